@@ -1,0 +1,104 @@
+//! What to check, and for which cluster.
+
+mod patterns;
+mod version;
+
+pub use patterns::PathPatterns;
+pub use version::Version;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use crate::finding::Severity;
+
+/// Something to check.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Input {
+    /// A directory, which is a world of its own, or a file, which is checked within its project.
+    Path(PathBuf),
+    /// Text on its way to a cluster, such as standard input.
+    Stream { name: String, bytes: Vec<u8> },
+    /// A file whose content is given, such as an editor's unsaved buffer.
+    Buffer { path: PathBuf, bytes: Vec<u8> },
+}
+
+/// Start from `Config::default()` and set fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Config {
+    /// What relative paths and the names in the report start from; the current directory if unset.
+    pub working_directory: Option<PathBuf>,
+
+    pub vpa_version: Option<Version>,
+    pub feature_gates: BTreeMap<String, bool>,
+    /// The updater's `--min-replicas`.
+    pub min_replicas: Option<u32>,
+    /// The updater's `--in-place-skip-disruption-budget`.
+    pub in_place_skip_disruption_budget: Option<bool>,
+    /// The names of the recommenders that run.
+    pub recommenders: Option<Vec<String>>,
+    pub keda_version: Option<Version>,
+    pub kubernetes_version: Option<Version>,
+    /// Sidecars that a webhook adds, besides the well-known ones.
+    pub injected_containers: Vec<String>,
+
+    /// Each entry lists the paths that one cluster deploys.
+    pub clusters: Vec<Vec<PathBuf>>,
+    pub exclude: Vec<PathPatterns>,
+    /// Regular expressions; a file whose name in the report matches one is excluded.
+    pub ignore_filename_patterns: Vec<String>,
+    /// Walk what `.gitignore` lists.
+    pub no_ignore: bool,
+    /// Check named files without their project.
+    pub no_context: bool,
+    /// Render local charts with the `helm` on PATH.
+    pub helm: bool,
+    pub helm_values: Vec<PathBuf>,
+
+    /// Local directories or templates, or `default`. Any entry widens the run to every kind.
+    pub schema_locations: Vec<String>,
+    /// Files or directories of CustomResourceDefinitions.
+    pub crds: Vec<PathBuf>,
+    pub ignore_missing_schemas: bool,
+    /// Only chooses what `{{ .StrictSuffix }}` is tried as first; validation is always strict.
+    pub strict: bool,
+    /// Kinds, as `Kind` or `apiVersion/Kind`.
+    pub skip_kinds: Vec<String>,
+    pub reject_kinds: Vec<String>,
+
+    /// Later entries win.
+    pub severities: Vec<SeverityOverride>,
+    /// Fill [`Report::notes`](crate::Report) and list every resource.
+    pub verbose: bool,
+}
+
+/// Another severity for one rule.
+#[derive(Clone, Debug)]
+pub struct SeverityOverride {
+    pub rule: String,
+    /// `None` turns the rule off.
+    pub severity: Option<Severity>,
+    /// `None` means everywhere.
+    pub paths: Option<PathPatterns>,
+}
+
+/// A run that could not start, or a command that could not finish.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error(pub(crate) String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl Error {
+    /// `what: cause`
+    pub(crate) fn about(what: impl fmt::Display, cause: impl fmt::Display) -> Self {
+        Error(format!("{what}: {cause}"))
+    }
+}

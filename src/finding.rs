@@ -1,0 +1,200 @@
+//! What a run gives back. The serialized names are the `--output json` report.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::source::SourceFile;
+
+/// How bad a finding is.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Worth knowing
+    Info,
+    /// Accepted, and probably harmful
+    Warning,
+    /// Refused, or can never work as written
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(match self {
+            Severity::Info => "info",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        })
+    }
+}
+
+/// Who would refuse an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Refuser {
+    Kubectl,
+    ApiServer,
+    VpaWebhook,
+    KedaWebhook,
+}
+
+impl fmt::Display for Refuser {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Refuser::Kubectl => "kubectl",
+            Refuser::ApiServer => "the API server",
+            Refuser::VpaWebhook => "the VPA admission webhook",
+            Refuser::KedaWebhook => "KEDA's admission webhook",
+        })
+    }
+}
+
+/// A stretch of source text. Lines and columns start at 1, columns count characters, and the end
+/// is exclusive.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Location {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+    /// `file` is a Helm template, and the position counts in its output.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rendered: bool,
+    #[serde(skip)]
+    pub(crate) source: Arc<SourceFile>,
+    #[serde(skip)]
+    pub(crate) range: Range<usize>,
+}
+
+/// Another place that has a part in a finding.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Related {
+    #[serde(flatten)]
+    pub location: Location,
+    pub message: String,
+}
+
+/// The object that a finding is about, as rendered.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ResourceId {
+    pub api_version: String,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+}
+
+/// A change to the source that removes a finding.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Fix {
+    pub title: String,
+    /// False when it changes what the cluster does.
+    pub safe: bool,
+    pub edits: Vec<Edit>,
+}
+
+/// Text to put in place of a location.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Edit {
+    #[serde(flatten)]
+    pub location: Location,
+    pub text: String,
+}
+
+/// One mistake.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    /// kubectl, the API server or a webhook would refuse the object.
+    pub rejected: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejected_by: Option<Refuser>,
+    pub message: String,
+    pub help: String,
+    /// The text to change.
+    #[serde(flatten)]
+    pub location: Location,
+    /// A few words on that text.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub label: String,
+    /// The field, such as `spec.updatePolicy.updateMode`.
+    pub path: String,
+    pub resource: Option<ResourceId>,
+    pub related: Vec<Related>,
+    /// The kustomize, Flux and Argo CD roots in which it holds.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub roots: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<Fix>,
+}
+
+/// kubeconform's four outcomes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub enum Status {
+    #[serde(rename = "statusSkipped")]
+    Skipped,
+    #[serde(rename = "statusValid")]
+    Valid,
+    #[serde(rename = "statusInvalid")]
+    Invalid,
+    /// It could not be checked: unreadable, unparsable or without a schema.
+    #[serde(rename = "statusError")]
+    Error,
+}
+
+/// The outcome for one object, or for text that yielded none.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Resource {
+    pub file: String,
+    pub id: ResourceId,
+    pub status: Status,
+    /// Indices into [`Report::findings`].
+    pub findings: Vec<usize>,
+}
+
+/// Counts of resources by status, and of what the report leaves out.
+#[derive(Clone, Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Summary {
+    pub valid: usize,
+    pub invalid: usize,
+    pub errors: usize,
+    pub skipped: usize,
+    /// Files that hold a counted resource.
+    pub files: usize,
+    pub autoscalers: usize,
+    /// Unrendered templates that name an autoscaler; they count as skipped too.
+    pub templates: usize,
+    /// Findings removed by a comment or an annotation.
+    pub silenced: usize,
+}
+
+/// The result of [`check`](crate::check).
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Of every severity, sorted by file and position.
+    pub findings: Vec<Finding>,
+    /// The invalid and unchecked ones; all of them with [`Config::verbose`](crate::Config).
+    pub resources: Vec<Resource>,
+    pub summary: Summary,
+    /// Paths that could not be checked, each with the reason. The rest was checked all the same.
+    pub failures: BTreeMap<String, String>,
+    /// With `verbose`: the units, and what was skipped or left unknown.
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,153 @@
+//! The two Helm charts that install the VPA.
+
+use super::install::version_of_tag;
+use super::{Component, Flag, Install, Object, Role};
+use crate::config::Version;
+use crate::source::Span;
+use crate::yaml::{Node, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Chart {
+    Fairwinds,
+    Upstream,
+}
+
+#[derive(Clone, Debug)]
+pub struct Release {
+    pub chart: Chart,
+    pub chart_version: Option<Version>,
+    pub name: Option<Node>,
+    pub values: Node,
+    /// Stands for whatever `values` leaves out, if more values come from somewhere out of sight.
+    pub hidden_values: Option<Node>,
+}
+
+const fn chart_release(major: u32, minor: u32, patch: u32) -> Version {
+    Version { major, minor, patch }
+}
+
+/// The first chart version with each VPA release, and the first that is too new to be known.
+const FAIRWINDS_RELEASES: [(Version, Option<Version>); 6] = [
+    (chart_release(0, 1, 0), Some(Version::new(0, 14))),
+    (chart_release(4, 0, 0), Some(Version::new(1, 0))),
+    (chart_release(4, 8, 0), Some(Version::new(1, 4))),
+    (chart_release(4, 11, 0), Some(Version::new(1, 6))),
+    (chart_release(5, 0, 0), Some(Version::new(1, 7))),
+    (chart_release(5, 1, 0), None),
+];
+const UPSTREAM_RELEASES: [(Version, Option<Version>); 4] = [
+    (chart_release(0, 1, 0), Some(Version::new(1, 5))),
+    (chart_release(0, 8, 1), Some(Version::new(1, 6))),
+    (chart_release(0, 10, 0), Some(Version::new(1, 7))),
+    (chart_release(0, 12, 0), None),
+];
+
+impl Chart {
+    /// Other publishers use the same names with other values, so the repository decides where it is
+    /// in sight. Upstream's chart is the only one of its name still below 1.0.
+    pub fn identify(name: &str, repository: Option<&str>, version: Option<Version>) -> Option<Chart> {
+        let is_from = |publisher| repository.map(|url| url.to_lowercase().contains(publisher));
+        match name {
+            "vpa" if is_from("fairwinds") != Some(false) => Some(Chart::Fairwinds),
+            "vertical-pod-autoscaler" => {
+                let is_upstream = is_from("kubernetes.github.io/autoscaler").max(is_from("registry.k8s.io"));
+                is_upstream.unwrap_or(version.is_some_and(|it| it.major == 0)).then_some(Chart::Upstream)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        if self == Chart::Fairwinds { "the Fairwinds chart" } else { "the upstream chart" }
+    }
+
+    pub fn replicas_key(self) -> &'static str {
+        if self == Chart::Fairwinds { "replicaCount" } else { "replicas" }
+    }
+
+    pub fn other(self) -> Chart {
+        if self == Chart::Fairwinds { Chart::Upstream } else { Chart::Fairwinds }
+    }
+}
+
+impl Release {
+    pub fn new(chart: Chart, chart_version: Option<Version>, at: Span) -> Self {
+        Self { chart, chart_version, name: None, values: Node::empty_map(at), hidden_values: None }
+    }
+
+    /// A component's value: as written, unknown, or `None` for the chart's default.
+    pub fn value(&self, role: Role, path: &str) -> Option<&Node> {
+        self.values.get(role.values_key()).and_then(|values| values.at(path)).or(self.hidden_values.as_ref())
+    }
+
+    pub fn into_install(self, object: Option<&Object>) -> Install {
+        let components = Role::ALL.map(|role| self.component(role)).into();
+        Install { object: object.cloned(), release: Some(self), components }
+    }
+
+    fn component(&self, role: Role) -> Component {
+        let replicas = self.value(role, self.chart.replicas_key());
+        let (flags, hides_flags) = self.flags(role);
+        Component {
+            role,
+            version: match self.value(role, "image.tag").filter(|tag| tag.as_str() != Some("")) {
+                Some(tag) => tag.as_str().and_then(version_of_tag),
+                None => self.app_version(),
+            },
+            enabled: self.value(role, "enabled").map_or(Some(true), Node::as_bool),
+            replicas: replicas.cloned(),
+            replica_count: replicas
+                .map_or(Some(if self.chart == Chart::Fairwinds { 1 } else { 2 }), Node::as_int),
+            flags,
+            hides_flags,
+            elects_by_values: match self.chart {
+                Chart::Fairwinds => Some(false),
+                // Left unset, it is on whenever there are several replicas.
+                Chart::Upstream => {
+                    self.value(role, "leaderElection.enabled").map_or(Some(true), Node::as_bool)
+                }
+            },
+        }
+    }
+
+    fn app_version(&self) -> Option<Version> {
+        let releases =
+            if self.chart == Chart::Fairwinds { &FAIRWINDS_RELEASES[..] } else { &UPSTREAM_RELEASES[..] };
+        releases.iter().rfind(|(first, _)| Some(*first) <= self.chart_version)?.1
+    }
+
+    fn flags(&self, role: Role) -> (Vec<Flag>, bool) {
+        match (self.chart, self.value(role, "extraArgs")) {
+            // Maps merge, so hidden values may add to this one; a list replaces theirs.
+            (Chart::Fairwinds, Some(map)) if map.is_map() => {
+                let flag = |entry: &Node| Flag::new(&entry.key, as_helm_prints(entry), entry);
+                (map.entries().map(flag).collect(), self.hidden_values.is_some())
+            }
+            (Chart::Upstream, Some(list)) if list.is_list() => Flag::from_arguments(list.items().iter()),
+            (_, Some(_)) => (Vec::new(), true),
+            (Chart::Upstream, None)
+                if role == Role::Updater && self.chart_version.is_none_or(|it| it >= Version::new(0, 10)) =>
+            {
+                let value = self.chart_version.map(|_| "true".into());
+                (
+                    vec![Flag::new(
+                        "in-place-skip-disruption-budget",
+                        value,
+                        &Node::masked(self.values.span),
+                    )],
+                    false,
+                )
+            }
+            (_, None) => (Vec::new(), false),
+        }
+    }
+}
+
+/// Helm holds every number as a float, and prints one from a million up with an exponent.
+fn as_helm_prints(value: &Node) -> Option<String> {
+    match value.value {
+        Value::Int(number) if number.unsigned_abs() >= 1_000_000 => Some(format!("{:e}", number as f64)),
+        Value::Bool(truth, _) => Some(truth.to_string()),
+        _ => value.scalar_text().filter(|_| !value.unknown).map(String::from),
+    }
+}

@@ -1,0 +1,117 @@
+//! What is known of the cluster: stated settings first, then the installs in the input.
+
+use std::collections::BTreeMap;
+
+use super::feature::Gate;
+use super::{Component, Install, Role, parse_bool, parse_gates};
+use crate::config::{Config, Version};
+
+pub const OLDEST_VPA: Version = Version::new(1, 0);
+pub const NEWEST_VPA: Version = Version::new(1, 7);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Setting<T> {
+    /// Nothing speaks of it, so the default is likely.
+    #[default]
+    Unstated,
+    /// Installs disagree, or hide their values.
+    Unknown,
+    Known(T),
+}
+
+#[derive(Debug, Default)]
+pub struct Cluster {
+    pub vpa: Option<Version>,
+    stated_gates: BTreeMap<String, bool>,
+    /// Those of the admission controller, which gives the verdict.
+    installed_gates: Setting<BTreeMap<String, bool>>,
+    is_version_stated: bool,
+    pub min_replicas: Setting<i64>,
+    pub skips_disruption_budget: Setting<bool>,
+    /// Every install has its updater off, so nothing is evicted.
+    pub lacks_updater: bool,
+    pub recommenders: Option<Vec<String>>,
+    pub keda: Option<Version>,
+    pub kubernetes: Option<Version>,
+}
+
+impl<T: PartialEq> Setting<T> {
+    fn agreed(mut values: impl Iterator<Item = Option<T>>) -> Self {
+        match values.next() {
+            None => Setting::Unstated,
+            Some(Some(first)) if values.all(|other| other.as_ref() == Some(&first)) => Setting::Known(first),
+            Some(_) => Setting::Unknown,
+        }
+    }
+
+    pub fn known(&self) -> Option<&T> {
+        if let Setting::Known(value) = self { Some(value) } else { None }
+    }
+}
+
+impl Cluster {
+    pub fn new(config: &Config, installs: &[&Install]) -> Self {
+        let all = |role| installs.iter().filter_map(move |install| install.component(role));
+        let running = |role| all(role).filter(|component: &&Component| component.enabled != Some(false));
+        let versions = installs
+            .iter()
+            .flat_map(|it| &it.components)
+            .filter(|it| it.enabled != Some(false))
+            .map(|it| it.version);
+        let installed_version =
+            Setting::agreed(versions).known().filter(|&&it| it <= NEWEST_VPA).map(|&it| it.max(OLDEST_VPA));
+        let updaters =
+            |flag, default| running(Role::Updater).map(move |updater| updater.setting(flag, default));
+        let names: Option<Vec<String>> = running(Role::Recommender)
+            .map(|it| it.setting("recommender-name", "default").map(String::from))
+            .collect();
+        Self {
+            vpa: config.vpa_version.map(Version::without_patch).or(installed_version),
+            stated_gates: config.feature_gates.clone(),
+            installed_gates: Setting::agreed(
+                running(Role::Admission).map(|it| parse_gates(&it.gates()?).ok()),
+            ),
+            is_version_stated: config.vpa_version.is_some(),
+            min_replicas: match config.min_replicas {
+                Some(count) => Setting::Known(count.into()),
+                None => Setting::agreed(updaters("min-replicas", "2").map(|it| it?.parse().ok())),
+            },
+            skips_disruption_budget: match config.in_place_skip_disruption_budget {
+                Some(skips) => Setting::Known(skips),
+                None => Setting::agreed(
+                    updaters("in-place-skip-disruption-budget", "false").map(|it| parse_bool(it?)),
+                ),
+            },
+            lacks_updater: all(Role::Updater).next().is_some() && running(Role::Updater).next().is_none(),
+            recommenders: config.recommenders.clone().or(names.filter(|names| !names.is_empty())),
+            keda: config.keda_version.map(Version::without_patch),
+            kubernetes: config.kubernetes_version.map(Version::without_patch),
+        }
+    }
+
+    /// The release to validate against.
+    pub fn vpa_or_newest(&self) -> Version {
+        self.vpa.unwrap_or(NEWEST_VPA)
+    }
+
+    /// `Unstated` means off by default, with nothing to say that the default holds.
+    pub fn gate(&self, gate: &Gate) -> Setting<bool> {
+        let version = self.vpa_or_newest();
+        let is_beta = gate.beta_since.is_some_and(|since| since <= version);
+        // A gate is locked on one release after it becomes the default.
+        if gate.beta_since.is_some_and(|since| since < version) {
+            return Setting::Known(true);
+        }
+        let declared = |gates: &BTreeMap<String, bool>| {
+            gates.get(gate.name).or(gates.get(if is_beta { "AllBeta" } else { "AllAlpha" })).copied()
+        };
+        let declared = declared(&self.stated_gates).or(self.installed_gates.known().and_then(declared));
+        match (declared, &self.installed_gates) {
+            (Some(on), _) => Setting::Known(on),
+            (None, Setting::Known(_)) => Setting::Known(is_beta),
+            _ if is_beta || self.is_version_stated => Setting::Known(is_beta),
+            (None, Setting::Unknown) => Setting::Unknown,
+            (None, Setting::Unstated) => Setting::Unstated,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The syntax of Kubernetes names.
+
+pub const LABEL_SYNTAX: &str =
+    "use at most 63 lower-case letters, digits and `-`, with a letter or digit at each end";
+pub const SUBDOMAIN_SYNTAX: &str =
+    "use at most 253 lower-case letters, digits, `-` and `.`, with a letter or digit at each end";
+pub const VALUE_SYNTAX: &str =
+    "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
+
+fn is_word(text: &str, is_edge: impl Fn(u8) -> bool, inner: &[u8]) -> bool {
+    let bytes = text.as_bytes();
+    bytes.first().zip(bytes.last()).is_some_and(|(&first, &last)| is_edge(first) && is_edge(last))
+        && bytes.iter().all(|&byte| is_edge(byte) || inner.contains(&byte))
+}
+
+fn is_dns_word(text: &str) -> bool {
+    is_word(text, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
+}
+
+/// RFC 1123
+pub fn is_dns_label(text: &str) -> bool {
+    text.len() <= 63 && is_dns_word(text)
+}
+
+/// RFC 1035: a label that starts with a letter.
+pub fn is_lettered_label(text: &str) -> bool {
+    is_dns_label(text) && text.starts_with(|first: char| first.is_ascii_lowercase())
+}
+
+pub fn is_dns_subdomain(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(is_dns_word)
+}
+
+pub fn is_label_value(text: &str) -> bool {
+    text.is_empty() || (text.len() <= 63 && is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_."))
+}
+
+/// `example.com/name` or `name`
+pub fn is_qualified_name(text: &str) -> bool {
+    let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    prefix.is_none_or(is_dns_subdomain) && !name.is_empty() && is_label_value(name)
+}
+
+pub fn is_path_segment(text: &str) -> bool {
+    !matches!(text, "." | "..") && !text.contains(['/', '%'])
+}

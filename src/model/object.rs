@@ -1,0 +1,164 @@
+//! A document that kubectl would send, with what rendering did to it.
+
+use compact_str::CompactString;
+
+use super::kind::{Kind, group_of};
+use crate::finding::ResourceId;
+use crate::source::Span;
+use crate::yaml::Node;
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub node: Node,
+    pub kind: Kind,
+    /// kubectl checks the items of a `List` itself, more strictly than the server does.
+    pub in_list: bool,
+    /// Something that could not be rendered may change it.
+    pub uncertain: bool,
+    /// Oldest first.
+    pub former_ids: Vec<FormerId>,
+    /// kro's `includeWhen`; objects with different conditions may never meet.
+    pub condition: Option<Box<str>>,
+}
+
+/// What an object was called before a step of kustomize.
+#[derive(Clone, Debug)]
+pub struct FormerId {
+    pub name: CompactString,
+    pub namespace: Option<CompactString>,
+    pub changed_at: Span,
+}
+
+const CLUSTER_SCOPED: [&str; 20] = [
+    "APIService",
+    "CSIDriver",
+    "CertificateSigningRequest",
+    "CustomResourceDefinition",
+    "FlowSchema",
+    "IngressClass",
+    "MutatingWebhookConfiguration",
+    "Namespace",
+    "Node",
+    "PersistentVolume",
+    "PodSecurityPolicy",
+    "PriorityClass",
+    "PriorityLevelConfiguration",
+    "RuntimeClass",
+    "StorageClass",
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding",
+    "ValidatingWebhookConfiguration",
+    "ClusterRole",
+    "ClusterRoleBinding",
+];
+
+impl Object {
+    pub fn new(node: Node) -> Self {
+        let mut object = Self {
+            node,
+            kind: Kind::Other,
+            in_list: false,
+            uncertain: false,
+            former_ids: Vec::new(),
+            condition: None,
+        };
+        object.identify();
+        object
+    }
+
+    /// Adds a document's objects: itself, or the items of a list.
+    pub fn expand(root: &Node, objects: &mut Vec<Object>) {
+        let kind = root.get("kind").filter(|kind| kind.as_str().is_some_and(|name| name.ends_with("List")));
+        let (Some(kind), Some(items)) = (kind, root.entry("items").filter(|it| it.is_list() || it.is_null()))
+        else {
+            return objects.push(Object::new(root.clone()));
+        };
+        let item_kind =
+            kind.as_str().and_then(|name| name.strip_suffix("List")).filter(|name| !name.is_empty());
+        let first = objects.len();
+        for mut item in items.children().iter().cloned() {
+            if let (Some(name), Some(api_version)) = (item_kind, root.get("apiVersion"))
+                && item.is_blank_at("kind")
+                && item.is_blank_at("apiVersion")
+            {
+                item.set(api_version.clone());
+                item.set(Node::string(name, kind.span).under("kind"));
+            }
+            Object::expand(&item, objects);
+        }
+        objects[first..].iter_mut().for_each(|object| object.in_list = true);
+    }
+
+    /// To be called again after `apiVersion` or `kind` may have changed.
+    pub fn identify(&mut self) {
+        self.kind = Kind::of(self.api_version(), self.kind_name());
+        // Under an unknown group, a known name might be any vendor's.
+        if self.node.get("apiVersion").is_some_and(|it| it.unknown) && self.group().is_empty() {
+            self.kind = Kind::Other;
+        }
+    }
+
+    fn text_at(&self, path: &str) -> &str {
+        self.node.at(path).and_then(Node::text).unwrap_or_default()
+    }
+
+    pub fn api_version(&self) -> &str {
+        self.text_at("apiVersion")
+    }
+
+    pub fn group(&self) -> &str {
+        group_of(self.api_version())
+    }
+
+    pub fn version(&self) -> &str {
+        self.api_version().rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn kind_name(&self) -> &str {
+        self.text_at("kind")
+    }
+
+    pub fn name(&self) -> &str {
+        self.text_at("metadata.name")
+    }
+
+    pub fn original_name(&self) -> &str {
+        self.former_ids.first().map_or(self.name(), |former| &former.name)
+    }
+
+    pub fn namespace(&self) -> Option<&str> {
+        Some(self.text_at("metadata.namespace")).filter(|namespace| !namespace.is_empty())
+    }
+
+    /// The name's text, or else the start of the object.
+    pub fn name_node(&self) -> &Node {
+        self.node.at("metadata.name").unwrap_or(&self.node)
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&Node> {
+        self.node.at("metadata.annotations")?.get(key)
+    }
+
+    pub fn is_cluster_scoped(&self) -> bool {
+        CLUSTER_SCOPED.contains(&self.kind_name())
+    }
+
+    /// `shop/web`, or `web`
+    pub fn qualified_name(&self) -> String {
+        self.qualify(self.name())
+    }
+
+    /// Another name in this object's namespace.
+    pub fn qualify(&self, name: &str) -> String {
+        self.namespace().map_or(name.into(), |namespace| format!("{namespace}/{name}"))
+    }
+
+    pub fn id(&self) -> ResourceId {
+        ResourceId {
+            api_version: self.api_version().into(),
+            kind: self.kind_name().into(),
+            namespace: self.namespace().unwrap_or_default().into(),
+            name: self.name().into(),
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! An HPA or a KEDA ScaledObject, seen alike.
+
+use super::{Kind, Object, Resource, parse_bool};
+use crate::config::Version;
+use crate::yaml::Node;
+
+#[derive(Clone, Copy)]
+pub struct Scaler<'a> {
+    pub object: &'a Object,
+}
+
+/// A metric on cpu or memory.
+#[derive(Clone, Copy)]
+pub struct Metric<'a> {
+    pub resource: Resource,
+    /// `None` for the whole pod.
+    pub container: Option<&'a Node>,
+    /// Measured against requests, and not in absolute terms.
+    pub is_utilization: bool,
+    pub node: &'a Node,
+    /// The HPA names no metric, so it gets this one.
+    pub is_default: bool,
+}
+
+pub fn is_resource_trigger(trigger: &Node) -> bool {
+    trigger.str_at("type").and_then(Resource::named).is_some()
+}
+
+impl<'a> Scaler<'a> {
+    pub fn of(object: &'a Object) -> Option<Self> {
+        matches!(object.kind, Kind::Hpa | Kind::ScaledObject).then_some(Self { object })
+    }
+
+    pub fn is_keda(&self) -> bool {
+        self.object.kind == Kind::ScaledObject
+    }
+
+    /// `HPA "web"`
+    pub fn describe(&self) -> String {
+        format!("{} \"{}\"", if self.is_keda() { "ScaledObject" } else { "HPA" }, self.object.name())
+    }
+
+    pub fn max_replicas_node(&self) -> Option<&'a Node> {
+        self.object.node.at(if self.is_keda() { "spec.maxReplicaCount" } else { "spec.maxReplicas" })
+    }
+
+    pub fn max_replicas(&self) -> Option<i64> {
+        self.max_replicas_node().map_or(self.is_keda().then_some(100), Node::as_int)
+    }
+
+    /// The minimum of the HPA, which KEDA never sets below 1.
+    pub fn min_replicas(&self) -> Option<i64> {
+        let node =
+            self.object.node.at(if self.is_keda() { "spec.minReplicaCount" } else { "spec.minReplicas" });
+        node.map_or(Some(1), |node| node.as_int().map(|count| count.max(1)))
+    }
+
+    /// The minimum equals the maximum, so no metric changes anything.
+    pub fn is_pinned(&self) -> bool {
+        self.max_replicas().is_some() && self.min_replicas() == self.max_replicas()
+    }
+
+    pub fn metrics(&self, keda: Option<Version>) -> Vec<Metric<'a>> {
+        let Some(spec) = self.object.node.get("spec").filter(|spec| !spec.unknown) else {
+            return Vec::new();
+        };
+        if self.is_keda() {
+            return spec
+                .items_at("triggers")
+                .iter()
+                .filter_map(|trigger| trigger_metric(trigger, keda))
+                .collect();
+        }
+        if !spec.items_at("metrics").is_empty() {
+            return spec.items_at("metrics").iter().filter_map(hpa_metric).collect();
+        }
+        let stated = spec.get("targetCPUUtilizationPercentage");
+        // autoscaling/v1 keeps other metrics in an annotation, and then gets no default.
+        if stated.is_none() && self.object.annotation("autoscaling.alpha.kubernetes.io/metrics").is_some() {
+            return Vec::new();
+        }
+        let node = stated.or(spec.get("scaleTargetRef")).unwrap_or(spec);
+        vec![Metric {
+            resource: Resource::Cpu,
+            container: None,
+            is_utilization: true,
+            node,
+            is_default: stated.is_none(),
+        }]
+    }
+
+    /// The annotation that makes KEDA delete its HPA.
+    pub fn pause(&self) -> Option<&'a Node> {
+        let is_set = |value: &&Node| value.as_str().and_then(parse_bool) != Some(false);
+        let paused = self.object.annotation("autoscaling.keda.sh/paused").filter(is_set);
+        self.object.annotation("autoscaling.keda.sh/paused-replicas").or(paused).filter(|_| self.is_keda())
+    }
+
+    pub fn configured_hpa_name(&self) -> Option<&'a Node> {
+        self.object
+            .node
+            .at("spec.advanced.horizontalPodAutoscalerConfig.name")
+            .filter(|it| it.as_str() != Some(""))
+    }
+
+    /// The name of the HPA that a ScaledObject creates.
+    pub fn hpa_name(&self) -> String {
+        match self.configured_hpa_name() {
+            Some(name) => name.text().unwrap_or_default().into(),
+            None => format!("keda-hpa-{}", self.object.name()),
+        }
+    }
+
+    pub fn is_owned_by(&self, scaled_object: &Scaler) -> bool {
+        self.object.node.items_at("metadata.ownerReferences").iter().any(|owner| {
+            owner.str_at("kind") == Some("ScaledObject")
+                && owner.get("name").and_then(Node::text) == Some(scaled_object.object.name())
+        })
+    }
+
+    /// Whether this is the HPA that `other` creates.
+    pub fn is_generated_by(&self, other: &Scaler) -> bool {
+        !self.is_keda()
+            && other.is_keda()
+            && (self.is_owned_by(other) || other.hpa_name() == self.object.name())
+    }
+}
+
+fn hpa_metric(metric: &Node) -> Option<Metric<'_>> {
+    let source = match metric.str_at("type")? {
+        "Resource" => metric.get("resource")?,
+        "ContainerResource" => metric.get("containerResource")?,
+        _ => return None,
+    };
+    let node = source.get("name")?;
+    let absolute = source.at("target.averageValue").or(source.get("targetAverageValue"));
+    let relative = source.at("target.averageUtilization").or(source.get("targetAverageUtilization"));
+    // The controller goes by the field that is set, and not by `target.type`.
+    absolute.or(relative).filter(|target| !target.is_masked())?;
+    let resource = Resource::named(node.as_str()?)?;
+    Some(Metric {
+        resource,
+        container: source.get("container"),
+        is_utilization: absolute.is_none(),
+        node,
+        is_default: false,
+    })
+}
+
+fn trigger_metric(trigger: &Node, keda: Option<Version>) -> Option<Metric<'_>> {
+    let node = trigger.get("type")?;
+    let legacy = trigger.at("metadata.type").filter(|_| keda.is_none_or(|keda| keda < Version::new(2, 18)));
+    let is_utilization = match legacy.or(trigger.get("metricType"))?.as_str()? {
+        "Utilization" => true,
+        "AverageValue" => false,
+        _ => return None,
+    };
+    let container = trigger.at("metadata.containerName").filter(|name| name.as_str() != Some(""));
+    Some(Metric {
+        resource: Resource::named(node.as_str()?)?,
+        container,
+        is_utilization,
+        node,
+        is_default: false,
+    })
+}

@@ -1,0 +1,61 @@
+//! The workload that an autoscaler names.
+
+use super::{Kind, Object, group_of};
+use crate::yaml::Node;
+
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    pub node: &'a Node,
+    /// Either may be a placeholder's text.
+    pub kind: &'a str,
+    pub name: &'a str,
+    pub name_node: &'a Node,
+    /// An HPA finds its target through discovery, which also knows the lower-case kind.
+    any_case: bool,
+}
+
+impl<'a> Target<'a> {
+    /// The field that holds the reference.
+    pub fn field_of(kind: Kind) -> Option<&'static str> {
+        match kind {
+            Kind::Vpa => Some("spec.targetRef"),
+            Kind::Hpa | Kind::ScaledObject => Some("spec.scaleTargetRef"),
+            _ => None,
+        }
+    }
+
+    pub fn of(object: &'a Object) -> Option<Self> {
+        let node = object.node.at(Target::field_of(object.kind)?)?;
+        let name_node = node.get("name")?;
+        let is_defaulted = object.kind == Kind::ScaledObject && node.is_blank_at("kind");
+        let kind = if is_defaulted { "Deployment" } else { node.get("kind")?.text()? };
+        let name = name_node.text().filter(|name| !name.is_empty())?;
+        Some(Self { node, kind, name, name_node, any_case: object.kind != Kind::Vpa })
+    }
+
+    /// Free of placeholders.
+    pub fn is_literal(&self) -> bool {
+        !self.name_node.unknown && self.node.get("kind").is_none_or(|kind| !kind.unknown)
+    }
+
+    pub fn api_version(&self) -> Option<&'a str> {
+        self.node.str_at("apiVersion").filter(|it| !it.is_empty())
+    }
+
+    pub fn group(&self) -> Option<&'a str> {
+        self.api_version().map(group_of)
+    }
+
+    pub fn has_kind(&self, kind: &str) -> bool {
+        self.kind == kind || (self.any_case && self.kind.eq_ignore_ascii_case(kind))
+    }
+
+    pub fn is_same(&self, other: &Target) -> bool {
+        self.name == other.name && (self.has_kind(other.kind) || other.has_kind(self.kind))
+    }
+
+    /// `Deployment shop/web`
+    pub fn describe(&self, autoscaler: &Object) -> String {
+        format!("{} {}", self.kind, autoscaler.qualify(self.name))
+    }
+}

@@ -1,0 +1,126 @@
+//! A controller and the pods that it makes.
+
+use super::{Object, Quantity, Resource, Selector};
+use crate::yaml::Node;
+
+#[derive(Clone, Copy)]
+pub struct Workload<'a> {
+    pub object: &'a Object,
+    /// Out of sight for an operator's kind, and for a Rollout whose `workloadRef` is.
+    pub template: Option<&'a Node>,
+    /// Where `spec.replicas` is, or the field that the CRD's scale subresource names.
+    pub replicas_path: &'a str,
+}
+
+#[derive(Clone, Copy)]
+pub struct Container<'a>(pub &'a Node);
+
+impl<'a> Workload<'a> {
+    pub fn new(object: &'a Object) -> Self {
+        let path =
+            if object.kind_name() == "CronJob" { "spec.jobTemplate.spec.template" } else { "spec.template" };
+        let template = object.node.at(path).filter(|it| it.at("spec.containers").is_some_and(Node::is_list));
+        Self { object, template, replicas_path: "spec.replicas" }
+    }
+
+    pub fn kind(&self) -> &'a str {
+        self.object.kind_name()
+    }
+
+    /// `Deployment shop/web`
+    pub fn describe(&self) -> String {
+        format!("{} {}", self.kind(), self.object.qualified_name())
+    }
+
+    pub fn is_job(&self) -> bool {
+        matches!(self.kind(), "Job" | "CronJob")
+    }
+
+    pub fn has_replicas(&self) -> bool {
+        !self.is_job() && self.kind() != "DaemonSet"
+    }
+
+    pub fn replicas(&self) -> Option<&'a Node> {
+        self.object.node.at(self.replicas_path)
+    }
+
+    /// A field of the pod's `spec`.
+    pub fn pod_field(&self, path: &str) -> Option<&'a Node> {
+        self.template?.get("spec")?.at(path)
+    }
+
+    fn containers_under(&self, field: &str) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
+        self.pod_field(field).map_or(&[][..], Node::items).iter().map(Container)
+    }
+
+    pub fn containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
+        self.containers_under("containers")
+    }
+
+    pub fn init_containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
+        self.containers_under("initContainers")
+    }
+
+    /// The containers that run for the pod's whole life, native sidecars included.
+    pub fn running_containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
+        self.containers()
+            .chain(self.init_containers().filter(|it| it.0.str_at("restartPolicy") == Some("Always")))
+    }
+
+    /// Whether the template is in sight, with every container's name.
+    pub fn names_all_containers(&self) -> bool {
+        self.template.is_some()
+            && self.containers().chain(self.init_containers()).all(|it| it.name().is_some())
+    }
+
+    pub fn pod_labels(&self) -> Option<&'a Node> {
+        self.template?.at("metadata.labels")
+    }
+
+    /// The selector by which the VPA finds the pods.
+    pub fn selector(&self) -> Option<Selector<'a>> {
+        match self.kind() {
+            "CronJob" => Selector::from_map(self.pod_labels()?),
+            "ReplicationController" => {
+                Selector::from_map(self.object.node.at("spec.selector").or(self.pod_labels())?)
+            }
+            _ => Selector::from_spec(self.object.node.at("spec.selector")?),
+        }
+    }
+
+    /// The Deployment whose template a Rollout takes.
+    pub fn borrowed_from(&self) -> Option<&'a Node> {
+        let reference = self.object.node.at("spec.workloadRef")?;
+        reference.get("name").filter(|_| reference.str_at("kind") == Some("Deployment"))
+    }
+}
+
+impl<'a> Container<'a> {
+    pub fn name_node(&self) -> &'a Node {
+        self.0.get("name").unwrap_or(self.0)
+    }
+
+    pub fn name(&self) -> Option<&'a str> {
+        self.name_node().as_str()
+    }
+
+    /// The name or its placeholder, for messages.
+    pub fn title(&self) -> &'a str {
+        self.name_node().text().unwrap_or("?")
+    }
+
+    pub fn limit(&self, resource: Resource) -> Option<&'a Node> {
+        self.0.at("resources.limits")?.get(resource.name())
+    }
+
+    /// The request, which defaults to the limit.
+    pub fn request(&self, resource: Resource) -> Option<&'a Node> {
+        self.0.at("resources.requests").and_then(|it| it.get(resource.name())).or(self.limit(resource))
+    }
+
+    /// The request and the limit in thousandths, if both are known and positive.
+    pub fn request_and_limit(&self, resource: Resource) -> Option<(i128, i128)> {
+        let millis = |node| Quantity::of(node)?.millis().filter(|&millis| millis > 0);
+        Some((millis(self.request(resource)?)?, millis(self.limit(resource)?)?))
+    }
+}

@@ -1,0 +1,35 @@
+//! Path arithmetic.
+
+use std::path::{Component, Path, PathBuf};
+
+pub const CONFIG_FILE: &str = ".vpalint.yaml";
+
+/// Joins and removes `.` and `..` without asking the disk, so that one file has one spelling.
+pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let path = path.as_ref();
+    let mut resolved = PathBuf::with_capacity(base.as_os_str().len() + path.as_os_str().len() + 1);
+    resolved.push(base);
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            other => resolved.push(other),
+        }
+    }
+    resolved
+}
+
+/// The name in reports: relative to `base` where it lies below it, with forward slashes.
+pub fn display(path: &Path, base: &Path) -> String {
+    let name = path.strip_prefix(base).unwrap_or(path).to_string_lossy();
+    if name.is_empty() { ".".into() } else { name.replace(std::path::MAIN_SEPARATOR, "/") }
+}
+
+pub fn directory_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
+/// The nearest of `directory` and its ancestors that holds a config file or `.git`.
+pub fn project_root(directory: &Path) -> Option<&Path> {
+    directory.ancestors().find(|dir| dir.join(CONFIG_FILE).exists() || dir.join(".git").exists())
+}

@@ -1,0 +1,45 @@
+//! Wording that many messages share.
+
+/// Longer text is no slip of a name, and comparing it would take quadratic time.
+const LONGEST_NAME: usize = 253;
+
+/// Whether `written` is a slip of the keyboard or of case for `meant`.
+pub fn is_typo(written: &str, meant: &str) -> bool {
+    distance(written, meant).is_some()
+}
+
+fn distance(written: &str, meant: &str) -> Option<usize> {
+    let allowed = (written.len().max(meant.len()) / 4).clamp(1, 3);
+    if written.len().abs_diff(meant.len()) > allowed || written.len() > LONGEST_NAME {
+        return None;
+    }
+    Some(strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()))
+        .filter(|&edits| edits <= allowed)
+}
+
+/// The candidate that `written` is most likely a typo of.
+pub fn nearest<'a>(written: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    candidates.into_iter().filter_map(|it| Some((distance(written, it)?, it))).min().map(|(_, it)| it)
+}
+
+/// `` `a`, `b` or `c` ``
+pub fn listed<T: std::fmt::Display>(words: impl IntoIterator<Item = T>, conjunction: &str) -> String {
+    let mut quoted: Vec<String> = words.into_iter().map(|word| format!("`{word}`")).collect();
+    match quoted.pop() {
+        Some(last) if !quoted.is_empty() => format!("{} {conjunction} {last}", quoted.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+/// "did you mean", or else the whole choice.
+pub fn choice(written: &str, candidates: &[&str]) -> String {
+    match nearest(written, candidates.iter().copied()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None => format!("use {}", listed(candidates, "or")),
+    }
+}
+
+/// `1 file`, `2 files`
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

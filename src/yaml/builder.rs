@@ -1,0 +1,252 @@
+//! Assembles one document's tree from the events of either parser.
+
+use std::ops::Range;
+
+use compact_str::CompactString;
+use rustc_hash::FxHashMap;
+
+use super::placeholder::is_placeholder;
+use super::{Node, Style, Value};
+use crate::source::{FileId, Span};
+
+const MAX_DEPTH: usize = 256;
+const MAX_ALIASED_NODES: usize = 1_000_000;
+/// Up to this many keys, comparing each with each beats hashing.
+const SMALL_MAP: usize = 16;
+
+#[derive(Debug)]
+pub struct Document {
+    pub root: Node,
+    /// The key that was overwritten, and the repeat.
+    pub repeated_keys: Vec<(Span, Span)>,
+}
+
+#[derive(Debug)]
+pub struct ParseError {
+    pub problem: Problem,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Problem {
+    Syntax(String),
+    Limit(String),
+}
+
+struct Open {
+    collection: Node,
+    first_child: usize,
+    anchor: Option<String>,
+    pending_key: Option<(CompactString, Span, Style)>,
+    has_merge: bool,
+}
+
+struct Anchored {
+    node: Node,
+    size: usize,
+    height: usize,
+}
+
+pub struct Builder {
+    file: FileId,
+    placeholders: bool,
+    open: Vec<Open>,
+    /// The finished children of all open collections, innermost last.
+    children: Vec<Node>,
+    anchors: FxHashMap<String, Anchored>,
+    aliased_nodes: usize,
+    repeated_keys: Vec<(Span, Span)>,
+}
+
+/// Stands for the merge key until its map closes; no YAML text can hold it unescaped.
+const MERGE: &str = "\0<<";
+
+impl Builder {
+    pub fn new(file: FileId, placeholders: bool) -> Self {
+        Self {
+            file,
+            placeholders,
+            open: Vec::with_capacity(12),
+            children: Vec::with_capacity(32),
+            anchors: FxHashMap::default(),
+            aliased_nodes: 0,
+            repeated_keys: Vec::new(),
+        }
+    }
+
+    pub fn syntax_error(&self, message: impl Into<String>, range: Range<usize>) -> ParseError {
+        ParseError { problem: Problem::Syntax(message.into()), span: Span::new(self.file, range) }
+    }
+
+    pub fn scalar(
+        &mut self,
+        value: Value,
+        style: Style,
+        range: Range<usize>,
+        anchor: Option<String>,
+    ) -> Result<(), ParseError> {
+        let span = Span::new(self.file, range);
+        let unknown = self.placeholders
+            && !self.expects_key()
+            && matches!(&value, Value::Str(text) if is_placeholder(text));
+        self.add(Node { key: CompactString::default(), key_span: span, value, span, style, unknown }, anchor)
+    }
+
+    pub fn alias(&mut self, name: &str, range: Range<usize>) -> Result<(), ParseError> {
+        let span = Span::new(self.file, range.clone());
+        let Some(anchored) = self.anchors.get(name) else {
+            return Err(
+                self.syntax_error(format!("no anchor `&{name}` is complete earlier in this document"), range)
+            );
+        };
+        self.aliased_nodes += anchored.size;
+        if self.aliased_nodes > MAX_ALIASED_NODES {
+            return Err(limit("aliases expand to more than 1,000,000 nodes in one document", span));
+        }
+        if self.open.len() + anchored.height > MAX_DEPTH {
+            return Err(too_deep(span));
+        }
+        self.add(Node { key_span: span, ..anchored.node.clone() }, None)
+    }
+
+    pub fn open(
+        &mut self,
+        is_map: bool,
+        style: Style,
+        range: Range<usize>,
+        anchor: Option<String>,
+    ) -> Result<(), ParseError> {
+        let span = Span::new(self.file, range);
+        if self.open.len() == MAX_DEPTH {
+            return Err(too_deep(span));
+        }
+        let empty = std::sync::Arc::default();
+        let value = if is_map { Value::Map(empty) } else { Value::List(empty) };
+        let collection = Node { style, ..Node::derived(value, span) };
+        self.open.push(Open {
+            collection,
+            first_child: self.children.len(),
+            anchor,
+            pending_key: None,
+            has_merge: false,
+        });
+        Ok(())
+    }
+
+    pub fn close(&mut self, end: usize) -> Result<(), ParseError> {
+        let Some(Open { mut collection, first_child, anchor, has_merge, .. }) = self.open.pop() else {
+            return Ok(());
+        };
+        let children = &self.children[first_child..];
+        // An indented collection ends with its last value, not where the next token starts.
+        let last_end = children.last().map(|last| last.span.end.max(last.key_span.end));
+        collection.span.end = last_end.filter(|_| collection.style == Style::Plain).unwrap_or(end as u32);
+        collection.key_span = children.first().map_or(collection.span, |first| first.key_span);
+        if !collection.is_map() {
+            collection.value = Value::List(self.children.drain(first_child..).collect());
+        } else if has_merge || may_repeat_key(children) {
+            let entries = self.children.split_off(first_child);
+            collection.value = Value::Map(self.overlay(entries)?.into());
+        } else {
+            collection.value = Value::Map(self.children.drain(first_child..).collect());
+        }
+        self.add(collection, anchor)
+    }
+
+    /// The document, unless it is empty or null.
+    pub fn finish(mut self) -> Option<Document> {
+        let root = self.children.pop().filter(|root| !root.is_null())?;
+        Some(Document { root, repeated_keys: self.repeated_keys })
+    }
+
+    fn expects_key(&self) -> bool {
+        self.open.last().is_some_and(|open| open.collection.is_map() && open.pending_key.is_none())
+    }
+
+    fn add(&mut self, mut node: Node, anchor: Option<String>) -> Result<(), ParseError> {
+        if let Some(name) = anchor {
+            let (size, height) = measure(&node);
+            self.anchors.insert(name, Anchored { node: node.clone(), size, height });
+        }
+        if self.expects_key() {
+            let (span, style) = (node.key_span, node.style);
+            let key = match node.value {
+                Value::Str(text) => text,
+                Value::Bool(truth, _) => truth.to_string().into(),
+                Value::Int(_) | Value::Float(_) => node.scalar_text().unwrap_or_default().into(),
+                _ => {
+                    return Err(
+                        self.syntax_error(format!("{} cannot be a key", node.type_name()), node.span.range())
+                    );
+                }
+            };
+            if let Some(open) = self.open.last_mut() {
+                open.pending_key = Some((key, span, style));
+            }
+            return Ok(());
+        }
+        if matches!(node.value, Value::Float(number) if !number.is_finite()) {
+            return Err(self.syntax_error("JSON has no infinity or NaN; quote the value", node.span.range()));
+        }
+        if let Some(open) = self.open.last_mut()
+            && let Some((key, span, style)) = open.pending_key.take()
+        {
+            let is_merge = key == "<<" && style == Style::Plain;
+            open.has_merge |= is_merge;
+            (node.key, node.key_span) = (if is_merge { MERGE.into() } else { key }, span);
+        }
+        self.children.push(node);
+        Ok(())
+    }
+
+    /// Later entries overwrite earlier ones. In kubectl that holds for merged entries too, against
+    /// the YAML specification.
+    fn overlay(&mut self, written: Vec<Node>) -> Result<Vec<Node>, ParseError> {
+        let mut entries: Vec<Node> = Vec::with_capacity(written.len());
+        let mut places = FxHashMap::default();
+        let mut written_at = FxHashMap::default();
+        let mut put = |entry: Node| match places.get(&entry.key) {
+            Some(&place) => entries[place] = entry,
+            None => {
+                places.insert(entry.key.clone(), entries.len());
+                entries.push(entry);
+            }
+        };
+        for entry in written {
+            if entry.key != MERGE {
+                let earlier = written_at.insert(entry.key.clone(), entry.key_span);
+                self.repeated_keys.extend(earlier.map(|earlier| (earlier, entry.key_span)));
+                put(entry);
+                continue;
+            }
+            let sources = if entry.is_list() { entry.children() } else { std::slice::from_ref(&entry) };
+            if !sources.iter().all(Node::is_map) {
+                return Err(self.syntax_error("`<<` merges a map or a list of maps", entry.key_span.range()));
+            }
+            sources.iter().rev().flat_map(Node::children).cloned().for_each(&mut put);
+        }
+        Ok(entries)
+    }
+}
+
+fn may_repeat_key(entries: &[Node]) -> bool {
+    entries.len() > SMALL_MAP
+        || entries
+            .iter()
+            .enumerate()
+            .any(|(index, entry)| entries[..index].iter().any(|it| it.key == entry.key))
+}
+
+/// The number of nodes, and of nested collections.
+fn measure(node: &Node) -> (usize, usize) {
+    let own = (1, usize::from(node.is_collection()));
+    node.children().iter().map(measure).fold(own, |sum, child| (sum.0 + child.0, sum.1.max(child.1 + 1)))
+}
+
+fn limit(message: &str, span: Span) -> ParseError {
+    ParseError { problem: Problem::Limit(message.into()), span }
+}
+
+fn too_deep(span: Span) -> ParseError {
+    limit("the document is nested more than 256 deep", span)
+}

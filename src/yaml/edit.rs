@@ -1,0 +1,150 @@
+//! Making and changing nodes. Collections are shared, and copied only along the path that changes.
+
+use std::sync::Arc;
+
+use compact_str::CompactString;
+
+use super::{Node, Step, Value};
+use crate::source::Span;
+
+impl Node {
+    /// A computed value that the text at `span` is responsible for.
+    pub fn derived(value: Value, span: Span) -> Node {
+        Node { value, span, key_span: span, ..Node::default() }
+    }
+
+    pub fn string(text: impl Into<CompactString>, span: Span) -> Node {
+        Node::derived(Value::Str(text.into()), span)
+    }
+
+    pub fn empty_map(span: Span) -> Node {
+        Node::derived(Value::Map(Arc::new([])), span)
+    }
+
+    pub fn empty_list(span: Span) -> Node {
+        Node::derived(Value::List(Arc::new([])), span)
+    }
+
+    pub fn masked(span: Span) -> Node {
+        Node { unknown: true, ..Node::string("", span) }
+    }
+
+    pub fn from_json(json: &serde_json::Value, span: Span) -> Node {
+        use serde_json::Value as Json;
+        let value = match json {
+            Json::Null => Value::Null,
+            Json::Bool(truth) => Value::boolean(*truth),
+            Json::Number(number) => {
+                number.as_i64().map_or(Value::number(number.as_f64().unwrap_or(0.0)), Value::Int)
+            }
+            Json::String(text) => Value::Str(text.into()),
+            Json::Array(items) => Value::List(items.iter().map(|item| Node::from_json(item, span)).collect()),
+            Json::Object(map) => {
+                Value::Map(map.iter().map(|(key, it)| Node::from_json(it, span).under(key)).collect())
+            }
+        };
+        Node::derived(value, span)
+    }
+
+    pub fn under(self, key: &str) -> Node {
+        Node { key: key.into(), ..self }
+    }
+
+    /// Takes another node's value and place in the source, and keeps its own key.
+    pub fn assign(&mut self, other: Node) {
+        *self = Node { key: std::mem::take(&mut self.key), ..other };
+    }
+
+    pub fn children_mut(&mut self) -> &mut [Node] {
+        match &mut self.value {
+            Value::List(children) | Value::Map(children) => Arc::make_mut(children),
+            _ => &mut [],
+        }
+    }
+
+    pub fn entry_mut(&mut self, key: &str) -> Option<&mut Node> {
+        let index = self.children().iter().position(|entry| entry.key == key).filter(|_| self.is_map())?;
+        self.children_mut().get_mut(index)
+    }
+
+    pub fn child_mut(&mut self, step: &Step) -> Option<&mut Node> {
+        match step {
+            Step::Key(key) => self.entry_mut(key),
+            Step::Index(index) if self.is_list() => self.children_mut().get_mut(*index),
+            Step::Index(_) => None,
+        }
+    }
+
+    /// Adds to or removes from a collection; a scalar stays as it is.
+    pub fn edit_children(&mut self, edit: impl FnOnce(&mut Vec<Node>)) {
+        if let Value::List(children) | Value::Map(children) = &mut self.value {
+            let mut edited = children.to_vec();
+            edit(&mut edited);
+            *children = edited.into();
+        }
+    }
+
+    /// Puts `entry` into a map under its own key.
+    pub fn set(&mut self, entry: Node) {
+        if let Some(existing) = self.entry_mut(&entry.key) {
+            *existing = entry;
+        } else if self.is_map() {
+            self.edit_children(|entries| entries.push(entry));
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        if self.entry(key).is_some() {
+            self.edit_children(|entries| entries.retain(|entry| entry.key != key));
+        }
+    }
+
+    /// The entry under `key`, made an empty map if it is missing or null.
+    pub fn map_under(&mut self, key: &str, cause: Span) -> Option<&mut Node> {
+        if self.get(key).is_none() {
+            self.set(Node::empty_map(cause).under(key));
+        }
+        self.entry_mut(key)
+    }
+
+    /// Makes the value at `path` unknown, creating the keys that lead to it.
+    pub fn mask(&mut self, path: &[Step]) {
+        let head = self.head();
+        let Some((step, rest)) = path.split_first() else {
+            return self.assign(Node { key_span: self.key_span, ..Node::masked(head) });
+        };
+        let child = match step {
+            Step::Key(key) => self.map_under(key, head),
+            Step::Index(_) => self.child_mut(step),
+        };
+        if let Some(child) = child {
+            child.mask(rest);
+        }
+    }
+
+    /// A copy with each scalar that `change` answers for replaced, or `None` if there is none.
+    pub fn rewrite(&self, change: &mut impl FnMut(&Node) -> Option<Node>) -> Option<Node> {
+        if !self.is_collection() {
+            return change(self).map(|new| Node { key: self.key.clone(), key_span: self.key_span, ..new });
+        }
+        let mut copy = None;
+        for (index, child) in self.children().iter().enumerate() {
+            if let Some(new) = child.rewrite(change) {
+                copy.get_or_insert_with(|| self.clone()).children_mut()[index] = new;
+            }
+        }
+        copy
+    }
+}
+
+impl Value {
+    pub fn boolean(truth: bool) -> Value {
+        Value::Bool(truth, if truth { "true" } else { "false" })
+    }
+
+    /// kubectl sends a whole float such as `2.0` as an integer.
+    pub fn number(number: f64) -> Value {
+        let is_whole = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
+        if is_whole { Value::Int(number as i64) } else { Value::Float(number) }
+    }
+}

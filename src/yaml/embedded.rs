@@ -1,0 +1,60 @@
+//! YAML inside a string, such as an inline patch, with spans in the file that holds the string.
+
+use super::{Node, Style, Threads, parse};
+use crate::source::{SourceFile, Span};
+
+/// The documents in `string`, or `None` if it is no string or does not parse.
+pub fn parse_embedded(string: &Node, file: &SourceFile) -> Option<Vec<Node>> {
+    let text = string.text()?;
+    let parsed = parse(string.span.file, text, true, Threads::One);
+    if !parsed.errors.is_empty() {
+        return None;
+    }
+    let lines = line_map(string, text, file);
+    let mut roots: Vec<Node> = parsed.documents.into_iter().map(|document| document.root).collect();
+    roots.iter_mut().for_each(|root| relocate(root, lines.as_deref(), string.span));
+    Some(roots)
+}
+
+/// Where a line starts in the string and in the file, and its length.
+struct Line {
+    inner: u32,
+    outer: u32,
+    length: u32,
+}
+
+/// Only a `|` block keeps its lines, each less its indentation.
+fn line_map(string: &Node, text: &str, file: &SourceFile) -> Option<Vec<Line>> {
+    if string.style != Style::Literal {
+        return None;
+    }
+    let first = file.line_index(string.span.start as usize) + 1;
+    let mut inner = 0;
+    let lines = text.split_terminator('\n').enumerate().map(|(index, line)| {
+        let source = file.line_range(first + index);
+        let length = line.len() as u32;
+        let start = std::mem::replace(&mut inner, 0);
+        inner = start + length + 1;
+        file.text[source.clone()].ends_with(line).then(|| Line {
+            inner: start,
+            outer: source.end as u32 - length,
+            length,
+        })
+    });
+    lines.collect::<Option<Vec<_>>>().filter(|lines| !lines.is_empty())
+}
+
+fn relocate(node: &mut Node, lines: Option<&[Line]>, whole: Span) {
+    if let Some(lines) = lines {
+        let outer = |offset: u32| {
+            let line = &lines[lines.partition_point(|line| line.inner <= offset) - 1];
+            line.outer + (offset - line.inner).min(line.length)
+        };
+        for span in [&mut node.span, &mut node.key_span] {
+            (span.start, span.end) = (outer(span.start), outer(span.end));
+        }
+    } else {
+        (node.span, node.key_span, node.style) = (whole, whole, Style::Derived);
+    }
+    node.children_mut().iter_mut().for_each(|child| relocate(child, lines, whole));
+}

@@ -1,0 +1,85 @@
+//! Feeds one YAML document from libyaml to the builder.
+
+use std::io::{BufReader, Read};
+use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use libyaml_safer::{Encoding, EventData, MappingStyle, Mark, Parser, ScalarStyle, SequenceStyle};
+
+use super::builder::{Builder, ParseError};
+use super::scalar::{resolve_plain, resolve_tagged};
+use super::{Style, Value};
+
+/// The parser widens all it is given to four bytes a character, so it gets a little at a time.
+const CHUNK: usize = 16 << 10;
+
+pub fn read_document(builder: &mut Builder, text: &str, range: Range<usize>) -> Result<(), ParseError> {
+    let mut reached = range.start;
+    // libyaml-safer panics on a few malformed inputs, such as a comma right after a tag.
+    catch_unwind(AssertUnwindSafe(|| feed(builder, text, range, &mut reached))).unwrap_or_else(|_| {
+        Err(builder.syntax_error("the YAML after this point is malformed", reached..reached))
+    })
+}
+
+fn feed(
+    builder: &mut Builder,
+    text: &str,
+    range: Range<usize>,
+    reached: &mut usize,
+) -> Result<(), ParseError> {
+    let offset = |mark: Mark| text.floor_char_boundary((range.start + mark.index as usize).min(range.end));
+    // Without a final newline the parser panics on a block scalar.
+    let ending: &[u8] = if text[range.clone()].ends_with('\n') { b"" } else { b"\n" };
+    let input = text[range.clone()].as_bytes().chain(ending);
+    let mut parser = Parser::new();
+    parser.set_encoding(Encoding::Utf8);
+    parser.set_input(BufReader::with_capacity(CHUNK.min(range.len() + 4), input));
+    loop {
+        let event = parser.parse().map_err(|error| {
+            let control =
+                || text[range.clone()].find(is_forbidden).map_or(range.start, |at| range.start + at);
+            let is_unclosed = error.problem().contains("end of stream");
+            let mark = error.context_mark().filter(|_| is_unclosed).or(error.problem_mark());
+            let start = mark.map_or_else(control, offset);
+            let context =
+                error.context().filter(|it| !it.is_empty()).map(|it| format!(" {it}")).unwrap_or_default();
+            builder.syntax_error(
+                format!("{}{context}", error.problem()),
+                start..text.ceil_char_boundary(start + 1),
+            )
+        })?;
+        let at = offset(event.start_mark)..offset(event.end_mark);
+        *reached = at.end;
+        let bracketed = |is_flow| if is_flow { Style::Delimited } else { Style::Plain };
+        match event.data {
+            EventData::Scalar { anchor, tag, value, style, .. } => {
+                let (resolved, style) = match (&tag, style) {
+                    (Some(tag), _) => {
+                        let resolved = resolve_tagged(tag, &value);
+                        (resolved.map_err(|why| builder.syntax_error(why, at.clone()))?, Style::Delimited)
+                    }
+                    (None, ScalarStyle::Plain) => (resolve_plain(&value), Style::Plain),
+                    (None, ScalarStyle::Literal) => (None, Style::Literal),
+                    (None, _) => (None, Style::Delimited),
+                };
+                builder.scalar(resolved.unwrap_or_else(|| Value::Str(value.into())), style, at, anchor)?;
+            }
+            EventData::MappingStart { anchor, style, .. } => {
+                builder.open(true, bracketed(style == MappingStyle::Flow), at, anchor)?;
+            }
+            EventData::SequenceStart { anchor, style, .. } => {
+                builder.open(false, bracketed(style == SequenceStyle::Flow), at, anchor)?;
+            }
+            EventData::MappingEnd | EventData::SequenceEnd => builder.close(at.end)?,
+            EventData::Alias { anchor } => builder.alias(&anchor, at)?,
+            EventData::StreamStart { .. } | EventData::DocumentStart { .. } => {}
+            // kubectl reads no further than the first document between two separators.
+            EventData::DocumentEnd { .. } | EventData::StreamEnd => return Ok(()),
+        }
+    }
+}
+
+fn is_forbidden(character: char) -> bool {
+    (character.is_control() && !matches!(character, '\t' | '\n' | '\r' | '\u{85}'))
+        || matches!(character, '\u{FFFE}' | '\u{FFFF}')
+}

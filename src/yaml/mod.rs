@@ -1,0 +1,24 @@
+//! Text to trees, as kubectl reads it.
+
+mod builder;
+mod edit;
+mod embedded;
+mod events;
+mod json;
+mod node;
+mod placeholder;
+mod scalar;
+mod stream;
+
+pub use builder::{Document, ParseError, Problem};
+pub use embedded::parse_embedded;
+pub use node::{Node, Step, Style, Value, path_text};
+pub use scalar::resolve_plain;
+pub use stream::{Parsed, Threads, parse};
+
+#[cfg(test)]
+pub fn node(text: &str) -> Node {
+    let mut parsed = parse(Default::default(), text, true, Threads::One);
+    assert!(parsed.errors.is_empty(), "{:?}", parsed.errors);
+    parsed.documents.remove(0).root
+}

@@ -1,0 +1,247 @@
+//! The tree, and reading it.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+
+use crate::source::Span;
+
+/// A value with the key it stands under. Every node has its own file and span, so an object put
+/// together from a base and patches still points at the text that set each value.
+#[derive(Clone, Debug, Default)]
+pub struct Node {
+    /// Empty for list items and roots.
+    pub key: CompactString,
+    /// For list items and roots, the text that opens them.
+    pub key_span: Span,
+    pub value: Value,
+    pub span: Span,
+    pub style: Style,
+    /// A placeholder, or a value that nothing may be concluded from. All that lies below it is
+    /// unknown too, so `get` and `items` on it give the node itself.
+    pub unknown: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Value {
+    #[default]
+    Null,
+    /// With its spelling, since kustomize reads `Off` or `yes` as a string.
+    Bool(bool, &'static str),
+    Int(i64),
+    Float(f64),
+    Str(CompactString),
+    List(Arc<[Node]>),
+    Map(Arc<[Node]>),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Style {
+    /// An untagged scalar without quotes, or an indented collection.
+    Plain,
+    /// A scalar in quotes, folded or tagged, or a collection in brackets.
+    Delimited,
+    /// A `|` block, whose lines are those of the source.
+    Literal,
+    /// Computed: the text at the span is the cause of the value, not the value.
+    #[default]
+    Derived,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    Key(CompactString),
+    Index(usize),
+}
+
+/// `spec.containers[0].name`
+pub fn path_text(steps: &[Step]) -> String {
+    steps.iter().fold(String::new(), |mut text, step| {
+        let _ = match step {
+            Step::Key(key) if text.is_empty() => write!(text, "{key}"),
+            Step::Key(key) => write!(text, ".{key}"),
+            Step::Index(index) => write!(text, "[{index}]"),
+        };
+        text
+    })
+}
+
+impl Node {
+    /// The value under `key`. A null is absent, as it is after `kubectl apply`.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        if self.unknown {
+            return Some(self);
+        }
+        self.entry(key).filter(|node| !node.is_null())
+    }
+
+    /// Like `get`, but it sees nulls, which mean something in a patch.
+    pub fn entry(&self, key: &str) -> Option<&Node> {
+        match &self.value {
+            Value::Map(entries) => entries.iter().find(|entry| entry.key.as_str() == key),
+            _ => None,
+        }
+    }
+
+    /// `get` along keys joined by dots.
+    pub fn at(&self, path: &str) -> Option<&Node> {
+        path.split('.').try_fold(self, Node::get)
+    }
+
+    pub fn str_at(&self, path: &str) -> Option<&str> {
+        self.at(path)?.as_str()
+    }
+
+    pub fn int_at(&self, path: &str) -> Option<i64> {
+        self.at(path)?.as_int()
+    }
+
+    pub fn is_true_at(&self, path: &str) -> bool {
+        self.at(path).and_then(Node::as_bool) == Some(true)
+    }
+
+    pub fn items_at(&self, path: &str) -> &[Node] {
+        self.at(path).map_or(&[], Node::items)
+    }
+
+    pub fn entries_at<'a>(&'a self, path: &str) -> impl Iterator<Item = &'a Node> + use<'a> {
+        self.at(path).into_iter().flat_map(Node::entries)
+    }
+
+    /// Whether a string field is missing or empty, which Go cannot tell apart.
+    pub fn is_blank_at(&self, path: &str) -> bool {
+        self.at(path).is_none_or(|node| node.as_str() == Some(""))
+    }
+
+    pub fn child(&self, step: &Step) -> Option<&Node> {
+        match step {
+            Step::Key(key) => self.get(key),
+            Step::Index(index) => self.items().get(*index),
+        }
+    }
+
+    /// The entries of a map, without the null ones.
+    pub fn entries(&self) -> impl Iterator<Item = &Node> + Clone {
+        let entries = if self.is_map() { self.children() } else { &[] };
+        entries.iter().filter(|entry| !entry.is_null())
+    }
+
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            _ if self.unknown => std::slice::from_ref(self),
+            Value::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    pub fn children(&self) -> &[Node] {
+        match &self.value {
+            Value::List(children) | Value::Map(children) => children,
+            _ => &[],
+        }
+    }
+
+    /// A string that is known.
+    pub fn as_str(&self) -> Option<&str> {
+        self.text().filter(|_| !self.unknown)
+    }
+
+    /// A string, or a placeholder's own text.
+    pub fn text(&self) -> Option<&str> {
+        match &self.value {
+            Value::Str(text) if !self.is_masked() => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        match self.value {
+            Value::Int(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    pub fn as_bool(&self) -> Option<bool> {
+        match self.value {
+            Value::Bool(truth, _) => Some(truth),
+            _ => None,
+        }
+    }
+
+    /// Any scalar but null, as text.
+    pub fn scalar_text(&self) -> Option<Cow<'_, str>> {
+        match &self.value {
+            Value::Bool(_, spelling) => Some(Cow::Borrowed(spelling)),
+            Value::Int(number) => Some(number.to_string().into()),
+            Value::Float(number) => Some(number.to_string().into()),
+            _ => self.text().map(Cow::Borrowed),
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.value, Value::Null)
+    }
+
+    pub fn is_map(&self) -> bool {
+        matches!(self.value, Value::Map(_))
+    }
+
+    pub fn is_list(&self) -> bool {
+        matches!(self.value, Value::List(_))
+    }
+
+    pub fn is_collection(&self) -> bool {
+        self.is_map() || self.is_list()
+    }
+
+    /// Unknown, and not even a placeholder that could equal another.
+    pub fn is_masked(&self) -> bool {
+        self.unknown && matches!(&self.value, Value::Str(text) if text.is_empty())
+    }
+
+    pub fn holds_unknown(&self) -> bool {
+        self.unknown || self.children().iter().any(Node::holds_unknown)
+    }
+
+    /// The short stretch of text that stands for this node in a finding.
+    pub fn head(&self) -> Span {
+        if self.is_collection() || self.span.start == self.span.end { self.key_span } else { self.span }
+    }
+
+    /// The value's type with its article, for messages.
+    pub fn type_name(&self) -> &'static str {
+        match self.value {
+            Value::Null => "null",
+            Value::Bool(..) => "a boolean",
+            Value::Int(_) => "an integer",
+            Value::Float(_) => "a number",
+            Value::Str(_) => "a string",
+            Value::List(_) => "a list",
+            Value::Map(_) => "a map",
+        }
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        match &self.value {
+            Value::Null => serde_json::Value::Null,
+            Value::Bool(truth, _) => (*truth).into(),
+            Value::Int(number) => (*number).into(),
+            Value::Float(number) => (*number).into(),
+            Value::Str(text) => text.as_str().into(),
+            Value::List(items) => items.iter().map(Node::to_json).collect(),
+            Value::Map(_) => self.entries().map(|entry| (entry.key.as_str(), entry.to_json())).collect(),
+        }
+    }
+
+    /// Visits this node and all below it, each with its path.
+    pub fn visit<'a>(&'a self, path: &mut Vec<Step>, visitor: &mut impl FnMut(&'a Node, &[Step])) {
+        visitor(self, path);
+        for (index, child) in self.children().iter().enumerate() {
+            path.push(if self.is_map() { Step::Key(child.key.clone()) } else { Step::Index(index) });
+            child.visit(path, visitor);
+            path.pop();
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What a scalar means in kubectl's dialect of YAML 1.1.
+
+use super::Value;
+
+const TRUE: [&str; 11] = ["true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES", "on", "On", "ON"];
+const FALSE: [&str; 11] = ["false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF"];
+
+/// The value of unquoted text, or `None` where it is a string.
+pub fn resolve_plain(text: &str) -> Option<Value> {
+    let spelled = |words: [&'static str; 11], truth| {
+        words.into_iter().find(|word| *word == text).map(|word| Value::Bool(truth, word))
+    };
+    match text.as_bytes() {
+        b"" | b"~" | b"null" | b"Null" | b"NULL" => Some(Value::Null),
+        [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => number(text),
+        _ if text.len() > 5 => None,
+        [b't' | b'T' | b'y' | b'Y' | b'o' | b'O' | b'f' | b'F' | b'n' | b'N', ..] => {
+            spelled(TRUE, true).or_else(|| spelled(FALSE, false))
+        }
+        _ => None,
+    }
+}
+
+/// The value of a scalar with an explicit tag, `None` for a string, or why it cannot be one.
+pub fn resolve_tagged(tag: &str, text: &str) -> Result<Option<Value>, String> {
+    let Some(name @ ("int" | "float" | "bool" | "null")) = tag.strip_prefix("tag:yaml.org,2002:") else {
+        return Ok(None);
+    };
+    match (name, resolve_plain(text)) {
+        ("int", Some(Value::Int(_))) if integer(&text.replace('_', "")).is_none() => {}
+        ("int" | "float", value @ Some(Value::Int(_)))
+        | ("float", value @ Some(Value::Float(_)))
+        | ("bool", value @ Some(Value::Bool(..)))
+        | ("null", value @ Some(Value::Null)) => return Ok(value),
+        _ => {}
+    }
+    Err(format!("`{text}` is not a !!{name}"))
+}
+
+fn number(text: &str) -> Option<Value> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    if matches!(unsigned, ".inf" | ".Inf" | ".INF") || matches!(text, ".nan" | ".NaN" | ".NAN") {
+        return Some(Value::Float(f64::NAN));
+    }
+    let joined;
+    let digits = if text.contains('_') {
+        joined = text.replace('_', "");
+        &joined
+    } else {
+        text
+    };
+    // Rust also parses the words `inf` and `nan`; neither is finite, and nor is an overflow.
+    integer(digits).or_else(|| digits.parse().ok().filter(|it: &f64| it.is_finite()).map(Value::number))
+}
+
+fn integer(text: &str) -> Option<Value> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (radix, digits) = match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
+        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
+        [b'0', _, ..] => (8, unsigned),
+        _ => (10, unsigned),
+    };
+    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
+    let number = if text.starts_with('-') { -magnitude } else { magnitude };
+    Some(i64::try_from(number).map_or(Value::Float(number as f64), Value::Int))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_follow_go() {
+        for (text, expected) in
+            [("010", 8), ("08", 8), ("0x1F", 31), ("-0b11", -3), ("1_000", 1000), ("1e3", 1000)]
+        {
+            assert!(matches!(resolve_plain(text), Some(Value::Int(it)) if it == expected), "{text}");
+        }
+    }
+
+    #[test]
+    fn lookalikes_stay_strings() {
+        for text in ["1:30", "1.2.3", "12e999", "oFF", "+inf", "2025-03-01", "0x", "-", "++1", "500m"] {
+            assert!(resolve_plain(text).is_none(), "{text}");
+        }
+    }
+}

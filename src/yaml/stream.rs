@@ -1,0 +1,124 @@
+//! Cuts text into documents where kubectl does, which is not where a YAML parser would.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use serde::de::IgnoredAny;
+
+use super::builder::{Builder, Document, ParseError, Problem};
+use super::{events, json};
+use crate::source::{FileId, Span};
+
+/// A document that fails does not take the others with it.
+#[derive(Debug, Default)]
+pub struct Parsed {
+    pub documents: Vec<Document>,
+    pub errors: Vec<ParseError>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Threads {
+    One,
+    All,
+}
+
+enum Piece {
+    Json(Range<usize>),
+    Yaml(Range<usize>),
+    Broken(String, Range<usize>),
+}
+
+pub fn parse(file: FileId, text: &str, placeholders: bool, threads: Threads) -> Parsed {
+    let read = |piece: Piece| {
+        let mut builder = Builder::new(file, placeholders);
+        match piece {
+            Piece::Json(range) => json::read_value(&mut builder, text, range)?,
+            Piece::Yaml(range) => events::read_document(&mut builder, text, range)?,
+            Piece::Broken(why, at) => {
+                return Err(ParseError { problem: Problem::Syntax(why), span: Span::new(file, at) });
+            }
+        }
+        Ok(builder.finish())
+    };
+    let mut parsed = Parsed::default();
+    let keep = |result: Result<Option<Document>, ParseError>| match result {
+        Ok(document) => parsed.documents.extend(document),
+        Err(error) => parsed.errors.push(error),
+    };
+    match threads {
+        Threads::One => split(text).into_iter().map(read).for_each(keep),
+        Threads::All => split(text).into_par_iter().map(read).collect::<Vec<_>>().into_iter().for_each(keep),
+    }
+    parsed.documents.shrink_to_fit();
+    parsed
+}
+
+fn split(text: &str) -> Vec<Piece> {
+    let mut pieces = Vec::with_capacity(1);
+    let mut start = 0;
+    if text.trim_start().starts_with('{') {
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+        loop {
+            match values.next() {
+                None => return pieces,
+                Some(Ok(_)) => {
+                    pieces.push(Piece::Json(start..values.byte_offset()));
+                    start = values.byte_offset();
+                }
+                // After two values kubectl is sure of JSON; before that it tries YAML.
+                Some(Err(error)) if pieces.len() > 1 => {
+                    let at = text.len() - text[start..].trim_start().len();
+                    pieces.push(Piece::Broken(
+                        format!("invalid JSON: {error}"),
+                        at..text.ceil_char_boundary(at + 1),
+                    ));
+                    return pieces;
+                }
+                Some(Err(_)) => break,
+            }
+        }
+    }
+    split_yaml(text, start, &mut pieces);
+    pieces
+}
+
+fn split_yaml(text: &str, mut start: usize, pieces: &mut Vec<Piece>) {
+    let document = |range: Range<usize>| {
+        let body = text[range.clone()].trim_start_matches('\u{FEFF}');
+        (!body.trim_matches(['\r', '\n']).is_empty()).then(|| Piece::Yaml(range.end - body.len()..range.end))
+    };
+    let bytes = text.as_bytes();
+    for at in memchr::memchr_iter(b'-', bytes) {
+        let opens_line = at == 0 || matches!(bytes[at - 1], b'\n' | b'\r');
+        if !opens_line || at < start || !bytes[at..].starts_with(b"---") {
+            continue;
+        }
+        let end = memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(text.len(), |length| at + length);
+        pieces.extend(document(start..at));
+        let rest = text[at + 3..end].trim();
+        if !rest.is_empty() && !rest.starts_with('#') {
+            pieces.push(Piece::Broken("only a comment may follow `---` on its line".into(), at..end));
+        }
+        start = end + if bytes[end..].starts_with(b"\r\n") { 2 } else { usize::from(end < text.len()) };
+    }
+    pieces.extend(document(start..text.len()));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_broken_document_leaves_the_others_whole() {
+        let text = "a: 1\n--- # next\nb: [\n---\r\nc: é\n";
+        let parsed = parse(FileId(0), text, true, Threads::One);
+        assert_eq!((parsed.documents.len(), parsed.errors.len()), (2, 1));
+        assert_eq!(&text[parsed.documents[1].root.get("c").unwrap().span.range()], "é");
+    }
+
+    #[test]
+    fn a_parser_panic_is_a_syntax_error() {
+        let parsed = parse(FileId(0), "a: [!t, b]", true, Threads::One);
+        assert!(matches!(parsed.errors[0].problem, Problem::Syntax(_)));
+    }
+}
