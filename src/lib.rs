@@ -5,3 +5,4 @@ mod model;
 mod source;
 mod suggest;
 mod yaml;
+mod deploy;

@@ -15,6 +15,8 @@ pub struct Object {
     pub in_list: bool,
     /// Something that could not be rendered may change it.
     pub uncertain: bool,
+    /// The kustomization that lists it also lists a file that is not there.
+    pub beside_missing_file: bool,
     /// Oldest first.
     pub former_ids: Vec<FormerId>,
     /// kro's `includeWhen`; objects with different conditions may never meet.
@@ -58,7 +60,7 @@ impl Object {
             node,
             kind: Kind::Other,
             in_list: false,
-            uncertain: false,
+            uncertain: false, beside_missing_file: false,
             former_ids: Vec::new(),
             condition: None,
         };
@@ -122,12 +124,29 @@ impl Object {
         self.text_at("metadata.name")
     }
 
+    /// Every name and namespace that it has had, ending with the current ones.
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = (&str, Option<&str>)> {
+        let former = self.former_ids.iter().map(|it| (it.name.as_str(), it.namespace.as_deref()));
+        former.chain([(self.name(), self.namespace())])
+    }
+
+    /// To be called before a step that may change the name or the namespace.
+    pub fn remember_id(&mut self, changed_at: Span) {
+        let former = FormerId { name: self.name().into(), namespace: self.namespace().map(Into::into), changed_at };
+        self.former_ids.push(former);
+    }
+
     pub fn original_name(&self) -> &str {
         self.former_ids.first().map_or(self.name(), |former| &former.name)
     }
 
     pub fn namespace(&self) -> Option<&str> {
         Some(self.text_at("metadata.namespace")).filter(|namespace| !namespace.is_empty())
+    }
+
+    /// Where it is written, which the copies in several overlays share.
+    pub fn origin(&self) -> Span {
+        self.node.span
     }
 
     /// The name's text, or else the start of the object.

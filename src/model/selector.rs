@@ -67,9 +67,9 @@ impl<'a> Selector<'a> {
     }
 
     /// The labels that whatever matches must carry.
-    pub fn required_labels(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub fn required_labels(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
         self.requirements.iter().filter_map(|it| match it.values.as_deref() {
-            Some([value]) if !it.negated => Some((it.key, value.as_ref())),
+            Some([Cow::Borrowed(value)]) if !it.negated => Some((it.key, *value)),
             _ => None,
         })
     }

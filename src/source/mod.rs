@@ -5,7 +5,7 @@ pub mod paths;
 mod walk;
 
 pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile};
-pub use walk::{Listing, Walk, is_kustomization};
+pub use walk::{KUSTOMIZATION_NAMES, Listing, Walk, is_kustomization};
 
 use std::ops::Range;
 

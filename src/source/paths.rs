@@ -29,6 +29,11 @@ pub fn directory_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
 
+/// The nearest of `directory` and its ancestors that holds `.git`.
+pub fn checkout_root(directory: &Path) -> Option<&Path> {
+    directory.ancestors().find(|dir| dir.join(".git").exists())
+}
+
 /// The nearest of `directory` and its ancestors that holds a config file or `.git`.
 pub fn project_root(directory: &Path) -> Option<&Path> {
     directory.ancestors().find(|dir| dir.join(CONFIG_FILE).exists() || dir.join(".git").exists())

@@ -71,9 +71,11 @@ fn is_input(name: &OsStr) -> bool {
     Path::new(name).extension().is_some_and(known) || name == "Kustomization"
 }
 
+pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// `.YAML` counts too, as it does for kustomize on a file system that ignores case.
 pub fn is_kustomization(path: &Path) -> bool {
-    let name = path.file_name().and_then(OsStr::to_str);
-    matches!(name, Some("kustomization.yaml" | "kustomization.yml" | "Kustomization"))
+    path.file_name().is_some_and(|name| KUSTOMIZATION_NAMES.iter().any(|it| name.eq_ignore_ascii_case(it)))
 }
 
 fn is_ignored(ignores: &Ignores, path: &Path, is_directory: bool) -> bool {

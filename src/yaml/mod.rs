@@ -13,6 +13,7 @@ mod stream;
 pub use builder::{Document, ParseError, Problem};
 pub use embedded::parse_embedded;
 pub use node::{Node, Step, Style, Value, path_text};
+pub use placeholder::is_placeholder;
 pub use scalar::resolve_plain;
 pub use stream::{Parsed, Threads, parse};
 

@@ -1,0 +1,46 @@
+//! `images`
+
+use crate::model::{Kind, Object};
+use crate::yaml::Node;
+
+pub fn apply(object: &mut Object, entry: &Node) {
+    if object.kind != Kind::Crd
+        && let Some(node) = retag(&object.node, entry)
+    {
+        object.node = node;
+    }
+}
+
+/// kustomize finds `containers` at any depth, in any kind.
+fn retag(node: &Node, entry: &Node) -> Option<Node> {
+    let holds_containers = node.is_list() && matches!(node.key.as_str(), "containers" | "initContainers");
+    let mut copy = None;
+    for (index, child) in node.children().iter().enumerate().filter(|(_, child)| child.is_collection()) {
+        if !holds_containers {
+            if let Some(changed) = retag(child, entry) {
+                copy.get_or_insert_with(|| node.clone()).children_mut()[index] = changed;
+            }
+        } else if let Some(image) = child.get("image").and_then(|image| new_image(image, entry)) {
+            copy.get_or_insert_with(|| node.clone()).children_mut()[index].set(image.under("image"));
+        }
+    }
+    copy
+}
+
+fn new_image(image: &Node, entry: &Node) -> Option<Node> {
+    let written = image.text()?;
+    let (tagged, digest) = written.split_once('@').unwrap_or((written, ""));
+    let (name, tag) = tagged.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((tagged, ""));
+    if ![name, tagged].contains(&entry.get("name")?.text()?) {
+        return None;
+    }
+    let given = |key| entry.get(key).and_then(Node::scalar_text).filter(|text| !text.is_empty());
+    let (tag, digest) = match (given("newTag"), given("digest"), given("tagSuffix")) {
+        (None, None, Some(suffix)) => (format!("{tag}{suffix}"), String::new()),
+        (None, None, None) => (tag.into(), digest.into()),
+        (tag, digest, _) => (tag.unwrap_or_default().into(), digest.unwrap_or_default().into()),
+    };
+    let part = |separator, text: String| if text.is_empty() { text } else { format!("{separator}{text}") };
+    let text = format!("{}{}{}", given("newName").unwrap_or(name.into()), part(':', tag), part('@', digest));
+    Some(Node { unknown: crate::yaml::is_placeholder(&text), ..Node::string(text, entry.head()) })
+}

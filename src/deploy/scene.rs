@@ -1,0 +1,257 @@
+//! Finds the objects that are deployed with a given one, without a scan.
+
+use std::path::PathBuf;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::variants::Variants;
+use super::{Mentions, Store, Unit, UnitKind, World};
+use crate::model::{Crd, Kind, Object, Selector, Target, Workload, is_built_in_group};
+use crate::yaml::{Node, is_placeholder};
+
+/// An object in its unit.
+#[derive(Clone, Copy)]
+pub struct Placed<'a> {
+    pub object: &'a Object,
+    pub unit: &'a Unit,
+    /// Its place in the unit, which is the order of applying.
+    pub order: usize,
+}
+
+pub struct Scene<'a> {
+    pub store: &'a Store,
+    variants: Variants<'a>,
+    index: FxHashMap<(Scope<'a>, Key<'a>), Vec<Placed<'a>>>,
+    crds: FxHashMap<&'a str, Vec<Crd<'a>>>,
+    /// Selectors are matched across units only for the sake of disruption budgets.
+    has_budgets: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Scope<'a> {
+    /// By address.
+    Unit(usize),
+    /// `None` for the objects of loose files that name none.
+    Namespace(Option<&'a str>),
+    World,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key<'a> {
+    /// Autoscalers, by the name of their target.
+    Scaling(&'a str),
+    /// Possible targets.
+    Named(&'a str),
+    /// Possible targets, by a name that kustomize changed.
+    FormerlyNamed(&'a str),
+    /// Rollouts, by the Deployment whose template they take.
+    Borrowing(&'a str),
+    Of(Kind),
+    /// Workloads, by each label of their pods.
+    Labelled(&'a str, &'a str),
+    /// Disruption budgets, by one label that they require, if any.
+    Guarding(Option<(&'a str, &'a str)>),
+}
+
+impl<'a> Placed<'a> {
+    pub fn all_in(unit: &'a Unit) -> impl Iterator<Item = Placed<'a>> {
+        unit.objects().iter().enumerate().map(move |(order, object)| Placed { object, unit, order })
+    }
+
+    pub fn is_in_unit_of(&self, other: &Placed) -> bool {
+        std::ptr::eq(self.unit, other.unit)
+    }
+
+    pub fn is(&self, other: &Placed) -> bool {
+        self.is_in_unit_of(other) && self.order == other.order
+    }
+
+    pub fn is_before(&self, other: &Placed) -> bool {
+        (self.unit.position, self.order) < (other.unit.position, other.order)
+    }
+
+    fn own_scope(&self) -> Scope<'a> {
+        Scope::Unit(std::ptr::from_ref(self.unit).addr())
+    }
+
+    /// Where it meets the objects of other units.
+    fn shared_scope(&self) -> Option<Scope<'a>> {
+        match self.object.namespace() {
+            _ if !self.unit.is_deployed() => None,
+            _ if matches!(self.object.kind, Kind::NodePool | Kind::NodeClaim | Kind::NodeClass) => Some(Scope::Namespace(Some(""))),
+            Some(namespace) => (!is_placeholder(namespace)).then_some(Scope::Namespace(Some(namespace))),
+            None => matches!(self.unit.kind, UnitKind::Loose).then_some(Scope::Namespace(None)),
+        }
+    }
+}
+
+impl<'a> Scene<'a> {
+    /// `subjects` stand in for the objects of their units. Other units are rendered as far as the
+    /// subjects may depend on them.
+    pub fn new(store: &'a Store, world: &'a World, clusters: &'a [Vec<PathBuf>], subjects: &[Placed<'a>]) -> Self {
+        let index = FxHashMap::with_capacity_and_hasher(subjects.len() * 2, Default::default());
+        let variants = Variants::new(store, world, clusters);
+        let mut scene = Scene { store, variants, index, crds: FxHashMap::default(), has_budgets: false };
+        let mut is_added = vec![false; world.units.len()];
+        subjects.iter().for_each(|subject| is_added[subject.unit.position] = true);
+        let mut context = |mentions: Mentions| {
+            let units = world.render_where(store, |unit| !is_added[unit.position] && unit.mentions.intersects(mentions));
+            units.iter().for_each(|unit| is_added[unit.position] = true);
+            units.into_iter().flat_map(Placed::all_in).filter(|placed| !placed.object.kind.is_autoscaler()).collect::<Vec<_>>()
+        };
+        let mut objects = subjects.to_vec();
+        if subjects.iter().any(|it| it.object.kind != Kind::Other && it.object.kind != Kind::Workload) {
+            objects.extend(context(Mentions::CONSTRAINT | Mentions::CRD | Mentions::STACK));
+        }
+        scene.has_budgets = objects.iter().any(|it| it.object.kind == Kind::DisruptionBudget);
+        scene.add(&objects);
+        let lacks_target = |placed: &Placed<'a>| {
+            let is_own = |target: Target<'a>, it: &Placed| target.has_kind(it.object.kind_name());
+            Target::of(placed.object).is_some_and(|target| !scene.in_unit(*placed, Key::Named(target.name)).any(|it| is_own(target, &it)))
+        };
+        if subjects.iter().any(lacks_target) {
+            scene.add(&context(Mentions::WORKLOAD));
+        }
+        scene.add_budgets(&objects);
+        scene
+    }
+
+    fn add(&mut self, objects: &[Placed<'a>]) {
+        for unit in objects.chunk_by(Placed::is_in_unit_of) {
+            let may_overlap = self.has_budgets || unit.iter().filter(|it| it.object.kind == Kind::Workload).nth(1).is_some();
+            for &placed in unit {
+                let object = placed.object;
+                match object.kind {
+                    Kind::Vpa | Kind::Hpa | Kind::ScaledObject => {
+                        Target::of(object).into_iter().for_each(|target| self.insert(placed, Key::Scaling(target.name)));
+                    }
+                    Kind::Workload => self.add_workload(placed, may_overlap),
+                    Kind::Other if !is_built_in_group(object.group()) => self.add_target(placed),
+                    Kind::LimitRange | Kind::NodeClass => self.insert(placed, Key::Of(object.kind)),
+                    Kind::Crd => Crd::of(object).into_iter().for_each(|crd| self.crds.entry(crd.kind()).or_default().push(crd)),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn add_target(&mut self, placed: Placed<'a>) {
+        let name = placed.object.name();
+        self.insert(placed, Key::Named(name));
+        self.index.entry((Scope::World, Key::Named(name))).or_default().push(placed);
+        let former_names: FxHashSet<&str> = placed.object.former_ids.iter().map(|it| it.name.as_str()).filter(|it| *it != name).collect();
+        former_names.into_iter().for_each(|former| self.insert(placed, Key::FormerlyNamed(former)));
+    }
+
+    fn add_workload(&mut self, placed: Placed<'a>, with_labels: bool) {
+        self.add_target(placed);
+        self.insert(placed, Key::Of(Kind::Workload));
+        let workload = Workload::new(placed.object);
+        if let Some(name) = workload.borrowed_from().and_then(Node::text) {
+            self.insert(placed, Key::Borrowing(name));
+        }
+        if with_labels {
+            labels(workload.pod_labels()).for_each(|(key, value)| self.insert(placed, Key::Labelled(key, value)));
+        }
+    }
+
+    fn add_budgets(&mut self, objects: &[Placed<'a>]) {
+        for &placed in objects.iter().filter(|it| it.object.kind == Kind::DisruptionBudget) {
+            let label = self.rarest(placed, labels(placed.object.node.at("spec.selector.matchLabels")));
+            self.insert(placed, Key::Guarding(label));
+        }
+    }
+
+    fn insert(&mut self, placed: Placed<'a>, key: Key<'a>) {
+        for scope in std::iter::once(placed.own_scope()).chain(placed.shared_scope()) {
+            self.index.entry((scope, key)).or_default().push(placed);
+        }
+    }
+
+    fn entries(&self, scope: Option<Scope<'a>>, key: Key<'a>) -> &[Placed<'a>] {
+        scope.and_then(|scope| self.index.get(&(scope, key))).map_or(&[], Vec::as_slice)
+    }
+
+    fn rarest(&self, from: Placed<'a>, labels: impl Iterator<Item = (&'a str, &'a str)>) -> Option<(&'a str, &'a str)> {
+        let scope = from.shared_scope().or(Some(from.own_scope()));
+        labels.min_by_key(|&(key, value)| self.entries(scope, Key::Labelled(key, value)).len())
+    }
+
+    /// Inside a unit, an omitted namespace may be any.
+    fn in_unit(&self, from: Placed<'a>, key: Key<'a>) -> impl Iterator<Item = Placed<'a>> {
+        let agree = |a: Option<&str>, b: Option<&str>| a.is_none() || b.is_none() || a == b;
+        let (namespace, condition) = (from.object.namespace(), from.object.condition.as_deref());
+        self.entries(Some(from.own_scope()), key).iter().copied().filter(move |other| {
+            !other.is(&from) && agree(namespace, other.object.namespace()) && agree(condition, other.object.condition.as_deref())
+        })
+    }
+
+    /// Its own unit's first. `is_wanted` comes before the costly question of variants.
+    fn around(&self, from: Placed<'a>, key: Key<'a>, is_wanted: impl Fn(&Placed<'a>) -> bool + Copy) -> impl Iterator<Item = Placed<'a>> {
+        let is_literal = !matches!(key, Key::Scaling(name) | Key::Named(name) if is_placeholder(name));
+        let others = self.entries(from.shared_scope().filter(|_| is_literal), key).iter().copied();
+        let is_together = move |other: &Placed<'a>| {
+            !other.is_in_unit_of(&from) && other.object.origin() != from.object.origin() && is_wanted(other) && self.variants.share_cluster(from.unit, other.unit)
+        };
+        self.in_unit(from, key).filter(is_wanted).chain(others.filter(is_together))
+    }
+
+    /// The other autoscalers on a target of that name.
+    pub fn autoscalers_of(&self, from: Placed<'a>, name: &'a str, is_wanted: impl Fn(&Placed<'a>) -> bool + Copy) -> impl Iterator<Item = Placed<'a>> {
+        self.around(from, Key::Scaling(name), is_wanted)
+    }
+
+    /// The workloads and custom resources of that name.
+    pub fn named(&self, from: Placed<'a>, name: &'a str) -> impl Iterator<Item = Placed<'a>> {
+        self.around(from, Key::Named(name), |_| true)
+    }
+
+    /// Whether deployed with anything or not.
+    pub fn named_anywhere(&self, name: &'a str) -> &[Placed<'a>] {
+        self.entries(Some(Scope::World), Key::Named(name))
+    }
+
+    /// Whatever their namespace.
+    pub fn named_in_unit(&self, from: Placed<'a>, name: &'a str) -> &[Placed<'a>] {
+        self.entries(Some(from.own_scope()), Key::Named(name))
+    }
+
+    pub fn renamed_from(&self, from: Placed<'a>, name: &'a str) -> impl Iterator<Item = Placed<'a>> {
+        self.in_unit(from, Key::FormerlyNamed(name))
+    }
+
+    pub fn borrowers_of(&self, deployment: Placed<'a>) -> impl Iterator<Item = Placed<'a>> {
+        self.around(deployment, Key::Borrowing(deployment.object.name()), |_| true)
+    }
+
+    /// For workloads, LimitRanges and node classes.
+    pub fn of_kind(&self, from: Placed<'a>, kind: Kind, is_wanted: impl Fn(&Placed<'a>) -> bool + Copy) -> impl Iterator<Item = Placed<'a>> {
+        self.around(from, Key::Of(kind), is_wanted)
+    }
+
+    /// How many candidates `of_kind` would look at.
+    pub fn count_of_kind(&self, from: Placed<'a>, kind: Kind) -> usize {
+        self.entries(Some(from.own_scope()), Key::Of(kind)).len().max(self.entries(from.shared_scope(), Key::Of(kind)).len())
+    }
+
+    /// The other workloads whose pods a selector matches.
+    pub fn selected_by(&self, from: Placed<'a>, selector: &Selector<'a>, across_units: bool) -> impl Iterator<Item = Placed<'a>> {
+        let key = self.rarest(from, selector.required_labels()).map_or(Key::Of(Kind::Workload), |(key, value)| Key::Labelled(key, value));
+        self.around(from, key, move |it| (across_units || it.is_in_unit_of(&from)) && selector.matches(Workload::new(it.object).pod_labels()))
+    }
+
+    /// The disruption budgets that may select pods with these labels.
+    pub fn budgets_near(&self, from: Placed<'a>, pod_labels: Option<&'a Node>) -> impl Iterator<Item = Placed<'a>> {
+        let keys = labels(pod_labels).map(Some).chain([None]).filter(|_| self.has_budgets);
+        keys.flat_map(move |label| self.around(from, Key::Guarding(label), |_| true))
+    }
+
+    /// The CRDs anywhere in the input that define a kind.
+    pub fn crds_of(&self, kind: &str) -> &[Crd<'a>] {
+        self.crds.get(kind).map_or(&[], Vec::as_slice)
+    }
+}
+
+fn labels(map: Option<&Node>) -> impl Iterator<Item = (&str, &str)> {
+    map.into_iter().flat_map(Node::entries).filter_map(|label| Some((label.key.as_str(), label.text()?)))
+}

@@ -1,0 +1,88 @@
+//! Flux's `postBuild` variables.
+
+use crate::model::Object;
+use crate::yaml::{Node, Value, is_placeholder, resolve_plain};
+
+const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";
+/// Longer results stay unknown, so that variables cannot multiply the input.
+const LONGEST_RESULT: usize = 4096;
+
+pub fn apply(object: &mut Object, post_build: &Node) {
+    let label = object.node.at("metadata.labels").and_then(|labels| labels.get(OPT_OUT));
+    let is_off = [label, object.annotation(OPT_OUT)].into_iter().flatten().any(|it| it.as_str() == Some("disabled"));
+    if !is_off && let Some(node) = object.node.rewrite(&mut |scalar| substituted(scalar, post_build)) {
+        object.node = node;
+        object.identify();
+    }
+}
+
+fn substituted(scalar: &Node, post_build: &Node) -> Option<Node> {
+    let written = scalar.text().filter(|text| scalar.unknown && text.contains("${"))?;
+    let (mut text, mut rest, mut span) = (String::new(), written, scalar.span);
+    while let Some((before, after)) = rest.split_once("${")
+        && let Some((reference, after)) = after.split_once('}')
+    {
+        text += before;
+        match lookup(reference, post_build).filter(|_| !before.ends_with('$')) {
+            Some((value, variable)) => {
+                text += &value;
+                // A value that is wholly one variable is set where the variable is.
+                span = variable.filter(|_| reference.len() + 3 == written.len()).map_or(span, |it| it.span);
+            }
+            None => text += &format!("${{{reference}}}"),
+        }
+        if text.len() > LONGEST_RESULT {
+            return None;
+        }
+        rest = after;
+    }
+    text += rest;
+    // kustomize drops the quotes around `${X}`, and Flux reads the result as YAML again.
+    let value = resolve_plain(&text).filter(|value| !matches!(value, Value::Float(number) if !number.is_finite()));
+    let unquoted = ['"', '\''].iter().find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote));
+    let unknown = is_placeholder(&text) || text.starts_with(['[', '{']) || text.contains('\n');
+    let value = value.unwrap_or_else(|| Value::Str(unquoted.unwrap_or(&text).into()));
+    (text != written).then(|| Node { unknown, ..Node::derived(value, span) })
+}
+
+/// The value of `NAME` or `NAME:=default`, with the variable that supplies it.
+fn lookup<'a>(reference: &str, post_build: &'a Node) -> Option<(String, Option<&'a Node>)> {
+    let (name, operation) = reference.split_at(reference.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(reference.len()));
+    let default = [":=", ":-", "="].iter().find_map(|operator| operation.strip_prefix(operator));
+    if default.is_none() && !operation.is_empty() {
+        return None;
+    }
+    match post_build.get("substitute").and_then(|variables| variables.get(name)) {
+        Some(variable) if default.is_none() || variable.text() != Some("") => Some((variable.scalar_text()?.into(), Some(variable))),
+        // A ConfigMap or a Secret in the cluster may define it.
+        None if !post_build.items_at("substituteFrom").is_empty() => None,
+        _ => default.filter(|default| !default.contains("${")).map(|default| (default.into(), None)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::yaml::node;
+
+    fn spec(post_build: &str) -> Node {
+        let mut object = Object::new(node("a: '${N}'\nb: ${APP}-${TIER:=web}\nc: ${OTHER}\nd: $${APP}\n"));
+        apply(&mut object, &node(post_build));
+        object.node
+    }
+
+    #[test]
+    fn variables_and_defaults() {
+        let spec = spec("substitute: {'N': '3', APP: shop}");
+        assert_eq!(spec.to_json(), json!({"a": 3, "b": "shop-web", "c": "${OTHER}", "d": "$${APP}"}));
+        assert!(spec.get("c").unwrap().unknown && !spec.get("b").unwrap().unknown);
+    }
+
+    #[test]
+    fn a_default_is_unknown_when_the_cluster_may_override_it() {
+        let spec = spec("{substitute: {APP: shop}, substituteFrom: [{kind: Secret, name: s}]}");
+        assert_eq!(spec.get("b").map(|it| (it.text(), it.unknown)), Some((Some("shop-${TIER:=web}"), true)));
+    }
+}

@@ -1,0 +1,97 @@
+//! Whether two units go to the same cluster, or are variants such as staging and prod.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{Store, Unit, UnitKind, World};
+use crate::model::Object;
+
+/// For the hash of each kind, namespace and name: the first and the last unit that renders it.
+type Census = FxHashMap<u64, (usize, usize)>;
+
+pub struct Variants<'a> {
+    store: &'a Store,
+    world: &'a World,
+    clusters: &'a [Vec<PathBuf>],
+    own: Vec<OnceLock<Vec<u64>>>,
+    subtrees: Mutex<FxHashMap<Range<usize>, Arc<OnceLock<Census>>>>,
+    verdicts: Mutex<FxHashMap<[Range<usize>; 2], bool>>,
+}
+
+impl Unit {
+    /// Whether a cluster's paths hold the unit, or the object that deploys it.
+    pub fn is_in_cluster(&self, store: &Store, paths: &[PathBuf]) -> bool {
+        let declared_in = if let UnitKind::Delivered(it) = &self.kind { store.path(it.span.file) } else { &self.directory };
+        paths.iter().any(|path| self.directory.starts_with(path) || declared_in.starts_with(path))
+    }
+}
+
+impl<'a> Variants<'a> {
+    pub fn new(store: &'a Store, world: &'a World, clusters: &'a [Vec<PathBuf>]) -> Self {
+        let own = world.units.iter().map(|_| OnceLock::new()).collect();
+        Self { store, world, clusters, own, subtrees: Mutex::default(), verdicts: Mutex::default() }
+    }
+
+    pub fn share_cluster(&self, a: &Unit, b: &Unit) -> bool {
+        let holds = |unit: &Unit, paths: &Vec<PathBuf>| unit.is_in_cluster(self.store, paths);
+        if self.clusters.iter().any(|paths| holds(a, paths) || holds(b, paths)) {
+            return self.clusters.iter().any(|paths| holds(a, paths) && holds(b, paths));
+        }
+        let others = self.identities(b);
+        let render_the_same = self.identities(a).iter().any(|identity| others.binary_search(identity).is_ok());
+        !render_the_same && (a.directory == b.directory || !self.subtrees_collide(&a.directory, &b.directory))
+    }
+
+    fn subtrees_collide(&self, a: &Path, b: &Path) -> bool {
+        let shared = a.components().zip(b.components()).take_while(|(a, b)| a == b).count();
+        let mut sides = [a, b].map(|path| self.subtree(&path.components().take(shared + 1).collect::<PathBuf>()));
+        sides.sort_by_key(|side| (side.len(), side.start));
+        let verdicts = || self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&known) = verdicts().get(&sides) {
+            return known;
+        }
+        // The larger side may contain the smaller one, whose units then do not count for it.
+        let [small, large] = &sides;
+        let (small_census, large_census) = (self.census(small), self.census(large));
+        let is_outside = |(first, last): &(usize, usize)| !small.contains(first) || !small.contains(last);
+        let collide = small_census.wait().keys().any(|identity| large_census.wait().get(identity).is_some_and(is_outside));
+        verdicts().insert(sides, collide);
+        collide
+    }
+
+    fn subtree(&self, directory: &Path) -> Range<usize> {
+        let start = self.world.units.partition_point(|unit| unit.directory.as_path() < directory);
+        start..start + self.world.units[start..].partition_point(|unit| unit.directory.starts_with(directory))
+    }
+
+    fn census(&self, units: &Range<usize>) -> Arc<OnceLock<Census>> {
+        let cell = self.subtrees.lock().unwrap_or_else(PoisonError::into_inner).entry(units.clone()).or_default().clone();
+        cell.get_or_init(|| {
+            let mut census = Census::default();
+            for unit in self.world.units[units.clone()].iter().filter(|unit| unit.is_deployed()) {
+                for &identity in self.identities(unit) {
+                    census.entry(identity).or_insert((unit.position, 0)).1 = unit.position;
+                }
+            }
+            census
+        });
+        cell
+    }
+
+    /// Sorted.
+    fn identities(&self, unit: &Unit) -> &[u64] {
+        self.own[unit.position].get_or_init(|| {
+            let rendered = self.world.render(self.store, unit);
+            let unread = rendered.unread.iter().flat_map(|&id| &self.store.file(id).content().objects);
+            let is_namespaced = |object: &&Object| !object.name().is_empty() && !object.is_cluster_scoped();
+            let identity = |object: &Object| FxBuildHasher.hash_one((object.kind_name(), object.namespace(), object.name()));
+            let mut identities: Vec<u64> = rendered.objects.iter().chain(unread).filter(is_namespaced).map(identity).collect();
+            identities.sort_unstable();
+            identities
+        })
+    }
+}
