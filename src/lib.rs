@@ -1,8 +1,9 @@
 #![allow(dead_code, unused_imports)]
 mod config;
+mod deploy;
 mod finding;
 mod model;
+mod schema;
 mod source;
 mod suggest;
 mod yaml;
-mod deploy;

@@ -10,18 +10,34 @@ pub fn sources(application: &Object) -> impl Iterator<Item = &Node> {
 }
 
 pub fn settings(application: &Object) -> Vec<Settings> {
-    let namespace = application.node.at("spec.destination.namespace").filter(|it| it.as_str().is_some_and(|name| !name.is_empty()));
+    let namespace = application
+        .node
+        .at("spec.destination.namespace")
+        .filter(|it| it.as_str().is_some_and(|name| !name.is_empty()));
     let of_source = |source: &Node| {
         // Every repository has a top, so `.` does not say that this one is meant.
         let path = source.str_at("path").filter(|path| !path.trim_matches(['.', '/']).is_empty())?;
         if source.get("helm").or(source.get("plugin")).is_some() {
             return None;
         }
-        let fields = ["namespace", "namePrefix", "nameSuffix", "commonLabels", "commonAnnotations", "replicas", "patches", "components"];
+        let fields = [
+            "namespace",
+            "namePrefix",
+            "nameSuffix",
+            "commonLabels",
+            "commonAnnotations",
+            "replicas",
+            "patches",
+            "components",
+        ];
         let glob = |path| source.str_at(path).filter(|glob| !glob.is_empty()).map(String::from);
         Some(Settings {
             path: path.into(),
-            kustomization: source.entries_at("kustomize").filter(|it| fields.contains(&it.key.as_str())).cloned().collect(),
+            kustomization: source
+                .entries_at("kustomize")
+                .filter(|it| fields.contains(&it.key.as_str()))
+                .cloned()
+                .collect(),
             recurses: source.is_true_at("directory.recurse"),
             include: glob("directory.include"),
             exclude: glob("directory.exclude"),

@@ -50,7 +50,9 @@ pub(super) fn declared_in(store: &Store, survey: &Survey, units: &[&Unit]) -> Ve
             _ => continue,
         };
         for settings in all_settings {
-            let Some(directory) = locate(survey, store.path(object.origin().file), &settings.path) else { continue };
+            let Some(directory) = locate(survey, store.path(object.origin().file), &settings.path) else {
+                continue;
+            };
             let spec = object.node.get("spec").map(Node::to_json).unwrap_or_default().to_string();
             let key = FxBuildHasher.hash_one((&directory, spec, store.path(object.origin().file)));
             let title = format!("{tool} {}", object.qualified_name());
@@ -69,8 +71,11 @@ fn locate(survey: &Survey, declaring_file: &Path, path: &str) -> Option<PathBuf>
     let start = paths::directory_of(declaring_file);
     let top = paths::checkout_root(start);
     let depth = top.map_or(usize::MAX, |top| start.ancestors().take_while(|it| it.starts_with(top)).count());
-    let candidates = start.ancestors().take(depth).map(|ancestor| paths::resolve(ancestor, path.trim_start_matches('/')));
-    candidates.filter(|directory| directory.starts_with(&survey.root) && !survey.subtree(directory).is_empty()).last()
+    let candidates =
+        start.ancestors().take(depth).map(|ancestor| paths::resolve(ancestor, path.trim_start_matches('/')));
+    candidates
+        .filter(|directory| directory.starts_with(&survey.root) && !survey.subtree(directory).is_empty())
+        .last()
 }
 
 impl Delivery {
@@ -105,11 +110,16 @@ impl Delivery {
         }
         let names = resources.into_iter().map(|path| paths::display(path, &self.directory));
         let is_taken = |name: &String| {
-            let matches = |glob: &String| globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(name));
-            self.settings.include.as_ref().is_none_or(matches) && !self.settings.exclude.as_ref().is_some_and(matches)
+            let matches = |glob: &String| {
+                globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(name))
+            };
+            self.settings.include.as_ref().is_none_or(matches)
+                && !self.settings.exclude.as_ref().is_some_and(matches)
         };
         let mut list = Node::empty_list(self.span).under("resources");
-        list.edit_children(|items| items.extend(names.filter(is_taken).map(|name| Node::string(name, self.span))));
+        list.edit_children(|items| {
+            items.extend(names.filter(is_taken).map(|name| Node::string(name, self.span)))
+        });
         let mut kustomization = Node::empty_map(self.span);
         kustomization.set(list);
         kustomization

@@ -14,7 +14,10 @@ pub fn settings(kustomization: &Object) -> Option<Settings> {
     let same_name = ["namePrefix", "nameSuffix", "patches", "patchesStrategicMerge", "images", "components"];
     let mut fields: Vec<Node> = same_name.iter().filter_map(|key| spec.get(key).cloned()).collect();
     fields.extend(spec.get("targetNamespace").map(|namespace| namespace.clone().under("namespace")));
-    fields.extend(spec.at("commonMetadata.annotations").map(|annotations| annotations.clone().under("commonAnnotations")));
+    fields.extend(
+        spec.at("commonMetadata.annotations")
+            .map(|annotations| annotations.clone().under("commonAnnotations")),
+    );
     Some(Settings {
         path: path.into(),
         kustomization: fields,

@@ -18,7 +18,9 @@ pub fn find<'a>(store: &Store, units: &[&'a Unit]) -> Vec<(&'a Unit, Install)> {
             match object.kind {
                 Kind::Workload => installs.extend(Install::from_deployment(object)),
                 Kind::HelmRelease => installs.extend(of_flux(object, &sources).map(of_object)),
-                Kind::ArgoApplication => installs.extend(argo::sources(object).filter_map(|it| of_argo(store, it)).map(of_object)),
+                Kind::ArgoApplication => {
+                    installs.extend(argo::sources(object).filter_map(|it| of_argo(store, it)).map(of_object))
+                }
                 _ => {}
             }
         }
@@ -35,7 +37,8 @@ pub fn find<'a>(store: &Store, units: &[&'a Unit]) -> Vec<(&'a Unit, Install)> {
 
 /// A range such as `4.x` names no version.
 fn release(name: &Node, repository: Option<&str>, version: Option<&Node>) -> Option<Release> {
-    let version = version.and_then(Node::as_str).filter(|it| it.split('.').count() == 3).and_then(|it| it.parse().ok());
+    let version =
+        version.and_then(Node::as_str).filter(|it| it.split('.').count() == 3).and_then(|it| it.parse().ok());
     let chart = Chart::identify(name.as_str()?.rsplit('/').next()?, repository, version)?;
     Some(Release::new(chart, version, name.span))
 }
@@ -43,17 +46,25 @@ fn release(name: &Node, repository: Option<&str>, version: Option<&Node>) -> Opt
 fn of_flux(object: &Object, sources: &[&Object]) -> Option<Release> {
     let spec = object.node.get("spec")?;
     let source = |reference: &Node| {
-        let is_named = |it: &&&Object| reference.str_at("kind") == Some(it.kind_name()) && reference.str_at("name") == Some(it.name());
+        let is_named = |it: &&&Object| {
+            reference.str_at("kind") == Some(it.kind_name()) && reference.str_at("name") == Some(it.name())
+        };
         sources.iter().find(is_named).map(|source| &source.node)
     };
     let of_chart = |chart: &Node| {
         let reference = chart.get("sourceRef");
         // Where the repository is out of sight, its name often tells the publisher.
         let named = reference.and_then(|it| it.str_at("name")).filter(|name| name.contains("fairwinds"));
-        release(chart.get("chart")?, reference.and_then(source).and_then(|it| it.str_at("spec.url")).or(named), chart.get("version"))
+        release(
+            chart.get("chart")?,
+            reference.and_then(source).and_then(|it| it.str_at("spec.url")).or(named),
+            chart.get("version"),
+        )
     };
     let mut release = match spec.get("chartRef").and_then(source).and_then(|it| it.get("spec")) {
-        Some(oci) if oci.get("url").is_some() => release(oci.get("url")?, oci.str_at("url"), oci.at("ref.tag"))?,
+        Some(oci) if oci.get("url").is_some() => {
+            release(oci.get("url")?, oci.str_at("url"), oci.at("ref.tag"))?
+        }
         Some(chart) => of_chart(chart)?,
         None => of_chart(spec.at("chart.spec")?)?,
     };
@@ -77,10 +88,15 @@ fn of_argo(store: &Store, source: &Node) -> Option<Release> {
     }
     for parameter in source.items_at("helm.parameters") {
         let Some((name, value)) = parameter.str_at("name").zip(parameter.get("value")) else { continue };
-        let typed = value.as_str().and_then(resolve_plain).filter(|it| matches!(it, Value::Bool(..) | Value::Int(0..1_000_000)));
+        let typed = value
+            .as_str()
+            .and_then(resolve_plain)
+            .filter(|it| matches!(it, Value::Bool(..) | Value::Int(0..1_000_000)));
         let leaf = match name.split_once('[') {
             Some(_) => Node::masked(value.span),
-            None => Node { value: typed.unwrap_or(value.value.clone()), style: Style::Derived, ..value.clone() },
+            None => {
+                Node { value: typed.unwrap_or(value.value.clone()), style: Style::Derived, ..value.clone() }
+            }
         };
         let nested = name.split('[').next().unwrap_or(name).rsplit('.').take(8).fold(leaf, |inner, key| {
             let mut map = Node::empty_map(value.span);
@@ -98,7 +114,10 @@ pub(super) fn of_kustomize(store: &Store, directory: &Path, entry: &Node) -> Opt
     let mut release = release(entry.get("name")?, entry.str_at("repo"), entry.get("version"))?;
     release.name = entry.get("releaseName").cloned();
     let layer_file = |release: &mut Release, path: &Node| {
-        let file = path.as_str().and_then(|path| store.load(&paths::resolve(directory, path))).map(|id| store.file(id));
+        let file = path
+            .as_str()
+            .and_then(|path| store.load(&paths::resolve(directory, path)))
+            .map(|id| store.file(id));
         match file.filter(|file| super::Gap::of_file(file).is_none()) {
             Some(file) => layer(release, file.root()),
             None => release.hidden_values = Some(Node::masked(path.span)),
@@ -112,13 +131,18 @@ pub(super) fn of_kustomize(store: &Store, directory: &Path, entry: &Node) -> Opt
 
 fn of_umbrella(store: &Store, chart: FileId) -> Vec<Release> {
     let of_dependency = |dependency: &Node| {
-        let mut release = release(dependency.get("name")?, dependency.str_at("repository"), dependency.get("version"))?;
-        let values = store.load(&store.path(chart).with_file_name("values.yaml")).and_then(|id| store.file(id).root());
+        let mut release =
+            release(dependency.get("name")?, dependency.str_at("repository"), dependency.get("version"))?;
+        let values =
+            store.load(&store.path(chart).with_file_name("values.yaml")).and_then(|id| store.file(id).root());
         let condition = dependency.str_at("condition").and_then(|path| values?.at(path.split(',').next()?));
         if condition.and_then(Node::as_bool) == Some(false) {
             return None;
         }
-        layer(&mut release, values.and_then(|values| values.get(dependency.str_at("alias").or(dependency.str_at("name"))?)));
+        layer(
+            &mut release,
+            values.and_then(|values| values.get(dependency.str_at("alias").or(dependency.str_at("name"))?)),
+        );
         Some(release)
     };
     let dependencies = store.file(chart).root().map_or(&[][..], |root| root.items_at("dependencies"));

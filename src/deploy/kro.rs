@@ -59,9 +59,14 @@ fn resolve(text: &str, graph: &Object, steps_left: usize) -> String {
         let named = expression.split_once('.').and_then(|(id, field)| {
             let is_identity = matches!(field, "metadata.name" | "metadata.namespace" | "kind" | "apiVersion");
             let resource = resources(graph).iter().find(|it| is_identity && it.str_at("id") == Some(id))?;
-            resource.get("template")?.at(field)?.text().filter(|it| steps_left > 0 && expressions(it).len() <= 3)
+            resource
+                .get("template")?
+                .at(field)?
+                .text()
+                .filter(|it| steps_left > 0 && expressions(it).len() <= 3)
         });
-        let value = named.map_or_else(|| format!("${{{expression}}}"), |text| resolve(text, graph, steps_left - 1));
+        let value =
+            named.map_or_else(|| format!("${{{expression}}}"), |text| resolve(text, graph, steps_left - 1));
         resolved.replace_range(range.start - 2..range.end + 1, &value);
     }
     resolved

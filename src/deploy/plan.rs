@@ -35,7 +35,9 @@ pub fn units(
     }
     let is_listed = |id: &FileId| is_listed.get(id.0 as usize) == Some(&true);
     let named: FxHashSet<_> = deliveries.iter().map(|(delivery, _)| delivery.directory.as_os_str()).collect();
-    let of_recipe = |index: usize, kind| Unit::new(&recipes[index].directory, kind, Source::Recipe(index), recipes[index].mentions);
+    let of_recipe = |index: usize, kind| {
+        Unit::new(&recipes[index].directory, kind, Source::Recipe(index), recipes[index].mentions)
+    };
 
     let mut units = Vec::with_capacity(survey.folders.len());
     let mut rendered_templates = Vec::new();
@@ -46,11 +48,19 @@ pub fn units(
             && !included.contains(&index)
             && !named.contains(folder.path.as_os_str())
         {
-            units.push(of_recipe(index, if recipes[index].is_component() { UnitKind::Component } else { UnitKind::Root }));
+            units.push(of_recipe(
+                index,
+                if recipes[index].is_component() { UnitKind::Component } else { UnitKind::Root },
+            ));
         }
         if let Some(chart) = folder.chart {
             let output = charts.iter().find(|output| output.chart == chart);
-            rendered_templates.extend(output.map(|_| [folder.path.join("templates"), folder.path.join("charts")]).into_iter().flatten());
+            rendered_templates.extend(
+                output
+                    .map(|_| [folder.path.join("templates"), folder.path.join("charts")])
+                    .into_iter()
+                    .flatten(),
+            );
             let files = output.map(|output| output.files.clone()).unwrap_or_default();
             let mut unit = Unit::of_files(store, &folder.path, UnitKind::Chart(chart), files);
             unit.mentions |= Mentions::INSTALL;
@@ -61,7 +71,11 @@ pub fn units(
         }
     }
     if !deliveries.is_empty() {
-        units.extend(deliveries.iter().map(|(delivery, index)| of_recipe(*index, UnitKind::Delivered(delivery.clone()))));
+        units.extend(
+            deliveries
+                .iter()
+                .map(|(delivery, index)| of_recipe(*index, UnitKind::Delivered(delivery.clone()))),
+        );
         units.sort_by(|a, b| a.directory.cmp(&b.directory));
     }
     units.iter_mut().enumerate().for_each(|(position, unit)| unit.position = position);

@@ -78,7 +78,9 @@ impl<'a> Placed<'a> {
     fn shared_scope(&self) -> Option<Scope<'a>> {
         match self.object.namespace() {
             _ if !self.unit.is_deployed() => None,
-            _ if matches!(self.object.kind, Kind::NodePool | Kind::NodeClaim | Kind::NodeClass) => Some(Scope::Namespace(Some(""))),
+            _ if matches!(self.object.kind, Kind::NodePool | Kind::NodeClaim | Kind::NodeClass) => {
+                Some(Scope::Namespace(Some("")))
+            }
             Some(namespace) => (!is_placeholder(namespace)).then_some(Scope::Namespace(Some(namespace))),
             None => matches!(self.unit.kind, UnitKind::Loose).then_some(Scope::Namespace(None)),
         }
@@ -88,16 +90,26 @@ impl<'a> Placed<'a> {
 impl<'a> Scene<'a> {
     /// `subjects` stand in for the objects of their units. Other units are rendered as far as the
     /// subjects may depend on them.
-    pub fn new(store: &'a Store, world: &'a World, clusters: &'a [Vec<PathBuf>], subjects: &[Placed<'a>]) -> Self {
+    pub fn new(
+        store: &'a Store,
+        world: &'a World,
+        clusters: &'a [Vec<PathBuf>],
+        subjects: &[Placed<'a>],
+    ) -> Self {
         let index = FxHashMap::with_capacity_and_hasher(subjects.len() * 2, Default::default());
         let variants = Variants::new(store, world, clusters);
         let mut scene = Scene { store, variants, index, crds: FxHashMap::default(), has_budgets: false };
         let mut is_added = vec![false; world.units.len()];
         subjects.iter().for_each(|subject| is_added[subject.unit.position] = true);
         let mut context = |mentions: Mentions| {
-            let units = world.render_where(store, |unit| !is_added[unit.position] && unit.mentions.intersects(mentions));
+            let units = world
+                .render_where(store, |unit| !is_added[unit.position] && unit.mentions.intersects(mentions));
             units.iter().for_each(|unit| is_added[unit.position] = true);
-            units.into_iter().flat_map(Placed::all_in).filter(|placed| !placed.object.kind.is_autoscaler()).collect::<Vec<_>>()
+            units
+                .into_iter()
+                .flat_map(Placed::all_in)
+                .filter(|placed| !placed.object.kind.is_autoscaler())
+                .collect::<Vec<_>>()
         };
         let mut objects = subjects.to_vec();
         if subjects.iter().any(|it| it.object.kind != Kind::Other && it.object.kind != Kind::Workload) {
@@ -107,7 +119,9 @@ impl<'a> Scene<'a> {
         scene.add(&objects);
         let lacks_target = |placed: &Placed<'a>| {
             let is_own = |target: Target<'a>, it: &Placed| target.has_kind(it.object.kind_name());
-            Target::of(placed.object).is_some_and(|target| !scene.in_unit(*placed, Key::Named(target.name)).any(|it| is_own(target, &it)))
+            Target::of(placed.object).is_some_and(|target| {
+                !scene.in_unit(*placed, Key::Named(target.name)).any(|it| is_own(target, &it))
+            })
         };
         if subjects.iter().any(lacks_target) {
             scene.add(&context(Mentions::WORKLOAD));
@@ -118,17 +132,22 @@ impl<'a> Scene<'a> {
 
     fn add(&mut self, objects: &[Placed<'a>]) {
         for unit in objects.chunk_by(Placed::is_in_unit_of) {
-            let may_overlap = self.has_budgets || unit.iter().filter(|it| it.object.kind == Kind::Workload).nth(1).is_some();
+            let may_overlap = self.has_budgets
+                || unit.iter().filter(|it| it.object.kind == Kind::Workload).nth(1).is_some();
             for &placed in unit {
                 let object = placed.object;
                 match object.kind {
                     Kind::Vpa | Kind::Hpa | Kind::ScaledObject => {
-                        Target::of(object).into_iter().for_each(|target| self.insert(placed, Key::Scaling(target.name)));
+                        Target::of(object)
+                            .into_iter()
+                            .for_each(|target| self.insert(placed, Key::Scaling(target.name)));
                     }
                     Kind::Workload => self.add_workload(placed, may_overlap),
                     Kind::Other if !is_built_in_group(object.group()) => self.add_target(placed),
                     Kind::LimitRange | Kind::NodeClass => self.insert(placed, Key::Of(object.kind)),
-                    Kind::Crd => Crd::of(object).into_iter().for_each(|crd| self.crds.entry(crd.kind()).or_default().push(crd)),
+                    Kind::Crd => Crd::of(object)
+                        .into_iter()
+                        .for_each(|crd| self.crds.entry(crd.kind()).or_default().push(crd)),
                     _ => {}
                 }
             }
@@ -139,7 +158,8 @@ impl<'a> Scene<'a> {
         let name = placed.object.name();
         self.insert(placed, Key::Named(name));
         self.index.entry((Scope::World, Key::Named(name))).or_default().push(placed);
-        let former_names: FxHashSet<&str> = placed.object.former_ids.iter().map(|it| it.name.as_str()).filter(|it| *it != name).collect();
+        let former_names: FxHashSet<&str> =
+            placed.object.former_ids.iter().map(|it| it.name.as_str()).filter(|it| *it != name).collect();
         former_names.into_iter().for_each(|former| self.insert(placed, Key::FormerlyNamed(former)));
     }
 
@@ -151,7 +171,8 @@ impl<'a> Scene<'a> {
             self.insert(placed, Key::Borrowing(name));
         }
         if with_labels {
-            labels(workload.pod_labels()).for_each(|(key, value)| self.insert(placed, Key::Labelled(key, value)));
+            labels(workload.pod_labels())
+                .for_each(|(key, value)| self.insert(placed, Key::Labelled(key, value)));
         }
     }
 
@@ -172,7 +193,11 @@ impl<'a> Scene<'a> {
         scope.and_then(|scope| self.index.get(&(scope, key))).map_or(&[], Vec::as_slice)
     }
 
-    fn rarest(&self, from: Placed<'a>, labels: impl Iterator<Item = (&'a str, &'a str)>) -> Option<(&'a str, &'a str)> {
+    fn rarest(
+        &self,
+        from: Placed<'a>,
+        labels: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Option<(&'a str, &'a str)> {
         let scope = from.shared_scope().or(Some(from.own_scope()));
         labels.min_by_key(|&(key, value)| self.entries(scope, Key::Labelled(key, value)).len())
     }
@@ -182,22 +207,37 @@ impl<'a> Scene<'a> {
         let agree = |a: Option<&str>, b: Option<&str>| a.is_none() || b.is_none() || a == b;
         let (namespace, condition) = (from.object.namespace(), from.object.condition.as_deref());
         self.entries(Some(from.own_scope()), key).iter().copied().filter(move |other| {
-            !other.is(&from) && agree(namespace, other.object.namespace()) && agree(condition, other.object.condition.as_deref())
+            !other.is(&from)
+                && agree(namespace, other.object.namespace())
+                && agree(condition, other.object.condition.as_deref())
         })
     }
 
     /// Its own unit's first. `is_wanted` comes before the costly question of variants.
-    fn around(&self, from: Placed<'a>, key: Key<'a>, is_wanted: impl Fn(&Placed<'a>) -> bool + Copy) -> impl Iterator<Item = Placed<'a>> {
+    fn around(
+        &self,
+        from: Placed<'a>,
+        key: Key<'a>,
+        is_wanted: impl Fn(&Placed<'a>) -> bool + Copy,
+    ) -> impl Iterator<Item = Placed<'a>> {
         let is_literal = !matches!(key, Key::Scaling(name) | Key::Named(name) if is_placeholder(name));
         let others = self.entries(from.shared_scope().filter(|_| is_literal), key).iter().copied();
         let is_together = move |other: &Placed<'a>| {
-            !other.is_in_unit_of(&from) && other.object.origin() != from.object.origin() && is_wanted(other) && self.variants.share_cluster(from.unit, other.unit)
+            !other.is_in_unit_of(&from)
+                && other.object.origin() != from.object.origin()
+                && is_wanted(other)
+                && self.variants.share_cluster(from.unit, other.unit)
         };
         self.in_unit(from, key).filter(is_wanted).chain(others.filter(is_together))
     }
 
     /// The other autoscalers on a target of that name.
-    pub fn autoscalers_of(&self, from: Placed<'a>, name: &'a str, is_wanted: impl Fn(&Placed<'a>) -> bool + Copy) -> impl Iterator<Item = Placed<'a>> {
+    pub fn autoscalers_of(
+        &self,
+        from: Placed<'a>,
+        name: &'a str,
+        is_wanted: impl Fn(&Placed<'a>) -> bool + Copy,
+    ) -> impl Iterator<Item = Placed<'a>> {
         self.around(from, Key::Scaling(name), is_wanted)
     }
 
@@ -225,23 +265,44 @@ impl<'a> Scene<'a> {
     }
 
     /// For workloads, LimitRanges and node classes.
-    pub fn of_kind(&self, from: Placed<'a>, kind: Kind, is_wanted: impl Fn(&Placed<'a>) -> bool + Copy) -> impl Iterator<Item = Placed<'a>> {
+    pub fn of_kind(
+        &self,
+        from: Placed<'a>,
+        kind: Kind,
+        is_wanted: impl Fn(&Placed<'a>) -> bool + Copy,
+    ) -> impl Iterator<Item = Placed<'a>> {
         self.around(from, Key::Of(kind), is_wanted)
     }
 
     /// How many candidates `of_kind` would look at.
     pub fn count_of_kind(&self, from: Placed<'a>, kind: Kind) -> usize {
-        self.entries(Some(from.own_scope()), Key::Of(kind)).len().max(self.entries(from.shared_scope(), Key::Of(kind)).len())
+        self.entries(Some(from.own_scope()), Key::Of(kind))
+            .len()
+            .max(self.entries(from.shared_scope(), Key::Of(kind)).len())
     }
 
     /// The other workloads whose pods a selector matches.
-    pub fn selected_by(&self, from: Placed<'a>, selector: &Selector<'a>, across_units: bool) -> impl Iterator<Item = Placed<'a>> {
-        let key = self.rarest(from, selector.required_labels()).map_or(Key::Of(Kind::Workload), |(key, value)| Key::Labelled(key, value));
-        self.around(from, key, move |it| (across_units || it.is_in_unit_of(&from)) && selector.matches(Workload::new(it.object).pod_labels()))
+    pub fn selected_by(
+        &self,
+        from: Placed<'a>,
+        selector: &Selector<'a>,
+        across_units: bool,
+    ) -> impl Iterator<Item = Placed<'a>> {
+        let key = self
+            .rarest(from, selector.required_labels())
+            .map_or(Key::Of(Kind::Workload), |(key, value)| Key::Labelled(key, value));
+        self.around(from, key, move |it| {
+            (across_units || it.is_in_unit_of(&from))
+                && selector.matches(Workload::new(it.object).pod_labels())
+        })
     }
 
     /// The disruption budgets that may select pods with these labels.
-    pub fn budgets_near(&self, from: Placed<'a>, pod_labels: Option<&'a Node>) -> impl Iterator<Item = Placed<'a>> {
+    pub fn budgets_near(
+        &self,
+        from: Placed<'a>,
+        pod_labels: Option<&'a Node>,
+    ) -> impl Iterator<Item = Placed<'a>> {
         let keys = labels(pod_labels).map(Some).chain([None]).filter(|_| self.has_budgets);
         keys.flat_map(move |label| self.around(from, Key::Guarding(label), |_| true))
     }

@@ -134,7 +134,11 @@ impl File {
     }
 
     fn numbered(mut self, id: FileId) -> File {
-        self.content.get_mut().into_iter().flat_map(|it| &mut it.errors).for_each(|error| error.span.file = id);
+        self.content
+            .get_mut()
+            .into_iter()
+            .flat_map(|it| &mut it.errors)
+            .for_each(|error| error.span.file = id);
         File { id, ..self }
     }
 

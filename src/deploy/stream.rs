@@ -8,14 +8,25 @@ use crate::source::{FileId, Origin, SourceFile};
 const MARK: &str = "# Source: ";
 
 /// `locate` gives the path for a template's name.
-pub fn split<'a>(store: &Store, name: &str, bytes: &'a [u8], locate: impl Fn(String) -> PathBuf) -> Vec<FileId> {
+pub fn split<'a>(
+    store: &Store,
+    name: &str,
+    bytes: &'a [u8],
+    locate: impl Fn(String) -> PathBuf,
+) -> Vec<FileId> {
     let Ok(text) = SourceFile::decode(bytes) else {
         return vec![store.add_stream(name.into(), None, Origin::Stream)];
     };
-    let opens_document = |at: usize| at == 0 || ["---\n", "---\r\n"].iter().any(|line| {
-        text[..at].strip_suffix(line).is_some_and(|before| before.is_empty() || before.ends_with('\n'))
-    });
-    let mut starts: Vec<usize> = memchr::memmem::find_iter(text.as_bytes(), MARK).filter(|&at| opens_document(at)).collect();
+    let opens_document = |at: usize| {
+        at == 0
+            || ["---\n", "---\r\n"].iter().any(|line| {
+                text[..at]
+                    .strip_suffix(line)
+                    .is_some_and(|before| before.is_empty() || before.ends_with('\n'))
+            })
+    };
+    let mut starts: Vec<usize> =
+        memchr::memmem::find_iter(text.as_bytes(), MARK).filter(|&at| opens_document(at)).collect();
     let Some(&first) = starts.first() else {
         return vec![store.add_stream(name.into(), Some(text), Origin::Stream)];
     };

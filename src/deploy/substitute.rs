@@ -9,7 +9,8 @@ const LONGEST_RESULT: usize = 4096;
 
 pub fn apply(object: &mut Object, post_build: &Node) {
     let label = object.node.at("metadata.labels").and_then(|labels| labels.get(OPT_OUT));
-    let is_off = [label, object.annotation(OPT_OUT)].into_iter().flatten().any(|it| it.as_str() == Some("disabled"));
+    let is_off =
+        [label, object.annotation(OPT_OUT)].into_iter().flatten().any(|it| it.as_str() == Some("disabled"));
     if !is_off && let Some(node) = object.node.rewrite(&mut |scalar| substituted(scalar, post_build)) {
         object.node = node;
         object.identify();
@@ -38,7 +39,8 @@ fn substituted(scalar: &Node, post_build: &Node) -> Option<Node> {
     }
     text += rest;
     // kustomize drops the quotes around `${X}`, and Flux reads the result as YAML again.
-    let value = resolve_plain(&text).filter(|value| !matches!(value, Value::Float(number) if !number.is_finite()));
+    let value =
+        resolve_plain(&text).filter(|value| !matches!(value, Value::Float(number) if !number.is_finite()));
     let unquoted = ['"', '\''].iter().find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote));
     let unknown = is_placeholder(&text) || text.starts_with(['[', '{']) || text.contains('\n');
     let value = value.unwrap_or_else(|| Value::Str(unquoted.unwrap_or(&text).into()));
@@ -47,13 +49,17 @@ fn substituted(scalar: &Node, post_build: &Node) -> Option<Node> {
 
 /// The value of `NAME` or `NAME:=default`, with the variable that supplies it.
 fn lookup<'a>(reference: &str, post_build: &'a Node) -> Option<(String, Option<&'a Node>)> {
-    let (name, operation) = reference.split_at(reference.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(reference.len()));
+    let (name, operation) = reference.split_at(
+        reference.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(reference.len()),
+    );
     let default = [":=", ":-", "="].iter().find_map(|operator| operation.strip_prefix(operator));
     if default.is_none() && !operation.is_empty() {
         return None;
     }
     match post_build.get("substitute").and_then(|variables| variables.get(name)) {
-        Some(variable) if default.is_none() || variable.text() != Some("") => Some((variable.scalar_text()?.into(), Some(variable))),
+        Some(variable) if default.is_none() || variable.text() != Some("") => {
+            Some((variable.scalar_text()?.into(), Some(variable)))
+        }
         // A ConfigMap or a Secret in the cluster may define it.
         None if !post_build.items_at("substituteFrom").is_empty() => None,
         _ => default.filter(|default| !default.contains("${")).map(|default| (default.into(), None)),

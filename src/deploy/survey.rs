@@ -40,7 +40,8 @@ impl Survey {
     ) -> Survey {
         let survey = Mutex::new(Survey { root: root.to_path_buf(), ..Survey::default() });
         let lock = || survey.lock().unwrap_or_else(PoisonError::into_inner);
-        let fail = |path: &Path, error: std::io::Error| drop(lock().failures.insert(path.into(), error.to_string()));
+        let fail =
+            |path: &Path, error: std::io::Error| drop(lock().failures.insert(path.into(), error.to_string()));
         let load = |path: &PathBuf| store.load_manifest(path).map_err(|error| fail(path, error)).ok()?;
         let visit = |Listing { directory, files }| {
             let paths: Vec<PathBuf> = files.map_err(|error| fail(&directory, error)).unwrap_or_default();
@@ -94,7 +95,9 @@ impl Folder {
 
     fn add(&mut self, store: &Store, id: FileId) {
         match store.path(id).file_name() {
-            Some(name) if is_kustomization(name.as_ref()) => self.kustomization = self.kustomization.or(Some(id)),
+            Some(name) if is_kustomization(name.as_ref()) => {
+                self.kustomization = self.kustomization.or(Some(id))
+            }
             Some(name) if name == "Chart.yaml" => self.chart = Some(id),
             _ => self.files.push(id),
         }

@@ -26,7 +26,10 @@ pub enum UnitKind {
     Delivered(Arc<Delivery>),
     Loose,
     /// A file among others that kustomize reads.
-    LeftOut { neighbours: Arc<[FileId]>, kustomization: Option<FileId> },
+    LeftOut {
+        neighbours: Arc<[FileId]>,
+        kustomization: Option<FileId>,
+    },
     /// A kustomize Component that nothing in sight uses.
     Component,
     Stream,
@@ -149,7 +152,9 @@ impl Unit {
 /// A patch that is commented out of its kustomization is still a patch: it changes some of an
 /// autoscaler's spec, and leaves the target to the base.
 fn is_patch_fragment(object: &Object) -> bool {
-    let names_target = |spec: &crate::yaml::Node| spec.entries().any(|it| it.key.to_lowercase().ends_with("ref"));
-    let is_partial = object.kind.is_autoscaler() && object.node.get("spec").is_some_and(|spec| !names_target(spec));
+    let names_target =
+        |spec: &crate::yaml::Node| spec.entries().any(|it| it.key.to_lowercase().ends_with("ref"));
+    let is_partial =
+        object.kind.is_autoscaler() && object.node.get("spec").is_some_and(|spec| !names_target(spec));
     is_partial || object.node.entry("$patch").is_some()
 }

@@ -25,7 +25,8 @@ pub struct Variants<'a> {
 impl Unit {
     /// Whether a cluster's paths hold the unit, or the object that deploys it.
     pub fn is_in_cluster(&self, store: &Store, paths: &[PathBuf]) -> bool {
-        let declared_in = if let UnitKind::Delivered(it) = &self.kind { store.path(it.span.file) } else { &self.directory };
+        let declared_in =
+            if let UnitKind::Delivered(it) = &self.kind { store.path(it.span.file) } else { &self.directory };
         paths.iter().any(|path| self.directory.starts_with(path) || declared_in.starts_with(path))
     }
 }
@@ -42,13 +43,15 @@ impl<'a> Variants<'a> {
             return self.clusters.iter().any(|paths| holds(a, paths) && holds(b, paths));
         }
         let others = self.identities(b);
-        let render_the_same = self.identities(a).iter().any(|identity| others.binary_search(identity).is_ok());
+        let render_the_same =
+            self.identities(a).iter().any(|identity| others.binary_search(identity).is_ok());
         !render_the_same && (a.directory == b.directory || !self.subtrees_collide(&a.directory, &b.directory))
     }
 
     fn subtrees_collide(&self, a: &Path, b: &Path) -> bool {
         let shared = a.components().zip(b.components()).take_while(|(a, b)| a == b).count();
-        let mut sides = [a, b].map(|path| self.subtree(&path.components().take(shared + 1).collect::<PathBuf>()));
+        let mut sides =
+            [a, b].map(|path| self.subtree(&path.components().take(shared + 1).collect::<PathBuf>()));
         sides.sort_by_key(|side| (side.len(), side.start));
         let verdicts = || self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&known) = verdicts().get(&sides) {
@@ -58,7 +61,10 @@ impl<'a> Variants<'a> {
         let [small, large] = &sides;
         let (small_census, large_census) = (self.census(small), self.census(large));
         let is_outside = |(first, last): &(usize, usize)| !small.contains(first) || !small.contains(last);
-        let collide = small_census.wait().keys().any(|identity| large_census.wait().get(identity).is_some_and(is_outside));
+        let collide = small_census
+            .wait()
+            .keys()
+            .any(|identity| large_census.wait().get(identity).is_some_and(is_outside));
         verdicts().insert(sides, collide);
         collide
     }
@@ -69,7 +75,13 @@ impl<'a> Variants<'a> {
     }
 
     fn census(&self, units: &Range<usize>) -> Arc<OnceLock<Census>> {
-        let cell = self.subtrees.lock().unwrap_or_else(PoisonError::into_inner).entry(units.clone()).or_default().clone();
+        let cell = self
+            .subtrees
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(units.clone())
+            .or_default()
+            .clone();
         cell.get_or_init(|| {
             let mut census = Census::default();
             for unit in self.world.units[units.clone()].iter().filter(|unit| unit.is_deployed()) {
@@ -88,8 +100,11 @@ impl<'a> Variants<'a> {
             let rendered = self.world.render(self.store, unit);
             let unread = rendered.unread.iter().flat_map(|&id| &self.store.file(id).content().objects);
             let is_namespaced = |object: &&Object| !object.name().is_empty() && !object.is_cluster_scoped();
-            let identity = |object: &Object| FxBuildHasher.hash_one((object.kind_name(), object.namespace(), object.name()));
-            let mut identities: Vec<u64> = rendered.objects.iter().chain(unread).filter(is_namespaced).map(identity).collect();
+            let identity = |object: &Object| {
+                FxBuildHasher.hash_one((object.kind_name(), object.namespace(), object.name()))
+            };
+            let mut identities: Vec<u64> =
+                rendered.objects.iter().chain(unread).filter(is_namespaced).map(identity).collect();
             identities.sort_unstable();
             identities
         })

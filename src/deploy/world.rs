@@ -37,9 +37,14 @@ impl World {
     }
 
     pub fn of_survey(store: &Store, survey: &Survey, config: &Config) -> World {
-        let every_kind = !(config.schema_locations.is_empty() && config.crds.is_empty() && config.reject_kinds.is_empty());
+        let every_kind =
+            !(config.schema_locations.is_empty() && config.crds.is_empty() && config.reject_kinds.is_empty());
         let mut world = World { recipes: Recipes::of_survey(store, survey), every_kind, ..World::default() };
-        let charts = if config.helm { helm::render_charts(store, survey, config, &mut world.failures) } else { Vec::new() };
+        let charts = if config.helm {
+            helm::render_charts(store, survey, config, &mut world.failures)
+        } else {
+            Vec::new()
+        };
         world.plan(store, survey, &charts);
         world
     }
@@ -86,7 +91,8 @@ impl World {
         for unit in units {
             match &unit.source {
                 Source::Recipe(recipe) => roots.push(*recipe),
-                Source::Files(own) => files.extend(own.iter().filter(|&&id| unit.needs(store.file(id).mentions, self.every_kind))),
+                Source::Files(own) => files
+                    .extend(own.iter().filter(|&&id| unit.needs(store.file(id).mentions, self.every_kind))),
             }
         }
         let mut seen = FxHashSet::default();
@@ -105,10 +111,11 @@ impl World {
                 UnitKind::Chart(chart) => files.contains(chart),
                 _ => false,
             };
-            is_declared_there || match &unit.source {
-                Source::Recipe(recipe) => recipes[*recipe],
-                Source::Files(own) => !as_instructions && own.iter().any(|id| files.contains(id)),
-            }
+            is_declared_there
+                || match &unit.source {
+                    Source::Recipe(recipe) => recipes[*recipe],
+                    Source::Files(own) => !as_instructions && own.iter().any(|id| files.contains(id)),
+                }
         };
         self.units.iter().map(reads).collect()
     }
@@ -128,6 +135,9 @@ impl World {
 
     /// Every VPA install, with the unit that holds it.
     pub fn installs(&self, store: &Store) -> Vec<(&Unit, Install)> {
-        installs::find(store, &self.render_where(store, |unit| unit.mentions.intersects(Mentions::GITOPS | Mentions::INSTALL)))
+        installs::find(
+            store,
+            &self.render_where(store, |unit| unit.mentions.intersects(Mentions::GITOPS | Mentions::INSTALL)),
+        )
     }
 }

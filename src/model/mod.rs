@@ -3,6 +3,7 @@
 mod chart;
 mod cluster;
 mod crd;
+mod duration;
 mod feature;
 mod install;
 mod kind;
@@ -19,6 +20,7 @@ mod workload;
 pub use chart::{Chart, Release};
 pub use cluster::{Cluster, NEWEST_VPA, OLDEST_VPA, Setting};
 pub use crd::Crd;
+pub use duration::parse_duration;
 pub use feature::{Feature, GATES, gates_of, parse_gates};
 pub use install::{Component, Flag, Install, Role, parse_bool};
 pub use kind::{BUILT_IN_WORKLOADS, Kind, VALIDATED, group_of, is_built_in_group, near_miss};

@@ -60,7 +60,8 @@ impl Object {
             node,
             kind: Kind::Other,
             in_list: false,
-            uncertain: false, beside_missing_file: false,
+            uncertain: false,
+            beside_missing_file: false,
             former_ids: Vec::new(),
             condition: None,
         };
@@ -132,7 +133,8 @@ impl Object {
 
     /// To be called before a step that may change the name or the namespace.
     pub fn remember_id(&mut self, changed_at: Span) {
-        let former = FormerId { name: self.name().into(), namespace: self.namespace().map(Into::into), changed_at };
+        let former =
+            FormerId { name: self.name().into(), namespace: self.namespace().map(Into::into), changed_at };
         self.former_ids.push(former);
     }
 

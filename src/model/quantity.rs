@@ -142,7 +142,6 @@ impl PartialOrd for Quantity {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -184,7 +183,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 2000, ..Default::default() })]
+        #![proptest_config(crate::seeded(2000))]
         #[test]
         fn agrees_with_exact_arithmetic((a, a_nanos) in spelled(), (b, b_nanos) in spelled()) {
             prop_assert_eq!(quantity(&a).scaled(-9), Some(a_nanos));

@@ -122,6 +122,15 @@ impl Node {
         }
     }
 
+    pub fn descend(&self, path: &[Step]) -> Option<&Node> {
+        path.iter().try_fold(self, Node::child)
+    }
+
+    /// Tells this node from an equal one elsewhere in the tree.
+    pub fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
     /// The entries of a map, without the null ones.
     pub fn entries(&self) -> impl Iterator<Item = &Node> + Clone {
         let entries = if self.is_map() { self.children() } else { &[] };

@@ -43,8 +43,11 @@ impl FieldSpec {
     }
 
     pub fn matches(&self, object: &Object) -> bool {
-        let agrees = |wanted: &str, actual: fn(&Object) -> &str| wanted.is_empty() || wanted == actual(object);
-        agrees(&self.kind, Object::kind_name) && agrees(&self.group, Object::group) && agrees(&self.version, Object::version)
+        let agrees =
+            |wanted: &str, actual: fn(&Object) -> &str| wanted.is_empty() || wanted == actual(object);
+        agrees(&self.kind, Object::kind_name)
+            && agrees(&self.group, Object::group)
+            && agrees(&self.version, Object::version)
     }
 
     /// Calls `change` on the field in each item of the lists on the way. A field that is created
@@ -52,7 +55,8 @@ impl FieldSpec {
     pub fn edit(&self, object: &mut Object, cause: Span, change: &mut impl FnMut(&mut Node)) {
         if self.matches(object) {
             let path = self.path.replace("\\/", "\0");
-            let keys: Vec<String> = path.split('/').filter(|key| !key.is_empty()).map(|key| key.replace('\0', "/")).collect();
+            let keys: Vec<String> =
+                path.split('/').filter(|key| !key.is_empty()).map(|key| key.replace('\0', "/")).collect();
             self.descend(&mut object.node, &keys, cause, change);
         }
     }
@@ -69,7 +73,11 @@ impl FieldSpec {
             if !self.creates || name != key || keys.len() > MAX_CREATED_LEVELS {
                 return;
             }
-            let created = if rest.is_empty() { Node::derived(Default::default(), cause) } else { Node::empty_map(cause) };
+            let created = if rest.is_empty() {
+                Node::derived(Default::default(), cause)
+            } else {
+                Node::empty_map(cause)
+            };
             node.set(created.under(name));
         }
         if let Some(child) = node.entry_mut(name) {

@@ -24,7 +24,8 @@ pub fn apply(root: &mut Node, operations: &Node) -> Option<()> {
                 let copied = named(find(root, &source()?).filter(|it| is_small(it, &mut { LARGEST_COPY }))?);
                 put(root, &target, copied, true)
             }
-            "test" => (find(root, &target).map(|it| it.to_json()).unwrap_or_default() == value()?.to_json()).then_some(()),
+            "test" => (find(root, &target).map(|it| it.to_json()).unwrap_or_default() == value()?.to_json())
+                .then_some(()),
             _ => None,
         }
     })
@@ -36,18 +37,24 @@ fn is_small(node: &Node, budget: &mut usize) -> bool {
 }
 
 fn pointer(path: &Node) -> Option<Vec<String>> {
-    let tokens: Vec<String> = path.text()?.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~")).collect();
+    let tokens: Vec<String> =
+        path.text()?.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~")).collect();
     (tokens.len() <= MAX_CREATED_LEVELS).then_some(tokens)
 }
 
 /// A negative index counts from the end.
 fn index(token: &str, length: usize) -> Option<usize> {
     let number: isize = token.parse().ok()?;
-    (if number < 0 { length.checked_add_signed(number) } else { Some(number as usize) }).filter(|&index| index < length)
+    (if number < 0 { length.checked_add_signed(number) } else { Some(number as usize) })
+        .filter(|&index| index < length)
 }
 
 fn place(parent: &Node, token: &str) -> Option<usize> {
-    if parent.is_list() { index(token, parent.children().len()) } else { parent.children().iter().position(|it| it.key == token) }
+    if parent.is_list() {
+        index(token, parent.children().len())
+    } else {
+        parent.children().iter().position(|it| it.key == token)
+    }
 }
 
 fn find<'a>(root: &'a mut Node, tokens: &[String]) -> Option<&'a mut Node> {

@@ -21,7 +21,10 @@ fn template_specs(field: &str) -> Vec<FieldSpec> {
     let kinds = ["Deployment", "ReplicaSet", "DaemonSet", "StatefulSet", "ReplicationController", "Job"];
     let templates = kinds.map(|kind| (kind, "spec/template/")).into_iter();
     let others = [("", ""), ("CronJob", "spec/jobTemplate/"), ("CronJob", "spec/jobTemplate/spec/template/")];
-    templates.chain(others).map(|(kind, parent)| FieldSpec::new(kind, format!("{parent}metadata/{field}"), true)).collect()
+    templates
+        .chain(others)
+        .map(|(kind, parent)| FieldSpec::new(kind, format!("{parent}metadata/{field}"), true))
+        .collect()
 }
 
 static ANNOTATIONS: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| template_specs("annotations"));
@@ -33,13 +36,22 @@ static TEMPLATES: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
 
 static SELECTORS: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
     let mut specs = TEMPLATES.clone();
-    specs.extend(["Service", "ReplicationController"].map(|kind| FieldSpec::new(kind, "spec/selector", true)));
-    specs.extend(["Deployment", "ReplicaSet", "DaemonSet", "StatefulSet"].map(|kind| FieldSpec::new(kind, "spec/selector/matchLabels", true)));
-    specs.extend(["Job", "PodDisruptionBudget"].map(|kind| FieldSpec::new(kind, "spec/selector/matchLabels", false)));
+    specs
+        .extend(["Service", "ReplicationController"].map(|kind| FieldSpec::new(kind, "spec/selector", true)));
+    specs.extend(
+        ["Deployment", "ReplicaSet", "DaemonSet", "StatefulSet"]
+            .map(|kind| FieldSpec::new(kind, "spec/selector/matchLabels", true)),
+    );
+    specs.extend(
+        ["Job", "PodDisruptionBudget"].map(|kind| FieldSpec::new(kind, "spec/selector/matchLabels", false)),
+    );
     specs.push(FieldSpec::new("CronJob", "spec/jobTemplate/spec/selector/matchLabels", false));
     let terms = ["podAffinity", "podAntiAffinity"].into_iter().flat_map(|affinity| {
-        ["preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm", "requiredDuringSchedulingIgnoredDuringExecution"]
-            .map(|term| format!("affinity/{affinity}/{term}"))
+        [
+            "preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm",
+            "requiredDuringSchedulingIgnoredDuringExecution",
+        ]
+        .map(|term| format!("affinity/{affinity}/{term}"))
     });
     for term in terms.chain(["topologySpreadConstraints".into()]) {
         let path = format!("spec/template/spec/{term}/labelSelector/matchLabels");
@@ -70,6 +82,10 @@ pub fn apply(all: &mut Accumulation, pairs: &Node, reach: Reach, listed: &[Field
     };
     let configured = field_spec::configured(&all.configurations, configuration_key);
     for object in all.objects.iter_mut().filter(|_| !entries.is_empty()) {
-        built_in.iter().chain(&configured).chain(listed).for_each(|spec| spec.edit(object, pairs.head(), add));
+        built_in
+            .iter()
+            .chain(&configured)
+            .chain(listed)
+            .for_each(|spec| spec.edit(object, pairs.head(), add));
     }
 }

@@ -7,13 +7,23 @@ const DIRECTIVE: &str = "$patch";
 
 /// kustomize has schemas for the built-in kinds only. It replaces the lists of all others whole.
 pub fn knows_merge_keys(object: &Object) -> bool {
-    matches!(object.api_version(), "v1" | "apps/v1" | "batch/v1" | "batch/v1beta1" | "admissionregistration.k8s.io/v1")
+    matches!(
+        object.api_version(),
+        "v1" | "apps/v1" | "batch/v1" | "batch/v1beta1" | "admissionregistration.k8s.io/v1"
+    )
 }
 
 /// The keys by which a list's items may be told apart.
 fn merge_keys(field: &str) -> &'static [&'static str] {
     match field {
-        "containers" | "initContainers" | "ephemeralContainers" | "env" | "volumes" | "imagePullSecrets" | "secrets" | "webhooks" => &["name"],
+        "containers"
+        | "initContainers"
+        | "ephemeralContainers"
+        | "env"
+        | "volumes"
+        | "imagePullSecrets"
+        | "secrets"
+        | "webhooks" => &["name"],
         "volumeMounts" => &["mountPath"],
         "volumeDevices" => &["devicePath"],
         "ports" => &["containerPort", "port", "protocol"],
@@ -35,7 +45,8 @@ pub fn merged(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node
         (Value::Map(_), _) if base.is_some_and(|base| base.unknown) => base.cloned(),
         (Value::Map(entries), directive) => {
             let kept = base.filter(|base| base.is_map() && directive != Some("replace"));
-            let mut map = kept.cloned().unwrap_or_else(|| Node { value: Value::Map([].into()), ..patch.clone() });
+            let mut map =
+                kept.cloned().unwrap_or_else(|| Node { value: Value::Map([].into()), ..patch.clone() });
             map.edit_children(|result| {
                 for entry in entries.iter().filter(|entry| !entry.key.starts_with('$')) {
                     let place = kept.and_then(|_| result.iter().position(|it| it.key == entry.key));
@@ -65,11 +76,13 @@ fn merged_list(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Nod
         _ => base.map_or(&[][..], Node::items),
     };
     let is_same = |a: &Node, b: &Node| {
-        let pairs = || keys.iter().filter_map(|key| Some((a.get(key)?.scalar_text(), b.get(key)?.scalar_text())));
+        let pairs =
+            || keys.iter().filter_map(|key| Some((a.get(key)?.scalar_text(), b.get(key)?.scalar_text())));
         pairs().any(|_| true) && pairs().all(|(a, b)| a == b)
     };
     let changes = patch.items().iter().filter(|item| !is_directive(item));
-    let changed = changes.clone().filter_map(|item| merged(old.iter().find(|it| is_same(it, item)), item, with_keys));
+    let changed =
+        changes.clone().filter_map(|item| merged(old.iter().find(|it| is_same(it, item)), item, with_keys));
     let untouched = old.iter().filter(|it| !changes.clone().any(|item| is_same(it, item))).cloned();
     let place = base.filter(|_| !old.is_empty()).unwrap_or(patch);
     Some(Node { value: Value::List(changed.chain(untouched).collect()), unknown: false, ..place.clone() })

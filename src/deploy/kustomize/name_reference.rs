@@ -14,19 +14,34 @@ type Reference = (FieldSpec, Vec<FieldSpec>);
 
 static BUILT_IN: LazyLock<Vec<Reference>> = LazyLock::new(|| {
     let in_pods = |paths: &[&str]| {
-        let kinds = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"].map(|kind| (kind, "spec"));
+        let kinds =
+            ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"].map(|kind| (kind, "spec"));
         let pods = kinds.into_iter().chain([("CronJob", "spec/jobTemplate/spec")]);
-        let specs = pods.flat_map(|(kind, parent)| paths.iter().map(move |path| (kind, format!("{parent}/template/spec/{path}"))));
+        let specs = pods.flat_map(|(kind, parent)| {
+            paths.iter().map(move |path| (kind, format!("{parent}/template/spec/{path}")))
+        });
         let in_containers = |(kind, path): (&str, String)| {
             let lists: &[&str] = if path.contains('*') { &["containers", "initContainers"] } else { &[""] };
             lists.iter().map(|list| FieldSpec::new(kind, path.replace('*', list), false)).collect::<Vec<_>>()
         };
         specs.flat_map(in_containers).collect()
     };
-    let scaled = ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"]
-        .map(|kind| (kind, vec![FieldSpec::new("HorizontalPodAutoscaler", "spec/scaleTargetRef/name", false)]));
-    let config_maps = ["volumes/configMap/name", "volumes/projected/sources/configMap/name", "*/env/valueFrom/configMapKeyRef/name", "*/envFrom/configMapRef/name"];
-    let secrets = ["volumes/secret/secretName", "volumes/projected/sources/secret/name", "*/env/valueFrom/secretKeyRef/name", "*/envFrom/secretRef/name", "imagePullSecrets/name"];
+    let scaled = ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"].map(|kind| {
+        (kind, vec![FieldSpec::new("HorizontalPodAutoscaler", "spec/scaleTargetRef/name", false)])
+    });
+    let config_maps = [
+        "volumes/configMap/name",
+        "volumes/projected/sources/configMap/name",
+        "*/env/valueFrom/configMapKeyRef/name",
+        "*/envFrom/configMapRef/name",
+    ];
+    let secrets = [
+        "volumes/secret/secretName",
+        "volumes/projected/sources/secret/name",
+        "*/env/valueFrom/secretKeyRef/name",
+        "*/envFrom/secretRef/name",
+        "imagePullSecrets/name",
+    ];
     let used = [
         ("ConfigMap", in_pods(&config_maps)),
         ("Secret", in_pods(&secrets)),
@@ -34,7 +49,10 @@ static BUILT_IN: LazyLock<Vec<Reference>> = LazyLock::new(|| {
         ("PersistentVolumeClaim", in_pods(&["volumes/persistentVolumeClaim/claimName"])),
         ("PriorityClass", in_pods(&["priorityClassName"])),
         ("Service", vec![FieldSpec::new("StatefulSet", "spec/serviceName", false)]),
-        ("StorageClass", vec![FieldSpec::new("StatefulSet", "spec/volumeClaimTemplates/spec/storageClassName", false)]),
+        (
+            "StorageClass",
+            vec![FieldSpec::new("StatefulSet", "spec/volumeClaimTemplates/spec/storageClassName", false)],
+        ),
     ];
     scaled.into_iter().chain(used).map(|(kind, fields)| (FieldSpec::new(kind, "", false), fields)).collect()
 });
@@ -44,7 +62,8 @@ pub fn follow_renames(objects: &mut [Object], configurations: &[Node]) {
         return;
     }
     let entries = configurations.iter().flat_map(|configuration| configuration.items_at("nameReference"));
-    let configured: Vec<Reference> = entries.map(|entry| (FieldSpec::read(entry), FieldSpec::list(entry, "fieldSpecs"))).collect();
+    let configured: Vec<Reference> =
+        entries.map(|entry| (FieldSpec::read(entry), FieldSpec::list(entry, "fieldSpecs"))).collect();
     let snapshot = objects.to_vec();
     for (referred, fields) in BUILT_IN.iter().chain(&configured) {
         let mut by_former_name: FxHashMap<_, Vec<&Object>> = FxHashMap::default();
@@ -58,11 +77,18 @@ pub fn follow_renames(objects: &mut [Object], configurations: &[Node]) {
         }
         for (object, referrer) in objects.iter_mut().zip(&snapshot).filter(|_| !by_former_name.is_empty()) {
             let follow = &mut |field: &mut Node| {
-                let Some(field) = (if field.is_map() { field.entry_mut("name") } else { Some(field) }) else { return };
-                let found = |name| by_former_name.get(&(name, scope(referrer))).or(by_former_name.get(&(name, "")));
+                let Some(field) = (if field.is_map() { field.entry_mut("name") } else { Some(field) }) else {
+                    return;
+                };
+                let found =
+                    |name| by_former_name.get(&(name, scope(referrer))).or(by_former_name.get(&(name, "")));
                 let chosen = field.text().and_then(found).and_then(|candidates| choose(candidates, referrer));
                 if let Some(target) = chosen.filter(|target| Some(target.name()) != field.text()) {
-                    field.assign(Node { unknown: target.name_node().unknown, key_span: field.key_span, ..Node::string(target.name(), field.span) });
+                    field.assign(Node {
+                        unknown: target.name_node().unknown,
+                        key_span: field.key_span,
+                        ..Node::string(target.name(), field.span)
+                    });
                 }
             };
             fields.iter().for_each(|spec| spec.edit(object, referrer.origin(), follow));
@@ -79,9 +105,13 @@ fn choose<'a>(candidates: &[&'a Object], referrer: &Object) -> Option<&'a Object
     fn affixes(object: &Object) -> Option<(&str, &str)> {
         object.name().rsplit_once(object.original_name())
     }
-    let steps = |object: &'_ Object| object.former_ids.iter().map(|former| former.changed_at).collect::<Vec<_>>();
+    let steps =
+        |object: &'_ Object| object.former_ids.iter().map(|former| former.changed_at).collect::<Vec<_>>();
     match candidates {
         [only] => Some(only),
-        _ => candidates.iter().copied().find(|it| affixes(it) == affixes(referrer) || steps(it) == steps(referrer)),
+        _ => candidates
+            .iter()
+            .copied()
+            .find(|it| affixes(it) == affixes(referrer) || steps(it) == steps(referrer)),
     }
 }

@@ -25,11 +25,14 @@ pub struct Patch {
 pub fn documents_at(store: &Store, directory: &Path, source: &Node) -> Result<Vec<Node>, Gap> {
     match source.text() {
         None if source.is_collection() => Ok(vec![source.clone()]),
-        Some(text) if text.contains(['\n', '{', '[']) || text.contains(": ") => store.embedded(source).ok_or(Gap::new(Cause::Malformed, source.span)),
+        Some(text) if text.contains(['\n', '{', '[']) || text.contains(": ") => {
+            store.embedded(source).ok_or(Gap::new(Cause::Malformed, source.span))
+        }
         path => {
             let id = path.and_then(|path| store.load(&paths::resolve(directory, path)));
             let file = store.file(id.ok_or(Gap::new(Cause::Missing, source.span))?);
-            Gap::of_file(file).map_or_else(|| Ok(file.content().objects.iter().map(|it| it.node.clone()).collect()), Err)
+            Gap::of_file(file)
+                .map_or_else(|| Ok(file.content().objects.iter().map(|it| it.node.clone()).collect()), Err)
         }
     }
 }
@@ -37,15 +40,22 @@ pub fn documents_at(store: &Store, directory: &Path, source: &Node) -> Result<Ve
 impl Patch {
     pub fn step(store: &Store, directory: &Path, entry: &Node, has_own_schema: bool) -> Step {
         let target = entry.entry("target").map(Selection::read);
-        let source = ["path", "patch", "jsonOp"].iter().filter_map(|key| entry.entry(key)).find(|it| !it.is_null() && it.text() != Some(""));
+        let source = ["path", "patch", "jsonOp"]
+            .iter()
+            .filter_map(|key| entry.entry(key))
+            .find(|it| !it.is_null() && it.text() != Some(""));
         let documents = match documents_at(store, directory, source.unwrap_or(entry)) {
             Ok(documents) => documents,
             // A template may change anything. A file that is gone has no effect that can be guessed.
-            Err(gap) if gap.cause != Cause::Missing => return Step::Opaque(gap, target.or_else(|| kinds_named(store, gap))),
+            Err(gap) if gap.cause != Cause::Missing => {
+                return Step::Opaque(gap, target.or_else(|| kinds_named(store, gap)));
+            }
             Err(gap) => return Step::Opaque(Gap::new(Cause::Unapplied, gap.span), target),
         };
         // JSON 6902 operations go through a YAML 1.1 reader, where `Off` stays false.
-        let as_read = |document: Node| with_words_as_strings(&document).filter(|_| document.is_map()).unwrap_or(document);
+        let as_read = |document: Node| {
+            with_words_as_strings(&document).filter(|_| document.is_map()).unwrap_or(document)
+        };
         Step::Patch(Patch {
             documents: documents.into_iter().map(as_read).collect(),
             target,
@@ -60,7 +70,11 @@ impl Patch {
             let fragment = Object::new(document.clone());
             let (mut is_used, mut has_failed) = (self.target.is_some(), false);
             all.objects.retain_mut(|object| {
-                if !self.target.as_ref().map_or_else(|| is_named_by(object, &fragment), |target| target.matches(object)) {
+                if !self
+                    .target
+                    .as_ref()
+                    .map_or_else(|| is_named_by(object, &fragment), |target| target.matches(object))
+                {
                     return true;
                 }
                 is_used = true;
@@ -99,7 +113,9 @@ impl Patch {
         if !self.may_change_kind {
             restore(&mut object.node, &before, "kind");
         }
-        if let (Some(metadata), Some(from)) = (object.node.map_under("metadata", before.span), before.get("metadata")) {
+        if let (Some(metadata), Some(from)) =
+            (object.node.map_under("metadata", before.span), before.get("metadata"))
+        {
             restore(metadata, from, "namespace");
             if !self.may_rename {
                 restore(metadata, from, "name");
@@ -113,14 +129,19 @@ impl Patch {
 fn is_named_by(object: &Object, fragment: &Object) -> bool {
     let namespace = fragment.namespace().unwrap_or("default");
     object.kind_name() == fragment.kind_name()
-        && object.ids().any(|(name, had)| name == fragment.name() && (had.unwrap_or("default") == namespace || object.is_cluster_scoped()))
+        && object.ids().any(|(name, had)| {
+            name == fragment.name() && (had.unwrap_or("default") == namespace || object.is_cluster_scoped())
+        })
         && object.api_version() == fragment.api_version()
 }
 
 /// The kinds that a patch which does not parse seems to be for.
 fn kinds_named(store: &Store, gap: Gap) -> Option<Selection> {
     let lines = store.file(gap.span.file).source.text.lines();
-    let kinds: Vec<&str> = lines.filter_map(|line| line.trim_start().strip_prefix("kind:")).map(|kind| kind.trim().trim_matches(['"', '\''])).collect();
+    let kinds: Vec<&str> = lines
+        .filter_map(|line| line.trim_start().strip_prefix("kind:"))
+        .map(|kind| kind.trim().trim_matches(['"', '\'']))
+        .collect();
     let mut target = Node::empty_map(gap.span);
     target.set(Node::string(kinds.join("|"), gap.span).under("kind"));
     Some(Selection::read(&target))

@@ -43,10 +43,13 @@ pub fn read_kustomization(store: &Store, id: FileId) -> Node {
 
 impl Recipe {
     pub fn new(store: &Store, directory: PathBuf, file: Option<FileId>, node: Node) -> Recipe {
-        let (mut resources, mut components, mut instructions) = (Vec::new(), Vec::new(), Vec::from_iter(file));
+        let (mut resources, mut components, mut instructions) =
+            (Vec::new(), Vec::new(), Vec::from_iter(file));
         let mut mentions = Mentions::empty();
         let entry = |path: &Node| Entry::new(store, &directory, path);
-        let load = |path: &Node| store.load(&paths::resolve(&directory, path.as_str().filter(|it| !it.contains('\n'))?));
+        let load = |path: &Node| {
+            store.load(&paths::resolve(&directory, path.as_str().filter(|it| !it.contains('\n'))?))
+        };
         // `bases` is the old name of `resources`, and comes after it.
         for key in ["resources", "bases"] {
             resources.extend(node.items_at(key).iter().filter(|_| !node.unknown).map(entry));
@@ -55,24 +58,47 @@ impl Recipe {
             let items = field.items().iter();
             match field.key.as_str() {
                 "components" => components.extend(items.map(entry)),
-                "patches" | "patchesStrategicMerge" | "patchesJson6902" | "replacements" | "configurations" | "transformers" | "generators" | "validators" | "crds" => {
+                "patches"
+                | "patchesStrategicMerge"
+                | "patchesJson6902"
+                | "replacements"
+                | "configurations"
+                | "transformers"
+                | "generators"
+                | "validators"
+                | "crds" => {
                     instructions.extend(items.filter_map(|item| load(item.get("path").unwrap_or(item))));
                 }
                 "helmCharts" => {
                     mentions |= Mentions::INSTALL;
-                    let values = items.flat_map(|chart| chart.get("valuesFile").into_iter().chain(chart.items_at("additionalValuesFiles")));
+                    let values = items.flat_map(|chart| {
+                        chart.get("valuesFile").into_iter().chain(chart.items_at("additionalValuesFiles"))
+                    });
                     instructions.extend(values.filter_map(load));
                 }
                 // A manifest that is packed into a ConfigMap is only text.
                 "configMapGenerator" | "secretGenerator" => {
-                    let sources = items.flat_map(|generator| generator.items_at("files")).filter_map(Node::as_str);
-                    instructions.extend(sources.filter_map(|source| store.find(&paths::resolve(&directory, source.rsplit('=').next()?))));
+                    let sources =
+                        items.flat_map(|generator| generator.items_at("files")).filter_map(Node::as_str);
+                    instructions.extend(sources.filter_map(|source| {
+                        store.find(&paths::resolve(&directory, source.rsplit('=').next()?))
+                    }));
                 }
                 _ => {}
             }
         }
         let (steps, accumulated) = (OnceLock::new(), OnceLock::new());
-        Recipe { directory, mentions, is_plain: false, node, resources, components, instructions, steps, accumulated }
+        Recipe {
+            directory,
+            mentions,
+            is_plain: false,
+            node,
+            resources,
+            components,
+            instructions,
+            steps,
+            accumulated,
+        }
     }
 
     pub fn is_component(&self) -> bool {
@@ -89,12 +115,14 @@ impl Recipe {
 
     /// The recipes that it names directly.
     pub fn includes(&self) -> impl Iterator<Item = usize> {
-        self.entries().filter_map(|entry| if let Entry::Recipe(index, _) = entry { Some(*index) } else { None })
+        self.entries()
+            .filter_map(|entry| if let Entry::Recipe(index, _) = entry { Some(*index) } else { None })
     }
 
     /// The files that it names directly, and its own.
     pub fn files(&self) -> impl Iterator<Item = FileId> {
-        let resources = self.entries().filter_map(|entry| if let Entry::File(id) = entry { Some(*id) } else { None });
+        let resources =
+            self.entries().filter_map(|entry| if let Entry::File(id) = entry { Some(*id) } else { None });
         resources.chain(self.instructions.iter().copied())
     }
 }
@@ -103,7 +131,9 @@ impl Entry {
     fn new(store: &Store, directory: &Path, written: &Node) -> Entry {
         match written.as_str() {
             None => Entry::Gap(Gap::new(Cause::Template, written.span)),
-            Some(path) if is_remote(path) && !directory.join(path).exists() => Entry::Gap(Gap::new(Cause::Remote, written.span)),
+            Some(path) if is_remote(path) && !directory.join(path).exists() => {
+                Entry::Gap(Gap::new(Cause::Remote, written.span))
+            }
             Some(path) => {
                 let path = paths::resolve(directory, path);
                 store.find(&path).map_or(Entry::Unlinked(path, written.span), Entry::File)
@@ -114,6 +144,7 @@ impl Entry {
 
 /// A URL, an scp-style address, or a path that starts with a host.
 fn is_remote(path: &str) -> bool {
-    let starts_with_host = path.split_once('/').is_some_and(|(first, _)| first.contains('.') && !first.starts_with('.'));
+    let starts_with_host =
+        path.split_once('/').is_some_and(|(first, _)| first.contains('.') && !first.starts_with('.'));
     starts_with_host || path.contains("://") || path.starts_with("git@")
 }

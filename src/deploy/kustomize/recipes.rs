@@ -43,11 +43,16 @@ impl Index<usize> for Recipes {
 
 impl Recipes {
     pub fn of_survey(store: &Store, survey: &Survey) -> Recipes {
-        let read = |directory: &PathBuf, id| Recipe::new(store, directory.clone(), Some(id), read_kustomization(store, id));
+        let read = |directory: &PathBuf, id| {
+            Recipe::new(store, directory.clone(), Some(id), read_kustomization(store, id))
+        };
         let folders = survey.folders.par_iter().with_min_len(16);
-        let drafts: Vec<Recipe> = folders.filter_map(|folder| Some(read(&folder.path, folder.kustomization?))).collect();
-        let by_directory = drafts.iter().enumerate().map(|(index, it)| (it.directory.clone().into(), index)).collect();
-        let mut recipes = Recipes { by_directory, written: (0..drafts.len()).collect(), ..Recipes::default() };
+        let drafts: Vec<Recipe> =
+            folders.filter_map(|folder| Some(read(&folder.path, folder.kustomization?))).collect();
+        let by_directory =
+            drafts.iter().enumerate().map(|(index, it)| (it.directory.clone().into(), index)).collect();
+        let mut recipes =
+            Recipes { by_directory, written: (0..drafts.len()).collect(), ..Recipes::default() };
         recipes.add(store, drafts);
         recipes
     }
@@ -55,7 +60,11 @@ impl Recipes {
     /// Also loads the bases that they include from outside the survey.
     pub fn add(&mut self, store: &Store, drafts: Vec<Recipe>) -> Range<usize> {
         let added = self.all.len()..self.all.len() + drafts.len();
-        if self.all.is_empty() { self.all = drafts } else { self.all.extend(drafts) }
+        if self.all.is_empty() {
+            self.all = drafts
+        } else {
+            self.all.extend(drafts)
+        }
         let mut next = added.start;
         while next < self.all.len() {
             self.link(store, next);
@@ -68,11 +77,14 @@ impl Recipes {
 
     fn link(&mut self, store: &Store, index: usize) {
         let recipe = &mut self.all[index];
-        let (mut resources, mut components) = (std::mem::take(&mut recipe.resources), std::mem::take(&mut recipe.components));
+        let (mut resources, mut components) =
+            (std::mem::take(&mut recipe.resources), std::mem::take(&mut recipe.components));
         for entry in resources.iter_mut().chain(&mut components) {
             if let Entry::Unlinked(path, span) = entry {
                 let known = self.by_directory.get(path.as_os_str()).map(|&base| Entry::Recipe(base, *span));
-                let found = known.or_else(|| store.load(path).map(Entry::File)).or_else(|| Some(Entry::Recipe(self.load_base(store, path)?, *span)));
+                let found = known
+                    .or_else(|| store.load(path).map(Entry::File))
+                    .or_else(|| Some(Entry::Recipe(self.load_base(store, path)?, *span)));
                 *entry = found.unwrap_or(Entry::Gap(Gap::new(Cause::Missing, *span)));
             }
         }
@@ -99,14 +111,17 @@ impl Recipes {
         };
         self.extents[index] = Extent::Measuring;
         let bases: Vec<usize> = self.all[index].includes().collect();
-        let bases: Vec<_> = bases.into_iter().map(|base| (self.measure(store, base), self.all[base].mentions)).collect();
+        let bases: Vec<_> =
+            bases.into_iter().map(|base| (self.measure(store, base), self.all[base].mentions)).collect();
         let recipe = &mut self.all[index];
         let (mut height, mut size, mut kept_size, mut mentions) = (1, 0_u64, 0_u64, recipe.mentions);
         for file in recipe.files().map(|id| store.file(id)) {
             size += file.source.text.len() as u64 + INCLUSION_BYTES;
             mentions |= file.mentions;
         }
-        let included = recipe.entries_mut().filter_map(|entry| if let Entry::Recipe(_, span) = *entry { Some((entry, span)) } else { None });
+        let included = recipe
+            .entries_mut()
+            .filter_map(|entry| if let Entry::Recipe(_, span) = *entry { Some((entry, span)) } else { None });
         for ((entry, span), (extent, base_mentions)) in included.zip(bases) {
             let cut = match extent {
                 Extent::Measured { levels, .. } if levels >= MAX_LEVELS => Cause::TooDeep,
@@ -114,7 +129,8 @@ impl Recipes {
                     // The size counts even when cut, so that what includes this is cut too.
                     size = size.saturating_add(bytes);
                     if kept_size.saturating_add(bytes) <= MAX_FILE_BYTES {
-                        (height, kept_size, mentions) = (height.max(levels + 1), kept_size + bytes, mentions | base_mentions);
+                        (height, kept_size, mentions) =
+                            (height.max(levels + 1), kept_size + bytes, mentions | base_mentions);
                         continue;
                     }
                     Cause::TooLarge
@@ -152,7 +168,11 @@ impl Recipes {
         for &index in &self.bottom_up {
             let recipe = &self.all[index];
             let is_named = |id: FileId| files.contains(&id);
-            let directly = if as_instructions { recipe.instructions.iter().copied().any(is_named) } else { recipe.files().any(is_named) };
+            let directly = if as_instructions {
+                recipe.instructions.iter().copied().any(is_named)
+            } else {
+                recipe.files().any(is_named)
+            };
             reads[index] = directly || recipe.includes().any(|base| reads[base]);
         }
         reads

@@ -23,7 +23,10 @@ impl Accumulation {
     /// Something that cannot be run may change these objects.
     pub fn doubt(&mut self, gap: Gap, may_change: impl Fn(&Object) -> bool) {
         self.gaps.push(gap);
-        self.objects.iter_mut().filter(|object| may_change(object)).for_each(|object| object.uncertain = true);
+        self.objects
+            .iter_mut()
+            .filter(|object| may_change(object))
+            .for_each(|object| object.uncertain = true);
     }
 }
 
@@ -33,7 +36,11 @@ impl Recipes {
         let mut all = Accumulation::default();
         self.accumulate(store, &self[index], &mut all);
         name_reference::follow_renames(&mut all.objects, &all.configurations);
-        let is_local = |object: &Object| object.annotation("config.kubernetes.io/local-config").is_some_and(|it| it.text() != Some("false"));
+        let is_local = |object: &Object| {
+            object
+                .annotation("config.kubernetes.io/local-config")
+                .is_some_and(|it| it.text() != Some("false"))
+        };
         all.objects.retain(|object| !is_local(object));
         Rendered { objects: all.objects, gaps: all.gaps, releases: all.releases, ..Rendered::default() }
     }
@@ -53,9 +60,13 @@ impl Recipes {
             return all.gaps.push(Gap::new(Cause::Malformed, recipe.node.span));
         }
         self.gather(store, recipe, all);
-        let configuration = |path: &Node| store.file(store.find(&paths::resolve(&recipe.directory, path.as_str()?))?).root();
-        all.configurations.extend(recipe.node.items_at("configurations").iter().filter_map(configuration).cloned());
-        for chart in ["helmCharts", "helmChartInflationGenerator"].iter().flat_map(|key| recipe.node.items_at(key)) {
+        let configuration =
+            |path: &Node| store.file(store.find(&paths::resolve(&recipe.directory, path.as_str()?))?).root();
+        all.configurations
+            .extend(recipe.node.items_at("configurations").iter().filter_map(configuration).cloned());
+        for chart in
+            ["helmCharts", "helmChartInflationGenerator"].iter().flat_map(|key| recipe.node.items_at(key))
+        {
             all.gaps.push(Gap::new(Cause::Chart, chart.head()));
             all.releases.extend(installs::of_kustomize(store, &recipe.directory, chart));
         }
@@ -79,7 +90,9 @@ impl Recipes {
                 Entry::File(id) => {
                     let (file, first) = (store.file(*id), all.objects.len());
                     let objects = file.content().objects.iter();
-                    all.objects.extend(objects.map(|object| if recipe.is_plain { object.clone() } else { as_read(object) }));
+                    all.objects.extend(
+                        objects.map(|object| if recipe.is_plain { object.clone() } else { as_read(object) }),
+                    );
                     all.gaps.extend(Gap::of_file(file));
                     listed.extend(first..all.objects.len());
                 }
@@ -119,8 +132,14 @@ fn as_read(written: &Object) -> Object {
     if let Some(node) = with_words_as_strings(&object.node) {
         object.node = node;
     }
-    let as_string = &mut |it: &Node| Some(Node { value: Value::Str(it.scalar_text().filter(|_| it.text().is_none())?.into()), ..it.clone() });
-    let annotations = object.node.at("metadata.annotations").and_then(|annotations| annotations.rewrite(as_string));
+    let as_string = &mut |it: &Node| {
+        Some(Node {
+            value: Value::Str(it.scalar_text().filter(|_| it.text().is_none())?.into()),
+            ..it.clone()
+        })
+    };
+    let annotations =
+        object.node.at("metadata.annotations").and_then(|annotations| annotations.rewrite(as_string));
     if let Some(annotations) = annotations
         && let Some(metadata) = object.node.entry_mut("metadata")
     {

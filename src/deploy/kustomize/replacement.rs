@@ -31,14 +31,22 @@ pub fn apply(all: &mut Accumulation, replacement: &Node) {
     for target in replacement.items_at("targets") {
         let Some(select) = target.get("select").map(Selection::read) else { continue };
         let rejects: Vec<Selection> = target.items_at("reject").iter().map(Selection::read).collect();
-        let mut paths: Vec<Vec<Segment>> = target.items_at("fieldPaths").iter().filter_map(Node::text).map(segments).collect();
+        let mut paths: Vec<Vec<Segment>> =
+            target.items_at("fieldPaths").iter().filter_map(Node::text).map(segments).collect();
         if paths.is_empty() {
             paths.push(segments("metadata.name"));
         }
-        let is_selected = |it: &Object| select.matches_any_id(it) && select.matches_metadata(it) && !rejects.iter().any(|reject| reject.rejects(it));
+        let is_selected = |it: &Object| {
+            select.matches_any_id(it)
+                && select.matches_metadata(it)
+                && !rejects.iter().any(|reject| reject.rejects(it))
+        };
         let writer = Writer { value: &value, options: target.get("options") };
         for object in all.objects.iter_mut().filter(|object| is_selected(object)) {
-            paths.iter().filter(|path| path.len() <= MAX_CREATED_LEVELS).for_each(|path| writer.write(&mut object.node, path));
+            paths
+                .iter()
+                .filter(|path| path.len() <= MAX_CREATED_LEVELS)
+                .for_each(|path| writer.write(&mut object.node, path));
             object.identify();
         }
     }
@@ -52,12 +60,17 @@ fn source_value(objects: &[Object], replacement: &Node) -> Option<Node> {
     let selection = Selection::read(source);
     let mut matching = objects.iter().filter(|object| selection.matches_any_id(object));
     let object = matching.next().filter(|object| !object.uncertain && matching.next().is_none())?;
-    let value = segments(source.str_at("fieldPath").unwrap_or("metadata.name")).iter().try_fold(&object.node, |node, segment| match segment {
-        Segment::Key(key) => node.get(key),
-        Segment::Index(index) => node.items().get(*index),
-        Segment::Where(key, wanted) => node.items().iter().find(|item| field_text(item, key).as_deref() == Some(wanted)),
-        Segment::Every => None,
-    })?;
+    let value = segments(source.str_at("fieldPath").unwrap_or("metadata.name")).iter().try_fold(
+        &object.node,
+        |node, segment| match segment {
+            Segment::Key(key) => node.get(key),
+            Segment::Index(index) => node.items().get(*index),
+            Segment::Where(key, wanted) => {
+                node.items().iter().find(|item| field_text(item, key).as_deref() == Some(wanted))
+            }
+            Segment::Every => None,
+        },
+    )?;
     if !fits(value, &mut { LARGEST_VALUE }) {
         return None;
     }
@@ -92,7 +105,9 @@ fn segments(path: &str) -> Vec<Segment> {
     let segment = |piece: &str| {
         let piece = piece.replace('\0', ".");
         match piece.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-            Some(inner) => inner.split_once('=').map_or(Segment::Key(inner.into()), |(key, value)| Segment::Where(key.into(), value.into())),
+            Some(inner) => inner
+                .split_once('=')
+                .map_or(Segment::Key(inner.into()), |(key, value)| Segment::Where(key.into(), value.into())),
             None if piece == "*" => Segment::Every,
             None => piece.parse().map_or(Segment::Key(piece), Segment::Index),
         }
@@ -122,7 +137,12 @@ impl Writer<'_> {
                 Segment::Key(key) => !is_list && child.key == *key,
                 Segment::Index(wanted) => is_list && index == *wanted,
                 Segment::Every => is_list,
-                Segment::Where(key, _) => is_list && field_text(child, key).zip(pattern.as_ref()).is_some_and(|(text, it)| it.is_match(&text)),
+                Segment::Where(key, _) => {
+                    is_list
+                        && field_text(child, key)
+                            .zip(pattern.as_ref())
+                            .is_some_and(|(text, it)| it.is_match(&text))
+                }
             };
             if is_named {
                 self.write(child, rest);
@@ -133,7 +153,8 @@ impl Writer<'_> {
     /// A string field stays a string; any other takes the type that the text has.
     fn set(&self, field: &mut Node) {
         let mut new = Node { key_span: field.key_span, style: Style::Derived, ..self.value.clone() };
-        if let Some(mut text) = self.value.scalar_text().filter(|_| !field.is_collection()).map(String::from) {
+        if let Some(mut text) = self.value.scalar_text().filter(|_| !field.is_collection()).map(String::from)
+        {
             if let Some((delimiter, index)) = delimiter(self.options) {
                 let old = field.scalar_text().unwrap_or_default();
                 let mut parts: Vec<&str> = old.split(delimiter).collect();
@@ -145,7 +166,9 @@ impl Writer<'_> {
                 text = parts.join(delimiter);
                 new.unknown = crate::yaml::is_placeholder(&text);
             }
-            let typed = resolve_plain(&text).filter(|it| field.text().is_none() && !matches!(it, Value::Float(number) if !number.is_finite()));
+            let typed = resolve_plain(&text).filter(|it| {
+                field.text().is_none() && !matches!(it, Value::Float(number) if !number.is_finite())
+            });
             new.value = typed.unwrap_or(Value::Str(text.into()));
         }
         field.assign(with_words_as_strings(&new).unwrap_or(new));
@@ -155,12 +178,24 @@ impl Writer<'_> {
 fn create(node: &mut Node, segment: &Segment, span: crate::source::Span) {
     let null = Node::derived(Value::Null, span);
     if node.is_null() {
-        node.assign(if let Segment::Key(_) = segment { Node::empty_map(span) } else { Node::empty_list(span) });
+        node.assign(if let Segment::Key(_) = segment {
+            Node::empty_map(span)
+        } else {
+            Node::empty_list(span)
+        });
     }
     match segment {
         Segment::Key(key) if node.entry(key).is_none() => node.set(null.under(key)),
-        Segment::Index(index) if node.is_list() && *index == node.children().len() => node.edit_children(|items| items.push(null)),
-        Segment::Where(key, wanted) if node.is_list() && !node.items().iter().any(|it| field_text(it, key).is_some_and(|text| text.contains(wanted))) => {
+        Segment::Index(index) if node.is_list() && *index == node.children().len() => {
+            node.edit_children(|items| items.push(null))
+        }
+        Segment::Where(key, wanted)
+            if node.is_list()
+                && !node
+                    .items()
+                    .iter()
+                    .any(|it| field_text(it, key).is_some_and(|text| text.contains(wanted))) =>
+        {
             let mut item = if key.is_empty() { Node::string(wanted, span) } else { Node::empty_map(span) };
             item.set(Node::string(wanted, span).under(key));
             node.edit_children(|items| items.push(item));
@@ -176,7 +211,14 @@ mod tests {
     #[test]
     fn paths_keep_dots_in_brackets_and_after_a_backslash() {
         let key = |text: &str| Segment::Key(text.into());
-        let expected = [key("a"), key("b.io/c"), Segment::Where("name".into(), "x.y".into()), Segment::Index(0), Segment::Every, key("d.e")];
+        let expected = [
+            key("a"),
+            key("b.io/c"),
+            Segment::Where("name".into(), "x.y".into()),
+            Segment::Index(0),
+            Segment::Every,
+            key("d.e"),
+        ];
         assert_eq!(segments(r"a.[b.io/c].[name=x.y].0.*.d\.e"), expected);
     }
 }

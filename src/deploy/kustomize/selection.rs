@@ -70,22 +70,32 @@ impl Selection {
 
     /// As for a replacement: by any name that it has had.
     pub fn matches_any_id(&self, object: &Object) -> bool {
-        self.matches_kind(object) && object.ids().any(|(name, namespace)| self.name.matches(name) && self.namespace.matches(namespace.unwrap_or("default")))
+        self.matches_kind(object)
+            && object.ids().any(|(name, namespace)| {
+                self.name.matches(name) && self.namespace.matches(namespace.unwrap_or("default"))
+            })
     }
 
     pub fn matches_metadata(&self, object: &Object) -> bool {
-        let holds = |text: &Option<String>, field| text.as_ref().is_none_or(|text| Selector::parse(text).is_some_and(|it| it.matches(object.node.at(field))));
+        let holds = |text: &Option<String>, field| {
+            text.as_ref()
+                .is_none_or(|text| Selector::parse(text).is_some_and(|it| it.matches(object.node.at(field))))
+        };
         holds(&self.labels, "metadata.labels") && holds(&self.annotations, "metadata.annotations")
     }
 
     /// As a replacement's `reject`, where the id and the metadata each suffice.
     pub fn rejects(&self, object: &Object) -> bool {
-        let has_id = [&self.group, &self.version, &self.kind, &self.name, &self.namespace].iter().any(|it| !matches!(it, Pattern::Any));
+        let has_id = [&self.group, &self.version, &self.kind, &self.name, &self.namespace]
+            .iter()
+            .any(|it| !matches!(it, Pattern::Any));
         let has_metadata = self.labels.is_some() || self.annotations.is_some();
         (has_id && self.matches_any_id(object)) || (has_metadata && self.matches_metadata(object))
     }
 
     fn matches_kind(&self, object: &Object) -> bool {
-        self.kind.matches(object.kind_name()) && self.group.matches(object.group()) && self.version.matches(object.version())
+        self.kind.matches(object.kind_name())
+            && self.group.matches(object.group())
+            && self.version.matches(object.version())
     }
 }

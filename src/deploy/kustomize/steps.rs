@@ -15,7 +15,10 @@ use crate::yaml::Node;
 
 pub enum Step {
     Patch(Patch),
-    Namespace { name: Node, only_if_unset: bool },
+    Namespace {
+        name: Node,
+        only_if_unset: bool,
+    },
     /// With field specs where a transformer's own replace the built-in ones.
     Affix(Affix, Node, Option<Vec<FieldSpec>>),
     Labels(Node, Reach, Vec<FieldSpec>),
@@ -39,7 +42,10 @@ pub fn of(store: &Store, recipe: &Recipe) -> Vec<Step> {
     steps.extend(text("nameSuffix").map(|suffix| Step::Affix(Affix::Suffix, suffix, None)));
     steps.extend(each("labels").filter_map(|entry| {
         let flagged = [("includeSelectors", Reach::Selectors), ("includeTemplates", Reach::Templates)];
-        let reach = flagged.into_iter().find(|(flag, _)| entry.is_true_at(flag)).map_or(Reach::Metadata, |(_, reach)| reach);
+        let reach = flagged
+            .into_iter()
+            .find(|(flag, _)| entry.is_true_at(flag))
+            .map_or(Reach::Metadata, |(_, reach)| reach);
         Some(Step::Labels(entry.get("pairs")?.clone(), reach, FieldSpec::list(entry, "fields")))
     }));
     steps.extend(text("commonLabels").map(|pairs| Step::Labels(pairs, Reach::Selectors, Vec::new())));
@@ -50,7 +56,9 @@ pub fn of(store: &Store, recipe: &Recipe) -> Vec<Step> {
     steps.extend(each("replacements").flat_map(|entry| replacements(store, directory, entry)));
     for entry in each("transformers") {
         match documents_at(store, directory, entry) {
-            Ok(configs) => steps.extend(configs.iter().flat_map(|config| transformer(store, directory, config))),
+            Ok(configs) => {
+                steps.extend(configs.iter().flat_map(|config| transformer(store, directory, config)))
+            }
             Err(gap) => steps.push(Step::Opaque(gap, Some(Selection::default()))),
         }
     }
@@ -77,19 +85,24 @@ fn transformer(store: &Store, directory: &Path, config: &Node) -> Vec<Step> {
     let patch = |entry| Patch::step(store, directory, entry, false);
     match config.str_at("kind").filter(|_| config.str_at("apiVersion") == Some("builtin")) {
         Some("PatchTransformer" | "PatchJson6902Transformer") => vec![patch(config)],
-        Some("PatchStrategicMergeTransformer") => config.items_at("paths").iter().chain(config.get("patches")).map(patch).collect(),
-        Some("NamespaceTransformer") => {
-            field("metadata.namespace").map(|name| Step::Namespace { name, only_if_unset: config.is_true_at("unsetOnly") }).collect()
+        Some("PatchStrategicMergeTransformer") => {
+            config.items_at("paths").iter().chain(config.get("patches")).map(patch).collect()
         }
+        Some("NamespaceTransformer") => field("metadata.namespace")
+            .map(|name| Step::Namespace { name, only_if_unset: config.is_true_at("unsetOnly") })
+            .collect(),
         Some("PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer") => {
             affix("prefix", Affix::Prefix).chain(affix("suffix", Affix::Suffix)).collect()
         }
-        Some("LabelTransformer" | "AnnotationsTransformer") => {
-            field("labels").chain(field("annotations")).map(|pairs| Step::Labels(pairs, Reach::Listed, specs())).collect()
-        }
+        Some("LabelTransformer" | "AnnotationsTransformer") => field("labels")
+            .chain(field("annotations"))
+            .map(|pairs| Step::Labels(pairs, Reach::Listed, specs()))
+            .collect(),
         Some("ReplicaCountTransformer") => field("replica").map(Step::Replicas).collect(),
         Some("ImageTagTransformer") => field("imageTag").map(Step::Image).collect(),
-        Some("ReplacementTransformer") => config.items_at("replacements").iter().flat_map(|it| replacements(store, directory, it)).collect(),
+        Some("ReplacementTransformer") => {
+            config.items_at("replacements").iter().flat_map(|it| replacements(store, directory, it)).collect()
+        }
         _ => vec![Step::Opaque(Gap::new(Cause::Plugin, config.head()), Some(Selection::default()))],
     }
 }
@@ -104,16 +117,22 @@ impl Step {
             Step::Replicas(entry) => set_replicas(all, entry),
             Step::Image(entry) => all.objects.iter_mut().for_each(|object| images::apply(object, entry)),
             Step::Replacement(entry) => replacement::apply(all, entry),
-            Step::Opaque(gap, selection) => all.doubt(*gap, |object| selection.as_ref().is_some_and(|it| it.matches(object))),
+            Step::Opaque(gap, selection) => {
+                all.doubt(*gap, |object| selection.as_ref().is_some_and(|it| it.matches(object)))
+            }
         }
     }
 }
 
 fn set_replicas(all: &mut Accumulation, entry: &Node) {
     let Some((name, count)) = entry.str_at("name").zip(entry.get("count")) else { return };
-    let built_in = ["Deployment", "ReplicationController", "ReplicaSet", "StatefulSet"].map(|kind| FieldSpec::new(kind, "spec/replicas", true));
-    let specs: Vec<FieldSpec> = built_in.into_iter().chain(field_spec::configured(&all.configurations, "replicas")).collect();
+    let built_in = ["Deployment", "ReplicationController", "ReplicaSet", "StatefulSet"]
+        .map(|kind| FieldSpec::new(kind, "spec/replicas", true));
+    let specs: Vec<FieldSpec> =
+        built_in.into_iter().chain(field_spec::configured(&all.configurations, "replicas")).collect();
     for object in all.objects.iter_mut().filter(|object| object.ids().any(|(it, _)| it == name)) {
-        specs.iter().for_each(|spec| spec.edit(object, count.span, &mut |replicas| replicas.assign(count.clone())));
+        specs
+            .iter()
+            .for_each(|spec| spec.edit(object, count.span, &mut |replicas| replicas.assign(count.clone())));
     }
 }

@@ -1,0 +1,31 @@
+//! Embeds `schemas/` as a table sorted by path.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=schemas");
+    let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("schemas");
+    let mut files = Vec::new();
+    collect(&root, "", &mut files)?;
+    files.sort();
+    let mut table = String::from("&[\n");
+    for (name, path) in files {
+        writeln!(table, "({name:?}, include_str!({path:?})),")?;
+    }
+    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("schemas.rs"), table + "]")?)
+}
+
+fn collect(directory: &Path, prefix: &str, files: &mut Vec<(String, PathBuf)>) -> io::Result<()> {
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
+        if entry.file_type()?.is_dir() {
+            collect(&entry.path(), &format!("{name}/"), files)?;
+        } else if name.ends_with(".json") {
+            files.push((name, entry.path()));
+        }
+    }
+    Ok(())
+}

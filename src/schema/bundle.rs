@@ -1,0 +1,45 @@
+//! The schemas inside the binary. They stay text until an object of their kind is met.
+
+use crate::config::Version;
+use crate::model::{NEWEST_VPA, group_of};
+
+/// The release whose built-in kinds are bundled.
+pub const KUBERNETES: Version = Version::new(1, 34);
+
+static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/schemas.rs"));
+
+/// `apps/deployment_v1.json`. As in kubeconform, the core group's directory is its version.
+pub fn file_name(api_version: &str, kind: &str) -> (String, String) {
+    let (directory, version) = api_version.split_once('/').unwrap_or((api_version, api_version));
+    (directory.into(), format!("{}_{version}.json", kind.to_lowercase()))
+}
+
+fn file(path: &str) -> Option<&'static str> {
+    FILES.binary_search_by_key(&path, |(name, _)| name).ok().map(|index| FILES[index].1)
+}
+
+/// A schema that a later VPA release changed lies in `until-<its last release>/`.
+pub fn find(api_version: &str, kind: &str, vpa: Version) -> Option<&'static str> {
+    let (directory, name) = file_name(api_version, kind);
+    let mut older = (vpa.minor..NEWEST_VPA.minor)
+        .filter_map(|minor| file(&format!("{directory}/until-1.{minor}/{name}")));
+    older.next().or_else(|| file(&format!("{directory}/{name}")))
+}
+
+/// Every `apiVersion` under which a kind is bundled.
+pub fn bundled_versions(kind: &str) -> Vec<String> {
+    let prefix = format!("{}_", kind.to_lowercase());
+    let api_version = |path: &str| {
+        let (directory, name) = path.split_once('/')?;
+        let version = name.strip_prefix(&prefix)?.strip_suffix(".json")?;
+        Some(if directory == version { version.into() } else { format!("{directory}/{version}") })
+    };
+    FILES.iter().filter_map(|(path, _)| api_version(path)).collect()
+}
+
+/// Whether Go code in the API server defines the group's kinds, and no CRD does.
+pub fn is_native(api_version: &str) -> bool {
+    let group = group_of(api_version);
+    let is_bundled = || FILES.iter().any(|(path, _)| path.split('/').next() == Some(group));
+    !group.contains('.') || (!matches!(group, "autoscaling.k8s.io" | "keda.sh") && is_bundled())
+}

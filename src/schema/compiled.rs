@@ -1,0 +1,195 @@
+//! A schema that is ready to validate.
+
+use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
+use jsonschema::{JsonType, PatternOptions, PatternSyntax, ValidationError, Validator};
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value as Json;
+
+use super::fault::{Fault, Problem, joined};
+use super::instance::Tree;
+use super::shape::Shapes;
+use super::{cel, formats, structure, translate};
+use crate::suggest::counted;
+use crate::yaml::{Node, Step, Value, path_text};
+
+/// How the cluster treats a kind, beyond what its schema says.
+#[derive(Clone, Copy, Default)]
+pub struct Dialect {
+    /// A CRD defines it, so defaults and list types hold.
+    pub is_custom: bool,
+    /// The server or a webhook decodes it into Go types.
+    pub is_decoded: bool,
+    /// `status` is dropped before validation.
+    pub has_status_subresource: bool,
+    /// `type: object` alone has no fields, where in JSON Schema it has any.
+    pub prunes_bare_objects: bool,
+    pub drops_required: bool,
+}
+
+pub struct Schema {
+    shapes: Shapes,
+    validator: Validator<Tree>,
+    /// As written, by their translation.
+    patterns: FxHashMap<String, String>,
+}
+
+impl Schema {
+    pub(super) fn compile(mut json: Json, dialect: Dialect) -> Result<Schema, String> {
+        translate::add_object_fields(&mut json);
+        Schema::compile_value(json, dialect)
+    }
+
+    /// For a value that is not a whole object, such as a CRD field's default.
+    pub fn of_field(schema: &Node) -> Option<Schema> {
+        Schema::compile_value(
+            schema.to_json(),
+            Dialect { is_custom: true, prunes_bare_objects: true, ..Dialect::default() },
+        )
+        .ok()
+    }
+
+    fn compile_value(mut json: Json, dialect: Dialect) -> Result<Schema, String> {
+        translate::add_embedded_fields(&mut json);
+        let shapes = Shapes::new(&json, dialect);
+        let patterns = translate::to_json_schema(&mut json, dialect);
+        let options = jsonschema::options_for::<Tree>().should_validate_formats(true);
+        let options = options.with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine));
+        let options = formats::ALL
+            .iter()
+            .fold(options, |options, format| options.with_format(format.id(), format.accepts));
+        Ok(Schema { shapes, validator: options.build(&json).map_err(|error| error.to_string())?, patterns })
+    }
+
+    /// At most one fault for each value.
+    pub fn validate(&self, written: &Node) -> Vec<Fault> {
+        let defaulted = self.shapes.with_defaults(written);
+        self.validate_as_it_is(defaulted.as_ref().unwrap_or(written))
+    }
+
+    pub fn validate_as_it_is(&self, root: &Node) -> Vec<Fault> {
+        let (mut faults, rule_sites) = structure::check(&self.shapes, root);
+        if !self.validator.is_valid(root) {
+            faults.extend(self.validator.iter_errors(root).flat_map(|error| self.faults_of(&error, root)));
+            let explained: FxHashSet<String> =
+                faults.iter().flat_map(|it| &it.implied).map(|path| path_text(path)).collect();
+            faults.sort_by_key(|fault| {
+                !matches!(
+                    fault.problem,
+                    Problem::UnknownField(_) | Problem::Type(_) | Problem::FractionalQuantity
+                )
+            });
+            let mut seen = FxHashSet::default();
+            faults.retain_mut(|fault| match &fault.problem {
+                Problem::Missing(field) => {
+                    fault.implied = vec![joined(&fault.path, field)];
+                    let path = path_text(&fault.implied[0]);
+                    !explained.contains(&path) && seen.insert(path)
+                }
+                _ => seen.insert(path_text(&fault.path)),
+            });
+        }
+        cel::check(&self.shapes, rule_sites, &mut faults);
+        faults
+    }
+
+    fn faults_of(&self, error: &ValidationError, root: &Node) -> Vec<Fault> {
+        let (mut node, mut path) = (root, Vec::new());
+        for token in error.instance_path().as_str().split('/').skip(1) {
+            let step = match token.parse().ok().filter(|_| node.is_list()) {
+                Some(index) => Step::Index(index),
+                None => Step::Key(token.replace("~1", "/").replace("~0", "~").into()),
+            };
+            let Some(child) = node.child(&step) else { return Vec::new() };
+            node = child;
+            path.push(step);
+        }
+        let counts_only_keys = matches!(
+            error.kind(),
+            Kind::Required { .. } | Kind::Type { .. } | Kind::AdditionalProperties { .. }
+        );
+        // Go reads a null item of a list as an empty one.
+        let is_zero_value = node.is_null() && !self.shapes.dialect.is_custom;
+        if node.unknown || is_zero_value || (!counts_only_keys && node.holds_unknown()) {
+            return Vec::new();
+        }
+        if let Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } =
+            error.kind()
+        {
+            let unknown = |key: &String| {
+                Some(Fault::new(
+                    &joined(&path, key),
+                    node.get(key)?,
+                    Problem::UnknownField(super::Hint::Among(Vec::new())),
+                ))
+            };
+            return unexpected
+                .iter()
+                .filter(|key| !(path.is_empty() && *key == "sops"))
+                .filter_map(unknown)
+                .collect();
+        }
+        vec![Fault::new(&path, node, self.problem(error.kind(), node, &path))]
+    }
+
+    fn problem(&self, kind: &Kind, node: &Node, path: &[Step]) -> Problem {
+        let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), String::from);
+        let count = |limit: &u64, noun| counted(*limit as usize, noun);
+        Problem::Must(match kind {
+            Kind::Type { .. }
+                if matches!(node.value, Value::Float(_))
+                    && self.shapes.at(path).is_some_and(|it| it.is_quantity) =>
+            {
+                return Problem::FractionalQuantity;
+            }
+            Kind::Type { kind: TypeKind::Single(wanted) } => return Problem::Type(vec![type_name(*wanted)]),
+            Kind::Type { kind: TypeKind::Multiple(wanted) } => {
+                return Problem::Type(
+                    wanted.iter().filter(|it| *it != JsonType::Null).map(type_name).collect(),
+                );
+            }
+            Kind::Enum { options } => {
+                return Problem::Enum(
+                    options
+                        .as_array()
+                        .into_iter()
+                        .flatten()
+                        .filter(|it| !it.is_null() && *it != "")
+                        .map(text)
+                        .collect(),
+                );
+            }
+            Kind::Constant { expected_value } => return Problem::Enum(vec![text(expected_value)]),
+            Kind::Required { property } => return Problem::Missing(text(property)),
+            Kind::Minimum { limit } => format!("be at least {limit}"),
+            Kind::Maximum { limit } => format!("be at most {limit}"),
+            Kind::ExclusiveMinimum { limit } => format!("be above {limit}"),
+            Kind::ExclusiveMaximum { limit } => format!("be below {limit}"),
+            Kind::MultipleOf { multiple_of } => format!("be a multiple of {multiple_of}"),
+            Kind::MinLength { limit } => format!("have at least {}", count(limit, "character")),
+            Kind::MaxLength { limit } => format!("have at most {}", count(limit, "character")),
+            Kind::MinItems { limit } => format!("have at least {}", count(limit, "item")),
+            Kind::MaxItems { limit } => format!("have at most {}", count(limit, "item")),
+            Kind::MinProperties { limit } => format!("have at least {}", count(limit, "field")),
+            Kind::MaxProperties { limit } => format!("have at most {}", count(limit, "field")),
+            Kind::UniqueItems => "have no item twice".into(),
+            Kind::Pattern { pattern } => format!("match `{}`", self.patterns.get(pattern).unwrap_or(pattern)),
+            Kind::Format { format } => format!("be {}", formats::describe(format)),
+            Kind::OneOfMultipleValid { .. } => "fit only one of the schema's alternatives".into(),
+            Kind::OneOfNotValid { .. } | Kind::AnyOf { .. } => "fit one of the schema's alternatives".into(),
+            Kind::Not { schema } => format!("not match `{schema}`"),
+            other => format!("satisfy the schema's `{}`", other.keyword()),
+        })
+    }
+}
+
+fn type_name(wanted: JsonType) -> &'static str {
+    match wanted {
+        JsonType::Array => "a list",
+        JsonType::Boolean => "a boolean",
+        JsonType::Integer => "an integer",
+        JsonType::Null => "null",
+        JsonType::Number => "a number",
+        JsonType::Object => "a map",
+        JsonType::String => "a string",
+    }
+}

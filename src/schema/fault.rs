@@ -1,0 +1,62 @@
+//! One way in which an object breaks its schema.
+
+use crate::yaml::{Node, Step};
+
+pub struct Fault {
+    pub path: Vec<Step>,
+    /// The value at `path`.
+    pub node: Node,
+    pub problem: Problem,
+    /// Fields that are absent because of this fault, so that their absence means nothing.
+    pub implied: Vec<Vec<Step>>,
+}
+
+pub enum Problem {
+    UnknownField(Hint),
+    /// With articles: `a string`, `an integer`.
+    Type(Vec<&'static str>),
+    /// A quantity that a CRD takes only as an integer or a string.
+    FractionalQuantity,
+    Enum(Vec<String>),
+    Missing(String),
+    /// What the value must be, or do: `be at least 1`.
+    Must(String),
+    /// The schema takes it, and decoding it into its Go type fails.
+    Undecodable(String),
+    CelFailed {
+        rule: String,
+        message: Option<String>,
+    },
+    CelSkipped {
+        rule: String,
+        why: String,
+    },
+}
+
+pub enum Hint {
+    Typo(String),
+    /// The parent that has such a field.
+    Under(String),
+    /// The fields that the parent has.
+    Among(Vec<String>),
+}
+
+impl Fault {
+    pub(super) fn new(path: &[Step], node: &Node, problem: Problem) -> Fault {
+        Fault { path: path.to_vec(), node: node.clone(), problem, implied: Vec::new() }
+    }
+
+    /// The field's own name; for a list item, the list's.
+    pub fn field(&self) -> &str {
+        let key = self
+            .path
+            .iter()
+            .rev()
+            .find_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
+        key.unwrap_or("the object")
+    }
+}
+
+pub(super) fn joined(path: &[Step], key: &str) -> Vec<Step> {
+    path.iter().cloned().chain([Step::Key(key.into())]).collect()
+}

@@ -1,0 +1,122 @@
+//! Schema files from CRDs and OpenAPI documents.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::keywords::{self, Keywords};
+use super::{bundle, references};
+use crate::model::{Crd, Object};
+use crate::source::FileId;
+use crate::yaml::{self, Problem, Threads};
+
+const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
+const KINDS: &str = "x-kubernetes-group-version-kind";
+
+/// Each file's text, by its path below the output directory.
+pub type Files = BTreeMap<String, String>;
+
+/// With `facts_only`, rule texts and examples are left out too, and the JSON is compact.
+pub fn from_text(text: &str, facts_only: bool) -> Result<Files, String> {
+    let parsed = yaml::parse(FileId::default(), text, false, Threads::One);
+    if let Some(error) = parsed.errors.first() {
+        let (Problem::Syntax(why) | Problem::Limit(why)) = &error.problem;
+        return Err(format!("line {}: {why}", text[..error.span.start as usize].matches('\n').count() + 1));
+    }
+    let mut objects = Vec::new();
+    parsed.documents.iter().for_each(|document| Object::expand(&document.root, &mut objects));
+    let mut schemas = Vec::new();
+    for object in &objects {
+        match Crd::of(object) {
+            Some(crd) => schemas.extend(of_crd(crd)),
+            None if object.node.get("openapi").is_some() => {
+                schemas.extend(of_openapi(&object.node.to_json())?)
+            }
+            None => {}
+        }
+    }
+    schemas
+        .into_iter()
+        .map(|(api_version, kind, schema)| write(&api_version, &kind, schema, facts_only))
+        .collect()
+}
+
+/// A version that is not served gets no file, so that its objects do not pass.
+fn of_crd(crd: Crd<'_>) -> impl Iterator<Item = (String, String, Value)> {
+    crd.served_versions().filter_map(move |version| {
+        Some((
+            format!("{}/{}", crd.group(), version.str_at("name")?),
+            crd.kind().into(),
+            Crd::schema_of(version)?.to_json(),
+        ))
+    })
+}
+
+fn of_openapi(document: &Value) -> Result<Vec<(String, String, Value)>, String> {
+    let fetch = |_: &Path, pointer: &str| {
+        let schema =
+            document.pointer(pointer).ok_or(format!("`$ref` to `#{pointer}`, which does not exist"))?;
+        Ok(match pointer.rsplit('.').next() {
+            Some("Quantity") => json!({"type": ["string", "number"], "format": "go-quantity"}),
+            Some("IntOrString") => json!({"type": ["integer", "string"], "format": "int32"}),
+            Some("RawExtension") => json!({}),
+            _ => schema.clone(),
+        })
+    };
+    let mut found = Vec::new();
+    for schema in document["components"]["schemas"].as_object().into_iter().flat_map(Keywords::values) {
+        // What has no ObjectMeta is a list or an option, and never a manifest.
+        let is_object = schema["properties"]["metadata"].to_string().contains("ObjectMeta");
+        if let (true, Some([id])) = (is_object, schema[KINDS].as_array().map(Vec::as_slice)) {
+            let text = |key: &str| id[key].as_str().unwrap_or_default();
+            let api_version =
+                format!("{}/{}", text("group"), text("version")).trim_start_matches('/').to_string();
+            found.push((
+                api_version,
+                text("kind").into(),
+                references::standalone(schema.clone(), Path::new(""), fetch)?,
+            ));
+        }
+    }
+    Ok(found)
+}
+
+fn write(
+    api_version: &str,
+    kind: &str,
+    mut schema: Value,
+    facts_only: bool,
+) -> Result<(String, String), String> {
+    let (directory, name) = bundle::file_name(api_version, kind);
+    if !crate::model::names::is_dns_subdomain(&directory) || name.contains(['/', '\\']) || kind.is_empty() {
+        return Err(format!("`{api_version}` and `{kind}` make no file name"));
+    }
+    let is_native = bundle::is_native(api_version);
+    keywords::visit(&mut schema, &mut |keywords| {
+        keywords.retain(|keyword, value| match keyword.as_str() {
+            "description" => false,
+            "title"
+            | "example"
+            | "externalDocs"
+            | "x-kubernetes-validations"
+            | "x-kubernetes-patch-strategy"
+            | "x-kubernetes-patch-merge-key" => !facts_only,
+            // Go's zero values, which the server does not fill in.
+            "default" => !is_native || ![json!({}), json!(""), json!(0), json!(false)].contains(value),
+            _ => true,
+        });
+        if let Some([Value::Object(only)]) =
+            keywords.get("allOf").and_then(Value::as_array).map(Vec::as_slice)
+            && keywords.len() == 1
+            && only.contains_key("$ref")
+        {
+            *keywords = only.clone();
+        }
+    });
+    schema["$schema"] = DRAFT.into();
+    Ok((
+        format!("{directory}/{name}"),
+        if facts_only { format!("{schema}\n") } else { format!("{schema:#}\n") },
+    ))
+}

@@ -1,0 +1,102 @@
+//! What an unknown field was meant to be.
+
+use std::collections::VecDeque;
+
+use super::fault::{Fault, Hint, Problem, joined};
+use super::shape::{Shape, Shapes};
+use crate::suggest::nearest;
+use crate::yaml::{Node, Step};
+
+/// Names that are right in another kind or release, and too unlike for a typo.
+const LOOKALIKES: [(&str, &str); 8] = [
+    ("scaleTargetRef", "targetRef"),
+    ("targetRef", "scaleTargetRef"),
+    ("deploymentName", "name"),
+    ("name", "containerName"),
+    ("minReplicas", "minReplicaCount"),
+    ("maxReplicas", "maxReplicaCount"),
+    ("mode", "updateMode"),
+    ("updateMode", "mode"),
+];
+/// The search for a field's right place looks at no more shapes than this.
+const SEARCHED_SHAPES: usize = 400;
+/// Stands for the items of a list in a path of keys.
+const ITEMS: &str = "[]";
+
+pub fn unknown_field(shapes: &Shapes, root: &Node, path: &[Step], entry: &Node, parent: &Shape) -> Fault {
+    let (key, parent_path) = (entry.key.as_str(), &path[..path.len() - 1]);
+    let lookalike = || {
+        LOOKALIKES
+            .iter()
+            .find(|(written, meant)| *written == key && parent.properties.contains_key(*meant))
+            .map(|it| it.1)
+    };
+    let known = || parent.properties.keys().map(|name| name.as_str());
+    let own_keys: Vec<&str> =
+        parent_path.iter().map(|step| if let Step::Key(key) = step { key.as_str() } else { ITEMS }).collect();
+    let home = || {
+        find_home(shapes, parent, own_keys.clone(), key)
+            .or_else(|| find_home(shapes, shapes.root(), Vec::new(), key))
+    };
+    let mut implied = Vec::new();
+    let hint = if let Some(meant) = nearest(key.trim(), known()).or_else(lookalike) {
+        let is_taken = root.descend(parent_path).is_some_and(|parent| parent.get(meant).is_some());
+        implied.extend((!is_taken).then(|| joined(parent_path, meant)));
+        Hint::Typo(meant.into())
+    } else if let Some(keys) = home() {
+        absent_places(root, &[&keys[..], &[key]].concat(), &mut Vec::new(), &mut implied);
+        Hint::Under(keys.join(".").replace(".[]", ITEMS))
+    } else {
+        let mut names: Vec<String> = known().map(String::from).collect();
+        names.sort();
+        Hint::Among(names)
+    };
+    Fault { implied, ..Fault::new(path, entry, Problem::UnknownField(hint)) }
+}
+
+/// The keys that lead to the nearest parent of a field named `key`.
+fn find_home<'a>(
+    shapes: &'a Shapes,
+    start: &'a Shape,
+    keys: Vec<&'a str>,
+    key: &str,
+) -> Option<Vec<&'a str>> {
+    let mut queue = VecDeque::from([(start, keys)]);
+    for _ in 0..SEARCHED_SHAPES {
+        let (shape, keys) = queue.pop_front()?;
+        if shape.properties.contains_key(key) {
+            return Some(keys);
+        }
+        let mut children: Vec<_> = shape
+            .properties
+            .iter()
+            .map(|(name, &index)| (name.as_str(), index))
+            .chain(shape.items.map(|index| (ITEMS, index)))
+            .collect();
+        children.retain(|(name, _)| !matches!(*name, "status" | "ownerReferences"));
+        children.sort();
+        queue.extend(
+            children.into_iter().map(|(name, index)| (&shapes[index], [&keys[..], &[name]].concat())),
+        );
+    }
+    None
+}
+
+/// Where the object lacks the field at `keys`, down to the first part of the path that is absent.
+fn absent_places(node: &Node, keys: &[&str], path: &mut Vec<Step>, found: &mut Vec<Vec<Step>>) {
+    let Some((&key, rest)) = keys.split_first() else { return };
+    let steps = if key == ITEMS {
+        (0..node.children().len().min(64)).map(Step::Index).collect()
+    } else {
+        vec![Step::Key(key.into())]
+    };
+    for step in steps {
+        let child = node.child(&step);
+        path.push(step);
+        match child {
+            Some(child) => absent_places(child, rest, path, found),
+            None => found.push(path.clone()),
+        }
+        path.pop();
+    }
+}

@@ -1,0 +1,105 @@
+//! `--schema-location`, as kubeconform spells it.
+
+use std::path::{Path, PathBuf};
+
+use crate::config::{Config, Error};
+use crate::source::paths;
+
+const DIRECTORY_LAYOUT: &str = "{{ .NormalizedKubernetesVersion }}-standalone{{ .StrictSuffix }}/{{ .ResourceKind }}{{ .KindSuffix }}.json";
+const GENERATED_LAYOUT: &str = "{{ .Group }}/{{ .ResourceKind }}_{{ .ResourceAPIVersion }}.json";
+
+pub enum Location {
+    Bundled,
+    Template(String),
+}
+
+impl Location {
+    pub fn parse(text: &str, base: &Path) -> Result<Vec<Location>, Error> {
+        if text == "default" {
+            return Ok(vec![Location::Bundled]);
+        }
+        let path = text.strip_prefix("file://").unwrap_or(text);
+        if path.contains("://") {
+            return Err(Error(format!(
+                "schema location {text} is a URL, and vpalint opens no connection. Copy the schemas into the repository, or write \
+                 them with `vpalint schema generate CRD... --out DIR`, and pass that directory; `default` has the built-in kinds"
+            )));
+        }
+        let is_template = path.ends_with("json");
+        expand(path, "v1", "Pod", "master", "")
+            .map_err(|why| Error::about(format!("schema location {text}"), why))?;
+        if !is_template && !path.contains("{{") && !base.join(path).is_dir() {
+            return Err(Error::about(format!("schema location {text}"), "no such directory"));
+        }
+        let templates = if is_template {
+            vec![path.into()]
+        } else {
+            [DIRECTORY_LAYOUT, GENERATED_LAYOUT].map(|it| format!("{path}/{it}")).into()
+        };
+        Ok(templates.into_iter().map(Location::Template).collect())
+    }
+}
+
+/// The file that a template gives for a kind, if it exists.
+pub fn find(template: &str, api_version: &str, kind: &str, config: &Config, base: &Path) -> Option<PathBuf> {
+    // Both come from a manifest, which must not steer the path.
+    let is_name = |text: &str| {
+        !text.is_empty()
+            && !text.contains("..")
+            && text.bytes().all(|it| it.is_ascii_alphanumeric() || b".-".contains(&it))
+    };
+    if !is_name(kind) || !api_version.splitn(2, '/').all(is_name) {
+        return None;
+    }
+    let release = config.kubernetes_version.map_or("master".into(), |it| format!("v{it}.{}", it.patch));
+    let suffixes = if config.strict { ["-strict", ""] } else { ["", "-strict"] };
+    let paths =
+        suffixes.into_iter().filter_map(|suffix| expand(template, api_version, kind, &release, suffix).ok());
+    paths.map(|path| paths::resolve(base, path)).find(|path| path.is_file())
+}
+
+fn expand(
+    template: &str,
+    api_version: &str,
+    kind: &str,
+    release: &str,
+    strict_suffix: &str,
+) -> Result<String, String> {
+    let (group, version) = api_version.split_once('/').unwrap_or((api_version, api_version));
+    let mut pieces = template.split("{{");
+    let mut path = pieces.next().unwrap_or_default().to_string();
+    for piece in pieces {
+        let (variable, rest) = piece.split_once("}}").ok_or("`{{` is not closed")?;
+        match variable.trim_matches([' ', '-']) {
+            ".NormalizedKubernetesVersion" => path += release,
+            ".StrictSuffix" => path += strict_suffix,
+            ".ResourceKind" => path += &kind.to_lowercase(),
+            ".ResourceAPIVersion" => path += version,
+            ".Group" => path += group,
+            ".KindSuffix" if group == api_version => path += &format!("-{}", version.to_lowercase()),
+            ".KindSuffix" => {
+                path += &format!("-{}-{version}", group.split('.').next().unwrap_or(group)).to_lowercase()
+            }
+            other => return Err(format!("`{other}` is not one of kubeconform's template variables")),
+        }
+        path += rest;
+    }
+    Ok(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables_expand_as_in_kubeconform() {
+        let path =
+            |template, api_version| expand(template, api_version, "Ingress", "v1.30.0", "-strict").unwrap();
+        assert_eq!(
+            path(DIRECTORY_LAYOUT, "networking.k8s.io/v1"),
+            "v1.30.0-standalone-strict/ingress-networking-v1.json"
+        );
+        assert_eq!(path(DIRECTORY_LAYOUT, "v1"), "v1.30.0-standalone-strict/ingress-v1.json");
+        assert_eq!(path(GENERATED_LAYOUT, "a.io/v2"), "a.io/ingress_v2.json");
+    }
+}

@@ -1,0 +1,200 @@
+//! Which schema holds for an object. Each is compiled once, when it is first met.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::compiled::{Dialect, Schema};
+use super::location::{self, Location};
+use super::{bundle, references};
+use crate::config::{Config, Error, Version};
+use crate::model::{Crd, Kind, Object};
+use crate::source::paths;
+use crate::yaml::Node;
+
+pub struct Schemas {
+    config: Config,
+    base: PathBuf,
+    locations: Vec<Location>,
+    /// Those of `--crds`.
+    crds: Vec<Object>,
+    compiled: RwLock<FxHashMap<Key, Arc<Entry>>>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Key {
+    Named {
+        api_version_and_kind: String,
+        vpa: Version,
+        in_list: bool,
+    },
+    /// The address of a CRD version's fields, which overlays share unless they patch it.
+    Defined(usize),
+}
+
+struct Entry {
+    lookup: OnceLock<Lookup>,
+    /// Keeps the address in the key from being used again.
+    _owner: Option<Node>,
+}
+
+#[derive(Clone)]
+pub enum Lookup {
+    Found(Found),
+    /// A CRD defines the kind, and serves only these versions.
+    NotServed(Vec<String>),
+    /// A schema file that cannot be used, and why.
+    Broken(String),
+    /// A CRD that cannot be used; it has findings of its own.
+    Undefined,
+    Missing,
+}
+
+#[derive(Clone)]
+pub struct Found {
+    pub schema: Arc<Schema>,
+    /// It describes a built-in kind as of the bundled Kubernetes release.
+    pub is_bundled_native: bool,
+}
+
+impl Schemas {
+    pub fn new(config: &Config, base: &Path, crds: Vec<Object>) -> Result<Schemas, Error> {
+        let locations: Vec<_> = config
+            .schema_locations
+            .iter()
+            .map(|text| Location::parse(text, base))
+            .collect::<Result<_, _>>()?;
+        let locations = locations.into_iter().flatten().collect();
+        Ok(Schemas {
+            config: config.clone(),
+            base: base.into(),
+            locations,
+            crds,
+            compiled: RwLock::default(),
+        })
+    }
+
+    /// `unit_crd` is the CRD of that group and kind in the object's unit.
+    pub fn find(&self, object: &Object, api_version: &str, unit_crd: Option<Crd>, vpa: Version) -> Lookup {
+        let kind = object.kind_name();
+        let given = || {
+            self.crds
+                .iter()
+                .filter_map(Crd::of)
+                .find(|crd| crd.kind() == kind && crd.group() == object.group())
+        };
+        if let Some(crd) = unit_crd.filter(|_| !object.kind.is_validated()).or_else(given) {
+            return self.defined_by(crd, object);
+        }
+        if self.locations.is_empty() && !object.kind.is_validated() {
+            return Lookup::Missing;
+        }
+        let key = Key::Named {
+            api_version_and_kind: [api_version, "/", kind].concat(),
+            vpa,
+            in_list: object.in_list,
+        };
+        self.cached(key, None, || self.located(object, api_version, vpa))
+    }
+
+    fn cached(&self, key: Key, owner: Option<&Node>, compile: impl FnOnce() -> Lookup) -> Lookup {
+        let known = self.compiled.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
+        let entry = known.unwrap_or_else(|| {
+            let mut compiled = self.compiled.write().unwrap_or_else(PoisonError::into_inner);
+            compiled
+                .entry(key)
+                .or_insert_with(|| Arc::new(Entry { lookup: OnceLock::new(), _owner: owner.cloned() }))
+                .clone()
+        });
+        entry.lookup.get_or_init(compile).clone()
+    }
+
+    fn defined_by(&self, crd: Crd, object: &Object) -> Lookup {
+        let Some(version) =
+            crd.served_versions().find(|version| version.str_at("name") == Some(object.version()))
+        else {
+            let served = crd.served_versions().filter_map(|version| version.str_at("name"));
+            let is_known = crd
+                .versions()
+                .iter()
+                .all(|it| it.str_at("name").is_some() && it.get("served").is_none_or(|it| !it.unknown));
+            return if is_known {
+                Lookup::NotServed(served.map(|name| format!("{}/{name}", crd.group())).collect())
+            } else {
+                Lookup::Undefined
+            };
+        };
+        self.cached(Key::Defined(version.children().as_ptr().addr()), Some(version), || {
+            let dialect = Dialect {
+                prunes_bare_objects: true,
+                has_status_subresource: version.at("subresources.status").is_some(),
+                ..dialect_of(object)
+            };
+            let json = Crd::schema_of(version).map(Node::to_json);
+            let schema =
+                json.and_then(|json| Schema::compile(json, Dialect { is_custom: true, ..dialect }).ok());
+            schema.map_or(Lookup::Undefined, |schema| {
+                Lookup::Found(Found { schema: schema.into(), is_bundled_native: false })
+            })
+        })
+    }
+
+    fn located(&self, object: &Object, api_version: &str, vpa: Version) -> Lookup {
+        let (kind, dialect) = (object.kind_name(), dialect_of(object));
+        let last = object.kind.is_validated().then_some(&Location::Bundled);
+        for location in self.locations.iter().chain(last) {
+            let (compiled, name) = match location {
+                Location::Template(template) => {
+                    let Some(path) = location::find(template, api_version, kind, &self.config, &self.base)
+                    else {
+                        continue;
+                    };
+                    (
+                        references::load(&path).and_then(|json| Schema::compile(json, dialect)),
+                        paths::display(&path, &self.base),
+                    )
+                }
+                Location::Bundled => {
+                    let Some(json) = bundled(api_version, kind, vpa) else { continue };
+                    // The server's own validation of these two says what is required, and says it better.
+                    let drops_required = matches!(object.kind, Kind::Hpa | Kind::Crd) && !object.in_list;
+                    (
+                        Schema::compile(
+                            json,
+                            Dialect { prunes_bare_objects: dialect.is_custom, drops_required, ..dialect },
+                        ),
+                        "the bundled schema".into(),
+                    )
+                }
+            };
+            let is_bundled_native = matches!(location, Location::Bundled) && !dialect.is_custom;
+            return match compiled {
+                Ok(schema) => Lookup::Found(Found { schema: schema.into(), is_bundled_native }),
+                Err(why) => Lookup::Broken(format!("{name}: {why}")),
+            };
+        }
+        Lookup::Missing
+    }
+}
+
+/// A file's name folds the kind's case, and the server does not.
+fn bundled(api_version: &str, kind: &str, vpa: Version) -> Option<Value> {
+    let json: Value = serde_json::from_str(bundle::find(api_version, kind, vpa)?).ok()?;
+    json.pointer("/x-kubernetes-group-version-kind/0/kind").is_none_or(|name| name == kind).then_some(json)
+}
+
+fn dialect_of(object: &Object) -> Dialect {
+    let is_custom =
+        !bundle::is_native(object.api_version()) || matches!(object.kind, Kind::Vpa | Kind::VpaCheckpoint);
+    let has_webhook =
+        matches!(object.kind, Kind::Vpa | Kind::ScaledObject | Kind::ScaledJob | Kind::TriggerAuthentication);
+    Dialect {
+        is_custom,
+        is_decoded: !is_custom || has_webhook,
+        has_status_subresource: object.kind != Kind::VpaCheckpoint && !object.in_list,
+        prunes_bare_objects: false,
+        drops_required: false,
+    }
+}

@@ -1,0 +1,179 @@
+//! What a schema says of each field beyond JSON Schema: pruning, defaults, list types and rules.
+
+use compact_str::CompactString;
+use rustc_hash::FxHashMap;
+use serde_json::Value as Json;
+
+use super::cel::CelRule;
+use super::compiled::Dialect;
+use super::translate::QUANTITY_PATTERN;
+use crate::yaml::{Node, Step};
+
+/// Shapes refer to each other by index, since a schema may be recursive.
+pub struct Shapes {
+    all: Vec<Shape>,
+    root: usize,
+    has_defaults: bool,
+    pub dialect: Dialect,
+}
+
+#[derive(Default)]
+pub struct Shape {
+    pub type_name: CompactString,
+    pub format: CompactString,
+    pub properties: FxHashMap<CompactString, usize>,
+    /// Of a map's values.
+    pub values: Option<usize>,
+    pub items: Option<usize>,
+    /// A key that is no property is an unknown field.
+    pub is_closed: bool,
+    pub is_quantity: bool,
+    /// The fields that tell a list's items apart; none for a set.
+    pub unique_by: Option<Vec<String>>,
+    pub rules: Vec<CelRule>,
+    /// The properties that have a default.
+    defaults: Vec<(CompactString, Json)>,
+}
+
+impl std::ops::Index<usize> for Shapes {
+    type Output = Shape;
+
+    fn index(&self, index: usize) -> &Shape {
+        &self.all[index]
+    }
+}
+
+impl Shapes {
+    pub fn new(schema: &Json, dialect: Dialect) -> Shapes {
+        let mut shapes = Shapes { all: Vec::new(), root: 0, has_defaults: false, dialect };
+        shapes.root = shapes.add(schema, schema, &mut FxHashMap::default());
+        shapes
+    }
+
+    pub fn root(&self) -> &Shape {
+        &self[self.root]
+    }
+
+    pub fn child(&self, shape: &Shape, key: &str) -> Option<&Shape> {
+        shape.properties.get(key).copied().or(shape.values).map(|index| &self[index])
+    }
+
+    pub fn at(&self, path: &[Step]) -> Option<&Shape> {
+        path.iter().try_fold(self.root(), |shape, step| match step {
+            Step::Key(key) => self.child(shape, key),
+            Step::Index(_) => shape.items.map(|index| &self[index]),
+        })
+    }
+
+    fn add(&mut self, schema: &Json, document: &Json, by_address: &mut FxHashMap<usize, usize>) -> usize {
+        let wrapped = |it: &'_ Json| {
+            it.get("properties").is_none()
+                && it["allOf"].as_array().is_some_and(|all| all.len() == 1 && all[0].get("$ref").is_some())
+        };
+        let mut schema = schema;
+        // The bound ends a circle of references in a CRD, where none is allowed at all.
+        for _ in 0..32 {
+            let holder = if wrapped(schema) { &schema["allOf"][0] } else { schema };
+            let Some(target) = holder["$ref"].as_str().and_then(|it| document.pointer(it.strip_prefix('#')?))
+            else {
+                break;
+            };
+            schema = target;
+        }
+        let index = *by_address.entry(std::ptr::from_ref(schema).addr()).or_insert(self.all.len());
+        if index == self.all.len() {
+            self.all.push(Shape::default());
+            self.all[index] = self.read(schema, document, by_address);
+        }
+        index
+    }
+
+    fn read(&mut self, schema: &Json, document: &Json, by_address: &mut FxHashMap<usize, usize>) -> Shape {
+        let Dialect { is_custom, prunes_bare_objects, .. } = self.dialect;
+        let text = |keyword: &str| schema[keyword].as_str().unwrap_or_default();
+        let properties = || schema["properties"].as_object().into_iter().flatten();
+        let default = |(name, field): (&String, &Json)| {
+            Some((name.into(), field.get("default").filter(|_| is_custom)?.clone()))
+        };
+        let defaults: Vec<_> = properties().filter_map(default).collect();
+        self.has_defaults |= !defaults.is_empty();
+
+        let additional = &schema["additionalProperties"];
+        let preserves = schema["x-kubernetes-preserve-unknown-fields"] == true;
+        // In a CRD these only add checks, and in other schemas they may add fields.
+        let may_add_fields = ["allOf", "anyOf", "oneOf", "if", "patternProperties"]
+            .iter()
+            .any(|keyword| schema.get(keyword).is_some());
+        let lists_all_fields = prunes_bare_objects || (properties().next().is_some() && !may_add_fields);
+        let is_closed = !preserves && lists_all_fields && (additional.is_null() || *additional == false);
+        // A CRD's `true` keeps the keys, and prunes inside their values.
+        let has_values = additional.is_object() || (*additional == true && prunes_bare_objects && !preserves);
+        let strings = |list: &Json| {
+            list.as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Json::as_str)
+                .map(String::from)
+                .collect::<Vec<_>>()
+        };
+        let types = strings(&schema["type"]);
+        Shape {
+            type_name: types
+                .iter()
+                .find(|it| *it != "null" && types.len() <= 2 && types.contains(&"null".into()))
+                .map_or(text("type"), String::as_str)
+                .into(),
+            format: text("format").into(),
+            properties: properties()
+                .map(|(name, field)| (name.into(), self.add(field, document, by_address)))
+                .collect(),
+            values: has_values.then(|| self.add(additional, document, by_address)),
+            items: schema
+                .get("items")
+                .filter(|it| it.is_object() && !preserves)
+                .map(|items| self.add(items, document, by_address)),
+            is_closed,
+            is_quantity: text("pattern") == QUANTITY_PATTERN,
+            unique_by: (is_custom && matches!(text("x-kubernetes-list-type"), "set" | "map"))
+                .then(|| strings(&schema["x-kubernetes-list-map-keys"])),
+            rules: schema["x-kubernetes-validations"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(CelRule::read)
+                .collect(),
+            defaults,
+        }
+    }
+
+    /// A copy with the defaults filled in, or `None` if none applies.
+    pub fn with_defaults(&self, root: &Node) -> Option<Node> {
+        self.has_defaults.then(|| self.fill(root, self.root(), 0)).flatten()
+    }
+
+    fn fill(&self, node: &Node, shape: &Shape, nested_defaults: usize) -> Option<Node> {
+        let mut copy: Option<Node> = None;
+        for (index, child) in node.children().iter().enumerate().filter(|(_, child)| child.is_collection()) {
+            let inner = if node.is_map() {
+                self.child(shape, &child.key)
+            } else {
+                shape.items.map(|index| &self[index])
+            };
+            if let Some(filled) = inner.and_then(|inner| self.fill(child, inner, nested_defaults)) {
+                copy.get_or_insert_with(|| node.clone()).children_mut()[index] = filled;
+            }
+        }
+        // A recursive schema could have defaults within defaults without end.
+        for (name, default) in shape
+            .defaults
+            .iter()
+            .filter(|(name, _)| node.is_map() && nested_defaults < 8 && node.get(name).is_none())
+        {
+            let value = Node::from_json(default, node.head()).under(name);
+            let filled =
+                self.child(shape, name).and_then(|inner| self.fill(&value, inner, nested_defaults + 1));
+            copy.get_or_insert_with(|| node.clone()).set(filled.unwrap_or(value));
+        }
+        copy
+    }
+}

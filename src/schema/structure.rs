@@ -1,0 +1,127 @@
+//! The API server's checks that JSON Schema has no words for.
+
+use rustc_hash::FxHashSet;
+
+use super::cel::RuleSite;
+use super::fault::{Fault, Problem};
+use super::hint;
+use super::shape::{Shape, Shapes};
+use crate::model::Quantity;
+use crate::suggest::listed;
+use crate::yaml::{Node, Step, Value};
+
+/// Also gives the values that have CEL rules.
+pub fn check<'a>(shapes: &'a Shapes, root: &'a Node) -> (Vec<Fault>, Vec<RuleSite<'a>>) {
+    let mut walk =
+        Walk { shapes, root, trail: Vec::with_capacity(16), faults: Vec::new(), sites: Vec::new() };
+    walk.visit(root, shapes.root());
+    (walk.faults, walk.sites)
+}
+
+struct Walk<'a> {
+    shapes: &'a Shapes,
+    root: &'a Node,
+    /// Each node on the way, with its index if it is in a list.
+    trail: Vec<(&'a Node, Option<usize>)>,
+    faults: Vec<Fault>,
+    sites: Vec<RuleSite<'a>>,
+}
+
+impl<'a> Walk<'a> {
+    fn path(&self) -> Vec<Step> {
+        self.trail
+            .iter()
+            .map(|(node, index)| index.map_or_else(|| Step::Key(node.key.clone()), Step::Index))
+            .collect()
+    }
+
+    fn report(&mut self, node: &Node, problem: Problem) {
+        self.faults.push(Fault::new(&self.path(), node, problem));
+    }
+
+    fn is_validated(&self) -> bool {
+        !(self.shapes.dialect.has_status_subresource
+            && self.trail.first().is_some_and(|(top, _)| top.key == "status"))
+    }
+
+    fn visit(&mut self, node: &'a Node, shape: &'a Shape) {
+        if !shape.rules.is_empty() && !node.is_null() && self.is_validated() {
+            self.sites.push(RuleSite { path: self.path(), node, shape });
+        }
+        match &node.value {
+            _ if node.unknown => {}
+            Value::Map(_) if matches!(shape.type_name.as_str(), "object" | "") && !shape.is_quantity => {
+                self.visit_map(node, shape)
+            }
+            Value::List(_) => self.visit_list(node, shape),
+            Value::Int(number)
+                if self.shapes.dialect.is_decoded
+                    && shape.format == "int32"
+                    && i32::try_from(*number).is_err() =>
+            {
+                self.report(node, Problem::Undecodable("fit in 32 bits".into()));
+            }
+            Value::Float(number) if shape.type_name == "integer" && number.fract() == 0.0 => {
+                self.report(node, Problem::Must("fit in 64 bits".into()))
+            }
+            Value::Str(text)
+                if self.shapes.dialect.is_decoded
+                    && shape.is_quantity
+                    && super::formats::is_crd_quantity(text)
+                    && Quantity::parse(text).is_none() =>
+            {
+                self.report(node, Problem::Undecodable("have a whole exponent".into()));
+            }
+            _ => {}
+        }
+    }
+
+    fn visit_map(&mut self, node: &'a Node, shape: &'a Shape) {
+        for entry in node.entries() {
+            self.trail.push((entry, None));
+            match self.shapes.child(shape, &entry.key) {
+                Some(inner) => self.visit(entry, inner),
+                None if shape.is_closed && !entry.is_masked() && !self.is_exempt(entry) => {
+                    self.faults.push(hint::unknown_field(self.shapes, self.root, &self.path(), entry, shape));
+                }
+                None => {}
+            }
+            self.trail.pop();
+        }
+    }
+
+    /// SOPS takes its block out as it decrypts.
+    fn is_exempt(&self, entry: &Node) -> bool {
+        let is_identity = matches!(entry.key.as_str(), "apiVersion" | "kind" | "metadata")
+            && self.root.get("kind").is_some();
+        let is_top = self.trail.len() == 1;
+        (is_top && (entry.key == "sops" || is_identity)) || crate::yaml::is_placeholder(&entry.key)
+    }
+
+    fn visit_list(&mut self, node: &'a Node, shape: &'a Shape) {
+        let unique_by = shape.unique_by.as_ref().filter(|_| self.is_validated());
+        let mut seen = FxHashSet::default();
+        for (index, item) in node.items().iter().enumerate() {
+            self.trail.push((item, Some(index)));
+            if let Some(keys) = unique_by {
+                let parts: Vec<Option<&Node>> = if keys.is_empty() {
+                    vec![Some(item)]
+                } else {
+                    keys.iter().map(|key| item.get(key)).collect()
+                };
+                let identity: serde_json::Value = parts.iter().map(|part| part.map(Node::to_json)).collect();
+                if !parts.iter().flatten().any(|part| part.holds_unknown())
+                    && !seen.insert(identity.to_string())
+                {
+                    let by =
+                        if keys.is_empty() { String::new() } else { format!(" in {}", listed(keys, "or")) };
+                    self.report(item, Problem::Must(format!("differ from the earlier items{by}")));
+                }
+            }
+            if let Some(items) = shape.items {
+                self.visit(item, &self.shapes[items]);
+            }
+            self.trail.pop();
+        }
+    }
+}

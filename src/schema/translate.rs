@@ -1,0 +1,185 @@
+//! From Kubernetes' flavour of OpenAPI to the JSON Schema that gives the same verdicts.
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+use super::compiled::Dialect;
+use super::keywords::{self, Keywords};
+use super::{formats, go_regex};
+
+const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
+
+/// What controller-gen writes for a quantity. A function checks it, which saves compiling it.
+pub const QUANTITY_PATTERN: &str = r"^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$";
+
+/// `ObjectMeta`, which no CRD spells out.
+fn metadata() -> Value {
+    let object = |strings: &[&str], others: Value| {
+        let mut properties = others;
+        strings.iter().for_each(|&name| properties[name] = json!({"type": "string"}));
+        json!({"type": "object", "properties": properties})
+    };
+    let (integer, boolean) = (json!({"type": "integer"}), json!({"type": "boolean"}));
+    let time = json!({"type": "string", "format": "date-time"});
+    let strings = json!({"type": "object", "additionalProperties": {"type": "string"}});
+    let owner = object(
+        &["apiVersion", "kind", "name", "uid"],
+        json!({"controller": boolean, "blockOwnerDeletion": boolean}),
+    );
+    let others = json!({
+        "generation": integer, "deletionGracePeriodSeconds": integer, "creationTimestamp": time, "deletionTimestamp": time,
+        "labels": strings, "annotations": strings,
+        "finalizers": {"type": "array", "items": {"type": "string"}},
+        "ownerReferences": {"type": "array", "items": owner},
+        "managedFields": {"type": "array", "items": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
+    });
+    object(&["name", "generateName", "namespace", "uid", "resourceVersion", "selfLink"], others)
+}
+
+fn add_identity(keywords: &mut Keywords) {
+    let Some(properties) = keywords.entry("properties").or_insert(json!({})).as_object_mut() else { return };
+    for name in ["apiVersion", "kind"] {
+        properties.entry(name).or_insert(json!({"type": "string"}));
+    }
+    // A CRD may restrict these two, and nothing else there.
+    let own = properties
+        .get("metadata")
+        .and_then(|it| it.get("properties"))
+        .and_then(Value::as_object)
+        .cloned()
+        .unwrap_or_default();
+    if own.keys().all(|key| key == "name" || key == "generateName") {
+        let mut metadata = metadata();
+        own.into_iter().for_each(|(key, schema)| metadata["properties"][key] = schema);
+        properties.insert("metadata".into(), metadata);
+    }
+}
+
+/// Every object has `apiVersion`, `kind` and `metadata`, whether its schema says so or not.
+pub fn add_object_fields(schema: &mut Value) {
+    let is_structural = |it: &&mut Keywords| {
+        it.contains_key("properties") || it.contains_key("x-kubernetes-preserve-unknown-fields")
+    };
+    if let Some(keywords) = schema.as_object_mut().filter(is_structural) {
+        add_identity(keywords);
+    }
+}
+
+pub fn add_embedded_fields(schema: &mut Value) {
+    keywords::visit(schema, &mut |keywords| {
+        if keywords.get("x-kubernetes-embedded-resource") == Some(&Value::Bool(true)) {
+            add_identity(keywords);
+            if let Some(required) = keywords.entry("required").or_insert(json!([])).as_array_mut() {
+                required.extend([json!("apiVersion"), json!("kind")]);
+            }
+        }
+    });
+}
+
+/// Gives back each pattern as written, by its translation.
+pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String, String> {
+    if dialect.has_status_subresource {
+        relax_status(schema, dialect);
+    }
+    let is_recent = schema.get("$schema").and_then(Value::as_str).is_some_and(|it| it.contains("/draft/20"));
+    let draft = if is_recent { schema["$schema"].clone() } else { DRAFT_7.into() };
+    let mut patterns = FxHashMap::default();
+    keywords::visit(schema, &mut |keywords| {
+        translate_types(keywords, dialect);
+        translate_text_checks(keywords, &mut patterns);
+        for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+            if keywords.get(flag).is_some_and(Value::is_boolean)
+                && keywords.remove(flag) == Some(Value::Bool(true))
+                && let Some(limit) = keywords.remove(bound)
+            {
+                keywords.insert(flag.into(), limit);
+            }
+        }
+        for list in ["required", "enum"] {
+            if let Some(Value::Array(values)) = keywords.get_mut(list) {
+                let mut seen = rustc_hash::FxHashSet::default();
+                values.retain(|value| seen.insert(value.to_string()));
+            }
+        }
+        keywords.retain(|keyword, value| match keyword.as_str() {
+            "required" if dialect.drops_required => false,
+            "required" | "enum" | "allOf" | "anyOf" | "oneOf" => {
+                value.as_array().is_some_and(|it| !it.is_empty())
+            }
+            "$schema" | "description" | "title" | "default" | "example" | "examples" => false,
+            other => !other.starts_with("x-"),
+        });
+    });
+    if let Some(root) = schema.as_object_mut() {
+        root.insert("$schema".into(), draft);
+    }
+    patterns
+}
+
+/// `status` is dropped before validation, though not before decoding.
+fn relax_status(schema: &mut Value, dialect: Dialect) {
+    if let Some(Value::Array(required)) = schema.get_mut("required") {
+        required.retain(|field| field != "status");
+    }
+    let mut pending = vec!["/properties/status".to_string()];
+    let mut seen = rustc_hash::FxHashSet::default();
+    while let Some(pointer) = pending.pop() {
+        let Some(status) = schema.pointer_mut(&pointer) else { continue };
+        keywords::visit(status, &mut |keywords| {
+            let is_structure = |keyword: &str| {
+                matches!(
+                    keyword,
+                    "type" | "properties" | "items" | "additionalProperties" | "$ref" | "allOf" | "nullable"
+                )
+            };
+            keywords.retain(|keyword, _| dialect.is_decoded && is_structure(keyword));
+            // Other definitions are shared with `spec`.
+            let is_own = |name: &&str| name.ends_with("Status") || name.ends_with("Condition");
+            let reference = keywords
+                .get("$ref")
+                .and_then(Value::as_str)
+                .filter(is_own)
+                .and_then(|it| it.strip_prefix('#'));
+            pending.extend(reference.filter(|it| seen.insert(it.to_string())).map(String::from));
+        });
+    }
+}
+
+fn translate_types(keywords: &mut Keywords, dialect: Dialect) {
+    let is_set = |keywords: &Keywords, flag| keywords.get(flag) == Some(&Value::Bool(true));
+    if is_set(keywords, "x-kubernetes-int-or-string") {
+        keywords.insert("type".into(), json!(["integer", "string"]));
+        if keywords.get("anyOf") == Some(&json!([{"type": "integer"}, {"type": "string"}])) {
+            keywords.remove("anyOf");
+        }
+    }
+    let is_nullable = is_set(keywords, "nullable");
+    match keywords.get_mut("type") {
+        Some(Value::Array(types)) if is_nullable => types.push("null".into()),
+        Some(one @ Value::String(_)) if is_nullable => *one = json!([one.take(), "null"]),
+        _ => {}
+    }
+    // To Go an empty string is an omitted one.
+    if let Some(Value::Array(options)) = keywords.get_mut("enum").filter(|_| !dialect.is_custom) {
+        options.push("".into());
+    }
+}
+
+fn translate_text_checks(keywords: &mut Keywords, patterns: &mut FxHashMap<String, String>) {
+    if let Some(format) = keywords.remove("format").and_then(|name| formats::named(name.as_str()?)) {
+        keywords.insert("format".into(), format.id().into());
+    }
+    match keywords.remove("pattern") {
+        Some(Value::String(pattern)) if pattern == QUANTITY_PATTERN => {
+            _ = keywords.insert("format".into(), formats::CRD_QUANTITY.id().into())
+        }
+        // A pattern that Go refuses, such as a lookahead in a file written for other tools, is left out.
+        Some(Value::String(pattern)) => {
+            if let Ok(translated) = go_regex::translate(&pattern) {
+                keywords.insert("pattern".into(), translated.clone().into());
+                patterns.insert(translated, pattern);
+            }
+        }
+        _ => {}
+    }
+}
