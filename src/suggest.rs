@@ -8,6 +8,12 @@ pub fn is_typo(written: &str, meant: &str) -> bool {
     distance(written, meant).is_some()
 }
 
+/// Whether one name is the other with words added before or after it, as `web` and `web-app`.
+pub fn differs_by_affix(a: &str, b: &str) -> bool {
+    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    long.strip_prefix(short).is_some_and(|rest| rest.starts_with('-')) || long.strip_suffix(short).is_some_and(|rest| rest.ends_with('-'))
+}
+
 fn distance(written: &str, meant: &str) -> Option<usize> {
     let allowed = (written.len().max(meant.len()) / 4).clamp(1, 3);
     if written.len().abs_diff(meant.len()) > allowed || written.len() > LONGEST_NAME {

@@ -1,8 +1,10 @@
 //! What to check, and for which cluster.
 
+mod baseline;
 mod patterns;
 mod version;
 
+pub use baseline::Baseline;
 pub use patterns::PathPatterns;
 pub use version::Version;
 
@@ -70,8 +72,16 @@ pub struct Config {
 
     /// Later entries win.
     pub severities: Vec<SeverityOverride>,
+    /// Findings to leave out, because they were there before.
+    pub baseline: Option<Baseline>,
     /// Fill [`Report::notes`](crate::Report) and list every resource.
     pub verbose: bool,
+}
+
+impl Config {
+    pub(crate) fn checks_every_kind(&self) -> bool {
+        !self.schema_locations.is_empty()
+    }
 }
 
 /// Another severity for one rule.

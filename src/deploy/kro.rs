@@ -35,6 +35,16 @@ pub fn resources(graph: &Object) -> &[Node] {
     graph.node.items_at("spec.resources")
 }
 
+/// The text for one instance, if each expression in it only reads a field of `schema`.
+pub fn for_instance(text: &str, instance: &Object) -> Option<String> {
+    let mut resolved = text.to_string();
+    for range in expressions(text).into_iter().rev() {
+        let value = instance.node.str_at(text[range.clone()].trim().strip_prefix("schema.")?)?;
+        resolved.replace_range(range.start - 2..range.end + 1, value);
+    }
+    Some(resolved)
+}
+
 /// Each expression is a placeholder.
 pub(super) fn templates(graph: &Object) -> Vec<Object> {
     let template = |resource: &Node| {

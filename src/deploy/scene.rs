@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::variants::Variants;
 use super::{Mentions, Store, Unit, UnitKind, World};
-use crate::model::{Crd, Kind, Object, Selector, Target, Workload, is_built_in_group};
+use crate::model::{Scaler, Crd, Kind, Object, Selector, Target, Workload, is_built_in_group};
 use crate::yaml::{Node, is_placeholder};
 
 /// An object in its unit.
@@ -19,12 +19,16 @@ pub struct Placed<'a> {
 }
 
 pub struct Scene<'a> {
-    pub store: &'a Store,
+
     variants: Variants<'a>,
     index: FxHashMap<(Scope<'a>, Key<'a>), Vec<Placed<'a>>>,
     crds: FxHashMap<&'a str, Vec<Crd<'a>>>,
     /// Selectors are matched across units only for the sake of disruption budgets.
     has_budgets: bool,
+    /// By kind, and only for the sake of kro graphs.
+    custom_resources: Option<FxHashMap<&'a str, Vec<&'a Object>>>,
+    /// Some unit may install a chart, whose workloads are out of sight.
+    pub has_charts: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,6 +50,8 @@ enum Key<'a> {
     FormerlyNamed(&'a str),
     /// Rollouts, by the Deployment whose template they take.
     Borrowing(&'a str),
+    /// ScaledObjects, by the name of their HPA less KEDA's prefix.
+    Creating(&'a str),
     Of(Kind),
     /// Workloads, by each label of their pods.
     Labelled(&'a str, &'a str),
@@ -98,7 +104,9 @@ impl<'a> Scene<'a> {
     ) -> Self {
         let index = FxHashMap::with_capacity_and_hasher(subjects.len() * 2, Default::default());
         let variants = Variants::new(store, world, clusters);
-        let mut scene = Scene { store, variants, index, crds: FxHashMap::default(), has_budgets: false };
+        let has_charts = world.units.iter().any(|it| it.mentions.contains(Mentions::GITOPS) || matches!(it.kind, UnitKind::Chart(_)));
+        let custom_resources = subjects.iter().any(|it| it.object.kind == Kind::ResourceGraph).then(FxHashMap::default);
+        let mut scene = Scene { variants, index, crds: FxHashMap::default(), has_budgets: false, custom_resources, has_charts };
         let mut is_added = vec![false; world.units.len()];
         subjects.iter().for_each(|subject| is_added[subject.unit.position] = true);
         let mut context = |mentions: Mentions| {
@@ -141,9 +149,15 @@ impl<'a> Scene<'a> {
                         Target::of(object)
                             .into_iter()
                             .for_each(|target| self.insert(placed, Key::Scaling(target.name)));
+                        if object.kind == Kind::ScaledObject {
+                            self.insert(placed, hpa_key(object));
+                        }
                     }
                     Kind::Workload => self.add_workload(placed, may_overlap),
-                    Kind::Other if !is_built_in_group(object.group()) => self.add_target(placed),
+                    Kind::Other if !is_built_in_group(object.group()) => {
+                        self.add_target(placed);
+                        self.custom_resources.iter_mut().for_each(|all| all.entry(object.kind_name()).or_default().push(object));
+                    }
                     Kind::LimitRange | Kind::NodeClass => self.insert(placed, Key::Of(object.kind)),
                     Kind::Crd => Crd::of(object)
                         .into_iter()
@@ -307,10 +321,26 @@ impl<'a> Scene<'a> {
         keys.flat_map(move |label| self.around(from, Key::Guarding(label), |_| true))
     }
 
+    /// The other ScaledObjects whose HPA has the same name.
+    pub fn with_same_hpa(&self, from: Placed<'a>) -> impl Iterator<Item = Placed<'a>> {
+        let hpa_name = |it: &Placed| Scaler::of(it.object).map(|scaler| scaler.hpa_name());
+        self.around(from, hpa_key(from.object), move |other| hpa_name(other) == hpa_name(&from))
+    }
+
+    /// Those of a kind anywhere in the input, if it holds a kro graph.
+    pub fn custom_resources(&self, kind: &str) -> &[&'a Object] {
+        self.custom_resources.as_ref().and_then(|all| all.get(kind)).map_or(&[], Vec::as_slice)
+    }
+
     /// The CRDs anywhere in the input that define a kind.
     pub fn crds_of(&self, kind: &str) -> &[Crd<'a>] {
         self.crds.get(kind).map_or(&[], Vec::as_slice)
     }
+}
+
+fn hpa_key(scaled_object: &Object) -> Key<'_> {
+    let configured = Scaler::of(scaled_object).and_then(|it| it.configured_hpa_name()?.text());
+    Key::Creating(configured.map_or(scaled_object.name(), |name| name.strip_prefix("keda-hpa-").unwrap_or(name)))
 }
 
 fn labels(map: Option<&Node>) -> impl Iterator<Item = (&str, &str)> {

@@ -7,7 +7,7 @@ use super::delivery::Delivery;
 use super::kustomize::Recipes;
 use super::{Cause, Gap, Mentions, Store, kro};
 use crate::model::{Kind, Object, Release};
-use crate::source::{FileId, paths};
+use crate::source::{Span, FileId, paths};
 
 pub struct Unit {
     pub directory: PathBuf,
@@ -74,6 +74,12 @@ impl Unit {
         self.rendered.get().map_or(&[], |it| &it.objects)
     }
 
+    /// The start of its first loose file.
+    pub fn start(&self) -> Span {
+        let first = if let Source::Files(files) = &self.source { files.first().copied() } else { None };
+        Span::new(first.unwrap_or_default(), 0..0)
+    }
+
     pub fn gaps(&self) -> &[Gap] {
         self.rendered.get().map_or(&[], |it| &it.gaps)
     }
@@ -125,7 +131,7 @@ impl Unit {
 
     /// Whether rendering parses one of its loose files.
     pub(super) fn needs(&self, mentions: Mentions, every_kind: bool) -> bool {
-        every_kind || mentions != Mentions::MANIFEST || self.mentions.contains(Mentions::CRD)
+        every_kind || mentions != Mentions::MANIFEST || self.mentions.intersects(Mentions::CRD | Mentions::STACK)
     }
 
     fn read_files(&self, store: &Store, files: &[FileId], every_kind: bool) -> Rendered {

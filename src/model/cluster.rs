@@ -89,6 +89,10 @@ impl Cluster {
         }
     }
 
+    pub fn serves_vpa_beta(&self) -> bool {
+        self.vpa_or_newest() < Version::new(1, 3)
+    }
+
     /// The release to validate against.
     pub fn vpa_or_newest(&self) -> Version {
         self.vpa.unwrap_or(NEWEST_VPA)

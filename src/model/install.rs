@@ -73,6 +73,19 @@ impl Install {
         self.components.iter().find(|component| component.role == role)
     }
 
+    /// The components that are not certainly off.
+    pub fn running(&self) -> impl Iterator<Item = &Component> {
+        self.components.iter().filter(|component| component.enabled != Some(false))
+    }
+
+    /// The value that turns a component off, unless another install in `all` runs one. Another
+    /// overlay of the same object does not count.
+    pub fn switched_off(&self, role: Role, all: &[&Install]) -> Option<&Node> {
+        let name = |install: &Install| install.object.as_ref().map(|it| it.name().to_string());
+        let is_supplied = all.iter().any(|other| name(other) != name(self) && other.running().any(|it| it.role == role));
+        self.release.as_ref()?.value(role, "enabled").filter(|it| it.as_bool() == Some(false) && !is_supplied)
+    }
+
     /// A Deployment that runs one of the three images.
     pub fn from_deployment(object: &Object) -> Option<Install> {
         let workload = (object.kind == Kind::Workload).then(|| Workload::new(object))?;

@@ -1,5 +1,6 @@
 //! Which kind an object is, or was meant to be.
 
+use super::Object;
 use crate::suggest::is_typo;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,7 +58,7 @@ pub const VALIDATED: [Validated; 8] = [
 ];
 
 /// Real kinds that share a group with a validated one.
-const GROUP_MATES: [&str; 3] = ["Scale", "MultidimPodAutoscaler", "ConversionReview"];
+const GROUP_MATES: [&str; 4] = ["Scale", "MultidimPodAutoscaler", "ConversionReview", "KedaController"];
 
 /// The kinds that the VPA knows by name, each with its API version.
 pub const BUILT_IN_WORKLOADS: [(&str, &str); 7] = [
@@ -119,6 +120,13 @@ impl Validated {
         group_of(self.api_version)
     }
 
+    /// Whether `api_version` is a slip of the keyboard, and not a real group with the wrong version.
+    pub fn is_misspelt_in(&self, api_version: &str) -> bool {
+        let group = group_of(api_version);
+        let is_real = VALIDATED.iter().any(|it| it.group() == group) || api_version == "v1";
+        !is_real && (group.is_empty() || is_typo(group, self.group()) || group.starts_with("autoscaling.k8s"))
+    }
+
     /// Whether `api_version` is this kind's, a slip for it or a neighbour, and not another vendor's.
     fn is_related(&self, api_version: &str) -> bool {
         if api_version == self.api_version {
@@ -138,11 +146,20 @@ fn is_vendor_twin(group: &str) -> bool {
     vendor.is_some_and(|vendor| !is_typo(vendor, "k8s") && vendor != "x-k8s")
 }
 
-/// The validated kind that an object with an unknown or missing `kind` was probably meant to be.
-pub fn near_miss(api_version: &str, kind: &str) -> Option<&'static Validated> {
-    let group = group_of(api_version);
+/// The validated kind that an object was probably meant to be, where its `kind` or `apiVersion` is not
+/// the one to write.
+pub fn near_miss(object: &Object) -> Option<&'static Validated> {
+    let (api_version, kind) = (object.api_version(), object.kind_name());
+    if object.kind.is_validated() {
+        return VALIDATED.iter().find(|it| it.name == kind && it.api_version != api_version);
+    }
+    let is_unknown = |key| object.node.get(key).is_some_and(|it| it.unknown);
+    let has_body = || object.node.get("metadata").or(object.node.get("spec")).is_some();
+    let in_group = || VALIDATED.iter().filter(|it| it.group() == object.group() && !GROUP_MATES.contains(&kind));
     let by_name = VALIDATED.iter().find(|it| is_typo(kind, it.name) && it.is_related(api_version));
-    by_name.or_else(|| VALIDATED.iter().find(|it| it.group() == group && !GROUP_MATES.contains(&kind)))
+    by_name
+        .or_else(|| in_group().next())
+        .filter(|_| object.kind == Kind::Other && has_body() && !is_unknown("kind") && !is_unknown("apiVersion"))
 }
 
 #[cfg(test)]
@@ -170,7 +187,10 @@ mod tests {
 
     #[test]
     fn near_misses() {
-        let meant = |api_version, kind| near_miss(api_version, kind).map(|it| it.name);
+        let meant = |api_version, kind| {
+            let text = format!("{{apiVersion: {api_version}, kind: {kind}, spec: {{}}}}");
+            near_miss(&Object::new(crate::yaml::node(&text))).map(|it| it.name)
+        };
         assert_eq!(meant("keda.sh/v1alpha1", "Scaledjob"), Some("ScaledJob"));
         assert_eq!(meant("autoscaling.k8s.io/v1", "VPA"), Some("VerticalPodAutoscaler"));
         assert_eq!(meant("http.keda.sh/v1alpha1", "HTTPScaledObject"), None);

@@ -160,6 +160,21 @@ impl Object {
         self.node.at("metadata.annotations")?.get(key)
     }
 
+    /// It says what it is, and it is not an instruction to kustomize.
+    pub fn is_manifest(&self) -> bool {
+        let api_version = self.api_version();
+        let is_instruction = api_version == "builtin" || api_version.starts_with("kustomize.config.k8s.io/");
+        !api_version.is_empty() && !self.kind_name().is_empty() && !is_instruction
+    }
+
+    /// Whether `kinds` lists it, as `Kind` or `apiVersion/Kind`.
+    pub fn is_among(&self, kinds: &[String]) -> bool {
+        kinds.iter().any(|it| match it.rsplit_once('/') {
+            Some(pair) => pair == (self.api_version(), self.kind_name()),
+            None => it == self.kind_name(),
+        })
+    }
+
     pub fn is_cluster_scoped(&self) -> bool {
         CLUSTER_SCOPED.contains(&self.kind_name())
     }

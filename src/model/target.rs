@@ -46,6 +46,21 @@ impl<'a> Target<'a> {
         self.api_version().map(group_of)
     }
 
+    /// The `apiVersion` of the built-in workload whose kind it names exactly.
+    pub fn built_in(&self) -> Option<&'static str> {
+        super::BUILT_IN_WORKLOADS.iter().find(|(kind, _)| *kind == self.kind).map(|(_, api_version)| *api_version)
+    }
+
+    /// What KEDA compares, with its default filled in.
+    pub fn keda_identity(&self) -> (&'a str, &'a str) {
+        (self.node.get("apiVersion").and_then(Node::text).filter(|it| !it.is_empty()).unwrap_or("apps/v1"), self.kind)
+    }
+
+    /// Whether KEDA's webhook looks at the pods of this kind.
+    pub fn is_inspected_by_keda(&self) -> bool {
+        matches!(self.keda_identity(), ("apps/v1", "Deployment" | "StatefulSet"))
+    }
+
     pub fn has_kind(&self, kind: &str) -> bool {
         self.kind == kind || (self.any_case && self.kind.eq_ignore_ascii_case(kind))
     }

@@ -9,6 +9,8 @@ pub struct Fault {
     pub problem: Problem,
     /// Fields that are absent because of this fault, so that their absence means nothing.
     pub implied: Vec<Vec<Step>>,
+    /// The schema is one of those inside the binary.
+    pub is_bundled: bool,
 }
 
 pub enum Problem {
@@ -43,7 +45,7 @@ pub enum Hint {
 
 impl Fault {
     pub(super) fn new(path: &[Step], node: &Node, problem: Problem) -> Fault {
-        Fault { path: path.to_vec(), node: node.clone(), problem, implied: Vec::new() }
+        Fault { path: path.to_vec(), node: node.clone(), problem, implied: Vec::new(), is_bundled: false }
     }
 
     /// The field's own name; for a list item, the list's.

@@ -17,7 +17,7 @@ mod shape;
 mod structure;
 mod translate;
 
-pub use bundle::{KUBERNETES, bundled_versions};
+pub use bundle::{KUBERNETES, bundled_versions, is_native};
 pub use compiled::Schema;
 pub use fault::{Fault, Hint, Problem};
-pub use registry::{Found, Lookup, Schemas};
+pub use registry::{Lookup, Schemas};

@@ -54,9 +54,16 @@ pub enum Lookup {
 
 #[derive(Clone)]
 pub struct Found {
-    pub schema: Arc<Schema>,
-    /// It describes a built-in kind as of the bundled Kubernetes release.
-    pub is_bundled_native: bool,
+    schema: Arc<Schema>,
+    is_bundled: bool,
+}
+
+impl Found {
+    pub fn validate(&self, object: &Object) -> Vec<super::Fault> {
+        let mut faults = self.schema.validate(&object.node);
+        faults.iter_mut().for_each(|fault| fault.is_bundled = self.is_bundled);
+        faults
+    }
 }
 
 impl Schemas {
@@ -76,16 +83,15 @@ impl Schemas {
         })
     }
 
-    /// `unit_crd` is the CRD of that group and kind in the object's unit.
-    pub fn find(&self, object: &Object, api_version: &str, unit_crd: Option<Crd>, vpa: Version) -> Lookup {
+    /// The CRDs of `--crds`.
+    pub fn given_crds(&self) -> impl Iterator<Item = Crd<'_>> {
+        self.crds.iter().filter_map(Crd::of)
+    }
+
+    /// `crd` is the one that defines the object's group and kind, if any does.
+    pub fn find(&self, object: &Object, api_version: &str, crd: Option<Crd>, vpa: Version) -> Lookup {
         let kind = object.kind_name();
-        let given = || {
-            self.crds
-                .iter()
-                .filter_map(Crd::of)
-                .find(|crd| crd.kind() == kind && crd.group() == object.group())
-        };
-        if let Some(crd) = unit_crd.filter(|_| !object.kind.is_validated()).or_else(given) {
+        if let Some(crd) = crd {
             return self.defined_by(crd, object);
         }
         if self.locations.is_empty() && !object.kind.is_validated() {
@@ -136,7 +142,7 @@ impl Schemas {
             let schema =
                 json.and_then(|json| Schema::compile(json, Dialect { is_custom: true, ..dialect }).ok());
             schema.map_or(Lookup::Undefined, |schema| {
-                Lookup::Found(Found { schema: schema.into(), is_bundled_native: false })
+                Lookup::Found(Found { schema: schema.into(), is_bundled: false })
             })
         })
     }
@@ -169,9 +175,9 @@ impl Schemas {
                     )
                 }
             };
-            let is_bundled_native = matches!(location, Location::Bundled) && !dialect.is_custom;
+            let is_bundled = matches!(location, Location::Bundled);
             return match compiled {
-                Ok(schema) => Lookup::Found(Found { schema: schema.into(), is_bundled_native }),
+                Ok(schema) => Lookup::Found(Found { schema: schema.into(), is_bundled }),
                 Err(why) => Lookup::Broken(format!("{name}: {why}")),
             };
         }

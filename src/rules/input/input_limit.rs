@@ -1,0 +1,33 @@
+use crate::deploy::{Cause, Unit};
+use crate::rules::prelude::*;
+use crate::source::Span;
+use crate::yaml::Problem;
+
+pub static RULE: Rule = Rule {
+    id: "input-limit",
+    severity: Error,
+    summary: "The input is past a limit of size or depth",
+    why: "The limits are 256 MiB for a file or a stream, nesting 256 deep, 1,000,000 nodes from aliases in one document, and 64 levels of kustomizations. What lies past one is not checked; the other files are.",
+    example: &[VPA, "
+-a: &a [x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x]
+-b: &b [*a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a]
+-c: &c [*b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b]
+-d: &d [*c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c]
+-e: [*d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d]"],
+    checks: &[Check::Text(in_text), Check::Unit(in_unit)],
+};
+
+const HELP: &str = "make it smaller, or list it under `exclude` in .vpalint.yaml";
+
+fn in_text(text: &Text, out: &mut Drafts) {
+    for error in &text.file.content().errors {
+        if let Problem::Limit(why) = &error.problem {
+            out.push(Draft::in_text(error.span, why).help(HELP));
+        }
+    }
+}
+
+fn in_unit(unit: &Unit, _: Span, out: &mut Drafts) {
+    let gaps = unit.gaps().iter().filter(|gap| matches!(gap.cause, Cause::TooDeep | Cause::TooLarge));
+    out.extend(gaps.map(|gap| Draft::in_text(gap.span, gap.cause.to_string()).help(HELP)));
+}

@@ -1,0 +1,161 @@
+//! The rules. Each has one file, in the folder of its family, and one line below.
+
+mod around;
+mod draft;
+mod example;
+mod rule;
+mod subject;
+
+/// What several rules have in common.
+mod shared {
+    pub mod conflict;
+    pub mod crd_fields;
+    pub mod demands;
+    pub mod replicas;
+}
+
+pub use around::Around;
+pub use draft::{Draft, Masking, Repair};
+pub use example::Side;
+pub use rule::{Check, Family, Rule};
+pub use shared::conflict::shared_metrics;
+pub use subject::{Subject, Text};
+
+/// Declares the modules and lists their rules. Where two rules point at the same text, an error of
+/// the earlier one stands alone.
+macro_rules! registry {
+    ($($family:ident $title:literal { $($rule:ident,)* })*) => {
+        $(pub mod $family { $(pub mod $rule;)* })*
+        pub static FAMILIES: &[Family] = &[$(Family { title: $title, rules: &[$(&$family::$rule::RULE),*] }),*];
+    };
+}
+
+registry! {
+    input "The input" {
+        yaml_syntax,
+        input_limit,
+        duplicate_key,
+        missing_schema,
+        prohibited_kind,
+        not_deployed,
+        unused_silence,
+    }
+    server "Refused by the API server" {
+        schema,
+        unknown_field,
+        yaml_boolean_mode,
+        quantity_unquoted_float,
+        api_version_removed,
+        invalid_metadata,
+        cel,
+    }
+    webhook "Refused by the VPA webhook" {
+        update_mode_required,
+        min_replicas_positive,
+        container_name_required,
+        quantity_precision,
+        min_exceeds_max,
+        mode_off_controlled_values,
+        too_many_recommenders,
+        value_out_of_range,
+        feature_unavailable,
+    }
+    vpa "Accepted but wrong: one VPA" {
+        target_name_invalid,
+        target_kind_case,
+        target_kind_unsupported,
+        target_api_version,
+        container_name_pattern,
+        duplicate_container_policy,
+        policy_no_inheritance,
+        unsupported_resource,
+        controls_nothing,
+        quantity_suspicious,
+        ineffective_setting,
+        eviction_requirements_unsatisfiable,
+        startup_boost_ineffective,
+        update_mode_auto,
+        update_mode_implicit,
+        unknown_recommender,
+    }
+    workload "A VPA with its workload" {
+        target_mismatch,
+        target_not_found,
+        target_not_topmost,
+        cronjob_no_pod_labels,
+        selector_overlap,
+        container_not_found,
+        container_is_init,
+        container_not_covered,
+        replicas_below_min,
+        pdb_blocks_eviction,
+        requests_only_capped,
+        limit_ratio,
+        limitrange_conflict,
+        pod_level_resources,
+        in_place_qos_change,
+        job_eviction,
+    }
+    horizontal "HPA and KEDA" {
+        hpa_invalid,
+        keda_invalid,
+        keda_trigger_invalid,
+        hpa_missing_request,
+    }
+    overlap "Between autoscalers" {
+        hpa_conflict,
+        keda_conflict,
+        hpa_shared_resource,
+        duplicate_target,
+        multiple_horizontal_scalers,
+    }
+    install "The VPA install" {
+        install_no_recommender,
+        install_updater_without_admission,
+        install_replicas_without_leader,
+        install_prometheus_address,
+        install_invalid_flag,
+        install_invalid_value,
+    }
+    crd "CustomResourceDefinitions" {
+        crd_invalid,
+        crd_prunes_field,
+        crd_untyped_preserve,
+    }
+    stack "Karpenter and kro" {
+        karpenter_budget,
+        karpenter_duration,
+        karpenter_node_class,
+        kro_unknown_reference,
+        kro_owns_namespace,
+    }
+}
+
+pub fn all() -> impl Iterator<Item = &'static Rule> + Clone {
+    FAMILIES.iter().flat_map(|family| family.rules.iter().copied())
+}
+
+/// The error suggests the nearest id.
+pub fn named(id: &str) -> Result<&'static Rule, String> {
+    all().find(|rule| rule.id == id).ok_or_else(|| {
+        let help = match crate::suggest::nearest(id, all().map(|rule| rule.id)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "`vpalint rules` lists them".into(),
+        };
+        format!("there is no rule `{id}`; {help}")
+    })
+}
+
+/// What nearly every rule file needs.
+mod prelude {
+    pub(super) use super::example::{CRD, DEPLOYMENT, HPA, NEXT, NODE_POOL, RELEASE, SCALED_OBJECT, VPA};
+    pub(super) use super::{Around, Check, Draft, Repair, Rule, Subject, Text};
+    pub(super) use crate::config::Version;
+    pub(super) use crate::finding::Refuser::{ApiServer, KedaWebhook, Kubectl, VpaWebhook};
+    pub(super) use crate::finding::Severity::{Error, Info, Warning};
+    pub(super) use crate::model::{Bound, Kind, Mode, Object, Policy, Quantity, Resource, Vpa};
+    pub(super) use crate::suggest::{choice, counted, listed, nearest};
+    pub(super) use crate::yaml::Node;
+
+    pub(super) type Drafts = Vec<Draft>;
+}

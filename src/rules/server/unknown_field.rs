@@ -1,0 +1,43 @@
+use crate::rules::prelude::*;
+use crate::schema::{Fault, Hint, KUBERNETES, Problem, is_native};
+
+pub static RULE: Rule = Rule {
+    id: "unknown-field",
+    severity: Error,
+    summary: "A key is not in the kind's schema",
+    why: "kubectl asks for strict validation, so the object is refused. Other clients drop the field, and the setting silently has no effect. A top-level `sops` block is fine. On a built-in kind it is only a warning when `--kubernetes-version` is newer than the bundled release.",
+    example: &[VPA, r#"
+   resourcePolicy:
+-    controlledResources: [memory]
++    containerPolicies:
++      - containerName: "*"
++        controlledResources: [memory]"#],
+    checks: &[Check::Schema(check)],
+};
+
+/// A longer list of fields is no help.
+const MOST_LISTED: usize = 12;
+
+fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
+    let Problem::UnknownField(hint) = &fault.problem else { return None };
+    let key = fault.field();
+    let draft = Draft::at_key(&fault.node, format!("{} has no field `{key}` here", subject.object.kind_name())).refused_by(ApiServer);
+    let draft = match hint {
+        Hint::Typo(meant) => {
+            let is_free = !fault.implied.is_empty() && meant.eq_ignore_ascii_case(key);
+            let repair = Repair::rename(subject.store, &fault.node, meant).filter(|_| is_free);
+            draft.help(format!("did you mean `{meant}`?")).repair(repair)
+        }
+        Hint::Under(parent) if parent.is_empty() => draft.help("it belongs at the top of the object"),
+        Hint::Under(parent) => draft.help(format!("it belongs under `{parent}`")),
+        Hint::Among(known) if (1..=MOST_LISTED).contains(&known.len()) => {
+            draft.help(format!("remove it; the fields here are {}", listed(known, "and")))
+        }
+        Hint::Among(_) => draft.help("remove it"),
+    };
+    if subject.outruns_bundle() && fault.is_bundled && is_native(subject.object.api_version()) {
+        let help = format!("{} (the schema is that of Kubernetes {KUBERNETES}, and a later release may have added the field)", draft.help);
+        return Some(draft.severity(Warning).help(help));
+    }
+    Some(draft)
+}

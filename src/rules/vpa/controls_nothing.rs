@@ -1,0 +1,34 @@
+use crate::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    id: "controls-nothing",
+    severity: Warning,
+    summary: "A policy, or the whole VPA, controls no resource",
+    why: "An empty `controlledResources` means none, where an absent one means both. A container whose `mode` is Off gets no recommendation at all, unlike a VPA whose `updateMode` is Off. A VPA that is there for its startup boost is fine.",
+    example: &[VPA, r#"
+   resourcePolicy:
+     containerPolicies:
+       - containerName: "*"
+-        controlledResources: []
++        controlledResources: [memory]"#],
+    checks: &[Check::VpaAlone(check)],
+};
+
+fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
+    if vpa.object.uncertain {
+        return;
+    }
+    for policy in vpa.policies().filter(|policy| policy.is_on() && vpa.boost_for(*policy).is_none()) {
+        if let Some(list) = policy.0.get("controlledResources").filter(|list| list.items().is_empty()) {
+            let draft = Draft::at(list, "an empty `controlledResources` controls nothing");
+            out.push(draft.help("remove the field to control both, or list `cpu` or `memory`"));
+        }
+    }
+    if let Some(mode) = vpa.wildcard().and_then(|wildcard| wildcard.0.get("mode"))
+        && vpa.possible_policies().iter().all(Policy::is_off)
+        && vpa.boosts().next().is_none()
+    {
+        let draft = Draft::at(mode, "every container is Off, so this VPA recommends nothing");
+        out.push(draft.help("for recommendations only, remove this and set `updateMode: \"Off\"`"));
+    }
+}

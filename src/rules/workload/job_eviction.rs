@@ -1,0 +1,38 @@
+use crate::rules::prelude::*;
+use crate::rules::shared::replicas::minimum;
+
+pub static RULE: Rule = Rule {
+    id: "job-eviction",
+    severity: Info,
+    summary: "The updater may evict a Job's pods in the middle of their work",
+    why: "A Job with as many parallel pods as the updater's minimum is evicted like any workload. Each new run gets the recommendation anyway.",
+    example: &["
+ apiVersion: autoscaling.k8s.io/v1
+ kind: VerticalPodAutoscaler
+ metadata: {name: import}
+ spec:
+   targetRef: {apiVersion: batch/v1, kind: Job, name: import}
+-  updatePolicy: {updateMode: Recreate}
++  updatePolicy: {updateMode: Initial}
+ ---
+ apiVersion: batch/v1
+ kind: Job
+ metadata: {name: import}
+ spec:
+   parallelism: 4
+   template:
+     spec:
+       restartPolicy: Never
+       containers: [{name: app, image: import}]"],
+    checks: &[Check::VpaAround(check)],
+};
+
+fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
+    let evicts = matches!(vpa.mode, Mode::Recreate | Mode::InPlaceOrRecreate);
+    let Some(job) = around.workload.filter(|it| evicts && it.is_job()) else { return };
+    let node = job.object.node.at("spec.parallelism").or(job.object.node.at("spec.jobTemplate.spec.parallelism"));
+    if node.map_or(Some(1), Node::as_int).zip(minimum(vpa, around)).is_some_and(|(pods, minimum)| pods >= minimum) {
+        let draft = Draft::at(vpa.anchor(), format!("the updater may evict running pods of {}", job.describe()));
+        out.push(draft.also(node.unwrap_or(job.object.name_node()), "enough pods for it to act").help("use `updateMode: Initial`"));
+    }
+}
