@@ -84,7 +84,7 @@ pub struct Related {
 }
 
 /// The object that a finding is about, as rendered.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ResourceId {
@@ -140,6 +140,37 @@ pub struct Finding {
     pub roots: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,
+    /// The object as its own file names it, whichever overlays rename it.
+    #[serde(skip)]
+    pub(crate) written_as: String,
+    /// `path` as a JSON pointer.
+    #[serde(skip)]
+    pub(crate) pointer: String,
+}
+
+impl Finding {
+    /// `path` without its indices, which shift when an item is added.
+    pub(crate) fn stable_path(&self) -> String {
+        let is_index = |piece: &&str| piece.bytes().all(|it| it.is_ascii_digit());
+        self.path.split(['[', ']']).filter(|piece| !is_index(piece)).collect()
+    }
+
+    pub(crate) fn sort_key(&self) -> impl Ord + '_ {
+        let related = self.related.first().map(|it| it.location.sort_key());
+        (self.location.sort_key(), self.rule, &self.message, related)
+    }
+}
+
+impl Location {
+    fn sort_key(&self) -> (&str, usize, usize) {
+        (&self.file, self.line, self.column)
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}:{}", self.file, self.line, self.column)
+    }
 }
 
 /// kubeconform's four outcomes.
@@ -182,6 +213,8 @@ pub struct Summary {
     pub templates: usize,
     /// Findings removed by a comment or an annotation.
     pub silenced: usize,
+    /// Findings removed by the baseline.
+    pub baselined: usize,
 }
 
 /// The result of [`check`](crate::check).
@@ -197,4 +230,41 @@ pub struct Report {
     pub failures: BTreeMap<String, String>,
     /// With `verbose`: the units, and what was skipped or left unknown.
     pub notes: Vec<String>,
+}
+
+impl Report {
+    /// Adds the report on other paths.
+    pub(crate) fn merge(mut self, other: Report) -> Report {
+        let offset = self.findings.len();
+        let mut numbered: Vec<_> = self.findings.into_iter().chain(other.findings).enumerate().collect();
+        numbered.sort_by(|(_, a), (_, b)| a.sort_key().cmp(&b.sort_key()));
+        let mut moved_to = vec![0; numbered.len()];
+        numbered.iter().enumerate().for_each(|(new, &(old, _))| moved_to[old] = new);
+        self.findings = numbered.into_iter().map(|(_, finding)| finding).collect();
+
+        let own = self.resources.into_iter().map(|resource| (resource, 0));
+        let all = own.chain(other.resources.into_iter().map(|resource| (resource, offset)));
+        let renumber = |(mut resource, offset): (Resource, usize)| {
+            resource.findings.iter_mut().for_each(|index| *index = moved_to[*index + offset]);
+            resource
+        };
+        self.resources = all.map(renumber).collect();
+        self.resources.sort_by(|a, b| a.file.cmp(&b.file));
+
+        let (ours, theirs) = (self.summary, other.summary);
+        self.summary = Summary {
+            valid: ours.valid + theirs.valid,
+            invalid: ours.invalid + theirs.invalid,
+            errors: ours.errors + theirs.errors,
+            skipped: ours.skipped + theirs.skipped,
+            files: ours.files + theirs.files,
+            autoscalers: ours.autoscalers + theirs.autoscalers,
+            templates: ours.templates + theirs.templates,
+            silenced: ours.silenced + theirs.silenced,
+            baselined: ours.baselined + theirs.baselined,
+        };
+        self.failures.extend(other.failures);
+        self.notes.extend(other.notes);
+        self
+    }
 }

@@ -1,9 +1,44 @@
-#![allow(dead_code, unused_imports)]
+//! An offline validator and linter for Kubernetes autoscaling manifests.
+//!
+//! The library is one function, [`check`], and its types.
+
+// Data flows down this list: no module imports one that stands below it.
 mod config;
-mod deploy;
 mod finding;
-mod model;
-mod schema;
-mod source;
 mod suggest;
+
+mod source;
+
 mod yaml;
+
+mod model;
+
+mod deploy;
+
+mod schema;
+
+mod rules;
+
+mod check;
+
+mod config_file;
+mod fix;
+mod report;
+
+mod lsp;
+
+#[doc(hidden)]
+pub mod cli;
+
+pub use check::check;
+pub use config::{Baseline, Config, Error, Input, PathPatterns, SeverityOverride, Version};
+pub use finding::{
+    Edit, Finding, Fix, Location, Refuser, Related, Report, Resource, ResourceId, Severity, Status, Summary,
+};
+
+/// Settings for a property test that tries the same cases on every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

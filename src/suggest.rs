@@ -11,7 +11,8 @@ pub fn is_typo(written: &str, meant: &str) -> bool {
 /// Whether one name is the other with words added before or after it, as `web` and `web-app`.
 pub fn differs_by_affix(a: &str, b: &str) -> bool {
     let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    long.strip_prefix(short).is_some_and(|rest| rest.starts_with('-')) || long.strip_suffix(short).is_some_and(|rest| rest.ends_with('-'))
+    long.strip_prefix(short).is_some_and(|rest| rest.starts_with('-'))
+        || long.strip_suffix(short).is_some_and(|rest| rest.ends_with('-'))
 }
 
 fn distance(written: &str, meant: &str) -> Option<usize> {

@@ -76,9 +76,19 @@ pub struct Config {
     pub baseline: Option<Baseline>,
     /// Fill [`Report::notes`](crate::Report) and list every resource.
     pub verbose: bool,
+    /// List the valid and the skipped resources too.
+    pub list_all_resources: bool,
 }
 
 impl Config {
+    /// The working directory, absolute.
+    pub(crate) fn base(&self) -> Result<PathBuf, Error> {
+        let given = self.working_directory.as_deref().unwrap_or(".".as_ref());
+        let base =
+            std::path::absolute(given).map_err(|error| Error::about("the working directory", error))?;
+        Ok(crate::source::paths::resolve("".as_ref(), base))
+    }
+
     pub(crate) fn checks_every_kind(&self) -> bool {
         !self.schema_locations.is_empty()
     }

@@ -23,7 +23,7 @@ impl PathPatterns {
         builder.build().map(Self).map_err(invalid)
     }
 
-    pub(crate) fn contains(&self, path: &Path) -> bool {
-        path.starts_with(self.0.path()) && self.0.matched_path_or_any_parents(path, false).is_ignore()
+    pub(crate) fn contains(&self, path: &Path, is_directory: bool) -> bool {
+        path.starts_with(self.0.path()) && self.0.matched_path_or_any_parents(path, is_directory).is_ignore()
     }
 }

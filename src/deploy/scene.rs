@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::variants::Variants;
 use super::{Mentions, Store, Unit, UnitKind, World};
-use crate::model::{Scaler, Crd, Kind, Object, Selector, Target, Workload, is_built_in_group};
+use crate::model::{Crd, Kind, Object, Scaler, Selector, Target, Workload, is_built_in_group};
 use crate::yaml::{Node, is_placeholder};
 
 /// An object in its unit.
@@ -19,7 +19,6 @@ pub struct Placed<'a> {
 }
 
 pub struct Scene<'a> {
-
     variants: Variants<'a>,
     index: FxHashMap<(Scope<'a>, Key<'a>), Vec<Placed<'a>>>,
     crds: FxHashMap<&'a str, Vec<Crd<'a>>>,
@@ -104,9 +103,20 @@ impl<'a> Scene<'a> {
     ) -> Self {
         let index = FxHashMap::with_capacity_and_hasher(subjects.len() * 2, Default::default());
         let variants = Variants::new(store, world, clusters);
-        let has_charts = world.units.iter().any(|it| it.mentions.contains(Mentions::GITOPS) || matches!(it.kind, UnitKind::Chart(_)));
-        let custom_resources = subjects.iter().any(|it| it.object.kind == Kind::ResourceGraph).then(FxHashMap::default);
-        let mut scene = Scene { variants, index, crds: FxHashMap::default(), has_budgets: false, custom_resources, has_charts };
+        let has_charts = world
+            .units
+            .iter()
+            .any(|it| it.mentions.contains(Mentions::GITOPS) || matches!(it.kind, UnitKind::Chart(_)));
+        let custom_resources =
+            subjects.iter().any(|it| it.object.kind == Kind::ResourceGraph).then(FxHashMap::default);
+        let mut scene = Scene {
+            variants,
+            index,
+            crds: FxHashMap::default(),
+            has_budgets: false,
+            custom_resources,
+            has_charts,
+        };
         let mut is_added = vec![false; world.units.len()];
         subjects.iter().for_each(|subject| is_added[subject.unit.position] = true);
         let mut context = |mentions: Mentions| {
@@ -156,7 +166,9 @@ impl<'a> Scene<'a> {
                     Kind::Workload => self.add_workload(placed, may_overlap),
                     Kind::Other if !is_built_in_group(object.group()) => {
                         self.add_target(placed);
-                        self.custom_resources.iter_mut().for_each(|all| all.entry(object.kind_name()).or_default().push(object));
+                        self.custom_resources
+                            .iter_mut()
+                            .for_each(|all| all.entry(object.kind_name()).or_default().push(object));
                     }
                     Kind::LimitRange | Kind::NodeClass => self.insert(placed, Key::Of(object.kind)),
                     Kind::Crd => Crd::of(object)
@@ -340,7 +352,9 @@ impl<'a> Scene<'a> {
 
 fn hpa_key(scaled_object: &Object) -> Key<'_> {
     let configured = Scaler::of(scaled_object).and_then(|it| it.configured_hpa_name()?.text());
-    Key::Creating(configured.map_or(scaled_object.name(), |name| name.strip_prefix("keda-hpa-").unwrap_or(name)))
+    Key::Creating(
+        configured.map_or(scaled_object.name(), |name| name.strip_prefix("keda-hpa-").unwrap_or(name)),
+    )
 }
 
 fn labels(map: Option<&Node>) -> impl Iterator<Item = (&str, &str)> {

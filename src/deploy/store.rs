@@ -57,10 +57,10 @@ impl Store {
         self.by_path.read().unwrap_or_else(PoisonError::into_inner).get(path.as_os_str()).copied()
     }
 
-    /// A file that another one names. Only a regular file is opened, since a FIFO would block.
+    /// A file that another one names.
     pub fn load(&self, path: &Path) -> Option<FileId> {
         self.find(path).or_else(|| {
-            let text = path.is_file().then(|| read(path).ok()).flatten()?;
+            let text = read(path).ok()?;
             Some(self.register(File::new(path.to_path_buf(), text, Origin::Repository)))
         })
     }
@@ -84,6 +84,11 @@ impl Store {
             *slot = file.numbered(id);
         }
         Ok(id)
+    }
+
+    /// Text that stands in for what the disk holds.
+    pub fn preload(&self, path: &Path, text: &str) {
+        self.register(File::new(path.into(), Some(text.into()), Origin::Repository));
     }
 
     /// Text that no file holds; `None` if it is too large.
@@ -124,7 +129,7 @@ impl File {
         let (mentions, content) = match &text {
             Some(text) => (Mentions::of(text), OnceLock::new()),
             None => {
-                let problem = Problem::Limit("the input is larger than 256 MiB".into());
+                let problem = Problem::Limit(ReadError::TooLarge.to_string());
                 let errors = vec![ParseError { problem, span: Span::default() }];
                 (Mentions::DEMANDED, Content { errors, ..Content::default() }.into())
             }

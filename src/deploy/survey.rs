@@ -35,7 +35,7 @@ impl Survey {
         store: &Store,
         root: &Path,
         use_gitignore: bool,
-        is_excluded: &(dyn Fn(&Path) -> bool + Sync),
+        is_excluded: &(dyn Fn(&Path, bool) -> bool + Sync),
         on_read: &(dyn Fn(usize) + Sync),
     ) -> Survey {
         let survey = Mutex::new(Survey { root: root.to_path_buf(), ..Survey::default() });

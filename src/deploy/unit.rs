@@ -7,7 +7,7 @@ use super::delivery::Delivery;
 use super::kustomize::Recipes;
 use super::{Cause, Gap, Mentions, Store, kro};
 use crate::model::{Kind, Object, Release};
-use crate::source::{Span, FileId, paths};
+use crate::source::{FileId, Span, paths};
 
 pub struct Unit {
     pub directory: PathBuf,
@@ -131,7 +131,9 @@ impl Unit {
 
     /// Whether rendering parses one of its loose files.
     pub(super) fn needs(&self, mentions: Mentions, every_kind: bool) -> bool {
-        every_kind || mentions != Mentions::MANIFEST || self.mentions.intersects(Mentions::CRD | Mentions::STACK)
+        every_kind
+            || mentions != Mentions::MANIFEST
+            || self.mentions.intersects(Mentions::CRD | Mentions::STACK)
     }
 
     fn read_files(&self, store: &Store, files: &[FileId], every_kind: bool) -> Rendered {

@@ -82,7 +82,8 @@ impl Install {
     /// overlay of the same object does not count.
     pub fn switched_off(&self, role: Role, all: &[&Install]) -> Option<&Node> {
         let name = |install: &Install| install.object.as_ref().map(|it| it.name().to_string());
-        let is_supplied = all.iter().any(|other| name(other) != name(self) && other.running().any(|it| it.role == role));
+        let is_supplied =
+            all.iter().any(|other| name(other) != name(self) && other.running().any(|it| it.role == role));
         self.release.as_ref()?.value(role, "enabled").filter(|it| it.as_bool() == Some(false) && !is_supplied)
     }
 

@@ -155,11 +155,12 @@ pub fn near_miss(object: &Object) -> Option<&'static Validated> {
     }
     let is_unknown = |key| object.node.get(key).is_some_and(|it| it.unknown);
     let has_body = || object.node.get("metadata").or(object.node.get("spec")).is_some();
-    let in_group = || VALIDATED.iter().filter(|it| it.group() == object.group() && !GROUP_MATES.contains(&kind));
+    let in_group =
+        || VALIDATED.iter().filter(|it| it.group() == object.group() && !GROUP_MATES.contains(&kind));
     let by_name = VALIDATED.iter().find(|it| is_typo(kind, it.name) && it.is_related(api_version));
-    by_name
-        .or_else(|| in_group().next())
-        .filter(|_| object.kind == Kind::Other && has_body() && !is_unknown("kind") && !is_unknown("apiVersion"))
+    by_name.or_else(|| in_group().next()).filter(|_| {
+        object.kind == Kind::Other && has_body() && !is_unknown("kind") && !is_unknown("apiVersion")
+    })
 }
 
 #[cfg(test)]

@@ -55,6 +55,25 @@ impl<'a> Scaler<'a> {
         node.map_or(Some(1), |node| node.as_int().map(|count| count.max(1)))
     }
 
+    /// The fewest replicas that it leaves the workload, which for KEDA may be none.
+    pub fn idle_replicas(&self) -> Option<i64> {
+        let (path, default) =
+            if self.is_keda() { ("spec.minReplicaCount", 0) } else { ("spec.minReplicas", 1) };
+        self.object.node.at(path).map_or(Some(default), Node::as_int)
+    }
+
+    /// What each trigger or metric measures, where that is known.
+    pub fn metric_names(&self) -> impl Iterator<Item = Option<&'a str>> + use<'a> {
+        let name = |metric: &'a Node| {
+            let source = metric.entries().find(|entry| entry.is_map())?;
+            source.at("metric.name").or(source.get("name")).or(source.get("metricName"))?.text()
+        };
+        let triggers = self.object.node.items_at("spec.triggers").iter().map(|it| it.get("type")?.text());
+        let metrics = self.object.node.items_at("spec.metrics");
+        let default = (!self.is_keda() && metrics.is_empty()).then_some(Some("cpu"));
+        triggers.chain(metrics.iter().map(name)).chain(default)
+    }
+
     /// The minimum equals the maximum, so no metric changes anything.
     pub fn is_pinned(&self) -> bool {
         self.max_replicas().is_some() && self.min_replicas() == self.max_replicas()

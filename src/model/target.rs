@@ -48,12 +48,18 @@ impl<'a> Target<'a> {
 
     /// The `apiVersion` of the built-in workload whose kind it names exactly.
     pub fn built_in(&self) -> Option<&'static str> {
-        super::BUILT_IN_WORKLOADS.iter().find(|(kind, _)| *kind == self.kind).map(|(_, api_version)| *api_version)
+        super::BUILT_IN_WORKLOADS
+            .iter()
+            .find(|(kind, _)| *kind == self.kind)
+            .map(|(_, api_version)| *api_version)
     }
 
     /// What KEDA compares, with its default filled in.
     pub fn keda_identity(&self) -> (&'a str, &'a str) {
-        (self.node.get("apiVersion").and_then(Node::text).filter(|it| !it.is_empty()).unwrap_or("apps/v1"), self.kind)
+        (
+            self.node.get("apiVersion").and_then(Node::text).filter(|it| !it.is_empty()).unwrap_or("apps/v1"),
+            self.kind,
+        )
     }
 
     /// Whether KEDA's webhook looks at the pods of this kind.

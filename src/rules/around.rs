@@ -48,10 +48,12 @@ impl<'a> Around<'a> {
         around.find(target);
         let shares_target = |other: &Placed| {
             Target::of(other.object).is_some_and(|theirs| {
-                theirs.is_same(&target) && (other.object.kind != Kind::Vpa || around.miscased(&theirs).is_none())
+                theirs.is_same(&target)
+                    && (other.object.kind != Kind::Vpa || around.miscased(&theirs).is_none())
             })
         };
-        around.partners = scene.autoscalers_of(placed, target.name, shares_target).take(MOST_PARTNERS).collect();
+        around.partners =
+            scene.autoscalers_of(placed, target.name, shares_target).take(MOST_PARTNERS).collect();
         around
     }
 
@@ -59,7 +61,12 @@ impl<'a> Around<'a> {
         let is_vpa = self.placed.object.kind == Kind::Vpa;
         let is_named = |it: &Placed| {
             let has_group = match it.object.kind {
-                Kind::Workload => is_vpa || target.group().is_none_or(|group| is_built_in_group(group) || group == it.object.group()),
+                Kind::Workload => {
+                    is_vpa
+                        || target
+                            .group()
+                            .is_none_or(|group| is_built_in_group(group) || group == it.object.group())
+                }
                 _ => target.built_in().is_none() || (!is_vpa && target.group() == Some(it.object.group())),
             };
             target.has_kind(it.object.kind_name()) && has_group
@@ -78,7 +85,11 @@ impl<'a> Around<'a> {
         let mut workload = Workload::new(found.object);
         if found.object.kind != Kind::Workload {
             let crds = self.scene.crds_of(found.object.kind_name());
-            let scale = crds.iter().filter(|crd| crd.group() == found.object.group()).flat_map(|crd| crd.scales()).next()?;
+            let scale = crds
+                .iter()
+                .filter(|crd| crd.group() == found.object.group())
+                .flat_map(|crd| crd.scales())
+                .next()?;
             workload.replicas_path = scale.str_at("specReplicasPath")?.strip_prefix('.')?;
         }
         if let Some(name) = workload.borrowed_from().and_then(Node::text) {
@@ -90,7 +101,8 @@ impl<'a> Around<'a> {
 
     /// The built-in kind that a target names in the wrong case.
     pub fn miscased(&self, target: &Target) -> Option<&'static str> {
-        let (meant, _) = BUILT_IN_WORKLOADS.iter().find(|(kind, _)| kind.eq_ignore_ascii_case(target.kind))?;
+        let (meant, _) =
+            BUILT_IN_WORKLOADS.iter().find(|(kind, _)| kind.eq_ignore_ascii_case(target.kind))?;
         (*meant != target.kind && self.scene.crds_of(target.kind).is_empty()).then_some(meant)
     }
 
@@ -104,7 +116,10 @@ impl<'a> Around<'a> {
     }
 
     /// The workload's containers, each with the policy that the VPA has for it.
-    pub fn governed(&self, vpa: &Vpa<'a>) -> impl Iterator<Item = (Container<'a>, Policy<'a>)> + Clone + use<'a> {
+    pub fn governed<'v>(
+        &self,
+        vpa: &Vpa<'v>,
+    ) -> impl Iterator<Item = (Container<'a>, Policy<'v>)> + Clone + use<'a, 'v> {
         let vpa = *vpa;
         let containers = self.workload.into_iter().flat_map(|workload| workload.containers());
         containers.map(move |container| (container, vpa.policy_for(container.name_node())))
@@ -120,7 +135,8 @@ impl<'a> Around<'a> {
 
     /// Whether a LimitRange may fill in a request. The server derives its defaults from its bounds.
     pub fn has_default_request(&self, resource: Resource) -> bool {
-        let supplies = |entry: &Node, field| entry.get(field).is_some_and(|it| it.get(resource.name()).is_some());
+        let supplies =
+            |entry: &Node, field| entry.get(field).is_some_and(|it| it.get(resource.name()).is_some());
         let fields = ["defaultRequest", "default", "max", "min"];
         self.container_limits().iter().any(|entry| fields.iter().any(|field| supplies(entry, field)))
     }

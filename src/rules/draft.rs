@@ -137,7 +137,8 @@ impl Repair {
         if store.text(next.key_span) != next.key.as_str() || !lead.bytes().all(|it| b" -".contains(&it)) {
             return None;
         }
-        let line_end = if source.text.contains("\r\n") { "\r\n" } else { "\n" };
+        let is_crlf = source.text[..line.start].ends_with("\r\n");
+        let line_end = if is_crlf { "\r\n" } else { "\n" };
         let separator = format!("{line_end}{}", " ".repeat(lead.len()));
         let edit = (Span { end: next.key_span.start, ..next.key_span }, lines.join(&separator) + &separator);
         let title = format!("Add `{}`", lines.last()?.trim());

@@ -20,7 +20,10 @@ impl Rule {
             Side::Failing => '+',
             Side::Passing => '-',
         };
-        self.example_diff().filter(|line| !line.starts_with(left_out)).flat_map(|line| [&line[1..], "\n"]).collect()
+        self.example_diff()
+            .filter(|line| !line.starts_with(left_out))
+            .flat_map(|line| [&line[1..], "\n"])
+            .collect()
     }
 }
 

@@ -18,7 +18,7 @@ pub use around::Around;
 pub use draft::{Draft, Masking, Repair};
 pub use example::Side;
 pub use rule::{Check, Family, Rule};
-pub use shared::conflict::shared_metrics;
+pub use shared::conflict::colliding_resources;
 pub use subject::{Subject, Text};
 
 /// Declares the modules and lists their rules. Where two rules point at the same text, an error of

@@ -51,7 +51,9 @@ impl<'a> Subject<'a> {
             _ if matches!(object.group(), "keda.k8s.io" | "poc.autoscaling.k8s.io") => None,
             (Kind::Hpa, "v1") if object.group() == "autoscaling" => Some("autoscaling/v1"),
             (Kind::Hpa, _) if object.api_version() != validated.api_version => None,
-            (Kind::Vpa | Kind::VpaCheckpoint, "v1beta2") if is_served_beta() => Some("autoscaling.k8s.io/v1beta2"),
+            (Kind::Vpa | Kind::VpaCheckpoint, "v1beta2") if is_served_beta() => {
+                Some("autoscaling.k8s.io/v1beta2")
+            }
             _ => Some(validated.api_version),
         }
     }

@@ -9,7 +9,7 @@ use super::keywords::{self, Keywords};
 use super::{bundle, references};
 use crate::model::{Crd, Object};
 use crate::source::FileId;
-use crate::yaml::{self, Problem, Threads};
+use crate::yaml::{self, Threads};
 
 const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
 const KINDS: &str = "x-kubernetes-group-version-kind";
@@ -21,8 +21,8 @@ pub type Files = BTreeMap<String, String>;
 pub fn from_text(text: &str, facts_only: bool) -> Result<Files, String> {
     let parsed = yaml::parse(FileId::default(), text, false, Threads::One);
     if let Some(error) = parsed.errors.first() {
-        let (Problem::Syntax(why) | Problem::Limit(why)) = &error.problem;
-        return Err(format!("line {}: {why}", text[..error.span.start as usize].matches('\n').count() + 1));
+        let line = text[..error.span.start as usize].matches('\n').count() + 1;
+        return Err(format!("line {line}: {}", error.problem));
     }
     let mut objects = Vec::new();
     parsed.documents.iter().for_each(|document| Object::expand(&document.root, &mut objects));

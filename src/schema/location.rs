@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use crate::config::{Config, Error};
 use crate::source::paths;
 
-const DIRECTORY_LAYOUT: &str = "{{ .NormalizedKubernetesVersion }}-standalone{{ .StrictSuffix }}/{{ .ResourceKind }}{{ .KindSuffix }}.json";
+const DIRECTORY_LAYOUT: &str = "{{ .NormalizedKubernetesVersion }}-standalone{{ .StrictSuffix }}/{{ \
+                                .ResourceKind }}{{ .KindSuffix }}.json";
 const GENERATED_LAYOUT: &str = "{{ .Group }}/{{ .ResourceKind }}_{{ .ResourceAPIVersion }}.json";
 
 pub enum Location {
@@ -21,8 +22,9 @@ impl Location {
         let path = text.strip_prefix("file://").unwrap_or(text);
         if path.contains("://") {
             return Err(Error(format!(
-                "schema location {text} is a URL, and vpalint opens no connection. Copy the schemas into the repository, or write \
-                 them with `vpalint schema generate CRD... --out DIR`, and pass that directory; `default` has the built-in kinds"
+                "schema location {text} is a URL, and vpalint opens no connection. Copy the schemas into \
+                 the repository, or write them with `vpalint schema generate CRD... --out DIR`, and pass \
+                 that directory; `default` has the built-in kinds"
             )));
         }
         let is_template = path.ends_with("json");

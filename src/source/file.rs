@@ -32,11 +32,37 @@ pub struct SourceFile {
     pub text: String,
     pub origin: Origin,
     line_starts: OnceLock<Vec<u32>>,
+    /// Spares counting characters, which is quadratic on JSON that is one long line.
+    is_ascii: OnceLock<bool>,
+}
+
+impl std::fmt::Display for ReadError {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            ReadError::TooLarge => out.write_str("the input is larger than 256 MiB"),
+            ReadError::Io(error) => error.fmt(out),
+        }
+    }
+}
+
+/// Stops one byte past the limit, so an endless stream ends too.
+pub fn read_bytes(reader: impl Read, expected: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(expected + 1);
+    reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// A plain open of a FIFO would wait for a writer.
+fn open_without_waiting(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+    options.read(true).open(path)
 }
 
 impl SourceFile {
     pub fn new(path: PathBuf, text: String, origin: Origin) -> Self {
-        Self { path, text, origin, line_starts: OnceLock::new() }
+        Self { path, text, origin, line_starts: OnceLock::new(), is_ascii: OnceLock::new() }
     }
 
     /// Like kubectl, follows a byte order mark and replaces bytes that are not text.
@@ -48,14 +74,16 @@ impl SourceFile {
     }
 
     pub fn read(path: &Path) -> Result<String, ReadError> {
-        let file = File::open(path).map_err(ReadError::Io)?;
-        let size = file.metadata().map_err(ReadError::Io)?.len();
+        let file = open_without_waiting(path).map_err(ReadError::Io)?;
+        let metadata = file.metadata().map_err(ReadError::Io)?;
+        if !metadata.is_file() {
+            return Err(ReadError::Io(io::Error::other("it is not a regular file")));
+        }
+        let size = metadata.len();
         if size > MAX_FILE_BYTES {
             return Err(ReadError::TooLarge);
         }
-        let mut bytes = Vec::with_capacity(size as usize + 1);
-        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(ReadError::Io)?;
-        Self::decode(&bytes)
+        Self::decode(&read_bytes(file, size as usize).map_err(ReadError::Io)?)
     }
 
     fn line_starts(&self) -> &[u32] {
@@ -82,7 +110,9 @@ impl SourceFile {
     /// Line and column from 1, the column in characters.
     pub fn position(&self, offset: usize) -> (usize, usize) {
         let line = self.line_index(offset);
-        (line + 1, self.text[self.line_starts()[line] as usize..offset].chars().count() + 1)
+        let before = &self.text[self.line_starts()[line] as usize..offset];
+        let is_ascii = *self.is_ascii.get_or_init(|| self.text.is_ascii());
+        (line + 1, if is_ascii { before.len() } else { before.chars().count() } + 1)
     }
 }
 

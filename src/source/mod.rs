@@ -4,7 +4,7 @@ mod file;
 pub mod paths;
 mod walk;
 
-pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile};
+pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile, read_bytes};
 pub use walk::{KUSTOMIZATION_NAMES, Listing, Walk, is_kustomization};
 
 use std::ops::Range;

@@ -25,6 +25,11 @@ pub fn display(path: &Path, base: &Path) -> String {
     if name.is_empty() { ".".into() } else { name.replace(std::path::MAIN_SEPARATOR, "/") }
 }
 
+/// Whether it names an open stream, as a shell's `<(...)` does.
+pub fn is_descriptor(path: &Path) -> bool {
+    ["/dev/stdin", "/dev/fd", "/proc/self/fd"].iter().any(|prefix| path.starts_with(prefix))
+}
+
 pub fn directory_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }

@@ -18,7 +18,7 @@ pub struct Listing {
 
 pub struct Walk<'a> {
     pub use_gitignore: bool,
-    pub is_excluded: &'a (dyn Fn(&Path) -> bool + Sync),
+    pub is_excluded: &'a (dyn Fn(&Path, bool) -> bool + Sync),
     pub visit: &'a (dyn Fn(Listing) + Sync),
 }
 
@@ -43,7 +43,7 @@ impl Walk<'_> {
                     continue;
                 }
                 let path = directory.join(name);
-                if is_ignored(&ignores, &path, kind.is_dir()) || (self.is_excluded)(&path) {
+                if is_ignored(&ignores, &path, kind.is_dir()) || (self.is_excluded)(&path, kind.is_dir()) {
                     continue;
                 }
                 // Links to directories are left alone, which ends every loop; a FIFO would block.

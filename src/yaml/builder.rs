@@ -250,3 +250,10 @@ fn limit(message: &str, span: Span) -> ParseError {
 fn too_deep(span: Span) -> ParseError {
     limit("the document is nested more than 256 deep", span)
 }
+
+impl std::fmt::Display for Problem {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let (Problem::Syntax(why) | Problem::Limit(why)) = self;
+        out.write_str(why)
+    }
+}

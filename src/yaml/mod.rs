@@ -10,12 +10,12 @@ mod placeholder;
 mod scalar;
 mod stream;
 
-pub use builder::{Document, ParseError, Problem};
+pub use builder::{ParseError, Problem};
 pub use embedded::parse_embedded;
-pub use node::{Node, Step, Style, Value, path_text};
+pub use node::{Node, Step, Style, Value, json_pointer, path_text};
 pub use placeholder::is_placeholder;
 pub use scalar::resolve_plain;
-pub use stream::{Parsed, Threads, parse};
+pub use stream::{Threads, parse};
 
 #[cfg(test)]
 pub fn node(text: &str) -> Node {

@@ -68,6 +68,15 @@ pub fn path_text(steps: &[Step]) -> String {
     })
 }
 
+/// `/spec/containers/0/name`
+pub fn json_pointer(steps: &[Step]) -> String {
+    let segment = |step: &Step| match step {
+        Step::Key(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
+        Step::Index(index) => format!("/{index}"),
+    };
+    steps.iter().map(segment).collect()
+}
+
 impl Node {
     /// The value under `key`. A null is absent, as it is after `kubectl apply`.
     pub fn get(&self, key: &str) -> Option<&Node> {

@@ -6,16 +6,25 @@ pub static RULE: Rule = Rule {
     id: "hpa-invalid",
     severity: Error,
     summary: "The API server's own validation refuses the HPA",
-    why: "Beyond the schema, the server checks the replica range, the target, that each metric has the one source and the one value that its type needs, and the ranges under `behavior`.",
-    example: &[HPA, "
+    why: "Beyond the schema, the server checks the replica range, the target, that each metric has the one \
+          source and the one value that its type needs, and the ranges under `behavior`.",
+    example: &[
+        HPA,
+        "
 -  minReplicas: 12
-+  minReplicas: 2"],
++  minReplicas: 2",
+    ],
     checks: &[Check::Admission(&[Kind::Hpa], check)],
 };
 
 const POSITIVE: std::ops::RangeInclusive<i64> = 1..=i64::MAX;
-const SOURCES: [(&str, &str); 5] =
-    [("Resource", "resource"), ("ContainerResource", "containerResource"), ("Pods", "pods"), ("Object", "object"), ("External", "external")];
+const SOURCES: [(&str, &str); 5] = [
+    ("Resource", "resource"),
+    ("ContainerResource", "containerResource"),
+    ("Pods", "pods"),
+    ("Object", "object"),
+    ("External", "external"),
+];
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let demands = &mut Demands::new(subject, ApiServer, out);
@@ -26,18 +35,35 @@ fn check(subject: &Subject, out: &mut Drafts) {
     if let Some((min, max)) = min.zip(max)
         && min.as_int().zip(max.as_int()).is_some_and(|(min, max)| (1..min).contains(&max))
     {
-        demands.push(Draft::at(max, "`maxReplicas` is below `minReplicas`").also(min, "the minimum").help("raise the maximum, or lower the minimum"));
+        demands.push(
+            Draft::at(max, "`maxReplicas` is below `minReplicas`")
+                .also(min, "the minimum")
+                .help("raise the maximum, or lower the minimum"),
+        );
     }
     if let Some(target) = demands.required(spec, "scaleTargetRef") {
         reference(demands, target);
-        let has_group = target.get("apiVersion").is_some_and(|it| it.as_str().is_none_or(|text| text.contains('/') && !text.starts_with('/')));
-        if !has_group && target.get("kind").is_some_and(|it| it.as_str().is_some_and(|kind| kind != "ReplicationController")) {
-            demands.lacking(target, "apiVersion", "the target's `apiVersion` must name its API group", "write `apiVersion: apps/v1`, or the group and version of its kind");
+        let has_group = target
+            .get("apiVersion")
+            .is_some_and(|it| it.as_str().is_none_or(|text| text.contains('/') && !text.starts_with('/')));
+        if !has_group
+            && target
+                .get("kind")
+                .is_some_and(|it| it.as_str().is_some_and(|kind| kind != "ReplicationController"))
+        {
+            demands.lacking(
+                target,
+                "apiVersion",
+                "the target's `apiVersion` must name its API group",
+                "write `apiVersion: apps/v1`, or the group and version of its kind",
+            );
         }
     }
     demands.within(spec.get("targetCPUUtilizationPercentage"), POSITIVE);
     spec.items_at("metrics").iter().for_each(|item| metric(demands, item));
-    spec.entries_at("behavior").filter(|it| it.is_map()).for_each(|direction| scaling_rules(demands, direction));
+    spec.entries_at("behavior")
+        .filter(|it| it.is_map())
+        .for_each(|direction| scaling_rules(demands, direction));
 }
 
 fn segment(demands: &mut Demands, parent: &Node, key: &str) {
@@ -48,25 +74,47 @@ fn segment(demands: &mut Demands, parent: &Node, key: &str) {
 fn reference(demands: &mut Demands, reference: &Node) {
     segment(demands, reference, "kind");
     segment(demands, reference, "name");
-    demands.shaped(reference.get("apiVersion"), "a group and a version", |it| it.matches('/').count() < 2, "write `group/version`");
+    demands.shaped(
+        reference.get("apiVersion"),
+        "a group and a version",
+        |it| it.matches('/').count() < 2,
+        "write `group/version`",
+    );
 }
 
 fn metric(demands: &mut Demands, metric: &Node) {
     let stated = demands.required(metric, "type");
     demands.among(stated, &SOURCES.map(|(name, _)| name));
-    let Some((name, key)) = SOURCES.into_iter().find(|(name, _)| stated.and_then(Node::as_str) == Some(name)) else { return };
+    let Some((name, key)) = SOURCES.into_iter().find(|(name, _)| stated.and_then(Node::as_str) == Some(name))
+    else {
+        return;
+    };
     let Some(source) = demands.required(metric, key) else { return };
-    for other in SOURCES.iter().filter(|(_, other)| *other != key).filter_map(|(_, other)| metric.get(other)) {
-        demands.refuse(other, format!("a metric of type {name} takes no `{}`", other.key), "give each source a metric of its own");
+    for other in SOURCES.iter().filter(|(_, other)| *other != key).filter_map(|(_, other)| metric.get(other))
+    {
+        demands.refuse(
+            other,
+            format!("a metric of type {name} takes no `{}`", other.key),
+            "give each source a metric of its own",
+        );
     }
     match key {
         "resource" => _ = demands.required(source, "name"),
         "containerResource" => {
-            let (resource, container) = (demands.required(source, "name"), demands.required(source, "container"));
-            demands.shaped(resource, "a resource of a container", is_container_resource, "use `cpu` or `memory`");
+            let (resource, container) =
+                (demands.required(source, "name"), demands.required(source, "container"));
+            demands.shaped(
+                resource,
+                "a resource of a container",
+                is_container_resource,
+                "use `cpu` or `memory`",
+            );
             demands.shaped(container, "a container name", is_dns_label, LABEL_SYNTAX);
         }
-        _ => demands.required(source, "metric").into_iter().for_each(|identifier| segment(demands, identifier, "name")),
+        _ => demands
+            .required(source, "metric")
+            .into_iter()
+            .for_each(|identifier| segment(demands, identifier, "name")),
     }
     if key == "object" {
         demands.required(source, "describedObject").into_iter().for_each(|object| reference(demands, object));
@@ -75,8 +123,11 @@ fn metric(demands: &mut Demands, metric: &Node) {
 }
 
 fn is_container_resource(name: &str) -> bool {
-    let is_standard = matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-");
-    is_qualified_name(name) && (is_standard || (name.contains('/') && (name.contains("kubernetes.io/") || !name.starts_with("requests."))))
+    let is_standard =
+        matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-");
+    is_qualified_name(name)
+        && (is_standard
+            || (name.contains('/') && (name.contains("kubernetes.io/") || !name.starts_with("requests."))))
 }
 
 fn target(demands: &mut Demands, target: &Node, source: &str) {
@@ -94,9 +145,18 @@ fn target(demands: &mut Demands, target: &Node, source: &str) {
         _ => &["averageUtilization", "averageValue"],
     };
     match keys.iter().filter_map(|key| target.get(key)).collect::<Vec<_>>()[..] {
-        [] => demands.lacking(target, keys[0], format!("the target of this metric needs {}", listed(keys, "or")), "set the value to scale toward"),
+        [] => demands.lacking(
+            target,
+            keys[0],
+            format!("the target of this metric needs {}", listed(keys, "or")),
+            "set the value to scale toward",
+        ),
         [first, second] if source != "object" && !first.is_masked() => {
-            demands.refuse(second, format!("a target takes {}, and not both", listed(keys, "or")), "keep the one that `type` names");
+            demands.refuse(
+                second,
+                format!("a target takes {}, and not both", listed(keys, "or")),
+                "keep the one that `type` names",
+            );
         }
         _ => {}
     }
@@ -109,7 +169,8 @@ fn scaling_rules(demands: &mut Demands, rules: &Node) {
         demands.refuse(empty, "`policies` needs at least one entry", "remove it to get the defaults");
     }
     for policy in rules.items_at("policies") {
-        let [stated, value, period] = ["type", "value", "periodSeconds"].map(|key| demands.required(policy, key));
+        let [stated, value, period] =
+            ["type", "value", "periodSeconds"].map(|key| demands.required(policy, key));
         demands.among(stated, &["Pods", "Percent"]);
         demands.within(value, POSITIVE);
         demands.within(period, 1..=1800);

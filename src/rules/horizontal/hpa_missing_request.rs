@@ -5,39 +5,79 @@ pub static RULE: Rule = Rule {
     id: "hpa-missing-request",
     severity: Warning,
     summary: "A utilization metric has no request to divide by",
-    why: "One container without the request, a native sidecar included, makes the metric unknown, and the HPA stops scaling on it. A limit, a LimitRange default, a pod-level request or a VPA can each supply it.",
-    example: &[HPA, NEXT, DEPLOYMENT, "
-+          resources: {requests: {cpu: 100m}}"],
+    why: "One container without the request, a native sidecar included, makes the metric unknown, and the \
+          HPA stops scaling on it. A limit, a LimitRange default, a pod-level request or a VPA can each \
+          supply it.",
+    example: &[
+        HPA,
+        NEXT,
+        DEPLOYMENT,
+        "
++          resources: {requests: {cpu: 100m}}",
+    ],
     checks: &[Check::Around(&[Kind::Hpa, Kind::ScaledObject], check)],
 };
 
 fn check(around: &Around, out: &mut Drafts) {
-    let Some((scaler, workload)) = Scaler::of(around.placed.object).zip(around.workload.filter(|it| it.template.is_some())) else { return };
+    let Some((scaler, workload)) =
+        Scaler::of(around.placed.object).zip(around.workload.filter(|it| it.template.is_some()))
+    else {
+        return;
+    };
     if !scaler.is_pinned() && !around.scalers().any(|other| scaler.is_generated_by(&other)) {
         let metrics = scaler.metrics(around.subject.cluster.keda);
-        out.extend(metrics.iter().filter(|it| it.is_utilization).filter_map(|metric| missing(metric, &workload, around)));
+        out.extend(
+            metrics
+                .iter()
+                .filter(|it| it.is_utilization)
+                .filter_map(|metric| missing(metric, &workload, around)),
+        );
     }
 }
 
 fn missing<'a>(metric: &Metric, workload: &Workload<'a>, around: &Around<'a>) -> Option<Draft> {
     let resource = metric.resource;
-    let is_counted = |it: &Container| metric.container.is_none_or(|name| name.text() == it.name_node().text());
-    if let Some(node) = metric.container.filter(|_| !workload.running_containers().any(|it| is_counted(&it))) {
-        let name = node.as_str().filter(|name| workload.names_all_containers() && !around.is_injected(name))?;
+    let is_counted =
+        |it: &Container| metric.container.is_none_or(|name| name.text() == it.name_node().text());
+    if let Some(node) = metric.container.filter(|_| !workload.running_containers().any(|it| is_counted(&it)))
+    {
+        let name =
+            node.as_str().filter(|name| workload.names_all_containers() && !around.is_injected(name))?;
         let names: Vec<&str> = workload.running_containers().filter_map(|it| it.name()).collect();
-        let draft = Draft::at(node, format!("{} has no container `{name}`, so this metric is unknown", workload.describe()));
+        let draft = Draft::at(
+            node,
+            format!("{} has no container `{name}`, so this metric is unknown", workload.describe()),
+        );
         return Some(draft.also(workload.object.name_node(), "the workload").help(choice(name, &names)));
     }
     let gets_one_from_a_vpa = |container: &Container| {
-        let mut vpas = around.partners.iter().filter(|it| it.object.kind == Kind::Vpa).map(|it| Vpa::new(it.object));
+        let mut vpas =
+            around.partners.iter().filter(|it| it.object.kind == Kind::Vpa).map(|it| Vpa::new(it.object));
         let is_regular = workload.containers().any(|it| std::ptr::eq(it.0, container.0));
-        is_regular && vpas.any(|vpa| vpa.object.uncertain || (vpa.mode != Mode::Off && !vpa.policy_for(container.name_node()).ignores(resource)))
+        is_regular
+            && vpas.any(|vpa| {
+                vpa.object.uncertain
+                    || (vpa.mode != Mode::Off && !vpa.policy_for(container.name_node()).ignores(resource))
+            })
     };
-    let container = workload.running_containers().find(|it| is_counted(it) && it.request(resource).is_none() && !gets_one_from_a_vpa(it))?;
-    let has_pod_request = metric.container.is_none() && workload.pod_field("resources").is_some_and(|it| it.entries().any(|it| it.get(resource.name()).is_some()));
+    let container = workload
+        .running_containers()
+        .find(|it| is_counted(it) && it.request(resource).is_none() && !gets_one_from_a_vpa(it))?;
+    let has_pod_request = metric.container.is_none()
+        && workload
+            .pod_field("resources")
+            .is_some_and(|it| it.entries().any(|it| it.get(resource.name()).is_some()));
     if has_pod_request || around.has_default_request(resource) {
         return None;
     }
-    let message = format!("{resource} utilization of {} is unknown, as `{}` has no {resource} request", workload.describe(), container.title());
-    Some(Draft::at(metric.node, message).also(container.name_node(), "no request").help(format!("give the container a {resource} request")))
+    let message = format!(
+        "{resource} utilization of {} is unknown, as `{}` has no {resource} request",
+        workload.describe(),
+        container.title()
+    );
+    Some(
+        Draft::at(metric.node, message)
+            .also(container.name_node(), "no request")
+            .help(format!("give the container a {resource} request")),
+    )
 }

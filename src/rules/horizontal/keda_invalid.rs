@@ -9,12 +9,17 @@ pub static RULE: Rule = Rule {
     id: "keda-invalid",
     severity: Error,
     summary: "KEDA's webhooks refuse the object",
-    why: "They check the replica counts, the length of names, fallbacks, `scalingModifiers` and its formula, trigger names, pod identities and OAuth settings, and that a cpu or memory trigger has a request to measure against. A formula is reported only where it is certainly refused.",
-    example: &[SCALED_OBJECT, r#"
+    why: "They check the replica counts, the length of names, fallbacks, `scalingModifiers` and its \
+          formula, trigger names, pod identities and OAuth settings, and that a cpu or memory trigger has a \
+          request to measure against. A formula is reported only where it is certainly refused.",
+    example: &[
+        SCALED_OBJECT,
+        r#"
 -  idleReplicaCount: 2
 +  idleReplicaCount: 0
    triggers:
-     - {type: rabbitmq, metadata: {queueName: orders, value: "20"}}"#],
+     - {type: rabbitmq, metadata: {queueName: orders, value: "20"}}"#,
+    ],
     checks: &[
         Check::Admission(&[Kind::ScaledObject], scaled_object),
         Check::Admission(&[Kind::ScaledObject, Kind::ScaledJob], triggers),
@@ -28,7 +33,9 @@ pub static RULE: Rule = Rule {
 const LONGEST_NAME: usize = 63;
 
 fn scaled_object(subject: &Subject, out: &mut Drafts) {
-    let Some((scaler, spec)) = Scaler::of(subject.object).zip(subject.object.node.get("spec")) else { return };
+    let Some((scaler, spec)) = Scaler::of(subject.object).zip(subject.object.node.get("spec")) else {
+        return;
+    };
     let demands = &mut Demands::new(subject, KedaWebhook, out);
     replica_counts(&scaler, spec, demands);
     let (name, own_hpa_name) = (subject.object.name_node(), scaler.configured_hpa_name());
@@ -36,14 +43,31 @@ fn scaled_object(subject: &Subject, out: &mut Drafts) {
         demands.refuse(name, "a ScaledObject's name may have at most 63 characters", "shorten it");
     } else if scaler.hpa_name().len() > LONGEST_NAME {
         let message = format!("the name of its HPA, `{}`, has more than 63 characters", scaler.hpa_name());
-        demands.refuse(own_hpa_name.unwrap_or(name), message, "shorten it, or set `advanced.horizontalPodAutoscalerConfig.name`");
+        demands.refuse(
+            own_hpa_name.unwrap_or(name),
+            message,
+            "shorten it, or set `advanced.horizontalPodAutoscalerConfig.name`",
+        );
     }
-    let modifiers = spec.at("advanced.scalingModifiers").filter(|it| it.unknown || it.entries().any(|field| field.as_str() != Some("")));
+    let modifiers = spec
+        .at("advanced.scalingModifiers")
+        .filter(|it| it.unknown || it.entries().any(|field| field.as_str() != Some("")));
     if let Some(fallback) = spec.get("fallback").filter(|_| !demands.is_partial) {
         if modifiers.is_none() && spec.items_at("triggers").iter().all(is_resource_trigger) {
-            demands.refuse(fallback, "a fallback needs a trigger other than cpu and memory", "remove `fallback`");
-        } else if let Some(behavior) = fallback.get("behavior").filter(|it| modifiers.is_none() && it.as_str() == Some("scalingModifiers")) {
-            demands.refuse(behavior, "this fallback behavior needs `scalingModifiers.formula`", "add the formula, or choose another behavior");
+            demands.refuse(
+                fallback,
+                "a fallback needs a trigger other than cpu and memory",
+                "remove `fallback`",
+            );
+        } else if let Some(behavior) = fallback
+            .get("behavior")
+            .filter(|it| modifiers.is_none() && it.as_str() == Some("scalingModifiers"))
+        {
+            demands.refuse(
+                behavior,
+                "this fallback behavior needs `scalingModifiers.formula`",
+                "add the formula, or choose another behavior",
+            );
         }
     }
     modifiers.into_iter().for_each(|modifiers| formula::check(modifiers, spec.items_at("triggers"), demands));
@@ -51,14 +75,26 @@ fn scaled_object(subject: &Subject, out: &mut Drafts) {
 
 fn replica_counts(scaler: &Scaler, spec: &Node, demands: &mut Demands) {
     let min = spec.get("minReplicaCount");
-    if let Some(min) = min.filter(|it| it.as_int().zip(scaler.max_replicas()).is_some_and(|(min, max)| min > max)) {
-        let draft = Draft::at(min, format!("`minReplicaCount` is above the maximum of {}", scaler.max_replicas().unwrap_or(0)));
+    if let Some(min) =
+        min.filter(|it| it.as_int().zip(scaler.max_replicas()).is_some_and(|(min, max)| min > max))
+    {
+        let draft = Draft::at(
+            min,
+            format!("`minReplicaCount` is above the maximum of {}", scaler.max_replicas().unwrap_or(0)),
+        );
         // The CRD says this in CEL, so the webhook never sees it.
         demands.out.push(draft.help("lower it, or raise `maxReplicaCount`").refused_by(ApiServer));
     }
     let floor = if min.is_none() && !demands.is_partial { Some(0) } else { min.and(scaler.min_replicas()) };
-    if let Some(idle) = spec.get("idleReplicaCount").filter(|it| it.as_int().zip(floor).is_some_and(|(idle, floor)| idle >= floor)) {
-        demands.refuse(idle, "`idleReplicaCount` must be below `minReplicaCount`", "raise `minReplicaCount`, or remove `idleReplicaCount`");
+    if let Some(idle) = spec
+        .get("idleReplicaCount")
+        .filter(|it| it.as_int().zip(floor).is_some_and(|(idle, floor)| idle >= floor))
+    {
+        demands.refuse(
+            idle,
+            "`idleReplicaCount` must be below `minReplicaCount`",
+            "raise `minReplicaCount`, or remove `idleReplicaCount`",
+        );
     }
 }
 
@@ -66,7 +102,11 @@ fn triggers(subject: &Subject, out: &mut Drafts) {
     let demands = &mut Demands::new(subject, KedaWebhook, out);
     let triggers = subject.object.node.items_at("spec.triggers");
     demands.distinct(triggers.iter().filter_map(|trigger| trigger.get("name")), "trigger name");
-    for cached in triggers.iter().filter(|it| it.str_at("type") == Some("cron")).filter_map(|it| it.get("useCachedMetrics")) {
+    for cached in triggers
+        .iter()
+        .filter(|it| it.str_at("type") == Some("cron"))
+        .filter_map(|it| it.get("useCachedMetrics"))
+    {
         if cached.as_bool() == Some(true) {
             demands.refuse(cached, "a cron trigger cannot use cached metrics", "remove `useCachedMetrics`");
         }
@@ -74,28 +114,61 @@ fn triggers(subject: &Subject, out: &mut Drafts) {
 }
 
 fn requests(around: &Around, out: &mut Drafts) {
-    let Some(workload) = around.workload.filter(|_| around.target.is_some_and(|it| it.is_inspected_by_keda())) else { return };
+    let Some(workload) =
+        around.workload.filter(|_| around.target.is_some_and(|it| it.is_inspected_by_keda()))
+    else {
+        return;
+    };
     for trigger in around.placed.object.node.items_at("spec.triggers") {
-        let Some((node, resource)) = trigger.get("type").zip(trigger.str_at("type").and_then(Resource::named)) else { continue };
+        let Some((node, resource)) =
+            trigger.get("type").zip(trigger.str_at("type").and_then(Resource::named))
+        else {
+            continue;
+        };
         let named = trigger.at("metadata.containerName").filter(|it| it.as_str() != Some(""));
-        let is_set = |amount: Option<&Node>| amount.is_some_and(|it| Quantity::of(it).is_none_or(|quantity| quantity.is_positive()));
-        let mut counted = workload.containers().filter(|it| named.is_none_or(|name| name.as_str().is_some() && name.as_str() == it.name()));
-        if let Some(container) = counted.find(|it| !is_set(it.request(resource)) && !is_set(it.limit(resource)))
+        let is_set = |amount: Option<&Node>| {
+            amount.is_some_and(|it| Quantity::of(it).is_none_or(|quantity| quantity.is_positive()))
+        };
+        let mut counted = workload
+            .containers()
+            .filter(|it| named.is_none_or(|name| name.as_str().is_some() && name.as_str() == it.name()));
+        if let Some(container) =
+            counted.find(|it| !is_set(it.request(resource)) && !is_set(it.limit(resource)))
             && !around.has_default_request(resource)
         {
-            let draft = Draft::at(node, format!("a {resource} trigger needs a {resource} request on container `{}`", container.title()));
+            let draft = Draft::at(
+                node,
+                format!(
+                    "a {resource} trigger needs a {resource} request on container `{}`",
+                    container.title()
+                ),
+            );
             let help = "add the request, or name another container in `metadata.containerName`";
-            out.push(draft.also(container.name_node(), format!("no {resource} request or limit")).help(help).refused_by(KedaWebhook));
+            out.push(
+                draft
+                    .also(container.name_node(), format!("no {resource} request or limit"))
+                    .help(help)
+                    .refused_by(KedaWebhook),
+            );
         }
     }
 }
 
 fn shared_hpa_name(around: &Around, out: &mut Drafts) {
     let Some(own) = Scaler::of(around.placed.object).filter(|it| !it.object.uncertain) else { return };
-    let mut others = around.scene.with_same_hpa(around.placed).filter(|it| it.is_before(&around.placed) && !it.object.uncertain);
+    let mut others = around
+        .scene
+        .with_same_hpa(around.placed)
+        .filter(|it| it.is_before(&around.placed) && !it.object.uncertain);
     if let Some(other) = others.find(|it| it.object.name() != own.object.name()) {
-        let message = format!("ScaledObject \"{}\" already has the HPA `{}`", other.object.name(), own.hpa_name());
+        let message =
+            format!("ScaledObject \"{}\" already has the HPA `{}`", other.object.name(), own.hpa_name());
         let draft = Draft::at(own.configured_hpa_name().unwrap_or(own.object.name_node()), message);
-        out.push(draft.also(other.object.name_node(), "the other one").help("give each HPA its own name").refused_by(KedaWebhook));
+        out.push(
+            draft
+                .also(other.object.name_node(), "the other one")
+                .help("give each HPA its own name")
+                .refused_by(KedaWebhook),
+        );
     }
 }

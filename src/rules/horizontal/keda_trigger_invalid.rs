@@ -7,12 +7,17 @@ pub static RULE: Rule = Rule {
     id: "keda-trigger-invalid",
     severity: Error,
     summary: "A cpu or memory trigger cannot work",
-    why: "Such a trigger needs a `metricType`, which has no default, and a value in quotes. It cannot scale to zero, so alone it needs a `minReplicaCount`. KEDA 2.18 removed `metadata.type`, which is a warning until `keda-version` is set.",
-    example: &[SCALED_OBJECT, r#"
+    why: "Such a trigger needs a `metricType`, which has no default, and a value in quotes. It cannot scale \
+          to zero, so alone it needs a `minReplicaCount`. KEDA 2.18 removed `metadata.type`, which is a \
+          warning until `keda-version` is set.",
+    example: &[
+        SCALED_OBJECT,
+        r#"
    triggers:
      - type: cpu
 +      metricType: Utilization
-       metadata: {value: "70"}"#],
+       metadata: {value: "70"}"#,
+    ],
     checks: &[
         Check::Schema(unquoted),
         Check::Admission(&[Kind::ScaledObject, Kind::ScaledJob], refused),
@@ -21,8 +26,14 @@ pub static RULE: Rule = Rule {
 };
 
 fn unquoted(subject: &Subject, fault: &Fault) -> Option<Draft> {
-    let ([trigger @ .., Step::Key(parent), Step::Key(key)], Problem::Type(_)) = (&fault.path[..], &fault.problem) else { return None };
-    let is_trigger = subject.object.kind == Kind::ScaledObject && parent == "metadata" && is_resource_trigger(subject.object.node.descend(trigger)?);
+    let ([trigger @ .., Step::Key(parent), Step::Key(key)], Problem::Type(_)) =
+        (&fault.path[..], &fault.problem)
+    else {
+        return None;
+    };
+    let is_trigger = subject.object.kind == Kind::ScaledObject
+        && parent == "metadata"
+        && is_resource_trigger(subject.object.node.descend(trigger)?);
     let written = fault.node.scalar_text().filter(|_| is_trigger)?;
     let draft = Draft::at(&fault.node, format!("a trigger's `{key}` must be a string"));
     Some(draft.help(format!("quote it: \"{written}\"")).refused_by(ApiServer))
@@ -31,9 +42,14 @@ fn unquoted(subject: &Subject, fault: &Fault) -> Option<Draft> {
 fn refused(subject: &Subject, out: &mut Drafts) {
     let Some(spec) = subject.object.node.get("spec") else { return };
     let triggers = spec.items_at("triggers");
-    let cached = triggers.iter().filter(|it| is_resource_trigger(it)).filter_map(|it| it.get("useCachedMetrics"));
+    let cached =
+        triggers.iter().filter(|it| is_resource_trigger(it)).filter_map(|it| it.get("useCachedMetrics"));
     for node in cached.filter(|it| it.as_bool() == Some(true)) {
-        out.push(Draft::at(node, "a cpu or memory trigger cannot use cached metrics").help("remove `useCachedMetrics`").refused_by(KedaWebhook));
+        out.push(
+            Draft::at(node, "a cpu or memory trigger cannot use cached metrics")
+                .help("remove `useCachedMetrics`")
+                .refused_by(KedaWebhook),
+        );
     }
     if Target::of(subject.object).is_some_and(|target| target.is_inspected_by_keda())
         && !subject.object.uncertain
@@ -41,36 +57,71 @@ fn refused(subject: &Subject, out: &mut Drafts) {
         && triggers.iter().all(is_resource_trigger)
         && spec.get("minReplicaCount").is_none_or(|it| it.as_int() == Some(0))
     {
-        let draft = Draft::lacking(spec, "minReplicaCount", "with only cpu and memory triggers, a workload cannot scale to zero");
-        out.push(draft.help("set `minReplicaCount` to 1 or more, or add a trigger of another type").refused_by(KedaWebhook).keeps_value());
+        let draft = Draft::lacking(
+            spec,
+            "minReplicaCount",
+            "with only cpu and memory triggers, a workload cannot scale to zero",
+        );
+        out.push(
+            draft
+                .help("set `minReplicaCount` to 1 or more, or add a trigger of another type")
+                .refused_by(KedaWebhook)
+                .keeps_value(),
+        );
     }
 }
 
 fn accepted(subject: &Subject, out: &mut Drafts) {
     let root = &subject.object.node;
-    for trigger in root.items_at("spec.triggers").iter().filter(|it| is_resource_trigger(it) && !subject.object.uncertain) {
+    for trigger in root
+        .items_at("spec.triggers")
+        .iter()
+        .filter(|it| is_resource_trigger(it) && !subject.object.uncertain)
+    {
         let legacy = trigger.at("metadata.type").filter(|it| it.as_str() != Some(""));
-        if let Some(node) = legacy.filter(|it| !it.unknown && subject.cluster.keda.is_none_or(|it| it >= Version::new(2, 18))) {
-            let draft = Draft::at_key(node, "from KEDA 2.18 on, a trigger with `metadata.type` fails").help("use the trigger's own `metricType`");
+        if let Some(node) =
+            legacy.filter(|it| !it.unknown && subject.cluster.keda.is_none_or(|it| it >= Version::new(2, 18)))
+        {
+            let draft = Draft::at_key(node, "from KEDA 2.18 on, a trigger with `metadata.type` fails")
+                .help("use the trigger's own `metricType`");
             out.push(draft.severity_if(subject.cluster.keda.is_none(), Warning));
         }
         let help = "write `metricType: Utilization` or `AverageValue`";
         let Some(metric_type) = legacy.or(trigger.get("metricType")) else {
-            out.push(Draft::lacking(trigger, "metricType", "this trigger has no `metricType`, so KEDA creates no HPA").help(help));
+            out.push(
+                Draft::lacking(
+                    trigger,
+                    "metricType",
+                    "this trigger has no `metricType`, so KEDA creates no HPA",
+                )
+                .help(help),
+            );
             continue;
         };
         let value = trigger.at("metadata.value");
         match (metric_type.as_str(), value.zip(value.and_then(Node::as_str))) {
             (Some("Utilization"), Some((node, text))) if text.parse::<i32>().is_err() => {
-                out.push(Draft::at(node, format!("a utilization is a whole number of percent, and `{text}` is not")).help("write digits only, such as \"70\""));
+                out.push(
+                    Draft::at(
+                        node,
+                        format!("a utilization is a whole number of percent, and `{text}` is not"),
+                    )
+                    .help("write digits only, such as \"70\""),
+                );
             }
             (Some("Utilization" | "AverageValue") | None, _) => {}
-            (Some(other), _) => out.push(Draft::at(metric_type, format!("a cpu or memory trigger cannot have the type `{other}`")).help(help)),
+            (Some(other), _) => out.push(
+                Draft::at(metric_type, format!("a cpu or memory trigger cannot have the type `{other}`"))
+                    .help(help),
+            ),
         }
-        if let Some(container) = trigger.at("metadata.containerName").filter(|it| it.as_str().is_some_and(|name| !name.is_empty()))
+        if let Some(container) =
+            trigger.at("metadata.containerName").filter(|it| it.as_str().is_some_and(|name| !name.is_empty()))
             && let Some(formula) = root.at("spec.advanced.scalingModifiers.formula")
         {
-            let draft = Draft::at(container, "with `scalingModifiers`, KEDA drops a metric that names a container").also(formula, "the formula");
+            let draft =
+                Draft::at(container, "with `scalingModifiers`, KEDA drops a metric that names a container")
+                    .also(formula, "the formula");
             out.push(draft.help("remove `containerName`").severity(Warning));
         }
     }

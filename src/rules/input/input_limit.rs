@@ -7,13 +7,18 @@ pub static RULE: Rule = Rule {
     id: "input-limit",
     severity: Error,
     summary: "The input is past a limit of size or depth",
-    why: "The limits are 256 MiB for a file or a stream, nesting 256 deep, 1,000,000 nodes from aliases in one document, and 64 levels of kustomizations. What lies past one is not checked; the other files are.",
-    example: &[VPA, "
+    why: "The limits are 256 MiB for a file or a stream, nesting 256 deep, 1,000,000 nodes from aliases in \
+          one document, and 64 levels of kustomizations. What lies past one is not checked; the other files \
+          are.",
+    example: &[
+        VPA,
+        "
 -a: &a [x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x]
 -b: &b [*a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a, *a]
 -c: &c [*b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b, *b]
 -d: &d [*c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c]
--e: [*d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d]"],
+-e: [*d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d]",
+    ],
     checks: &[Check::Text(in_text), Check::Unit(in_unit)],
 };
 

@@ -7,7 +7,9 @@ pub static RULE: Rule = Rule {
     id: "missing-schema",
     severity: Error,
     summary: "No schema location has a usable schema for the kind",
-    why: "With `--schema-location`, every kind is validated, and one without a schema cannot be. `--ignore-missing-schemas` skips those instead. A built-in kind is only a warning when `--kubernetes-version` is newer than the bundled release.",
+    why: "With `--schema-location`, every kind is validated, and one without a schema cannot be. \
+          `--ignore-missing-schemas` skips those instead. A built-in kind is only a warning when \
+          `--kubernetes-version` is newer than the bundled release.",
     example: &["
  # file: .vpalint.yaml
  schema-locations: [default]
@@ -25,19 +27,31 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let (api_version, kind) = (object.api_version(), object.kind_name());
     let node = object.node.get("kind")?;
     let draft = match lookup {
-        Lookup::Broken(why) => Draft::at(node, format!("the schema for {kind} cannot be used: {why}")).help("correct the schema file"),
-        Lookup::Missing if subject.config.ignore_missing_schemas || matches!(subject.unit.kind, UnitKind::Graph) => return None,
+        Lookup::Broken(why) => Draft::at(node, format!("the schema for {kind} cannot be used: {why}"))
+            .help("correct the schema file"),
+        Lookup::Missing
+            if subject.config.ignore_missing_schemas || matches!(subject.unit.kind, UnitKind::Graph) =>
+        {
+            return None;
+        }
         Lookup::Missing => {
             let draft = Draft::at(node, format!("could not find schema for {kind} in {api_version}"));
             let has_bundle = subject.config.schema_locations.iter().any(|it| it == "default");
             let bundled = bundled_versions(kind);
             match is_built_in_group(object.group()) {
                 true if has_bundle && subject.outruns_bundle() => draft.severity(Warning).help(format!(
-                    "the bundled schemas are those of Kubernetes {KUBERNETES}, and a later release may have added it"
+                    "the bundled schemas are those of Kubernetes {KUBERNETES}, and a later release may have \
+                     added it"
                 )),
-                true if has_bundle && !bundled.is_empty() => draft.help(format!("Kubernetes {KUBERNETES} serves it as {}", listed(bundled, "and"))),
-                true if !bundled.is_empty() => draft.help("add `--schema-location default` for the built-in kinds"),
-                _ => draft.help("pass its CRD with `--crds`, or skip it with `--skip` or `--ignore-missing-schemas`"),
+                true if has_bundle && !bundled.is_empty() => {
+                    draft.help(format!("Kubernetes {KUBERNETES} serves it as {}", listed(bundled, "and")))
+                }
+                true if !bundled.is_empty() => {
+                    draft.help("add `--schema-location default` for the built-in kinds")
+                }
+                _ => draft.help(
+                    "pass its CRD with `--crds`, or skip it with `--skip` or `--ignore-missing-schemas`",
+                ),
             }
         }
         _ => return None,

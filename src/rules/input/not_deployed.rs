@@ -5,20 +5,29 @@ pub static RULE: Rule = Rule {
     id: "not-deployed",
     severity: Info,
     summary: "The kustomization beside an autoscaler does not list it",
-    why: "kustomize deploys only the files that a kustomization names. The autoscaler is checked alone, and never reaches the cluster from here.",
-    example: &["
+    why: "kustomize deploys only the files that a kustomization names. The autoscaler is checked alone, and \
+          never reaches the cluster from here.",
+    example: &[
+        "
  # file: kustomization.yaml
  resources:
    - deployment.yaml
 +  - vpa.yaml
- # file: deployment.yaml", DEPLOYMENT, " # file: vpa.yaml", VPA, r#"
-   updatePolicy: {updateMode: "Off"}"#],
+ # file: deployment.yaml",
+        DEPLOYMENT,
+        " # file: vpa.yaml",
+        VPA,
+        r#"
+   updatePolicy: {updateMode: "Off"}"#,
+    ],
     checks: &[Check::Alone(&[Kind::Vpa, Kind::Hpa, Kind::ScaledObject, Kind::ScaledJob], check)],
 };
 
 fn check(subject: &Subject, out: &mut Drafts) {
     if let UnitKind::LeftOut { kustomization: Some(_), .. } = subject.unit.kind {
         let message = format!("no kustomization lists this {}", subject.object.kind_name());
-        out.push(Draft::at(subject.object.name_node(), message).help("add the file to `resources`, or delete it"));
+        out.push(
+            Draft::at(subject.object.name_node(), message).help("add the file to `resources`, or delete it"),
+        );
     }
 }

@@ -4,7 +4,8 @@ pub static RULE: Rule = Rule {
     id: "prohibited-kind",
     severity: Error,
     summary: "The kind is one that `--reject` forbids",
-    why: "As in kubeconform, `--reject` takes kinds that must not be in the input, each as `Kind` or `apiVersion/Kind`.",
+    why: "As in kubeconform, `--reject` takes kinds that must not be in the input, each as `Kind` or \
+          `apiVersion/Kind`.",
     example: &["
  # file: .vpalint.yaml
  reject: [Secret]

@@ -5,11 +5,15 @@ pub static RULE: Rule = Rule {
     id: "unused-silence",
     severity: Info,
     summary: "A silencing comment or annotation matches no finding",
-    why: "A silence that has outlived its finding would hide the next real one. A misspelt rule id ends up here too.",
-    example: &[VPA, r#"
+    why: "A silence that has outlived its finding would hide the next real one. A misspelt rule id ends up \
+          here too.",
+    example: &[
+        VPA,
+        r#"
    updatePolicy:
 -    updateMode: "Off" # vpalint: ignore[hpa-conflict]
-+    updateMode: "Off""#],
++    updateMode: "Off""#,
+    ],
     // It can only be told once every other rule has run.
     checks: &[],
 };

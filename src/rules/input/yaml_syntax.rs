@@ -6,12 +6,17 @@ pub static RULE: Rule = Rule {
     id: "yaml-syntax",
     severity: Error,
     summary: "The text does not parse as kubectl parses it",
-    why: "kubectl stops at a document that does not parse. Repositories hold much YAML that is no manifest, so a file is reported only if it declares a validated kind or group and is no template. On standard input every syntax error counts.",
-    example: &[VPA, r#"
+    why: "kubectl stops at a document that does not parse. Repositories hold much YAML that is no manifest, \
+          so a file is reported only if it declares a validated kind or group and is no template. On \
+          standard input every syntax error counts.",
+    example: &[
+        VPA,
+        r#"
    resourcePolicy:
      containerPolicies:
 -      - containerName: *
-+      - containerName: "*""#],
++      - containerName: "*""#,
+    ],
     checks: &[Check::Text(check)],
 };
 
@@ -40,14 +45,19 @@ fn check(text: &Text, out: &mut Drafts) {
 /// With no tree to ask, it reads the lines. A kind that is only mentioned lies deeper than the top.
 fn declares_validated_kind(text: &Text) -> bool {
     let source = &text.file.source.text;
-    let is_content = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with(['#', '%']) && !line.starts_with("---");
+    let is_content = |line: &&str| {
+        !line.trim().is_empty() && !line.trim_start().starts_with(['#', '%']) && !line.starts_with("---")
+    };
     let lines = || source.split(['\n', '\r']).filter(is_content);
     let indent = |line: &str| line.len() - line.trim_start().len();
     let top = lines().map(indent).min().unwrap_or(0);
     let is_json = lines().next().is_some_and(|line| line.trim_start().starts_with('{'));
-    let is_nested = is_json || lines().any(|line| line.starts_with("kind:") && line.trim_end().ends_with("List"));
+    let is_nested =
+        is_json || lines().any(|line| line.starts_with("kind:") && line.trim_end().ends_with("List"));
     let values = |key: &'static str| {
-        let pieces = lines().filter(move |line| is_nested || indent(line) == top).flat_map(|line| line.split([',', '{', '}', '#']));
+        let pieces = lines()
+            .filter(move |line| is_nested || indent(line) == top)
+            .flat_map(|line| line.split([',', '{', '}', '#']));
         pieces.filter_map(move |piece| {
             let (name, value) = piece.split_once(':')?;
             let bare = |text: &'_ str| text.trim_matches([' ', '\t', '-', '"', '\'']).to_string();

@@ -1,16 +1,23 @@
-use crate::model::{Component, Flag, Install, NEWEST_VPA, flags_of, gates_of, parse_bool, parse_duration, parse_gates};
+use crate::model::{
+    Component, Flag, Install, NEWEST_VPA, flags_of, gates_of, parse_bool, parse_duration, parse_gates,
+};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "install-invalid-flag",
     severity: Error,
     summary: "A VPA component gets a flag, a gate or a value that it cannot take",
-    why: "An unknown flag or gate, or a value that does not parse, stops the component at its start. A value out of range, or a misspelt `storage`, makes it do something else than meant. The flags of the newest release are bundled; on another, an unknown flag is info.",
-    example: &[RELEASE, "
+    why: "An unknown flag or gate, or a value that does not parse, stops the component at its start. A \
+          value out of range, or a misspelt `storage`, makes it do something else than meant. The flags of \
+          the newest release are bundled; on another, an unknown flag is info.",
+    example: &[
+        RELEASE,
+        "
      recommender:
        extraArgs:
 -        target-cpu-percentile: 95
-+        target-cpu-percentile: 0.95"],
++        target-cpu-percentile: 0.95",
+    ],
     checks: &[Check::Install(check)],
 };
 
@@ -19,8 +26,11 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
         for flag in component.flags.iter().filter(|flag| !flag.node.is_masked()) {
             out.extend(name(flag, component).or_else(|| gates(flag, component)).or_else(|| value(flag)));
         }
-        let is_set = |name| component.flag(name).filter(|flag| flag.value.as_deref().is_some_and(|it| !it.is_empty()));
-        if let Some((only, ignored)) = is_set("vpa-object-namespace").zip(is_set("ignored-vpa-object-namespaces")) {
+        let is_set =
+            |name| component.flag(name).filter(|flag| flag.value.as_deref().is_some_and(|it| !it.is_empty()));
+        if let Some((only, ignored)) =
+            is_set("vpa-object-namespace").zip(is_set("ignored-vpa-object-namespaces"))
+        {
             let draft = Draft::at(&ignored.node, "the component exits when it gets both namespace flags");
             out.push(draft.also(&only.node, "the other flag").help("keep one of them"));
         }
@@ -29,23 +39,42 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
 
 fn name(flag: &Flag, component: &Component) -> Option<Draft> {
     let (name, role) = (flag.name.as_str(), component.role.name());
-    let at = |message| if flag.node.key.is_empty() { Draft::at(&flag.node, message) } else { Draft::at_key(&flag.node, message) };
-    let (_, minor) = [("feature-gates", 4), ("in-place-skip-disruption-budget", 6)].into_iter().find(|(it, _)| *it == name).unwrap_or_default();
+    let at = |message| {
+        if flag.node.key.is_empty() {
+            Draft::at(&flag.node, message)
+        } else {
+            Draft::at_key(&flag.node, message)
+        }
+    };
+    let (_, minor) = [("feature-gates", 4), ("in-place-skip-disruption-budget", 6)]
+        .into_iter()
+        .find(|(it, _)| *it == name)
+        .unwrap_or_default();
     if let Some(version) = component.version.filter(|it| minor > 0 && *it < Version::new(1, minor)) {
-        return Some(at(format!("the {role} has `--{name}` from VPA 1.{minor} on, and this is {version}")).help("upgrade, or remove the flag"));
+        return Some(
+            at(format!("the {role} has `--{name}` from VPA 1.{minor} on, and this is {version}"))
+                .help("upgrade, or remove the flag"),
+        );
     }
     if flags_of(component.role).any(|it| it == name) {
         return None;
     }
-    let help = nearest(name, flags_of(component.role)).map_or("remove it".into(), |meant| format!("did you mean `{meant}`?"));
-    let draft = at(format!("the {role} of VPA {NEWEST_VPA} has no flag `--{name}`, and exits on it")).help(help);
+    let help = nearest(name, flags_of(component.role))
+        .map_or("remove it".into(), |meant| format!("did you mean `{meant}`?"));
+    let draft =
+        at(format!("the {role} of VPA {NEWEST_VPA} has no flag `--{name}`, and exits on it")).help(help);
     Some(draft.severity_if(component.version != Some(NEWEST_VPA), Info))
 }
 
 fn gates(flag: &Flag, component: &Component) -> Option<Draft> {
     let gates = match parse_gates(flag.value.as_deref().filter(|_| flag.name == "feature-gates")?) {
         Ok(gates) => gates,
-        Err(piece) => return Some(Draft::at(&flag.node, format!("`{piece}` does not set a feature gate")).help("write `Name=true` or `Name=false`")),
+        Err(piece) => {
+            return Some(
+                Draft::at(&flag.node, format!("`{piece}` does not set a feature gate"))
+                    .help("write `Name=true` or `Name=false`"),
+            );
+        }
     };
     let version = component.version.filter(|it| *it <= NEWEST_VPA);
     let known = gates_of(version);
@@ -65,22 +94,48 @@ fn value(flag: &Flag) -> Option<Draft> {
         "eviction-tolerance" => (number.is_some_and(|it| (0.0..=1.0).contains(&it)), "a number from 0 to 1"),
         "recommendation-margin-fraction" => (number.is_some_and(|it| it >= 0.0), "a number of at least 0"),
         "min-replicas" => (text.parse::<i64>().is_ok_and(|it| it >= 1), "a whole number of at least 1"),
-        _ if ends_with(&["-percentile"]) => (number.is_some_and(|it| it > 0.0 && it <= 1.0), "above 0 and at most 1, such as 0.9"),
-        "v" | "port" | "eviction-rate-burst" | "log-file-max-size" | "min-checkpoints" | "webhook-timeout-seconds" => (text.parse::<i64>().is_ok(), WHOLE),
+        _ if ends_with(&["-percentile"]) => {
+            (number.is_some_and(|it| it > 0.0 && it <= 1.0), "above 0 and at most 1, such as 0.9")
+        }
+        "v"
+        | "port"
+        | "eviction-rate-burst"
+        | "log-file-max-size"
+        | "min-checkpoints"
+        | "webhook-timeout-seconds" => (text.parse::<i64>().is_ok(), WHOLE),
         _ if name.starts_with("round-") || ends_with(&["-count"]) => (text.parse::<i64>().is_ok(), WHOLE),
         "eviction-rate-limit" | "pod-update-threshold" => (number.is_some(), "a number"),
-        _ if ["kube-api-", "oom-", "pod-recommendation-min-"].iter().any(|it| name.starts_with(it)) => (number.is_some(), "a number"),
-        _ if name.starts_with("confidence-interval-") || ends_with(&["-interval", "-half-life", "-threshold", "-timeout", "-duration", "-deadline", "-period"]) => {
+        _ if ["kube-api-", "oom-", "pod-recommendation-min-"].iter().any(|it| name.starts_with(it)) => {
+            (number.is_some(), "a number")
+        }
+        _ if name.starts_with("confidence-interval-")
+            || ends_with(&[
+                "-interval",
+                "-half-life",
+                "-threshold",
+                "-timeout",
+                "-duration",
+                "-deadline",
+                "-period",
+            ]) =>
+        {
             (parse_duration(text).is_some(), "a duration in h, m and s, such as `24h`")
         }
-        "leader-elect" | "memory-saver" | "in-place-skip-disruption-budget" | "use-admission-controller-status" | "register-webhook" => {
-            (parse_bool(text).is_some(), "`true` or `false`")
-        }
+        "leader-elect"
+        | "memory-saver"
+        | "in-place-skip-disruption-budget"
+        | "use-admission-controller-status"
+        | "register-webhook" => (parse_bool(text).is_some(), "`true` or `false`"),
         _ => return None,
     };
     let is_reprinted = flag.node.as_int().is_some() && text.contains('e');
-    let help = if is_reprinted { "quote it; Helm prints a large number with an exponent".into() } else { format!("write {wanted}") };
-    (!is_good).then(|| Draft::at(&flag.node, format!("`--{name}` must be {wanted}, and gets `{text}`")).help(help))
+    let help = if is_reprinted {
+        "quote it; Helm prints a large number with an exponent".into()
+    } else {
+        format!("write {wanted}")
+    };
+    (!is_good)
+        .then(|| Draft::at(&flag.node, format!("`--{name}` must be {wanted}, and gets `{text}`")).help(help))
 }
 
 const WHOLE: &str = "a whole number";

@@ -5,10 +5,15 @@ pub static RULE: Rule = Rule {
     id: "install-invalid-value",
     severity: Warning,
     summary: "A chart value is the other chart's, or out of range",
-    why: "The Fairwinds chart takes `replicaCount` and a map of `extraArgs`; the upstream chart takes `replicas` and a list. Neither has a values schema, so the wrong form passes unnoticed. The webhook's timeout and failure policy, and the release's name, fail only at install time.",
-    example: &[RELEASE, "
+    why: "The Fairwinds chart takes `replicaCount` and a map of `extraArgs`; the upstream chart takes \
+          `replicas` and a list. Neither has a values schema, so the wrong form passes unnoticed. The \
+          webhook's timeout and failure policy, and the release's name, fail only at install time.",
+    example: &[
+        RELEASE,
+        "
 -    admissionController: {replicas: 2}
-+    admissionController: {replicaCount: 2}"],
++    admissionController: {replicaCount: 2}",
+    ],
     checks: &[Check::Install(check)],
 };
 
@@ -20,24 +25,49 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
     let written = |role, path| release.value(role, path).filter(|node| !node.unknown);
     for role in Role::ALL {
         if let Some(node) = written(role, chart.other().replicas_key()) {
-            out.push(Draft::at_key(node, format!("{title} ignores `{}`", node.key)).help(format!("write `{}`", chart.replicas_key())));
+            out.push(
+                Draft::at_key(node, format!("{title} ignores `{}`", node.key))
+                    .help(format!("write `{}`", chart.replicas_key())),
+            );
         }
         let (has_form, form): (fn(&Node) -> bool, _) = match chart {
             Chart::Fairwinds => (Node::is_map, "a map of `name: value`"),
             Chart::Upstream => (Node::is_list, "a list of `--name=value`"),
         };
-        if let Some(node) = written(role, "extraArgs").filter(|it| !(has_form(it) || (it.is_collection() && it.children().is_empty()))) {
-            out.push(Draft::at(node, format!("{title} cannot use `extraArgs` as {}", node.type_name())).help(format!("write {form}")));
+        if let Some(node) = written(role, "extraArgs")
+            .filter(|it| !(has_form(it) || (it.is_collection() && it.children().is_empty())))
+        {
+            out.push(
+                Draft::at(node, format!("{title} cannot use `extraArgs` as {}", node.type_name()))
+                    .help(format!("write {form}")),
+            );
         }
     }
-    let is_in_range = |node: &Node| node.scalar_text().and_then(|it| it.parse().ok()).is_some_and(|seconds: i64| (1..=30).contains(&seconds));
-    if let Some(node) = written(Role::Admission, "mutatingWebhookConfiguration.timeoutSeconds").filter(|it| !is_in_range(it)) {
-        out.push(Draft::at(node, "the API server refuses a webhook with this timeout").help("use 1 to 30 seconds"));
+    let is_in_range = |node: &Node| {
+        node.scalar_text()
+            .and_then(|it| it.parse().ok())
+            .is_some_and(|seconds: i64| (1..=30).contains(&seconds))
+    };
+    if let Some(node) =
+        written(Role::Admission, "mutatingWebhookConfiguration.timeoutSeconds").filter(|it| !is_in_range(it))
+    {
+        out.push(
+            Draft::at(node, "the API server refuses a webhook with this timeout").help("use 1 to 30 seconds"),
+        );
     }
-    if let Some(node) = written(Role::Admission, "mutatingWebhookConfiguration.failurePolicy").filter(|it| !matches!(it.as_str(), Some("Ignore" | "Fail"))) {
-        out.push(Draft::at(node, "the API server refuses a webhook with this failure policy").help("use `Ignore` or `Fail`"));
+    if let Some(node) = written(Role::Admission, "mutatingWebhookConfiguration.failurePolicy")
+        .filter(|it| !matches!(it.as_str(), Some("Ignore" | "Fail")))
+    {
+        out.push(
+            Draft::at(node, "the API server refuses a webhook with this failure policy")
+                .help("use `Ignore` or `Fail`"),
+        );
     }
-    if let Some(node) = release.name.as_ref().filter(|it| it.as_str().is_some_and(|name| name.len() > LONGEST_RELEASE_NAME)) {
-        out.push(Draft::at(node, "Helm refuses a release name of more than 53 characters").help("shorten it"));
+    if let Some(node) =
+        release.name.as_ref().filter(|it| it.as_str().is_some_and(|name| name.len() > LONGEST_RELEASE_NAME))
+    {
+        out.push(
+            Draft::at(node, "Helm refuses a release name of more than 53 characters").help("shorten it"),
+        );
     }
 }

@@ -5,15 +5,22 @@ pub static RULE: Rule = Rule {
     id: "install-no-recommender",
     severity: Warning,
     summary: "The install has its recommender off",
-    why: "The recommender computes what the other two components apply. Without one, no VPA does anything. It is quiet when another install in the input runs one.",
-    example: &[RELEASE, "
+    why: "The recommender computes what the other two components apply. Without one, no VPA does anything. \
+          It is quiet when another install in the input runs one.",
+    example: &[
+        RELEASE,
+        "
 -    recommender: {enabled: false}
-+    recommender: {enabled: true}"],
++    recommender: {enabled: true}",
+    ],
     checks: &[Check::Install(check)],
 };
 
 fn check(install: &Install, all: &[&Install], out: &mut Drafts) {
     if let Some(switch) = install.switched_off(Role::Recommender, all) {
-        out.push(Draft::at(switch, "with the recommender off, no VPA gets a recommendation").help("enable the recommender"));
+        out.push(
+            Draft::at(switch, "with the recommender off, no VPA gets a recommendation")
+                .help("enable the recommender"),
+        );
     }
 }

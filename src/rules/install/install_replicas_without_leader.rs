@@ -5,26 +5,45 @@ pub static RULE: Rule = Rule {
     id: "install-replicas-without-leader",
     severity: Warning,
     summary: "Several recommenders or updaters run with no leader election",
-    why: "Each replica then acts on its own: recommenders overwrite each other, and updaters evict more than the tolerance allows. The admission controller may have any number.",
-    example: &[RELEASE, "
+    why: "Each replica then acts on its own: recommenders overwrite each other, and updaters evict more \
+          than the tolerance allows. The admission controller may have any number.",
+    example: &[
+        RELEASE,
+        "
 -    updater: {replicaCount: 2}
-+    updater: {replicaCount: 1}"],
++    updater: {replicaCount: 1}",
+    ],
     checks: &[Check::Install(check)],
 };
 
 fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
-    for component in install.running().filter(|it| it.role != Role::Admission && it.elects_by_values == Some(false)) {
-        let switch = install.release.as_ref().and_then(|it| it.value(component.role, "leaderElection.enabled"));
+    for component in
+        install.running().filter(|it| it.role != Role::Admission && it.elects_by_values == Some(false))
+    {
+        let switch =
+            install.release.as_ref().and_then(|it| it.value(component.role, "leaderElection.enabled"));
         if let Some(count) = component.replica_count.filter(|&count| count > 1)
             && component.setting("leader-elect", "false").and_then(parse_bool) == Some(false)
             && let Some(node) = component.replicas.as_ref().or(switch)
         {
             let help = match install.release.as_ref().map(|it| it.chart) {
-                Some(Chart::Fairwinds) => "run one replica; `leader-elect` under `extraArgs` also needs rights on leases, which this chart does not grant",
+                Some(Chart::Fairwinds) => {
+                    "run one replica; `leader-elect` under `extraArgs` also needs rights on leases, which \
+                     this chart does not grant"
+                }
                 Some(Chart::Upstream) => "run one replica, or enable `leaderElection`",
                 None => "run one replica, or pass `--leader-elect=true` and grant rights on leases",
             };
-            out.push(Draft::at(node, format!("{count} replicas of the {} work in parallel, with no leader", component.role.name())).help(help));
+            out.push(
+                Draft::at(
+                    node,
+                    format!(
+                        "{count} replicas of the {} work in parallel, with no leader",
+                        component.role.name()
+                    ),
+                )
+                .help(help),
+            );
         }
     }
 }

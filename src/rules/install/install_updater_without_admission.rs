@@ -5,17 +5,26 @@ pub static RULE: Rule = Rule {
     id: "install-updater-without-admission",
     severity: Warning,
     summary: "The install runs the updater without the admission controller",
-    why: "Only the admission controller gives a new pod its requests. The updater waits for it, or, told not to, evicts pods that come back unchanged.",
-    example: &[RELEASE, "
+    why: "Only the admission controller gives a new pod its requests. The updater waits for it, or, told \
+          not to, evicts pods that come back unchanged.",
+    example: &[
+        RELEASE,
+        "
      admissionController: {enabled: false}
-+    updater: {enabled: false}"],
++    updater: {enabled: false}",
+    ],
     checks: &[Check::Install(check)],
 };
 
 fn check(install: &Install, all: &[&Install], out: &mut Drafts) {
     let updates = install.component(Role::Updater).is_some_and(|updater| updater.enabled == Some(true));
     if let Some(switch) = install.switched_off(Role::Admission, all).filter(|_| updates) {
-        let draft = Draft::at(switch, "the updater is on, and without the admission controller no recreated pod is resized");
-        out.push(draft.help("enable the admission controller, or disable the updater for recommendations only"));
+        let draft = Draft::at(
+            switch,
+            "the updater is on, and without the admission controller no recreated pod is resized",
+        );
+        out.push(
+            draft.help("enable the admission controller, or disable the updater for recommendations only"),
+        );
     }
 }

@@ -4,24 +4,39 @@ pub static RULE: Rule = Rule {
     id: "duplicate-target",
     severity: Warning,
     summary: "Two active VPAs have the same target",
-    why: "A pod obeys only the oldest VPA, which the files cannot tell. A cpu VPA and a memory VPA do not combine. An Off VPA beside an active one is fine, unless it has a startup boost.",
-    example: &[VPA, NEXT, r#"
+    why: "A pod obeys only the oldest VPA, which the files cannot tell. A cpu VPA and a memory VPA do not \
+          combine. An Off VPA beside an active one is fine, unless it has a startup boost.",
+    example: &[
+        VPA,
+        NEXT,
+        r#"
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
  metadata: {name: web-advice}
  spec:
    targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
-+  updatePolicy: {updateMode: "Off"}"#],
++  updatePolicy: {updateMode: "Off"}"#,
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
 fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
     let is_active = |it: &Vpa| !it.object.uncertain && (it.mode.applies() || it.boosts().next().is_some());
     let Some(target) = around.target.filter(|_| is_active(vpa)) else { return };
-    let earlier = around.partners.iter().filter(|it| it.object.kind == Kind::Vpa && it.is_before(&around.placed));
-    for other in earlier.map(|it| Vpa::new(it.object)).filter(|it| is_active(it) && it.object.name() != vpa.object.name()) {
-        let message = format!("this VPA and VPA \"{}\" both control {}, and only the older one counts", other.object.name(), around.target_title());
+    let earlier =
+        around.partners.iter().filter(|it| it.object.kind == Kind::Vpa && it.is_before(&around.placed));
+    for other in earlier
+        .map(|it| Vpa::new(it.object))
+        .filter(|it| is_active(it) && it.object.name() != vpa.object.name())
+    {
+        let message = format!(
+            "this VPA and VPA \"{}\" both control {}, and only the older one counts",
+            other.object.name(),
+            around.target_title()
+        );
         let draft = Draft::at(target.name_node, message).also(other.object.name_node(), "the other VPA");
-        out.push(draft.help("merge them into one, or set one to `updateMode: \"Off\"`").paired_with(other.object));
+        out.push(
+            draft.help("merge them into one, or set one to `updateMode: \"Off\"`").paired_with(other.object),
+        );
     }
 }

@@ -5,18 +5,28 @@ pub static RULE: Rule = Rule {
     id: "hpa-conflict",
     severity: Warning,
     summary: "A VPA and an HPA react to the same resource of one workload",
-    why: "The HPA divides usage by the request, and the VPA moves the request toward the usage. Each undoes the other, and the replica count swings or sticks. `Initial` counts too, as every new replica gets new requests, and so does `RequestsOnly`. An HPA with no metrics scales on cpu.",
-    example: &[VPA, r#"
+    why: "The HPA divides usage by the request, and the VPA moves the request toward the usage. Each undoes \
+          the other, and the replica count swings or sticks. `Initial` counts too, as every new replica \
+          gets new requests, and so does `RequestsOnly`. An HPA with no metrics scales on cpu.",
+    example: &[
+        VPA,
+        r#"
    updatePolicy: {updateMode: Recreate}
 +  resourcePolicy:
 +    containerPolicies:
-+      - {containerName: "*", controlledResources: [memory]}"#, NEXT, HPA, "
++      - {containerName: "*", controlledResources: [memory]}"#,
+        NEXT,
+        HPA,
+        "
    metrics:
      - type: Resource
-       resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}"],
+       resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}",
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
 fn check<'a>(vpa: &Vpa<'a>, around: &Around<'a>, out: &mut Drafts) {
-    out.extend(active_scalers(around).filter(|it| !it.is_keda()).filter_map(|hpa| feedback(vpa, &hpa, around)));
+    out.extend(
+        active_scalers(around).filter(|it| !it.is_keda()).filter_map(|hpa| feedback(vpa, &hpa, around)),
+    );
 }

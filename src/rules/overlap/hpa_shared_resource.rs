@@ -5,13 +5,19 @@ pub static RULE: Rule = Rule {
     id: "hpa-shared-resource",
     severity: Info,
     summary: "A VPA and a horizontal scaler share a resource, without a feedback loop",
-    why: "An `AverageValue` target never reads requests, so the two do not undo each other, though both still answer the same load. A startup boost lowers cpu utilization while it lasts.",
-    example: &[VPA, NEXT, HPA, "
+    why: "An `AverageValue` target never reads requests, so the two do not undo each other, though both \
+          still answer the same load. A startup boost lowers cpu utilization while it lasts.",
+    example: &[
+        VPA,
+        NEXT,
+        HPA,
+        "
    metrics:
 -    - type: Resource
 -      resource: {name: cpu, target: {type: AverageValue, averageValue: 500m}}
 +    - type: Pods
-+      pods: {metric: {name: requests}, target: {type: AverageValue, averageValue: 50}}"],
++      pods: {metric: {name: requests}, target: {type: AverageValue, averageValue: 50}}",
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
@@ -21,13 +27,27 @@ fn check<'a>(vpa: &Vpa<'a>, around: &Around<'a>, out: &mut Drafts) {
         if shared.iter().any(|it| it.metric.is_utilization) {
             continue;
         }
-        let on_cpu = || scaler.metrics(around.subject.cluster.keda).into_iter().find(|it| it.is_utilization && it.resource == Resource::Cpu);
+        let on_cpu = || {
+            scaler
+                .metrics(around.subject.cluster.keda)
+                .into_iter()
+                .find(|it| it.is_utilization && it.resource == Resource::Cpu)
+        };
         let draft = if let Some(first) = shared.first() {
-            let message = format!("this VPA and {} both react to {} of {}", scaler.describe(), names(&resources(&shared)), around.target_title());
-            let draft = Draft::at(vpa.anchor(), message).also(first.metric.node, "an absolute target, which reads no request");
+            let message = format!(
+                "this VPA and {} both react to {} of {}",
+                scaler.describe(),
+                names(&resources(&shared)),
+                around.target_title()
+            );
+            let draft = Draft::at(vpa.anchor(), message)
+                .also(first.metric.node, "an absolute target, which reads no request");
             draft.help("keep the limit above the target, or the scaler never sees it reached")
         } else if let Some((boost, metric)) = vpa.boosts().next().and_then(|boost| Some((boost, on_cpu()?))) {
-            let draft = Draft::at(boost, format!("the boost lowers the cpu utilization that {} sees", scaler.describe()));
+            let draft = Draft::at(
+                boost,
+                format!("the boost lowers the cpu utilization that {} sees", scaler.describe()),
+            );
             draft.also(metric.node, "usage is divided by the boosted request").help("keep the boost short")
         } else {
             continue;

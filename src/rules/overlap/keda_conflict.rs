@@ -5,14 +5,21 @@ pub static RULE: Rule = Rule {
     id: "keda-conflict",
     severity: Warning,
     summary: "A VPA and a ScaledObject react to the same resource of one workload",
-    why: "KEDA turns a `cpu` or `memory` trigger into an HPA metric, which then fights the VPA as in `hpa-conflict`. Other triggers do not read requests. It is info while the ScaledObject is paused.",
-    example: &[VPA, r#"
+    why: "KEDA turns a `cpu` or `memory` trigger into an HPA metric, which then fights the VPA as in \
+          `hpa-conflict`. Other triggers do not read requests. It is info while the ScaledObject is paused.",
+    example: &[
+        VPA,
+        r#"
    updatePolicy: {updateMode: Recreate}
 +  resourcePolicy:
 +    containerPolicies:
-+      - {containerName: "*", controlledResources: [memory]}"#, NEXT, SCALED_OBJECT, r#"
++      - {containerName: "*", controlledResources: [memory]}"#,
+        NEXT,
+        SCALED_OBJECT,
+        r#"
    triggers:
-     - {type: cpu, metricType: Utilization, metadata: {value: "70"}}"#],
+     - {type: cpu, metricType: Utilization, metadata: {value: "70"}}"#,
+    ],
     checks: &[Check::VpaAround(check)],
 };
 

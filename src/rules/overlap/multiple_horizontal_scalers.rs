@@ -5,8 +5,12 @@ pub static RULE: Rule = Rule {
     id: "multiple-horizontal-scalers",
     severity: Error,
     summary: "Two horizontal scalers have the same target",
-    why: "Both own the replica count, and Kubernetes stops both HPAs when it notices. KEDA's webhook refuses a ScaledObject whose target already has one. Two plain HPAs are a warning. KEDA's annotations for handing an HPA over are honoured.",
-    example: &[SCALED_OBJECT, r#"
+    why: "Both own the replica count, and Kubernetes stops both HPAs when it notices. KEDA's webhook \
+          refuses a ScaledObject whose target already has one. Two plain HPAs are a warning. KEDA's \
+          annotations for handing an HPA over are honoured.",
+    example: &[
+        SCALED_OBJECT,
+        r#"
    triggers:
      - {type: cpu, metricType: Utilization, metadata: {value: "70"}}
 ----
@@ -15,7 +19,8 @@ pub static RULE: Rule = Rule {
 -metadata: {name: web}
 -spec:
 -  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
--  maxReplicas: 10"#],
+-  maxReplicas: 10"#,
+    ],
     checks: &[Check::Around(&[Kind::Hpa, Kind::ScaledObject], check)],
 };
 
@@ -23,29 +28,54 @@ fn check(around: &Around, out: &mut Drafts) {
     let placed = around.placed;
     let Some((own, target)) = Scaler::of(placed.object).zip(around.target) else { return };
     for partner in around.partners.iter().filter(|it| !it.object.uncertain) {
-        let Some((other, theirs)) = Scaler::of(partner.object).zip(Target::of(partner.object)) else { continue };
+        let Some((other, theirs)) = Scaler::of(partner.object).zip(Target::of(partner.object)) else {
+            continue;
+        };
         let is_earlier_twin = partner.is_before(&placed) && other.object.name() != own.object.name();
         let (is_reported, is_there_first) = match (own.is_keda(), other.is_keda()) {
             (true, true) => (is_earlier_twin, true),
             // kustomize sorts HPAs before ScaledObjects.
-            (true, false) => (!is_handed_over(&other, &own), partner.is_in_unit_of(&placed) && (partner.is_before(&placed) || placed.unit.is_root())),
-            (false, false) => (is_earlier_twin && !around.scalers().any(|it| own.is_generated_by(&it) || other.is_generated_by(&it)), false),
+            (true, false) => (
+                !is_handed_over(&other, &own),
+                partner.is_in_unit_of(&placed) && (partner.is_before(&placed) || placed.unit.is_root()),
+            ),
+            (false, false) => (
+                is_earlier_twin
+                    && !around.scalers().any(|it| own.is_generated_by(&it) || other.is_generated_by(&it)),
+                false,
+            ),
             (false, true) => continue,
         };
         if !is_reported {
             continue;
         }
-        let message = format!("{} and {} both scale {}", own.describe(), other.describe(), around.target_title());
-        let help = if own.is_keda() { "keep one; a ScaledObject takes several triggers, `cpu` and `memory` among them" } else { "keep one, with the metrics of both" };
-        let draft = Draft::at(target.name_node, message).also(theirs.name_node, "the other scaler").help(help).paired_with(other.object);
+        let message =
+            format!("{} and {} both scale {}", own.describe(), other.describe(), around.target_title());
+        let help = if own.is_keda() {
+            "keep one; a ScaledObject takes several triggers, `cpu` and `memory` among them"
+        } else {
+            "keep one, with the metrics of both"
+        };
+        let draft = Draft::at(target.name_node, message)
+            .also(theirs.name_node, "the other scaler")
+            .help(help)
+            .paired_with(other.object);
         let is_refused = is_there_first && target.keda_identity() == theirs.keda_identity();
-        out.push(if is_refused { draft.refused_by(KedaWebhook) } else { draft.severity_if(!own.is_keda(), Warning) });
+        out.push(if is_refused {
+            draft.refused_by(KedaWebhook)
+        } else {
+            draft.severity_if(!own.is_keda(), Warning)
+        });
     }
 }
 
 fn is_handed_over(hpa: &Scaler, scaled_object: &Scaler) -> bool {
-    let says = |scaler: &Scaler, key, value| scaler.object.annotation(key).is_some_and(|it| it.unknown || it.as_str() == Some(value));
-    let is_named = scaled_object.configured_hpa_name().is_some_and(|it| it.unknown || it.text() == Some(hpa.object.name()));
+    let says = |scaler: &Scaler, key, value| {
+        scaler.object.annotation(key).is_some_and(|it| it.unknown || it.as_str() == Some(value))
+    };
+    let is_named = scaled_object
+        .configured_hpa_name()
+        .is_some_and(|it| it.unknown || it.text() == Some(hpa.object.name()));
     hpa.is_owned_by(scaled_object)
         || says(hpa, "validations.keda.sh/hpa-ownership", "false")
         || (is_named && says(scaled_object, "scaledobject.keda.sh/transfer-hpa-ownership", "true"))

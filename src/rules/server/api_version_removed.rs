@@ -6,7 +6,9 @@ pub static RULE: Rule = Rule {
     id: "api-version-removed",
     severity: Error,
     summary: "The cluster does not serve the kind under this `apiVersion`",
-    why: "VPA 1.3 stopped serving v1beta2, Kubernetes 1.25 and 1.26 the two HPA betas, and Karpenter 1.1 its v1beta1. It is a warning where the configured release is old enough to serve the version. The same name under another vendor's group is another kind.",
+    why: "VPA 1.3 stopped serving v1beta2, Kubernetes 1.25 and 1.26 the two HPA betas, and Karpenter 1.1 \
+          its v1beta1. It is a warning where the configured release is old enough to serve the version. The \
+          same name under another vendor's group is another kind.",
     example: &[r#"
 -apiVersion: autoscaling.k8s.io/v1beta2
 +apiVersion: autoscaling.k8s.io/v1
@@ -23,7 +25,11 @@ fn check(subject: &Subject, out: &mut Drafts) {
     let Some(node) = object.node.get("apiVersion") else { return };
     let Some(written) = node.as_str().filter(|it| !it.is_empty()) else { return };
     let current = match object.kind {
-        Kind::NodePool | Kind::NodeClaim | Kind::NodeClass if object.version() == "v1beta1" && !subject.has_crd => format!("{}/v1", object.group()),
+        Kind::NodePool | Kind::NodeClaim | Kind::NodeClass
+            if object.version() == "v1beta1" && !subject.has_crd =>
+        {
+            format!("{}/v1", object.group())
+        }
         Kind::Hpa if written == "autoscaling/v1" => return,
         kind if kind.is_validated() => match near_miss(object) {
             Some(meant) if !meant.is_misspelt_in(written) => meant.api_version.into(),
@@ -32,7 +38,8 @@ fn check(subject: &Subject, out: &mut Drafts) {
         _ => return,
     };
     let is_before = |minor| subject.cluster.kubernetes.is_some_and(|it| it < Version::new(1, minor));
-    let is_vpa_beta = written == "autoscaling.k8s.io/v1beta2" && matches!(object.kind, Kind::Vpa | Kind::VpaCheckpoint);
+    let is_vpa_beta =
+        written == "autoscaling.k8s.io/v1beta2" && matches!(object.kind, Kind::Vpa | Kind::VpaCheckpoint);
     let (removed_in, is_served) = match (object.kind, written) {
         _ if is_vpa_beta => ("VPA 1.3", subject.cluster.serves_vpa_beta()),
         (Kind::Hpa, "autoscaling/v2beta1") => ("Kubernetes 1.25", is_before(25)),
@@ -45,7 +52,11 @@ fn check(subject: &Subject, out: &mut Drafts) {
         "" => format!("{} is not served as {written}", object.kind_name()),
         release => format!("{written} {} is not served from {release} on", object.kind_name()),
     };
-    let caveat = if is_vpa_beta || written == "autoscaling/v2beta2" || removed_in.is_empty() { "" } else { ", whose fields differ" };
+    let caveat = if is_vpa_beta || written == "autoscaling/v2beta2" || removed_in.is_empty() {
+        ""
+    } else {
+        ", whose fields differ"
+    };
     let repair = Repair::respell(subject.store, node, &current).filter(|_| is_vpa_beta);
     let draft = Draft::at(node, message).help(format!("use `{current}`{caveat}")).repair(repair);
     out.push(draft.refused_by(ApiServer).severity_if(is_served, Warning).keeps_value());
@@ -55,6 +66,10 @@ fn not_served(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let Lookup::NotServed(served) = lookup else { return None };
     let object = subject.object;
     let message = format!("the CRD of {} does not serve {}", object.kind_name(), object.api_version());
-    let help = if served.is_empty() { "set `served: true` in the CRD".into() } else { format!("use {}", listed(served, "or")) };
+    let help = if served.is_empty() {
+        "set `served: true` in the CRD".into()
+    } else {
+        format!("use {}", listed(served, "or"))
+    };
     Some(Draft::at(object.node.get("apiVersion")?, message).help(help).refused_by(ApiServer).keeps_value())
 }

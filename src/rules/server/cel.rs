@@ -5,24 +5,32 @@ pub static RULE: Rule = Rule {
     id: "cel",
     severity: Error,
     summary: "A rule in the CRD's `x-kubernetes-validations` fails",
-    why: "The API server runs these CEL rules on each object. A rule that cannot be evaluated here is reported as skipped, at info, and never as passed or failed. Rules that compare with `oldSelf` judge only updates and are left out.",
-    example: &[CRD, "
+    why: "The API server runs these CEL rules on each object. A rule that cannot be evaluated here is \
+          reported as skipped, at info, and never as passed or failed. Rules that compare with `oldSelf` \
+          judge only updates and are left out.",
+    example: &[
+        CRD,
+        "
              replicas:
                type: integer
                x-kubernetes-validations:
-                 - {rule: self % 2 == 1, message: a quorum needs an odd count}", NEXT, "
+                 - {rule: self % 2 == 1, message: a quorum needs an odd count}",
+        NEXT,
+        "
  apiVersion: example.com/v1
  kind: App
  metadata: {name: web}
 -replicas: 2
-+replicas: 3"],
++replicas: 3",
+    ],
     checks: &[Check::Schema(check)],
 };
 
 fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
     match &fault.problem {
         Problem::CelFailed { rule, message } if !subject.object.uncertain => {
-            let message = message.clone().unwrap_or_else(|| format!("`{}` breaks a rule of its CRD", fault.field()));
+            let message =
+                message.clone().unwrap_or_else(|| format!("`{}` breaks a rule of its CRD", fault.field()));
             Some(Draft::at(&fault.node, message).help(format!("make `{rule}` true")).refused_by(ApiServer))
         }
         Problem::CelSkipped { rule, why } => {

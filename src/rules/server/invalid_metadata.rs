@@ -8,7 +8,8 @@ pub static RULE: Rule = Rule {
     id: "invalid-metadata",
     severity: Error,
     summary: "A name, namespace, label or annotation breaks the API server's syntax",
-    why: "No JSON Schema states these rules, and the API server applies them to every object. A label or an annotation must also be a string, so `1.2` and `true` need quotes.",
+    why: "No JSON Schema states these rules, and the API server applies them to every object. A label or an \
+          annotation must also be a string, so `1.2` and `true` need quotes.",
     example: &[r#"
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
@@ -42,7 +43,10 @@ fn check(subject: &Subject, out: &mut Drafts) {
         return;
     }
     let is_namespace = |it: &str| it.is_empty() || is_dns_label(it);
-    let namespace = metadata.get("namespace").filter(|_| object.kind.is_autoscaler() || !(object.is_cluster_scoped() || object.kind_name().starts_with("Cluster")));
+    let namespace = metadata.get("namespace").filter(|_| {
+        object.kind.is_autoscaler()
+            || !(object.is_cluster_scoped() || object.kind_name().starts_with("Cluster"))
+    });
     demands.shaped(namespace, "a namespace name", is_namespace, LABEL_SYNTAX);
     for label in metadata.entries_at("labels") {
         entry(label, "label", &label.key, &mut demands);
@@ -51,7 +55,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
     for annotation in metadata.entries_at("annotations") {
         entry(annotation, "annotation", &annotation.key.to_lowercase(), &mut demands);
     }
-    let size = |annotations: &Node| annotations.entries().map(|it| it.key.len() + it.text().map_or(0, str::len)).sum::<usize>();
+    let size = |annotations: &Node| {
+        annotations.entries().map(|it| it.key.len() + it.text().map_or(0, str::len)).sum::<usize>()
+    };
     if let Some(annotations) = metadata.get("annotations").filter(|it| size(it) > MOST_ANNOTATION_BYTES) {
         demands.refuse(annotations, "the annotations are larger than 256 KiB", "shorten them");
     }
@@ -63,24 +69,52 @@ fn check(subject: &Subject, out: &mut Drafts) {
         ["apiVersion", "kind", "name", "uid"].iter().for_each(|key| _ = demands.required(owner, key));
     }
     if let Some(second) = owners.iter().filter(|owner| owner.is_true_at("controller")).nth(1) {
-        demands.refuse(second, "only one owner may be the controller", "keep `controller: true` on one of them");
+        demands.refuse(
+            second,
+            "only one owner may be the controller",
+            "keep `controller: true` on one of them",
+        );
     }
 }
 
 fn name(subject: &Subject, metadata: &Node, demands: &mut Demands) {
     let object = subject.object;
     if metadata.is_blank_at("name") {
-        let is_misspelt = metadata.entries().any(|it| it.key != "name" && crate::suggest::is_typo(&it.key, "name"));
+        let is_misspelt =
+            metadata.entries().any(|it| it.key != "name" && crate::suggest::is_typo(&it.key, "name"));
         // `kubectl create` takes a generated name, which no autoscaler is applied with.
-        if (metadata.is_blank_at("generateName") || object.kind.is_validated()) && !(is_misspelt && subject.is_validated()) {
-            demands.lacking(metadata, "name", "the object has no name", "add `metadata.name`; `kubectl apply` cannot use `generateName`");
+        if (metadata.is_blank_at("generateName") || object.kind.is_validated())
+            && !(is_misspelt && subject.is_validated())
+        {
+            demands.lacking(
+                metadata,
+                "name",
+                "the object has no name",
+                "add `metadata.name`; `kubectl apply` cannot use `generateName`",
+            );
         }
     }
     // Built-in kinds each have a syntax of their own, and this one is common to all.
-    if object.kind.is_validated() || (subject.is_validated() && !is_built_in_group(object.group())) || subject.has_crd {
-        demands.shaped(metadata.get("name"), "an object name", |it| it.is_empty() || is_dns_subdomain(it), SUBDOMAIN_SYNTAX);
-        let is_prefix = |it: &str| it.is_empty() || is_dns_subdomain(&it.strip_suffix('-').map_or(it.into(), |stem| format!("{stem}a")));
-        demands.shaped(metadata.get("generateName"), "the start of an object name", is_prefix, SUBDOMAIN_SYNTAX);
+    if object.kind.is_validated()
+        || (subject.is_validated() && !is_built_in_group(object.group()))
+        || subject.has_crd
+    {
+        demands.shaped(
+            metadata.get("name"),
+            "an object name",
+            |it| it.is_empty() || is_dns_subdomain(it),
+            SUBDOMAIN_SYNTAX,
+        );
+        let is_prefix = |it: &str| {
+            it.is_empty()
+                || is_dns_subdomain(&it.strip_suffix('-').map_or(it.into(), |stem| format!("{stem}a")))
+        };
+        demands.shaped(
+            metadata.get("generateName"),
+            "the start of an object name",
+            is_prefix,
+            SUBDOMAIN_SYNTAX,
+        );
     } else if subject.is_validated() {
         demands.shaped(metadata.get("name"), "an object name", is_path_segment, "leave out `/` and `%`");
     }
@@ -92,6 +126,10 @@ fn entry(node: &Node, what: &str, key: &str, demands: &mut Demands) {
         demands.push(Draft::at_key(node, format!("`{}` is not a valid {what} key", node.key)).help(help));
     } else if node.text().is_none() {
         let help = node.scalar_text().map_or("write a string".into(), |text| format!("quote it: \"{text}\""));
-        demands.refuse(node, format!("the {what} `{}` must be a string, and this is {}", node.key, node.type_name()), help);
+        demands.refuse(
+            node,
+            format!("the {what} `{}` must be a string, and this is {}", node.key, node.type_name()),
+            help,
+        );
     }
 }

@@ -7,19 +7,24 @@ pub static RULE: Rule = Rule {
     severity: Error,
     summary: "A fractional quantity has no quotes",
     why: "A Pod takes `cpu: 0.5`, but a custom resource takes a quantity only as an integer or a string.",
-    example: &[VPA, r#"
+    example: &[
+        VPA,
+        r#"
    resourcePolicy:
      containerPolicies:
        - containerName: "*"
 -        minAllowed: {cpu: 0.5}
-+        minAllowed: {cpu: 500m}"#],
++        minAllowed: {cpu: 500m}"#,
+    ],
     checks: &[Check::Schema(check)],
 };
 
 fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
     let (Problem::FractionalQuantity, node) = (&fault.problem, &fault.node) else { return None };
-    let written = Some(subject.store.text(node.span)).filter(|text| node.style == Style::Plain && Quantity::parse(text).is_some());
+    let written = Some(subject.store.text(node.span))
+        .filter(|text| node.style == Style::Plain && Quantity::parse(text).is_some());
     let quoted = format!("\"{}\"", written.map_or(node.scalar_text()?, Into::into));
-    let draft = Draft::at(node, format!("`{}` takes a fraction only as a string", fault.field())).help(format!("write {quoted}"));
+    let draft = Draft::at(node, format!("`{}` takes a fraction only as a string", fault.field()))
+        .help(format!("write {quoted}"));
     Some(draft.repair(written.map(|_| Repair::replace(node.span, quoted))).refused_by(ApiServer))
 }

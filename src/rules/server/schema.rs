@@ -9,12 +9,22 @@ pub static RULE: Rule = Rule {
     id: "schema",
     severity: Error,
     summary: "A value has the wrong type or form, or a required field is missing",
-    why: "The API server validates each object against the schema of its kind. This rule also covers an object that kubectl cannot place: one with a missing or misspelt `kind` or `apiVersion`, and piped input that holds no object at all.",
-    example: &[VPA, "
+    why: "The API server validates each object against the schema of its kind. This rule also covers an \
+          object that kubectl cannot place: one with a missing or misspelt `kind` or `apiVersion`, and \
+          piped input that holds no object at all.",
+    example: &[
+        VPA,
+        "
    updatePolicy:
 -    updateMode: recreate
-+    updateMode: Recreate"],
-    checks: &[Check::Unit(empty_stream), Check::Identity(identity), Check::Schema(fault), Check::Admission(&[Kind::Vpa], boost_type)],
++    updateMode: Recreate",
+    ],
+    checks: &[
+        Check::Unit(empty_stream),
+        Check::Identity(identity),
+        Check::Schema(fault),
+        Check::Admission(&[Kind::Vpa], boost_type),
+    ],
 };
 
 fn empty_stream(unit: &Unit, start: Span, out: &mut Drafts) {
@@ -28,7 +38,11 @@ fn identity(subject: &Subject, out: &mut Drafts) {
     let (object, root) = (subject.object, &subject.object.node);
     let mut demands = Demands { out, refuser: Kubectl, is_partial: false };
     if !root.is_map() {
-        return demands.refuse(root, format!("this document is {}, not an object", root.type_name()), "remove it, or make it a manifest");
+        return demands.refuse(
+            root,
+            format!("this document is {}, not an object", root.type_name()),
+            "remove it, or make it a manifest",
+        );
     }
     let meant = near_miss(object).filter(|_| !subject.has_crd);
     let before = demands.out.len();
@@ -36,9 +50,12 @@ fn identity(subject: &Subject, out: &mut Drafts) {
         let help = || value.map_or(format!("set `{key}`"), |value| format!("write `{key}: {value}`"));
         match (root.get(key), root.entries().find(|it| it.key.eq_ignore_ascii_case(key))) {
             (Some(node), _) if node.text().is_some_and(|text| !text.is_empty()) => {}
-            (Some(node), _) => demands.refuse(node, format!("`{key}` must be a string that is not empty"), help()),
+            (Some(node), _) => {
+                demands.refuse(node, format!("`{key}` must be a string that is not empty"), help())
+            }
             (None, Some(miscased)) => {
-                let draft = Draft::at_key(miscased, format!("the object has no `{key}`")).help(format!("did you mean `{key}`?"));
+                let draft = Draft::at_key(miscased, format!("the object has no `{key}`"))
+                    .help(format!("did you mean `{key}`?"));
                 demands.push(draft.repair(Repair::rename(subject.store, miscased, key)));
             }
             (None, None) => demands.lacking(root, key, format!("the object has no `{key}`"), help()),
@@ -47,7 +64,8 @@ fn identity(subject: &Subject, out: &mut Drafts) {
     let Some(meant) = meant.filter(|_| demands.out.len() == before) else { return };
     if let Some(kind) = root.get("kind").filter(|_| object.kind_name() != meant.name) {
         let draft = Draft::at(kind, format!("{} has no kind `{}`", object.api_version(), object.kind_name()));
-        let repair = Repair::respell(subject.store, kind, meant.name).filter(|_| meant.name.eq_ignore_ascii_case(object.kind_name()));
+        let repair = Repair::respell(subject.store, kind, meant.name)
+            .filter(|_| meant.name.eq_ignore_ascii_case(object.kind_name()));
         demands.push(draft.help(format!("did you mean `{}`?", meant.name)).repair(repair));
     } else if let Some(node) = root.get("apiVersion").filter(|_| meant.is_misspelt_in(object.api_version())) {
         let draft = Draft::at(node, format!("`{}` is no API group and version", object.api_version()));
@@ -62,18 +80,22 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
         Problem::Type(wanted) => {
             let wanted = wanted.join(" or ");
             let help = match (wanted.as_str(), node.text()) {
-                ("a string", None) if !node.is_collection() && !node.is_null() => format!("quote it: \"{written}\""),
+                ("a string", None) if !node.is_collection() && !node.is_null() => {
+                    format!("quote it: \"{written}\"")
+                }
                 ("an integer", Some(text)) if text.parse::<i64>().is_ok() => "remove the quotes".into(),
                 ("a list", _) => "put `- ` before each item".into(),
                 _ => format!("write {wanted}"),
             };
             let what = if node.key.is_empty() && !fault.path.is_empty() { "an item of " } else { "" };
-            Draft::at(node, format!("{what}`{field}` must be {wanted}, and this is {}", node.type_name())).help(help)
+            Draft::at(node, format!("{what}`{field}` must be {wanted}, and this is {}", node.type_name()))
+                .help(help)
         }
         Problem::Enum(options) => {
             let options: Vec<&str> = options.iter().map(String::as_str).collect();
             let same = options.iter().find(|it| it.eq_ignore_ascii_case(&written));
-            let draft = Draft::at(node, format!("`{written}` is not a value of `{field}`")).help(choice(&written, &options));
+            let draft = Draft::at(node, format!("`{written}` is not a value of `{field}`"))
+                .help(choice(&written, &options));
             draft.repair(same.and_then(|meant| Repair::respell(subject.store, node, meant)))
         }
         Problem::Missing(key) if !subject.object.uncertain => {
@@ -100,8 +122,17 @@ fn boost_type(subject: &Subject, out: &mut Drafts) {
         let Some(stated) = cpu.str_at("type") else { continue };
         for (name, key) in [("Factor", "factor"), ("Quantity", "quantity")] {
             match (cpu.get(key), stated == name) {
-                (None, true) => demands.lacking(cpu, key, format!("a boost of type {name} needs `{key}`"), format!("add `{key}`")),
-                (Some(node), false) => demands.refuse(node, format!("a boost of type {stated} takes no `{key}`"), format!("remove it, or write `type: {name}`")),
+                (None, true) => demands.lacking(
+                    cpu,
+                    key,
+                    format!("a boost of type {name} needs `{key}`"),
+                    format!("add `{key}`"),
+                ),
+                (Some(node), false) => demands.refuse(
+                    node,
+                    format!("a boost of type {stated} takes no `{key}`"),
+                    format!("remove it, or write `type: {name}`"),
+                ),
                 _ => {}
             }
         }

@@ -5,13 +5,18 @@ pub static RULE: Rule = Rule {
     id: "unknown-field",
     severity: Error,
     summary: "A key is not in the kind's schema",
-    why: "kubectl asks for strict validation, so the object is refused. Other clients drop the field, and the setting silently has no effect. A top-level `sops` block is fine. On a built-in kind it is only a warning when `--kubernetes-version` is newer than the bundled release.",
-    example: &[VPA, r#"
+    why: "kubectl asks for strict validation, so the object is refused. Other clients drop the field, and \
+          the setting silently has no effect. A top-level `sops` block is fine. On a built-in kind it is \
+          only a warning when `--kubernetes-version` is newer than the bundled release.",
+    example: &[
+        VPA,
+        r#"
    resourcePolicy:
 -    controlledResources: [memory]
 +    containerPolicies:
 +      - containerName: "*"
-+        controlledResources: [memory]"#],
++        controlledResources: [memory]"#,
+    ],
     checks: &[Check::Schema(check)],
 };
 
@@ -21,7 +26,9 @@ const MOST_LISTED: usize = 12;
 fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
     let Problem::UnknownField(hint) = &fault.problem else { return None };
     let key = fault.field();
-    let draft = Draft::at_key(&fault.node, format!("{} has no field `{key}` here", subject.object.kind_name())).refused_by(ApiServer);
+    let draft =
+        Draft::at_key(&fault.node, format!("{} has no field `{key}` here", subject.object.kind_name()))
+            .refused_by(ApiServer);
     let draft = match hint {
         Hint::Typo(meant) => {
             let is_free = !fault.implied.is_empty() && meant.eq_ignore_ascii_case(key);
@@ -36,7 +43,11 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
         Hint::Among(_) => draft.help("remove it"),
     };
     if subject.outruns_bundle() && fault.is_bundled && is_native(subject.object.api_version()) {
-        let help = format!("{} (the schema is that of Kubernetes {KUBERNETES}, and a later release may have added the field)", draft.help);
+        let help = format!(
+            "{} (the schema is that of Kubernetes {KUBERNETES}, and a later release may have added the \
+             field)",
+            draft.help
+        );
         return Some(draft.severity(Warning).help(help));
     }
     Some(draft)

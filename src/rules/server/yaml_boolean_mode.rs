@@ -5,11 +5,16 @@ pub static RULE: Rule = Rule {
     id: "yaml-boolean-mode",
     severity: Error,
     summary: "An unquoted mode such as `Off` is a boolean to kubectl",
-    why: "kubectl reads YAML 1.1, where `Off`, `off` and `no` mean false, and the API server wants a string. kustomize and Flux quote the word on output, so exactly `Off` is only info in a file that goes through them.",
-    example: &[VPA, r#"
+    why: "kubectl reads YAML 1.1, where `Off`, `off` and `no` mean false, and the API server wants a \
+          string. kustomize and Flux quote the word on output, so exactly `Off` is only info in a file that \
+          goes through them.",
+    example: &[
+        VPA,
+        r#"
    updatePolicy:
 -    updateMode: Off
-+    updateMode: "Off""#],
++    updateMode: "Off""#,
+    ],
     checks: &[Check::Identity(check)],
 };
 

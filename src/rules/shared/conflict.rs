@@ -40,6 +40,12 @@ pub fn resources(shared: &[Shared]) -> Vec<Resource> {
     Resource::ALL.into_iter().filter(|it| shared.iter().any(|one| one.metric.resource == *it)).collect()
 }
 
+/// The resources on which the VPA fights any horizontal scaler of its target.
+pub fn colliding_resources<'a>(vpa: &Vpa<'a>, around: &Around<'a>) -> Vec<Resource> {
+    let shared = active_scalers(around).flat_map(|scaler| shared_metrics(vpa, &scaler, around));
+    resources(&shared.filter(|it| it.metric.is_utilization).collect::<Vec<_>>())
+}
+
 /// `cpu and memory`
 pub fn names(resources: &[Resource]) -> String {
     resources.iter().map(|it| it.name()).collect::<Vec<_>>().join(" and ")
@@ -51,7 +57,8 @@ pub fn feedback<'a>(vpa: &Vpa<'a>, scaler: &Scaler<'a>, around: &Around<'a>) -> 
     shared.retain(|it| it.metric.is_utilization);
     let resources = Some(resources(&shared)).filter(|it| !it.is_empty())?;
     let names = names(&resources);
-    let message = format!("this VPA and {} both react to {names} of {}", scaler.describe(), around.target_title());
+    let message =
+        format!("this VPA and {} both react to {names} of {}", scaler.describe(), around.target_title());
     let label = match vpa.mode_node() {
         Some(_) => format!("the VPA rewrites {names} requests"),
         None => format!("with no `updateMode`, the VPA rewrites {names} requests"),
@@ -66,7 +73,9 @@ pub fn feedback<'a>(vpa: &Vpa<'a>, scaler: &Scaler<'a>, around: &Around<'a>) -> 
         draft.also(metric.node, label)
     });
     let [taken] = resources[..] else {
-        return Some(draft.help("scale horizontally on only one of them and give the VPA the other, or set `updateMode: \"Off\"`"));
+        return Some(draft.help(
+            "scale horizontally on only one of them and give the VPA the other, or set `updateMode: \"Off\"`",
+        ));
     };
     let mut policies: Vec<Policy> = shared.iter().flat_map(|it| it.policies.iter().copied()).collect();
     policies.sort_by_key(|policy| policy.0.span.start);
@@ -74,7 +83,9 @@ pub fn feedback<'a>(vpa: &Vpa<'a>, scaler: &Scaler<'a>, around: &Around<'a>) -> 
     let setting = format!("`controlledResources: [{}]`", taken.other());
     let advice = match (vpa.policies().next(), policies.iter().any(Policy::is_default)) {
         (None, _) => format!("give the VPA {setting}"),
-        (Some(_), true) => format!("add a `*` policy for the containers that are not listed, and give every policy {setting}"),
+        (Some(_), true) => format!(
+            "add a `*` policy for the containers that are not listed, and give every policy {setting}"
+        ),
         (Some(_), false) => format!("give every container policy {setting}"),
     };
     let repair = leave_out(taken, &policies, vpa, &around.subject);
@@ -90,7 +101,8 @@ fn leave_out(taken: Resource, policies: &[Policy], vpa: &Vpa, subject: &Subject)
             let next = vpa.update_policy.or(vpa.object.node.at("spec.targetRef"))?;
             let indented = format!("      {setting}");
             let lines = ["resourcePolicy:", "  containerPolicies:", "    - containerName: \"*\"", &indented];
-            Repair::insert(store, next, &lines).filter(|_| vpa.object.node.at("spec").is_some_and(|it| it.entry("resourcePolicy").is_none()))
+            Repair::insert(store, next, &lines)
+                .filter(|_| vpa.object.node.at("spec").is_some_and(|it| it.entry("resourcePolicy").is_none()))
         }
         None if policy.0.entry("controlledResources").is_some() => None,
         None => Repair::insert(store, policy.0.children().get(1).or(policy.name_node())?, &[&setting]),
@@ -100,10 +112,12 @@ fn leave_out(taken: Resource, policies: &[Policy], vpa: &Vpa, subject: &Subject)
             let kept = if is_first { second } else { first };
             let span = crate::source::Span { end: second.span.end, ..first.span };
             let is_plain = first.span.file == second.span.file
-                && list.span.start <= span.start && span.start < span.end
+                && list.span.start <= span.start
+                && span.start < span.end
                 && !store.text(list.span).contains(['#', '&', '*'])
                 && Repair::respell(store, kept, "").is_some();
-            (is_plain && policy.controls(taken.other())).then(|| Repair::replace(span, store.text(kept.span).into()))
+            (is_plain && policy.controls(taken.other()))
+                .then(|| Repair::replace(span, store.text(kept.span).into()))
         }
     };
     let edits: Vec<Repair> = policies.iter().map(narrow).collect::<Option<_>>()?;

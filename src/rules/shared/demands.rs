@@ -71,7 +71,8 @@ impl<'a> Demands<'a> {
 
     pub fn distinct<'n>(&mut self, nodes: impl Iterator<Item = &'n Node>, what: &str) {
         let mut seen = rustc_hash::FxHashMap::default();
-        for (node, text) in nodes.filter_map(|node| Some((node, node.as_str().filter(|it| !it.is_empty())?))) {
+        for (node, text) in nodes.filter_map(|node| Some((node, node.as_str().filter(|it| !it.is_empty())?)))
+        {
             if let Some(first) = seen.insert(text, node) {
                 let draft = Draft::at(node, format!("the {what} `{text}` is used twice"));
                 self.push(draft.also(first, "also here").help(format!("use each {what} once")));

@@ -8,17 +8,23 @@ pub static RULE: Rule = Rule {
     id: "karpenter-budget",
     severity: Error,
     summary: "A NodePool's disruption budget is malformed",
-    why: "`nodes` is a count or a percentage in quotes. `schedule` and `duration` go together, the one in five-field cron and the other in hours and minutes. The API server only counts a schedule's fields; one that Karpenter cannot parse then blocks all disruption of the pool.",
-    example: &[NODE_POOL, r#"
+    why: "`nodes` is a count or a percentage in quotes. `schedule` and `duration` go together, the one in \
+          five-field cron and the other in hours and minutes. The API server only counts a schedule's \
+          fields; one that Karpenter cannot parse then blocks all disruption of the pool.",
+    example: &[
+        NODE_POOL,
+        r#"
    disruption:
      consolidateAfter: 1m
      budgets:
 -      - {nodes: "0", schedule: 0 24 * * mon-fri, duration: 8h}
-+      - {nodes: "0", schedule: 0 0 * * mon-fri, duration: 8h}"#],
++      - {nodes: "0", schedule: 0 0 * * mon-fri, duration: 8h}"#,
+    ],
     checks: &[Check::Alone(&[Kind::NodePool], check)],
 };
 
-const NICKNAMES: [&str; 7] = ["@annually", "@yearly", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
+const NICKNAMES: [&str; 7] =
+    ["@annually", "@yearly", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let demands = &mut Demands::new(subject, ApiServer, out);
@@ -26,20 +32,42 @@ fn check(subject: &Subject, out: &mut Drafts) {
         if let Some(number) = budget.get("nodes").filter(|it| it.text().is_none()) {
             demands.refuse(number, "`nodes` must be a string", "quote it");
         }
-        demands.shaped(budget.get("nodes"), "a count or a percentage up to 100%", is_share, "write a value such as \"5\" or \"10%\"");
+        demands.shaped(
+            budget.get("nodes"),
+            "a count or a percentage up to 100%",
+            is_share,
+            "write a value such as \"5\" or \"10%\"",
+        );
         let (schedule, duration) = (budget.get("schedule"), budget.get("duration"));
         if schedule.is_some() != duration.is_some() {
             let missing = if schedule.is_some() { "duration" } else { "schedule" };
-            demands.lacking(budget, missing, "a budget takes `schedule` and `duration` only together", format!("add `{missing}`"));
+            demands.lacking(
+                budget,
+                missing,
+                "a budget takes `schedule` and `duration` only together",
+                format!("add `{missing}`"),
+            );
         }
-        let is_window = |it: &str| matches!(units(it.strip_suffix("0s").unwrap_or(it)).as_deref(), Some("h" | "m" | "hm"));
+        let is_window = |it: &str| {
+            matches!(units(it.strip_suffix("0s").unwrap_or(it)).as_deref(), Some("h" | "m" | "hm"))
+        };
         if let Some(node) = duration.filter(|it| !it.as_str().is_some_and(is_window)) {
-            demands.refuse(node, "a budget's duration is in hours and minutes", "write a value such as `8h` or `1h30m`");
+            demands.refuse(
+                node,
+                "a budget's duration is in hours and minutes",
+                "write a value such as `8h` or `1h30m`",
+            );
         }
-        if let Some((node, text)) = schedule.zip(schedule.and_then(Node::as_str)).filter(|(_, text)| !is_schedule(text)) {
+        if let Some((node, text)) =
+            schedule.zip(schedule.and_then(Node::as_str)).filter(|(_, text)| !is_schedule(text))
+        {
             let draft = Draft::at(node, format!("Karpenter cannot parse the schedule `{text}`"));
-            let draft = draft.help("write minute, hour (0-23), day, month and weekday (0-6) in UTC, or a nickname such as `@daily`");
-            let passes_pattern = text.matches(char::is_whitespace).count() >= 4 || NICKNAMES.iter().any(|it| text.starts_with(it));
+            let draft = draft.help(
+                "write minute, hour (0-23), day, month and weekday (0-6) in UTC, or a nickname such as \
+                 `@daily`",
+            );
+            let passes_pattern = text.matches(char::is_whitespace).count() >= 4
+                || NICKNAMES.iter().any(|it| text.starts_with(it));
             if passes_pattern { demands.out.push(draft) } else { demands.push(draft) }
         }
     }
@@ -47,22 +75,36 @@ fn check(subject: &Subject, out: &mut Drafts) {
 
 fn is_share(text: &str) -> bool {
     let is_number = |digits: &str| !digits.is_empty() && digits.bytes().all(|it| it.is_ascii_digit());
-    text.strip_suffix('%').map_or(is_number(text), |digits| digits == "100" || (is_number(digits) && digits.len() <= 2))
+    text.strip_suffix('%')
+        .map_or(is_number(text), |digits| digits == "100" || (is_number(digits) && digits.len() <= 2))
 }
 
 /// The crate also knows `L`, `W`, `#`, Sunday as 7 and ranges that wrap, which Karpenter's parser does not.
 fn is_schedule(text: &str) -> bool {
     const NAMES: &str = "jan feb mar apr may jun jul aug sep oct nov dec sun mon tue wed thu fri sat";
-    let rank = |bound: &str| bound.parse::<usize>().ok().or_else(|| NAMES.split(' ').position(|it| it.eq_ignore_ascii_case(bound)).map(|at| if at < 12 { at + 1 } else { at - 12 }));
-    let fields: Vec<String> = text.split_whitespace().map(|field| field.replace('?', "*")).collect();
-    let is_plain = |(index, field): (usize, &String)| {
-        field.split(',').map(|part| part.split('/').next().unwrap_or(part)).filter(|range| *range != "*").all(|range| {
-            let bounds: Option<Vec<usize>> = range.split('-').map(rank).collect();
-            bounds.is_some_and(|it| it.is_sorted() && (index < 4 || it.iter().all(|&day| day < 7)))
+    let rank = |bound: &str| {
+        bound.parse::<usize>().ok().or_else(|| {
+            NAMES
+                .split(' ')
+                .position(|it| it.eq_ignore_ascii_case(bound))
+                .map(|at| if at < 12 { at + 1 } else { at - 12 })
         })
     };
-    let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).sloppy_ranges(true).build();
-    NICKNAMES.contains(&text.trim()) || (fields.len() == 5 && fields.iter().enumerate().all(is_plain) && parser.parse(&fields.join(" ")).is_ok())
+    let fields: Vec<String> = text.split_whitespace().map(|field| field.replace('?', "*")).collect();
+    let is_plain = |(index, field): (usize, &String)| {
+        field.split(',').map(|part| part.split('/').next().unwrap_or(part)).filter(|range| *range != "*").all(
+            |range| {
+                let bounds: Option<Vec<usize>> = range.split('-').map(rank).collect();
+                bounds.is_some_and(|it| it.is_sorted() && (index < 4 || it.iter().all(|&day| day < 7)))
+            },
+        )
+    };
+    let parser =
+        CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).sloppy_ranges(true).build();
+    NICKNAMES.contains(&text.trim())
+        || (fields.len() == 5
+            && fields.iter().enumerate().all(is_plain)
+            && parser.parse(&fields.join(" ")).is_ok())
 }
 
 #[cfg(test)]
@@ -71,10 +113,32 @@ mod tests {
 
     #[test]
     fn schedules_follow_the_standard_parser_that_karpenter_uses() {
-        for good in ["@midnight", "0 9 * * mon-fri", "*/15 0-6,22 ? JAN-mar sun", "5/10 * * * *", "0 0 31 2 *", "0 0 * * sun-sat", "0 0 * jul wed", "*/90 * * * *"] {
+        for good in [
+            "@midnight",
+            "0 9 * * mon-fri",
+            "*/15 0-6,22 ? JAN-mar sun",
+            "5/10 * * * *",
+            "0 0 31 2 *",
+            "0 0 * * sun-sat",
+            "0 0 * jul wed",
+            "*/90 * * * *",
+        ] {
             assert!(is_schedule(good), "{good}");
         }
-        for bad in ["0 24 * * *", "0 0 * * 7", "0 0 L * *", "0 0 * * 5#2", "0 0 0 * *", "0 22-6 * * *", "0 0 * * fri-mon", "*/0 * * * *", "0 0 0 * * *", "TZ=UTC 0 0 * * *", "@every 1h", "daily"] {
+        for bad in [
+            "0 24 * * *",
+            "0 0 * * 7",
+            "0 0 L * *",
+            "0 0 * * 5#2",
+            "0 0 0 * *",
+            "0 22-6 * * *",
+            "0 0 * * fri-mon",
+            "*/0 * * * *",
+            "0 0 0 * * *",
+            "TZ=UTC 0 0 * * *",
+            "@every 1h",
+            "daily",
+        ] {
             assert!(!is_schedule(bad), "{bad}");
         }
     }

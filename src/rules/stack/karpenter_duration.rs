@@ -5,17 +5,23 @@ pub static RULE: Rule = Rule {
     id: "karpenter-duration",
     severity: Error,
     summary: "A Karpenter duration is not made of hours, minutes and seconds",
-    why: "`consolidateAfter`, `expireAfter` and `terminationGracePeriod` take whole numbers with `h`, `m` and `s`, and no days. The first two also take `Never`.",
-    example: &[NODE_POOL, "
+    why: "`consolidateAfter`, `expireAfter` and `terminationGracePeriod` take whole numbers with `h`, `m` \
+          and `s`, and no days. The first two also take `Never`.",
+    example: &[
+        NODE_POOL,
+        "
 -      expireAfter: 30d
-+      expireAfter: 720h"],
++      expireAfter: 720h",
+    ],
     checks: &[Check::Alone(&[Kind::NodePool, Kind::NodeClaim], check)],
 };
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let root = &subject.object.node;
     let demands = &mut Demands::new(subject, ApiServer, out);
-    for node in ["spec", "spec.template.spec", "spec.disruption"].iter().flat_map(|path| root.entries_at(path)) {
+    for node in
+        ["spec", "spec.template.spec", "spec.disruption"].iter().flat_map(|path| root.entries_at(path))
+    {
         let takes_never = match node.key.as_str() {
             "consolidateAfter" | "expireAfter" => true,
             "terminationGracePeriod" => false,
@@ -25,7 +31,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
         if units(&text).is_none() && !(takes_never && text == "Never") {
             let help = match text.strip_suffix('d').and_then(|days| days.parse::<u32>().ok()) {
                 Some(days) => format!("write `{}h`", u64::from(days) * 24),
-                None => format!("write a value such as `1h30m`{}", if takes_never { ", or `Never`" } else { "" }),
+                None => {
+                    format!("write a value such as `1h30m`{}", if takes_never { ", or `Never`" } else { "" })
+                }
             };
             demands.refuse(node, format!("`{text}` is not a duration that `{}` takes", node.key), help);
         }
@@ -38,5 +46,8 @@ pub fn units(text: &str) -> Option<String> {
         let digits = part.strip_suffix(['h', 'm', 's'])?;
         part.chars().last().filter(|_| !digits.is_empty() && digits.bytes().all(|it| it.is_ascii_digit()))
     };
-    text.split_inclusive(['h', 'm', 's']).map(unit).collect::<Option<String>>().filter(|units| !units.is_empty())
+    text.split_inclusive(['h', 'm', 's'])
+        .map(unit)
+        .collect::<Option<String>>()
+        .filter(|units| !units.is_empty())
 }

@@ -6,32 +6,51 @@ pub static RULE: Rule = Rule {
     id: "karpenter-node-class",
     severity: Warning,
     summary: "`nodeClassRef` is incomplete, or misses the EC2NodeClass beside it",
-    why: "A NodePool whose node class is not found is never ready and launches no node. The class may come from elsewhere, so a name is reported only when a near miss is deployed with the pool.",
-    example: &[NODE_POOL, NEXT, "
+    why: "A NodePool whose node class is not found is never ready and launches no node. The class may come \
+          from elsewhere, so a name is reported only when a near miss is deployed with the pool.",
+    example: &[
+        NODE_POOL,
+        NEXT,
+        "
  apiVersion: karpenter.k8s.aws/v1
  kind: EC2NodeClass
 -metadata: {name: generall}
-+metadata: {name: general}"],
++metadata: {name: general}",
+    ],
     checks: &[Check::Around(&[Kind::NodePool, Kind::NodeClaim], check)],
 };
 
 fn check(around: &Around, out: &mut Drafts) {
     let (placed, object) = (around.placed, around.placed.object);
     let reference = object.node.at("spec.template.spec.nodeClassRef").or(object.node.at("spec.nodeClassRef"));
-    let Some(reference) = reference.filter(|it| it.is_map() && object.version() == "v1" && !object.uncertain) else { return };
-    let missing: Vec<&str> = ["group", "kind", "name"].into_iter().filter(|key| reference.is_blank_at(key)).collect();
+    let Some(reference) = reference.filter(|it| it.is_map() && object.version() == "v1" && !object.uncertain)
+    else {
+        return;
+    };
+    let missing: Vec<&str> =
+        ["group", "kind", "name"].into_iter().filter(|key| reference.is_blank_at(key)).collect();
     if let Some(first) = missing.first() {
-        let draft = Draft::lacking(reference, first, format!("`nodeClassRef` has no {}", listed(&missing, "or")));
-        return out.push(draft.help("on AWS, write `group: karpenter.k8s.aws`, `kind: EC2NodeClass` and the class's name"));
+        let draft =
+            Draft::lacking(reference, first, format!("`nodeClassRef` has no {}", listed(&missing, "or")));
+        return out.push(
+            draft.help("on AWS, write `group: karpenter.k8s.aws`, `kind: EC2NodeClass` and the class's name"),
+        );
     }
     let Some((node, name)) = reference.get("name").zip(reference.str_at("name")) else { return };
-    let classes: Vec<&Object> = around.scene.of_kind(placed, Kind::NodeClass, |_| true).map(|it| it.object).collect();
-    let may_exist = classes.iter().any(|it| it.name() == name || it.name_node().unknown) || placed.unit.gaps().iter().any(Gap::hides_objects);
-    if let Some(class) = classes.iter().find(|it| is_typo(name, it.name()) || differs_by_affix(name, it.name()))
+    let classes: Vec<&Object> =
+        around.scene.of_kind(placed, Kind::NodeClass, |_| true).map(|it| it.object).collect();
+    let may_exist = classes.iter().any(|it| it.name() == name || it.name_node().unknown)
+        || placed.unit.gaps().iter().any(Gap::hides_objects);
+    if let Some(class) =
+        classes.iter().find(|it| is_typo(name, it.name()) || differs_by_affix(name, it.name()))
         && reference.str_at("kind") == Some("EC2NodeClass")
         && !may_exist
     {
         let draft = Draft::at(node, format!("there is no EC2NodeClass `{name}`, so no node is launched"));
-        out.push(draft.also(class.name_node(), "there is this one").help(format!("did you mean `{}`?", class.name())));
+        out.push(
+            draft
+                .also(class.name_node(), "there is this one")
+                .help(format!("did you mean `{}`?", class.name())),
+        );
     }
 }

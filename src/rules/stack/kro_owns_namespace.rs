@@ -5,7 +5,9 @@ pub static RULE: Rule = Rule {
     id: "kro-owns-namespace",
     severity: Warning,
     summary: "A graph creates the Namespace that its own instance lives in",
-    why: "Deleting the instance deletes the Namespace, which waits for the instance, whose finalizer waits for the Namespace. Any other Namespace template is info, as deleting the instance deletes all that is in it.",
+    why: "Deleting the instance deletes the Namespace, which waits for the instance, whose finalizer waits \
+          for the Namespace. Any other Namespace template is info, as deleting the instance deletes all \
+          that is in it.",
     example: &["
  apiVersion: kro.run/v1alpha1
  kind: ResourceGraphDefinition
@@ -23,20 +25,33 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Around(&[Kind::ResourceGraph], check)],
 };
 
-const HELP: &str = "create it outside the graph, and keep it from being pruned with `kustomize.toolkit.fluxcd.io/prune: disabled` or `argocd.argoproj.io/sync-options: Prune=false,Delete=false`";
+const HELP: &str = "create it outside the graph, and keep it from being pruned with \
+                    `kustomize.toolkit.fluxcd.io/prune: disabled` or `argocd.argoproj.io/sync-options: \
+                    Prune=false,Delete=false`";
 
 fn check(around: &Around, out: &mut Drafts) {
     let graph = around.placed.object;
     let templates = kro::resources(graph).iter().filter_map(|resource| resource.get("template"));
-    for node in templates.filter(|it| it.str_at("kind") == Some("Namespace")).filter_map(|it| it.at("metadata.name")) {
+    for node in
+        templates.filter(|it| it.str_at("kind") == Some("Namespace")).filter_map(|it| it.at("metadata.name"))
+    {
         let name = node.text().unwrap_or_default();
-        let instances = around.scene.custom_resources(graph.node.str_at("spec.schema.kind").unwrap_or_default());
-        let instance = instances.iter().find(|it| it.namespace().is_some() && kro::for_instance(name, it).as_deref() == it.namespace());
-        let own = Draft::at(node, "this graph creates the Namespace of its own instance, so deleting the instance hangs").help(HELP);
+        let instances =
+            around.scene.custom_resources(graph.node.str_at("spec.schema.kind").unwrap_or_default());
+        let instance = instances
+            .iter()
+            .find(|it| it.namespace().is_some() && kro::for_instance(name, it).as_deref() == it.namespace());
+        let own = Draft::at(
+            node,
+            "this graph creates the Namespace of its own instance, so deleting the instance hangs",
+        )
+        .help(HELP);
         out.push(match instance {
             Some(instance) => own.also(instance.name_node(), "this instance lives in it"),
             None if name.replace(' ', "") == "${schema.metadata.namespace}" => own,
-            None => Draft::at(node, "deleting an instance deletes this Namespace and all that is in it").help(HELP).severity(Info),
+            None => Draft::at(node, "deleting an instance deletes this Namespace and all that is in it")
+                .help(HELP)
+                .severity(Info),
         });
     }
 }

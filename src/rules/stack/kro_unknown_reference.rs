@@ -6,7 +6,8 @@ pub static RULE: Rule = Rule {
     id: "kro-unknown-reference",
     severity: Error,
     summary: "An expression in a ResourceGraphDefinition starts from an unknown name",
-    why: "An expression may read `schema`, a resource's id, a `forEach` or macro variable, and CEL's own functions. With any other name, kro leaves the graph inactive and creates no CRD for it.",
+    why: "An expression may read `schema`, a resource's id, a `forEach` or macro variable, and CEL's own \
+          functions. With any other name, kro leaves the graph inactive and creates no CRD for it.",
     example: &["
  apiVersion: kro.run/v1alpha1
  kind: ResourceGraphDefinition
@@ -25,33 +26,51 @@ pub static RULE: Rule = Rule {
 };
 
 /// kro's variables, the namespaces of its functions, and CEL's types.
-const BUILT_IN: &str = "schema each runtime base64 cel format hash ip json lists math optional random regex sets strings
+const BUILT_IN: &str = "schema each runtime base64 cel format hash ip json lists math optional random regex \
+                        sets strings
     bool bytes double dyn google int list map null_type optional_type string type uint";
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let graph = subject.object;
-    let Some(ids) = kro::resources(graph).iter().map(|it| it.str_at("id")).collect::<Option<Vec<_>>>().filter(|_| !graph.uncertain) else { return };
+    let Some(ids) = kro::resources(graph)
+        .iter()
+        .map(|it| it.str_at("id"))
+        .collect::<Option<Vec<_>>>()
+        .filter(|_| !graph.uncertain)
+    else {
+        return;
+    };
     for holder in kro::resources(graph).iter().chain(graph.node.at("spec.schema.status")) {
         let iterators = holder.items_at("forEach").iter().flat_map(Node::entries).map(|it| it.key.as_str());
         let names: Vec<&str> = ids.iter().copied().chain(iterators).chain(["schema"]).collect();
         holder.visit(&mut Vec::new(), &mut |node, _| {
             let text = node.text().unwrap_or_default();
-            out.extend(kro::expressions(text).into_iter().find_map(|range| unknown_name(subject, node, &text[range], &names)));
+            out.extend(
+                kro::expressions(text)
+                    .into_iter()
+                    .find_map(|range| unknown_name(subject, node, &text[range], &names)),
+            );
         });
     }
 }
 
 fn unknown_name(subject: &Subject, node: &Node, expression: &str, names: &[&str]) -> Option<Draft> {
     let parsed = cel::compile(expression).ok()?;
-    let name = cel::free_names(&parsed).into_iter().find(|name| !names.contains(name) && !BUILT_IN.split_whitespace().any(|it| it == *name))?;
+    let name = cel::free_names(&parsed)
+        .into_iter()
+        .find(|name| !names.contains(name) && !BUILT_IN.split_whitespace().any(|it| it == *name))?;
     // Flux or envsubst may replace a bare name before kro sees it.
-    let is_substituted = matches!(subject.unit.kind, UnitKind::Delivered(_)) || !name.contains(char::is_lowercase);
+    let is_substituted =
+        matches!(subject.unit.kind, UnitKind::Delivered(_)) || !name.contains(char::is_lowercase);
     if expression == name && is_substituted && !subject.is_in_stream() {
         return None;
     }
     let mut draft = Draft::at(node, format!("this graph has no resource `{name}`")).help(choice(name, names));
     if let Some(at) = subject.store.text(node.span).find(expression) {
-        draft.span = crate::source::Span::new(node.span.file, node.span.range().start + at..node.span.range().start + at + expression.len());
+        draft.span = crate::source::Span::new(
+            node.span.file,
+            node.span.range().start + at..node.span.range().start + at + expression.len(),
+        );
     }
     Some(draft.keeps_value())
 }

@@ -5,20 +5,25 @@ pub static RULE: Rule = Rule {
     id: "container-name-pattern",
     severity: Warning,
     summary: "`containerName` can match no container",
-    why: "A policy applies to the container of exactly that name, and a lone `*` to the rest. There are no globs, regular expressions or lists, so the VPA runs as if the policy were not there.",
-    example: &[VPA, "
+    why: "A policy applies to the container of exactly that name, and a lone `*` to the rest. There are no \
+          globs, regular expressions or lists, so the VPA runs as if the policy were not there.",
+    example: &[
+        VPA,
+        "
    resourcePolicy:
      containerPolicies:
 -      - containerName: app-*
 +      - containerName: app
-         maxAllowed: {memory: 2Gi}"],
+         maxAllowed: {memory: 2Gi}",
+    ],
     checks: &[Check::VpaAlone(check)],
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     for (node, name) in vpa.named_policies().filter_map(|policy| policy.name_node().zip(policy.name())) {
         if !is_dns_label(name) {
-            let draft = Draft::at(node, format!("no container can be named `{name}`, so this policy never applies"));
+            let draft =
+                Draft::at(node, format!("no container can be named `{name}`, so this policy never applies"));
             out.push(draft.help("write one policy for each exact, lower-case name, or a lone \"*\""));
         }
     }

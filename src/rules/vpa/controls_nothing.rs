@@ -4,13 +4,18 @@ pub static RULE: Rule = Rule {
     id: "controls-nothing",
     severity: Warning,
     summary: "A policy, or the whole VPA, controls no resource",
-    why: "An empty `controlledResources` means none, where an absent one means both. A container whose `mode` is Off gets no recommendation at all, unlike a VPA whose `updateMode` is Off. A VPA that is there for its startup boost is fine.",
-    example: &[VPA, r#"
+    why: "An empty `controlledResources` means none, where an absent one means both. A container whose \
+          `mode` is Off gets no recommendation at all, unlike a VPA whose `updateMode` is Off. A VPA that \
+          is there for its startup boost is fine.",
+    example: &[
+        VPA,
+        r#"
    resourcePolicy:
      containerPolicies:
        - containerName: "*"
 -        controlledResources: []
-+        controlledResources: [memory]"#],
++        controlledResources: [memory]"#,
+    ],
     checks: &[Check::VpaAlone(check)],
 };
 

@@ -6,24 +6,38 @@ pub static RULE: Rule = Rule {
     id: "eviction-requirements-unsatisfiable",
     severity: Warning,
     summary: "`evictionRequirements` can never hold, or is always skipped",
-    why: "Every requirement must hold, each for any one of its resources. A resource that is not controlled has a target of zero, which is never higher than its request. The reverse also happens: a container that lacks a cpu or a memory request skips all requirements.",
-    example: &[VPA, "
+    why: "Every requirement must hold, each for any one of its resources. A resource that is not controlled \
+          has a target of zero, which is never higher than its request. The reverse also happens: a \
+          container that lacks a cpu or a memory request skips all requirements.",
+    example: &[
+        VPA,
+        "
    updatePolicy:
      updateMode: Recreate
      evictionRequirements:
        - {resources: [memory], changeRequirement: TargetHigherThanRequests}
--      - {resources: [memory], changeRequirement: TargetLowerThanRequests}"],
+-      - {resources: [memory], changeRequirement: TargetLowerThanRequests}",
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
 fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
-    let is_known = |list: &&Node| vpa.mode.updates() && !vpa.object.uncertain && !list.holds_unknown() && !list.items().is_empty();
+    let is_known = |list: &&Node| {
+        vpa.mode.updates() && !vpa.object.uncertain && !list.holds_unknown() && !list.items().is_empty()
+    };
     let Some(list) = vpa.update_setting("evictionRequirements").filter(is_known) else { return };
-    for (container, policy) in around.governed(vpa).filter(|(_, policy)| policy.controlled().next().is_some()) {
-        let stays_unset = |it: &Resource| policy.ignores(*it) && container.request(*it).is_none() && !around.has_default_request(*it);
+    for (container, policy) in around.governed(vpa).filter(|(_, policy)| policy.controlled().next().is_some())
+    {
+        let stays_unset = |it: &Resource| {
+            policy.ignores(*it) && container.request(*it).is_none() && !around.has_default_request(*it)
+        };
         if let Some(resource) = Resource::ALL.into_iter().find(stays_unset) {
-            let message = format!("these requirements are always skipped, as `{}` has no {resource} request", container.title());
-            let draft = Draft::at(list, message).also(container.name_node(), format!("no {resource} request"));
+            let message = format!(
+                "these requirements are always skipped, as `{}` has no {resource} request",
+                container.title()
+            );
+            let draft =
+                Draft::at(list, message).also(container.name_node(), format!("no {resource} request"));
             return out.push(draft.help(format!("give the container a {resource} request")));
         }
     }
@@ -33,19 +47,36 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
     }
     policies.retain(|policy| !policy.is_off());
     if !policies.is_empty() && !policies.iter().any(|policy| can_hold(list.items(), policy)) {
-        let draft = Draft::at(list, "no recommendation can meet these requirements, so no pod is ever updated");
-        out.push(draft.help("remove the requirement that contradicts another, or that names only an uncontrolled resource"));
+        let draft =
+            Draft::at(list, "no recommendation can meet these requirements, so no pod is ever updated");
+        out.push(draft.help(
+            "remove the requirement that contradicts another, or that names only an uncontrolled resource",
+        ));
     }
 }
 
 /// Tries each way in which the two targets can compare with their requests.
 fn can_hold(requirements: &[Node], policy: &Policy) -> bool {
-    let directions = |resource| if policy.ignores(resource) { &[Ordering::Less][..] } else { &[Ordering::Less, Ordering::Equal, Ordering::Greater] };
+    let directions = |resource| {
+        if policy.ignores(resource) {
+            &[Ordering::Less][..]
+        } else {
+            &[Ordering::Less, Ordering::Equal, Ordering::Greater]
+        }
+    };
     let holds = |requirement: &Node, cpu: Ordering, memory: Ordering| {
-        let wanted = if requirement.str_at("changeRequirement") == Some("TargetHigherThanRequests") { Ordering::Greater } else { Ordering::Less };
+        let wanted = if requirement.str_at("changeRequirement") == Some("TargetHigherThanRequests") {
+            Ordering::Greater
+        } else {
+            Ordering::Less
+        };
         // VPA 1.0 calls the list `resource`.
         let mut names = requirement.items_at("resources").iter().chain(requirement.items_at("resource"));
         names.any(|name| wanted == if name.as_str() == Some("cpu") { cpu } else { memory })
     };
-    directions(Resource::Cpu).iter().any(|&cpu| directions(Resource::Memory).iter().any(|&memory| requirements.iter().all(|it| holds(it, cpu, memory))))
+    directions(Resource::Cpu).iter().any(|&cpu| {
+        directions(Resource::Memory)
+            .iter()
+            .any(|&memory| requirements.iter().all(|it| holds(it, cpu, memory)))
+    })
 }

@@ -4,29 +4,46 @@ pub static RULE: Rule = Rule {
     id: "ineffective-setting",
     severity: Info,
     summary: "A setting has no effect in this VPA",
-    why: "A bound does nothing on a resource that its policy does not control. `minReplicas`, `evictionRequirements` and `evictAfterOOMSeconds` are read only by the updater, which leaves Off and Initial VPAs alone.",
-    example: &[VPA, r#"
+    why: "A bound does nothing on a resource that its policy does not control. `minReplicas`, \
+          `evictionRequirements` and `evictAfterOOMSeconds` are read only by the updater, which leaves Off \
+          and Initial VPAs alone.",
+    example: &[
+        VPA,
+        r#"
    resourcePolicy:
      containerPolicies:
        - containerName: "*"
          controlledResources: [memory]
 -        maxAllowed: {cpu: 2, memory: 2Gi}
-+        maxAllowed: {memory: 2Gi}"#],
++        maxAllowed: {memory: 2Gi}"#,
+    ],
     checks: &[Check::VpaAlone(check)],
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     for policy in vpa.policies() {
-        for (bound, node) in policy.bounds().filter(|(_, it)| Resource::named(&it.key).is_some_and(|resource| policy.ignores(resource))) {
-            let message = format!("`{}.{1}` has no effect, as this policy does not control {1}", bound.field(), node.key);
+        for (bound, node) in policy
+            .bounds()
+            .filter(|(_, it)| Resource::named(&it.key).is_some_and(|resource| policy.ignores(resource)))
+        {
+            let message = format!(
+                "`{}.{1}` has no effect, as this policy does not control {1}",
+                bound.field(),
+                node.key
+            );
             out.push(Draft::at_key(node, message).help("remove it"));
         }
     }
     if matches!(vpa.mode, Mode::Off | Mode::Initial) {
         let is_read = |key: &str| key == "minReplicas" && vpa.boosts().next().is_some();
-        let keys = ["minReplicas", "evictionRequirements", "evictAfterOOMSeconds"].into_iter().filter(|key| !is_read(key));
+        let keys = ["minReplicas", "evictionRequirements", "evictAfterOOMSeconds"]
+            .into_iter()
+            .filter(|key| !is_read(key));
         for node in keys.filter_map(|key| vpa.update_setting(key)).filter(|it| !it.is_masked()) {
-            out.push(Draft::at_key(node, format!("`{}` has no effect, as this mode evicts no pod", node.key)).help("remove it"));
+            out.push(
+                Draft::at_key(node, format!("`{}` has no effect, as this mode evicts no pod", node.key))
+                    .help("remove it"),
+            );
         }
     }
 }

@@ -4,35 +4,49 @@ pub static RULE: Rule = Rule {
     id: "quantity-suspicious",
     severity: Warning,
     summary: "A bound has an unlikely unit or sign",
-    why: "`512` and `2000m` of memory are a few bytes, and `100` of cpu is a hundred cores; the webhook accepts them all. A `maxAllowed` of 0 means no cap. It is an error where a VPA that applies its recommendations would cap a container at less than 1Mi, or below zero.",
-    example: &[VPA, r#"
+    why: "`512` and `2000m` of memory are a few bytes, and `100` of cpu is a hundred cores; the webhook \
+          accepts them all. A `maxAllowed` of 0 means no cap. It is an error where a VPA that applies its \
+          recommendations would cap a container at less than 1Mi, or below zero.",
+    example: &[
+        VPA,
+        r#"
    resourcePolicy:
      containerPolicies:
        - containerName: "*"
 -        minAllowed: {memory: 512}
-+        minAllowed: {memory: 512Mi}"#],
++        minAllowed: {memory: 512Mi}"#,
+    ],
     checks: &[Check::VpaAlone(check)],
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
-    for (policy, (bound, node)) in vpa.policies().flat_map(|policy| policy.bounds().map(move |it| (policy, it))) {
+    for (policy, (bound, node)) in
+        vpa.policies().flat_map(|policy| policy.bounds().map(move |it| (policy, it)))
+    {
         let Some((resource, quantity)) = Resource::named(&node.key).zip(Quantity::of(node)) else { continue };
         let written = node.scalar_text().unwrap_or_default();
         let (number, suffix) = Quantity::split(&written);
         let has_byte_unit = suffix.ends_with('i') || matches!(suffix, "M" | "G" | "T");
         let (meaning, help, is_fatal): (String, String, _) = match (resource, bound) {
             _ if quantity.is_negative() => ("is negative".into(), "write a positive quantity".into(), true),
-            (_, Bound::Max) if quantity.is_zero() => ("means no cap".into(), "write the cap, or remove the entry".into(), false),
+            (_, Bound::Max) if quantity.is_zero() => {
+                ("means no cap".into(), "write the cap, or remove the entry".into(), false)
+            }
             (Resource::Memory, _) if quantity.is_positive() && quantity < Quantity::from(1 << 20) => {
                 let bytes = counted(quantity.scaled(0).unwrap_or(0) as usize, "byte");
                 (format!("is {bytes}"), format!("did you mean `{number}Mi`?"), true)
             }
-            (Resource::Cpu, _) if has_byte_unit && !quantity.is_zero() => ("is in a unit for bytes".into(), format!("did you mean `{number}m`?"), false),
-            (Resource::Cpu, Bound::Min) if quantity >= Quantity::from(100) => ("counts whole cores".into(), format!("did you mean `{number}m`?"), false),
+            (Resource::Cpu, _) if has_byte_unit && !quantity.is_zero() => {
+                ("is in a unit for bytes".into(), format!("did you mean `{number}m`?"), false)
+            }
+            (Resource::Cpu, Bound::Min) if quantity >= Quantity::from(100) => {
+                ("counts whole cores".into(), format!("did you mean `{number}m`?"), false)
+            }
             _ => continue,
         };
         let is_applied = bound == Bound::Max && vpa.mode.applies() && policy.controls(resource);
-        let draft = Draft::at(node, format!("`{}.{resource}: {written}` {meaning}", bound.field())).help(help);
+        let draft =
+            Draft::at(node, format!("`{}.{resource}: {written}` {meaning}", bound.field())).help(help);
         out.push(draft.severity_if(is_fatal && is_applied, Error).discards_value());
     }
 }

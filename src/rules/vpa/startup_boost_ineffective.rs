@@ -4,18 +4,25 @@ pub static RULE: Rule = Rule {
     id: "startup-boost-ineffective",
     severity: Warning,
     summary: "A `startupBoost` boosts nothing",
-    why: "A boost is skipped for a container whose `mode` is Off, is capped at the limit under `RequestsOnly`, and has nothing to multiply without a request or a recommendation. A boost with no `cpu` block validates, and then breaks the webhook's patch for every pod. A boost under `updateMode: \"Off\"` works.",
-    example: &["
+    why: "A boost is skipped for a container whose `mode` is Off, is capped at the limit under \
+          `RequestsOnly`, and has nothing to multiply without a request or a recommendation. A boost with \
+          no `cpu` block validates, and then breaks the webhook's patch for every pod. A boost under \
+          `updateMode: \"Off\"` works.",
+    example: &[
+        "
  # file: .vpalint.yaml
  feature-gates: {CPUStartupBoost: true}
- # file: vpa.yaml", VPA, r#"
+ # file: vpa.yaml",
+        VPA,
+        r#"
 +  updatePolicy: {updateMode: "Off"}
    resourcePolicy:
      containerPolicies:
        - containerName: app
 -        mode: "Off"
          startupBoost:
-           cpu: {type: Factor, factor: 3}"#],
+           cpu: {type: Factor, factor: 3}"#,
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
@@ -24,25 +31,38 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
         return;
     }
     for boost in vpa.boosts().filter(|boost| boost.get("cpu").is_none()) {
-        let draft = Draft::at(boost, "a `startupBoost` without `cpu` keeps the VPA from changing any new pod");
+        let draft =
+            Draft::at(boost, "a `startupBoost` without `cpu` keeps the VPA from changing any new pod");
         out.push(draft.help("add `cpu`, or remove the block"));
     }
-    let is_active = |boost: &&Node| boost.get("cpu").is_some_and(|cpu| !cpu.holds_unknown() && cpu.int_at("factor") != Some(1));
+    let is_active = |boost: &&Node| {
+        boost.get("cpu").is_some_and(|cpu| !cpu.holds_unknown() && cpu.int_at("factor") != Some(1))
+    };
     for policy in vpa.policies().filter(Policy::is_off) {
-        if let Some((mode, boost)) = policy.0.get("mode").zip(policy.0.get("startupBoost").filter(is_active)) {
-            let draft = Draft::at(mode, "a container that is Off is never boosted").also(boost, "this is skipped");
+        if let Some((mode, boost)) = policy.0.get("mode").zip(policy.0.get("startupBoost").filter(is_active))
+        {
+            let draft =
+                Draft::at(mode, "a container that is Off is never boosted").also(boost, "this is skipped");
             out.push(draft.help("remove `mode`, and set `updateMode: \"Off\"` to boost without resizing"));
         }
     }
     for (container, policy) in around.governed(vpa).filter(|(_, policy)| policy.is_on()) {
         let Some(boost) = vpa.boost_for(policy).filter(is_active) else { continue };
         let name = container.title();
-        let is_at_limit = container.request_and_limit(Resource::Cpu).is_some_and(|(request, limit)| request == limit);
-        let has_no_base = container.request(Resource::Cpu).is_none() && !around.has_default_request(Resource::Cpu);
+        let is_at_limit =
+            container.request_and_limit(Resource::Cpu).is_some_and(|(request, limit)| request == limit);
+        let has_no_base =
+            container.request(Resource::Cpu).is_none() && !around.has_default_request(Resource::Cpu);
         let (message, help) = if policy.is_requests_only() && is_at_limit {
-            (format!("the boost of `{name}` is capped at its cpu limit, which its request already equals"), "raise the limit, or use `RequestsAndLimits`")
+            (
+                format!("the boost of `{name}` is capped at its cpu limit, which its request already equals"),
+                "raise the limit, or use `RequestsAndLimits`",
+            )
         } else if vpa.mode == Mode::Off && boost.at("cpu.factor").is_some() && has_no_base {
-            (format!("`{name}` has no cpu request for the factor to multiply"), "give it a cpu request, or boost by `quantity`")
+            (
+                format!("`{name}` has no cpu request for the factor to multiply"),
+                "give it a cpu request, or boost by `quantity`",
+            )
         } else {
             continue;
         };

@@ -6,7 +6,9 @@ pub static RULE: Rule = Rule {
     id: "target-kind-unsupported",
     severity: Error,
     summary: "The target is of a kind whose pods the VPA cannot find",
-    why: "The VPA knows seven built-in controllers by name. Any other kind needs a scale subresource with a label selector. A kind that shares its name with a built-in one, such as Kruise's StatefulSet, is looked up as the built-in.",
+    why: "The VPA knows seven built-in controllers by name. Any other kind needs a scale subresource with a \
+          label selector. A kind that shares its name with a built-in one, such as Kruise's StatefulSet, is \
+          looked up as the built-in.",
     example: &["
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
@@ -25,9 +27,14 @@ fn no_controller(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     if BUILT_IN_WORKLOADS.iter().any(|(kind, _)| kind.eq_ignore_ascii_case(target.kind)) {
         return;
     }
-    let is_meant = |api_version: &String| target.group().is_none_or(|group| is_built_in_group(group) || group == group_of(api_version));
+    let is_meant = |api_version: &String| {
+        target.group().is_none_or(|group| is_built_in_group(group) || group == group_of(api_version))
+    };
     if bundled_versions(target.kind).iter().any(is_meant) {
-        out.push(Draft::at(node, format!("a {} controls no pods, so this VPA does nothing", target.kind)).help(HELP));
+        out.push(
+            Draft::at(node, format!("a {} controls no pods, so this VPA does nothing", target.kind))
+                .help(HELP),
+        );
     }
 }
 
@@ -37,13 +44,26 @@ fn custom_kind(_: &Vpa, around: &Around, out: &mut Drafts) {
     let mut crds = around.scene.crds_of(target.kind).iter().filter(|crd| crd.group() == group);
     if target.built_in().is_some() {
         if !is_built_in_group(group) && !around.finds_target {
-            let message = format!("the VPA looks for a built-in {}, and never for that of {group}", target.kind);
-            out.push(Draft::at(node, message).help("a VPA cannot target this kind; size it by hand, or use the built-in one"));
+            let message =
+                format!("the VPA looks for a built-in {}, and never for that of {group}", target.kind);
+            out.push(
+                Draft::at(node, message)
+                    .help("a VPA cannot target this kind; size it by hand, or use the built-in one"),
+            );
         }
     } else if let Some(first) = crds.clone().next()
-        && !crds.any(|crd| crd.object.uncertain || crd.scales().any(|scale| !scale.is_blank_at("labelSelectorPath")))
+        && !crds.any(|crd| {
+            crd.object.uncertain || crd.scales().any(|scale| !scale.is_blank_at("labelSelectorPath"))
+        })
     {
-        let draft = Draft::at(node, format!("a {} has no scale subresource with a selector, so the VPA finds no pods", target.kind));
-        out.push(draft.also(first.object.name_node(), "its CRD has no `subresources.scale.labelSelectorPath`").help(HELP));
+        let draft = Draft::at(
+            node,
+            format!("a {} has no scale subresource with a selector, so the VPA finds no pods", target.kind),
+        );
+        out.push(
+            draft
+                .also(first.object.name_node(), "its CRD has no `subresources.scale.labelSelectorPath`")
+                .help(HELP),
+        );
     }
 }

@@ -4,24 +4,45 @@ pub static RULE: Rule = Rule {
     id: "unknown-recommender",
     severity: Warning,
     summary: "The VPA names a recommender that does not run",
-    why: "Each recommender takes only the VPAs that name it, so this one never gets a recommendation. The names that run come from `recommenders` in the config file, or from an install in the input; with neither, only an empty name is reported.",
-    example: &["
+    why: "Each recommender takes only the VPAs that name it, so this one never gets a recommendation. The \
+          names that run come from `recommenders` in the config file, or from an install in the input; with \
+          neither, only an empty name is reported.",
+    example: &[
+        "
  # file: .vpalint.yaml
  recommenders: [frugal]
- # file: vpa.yaml", VPA, "
+ # file: vpa.yaml",
+        VPA,
+        "
    recommenders:
 -    - name: frugall
-+    - name: frugal"],
++    - name: frugal",
+    ],
     checks: &[Check::VpaAlone(check)],
 };
 
 fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
     let running = subject.cluster.recommenders.as_deref();
     for node in vpa.recommenders().iter().filter_map(|recommender| recommender.get("name")) {
-        let is_absent = |name: &&str| name.is_empty() || (*name != "default" && running.is_some_and(|all| !all.iter().any(|it| it == name)));
+        let is_absent = |name: &&str| {
+            name.is_empty()
+                || (*name != "default" && running.is_some_and(|all| !all.iter().any(|it| it == name)))
+        };
         if let Some(name) = node.as_str().filter(is_absent) {
-            let names: Vec<&str> = running.into_iter().flatten().map(String::as_str).filter(|it| *it != "default").chain(["default"]).collect();
-            out.push(Draft::at(node, format!("no recommender is named \"{name}\", so this VPA gets no recommendation")).help(choice(name, &names)));
+            let names: Vec<&str> = running
+                .into_iter()
+                .flatten()
+                .map(String::as_str)
+                .filter(|it| *it != "default")
+                .chain(["default"])
+                .collect();
+            out.push(
+                Draft::at(
+                    node,
+                    format!("no recommender is named \"{name}\", so this VPA gets no recommendation"),
+                )
+                .help(choice(name, &names)),
+            );
         }
     }
 }

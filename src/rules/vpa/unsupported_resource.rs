@@ -4,13 +4,17 @@ pub static RULE: Rule = Rule {
     id: "unsupported-resource",
     severity: Warning,
     summary: "A resource is neither `cpu` nor `memory`",
-    why: "The VPA ignores any other name, `CPU` included. It is an error when no valid entry of `controlledResources` remains, and info when the VPA names a recommender of your own.",
-    example: &[VPA, r#"
+    why: "The VPA ignores any other name, `CPU` included. It is an error when no valid entry of \
+          `controlledResources` remains, and info when the VPA names a recommender of your own.",
+    example: &[
+        VPA,
+        r#"
    resourcePolicy:
      containerPolicies:
        - containerName: "*"
 -        maxAllowed: {Memory: 2Gi}
-+        maxAllowed: {memory: 2Gi}"#],
++        maxAllowed: {memory: 2Gi}"#,
+    ],
     checks: &[Check::VpaAlone(check)],
 };
 
@@ -22,17 +26,30 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
         let meant = nearest(name, ["cpu", "memory"]);
         let fix = if is_key { Repair::rename } else { Repair::respell };
         let draft = if is_key { Draft::at_key(node, message) } else { Draft::at(node, message) };
-        let draft = draft.help(meant.map_or("it scales only `cpu` and `memory`; remove this".into(), |it| format!("did you mean `{it}`?")));
-        let repair = meant.filter(|it| it.eq_ignore_ascii_case(name)).and_then(|it| fix(subject.store, node, it)).map(Repair::risky);
+        let draft = draft.help(meant.map_or("it scales only `cpu` and `memory`; remove this".into(), |it| {
+            format!("did you mean `{it}`?")
+        }));
+        let repair = meant
+            .filter(|it| it.eq_ignore_ascii_case(name))
+            .and_then(|it| fix(subject.store, node, it))
+            .map(Repair::risky);
         out.push(draft.repair(repair).severity(if is_custom { Info } else { severity }).discards_value());
     };
     for policy in vpa.policies() {
         let controlled = policy.0.items_at("controlledResources");
-        let severity = if policy.is_on() && Resource::ALL.iter().all(|&it| policy.ignores(it)) { Error } else { Warning };
-        for (item, name) in controlled.iter().filter_map(|item| Some((item, item.as_str().filter(is_foreign)?))) {
+        let severity = if policy.is_on() && Resource::ALL.iter().all(|&it| policy.ignores(it)) {
+            Error
+        } else {
+            Warning
+        };
+        for (item, name) in
+            controlled.iter().filter_map(|item| Some((item, item.as_str().filter(is_foreign)?)))
+        {
             report(item, name, false, severity);
         }
-        for (_, entry) in policy.bounds().filter(|(_, entry)| is_foreign(&entry.key.as_str()) && !entry.is_masked()) {
+        for (_, entry) in
+            policy.bounds().filter(|(_, entry)| is_foreign(&entry.key.as_str()) && !entry.is_masked())
+        {
             report(entry, &entry.key, true, Warning);
         }
     }

@@ -4,11 +4,15 @@ pub static RULE: Rule = Rule {
     id: "update-mode-auto",
     severity: Warning,
     summary: "`updateMode: Auto` is deprecated",
-    why: "From VPA 1.5 on, `Auto` draws a warning and will be removed. It has always meant `Recreate`. A container's `mode: Auto` is another field, and fine.",
-    example: &[VPA, "
+    why: "From VPA 1.5 on, `Auto` draws a warning and will be removed. It has always meant `Recreate`. A \
+          container's `mode: Auto` is another field, and fine.",
+    example: &[
+        VPA,
+        "
    updatePolicy:
 -    updateMode: Auto
-+    updateMode: Recreate"],
++    updateMode: Recreate",
+    ],
     checks: &[Check::VpaAlone(check)],
 };
 

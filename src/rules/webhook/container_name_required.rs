@@ -4,12 +4,16 @@ pub static RULE: Rule = Rule {
     id: "container-name-required",
     severity: Error,
     summary: "A container policy names no container",
-    why: "The CRD leaves `containerName` optional, and the webhook does not. A stray `-` that splits one policy in two ends here as well.",
-    example: &[VPA, r#"
+    why: "The CRD leaves `containerName` optional, and the webhook does not. A stray `-` that splits one \
+          policy in two ends here as well.",
+    example: &[
+        VPA,
+        r#"
    resourcePolicy:
      containerPolicies:
        - maxAllowed: {memory: 2Gi}
-+        containerName: "*""#],
++        containerName: "*""#,
+    ],
     checks: &[Check::VpaWebhook(check)],
 };
 

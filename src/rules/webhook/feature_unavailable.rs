@@ -5,11 +5,16 @@ pub static RULE: Rule = Rule {
     id: "feature-unavailable",
     severity: Error,
     summary: "A field needs a newer VPA, or a feature gate that is off",
-    why: "`InPlace`, `startupBoost` and the per-VPA tuning fields each need a gate that is off by default. It is an error once the VPA's version or gates are known, from a flag, the config file or an install in the input, and a warning until then. It is info where an install hides its flags.",
-    example: &[VPA, "
+    why: "`InPlace`, `startupBoost` and the per-VPA tuning fields each need a gate that is off by default. \
+          It is an error once the VPA's version or gates are known, from a flag, the config file or an \
+          install in the input, and a warning until then. It is info where an install hides its flags.",
+    example: &[
+        VPA,
+        "
    updatePolicy:
 -    updateMode: InPlace
-+    updateMode: InPlaceOrRecreate"],
++    updateMode: InPlaceOrRecreate",
+    ],
     checks: &[Check::Identity(check)],
 };
 
@@ -19,20 +24,26 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
     let version = subject.cluster.vpa_or_newest();
     for Feature { node, name, since, gate } in Feature::used_by(&Vpa::new(subject.object)) {
-        let draft = |message| if node.key == name { Draft::at_key(node, message) } else { Draft::at(node, message) };
+        let draft =
+            |message| if node.key == name { Draft::at_key(node, message) } else { Draft::at(node, message) };
         let enable = || format!("pass `--feature-gates={}=true` to {}", gate.name, gate.components);
         let undeclared = || {
             let help = format!("{}, and to vpalint to say that it is on", enable());
-            draft(format!("`{name}` needs the feature gate {}, which is off by default", gate.name)).help(help)
+            draft(format!("`{name}` needs the feature gate {}, which is off by default", gate.name))
+                .help(help)
         };
         out.push(match subject.cluster.gate(gate) {
-            _ if version < since => draft(format!("`{name}` needs VPA {since}, and the cluster runs {version}"))
-                .help("upgrade the VPA and its CRDs, or do without it")
-                .refused_by(ApiServer),
+            _ if version < since => {
+                draft(format!("`{name}` needs VPA {since}, and the cluster runs {version}"))
+                    .help("upgrade the VPA and its CRDs, or do without it")
+                    .refused_by(ApiServer)
+            }
             Setting::Known(true) => continue,
-            Setting::Known(false) => draft(format!("`{name}` needs the feature gate {}, which is off", gate.name))
-                .help(format!("{}, or do without it", enable()))
-                .refused_by(VpaWebhook),
+            Setting::Known(false) => {
+                draft(format!("`{name}` needs the feature gate {}, which is off", gate.name))
+                    .help(format!("{}, or do without it", enable()))
+                    .refused_by(VpaWebhook)
+            }
             Setting::Unstated => undeclared().severity(Warning),
             Setting::Unknown => undeclared().severity(Info),
         });

@@ -4,17 +4,26 @@ pub static RULE: Rule = Rule {
     id: "min-replicas-positive",
     severity: Error,
     summary: "`minReplicas` is zero or negative",
-    why: "It is the number of live pods that the updater needs before it evicts one, so 1 already lets it evict the only pod.",
-    example: &[VPA, "
+    why: "It is the number of live pods that the updater needs before it evicts one, so 1 already lets it \
+          evict the only pod.",
+    example: &[
+        VPA,
+        "
    updatePolicy:
      updateMode: Recreate
 -    minReplicas: 0
-+    minReplicas: 1"],
++    minReplicas: 1",
+    ],
     checks: &[Check::VpaWebhook(check)],
 };
 
 fn check(vpa: &Vpa, out: &mut Drafts) {
-    if let Some(node) = vpa.update_setting("minReplicas").filter(|it| it.as_int().is_some_and(|count| count < 1)) {
-        out.push(Draft::at(node, "`minReplicas` must be positive").help("write 1 to let the updater evict a lone pod"));
+    if let Some(node) =
+        vpa.update_setting("minReplicas").filter(|it| it.as_int().is_some_and(|count| count < 1))
+    {
+        out.push(
+            Draft::at(node, "`minReplicas` must be positive")
+                .help("write 1 to let the updater evict a lone pod"),
+        );
     }
 }

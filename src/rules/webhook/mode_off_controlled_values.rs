@@ -4,13 +4,17 @@ pub static RULE: Rule = Rule {
     id: "mode-off-controlled-values",
     severity: Error,
     summary: "A policy that is Off asks for `RequestsAndLimits`",
-    why: "The webhook refuses exactly this pair. Off with `RequestsOnly` passes, whatever its message suggests.",
-    example: &[VPA, r#"
+    why: "The webhook refuses exactly this pair. Off with `RequestsOnly` passes, whatever its message \
+          suggests.",
+    example: &[
+        VPA,
+        r#"
    resourcePolicy:
      containerPolicies:
        - containerName: proxy
          mode: "Off"
--        controlledValues: RequestsAndLimits"#],
+-        controlledValues: RequestsAndLimits"#,
+    ],
     checks: &[Check::VpaWebhook(check)],
 };
 

@@ -4,11 +4,15 @@ pub static RULE: Rule = Rule {
     id: "update-mode-required",
     severity: Error,
     summary: "`updatePolicy` has no `updateMode`",
-    why: "The mode has a default only when the whole `updatePolicy` is absent. Once the block is there, even empty, the webhook wants the mode.",
-    example: &[VPA, "
+    why: "The mode has a default only when the whole `updatePolicy` is absent. Once the block is there, \
+          even empty, the webhook wants the mode.",
+    example: &[
+        VPA,
+        "
    updatePolicy:
      minReplicas: 1
-+    updateMode: Recreate"],
++    updateMode: Recreate",
+    ],
     checks: &[Check::VpaWebhook(check)],
 };
 

@@ -4,14 +4,21 @@ pub static RULE: Rule = Rule {
     id: "container-is-init",
     severity: Warning,
     summary: "A policy names an init container",
-    why: "The VPA neither measures nor resizes init containers, and that includes native sidecars with `restartPolicy: Always`.",
-    example: &[VPA, "
+    why: "The VPA neither measures nor resizes init containers, and that includes native sidecars with \
+          `restartPolicy: Always`.",
+    example: &[
+        VPA,
+        "
    resourcePolicy:
      containerPolicies:
        - {containerName: app, maxAllowed: {memory: 2Gi}}
--      - {containerName: proxy, maxAllowed: {memory: 256Mi}}", NEXT, DEPLOYMENT, "
+-      - {containerName: proxy, maxAllowed: {memory: 256Mi}}",
+        NEXT,
+        DEPLOYMENT,
+        "
        initContainers:
-         - {name: proxy, image: proxy, restartPolicy: Always}"],
+         - {name: proxy, image: proxy, restartPolicy: Always}",
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
@@ -19,8 +26,15 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
     for container in around.workload.iter().flat_map(|workload| workload.init_containers()) {
         let policy = vpa.named_policies().find(|policy| policy.name() == container.name());
         if let Some(node) = policy.filter(Policy::is_on).and_then(|policy| policy.name_node()) {
-            let draft = Draft::at(node, format!("`{}` is an init container, which the VPA never resizes", container.title()));
-            out.push(draft.also(container.name_node(), "under `initContainers`").help("remove the policy, and set its resources by hand"));
+            let draft = Draft::at(
+                node,
+                format!("`{}` is an init container, which the VPA never resizes", container.title()),
+            );
+            out.push(
+                draft
+                    .also(container.name_node(), "under `initContainers`")
+                    .help("remove the policy, and set its resources by hand"),
+            );
         }
     }
 }

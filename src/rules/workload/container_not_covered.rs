@@ -4,25 +4,38 @@ pub static RULE: Rule = Rule {
     id: "container-not-covered",
     severity: Info,
     summary: "A container has no policy, and is resized without bounds",
-    why: "Naming some containers does not exclude the others. They get the defaults: both resources, and no bounds.",
-    example: &[VPA, r#"
+    why: "Naming some containers does not exclude the others. They get the defaults: both resources, and no \
+          bounds.",
+    example: &[
+        VPA,
+        r#"
    resourcePolicy:
      containerPolicies:
        - {containerName: app, maxAllowed: {memory: 2Gi}}
-+      - {containerName: "*", mode: "Off"}"#, NEXT, DEPLOYMENT, "
-         - {name: exporter, image: exporter}"],
++      - {containerName: "*", mode: "Off"}"#,
+        NEXT,
+        DEPLOYMENT,
+        "
+         - {name: exporter, image: exporter}",
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
 fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
-    let uncovered = || around.governed(vpa).filter(|(_, policy)| policy.is_default()).map(|(container, _)| container);
+    let uncovered =
+        || around.governed(vpa).filter(|(_, policy)| policy.is_default()).map(|(container, _)| container);
     if let Some(first) = uncovered().next()
         && vpa.mode.applies()
         && around.governed(vpa).any(|(_, policy)| !policy.is_default())
         && let Some(policies) = vpa.object.node.at("spec.resourcePolicy.containerPolicies")
     {
         let names = listed(uncovered().map(|it| it.title()), "or");
-        let draft = Draft::at(policies, format!("no policy covers {names}, which the VPA resizes without bounds"));
-        out.push(draft.also(first.name_node(), "no policy").help("add a `*` policy, with `mode: \"Off\"` to leave the rest alone"));
+        let draft =
+            Draft::at(policies, format!("no policy covers {names}, which the VPA resizes without bounds"));
+        out.push(
+            draft
+                .also(first.name_node(), "no policy")
+                .help("add a `*` policy, with `mode: \"Off\"` to leave the rest alone"),
+        );
     }
 }

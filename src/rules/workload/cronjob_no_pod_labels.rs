@@ -4,7 +4,8 @@ pub static RULE: Rule = Rule {
     id: "cronjob-no-pod-labels",
     severity: Error,
     summary: "The target CronJob has no pod labels",
-    why: "A CronJob has no selector, so the VPA finds its pods by the labels of their template. With none, it finds nothing.",
+    why: "A CronJob has no selector, so the VPA finds its pods by the labels of their template. With none, \
+          it finds nothing.",
     example: &["
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
@@ -33,7 +34,10 @@ fn check(_: &Vpa, around: &Around, out: &mut Drafts) {
         && let Some(template) = workload.template
         && workload.pod_labels().is_none_or(|labels| !labels.unknown && labels.entries().next().is_none())
     {
-        let draft = Draft::at(target.name_node, format!("{} gives its pods no labels, so this VPA finds none", workload.describe()));
+        let draft = Draft::at(
+            target.name_node,
+            format!("{} gives its pods no labels, so this VPA finds none", workload.describe()),
+        );
         let help = "add a label of its own at `spec.jobTemplate.spec.template.metadata.labels`";
         out.push(draft.also(template, "no `metadata.labels`").help(help));
     }

@@ -5,7 +5,8 @@ pub static RULE: Rule = Rule {
     id: "job-eviction",
     severity: Info,
     summary: "The updater may evict a Job's pods in the middle of their work",
-    why: "A Job with as many parallel pods as the updater's minimum is evicted like any workload. Each new run gets the recommendation anyway.",
+    why: "A Job with as many parallel pods as the updater's minimum is evicted like any workload. Each new \
+          run gets the recommendation anyway.",
     example: &["
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
@@ -30,9 +31,19 @@ pub static RULE: Rule = Rule {
 fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
     let evicts = matches!(vpa.mode, Mode::Recreate | Mode::InPlaceOrRecreate);
     let Some(job) = around.workload.filter(|it| evicts && it.is_job()) else { return };
-    let node = job.object.node.at("spec.parallelism").or(job.object.node.at("spec.jobTemplate.spec.parallelism"));
-    if node.map_or(Some(1), Node::as_int).zip(minimum(vpa, around)).is_some_and(|(pods, minimum)| pods >= minimum) {
-        let draft = Draft::at(vpa.anchor(), format!("the updater may evict running pods of {}", job.describe()));
-        out.push(draft.also(node.unwrap_or(job.object.name_node()), "enough pods for it to act").help("use `updateMode: Initial`"));
+    let node =
+        job.object.node.at("spec.parallelism").or(job.object.node.at("spec.jobTemplate.spec.parallelism"));
+    if node
+        .map_or(Some(1), Node::as_int)
+        .zip(minimum(vpa, around))
+        .is_some_and(|(pods, minimum)| pods >= minimum)
+    {
+        let draft =
+            Draft::at(vpa.anchor(), format!("the updater may evict running pods of {}", job.describe()));
+        out.push(
+            draft
+                .also(node.unwrap_or(job.object.name_node()), "enough pods for it to act")
+                .help("use `updateMode: Initial`"),
+        );
     }
 }

@@ -4,27 +4,53 @@ pub static RULE: Rule = Rule {
     id: "limit-ratio",
     severity: Info,
     summary: "A limit far above its request grows and shrinks with it",
-    why: "By default the VPA keeps the ratio of limit to request, and `maxAllowed` bounds only the request. From a ratio of 4 on, the limit can end far beyond what a node has.",
-    example: &[VPA, "
+    why: "By default the VPA keeps the ratio of limit to request, and `maxAllowed` bounds only the request. \
+          From a ratio of 4 on, the limit can end far beyond what a node has.",
+    example: &[
+        VPA,
+        "
    resourcePolicy:
      containerPolicies:
        - containerName: app
          maxAllowed: {memory: 2Gi}
-+        controlledValues: RequestsOnly", NEXT, DEPLOYMENT, "
-           resources: {requests: {memory: 128Mi}, limits: {memory: 2Gi}}"],
++        controlledValues: RequestsOnly",
+        NEXT,
+        DEPLOYMENT,
+        "
+           resources: {requests: {memory: 128Mi}, limits: {memory: 2Gi}}",
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
 fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
-    for (container, policy) in around.governed(vpa).filter(|(_, policy)| vpa.mode.applies() && policy.scales_limits()) {
+    for (container, policy) in
+        around.governed(vpa).filter(|(_, policy)| vpa.mode.applies() && policy.scales_limits())
+    {
         for (resource, node) in policy.controlled().filter_map(|it| Some((it, container.limit(it)?))) {
-            let Some((request, limit)) = container.request_and_limit(resource).filter(|(request, limit)| limit / request >= 4) else { continue };
-            let scaled = |bound| Some(resource.amount(policy.bound(bound, resource)?.1.millis()?.checked_mul(limit)? / request));
+            let Some((request, limit)) =
+                container.request_and_limit(resource).filter(|(request, limit)| limit / request >= 4)
+            else {
+                continue;
+            };
+            let scaled = |bound| {
+                Some(
+                    resource.amount(policy.bound(bound, resource)?.1.millis()?.checked_mul(limit)? / request),
+                )
+            };
             let from = scaled(Bound::Min).map_or(String::new(), |least| format!("from {least} "));
             let to = scaled(Bound::Max).map_or("with no upper bound".into(), |most| format!("up to {most}"));
-            let message = format!("the {resource} limit of `{}` stays {} times its request, {from}{to}", container.title(), limit / request);
-            let draft = Draft::at(policy.bound(Bound::Max, resource).map_or(vpa.anchor(), |(node, _)| node), message);
-            out.push(draft.also(node, "this limit is scaled too").help("use `controlledValues: RequestsOnly`, or a smaller ratio"));
+            let message = format!(
+                "the {resource} limit of `{}` stays {} times its request, {from}{to}",
+                container.title(),
+                limit / request
+            );
+            let draft =
+                Draft::at(policy.bound(Bound::Max, resource).map_or(vpa.anchor(), |(node, _)| node), message);
+            out.push(
+                draft
+                    .also(node, "this limit is scaled too")
+                    .help("use `controlledValues: RequestsOnly`, or a smaller ratio"),
+            );
         }
     }
 }

@@ -5,19 +5,25 @@ pub static RULE: Rule = Rule {
     id: "limitrange-conflict",
     severity: Error,
     summary: "The VPA's bounds force a pod outside a LimitRange",
-    why: "Where the two disagree the VPA's policy wins, and the API server then refuses each new pod. The VPA never reads `maxLimitRequestRatio`, so a bound that may break it is a warning.",
-    example: &[VPA, r#"
+    why: "Where the two disagree the VPA's policy wins, and the API server then refuses each new pod. The \
+          VPA never reads `maxLimitRequestRatio`, so a bound that may break it is a warning.",
+    example: &[
+        VPA,
+        r#"
    resourcePolicy:
      containerPolicies:
        - containerName: "*"
 -        maxAllowed: {memory: 128Mi}
-+        maxAllowed: {memory: 1Gi}"#, NEXT, "
++        maxAllowed: {memory: 1Gi}"#,
+        NEXT,
+        "
  apiVersion: v1
  kind: LimitRange
  metadata: {name: floor}
  spec:
    limits:
-     - {type: Container, min: {memory: 256Mi}}"],
+     - {type: Container, min: {memory: 256Mi}}",
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
@@ -25,16 +31,26 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
     if !vpa.mode.applies() || around.target.is_none() {
         return;
     }
-    let is_certain = |it: &crate::deploy::Placed| !it.object.uncertain && it.object.namespace() == vpa.object.namespace();
-    let Some(range) = around.scene.of_kind(around.placed, Kind::LimitRange, is_certain).take(16).map(|it| container_limits(it.object).collect::<Vec<_>>()).reduce(|a, b| [a, b].concat()) else {
+    let is_certain =
+        |it: &crate::deploy::Placed| !it.object.uncertain && it.object.namespace() == vpa.object.namespace();
+    let Some(range) = around
+        .scene
+        .of_kind(around.placed, Kind::LimitRange, is_certain)
+        .take(16)
+        .map(|it| container_limits(it.object).collect::<Vec<_>>())
+        .reduce(|a, b| [a, b].concat())
+    else {
         return;
     };
-    let mut governed: Vec<(Option<Container>, Policy)> = around.governed(vpa).map(|(container, policy)| (Some(container), policy)).collect();
+    let mut governed: Vec<(Option<Container>, Policy)> =
+        around.governed(vpa).map(|(container, policy)| (Some(container), policy)).collect();
     if governed.is_empty() {
         governed = vpa.possible_policies().into_iter().map(|policy| (None, policy)).collect();
     }
     for (container, policy) in governed {
-        for draft in policy.controlled().filter_map(|resource| range.iter().find_map(|entry| conflict(entry, container, policy, resource))) {
+        for draft in policy.controlled().filter_map(|resource| {
+            range.iter().find_map(|entry| conflict(entry, container, policy, resource))
+        }) {
             if !out.iter().any(|it| it.span == draft.span && it.message == draft.message) {
                 out.push(draft);
             }
@@ -43,24 +59,48 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
 }
 
 fn conflict(entry: &Node, container: Option<Container>, policy: Policy, resource: Resource) -> Option<Draft> {
-    let stated = |field| entry.get(field)?.get(resource.name()).and_then(|node| Some((node, Quantity::of(node)?.millis()?)));
-    let bound = |bound| policy.bound(bound, resource).and_then(|(node, quantity)| Some((node, quantity.millis()?)));
+    let stated = |field| {
+        entry.get(field)?.get(resource.name()).and_then(|node| Some((node, Quantity::of(node)?.millis()?)))
+    };
+    let bound =
+        |bound| policy.bound(bound, resource).and_then(|(node, quantity)| Some((node, quantity.millis()?)));
     if let Some(((node, cap), (floor_node, floor))) = bound(Bound::Max).zip(stated("min"))
         && cap < floor
     {
-        let draft = Draft::at(node, format!("this cap on {resource} is below the LimitRange's minimum, so resized pods are refused"));
-        return Some(draft.also(floor_node, "the least that a container may request").help("raise `maxAllowed`, or lower the LimitRange's `min`"));
+        let draft = Draft::at(
+            node,
+            format!("this cap on {resource} is below the LimitRange's minimum, so resized pods are refused"),
+        );
+        return Some(
+            draft
+                .also(floor_node, "the least that a container may request")
+                .help("raise `maxAllowed`, or lower the LimitRange's `min`"),
+        );
     }
     let (node, least) = bound(Bound::Min)?;
     let (request, limit) = container?.request_and_limit(resource)?;
     if policy.scales_limits() {
         let (ceiling_node, ceiling) = stated("max")?;
         let scaled = Some(least.checked_mul(limit)? / request).filter(|&scaled| scaled > ceiling)?;
-        let message = format!("this minimum scales a {resource} limit to {}, above the LimitRange's maximum, so resized pods are refused", resource.amount(scaled));
-        return Some(Draft::at(node, message).also(ceiling_node, "the most that a limit may be").help("lower `minAllowed`, or the ratio of limit to request"));
+        let message = format!(
+            "this minimum scales a {resource} limit to {}, above the LimitRange's maximum, so resized pods \
+             are refused",
+            resource.amount(scaled)
+        );
+        return Some(
+            Draft::at(node, message)
+                .also(ceiling_node, "the most that a limit may be")
+                .help("lower `minAllowed`, or the ratio of limit to request"),
+        );
     }
     let (ratio_node, ratio) = stated("maxLimitRequestRatio").filter(|_| policy.is_requests_only())?;
-    let draft = Draft::at(node, format!("a {resource} request this low breaks the LimitRange's ratio, and the pod is then refused"));
-    let draft = draft.also(ratio_node, "the VPA does not read this").help("raise `minAllowed`, or lower the limit").severity(Warning);
+    let draft = Draft::at(
+        node,
+        format!("a {resource} request this low breaks the LimitRange's ratio, and the pod is then refused"),
+    );
+    let draft = draft
+        .also(ratio_node, "the VPA does not read this")
+        .help("raise `minAllowed`, or lower the limit")
+        .severity(Warning);
     (limit.checked_mul(1000)? > ratio.checked_mul(least)?).then_some(draft)
 }

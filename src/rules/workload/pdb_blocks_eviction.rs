@@ -7,50 +7,74 @@ pub static RULE: Rule = Rule {
     id: "pdb-blocks-eviction",
     severity: Warning,
     summary: "A PodDisruptionBudget lets the updater evict no pod",
-    why: "The updater evicts through the eviction API, which honours budgets and refuses any pod that two of them select. Running pods then keep their old requests. It is info for `InPlaceOrRecreate`, which evicts only as a fallback.",
-    example: &[VPA, NEXT, DEPLOYMENT, NEXT, "
+    why: "The updater evicts through the eviction API, which honours budgets and refuses any pod that two \
+          of them select. Running pods then keep their old requests. It is info for `InPlaceOrRecreate`, \
+          which evicts only as a fallback.",
+    example: &[
+        VPA,
+        NEXT,
+        DEPLOYMENT,
+        NEXT,
+        "
  apiVersion: policy/v1
  kind: PodDisruptionBudget
  metadata: {name: web}
  spec:
    selector: {matchLabels: {app: web}}
 -  minAvailable: 3
-+  maxUnavailable: 1"],
++  maxUnavailable: 1",
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
 fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
-    let evicts = matches!(vpa.mode, Mode::Recreate | Mode::InPlaceOrRecreate) && !around.subject.cluster.lacks_updater;
+    let evicts =
+        matches!(vpa.mode, Mode::Recreate | Mode::InPlaceOrRecreate) && !around.subject.cluster.lacks_updater;
     let budgets = if evicts { budgets(around) } else { return };
     if budgets.is_empty() || shortfall(vpa, around).is_some_and(|(ceiling, _)| !ceiling.is_assumed) {
         return;
     }
-    let draft = |why: String| Draft::at(vpa.anchor(), format!("no pod of {} can be evicted: {why}", around.target_title()));
-    let (first, _) = budgets[0];
-    let draft = match (blocking_budget(around), budgets.iter().find(|(other, _)| other.name() != first.name())) {
-        (Some((budget, node)), _) => draft(format!("PodDisruptionBudget \"{}\" allows no disruption", budget.name()))
-            .also(node, "this leaves no room")
-            .help("give the budget `maxUnavailable: 1`"),
-        (None, Some((second, _))) => draft("two PodDisruptionBudgets select them".into())
-            .also(first.name_node(), "this one")
-            .also(second.name_node(), "and this one")
-            .help("let only one budget select these pods"),
-        (None, None) => return,
+    let draft = |why: String| {
+        Draft::at(vpa.anchor(), format!("no pod of {} can be evicted: {why}", around.target_title()))
     };
+    let (first, _) = budgets[0];
+    let draft =
+        match (blocking_budget(around), budgets.iter().find(|(other, _)| other.name() != first.name())) {
+            (Some((budget, node)), _) => {
+                draft(format!("PodDisruptionBudget \"{}\" allows no disruption", budget.name()))
+                    .also(node, "this leaves no room")
+                    .help("give the budget `maxUnavailable: 1`")
+            }
+            (None, Some((second, _))) => draft("two PodDisruptionBudgets select them".into())
+                .also(first.name_node(), "this one")
+                .also(second.name_node(), "and this one")
+                .help("let only one budget select these pods"),
+            (None, None) => return,
+        };
     out.push(draft.severity_if(vpa.mode == Mode::InPlaceOrRecreate, Info));
 }
 
 /// Those that select the target's pods.
 fn budgets<'a>(around: &Around<'a>) -> Vec<(&'a Object, Selector<'a>)> {
-    let Some((found, workload)) = around.found.zip(around.workload.filter(|it| it.template.is_some() && !it.is_job())) else {
+    let Some((found, workload)) =
+        around.found.zip(around.workload.filter(|it| it.template.is_some() && !it.is_job()))
+    else {
         return Vec::new();
     };
     let selecting = |budget: &'a Object| {
-        let selector = Selector::from_spec(budget.node.at("spec.selector").filter(|it| it.is_map() && !budget.uncertain)?)?;
+        let selector = Selector::from_spec(
+            budget.node.at("spec.selector").filter(|it| it.is_map() && !budget.uncertain)?,
+        )?;
         // Before policy/v1, an empty selector selected nothing.
-        (selector.matches(workload.pod_labels()) && (!selector.is_empty() || budget.version() == "v1")).then_some((budget, selector))
+        (selector.matches(workload.pod_labels()) && (!selector.is_empty() || budget.version() == "v1"))
+            .then_some((budget, selector))
     };
-    around.scene.budgets_near(found, workload.pod_labels()).filter_map(|it| selecting(it.object)).take(4).collect()
+    around
+        .scene
+        .budgets_near(found, workload.pod_labels())
+        .filter_map(|it| selecting(it.object))
+        .take(4)
+        .collect()
 }
 
 /// A budget that allows nothing at the top of the replica range, with the value that says so.
@@ -71,6 +95,7 @@ pub fn blocking_budget<'a>(around: &Around<'a>) -> Option<(&'a Object, &'a Node)
             None => node.as_int().is_some_and(|needed| needed >= count),
         };
         let is_alone = || around.scene.selected_by(found, &selector, true).next().is_none();
-        (percent(node) == Some(100) || (replicas.is_some_and(needs_all) && is_alone())).then_some((budget, node))
+        (percent(node) == Some(100) || (replicas.is_some_and(needs_all) && is_alone()))
+            .then_some((budget, node))
     })
 }

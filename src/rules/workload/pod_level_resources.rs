@@ -4,17 +4,35 @@ pub static RULE: Rule = Rule {
     id: "pod-level-resources",
     severity: Warning,
     summary: "The target sets pod-level `resources`, which the VPA does not know of",
-    why: "The VPA resizes containers and leaves the pod's own total as it is. Once they outgrow it, new pods are refused.",
-    example: &[VPA, NEXT, DEPLOYMENT, "
--      resources: {limits: {memory: 1Gi}}"],
+    why: "The VPA resizes containers and leaves the pod's own total as it is. Once they outgrow it, new \
+          pods are refused.",
+    example: &[
+        VPA,
+        NEXT,
+        DEPLOYMENT,
+        "
+-      resources: {limits: {memory: 1Gi}}",
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
 fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
-    let Some(totals) = around.workload.and_then(|it| it.pod_field("resources")).filter(|_| vpa.mode.applies()) else { return };
+    let Some(totals) =
+        around.workload.and_then(|it| it.pod_field("resources")).filter(|_| vpa.mode.applies())
+    else {
+        return;
+    };
     let is_controlled = |resource| around.governed(vpa).any(|(_, policy)| policy.controls(resource));
-    if let Some(total) = totals.entries().flat_map(Node::entries).find(|it| Resource::named(&it.key).is_some_and(is_controlled)) {
-        let message = format!("resized containers can outgrow the pod-level {} of {}", total.key, around.target_title());
+    if let Some(total) = totals
+        .entries()
+        .flat_map(Node::entries)
+        .find(|it| Resource::named(&it.key).is_some_and(is_controlled))
+    {
+        let message = format!(
+            "resized containers can outgrow the pod-level {} of {}",
+            total.key,
+            around.target_title()
+        );
         let draft = Draft::at(vpa.anchor(), message).also(total, "the VPA leaves this as it is");
         out.push(draft.help("remove the pod-level `resources`, or set `updateMode: \"Off\"`"));
     }

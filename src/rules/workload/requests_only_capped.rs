@@ -4,29 +4,48 @@ pub static RULE: Rule = Rule {
     id: "requests-only-capped",
     severity: Warning,
     summary: "Under `RequestsOnly`, the container's limit overrules a bound",
-    why: "The limit stays as it is, and no request may exceed it. With `minAllowed` at or above the limit, the request is pinned there. A `maxAllowed` above the limit is only out of reach, which is info.",
-    example: &[VPA, "
+    why: "The limit stays as it is, and no request may exceed it. With `minAllowed` at or above the limit, \
+          the request is pinned there. A `maxAllowed` above the limit is only out of reach, which is info.",
+    example: &[
+        VPA,
+        "
    resourcePolicy:
      containerPolicies:
        - containerName: app
          controlledValues: RequestsOnly
 -        minAllowed: {memory: 1Gi}
-+        minAllowed: {memory: 128Mi}", NEXT, DEPLOYMENT, "
-           resources: {limits: {memory: 512Mi}}"],
++        minAllowed: {memory: 128Mi}",
+        NEXT,
+        DEPLOYMENT,
+        "
+           resources: {limits: {memory: 512Mi}}",
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
 fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
-    for (container, policy) in around.governed(vpa).filter(|(_, policy)| vpa.mode.applies() && policy.is_requests_only()) {
+    for (container, policy) in
+        around.governed(vpa).filter(|(_, policy)| vpa.mode.applies() && policy.is_requests_only())
+    {
         for (resource, node) in policy.controlled().filter_map(|it| Some((it, container.limit(it)?))) {
             let Some(limit) = Quantity::of(node).filter(Quantity::is_positive) else { continue };
             let name = container.title();
             let draft = match (policy.bound(Bound::Min, resource), policy.bound(Bound::Max, resource)) {
-                (Some((bound, min)), _) if min >= limit => Draft::at(bound, format!("the {resource} request of `{name}` is pinned at its limit")),
-                (_, Some((bound, max))) if max > limit => Draft::at(bound, format!("the {resource} request of `{name}` can never reach this maximum")).severity(Info),
+                (Some((bound, min)), _) if min >= limit => {
+                    Draft::at(bound, format!("the {resource} request of `{name}` is pinned at its limit"))
+                }
+                (_, Some((bound, max))) if max > limit => Draft::at(
+                    bound,
+                    format!("the {resource} request of `{name}` can never reach this maximum"),
+                )
+                .severity(Info),
                 _ => continue,
             };
-            out.push(draft.also(node, "`RequestsOnly` leaves this limit as it is").help("raise or remove the limit, or lower the bound"));
+            out.push(
+                draft
+                    .also(node, "`RequestsOnly` leaves this limit as it is")
+                    .help("raise or remove the limit, or lower the bound"),
+            );
         }
     }
 }

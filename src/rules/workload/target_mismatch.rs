@@ -7,14 +7,21 @@ pub static RULE: Rule = Rule {
     id: "target-mismatch",
     severity: Warning,
     summary: "The target is not there, and a workload very like it is",
-    why: "A VPA without a target is accepted and does nothing. It is reported when a workload has the same name under another kind or namespace, or nearly the same name; when kustomize renamed the workload and not the reference; and when a Rollout has taken the Deployment over. It is quiet where a chart or an unread file may hold the target.",
-    example: &["
+    why: "A VPA without a target is accepted and does nothing. It is reported when a workload has the same \
+          name under another kind or namespace, or nearly the same name; when kustomize renamed the \
+          workload and not the reference; and when a Rollout has taken the Deployment over. It is quiet \
+          where a chart or an unread file may hold the target.",
+    example: &[
+        "
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
  metadata: {name: web}
  spec:
 -  targetRef: {apiVersion: apps/v1, kind: StatefulSet, name: web}
-+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}", NEXT, DEPLOYMENT],
++  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}",
+        NEXT,
+        DEPLOYMENT,
+    ],
     checks: &[Check::VpaAround(|_, around, out| out.extend(mismatch(around)))],
 };
 
@@ -30,59 +37,117 @@ pub fn mismatch(around: &Around) -> Option<Draft> {
 }
 
 fn taken_over(around: &Around, target: &Target) -> Option<Draft> {
-    let rollout = around.scene.borrowers_of(around.found.filter(|_| target.kind == "Deployment")?).next()?.object;
-    let message = format!("Rollout {} runs the pods of this Deployment, so the VPA does not reach them", rollout.qualified_name());
-    let draft = Draft::at(target.node.get("kind")?, message).also(rollout.node.at("spec.workloadRef")?, "it takes the template");
+    let rollout =
+        around.scene.borrowers_of(around.found.filter(|_| target.kind == "Deployment")?).next()?.object;
+    let message = format!(
+        "Rollout {} runs the pods of this Deployment, so the VPA does not reach them",
+        rollout.qualified_name()
+    );
+    let draft = Draft::at(target.node.get("kind")?, message)
+        .also(rollout.node.at("spec.workloadRef")?, "it takes the template");
     Some(draft.help(format!("target `{}` Rollout `{}`", rollout.api_version(), rollout.name())))
 }
 
 fn renamed(around: &Around, target: &Target) -> Option<Draft> {
-    let workload = around.scene.renamed_from(around.placed, target.name).find(|it| it.object.kind_name() == target.kind)?.object;
-    let message = format!("kustomize renames {} `{}` to `{}`, and leaves this reference as it is", target.kind, target.name, workload.name());
+    let workload = around
+        .scene
+        .renamed_from(around.placed, target.name)
+        .find(|it| it.object.kind_name() == target.kind)?
+        .object;
+    let message = format!(
+        "kustomize renames {} `{}` to `{}`, and leaves this reference as it is",
+        target.kind,
+        target.name,
+        workload.name()
+    );
     let mut draft = Draft::at(target.name_node, message);
-    draft.related.extend(workload.former_ids.iter().rfind(|it| it.name == target.name).map(|it| (it.changed_at, "renamed here".into())));
-    Some(draft.help("add a `nameReference` configuration for `spec/targetRef/name` of VerticalPodAutoscaler, or patch the name"))
+    draft.related.extend(
+        workload
+            .former_ids
+            .iter()
+            .rfind(|it| it.name == target.name)
+            .map(|it| (it.changed_at, "renamed here".into())),
+    );
+    Some(draft.help(
+        "add a `nameReference` configuration for `spec/targetRef/name` of VerticalPodAutoscaler, or patch \
+         the name",
+    ))
 }
 
 fn near_miss(around: &Around, target: &Target) -> Option<Draft> {
     let (scene, placed, store) = (around.scene, around.placed, around.subject.store);
     let is_target = |it: &Object| it.kind_name() == target.kind && it.name() == target.name;
     let namesakes = scene.named_in_unit(placed, target.name);
-    let is_elsewhere = |it: &Placed| is_target(it.object) && !namesakes.iter().any(|own| own.object.origin() == it.object.origin());
-    if placed.object.beside_missing_file || placed.unit.gaps().iter().any(Gap::hides_objects) || scene.named_anywhere(target.name).iter().any(is_elsewhere) {
+    let is_elsewhere = |it: &Placed| {
+        is_target(it.object) && !namesakes.iter().any(|own| own.object.origin() == it.object.origin())
+    };
+    if placed.object.beside_missing_file
+        || placed.unit.gaps().iter().any(Gap::hides_objects)
+        || scene.named_anywhere(target.name).iter().any(is_elsewhere)
+    {
         return None;
     }
-    let mut candidates: Vec<&Object> = namesakes.iter().copied().chain(scene.named(placed, target.name)).map(|it| it.object).collect();
+    let mut candidates: Vec<&Object> =
+        namesakes.iter().copied().chain(scene.named(placed, target.name)).map(|it| it.object).collect();
     if let UnitKind::LeftOut { neighbours, .. } = &placed.unit.kind {
         let files = || neighbours.iter().take(MOST_CANDIDATES).map(|&id| store.file(id));
         candidates.extend(files().flat_map(|file| &file.content().objects));
-        if files().any(|file| Gap::of_file(file).is_some()) || candidates.iter().any(|it| is_target(it) || it.kind == Kind::HelmRelease) {
+        if files().any(|file| Gap::of_file(file).is_some())
+            || candidates.iter().any(|it| is_target(it) || it.kind == Kind::HelmRelease)
+        {
             return None;
         }
     } else if scene.count_of_kind(placed, Kind::Workload) <= MOST_CANDIDATES {
         // A chart in another unit may well make a workload of a related name.
-        let is_similar = |it: &Placed| is_alike(it.object, target) && (it.is_in_unit_of(&placed) || !scene.has_charts);
-        let has_own_vpa = |it: &Placed| scene.autoscalers_of(placed, it.object.name(), |other| other.object.kind == Kind::Vpa).next().is_some();
-        candidates.extend(scene.of_kind(placed, Kind::Workload, is_similar).filter(|it| !has_own_vpa(it)).map(|it| it.object));
+        let is_similar =
+            |it: &Placed| is_alike(it.object, target) && (it.is_in_unit_of(&placed) || !scene.has_charts);
+        let has_own_vpa = |it: &Placed| {
+            scene
+                .autoscalers_of(placed, it.object.name(), |other| other.object.kind == Kind::Vpa)
+                .next()
+                .is_some()
+        };
+        candidates.extend(
+            scene
+                .of_kind(placed, Kind::Workload, is_similar)
+                .filter(|it| !has_own_vpa(it))
+                .map(|it| it.object),
+        );
     }
     candidates.retain(|it| it.kind == Kind::Workload && !it.uncertain && !it.name_node().unknown);
     candidates.iter().find_map(|candidate| describe(around, target, candidate))
 }
 
 fn is_alike(workload: &Object, target: &Target) -> bool {
-    workload.kind_name() == target.kind && (is_typo(target.name, workload.name()) || differs_by_affix(target.name, workload.name()))
+    workload.kind_name() == target.kind
+        && (is_typo(target.name, workload.name()) || differs_by_affix(target.name, workload.name()))
 }
 
 fn describe(around: &Around, target: &Target, candidate: &Object) -> Option<Draft> {
     let vpa = around.placed.object;
     let is_literal = |it: &Object| it.node.str_at("metadata.namespace").is_some();
     let is_apart = vpa.namespace().zip(candidate.namespace()).is_some_and(|(ours, theirs)| ours != theirs);
-    let (node, help) = match (candidate.name() == target.name, candidate.kind_name() == target.kind, is_apart) {
-        (true, true, true) if is_literal(vpa) && is_literal(candidate) => (vpa.node.at("metadata.namespace")?, "put the VPA in the workload's namespace".into()),
-        (true, false, false) => (target.node.get("kind")?, format!("write `kind: {}` and `apiVersion: {}`", candidate.kind_name(), candidate.api_version())),
-        (false, true, false) if is_alike(candidate, target) => (target.name_node, format!("did you mean `{}`?", candidate.name())),
+    let (node, help) = match (candidate.name() == target.name, candidate.kind_name() == target.kind, is_apart)
+    {
+        (true, true, true) if is_literal(vpa) && is_literal(candidate) => {
+            (vpa.node.at("metadata.namespace")?, "put the VPA in the workload's namespace".into())
+        }
+        (true, false, false) => (
+            target.node.get("kind")?,
+            format!("write `kind: {}` and `apiVersion: {}`", candidate.kind_name(), candidate.api_version()),
+        ),
+        (false, true, false) if is_alike(candidate, target) => {
+            (target.name_node, format!("did you mean `{}`?", candidate.name()))
+        }
         _ => return None,
     };
     let draft = Draft::at(node, format!("there is no {}, so this VPA does nothing", around.target_title()));
-    Some(draft.also(candidate.name_node(), format!("there is {} {}", candidate.kind_name(), candidate.qualified_name())).help(help))
+    Some(
+        draft
+            .also(
+                candidate.name_node(),
+                format!("there is {} {}", candidate.kind_name(), candidate.qualified_name()),
+            )
+            .help(help),
+    )
 }

@@ -5,21 +5,27 @@ pub static RULE: Rule = Rule {
     id: "target-not-found",
     severity: Info,
     summary: "The target is not in the input",
-    why: "Most such targets come from a chart, an operator or another repository, so this is seldom a mistake. It tells you that the rules about the workload could not run.",
-    example: &[VPA, r#"
+    why: "Most such targets come from a chart, an operator or another repository, so this is seldom a \
+          mistake. It tells you that the rules about the workload could not run.",
+    example: &[
+        VPA,
+        r#"
    updatePolicy: {updateMode: "Off"}
 +---
 +apiVersion: apps/v1
 +kind: Deployment
 +metadata: {name: web}
-+spec: {replicas: 3}"#],
++spec: {replicas: 3}"#,
+    ],
     checks: &[Check::VpaAround(check)],
 };
 
 fn check(_: &Vpa, around: &Around, out: &mut Drafts) {
-    let is_absent = |it: &crate::model::Target| !around.finds_target && it.is_literal() && around.miscased(it).is_none();
+    let is_absent =
+        |it: &crate::model::Target| !around.finds_target && it.is_literal() && around.miscased(it).is_none();
     if let Some(target) = around.target.filter(|it| is_absent(it) && mismatch(around).is_none()) {
-        let draft = Draft::at(target.name_node, format!("{} is not deployed with this VPA", around.target_title()));
+        let draft =
+            Draft::at(target.name_node, format!("{} is not deployed with this VPA", around.target_title()));
         out.push(draft.help("nothing to do if a chart or an operator creates it"));
     }
 }

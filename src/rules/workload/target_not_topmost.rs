@@ -5,35 +5,61 @@ pub static RULE: Rule = Rule {
     id: "target-not-topmost",
     severity: Error,
     summary: "The target belongs to another controller",
-    why: "Pods are matched to their topmost scalable owner, so a VPA on a Deployment's ReplicaSet or a CronJob's Job is rejected by the recommender. It is a warning where only the target's name suggests an owner.",
-    example: &["
+    why: "Pods are matched to their topmost scalable owner, so a VPA on a Deployment's ReplicaSet or a \
+          CronJob's Job is rejected by the recommender. It is a warning where only the target's name \
+          suggests an owner.",
+    example: &[
+        "
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
  metadata: {name: web}
  spec:
 -  targetRef: {apiVersion: apps/v1, kind: ReplicaSet, name: web-7d4b9c8f6}
-+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}", NEXT, DEPLOYMENT],
-    checks: &[Check::VpaAround(|_, around, out| out.extend(owned(around).or_else(|| named_like_a_child(around))))],
++  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}",
+        NEXT,
+        DEPLOYMENT,
+    ],
+    checks: &[Check::VpaAround(|_, around, out| {
+        out.extend(owned(around).or_else(|| named_like_a_child(around)))
+    })],
 };
 
 fn draft(around: &Around, verb: &str, kind: &str, name: &str) -> Option<Draft> {
-    let message = format!("{} {verb} {kind} `{name}`, and a VPA works only on the topmost controller", around.target_title());
+    let message = format!(
+        "{} {verb} {kind} `{name}`, and a VPA works only on the topmost controller",
+        around.target_title()
+    );
     Some(Draft::at(around.target?.name_node, message).help(format!("target the {kind}")))
 }
 
 fn owned(around: &Around) -> Option<Draft> {
-    let owner = around.found?.object.node.items_at("metadata.ownerReferences").iter().find(|it| it.is_true_at("controller"))?;
+    let owner = around
+        .found?
+        .object
+        .node
+        .items_at("metadata.ownerReferences")
+        .iter()
+        .find(|it| it.is_true_at("controller"))?;
     let (kind, group) = (owner.str_at("kind")?, group_of(owner.str_at("apiVersion")?));
     let is_scalable = BUILT_IN_WORKLOADS.iter().any(|(name, _)| *name == kind)
         || (group, kind) == ("argoproj.io", "Rollout")
         || around.scene.crds_of(kind).iter().any(|crd| crd.group() == group && crd.scales().next().is_some());
-    Some(draft(around, "belongs to", kind, owner.str_at("name").filter(|_| is_scalable)?)?.also(owner, "its controller"))
+    Some(
+        draft(around, "belongs to", kind, owner.str_at("name").filter(|_| is_scalable)?)?
+            .also(owner, "its controller"),
+    )
 }
 
 fn named_like_a_child(around: &Around) -> Option<Draft> {
     let target = around.target.filter(|_| !around.finds_target)?;
-    let (_, kind) = [("ReplicaSet", "Deployment"), ("Job", "CronJob")].into_iter().find(|(child, _)| *child == target.kind)?;
+    let (_, kind) = [("ReplicaSet", "Deployment"), ("Job", "CronJob")]
+        .into_iter()
+        .find(|(child, _)| *child == target.kind)?;
     let (name, _) = target.name.rsplit_once('-')?;
     let owner = around.scene.named(around.placed, name).find(|it| it.object.kind_name() == kind)?;
-    Some(draft(around, "seems to belong to", kind, name)?.also(owner.object.name_node(), "its likely owner").severity(Warning))
+    Some(
+        draft(around, "seems to belong to", kind, name)?
+            .also(owner.object.name_node(), "its likely owner")
+            .severity(Warning),
+    )
 }

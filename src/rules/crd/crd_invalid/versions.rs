@@ -12,7 +12,11 @@ pub fn check(list: &Node, demands: &mut Demands) {
     demands.distinct(versions.iter().filter_map(|it| it.get("name")), "version");
     let is_known = versions.iter().all(|it| it.get("storage").is_none_or(|flag| !flag.unknown));
     if is_known && versions.iter().filter(|it| it.is_true_at("storage")).count() != 1 {
-        demands.refuse(list, "exactly one version must be the storage version", "set `storage: true` on one version");
+        demands.refuse(
+            list,
+            "exactly one version must be the storage version",
+            "set `storage: true` on one version",
+        );
     }
     versions.iter().for_each(|it| version(it, demands));
 }
@@ -29,7 +33,9 @@ fn version(version: &Node, demands: &mut Demands) {
     }
     version.items_at("additionalPrinterColumns").iter().for_each(|it| column(it, demands));
     version.at("subresources.scale").into_iter().for_each(|it| scale(it, demands));
-    if let Some(root) = demands.required(version, "schema").and_then(|it| demands.required(it, "openAPIV3Schema")) {
+    if let Some(root) =
+        demands.required(version, "schema").and_then(|it| demands.required(it, "openAPIV3Schema"))
+    {
         structural::check(root, version.at("subresources.status").is_some(), demands);
         selectable_fields(version.items_at("selectableFields"), root, demands);
     }
@@ -46,9 +52,16 @@ fn column(column: &Node, demands: &mut Demands) {
 fn scale(scale: &Node, demands: &mut Demands) {
     let [wanted, actual] = ["specReplicasPath", "statusReplicasPath"].map(|key| demands.required(scale, key));
     let selector = scale.get("labelSelectorPath").filter(|it| it.as_str() != Some(""));
-    for (node, parents) in [(wanted, &[".spec."][..]), (actual, &[".status."]), (selector, &[".spec.", ".status."])] {
+    for (node, parents) in
+        [(wanted, &[".spec."][..]), (actual, &[".status."]), (selector, &[".spec.", ".status."])]
+    {
         let help = format!("start it with {}", listed(parents, "or"));
-        demands.shaped(node, "a path that the scale subresource may use", |it| parents.iter().any(|parent| it.starts_with(parent)), &help);
+        demands.shaped(
+            node,
+            "a path that the scale subresource may use",
+            |it| parents.iter().any(|parent| it.starts_with(parent)),
+            &help,
+        );
     }
 }
 
@@ -58,9 +71,16 @@ fn selectable_fields(fields: &[Node], root: &Node, demands: &mut Demands) {
         let path = demands.required(field, "jsonPath");
         let is_selectable = |path: &str| {
             let schema = structural::at_path(root, path).filter(|_| !path.starts_with(".metadata"));
-            schema.is_some_and(|it| it.unknown || matches!(it.str_at("type"), Some("string" | "boolean" | "integer")))
+            schema.is_some_and(|it| {
+                it.unknown || matches!(it.str_at("type"), Some("string" | "boolean" | "integer"))
+            })
         };
-        demands.shaped(path, "a string, boolean or integer field outside `metadata`", is_selectable, "name such a field of the schema");
+        demands.shaped(
+            path,
+            "a string, boolean or integer field outside `metadata`",
+            is_selectable,
+            "name such a field of the schema",
+        );
     }
     if let Some(extra) = fields.get(MOST_SELECTABLE_FIELDS) {
         demands.refuse(extra, "a version may have at most 8 selectable fields", "remove some");

@@ -18,9 +18,16 @@ pub fn check(subject: &Subject, out: &mut Drafts) {
         let address = demands.required(oauth, "tokenUrl");
         let is_web_address = |text: &str| {
             let (scheme, rest) = text.split_once("://").unwrap_or_default();
-            matches!(scheme.to_lowercase().as_str(), "http" | "https") && !rest.is_empty() && !rest.starts_with(['/', '?', '#', ' '])
+            matches!(scheme.to_lowercase().as_str(), "http" | "https")
+                && !rest.is_empty()
+                && !rest.starts_with(['/', '?', '#', ' '])
         };
-        demands.shaped(address, "an http or https URL", is_web_address, "write the whole URL, with its scheme and host");
+        demands.shaped(
+            address,
+            "an http or https URL",
+            is_web_address,
+            "write the whole URL, with its scheme and host",
+        );
     }
 }
 
@@ -30,15 +37,29 @@ fn azure(identity: &Node, demands: &mut Demands) {
             demands.refuse(empty, format!("`{key}` may not be empty"), "set it, or remove the field");
         }
     }
-    if identity.str_at("identityAuthorityHost").is_some_and(|it| !it.is_empty()) && identity.get("identityTenantId").is_none() {
-        demands.lacking(identity, "identityTenantId", "`identityAuthorityHost` needs an `identityTenantId`", "add the tenant");
+    if identity.str_at("identityAuthorityHost").is_some_and(|it| !it.is_empty())
+        && identity.get("identityTenantId").is_none()
+    {
+        demands.lacking(
+            identity,
+            "identityTenantId",
+            "`identityAuthorityHost` needs an `identityTenantId`",
+            "add the tenant",
+        );
     }
 }
 
 fn aws(identity: &Node, demands: &mut Demands) {
     let is_set = |key| identity.str_at(key).is_some_and(|it| !it.is_empty());
-    if let Some(role) = identity.get("roleArn").filter(|_| is_set("roleArn") && identity.str_at("identityOwner") == Some("workload")) {
-        demands.refuse(role, "`roleArn` cannot be set when the workload owns the identity", "remove it, or write `identityOwner: keda`");
+    if let Some(role) = identity
+        .get("roleArn")
+        .filter(|_| is_set("roleArn") && identity.str_at("identityOwner") == Some("workload"))
+    {
+        demands.refuse(
+            role,
+            "`roleArn` cannot be set when the workload owns the identity",
+            "remove it, or write `identityOwner: keda`",
+        );
     }
     if is_set("externalID") && identity.is_blank_at("roleArn") {
         demands.lacking(identity, "roleArn", "`externalID` needs a `roleArn`", "add the role");

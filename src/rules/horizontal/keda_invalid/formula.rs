@@ -17,16 +17,38 @@ const LONGEST_FORMULA: usize = 2000;
 const MOST_BRACKETS: usize = 10;
 
 const WORDS: [&str; 17] = [
-    "true", "false", "nil", "and", "or", "not", "in", "let", "if", "else", "matches", "contains", "startsWith", "endsWith", "env", "_", "xor",
+    "true",
+    "false",
+    "nil",
+    "and",
+    "or",
+    "not",
+    "in",
+    "let",
+    "if",
+    "else",
+    "matches",
+    "contains",
+    "startsWith",
+    "endsWith",
+    "env",
+    "_",
+    "xor",
 ];
 
 pub fn check(modifiers: &Node, triggers: &[Node], demands: &mut Demands) {
     let Some(formula) = demands.required(modifiers, "formula") else { return };
     let target = demands.required(modifiers, "target");
-    let is_positive = |text: &str| text.parse::<f64>().map_or(text.contains(['x', 'X']), |number| number > 0.0 || number.is_nan());
+    let is_positive = |text: &str| {
+        text.parse::<f64>().map_or(text.contains(['x', 'X']), |number| number > 0.0 || number.is_nan())
+    };
     demands.shaped(target, "a positive number", is_positive, "write a plain decimal such as \"0.5\"");
     if let Some(metric_type) = modifiers.get("metricType").filter(|it| it.as_str() == Some("Utilization")) {
-        demands.refuse(metric_type, "a formula's metric cannot be a Utilization", "use `AverageValue` or `Value`");
+        demands.refuse(
+            metric_type,
+            "a formula's metric cannot be a Utilization",
+            "use `AverageValue` or `Value`",
+        );
     }
     let named = triggers.iter().filter(|it| !is_resource_trigger(it)).filter_map(|it| it.get("name"));
     if let Some(names) = named.map(Node::as_str).collect::<Option<Vec<_>>>().filter(|_| !demands.is_partial)
@@ -37,15 +59,28 @@ pub fn check(modifiers: &Node, triggers: &[Node], demands: &mut Demands) {
 }
 
 fn refusal(text: &str, names: &[&str]) -> Option<(String, String)> {
-    static NAME: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?-u)([.#]?)\b([A-Za-z_]\w*)\s*(\(?)").ok());
-    if text.len() > LONGEST_FORMULA || !text.is_ascii() || text.contains(['"', '\'', '`', '{', '$']) || text.contains("//") || text.contains("/*") {
+    static NAME: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"(?-u)([.#]?)\b([A-Za-z_]\w*)\s*(\(?)").ok());
+    if text.len() > LONGEST_FORMULA
+        || !text.is_ascii()
+        || text.contains(['"', '\'', '`', '{', '$'])
+        || text.contains("//")
+        || text.contains("/*")
+    {
         return None;
     }
     let words: Vec<[&str; 3]> = NAME.as_ref()?.captures_iter(text).map(|it| it.extract().1).collect();
-    let declared: Vec<&str> = words.windows(2).filter(|pair| pair[0][1] == "let").map(|pair| pair[1][1]).collect();
-    let is_undefined = |[prefix, name, call]: &&[&str; 3]| prefix.is_empty() && call.is_empty() && ![&WORDS[..], &declared, names].concat().contains(name);
+    let declared: Vec<&str> =
+        words.windows(2).filter(|pair| pair[0][1] == "let").map(|pair| pair[1][1]).collect();
+    let is_undefined = |[prefix, name, call]: &&[&str; 3]| {
+        prefix.is_empty() && call.is_empty() && ![&WORDS[..], &declared, names].concat().contains(name)
+    };
     if let Some([_, name, _]) = words.iter().find(is_undefined) {
-        let help = if names.is_empty() { "give the trigger a `name`; cpu and memory triggers cannot take part".into() } else { choice(name, names) };
+        let help = if names.is_empty() {
+            "give the trigger a `name`; cpu and memory triggers cannot take part".into()
+        } else {
+            choice(name, names)
+        };
         return Some((format!("`{name}` in the formula is not the name of a trigger that it may use"), help));
     }
     let is_arithmetic = words.iter().all(|[prefix, name, _]| prefix.is_empty() && names.contains(name))
@@ -56,12 +91,19 @@ fn refusal(text: &str, names: &[&str]) -> Option<(String, String)> {
         return None;
     }
     // Each operand is put in a spelling that both dialects have.
-    static OPERAND: LazyLock<Option<Regex>> = LazyLock::new(|| Regex::new(r"(?-u)\.?\d[\w.]*([eE][+-]\d+)?|[A-Za-z_]\w*").ok());
+    static OPERAND: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"(?-u)\.?\d[\w.]*([eE][+-]\d+)?|[A-Za-z_]\w*").ok());
     let plain = OPERAND.as_ref()?.replace_all(text, " 1.5 ");
-    let outcome = catch_unwind(AssertUnwindSafe(|| expr::compile(&plain).map(|_| expr::eval(&plain, &expr::Context::default())))).ok()?;
+    let outcome = catch_unwind(AssertUnwindSafe(|| {
+        expr::compile(&plain).map(|_| expr::eval(&plain, &expr::Context::default()))
+    }))
+    .ok()?;
     match outcome {
         Err(_) => Some(("the formula does not parse".into(), "check its operators and brackets".into())),
-        Ok(Ok(expr::Value::Bool(_))) => Some(("the formula gives a boolean, and KEDA needs a number".into(), "write `condition ? a : b`".into())),
+        Ok(Ok(expr::Value::Bool(_))) => Some((
+            "the formula gives a boolean, and KEDA needs a number".into(),
+            "write `condition ? a : b`".into(),
+        )),
         Ok(_) => None,
     }
 }
@@ -73,7 +115,16 @@ mod tests {
     #[test]
     fn only_what_is_certainly_refused_is_reported() {
         let names = ["rps", "lag"];
-        for formula in ["(rps + lag) / 2", "-rps * .5 + 1e3 - +lag", "rps ** 2", "max(rps, lag)", "rps > 2 ? lag : 1", "let x = rps; x * 2", "rps ?? lag", "count([rps, lag], {# > 1})"] {
+        for formula in [
+            "(rps + lag) / 2",
+            "-rps * .5 + 1e3 - +lag",
+            "rps ** 2",
+            "max(rps, lag)",
+            "rps > 2 ? lag : 1",
+            "let x = rps; x * 2",
+            "rps ?? lag",
+            "count([rps, lag], {# > 1})",
+        ] {
             assert_eq!(refusal(formula, &names), None, "{formula}");
         }
         for formula in ["rps + * lag", "(rps + lag", "rps lag", "rps > lag", "rps + load", "max(rps, lags)"] {

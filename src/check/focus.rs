@@ -1,0 +1,77 @@
+//! Which units of a world are examined, and which of their findings are reported.
+
+use rustc_hash::FxHashSet;
+
+use super::inputs::Part;
+use crate::deploy::{Mentions, Store, Unit};
+use crate::model::{Object, Target};
+use crate::source::FileId;
+
+pub struct Focus<'a> {
+    /// Rendered, in the world's order.
+    pub units: Vec<&'a Unit>,
+    named: Option<&'a FxHashSet<FileId>>,
+    /// For each unit of the world: a named file is one of its kustomizations or patches.
+    is_instructed: Vec<bool>,
+}
+
+impl<'a> Focus<'a> {
+    pub fn new(store: &Store, part: &'a Part) -> Self {
+        let world = &part.world;
+        let wanted = if world.checks_every_kind() { Mentions::all() } else { Mentions::SUBJECT };
+        let Some(named) = &part.named else {
+            let units = world.render_where(store, |unit| unit.mentions.intersects(wanted));
+            return Focus { units, named: None, is_instructed: Vec::new() };
+        };
+        let reads_named = world.readers(named, false);
+        let reach = Reach::of(&world.render_where(store, |unit| reads_named[unit.position]));
+        let may_matter = |unit: &Unit| reach.is_relevant && unit.mentions.intersects(Mentions::SUBJECT);
+        let mut units = world.render_where(store, |unit| reads_named[unit.position] || may_matter(unit));
+        units.retain(|unit| reads_named[unit.position] || reach.touches(unit));
+        Focus { units, named: Some(named), is_instructed: world.readers(named, true) }
+    }
+
+    /// Whether all of the unit is reported because a named file shapes it.
+    pub fn is_instructed(&self, unit: &Unit) -> bool {
+        self.is_instructed.get(unit.position) == Some(&true)
+    }
+
+    /// Whether something of `unit` that is written in `files` belongs in the report.
+    pub fn reports(&self, unit: Option<&Unit>, mut files: impl Iterator<Item = FileId>) -> bool {
+        self.named.is_none_or(|named| {
+            files.any(|file| named.contains(&file)) || unit.is_some_and(|it| self.is_instructed(it))
+        })
+    }
+}
+
+/// What another unit must share with these for one of its findings to have a label in them.
+struct Reach<'a> {
+    is_relevant: bool,
+    has_stack: bool,
+    namespaces: FxHashSet<Option<&'a str>>,
+    names: FxHashSet<&'a str>,
+    directories: FxHashSet<&'a std::ffi::OsStr>,
+}
+
+impl<'a> Reach<'a> {
+    fn of(units: &[&'a Unit]) -> Self {
+        let objects = || units.iter().flat_map(|unit| unit.objects());
+        Reach {
+            is_relevant: objects().any(Object::is_manifest),
+            has_stack: units.iter().any(|unit| unit.mentions.intersects(Mentions::STACK | Mentions::CRD)),
+            namespaces: objects().map(Object::namespace).collect(),
+            names: objects().map(Object::name).collect(),
+            directories: units.iter().map(|unit| unit.directory.as_os_str()).collect(),
+        }
+    }
+
+    fn touches(&self, unit: &Unit) -> bool {
+        let is_near = |autoscaler: &Object| {
+            self.namespaces.contains(&autoscaler.namespace())
+                || Target::of(autoscaler).is_some_and(|target| self.names.contains(target.name))
+        };
+        (self.has_stack && unit.mentions.contains(Mentions::STACK))
+            || self.directories.contains(unit.directory.as_os_str())
+            || unit.objects().iter().filter(|object| object.kind.is_autoscaler()).any(is_near)
+    }
+}

@@ -1,0 +1,98 @@
+//! A draft, with the rule that made it and the field that it is about.
+
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+use crate::finding::Severity;
+use crate::rules::{self, Check, Draft, Masking, Rule};
+use crate::source::Span;
+use crate::yaml::{Node, Step};
+
+pub struct Hit {
+    pub rule: &'static Rule,
+    pub draft: Draft,
+    /// From the object's root.
+    pub path: Vec<Step>,
+}
+
+/// In the registry's order.
+pub static CHECKS: LazyLock<Vec<(&Rule, &Check)>> = LazyLock::new(|| {
+    rules::all().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check))).collect()
+});
+
+impl Hit {
+    pub fn new(rule: &'static Rule, draft: Draft) -> Hit {
+        Hit { rule, draft, path: Vec::new() }
+    }
+
+    /// Offers every check to `run`, which runs those of its stage.
+    pub fn gather(mut run: impl FnMut(&Check, &mut Vec<Draft>)) -> Vec<Hit> {
+        let (mut hits, mut drafts) = (Vec::new(), Vec::new());
+        for &(rule, check) in CHECKS.iter() {
+            run(check, &mut drafts);
+            if !drafts.is_empty() {
+                hits.extend(drafts.drain(..).map(|draft| Hit::new(rule, draft)));
+            }
+        }
+        hits
+    }
+
+    pub fn severity(&self) -> Severity {
+        self.draft.severity.unwrap_or(self.rule.severity)
+    }
+
+    pub fn masks_value(&self) -> bool {
+        match self.draft.masking {
+            Masking::OnError => self.severity() == Severity::Error,
+            Masking::Always => true,
+            Masking::Never => false,
+        }
+    }
+
+    /// The primary one first.
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
+        std::iter::once(self.draft.span).chain(self.draft.related.iter().map(|(span, _)| *span))
+    }
+}
+
+/// Fills in each hit's path in one walk of the tree: by its node, or else by its text.
+pub fn find_paths(root: &Node, hits: &mut [Hit]) {
+    if hits.is_empty() {
+        return;
+    }
+    let mut by_node: FxHashMap<usize, Option<Vec<Step>>> =
+        hits.iter().filter_map(|hit| Some((hit.draft.node?, None))).collect();
+    let mut by_text: FxHashMap<Span, Option<Vec<Step>>> =
+        hits.iter().map(|hit| (hit.draft.span, None)).collect();
+    root.visit(&mut Vec::new(), &mut |node, path| {
+        let note =
+            |found: Option<&mut Option<_>>| found.map(|it| _ = it.get_or_insert_with(|| path.to_vec()));
+        note(by_node.get_mut(&node.address()));
+        note(by_text.get_mut(&node.head()));
+        note(by_text.get_mut(&node.key_span));
+    });
+    for hit in hits {
+        let of_node = hit.draft.node.and_then(|address| by_node[&address].as_ref());
+        let to_node = of_node.or(by_text[&hit.draft.span].as_ref());
+        hit.path = to_node.into_iter().flatten().chain(&hit.draft.steps).cloned().collect();
+    }
+}
+
+/// One cause gives one finding: a rule's error stands alone at its text, and nothing is said twice.
+pub fn drop_echoes(hits: &mut Vec<Hit>) {
+    if hits.len() < 2 {
+        return;
+    }
+    let mut errors = FxHashMap::default();
+    let mut said = rustc_hash::FxHashSet::default();
+    hits.retain(|hit| {
+        let Draft { span, steps, partner, message, .. } = &hit.draft;
+        let place = (*span, crate::yaml::path_text(steps));
+        let is_echo = partner.is_none() && errors.get(&place).is_some_and(|&rule| rule != hit.rule.id);
+        if hit.severity() == Severity::Error && partner.is_none() {
+            errors.entry(place).or_insert(hit.rule.id);
+        }
+        !is_echo && said.insert((hit.rule.id, *span, *partner, message.clone()))
+    });
+}

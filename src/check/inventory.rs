@@ -1,0 +1,144 @@
+//! What scales what.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::Checker;
+use super::judge::locate;
+use super::pass::Pass;
+use crate::model::{Bound, Kind, Policy, Resource, Scaler, Vpa};
+use crate::rules::{Around, colliding_resources};
+use crate::yaml::Node;
+
+const UNKNOWN: &str = "?";
+
+/// One autoscaled workload of one unit.
+#[derive(Debug, Default, Serialize)]
+pub struct Row {
+    pub unit: String,
+    pub namespace: String,
+    pub kind: String,
+    pub name: String,
+    pub vertical: Vec<Vertical>,
+    pub horizontal: Vec<Horizontal>,
+    pub collides: bool,
+    /// The resources that a VPA sets and a horizontal scaler measures against.
+    pub collides_on: Vec<&'static str>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Vertical {
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    pub mode: String,
+    pub controlled_resources: Vec<&'static str>,
+    pub bounds: Vec<Bounds>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Bounds {
+    pub container: String,
+    pub resource: &'static str,
+    pub min: Option<String>,
+    pub max: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Horizontal {
+    pub kind: String,
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    pub min_replicas: Option<i64>,
+    pub max_replicas: Option<i64>,
+    pub metrics: Vec<String>,
+}
+
+pub fn rows(pass: &Pass) -> Vec<Row> {
+    let members = pass.members();
+    let seen = pass.look_around(&members, |around| row_seen_from(pass, around));
+    let mut rows: BTreeMap<_, Row> = BTreeMap::new();
+    for row in seen.into_iter().flatten().flatten() {
+        let key = (row.unit.clone(), row.namespace.clone(), row.name.clone(), row.kind.to_lowercase());
+        rows.entry(key).or_insert(row);
+    }
+    rows.into_values().collect()
+}
+
+/// Each autoscaler of a workload sees the same row, and the first of them gives it.
+fn row_seen_from(pass: &Pass, around: &Around) -> Option<Row> {
+    let (checker, target) = (pass.checker, around.target?);
+    let mut all: Vec<_> = around.partners.iter().copied().chain([around.placed]).collect();
+    all.sort_by_key(|it| (it.object.kind != Kind::Vpa, it.unit.position, it.order));
+    let is_reported =
+        pass.focus.reports(Some(around.placed.unit), all.iter().map(|it| it.object.origin().file));
+    if !is_reported || !all[0].is(&around.placed) {
+        return None;
+    }
+    let vpas = || all.iter().filter(|it| it.object.kind == Kind::Vpa).map(|it| Vpa::new(it.object));
+    let scalers = || all.iter().filter_map(|it| Scaler::of(it.object));
+    let collisions: Vec<Resource> = vpas().flat_map(|vpa| colliding_resources(&vpa, around)).collect();
+    Some(Row {
+        unit: around.placed.unit.title(&checker.base),
+        namespace: all.iter().find_map(|it| it.object.namespace()).unwrap_or_default().into(),
+        kind: target.kind.into(),
+        name: target.name.into(),
+        vertical: vpas().map(|vpa| vertical(checker, &vpa, around)).collect(),
+        horizontal: scalers().map(|scaler| horizontal(checker, &scaler)).collect(),
+        collides: !collisions.is_empty(),
+        collides_on: Resource::ALL
+            .into_iter()
+            .filter(|it| collisions.contains(it))
+            .map(Resource::name)
+            .collect(),
+    })
+}
+
+fn shown(node: &Node) -> String {
+    node.scalar_text().map_or(UNKNOWN.into(), Into::into)
+}
+
+fn vertical<'a>(checker: &Checker, vpa: &Vpa<'a>, around: &Around<'a>) -> Vertical {
+    let mut policies: Vec<Policy> = around.governed(vpa).map(|(_, policy)| policy).collect();
+    if policies.is_empty() {
+        policies = vpa.possible_policies();
+    }
+    let is_controlled = |resource: &Resource| policies.iter().any(|policy| policy.controls(*resource));
+    let bounds_of = |policy: Policy<'a>| {
+        Resource::ALL.into_iter().filter_map(move |resource| {
+            let [min, max] = [Bound::Min, Bound::Max]
+                .map(|bound| policy.0.get(bound.field())?.get(resource.name()).map(shown));
+            let container = shown(policy.name_node()?);
+            (min.is_some() || max.is_some()).then(|| Bounds {
+                container,
+                resource: resource.name(),
+                min,
+                max,
+            })
+        })
+    };
+    let location = locate(checker, vpa.object.origin());
+    Vertical {
+        name: vpa.object.name().into(),
+        file: location.file,
+        line: location.line,
+        mode: vpa.mode_node().map_or("Recreate".into(), shown),
+        controlled_resources: Resource::ALL.into_iter().filter(is_controlled).map(Resource::name).collect(),
+        bounds: vpa.policies().flat_map(bounds_of).collect(),
+    }
+}
+
+fn horizontal(checker: &Checker, scaler: &Scaler) -> Horizontal {
+    let location = locate(checker, scaler.object.origin());
+    Horizontal {
+        kind: scaler.object.kind_name().into(),
+        name: scaler.object.name().into(),
+        file: location.file,
+        line: location.line,
+        min_replicas: scaler.idle_replicas(),
+        max_replicas: scaler.max_replicas(),
+        metrics: scaler.metric_names().map(|name| name.map_or(UNKNOWN.into(), Into::into)).collect(),
+    }
+}

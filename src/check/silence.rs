@@ -1,0 +1,112 @@
+//! Comments and annotations that silence findings.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::hit::Hit;
+use super::ledger::{Case, Ledger};
+use crate::deploy::Store;
+use crate::model::Object;
+use crate::rules::input::unused_silence;
+use crate::source::{FileId, SourceFile, Span};
+
+const ANNOTATION: &str = "vpalint/ignore";
+static MARK: LazyLock<Finder> = LazyLock::new(|| Finder::new("vpalint:"));
+
+/// One rule id in a comment or an annotation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Silence<'a> {
+    pub rule: &'a str,
+    pub span: Span,
+}
+
+/// By the line that they apply to, counted from 0.
+type Comments<'a> = FxHashMap<usize, Vec<Silence<'a>>>;
+
+pub struct Silences<'a> {
+    store: &'a Store,
+    comments: FxHashMap<FileId, Comments<'a>>,
+    used: FxHashSet<Silence<'a>>,
+}
+
+impl<'a> Silences<'a> {
+    pub fn new(store: &'a Store) -> Self {
+        Silences { store, comments: FxHashMap::default(), used: FxHashSet::default() }
+    }
+
+    /// Also notes which silences are of use.
+    pub fn cover(&mut self, hit: &Hit, object: Option<&'a Object>) -> bool {
+        let Span { file, start, .. } = hit.draft.span;
+        let source = &self.store.file(file).source;
+        let comments = self.comments.entry(file).or_insert_with(|| in_comments(file, source));
+        let on_line = comments.get(&source.line_index(start as usize)).into_iter().flatten().copied();
+        let matching =
+            on_line.chain(object.into_iter().flat_map(in_annotation)).filter(|it| it.rule == hit.rule.id);
+        matching.map(|silence| self.used.insert(silence)).count() > 0
+    }
+
+    /// To be called once every hit was offered to `cover`.
+    pub fn unused(&self, ledger: &Ledger<'a>) -> Vec<Case<'a>> {
+        let files = ledger.files.iter().filter(|file| !file.content().is_template);
+        let comments = files.flat_map(|file| in_comments(file.id, &file.source).into_values().flatten());
+        let annotations = ledger
+            .objects
+            .iter()
+            .flat_map(|&(object, _)| in_annotation(object).map(move |it| (it, Some(object))));
+        let mut unused: Vec<_> = comments
+            .map(|it| (it, None))
+            .chain(annotations)
+            .filter(|(it, _)| !self.used.contains(it))
+            .collect();
+        let mut seen = FxHashSet::default();
+        unused.retain(|(silence, _)| seen.insert(*silence));
+        let cases = unused.chunk_by(|a, b| a.0.span == b.0.span).map(|group| {
+            let hit = |(it, _): &(Silence, _)| {
+                Hit::new(&unused_silence::RULE, unused_silence::draft(it.span, it.rule))
+            };
+            Case { unit: None, object: group[0].1, hits: group.iter().map(hit).collect() }
+        });
+        cases.collect()
+    }
+}
+
+fn in_annotation(object: &Object) -> impl Iterator<Item = Silence<'_>> {
+    let annotation = object.annotation(ANNOTATION).and_then(|node| Some((node.as_str()?, node.head())));
+    annotation.into_iter().flat_map(|(list, span)| ids(list).map(move |rule| Silence { rule, span }))
+}
+
+fn ids(list: &str) -> impl Iterator<Item = &str> {
+    list.split(|it: char| it == ',' || it.is_whitespace()).filter(|id| !id.is_empty())
+}
+
+/// A comment after text applies to its own line, and one that stands alone to the next line of text.
+pub fn in_comments(file: FileId, source: &SourceFile) -> Comments<'_> {
+    let text = source.text.as_str();
+    let mut comments = Comments::default();
+    let mut next_text_line = 0;
+    for at in MARK.find_iter(text.as_bytes()) {
+        let index = source.line_index(at);
+        let line = source.line_range(index);
+        let before = text[line.start..at].trim_end_matches([' ', '\t']);
+        let after = text[at + MARK.needle().len()..line.end].trim_start();
+        let list =
+            after.strip_prefix("ignore").and_then(|it| it.trim_start().strip_prefix('[')?.split_once(']'));
+        let Some((list, _)) = list.filter(|_| before.ends_with('#')) else { continue };
+        next_text_line = next_text_line.max(index);
+        while is_blank_or_comment(source, next_text_line) {
+            next_text_line += 1;
+        }
+        comments.entry(next_text_line).or_default().extend(ids(list).map(|rule| {
+            let start = rule.as_ptr().addr() - text.as_ptr().addr();
+            Silence { rule, span: Span::new(file, start..start + rule.len()) }
+        }));
+    }
+    comments
+}
+
+fn is_blank_or_comment(source: &SourceFile, index: usize) -> bool {
+    let line = source.line_range(index);
+    line.start < source.text.len() && source.text[line].trim_start().chars().next().is_none_or(|it| it == '#')
+}

@@ -1,0 +1,81 @@
+//! `vpalint schema generate`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use super::arguments::Generate;
+use super::job::read_stdin;
+use super::{Exit, say};
+use crate::config::Error;
+use crate::fix::write_atomically;
+use crate::schema::generate::{self, Files};
+use crate::source::{Listing, SourceFile, Walk, paths, read_bytes};
+use crate::suggest::counted;
+
+pub fn run(request: &Generate) -> Result<Exit, Error> {
+    let stdin = [PathBuf::from("-")];
+    let mut files = Files::new();
+    for input in if request.inputs.is_empty() { &stdin } else { request.inputs.as_slice() } {
+        let mut found = Files::new();
+        for path in files_in(input)? {
+            let schemas = generate::from_text(&read(&path)?, request.facts_only);
+            found.extend(schemas.map_err(|why| Error::about(path.display(), why))?);
+        }
+        if found.is_empty() {
+            let why = "it holds no apiextensions.k8s.io/v1 CustomResourceDefinition and no OpenAPI v3 kind";
+            return Err(Error::about(input.display(), why));
+        }
+        files.extend(found);
+    }
+    // A checkout may have given the files other line ends.
+    let is_current =
+        |path: &Path, json: &str| SourceFile::read(path).is_ok_and(|old| old.lines().eq(json.lines()));
+    let all = files.iter().map(|(name, json)| (request.out.join(name), json));
+    let stale: Vec<_> = all.filter(|(path, json)| !is_current(path, json)).collect();
+    if request.check {
+        stale.iter().for_each(|(path, _)| say(&format!("{} is missing or stale", path.display())));
+        return Ok(if stale.is_empty() { Exit::Passed } else { Exit::Failed });
+    }
+    for (path, json) in &stale {
+        let written = fs::create_dir_all(paths::directory_of(path))
+            .and_then(|()| write_atomically(path, json.as_bytes()));
+        written.map_err(|error| Error::about(path.display(), error))?;
+    }
+    say(&format!(
+        "{} in {}, {} of them written.",
+        counted(files.len(), "schema"),
+        request.out.display(),
+        stale.len()
+    ));
+    Ok(Exit::Passed)
+}
+
+fn read(path: &Path) -> Result<String, Error> {
+    let failed = |why: &dyn std::fmt::Display| Error::about(path.display(), why);
+    let text = if path == Path::new("-") {
+        SourceFile::decode(&read_stdin()?)
+    } else if paths::is_descriptor(path) {
+        SourceFile::decode(
+            &fs::File::open(path).and_then(|file| read_bytes(file, 0)).map_err(|error| failed(&error))?,
+        )
+    } else {
+        SourceFile::read(path)
+    };
+    text.map_err(|error| failed(&error))
+}
+
+fn files_in(input: &Path) -> Result<Vec<PathBuf>, Error> {
+    if !input.is_dir() {
+        return Ok(vec![input.into()]);
+    }
+    let listings = Mutex::new(Vec::new());
+    let visit = |listing: Listing| listings.lock().unwrap_or_else(PoisonError::into_inner).push(listing);
+    Walk { use_gitignore: false, is_excluded: &|_, _| false, visit: &visit }.run(input);
+    let mut found = Vec::new();
+    for Listing { directory, files } in listings.into_inner().unwrap_or_else(PoisonError::into_inner) {
+        found.extend(files.map_err(|error| Error::about(directory.display(), error))?);
+    }
+    found.sort();
+    Ok(found)
+}

@@ -1,0 +1,122 @@
+//! What one call checks: its inputs, grouped by the config file that holds for them.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::options::Options;
+use crate::check::{Checker, Texts};
+use crate::config::{Config, Error, Input};
+use crate::config_file::Settings;
+use crate::finding::Report;
+use crate::source::{paths, read_bytes};
+
+/// A run shows its progress only once it has taken this long.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+pub struct Job {
+    pub base: PathBuf,
+    pub groups: Vec<(Settings, Vec<Input>)>,
+}
+
+impl Job {
+    pub fn new(given: &[PathBuf], stdin_filename: Option<&Path>, options: &Options) -> Result<Job, Error> {
+        let base = Config::default().base()?;
+        let mut paths: Vec<&Path> =
+            given.iter().map(PathBuf::as_path).filter(|it| *it != Path::new("-")).collect();
+        let reads_stdin =
+            paths.len() < given.len() || stdin_filename.is_some() || (given.is_empty() && is_stdin_piped());
+        if given.is_empty() && !reads_stdin {
+            paths.push(".".as_ref());
+        }
+        let mut inputs: Vec<Input> = paths.into_iter().map(|path| Input::Path(path.into())).collect();
+        if reads_stdin {
+            let bytes = read_stdin()?;
+            inputs.push(match stdin_filename {
+                Some(path) => Input::Buffer { path: path.into(), bytes },
+                None => Input::Stream { name: "stdin".into(), bytes },
+            });
+        }
+        let mut groups: BTreeMap<Option<PathBuf>, Vec<Input>> = BTreeMap::new();
+        for input in inputs {
+            let place = match &input {
+                Input::Path(path) | Input::Buffer { path, .. } if !paths::is_descriptor(path) => {
+                    paths::resolve(&base, path)
+                }
+                _ => base.clone(),
+            };
+            groups.entry(options.config_path(&place, &base)).or_default().push(input);
+        }
+        let with_settings =
+            |(path, inputs): (Option<PathBuf>, _)| Ok((options.settings(path.as_deref(), &base)?, inputs));
+        Ok(Job { groups: groups.into_iter().map(with_settings).collect::<Result<_, Error>>()?, base })
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.groups.iter().flat_map(|(_, inputs)| inputs)
+    }
+
+    pub fn load(&self, texts: &Texts) -> Result<Vec<Checker>, Error> {
+        self.load_with(texts, &|_| {})
+    }
+
+    fn load_with(&self, texts: &Texts, on_read: &(dyn Fn(usize) + Sync)) -> Result<Vec<Checker>, Error> {
+        let load = |(settings, inputs): &(Settings, Vec<Input>)| {
+            Checker::load(&settings.clone().into_config()?, inputs, texts, on_read)
+        };
+        self.groups.iter().map(load).collect()
+    }
+
+    /// The checkers come along so that the caller may exit without freeing them.
+    pub fn check(&self, texts: &Texts) -> Result<(Report, Vec<Checker>), Error> {
+        with_progress(|on_read| {
+            let checkers = self.load_with(texts, on_read)?;
+            Ok((checkers.iter().map(Checker::report).reduce(Report::merge).unwrap_or_default(), checkers))
+        })
+    }
+}
+
+pub fn read_stdin() -> Result<Vec<u8>, Error> {
+    read_bytes(io::stdin().lock(), 0).map_err(|error| Error::about("standard input", error))
+}
+
+/// A pipe or a file, and not a terminal or `/dev/null`.
+#[cfg(unix)]
+fn is_stdin_piped() -> bool {
+    use std::os::fd::AsFd;
+    use std::os::unix::fs::FileTypeExt;
+    let metadata = io::stdin().as_fd().try_clone_to_owned().and_then(|it| std::fs::File::from(it).metadata());
+    metadata.is_ok_and(|it| it.is_file() || it.file_type().is_fifo())
+}
+
+#[cfg(not(unix))]
+fn is_stdin_piped() -> bool {
+    !io::IsTerminal::is_terminal(&io::stdin())
+}
+
+fn with_progress<T>(work: impl FnOnce(&(dyn Fn(usize) + Sync)) -> T) -> T {
+    if !io::IsTerminal::is_terminal(&io::stderr()) {
+        return work(&|_| {});
+    }
+    let bar = ProgressBar::hidden();
+    let (finished, wait) = std::sync::mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        let bar = &bar;
+        scope.spawn(move || {
+            if wait.recv_timeout(PATIENCE) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+                let style = ProgressStyle::with_template("{spinner} checking {human_pos} files ({elapsed})");
+                style.into_iter().for_each(|style| bar.set_style(style));
+                bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
+                bar.enable_steady_tick(Duration::from_millis(100));
+                let _ = wait.recv();
+                bar.finish_and_clear();
+            }
+        });
+        let result = work(&|count| bar.inc(count as u64));
+        drop(finished);
+        result
+    })
+}

@@ -1,0 +1,93 @@
+//! The default command.
+
+use super::arguments::Lint;
+use super::job::Job;
+use super::{Exit, fixing, print_in, report_failures, say};
+use crate::check::Texts;
+use crate::config::{Baseline, Error, Input};
+use crate::config_file::Settings;
+use crate::finding::{Report, Severity};
+use crate::fix::write_atomically;
+use crate::report::{self, Format, View};
+use crate::source::paths;
+use crate::suggest::counted;
+
+pub fn run(lint: &Lint) -> Result<Exit, Error> {
+    if lint.unsafe_fixes && !(lint.fix || lint.diff) {
+        return Err(Error("--unsafe-fixes needs --fix or --diff".into()));
+    }
+    let mut job = Job::new(&lint.paths, lint.stdin_filename.as_deref(), &lint.options)?;
+    for (settings, _) in &mut job.groups {
+        settings.fail_on = lint.fail_on.or(settings.fail_on);
+        settings.min_severity = lint.min_severity.or(settings.min_severity);
+        settings.config.verbose = lint.verbose;
+        settings.config.list_all_resources = matches!(lint.output, Format::Junit | Format::Tap);
+        settings.baseline.take_if(|_| lint.write_baseline.is_some());
+    }
+    let (mut report, checkers) = job.check(&Texts::new())?;
+    // Freeing every tree would take a tenth of the run.
+    std::mem::forget(checkers);
+    if let Some(path) = &lint.write_baseline {
+        return write_baseline(&report, &paths::resolve(&job.base, path));
+    }
+    if lint.diff {
+        fixing::print_diff(&job, &report, lint.unsafe_fixes)?;
+    } else if lint.fix {
+        report = fixing::apply(&job, report, lint.unsafe_fixes)?;
+    }
+
+    let strictest = |of: fn(&Settings) -> Severity| {
+        job.groups.iter().map(|(it, _)| of(it)).fold(Severity::Error, Ord::min)
+    };
+    let fail_on = strictest(Settings::least_failing);
+    if lint.exit_on_error {
+        end_at_first_failure(&mut report, fail_on);
+    }
+    let view = View {
+        report: &report,
+        min_severity: strictest(Settings::least_shown),
+        fail_on,
+        is_verbose: lint.verbose,
+        has_summary_line: lint.summary,
+        is_stdin: job.inputs().all(|input| matches!(input, Input::Stream { .. })),
+    };
+    report.notes.iter().for_each(|note| say(note));
+    let trouble = report_failures(&report.failures);
+    if !lint.diff {
+        print_in(lint.color, |out| view.write(lint.output, out))?;
+        close(&view, lint.output);
+    }
+    Ok(trouble.unwrap_or(if view.fails() { Exit::Failed } else { Exit::Passed }))
+}
+
+/// What the format has no place for goes to standard error.
+fn close(view: &View, format: Format) {
+    match format {
+        Format::Pretty => {}
+        Format::Text | Format::Github if !view.has_summary_line => say(&report::summary(view)),
+        _ => report::no_autoscaler_note(&view.report.summary).into_iter().for_each(say),
+    }
+}
+
+/// The summary still counts everything: all of it was checked.
+fn end_at_first_failure(report: &mut Report, fail_on: Severity) {
+    let Some(first) = report.findings.iter().position(|finding| finding.severity >= fail_on) else { return };
+    report.findings.truncate(first + 1);
+    report.resources.retain_mut(|resource| {
+        let had_findings = !resource.findings.is_empty();
+        resource.findings.retain(|&index| index <= first);
+        !resource.findings.is_empty() || !had_findings
+    });
+}
+
+fn write_baseline(report: &Report, path: &std::path::Path) -> Result<Exit, Error> {
+    // A baseline with holes would fail the next run that can read everything.
+    if let Some(trouble) = report_failures(&report.failures) {
+        return Ok(trouble);
+    }
+    let json = Baseline::of(path, &report.findings).to_json().map_err(std::io::Error::from);
+    json.and_then(|json| write_atomically(path, json.as_bytes()))
+        .map_err(|error| Error::about(path.display(), error))?;
+    say(&format!("Recorded {} in the baseline.", counted(report.findings.len(), "finding")));
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,137 @@
+//! The command line. It is public for the binary's sake only, and no part of the library's API.
+
+mod arguments;
+mod fixing;
+mod generate;
+mod job;
+mod lint;
+mod options;
+mod spelling;
+
+use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
+
+use arguments::{Arguments, Command, InventoryFormat, RulesFormat};
+use clap::{CommandFactory, Parser};
+use codespan_reporting::term::termcolor::{BufferedStandardStream, ColorChoice};
+use job::Job;
+
+use crate::config::Error;
+use crate::report::{self, reference, visible, write_json};
+use crate::{lsp, rules};
+
+/// Room for the deepest nesting that the limits allow; only the part in use costs memory.
+const STACK_BYTES: usize = 32 << 20;
+
+enum Exit {
+    Passed = 0,
+    Failed = 1,
+    Trouble = 2,
+}
+
+pub fn main() -> ExitCode {
+    // A panic in a parser or a rule is caught, and reported as an error of its file.
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        std::panic::set_hook(Box::new(|_| {}));
+    }
+    let arguments = Arguments::parse_from(spelling::with_two_dashes(std::env::args_os()));
+    let crashed =
+        |_| Err(Error("internal error; please report it, with the output under RUST_BACKTRACE=1".into()));
+    let exit = std::panic::catch_unwind(|| run(arguments)).unwrap_or_else(crashed).unwrap_or_else(|error| {
+        complain(&error.to_string());
+        Exit::Trouble
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(arguments: Arguments) -> Result<Exit, Error> {
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(arguments.lint.threads.map_or(0, usize::from));
+    threads
+        .stack_size(STACK_BYTES)
+        .build_global()
+        .map_err(|error| Error::about("cannot start threads", error))?;
+    let Some(command) = arguments.command else { return lint::run(&arguments.lint) };
+    match command {
+        Command::Rules { output: RulesFormat::Text } => print_text(&reference::list()),
+        Command::Rules { output: RulesFormat::Markdown } => print_text(&reference::markdown()),
+        Command::Rules { output: RulesFormat::Json } => print(|out| write_json(&reference::json(), out)),
+        Command::Explain { rule } => print_text(&reference::explanation(rules::named(&rule).map_err(Error)?)),
+        Command::Inventory { paths, output, options } => {
+            let checkers = Job::new(&paths, None, &options)?.load(&Default::default())?;
+            let rows: Vec<_> = checkers.iter().flat_map(|checker| checker.inventory()).collect();
+            print(|out| match output {
+                InventoryFormat::Table => report::inventory::write(&rows, out),
+                InventoryFormat::Json => write_json(&serde_json::json!({"workloads": rows}), out),
+            })?;
+            Ok(report_failures(checkers.iter().flat_map(|checker| checker.failures()))
+                .unwrap_or(Exit::Passed))
+        }
+        Command::Render { paths, options } => {
+            let checkers = Job::new(&paths, None, &options)?.load(&Default::default())?;
+            let roots = checkers.iter().flat_map(|checker| checker.roots());
+            let json =
+                |unit: &crate::deploy::Unit| unit.objects().iter().map(|it| it.node.to_json()).collect();
+            let rendered: serde_json::Map<_, _> = roots.map(|(title, unit)| (title, json(unit))).collect();
+            print(|out| write_json(&rendered, out))
+        }
+        Command::Schema(arguments::SchemaCommand::Generate(request)) => generate::run(&request),
+        Command::Lsp { options, .. } => {
+            let base = crate::Config::default().base()?;
+            lsp::serve(&|directory| {
+                options.settings(options.config_path(directory, &base).as_deref(), &base)
+            })?;
+            Ok(Exit::Passed)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "vpalint", &mut script);
+            print(|out| out.write_all(&script))
+        }
+        Command::Man => print(|out| clap_mangen::Man::new(Arguments::command()).render(out)),
+    }
+}
+
+fn print_text(text: &str) -> Result<Exit, Error> {
+    print(|out| out.write_all(text.as_bytes()))
+}
+
+fn print(write: impl FnOnce(&mut BufferedStandardStream) -> io::Result<()>) -> Result<Exit, Error> {
+    print_in(clap::ColorChoice::Never, write)
+}
+
+/// A reader that has seen enough, as `head` has, is no error.
+fn print_in(
+    color: clap::ColorChoice,
+    write: impl FnOnce(&mut BufferedStandardStream) -> io::Result<()>,
+) -> Result<Exit, Error> {
+    let mut out = BufferedStandardStream::stdout(match color {
+        clap::ColorChoice::Always => ColorChoice::Always,
+        clap::ColorChoice::Auto if io::stdout().is_terminal() => ColorChoice::Auto,
+        _ => ColorChoice::Never,
+    });
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::about("cannot write the output", error))
+        }
+        _ => Ok(Exit::Passed),
+    }
+}
+
+/// To standard error, which may be closed as well.
+fn say(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", visible(line));
+}
+
+fn complain(message: &str) {
+    for (index, line) in message.lines().enumerate() {
+        say(&format!("{}{line}", if index == 0 { "vpalint: " } else { "  | " }));
+    }
+}
+
+/// `None` if there were none.
+fn report_failures(failures: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Option<Exit> {
+    failures.into_iter().fold(None, |_, (path, why)| {
+        complain(&format!("{}: {}", visible(path.as_ref()), why.as_ref()));
+        Some(Exit::Trouble)
+    })
+}

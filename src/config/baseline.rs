@@ -1,0 +1,96 @@
+//! Findings that a repository had when it adopted the gate.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::Error;
+use crate::finding::Finding;
+use crate::source::{SourceFile, paths};
+
+const FORMAT_VERSION: u64 = 1;
+
+/// The content of a baseline file.
+#[derive(Clone, Debug)]
+pub struct Baseline {
+    /// What file names start from, so that they hold in every clone and from every directory.
+    root: PathBuf,
+    counts: BTreeMap<Key, usize>,
+}
+
+/// Holds no line and no message, so an entry survives moved text and new wording.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Key {
+    file: String,
+    rule: String,
+    resource: String,
+    path: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    #[serde(flatten)]
+    key: Key,
+    count: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Stored<Findings> {
+    version: u64,
+    findings: Findings,
+}
+
+impl Baseline {
+    /// Reads a file that `--write-baseline` wrote. `path` must be absolute.
+    pub fn read(path: &Path) -> Result<Baseline, Error> {
+        let invalid = |why: &dyn std::fmt::Display| Error::about(format!("baseline {}", path.display()), why);
+        let text = SourceFile::read(path).map_err(|error| invalid(&error))?;
+        let json: serde_json::Value = serde_json::from_str(&text).map_err(|error| invalid(&error))?;
+        if let Some(version) = json["version"].as_u64().filter(|&it| it != FORMAT_VERSION) {
+            let why = format!("it has format version {version}, and this vpalint reads {FORMAT_VERSION}");
+            return Err(invalid(&why));
+        }
+        let stored = Stored::<Vec<Entry>>::deserialize(json).map_err(|error| invalid(&error))?;
+        let mut baseline = Baseline::of(path, &[]);
+        for Entry { key, count } in stored.findings {
+            let total = baseline.counts.entry(key).or_default();
+            *total = total.saturating_add(count);
+        }
+        Ok(baseline)
+    }
+
+    /// What a file at `path` would hold for these findings.
+    pub(crate) fn of(path: &Path, findings: &[Finding]) -> Baseline {
+        let directory = paths::directory_of(path);
+        let root = paths::checkout_root(directory).unwrap_or(directory).into();
+        let mut baseline = Baseline { root, counts: BTreeMap::new() };
+        for finding in findings {
+            *baseline.counts.entry(baseline.key(finding)).or_default() += 1;
+        }
+        baseline
+    }
+
+    pub(crate) fn to_json(&self) -> serde_json::Result<String> {
+        let findings: Vec<_> =
+            self.counts.iter().map(|(key, &count)| Entry { key: key.clone(), count }).collect();
+        Ok(serde_json::to_string_pretty(&Stored { version: FORMAT_VERSION, findings })? + "\n")
+    }
+
+    /// Uses up an entry for the finding, if one is left.
+    pub(crate) fn take(&mut self, finding: &Finding) -> bool {
+        let key = self.key(finding);
+        self.counts.get_mut(&key).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+    }
+
+    fn key(&self, finding: &Finding) -> Key {
+        let path = &finding.location.source.path;
+        let is_inside = path.starts_with(&self.root);
+        Key {
+            file: if is_inside { paths::display(path, &self.root) } else { finding.location.file.clone() },
+            rule: finding.rule.into(),
+            resource: finding.written_as.clone(),
+            path: finding.stable_path(),
+        }
+    }
+}

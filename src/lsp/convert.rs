@@ -1,0 +1,94 @@
+//! Findings in the protocol's terms. Its columns count UTF-16 units.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use gen_lsp_types as lsp;
+
+use crate::finding::{Finding, Fix, Location, Severity};
+use crate::source::SourceFile;
+
+pub type UriOf<'a> = &'a dyn Fn(&Path) -> Option<lsp::Uri>;
+
+pub fn range(source: &SourceFile, bytes: &std::ops::Range<usize>) -> lsp::Range {
+    let position = |offset| {
+        let line = source.line_index(offset);
+        let character = source.text[source.line_range(line).start..offset].encode_utf16().count();
+        lsp::Position { line: line as u32, character: character as u32 }
+    };
+    lsp::Range { start: position(bytes.start), end: position(bytes.end) }
+}
+
+pub fn offset(source: &SourceFile, position: lsp::Position) -> usize {
+    let line = source.line_range(position.line as usize);
+    let mut units = 0;
+    let is_past = |(_, character): &(usize, char)| {
+        units += character.len_utf16();
+        units > position.character as usize
+    };
+    source.text[line.clone()].char_indices().find(is_past).map_or(line.end, |(index, _)| line.start + index)
+}
+
+/// One at the finding, and one in each other file that has a part in it.
+pub fn diagnostics<'a>(finding: &'a Finding, uri_of: UriOf) -> Vec<(&'a Path, lsp::Diagnostic)> {
+    let related = finding.related.iter().map(|it| (&it.location, it.message.as_str()));
+    let labels: Vec<(&Location, &str)> =
+        std::iter::once((&finding.location, finding.message.as_str())).chain(related).collect();
+    let diagnostic = |index: usize| {
+        let others = labels.iter().enumerate().filter(|&(other, _)| other != index);
+        let related = others.filter_map(|(_, (at, message))| {
+            let location =
+                lsp::Location { uri: uri_of(&at.source.path)?, range: range(&at.source, &at.range) };
+            Some(lsp::DiagnosticRelatedInformation { location, message: message.to_string() })
+        });
+        let (at, label) = labels[index];
+        let (severity, message) = match (index, finding.severity) {
+            (0, Severity::Error) => (lsp::DiagnosticSeverity::Error, advised(finding)),
+            (0, Severity::Warning) => (lsp::DiagnosticSeverity::Warning, advised(finding)),
+            (0, Severity::Info) => (lsp::DiagnosticSeverity::Information, advised(finding)),
+            _ => (
+                lsp::DiagnosticSeverity::Information,
+                format!("{label}\n{}: {}", finding.location, finding.message),
+            ),
+        };
+        let diagnostic = lsp::Diagnostic {
+            range: range(&at.source, &at.range),
+            severity: Some(severity),
+            code: Some(lsp::Code::String(finding.rule.into())),
+            source: Some("vpalint".into()),
+            message: lsp::Message::String(message),
+            related_information: Some(related.collect()),
+            ..Default::default()
+        };
+        (at.source.path.as_path(), diagnostic)
+    };
+    let is_first_in_file =
+        |&index: &usize| labels[..index].iter().all(|(at, _)| at.file != labels[index].0.file);
+    (0..labels.len()).filter(is_first_in_file).map(diagnostic).collect()
+}
+
+fn advised(finding: &Finding) -> String {
+    let help = (!finding.help.is_empty()).then(|| format!("\nhelp: {}", finding.help));
+    finding.message.clone() + help.as_deref().unwrap_or_default()
+}
+
+pub fn quick_fix(fix: &Fix, diagnostic: lsp::Diagnostic, uri_of: UriOf) -> Option<lsp::CodeAction> {
+    let mut changes: HashMap<lsp::Uri, Vec<lsp::TextEdit>> = HashMap::new();
+    for edit in &fix.edits {
+        let at = &edit.location;
+        let change = lsp::TextEdit { range: range(&at.source, &at.range), new_text: edit.text.clone() };
+        changes.entry(uri_of(&at.source.path)?).or_default().push(change);
+    }
+    Some(lsp::CodeAction {
+        title: if fix.safe {
+            fix.title.clone()
+        } else {
+            format!("{} (changes what the cluster does)", fix.title)
+        },
+        kind: Some(lsp::CodeActionKind::QuickFix),
+        diagnostics: Some(vec![diagnostic]),
+        is_preferred: Some(fix.safe),
+        edit: Some(lsp::WorkspaceEdit { changes: Some(changes), ..Default::default() }),
+        ..Default::default()
+    })
+}

@@ -1,0 +1,83 @@
+//! SARIF 2.1.0.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::fingerprint::fingerprinted;
+use super::{View, advised, reference, write_json};
+use crate::finding::{Finding, Location, Severity};
+use crate::rules::{self, Rule};
+
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+
+pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
+    let failures = view.report.failures.iter();
+    let notifications =
+        failures.map(|(path, why)| json!({"level": "error", "message": message(&format!("{path}: {why}"))}));
+    let run = json!({
+        "tool": {"driver": {
+            "name": "vpalint",
+            "version": env!("CARGO_PKG_VERSION"),
+            "rules": rules::all().map(descriptor).collect::<Value>(),
+        }},
+        "invocations": [{
+            "executionSuccessful": view.report.failures.is_empty(),
+            "toolExecutionNotifications": notifications.collect::<Value>(),
+        }],
+        "columnKind": "unicodeCodePoints",
+        "results": fingerprinted(view).map(result).collect::<Value>(),
+    });
+    let schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+    write_json(&json!({"$schema": schema, "version": "2.1.0", "runs": [run]}), out)
+}
+
+fn descriptor(rule: &Rule) -> Value {
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.why},
+        "help": {"text": reference::explanation(rule), "markdown": reference::body(rule)},
+        "defaultConfiguration": {"level": level(rule.severity)},
+    })
+}
+
+fn result((finding, fingerprint): (&Finding, String)) -> Value {
+    let related = finding.related.iter().enumerate().map(|(id, related)| {
+        json!({"id": id, "physicalLocation": physical(&related.location), "message": message(&related.message)})
+    });
+    json!({
+        "ruleId": finding.rule,
+        "ruleIndex": rules::all().position(|rule| rule.id == finding.rule),
+        "level": level(finding.severity),
+        "message": message(&advised(finding)),
+        "locations": [{"physicalLocation": physical(&finding.location)}],
+        "relatedLocations": related.collect::<Value>(),
+        "partialFingerprints": {"vpalint/v1": fingerprint},
+        "properties": {"rejected": finding.rejected, "path": finding.path, "roots": finding.roots},
+    })
+}
+
+/// `[text](target)` would be a link.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace("](", "\\](")})
+}
+
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Info => "note",
+    }
+}
+
+fn physical(location: &Location) -> Value {
+    let uri = url::Url::from_file_path(Path::new(&location.file))
+        .map_or_else(|()| utf8_percent_encode(&location.file, ESCAPED_IN_PATHS).to_string(), Into::into);
+    let Location { line, column, end_line, end_column, .. } = location;
+    let region =
+        json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column});
+    json!({"artifactLocation": {"uri": uri}, "region": region})
+}
