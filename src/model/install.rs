@@ -87,6 +87,26 @@ impl Install {
         self.release.as_ref()?.value(role, "enabled").filter(|it| it.as_bool() == Some(false) && !is_supplied)
     }
 
+    /// The components whose images an unrendered template names. Nothing else is known of them.
+    pub fn from_template(text: &str) -> Option<Install> {
+        let runs = |role: &Role| {
+            let image = format!("vpa-{}", role.name());
+            text.lines().any(|line| line.contains("image:") && line.contains(&image))
+        };
+        let hidden = |role| Component {
+            role,
+            version: None,
+            enabled: None,
+            replicas: None,
+            replica_count: None,
+            flags: Vec::new(),
+            hides_flags: true,
+            elects_by_values: None,
+        };
+        let components: Vec<_> = Role::ALL.into_iter().filter(runs).map(hidden).collect();
+        (!components.is_empty()).then_some(Install { object: None, release: None, components })
+    }
+
     /// A Deployment that runs one of the three images.
     pub fn from_deployment(object: &Object) -> Option<Install> {
         let workload = (object.kind == Kind::Workload).then(|| Workload::new(object))?;

@@ -92,6 +92,5 @@ fn advised(finding: &Finding) -> String {
 }
 
 pub fn write_json(value: &impl serde::Serialize, out: &mut dyn io::Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
+    writeln!(out, "{}", visible::escaped_json(&serde_json::to_string_pretty(value)?))
 }

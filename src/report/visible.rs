@@ -8,17 +8,35 @@ use std::fmt::Write;
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        let is_layout =
-            matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
-        if (character.is_control() && character != '\t') || is_layout {
-            let _ = write!(shown, "{}", character.escape_default());
-        } else if character == '[' && (shown.ends_with("##") || shown.ends_with("##vso")) {
-            shown += "\\[";
+        match character {
+            _ if !is_active(character, &shown) => shown.push(character),
+            '[' => shown += "\\[",
+            _ => shown.extend(character.escape_default()),
+        }
+    }
+    shown
+}
+
+/// The same JSON value, with those characters as escapes. They occur only inside strings.
+pub fn escaped_json(json: &str) -> String {
+    let mut shown = String::with_capacity(json.len());
+    for character in json.chars() {
+        if character != '\n' && is_active(character, &shown) {
+            let _ = write!(shown, "\\u{:04x}", u32::from(character));
         } else {
             shown.push(character);
         }
     }
     shown
+}
+
+fn is_active(character: char, before: &str) -> bool {
+    match character {
+        '\t' => false,
+        '[' => before.ends_with("##") || before.ends_with("##vso"),
+        '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => true,
+        _ => character.is_control(),
+    }
 }
 
 /// For a file name that starts a line, where `::` would open a GitHub command.

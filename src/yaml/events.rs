@@ -53,6 +53,12 @@ fn feed(
         let bracketed = |is_flow| if is_flow { Style::Delimited } else { Style::Plain };
         match event.data {
             EventData::Scalar { anchor, tag, value, style, .. } => {
+                if style == ScalarStyle::DoubleQuoted
+                    && let Some(slash) = escaped_slash(&text[at.clone()])
+                {
+                    let slash = at.start + slash;
+                    return Err(builder.syntax_error("`\\/` is no escape in YAML; write `/`", slash..slash + 2));
+                }
                 let (resolved, style) = match (&tag, style) {
                     (Some(tag), _) => {
                         let resolved = resolve_tagged(tag, &value);
@@ -77,6 +83,12 @@ fn feed(
             EventData::DocumentEnd { .. } | EventData::StreamEnd => return Ok(()),
         }
     }
+}
+
+/// libyaml takes this escape, and the Go parsers of kubectl and kustomize do not.
+fn escaped_slash(quoted: &str) -> Option<usize> {
+    let is_escape = |&at: &usize| (at - quoted[..at].trim_end_matches('\\').len()).is_multiple_of(2);
+    quoted.match_indices("\\/").map(|(at, _)| at).find(is_escape)
 }
 
 fn is_forbidden(character: char) -> bool {

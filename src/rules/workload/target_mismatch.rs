@@ -100,7 +100,10 @@ fn near_miss(around: &Around, target: &Target) -> Option<Draft> {
     } else if scene.count_of_kind(placed, Kind::Workload) <= MOST_CANDIDATES {
         // A chart in another unit may well make a workload of a related name.
         let is_similar =
-            |it: &Placed| is_alike(it.object, target) && (it.is_in_unit_of(&placed) || !scene.has_charts);
+            |it: &Placed| match it.is_in_unit_of(&placed) {
+            true => is_alike(it.object, target) || is_prefixed_namesake(it.object, target),
+            false => is_alike(it.object, target) && !scene.has_charts,
+        };
         let has_own_vpa = |it: &Placed| {
             scene
                 .autoscalers_of(placed, it.object.name(), |other| other.object.kind == Kind::Vpa)
@@ -115,12 +118,19 @@ fn near_miss(around: &Around, target: &Target) -> Option<Draft> {
         );
     }
     candidates.retain(|it| it.kind == Kind::Workload && !it.uncertain && !it.name_node().unknown);
+    candidates.sort_by_key(|it| (it.name() != target.name, it.kind_name() != target.kind));
     candidates.iter().find_map(|candidate| describe(around, target, candidate))
 }
 
 fn is_alike(workload: &Object, target: &Target) -> bool {
     workload.kind_name() == target.kind
         && (is_typo(target.name, workload.name()) || differs_by_affix(target.name, workload.name()))
+}
+
+/// `shop-redis` for `redis`. Under another kind too, only this is close enough: words after a name
+/// make it another workload, as `redis-exporter` is.
+fn is_prefixed_namesake(workload: &Object, target: &Target) -> bool {
+    target.built_in().is_some() && target.name.strip_suffix(workload.name()).is_some_and(|it| it.ends_with('-'))
 }
 
 fn describe(around: &Around, target: &Target, candidate: &Object) -> Option<Draft> {
@@ -138,6 +148,9 @@ fn describe(around: &Around, target: &Target, candidate: &Object) -> Option<Draf
         ),
         (false, true, false) if is_alike(candidate, target) => {
             (target.name_node, format!("did you mean `{}`?", candidate.name()))
+        }
+        (false, false, false) if is_prefixed_namesake(candidate, target) => {
+            (target.name_node, format!("did you mean {} `{}`?", candidate.kind_name(), candidate.name()))
         }
         _ => return None,
     };

@@ -1,0 +1,3 @@
+resources: [../names]
+namePrefix: blue-
+configurations: [references.yaml]

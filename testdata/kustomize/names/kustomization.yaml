@@ -1,0 +1,4 @@
+resources: [../base]
+namespace: shop
+namePrefix: eu-
+nameSuffix: -v2

@@ -1,0 +1,200 @@
+# For each rule, changes to its failing example: [what the rule then says, old text, new text].
+# Further pairs make further changes. Old text is replaced where it first occurs, and `$` is the end.
+duplicate-key:
+  - [quiet, '    updateMode: "Off"', '    <<: {updateMode: "Off"}']
+  - [quiet, "kind: VerticalPodAutoscaler", "kind: Widget", autoscaling.k8s.io, example.com]
+yaml-syntax:
+  - [quiet, "containerName: *", "containerName: {{ .Values.name }} x"]
+unknown-field:
+  - [quiet, "  resourcePolicy:\n    controlledResources: [memory]", "sops: {version: 3.9.0}"]
+yaml-boolean-mode:
+  - [error, "Mode: Off", "Mode: no"]
+  - [quiet, "Mode: Off", "Mode: !!str Off"]
+  - [info, $, "# file: kustomization.yaml\nresources: [example.yaml]"]
+quantity-unquoted-float:
+  - [quiet, "0.5", "2.0"]
+api-version-removed:
+  - [warning, $, "# file: .vpalint.yaml\nvpa-version: 1.2"]
+  - [quiet, autoscaling.k8s.io/v1beta2, autoscaling.alibabacloud.com/v1beta1]
+feature-unavailable:
+  - [quiet, InPlace, InPlaceOrRecreate]
+  - [error, $, "# file: .vpalint.yaml\nvpa-version: 1.7"]
+  - [quiet, $, "# file: .vpalint.yaml\nfeature-gates: {InPlace: true}"]
+min-exceeds-max:
+  - [quiet, 1G, 1000Mi]
+  - [quiet, 1G, "${MAX}"]
+target-name-invalid:
+  - [error, web-*, shop/web]
+  - [quiet, web-*, '"${APP}"']
+target-kind-case:
+  - [warning, $, '  updatePolicy: {updateMode: "Off"}']
+  - [error, deployment, DEPLOYMENT, $, '  updatePolicy: {updateMode: "Off"}']
+target-kind-unsupported:
+  - [quiet, "v1, kind: Pod", "example.com/v1, kind: Cluster"]
+  - [quiet, "v1, kind: Pod", "apps/v1, kind: DaemonSet"]
+  - [error, "v1, kind: Pod", "v1, kind: Service"]
+target-api-version:
+  - [quiet, "kind: Rollout", "kind: Deployment"]
+  - [quiet, "kind: Rollout", "apiVersion: argoproj.io/v1, kind: Rollout"]
+  - [info, "kind: Rollout", "apiVersion: extensions/v1beta1, kind: Deployment"]
+container-name-pattern:
+  - [warning, app-*, "app,proxy"]
+  - [quiet, app-*, app-1]
+duplicate-container-policy:
+  - [quiet, "Name: app", "Name: app2"]
+  - [error, "Name: app", 'Name: "*"', "Name: app", 'Name: "*"']
+policy-no-inheritance:
+  - [quiet, "maxAllowed: {memory: 2Gi}", 'mode: "Off"']
+  - [quiet, "controlledValues: RequestsOnly", 'mode: "Off"']
+  - [quiet, RequestsOnly, RequestsAndLimits]
+  - [info, "controlledValues: RequestsOnly", "minAllowed: {memory: 1Gi}"]
+  - [quiet, "controlledValues: RequestsOnly", "maxAllowed: {cpu: 1}", $, "        controlledResources: [memory]"]
+unsupported-resource:
+  - [error, "maxAllowed: {Memory: 2Gi}", "controlledResources: [CPU]"]
+  - [info, $, "  recommenders: [{name: frugal}]"]
+controls-nothing:
+  - [warning, "controlledResources: []", 'mode: "Off"']
+  - [quiet, $, "      - containerName: app"]
+  - [quiet, $, "  startupBoost: {cpu: {type: Factor, factor: 2}}"]
+quantity-suspicious:
+  - [quiet, "512", "0"]
+  - [error, minAllowed, maxAllowed]
+  - [warning, "memory: 512", "cpu: 100"]
+  - [quiet, "512", 512m]
+ineffective-setting:
+  - [quiet, "[memory]", "[cpu, memory]"]
+  - [info, "cpu: 2, ", "", $, "  updatePolicy: {updateMode: Initial, minReplicas: 1}"]
+eviction-requirements-unsatisfiable:
+  - [quiet, "[memory]", "[cpu, memory]"]
+  - [quiet, "[memory]", "[cpu]"]
+startup-boost-ineffective:
+  - [quiet, 'mode: "Off"', "mode: Auto", $, '  updatePolicy: {updateMode: "Off"}']
+update-mode-auto:
+  - [quiet, "  updatePolicy:\n    updateMode: Auto", "  resourcePolicy: {containerPolicies: [{containerName: app, mode: Auto}]}"]
+update-mode-implicit:
+  - [quiet, $, "  updatePolicy: {updateMode: Initial}"]
+unknown-recommender:
+  - [quiet, "recommenders: [frugal]", "version: 1"]
+target-mismatch:
+  - [warning, "StatefulSet, name: web", "Deployment, name: wbe"]
+  - [warning, "StatefulSet, name: web", "Deployment, name: shop-web"]
+  - [warning, "StatefulSet, name: web", "StatefulSet, name: shop-web"]
+  - [quiet, "StatefulSet, name: web", "StatefulSet, name: web-cache"]
+  - [quiet, "StatefulSet, name: web", "Deployment, name: search"]
+  - [quiet, $, "---\n{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: web}}"]
+  - [quiet, $, "# file: other.yaml\nkind: {{ .kind }} x\nreplicas: 1"]
+target-not-found:
+  - [quiet, "name: web}\n  updatePolicy", "name: \"${APP}\"}\n  updatePolicy"]
+target-not-topmost:
+  - [quiet, web-7d4b9c8f6, standalone]
+cronjob-no-pod-labels:
+  - [quiet, $, "# file: kustomization.yaml\nresources: [example.yaml]\ncommonLabels: {app: report}"]
+selector-overlap:
+  - [info, "[{name: app,", "[{name: worker,"]
+  - [quiet, "{app: web, role: worker}", "{role: worker}"]
+container-not-found:
+  - [quiet, "Name: web", "Name: istio-proxy"]
+  - [quiet, "Name: web", "Name: mesh", $, "# file: .vpalint.yaml\ninjected-containers: [mesh]"]
+  - [quiet, "maxAllowed: {memory: 2Gi}", 'mode: "Off"']
+  - [warning, "Name: web", "Name: ap", "maxAllowed: {memory: 2Gi}", 'mode: "Off"']
+container-is-init:
+  - [quiet, "      initContainers:\n", ""]
+container-not-covered:
+  - [quiet, "containerName: app", 'containerName: "*"']
+replicas-below-min:
+  - [quiet, Recreate, Initial]
+  - [quiet, "replicas: 3", "replicas: 0"]
+  - [info, "  replicas: 3\n", ""]
+  - [warning, "    minReplicas: 4\n", "", "replicas: 3", "replicas: 1"]
+  - [quiet, "    minReplicas: 4\n", "", "replicas: 3", "replicas: 1", $, "# file: .vpalint.yaml\nmin-replicas: 1"]
+  - [quiet, Recreate, InPlaceOrRecreate, $, "# file: .vpalint.yaml\nin-place-skip-disruption-budget: true"]
+  # An updater in a template may have any flags.
+  - [quiet, "    minReplicas: 4\n", "", "replicas: 3", "replicas: 1", $, "# file: vpa/updater.yaml\nkind: Deployment\n{{ if .new }}\nimage: x/vpa-updater:1.2.1\n{{ end }}"]
+  - [quiet, $, "---\napiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: web}\nspec: {scaleTargetRef: {name: web}, triggers: [{type: nats, metadata: {}}]}"]
+pdb-blocks-eviction:
+  - [warning, "minAvailable: 3", "minAvailable: 70%"]
+  - [quiet, "minAvailable: 3", "minAvailable: 66%"]
+  - [warning, "minAvailable: 3", "maxUnavailable: 0"]
+  - [quiet, "  selector: {matchLabels: {app: web}}\n  minAv", "  minAv"]
+  - [info, "---", "  updatePolicy: {updateMode: InPlaceOrRecreate}\n---"]
+  - [quiet, "---", "  updatePolicy: {updateMode: Initial}\n---"]
+requests-only-capped:
+  - [info, minAllowed, maxAllowed]
+  - [quiet, RequestsOnly, RequestsAndLimits]
+  - [quiet, "limits:", "requests:"]
+limit-ratio:
+  - [quiet, 128Mi, 1Gi]
+  - [quiet, "maxAllowed: {memory: 2Gi}", "controlledValues: RequestsOnly"]
+limitrange-conflict:
+  - [quiet, "min: {memory: 256Mi}", "max: {memory: 64Mi}"]
+  - [error, maxAllowed, minAllowed, "min: {memory: 256Mi}", "max: {memory: 64Mi}"]
+  - [quiet, "{name: web}", "{name: web, namespace: a}", "{name: floor}", "{name: floor, namespace: b}"]
+pod-level-resources:
+  - [quiet, "---", "  updatePolicy: {updateMode: \"Off\"}\n---"]
+  - [quiet, "---", "  resourcePolicy: {containerPolicies: [{containerName: app, controlledResources: [cpu]}]}\n---"]
+in-place-qos-change:
+  - [quiet, InPlaceOrRecreate, Recreate]
+  - [quiet, $, "---\n{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{type: Container, defaultRequest: {cpu: 1}}]}}"]
+job-eviction:
+  - [quiet, "parallelism: 4", "parallelism: 1"]
+keda-trigger-invalid:
+  - [quiet, "type: cpu", "type: nats"]
+  - [quiet, "{value:", "{type: Utilization, value:", $, "# file: .vpalint.yaml\nkeda-version: 2.17"]
+  - [error, "{value:", "{type: Utilization, value:", $, "# file: .vpalint.yaml\nkeda-version: 2.18"]
+hpa-missing-request:
+  - [quiet, $, "          resources: {limits: {cpu: 1}}"]
+  - [quiet, $, "      resources: {requests: {cpu: 1}}"]
+  - [quiet, $, "---\n{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{type: Container, default: {cpu: 1}}]}}"]
+hpa-conflict:
+  - [warning, Recreate, Initial]
+  - [quiet, Recreate, '"Off"']
+  - [quiet, "maxReplicas: 10", "maxReplicas: 1"]
+  - [quiet, "Utilization, averageUtilization: 70", "AverageValue, averageValue: 1"]
+  - [warning, "---", "  resourcePolicy: {containerPolicies: [{containerName: \"*\", controlledValues: RequestsOnly}]}\n---"]
+  - [quiet, "---", "  resourcePolicy: {containerPolicies: [{containerName: \"*\", minAllowed: {cpu: 1}, maxAllowed: {cpu: 1000m}}]}\n---"]
+keda-conflict:
+  - [quiet, Utilization, AverageValue]
+  - [info, "Object\nmetadata: {name: web", "Object\nmetadata: {name: web, annotations: {autoscaling.keda.sh/paused: \"true\"}"]
+  - [warning, "Object\nmetadata: {name: web", "Object\nmetadata: {name: web, annotations: {autoscaling.keda.sh/paused-scale-in: \"true\"}"]
+hpa-shared-resource:
+  - [quiet, "---", "  updatePolicy: {updateMode: \"Off\"}\n---"]
+duplicate-target:
+  - [quiet, $, '  updatePolicy: {updateMode: "Off"}']
+  - [quiet, "{name: web}", "{name: web, namespace: a}", "{name: web-advice}", "{name: web-advice, namespace: b}"]
+multiple-horizontal-scalers:
+  - [quiet, "Autoscaler\nmetadata: {name: web", "Autoscaler\nmetadata: {name: web, annotations: {validations.keda.sh/hpa-ownership: \"false\"}"]
+  - [error, "{name: web}", "{name: web, annotations: {scaledobject.keda.sh/transfer-hpa-ownership: \"true\"}}"]
+  - [quiet, "{name: web}", "{name: web, annotations: {scaledobject.keda.sh/transfer-hpa-ownership: \"true\"}}", "  triggers", "  advanced: {horizontalPodAutoscalerConfig: {name: web}}\n  triggers"]
+install-no-recommender:
+  - [quiet, "enabled: false", 'enabled: "${ON}"']
+  - [quiet, "chart: vpa", "chart: goldilocks-extra"]
+install-updater-without-admission:
+  - [quiet, $, "    updater: {enabled: false}"]
+install-replicas-without-leader:
+  - [quiet, updater, admissionController]
+  - [quiet, "replicaCount: 2", "replicaCount: 2, extraArgs: {leader-elect: true}"]
+install-prometheus-address:
+  - [quiet, "storage: prometheus", "storage: checkpoint"]
+install-invalid-flag:
+  - [quiet, ": 95", ': "${PERCENTILE}"']
+install-invalid-value:
+  - [quiet, "replicas: 2", "podLabels: {a: b}"]
+crd-prunes-field:
+  - [info, "values:", "marker:"]
+  - [quiet, $, "              additionalProperties: {type: string}"]
+crd-untyped-preserve:
+  - [quiet, x-kubernetes-preserve-unknown-fields, x-kubernetes-int-or-string]
+karpenter-budget:
+  - [quiet, "0 24 * * mon-fri", '"@daily"']
+  - [error, "0 24", "0 9", ", duration: 8h", ""]
+  - [error, "0 24", "0 9", '"0"', "101%"]
+karpenter-duration:
+  - [quiet, 30d, Never]
+  - [error, 30d, 1.5h]
+karpenter-node-class:
+  - [quiet, generall, graphics]
+kro-unknown-reference:
+  - [quiet, spec.name, "schema.spec.names.map(it, it)[0]"]
+  - [quiet, spec.name, "string(size(schema.spec.name))"]
+kro-owns-namespace:
+  - [info, metadata.namespace, spec.name]

@@ -1,0 +1,36 @@
+use crate::support::{HPA, NOTHING, Repo, Run, VPA, vpa};
+
+#[test]
+fn entries_survive_moved_lines_and_let_new_findings_through() {
+    let repo = Repo::new(&[("apps/vpa.yaml", &vpa("Auto")), ("ci/.keep", "")]);
+    assert_eq!(repo.run("--write-baseline ci/baseline.json .").status, 0);
+    repo.write("apps/vpa.yaml", format!("# moved\n\n{}", vpa("Auto")));
+    assert_eq!(repo.found("--baseline ci/baseline.json ."), NOTHING);
+
+    let mut from_below = repo.command("--fail-on info --baseline ../ci/baseline.json vpa.yaml");
+    assert_eq!(Run::of(from_below.current_dir(repo.path.join("apps")).output().unwrap()).status, 0);
+
+    repo.write("apps/vpa.yaml", format!("{}---\n{}", vpa("Auto").replace("web", "api"), vpa("Auto")));
+    assert_eq!(repo.found("--baseline ci/baseline.json ."), ["update-mode-auto@apps/vpa.yaml:9"]);
+}
+
+/// Format version 1. It must open in every later release.
+const VERSION_1: &str = r#"{"version": 1, "findings": [{"file": "vpa.yaml", "rule": "hpa-conflict",
+  "resource": "VerticalPodAutoscaler/shop/web", "path": "spec.updatePolicy.updateMode", "count": 1}]}"#;
+
+#[test]
+fn an_entry_covers_only_as_many_findings_as_it_counts() {
+    let repo = Repo::new(&[("vpa.yaml", VPA), ("hpa.yaml", HPA), ("baseline.json", VERSION_1)]);
+    assert_eq!(repo.report("--baseline baseline.json .")["summary"]["baselined"], 1);
+    assert_eq!(repo.found("--baseline baseline.json ."), NOTHING);
+    repo.write("second.yaml", HPA.replacen("name: web", "name: second", 1));
+    assert!(repo.found("--baseline baseline.json .").contains(&"hpa-conflict@vpa.yaml:9".into()));
+}
+
+#[test]
+fn an_unusable_baseline_is_trouble() {
+    let repo = Repo::new(&[("newer.json", r#"{"version": 2}"#), ("other.json", "[]")]);
+    repo.run("--baseline newer.json .").assert_trouble("format version 2");
+    repo.run("--baseline other.json .").assert_trouble("other.json");
+    repo.run("--baseline gone.json .").assert_trouble("gone.json");
+}

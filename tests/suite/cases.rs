@@ -1,0 +1,36 @@
+//! Small repositories with the exact errors and warnings that they should give.
+
+use rayon::prelude::*;
+
+use crate::support::{NOTHING, Repo, findings, table, text};
+
+#[test]
+fn each_case_gives_exactly_its_findings() {
+    let rows = table("cases/expected.tsv");
+    let wrong = rows[1..].par_iter().filter_map(|row| {
+        let report = Repo::of_testdata(&format!("cases/{}", row[0])).report(&row[1]);
+        let mut got: Vec<_> = findings(&report).iter().map(|it| format!("{}@{}", text(&it["rule"]), text(&it["file"]))).collect();
+        let mut wanted: Vec<_> = row[2].split(' ').filter(|it| *it != "-").collect();
+        got.sort();
+        wanted.sort_unstable();
+        (got != wanted).then(|| format!("{}: {got:?}, not {wanted:?}", row[0]))
+    });
+    assert!(rows.len() > 80);
+    assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);
+}
+
+/// A hook that is given one file must see what a whole run says about it.
+#[test]
+fn a_named_file_gets_every_finding_with_a_label_in_it() {
+    let rows = table("cases/expected.tsv");
+    rows[1..].par_iter().filter(|row| row[1] == ".").for_each(|row| {
+        let repo = Repo::of_testdata(&format!("cases/{}", row[0]));
+        for finding in findings(&repo.report("--min-severity info .")) {
+            for label in finding["related"].as_array().unwrap().iter().chain([finding]) {
+                let alone = repo.report(&format!("--min-severity info {}", text(&label["file"])));
+                let is_same = |it: &serde_json::Value| ["rule", "file", "line", "severity"].iter().all(|key| it[key] == finding[key]);
+                assert!(findings(&alone).iter().any(is_same), "{}: {} lacks {finding}", row[0], label["file"]);
+            }
+        }
+    });
+}

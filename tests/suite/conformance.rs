@@ -1,0 +1,49 @@
+//! The verdicts of a real cluster.
+
+use std::fs;
+
+use rayon::prelude::*;
+use vpalint::{Config, Input, check};
+
+use crate::support::{NOTHING, root, table};
+
+fn verdict(config: &Config, input: Input) -> &'static str {
+    let report = check(config, &[input]).unwrap();
+    assert!(report.failures.is_empty(), "{:?}", report.failures);
+    if report.findings.iter().any(|finding| finding.rejected) { "reject" } else { "accept" }
+}
+
+fn stream(case: &str) -> Input {
+    Input::Stream { name: "stdin".into(), bytes: fs::read(root().join("testdata/conformance").join(case)).unwrap() }
+}
+
+#[test]
+fn every_recorded_verdict_is_matched() {
+    let rows = table("conformance/verdicts.tsv");
+    let is_wrong = |row: &&Vec<String>| {
+        let [case, input, gates, wanted, ..] = row.as_slice() else { panic!("{row:?}") };
+        let mut config = Config::default();
+        config.vpa_version = Some("1.7".parse().unwrap());
+        config.feature_gates = gates.split(',').filter(|it| *it != "-").map(|it| (it.into(), true)).collect();
+        config.no_context = true;
+        let file = Input::Path(root().join("testdata/conformance").join(case));
+        verdict(&config, stream(case)) != wanted || (input == "any" && verdict(&config, file) != wanted)
+    };
+    assert!(rows.len() > 600);
+    assert_eq!(rows[1..].par_iter().filter(is_wrong).map(|row| &row[0]).collect::<Vec<_>>(), NOTHING);
+}
+
+#[test]
+fn each_vpa_release_gives_its_own_verdict() {
+    let rows = table("conformance/vpa-versions.tsv");
+    let wrong = rows[1..].par_iter().flat_map_iter(|row| {
+        let is_wrong = |(version, wanted): &(&String, &String)| {
+            let mut config = Config::default();
+            config.vpa_version = Some(version.parse().unwrap());
+            verdict(&config, stream(&row[0])) != *wanted
+        };
+        rows[0].iter().zip(row).skip(1).filter(is_wrong).map(|(version, _)| format!("{} on {version}", row[0]))
+    });
+    assert!(rows.len() > 160);
+    assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);
+}

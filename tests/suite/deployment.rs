@@ -1,0 +1,73 @@
+//! Units, and where findings in them point.
+
+use serde_json::json;
+
+use crate::support::{HPA, NOTHING, Repo, VPA, places, vpa};
+
+#[test]
+fn a_finding_in_a_base_is_reported_once_with_its_roots() {
+    let repo = Repo::new(&[
+        ("base/vpa.yaml", &vpa("Sometimes")),
+        ("base/kustomization.yaml", "resources: [vpa.yaml]"),
+        ("a/kustomization.yaml", "resources: [../base]\nnamespace: a"),
+        ("b/kustomization.yaml", "resources: [../base]\nnamespace: b"),
+    ]);
+    let report = repo.report(".");
+    assert_eq!(places(&report), ["schema@base/vpa.yaml:9"]);
+    assert_eq!((&report["findings"][0]["roots"], &report["summary"]["invalid"]), (&json!(["a", "b"]), &json!(1)));
+}
+
+#[test]
+fn a_value_from_an_inline_patch_is_found_and_fixed_there() {
+    let kustomization = "resources: [vpa.yaml]\npatches:\n  - target: {name: web}\n    patch: |\n      - op: replace\n        \
+                         path: /spec/updatePolicy/updateMode\n        value: Auto\n";
+    let repo = Repo::new(&[("vpa.yaml", VPA), ("kustomization.yaml", kustomization)]);
+    let finding = &repo.report(".")["findings"][0];
+    assert_eq!([&finding["line"], &finding["column"], &finding["path"]], [&json!(7), &json!(16), &json!("spec.updatePolicy.updateMode")]);
+    repo.run("--fix .");
+    assert_eq!(repo.read("kustomization.yaml"), kustomization.replace("Auto", "Recreate"));
+}
+
+#[test]
+fn flux_substitutes_and_places_what_it_deploys() {
+    let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: web}\n\
+                spec:\n  path: ./apps/web\n  targetNamespace: shop\n  postBuild: {substitute: {MODE: Recreate}}\n";
+    let manifest = vpa("${MODE:=Initial}").replace("  namespace: shop\n", "");
+    let repo = Repo::new(&[("cluster/web.yaml", flux), ("apps/web/vpa.yaml", &manifest), ("scalers/hpa.yaml", HPA)]);
+    let report = repo.report(".");
+    assert_eq!(report["findings"][0]["rule"], "hpa-conflict", "{report:#}");
+    assert_eq!(report["findings"][0]["resource"]["namespace"], "shop");
+}
+
+#[test]
+fn a_named_file_has_its_project_as_context() {
+    let repo = Repo::new(&[("a/vpa.yaml", &vpa("Auto")), ("b/hpa.yaml", HPA)]);
+    assert_eq!(repo.found("b/hpa.yaml"), ["hpa-conflict@a/vpa.yaml:9"]);
+    assert_eq!(repo.found("--no-context b/hpa.yaml"), NOTHING);
+    assert_eq!(repo.found("b"), NOTHING);
+}
+
+#[test]
+fn verbose_says_what_is_unknown_and_skipped() {
+    let repo = Repo::new(&[
+        ("app/kustomization.yaml", "resources: [vpa.yaml, 'https://example.com/base']"),
+        ("app/vpa.yaml", VPA),
+        ("chart/vpa.yaml", &format!("{{{{ if .Values.on }}}}\n{VPA}{{{{ end }}}}\n")),
+    ]);
+    insta::assert_snapshot!("verbose", repo.run("--verbose .").stderr);
+}
+
+#[test]
+fn helm_output_names_its_template() {
+    let output = format!("---\n# Source: web/templates/hpa.yaml\n{HPA}---\n# Source: web/templates/vpa.yaml\n{VPA}");
+    let report = Repo::new(&[]).pipe("-o json", output).json();
+    assert_eq!(places(&report), ["hpa-conflict@web/templates/vpa.yaml:9"]);
+    assert_eq!(report["findings"][0]["rendered"], true);
+}
+
+#[test]
+fn a_missing_helm_is_a_clear_error() {
+    let repo = Repo::new(&[("web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")]);
+    let output = repo.command("--helm .").env("PATH", "").output().unwrap();
+    crate::support::Run::of(output).assert_trouble("--helm needs `helm` on PATH");
+}

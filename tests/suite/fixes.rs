@@ -1,0 +1,110 @@
+use std::fs;
+
+use rayon::prelude::*;
+
+use crate::rules::catalogue;
+use crate::support::{HPA, NOTHING, Repo, VPA, findings, text, vpa};
+
+fn untidy() -> String {
+    let policy = "  resourcePolicy:\n    containerpolicies:\n      - {containerName: é, mode: off, minAllowed: {cpu: 0.5}} # café\n";
+    vpa("'auto'").replace("k8s.io/v1", "k8s.io/v1beta2") + policy
+}
+
+fn tidy() -> String {
+    let policy = "  resourcePolicy:\n    containerPolicies:\n      - {containerName: é, mode: \"Off\", minAllowed: {cpu: \"0.5\"}} # café\n";
+    vpa("'Recreate'") + policy
+}
+
+#[test]
+fn safe_fixes_change_only_their_span_in_any_encoding() {
+    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();
+    let forms: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+        &|text| text.into(),
+        &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
+        &|text| utf16(text, u16::to_le_bytes),
+        &|text| utf16(text, u16::to_be_bytes),
+        &|text| text.chars().map(|it| it as u8).collect(),
+    ];
+    for save in forms {
+        let repo = Repo::new(&[]);
+        repo.write("vpa.yaml", save(&untidy()));
+        assert_eq!(repo.run("--fix .").status, 0);
+        assert_eq!(fs::read(repo.path.join("vpa.yaml")).unwrap(), save(&tidy()));
+        assert_eq!(repo.run("--fix .").stderr, "");
+    }
+}
+
+#[test]
+fn diff_changes_nothing() {
+    let repo = Repo::new(&[("vpa.yaml", &vpa("Off"))]);
+    let run = repo.run("--diff .");
+    assert!(run.stdout.starts_with("--- a/vpa.yaml\n+++ b/vpa.yaml\n"), "{run:?}");
+    assert!(run.stdout.ends_with("-    updateMode: Off\n+    updateMode: \"Off\"\n"), "{run:?}");
+    assert_eq!((run.status, repo.read("vpa.yaml")), (1, vpa("Off")));
+}
+
+#[test]
+fn an_unsafe_fix_waits_to_be_asked() {
+    let repo = Repo::new(&[("vpa.yaml", VPA), ("hpa.yaml", HPA)]);
+    assert_eq!(repo.found("--fix ."), ["hpa-conflict@vpa.yaml:9"]);
+    assert_eq!(repo.found("--fix --unsafe-fixes ."), NOTHING);
+    assert!(repo.read("vpa.yaml").contains("controlledResources: [memory]"));
+}
+
+#[test]
+fn each_fix_removes_its_finding_and_brings_no_error() {
+    let fixed = |rule: serde_json::Value| {
+        let repo = Repo::of_text(text(&rule["failing"]));
+        let is_own = |it: &&serde_json::Value| it["rule"] == rule["id"];
+        findings(&repo.report("--min-severity info .")).iter().filter(is_own).find(|it| it["fix"].is_object())?;
+        let left = repo.report("--fix --unsafe-fixes --min-severity info .");
+        assert!(!findings(&left).iter().any(|it| is_own(&it) || it["severity"] == "error"), "{left:#}");
+        Some(text(&rule["id"]).to_string())
+    };
+    let fixable: Vec<_> = catalogue().into_par_iter().filter_map(fixed).collect();
+    let wanted = "schema yaml-boolean-mode quantity-unquoted-float api-version-removed target-kind-case \
+                  update-mode-auto hpa-conflict keda-conflict crd-prunes-field crd-untyped-preserve";
+    assert_eq!(fixable.join(" "), wanted);
+}
+
+#[test]
+fn a_base_outside_the_given_path_is_left_alone() {
+    let repo = Repo::new(&[
+        ("base/vpa.yaml", &vpa("Auto")),
+        ("base/kustomization.yaml", "resources: [vpa.yaml]"),
+        ("prod/kustomization.yaml", "resources: [../base]"),
+    ]);
+    assert_eq!(repo.found("--fix prod"), ["update-mode-auto@base/vpa.yaml:9"]);
+    repo.pipe("--fix -", VPA).assert_trouble("standard input");
+}
+
+#[cfg(unix)]
+#[test]
+fn permissions_and_links_stay() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let repo = Repo::new(&[("outside/vpa.yaml", &vpa("Auto")), ("inside/.keep", "")]);
+    let (target, link) = (repo.path.join("outside/vpa.yaml"), repo.path.join("inside/vpa.yaml"));
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&target, &link).unwrap();
+    repo.run("--fix inside");
+    assert_eq!(repo.read("outside/vpa.yaml"), vpa("Auto"));
+    assert_eq!(repo.run("--fix .").status, 0);
+    assert_eq!(repo.read("outside/vpa.yaml"), VPA);
+    assert!(link.is_symlink());
+    assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+}
+
+/// A limit on file size fails the write as a full disk does, or kills the writer in the middle of it.
+#[cfg(unix)]
+#[test]
+fn a_failed_or_killed_write_leaves_the_old_file_whole() {
+    let manifest = vpa("Auto") + &"# padding\n".repeat(1000);
+    for (signal, status) in [("trap '' XFSZ;", Some(2)), ("", None)] {
+        let repo = Repo::new(&[("vpa.yaml", &manifest)]);
+        let script = format!("{signal} ulimit -c 0; ulimit -f 1; exec \"$0\" --fix .");
+        let mut shell = std::process::Command::new("sh");
+        let output = shell.args(["-c", &script, env!("CARGO_BIN_EXE_vpalint")]).current_dir(&repo.path).output().unwrap();
+        assert_eq!(output.status.code(), status);
+        assert_eq!(repo.read("vpa.yaml"), manifest);
+    }
+}

@@ -1,0 +1,15 @@
+use crate::support::{HPA, Repo, VPA};
+
+#[test]
+fn it_says_what_scales_what_in_each_unit() {
+    let repo = Repo::of_testdata("example");
+    insta::assert_snapshot!("table", repo.run("inventory .").stdout);
+    insta::assert_snapshot!("json", repo.run("inventory --output json apps/web/prod").stdout);
+}
+
+#[test]
+fn autoscalers_of_different_units_share_one_row() {
+    let rows = Repo::new(&[("a/hpa.yaml", HPA), ("b/vpa.yaml", VPA)]).run("inventory -o json .").json();
+    assert_eq!(rows["workloads"].as_array().unwrap().len(), 1);
+    assert_eq!(rows["workloads"][0]["collides_on"], serde_json::json!(["cpu"]));
+}

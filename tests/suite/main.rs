@@ -1,0 +1,20 @@
+//! Tests of the whole product, in one binary because linking is slow.
+
+mod baseline;
+mod cases;
+mod command_line;
+mod config;
+mod conformance;
+mod deployment;
+mod editor;
+mod fixes;
+mod formats;
+mod hostile;
+mod inventory;
+mod project;
+mod properties;
+mod rules;
+mod saved_forms;
+mod schemas;
+mod silences;
+mod support;

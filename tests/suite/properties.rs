@@ -1,0 +1,110 @@
+//! What holds for any input. The cases are the same on every run.
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use proptest::test_runner::RngSeed;
+use serde_json::Value;
+use vpalint::{Config, Input, Location, Report, check};
+
+use crate::rules::catalogue;
+use crate::support::{Repo, findings, text};
+
+fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() }
+}
+
+/// The failing examples that are one file.
+fn examples() -> Vec<String> {
+    let is_plain = |rule: &&Value| !["yaml-syntax", "input-limit", "duplicate-key", "unused-silence"].contains(&text(&rule["id"]));
+    let catalogue = catalogue();
+    catalogue.iter().filter(is_plain).map(|rule| text(&rule["failing"]).to_string()).filter(|it| !it.contains("# file")).collect()
+}
+
+fn damaged() -> impl Strategy<Value = String> {
+    let pieces = ["", "\n", "  ", "- ", ": ", "é", "𝄞", "\r", "\t", "{", "]", "\"", "&a ", "*a", "<<: ", "|\n", "~", "!!", "${x}", "\n---\n", "#", "-1", "1e99"];
+    let edits = prop::collection::vec((any::<Index>(), 0..6_usize, select(pieces.to_vec())), 1..4);
+    (select(examples()), edits).prop_map(|(mut text, edits)| {
+        for (at, length, piece) in edits {
+            let start = text.floor_char_boundary(at.index(text.len()));
+            text.replace_range(start..text.floor_char_boundary(start + length), piece);
+        }
+        text
+    })
+}
+
+fn report_on(bytes: &[u8]) -> Report {
+    let report = check(&Config::default(), &[Input::Stream { name: "stdin".into(), bytes: bytes.into() }]).unwrap();
+    assert!(report.failures.is_empty(), "{:?}", report.failures);
+    report
+}
+
+fn lies_in(text: &str, at: &Location) -> bool {
+    let text = text.replace("\r\n", "\n");
+    let lines: Vec<&str> = text.split(['\n', '\r']).collect();
+    // A span may end inside a CRLF.
+    let holds = |line: usize, column: usize| lines.get(line - 1).is_some_and(|it| column <= it.chars().count() + 2);
+    holds(at.line, at.column) && holds(at.end_line, at.end_column) && (at.line, at.column) <= (at.end_line, at.end_column)
+}
+
+/// Without positions.
+fn gist(report: &Value) -> Vec<String> {
+    let mut gist: Vec<_> = findings(report).iter().map(|it| format!("{} {} {}", it["rule"], it["severity"], it["path"])).collect();
+    gist.sort();
+    gist
+}
+
+proptest! {
+    #![proptest_config(seeded(400))]
+
+    #[test]
+    fn any_bytes_give_a_report(bytes in prop::collection::vec(any::<u8>(), 0..200)) {
+        prop_assert!(!report_on(&bytes).findings.is_empty());
+    }
+
+    #[test]
+    fn every_span_lies_inside_its_file(text in damaged()) {
+        for finding in report_on(text.as_bytes()).findings {
+            let related = finding.related.iter().map(|it| &it.location);
+            let edits = finding.fix.iter().flat_map(|fix| &fix.edits).map(|it| &it.location);
+            prop_assert!(related.chain(edits).chain([&finding.location]).all(|at| lies_in(&text, at)), "{finding:?}");
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn neither_file_order_nor_threads_matter(texts in prop::collection::vec(select(examples()), 40)) {
+        let repo = Repo::new(&[]);
+        let names: Vec<String> = (0..texts.len()).map(|index| format!("d{}/{index}.yaml", index % 13)).collect();
+        names.iter().zip(&texts).for_each(|(name, text)| repo.write(name, text));
+        let backward: Vec<&str> = names.iter().rev().map(String::as_str).collect();
+        let shown = |arguments: String| repo.run(&format!("-o json --min-severity info {arguments}")).stdout;
+        let whole = shown("-n 1 .".into());
+        prop_assert_eq!(&whole, &shown("-n 5 .".into()));
+        prop_assert_eq!(&whole, &shown(format!("-n 3 {}", backward.join(" "))));
+    }
+
+    #[test]
+    fn fixes_converge(text in prop_oneof![damaged(), select(examples())]) {
+        let repo = Repo::new(&[("a.yaml", &text)]);
+        let is_malformed = |arguments| repo.found(arguments).iter().any(|it| it.starts_with("yaml-syntax"));
+        prop_assert_eq!(is_malformed("."), is_malformed("--fix --unsafe-fixes ."));
+        let once = repo.read("a.yaml");
+        repo.run("--fix --unsafe-fixes .");
+        prop_assert_eq!(once, repo.read("a.yaml"));
+    }
+}
+
+#[test]
+fn an_equivalent_spelling_gives_the_same_findings() {
+    // These two are about the spelling itself.
+    for example in examples().iter().filter(|it| !it.contains(": Off") && !it.contains("0.5")) {
+        let documents: Vec<Value> = example.split("---\n").map(|it| serde_yaml::from_str(it).unwrap()).collect();
+        let json = documents.iter().map(|it| format!("{it:#}\n")).collect();
+        let flow = documents.iter().map(|it| format!("---\n# flow\n{it}\n")).collect();
+        let gist_of = |text: &String| gist(&Repo::new(&[("a.yaml", text)]).report("--min-severity info ."));
+        assert_eq!([gist_of(&json), gist_of(&flow)], [gist_of(example), gist_of(example)], "{example}");
+    }
+}

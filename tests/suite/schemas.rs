@@ -1,0 +1,68 @@
+use crate::support::{NOTHING, Repo, VPA, places};
+
+const CRD: &str = "apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: apps.example.com}
+spec:
+  group: example.com
+  scope: Namespaced
+  names: {kind: App, plural: apps}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            size: {type: integer, description: How many}
+";
+
+const APP: &str = "apiVersion: example.com/v1\nkind: App\nmetadata: {name: a}\nsize: big\n";
+
+#[test]
+fn generated_schemas_validate_and_go_stale() {
+    let repo = Repo::new(&[("crd.yaml", CRD), ("apps/a.yaml", APP)]);
+    assert_eq!(repo.run("schema generate crd.yaml --out out --check").status, 1);
+    assert_eq!(repo.pipe("schema generate --out out", CRD).status, 0);
+    assert_eq!(repo.run("schema generate crd.yaml --out out --check").status, 0);
+    assert_eq!(repo.found("--schema-location out apps"), ["schema@apps/a.yaml:4"]);
+    let template = "out/{{.Group}}/{{.ResourceKind}}_{{.ResourceAPIVersion}}.json";
+    assert_eq!(repo.found(&format!("--schema-location {template} apps")), ["schema@apps/a.yaml:4"]);
+    repo.write("crd.yaml", CRD.replace("integer", "string"));
+    assert_eq!(repo.run("schema generate crd.yaml --out out --check").status, 1);
+    repo.run("schema generate apps --out out").assert_trouble("holds no");
+}
+
+#[test]
+fn a_custom_resource_is_validated_by_a_crd_in_its_unit_or_under_crds() {
+    let repo = Repo::new(&[("crds/crd.yaml", CRD), ("apps/a.yaml", APP)]);
+    assert_eq!(repo.found("."), NOTHING);
+    assert_eq!(repo.found("--crds crds apps"), ["schema@apps/a.yaml:4"]);
+    repo.write("apps/crd.yaml", CRD);
+    assert_eq!(repo.found("apps"), ["schema@apps/a.yaml:4"]);
+}
+
+#[test]
+fn a_newer_kubernetes_softens_what_the_bundle_does_not_know() {
+    let pod = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\nnovelty: 1\nsops: {version: 3.9.0}\n";
+    let repo = Repo::new(&[("a.yaml", pod)]);
+    assert_eq!(repo.run("--schema-location default .").status, 1);
+    let report = repo.report("--schema-location default --kubernetes-version 1.99 .");
+    assert_eq!(places(&report), ["unknown-field@a.yaml:4"]);
+    assert_eq!(report["findings"][0]["severity"], "warning");
+}
+
+#[test]
+fn references_are_local_and_may_not_loop() {
+    let found = |schema: &str| {
+        let size = r#"{"definitions": {"size": {"type": "integer"}}}"#;
+        let repo = Repo::new(&[("s/app.json", schema), ("s/size.json", size), ("apps/a.yaml", APP), ("apps/b.yaml", VPA)]);
+        repo.found("--schema-location s/{{.ResourceKind}}.json apps")
+    };
+    let sized = |reference: &str| format!(r#"{{"properties": {{"size": {{"$ref": "{reference}"}}}}}}"#);
+    assert_eq!(found(&sized("size.json#/definitions/size")), ["schema@apps/a.yaml:4"]);
+    for broken in [sized("https://example.invalid/a.json"), sized("#/properties/size"), r##"{"allOf": [{"$ref": "#"}]}"##.into(), "{".into()] {
+        assert_eq!(found(&broken), ["missing-schema@apps/a.yaml:2"], "{broken}");
+    }
+}

@@ -1,0 +1,151 @@
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const VPA: &str = "apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata:
+  name: web
+  namespace: shop
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  updatePolicy:
+    updateMode: Recreate
+";
+
+pub const HPA: &str = "apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: web
+  namespace: shop
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  maxReplicas: 10
+  metrics:
+    - type: Resource
+      resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}
+";
+
+pub const NOTHING: [&str; 0] = [];
+
+pub fn vpa(mode: &str) -> String {
+    VPA.replace("Recreate", mode)
+}
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// The rows of a file in `testdata`, with its heading first.
+pub fn table(name: &str) -> Vec<Vec<String>> {
+    let text = fs::read_to_string(root().join("testdata").join(name)).unwrap();
+    text.lines().map(|line| line.split('\t').map(String::from).collect()).collect()
+}
+
+pub struct Repo {
+    _directory: TempDir,
+    pub path: PathBuf,
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Repo {
+    pub fn new(files: &[(&str, &str)]) -> Repo {
+        let directory = TempDir::new().unwrap();
+        let repo = Repo { path: dunce::canonicalize(directory.path()).unwrap(), _directory: directory };
+        fs::create_dir(repo.path.join(".git")).unwrap();
+        files.iter().for_each(|(name, text)| repo.write(name, text));
+        repo
+    }
+
+    /// Each `# file: NAME` line starts a file.
+    pub fn of_text(text: &str) -> Repo {
+        let text = format!("example.yaml\n{text}");
+        let files = text.split("# file: ").map(|file| file.split_once('\n').unwrap());
+        Repo::new(&files.filter(|(_, text)| !text.trim().is_empty()).collect::<Vec<_>>())
+    }
+
+    pub fn of_testdata(name: &str) -> Repo {
+        let (repo, source) = (Repo::new(&[]), root().join("testdata").join(name));
+        for entry in ignore::WalkBuilder::new(&source).standard_filters(false).build().map(Result::unwrap) {
+            if entry.path().is_file() {
+                repo.write(entry.path().strip_prefix(&source).unwrap(), fs::read(entry.path()).unwrap());
+            }
+        }
+        repo
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
+        let path = self.path.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path.join(name)).unwrap()
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_vpalint"));
+        command.args(arguments.split_whitespace()).current_dir(&self.path).env_remove("RUST_BACKTRACE");
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Run {
+        Run::of(self.command(arguments).output().unwrap())
+    }
+
+    pub fn pipe(&self, arguments: &str, input: impl AsRef<[u8]>) -> Run {
+        let mut child = self.command(arguments).stdin(Stdio::piped()).spawn().unwrap();
+        // A wrong call exits without reading.
+        let _ = child.stdin.take().unwrap().write_all(input.as_ref());
+        Run::of(child.wait_with_output().unwrap())
+    }
+
+    pub fn report(&self, arguments: &str) -> Value {
+        self.run(&format!("--output json {arguments}")).json()
+    }
+
+    /// `rule@file:line` for each finding that is shown.
+    pub fn found(&self, arguments: &str) -> Vec<String> {
+        places(&self.report(arguments))
+    }
+}
+
+pub fn findings(report: &Value) -> &[Value] {
+    report["findings"].as_array().unwrap()
+}
+
+pub fn places(report: &Value) -> Vec<String> {
+    findings(report).iter().map(|it| format!("{}@{}:{}", text(&it["rule"]), text(&it["file"]), it["line"])).collect()
+}
+
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is no string"))
+}
+
+impl Run {
+    pub fn of(output: std::process::Output) -> Run {
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        Run { status: output.status.code().expect("a signal ended it"), stdout, stderr }
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON in {self:?}"))
+    }
+
+    #[track_caller]
+    pub fn assert_trouble(&self, cause: &str) {
+        assert!(self.status == 2 && self.stderr.contains(cause), "wanted `{cause}`, got {self:?}");
+    }
+}
