@@ -22,7 +22,7 @@ feature-unavailable:
   - [quiet, $, "# file: .vpalint.yaml\nfeature-gates: {InPlace: true}"]
 min-exceeds-max:
   - [quiet, 1G, 1000Mi]
-  - [quiet, 1G, "${MAX}"]
+  - [quiet, 1G, '"${MAX}"']
 target-name-invalid:
   - [error, web-*, shop/web]
   - [quiet, web-*, '"${APP}"']
@@ -54,7 +54,7 @@ unsupported-resource:
   - [info, $, "  recommenders: [{name: frugal}]"]
 controls-nothing:
   - [warning, "controlledResources: []", 'mode: "Off"']
-  - [quiet, $, "      - containerName: app"]
+  - [quiet, "controlledResources: []", 'mode: "Off"', $, "      - containerName: app"]
   - [quiet, $, "  startupBoost: {cpu: {type: Factor, factor: 2}}"]
 quantity-suspicious:
   - [quiet, "512", "0"]

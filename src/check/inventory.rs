@@ -11,7 +11,7 @@ use crate::model::{Bound, Kind, Policy, Resource, Scaler, Vpa};
 use crate::rules::{Around, colliding_resources};
 use crate::yaml::Node;
 
-const UNKNOWN: &str = "?";
+
 
 /// One autoscaled workload of one unit.
 #[derive(Debug, Default, Serialize)]
@@ -96,11 +96,11 @@ fn row_seen_from(pass: &Pass, around: &Around) -> Option<Row> {
     })
 }
 
-fn shown(node: &Node) -> String {
-    node.scalar_text().map_or(UNKNOWN.into(), Into::into)
-}
+
 
 fn vertical<'a>(checker: &Checker, vpa: &Vpa<'a>, around: &Around<'a>) -> Vertical {
+    // A value with an error is unknown to the rules, and still has its text.
+    let shown = move |node: &Node| node.scalar_text().map_or_else(|| checker.store.text(node.span).into(), String::from);
     let mut policies: Vec<Policy> = around.governed(vpa).map(|(_, policy)| policy).collect();
     if policies.is_empty() {
         policies = vpa.possible_policies();
@@ -139,6 +139,6 @@ fn horizontal(checker: &Checker, scaler: &Scaler) -> Horizontal {
         line: location.line,
         min_replicas: scaler.idle_replicas(),
         max_replicas: scaler.max_replicas(),
-        metrics: scaler.metric_names().map(|name| name.map_or(UNKNOWN.into(), Into::into)).collect(),
+        metrics: scaler.metric_names().map(|name| name.unwrap_or("?").into()).collect(),
     }
 }

@@ -45,7 +45,8 @@ use pass::Pass;
 ///   updatePolicy: {updateMode: Off}";
 /// let input = Input::Stream { name: "stdin".into(), bytes: manifest.into() };
 /// let report = check(&Config::default(), &[input])?;
-/// assert_eq!(report.findings[0].rule, "yaml-boolean-mode");
+/// let refusal = report.findings.iter().find(|finding| finding.rejected);
+/// assert_eq!(refusal.map(|finding| finding.rule), Some("yaml-boolean-mode"));
 /// # Ok::<(), vpalint::Error>(())
 /// ```
 ///

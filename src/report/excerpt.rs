@@ -1,5 +1,6 @@
 //! The few lines that one finding shows, made safe to print.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use codespan_reporting::files::{Error, Files};
@@ -14,40 +15,58 @@ const CONTEXT_BYTES: usize = 60;
 #[derive(Default)]
 pub struct Excerpts(Vec<Excerpt>);
 
-/// One line.
+/// Some lines of one file, or a piece of one long line.
+#[derive(Default)]
 struct Excerpt {
     name: String,
-    line: usize,
-    column: usize,
     text: String,
+    /// For each line's index in the file, its place in `text`.
+    lines: BTreeMap<usize, Range<usize>>,
+    /// That of the label which the heading names: the primary one, or else the first added.
+    column: usize,
     is_cropped: bool,
 }
 
 impl Excerpts {
     /// The excerpt's id, and the location's range in it. Of several lines only the first is shown.
     pub fn add(&mut self, location: &Location) -> (usize, Range<usize>) {
-        let text = location.source.text.as_str();
-        let line = location.source.line_range(location.line - 1);
+        let (source, index) = (&location.source, location.line - 1);
+        let text = source.text.as_str();
+        let line = source.line_range(index);
         let start = location.range.start.min(line.end);
         let is_cropped = line.len() > LONGEST_LINE;
-        let window = match is_cropped {
-            true => {
-                let from = text.floor_char_boundary(start.saturating_sub(CONTEXT_BYTES)).max(line.start);
-                from..text.floor_char_boundary(start + 2 * CONTEXT_BYTES).min(line.end)
-            }
-            false => line,
+        let window = if is_cropped {
+            let from = text.floor_char_boundary(start.saturating_sub(CONTEXT_BYTES)).max(line.start);
+            from..text.floor_char_boundary(start + 2 * CONTEXT_BYTES).min(line.end)
+        } else {
+            line
         };
         let name = visible(&location.file) + if location.rendered { " (as rendered)" } else { "" };
-        let offset = |at: usize| visible(&text[window.start..at.min(window.end)]).len();
-        let range = offset(start)..offset(location.range.end);
-        let known =
-            self.0.iter().position(|it| !it.is_cropped && it.name == name && it.line == location.line);
+        // Helm's output can hold one template several times, so those are never joined.
+        let known = self.0.iter().position(|it| it.name == name && !(it.is_cropped || is_cropped || location.rendered));
         let id = known.unwrap_or_else(|| {
-            let (line, column) = (location.line, location.column);
-            self.0.push(Excerpt { name, line, column, text: visible(&text[window.clone()]), is_cropped });
+            self.0.push(Excerpt { name, is_cropped, column: location.column, ..Excerpt::default() });
             self.0.len() - 1
         });
-        (id, range)
+        let excerpt = &mut self.0[id];
+        let base = excerpt.add_line(index, &text[window.clone()]);
+        // A single line between two labels is shown as well.
+        let next = &text[source.line_range(index + 1)];
+        excerpt.add_line(index + 1, &next[..next.floor_char_boundary(LONGEST_LINE)]);
+        let offset = |at: usize| base + visible(&text[window.start..at.min(window.end)]).len();
+        (id, offset(start)..offset(location.range.end))
+    }
+}
+
+impl Excerpt {
+    /// Where it starts in `text`.
+    fn add_line(&mut self, index: usize, line: &str) -> usize {
+        let range = self.lines.entry(index).or_insert_with(|| {
+            let start = self.text.len();
+            self.text += &(visible(line) + "\n");
+            start..self.text.len()
+        });
+        range.start
     }
 }
 
@@ -64,19 +83,15 @@ impl<'a> Files<'a> for Excerpts {
         Ok(&self.0[id].text)
     }
 
-    fn line_index(&self, _: usize, _: usize) -> Result<usize, Error> {
-        Ok(0)
+    fn line_index(&self, id: usize, offset: usize) -> Result<usize, Error> {
+        self.0[id].lines.iter().find(|(_, range)| range.contains(&offset)).map(|(&index, _)| index).ok_or(Error::FileMissing)
     }
 
-    fn line_number(&self, id: usize, _: usize) -> Result<usize, Error> {
-        Ok(self.0[id].line)
+    fn line_range(&self, id: usize, index: usize) -> Result<Range<usize>, Error> {
+        Ok(self.0[id].lines.get(&index).cloned().unwrap_or_default())
     }
 
     fn column_number(&self, id: usize, _: usize, _: usize) -> Result<usize, Error> {
         Ok(self.0[id].column)
-    }
-
-    fn line_range(&self, id: usize, _: usize) -> Result<Range<usize>, Error> {
-        Ok(0..self.0[id].text.len())
     }
 }

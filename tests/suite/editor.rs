@@ -79,7 +79,7 @@ fn editing_the_hpa_updates_the_vpas_file() {
     let mut editor = Editor::new(&[("a/vpa.yaml", VPA), ("b/hpa.yaml", HPA), ("b/kustomization.yaml", "resources: [hpa.yaml]")]);
     editor.open("b/hpa.yaml", HPA);
     assert_eq!([editor.rules("a/vpa.yaml"), editor.rules("b/hpa.yaml")], ["hpa-conflict"; 2]);
-    editor.change("b/hpa.yaml", &HPA.replace("maxReplicas: 10", "maxReplicas: 1"));
+    editor.change("b/hpa.yaml", &HPA.replace("Deployment", "StatefulSet"));
     assert_eq!([editor.rules("a/vpa.yaml"), editor.rules("b/hpa.yaml")], [""; 2]);
     editor.change("b/hpa.yaml", HPA);
     assert_eq!(editor.rules("a/vpa.yaml"), "hpa-conflict");

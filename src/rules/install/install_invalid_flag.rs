@@ -132,7 +132,7 @@ fn value(flag: &Flag) -> Option<Draft> {
     let help = if is_reprinted {
         "quote it; Helm prints a large number with an exponent".into()
     } else {
-        format!("write {wanted}")
+        "correct the value".into()
     };
     (!is_good)
         .then(|| Draft::at(&flag.node, format!("`--{name}` must be {wanted}, and gets `{text}`")).help(help))
