@@ -92,7 +92,6 @@ def places(value: Any) -> Iterator[tuple[Any, Any]]:
 
 def mutate(manifest: Manifest, donor: Manifest, rng: random.Random) -> Manifest:
     mutant = copy.deepcopy(manifest)
-    mutant["metadata"].pop("namespace", None)
     for _ in range(rng.choice([1, 1, 2])):
         own = [(it, key) for it, key in places(mutant) if it is not mutant or key not in ("apiVersion", "kind")]
         parent, key = rng.choice(own or [(mutant, "kind")])
@@ -110,6 +109,8 @@ def mutate(manifest: Manifest, donor: Manifest, rng: random.Random) -> Manifest:
                 rng.choice(twins)[name] = copy.deepcopy(source[name])
         else:
             parent[key] = copy.deepcopy(rng.choice(VALUES))
+    if isinstance(mutant.get("metadata"), dict):
+        mutant["metadata"].pop("namespace", None)  # The server has only its default one.
     return mutant
 
 

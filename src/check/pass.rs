@@ -227,7 +227,7 @@ fn holder<'a>(file: &'a File, hit: &Hit) -> Option<&'a Object> {
 /// Whether any rule reports on the object. All else in a repository is context, or no manifest.
 fn is_examined(subject: &Subject) -> bool {
     let (object, config) = (subject.object, subject.config);
-    let has = |key| object.node.entry(key).is_some();
+    let has = |key| object.node.get(key).is_some();
     let looks_like_manifest =
         || object.is_manifest() || (has("metadata") && has("kind") != has("apiVersion"));
     object.kind.is_validated()

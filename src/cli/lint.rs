@@ -54,19 +54,22 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
     report.notes.iter().for_each(|note| say(note));
     let trouble = report_failures(&report.failures);
     if !lint.diff {
-        print_in(lint.color, |out| view.write(lint.output, out))?;
-        close(&view, lint.output);
+        show(&view, lint)?;
     }
     Ok(trouble.unwrap_or(if view.fails() { Exit::Failed } else { Exit::Passed }))
 }
 
 /// What the format has no place for goes to standard error.
-fn close(view: &View, format: Format) {
-    match format {
-        Format::Pretty => {}
-        Format::Text | Format::Github if !view.has_summary_line => say(&report::summary(view)),
-        _ => report::no_autoscaler_note(&view.report.summary).into_iter().for_each(say),
+fn show(view: &View, lint: &Lint) -> Result<(), Error> {
+    let says_summary = matches!(lint.output, Format::Text | Format::Github) && !lint.summary;
+    if lint.output != Format::Pretty && !says_summary {
+        report::no_autoscaler_note(&view.report.summary).into_iter().for_each(say);
     }
+    print_in(lint.color, |out| view.write(lint.output, out))?;
+    if says_summary {
+        say(&report::summary(view));
+    }
+    Ok(())
 }
 
 /// The summary still counts everything: all of it was checked.

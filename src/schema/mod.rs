@@ -3,6 +3,7 @@
 mod bundle;
 pub mod cel;
 mod compiled;
+mod embedded;
 mod fault;
 mod formats;
 pub mod generate;

@@ -28,6 +28,8 @@ pub struct Shape {
     /// A key that is no property is an unknown field.
     pub is_closed: bool,
     pub is_quantity: bool,
+    /// It is a whole Kubernetes object.
+    pub is_embedded: bool,
     /// The fields that tell a list's items apart; none for a set.
     pub unique_by: Option<Vec<String>>,
     pub rules: Vec<CelRule>,
@@ -134,6 +136,7 @@ impl Shapes {
                 .map(|items| self.add(items, document, by_address)),
             is_closed,
             is_quantity: text("pattern") == QUANTITY_PATTERN,
+            is_embedded: schema["x-kubernetes-embedded-resource"] == true,
             unique_by: (is_custom && matches!(text("x-kubernetes-list-type"), "set" | "map"))
                 .then(|| strings(&schema["x-kubernetes-list-map-keys"])),
             rules: schema["x-kubernetes-validations"]

@@ -61,7 +61,7 @@ impl<'a> Walk<'a> {
             {
                 self.report(node, Problem::Undecodable("fit in 32 bits".into()));
             }
-            Value::Float(number) if shape.type_name == "integer" && number.fract() == 0.0 => {
+            Value::Float(number) if (shape.type_name == "integer" || shape.is_quantity) && number.fract() == 0.0 => {
                 self.report(node, Problem::Must("fit in 64 bits".into()))
             }
             Value::Str(text)
@@ -77,6 +77,9 @@ impl<'a> Walk<'a> {
     }
 
     fn visit_map(&mut self, node: &'a Node, shape: &'a Shape) {
+        if shape.is_embedded && self.is_validated() {
+            super::embedded::check(node, &self.path(), &mut self.faults);
+        }
         for entry in node.entries() {
             self.trail.push((entry, None));
             match self.shapes.child(shape, &entry.key) {

@@ -66,3 +66,38 @@ fn references_are_local_and_may_not_loop() {
         assert_eq!(found(&broken), ["missing-schema@apps/a.yaml:2"], "{broken}");
     }
 }
+
+/// Each verdict is that of kube-apiserver 1.34.
+#[test]
+fn an_embedded_resource_needs_a_valid_identity() {
+    let embedded = "type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true";
+    let is_refused = |resource: &str| {
+        let manifests = format!("{}---\n{}", CRD.replace("type: integer", embedded), APP.replace("big", resource));
+        Repo::new(&[]).pipe("-", manifests).status == 1
+    };
+    assert!(!is_refused("{apiVersion: v1, kind: Pod, metadata: {name: 'A b'}}"));
+    assert!(is_refused("{apiVersion: '', kind: Pod}"));
+    assert!(is_refused("{apiVersion: v1, kind: a.b}"));
+    assert!(is_refused("{apiVersion: v1, kind: Pod, metadata: {name: '%'}}"));
+    assert!(is_refused("{apiVersion: v1, kind: Pod, metadata: {labels: {a: '-'}}}"));
+}
+
+#[test]
+fn only_the_webhook_reads_a_vpas_status() {
+    let report = Repo::new(&[]).pipe("-o json", format!("{VPA}status: {{conditions: none}}")).json();
+    assert_eq!(report["findings"][1]["rejected_by"], "vpa-webhook");
+}
+
+#[test]
+fn a_scalar_is_no_schema_below_items() {
+    for items in ["string", "{type: object, properties: {name: string}}"] {
+        let crd = CRD.replace("type: integer", &format!("type: array, items: {items}"));
+        assert_eq!(Repo::new(&[("crd.yaml", &crd)]).found("."), ["crd-invalid@crd.yaml:16"]);
+    }
+}
+
+#[test]
+fn a_bare_quantity_must_fit_in_64_bits() {
+    let policy = "  resourcePolicy: {containerPolicies: [{containerName: a, maxAllowed: {memory: 9223372036854775808}}]}";
+    assert_eq!(Repo::new(&[("a.yaml", &format!("{VPA}{policy}"))]).found("."), ["schema@a.yaml:10"]);
+}

@@ -130,9 +130,9 @@ fn value(flag: &Flag) -> Option<Draft> {
     };
     let is_reprinted = flag.node.as_int().is_some() && text.contains('e');
     let help = if is_reprinted {
-        "quote it; Helm prints a large number with an exponent".into()
+        "quote it; Helm prints a large number with an exponent"
     } else {
-        "correct the value".into()
+        "correct the value"
     };
     (!is_good)
         .then(|| Draft::at(&flag.node, format!("`--{name}` must be {wanted}, and gets `{text}`")).help(help))

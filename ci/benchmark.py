@@ -1,0 +1,150 @@
+#!/usr/bin/env python3
+"""Times vpalint on generated repositories. Each figure is a ratio of runs that alternate.
+
+  benchmark.py VPALINT KUBECONFORM [WORKLOAD ...]
+
+  same-work  10,000 files; both tools validate each against the same schemas
+  gate       10,000 files in kustomize apps, one app in ten autoscaled; autoscalers only
+  one-file   a single VPA
+  growth     vpalint alone, on several shapes of input and on ten times as much
+  editor     from an edit to its diagnostics among 10,000 files, against a full run
+
+Each tool must find exactly the planted mistakes. Exits 0 when every target is reached.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import workloads
+
+SCHEMAS = Path(__file__).resolve().parent.parent / "schemas"
+RACES = {"same-work": 7, "gate": 12, "one-file": 3}
+MOST_GROWTH, MOST_MIB = 12, 512
+MOST_EDIT_MS, MOST_EDIT_SHARE = 50, 0.2
+SHAPES = {
+    workloads.files: 100_000,
+    workloads.stream: 100_000,
+    workloads.hook: 100_000,
+    workloads.one_namespace: 5_000,
+    workloads.one_target: 5_000,
+    workloads.overlays: 500,
+}
+Result = tuple[bool, str]
+
+
+def verified(command: list[str], planted: int) -> list[str]:
+    run = subprocess.run([command[0], "--output", "json", *command[1:]], capture_output=True, check=False)
+    summary = json.loads(run.stdout)["summary"]
+    if (summary["invalid"], summary["errors"]) != (planted, 0):
+        sys.exit(f"{command[0]} found {summary}, and {planted} mistakes were planted")
+    return command
+
+
+def measure(commands: list[list[str]], runs: int) -> list[tuple[float, float]]:
+    """The median milliseconds and the peak MiB of each command."""
+    samples: list[list[tuple[float, float]]] = [[] for _ in commands]
+    for _ in range(runs):
+        for command, own in zip(commands, samples, strict=True):
+            start = time.perf_counter()
+            child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            usage = os.wait4(child.pid, 0)[2]
+            own.append(((time.perf_counter() - start) * 1e3, usage.ru_maxrss / 1024))
+    return [(statistics.median(ms for ms, _ in own), max(mib for _, mib in own)) for own in samples]
+
+
+def race(name: str, vpalint: str, kubeconform: str, work: Path) -> Result:
+    location = ["--schema-location", f"{SCHEMAS}/{{{{.Group}}}}/{{{{.ResourceKind}}}}_{{{{.ResourceAPIVersion}}}}.json"]
+    ours, theirs = [vpalint], [kubeconform, "--strict", "--summary", "-n", str(os.cpu_count()), *location]
+    path, runs = work, 9
+    if name == "same-work":
+        planted = workloads.apps(work, 10_000)
+        ours += location
+    elif name == "gate":
+        planted = workloads.apps(work, 10_000, autoscale_every=10, kustomize=True)
+        theirs += ["--skip", "Deployment,Service,Kustomization"]
+    else:
+        planted, path, runs = 0, work / "vpa.yaml", 101
+        path.write_text(workloads.fill(workloads.VPA, "web", "shop"))
+    (our_ms, _), (their_ms, _) = measure([verified([*it, str(path)], planted) for it in (ours, theirs)], runs)
+    ratio = their_ms / our_ms
+    return ratio >= RACES[name], f"{name}: {ratio:.1f}x kubeconform ({our_ms:.1f} ms against {their_ms:.1f} ms)"
+
+
+def growth(vpalint: str) -> Iterator[Result]:
+    for shape, size in SHAPES.items():
+        with tempfile.TemporaryDirectory() as work:
+            made = [shape(Path(work, str(count)), count) for count in (size // 10, size)]
+            (small, _), (large, mib) = measure([verified([vpalint, str(path)], planted) for path, planted in made], 5)
+        line = f"growth, {shape.__name__} of {size:,}: {large / small:.1f}x the time of a tenth ({large:.0f} ms, {mib:.0f} MiB)"
+        yield large / small <= MOST_GROWTH and mib <= MOST_MIB, line
+
+
+def editor(vpalint: str, work: Path) -> Result:
+    planted = workloads.apps(work, 10_000)
+    hpa, vpa = work / "team-0/app-1/hpa.yaml", work / "team-0/app-1/vpa.yaml"
+    with subprocess.Popen([vpalint, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+        requests, replies = server.stdin, server.stdout
+        assert requests and replies
+
+        def send(method: str, params: dict[str, Any], **more: int) -> None:
+            body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
+            requests.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+            requests.flush()
+
+        def diagnostics_of(path: Path) -> int:
+            while True:
+                length = int(replies.readline().split(b":")[1])
+                params = json.loads(replies.read(length + 2)).get("params", {})
+                if params.get("uri") == path.as_uri():
+                    return len(params["diagnostics"])
+
+        send("initialize", {"capabilities": {}}, id=1)
+        send("initialized", {})
+        document = {"uri": hpa.as_uri(), "languageId": "yaml", "version": 0}
+        send("textDocument/didOpen", {"textDocument": document | {"text": hpa.read_text()}})
+        diagnostics_of(hpa)
+        times = []
+        for conflicts in [1, 0] * 20:
+            text = hpa.read_text().replace("name: cpu", "name: memory" if conflicts else "name: cpu")
+            start = time.perf_counter()
+            send("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
+            if diagnostics_of(vpa) != conflicts:
+                sys.exit("the edit of the HPA gave the VPA the wrong diagnostics")
+            times.append((time.perf_counter() - start) * 1e3)
+        server.kill()
+    [(full, _)] = measure([verified([vpalint, str(work)], planted)], 5)
+    edit = statistics.median(times)
+    line = f"editor: {edit / full:.1%} of a full run ({edit:.1f} ms against {full:.1f} ms; the slowest edit {max(times):.1f} ms)"
+    return edit <= MOST_EDIT_MS and edit / full <= MOST_EDIT_SHARE, line
+
+
+def results(name: str, vpalint: str, kubeconform: str) -> Iterator[Result]:
+    if name == "growth":
+        yield from growth(vpalint)
+        return
+    with tempfile.TemporaryDirectory() as work:
+        yield editor(vpalint, Path(work)) if name == "editor" else race(name, vpalint, kubeconform, Path(work))
+
+
+def main() -> int:
+    names = [*RACES, "growth", "editor"]
+    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(names):
+        sys.exit(__doc__)
+    missed = 0
+    for name in sys.argv[3:] or names:
+        for is_reached, line in results(name, *sys.argv[1:3]):
+            print(line + ("" if is_reached else "  MISSES ITS TARGET"), flush=True)
+            missed += not is_reached
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Fuzzes what vpalint parses itself, starting from testdata. Needs `cargo install cargo-fuzz`.
+#
+#   ci/fuzz.sh [SECONDS_EACH [TARGET...]]
+#
+# A crash is saved under fuzz/artifacts. Make it a test before you fix it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+seconds=${1:-600}
+targets=("${@:2}")
+((${#targets[@]})) || targets=(documents quantities patches placeholders silences)
+
+for target in "${targets[@]}"; do
+  corpus=fuzz/corpus/$target
+  mkdir -p "$corpus"
+  case $target in
+    documents) cp testdata/conformance/*/* "$corpus" ;;
+    patches) for file in testdata/kustomize/*/kustomization.yaml; do cp "$file" "$corpus/$(basename "${file%/*}")"; done ;;
+  esac
+  # vpalint has no unsafe code, so it goes without a sanitizer, and without nightly Rust.
+  cargo fuzz run --sanitizer none --debug-assertions "$target" "$corpus" -- \
+    -max_total_time="$seconds" -max_len=2048 -timeout=10 -dict=fuzz/words.dict -print_final_stats=1
+done

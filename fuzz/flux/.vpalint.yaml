@@ -1,0 +1,1 @@
+# Makes this directory the project of the placeholders target.

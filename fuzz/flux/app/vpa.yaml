@@ -1,0 +1,1 @@
+# The placeholders target supplies this file's text.
