@@ -1,4 +1,4 @@
-//! Embeds `schemas/` as a table sorted by path.
+//! Embeds `schemas/` as a table sorted by path, and says how to link the binary.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -6,6 +6,17 @@ use std::{env, fs, io};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=schemas");
+    let target = env::var("TARGET")?;
+    if target.ends_with("-linux-gnu")
+        && !env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|it| it.contains("crt-static"))
+    {
+        // At a fixed address, the loader need not patch a megabyte of time zone and Unicode tables.
+        // That took a third of a run on one file.
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    } else if target.ends_with("-msvc") {
+        // As much as other systems give the main thread, for deep documents.
+        println!("cargo::rustc-link-arg-bins=/STACK:8388608");
+    }
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("schemas");
     let mut files = Vec::new();
     collect(&root, "", &mut files)?;

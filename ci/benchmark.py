@@ -19,6 +19,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -41,9 +42,11 @@ Result = tuple[bool, str]
 
 
 def verified(command: list[str], planted: int) -> list[str]:
-    run = subprocess.run([command[0], "--output", "json", *command[1:]], capture_output=True, check=False)
-    summary = json.loads(run.stdout)["summary"]
-    if (summary["invalid"], summary["errors"]) != (planted, 0):
+    # A child inherits this process's peak memory, so no report is held here.
+    checking = [command[0], "--output", "text", "--summary", *command[1:]]
+    with subprocess.Popen(checking, stdout=subprocess.PIPE, text=True) as run:
+        summary = "".join(deque(run.stdout or [], maxlen=1))
+    if f"Invalid: {planted}, Errors: 0," not in summary:
         sys.exit(f"{command[0]} found {summary}, and {planted} mistakes were planted")
     return command
 
@@ -83,7 +86,8 @@ def growth(vpalint: str) -> Iterator[Result]:
         with tempfile.TemporaryDirectory() as work:
             made = [shape(Path(work, str(count)), count) for count in (size // 10, size)]
             (small, _), (large, mib) = measure([verified([vpalint, str(path)], planted) for path, planted in made], 5)
-        line = f"growth, {shape.__name__} of {size:,}: {large / small:.1f}x the time of a tenth ({large:.0f} ms, {mib:.0f} MiB)"
+        cost = f"{large:.0f} ms, {mib:.0f} MiB"
+        line = f"growth, {shape.__name__} of {size:,}: {large / small:.1f}x the time of a tenth ({cost})"
         yield large / small <= MOST_GROWTH and mib <= MOST_MIB, line
 
 
@@ -122,7 +126,7 @@ def editor(vpalint: str, work: Path) -> Result:
         server.kill()
     [(full, _)] = measure([verified([vpalint, str(work)], planted)], 5)
     edit = statistics.median(times)
-    line = f"editor: {edit / full:.1%} of a full run ({edit:.1f} ms against {full:.1f} ms; the slowest edit {max(times):.1f} ms)"
+    line = f"editor: {edit / full:.1%} of a full run ({edit:.1f} ms against {full:.1f} ms; slowest {max(times):.1f} ms)"
     return edit <= MOST_EDIT_MS and edit / full <= MOST_EDIT_SHARE, line
 
 

@@ -23,6 +23,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from plain_yaml import Loader
+
 import yaml
 
 CONFORMANCE = Path(__file__).resolve().parent.parent / "testdata/conformance"
@@ -40,14 +42,6 @@ class Sample:
     area: str
     manifest: Manifest
     crds: list[Manifest]
-
-
-class Loader(yaml.SafeLoader):
-    """Leaves dates and the `=` key as text, as JSON does."""
-
-
-for tag in ("timestamp", "value"):
-    Loader.add_constructor(f"tag:yaml.org,2002:{tag}", Loader.construct_scalar)
 
 
 def manifests(path: Path) -> list[Manifest]:
@@ -104,7 +98,9 @@ def mutate(manifest: Manifest, donor: Manifest, rng: random.Random) -> Manifest:
         elif move == "borrow":
             parent[key] = copy.deepcopy(source[name])
         elif move == "graft":
-            twins = [it for it, _ in own if isinstance(it, dict) and isinstance(source, dict) and it.keys() & source.keys()]
+            twins: list[Any] = [
+                it for it, _ in own if isinstance(it, dict) and isinstance(source, dict) and it.keys() & source.keys()
+            ]
             if twins and name not in ("apiVersion", "kind", "namespace"):
                 rng.choice(twins)[name] = copy.deepcopy(source[name])
         else:
@@ -123,7 +119,17 @@ def refusals(vpalint: str, mutant: Manifest, crds: list[Manifest]) -> list[dict[
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
         file.write("\n".join(json.dumps(it) for it in crds))
         file.flush()
-        command = [vpalint, "-o", "json", "--vpa-version", "1.7", "--feature-gates", GATES, *["--crds", file.name] * bool(crds), "-"]
+        command = [
+            vpalint,
+            "-o",
+            "json",
+            "--vpa-version",
+            "1.7",
+            "--feature-gates",
+            GATES,
+            *["--crds", file.name] * bool(crds),
+            "-",
+        ]
         run = subprocess.run(command, input=json.dumps(mutant), capture_output=True, text=True, check=False)
     if run.returncode > 1:
         sys.exit(f"{run.stderr}{json.dumps(mutant)}")

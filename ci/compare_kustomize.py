@@ -16,6 +16,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from plain_yaml import Loader
+
 import yaml
 
 KINDS = {
@@ -31,14 +33,6 @@ REFERENCES = re.compile(
 )
 
 
-class Loader(yaml.SafeLoader):
-    """Leaves dates and the `=` key as text, as JSON does."""
-
-
-for tag in ("timestamp", "value"):
-    Loader.add_constructor(f"tag:yaml.org,2002:{tag}", Loader.construct_scalar)
-
-
 def is_local(root: Path, seen: set[Path]) -> bool:
     """Whether everything that it includes is on the disk, so that kustomize fetches nothing."""
     path = next((root / name for name in NAMES if (root / name).is_file()), None)
@@ -51,7 +45,12 @@ def is_local(root: Path, seen: set[Path]) -> bool:
         return False
     included = [root / str(it) for key in ("resources", "bases", "components") for it in recipe.get(key) or []]
     rest = {key: value for key, value in recipe.items() if key in ("crds", "openapi", "transformers", "generators")}
-    paths = [it.get("path", "") if isinstance(it, dict) else it for key in recipe if key.startswith("patches") for it in recipe[key] or []]
+    paths = [
+        it.get("path", "") if isinstance(it, dict) else it
+        for key in recipe
+        if key.startswith("patches")
+        for it in recipe[key] or []
+    ]
     is_remote = "://" in json.dumps([rest, [it for it in paths if "\n" not in it]])
     return not is_remote and "helmCharts" not in recipe and all(it.is_file() or is_local(it, seen) for it in included)
 
@@ -100,7 +99,9 @@ def main() -> int:
             different += bool(wrong)
             for path in wrong[:5]:
                 print(f"{root}: {path}: vpalint {ours.get(path)!r}, kustomize {expected.get(path)!r}")
-    print(f"{compared} roots compared ({with_autoscalers} with autoscalers), {different} differ; {unbuildable} do not build offline")
+    print(
+        f"{compared} roots compared ({with_autoscalers} with autoscalers), {different} differ; {unbuildable} unbuildable"
+    )
     return int(different > 0 or compared == 0)
 
 

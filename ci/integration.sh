@@ -106,9 +106,9 @@ gates() {
   enter_example gated
   # No runner is at hand, so the action's own scripts run in order, as after a cache miss.
   python3 -c 'import sys, yaml
-print(*(step["run"] for step in yaml.safe_load(open(sys.argv[1]))["runs"]["steps"] if "run" in step), sep="\ncd \"$START\"\n")' \
+print(*("(" + step["run"] + ")" for step in yaml.safe_load(open(sys.argv[1]))["runs"]["steps"] if "run" in step), sep="\n")' \
     "$project/action.yml" >"$work/action.sh"
-  expect 1 '::warning file=apps/web/prod/resize.yaml,line=7' env START="$PWD" GITHUB_ACTION_PATH="$work/source" \
+  expect 1 '::warning file=apps/web/prod/resize.yaml,line=7' env GITHUB_ACTION_PATH="$work/source" \
     GITHUB_OUTPUT="$work/outputs" RUNNER_TEMP="$work/runner" PATHS=apps/web ARGS='--fail-on warning' \
     bash -eo pipefail "$work/action.sh"
   expect 0 'validation done' check-jsonschema --builtin-schema github-actions "$project/action.yml"

@@ -1,5 +1,6 @@
 """Generated repositories for the benchmark."""
 
+import os
 from pathlib import Path
 
 DEPLOYMENT = """apiVersion: apps/v1
@@ -140,7 +141,10 @@ def apps(root: Path, files: int, autoscale_every: int = 1, kustomize: bool = Fal
 def stream(root: Path, size: int) -> tuple[Path, int]:
     """One file of `size` documents."""
     planted = apps(root / "tree", size)
-    write(root / "stream", {"all.yaml": "".join(f"---\n{it.read_text()}" for it in root.rglob("*.yaml"))})
+    (root / "stream").mkdir()
+    with (root / "stream/all.yaml").open("w") as out:
+        for folder, _, names in os.walk(root / "tree"):
+            out.writelines(f"---\n{Path(folder, name).read_text()}" for name in names)
     return root / "stream", planted
 
 

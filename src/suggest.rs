@@ -20,6 +20,13 @@ fn distance(written: &str, meant: &str) -> Option<usize> {
     if written.len().abs_diff(meant.len()) > allowed || written.len() > LONGEST_NAME {
         return None;
     }
+    // Each letter that only one side has takes an edit, and counting those is far cheaper.
+    let letters =
+        |text: &str| text.bytes().filter(u8::is_ascii_alphabetic).fold(0_u32, |set, it| set | 1 << (it % 32));
+    let (ours, theirs) = (letters(written), letters(meant));
+    if (ours & !theirs).count_ones().max((theirs & !ours).count_ones()) as usize > allowed {
+        return None;
+    }
     Some(strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()))
         .filter(|&edits| edits <= allowed)
 }

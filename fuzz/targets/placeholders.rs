@@ -10,6 +10,8 @@ kind: ResourceGraphDefinition
 metadata: {{name: app}}
 spec: {{resources: [{{id: a, template: {{apiVersion: v1, kind: Namespace, metadata: {{name: {value:?}}}}}}}]}}"
     );
-    let manifests = format!("{VPA}  updatePolicy:\n    updateMode: {value}\n  recommenders: [{{name: {value:?}}}]\n---\n{graph}");
+    let manifests = format!(
+        "{VPA}  updatePolicy:\n    updateMode: {value}\n  recommenders: [{{name: {value:?}}}]\n---\n{graph}"
+    );
     check_file("fuzz/flux/app/vpa.yaml", manifests, false);
 });

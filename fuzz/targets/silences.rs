@@ -4,6 +4,7 @@
 use vpalint_fuzz::{VPA, check_stream};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let annotated = VPA.replacen("{name: web", &format!("{{annotations: {{vpalint/ignore: {text:?}}}, name: web"), 1);
+    let annotated =
+        VPA.replacen("{name: web", &format!("{{annotations: {{vpalint/ignore: {text:?}}}, name: web"), 1);
     check_stream(format!("{annotated}#{text}\n  updatePolicy: {{updateMode: Auto}} #{text}"));
 });

@@ -1,11 +1,15 @@
 //! Which units of a world are examined, and which of their findings are reported.
 
+use memchr::memmem::Finder;
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::inputs::Part;
-use crate::deploy::{Mentions, Store, Unit};
+use crate::deploy::{File, Mentions, Store, Unit, UnitKind};
 use crate::model::{Object, Target};
 use crate::source::FileId;
+
+const MOST_WORDS: usize = 32;
 
 pub struct Focus<'a> {
     /// Rendered, in the world's order.
@@ -25,7 +29,13 @@ impl<'a> Focus<'a> {
         };
         let reads_named = world.readers(named, false);
         let reach = Reach::of(&world.render_where(store, |unit| reads_named[unit.position]));
-        let may_matter = |unit: &Unit| reach.is_relevant && unit.mentions.intersects(Mentions::SUBJECT);
+        let speaks_of_them = reach.files_that_speak_of_them(store).map(|files| world.readers(&files, false));
+        let may_matter = |unit: &Unit| {
+            let is_silent = speaks_of_them.as_ref().is_some_and(|it| !it[unit.position]);
+            // Flux can fill in names from files that a unit does not read.
+            let is_far = is_silent && !reach.is_beside(unit) && !matches!(unit.kind, UnitKind::Delivered(_));
+            reach.is_relevant && unit.mentions.intersects(Mentions::SUBJECT) && !is_far
+        };
         let mut units = world.render_where(store, |unit| reads_named[unit.position] || may_matter(unit));
         units.retain(|unit| reads_named[unit.position] || reach.touches(unit));
         Focus { units, named: Some(named), is_instructed: world.readers(named, true) }
@@ -65,13 +75,26 @@ impl<'a> Reach<'a> {
         }
     }
 
+    /// Searching the text spares parsing the rest. `None` if no search can tell, or it would be slow.
+    fn files_that_speak_of_them(&self, store: &Store) -> Option<FxHashSet<FileId>> {
+        let words = self.namespaces.iter().copied().chain(self.names.iter().map(|&name| Some(name)));
+        let finders: Vec<Finder> = words.map(|word| word.map(Finder::new)).collect::<Option<_>>()?;
+        let speaks =
+            |file: &&File| finders.iter().any(|finder| finder.find(file.source.text.as_bytes()).is_some());
+        (finders.len() <= MOST_WORDS).then(|| store.par_files().filter(speaks).map(|file| file.id).collect())
+    }
+
+    fn is_beside(&self, unit: &Unit) -> bool {
+        (self.has_stack && unit.mentions.contains(Mentions::STACK))
+            || self.directories.contains(unit.directory.as_os_str())
+    }
+
     fn touches(&self, unit: &Unit) -> bool {
         let is_near = |autoscaler: &Object| {
             self.namespaces.contains(&autoscaler.namespace())
                 || Target::of(autoscaler).is_some_and(|target| self.names.contains(target.name))
         };
-        (self.has_stack && unit.mentions.contains(Mentions::STACK))
-            || self.directories.contains(unit.directory.as_os_str())
+        self.is_beside(unit)
             || unit.objects().iter().filter(|object| object.kind.is_autoscaler()).any(is_near)
     }
 }

@@ -11,8 +11,6 @@ use crate::model::{Bound, Kind, Policy, Resource, Scaler, Vpa};
 use crate::rules::{Around, colliding_resources};
 use crate::yaml::Node;
 
-
-
 /// One autoscaled workload of one unit.
 #[derive(Debug, Default, Serialize)]
 pub struct Row {
@@ -96,11 +94,11 @@ fn row_seen_from(pass: &Pass, around: &Around) -> Option<Row> {
     })
 }
 
-
-
 fn vertical<'a>(checker: &Checker, vpa: &Vpa<'a>, around: &Around<'a>) -> Vertical {
     // A value with an error is unknown to the rules, and still has its text.
-    let shown = move |node: &Node| node.scalar_text().map_or_else(|| checker.store.text(node.span).into(), String::from);
+    let shown = move |node: &Node| {
+        node.scalar_text().map_or_else(|| checker.store.text(node.span).into(), String::from)
+    };
     let mut policies: Vec<Policy> = around.governed(vpa).map(|(_, policy)| policy).collect();
     if policies.is_empty() {
         policies = vpa.possible_policies();

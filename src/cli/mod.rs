@@ -21,7 +21,7 @@ use crate::report::{self, reference, visible, write_json};
 use crate::{lsp, rules};
 
 /// Room for the deepest nesting that the limits allow; only the part in use costs memory.
-const STACK_BYTES: usize = 32 << 20;
+const STACK_BYTES: usize = 8 << 20;
 
 enum Exit {
     Passed = 0,
@@ -46,10 +46,9 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<Exit, Error> {
     let threads = rayon::ThreadPoolBuilder::new().num_threads(arguments.lint.threads.map_or(0, usize::from));
-    threads
-        .stack_size(STACK_BYTES)
-        .build_global()
-        .map_err(|error| Error::about("cannot start threads", error))?;
+    // This thread is one of the workers, so a small run never waits for another.
+    let pool = threads.stack_size(STACK_BYTES).use_current_thread().build();
+    std::mem::forget(pool.map_err(|error| Error::about("cannot start threads", error))?);
     let Some(command) = arguments.command else { return lint::run(&arguments.lint) };
     match command {
         Command::Rules { output: RulesFormat::Text } => print_text(&reference::list()),

@@ -99,7 +99,7 @@ impl Options {
         config.helm = self.helm;
         config.helm_values = self.helm_values.clone();
         config.vpa_version = self.vpa_version.map(|it| it.0).or(config.vpa_version);
-        config.feature_gates.extend(self.feature_gates.iter().cloned().flatten());
+        config.feature_gates.extend(self.feature_gates.iter().flat_map(Clone::clone));
         config.min_replicas = self.min_replicas.map(Into::into).or(config.min_replicas);
         config.keda_version = self.keda_version.or(config.keda_version);
         config.kubernetes_version = self.kubernetes_version.map_or(config.kubernetes_version, |it| it.0);

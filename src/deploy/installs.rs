@@ -25,7 +25,9 @@ pub fn find<'a>(store: &Store, units: &[&'a Unit]) -> Vec<(&'a Unit, Install)> {
             }
         }
         let templates = unit.gaps().iter().filter(|gap| matches!(gap.cause, super::Cause::Template));
-        installs.extend(templates.filter_map(|gap| Install::from_template(&store.file(gap.span.file).source.text)));
+        installs.extend(
+            templates.filter_map(|gap| Install::from_template(&store.file(gap.span.file).source.text)),
+        );
         let mut releases = unit.rendered.get().map(|rendered| rendered.releases.clone()).unwrap_or_default();
         // A chart that was rendered shows its components as Deployments.
         if let (UnitKind::Chart(chart), []) = (&unit.kind, unit.objects()) {

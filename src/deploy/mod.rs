@@ -9,6 +9,7 @@ mod installs;
 pub mod kro;
 mod kustomize;
 mod mentions;
+mod placed;
 mod plan;
 mod scene;
 mod store;
@@ -21,7 +22,8 @@ mod world;
 
 pub use gap::{Cause, Gap};
 pub use mentions::Mentions;
-pub use scene::{Placed, Scene};
+pub use placed::Placed;
+pub use scene::Scene;
 pub use store::{File, Store};
 pub use survey::Survey;
 pub use unit::{Unit, UnitKind};

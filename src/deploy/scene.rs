@@ -4,19 +4,11 @@ use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::placed::{Placed, Scope, without_copies};
 use super::variants::Variants;
 use super::{Mentions, Store, Unit, UnitKind, World};
 use crate::model::{Crd, Kind, Object, Scaler, Selector, Target, Workload, is_built_in_group};
 use crate::yaml::{Node, is_placeholder};
-
-/// An object in its unit.
-#[derive(Clone, Copy)]
-pub struct Placed<'a> {
-    pub object: &'a Object,
-    pub unit: &'a Unit,
-    /// Its place in the unit, which is the order of applying.
-    pub order: usize,
-}
 
 pub struct Scene<'a> {
     variants: Variants<'a>,
@@ -28,15 +20,6 @@ pub struct Scene<'a> {
     custom_resources: Option<FxHashMap<&'a str, Vec<&'a Object>>>,
     /// Some unit may install a chart, whose workloads are out of sight.
     pub has_charts: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Scope<'a> {
-    /// By address.
-    Unit(usize),
-    /// `None` for the objects of loose files that name none.
-    Namespace(Option<&'a str>),
-    World,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,40 +39,6 @@ enum Key<'a> {
     Labelled(&'a str, &'a str),
     /// Disruption budgets, by one label that they require, if any.
     Guarding(Option<(&'a str, &'a str)>),
-}
-
-impl<'a> Placed<'a> {
-    pub fn all_in(unit: &'a Unit) -> impl Iterator<Item = Placed<'a>> {
-        unit.objects().iter().enumerate().map(move |(order, object)| Placed { object, unit, order })
-    }
-
-    pub fn is_in_unit_of(&self, other: &Placed) -> bool {
-        std::ptr::eq(self.unit, other.unit)
-    }
-
-    pub fn is(&self, other: &Placed) -> bool {
-        self.is_in_unit_of(other) && self.order == other.order
-    }
-
-    pub fn is_before(&self, other: &Placed) -> bool {
-        (self.unit.position, self.order) < (other.unit.position, other.order)
-    }
-
-    fn own_scope(&self) -> Scope<'a> {
-        Scope::Unit(std::ptr::from_ref(self.unit).addr())
-    }
-
-    /// Where it meets the objects of other units.
-    fn shared_scope(&self) -> Option<Scope<'a>> {
-        match self.object.namespace() {
-            _ if !self.unit.is_deployed() => None,
-            _ if matches!(self.object.kind, Kind::NodePool | Kind::NodeClaim | Kind::NodeClass) => {
-                Some(Scope::Namespace(Some("")))
-            }
-            Some(namespace) => (!is_placeholder(namespace)).then_some(Scope::Namespace(Some(namespace))),
-            None => matches!(self.unit.kind, UnitKind::Loose).then_some(Scope::Namespace(None)),
-        }
-    }
 }
 
 impl<'a> Scene<'a> {
@@ -145,6 +94,8 @@ impl<'a> Scene<'a> {
             scene.add(&context(Mentions::WORKLOAD));
         }
         scene.add_budgets(&objects);
+        let shared = scene.index.iter_mut().filter(|((scope, _), _)| matches!(scope, Scope::Namespace(_)));
+        shared.for_each(|(_, entries)| entries.sort_by_key(Placed::identity));
         scene
     }
 
@@ -247,7 +198,9 @@ impl<'a> Scene<'a> {
         is_wanted: impl Fn(&Placed<'a>) -> bool + Copy,
     ) -> impl Iterator<Item = Placed<'a>> {
         let is_literal = !matches!(key, Key::Scaling(name) | Key::Named(name) if is_placeholder(name));
-        let others = self.entries(from.shared_scope().filter(|_| is_literal), key).iter().copied();
+        let shared = self.entries(from.shared_scope().filter(|_| is_literal), key);
+        let others =
+            without_copies(shared, self.entries(Some(from.own_scope()), key), from.object.namespace());
         let is_together = move |other: &Placed<'a>| {
             !other.is_in_unit_of(&from)
                 && other.object.origin() != from.object.origin()

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Mentions;
@@ -42,6 +43,10 @@ pub struct Content {
 impl Store {
     pub fn file(&self, id: FileId) -> &File {
         &self.files[id.0 as usize]
+    }
+
+    pub fn par_files(&self) -> impl ParallelIterator<Item = &File> {
+        (0..self.files.count()).into_par_iter().with_min_len(256).map(|index| &self.files[index])
     }
 
     pub fn text(&self, span: Span) -> &str {

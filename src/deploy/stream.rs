@@ -8,12 +8,7 @@ use crate::source::{FileId, Origin, SourceFile};
 const MARK: &str = "# Source: ";
 
 /// `locate` gives the path for a template's name.
-pub fn split<'a>(
-    store: &Store,
-    name: &str,
-    bytes: &'a [u8],
-    locate: impl Fn(String) -> PathBuf,
-) -> Vec<FileId> {
+pub fn split(store: &Store, name: &str, bytes: &[u8], locate: impl Fn(String) -> PathBuf) -> Vec<FileId> {
     let Ok(text) = SourceFile::decode(bytes) else {
         return vec![store.add_stream(name.into(), None, Origin::Stream)];
     };

@@ -101,12 +101,16 @@ impl Object {
         }
     }
 
-    fn text_at(&self, path: &str) -> &str {
-        self.node.at(path).and_then(Node::text).unwrap_or_default()
+    fn top_text(&self, key: &str) -> &str {
+        self.node.get(key).and_then(Node::text).unwrap_or_default()
+    }
+
+    fn metadata_text(&self, key: &str) -> &str {
+        self.node.get("metadata").and_then(|metadata| metadata.get(key)?.text()).unwrap_or_default()
     }
 
     pub fn api_version(&self) -> &str {
-        self.text_at("apiVersion")
+        self.top_text("apiVersion")
     }
 
     pub fn group(&self) -> &str {
@@ -118,11 +122,11 @@ impl Object {
     }
 
     pub fn kind_name(&self) -> &str {
-        self.text_at("kind")
+        self.top_text("kind")
     }
 
     pub fn name(&self) -> &str {
-        self.text_at("metadata.name")
+        self.metadata_text("name")
     }
 
     /// Every name and namespace that it has had, ending with the current ones.
@@ -143,7 +147,7 @@ impl Object {
     }
 
     pub fn namespace(&self) -> Option<&str> {
-        Some(self.text_at("metadata.namespace")).filter(|namespace| !namespace.is_empty())
+        Some(self.metadata_text("namespace")).filter(|namespace| !namespace.is_empty())
     }
 
     /// Where it is written, which the copies in several overlays share.

@@ -43,7 +43,10 @@ impl Excerpts {
         };
         let name = visible(&location.file) + if location.rendered { " (as rendered)" } else { "" };
         // Helm's output can hold one template several times, so those are never joined.
-        let known = self.0.iter().position(|it| it.name == name && !(it.is_cropped || is_cropped || location.rendered));
+        let known = self
+            .0
+            .iter()
+            .position(|it| it.name == name && !(it.is_cropped || is_cropped || location.rendered));
         let id = known.unwrap_or_else(|| {
             self.0.push(Excerpt { name, is_cropped, column: location.column, ..Excerpt::default() });
             self.0.len() - 1
@@ -84,7 +87,12 @@ impl<'a> Files<'a> for Excerpts {
     }
 
     fn line_index(&self, id: usize, offset: usize) -> Result<usize, Error> {
-        self.0[id].lines.iter().find(|(_, range)| range.contains(&offset)).map(|(&index, _)| index).ok_or(Error::FileMissing)
+        self.0[id]
+            .lines
+            .iter()
+            .find(|(_, range)| range.contains(&offset))
+            .map(|(&index, _)| index)
+            .ok_or(Error::FileMissing)
     }
 
     fn line_range(&self, id: usize, index: usize) -> Result<Range<usize>, Error> {

@@ -1,7 +1,9 @@
 //! What the API server asks of an `x-kubernetes-embedded-resource`, beyond its fields' types.
 
 use super::fault::{Fault, Problem, joined};
-use crate::model::names::{is_dns_label, is_label_value, is_lettered_label, is_path_segment, is_qualified_name};
+use crate::model::names::{
+    is_dns_label, is_label_value, is_lettered_label, is_path_segment, is_qualified_name,
+};
 use crate::yaml::{Node, Step, is_placeholder};
 
 pub fn check(resource: &Node, path: &[Step], faults: &mut Vec<Fault>) {
@@ -22,7 +24,12 @@ pub fn check(resource: &Node, path: &[Step], faults: &mut Vec<Fault>) {
     let is_key = |key: &str| is_qualified_name(key) || is_placeholder(key);
     for label in metadata.entries_at("labels") {
         let is_label = |value: &str| is_key(&label.key) && is_label_value(value);
-        demand(&joined(&path, "labels"), Some(label), &is_label, "be a valid label, in its key and its value");
+        demand(
+            &joined(&path, "labels"),
+            Some(label),
+            &is_label,
+            "be a valid label, in its key and its value",
+        );
     }
     for annotation in metadata.entries_at("annotations") {
         let has_key = |_: &str| is_key(&annotation.key.to_lowercase());

@@ -61,7 +61,9 @@ impl<'a> Walk<'a> {
             {
                 self.report(node, Problem::Undecodable("fit in 32 bits".into()));
             }
-            Value::Float(number) if (shape.type_name == "integer" || shape.is_quantity) && number.fract() == 0.0 => {
+            Value::Float(number)
+                if (shape.type_name == "integer" || shape.is_quantity) && number.fract() == 0.0 =>
+            {
                 self.report(node, Problem::Must("fit in 64 bits".into()))
             }
             Value::Str(text)

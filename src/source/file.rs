@@ -83,7 +83,7 @@ impl SourceFile {
         if size > MAX_FILE_BYTES {
             return Err(ReadError::TooLarge);
         }
-        Self::decode(&read_bytes(file, size as usize).map_err(ReadError::Io)?)
+        Self::decode(&read_bytes(file.take(size), size as usize).map_err(ReadError::Io)?)
     }
 
     fn line_starts(&self) -> &[u32] {

@@ -57,7 +57,9 @@ fn feed(
                     && let Some(slash) = escaped_slash(&text[at.clone()])
                 {
                     let slash = at.start + slash;
-                    return Err(builder.syntax_error("`\\/` is no escape in YAML; write `/`", slash..slash + 2));
+                    return Err(
+                        builder.syntax_error("`\\/` is no escape in YAML; write `/`", slash..slash + 2)
+                    );
                 }
                 let (resolved, style) = match (&tag, style) {
                     (Some(tag), _) => {

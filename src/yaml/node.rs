@@ -89,14 +89,22 @@ impl Node {
     /// Like `get`, but it sees nulls, which mean something in a patch.
     pub fn entry(&self, key: &str) -> Option<&Node> {
         match &self.value {
-            Value::Map(entries) => entries.iter().find(|entry| entry.key.as_str() == key),
+            Value::Map(entries) => {
+                entries.iter().find(|entry| entry.key.len() == key.len() && entry.key == key)
+            }
             _ => None,
         }
     }
 
     /// `get` along keys joined by dots.
+    // Inlined, a literal path is cut at compile time.
+    #[inline(always)]
     pub fn at(&self, path: &str) -> Option<&Node> {
-        path.split('.').try_fold(self, Node::get)
+        let (mut node, mut rest) = (self, path);
+        while let Some(dot) = rest.bytes().position(|byte| byte == b'.') {
+            (node, rest) = (node.get(&rest[..dot])?, &rest[dot + 1..]);
+        }
+        node.get(rest)
     }
 
     pub fn str_at(&self, path: &str) -> Option<&str> {

@@ -9,7 +9,10 @@ fn each_case_gives_exactly_its_findings() {
     let rows = table("cases/expected.tsv");
     let wrong = rows[1..].par_iter().filter_map(|row| {
         let report = Repo::of_testdata(&format!("cases/{}", row[0])).report(&row[1]);
-        let mut got: Vec<_> = findings(&report).iter().map(|it| format!("{}@{}", text(&it["rule"]), text(&it["file"]))).collect();
+        let mut got: Vec<_> = findings(&report)
+            .iter()
+            .map(|it| format!("{}@{}", text(&it["rule"]), text(&it["file"])))
+            .collect();
         let mut wanted: Vec<_> = row[2].split(' ').filter(|it| *it != "-").collect();
         got.sort();
         wanted.sort_unstable();
@@ -28,8 +31,15 @@ fn a_named_file_gets_every_finding_with_a_label_in_it() {
         for finding in findings(&repo.report("--min-severity info .")) {
             for label in finding["related"].as_array().unwrap().iter().chain([finding]) {
                 let alone = repo.report(&format!("--min-severity info {}", text(&label["file"])));
-                let is_same = |it: &serde_json::Value| ["rule", "file", "line", "severity"].iter().all(|key| it[key] == finding[key]);
-                assert!(findings(&alone).iter().any(is_same), "{}: {} lacks {finding}", row[0], label["file"]);
+                let is_same = |it: &serde_json::Value| {
+                    ["rule", "file", "line", "severity"].iter().all(|key| it[key] == finding[key])
+                };
+                assert!(
+                    findings(&alone).iter().any(is_same),
+                    "{}: {} lacks {finding}",
+                    row[0],
+                    label["file"]
+                );
             }
         }
     });

@@ -62,26 +62,42 @@ fn gitignore_holds_unless_turned_off() {
 #[test]
 fn stdin_filename_checks_a_buffer_within_its_project() {
     let repo = Repo::new(&[("vpa.yaml", &vpa("\"Off\"")), ("hpa.yaml", HPA)]);
-    assert_eq!(places(&repo.pipe("-o json --stdin-filename vpa.yaml", VPA).json()), ["hpa-conflict@vpa.yaml:9"]);
+    assert_eq!(
+        places(&repo.pipe("-o json --stdin-filename vpa.yaml", VPA).json()),
+        ["hpa-conflict@vpa.yaml:9"]
+    );
 }
 
 #[test]
 fn a_kubeconform_command_line_works() {
     let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: a}\n";
     let widget = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\n";
-    let repo = Repo::new(&[("a.yaml", &vpa("Initial")), ("b.yaml", secret), ("c.yaml", widget), ("d.yaml", &vpa("x"))]);
+    let repo = Repo::new(&[
+        ("a.yaml", &vpa("Initial")),
+        ("b.yaml", secret),
+        ("c.yaml", widget),
+        ("d.yaml", &vpa("x")),
+    ]);
     let common = "-strict -summary=true -debug=false -n 2 -cache /none -insecure-skip-tls-verify \
                   -kubernetes-version master -schema-location default -output=text";
-    let summary = |more: &str| repo.run(&format!("{common} {more} .")).stdout.lines().last().unwrap().to_string();
-    assert_eq!(summary(""), "Summary: 4 resources found in 4 files - Valid: 2, Invalid: 1, Errors: 1, Skipped: 0");
+    let summary =
+        |more: &str| repo.run(&format!("{common} {more} .")).stdout.lines().last().unwrap().to_string();
+    assert_eq!(
+        summary(""),
+        "Summary: 4 resources found in 4 files - Valid: 2, Invalid: 1, Errors: 1, Skipped: 0"
+    );
     assert_eq!(
         summary("-ignore-missing-schemas -skip v1/Secret,Job -ignore-filename-pattern ^d"),
         "Summary: 3 resources found in 3 files - Valid: 1, Invalid: 0, Errors: 0, Skipped: 2"
     );
     assert!(summary("-reject Secret").contains("Errors: 2"));
-    assert!(repo.run(&format!("{common} -verbose b.yaml")).stdout.starts_with("b.yaml - Secret a is valid\n"));
+    assert!(
+        repo.run(&format!("{common} -verbose b.yaml")).stdout.starts_with("b.yaml - Secret a is valid\n")
+    );
     assert_eq!(repo.found("-schema-location default -exit-on-error ."), ["missing-schema@c.yaml:2"]);
-    assert!(repo.pipe(common, secret).stdout.starts_with("Summary: 1 resource found parsing stdin - Valid: 1,"));
+    assert!(
+        repo.pipe(common, secret).stdout.starts_with("Summary: 1 resource found parsing stdin - Valid: 1,")
+    );
 }
 
 #[test]

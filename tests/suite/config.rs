@@ -5,7 +5,11 @@ use crate::support::{HPA, NOTHING, Repo, VPA, findings, root, vpa};
 #[test]
 fn it_is_found_above_each_path_and_flags_win() {
     let manifest = vpa("InPlaceOrRecreate");
-    let repo = Repo::new(&[("old/.vpalint.yaml", "vpa-version: 1.3"), ("old/a/vpa.yaml", &manifest), ("new/vpa.yaml", &manifest)]);
+    let repo = Repo::new(&[
+        ("old/.vpalint.yaml", "vpa-version: 1.3"),
+        ("old/a/vpa.yaml", &manifest),
+        ("new/vpa.yaml", &manifest),
+    ]);
     let report = repo.report("old/a new");
     assert_eq!(crate::support::places(&report), ["feature-unavailable@old/a/vpa.yaml:9"]);
     assert_eq!((&report["summary"]["valid"], &report["summary"]["invalid"]), (&1.into(), &1.into()));
@@ -18,7 +22,12 @@ fn it_is_found_above_each_path_and_flags_win() {
 fn severities_go_by_rule_and_by_path() {
     let config = "rules: {update-mode-auto: error}\noverrides:\n  - {paths: [dev/], rules: {update-mode-auto: off}}\nexclude: [vendor]";
     let auto = vpa("Auto");
-    let repo = Repo::new(&[(".vpalint.yaml", config), ("prod/a.yaml", &auto), ("dev/a.yaml", &auto), ("vendor/a.yaml", &auto)]);
+    let repo = Repo::new(&[
+        (".vpalint.yaml", config),
+        ("prod/a.yaml", &auto),
+        ("dev/a.yaml", &auto),
+        ("vendor/a.yaml", &auto),
+    ]);
     assert_eq!(repo.found("."), ["update-mode-auto@prod/a.yaml:9"]);
     assert_eq!(repo.run(".").status, 1);
     assert_eq!(repo.found("vendor/a.yaml dev/a.yaml"), NOTHING);
@@ -44,8 +53,14 @@ fn clusters_replace_the_guess() {
 fn a_mistake_has_a_position_and_a_suggestion() {
     let mistakes = [
         ("skip: []\nexlude: [a]", ".vpalint.yaml:2:1: unknown field `exlude`; did you mean `exclude`?"),
-        ("rules:\n  hpa-conflcit: off", ":2:3: rules: there is no rule `hpa-conflcit`; did you mean `hpa-conflict`?"),
-        ("rules:\n  schema: warnign", ":2:11: rules.schema: `warnign` is no severity; did you mean `warning`?"),
+        (
+            "rules:\n  hpa-conflcit: off",
+            ":2:3: rules: there is no rule `hpa-conflcit`; did you mean `hpa-conflict`?",
+        ),
+        (
+            "rules:\n  schema: warnign",
+            ":2:11: rules.schema: `warnign` is no severity; did you mean `warning`?",
+        ),
         ("vpa-version: 1.10", ":1:14: vpa-version: this vpalint knows VPA 1.0 to 1.7, and not 1.10"),
         ("fail-on: eror", "did you mean `error`?"),
         ("version: 2", "reads format version 1"),
@@ -87,10 +102,16 @@ min-severity: error
 #[test]
 fn the_json_schema_and_the_reader_know_the_same_keys() {
     let baseline = r#"{"version": 1, "findings": []}"#;
-    let repo = Repo::new(&[(".vpalint.yaml", VERSION_1), ("baseline.json", baseline), ("apps/a.yaml", VPA), ("apps/b.yaml", HPA)]);
+    let repo = Repo::new(&[
+        (".vpalint.yaml", VERSION_1),
+        ("baseline.json", baseline),
+        ("apps/a.yaml", VPA),
+        ("apps/b.yaml", HPA),
+    ]);
     assert_eq!(repo.found("."), ["hpa-conflict@apps/a.yaml:9"]);
 
-    let schema: Value = serde_json::from_slice(&std::fs::read(root().join("docs/vpalint.schema.json")).unwrap()).unwrap();
+    let schema: Value =
+        serde_json::from_slice(&std::fs::read(root().join("docs/vpalint.schema.json")).unwrap()).unwrap();
     let config: Value = serde_yaml::from_str(VERSION_1).unwrap();
     jsonschema::validate(&schema, &config).unwrap();
     repo.write(".vpalint.yaml", "zzzzzzzz: 1");

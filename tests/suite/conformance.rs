@@ -14,7 +14,10 @@ fn verdict(config: &Config, input: Input) -> &'static str {
 }
 
 fn stream(case: &str) -> Input {
-    Input::Stream { name: "stdin".into(), bytes: fs::read(root().join("testdata/conformance").join(case)).unwrap() }
+    Input::Stream {
+        name: "stdin".into(),
+        bytes: fs::read(root().join("testdata/conformance").join(case)).unwrap(),
+    }
 }
 
 #[test]
@@ -42,7 +45,12 @@ fn each_vpa_release_gives_its_own_verdict() {
             config.vpa_version = Some(version.parse().unwrap());
             verdict(&config, stream(&row[0])) != *wanted
         };
-        rows[0].iter().zip(row).skip(1).filter(is_wrong).map(|(version, _)| format!("{} on {version}", row[0]))
+        rows[0]
+            .iter()
+            .zip(row)
+            .skip(1)
+            .filter(is_wrong)
+            .map(|(version, _)| format!("{} on {version}", row[0]))
     });
     assert!(rows.len() > 160);
     assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);

@@ -14,7 +14,10 @@ fn a_finding_in_a_base_is_reported_once_with_its_roots() {
     ]);
     let report = repo.report(".");
     assert_eq!(places(&report), ["schema@base/vpa.yaml:9"]);
-    assert_eq!((&report["findings"][0]["roots"], &report["summary"]["invalid"]), (&json!(["a", "b"]), &json!(1)));
+    assert_eq!(
+        (&report["findings"][0]["roots"], &report["summary"]["invalid"]),
+        (&json!(["a", "b"]), &json!(1))
+    );
 }
 
 #[test]
@@ -23,7 +26,10 @@ fn a_value_from_an_inline_patch_is_found_and_fixed_there() {
                          path: /spec/updatePolicy/updateMode\n        value: Auto\n";
     let repo = Repo::new(&[("vpa.yaml", VPA), ("kustomization.yaml", kustomization)]);
     let finding = &repo.report(".")["findings"][0];
-    assert_eq!([&finding["line"], &finding["column"], &finding["path"]], [&json!(7), &json!(16), &json!("spec.updatePolicy.updateMode")]);
+    assert_eq!(
+        [&finding["line"], &finding["column"], &finding["path"]],
+        [&json!(7), &json!(16), &json!("spec.updatePolicy.updateMode")]
+    );
     repo.run("--fix .");
     assert_eq!(repo.read("kustomization.yaml"), kustomization.replace("Auto", "Recreate"));
 }
@@ -33,7 +39,8 @@ fn flux_substitutes_and_places_what_it_deploys() {
     let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: web}\n\
                 spec:\n  path: ./apps/web\n  targetNamespace: shop\n  postBuild: {substitute: {MODE: Recreate}}\n";
     let manifest = vpa("${MODE:=Initial}").replace("  namespace: shop\n", "");
-    let repo = Repo::new(&[("cluster/web.yaml", flux), ("apps/web/vpa.yaml", &manifest), ("scalers/hpa.yaml", HPA)]);
+    let repo =
+        Repo::new(&[("cluster/web.yaml", flux), ("apps/web/vpa.yaml", &manifest), ("scalers/hpa.yaml", HPA)]);
     let report = repo.report(".");
     assert_eq!(report["findings"][0]["rule"], "hpa-conflict", "{report:#}");
     assert_eq!(report["findings"][0]["resource"]["namespace"], "shop");
@@ -59,7 +66,8 @@ fn verbose_says_what_is_unknown_and_skipped() {
 
 #[test]
 fn helm_output_names_its_template() {
-    let output = format!("---\n# Source: web/templates/hpa.yaml\n{HPA}---\n# Source: web/templates/vpa.yaml\n{VPA}");
+    let output =
+        format!("---\n# Source: web/templates/hpa.yaml\n{HPA}---\n# Source: web/templates/vpa.yaml\n{VPA}");
     let report = Repo::new(&[]).pipe("-o json", output).json();
     assert_eq!(places(&report), ["hpa-conflict@web/templates/vpa.yaml:9"]);
     assert_eq!(report["findings"][0]["rendered"], true);

@@ -20,7 +20,8 @@ impl Editor {
         let repo = Repo::new(files);
         let mut server = repo.command("lsp").stdin(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
-        let mut editor = Editor { repo, server, replies, diagnostics: Default::default(), complaints: Vec::new() };
+        let mut editor =
+            Editor { repo, server, replies, diagnostics: Default::default(), complaints: Vec::new() };
         editor.ask("initialize", json!({"capabilities": {}}));
         editor.tell("initialized", json!({}));
         editor
@@ -31,16 +32,28 @@ impl Editor {
     }
 
     fn tell(&mut self, method: &str, params: Value) {
-        Message::from(Notification::new(method.into(), params)).write(self.server.stdin.as_mut().unwrap()).unwrap();
+        Message::from(Notification::new(method.into(), params))
+            .write(self.server.stdin.as_mut().unwrap())
+            .unwrap();
     }
 
     fn ask(&mut self, method: &str, params: Value) -> Value {
-        Message::from(Request::new(1.into(), method.into(), params)).write(self.server.stdin.as_mut().unwrap()).unwrap();
+        Message::from(Request::new(1.into(), method.into(), params))
+            .write(self.server.stdin.as_mut().unwrap())
+            .unwrap();
         loop {
             match Message::read(&mut self.replies).unwrap().expect("the server ended") {
-                Message::Response(response) => return response.response_result.unwrap_or_else(|it| it.code.into()),
-                Message::Notification(it) if it.method == "window/showMessage" => self.complaints.push(it.params.to_string()),
-                Message::Notification(it) => _ = self.diagnostics.insert(text(&it.params["uri"]).into(), it.params["diagnostics"].clone()),
+                Message::Response(response) => {
+                    return response.response_result.unwrap_or_else(|it| it.code.into());
+                }
+                Message::Notification(it) if it.method == "window/showMessage" => {
+                    self.complaints.push(it.params.to_string())
+                }
+                Message::Notification(it) => {
+                    _ = self
+                        .diagnostics
+                        .insert(text(&it.params["uri"]).into(), it.params["diagnostics"].clone())
+                }
                 Message::Request(_) => {}
             }
         }
@@ -76,7 +89,11 @@ impl Drop for Editor {
 
 #[test]
 fn editing_the_hpa_updates_the_vpas_file() {
-    let mut editor = Editor::new(&[("a/vpa.yaml", VPA), ("b/hpa.yaml", HPA), ("b/kustomization.yaml", "resources: [hpa.yaml]")]);
+    let mut editor = Editor::new(&[
+        ("a/vpa.yaml", VPA),
+        ("b/hpa.yaml", HPA),
+        ("b/kustomization.yaml", "resources: [hpa.yaml]"),
+    ]);
     editor.open("b/hpa.yaml", HPA);
     assert_eq!([editor.rules("a/vpa.yaml"), editor.rules("b/hpa.yaml")], ["hpa-conflict"; 2]);
     editor.change("b/hpa.yaml", &HPA.replace("Deployment", "StatefulSet"));
@@ -120,7 +137,12 @@ fn hover_describes_the_fields_of_a_vpa_only() {
     let mut editor = Editor::new(&[]);
     editor.open("a.yaml", &format!("{VPA}---\n{HPA}"));
     let uri = editor.uri("a.yaml");
-    let mut hover = |line| editor.ask("textDocument/hover", json!({"textDocument": {"uri": uri}, "position": {"line": line, "character": 6}}));
+    let mut hover = |line| {
+        editor.ask(
+            "textDocument/hover",
+            json!({"textDocument": {"uri": uri}, "position": {"line": line, "character": 6}}),
+        )
+    };
     assert!(text(&hover(8)["contents"]["value"]).contains("only recommend"));
     assert_eq!([hover(17), hover(999)], [Value::Null, Value::Null]);
 }
@@ -148,5 +170,9 @@ fn a_bad_config_is_shown_once() {
     editor.shown("vpa.yaml");
     editor.change("vpa.yaml", HPA);
     editor.shown("vpa.yaml");
-    assert!(matches!(&editor.complaints[..], [only] if only.contains("did you mean `exclude`?")), "{:?}", editor.complaints);
+    assert!(
+        matches!(&editor.complaints[..], [only] if only.contains("did you mean `exclude`?")),
+        "{:?}",
+        editor.complaints
+    );
 }

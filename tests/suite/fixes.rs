@@ -3,7 +3,7 @@ use std::fs;
 use rayon::prelude::*;
 
 use crate::rules::catalogue;
-use crate::support::{HPA, NOTHING, Repo, VPA, findings, text, vpa};
+use crate::support::{HPA, NOTHING, Repo, Save, VPA, findings, text, vpa};
 
 fn untidy() -> String {
     let policy = "  resourcePolicy:\n    containerpolicies:\n      - {containerName: é, mode: off, minAllowed: {cpu: 0.5}} # café\n";
@@ -17,8 +17,10 @@ fn tidy() -> String {
 
 #[test]
 fn safe_fixes_change_only_their_span_in_any_encoding() {
-    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 5] = [
+    let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| {
+        format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect()
+    };
+    let forms: [Save; 5] = [
         &|text| text.into(),
         &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         &|text| utf16(text, u16::to_le_bytes),
@@ -56,7 +58,10 @@ fn each_fix_removes_its_finding_and_brings_no_error() {
     let fixed = |rule: serde_json::Value| {
         let repo = Repo::of_text(text(&rule["failing"]));
         let is_own = |it: &&serde_json::Value| it["rule"] == rule["id"];
-        findings(&repo.report("--min-severity info .")).iter().filter(is_own).find(|it| it["fix"].is_object())?;
+        findings(&repo.report("--min-severity info ."))
+            .iter()
+            .filter(is_own)
+            .find(|it| it["fix"].is_object())?;
         let left = repo.report("--fix --unsafe-fixes --min-severity info .");
         assert!(!findings(&left).iter().any(|it| is_own(&it) || it["severity"] == "error"), "{left:#}");
         Some(text(&rule["id"]).to_string())
@@ -103,7 +108,11 @@ fn a_failed_or_killed_write_leaves_the_old_file_whole() {
         let repo = Repo::new(&[("vpa.yaml", &manifest)]);
         let script = format!("{signal} ulimit -c 0; ulimit -f 1; exec \"$0\" --fix .");
         let mut shell = std::process::Command::new("sh");
-        let output = shell.args(["-c", &script, env!("CARGO_BIN_EXE_vpalint")]).current_dir(&repo.path).output().unwrap();
+        let output = shell
+            .args(["-c", &script, env!("CARGO_BIN_EXE_vpalint")])
+            .current_dir(&repo.path)
+            .output()
+            .unwrap();
         assert_eq!(output.status.code(), status);
         assert_eq!(repo.read("vpa.yaml"), manifest);
     }

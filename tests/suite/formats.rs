@@ -6,15 +6,27 @@ fn each_format_is_pinned() {
     for format in ["pretty", "text", "json", "junit", "tap", "github", "gitlab"] {
         insta::assert_snapshot!(format, repo.run(&format!("--output {format} .")).stdout);
     }
-    insta::assert_snapshot!("sarif", format!("{:#}", repo.run("--output sarif .").json()["runs"][0]["results"]));
+    insta::assert_snapshot!(
+        "sarif",
+        format!("{:#}", repo.run("--output sarif .").json()["runs"][0]["results"])
+    );
 }
 
 #[test]
 fn fingerprints_survive_moved_lines_and_differ_between_findings() {
-    let repo = Repo::new(&[("vpa.yaml", VPA), ("a.yaml", HPA), ("b.yaml", &HPA.replacen("name: web", "name: b", 1))]);
+    let repo = Repo::new(&[
+        ("vpa.yaml", VPA),
+        ("a.yaml", HPA),
+        ("b.yaml", &HPA.replacen("name: web", "name: b", 1)),
+    ]);
     let fingerprints = || {
         let issues = repo.run("--output gitlab .").json();
-        issues.as_array().unwrap().iter().map(|it| it["fingerprint"].to_string()).collect::<std::collections::BTreeSet<_>>()
+        issues
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["fingerprint"].to_string())
+            .collect::<std::collections::BTreeSet<_>>()
     };
     let before = fingerprints();
     repo.write("vpa.yaml", format!("# moved\n{VPA}"));
@@ -38,7 +50,8 @@ fn colour_is_for_terminals() {
 
 #[test]
 fn a_long_line_is_shown_only_around_its_label() {
-    let json: serde_json::Value = serde_yaml::from_str(&vpa("Auto").replace("web", &"w".repeat(250))).unwrap();
+    let json: serde_json::Value =
+        serde_yaml::from_str(&vpa("Auto").replace("web", &"w".repeat(250))).unwrap();
     let shown = Repo::new(&[("vpa.json", &json.to_string())]).run(".").stdout;
     assert!(shown.contains("\"Auto\"") && shown.lines().all(|line| line.len() < 200), "{shown}");
 }
@@ -48,22 +61,35 @@ fn a_long_line_is_shown_only_around_its_label() {
 fn hostile_names_and_values_stay_text() {
     let value = r#""\e[2J\n::error::x\r]]><a> ##[error] # TODO \0\u202e\x9b\uffff""#;
     let manifest = vpa(value).replace("name: web", &format!("name: {value}"));
-    let repo = Repo::new(&[("::stop-commands::\u{1b}[2J\n<&.yaml", &manifest), ("raw.yaml", &vpa("\u{1b}[2J"))]);
+    let repo =
+        Repo::new(&[("::stop-commands::\u{1b}[2J\n<&.yaml", &manifest), ("raw.yaml", &vpa("\u{1b}[2J"))]);
     for format in ["pretty", "text", "junit", "tap", "github"] {
         let run = repo.run(&format!("--verbose --output {format} ."));
         let shown = run.stdout + &run.stderr;
         assert!(shown.contains("[2J"), "{format}: {shown}");
-        assert!(!shown.contains(['\u{1b}', '\r', '\0', '\u{202e}', '\u{9b}', '\u{ffff}']), "{format}: {shown}");
+        assert!(
+            !shown.contains(['\u{1b}', '\r', '\0', '\u{202e}', '\u{9b}', '\u{ffff}']),
+            "{format}: {shown}"
+        );
         assert!(!shown.contains("##["), "{format}: {shown}");
         let is_own = |line: &str| format == "github" && line.starts_with("::error file=");
-        assert!(shown.lines().all(|line| !line.trim_start().starts_with("::") || is_own(line)), "{format}: {shown}");
+        assert!(
+            shown.lines().all(|line| !line.trim_start().starts_with("::") || is_own(line)),
+            "{format}: {shown}"
+        );
         assert!(format != "junit" || !shown.contains("<a>"), "{shown}");
-        assert!(format != "tap" || !shown.lines().any(|it| it.starts_with("not ok") && it.contains(" # TODO")), "{shown}");
+        assert!(
+            format != "tap" || !shown.lines().any(|it| it.starts_with("not ok") && it.contains(" # TODO")),
+            "{shown}"
+        );
     }
     for format in ["json", "sarif", "gitlab"] {
         let run = repo.run(&format!("--output {format} ."));
         assert!(run.json().to_string().contains(r"\u001b[2J"), "{format}");
-        assert!(!run.stdout.contains(['\u{1b}', '\u{9b}', '\u{202e}']) && !run.stdout.contains("##["), "{format}");
+        assert!(
+            !run.stdout.contains(['\u{1b}', '\u{9b}', '\u{202e}']) && !run.stdout.contains("##["),
+            "{format}"
+        );
     }
     assert!(!repo.run("inventory .").stdout.contains('\u{1b}'));
 }

@@ -71,11 +71,16 @@ fn a_cycle_of_kustomizations_loses_nothing() {
 fn a_costly_cel_rule_or_pattern() {
     let crd = crate::rules::catalogue().into_iter().find(|rule| rule["id"] == "cel").unwrap();
     let list = format!("{:?}", (0..100).collect::<Vec<_>>());
-    let nested = ["a", "b", "c", "d", "e", "f"].iter().fold("true".into(), |inner: String, it| format!("{list}.all({it}, {inner})"));
+    let nested = ["a", "b", "c", "d", "e", "f"]
+        .iter()
+        .fold("true".into(), |inner: String, it| format!("{list}.all({it}, {inner})"));
     let costly = crate::support::text(&crd["passing"]).replace("self % 2 == 1", &format!("'{nested}'"));
     let pattern = "            text: {type: string, pattern: '^(a+)+$'}\n            replicas:\n";
     let repo = repo();
-    repo.write("a.yaml", costly.replacen("            replicas:\n", pattern, 1) + &format!("text: {}b\n", "a".repeat(5000)));
+    repo.write(
+        "a.yaml",
+        costly.replacen("            replicas:\n", pattern, 1) + &format!("text: {}b\n", "a".repeat(5000)),
+    );
     assert_rules(&repo, &["schema"]);
 }
 
@@ -87,7 +92,9 @@ fn link_loops_fifos_and_names_that_are_not_text() {
     repo.write("a/kustomization.yaml", "resources: [pipe.yaml, loop, self.yaml]");
     std::os::unix::fs::symlink(".", repo.path.join("a/loop")).unwrap();
     std::os::unix::fs::symlink("self.yaml", repo.path.join("a/self.yaml")).unwrap();
-    assert!(std::process::Command::new("mkfifo").arg(repo.path.join("a/pipe.yaml")).status().unwrap().success());
+    assert!(
+        std::process::Command::new("mkfifo").arg(repo.path.join("a/pipe.yaml")).status().unwrap().success()
+    );
     repo.write(std::ffi::OsStr::from_bytes(b"b/caf\xe9.yaml"), vpa("Auto"));
     assert_rules(&repo, &["update-mode-auto"]);
     repo.run("a/pipe.yaml").assert_trouble("not a regular file");

@@ -24,7 +24,8 @@ fn the_manual_names_every_option() {
 
 #[test]
 fn no_network_crate_is_in_the_tree() {
-    let networking = "attohttpc curl h2 http hyper isahc minreq mio native-tls openssl reqwest rustls socket2 tokio ureq";
+    let networking =
+        "attohttpc curl h2 http hyper isahc minreq mio native-tls openssl reqwest rustls socket2 tokio ureq";
     let lock = read("Cargo.lock");
     assert!(lock.contains("name = \"jsonschema\""));
     let is_locked = |name: &&str| lock.contains(&format!("name = \"{name}\""));
@@ -34,13 +35,16 @@ fn no_network_crate_is_in_the_tree() {
 #[test]
 fn no_module_imports_a_later_one() {
     let lib = read("src/lib.rs");
-    let order: Vec<&str> = lib.lines().filter_map(|line| line.split_once("mod ")?.1.strip_suffix(';')).collect();
+    let order: Vec<&str> =
+        lib.lines().filter_map(|line| line.split_once("mod ")?.1.strip_suffix(';')).collect();
     let source = root().join("src");
     let mut backward = Vec::new();
     for entry in ignore::Walk::new(&source).map(Result::unwrap).filter(|it| it.path().is_file()) {
         let name = entry.path().strip_prefix(&source).unwrap().with_extension("");
         // The plain types at the top of the list may name any module's.
-        let Some(own) = order.iter().position(|it| name.starts_with(it)).filter(|&it| it > 1) else { continue };
+        let Some(own) = order.iter().position(|it| name.starts_with(it)).filter(|&it| it > 1) else {
+            continue;
+        };
         let code = fs::read_to_string(entry.path()).unwrap();
         let later = order[own + 1..].iter().filter(|it| code.contains(&format!("crate::{it}::")));
         backward.extend(later.map(|it| format!("{} imports {it}", name.display())));

@@ -15,13 +15,23 @@ fn seeded(cases: u32) -> ProptestConfig {
 
 /// The failing examples that are one file.
 fn examples() -> Vec<String> {
-    let is_plain = |rule: &&Value| !["yaml-syntax", "input-limit", "duplicate-key", "unused-silence"].contains(&text(&rule["id"]));
+    let is_plain = |rule: &&Value| {
+        !["yaml-syntax", "input-limit", "duplicate-key", "unused-silence"].contains(&text(&rule["id"]))
+    };
     let catalogue = catalogue();
-    catalogue.iter().filter(is_plain).map(|rule| text(&rule["failing"]).to_string()).filter(|it| !it.contains("# file")).collect()
+    catalogue
+        .iter()
+        .filter(is_plain)
+        .map(|rule| text(&rule["failing"]).to_string())
+        .filter(|it| !it.contains("# file"))
+        .collect()
 }
 
 fn damaged() -> impl Strategy<Value = String> {
-    let pieces = ["", "\n", "  ", "- ", ": ", "é", "𝄞", "\r", "\t", "{", "]", "\"", "&a ", "*a", "<<: ", "|\n", "~", "!!", "${x}", "\n---\n", "#", "-1", "1e99"];
+    let pieces = [
+        "", "\n", "  ", "- ", ": ", "é", "𝄞", "\r", "\t", "{", "]", "\"", "&a ", "*a", "<<: ", "|\n", "~",
+        "!!", "${x}", "\n---\n", "#", "-1", "1e99",
+    ];
     let edits = prop::collection::vec((any::<Index>(), 0..6_usize, select(pieces.to_vec())), 1..4);
     (select(examples()), edits).prop_map(|(mut text, edits)| {
         for (at, length, piece) in edits {
@@ -33,7 +43,8 @@ fn damaged() -> impl Strategy<Value = String> {
 }
 
 fn report_on(bytes: &[u8]) -> Report {
-    let report = check(&Config::default(), &[Input::Stream { name: "stdin".into(), bytes: bytes.into() }]).unwrap();
+    let report =
+        check(&Config::default(), &[Input::Stream { name: "stdin".into(), bytes: bytes.into() }]).unwrap();
     assert!(report.failures.is_empty(), "{:?}", report.failures);
     report
 }
@@ -42,13 +53,19 @@ fn lies_in(text: &str, at: &Location) -> bool {
     let text = text.replace("\r\n", "\n");
     let lines: Vec<&str> = text.split(['\n', '\r']).collect();
     // A span may end inside a CRLF.
-    let holds = |line: usize, column: usize| lines.get(line - 1).is_some_and(|it| column <= it.chars().count() + 2);
-    holds(at.line, at.column) && holds(at.end_line, at.end_column) && (at.line, at.column) <= (at.end_line, at.end_column)
+    let holds =
+        |line: usize, column: usize| lines.get(line - 1).is_some_and(|it| column <= it.chars().count() + 2);
+    holds(at.line, at.column)
+        && holds(at.end_line, at.end_column)
+        && (at.line, at.column) <= (at.end_line, at.end_column)
 }
 
 /// Without positions.
 fn gist(report: &Value) -> Vec<String> {
-    let mut gist: Vec<_> = findings(report).iter().map(|it| format!("{} {} {}", it["rule"], it["severity"], it["path"])).collect();
+    let mut gist: Vec<_> = findings(report)
+        .iter()
+        .map(|it| format!("{} {} {}", it["rule"], it["severity"], it["path"]))
+        .collect();
     gist.sort();
     gist
 }
@@ -101,7 +118,8 @@ proptest! {
 fn an_equivalent_spelling_gives_the_same_findings() {
     // These two are about the spelling itself.
     for example in examples().iter().filter(|it| !it.contains(": Off") && !it.contains("0.5")) {
-        let documents: Vec<Value> = example.split("---\n").map(|it| serde_yaml::from_str(it).unwrap()).collect();
+        let documents: Vec<Value> =
+            example.split("---\n").map(|it| serde_yaml::from_str(it).unwrap()).collect();
         let json = documents.iter().map(|it| format!("{it:#}\n")).collect();
         let flow = documents.iter().map(|it| format!("---\n# flow\n{it}\n")).collect();
         let gist_of = |text: &String| gist(&Repo::new(&[("a.yaml", text)]).report("--min-severity info ."));

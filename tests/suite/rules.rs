@@ -15,7 +15,9 @@ pub fn catalogue() -> Vec<Value> {
 /// The gravest that a rule says of the files.
 fn said(rule: &Value, files: &str) -> &'static str {
     let report = Repo::of_text(files).report("--min-severity info .");
-    let has = |severity: &&str| findings(&report).iter().any(|it| it["rule"] == rule["id"] && it["severity"] == *severity);
+    let has = |severity: &&str| {
+        findings(&report).iter().any(|it| it["rule"] == rule["id"] && it["severity"] == *severity)
+    };
     ["error", "warning", "info"].into_iter().find(has).unwrap_or("quiet")
 }
 
@@ -23,7 +25,8 @@ fn said(rule: &Value, files: &str) -> &'static str {
 fn each_failing_example_has_its_pinned_excerpt() {
     let excerpt = |rule: &Value| {
         let shown = Repo::of_text(text(&rule["failing"])).run("--min-severity info .").stdout;
-        let is_own = |block: &&str| block.lines().next().unwrap().contains(&format!("[{}]", text(&rule["id"])));
+        let is_own =
+            |block: &&str| block.lines().next().unwrap().contains(&format!("[{}]", text(&rule["id"])));
         let own: Vec<_> = shown.split("\n\n").filter(is_own).collect();
         assert!(!own.is_empty(), "{} is quiet on its example:\n{shown}", rule["id"]);
         own.join("\n\n")
@@ -36,7 +39,11 @@ fn each_passing_example_is_clean() {
     let complaints = |rule: Value| {
         let report = Repo::of_text(text(&rule["passing"])).report("--min-severity info .");
         let counts = |it: &&Value| it["rule"] == rule["id"] || it["severity"] != "info";
-        findings(&report).iter().filter(counts).map(|it| format!("{}: {}", rule["id"], it["message"])).collect::<Vec<_>>()
+        findings(&report)
+            .iter()
+            .filter(counts)
+            .map(|it| format!("{}: {}", rule["id"], it["message"]))
+            .collect::<Vec<_>>()
     };
     assert_eq!(catalogue().into_par_iter().flat_map(complaints).collect::<Vec<_>>(), NOTHING);
 }
@@ -56,7 +63,8 @@ fn near_misses_are_told_apart() {
             };
             let files = case[1..].chunks(2).fold(text(&rule["failing"]).to_string(), change);
             // Text that does not parse would make any rule quiet.
-            let is_broken = id != "yaml-syntax" && said(&serde_json::json!({"id": "yaml-syntax"}), &files) != "quiet";
+            let is_broken =
+                id != "yaml-syntax" && said(&serde_json::json!({"id": "yaml-syntax"}), &files) != "quiet";
             let got = if is_broken { "broken" } else { said(rule, &files) };
             (got != case[0]).then(|| format!("{id} says {got} on {case:?}"))
         })

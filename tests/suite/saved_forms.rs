@@ -1,11 +1,11 @@
 //! A file as people really save it gives the same result as a clean one.
 
-use crate::support::{HPA, Repo, places, vpa};
+use crate::support::{HPA, Repo, Save, places, vpa};
 
 #[test]
 fn line_ends_marks_encodings_and_names_change_nothing() {
     let utf16 = |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let forms: [&dyn Fn(&str) -> Vec<u8>; 6] = [
+    let forms: [Save; 6] = [
         &|text| text.replace('\n', "\r\n").into(),
         &|text| format!("\u{feff}{text}").into(),
         &|text| utf16(text),
@@ -28,6 +28,12 @@ fn line_ends_marks_encodings_and_names_change_nothing() {
 
 #[test]
 fn only_an_unescaped_backslash_escapes_a_slash() {
-    let found = |note: &str| Repo::new(&[("a.yaml", &HPA.replace("metadata:", &format!("metadata:\n  annotations: {{a: {note}}}")))]).found(".");
+    let found = |note: &str| {
+        Repo::new(&[(
+            "a.yaml",
+            &HPA.replace("metadata:", &format!("metadata:\n  annotations: {{a: {note}}}")),
+        )])
+        .found(".")
+    };
     assert_eq!([r#""\/""#, r#""\\/""#, r#""\\\/""#, r"'\/'"].map(|note| found(note).len()), [1, 0, 1, 0]);
 }

@@ -57,12 +57,22 @@ fn a_newer_kubernetes_softens_what_the_bundle_does_not_know() {
 fn references_are_local_and_may_not_loop() {
     let found = |schema: &str| {
         let size = r#"{"definitions": {"size": {"type": "integer"}}}"#;
-        let repo = Repo::new(&[("s/app.json", schema), ("s/size.json", size), ("apps/a.yaml", APP), ("apps/b.yaml", VPA)]);
+        let repo = Repo::new(&[
+            ("s/app.json", schema),
+            ("s/size.json", size),
+            ("apps/a.yaml", APP),
+            ("apps/b.yaml", VPA),
+        ]);
         repo.found("--schema-location s/{{.ResourceKind}}.json apps")
     };
     let sized = |reference: &str| format!(r#"{{"properties": {{"size": {{"$ref": "{reference}"}}}}}}"#);
     assert_eq!(found(&sized("size.json#/definitions/size")), ["schema@apps/a.yaml:4"]);
-    for broken in [sized("https://example.invalid/a.json"), sized("#/properties/size"), r##"{"allOf": [{"$ref": "#"}]}"##.into(), "{".into()] {
+    for broken in [
+        sized("https://example.invalid/a.json"),
+        sized("#/properties/size"),
+        r##"{"allOf": [{"$ref": "#"}]}"##.into(),
+        "{".into(),
+    ] {
         assert_eq!(found(&broken), ["missing-schema@apps/a.yaml:2"], "{broken}");
     }
 }
@@ -70,9 +80,11 @@ fn references_are_local_and_may_not_loop() {
 /// Each verdict is that of kube-apiserver 1.34.
 #[test]
 fn an_embedded_resource_needs_a_valid_identity() {
-    let embedded = "type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true";
+    let embedded =
+        "type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true";
     let is_refused = |resource: &str| {
-        let manifests = format!("{}---\n{}", CRD.replace("type: integer", embedded), APP.replace("big", resource));
+        let manifests =
+            format!("{}---\n{}", CRD.replace("type: integer", embedded), APP.replace("big", resource));
         Repo::new(&[]).pipe("-", manifests).status == 1
     };
     assert!(!is_refused("{apiVersion: v1, kind: Pod, metadata: {name: 'A b'}}"));

@@ -36,6 +36,7 @@ fn an_annotation_survives_rendering_and_holds_for_its_own_root() {
 
 #[test]
 fn an_annotation_that_matches_nothing_is_info() {
-    let manifest = vpa("\"Off\"").replace("metadata:", "metadata:\n  annotations: {vpalint/ignore: hpa-conflict}");
+    let manifest =
+        vpa("\"Off\"").replace("metadata:", "metadata:\n  annotations: {vpalint/ignore: hpa-conflict}");
     assert_eq!(found(&manifest), ["unused-silence@vpa.yaml:4"]);
 }

@@ -32,6 +32,9 @@ spec:
 
 pub const NOTHING: [&str; 0] = [];
 
+/// One way to save a text.
+pub type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
+
 pub fn vpa(mode: &str) -> String {
     VPA.replace("Recreate", mode)
 }
@@ -127,7 +130,10 @@ pub fn findings(report: &Value) -> &[Value] {
 }
 
 pub fn places(report: &Value) -> Vec<String> {
-    findings(report).iter().map(|it| format!("{}@{}:{}", text(&it["rule"]), text(&it["file"]), it["line"])).collect()
+    findings(report)
+        .iter()
+        .map(|it| format!("{}@{}:{}", text(&it["rule"]), text(&it["file"]), it["line"]))
+        .collect()
 }
 
 pub fn text(value: &Value) -> &str {

@@ -109,7 +109,8 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
     };
     // The server drops `status` unread, and a webhook decodes it.
     let is_in_status = matches!(fault.path.first(), Some(crate::yaml::Step::Key(key)) if key == "status");
-    let is_decoded_late = matches!(fault.problem, Problem::Undecodable(_)) || (is_in_status && !subject.object.in_list);
+    let is_decoded_late =
+        matches!(fault.problem, Problem::Undecodable(_)) || (is_in_status && !subject.object.in_list);
     Some(draft.refused_by(match subject.object.kind {
         Kind::Vpa if is_decoded_late => VpaWebhook,
         Kind::ScaledObject | Kind::ScaledJob | Kind::TriggerAuthentication if is_decoded_late => KedaWebhook,

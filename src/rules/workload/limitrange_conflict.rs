@@ -78,8 +78,12 @@ fn conflict(entry: &Node, container: Option<Container>, policy: Policy, resource
         );
     }
     let (node, least) = bound(Bound::Min)?;
-    if let Some((ceiling_node, _)) = stated("max").filter(|&(_, ceiling)| least > ceiling && policy.scales_limits()) {
-        let message = format!("this minimum of {resource} is above the LimitRange's maximum, so resized pods are refused");
+    if let Some((ceiling_node, _)) =
+        stated("max").filter(|&(_, ceiling)| least > ceiling && policy.scales_limits())
+    {
+        let message = format!(
+            "this minimum of {resource} is above the LimitRange's maximum, so resized pods are refused"
+        );
         let draft = Draft::at(node, message).also(ceiling_node, "the most that a container may have");
         return Some(draft.help("lower `minAllowed`, or raise the LimitRange's `max`"));
     }

@@ -99,8 +99,7 @@ fn near_miss(around: &Around, target: &Target) -> Option<Draft> {
         }
     } else if scene.count_of_kind(placed, Kind::Workload) <= MOST_CANDIDATES {
         // A chart in another unit may well make a workload of a related name.
-        let is_similar =
-            |it: &Placed| match it.is_in_unit_of(&placed) {
+        let is_similar = |it: &Placed| match it.is_in_unit_of(&placed) {
             true => is_alike(it.object, target) || is_prefixed_namesake(it.object, target),
             false => is_alike(it.object, target) && !scene.has_charts,
         };
@@ -130,7 +129,8 @@ fn is_alike(workload: &Object, target: &Target) -> bool {
 /// `shop-redis` for `redis`. Under another kind too, only this is close enough: words after a name
 /// make it another workload, as `redis-exporter` is.
 fn is_prefixed_namesake(workload: &Object, target: &Target) -> bool {
-    target.built_in().is_some() && target.name.strip_suffix(workload.name()).is_some_and(|it| it.ends_with('-'))
+    target.built_in().is_some()
+        && target.name.strip_suffix(workload.name()).is_some_and(|it| it.ends_with('-'))
 }
 
 fn describe(around: &Around, target: &Target, candidate: &Object) -> Option<Draft> {
