@@ -88,7 +88,9 @@ def mutate(manifest: Manifest, donor: Manifest, rng: random.Random) -> Manifest:
     mutant = copy.deepcopy(manifest)
     for _ in range(rng.choice([1, 1, 2])):
         own = [(it, key) for it, key in places(mutant) if it is not mutant or key not in ("apiVersion", "kind")]
-        parent, key = rng.choice(own or [(mutant, "kind")])
+        if not own:
+            break
+        parent, key = rng.choice(own)
         source, name = rng.choice(list(places(donor)))
         move = rng.choice(["replace", "replace", "replace", "delete", "repeat", "borrow", "graft"])
         if move == "delete":

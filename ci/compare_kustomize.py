@@ -81,7 +81,7 @@ def main() -> int:
     if len(sys.argv) < 3:
         sys.exit(__doc__)
     vpalint = os.path.abspath(sys.argv[1])
-    compared = with_autoscalers = different = unbuildable = 0
+    compared = scaled = different = unbuildable = 0
     for directory in sys.argv[2:]:
         for root in sorted({path.parent for name in NAMES for path in Path(directory).rglob(name)}):
             theirs = built(root)
@@ -94,14 +94,12 @@ def main() -> int:
                 continue
             ours, expected = fields(roots["."]), fields(theirs)
             compared += 1
-            with_autoscalers += any("Autoscaler " in path or "ScaledObject " in path for path in expected)
+            scaled += any("Autoscaler " in path or "ScaledObject " in path for path in expected)
             wrong = sorted(path for path in ours.keys() | expected.keys() if ours.get(path) != expected.get(path))
             different += bool(wrong)
             for path in wrong[:5]:
                 print(f"{root}: {path}: vpalint {ours.get(path)!r}, kustomize {expected.get(path)!r}")
-    print(
-        f"{compared} roots compared ({with_autoscalers} with autoscalers), {different} differ; {unbuildable} unbuildable"
-    )
+    print(f"{compared} roots compared ({scaled} autoscaled), {different} differ; {unbuildable} unbuildable")
     return int(different > 0 or compared == 0)
 
 

@@ -12,7 +12,7 @@ import sys
 from pathlib import Path
 
 EXAMPLE = Path(__file__).resolve().parent.parent / "testdata/example"
-COLOURS = {"31": "#ff7b72", "33": "#e3b341", "34": "#79c0ff", "38;5;9": "#ff7b72", "38;5;11": "#e3b341"}
+COLOURS = {"31": "#ff7b72", "33": "#e3b341", "36": "#79c0ff", "38;5;9": "#ff7b72", "38;5;11": "#e3b341"}
 CHARACTER_WIDTH, LINE_HEIGHT, MARGIN = 8.5, 18, 16
 ESCAPE = r"\x1b\[([0-9;]*)m"
 

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::placed::{Placed, Scope, without_copies};
 use super::variants::Variants;
-use super::{Mentions, Store, Unit, UnitKind, World};
+use super::{Mentions, Store, UnitKind, World};
 use crate::model::{Crd, Kind, Object, Scaler, Selector, Target, Workload, is_built_in_group};
 use crate::yaml::{Node, is_placeholder};
 

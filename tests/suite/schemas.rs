@@ -97,7 +97,7 @@ fn an_embedded_resource_needs_a_valid_identity() {
 #[test]
 fn only_the_webhook_reads_a_vpas_status() {
     let report = Repo::new(&[]).pipe("-o json", format!("{VPA}status: {{conditions: none}}")).json();
-    assert_eq!(report["findings"][1]["rejected_by"], "vpa-webhook");
+    assert_eq!(report["findings"][0]["rejected_by"], "vpa-webhook");
 }
 
 #[test]
