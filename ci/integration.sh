@@ -94,7 +94,8 @@ reports() {
   # Its name and its value need escaping in every format.
   sed 's/Initial/"\\e<\&]]>"/' apps/search/vpa.yaml >'apps/a b<&%#.yaml'
   vpalint --output sarif . >"$work/report.sarif" || [[ $? == 1 ]]
-  expect 0 'validation done' check-jsonschema --default-filetype json --schemafile "$tools/sarif.schema.json" "$work/report.sarif"
+  expect 0 'validation done' check-jsonschema --regex-variant python --default-filetype json \
+    --schemafile "$tools/sarif.schema.json" "$work/report.sarif"
   vpalint --output junit . >"$work/report.xml" || [[ $? == 1 ]]
   expect 0 '4 tests, 2 failures' python3 -c 'import sys, junitparser
 report = junitparser.JUnitXml.fromfile(sys.argv[1])
