@@ -2,7 +2,7 @@ name: vpalint
 description: Check Kubernetes autoscaling manifests, and annotate the pull request
 inputs:
   paths:
-    description: Files and directories, separated by spaces
+    description: Files and directories, separated by spaces. Each directory is checked on its own
     default: .
   args:
     description: Further options, separated by spaces, such as --fail-on warning

@@ -239,8 +239,14 @@ impl Report {
         let mut numbered: Vec<_> = self.findings.into_iter().chain(other.findings).enumerate().collect();
         numbered.sort_by(|(_, a), (_, b)| a.sort_key().cmp(&b.sort_key()));
         let mut moved_to = vec![0; numbered.len()];
-        numbered.iter().enumerate().for_each(|(new, &(old, _))| moved_to[old] = new);
-        self.findings = numbered.into_iter().map(|(_, finding)| finding).collect();
+        self.findings = Vec::new();
+        for (old, finding) in numbered {
+            // Paths under two config files may share a base.
+            if self.findings.last().is_none_or(|last| last.sort_key() != finding.sort_key()) {
+                self.findings.push(finding);
+            }
+            moved_to[old] = self.findings.len() - 1;
+        }
 
         let own = self.resources.into_iter().map(|resource| (resource, 0));
         let all = own.chain(other.resources.into_iter().map(|resource| (resource, offset)));

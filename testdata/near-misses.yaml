@@ -198,3 +198,7 @@ kro-unknown-reference:
   - [quiet, spec.name, "string(size(schema.spec.name))"]
 kro-owns-namespace:
   - [info, metadata.namespace, spec.name]
+hpa-invalid:
+  - [error, "minReplicas: 12", "minReplicas: 0", $, "# file: .vpalint.yaml\nfeature-gates: {HPAScaleToZero: true}"]
+  - [error, "minReplicas: 12", &external "minReplicas: 0\n  metrics: [{type: External, external: {metric: {name: a}, target: {type: Value, value: 1}}}]"]
+  - [quiet, "minReplicas: 12", *external, $, "# file: .vpalint.yaml\nfeature-gates: {HPAScaleToZero: true}"]

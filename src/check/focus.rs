@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::inputs::Part;
-use crate::deploy::{File, Mentions, Store, Unit, UnitKind};
+use crate::deploy::{Cause, File, Mentions, Store, Unit, UnitKind, World};
 use crate::model::{Object, Target};
 use crate::source::FileId;
 
@@ -39,6 +39,16 @@ impl<'a> Focus<'a> {
         let mut units = world.render_where(store, |unit| reads_named[unit.position] || may_matter(unit));
         units.retain(|unit| reads_named[unit.position] || reach.touches(unit));
         Focus { units, named: Some(named), is_instructed: world.readers(named, true) }
+    }
+
+    /// Its units, and the roots that would be among them if what they cannot render held an autoscaler.
+    pub fn with_broken_roots(&self, store: &Store, world: &'a World) -> Vec<&'a Unit> {
+        let mut units = world.render_where(store, |unit| unit.is_root() && self.named.is_none());
+        units.retain(|unit| unit.gaps().iter().any(|gap| gap.cause != Cause::Chart));
+        units.extend(&self.units);
+        units.sort_by_key(|unit| unit.position);
+        units.dedup_by_key(|unit| unit.position);
+        units
     }
 
     /// Whether all of the unit is reported because a named file shapes it.

@@ -10,7 +10,7 @@ use super::{Exclusion, Texts};
 use crate::config::{Config, Error, Input};
 use crate::deploy::{Store, Survey, World};
 use crate::model::{Crd, Object};
-use crate::source::{FileId, paths, read_bytes};
+use crate::source::{FileId, Origin, SourceFile, paths, read_bytes};
 
 /// One world of a run.
 pub struct Part {
@@ -49,8 +49,8 @@ impl Loader<'_> {
                     sorted.streams.push(World::of_stream(self.store, name, bytes));
                     continue;
                 }
-                Input::Path(path) => (paths::resolve(self.base, path), None),
-                Input::Buffer { path, bytes } => (paths::resolve(self.base, path), Some(bytes.as_slice())),
+                Input::Path(path) => (paths::locate(self.base, path), None),
+                Input::Buffer { path, bytes } => (paths::locate(self.base, path), Some(bytes.as_slice())),
             };
             let bytes = texts.get(&path).map(String::as_bytes).or(bytes);
             if let Err(error) = self.sort(&path, bytes, &mut sorted) {
@@ -110,7 +110,7 @@ pub fn given_crds(config: &Config, base: &Path) -> Result<Vec<Object>, Error> {
     let mut crds = Vec::new();
     for given in &config.crds {
         let failed = |why: &dyn std::fmt::Display| Error::about(format!("--crds {}", given.display()), why);
-        let (path, mut store) = (paths::resolve(base, given), Store::default());
+        let (path, store) = (paths::locate(base, given), Store::default());
         let files = if path.is_dir() {
             let survey = Survey::walk(&store, &path, false, &|_, _| false, &|_| {});
             if let Some((path, why)) = survey.failures.first_key_value() {
@@ -118,7 +118,8 @@ pub fn given_crds(config: &Config, base: &Path) -> Result<Vec<Object>, Error> {
             }
             survey.folders.into_iter().flat_map(|folder| folder.files).collect()
         } else {
-            vec![store.load_named(&path, None).map_err(|error| failed(&error))?]
+            let text = SourceFile::read_given(if given == Path::new("-") { given } else { &path });
+            vec![store.add_stream(path, Some(text.map_err(|error| failed(&error))?), Origin::Repository)]
         };
         let before = crds.len();
         for file in files.into_iter().map(|id| store.file(id)) {

@@ -10,6 +10,7 @@ mod judge;
 mod ledger;
 mod notes;
 mod pass;
+mod pins;
 mod silence;
 mod stages;
 mod tally;
@@ -80,6 +81,8 @@ impl Checker {
         on_read: &(dyn Fn(usize) + Sync),
     ) -> Result<Checker, Error> {
         let base = config.base()?;
+        let located = |paths: &Vec<PathBuf>| paths.iter().map(|path| paths::locate(&base, path)).collect();
+        let config = &Config { clusters: config.clusters.iter().map(located).collect(), ..config.clone() };
         let exclusion = Exclusion::new(config, &base)?;
         let schemas = Schemas::new(config, &base, inputs::given_crds(config, &base)?)?;
         let (mut store, mut failures) = (Store::default(), BTreeMap::new());
@@ -136,7 +139,7 @@ impl Checker {
     }
 
     /// The paths that could not be checked, each with the reason.
-    pub fn failures(&self) -> impl Iterator<Item = (String, String)> {
+    fn failures(&self) -> impl Iterator<Item = (String, String)> {
         let of_charts = self.parts.iter().flat_map(|part| &part.world.failures);
         self.failures
             .iter()

@@ -43,7 +43,9 @@ impl<'a> Pass<'a> {
     }
 
     pub fn record(self, ledger: &mut Ledger<'a>) {
+        let first_case = ledger.cases.len();
         self.record_objects(ledger);
+        super::pins::withhold_pinned(&self.checker.store, &self.part.world, &mut ledger.cases[first_case..]);
         self.record_texts(ledger);
         for &unit in &self.focus.units {
             let hits = Hit::gather(|check, out| {
@@ -67,7 +69,8 @@ impl<'a> Pass<'a> {
             self.keep(ledger, Some(unit), object, hits);
         }
         if self.checker.config.verbose {
-            ledger.notes.extend(super::notes::of_units(self.checker, &self.focus.units));
+            let units = self.focus.with_broken_roots(&self.checker.store, &self.part.world);
+            ledger.notes.extend(super::notes::of_units(self.checker, &units));
         }
     }
 

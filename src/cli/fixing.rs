@@ -1,5 +1,6 @@
 //! `--fix` and `--diff`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
@@ -15,16 +16,16 @@ use crate::report::visible;
 use crate::source::paths;
 use crate::suggest::counted;
 
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
 /// Gives the report on the files as they are afterwards.
 pub fn apply(job: &Job, report: Report, takes_unsafe: bool) -> Result<Report, Error> {
-    if job.inputs().any(|input| !matches!(input, Input::Path(_))) {
-        return Err(Error(
-            "--fix changes files, and cannot change standard input; name a path, such as `.`".into(),
-        ));
+    if job.inputs().any(|input| matches!(input, Input::Buffer { .. })) {
+        return Err(Error("--fix cannot change standard input; --diff prints the changes".into()));
     }
     let mended = mend(job, &report, takes_unsafe)?;
     if mended.count == 0 {
-        return Ok(report);
+        return Ok(without_declined(report, takes_unsafe));
     }
     let save = |(name, original, text): (&str, _, _)| {
         fix::save(original, text).err().map(|error| (name.into(), format!("not fixed: {error}")))
@@ -40,18 +41,39 @@ pub fn apply(job: &Job, report: Report, takes_unsafe: bool) -> Result<Report, Er
     let (mut report, _) = job.check(&Texts::new())?;
     report.summary.errors += failures.len();
     report.failures.extend(failures);
-    Ok(report)
+    Ok(without_declined(report, takes_unsafe))
+}
+
+/// The summary must not offer what was just left undone.
+fn without_declined(mut report: Report, takes_unsafe: bool) -> Report {
+    let declined =
+        report.findings.iter_mut().filter_map(|it| it.fix.take_if(|fix| fix.safe || takes_unsafe)).count();
+    if declined > 0 && report.failures.is_empty() {
+        say(&format!("Left {} whose fix lies outside the given paths.", counted(declined, "finding")));
+    }
+    report
 }
 
 pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), Error> {
     let mended = mend(job, report, takes_unsafe)?;
     print(|out| {
-        for (name, original, text) in mended.changes() {
-            let [old, new] = ["a", "b"].map(|side| format!("{side}/{}", visible(name)));
-            let diff = TextDiff::from_lines(original.text.as_str(), text)
-                .unified_diff()
-                .header(&old, &new)
-                .to_string();
+        // A patch names a link's target, once.
+        let changes: BTreeMap<_, _> =
+            mended.changes().map(|(_, old, new)| (real(&old.path), (&old.text, new))).collect();
+        for (path, (old, new)) in changes {
+            let name = visible(&paths::display(&path, &job.base));
+            let [from, to] = ["a", "b"].map(|side| {
+                format!(
+                    "{side}/{}{}",
+                    name.trim_start_matches('/'),
+                    if name.contains(' ') { "\t" } else { "" }
+                )
+            });
+            let has_mark =
+                std::fs::read(&path).is_ok_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
+            let [old, new] =
+                [old, new].map(|text| [if has_mark { BYTE_ORDER_MARK } else { "" }, text].concat());
+            let diff = TextDiff::from_lines(&old, &new).unified_diff().header(&from, &to).to_string();
             // `patch` needs the exact text, and a terminal must not get it.
             match std::io::stdout().is_terminal() {
                 true => diff.lines().try_for_each(|line| writeln!(out, "{}", visible(line)))?,
@@ -68,14 +90,20 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
     Ok(())
 }
 
+fn real(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| path.into())
+}
+
 /// Only within the given paths, wherever a link or a kustomization leads.
 fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<Mended, Error> {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    if job.inputs().any(|input| matches!(input, Input::Stream { .. })) {
+        return Err(Error("standard input is no file to fix; name a path, such as `.`".into()));
+    }
     let given = job.inputs().filter_map(|input| match input {
-        Input::Path(path) | Input::Buffer { path, .. } => Some(real(&paths::resolve(&job.base, path))),
+        Input::Path(path) | Input::Buffer { path, .. } => Some(real(&paths::locate(&job.base, path))),
         Input::Stream { .. } => None,
     });
-    let given: std::collections::BTreeSet<PathBuf> = given.collect();
+    let given: BTreeSet<PathBuf> = given.collect();
     let may_edit = |path: &Path| real(path).ancestors().any(|it| given.contains(it));
     fix::mend(report, &Policy { takes_unsafe, may_edit: &may_edit }, |texts| Ok(job.check(texts)?.0))
 }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use super::arguments::Generate;
-use super::job::read_stdin;
+
 use super::{Exit, say};
 use crate::config::Error;
 use crate::fix::write_atomically;
 use crate::schema::generate::{self, Files};
-use crate::source::{Listing, SourceFile, Walk, paths, read_bytes};
+use crate::source::{Listing, SourceFile, Walk, paths};
 use crate::suggest::counted;
 
 pub fn run(request: &Generate) -> Result<Exit, Error> {
@@ -19,7 +19,8 @@ pub fn run(request: &Generate) -> Result<Exit, Error> {
     for input in if request.inputs.is_empty() { &stdin } else { request.inputs.as_slice() } {
         let mut found = Files::new();
         for path in files_in(input)? {
-            let schemas = generate::from_text(&read(&path)?, request.facts_only);
+            let text = SourceFile::read_given(&path).map_err(|error| Error::about(path.display(), error))?;
+            let schemas = generate::from_text(&text, request.facts_only);
             found.extend(schemas.map_err(|why| Error::about(path.display(), why))?);
         }
         if found.is_empty() {
@@ -49,20 +50,6 @@ pub fn run(request: &Generate) -> Result<Exit, Error> {
         stale.len()
     ));
     Ok(Exit::Passed)
-}
-
-fn read(path: &Path) -> Result<String, Error> {
-    let failed = |why: &dyn std::fmt::Display| Error::about(path.display(), why);
-    let text = if path == Path::new("-") {
-        SourceFile::decode(&read_stdin()?)
-    } else if paths::is_descriptor(path) {
-        SourceFile::decode(
-            &fs::File::open(path).and_then(|file| read_bytes(file, 0)).map_err(|error| failed(&error))?,
-        )
-    } else {
-        SourceFile::read(path)
-    };
-    text.map_err(|error| failed(&error))
 }
 
 fn files_in(input: &Path) -> Result<Vec<PathBuf>, Error> {

@@ -34,7 +34,8 @@ impl Job {
         }
         let mut inputs: Vec<Input> = paths.into_iter().map(|path| Input::Path(path.into())).collect();
         if reads_stdin {
-            let bytes = read_stdin()?;
+            let bytes =
+                read_bytes(io::stdin().lock(), 0).map_err(|error| Error::about("standard input", error))?;
             inputs.push(match stdin_filename {
                 Some(path) => Input::Buffer { path: path.into(), bytes },
                 None => Input::Stream { name: "stdin".into(), bytes },
@@ -44,7 +45,7 @@ impl Job {
         for input in inputs {
             let place = match &input {
                 Input::Path(path) | Input::Buffer { path, .. } if !paths::is_descriptor(path) => {
-                    paths::resolve(&base, path)
+                    paths::locate(&base, path)
                 }
                 _ => base.clone(),
             };
@@ -77,10 +78,6 @@ impl Job {
             Ok((checkers.iter().map(Checker::report).reduce(Report::merge).unwrap_or_default(), checkers))
         })
     }
-}
-
-pub fn read_stdin() -> Result<Vec<u8>, Error> {
-    read_bytes(io::stdin().lock(), 0).map_err(|error| Error::about("standard input", error))
 }
 
 /// A pipe or a file, and not a terminal or `/dev/null`.

@@ -28,7 +28,7 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
     // Freeing every tree would take a tenth of the run.
     std::mem::forget(checkers);
     if let Some(path) = &lint.write_baseline {
-        return write_baseline(&report, &paths::resolve(&job.base, path));
+        return write_baseline(&report, &paths::locate(&job.base, path));
     }
     if lint.diff {
         fixing::print_diff(&job, &report, lint.unsafe_fixes)?;

@@ -3,21 +3,23 @@
 mod arguments;
 mod fixing;
 mod generate;
+mod inventory;
 mod job;
 mod lint;
 mod options;
 mod spelling;
 
 use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command, InventoryFormat, RulesFormat};
+use arguments::{Arguments, Command, RulesFormat};
 use clap::{CommandFactory, Parser};
 use codespan_reporting::term::termcolor::{BufferedStandardStream, ColorChoice};
 use job::Job;
 
 use crate::config::Error;
-use crate::report::{self, reference, visible, write_json};
+use crate::report::{reference, visible, write_json};
 use crate::{lsp, rules};
 
 /// Room for the deepest nesting that the limits allow; only the part in use costs memory.
@@ -49,6 +51,10 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
     // This thread is one of the workers, so a small run never waits for another.
     let pool = threads.stack_size(STACK_BYTES).use_current_thread().build();
     std::mem::forget(pool.map_err(|error| Error::about("cannot start threads", error))?);
+    let is_command = |path: &&PathBuf| Arguments::command().find_subcommand(path).is_some();
+    if let Some(late) = arguments.lint.paths.first().filter(|path| !path.exists()).filter(is_command) {
+        return Err(Error(format!("options go after the command: `vpalint {} [OPTIONS]`", late.display())));
+    }
     let Some(command) = arguments.command else { return lint::run(&arguments.lint) };
     match command {
         Command::Rules { output: RulesFormat::Text } => print_text(&reference::list()),
@@ -56,14 +62,7 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
         Command::Rules { output: RulesFormat::Json } => print(|out| write_json(&reference::json(), out)),
         Command::Explain { rule } => print_text(&reference::explanation(rules::named(&rule).map_err(Error)?)),
         Command::Inventory { paths, output, options } => {
-            let checkers = Job::new(&paths, None, &options)?.load(&Default::default())?;
-            let rows: Vec<_> = checkers.iter().flat_map(|checker| checker.inventory()).collect();
-            print(|out| match output {
-                InventoryFormat::Table => report::inventory::write(&rows, out),
-                InventoryFormat::Json => write_json(&serde_json::json!({"workloads": rows}), out),
-            })?;
-            Ok(report_failures(checkers.iter().flat_map(|checker| checker.failures()))
-                .unwrap_or(Exit::Passed))
+            inventory::run(&Job::new(&paths, None, &options)?, output)
         }
         Command::Render { paths, options } => {
             let checkers = Job::new(&paths, None, &options)?.load(&Default::default())?;
@@ -76,10 +75,9 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
         Command::Schema(arguments::SchemaCommand::Generate(request)) => generate::run(&request),
         Command::Lsp { options, .. } => {
             let base = crate::Config::default().base()?;
-            lsp::serve(&|directory| {
-                options.settings(options.config_path(directory, &base).as_deref(), &base)
-            })?;
-            Ok(Exit::Passed)
+            let configure =
+                |directory: &_| options.settings(options.config_path(directory, &base).as_deref(), &base);
+            Ok(if lsp::serve(&configure) { Exit::Passed } else { Exit::Failed })
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -83,14 +83,14 @@ fn gates(text: &str) -> Result<BTreeMap<String, bool>, Error> {
 
 impl Options {
     pub fn config_path(&self, directory: &Path, base: &Path) -> Option<PathBuf> {
-        self.config.as_ref().map(|path| paths::resolve(base, path)).or_else(|| config_file::find(directory))
+        self.config.as_ref().map(|path| paths::locate(base, path)).or_else(|| config_file::find(directory))
     }
 
     pub fn settings(&self, config_path: Option<&Path>, base: &Path) -> Result<Settings, Error> {
         let mut settings =
             config_path.map(|path| Settings::read(path, base)).transpose()?.unwrap_or_default();
         settings.baseline =
-            self.baseline.as_ref().map(|path| paths::resolve(base, path)).or(settings.baseline);
+            self.baseline.as_ref().map(|path| paths::locate(base, path)).or(settings.baseline);
         let config = &mut settings.config;
         config.working_directory = Some(base.into());
         config.no_context = self.no_context;

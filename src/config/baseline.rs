@@ -45,7 +45,7 @@ impl Baseline {
     /// Reads a file that `--write-baseline` wrote. `path` must be absolute.
     pub fn read(path: &Path) -> Result<Baseline, Error> {
         let invalid = |why: &dyn std::fmt::Display| Error::about(format!("baseline {}", path.display()), why);
-        let text = SourceFile::read(path).map_err(|error| invalid(&error))?;
+        let text = SourceFile::read_given(path).map_err(|error| invalid(&error))?;
         let json: serde_json::Value = serde_json::from_str(&text).map_err(|error| invalid(&error))?;
         if let Some(version) = json["version"].as_u64().filter(|&it| it != FORMAT_VERSION) {
             let why = format!("it has format version {version}, and this vpalint reads {FORMAT_VERSION}");

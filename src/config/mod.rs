@@ -86,7 +86,7 @@ impl Config {
         let given = self.working_directory.as_deref().unwrap_or(".".as_ref());
         let base =
             std::path::absolute(given).map_err(|error| Error::about("the working directory", error))?;
-        Ok(crate::source::paths::resolve("".as_ref(), base))
+        Ok(crate::source::paths::locate(&base, "."))
     }
 
     pub(crate) fn checks_every_kind(&self) -> bool {

@@ -14,7 +14,7 @@ impl PathPatterns {
     /// `root` must be absolute.
     pub fn new(root: &Path, patterns: &[String]) -> Result<Self, Error> {
         let invalid = |error: ignore::Error| Error(error.to_string());
-        let mut builder = GitignoreBuilder::new(root);
+        let mut builder = GitignoreBuilder::new(crate::source::paths::locate(root, "."));
         for pattern in patterns {
             builder
                 .add_line(None, pattern.strip_prefix('.').filter(|it| it.starts_with('/')).unwrap_or(pattern))

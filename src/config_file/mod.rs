@@ -68,7 +68,7 @@ impl Settings {
     /// `path` is absolute, and `base` only shortens its name in errors.
     pub fn read(path: &Path, base: &Path) -> Result<Settings, Error> {
         let name = paths::display(path, base);
-        let text = SourceFile::read(path).map_err(|error| Error::about(&name, error))?;
+        let text = SourceFile::read_given(path).map_err(|error| Error::about(&name, error))?;
         let keys: Option<Keys> = serde_yaml::from_str(&text).map_err(|error| explained(&name, &error))?;
         keys.unwrap_or_default()
             .into_settings(paths::directory_of(path))

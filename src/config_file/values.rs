@@ -9,7 +9,7 @@ use serde::de::{self, Deserialize, Deserializer};
 
 use crate::config::{Error, Version};
 use crate::finding::Severity;
-use crate::model::{NEWEST_VPA, OLDEST_VPA, gates_of};
+use crate::model::{NEWEST_VPA, OLDEST_VPA, SCALE_TO_ZERO_GATE, gates_of};
 use crate::rules;
 use crate::suggest::choice;
 
@@ -79,8 +79,8 @@ impl FromStr for KubernetesVersion {
 pub struct GateName(pub String);
 
 pub fn gate_name(text: &str) -> Result<String, Error> {
-    let known = gates_of(None);
-    let unknown = || Error(format!("the VPA has no feature gate `{text}`; {}", choice(text, &known)));
+    let known = [gates_of(None), vec![SCALE_TO_ZERO_GATE]].concat();
+    let unknown = || Error(format!("there is no feature gate `{text}`; {}", choice(text, &known)));
     known.contains(&text).then(|| text.into()).ok_or_else(unknown)
 }
 
@@ -123,6 +123,12 @@ impl FromStr for Pattern {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
+        if text.split('/').any(|step| step == "..") {
+            return Err(Error(format!(
+                "`{text}` leaves the config file's directory, where no pattern reaches"
+            )));
+        }
+        let text = if matches!(text, "." | "./") { "*" } else { text };
         globset::Glob::new(text).map(|_| Pattern(text.into())).map_err(|error| Error(error.to_string()))
     }
 }

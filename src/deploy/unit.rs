@@ -117,6 +117,9 @@ impl Unit {
                 UnitKind::Delivered(delivery) => delivery.finish(&mut rendered.objects),
                 UnitKind::Component => rendered.objects.iter_mut().for_each(|object| object.uncertain = true),
                 UnitKind::LeftOut { .. } => rendered.objects.retain(|object| !is_patch_fragment(object)),
+                UnitKind::Loose => rendered.objects.retain(|object| {
+                    !(is_patch_fragment(object) && is_called_patch(store.path(object.origin().file)))
+                }),
                 _ => {}
             }
             let charts = rendered.objects.iter().filter(|object| object.kind == Kind::HelmRelease);
@@ -164,5 +167,13 @@ fn is_patch_fragment(object: &Object) -> bool {
         |spec: &crate::yaml::Node| spec.entries().any(|it| it.key.to_lowercase().ends_with("ref"));
     let is_partial =
         object.kind.is_autoscaler() && object.node.get("spec").is_some_and(|spec| !names_target(spec));
-    is_partial || object.node.entry("$patch").is_some()
+    let defines = |key| object.node.get("spec").is_some_and(|spec| spec.get(key).is_some());
+    let is_partial_crd = object.kind == Kind::Crd && !["group", "names", "scope"].into_iter().any(defines);
+    is_partial || is_partial_crd || object.node.entry("$patch").is_some()
+}
+
+/// With no kustomization beside it, only its name or its folder's tells a patch from a mistake.
+fn is_called_patch(file: &Path) -> bool {
+    let is_patch = |word: &str| ["patch", "patches"].iter().any(|it| word.eq_ignore_ascii_case(it));
+    file.iter().rev().take(2).any(|name| name.to_string_lossy().split(['-', '_', '.']).any(is_patch))
 }

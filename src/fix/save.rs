@@ -53,6 +53,8 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if !old.is_file() {
         return fs::write(path, bytes);
     }
+    // Replacing a file takes only the right to write its directory.
+    fs::File::options().write(true).open(path)?;
     let path = fs::canonicalize(path)?;
     let mut file = tempfile::Builder::new().prefix(".vpalint-").tempfile_in(paths::directory_of(&path))?;
     file.write_all(bytes)?;

@@ -6,10 +6,12 @@ mod hover;
 mod project;
 mod server;
 
+use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::sync::mpsc::{Receiver, channel};
 
-use lsp_server::{Connection, Message};
-use serde_json::json;
+use lsp_server::{ErrorCode, Message, Response};
+use serde_json::{Value, json};
 use server::Server;
 
 use crate::config::Error;
@@ -18,41 +20,69 @@ use crate::config_file::Settings;
 /// The settings that hold in a directory.
 pub type Configure<'a> = &'a dyn Fn(&Path) -> Result<Settings, Error>;
 
-pub fn serve(configure: Configure) -> Result<(), Error> {
-    let failed = |error: &dyn std::fmt::Display| Error::about("the connection to the editor", error);
-    let (connection, threads) = Connection::stdio();
-    let (id, client) = connection.initialize_start().map_err(|error| failed(&error))?;
-    let greeting = json!({
+/// Whether the editor asked for a shutdown before it left.
+pub fn serve(configure: Configure) -> bool {
+    // An editor that is gone closes the input too, which ends the loop.
+    let send = |message: Message| _ = message.write(&mut io::stdout().lock());
+    let mut server = Server::new(send, configure);
+    let (mut can_watch, mut is_shut_down) = (false, false);
+    let messages = read_messages();
+    // Keystrokes that arrived during a check are taken together.
+    while let Ok(message) = messages.try_recv().or_else(|_| {
+        server.publish();
+        messages.recv()
+    }) {
+        match message {
+            Message::Notification(notification) if notification.method == "exit" => break,
+            Message::Request(request) if is_shut_down => {
+                send(
+                    Response::new_err(request.id, ErrorCode::InvalidRequest as i32, "shut down".into())
+                        .into(),
+                );
+            }
+            Message::Request(request) if request.method == "initialize" => {
+                let workspace = &request.params["capabilities"]["workspace"];
+                can_watch = workspace["didChangeWatchedFiles"]["dynamicRegistration"] == true;
+                send(Response::new_ok(request.id, greeting()).into());
+            }
+            Message::Request(request) if request.method == "shutdown" => {
+                server.publish();
+                is_shut_down = true;
+                send(Response::new_ok(request.id, ()).into());
+            }
+            Message::Request(request) => server.answer(request),
+            Message::Notification(notification) if notification.method == "initialized" && can_watch => {
+                server.watch_files()
+            }
+            Message::Notification(notification) if !is_shut_down => server.hear(notification),
+            _ => {}
+        }
+    }
+    is_shut_down
+}
+
+/// One that is no valid JSON, as with half an emoji in a buffer, is dropped.
+fn read_messages() -> Receiver<Message> {
+    let (sender, receiver) = channel();
+    std::thread::spawn(move || {
+        loop {
+            match Message::read(&mut io::stdin().lock()) {
+                Ok(Some(message)) => _ = sender.send(message),
+                Err(error) if error.kind() == ErrorKind::InvalidData => {}
+                Ok(None) | Err(_) => break,
+            }
+        }
+    });
+    receiver
+}
+
+fn greeting() -> Value {
+    json!({
         "serverInfo": {"name": "vpalint", "version": env!("CARGO_PKG_VERSION")},
         "capabilities": {
             "textDocumentSync": {"openClose": true, "change": 1, "save": true},
             "codeActionProvider": {"codeActionKinds": ["quickfix"]},
             "hoverProvider": true,
         },
-    });
-    connection.initialize_finish(id, greeting).map_err(|error| failed(&error))?;
-    // A closed connection ends the loop below.
-    let mut server = Server::new(|message| _ = connection.sender.send(message), configure);
-    if client["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true {
-        server.watch_files();
-    }
-    for message in &connection.receiver {
-        match message {
-            Message::Request(request)
-                if connection.handle_shutdown(&request).map_err(|error| failed(&error))? =>
-            {
-                break;
-            }
-            Message::Request(request) => server.answer(request),
-            Message::Notification(notification) => server.hear(notification),
-            Message::Response(_) => {}
-        }
-        // Keystrokes that arrived during a check are taken together.
-        if connection.receiver.is_empty() {
-            server.publish();
-        }
-    }
-    drop(server);
-    drop(connection);
-    threads.join().map_err(|error| failed(&error))
+    })
 }

@@ -164,6 +164,9 @@ impl<'a> Server<'a> {
 
     fn quick_fixes(&self, params: &lsp::CodeActionParams) -> Vec<lsp::CodeAction> {
         let Some((path, project)) = self.project_of(&params.text_document.uri) else { return Vec::new() };
+        if params.context.only.as_ref().is_some_and(|kinds| !kinds.contains(&lsp::CodeActionKind::QuickFix)) {
+            return Vec::new();
+        }
         let uri_of = |path: &Path| self.uri_of(path);
         let is_on_lines = |(file, it): &(&Path, lsp::Diagnostic)| {
             *file == path
@@ -180,5 +183,5 @@ impl<'a> Server<'a> {
 }
 
 fn path_of(uri: &lsp::Uri) -> Option<PathBuf> {
-    uri.to_file_path().ok().filter(|_| uri.scheme() == "file")
+    uri.to_file_path().ok().filter(|_| uri.scheme() == "file").map(|path| paths::locate("".as_ref(), path))
 }

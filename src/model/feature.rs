@@ -19,6 +19,9 @@ const fn release(minor: u32) -> Version {
     Version::new(1, minor)
 }
 
+/// The one gate of Kubernetes itself that a verdict depends on.
+pub const SCALE_TO_ZERO_GATE: &str = "HPAScaleToZero";
+
 const BOTH: &str = "the admission controller and the updater";
 
 pub static GATES: [Gate; 4] = [

@@ -22,7 +22,7 @@ pub use chart::{Chart, Release};
 pub use cluster::{Cluster, NEWEST_VPA, OLDEST_VPA, Setting};
 pub use crd::Crd;
 pub use duration::parse_duration;
-pub use feature::{Feature, gates_of, parse_gates};
+pub use feature::{Feature, SCALE_TO_ZERO_GATE, gates_of, parse_gates};
 pub use flags::flags_of;
 pub use install::{Component, Flag, Install, Role, parse_bool};
 pub use kind::{BUILT_IN_WORKLOADS, Kind, VALIDATED, group_of, is_built_in_group, near_miss};

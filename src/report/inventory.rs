@@ -30,8 +30,9 @@ pub fn write(rows: &[Row], out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn cells(row: &Row) -> [String; 8] {
-    let vertical =
-        |cell: fn(&Vertical) -> String| row.vertical.iter().map(cell).collect::<Vec<_>>().join("; ");
+    let vertical = |cell: fn(&Vertical) -> String| {
+        row.vertical.iter().map(cell).filter(|it| !it.is_empty()).collect::<Vec<_>>().join("; ")
+    };
     let horizontal =
         |cell: fn(&Horizontal) -> String| row.horizontal.iter().map(cell).collect::<Vec<_>>().join("; ");
     let slash = if row.namespace.is_empty() { "" } else { "/" };

@@ -20,6 +20,7 @@ use std::io;
 
 use codespan_reporting::term::termcolor::WriteColor;
 pub use summary::{no_autoscaler_note, summary};
+pub use text::line;
 pub use visible::visible;
 
 use crate::finding::{Finding, Report, Severity};

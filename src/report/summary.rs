@@ -26,7 +26,15 @@ pub fn summary(view: &View) -> String {
     let mut text = match (checked, joined(&found)) {
         (0, None) => "No autoscaler found".into(),
         (_, found) => {
-            format!("Checked {}: {}", counted(checked, "resource"), found.as_deref().unwrap_or("no problems"))
+            format!(
+                "Checked {}: {}",
+                counted(checked, "resource"),
+                found.as_deref().unwrap_or(if view.fails() {
+                    "it fails on what is hidden"
+                } else {
+                    "no problems"
+                })
+            )
         }
     };
     text.extend(joined(&aside).map(|aside| format!(" ({aside})")));

@@ -1,8 +1,11 @@
 //! A schema that is ready to validate.
 
+use std::sync::{Arc, LazyLock};
+
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
-use jsonschema::{JsonType, PatternOptions, PatternSyntax, ValidationError, Validator};
-use rustc_hash::{FxHashMap, FxHashSet};
+use jsonschema::{JsonType, PatternOptions, ValidationError, Validator};
+use regex::Regex;
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use super::fault::{Fault, Problem, joined};
@@ -29,8 +32,6 @@ pub struct Dialect {
 pub struct Schema {
     shapes: Shapes,
     validator: Validator<Tree>,
-    /// As written, by their translation.
-    patterns: FxHashMap<String, String>,
 }
 
 impl Schema {
@@ -53,11 +54,18 @@ impl Schema {
         let shapes = Shapes::new(&json, dialect);
         let patterns = translate::to_json_schema(&mut json, dialect);
         let options = jsonschema::options_for::<Tree>().should_validate_formats(true);
-        let options = options.with_pattern_options(PatternOptions::regex().syntax(PatternSyntax::Engine));
+        let options = options.with_pattern_options(PatternOptions::regex());
         let options = formats::ALL
             .iter()
             .fold(options, |options, format| options.with_format(format.id(), format.accepts));
-        Ok(Schema { shapes, validator: options.build(&json).map_err(|error| error.to_string())?, patterns })
+        let options = patterns.into_iter().fold(options, |options, (name, pattern)| {
+            // Most of a large schema's patterns are never met. One too large to compile says nothing.
+            let regex = Arc::new(LazyLock::new(move || Regex::new(&pattern).ok()));
+            options.with_format(name, move |text: &str| {
+                Option::as_ref(&regex).is_none_or(|regex| regex.is_match(text))
+            })
+        });
+        Ok(Schema { shapes, validator: options.build(&json).map_err(|error| error.to_string())? })
     }
 
     /// At most one fault for each value.
@@ -172,8 +180,10 @@ impl Schema {
             Kind::MinProperties { limit } => format!("have at least {}", count(limit, "field")),
             Kind::MaxProperties { limit } => format!("have at most {}", count(limit, "field")),
             Kind::UniqueItems => "have no item twice".into(),
-            Kind::Pattern { pattern } => format!("match `{}`", self.patterns.get(pattern).unwrap_or(pattern)),
-            Kind::Format { format } => format!("be {}", formats::describe(format)),
+            Kind::Format { format } => match format.strip_prefix(translate::PATTERN_FORMAT) {
+                Some(pattern) => format!("match `{pattern}`"),
+                None => format!("be {}", formats::describe(format)),
+            },
             Kind::OneOfMultipleValid { .. } => "fit only one of the schema's alternatives".into(),
             Kind::OneOfNotValid { .. } | Kind::AnyOf { .. } => "fit one of the schema's alternatives".into(),
             Kind::Not { schema } => format!("not match `{schema}`"),

@@ -139,11 +139,12 @@ impl Schemas {
                 ..dialect_of(object)
             };
             let json = Crd::schema_of(version).map(Node::to_json);
-            let schema =
-                json.and_then(|json| Schema::compile(json, Dialect { is_custom: true, ..dialect }).ok());
-            schema.map_or(Lookup::Undefined, |schema| {
-                Lookup::Found(Found { schema: schema.into(), is_bundled: false })
-            })
+            let is_given = self.crds.as_ptr_range().contains(&std::ptr::from_ref(crd.object));
+            match json.map(|json| Schema::compile(json, Dialect { is_custom: true, ..dialect })) {
+                Some(Ok(schema)) => Lookup::Found(Found { schema: schema.into(), is_bundled: false }),
+                Some(Err(why)) if is_given => Lookup::Broken(format!("its CRD: {why}")),
+                _ => Lookup::Undefined,
+            }
         })
     }
 

@@ -9,6 +9,8 @@ use super::{formats, go_regex};
 
 const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
 
+/// A pattern becomes a format of this prefix, since JSON Schema refuses Go's `(?i)` in a `pattern`.
+pub const PATTERN_FORMAT: &str = "pattern ";
 /// What controller-gen writes for a quantity. A function checks it, which saves compiling it.
 pub const QUANTITY_PATTERN: &str = r"^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$";
 
@@ -76,7 +78,7 @@ pub fn add_embedded_fields(schema: &mut Value) {
     });
 }
 
-/// Gives back each pattern as written, by its translation.
+/// Gives back the translation of each pattern, by the name of the format that stands for it.
 pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String, String> {
     if dialect.has_status_subresource {
         relax_status(schema, dialect);
@@ -166,7 +168,11 @@ fn translate_types(keywords: &mut Keywords, dialect: Dialect) {
 }
 
 fn translate_text_checks(keywords: &mut Keywords, patterns: &mut FxHashMap<String, String>) {
-    if let Some(format) = keywords.remove("format").and_then(|name| formats::named(name.as_str()?)) {
+    let is_pattern =
+        keywords.get("format").and_then(Value::as_str).is_some_and(|it| patterns.contains_key(it));
+    if !is_pattern
+        && let Some(format) = keywords.remove("format").and_then(|name| formats::named(name.as_str()?))
+    {
         keywords.insert("format".into(), format.id().into());
     }
     match keywords.remove("pattern") {
@@ -176,8 +182,13 @@ fn translate_text_checks(keywords: &mut Keywords, patterns: &mut FxHashMap<Strin
         // A pattern that Go refuses, such as a lookahead in a file written for other tools, is left out.
         Some(Value::String(pattern)) => {
             if let Ok(translated) = go_regex::translate(&pattern) {
-                keywords.insert("pattern".into(), translated.clone().into());
-                patterns.insert(translated, pattern);
+                let name = format!("{PATTERN_FORMAT}{pattern}");
+                if !keywords.contains_key("format") {
+                    keywords.insert("format".into(), name.as_str().into());
+                } else if let Some(all) = keywords.entry("allOf").or_insert(json!([])).as_array_mut() {
+                    all.push(json!({"format": name}));
+                }
+                patterns.insert(name, translated);
             }
         }
         _ => {}

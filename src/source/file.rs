@@ -73,6 +73,16 @@ impl SourceFile {
         Ok(UTF_8.decode(bytes).0.into_owned())
     }
 
+    /// Also takes `-` and open streams, which only a user may name.
+    pub fn read_given(path: &Path) -> Result<String, ReadError> {
+        let bytes = match path {
+            _ if path == Path::new("-") => read_bytes(io::stdin().lock(), 0),
+            _ if super::paths::is_descriptor(path) => File::open(path).and_then(|file| read_bytes(file, 0)),
+            _ => return Self::read(path),
+        };
+        Self::decode(&bytes.map_err(ReadError::Io)?)
+    }
+
     pub fn read(path: &Path) -> Result<String, ReadError> {
         let file = open_without_waiting(path).map_err(ReadError::Io)?;
         let metadata = file.metadata().map_err(ReadError::Io)?;

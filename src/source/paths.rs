@@ -19,6 +19,19 @@ pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     resolved
 }
 
+/// For a path that a user gives: like `resolve`, with the links among its directories followed, as
+/// kustomize follows them. A link to a file keeps its own name.
+pub fn locate(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let (joined, lexical) = (base.join(&path), resolve(base, &path));
+    let real = |path: &Path| dunce::canonicalize(path).ok();
+    let found = if joined.is_dir() {
+        real(&joined)
+    } else {
+        real(directory_of(&joined)).zip(joined.file_name()).map(|(it, name)| it.join(name))
+    };
+    found.filter(|_| !is_descriptor(&lexical)).unwrap_or(lexical)
+}
+
 /// The name in reports: relative to `base` where it lies below it, with forward slashes.
 pub fn display(path: &Path, base: &Path) -> String {
     let name = path.strip_prefix(base).unwrap_or(path).to_string_lossy();
@@ -27,7 +40,7 @@ pub fn display(path: &Path, base: &Path) -> String {
 
 /// Whether it names an open stream, as a shell's `<(...)` does.
 pub fn is_descriptor(path: &Path) -> bool {
-    ["/dev/stdin", "/dev/fd", "/proc/self/fd"].iter().any(|prefix| path.starts_with(prefix))
+    ["/dev/null", "/dev/stdin", "/dev/fd", "/proc/self/fd"].iter().any(|prefix| path.starts_with(prefix))
 }
 
 pub fn directory_of(file: &Path) -> &Path {

@@ -48,6 +48,7 @@ fn wrong_calls_name_their_cause() {
     repo.run("--schema-location https://example.com/x.json .").assert_trouble("vpalint schema generate");
     repo.run("--crds vpa.yaml .").assert_trouble("holds no");
     repo.run("--ignore-filename-pattern ( .").assert_trouble("unclosed group");
+    repo.run("--vpa-version 1.4 inventory").assert_trouble("options go after the command");
     repo.run("--unsafe-fixes .").assert_trouble("--fix or --diff");
 }
 

@@ -63,6 +63,7 @@ fn a_mistake_has_a_position_and_a_suggestion() {
         ),
         ("vpa-version: 1.10", ":1:14: vpa-version: this vpalint knows VPA 1.0 to 1.7, and not 1.10"),
         ("fail-on: eror", "did you mean `error`?"),
+        ("exclude: [../a]", "leaves the config file"),
         ("version: 2", "reads format version 1"),
         ("exclude: ['a[']", ":1:11: exclude[0]"),
         ("clusters: [[nowhere]]", "`nowhere` does not exist"),

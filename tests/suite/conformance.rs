@@ -10,7 +10,12 @@ use crate::support::{NOTHING, root, table};
 fn verdict(config: &Config, input: Input) -> &'static str {
     let report = check(config, &[input]).unwrap();
     assert!(report.failures.is_empty(), "{:?}", report.failures);
-    if report.findings.iter().any(|finding| finding.rejected) { "reject" } else { "accept" }
+    match report.findings.iter().any(|finding| finding.rejected) {
+        true => "reject",
+        // What was skipped is not known to be accepted.
+        false if report.summary.skipped > 0 => "skip",
+        false => "accept",
+    }
 }
 
 fn stream(case: &str) -> Input {

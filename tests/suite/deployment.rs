@@ -79,3 +79,50 @@ fn a_missing_helm_is_a_clear_error() {
     let output = repo.command("--helm .").env("PATH", "").output().unwrap();
     crate::support::Run::of(output).assert_trouble("--helm needs `helm` on PATH");
 }
+
+#[test]
+fn a_patch_that_nothing_lists_is_no_object() {
+    let crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: apps.example.com}\n\
+               spec: {conversion: {strategy: Webhook}}\n";
+    let hpa = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\nspec: {minReplicas: 2}\n";
+    assert_eq!(
+        Repo::new(&[("crd/patches/webhook.yaml", crd), ("ops/hpa-patch.yaml", hpa)]).found("."),
+        NOTHING
+    );
+    assert_eq!(
+        Repo::new(&[("dispatch/crd.yaml", crd), ("ops/hpa.yaml", hpa)]).report(".")["summary"]["invalid"],
+        2
+    );
+}
+
+#[test]
+fn verbose_names_a_root_that_renders_nothing() {
+    let notes = Repo::new(&[("prod/kustomization.yaml", "resources: [../bsae]")]).run("--verbose .").stderr;
+    assert!(notes.contains("prod/kustomization.yaml:1:13: the path is missing"), "{notes}");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_overlay_behind_a_link_finds_its_base() {
+    let repo = Repo::new(&[
+        ("real/base/vpa.yaml", &vpa("Auto")),
+        ("real/base/kustomization.yaml", "resources: [vpa.yaml]"),
+        ("real/app/kustomization.yaml", "resources: [../base]"),
+    ]);
+    std::os::unix::fs::symlink("real/app", repo.path.join("link")).unwrap();
+    for path in ["link", "link/../base", "link/kustomization.yaml"] {
+        assert_eq!(repo.found(path), ["update-mode-auto@real/base/vpa.yaml:9"], "{path}");
+    }
+}
+
+#[test]
+fn a_base_under_two_configs_is_reported_once() {
+    let repo = Repo::new(&[
+        ("base/vpa.yaml", &vpa("Auto")),
+        ("base/kustomization.yaml", "resources: [vpa.yaml]"),
+        ("a/kustomization.yaml", "resources: [../base]"),
+        ("a/.vpalint.yaml", ""),
+        ("b/kustomization.yaml", "resources: [../base]"),
+    ]);
+    assert_eq!(repo.found("a b"), ["update-mode-auto@base/vpa.yaml:9"]);
+}

@@ -176,3 +176,16 @@ fn a_bad_config_is_shown_once() {
         editor.complaints
     );
 }
+
+#[test]
+fn a_malformed_message_and_stragglers_after_shutdown_are_survived() {
+    let mut editor = Editor::new(&[]);
+    let body = r#"{"jsonrpc": "2.0", "method": "textDocument/didChange", "params": {"text": "\ud83d"}}"#;
+    let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+    std::io::Write::write_all(editor.server.stdin.as_mut().unwrap(), frame.as_bytes()).unwrap();
+    assert_eq!(editor.ask("shutdown", Value::Null), Value::Null);
+    editor.open("vpa.yaml", VPA);
+    assert_eq!(editor.ask("textDocument/hover", json!({})), -32600);
+    editor.tell("exit", Value::Null);
+    assert!(editor.server.wait().unwrap().success());
+}

@@ -117,3 +117,40 @@ fn a_failed_or_killed_write_leaves_the_old_file_whole() {
         assert_eq!(repo.read("vpa.yaml"), manifest);
     }
 }
+
+#[test]
+fn a_fix_that_a_patch_may_depend_on_is_withheld() {
+    let base = vpa("Auto").replace("k8s.io/v1", "k8s.io/v1beta2");
+    let fixed = |patch: &str| {
+        let repo = Repo::new(&[
+            ("base/vpa.yaml", &base),
+            ("base/kustomization.yaml", "resources: [vpa.yaml]"),
+            ("dev/kustomization.yaml", "resources: [../base]"),
+            ("prod/kustomization.yaml", &format!("resources: [../base]\npatches: [{patch}]")),
+        ]);
+        repo.run("--fix .");
+        repo.read("base/vpa.yaml")
+    };
+    let label = "{op: add, path: /metadata/labels, value: {}}";
+    let test = "{op: test, path: /spec/updatePolicy/updateMode, value: Auto}";
+    assert_eq!(fixed(&format!("{{target: {{name: web}}, patch: '[{label}]'}}")), VPA);
+    assert_eq!(
+        fixed(&format!("{{target: {{version: v1beta2}}, patch: '[{label}]'}}")),
+        base.replace(": Auto", ": Recreate")
+    );
+    assert_eq!(fixed(&format!("{{target: {{name: web}}, patch: '[{test}]'}}")), vpa("Auto"));
+}
+
+#[test]
+fn two_spellings_of_one_key_are_not_made_a_duplicate() {
+    let manifest = VPA.replace("updateMode: Recreate", "updatemode: Initial\n    UpdateMode: Initial");
+    let repo = Repo::new(&[("vpa.yaml", &manifest)]);
+    assert_eq!((repo.run("--fix .").status, repo.read("vpa.yaml")), (1, manifest));
+}
+
+#[test]
+fn a_diff_keeps_the_byte_order_mark_and_ends_a_name_with_a_space() {
+    let repo = Repo::new(&[("a b.yaml", &format!("\u{feff}{}", VPA.replace("k8s.io/v1", "k8s.io/v1beta2")))]);
+    let diff = repo.run("--diff .").stdout;
+    assert!(diff.starts_with("--- a/a b.yaml\t\n") && diff.contains("\n+\u{feff}apiVersion"), "{diff}");
+}

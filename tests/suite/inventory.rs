@@ -13,3 +13,10 @@ fn autoscalers_of_different_units_share_one_row() {
     assert_eq!(rows["workloads"].as_array().unwrap().len(), 1);
     assert_eq!(rows["workloads"][0]["collides_on"], serde_json::json!(["cpu"]));
 }
+
+#[test]
+fn input_that_cannot_be_read_fails() {
+    for input in ["", "kind: ["] {
+        assert_eq!(Repo::new(&[]).pipe("inventory", input).status, 1);
+    }
+}

@@ -37,3 +37,10 @@ fn only_an_unescaped_backslash_escapes_a_slash() {
     };
     assert_eq!([r#""\/""#, r#""\\/""#, r#""\\\/""#, r"'\/'"].map(|note| found(note).len()), [1, 0, 1, 0]);
 }
+
+#[test]
+fn json_with_a_comment_is_refused_and_not_passed_over() {
+    let json: serde_json::Value = serde_yaml::from_str(HPA).unwrap();
+    let found = Repo::new(&[("a.json", &format!("// the web tier\n{json:#}"))]).found(".");
+    assert!(matches!(&found[..], [only] if only.starts_with("yaml-syntax")), "{found:?}");
+}

@@ -113,3 +113,39 @@ fn a_bare_quantity_must_fit_in_64_bits() {
     let policy = "  resourcePolicy: {containerPolicies: [{containerName: a, maxAllowed: {memory: 9223372036854775808}}]}";
     assert_eq!(Repo::new(&[("a.yaml", &format!("{VPA}{policy}"))]).found("."), ["schema@a.yaml:10"]);
 }
+
+#[test]
+fn go_patterns_hold_beside_other_checks() {
+    let patterns = [
+        ("(?i)^a", "A", "b"),
+        ("^[[:alpha:]]+$", "ab", "a1"),
+        (r"\Aa\z", "a", "ab"),
+        (r"^[\w-.]+$", "a.b", "é"),
+    ];
+    for (pattern, good, bad) in patterns {
+        for format in ["", ", format: password"] {
+            let crd = CRD.replace("type: integer", &format!("type: string, pattern: '{pattern}'{format}"));
+            let report = |value| {
+                Repo::new(&[("crd.yaml", &crd), ("a.yaml", &APP.replace("big", value))])
+                    .report("--crds crd.yaml a.yaml")
+            };
+            assert_eq!(report(good)["summary"]["valid"], 1, "{pattern}");
+            assert_eq!(report(bad)["findings"][0]["message"], format!("`size` must match `{pattern}`"));
+        }
+    }
+}
+
+#[test]
+fn a_pattern_and_a_format_both_hold() {
+    let crd = CRD.replace("type: integer", "type: string, format: ipv4, pattern: '^10'");
+    let count =
+        |value| Repo::new(&[("crd.yaml", &crd), ("a.yaml", &APP.replace("big", value))]).found(".").len();
+    assert_eq!(["10.0.0.1", "11.0.0.1", "10.x"].map(count), [0, 1, 1]);
+}
+
+#[test]
+fn an_unusable_crd_is_never_a_silent_skip() {
+    let repo = Repo::new(&[("crd.yaml", &CRD.replace("integer", "whole")), ("apps/a.yaml", APP)]);
+    assert_eq!(repo.found("--crds crd.yaml apps"), ["missing-schema@apps/a.yaml:2"]);
+    assert_eq!(places(&repo.pipe("-o json --crds - apps", CRD).json()), ["schema@apps/a.yaml:4"]);
+}

@@ -1,3 +1,4 @@
+use crate::model::SCALE_TO_ZERO_GATE;
 use crate::model::names::{LABEL_SYNTAX, is_dns_label, is_path_segment, is_qualified_name};
 use crate::rules::prelude::*;
 use crate::rules::shared::demands::Demands;
@@ -17,6 +18,20 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Admission(&[Kind::Hpa], check)],
 };
 
+/// Only a metric that no pod gives can bring a workload back from none.
+fn scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, demands: &mut Demands) {
+    let outlives_pods =
+        |metric: &Node| metric.unknown || matches!(metric.str_at("type"), Some("Object" | "External"));
+    if !spec.items_at("metrics").iter().any(outlives_pods) {
+        demands.refuse(zero, "`minReplicas` must be at least 1", "write 1, or scale to zero with KEDA");
+    } else if subject.config.feature_gates.get(SCALE_TO_ZERO_GATE) != Some(&true) {
+        let help = format!(
+            "write 1, or pass `--feature-gates {SCALE_TO_ZERO_GATE}=true` if the API server has it on"
+        );
+        demands.refuse(zero, format!("`minReplicas: 0` needs the feature gate {SCALE_TO_ZERO_GATE}"), help);
+    }
+}
+
 const POSITIVE: std::ops::RangeInclusive<i64> = 1..=i64::MAX;
 const SOURCES: [(&str, &str); 5] = [
     ("Resource", "resource"),
@@ -30,7 +45,10 @@ fn check(subject: &Subject, out: &mut Drafts) {
     let demands = &mut Demands::new(subject, ApiServer, out);
     let Some(spec) = demands.required(&subject.object.node, "spec") else { return };
     let (min, max) = (spec.get("minReplicas"), demands.required(spec, "maxReplicas"));
-    demands.within(min, POSITIVE);
+    match min.filter(|it| it.as_int() == Some(0)) {
+        Some(zero) => scale_to_zero(subject, spec, zero, demands),
+        None => demands.within(min, POSITIVE),
+    }
     demands.within(max, POSITIVE);
     if let Some((min, max)) = min.zip(max)
         && min.as_int().zip(max.as_int()).is_some_and(|(min, max)| (1..min).contains(&max))

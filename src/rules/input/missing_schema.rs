@@ -54,6 +54,11 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
                 ),
             }
         }
+        Lookup::Undefined => {
+            Draft::at(node, format!("this {kind} was skipped, as its CRD has no usable schema"))
+                .help("correct the CRD")
+                .severity(Info)
+        }
         _ => return None,
     };
     Some(draft.keeps_value())

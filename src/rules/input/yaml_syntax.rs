@@ -51,7 +51,7 @@ fn declares_validated_kind(text: &Text) -> bool {
     let lines = || source.split(['\n', '\r']).filter(is_content);
     let indent = |line: &str| line.len() - line.trim_start().len();
     let top = lines().map(indent).min().unwrap_or(0);
-    let is_json = lines().next().is_some_and(|line| line.trim_start().starts_with('{'));
+    let is_json = lines().any(|line| indent(line) == top && line.trim_start().starts_with('{'));
     let is_nested =
         is_json || lines().any(|line| line.starts_with("kind:") && line.trim_end().ends_with("List"));
     let values = |key: &'static str| {

@@ -31,7 +31,11 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
             .refused_by(ApiServer);
     let draft = match hint {
         Hint::Typo(meant) => {
-            let is_free = !fault.implied.is_empty() && meant.eq_ignore_ascii_case(key);
+            let parent = subject.object.node.descend(&fault.path[..fault.path.len() - 1]);
+            let spellings =
+                parent.into_iter().flat_map(Node::entries).filter(|it| it.key.eq_ignore_ascii_case(meant));
+            let is_free =
+                !fault.implied.is_empty() && meant.eq_ignore_ascii_case(key) && spellings.count() == 1;
             let repair = Repair::rename(subject.store, &fault.node, meant).filter(|_| is_free);
             draft.help(format!("did you mean `{meant}`?")).repair(repair)
         }

@@ -1,0 +1,22 @@
+//! `vpalint inventory`.
+
+use super::arguments::InventoryFormat;
+use super::job::Job;
+use super::{Exit, print, report_failures, say};
+use crate::check::{Checker, Texts};
+use crate::config::Error;
+use crate::finding::{Finding, Severity};
+use crate::report::{self, write_json};
+
+pub fn run(job: &Job, format: InventoryFormat) -> Result<Exit, Error> {
+    let (report, checkers) = job.check(&Texts::new())?;
+    let rows: Vec<_> = checkers.iter().flat_map(Checker::inventory).collect();
+    print(|out| match format {
+        InventoryFormat::Table => report::inventory::write(&rows, out),
+        InventoryFormat::Json => write_json(&serde_json::json!({"workloads": rows}), out),
+    })?;
+    // Text that yields no object may hide a row.
+    let is_unread = |finding: &&Finding| finding.severity == Severity::Error && finding.resource.is_none();
+    let unread = report.findings.iter().filter(is_unread).map(|finding| say(&report::line(finding))).count();
+    Ok(report_failures(&report.failures).unwrap_or(if unread > 0 { Exit::Failed } else { Exit::Passed }))
+}
