@@ -14,7 +14,7 @@ for target in "${targets[@]}"; do
   corpus=fuzz/corpus/$target
   mkdir -p "$corpus"
   case $target in
-    documents) cp testdata/conformance/*/* "$corpus" ;;
+    documents) cp -r testdata/conformance/*/ "$corpus" ;;
     patches) for file in testdata/kustomize/*/kustomization.yaml; do cp "$file" "$corpus/$(basename "${file%/*}")"; done ;;
   esac
   # vpalint has no unsafe code, so it goes without a sanitizer, and without nightly Rust.

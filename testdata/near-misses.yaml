@@ -44,6 +44,7 @@ duplicate-container-policy:
   - [quiet, "Name: app", "Name: app2"]
   - [error, "Name: app", 'Name: "*"', "Name: app", 'Name: "*"']
 policy-no-inheritance:
+  - [quiet, "Name: app", "Name: app-*"]
   - [quiet, "maxAllowed: {memory: 2Gi}", 'mode: "Off"']
   - [quiet, "controlledValues: RequestsOnly", 'mode: "Off"']
   - [quiet, RequestsOnly, RequestsAndLimits]
@@ -76,6 +77,11 @@ update-mode-implicit:
 unknown-recommender:
   - [quiet, "recommenders: [frugal]", "version: 1"]
 target-mismatch:
+  - [quiet, $, "# file: other.yaml\n{{ if .on }}\nkind: StatefulSet\n{{ end }}"]
+  - [quiet, $, "---\n{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: \"${NAME}\"}}"]
+  - [quiet, $, "---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {source: {chart: a}}}"]
+  - [quiet, "apiVersion: autoscaling", "# file: Chart.yaml\napiVersion: v2\n# file: templates/a.yaml\napiVersion: autoscaling"]
+  - [warning, StatefulSet, Deployment, $, "# file: b/a.yaml\n{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: a}, spec: {workloadRef: {kind: Deployment, name: web}}}"]
   - [warning, "StatefulSet, name: web", "Deployment, name: wbe"]
   - [warning, "StatefulSet, name: web", "Deployment, name: shop-web"]
   - [warning, "StatefulSet, name: web", "StatefulSet, name: shop-web"]
@@ -86,6 +92,7 @@ target-mismatch:
 target-not-found:
   - [quiet, "name: web}\n  updatePolicy", "name: \"${APP}\"}\n  updatePolicy"]
 target-not-topmost:
+  - [warning, web-7d4b9c8f6, web-manual-1]
   - [quiet, web-7d4b9c8f6, standalone]
 cronjob-no-pod-labels:
   - [quiet, $, "# file: kustomization.yaml\nresources: [example.yaml]\ncommonLabels: {app: report}"]
@@ -102,6 +109,9 @@ container-is-init:
 container-not-covered:
   - [quiet, "containerName: app", 'containerName: "*"']
 replicas-below-min:
+  - [quiet, $, "# file: hpa.yaml\n{{ if .on }}\nkind: HorizontalPodAutoscaler\n{{ end }}"]
+  - [quiet, $, "---\n{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: a}, spec: {scaleTargetRef: {kind: Deployment, name: \"${APP}\"}}}"]
+  - [quiet, "    minReplicas: 4\n", "", "replicas: 3", "replicas: 1", $, "---\n{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {name: a}, spec: {chart: {spec: {chart: vpa}}, postRenderers: [{kustomize: {}}]}}"]
   - [quiet, Recreate, Initial]
   - [quiet, "replicas: 3", "replicas: 0"]
   - [info, "  replicas: 3\n", ""]
@@ -112,6 +122,8 @@ replicas-below-min:
   - [quiet, "    minReplicas: 4\n", "", "replicas: 3", "replicas: 1", $, "# file: vpa/updater.yaml\nkind: Deployment\n{{ if .new }}\nimage: x/vpa-updater:1.2.1\n{{ end }}"]
   - [quiet, $, "---\napiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: web}\nspec: {scaleTargetRef: {name: web}, triggers: [{type: nats, metadata: {}}]}"]
 pdb-blocks-eviction:
+  - [quiet, $, "# file: b/a.yaml\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: b}, spec: {template: {metadata: {labels: {app: web}}, spec: {containers: []}}}}"]
+  - [quiet, "{name: web}", "{name: web, namespace: a}", "Budget\nmetadata: {name: web", "Budget\nmetadata: {name: web, namespace: b"]
   - [warning, "minAvailable: 3", "minAvailable: 70%"]
   - [quiet, "minAvailable: 3", "minAvailable: 66%"]
   - [warning, "minAvailable: 3", "maxUnavailable: 0"]
@@ -126,6 +138,7 @@ limit-ratio:
   - [quiet, 128Mi, 1Gi]
   - [quiet, "maxAllowed: {memory: 2Gi}", "controlledValues: RequestsOnly"]
 limitrange-conflict:
+  - [quiet, "---", "# file: other/range.yaml"]
   - [quiet, "min: {memory: 256Mi}", "max: {memory: 64Mi}"]
   - [error, maxAllowed, minAllowed, "min: {memory: 256Mi}", "max: {memory: 64Mi}"]
   - [quiet, "{name: web}", "{name: web, namespace: a}", "{name: floor}", "{name: floor, namespace: b}"]
@@ -146,6 +159,8 @@ hpa-missing-request:
   - [quiet, $, "      resources: {requests: {cpu: 1}}"]
   - [quiet, $, "---\n{apiVersion: v1, kind: LimitRange, metadata: {name: a}, spec: {limits: [{type: Container, default: {cpu: 1}}]}}"]
 hpa-conflict:
+  - [quiet, "maxReplicas: 10", "maxReplicas: ${N}\n  minReplicas: ${N}"]
+  - [quiet, "---", "  resourcePolicy: {containerPolicies: [{containerName: \"*\", controlledResources: [memory]}, {containerName: app-*}]}\n---"]
   - [warning, Recreate, Initial]
   - [quiet, Recreate, '"Off"']
   - [quiet, "maxReplicas: 10", "maxReplicas: 1"]
@@ -159,6 +174,7 @@ keda-conflict:
 hpa-shared-resource:
   - [quiet, "---", "  updatePolicy: {updateMode: \"Off\"}\n---"]
 duplicate-target:
+  - [quiet, web-advice, '"${NAME}"']
   - [quiet, $, '  updatePolicy: {updateMode: "Off"}']
   - [quiet, "{name: web}", "{name: web, namespace: a}", "{name: web-advice}", "{name: web-advice, namespace: b}"]
 multiple-horizontal-scalers:
@@ -176,6 +192,8 @@ install-replicas-without-leader:
 install-prometheus-address:
   - [quiet, "storage: prometheus", "storage: checkpoint"]
 install-invalid-flag:
+  - [quiet, ": 95", ": 0.9", $, "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {spec: {containers: [{image: \"x/vpa-updater:1.7.1\", args: [--eviction-rate-limit, \"-1\"]}]}}}}"]
+  - [quiet, ": 95", ": 0.9", $, "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {template: {spec: {containers: [{image: \"x/vpa-updater:1.7.1\", command: [sh, -c, /updater]}]}}}}"]
   - [quiet, ": 95", ': "${PERCENTILE}"']
 install-invalid-value:
   - [quiet, "replicas: 2", "podLabels: {a: b}"]

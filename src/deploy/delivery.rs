@@ -38,6 +38,8 @@ pub(super) struct Settings {
     /// For objects that name none.
     pub default_namespace: Option<Node>,
     pub post_build: Option<Node>,
+    /// The same object also deploys a chart.
+    pub has_chart: bool,
 }
 
 /// The deliveries in `units` whose directory is part of the survey.
@@ -79,6 +81,10 @@ fn locate(survey: &Survey, declaring_file: &Path, path: &str) -> Option<PathBuf>
 }
 
 impl Delivery {
+    pub(super) fn has_chart(&self) -> bool {
+        self.settings.has_chart
+    }
+
     pub(super) fn recipe(&self, store: &Store, survey: &Survey) -> Recipe {
         let own = survey.subtree(&self.directory).first().filter(|folder| folder.path == self.directory);
         let file = own.and_then(|folder| folder.kustomization);

@@ -11,7 +11,15 @@ pub fn settings(kustomization: &Object) -> Option<Settings> {
     if path.trim_matches(['.', '/']).is_empty() && spec.str_at("sourceRef.name") != Some("flux-system") {
         return None;
     }
-    let same_name = ["namePrefix", "nameSuffix", "patches", "patchesStrategicMerge", "images", "components"];
+    let same_name = [
+        "namePrefix",
+        "nameSuffix",
+        "patches",
+        "patchesStrategicMerge",
+        "patchesJson6902",
+        "images",
+        "components",
+    ];
     let mut fields: Vec<Node> = same_name.iter().filter_map(|key| spec.get(key).cloned()).collect();
     fields.extend(spec.get("targetNamespace").map(|namespace| namespace.clone().under("namespace")));
     fields.extend(

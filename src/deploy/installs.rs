@@ -75,6 +75,7 @@ fn of_flux(object: &Object, sources: &[&Object]) -> Option<Release> {
     // Flux shortens a name that it makes up itself.
     release.name = spec.get("releaseName").cloned();
     layer(&mut release, spec.get("values"));
+    release.post_renderers = spec.get("postRenderers").filter(|it| !it.items().is_empty()).cloned();
     release.hidden_values = spec.items_at("valuesFrom").first().map(|it| Node::masked(it.span));
     Some(release)
 }

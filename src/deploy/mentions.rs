@@ -11,7 +11,7 @@ bitflags::bitflags! {
         const AUTOSCALER = 1 << 1;
         const CRD = 1 << 2;
         const WORKLOAD = 1 << 3;
-        /// A PodDisruptionBudget or a LimitRange.
+        /// What acts on another unit's workload: a disruption budget, a LimitRange or a Rollout.
         const CONSTRAINT = 1 << 4;
         /// Flux or Argo CD.
         const GITOPS = 1 << 5;
@@ -27,7 +27,7 @@ bitflags::bitflags! {
 }
 
 /// Short enough to survive a typo in the rest of the word.
-const WORDS: [(&str, Mentions); 18] = [
+const WORDS: [(&str, Mentions); 19] = [
     ("autosca", Mentions::AUTOSCALER),
     ("keda", Mentions::AUTOSCALER),
     ("scaledobject", Mentions::AUTOSCALER),
@@ -37,7 +37,9 @@ const WORDS: [(&str, Mentions); 18] = [
     ("customresourcedef", Mentions::CRD),
     ("containers", Mentions::WORKLOAD),
     ("replicas", Mentions::WORKLOAD),
-    ("workloadref", Mentions::WORKLOAD),
+    ("workloadref", Mentions::WORKLOAD.union(Mentions::CONSTRAINT)),
+    // A template may render a workload without any of those words.
+    ("{{", Mentions::WORKLOAD),
     ("poddisruptionbudget", Mentions::CONSTRAINT),
     ("limitrange", Mentions::CONSTRAINT),
     ("toolkit.fluxcd.io", Mentions::GITOPS),

@@ -26,6 +26,10 @@ pub struct Scene<'a> {
 enum Key<'a> {
     /// Autoscalers, by the name of their target.
     Scaling(&'a str),
+    /// Horizontal scalers whose target is a placeholder, or has an error.
+    ScalingUnknown,
+    /// Workloads whose name is a placeholder.
+    NamedUnknown,
     /// Possible targets.
     Named(&'a str),
     /// Possible targets, by a name that kustomize changed.
@@ -90,7 +94,12 @@ impl<'a> Scene<'a> {
                 !scene.in_unit(*placed, Key::Named(target.name)).any(|it| is_own(target, &it))
             })
         };
-        if subjects.iter().any(lacks_target) {
+        // What such a budget allows depends on every workload that it selects.
+        let counts_pods = |it: &Placed| {
+            it.object.kind == Kind::DisruptionBudget && it.object.node.at("spec.minAvailable").is_some()
+        };
+        let has_vpa = || subjects.iter().any(|it| it.object.kind == Kind::Vpa);
+        if subjects.iter().any(lacks_target) || (objects.iter().any(counts_pods) && has_vpa()) {
             scene.add(&context(Mentions::WORKLOAD));
         }
         scene.add_budgets(&objects);
@@ -110,6 +119,9 @@ impl<'a> Scene<'a> {
                         Target::of(object)
                             .into_iter()
                             .for_each(|target| self.insert(placed, Key::Scaling(target.name)));
+                        if object.kind != Kind::Vpa && !Target::of(object).is_some_and(|it| it.is_literal()) {
+                            self.insert(placed, Key::ScalingUnknown);
+                        }
                         if object.kind == Kind::ScaledObject {
                             self.insert(placed, hpa_key(object));
                         }
@@ -143,6 +155,9 @@ impl<'a> Scene<'a> {
     fn add_workload(&mut self, placed: Placed<'a>, with_labels: bool) {
         self.add_target(placed);
         self.insert(placed, Key::Of(Kind::Workload));
+        if placed.object.name_node().unknown {
+            self.insert(placed, Key::NamedUnknown);
+        }
         let workload = Workload::new(placed.object);
         if let Some(name) = workload.borrowed_from().and_then(Node::text) {
             self.insert(placed, Key::Borrowing(name));
@@ -218,6 +233,23 @@ impl<'a> Scene<'a> {
         is_wanted: impl Fn(&Placed<'a>) -> bool + Copy,
     ) -> impl Iterator<Item = Placed<'a>> {
         self.around(from, Key::Scaling(name), is_wanted)
+    }
+
+    /// Whether its unit has a horizontal scaler that may have any target.
+    pub fn has_unknown_scaler(&self, from: Placed<'a>) -> bool {
+        self.in_unit(from, Key::ScalingUnknown).next().is_some()
+    }
+
+    /// Whether its unit has a workload that may have any name.
+    pub fn has_unknown_workload(&self, from: Placed<'a>) -> bool {
+        self.in_unit(from, Key::NamedUnknown).next().is_some()
+    }
+
+    /// Two objects that are each together with a third need not be so with each other.
+    pub fn are_together(&self, a: Placed, b: Placed) -> bool {
+        let namespaces = a.object.namespace().zip(b.object.namespace());
+        namespaces.is_none_or(|(a, b)| a == b)
+            && (a.is_in_unit_of(&b) || self.variants.share_cluster(a.unit, b.unit))
     }
 
     /// The workloads and custom resources of that name.

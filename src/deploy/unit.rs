@@ -122,7 +122,8 @@ impl Unit {
                 }),
                 _ => {}
             }
-            let charts = rendered.objects.iter().filter(|object| object.kind == Kind::HelmRelease);
+            rendered.gaps.extend(self.chart_around(store).map(|span| Gap::new(Cause::Chart, span)));
+            let charts = rendered.objects.iter().filter(|object| installs_chart(object));
             rendered.gaps.extend(charts.map(|release| Gap::new(Cause::Chart, release.node.head())));
             if self.mentions.contains(Mentions::STACK) {
                 let graphs = rendered.objects.iter().filter(|object| object.kind == Kind::ResourceGraph);
@@ -130,6 +131,18 @@ impl Unit {
             }
             rendered
         })
+    }
+
+    /// The chart that is deployed with it: another source of its Application, or the one that it is part of.
+    fn chart_around(&self, store: &Store) -> Option<Span> {
+        match &self.kind {
+            UnitKind::Delivered(delivery) => delivery.has_chart().then_some(delivery.span),
+            UnitKind::Loose => {
+                let templates = self.directory.ancestors().find(|it| it.ends_with("templates"))?;
+                Some(Span::new(store.find(&templates.with_file_name("Chart.yaml"))?, 0..0))
+            }
+            _ => None,
+        }
     }
 
     /// Whether rendering parses one of its loose files.
@@ -160,6 +173,11 @@ impl Unit {
     }
 }
 
+fn installs_chart(object: &Object) -> bool {
+    object.kind == Kind::HelmRelease
+        || (object.kind == Kind::ArgoApplication && super::argo::has_chart(object))
+}
+
 /// A patch that is commented out of its kustomization is still a patch: it changes some of an
 /// autoscaler's spec, and leaves the target to the base.
 fn is_patch_fragment(object: &Object) -> bool {
@@ -172,8 +190,9 @@ fn is_patch_fragment(object: &Object) -> bool {
     is_partial || is_partial_crd || object.node.entry("$patch").is_some()
 }
 
-/// With no kustomization beside it, only its name or its folder's tells a patch from a mistake.
+/// Where no kustomization was read, only its name or its folder tells a patch from a mistake.
 fn is_called_patch(file: &Path) -> bool {
     let is_patch = |word: &str| ["patch", "patches"].iter().any(|it| word.eq_ignore_ascii_case(it));
     file.iter().rev().take(2).any(|name| name.to_string_lossy().split(['-', '_', '.']).any(is_patch))
+        || crate::source::KUSTOMIZATION_NAMES.iter().any(|name| file.with_file_name(name).exists())
 }

@@ -99,7 +99,12 @@ impl<'a> Variants<'a> {
         self.own[unit.position].get_or_init(|| {
             let rendered = self.world.render(self.store, unit);
             let unread = rendered.unread.iter().flat_map(|&id| &self.store.file(id).content().objects);
-            let is_namespaced = |object: &&Object| !object.name().is_empty() && !object.is_cluster_scoped();
+            let is_namespaced = |object: &&Object| {
+                // As ClusterIssuer is, and a database's Cluster is not.
+                let is_named_so =
+                    object.kind_name().strip_prefix("Cluster").is_some_and(|rest| !rest.is_empty());
+                !object.name().is_empty() && !object.is_cluster_scoped() && !is_named_so
+            };
             let identity = |object: &Object| {
                 FxBuildHasher.hash_one((object.kind_name(), object.namespace(), object.name()))
             };

@@ -20,6 +20,8 @@ pub struct Release {
     pub values: Node,
     /// Stands for whatever `values` leaves out, if more values come from somewhere out of sight.
     pub hidden_values: Option<Node>,
+    /// Flux's patches to the chart's output, which may add flags or change images.
+    pub post_renderers: Option<Node>,
 }
 
 const fn chart_release(major: u32, minor: u32, patch: u32) -> Version {
@@ -72,7 +74,14 @@ impl Chart {
 
 impl Release {
     pub fn new(chart: Chart, chart_version: Option<Version>, at: Span) -> Self {
-        Self { chart, chart_version, name: None, values: Node::empty_map(at), hidden_values: None }
+        Self {
+            chart,
+            chart_version,
+            name: None,
+            values: Node::empty_map(at),
+            hidden_values: None,
+            post_renderers: None,
+        }
     }
 
     /// A component's value: as written, unknown, or `None` for the chart's default.
@@ -91,6 +100,13 @@ impl Release {
         Component {
             role,
             version: match self.value(role, "image.tag").filter(|tag| tag.as_str() != Some("")) {
+                _ if self
+                    .post_renderers
+                    .as_ref()
+                    .is_some_and(|it| it.to_json().to_string().contains("image")) =>
+                {
+                    None
+                }
                 Some(tag) => tag.as_str().and_then(version_of_tag),
                 None => self.app_version(),
             },
@@ -99,7 +115,7 @@ impl Release {
             replica_count: replicas
                 .map_or(Some(if self.chart == Chart::Fairwinds { 1 } else { 2 }), Node::as_int),
             flags,
-            hides_flags,
+            hides_flags: hides_flags || self.post_renderers.is_some(),
             elects_by_values: match self.chart {
                 Chart::Fairwinds => Some(false),
                 // Left unset, it is on whenever there are several replicas.

@@ -49,6 +49,11 @@ impl<T: PartialEq> Setting<T> {
     }
 }
 
+/// Where installs disagree, what the newest lacks is lacking in all. `None` if any is unknown.
+fn newest(versions: impl Iterator<Item = Option<Version>>) -> Option<Version> {
+    versions.collect::<Option<Vec<_>>>()?.into_iter().max()
+}
+
 impl Cluster {
     pub fn new(config: &Config, installs: &[&Install]) -> Self {
         let all = |role| installs.iter().filter_map(move |install| install.component(role));
@@ -58,8 +63,7 @@ impl Cluster {
             .flat_map(|it| &it.components)
             .filter(|it| it.enabled != Some(false))
             .map(|it| it.version);
-        let installed_version =
-            Setting::agreed(versions).known().filter(|&&it| it <= NEWEST_VPA).map(|&it| it.max(OLDEST_VPA));
+        let installed_version = newest(versions).filter(|&it| it <= NEWEST_VPA).map(|it| it.max(OLDEST_VPA));
         let updaters =
             |flag, default| running(Role::Updater).map(move |updater| updater.setting(flag, default));
         let names: Option<Vec<String>> = running(Role::Recommender)

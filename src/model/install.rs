@@ -167,10 +167,16 @@ impl Flag {
                 hides_flags |= argument.unknown;
                 continue;
             };
+            // What follows is a shell's script.
+            if matches!(text, "-c" | "-ec") {
+                return (flags, true);
+            }
             let (name, inline) =
                 text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
-            let next = arguments
-                .next_if(|next| inline.is_none() && !next.text().is_some_and(|it| it.starts_with('-')));
+            let next = arguments.next_if(|next| {
+                inline.is_none()
+                    && !next.text().is_some_and(|it| it.starts_with('-') && it.parse::<f64>().is_err())
+            });
             let value = next
                 .map_or(Some(inline.unwrap_or("true").into()), |next| next.scalar_text().map(String::from));
             let node = next.unwrap_or(argument);

@@ -76,7 +76,11 @@ impl<'a> Scaler<'a> {
 
     /// The minimum equals the maximum, so no metric changes anything.
     pub fn is_pinned(&self) -> bool {
-        self.max_replicas().is_some() && self.min_replicas() == self.max_replicas()
+        let minimum =
+            self.object.node.at(if self.is_keda() { "spec.minReplicaCount" } else { "spec.minReplicas" });
+        let placeholder = self.max_replicas_node().and_then(Node::text);
+        (self.max_replicas().is_some() && self.min_replicas() == self.max_replicas())
+            || (placeholder.is_some() && placeholder == minimum.and_then(Node::text))
     }
 
     pub fn metrics(&self, keda: Option<Version>) -> Vec<Metric<'a>> {

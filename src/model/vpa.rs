@@ -141,7 +141,7 @@ impl<'a> Vpa<'a> {
         let mut seen = rustc_hash::FxHashSet::default();
         let named = self
             .policies()
-            .filter(|it| it.name() != Some("*") && seen.insert(it.name_node().and_then(Node::text)));
+            .filter(|it| it.may_name_a_container() && seen.insert(it.name_node().and_then(Node::text)));
         let is_complete = self.policies().all(|policy| policy.name().is_some());
         named.chain(self.wildcard().or(is_complete.then(Policy::defaults))).collect()
     }
@@ -206,6 +206,11 @@ impl<'a> Policy<'a> {
 
     pub fn name(&self) -> Option<&'a str> {
         self.name_node()?.as_str().filter(|name| !name.is_empty())
+    }
+
+    /// Its name is no wildcard and no pattern.
+    pub fn may_name_a_container(&self) -> bool {
+        self.name().is_none_or(super::names::is_dns_label)
     }
 
     pub fn is_off(&self) -> bool {

@@ -126,3 +126,18 @@ fn a_base_under_two_configs_is_reported_once() {
     ]);
     assert_eq!(repo.found("a b"), ["update-mode-auto@base/vpa.yaml:9"]);
 }
+
+#[test]
+fn argo_applies_its_kustomize_options() {
+    let application = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: a}\nspec:\n  source:\n    path: app\n    \
+                       kustomize: {images: ['web=shop/web:2'], commonLabels: {team: a}, labelWithoutSelector: true}\n";
+    let deployment = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec: {template: {spec: {containers: [{image: 'web:1'}]}}}";
+    let repo = Repo::new(&[
+        ("argo.yaml", application),
+        ("app/a.yaml", deployment),
+        ("app/kustomization.yaml", "resources: [a.yaml]"),
+    ]);
+    let rendered = &repo.run("render .").json()["app (Argo CD Application a)"][0];
+    assert_eq!(rendered["metadata"]["labels"], json!({"team": "a"}));
+    assert_eq!(rendered["spec"], json!({"template": {"spec": {"containers": [{"image": "shop/web:2"}]}}}));
+}

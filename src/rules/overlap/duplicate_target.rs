@@ -20,8 +20,15 @@ pub static RULE: Rule = Rule {
     checks: &[Check::VpaAround(check)],
 };
 
+/// Two placeholders may give one name, and then there is one VPA.
+fn has_unknown_name(vpa: &Vpa) -> bool {
+    vpa.object.name_node().unknown
+}
+
 fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
-    let is_active = |it: &Vpa| !it.object.uncertain && (it.mode.applies() || it.boosts().next().is_some());
+    let is_active = |it: &Vpa| {
+        !it.object.uncertain && !has_unknown_name(it) && (it.mode.applies() || it.boosts().next().is_some())
+    };
     let Some(target) = around.target.filter(|_| is_active(vpa)) else { return };
     let earlier =
         around.partners.iter().filter(|it| it.object.kind == Kind::Vpa && it.is_before(&around.placed));

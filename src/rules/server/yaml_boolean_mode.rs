@@ -39,6 +39,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
             (None, _) => format!("kubectl reads an unquoted `{word}` as the boolean {truth}"),
         };
         let help = match (truth, node.key.as_str()) {
+            (false, _) if node.style == Style::Derived => {
+                "Flux pastes the bare value in; write '\"Off\"', with both quotes"
+            }
             (false, _) => "write \"Off\" in quotes; in a Helm template, add `| quote`",
             (true, "mode") => "write `Auto`",
             (true, _) => "write a mode such as `Recreate`",

@@ -27,7 +27,11 @@ pub fn shared_metrics<'a>(vpa: &Vpa<'a>, scaler: &Scaler<'a>, around: &Around<'a
             (Some(_), None) => around.governed(vpa).map(|(_, policy)| policy).collect(),
             (Some(workload), Some(name)) => {
                 let is_init = workload.init_containers().any(|it| it.name_node().text() == name.text());
-                if is_init { Vec::new() } else { vec![vpa.policy_for(name)] }
+                let is_absent = workload.names_all_containers()
+                    && name.as_str().is_some_and(|name| {
+                        !around.is_injected(name) && workload.containers().all(|it| it.name() != Some(name))
+                    });
+                if is_init || is_absent { Vec::new() } else { vec![vpa.policy_for(name)] }
             }
         };
         policies.retain(|policy| policy.controls(metric.resource) && !policy.pins(metric.resource));

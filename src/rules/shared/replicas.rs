@@ -1,5 +1,6 @@
 //! How many pods a VPA's target has, and how many the updater wants before it acts.
 
+use crate::deploy::{Cause, Gap};
 use crate::rules::prelude::*;
 
 pub struct Ceiling<'a> {
@@ -21,12 +22,22 @@ pub fn ceiling<'a>(around: &Around<'a>) -> Option<Ceiling<'a>> {
         highest = highest.filter(|it| it.count >= count).or(Some(Ceiling { count, node, is_assumed: false }));
     }
     highest.or_else(|| {
-        let workload = around.workload?;
+        let workload = around.workload.filter(|_| !may_hide_a_scaler(around))?;
         Some(match workload.replicas() {
             Some(node) => Ceiling { count: node.as_int()?, node, is_assumed: false },
             None => Ceiling { count: 1, node: workload.object.name_node(), is_assumed: true },
         })
     })
+}
+
+fn may_hide_a_scaler(around: &Around) -> bool {
+    let names_one = |gap: &Gap| {
+        let text = &around.subject.store.file(gap.span.file).source.text;
+        matches!(gap.cause, Cause::Template | Cause::Malformed)
+            && ["HorizontalPodAutoscaler", "ScaledObject"].iter().any(|kind| text.contains(kind))
+    };
+    let mut places = around.found.into_iter().chain([around.placed]);
+    places.any(|it| around.scene.has_unknown_scaler(it) || it.unit.gaps().iter().any(names_one))
 }
 
 /// The fewest live pods with which the updater evicts one; `None` if that is unknown or it never does.

@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     let Some(wildcard) = vpa.wildcard().filter(|it| it.is_on() && !vpa.object.uncertain) else { return };
-    for policy in vpa.named_policies().filter(Policy::is_on) {
+    for policy in vpa.named_policies().filter(|it| it.is_on() && it.may_name_a_container()) {
         let Some((node, name)) = policy.name_node().zip(policy.name()) else { continue };
         let omitted = |field, differs: bool| {
             wildcard

@@ -31,8 +31,12 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
     if !vpa.mode.applies() || around.target.is_none() {
         return;
     }
-    let is_certain =
-        |it: &crate::deploy::Placed| !it.object.uncertain && it.object.namespace() == vpa.object.namespace();
+    let is_certain = |it: &crate::deploy::Placed| {
+        let namespace = it.object.namespace();
+        !it.object.uncertain
+            && namespace == vpa.object.namespace()
+            && (namespace.is_some() || it.is_in_unit_of(&around.placed))
+    };
     let Some(range) = around
         .scene
         .of_kind(around.placed, Kind::LimitRange, is_certain)

@@ -53,6 +53,7 @@ fn overlap(around: &Around) -> Option<Draft> {
         .scene
         .selected_by(found, &selector, false)
         .take(MOST_COMPARED)
+        .filter(|&it| around.scene.are_together(around.placed, it))
         .map(|it| Workload::new(it.object));
     let other = others.filter(is_separate).min_by_key(|other| shared_name(other).is_none())?;
     let effect = shared_name(&other)

@@ -82,6 +82,7 @@ fn near_miss(around: &Around, target: &Target) -> Option<Draft> {
         is_target(it.object) && !namesakes.iter().any(|own| own.object.origin() == it.object.origin())
     };
     if placed.object.beside_missing_file
+        || scene.has_unknown_workload(placed)
         || placed.unit.gaps().iter().any(Gap::hides_objects)
         || scene.named_anywhere(target.name).iter().any(is_elsewhere)
     {

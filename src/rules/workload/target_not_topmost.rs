@@ -55,8 +55,11 @@ fn named_like_a_child(around: &Around) -> Option<Draft> {
     let (_, kind) = [("ReplicaSet", "Deployment"), ("Job", "CronJob")]
         .into_iter()
         .find(|(child, _)| *child == target.kind)?;
-    let (name, _) = target.name.rsplit_once('-')?;
-    let owner = around.scene.named(around.placed, name).find(|it| it.object.kind_name() == kind)?;
+    let stems = target.name.rmatch_indices('-').take(2).map(|(end, _)| &target.name[..end]);
+    let owner = stems
+        .flat_map(|stem| around.scene.named(around.placed, stem))
+        .find(|it| it.object.kind_name() == kind)?;
+    let name = owner.object.name();
     Some(
         draft(around, "seems to belong to", kind, name)?
             .also(owner.object.name_node(), "its likely owner")
