@@ -30,6 +30,7 @@ target-kind-case:
   - [warning, $, '  updatePolicy: {updateMode: "Off"}']
   - [error, deployment, DEPLOYMENT, $, '  updatePolicy: {updateMode: "Off"}']
 target-kind-unsupported:
+  - [error, "kind: Pod", 'kind: ""']
   - [quiet, "v1, kind: Pod", "example.com/v1, kind: Cluster"]
   - [quiet, "v1, kind: Pod", "apps/v1, kind: DaemonSet"]
   - [error, "v1, kind: Pod", "v1, kind: Service"]

@@ -113,6 +113,20 @@ pub fn has_around_checks(kind: Kind) -> bool {
 }
 
 pub fn hits_around(around: &Around) -> Vec<Hit> {
+    let merge = |mut earlier: Vec<Hit>, mut later: Vec<Hit>| {
+        let place = |hit: &Hit| (hit.rule.id, hit.draft.span, hit.draft.partner);
+        // The gravest variant speaks for all.
+        earlier.retain(|old| {
+            !later.iter().any(|new| place(new) == place(old) && new.severity() > old.severity())
+        });
+        later.retain(|new| !earlier.iter().any(|old| place(new) == place(old)));
+        earlier.extend(later);
+        earlier
+    };
+    around.by_variant().map(|variant| hits_in(&variant)).reduce(merge).unwrap_or_else(|| hits_in(around))
+}
+
+fn hits_in(around: &Around) -> Vec<Hit> {
     let object = around.placed.object;
     let vpa = (object.kind == Kind::Vpa).then(|| Vpa::new(object));
     let mut hits = Hit::gather(|check, out| match (check, &vpa) {

@@ -25,6 +25,8 @@ pub struct Around<'a> {
     pub workload: Option<Workload<'a>>,
     /// The other autoscalers of that target.
     pub partners: Vec<Placed<'a>>,
+    /// The target in each unit that has it, where there are several, such as staging and prod.
+    variants: Vec<Placed<'a>>,
     container_limits: OnceCell<Vec<&'a Node>>,
 }
 
@@ -39,6 +41,7 @@ impl<'a> Around<'a> {
             found: None,
             workload: None,
             partners: Vec::new(),
+            variants: Vec::new(),
             container_limits: OnceCell::new(),
         };
         let Some(target) = around.target else { return around };
@@ -57,6 +60,25 @@ impl<'a> Around<'a> {
         around
     }
 
+    /// One view for each variant of the target, without the partners of the others. None if it has just one.
+    pub fn by_variant(&self) -> impl Iterator<Item = Around<'a>> {
+        self.variants.iter().map(|&variant| {
+            let is_with =
+                |partner: Placed<'a>, variant: &Placed<'a>| self.scene.are_together(partner, *variant);
+            let belongs = |&it: &Placed<'a>| {
+                is_with(it, &variant) || !self.variants.iter().any(|other| is_with(it, other))
+            };
+            Around {
+                found: Some(variant),
+                workload: self.workload_of(variant),
+                partners: self.partners.iter().copied().filter(belongs).collect(),
+                variants: Vec::new(),
+                container_limits: OnceCell::new(),
+                ..*self
+            }
+        })
+    }
+
     fn find(&mut self, target: Target<'a>) {
         let is_vpa = self.placed.object.kind == Kind::Vpa;
         let is_named = |it: &Placed| {
@@ -71,11 +93,15 @@ impl<'a> Around<'a> {
             };
             target.has_kind(it.object.kind_name()) && has_group
         };
-        let mut named = self.scene.named(self.placed, target.name).filter(is_named);
+        let mut named = self.scene.named(self.placed, target.name).filter(is_named).peekable();
         let Some(first) = named.next() else { return };
         self.finds_target = true;
-        if first.object.uncertain || named.next().is_some_and(|second| second.is_in_unit_of(&first)) {
+        if first.object.uncertain || named.peek().is_some_and(|second| second.is_in_unit_of(&first)) {
             return;
+        }
+        if named.peek().is_some() && !first.is_in_unit_of(&self.placed) {
+            let others = named.take(MOST_PARTNERS).filter(|it| !it.object.uncertain);
+            self.variants = std::iter::once(first).chain(others).collect();
         }
         self.found = Some(first);
         self.workload = self.workload_of(first);

@@ -141,3 +141,23 @@ fn argo_applies_its_kustomize_options() {
     assert_eq!(rendered["metadata"]["labels"], json!({"team": "a"}));
     assert_eq!(rendered["spec"], json!({"template": {"spec": {"containers": [{"image": "shop/web:2"}]}}}));
 }
+
+#[test]
+fn a_shared_vpa_is_checked_against_each_variant_of_its_workload() {
+    let deployment = |replicas: u8| {
+        format!(
+            "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web, namespace: shop}}, spec: {{replicas: {replicas}}}}}"
+        )
+    };
+    let scaler = HPA.replace("Utilization, averageUtilization", "AverageValue, averageValue");
+    for (dev, prod) in [(1, 3), (3, 1), (1, 1)] {
+        let repo = Repo::new(&[
+            ("shared/vpa.yaml", VPA),
+            ("app/dev/a.yaml", &deployment(dev)),
+            ("app/prod/a.yaml", &deployment(prod)),
+        ]);
+        assert_eq!(repo.found("."), ["replicas-below-min@shared/vpa.yaml:9"]);
+        repo.write("app/prod/hpa.yaml", &scaler);
+        assert_eq!(repo.found(".").len(), usize::from(dev == 1));
+    }
+}

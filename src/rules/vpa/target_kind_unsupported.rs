@@ -27,6 +27,10 @@ fn no_controller(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     if BUILT_IN_WORKLOADS.iter().any(|(kind, _)| kind.eq_ignore_ascii_case(target.kind)) {
         return;
     }
+    if target.kind.is_empty() && !node.unknown {
+        return out
+            .push(Draft::at(node, "the target's `kind` is empty, so this VPA does nothing").help(HELP));
+    }
     let is_meant = |api_version: &String| {
         target.group().is_none_or(|group| is_built_in_group(group) || group == group_of(api_version))
     };
