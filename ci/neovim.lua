@@ -8,7 +8,7 @@ local function shows(buffer, rule)
   return vim.iter(vim.diagnostic.get(buffer)):any(function(it) return it.code == rule end)
 end
 
-local function session()
+local function scenario()
   vim.cmd.edit('apps/web/prod/resize.yaml')
   local patch = vim.api.nvim_get_current_buf()
   until_true('the conflict', function() return shows(patch, 'hpa-conflict') end)
@@ -29,6 +29,6 @@ local function session()
   end)
 end
 
-local ok, problem = pcall(session)
+local ok, problem = pcall(scenario)
 print(ok and 'all seen' or problem)
 vim.cmd(ok and 'qall!' or 'cquit')

@@ -39,7 +39,7 @@ def main() -> None:
     height = len(lines) * LINE_HEIGHT + 2 * MARGIN
     print(f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">')
     print('<rect width="100%" height="100%" rx="6" fill="#0d1117"/>')
-    print('<g font-family="Menlo,Consolas,DejaVu Sans Mono,monospace" font-size="14" fill="#e6edf3">')
+    print('<g font-family="monospace" font-size="14" fill="#e6edf3">')
     for number, line in enumerate(lines, 1):
         print(f'<text x="{MARGIN}" y="{MARGIN + number * LINE_HEIGHT - 4}" xml:space="preserve">{spans(line)}</text>')
     print("</g></svg>")

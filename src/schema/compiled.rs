@@ -8,7 +8,7 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use super::fault::{Fault, Problem, joined};
+use super::fault::{Fault, MOST_FAULTS, Problem, joined};
 use super::instance::Tree;
 use super::shape::Shapes;
 use super::{cel, formats, structure, translate};
@@ -77,7 +77,12 @@ impl Schema {
     pub fn validate_as_it_is(&self, root: &Node) -> Vec<Fault> {
         let (mut faults, rule_sites) = structure::check(&self.shapes, root);
         if !self.validator.is_valid(root) {
-            faults.extend(self.validator.iter_errors(root).flat_map(|error| self.faults_of(&error, root)));
+            faults.extend(
+                self.validator
+                    .iter_errors(root)
+                    .flat_map(|error| self.faults_of(&error, root))
+                    .take(MOST_FAULTS),
+            );
             let explained: FxHashSet<String> =
                 faults.iter().flat_map(|it| &it.implied).map(|path| path_text(path)).collect();
             faults.sort_by_key(|fault| {
@@ -133,6 +138,7 @@ impl Schema {
             return unexpected
                 .iter()
                 .filter(|key| !(path.is_empty() && *key == "sops"))
+                .take(MOST_FAULTS)
                 .filter_map(unknown)
                 .collect();
         }

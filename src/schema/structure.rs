@@ -86,6 +86,7 @@ impl<'a> Walk<'a> {
             self.trail.push((entry, None));
             match self.shapes.child(shape, &entry.key) {
                 Some(inner) => self.visit(entry, inner),
+                None if self.faults.len() >= super::fault::MOST_FAULTS => {}
                 None if shape.is_closed && !entry.is_masked() && !self.is_exempt(entry) => {
                     self.faults.push(hint::unknown_field(self.shapes, self.root, &self.path(), entry, shape));
                 }

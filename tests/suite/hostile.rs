@@ -111,3 +111,9 @@ fn a_closed_output_pipe_keeps_the_exit_status() {
         assert_eq!((output.status.code(), output.stderr), (Some(1), Vec::new()));
     }
 }
+
+#[test]
+fn a_map_of_very_many_unknown_keys() {
+    let keys: String = (0..20_000).map(|number| format!("k{number}: 1\n")).collect();
+    assert_eq!(Repo::new(&[("a.yaml", &format!("{VPA}{keys}"))]).found(".").len(), 1000);
+}
