@@ -119,7 +119,7 @@ pub fn given_crds(config: &Config, base: &Path) -> Result<Vec<Object>, Error> {
             survey.folders.into_iter().flat_map(|folder| folder.files).collect()
         } else {
             let text = SourceFile::read_given(if given == Path::new("-") { given } else { &path });
-            vec![store.add_stream(path, Some(text.map_err(|error| failed(&error))?), Origin::Repository)]
+            vec![store.add_stream(path, Some(text.map_err(|error| failed(&error))?), Origin::Stream)]
         };
         let before = crds.len();
         for file in files.into_iter().map(|id| store.file(id)) {

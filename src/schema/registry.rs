@@ -138,7 +138,7 @@ impl Schemas {
                 has_status_subresource: version.at("subresources.status").is_some(),
                 ..dialect_of(object)
             };
-            let json = Crd::schema_of(version).map(Node::to_json);
+            let json = Crd::schema_of(version).filter(|it| !awaits_substitution(it)).map(Node::to_json);
             let is_given = self.crds.as_ptr_range().contains(&std::ptr::from_ref(crd.object));
             match json.map(|json| Schema::compile(json, Dialect { is_custom: true, ..dialect })) {
                 Some(Ok(schema)) => Lookup::Found(Found { schema: schema.into(), is_bundled: false }),
@@ -184,6 +184,14 @@ impl Schemas {
         }
         Lookup::Missing
     }
+}
+
+/// Only `${VAR}` counts, and not in prose: patterns and defaults often look like other placeholders.
+fn awaits_substitution(node: &Node) -> bool {
+    let is_prose =
+        node.text().is_some() && matches!(node.key.as_str(), "description" | "example" | "message");
+    let is_variable = node.unknown && node.text().is_some_and(|text| text.contains("${"));
+    (is_variable && !is_prose) || node.children().iter().any(awaits_substitution)
 }
 
 /// A file's name folds the kind's case, and the server does not.

@@ -117,3 +117,15 @@ fn a_map_of_very_many_unknown_keys() {
     let keys: String = (0..20_000).map(|number| format!("k{number}: 1\n")).collect();
     assert_eq!(Repo::new(&[("a.yaml", &format!("{VPA}{keys}"))]).found(".").len(), 1000);
 }
+
+#[test]
+fn a_schema_branch_that_is_no_schema() {
+    let crd = crate::rules::catalogue().into_iter().find(|rule| rule["id"] == "cel").unwrap();
+    for place in ["        openAPIV3Schema:\n", "            replicas:\n"] {
+        let indent = " ".repeat(place.len() - place.trim_start().len() + 2);
+        let repo = repo();
+        let branch = format!("{place}{indent}oneOf: [{{properties: {{replicas: b}}}}]\n");
+        repo.write("a.yaml", crate::support::text(&crd["passing"]).replacen(place, &branch, 1));
+        assert_rules(&repo, &["schema"]);
+    }
+}

@@ -7,7 +7,7 @@ use serde_json::Value;
 use vpalint::{Config, Input, Location, Report, check};
 
 use crate::rules::catalogue;
-use crate::support::{Repo, findings, text};
+use crate::support::{NOTHING, Repo, findings, root, table, text};
 
 fn seeded(cases: u32) -> ProptestConfig {
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() }
@@ -126,3 +126,53 @@ fn an_equivalent_spelling_gives_the_same_findings() {
         assert_eq!([gist_of(&json), gist_of(&flow)], [gist_of(example), gist_of(example)], "{example}");
     }
 }
+
+fn pointers(value: &Value, pointer: &str, found: &mut Vec<String>) {
+    let keys = value.as_object().into_iter().flatten().map(|(key, it)| (key.replace('/', "~1"), it));
+    let items = value.as_array().into_iter().flatten().enumerate().map(|(index, it)| (index.to_string(), it));
+    for (step, child) in keys.chain(items) {
+        found.push(format!("{pointer}/{step}"));
+        pointers(child, &format!("{pointer}/{step}"), found);
+    }
+}
+
+/// An unknown value has itself under every key, which can also send a walk in circles.
+#[test]
+fn a_placeholder_anywhere_brings_no_refusal() {
+    use rayon::prelude::*;
+    let is_refused = |documents: &Value| {
+        let mut config = Config::default();
+        config.no_context = true;
+        let bytes =
+            documents.as_array().unwrap().iter().map(|it| format!("{it}\n")).collect::<String>().into();
+        let report = check(&config, &[Input::Buffer { path: root().join("a.json"), bytes }]).unwrap();
+        assert!(report.failures.is_empty(), "{documents}");
+        report.findings.into_iter().find(|it| it.rejected).map(|it| it.message)
+    };
+    let rows = table("conformance/verdicts.tsv");
+    let wrong = rows[1..]
+        .par_iter()
+        .enumerate()
+        .filter(|(_, row)| !row[0].starts_with("yaml/"))
+        .flat_map_iter(|(number, row)| {
+            let text = std::fs::read_to_string(root().join("testdata/conformance").join(&row[0])).unwrap();
+            let documents: Value =
+                text.split("---\n").filter_map(|it| serde_yaml::from_str::<Value>(it).ok()).collect();
+            let (mut all, was_refused) = (Vec::new(), is_refused(&documents).is_some());
+            pointers(&documents, "", &mut all);
+            // What a KEDA case sets up before its last object can excuse that one only by being known.
+            let last = format!("/{}/", documents.as_array().unwrap().len() - 1);
+            all.retain(|pointer| !row[0].starts_with("keda/") || pointer.starts_with(&last));
+            all.into_iter().skip(number % STRIDE).step_by(STRIDE).filter_map(move |pointer| {
+                let mut changed = documents.clone();
+                *changed.pointer_mut(&pointer)? = "${VALUE}".into();
+                is_refused(&changed)
+                    .filter(|_| !was_refused)
+                    .map(|message| format!("{} {pointer}: {message}", row[0]))
+            })
+        });
+    assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);
+}
+
+/// Every so-many-th value of each case is tried, to keep the test quick.
+const STRIDE: usize = 11;

@@ -25,7 +25,8 @@ pub fn markers(schema: &Node, demands: &mut Demands) {
             "keep one of them",
         );
     }
-    if let Some(node) = flag(EMBEDDED)
+    let is_known = |key| schema.get(key).is_none_or(|it| !it.unknown);
+    if let Some(node) = flag(EMBEDDED).filter(|_| is_known(PRESERVE) && is_known("properties"))
         && (schema.get("additionalProperties").is_some()
             || (flag(PRESERVE).is_none() && schema.entries_at("properties").next().is_none()))
     {

@@ -189,7 +189,7 @@ fn branches_of(schema: &Node) -> impl Iterator<Item = &Node> {
 fn branches(schema: &Node, demands: &mut Demands) {
     let int_or_string = serde_json::json!([{"type": "integer"}, {"type": "string"}]);
     let exempt = [Some(schema), schema.items_at("allOf").first()]
-        .map(|holder| holder?.get("anyOf").filter(|it| it.to_json() == int_or_string));
+        .map(|holder| holder?.get("anyOf").filter(|it| it.holds_unknown() || it.to_json() == int_or_string));
     let mut pending: Vec<&Node> = branches_of(schema).collect();
     while let Some(branch) = pending.pop() {
         if exempt.iter().flatten().flat_map(|list| list.items()).any(|it| std::ptr::eq(it, branch)) {
@@ -199,8 +199,11 @@ fn branches(schema: &Node, demands: &mut Demands) {
         let is_structure =
             |it: &&Node| NOT_IN_BRANCHES.contains(&it.key.as_str()) || it.key.starts_with("x-kubernetes-");
         let stated = |it: &&Node| is_set(it) || matches!(it.key.as_str(), "default" | "additionalProperties");
-        for node in
-            branch.entries().filter(is_structure).filter(stated).chain(branch.at("properties.metadata"))
+        for node in branch
+            .entries()
+            .filter(is_structure)
+            .filter(stated)
+            .chain(branch.at("properties.metadata").filter(|it| !it.unknown))
         {
             demands.push(
                 Draft::at_key(
@@ -210,12 +213,17 @@ fn branches(schema: &Node, demands: &mut Demands) {
                 .help("move it to the field's own schema"),
             );
         }
-        pending.extend(branches_of(branch).chain(branch.entries_at("properties")).chain(branch.get("items")));
+        // An unknown node has itself under every key.
+        let inner = branch.entries_at("properties").chain(branch.get("items")).filter(|it| it.is_map());
+        pending.extend(branches_of(branch).chain(inner));
     }
 }
 
 /// What a branch at the root mentions must be declared outside it too.
 fn completeness(schema: &Node, branch: &Node, demands: &mut Demands) {
+    if !branch.is_map() {
+        return;
+    }
     branches_of(branch).for_each(|inner| completeness(schema, inner, demands));
     let properties = branch
         .entries_at("properties")
