@@ -183,21 +183,22 @@ impl<'a> Pass<'a> {
         let instructed: Vec<&Unit> =
             self.focus.units.iter().copied().filter(|unit| self.focus.is_instructed(unit)).collect();
         let ids = ids.into_iter().filter(is_reported).chain(self.part.world.files_of(store, &instructed));
-        for file in ids.map(|id| store.file(id)) {
-            ledger.files.push(file);
+        let files: Vec<&File> = ids.map(|id| store.file(id)).collect();
+        let cases_of = |&file: &&'a File| {
             let hits = Hit::gather(|check, out| {
                 if let Check::Text(run) = check {
                     run(&Text { file, config }, out);
                 }
             });
-            for mut hit in hits {
+            hits.into_iter().filter_map(|mut hit| {
                 let object = holder(file, &hit);
                 object.iter().for_each(|object| find_paths(&object.node, std::slice::from_mut(&mut hit)));
-                if !object.is_some_and(|object| object.is_among(&config.skip_kinds)) {
-                    ledger.cases.push(Case { unit: None, object, hits: vec![hit] });
-                }
-            }
-        }
+                let is_skipped = object.is_some_and(|object| object.is_among(&config.skip_kinds));
+                (!is_skipped).then(|| Case { unit: None, object, hits: vec![hit] })
+            })
+        };
+        ledger.cases.par_extend(files.par_iter().with_min_len(OBJECTS_PER_JOB).flat_map_iter(cases_of));
+        ledger.files.extend(files);
     }
 
     fn keep(

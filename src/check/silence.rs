@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hit::Hit;
@@ -12,6 +13,8 @@ use crate::model::Object;
 use crate::rules::input::unused_silence;
 use crate::source::{FileId, SourceFile, Span};
 
+/// Smaller batches are not worth handing to another thread.
+const LOOKS_PER_JOB: usize = 256;
 const ANNOTATION: &str = "vpalint/ignore";
 static MARK: LazyLock<Finder> = LazyLock::new(|| Finder::new("vpalint:"));
 
@@ -49,12 +52,14 @@ impl<'a> Silences<'a> {
 
     /// To be called once every hit was offered to `cover`.
     pub fn unused(&self, ledger: &Ledger<'a>) -> Vec<Case<'a>> {
-        let files = ledger.files.iter().filter(|file| !file.content().is_template);
-        let comments = files.flat_map(|file| in_comments(file.id, &file.source).into_values().flatten());
+        let files =
+            ledger.files.par_iter().with_min_len(LOOKS_PER_JOB).filter(|it| !it.content().is_template);
+        let comments = files.flat_map_iter(|file| in_comments(file.id, &file.source).into_values().flatten());
         let annotations = ledger
             .objects
-            .iter()
-            .flat_map(|&(object, _)| in_annotation(object).map(move |it| (it, Some(object))));
+            .par_iter()
+            .with_min_len(LOOKS_PER_JOB)
+            .flat_map_iter(|&(object, _)| in_annotation(object).map(move |it| (it, Some(object))));
         let mut unused: Vec<_> = comments
             .map(|it| (it, None))
             .chain(annotations)

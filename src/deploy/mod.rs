@@ -5,6 +5,7 @@ mod delivery;
 mod flux;
 mod gap;
 mod helm;
+mod index;
 mod installs;
 pub mod kro;
 mod kustomize;

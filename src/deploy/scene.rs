@@ -2,17 +2,19 @@
 
 use std::path::PathBuf;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
+use super::index::{Index, Key, OBJECTS_PER_JOB, hpa_key, is_custom_resource, labels};
 use super::placed::{Placed, Scope, without_copies};
 use super::variants::Variants;
 use super::{Mentions, Store, UnitKind, World};
-use crate::model::{Crd, Kind, Object, Scaler, Selector, Target, Workload, is_built_in_group};
+use crate::model::{Crd, Kind, Object, Scaler, Selector, Target, Workload};
 use crate::yaml::{Node, is_placeholder};
 
 pub struct Scene<'a> {
     variants: Variants<'a>,
-    index: FxHashMap<(Scope<'a>, Key<'a>), Vec<Placed<'a>>>,
+    index: Index<'a>,
     crds: FxHashMap<&'a str, Vec<Crd<'a>>>,
     /// Selectors are matched across units only for the sake of disruption budgets.
     has_budgets: bool,
@@ -20,29 +22,6 @@ pub struct Scene<'a> {
     custom_resources: Option<FxHashMap<&'a str, Vec<&'a Object>>>,
     /// Some unit may install a chart, whose workloads are out of sight.
     pub has_charts: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Key<'a> {
-    /// Autoscalers, by the name of their target.
-    Scaling(&'a str),
-    /// Horizontal scalers whose target is a placeholder, or has an error.
-    ScalingUnknown,
-    /// Workloads whose name is a placeholder.
-    NamedUnknown,
-    /// Possible targets.
-    Named(&'a str),
-    /// Possible targets, by a name that kustomize changed.
-    FormerlyNamed(&'a str),
-    /// Rollouts, by the Deployment whose template they take.
-    Borrowing(&'a str),
-    /// ScaledObjects, by the name of their HPA less KEDA's prefix.
-    Creating(&'a str),
-    Of(Kind),
-    /// Workloads, by each label of their pods.
-    Labelled(&'a str, &'a str),
-    /// Disruption budgets, by one label that they require, if any.
-    Guarding(Option<(&'a str, &'a str)>),
 }
 
 impl<'a> Scene<'a> {
@@ -54,7 +33,7 @@ impl<'a> Scene<'a> {
         clusters: &'a [Vec<PathBuf>],
         subjects: &[Placed<'a>],
     ) -> Self {
-        let index = FxHashMap::with_capacity_and_hasher(subjects.len() * 2, Default::default());
+        let index = Index::for_objects(subjects.len());
         let variants = Variants::new(store, world, clusters);
         let has_charts = world
             .units
@@ -99,90 +78,34 @@ impl<'a> Scene<'a> {
             it.object.kind == Kind::DisruptionBudget && it.object.node.at("spec.minAvailable").is_some()
         };
         let has_vpa = || subjects.iter().any(|it| it.object.kind == Kind::Vpa);
-        if subjects.iter().any(lacks_target) || (objects.iter().any(counts_pods) && has_vpa()) {
+        if subjects.par_iter().with_min_len(OBJECTS_PER_JOB).any(lacks_target)
+            || (objects.iter().any(counts_pods) && has_vpa())
+        {
             scene.add(&context(Mentions::WORKLOAD));
         }
         scene.add_budgets(&objects);
-        let shared = scene.index.iter_mut().filter(|((scope, _), _)| matches!(scope, Scope::Namespace(_)));
-        shared.for_each(|(_, entries)| entries.sort_by_key(Placed::identity));
+        scene.index.sort_shared();
         scene
     }
 
     fn add(&mut self, objects: &[Placed<'a>]) {
-        for unit in objects.chunk_by(Placed::is_in_unit_of) {
-            let may_overlap = self.has_budgets
-                || unit.iter().filter(|it| it.object.kind == Kind::Workload).nth(1).is_some();
-            for &placed in unit {
-                let object = placed.object;
-                match object.kind {
-                    Kind::Vpa | Kind::Hpa | Kind::ScaledObject => {
-                        Target::of(object)
-                            .into_iter()
-                            .for_each(|target| self.insert(placed, Key::Scaling(target.name)));
-                        if object.kind != Kind::Vpa && !Target::of(object).is_some_and(|it| it.is_literal()) {
-                            self.insert(placed, Key::ScalingUnknown);
-                        }
-                        if object.kind == Kind::ScaledObject {
-                            self.insert(placed, hpa_key(object));
-                        }
-                    }
-                    Kind::Workload => self.add_workload(placed, may_overlap),
-                    Kind::Other if !is_built_in_group(object.group()) => {
-                        self.add_target(placed);
-                        self.custom_resources
-                            .iter_mut()
-                            .for_each(|all| all.entry(object.kind_name()).or_default().push(object));
-                    }
-                    Kind::LimitRange | Kind::NodeClass => self.insert(placed, Key::Of(object.kind)),
-                    Kind::Crd => Crd::of(object)
-                        .into_iter()
-                        .for_each(|crd| self.crds.entry(crd.kind()).or_default().push(crd)),
-                    _ => {}
-                }
+        self.index.add(objects, self.has_budgets);
+        let objects = || objects.iter().map(|placed| placed.object);
+        for crd in objects().filter_map(Crd::of) {
+            self.crds.entry(crd.kind()).or_default().push(crd);
+        }
+        if let Some(all) = &mut self.custom_resources {
+            for object in objects().filter(|object| is_custom_resource(object)) {
+                all.entry(object.kind_name()).or_default().push(object);
             }
-        }
-    }
-
-    fn add_target(&mut self, placed: Placed<'a>) {
-        let name = placed.object.name();
-        self.insert(placed, Key::Named(name));
-        self.index.entry((Scope::World, Key::Named(name))).or_default().push(placed);
-        let former_names: FxHashSet<&str> =
-            placed.object.former_ids.iter().map(|it| it.name.as_str()).filter(|it| *it != name).collect();
-        former_names.into_iter().for_each(|former| self.insert(placed, Key::FormerlyNamed(former)));
-    }
-
-    fn add_workload(&mut self, placed: Placed<'a>, with_labels: bool) {
-        self.add_target(placed);
-        self.insert(placed, Key::Of(Kind::Workload));
-        if placed.object.name_node().unknown {
-            self.insert(placed, Key::NamedUnknown);
-        }
-        let workload = Workload::new(placed.object);
-        if let Some(name) = workload.borrowed_from().and_then(Node::text) {
-            self.insert(placed, Key::Borrowing(name));
-        }
-        if with_labels {
-            labels(workload.pod_labels())
-                .for_each(|(key, value)| self.insert(placed, Key::Labelled(key, value)));
         }
     }
 
     fn add_budgets(&mut self, objects: &[Placed<'a>]) {
         for &placed in objects.iter().filter(|it| it.object.kind == Kind::DisruptionBudget) {
             let label = self.rarest(placed, labels(placed.object.node.at("spec.selector.matchLabels")));
-            self.insert(placed, Key::Guarding(label));
+            self.index.insert(placed, Key::Guarding(label));
         }
-    }
-
-    fn insert(&mut self, placed: Placed<'a>, key: Key<'a>) {
-        for scope in std::iter::once(placed.own_scope()).chain(placed.shared_scope()) {
-            self.index.entry((scope, key)).or_default().push(placed);
-        }
-    }
-
-    fn entries(&self, scope: Option<Scope<'a>>, key: Key<'a>) -> &[Placed<'a>] {
-        scope.and_then(|scope| self.index.get(&(scope, key))).map_or(&[], Vec::as_slice)
     }
 
     fn rarest(
@@ -191,14 +114,14 @@ impl<'a> Scene<'a> {
         labels: impl Iterator<Item = (&'a str, &'a str)>,
     ) -> Option<(&'a str, &'a str)> {
         let scope = from.shared_scope().or(Some(from.own_scope()));
-        labels.min_by_key(|&(key, value)| self.entries(scope, Key::Labelled(key, value)).len())
+        labels.min_by_key(|&(key, value)| self.index.get(scope, Key::Labelled(key, value)).len())
     }
 
     /// Inside a unit, an omitted namespace may be any.
     fn in_unit(&self, from: Placed<'a>, key: Key<'a>) -> impl Iterator<Item = Placed<'a>> {
         let agree = |a: Option<&str>, b: Option<&str>| a.is_none() || b.is_none() || a == b;
         let (namespace, condition) = (from.object.namespace(), from.object.condition.as_deref());
-        self.entries(Some(from.own_scope()), key).iter().copied().filter(move |other| {
+        self.index.get(Some(from.own_scope()), key).iter().copied().filter(move |other| {
             !other.is(&from)
                 && agree(namespace, other.object.namespace())
                 && agree(condition, other.object.condition.as_deref())
@@ -213,9 +136,9 @@ impl<'a> Scene<'a> {
         is_wanted: impl Fn(&Placed<'a>) -> bool + Copy,
     ) -> impl Iterator<Item = Placed<'a>> {
         let is_literal = !matches!(key, Key::Scaling(name) | Key::Named(name) if is_placeholder(name));
-        let shared = self.entries(from.shared_scope().filter(|_| is_literal), key);
+        let shared = self.index.get(from.shared_scope().filter(|_| is_literal), key);
         let others =
-            without_copies(shared, self.entries(Some(from.own_scope()), key), from.object.namespace());
+            without_copies(shared, self.index.get(Some(from.own_scope()), key), from.object.namespace());
         let is_together = move |other: &Placed<'a>| {
             !other.is_in_unit_of(&from)
                 && other.object.origin() != from.object.origin()
@@ -259,12 +182,12 @@ impl<'a> Scene<'a> {
 
     /// Whether deployed with anything or not.
     pub fn named_anywhere(&self, name: &'a str) -> &[Placed<'a>] {
-        self.entries(Some(Scope::World), Key::Named(name))
+        self.index.get(Some(Scope::World), Key::Named(name))
     }
 
     /// Whatever their namespace.
     pub fn named_in_unit(&self, from: Placed<'a>, name: &'a str) -> &[Placed<'a>] {
-        self.entries(Some(from.own_scope()), Key::Named(name))
+        self.index.get(Some(from.own_scope()), Key::Named(name))
     }
 
     pub fn renamed_from(&self, from: Placed<'a>, name: &'a str) -> impl Iterator<Item = Placed<'a>> {
@@ -287,9 +210,10 @@ impl<'a> Scene<'a> {
 
     /// How many candidates `of_kind` would look at.
     pub fn count_of_kind(&self, from: Placed<'a>, kind: Kind) -> usize {
-        self.entries(Some(from.own_scope()), Key::Of(kind))
+        self.index
+            .get(Some(from.own_scope()), Key::Of(kind))
             .len()
-            .max(self.entries(from.shared_scope(), Key::Of(kind)).len())
+            .max(self.index.get(from.shared_scope(), Key::Of(kind)).len())
     }
 
     /// The other workloads whose pods a selector matches.
@@ -333,15 +257,4 @@ impl<'a> Scene<'a> {
     pub fn crds_of(&self, kind: &str) -> &[Crd<'a>] {
         self.crds.get(kind).map_or(&[], Vec::as_slice)
     }
-}
-
-fn hpa_key(scaled_object: &Object) -> Key<'_> {
-    let configured = Scaler::of(scaled_object).and_then(|it| it.configured_hpa_name()?.text());
-    Key::Creating(
-        configured.map_or(scaled_object.name(), |name| name.strip_prefix("keda-hpa-").unwrap_or(name)),
-    )
-}
-
-fn labels(map: Option<&Node>) -> impl Iterator<Item = (&str, &str)> {
-    map.into_iter().flat_map(Node::entries).filter_map(|label| Some((label.key.as_str(), label.text()?)))
 }

@@ -3,10 +3,11 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock};
 
+use dashmap::DashMap;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use super::Mentions;
 use crate::model::Object;
@@ -19,7 +20,7 @@ const LARGE_FILE_BYTES: usize = 128 << 10;
 #[derive(Default)]
 pub struct Store {
     files: boxcar::Vec<File>,
-    by_path: RwLock<FxHashMap<OsString, FileId>>,
+    by_path: DashMap<OsString, FileId, FxBuildHasher>,
 }
 
 pub struct File {
@@ -59,7 +60,7 @@ impl Store {
 
     /// A file that is loaded already.
     pub fn find(&self, path: &Path) -> Option<FileId> {
-        self.by_path.read().unwrap_or_else(PoisonError::into_inner).get(path.as_os_str()).copied()
+        self.by_path.get(path.as_os_str()).map(|id| *id)
     }
 
     /// A file that another one names.
@@ -110,8 +111,7 @@ impl Store {
     /// The first to register a path wins, so an editor's buffer is not replaced from the disk.
     fn register(&self, file: File) -> FileId {
         let key = file.source.path.clone().into_os_string();
-        let mut by_path = self.by_path.write().unwrap_or_else(PoisonError::into_inner);
-        *by_path.entry(key).or_insert_with(|| self.push(file))
+        *self.by_path.entry(key).or_insert_with(|| self.push(file))
     }
 
     /// The documents inside a string, such as an inline patch.

@@ -59,7 +59,7 @@ impl Survey {
         };
         Walk { use_gitignore, is_excluded, visit: &visit }.run(root);
         let mut survey = survey.into_inner().unwrap_or_else(PoisonError::into_inner);
-        survey.folders.par_sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        survey.folders.par_sort_unstable_by(|a, b| paths::compare(&a.path, &b.path));
         survey
     }
 

@@ -181,8 +181,8 @@ fn installs_chart(object: &Object) -> bool {
 /// A patch that is commented out of its kustomization is still a patch: it changes some of an
 /// autoscaler's spec, and leaves the target to the base.
 fn is_patch_fragment(object: &Object) -> bool {
-    let names_target =
-        |spec: &crate::yaml::Node| spec.entries().any(|it| it.key.to_lowercase().ends_with("ref"));
+    let is_reference = |key: &[u8]| key.last_chunk::<3>().is_some_and(|end| end.eq_ignore_ascii_case(b"ref"));
+    let names_target = |spec: &crate::yaml::Node| spec.entries().any(|it| is_reference(it.key.as_bytes()));
     let is_partial =
         object.kind.is_autoscaler() && object.node.get("spec").is_some_and(|spec| !names_target(spec));
     let defines = |key| object.node.get("spec").is_some_and(|spec| spec.get(key).is_some());

@@ -1,5 +1,6 @@
 //! Path arithmetic.
 
+use std::cmp::Ordering;
 use std::path::{Component, Path, PathBuf};
 
 pub const CONFIG_FILE: &str = ".vpalint.yaml";
@@ -32,6 +33,13 @@ pub fn locate(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     found.filter(|_| !is_descriptor(&lexical)).unwrap_or(lexical)
 }
 
+/// The order of [`Path`], for resolved paths, at a fraction of its cost.
+pub fn compare(a: &Path, b: &Path) -> Ordering {
+    let (a, b) = (a.as_os_str().as_encoded_bytes(), b.as_os_str().as_encoded_bytes());
+    let rank = |byte: u8| if std::path::is_separator(byte.into()) { 0 } else { byte };
+    a.iter().zip(b).find(|(a, b)| a != b).map_or(a.len().cmp(&b.len()), |(&a, &b)| rank(a).cmp(&rank(b)))
+}
+
 /// The name in reports: relative to `base` where it lies below it, with forward slashes.
 pub fn display(path: &Path, base: &Path) -> String {
     let name = path.strip_prefix(base).unwrap_or(path).to_string_lossy();
@@ -55,4 +63,17 @@ pub fn checkout_root(directory: &Path) -> Option<&Path> {
 /// The nearest of `directory` and its ancestors that holds a config file or `.git`.
 pub fn project_root(directory: &Path) -> Option<&Path> {
     directory.ancestors().find(|dir| dir.join(CONFIG_FILE).exists() || dir.join(".git").exists())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subtree_sorts_before_its_longer_named_sibling() {
+        let paths = ["/", "/a", "/a/b", "/a/é", "/a b", "/a-b", "/a.b/c", "/ab", "/é"].map(Path::new);
+        for (a, b) in paths.iter().flat_map(|a| paths.map(|b| (*a, b))) {
+            assert_eq!(compare(a, b), a.cmp(b), "{a:?} and {b:?}");
+        }
+    }
 }

@@ -34,7 +34,9 @@ pub enum Problem {
 }
 
 struct Open {
-    collection: Node,
+    is_map: bool,
+    style: Style,
+    span: Span,
     first_child: usize,
     anchor: Option<String>,
     pending_key: Option<(CompactString, Span, Style)>,
@@ -78,6 +80,7 @@ impl Builder {
         ParseError { problem: Problem::Syntax(message.into()), span: Span::new(self.file, range) }
     }
 
+    #[inline]
     pub fn scalar(
         &mut self,
         value: Value,
@@ -86,8 +89,16 @@ impl Builder {
         anchor: Option<String>,
     ) -> Result<(), ParseError> {
         let span = Span::new(self.file, range);
+        let value = match (value, self.awaiting_key()) {
+            // Most scalars are keys, and need no node.
+            (Value::Str(key), Some(open)) if anchor.is_none() => {
+                open.pending_key = Some((key, span, style));
+                return Ok(());
+            }
+            (value, _) => value,
+        };
         let unknown = self.placeholders
-            && !self.expects_key()
+            && self.awaiting_key().is_none()
             && matches!(&value, Value::Str(text) if is_placeholder(text));
         self.add(Node { key: CompactString::default(), key_span: span, value, span, style, unknown }, anchor)
     }
@@ -120,11 +131,10 @@ impl Builder {
         if self.open.len() == MAX_DEPTH {
             return Err(too_deep(span));
         }
-        let empty = std::sync::Arc::default();
-        let value = if is_map { Value::Map(empty) } else { Value::List(empty) };
-        let collection = Node { style, ..Node::derived(value, span) };
         self.open.push(Open {
-            collection,
+            is_map,
+            style,
+            span,
             first_child: self.children.len(),
             anchor,
             pending_key: None,
@@ -134,23 +144,24 @@ impl Builder {
     }
 
     pub fn close(&mut self, end: usize) -> Result<(), ParseError> {
-        let Some(Open { mut collection, first_child, anchor, has_merge, .. }) = self.open.pop() else {
+        let Some(Open { is_map, style, mut span, first_child, anchor, has_merge, .. }) = self.open.pop()
+        else {
             return Ok(());
         };
         let children = &self.children[first_child..];
         // An indented collection ends with its last value, not where the next token starts.
         let last_end = children.last().map(|last| last.span.end.max(last.key_span.end));
-        collection.span.end = last_end.filter(|_| collection.style == Style::Plain).unwrap_or(end as u32);
-        collection.key_span = children.first().map_or(collection.span, |first| first.key_span);
-        if !collection.is_map() {
-            collection.value = Value::List(self.children.drain(first_child..).collect());
+        span.end = last_end.filter(|_| style == Style::Plain).unwrap_or(end as u32);
+        let key_span = children.first().map_or(span, |first| first.key_span);
+        let value = if !is_map {
+            Value::List(self.children.drain(first_child..).collect())
         } else if has_merge || may_repeat_key(children) {
             let entries = self.children.split_off(first_child);
-            collection.value = Value::Map(self.overlay(entries)?.into());
+            Value::Map(self.overlay(entries)?.into())
         } else {
-            collection.value = Value::Map(self.children.drain(first_child..).collect());
-        }
-        self.add(collection, anchor)
+            Value::Map(self.children.drain(first_child..).collect())
+        };
+        self.add(Node { key: CompactString::default(), key_span, value, span, style, unknown: false }, anchor)
     }
 
     /// The document, unless it is empty or null.
@@ -159,8 +170,8 @@ impl Builder {
         Some(Document { root, repeated_keys: self.repeated_keys })
     }
 
-    fn expects_key(&self) -> bool {
-        self.open.last().is_some_and(|open| open.collection.is_map() && open.pending_key.is_none())
+    fn awaiting_key(&mut self) -> Option<&mut Open> {
+        self.open.last_mut().filter(|open| open.is_map && open.pending_key.is_none())
     }
 
     fn add(&mut self, mut node: Node, anchor: Option<String>) -> Result<(), ParseError> {
@@ -168,7 +179,7 @@ impl Builder {
             let (size, height) = measure(&node);
             self.anchors.insert(name, Anchored { node: node.clone(), size, height });
         }
-        if self.expects_key() {
+        if self.awaiting_key().is_some() {
             let (span, style) = (node.key_span, node.style);
             let key = match node.value {
                 Value::Str(text) => text,
