@@ -3,7 +3,7 @@
 use super::hit::{CHECKS, Hit, find_paths};
 use crate::finding::Refuser;
 use crate::model::{Crd, Kind, Object, Vpa, near_miss};
-use crate::rules::{Around, Check, Subject};
+use crate::rules::{Around, Check, Draft, Subject};
 use crate::schema::{Fault, Lookup, Schemas};
 use crate::yaml::Step;
 
@@ -20,7 +20,7 @@ pub struct Examined {
 impl Examined {
     pub fn new(subject: Subject, crd: Option<Crd>, schemas: &Schemas) -> Examined {
         let mut examined = Examined::default();
-        examined.stage(subject, |check, subject, out| {
+        examined.stage(subject, |check, subject, _, out| {
             if let Check::Identity(run) = check {
                 run(subject, out);
             }
@@ -34,21 +34,21 @@ impl Examined {
                 let lookup = schemas.find(object, api_version, crd, subject.cluster.vpa_or_newest());
                 examined.validate(subject, &lookup);
             }
-            examined.stage(subject, |check, subject, out| match check {
-                Check::Admission(kinds, run) if kinds.contains(&subject.object.kind) => run(subject, out),
-                Check::VpaWebhook(run) if subject.object.kind == Kind::Vpa => {
-                    run(&Vpa::new(subject.object), out);
+            examined.stage(subject, |check, subject, vpa, out| match (check, vpa) {
+                (Check::Admission(kinds, run), _) if kinds.contains(&subject.object.kind) => {
+                    run(subject, out)
+                }
+                (Check::VpaWebhook(run), Some(vpa)) => {
+                    run(vpa, out);
                     out.iter_mut().for_each(|draft| draft.refuser = Some(Refuser::VpaWebhook));
                 }
                 _ => {}
             });
         }
         if object.kind != Kind::Other && object.kind != Kind::Workload {
-            examined.stage(subject, |check, subject, out| match check {
-                Check::Alone(kinds, run) if kinds.contains(&subject.object.kind) => run(subject, out),
-                Check::VpaAlone(run) if subject.object.kind == Kind::Vpa => {
-                    run(&Vpa::new(subject.object), subject, out);
-                }
+            examined.stage(subject, |check, subject, vpa, out| match (check, vpa) {
+                (Check::Alone(kinds, run), _) if kinds.contains(&subject.object.kind) => run(subject, out),
+                (Check::VpaAlone(run), Some(vpa)) => run(vpa, subject, out),
                 _ => {}
             });
         }
@@ -60,9 +60,10 @@ impl Examined {
         self.masked.as_deref().unwrap_or(original)
     }
 
-    fn stage(&mut self, subject: Subject, run: impl Fn(&Check, &Subject, &mut Vec<crate::rules::Draft>)) {
+    fn stage(&mut self, subject: Subject, run: impl Fn(&Check, &Subject, Option<&Vpa>, &mut Vec<Draft>)) {
         let current = Subject { object: self.object(subject.object), ..subject };
-        let mut hits = Hit::gather(|check, out| run(check, &current, out));
+        let vpa = as_vpa(current.object);
+        let mut hits = Hit::gather(|check, out| run(check, &current, vpa.as_ref(), out));
         find_paths(&current.object.node, &mut hits);
         self.add(subject.object, hits);
     }
@@ -70,7 +71,7 @@ impl Examined {
     fn validate(&mut self, subject: Subject, lookup: &Lookup) {
         let Lookup::Found(schema) = lookup else {
             self.lacks_schema = true;
-            return self.stage(subject, |check, subject, out| {
+            return self.stage(subject, |check, subject, _, out| {
                 if let Check::Lookup(run) = check {
                     out.extend(run(subject, lookup));
                 }
@@ -93,6 +94,10 @@ impl Examined {
             self.masked.get_or_insert_with(|| original.clone().into()).node.mask(path);
         }
     }
+}
+
+fn as_vpa(object: &Object) -> Option<Vpa<'_>> {
+    (object.kind == Kind::Vpa).then(|| Vpa::new(object))
 }
 
 /// The rules that know a field better than `schema` does stand later in the registry.
@@ -128,7 +133,7 @@ pub fn hits_around(around: &Around) -> Vec<Hit> {
 
 fn hits_in(around: &Around) -> Vec<Hit> {
     let object = around.placed.object;
-    let vpa = (object.kind == Kind::Vpa).then(|| Vpa::new(object));
+    let vpa = as_vpa(object);
     let mut hits = Hit::gather(|check, out| match (check, &vpa) {
         (Check::Around(kinds, run), _) if kinds.contains(&object.kind) => run(around, out),
         (Check::VpaAround(run), Some(vpa)) => run(vpa, around, out),

@@ -153,14 +153,17 @@ pub fn near_miss(object: &Object) -> Option<&'static Validated> {
     if object.kind.is_validated() {
         return VALIDATED.iter().find(|it| it.name == kind && it.api_version != api_version);
     }
+    if object.kind != Kind::Other {
+        return None;
+    }
+    let group = group_of(api_version);
     let is_unknown = |key| object.node.get(key).is_some_and(|it| it.unknown);
     let has_body = || object.node.get("metadata").or(object.node.get("spec")).is_some();
-    let in_group =
-        || VALIDATED.iter().filter(|it| it.group() == object.group() && !GROUP_MATES.contains(&kind));
+    let in_group = || VALIDATED.iter().filter(|it| it.group() == group && !GROUP_MATES.contains(&kind));
     let by_name = VALIDATED.iter().find(|it| is_typo(kind, it.name) && it.is_related(api_version));
-    by_name.or_else(|| in_group().next()).filter(|_| {
-        object.kind == Kind::Other && has_body() && !is_unknown("kind") && !is_unknown("apiVersion")
-    })
+    by_name
+        .or_else(|| in_group().next())
+        .filter(|_| has_body() && !is_unknown("kind") && !is_unknown("apiVersion"))
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ pub struct Quantity {
 }
 
 const NANO: i64 = -9;
+const INT64_DIGITS: i64 = 19;
 
 impl Quantity {
     pub fn of(node: &Node) -> Option<Quantity> {
@@ -39,10 +40,12 @@ impl Quantity {
             [b'e' | b'E', ..] => (0, i64::from(suffix[1..].parse::<i32>().ok()?)),
             _ => return None,
         };
-        let mut digits: Vec<u8> = whole.bytes().chain(fraction.bytes()).map(|digit| digit - b'0').collect();
+        // Each factor of 1024 adds four digits at most.
+        let mut digits = Vec::with_capacity(number.len() + 4 * kibis as usize);
+        digits.extend(whole.bytes().chain(fraction.bytes()).map(|digit| digit - b'0'));
         (0..kibis).for_each(|_| multiply_add(&mut digits, 1024, 0));
         let mut size = Quantity::trimmed(digits, exponent - fraction.len() as i64).rounded_up(NANO);
-        if kibis > 0 {
+        if kibis > 0 && size.whole_digits() >= INT64_DIGITS {
             size = size.min(Quantity::from(i64::MAX));
         }
         Some(Quantity { negative: text.starts_with('-') && !size.is_zero(), ..size })
@@ -74,6 +77,10 @@ impl Quantity {
         self.digits.truncate((self.digits.len() as i64 - (exponent - self.exponent)).max(0) as usize);
         multiply_add(&mut self.digits, 1, 1);
         Quantity { negative: self.negative, ..Quantity::trimmed(self.digits, exponent) }
+    }
+
+    fn whole_digits(&self) -> i64 {
+        self.digits.len() as i64 + self.exponent
     }
 
     pub fn is_multiple_of_ten_to(&self, exponent: i64) -> bool {
@@ -127,7 +134,7 @@ impl From<i64> for Quantity {
 
 impl Ord for Quantity {
     fn cmp(&self, other: &Self) -> Ordering {
-        let magnitude = |it: &Quantity| (!it.is_zero(), it.digits.len() as i64 + it.exponent);
+        let magnitude = |it: &Quantity| (!it.is_zero(), it.whole_digits());
         let by_size = magnitude(self).cmp(&magnitude(other)).then_with(|| self.digits.cmp(&other.digits));
         other.negative.cmp(&self.negative).then(if self.negative { by_size.reverse() } else { by_size })
     }
