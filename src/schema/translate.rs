@@ -83,6 +83,7 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
     if dialect.has_status_subresource {
         relax_status(schema, dialect);
     }
+    type_inner_schemas(schema);
     let is_recent = schema.get("$schema").and_then(Value::as_str).is_some_and(|it| it.contains("/draft/20"));
     let draft = if is_recent { schema["$schema"].clone() } else { DRAFT_7.into() };
     let mut patterns = FxHashMap::default();
@@ -116,6 +117,18 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
         root.insert("$schema".into(), draft);
     }
     patterns
+}
+
+/// OpenAPI leaves a CRD's `items` and `additionalProperties` untyped. Go decodes each as a schema, and
+/// drops unknown keywords there in silence.
+fn type_inner_schemas(schema: &mut Value) {
+    let types = [("Array", None), ("Bool", Some(["object", "boolean"]))];
+    for (other, types) in types {
+        if let Some(union) = schema.pointer_mut(&format!("/definitions/JSONSchemaPropsOr{other}")) {
+            *union = json!({"if": {"type": "object"}, "then": {"$ref": "#/definitions/JSONSchemaProps"}});
+            types.into_iter().for_each(|types| union["type"] = json!(types));
+        }
+    }
 }
 
 /// `status` is dropped before validation, though not before decoding.

@@ -101,10 +101,21 @@ fn only_the_webhook_reads_a_vpas_status() {
 }
 
 #[test]
-fn a_scalar_is_no_schema_below_items() {
-    for items in ["string", "{type: object, properties: {name: string}}"] {
-        let crd = CRD.replace("type: integer", &format!("type: array, items: {items}"));
-        assert_eq!(Repo::new(&[("crd.yaml", &crd)]).found("."), ["crd-invalid@crd.yaml:16"]);
+fn inner_schemas_of_a_crd_are_typed_and_may_hold_unknown_keywords() {
+    let verdicts = [
+        ("array, items: string", Some("crd-invalid")),
+        ("array, items: {type: object, properties: {name: string}}", Some("schema")),
+        ("array, items: {type: array, items: {type: integer, minimum: x}}", Some("schema")),
+        ("array, items: {type: string, maxLenght: 3}", None),
+        ("string, items: 3", None),
+        ("object, additionalProperties: string", Some("schema")),
+        ("object, additionalProperties: {type: string, maxLength: '3'}", Some("schema")),
+        ("object, additionalProperties: {type: string, maxLenght: 3}", None),
+        ("object, additionalProperties: true", None),
+    ];
+    for (field, rule) in verdicts {
+        let found = Repo::new(&[("crd.yaml", &CRD.replace("integer", field))]).found(".");
+        assert_eq!(found, Vec::from_iter(rule.map(|rule| format!("{rule}@crd.yaml:16"))), "{field}");
     }
 }
 

@@ -102,13 +102,12 @@ fn field(schema: &Node, is_root: bool, has_history: bool, demands: &mut Demands)
     if type_name == Some("array") {
         demands.required(schema, "items");
     }
-    // The bundled schema ends at `items`, which may be a map or a list.
-    let items = schema.get("items").filter(|_| type_name == Some("array"));
-    for node in items.into_iter().chain(schema.entries_at("properties")) {
-        if !node.is_collection() && !node.unknown {
-            let message = format!("`{}` must be a schema, and this is {}", node.key, node.type_name());
-            demands.refuse(node, message, "write a map, such as `{type: string}`");
-        }
+    // Go reads a scalar there as no schema at all, so only an array minds it.
+    if let Some(items) = schema.get("items").filter(|_| type_name == Some("array"))
+        && !(items.is_collection() || items.unknown)
+    {
+        let message = format!("`items` must be a schema, and this is {}", items.type_name());
+        demands.refuse(items, message, "write a map, such as `{type: string}`");
     }
     if is_root || schema.is_true_at(EMBEDDED) {
         for (key, wanted) in [("apiVersion", "string"), ("kind", "string"), ("metadata", "object")] {
