@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes what vpalint parses itself, starting from testdata. Needs `cargo install cargo-fuzz`.
+# Fuzzes what vpalint parses itself, starting from testdata. Needs `cargo install --locked cargo-fuzz`.
 #
 #   ci/fuzz.sh [SECONDS_EACH [TARGET...]]
 #
