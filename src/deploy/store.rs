@@ -16,8 +16,9 @@ use crate::yaml::{self, Node, ParseError, Problem, Threads};
 
 /// From this size on, a file's documents are shared out among the threads.
 const LARGE_FILE_BYTES: usize = 128 << 10;
+/// Stated, since the map would otherwise read the CPU limits again at every start.
+const PATH_SHARDS: usize = 16;
 
-#[derive(Default)]
 pub struct Store {
     files: boxcar::Vec<File>,
     by_path: DashMap<OsString, FileId, FxBuildHasher>,
@@ -39,6 +40,13 @@ pub struct Content {
     pub repeated_keys: Vec<(Span, Span)>,
     /// It does not parse because something has yet to render it, and it yields nothing else.
     pub is_template: bool,
+}
+
+impl Default for Store {
+    fn default() -> Self {
+        let by_path = DashMap::with_hasher_and_shard_amount(FxBuildHasher, PATH_SHARDS);
+        Store { files: boxcar::Vec::new(), by_path }
+    }
 }
 
 impl Store {
