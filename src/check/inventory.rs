@@ -75,7 +75,7 @@ fn row_seen_from(pass: &Pass, around: &Around) -> Option<Row> {
     if !is_reported || !all[0].is(&around.placed) {
         return None;
     }
-    let vpas = || all.iter().filter(|it| it.object.kind == Kind::Vpa).map(|it| Vpa::new(it.object));
+    let vpas = || all.iter().filter_map(|it| Vpa::of(it.object));
     let scalers = || all.iter().filter_map(|it| Scaler::of(it.object));
     let collisions: Vec<Resource> = vpas().flat_map(|vpa| colliding_resources(&vpa, around)).collect();
     Some(Row {

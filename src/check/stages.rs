@@ -62,7 +62,7 @@ impl Examined {
 
     fn stage(&mut self, subject: Subject, run: impl Fn(&Check, &Subject, Option<&Vpa>, &mut Vec<Draft>)) {
         let current = Subject { object: self.object(subject.object), ..subject };
-        let vpa = as_vpa(current.object);
+        let vpa = Vpa::of(current.object);
         let mut hits = Hit::gather(|check, out| run(check, &current, vpa.as_ref(), out));
         find_paths(&current.object.node, &mut hits);
         self.add(subject.object, hits);
@@ -94,10 +94,6 @@ impl Examined {
             self.masked.get_or_insert_with(|| original.clone().into()).node.mask(path);
         }
     }
-}
-
-fn as_vpa(object: &Object) -> Option<Vpa<'_>> {
-    (object.kind == Kind::Vpa).then(|| Vpa::new(object))
 }
 
 /// The rules that know a field better than `schema` does stand later in the registry.
@@ -133,7 +129,7 @@ pub fn hits_around(around: &Around) -> Vec<Hit> {
 
 fn hits_in(around: &Around) -> Vec<Hit> {
     let object = around.placed.object;
-    let vpa = as_vpa(object);
+    let vpa = Vpa::of(object);
     let mut hits = Hit::gather(|check, out| match (check, &vpa) {
         (Check::Around(kinds, run), _) if kinds.contains(&object.kind) => run(around, out),
         (Check::VpaAround(run), Some(vpa)) => run(vpa, around, out),

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use super::{Object, Quantity};
+use super::{Kind, Object, Quantity};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,6 +79,10 @@ pub struct Vpa<'a> {
 }
 
 impl<'a> Vpa<'a> {
+    pub fn of(object: &'a Object) -> Option<Self> {
+        (object.kind == Kind::Vpa).then(|| Vpa::new(object))
+    }
+
     pub fn new(object: &'a Object) -> Self {
         let update_policy = object.node.at("spec.updatePolicy");
         let mode = match update_policy.map(|policy| policy.str_at("updateMode")) {

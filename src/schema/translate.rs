@@ -122,12 +122,13 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
 /// OpenAPI leaves a CRD's `items` and `additionalProperties` untyped. Go decodes each as a schema, and
 /// drops unknown keywords there in silence.
 fn type_inner_schemas(schema: &mut Value) {
-    let types = [("Array", None), ("Bool", Some(["object", "boolean"]))];
-    for (other, types) in types {
-        if let Some(union) = schema.pointer_mut(&format!("/definitions/JSONSchemaPropsOr{other}")) {
-            *union = json!({"if": {"type": "object"}, "then": {"$ref": "#/definitions/JSONSchemaProps"}});
-            types.into_iter().for_each(|types| union["type"] = json!(types));
-        }
+    let as_schema = || json!({"if": {"type": "object"}, "then": {"$ref": "#/definitions/JSONSchemaProps"}});
+    if let Some(items) = schema.pointer_mut("/definitions/JSONSchemaPropsOrArray") {
+        *items = as_schema();
+    }
+    if let Some(additional) = schema.pointer_mut("/definitions/JSONSchemaPropsOrBool") {
+        *additional = as_schema();
+        additional["type"] = json!(["object", "boolean"]);
     }
 }
 

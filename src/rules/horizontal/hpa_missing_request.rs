@@ -51,8 +51,7 @@ fn missing<'a>(metric: &Metric, workload: &Workload<'a>, around: &Around<'a>) ->
         return Some(draft.also(workload.object.name_node(), "the workload").help(choice(name, &names)));
     }
     let gets_one_from_a_vpa = |container: &Container| {
-        let mut vpas =
-            around.partners.iter().filter(|it| it.object.kind == Kind::Vpa).map(|it| Vpa::new(it.object));
+        let mut vpas = around.partners.iter().filter_map(|it| Vpa::of(it.object));
         let is_regular = workload.containers().any(|it| std::ptr::eq(it.0, container.0));
         is_regular
             && vpas.any(|vpa| {
