@@ -13,6 +13,7 @@ use crate::source::SourceFile;
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum,
 )]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// Worth knowing
@@ -196,6 +197,14 @@ pub struct Resource {
     pub status: Status,
     /// Indices into [`Report::findings`].
     pub findings: Vec<usize>,
+    /// Where it starts in its file.
+    pub(crate) offset: u32,
+}
+
+impl Resource {
+    pub(crate) fn sort_key(&self) -> (&str, u32, &ResourceId) {
+        (&self.file, self.offset, &self.id)
+    }
 }
 
 /// Counts of resources by status, and of what the report leaves out.
@@ -230,47 +239,4 @@ pub struct Report {
     pub failures: BTreeMap<String, String>,
     /// With `verbose`: the units, and what was skipped or left unknown.
     pub notes: Vec<String>,
-}
-
-impl Report {
-    /// Adds the report on other paths.
-    pub(crate) fn merge(mut self, other: Report) -> Report {
-        let offset = self.findings.len();
-        let mut numbered: Vec<_> = self.findings.into_iter().chain(other.findings).enumerate().collect();
-        numbered.sort_by(|(_, a), (_, b)| a.sort_key().cmp(&b.sort_key()));
-        let mut moved_to = vec![0; numbered.len()];
-        self.findings = Vec::new();
-        for (old, finding) in numbered {
-            // Paths under two config files may share a base.
-            if self.findings.last().is_none_or(|last| last.sort_key() != finding.sort_key()) {
-                self.findings.push(finding);
-            }
-            moved_to[old] = self.findings.len() - 1;
-        }
-
-        let own = self.resources.into_iter().map(|resource| (resource, 0));
-        let all = own.chain(other.resources.into_iter().map(|resource| (resource, offset)));
-        let renumber = |(mut resource, offset): (Resource, usize)| {
-            resource.findings.iter_mut().for_each(|index| *index = moved_to[*index + offset]);
-            resource
-        };
-        self.resources = all.map(renumber).collect();
-        self.resources.sort_by(|a, b| a.file.cmp(&b.file));
-
-        let (ours, theirs) = (self.summary, other.summary);
-        self.summary = Summary {
-            valid: ours.valid + theirs.valid,
-            invalid: ours.invalid + theirs.invalid,
-            errors: ours.errors + theirs.errors,
-            skipped: ours.skipped + theirs.skipped,
-            files: ours.files + theirs.files,
-            autoscalers: ours.autoscalers + theirs.autoscalers,
-            templates: ours.templates + theirs.templates,
-            silenced: ours.silenced + theirs.silenced,
-            baselined: ours.baselined + theirs.baselined,
-        };
-        self.failures.extend(other.failures);
-        self.notes.extend(other.notes);
-        self
-    }
 }

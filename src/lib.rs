@@ -13,8 +13,11 @@ mod yaml;
 
 mod model;
 
+mod render;
+
 mod deploy;
 
+mod cel;
 mod schema;
 
 mod rules;

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use crate::config::Config;
-use crate::deploy::{Store, Unit, UnitKind, World};
+use crate::deploy::{Unit, UnitKind, Workspace};
+use crate::model::Store;
 use crate::model::{Cluster, Install};
 
 pub struct Clusters<'a> {
@@ -15,11 +16,11 @@ pub struct Clusters<'a> {
 }
 
 impl<'a> Clusters<'a> {
-    pub fn new(store: &'a Store, world: &'a World, config: &'a Config) -> Self {
+    pub fn new(store: &'a Store, workspace: &'a Workspace, config: &'a Config) -> Self {
         let mut clusters = Clusters {
             store,
             paths: &config.clusters,
-            installs: world.installs(store),
+            installs: workspace.installs(store),
             settings: Vec::new(),
         };
         let indices = 0..=config.clusters.len();

@@ -16,9 +16,12 @@ pub struct Hit {
     pub path: Vec<Step>,
 }
 
-/// In the registry's order.
+/// Every check of every rule. They are sorted by rule id, so that the registry's order changes no finding.
 pub static CHECKS: LazyLock<Vec<(&Rule, &Check)>> = LazyLock::new(|| {
-    rules::all().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check))).collect()
+    let mut checks: Vec<_> =
+        rules::all().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check))).collect();
+    checks.sort_by_key(|(rule, _)| rule.id);
+    checks
 });
 
 impl Hit {
@@ -79,8 +82,9 @@ pub fn find_paths(root: &Node, hits: &mut [Hit]) {
     }
 }
 
-/// One cause gives one finding: a rule's error stands alone at its text, and nothing is said twice.
-pub fn drop_echoes(hits: &mut Vec<Hit>) {
+/// Keeps one finding for one cause. Of the errors at one place only the first stays, which is that of the
+/// earliest stage, and later hits of other rules there are dropped.
+pub fn drop_duplicates(hits: &mut Vec<Hit>) {
     if hits.len() < 2 {
         return;
     }
@@ -89,10 +93,10 @@ pub fn drop_echoes(hits: &mut Vec<Hit>) {
     hits.retain(|hit| {
         let Draft { span, steps, partner, message, .. } = &hit.draft;
         let place = (*span, crate::yaml::path_text(steps));
-        let is_echo = partner.is_none() && errors.get(&place).is_some_and(|&rule| rule != hit.rule.id);
+        let is_duplicate = partner.is_none() && errors.get(&place).is_some_and(|&rule| rule != hit.rule.id);
         if hit.severity() == Severity::Error && partner.is_none() {
             errors.entry(place).or_insert(hit.rule.id);
         }
-        !is_echo && said.insert((hit.rule.id, *span, *partner, message.clone()))
+        !is_duplicate && said.insert((hit.rule.id, *span, *partner, message.clone()))
     });
 }

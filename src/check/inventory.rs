@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::Checker;
-use super::judge::locate;
+use super::context::Context;
 use super::pass::Pass;
 use crate::model::{Bound, Kind, Policy, Resource, Scaler, Vpa};
-use crate::rules::{Around, colliding_resources};
+use crate::rules::{Neighbours, colliding_resources};
 use crate::yaml::Node;
 
 /// One autoscaled workload of one unit.
@@ -56,7 +55,7 @@ pub struct Horizontal {
 
 pub fn rows(pass: &Pass) -> Vec<Row> {
     let members = pass.members();
-    let seen = pass.look_around(&members, |around| row_seen_from(pass, around));
+    let seen = pass.map_neighbours(&members, |neighbours| row_seen_from(pass, neighbours));
     let mut rows: BTreeMap<_, Row> = BTreeMap::new();
     for row in seen.into_iter().flatten().flatten() {
         let key = (row.unit.clone(), row.namespace.clone(), row.name.clone(), row.kind.to_lowercase());
@@ -66,25 +65,25 @@ pub fn rows(pass: &Pass) -> Vec<Row> {
 }
 
 /// Each autoscaler of a workload sees the same row, and the first of them gives it.
-fn row_seen_from(pass: &Pass, around: &Around) -> Option<Row> {
-    let (checker, target) = (pass.checker, around.target?);
-    let mut all: Vec<_> = around.partners.iter().copied().chain([around.placed]).collect();
+fn row_seen_from(pass: &Pass, neighbours: &Neighbours) -> Option<Row> {
+    let (context, target) = (pass.context, neighbours.target?);
+    let mut all: Vec<_> = neighbours.partners.iter().copied().chain([neighbours.placed]).collect();
     all.sort_by_key(|it| (it.object.kind != Kind::Vpa, it.unit.position, it.order));
     let is_reported =
-        pass.focus.reports(Some(around.placed.unit), all.iter().map(|it| it.object.origin().file));
-    if !is_reported || !all[0].is(&around.placed) {
+        pass.selection.reports(Some(neighbours.placed.unit), all.iter().map(|it| it.object.origin().file));
+    if !is_reported || !all[0].is(&neighbours.placed) {
         return None;
     }
     let vpas = || all.iter().filter_map(|it| Vpa::of(it.object));
     let scalers = || all.iter().filter_map(|it| Scaler::of(it.object));
-    let collisions: Vec<Resource> = vpas().flat_map(|vpa| colliding_resources(&vpa, around)).collect();
+    let collisions: Vec<Resource> = vpas().flat_map(|vpa| colliding_resources(&vpa, neighbours)).collect();
     Some(Row {
-        unit: around.placed.unit.title(&checker.base),
+        unit: neighbours.placed.unit.title(&context.base),
         namespace: all.iter().find_map(|it| it.object.namespace()).unwrap_or_default().into(),
         kind: target.kind.into(),
         name: target.name.into(),
-        vertical: vpas().map(|vpa| vertical(checker, &vpa, around)).collect(),
-        horizontal: scalers().map(|scaler| horizontal(checker, &scaler)).collect(),
+        vertical: vpas().map(|vpa| vertical(context, &vpa, neighbours)).collect(),
+        horizontal: scalers().map(|scaler| horizontal(context, &scaler)).collect(),
         collides: !collisions.is_empty(),
         collides_on: Resource::ALL
             .into_iter()
@@ -94,12 +93,12 @@ fn row_seen_from(pass: &Pass, around: &Around) -> Option<Row> {
     })
 }
 
-fn vertical<'a>(checker: &Checker, vpa: &Vpa<'a>, around: &Around<'a>) -> Vertical {
+fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours<'a>) -> Vertical {
     // A value with an error is unknown to the rules, and still has its text.
     let shown = move |node: &Node| {
-        node.scalar_text().map_or_else(|| checker.store.text(node.span).into(), String::from)
+        node.scalar_text().map_or_else(|| context.store.text(node.span).into(), String::from)
     };
-    let mut policies: Vec<Policy> = around.governed(vpa).map(|(_, policy)| policy).collect();
+    let mut policies: Vec<Policy> = neighbours.governed(vpa).map(|(_, policy)| policy).collect();
     if policies.is_empty() {
         policies = vpa.possible_policies();
     }
@@ -117,7 +116,7 @@ fn vertical<'a>(checker: &Checker, vpa: &Vpa<'a>, around: &Around<'a>) -> Vertic
             })
         })
     };
-    let location = locate(checker, vpa.object.origin());
+    let location = context.locate(vpa.object.origin());
     Vertical {
         name: vpa.object.name().into(),
         file: location.file,
@@ -128,8 +127,8 @@ fn vertical<'a>(checker: &Checker, vpa: &Vpa<'a>, around: &Around<'a>) -> Vertic
     }
 }
 
-fn horizontal(checker: &Checker, scaler: &Scaler) -> Horizontal {
-    let location = locate(checker, scaler.object.origin());
+fn horizontal(context: &Context, scaler: &Scaler) -> Horizontal {
+    let location = context.locate(scaler.object.origin());
     Horizontal {
         kind: scaler.object.kind_name().into(),
         name: scaler.object.name().into(),

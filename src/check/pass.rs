@@ -1,86 +1,112 @@
-//! Runs the rules over one world.
+//! Runs the rules over one input.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Checker;
 use super::clusters::Clusters;
-use super::focus::Focus;
-use super::hit::{Hit, drop_echoes, find_paths};
-use super::inputs::Part;
-use super::ledger::{Case, Ledger, Standing};
-use super::stages::{Examined, has_around_checks, hits_around};
-use crate::deploy::{File, Placed, Scene, Unit, UnitKind};
-use crate::model::{Crd, Kind, Object, near_miss};
-use crate::rules::{Around, Check, Subject, Text};
-use crate::source::paths;
+use super::context::Context;
+use super::hit::{Hit, drop_duplicates, find_paths};
+use super::inputs::LoadedInput;
+use super::raw_results::{ObjectHits, RawResults};
+use super::selection::Selection;
+use super::stages::{self, Examined, has_neighbour_checks, hits_with_neighbours};
+use crate::deploy::{ObjectLookup, Unit, UnitObject};
+use crate::finding::Status;
+use crate::model::File;
+use crate::model::{Crd, Object, ValidationLevel};
+use crate::rules::{Check, Neighbours, Subject, Text};
+use crate::source::{FileId, paths};
 
 /// Smaller batches are not worth handing to another thread.
 const OBJECTS_PER_JOB: usize = 16;
 
 pub struct Pass<'a> {
-    pub checker: &'a Checker,
-    part: &'a Part,
-    pub focus: Focus<'a>,
+    pub context: &'a Context,
+    input: &'a LoadedInput,
+    pub selection: Selection<'a>,
     clusters: Clusters<'a>,
 }
 
-/// An object of a unit in focus.
+/// An object of a selected unit.
 pub struct Member<'a> {
-    pub placed: Placed<'a>,
+    pub placed: UnitObject<'a>,
     crd: Option<Crd<'a>>,
-    standing: Standing,
+    level: ValidationLevel,
     examined: Examined,
     has_crashed: bool,
 }
 
+impl Member<'_> {
+    /// The status that the object has without findings.
+    fn status(&self) -> Option<Status> {
+        match self.level {
+            ValidationLevel::Schema if self.examined.lacks_schema || self.has_crashed => {
+                Some(Status::Skipped)
+            }
+            ValidationLevel::Schema => Some(Status::Valid),
+            ValidationLevel::Skipped => Some(Status::Skipped),
+            ValidationLevel::Rules | ValidationLevel::Context => None,
+        }
+    }
+}
+
 impl<'a> Pass<'a> {
-    pub fn new(checker: &'a Checker, part: &'a Part) -> Self {
-        let clusters = Clusters::new(&checker.store, &part.world, &checker.config);
-        Pass { checker, part, focus: Focus::new(&checker.store, part), clusters }
+    pub fn new(context: &'a Context, input: &'a LoadedInput) -> Self {
+        let clusters = Clusters::new(&context.store, &input.workspace, &context.config);
+        Pass { context, input, selection: Selection::new(&context.store, &context.scope, input), clusters }
     }
 
-    pub fn record(self, ledger: &mut Ledger<'a>) {
-        let first_case = ledger.cases.len();
-        self.record_objects(ledger);
-        super::pins::withhold_pinned(&self.checker.store, &self.part.world, &mut ledger.cases[first_case..]);
-        self.record_texts(ledger);
-        for &unit in &self.focus.units {
+    pub fn record(self, results: &mut RawResults<'a>) {
+        let first_new = results.hits.len();
+        let examined = self.record_objects(results);
+        super::withhold::withhold_fixes(
+            &self.context.store,
+            &self.input.workspace,
+            &mut results.hits[first_new..],
+        );
+        self.record_texts(results);
+        for &unit in &self.selection.units {
             let hits = Hit::gather(|check, out| {
                 if let Check::Unit(run) = check {
                     run(unit, unit.start(), out);
                 }
             });
-            self.keep(ledger, Some(unit), None, hits);
+            self.keep(results, Some(unit), None, hits);
         }
         for (unit, install) in &self.clusters.installs {
-            let neighbours = self.clusters.installs_beside(unit);
+            let siblings = self.clusters.installs_beside(unit);
             let mut hits = Hit::gather(|check, out| {
                 if let Check::Install(run) = check {
-                    run(install, &neighbours, out);
+                    run(install, &siblings, out);
                 }
             });
             let is_it =
                 |object: &&Object| install.object.as_ref().is_some_and(|it| it.origin() == object.origin());
             let object = unit.objects().iter().find(is_it);
             object.iter().for_each(|object| find_paths(&object.node, &mut hits));
-            self.keep(ledger, Some(unit), object, hits);
+            self.keep(results, Some(unit), object, hits);
         }
-        if self.checker.config.verbose {
-            let units = self.focus.with_broken_roots(&self.checker.store, &self.part.world);
-            ledger.notes.extend(super::notes::of_units(self.checker, &units));
+        if self.context.config.verbose {
+            let units = self.selection.with_broken_roots(
+                &self.context.store,
+                &self.context.scope,
+                &self.input.workspace,
+                &examined,
+            );
+            results.notes.extend(super::notes::of_units(self.context, &units));
         }
     }
 
     /// Takes every object through the stages that need no other object.
     pub fn members(&self) -> Vec<Member<'a>> {
-        let given = by_kind(self.checker.schemas.given_crds());
-        let mut members = Vec::with_capacity(self.focus.units.iter().map(|unit| unit.objects().len()).sum());
-        for outer in &self.focus.units {
+        let given = by_kind(self.context.schemas.given_crds());
+        let mut members =
+            Vec::with_capacity(self.selection.units.iter().map(|unit| unit.objects().len()).sum());
+        for outer in &self.selection.units {
             let own = by_kind(outer.objects().iter().filter_map(Crd::of));
-            members.extend(outer.with_graphs().flat_map(Placed::all_in).map(|placed| {
+            members.extend(outer.with_graphs().flat_map(UnitObject::all_in).map(|placed| {
                 let key = || (placed.object.group(), placed.object.kind_name());
                 // A repository's copy of an autoscaler's CRD says less than the stated release does.
                 let own = (!own.is_empty() && !placed.object.kind.is_validated())
@@ -90,7 +116,7 @@ impl<'a> Pass<'a> {
                 Member {
                     placed,
                     crd,
-                    standing: Standing::Context,
+                    level: ValidationLevel::Context,
                     examined: Examined::default(),
                     has_crashed: false,
                 }
@@ -101,116 +127,136 @@ impl<'a> Pass<'a> {
     }
 
     fn examine(&self, member: &mut Member) {
-        let subject = self.subject(member.placed, member.crd.is_some());
-        if !is_examined(&subject) {
-            return;
+        let UnitObject { object, unit, .. } = member.placed;
+        member.level = self.context.scope.level(object, unit.placement(member.crd.is_some()));
+        if matches!(member.level, ValidationLevel::Rules | ValidationLevel::Schema) {
+            let subject = self.subject(member, object);
+            match catch_unwind(AssertUnwindSafe(|| {
+                stages::examine(subject, member.crd, &self.context.schemas)
+            })) {
+                Ok(examined) => member.examined = examined,
+                Err(_) => member.has_crashed = true,
+            }
         }
-        let config = subject.config;
-        if subject.object.is_among(&config.skip_kinds) && !subject.object.is_among(&config.reject_kinds) {
-            member.standing = Standing::Skipped;
-            return;
-        }
-        match catch_unwind(AssertUnwindSafe(|| Examined::new(subject, member.crd, &self.checker.schemas))) {
-            Ok(examined) => member.examined = examined,
-            Err(_) => member.has_crashed = true,
-        }
-        member.standing = match subject.is_validated() && subject.object.is_manifest() {
-            true if member.examined.lacks_schema || member.has_crashed => Standing::Unvalidated,
-            true => Standing::Validated,
-            false => Standing::Examined,
-        };
     }
 
-    /// For each member, what `look` makes of its surroundings; `Err` where that panicked.
-    pub fn look_around<T: Default + Send>(
+    /// Calls `look` on each member with its neighbours. `Err` stands for a panic.
+    pub fn map_neighbours<T: Default + Send>(
         &self,
         members: &[Member],
-        look: impl Fn(&Around) -> T + Sync,
+        look: impl Fn(&Neighbours) -> T + Sync,
     ) -> Vec<std::thread::Result<T>> {
         let masked =
-            members.iter().map(|it| Placed { object: it.examined.object(it.placed.object), ..it.placed });
-        let subjects: Vec<Placed> = masked.collect();
-        let scene =
-            Scene::new(&self.checker.store, &self.part.world, &self.checker.config.clusters, &subjects);
-        let look_from = |(member, &placed): (&Member, &Placed)| {
-            if member.standing == Standing::Skipped || !has_around_checks(placed.object.kind) {
+            members.iter().map(|it| UnitObject { object: it.examined.object(it.placed.object), ..it.placed });
+        let subjects: Vec<UnitObject> = masked.collect();
+        let lookup = ObjectLookup::new(
+            &self.context.store,
+            &self.input.workspace,
+            &self.context.config.clusters,
+            &subjects,
+        );
+        let look_from = |(member, &placed): (&Member, &UnitObject)| {
+            if member.level == ValidationLevel::Skipped || !has_neighbour_checks(placed.object.kind) {
                 return Ok(T::default());
             }
-            let subject = self.subject(placed, member.crd.is_some());
-            catch_unwind(AssertUnwindSafe(|| look(&Around::new(subject, placed, &scene))))
+            let subject = self.subject(member, placed.object);
+            catch_unwind(AssertUnwindSafe(|| look(&Neighbours::new(subject, placed, &lookup))))
         };
         members.par_iter().zip(&subjects).with_min_len(OBJECTS_PER_JOB).map(look_from).collect()
     }
 
-    fn subject<'s>(&'s self, placed: Placed<'s>, has_crd: bool) -> Subject<'s> {
-        let Checker { config, store, .. } = self.checker;
-        Subject {
-            object: placed.object,
-            unit: placed.unit,
-            cluster: self.clusters.of(placed.unit),
-            config,
-            store,
-            has_crd,
-        }
+    fn subject<'s>(&'s self, member: &Member<'s>, object: &'s Object) -> Subject<'s> {
+        let (Context { config, scope, store, .. }, unit) = (self.context, member.placed.unit);
+        let (level, has_crd) = (member.level, member.crd.is_some());
+        Subject { object, unit, cluster: self.clusters.of(unit), config, scope, level, store, has_crd }
     }
 
-    fn record_objects(&self, ledger: &mut Ledger<'a>) {
+    /// Gives the units that hold a checked object.
+    fn record_objects(&self, results: &mut RawResults<'a>) -> Vec<&'a Unit> {
         let members = self.members();
-        let around = self.look_around(&members, hits_around);
-        for (member, around) in members.into_iter().zip(around) {
-            let Placed { object, unit, .. } = member.placed;
+        let checked = members.iter().filter(|it| it.level != ValidationLevel::Context);
+        let mut units: Vec<&Unit> =
+            checked.map(|it| &self.input.workspace.units[it.placed.unit.position]).collect();
+        units.dedup_by_key(|unit| unit.position);
+        let neighbours = self.map_neighbours(&members, hits_with_neighbours);
+        for (member, neighbours) in members.into_iter().zip(neighbours) {
+            let UnitObject { object, unit, .. } = member.placed;
             let file = object.origin().file;
-            if member.has_crashed || around.is_err() {
-                let name = paths::display(self.checker.store.path(file), &self.checker.base);
+            if member.has_crashed || neighbours.is_err() {
+                let name = paths::display(self.context.store.path(file), &self.context.base);
                 let why =
                     format!("vpalint failed on {} {}; please report this", object.kind_name(), object.name());
-                ledger.failures.push((name, why));
+                results.failures.push((name, why));
             }
-            if member.standing != Standing::Context && self.focus.reports(Some(unit), [file].into_iter()) {
-                ledger.objects.push((object, member.standing));
+            if member.level != ValidationLevel::Context
+                && self.selection.reports(Some(unit), [file].into_iter())
+            {
+                results.objects.push((object, member.status()));
             }
             let mut hits = member.examined.hits;
-            hits.extend(around.unwrap_or_default());
-            drop_echoes(&mut hits);
-            self.keep(ledger, Some(unit), Some(object), hits);
+            hits.extend(neighbours.unwrap_or_default());
+            drop_duplicates(&mut hits);
+            self.keep(results, Some(unit), Some(object), hits);
         }
+        units
     }
 
-    fn record_texts(&self, ledger: &mut Ledger<'a>) {
-        let Checker { store, config, .. } = self.checker;
-        let ids = self.part.world.files_of(store, &self.focus.units);
-        let is_reported = |&id: &_| self.focus.reports(None, [id].into_iter());
+    fn record_texts(&self, results: &mut RawResults<'a>) {
+        let Context { store, scope, .. } = self.context;
+        let ids = self.input.workspace.files_of(store, &self.selection.units);
+        let is_reported = |&id: &_| self.selection.reports(None, [id].into_iter());
         let instructed: Vec<&Unit> =
-            self.focus.units.iter().copied().filter(|unit| self.focus.is_instructed(unit)).collect();
-        let ids = ids.into_iter().filter(is_reported).chain(self.part.world.files_of(store, &instructed));
+            self.selection.units.iter().copied().filter(|unit| self.selection.is_instructed(unit)).collect();
+        let ids =
+            ids.into_iter().filter(is_reported).chain(self.input.workspace.files_of(store, &instructed));
         let files: Vec<&File> = ids.map(|id| store.file(id)).collect();
-        let cases_of = |&file: &&'a File| {
+        let crds = self.crds_by_file();
+        let hits_of = |&file: &&'a File| {
             let hits = Hit::gather(|check, out| {
                 if let Check::Text(run) = check {
-                    run(&Text { file, config }, out);
+                    run(&Text { file, scope, crds: crds.get(&file.id).map_or(&[], Vec::as_slice) }, out);
                 }
             });
             hits.into_iter().filter_map(|mut hit| {
                 let object = holder(file, &hit);
                 object.iter().for_each(|object| find_paths(&object.node, std::slice::from_mut(&mut hit)));
-                let is_skipped = object.is_some_and(|object| object.is_among(&config.skip_kinds));
-                (!is_skipped).then(|| Case { unit: None, object, hits: vec![hit] })
+                let is_skipped = object.is_some_and(|object| scope.skips(object));
+                (!is_skipped).then(|| ObjectHits { unit: None, object, hits: vec![hit] })
             })
         };
-        ledger.cases.par_extend(files.par_iter().with_min_len(OBJECTS_PER_JOB).flat_map_iter(cases_of));
-        ledger.files.extend(files);
+        results.hits.par_extend(files.par_iter().with_min_len(OBJECTS_PER_JOB).flat_map_iter(hits_of));
+        results.files.extend(files);
+    }
+
+    /// For each file with a fault in its text, the CRDs of its units.
+    fn crds_by_file(&self) -> FxHashMap<FileId, Vec<Crd<'a>>> {
+        let mut crds: FxHashMap<_, Vec<_>> = FxHashMap::default();
+        for &unit in &self.selection.units {
+            let own: Vec<Crd> = unit.objects().iter().filter_map(Crd::of).collect();
+            let files = if own.is_empty() {
+                Vec::new()
+            } else {
+                self.input.workspace.files_of(&self.context.store, &[unit])
+            };
+            let has_text_fault = |&id: &FileId| {
+                let content = self.context.store.file(id).content();
+                !(content.errors.is_empty() && content.repeated_keys.is_empty())
+            };
+            files.into_iter().filter(has_text_fault).for_each(|id| crds.entry(id).or_default().extend(&own));
+        }
+        crds
     }
 
     fn keep(
         &self,
-        ledger: &mut Ledger<'a>,
+        results: &mut RawResults<'a>,
         unit: Option<&'a Unit>,
         object: Option<&'a Object>,
         mut hits: Vec<Hit>,
     ) {
-        hits.retain(|hit| self.focus.reports(unit, hit.spans().map(|span| span.file)));
+        hits.retain(|hit| self.selection.reports(unit, hit.spans().map(|span| span.file)));
         if !hits.is_empty() {
-            ledger.cases.push(Case { unit, object, hits });
+            results.hits.push(ObjectHits { unit, object, hits });
         }
     }
 }
@@ -226,21 +272,4 @@ fn holder<'a>(file: &'a File, hit: &Hit) -> Option<&'a Object> {
     before
         .last()
         .filter(|_| file.content().errors.binary_search_by_key(&span.start, |it| it.span.start).is_err())
-}
-
-/// Whether any rule reports on the object. All else in a repository is context, or no manifest.
-fn is_examined(subject: &Subject) -> bool {
-    let (object, config) = (subject.object, subject.config);
-    let has = |key| object.node.get(key).is_some();
-    let looks_like_manifest =
-        || object.is_manifest() || (has("metadata") && has("kind") != has("apiVersion"));
-    object.kind.is_validated()
-        || matches!(object.kind, Kind::NodePool | Kind::NodeClaim | Kind::NodeClass | Kind::ResourceGraph)
-        || subject.has_crd
-        || subject.is_in_stream()
-        || (config.checks_every_kind()
-            && looks_like_manifest()
-            && !matches!(subject.unit.kind, UnitKind::Component))
-        || object.is_among(&config.reject_kinds)
-        || (object.kind == Kind::Other && near_miss(object).is_some())
 }

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hit::Hit;
-use super::ledger::{Case, Ledger};
-use crate::deploy::Store;
+use super::raw_results::{ObjectHits, RawResults};
 use crate::model::Object;
-use crate::rules::input::unused_silence;
+use crate::model::Store;
+use crate::rules::{self, input::unused_silence};
 use crate::source::{FileId, SourceFile, Span};
 
 /// Smaller batches are not worth handing to another thread.
@@ -25,7 +25,7 @@ pub struct Silence<'a> {
     pub span: Span,
 }
 
-/// By the line that they apply to, counted from 0.
+/// The silences of one file, by the line that they apply to, counted from 0.
 type Comments<'a> = FxHashMap<usize, Vec<Silence<'a>>>;
 
 pub struct Silences<'a> {
@@ -39,7 +39,7 @@ impl<'a> Silences<'a> {
         Silences { store, comments: FxHashMap::default(), used: FxHashSet::default() }
     }
 
-    /// Also notes which silences are of use.
+    /// Whether a silence covers the hit. Those that do are marked as used.
     pub fn cover(&mut self, hit: &Hit, object: Option<&'a Object>) -> bool {
         let Span { file, start, .. } = hit.draft.span;
         let source = &self.store.file(file).source;
@@ -51,11 +51,11 @@ impl<'a> Silences<'a> {
     }
 
     /// To be called once every hit was offered to `cover`.
-    pub fn unused(&self, ledger: &Ledger<'a>) -> Vec<Case<'a>> {
+    pub fn unused(&self, results: &RawResults<'a>) -> Vec<ObjectHits<'a>> {
         let files =
-            ledger.files.par_iter().with_min_len(LOOKS_PER_JOB).filter(|it| !it.content().is_template);
+            results.files.par_iter().with_min_len(LOOKS_PER_JOB).filter(|it| !it.content().is_template);
         let comments = files.flat_map_iter(|file| in_comments(file.id, &file.source).into_values().flatten());
-        let annotations = ledger
+        let annotations = results
             .objects
             .par_iter()
             .with_min_len(LOOKS_PER_JOB)
@@ -67,13 +67,16 @@ impl<'a> Silences<'a> {
             .collect();
         let mut seen = FxHashSet::default();
         unused.retain(|(silence, _)| seen.insert(*silence));
-        let cases = unused.chunk_by(|a, b| a.0.span == b.0.span).map(|group| {
+        let hits = unused.chunk_by(|a, b| a.0.span == b.0.span).map(|group| {
             let hit = |(it, _): &(Silence, _)| {
-                Hit::new(&unused_silence::RULE, unused_silence::draft(it.span, it.rule))
+                Hit::new(
+                    &unused_silence::RULE,
+                    unused_silence::draft(it.span, it.rule, rules::named(it.rule).err()),
+                )
             };
-            Case { unit: None, object: group[0].1, hits: group.iter().map(hit).collect() }
+            ObjectHits { unit: None, object: group[0].1, hits: group.iter().map(hit).collect() }
         });
-        cases.collect()
+        hits.collect()
     }
 }
 

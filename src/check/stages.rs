@@ -2,12 +2,12 @@
 
 use super::hit::{CHECKS, Hit, find_paths};
 use crate::finding::Refuser;
-use crate::model::{Crd, Kind, Object, Vpa, near_miss};
-use crate::rules::{Around, Check, Draft, Subject};
+use crate::model::{Crd, Kind, Object, Vpa};
+use crate::rules::{Check, Claim, Draft, Neighbours, Subject};
 use crate::schema::{Fault, Lookup, Schemas};
 use crate::yaml::Step;
 
-/// What the stages before `Around` made of an object.
+/// The result of the stages that need no other object.
 #[derive(Default)]
 pub struct Examined {
     pub hits: Vec<Hit>,
@@ -17,24 +17,62 @@ pub struct Examined {
     pub lacks_schema: bool,
 }
 
-impl Examined {
-    pub fn new(subject: Subject, crd: Option<Crd>, schemas: &Schemas) -> Examined {
-        let mut examined = Examined::default();
-        examined.stage(subject, |check, subject, _, out| {
+/// Runs the stages that need no other object. Each makes the values with an error unknown to the later
+/// ones, so that one cause gives one finding.
+pub fn examine(subject: Subject, crd: Option<Crd>, schemas: &Schemas) -> Examined {
+    let start = Stage { subject, examined: Examined::default(), next: Identity };
+    start.check_identity().check_schema(crd, schemas).check_admission().check_alone()
+}
+
+/// An object on its way through the stages. Only the stage in `next` can be run on it.
+struct Stage<'a, Next> {
+    subject: Subject<'a>,
+    examined: Examined,
+    next: Next,
+}
+
+struct Identity;
+/// With the version whose schema describes the object, if there is one.
+struct Schema<'a>(Option<&'a str>);
+struct Admission {
+    applies: bool,
+}
+struct Alone;
+
+impl<'a, Next> Stage<'a, Next> {
+    fn then<Later>(self, next: Later) -> Stage<'a, Later> {
+        Stage { subject: self.subject, examined: self.examined, next }
+    }
+}
+
+impl<'a> Stage<'a, Identity> {
+    fn check_identity(mut self) -> Stage<'a, Schema<'a>> {
+        self.examined.run(self.subject, |check, subject, _, out| {
             if let Check::Identity(run) = check {
                 run(subject, out);
             }
         });
-        let object = subject.object;
-        let has_identity = object.kind.is_validated()
-            || subject.has_crd
-            || (object.is_manifest() && near_miss(object).is_none());
-        if let Some(api_version) = subject.schema_version().filter(|_| has_identity) {
-            if subject.is_validated() {
-                let lookup = schemas.find(object, api_version, crd, subject.cluster.vpa_or_newest());
-                examined.validate(subject, &lookup);
-            }
-            examined.stage(subject, |check, subject, vpa, out| match (check, vpa) {
+        let version = self.subject.schema_version().filter(|_| self.subject.is_validated());
+        self.then(Schema(version))
+    }
+}
+
+impl<'a> Stage<'a, Schema<'a>> {
+    fn check_schema(mut self, crd: Option<Crd>, schemas: &Schemas) -> Stage<'a, Admission> {
+        let (subject, Schema(version)) = (self.subject, &self.next);
+        if let Some(version) = version {
+            let lookup = schemas.find(subject.object, version, crd, subject.cluster.vpa_or_newest());
+            self.examined.validate(subject, &lookup);
+        }
+        let applies = version.is_some();
+        self.then(Admission { applies })
+    }
+}
+
+impl<'a> Stage<'a, Admission> {
+    fn check_admission(mut self) -> Stage<'a, Alone> {
+        if self.next.applies {
+            self.examined.run(self.subject, |check, subject, vpa, out| match (check, vpa) {
                 (Check::Admission(kinds, run), _) if kinds.contains(&subject.object.kind) => {
                     run(subject, out)
                 }
@@ -45,22 +83,30 @@ impl Examined {
                 _ => {}
             });
         }
-        if object.kind != Kind::Other && object.kind != Kind::Workload {
-            examined.stage(subject, |check, subject, vpa, out| match (check, vpa) {
+        self.then(Alone)
+    }
+}
+
+impl Stage<'_, Alone> {
+    fn check_alone(mut self) -> Examined {
+        if !matches!(self.subject.object.kind, Kind::Other | Kind::Workload) {
+            self.examined.run(self.subject, |check, subject, vpa, out| match (check, vpa) {
                 (Check::Alone(kinds, run), _) if kinds.contains(&subject.object.kind) => run(subject, out),
                 (Check::VpaAlone(run), Some(vpa)) => run(vpa, subject, out),
                 _ => {}
             });
         }
-        examined
+        self.examined
     }
+}
 
+impl Examined {
     /// The object as later stages may read it.
     pub fn object<'a>(&'a self, original: &'a Object) -> &'a Object {
         self.masked.as_deref().unwrap_or(original)
     }
 
-    fn stage(&mut self, subject: Subject, run: impl Fn(&Check, &Subject, Option<&Vpa>, &mut Vec<Draft>)) {
+    fn run(&mut self, subject: Subject, run: impl Fn(&Check, &Subject, Option<&Vpa>, &mut Vec<Draft>)) {
         let current = Subject { object: self.object(subject.object), ..subject };
         let vpa = Vpa::of(current.object);
         let mut hits = Hit::gather(|check, out| run(check, &current, vpa.as_ref(), out));
@@ -71,7 +117,7 @@ impl Examined {
     fn validate(&mut self, subject: Subject, lookup: &Lookup) {
         let Lookup::Found(schema) = lookup else {
             self.lacks_schema = true;
-            return self.stage(subject, |check, subject, _, out| {
+            return self.run(subject, |check, subject, _, out| {
                 if let Check::Lookup(run) = check {
                     out.extend(run(subject, lookup));
                 }
@@ -96,27 +142,32 @@ impl Examined {
     }
 }
 
-/// The rules that know a field better than `schema` does stand later in the registry.
+/// Offers the fault to the rules, from the narrowest claim to the widest.
 fn hit_of(subject: &Subject, fault: &Fault) -> Option<Hit> {
-    let mut hit = CHECKS.iter().rev().find_map(|&(rule, check)| match check {
-        Check::Schema(run) => Some(Hit::new(rule, run(subject, fault)?)),
-        _ => None,
-    })?;
+    let offer = |wanted: Claim| {
+        CHECKS.iter().find_map(|&(rule, check)| match check {
+            Check::Schema(claim, run) if *claim == wanted => Some(Hit::new(rule, run(subject, fault)?)),
+            _ => None,
+        })
+    };
+    let mut hit = [Claim::Field, Claim::Problem, Claim::Fallback].into_iter().find_map(offer)?;
     let is_below = |child: &&crate::yaml::Node| Some(child.address()) == hit.draft.node;
     let child = fault.node.children().iter().find(is_below).map(|child| Step::Key(child.key.clone()));
     hit.path = fault.path.iter().cloned().chain(child).chain(hit.draft.steps.iter().cloned()).collect();
     Some(hit)
 }
 
-pub fn has_around_checks(kind: Kind) -> bool {
+pub fn has_neighbour_checks(kind: Kind) -> bool {
     kind == Kind::Vpa
-        || CHECKS.iter().any(|(_, check)| matches!(check, Check::Around(kinds, _) if kinds.contains(&kind)))
+        || CHECKS
+            .iter()
+            .any(|(_, check)| matches!(check, Check::WithNeighbours(kinds, _) if kinds.contains(&kind)))
 }
 
-pub fn hits_around(around: &Around) -> Vec<Hit> {
+pub fn hits_with_neighbours(neighbours: &Neighbours) -> Vec<Hit> {
     let merge = |mut earlier: Vec<Hit>, mut later: Vec<Hit>| {
         let place = |hit: &Hit| (hit.rule.id, hit.draft.span, hit.draft.partner);
-        // The gravest variant speaks for all.
+        // Where several variants give the same finding, the gravest is kept.
         earlier.retain(|old| {
             !later.iter().any(|new| place(new) == place(old) && new.severity() > old.severity())
         });
@@ -124,15 +175,19 @@ pub fn hits_around(around: &Around) -> Vec<Hit> {
         earlier.extend(later);
         earlier
     };
-    around.by_variant().map(|variant| hits_in(&variant)).reduce(merge).unwrap_or_else(|| hits_in(around))
+    neighbours
+        .by_variant()
+        .map(|variant| hits_in(&variant))
+        .reduce(merge)
+        .unwrap_or_else(|| hits_in(neighbours))
 }
 
-fn hits_in(around: &Around) -> Vec<Hit> {
-    let object = around.placed.object;
+fn hits_in(neighbours: &Neighbours) -> Vec<Hit> {
+    let object = neighbours.placed.object;
     let vpa = Vpa::of(object);
     let mut hits = Hit::gather(|check, out| match (check, &vpa) {
-        (Check::Around(kinds, run), _) if kinds.contains(&object.kind) => run(around, out),
-        (Check::VpaAround(run), Some(vpa)) => run(vpa, around, out),
+        (Check::WithNeighbours(kinds, run), _) if kinds.contains(&object.kind) => run(neighbours, out),
+        (Check::VpaWithNeighbours(run), Some(vpa)) => run(vpa, neighbours, out),
         _ => {}
     });
     find_paths(&object.node, &mut hits);

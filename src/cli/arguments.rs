@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
-use super::options::Options;
+use crate::config_file::Options;
 use crate::finding::Severity;
 use crate::report::Format;
 

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use similar::TextDiff;
 
 use super::job::Job;
-use super::{print, say};
+use super::terminal::{print, say};
 use crate::check::Texts;
 use crate::config::{Error, Input};
 use crate::finding::Report;
 use crate::fix::{self, Mended, Policy};
 use crate::report::visible;
-use crate::source::paths;
+use crate::source::{Disk, FileSystem, paths};
 use crate::suggest::counted;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
@@ -69,8 +69,7 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
                     if name.contains(' ') { "\t" } else { "" }
                 )
             });
-            let has_mark =
-                std::fs::read(&path).is_ok_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
+            let has_mark = Disk.read(&path).is_ok_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
             let [old, new] =
                 [old, new].map(|text| [if has_mark { BYTE_ORDER_MARK } else { "" }, text].concat());
             let diff = TextDiff::from_lines(&old, &new).unified_diff().header(&from, &to).to_string();
@@ -91,7 +90,7 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
 }
 
 fn real(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| path.into())
+    Disk.real_path(path).unwrap_or_else(|| path.into())
 }
 
 /// Only within the given paths, wherever a link or a kustomization leads.
@@ -100,7 +99,7 @@ fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<Mended, Error>
         return Err(Error("standard input is no file to fix; name a path, such as `.`".into()));
     }
     let given = job.inputs().filter_map(|input| match input {
-        Input::Path(path) | Input::Buffer { path, .. } => Some(real(&paths::locate(&job.base, path))),
+        Input::Path(path) | Input::Buffer { path, .. } => Some(real(&Disk.locate(&job.base, path))),
         Input::Stream { .. } => None,
     });
     let given: BTreeSet<PathBuf> = given.collect();

@@ -6,11 +6,11 @@ use std::sync::{Mutex, PoisonError};
 
 use super::arguments::Generate;
 
-use super::{Exit, say};
+use super::terminal::{Exit, say};
 use crate::config::Error;
 use crate::fix::write_atomically;
 use crate::schema::generate::{self, Files};
-use crate::source::{Listing, SourceFile, Walk, paths};
+use crate::source::{Disk, FileSystem, Listing, Walk, paths};
 use crate::suggest::counted;
 
 pub fn run(request: &Generate) -> Result<Exit, Error> {
@@ -19,7 +19,7 @@ pub fn run(request: &Generate) -> Result<Exit, Error> {
     for input in if request.inputs.is_empty() { &stdin } else { request.inputs.as_slice() } {
         let mut found = Files::new();
         for path in files_in(input)? {
-            let text = SourceFile::read_given(&path).map_err(|error| Error::about(path.display(), error))?;
+            let text = Disk::read_given_text(&path).map_err(|error| Error::about(path.display(), error))?;
             let schemas = generate::from_text(&text, request.facts_only);
             found.extend(schemas.map_err(|why| Error::about(path.display(), why))?);
         }
@@ -31,7 +31,7 @@ pub fn run(request: &Generate) -> Result<Exit, Error> {
     }
     // A checkout may have given the files other line ends.
     let is_current =
-        |path: &Path, json: &str| SourceFile::read(path).is_ok_and(|old| old.lines().eq(json.lines()));
+        |path: &Path, json: &str| Disk.read_text(path).is_ok_and(|old| old.lines().eq(json.lines()));
     let all = files.iter().map(|(name, json)| (request.out.join(name), json));
     let stale: Vec<_> = all.filter(|(path, json)| !is_current(path, json)).collect();
     if request.check {
@@ -53,12 +53,12 @@ pub fn run(request: &Generate) -> Result<Exit, Error> {
 }
 
 fn files_in(input: &Path) -> Result<Vec<PathBuf>, Error> {
-    if !input.is_dir() {
+    if !Disk.has_directory(input) {
         return Ok(vec![input.into()]);
     }
     let listings = Mutex::new(Vec::new());
     let visit = |listing: Listing| listings.lock().unwrap_or_else(PoisonError::into_inner).push(listing);
-    Walk { use_gitignore: false, is_excluded: &|_, _| false, visit: &visit }.run(input);
+    Walk { file_system: &Disk, use_gitignore: false, is_excluded: &|_, _| false, visit: &visit }.run(input);
     let mut found = Vec::new();
     for Listing { directory, files } in listings.into_inner().unwrap_or_else(PoisonError::into_inner) {
         found.extend(files.map_err(|error| Error::about(directory.display(), error))?);

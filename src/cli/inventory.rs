@@ -2,7 +2,7 @@
 
 use super::arguments::InventoryFormat;
 use super::job::Job;
-use super::{Exit, print, report_failures, say};
+use super::terminal::{Exit, print, report_failures, say};
 use crate::check::{Checker, Texts};
 use crate::config::Error;
 use crate::finding::{Finding, Severity};

@@ -7,12 +7,11 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::options::Options;
-use crate::check::{Checker, Texts};
+use crate::check::{Checker, Texts, merge_reports};
 use crate::config::{Config, Error, Input};
-use crate::config_file::Settings;
+use crate::config_file::{Options, Settings};
 use crate::finding::Report;
-use crate::source::{paths, read_bytes};
+use crate::source::{Disk, FileSystem, paths};
 
 /// A run shows its progress only once it has taken this long.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -27,15 +26,16 @@ impl Job {
         let base = Config::default().base()?;
         let mut paths: Vec<&Path> =
             given.iter().map(PathBuf::as_path).filter(|it| *it != Path::new("-")).collect();
-        let reads_stdin =
-            paths.len() < given.len() || stdin_filename.is_some() || (given.is_empty() && is_stdin_piped());
+        let reads_stdin = paths.len() < given.len()
+            || stdin_filename.is_some()
+            || (given.is_empty() && Disk::is_stdin_piped());
         if given.is_empty() && !reads_stdin {
             paths.push(".".as_ref());
         }
         let mut inputs: Vec<Input> = paths.into_iter().map(|path| Input::Path(path.into())).collect();
         if reads_stdin {
             let bytes =
-                read_bytes(io::stdin().lock(), 0).map_err(|error| Error::about("standard input", error))?;
+                Disk::read_given("-".as_ref()).map_err(|error| Error::about("standard input", error))?;
             inputs.push(match stdin_filename {
                 Some(path) => Input::Buffer { path: path.into(), bytes },
                 None => Input::Stream { name: "stdin".into(), bytes },
@@ -45,7 +45,7 @@ impl Job {
         for input in inputs {
             let place = match &input {
                 Input::Path(path) | Input::Buffer { path, .. } if !paths::is_descriptor(path) => {
-                    paths::locate(&base, path)
+                    Disk.locate(&base, path)
                 }
                 _ => base.clone(),
             };
@@ -66,7 +66,10 @@ impl Job {
 
     fn load_with(&self, texts: &Texts, on_read: &(dyn Fn(usize) + Sync)) -> Result<Vec<Checker>, Error> {
         let load = |(settings, inputs): &(Settings, Vec<Input>)| {
-            Checker::load(&settings.clone().into_config()?, inputs, texts, on_read)
+            let mut config = settings.clone().into_config()?;
+            // Merging counts the resources anew.
+            config.list_all_resources |= self.groups.len() > 1;
+            Checker::load(&config, inputs, texts, on_read)
         };
         self.groups.iter().map(load).collect()
     }
@@ -75,23 +78,15 @@ impl Job {
     pub fn check(&self, texts: &Texts) -> Result<(Report, Vec<Checker>), Error> {
         with_progress(|on_read| {
             let checkers = self.load_with(texts, on_read)?;
-            Ok((checkers.iter().map(Checker::report).reduce(Report::merge).unwrap_or_default(), checkers))
+            let lists_all =
+                self.groups.iter().any(|(it, _)| it.config.verbose || it.config.list_all_resources);
+            let report = match &checkers[..] {
+                [only] => only.report(),
+                several => merge_reports(several.iter().map(Checker::report).collect(), lists_all),
+            };
+            Ok((report, checkers))
         })
     }
-}
-
-/// A pipe or a file, and not a terminal or `/dev/null`.
-#[cfg(unix)]
-fn is_stdin_piped() -> bool {
-    use std::os::fd::AsFd;
-    use std::os::unix::fs::FileTypeExt;
-    let metadata = io::stdin().as_fd().try_clone_to_owned().and_then(|it| std::fs::File::from(it).metadata());
-    metadata.is_ok_and(|it| it.is_file() || it.file_type().is_fifo())
-}
-
-#[cfg(not(unix))]
-fn is_stdin_piped() -> bool {
-    !io::IsTerminal::is_terminal(&io::stdin())
 }
 
 fn with_progress<T>(work: impl FnOnce(&(dyn Fn(usize) + Sync)) -> T) -> T {

@@ -1,15 +1,16 @@
 //! The default command.
 
 use super::arguments::Lint;
+use super::fixing;
 use super::job::Job;
-use super::{Exit, fixing, print_in, report_failures, say};
+use super::terminal::{Exit, print_in, report_failures, say};
 use crate::check::Texts;
 use crate::config::{Baseline, Error, Input};
 use crate::config_file::Settings;
 use crate::finding::{Report, Severity};
 use crate::fix::write_atomically;
 use crate::report::{self, Format, View};
-use crate::source::paths;
+use crate::source::{Disk, FileSystem};
 use crate::suggest::counted;
 
 pub fn run(lint: &Lint) -> Result<Exit, Error> {
@@ -28,7 +29,7 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
     // Freeing every tree would take a tenth of the run.
     std::mem::forget(checkers);
     if let Some(path) = &lint.write_baseline {
-        return write_baseline(&report, &paths::locate(&job.base, path));
+        return write_baseline(&report, &Disk.locate(&job.base, path));
     }
     if lint.diff {
         fixing::print_diff(&job, &report, lint.unsafe_fixes)?;

@@ -6,30 +6,25 @@ mod generate;
 mod inventory;
 mod job;
 mod lint;
-mod options;
 mod spelling;
+mod terminal;
 
-use std::io::{self, IsTerminal, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command, RulesFormat};
 use clap::{CommandFactory, Parser};
-use codespan_reporting::term::termcolor::{BufferedStandardStream, ColorChoice};
 use job::Job;
+use terminal::{Exit, complain, print, print_text};
 
 use crate::config::Error;
-use crate::report::{reference, visible, write_json};
+use crate::report::{reference, write_json};
+use crate::source::{Disk, FileSystem};
 use crate::{lsp, rules};
 
 /// Room for the deepest nesting that the limits allow; only the part in use costs memory.
 const STACK_BYTES: usize = 8 << 20;
-
-enum Exit {
-    Passed = 0,
-    Failed = 1,
-    Trouble = 2,
-}
 
 pub fn main() -> ExitCode {
     // A panic in a parser or a rule is caught, and reported as an error of its file.
@@ -52,7 +47,7 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
     let pool = threads.stack_size(STACK_BYTES).use_current_thread().build();
     std::mem::forget(pool.map_err(|error| Error::about("cannot start threads", error))?);
     let is_command = |path: &&PathBuf| Arguments::command().find_subcommand(path).is_some();
-    if let Some(late) = arguments.lint.paths.first().filter(|path| !path.exists()).filter(is_command) {
+    if let Some(late) = arguments.lint.paths.first().filter(|path| !Disk.exists(path)).filter(is_command) {
         return Err(Error(format!("options go after the command: `vpalint {} [OPTIONS]`", late.display())));
     }
     let Some(command) = arguments.command else { return lint::run(&arguments.lint) };
@@ -86,49 +81,4 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
         }
         Command::Man => print(|out| clap_mangen::Man::new(Arguments::command()).render(out)),
     }
-}
-
-fn print_text(text: &str) -> Result<Exit, Error> {
-    print(|out| out.write_all(text.as_bytes()))
-}
-
-fn print(write: impl FnOnce(&mut BufferedStandardStream) -> io::Result<()>) -> Result<Exit, Error> {
-    print_in(clap::ColorChoice::Never, write)
-}
-
-/// A reader that has seen enough, as `head` has, is no error.
-fn print_in(
-    color: clap::ColorChoice,
-    write: impl FnOnce(&mut BufferedStandardStream) -> io::Result<()>,
-) -> Result<Exit, Error> {
-    let mut out = BufferedStandardStream::stdout(match color {
-        clap::ColorChoice::Always => ColorChoice::Always,
-        clap::ColorChoice::Auto if io::stdout().is_terminal() => ColorChoice::Auto,
-        _ => ColorChoice::Never,
-    });
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::about("cannot write the output", error))
-        }
-        _ => Ok(Exit::Passed),
-    }
-}
-
-/// To standard error, which may be closed as well.
-fn say(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", visible(line));
-}
-
-fn complain(message: &str) {
-    for (index, line) in message.lines().enumerate() {
-        say(&format!("{}{line}", if index == 0 { "vpalint: " } else { "  | " }));
-    }
-}
-
-/// `None` if there were none.
-fn report_failures(failures: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Option<Exit> {
-    failures.into_iter().fold(None, |_, (path, why)| {
-        complain(&format!("{}: {}", visible(path.as_ref()), why.as_ref()));
-        Some(Exit::Trouble)
-    })
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Error;
 use crate::finding::Finding;
-use crate::source::{SourceFile, paths};
+use crate::source::{Disk, FileSystem, paths};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -45,7 +45,7 @@ impl Baseline {
     /// Reads a file that `--write-baseline` wrote. `path` must be absolute.
     pub fn read(path: &Path) -> Result<Baseline, Error> {
         let invalid = |why: &dyn std::fmt::Display| Error::about(format!("baseline {}", path.display()), why);
-        let text = SourceFile::read_given(path).map_err(|error| invalid(&error))?;
+        let text = Disk::read_given_text(path).map_err(|error| invalid(&error))?;
         let json: serde_json::Value = serde_json::from_str(&text).map_err(|error| invalid(&error))?;
         if let Some(version) = json["version"].as_u64().filter(|&it| it != FORMAT_VERSION) {
             let why = format!("it has format version {version}, and this vpalint reads {FORMAT_VERSION}");
@@ -63,7 +63,7 @@ impl Baseline {
     /// What a file at `path` would hold for these findings.
     pub(crate) fn of(path: &Path, findings: &[Finding]) -> Baseline {
         let directory = paths::directory_of(path);
-        let root = paths::checkout_root(directory).unwrap_or(directory).into();
+        let root = Disk.checkout_root(directory).unwrap_or(directory).into();
         let mut baseline = Baseline { root, counts: BTreeMap::new() };
         for finding in findings {
             *baseline.counts.entry(baseline.key(finding)).or_default() += 1;

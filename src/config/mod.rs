@@ -1,24 +1,26 @@
 //! What to check, and for which cluster.
 
 mod baseline;
+mod error;
 mod patterns;
 mod version;
 
 pub use baseline::Baseline;
+pub use error::Error;
 pub use patterns::PathPatterns;
 pub use version::Version;
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::PathBuf;
 
 use crate::finding::Severity;
+use crate::source::{Disk, FileSystem};
 
 /// Something to check.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Input {
-    /// A directory, which is a world of its own, or a file, which is checked within its project.
+    /// A directory, which is checked apart from the other inputs, or a file, which is checked within its project.
     Path(PathBuf),
     /// Text on its way to a cluster, such as standard input.
     Stream { name: String, bytes: Vec<u8> },
@@ -86,11 +88,7 @@ impl Config {
         let given = self.working_directory.as_deref().unwrap_or(".".as_ref());
         let base =
             std::path::absolute(given).map_err(|error| Error::about("the working directory", error))?;
-        Ok(crate::source::paths::locate(&base, "."))
-    }
-
-    pub(crate) fn checks_every_kind(&self) -> bool {
-        !self.schema_locations.is_empty()
+        Ok(Disk.locate(&base, ".".as_ref()))
     }
 }
 
@@ -102,23 +100,4 @@ pub struct SeverityOverride {
     pub severity: Option<Severity>,
     /// `None` means everywhere.
     pub paths: Option<PathPatterns>,
-}
-
-/// A run that could not start, or a command that could not finish.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Error(pub(crate) String);
-
-impl fmt::Display for Error {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for Error {}
-
-impl Error {
-    /// `what: cause`
-    pub(crate) fn about(what: impl fmt::Display, cause: impl fmt::Display) -> Self {
-        Error(format!("{what}: {cause}"))
-    }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::Error;
+use crate::source::{Disk, FileSystem};
 
 /// Patterns in `.gitignore` syntax, below one directory.
 #[derive(Clone, Debug)]
@@ -14,7 +15,7 @@ impl PathPatterns {
     /// `root` must be absolute.
     pub fn new(root: &Path, patterns: &[String]) -> Result<Self, Error> {
         let invalid = |error: ignore::Error| Error(error.to_string());
-        let mut builder = GitignoreBuilder::new(crate::source::paths::locate(root, "."));
+        let mut builder = GitignoreBuilder::new(Disk.locate(root, ".".as_ref()));
         for pattern in patterns {
             builder
                 .add_line(None, pattern.strip_prefix('.').filter(|it| it.starts_with('/')).unwrap_or(pattern))

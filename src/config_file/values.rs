@@ -1,5 +1,6 @@
 //! Settings that are checked as they are read, in the config file and on the command line.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 use std::str::FromStr;
@@ -9,13 +10,21 @@ use serde::de::{self, Deserialize, Deserializer};
 
 use crate::config::{Error, Version};
 use crate::finding::Severity;
-use crate::model::{NEWEST_VPA, OLDEST_VPA, SCALE_TO_ZERO_GATE, gates_of};
+use crate::model::{NEWEST_VPA, OLDEST_VPA, SCALE_TO_ZERO_GATE, gates_of, parse_gates};
 use crate::rules;
 use crate::suggest::choice;
 
 /// Parses a scalar's own text, so `1.30` keeps its zero and an error has the scalar's position.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Parsed<T>(pub T);
+
+impl<T: FromStr> FromStr for Parsed<T> {
+    type Err = T::Err;
+
+    fn from_str(text: &str) -> Result<Self, T::Err> {
+        text.parse().map(Parsed)
+    }
+}
 
 impl<'de, T: FromStr<Err = Error>> Deserialize<'de> for Parsed<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -75,21 +84,63 @@ impl FromStr for KubernetesVersion {
     }
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct GateName(pub String);
 
-pub fn gate_name(text: &str) -> Result<String, Error> {
-    let known = [gates_of(None), vec![SCALE_TO_ZERO_GATE]].concat();
-    let unknown = || Error(format!("there is no feature gate `{text}`; {}", choice(text, &known)));
-    known.contains(&text).then(|| text.into()).ok_or_else(unknown)
+fn gate_names() -> Vec<&'static str> {
+    [gates_of(None), vec![SCALE_TO_ZERO_GATE]].concat()
 }
 
 impl FromStr for GateName {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        gate_name(text).map(GateName)
+        let known = gate_names();
+        let unknown = || Error(format!("there is no feature gate `{text}`; {}", choice(text, &known)));
+        known.contains(&text).then(|| GateName(text.into())).ok_or_else(unknown)
     }
+}
+
+/// A map in the config file, and `A=true,B=false` on the command line.
+#[derive(Clone)]
+pub struct Gates(pub BTreeMap<Parsed<GateName>, bool>);
+
+impl Gates {
+    /// The flag may be repeated, so the file's one map becomes a list.
+    pub fn deserialize_one<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Gates>, D::Error> {
+        Ok(vec![Gates(BTreeMap::deserialize(deserializer)?)])
+    }
+}
+
+impl FromStr for Gates {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let gates =
+            parse_gates(text).map_err(|piece| Error(format!("`{piece}` is not Name=true or Name=false")))?;
+        gates.into_iter().map(|(name, is_on)| Ok((name.parse()?, is_on))).collect::<Result<_, _>>().map(Gates)
+    }
+}
+
+#[derive(Clone)]
+pub struct SchemaLocation(pub String);
+
+impl FromStr for SchemaLocation {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Ok(SchemaLocation(text.into()))
+    }
+}
+
+pub type Levels = BTreeMap<Parsed<RuleId>, Parsed<Level>>;
+
+#[derive(serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields, expecting = "a map with `paths` and `rules`")]
+pub struct Override {
+    pub paths: Vec<Parsed<Pattern>>,
+    pub rules: Levels,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -130,5 +181,43 @@ impl FromStr for Pattern {
         }
         let text = if matches!(text, "." | "./") { "*" } else { text };
         globset::Glob::new(text).map(|_| Pattern(text.into())).map_err(|error| Error(error.to_string()))
+    }
+}
+
+/// What each of these values looks like to an editor.
+#[cfg(test)]
+mod json_schemas {
+    use super::*;
+
+    macro_rules! describe {
+        ($($type:ty => $schema:tt,)*) => {
+            $(impl schemars::JsonSchema for $type {
+                fn schema_name() -> std::borrow::Cow<'static, str> {
+                    stringify!($type).into()
+                }
+
+                fn inline_schema() -> bool {
+                    true
+                }
+
+                fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                    schemars::json_schema!($schema)
+                }
+            })*
+        };
+    }
+
+    const RELEASE: &str = r"^v?[0-9]+\.[0-9]+(\.[0-9]+)?$";
+
+    describe! {
+        Parsed<FormatVersion> => {"const": 1},
+        Parsed<Version> => {"type": ["string", "number"], "pattern": RELEASE},
+        Parsed<VpaVersion> => {"type": ["string", "number"], "pattern": RELEASE},
+        Parsed<KubernetesVersion> => {"type": ["string", "number"], "pattern": format!("^master$|{RELEASE}")},
+        Gates => {"type": "object", "propertyNames": {"enum": gate_names()}, "additionalProperties": {"type": "boolean"}},
+        Parsed<SchemaLocation> => {"type": "string"},
+        Parsed<Pattern> => {"type": "string"},
+        Parsed<RuleId> => {"type": "string"},
+        Parsed<Level> => {"enum": ["error", "warning", "info", "off"]},
     }
 }

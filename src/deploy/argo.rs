@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::delivery::Settings;
+use super::gitops_source::Settings;
 use crate::model::Object;
 use crate::yaml::Node;
 

@@ -1,6 +1,6 @@
 //! A Flux Kustomization.
 
-use super::delivery::Settings;
+use super::gitops_source::Settings;
 use crate::model::Object;
 use crate::yaml::Node;
 

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use super::placed::{Placed, Scope};
+use super::unit_object::{IndexScope, UnitObject};
 use crate::model::{Kind, Object, Scaler, Target, Workload, is_built_in_group};
 use crate::yaml::Node;
 
@@ -14,7 +14,7 @@ pub const OBJECTS_PER_JOB: usize = 256;
 
 /// Divided by scope, so that each thread fills a part of its own.
 pub struct Index<'a> {
-    parts: Vec<FxHashMap<(Scope<'a>, Key<'a>), Vec<Placed<'a>>>>,
+    parts: Vec<FxHashMap<(IndexScope<'a>, Key<'a>), Vec<UnitObject<'a>>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,15 +48,15 @@ impl<'a> Index<'a> {
     }
 
     /// Labels are left out where no selector could match them: with no budget and no second workload.
-    pub fn add(&mut self, objects: &[Placed<'a>], has_budgets: bool) {
-        let mut batches: Vec<(bool, &[Placed])> = Vec::new();
-        for unit in objects.chunk_by(Placed::is_in_unit_of) {
+    pub fn add(&mut self, objects: &[UnitObject<'a>], has_budgets: bool) {
+        let mut batches: Vec<(bool, &[UnitObject])> = Vec::new();
+        for unit in objects.chunk_by(UnitObject::is_in_unit_of) {
             let has_several = || unit.iter().filter(|it| it.object.kind == Kind::Workload).nth(1).is_some();
             let with_labels = has_budgets || has_several();
             batches.extend(unit.chunks(OBJECTS_PER_JOB).map(|batch| (with_labels, batch)));
         }
         let count = self.parts.len();
-        let file = |mut filed: Vec<Vec<_>>, &(with_labels, batch): &(bool, &'_ [Placed<'a>])| {
+        let file = |mut filed: Vec<Vec<_>>, &(with_labels, batch): &(bool, &'_ [UnitObject<'a>])| {
             for &placed in batch {
                 keys_of(placed.object, with_labels, |key| {
                     scopes(placed, key)
@@ -74,34 +74,34 @@ impl<'a> Index<'a> {
         });
     }
 
-    pub fn insert(&mut self, placed: Placed<'a>, key: Key<'a>) {
+    pub fn insert(&mut self, placed: UnitObject<'a>, key: Key<'a>) {
         for scope in scopes(placed, key) {
             let part = part_of(scope, self.parts.len());
             self.parts[part].entry((scope, key)).or_default().push(placed);
         }
     }
 
-    /// Puts what units share in the order of [`Placed::identity`].
+    /// Puts what units share in the order of [`UnitObject::identity`].
     pub fn sort_shared(&mut self) {
         self.parts.par_iter_mut().for_each(|part| {
-            let shared = part.iter_mut().filter(|((scope, _), _)| matches!(scope, Scope::Namespace(_)));
-            shared.for_each(|(_, entries)| entries.sort_by_key(Placed::identity));
+            let shared = part.iter_mut().filter(|((scope, _), _)| matches!(scope, IndexScope::Namespace(_)));
+            shared.for_each(|(_, entries)| entries.sort_by_key(UnitObject::identity));
         });
     }
 
-    pub fn get(&self, scope: Option<Scope<'a>>, key: Key<'a>) -> &[Placed<'a>] {
+    pub fn get(&self, scope: Option<IndexScope<'a>>, key: Key<'a>) -> &[UnitObject<'a>] {
         let found = scope.and_then(|scope| self.parts[part_of(scope, self.parts.len())].get(&(scope, key)));
         found.map_or(&[], Vec::as_slice)
     }
 }
 
-fn part_of(scope: Scope, parts: usize) -> usize {
+fn part_of(scope: IndexScope, parts: usize) -> usize {
     FxBuildHasher.hash_one(scope) as usize % parts
 }
 
-fn scopes<'a>(placed: Placed<'a>, key: Key<'a>) -> impl Iterator<Item = Scope<'a>> {
-    let world = matches!(key, Key::Named(_)).then_some(Scope::World);
-    [Some(placed.own_scope()), placed.shared_scope(), world].into_iter().flatten()
+fn scopes<'a>(placed: UnitObject<'a>, key: Key<'a>) -> impl Iterator<Item = IndexScope<'a>> {
+    let workspace = matches!(key, Key::Named(_)).then_some(IndexScope::Workspace);
+    [Some(placed.own_scope()), placed.shared_scope(), workspace].into_iter().flatten()
 }
 
 fn keys_of<'a>(object: &'a Object, with_labels: bool, mut add: impl FnMut(Key<'a>)) {

@@ -1,9 +1,9 @@
 //! Finds the VPA's installs.
 
-use std::path::Path;
-
-use super::{Store, Unit, UnitKind, argo};
-use crate::model::{Chart, Install, Kind, Object, Release};
+use super::{Unit, UnitKind, argo};
+use crate::model::Store;
+use crate::model::{Install, Kind, Object, VpaChart, VpaRelease};
+use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, paths};
 use crate::yaml::{Node, Style, Value, resolve_plain};
 
@@ -14,7 +14,7 @@ pub fn find<'a>(store: &Store, units: &[&'a Unit]) -> Vec<(&'a Unit, Install)> {
     for &unit in units {
         let mut installs = Vec::new();
         for object in unit.objects() {
-            let of_object = |release: Release| release.into_install(Some(object));
+            let of_object = |release: VpaRelease| Install::from_release(release, Some(object));
             match object.kind {
                 Kind::Workload => installs.extend(Install::from_deployment(object)),
                 Kind::HelmRelease => installs.extend(of_flux(object, &sources).map(of_object)),
@@ -24,30 +24,34 @@ pub fn find<'a>(store: &Store, units: &[&'a Unit]) -> Vec<(&'a Unit, Install)> {
                 _ => {}
             }
         }
-        let templates = unit.gaps().iter().filter(|gap| matches!(gap.cause, super::Cause::Template));
+        let templates =
+            unit.unrendered().iter().filter(|unrendered| matches!(unrendered.cause, Cause::Template));
         installs.extend(
-            templates.filter_map(|gap| Install::from_template(&store.file(gap.span.file).source.text)),
+            templates.filter_map(|unrendered| {
+                Install::from_template(&store.file(unrendered.span.file).source.text)
+            }),
         );
-        let mut releases = unit.rendered.get().map(|rendered| rendered.releases.clone()).unwrap_or_default();
+        let mut releases: Vec<_> =
+            unit.helm_charts().iter().filter_map(|it| of_kustomize(store, it)).collect();
         // A chart that was rendered shows its components as Deployments.
         if let (UnitKind::Chart(chart), []) = (&unit.kind, unit.objects()) {
             releases.extend(of_umbrella(store, *chart));
         }
-        installs.extend(releases.into_iter().map(|release| release.into_install(None)));
+        installs.extend(releases.into_iter().map(|release| Install::from_release(release, None)));
         found.extend(installs.into_iter().map(|install| (unit, install)));
     }
     found
 }
 
 /// A range such as `4.x` names no version.
-fn release(name: &Node, repository: Option<&str>, version: Option<&Node>) -> Option<Release> {
+fn release(name: &Node, repository: Option<&str>, version: Option<&Node>) -> Option<VpaRelease> {
     let version =
         version.and_then(Node::as_str).filter(|it| it.split('.').count() == 3).and_then(|it| it.parse().ok());
-    let chart = Chart::identify(name.as_str()?.rsplit('/').next()?, repository, version)?;
-    Some(Release::new(chart, version, name.span))
+    let chart = VpaChart::identify(name.as_str()?.rsplit('/').next()?, repository, version)?;
+    Some(VpaRelease::new(chart, version, name.span))
 }
 
-fn of_flux(object: &Object, sources: &[&Object]) -> Option<Release> {
+fn of_flux(object: &Object, sources: &[&Object]) -> Option<VpaRelease> {
     let spec = object.node.get("spec")?;
     let source = |reference: &Node| {
         let is_named = |it: &&&Object| {
@@ -80,7 +84,7 @@ fn of_flux(object: &Object, sources: &[&Object]) -> Option<Release> {
     Some(release)
 }
 
-fn of_argo(store: &Store, source: &Node) -> Option<Release> {
+fn of_argo(store: &Store, source: &Node) -> Option<VpaRelease> {
     let mut release = release(source.get("chart")?, source.str_at("repoURL"), source.get("targetRevision"))?;
     release.name = source.at("helm.releaseName").cloned();
     let mut hidden = source.items_at("helm.valueFiles").first();
@@ -115,15 +119,16 @@ fn of_argo(store: &Store, source: &Node) -> Option<Release> {
 }
 
 /// An entry of a kustomization's `helmCharts`.
-pub(super) fn of_kustomize(store: &Store, directory: &Path, entry: &Node) -> Option<Release> {
+fn of_kustomize(store: &Store, entry: &Node) -> Option<VpaRelease> {
+    let directory = paths::directory_of(store.path(entry.span.file));
     let mut release = release(entry.get("name")?, entry.str_at("repo"), entry.get("version"))?;
     release.name = entry.get("releaseName").cloned();
-    let layer_file = |release: &mut Release, path: &Node| {
+    let layer_file = |release: &mut VpaRelease, path: &Node| {
         let file = path
             .as_str()
             .and_then(|path| store.load(&paths::resolve(directory, path)))
             .map(|id| store.file(id));
-        match file.filter(|file| super::Gap::of_file(file).is_none()) {
+        match file.filter(|file| Unrendered::of_file(file).is_none()) {
             Some(file) => layer(release, file.root()),
             None => release.hidden_values = Some(Node::masked(path.span)),
         }
@@ -134,7 +139,7 @@ pub(super) fn of_kustomize(store: &Store, directory: &Path, entry: &Node) -> Opt
     Some(release)
 }
 
-fn of_umbrella(store: &Store, chart: FileId) -> Vec<Release> {
+fn of_umbrella(store: &Store, chart: FileId) -> Vec<VpaRelease> {
     let of_dependency = |dependency: &Node| {
         let mut release =
             release(dependency.get("name")?, dependency.str_at("repository"), dependency.get("version"))?;
@@ -155,7 +160,7 @@ fn of_umbrella(store: &Store, chart: FileId) -> Vec<Release> {
 }
 
 /// Helm merges maps, and replaces all else.
-fn layer(release: &mut Release, values: Option<&Node>) {
+fn layer(release: &mut VpaRelease, values: Option<&Node>) {
     fn merge(base: &mut Node, upper: &Node) {
         if !(base.is_map() && upper.is_map()) {
             return base.assign(upper.clone());

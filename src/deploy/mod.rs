@@ -1,31 +1,22 @@
-//! What is deployed, and what is deployed together.
+//! What is deployed where, and what is deployed together.
 
 mod argo;
-mod delivery;
+mod charts;
+mod file_tree;
 mod flux;
-mod gap;
-mod helm;
+mod gitops;
+mod gitops_source;
 mod index;
 mod installs;
-pub mod kro;
-mod kustomize;
-mod mentions;
-mod placed;
+mod lookup;
 mod plan;
-mod scene;
-mod store;
-mod stream;
-mod substitute;
-mod survey;
 mod unit;
+mod unit_object;
 mod variants;
-mod world;
+mod workspace;
 
-pub use gap::{Cause, Gap};
-pub use mentions::Mentions;
-pub use placed::Placed;
-pub use scene::Scene;
-pub use store::{File, Store};
-pub use survey::Survey;
+pub use file_tree::FileTree;
+pub use lookup::ObjectLookup;
 pub use unit::{Unit, UnitKind};
-pub use world::World;
+pub use unit_object::UnitObject;
+pub use workspace::Workspace;

@@ -3,31 +3,33 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::delivery::Delivery;
-use super::kustomize::Recipes;
-use super::{Cause, Gap, Mentions, Store, kro};
-use crate::model::{Kind, Object, Release};
-use crate::source::{FileId, Span, paths};
+use super::argo;
+use super::gitops_source::GitOpsSource;
+use crate::model::{CheckScope, Kind, Mentions, Object, Placement, Store};
+use crate::render::kustomize::{self, KustomizationGraph};
+use crate::render::{Cause, PlainFiles, Rendered, Renderer, Unrendered, kro};
+use crate::source::{FileId, KUSTOMIZATION_NAMES, Span, paths};
+use crate::yaml::Node;
 
 pub struct Unit {
     pub directory: PathBuf,
     pub kind: UnitKind,
     pub mentions: Mentions,
-    /// Its place among the world's units, which are sorted by directory.
+    /// Its place among the workspace's units, which are sorted by directory.
     pub position: usize,
     pub(super) source: Source,
-    pub(super) rendered: OnceLock<Rendered>,
+    output: OnceLock<Output>,
 }
 
 pub enum UnitKind {
     /// A kustomization that no other includes.
     Root,
     /// What a Flux Kustomization or an Argo CD Application deploys.
-    Delivered(Arc<Delivery>),
+    GitOps(Arc<GitOpsSource>),
     Loose,
-    /// A file among others that kustomize reads.
+    /// A file that no kustomization lists, in a directory whose other files are listed.
     LeftOut {
-        neighbours: Arc<[FileId]>,
+        siblings: Arc<[FileId]>,
         kustomization: Option<FileId>,
     },
     /// A kustomize Component that nothing in sight uses.
@@ -40,103 +42,151 @@ pub enum UnitKind {
 }
 
 pub(super) enum Source {
-    Recipe(usize),
-    Files(Vec<FileId>),
+    /// An index into the workspace's graph of kustomizations.
+    Kustomization(usize),
+    Files(PlainFiles),
 }
 
-#[derive(Clone, Default)]
-pub struct Rendered {
-    pub objects: Vec<Object>,
-    pub gaps: Vec<Gap>,
-    /// VPA installs that are no object: `helmCharts` entries.
-    pub releases: Vec<Release>,
-    pub graphs: Arc<[Unit]>,
-    /// Loose files that were not parsed, because no rule reads what they hold.
-    pub unread: Vec<FileId>,
+struct Output {
+    rendered: Rendered,
+    /// One unit for each kro graph among the objects.
+    graphs: Vec<Unit>,
 }
 
 impl Unit {
     pub(super) fn new(directory: &Path, kind: UnitKind, source: Source, mentions: Mentions) -> Unit {
-        Unit { directory: directory.into(), kind, mentions, position: 0, source, rendered: OnceLock::new() }
+        Unit { directory: directory.into(), kind, mentions, position: 0, source, output: OnceLock::new() }
     }
 
-    pub(super) fn of_files(store: &Store, directory: &Path, kind: UnitKind, files: Vec<FileId>) -> Unit {
-        let mentions = files.iter().map(|&id| store.file(id).mentions).collect();
-        Unit::new(directory, kind, Source::Files(files), mentions)
+    pub(super) fn of_files(
+        store: &Store,
+        scope: &CheckScope,
+        directory: &Path,
+        kind: UnitKind,
+        files: Vec<FileId>,
+    ) -> Unit {
+        let mentions: Mentions = files.iter().map(|&id| store.file(id).mentions()).collect();
+        // A CRD makes its kind a checked one, and no word tells which file holds that kind.
+        let parses_all = scope.parses_every_file() || mentions.contains(Mentions::CRD);
+        Unit::new(directory, kind, Source::Files(PlainFiles { files, parses_all }), mentions)
+    }
+
+    pub(super) fn with_renderer<T>(
+        &self,
+        graph: &KustomizationGraph,
+        run: impl FnOnce(&dyn Renderer) -> T,
+    ) -> T {
+        match &self.source {
+            &Source::Kustomization(index) => run(&kustomize::Root { graph, index }),
+            Source::Files(files) => run(files),
+        }
+    }
+
+    /// Drops what was rendered.
+    pub(super) fn reset(&mut self) {
+        self.output.take();
+    }
+
+    fn rendered(&self) -> Option<&Rendered> {
+        self.output.get().map(|it| &it.rendered)
+    }
+
+    pub fn helm_charts(&self) -> &[Node] {
+        self.rendered().map_or(&[], |it| &it.helm_charts)
+    }
+
+    /// Parses the files that rendering put off, and gives their objects.
+    pub fn deferred_objects<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = &'a Object> {
+        self.rendered()
+            .into_iter()
+            .flat_map(|it| &it.deferred)
+            .flat_map(|&id| &store.file(id).content().objects)
+    }
+
+    /// Whether something that was not rendered may stand for any object of the unit.
+    pub fn may_hide_objects(&self, store: &Store) -> bool {
+        let mut deferred = self.rendered().into_iter().flat_map(|it| &it.deferred);
+        self.unrendered().iter().any(Unrendered::hides_objects)
+            || deferred.any(|&id| Unrendered::of_file(store.file(id)).is_some())
+    }
+
+    pub fn placement(&self, has_crd: bool) -> Placement {
+        Placement {
+            is_in_stream: matches!(self.kind, UnitKind::Stream | UnitKind::Chart(_)),
+            is_in_unused_component: matches!(self.kind, UnitKind::Component),
+            has_crd,
+        }
     }
 
     pub fn is_rendered(&self) -> bool {
-        self.rendered.get().is_some()
+        self.output.get().is_some()
     }
 
     /// Empty until the unit is rendered.
     pub fn objects(&self) -> &[Object] {
-        self.rendered.get().map_or(&[], |it| &it.objects)
+        self.rendered().map_or(&[], |it| &it.objects)
     }
 
     /// The start of its first loose file.
     pub fn start(&self) -> Span {
-        let first = if let Source::Files(files) = &self.source { files.first().copied() } else { None };
+        let first = if let Source::Files(plain) = &self.source { plain.files.first().copied() } else { None };
         Span::new(first.unwrap_or_default(), 0..0)
     }
 
-    pub fn gaps(&self) -> &[Gap] {
-        self.rendered.get().map_or(&[], |it| &it.gaps)
+    pub fn unrendered(&self) -> &[Unrendered] {
+        self.rendered().map_or(&[], |it| &it.unrendered)
     }
 
     pub fn with_graphs(&self) -> impl Iterator<Item = &Unit> {
-        std::iter::once(self).chain(self.rendered.get().into_iter().flat_map(|it| it.graphs.iter()))
+        std::iter::once(self).chain(self.output.get().into_iter().flat_map(|it| it.graphs.iter()))
     }
 
-    /// Whether it can be together with another unit.
+    /// Whether the unit's objects can meet those of another unit.
     pub fn is_deployed(&self) -> bool {
-        matches!(self.kind, UnitKind::Root | UnitKind::Delivered(_) | UnitKind::Loose | UnitKind::Chart(_))
+        matches!(self.kind, UnitKind::Root | UnitKind::GitOps(_) | UnitKind::Loose | UnitKind::Chart(_))
     }
 
     /// Whether a finding names it among the roots in which it holds.
     pub fn is_root(&self) -> bool {
-        matches!(self.kind, UnitKind::Root | UnitKind::Delivered(_))
+        matches!(self.kind, UnitKind::Root | UnitKind::GitOps(_))
     }
 
     pub fn title(&self, base: &Path) -> String {
         let directory = paths::display(&self.directory, base);
         match &self.kind {
-            UnitKind::Delivered(delivery) => format!("{directory} ({})", delivery.title),
+            UnitKind::GitOps(source) => format!("{directory} ({})", source.title),
             _ => directory,
         }
     }
 
-    /// With `every_kind`, no file is passed over for what it holds.
-    pub(super) fn render(&self, store: &Store, recipes: &Recipes, every_kind: bool) -> &Rendered {
-        self.rendered.get_or_init(|| {
-            let mut rendered = match &self.source {
-                Source::Recipe(recipe) => recipes.build(store, *recipe),
-                Source::Files(files) => self.read_files(store, files, every_kind),
-            };
+    pub(super) fn render(&self, store: &Store, graph: &KustomizationGraph) {
+        self.output.get_or_init(|| {
+            let mut rendered = self.with_renderer(graph, |renderer| renderer.render(store));
             match &self.kind {
-                UnitKind::Delivered(delivery) => delivery.finish(&mut rendered.objects),
+                UnitKind::GitOps(source) => source.finish(&mut rendered.objects),
                 UnitKind::Component => rendered.objects.iter_mut().for_each(|object| object.uncertain = true),
                 UnitKind::LeftOut { .. } => rendered.objects.retain(|object| !is_patch_fragment(object)),
                 UnitKind::Loose => rendered.objects.retain(|object| {
-                    !(is_patch_fragment(object) && is_called_patch(store.path(object.origin().file)))
+                    !(is_patch_fragment(object) && is_called_patch(store, store.path(object.origin().file)))
                 }),
                 _ => {}
             }
-            rendered.gaps.extend(self.chart_around(store).map(|span| Gap::new(Cause::Chart, span)));
-            let charts = rendered.objects.iter().filter(|object| installs_chart(object));
-            rendered.gaps.extend(charts.map(|release| Gap::new(Cause::Chart, release.node.head())));
-            if self.mentions.contains(Mentions::STACK) {
-                let graphs = rendered.objects.iter().filter(|object| object.kind == Kind::ResourceGraph);
-                rendered.graphs = graphs.map(|graph| self.of_graph(graph)).collect();
-            }
             rendered
-        })
+                .unrendered
+                .extend(self.enclosing_chart(store).map(|span| Unrendered::new(Cause::Chart, span)));
+            let charts = rendered.objects.iter().filter(|object| installs_chart(object));
+            rendered
+                .unrendered
+                .extend(charts.map(|release| Unrendered::new(Cause::Chart, release.node.head())));
+            let graphs = rendered.objects.iter().filter(|object| object.kind == Kind::ResourceGraph);
+            Output { graphs: graphs.map(|graph| self.of_graph(store, graph)).collect(), rendered }
+        });
     }
 
     /// The chart that is deployed with it: another source of its Application, or the one that it is part of.
-    fn chart_around(&self, store: &Store) -> Option<Span> {
+    fn enclosing_chart(&self, store: &Store) -> Option<Span> {
         match &self.kind {
-            UnitKind::Delivered(delivery) => delivery.has_chart().then_some(delivery.span),
+            UnitKind::GitOps(source) => source.has_chart().then_some(source.span),
             UnitKind::Loose => {
                 let templates = self.directory.ancestors().find(|it| it.ends_with("templates"))?;
                 Some(Span::new(store.find(&templates.with_file_name("Chart.yaml"))?, 0..0))
@@ -145,44 +195,26 @@ impl Unit {
         }
     }
 
-    /// Whether rendering parses one of its loose files.
-    pub(super) fn needs(&self, mentions: Mentions, every_kind: bool) -> bool {
-        every_kind
-            || mentions != Mentions::MANIFEST
-            || self.mentions.intersects(Mentions::CRD | Mentions::STACK)
-    }
-
-    fn read_files(&self, store: &Store, files: &[FileId], every_kind: bool) -> Rendered {
-        let mut rendered = Rendered::default();
-        for file in files.iter().map(|&id| store.file(id)) {
-            if self.needs(file.mentions, every_kind) {
-                rendered.objects.extend_from_slice(&file.content().objects);
-                rendered.gaps.extend(Gap::of_file(file));
-            } else {
-                rendered.unread.push(file.id);
-            }
+    fn of_graph(&self, store: &Store, graph: &Object) -> Unit {
+        let source = Source::Files(PlainFiles { files: Vec::new(), parses_all: true });
+        let output = Output { rendered: kro::Graph(graph).render(store), graphs: Vec::new() }.into();
+        Unit {
+            position: self.position,
+            output,
+            ..Unit::new(&self.directory, UnitKind::Graph, source, self.mentions)
         }
-        rendered
-    }
-
-    fn of_graph(&self, graph: &Object) -> Unit {
-        let mut unit = Unit::new(&self.directory, UnitKind::Graph, Source::Files(Vec::new()), self.mentions);
-        unit.position = self.position;
-        unit.rendered = Rendered { objects: kro::templates(graph), ..Rendered::default() }.into();
-        unit
     }
 }
 
 fn installs_chart(object: &Object) -> bool {
-    object.kind == Kind::HelmRelease
-        || (object.kind == Kind::ArgoApplication && super::argo::has_chart(object))
+    object.kind == Kind::HelmRelease || (object.kind == Kind::ArgoApplication && argo::has_chart(object))
 }
 
 /// A patch that is commented out of its kustomization is still a patch: it changes some of an
 /// autoscaler's spec, and leaves the target to the base.
 fn is_patch_fragment(object: &Object) -> bool {
     let is_reference = |key: &[u8]| key.last_chunk::<3>().is_some_and(|end| end.eq_ignore_ascii_case(b"ref"));
-    let names_target = |spec: &crate::yaml::Node| spec.entries().any(|it| is_reference(it.key.as_bytes()));
+    let names_target = |spec: &Node| spec.entries().any(|it| is_reference(it.key.as_bytes()));
     let is_partial =
         object.kind.is_autoscaler() && object.node.get("spec").is_some_and(|spec| !names_target(spec));
     let defines = |key| object.node.get("spec").is_some_and(|spec| spec.get(key).is_some());
@@ -191,8 +223,8 @@ fn is_patch_fragment(object: &Object) -> bool {
 }
 
 /// Where no kustomization was read, only its name or its folder tells a patch from a mistake.
-fn is_called_patch(file: &Path) -> bool {
+fn is_called_patch(store: &Store, file: &Path) -> bool {
     let is_patch = |word: &str| ["patch", "patches"].iter().any(|it| word.eq_ignore_ascii_case(it));
     file.iter().rev().take(2).any(|name| name.to_string_lossy().split(['-', '_', '.']).any(is_patch))
-        || crate::source::KUSTOMIZATION_NAMES.iter().any(|name| file.with_file_name(name).exists())
+        || KUSTOMIZATION_NAMES.iter().any(|name| store.file_system().exists(&file.with_file_name(name)))
 }

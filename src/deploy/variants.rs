@@ -7,18 +7,19 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Store, Unit, UnitKind, World};
+use super::{Unit, UnitKind, Workspace};
 use crate::model::Object;
+use crate::model::Store;
 
 /// For the hash of each kind, namespace and name: the first and the last unit that renders it.
-type Census = FxHashMap<u64, (usize, usize)>;
+type IdentityIndex = FxHashMap<u64, (usize, usize)>;
 
 pub struct Variants<'a> {
     store: &'a Store,
-    world: &'a World,
+    workspace: &'a Workspace,
     clusters: &'a [Vec<PathBuf>],
     own: Vec<OnceLock<Vec<u64>>>,
-    subtrees: Mutex<FxHashMap<Range<usize>, Arc<OnceLock<Census>>>>,
+    subtrees: Mutex<FxHashMap<Range<usize>, Arc<OnceLock<IdentityIndex>>>>,
     verdicts: Mutex<FxHashMap<[Range<usize>; 2], bool>>,
 }
 
@@ -26,15 +27,15 @@ impl Unit {
     /// Whether a cluster's paths hold the unit, or the object that deploys it.
     pub fn is_in_cluster(&self, store: &Store, paths: &[PathBuf]) -> bool {
         let declared_in =
-            if let UnitKind::Delivered(it) = &self.kind { store.path(it.span.file) } else { &self.directory };
+            if let UnitKind::GitOps(it) = &self.kind { store.path(it.span.file) } else { &self.directory };
         paths.iter().any(|path| self.directory.starts_with(path) || declared_in.starts_with(path))
     }
 }
 
 impl<'a> Variants<'a> {
-    pub fn new(store: &'a Store, world: &'a World, clusters: &'a [Vec<PathBuf>]) -> Self {
-        let own = world.units.iter().map(|_| OnceLock::new()).collect();
-        Self { store, world, clusters, own, subtrees: Mutex::default(), verdicts: Mutex::default() }
+    pub fn new(store: &'a Store, workspace: &'a Workspace, clusters: &'a [Vec<PathBuf>]) -> Self {
+        let own = workspace.units.iter().map(|_| OnceLock::new()).collect();
+        Self { store, workspace, clusters, own, subtrees: Mutex::default(), verdicts: Mutex::default() }
     }
 
     pub fn share_cluster(&self, a: &Unit, b: &Unit) -> bool {
@@ -59,22 +60,24 @@ impl<'a> Variants<'a> {
         }
         // The larger side may contain the smaller one, whose units then do not count for it.
         let [small, large] = &sides;
-        let (small_census, large_census) = (self.census(small), self.census(large));
+        let (small_index, large_index) = (self.identity_index(small), self.identity_index(large));
         let is_outside = |(first, last): &(usize, usize)| !small.contains(first) || !small.contains(last);
-        let collide = small_census
+        let collide = small_index
             .wait()
             .keys()
-            .any(|identity| large_census.wait().get(identity).is_some_and(is_outside));
+            .any(|identity| large_index.wait().get(identity).is_some_and(is_outside));
         verdicts().insert(sides, collide);
         collide
     }
 
     fn subtree(&self, directory: &Path) -> Range<usize> {
-        let start = self.world.units.partition_point(|unit| unit.directory.as_path() < directory);
-        start..start + self.world.units[start..].partition_point(|unit| unit.directory.starts_with(directory))
+        let start = self.workspace.units.partition_point(|unit| unit.directory.as_path() < directory);
+        start
+            ..start
+                + self.workspace.units[start..].partition_point(|unit| unit.directory.starts_with(directory))
     }
 
-    fn census(&self, units: &Range<usize>) -> Arc<OnceLock<Census>> {
+    fn identity_index(&self, units: &Range<usize>) -> Arc<OnceLock<IdentityIndex>> {
         let cell = self
             .subtrees
             .lock()
@@ -83,13 +86,13 @@ impl<'a> Variants<'a> {
             .or_default()
             .clone();
         cell.get_or_init(|| {
-            let mut census = Census::default();
-            for unit in self.world.units[units.clone()].iter().filter(|unit| unit.is_deployed()) {
+            let mut identity_index = IdentityIndex::default();
+            for unit in self.workspace.units[units.clone()].iter().filter(|unit| unit.is_deployed()) {
                 for &identity in self.identities(unit) {
-                    census.entry(identity).or_insert((unit.position, 0)).1 = unit.position;
+                    identity_index.entry(identity).or_insert((unit.position, 0)).1 = unit.position;
                 }
             }
-            census
+            identity_index
         });
         cell
     }
@@ -97,8 +100,7 @@ impl<'a> Variants<'a> {
     /// Sorted.
     fn identities(&self, unit: &Unit) -> &[u64] {
         self.own[unit.position].get_or_init(|| {
-            let rendered = self.world.render(self.store, unit);
-            let unread = rendered.unread.iter().flat_map(|&id| &self.store.file(id).content().objects);
+            self.workspace.render(self.store, unit);
             let is_namespaced = |object: &&Object| {
                 // As ClusterIssuer is, and a database's Cluster is not.
                 let is_named_so =
@@ -108,8 +110,13 @@ impl<'a> Variants<'a> {
             let identity = |object: &Object| {
                 FxBuildHasher.hash_one((object.kind_name(), object.namespace(), object.name()))
             };
-            let mut identities: Vec<u64> =
-                rendered.objects.iter().chain(unread).filter(is_namespaced).map(identity).collect();
+            let mut identities: Vec<u64> = unit
+                .objects()
+                .iter()
+                .chain(unit.deferred_objects(self.store))
+                .filter(is_namespaced)
+                .map(identity)
+                .collect();
             identities.sort_unstable();
             identities
         })

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE};
 
-use crate::source::{SourceFile, paths};
+use crate::source::{Disk, FileSystem, SourceFile, paths};
 
 const REPLACEMENT: char = char::REPLACEMENT_CHARACTER;
 
 pub fn save(original: &SourceFile, text: &str) -> io::Result<()> {
-    let bytes = fs::read(&original.path)?;
+    let bytes = Disk.read(&original.path).map_err(|error| io::Error::other(error.to_string()))?;
     match SourceFile::decode(&bytes) {
         // A link to it was mended just before.
         Ok(now) if now == text => Ok(()),

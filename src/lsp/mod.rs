@@ -7,18 +7,13 @@ mod project;
 mod server;
 
 use std::io::{self, ErrorKind};
-use std::path::Path;
 use std::sync::mpsc::{Receiver, channel};
 
 use lsp_server::{ErrorCode, Message, Response};
 use serde_json::{Value, json};
 use server::Server;
 
-use crate::config::Error;
-use crate::config_file::Settings;
-
-/// The settings that hold in a directory.
-pub type Configure<'a> = &'a dyn Fn(&Path) -> Result<Settings, Error>;
+use project::Configure;
 
 /// Whether the editor asked for a shutdown before it left.
 pub fn serve(configure: Configure) -> bool {

@@ -8,6 +8,9 @@ use crate::config::{Error, Input};
 use crate::config_file::Settings;
 use crate::finding::{Finding, Severity};
 
+/// The settings that hold in a directory.
+pub type Configure<'a> = &'a dyn Fn(&Path) -> Result<Settings, Error>;
+
 #[derive(Default)]
 pub struct Project {
     buffers: Texts,

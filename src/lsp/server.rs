@@ -8,9 +8,9 @@ use gen_lsp_types as lsp;
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{from_value, json};
 
-use super::project::Project;
-use super::{Configure, convert, hover};
-use crate::source::paths;
+use super::project::{Configure, Project};
+use super::{convert, hover};
+use crate::source::{Disk, FileSystem, paths};
 
 pub struct Server<'a> {
     send: Box<dyn Fn(Message) + 'a>,
@@ -82,7 +82,7 @@ impl<'a> Server<'a> {
         let lsp::TextDocumentItem { uri, text, .. } = params.text_document;
         let path = path_of(&uri)?;
         let directory = paths::directory_of(&path);
-        let root = paths::project_root(directory).unwrap_or(directory).to_path_buf();
+        let root = Disk.project_root(directory).unwrap_or(directory).to_path_buf();
         self.projects.entry(root.clone()).or_default().write(&path, text);
         self.touched.push(path.clone());
         self.open.insert(path, (uri, root)).map(drop)
@@ -183,5 +183,5 @@ impl<'a> Server<'a> {
 }
 
 fn path_of(uri: &lsp::Uri) -> Option<PathBuf> {
-    uri.to_file_path().ok().filter(|_| uri.scheme() == "file").map(|path| paths::locate("".as_ref(), path))
+    uri.to_file_path().ok().filter(|_| uri.scheme() == "file").map(|path| Disk.locate("".as_ref(), &path))
 }

@@ -1,6 +1,5 @@
-//! Which kind an object is, or was meant to be.
+//! The table of the kinds that vpalint knows.
 
-use super::Object;
 use crate::suggest::is_typo;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,53 +22,102 @@ pub enum Kind {
     FluxKustomization,
     HelmRelease,
     ArgoApplication,
+    ArgoApplicationSet,
     Other,
 }
 
-/// A kind that is validated by default.
-pub struct Validated {
-    pub kind: Kind,
-    pub name: &'static str,
-    /// The one to write.
-    pub api_version: &'static str,
+/// What a kind is to the rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum KindRole {
+    Autoscaler,
+    /// An object that only serves an autoscaler, such as an authentication.
+    AutoscalerPart,
+    /// A CRD.
+    Definition,
+    /// Karpenter's and kro's kinds, which have rules of their own and no bundled schema.
+    Stack,
+    Workload,
+    /// A disruption budget or a LimitRange, which acts on the workloads of its namespace.
+    Constraint,
+    /// Flux's and Argo CD's kinds, which say what is deployed where.
+    GitOps,
 }
 
-pub const VALIDATED: [Validated; 8] = [
-    Validated { kind: Kind::Vpa, name: "VerticalPodAutoscaler", api_version: "autoscaling.k8s.io/v1" },
-    Validated {
-        kind: Kind::VpaCheckpoint,
-        name: "VerticalPodAutoscalerCheckpoint",
-        api_version: "autoscaling.k8s.io/v1",
-    },
-    Validated { kind: Kind::Hpa, name: "HorizontalPodAutoscaler", api_version: "autoscaling/v2" },
-    Validated { kind: Kind::ScaledObject, name: "ScaledObject", api_version: "keda.sh/v1alpha1" },
-    Validated { kind: Kind::ScaledJob, name: "ScaledJob", api_version: "keda.sh/v1alpha1" },
-    Validated {
-        kind: Kind::TriggerAuthentication,
-        name: "TriggerAuthentication",
-        api_version: "keda.sh/v1alpha1",
-    },
-    Validated {
-        kind: Kind::TriggerAuthentication,
-        name: "ClusterTriggerAuthentication",
-        api_version: "keda.sh/v1alpha1",
-    },
-    Validated { kind: Kind::Crd, name: "CustomResourceDefinition", api_version: "apiextensions.k8s.io/v1" },
-];
+pub struct KnownKind {
+    pub kind: Kind,
+    pub name: &'static str,
+    /// The group and version to write.
+    pub api_version: &'static str,
+    pub role: KindRole,
+    /// Lower-case text, one piece of which is in every file that holds the kind. Without any, the
+    /// file's `kind` lines tell.
+    pub words: &'static [&'static str],
+}
+
+const fn row(
+    kind: Kind,
+    api_version: &'static str,
+    name: &'static str,
+    role: KindRole,
+    words: &'static [&'static str],
+) -> KnownKind {
+    KnownKind { kind, name, api_version, role, words }
+}
+
+/// Every kind that vpalint knows by name.
+#[rustfmt::skip]
+pub static KNOWN_KINDS: &[KnownKind] = {
+    use KindRole::*;
+    &[
+        row(Kind::Vpa, "autoscaling.k8s.io/v1", "VerticalPodAutoscaler", Autoscaler, &["autosca"]),
+        row(Kind::VpaCheckpoint, "autoscaling.k8s.io/v1", "VerticalPodAutoscalerCheckpoint", AutoscalerPart, &["autosca"]),
+        row(Kind::Hpa, "autoscaling/v2", "HorizontalPodAutoscaler", Autoscaler, &["autosca"]),
+        row(Kind::ScaledObject, "keda.sh/v1alpha1", "ScaledObject", Autoscaler, &["keda", "scaledobject"]),
+        row(Kind::ScaledJob, "keda.sh/v1alpha1", "ScaledJob", Autoscaler, &["keda", "scaledjob"]),
+        row(Kind::TriggerAuthentication, "keda.sh/v1alpha1", "TriggerAuthentication", AutoscalerPart, &["keda", "triggerauth"]),
+        row(Kind::TriggerAuthentication, "keda.sh/v1alpha1", "ClusterTriggerAuthentication", AutoscalerPart, &["keda", "triggerauth"]),
+        row(Kind::Crd, "apiextensions.k8s.io/v1", "CustomResourceDefinition", Definition, &["apiextension", "customresourcedef"]),
+        row(Kind::NodePool, "karpenter.sh/v1", "NodePool", Stack, &["karpenter."]),
+        row(Kind::NodeClaim, "karpenter.sh/v1", "NodeClaim", Stack, &["karpenter."]),
+        row(Kind::NodeClass, "karpenter.k8s.aws/v1", "EC2NodeClass", Stack, &["karpenter."]),
+        row(Kind::ResourceGraph, "kro.run/v1alpha1", "ResourceGraphDefinition", Stack, &["kro.run"]),
+        row(Kind::Workload, "apps/v1", "Deployment", Workload, &[]),
+        row(Kind::Workload, "apps/v1", "StatefulSet", Workload, &[]),
+        row(Kind::Workload, "apps/v1", "DaemonSet", Workload, &[]),
+        row(Kind::Workload, "apps/v1", "ReplicaSet", Workload, &[]),
+        row(Kind::Workload, "v1", "ReplicationController", Workload, &[]),
+        row(Kind::Workload, "batch/v1", "Job", Workload, &[]),
+        row(Kind::Workload, "batch/v1", "CronJob", Workload, &[]),
+        row(Kind::Workload, "argoproj.io/v1alpha1", "Rollout", Workload, &[]),
+        row(Kind::DisruptionBudget, "policy/v1", "PodDisruptionBudget", Constraint, &[]),
+        row(Kind::LimitRange, "v1", "LimitRange", Constraint, &[]),
+        row(Kind::FluxKustomization, "kustomize.toolkit.fluxcd.io/v1", "Kustomization", GitOps, &["toolkit.fluxcd.io"]),
+        row(Kind::HelmRelease, "helm.toolkit.fluxcd.io/v2", "HelmRelease", GitOps, &["toolkit.fluxcd.io"]),
+        row(Kind::ArgoApplication, "argoproj.io/v1alpha1", "Application", GitOps, &["argoproj.io/v1"]),
+        row(Kind::ArgoApplicationSet, "argoproj.io/v1alpha1", "ApplicationSet", GitOps, &["argoproj.io/v1"]),
+    ]
+};
 
 /// Real kinds that share a group with a validated one.
 const GROUP_MATES: [&str; 4] = ["Scale", "MultidimPodAutoscaler", "ConversionReview", "KedaController"];
 
-/// The kinds that the VPA knows by name, each with its API version.
-pub const BUILT_IN_WORKLOADS: [(&str, &str); 7] = [
-    ("Deployment", "apps/v1"),
-    ("StatefulSet", "apps/v1"),
-    ("DaemonSet", "apps/v1"),
-    ("ReplicaSet", "apps/v1"),
-    ("ReplicationController", "v1"),
-    ("Job", "batch/v1"),
-    ("CronJob", "batch/v1"),
-];
+/// The kinds that are validated in every run.
+pub fn validated_kinds() -> impl Iterator<Item = &'static KnownKind> + Clone {
+    KNOWN_KINDS.iter().filter(|it| it.role.is_validated())
+}
+
+/// Kubernetes' own controllers, which the VPA knows by name.
+pub fn built_in_workloads() -> impl Iterator<Item = &'static KnownKind> {
+    KNOWN_KINDS.iter().filter(|it| it.role == KindRole::Workload && is_built_in_group(it.group()))
+}
+
+/// The validated kind that a misspelt `kind`, or any unknown kind in a validated group, may stand for.
+pub fn misspelt_kind(api_version: &str, kind: &str) -> Option<&'static KnownKind> {
+    let by_name = validated_kinds().find(|it| is_typo(kind, it.name) && it.is_related(api_version));
+    by_name.or_else(|| {
+        validated_kinds().find(|it| it.group() == group_of(api_version) && !GROUP_MATES.contains(&kind))
+    })
+}
 
 /// Empty for the core group.
 pub fn group_of(api_version: &str) -> &str {
@@ -81,41 +129,45 @@ pub fn is_built_in_group(group: &str) -> bool {
     !group.contains('.') || group.ends_with(".k8s.io")
 }
 
-impl Kind {
-    /// A validated kind keeps its identity under a wrong but related `apiVersion`.
-    pub fn of(api_version: &str, kind: &str) -> Kind {
-        let group = group_of(api_version);
-        if let Some(validated) = VALIDATED.iter().find(|it| it.name == kind) {
-            return if validated.is_related(api_version) { validated.kind } else { Kind::Other };
-        }
-        match (group, kind) {
-            ("argoproj.io", "Rollout") => Kind::Workload,
-            ("policy", "PodDisruptionBudget") => Kind::DisruptionBudget,
-            ("", "LimitRange") => Kind::LimitRange,
-            ("karpenter.sh", "NodePool") => Kind::NodePool,
-            ("karpenter.sh", "NodeClaim") => Kind::NodeClaim,
-            ("karpenter.k8s.aws", "EC2NodeClass") => Kind::NodeClass,
-            ("kro.run", "ResourceGraphDefinition") => Kind::ResourceGraph,
-            ("kustomize.toolkit.fluxcd.io", "Kustomization") => Kind::FluxKustomization,
-            ("helm.toolkit.fluxcd.io", "HelmRelease") => Kind::HelmRelease,
-            ("argoproj.io", "Application") => Kind::ArgoApplication,
-            _ if !group.contains('.') && BUILT_IN_WORKLOADS.iter().any(|(name, _)| *name == kind) => {
-                Kind::Workload
-            }
-            _ => Kind::Other,
-        }
-    }
-
+impl KindRole {
     pub fn is_validated(self) -> bool {
-        VALIDATED.iter().any(|it| it.kind == self)
-    }
-
-    pub fn is_autoscaler(self) -> bool {
-        matches!(self, Kind::Vpa | Kind::Hpa | Kind::ScaledObject | Kind::ScaledJob)
+        matches!(self, KindRole::Autoscaler | KindRole::AutoscalerPart | KindRole::Definition)
     }
 }
 
-impl Validated {
+impl Kind {
+    /// A validated kind keeps its identity under a wrong but related `apiVersion`, and a built-in
+    /// workload under an old group such as `extensions`.
+    pub fn of(api_version: &str, kind: &str) -> Kind {
+        let group = group_of(api_version);
+        let has_group = |known: &&KnownKind| match known.role {
+            role if role.is_validated() => known.is_related(api_version),
+            KindRole::Workload if is_built_in_group(known.group()) => !group.contains('.'),
+            _ => group == known.group(),
+        };
+        KNOWN_KINDS.iter().filter(|it| it.name == kind).find(has_group).map_or(Kind::Other, |it| it.kind)
+    }
+
+    /// The first row of the table with this kind. `Other` has none.
+    pub fn known(self) -> Option<&'static KnownKind> {
+        KNOWN_KINDS.iter().find(|it| it.kind == self)
+    }
+
+    pub fn role(self) -> Option<KindRole> {
+        self.known().map(|it| it.role)
+    }
+
+    /// Whether the kind has a bundled schema that every run applies.
+    pub fn is_validated(self) -> bool {
+        self.role().is_some_and(KindRole::is_validated)
+    }
+
+    pub fn is_autoscaler(self) -> bool {
+        self.role() == Some(KindRole::Autoscaler)
+    }
+}
+
+impl KnownKind {
     pub fn group(&self) -> &'static str {
         group_of(self.api_version)
     }
@@ -123,7 +175,7 @@ impl Validated {
     /// Whether `api_version` is a slip of the keyboard, and not a real group with the wrong version.
     pub fn is_misspelt_in(&self, api_version: &str) -> bool {
         let group = group_of(api_version);
-        let is_real = VALIDATED.iter().any(|it| it.group() == group) || api_version == "v1";
+        let is_real = validated_kinds().any(|it| it.group() == group) || api_version == "v1";
         !is_real && (group.is_empty() || is_typo(group, self.group()) || group.starts_with("autoscaling.k8s"))
     }
 
@@ -134,7 +186,7 @@ impl Validated {
         }
         let group = group_of(api_version).to_lowercase();
         is_built_in_group(&group)
-            || VALIDATED.iter().any(|it| is_typo(&group, it.group()) && !is_vendor_twin(&group))
+            || validated_kinds().any(|it| is_typo(&group, it.group()) && !is_vendor_twin(&group))
             || (self.group() == "keda.sh" && group.split('.').any(|label| label == "keda"))
             || group.starts_with("autoscaling.k8s.") && group.split('.').count() == 3
     }
@@ -144,26 +196,6 @@ impl Validated {
 fn is_vendor_twin(group: &str) -> bool {
     let vendor = group.strip_prefix("autoscaling.").and_then(|rest| rest.strip_suffix(".io"));
     vendor.is_some_and(|vendor| !is_typo(vendor, "k8s") && vendor != "x-k8s")
-}
-
-/// The validated kind that an object was probably meant to be, where its `kind` or `apiVersion` is not
-/// the one to write.
-pub fn near_miss(object: &Object) -> Option<&'static Validated> {
-    let (api_version, kind) = (object.api_version(), object.kind_name());
-    if object.kind.is_validated() {
-        return VALIDATED.iter().find(|it| it.name == kind && it.api_version != api_version);
-    }
-    if object.kind != Kind::Other {
-        return None;
-    }
-    let group = group_of(api_version);
-    let is_unknown = |key| object.node.get(key).is_some_and(|it| it.unknown);
-    let has_body = || object.node.get("metadata").or(object.node.get("spec")).is_some();
-    let in_group = || VALIDATED.iter().filter(|it| it.group() == group && !GROUP_MATES.contains(&kind));
-    let by_name = VALIDATED.iter().find(|it| is_typo(kind, it.name) && it.is_related(api_version));
-    by_name
-        .or_else(|| in_group().next())
-        .filter(|_| has_body() && !is_unknown("kind") && !is_unknown("apiVersion"))
 }
 
 #[cfg(test)]
@@ -187,17 +219,5 @@ mod tests {
         {
             assert_eq!(Kind::of(api_version, "VerticalPodAutoscaler"), Kind::Other, "{api_version}");
         }
-    }
-
-    #[test]
-    fn near_misses() {
-        let meant = |api_version, kind| {
-            let text = format!("{{apiVersion: {api_version}, kind: {kind}, spec: {{}}}}");
-            near_miss(&Object::new(crate::yaml::node(&text))).map(|it| it.name)
-        };
-        assert_eq!(meant("keda.sh/v1alpha1", "Scaledjob"), Some("ScaledJob"));
-        assert_eq!(meant("autoscaling.k8s.io/v1", "VPA"), Some("VerticalPodAutoscaler"));
-        assert_eq!(meant("http.keda.sh/v1alpha1", "HTTPScaledObject"), None);
-        assert_eq!(meant("autoscaling/v1", "Scale"), None);
     }
 }

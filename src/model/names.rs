@@ -4,6 +4,8 @@ pub const LABEL_SYNTAX: &str =
     "use at most 63 lower-case letters, digits and `-`, with a letter or digit at each end";
 pub const SUBDOMAIN_SYNTAX: &str =
     "use at most 253 lower-case letters, digits, `-` and `.`, with a letter or digit at each end";
+pub const LETTERED_LABEL_SYNTAX: &str =
+    "use at most 63 lower-case letters, digits and `-`, starting with a letter";
 pub const VALUE_SYNTAX: &str =
     "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
 

@@ -2,7 +2,7 @@
 
 use compact_str::CompactString;
 
-use super::kind::{Kind, group_of};
+use super::kind::{Kind, KnownKind, group_of, misspelt_kind, validated_kinds};
 use crate::finding::ResourceId;
 use crate::source::Span;
 use crate::yaml::Node;
@@ -69,11 +69,10 @@ impl Object {
         object
     }
 
-    /// Adds a document's objects: itself, or the items of a list.
+    /// Adds a document's objects: itself, or the items of a list. A list inside a list is added too,
+    /// before its own items.
     pub fn expand(root: &Node, objects: &mut Vec<Object>) {
-        let kind = root.get("kind").filter(|kind| kind.as_str().is_some_and(|name| name.ends_with("List")));
-        let (Some(kind), Some(items)) = (kind, root.entry("items").filter(|it| it.is_list() || it.is_null()))
-        else {
+        let Some((kind, items)) = list_items(root) else {
             return objects.push(Object::new(root.clone()));
         };
         let item_kind =
@@ -87,6 +86,7 @@ impl Object {
                 item.set(api_version.clone());
                 item.set(Node::string(name, kind.span).under("kind"));
             }
+            objects.extend(list_items(&item).map(|_| Object::new(item.clone())));
             Object::expand(&item, objects);
         }
         objects[first..].iter_mut().for_each(|object| object.in_list = true);
@@ -99,6 +99,25 @@ impl Object {
         if self.node.get("apiVersion").is_some_and(|it| it.unknown) && self.group().is_empty() {
             self.kind = Kind::Other;
         }
+    }
+
+    /// The validated kind that the object was probably meant to be, where its `kind` or `apiVersion` is
+    /// not the one to write.
+    pub fn near_miss(&self) -> Option<&'static KnownKind> {
+        let (api_version, kind) = (self.api_version(), self.kind_name());
+        if self.kind != Kind::Other {
+            let is_meant = |it: &&KnownKind| it.kind == self.kind && it.name == kind;
+            return validated_kinds().find(is_meant).filter(|it| it.api_version != api_version);
+        }
+        let is_unknown = |key| self.node.get(key).is_some_and(|it| it.unknown);
+        let has_body = || self.node.get("metadata").or(self.node.get("spec")).is_some();
+        misspelt_kind(api_version, kind)
+            .filter(|_| has_body() && !is_unknown("kind") && !is_unknown("apiVersion"))
+    }
+
+    /// Whether this is a list among the items of another list, which kubectl refuses and kustomize unpacks.
+    pub fn is_nested_list(&self) -> bool {
+        self.in_list && list_items(&self.node).is_some()
     }
 
     fn top_text(&self, key: &str) -> &str {
@@ -200,5 +219,28 @@ impl Object {
             namespace: self.namespace().unwrap_or_default().into(),
             name: self.name().into(),
         }
+    }
+}
+
+/// The `kind` and the `items` of a `List` or a typed list.
+fn list_items(root: &Node) -> Option<(&Node, &Node)> {
+    let kind = root.get("kind").filter(|kind| kind.as_str().is_some_and(|name| name.ends_with("List")))?;
+    Some((kind, root.entry("items").filter(|it| it.is_list() || it.is_null())?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn near_misses() {
+        let meant = |api_version, kind| {
+            let text = format!("{{apiVersion: {api_version}, kind: {kind}, spec: {{}}}}");
+            Object::new(crate::yaml::node(&text)).near_miss().map(|it| it.name)
+        };
+        assert_eq!(meant("keda.sh/v1alpha1", "Scaledjob"), Some("ScaledJob"));
+        assert_eq!(meant("autoscaling.k8s.io/v1", "VPA"), Some("VerticalPodAutoscaler"));
+        assert_eq!(meant("http.keda.sh/v1alpha1", "HTTPScaledObject"), None);
+        assert_eq!(meant("autoscaling/v1", "Scale"), None);
     }
 }

@@ -48,10 +48,7 @@ impl<'a> Target<'a> {
 
     /// The `apiVersion` of the built-in workload whose kind it names exactly.
     pub fn built_in(&self) -> Option<&'static str> {
-        super::BUILT_IN_WORKLOADS
-            .iter()
-            .find(|(kind, _)| *kind == self.kind)
-            .map(|(_, api_version)| *api_version)
+        super::built_in_workloads().find(|it| it.name == self.kind).map(|it| it.api_version)
     }
 
     /// What KEDA compares, with its default filled in.

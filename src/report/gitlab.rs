@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use serde_json::{Value, json};
 
 use super::fingerprint::fingerprinted;
-use super::{View, advised, write_json};
+use super::view::advised;
+use super::{View, write_json};
 use crate::finding::Severity;
 
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {

@@ -14,6 +14,7 @@ mod sarif;
 mod summary;
 mod tap;
 mod text;
+mod view;
 mod visible;
 
 use std::io;
@@ -21,9 +22,8 @@ use std::io;
 use codespan_reporting::term::termcolor::WriteColor;
 pub use summary::{no_autoscaler_note, summary};
 pub use text::line;
+pub use view::{View, write_json};
 pub use visible::visible;
-
-use crate::finding::{Finding, Report, Severity};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -45,18 +45,7 @@ pub enum Format {
     Gitlab,
 }
 
-/// A report, and how much of it to show.
-pub struct View<'a> {
-    pub report: &'a Report,
-    pub min_severity: Severity,
-    pub fail_on: Severity,
-    pub is_verbose: bool,
-    /// `text` ends with kubeconform's summary line.
-    pub has_summary_line: bool,
-    pub is_stdin: bool,
-}
-
-impl<'a> View<'a> {
+impl View<'_> {
     pub fn write(&self, format: Format, out: &mut dyn WriteColor) -> io::Result<()> {
         match format {
             Format::Pretty => pretty::write(self, out),
@@ -69,29 +58,4 @@ impl<'a> View<'a> {
             Format::Gitlab => gitlab::write(self, out),
         }
     }
-
-    pub fn fails(&self) -> bool {
-        self.report.findings.iter().any(|finding| finding.severity >= self.fail_on)
-    }
-
-    fn shown(&self) -> impl Iterator<Item = &'a Finding> + Clone {
-        self.report.findings.iter().filter(|finding| finding.severity >= self.min_severity)
-    }
-
-    fn hidden(&self) -> usize {
-        self.report.findings.len() - self.shown().count()
-    }
-}
-
-/// `message; help`
-fn advised(finding: &Finding) -> String {
-    if finding.help.is_empty() {
-        finding.message.clone()
-    } else {
-        format!("{}; {}", finding.message, finding.help)
-    }
-}
-
-pub fn write_json(value: &impl serde::Serialize, out: &mut dyn io::Write) -> io::Result<()> {
-    writeln!(out, "{}", visible::escaped_json(&serde_json::to_string_pretty(value)?))
 }

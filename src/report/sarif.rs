@@ -7,7 +7,8 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::fingerprint::fingerprinted;
-use super::{View, advised, reference, write_json};
+use super::view::advised;
+use super::{View, reference, write_json};
 use crate::finding::{Finding, Location, Severity};
 use crate::rules::{self, Rule};
 

@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use super::View;
 use super::summary::kubeconform_summary;
+use super::view::advised;
 use super::visible::visible_at_line_start;
-use super::{View, advised};
 use crate::finding::{Finding, ResourceId, Status};
 
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {

@@ -1,32 +1,6 @@
 //! A rule's example: a diff, in which `-` lines make it fail and `+` lines make it pass. A
 //! `# file: NAME` line starts another file.
 
-use super::Rule;
-
-#[derive(Clone, Copy)]
-pub enum Side {
-    Failing,
-    Passing,
-}
-
-impl Rule {
-    /// Each line with its mark.
-    pub fn example_diff(&self) -> impl Iterator<Item = &'static str> {
-        self.example.iter().flat_map(|piece| piece.lines()).filter(|line| !line.is_empty())
-    }
-
-    pub fn example_text(&self, side: Side) -> String {
-        let left_out = match side {
-            Side::Failing => '+',
-            Side::Passing => '-',
-        };
-        self.example_diff()
-            .filter(|line| !line.starts_with(left_out))
-            .flat_map(|line| [&line[1..], "\n"])
-            .collect()
-    }
-}
-
 // The openings that examples share. Each ends where an example can go on.
 
 pub const NEXT: &str = " ---";

@@ -1,28 +1,28 @@
 //! The rules. Each has one file, in the folder of its family, and one line below.
 
-mod around;
 mod draft;
 mod example;
+mod neighbours;
+mod prelude;
 mod rule;
 mod subject;
 
 /// What several rules have in common.
 mod shared {
+    pub mod budgets;
     pub mod conflict;
     pub mod crd_fields;
-    pub mod demands;
     pub mod replicas;
+    pub mod validator;
 }
 
-pub use around::Around;
 pub use draft::{Draft, Masking, Repair};
-pub use example::Side;
-pub use rule::{Check, Family, Rule};
+pub use neighbours::Neighbours;
+pub use rule::{Check, Claim, Family, Rule, Side};
 pub use shared::conflict::colliding_resources;
 pub use subject::{Subject, Text};
 
-/// Declares the modules and lists their rules. Where two rules point at the same text, an error of
-/// the earlier one stands alone.
+/// Declares the modules and lists their rules. The order is that of the manual, and changes no finding.
 macro_rules! registry {
     ($($family:ident $title:literal { $($rule:ident,)* })*) => {
         $(pub mod $family { $(pub mod $rule;)* })*
@@ -144,18 +144,4 @@ pub fn named(id: &str) -> Result<&'static Rule, String> {
         };
         format!("there is no rule `{id}`; {help}")
     })
-}
-
-/// What nearly every rule file needs.
-mod prelude {
-    pub(super) use super::example::{CRD, DEPLOYMENT, HPA, NEXT, NODE_POOL, RELEASE, SCALED_OBJECT, VPA};
-    pub(super) use super::{Around, Check, Draft, Repair, Rule, Subject, Text};
-    pub(super) use crate::config::Version;
-    pub(super) use crate::finding::Refuser::{ApiServer, KedaWebhook, Kubectl, VpaWebhook};
-    pub(super) use crate::finding::Severity::{Error, Info, Warning};
-    pub(super) use crate::model::{Bound, Kind, Mode, Object, Policy, Quantity, Resource, Vpa};
-    pub(super) use crate::suggest::{choice, counted, listed, nearest};
-    pub(super) use crate::yaml::Node;
-
-    pub(super) type Drafts = Vec<Draft>;
 }

@@ -1,6 +1,6 @@
 //! What a rule is made of.
 
-use super::{Around, Draft, Subject, Text};
+use super::{Draft, Neighbours, Subject, Text};
 use crate::deploy::Unit;
 use crate::finding::Severity;
 use crate::model::{Install, Kind, Vpa};
@@ -14,7 +14,7 @@ pub struct Family {
 
 pub struct Rule {
     pub id: &'static str,
-    /// That of a finding that states none.
+    /// The severity of a finding that states none.
     pub severity: Severity,
     pub summary: &'static str,
     /// What happens in the cluster, and when the rule is quiet.
@@ -24,8 +24,43 @@ pub struct Rule {
     pub checks: &'static [Check],
 }
 
-/// When a check runs. An object passes the stages from `Identity` on in this order, and a value with
-/// an error is unknown to the later ones, so that one cause gives one finding.
+/// A side of a rule's example.
+#[derive(Clone, Copy)]
+pub enum Side {
+    Failing,
+    Passing,
+}
+
+impl Rule {
+    /// Each line with its mark.
+    pub fn example_diff(&self) -> impl Iterator<Item = &'static str> {
+        self.example.iter().flat_map(|piece| piece.lines()).filter(|line| !line.is_empty())
+    }
+
+    pub fn example_text(&self, side: Side) -> String {
+        let left_out = match side {
+            Side::Failing => '+',
+            Side::Passing => '-',
+        };
+        self.example_diff()
+            .filter(|line| !line.starts_with(left_out))
+            .flat_map(|line| [&line[1..], "\n"])
+            .collect()
+    }
+}
+
+/// How much a rule knows about the schema faults that it words, from the narrowest claim to the widest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Claim {
+    /// It knows what one field means.
+    Field,
+    /// It knows one kind of problem, in any field.
+    Problem,
+    /// It takes what no other rule does.
+    Fallback,
+}
+
+/// What a check is given, which also says when it runs. `check/stages.rs` has the order of the stages.
 pub enum Check {
     Text(fn(&Text, &mut Vec<Draft>)),
     /// Also gets the start of the unit's first file.
@@ -35,13 +70,14 @@ pub enum Check {
     /// What is settled before the schema: kind, version, metadata and features.
     Identity(fn(&Subject, &mut Vec<Draft>)),
     Lookup(fn(&Subject, &Lookup) -> Option<Draft>),
-    Schema(fn(&Subject, &Fault) -> Option<Draft>),
+    /// Words a schema fault. Of the rules that answer for a fault, the one with the narrowest claim reports it.
+    Schema(Claim, fn(&Subject, &Fault) -> Option<Draft>),
     /// What code in the API server or a webhook refuses.
     Admission(&'static [Kind], fn(&Subject, &mut Vec<Draft>)),
     VpaWebhook(fn(&Vpa, &mut Vec<Draft>)),
     Alone(&'static [Kind], fn(&Subject, &mut Vec<Draft>)),
     VpaAlone(fn(&Vpa, &Subject, &mut Vec<Draft>)),
-    /// With what is deployed beside the object.
-    Around(&'static [Kind], fn(&Around, &mut Vec<Draft>)),
-    VpaAround(for<'a> fn(&Vpa<'a>, &Around<'a>, &mut Vec<Draft>)),
+    /// Also gets the objects that are deployed with it.
+    WithNeighbours(&'static [Kind], fn(&Neighbours, &mut Vec<Draft>)),
+    VpaWithNeighbours(for<'a> fn(&Vpa<'a>, &Neighbours<'a>, &mut Vec<Draft>)),
 }

@@ -1,19 +1,34 @@
 //! What a rule is shown of one file or one object.
 
 use crate::config::Config;
-use crate::deploy::{File, Store, Unit, UnitKind};
-use crate::model::{Cluster, Kind, Object, VALIDATED};
+use crate::deploy::Unit;
+use crate::model::{CheckScope, Cluster, Crd, Kind, Object, Placement, ValidationLevel};
+use crate::model::{File, Store};
 use crate::source::Origin;
 
 pub struct Text<'a> {
     pub file: &'a File,
-    pub config: &'a Config,
+    pub scope: &'a CheckScope,
+    /// The CRDs in the units that read the file.
+    pub crds: &'a [Crd<'a>],
 }
 
 impl Text<'_> {
-    /// All of it is meant for a cluster.
+    /// Whether the text was piped in, so that all of it is meant for a cluster.
     pub fn is_stream(&self) -> bool {
         self.file.source.origin != Origin::Repository
+    }
+
+    /// Whether a syntax error in the file is reported.
+    pub fn is_checked(&self) -> bool {
+        self.scope.checks_text(self.file, self.crds)
+    }
+
+    /// Whether an object of the file is validated against a schema.
+    pub fn validates(&self, object: &Object) -> bool {
+        let has_crd =
+            self.crds.iter().any(|it| it.group() == object.group() && it.kind() == object.kind_name());
+        self.scope.level(object, Placement { has_crd, ..Placement::default() }) == ValidationLevel::Schema
     }
 }
 
@@ -23,6 +38,8 @@ pub struct Subject<'a> {
     pub unit: &'a Unit,
     pub cluster: &'a Cluster,
     pub config: &'a Config,
+    pub scope: &'a CheckScope,
+    pub level: ValidationLevel,
     pub store: &'a Store,
     /// A CRD in its unit or under `--crds` defines its kind.
     pub has_crd: bool,
@@ -30,19 +47,19 @@ pub struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub fn is_in_stream(&self) -> bool {
-        matches!(self.unit.kind, UnitKind::Stream | UnitKind::Chart(_))
+        self.unit.placement(self.has_crd).is_in_stream
     }
 
-    /// Whether its shape is judged, and it is not only read as context.
+    /// Whether the object is validated against a schema.
     pub fn is_validated(&self) -> bool {
-        self.object.kind.is_validated() || self.has_crd || self.config.checks_every_kind()
+        self.level == ValidationLevel::Schema
     }
 
     /// The version whose schema and admission rules describe it. Under a wrong `apiVersion` that is
     /// the right one, unless the object is written in an older shape.
     pub fn schema_version(&self) -> Option<&'a str> {
         let object = self.object;
-        let Some(validated) = VALIDATED.iter().find(|it| it.kind == object.kind) else {
+        let Some(validated) = object.kind.known().filter(|it| it.role.is_validated()) else {
             return Some(object.api_version());
         };
         let is_served_beta = || self.cluster.serves_vpa_beta();

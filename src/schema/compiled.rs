@@ -8,26 +8,13 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use super::fault::{Fault, MOST_FAULTS, Problem, joined};
+use super::dialect::Dialect;
+use super::fault::{Fault, Hint, MOST_FAULTS, Problem, joined};
 use super::instance::Tree;
 use super::shape::Shapes;
-use super::{cel, formats, structure, translate};
+use super::{formats, structure, translate, validations};
 use crate::suggest::counted;
 use crate::yaml::{Node, Step, Value, path_text};
-
-/// How the cluster treats a kind, beyond what its schema says.
-#[derive(Clone, Copy, Default)]
-pub struct Dialect {
-    /// A CRD defines it, so defaults and list types hold.
-    pub is_custom: bool,
-    /// The server or a webhook decodes it into Go types.
-    pub is_decoded: bool,
-    /// `status` is dropped before validation.
-    pub has_status_subresource: bool,
-    /// `type: object` alone has no fields, where in JSON Schema it has any.
-    pub prunes_bare_objects: bool,
-    pub drops_required: bool,
-}
 
 pub struct Schema {
     shapes: Shapes,
@@ -98,10 +85,12 @@ impl Schema {
                     let path = path_text(&fault.implied[0]);
                     !explained.contains(&path) && seen.insert(path)
                 }
+                // The schema's own word on a key that was already told to move.
+                Problem::UnknownField(Hint::Among(_)) if explained.contains(&path_text(&fault.path)) => false,
                 _ => seen.insert(path_text(&fault.path)),
             });
         }
-        cel::check(&self.shapes, rule_sites, &mut faults);
+        validations::check(&self.shapes, rule_sites, &mut faults);
         faults
     }
 
@@ -132,7 +121,7 @@ impl Schema {
                 Some(Fault::new(
                     &joined(&path, key),
                     node.get(key)?,
-                    Problem::UnknownField(super::Hint::Among(Vec::new())),
+                    Problem::UnknownField(Hint::Among(Vec::new())),
                 ))
             };
             return unexpected

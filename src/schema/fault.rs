@@ -40,6 +40,11 @@ pub enum Problem {
 
 pub enum Hint {
     Typo(String),
+    /// These keys follow an empty map that could hold them, and lack only indentation.
+    Indent {
+        parent: Node,
+        keys: Vec<String>,
+    },
     /// The parent that has such a field.
     Under(String),
     /// The fields that the parent has.

@@ -3,10 +3,10 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 
 use base64::Engine;
-use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 use chrono::{DateTime, NaiveDate};
 
-use crate::model::{Quantity, names, parse_duration};
+use crate::model::{Quantity, is_request_uri, names, parse_duration};
+use crate::yaml::BASE64;
 
 pub struct Format {
     /// Without dashes, as Kubernetes compares it.
@@ -55,11 +55,6 @@ pub const ALL: [Format; 21] = [
     format("k8sshortname", "a DNS label", names::is_dns_label),
     format("k8slongname", "a DNS subdomain", names::is_dns_subdomain),
 ];
-
-const BASE64: GeneralPurpose = GeneralPurpose::new(
-    &base64::alphabet::STANDARD,
-    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
-);
 
 impl Format {
     /// A name that `jsonschema` has no check of its own for.
@@ -121,18 +116,6 @@ fn hex_digits(text: &str, separators: &[char]) -> usize {
 fn is_uuid(text: &str, version: Option<char>) -> bool {
     hex_digits(text, &['-']) == 32
         && version.is_none_or(|version| text.replace('-', "").chars().nth(12) == Some(version))
-}
-
-/// Go's `url.ParseRequestURI`.
-pub fn is_request_uri(text: &str) -> bool {
-    let is_scheme = |scheme: &str| {
-        scheme.starts_with(|it: char| it.is_ascii_alphabetic())
-            && scheme.bytes().all(|it| it.is_ascii_alphanumeric() || b"+-.".contains(&it))
-    };
-    !text.contains(|it: char| it.is_ascii_control())
-        && (text == "*"
-            || text.starts_with('/')
-            || text.split_once(':').is_some_and(|(scheme, _)| is_scheme(scheme)))
 }
 
 fn is_hostname(text: &str) -> bool {

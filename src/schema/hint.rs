@@ -23,6 +23,35 @@ const SEARCHED_SHAPES: usize = 400;
 /// Stands for the items of a list in a path of keys.
 const ITEMS: &str = "[]";
 
+/// One fault for the unknown keys that follow an empty map and would fit into it. Also gives their count.
+/// `rest` starts with the first of them, and `path` leads to their present parent.
+pub fn unindented(
+    shapes: &Shapes,
+    path: &[Step],
+    parent: &Shape,
+    empty: &Node,
+    rest: &[Node],
+) -> Option<(Fault, usize)> {
+    let inner =
+        shapes.child(parent, &empty.key).filter(|_| empty.is_null() && empty.span.start == empty.span.end)?;
+    let fits = |entry: &&Node| {
+        // A map takes any key, so a misspelt field must not pass for one of its entries.
+        let is_entry = |values: usize| {
+            let is_nested = matches!(shapes[values].type_name.as_str(), "object" | "array");
+            is_nested == entry.is_collection()
+                && nearest(&entry.key, parent.properties.keys().map(|it| it.as_str())).is_none()
+        };
+        !parent.properties.contains_key(&entry.key)
+            && entry.key_span.file == empty.key_span.file
+            && (inner.properties.contains_key(&entry.key) || inner.values.is_some_and(is_entry))
+    };
+    let keys: Vec<String> = rest.iter().take_while(fits).map(|it| it.key.to_string()).collect();
+    let (first, count) = (joined(path, keys.first()?), keys.len());
+    let implied = keys.iter().chain([&empty.key.to_string()]).map(|key| joined(path, key)).collect();
+    let problem = Problem::UnknownField(Hint::Indent { parent: empty.clone(), keys });
+    Some((Fault { implied, ..Fault::new(&first, &rest[0], problem) }, count))
+}
+
 pub fn unknown_field(shapes: &Shapes, root: &Node, path: &[Step], entry: &Node, parent: &Shape) -> Fault {
     let (key, parent_path) = (entry.key.as_str(), &path[..path.len() - 1]);
     let lookalike = || {

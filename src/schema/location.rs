@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{Config, Error};
-use crate::source::paths;
+use crate::source::{FileSystem, paths};
 
 const DIRECTORY_LAYOUT: &str = "{{ .NormalizedKubernetesVersion }}-standalone{{ .StrictSuffix }}/{{ \
                                 .ResourceKind }}{{ .KindSuffix }}.json";
@@ -15,7 +15,7 @@ pub enum Location {
 }
 
 impl Location {
-    pub fn parse(text: &str, base: &Path) -> Result<Vec<Location>, Error> {
+    pub fn parse(files: &dyn FileSystem, text: &str, base: &Path) -> Result<Vec<Location>, Error> {
         if text == "default" {
             return Ok(vec![Location::Bundled]);
         }
@@ -30,7 +30,7 @@ impl Location {
         let is_template = path.ends_with("json");
         expand(path, "v1", "Pod", "master", "")
             .map_err(|why| Error::about(format!("schema location {text}"), why))?;
-        if !is_template && !path.contains("{{") && !base.join(path).is_dir() {
+        if !is_template && !path.contains("{{") && !files.has_directory(&base.join(path)) {
             return Err(Error::about(format!("schema location {text}"), "no such directory"));
         }
         let templates = if is_template {
@@ -43,7 +43,14 @@ impl Location {
 }
 
 /// The file that a template gives for a kind, if it exists.
-pub fn find(template: &str, api_version: &str, kind: &str, config: &Config, base: &Path) -> Option<PathBuf> {
+pub fn find(
+    files: &dyn FileSystem,
+    template: &str,
+    api_version: &str,
+    kind: &str,
+    config: &Config,
+    base: &Path,
+) -> Option<PathBuf> {
     // Both come from a manifest, which must not steer the path.
     let is_name = |text: &str| {
         !text.is_empty()
@@ -57,7 +64,7 @@ pub fn find(template: &str, api_version: &str, kind: &str, config: &Config, base
     let suffixes = if config.strict { ["-strict", ""] } else { ["", "-strict"] };
     let paths =
         suffixes.into_iter().filter_map(|suffix| expand(template, api_version, kind, &release, suffix).ok());
-    paths.map(|path| paths::resolve(base, path)).find(|path| path.is_file())
+    paths.map(|path| paths::resolve(base, path)).find(|path| files.has_file(path))
 }
 
 fn expand(

@@ -1,13 +1,13 @@
 //! Finds and compiles schemas, and validates as the API server does.
 
 mod bundle;
-pub mod cel;
+mod cel_value;
 mod compiled;
+mod dialect;
 mod embedded;
 mod fault;
 mod formats;
 pub mod generate;
-pub mod go_regex;
 mod hint;
 mod instance;
 mod keywords;
@@ -17,6 +17,7 @@ mod registry;
 mod shape;
 mod structure;
 mod translate;
+mod validations;
 
 pub use bundle::{KUBERNETES, bundled_versions, is_native};
 pub use compiled::Schema;

@@ -6,25 +6,23 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::keywords::{self, Keywords};
-use crate::source::{ReadError, SourceFile, paths};
+use crate::source::{FileSystem, paths};
 
 pub const DEFINITIONS: &str = "#/definitions/";
 
-pub fn read_document(path: &Path) -> Result<Value, String> {
-    let text = SourceFile::read(path).map_err(|error| match error {
-        ReadError::TooLarge => "it is larger than 256 MiB".to_string(),
-        ReadError::Io(error) => error.to_string(),
-    })?;
+fn read_document(files: &dyn FileSystem, path: &Path) -> Result<Value, String> {
+    let text = files.read_text(path).map_err(|error| error.to_string())?;
     serde_json::from_str(&text).map_err(|error| format!("invalid JSON: {error}"))
 }
 
 /// Loads a schema file, with the local files that it refers to.
-pub fn load(path: &Path) -> Result<Value, String> {
-    let document = read_document(path)?;
+pub fn load(files: &dyn FileSystem, path: &Path) -> Result<Value, String> {
+    let document = read_document(files, path)?;
     let mut documents = BTreeMap::from([(path.to_path_buf(), document.clone())]);
     standalone(document, path, |file, pointer| {
         if !documents.contains_key(file) {
-            let document = if file.is_file() { read_document(file) } else { Err("no such file".into()) };
+            let document =
+                if files.has_file(file) { read_document(files, file) } else { Err("no such file".into()) };
             documents
                 .insert(file.into(), document.map_err(|why| format!("`$ref` to {}: {why}", file.display()))?);
         }

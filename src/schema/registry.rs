@@ -6,19 +6,21 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::compiled::{Dialect, Schema};
+use super::compiled::Schema;
+use super::dialect::Dialect;
 use super::location::{self, Location};
 use super::{bundle, references};
 use crate::config::{Config, Error, Version};
 use crate::model::{Crd, Kind, Object};
-use crate::source::paths;
+use crate::source::{FileSystem, paths};
 use crate::yaml::Node;
 
 pub struct Schemas {
+    files: Arc<dyn FileSystem>,
     config: Config,
     base: PathBuf,
     locations: Vec<Location>,
-    /// Those of `--crds`.
+    /// The CRDs of `--crds`.
     crds: Vec<Object>,
     compiled: RwLock<FxHashMap<Key, Arc<Entry>>>,
 }
@@ -59,7 +61,7 @@ pub struct Found {
 }
 
 impl Found {
-    pub fn validate(&self, object: &Object) -> Vec<super::Fault> {
+    pub fn validate(&self, object: &Object) -> Vec<super::fault::Fault> {
         let mut faults = self.schema.validate(&object.node);
         faults.iter_mut().for_each(|fault| fault.is_bundled = self.is_bundled);
         faults
@@ -67,14 +69,20 @@ impl Found {
 }
 
 impl Schemas {
-    pub fn new(config: &Config, base: &Path, crds: Vec<Object>) -> Result<Schemas, Error> {
+    pub fn new(
+        files: Arc<dyn FileSystem>,
+        config: &Config,
+        base: &Path,
+        crds: Vec<Object>,
+    ) -> Result<Schemas, Error> {
         let locations: Vec<_> = config
             .schema_locations
             .iter()
-            .map(|text| Location::parse(text, base))
+            .map(|text| Location::parse(&*files, text, base))
             .collect::<Result<_, _>>()?;
         let locations = locations.into_iter().flatten().collect();
         Ok(Schemas {
+            files,
             config: config.clone(),
             base: base.into(),
             locations,
@@ -94,15 +102,12 @@ impl Schemas {
         if let Some(crd) = crd {
             return self.defined_by(crd, object);
         }
-        if self.locations.is_empty() && !object.kind.is_validated() {
-            return Lookup::Missing;
-        }
         let key = Key::Named {
             api_version_and_kind: [api_version, "/", kind].concat(),
             vpa,
             in_list: object.in_list,
         };
-        self.cached(key, None, || self.located(object, api_version, vpa))
+        self.cached(key, None, || self.located(api_version, kind, object.in_list, vpa))
     }
 
     fn cached(&self, key: Key, owner: Option<&Node>, compile: impl FnOnce() -> Lookup) -> Lookup {
@@ -136,7 +141,7 @@ impl Schemas {
             let dialect = Dialect {
                 prunes_bare_objects: true,
                 has_status_subresource: version.at("subresources.status").is_some(),
-                ..dialect_of(object)
+                ..dialect_of(&format!("{}/{}", crd.group(), object.version()), crd.kind(), false)
             };
             let json = Crd::schema_of(version).filter(|it| !awaits_substitution(it)).map(Node::to_json);
             let is_given = self.crds.as_ptr_range().contains(&std::ptr::from_ref(crd.object));
@@ -148,25 +153,27 @@ impl Schemas {
         })
     }
 
-    fn located(&self, object: &Object, api_version: &str, vpa: Version) -> Lookup {
-        let (kind, dialect) = (object.kind_name(), dialect_of(object));
-        let last = object.kind.is_validated().then_some(&Location::Bundled);
+    /// It gets only what the cache's key holds, so that no object changes the schema of another.
+    fn located(&self, api_version: &str, kind: &str, in_list: bool, vpa: Version) -> Lookup {
+        let (known, dialect) = (Kind::of(api_version, kind), dialect_of(api_version, kind, in_list));
+        let last = known.is_validated().then_some(&Location::Bundled);
         for location in self.locations.iter().chain(last) {
             let (compiled, name) = match location {
                 Location::Template(template) => {
-                    let Some(path) = location::find(template, api_version, kind, &self.config, &self.base)
+                    let Some(path) =
+                        location::find(&*self.files, template, api_version, kind, &self.config, &self.base)
                     else {
                         continue;
                     };
                     (
-                        references::load(&path).and_then(|json| Schema::compile(json, dialect)),
+                        references::load(&*self.files, &path).and_then(|json| Schema::compile(json, dialect)),
                         paths::display(&path, &self.base),
                     )
                 }
                 Location::Bundled => {
                     let Some(json) = bundled(api_version, kind, vpa) else { continue };
                     // The server's own validation of these two says what is required, and says it better.
-                    let drops_required = matches!(object.kind, Kind::Hpa | Kind::Crd) && !object.in_list;
+                    let drops_required = matches!(known, Kind::Hpa | Kind::Crd) && !in_list;
                     (
                         Schema::compile(
                             json,
@@ -200,15 +207,15 @@ fn bundled(api_version: &str, kind: &str, vpa: Version) -> Option<Value> {
     json.pointer("/x-kubernetes-group-version-kind/0/kind").is_none_or(|name| name == kind).then_some(json)
 }
 
-fn dialect_of(object: &Object) -> Dialect {
-    let is_custom =
-        !bundle::is_native(object.api_version()) || matches!(object.kind, Kind::Vpa | Kind::VpaCheckpoint);
+fn dialect_of(api_version: &str, kind: &str, in_list: bool) -> Dialect {
+    let kind = Kind::of(api_version, kind);
+    let is_custom = !bundle::is_native(api_version);
     let has_webhook =
-        matches!(object.kind, Kind::Vpa | Kind::ScaledObject | Kind::ScaledJob | Kind::TriggerAuthentication);
+        matches!(kind, Kind::Vpa | Kind::ScaledObject | Kind::ScaledJob | Kind::TriggerAuthentication);
     Dialect {
         is_custom,
         is_decoded: !is_custom || has_webhook,
-        has_status_subresource: object.kind != Kind::VpaCheckpoint && !object.in_list,
+        has_status_subresource: kind != Kind::VpaCheckpoint && !in_list,
         prunes_bare_objects: false,
         drops_required: false,
     }

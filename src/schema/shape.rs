@@ -4,9 +4,9 @@ use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
-use super::cel::CelRule;
-use super::compiled::Dialect;
+use super::dialect::Dialect;
 use super::translate::QUANTITY_PATTERN;
+use crate::cel::Rule as CelRule;
 use crate::yaml::{Node, Step};
 
 /// Shapes refer to each other by index, since a schema may be recursive.
@@ -33,6 +33,8 @@ pub struct Shape {
     /// The fields that tell a list's items apart; none for a set.
     pub unique_by: Option<Vec<String>>,
     pub rules: Vec<CelRule>,
+    /// What a null item of the list becomes.
+    item_default: Option<Json>,
     /// The properties that have a default.
     defaults: Vec<(CompactString, Json)>,
 }
@@ -98,7 +100,9 @@ impl Shapes {
             Some((name.into(), field.get("default").filter(|_| is_custom)?.clone()))
         };
         let defaults: Vec<_> = properties().filter_map(default).collect();
-        self.has_defaults |= !defaults.is_empty();
+        let items = &schema["items"];
+        let item_default = items.get("default").filter(|_| is_custom && items["nullable"] != true).cloned();
+        self.has_defaults |= !defaults.is_empty() || item_default.is_some();
 
         let additional = &schema["additionalProperties"];
         let preserves = schema["x-kubernetes-preserve-unknown-fields"] == true;
@@ -145,6 +149,7 @@ impl Shapes {
                 .flatten()
                 .filter_map(CelRule::read)
                 .collect(),
+            item_default,
             defaults,
         }
     }
@@ -165,6 +170,13 @@ impl Shapes {
             if let Some(filled) = inner.and_then(|inner| self.fill(child, inner, nested_defaults)) {
                 copy.get_or_insert_with(|| node.clone()).children_mut()[index] = filled;
             }
+        }
+        let null_items =
+            node.items().iter().enumerate().filter(|(_, item)| item.is_null() && nested_defaults < 8);
+        for ((index, item), default) in null_items.zip(shape.item_default.iter().cycle()) {
+            let value = Node::from_json(default, item.head());
+            let filled = shape.items.and_then(|inner| self.fill(&value, &self[inner], nested_defaults + 1));
+            copy.get_or_insert_with(|| node.clone()).children_mut()[index] = filled.unwrap_or(value);
         }
         // A recursive schema could have defaults within defaults without end.
         for (name, default) in shape

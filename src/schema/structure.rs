@@ -2,7 +2,6 @@
 
 use rustc_hash::FxHashSet;
 
-use super::cel::RuleSite;
 use super::fault::{Fault, Problem};
 use super::hint;
 use super::shape::{Shape, Shapes};
@@ -16,6 +15,13 @@ pub fn check<'a>(shapes: &'a Shapes, root: &'a Node) -> (Vec<Fault>, Vec<RuleSit
         Walk { shapes, root, trail: Vec::with_capacity(16), faults: Vec::new(), sites: Vec::new() };
     walk.visit(root, shapes.root());
     (walk.faults, walk.sites)
+}
+
+/// A value that has CEL rules.
+pub struct RuleSite<'a> {
+    pub path: Vec<Step>,
+    pub node: &'a Node,
+    pub shape: &'a Shape,
 }
 
 struct Walk<'a> {
@@ -82,12 +88,27 @@ impl<'a> Walk<'a> {
         if shape.is_embedded && self.is_validated() {
             super::embedded::check(node, &self.path(), &mut self.faults);
         }
-        for entry in node.entries() {
+        let entries = node.children();
+        let mut explained = 0;
+        for (index, entry) in entries.iter().enumerate().filter(|(_, entry)| !entry.is_null()) {
+            if shape.is_closed
+                && index >= explained.max(1)
+                && entries[index - 1].is_null()
+                && !self.is_exempt_at(entry, 0)
+                && let Some((fault, count)) =
+                    hint::unindented(self.shapes, &self.path(), shape, &entries[index - 1], &entries[index..])
+            {
+                self.faults.push(fault);
+                explained = index + count;
+            }
+            if index < explained {
+                continue;
+            }
             self.trail.push((entry, None));
             match self.shapes.child(shape, &entry.key) {
                 Some(inner) => self.visit(entry, inner),
                 None if self.faults.len() >= super::fault::MOST_FAULTS => {}
-                None if shape.is_closed && !entry.is_masked() && !self.is_exempt(entry) => {
+                None if shape.is_closed && !entry.is_masked() && !self.is_exempt_at(entry, 1) => {
                     self.faults.push(hint::unknown_field(self.shapes, self.root, &self.path(), entry, shape));
                 }
                 None => {}
@@ -96,11 +117,11 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// SOPS takes its block out as it decrypts.
-    fn is_exempt(&self, entry: &Node) -> bool {
+    /// SOPS takes its block out as it decrypts. `top` is the length of the trail at a top-level key.
+    fn is_exempt_at(&self, entry: &Node, top: usize) -> bool {
         let is_identity = matches!(entry.key.as_str(), "apiVersion" | "kind" | "metadata")
             && self.root.get("kind").is_some();
-        let is_top = self.trail.len() == 1;
+        let is_top = self.trail.len() == top;
         (is_top && (entry.key == "sops" || is_identity)) || crate::yaml::is_placeholder(&entry.key)
     }
 

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use super::compiled::Dialect;
+use super::dialect::Dialect;
+use super::formats;
 use super::keywords::{self, Keywords};
-use super::{formats, go_regex};
+use crate::model::go_regex;
 
 const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
 

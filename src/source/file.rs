@@ -1,9 +1,8 @@
 //! One file's text, and positions in it.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use encoding_rs::UTF_8;
@@ -52,12 +51,10 @@ pub fn read_bytes(reader: impl Read, expected: usize) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// A plain open of a FIFO would wait for a writer.
-fn open_without_waiting(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-    options.read(true).open(path)
+impl From<io::Error> for ReadError {
+    fn from(error: io::Error) -> Self {
+        ReadError::Io(error)
+    }
 }
 
 impl SourceFile {
@@ -71,29 +68,6 @@ impl SourceFile {
             return Err(ReadError::TooLarge);
         }
         Ok(UTF_8.decode(bytes).0.into_owned())
-    }
-
-    /// Also takes `-` and open streams, which only a user may name.
-    pub fn read_given(path: &Path) -> Result<String, ReadError> {
-        let bytes = match path {
-            _ if path == Path::new("-") => read_bytes(io::stdin().lock(), 0),
-            _ if super::paths::is_descriptor(path) => File::open(path).and_then(|file| read_bytes(file, 0)),
-            _ => return Self::read(path),
-        };
-        Self::decode(&bytes.map_err(ReadError::Io)?)
-    }
-
-    pub fn read(path: &Path) -> Result<String, ReadError> {
-        let file = open_without_waiting(path).map_err(ReadError::Io)?;
-        let metadata = file.metadata().map_err(ReadError::Io)?;
-        if !metadata.is_file() {
-            return Err(ReadError::Io(io::Error::other("it is not a regular file")));
-        }
-        let size = metadata.len();
-        if size > MAX_FILE_BYTES {
-            return Err(ReadError::TooLarge);
-        }
-        Self::decode(&read_bytes(file.take(size), size as usize).map_err(ReadError::Io)?)
     }
 
     fn line_starts(&self) -> &[u32] {

@@ -1,33 +1,14 @@
-//! Finding, reading and decoding files.
+//! Finding, reading and decoding files. No other module reads input from the disk.
 
 mod file;
+mod file_system;
 pub mod paths;
+mod span;
+mod store;
 mod walk;
 
-pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile, read_bytes};
+pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile};
+pub use file_system::{Disk, EntryKind, FileSystem};
+pub use span::{FileId, Span};
+pub use store::{FileStore, StoredFile};
 pub use walk::{KUSTOMIZATION_NAMES, Listing, Walk, is_kustomization};
-
-use std::ops::Range;
-
-/// Ids follow the order in which threads happened to load files, so nothing may be sorted by them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct FileId(pub u32);
-
-/// A byte range of a file's decoded text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Span {
-    pub file: FileId,
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    pub fn new(file: FileId, range: Range<usize>) -> Self {
-        // MAX_FILE_BYTES keeps every offset within u32.
-        Self { file, start: range.start as u32, end: range.end as u32 }
-    }
-
-    pub fn range(self) -> Range<usize> {
-        self.start as usize..self.end as usize
-    }
-}

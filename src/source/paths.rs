@@ -1,4 +1,4 @@
-//! Path arithmetic.
+//! Operations on paths that do not look at the disk.
 
 use std::cmp::Ordering;
 use std::path::{Component, Path, PathBuf};
@@ -18,19 +18,6 @@ pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
         }
     }
     resolved
-}
-
-/// For a path that a user gives: like `resolve`, with the links among its directories followed, as
-/// kustomize follows them. A link to a file keeps its own name.
-pub fn locate(base: &Path, path: impl AsRef<Path>) -> PathBuf {
-    let (joined, lexical) = (base.join(&path), resolve(base, &path));
-    let real = |path: &Path| dunce::canonicalize(path).ok();
-    let found = if joined.is_dir() {
-        real(&joined)
-    } else {
-        real(directory_of(&joined)).zip(joined.file_name()).map(|(it, name)| it.join(name))
-    };
-    found.filter(|_| !is_descriptor(&lexical)).unwrap_or(lexical)
 }
 
 /// The order of [`Path`], for resolved paths, at a fraction of its cost.
@@ -53,16 +40,6 @@ pub fn is_descriptor(path: &Path) -> bool {
 
 pub fn directory_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
-}
-
-/// The nearest of `directory` and its ancestors that holds `.git`.
-pub fn checkout_root(directory: &Path) -> Option<&Path> {
-    directory.ancestors().find(|dir| dir.join(".git").exists())
-}
-
-/// The nearest of `directory` and its ancestors that holds a config file or `.git`.
-pub fn project_root(directory: &Path) -> Option<&Path> {
-    directory.ancestors().find(|dir| dir.join(CONFIG_FILE).exists() || dir.join(".git").exists())
 }
 
 #[cfg(test)]

@@ -8,7 +8,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::gitignore::Gitignore;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+use super::file_system::{EntryKind, FileSystem};
 
 /// The YAML and JSON files of one directory, sorted.
 pub struct Listing {
@@ -17,6 +19,7 @@ pub struct Listing {
 }
 
 pub struct Walk<'a> {
+    pub file_system: &'a dyn FileSystem,
     pub use_gitignore: bool,
     pub is_excluded: &'a (dyn Fn(&Path, bool) -> bool + Sync),
     pub visit: &'a (dyn Fn(Listing) + Sync),
@@ -27,30 +30,33 @@ type Ignores = Vec<Arc<Gitignore>>;
 
 impl Walk<'_> {
     pub fn run(&self, root: &Path) {
-        let ignores = if self.use_gitignore { inherited_ignores(root) } else { Vec::new() };
+        let ignores = if self.use_gitignore { self.inherited_ignores(root) } else { Vec::new() };
         rayon::in_place_scope(|scope| self.descend(scope, root.to_path_buf(), ignores));
     }
 
     fn descend<'s>(&'s self, scope: &rayon::Scope<'s>, directory: PathBuf, mut ignores: Ignores) {
-        let files = entries(&directory).map(|entries| {
+        let files = self.file_system.list(&directory).map(|entries| {
             if self.use_gitignore && entries.iter().any(|(name, _)| name == ".gitignore") {
-                ignores.extend(read_gitignore(&directory));
+                ignores.extend(self.read_gitignore(&directory));
             }
             let mut files = Vec::new();
             for (name, kind) in entries {
-                let wanted = if kind.is_dir() { name != ".git" } else { is_input(&name) };
+                let is_directory = kind == EntryKind::Directory;
+                let wanted = if is_directory { name != ".git" } else { is_input(&name) };
                 if !wanted {
                     continue;
                 }
                 let path = directory.join(name);
-                if is_ignored(&ignores, &path, kind.is_dir()) || (self.is_excluded)(&path, kind.is_dir()) {
+                if is_ignored(&ignores, &path, is_directory) || (self.is_excluded)(&path, is_directory) {
                     continue;
                 }
                 // Links to directories are left alone, which ends every loop; a FIFO would block.
-                if kind.is_dir() {
+                if is_directory {
                     let ignores = ignores.clone();
                     scope.spawn(move |scope| self.descend(scope, path, ignores));
-                } else if kind.is_file() || (kind.is_symlink() && path.is_file()) {
+                } else if kind == EntryKind::File
+                    || (kind == EntryKind::Link && self.file_system.has_file(&path))
+                {
                     files.push(path);
                 }
             }
@@ -59,10 +65,24 @@ impl Walk<'_> {
         });
         (self.visit)(Listing { directory, files });
     }
-}
 
-fn entries(directory: &Path) -> io::Result<Vec<(std::ffi::OsString, std::fs::FileType)>> {
-    directory.read_dir()?.map(|entry| entry.and_then(|it| Ok((it.file_name(), it.file_type()?)))).collect()
+    /// Like git, it passes over a line that is no valid pattern.
+    fn read_gitignore(&self, directory: &Path) -> Option<Arc<Gitignore>> {
+        let mut builder = GitignoreBuilder::new(directory);
+        for line in self.file_system.read_text(&directory.join(".gitignore")).ok()?.lines() {
+            _ = builder.add_line(None, line);
+        }
+        builder.build().ok().map(Arc::new)
+    }
+
+    /// The ignore files between the top of the repository and `root`.
+    fn inherited_ignores(&self, root: &Path) -> Ignores {
+        let top = self.file_system.checkout_root(root).unwrap_or(root);
+        let above = root.ancestors().skip(1).take_while(|it| it.starts_with(top));
+        let mut ignores: Ignores = above.filter_map(|it| self.read_gitignore(it)).collect();
+        ignores.reverse();
+        ignores
+    }
 }
 
 fn is_input(name: &OsStr) -> bool {
@@ -81,17 +101,4 @@ pub fn is_kustomization(path: &Path) -> bool {
 fn is_ignored(ignores: &Ignores, path: &Path, is_directory: bool) -> bool {
     let mut verdicts = ignores.iter().rev().map(|ignore| ignore.matched(path, is_directory));
     verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
-}
-
-fn read_gitignore(directory: &Path) -> Option<Arc<Gitignore>> {
-    let path = directory.join(".gitignore");
-    path.is_file().then(|| Arc::new(Gitignore::new(path).0))
-}
-
-/// The ignore files between the top of the repository and `root`.
-fn inherited_ignores(root: &Path) -> Ignores {
-    let depth = root.ancestors().position(|dir| dir.join(".git").exists()).unwrap_or(0);
-    let mut ignores: Ignores = root.ancestors().skip(1).take(depth).filter_map(read_gitignore).collect();
-    ignores.reverse();
-    ignores
 }

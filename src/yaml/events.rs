@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use libyaml_safer::{Encoding, EventData, MappingStyle, Mark, Parser, ScalarStyle, SequenceStyle};
 
 use super::builder::{Builder, ParseError};
-use super::scalar::{resolve_plain, resolve_tagged};
+use super::scalar::{is_merge_key, resolve_plain, resolve_tagged};
 use super::{Style, Value};
 
 /// The parser widens all it is given to four bytes a character, so it gets a little at a time.
@@ -62,6 +62,7 @@ fn feed(
                     );
                 }
                 let (resolved, style) = match (&tag, style) {
+                    (Some(tag), _) if is_merge_key(tag, &value) => (None, Style::Plain),
                     (Some(tag), _) => {
                         let resolved = resolve_tagged(tag, &value);
                         (resolved.map_err(|why| builder.syntax_error(why, at.clone()))?, Style::Delimited)

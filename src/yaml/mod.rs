@@ -14,7 +14,7 @@ pub use builder::{ParseError, Problem};
 pub use embedded::parse_embedded;
 pub use node::{Node, Step, Style, Value, json_pointer, path_text};
 pub use placeholder::is_placeholder;
-pub use scalar::resolve_plain;
+pub use scalar::{BASE64, resolve_plain};
 pub use stream::{Threads, parse};
 
 #[cfg(test)]

@@ -1,6 +1,18 @@
 //! What a scalar means in kubectl's dialect of YAML 1.1.
 
+use base64::Engine;
+use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
+
 use super::Value;
+
+/// What `!!` stands for.
+const CORE_TAGS: &str = "tag:yaml.org,2002:";
+
+/// Go's standard base64, which does not look at the unused bits.
+pub const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
+);
 
 const TRUE: [&str; 11] = ["true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES", "on", "On", "ON"];
 const FALSE: [&str; 11] = ["false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF"];
@@ -23,10 +35,19 @@ pub fn resolve_plain(text: &str) -> Option<Value> {
 
 /// The value of a scalar with an explicit tag, `None` for a string, or why it cannot be one.
 pub fn resolve_tagged(tag: &str, text: &str) -> Result<Option<Value>, String> {
-    let Some(name @ ("int" | "float" | "bool" | "null")) = tag.strip_prefix("tag:yaml.org,2002:") else {
+    let Some(name @ ("int" | "float" | "bool" | "null" | "binary" | "timestamp")) =
+        tag.strip_prefix(CORE_TAGS)
+    else {
         return Ok(None);
     };
     match (name, resolve_plain(text)) {
+        ("binary", _) => {
+            let bytes = BASE64
+                .decode(text.replace(['\r', '\n'], ""))
+                .map_err(|_| "a !!binary value must be base64")?;
+            return Ok(Some(Value::Str(String::from_utf8_lossy(&bytes).into())));
+        }
+        ("timestamp", _) if is_timestamp(text) => return Ok(None),
         ("int", Some(Value::Int(_))) if integer(&text.replace('_', "")).is_none() => {}
         ("int" | "float", value @ Some(Value::Int(_)))
         | ("float", value @ Some(Value::Float(_)))
@@ -35,6 +56,24 @@ pub fn resolve_tagged(tag: &str, text: &str) -> Result<Option<Value>, String> {
         _ => {}
     }
     Err(format!("`{text}` is not a !!{name}"))
+}
+
+/// Whether a scalar with this tag and text is the merge key.
+pub fn is_merge_key(tag: &str, text: &str) -> bool {
+    text == "<<" && (tag == "!" || tag.strip_prefix(CORE_TAGS) == Some("merge"))
+}
+
+/// A date, alone or with a time of day.
+fn is_timestamp(text: &str) -> bool {
+    let Ok((_, time)) = chrono::NaiveDate::parse_and_remainder(text, "%Y-%m-%d") else { return false };
+    let after = time.get(1..).and_then(|it| chrono::NaiveTime::parse_and_remainder(it, "%H:%M:%S%.f").ok());
+    match (time.chars().next(), after) {
+        (None, _) | (Some(' '), Some((_, ""))) => true,
+        (Some('T' | 't'), Some((_, zone))) => {
+            zone == "Z" || (zone.len() == 6 && zone.starts_with(['+', '-']))
+        }
+        _ => false,
+    }
 }
 
 fn number(text: &str) -> Option<Value> {

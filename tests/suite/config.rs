@@ -123,3 +123,23 @@ fn the_json_schema_and_the_reader_know_the_same_keys() {
         assert_eq!(keys.as_object().unwrap().keys().collect::<Vec<_>>(), known);
     }
 }
+
+#[test]
+fn a_base_under_two_configs_keeps_the_graver_severity_and_counts_once() {
+    let strict = "rules: {update-mode-auto: error}";
+    for (a, b) in [("version: 1", strict), (strict, "version: 1")] {
+        let repo = Repo::new(&[
+            ("base/vpa.yaml", &vpa("Auto")),
+            ("base/kustomization.yaml", "resources: [vpa.yaml]"),
+            ("a/kustomization.yaml", "resources: [../base]"),
+            ("b/kustomization.yaml", "resources: [../base]"),
+            ("a/.vpalint.yaml", a),
+            ("b/.vpalint.yaml", b),
+        ]);
+        let report = repo.report("a b");
+        assert_eq!(findings(&report).iter().map(|it| &it["severity"]).collect::<Vec<_>>(), ["error"]);
+        let counts = ["valid", "invalid", "files", "autoscalers"].map(|key| &report["summary"][key]);
+        assert_eq!(counts, [0, 1, 1, 1]);
+        assert_eq!(repo.run("a b").status, 1);
+    }
+}

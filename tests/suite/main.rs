@@ -11,6 +11,7 @@ mod fixes;
 mod formats;
 mod hostile;
 mod inventory;
+mod layers;
 mod project;
 mod properties;
 mod rules;

@@ -31,24 +31,3 @@ fn no_network_crate_is_in_the_tree() {
     let is_locked = |name: &&str| lock.contains(&format!("name = \"{name}\""));
     assert_eq!(networking.split(' ').filter(is_locked).collect::<Vec<_>>(), NOTHING);
 }
-
-#[test]
-fn no_module_imports_a_later_one() {
-    let lib = read("src/lib.rs");
-    let order: Vec<&str> =
-        lib.lines().filter_map(|line| line.split_once("mod ")?.1.strip_suffix(';')).collect();
-    let source = root().join("src");
-    let mut backward = Vec::new();
-    for entry in ignore::Walk::new(&source).map(Result::unwrap).filter(|it| it.path().is_file()) {
-        let name = entry.path().strip_prefix(&source).unwrap().with_extension("");
-        // The plain types at the top of the list may name any module's.
-        let Some(own) = order.iter().position(|it| name.starts_with(it)).filter(|&it| it > 1) else {
-            continue;
-        };
-        let code = fs::read_to_string(entry.path()).unwrap();
-        let later = order[own + 1..].iter().filter(|it| code.contains(&format!("crate::{it}::")));
-        backward.extend(later.map(|it| format!("{} imports {it}", name.display())));
-    }
-    assert!(order.len() > 10);
-    assert_eq!(backward, NOTHING);
-}

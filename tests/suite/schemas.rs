@@ -160,3 +160,55 @@ fn an_unusable_crd_is_never_a_silent_skip() {
     assert_eq!(repo.found("--crds crd.yaml apps"), ["missing-schema@apps/a.yaml:2"]);
     assert_eq!(places(&repo.pipe("-o json --crds - apps", CRD).json()), ["schema@apps/a.yaml:4"]);
 }
+
+#[test]
+fn keys_level_with_an_empty_map_are_one_finding_that_says_to_indent() {
+    let helps = |policy: &str| {
+        let text = format!(
+            "{}  resourcePolicy:\n    containerPolicies:\n      - containerName: app\n{policy}",
+            crate::support::VPA
+        );
+        let report = Repo::new(&[("a.yaml", &text)]).report(".");
+        report["findings"].as_array().unwrap().iter().map(|it| it["help"].to_string()).collect::<Vec<_>>()
+    };
+    let level = |lines: &[&str]| lines.iter().map(|it| format!("        {it}\n")).collect::<String>();
+    assert_eq!(
+        helps(&level(&["maxAllowed:", "cpu: 1", "memory: 1Gi"])),
+        [r#""indent `cpu` and `memory` under `maxAllowed`""#]
+    );
+    assert_eq!(helps(&level(&["minAllowed:", "cpu: 1", "maxAllowed:", "cpu2: 1"])).len(), 2);
+    assert_eq!(
+        helps(&level(&["startupBoost:", "cpu: {type: Factor, factor: 2}"])),
+        [r#""indent it under `startupBoost`""#]
+    );
+    // A misspelt field is no entry of the map before it.
+    assert_eq!(helps(&level(&["maxAllowed:", "mod: Auto"])), [r#""did you mean `mode`?""#]);
+}
+
+#[test]
+fn text_rules_cover_a_kind_that_a_crd_in_the_unit_defines() {
+    let crd = std::fs::read_to_string(
+        crate::support::root().join("testdata/cases/scope/given-crd-duplicate-key/crds/widget.yaml"),
+    )
+    .unwrap();
+    let widget = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: a}\n";
+    let repo = Repo::new(&[
+        ("a/repeat.yaml", &format!("{widget}spec: {{size: 1, size: 2}}")),
+        ("a/syntax.yaml", &format!("{widget}spec: [")),
+        ("b/unchecked.yaml", &format!("{widget}spec: [")),
+        ("a/crd.yaml", &crd),
+    ]);
+    assert_eq!(repo.found("."), ["duplicate-key@a/repeat.yaml:4", "yaml-syntax@a/syntax.yaml:4"]);
+}
+
+#[test]
+fn kustomize_unpacks_a_list_inside_a_list() {
+    let list =
+        std::fs::read_to_string(crate::support::root().join("testdata/conformance/yaml/list-in-list.yaml"))
+            .unwrap();
+    let repo = Repo::new(&[("list.yaml", &list)]);
+    assert_eq!(repo.found("."), ["schema@list.yaml:1"]);
+    repo.write("kustomization.yaml", "resources: [list.yaml]");
+    assert_eq!(repo.report(".")["summary"]["valid"], 1);
+    assert_eq!(repo.found("."), crate::support::NOTHING);
+}

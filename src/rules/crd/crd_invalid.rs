@@ -3,9 +3,10 @@ mod extensions;
 mod structural;
 mod versions;
 
+use crate::model::names::LETTERED_LABEL_SYNTAX;
 use crate::model::names::{is_dns_subdomain, is_lettered_label};
 use crate::rules::prelude::*;
-use crate::rules::shared::demands::Demands;
+use crate::rules::shared::validator::Validator;
 
 pub static RULE: Rule = Rule {
     id: "crd-invalid",
@@ -26,23 +27,22 @@ pub static RULE: Rule = Rule {
 };
 
 const APPROVAL: &str = "api-approved.kubernetes.io";
-const NAME_SYNTAX: &str = "use at most 63 lower-case letters, digits and `-`, starting with a letter";
 
 fn check(subject: &Subject, out: &mut Drafts) {
-    let (object, demands) = (subject.object, &mut Demands::new(subject, ApiServer, out));
-    let Some(spec) = demands.required(&object.node, "spec") else { return };
-    let [group, scope, names] = ["group", "scope", "names"].map(|key| demands.required(spec, key));
-    demands.shaped(
+    let (object, validator) = (subject.object, &mut Validator::new(subject, ApiServer, out));
+    let Some(spec) = validator.required(&object.node, "spec") else { return };
+    let [group, scope, names] = ["group", "scope", "names"].map(|key| validator.required(spec, key));
+    validator.shaped(
         group,
         "a domain with a dot",
         |it| is_dns_subdomain(it) && it.contains('.'),
         "use a domain that you own, such as `example.com`",
     );
-    demands.among(scope, &["Namespaced", "Cluster"]);
-    names.into_iter().for_each(|names| check_names(names, demands));
+    validator.among(scope, &["Namespaced", "Cluster"]);
+    names.into_iter().for_each(|names| check_names(names, validator));
     if let Some((plural, group)) = spec.str_at("names.plural").zip(spec.str_at("group")) {
         let wanted = format!("{plural}.{group}");
-        demands.shaped(
+        validator.shaped(
             object.node.at("metadata.name"),
             "the plural and the group",
             |it| it == wanted,
@@ -55,10 +55,10 @@ fn check(subject: &Subject, out: &mut Drafts) {
              `unapproved`"
         );
         match object.annotation(APPROVAL) {
-            None if !demands.is_partial => {
-                demands.refuse(group, "this group is reserved for the Kubernetes project", help)
+            None if !validator.is_partial => {
+                validator.refuse(group, "this group is reserved for the Kubernetes project", help)
             }
-            approval => demands.shaped(
+            approval => validator.shaped(
                 approval,
                 "an approval",
                 |it| it.starts_with("unapproved") || url::Url::parse(it).is_ok_and(|url| url.has_host()),
@@ -67,14 +67,14 @@ fn check(subject: &Subject, out: &mut Drafts) {
         }
     }
     if let Some(flag) = spec.get("preserveUnknownFields").filter(|it| it.as_bool() == Some(true)) {
-        demands.refuse(
+        validator.refuse(
             flag,
             "`preserveUnknownFields` cannot be true",
             "set `x-kubernetes-preserve-unknown-fields` in the schema",
         );
     }
-    demands.required(spec, "versions").into_iter().for_each(|list| versions::check(list, demands));
-    spec.get("conversion").into_iter().for_each(|node| conversion::check(node, demands));
+    validator.required(spec, "versions").into_iter().for_each(|list| versions::check(list, validator));
+    spec.get("conversion").into_iter().for_each(|node| conversion::check(node, validator));
 }
 
 fn is_protected(group: &str) -> bool {
@@ -83,8 +83,8 @@ fn is_protected(group: &str) -> bool {
         .any(|domain| group.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')))
 }
 
-fn check_names(names: &Node, demands: &mut Demands) {
-    let [plural, kind] = ["plural", "kind"].map(|key| demands.required(names, key));
+fn check_names(names: &Node, validator: &mut Validator) {
+    let [plural, kind] = ["plural", "kind"].map(|key| validator.required(names, key));
     let given = |key| names.get(key).filter(|it| it.as_str() != Some(""));
     for name in plural
         .into_iter()
@@ -92,10 +92,10 @@ fn check_names(names: &Node, demands: &mut Demands) {
         .chain(names.items_at("shortNames"))
         .chain(names.items_at("categories"))
     {
-        demands.shaped(Some(name), "a resource name", is_lettered_label, NAME_SYNTAX);
+        validator.shaped(Some(name), "a resource name", is_lettered_label, LETTERED_LABEL_SYNTAX);
     }
     for name in [kind, given("listKind")] {
-        demands.shaped(
+        validator.shaped(
             name,
             "a kind",
             |it| is_lettered_label(&it.to_lowercase()),
@@ -103,6 +103,6 @@ fn check_names(names: &Node, demands: &mut Demands) {
         );
     }
     if let Some(list_kind) = given("listKind").filter(|it| it.as_str() == names.str_at("kind")) {
-        demands.refuse(list_kind, "`listKind` may not equal `kind`", "remove it, or add `List`");
+        validator.refuse(list_kind, "`listKind` may not equal `kind`", "remove it, or add `List`");
     }
 }

@@ -1,7 +1,7 @@
 use crate::model::SCALE_TO_ZERO_GATE;
 use crate::model::names::{LABEL_SYNTAX, is_dns_label, is_path_segment, is_qualified_name};
 use crate::rules::prelude::*;
-use crate::rules::shared::demands::Demands;
+use crate::rules::shared::validator::Validator;
 
 pub static RULE: Rule = Rule {
     id: "hpa-invalid",
@@ -19,16 +19,16 @@ pub static RULE: Rule = Rule {
 };
 
 /// Only a metric that no pod gives can bring a workload back from none.
-fn scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, demands: &mut Demands) {
+fn scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, validator: &mut Validator) {
     let outlives_pods =
         |metric: &Node| metric.unknown || matches!(metric.str_at("type"), Some("Object" | "External"));
     if !spec.items_at("metrics").iter().any(outlives_pods) {
-        demands.refuse(zero, "`minReplicas` must be at least 1", "write 1, or scale to zero with KEDA");
+        validator.refuse(zero, "`minReplicas` must be at least 1", "write 1, or scale to zero with KEDA");
     } else if subject.config.feature_gates.get(SCALE_TO_ZERO_GATE) != Some(&true) {
         let help = format!(
             "write 1, or pass `--feature-gates {SCALE_TO_ZERO_GATE}=true` if the API server has it on"
         );
-        demands.refuse(zero, format!("`minReplicas: 0` needs the feature gate {SCALE_TO_ZERO_GATE}"), help);
+        validator.refuse(zero, format!("`minReplicas: 0` needs the feature gate {SCALE_TO_ZERO_GATE}"), help);
     }
 }
 
@@ -42,25 +42,25 @@ const SOURCES: [(&str, &str); 5] = [
 ];
 
 fn check(subject: &Subject, out: &mut Drafts) {
-    let demands = &mut Demands::new(subject, ApiServer, out);
-    let Some(spec) = demands.required(&subject.object.node, "spec") else { return };
-    let (min, max) = (spec.get("minReplicas"), demands.required(spec, "maxReplicas"));
+    let validator = &mut Validator::new(subject, ApiServer, out);
+    let Some(spec) = validator.required(&subject.object.node, "spec") else { return };
+    let (min, max) = (spec.get("minReplicas"), validator.required(spec, "maxReplicas"));
     match min.filter(|it| it.as_int() == Some(0)) {
-        Some(zero) => scale_to_zero(subject, spec, zero, demands),
-        None => demands.within(min, POSITIVE),
+        Some(zero) => scale_to_zero(subject, spec, zero, validator),
+        None => validator.within(min, POSITIVE),
     }
-    demands.within(max, POSITIVE);
+    validator.within(max, POSITIVE);
     if let Some((min, max)) = min.zip(max)
         && min.as_int().zip(max.as_int()).is_some_and(|(min, max)| (1..min).contains(&max))
     {
-        demands.push(
+        validator.push(
             Draft::at(max, "`maxReplicas` is below `minReplicas`")
                 .also(min, "the minimum")
                 .help("raise the maximum, or lower the minimum"),
         );
     }
-    if let Some(target) = demands.required(spec, "scaleTargetRef") {
-        reference(demands, target);
+    if let Some(target) = validator.required(spec, "scaleTargetRef") {
+        reference(validator, target);
         let has_group = target
             .get("apiVersion")
             .is_some_and(|it| it.as_str().is_none_or(|text| text.contains('/') && !text.starts_with('/')));
@@ -69,7 +69,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
                 .get("kind")
                 .is_some_and(|it| it.as_str().is_some_and(|kind| kind != "ReplicationController"))
         {
-            demands.lacking(
+            validator.lacking(
                 target,
                 "apiVersion",
                 "the target's `apiVersion` must name its API group",
@@ -77,22 +77,22 @@ fn check(subject: &Subject, out: &mut Drafts) {
             );
         }
     }
-    demands.within(spec.get("targetCPUUtilizationPercentage"), POSITIVE);
-    spec.items_at("metrics").iter().for_each(|item| metric(demands, item));
+    validator.within(spec.get("targetCPUUtilizationPercentage"), POSITIVE);
+    spec.items_at("metrics").iter().for_each(|item| metric(validator, item));
     spec.entries_at("behavior")
         .filter(|it| it.is_map())
-        .for_each(|direction| scaling_rules(demands, direction));
+        .for_each(|direction| scaling_rules(validator, direction));
 }
 
-fn segment(demands: &mut Demands, parent: &Node, key: &str) {
-    let node = demands.required(parent, key);
-    demands.shaped(node, &format!("a valid `{key}`"), is_path_segment, "leave out `/` and `%`");
+fn segment(validator: &mut Validator, parent: &Node, key: &str) {
+    let node = validator.required(parent, key);
+    validator.shaped(node, &format!("a valid `{key}`"), is_path_segment, "leave out `/` and `%`");
 }
 
-fn reference(demands: &mut Demands, reference: &Node) {
-    segment(demands, reference, "kind");
-    segment(demands, reference, "name");
-    demands.shaped(
+fn reference(validator: &mut Validator, reference: &Node) {
+    segment(validator, reference, "kind");
+    segment(validator, reference, "name");
+    validator.shaped(
         reference.get("apiVersion"),
         "a group and a version",
         |it| it.matches('/').count() < 2,
@@ -100,44 +100,47 @@ fn reference(demands: &mut Demands, reference: &Node) {
     );
 }
 
-fn metric(demands: &mut Demands, metric: &Node) {
-    let stated = demands.required(metric, "type");
-    demands.among(stated, &SOURCES.map(|(name, _)| name));
+fn metric(validator: &mut Validator, metric: &Node) {
+    let stated = validator.required(metric, "type");
+    validator.among(stated, &SOURCES.map(|(name, _)| name));
     let Some((name, key)) = SOURCES.into_iter().find(|(name, _)| stated.and_then(Node::as_str) == Some(name))
     else {
         return;
     };
-    let Some(source) = demands.required(metric, key) else { return };
+    let Some(source) = validator.required(metric, key) else { return };
     for other in SOURCES.iter().filter(|(_, other)| *other != key).filter_map(|(_, other)| metric.get(other))
     {
-        demands.refuse(
+        validator.refuse(
             other,
             format!("a metric of type {name} takes no `{}`", other.key),
             "give each source a metric of its own",
         );
     }
     match key {
-        "resource" => _ = demands.required(source, "name"),
+        "resource" => _ = validator.required(source, "name"),
         "containerResource" => {
             let (resource, container) =
-                (demands.required(source, "name"), demands.required(source, "container"));
-            demands.shaped(
+                (validator.required(source, "name"), validator.required(source, "container"));
+            validator.shaped(
                 resource,
                 "a resource of a container",
                 is_container_resource,
                 "use `cpu` or `memory`",
             );
-            demands.shaped(container, "a container name", is_dns_label, LABEL_SYNTAX);
+            validator.shaped(container, "a container name", is_dns_label, LABEL_SYNTAX);
         }
-        _ => demands
+        _ => validator
             .required(source, "metric")
             .into_iter()
-            .for_each(|identifier| segment(demands, identifier, "name")),
+            .for_each(|identifier| segment(validator, identifier, "name")),
     }
     if key == "object" {
-        demands.required(source, "describedObject").into_iter().for_each(|object| reference(demands, object));
+        validator
+            .required(source, "describedObject")
+            .into_iter()
+            .for_each(|object| reference(validator, object));
     }
-    demands.required(source, "target").into_iter().for_each(|node| target(demands, node, key));
+    validator.required(source, "target").into_iter().for_each(|node| target(validator, node, key));
 }
 
 fn is_container_resource(name: &str) -> bool {
@@ -148,13 +151,13 @@ fn is_container_resource(name: &str) -> bool {
             || (name.contains('/') && (name.contains("kubernetes.io/") || !name.starts_with("requests."))))
 }
 
-fn target(demands: &mut Demands, target: &Node, source: &str) {
-    let stated = demands.required(target, "type");
-    demands.among(stated, &["Utilization", "Value", "AverageValue"]);
-    demands.within(target.get("averageUtilization"), POSITIVE);
+fn target(validator: &mut Validator, target: &Node, source: &str) {
+    let stated = validator.required(target, "type");
+    validator.among(stated, &["Utilization", "Value", "AverageValue"]);
+    validator.within(target.get("averageUtilization"), POSITIVE);
     for node in ["value", "averageValue"].iter().filter_map(|key| target.get(key)) {
         if Quantity::of(node).is_some_and(|quantity| !quantity.is_positive()) {
-            demands.refuse(node, format!("`{}` must be positive", node.key), "raise it");
+            validator.refuse(node, format!("`{}` must be positive", node.key), "raise it");
         }
     }
     let keys: &[&str] = match source {
@@ -163,14 +166,14 @@ fn target(demands: &mut Demands, target: &Node, source: &str) {
         _ => &["averageUtilization", "averageValue"],
     };
     match keys.iter().filter_map(|key| target.get(key)).collect::<Vec<_>>()[..] {
-        [] => demands.lacking(
+        [] => validator.lacking(
             target,
             keys[0],
             format!("the target of this metric needs {}", listed(keys, "or")),
             "set the value to scale toward",
         ),
         [first, second] if source != "object" && !first.is_masked() => {
-            demands.refuse(
+            validator.refuse(
                 second,
                 format!("a target takes {}, and not both", listed(keys, "or")),
                 "keep the one that `type` names",
@@ -180,17 +183,17 @@ fn target(demands: &mut Demands, target: &Node, source: &str) {
     }
 }
 
-fn scaling_rules(demands: &mut Demands, rules: &Node) {
-    demands.within(rules.get("stabilizationWindowSeconds"), 0..=3600);
-    demands.among(rules.get("selectPolicy"), &["Max", "Min", "Disabled"]);
+fn scaling_rules(validator: &mut Validator, rules: &Node) {
+    validator.within(rules.get("stabilizationWindowSeconds"), 0..=3600);
+    validator.among(rules.get("selectPolicy"), &["Max", "Min", "Disabled"]);
     if let Some(empty) = rules.get("policies").filter(|list| list.items().is_empty()) {
-        demands.refuse(empty, "`policies` needs at least one entry", "remove it to get the defaults");
+        validator.refuse(empty, "`policies` needs at least one entry", "remove it to get the defaults");
     }
     for policy in rules.items_at("policies") {
         let [stated, value, period] =
-            ["type", "value", "periodSeconds"].map(|key| demands.required(policy, key));
-        demands.among(stated, &["Pods", "Percent"]);
-        demands.within(value, POSITIVE);
-        demands.within(period, 1..=1800);
+            ["type", "value", "periodSeconds"].map(|key| validator.required(policy, key));
+        validator.among(stated, &["Pods", "Percent"]);
+        validator.within(value, POSITIVE);
+        validator.within(period, 1..=1800);
     }
 }

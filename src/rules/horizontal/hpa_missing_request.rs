@@ -15,34 +15,34 @@ pub static RULE: Rule = Rule {
         "
 +          resources: {requests: {cpu: 100m}}",
     ],
-    checks: &[Check::Around(&[Kind::Hpa, Kind::ScaledObject], check)],
+    checks: &[Check::WithNeighbours(&[Kind::Hpa, Kind::ScaledObject], check)],
 };
 
-fn check(around: &Around, out: &mut Drafts) {
+fn check(neighbours: &Neighbours, out: &mut Drafts) {
     let Some((scaler, workload)) =
-        Scaler::of(around.placed.object).zip(around.workload.filter(|it| it.template.is_some()))
+        Scaler::of(neighbours.placed.object).zip(neighbours.workload.filter(|it| it.template.is_some()))
     else {
         return;
     };
-    if !scaler.is_pinned() && !around.scalers().any(|other| scaler.is_generated_by(&other)) {
-        let metrics = scaler.metrics(around.subject.cluster.keda);
+    if !scaler.is_pinned() && !neighbours.scalers().any(|other| scaler.is_generated_by(&other)) {
+        let metrics = scaler.metrics(neighbours.subject.cluster.keda);
         out.extend(
             metrics
                 .iter()
                 .filter(|it| it.is_utilization)
-                .filter_map(|metric| missing(metric, &workload, around)),
+                .filter_map(|metric| missing(metric, &workload, neighbours)),
         );
     }
 }
 
-fn missing<'a>(metric: &Metric, workload: &Workload<'a>, around: &Around<'a>) -> Option<Draft> {
+fn missing<'a>(metric: &Metric, workload: &Workload<'a>, neighbours: &Neighbours<'a>) -> Option<Draft> {
     let resource = metric.resource;
     let is_counted =
         |it: &Container| metric.container.is_none_or(|name| name.text() == it.name_node().text());
     if let Some(node) = metric.container.filter(|_| !workload.running_containers().any(|it| is_counted(&it)))
     {
         let name =
-            node.as_str().filter(|name| workload.names_all_containers() && !around.is_injected(name))?;
+            node.as_str().filter(|name| workload.names_all_containers() && !neighbours.is_injected(name))?;
         let names: Vec<&str> = workload.running_containers().filter_map(|it| it.name()).collect();
         let draft = Draft::at(
             node,
@@ -51,7 +51,7 @@ fn missing<'a>(metric: &Metric, workload: &Workload<'a>, around: &Around<'a>) ->
         return Some(draft.also(workload.object.name_node(), "the workload").help(choice(name, &names)));
     }
     let gets_one_from_a_vpa = |container: &Container| {
-        let mut vpas = around.partners.iter().filter_map(|it| Vpa::of(it.object));
+        let mut vpas = neighbours.partners.iter().filter_map(|it| Vpa::of(it.object));
         let is_regular = workload.containers().any(|it| std::ptr::eq(it.0, container.0));
         is_regular
             && vpas.any(|vpa| {
@@ -66,7 +66,7 @@ fn missing<'a>(metric: &Metric, workload: &Workload<'a>, around: &Around<'a>) ->
         && workload
             .pod_field("resources")
             .is_some_and(|it| it.entries().any(|it| it.get(resource.name()).is_some()));
-    if has_pod_request || around.has_default_request(resource) {
+    if has_pod_request || neighbours.has_default_request(resource) {
         return None;
     }
     let message = format!(

@@ -3,7 +3,7 @@ mod formula;
 
 use crate::model::{Scaler, is_resource_trigger};
 use crate::rules::prelude::*;
-use crate::rules::shared::demands::Demands;
+use crate::rules::shared::validator::Validator;
 
 pub static RULE: Rule = Rule {
     id: "keda-invalid",
@@ -24,8 +24,8 @@ pub static RULE: Rule = Rule {
         Check::Admission(&[Kind::ScaledObject], scaled_object),
         Check::Admission(&[Kind::ScaledObject, Kind::ScaledJob], triggers),
         Check::Admission(&[Kind::TriggerAuthentication], authentication::check),
-        Check::Around(&[Kind::ScaledObject], requests),
-        Check::Around(&[Kind::ScaledObject], shared_hpa_name),
+        Check::WithNeighbours(&[Kind::ScaledObject], requests),
+        Check::WithNeighbours(&[Kind::ScaledObject], shared_hpa_name),
     ],
 };
 
@@ -36,14 +36,14 @@ fn scaled_object(subject: &Subject, out: &mut Drafts) {
     let Some((scaler, spec)) = Scaler::of(subject.object).zip(subject.object.node.get("spec")) else {
         return;
     };
-    let demands = &mut Demands::new(subject, KedaWebhook, out);
-    replica_counts(&scaler, spec, demands);
+    let validator = &mut Validator::new(subject, KedaWebhook, out);
+    replica_counts(&scaler, spec, validator);
     let (name, own_hpa_name) = (subject.object.name_node(), scaler.configured_hpa_name());
     if subject.object.name().len() > LONGEST_NAME {
-        demands.refuse(name, "a ScaledObject's name may have at most 63 characters", "shorten it");
+        validator.refuse(name, "a ScaledObject's name may have at most 63 characters", "shorten it");
     } else if scaler.hpa_name().len() > LONGEST_NAME {
         let message = format!("the name of its HPA, `{}`, has more than 63 characters", scaler.hpa_name());
-        demands.refuse(
+        validator.refuse(
             own_hpa_name.unwrap_or(name),
             message,
             "shorten it, or set `advanced.horizontalPodAutoscalerConfig.name`",
@@ -52,9 +52,9 @@ fn scaled_object(subject: &Subject, out: &mut Drafts) {
     let modifiers = spec
         .at("advanced.scalingModifiers")
         .filter(|it| it.unknown || it.entries().any(|field| field.as_str() != Some("")));
-    if let Some(fallback) = spec.get("fallback").filter(|_| !demands.is_partial) {
+    if let Some(fallback) = spec.get("fallback").filter(|_| !validator.is_partial) {
         if modifiers.is_none() && spec.items_at("triggers").iter().all(is_resource_trigger) {
-            demands.refuse(
+            validator.refuse(
                 fallback,
                 "a fallback needs a trigger other than cpu and memory",
                 "remove `fallback`",
@@ -63,17 +63,19 @@ fn scaled_object(subject: &Subject, out: &mut Drafts) {
             .get("behavior")
             .filter(|it| modifiers.is_none() && it.as_str() == Some("scalingModifiers"))
         {
-            demands.refuse(
+            validator.refuse(
                 behavior,
                 "this fallback behavior needs `scalingModifiers.formula`",
                 "add the formula, or choose another behavior",
             );
         }
     }
-    modifiers.into_iter().for_each(|modifiers| formula::check(modifiers, spec.items_at("triggers"), demands));
+    modifiers
+        .into_iter()
+        .for_each(|modifiers| formula::check(modifiers, spec.items_at("triggers"), validator));
 }
 
-fn replica_counts(scaler: &Scaler, spec: &Node, demands: &mut Demands) {
+fn replica_counts(scaler: &Scaler, spec: &Node, validator: &mut Validator) {
     let min = spec.get("minReplicaCount");
     if let Some(min) =
         min.filter(|it| it.as_int().zip(scaler.max_replicas()).is_some_and(|(min, max)| min > max))
@@ -83,14 +85,14 @@ fn replica_counts(scaler: &Scaler, spec: &Node, demands: &mut Demands) {
             format!("`minReplicaCount` is above the maximum of {}", scaler.max_replicas().unwrap_or(0)),
         );
         // The CRD says this in CEL, so the webhook never sees it.
-        demands.out.push(draft.help("lower it, or raise `maxReplicaCount`").refused_by(ApiServer));
+        validator.out.push(draft.help("lower it, or raise `maxReplicaCount`").refused_by(ApiServer));
     }
-    let floor = if min.is_none() && !demands.is_partial { Some(0) } else { min.and(scaler.min_replicas()) };
+    let floor = if min.is_none() && !validator.is_partial { Some(0) } else { min.and(scaler.min_replicas()) };
     if let Some(idle) = spec
         .get("idleReplicaCount")
         .filter(|it| it.as_int().zip(floor).is_some_and(|(idle, floor)| idle >= floor))
     {
-        demands.refuse(
+        validator.refuse(
             idle,
             "`idleReplicaCount` must be below `minReplicaCount`",
             "raise `minReplicaCount`, or remove `idleReplicaCount`",
@@ -99,27 +101,27 @@ fn replica_counts(scaler: &Scaler, spec: &Node, demands: &mut Demands) {
 }
 
 fn triggers(subject: &Subject, out: &mut Drafts) {
-    let demands = &mut Demands::new(subject, KedaWebhook, out);
+    let validator = &mut Validator::new(subject, KedaWebhook, out);
     let triggers = subject.object.node.items_at("spec.triggers");
-    demands.distinct(triggers.iter().filter_map(|trigger| trigger.get("name")), "trigger name");
+    validator.distinct(triggers.iter().filter_map(|trigger| trigger.get("name")), "trigger name");
     for cached in triggers
         .iter()
         .filter(|it| it.str_at("type") == Some("cron"))
         .filter_map(|it| it.get("useCachedMetrics"))
     {
         if cached.as_bool() == Some(true) {
-            demands.refuse(cached, "a cron trigger cannot use cached metrics", "remove `useCachedMetrics`");
+            validator.refuse(cached, "a cron trigger cannot use cached metrics", "remove `useCachedMetrics`");
         }
     }
 }
 
-fn requests(around: &Around, out: &mut Drafts) {
+fn requests(neighbours: &Neighbours, out: &mut Drafts) {
     let Some(workload) =
-        around.workload.filter(|_| around.target.is_some_and(|it| it.is_inspected_by_keda()))
+        neighbours.workload.filter(|_| neighbours.target.is_some_and(|it| it.is_inspected_by_keda()))
     else {
         return;
     };
-    for trigger in around.placed.object.node.items_at("spec.triggers") {
+    for trigger in neighbours.placed.object.node.items_at("spec.triggers") {
         let Some((node, resource)) =
             trigger.get("type").zip(trigger.str_at("type").and_then(Resource::named))
         else {
@@ -134,7 +136,7 @@ fn requests(around: &Around, out: &mut Drafts) {
             .filter(|it| named.is_none_or(|name| name.as_str().is_some() && name.as_str() == it.name()));
         if let Some(container) =
             counted.find(|it| !is_set(it.request(resource)) && !is_set(it.limit(resource)))
-            && !around.has_default_request(resource)
+            && !neighbours.has_default_request(resource)
         {
             let draft = Draft::at(
                 node,
@@ -154,12 +156,12 @@ fn requests(around: &Around, out: &mut Drafts) {
     }
 }
 
-fn shared_hpa_name(around: &Around, out: &mut Drafts) {
-    let Some(own) = Scaler::of(around.placed.object).filter(|it| !it.object.uncertain) else { return };
-    let mut others = around
-        .scene
-        .with_same_hpa(around.placed)
-        .filter(|it| it.is_before(&around.placed) && !it.object.uncertain);
+fn shared_hpa_name(neighbours: &Neighbours, out: &mut Drafts) {
+    let Some(own) = Scaler::of(neighbours.placed.object).filter(|it| !it.object.uncertain) else { return };
+    let mut others = neighbours
+        .lookup
+        .with_same_hpa(neighbours.placed)
+        .filter(|it| it.is_before(&neighbours.placed) && !it.object.uncertain);
     if let Some(other) = others.find(|it| it.object.name() != own.object.name()) {
         let message =
             format!("ScaledObject \"{}\" already has the HPA `{}`", other.object.name(), own.hpa_name());

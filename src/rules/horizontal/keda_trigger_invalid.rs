@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
        metadata: {value: "70"}"#,
     ],
     checks: &[
-        Check::Schema(unquoted),
+        Check::Schema(Claim::Field, unquoted),
         Check::Admission(&[Kind::ScaledObject, Kind::ScaledJob], refused),
         Check::Alone(&[Kind::ScaledObject], accepted),
     ],

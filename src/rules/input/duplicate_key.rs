@@ -20,13 +20,10 @@ fn check(text: &Text, out: &mut Drafts) {
     let (content, source) = (text.file.content(), &text.file.source.text);
     for &(first, repeat) in &content.repeated_keys {
         let before = content.objects.partition_point(|object| object.origin().start <= repeat.start);
-        let is_checked = |object: &Object| {
-            object.kind.is_validated() || (text.config.checks_every_kind() && object.is_manifest())
-        };
         // A template may keep only one of the two.
         let between = source.get(first.end as usize..repeat.start as usize).unwrap_or_default();
         let is_conditional = !text.is_stream() && (between.contains("{{") || between.contains("{%"));
-        if content.objects[..before].last().is_some_and(is_checked) && !is_conditional {
+        if content.objects[..before].last().is_some_and(|it| text.validates(it)) && !is_conditional {
             let mut draft = Draft::in_text(
                 repeat,
                 format!("the key `{}` appears twice in one map", &source[repeat.range()]),

@@ -1,4 +1,5 @@
-use crate::deploy::{Cause, Unit};
+use crate::deploy::Unit;
+use crate::render::Cause;
 use crate::rules::prelude::*;
 use crate::source::Span;
 use crate::yaml::Problem;
@@ -25,14 +26,22 @@ pub static RULE: Rule = Rule {
 const HELP: &str = "make it smaller, or list it under `exclude` in .vpalint.yaml";
 
 fn in_text(text: &Text, out: &mut Drafts) {
+    let is_checked = std::cell::LazyCell::new(|| text.file.is_named || text.is_checked());
     for error in &text.file.content().errors {
-        if let Problem::Limit(why) = &error.problem {
+        if let Problem::Limit(why) = &error.problem
+            && *is_checked
+        {
             out.push(Draft::in_text(error.span, why).help(HELP));
         }
     }
 }
 
 fn in_unit(unit: &Unit, _: Span, out: &mut Drafts) {
-    let gaps = unit.gaps().iter().filter(|gap| matches!(gap.cause, Cause::TooDeep | Cause::TooLarge));
-    out.extend(gaps.map(|gap| Draft::in_text(gap.span, gap.cause.to_string()).help(HELP)));
+    let unrendered = unit
+        .unrendered()
+        .iter()
+        .filter(|unrendered| matches!(unrendered.cause, Cause::TooDeep | Cause::TooLarge));
+    out.extend(
+        unrendered.map(|unrendered| Draft::in_text(unrendered.span, unrendered.cause.to_string()).help(HELP)),
+    );
 }

@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let object = subject.object;
-    if let Some(kind) = object.node.get("kind").filter(|_| object.is_among(&subject.config.reject_kinds)) {
+    if let Some(kind) = object.node.get("kind").filter(|_| subject.scope.prohibits(object)) {
         let draft = Draft::at(kind, format!("prohibited resource kind {}", object.kind_name()));
         out.push(draft.help("remove the object, or take its kind out of `--reject`").keeps_value());
     }

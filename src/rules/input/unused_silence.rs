@@ -18,7 +18,8 @@ pub static RULE: Rule = Rule {
     checks: &[],
 };
 
-pub fn draft(span: Span, rule: &str) -> Draft {
-    let help = crate::rules::named(rule).map_or_else(|why| why, |_| "remove it".into());
+/// `mistake` says what is wrong with the rule id, if there is no such rule.
+pub fn draft(span: Span, rule: &str, mistake: Option<String>) -> Draft {
+    let help = mistake.unwrap_or_else(|| "remove it".into());
     Draft::in_text(span, format!("there is no `{rule}` finding here to silence")).help(help)
 }

@@ -1,4 +1,3 @@
-use crate::model::{VALIDATED, group_of};
 use crate::rules::prelude::*;
 use crate::yaml::Problem;
 
@@ -22,7 +21,7 @@ pub static RULE: Rule = Rule {
 
 fn check(text: &Text, out: &mut Drafts) {
     let errors = &text.file.content().errors;
-    if errors.is_empty() || !(text.is_stream() || declares_validated_kind(text)) {
+    if errors.is_empty() || !text.is_checked() {
         return;
     }
     for error in errors {
@@ -40,32 +39,4 @@ fn check(text: &Text, out: &mut Drafts) {
         };
         out.push(Draft::in_text(error.span, why).help(help).refused_by(Kubectl));
     }
-}
-
-/// With no tree to ask, it reads the lines. A kind that is only mentioned lies deeper than the top.
-fn declares_validated_kind(text: &Text) -> bool {
-    let source = &text.file.source.text;
-    let is_content = |line: &&str| {
-        !line.trim().is_empty() && !line.trim_start().starts_with(['#', '%']) && !line.starts_with("---")
-    };
-    let lines = || source.split(['\n', '\r']).filter(is_content);
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let top = lines().map(indent).min().unwrap_or(0);
-    let is_json = lines().any(|line| indent(line) == top && line.trim_start().starts_with('{'));
-    let is_nested =
-        is_json || lines().any(|line| line.starts_with("kind:") && line.trim_end().ends_with("List"));
-    let values = |key: &'static str| {
-        let pieces = lines()
-            .filter(move |line| is_nested || indent(line) == top)
-            .flat_map(|line| line.split([',', '{', '}', '#']));
-        pieces.filter_map(move |piece| {
-            let (name, value) = piece.split_once(':')?;
-            let bare = |text: &'_ str| text.trim_matches([' ', '\t', '-', '"', '\'']).to_string();
-            (bare(name) == key).then(|| bare(value))
-        })
-    };
-    let is_any_manifest = || values("kind").next().is_some() && values("apiVersion").next().is_some();
-    values("kind").any(|kind| VALIDATED.iter().any(|it| it.name == kind))
-        || values("apiVersion").any(|version| VALIDATED.iter().any(|it| it.group() == group_of(&version)))
-        || (text.config.checks_every_kind() && is_any_manifest())
 }

@@ -1,4 +1,4 @@
-use crate::model::{Chart, Install, Role};
+use crate::model::{Install, Role, VpaChart};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -31,8 +31,8 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
             );
         }
         let (has_form, form): (fn(&Node) -> bool, _) = match chart {
-            Chart::Fairwinds => (Node::is_map, "a map of `name: value`"),
-            Chart::Upstream => (Node::is_list, "a list of `--name=value`"),
+            VpaChart::Fairwinds => (Node::is_map, "a map of `name: value`"),
+            VpaChart::Upstream => (Node::is_list, "a list of `--name=value`"),
         };
         if let Some(node) = written(role, "extraArgs")
             .filter(|it| !(has_form(it) || (it.is_collection() && it.children().is_empty())))

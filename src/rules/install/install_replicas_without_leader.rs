@@ -1,4 +1,4 @@
-use crate::model::{Chart, Install, Role, parse_bool};
+use crate::model::{Install, Role, VpaChart, parse_bool};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -27,11 +27,11 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
             && let Some(node) = component.replicas.as_ref().or(switch)
         {
             let help = match install.release.as_ref().map(|it| it.chart) {
-                Some(Chart::Fairwinds) => {
+                Some(VpaChart::Fairwinds) => {
                     "run one replica; `leader-elect` under `extraArgs` also needs rights on leases, which \
                      this chart does not grant"
                 }
-                Some(Chart::Upstream) => "run one replica, or enable `leaderElection`",
+                Some(VpaChart::Upstream) => "run one replica, or enable `leaderElection`",
                 None => "run one replica, or pass `--leader-elect=true` and grant rights on leases",
             };
             out.push(

@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
    targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
 +  updatePolicy: {updateMode: "Off"}"#,
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
 /// Two placeholders may give one name, and then there is one VPA.
@@ -25,13 +25,15 @@ fn has_unknown_name(vpa: &Vpa) -> bool {
     vpa.object.name_node().unknown
 }
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let is_active = |it: &Vpa| {
         !it.object.uncertain && !has_unknown_name(it) && (it.mode.applies() || it.boosts().next().is_some())
     };
-    let Some(target) = around.target.filter(|_| is_active(vpa)) else { return };
-    let earlier =
-        around.partners.iter().filter(|it| it.object.kind == Kind::Vpa && it.is_before(&around.placed));
+    let Some(target) = neighbours.target.filter(|_| is_active(vpa)) else { return };
+    let earlier = neighbours
+        .partners
+        .iter()
+        .filter(|it| it.object.kind == Kind::Vpa && it.is_before(&neighbours.placed));
     for other in earlier
         .map(|it| Vpa::new(it.object))
         .filter(|it| is_active(it) && it.object.name() != vpa.object.name())
@@ -39,7 +41,7 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
         let message = format!(
             "this VPA and VPA \"{}\" both control {}, and only the older one counts",
             other.object.name(),
-            around.target_title()
+            neighbours.target_title()
         );
         let draft = Draft::at(target.name_node, message).also(other.object.name_node(), "the other VPA");
         out.push(

@@ -22,11 +22,13 @@ pub static RULE: Rule = Rule {
      - type: Resource
        resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}",
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check<'a>(vpa: &Vpa<'a>, around: &Around<'a>, out: &mut Drafts) {
+fn check<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>, out: &mut Drafts) {
     out.extend(
-        active_scalers(around).filter(|it| !it.is_keda()).filter_map(|hpa| feedback(vpa, &hpa, around)),
+        active_scalers(neighbours)
+            .filter(|it| !it.is_keda())
+            .filter_map(|hpa| feedback(vpa, &hpa, neighbours)),
     );
 }

@@ -18,18 +18,18 @@ pub static RULE: Rule = Rule {
 +    - type: Pods
 +      pods: {metric: {name: requests}, target: {type: AverageValue, averageValue: 50}}",
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check<'a>(vpa: &Vpa<'a>, around: &Around<'a>, out: &mut Drafts) {
-    for scaler in active_scalers(around) {
-        let shared = shared_metrics(vpa, &scaler, around);
+fn check<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>, out: &mut Drafts) {
+    for scaler in active_scalers(neighbours) {
+        let shared = shared_metrics(vpa, &scaler, neighbours);
         if shared.iter().any(|it| it.metric.is_utilization) {
             continue;
         }
         let on_cpu = || {
             scaler
-                .metrics(around.subject.cluster.keda)
+                .metrics(neighbours.subject.cluster.keda)
                 .into_iter()
                 .find(|it| it.is_utilization && it.resource == Resource::Cpu)
         };
@@ -38,7 +38,7 @@ fn check<'a>(vpa: &Vpa<'a>, around: &Around<'a>, out: &mut Drafts) {
                 "this VPA and {} both react to {} of {}",
                 scaler.describe(),
                 names(&resources(&shared)),
-                around.target_title()
+                neighbours.target_title()
             );
             let draft = Draft::at(vpa.anchor(), message)
                 .also(first.metric.node, "an absolute target, which reads no request");

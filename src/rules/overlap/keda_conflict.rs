@@ -20,12 +20,12 @@ pub static RULE: Rule = Rule {
    triggers:
      - {type: cpu, metricType: Utilization, metadata: {value: "70"}}"#,
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check<'a>(vpa: &Vpa<'a>, around: &Around<'a>, out: &mut Drafts) {
-    for scaler in active_scalers(around).filter(|it| it.is_keda()) {
-        out.extend(feedback(vpa, &scaler, around).map(|draft| match scaler.pause() {
+fn check<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>, out: &mut Drafts) {
+    for scaler in active_scalers(neighbours).filter(|it| it.is_keda()) {
+        out.extend(feedback(vpa, &scaler, neighbours).map(|draft| match scaler.pause() {
             Some(pause) => draft.also(pause, "harmless while this pauses it").severity(Info),
             None => draft,
         }));

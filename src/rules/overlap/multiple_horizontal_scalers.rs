@@ -21,13 +21,13 @@ pub static RULE: Rule = Rule {
 -  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
 -  maxReplicas: 10"#,
     ],
-    checks: &[Check::Around(&[Kind::Hpa, Kind::ScaledObject], check)],
+    checks: &[Check::WithNeighbours(&[Kind::Hpa, Kind::ScaledObject], check)],
 };
 
-fn check(around: &Around, out: &mut Drafts) {
-    let placed = around.placed;
-    let Some((own, target)) = Scaler::of(placed.object).zip(around.target) else { return };
-    for partner in around.partners.iter().filter(|it| !it.object.uncertain) {
+fn check(neighbours: &Neighbours, out: &mut Drafts) {
+    let placed = neighbours.placed;
+    let Some((own, target)) = Scaler::of(placed.object).zip(neighbours.target) else { return };
+    for partner in neighbours.partners.iter().filter(|it| !it.object.uncertain) {
         let Some((other, theirs)) = Scaler::of(partner.object).zip(Target::of(partner.object)) else {
             continue;
         };
@@ -41,7 +41,7 @@ fn check(around: &Around, out: &mut Drafts) {
             ),
             (false, false) => (
                 is_earlier_twin
-                    && !around.scalers().any(|it| own.is_generated_by(&it) || other.is_generated_by(&it)),
+                    && !neighbours.scalers().any(|it| own.is_generated_by(&it) || other.is_generated_by(&it)),
                 false,
             ),
             (false, true) => continue,
@@ -50,7 +50,7 @@ fn check(around: &Around, out: &mut Drafts) {
             continue;
         }
         let message =
-            format!("{} and {} both scale {}", own.describe(), other.describe(), around.target_title());
+            format!("{} and {} both scale {}", own.describe(), other.describe(), neighbours.target_title());
         let help = if own.is_keda() {
             "keep one; a ScaledObject takes several triggers, `cpu` and `memory` among them"
         } else {

@@ -1,4 +1,3 @@
-use crate::model::near_miss;
 use crate::rules::prelude::*;
 use crate::schema::Lookup;
 
@@ -31,7 +30,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
             format!("{}/v1", object.group())
         }
         Kind::Hpa if written == "autoscaling/v1" => return,
-        kind if kind.is_validated() => match near_miss(object) {
+        kind if kind.is_validated() => match object.near_miss() {
             Some(meant) if !meant.is_misspelt_in(written) => meant.api_version.into(),
             _ => return,
         },

@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
 -replicas: 2
 +replicas: 3",
     ],
-    checks: &[Check::Schema(check)],
+    checks: &[Check::Schema(Claim::Problem, check)],
 };
 
 fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {

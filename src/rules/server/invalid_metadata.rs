@@ -1,7 +1,7 @@
 use crate::model::is_built_in_group;
 use crate::model::names::*;
 use crate::rules::prelude::*;
-use crate::rules::shared::demands::Demands;
+use crate::rules::shared::validator::Validator;
 use crate::yaml::is_placeholder;
 
 pub static RULE: Rule = Rule {
@@ -25,20 +25,21 @@ const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let object = subject.object;
-    if !object.is_manifest() || !(subject.is_validated() || subject.is_in_stream()) {
+    if !object.is_manifest() || object.is_nested_list() || !(subject.is_validated() || subject.is_in_stream())
+    {
         return;
     }
-    let mut demands = Demands::new(subject, ApiServer, out);
+    let mut validator = Validator::new(subject, ApiServer, out);
     let Some(metadata) = object.node.get("metadata") else {
         if !object.node.entries().any(|it| crate::suggest::is_typo(&it.key, "metadata")) {
-            demands.lacking(&object.node, "metadata", "the object has no name", "add `metadata.name`");
+            validator.lacking(&object.node, "metadata", "the object has no name", "add `metadata.name`");
         }
         return;
     };
     if !metadata.is_map() {
         return;
     }
-    name(subject, metadata, &mut demands);
+    name(subject, metadata, &mut validator);
     if !subject.is_validated() {
         return;
     }
@@ -47,29 +48,29 @@ fn check(subject: &Subject, out: &mut Drafts) {
         object.kind.is_autoscaler()
             || !(object.is_cluster_scoped() || object.kind_name().starts_with("Cluster"))
     });
-    demands.shaped(namespace, "a namespace name", is_namespace, LABEL_SYNTAX);
+    validator.shaped(namespace, "a namespace name", is_namespace, LABEL_SYNTAX);
     for label in metadata.entries_at("labels") {
-        entry(label, "label", &label.key, &mut demands);
-        demands.shaped(Some(label), "a label value", is_label_value, VALUE_SYNTAX);
+        entry(label, "label", &label.key, &mut validator);
+        validator.shaped(Some(label), "a label value", is_label_value, VALUE_SYNTAX);
     }
     for annotation in metadata.entries_at("annotations") {
-        entry(annotation, "annotation", &annotation.key.to_lowercase(), &mut demands);
+        entry(annotation, "annotation", &annotation.key.to_lowercase(), &mut validator);
     }
     let size = |annotations: &Node| {
         annotations.entries().map(|it| it.key.len() + it.text().map_or(0, str::len)).sum::<usize>()
     };
     if let Some(annotations) = metadata.get("annotations").filter(|it| size(it) > MOST_ANNOTATION_BYTES) {
-        demands.refuse(annotations, "the annotations are larger than 256 KiB", "shorten them");
+        validator.refuse(annotations, "the annotations are larger than 256 KiB", "shorten them");
     }
     for finalizer in metadata.items_at("finalizers") {
-        demands.shaped(Some(finalizer), "a finalizer name", is_qualified_name, VALUE_SYNTAX);
+        validator.shaped(Some(finalizer), "a finalizer name", is_qualified_name, VALUE_SYNTAX);
     }
     let owners = metadata.items_at("ownerReferences");
     for owner in owners.iter().filter(|owner| owner.is_map()) {
-        ["apiVersion", "kind", "name", "uid"].iter().for_each(|key| _ = demands.required(owner, key));
+        ["apiVersion", "kind", "name", "uid"].iter().for_each(|key| _ = validator.required(owner, key));
     }
     if let Some(second) = owners.iter().filter(|owner| owner.is_true_at("controller")).nth(1) {
-        demands.refuse(
+        validator.refuse(
             second,
             "only one owner may be the controller",
             "keep `controller: true` on one of them",
@@ -77,7 +78,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-fn name(subject: &Subject, metadata: &Node, demands: &mut Demands) {
+fn name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
     let object = subject.object;
     if metadata.is_blank_at("name") {
         let is_misspelt =
@@ -86,7 +87,7 @@ fn name(subject: &Subject, metadata: &Node, demands: &mut Demands) {
         if (metadata.is_blank_at("generateName") || object.kind.is_validated())
             && !(is_misspelt && subject.is_validated())
         {
-            demands.lacking(
+            validator.lacking(
                 metadata,
                 "name",
                 "the object has no name",
@@ -99,7 +100,7 @@ fn name(subject: &Subject, metadata: &Node, demands: &mut Demands) {
         || (subject.is_validated() && !is_built_in_group(object.group()))
         || subject.has_crd
     {
-        demands.shaped(
+        validator.shaped(
             metadata.get("name"),
             "an object name",
             |it| it.is_empty() || is_dns_subdomain(it),
@@ -109,24 +110,24 @@ fn name(subject: &Subject, metadata: &Node, demands: &mut Demands) {
             it.is_empty()
                 || is_dns_subdomain(&it.strip_suffix('-').map_or(it.into(), |stem| format!("{stem}a")))
         };
-        demands.shaped(
+        validator.shaped(
             metadata.get("generateName"),
             "the start of an object name",
             is_prefix,
             SUBDOMAIN_SYNTAX,
         );
     } else if subject.is_validated() {
-        demands.shaped(metadata.get("name"), "an object name", is_path_segment, "leave out `/` and `%`");
+        validator.shaped(metadata.get("name"), "an object name", is_path_segment, "leave out `/` and `%`");
     }
 }
 
-fn entry(node: &Node, what: &str, key: &str, demands: &mut Demands) {
+fn entry(node: &Node, what: &str, key: &str, validator: &mut Validator) {
     if !is_qualified_name(key) && !is_placeholder(&node.key) {
         let help = format!("{VALUE_SYNTAX}, after an optional DNS name and `/`");
-        demands.push(Draft::at_key(node, format!("`{}` is not a valid {what} key", node.key)).help(help));
+        validator.push(Draft::at_key(node, format!("`{}` is not a valid {what} key", node.key)).help(help));
     } else if node.text().is_none() {
         let help = node.scalar_text().map_or("write a string".into(), |text| format!("quote it: \"{text}\""));
-        demands.refuse(
+        validator.refuse(
             node,
             format!("the {what} `{}` must be a string, and this is {}", node.key, node.type_name()),
             help,

@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
 -        minAllowed: {cpu: 0.5}
 +        minAllowed: {cpu: 500m}"#,
     ],
-    checks: &[Check::Schema(check)],
+    checks: &[Check::Schema(Claim::Problem, check)],
 };
 
 fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {

@@ -1,7 +1,6 @@
 use crate::deploy::{Unit, UnitKind};
-use crate::model::near_miss;
 use crate::rules::prelude::*;
-use crate::rules::shared::demands::Demands;
+use crate::rules::shared::validator::Validator;
 use crate::schema::{Fault, Problem};
 use crate::source::Span;
 
@@ -10,7 +9,7 @@ pub static RULE: Rule = Rule {
     severity: Error,
     summary: "A value has the wrong type or form, or a required field is missing",
     why: "The API server validates each object against the schema of its kind. This rule also covers an \
-          object that kubectl cannot place: one with a missing or misspelt `kind` or `apiVersion`, and \
+          object that kubectl cannot place: one with a missing or misspelt `kind` or `apiVersion`, a list inside a list, and \
           piped input that holds no object at all.",
     example: &[
         VPA,
@@ -22,13 +21,13 @@ pub static RULE: Rule = Rule {
     checks: &[
         Check::Unit(empty_stream),
         Check::Identity(identity),
-        Check::Schema(fault),
+        Check::Schema(Claim::Fallback, fault),
         Check::Admission(&[Kind::Vpa], boost_type),
     ],
 };
 
 fn empty_stream(unit: &Unit, start: Span, out: &mut Drafts) {
-    if matches!(unit.kind, UnitKind::Stream) && unit.objects().is_empty() && unit.gaps().is_empty() {
+    if matches!(unit.kind, UnitKind::Stream) && unit.objects().is_empty() && unit.unrendered().is_empty() {
         let help = "check the command before the pipe, or run `vpalint .` to check this directory";
         out.push(Draft::in_text(start, "the input holds no object").help(help).refused_by(Kubectl));
     }
@@ -36,40 +35,47 @@ fn empty_stream(unit: &Unit, start: Span, out: &mut Drafts) {
 
 fn identity(subject: &Subject, out: &mut Drafts) {
     let (object, root) = (subject.object, &subject.object.node);
-    let mut demands = Demands { out, refuser: Kubectl, is_partial: false };
+    let mut validator = Validator { out, refuser: Kubectl, is_partial: false };
     if !root.is_map() {
-        return demands.refuse(
+        return validator.refuse(
             root,
             format!("this document is {}, not an object", root.type_name()),
             "remove it, or make it a manifest",
         );
     }
-    let meant = near_miss(object).filter(|_| !subject.has_crd);
-    let before = demands.out.len();
+    if let Some(kind) = root.get("kind").filter(|_| object.is_nested_list()) {
+        return validator.refuse(
+            kind,
+            "kubectl takes no list inside a list",
+            "move its items into the outer list",
+        );
+    }
+    let meant = object.near_miss().filter(|_| !subject.has_crd);
+    let before = validator.out.len();
     for (key, value) in [("apiVersion", meant.map(|it| it.api_version)), ("kind", meant.map(|it| it.name))] {
         let help = || value.map_or(format!("set `{key}`"), |value| format!("write `{key}: {value}`"));
         match (root.get(key), root.entries().find(|it| it.key.eq_ignore_ascii_case(key))) {
             (Some(node), _) if node.text().is_some_and(|text| !text.is_empty()) => {}
             (Some(node), _) => {
-                demands.refuse(node, format!("`{key}` must be a string that is not empty"), help())
+                validator.refuse(node, format!("`{key}` must be a string that is not empty"), help())
             }
             (None, Some(miscased)) => {
                 let draft = Draft::at_key(miscased, format!("the object has no `{key}`"))
                     .help(format!("did you mean `{key}`?"));
-                demands.push(draft.repair(Repair::rename(subject.store, miscased, key)));
+                validator.push(draft.repair(Repair::rename(subject.store, miscased, key)));
             }
-            (None, None) => demands.lacking(root, key, format!("the object has no `{key}`"), help()),
+            (None, None) => validator.lacking(root, key, format!("the object has no `{key}`"), help()),
         }
     }
-    let Some(meant) = meant.filter(|_| demands.out.len() == before) else { return };
+    let Some(meant) = meant.filter(|_| validator.out.len() == before) else { return };
     if let Some(kind) = root.get("kind").filter(|_| object.kind_name() != meant.name) {
         let draft = Draft::at(kind, format!("{} has no kind `{}`", object.api_version(), object.kind_name()));
         let repair = Repair::respell(subject.store, kind, meant.name)
             .filter(|_| meant.name.eq_ignore_ascii_case(object.kind_name()));
-        demands.push(draft.help(format!("did you mean `{}`?", meant.name)).repair(repair));
+        validator.push(draft.help(format!("did you mean `{}`?", meant.name)).repair(repair));
     } else if let Some(node) = root.get("apiVersion").filter(|_| meant.is_misspelt_in(object.api_version())) {
         let draft = Draft::at(node, format!("`{}` is no API group and version", object.api_version()));
-        demands.push(draft.help(format!("did you mean `{}`?", meant.api_version)).keeps_value());
+        validator.push(draft.help(format!("did you mean `{}`?", meant.api_version)).keeps_value());
     }
 }
 
@@ -120,18 +126,18 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
 
 /// The CRD says this in CEL, which the bundled schema leaves out.
 fn boost_type(subject: &Subject, out: &mut Drafts) {
-    let mut demands = Demands::new(subject, ApiServer, out);
+    let mut validator = Validator::new(subject, ApiServer, out);
     for cpu in Vpa::new(subject.object).boosts().filter_map(|boost| boost.get("cpu")) {
         let Some(stated) = cpu.str_at("type") else { continue };
         for (name, key) in [("Factor", "factor"), ("Quantity", "quantity")] {
             match (cpu.get(key), stated == name) {
-                (None, true) => demands.lacking(
+                (None, true) => validator.lacking(
                     cpu,
                     key,
                     format!("a boost of type {name} needs `{key}`"),
                     format!("add `{key}`"),
                 ),
-                (Some(node), false) => demands.refuse(
+                (Some(node), false) => validator.refuse(
                     node,
                     format!("a boost of type {stated} takes no `{key}`"),
                     format!("remove it, or write `type: {name}`"),

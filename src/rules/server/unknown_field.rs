@@ -17,7 +17,7 @@ pub static RULE: Rule = Rule {
 +      - containerName: "*"
 +        controlledResources: [memory]"#,
     ],
-    checks: &[Check::Schema(check)],
+    checks: &[Check::Schema(Claim::Problem, check)],
 };
 
 /// A longer list of fields is no help.
@@ -38,6 +38,10 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
                 !fault.implied.is_empty() && meant.eq_ignore_ascii_case(key) && spellings.count() == 1;
             let repair = Repair::rename(subject.store, &fault.node, meant).filter(|_| is_free);
             draft.help(format!("did you mean `{meant}`?")).repair(repair)
+        }
+        Hint::Indent { parent, keys } => {
+            let them = if keys.len() > 1 { listed(keys, "and") } else { "it".into() };
+            draft.also(parent, "this is empty").help(format!("indent {them} under `{}`", parent.key))
         }
         Hint::Under(parent) if parent.is_empty() => draft.help("it belongs at the top of the object"),
         Hint::Under(parent) => draft.help(format!("it belongs under `{parent}`")),

@@ -10,26 +10,31 @@ pub struct Shared<'a> {
 }
 
 /// The scalers that are certain and free to act. An HPA that KEDA made counts as its ScaledObject.
-pub fn active_scalers<'a>(around: &Around<'a>) -> impl Iterator<Item = Scaler<'a>> {
-    let is_generated = |scaler: &Scaler| around.scalers().any(|other| scaler.is_generated_by(&other));
-    around.scalers().filter(move |it| !it.object.uncertain && !it.is_pinned() && !is_generated(it))
+pub fn active_scalers<'a>(neighbours: &Neighbours<'a>) -> impl Iterator<Item = Scaler<'a>> {
+    let is_generated = |scaler: &Scaler| neighbours.scalers().any(|other| scaler.is_generated_by(&other));
+    neighbours.scalers().filter(move |it| !it.object.uncertain && !it.is_pinned() && !is_generated(it))
 }
 
-pub fn shared_metrics<'a>(vpa: &Vpa<'a>, scaler: &Scaler<'a>, around: &Around<'a>) -> Vec<Shared<'a>> {
+pub fn shared_metrics<'a>(
+    vpa: &Vpa<'a>,
+    scaler: &Scaler<'a>,
+    neighbours: &Neighbours<'a>,
+) -> Vec<Shared<'a>> {
     if !vpa.mode.applies() {
         return Vec::new();
     }
-    let workload = around.workload.filter(|workload| workload.template.is_some());
+    let workload = neighbours.workload.filter(|workload| workload.template.is_some());
     let shared = |metric: Metric<'a>| {
         let mut policies: Vec<Policy> = match (workload, metric.container) {
             (None, None) => vpa.possible_policies(),
             (None, Some(name)) => vec![vpa.policy_for(name)],
-            (Some(_), None) => around.governed(vpa).map(|(_, policy)| policy).collect(),
+            (Some(_), None) => neighbours.governed(vpa).map(|(_, policy)| policy).collect(),
             (Some(workload), Some(name)) => {
                 let is_init = workload.init_containers().any(|it| it.name_node().text() == name.text());
                 let is_absent = workload.names_all_containers()
                     && name.as_str().is_some_and(|name| {
-                        !around.is_injected(name) && workload.containers().all(|it| it.name() != Some(name))
+                        !neighbours.is_injected(name)
+                            && workload.containers().all(|it| it.name() != Some(name))
                     });
                 if is_init || is_absent { Vec::new() } else { vec![vpa.policy_for(name)] }
             }
@@ -37,7 +42,7 @@ pub fn shared_metrics<'a>(vpa: &Vpa<'a>, scaler: &Scaler<'a>, around: &Around<'a
         policies.retain(|policy| policy.controls(metric.resource) && !policy.pins(metric.resource));
         (!policies.is_empty()).then_some(Shared { metric, policies })
     };
-    scaler.metrics(around.subject.cluster.keda).into_iter().filter_map(shared).collect()
+    scaler.metrics(neighbours.subject.cluster.keda).into_iter().filter_map(shared).collect()
 }
 
 pub fn resources(shared: &[Shared]) -> Vec<Resource> {
@@ -45,8 +50,8 @@ pub fn resources(shared: &[Shared]) -> Vec<Resource> {
 }
 
 /// The resources on which the VPA fights any horizontal scaler of its target.
-pub fn colliding_resources<'a>(vpa: &Vpa<'a>, around: &Around<'a>) -> Vec<Resource> {
-    let shared = active_scalers(around).flat_map(|scaler| shared_metrics(vpa, &scaler, around));
+pub fn colliding_resources<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>) -> Vec<Resource> {
+    let shared = active_scalers(neighbours).flat_map(|scaler| shared_metrics(vpa, &scaler, neighbours));
     resources(&shared.filter(|it| it.metric.is_utilization).collect::<Vec<_>>())
 }
 
@@ -56,13 +61,13 @@ pub fn names(resources: &[Resource]) -> String {
 }
 
 /// The finding for a pair that shares a utilization metric.
-pub fn feedback<'a>(vpa: &Vpa<'a>, scaler: &Scaler<'a>, around: &Around<'a>) -> Option<Draft> {
-    let mut shared = shared_metrics(vpa, scaler, around);
+pub fn feedback<'a>(vpa: &Vpa<'a>, scaler: &Scaler<'a>, neighbours: &Neighbours<'a>) -> Option<Draft> {
+    let mut shared = shared_metrics(vpa, scaler, neighbours);
     shared.retain(|it| it.metric.is_utilization);
     let resources = Some(resources(&shared)).filter(|it| !it.is_empty())?;
     let names = names(&resources);
     let message =
-        format!("this VPA and {} both react to {names} of {}", scaler.describe(), around.target_title());
+        format!("this VPA and {} both react to {names} of {}", scaler.describe(), neighbours.target_title());
     let label = match vpa.mode_node() {
         Some(_) => format!("the VPA rewrites {names} requests"),
         None => format!("with no `updateMode`, the VPA rewrites {names} requests"),
@@ -92,7 +97,7 @@ pub fn feedback<'a>(vpa: &Vpa<'a>, scaler: &Scaler<'a>, around: &Around<'a>) -> 
         ),
         (Some(_), false) => format!("give every container policy {setting}"),
     };
-    let repair = leave_out(taken, &policies, vpa, &around.subject);
+    let repair = leave_out(taken, &policies, vpa, &neighbours.subject);
     Some(draft.help(format!("{advice}, or set `updateMode: \"Off\"`")).repair(repair))
 }
 

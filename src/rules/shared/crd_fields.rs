@@ -21,3 +21,11 @@ pub fn fields(object: &Object) -> Vec<&Node> {
     }
     found
 }
+
+/// The schema at a path such as `.spec.size`.
+pub fn at_path<'a>(schema: &'a Node, path: &str) -> Option<&'a Node> {
+    let step = |schema: &'a Node, key| {
+        schema.get("properties").and_then(|it| it.get(key)).or(schema.get("additionalProperties"))
+    };
+    path.strip_prefix('.')?.split('.').try_fold(schema, step)
+}

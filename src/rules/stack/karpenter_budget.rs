@@ -2,7 +2,7 @@ use croner::parser::{CronParser, Seconds, Year};
 
 use super::karpenter_duration::units;
 use crate::rules::prelude::*;
-use crate::rules::shared::demands::Demands;
+use crate::rules::shared::validator::Validator;
 
 pub static RULE: Rule = Rule {
     id: "karpenter-budget",
@@ -27,12 +27,12 @@ const NICKNAMES: [&str; 7] =
     ["@annually", "@yearly", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
 
 fn check(subject: &Subject, out: &mut Drafts) {
-    let demands = &mut Demands::new(subject, ApiServer, out);
+    let validator = &mut Validator::new(subject, ApiServer, out);
     for budget in subject.object.node.items_at("spec.disruption.budgets") {
         if let Some(number) = budget.get("nodes").filter(|it| it.text().is_none()) {
-            demands.refuse(number, "`nodes` must be a string", "quote it");
+            validator.refuse(number, "`nodes` must be a string", "quote it");
         }
-        demands.shaped(
+        validator.shaped(
             budget.get("nodes"),
             "a count or a percentage up to 100%",
             is_share,
@@ -41,7 +41,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
         let (schedule, duration) = (budget.get("schedule"), budget.get("duration"));
         if schedule.is_some() != duration.is_some() {
             let missing = if schedule.is_some() { "duration" } else { "schedule" };
-            demands.lacking(
+            validator.lacking(
                 budget,
                 missing,
                 "a budget takes `schedule` and `duration` only together",
@@ -52,7 +52,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
             matches!(units(it.strip_suffix("0s").unwrap_or(it)).as_deref(), Some("h" | "m" | "hm"))
         };
         if let Some(node) = duration.filter(|it| !it.as_str().is_some_and(is_window)) {
-            demands.refuse(
+            validator.refuse(
                 node,
                 "a budget's duration is in hours and minutes",
                 "write a value such as `8h` or `1h30m`",
@@ -68,7 +68,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
             );
             let passes_pattern = text.matches(char::is_whitespace).count() >= 4
                 || NICKNAMES.iter().any(|it| text.starts_with(it));
-            if passes_pattern { demands.out.push(draft) } else { demands.push(draft) }
+            if passes_pattern { validator.out.push(draft) } else { validator.push(draft) }
         }
     }
 }

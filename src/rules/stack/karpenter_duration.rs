@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::rules::shared::demands::Demands;
+use crate::rules::shared::validator::Validator;
 
 pub static RULE: Rule = Rule {
     id: "karpenter-duration",
@@ -18,7 +18,7 @@ pub static RULE: Rule = Rule {
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let root = &subject.object.node;
-    let demands = &mut Demands::new(subject, ApiServer, out);
+    let validator = &mut Validator::new(subject, ApiServer, out);
     for node in
         ["spec", "spec.template.spec", "spec.disruption"].iter().flat_map(|path| root.entries_at(path))
     {
@@ -35,7 +35,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
                     format!("write a value such as `1h30m`{}", if takes_never { ", or `Never`" } else { "" })
                 }
             };
-            demands.refuse(node, format!("`{text}` is not a duration that `{}` takes", node.key), help);
+            validator.refuse(node, format!("`{text}` is not a duration that `{}` takes", node.key), help);
         }
     }
 }

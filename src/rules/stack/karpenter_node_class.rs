@@ -1,4 +1,3 @@
-use crate::deploy::Gap;
 use crate::rules::prelude::*;
 use crate::suggest::{differs_by_affix, is_typo};
 
@@ -17,11 +16,11 @@ pub static RULE: Rule = Rule {
 -metadata: {name: generall}
 +metadata: {name: general}",
     ],
-    checks: &[Check::Around(&[Kind::NodePool, Kind::NodeClaim], check)],
+    checks: &[Check::WithNeighbours(&[Kind::NodePool, Kind::NodeClaim], check)],
 };
 
-fn check(around: &Around, out: &mut Drafts) {
-    let (placed, object) = (around.placed, around.placed.object);
+fn check(neighbours: &Neighbours, out: &mut Drafts) {
+    let (placed, object) = (neighbours.placed, neighbours.placed.object);
     let reference = object.node.at("spec.template.spec.nodeClassRef").or(object.node.at("spec.nodeClassRef"));
     let Some(reference) = reference.filter(|it| it.is_map() && object.version() == "v1" && !object.uncertain)
     else {
@@ -38,9 +37,9 @@ fn check(around: &Around, out: &mut Drafts) {
     }
     let Some((node, name)) = reference.get("name").zip(reference.str_at("name")) else { return };
     let classes: Vec<&Object> =
-        around.scene.of_kind(placed, Kind::NodeClass, |_| true).map(|it| it.object).collect();
+        neighbours.lookup.of_kind(placed, Kind::NodeClass, |_| true).map(|it| it.object).collect();
     let may_exist = classes.iter().any(|it| it.name() == name || it.name_node().unknown)
-        || placed.unit.gaps().iter().any(Gap::hides_objects);
+        || placed.unit.may_hide_objects(neighbours.subject.store);
     if let Some(class) =
         classes.iter().find(|it| is_typo(name, it.name()) || differs_by_affix(name, it.name()))
         && reference.str_at("kind") == Some("EC2NodeClass")

@@ -1,4 +1,4 @@
-use crate::deploy::kro;
+use crate::render::kro;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -22,22 +22,22 @@ pub static RULE: Rule = Rule {
          kind: Namespace
          metadata:
            name: ${schema.metadata.namespace}"],
-    checks: &[Check::Around(&[Kind::ResourceGraph], check)],
+    checks: &[Check::WithNeighbours(&[Kind::ResourceGraph], check)],
 };
 
 const HELP: &str = "create it outside the graph, and keep it from being pruned with \
                     `kustomize.toolkit.fluxcd.io/prune: disabled` or `argocd.argoproj.io/sync-options: \
                     Prune=false,Delete=false`";
 
-fn check(around: &Around, out: &mut Drafts) {
-    let graph = around.placed.object;
+fn check(neighbours: &Neighbours, out: &mut Drafts) {
+    let graph = neighbours.placed.object;
     let templates = kro::resources(graph).iter().filter_map(|resource| resource.get("template"));
     for node in
         templates.filter(|it| it.str_at("kind") == Some("Namespace")).filter_map(|it| it.at("metadata.name"))
     {
         let name = node.text().unwrap_or_default();
         let instances =
-            around.scene.custom_resources(graph.node.str_at("spec.schema.kind").unwrap_or_default());
+            neighbours.lookup.custom_resources(graph.node.str_at("spec.schema.kind").unwrap_or_default());
         let instance = instances
             .iter()
             .find(|it| it.namespace().is_some() && kro::for_instance(name, it).as_deref() == it.namespace());

@@ -1,6 +1,7 @@
-use crate::deploy::{UnitKind, kro};
+use crate::cel;
+use crate::deploy::UnitKind;
+use crate::render::kro;
 use crate::rules::prelude::*;
-use crate::schema::cel;
 
 pub static RULE: Rule = Rule {
     id: "kro-unknown-reference",
@@ -61,7 +62,7 @@ fn unknown_name(subject: &Subject, node: &Node, expression: &str, names: &[&str]
         .find(|name| !names.contains(name) && !BUILT_IN.split_whitespace().any(|it| it == *name))?;
     // Flux or envsubst may replace a bare name before kro sees it.
     let is_substituted =
-        matches!(subject.unit.kind, UnitKind::Delivered(_)) || !name.contains(char::is_lowercase);
+        matches!(subject.unit.kind, UnitKind::GitOps(_)) || !name.contains(char::is_lowercase);
     if expression == name && is_substituted && !subject.is_in_stream() {
         return None;
     }

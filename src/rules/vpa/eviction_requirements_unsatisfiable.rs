@@ -18,18 +18,19 @@ pub static RULE: Rule = Rule {
        - {resources: [memory], changeRequirement: TargetHigherThanRequests}
 -      - {resources: [memory], changeRequirement: TargetLowerThanRequests}",
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let is_known = |list: &&Node| {
         vpa.mode.updates() && !vpa.object.uncertain && !list.holds_unknown() && !list.items().is_empty()
     };
     let Some(list) = vpa.update_setting("evictionRequirements").filter(is_known) else { return };
-    for (container, policy) in around.governed(vpa).filter(|(_, policy)| policy.controlled().next().is_some())
+    for (container, policy) in
+        neighbours.governed(vpa).filter(|(_, policy)| policy.controlled().next().is_some())
     {
         let stays_unset = |it: &Resource| {
-            policy.ignores(*it) && container.request(*it).is_none() && !around.has_default_request(*it)
+            policy.ignores(*it) && container.request(*it).is_none() && !neighbours.has_default_request(*it)
         };
         if let Some(resource) = Resource::ALL.into_iter().find(stays_unset) {
             let message = format!(
@@ -41,7 +42,7 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
             return out.push(draft.help(format!("give the container a {resource} request")));
         }
     }
-    let mut policies: Vec<Policy> = around.governed(vpa).map(|(_, policy)| policy).collect();
+    let mut policies: Vec<Policy> = neighbours.governed(vpa).map(|(_, policy)| policy).collect();
     if policies.is_empty() {
         policies = vpa.possible_policies();
     }

@@ -23,10 +23,10 @@ pub static RULE: Rule = Rule {
          startupBoost:
            cpu: {type: Factor, factor: 3}"#,
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     if vpa.object.uncertain || vpa.boosts().next().is_none() {
         return;
     }
@@ -46,13 +46,13 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
             out.push(draft.help("remove `mode`, and set `updateMode: \"Off\"` to boost without resizing"));
         }
     }
-    for (container, policy) in around.governed(vpa).filter(|(_, policy)| policy.is_on()) {
+    for (container, policy) in neighbours.governed(vpa).filter(|(_, policy)| policy.is_on()) {
         let Some(boost) = vpa.boost_for(policy).filter(is_active) else { continue };
         let name = container.title();
         let is_at_limit =
             container.request_and_limit(Resource::Cpu).is_some_and(|(request, limit)| request == limit);
         let has_no_base =
-            container.request(Resource::Cpu).is_none() && !around.has_default_request(Resource::Cpu);
+            container.request(Resource::Cpu).is_none() && !neighbours.has_default_request(Resource::Cpu);
         let (message, help) = if policy.is_requests_only() && is_at_limit {
             (
                 format!("the boost of `{name}` is capped at its cpu limit, which its request already equals"),

@@ -14,11 +14,11 @@ pub static RULE: Rule = Rule {
  spec:
 -  targetRef: {kind: Rollout, name: web}
 +  targetRef: {apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: web}"],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(_: &Vpa, around: &Around, out: &mut Drafts) {
-    let Some(target) = around.target.filter(|it| around.miscased(it).is_none()) else { return };
+fn check(_: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+    let Some(target) = neighbours.target.filter(|it| neighbours.miscased(it).is_none()) else { return };
     if ["apiVersion", "kind"].iter().any(|key| target.node.get(key).is_some_and(|it| it.unknown)) {
         return;
     }
@@ -31,12 +31,12 @@ fn check(_: &Vpa, around: &Around, out: &mut Drafts) {
         }
         return;
     }
-    let named = around
-        .scene
-        .named(around.placed, target.name)
+    let named = neighbours
+        .lookup
+        .named(neighbours.placed, target.name)
         .map(|it| it.object)
         .filter(|it| it.kind_name() == target.kind);
-    let defined = around.scene.crds_of(target.kind).iter().map(|crd| (crd.group(), crd.object));
+    let defined = neighbours.lookup.crds_of(target.kind).iter().map(|crd| (crd.group(), crd.object));
     let groups: Vec<(&str, &Object)> =
         named.map(|it| (it.group(), it)).chain(defined).filter(|(group, _)| !group.is_empty()).collect();
     let is_well_formed =

@@ -14,17 +14,17 @@ pub static RULE: Rule = Rule {
  spec:
 -  targetRef: {apiVersion: apps/v1, kind: deployment, name: web}
 +  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}"],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
-    let Some(target) = around.target else { return };
-    let Some((meant, node)) = around.miscased(&target).zip(target.node.get("kind")) else { return };
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+    let Some(target) = neighbours.target else { return };
+    let Some((meant, node)) = neighbours.miscased(&target).zip(target.node.get("kind")) else { return };
     let resolves =
         matches!(target.kind, "deployment" | "statefulset" | "replicaset" | "replicationcontroller");
     let effect = if resolves { "gets recommendations and never applies them" } else { "finds no target" };
     let draft = Draft::at(node, format!("with the kind `{}`, this VPA {effect}", target.kind))
         .help(format!("write `{meant}`"));
-    let repair = Repair::respell(around.subject.store, node, meant).map(Repair::risky);
+    let repair = Repair::respell(neighbours.subject.store, node, meant).map(Repair::risky);
     out.push(draft.repair(repair).severity_if(resolves && vpa.mode == Mode::Off, Warning));
 }

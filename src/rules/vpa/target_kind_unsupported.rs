@@ -1,4 +1,4 @@
-use crate::model::{BUILT_IN_WORKLOADS, Target, group_of, is_built_in_group};
+use crate::model::{Target, built_in_workloads, group_of, is_built_in_group};
 use crate::rules::prelude::*;
 use crate::schema::bundled_versions;
 
@@ -16,7 +16,7 @@ pub static RULE: Rule = Rule {
  spec:
 -  targetRef: {apiVersion: v1, kind: Pod, name: web}
 +  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}"],
-    checks: &[Check::VpaAlone(no_controller), Check::VpaAround(custom_kind)],
+    checks: &[Check::VpaAlone(no_controller), Check::VpaWithNeighbours(custom_kind)],
 };
 
 const HELP: &str = "target the workload that owns the pods";
@@ -24,7 +24,7 @@ const HELP: &str = "target the workload that owns the pods";
 fn no_controller(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     let Some(target) = Target::of(vpa.object).filter(|_| !vpa.object.uncertain) else { return };
     let Some(node) = target.node.get("kind") else { return };
-    if BUILT_IN_WORKLOADS.iter().any(|(kind, _)| kind.eq_ignore_ascii_case(target.kind)) {
+    if built_in_workloads().any(|it| it.name.eq_ignore_ascii_case(target.kind)) {
         return;
     }
     if target.kind.is_empty() && !node.unknown {
@@ -42,12 +42,12 @@ fn no_controller(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     }
 }
 
-fn custom_kind(_: &Vpa, around: &Around, out: &mut Drafts) {
-    let Some(target) = around.target else { return };
+fn custom_kind(_: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+    let Some(target) = neighbours.target else { return };
     let Some((node, group)) = target.node.get("kind").zip(target.group()) else { return };
-    let mut crds = around.scene.crds_of(target.kind).iter().filter(|crd| crd.group() == group);
+    let mut crds = neighbours.lookup.crds_of(target.kind).iter().filter(|crd| crd.group() == group);
     if target.built_in().is_some() {
-        if !is_built_in_group(group) && !around.finds_target {
+        if !is_built_in_group(group) && !neighbours.finds_target {
             let message =
                 format!("the VPA looks for a built-in {}, and never for that of {group}", target.kind);
             out.push(

@@ -19,7 +19,7 @@ pub static RULE: Rule = Rule {
 -        oomBumpUpRatio: "0.2"
 +        oomBumpUpRatio: "1.2""#,
     ],
-    checks: &[Check::Schema(in_schema), Check::VpaWebhook(check)],
+    checks: &[Check::Schema(Claim::Field, in_schema), Check::VpaWebhook(check)],
 };
 
 fn least(key: &str) -> Option<i128> {

@@ -19,11 +19,11 @@ pub static RULE: Rule = Rule {
        initContainers:
          - {name: proxy, image: proxy, restartPolicy: Always}",
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
-    for container in around.workload.iter().flat_map(|workload| workload.init_containers()) {
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+    for container in neighbours.workload.iter().flat_map(|workload| workload.init_containers()) {
         let policy = vpa.named_policies().find(|policy| policy.name() == container.name());
         if let Some(node) = policy.filter(Policy::is_on).and_then(|policy| policy.name_node()) {
             let draft = Draft::at(

@@ -18,15 +18,15 @@ pub static RULE: Rule = Rule {
         "
          - {name: exporter, image: exporter}",
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let uncovered =
-        || around.governed(vpa).filter(|(_, policy)| policy.is_default()).map(|(container, _)| container);
+        || neighbours.governed(vpa).filter(|(_, policy)| policy.is_default()).map(|(container, _)| container);
     if let Some(first) = uncovered().next()
         && vpa.mode.applies()
-        && around.governed(vpa).any(|(_, policy)| !policy.is_default())
+        && neighbours.governed(vpa).any(|(_, policy)| !policy.is_default())
         && let Some(policies) = vpa.object.node.at("spec.resourcePolicy.containerPolicies")
     {
         let names = listed(uncovered().map(|it| it.title()), "or");

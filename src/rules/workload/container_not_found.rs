@@ -19,16 +19,16 @@ pub static RULE: Rule = Rule {
         NEXT,
         DEPLOYMENT,
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
-    let Some(workload) = around.workload.filter(|it| it.names_all_containers()) else { return };
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+    let Some(workload) = neighbours.workload.filter(|it| it.names_all_containers()) else { return };
     for policy in vpa.named_policies() {
         let Some((node, name)) = policy.name_node().zip(policy.name()) else { continue };
         let exists =
             workload.containers().chain(workload.init_containers()).any(|it| it.name() == Some(name));
-        if exists || !is_dns_label(name) || around.is_injected(name) {
+        if exists || !is_dns_label(name) || neighbours.is_injected(name) {
             continue;
         }
         let names: Vec<&str> = workload.containers().filter_map(|it| it.name()).collect();
@@ -38,7 +38,7 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
         if policy.is_off() && !is_near_miss {
             continue;
         }
-        let covers_nothing = around.governed(vpa).all(|(_, policy)| policy.is_default());
+        let covers_nothing = neighbours.governed(vpa).all(|(_, policy)| policy.is_default());
         let draft = Draft::at(
             node,
             format!("{} has no container `{name}`, so this policy applies to nothing", workload.describe()),

@@ -26,11 +26,12 @@ pub static RULE: Rule = Rule {
          spec:
            restartPolicy: Never
            containers: [{name: app, image: report}]"],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(_: &Vpa, around: &Around, out: &mut Drafts) {
-    if let Some((target, workload)) = around.target.zip(around.workload.filter(|it| it.kind() == "CronJob"))
+fn check(_: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+    if let Some((target, workload)) =
+        neighbours.target.zip(neighbours.workload.filter(|it| it.kind() == "CronJob"))
         && let Some(template) = workload.template
         && workload.pod_labels().is_none_or(|labels| !labels.unknown && labels.entries().next().is_none())
     {

@@ -16,23 +16,23 @@ pub static RULE: Rule = Rule {
         "
 +          resources: {requests: {cpu: 100m, memory: 128Mi}}",
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let is_in_sight = |it: &crate::model::Workload| {
         vpa.mode.resizes_in_place() && it.template.is_some() && it.pod_field("resources").is_none()
     };
-    let Some(workload) = around.workload.filter(is_in_sight) else { return };
+    let Some(workload) = neighbours.workload.filter(is_in_sight) else { return };
     let all = || {
         workload
             .containers()
             .chain(workload.init_containers())
             .flat_map(|container| Resource::ALL.map(|it| (container, it)))
     };
-    let mut resized = around.governed(vpa).filter(|(_, policy)| policy.controlled().next().is_some());
+    let mut resized = neighbours.governed(vpa).filter(|(_, policy)| policy.controlled().next().is_some());
     let (class, container, help) = if all()
-        .all(|(it, resource)| it.request(resource).is_none() && !around.has_default_request(resource))
+        .all(|(it, resource)| it.request(resource).is_none() && !neighbours.has_default_request(resource))
     {
         ("BestEffort", resized.next(), "give the containers requests")
     } else if all()

@@ -25,17 +25,17 @@ pub static RULE: Rule = Rule {
      spec:
        restartPolicy: Never
        containers: [{name: app, image: import}]"],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let evicts = matches!(vpa.mode, Mode::Recreate | Mode::InPlaceOrRecreate);
-    let Some(job) = around.workload.filter(|it| evicts && it.is_job()) else { return };
+    let Some(job) = neighbours.workload.filter(|it| evicts && it.is_job()) else { return };
     let node =
         job.object.node.at("spec.parallelism").or(job.object.node.at("spec.jobTemplate.spec.parallelism"));
     if node
         .map_or(Some(1), Node::as_int)
-        .zip(minimum(vpa, around))
+        .zip(minimum(vpa, neighbours))
         .is_some_and(|(pods, minimum)| pods >= minimum)
     {
         let draft =

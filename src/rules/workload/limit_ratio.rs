@@ -19,12 +19,12 @@ pub static RULE: Rule = Rule {
         "
            resources: {requests: {memory: 128Mi}, limits: {memory: 2Gi}}",
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     for (container, policy) in
-        around.governed(vpa).filter(|(_, policy)| vpa.mode.applies() && policy.scales_limits())
+        neighbours.governed(vpa).filter(|(_, policy)| vpa.mode.applies() && policy.scales_limits())
     {
         for (resource, node) in policy.controlled().filter_map(|it| Some((it, container.limit(it)?))) {
             let Some((request, limit)) =

@@ -24,22 +24,22 @@ pub static RULE: Rule = Rule {
    limits:
      - {type: Container, min: {memory: 256Mi}}",
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
-    if !vpa.mode.applies() || around.target.is_none() {
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+    if !vpa.mode.applies() || neighbours.target.is_none() {
         return;
     }
-    let is_certain = |it: &crate::deploy::Placed| {
+    let is_certain = |it: &crate::deploy::UnitObject| {
         let namespace = it.object.namespace();
         !it.object.uncertain
             && namespace == vpa.object.namespace()
-            && (namespace.is_some() || it.is_in_unit_of(&around.placed))
+            && (namespace.is_some() || it.is_in_unit_of(&neighbours.placed))
     };
-    let Some(range) = around
-        .scene
-        .of_kind(around.placed, Kind::LimitRange, is_certain)
+    let Some(range) = neighbours
+        .lookup
+        .of_kind(neighbours.placed, Kind::LimitRange, is_certain)
         .take(16)
         .map(|it| container_limits(it.object).collect::<Vec<_>>())
         .reduce(|a, b| [a, b].concat())
@@ -47,7 +47,7 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
         return;
     };
     let mut governed: Vec<(Option<Container>, Policy)> =
-        around.governed(vpa).map(|(container, policy)| (Some(container), policy)).collect();
+        neighbours.governed(vpa).map(|(container, policy)| (Some(container), policy)).collect();
     if governed.is_empty() {
         governed = vpa.possible_policies().into_iter().map(|policy| (None, policy)).collect();
     }
@@ -83,7 +83,7 @@ fn conflict(entry: &Node, container: Option<Container>, policy: Policy, resource
     }
     let (node, least) = bound(Bound::Min)?;
     if let Some((ceiling_node, _)) =
-        stated("max").filter(|&(_, ceiling)| least > ceiling && policy.scales_limits())
+        stated("max").filter(|&(_, max_replicas)| least > max_replicas && policy.scales_limits())
     {
         let message = format!(
             "this minimum of {resource} is above the LimitRange's maximum, so resized pods are refused"
@@ -93,8 +93,8 @@ fn conflict(entry: &Node, container: Option<Container>, policy: Policy, resource
     }
     let (request, limit) = container?.request_and_limit(resource)?;
     if policy.scales_limits() {
-        let (ceiling_node, ceiling) = stated("max")?;
-        let scaled = Some(least.checked_mul(limit)? / request).filter(|&scaled| scaled > ceiling)?;
+        let (ceiling_node, max_replicas) = stated("max")?;
+        let scaled = Some(least.checked_mul(limit)? / request).filter(|&scaled| scaled > max_replicas)?;
         let message = format!(
             "this minimum scales a {resource} limit to {}, above the LimitRange's maximum, so resized pods \
              are refused",

@@ -13,16 +13,16 @@ pub static RULE: Rule = Rule {
         "
 -      resources: {limits: {memory: 1Gi}}",
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let Some(totals) =
-        around.workload.and_then(|it| it.pod_field("resources")).filter(|_| vpa.mode.applies())
+        neighbours.workload.and_then(|it| it.pod_field("resources")).filter(|_| vpa.mode.applies())
     else {
         return;
     };
-    let is_controlled = |resource| around.governed(vpa).any(|(_, policy)| policy.controls(resource));
+    let is_controlled = |resource| neighbours.governed(vpa).any(|(_, policy)| policy.controls(resource));
     if let Some(total) = totals
         .entries()
         .flat_map(Node::entries)
@@ -31,7 +31,7 @@ fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
         let message = format!(
             "resized containers can outgrow the pod-level {} of {}",
             total.key,
-            around.target_title()
+            neighbours.target_title()
         );
         let draft = Draft::at(vpa.anchor(), message).also(total, "the VPA leaves this as it is");
         out.push(draft.help("remove the pod-level `resources`, or set `updateMode: \"Off\"`"));

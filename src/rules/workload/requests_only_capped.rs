@@ -20,12 +20,12 @@ pub static RULE: Rule = Rule {
         "
            resources: {limits: {memory: 512Mi}}",
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(vpa: &Vpa, around: &Around, out: &mut Drafts) {
+fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     for (container, policy) in
-        around.governed(vpa).filter(|(_, policy)| vpa.mode.applies() && policy.is_requests_only())
+        neighbours.governed(vpa).filter(|(_, policy)| vpa.mode.applies() && policy.is_requests_only())
     {
         for (resource, node) in policy.controlled().filter_map(|it| Some((it, container.limit(it)?))) {
             let Some(limit) = Quantity::of(node).filter(Quantity::is_positive) else { continue };

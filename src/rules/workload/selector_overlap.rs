@@ -24,13 +24,13 @@ pub static RULE: Rule = Rule {
      spec:
        containers: [{name: app, image: web}]",
     ],
-    checks: &[Check::VpaAround(|_, around, out| out.extend(overlap(around)))],
+    checks: &[Check::VpaWithNeighbours(|_, neighbours, out| out.extend(overlap(neighbours)))],
 };
 
 const MOST_COMPARED: usize = 32;
 
-fn overlap(around: &Around) -> Option<Draft> {
-    let (found, workload) = around.found.zip(around.workload)?;
+fn overlap(neighbours: &Neighbours) -> Option<Draft> {
+    let (found, workload) = neighbours.found.zip(neighbours.workload)?;
     let selector = workload.selector().filter(|selector| !selector.is_empty())?;
     let borrows =
         |a: &Workload, b: &Workload| a.borrowed_from().and_then(Node::text) == Some(b.object.name());
@@ -49,11 +49,11 @@ fn overlap(around: &Around) -> Option<Draft> {
             .filter_map(|it| it.name())
             .find(|name| other.containers().any(|it| it.name() == Some(name)))
     };
-    let others = around
-        .scene
+    let others = neighbours
+        .lookup
         .selected_by(found, &selector, false)
         .take(MOST_COMPARED)
-        .filter(|&it| around.scene.are_together(around.placed, it))
+        .filter(|&it| neighbours.lookup.are_together(neighbours.placed, it))
         .map(|it| Workload::new(it.object));
     let other = others.filter(is_separate).min_by_key(|other| shared_name(other).is_none())?;
     let effect = shared_name(&other)
@@ -64,7 +64,7 @@ fn overlap(around: &Around) -> Option<Draft> {
         other.describe()
     );
     let draft =
-        Draft::at(around.target?.name_node, message).also(other.pod_labels()?, "these labels match too");
+        Draft::at(neighbours.target?.name_node, message).also(other.pod_labels()?, "these labels match too");
     Some(
         draft.help("select on a label that only the target's pods have").severity_if(effect.is_empty(), Info),
     )

@@ -1,5 +1,6 @@
-use crate::deploy::{Gap, Placed, UnitKind};
+use crate::deploy::{UnitKind, UnitObject};
 use crate::model::Target;
+use crate::render::Unrendered;
 use crate::rules::prelude::*;
 use crate::suggest::{differs_by_affix, is_typo};
 
@@ -22,23 +23,26 @@ pub static RULE: Rule = Rule {
         NEXT,
         DEPLOYMENT,
     ],
-    checks: &[Check::VpaAround(|_, around, out| out.extend(mismatch(around)))],
+    checks: &[Check::VpaWithNeighbours(|_, neighbours, out| out.extend(mismatch(neighbours)))],
 };
 
 /// Names are compared with no more workloads than this.
 const MOST_CANDIDATES: usize = 256;
 
-pub fn mismatch(around: &Around) -> Option<Draft> {
-    let target = around.target.filter(|it| it.is_literal() && around.miscased(it).is_none())?;
-    if around.finds_target {
-        return taken_over(around, &target);
+pub fn mismatch(neighbours: &Neighbours) -> Option<Draft> {
+    let target = neighbours.target.filter(|it| it.is_literal() && neighbours.miscased(it).is_none())?;
+    if neighbours.finds_target {
+        return taken_over(neighbours, &target);
     }
-    renamed(around, &target).or_else(|| near_miss(around, &target))
+    renamed(neighbours, &target).or_else(|| near_miss(neighbours, &target))
 }
 
-fn taken_over(around: &Around, target: &Target) -> Option<Draft> {
-    let rollout =
-        around.scene.borrowers_of(around.found.filter(|_| target.kind == "Deployment")?).next()?.object;
+fn taken_over(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
+    let rollout = neighbours
+        .lookup
+        .borrowers_of(neighbours.found.filter(|_| target.kind == "Deployment")?)
+        .next()?
+        .object;
     let message = format!(
         "Rollout {} runs the pods of this Deployment, so the VPA does not reach them",
         rollout.qualified_name()
@@ -48,10 +52,10 @@ fn taken_over(around: &Around, target: &Target) -> Option<Draft> {
     Some(draft.help(format!("target `{}` Rollout `{}`", rollout.api_version(), rollout.name())))
 }
 
-fn renamed(around: &Around, target: &Target) -> Option<Draft> {
-    let workload = around
-        .scene
-        .renamed_from(around.placed, target.name)
+fn renamed(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
+    let workload = neighbours
+        .lookup
+        .renamed_from(neighbours.placed, target.name)
         .find(|it| it.object.kind_name() == target.kind)?
         .object;
     let message = format!(
@@ -74,44 +78,44 @@ fn renamed(around: &Around, target: &Target) -> Option<Draft> {
     ))
 }
 
-fn near_miss(around: &Around, target: &Target) -> Option<Draft> {
-    let (scene, placed, store) = (around.scene, around.placed, around.subject.store);
+fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
+    let (lookup, placed, store) = (neighbours.lookup, neighbours.placed, neighbours.subject.store);
     let is_target = |it: &Object| it.kind_name() == target.kind && it.name() == target.name;
-    let namesakes = scene.named_in_unit(placed, target.name);
-    let is_elsewhere = |it: &Placed| {
+    let namesakes = lookup.named_in_unit(placed, target.name);
+    let is_elsewhere = |it: &UnitObject| {
         is_target(it.object) && !namesakes.iter().any(|own| own.object.origin() == it.object.origin())
     };
     if placed.object.beside_missing_file
-        || scene.has_unknown_workload(placed)
-        || placed.unit.gaps().iter().any(Gap::hides_objects)
-        || scene.named_anywhere(target.name).iter().any(is_elsewhere)
+        || lookup.has_unknown_workload(placed)
+        || placed.unit.may_hide_objects(store)
+        || lookup.named_anywhere(target.name).iter().any(is_elsewhere)
     {
         return None;
     }
     let mut candidates: Vec<&Object> =
-        namesakes.iter().copied().chain(scene.named(placed, target.name)).map(|it| it.object).collect();
-    if let UnitKind::LeftOut { neighbours, .. } = &placed.unit.kind {
-        let files = || neighbours.iter().take(MOST_CANDIDATES).map(|&id| store.file(id));
+        namesakes.iter().copied().chain(lookup.named(placed, target.name)).map(|it| it.object).collect();
+    if let UnitKind::LeftOut { siblings, .. } = &placed.unit.kind {
+        let files = || siblings.iter().take(MOST_CANDIDATES).map(|&id| store.file(id));
         candidates.extend(files().flat_map(|file| &file.content().objects));
-        if files().any(|file| Gap::of_file(file).is_some())
+        if files().any(|file| Unrendered::of_file(file).is_some())
             || candidates.iter().any(|it| is_target(it) || it.kind == Kind::HelmRelease)
         {
             return None;
         }
-    } else if scene.count_of_kind(placed, Kind::Workload) <= MOST_CANDIDATES {
+    } else if lookup.count_of_kind(placed, Kind::Workload) <= MOST_CANDIDATES {
         // A chart in another unit may well make a workload of a related name.
-        let is_similar = |it: &Placed| match it.is_in_unit_of(&placed) {
+        let is_similar = |it: &UnitObject| match it.is_in_unit_of(&placed) {
             true => is_alike(it.object, target) || is_prefixed_namesake(it.object, target),
-            false => is_alike(it.object, target) && !scene.has_charts,
+            false => is_alike(it.object, target) && !lookup.has_charts,
         };
-        let has_own_vpa = |it: &Placed| {
-            scene
+        let has_own_vpa = |it: &UnitObject| {
+            lookup
                 .autoscalers_of(placed, it.object.name(), |other| other.object.kind == Kind::Vpa)
                 .next()
                 .is_some()
         };
         candidates.extend(
-            scene
+            lookup
                 .of_kind(placed, Kind::Workload, is_similar)
                 .filter(|it| !has_own_vpa(it))
                 .map(|it| it.object),
@@ -119,7 +123,7 @@ fn near_miss(around: &Around, target: &Target) -> Option<Draft> {
     }
     candidates.retain(|it| it.kind == Kind::Workload && !it.uncertain && !it.name_node().unknown);
     candidates.sort_by_key(|it| (it.name() != target.name, it.kind_name() != target.kind));
-    candidates.iter().find_map(|candidate| describe(around, target, candidate))
+    candidates.iter().find_map(|candidate| describe(neighbours, target, candidate))
 }
 
 fn is_alike(workload: &Object, target: &Target) -> bool {
@@ -134,8 +138,8 @@ fn is_prefixed_namesake(workload: &Object, target: &Target) -> bool {
         && target.name.strip_suffix(workload.name()).is_some_and(|it| it.ends_with('-'))
 }
 
-fn describe(around: &Around, target: &Target, candidate: &Object) -> Option<Draft> {
-    let vpa = around.placed.object;
+fn describe(neighbours: &Neighbours, target: &Target, candidate: &Object) -> Option<Draft> {
+    let vpa = neighbours.placed.object;
     let is_literal = |it: &Object| it.node.str_at("metadata.namespace").is_some();
     let is_apart = vpa.namespace().zip(candidate.namespace()).is_some_and(|(ours, theirs)| ours != theirs);
     let (node, help) = match (candidate.name() == target.name, candidate.kind_name() == target.kind, is_apart)
@@ -155,7 +159,8 @@ fn describe(around: &Around, target: &Target, candidate: &Object) -> Option<Draf
         }
         _ => return None,
     };
-    let draft = Draft::at(node, format!("there is no {}, so this VPA does nothing", around.target_title()));
+    let draft =
+        Draft::at(node, format!("there is no {}, so this VPA does nothing", neighbours.target_title()));
     Some(
         draft
             .also(

@@ -17,15 +17,18 @@ pub static RULE: Rule = Rule {
 +metadata: {name: web}
 +spec: {replicas: 3}"#,
     ],
-    checks: &[Check::VpaAround(check)],
+    checks: &[Check::VpaWithNeighbours(check)],
 };
 
-fn check(_: &Vpa, around: &Around, out: &mut Drafts) {
-    let is_absent =
-        |it: &crate::model::Target| !around.finds_target && it.is_literal() && around.miscased(it).is_none();
-    if let Some(target) = around.target.filter(|it| is_absent(it) && mismatch(around).is_none()) {
-        let draft =
-            Draft::at(target.name_node, format!("{} is not deployed with this VPA", around.target_title()));
+fn check(_: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+    let is_absent = |it: &crate::model::Target| {
+        !neighbours.finds_target && it.is_literal() && neighbours.miscased(it).is_none()
+    };
+    if let Some(target) = neighbours.target.filter(|it| is_absent(it) && mismatch(neighbours).is_none()) {
+        let draft = Draft::at(
+            target.name_node,
+            format!("{} is not deployed with this VPA", neighbours.target_title()),
+        );
         out.push(draft.help("nothing to do if a chart or an operator creates it"));
     }
 }

@@ -1,4 +1,4 @@
-use crate::model::{BUILT_IN_WORKLOADS, group_of};
+use crate::model::{built_in_workloads, group_of};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -19,21 +19,21 @@ pub static RULE: Rule = Rule {
         NEXT,
         DEPLOYMENT,
     ],
-    checks: &[Check::VpaAround(|_, around, out| {
-        out.extend(owned(around).or_else(|| named_like_a_child(around)))
+    checks: &[Check::VpaWithNeighbours(|_, neighbours, out| {
+        out.extend(owned(neighbours).or_else(|| named_like_a_child(neighbours)))
     })],
 };
 
-fn draft(around: &Around, verb: &str, kind: &str, name: &str) -> Option<Draft> {
+fn draft(neighbours: &Neighbours, verb: &str, kind: &str, name: &str) -> Option<Draft> {
     let message = format!(
         "{} {verb} {kind} `{name}`, and a VPA works only on the topmost controller",
-        around.target_title()
+        neighbours.target_title()
     );
-    Some(Draft::at(around.target?.name_node, message).help(format!("target the {kind}")))
+    Some(Draft::at(neighbours.target?.name_node, message).help(format!("target the {kind}")))
 }
 
-fn owned(around: &Around) -> Option<Draft> {
-    let owner = around
+fn owned(neighbours: &Neighbours) -> Option<Draft> {
+    let owner = neighbours
         .found?
         .object
         .node
@@ -41,27 +41,31 @@ fn owned(around: &Around) -> Option<Draft> {
         .iter()
         .find(|it| it.is_true_at("controller"))?;
     let (kind, group) = (owner.str_at("kind")?, group_of(owner.str_at("apiVersion")?));
-    let is_scalable = BUILT_IN_WORKLOADS.iter().any(|(name, _)| *name == kind)
+    let is_scalable = built_in_workloads().any(|it| it.name == kind)
         || (group, kind) == ("argoproj.io", "Rollout")
-        || around.scene.crds_of(kind).iter().any(|crd| crd.group() == group && crd.scales().next().is_some());
+        || neighbours
+            .lookup
+            .crds_of(kind)
+            .iter()
+            .any(|crd| crd.group() == group && crd.scales().next().is_some());
     Some(
-        draft(around, "belongs to", kind, owner.str_at("name").filter(|_| is_scalable)?)?
+        draft(neighbours, "belongs to", kind, owner.str_at("name").filter(|_| is_scalable)?)?
             .also(owner, "its controller"),
     )
 }
 
-fn named_like_a_child(around: &Around) -> Option<Draft> {
-    let target = around.target.filter(|_| !around.finds_target)?;
+fn named_like_a_child(neighbours: &Neighbours) -> Option<Draft> {
+    let target = neighbours.target.filter(|_| !neighbours.finds_target)?;
     let (_, kind) = [("ReplicaSet", "Deployment"), ("Job", "CronJob")]
         .into_iter()
         .find(|(child, _)| *child == target.kind)?;
     let stems = target.name.rmatch_indices('-').take(2).map(|(end, _)| &target.name[..end]);
     let owner = stems
-        .flat_map(|stem| around.scene.named(around.placed, stem))
+        .flat_map(|stem| neighbours.lookup.named(neighbours.placed, stem))
         .find(|it| it.object.kind_name() == kind)?;
     let name = owner.object.name();
     Some(
-        draft(around, "seems to belong to", kind, name)?
+        draft(neighbours, "seems to belong to", kind, name)?
             .also(owner.object.name_node(), "its likely owner")
             .severity(Warning),
     )

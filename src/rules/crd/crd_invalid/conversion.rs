@@ -1,44 +1,44 @@
 //! `spec.conversion`
 
-use super::NAME_SYNTAX;
+use crate::model::names::LETTERED_LABEL_SYNTAX;
 use crate::model::names::is_lettered_label;
 use crate::rules::prelude::*;
-use crate::rules::shared::demands::Demands;
+use crate::rules::shared::validator::Validator;
 
-pub fn check(conversion: &Node, demands: &mut Demands) {
-    let strategy = demands.required(conversion, "strategy");
-    demands.among(strategy, &["None", "Webhook"]);
+pub fn check(conversion: &Node, validator: &mut Validator) {
+    let strategy = validator.required(conversion, "strategy");
+    validator.among(strategy, &["None", "Webhook"]);
     match strategy.and_then(Node::as_str) {
         Some("Webhook") => {
-            demands.required(conversion, "webhook").into_iter().for_each(|it| webhook(it, demands))
+            validator.required(conversion, "webhook").into_iter().for_each(|it| webhook(it, validator))
         }
         Some("None") => {
             for setting in
                 conversion.entries_at("webhook").filter(|it| it.is_map() || !it.children().is_empty())
             {
-                demands.refuse(setting, "only the strategy `Webhook` takes this", "remove it");
+                validator.refuse(setting, "only the strategy `Webhook` takes this", "remove it");
             }
         }
         _ => {}
     }
 }
 
-fn webhook(webhook: &Node, demands: &mut Demands) {
-    if let Some(list) = demands.required(webhook, "conversionReviewVersions") {
-        demands.distinct(list.items().iter(), "version");
+fn webhook(webhook: &Node, validator: &mut Validator) {
+    if let Some(list) = validator.required(webhook, "conversionReviewVersions") {
+        validator.distinct(list.items().iter(), "version");
         list.items()
             .iter()
-            .for_each(|it| demands.shaped(Some(it), "a version", is_lettered_label, NAME_SYNTAX));
+            .for_each(|it| validator.shaped(Some(it), "a version", is_lettered_label, LETTERED_LABEL_SYNTAX));
         if list.items().iter().all(|it| it.as_str().is_some_and(|name| !matches!(name, "v1" | "v1beta1"))) {
-            demands.refuse(list, "the API server speaks none of these versions", "add `v1`");
+            validator.refuse(list, "the API server speaks none of these versions", "add `v1`");
         }
     }
-    let Some(client) = demands.required(webhook, "clientConfig") else { return };
+    let Some(client) = validator.required(webhook, "clientConfig") else { return };
     match (client.get("url"), client.get("service")) {
         (None, Some(service)) => {
-            ["name", "namespace"].iter().for_each(|key| _ = demands.required(service, key));
-            demands.within(service.get("port"), 1..=65535);
-            demands.shaped(
+            ["name", "namespace"].iter().for_each(|key| _ = validator.required(service, key));
+            validator.within(service.get("port"), 1..=65535);
+            validator.shaped(
                 service.get("path"),
                 "a path",
                 |it| it.is_empty() || it.starts_with('/'),
@@ -53,8 +53,8 @@ fn webhook(webhook: &Node, demands: &mut Demands) {
                         && url.query().is_none_or(str::is_empty)
                 })
             };
-            demands.shaped(address, "a plain https URL", is_plain, "use https, with no user and no query");
+            validator.shaped(address, "a plain https URL", is_plain, "use https, with no user and no query");
         }
-        _ => demands.refuse(client, "`clientConfig` needs exactly one of `url` and `service`", "keep one"),
+        _ => validator.refuse(client, "`clientConfig` needs exactly one of `url` and `service`", "keep one"),
     }
 }

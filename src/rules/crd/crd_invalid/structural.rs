@@ -1,10 +1,10 @@
 //! What makes a schema structural.
 
 use super::extensions::{self, EMBEDDED, INT_OR_STRING, PRESERVE};
+use crate::model::go_regex;
 use crate::rules::prelude::*;
 use crate::rules::shared::crd_fields::inner_schemas;
-use crate::rules::shared::demands::Demands;
-use crate::schema::go_regex;
+use crate::rules::shared::validator::Validator;
 
 const TYPES: [&str; 6] = ["object", "array", "string", "integer", "number", "boolean"];
 const UNSUPPORTED: [&str; 7] =
@@ -24,8 +24,8 @@ const NOT_BESIDE_STATUS: [&str; 9] = [
     "x-kubernetes-map-type",
 ];
 
-pub fn check(root: &Node, has_status: bool, demands: &mut Demands) {
-    demands.shaped(
+pub fn check(root: &Node, has_status: bool, validator: &mut Validator) {
+    validator.shaped(
         root.get("type"),
         "the type of a root",
         |it| matches!(it, "object" | ""),
@@ -36,7 +36,7 @@ pub fn check(root: &Node, has_status: bool, demands: &mut Demands) {
     for node in
         forbidden.filter_map(|key| root.get(key)).filter(|it| is_set(it) || it.key == "additionalProperties")
     {
-        demands.refuse(
+        validator.refuse(
             node,
             format!("the root of this schema cannot have `{}`", node.key),
             "move it below `spec`",
@@ -44,10 +44,9 @@ pub fn check(root: &Node, has_status: bool, demands: &mut Demands) {
     }
     for field in ["apiVersion", "kind", "metadata"].iter().filter_map(|key| root.get("properties")?.get(key))
     {
-        field
-            .get("default")
-            .into_iter()
-            .for_each(|it| demands.refuse(it, format!("`{}` cannot have a default", field.key), "remove it"));
+        field.get("default").into_iter().for_each(|it| {
+            validator.refuse(it, format!("`{}` cannot have a default", field.key), "remove it")
+        });
     }
     let metadata = root.at("properties.metadata").into_iter().flat_map(Node::entries);
     let restrictions =
@@ -56,12 +55,12 @@ pub fn check(root: &Node, has_status: bool, demands: &mut Demands) {
         .entries_at("properties.metadata.properties")
         .filter(|it| !matches!(it.key.as_str(), "name" | "generateName"));
     for node in restrictions.chain(fields) {
-        demands.push(
+        validator.push(
             Draft::at_key(node, "a schema may say nothing of `metadata` but its `name` and `generateName`")
                 .help("remove this"),
         );
     }
-    field(root, true, true, demands);
+    field(root, true, true, validator);
 }
 
 /// Go cannot tell an empty or false keyword from an absent one.
@@ -72,18 +71,10 @@ fn is_set(keyword: &Node) -> bool {
     !keyword.unknown && !is_empty
 }
 
-/// The schema at a path such as `.spec.size`.
-pub fn at_path<'a>(schema: &'a Node, path: &str) -> Option<&'a Node> {
-    let step = |schema: &'a Node, key| {
-        schema.get("properties").and_then(|it| it.get(key)).or(schema.get("additionalProperties"))
-    };
-    path.strip_prefix('.')?.split('.').try_fold(schema, step)
-}
-
 /// `has_history` is false inside a list whose items cannot be matched with those of the old object.
-fn field(schema: &Node, is_root: bool, has_history: bool, demands: &mut Demands) {
-    let before = demands.out.len();
-    keywords(schema, demands);
+fn field(schema: &Node, is_root: bool, has_history: bool, validator: &mut Validator) {
+    let before = validator.out.len();
+    keywords(schema, validator);
     let type_name = schema.str_at("type");
     let may_be_any = [PRESERVE, INT_OR_STRING]
         .iter()
@@ -92,7 +83,7 @@ fn field(schema: &Node, is_root: bool, has_history: bool, demands: &mut Demands)
         && (!may_be_any || schema.is_true_at(EMBEDDED))
         && schema.get("$ref").is_none()
     {
-        demands.lacking(
+        validator.lacking(
             schema,
             "type",
             format!("`{}` has no `type`", schema.key),
@@ -100,19 +91,19 @@ fn field(schema: &Node, is_root: bool, has_history: bool, demands: &mut Demands)
         );
     }
     if type_name == Some("array") {
-        demands.required(schema, "items");
+        validator.required(schema, "items");
     }
     // Go reads a scalar there as no schema at all, so only an array minds it.
     if let Some(items) = schema.get("items").filter(|_| type_name == Some("array"))
         && !(items.is_collection() || items.unknown)
     {
         let message = format!("`items` must be a schema, and this is {}", items.type_name());
-        demands.refuse(items, message, "write a map, such as `{type: string}`");
+        validator.refuse(items, message, "write a map, such as `{type: string}`");
     }
     if is_root || schema.is_true_at(EMBEDDED) {
         for (key, wanted) in [("apiVersion", "string"), ("kind", "string"), ("metadata", "object")] {
             let stated = schema.get("properties").and_then(|it| it.get(key)?.get("type"));
-            demands.shaped(
+            validator.shaped(
                 stated,
                 &format!("the type of `{key}`"),
                 |it| it == wanted,
@@ -120,9 +111,9 @@ fn field(schema: &Node, is_root: bool, has_history: bool, demands: &mut Demands)
             );
         }
     }
-    branches(schema, demands);
+    branches(schema, validator);
     if is_root {
-        branches_of(schema).for_each(|branch| completeness(schema, branch, demands));
+        branches_of(schema).for_each(|branch| completeness(schema, branch, validator));
     }
     for inner in inner_schemas(schema) {
         let is_item = schema.get("items").is_some_and(|items| std::ptr::eq(items, inner));
@@ -130,37 +121,37 @@ fn field(schema: &Node, is_root: bool, has_history: bool, demands: &mut Demands)
             inner,
             false,
             has_history && (!is_item || schema.str_at("x-kubernetes-list-type") == Some("map")),
-            demands,
+            validator,
         );
     }
-    extensions::markers(schema, demands);
-    // Defaults and rules are judged only against a sound schema.
-    if demands.out.len() == before && !schema.holds_unknown() {
-        extensions::default(schema, demands);
-        extensions::rules(schema, is_root, has_history, demands);
+    extensions::markers(schema, validator);
+    // Defaults and rules are checked only against a sound schema.
+    if validator.out.len() == before && !schema.holds_unknown() {
+        extensions::default(schema, validator);
+        extensions::rules(schema, is_root, has_history, validator);
     }
 }
 
 /// What holds in fields and in branches alike.
-fn keywords(schema: &Node, demands: &mut Demands) {
-    demands.among(schema.get("type").filter(|it| is_set(it)), &TYPES);
+fn keywords(schema: &Node, validator: &mut Validator) {
+    validator.among(schema.get("type").filter(|it| is_set(it)), &TYPES);
     for node in schema.entries().filter(|it| UNSUPPORTED.contains(&it.key.as_str()) && is_set(it)) {
-        demands.push(
+        validator.push(
             Draft::at_key(node, format!("a CRD cannot use `{}`", node.key))
                 .help("write the schema out in place"),
         );
     }
     if let Some(list) = schema.get("items").filter(|it| it.is_list() && is_set(it)) {
-        demands.refuse(list, "`items` must be one schema, and not a list", "remove the `-`");
+        validator.refuse(list, "`items` must be one schema, and not a list", "remove the `-`");
     }
     if let Some(flag) = schema.get("uniqueItems").filter(|it| is_set(it)) {
-        demands.refuse(flag, "a CRD cannot use `uniqueItems`", "write `x-kubernetes-list-type: set`");
+        validator.refuse(flag, "a CRD cannot use `uniqueItems`", "write `x-kubernetes-list-type: set`");
     }
     if let Some(node) = schema
         .get("additionalProperties")
         .filter(|it| it.as_bool() != Some(true) && schema.get("properties").is_some_and(is_set))
     {
-        demands.refuse(
+        validator.refuse(
             node,
             "`additionalProperties` cannot stand beside `properties`",
             "remove it; unknown fields are pruned anyway",
@@ -169,7 +160,7 @@ fn keywords(schema: &Node, demands: &mut Demands) {
     if let Some(pattern) = schema.get("pattern")
         && let Some(Err(why)) = pattern.as_str().map(go_regex::translate)
     {
-        demands.refuse(
+        validator.refuse(
             pattern,
             format!("Go cannot compile this pattern: {why}"),
             "use RE2 syntax, which has no lookaround or backreference",
@@ -185,7 +176,7 @@ fn branches_of(schema: &Node) -> impl Iterator<Item = &Node> {
         .filter(|it| it.is_map())
 }
 
-fn branches(schema: &Node, demands: &mut Demands) {
+fn branches(schema: &Node, validator: &mut Validator) {
     let int_or_string = serde_json::json!([{"type": "integer"}, {"type": "string"}]);
     let exempt = [Some(schema), schema.items_at("allOf").first()]
         .map(|holder| holder?.get("anyOf").filter(|it| it.holds_unknown() || it.to_json() == int_or_string));
@@ -194,7 +185,7 @@ fn branches(schema: &Node, demands: &mut Demands) {
         if exempt.iter().flatten().flat_map(|list| list.items()).any(|it| std::ptr::eq(it, branch)) {
             continue;
         }
-        keywords(branch, demands);
+        keywords(branch, validator);
         let is_structure =
             |it: &&Node| NOT_IN_BRANCHES.contains(&it.key.as_str()) || it.key.starts_with("x-kubernetes-");
         let stated = |it: &&Node| is_set(it) || matches!(it.key.as_str(), "default" | "additionalProperties");
@@ -204,7 +195,7 @@ fn branches(schema: &Node, demands: &mut Demands) {
             .filter(stated)
             .chain(branch.at("properties.metadata").filter(|it| !it.unknown))
         {
-            demands.push(
+            validator.push(
                 Draft::at_key(
                     node,
                     format!("`{}` cannot stand inside `allOf`, `anyOf`, `oneOf` or `not`", node.key),
@@ -219,18 +210,18 @@ fn branches(schema: &Node, demands: &mut Demands) {
 }
 
 /// What a branch at the root mentions must be declared outside it too.
-fn completeness(schema: &Node, branch: &Node, demands: &mut Demands) {
+fn completeness(schema: &Node, branch: &Node, validator: &mut Validator) {
     if !branch.is_map() {
         return;
     }
-    branches_of(branch).for_each(|inner| completeness(schema, inner, demands));
+    branches_of(branch).for_each(|inner| completeness(schema, inner, validator));
     let properties = branch
         .entries_at("properties")
         .map(|it| (it, schema.get("properties").and_then(|all| all.get(&it.key))));
     for (mentioned, declared) in properties.chain(branch.get("items").map(|it| (it, schema.get("items")))) {
         match declared.or(schema.get("additionalProperties")) {
-            Some(declared) => completeness(declared, mentioned, demands),
-            None => demands.refuse(
+            Some(declared) => completeness(declared, mentioned, validator),
+            None => validator.refuse(
                 mentioned,
                 format!("`{}` is checked here, and declared nowhere", mentioned.key),
                 "declare it outside the branch too",

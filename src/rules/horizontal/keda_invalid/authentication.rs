@@ -1,28 +1,28 @@
 //! TriggerAuthentication and ClusterTriggerAuthentication.
 
 use crate::rules::prelude::*;
-use crate::rules::shared::demands::Demands;
+use crate::rules::shared::validator::Validator;
 
 pub fn check(subject: &Subject, out: &mut Drafts) {
-    let demands = &mut Demands::new(subject, KedaWebhook, out);
+    let validator = &mut Validator::new(subject, KedaWebhook, out);
     if let Some(identity) = subject.object.node.at("spec.podIdentity") {
         match identity.str_at("provider") {
-            Some("azure-workload") => azure(identity, demands),
-            Some("aws") => aws(identity, demands),
+            Some("azure-workload") => azure(identity, validator),
+            Some("aws") => aws(identity, validator),
             // The webhook stops here for every other provider.
             _ => return,
         }
     }
     if let Some(oauth) = subject.object.node.at("spec.oauth2") {
-        demands.required(oauth, "clientId");
-        let address = demands.required(oauth, "tokenUrl");
+        validator.required(oauth, "clientId");
+        let address = validator.required(oauth, "tokenUrl");
         let is_web_address = |text: &str| {
             let (scheme, rest) = text.split_once("://").unwrap_or_default();
             matches!(scheme.to_lowercase().as_str(), "http" | "https")
                 && !rest.is_empty()
                 && !rest.starts_with(['/', '?', '#', ' '])
         };
-        demands.shaped(
+        validator.shaped(
             address,
             "an http or https URL",
             is_web_address,
@@ -31,16 +31,16 @@ pub fn check(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-fn azure(identity: &Node, demands: &mut Demands) {
+fn azure(identity: &Node, validator: &mut Validator) {
     for key in ["identityId", "identityTenantId"] {
         if let Some(empty) = identity.get(key).filter(|it| it.as_str() == Some("")) {
-            demands.refuse(empty, format!("`{key}` may not be empty"), "set it, or remove the field");
+            validator.refuse(empty, format!("`{key}` may not be empty"), "set it, or remove the field");
         }
     }
     if identity.str_at("identityAuthorityHost").is_some_and(|it| !it.is_empty())
         && identity.get("identityTenantId").is_none()
     {
-        demands.lacking(
+        validator.lacking(
             identity,
             "identityTenantId",
             "`identityAuthorityHost` needs an `identityTenantId`",
@@ -49,19 +49,19 @@ fn azure(identity: &Node, demands: &mut Demands) {
     }
 }
 
-fn aws(identity: &Node, demands: &mut Demands) {
+fn aws(identity: &Node, validator: &mut Validator) {
     let is_set = |key| identity.str_at(key).is_some_and(|it| !it.is_empty());
     if let Some(role) = identity
         .get("roleArn")
         .filter(|_| is_set("roleArn") && identity.str_at("identityOwner") == Some("workload"))
     {
-        demands.refuse(
+        validator.refuse(
             role,
             "`roleArn` cannot be set when the workload owns the identity",
             "remove it, or write `identityOwner: keda`",
         );
     }
     if is_set("externalID") && identity.is_blank_at("roleArn") {
-        demands.lacking(identity, "roleArn", "`externalID` needs a `roleArn`", "add the role");
+        validator.lacking(identity, "roleArn", "`externalID` needs a `roleArn`", "add the role");
     }
 }

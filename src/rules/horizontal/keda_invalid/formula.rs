@@ -10,7 +10,7 @@ use regex::Regex;
 
 use crate::model::is_resource_trigger;
 use crate::rules::prelude::*;
-use crate::rules::shared::demands::Demands;
+use crate::rules::shared::validator::Validator;
 
 /// The parser recurses, and backtracks at each bracket.
 const LONGEST_FORMULA: usize = 2000;
@@ -36,25 +36,25 @@ const WORDS: [&str; 17] = [
     "xor",
 ];
 
-pub fn check(modifiers: &Node, triggers: &[Node], demands: &mut Demands) {
-    let Some(formula) = demands.required(modifiers, "formula") else { return };
-    let target = demands.required(modifiers, "target");
+pub fn check(modifiers: &Node, triggers: &[Node], validator: &mut Validator) {
+    let Some(formula) = validator.required(modifiers, "formula") else { return };
+    let target = validator.required(modifiers, "target");
     let is_positive = |text: &str| {
         text.parse::<f64>().map_or(text.contains(['x', 'X']), |number| number > 0.0 || number.is_nan())
     };
-    demands.shaped(target, "a positive number", is_positive, "write a plain decimal such as \"0.5\"");
+    validator.shaped(target, "a positive number", is_positive, "write a plain decimal such as \"0.5\"");
     if let Some(metric_type) = modifiers.get("metricType").filter(|it| it.as_str() == Some("Utilization")) {
-        demands.refuse(
+        validator.refuse(
             metric_type,
             "a formula's metric cannot be a Utilization",
             "use `AverageValue` or `Value`",
         );
     }
     let named = triggers.iter().filter(|it| !is_resource_trigger(it)).filter_map(|it| it.get("name"));
-    if let Some(names) = named.map(Node::as_str).collect::<Option<Vec<_>>>().filter(|_| !demands.is_partial)
+    if let Some(names) = named.map(Node::as_str).collect::<Option<Vec<_>>>().filter(|_| !validator.is_partial)
         && let Some((message, help)) = formula.as_str().and_then(|text| refusal(text, &names))
     {
-        demands.refuse(formula, message, help);
+        validator.refuse(formula, message, help);
     }
 }
 

@@ -1,0 +1,129 @@
+//! Loads the inputs once, and reports on them as often as they change.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::context::Context;
+use super::finalize::finalize_findings;
+use super::inputs::{LoadedInput, Loader, Texts};
+use super::inventory::{self, Row};
+use super::notes;
+use super::pass::Pass;
+use super::raw_results::RawResults;
+use super::summary::summarize;
+use crate::config::{Config, Error, Input};
+use crate::deploy::{Unit, Workspace};
+use crate::finding::Report;
+use crate::source::{Disk, is_kustomization, paths};
+
+/// Checks files, directories and streams.
+///
+/// A path that cannot be read is listed in [`Report::failures`], and the others are still checked.
+///
+/// ```
+/// use vpalint::{Config, Input, check};
+///
+/// let manifest = "
+/// apiVersion: autoscaling.k8s.io/v1
+/// kind: VerticalPodAutoscaler
+/// metadata: {name: web}
+/// spec:
+///   targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+///   updatePolicy: {updateMode: Off}";
+/// let input = Input::Stream { name: "stdin".into(), bytes: manifest.into() };
+/// let report = check(&Config::default(), &[input])?;
+/// let refusal = report.findings.iter().find(|finding| finding.rejected);
+/// assert_eq!(refusal.map(|finding| finding.rule), Some("yaml-boolean-mode"));
+/// # Ok::<(), vpalint::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// A setting is unusable, such as a schema location that is a URL.
+pub fn check(config: &Config, inputs: &[Input]) -> Result<Report, Error> {
+    Ok(Checker::load(config, inputs, &Texts::new(), &|_| {})?.report())
+}
+
+pub struct Checker {
+    context: Context,
+    inputs: Vec<LoadedInput>,
+    /// The paths that could not be read, each with the reason.
+    failures: BTreeMap<PathBuf, String>,
+}
+
+impl Checker {
+    /// `on_read` is told how many more files were read.
+    pub fn load(
+        config: &Config,
+        inputs: &[Input],
+        texts: &Texts,
+        on_read: &(dyn Fn(usize) + Sync),
+    ) -> Result<Checker, Error> {
+        Ok(Checker::in_context(Context::new(Arc::new(Disk), config)?, inputs, texts, on_read))
+    }
+
+    pub(super) fn in_context(
+        mut context: Context,
+        inputs: &[Input],
+        texts: &Texts,
+        on_read: &(dyn Fn(usize) + Sync),
+    ) -> Checker {
+        let mut failures = BTreeMap::new();
+        let inputs = Loader { context: &mut context, on_read, failures: &mut failures }.load(inputs, texts);
+        Checker { context, inputs, failures }
+    }
+
+    /// Gives a named file new text, and keeps all that does not depend on it.
+    pub fn edit(&mut self, path: &Path, text: &str) {
+        let Context { store, scope, config, .. } = &mut self.context;
+        let Some(id) = store.find(path) else { return };
+        let mentions = store.file(id).mentions();
+        let is_loaded = store.load_named(path, Some(text.as_bytes())).is_ok();
+        let keeps_units = is_loaded && store.file(id).mentions() == mentions && !is_kustomization(path);
+        for input in &mut self.inputs {
+            if let Some(tree) = &input.tree
+                && !(keeps_units && input.workspace.forget(id))
+            {
+                input.workspace = Workspace::of_tree(store, scope, tree, config);
+            }
+        }
+    }
+
+    pub fn report(&self) -> Report {
+        let (context, mut results) = (&self.context, RawResults::default());
+        for input in &self.inputs {
+            Pass::new(context, input).record(&mut results);
+        }
+        let failures = self.failures().chain(std::mem::take(&mut results.failures)).collect();
+        let mut notes = std::mem::take(&mut results.notes);
+        if context.config.verbose {
+            notes.extend(notes::of_templates(context, &results.files));
+        }
+        let findings = finalize_findings(context, &results);
+        Report { notes, ..summarize(context, &results, findings, failures) }
+    }
+
+    /// Each autoscaled workload, by unit.
+    pub fn inventory(&self) -> Vec<Row> {
+        self.inputs.iter().flat_map(|input| inventory::rows(&Pass::new(&self.context, input))).collect()
+    }
+
+    /// Every kustomize, Flux and Argo CD root, rendered.
+    pub fn roots(&self) -> impl Iterator<Item = (String, &Unit)> {
+        let roots = self
+            .inputs
+            .iter()
+            .flat_map(|input| input.workspace.render_where(&self.context.store, Unit::is_root));
+        roots.map(|unit| (unit.title(&self.context.base), unit))
+    }
+
+    /// The paths that could not be checked, each with the reason.
+    fn failures(&self) -> impl Iterator<Item = (String, String)> {
+        let of_charts = self.inputs.iter().flat_map(|input| &input.workspace.failures);
+        self.failures
+            .iter()
+            .chain(of_charts)
+            .map(|(path, why)| (paths::display(path, &self.context.base), why.clone()))
+    }
+}

@@ -1,0 +1,162 @@
+//! Turns hits into findings: applies silences and severities, merges roots, and applies the baseline.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::context::Context;
+use super::hit::Hit;
+use super::raw_results::{ObjectHits, RawResults};
+use super::silence::Silences;
+use crate::deploy::Unit;
+use crate::finding::{Edit, Finding, Fix, Related, Severity};
+use crate::model::Object;
+use crate::source::{Origin, Span};
+use crate::yaml::{json_pointer, path_text};
+
+/// A message quotes values, which can be of any length.
+const LONGEST_MESSAGE: usize = 1000;
+
+pub struct FinalFindings<'a> {
+    /// In the order of the report.
+    pub findings: Vec<FinalFinding<'a>>,
+    pub silenced: usize,
+    pub baselined: usize,
+}
+
+pub struct FinalFinding<'a> {
+    pub finding: Finding,
+    pub span: Span,
+    /// The objects that the finding is about. One patch can break several.
+    pub objects: Vec<&'a Object>,
+}
+
+/// What makes hits in several roots one finding: the rule, the text, the other object of a pair, and a
+/// number that tells one object's hits at that text apart.
+type Key = (&'static str, Span, Option<Span>, usize);
+
+/// The hits that are one finding.
+struct Merged<'c, 'a> {
+    /// The gravest hit, with its object.
+    lead: (&'c Hit, Option<&'a Object>),
+    severity: Severity,
+    roots: Vec<&'a Unit>,
+    objects: Vec<&'a Object>,
+}
+
+pub fn finalize_findings<'a>(context: &'a Context, results: &RawResults<'a>) -> FinalFindings<'a> {
+    let mut silences = Silences::new(&context.store);
+    let (silenced, unsilenced): (Vec<_>, Vec<_>) =
+        results.hits.iter().flat_map(keyed).partition(|(_, hit, group)| silences.cover(hit, group.object));
+    let unused = silences.unused(results);
+    let merged = merge(context, unsilenced.into_iter().chain(unused.iter().flat_map(keyed)));
+    let silenced: FxHashSet<Key> =
+        silenced.iter().map(|it| it.0).filter(|key| !merged.contains_key(key)).collect();
+
+    let mut findings: Vec<FinalFinding> =
+        merged.into_values().map(|merged| finish(context, merged)).collect();
+    findings.sort_unstable_by(|a, b| a.finding.sort_key().cmp(&b.finding.sort_key()));
+    let count = findings.len();
+    if let Some(mut baseline) = context.config.baseline.clone() {
+        findings.retain(|finalized| !baseline.take(&finalized.finding));
+    }
+    FinalFindings { silenced: silenced.len(), baselined: count - findings.len(), findings }
+}
+
+fn keyed<'c, 'a>(group: &'c ObjectHits<'a>) -> impl Iterator<Item = (Key, &'c Hit, &'c ObjectHits<'a>)> {
+    let mut counts: FxHashMap<_, usize> = FxHashMap::default();
+    group.hits.iter().map(move |hit| {
+        let (rule, span, partner) = (hit.rule.id, hit.draft.span, hit.draft.partner);
+        let ordinal = *counts.entry((rule, span, partner)).and_modify(|count| *count += 1).or_default();
+        ((rule, span, partner, ordinal), hit, group)
+    })
+}
+
+fn merge<'c, 'a: 'c>(
+    context: &Context,
+    hits: impl Iterator<Item = (Key, &'c Hit, &'c ObjectHits<'a>)>,
+) -> FxHashMap<Key, Merged<'c, 'a>> {
+    let mut all = FxHashMap::default();
+    for (key, hit, group) in hits {
+        let Some(severity) = grade(context, hit) else { continue };
+        let fresh = || Merged { lead: (hit, group.object), severity, roots: Vec::new(), objects: Vec::new() };
+        let merged = all.entry(key).or_insert_with(fresh);
+        if severity > merged.severity {
+            *merged = fresh();
+        }
+        if severity == merged.severity {
+            merged.roots.extend(group.unit.filter(|unit| unit.is_root()));
+            merged.objects.extend(group.object);
+        }
+    }
+    all
+}
+
+fn is_rejected(hit: &Hit) -> bool {
+    hit.draft.refuser.is_some() && hit.severity() == Severity::Error
+}
+
+/// The severity that the config gives the hit; `None` if the hit is not to be reported.
+fn grade(context: &Context, hit: &Hit) -> Option<Severity> {
+    let path = context.store.path(hit.draft.span.file);
+    if context.exclusion.covers(path, false) {
+        return None;
+    }
+    let mut overrides = context.config.severities.iter().filter(|it| it.rule == hit.rule.id);
+    let chosen = overrides.rfind(|it| it.paths.as_ref().is_none_or(|paths| paths.contains(path, false)));
+    let Some(chosen) = chosen else { return Some(hit.severity()) };
+    // A rule says info where its evidence is weak, and no setting makes the evidence stronger.
+    let is_weak = hit.severity() == Severity::Info && hit.rule.severity != Severity::Info;
+    chosen.severity.map(|severity| if is_rejected(hit) || is_weak { hit.severity() } else { severity })
+}
+
+fn finish<'a>(context: &Context, merged: Merged<'_, 'a>) -> FinalFinding<'a> {
+    let (hit, object) = merged.lead;
+    let draft = &hit.draft;
+    let at = |span| context.locate(span);
+    let related = draft
+        .related
+        .iter()
+        .map(|(span, message)| Related { location: at(*span), message: clipped(message) });
+    let is_in_file = |span: &Span| context.store.file(span.file).source.origin != Origin::Template;
+    let repair = draft.repair.as_ref().filter(|repair| repair.edits.iter().all(|(span, _)| is_in_file(span)));
+    let roots: BTreeSet<String> = merged.roots.iter().map(|unit| unit.title(&context.base)).collect();
+    let finding = Finding {
+        rule: hit.rule.id,
+        severity: merged.severity,
+        rejected: is_rejected(hit),
+        rejected_by: draft.refuser.filter(|_| is_rejected(hit)),
+        message: clipped(&draft.message),
+        help: clipped(&draft.help),
+        location: at(draft.span),
+        label: clipped(&draft.label),
+        path: path_text(&hit.path),
+        resource: object.map(Object::id),
+        related: related.collect(),
+        roots: roots.into_iter().collect(),
+        fix: repair.map(|repair| Fix {
+            title: repair.title.clone(),
+            safe: repair.is_safe,
+            edits: repair
+                .edits
+                .iter()
+                .map(|(span, text)| Edit { location: at(*span), text: text.clone() })
+                .collect(),
+        }),
+        pointer: json_pointer(&hit.path),
+        written_as: object.map(written_as).unwrap_or_default(),
+    };
+    FinalFinding { finding, span: draft.span, objects: merged.objects }
+}
+
+fn written_as(object: &Object) -> String {
+    let (name, namespace) = object.ids().next().unwrap_or_default();
+    [object.kind_name(), namespace.unwrap_or_default(), name].join("/")
+}
+
+fn clipped(text: &str) -> String {
+    match text.char_indices().nth(LONGEST_MESSAGE) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
+}

@@ -1,0 +1,213 @@
+//! The options and config keys that say what to check. Each is declared once, below: that gives its flag,
+//! its key, its help, its entry in `docs/vpalint.schema.json` and the setting that it changes.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde::Deserialize;
+
+use super::assign::{Assign, Given};
+use super::settings::Settings;
+use super::values::{
+    FormatVersion, Gates, KubernetesVersion, Levels, Override, Parsed, Pattern, SchemaLocation, VpaVersion,
+};
+use crate::config::{Error, Version};
+use crate::finding::Severity;
+use crate::source::{Disk, FileSystem, paths};
+use crate::suggest::nearest;
+
+const INPUT: &str = "Input";
+const CLUSTER: &str = "The cluster";
+const SCHEMAS: &str = "Schemas";
+
+/// `#[arg(skip)]` marks a key without a flag, and `#[serde(skip)]` a flag without a key.
+macro_rules! options {
+    ($($(#[$attribute:meta])* $name:ident: $outer:ident $(<$inner:ty>)? $(=> $($setting:ident).+)?,)*) => {
+        #[derive(Args, Default, Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = ".vpalint.yaml"))]
+        #[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a map of settings")]
+        pub struct Options {
+            $($(#[$attribute])* $name: $outer $(<$inner>)?,)*
+        }
+
+        impl Options {
+            fn assign_to(&self, settings: &mut Settings, given: Given) -> Result<(), Error> {
+                $($(self.$name.assign(&mut settings.$($setting).+, given)?;)?)*
+                Ok(())
+            }
+        }
+    };
+}
+
+options! {
+    /// The format of this file
+    #[arg(skip)]
+    #[serde(rename = "version")]
+    _format: Option<Parsed<FormatVersion>>,
+    /// The config file [default: the nearest .vpalint.yaml above each path]
+    #[arg(long, value_name = "FILE", help_heading = INPUT)]
+    #[serde(skip)]
+    config: Option<PathBuf>,
+    /// Leave out the findings that this file records
+    #[arg(long, value_name = "FILE", help_heading = INPUT)]
+    baseline: Option<PathBuf> => baseline,
+    /// Check named files without their project
+    #[arg(long, help_heading = INPUT)]
+    #[serde(skip)]
+    no_context: bool => config.no_context,
+    /// Also walk what .gitignore lists
+    #[arg(long, help_heading = INPUT)]
+    #[serde(skip)]
+    no_ignore: bool => config.no_ignore,
+    /// Leave out the files whose path matches; may be repeated
+    #[arg(long, value_name = "REGEX", help_heading = INPUT)]
+    #[serde(skip)]
+    ignore_filename_pattern: Vec<String> => config.ignore_filename_patterns,
+    /// Paths to leave out, in .gitignore syntax
+    #[arg(skip)]
+    exclude: Vec<Parsed<Pattern>> => config.exclude,
+    /// For each cluster, the paths that it deploys
+    #[arg(skip)]
+    clusters: Vec<Vec<PathBuf>> => config.clusters,
+    /// Render local charts with the helm on PATH
+    #[arg(long, help_heading = INPUT)]
+    #[serde(skip)]
+    helm: bool => config.helm,
+    /// A values file for every chart; may be repeated
+    #[arg(long, value_name = "FILE", requires = "helm", help_heading = INPUT)]
+    #[serde(skip)]
+    helm_values: Vec<PathBuf> => config.helm_values,
+
+    /// The VPA release, 1.0 to 1.7 [default: that of an install in the input, else the newest]
+    #[arg(long, value_name = "1.N", help_heading = CLUSTER)]
+    vpa_version: Option<Parsed<VpaVersion>> => config.vpa_version,
+    /// The VPA's feature gates, as its components take them
+    #[arg(long, value_name = "A=true,B=false", help_heading = CLUSTER)]
+    #[serde(deserialize_with = "Gates::deserialize_one")]
+    #[cfg_attr(test, schemars(with = "Gates"))]
+    feature_gates: Vec<Gates> => config.feature_gates,
+    /// The VPA updater's --min-replicas
+    #[arg(long, value_name = "COUNT", help_heading = CLUSTER)]
+    min_replicas: Option<NonZeroU32> => config.min_replicas,
+    /// Whether the VPA updater runs with the flag of that name
+    #[arg(skip)]
+    in_place_skip_disruption_budget: Option<bool> => config.in_place_skip_disruption_budget,
+    /// The names of the recommenders that run
+    #[arg(skip)]
+    recommenders: Option<Vec<String>> => config.recommenders,
+    /// The KEDA release
+    #[arg(long, value_name = "2.N", help_heading = CLUSTER)]
+    keda_version: Option<Parsed<Version>> => config.keda_version,
+    /// The Kubernetes release, or master
+    #[arg(long, value_name = "1.N", help_heading = CLUSTER)]
+    kubernetes_version: Option<Parsed<KubernetesVersion>> => config.kubernetes_version,
+    /// Sidecars that a webhook adds
+    #[arg(skip)]
+    injected_containers: Vec<String> => config.injected_containers,
+
+    /// A local directory, a path template, or default for the built-in kinds. Widens the run to every
+    /// kind; may be repeated
+    #[arg(long = "schema-location", value_name = "LOCATION", help_heading = SCHEMAS)]
+    schema_locations: Vec<Parsed<SchemaLocation>> => config.schema_locations,
+    /// Validate custom resources against the CRDs in this file or directory; may be repeated
+    #[arg(long, value_name = "PATH", help_heading = SCHEMAS)]
+    crds: Vec<PathBuf> => config.crds,
+    /// Skip the kinds that have no schema
+    #[arg(long, help_heading = SCHEMAS)]
+    ignore_missing_schemas: bool => config.ignore_missing_schemas,
+    /// Kinds not to check, as Kind or apiVersion/Kind
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', help_heading = SCHEMAS)]
+    skip: Vec<String> => config.skip_kinds,
+    /// Kinds to forbid, as Kind or apiVersion/Kind
+    #[arg(long, value_name = "KINDS", value_delimiter = ',', help_heading = SCHEMAS)]
+    reject: Vec<String> => config.reject_kinds,
+    /// Try a location's -strict schemas first; validation is always strict
+    #[arg(long, help_heading = SCHEMAS)]
+    #[serde(skip)]
+    strict: bool => config.strict,
+
+    /// A severity for each rule id; `vpalint rules` lists the ids
+    #[arg(skip)]
+    rules: Levels => config.severities,
+    /// Severities for some paths; later entries win
+    #[arg(skip)]
+    overrides: Vec<Override> => config.severities,
+    /// The least severity that makes the run fail
+    #[arg(skip)]
+    fail_on: Option<Severity> => fail_on,
+    /// The least severity that is shown
+    #[arg(skip)]
+    min_severity: Option<Severity> => min_severity,
+}
+
+impl Options {
+    /// The config file that holds for a directory. The search ends at the top of the repository.
+    pub fn config_path(&self, directory: &Path, base: &Path) -> Option<PathBuf> {
+        let nearest =
+            || Some(Disk.project_root(directory)?.join(paths::CONFIG_FILE)).filter(|it| Disk.exists(it));
+        self.config.as_ref().map(|path| Disk.locate(base, path)).or_else(nearest)
+    }
+
+    /// The config file's settings, with these options over them. `config_path` is absolute.
+    pub fn settings(&self, config_path: Option<&Path>, base: &Path) -> Result<Settings, Error> {
+        let mut settings = config_path.map(|path| read(path, base)).transpose()?.unwrap_or_default();
+        self.assign_to(&mut settings, Given { root: None })?;
+        settings.baseline = settings.baseline.map(|path| Disk.locate(base, &path));
+        let config = &mut settings.config;
+        config.working_directory = Some(base.into());
+        // A list such as `-skip "A, B,"` is common in kubeconform's command lines.
+        for kinds in [&mut config.skip_kinds, &mut config.reject_kinds] {
+            *kinds =
+                kinds.iter().map(|kind| kind.trim().to_string()).filter(|kind| !kind.is_empty()).collect();
+        }
+        Ok(settings)
+    }
+}
+
+fn read(path: &Path, base: &Path) -> Result<Settings, Error> {
+    let (name, root) = (paths::display(path, base), paths::directory_of(path));
+    let text = Disk::read_given_text(path).map_err(|error| Error::about(&name, error))?;
+    let keys: Option<Options> = serde_yaml::from_str(&text).map_err(|error| explained(&name, &error))?;
+    let mut settings = Settings::default();
+    keys.unwrap_or_default()
+        .assign_to(&mut settings, Given { root: Some(root) })
+        .map_err(|error| Error::about(&name, error))?;
+    if let Some(missing) = settings.config.clusters.iter().flatten().find(|path| !Disk.exists(path)) {
+        return Err(Error(format!("{name}: clusters: `{}` does not exist", paths::display(missing, root))));
+    }
+    Ok(settings)
+}
+
+/// Puts the position first, and a suggestion in place of serde's list of every name.
+fn explained(name: &str, error: &serde_yaml::Error) -> Error {
+    let Some(at) = error.location() else { return Error::about(name, error) };
+    let mut message =
+        error.to_string().replacen(&format!(" at line {} column {}", at.line(), at.column()), "", 1);
+    if let Some((unknown, known)) =
+        message.split_once(", expected ").filter(|(it, _)| it.contains("unknown "))
+        && let Some(meant) =
+            unknown.split('`').nth(1).and_then(|it| nearest(it, known.split('`').skip(1).step_by(2)))
+    {
+        message = format!("{unknown}; did you mean `{meant}`?");
+    }
+    Error(format!("{name}:{}:{}: {message}", at.line(), at.column()))
+}
+
+#[cfg(test)]
+mod tests {
+    use schemars::generate::SchemaSettings;
+
+    #[test]
+    fn the_published_schema_is_current() {
+        let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<super::Options>();
+        // An empty file is a valid one.
+        schema.insert("type".into(), serde_json::json!(["object", "null"]));
+        let generated = format!("{:#}\n", schema.as_value());
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/vpalint.schema.json");
+        if std::env::var("INSTA_UPDATE").is_ok_and(|it| it == "always") {
+            std::fs::write(path, &generated).unwrap();
+        }
+        assert!(std::fs::read_to_string(path).unwrap() == generated, "run: INSTA_UPDATE=always cargo test");
+    }
+}

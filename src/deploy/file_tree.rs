@@ -1,0 +1,112 @@
+//! The files of one input that may hold manifests, by directory.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::model::{CheckScope, Store};
+use crate::source::{FileId, Listing, Walk, is_kustomization, paths};
+
+#[derive(Default)]
+pub struct FileTree {
+    pub root: PathBuf,
+    /// Sorted, so each subtree is one range. A directory without manifests is left out.
+    pub folders: Vec<Folder>,
+    /// What could not be read, and why.
+    pub failures: BTreeMap<PathBuf, String>,
+}
+
+pub struct Folder {
+    pub path: PathBuf,
+    pub kustomization: Option<FileId>,
+    pub chart: Option<FileId>,
+    /// The other files that may hold manifests, by name.
+    pub files: Vec<FileId>,
+}
+
+/// Smaller batches are not worth handing to another thread.
+const FILES_PER_JOB: usize = 32;
+
+impl FileTree {
+    /// `on_read` hears how many files each directory held.
+    pub fn walk(
+        store: &Store,
+        root: &Path,
+        use_gitignore: bool,
+        is_excluded: &(dyn Fn(&Path, bool) -> bool + Sync),
+        on_read: &(dyn Fn(usize) + Sync),
+    ) -> FileTree {
+        let tree = Mutex::new(FileTree { root: root.to_path_buf(), ..FileTree::default() });
+        let lock = || tree.lock().unwrap_or_else(PoisonError::into_inner);
+        let fail =
+            |path: &Path, error: std::io::Error| drop(lock().failures.insert(path.into(), error.to_string()));
+        let load = |path: &PathBuf| {
+            let is_wanted = |text: &str| CheckScope::may_hold_manifest(text) || is_kustomization(path);
+            store.load_if(path, is_wanted).map_err(|error| fail(path, error)).ok()?
+        };
+        let visit = |Listing { directory, files }| {
+            let paths: Vec<PathBuf> = files.map_err(|error| fail(&directory, error)).unwrap_or_default();
+            let files: Vec<FileId> = if paths.len() > FILES_PER_JOB {
+                paths.par_iter().with_min_len(FILES_PER_JOB).filter_map(load).collect()
+            } else {
+                paths.iter().filter_map(load).collect()
+            };
+            on_read(paths.len());
+            if !files.is_empty() {
+                let mut folder = Folder::new(directory);
+                files.into_iter().for_each(|id| folder.add(store, id));
+                lock().folders.push(folder);
+            }
+        };
+        Walk { file_system: store.file_system(), use_gitignore, is_excluded, visit: &visit }.run(root);
+        let mut tree = tree.into_inner().unwrap_or_else(PoisonError::into_inner);
+        tree.folders.par_sort_unstable_by(|a, b| paths::compare(&a.path, &b.path));
+        tree
+    }
+
+    /// Adds a file that the walk may have passed over.
+    pub fn include(&mut self, store: &Store, id: FileId) {
+        let directory = paths::directory_of(store.path(id));
+        let index = self.position(directory).unwrap_or_else(|index| {
+            self.folders.insert(index, Folder::new(directory.into()));
+            index
+        });
+        let folder = &mut self.folders[index];
+        if !folder.all_files().any(|it| it == id) {
+            folder.add(store, id);
+            folder.files.sort_by_key(|&it| store.path(it).as_os_str());
+        }
+    }
+
+    fn position(&self, directory: &Path) -> Result<usize, usize> {
+        self.folders.binary_search_by(|folder| folder.path.as_path().cmp(directory))
+    }
+
+    /// The folders at and below `directory`.
+    pub fn subtree(&self, directory: &Path) -> &[Folder] {
+        let rest = &self.folders[self.position(directory).unwrap_or_else(|index| index)..];
+        &rest[..rest.partition_point(|folder| folder.path.starts_with(directory))]
+    }
+}
+
+impl Folder {
+    fn new(path: PathBuf) -> Folder {
+        Folder { path, kustomization: None, chart: None, files: Vec::new() }
+    }
+
+    fn add(&mut self, store: &Store, id: FileId) {
+        match store.path(id).file_name() {
+            Some(name) if is_kustomization(name.as_ref()) => {
+                self.kustomization = self.kustomization.or(Some(id))
+            }
+            Some(name) if name == "Chart.yaml" => self.chart = Some(id),
+            _ => self.files.push(id),
+        }
+    }
+
+    fn all_files(&self) -> impl Iterator<Item = FileId> {
+        self.files.iter().copied().chain(self.kustomization).chain(self.chart)
+    }
+}

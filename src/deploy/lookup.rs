@@ -1,0 +1,271 @@
+//! Finds the objects that are deployed with a given one, without a scan.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::index::{Index, Key, OBJECTS_PER_JOB, hpa_key, is_custom_resource, labels};
+use super::unit_object::{IndexScope, UnitObject, without_copies};
+use super::variants::Variants;
+use super::{Unit, UnitKind, Workspace};
+use crate::model::{Crd, Kind, KindRole, Mentions, Object, Scaler, Selector, Store, Target, Workload};
+use crate::yaml::{Node, is_placeholder};
+
+pub struct ObjectLookup<'a> {
+    variants: Variants<'a>,
+    index: Index<'a>,
+    crds: FxHashMap<&'a str, Vec<Crd<'a>>>,
+    /// Selectors are matched across units only for the sake of disruption budgets.
+    has_budgets: bool,
+    /// By kind, and only for the sake of kro graphs.
+    custom_resources: Option<FxHashMap<&'a str, Vec<&'a Object>>>,
+    /// Some unit may install a chart, whose workloads are out of sight.
+    pub has_charts: bool,
+}
+
+impl<'a> ObjectLookup<'a> {
+    /// `subjects` stand in for the objects of their units. Other units are rendered as far as the
+    /// subjects may depend on them.
+    pub fn new(
+        store: &'a Store,
+        workspace: &'a Workspace,
+        clusters: &'a [Vec<PathBuf>],
+        subjects: &[UnitObject<'a>],
+    ) -> Self {
+        let index = Index::for_objects(subjects.len());
+        let variants = Variants::new(store, workspace, clusters);
+        // Every unit that may hold a Flux or Argo CD object was rendered when the units were planned.
+        let is_gitops = |object: &Object| object.kind.role() == Some(KindRole::GitOps);
+        let has_charts = workspace.units.iter().any(|it| {
+            matches!(it.kind, UnitKind::Chart(_))
+                || (it.mentions.contains(Mentions::GITOPS) && it.objects().iter().any(is_gitops))
+        });
+        let custom_resources =
+            subjects.iter().any(|it| it.object.kind == Kind::ResourceGraph).then(FxHashMap::default);
+        let mut lookup = ObjectLookup {
+            variants,
+            index,
+            crds: FxHashMap::default(),
+            has_budgets: false,
+            custom_resources,
+            has_charts,
+        };
+        let mut is_added = vec![false; workspace.units.len()];
+        subjects.iter().for_each(|subject| is_added[subject.unit.position] = true);
+        let mut context = |mentions: Option<Mentions>| {
+            let is_wanted = |unit: &Unit| mentions.is_none_or(|it| unit.mentions.intersects(it));
+            let units = workspace.render_where(store, |unit| !is_added[unit.position] && is_wanted(unit));
+            units.iter().for_each(|unit| is_added[unit.position] = true);
+            let objects = units.into_iter().flat_map(UnitObject::all_in);
+            objects.filter(|placed| !placed.object.kind.is_autoscaler()).collect::<Vec<_>>()
+        };
+        let mut objects = subjects.to_vec();
+        if subjects.iter().any(|it| it.object.kind != Kind::Other && it.object.kind != Kind::Workload) {
+            objects.extend(context(Some(Mentions::CONSTRAINT | Mentions::CRD | Mentions::STACK)));
+        }
+        lookup.has_budgets = objects.iter().any(|it| it.object.kind == Kind::DisruptionBudget);
+        lookup.add(&objects);
+        let targets = || {
+            let subjects = subjects.par_iter().with_min_len(OBJECTS_PER_JOB);
+            subjects.filter_map(|placed| Some((*placed, Target::of(placed.object)?)))
+        };
+        let is_absent = |&(placed, target): &(UnitObject<'a>, Target<'a>)| {
+            !lookup.in_unit(placed, Key::Named(target.name)).any(|it| target.has_kind(it.object.kind_name()))
+        };
+        // The owner of a ReplicaSet or a Job, and the Deployment behind a Rollout, may be in any unit.
+        let needs_workloads = |it: &(UnitObject<'a>, Target<'a>)| {
+            is_absent(it) || matches!(it.1.kind, "ReplicaSet" | "Job" | "Rollout")
+        };
+        let needs_custom_kind =
+            |it: &(UnitObject<'a>, Target<'a>)| it.1.built_in().is_none() && is_absent(it);
+        // What a budget with `minAvailable` allows depends on every workload that it selects.
+        let counts_pods = |it: &UnitObject| {
+            it.object.kind == Kind::DisruptionBudget && it.object.node.at("spec.minAvailable").is_some()
+        };
+        let has_vpa = || subjects.iter().any(|it| it.object.kind == Kind::Vpa);
+        let elsewhere: Vec<_> = targets().filter(needs_workloads).collect();
+        if lookup.custom_resources.is_some() || elsewhere.iter().any(needs_custom_kind) {
+            // No word tells which file holds a custom resource.
+            let mut rest = context(None);
+            rest.extend(workspace.units.iter().flat_map(|unit| UnitObject::deferred_in(unit, store)));
+            lookup.add(&rest);
+        } else if !elsewhere.is_empty() || (objects.iter().any(counts_pods) && has_vpa()) {
+            lookup.add(&context(Some(Mentions::WORKLOAD)));
+        }
+        lookup.add_budgets(&objects);
+        lookup.index.sort_shared();
+        lookup
+    }
+
+    fn add(&mut self, objects: &[UnitObject<'a>]) {
+        self.index.add(objects, self.has_budgets);
+        let objects = || objects.iter().map(|placed| placed.object);
+        for crd in objects().filter_map(Crd::of) {
+            self.crds.entry(crd.kind()).or_default().push(crd);
+        }
+        if let Some(all) = &mut self.custom_resources {
+            for object in objects().filter(|object| is_custom_resource(object)) {
+                all.entry(object.kind_name()).or_default().push(object);
+            }
+        }
+    }
+
+    fn add_budgets(&mut self, objects: &[UnitObject<'a>]) {
+        for &placed in objects.iter().filter(|it| it.object.kind == Kind::DisruptionBudget) {
+            let label = self.rarest(placed, labels(placed.object.node.at("spec.selector.matchLabels")));
+            self.index.insert(placed, Key::Guarding(label));
+        }
+    }
+
+    fn rarest(
+        &self,
+        from: UnitObject<'a>,
+        labels: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Option<(&'a str, &'a str)> {
+        let scope = from.shared_scope().or(Some(from.own_scope()));
+        labels.min_by_key(|&(key, value)| self.index.get(scope, Key::Labelled(key, value)).len())
+    }
+
+    /// Inside a unit, an omitted namespace may be any.
+    fn in_unit(&self, from: UnitObject<'a>, key: Key<'a>) -> impl Iterator<Item = UnitObject<'a>> {
+        let agree = |a: Option<&str>, b: Option<&str>| a.is_none() || b.is_none() || a == b;
+        let (namespace, condition) = (from.object.namespace(), from.object.condition.as_deref());
+        self.index.get(Some(from.own_scope()), key).iter().copied().filter(move |other| {
+            !other.is(&from)
+                && agree(namespace, other.object.namespace())
+                && agree(condition, other.object.condition.as_deref())
+        })
+    }
+
+    /// The objects under `key` that are deployed with `from`, those of its own unit first. `is_wanted` is
+    /// asked before the costly question of whether two units are variants.
+    fn deployed_with(
+        &self,
+        from: UnitObject<'a>,
+        key: Key<'a>,
+        is_wanted: impl Fn(&UnitObject<'a>) -> bool + Copy,
+    ) -> impl Iterator<Item = UnitObject<'a>> {
+        let is_literal = !matches!(key, Key::Scaling(name) | Key::Named(name) if is_placeholder(name));
+        let shared = self.index.get(from.shared_scope().filter(|_| is_literal), key);
+        let others =
+            without_copies(shared, self.index.get(Some(from.own_scope()), key), from.object.namespace());
+        let is_together = move |other: &UnitObject<'a>| {
+            !other.is_in_unit_of(&from)
+                && other.object.origin() != from.object.origin()
+                && is_wanted(other)
+                && self.variants.share_cluster(from.unit, other.unit)
+        };
+        self.in_unit(from, key).filter(is_wanted).chain(others.filter(is_together))
+    }
+
+    /// The other autoscalers on a target of that name.
+    pub fn autoscalers_of(
+        &self,
+        from: UnitObject<'a>,
+        name: &'a str,
+        is_wanted: impl Fn(&UnitObject<'a>) -> bool + Copy,
+    ) -> impl Iterator<Item = UnitObject<'a>> {
+        self.deployed_with(from, Key::Scaling(name), is_wanted)
+    }
+
+    /// Whether its unit has a horizontal scaler that may have any target.
+    pub fn has_unknown_scaler(&self, from: UnitObject<'a>) -> bool {
+        self.in_unit(from, Key::ScalingUnknown).next().is_some()
+    }
+
+    /// Whether its unit has a workload that may have any name.
+    pub fn has_unknown_workload(&self, from: UnitObject<'a>) -> bool {
+        self.in_unit(from, Key::NamedUnknown).next().is_some()
+    }
+
+    /// Two objects that are each together with a third need not be so with each other.
+    pub fn are_together(&self, a: UnitObject, b: UnitObject) -> bool {
+        let namespaces = a.object.namespace().zip(b.object.namespace());
+        namespaces.is_none_or(|(a, b)| a == b)
+            && (a.is_in_unit_of(&b) || self.variants.share_cluster(a.unit, b.unit))
+    }
+
+    /// The workloads and custom resources of that name.
+    pub fn named(&self, from: UnitObject<'a>, name: &'a str) -> impl Iterator<Item = UnitObject<'a>> {
+        self.deployed_with(from, Key::Named(name), |_| true)
+    }
+
+    /// The workloads and custom resources of that name, in every unit.
+    pub fn named_anywhere(&self, name: &'a str) -> &[UnitObject<'a>] {
+        self.index.get(Some(IndexScope::Workspace), Key::Named(name))
+    }
+
+    /// The workloads and custom resources of that name in the unit of `from`, whatever their namespace.
+    pub fn named_in_unit(&self, from: UnitObject<'a>, name: &'a str) -> &[UnitObject<'a>] {
+        self.index.get(Some(from.own_scope()), Key::Named(name))
+    }
+
+    pub fn renamed_from(&self, from: UnitObject<'a>, name: &'a str) -> impl Iterator<Item = UnitObject<'a>> {
+        self.in_unit(from, Key::FormerlyNamed(name))
+    }
+
+    pub fn borrowers_of(&self, deployment: UnitObject<'a>) -> impl Iterator<Item = UnitObject<'a>> {
+        self.deployed_with(deployment, Key::Borrowing(deployment.object.name()), |_| true)
+    }
+
+    /// The workloads, LimitRanges or node classes that are deployed with `from`.
+    pub fn of_kind(
+        &self,
+        from: UnitObject<'a>,
+        kind: Kind,
+        is_wanted: impl Fn(&UnitObject<'a>) -> bool + Copy,
+    ) -> impl Iterator<Item = UnitObject<'a>> {
+        self.deployed_with(from, Key::Of(kind), is_wanted)
+    }
+
+    /// How many candidates `of_kind` would look at.
+    pub fn count_of_kind(&self, from: UnitObject<'a>, kind: Kind) -> usize {
+        self.index
+            .get(Some(from.own_scope()), Key::Of(kind))
+            .len()
+            .max(self.index.get(from.shared_scope(), Key::Of(kind)).len())
+    }
+
+    /// The other workloads whose pods a selector matches.
+    pub fn selected_by(
+        &self,
+        from: UnitObject<'a>,
+        selector: &Selector<'a>,
+        across_units: bool,
+    ) -> impl Iterator<Item = UnitObject<'a>> {
+        let key = self
+            .rarest(from, selector.required_labels())
+            .map_or(Key::Of(Kind::Workload), |(key, value)| Key::Labelled(key, value));
+        self.deployed_with(from, key, move |it| {
+            (across_units || it.is_in_unit_of(&from))
+                && selector.matches(Workload::new(it.object).pod_labels())
+        })
+    }
+
+    /// The disruption budgets that may select pods with these labels.
+    pub fn budgets_near(
+        &self,
+        from: UnitObject<'a>,
+        pod_labels: Option<&'a Node>,
+    ) -> impl Iterator<Item = UnitObject<'a>> {
+        let keys = labels(pod_labels).map(Some).chain([None]).filter(|_| self.has_budgets);
+        keys.flat_map(move |label| self.deployed_with(from, Key::Guarding(label), |_| true))
+    }
+
+    /// The other ScaledObjects whose HPA has the same name.
+    pub fn with_same_hpa(&self, from: UnitObject<'a>) -> impl Iterator<Item = UnitObject<'a>> {
+        let hpa_name = |it: &UnitObject| Scaler::of(it.object).map(|scaler| scaler.hpa_name());
+        self.deployed_with(from, hpa_key(from.object), move |other| hpa_name(other) == hpa_name(&from))
+    }
+
+    /// The custom resources of a kind anywhere in the input. They are indexed only if it holds a kro graph.
+    pub fn custom_resources(&self, kind: &str) -> &[&'a Object] {
+        self.custom_resources.as_ref().and_then(|all| all.get(kind)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The CRDs anywhere in the input that define a kind.
+    pub fn crds_of(&self, kind: &str) -> &[Crd<'a>] {
+        self.crds.get(kind).map_or(&[], Vec::as_slice)
+    }
+}

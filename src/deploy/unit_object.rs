@@ -1,0 +1,89 @@
+//! An object's place among the others.
+
+use super::{Unit, UnitKind};
+use crate::model::{Kind, Object, Store};
+use crate::yaml::is_placeholder;
+
+/// An object in its unit.
+#[derive(Clone, Copy)]
+pub struct UnitObject<'a> {
+    pub object: &'a Object,
+    pub unit: &'a Unit,
+    /// Its place in the unit, which is the order of applying.
+    pub order: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum IndexScope<'a> {
+    /// The address of a unit.
+    Unit(usize),
+    /// `None` for the objects of loose files that name none.
+    Namespace(Option<&'a str>),
+    Workspace,
+}
+
+impl<'a> UnitObject<'a> {
+    pub fn all_in(unit: &'a Unit) -> impl Iterator<Item = UnitObject<'a>> {
+        unit.objects().iter().enumerate().map(move |(order, object)| UnitObject { object, unit, order })
+    }
+
+    /// The objects of the files whose parse was put off. They are numbered after the others.
+    pub(super) fn deferred_in(unit: &'a Unit, store: &'a Store) -> impl Iterator<Item = UnitObject<'a>> {
+        unit.deferred_objects(store).zip(unit.objects().len()..).map(move |(object, order)| UnitObject {
+            object,
+            unit,
+            order,
+        })
+    }
+
+    pub fn is_in_unit_of(&self, other: &UnitObject) -> bool {
+        std::ptr::eq(self.unit, other.unit)
+    }
+
+    pub fn is(&self, other: &UnitObject) -> bool {
+        self.is_in_unit_of(other) && self.order == other.order
+    }
+
+    pub fn is_before(&self, other: &UnitObject) -> bool {
+        (self.unit.position, self.order) < (other.unit.position, other.order)
+    }
+
+    pub(super) fn identity(&self) -> (&'a str, &'a str) {
+        (self.object.kind_name(), self.object.name())
+    }
+
+    pub(super) fn own_scope(&self) -> IndexScope<'a> {
+        IndexScope::Unit(std::ptr::from_ref(self.unit).addr())
+    }
+
+    /// The scope in which the object meets those of other units.
+    pub(super) fn shared_scope(&self) -> Option<IndexScope<'a>> {
+        match self.object.namespace() {
+            _ if !self.unit.is_deployed() => None,
+            _ if matches!(self.object.kind, Kind::NodePool | Kind::NodeClaim | Kind::NodeClass) => {
+                Some(IndexScope::Namespace(Some("")))
+            }
+            Some(namespace) => (!is_placeholder(namespace)).then_some(IndexScope::Namespace(Some(namespace))),
+            None => matches!(self.unit.kind, UnitKind::Loose).then_some(IndexScope::Namespace(None)),
+        }
+    }
+}
+
+/// Leaves out the other units' copies of what a unit has itself, a run at a time. Hundreds of
+/// overlays of one base would otherwise each look at all the others. `shared` is sorted by identity.
+pub(super) fn without_copies<'a>(
+    mut shared: &[UnitObject<'a>],
+    own: &[UnitObject<'a>],
+    namespace: Option<&str>,
+) -> impl Iterator<Item = UnitObject<'a>> {
+    // Missing a copy costs only time, since it makes the two units variants.
+    let is_own = move |other: &UnitObject| {
+        own.iter().take(8).any(|it| it.identity() == other.identity() && it.object.namespace() == namespace)
+    };
+    std::iter::from_fn(move || {
+        while let Some(copy) = shared.first().filter(|it| is_own(it)) {
+            shared = &shared[shared.partition_point(|it| it.identity() == copy.identity())..];
+        }
+        shared.split_off_first().copied()
+    })
+}

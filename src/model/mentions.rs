@@ -1,0 +1,131 @@
+//! What a file may hold, told from its words, so that most files need no parse.
+//!
+//! The answer may be too wide and never too narrow: it only puts off a parse, and changes no report.
+
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
+use super::Role;
+use super::kind::{KNOWN_KINDS, KindRole, KnownKind};
+use crate::suggest::is_typo;
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Mentions: u16 {
+        const AUTOSCALER = 1;
+        const CRD = 1 << 1;
+        const WORKLOAD = 1 << 2;
+        /// A disruption budget, a LimitRange or a Rollout. Each can act on a workload of another unit.
+        const CONSTRAINT = 1 << 3;
+        /// Flux or Argo CD.
+        const GITOPS = 1 << 4;
+        /// An image of the VPA's components.
+        const INSTALL = 1 << 5;
+        /// Karpenter or kro.
+        const STACK = 1 << 6;
+        /// A silencing comment, which is reported if nothing needs it.
+        const SILENCE = 1 << 7;
+        /// A stream, a named file or input past a limit, which is checked whatever it holds.
+        const ALWAYS_CHECKED = 1 << 8;
+
+        /// All that words can tell.
+        const ANY_WORD = !Self::ALWAYS_CHECKED.bits();
+        /// All that a rule reports on by default.
+        const REPORTED = Self::AUTOSCALER.bits() | Self::CRD.bits() | Self::STACK.bits() | Self::SILENCE.bits()
+            | Self::ALWAYS_CHECKED.bits();
+    }
+}
+
+static WORDS: LazyLock<Vec<(Finder, Mentions)>> = LazyLock::new(|| {
+    let of_kinds =
+        KNOWN_KINDS.iter().flat_map(|it| it.words.iter().map(|&word| (word, Mentions::of_kind(it))));
+    // A `!!binary` scalar can spell any word.
+    let others = [("vpalint:", Mentions::SILENCE), ("!!binary", Mentions::ANY_WORD)];
+    let mut words: Vec<_> = of_kinds.chain(others).collect();
+    words.sort_by_key(|(word, _)| *word);
+    words.dedup();
+    words.into_iter().map(|(word, mentions)| (Finder::new(word), mentions)).collect()
+});
+static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new("kind"));
+static IMAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new("vpa-"));
+
+/// Whether the text has a key that makes a document a manifest, in any letter case.
+pub fn has_manifest_key(text: &str) -> bool {
+    KIND.find(text.as_bytes()).is_some() || {
+        let lowered = text.to_ascii_lowercase();
+        lowered.contains("kind") || lowered.contains("apiversion")
+    }
+}
+
+impl Mentions {
+    pub fn of(text: &str) -> Mentions {
+        let lowered = text.to_ascii_lowercase();
+        let bytes = lowered.as_bytes();
+        if memchr::memchr_iter(b'\\', bytes).any(|at| escapes_letter(&lowered, at)) {
+            return Mentions::ANY_WORD;
+        }
+        let mut found: Mentions =
+            KIND.find_iter(bytes).map(|at| Mentions::of_kind_line(&text[at + 4..])).collect();
+        for (finder, mentions) in WORDS.iter() {
+            if !found.contains(*mentions) && finder.find(bytes).is_some() {
+                found |= *mentions;
+            }
+        }
+        let is_component =
+            |at: usize| Role::ALL.iter().any(|role| lowered[at + 4..].starts_with(role.name()));
+        found.set(
+            Mentions::INSTALL,
+            found.contains(Mentions::INSTALL) || IMAGE.find_iter(bytes).any(is_component),
+        );
+        found
+    }
+
+    fn of_kind(known: &KnownKind) -> Mentions {
+        match known.role {
+            KindRole::Autoscaler | KindRole::AutoscalerPart => Mentions::AUTOSCALER,
+            KindRole::Definition => Mentions::CRD,
+            KindRole::Stack => Mentions::STACK,
+            // A controller of another vendor, as a Rollout is, can take over a Deployment.
+            KindRole::Workload if known.group().contains('.') => Mentions::WORKLOAD | Mentions::CONSTRAINT,
+            KindRole::Workload => Mentions::WORKLOAD,
+            KindRole::Constraint => Mentions::CONSTRAINT,
+            KindRole::GitOps => Mentions::GITOPS,
+        }
+    }
+
+    /// `rest` is the text after the word `kind`. No word finds a misspelt name, so the name itself is read.
+    fn of_kind_line(rest: &str) -> Mentions {
+        let Some(value) = rest.trim_start_matches(['"', '\'', ' ', '\t']).strip_prefix(':') else {
+            return Mentions::empty();
+        };
+        let value = value.trim_start().trim_start_matches(['"', '\'']);
+        // An alias, a tag, a block scalar or a placeholder may stand for any name.
+        if value.starts_with(['*', '&', '!', '|', '>', '#', '$', '{', '<']) {
+            return Mentions::ANY_WORD;
+        }
+        let length = value.bytes().position(|byte| b"\n\r\"',}#".contains(&byte)).unwrap_or(value.len());
+        let name = value[..length].trim_end();
+        let name = name.strip_suffix("List").unwrap_or(name);
+        let is_meant = |it: &&KnownKind| it.role.is_validated() && is_typo(name, it.name);
+        match KNOWN_KINDS.iter().find(|it| it.name == name) {
+            Some(known) if known.words.is_empty() => Mentions::of_kind(known),
+            Some(_) => Mentions::empty(),
+            None => KNOWN_KINDS.iter().filter(is_meant).map(Mentions::of_kind).collect(),
+        }
+    }
+}
+
+/// Whether the backslash at `at` writes a letter by its number, or joins two lines inside a word.
+fn escapes_letter(text: &str, at: usize) -> bool {
+    let rest = &text[at + 1..];
+    let number = rest.strip_prefix(['x', 'u']).map(|digits| digits.trim_start_matches('0'));
+    let is_letter = |digits: &str| {
+        digits
+            .get(..2)
+            .and_then(|it| u8::from_str_radix(it, 16).ok())
+            .is_some_and(|it| it.is_ascii_alphabetic())
+    };
+    number.is_some_and(is_letter)
+        || (rest.starts_with(['\n', '\r']) && text[..at].ends_with(char::is_alphabetic))
+}

@@ -1,0 +1,177 @@
+//! The one answer to "is this checked, and how deeply", made from the table of kinds and the config.
+
+use std::sync::Arc;
+
+use super::kind::{KNOWN_KINDS, Kind, KindRole, group_of, validated_kinds};
+use super::mentions::{Mentions, has_manifest_key};
+use super::{Crd, File, Object, Store};
+use crate::config::Config;
+use crate::source::{FileSystem, Origin};
+
+#[derive(Clone)]
+pub struct CheckScope {
+    /// A schema location is given, which widens the run to every kind.
+    validates_every_kind: bool,
+    /// The group and kind of each CRD under `--crds`.
+    given_kinds: Vec<(String, String)>,
+    skipped_kinds: Vec<String>,
+    prohibited_kinds: Vec<String>,
+    /// Off only in the test that compares the two reports.
+    pub uses_prefilter: bool,
+}
+
+/// How deeply one object is checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ValidationLevel {
+    /// Rules about other objects read it, and none reports on it.
+    Context,
+    /// `--skip` names its kind.
+    Skipped,
+    /// Rules report on it, and no schema applies.
+    Rules,
+    /// It is validated against its schema, and rules report on it.
+    Schema,
+}
+
+/// What an object's unit says about it.
+#[derive(Clone, Copy, Default)]
+pub struct Placement {
+    /// It is piped in, so it is certainly meant for a cluster.
+    pub is_in_stream: bool,
+    /// It is in a kustomize Component that nothing uses, so it may be only a part of an object.
+    pub is_in_unused_component: bool,
+    /// A CRD in its unit defines its kind.
+    pub has_crd: bool,
+}
+
+impl CheckScope {
+    /// `given_crds` are those of `--crds`.
+    pub fn new(config: &Config, given_crds: &[Object]) -> CheckScope {
+        CheckScope {
+            validates_every_kind: !config.schema_locations.is_empty(),
+            given_kinds: given_crds
+                .iter()
+                .filter_map(Crd::of)
+                .map(|it| (it.group().into(), it.kind().into()))
+                .collect(),
+            skipped_kinds: config.skip_kinds.clone(),
+            prohibited_kinds: config.reject_kinds.clone(),
+            uses_prefilter: true,
+        }
+    }
+
+    pub fn new_store(&self, file_system: Arc<dyn FileSystem>) -> Store {
+        match self.uses_prefilter {
+            true => Store::new(file_system, |text| Mentions::of(text).into()),
+            false => Store::new(file_system, |_| Mentions::ANY_WORD.into()),
+        }
+    }
+
+    /// Whether a walk keeps a file with this text.
+    pub fn may_hold_manifest(text: &str) -> bool {
+        has_manifest_key(text)
+    }
+
+    /// Whether the config names kinds that the table has no words for, so that no parse can be put off.
+    pub fn parses_every_file(&self) -> bool {
+        self.validates_every_kind || !self.given_kinds.is_empty() || !self.prohibited_kinds.is_empty()
+    }
+
+    /// Whether files with these mentions may hold something that a rule reports on.
+    pub fn may_report_on(&self, mentions: Mentions) -> bool {
+        self.parses_every_file() || mentions.intersects(Mentions::REPORTED)
+    }
+
+    pub fn level(&self, object: &Object, placement: Placement) -> ValidationLevel {
+        let has = |key| object.node.get(key).is_some();
+        let is_near_miss = || object.kind == Kind::Other && object.near_miss().is_some();
+        let is_any_kind = self.validates_every_kind && !placement.is_in_unused_component;
+        let level = if object.is_nested_list() {
+            let holds_validated = || validated_kinds().any(|it| holds_kind(&object.node, it.name));
+            if placement.is_in_stream || is_any_kind || holds_validated() {
+                ValidationLevel::Rules
+            } else {
+                ValidationLevel::Context
+            }
+        } else if object.kind.is_validated()
+            || placement.has_crd
+            || self.is_given(object.group(), object.kind_name())
+            || (is_any_kind && object.is_manifest() && !is_near_miss())
+        {
+            ValidationLevel::Schema
+        } else if object.kind.role() == Some(KindRole::Stack)
+            || placement.is_in_stream
+            || (is_any_kind && has("metadata") && has("kind") != has("apiVersion"))
+            || self.prohibits(object)
+            || is_near_miss()
+        {
+            ValidationLevel::Rules
+        } else {
+            ValidationLevel::Context
+        };
+        let is_skipped = level != ValidationLevel::Context && self.skips(object) && !self.prohibits(object);
+        if is_skipped { ValidationLevel::Skipped } else { level }
+    }
+
+    pub fn skips(&self, object: &Object) -> bool {
+        object.is_among(&self.skipped_kinds)
+    }
+
+    pub fn prohibits(&self, object: &Object) -> bool {
+        object.is_among(&self.prohibited_kinds)
+    }
+
+    fn is_given(&self, group: &str, kind: &str) -> bool {
+        self.given_kinds.iter().any(|(it, name)| it == group && name == kind)
+    }
+
+    /// Whether text that does not parse is reported. `crds` are those of the file's units.
+    pub fn checks_text(&self, file: &File, crds: &[Crd]) -> bool {
+        if file.source.origin != Origin::Repository || file.is_too_large {
+            return true;
+        }
+        let [kinds, versions] = ["kind", "apiVersion"].map(|key| top_level_values(&file.source.text, key));
+        let groups = || versions.iter().map(|version| group_of(version));
+        let is_defined = |group: &str, kind: &str| {
+            self.is_given(group, kind) || crds.iter().any(|it| it.group() == group && it.kind() == kind)
+        };
+        kinds.iter().any(|kind| validated_kinds().any(|it| it.name == *kind))
+            || groups().any(|group| validated_kinds().any(|it| it.group() == group))
+            || (self.validates_every_kind && !kinds.is_empty() && !versions.is_empty())
+            || groups().take(MOST_GROUPS).any(|group| kinds.iter().any(|kind| is_defined(group, kind)))
+    }
+
+    /// Whether the summary counts a file as an unrendered template that names an autoscaler.
+    pub fn counts_as_template(&self, file: &File) -> bool {
+        let mut autoscalers = KNOWN_KINDS.iter().filter(|it| it.role == KindRole::Autoscaler);
+        file.content().is_template && autoscalers.any(|it| file.source.text.contains(it.name))
+    }
+}
+
+/// Groups are paired with kinds, so their count is bounded.
+const MOST_GROUPS: usize = 256;
+
+fn holds_kind(list: &crate::yaml::Node, kind: &str) -> bool {
+    list.str_at("kind").is_some_and(|it| it.starts_with(kind))
+        || list.entry("items").is_some_and(|items| items.children().iter().any(|it| holds_kind(it, kind)))
+}
+
+/// The values of a key at the top of each document, read from lines because the text does not parse.
+/// A kind that is only referred to stands deeper.
+fn top_level_values<'a>(source: &'a str, key: &str) -> Vec<&'a str> {
+    let is_content = |line: &&str| {
+        !line.trim().is_empty() && !line.trim_start().starts_with(['#', '%']) && !line.starts_with("---")
+    };
+    let lines = || source.split(['\n', '\r']).filter(is_content);
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let top = lines().map(indent).min().unwrap_or(0);
+    let is_json = lines().any(|line| indent(line) == top && line.trim_start().starts_with('{'));
+    let is_nested =
+        is_json || lines().any(|line| line.starts_with("kind:") && line.trim_end().ends_with("List"));
+    let bare = |text: &'a str| text.trim_matches([' ', '\t', '-', '"', '\'']);
+    let pieces = lines()
+        .filter(|line| is_nested || indent(line) == top)
+        .flat_map(|line| line.split([',', '{', '}', '#']));
+    let entries = pieces.filter_map(|piece| piece.split_once(':'));
+    entries.filter(|(name, _)| bare(name) == key).map(|(_, value)| bare(value)).collect()
+}

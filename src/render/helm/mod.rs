@@ -1,0 +1,4 @@
+//! Helm charts.
+
+pub mod command;
+pub mod output;

@@ -1,0 +1,184 @@
+//! The graph of kustomizations. Cycles and excess are cut here, so that rendering always ends.
+
+use std::ffi::OsString;
+use std::ops::{Index, Range};
+use std::path::Path;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::kustomization::{Entry, Kustomization, read_kustomization};
+use crate::model::{Mentions, Store};
+use crate::render::{Cause, Unrendered};
+use crate::source::{FileId, KUSTOMIZATION_NAMES, MAX_FILE_BYTES, paths};
+
+const MAX_LEVELS: usize = 64;
+/// What each inclusion of a file counts for besides its text, for the objects that it costs.
+const INCLUSION_BYTES: u64 = 1024;
+
+#[derive(Default)]
+pub struct KustomizationGraph {
+    all: Vec<Kustomization>,
+    by_directory: FxHashMap<OsString, usize>,
+    /// The kustomizations that have a file of their own, and that no Flux or Argo CD object made.
+    written: Vec<usize>,
+    extents: Vec<Extent>,
+    /// Each kustomization comes after all that it includes.
+    bottom_up: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+enum Extent {
+    Unmeasured,
+    Measuring,
+    Measured { levels: usize, bytes: u64 },
+}
+
+impl Index<usize> for KustomizationGraph {
+    type Output = Kustomization;
+
+    fn index(&self, index: usize) -> &Kustomization {
+        &self.all[index]
+    }
+}
+
+impl KustomizationGraph {
+    /// `files` are the kustomization files that a walk found. They get the first indices, in this order.
+    pub fn new(store: &Store, files: &[FileId]) -> KustomizationGraph {
+        let read = |&id: &FileId| {
+            Kustomization::new(
+                store,
+                paths::directory_of(store.path(id)).into(),
+                Some(id),
+                read_kustomization(store, id),
+            )
+        };
+        let drafts: Vec<Kustomization> = files.par_iter().with_min_len(16).map(read).collect();
+        let by_directory =
+            drafts.iter().enumerate().map(|(index, it)| (it.directory.clone().into(), index)).collect();
+        let mut graph = KustomizationGraph {
+            by_directory,
+            written: (0..drafts.len()).collect(),
+            ..KustomizationGraph::default()
+        };
+        graph.add(store, drafts);
+        graph
+    }
+
+    /// Also loads the bases that they include from outside the walked directory.
+    pub fn add(&mut self, store: &Store, drafts: Vec<Kustomization>) -> Range<usize> {
+        let added = self.all.len()..self.all.len() + drafts.len();
+        if self.all.is_empty() {
+            self.all = drafts
+        } else {
+            self.all.extend(drafts)
+        }
+        let mut next = added.start;
+        while next < self.all.len() {
+            self.link(store, next);
+            next += 1;
+        }
+        self.extents.resize(self.all.len(), Extent::Unmeasured);
+        (added.start..self.all.len()).for_each(|index| _ = self.measure(store, index));
+        added
+    }
+
+    fn link(&mut self, store: &Store, index: usize) {
+        let kustomization = &mut self.all[index];
+        let (mut resources, mut components) =
+            (std::mem::take(&mut kustomization.resources), std::mem::take(&mut kustomization.components));
+        for entry in resources.iter_mut().chain(&mut components) {
+            if let Entry::Unlinked(path, span) = entry {
+                let known =
+                    self.by_directory.get(path.as_os_str()).map(|&base| Entry::Kustomization(base, *span));
+                let found = known
+                    .or_else(|| store.load(path).map(Entry::File))
+                    .or_else(|| Some(Entry::Kustomization(self.load_base(store, path)?, *span)));
+                *entry = found.unwrap_or(Entry::Unrendered(Unrendered::new(Cause::Missing, *span)));
+            }
+        }
+        (self.all[index].resources, self.all[index].components) = (resources, components);
+    }
+
+    /// Links are resolved, as kustomize does, so that a loop of them is seen as a cycle.
+    fn load_base(&mut self, store: &Store, path: &Path) -> Option<usize> {
+        let directory = store.file_system().real_path(path)?;
+        if let Some(&index) = self.by_directory.get(directory.as_os_str()) {
+            return Some(index);
+        }
+        let id = KUSTOMIZATION_NAMES.iter().find_map(|name| store.load(&directory.join(name)))?;
+        let index = self.all.len();
+        self.by_directory.insert(directory.clone().into(), index);
+        self.written.push(index);
+        self.all.push(Kustomization::new(store, directory, Some(id), read_kustomization(store, id)));
+        Some(index)
+    }
+
+    fn measure(&mut self, store: &Store, index: usize) -> Extent {
+        let Extent::Unmeasured = self.extents[index] else {
+            return self.extents[index];
+        };
+        self.extents[index] = Extent::Measuring;
+        let bases: Vec<usize> = self.all[index].includes().collect();
+        let bases: Vec<_> =
+            bases.into_iter().map(|base| (self.measure(store, base), self.all[base].mentions)).collect();
+        let kustomization = &mut self.all[index];
+        let (mut height, mut size, mut kept_size, mut mentions) = (1, 0_u64, 0_u64, kustomization.mentions);
+        for file in kustomization.files().map(|id| store.file(id)) {
+            size += file.source.text.len() as u64 + INCLUSION_BYTES;
+            mentions |= file.mentions();
+        }
+        let included = kustomization.entries_mut().filter_map(|entry| {
+            if let Entry::Kustomization(_, span) = *entry { Some((entry, span)) } else { None }
+        });
+        for ((entry, span), (extent, base_mentions)) in included.zip(bases) {
+            let cut = match extent {
+                Extent::Measured { levels, .. } if levels >= MAX_LEVELS => Cause::TooDeep,
+                Extent::Measured { levels, bytes } => {
+                    // The size counts even when cut, so that what includes this is cut too.
+                    size = size.saturating_add(bytes);
+                    if kept_size.saturating_add(bytes) <= MAX_FILE_BYTES {
+                        (height, kept_size, mentions) =
+                            (height.max(levels + 1), kept_size + bytes, mentions | base_mentions);
+                        continue;
+                    }
+                    Cause::TooLarge
+                }
+                _ => Cause::Cycle,
+            };
+            mentions |= Mentions::ALWAYS_CHECKED;
+            *entry = Entry::Unrendered(Unrendered::new(cut, span));
+        }
+        kustomization.mentions = mentions;
+        self.bottom_up.push(index);
+        self.extents[index] = Extent::Measured { levels: height, bytes: size };
+        self.extents[index]
+    }
+
+    pub fn written(&self) -> impl Iterator<Item = usize> {
+        self.written.iter().copied()
+    }
+
+    /// For each kustomization, whether it or one that it includes reads one of `files`.
+    pub fn reading(&self, files: &FxHashSet<FileId>, as_instructions: bool) -> Vec<bool> {
+        let mut reads = vec![false; self.all.len()];
+        for &index in &self.bottom_up {
+            let kustomization = &self.all[index];
+            let is_named = |id: FileId| files.contains(&id);
+            let directly = if as_instructions {
+                kustomization.instructions.iter().copied().any(is_named)
+            } else {
+                kustomization.files().any(is_named)
+            };
+            reads[index] = directly || kustomization.includes().any(|base| reads[base]);
+        }
+        reads
+    }
+
+    pub fn forget(&mut self, files: &FxHashSet<FileId>) {
+        let reads = self.reading(files, false);
+        for (kustomization, _) in self.all.iter_mut().zip(reads).filter(|(_, reads)| *reads) {
+            (kustomization.steps, kustomization.accumulated) = Default::default();
+        }
+    }
+}

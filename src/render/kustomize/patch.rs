@@ -1,0 +1,135 @@
+//! Reads a patch in any of its spellings, and finds the objects that it is for.
+
+use std::path::Path;
+
+use super::accumulation::Accumulation;
+use super::scalars::with_words_as_strings;
+use super::selection::Selection;
+use super::{json_patch, merge};
+use crate::model::Object;
+use crate::model::Store;
+use crate::render::{Cause, Unrendered};
+use crate::source::paths;
+use crate::yaml::Node;
+
+pub struct Patch {
+    /// Strategic-merge fragments, or one list of JSON 6902 operations.
+    documents: Vec<Node>,
+    target: Option<Selection>,
+    may_rename: bool,
+    may_change_kind: bool,
+    /// An `openapi` field may give custom resources merge keys.
+    has_own_schema: bool,
+}
+
+/// The documents that a path names, or that are written in its place.
+pub fn documents_at(store: &Store, directory: &Path, source: &Node) -> Result<Vec<Node>, Unrendered> {
+    match source.text() {
+        None if source.is_collection() => Ok(vec![source.clone()]),
+        Some(text) if text.contains(['\n', '{', '[']) || text.contains(": ") => {
+            store.embedded(source).ok_or(Unrendered::new(Cause::Malformed, source.span))
+        }
+        path => {
+            let id = path.and_then(|path| store.load(&paths::resolve(directory, path)));
+            let file = store.file(id.ok_or(Unrendered::new(Cause::Missing, source.span))?);
+            Unrendered::of_file(file)
+                .map_or_else(|| Ok(file.content().objects.iter().map(|it| it.node.clone()).collect()), Err)
+        }
+    }
+}
+
+impl Patch {
+    pub fn read(
+        store: &Store,
+        directory: &Path,
+        entry: &Node,
+        has_own_schema: bool,
+    ) -> Result<Patch, Unrendered> {
+        let target = entry.entry("target").map(Selection::read);
+        let source = ["path", "patch", "jsonOp"]
+            .iter()
+            .filter_map(|key| entry.entry(key))
+            .find(|it| !it.is_null() && it.text() != Some(""));
+        let documents = documents_at(store, directory, source.unwrap_or(entry))?;
+        // JSON 6902 operations go through a YAML 1.1 reader, where `Off` stays false.
+        let as_read = |document: Node| {
+            with_words_as_strings(&document).filter(|_| document.is_map()).unwrap_or(document)
+        };
+        Ok(Patch {
+            documents: documents.into_iter().map(as_read).collect(),
+            target,
+            may_rename: entry.is_true_at("options.allowNameChange"),
+            may_change_kind: entry.is_true_at("options.allowKindChange"),
+            has_own_schema,
+        })
+    }
+
+    pub fn apply(&self, all: &mut Accumulation) {
+        for document in &self.documents {
+            let fragment = Object::new(document.clone());
+            let (mut is_used, mut has_failed) = (self.target.is_some(), false);
+            all.objects.retain_mut(|object| {
+                if !self
+                    .target
+                    .as_ref()
+                    .map_or_else(|| is_named_by(object, &fragment), |target| target.matches(object))
+                {
+                    return true;
+                }
+                is_used = true;
+                if document.is_map() {
+                    return self.merge(object, document);
+                }
+                object.remember_id(document.head());
+                let failed = json_patch::apply(&mut object.node, document).is_none();
+                (object.uncertain, has_failed) = (object.uncertain || failed, has_failed || failed);
+                object.identify();
+                true
+            });
+            if !is_used || has_failed {
+                all.unrendered.push(Unrendered::new(Cause::Unapplied, document.head()));
+            }
+        }
+    }
+
+    /// False if the patch deletes the object.
+    fn merge(&self, object: &mut Object, fragment: &Node) -> bool {
+        let before = object.node.clone();
+        let knows_merge_keys = merge::knows_merge_keys(object);
+        let Some(merged) = merge::merged(Some(&before), fragment, knows_merge_keys) else {
+            return false;
+        };
+        if self.may_rename {
+            object.remember_id(fragment.head());
+        }
+        object.node = Node { span: before.span, key_span: before.key_span, ..merged };
+        object.uncertain |= self.has_own_schema && !knows_merge_keys;
+        let restore = |parent: &mut Node, from: &Node, key| match from.entry(key) {
+            Some(kept) => parent.set(kept.clone()),
+            None => parent.remove(key),
+        };
+        restore(&mut object.node, &before, "apiVersion");
+        if !self.may_change_kind {
+            restore(&mut object.node, &before, "kind");
+        }
+        if let (Some(metadata), Some(from)) =
+            (object.node.map_under("metadata", before.span), before.get("metadata"))
+        {
+            restore(metadata, from, "namespace");
+            if !self.may_rename {
+                restore(metadata, from, "name");
+            }
+        }
+        object.identify();
+        true
+    }
+}
+
+fn is_named_by(object: &Object, fragment: &Object) -> bool {
+    let namespace = fragment.namespace().unwrap_or("default");
+    object.kind_name() == fragment.kind_name()
+        && object.ids().any(|(name, had)| {
+            name == fragment.name() && (had.unwrap_or("default") == namespace || object.is_cluster_scoped())
+        })
+        && object.api_version() == fragment.api_version()
+}

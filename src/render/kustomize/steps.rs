@@ -1,0 +1,162 @@
+//! A kustomization's transformations, in kustomize's order.
+
+use std::path::Path;
+
+use super::accumulation::Accumulation;
+use super::field_spec::{self, FieldSpec};
+use super::labels::{self, Reach};
+use super::names::{self, Affix};
+use super::patch::{Patch, documents_at};
+use super::selection::Selection;
+use super::{images, replacement};
+use crate::model::Store;
+use crate::render::{Cause, Unrendered};
+use crate::source::paths;
+use crate::yaml::Node;
+
+pub enum Step {
+    Patch(Patch),
+    Namespace {
+        name: Node,
+        only_if_unset: bool,
+    },
+    /// With field specs where a transformer's own replace the built-in ones.
+    Affix(Affix, Node, Option<Vec<FieldSpec>>),
+    Labels(Node, Reach, Vec<FieldSpec>),
+    Replicas(Node),
+    Image(Node),
+    Replacement(Node),
+    /// A step that cannot be run, and that may change the selected objects.
+    Opaque(Unrendered, Option<Selection>),
+}
+
+pub fn of(store: &Store, directory: &Path, node: &Node) -> Vec<Step> {
+    let each = |key| node.items_at(key).iter();
+    let text = |key| node.get(key).filter(|it| it.text() != Some("")).cloned();
+    let has_own_schema = node.get("openapi").is_some();
+    let patch = |entry| patch_step(store, directory, entry, has_own_schema);
+
+    let mut steps: Vec<Step> = each("patchesStrategicMerge").chain(each("patches")).map(patch).collect();
+    steps.extend(text("namespace").map(|name| Step::Namespace { name, only_if_unset: false }));
+    steps.extend(text("namePrefix").map(|prefix| Step::Affix(Affix::Prefix, prefix, None)));
+    steps.extend(text("nameSuffix").map(|suffix| Step::Affix(Affix::Suffix, suffix, None)));
+    steps.extend(each("labels").filter_map(|entry| {
+        let flagged = [("includeSelectors", Reach::Selectors), ("includeTemplates", Reach::Templates)];
+        let reach = flagged
+            .into_iter()
+            .find(|(flag, _)| entry.is_true_at(flag))
+            .map_or(Reach::Metadata, |(_, reach)| reach);
+        Some(Step::Labels(entry.get("pairs")?.clone(), reach, FieldSpec::list(entry, "fields")))
+    }));
+    steps.extend(text("commonLabels").map(|pairs| Step::Labels(pairs, Reach::Selectors, Vec::new())));
+    steps.extend(text("commonAnnotations").map(|pairs| Step::Labels(pairs, Reach::Annotations, Vec::new())));
+    steps.extend(each("patchesJson6902").map(patch));
+    steps.extend(each("replicas").cloned().map(Step::Replicas));
+    steps.extend(each("images").chain(each("imageTags")).cloned().map(Step::Image));
+    steps.extend(each("replacements").flat_map(|entry| replacements(store, directory, entry)));
+    for entry in each("transformers") {
+        match documents_at(store, directory, entry) {
+            Ok(configs) => {
+                steps.extend(configs.iter().flat_map(|config| transformer(store, directory, config)))
+            }
+            Err(unrendered) => steps.push(Step::Opaque(unrendered, Some(Selection::default()))),
+        }
+    }
+    steps
+}
+
+fn replacements(store: &Store, directory: &Path, entry: &Node) -> Vec<Step> {
+    let Some(path) = entry.get("path") else {
+        return vec![Step::Replacement(entry.clone())];
+    };
+    let file = path.as_str().and_then(|path| store.load(&paths::resolve(directory, path)));
+    match file.and_then(|id| store.file(id).root()) {
+        Some(list) if list.is_list() => list.items().iter().cloned().map(Step::Replacement).collect(),
+        Some(one) => vec![Step::Replacement(one.clone())],
+        None => vec![Step::Opaque(Unrendered::new(Cause::Missing, path.span), Some(Selection::default()))],
+    }
+}
+
+/// A patch that cannot be read may change what it selects. A missing file has no effect to guess at.
+fn patch_step(store: &Store, directory: &Path, entry: &Node, has_own_schema: bool) -> Step {
+    let target = || entry.entry("target").map(Selection::read);
+    match Patch::read(store, directory, entry, has_own_schema) {
+        Ok(patch) => Step::Patch(patch),
+        Err(why) if why.cause == Cause::Missing => {
+            Step::Opaque(Unrendered::new(Cause::Unapplied, why.span), target())
+        }
+        Err(why) => Step::Opaque(why, target().or_else(|| kinds_named(store, why))),
+    }
+}
+
+/// The kinds that a patch which does not parse seems to be for.
+fn kinds_named(store: &Store, unrendered: Unrendered) -> Option<Selection> {
+    let lines = store.file(unrendered.span.file).source.text.lines();
+    let kinds: Vec<&str> = lines
+        .filter_map(|line| line.trim_start().strip_prefix("kind:"))
+        .map(|kind| kind.trim().trim_matches(['"', '\'']))
+        .collect();
+    let mut target = Node::empty_map(unrendered.span);
+    target.set(Node::string(kinds.join("|"), unrendered.span).under("kind"));
+    Some(Selection::read(&target))
+}
+
+/// The long form of a built-in step, or a plugin.
+fn transformer(store: &Store, directory: &Path, config: &Node) -> Vec<Step> {
+    let specs = || FieldSpec::list(config, "fieldSpecs");
+    let field = |key| config.at(key).cloned().into_iter();
+    let affix = |key, affix| field(key).map(move |text| Step::Affix(affix, text, Some(specs())));
+    let patch = |entry| patch_step(store, directory, entry, false);
+    match config.str_at("kind").filter(|_| config.str_at("apiVersion") == Some("builtin")) {
+        Some("PatchTransformer" | "PatchJson6902Transformer") => vec![patch(config)],
+        Some("PatchStrategicMergeTransformer") => {
+            config.items_at("paths").iter().chain(config.get("patches")).map(patch).collect()
+        }
+        Some("NamespaceTransformer") => field("metadata.namespace")
+            .map(|name| Step::Namespace { name, only_if_unset: config.is_true_at("unsetOnly") })
+            .collect(),
+        Some("PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer") => {
+            affix("prefix", Affix::Prefix).chain(affix("suffix", Affix::Suffix)).collect()
+        }
+        Some("LabelTransformer" | "AnnotationsTransformer") => field("labels")
+            .chain(field("annotations"))
+            .map(|pairs| Step::Labels(pairs, Reach::Listed, specs()))
+            .collect(),
+        Some("ReplicaCountTransformer") => field("replica").map(Step::Replicas).collect(),
+        Some("ImageTagTransformer") => field("imageTag").map(Step::Image).collect(),
+        Some("ReplacementTransformer") => {
+            config.items_at("replacements").iter().flat_map(|it| replacements(store, directory, it)).collect()
+        }
+        _ => vec![Step::Opaque(Unrendered::new(Cause::Plugin, config.head()), Some(Selection::default()))],
+    }
+}
+
+impl Step {
+    pub fn apply(&self, all: &mut Accumulation) {
+        match self {
+            Step::Patch(patch) => patch.apply(all),
+            Step::Namespace { name, only_if_unset } => names::apply_namespace(all, name, *only_if_unset),
+            Step::Affix(affix, text, specs) => names::apply_affix(all, *affix, text, specs.as_deref()),
+            Step::Labels(pairs, reach, specs) => labels::apply(all, pairs, *reach, specs),
+            Step::Replicas(entry) => set_replicas(all, entry),
+            Step::Image(entry) => all.objects.iter_mut().for_each(|object| images::apply(object, entry)),
+            Step::Replacement(entry) => replacement::apply(all, entry),
+            Step::Opaque(unrendered, selection) => all.mark_uncertain(*unrendered, |object| {
+                selection.as_ref().is_some_and(|it| it.matches(object))
+            }),
+        }
+    }
+}
+
+fn set_replicas(all: &mut Accumulation, entry: &Node) {
+    let Some((name, count)) = entry.str_at("name").zip(entry.get("count")) else { return };
+    let built_in = ["Deployment", "ReplicationController", "ReplicaSet", "StatefulSet"]
+        .map(|kind| FieldSpec::new(kind, "spec/replicas", true));
+    let specs: Vec<FieldSpec> =
+        built_in.into_iter().chain(field_spec::configured(&all.configurations, "replicas")).collect();
+    for object in all.objects.iter_mut().filter(|object| object.ids().any(|(it, _)| it == name)) {
+        specs
+            .iter()
+            .for_each(|spec| spec.edit(object, count.span, &mut |replicas| replicas.assign(count.clone())));
+    }
+}

@@ -1,0 +1,13 @@
+//! Source to objects, with one folder for each tool.
+
+pub mod helm;
+pub mod kro;
+pub mod kustomize;
+mod plain;
+mod renderer;
+pub mod substitute;
+mod unrendered;
+
+pub use plain::PlainFiles;
+pub use renderer::{FilesRead, Rendered, Renderer};
+pub use unrendered::{Cause, Unrendered};

@@ -1,0 +1,36 @@
+//! Files that are applied as they are written.
+
+use super::{FilesRead, Rendered, Renderer, Unrendered};
+use crate::model::{File, Store};
+use crate::source::FileId;
+
+pub struct PlainFiles {
+    pub files: Vec<FileId>,
+    /// No parse is put off, since any file may hold a kind that is checked.
+    pub parses_all: bool,
+}
+
+impl PlainFiles {
+    fn parses(&self, file: &File) -> bool {
+        self.parses_all || !file.mentions().is_empty()
+    }
+}
+
+impl Renderer for PlainFiles {
+    fn render(&self, store: &Store) -> Rendered {
+        let mut rendered = Rendered::default();
+        for file in self.files.iter().map(|&id| store.file(id)) {
+            if self.parses(file) {
+                rendered.objects.extend_from_slice(&file.content().objects);
+                rendered.unrendered.extend(Unrendered::of_file(file));
+            } else {
+                rendered.deferred.push(file.id);
+            }
+        }
+        rendered
+    }
+
+    fn add_files(&self, store: &Store, files: &mut FilesRead) {
+        files.ids.extend(self.files.iter().filter(|&&id| self.parses(store.file(id))));
+    }
+}

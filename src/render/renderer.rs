@@ -1,0 +1,45 @@
+//! What every tool gives: objects, what stayed unknown and why, and the files that it reads.
+
+use rustc_hash::FxHashSet;
+
+use super::Unrendered;
+use crate::model::{Object, Store};
+use crate::source::FileId;
+use crate::yaml::Node;
+
+pub trait Renderer {
+    fn render(&self, store: &Store) -> Rendered;
+
+    /// Adds the files that rendering reads. They are known before it runs.
+    fn add_files(&self, store: &Store, files: &mut FilesRead);
+}
+
+#[derive(Clone, Default)]
+pub struct Rendered {
+    pub objects: Vec<Object>,
+    pub unrendered: Vec<Unrendered>,
+    /// The `helmCharts` entries of the kustomizations.
+    pub helm_charts: Vec<Node>,
+    /// Files whose parse is put off, because their words name no kind that a rule usually reads.
+    pub deferred: Vec<FileId>,
+}
+
+/// The files that some renderers read, each listed once.
+#[derive(Default)]
+pub struct FilesRead {
+    pub ids: Vec<FileId>,
+    seen_files: FxHashSet<FileId>,
+    seen_sources: FxHashSet<usize>,
+}
+
+impl FilesRead {
+    /// Adds files that other renderers may read too.
+    pub fn add_shared(&mut self, files: impl IntoIterator<Item = FileId>) {
+        self.ids.extend(files.into_iter().filter(|&id| self.seen_files.insert(id)));
+    }
+
+    /// True once for each kustomization or chart, so that what many units share is listed only once.
+    pub fn is_first_visit<T>(&mut self, source: &T) -> bool {
+        self.seen_sources.insert(std::ptr::from_ref(source).addr())
+    }
+}

@@ -1,0 +1,44 @@
+//! What every format starts from.
+
+use std::io;
+
+use super::visible;
+use crate::finding::{Finding, Report, Severity};
+
+/// A report, and how much of it to show.
+pub struct View<'a> {
+    pub report: &'a Report,
+    pub min_severity: Severity,
+    pub fail_on: Severity,
+    pub is_verbose: bool,
+    /// `text` ends with kubeconform's summary line.
+    pub has_summary_line: bool,
+    pub is_stdin: bool,
+}
+
+impl<'a> View<'a> {
+    pub fn fails(&self) -> bool {
+        self.report.findings.iter().any(|finding| finding.severity >= self.fail_on)
+    }
+
+    pub(super) fn shown(&self) -> impl Iterator<Item = &'a Finding> + Clone {
+        self.report.findings.iter().filter(|finding| finding.severity >= self.min_severity)
+    }
+
+    pub(super) fn hidden(&self) -> usize {
+        self.report.findings.len() - self.shown().count()
+    }
+}
+
+/// `message; help`
+pub fn advised(finding: &Finding) -> String {
+    if finding.help.is_empty() {
+        finding.message.clone()
+    } else {
+        format!("{}; {}", finding.message, finding.help)
+    }
+}
+
+pub fn write_json(value: &impl serde::Serialize, out: &mut dyn io::Write) -> io::Result<()> {
+    writeln!(out, "{}", visible::escaped_json(&serde_json::to_string_pretty(value)?))
+}

@@ -1,0 +1,12 @@
+//! What nearly every rule file needs.
+
+pub(super) use super::example::{CRD, DEPLOYMENT, HPA, NEXT, NODE_POOL, RELEASE, SCALED_OBJECT, VPA};
+pub(super) use super::{Check, Claim, Draft, Neighbours, Repair, Rule, Subject, Text};
+pub(super) use crate::config::Version;
+pub(super) use crate::finding::Refuser::{ApiServer, KedaWebhook, Kubectl, VpaWebhook};
+pub(super) use crate::finding::Severity::{Error, Info, Warning};
+pub(super) use crate::model::{Bound, Kind, Mode, Object, Policy, Quantity, Resource, Vpa};
+pub(super) use crate::suggest::{choice, counted, listed, nearest};
+pub(super) use crate::yaml::Node;
+
+pub(super) type Drafts = Vec<Draft>;

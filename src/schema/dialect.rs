@@ -1,0 +1,14 @@
+//! How the cluster treats a kind, beyond what its schema says.
+
+#[derive(Clone, Copy, Default)]
+pub struct Dialect {
+    /// A CRD defines it, so defaults and list types hold.
+    pub is_custom: bool,
+    /// The server or a webhook decodes it into Go types.
+    pub is_decoded: bool,
+    /// `status` is dropped before validation.
+    pub has_status_subresource: bool,
+    /// `type: object` alone has no fields, where in JSON Schema it has any.
+    pub prunes_bare_objects: bool,
+    pub drops_required: bool,
+}

@@ -1,0 +1,42 @@
+//! Runs a schema's `x-kubernetes-validations` on an object.
+
+use std::sync::OnceLock;
+
+use super::cel_value;
+use super::fault::{Fault, Problem};
+use super::shape::Shapes;
+use super::structure::RuleSite;
+use crate::cel::{Objection, refill_budget};
+use crate::yaml::Step;
+
+/// As on the server, a value that breaks its schema is not put to its rules.
+pub(super) fn check(shapes: &Shapes, sites: Vec<RuleSite>, faults: &mut Vec<Fault>) {
+    let mut found = Vec::new();
+    refill_budget();
+    for site in sites.iter().filter(|site| !faults.iter().any(|fault| fault.path.starts_with(&site.path))) {
+        let value = OnceLock::new();
+        for rule in &site.shape.rules {
+            let Some(objection) = rule.evaluate(
+                || value.get_or_init(|| cel_value::of(site.node, Some(site.shape), shapes)).clone(),
+                site.node,
+            ) else {
+                continue;
+            };
+            let problem = match objection {
+                Objection::Failed(message) => Problem::CelFailed { rule: rule.summary(), message },
+                Objection::Skipped(why) => Problem::CelSkipped { rule: rule.summary(), why },
+            };
+            let keys = rule
+                .field_path
+                .iter()
+                .flat_map(|path| path.split('.').skip(1))
+                .map(|key| Step::Key(key.into()));
+            let inner: Vec<Step> = keys.collect();
+            found.push(match site.node.descend(&inner) {
+                Some(field) => Fault::new(&[&site.path[..], &inner].concat(), field, problem),
+                None => Fault::new(&site.path, site.node, problem),
+            });
+        }
+    }
+    faults.extend(found);
+}

@@ -1,0 +1,10 @@
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata:
+  name: web
+  annotations:
+    a: !!binary |
+      aGVs
+      bG8=
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}

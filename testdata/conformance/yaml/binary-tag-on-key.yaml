@@ -1,0 +1,7 @@
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata:
+  name: web
+  labels: {!!binary YQ==: b}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}

@@ -1,0 +1,8 @@
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata:
+  name: web
+  annotations:
+    a: !!timestamp x
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
