@@ -5,7 +5,7 @@
   description: Check Kubernetes autoscaling manifests
   entry: vpalint
   language: python
-  files: (?i)\.(ya?ml|json)$
+  files: (?i)\.(ya?ml|json|tpl)$|(^|/)templates/.*\.(txt|gotmpl)$
   require_serial: true
   verbose: true
 - id: vpalint-fix
@@ -13,6 +13,6 @@
   description: Apply vpalint's safe fixes, and check what is left
   entry: vpalint --fix
   language: python
-  files: (?i)\.(ya?ml|json)$
+  files: (?i)\.(ya?ml|json|tpl)$|(^|/)templates/.*\.(txt|gotmpl)$
   require_serial: true
   verbose: true

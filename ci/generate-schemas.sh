@@ -3,7 +3,7 @@
 #
 #   ci/generate-schemas.sh DIR
 #
-# DIR holds vpa-1.N.crds.yaml for each VPA release, keda-*.crds.yaml and
+# DIR holds vpa-1.N.crds.yaml for each VPA release, keda-*.crds.yaml, api-versions.txt and
 # kubernetes-*-openapi/*.json. schemas/README.md says where each comes from.
 set -euo pipefail
 upstream=$(cd "${1:?usage: ci/generate-schemas.sh DIR}" && pwd)
@@ -37,3 +37,4 @@ done < <(printf '%s\n' "$upstream"/vpa-1.*.crds.yaml | sort -rV)
 
 find schemas -mindepth 1 -maxdepth 1 -type d -exec rm -r {} +
 cp -r "$work/all/." schemas/
+cp "$upstream/api-versions.txt" schemas/

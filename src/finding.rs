@@ -136,7 +136,7 @@ pub struct Finding {
     pub path: String,
     pub resource: Option<ResourceId>,
     pub related: Vec<Related>,
-    /// The kustomize, Flux and Argo CD roots in which it holds.
+    /// The kustomize, Flux and Argo CD roots, and the releases of charts, in which it holds.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub roots: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -144,6 +144,9 @@ pub struct Finding {
     /// The object as its own file names it, whichever overlays rename it.
     #[serde(skip)]
     pub(crate) written_as: String,
+    /// The template that rendered the object.
+    #[serde(skip)]
+    pub(crate) template: Option<std::path::PathBuf>,
     /// `path` as a JSON pointer.
     #[serde(skip)]
     pub(crate) pointer: String,
@@ -197,13 +200,13 @@ pub struct Resource {
     pub status: Status,
     /// Indices into [`Report::findings`].
     pub findings: Vec<usize>,
-    /// Where it starts in its file.
-    pub(crate) offset: u32,
+    /// Where it starts in its file, and a number that tells the objects of one template apart.
+    pub(crate) place: (u32, u32),
 }
 
 impl Resource {
     pub(crate) fn sort_key(&self) -> (&str, u32, &ResourceId) {
-        (&self.file, self.offset, &self.id)
+        (&self.file, self.place.0, &self.id)
     }
 }
 
@@ -220,10 +223,20 @@ pub struct Summary {
     pub autoscalers: usize,
     /// Unrendered templates that name an autoscaler; they count as skipped too.
     pub templates: usize,
+    /// Releases whose chart is neither in the input nor under `--chart-dir`.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub remote_releases: usize,
+    /// Charts with an autoscaler that no release switches on.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub dormant_charts: usize,
     /// Findings removed by a comment or an annotation.
     pub silenced: usize,
     /// Findings removed by the baseline.
     pub baselined: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// The result of [`check`](crate::check).

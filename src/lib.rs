@@ -34,7 +34,7 @@ mod lsp;
 pub mod cli;
 
 pub use check::check;
-pub use config::{Baseline, Config, Error, Input, PathPatterns, SeverityOverride, Version};
+pub use config::{Baseline, ChartRelease, Config, Error, Input, PathPatterns, SeverityOverride, Version};
 pub use finding::{
     Edit, Finding, Fix, Location, Refuser, Related, Report, Resource, ResourceId, Severity, Status, Summary,
 };

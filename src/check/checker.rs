@@ -15,6 +15,7 @@ use super::summary::summarize;
 use crate::config::{Config, Error, Input};
 use crate::deploy::{Unit, Workspace};
 use crate::finding::Report;
+use crate::model::Object;
 use crate::source::{Disk, is_kustomization, paths};
 
 /// Checks files, directories and streams.
@@ -109,17 +110,35 @@ impl Checker {
         self.inputs.iter().flat_map(|input| inventory::rows(&Pass::new(&self.context, input))).collect()
     }
 
-    /// Every kustomize, Flux and Argo CD root, rendered.
-    pub fn roots(&self) -> impl Iterator<Item = (String, &Unit)> {
-        let roots = self
-            .inputs
-            .iter()
-            .flat_map(|input| input.workspace.render_where(&self.context.store, Unit::is_root));
-        roots.map(|unit| (unit.title(&self.context.base), unit))
+    /// Every unit's name with its objects. Where the path is a chart, only its releases count.
+    pub fn rendered(&self) -> Vec<(String, Vec<&Object>)> {
+        let (store, mut all) = (&self.context.store, Vec::new());
+        for input in &self.inputs {
+            let is_chart = input.tree.as_ref().is_some_and(|tree| {
+                tree.folders.first().is_some_and(|it| it.path == tree.root && it.chart.is_some())
+            });
+            let readers = input.named.as_ref().map(|named| input.workspace.readers(named, false));
+            let is_wanted = |unit: &Unit| {
+                (!is_chart || unit.is_root()) && readers.as_ref().is_none_or(|it| it[unit.position])
+            };
+            for unit in input.workspace.render_where(store, is_wanted) {
+                let objects: Vec<_> = unit
+                    .objects()
+                    .iter()
+                    .chain(unit.deferred_objects(store))
+                    .filter(|it| it.is_manifest())
+                    .collect();
+                all.extend(
+                    (unit.is_root() || !objects.is_empty())
+                        .then(|| (notes::title(&self.context, unit), objects)),
+                );
+            }
+        }
+        all
     }
 
     /// The paths that could not be checked, each with the reason.
-    fn failures(&self) -> impl Iterator<Item = (String, String)> {
+    pub fn failures(&self) -> impl Iterator<Item = (String, String)> {
         let of_charts = self.inputs.iter().flat_map(|input| &input.workspace.failures);
         self.failures
             .iter()

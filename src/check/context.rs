@@ -9,7 +9,7 @@ use crate::config::{Config, Error};
 use crate::finding::Location;
 use crate::model::{CheckScope, Store};
 use crate::schema::Schemas;
-use crate::source::{FileSystem, Origin, Span, paths};
+use crate::source::{Disk, FileSystem, Origin, Span, paths};
 
 pub struct Context {
     pub config: Config,
@@ -25,12 +25,40 @@ impl Context {
     pub fn new(files: Arc<dyn FileSystem>, config: &Config) -> Result<Context, Error> {
         let base = config.base()?;
         let located = |paths: &Vec<PathBuf>| paths.iter().map(|path| files.locate(&base, path)).collect();
-        let config = Config { clusters: config.clusters.iter().map(located).collect(), ..config.clone() };
+        let mut config = Config {
+            clusters: config.clusters.iter().map(located).collect(),
+            helm_values: located(&config.helm_values),
+            chart_directories: located(&config.chart_directories),
+            ..config.clone()
+        };
+        for release in &mut config.releases {
+            (release.chart, release.values) = (files.locate(&base, &release.chart), located(&release.values));
+        }
+        let of_releases = config
+            .releases
+            .iter()
+            .flat_map(|it| it.values.iter().chain([&it.chart]))
+            .map(|it| ("releases", it));
+        let of_flags = config
+            .helm_values
+            .iter()
+            .map(|it| ("--helm-values", it))
+            .chain(config.chart_directories.iter().map(|it| ("--chart-dir", it)));
+        if let Some((what, path)) = of_flags.chain(of_releases).find(|(_, path)| !files.exists(path)) {
+            return Err(Error(format!("{what}: `{}` does not exist", paths::display(path, &base))));
+        }
         let exclusion = Exclusion::new(&config, &base)?;
         let crds = given_crds::read(&files, &config, &base)?;
         let scope = CheckScope::new(&config, &crds);
         let schemas = Schemas::new(files.clone(), &config, &base, crds)?;
-        Ok(Context { store: scope.new_store(files), config, base, scope, exclusion, schemas })
+        let store = scope.new_store(files);
+        for path in config.helm_values.iter().filter(|it| paths::is_descriptor(it)) {
+            store.preload(
+                path,
+                &Disk::read_given_text(path).map_err(|error| Error::about(path.display(), error))?,
+            );
+        }
+        Ok(Context { store, config, base, scope, exclusion, schemas })
     }
 
     pub fn locate(&self, span: Span) -> Location {

@@ -99,7 +99,8 @@ fn is_rejected(hit: &Hit) -> bool {
 /// The severity that the config gives the hit; `None` if the hit is not to be reported.
 fn grade(context: &Context, hit: &Hit) -> Option<Severity> {
     let path = context.store.path(hit.draft.span.file);
-    if context.exclusion.covers(path, false) {
+    let template = hit.draft.rendered_at.map(|it| context.store.path(it.file));
+    if [path].into_iter().chain(template).any(|it| context.exclusion.covers(it, false)) {
         return None;
     }
     let mut overrides = context.config.severities.iter().filter(|it| it.rule == hit.rule.id);
@@ -118,7 +119,11 @@ fn finish<'a>(context: &Context, merged: Merged<'_, 'a>) -> FinalFinding<'a> {
         .related
         .iter()
         .map(|(span, message)| Related { location: at(*span), message: clipped(message) });
-    let is_in_file = |span: &Span| context.store.file(span.file).source.origin != Origin::Template;
+    let is_in_file = |span: &Span| {
+        let source = &context.store.file(span.file).source;
+        source.origin != Origin::Template
+            && !source.path.ancestors().any(|it| it.extension().is_some_and(|it| it == "tgz"))
+    };
     let repair = draft.repair.as_ref().filter(|repair| repair.edits.iter().all(|(span, _)| is_in_file(span)));
     let roots: BTreeSet<String> = merged.roots.iter().map(|unit| unit.title(&context.base)).collect();
     let finding = Finding {
@@ -143,6 +148,7 @@ fn finish<'a>(context: &Context, merged: Merged<'_, 'a>) -> FinalFinding<'a> {
                 .map(|(span, text)| Edit { location: at(*span), text: text.clone() })
                 .collect(),
         }),
+        template: object.filter(|it| it.is_from_chart).map(|it| context.store.path(it.origin().file).into()),
         pointer: json_pointer(&hit.path),
         written_as: object.map(written_as).unwrap_or_default(),
     };

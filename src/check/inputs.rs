@@ -1,6 +1,6 @@
 //! Reads the inputs, and divides each into units.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -10,6 +10,9 @@ use super::context::Context;
 use crate::config::Input;
 use crate::deploy::{FileTree, Workspace};
 use crate::source::{Disk, EntryKind, FileId, paths};
+
+/// How far above a named file its chart is looked for.
+const CHART_LEVELS: usize = 4;
 
 /// Text that stands in for files on the disk, by absolute path.
 pub type Texts = BTreeMap<PathBuf, String>;
@@ -67,7 +70,17 @@ impl Loader<'_> {
         for (project, named) in sorted.files {
             // What cannot be read of the context is no failure of the named files.
             let mut tree = project.map(|root| self.walk(&root)).unwrap_or_default();
-            named.iter().for_each(|&id| tree.include(&self.context.store, id));
+            let store = &self.context.store;
+            // The chart of a named template or values file is checked even without a project.
+            let charts = named
+                .iter()
+                .flat_map(|&id| store.path(id).ancestors().skip(1).take(CHART_LEVELS))
+                .collect::<BTreeSet<_>>();
+            let charts = charts
+                .into_iter()
+                .filter(|it| !it.starts_with(&tree.root) || tree.root.as_os_str().is_empty());
+            let charts: Vec<FileId> = charts.filter_map(|it| store.load(&it.join("Chart.yaml"))).collect();
+            named.iter().chain(&charts).for_each(|&id| tree.include(store, id));
             inputs.push(self.input(tree, Some(named)));
         }
         inputs

@@ -16,6 +16,8 @@ pub fn merge_reports(reports: Vec<Report>, lists_all: bool) -> Report {
         all.resources.append(&mut report.resources);
         all.failures.append(&mut report.failures);
         all.notes.append(&mut report.notes);
+        all.summary.remote_releases += report.summary.remote_releases;
+        all.summary.dormant_charts += report.summary.dormant_charts;
         all.summary.silenced += report.summary.silenced;
         all.summary.baselined += report.summary.baselined;
     }
@@ -50,7 +52,7 @@ fn merge_resources(resources: &mut Vec<Resource>, moved_to: &[usize]) {
     resources.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
     // Overlays may give one written object different names.
     resources.dedup_by(|other, kept| {
-        let is_same = (&other.file, other.offset, &other.id.kind) == (&kept.file, kept.offset, &kept.id.kind);
+        let is_same = (&other.file, other.place, &other.id.kind) == (&kept.file, kept.place, &kept.id.kind);
         if is_same {
             kept.status = kept.status.max(other.status);
             kept.findings.append(&mut other.findings);

@@ -1,5 +1,6 @@
 //! The pipeline: inputs to units, units to hits, and hits to a report.
 
+mod charts;
 mod checker;
 mod clusters;
 mod context;

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::charts;
 use super::clusters::Clusters;
 use super::context::Context;
 use super::hit::{Hit, drop_duplicates, find_paths};
@@ -16,7 +17,7 @@ use crate::deploy::{ObjectLookup, Unit, UnitObject};
 use crate::finding::Status;
 use crate::model::File;
 use crate::model::{Crd, Object, ValidationLevel};
-use crate::rules::{Check, Neighbours, Subject, Text};
+use crate::rules::{Check, Neighbours, Subject, Text, UnitView};
 use crate::source::{FileId, paths};
 
 /// Smaller batches are not worth handing to another thread.
@@ -67,14 +68,7 @@ impl<'a> Pass<'a> {
             &mut results.hits[first_new..],
         );
         self.record_texts(results);
-        for &unit in &self.selection.units {
-            let hits = Hit::gather(|check, out| {
-                if let Check::Unit(run) = check {
-                    run(unit, unit.start(), out);
-                }
-            });
-            self.keep(results, Some(unit), None, hits);
-        }
+        self.record_units(results);
         for (unit, install) in &self.clusters.installs {
             let siblings = self.clusters.installs_beside(unit);
             let mut hits = Hit::gather(|check, out| {
@@ -128,7 +122,7 @@ impl<'a> Pass<'a> {
 
     fn examine(&self, member: &mut Member) {
         let UnitObject { object, unit, .. } = member.placed;
-        member.level = self.context.scope.level(object, unit.placement(member.crd.is_some()));
+        member.level = self.context.scope.level(object, unit.placement(object, member.crd.is_some()));
         if matches!(member.level, ValidationLevel::Rules | ValidationLevel::Schema) {
             let subject = self.subject(member, object);
             match catch_unwind(AssertUnwindSafe(|| {
@@ -201,6 +195,37 @@ impl<'a> Pass<'a> {
         units
     }
 
+    fn record_units(&self, results: &mut RawResults<'a>) {
+        let (Context { store, scope, config, .. }, workspace) = (self.context, &self.input.workspace);
+        let hits_of = |&unit: &&'a Unit| {
+            let view = UnitView { unit, workspace, scope, store };
+            let hits = Hit::gather(|check, out| {
+                if let Check::Unit(run) = check {
+                    run(&view, out);
+                }
+            });
+            hits.into_iter().map(move |hit| (unit, hit))
+        };
+        let units = &self.selection.units;
+        let min_len = if units.iter().all(|it| it.releases().is_empty()) { usize::MAX } else { 1 };
+        for (unit, mut hit) in units
+            .par_iter()
+            .with_min_len(min_len.min(units.len().max(1)))
+            .flat_map_iter(hits_of)
+            .collect::<Vec<_>>()
+        {
+            let object = hit.draft.unit_object.map(|index| &unit.objects()[index]);
+            object.iter().for_each(|object| find_paths(&object.node, std::slice::from_mut(&mut hit)));
+            self.keep(results, Some(unit), object, vec![hit]);
+        }
+        let reported: Vec<&Unit> =
+            units.iter().copied().filter(|it| self.selection.reports(Some(it), std::iter::empty())).collect();
+        results.unreached.add(store, &reported, config.explore_charts);
+        let remote =
+            workspace.remote_releases.iter().filter(|it| self.selection.reports(None, [it.file].into_iter()));
+        results.unreached.remote_releases += remote.count();
+    }
+
     fn record_texts(&self, results: &mut RawResults<'a>) {
         let Context { store, scope, .. } = self.context;
         let ids = self.input.workspace.files_of(store, &self.selection.units);
@@ -254,6 +279,9 @@ impl<'a> Pass<'a> {
         object: Option<&'a Object>,
         mut hits: Vec<Hit>,
     ) {
+        if let Some(unit) = unit.filter(|it| !it.releases().is_empty() && !hits.is_empty()) {
+            charts::adjust(&self.context.store, unit, object, &mut hits);
+        }
         hits.retain(|hit| self.selection.reports(unit, hit.spans().map(|span| span.file)));
         if !hits.is_empty() {
             results.hits.push(ObjectHits { unit, object, hits });

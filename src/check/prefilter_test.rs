@@ -11,7 +11,7 @@ use super::context::Context;
 use super::{Checker, Texts};
 use crate::config::{Config, Input};
 use crate::rules::{self, Side};
-use crate::source::FileSystem;
+use crate::source::{FileSystem, MemoryFiles};
 
 /// Objects that none of the table's words is in, and text that does not parse.
 const WORDLESS: [&str; 6] = [
@@ -71,7 +71,7 @@ proptest! {
     fn the_report_is_the_same_without_the_prefilter(files in repositories(), named in any::<Option<Index>>()) {
         let paths: Vec<_> = files.keys().skip(1).cloned().collect();
         let path = named.map_or("/repo".into(), |index| index.get(&paths).clone());
-        let files = Arc::new(files);
+        let files = Arc::new(MemoryFiles(files.into_iter().map(|(path, text)| (path, text.into())).collect()));
         prop_assert_eq!(report(files.clone(), path.clone(), true), report(files, path, false));
     }
 }

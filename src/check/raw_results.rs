@@ -1,5 +1,6 @@
 //! What the rules found in all inputs, before any of it is silenced, merged or counted.
 
+use super::charts::Unreached;
 use super::hit::Hit;
 use crate::deploy::Unit;
 use crate::finding::Status;
@@ -15,6 +16,7 @@ pub struct RawResults<'a> {
     pub files: Vec<&'a File>,
     /// The files on which a rule panicked, each with a message.
     pub failures: Vec<(String, String)>,
+    pub unreached: Unreached,
     pub notes: Vec<String>,
 }
 

@@ -29,15 +29,24 @@ impl<'a> Selection<'a> {
             return Selection { units, named: None, is_instructed: Vec::new() };
         };
         let reads_named = workspace.readers(named, false);
-        let reach = Reach::of(&workspace.render_where(store, |unit| reads_named[unit.position]));
+        let readers = workspace.render_where(store, |unit| reads_named[unit.position]);
+        let is_only_charts = readers.iter().all(|it| {
+            matches!(it.kind, UnitKind::Release(_)) || !it.objects().iter().any(Object::is_manifest)
+        });
+        let reach = Reach::of(&readers);
         let mentions_them = reach
             .files_that_mention_them(store)
             .filter(|_| scope.uses_prefilter)
             .map(|files| workspace.readers(&files, false));
         let may_matter = |unit: &Unit| {
             let is_unrelated = mentions_them.as_ref().is_some_and(|it| !it[unit.position]);
-            // Flux can fill in names from files that a unit does not read.
-            let is_far = is_unrelated && !reach.is_beside(unit) && !matches!(unit.kind, UnitKind::GitOps(_));
+            // Flux and a chart can make names that are in no file. A chart that nothing places has its own.
+            let is_declared = match &unit.kind {
+                UnitKind::Release(release) if release.is_unplaced() && is_only_charts => return false,
+                UnitKind::Release(release) => !release.is_unplaced(),
+                kind => matches!(kind, UnitKind::GitOps(_)),
+            };
+            let is_far = is_unrelated && !reach.is_beside(unit) && !is_declared;
             reach.is_relevant && unit.mentions.intersects(Mentions::REPORTED) && !is_far
         };
         let mut units = workspace.render_where(store, |unit| reads_named[unit.position] || may_matter(unit));
@@ -53,11 +62,14 @@ impl<'a> Selection<'a> {
         workspace: &'a Workspace,
         examined: &[&'a Unit],
     ) -> Vec<&'a Unit> {
-        let mut units = workspace.render_where(store, |unit| unit.is_root() && self.named.is_none());
+        let mut units = workspace.render_where(store, |unit| {
+            matches!(unit.kind, UnitKind::Root | UnitKind::GitOps(_)) && self.named.is_none()
+        });
         units.retain(|unit| unit.unrendered().iter().any(|unrendered| unrendered.cause != Cause::Chart));
         let hides_checked_text = |unit: &&Unit| {
             let mut files = unit.unrendered().iter().map(|it| store.file(it.span.file));
-            files.any(|file| scope.counts_as_template(file) || scope.checks_text(file, &[]))
+            !unit.releases().is_empty()
+                || files.any(|file| scope.counts_as_template(file) || scope.checks_text(file, &[]))
         };
         units.extend(self.units.iter().copied().filter(hides_checked_text).chain(examined.iter().copied()));
         units.sort_by_key(|unit| unit.position);

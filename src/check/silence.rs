@@ -41,12 +41,14 @@ impl<'a> Silences<'a> {
 
     /// Whether a silence covers the hit. Those that do are marked as used.
     pub fn cover(&mut self, hit: &Hit, object: Option<&'a Object>) -> bool {
-        let Span { file, start, .. } = hit.draft.span;
-        let source = &self.store.file(file).source;
-        let comments = self.comments.entry(file).or_insert_with(|| in_comments(file, source));
-        let on_line = comments.get(&source.line_index(start as usize)).into_iter().flatten().copied();
-        let matching =
-            on_line.chain(object.into_iter().flat_map(in_annotation)).filter(|it| it.rule == hit.rule.id);
+        let mut matching: Vec<Silence> = object.into_iter().flat_map(in_annotation).collect();
+        // A comment in a template also covers the values that its line renders.
+        for Span { file, start, .. } in [hit.draft.span].into_iter().chain(hit.draft.rendered_at) {
+            let source = &self.store.file(file).source;
+            let comments = self.comments.entry(file).or_insert_with(|| in_comments(file, source));
+            matching.extend(comments.get(&source.line_index(start as usize)).into_iter().flatten());
+        }
+        let matching = matching.into_iter().filter(|it| it.rule == hit.rule.id);
         matching.map(|silence| self.used.insert(silence)).count() > 0
     }
 
@@ -101,7 +103,9 @@ pub fn in_comments(file: FileId, source: &SourceFile) -> Comments<'_> {
         let after = text[at + MARK.needle().len()..line.end].trim_start();
         let list =
             after.strip_prefix("ignore").and_then(|it| it.trim_start().strip_prefix('[')?.split_once(']'));
-        let Some((list, _)) = list.filter(|_| before.ends_with('#')) else { continue };
+        let Some((list, _)) = list.filter(|_| before.ends_with('#') || before.ends_with("/*")) else {
+            continue;
+        };
         next_text_line = next_text_line.max(index);
         while is_blank_or_comment(source, next_text_line) {
             next_text_line += 1;
@@ -116,5 +120,10 @@ pub fn in_comments(file: FileId, source: &SourceFile) -> Comments<'_> {
 
 fn is_blank_or_comment(source: &SourceFile, index: usize) -> bool {
     let line = source.line_range(index);
-    line.start < source.text.len() && source.text[line].trim_start().chars().next().is_none_or(|it| it == '#')
+    line.start < source.text.len() && {
+        let text = source.text[line].trim();
+        text.is_empty()
+            || text.starts_with('#')
+            || (text.starts_with("{{") && text.trim_start_matches(['{', '-', ' ']).starts_with("/*"))
+    }
 }

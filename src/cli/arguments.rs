@@ -137,9 +137,10 @@ pub enum Command {
     },
     /// Print the man page
     Man,
-    /// Print each root's objects as JSON, to compare with kustomize. No stable interface.
-    #[command(hide = true)]
+    /// Print the objects of each unit as JSON
     Render {
+        /// Files and directories; - is standard input [default: piped input, else .]
+        #[arg(value_name = "PATH")]
         paths: Vec<PathBuf>,
         #[command(flatten)]
         options: Options,

@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
-use similar::TextDiff;
-
 use super::job::Job;
 use super::terminal::{print, say};
 use crate::check::Texts;
@@ -72,7 +70,10 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
             let has_mark = Disk.read(&path).is_ok_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
             let [old, new] =
                 [old, new].map(|text| [if has_mark { BYTE_ORDER_MARK } else { "" }, text].concat());
-            let diff = TextDiff::from_lines(&old, &new).unified_diff().header(&from, &to).to_string();
+            let diff = diffy::create_patch(&old, &new);
+            // The header is written here, since the library would quote a name that ends in a tab.
+            let hunks = diffy::PatchFormatter::new().suppress_blank_empty(false).fmt_patch(&diff).to_string();
+            let diff = format!("--- {from}\n+++ {to}\n{}", hunks.splitn(3, '\n').last().unwrap_or_default());
             // `patch` needs the exact text, and a terminal must not get it.
             match std::io::stdout().is_terminal() {
                 true => diff.lines().try_for_each(|line| writeln!(out, "{}", visible(line)))?,

@@ -64,7 +64,7 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
 fn show(view: &View, lint: &Lint) -> Result<(), Error> {
     let says_summary = matches!(lint.output, Format::Text | Format::Github) && !lint.summary;
     if lint.output != Format::Pretty && !says_summary {
-        report::no_autoscaler_note(&view.report.summary).into_iter().for_each(say);
+        report::closing_note(&view.report.summary).iter().for_each(|note| say(note));
     }
     print_in(lint.color, |out| view.write(lint.output, out))?;
     if says_summary {

@@ -6,6 +6,7 @@ mod generate;
 mod inventory;
 mod job;
 mod lint;
+mod render;
 mod spelling;
 mod terminal;
 
@@ -59,14 +60,7 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
         Command::Inventory { paths, output, options } => {
             inventory::run(&Job::new(&paths, None, &options)?, output)
         }
-        Command::Render { paths, options } => {
-            let checkers = Job::new(&paths, None, &options)?.load(&Default::default())?;
-            let roots = checkers.iter().flat_map(|checker| checker.roots());
-            let json =
-                |unit: &crate::deploy::Unit| unit.objects().iter().map(|it| it.node.to_json()).collect();
-            let rendered: serde_json::Map<_, _> = roots.map(|(title, unit)| (title, json(unit))).collect();
-            print(|out| write_json(&rendered, out))
-        }
+        Command::Render { paths, options } => render::run(&Job::new(&paths, None, &options)?),
         Command::Schema(arguments::SchemaCommand::Generate(request)) => generate::run(&request),
         Command::Lsp { options, .. } => {
             let base = crate::Config::default().base()?;

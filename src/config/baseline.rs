@@ -81,6 +81,28 @@ impl Baseline {
     pub(crate) fn take(&mut self, finding: &Finding) -> bool {
         let key = self.key(finding);
         self.counts.get_mut(&key).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+            || self.take_for_template(finding, key)
+    }
+
+    /// An entry from `--helm` or from a pipe names the template, and the object as `helm template` names it.
+    fn take_for_template(&mut self, finding: &Finding, key: Key) -> bool {
+        let Some(file) = finding.template.as_ref().map(|path| paths::display(path, &self.root)) else {
+            return false;
+        };
+        let first = Key { file, rule: key.rule.clone(), resource: String::new(), path: String::new() };
+        let is_same = |it: &Key| {
+            let is_named_so = it.resource == key.resource
+                || it.resource.contains("release-name")
+                || it.resource.rsplit('/').next() == key.resource.rsplit('/').next();
+            it.path == key.path
+                && it.resource.split('/').next() == key.resource.split('/').next()
+                && is_named_so
+        };
+        let mut entries = self
+            .counts
+            .range_mut(first.clone()..)
+            .take_while(|(it, _)| it.file == first.file && it.rule == first.rule);
+        entries.find(|(it, count)| **count > 0 && is_same(it)).map(|(_, count)| *count -= 1).is_some()
     }
 
     fn key(&self, finding: &Finding) -> Key {

@@ -59,7 +59,16 @@ pub struct Config {
     pub no_context: bool,
     /// Render local charts with the `helm` on PATH.
     pub helm: bool,
+    /// One release of each chart, with these values files, in place of the discovered ones.
     pub helm_values: Vec<PathBuf>,
+    /// Render no chart.
+    pub no_charts: bool,
+    /// Also check the autoscalers that no release switches on.
+    pub explore_charts: bool,
+    /// Folders and `.tgz` files that stand in for remote charts.
+    pub chart_directories: Vec<PathBuf>,
+    /// Releases that nothing in the input declares.
+    pub releases: Vec<ChartRelease>,
 
     /// Local directories or templates, or `default`. Any entry widens the run to every kind.
     pub schema_locations: Vec<String>,
@@ -90,6 +99,23 @@ impl Config {
             std::path::absolute(given).map_err(|error| Error::about("the working directory", error))?;
         Ok(Disk.locate(&base, ".".as_ref()))
     }
+}
+
+/// A release of a chart. Start from `ChartRelease::default()` and set fields.
+#[derive(Clone, Debug, Default, serde::Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(description = "A release of a chart"))]
+#[serde(deny_unknown_fields, expecting = "a map with `chart`")]
+#[non_exhaustive]
+pub struct ChartRelease {
+    /// The chart's folder or archive
+    pub chart: PathBuf,
+    /// Values files; later ones win
+    #[serde(default)]
+    pub values: Vec<PathBuf>,
+    /// The release's name
+    pub name: Option<String>,
+    /// The release's namespace
+    pub namespace: Option<String>,
 }
 
 /// Another severity for one rule.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::values::{
     Gates, KubernetesVersion, Levels, Override, Parsed, Pattern, SchemaLocation, VpaVersion,
 };
-use crate::config::{Error, PathPatterns, SeverityOverride, Version};
+use crate::config::{ChartRelease, Error, PathPatterns, SeverityOverride, Version};
 use crate::finding::Severity;
 use crate::source::paths;
 
@@ -30,6 +30,14 @@ pub trait ToSetting<Setting> {
 impl Assign<bool> for bool {
     fn assign(&self, setting: &mut bool, _: Given) -> Result<(), Error> {
         *setting |= self;
+        Ok(())
+    }
+}
+
+/// For a key that is on by default, whose setting says that it is off.
+impl Assign<bool> for Option<bool> {
+    fn assign(&self, is_off: &mut bool, _: Given) -> Result<(), Error> {
+        *is_off = self.map_or(*is_off, |is_on| !is_on);
         Ok(())
     }
 }
@@ -115,6 +123,16 @@ impl<T: ToSetting<S>, S> ToSetting<Vec<S>> for Vec<T> {
 impl ToSetting<PathBuf> for PathBuf {
     fn to_setting(&self, given: Given) -> PathBuf {
         given.root.map_or_else(|| self.clone(), |root| paths::resolve(root, self))
+    }
+}
+
+impl ToSetting<ChartRelease> for ChartRelease {
+    fn to_setting(&self, given: Given) -> ChartRelease {
+        ChartRelease {
+            chart: self.chart.to_setting(given),
+            values: self.values.to_setting(given),
+            ..self.clone()
+        }
     }
 }
 

@@ -12,12 +12,13 @@ use super::settings::Settings;
 use super::values::{
     FormatVersion, Gates, KubernetesVersion, Levels, Override, Parsed, Pattern, SchemaLocation, VpaVersion,
 };
-use crate::config::{Error, Version};
+use crate::config::{ChartRelease, Error, Version};
 use crate::finding::Severity;
 use crate::source::{Disk, FileSystem, paths};
 use crate::suggest::nearest;
 
 const INPUT: &str = "Input";
+const CHARTS: &str = "Helm charts";
 const CLUSTER: &str = "The cluster";
 const SCHEMAS: &str = "Schemas";
 
@@ -70,14 +71,31 @@ options! {
     /// For each cluster, the paths that it deploys
     #[arg(skip)]
     clusters: Vec<Vec<PathBuf>> => config.clusters,
-    /// Render local charts with the helm on PATH
-    #[arg(long, help_heading = INPUT)]
+
+    /// Whether charts are rendered
+    #[arg(skip)]
+    charts: Option<bool> => config.no_charts,
+    /// Render no chart
+    #[arg(long, conflicts_with_all = ["helm", "helm_values", "explore_charts"], help_heading = CHARTS)]
     #[serde(skip)]
-    helm: bool => config.helm,
-    /// A values file for every chart; may be repeated
-    #[arg(long, value_name = "FILE", requires = "helm", help_heading = INPUT)]
+    no_charts: bool => config.no_charts,
+    /// Also check the autoscalers that no release switches on
+    #[arg(long, help_heading = CHARTS)]
+    explore_charts: bool => config.explore_charts,
+    /// Folders and .tgz files that stand in for remote charts and dependencies; may be repeated
+    #[arg(long = "chart-dir", value_name = "DIR", help_heading = CHARTS)]
+    chart_dirs: Vec<PathBuf> => config.chart_directories,
+    /// Render each chart once, with this values file; may be repeated
+    #[arg(long, value_name = "FILE", help_heading = CHARTS)]
     #[serde(skip)]
     helm_values: Vec<PathBuf> => config.helm_values,
+    /// Render with the helm on PATH
+    #[arg(long, help_heading = CHARTS)]
+    #[serde(skip)]
+    helm: bool => config.helm,
+    /// Releases that nothing in the repository declares
+    #[arg(skip)]
+    releases: Vec<ChartRelease> => config.releases,
 
     /// The VPA release, 1.0 to 1.7 [default: that of an install in the input, else the newest]
     #[arg(long, value_name = "1.N", help_heading = CLUSTER)]
@@ -155,6 +173,7 @@ impl Options {
         self.assign_to(&mut settings, Given { root: None })?;
         settings.baseline = settings.baseline.map(|path| Disk.locate(base, &path));
         let config = &mut settings.config;
+        config.no_charts &= !(self.helm || self.explore_charts) && self.helm_values.is_empty();
         config.working_directory = Some(base.into());
         // A list such as `-skip "A, B,"` is common in kubeconform's command lines.
         for kinds in [&mut config.skip_kinds, &mut config.reject_kinds] {

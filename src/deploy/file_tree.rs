@@ -43,7 +43,9 @@ impl FileTree {
         let fail =
             |path: &Path, error: std::io::Error| drop(lock().failures.insert(path.into(), error.to_string()));
         let load = |path: &PathBuf| {
-            let is_wanted = |text: &str| CheckScope::may_hold_manifest(text) || is_kustomization(path);
+            let is_wanted = |text: &str| {
+                CheckScope::may_hold_manifest(text) || is_kustomization(path) || path.ends_with("Chart.yaml")
+            };
             store.load_if(path, is_wanted).map_err(|error| fail(path, error)).ok()?
         };
         let visit = |Listing { directory, files }| {

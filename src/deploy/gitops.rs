@@ -25,6 +25,13 @@ pub(super) fn declared_in(store: &Store, tree: &FileTree, units: &[&Unit]) -> Ve
             else {
                 continue;
             };
+            let is_chart = tree
+                .subtree(&directory)
+                .first()
+                .is_some_and(|it| it.path == directory && it.chart.is_some() && it.kustomization.is_none());
+            if is_chart && object.kind == Kind::ArgoApplication {
+                continue;
+            }
             let spec = object.node.get("spec").map(Node::to_json).unwrap_or_default().to_string();
             let key = FxBuildHasher.hash_one((&directory, spec, store.path(object.origin().file)));
             let title = format!("{tool} {}", object.qualified_name());

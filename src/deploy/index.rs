@@ -100,7 +100,8 @@ fn part_of(scope: IndexScope, parts: usize) -> usize {
 }
 
 fn scopes<'a>(placed: UnitObject<'a>, key: Key<'a>) -> impl Iterator<Item = IndexScope<'a>> {
-    let workspace = matches!(key, Key::Named(_)).then_some(IndexScope::Workspace);
+    let workspace =
+        (matches!(key, Key::Named(_)) && !placed.unit.is_explored()).then_some(IndexScope::Workspace);
     [Some(placed.own_scope()), placed.shared_scope(), workspace].into_iter().flatten()
 }
 

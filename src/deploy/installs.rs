@@ -11,7 +11,18 @@ pub fn find<'a>(store: &Store, units: &[&'a Unit]) -> Vec<(&'a Unit, Install)> {
     let is_source = |object: &&Object| object.group() == "source.toolkit.fluxcd.io";
     let sources: Vec<&Object> = units.iter().flat_map(|unit| unit.objects()).filter(is_source).collect();
     let mut found = Vec::new();
-    for &unit in units {
+    // The values of an umbrella chart, a HelmRelease or an Application say more than the Deployments that they render.
+    let is_known_by_values = |unit: &Unit| {
+        let mut charts = unit.release().into_iter().flat_map(|it| it.release.chart.tree());
+        let is_declared = unit.release().is_some_and(|it| {
+            it.declared_by.as_ref().is_some_and(|it| it.node.at("spec.source.path").is_none())
+        });
+        charts.any(|it| {
+            !of_umbrella(store, it.metadata.span.file).is_empty()
+                || (is_declared && VpaChart::identify(it.name(), None, it.version().parse().ok()).is_some())
+        })
+    };
+    for &unit in units.iter().filter(|unit| !unit.is_explored() && !is_known_by_values(unit)) {
         let mut installs = Vec::new();
         for object in unit.objects() {
             let of_object = |release: VpaRelease| Install::from_release(release, Some(object));
@@ -33,8 +44,7 @@ pub fn find<'a>(store: &Store, units: &[&'a Unit]) -> Vec<(&'a Unit, Install)> {
         );
         let mut releases: Vec<_> =
             unit.helm_charts().iter().filter_map(|it| of_kustomize(store, it)).collect();
-        // A chart that was rendered shows its components as Deployments.
-        if let (UnitKind::Chart(chart), []) = (&unit.kind, unit.objects()) {
+        if let UnitKind::Chart(chart) = &unit.kind {
             releases.extend(of_umbrella(store, *chart));
         }
         installs.extend(releases.into_iter().map(|release| Install::from_release(release, None)));

@@ -38,7 +38,7 @@ impl<'a> ObjectLookup<'a> {
         // Every unit that may hold a Flux or Argo CD object was rendered when the units were planned.
         let is_gitops = |object: &Object| object.kind.role() == Some(KindRole::GitOps);
         let has_charts = workspace.units.iter().any(|it| {
-            matches!(it.kind, UnitKind::Chart(_))
+            matches!(it.kind, UnitKind::Chart(_) | UnitKind::Release(_))
                 || (it.mentions.contains(Mentions::GITOPS) && it.objects().iter().any(is_gitops))
         });
         let custom_resources =
@@ -55,7 +55,9 @@ impl<'a> ObjectLookup<'a> {
         subjects.iter().for_each(|subject| is_added[subject.unit.position] = true);
         let mut context = |mentions: Option<Mentions>| {
             let is_wanted = |unit: &Unit| mentions.is_none_or(|it| unit.mentions.intersects(it));
-            let units = workspace.render_where(store, |unit| !is_added[unit.position] && is_wanted(unit));
+            let units = workspace.render_where(store, |unit| {
+                !is_added[unit.position] && !unit.is_explored() && is_wanted(unit)
+            });
             units.iter().for_each(|unit| is_added[unit.position] = true);
             let objects = units.into_iter().flat_map(UnitObject::all_in);
             objects.filter(|placed| !placed.object.kind.is_autoscaler()).collect::<Vec<_>>()

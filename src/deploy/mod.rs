@@ -1,15 +1,20 @@
 //! What is deployed where, and what is deployed together.
 
+mod application_set;
 mod argo;
+mod argo_release;
+mod chart_finder;
 mod charts;
 mod file_tree;
 mod flux;
+mod flux_release;
 mod gitops;
 mod gitops_source;
 mod index;
 mod installs;
 mod lookup;
 mod plan;
+mod release;
 mod unit;
 mod unit_object;
 mod variants;

@@ -1,31 +1,27 @@
 //! Divides a tree's files into units.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::file_tree::Folder;
 use super::gitops_source::GitOpsSource;
+use super::release::DeployedRelease;
 use super::unit::Source;
 use super::{FileTree, Unit, UnitKind};
 use crate::model::{CheckScope, Mentions, Store};
 use crate::render::kustomize::KustomizationGraph;
 use crate::source::FileId;
 
-/// A chart's output, from `helm template`.
-pub struct ChartOutput {
-    pub chart: FileId,
-    pub files: Vec<FileId>,
-}
-
-/// `sources` come with the index of the kustomization made for each.
+/// `sources` come with the index of the kustomization made for each. `releases` is `None` if charts are not rendered.
 pub fn units(
     store: &Store,
     scope: &CheckScope,
     tree: &FileTree,
     graph: &KustomizationGraph,
     sources: &[(Arc<GitOpsSource>, usize)],
-    charts: &[ChartOutput],
+    releases: Option<&[Arc<DeployedRelease>]>,
 ) -> Vec<Unit> {
     let deployed_by_gitops = sources.iter().map(|(_, kustomization)| *kustomization);
     let in_use: Vec<usize> = graph.written().chain(deployed_by_gitops).collect();
@@ -42,7 +38,7 @@ pub fn units(
     };
 
     let mut units = Vec::with_capacity(tree.folders.len());
-    let mut rendered_templates = Vec::new();
+    let mut chart_folders: FxHashSet<PathBuf> = FxHashSet::default();
     // The tree's own kustomizations have the first indices, in its order.
     let mut walked_indices = 0..;
     for folder in &tree.folders {
@@ -56,23 +52,32 @@ pub fn units(
             ));
         }
         if let Some(chart) = folder.chart {
-            let output = charts.iter().find(|output| output.chart == chart);
-            rendered_templates.extend(
-                output
-                    .map(|_| [folder.path.join("templates"), folder.path.join("charts")])
-                    .into_iter()
-                    .flatten(),
+            chart_folders.extend(
+                releases.iter().flat_map(|_| [folder.path.join("templates"), folder.path.join("charts")]),
             );
-            let files = output.map(|output| output.files.clone()).unwrap_or_default();
-            let mut unit = Unit::of_files(store, scope, &folder.path, UnitKind::Chart(chart), files);
+            let mut unit = Unit::of_files(store, scope, &folder.path, UnitKind::Chart(chart), Vec::new());
             unit.mentions |= Mentions::INSTALL;
             units.push(unit);
         }
-        if !rendered_templates.iter().any(|templates| folder.path.starts_with(templates)) {
+        if !(!chart_folders.is_empty() && folder.path.ancestors().any(|it| chart_folders.contains(it))) {
             add_unlisted(store, scope, folder, &is_listed, &mut units);
         }
     }
-    if !sources.is_empty() {
+    let of_release = |deployed: &Arc<DeployedRelease>| {
+        let kind = UnitKind::Release(deployed.clone());
+        match &deployed.helm_output {
+            Some(files) => Unit::of_files(store, scope, &deployed.directory, kind, files.clone()),
+            None => Unit::new(
+                &deployed.directory,
+                kind,
+                Source::Release(deployed.clone()),
+                deployed.mentions(store),
+            ),
+        }
+    };
+    let walked = units.len();
+    units.extend(releases.unwrap_or_default().iter().map(of_release));
+    if !sources.is_empty() || units.len() > walked {
         units.extend(
             sources.iter().map(|(source, index)| of_kustomization(*index, UnitKind::GitOps(source.clone()))),
         );

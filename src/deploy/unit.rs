@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::argo;
 use super::gitops_source::GitOpsSource;
+use super::release::DeployedRelease;
 use crate::model::{CheckScope, Kind, Mentions, Object, Placement, Store};
+use crate::render::helm::RenderedRelease;
 use crate::render::kustomize::{self, KustomizationGraph};
 use crate::render::{Cause, PlainFiles, Rendered, Renderer, Unrendered, kro};
 use crate::source::{FileId, KUSTOMIZATION_NAMES, Span, paths};
@@ -35,8 +37,9 @@ pub enum UnitKind {
     /// A kustomize Component that nothing in sight uses.
     Component,
     Stream,
-    /// A local chart: its output with `--helm`, and the VPA that it installs as a dependency.
+    /// A local chart as it is written. It has no objects, and may install the VPA as a dependency.
     Chart(FileId),
+    Release(Arc<DeployedRelease>),
     /// The templates of a kro ResourceGraphDefinition.
     Graph,
 }
@@ -45,6 +48,7 @@ pub(super) enum Source {
     /// An index into the workspace's graph of kustomizations.
     Kustomization(usize),
     Files(PlainFiles),
+    Release(Arc<DeployedRelease>),
 }
 
 struct Output {
@@ -79,6 +83,7 @@ impl Unit {
         match &self.source {
             &Source::Kustomization(index) => run(&kustomize::Root { graph, index }),
             Source::Files(files) => run(files),
+            Source::Release(release) => run(&**release),
         }
     }
 
@@ -89,6 +94,35 @@ impl Unit {
 
     fn rendered(&self) -> Option<&Rendered> {
         self.output.get().map(|it| &it.rendered)
+    }
+
+    pub fn releases(&self) -> &[Arc<RenderedRelease>] {
+        self.rendered().map_or(&[], |it| &it.releases)
+    }
+
+    pub fn generators(&self) -> &[Node] {
+        self.rendered().map_or(&[], |it| &it.generators)
+    }
+
+    pub(super) fn release(&self) -> Option<&DeployedRelease> {
+        if let UnitKind::Release(release) = &self.kind { Some(release) } else { None }
+    }
+
+    /// Whether both are releases of one chart.
+    pub fn has_chart_of(&self, other: &Unit) -> bool {
+        self.release()
+            .zip(other.release())
+            .is_some_and(|(a, b)| Arc::ptr_eq(&a.release.chart, &b.release.chart))
+    }
+
+    /// Whether it was made up to check a template that no release renders.
+    pub fn is_explored(&self) -> bool {
+        self.release().is_some_and(|it| it.explored_template().is_some())
+    }
+
+    /// Whether its text comes out of a pipe or out of `helm`, so that all of it is meant for a cluster.
+    pub fn is_stream(&self) -> bool {
+        matches!(self.kind, UnitKind::Stream) || self.release().is_some_and(|it| it.helm_output.is_some())
     }
 
     pub fn helm_charts(&self) -> &[Node] {
@@ -110,9 +144,13 @@ impl Unit {
             || deferred.any(|&id| Unrendered::of_file(store.file(id)).is_some())
     }
 
-    pub fn placement(&self, has_crd: bool) -> Placement {
+    pub fn placement(&self, object: &Object, has_crd: bool) -> Placement {
         Placement {
-            is_in_stream: matches!(self.kind, UnitKind::Stream | UnitKind::Chart(_)),
+            is_in_stream: self.is_stream(),
+            is_background: self
+                .release()
+                .and_then(DeployedRelease::explored_template)
+                .is_some_and(|it| it != object.origin().file),
             is_in_unused_component: matches!(self.kind, UnitKind::Component),
             has_crd,
         }
@@ -143,18 +181,29 @@ impl Unit {
 
     /// Whether the unit's objects can meet those of another unit.
     pub fn is_deployed(&self) -> bool {
-        matches!(self.kind, UnitKind::Root | UnitKind::GitOps(_) | UnitKind::Loose | UnitKind::Chart(_))
+        matches!(
+            self.kind,
+            UnitKind::Root
+                | UnitKind::GitOps(_)
+                | UnitKind::Loose
+                | UnitKind::Chart(_)
+                | UnitKind::Release(_)
+        ) && !self.is_explored()
     }
 
     /// Whether a finding names it among the roots in which it holds.
     pub fn is_root(&self) -> bool {
-        matches!(self.kind, UnitKind::Root | UnitKind::GitOps(_))
+        matches!(self.kind, UnitKind::Root | UnitKind::GitOps(_) | UnitKind::Release(_))
     }
 
     pub fn title(&self, base: &Path) -> String {
         let directory = paths::display(&self.directory, base);
         match &self.kind {
             UnitKind::GitOps(source) => format!("{directory} ({})", source.title),
+            UnitKind::Release(it) => {
+                let chart = paths::display(&it.release.chart.files.directory, base);
+                if it.title.is_empty() { chart } else { format!("{chart} ({})", it.title) }
+            }
             _ => directory,
         }
     }

@@ -63,8 +63,11 @@ impl<'a> UnitObject<'a> {
             _ if matches!(self.object.kind, Kind::NodePool | Kind::NodeClaim | Kind::NodeClass) => {
                 Some(IndexScope::Namespace(Some("")))
             }
+            // Templates are told `default` where nothing states a namespace.
+            None | Some("default") if self.unit.release().is_some_and(|it| it.is_unplaced()) => None,
             Some(namespace) => (!is_placeholder(namespace)).then_some(IndexScope::Namespace(Some(namespace))),
-            None => matches!(self.unit.kind, UnitKind::Loose).then_some(IndexScope::Namespace(None)),
+            None => matches!(self.unit.kind, UnitKind::Loose | UnitKind::Release(_))
+                .then_some(IndexScope::Namespace(None)),
         }
     }
 }

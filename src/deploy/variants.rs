@@ -24,11 +24,18 @@ pub struct Variants<'a> {
 }
 
 impl Unit {
-    /// Whether a cluster's paths hold the unit, or the object that deploys it.
+    /// Whether a cluster's paths hold the unit, the object that deploys it, or its values.
     pub fn is_in_cluster(&self, store: &Store, paths: &[PathBuf]) -> bool {
+        let release = self
+            .release()
+            .into_iter()
+            .flat_map(|it| it.release.layers.iter().map(|layer| store.path(layer.file())));
+        let has_values_there =
+            release.into_iter().any(|file| paths.iter().any(|path| file.starts_with(path)));
         let declared_in =
             if let UnitKind::GitOps(it) = &self.kind { store.path(it.span.file) } else { &self.directory };
-        paths.iter().any(|path| self.directory.starts_with(path) || declared_in.starts_with(path))
+        has_values_there
+            || paths.iter().any(|path| self.directory.starts_with(path) || declared_in.starts_with(path))
     }
 }
 
@@ -39,6 +46,9 @@ impl<'a> Variants<'a> {
     }
 
     pub fn share_cluster(&self, a: &Unit, b: &Unit) -> bool {
+        if a.release().zip(b.release()).is_some_and(|(a, b)| a.excludes(b)) {
+            return false;
+        }
         let holds = |unit: &Unit, paths: &Vec<PathBuf>| unit.is_in_cluster(self.store, paths);
         if self.clusters.iter().any(|paths| holds(a, paths) || holds(b, paths)) {
             return self.clusters.iter().any(|paths| holds(a, paths) && holds(b, paths));
@@ -87,7 +97,10 @@ impl<'a> Variants<'a> {
             .clone();
         cell.get_or_init(|| {
             let mut identity_index = IdentityIndex::default();
-            for unit in self.workspace.units[units.clone()].iter().filter(|unit| unit.is_deployed()) {
+            for unit in self.workspace.units[units.clone()]
+                .iter()
+                .filter(|unit| unit.is_deployed() && !unit.release().is_some_and(|it| it.is_unplaced()))
+            {
                 for &identity in self.identities(unit) {
                     identity_index.entry(identity).or_insert((unit.position, 0)).1 = unit.position;
                 }

@@ -7,23 +7,28 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::chart_finder::ChartFinder;
+use super::charts::ReleasePlanner;
 use super::gitops_source::GitOpsSource;
-use super::plan::{self, ChartOutput};
+use super::release::DeployedRelease;
 use super::unit::Source;
-use super::{FileTree, Unit, UnitKind, charts, gitops, installs};
+use super::{FileTree, Unit, UnitKind, gitops, installs, plan};
 use crate::config::Config;
-use crate::model::{CheckScope, Install, Mentions, Store};
+use crate::model::{CheckScope, Install, Mentions, Object, Store};
+use crate::render::helm::{ChartLibrary, Release};
 use crate::render::kustomize::KustomizationGraph;
 use crate::render::{FilesRead, helm};
-use crate::source::FileId;
+use crate::source::{FileId, Span};
 
 /// How many times Flux and Argo CD objects may deploy or change further ones.
-const GITOPS_ROUNDS: usize = 8;
+const GITOPS_ROUNDS: usize = 10;
 
 #[derive(Default)]
 pub struct Workspace {
     pub units: Vec<Unit>,
-    /// Charts that did not render, and why.
+    /// Where each release of a chart that is not in sight is declared.
+    pub remote_releases: Vec<Span>,
+    /// The charts that `--helm` did not render, and why.
     pub failures: BTreeMap<PathBuf, String>,
     graph: KustomizationGraph,
 }
@@ -37,30 +42,92 @@ impl Workspace {
 
     pub fn of_tree(store: &Store, scope: &CheckScope, tree: &FileTree, config: &Config) -> Workspace {
         let kustomizations: Vec<FileId> = tree.folders.iter().filter_map(|it| it.kustomization).collect();
-        let mut workspace =
-            Workspace { graph: KustomizationGraph::new(store, &kustomizations), ..Workspace::default() };
-        let charts = if config.helm {
-            charts::render_charts(store, tree, config, &mut workspace.failures)
-        } else {
-            Vec::new()
+        let library = Arc::new(ChartLibrary::new(config.chart_directories.clone()));
+        let charts = (!config.no_charts).then(|| (library.clone(), config.kubernetes_version));
+        let finder = ChartFinder { store, library: &library, kubernetes: config.kubernetes_version };
+        let mut planner = charts.is_some().then(|| ReleasePlanner::new(finder, tree, config));
+        let mut workspace = Workspace {
+            graph: KustomizationGraph::new(store, &kustomizations, charts),
+            ..Workspace::default()
         };
-        workspace.plan(store, scope, tree, &charts);
+        workspace.plan(store, scope, tree, planner.as_mut());
+        (workspace.remote_releases, workspace.failures) =
+            planner.map(|it| (it.remote, it.failures)).unwrap_or_default();
         workspace
     }
 
     /// Flux and Argo CD objects define units, and are themselves rendered as part of units.
-    fn plan(&mut self, store: &Store, scope: &CheckScope, tree: &FileTree, charts: &[ChartOutput]) {
+    fn plan(
+        &mut self,
+        store: &Store,
+        scope: &CheckScope,
+        tree: &FileTree,
+        mut planner: Option<&mut ReleasePlanner>,
+    ) {
         let mut sources: Vec<(Arc<GitOpsSource>, usize)> = Vec::new();
+        let mut releases = planner.as_ref().map(|_| Vec::new());
         for _ in 0..GITOPS_ROUNDS {
-            self.units = plan::units(store, scope, tree, &self.graph, &sources, charts);
+            self.units = plan::units(store, scope, tree, &self.graph, &sources, releases.as_deref());
             let declaring = self.render_where(store, |unit| unit.mentions.contains(Mentions::GITOPS));
             let found = gitops::declared_in(store, tree, &declaring);
-            if found.iter().map(|it| it.key).eq(sources.iter().map(|(it, _)| it.key)) {
-                return;
+            let find = |unit: &Unit, from: &Object, kind: &str, name: &str| {
+                self.find_object(store, unit, from, kind, name)
+            };
+            let in_use: Vec<&Release> = self.graph.releases().collect();
+            let new_releases = planner.as_mut().map(|it| it.releases(&declaring, &find, &in_use));
+            let addresses = |all: &Option<Vec<Arc<DeployedRelease>>>| {
+                all.iter().flatten().map(Arc::as_ptr).collect::<Vec<_>>()
+            };
+            let has_same_sources = found.iter().map(|it| it.key).eq(sources.iter().map(|(it, _)| it.key));
+            if has_same_sources && addresses(&new_releases) == addresses(&releases) {
+                break;
             }
-            let drafts = found.iter().map(|source| source.kustomization(store, tree)).collect();
-            sources = found.into_iter().map(Arc::new).zip(self.graph.add(store, drafts)).collect();
+            releases = new_releases;
+            if !has_same_sources {
+                let drafts = found.iter().map(|source| source.kustomization(store, tree)).collect();
+                sources = found.into_iter().map(Arc::new).zip(self.graph.add(store, drafts)).collect();
+            }
         }
+        let Some((planner, mut releases)) = planner.zip(releases) else { return };
+        let explored = planner.explored(&releases, &self.graph.releases().collect::<Vec<_>>());
+        if !explored.is_empty() {
+            releases.extend(explored);
+            self.units = plan::units(store, scope, tree, &self.graph, &sources, Some(&releases));
+        }
+    }
+
+    /// An object that `from` refers to: the one in its own unit, or else the only one in its namespace.
+    fn find_object(
+        &self,
+        store: &Store,
+        own: &Unit,
+        from: &Object,
+        kind: &str,
+        name: &str,
+    ) -> Option<Object> {
+        let is_it = |it: &&Object| {
+            it.kind_name() == kind
+                && it.name() == name
+                && it.namespace().zip(from.namespace()).is_none_or(|(a, b)| a == b)
+        };
+        if let Some(found) = own.objects().iter().chain(own.deferred_objects(store)).find(is_it) {
+            return Some(found.clone());
+        }
+        // A source of a remote chart is of use only with `--chart-dir`, and its unit is rendered already.
+        let is_values = matches!(kind, "ConfigMap" | "Secret");
+        let units = self.render_where(store, |unit| {
+            unit.is_deployed() && unit.release().is_none() && (is_values || unit.is_rendered())
+        });
+        let objects = units.into_iter().flat_map(|unit| {
+            unit.objects().iter().chain(unit.deferred_objects(store).take(if is_values {
+                usize::MAX
+            } else {
+                0
+            }))
+        });
+        let mut found = objects.filter(is_it).filter(|it| it.namespace() == from.namespace());
+        let first = found.next()?;
+        found.all(|other| other.origin() == first.origin()).then(|| first.clone())
     }
 
     /// Renders on this thread.
@@ -76,7 +143,11 @@ impl Workspace {
         let (large, small): (Vec<_>, Vec<_>) = files.partition(|file| file.is_large());
         large.iter().for_each(|file| file.parse_on_all_threads());
         small.par_iter().with_min_len(8).for_each(|file| _ = file.content());
-        pending.par_iter().with_min_len(4).for_each(|unit| self.render(store, unit));
+        let are_cheap = pending.iter().all(|unit| unit.release().is_none());
+        pending
+            .par_iter()
+            .with_min_len(if are_cheap { 4 } else { 1 })
+            .for_each(|unit| self.render(store, unit));
         wanted
     }
 
@@ -95,11 +166,13 @@ impl Workspace {
             let is_declared_there = match &unit.kind {
                 UnitKind::GitOps(source) => files.contains(&source.span.file),
                 UnitKind::Chart(chart) => files.contains(chart),
+                UnitKind::Release(release) => release.reads(|id| files.contains(&id)),
                 _ => false,
             };
             is_declared_there
                 || match &unit.source {
                     Source::Kustomization(kustomization) => is_read[*kustomization],
+                    Source::Release(_) => false,
                     Source::Files(own) => !as_instructions && own.files.iter().any(|id| files.contains(id)),
                 }
         };
@@ -111,11 +184,15 @@ impl Workspace {
     pub fn forget(&mut self, file: FileId) -> bool {
         let files = FxHashSet::from_iter([file]);
         let readers = self.readers(&files, false);
+        // A chart is loaded and parsed once, so a change to one needs a new workspace.
+        if self.graph.releases().flat_map(Release::file_ids).any(|id| id == file) {
+            return false;
+        }
         self.graph.forget(&files);
         let affected = self.units.iter_mut().zip(readers).filter_map(|(unit, reads)| reads.then_some(unit));
         affected.fold(true, |is_settled, unit| {
             unit.reset();
-            is_settled && !unit.mentions.contains(Mentions::GITOPS)
+            is_settled && unit.release().is_none() && !unit.mentions.contains(Mentions::GITOPS)
         })
     }
 

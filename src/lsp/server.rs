@@ -42,7 +42,7 @@ impl<'a> Server<'a> {
         let watch = json!({
             "id": "manifests",
             "method": "workspace/didChangeWatchedFiles",
-            "registerOptions": {"watchers": [{"globPattern": "**/*.{yaml,yml,json,YAML,YML,JSON}"}]},
+            "registerOptions": {"watchers": [{"globPattern": "**/*.{yaml,yml,json,tpl,tgz,YAML,YML,JSON}"}]},
         });
         (self.send)(
             Request::new(0.into(), "client/registerCapability".into(), json!({"registrations": [watch]}))

@@ -6,6 +6,8 @@ use super::feature::Gate;
 use super::{Component, Install, Role, parse_bool, parse_gates};
 use crate::config::{Config, Version};
 
+/// The release whose built-in kinds are bundled.
+pub const KUBERNETES: Version = Version::new(1, 34);
 pub const OLDEST_VPA: Version = Version::new(1, 0);
 pub const NEWEST_VPA: Version = Version::new(1, 7);
 

@@ -106,6 +106,10 @@ pub fn validated_kinds() -> impl Iterator<Item = &'static KnownKind> + Clone {
     KNOWN_KINDS.iter().filter(|it| it.role.is_validated())
 }
 
+pub fn autoscaler_kinds() -> impl Iterator<Item = &'static KnownKind> {
+    KNOWN_KINDS.iter().filter(|it| it.role == KindRole::Autoscaler)
+}
+
 /// Kubernetes' own controllers, which the VPA knows by name.
 pub fn built_in_workloads() -> impl Iterator<Item = &'static KnownKind> {
     KNOWN_KINDS.iter().filter(|it| it.role == KindRole::Workload && is_built_in_group(it.group()))

@@ -100,6 +100,10 @@ impl Mentions {
             return Mentions::empty();
         };
         let value = value.trim_start().trim_start_matches(['"', '\'']);
+        // A template takes its kind from text that has words of its own, unless it is one of these.
+        if value.starts_with("{{") {
+            return Mentions::WORKLOAD | Mentions::CONSTRAINT;
+        }
         // An alias, a tag, a block scalar or a placeholder may stand for any name.
         if value.starts_with(['*', '&', '!', '|', '>', '#', '$', '{', '<']) {
             return Mentions::ANY_WORD;

@@ -23,14 +23,14 @@ mod vpa;
 mod vpa_chart;
 mod workload;
 
-pub use cluster::{Cluster, NEWEST_VPA, OLDEST_VPA, Setting};
+pub use cluster::{Cluster, KUBERNETES, NEWEST_VPA, OLDEST_VPA, Setting};
 pub use component::{Component, Flag, Role};
 pub use crd::Crd;
 pub use feature::{Feature, SCALE_TO_ZERO_GATE, gates_of, parse_gates};
 pub use flags::flags_of;
 pub use go_syntax::{is_request_uri, parse_bool, parse_duration};
 pub use install::Install;
-pub use kind::{Kind, KindRole, built_in_workloads, group_of, is_built_in_group};
+pub use kind::{Kind, KindRole, autoscaler_kinds, built_in_workloads, group_of, is_built_in_group};
 pub use limit_range::container_limits;
 pub use mentions::Mentions;
 pub use object::Object;

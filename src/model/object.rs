@@ -17,6 +17,8 @@ pub struct Object {
     pub uncertain: bool,
     /// The kustomization that lists it also lists a file that is not there.
     pub beside_missing_file: bool,
+    /// A chart rendered it. One template can render many objects, so its place does not tell it from others.
+    pub is_from_chart: bool,
     /// Oldest first.
     pub former_ids: Vec<FormerId>,
     /// kro's `includeWhen`; objects with different conditions may never meet.
@@ -62,6 +64,7 @@ impl Object {
             in_list: false,
             uncertain: false,
             beside_missing_file: false,
+            is_from_chart: false,
             former_ids: Vec::new(),
             condition: None,
         };

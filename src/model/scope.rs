@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::kind::{KNOWN_KINDS, Kind, KindRole, group_of, validated_kinds};
+use super::kind::{Kind, KindRole, autoscaler_kinds, group_of, validated_kinds};
 use super::mentions::{Mentions, has_manifest_key};
 use super::{Crd, File, Object, Store};
 use crate::config::Config;
@@ -40,6 +40,8 @@ pub struct Placement {
     pub is_in_stream: bool,
     /// It is in a kustomize Component that nothing uses, so it may be only a part of an object.
     pub is_in_unused_component: bool,
+    /// It is rendered only so that an explored autoscaler finds its target.
+    pub is_background: bool,
     /// A CRD in its unit defines its kind.
     pub has_crd: bool,
 }
@@ -86,7 +88,9 @@ impl CheckScope {
         let has = |key| object.node.get(key).is_some();
         let is_near_miss = || object.kind == Kind::Other && object.near_miss().is_some();
         let is_any_kind = self.validates_every_kind && !placement.is_in_unused_component;
-        let level = if object.is_nested_list() {
+        let level = if placement.is_background {
+            ValidationLevel::Context
+        } else if object.is_nested_list() {
             let holds_validated = || validated_kinds().any(|it| holds_kind(&object.node, it.name));
             if placement.is_in_stream || is_any_kind || holds_validated() {
                 ValidationLevel::Rules
@@ -111,6 +115,11 @@ impl CheckScope {
         };
         let is_skipped = level != ValidationLevel::Context && self.skips(object) && !self.prohibits(object);
         if is_skipped { ValidationLevel::Skipped } else { level }
+    }
+
+    /// Whether a chart that does not render is reported.
+    pub fn checks_chart(&self, names_autoscaler: bool) -> bool {
+        names_autoscaler || self.validates_every_kind
     }
 
     pub fn skips(&self, object: &Object) -> bool {
@@ -143,7 +152,7 @@ impl CheckScope {
 
     /// Whether the summary counts a file as an unrendered template that names an autoscaler.
     pub fn counts_as_template(&self, file: &File) -> bool {
-        let mut autoscalers = KNOWN_KINDS.iter().filter(|it| it.role == KindRole::Autoscaler);
+        let mut autoscalers = autoscaler_kinds();
         file.content().is_template && autoscalers.any(|it| file.source.text.contains(it.name))
     }
 }

@@ -1,8 +1,11 @@
 //! What every tool gives: objects, what stayed unknown and why, and the files that it reads.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use super::Unrendered;
+use super::helm::RenderedRelease;
 use crate::model::{Object, Store};
 use crate::source::FileId;
 use crate::yaml::Node;
@@ -10,7 +13,7 @@ use crate::yaml::Node;
 pub trait Renderer {
     fn render(&self, store: &Store) -> Rendered;
 
-    /// Adds the files that rendering reads. They are known before it runs.
+    /// Adds the YAML files that rendering reads. They are known before it runs.
     fn add_files(&self, store: &Store, files: &mut FilesRead);
 }
 
@@ -18,6 +21,10 @@ pub trait Renderer {
 pub struct Rendered {
     pub objects: Vec<Object>,
     pub unrendered: Vec<Unrendered>,
+    /// The charts that were rendered.
+    pub releases: Vec<Arc<RenderedRelease>>,
+    /// The entries of `configMapGenerator` and `secretGenerator`, each under that key.
+    pub generators: Vec<Node>,
     /// The `helmCharts` entries of the kustomizations.
     pub helm_charts: Vec<Node>,
     /// Files whose parse is put off, because their words name no kind that a rule usually reads.
@@ -38,7 +45,7 @@ impl FilesRead {
         self.ids.extend(files.into_iter().filter(|&id| self.seen_files.insert(id)));
     }
 
-    /// True once for each kustomization or chart, so that what many units share is listed only once.
+    /// True once for each kustomization, so that what many units share is listed only once.
     pub fn is_first_visit<T>(&mut self, source: &T) -> bool {
         self.seen_sources.insert(std::ptr::from_ref(source).addr())
     }

@@ -19,6 +19,9 @@ pub enum Cause {
     Template,
     Malformed,
     Chart,
+    Dependency,
+    /// A template that holds no workload and no autoscaler.
+    Stopped,
     Plugin,
     Cycle,
     TooDeep,
@@ -43,7 +46,7 @@ impl Unrendered {
     /// Whether it may stand for any object of the unit. A missing file counts only for the objects
     /// that are listed with it.
     pub fn hides_objects(&self) -> bool {
-        !matches!(self.cause, Cause::Missing | Cause::Unapplied)
+        !matches!(self.cause, Cause::Missing | Cause::Unapplied | Cause::Stopped)
     }
 }
 
@@ -55,6 +58,8 @@ impl fmt::Display for Cause {
             Cause::Template => "a template is not rendered",
             Cause::Malformed => "the text does not parse",
             Cause::Chart => "a Helm chart is not rendered",
+            Cause::Dependency => "a dependency is not in the chart, or may be off",
+            Cause::Stopped => "a template does not render with these values",
             Cause::Plugin => "a plugin is not run",
             Cause::Cycle => "the kustomization includes itself",
             Cause::TooDeep => "kustomizations are nested more than 64 levels deep",

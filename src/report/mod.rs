@@ -20,7 +20,7 @@ mod visible;
 use std::io;
 
 use codespan_reporting::term::termcolor::WriteColor;
-pub use summary::{no_autoscaler_note, summary};
+pub use summary::{closing_note, summary};
 pub use text::line;
 pub use view::{View, write_json};
 pub use visible::visible;

@@ -51,12 +51,17 @@ fn diagnostic(finding: &Finding, excerpts: &mut Excerpts) -> Diagnostic<usize> {
         .with_notes(notes.iter().flatten().map(|note| visible(note)).collect())
 }
 
-/// Nothing where the only root is the file's own directory.
+/// Nothing where the only root is the file's own directory, or its chart with the default values.
 fn roots(finding: &Finding) -> Option<String> {
     let directory = finding.location.file.rsplit_once('/').map_or(".", |(directory, _)| directory);
     match finding.roots.as_slice() {
         [] => None,
-        [only] if only == directory => None,
+        [only]
+            if only == directory
+                || directory.strip_prefix(only).is_some_and(|it| it.starts_with("/templates")) =>
+        {
+            None
+        }
         all if all.len() <= MOST_ROOTS => Some(format!("note: holds in {}", all.join(", "))),
         all => Some(format!(
             "note: holds in {} and {} more",

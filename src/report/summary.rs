@@ -40,14 +40,42 @@ pub fn summary(view: &View) -> String {
     text.extend(joined(&aside).map(|aside| format!(" ({aside})")));
     text.push('.');
     if text.starts_with("Checked") {
-        text.extend(no_autoscaler_note(totals).map(|note| format!(" {note}")));
+        text.extend(no_autoscaler(totals).map(|note| format!(" {note}")));
     }
     text.extend(fixable(view));
-    text
+    text + &unreached(totals)
 }
 
-pub fn no_autoscaler_note(totals: &Summary) -> Option<&'static str> {
+/// For the formats that have no summary line.
+pub fn closing_note(totals: &Summary) -> Option<String> {
+    let templates = (totals.templates > 0 && totals.autoscalers == 0)
+        .then(|| format!(" {} skipped.", counted(totals.templates, "unrendered template")));
+    let text = [no_autoscaler(totals).map(String::from), templates, Some(unreached(totals))]
+        .into_iter()
+        .flatten()
+        .collect::<String>();
+    (!text.is_empty()).then(|| text.trim_start().into())
+}
+
+fn no_autoscaler(totals: &Summary) -> Option<&'static str> {
     (totals.autoscalers == 0 && totals.errors == 0).then_some("No autoscaler found.")
+}
+
+/// What charts may hold that was not checked, and how to reach it.
+fn unreached(totals: &Summary) -> String {
+    let dormant = format!(
+        " Autoscalers are switched off in {}; --explore-charts checks them.",
+        counted(totals.dormant_charts, "chart")
+    );
+    let remote = format!(
+        " {} of remote charts not rendered; --chart-dir supplies them.",
+        counted(totals.remote_releases, "release")
+    );
+    [(totals.dormant_charts, dormant), (totals.remote_releases, remote)]
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(_, text)| text)
+        .collect()
 }
 
 fn joined(parts: &[(usize, String)]) -> Option<String> {

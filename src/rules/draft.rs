@@ -23,6 +23,12 @@ pub struct Draft {
     /// From that node, or from the root without one, to the field in question.
     pub steps: Vec<Step>,
     pub masking: Masking,
+    /// Quotes would mend the value. Where a template prints it bare, they belong in the template.
+    pub lacks_quotes: bool,
+    /// The template action that rendered the value, where `span` is in a values file.
+    pub rendered_at: Option<Span>,
+    /// For a check of a whole unit: the index of the object that the finding is about.
+    pub unit_object: Option<usize>,
 }
 
 /// When later stages take the field in question for unknown.
@@ -85,6 +91,10 @@ impl Draft {
     /// It holds only while the finding is an error.
     pub fn refused_by(self, refuser: Refuser) -> Draft {
         Draft { refuser: Some(refuser), ..self }
+    }
+
+    pub fn lacking_quotes_if(self, lacks_quotes: bool) -> Draft {
+        Draft { lacks_quotes, ..self }
     }
 
     pub fn paired_with(self, partner: &Object) -> Draft {

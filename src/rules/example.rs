@@ -80,3 +80,9 @@ pub const NODE_POOL: &str = "
      spec:
        requirements: []
        nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: general}";
+
+pub const CHART: &str = "
+ # file: web/Chart.yaml
+ apiVersion: v2
+ name: web
+ version: 1.0.0";

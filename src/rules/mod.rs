@@ -20,7 +20,7 @@ pub use draft::{Draft, Masking, Repair};
 pub use neighbours::Neighbours;
 pub use rule::{Check, Claim, Family, Rule, Side};
 pub use shared::conflict::colliding_resources;
-pub use subject::{Subject, Text};
+pub use subject::{Subject, Text, UnitView};
 
 /// Declares the modules and lists their rules. The order is that of the manual, and changes no finding.
 macro_rules! registry {
@@ -108,6 +108,11 @@ registry! {
         hpa_shared_resource,
         duplicate_target,
         multiple_horizontal_scalers,
+        duplicate_object,
+    }
+    chart "Helm charts" {
+        chart_render_failed,
+        chart_value_unused,
     }
     install "The VPA install" {
         install_no_recommender,

@@ -1,11 +1,9 @@
 //! What a rule is made of.
 
-use super::{Draft, Neighbours, Subject, Text};
-use crate::deploy::Unit;
+use super::{Draft, Neighbours, Subject, Text, UnitView};
 use crate::finding::Severity;
 use crate::model::{Install, Kind, Vpa};
 use crate::schema::{Fault, Lookup};
-use crate::source::Span;
 
 pub struct Family {
     pub title: &'static str,
@@ -63,8 +61,7 @@ pub enum Claim {
 /// What a check is given, which also says when it runs. `check/stages.rs` has the order of the stages.
 pub enum Check {
     Text(fn(&Text, &mut Vec<Draft>)),
-    /// Also gets the start of the unit's first file.
-    Unit(fn(&Unit, Span, &mut Vec<Draft>)),
+    Unit(fn(&UnitView, &mut Vec<Draft>)),
     /// Also gets all the installs of its cluster.
     Install(fn(&Install, &[&Install], &mut Vec<Draft>)),
     /// What is settled before the schema: kind, version, metadata and features.

@@ -1,9 +1,10 @@
-//! What a rule is shown of one file or one object.
+//! What a rule is shown of one file, one unit or one object.
 
 use crate::config::Config;
-use crate::deploy::Unit;
+use crate::deploy::{Unit, Workspace};
 use crate::model::{CheckScope, Cluster, Crd, Kind, Object, Placement, ValidationLevel};
 use crate::model::{File, Store};
+use crate::render::helm::ChartFault;
 use crate::source::Origin;
 
 pub struct Text<'a> {
@@ -32,6 +33,34 @@ impl Text<'_> {
     }
 }
 
+pub struct UnitView<'a> {
+    pub unit: &'a Unit,
+    pub workspace: &'a Workspace,
+    pub scope: &'a CheckScope,
+    pub store: &'a Store,
+}
+
+impl UnitView<'_> {
+    /// What went wrong in the unit's charts, for those that are checked.
+    pub fn chart_faults(&self) -> impl Iterator<Item = &ChartFault> {
+        self.unit.releases().iter().flat_map(|rendered| {
+            let is_checked = self.scope.checks_chart(rendered.report.names_autoscaler);
+            // What a subchart that was not read holds is unknown.
+            let is_unread = rendered.release.chart.tree().iter().any(|it| !it.faults.is_empty());
+            rendered
+                .report
+                .faults
+                .iter()
+                .filter(move |fault| is_checked || (is_unread && fault.is_about_files()))
+        })
+    }
+
+    /// The index of one of the unit's objects.
+    pub fn position_of(&self, object: &Object) -> usize {
+        self.unit.objects().element_offset(object).unwrap_or_default()
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub object: &'a Object,
@@ -47,7 +76,7 @@ pub struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub fn is_in_stream(&self) -> bool {
-        self.unit.placement(self.has_crd).is_in_stream
+        self.unit.is_stream()
     }
 
     /// Whether the object is validated against a schema.
@@ -77,6 +106,6 @@ impl<'a> Subject<'a> {
 
     /// The bundle may lack what the stated Kubernetes release added.
     pub fn outruns_bundle(&self) -> bool {
-        self.cluster.kubernetes.is_some_and(|version| version > crate::schema::KUBERNETES)
+        self.cluster.kubernetes.is_some_and(|version| version > crate::model::KUBERNETES)
     }
 }

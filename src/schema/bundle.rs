@@ -3,9 +3,6 @@
 use crate::config::Version;
 use crate::model::{NEWEST_VPA, group_of};
 
-/// The release whose built-in kinds are bundled.
-pub const KUBERNETES: Version = Version::new(1, 34);
-
 static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/schemas.rs"));
 
 /// `apps/deployment_v1.json`. As in kubeconform, the core group's directory is its version.

@@ -19,7 +19,7 @@ mod structure;
 mod translate;
 mod validations;
 
-pub use bundle::{KUBERNETES, bundled_versions, is_native};
+pub use bundle::{bundled_versions, is_native};
 pub use compiled::Schema;
 pub use fault::{Fault, Hint, Problem};
 pub use registry::{Lookup, Schemas};

@@ -145,26 +145,3 @@ impl From<std::fs::FileType> for EntryKind {
         }
     }
 }
-
-/// Files in memory, by absolute path.
-#[cfg(test)]
-impl FileSystem for std::collections::BTreeMap<PathBuf, String> {
-    fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
-        Ok(self.get(path).ok_or(io::Error::from(io::ErrorKind::NotFound))?.clone().into())
-    }
-
-    fn kind(&self, path: &Path) -> io::Result<EntryKind> {
-        let file = self.keys().find(|it| it.starts_with(path)).ok_or(io::ErrorKind::NotFound)?;
-        Ok(if file == path { EntryKind::File } else { EntryKind::Directory })
-    }
-
-    fn list(&self, directory: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
-        let names: std::collections::BTreeSet<_> =
-            self.keys().filter_map(|it| it.strip_prefix(directory).ok()?.iter().next()).collect();
-        names.into_iter().map(|name| Ok((name.into(), self.kind(&directory.join(name))?))).collect()
-    }
-
-    fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        Some(paths::resolve("".as_ref(), path)).filter(|it| self.exists(it))
-    }
-}

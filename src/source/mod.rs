@@ -1,5 +1,6 @@
 //! Finding, reading and decoding files. No other module reads input from the disk.
 
+mod archive;
 mod file;
 mod file_system;
 pub mod paths;
@@ -7,7 +8,8 @@ mod span;
 mod store;
 mod walk;
 
-pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile};
+pub use archive::{ArchiveError, MAX_UNPACKED_BYTES, MemoryFiles};
+pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile, read_bytes};
 pub use file_system::{Disk, EntryKind, FileSystem};
 pub use span::{FileId, Span};
 pub use store::{FileStore, StoredFile};

@@ -1,5 +1,6 @@
 //! Text to trees, as kubectl reads it.
 
+mod block;
 mod builder;
 mod edit;
 mod embedded;
@@ -10,11 +11,11 @@ mod placeholder;
 mod scalar;
 mod stream;
 
-pub use builder::{ParseError, Problem};
+pub use builder::{Document, ParseError, Problem};
 pub use embedded::parse_embedded;
 pub use node::{Node, Step, Style, Value, json_pointer, path_text};
 pub use placeholder::is_placeholder;
-pub use scalar::{BASE64, resolve_plain};
+pub use scalar::{BASE64, is_timestamp, resolve_plain};
 pub use stream::{Threads, parse};
 
 #[cfg(test)]

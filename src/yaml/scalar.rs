@@ -64,7 +64,7 @@ pub fn is_merge_key(tag: &str, text: &str) -> bool {
 }
 
 /// A date, alone or with a time of day.
-fn is_timestamp(text: &str) -> bool {
+pub fn is_timestamp(text: &str) -> bool {
     let Ok((_, time)) = chrono::NaiveDate::parse_and_remainder(text, "%Y-%m-%d") else { return false };
     let after = time.get(1..).and_then(|it| chrono::NaiveTime::parse_and_remainder(it, "%H:%M:%S%.f").ok());
     match (time.chars().next(), after) {

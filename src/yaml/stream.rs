@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::de::IgnoredAny;
 
 use super::builder::{Builder, Document, ParseError, Problem};
-use super::{events, json};
+use super::{block, events, json};
 use crate::source::{FileId, Span};
 
 /// A document that fails does not take the others with it.
@@ -33,7 +33,11 @@ pub fn parse(file: FileId, text: &str, placeholders: bool, threads: Threads) -> 
         let mut builder = Builder::new(file, placeholders);
         match piece {
             Piece::Json(range) => json::read_value(&mut builder, text, range)?,
-            Piece::Yaml(range) => events::read_document(&mut builder, text, range)?,
+            Piece::Yaml(range) if block::read_document(&mut builder, text, range.clone()).is_some() => {}
+            Piece::Yaml(range) => {
+                builder = Builder::new(file, placeholders);
+                events::read_document(&mut builder, text, range)?
+            }
             Piece::Broken(why, at) => {
                 return Err(ParseError { problem: Problem::Syntax(why), span: Span::new(file, at) });
             }

@@ -1,38 +1,65 @@
-//! Local charts, through `helm template`.
+//! A release through the real `helm template`, for `--helm`.
 
-use std::path::Path;
+use std::io::{self, Read, Write};
 use std::process::{Command, Stdio};
 
+use super::capabilities::api_versions;
 use super::output;
-use crate::config::Config;
+use super::release::Release;
+use super::values::given_as_json;
 use crate::model::Store;
-use crate::source::{FileId, paths};
+use crate::source::{FileId, MAX_FILE_BYTES, paths, read_bytes};
+use crate::yaml::is_placeholder;
 
+const LONGEST_COMPLAINT: u64 = 64 << 10;
+
+/// The output of each template. `None` if `helm` cannot be given the release, because a value is unknown.
+///
 /// Without `--dependency-update` or `--validate`, `helm template` opens no connection.
-pub fn render(store: &Store, directory: &Path, config: &Config) -> Result<Vec<FileId>, String> {
+pub fn render(store: &Store, release: &Release) -> Option<Result<Vec<FileId>, String>> {
+    let (directory, namespace) = (&release.chart.files.directory, release.namespace.as_deref());
+    if release.chart.files.archive.is_some()
+        || is_placeholder(&release.name)
+        || namespace.is_some_and(is_placeholder)
+    {
+        return None;
+    }
+    let values = given_as_json(store, release)?;
     let mut command = Command::new("helm");
-    command.arg("template").arg(directory).stdin(Stdio::null());
+    command
+        .args(["template", "--values=-"])
+        .arg(format!("--api-versions={}", api_versions(release.kubernetes).join(",")));
+    command.args(namespace.map(|it| format!("--namespace={it}")));
+    command.args(release.kubernetes.map(|it| format!("--kube-version={it}.{}", it.patch)));
     // A values schema may hold a remote `$ref`, which Helm would fetch.
     if ["values.schema.json", "charts"].iter().any(|name| store.file_system().exists(&directory.join(name))) {
         command.arg("--skip-schema-validation");
     }
-    for values in &config.helm_values {
-        command.arg("--values").arg(values);
-    }
-    if let Some(version) = config.kubernetes_version {
-        command.arg(format!("--kube-version={version}.{}", version.patch));
-    }
-    // Charts often render a VPA only where the cluster serves one.
-    command.args([
-        "--api-versions",
-        "autoscaling.k8s.io/v1,autoscaling.k8s.io/v1/VerticalPodAutoscaler,keda.sh/v1alpha1",
-    ]);
-    let output = command.output().map_err(|error| format!("--helm needs `helm` on PATH: {error}"))?;
-    if !output.status.success() {
-        return Err(format!("`helm template` failed: {}", String::from_utf8_lossy(&output.stderr).trim()));
-    }
+    command.args(["--", &release.name]).arg(directory);
     // Helm names a template from the chart's name on, which need not be the directory's.
     let locate =
         |template: String| paths::resolve(directory, template.split_once('/').map_or("", |(_, rest)| rest));
-    Ok(output::split(store, &directory.to_string_lossy(), &output.stdout, locate))
+    Some(match run(&mut command, &values) {
+        Ok(Ok(bytes)) => Ok(output::split(store, &directory.to_string_lossy(), &bytes, locate)),
+        Ok(Err(complaint)) => Err(format!("`helm template` failed: {}", complaint.trim())),
+        Err(error) => Err(format!("--helm needs `helm` on PATH: {error}")),
+    })
+}
+
+/// Gives the output, which ends one byte past the size limit, or else what the program complained of.
+fn run(command: &mut Command, input: &str) -> io::Result<Result<Vec<u8>, String>> {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    std::thread::scope(|scope| {
+        scope.spawn(|| stdin.map(|mut it| it.write_all(input.as_bytes())));
+        let complaint = scope.spawn(|| stderr.and_then(|it| read_bytes(it.take(LONGEST_COMPLAINT), 0).ok()));
+        let bytes = stdout.map_or(Ok(Vec::new()), |it| read_bytes(it, 0))?;
+        let is_too_large = bytes.len() as u64 > MAX_FILE_BYTES;
+        if is_too_large {
+            child.kill()?;
+        }
+        let has_failed = !child.wait()?.success() && !is_too_large;
+        let complaint = complaint.join().ok().flatten().unwrap_or_default();
+        Ok(if has_failed { Err(String::from_utf8_lossy(&complaint).into()) } else { Ok(bytes) })
+    })
 }

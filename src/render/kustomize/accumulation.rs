@@ -1,7 +1,10 @@
 //! What a kustomization has gathered, as its steps work on it.
 
+use std::sync::Arc;
+
 use crate::model::Object;
 use crate::render::Unrendered;
+use crate::render::helm::RenderedRelease;
 use crate::yaml::Node;
 
 #[derive(Clone, Default)]
@@ -11,6 +14,8 @@ pub struct Accumulation {
     /// The `configurations` so far, which also hold for every kustomization above.
     pub configurations: Vec<Node>,
     pub helm_charts: Vec<Node>,
+    pub generators: Vec<Node>,
+    pub releases: Vec<Arc<RenderedRelease>>,
 }
 
 impl Accumulation {

@@ -36,6 +36,17 @@ impl Renderer for Root<'_> {
     }
 }
 
+/// Runs the steps of a kustomization that is written inline, as Flux does on a chart's output.
+pub fn post_render(store: &Store, kustomization: &Node, rendered: Rendered) -> Rendered {
+    let mut all = Accumulation {
+        objects: rendered.objects,
+        unrendered: rendered.unrendered,
+        ..Accumulation::default()
+    };
+    steps::of(store, "".as_ref(), kustomization).iter().for_each(|step| step.apply(&mut all));
+    Rendered { objects: all.objects, unrendered: all.unrendered, ..rendered }
+}
+
 impl KustomizationGraph {
     fn build(&self, store: &Store, index: usize) -> Rendered {
         let mut all = Accumulation::default();
@@ -51,6 +62,8 @@ impl KustomizationGraph {
             objects: all.objects,
             unrendered: all.unrendered,
             helm_charts: all.helm_charts,
+            generators: all.generators,
+            releases: all.releases,
             ..Rendered::default()
         }
     }
@@ -75,12 +88,25 @@ impl KustomizationGraph {
         };
         all.configurations
             .extend(kustomization.node.items_at("configurations").iter().filter_map(configuration).cloned());
-        for chart in ["helmCharts", "helmChartInflationGenerator"]
+        for (index, chart) in ["helmCharts", "helmChartInflationGenerator"]
             .iter()
             .flat_map(|key| kustomization.node.items_at(key))
+            .enumerate()
         {
-            all.unrendered.push(Unrendered::new(Cause::Chart, chart.head()));
-            all.helm_charts.push(chart.clone());
+            match kustomization.releases.get(index).and_then(Option::as_ref).map(|it| it.render(store)) {
+                Some(rendered) => {
+                    all.objects.extend(rendered.objects);
+                    all.unrendered.extend(rendered.unrendered);
+                    all.releases.extend(rendered.releases);
+                }
+                None => {
+                    all.unrendered.push(Unrendered::new(Cause::Chart, chart.head()));
+                    all.helm_charts.push(chart.clone());
+                }
+            }
+        }
+        for key in ["configMapGenerator", "secretGenerator"] {
+            all.generators.extend(kustomization.node.items_at(key).iter().map(|it| it.clone().under(key)));
         }
         all.unrendered.extend(
             kustomization
@@ -129,6 +155,8 @@ impl KustomizationGraph {
                     all.unrendered.extend_from_slice(&base.unrendered);
                     all.configurations.extend_from_slice(&base.configurations);
                     all.helm_charts.extend_from_slice(&base.helm_charts);
+                    all.generators.extend_from_slice(&base.generators);
+                    all.releases.extend_from_slice(&base.releases);
                 }
                 Entry::Unrendered(unrendered) => all.unrendered.push(*unrendered),
                 Entry::Unlinked(..) => {}

@@ -3,12 +3,16 @@
 use std::ffi::OsString;
 use std::ops::{Index, Range};
 use std::path::Path;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::helm_chart;
 use super::kustomization::{Entry, Kustomization, read_kustomization};
+use crate::config::Version;
 use crate::model::{Mentions, Store};
+use crate::render::helm::{ChartLibrary, Release};
 use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, KUSTOMIZATION_NAMES, MAX_FILE_BYTES, paths};
 
@@ -19,6 +23,8 @@ const INCLUSION_BYTES: u64 = 1024;
 #[derive(Default)]
 pub struct KustomizationGraph {
     all: Vec<Kustomization>,
+    /// `None` if charts are not rendered.
+    charts: Option<(Arc<ChartLibrary>, Option<Version>)>,
     by_directory: FxHashMap<OsString, usize>,
     /// The kustomizations that have a file of their own, and that no Flux or Argo CD object made.
     written: Vec<usize>,
@@ -44,7 +50,11 @@ impl Index<usize> for KustomizationGraph {
 
 impl KustomizationGraph {
     /// `files` are the kustomization files that a walk found. They get the first indices, in this order.
-    pub fn new(store: &Store, files: &[FileId]) -> KustomizationGraph {
+    pub fn new(
+        store: &Store,
+        files: &[FileId],
+        charts: Option<(Arc<ChartLibrary>, Option<Version>)>,
+    ) -> KustomizationGraph {
         let read = |&id: &FileId| {
             Kustomization::new(
                 store,
@@ -57,6 +67,7 @@ impl KustomizationGraph {
         let by_directory =
             drafts.iter().enumerate().map(|(index, it)| (it.directory.clone().into(), index)).collect();
         let mut graph = KustomizationGraph {
+            charts,
             by_directory,
             written: (0..drafts.len()).collect(),
             ..KustomizationGraph::default()
@@ -85,6 +96,13 @@ impl KustomizationGraph {
 
     fn link(&mut self, store: &Store, index: usize) {
         let kustomization = &mut self.all[index];
+        if let Some((library, kubernetes)) = &self.charts {
+            let (directory, node) = (&kustomization.directory, &kustomization.node);
+            let release = |entry| helm_chart::release(store, library, directory, node, entry, *kubernetes);
+            kustomization.releases = node.items_at("helmCharts").iter().map(release).collect();
+            kustomization.mentions |=
+                kustomization.releases.iter().flatten().map(|it| it.mentions(store)).collect();
+        }
         let (mut resources, mut components) =
             (std::mem::take(&mut kustomization.resources), std::mem::take(&mut kustomization.components));
         for entry in resources.iter_mut().chain(&mut components) {
@@ -155,6 +173,11 @@ impl KustomizationGraph {
         self.extents[index]
     }
 
+    /// The releases of every `helmCharts` entry whose chart is in sight.
+    pub fn releases(&self) -> impl Iterator<Item = &Release> {
+        self.all.iter().flat_map(|it| it.releases.iter().flatten())
+    }
+
     pub fn written(&self) -> impl Iterator<Item = usize> {
         self.written.iter().copied()
     }
@@ -170,7 +193,9 @@ impl KustomizationGraph {
             } else {
                 kustomization.files().any(is_named)
             };
-            reads[index] = directly || kustomization.includes().any(|base| reads[base]);
+            let in_chart =
+                || kustomization.releases.iter().flatten().flat_map(Release::file_ids).any(is_named);
+            reads[index] = directly || in_chart() || kustomization.includes().any(|base| reads[base]);
         }
         reads
     }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::accumulation::Accumulation;
 use super::steps::Step;
 use crate::model::{Mentions, Store};
+use crate::render::helm::Release;
 use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, Span, paths};
 use crate::yaml::Node;
@@ -22,6 +23,8 @@ pub struct Kustomization {
     pub(super) components: Vec<Entry>,
     /// The kustomization itself, its patches and the like.
     pub(super) instructions: Vec<FileId>,
+    /// One for each entry of `helmCharts`, and `None` where the chart is not in sight.
+    pub(super) releases: Vec<Option<Release>>,
     pub(super) steps: OnceLock<Vec<Step>>,
     pub(super) accumulated: OnceLock<Box<Accumulation>>,
 }
@@ -97,6 +100,7 @@ impl Kustomization {
             resources,
             components,
             instructions,
+            releases: Vec::new(),
             steps,
             accumulated,
         }

@@ -4,6 +4,7 @@ mod accumulation;
 mod build;
 mod field_spec;
 mod graph;
+mod helm_chart;
 mod images;
 mod json_patch;
 mod kustomization;
@@ -17,7 +18,7 @@ mod scalars;
 mod selection;
 mod steps;
 
-pub use build::Root;
+pub use build::{Root, post_render};
 pub use graph::KustomizationGraph;
 pub use kustomization::{Kustomization, read_kustomization};
 pub use names::set_namespace;

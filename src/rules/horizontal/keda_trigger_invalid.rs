@@ -36,7 +36,7 @@ fn unquoted(subject: &Subject, fault: &Fault) -> Option<Draft> {
         && is_resource_trigger(subject.object.node.descend(trigger)?);
     let written = fault.node.scalar_text().filter(|_| is_trigger)?;
     let draft = Draft::at(&fault.node, format!("a trigger's `{key}` must be a string"));
-    Some(draft.help(format!("quote it: \"{written}\"")).refused_by(ApiServer))
+    Some(draft.help(format!("quote it: \"{written}\"")).lacking_quotes_if(true).refused_by(ApiServer))
 }
 
 fn refused(subject: &Subject, out: &mut Drafts) {

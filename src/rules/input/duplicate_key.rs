@@ -1,4 +1,6 @@
+use crate::model::ValidationLevel;
 use crate::rules::prelude::*;
+use crate::source::Span;
 
 pub static RULE: Rule = Rule {
     id: "duplicate-key",
@@ -13,7 +15,7 @@ pub static RULE: Rule = Rule {
      updateMode: "Off"
 -    updateMode: Recreate"#,
     ],
-    checks: &[Check::Text(check)],
+    checks: &[Check::Text(check), Check::Unit(in_charts)],
 };
 
 fn check(text: &Text, out: &mut Drafts) {
@@ -24,12 +26,27 @@ fn check(text: &Text, out: &mut Drafts) {
         let between = source.get(first.end as usize..repeat.start as usize).unwrap_or_default();
         let is_conditional = !text.is_stream() && (between.contains("{{") || between.contains("{%"));
         if content.objects[..before].last().is_some_and(|it| text.validates(it)) && !is_conditional {
-            let mut draft = Draft::in_text(
-                repeat,
-                format!("the key `{}` appears twice in one map", &source[repeat.range()]),
-            );
-            draft.related.push((first, "this value is dropped".into()));
-            out.push(draft.label("this one wins").help("remove one of them, or correct its indentation"));
+            out.push(draft(&source[repeat.range()], first, repeat));
         }
     }
+}
+
+fn in_charts(view: &UnitView, out: &mut Drafts) {
+    for &(origin, first, repeat) in view.unit.releases().iter().flat_map(|it| &it.report.repeated_keys) {
+        let is_validated =
+            |it: &&Object| view.scope.level(it, view.unit.placement(it, false)) == ValidationLevel::Schema;
+        if let Some(object) = view.unit.objects().iter().filter(|it| it.origin() == origin).find(is_validated)
+        {
+            out.push(Draft {
+                unit_object: Some(view.position_of(object)),
+                ..draft(view.store.text(repeat), first, repeat)
+            });
+        }
+    }
+}
+
+fn draft(key: &str, first: Span, repeat: Span) -> Draft {
+    let mut draft = Draft::in_text(repeat, format!("the key `{key}` appears twice in one map"));
+    draft.related.push((first, "this value is dropped".into()));
+    draft.label("this one wins").help("remove one of them, or correct its indentation")
 }

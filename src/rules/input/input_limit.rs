@@ -1,7 +1,6 @@
-use crate::deploy::Unit;
 use crate::render::Cause;
+use crate::render::helm::FaultKind;
 use crate::rules::prelude::*;
-use crate::source::Span;
 use crate::yaml::Problem;
 
 pub static RULE: Rule = Rule {
@@ -9,7 +8,7 @@ pub static RULE: Rule = Rule {
     severity: Error,
     summary: "The input is past a limit of size or depth",
     why: "The limits are 256 MiB for a file or a stream, nesting 256 deep, 1,000,000 nodes from aliases in \
-          one document, and 64 levels of kustomizations. What lies past one is not checked; the other files \
+          one document, 64 levels of kustomizations, and for a chart those of its page in the manual. What lies past one is not checked; the other files \
           are.",
     example: &[
         VPA,
@@ -36,7 +35,9 @@ fn in_text(text: &Text, out: &mut Drafts) {
     }
 }
 
-fn in_unit(unit: &Unit, _: Span, out: &mut Drafts) {
+fn in_unit(view @ UnitView { unit, .. }: &UnitView, out: &mut Drafts) {
+    let in_charts = view.chart_faults().filter(|it| it.kind == FaultKind::Limit);
+    out.extend(in_charts.map(|it| Draft::in_text(it.span, &it.message).help(HELP)));
     let unrendered = unit
         .unrendered()
         .iter()

@@ -1,7 +1,8 @@
 use crate::deploy::UnitKind;
+use crate::model::KUBERNETES;
 use crate::model::is_built_in_group;
 use crate::rules::prelude::*;
-use crate::schema::{KUBERNETES, Lookup, bundled_versions};
+use crate::schema::{Lookup, bundled_versions};
 
 pub static RULE: Rule = Rule {
     id: "missing-schema",

@@ -1,3 +1,4 @@
+use crate::render::helm::{Basis, FaultKind};
 use crate::rules::prelude::*;
 use crate::yaml::Problem;
 
@@ -16,7 +17,7 @@ pub static RULE: Rule = Rule {
 -      - containerName: *
 +      - containerName: "*""#,
     ],
-    checks: &[Check::Text(check)],
+    checks: &[Check::Text(check), Check::Unit(in_charts)],
 };
 
 fn check(text: &Text, out: &mut Drafts) {
@@ -38,5 +39,16 @@ fn check(text: &Text, out: &mut Drafts) {
             "check the indentation, quotes and brackets here and just above"
         };
         out.push(Draft::in_text(error.span, why).help(help).refused_by(Kubectl));
+    }
+}
+
+/// With guessed values, only an autoscaler's output counts. Other templates may need a value that the guess lacks.
+fn in_charts(view: &UnitView, out: &mut Drafts) {
+    let is_declared = view.unit.releases().iter().all(|it| matches!(it.release.basis, Basis::Declared));
+    for fault in
+        view.chart_faults().filter(|it| it.kind == FaultKind::Syntax && (is_declared || it.is_in_autoscaler))
+    {
+        let help = "check the indentation here and just above, and each `{{-` and `-}}`, which join lines";
+        out.push(Draft::in_text(fault.span, &fault.message).help(help));
     }
 }

@@ -125,12 +125,12 @@ fn entry(node: &Node, what: &str, key: &str, validator: &mut Validator) {
     if !is_qualified_name(key) && !is_placeholder(&node.key) {
         let help = format!("{VALUE_SYNTAX}, after an optional DNS name and `/`");
         validator.push(Draft::at_key(node, format!("`{}` is not a valid {what} key", node.key)).help(help));
-    } else if node.text().is_none() {
+    } else if node.text().is_none() && !node.unknown {
         let help = node.scalar_text().map_or("write a string".into(), |text| format!("quote it: \"{text}\""));
-        validator.refuse(
+        let draft = Draft::at(
             node,
             format!("the {what} `{}` must be a string, and this is {}", node.key, node.type_name()),
-            help,
         );
+        validator.push(draft.help(help).lacking_quotes_if(true));
     }
 }

@@ -26,5 +26,10 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
     let quoted = format!("\"{}\"", written.map_or(node.scalar_text()?, Into::into));
     let draft = Draft::at(node, format!("`{}` takes a fraction only as a string", fault.field()))
         .help(format!("write {quoted}"));
-    Some(draft.repair(written.map(|_| Repair::replace(node.span, quoted))).refused_by(ApiServer))
+    Some(
+        draft
+            .repair(written.map(|_| Repair::replace(node.span, quoted)))
+            .lacking_quotes_if(true)
+            .refused_by(ApiServer),
+    )
 }

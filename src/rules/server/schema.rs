@@ -1,8 +1,7 @@
-use crate::deploy::{Unit, UnitKind};
+use crate::deploy::UnitKind;
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 use crate::schema::{Fault, Problem};
-use crate::source::Span;
 
 pub static RULE: Rule = Rule {
     id: "schema",
@@ -26,10 +25,10 @@ pub static RULE: Rule = Rule {
     ],
 };
 
-fn empty_stream(unit: &Unit, start: Span, out: &mut Drafts) {
+fn empty_stream(UnitView { unit, .. }: &UnitView, out: &mut Drafts) {
     if matches!(unit.kind, UnitKind::Stream) && unit.objects().is_empty() && unit.unrendered().is_empty() {
         let help = "check the command before the pipe, or run `vpalint .` to check this directory";
-        out.push(Draft::in_text(start, "the input holds no object").help(help).refused_by(Kubectl));
+        out.push(Draft::in_text(unit.start(), "the input holds no object").help(help).refused_by(Kubectl));
     }
 }
 
@@ -96,6 +95,7 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
             let what = if node.key.is_empty() && !fault.path.is_empty() { "an item of " } else { "" };
             Draft::at(node, format!("{what}`{field}` must be {wanted}, and this is {}", node.type_name()))
                 .help(help)
+                .lacking_quotes_if(wanted == "a string")
         }
         Problem::Enum(options) => {
             let options: Vec<&str> = options.iter().map(String::as_str).collect();

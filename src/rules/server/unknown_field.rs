@@ -1,5 +1,6 @@
+use crate::model::KUBERNETES;
 use crate::rules::prelude::*;
-use crate::schema::{Fault, Hint, KUBERNETES, Problem, is_native};
+use crate::schema::{Fault, Hint, Problem, is_native};
 
 pub static RULE: Rule = Rule {
     id: "unknown-field",

@@ -48,7 +48,8 @@ fn check(subject: &Subject, out: &mut Drafts) {
         };
         let repair = Repair::respell(subject.store, node, "Off").filter(|_| !truth);
         let repair = if word.eq_ignore_ascii_case("off") { repair } else { repair.map(Repair::risky) };
-        let draft = Draft::at(node, message).help(help).repair(repair).refused_by(ApiServer);
+        let draft =
+            Draft::at(node, message).help(help).repair(repair).lacking_quotes_if(true).refused_by(ApiServer);
         out.push(draft.severity_if(node.text() == Some("Off"), Info));
     }
 }

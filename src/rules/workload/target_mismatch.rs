@@ -83,7 +83,10 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     let is_target = |it: &Object| it.kind_name() == target.kind && it.name() == target.name;
     let namesakes = lookup.named_in_unit(placed, target.name);
     let is_elsewhere = |it: &UnitObject| {
-        is_target(it.object) && !namesakes.iter().any(|own| own.object.origin() == it.object.origin())
+        // That another release of the chart has the target does not help this one.
+        is_target(it.object)
+            && (it.is_in_unit_of(&placed) || !it.unit.has_chart_of(placed.unit))
+            && !namesakes.iter().any(|own| own.object.origin() == it.object.origin())
     };
     if placed.object.beside_missing_file
         || lookup.has_unknown_workload(placed)

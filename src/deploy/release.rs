@@ -1,0 +1,120 @@
+//! A release of a chart, with who deploys it and where.
+
+use std::hash::{BuildHasher, Hash};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use rustc_hash::FxBuildHasher;
+
+use crate::model::{Mentions, Object, Store};
+use crate::render::helm::{Basis, Layer, Release};
+use crate::render::{FilesRead, Rendered, Renderer, kustomize};
+use crate::source::FileId;
+use crate::yaml::Node;
+
+pub struct DeployedRelease {
+    pub release: Release,
+    /// What tells it from the chart's other releases: `HelmRelease shop/web` or `values-prod.yaml`.
+    pub title: String,
+    /// The HelmRelease or the Application.
+    pub declared_by: Option<Object>,
+    /// That of the unit that declares it, or else the chart's.
+    pub directory: PathBuf,
+    /// The cluster that its declaration names.
+    pub destination: Option<String>,
+    /// The guesses that it rests on: for each chart's `Chart.yaml`, the values file that was guessed.
+    pub guesses: Vec<(FileId, Option<FileId>)>,
+    /// Flux's `postRenderers`, each a kustomization.
+    pub post_renderers: Vec<Node>,
+    /// With `--helm`: its output for each template.
+    pub helm_output: Option<Vec<FileId>>,
+    /// Units are planned several times, and a release is rendered once.
+    rendered: OnceLock<Rendered>,
+}
+
+impl DeployedRelease {
+    pub fn new(release: Release, title: String) -> DeployedRelease {
+        DeployedRelease {
+            directory: release.chart.files.directory.clone(),
+            release,
+            title,
+            declared_by: None,
+            destination: None,
+            guesses: Vec::new(),
+            post_renderers: Vec::new(),
+            helm_output: None,
+            rendered: OnceLock::new(),
+        }
+    }
+
+    /// Equal for releases that render the same, and meet the same objects.
+    pub fn key(&self) -> u64 {
+        fn hash(value: impl Hash) -> u64 {
+            FxBuildHasher.hash_one(value)
+        }
+        let of_node = |node: &Node| hash((node.span, node.to_json().to_string()));
+        let of_layer = |layer: &Layer| {
+            if let Layer::Values(node) | Layer::Set(_, node) = layer {
+                of_node(node)
+            } else {
+                hash(layer.file())
+            }
+        };
+        let inputs: Vec<u64> =
+            self.release.layers.iter().map(of_layer).chain(self.post_renderers.iter().map(of_node)).collect();
+        let Release { chart, name, namespace, .. } = &self.release;
+        hash((
+            &chart.files.directory,
+            name,
+            namespace,
+            inputs,
+            &self.title,
+            &self.directory,
+            &self.destination,
+            &self.guesses,
+        ))
+    }
+
+    /// The template that was switched on for it, if it is no real release.
+    pub fn explored_template(&self) -> Option<FileId> {
+        if let Basis::Explored { template, .. } = self.release.basis { Some(template) } else { None }
+    }
+
+    /// Whether no declaration says where it goes.
+    pub fn is_unplaced(&self) -> bool {
+        self.declared_by.is_none() && self.release.namespace.is_none()
+    }
+
+    /// Whether the two are never in one cluster, whatever they render.
+    pub fn excludes(&self, other: &DeployedRelease) -> bool {
+        let is_other_guess =
+            |(chart, values): &_| other.guesses.iter().any(|(it, theirs)| it == chart && theirs != values);
+        self.guesses.iter().any(is_other_guess)
+            || self.destination.as_ref().zip(other.destination.as_ref()).is_some_and(|(a, b)| a != b)
+    }
+
+    pub fn reads(&self, is_wanted: impl Fn(FileId) -> bool) -> bool {
+        self.release.file_ids().chain(self.declared_by.iter().map(|it| it.origin().file)).any(is_wanted)
+    }
+
+    pub fn mentions(&self, store: &Store) -> Mentions {
+        let declaration =
+            self.declared_by.iter().map(|it| store.file(it.origin().file).mentions()).collect::<Mentions>();
+        self.release.mentions(store) | (declaration - Mentions::GITOPS)
+    }
+}
+
+impl Renderer for DeployedRelease {
+    fn render(&self, store: &Store) -> Rendered {
+        let render = || {
+            self.post_renderers
+                .iter()
+                .fold(self.release.render(store), |rendered, it| kustomize::post_render(store, it, rendered))
+        };
+        self.rendered.get_or_init(render).clone()
+    }
+
+    fn add_files(&self, store: &Store, files: &mut FilesRead) {
+        self.release.add_files(store, files);
+    }
+}

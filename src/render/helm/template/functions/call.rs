@@ -1,0 +1,152 @@
+//! One call of a function, with its arguments as Go would convert them.
+
+use gotmpl::parse::ListNode;
+
+use crate::model::Store;
+use crate::render::helm::template::failure::{Failure, FailureKind, Outcome, mistake};
+use crate::render::helm::template::heap::Heap;
+use crate::render::helm::template::print::to_text;
+use crate::render::helm::template::text::{Origin, Source, Text};
+use crate::render::helm::template::value::{Data, Map, Value};
+use crate::source::Span;
+
+/// What templates may know of their release.
+pub trait Host<'a> {
+    fn store(&self) -> &'a Store;
+    /// `chart` is the number in [`Object::Files`](crate::render::helm::template::Object).
+    fn file(&self, chart: usize, name: &str) -> ChartFile;
+    fn file_names(&self, chart: usize) -> &'a [String];
+    fn api_versions(&self) -> &[&'a str];
+    /// A dependency is missing, so a template that is not defined may be one of its helpers.
+    fn may_lack_templates(&self) -> bool;
+    fn is_exploring(&self) -> bool;
+}
+
+pub enum ChartFile {
+    Text(String),
+    Missing,
+    /// It is not text, or it is a link to another part of the repository.
+    Unknown,
+    /// The path leaves the chart.
+    Outside,
+}
+
+/// What one template's run showed, besides its output.
+#[derive(Default)]
+pub struct Observations<'a> {
+    pub replaced_zeros: Vec<ReplacedZero>,
+    /// While exploring: the values that decided a condition.
+    pub switches: Vec<Switch<'a>>,
+    /// Paths that `.Files` refused, each with its action.
+    pub outside_paths: Vec<(String, Option<Span>)>,
+    /// It asked for an API that is not Kubernetes' own, and was told that the cluster lacks it.
+    pub assumes_missing_api: bool,
+    /// The regular expressions that it compiled.
+    pub patterns: rustc_hash::FxHashSet<&'a str>,
+}
+
+/// `default` replaced a 0 that a values file states.
+pub struct ReplacedZero {
+    pub value: Span,
+    pub replacement: String,
+    pub action: Option<Span>,
+}
+
+pub struct Switch<'a> {
+    pub origin: &'a Origin<'a>,
+    /// The branch that was not taken.
+    pub skipped: Option<&'a ListNode>,
+}
+
+pub struct Call<'c, 'a> {
+    pub name: &'c str,
+    pub arguments: &'c [Value<'a>],
+    pub heap: &'a Heap,
+    pub host: &'a dyn Host<'a>,
+    pub observed: &'c mut Observations<'a>,
+    /// It runs under a condition that is unknown.
+    pub is_guarded: bool,
+}
+
+impl<'a> Call<'_, 'a> {
+    pub fn value(&self, index: usize) -> Outcome<Value<'a>> {
+        let too_few = || mistake(format!("`{}` is given too few arguments", self.name));
+        self.arguments.get(index).copied().map_or_else(too_few, Ok)
+    }
+
+    pub fn wrong_type<T>(&self, value: Value, wanted: &str) -> Outcome<T> {
+        let kind = if value.is_nil() { FailureKind::NotSet } else { FailureKind::Mistake };
+        Failure::of(kind, format!("`{}` needs {wanted}, and the value is {}", self.name, value.describe()))
+    }
+
+    pub fn text(&self, index: usize) -> Outcome<Text<'a>> {
+        let value = self.value(index)?;
+        match value.data {
+            Data::Text(_) | Data::Unknown(_) => to_text(self.heap, value),
+            _ => self.wrong_type(value, "a string"),
+        }
+    }
+
+    pub fn str(&self, index: usize) -> Outcome<&'a str> {
+        Ok(self.text(index)?.str)
+    }
+
+    /// A parameter of type `int`, which takes no float.
+    pub fn int(&self, index: usize) -> Outcome<i64> {
+        match self.value(index)? {
+            Value { data: Data::Int(number), .. } => Ok(number),
+            value => self.wrong_type(value, "an integer"),
+        }
+    }
+
+    pub fn list(&self, index: usize) -> Outcome<&'a [Value<'a>]> {
+        match self.value(index)? {
+            Value { data: Data::List(items), .. } => Ok(items),
+            value => self.wrong_type(value, "a list"),
+        }
+    }
+
+    /// Go takes nil for a map, but for a field that is passed directly. That case is let pass.
+    pub fn map(&self, index: usize) -> Outcome<&'a Map<'a>> {
+        match self.value(index)? {
+            Value { data: Data::Map(map), .. } => Ok(map),
+            Value { data: Data::Nil, .. } => Map::new(self.heap),
+            value => self.wrong_type(value, "a map"),
+        }
+    }
+
+    pub fn has_unknown(&self) -> bool {
+        self.arguments.iter().any(Value::is_unknown)
+    }
+
+    /// Equal calls give the same unknown value.
+    pub fn unknown(&self) -> Outcome<Value<'a>> {
+        let is_scalar = |it: &&Value| !matches!(it.data, Data::Map(_) | Data::List(_));
+        let texts = self.arguments.iter().filter(is_scalar).map(|it| Ok(to_text(self.heap, *it)?.str));
+        Ok(Value::unknown(self.heap, (self.name, texts.collect::<Outcome<Vec<_>>>()?)))
+    }
+
+    /// The result of a function on its last argument. A string that did not change keeps its source.
+    pub fn string(&self, result: &str) -> Outcome<Value<'a>> {
+        let input = self.arguments.last().copied().unwrap_or_default();
+        if input.as_str() == Some(result) {
+            return Ok(input);
+        }
+        let source = self.heap.keep(Source::Computed(input.origin));
+        Ok(Text { str: self.heap.str(result)?, source, has_unknown: false }.into())
+    }
+
+    pub fn items(&self, items: impl IntoIterator<Item = Value<'a>>) -> Outcome<Value<'a>> {
+        let counted = items.into_iter().map(|item| self.heap.spend_bytes(size_of::<Value>()).map(|()| item));
+        Ok((&*self.heap.arena.alloc_slice_copy(&counted.collect::<Outcome<Vec<_>>>()?)).into())
+    }
+
+    pub fn dict(&self, entries: impl IntoIterator<Item = (&'a str, Value<'a>)>) -> Outcome<Value<'a>> {
+        Ok(Map::of(self.heap, entries)?.into())
+    }
+
+    /// Sprig's `strval`.
+    pub fn printed(&self, value: Value<'a>) -> Outcome<&'a str> {
+        Ok(to_text(self.heap, value)?.str)
+    }
+}

@@ -1,0 +1,88 @@
+//! The memory and the steps of one release. A chart is someone else's program, so both are counted.
+//!
+//! Values live in an arena that is freed at once. They need no reference counts, and a value that holds
+//! itself can neither leak nor overflow the stack when it is dropped.
+
+use std::cell::Cell;
+
+use bumpalo::Bump;
+
+use super::failure::{Failure, FailureKind, Outcome};
+use super::parse::Parsed;
+
+const BYTES_PER_TEMPLATE: usize = 64 << 20;
+const STEPS_PER_TEMPLATE: usize = 2_000_000;
+/// A release may use as much as this many templates at their limits.
+const TEMPLATES_PER_RELEASE: usize = 4;
+/// For values inside values, and for templates that include templates.
+pub const MAX_DEPTH: usize = 128;
+
+#[derive(Default)]
+pub struct Heap {
+    pub(super) arena: Bump,
+    /// What `tpl` parsed.
+    parsed: boxcar::Vec<Parsed>,
+    bytes: Meter,
+    steps: Meter,
+}
+
+#[derive(Default)]
+struct Meter {
+    used: Cell<usize>,
+    used_before_template: Cell<usize>,
+}
+
+impl Meter {
+    fn add(&self, amount: usize, limit: usize, message: &str) -> Outcome<()> {
+        let used = self.used.get().saturating_add(amount);
+        if used - self.used_before_template.get() > limit || used > limit * TEMPLATES_PER_RELEASE {
+            return Failure::of(FailureKind::Limit, message);
+        }
+        self.used.set(used);
+        Ok(())
+    }
+}
+
+impl Heap {
+    /// Gives the next template its own limits, so that one template cannot stop the others.
+    pub fn start_template(&self) {
+        [&self.bytes, &self.steps].iter().for_each(|meter| meter.used_before_template.set(meter.used.get()));
+    }
+
+    /// To be called before the memory is taken.
+    pub fn spend_bytes(&self, bytes: usize) -> Outcome<()> {
+        self.bytes.add(bytes, BYTES_PER_TEMPLATE, "the template builds more than 64 MiB of text and values")
+    }
+
+    pub fn spend_steps(&self, steps: usize) -> Outcome<()> {
+        self.steps.add(steps, STEPS_PER_TEMPLATE, "the template takes more than 2,000,000 steps")
+    }
+
+    /// Counts one step into a nested value or template, and gives the new depth.
+    pub fn descend(&self, depth: usize) -> Outcome<usize> {
+        self.spend_steps(1)?;
+        if depth >= MAX_DEPTH {
+            return Failure::of(FailureKind::Limit, "templates or values are nested more than 128 deep");
+        }
+        Ok(depth + 1)
+    }
+
+    /// For small values, whose count the limit on steps bounds.
+    pub fn keep<T>(&self, value: T) -> &T {
+        self.arena.alloc(value)
+    }
+
+    pub fn str(&self, text: &str) -> Outcome<&str> {
+        self.spend_bytes(text.len())?;
+        Ok(self.arena.alloc_str(text))
+    }
+
+    pub fn slice<T: Copy>(&self, items: &[T]) -> Outcome<&[T]> {
+        self.spend_bytes(size_of_val(items))?;
+        Ok(self.arena.alloc_slice_copy(items))
+    }
+
+    pub(super) fn keep_parsed(&self, parsed: Parsed) -> &Parsed {
+        &self.parsed[self.parsed.push(parsed)]
+    }
+}

@@ -1,0 +1,221 @@
+//! Strings that know where each of their parts came from.
+
+use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
+
+use rustc_hash::FxBuildHasher;
+
+use super::failure::Outcome;
+use super::heap::Heap;
+use crate::source::Span;
+use crate::yaml::Style;
+
+/// Starts the text that stands for an unknown value. It is a plain scalar in YAML, and a placeholder.
+pub const UNKNOWN_MARK: &str = "__unknown_";
+
+/// Where a value is written: in a values file, or in template output that `fromYaml` read.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub value: Span,
+    pub key: Span,
+    pub style: Style,
+    /// Set only while exploring: the keys that lead to the value from the top of the release's values.
+    pub path: Option<&'a [&'a str]>,
+    /// Set only while exploring, on the result of a comparison: what the value was compared with.
+    pub compared_with: Option<&'a str>,
+}
+
+impl Origin<'_> {
+    pub const NOWHERE: Origin<'static> = Origin {
+        value: Span::NOWHERE,
+        key: Span::NOWHERE,
+        style: Style::Derived,
+        path: None,
+        compared_with: None,
+    };
+}
+
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub str: &'a str,
+    pub source: &'a Source<'a>,
+    /// Some part is unknown, so nothing may be computed from the whole.
+    pub has_unknown: bool,
+}
+
+/// A tree, so that passing a string on costs the same however many parts it has.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// Template text, which starts at this span.
+    Literal(Span),
+    /// A value as an action prints it.
+    Value(&'a Origin<'a>),
+    /// A value as `toYaml` or `toJson` writes it, with the quotes that it needs.
+    Encoded(&'a Origin<'a>),
+    Key(&'a Origin<'a>),
+    /// The result of a function, with a value that went into it.
+    Computed(Option<&'a Origin<'a>>),
+    /// Indentation, quotes or punctuation that a function added.
+    Syntax,
+    Unknown,
+    /// The output of the action at this position.
+    Action(Span, &'a Source<'a>),
+    /// Output under a condition that is unknown. The flag says that the other branch has output too.
+    Guarded(&'a Source<'a>, bool),
+    /// A part of another string, from this offset on.
+    Part(&'a Source<'a>, u32),
+    /// Each part with the offset at which it starts.
+    Joined(&'a [(u32, Source<'a>)]),
+}
+
+/// One stretch of a string that has a single source.
+pub struct Leaf<'s, 'a> {
+    /// A literal's span is that of the stretch.
+    pub source: Source<'a>,
+    /// The actions that it came through, the outermost first.
+    pub actions: &'s [Span],
+    /// `Some` under an unknown condition, with the flag of [`Source::Guarded`].
+    pub guard: Option<bool>,
+    /// From the start of the range that is visited.
+    pub range: Range<usize>,
+}
+
+impl<'a> Text<'a> {
+    pub fn computed(str: &'a str) -> Text<'a> {
+        Text { str, source: &Source::Computed(None), has_unknown: false }
+    }
+
+    /// Equal `inputs` give equal text, so that two uses of one unknown name still match.
+    pub fn unknown(heap: &'a Heap, inputs: impl Hash) -> Text<'a> {
+        let str = heap.arena.alloc_str(&unknown_name(inputs));
+        Text { str, source: &Source::Unknown, has_unknown: true }
+    }
+
+    /// `part` must lie inside the string.
+    pub fn part(self, heap: &'a Heap, part: &'a str) -> Text<'a> {
+        let offset = (part.as_ptr().addr() - self.str.as_ptr().addr()) as u32;
+        Text {
+            str: part,
+            source: if offset == 0 { self.source } else { heap.keep(Source::Part(self.source, offset)) },
+            ..self
+        }
+    }
+
+    /// Calls `visitor` on each leaf that overlaps `range`, in order.
+    pub fn visit(&self, range: Range<usize>, visitor: &mut dyn FnMut(Leaf<'_, 'a>)) {
+        // A loop can nest a string in itself without limit, so the walk keeps its own stack.
+        let (mut pending, mut actions) = (vec![(self.source, range, 0, 0, None)], Vec::new());
+        let mut budget = MOST_VISITS;
+        while let Some((source, range, position, depth, guard)) = pending.pop() {
+            actions.truncate(depth);
+            budget = budget.saturating_sub(1);
+            let source = match *source {
+                _ if budget == 0 => Source::Computed(None),
+                Source::Action(at, inner) => {
+                    actions.push(at);
+                    pending.push((inner, range, position, depth + 1, guard));
+                    continue;
+                }
+                Source::Guarded(inner, has_other) => {
+                    pending.push((inner, range, position, depth, guard.max(Some(has_other))));
+                    continue;
+                }
+                Source::Part(inner, offset) => {
+                    pending.push((
+                        inner,
+                        range.start + offset as usize..range.end + offset as usize,
+                        position,
+                        depth,
+                        guard,
+                    ));
+                    continue;
+                }
+                Source::Joined(parts) => {
+                    let first =
+                        parts.partition_point(|(start, _)| *start as usize <= range.start).saturating_sub(1);
+                    let mut end = range.end;
+                    for (start, inner) in parts
+                        [first..parts.partition_point(|(start, _)| (*start as usize) < range.end).max(first)]
+                        .iter()
+                        .rev()
+                    {
+                        let (start, from) = (*start as usize, range.start.max(*start as usize));
+                        pending.push((
+                            inner,
+                            from - start..end - start,
+                            position + from - range.start,
+                            depth,
+                            guard,
+                        ));
+                        end = from;
+                    }
+                    continue;
+                }
+                Source::Literal(at) => Source::Literal(Span::new(
+                    at.file,
+                    at.start as usize + range.start..at.start as usize + range.end,
+                )),
+                Source::Value(it) | Source::Encoded(it) | Source::Computed(Some(it))
+                    if it.value.is_nowhere() =>
+                {
+                    Source::Computed(None)
+                }
+                Source::Key(it) if it.key.is_nowhere() => Source::Computed(None),
+                leaf => leaf,
+            };
+            visitor(Leaf { source, actions: &actions, guard, range: position..position + range.len() });
+        }
+    }
+}
+
+/// Past this many steps for one range, the rest of it counts as computed.
+const MOST_VISITS: usize = 10_000;
+
+pub fn unknown_name(inputs: impl Hash) -> String {
+    format!("{UNKNOWN_MARK}{:08x}__", FxBuildHasher.hash_one(inputs) as u32)
+}
+
+pub struct TextBuilder<'a> {
+    heap: &'a Heap,
+    text: String,
+    parts: Vec<(u32, Source<'a>)>,
+    has_unknown: bool,
+}
+
+impl<'a> TextBuilder<'a> {
+    pub fn new(heap: &'a Heap) -> Self {
+        TextBuilder { heap, text: String::new(), parts: Vec::new(), has_unknown: false }
+    }
+
+    pub fn push_from(&mut self, text: &str, source: Source<'a>) -> Outcome<()> {
+        if !text.is_empty() {
+            self.heap.spend_bytes(text.len() + size_of::<Source>())?;
+            self.parts.push((self.text.len() as u32, source));
+            self.text.push_str(text);
+            self.has_unknown |= matches!(source, Source::Unknown);
+        }
+        Ok(())
+    }
+
+    pub fn push(&mut self, text: Text<'a>) -> Outcome<()> {
+        self.has_unknown |= text.has_unknown;
+        self.push_from(text.str, *text.source)
+    }
+
+    pub fn push_syntax(&mut self, text: &str) -> Outcome<()> {
+        self.push_from(text, Source::Syntax)
+    }
+
+    /// The bytes were counted as they were pushed.
+    pub fn finish(self) -> Text<'a> {
+        let source = match self.parts[..] {
+            [(_, only)] => only,
+            _ => Source::Joined(self.heap.arena.alloc_slice_copy(&self.parts)),
+        };
+        Text {
+            str: self.heap.arena.alloc_str(&self.text),
+            source: self.heap.keep(source),
+            has_unknown: self.has_unknown,
+        }
+    }
+}

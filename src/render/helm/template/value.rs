@@ -1,0 +1,271 @@
+//! The values that templates compute with.
+
+use std::cell::{Cell, RefCell};
+use std::hash::Hash;
+
+use super::failure::Outcome;
+use super::heap::Heap;
+use super::text::{Origin, Source, Text};
+
+#[derive(Clone, Copy, Default)]
+pub struct Value<'a> {
+    pub data: Data<'a>,
+    pub origin: Option<&'a Origin<'a>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub enum Data<'a> {
+    #[default]
+    Nil,
+    Bool(bool),
+    Int(i64),
+    /// Every number of a values file is one.
+    Float(f64),
+    Text(Text<'a>),
+    List(&'a [Value<'a>]),
+    Map(&'a Map<'a>),
+    /// It cannot be known offline. It prints as this text.
+    Unknown(&'a str),
+    Object(Object<'a>),
+}
+
+/// Go values that have methods.
+#[derive(Clone, Copy)]
+pub enum Object<'a> {
+    /// `.Files` of the chart with this number, or the files among them that a glob chose.
+    Files(usize, Option<&'a [&'a str]>),
+    ApiVersions,
+    /// What `semver` gives, as it was written.
+    Version(&'a str),
+}
+
+/// Shared and changed in place, as a Go map is.
+pub struct Map<'a> {
+    /// Sorted by key, which is the order of `range`.
+    entries: RefCell<bumpalo::collections::Vec<'a, (&'a str, Value<'a>)>>,
+    /// Values that are out of sight may add keys, so a missing one is unknown.
+    pub is_open: Cell<bool>,
+    /// How it prints, where it stands for a Go struct that has a text of its own.
+    pub printed: Cell<Option<&'a str>>,
+}
+
+impl<'a> Map<'a> {
+    pub fn new(heap: &'a Heap) -> Outcome<&'a Map<'a>> {
+        Map::of(heap, [])
+    }
+
+    /// Of two entries with one key, the later one stays.
+    pub fn of(
+        heap: &'a Heap,
+        entries: impl IntoIterator<Item = (&'a str, Value<'a>)>,
+    ) -> Outcome<&'a Map<'a>> {
+        let mut entries = bumpalo::collections::Vec::from_iter_in(entries, &heap.arena);
+        heap.spend_bytes(size_of::<Map>() + size_of_val(&entries[..]))?;
+        entries.reverse();
+        entries.sort_by_key(|(key, _)| *key);
+        entries.dedup_by_key(|(key, _)| *key);
+        Ok(heap.keep(Map { entries: entries.into(), is_open: false.into(), printed: None.into() }))
+    }
+
+    fn position(&self, key: &str) -> Result<usize, usize> {
+        self.entries.borrow().binary_search_by_key(&key, |(key, _)| key)
+    }
+
+    pub fn get(&self, key: &str) -> Option<Value<'a>> {
+        self.position(key).ok().map(|index| self.entries.borrow()[index].1)
+    }
+
+    pub fn table(&self, key: &str) -> Option<&'a Map<'a>> {
+        self.get(key)?.as_map()
+    }
+
+    pub fn set(&self, heap: &Heap, key: &'a str, value: Value<'a>) -> Outcome<()> {
+        match self.position(key) {
+            Ok(index) => self.entries.borrow_mut()[index].1 = value,
+            Err(index) => {
+                heap.spend_bytes(4 * size_of::<Value>() + self.len() - index)?;
+                self.entries.borrow_mut().insert(index, (key, value));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn remove(&self, key: &str) {
+        if let Ok(index) = self.position(key) {
+            self.entries.borrow_mut().remove(index);
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.borrow().len()
+    }
+
+    /// A copy, so that the map may change while its entries are used.
+    pub fn entries(&self) -> Vec<(&'a str, Value<'a>)> {
+        self.entries.borrow().to_vec()
+    }
+}
+
+macro_rules! conversions {
+    ($($type:ty => |$value:ident| $data:expr,)*) => {
+        $(impl<'a> From<$type> for Value<'a> {
+            fn from($value: $type) -> Self {
+                Value { data: $data, origin: None }
+            }
+        })*
+    };
+}
+
+conversions! {
+    Data<'a> => |it| it,
+    bool => |it| Data::Bool(it),
+    i64 => |it| Data::Int(it),
+    f64 => |it| Data::Float(it),
+    &'a str => |it| Data::Text(Text::computed(it)),
+    Text<'a> => |it| Data::Text(it),
+    &'a [Value<'a>] => |it| Data::List(it),
+    &'a Map<'a> => |it| Data::Map(it),
+    Object<'a> => |it| Data::Object(it),
+}
+
+impl<'a> Value<'a> {
+    pub fn unknown(heap: &'a Heap, inputs: impl Hash) -> Value<'a> {
+        Data::Unknown(Text::unknown(heap, inputs).str).into()
+    }
+
+    /// A string that is written at `origin`.
+    pub fn written(heap: &'a Heap, str: &'a str, origin: &'a Origin<'a>) -> Value<'a> {
+        let text = Text { str, source: heap.keep(Source::Value(origin)), has_unknown: false };
+        Value { data: Data::Text(text), origin: Some(origin) }
+    }
+
+    pub fn is_nil(&self) -> bool {
+        matches!(self.data, Data::Nil)
+    }
+
+    /// Whether the value itself is unknown. A map or a list with unknown values in it is not.
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.data, Data::Unknown(_) | Data::Text(Text { has_unknown: true, .. }))
+    }
+
+    pub fn as_map(&self) -> Option<&'a Map<'a>> {
+        if let Data::Map(map) = self.data { Some(map) } else { None }
+    }
+
+    pub fn as_str(&self) -> Option<&'a str> {
+        if let Data::Text(text) = self.data { Some(text.str) } else { None }
+    }
+
+    /// What `if` makes of the value; `None` if that is unknown.
+    pub fn truth(&self) -> Option<bool> {
+        match self.data {
+            Data::Unknown(_) | Data::Text(Text { has_unknown: true, .. }) => None,
+            Data::Nil => Some(false),
+            Data::Bool(truth) => Some(truth),
+            Data::Int(number) => Some(number != 0),
+            Data::Float(number) => Some(number != 0.0),
+            Data::Text(text) => Some(!text.str.is_empty()),
+            Data::List(items) => Some(!items.is_empty()),
+            Data::Map(map) if map.len() == 0 && map.is_open.get() => None,
+            Data::Map(map) => Some(map.len() > 0),
+            Data::Object(Object::Files(_, Some(names))) => Some(!names.is_empty()),
+            Data::Object(_) => Some(true),
+        }
+    }
+
+    /// The name of its type in Go.
+    pub fn type_name(&self) -> &'static str {
+        match self.data {
+            Data::Nil => "<nil>",
+            Data::Bool(_) => "bool",
+            Data::Int(_) => "int",
+            Data::Float(_) => "float64",
+            Data::Text(_) | Data::Unknown(_) => "string",
+            Data::List(_) | Data::Object(Object::ApiVersions) => "[]interface {}",
+            Data::Map(_) | Data::Object(Object::Files(..)) => "map[string]interface {}",
+            Data::Object(Object::Version(_)) => "*semver.Version",
+        }
+    }
+
+    /// The value's type in the words of a values file, for messages.
+    pub fn describe(&self) -> &'static str {
+        match self.data {
+            Data::Nil => "not set",
+            Data::Bool(_) => "a boolean",
+            Data::Int(_) => "an integer",
+            Data::Float(_) => "a float",
+            Data::Text(_) | Data::Unknown(_) => "a string",
+            Data::List(_) => "a list",
+            Data::Map(_) | Data::Object(_) => "a map",
+        }
+    }
+
+    /// The value under `key`, for a value that is a map.
+    pub fn entry(&self, heap: &'a Heap, map: &Map<'a>, key: &'a str) -> Value<'a> {
+        map.get(key).unwrap_or_else(|| match self.origin {
+            origin if map.is_open.get() => Value::unknown(heap, (origin.map(|it| it.value), key)),
+            Some(origin @ Origin { path: Some(path), .. }) => {
+                let path = &*heap.arena.alloc_slice_copy(&[path, &[key][..]].concat());
+                Value { data: Data::Nil, origin: Some(heap.keep(Origin { path: Some(path), ..*origin })) }
+            }
+            _ => Value::default(),
+        })
+    }
+
+    /// Copies every map and list in the value.
+    pub fn deep_copy(&self, heap: &'a Heap, depth: usize) -> Outcome<Value<'a>> {
+        let depth = heap.descend(depth)?;
+        let data = match self.data {
+            Data::List(items) => {
+                let copies: Vec<_> =
+                    items.iter().map(|it| it.deep_copy(heap, depth)).collect::<Outcome<_>>()?;
+                Data::List(heap.slice(&copies)?)
+            }
+            Data::Map(map) => {
+                let copy = Map::of(heap, map.entries())?;
+                copy.is_open.set(map.is_open.get());
+                copy.printed.set(map.printed.get());
+                for (_, value) in copy.entries.borrow_mut().iter_mut() {
+                    *value = value.deep_copy(heap, depth)?;
+                }
+                Data::Map(copy)
+            }
+            data => data,
+        };
+        Ok(Value { data, ..*self })
+    }
+
+    /// Go's `reflect.DeepEqual`; `None` if that is unknown.
+    pub fn deep_equal(&self, other: &Value<'a>, heap: &Heap, depth: usize) -> Outcome<Option<bool>> {
+        let depth = heap.descend(depth)?;
+        let pairs: Vec<(Value, Value)> = match (self.data, other.data) {
+            _ if self.is_unknown() || other.is_unknown() => return Ok(None),
+            (Data::Nil, Data::Nil) => return Ok(Some(true)),
+            (Data::Bool(a), Data::Bool(b)) => return Ok(Some(a == b)),
+            (Data::Int(a), Data::Int(b)) => return Ok(Some(a == b)),
+            (Data::Float(a), Data::Float(b)) => return Ok(Some(a == b)),
+            (Data::Text(a), Data::Text(b)) => {
+                return heap.spend_steps(a.str.len() >> 10).map(|()| Some(a.str == b.str));
+            }
+            (Data::List(a), Data::List(b)) if a.len() == b.len() => {
+                a.iter().copied().zip(b.iter().copied()).collect()
+            }
+            (Data::Map(a), Data::Map(b)) if a.is_open.get() || b.is_open.get() => return Ok(None),
+            (Data::Map(a), Data::Map(b)) if a.len() == b.len() => {
+                let pair = |(key, value)| Some((value, b.get(key)?));
+                let Some(pairs) = a.entries().into_iter().map(pair).collect() else { return Ok(Some(false)) };
+                pairs
+            }
+            _ => return Ok(Some(false)),
+        };
+        heap.spend_steps(pairs.len() >> 4)?;
+        let mut all = Some(true);
+        for (a, b) in pairs {
+            match a.deep_equal(&b, heap, depth)? {
+                Some(false) => return Ok(Some(false)),
+                equal => all = all.and(equal),
+            }
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,49 @@
+use crate::render::helm::FaultKind;
+use crate::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    id: "chart-render-failed",
+    severity: Error,
+    summary: "Helm stops while it renders the chart",
+    why: "One template that fails stops the whole release. It is an error where that is certain: in a release \
+          that the repository declares, and in an autoscaler's template that fails through no `required` or \
+          `fail`. With guessed values, which may lack a layer, it is info. A path that leaves the chart is a \
+          warning. A chart that names no checked kind is not reported.",
+    example: &[
+        CHART,
+        "
+ # file: web/values.yaml
+ autoscaling: {maxReplicas: 10}
+ # file: web/templates/hpa.yaml",
+        HPA,
+        "
+-  minReplicas: {{ .Values.autoscale.minReplicas | default 2 }}
++  minReplicas: {{ div .Values.autoscaling.maxReplicas 2 }}",
+    ],
+    checks: &[Check::Unit(check)],
+};
+
+fn check(view: &UnitView, out: &mut Drafts) {
+    for fault in view.chart_faults() {
+        let (message, help, severity) = match fault.kind {
+            FaultKind::Stops => (
+                format!("Helm stops here: {}", fault.message),
+                "correct the expression, or set the value that it needs",
+                Error,
+            ),
+            FaultKind::MayStop if fault.is_in_autoscaler => (
+                format!("this autoscaler was not checked, as its template stopped: {}", fault.message),
+                "give the chart's values with `--helm-values`, or under `releases` in .vpalint.yaml",
+                Info,
+            ),
+            FaultKind::Unreadable => {
+                (fault.message.clone(), "pack the chart again with `helm package`", Error)
+            }
+            FaultKind::Outside => (fault.message.clone(), "move the file into the chart", Warning),
+            _ => continue,
+        };
+        let mut draft = Draft::in_text(fault.span, message).help(help).severity(severity);
+        draft.related.extend(fault.inner.map(|it| (it, "it stops in this helper".into())));
+        out.push(draft);
+    }
+}
