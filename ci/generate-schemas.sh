@@ -3,8 +3,8 @@
 #
 #   ci/generate-schemas.sh DIR
 #
-# DIR holds vpa-1.N.crds.yaml for each VPA release, keda-*.crds.yaml, api-versions.txt and
-# kubernetes-*-openapi/*.json. schemas/README.md says where each comes from.
+# DIR holds vpa-1.N.crds.yaml for each VPA release, keda-*.crds.yaml, karpenter-*.crds.yaml,
+# api-versions.txt and kubernetes-*-openapi/*.json. schemas/README.md says where each comes from.
 set -euo pipefail
 upstream=$(cd "${1:?usage: ci/generate-schemas.sh DIR}" && pwd)
 cd "$(dirname "$0")/.."
@@ -15,7 +15,7 @@ generate() {
   cargo run --quiet --locked -- schema generate --facts-only --out "$@"
 }
 
-generate "$work/all" "$upstream"/keda-*.crds.yaml "$upstream"/kubernetes-*-openapi
+generate "$work/all" "$upstream"/{keda,karpenter}-*.crds.yaml "$upstream"/kubernetes-*-openapi
 
 # From the newest release down. A file that differs from the next newer one goes to until-1.N/.
 vpa=$work/all/autoscaling.k8s.io

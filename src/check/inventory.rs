@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::context::Context;
 use super::pass::Pass;
-use crate::model::{Bound, Kind, Policy, Resource, Scaler, Vpa};
+use crate::deploy::UnitObject;
+use crate::model::{Bound, Kind, Policy, Resource, Scaler, Trigger, Vpa};
 use crate::rules::{Neighbours, colliding_resources};
 use crate::yaml::Node;
 
@@ -67,6 +68,9 @@ pub fn rows(pass: &Pass) -> Vec<Row> {
 
 /// Each autoscaler of a workload sees the same row, and the first of them gives it.
 fn row_seen_from(pass: &Pass, neighbours: &Neighbours) -> Option<Row> {
+    if neighbours.placed.object.kind == Kind::ScaledJob {
+        return row_of_scaled_job(pass, neighbours.placed);
+    }
     let (context, target) = (pass.context, neighbours.target?);
     let mut all: Vec<_> = neighbours.partners.iter().copied().chain([neighbours.placed]).collect();
     all.sort_by_key(|it| (it.object.kind != Kind::Vpa, it.unit.position, it.order));
@@ -91,6 +95,29 @@ fn row_seen_from(pass: &Pass, neighbours: &Neighbours) -> Option<Row> {
             .filter(|it| collisions.contains(it))
             .map(Resource::name)
             .collect(),
+    })
+}
+
+/// A ScaledJob makes its own Jobs, and so is the only autoscaler of its row.
+fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<Row> {
+    let (object, location) = (placed.object, pass.context.locate(placed.object.origin()));
+    let count = |path, default| object.node.at(path).map_or(Some(default), Node::as_int);
+    let scaler = Horizontal {
+        kind: object.kind_name().into(),
+        name: object.name().into(),
+        file: location.file,
+        line: location.line,
+        min_replicas: count("spec.minReplicaCount", 0),
+        max_replicas: count("spec.maxReplicaCount", 100),
+        metrics: Trigger::all_in(object).map(|it| it.type_name().unwrap_or("?").into()).collect(),
+    };
+    pass.selection.reports(Some(placed.unit), [object.origin().file].into_iter()).then(|| Row {
+        unit: placed.unit.title(&pass.context.base),
+        namespace: object.namespace().unwrap_or_default().into(),
+        kind: object.kind_name().into(),
+        name: object.name().into(),
+        horizontal: vec![scaler],
+        ..Row::default()
     })
 }
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::inputs::LoadedInput;
 use crate::deploy::{Unit, UnitKind, Workspace};
-use crate::model::{CheckScope, Kind, KindRole, Object, Target};
+use crate::model::{CheckScope, Kind, KindRole, Object, Target, Trigger};
 use crate::model::{File, Mentions, Store};
 use crate::render::Cause;
 use crate::source::FileId;
@@ -106,7 +106,9 @@ impl<'a> Reach<'a> {
         Reach {
             is_relevant: objects().any(Object::is_manifest),
             has_stack: objects().any(|it| {
-                it.kind == Kind::Crd || it.kind.role() == Some(KindRole::Stack) || it.group() == "kro.run"
+                it.kind == Kind::Crd
+                    || it.kind.role().is_some_and(KindRole::is_stack)
+                    || it.group() == "kro.run"
             }),
             namespaces: objects().map(Object::namespace).collect(),
             names: objects().map(Object::name).collect(),
@@ -134,6 +136,8 @@ impl<'a> Reach<'a> {
         let is_near = |autoscaler: &Object| {
             self.namespaces.contains(&autoscaler.namespace())
                 || Target::of(autoscaler).is_some_and(|target| self.names.contains(target.name))
+                || Trigger::all_in(autoscaler)
+                    .any(|it| it.authentication().is_some_and(|(_, name)| self.names.contains(name)))
         };
         self.is_beside(unit)
             || unit.objects().iter().filter(|object| object.kind.is_autoscaler()).any(is_near)

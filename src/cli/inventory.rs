@@ -2,7 +2,7 @@
 
 use super::arguments::InventoryFormat;
 use super::job::Job;
-use super::terminal::{Exit, print, report_failures, say};
+use super::terminal::{self, Exit, print, report_failures, say};
 use crate::check::{Checker, Texts};
 use crate::config::Error;
 use crate::finding::{Finding, Severity};
@@ -12,7 +12,7 @@ pub fn run(job: &Job, format: InventoryFormat) -> Result<Exit, Error> {
     let (report, checkers) = job.check(&Texts::new())?;
     let rows: Vec<_> = checkers.iter().flat_map(Checker::inventory).collect();
     print(|out| match format {
-        InventoryFormat::Table => report::inventory::write(&rows, out),
+        InventoryFormat::Table => report::inventory::write(&rows, terminal::width(), out),
         InventoryFormat::Json => write_json(&serde_json::json!({"workloads": rows}), out),
     })?;
     // Text that yields no object may hide a row.

@@ -39,6 +39,11 @@ pub fn print_in(
     }
 }
 
+/// The columns of the terminal that standard output is. In a pipe, a row stays on one line.
+pub fn width() -> Option<usize> {
+    terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+}
+
 /// To standard error, which may be closed as well.
 pub fn say(line: &str) {
     let _ = writeln!(io::stderr(), "{}", visible(line));

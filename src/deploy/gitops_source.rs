@@ -14,6 +14,7 @@ pub struct GitOpsSource {
     pub title: String,
     /// Where it is declared.
     pub span: Span,
+    pub(super) declared_by: Object,
     pub(super) directory: PathBuf,
     /// Equal for sources that render the same.
     pub(super) key: u64,

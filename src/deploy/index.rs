@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::unit_object::{IndexScope, UnitObject};
-use crate::model::{Kind, Object, Scaler, Target, Workload, is_built_in_group};
+use crate::model::{Authentication, Kind, Object, Scaler, Target, Workload, is_built_in_group};
 use crate::yaml::Node;
 
 /// Smaller batches are not worth handing to another thread.
@@ -33,6 +33,10 @@ pub enum Key<'a> {
     Borrowing(&'a str),
     /// ScaledObjects, by the name of their HPA less KEDA's prefix.
     Creating(&'a str),
+    /// Authentications, Secrets and claims, by name.
+    Referenced(Kind, &'a str),
+    /// ClusterTriggerAuthentications, by name.
+    ClusterAuthentication(&'a str),
     Of(Kind),
     /// Workloads, by each label of their pods.
     Labelled(&'a str, &'a str),
@@ -100,8 +104,9 @@ fn part_of(scope: IndexScope, parts: usize) -> usize {
 }
 
 fn scopes<'a>(placed: UnitObject<'a>, key: Key<'a>) -> impl Iterator<Item = IndexScope<'a>> {
-    let workspace =
-        (matches!(key, Key::Named(_)) && !placed.unit.is_explored()).then_some(IndexScope::Workspace);
+    let workspace = (matches!(key, Key::Named(_) | Key::ClusterAuthentication(_))
+        && !placed.unit.is_explored())
+    .then_some(IndexScope::Workspace);
     [Some(placed.own_scope()), placed.shared_scope(), workspace].into_iter().flatten()
 }
 
@@ -131,7 +136,14 @@ fn keys_of<'a>(object: &'a Object, with_labels: bool, mut add: impl FnMut(Key<'a
                 labels(workload.pod_labels()).for_each(|(key, value)| add(Key::Labelled(key, value)));
             }
         }
-        Kind::LimitRange | Kind::NodeClass => add(Key::Of(object.kind)),
+        Kind::LimitRange | Kind::Quota | Kind::NodeClass => add(Key::Of(object.kind)),
+        Kind::TriggerAuthentication | Kind::Secret | Kind::Claim => {
+            add(Key::Of(object.kind));
+            add(match Authentication(object).is_cluster_wide() {
+                true => Key::ClusterAuthentication(object.name()),
+                false => Key::Referenced(object.kind, object.name()),
+            });
+        }
         _ if is_custom_resource(object) => names_of(object).for_each(add),
         _ => {}
     }

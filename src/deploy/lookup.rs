@@ -1,18 +1,24 @@
 //! Finds the objects that are deployed with a given one, without a scan.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::index::{Index, Key, OBJECTS_PER_JOB, hpa_key, is_custom_resource, labels};
+use super::linkerd::Linkerd;
 use super::unit_object::{IndexScope, UnitObject, without_copies};
 use super::variants::Variants;
-use super::{Unit, UnitKind, Workspace};
-use crate::model::{Crd, Kind, KindRole, Mentions, Object, Scaler, Selector, Store, Target, Workload};
+use super::{Unit, UnitKind, Workspace, applier};
+use crate::model::{
+    Crd, Kind, KindRole, Mentions, Object, Scaler, Selector, Store, Target, Trigger, Workload,
+};
 use crate::yaml::{Node, is_placeholder};
 
 pub struct ObjectLookup<'a> {
+    store: &'a Store,
+    workspace: &'a Workspace,
     variants: Variants<'a>,
     index: Index<'a>,
     crds: FxHashMap<&'a str, Vec<Crd<'a>>>,
@@ -22,6 +28,8 @@ pub struct ObjectLookup<'a> {
     custom_resources: Option<FxHashMap<&'a str, Vec<&'a Object>>>,
     /// Some unit may install a chart, whose workloads are out of sight.
     pub has_charts: bool,
+    linkerd: OnceLock<Option<Linkerd>>,
+    argo_ignores_replicas: OnceLock<bool>,
 }
 
 impl<'a> ObjectLookup<'a> {
@@ -44,12 +52,16 @@ impl<'a> ObjectLookup<'a> {
         let custom_resources =
             subjects.iter().any(|it| it.object.kind == Kind::ResourceGraph).then(FxHashMap::default);
         let mut lookup = ObjectLookup {
+            store,
+            workspace,
             variants,
             index,
             crds: FxHashMap::default(),
             has_budgets: false,
             custom_resources,
             has_charts,
+            linkerd: OnceLock::new(),
+            argo_ignores_replicas: OnceLock::new(),
         };
         let mut is_added = vec![false; workspace.units.len()];
         subjects.iter().for_each(|subject| is_added[subject.unit.position] = true);
@@ -63,7 +75,10 @@ impl<'a> ObjectLookup<'a> {
             objects.filter(|placed| !placed.object.kind.is_autoscaler()).collect::<Vec<_>>()
         };
         let mut objects = subjects.to_vec();
-        if subjects.iter().any(|it| it.object.kind != Kind::Other && it.object.kind != Kind::Workload) {
+        if subjects
+            .iter()
+            .any(|it| !matches!(it.object.kind, Kind::Other | Kind::Workload | Kind::Secret | Kind::Claim))
+        {
             objects.extend(context(Some(Mentions::CONSTRAINT | Mentions::CRD | Mentions::STACK)));
         }
         lookup.has_budgets = objects.iter().any(|it| it.object.kind == Kind::DisruptionBudget);
@@ -85,19 +100,47 @@ impl<'a> ObjectLookup<'a> {
         let counts_pods = |it: &UnitObject| {
             it.object.kind == Kind::DisruptionBudget && it.object.node.at("spec.minAvailable").is_some()
         };
-        let has_vpa = || subjects.iter().any(|it| it.object.kind == Kind::Vpa);
+        let has_autoscaler = || subjects.iter().any(|it| it.object.kind.is_autoscaler());
         let elsewhere: Vec<_> = targets().filter(needs_workloads).collect();
         if lookup.custom_resources.is_some() || elsewhere.iter().any(needs_custom_kind) {
             // No word tells which file holds a custom resource.
             let mut rest = context(None);
             rest.extend(workspace.units.iter().flat_map(|unit| UnitObject::deferred_in(unit, store)));
             lookup.add(&rest);
-        } else if !elsewhere.is_empty() || (objects.iter().any(counts_pods) && has_vpa()) {
+        } else if !elsewhere.is_empty() || (objects.iter().any(counts_pods) && has_autoscaler()) {
             lookup.add(&context(Some(Mentions::WORKLOAD)));
+        }
+        let referenced =
+            subjects.par_iter().with_min_len(OBJECTS_PER_JOB).map(|&it| lookup.referenced_elsewhere(it));
+        let referenced = referenced.reduce(Mentions::empty, Mentions::union);
+        if !referenced.is_empty() {
+            lookup.add(&context(Some(referenced)));
         }
         lookup.add_budgets(&objects);
         lookup.index.sort_shared();
         lookup
+    }
+
+    /// The kinds of the objects that a scaler refers to, and that are not in its own unit.
+    fn referenced_elsewhere(&self, from: UnitObject<'a>) -> Mentions {
+        let mut needed = Mentions::empty();
+        if !matches!(from.object.kind, Kind::Hpa | Kind::ScaledObject | Kind::ScaledJob) {
+            return needed;
+        }
+        let lacks = |kind, name| self.in_unit(from, Key::Referenced(kind, name)).next().is_none();
+        let mut authentications = Trigger::all_in(from.object).filter_map(|it| it.authentication());
+        needed.set(
+            Mentions::AUTOSCALER,
+            authentications.any(|(_, name)| lacks(Kind::TriggerAuthentication, name)),
+        );
+        let targets = Target::of(from.object).map_or(&[][..], |it| {
+            let own = self.named_in_unit(from, it.name);
+            if own.is_empty() { self.index.get(from.shared_scope(), Key::Named(it.name)) } else { own }
+        });
+        let mut claims = targets.iter().take(4).flat_map(|it| Workload::new(it.object).mounted_claims());
+        needed
+            .set(Mentions::CLAIM, claims.any(|it| it.as_str().is_some_and(|name| lacks(Kind::Claim, name))));
+        needed
     }
 
     fn add(&mut self, objects: &[UnitObject<'a>]) {
@@ -211,7 +254,7 @@ impl<'a> ObjectLookup<'a> {
         self.deployed_with(deployment, Key::Borrowing(deployment.object.name()), |_| true)
     }
 
-    /// The workloads, LimitRanges or node classes that are deployed with `from`.
+    /// The workloads, LimitRanges, quotas, authentications or node classes that are deployed with `from`.
     pub fn of_kind(
         &self,
         from: UnitObject<'a>,
@@ -219,6 +262,43 @@ impl<'a> ObjectLookup<'a> {
         is_wanted: impl Fn(&UnitObject<'a>) -> bool + Copy,
     ) -> impl Iterator<Item = UnitObject<'a>> {
         self.deployed_with(from, Key::Of(kind), is_wanted)
+    }
+
+    /// The objects of a kind in the unit of `from`, whatever their namespace.
+    pub fn of_kind_in_unit(&self, from: UnitObject<'a>, kind: Kind) -> &[UnitObject<'a>] {
+        self.index.get(Some(from.own_scope()), Key::Of(kind))
+    }
+
+    /// The Secrets, claims or namespaced authentications of that name.
+    pub fn referenced(
+        &self,
+        from: UnitObject<'a>,
+        kind: Kind,
+        name: &'a str,
+    ) -> impl Iterator<Item = UnitObject<'a>> {
+        self.deployed_with(from, Key::Referenced(kind, name), |_| true)
+    }
+
+    /// What a trigger's `authenticationRef` names.
+    pub fn authentication(&self, from: UnitObject<'a>, kind: &str, name: &'a str) -> Option<UnitObject<'a>> {
+        if kind == "TriggerAuthentication" {
+            return self.referenced(from, Kind::TriggerAuthentication, name).next();
+        }
+        let key = Key::ClusterAuthentication(name);
+        let others = self.index.get(Some(IndexScope::Workspace), key).iter();
+        let others =
+            others.filter(|it| it.unit.is_deployed() && self.variants.share_cluster(from.unit, it.unit));
+        self.index.get(Some(from.own_scope()), key).iter().chain(others).next().copied()
+    }
+
+    /// Linkerd, if it is installed so that its proxy has no requests.
+    pub fn linkerd(&self) -> Option<&Linkerd> {
+        self.linkerd.get_or_init(|| Linkerd::with_default_proxy(self.store, self.workspace)).as_ref()
+    }
+
+    /// Whether Argo CD's own settings ignore the replica counts of all Applications.
+    pub fn argo_ignores_replicas(&self) -> bool {
+        *self.argo_ignores_replicas.get_or_init(|| applier::argo_ignores_replicas_everywhere(self.store))
     }
 
     /// How many candidates `of_kind` would look at.

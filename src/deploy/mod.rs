@@ -1,6 +1,7 @@
 //! What is deployed where, and what is deployed together.
 
 mod application_set;
+mod applier;
 mod argo;
 mod argo_release;
 mod chart_finder;
@@ -12,6 +13,7 @@ mod gitops;
 mod gitops_source;
 mod index;
 mod installs;
+mod linkerd;
 mod lookup;
 mod plan;
 mod release;
@@ -20,6 +22,7 @@ mod unit_object;
 mod variants;
 mod workspace;
 
+pub use applier::{Applier, ReplicaDrift};
 pub use file_tree::FileTree;
 pub use lookup::ObjectLookup;
 pub use unit::{Unit, UnitKind};

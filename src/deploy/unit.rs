@@ -144,6 +144,17 @@ impl Unit {
             || deferred.any(|&id| Unrendered::of_file(store.file(id)).is_some())
     }
 
+    /// Like `may_hide_objects`, for one name. A missing dependency makes nothing that is named after its parent.
+    pub fn may_hide_workload(&self, store: &Store, name: &str) -> bool {
+        let is_named_after_chart = self.release().is_some_and(|it| {
+            name.strip_prefix(&it.release.name).and_then(|it| it.strip_prefix('-'))
+                == Some(it.release.chart.name())
+        });
+        let mut hiding = self.unrendered().iter().filter(|it| it.hides_objects());
+        self.may_hide_objects(store)
+            && !(is_named_after_chart && hiding.all(|it| it.cause == Cause::Dependency))
+    }
+
     pub fn placement(&self, object: &Object, has_crd: bool) -> Placement {
         Placement {
             is_in_stream: self.is_stream(),

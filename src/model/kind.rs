@@ -15,6 +15,9 @@ pub enum Kind {
     Workload,
     DisruptionBudget,
     LimitRange,
+    Quota,
+    Claim,
+    Secret,
     NodePool,
     NodeClaim,
     NodeClass,
@@ -34,11 +37,17 @@ pub enum KindRole {
     AutoscalerPart,
     /// A CRD.
     Definition,
-    /// Karpenter's and kro's kinds, which have rules of their own and no bundled schema.
+    /// Karpenter's kinds. Other vendors use their names too, so only their own group is validated.
+    NodeProvisioning,
+    /// kro's kind, which has rules of its own and no bundled schema.
     Stack,
     Workload,
-    /// A disruption budget or a LimitRange, which acts on the workloads of its namespace.
+    /// A disruption budget, a LimitRange or a quota, which acts on the workloads of its namespace.
     Constraint,
+    /// A claim that a workload mounts.
+    Storage,
+    /// A Secret that an authentication reads.
+    Credentials,
     /// Flux's and Argo CD's kinds, which say what is deployed where.
     GitOps,
 }
@@ -77,9 +86,9 @@ pub static KNOWN_KINDS: &[KnownKind] = {
         row(Kind::TriggerAuthentication, "keda.sh/v1alpha1", "TriggerAuthentication", AutoscalerPart, &["keda", "triggerauth"]),
         row(Kind::TriggerAuthentication, "keda.sh/v1alpha1", "ClusterTriggerAuthentication", AutoscalerPart, &["keda", "triggerauth"]),
         row(Kind::Crd, "apiextensions.k8s.io/v1", "CustomResourceDefinition", Definition, &["apiextension", "customresourcedef"]),
-        row(Kind::NodePool, "karpenter.sh/v1", "NodePool", Stack, &["karpenter."]),
-        row(Kind::NodeClaim, "karpenter.sh/v1", "NodeClaim", Stack, &["karpenter."]),
-        row(Kind::NodeClass, "karpenter.k8s.aws/v1", "EC2NodeClass", Stack, &["karpenter."]),
+        row(Kind::NodePool, "karpenter.sh/v1", "NodePool", NodeProvisioning, &["karpenter."]),
+        row(Kind::NodeClaim, "karpenter.sh/v1", "NodeClaim", NodeProvisioning, &["karpenter."]),
+        row(Kind::NodeClass, "karpenter.k8s.aws/v1", "EC2NodeClass", NodeProvisioning, &["karpenter."]),
         row(Kind::ResourceGraph, "kro.run/v1alpha1", "ResourceGraphDefinition", Stack, &["kro.run"]),
         row(Kind::Workload, "apps/v1", "Deployment", Workload, &[]),
         row(Kind::Workload, "apps/v1", "StatefulSet", Workload, &[]),
@@ -91,6 +100,9 @@ pub static KNOWN_KINDS: &[KnownKind] = {
         row(Kind::Workload, "argoproj.io/v1alpha1", "Rollout", Workload, &[]),
         row(Kind::DisruptionBudget, "policy/v1", "PodDisruptionBudget", Constraint, &[]),
         row(Kind::LimitRange, "v1", "LimitRange", Constraint, &[]),
+        row(Kind::Quota, "v1", "ResourceQuota", Constraint, &[]),
+        row(Kind::Claim, "v1", "PersistentVolumeClaim", Storage, &[]),
+        row(Kind::Secret, "v1", "Secret", Credentials, &[]),
         row(Kind::FluxKustomization, "kustomize.toolkit.fluxcd.io/v1", "Kustomization", GitOps, &["toolkit.fluxcd.io"]),
         row(Kind::HelmRelease, "helm.toolkit.fluxcd.io/v2", "HelmRelease", GitOps, &["toolkit.fluxcd.io"]),
         row(Kind::ArgoApplication, "argoproj.io/v1alpha1", "Application", GitOps, &["argoproj.io/v1"]),
@@ -118,7 +130,10 @@ pub fn built_in_workloads() -> impl Iterator<Item = &'static KnownKind> {
 /// The validated kind that a misspelt `kind`, or any unknown kind in a validated group, may stand for.
 pub fn misspelt_kind(api_version: &str, kind: &str) -> Option<&'static KnownKind> {
     let by_name = validated_kinds().find(|it| is_typo(kind, it.name) && it.is_related(api_version));
-    by_name.or_else(|| {
+    let is_provisioning =
+        |it: &&KnownKind| it.role == KindRole::NodeProvisioning && it.api_version == api_version;
+    let in_own_group = || KNOWN_KINDS.iter().filter(is_provisioning).find(|it| is_typo(kind, it.name));
+    by_name.or_else(in_own_group).or_else(|| {
         validated_kinds().find(|it| it.group() == group_of(api_version) && !GROUP_MATES.contains(&kind))
     })
 }
@@ -134,6 +149,11 @@ pub fn is_built_in_group(group: &str) -> bool {
 }
 
 impl KindRole {
+    /// Karpenter and kro.
+    pub fn is_stack(self) -> bool {
+        matches!(self, KindRole::NodeProvisioning | KindRole::Stack)
+    }
+
     pub fn is_validated(self) -> bool {
         matches!(self, KindRole::Autoscaler | KindRole::AutoscalerPart | KindRole::Definition)
     }
@@ -161,7 +181,14 @@ impl Kind {
         self.known().map(|it| it.role)
     }
 
-    /// Whether the kind has a bundled schema that every run applies.
+    /// Whether every run validates an object of the kind under this `apiVersion`.
+    pub fn is_validated_as(self, api_version: &str) -> bool {
+        self.known().is_some_and(|it| {
+            it.role.is_validated() || (it.role == KindRole::NodeProvisioning && it.api_version == api_version)
+        })
+    }
+
+    /// Whether every run validates the kind, even under a wrong `apiVersion`.
     pub fn is_validated(self) -> bool {
         self.role().is_some_and(KindRole::is_validated)
     }

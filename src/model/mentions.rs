@@ -16,7 +16,7 @@ bitflags::bitflags! {
         const AUTOSCALER = 1;
         const CRD = 1 << 1;
         const WORKLOAD = 1 << 2;
-        /// A disruption budget, a LimitRange or a Rollout. Each can act on a workload of another unit.
+        /// A disruption budget, a LimitRange, a quota or a Rollout. Each can act on a workload of another unit.
         const CONSTRAINT = 1 << 3;
         /// Flux or Argo CD.
         const GITOPS = 1 << 4;
@@ -28,6 +28,8 @@ bitflags::bitflags! {
         const SILENCE = 1 << 7;
         /// A stream, a named file or input past a limit, which is checked whatever it holds.
         const ALWAYS_CHECKED = 1 << 8;
+        const CLAIM = 1 << 9;
+        const SECRET = 1 << 10;
 
         /// All that words can tell.
         const ANY_WORD = !Self::ALWAYS_CHECKED.bits();
@@ -85,7 +87,9 @@ impl Mentions {
         match known.role {
             KindRole::Autoscaler | KindRole::AutoscalerPart => Mentions::AUTOSCALER,
             KindRole::Definition => Mentions::CRD,
-            KindRole::Stack => Mentions::STACK,
+            KindRole::NodeProvisioning | KindRole::Stack => Mentions::STACK,
+            KindRole::Storage => Mentions::CLAIM,
+            KindRole::Credentials => Mentions::SECRET,
             // A controller of another vendor, as a Rollout is, can take over a Deployment.
             KindRole::Workload if known.group().contains('.') => Mentions::WORKLOAD | Mentions::CONSTRAINT,
             KindRole::Workload => Mentions::WORKLOAD,
@@ -102,7 +106,7 @@ impl Mentions {
         let value = value.trim_start().trim_start_matches(['"', '\'']);
         // A template takes its kind from text that has words of its own, unless it is one of these.
         if value.starts_with("{{") {
-            return Mentions::WORKLOAD | Mentions::CONSTRAINT;
+            return Mentions::WORKLOAD | Mentions::CONSTRAINT | Mentions::CLAIM | Mentions::SECRET;
         }
         // An alias, a tag, a block scalar or a placeholder may stand for any name.
         if value.starts_with(['*', '&', '!', '|', '>', '#', '$', '{', '<']) {

@@ -1,13 +1,16 @@
 //! Read-only views that hide each kind's field paths.
 
+mod authentication;
 mod cluster;
 mod component;
 mod crd;
+mod cron;
 mod feature;
 mod flags;
 pub mod go_regex;
 mod go_syntax;
 mod install;
+mod keda_scalers;
 mod kind;
 mod limit_range;
 mod mentions;
@@ -19,17 +22,21 @@ mod scope;
 mod selector;
 mod store;
 mod target;
+mod trigger;
 mod vpa;
 mod vpa_chart;
 mod workload;
 
+pub use authentication::Authentication;
 pub use cluster::{Cluster, KUBERNETES, NEWEST_VPA, OLDEST_VPA, Setting};
 pub use component::{Component, Flag, Role};
 pub use crd::Crd;
+pub use cron::is_cron_schedule;
 pub use feature::{Feature, SCALE_TO_ZERO_GATE, gates_of, parse_gates};
 pub use flags::flags_of;
 pub use go_syntax::{is_request_uri, parse_bool, parse_duration};
 pub use install::Install;
+pub use keda_scalers::{Parameter, ScalerType, ValueType, newest_keda};
 pub use kind::{Kind, KindRole, autoscaler_kinds, built_in_workloads, group_of, is_built_in_group};
 pub use limit_range::container_limits;
 pub use mentions::Mentions;
@@ -40,6 +47,7 @@ pub use scope::{CheckScope, Placement, ValidationLevel};
 pub use selector::Selector;
 pub use store::{File, Store};
 pub use target::Target;
+pub use trigger::Trigger;
 pub use vpa::{Bound, Mode, Policy, Resource, Vpa};
 pub use vpa_chart::{VpaChart, VpaRelease};
 pub use workload::{Container, Workload};

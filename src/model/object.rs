@@ -147,6 +147,15 @@ impl Object {
         self.top_text("kind")
     }
 
+    /// The kind as people say it.
+    pub fn short_kind_name(&self) -> &str {
+        match self.kind {
+            Kind::Vpa => "VPA",
+            Kind::Hpa => "HPA",
+            _ => self.kind_name(),
+        }
+    }
+
     pub fn name(&self) -> &str {
         self.metadata_text("name")
     }

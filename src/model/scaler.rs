@@ -18,6 +18,8 @@ pub struct Metric<'a> {
     /// Measured against requests, and not in absolute terms.
     pub is_utilization: bool,
     pub node: &'a Node,
+    /// The quantity to scale toward, unless it is a utilization.
+    pub average_value: Option<&'a Node>,
     /// The HPA names no metric, so it gets this one.
     pub is_default: bool,
 }
@@ -37,7 +39,7 @@ impl<'a> Scaler<'a> {
 
     /// `HPA "web"`
     pub fn describe(&self) -> String {
-        format!("{} \"{}\"", if self.is_keda() { "ScaledObject" } else { "HPA" }, self.object.name())
+        format!("{} \"{}\"", self.object.short_kind_name(), self.object.name())
     }
 
     pub fn max_replicas_node(&self) -> Option<&'a Node> {
@@ -48,18 +50,18 @@ impl<'a> Scaler<'a> {
         self.max_replicas_node().map_or(self.is_keda().then_some(100), Node::as_int)
     }
 
+    pub fn min_replicas_node(&self) -> Option<&'a Node> {
+        self.object.node.at(if self.is_keda() { "spec.minReplicaCount" } else { "spec.minReplicas" })
+    }
+
     /// The minimum of the HPA, which KEDA never sets below 1.
     pub fn min_replicas(&self) -> Option<i64> {
-        let node =
-            self.object.node.at(if self.is_keda() { "spec.minReplicaCount" } else { "spec.minReplicas" });
-        node.map_or(Some(1), |node| node.as_int().map(|count| count.max(1)))
+        self.min_replicas_node().map_or(Some(1), |node| node.as_int().map(|count| count.max(1)))
     }
 
     /// The fewest replicas that it leaves the workload, which for KEDA may be none.
     pub fn idle_replicas(&self) -> Option<i64> {
-        let (path, default) =
-            if self.is_keda() { ("spec.minReplicaCount", 0) } else { ("spec.minReplicas", 1) };
-        self.object.node.at(path).map_or(Some(default), Node::as_int)
+        self.min_replicas_node().map_or(Some(i64::from(!self.is_keda())), Node::as_int)
     }
 
     /// What each trigger or metric measures, where that is known.
@@ -76,8 +78,7 @@ impl<'a> Scaler<'a> {
 
     /// The minimum equals the maximum, so no metric changes anything.
     pub fn is_pinned(&self) -> bool {
-        let minimum =
-            self.object.node.at(if self.is_keda() { "spec.minReplicaCount" } else { "spec.minReplicas" });
+        let minimum = self.min_replicas_node();
         let placeholder = self.max_replicas_node().and_then(Node::text);
         (self.max_replicas().is_some() && self.min_replicas() == self.max_replicas())
             || (placeholder.is_some() && placeholder == minimum.and_then(Node::text))
@@ -108,8 +109,20 @@ impl<'a> Scaler<'a> {
             container: None,
             is_utilization: true,
             node,
+            average_value: None,
             is_default: stated.is_none(),
         }]
+    }
+
+    /// Whether a metric is read from each pod that the target's selector matches.
+    pub fn measures_pods(&self) -> bool {
+        let metrics = self.object.node.items_at("spec.metrics");
+        let is_of_pods =
+            |it: &Node| matches!(it.str_at("type"), Some("Resource" | "ContainerResource" | "Pods"));
+        match self.is_keda() {
+            true => self.object.node.items_at("spec.triggers").iter().any(is_resource_trigger),
+            false => metrics.is_empty() || metrics.iter().any(is_of_pods),
+        }
     }
 
     /// The annotation that makes KEDA delete its HPA.
@@ -166,6 +179,7 @@ fn hpa_metric(metric: &Node) -> Option<Metric<'_>> {
         container: source.get("container"),
         is_utilization: absolute.is_none(),
         node,
+        average_value: absolute,
         is_default: false,
     })
 }
@@ -184,6 +198,7 @@ fn trigger_metric(trigger: &Node, keda: Option<Version>) -> Option<Metric<'_>> {
         container,
         is_utilization,
         node,
+        average_value: trigger.at("metadata.value").filter(|_| !is_utilization),
         is_default: false,
     })
 }

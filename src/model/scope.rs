@@ -97,13 +97,13 @@ impl CheckScope {
             } else {
                 ValidationLevel::Context
             }
-        } else if object.kind.is_validated()
+        } else if object.kind.is_validated_as(object.api_version())
             || placement.has_crd
             || self.is_given(object.group(), object.kind_name())
             || (is_any_kind && object.is_manifest() && !is_near_miss())
         {
             ValidationLevel::Schema
-        } else if object.kind.role() == Some(KindRole::Stack)
+        } else if object.kind.role().is_some_and(KindRole::is_stack)
             || placement.is_in_stream
             || (is_any_kind && has("metadata") && has("kind") != has("apiVersion"))
             || self.prohibits(object)
@@ -144,7 +144,9 @@ impl CheckScope {
         let is_defined = |group: &str, kind: &str| {
             self.is_given(group, kind) || crds.iter().any(|it| it.group() == group && it.kind() == kind)
         };
+        let is_provisioning = |version: &str, kind: &str| Kind::of(version, kind).is_validated_as(version);
         kinds.iter().any(|kind| validated_kinds().any(|it| it.name == *kind))
+            || versions.iter().take(MOST_GROUPS).any(|it| kinds.iter().any(|kind| is_provisioning(it, kind)))
             || groups().any(|group| validated_kinds().any(|it| it.group() == group))
             || (self.validates_every_kind && !kinds.is_empty() && !versions.is_empty())
             || groups().take(MOST_GROUPS).any(|group| kinds.iter().any(|kind| is_defined(group, kind)))

@@ -30,7 +30,11 @@ impl<'a> Target<'a> {
         let is_defaulted = object.kind == Kind::ScaledObject && node.is_blank_at("kind");
         let kind = if is_defaulted { "Deployment" } else { node.get("kind")?.text()? };
         let name = name_node.text().filter(|name| !name.is_empty())?;
-        Some(Self { node, kind, name, name_node, any_case: object.kind != Kind::Vpa })
+        let any_case = object.kind != Kind::Vpa;
+        let is_lower_case = any_case && !kind.contains(char::is_uppercase);
+        let built_in =
+            super::built_in_workloads().find(|it| is_lower_case && it.name.eq_ignore_ascii_case(kind));
+        Some(Self { node, kind: built_in.map_or(kind, |it| it.name), name, name_node, any_case })
     }
 
     /// Free of placeholders.
@@ -55,7 +59,7 @@ impl<'a> Target<'a> {
     pub fn keda_identity(&self) -> (&'a str, &'a str) {
         (
             self.node.get("apiVersion").and_then(Node::text).filter(|it| !it.is_empty()).unwrap_or("apps/v1"),
-            self.kind,
+            self.node.get("kind").and_then(Node::text).filter(|it| !it.is_empty()).unwrap_or(self.kind),
         )
     }
 

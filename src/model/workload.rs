@@ -88,6 +88,24 @@ impl<'a> Workload<'a> {
         }
     }
 
+    /// The names of the claims that every pod mounts. A StatefulSet's template replaces a volume of its name.
+    pub fn mounted_claims(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
+        let workload = *self;
+        let is_shared = move |volume: &&Node| {
+            let name = volume.str_at("name");
+            let mut mounts = workload
+                .containers()
+                .chain(workload.init_containers())
+                .flat_map(|it| it.0.items_at("volumeMounts").iter().chain(it.0.items_at("volumeDevices")));
+            let mut templates = workload.object.node.items_at("spec.volumeClaimTemplates").iter();
+            mounts.any(|it| it.str_at("name") == name)
+                && templates.all(|it| it.str_at("metadata.name").is_some_and(|it| Some(it) != name))
+        };
+        let volumes = self.pod_field("volumes").map_or(&[][..], Node::items).iter();
+        let claims = volumes.filter(|it| it.get("persistentVolumeClaim").is_some());
+        claims.filter(is_shared).filter_map(|it| it.at("persistentVolumeClaim.claimName"))
+    }
+
     /// The Deployment whose template a Rollout takes.
     pub fn borrowed_from(&self) -> Option<&'a Node> {
         let reference = self.object.node.at("spec.workloadRef")?;

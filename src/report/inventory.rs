@@ -10,21 +10,36 @@ use crate::check::{Horizontal, Row, Vertical};
 const HEADINGS: [&str; 8] =
     ["UNIT", "WORKLOAD", "VPA MODE", "CONTROLS", "BOUNDS", "SCALER", "METRICS", "COLLIDES"];
 
-pub fn write(rows: &[Row], out: &mut dyn Write) -> io::Result<()> {
+/// No column is made narrower, however small the terminal.
+const NARROWEST: usize = 8;
+const GAP: usize = 2;
+
+/// With a `width`, the widest columns are narrowed and their cells wrapped until the table fits.
+pub fn write(rows: &[Row], width: Option<usize>, out: &mut dyn Write) -> io::Result<()> {
     if rows.is_empty() {
         return writeln!(out, "No autoscaler found.");
     }
     let table: Vec<[String; 8]> =
         std::iter::once(HEADINGS.map(Into::into)).chain(rows.iter().map(cells)).collect();
-    let widths: [usize; 8] = std::array::from_fn(|column| {
+    let mut widths: [usize; 8] = std::array::from_fn(|column| {
         table.iter().map(|row| display_width(&row[column])).max().unwrap_or_default()
     });
+    while width.is_some_and(|width| widths.iter().sum::<usize>() + GAP * (widths.len() - 1) > width)
+        && let Some(widest) = widths.iter_mut().filter(|it| **it > NARROWEST).max()
+    {
+        *widest -= 1;
+    }
     for row in &table {
-        let padded = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| cell.clone() + &" ".repeat(width - display_width(cell) + 2));
-        writeln!(out, "{}", padded.collect::<String>().trim_end())?;
+        let cells: Vec<_> =
+            row.iter().zip(widths).map(|(cell, width)| textwrap::wrap(cell, width.max(1))).collect();
+        for index in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
+            let padded = cells.iter().zip(widths).map(|(lines, width)| {
+                let text = visible_at_line_start(lines.get(index).map_or("", |it| it));
+                let padding = " ".repeat(width.saturating_sub(display_width(&text)) + GAP);
+                text + &padding
+            });
+            writeln!(out, "{}", padded.collect::<String>().trim_end())?;
+        }
     }
     Ok(())
 }
@@ -67,5 +82,5 @@ fn bounds(vpa: &Vertical) -> String {
 fn scaler(scaler: &Horizontal) -> String {
     let [min, max] =
         [scaler.min_replicas, scaler.max_replicas].map(|it| it.map_or("?".into(), |it| it.to_string()));
-    format!("{} {min}..{max}", if scaler.kind == "ScaledObject" { "KEDA" } else { "HPA" })
+    format!("{} {min}..{max}", if scaler.kind.starts_with("Scaled") { "KEDA" } else { "HPA" })
 }

@@ -13,6 +13,7 @@ mod shared {
     pub mod conflict;
     pub mod crd_fields;
     pub mod replicas;
+    pub mod sidecars;
     pub mod validator;
 }
 
@@ -60,11 +61,16 @@ registry! {
         value_out_of_range,
         feature_unavailable,
     }
-    vpa "Accepted but wrong: one VPA" {
-        target_name_invalid,
+    target "The target of any autoscaler" {
         target_kind_case,
         target_kind_unsupported,
         target_api_version,
+        target_mismatch,
+        target_not_found,
+        selector_overlap,
+    }
+    vpa "Accepted but wrong: one VPA" {
+        target_name_invalid,
         container_name_pattern,
         duplicate_container_policy,
         policy_no_inheritance,
@@ -79,11 +85,8 @@ registry! {
         unknown_recommender,
     }
     workload "A VPA with its workload" {
-        target_mismatch,
-        target_not_found,
         target_not_topmost,
         cronjob_no_pod_labels,
-        selector_overlap,
         container_not_found,
         container_is_init,
         container_not_covered,
@@ -100,7 +103,14 @@ registry! {
         hpa_invalid,
         keda_invalid,
         keda_trigger_invalid,
+        keda_trigger_unknown_key,
+        keda_trigger_ineffective,
+        keda_auth_mismatch,
         hpa_missing_request,
+        replicas_with_scaler,
+        pdb_blocks_drain,
+        single_node_volume,
+        quota_below_maximum,
     }
     overlap "Between autoscalers" {
         hpa_conflict,

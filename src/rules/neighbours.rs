@@ -45,15 +45,13 @@ impl<'a> Neighbours<'a> {
             container_limits: OnceCell::new(),
         };
         let Some(target) = neighbours.target else { return neighbours };
-        if placed.object.kind == Kind::Vpa && neighbours.miscased(&target).is_some() {
+        if neighbours.miscased(&target).is_some() {
             return neighbours;
         }
         neighbours.find(target);
         let shares_target = |other: &UnitObject| {
-            Target::of(other.object).is_some_and(|theirs| {
-                theirs.is_same(&target)
-                    && (other.object.kind != Kind::Vpa || neighbours.miscased(&theirs).is_none())
-            })
+            Target::of(other.object)
+                .is_some_and(|theirs| theirs.is_same(&target) && neighbours.miscased(&theirs).is_none())
         };
         neighbours.partners =
             lookup.autoscalers_of(placed, target.name, shares_target).take(MOST_PARTNERS).collect();
@@ -139,6 +137,17 @@ impl<'a> Neighbours<'a> {
 
     pub fn scalers(&self) -> impl Iterator<Item = Scaler<'a>> + Clone {
         self.partners.iter().filter_map(|partner| Scaler::of(partner.object))
+    }
+
+    /// The object as a horizontal scaler, unless an earlier one of its target speaks for both.
+    pub fn first_scaler(&self) -> Option<Scaler<'a>> {
+        let is_earlier = |it: &UnitObject| Scaler::of(it.object).is_some() && it.is_before(&self.placed);
+        Scaler::of(self.placed.object).filter(|_| !self.partners.iter().any(is_earlier))
+    }
+
+    /// What messages call the object: `VPA`, `HPA` or `ScaledObject`.
+    pub fn noun(&self) -> &'a str {
+        self.placed.object.short_kind_name()
     }
 
     /// The workload's containers, each with the policy that the VPA has for it.

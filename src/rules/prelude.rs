@@ -10,3 +10,7 @@ pub(super) use crate::suggest::{choice, counted, listed, nearest};
 pub(super) use crate::yaml::Node;
 
 pub(super) type Drafts = Vec<Draft>;
+
+/// The kinds that name a workload to scale.
+pub(super) const WITH_TARGET: &[Kind] = &[Kind::Vpa, Kind::Hpa, Kind::ScaledObject];
+pub(super) const SCALERS: &[Kind] = &[Kind::Hpa, Kind::ScaledObject];

@@ -38,5 +38,7 @@ pub fn bundled_versions(kind: &str) -> Vec<String> {
 pub fn is_native(api_version: &str) -> bool {
     let group = group_of(api_version);
     let is_bundled = || FILES.iter().any(|(path, _)| path.split('/').next() == Some(group));
-    !group.contains('.') || (!matches!(group, "autoscaling.k8s.io" | "keda.sh") && is_bundled())
+    !group.contains('.')
+        || (!matches!(group, "autoscaling.k8s.io" | "keda.sh" | "karpenter.sh" | "karpenter.k8s.aws")
+            && is_bundled())
 }

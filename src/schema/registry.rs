@@ -156,7 +156,7 @@ impl Schemas {
     /// It gets only what the cache's key holds, so that no object changes the schema of another.
     fn located(&self, api_version: &str, kind: &str, in_list: bool, vpa: Version) -> Lookup {
         let (known, dialect) = (Kind::of(api_version, kind), dialect_of(api_version, kind, in_list));
-        let last = known.is_validated().then_some(&Location::Bundled);
+        let last = known.is_validated_as(api_version).then_some(&Location::Bundled);
         for location in self.locations.iter().chain(last) {
             let (compiled, name) = match location {
                 Location::Template(template) => {

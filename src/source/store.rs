@@ -46,6 +46,10 @@ impl<A: Send + Sync> FileStore<A> {
         &self.files[id.0 as usize]
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &StoredFile<A>> {
+        self.files.iter().map(|(_, file)| file)
+    }
+
     pub fn par_files(&self) -> impl ParallelIterator<Item = &StoredFile<A>> {
         (0..self.files.count()).into_par_iter().with_min_len(256).map(|index| &self.files[index])
     }

@@ -8,14 +8,16 @@ pub static RULE: Rule = Rule {
     severity: Error,
     summary: "The API server's own validation refuses the HPA",
     why: "Beyond the schema, the server checks the replica range, the target, that each metric has the one \
-          source and the one value that its type needs, and the ranges under `behavior`.",
+          source and the one value that its type needs, and the ranges under `behavior`. A ScaledObject's \
+          `behavior` goes into the HPA that KEDA builds, and is refused there. `minReplicas: 0` is a warning \
+          while neither its feature gate nor `kubernetes-version` is stated.",
     example: &[
         HPA,
         "
 -  minReplicas: 12
 +  minReplicas: 2",
     ],
-    checks: &[Check::Admission(&[Kind::Hpa], check)],
+    checks: &[Check::Admission(&[Kind::Hpa], check), Check::Alone(&[Kind::ScaledObject], built_by_keda)],
 };
 
 /// Only a metric that no pod gives can bring a workload back from none.
@@ -28,7 +30,10 @@ fn scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, validator: &mut Va
         let help = format!(
             "write 1, or pass `--feature-gates {SCALE_TO_ZERO_GATE}=true` if the API server has it on"
         );
-        validator.refuse(zero, format!("`minReplicas: 0` needs the feature gate {SCALE_TO_ZERO_GATE}"), help);
+        let is_known = subject.config.feature_gates.contains_key(SCALE_TO_ZERO_GATE)
+            || (subject.cluster.kubernetes.is_some() && !subject.outruns_bundle());
+        let draft = Draft::at(zero, format!("`minReplicas: 0` needs the feature gate {SCALE_TO_ZERO_GATE}"));
+        validator.push(draft.help(help).severity_if(!is_known, Warning));
     }
 }
 
@@ -82,6 +87,19 @@ fn check(subject: &Subject, out: &mut Drafts) {
     spec.entries_at("behavior")
         .filter(|it| it.is_map())
         .for_each(|direction| scaling_rules(validator, direction));
+}
+
+fn built_by_keda(subject: &Subject, out: &mut Drafts) {
+    let mut refused = Drafts::new();
+    let validator = &mut Validator::new(subject, ApiServer, &mut refused);
+    let directions = subject.object.node.entries_at("spec.advanced.horizontalPodAutoscalerConfig.behavior");
+    directions.filter(|it| it.is_map()).for_each(|direction| scaling_rules(validator, direction));
+    // The ScaledObject itself is accepted, and KEDA leaves an empty list out of its HPA.
+    out.extend(refused.into_iter().filter(|it| !it.message.starts_with("`policies`")).map(|draft| Draft {
+        message: format!("the API server refuses the HPA that KEDA builds: {}", draft.message),
+        refuser: None,
+        ..draft
+    }));
 }
 
 fn segment(validator: &mut Validator, parent: &Node, key: &str) {

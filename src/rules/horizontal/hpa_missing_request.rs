@@ -1,5 +1,6 @@
 use crate::model::{Container, Metric, Scaler, Workload};
 use crate::rules::prelude::*;
+use crate::rules::shared::sidecars;
 
 pub static RULE: Rule = Rule {
     id: "hpa-missing-request",
@@ -7,7 +8,8 @@ pub static RULE: Rule = Rule {
     summary: "A utilization metric has no request to divide by",
     why: "One container without the request, a native sidecar included, makes the metric unknown, and the \
           HPA stops scaling on it. A limit, a LimitRange default, a pod-level request or a VPA can each \
-          supply it.",
+          supply it. An injected sidecar counts where it is known to have none: Dapr's, Linkerd's if the \
+          repository installs it with its defaults, and Istio's once an annotation replaces its defaults.",
     example: &[
         HPA,
         NEXT,
@@ -15,7 +17,7 @@ pub static RULE: Rule = Rule {
         "
 +          resources: {requests: {cpu: 100m}}",
     ],
-    checks: &[Check::WithNeighbours(&[Kind::Hpa, Kind::ScaledObject], check)],
+    checks: &[Check::WithNeighbours(SCALERS, check)],
 };
 
 fn check(neighbours: &Neighbours, out: &mut Drafts) {
@@ -59,9 +61,6 @@ fn missing<'a>(metric: &Metric, workload: &Workload<'a>, neighbours: &Neighbours
                     || (vpa.mode != Mode::Off && !vpa.policy_for(container.name_node()).ignores(resource))
             })
     };
-    let container = workload
-        .running_containers()
-        .find(|it| is_counted(it) && it.request(resource).is_none() && !gets_one_from_a_vpa(it))?;
     let has_pod_request = metric.container.is_none()
         && workload
             .pod_field("resources")
@@ -69,6 +68,22 @@ fn missing<'a>(metric: &Metric, workload: &Workload<'a>, neighbours: &Neighbours
     if has_pod_request || neighbours.has_default_request(resource) {
         return None;
     }
+    let bare = workload
+        .running_containers()
+        .find(|it| is_counted(it) && it.request(resource).is_none() && !gets_one_from_a_vpa(it));
+    let Some(container) = bare else {
+        let sidecar = sidecars::without_request(neighbours, workload, resource)
+            .filter(|_| metric.container.is_none())?;
+        let message = format!(
+            "{resource} utilization of {} is unknown, as the injected `{}` has no {resource} request",
+            workload.describe(),
+            sidecar.name
+        );
+        let help = format!("annotate the pods with `{}`, or measure one container", sidecar.remedy);
+        return Some(
+            Draft::at(metric.node, message).also(sidecar.cause, "the pods get this sidecar").help(help),
+        );
+    };
     let message = format!(
         "{resource} utilization of {} is unknown, as `{}` has no {resource} request",
         workload.describe(),

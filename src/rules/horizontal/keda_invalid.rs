@@ -1,9 +1,10 @@
 mod authentication;
 mod formula;
 
-use crate::model::{Scaler, is_resource_trigger};
+use crate::model::{Scaler, Target, built_in_workloads, is_resource_trigger, parse_bool};
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
+use crate::schema::bundled_versions;
 
 pub static RULE: Rule = Rule {
     id: "keda-invalid",
@@ -11,7 +12,9 @@ pub static RULE: Rule = Rule {
     summary: "KEDA's webhooks refuse the object",
     why: "They check the replica counts, the length of names, fallbacks, `scalingModifiers` and its \
           formula, trigger names, pod identities and OAuth settings, and that a cpu or memory trigger has a \
-          request to measure against. A formula is reported only where it is certainly refused.",
+          request to measure against. A formula is reported only where it is certainly refused. Fallbacks are \
+          refused from KEDA 2.17 and long names from 2.20. A pause annotation that KEDA cannot read is \
+          accepted, and then stops all scaling.",
     example: &[
         SCALED_OBJECT,
         r#"
@@ -24,6 +27,7 @@ pub static RULE: Rule = Rule {
         Check::Admission(&[Kind::ScaledObject], scaled_object),
         Check::Admission(&[Kind::ScaledObject, Kind::ScaledJob], triggers),
         Check::Admission(&[Kind::TriggerAuthentication], authentication::check),
+        Check::Alone(&[Kind::ScaledObject], pause_annotations),
         Check::WithNeighbours(&[Kind::ScaledObject], requests),
         Check::WithNeighbours(&[Kind::ScaledObject], shared_hpa_name),
     ],
@@ -39,9 +43,14 @@ fn scaled_object(subject: &Subject, out: &mut Drafts) {
     let validator = &mut Validator::new(subject, KedaWebhook, out);
     replica_counts(&scaler, spec, validator);
     let (name, own_hpa_name) = (subject.object.name_node(), scaler.configured_hpa_name());
-    if subject.object.name().len() > LONGEST_NAME {
-        validator.refuse(name, "a ScaledObject's name may have at most 63 characters", "shorten it");
-    } else if scaler.hpa_name().len() > LONGEST_NAME {
+    let is_since = |minor| subject.cluster.keda.is_none_or(|it| it >= Version::new(2, minor));
+    custom_target(subject, validator);
+    if subject.object.name().len() > LONGEST_NAME && !name.unknown {
+        // An older webhook lets it through, and the operator then fails to put it into a label.
+        let draft =
+            Draft::at(name, "a ScaledObject's name may have at most 63 characters").help("shorten it");
+        if is_since(20) { validator.push(draft) } else { validator.out.push(draft) }
+    } else if scaler.hpa_name().len() > LONGEST_NAME && is_since(20) {
         let message = format!("the name of its HPA, `{}`, has more than 63 characters", scaler.hpa_name());
         validator.refuse(
             own_hpa_name.unwrap_or(name),
@@ -52,8 +61,13 @@ fn scaled_object(subject: &Subject, out: &mut Drafts) {
     let modifiers = spec
         .at("advanced.scalingModifiers")
         .filter(|it| it.unknown || it.entries().any(|field| field.as_str() != Some("")));
-    if let Some(fallback) = spec.get("fallback").filter(|_| !validator.is_partial) {
-        if modifiers.is_none() && spec.items_at("triggers").iter().all(is_resource_trigger) {
+    if let Some(fallback) = spec.get("fallback").filter(|_| !validator.is_partial && is_since(17)) {
+        let triggers = spec.items_at("triggers");
+        let is_value = |it: &Node| is_resource_trigger(it) || it.str_at("metricType") == Some("Value");
+        if !is_since(18) && modifiers.is_none() && triggers.iter().all(is_value) {
+            let message = "in KEDA 2.17, a fallback needs an AverageValue trigger other than cpu and memory";
+            validator.refuse(fallback, message, "remove `fallback`");
+        } else if modifiers.is_none() && triggers.iter().all(is_resource_trigger) {
             validator.refuse(
                 fallback,
                 "a fallback needs a trigger other than cpu and memory",
@@ -73,6 +87,50 @@ fn scaled_object(subject: &Subject, out: &mut Drafts) {
     modifiers
         .into_iter()
         .for_each(|modifiers| formula::check(modifiers, spec.items_at("triggers"), validator));
+}
+
+/// The target's `apiVersion` defaults to `apps/v1`, and the webhook looks the kind up there.
+fn custom_target(subject: &Subject, validator: &mut Validator) {
+    let Some(target) = Target::of(subject.object).filter(|it| it.is_literal()) else { return };
+    let is_built_in = built_in_workloads().any(|it| it.name.eq_ignore_ascii_case(target.kind))
+        || !bundled_versions(target.kind).is_empty();
+    if !is_built_in && target.keda_identity().0 == "apps/v1" {
+        let message = format!("apps/v1 has no kind `{}`", target.kind);
+        let is_slip = nearest(target.kind, built_in_workloads().map(|it| it.name));
+        match is_slip.zip(target.node.get("kind")) {
+            Some((meant, node)) => validator.refuse(node, message, format!("did you mean `{meant}`?")),
+            None => validator.lacking(
+                target.node,
+                "apiVersion",
+                message,
+                "set `apiVersion` to the kind's group and version",
+            ),
+        }
+    }
+}
+
+fn pause_annotations(subject: &Subject, out: &mut Drafts) {
+    for node in subject.object.node.entries_at("metadata.annotations") {
+        let Some((key, text)) = node.key.strip_prefix("autoscaling.keda.sh/").zip(node.as_str()) else {
+            continue;
+        };
+        match key {
+            "paused-replicas" if !text.parse::<i32>().is_ok_and(|count| count >= 0) => {
+                let draft =
+                    Draft::at(node, format!("`{text}` is not a replica count, so KEDA fails on this object"));
+                out.push(
+                    draft.help(
+                        "write the count to hold, or pause with `autoscaling.keda.sh/paused: \"true\"`",
+                    ),
+                );
+            }
+            "paused" | "paused-scale-in" | "paused-scale-out" if parse_bool(text).is_none() => {
+                let draft = Draft::at(node, format!("KEDA takes `{text}` for true, as it is no boolean"));
+                out.push(draft.help("write \"true\" or \"false\"").severity(Warning));
+            }
+            _ => {}
+        }
+    }
 }
 
 fn replica_counts(scaler: &Scaler, spec: &Node, validator: &mut Validator) {

@@ -1,15 +1,20 @@
-use crate::model::{Target, is_resource_trigger};
+mod parameters;
+mod resource;
+mod values;
+
+use crate::model::{ScalerType, Trigger, newest_keda};
 use crate::rules::prelude::*;
-use crate::schema::{Fault, Problem};
-use crate::yaml::Step;
+use crate::suggest::differs_by_affix;
 
 pub static RULE: Rule = Rule {
     id: "keda-trigger-invalid",
     severity: Error,
-    summary: "A cpu or memory trigger cannot work",
-    why: "Such a trigger needs a `metricType`, which has no default, and a value in quotes. It cannot scale \
-          to zero, so alone it needs a `minReplicaCount`. KEDA 2.18 removed `metadata.type`, which is a \
-          warning until `keda-version` is set.",
+    summary: "A trigger cannot work",
+    why: "No webhook reads a trigger's `metadata`, and one bad trigger stops all the scalers of its object. \
+          Checked are the type, required parameters, numbers, enums, cron schedules and time zones. A \
+          parameter may come from a container's variable or from an authentication. A cpu or memory trigger \
+          needs a `metricType`, and alone a `minReplicaCount`. What depends on KEDA's release is a warning \
+          until `keda-version` is set, and so is all that the bundled release says about another one.",
     example: &[
         SCALED_OBJECT,
         r#"
@@ -19,110 +24,74 @@ pub static RULE: Rule = Rule {
        metadata: {value: "70"}"#,
     ],
     checks: &[
-        Check::Schema(Claim::Field, unquoted),
-        Check::Admission(&[Kind::ScaledObject, Kind::ScaledJob], refused),
-        Check::Alone(&[Kind::ScaledObject], accepted),
+        Check::Schema(Claim::Field, resource::unquoted),
+        Check::Admission(&[Kind::ScaledObject, Kind::ScaledJob], resource::refused),
+        Check::Alone(&[Kind::ScaledObject], resource::accepted),
+        Check::Alone(&[Kind::ScaledObject, Kind::ScaledJob], other_triggers),
+        Check::WithNeighbours(&[Kind::ScaledObject, Kind::ScaledJob], parameters::check),
     ],
 };
 
-fn unquoted(subject: &Subject, fault: &Fault) -> Option<Draft> {
-    let ([trigger @ .., Step::Key(parent), Step::Key(key)], Problem::Type(_)) =
-        (&fault.path[..], &fault.problem)
-    else {
-        return None;
-    };
-    let is_trigger = subject.object.kind == Kind::ScaledObject
-        && parent == "metadata"
-        && is_resource_trigger(subject.object.node.descend(trigger)?);
-    let written = fault.node.scalar_text().filter(|_| is_trigger)?;
-    let draft = Draft::at(&fault.node, format!("a trigger's `{key}` must be a string"));
-    Some(draft.help(format!("quote it: \"{written}\"")).lacking_quotes_if(true).refused_by(ApiServer))
-}
+/// These scalers never look at `metricType`.
+const IGNORING_METRIC_TYPE: [&str; 3] = ["pulsar", "splunk-observability", "external-mock"];
 
-fn refused(subject: &Subject, out: &mut Drafts) {
-    let Some(spec) = subject.object.node.get("spec") else { return };
-    let triggers = spec.items_at("triggers");
-    let cached =
-        triggers.iter().filter(|it| is_resource_trigger(it)).filter_map(|it| it.get("useCachedMetrics"));
-    for node in cached.filter(|it| it.as_bool() == Some(true)) {
-        out.push(
-            Draft::at(node, "a cpu or memory trigger cannot use cached metrics")
-                .help("remove `useCachedMetrics`")
-                .refused_by(KedaWebhook),
-        );
-    }
-    if Target::of(subject.object).is_some_and(|target| target.is_inspected_by_keda())
-        && !subject.object.uncertain
-        && !triggers.is_empty()
-        && triggers.iter().all(is_resource_trigger)
-        && spec.get("minReplicaCount").is_none_or(|it| it.as_int() == Some(0))
-    {
-        let draft = Draft::lacking(
-            spec,
-            "minReplicaCount",
-            "with only cpu and memory triggers, a workload cannot scale to zero",
-        );
-        out.push(
-            draft
-                .help("set `minReplicaCount` to 1 or more, or add a trigger of another type")
-                .refused_by(KedaWebhook)
-                .keeps_value(),
-        );
-    }
-}
-
-fn accepted(subject: &Subject, out: &mut Drafts) {
-    let root = &subject.object.node;
-    for trigger in root
-        .items_at("spec.triggers")
-        .iter()
-        .filter(|it| is_resource_trigger(it) && !subject.object.uncertain)
-    {
-        let legacy = trigger.at("metadata.type").filter(|it| it.as_str() != Some(""));
-        if let Some(node) =
-            legacy.filter(|it| !it.unknown && subject.cluster.keda.is_none_or(|it| it >= Version::new(2, 18)))
-        {
-            let draft = Draft::at_key(node, "from KEDA 2.18 on, a trigger with `metadata.type` fails")
-                .help("use the trigger's own `metricType`");
-            out.push(draft.severity_if(subject.cluster.keda.is_none(), Warning));
-        }
-        let help = "write `metricType: Utilization` or `AverageValue`";
-        let Some(metric_type) = legacy.or(trigger.get("metricType")) else {
-            out.push(
-                Draft::lacking(
-                    trigger,
-                    "metricType",
-                    "this trigger has no `metricType`, so KEDA creates no HPA",
-                )
-                .help(help),
-            );
+fn other_triggers(subject: &Subject, out: &mut Drafts) {
+    let triggers = Trigger::all_in(subject.object).filter(|_| subject.schema_version().is_some());
+    for trigger in triggers.filter(|it| it.resource().is_none()) {
+        let Some(scaler) = usable_type(subject, trigger) else {
+            out.extend(unusable_type(subject, trigger));
             continue;
         };
-        let value = trigger.at("metadata.value");
-        match (metric_type.as_str(), value.zip(value.and_then(Node::as_str))) {
-            (Some("Utilization"), Some((node, text))) if text.parse::<i32>().is_err() => {
-                out.push(
-                    Draft::at(
-                        node,
-                        format!("a utilization is a whole number of percent, and `{text}` is not"),
-                    )
-                    .help("write digits only, such as \"70\""),
-                );
-            }
-            (Some("Utilization" | "AverageValue") | None, _) => {}
-            (Some(other), _) => out.push(
-                Draft::at(metric_type, format!("a cpu or memory trigger cannot have the type `{other}`"))
-                    .help(help),
-            ),
-        }
-        if let Some(container) =
-            trigger.at("metadata.containerName").filter(|it| it.as_str().is_some_and(|name| !name.is_empty()))
-            && let Some(formula) = root.at("spec.advanced.scalingModifiers.formula")
+        let drafts = values::check(subject, trigger, scaler).into_iter();
+        let is_unsure = |it: &Draft| it.severity.is_none() && is_other_release(subject);
+        out.extend(drafts.map(|it| if is_unsure(&it) { it.severity(Warning) } else { it }));
+        if let Some(node) = trigger.0.get("metricType").filter(|_| subject.object.kind == Kind::ScaledObject)
+            && let Some(written) = node.as_str().filter(|it| !matches!(*it, "" | "AverageValue" | "Value"))
+            && !IGNORING_METRIC_TYPE.contains(&scaler.name)
         {
             let draft =
-                Draft::at(container, "with `scalingModifiers`, KEDA drops a metric that names a container")
-                    .also(formula, "the formula");
-            out.push(draft.help("remove `containerName`").severity(Warning));
+                Draft::at(node, format!("a {} trigger cannot have the type `{written}`", scaler.name));
+            out.push(draft.help("write `AverageValue` or `Value`; only cpu and memory have a utilization"));
         }
     }
+}
+
+/// Whether the stated release of KEDA is not the one that the bundled facts describe.
+fn is_other_release(subject: &Subject) -> bool {
+    subject.cluster.keda.is_some_and(|it| it != newest_keda())
+}
+
+fn usable_type(subject: &Subject, trigger: Trigger) -> Option<&'static ScalerType> {
+    let keda = subject.cluster.keda.unwrap_or(newest_keda());
+    trigger
+        .scaler_type()
+        .filter(|it| it.since.is_none_or(|it| it <= keda) && it.removed_in.is_none_or(|it| keda < it))
+}
+
+fn unusable_type(subject: &Subject, trigger: Trigger) -> Option<Draft> {
+    let (node, name) = trigger.0.get("type").zip(trigger.type_name().filter(|it| !it.is_empty()))?;
+    let keda = subject.cluster.keda;
+    if let Some(scaler) = trigger.scaler_type() {
+        let draft = match scaler.removed_in.filter(|&it| keda.is_none_or(|keda| keda >= it)) {
+            Some(release) => Draft::at(node, format!("KEDA {release} removed the {name} scaler"))
+                .help("use another scaler"),
+            None => Draft::at(node, format!("the {name} scaler needs KEDA {}", scaler.since?))
+                .help("upgrade KEDA"),
+        };
+        return Some(draft.severity_if(keda.is_none(), Warning));
+    }
+    let names = || ScalerType::all().iter().map(|it| it.name);
+    // A longer name, as `redis-streams` is to `redis`, may well be a scaler of a later release.
+    let is_cut_short = |it: &&str| it.len() > name.len() && differs_by_affix(name, it);
+    let meant = nearest(name, names()).or_else(|| names().find(is_cut_short));
+    let draft = Draft::at(
+        node,
+        format!("KEDA {} has no scaler `{name}`", keda.map_or(newest_keda(), |it| it.min(newest_keda()))),
+    );
+    Some(match meant {
+        Some(meant) => draft.help(format!("did you mean `{meant}`?")),
+        None => draft
+            .help("check the name, unless a later release has added it")
+            .severity_if(keda.is_none_or(|it| it > newest_keda()), Warning),
+    })
 }

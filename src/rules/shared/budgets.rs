@@ -27,11 +27,19 @@ pub fn budgets<'a>(neighbours: &Neighbours<'a>) -> Vec<(UnitObject<'a>, Selector
 
 /// A budget that allows nothing at the top of the replica range, with the value that says so.
 pub fn blocking_budget<'a>(neighbours: &Neighbours<'a>) -> Option<(&'a Object, &'a Node)> {
-    let (found, max_replicas) = (neighbours.found?, max_replicas(neighbours));
+    let max_replicas = max_replicas(neighbours);
     if max_replicas.as_ref().is_some_and(|it| it.count == 0) {
         return None;
     }
-    let replicas = max_replicas.filter(|it| !it.is_assumed).map(|it| it.count);
+    budget_blocking_at(neighbours, max_replicas.filter(|it| !it.is_assumed).map(|it| it.count))
+}
+
+/// A budget that allows nothing with this many pods, or with any number if that is unknown.
+pub fn budget_blocking_at<'a>(
+    neighbours: &Neighbours<'a>,
+    replicas: Option<i64>,
+) -> Option<(&'a Object, &'a Node)> {
+    let found = neighbours.found?;
     let percent = |node: &Node| node.as_str()?.strip_suffix('%')?.parse::<u8>().ok().map(i128::from);
     budgets(neighbours).into_iter().find_map(|(UnitObject { object: budget, .. }, selector)| {
         if let Some(node) = budget.node.at("spec.maxUnavailable") {

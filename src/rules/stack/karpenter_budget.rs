@@ -1,6 +1,5 @@
-use croner::parser::{CronParser, Seconds, Year};
-
 use super::karpenter_duration::units;
+use crate::model::is_cron_schedule;
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 
@@ -20,13 +19,17 @@ pub static RULE: Rule = Rule {
 -      - {nodes: "0", schedule: 0 24 * * mon-fri, duration: 8h}
 +      - {nodes: "0", schedule: 0 0 * * mon-fri, duration: 8h}"#,
     ],
-    checks: &[Check::Alone(&[Kind::NodePool], check)],
+    // Before the schema, which would say the same less well.
+    checks: &[Check::Identity(check)],
 };
 
 const NICKNAMES: [&str; 7] =
     ["@annually", "@yearly", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
 
 fn check(subject: &Subject, out: &mut Drafts) {
+    if subject.object.kind != Kind::NodePool {
+        return;
+    }
     let validator = &mut Validator::new(subject, ApiServer, out);
     for budget in subject.object.node.items_at("spec.disruption.budgets") {
         if let Some(number) = budget.get("nodes").filter(|it| it.text().is_none()) {
@@ -79,67 +82,6 @@ fn is_share(text: &str) -> bool {
         .map_or(is_number(text), |digits| digits == "100" || (is_number(digits) && digits.len() <= 2))
 }
 
-/// The crate also knows `L`, `W`, `#`, Sunday as 7 and ranges that wrap, which Karpenter's parser does not.
 fn is_schedule(text: &str) -> bool {
-    const NAMES: &str = "jan feb mar apr may jun jul aug sep oct nov dec sun mon tue wed thu fri sat";
-    let rank = |bound: &str| {
-        bound.parse::<usize>().ok().or_else(|| {
-            NAMES
-                .split(' ')
-                .position(|it| it.eq_ignore_ascii_case(bound))
-                .map(|at| if at < 12 { at + 1 } else { at - 12 })
-        })
-    };
-    let fields: Vec<String> = text.split_whitespace().map(|field| field.replace('?', "*")).collect();
-    let is_plain = |(index, field): (usize, &String)| {
-        field.split(',').map(|part| part.split('/').next().unwrap_or(part)).filter(|range| *range != "*").all(
-            |range| {
-                let bounds: Option<Vec<usize>> = range.split('-').map(rank).collect();
-                bounds.is_some_and(|it| it.is_sorted() && (index < 4 || it.iter().all(|&day| day < 7)))
-            },
-        )
-    };
-    let parser =
-        CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).sloppy_ranges(true).build();
-    NICKNAMES.contains(&text.trim())
-        || (fields.len() == 5
-            && fields.iter().enumerate().all(is_plain)
-            && parser.parse(&fields.join(" ")).is_ok())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_schedule;
-
-    #[test]
-    fn schedules_follow_the_standard_parser_that_karpenter_uses() {
-        for good in [
-            "@midnight",
-            "0 9 * * mon-fri",
-            "*/15 0-6,22 ? JAN-mar sun",
-            "5/10 * * * *",
-            "0 0 31 2 *",
-            "0 0 * * sun-sat",
-            "0 0 * jul wed",
-            "*/90 * * * *",
-        ] {
-            assert!(is_schedule(good), "{good}");
-        }
-        for bad in [
-            "0 24 * * *",
-            "0 0 * * 7",
-            "0 0 L * *",
-            "0 0 * * 5#2",
-            "0 0 0 * *",
-            "0 22-6 * * *",
-            "0 0 * * fri-mon",
-            "*/0 * * * *",
-            "0 0 0 * * *",
-            "TZ=UTC 0 0 * * *",
-            "@every 1h",
-            "daily",
-        ] {
-            assert!(!is_schedule(bad), "{bad}");
-        }
-    }
+    NICKNAMES.contains(&text.trim()) || is_cron_schedule(text)
 }

@@ -13,10 +13,14 @@ pub static RULE: Rule = Rule {
 -      expireAfter: 30d
 +      expireAfter: 720h",
     ],
-    checks: &[Check::Alone(&[Kind::NodePool, Kind::NodeClaim], check)],
+    // Before the schema, which would say the same less well.
+    checks: &[Check::Identity(check)],
 };
 
 fn check(subject: &Subject, out: &mut Drafts) {
+    if !matches!(subject.object.kind, Kind::NodePool | Kind::NodeClaim) {
+        return;
+    }
     let root = &subject.object.node;
     let validator = &mut Validator::new(subject, ApiServer, out);
     for node in

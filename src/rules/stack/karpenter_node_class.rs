@@ -14,27 +14,38 @@ pub static RULE: Rule = Rule {
  apiVersion: karpenter.k8s.aws/v1
  kind: EC2NodeClass
 -metadata: {name: generall}
-+metadata: {name: general}",
++metadata: {name: general}
+ spec:
+   role: node
+   amiSelectorTerms: [{alias: al2023@latest}]
+   subnetSelectorTerms: [{tags: {cluster: prod}}]
+   securityGroupSelectorTerms: [{tags: {cluster: prod}}]",
     ],
-    checks: &[Check::WithNeighbours(&[Kind::NodePool, Kind::NodeClaim], check)],
+    checks: &[Check::Identity(incomplete), Check::WithNeighbours(&[Kind::NodePool, Kind::NodeClaim], check)],
 };
 
-fn check(neighbours: &Neighbours, out: &mut Drafts) {
-    let (placed, object) = (neighbours.placed, neighbours.placed.object);
+fn reference(object: &Object) -> Option<&Node> {
     let reference = object.node.at("spec.template.spec.nodeClassRef").or(object.node.at("spec.nodeClassRef"));
-    let Some(reference) = reference.filter(|it| it.is_map() && object.version() == "v1" && !object.uncertain)
-    else {
-        return;
-    };
+    reference.filter(|it| it.is_map() && object.version() == "v1" && !object.uncertain)
+}
+
+/// Runs before the schema. Each key gets a draft so that each is masked, and equal drafts give one finding.
+fn incomplete(subject: &Subject, out: &mut Drafts) {
+    let has_reference = matches!(subject.object.kind, Kind::NodePool | Kind::NodeClaim);
+    let Some(reference) = reference(subject.object).filter(|_| has_reference) else { return };
     let missing: Vec<&str> =
         ["group", "kind", "name"].into_iter().filter(|key| reference.is_blank_at(key)).collect();
-    if let Some(first) = missing.first() {
-        let draft =
-            Draft::lacking(reference, first, format!("`nodeClassRef` has no {}", listed(&missing, "or")));
-        return out.push(
-            draft.help("on AWS, write `group: karpenter.k8s.aws`, `kind: EC2NodeClass` and the class's name"),
-        );
-    }
+    out.extend(missing.iter().map(|key| {
+        Draft::lacking(reference, key, format!("`nodeClassRef` has no {}", listed(&missing, "or")))
+            .help("on AWS, write `group: karpenter.k8s.aws`, `kind: EC2NodeClass` and the class's name")
+            .severity(Error)
+            .refused_by(ApiServer)
+    }));
+}
+
+fn check(neighbours: &Neighbours, out: &mut Drafts) {
+    let placed = neighbours.placed;
+    let Some(reference) = reference(placed.object) else { return };
     let Some((node, name)) = reference.get("name").zip(reference.str_at("name")) else { return };
     let classes: Vec<&Object> =
         neighbours.lookup.of_kind(placed, Kind::NodeClass, |_| true).map(|it| it.object).collect();

@@ -3,10 +3,10 @@ use crate::rules::prelude::*;
 pub static RULE: Rule = Rule {
     id: "ineffective-setting",
     severity: Info,
-    summary: "A setting has no effect in this VPA",
+    summary: "A setting has no effect in this autoscaler",
     why: "A bound does nothing on a resource that its policy does not control. `minReplicas`, \
           `evictionRequirements` and `evictAfterOOMSeconds` are read only by the updater, which leaves Off \
-          and Initial VPAs alone.",
+          and Initial VPAs alone. An HPA does nothing while its target has `replicas: 0`.",
     example: &[
         VPA,
         r#"
@@ -17,7 +17,10 @@ pub static RULE: Rule = Rule {
 -        maxAllowed: {cpu: 2, memory: 2Gi}
 +        maxAllowed: {memory: 2Gi}"#,
     ],
-    checks: &[Check::VpaAlone(check)],
+    checks: &[
+        Check::VpaAlone(check),
+        Check::WithNeighbours(&[Kind::Hpa], |it, out| out.extend(stopped_target(it))),
+    ],
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
@@ -46,4 +49,12 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
             );
         }
     }
+}
+
+fn stopped_target(neighbours: &Neighbours) -> Option<Draft> {
+    let replicas = neighbours.workload?.replicas().filter(|it| it.as_int() == Some(0))?;
+    neighbours.first_scaler()?.idle_replicas().filter(|&minimum| minimum > 0)?;
+    let message = format!("this HPA does nothing while {} has no replicas", neighbours.target_title());
+    let draft = Draft::at(neighbours.target?.name_node, message).also(replicas, "this switches scaling off");
+    Some(draft.help("remove `replicas` to let the HPA scale"))
 }

@@ -1,12 +1,14 @@
+use crate::model::Scaler;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "quantity-suspicious",
     severity: Warning,
-    summary: "A bound has an unlikely unit or sign",
+    summary: "A bound or a target has an unlikely unit or sign",
     why: "`512` and `2000m` of memory are a few bytes, and `100` of cpu is a hundred cores; the webhook \
           accepts them all. A `maxAllowed` of 0 means no cap. It is an error where a VPA that applies its \
-          recommendations would cap a container at less than 1Mi, or below zero.",
+          recommendations would cap a container at less than 1Mi, or below zero. The same slips in an \
+          `averageValue` hold an HPA or a ScaledObject at its maximum or its minimum.",
     example: &[
         VPA,
         r#"
@@ -16,7 +18,7 @@ pub static RULE: Rule = Rule {
 -        minAllowed: {memory: 512}
 +        minAllowed: {memory: 512Mi}"#,
     ],
-    checks: &[Check::VpaAlone(check)],
+    checks: &[Check::VpaAlone(check), Check::Alone(SCALERS, average_values)],
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
@@ -48,5 +50,35 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
         let draft =
             Draft::at(node, format!("`{}.{resource}: {written}` {meaning}", bound.field())).help(help);
         out.push(draft.severity_if(is_fatal && is_applied, Error).discards_value());
+    }
+}
+
+fn average_values(subject: &Subject, out: &mut Drafts) {
+    let Some(scaler) = Scaler::of(subject.object) else { return };
+    for metric in scaler.metrics(subject.cluster.keda) {
+        let Some((node, quantity)) = metric.average_value.and_then(|it| Some((it, Quantity::of(it)?))) else {
+            continue;
+        };
+        let written = node.scalar_text().unwrap_or_default();
+        let (number, suffix) = Quantity::split(&written);
+        let (meaning, unit, bound) = match metric.resource {
+            _ if !quantity.is_positive() => continue,
+            Resource::Memory if quantity < Quantity::from(1 << 20) => {
+                (counted(quantity.scaled(0).unwrap_or(0) as usize, "byte"), "Mi", "maximum")
+            }
+            // A percentage in the wrong field is as likely as millicores without their unit.
+            Resource::Cpu if quantity >= Quantity::from(50) => {
+                (counted(quantity.scaled(0).unwrap_or(0) as usize, "core"), "m", "minimum")
+            }
+            _ => continue,
+        };
+        let message = format!(
+            "a target of `{written}` is {meaning} for each pod, which holds {} at its {bound}",
+            scaler.describe()
+        );
+        let field = if scaler.is_keda() { "metricType: Utilization" } else { "averageUtilization" };
+        let may_be_percent = suffix.is_empty() && quantity <= Quantity::from(100);
+        let percent = if may_be_percent { format!(" A percentage needs `{field}`") } else { String::new() };
+        out.push(Draft::at(node, message).help(format!("did you mean `{number}{unit}`?{percent}")));
     }
 }

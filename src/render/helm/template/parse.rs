@@ -25,7 +25,7 @@ impl Parsed {
         if let Some((at, _)) = text.match_indices("else").filter(is_chained).nth(MOST_ELSES) {
             return Err((at, "the template has more than 1,000 `else if` branches".into()));
         }
-        let marked = [text, END_MARK].concat();
+        let marked = without_trimming_comments(text) + END_MARK;
         let last_action = text.rfind("{{").unwrap_or(0);
         let parsed = catch_unwind(|| Parser::new(&marked, "{{", "}}")?.parse());
         let (mut body, definitions) = match parsed {
@@ -50,6 +50,29 @@ impl Parsed {
             _ => Err((last_action, "the `end` actions do not match the blocks".into())),
         }
     }
+}
+
+/// `gotmpl` lets `{{- /* */}}` trim on its right too. Each such comment becomes an empty string of the same length.
+fn without_trimming_comments(text: &str) -> String {
+    let (mut result, mut from) = (String::with_capacity(text.len() + END_MARK.len()), 0);
+    while let Some(open) = text[from..].find("{{").map(|at| from + at + 2) {
+        let rest = &text[open..];
+        let body = rest.strip_prefix('-').unwrap_or(rest).trim_start();
+        let start = text.len() - body.len();
+        let end = body.strip_prefix("/*").and_then(|it| it.find("*/")).map_or(open, |at| start + at + 4);
+        if end > open
+            && rest.starts_with('-')
+            && text[end..].strip_prefix("}}").is_some_and(|it| it.starts_with(char::is_whitespace))
+        {
+            result += &text[from..start];
+            result += "\"\"";
+            result.extend(text[start + 2..end].bytes().map(|it| if it == b'\n' { '\n' } else { ' ' }));
+        } else {
+            result += &text[from..end];
+        }
+        from = end;
+    }
+    result + &text[from..]
 }
 
 /// Widens a position inside an action to the action, from its `{{` to its `}}`.

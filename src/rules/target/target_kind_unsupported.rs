@@ -5,10 +5,11 @@ use crate::schema::bundled_versions;
 pub static RULE: Rule = Rule {
     id: "target-kind-unsupported",
     severity: Error,
-    summary: "The target is of a kind whose pods the VPA cannot find",
+    summary: "The target is of a kind that the autoscaler cannot scale",
     why: "The VPA knows seven built-in controllers by name. Any other kind needs a scale subresource with a \
           label selector. A kind that shares its name with a built-in one, such as Kruise's StatefulSet, is \
-          looked up as the built-in.",
+          looked up as the built-in. An HPA or a ScaledObject needs that subresource of every kind, and a \
+          DaemonSet, a Job and a CronJob have none.",
     example: &["
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
@@ -16,37 +17,52 @@ pub static RULE: Rule = Rule {
  spec:
 -  targetRef: {apiVersion: v1, kind: Pod, name: web}
 +  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}"],
-    checks: &[Check::VpaAlone(no_controller), Check::VpaWithNeighbours(custom_kind)],
+    checks: &[Check::Alone(WITH_TARGET, built_in_kind), Check::WithNeighbours(WITH_TARGET, custom_kind)],
 };
 
 const HELP: &str = "target the workload that owns the pods";
 
-fn no_controller(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
-    let Some(target) = Target::of(vpa.object).filter(|_| !vpa.object.uncertain) else { return };
+fn built_in_kind(subject: &Subject, out: &mut Drafts) {
+    let (object, noun) = (subject.object, subject.object.short_kind_name());
+    let Some(target) = Target::of(object).filter(|_| !object.uncertain) else { return };
     let Some(node) = target.node.get("kind") else { return };
     if built_in_workloads().any(|it| it.name.eq_ignore_ascii_case(target.kind)) {
+        let lacks_scale = matches!(target.kind, "DaemonSet" | "Job" | "CronJob")
+            && target
+                .node
+                .get("apiVersion")
+                .is_none_or(|it| it.as_str().map(group_of).is_some_and(is_built_in_group));
+        if lacks_scale && object.kind != Kind::Vpa {
+            let help = if target.kind == "DaemonSet" {
+                "a VPA can size its pods"
+            } else {
+                "KEDA's ScaledJob starts Jobs on demand"
+            };
+            let message = format!("a {} has no scale subresource, so this {noun} does nothing", target.kind);
+            out.push(Draft::at(node, message).help(format!("remove the {noun}; {help}")));
+        }
         return;
     }
     if target.kind.is_empty() && !node.unknown {
-        return out
-            .push(Draft::at(node, "the target's `kind` is empty, so this VPA does nothing").help(HELP));
+        let message = format!("the target's `kind` is empty, so this {noun} does nothing");
+        return out.push(Draft::at(node, message).help(HELP));
     }
     let is_meant = |api_version: &String| {
         target.group().is_none_or(|group| is_built_in_group(group) || group == group_of(api_version))
     };
     if bundled_versions(target.kind).iter().any(is_meant) {
         out.push(
-            Draft::at(node, format!("a {} controls no pods, so this VPA does nothing", target.kind))
+            Draft::at(node, format!("a {} controls no pods, so this {noun} does nothing", target.kind))
                 .help(HELP),
         );
     }
 }
 
-fn custom_kind(_: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+fn custom_kind(neighbours: &Neighbours, out: &mut Drafts) {
     let Some(target) = neighbours.target else { return };
     let Some((node, group)) = target.node.get("kind").zip(target.group()) else { return };
     let mut crds = neighbours.lookup.crds_of(target.kind).iter().filter(|crd| crd.group() == group);
-    if target.built_in().is_some() {
+    if target.built_in().is_some() && neighbours.placed.object.kind == Kind::Vpa {
         if !is_built_in_group(group) && !neighbours.finds_target {
             let message =
                 format!("the VPA looks for a built-in {}, and never for that of {group}", target.kind);
@@ -62,7 +78,11 @@ fn custom_kind(_: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     {
         let draft = Draft::at(
             node,
-            format!("a {} has no scale subresource with a selector, so the VPA finds no pods", target.kind),
+            format!(
+                "a {} has no scale subresource with a selector, so the {} finds no pods",
+                target.kind,
+                neighbours.noun()
+            ),
         );
         out.push(
             draft

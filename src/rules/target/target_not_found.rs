@@ -17,17 +17,17 @@ pub static RULE: Rule = Rule {
 +metadata: {name: web}
 +spec: {replicas: 3}"#,
     ],
-    checks: &[Check::VpaWithNeighbours(check)],
+    checks: &[Check::WithNeighbours(WITH_TARGET, check)],
 };
 
-fn check(_: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+fn check(neighbours: &Neighbours, out: &mut Drafts) {
     let is_absent = |it: &crate::model::Target| {
         !neighbours.finds_target && it.is_literal() && neighbours.miscased(it).is_none()
     };
     if let Some(target) = neighbours.target.filter(|it| is_absent(it) && mismatch(neighbours).is_none()) {
         let draft = Draft::at(
             target.name_node,
-            format!("{} is not deployed with this VPA", neighbours.target_title()),
+            format!("{} is not deployed with this {}", neighbours.target_title(), neighbours.noun()),
         );
         out.push(draft.help("nothing to do if a chart or an operator creates it"));
     }

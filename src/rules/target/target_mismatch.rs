@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     id: "target-mismatch",
     severity: Warning,
     summary: "The target is not there, and a workload very like it is",
-    why: "A VPA without a target is accepted and does nothing. It is reported when a workload has the same \
+    why: "An autoscaler without a target is accepted and does nothing. It is reported when a workload has the same \
           name under another kind or namespace, or nearly the same name; when kustomize renamed the \
           workload and not the reference; and when a Rollout has taken the Deployment over. It is quiet \
           where a chart or an unread file may hold the target.",
@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
         NEXT,
         DEPLOYMENT,
     ],
-    checks: &[Check::VpaWithNeighbours(|_, neighbours, out| out.extend(mismatch(neighbours)))],
+    checks: &[Check::WithNeighbours(WITH_TARGET, |neighbours, out| out.extend(mismatch(neighbours)))],
 };
 
 /// Names are compared with no more workloads than this.
@@ -44,10 +44,11 @@ fn taken_over(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
         .next()?
         .object;
     let message = format!(
-        "Rollout {} runs the pods of this Deployment, so the VPA does not reach them",
-        rollout.qualified_name()
+        "Rollout {} runs the pods of this Deployment, so the {} does not reach them",
+        rollout.qualified_name(),
+        neighbours.noun()
     );
-    let draft = Draft::at(target.node.get("kind")?, message)
+    let draft = Draft::at(kind_node(target), message)
         .also(rollout.node.at("spec.workloadRef")?, "it takes the template");
     Some(draft.help(format!("target `{}` Rollout `{}`", rollout.api_version(), rollout.name())))
 }
@@ -72,10 +73,12 @@ fn renamed(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
             .rfind(|it| it.name == target.name)
             .map(|it| (it.changed_at, "renamed here".into())),
     );
-    Some(draft.help(
-        "add a `nameReference` configuration for `spec/targetRef/name` of VerticalPodAutoscaler, or patch \
-         the name",
-    ))
+    let autoscaler = neighbours.placed.object;
+    Some(draft.help(format!(
+        "add a `nameReference` configuration for `{}/name` of {}, or patch the name",
+        Target::field_of(autoscaler.kind)?.replace('.', "/"),
+        autoscaler.kind_name()
+    )))
 }
 
 fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
@@ -90,7 +93,7 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     };
     if placed.object.beside_missing_file
         || lookup.has_unknown_workload(placed)
-        || placed.unit.may_hide_objects(store)
+        || placed.unit.may_hide_workload(store, target.name)
         || lookup.named_anywhere(target.name).iter().any(is_elsewhere)
     {
         return None;
@@ -111,22 +114,28 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
             true => is_alike(it.object, target) || is_prefixed_namesake(it.object, target),
             false => is_alike(it.object, target) && !lookup.has_charts,
         };
-        let has_own_vpa = |it: &UnitObject| {
+        let is_vertical = |it: &UnitObject| it.object.kind == Kind::Vpa;
+        let has_its_own = |it: &UnitObject| {
             lookup
-                .autoscalers_of(placed, it.object.name(), |other| other.object.kind == Kind::Vpa)
+                .autoscalers_of(placed, it.object.name(), |other| is_vertical(other) == is_vertical(&placed))
                 .next()
                 .is_some()
         };
         candidates.extend(
             lookup
                 .of_kind(placed, Kind::Workload, is_similar)
-                .filter(|it| !has_own_vpa(it))
+                .filter(|it| !has_its_own(it))
                 .map(|it| it.object),
         );
     }
     candidates.retain(|it| it.kind == Kind::Workload && !it.uncertain && !it.name_node().unknown);
     candidates.sort_by_key(|it| (it.name() != target.name, it.kind_name() != target.kind));
     candidates.iter().find_map(|candidate| describe(neighbours, target, candidate))
+}
+
+/// A ScaledObject may leave the kind out.
+fn kind_node<'a>(target: &Target<'a>) -> &'a Node {
+    target.node.get("kind").unwrap_or(target.name_node)
 }
 
 fn is_alike(workload: &Object, target: &Target) -> bool {
@@ -142,16 +151,17 @@ fn is_prefixed_namesake(workload: &Object, target: &Target) -> bool {
 }
 
 fn describe(neighbours: &Neighbours, target: &Target, candidate: &Object) -> Option<Draft> {
-    let vpa = neighbours.placed.object;
+    let (autoscaler, noun) = (neighbours.placed.object, neighbours.noun());
     let is_literal = |it: &Object| it.node.str_at("metadata.namespace").is_some();
-    let is_apart = vpa.namespace().zip(candidate.namespace()).is_some_and(|(ours, theirs)| ours != theirs);
+    let is_apart =
+        autoscaler.namespace().zip(candidate.namespace()).is_some_and(|(ours, theirs)| ours != theirs);
     let (node, help) = match (candidate.name() == target.name, candidate.kind_name() == target.kind, is_apart)
     {
-        (true, true, true) if is_literal(vpa) && is_literal(candidate) => {
-            (vpa.node.at("metadata.namespace")?, "put the VPA in the workload's namespace".into())
+        (true, true, true) if is_literal(autoscaler) && is_literal(candidate) => {
+            (autoscaler.node.at("metadata.namespace")?, format!("put the {noun} in the workload's namespace"))
         }
         (true, false, false) => (
-            target.node.get("kind")?,
+            kind_node(target),
             format!("write `kind: {}` and `apiVersion: {}`", candidate.kind_name(), candidate.api_version()),
         ),
         (false, true, false) if is_alike(candidate, target) => {
@@ -163,7 +173,7 @@ fn describe(neighbours: &Neighbours, target: &Target, candidate: &Object) -> Opt
         _ => return None,
     };
     let draft =
-        Draft::at(node, format!("there is no {}, so this VPA does nothing", neighbours.target_title()));
+        Draft::at(node, format!("there is no {}, so this {noun} does nothing", neighbours.target_title()));
     Some(
         draft
             .also(

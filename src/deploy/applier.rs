@@ -1,0 +1,122 @@
+//! Who applies a workload, and whether it then leaves the replica count alone.
+
+use super::{Unit, UnitKind};
+use crate::model::{Kind, Object, Store};
+use crate::yaml::Node;
+
+/// The Flux or Argo CD object that applies a unit again and again.
+#[derive(Clone, Copy)]
+pub struct Applier<'a>(pub &'a Object);
+
+/// What an applier does about a `spec.replicas` that a scaler has changed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ReplicaDrift {
+    Corrected,
+    /// It is no reason to apply, and an apply for another reason still resets it.
+    Overlooked,
+    Kept,
+}
+
+impl<'a> Applier<'a> {
+    pub fn of(unit: &'a Unit) -> Option<Applier<'a>> {
+        match &unit.kind {
+            UnitKind::GitOps(source) => Some(Applier(&source.declared_by)),
+            UnitKind::Release(release) => release.declared_by.as_ref().map(Applier),
+            _ => None,
+        }
+    }
+
+    pub fn is_argo(&self) -> bool {
+        matches!(self.0.kind, Kind::ArgoApplication | Kind::ArgoApplicationSet)
+    }
+
+    pub fn tool(&self) -> &'static str {
+        if self.is_argo() { "Argo CD" } else { "Flux" }
+    }
+
+    /// `is_ignored_everywhere` tells whether Argo CD's own settings ignore replica counts.
+    pub fn replica_drift(&self, workload: &Object, is_ignored_everywhere: impl Fn() -> bool) -> ReplicaDrift {
+        let root = &self.0.node;
+        let ignores = |path| root.items_at(path).iter().any(|rule| flux_ignores_replicas(rule, workload));
+        match self.0.kind {
+            _ if self.0.uncertain => ReplicaDrift::Kept,
+            Kind::HelmRelease if ignores("spec.driftDetection.ignore") => ReplicaDrift::Overlooked,
+            Kind::FluxKustomization if ignores("spec.ignore") || is_applied_once(workload) => {
+                ReplicaDrift::Kept
+            }
+            _ if self.is_argo() => {
+                let spec = root.at("spec.template.spec").or(root.get("spec")).unwrap_or(root);
+                let entries = spec.items_at("ignoreDifferences");
+                let respects = |it: &Node| it.as_str().is_none_or(|it| it == "RespectIgnoreDifferences=true");
+                if !entries.iter().any(|it| argo_ignores_replicas(it, workload)) && !is_ignored_everywhere() {
+                    ReplicaDrift::Corrected
+                } else if spec.items_at("syncPolicy.syncOptions").iter().any(respects) {
+                    ReplicaDrift::Kept
+                } else {
+                    ReplicaDrift::Overlooked
+                }
+            }
+            _ => ReplicaDrift::Corrected,
+        }
+    }
+}
+
+/// Whether `argocd-cm` ignores replica counts. Its text may be a ConfigMap, a patch or a chart's values.
+pub(super) fn argo_ignores_replicas_everywhere(store: &Store) -> bool {
+    store.files().any(|file| {
+        let text = &file.source.text;
+        text.contains("resource.customizations")
+            && ["/spec/replicas", ".spec.replicas", "kube-controller-manager"]
+                .iter()
+                .any(|it| text.contains(it))
+    })
+}
+
+fn is_applied_once(workload: &Object) -> bool {
+    let says = |key: &str, values: &[&str]| {
+        let mut maps =
+            ["metadata.annotations", "metadata.labels"].into_iter().filter_map(|it| workload.node.at(it));
+        maps.any(|map| {
+            map.get(key).is_some_and(|it| it.as_str().is_none_or(|it| values.contains(&&*it.to_lowercase())))
+        })
+    };
+    says("kustomize.toolkit.fluxcd.io/ssa", &["ifnotpresent", "ignore"])
+        || says("kustomize.toolkit.fluxcd.io/reconcile", &["disabled"])
+}
+
+fn covers_replicas(pointer: &Node) -> bool {
+    pointer.as_str().is_none_or(|it| matches!(it, "/spec/replicas" | "/spec" | ""))
+}
+
+fn flux_ignores_replicas(rule: &Node, workload: &Object) -> bool {
+    let matches = |key: &str, actual: &str| {
+        let pattern = rule.get("target").and_then(|target| target.str_at(key)).filter(|it| !it.is_empty());
+        pattern.is_none_or(|it| regex::Regex::new(&format!("^(?:{it})$")).is_ok_and(|it| it.is_match(actual)))
+    };
+    rule.items_at("paths").iter().any(covers_replicas)
+        && matches("kind", workload.kind_name())
+        && matches("name", workload.name())
+}
+
+/// An entry without a `group` is for the core group only.
+fn argo_ignores_replicas(entry: &Node, workload: &Object) -> bool {
+    let matches = |key: &str, actual: &str| match entry.get(key).map(Node::as_str) {
+        None => actual.is_empty(),
+        Some(None) => true,
+        Some(Some(glob)) => globset::Glob::new(glob).is_ok_and(|it| it.compile_matcher().is_match(actual)),
+    };
+    let equals = |key: &str, actual: Option<&str>| {
+        entry.str_at(key).filter(|it| !it.is_empty()).zip(actual).is_none_or(|(wanted, it)| wanted == it)
+    };
+    let lists = |key: &str, word: &str| {
+        entry.items_at(key).iter().any(|it| it.as_str().is_none_or(|it| it.contains(word)))
+    };
+    let covers = entry.items_at("jsonPointers").iter().any(covers_replicas)
+        || lists("jqPathExpressions", "replicas")
+        || lists("managedFieldsManagers", "kube-controller-manager");
+    covers
+        && matches("group", workload.group())
+        && matches("kind", workload.kind_name())
+        && equals("name", workload.name_node().as_str())
+        && equals("namespace", workload.namespace())
+}

@@ -1,0 +1,72 @@
+use crate::model::{Container, Workload};
+use crate::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    id: "quota-below-maximum",
+    severity: Warning,
+    summary: "A ResourceQuota cannot hold the scaler's maximum",
+    why: "The pods beyond the quota are refused, just when the load is highest. Only this workload's pods \
+          are counted, so the real room is smaller still. Quotas with scopes are left out, and so are \
+          requests and limits that a VPA rewrites.",
+    example: &[
+        HPA,
+        NEXT,
+        DEPLOYMENT,
+        "
+           resources: {requests: {cpu: 500m}}",
+        NEXT,
+        "
+ apiVersion: v1
+ kind: ResourceQuota
+ metadata: {name: compute}
+ spec:
+-  hard: {requests.cpu: 2}
++  hard: {requests.cpu: 5}",
+    ],
+    checks: &[Check::WithNeighbours(SCALERS, |it, out| out.extend(check(it)))],
+};
+
+const MOST_QUOTAS: usize = 16;
+
+fn check(neighbours: &Neighbours) -> Option<Draft> {
+    let (scaler, workload, found) = (neighbours.first_scaler()?, neighbours.workload?, neighbours.found?);
+    let (node, maximum) = scaler.max_replicas_node().zip(scaler.max_replicas())?;
+    let is_resized =
+        neighbours.partners.iter().any(|it| Vpa::of(it.object).is_some_and(|it| it.mode != Mode::Off));
+    let is_unscoped = |quota: &Object| {
+        let root = &quota.node;
+        !quota.uncertain && root.items_at("spec.scopes").is_empty() && root.at("spec.scopeSelector").is_none()
+    };
+    let quotas = neighbours.lookup.of_kind(found, Kind::Quota, |it| is_unscoped(it.object)).take(MOST_QUOTAS);
+    let quotas = quotas.filter(|&it| neighbours.lookup.are_together(neighbours.placed, it));
+    let room = |hard: &Node| {
+        let is_count = matches!(hard.key.as_str(), "pods" | "count/pods");
+        let per_pod =
+            if is_count { 1000 } else { use_of_one_pod(&workload, &hard.key).filter(|_| !is_resized)? };
+        Quantity::of(hard)?.millis()?.checked_div(per_pod)
+    };
+    let entries = quotas.flat_map(|it| it.object.node.entries_at("spec.hard"));
+    let (hard, pods) = entries.filter_map(|it| Some((it, room(it)?))).min_by_key(|(_, pods)| *pods)?;
+    (pods < i128::from(maximum)).then(|| {
+        let message = format!(
+            "the quota on `{}` holds {} of {}, and {} may ask for {maximum}",
+            hard.key,
+            counted(pods.max(0) as usize, "pod"),
+            workload.describe(),
+            scaler.describe()
+        );
+        Draft::at(node, message).also(hard, "the quota").help("raise the quota, or lower the maximum")
+    })
+}
+
+/// In thousandths. What is unknown or left to a default counts as nothing, so this is a lower bound.
+fn use_of_one_pod<'a>(workload: &Workload<'a>, key: &str) -> Option<i128> {
+    let (side, name) = key.split_once('.').unwrap_or(("requests", key));
+    let resource = Resource::named(name).filter(|_| matches!(side, "requests" | "limits"))?;
+    let amount = |it: Container| {
+        let node = if side == "limits" { it.limit(resource) } else { it.request(resource) };
+        node.and_then(Quantity::of).and_then(|it| it.millis()).unwrap_or(0).max(0)
+    };
+    let running = workload.running_containers().map(amount).fold(0, i128::saturating_add);
+    workload.init_containers().map(amount).chain([running]).max()
+}

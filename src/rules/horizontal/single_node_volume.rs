@@ -1,0 +1,88 @@
+use crate::model::Workload;
+use crate::rules::prelude::*;
+
+pub static RULE: Rule = Rule {
+    id: "single-node-volume",
+    severity: Warning,
+    summary: "A scaler may run several pods that mount a claim for one node",
+    why: "A ReadWriteOnce volume attaches to one node, so a pod on another never starts; ReadWriteOncePod \
+          admits one pod at all. It is quiet for `volumeClaimTemplates`, and for ReadWriteOnce where \
+          affinity, a local volume or a file share makes the node no matter.",
+    example: &[
+        HPA,
+        NEXT,
+        DEPLOYMENT,
+        "
+           volumeMounts: [{name: data, mountPath: /data}]
+       volumes:
+         - {name: data, persistentVolumeClaim: {claimName: data}}",
+        NEXT,
+        "
+ apiVersion: v1
+ kind: PersistentVolumeClaim
+ metadata: {name: data}
+ spec:
+-  accessModes: [ReadWriteOnce]
++  accessModes: [ReadWriteMany]",
+    ],
+    checks: &[Check::WithNeighbours(SCALERS, |it, out| out.extend(check(it)))],
+};
+
+const HOSTNAME: &str = "kubernetes.io/hostname";
+/// Words in the names of storage classes whose volumes pull all pods to their node, or need no attaching.
+const CLASSES_WITHOUT_ATTACHING: [&str; 7] =
+    ["local", "hostpath", "host-path", "lvm", "nfs", "efs", "manual"];
+
+fn check(neighbours: &Neighbours) -> Option<Draft> {
+    let (scaler, workload, found) = (neighbours.first_scaler()?, neighbours.workload?, neighbours.found?);
+    let maximum = scaler.max_replicas().filter(|&count| count > 1)?;
+    workload.mounted_claims().find_map(|name| {
+        let claim = neighbours.lookup.referenced(found, Kind::Claim, name.as_str()?).next()?.object;
+        let modes = claim.node.items_at("spec.accessModes");
+        let mode = modes.first().filter(|_| !claim.uncertain)?;
+        let is_only = |name: &str| modes.iter().all(|it| it.as_str() == Some(name));
+        let limit = if is_only("ReadWriteOncePod") {
+            "only one pod can use"
+        } else if is_only("ReadWriteOnce") && !is_tied_to_a_node(&workload) && !needs_no_attaching(claim) {
+            "only one node can attach"
+        } else {
+            return None;
+        };
+        let message = format!(
+            "{} may run {maximum} pods of {}, which share the claim `{}` that {limit}",
+            scaler.describe(),
+            workload.describe(),
+            claim.name()
+        );
+        let draft = Draft::at(scaler.max_replicas_node().unwrap_or(scaler.object.name_node()), message);
+        let help = "use ReadWriteMany, give each pod a claim with a StatefulSet's `volumeClaimTemplates`, or \
+                    cap the scaler at 1";
+        Some(draft.also(name, "each pod mounts it").also(mode, "the claim's access mode").help(help))
+    })
+}
+
+fn needs_no_attaching(claim: &Object) -> bool {
+    let is_such =
+        |class: &str| class.is_empty() || CLASSES_WITHOUT_ATTACHING.iter().any(|it| class.contains(it));
+    claim.node.at("spec.storageClassName").is_some_and(|it| it.as_str().is_none_or(is_such))
+}
+
+fn is_tied_to_a_node(workload: &Workload) -> bool {
+    let required = |kind: &str| {
+        workload.pod_field("affinity")?.get(kind)?.get("requiredDuringSchedulingIgnoredDuringExecution")
+    };
+    let names_one_node = |term: &Node| {
+        let mut expressions = term.items_at("matchExpressions").iter().chain(term.items_at("matchFields"));
+        expressions.any(|it| {
+            it.str_at("key").is_none_or(|key| key == HOSTNAME || key == "metadata.name")
+                && it.str_at("operator").is_none_or(|it| it == "In")
+                && it.items_at("values").len() == 1
+        })
+    };
+    let shares_a_node = |term: &Node| term.str_at("topologyKey").is_none_or(|it| it == HOSTNAME);
+    workload.pod_field("nodeName").is_some()
+        || workload.pod_field("nodeSelector").is_some_and(|it| it.get(HOSTNAME).is_some())
+        || required("nodeAffinity")
+            .is_some_and(|it| it.items_at("nodeSelectorTerms").iter().all(names_one_node))
+        || required("podAffinity").is_some_and(|it| it.items().iter().any(shares_a_node))
+}
