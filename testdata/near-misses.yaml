@@ -81,7 +81,8 @@ target-mismatch:
   - [quiet, $, "# file: other.yaml\n{{ if .on }}\nkind: StatefulSet\n{{ end }}"]
   - [quiet, $, "---\n{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: \"${NAME}\"}}"]
   - [quiet, $, "---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {source: {chart: a}}}"]
-  - [quiet, "apiVersion: autoscaling", "# file: Chart.yaml\napiVersion: v2\n# file: templates/a.yaml\napiVersion: autoscaling"]
+  - [warning, "apiVersion: autoscaling", &chart "# file: Chart.yaml\napiVersion: v2\n# file: templates/a.yaml\napiVersion: autoscaling"]
+  - [quiet, "apiVersion: autoscaling", *chart, $, "# file: .vpalint.yaml\ncharts: false"]
   - [warning, StatefulSet, Deployment, $, "# file: b/a.yaml\n{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: a}, spec: {workloadRef: {kind: Deployment, name: web}}}"]
   - [warning, "StatefulSet, name: web", "Deployment, name: wbe"]
   - [warning, "StatefulSet, name: web", "Deployment, name: shop-web"]
@@ -152,7 +153,7 @@ in-place-qos-change:
 job-eviction:
   - [quiet, "parallelism: 4", "parallelism: 1"]
 keda-trigger-invalid:
-  - [quiet, "type: cpu", "type: nats"]
+  - [error, "type: cpu", "type: nats"]
   - [quiet, "{value:", "{type: Utilization, value:", $, "# file: .vpalint.yaml\nkeda-version: 2.17"]
   - [error, "{value:", "{type: Utilization, value:", $, "# file: .vpalint.yaml\nkeda-version: 2.18"]
 hpa-missing-request:
@@ -219,5 +220,46 @@ kro-owns-namespace:
   - [info, metadata.namespace, spec.name]
 hpa-invalid:
   - [error, "minReplicas: 12", "minReplicas: 0", $, "# file: .vpalint.yaml\nfeature-gates: {HPAScaleToZero: true}"]
-  - [error, "minReplicas: 12", &external "minReplicas: 0\n  metrics: [{type: External, external: {metric: {name: a}, target: {type: Value, value: 1}}}]"]
+  - [warning, "minReplicas: 12", &external "minReplicas: 0\n  metrics: [{type: External, external: {metric: {name: a}, target: {type: Value, value: 1}}}]"]
   - [quiet, "minReplicas: 12", *external, $, "# file: .vpalint.yaml\nfeature-gates: {HPAScaleToZero: true}"]
+replicas-with-scaler:
+  - [info, "path: web}", "path: web}\n  ignoreDifferences: [{group: apps, kind: Deployment, jqPathExpressions: [.spec.replicas]}]"]
+  - [warning, "path: web}", "path: web}\n  ignoreDifferences: [{group: apps, kind: Deployment, name: api, jsonPointers: [/spec/replicas]}]"]
+  - [quiet, "path: web}", "path: web}\n  syncPolicy: {syncOptions: [RespectIgnoreDifferences=true]}", $, "# file: argocd/cm.yaml\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: argocd-cm}\ndata: {resource.customizations.ignoreDifferences.all: 'jsonPointers: [/spec/replicas]'}"]
+  - [info, "path: web}", "path: elsewhere}"]
+  - [quiet, "maxReplicas: 10", "maxReplicas: 3\n  minReplicas: 3"]
+  - [quiet, "  replicas: 3", "  replicas: 0"]
+pdb-blocks-drain:
+  - [warning, "minAvailable: 2", "minAvailable: 51%"]
+  - [quiet, "minAvailable: 2", "minAvailable: 50%"]
+  - [quiet, "minReplicas: 2", 'minReplicas: "${MIN}"']
+single-node-volume:
+  - [quiet, "[ReadWriteOnce]", "[ReadWriteOnce, ReadWriteMany]"]
+  - [quiet, "[ReadWriteOnce]", "[ReadWriteOnce]\n  storageClassName: local-path"]
+  - [quiet, "      volumes:", "      nodeSelector: {kubernetes.io/hostname: a}\n      volumes:"]
+  - [warning, "      volumes:", "      nodeSelector: {kubernetes.io/hostname: a}\n      volumes:", ReadWriteOnce, ReadWriteOncePod]
+  - [warning, "---\napiVersion: v1", "# file: storage/claim.yaml\napiVersion: v1"]
+quota-below-maximum:
+  - [warning, "requests.cpu: 2", "pods: 9"]
+  - [quiet, "requests.cpu: 2", "limits.cpu: 2"]
+  - [quiet, "requests.cpu: 2}", "requests.cpu: 2}\n  scopes: [BestEffort]"]
+keda-trigger-ineffective:
+  - [quiet, '"1"', '"2"']
+  - [quiet, "minReplicaCount: 2", "minReplicaCount: 2\n  idleReplicaCount: 0"]
+keda-trigger-unknown-key:
+  - [info, lagTreshold, metricName]
+  - [info, 'lagTreshold: "50"', "lagTreshold: \"50\"\n        lagThreshold: \"50\""]
+  - [quiet, lagTreshold, topicFromEnv]
+  - [quiet, 'lagTreshold: "50"', "topic: a", consumerGroup, consumerGrup]
+keda-auth-mismatch:
+  - [quiet, "{name: broker}\n---", "{name: queue}\n---"]
+  - [quiet, $, "# file: a/auth.yaml\napiVersion: keda.sh/v1alpha1\nkind: TriggerAuthentication\nmetadata: {name: broker, namespace: a}\nspec: {}"]
+  - [warning, "{name: broker}\n---", "{name: brokr, kind: ClusterTriggerAuthentication}\n---"]
+chart-render-failed:
+  - [quiet, "{{ .Values.autoscale.minReplicas", "{{ (.Values.autoscale).minReplicas"]
+  - [quiet, ".Values.autoscale.minReplicas", '(lookup "v1" "ConfigMap" "a" "b").data.minimum']
+chart-value-unused:
+  - [quiet, "{{ .Values.autoscaling.minReplicas | default 1 }}", "{{ values .Values.autoscaling | first }}"]
+  - [warning, "minReplica: 4", "minReplicas: 0"]
+duplicate-object:
+  - [quiet, "metadata: {name: web}", "metadata: {name: web, namespace: a}", "metadata: {name: web}", "metadata: {name: web, namespace: b}"]

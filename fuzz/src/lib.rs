@@ -25,13 +25,16 @@ pub fn check_stream(bytes: impl Into<Vec<u8>>) {
 }
 
 fn check(config: &Config, input: Input) {
-    // vpalint turns the panics of three parser crates into errors. Any other panic is a crash.
+    // vpalint turns the panics of four parser crates into errors. Any other panic is a crash.
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let abort = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             let file = panic.location().map_or("", |location| location.file());
-            if !["/libyaml-safer-", "/cel-", "/antlr", "/expr-lang-"].iter().any(|name| file.contains(name)) {
+            if !["/libyaml-safer-", "/cel-", "/antlr", "/expr-lang-", "/gotmpl-"]
+                .iter()
+                .any(|name| file.contains(name))
+            {
                 abort(panic);
             }
         }));

@@ -84,3 +84,20 @@ fn scaler(scaler: &Horizontal) -> String {
         [scaler.min_replicas, scaler.max_replicas].map(|it| it.map_or("?".into(), |it| it.to_string()));
     format!("{} {min}..{max}", if scaler.kind.starts_with("Scaled") { "KEDA" } else { "HPA" })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_narrow_terminal_wraps_cells_and_loses_nothing() {
+        let unit = "clusters/production/apps/checkout/overlays/europe-west".to_string();
+        let rows =
+            [Row { unit: unit.clone(), kind: "Deployment".into(), name: "web".into(), ..Row::default() }];
+        let mut out = Vec::new();
+        write(&rows, Some(80), &mut out).unwrap();
+        let table = String::from_utf8(out).unwrap();
+        assert!(table.lines().all(|line| line.len() <= 80), "{table}");
+        assert_eq!(table.lines().skip(1).filter_map(|line| line.split(' ').next()).collect::<String>(), unit);
+    }
+}

@@ -119,9 +119,10 @@ fn the_json_schema_and_the_reader_know_the_same_keys() {
     let complaint = repo.run(".").stderr;
     let mut known: Vec<&str> = complaint.split('`').skip(3).step_by(2).collect();
     known.sort_unstable();
-    for keys in [&schema["properties"], &config] {
-        assert_eq!(keys.as_object().unwrap().keys().collect::<Vec<_>>(), known);
-    }
+    assert_eq!(schema["properties"].as_object().unwrap().keys().collect::<Vec<_>>(), known);
+    let released = config.as_object().unwrap();
+    known.retain(|key| !released.contains_key(*key));
+    assert_eq!(known, ["chart-dirs", "charts", "explore-charts", "releases"]);
 }
 
 #[test]

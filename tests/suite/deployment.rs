@@ -149,7 +149,7 @@ fn a_shared_vpa_is_checked_against_each_variant_of_its_workload() {
             "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web, namespace: shop}}, spec: {{replicas: {replicas}}}}}"
         )
     };
-    let scaler = HPA.replace("Utilization, averageUtilization", "AverageValue, averageValue");
+    let scaler = HPA.replace("Utilization, averageUtilization: 70", "AverageValue, averageValue: 70m");
     for (dev, prod) in [(1, 3), (3, 1), (1, 1)] {
         let repo = Repo::new(&[
             ("shared/vpa.yaml", VPA),

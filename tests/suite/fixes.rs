@@ -68,7 +68,7 @@ fn each_fix_removes_its_finding_and_brings_no_error() {
     };
     let fixable: Vec<_> = catalogue().into_par_iter().filter_map(fixed).collect();
     let wanted = "schema yaml-boolean-mode quantity-unquoted-float api-version-removed target-kind-case \
-                  unsupported-resource update-mode-auto hpa-conflict keda-conflict crd-prunes-field crd-untyped-preserve";
+                  unsupported-resource update-mode-auto keda-trigger-unknown-key replicas-with-scaler hpa-conflict keda-conflict crd-prunes-field crd-untyped-preserve";
     assert_eq!(fixable.join(" "), wanted);
 }
 

@@ -20,3 +20,11 @@ fn input_that_cannot_be_read_fails() {
         assert_eq!(Repo::new(&[]).pipe("inventory", input).status, 1);
     }
 }
+
+#[test]
+fn a_scaled_job_has_a_row() {
+    let job = "apiVersion: keda.sh/v1alpha1\nkind: ScaledJob\nmetadata: {name: mail}
+spec: {maxReplicaCount: 5, triggers: [{type: cron, metadata: {}}]}";
+    let table = Repo::new(&[("job.yaml", job)]).run("inventory .").stdout;
+    assert!(table.contains("ScaledJob mail") && table.contains("KEDA 0..5  cron"), "{table}");
+}

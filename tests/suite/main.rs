@@ -2,6 +2,7 @@
 
 mod baseline;
 mod cases;
+mod charts;
 mod command_line;
 mod config;
 mod conformance;
@@ -10,6 +11,7 @@ mod editor;
 mod fixes;
 mod formats;
 mod hostile;
+mod hostile_charts;
 mod inventory;
 mod layers;
 mod project;
@@ -19,3 +21,4 @@ mod saved_forms;
 mod schemas;
 mod silences;
 mod support;
+mod triggers;

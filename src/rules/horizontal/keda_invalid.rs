@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
 -  idleReplicaCount: 2
 +  idleReplicaCount: 0
    triggers:
-     - {type: rabbitmq, metadata: {queueName: orders, value: "20"}}"#,
+     - {type: rabbitmq, metadata: {queueName: orders, hostFromEnv: BROKER_URL}}"#,
     ],
     checks: &[
         Check::Admission(&[Kind::ScaledObject], scaled_object),

@@ -14,6 +14,8 @@ pub static RULE: Rule = Rule {
    minReplicas: 2",
         NEXT,
         DEPLOYMENT,
+        "
+           resources: {requests: {cpu: 100m}}",
         NEXT,
         "
  apiVersion: policy/v1

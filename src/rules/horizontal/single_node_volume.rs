@@ -13,6 +13,7 @@ pub static RULE: Rule = Rule {
         NEXT,
         DEPLOYMENT,
         "
+           resources: {requests: {cpu: 100m}}
            volumeMounts: [{name: data, mountPath: /data}]
        volumes:
          - {name: data, persistentVolumeClaim: {claimName: data}}",

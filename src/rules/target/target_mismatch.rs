@@ -140,7 +140,16 @@ fn kind_node<'a>(target: &Target<'a>) -> &'a Node {
 
 fn is_alike(workload: &Object, target: &Target) -> bool {
     workload.kind_name() == target.kind
-        && (is_typo(target.name, workload.name()) || differs_by_affix(target.name, workload.name()))
+        && (is_typo(target.name, workload.name())
+            || differs_by_affix(target.name, workload.name())
+            || (workload.is_from_chart && lacks_one_word(target.name, workload.name())))
+}
+
+/// `shop-images` for `shop-pool-images`, as when two templates build one name in different ways.
+fn lacks_one_word(short: &str, long: &str) -> bool {
+    let words: Vec<&str> = long.split('-').collect();
+    let without = |index| words[..index].iter().chain(&words[index + 1..]).copied();
+    words.len() < 16 && (0..words.len()).any(|index| short.split('-').eq(without(index)))
 }
 
 /// `shop-redis` for `redis`. Under another kind too, only this is close enough: words after a name

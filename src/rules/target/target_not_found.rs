@@ -21,6 +21,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(neighbours: &Neighbours, out: &mut Drafts) {
+    // A VPA on the same target says it for both.
+    if neighbours.placed.object.kind != Kind::Vpa
+        && neighbours.partners.iter().any(|it| it.object.kind == Kind::Vpa)
+    {
+        return;
+    }
     let is_absent = |it: &crate::model::Target| {
         !neighbours.finds_target && it.is_literal() && neighbours.miscased(it).is_none()
     };

@@ -1,0 +1,2 @@
+replicas: 1
+sizes: {small: 1, large: 1000000}
