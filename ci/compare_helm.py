@@ -108,7 +108,9 @@ def fields(objects: list[Any]) -> Fields:
 
 def helm(chart: Path, values: Path) -> Fields | None:
     command = ["helm", "template", str(chart), "--values", str(values), "--skip-schema-validation"]
-    run = subprocess.run([*command, "--kube-version=1.34.0", "--api-versions", ",".join(SERVED)], capture_output=True, check=False)
+    run = subprocess.run(
+        [*command, "--kube-version=1.34.0", "--api-versions", ",".join(SERVED)], capture_output=True, check=False
+    )
     try:
         return None if run.returncode else fields(list(yaml.load_all(run.stdout, Loader)))
     except yaml.YAMLError:
@@ -146,7 +148,7 @@ def main() -> int:
     seconds = {"helm": 0.0, "vpalint": 0.0}
     for directory in args.directories:
         charts = sorted(path.parent for path in directory.rglob("Chart.yaml"))
-        by_name = {read(chart / "Chart.yaml").get("name"): chart for chart in charts}
+        by_name = {str(read(chart / "Chart.yaml").get("name")): chart for chart in charts}
         for chart in (chart for chart in charts if not set(chart.parents) & set(charts)):
             with tempfile.TemporaryDirectory() as work:
                 copy = Path(work, "chart")
@@ -168,7 +170,9 @@ def main() -> int:
     if not renders:
         parser.error("helm rendered no chart")
     share, ratio = 100 * agreed / renders, seconds["helm"] / seconds["vpalint"]
-    print(f"{agreed}/{renders} renders agree ({share:.1f}%; {autoscaled} hold an autoscaler), {ratio:.1f}x helm's speed")
+    print(
+        f"{agreed}/{renders} renders agree ({share:.1f}%; {autoscaled} hold an autoscaler), {ratio:.1f}x helm's speed"
+    )
     return int(share < args.at_least or ratio < args.faster)
 
 

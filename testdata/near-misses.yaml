@@ -260,6 +260,19 @@ chart-render-failed:
   - [quiet, ".Values.autoscale.minReplicas", '(lookup "v1" "ConfigMap" "a" "b").data.minimum']
 chart-value-unused:
   - [quiet, "{{ .Values.autoscaling.minReplicas | default 1 }}", "{{ values .Values.autoscaling | first }}"]
-  - [warning, "minReplica: 4", "minReplicas: 0"]
+  - [quiet, "minReplica: 4", "minReplicas: 0"]
+  - [warning, "minReplica: 4", "minReplicas: 1", $, "# file: web/values-prod.yaml\nautoscaling: {minReplicas: 0}"]
 duplicate-object:
   - [quiet, "metadata: {name: web}", "metadata: {name: web, namespace: a}", "metadata: {name: web}", "metadata: {name: web, namespace: b}"]
+karpenter-invalid:
+  - [quiet, "In, values: []", Exists]
+  - [error, "values: []", "values: [spot], minValues: 2"]
+  - [error, "In, values: []", 'Gt, values: ["1.5"]']
+  - [quiet, "In, values: []", 'Gt, values: ["${SIZE}"]']
+  - [error, "capacity-type, operator: In, values: []", "nodepool, operator: Exists"]
+  - [quiet, "values: []}", "values: [spot]}", $, &class "---\napiVersion: karpenter.k8s.aws/v1\nkind: EC2NodeClass\nmetadata: {name: general}\nspec: {role: a, amiSelectorTerms: [{alias: al2023@v1}], subnetSelectorTerms: [{id: subnet-1}], securityGroupSelectorTerms: [{name: a}]}"]
+  - [error, "values: []}", "values: [spot]}", $, *class, "role: a", "role: a, instanceProfile: b"]
+  - [error, "values: []}", "values: [spot]}", $, *class, "role: a", "role: a, amiFamily: AL2"]
+  - [quiet, "values: []}", "values: [spot]}", $, *class, "role: a", "role: a, amiFamily: Custom, tags: {karpenter.sh/discovery: a}"]
+  - [error, "values: []}", "values: [spot]}", $, *class, "alias: al2023@v1", "name: a"]
+  - [error, "values: []}", "values: [spot]}", $, *class, "al2023@v1", "windows2022@v1"]

@@ -59,7 +59,7 @@ pub fn units(
             unit.mentions |= Mentions::INSTALL;
             units.push(unit);
         }
-        if !(!chart_folders.is_empty() && folder.path.ancestors().any(|it| chart_folders.contains(it))) {
+        if chart_folders.is_empty() || !folder.path.ancestors().any(|it| chart_folders.contains(it)) {
             add_unlisted(store, scope, folder, &is_listed, &mut units);
         }
     }

@@ -141,6 +141,7 @@ registry! {
         karpenter_budget,
         karpenter_duration,
         karpenter_node_class,
+        karpenter_invalid,
         kro_unknown_reference,
         kro_owns_namespace,
     }

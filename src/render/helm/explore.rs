@@ -18,9 +18,12 @@ const MOST_TRIES: usize = 48;
 const MOST_SWITCHES: usize = 8;
 const MOST_LEVELS: usize = 16;
 
+/// Finds a named template.
+type BodyOf<'r, 'a> = Box<dyn Fn(&str) -> Option<&'a ListNode> + 'r>;
+
 /// Follows `include` to tell whether a part of a template can write an autoscaler.
 pub struct Reach<'r, 'a> {
-    body_of: Box<dyn Fn(&str) -> Option<&'a ListNode> + 'r>,
+    body_of: BodyOf<'r, 'a>,
     seen: FxHashSet<&'a str>,
 }
 

@@ -17,7 +17,7 @@
 {{- define "line16" }}{{ pick .Values.nested "a9" "b" | toJson }} {{ omit (deepCopy .Values.nested) "b" | keys | sortAlpha }} {{ pluck "c" .Values.nested.b }}{{ end }}
 {{- define "line17" }}{{ toYaml .Values.nested }}{{ end }}
 {{- define "line18" }}{{ toPrettyJson .Values.nested.b }} {{ toJson "<&>" }} {{ toRawJson "<&>" }}{{ end }}
-{{- define "line19" }}{{ (fromYaml "a: [1, yes]").a }} {{ (fromJson "{\"a\": 2}").a }} {{ fromYamlArray "[x]" }}{{ end }}
+{{- define "line19" }}{{ (fromYaml "a: [1, yes]").a }} {{ (fromJson "{\"a\": 2}").a }} {{ fromYamlArray "[x]" }} {{ mustFromJson "[{\"a\": 1}]" }} {{ mustFromJson "2" }}{{ end }}
 {{- define "line20" }}{{ title "stateful set" }} {{ upper "a" }} {{ camelcase "http_server" }} {{ kebabcase "FirstName" }} {{ snakecase "FirstName" }}{{ end }}
 {{- define "line21" }}{{ trunc -2 "hello" }} {{ substr 1 3 "hello" }} {{ trimAll "-" "-a-" }} {{ replace "+" "_" "a+b" }} {{ repeat 2 "ab" }} {{ squote 1 }} {{ nospace "a b" }}{{ end }}
 {{- define "line22" }}{{ splitList ":" "a:b" }} {{ (split ":" "a:b")._1 }} {{ hasPrefix "a" "ab" }} {{ contains "z" "ab" }} {{ cat "a" 1 }} {{ base "a/b.c" }} {{ ext "a/b.c" }}{{ end }}

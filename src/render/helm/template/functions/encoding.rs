@@ -7,7 +7,7 @@ use regex::Regex;
 use sha2::{Digest, Sha256, Sha512};
 
 use super::call::Call;
-use crate::render::helm::template::failure::Outcome;
+use crate::render::helm::template::failure::{Outcome, mistake};
 use crate::render::helm::template::print::{JsonStyle, hex, to_json};
 use crate::render::helm::template::text::UNKNOWN_MARK;
 use crate::render::helm::template::value::{Data, Value};
@@ -15,6 +15,7 @@ use crate::render::helm::template::yaml_reader::{Documents, from_node};
 use crate::render::helm::template::yaml_writer::to_yaml;
 use crate::source::Span;
 use crate::yaml::BASE64;
+use crate::yaml::Node;
 
 /// Each part of the result keeps its source, known or not.
 pub fn encode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
@@ -23,7 +24,9 @@ pub fn encode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
             return call.value(0).map(Some);
         }
         "toYaml" | "toYamlPretty" => return Ok(Some(to_yaml(call.heap, call.value(0)?)?.into())),
-        "fromYaml" | "fromJson" | "fromYamlArray" | "fromJsonArray" => return parse(call).map(Some),
+        "fromYaml" | "fromJson" | "fromYamlArray" | "fromJsonArray" | "mustFromJson" => {
+            return parse(call).map(Some);
+        }
         "toJson" => JsonStyle::Compact,
         "toPrettyJson" => JsonStyle::Pretty,
         "toRawJson" => JsonStyle::Raw,
@@ -32,7 +35,7 @@ pub fn encode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     Ok(Some(to_json(call.heap, call.value(0)?, style)?.into()))
 }
 
-/// Helm gives the error in place of the value, and never fails.
+/// Helm's own give the error in place of the value, and never fail.
 fn parse<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
     let (text, wants_list) = (call.text(0)?, call.name.ends_with("Array"));
     call.heap.spend_steps(text.str.len() >> 4)?;
@@ -43,12 +46,13 @@ fn parse<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
     }
     let is_malformed = !read.errors.is_empty()
         || (call.name.starts_with("fromJson") && !text.str.trim_start().starts_with(['{', '[']));
+    let takes_any = call.name == "mustFromJson";
+    let is_wanted = |root: &Node| takes_any || if wants_list { root.is_list() } else { root.is_map() };
     match first.map(|it| &it.root) {
-        Some(root) if !is_malformed && if wants_list { root.is_list() } else { root.is_map() } => {
-            from_node(call.heap, root, &|node| {
-                text.has_unknown || node.text().is_some_and(|it| it.contains(UNKNOWN_MARK))
-            })
-        }
+        Some(root) if !is_malformed && is_wanted(root) => from_node(call.heap, root, &|node| {
+            text.has_unknown || node.text().is_some_and(|it| it.contains(UNKNOWN_MARK))
+        }),
+        _ if takes_any => mistake("the text for `mustFromJson` is not JSON"),
         None if !is_malformed && wants_list => call.items([]),
         None if !is_malformed => call.dict([]),
         _ if wants_list => call.items([PARSE_ERROR.into()]),

@@ -47,8 +47,8 @@ const COMMON: [&str; 12] = [
 const LOOKALIKES: [&str; 2] = ["toToml", "toYamlPretty"];
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
-    // `mustMerge` is `merge`, but for how it fails.
-    let plain = call.name.strip_prefix("must").filter(|it| it.is_ascii() && !it.is_empty());
+    // `mustMerge` is `merge`, but for how it fails. Helm replaces `fromJson`, and leaves Sprig's `mustFromJson`.
+    let plain = call.name.strip_prefix("must").filter(|it| it.is_ascii() && !matches!(*it, "" | "FromJson"));
     let plain = plain.map(|it| it[..1].to_lowercase() + &it[1..]);
     let call = &mut Call { name: plain.as_deref().unwrap_or(call.name), observed: call.observed, ..*call };
     call.heap.spend_steps(call.arguments.iter().map(cost).sum())?;
