@@ -2,10 +2,14 @@
 """Sends seeded mutations of valid manifests to a real kube-apiserver and to vpalint.
 
   ci/with-apiserver.sh ci/compare_apiserver.py VPALINT VPA_CRDS KEDA_CRDS [--count N] [--seed N]
+  ci/with-apiserver.sh ci/compare_apiserver.py VPALINT --areas builtin [--samples DIR] [--count N] [--seed N]
 
 The manifests are the accepted cases of testdata/conformance, and those under each --samples, whose
 CRDs lie under --crds. The verdicts must agree. No webhook runs, so a mutant that vpalint says only a
 webhook refuses is counted apart. Needs PyYAML.
+
+Built-in kinds have a run of their own. There `--count 0` sends the documents under --samples as they
+are, and a refusal that depends on the cluster or on a feature gate is counted apart.
 """
 
 import argparse
@@ -23,6 +27,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import builtin_verdicts
 from plain_yaml import Loader
 
 import yaml
@@ -141,13 +146,18 @@ def refusals(vpalint: str, mutant: Manifest, crds: list[Manifest]) -> list[dict[
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("vpalint", type=os.path.abspath)
-    parser.add_argument("bundled", type=Path, nargs=2)
+    parser.add_argument("bundled", type=Path, nargs="*")
     parser.add_argument("--areas", default="vpa,hpa,keda,custom", help="of the conformance cases; crd is one too")
     parser.add_argument("--samples", type=Path, action="append", default=[])
     parser.add_argument("--crds", type=Path, action="append", default=[])
     parser.add_argument("--count", type=int, default=3000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    if options.areas == "builtin":
+        recorded = [CONFORMANCE / "builtin", CONFORMANCE.parent / "mutation-seeds.yaml"] if options.count else []
+        return builtin_verdicts.run(options.vpalint, recorded + options.samples, options.count, options.seed)
+    if len(options.bundled) != 2:
+        parser.error("give the CRDs of the VPA and of KEDA")
 
     areas: dict[str, list[Sample]] = {}
     for sample in [*recorded_samples(options.areas.split(",")), *given_samples(options.samples, options.crds)]:

@@ -3,7 +3,7 @@
 import yaml
 
 
-class Loader(yaml.SafeLoader):
+class Loader(yaml.CSafeLoader):
     """Leaves dates and the `=` key as text."""
 
 

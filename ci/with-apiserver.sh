@@ -23,7 +23,7 @@ export APISERVER_TOKEN APISERVER_URL=https://127.0.0.1:$port APISERVER_CA=$work/
 echo "$APISERVER_TOKEN,admin,admin,system:masters" >"$work/tokens.csv"
 openssl genrsa -out "$work/sa.key" 2048 2>/dev/null
 kube-apiserver --etcd-servers "$store" --bind-address 127.0.0.1 --advertise-address 127.0.0.1 \
-  --secure-port "$port" --cert-dir "$work/certs" --endpoint-reconciler-type none \
+  --secure-port "$port" --cert-dir "$work/certs" --endpoint-reconciler-type none --allow-privileged \
   --token-auth-file "$work/tokens.csv" --authorization-mode RBAC --service-cluster-ip-range 10.0.0.0/24 \
   --service-account-issuer local --service-account-key-file "$work/sa.key" \
   --service-account-signing-key-file "$work/sa.key" >"$work/apiserver.log" 2>&1 &

@@ -2,7 +2,7 @@
 
 use super::hit::{CHECKS, Hit, find_paths};
 use crate::finding::Refuser;
-use crate::model::{Crd, Kind, Object, Vpa};
+use crate::model::{BuiltIn, Crd, Kind, Object, Vpa};
 use crate::rules::{Check, Claim, Draft, Neighbours, Subject};
 use crate::schema::{Fault, Lookup, Schemas};
 use crate::yaml::Step;
@@ -72,10 +72,12 @@ impl<'a> Stage<'a, Schema<'a>> {
 impl<'a> Stage<'a, Admission> {
     fn check_admission(mut self) -> Stage<'a, Alone> {
         if self.next.applies {
+            let built_in = BuiltIn::of(self.subject.object.api_version(), self.subject.object.kind_name());
             self.examined.run(self.subject, |check, subject, vpa, out| match (check, vpa) {
                 (Check::Admission(kinds, run), _) if kinds.contains(&subject.object.kind) => {
                     run(subject, out)
                 }
+                (Check::BuiltIn(run), _) => built_in.into_iter().for_each(|kind| run(subject, kind, out)),
                 (Check::VpaWebhook(run), Some(vpa)) => {
                     run(vpa, out);
                     out.iter_mut().for_each(|draft| draft.refuser = Some(Refuser::VpaWebhook));

@@ -1,5 +1,6 @@
 //! Read-only views that hide each kind's field paths.
 
+mod built_in;
 mod cluster;
 mod component;
 mod crd;
@@ -23,6 +24,7 @@ mod vpa;
 mod vpa_chart;
 mod workload;
 
+pub use built_in::BuiltIn;
 pub use cluster::{Cluster, KUBERNETES, NEWEST_VPA, OLDEST_VPA, Setting};
 pub use component::{Component, Flag, Role};
 pub use crd::Crd;

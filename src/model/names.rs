@@ -9,6 +9,8 @@ pub const LETTERED_LABEL_SYNTAX: &str =
 pub const VALUE_SYNTAX: &str =
     "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end";
 
+pub const MOST_ANNOTATION_BYTES: usize = 256 << 10;
+
 fn is_word(text: &str, is_edge: impl Fn(u8) -> bool, inner: &[u8]) -> bool {
     let bytes = text.as_bytes();
     bytes.first().zip(bytes.last()).is_some_and(|(&first, &last)| is_edge(first) && is_edge(last))
@@ -45,4 +47,9 @@ pub fn is_qualified_name(text: &str) -> bool {
 
 pub fn is_path_segment(text: &str) -> bool {
     !matches!(text, "." | "..") && !text.contains(['/', '%'])
+}
+
+/// Whether a name may start with the text, which may then end in `-`.
+pub fn is_name_prefix(text: &str, is_name: fn(&str) -> bool) -> bool {
+    text.strip_suffix('-').filter(|stem| !stem.is_empty()).map_or(is_name(text), |stem| is_name(&format!("{stem}a")))
 }

@@ -49,6 +49,9 @@ registry! {
         invalid_metadata,
         cel,
     }
+    builtin "Built-in kinds" {
+        builtin_invalid,
+    }
     webhook "Refused by the VPA webhook" {
         update_mode_required,
         min_replicas_positive,

@@ -2,7 +2,7 @@
 
 use super::{Draft, Neighbours, Subject, Text, UnitView};
 use crate::finding::Severity;
-use crate::model::{Install, Kind, Vpa};
+use crate::model::{BuiltIn, Install, Kind, Vpa};
 use crate::schema::{Fault, Lookup};
 
 pub struct Family {
@@ -71,6 +71,8 @@ pub enum Check {
     Schema(Claim, fn(&Subject, &Fault) -> Option<Draft>),
     /// What code in the API server or a webhook refuses.
     Admission(&'static [Kind], fn(&Subject, &mut Vec<Draft>)),
+    /// The same for the built-in kinds, which are validated only when every kind is.
+    BuiltIn(fn(&Subject, BuiltIn, &mut Vec<Draft>)),
     VpaWebhook(fn(&Vpa, &mut Vec<Draft>)),
     Alone(&'static [Kind], fn(&Subject, &mut Vec<Draft>)),
     VpaAlone(fn(&Vpa, &Subject, &mut Vec<Draft>)),

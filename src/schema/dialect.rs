@@ -10,5 +10,8 @@ pub struct Dialect {
     pub has_status_subresource: bool,
     /// `type: object` alone has no fields, where in JSON Schema it has any.
     pub prunes_bare_objects: bool,
+    /// A rule says which fields are required.
     pub drops_required: bool,
+    /// A rule says which values a field takes.
+    pub drops_enums: bool,
 }

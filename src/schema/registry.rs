@@ -9,9 +9,9 @@ use serde_json::Value;
 use super::compiled::Schema;
 use super::dialect::Dialect;
 use super::location::{self, Location};
-use super::{bundle, references};
+use super::{bundle, references, required};
 use crate::config::{Config, Error, Version};
-use crate::model::{Crd, Kind, Object};
+use crate::model::{BuiltIn, Crd, Kind, Object};
 use crate::source::{FileSystem, paths};
 use crate::yaml::Node;
 
@@ -171,13 +171,18 @@ impl Schemas {
                     )
                 }
                 Location::Bundled => {
-                    let Some(json) = bundled(api_version, kind, vpa) else { continue };
-                    // The server's own validation of these two says what is required, and says it better.
-                    let drops_required = matches!(known, Kind::Hpa | Kind::Crd) && !in_list;
+                    let Some(mut json) = bundled(api_version, kind, vpa) else { continue };
+                    // For these kinds a rule repeats the server's own validation, which OpenAPI only
+                    // approximates. kubectl holds the items of a list to OpenAPI's `required` all the same.
+                    let drops_enums = BuiltIn::of(api_version, kind).is_some();
+                    let drops_required = (drops_enums || matches!(known, Kind::Hpa | Kind::Crd)) && !in_list;
+                    if !dialect.is_custom && !in_list {
+                        required::relax(&mut json, kind);
+                    }
                     (
                         Schema::compile(
                             json,
-                            Dialect { prunes_bare_objects: dialect.is_custom, drops_required, ..dialect },
+                            Dialect { prunes_bare_objects: dialect.is_custom, drops_required, drops_enums, ..dialect },
                         ),
                         "the bundled schema".into(),
                     )
@@ -218,5 +223,6 @@ fn dialect_of(api_version: &str, kind: &str, in_list: bool) -> Dialect {
         has_status_subresource: kind != Kind::VpaCheckpoint && !in_list,
         prunes_bare_objects: false,
         drops_required: false,
+        drops_enums: false,
     }
 }

@@ -1,6 +1,6 @@
 //! From Kubernetes' flavour of OpenAPI to the JSON Schema that gives the same verdicts.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
 use super::dialect::Dialect;
@@ -101,12 +101,13 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
         }
         for list in ["required", "enum"] {
             if let Some(Value::Array(values)) = keywords.get_mut(list) {
-                let mut seen = rustc_hash::FxHashSet::default();
+                let mut seen = FxHashSet::default();
                 values.retain(|value| seen.insert(value.to_string()));
             }
         }
         keywords.retain(|keyword, value| match keyword.as_str() {
             "required" if dialect.drops_required => false,
+            "enum" if dialect.drops_enums => false,
             "required" | "enum" | "allOf" | "anyOf" | "oneOf" => {
                 value.as_array().is_some_and(|it| !it.is_empty())
             }
@@ -138,28 +139,42 @@ fn relax_status(schema: &mut Value, dialect: Dialect) {
     if let Some(Value::Array(required)) = schema.get_mut("required") {
         required.retain(|field| field != "status");
     }
-    let mut pending = vec!["/properties/status".to_string()];
-    let mut seen = rustc_hash::FxHashSet::default();
-    while let Some(pointer) = pending.pop() {
-        let Some(status) = schema.pointer_mut(&pointer) else { continue };
-        keywords::visit(status, &mut |keywords| {
-            let is_structure = |keyword: &str| {
-                matches!(
-                    keyword,
-                    "type" | "properties" | "items" | "additionalProperties" | "$ref" | "allOf" | "nullable"
-                )
-            };
-            keywords.retain(|keyword, _| dialect.is_decoded && is_structure(keyword));
-            // Other definitions are shared with `spec`.
-            let is_own = |name: &&str| name.ends_with("Status") || name.ends_with("Condition");
-            let reference = keywords
-                .get("$ref")
-                .and_then(Value::as_str)
-                .filter(is_own)
-                .and_then(|it| it.strip_prefix('#'));
-            pending.extend(reference.filter(|it| seen.insert(it.to_string())).map(String::from));
-        });
+    let Some(status) = schema.pointer_mut("/properties/status").map(Value::take) else { return };
+    let of_status = reachable(&status, schema);
+    let mut own = vec!["/properties/status".to_string()];
+    if !of_status.is_empty() {
+        // A definition that `spec` uses too keeps its checks.
+        let shared = reachable(&schema["properties"], schema);
+        own.extend(of_status.difference(&shared).cloned());
     }
+    schema["properties"]["status"] = status;
+    let is_decoded = |keyword: &str| match keyword {
+        "type" | "properties" | "items" | "additionalProperties" | "$ref" | "allOf" | "nullable" => dialect.is_decoded,
+        "format" => !dialect.is_custom,
+        _ => false,
+    };
+    for pointer in own {
+        if let Some(part) = schema.pointer_mut(&pointer) {
+            keywords::visit(part, &mut |keywords| keywords.retain(|keyword, _| is_decoded(keyword)));
+        }
+    }
+}
+
+/// The pointers into `document` that `start` leads to, through any number of references.
+fn reachable(start: &Value, document: &Value) -> FxHashSet<String> {
+    let (mut pending, mut found) = (vec![start], FxHashSet::default());
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(entries) => {
+                let pointer = entries.get("$ref").and_then(|it| it.as_str()?.strip_prefix('#'));
+                pending.extend(pointer.filter(|it| found.insert(it.to_string())).and_then(|it| document.pointer(it)));
+                pending.extend(entries.values());
+            }
+            _ => {}
+        }
+    }
+    found
 }
 
 fn translate_types(keywords: &mut Keywords, dialect: Dialect) {

@@ -34,10 +34,13 @@ fn every_recorded_verdict_is_matched() {
         config.vpa_version = Some("1.7".parse().unwrap());
         config.feature_gates = gates.split(',').filter(|it| *it != "-").map(|it| (it.into(), true)).collect();
         config.no_context = true;
+        if case.starts_with("builtin/") {
+            config.schema_locations = vec!["default".into()];
+        }
         let file = Input::Path(root().join("testdata/conformance").join(case));
         verdict(&config, stream(case)) != wanted || (input == "any" && verdict(&config, file) != wanted)
     };
-    assert!(rows.len() > 600);
+    assert!(rows.len() > 1000);
     assert_eq!(rows[1..].par_iter().filter(is_wrong).map(|row| &row[0]).collect::<Vec<_>>(), NOTHING);
 }
 

@@ -2,22 +2,22 @@ use crate::deploy::UnitKind;
 use crate::model::KUBERNETES;
 use crate::model::is_built_in_group;
 use crate::rules::prelude::*;
-use crate::schema::{Lookup, bundled_versions};
+use crate::schema::{Lookup, Slip, bundled_versions, removed_in, slip_of};
 
 pub static RULE: Rule = Rule {
     id: "missing-schema",
     severity: Error,
     summary: "No schema location has a usable schema for the kind",
     why: "With `--schema-location`, every kind is validated, and one without a schema cannot be. \
-          `--ignore-missing-schemas` skips those instead. A built-in kind is only a warning when \
+          `--ignore-missing-schemas` skips those instead, but not a misspelt built-in kind. A built-in kind is only a warning when \
           `--kubernetes-version` is newer than the bundled release.",
     example: &["
  # file: .vpalint.yaml
  schema-locations: [default]
  # file: budget.yaml
--apiVersion: policy/v1beta1
-+apiVersion: policy/v1
- kind: PodDisruptionBudget
+ apiVersion: policy/v1
+-kind: DisruptionBudget
++kind: PodDisruptionBudget
  metadata: {name: web}
  spec: {maxUnavailable: 1}"],
     checks: &[Check::Lookup(check)],
@@ -27,6 +27,18 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let object = subject.object;
     let (api_version, kind) = (object.api_version(), object.kind_name());
     let node = object.node.get("kind")?;
+    if matches!(lookup, Lookup::Missing) {
+        match slip_of(object).filter(|_| !subject.outruns_bundle()) {
+            // `api-version-removed` has the word on these, even where that is silence.
+            _ if removed_in(object).is_some() => return None,
+            Some(Slip::Version(_)) => return None,
+            Some(Slip::Kind(meant)) => {
+                let draft = Draft::at(node, format!("{api_version} has no kind `{kind}`"));
+                return Some(draft.help(format!("did you mean `{meant}`?")).refused_by(ApiServer).keeps_value());
+            }
+            None => {}
+        }
+    }
     let draft = match lookup {
         Lookup::Broken(why) => Draft::at(node, format!("the schema for {kind} cannot be used: {why}"))
             .help("correct the schema file"),

@@ -1,5 +1,5 @@
 use crate::rules::prelude::*;
-use crate::schema::Lookup;
+use crate::schema::{Lookup, Slip, current_version, removed_in, slip_of};
 
 pub static RULE: Rule = Rule {
     id: "api-version-removed",
@@ -7,7 +7,8 @@ pub static RULE: Rule = Rule {
     summary: "The cluster does not serve the kind under this `apiVersion`",
     why: "VPA 1.3 stopped serving v1beta2, Kubernetes 1.25 and 1.26 the two HPA betas, and Karpenter 1.1 \
           its v1beta1. It is a warning where the configured release is old enough to serve the version. The \
-          same name under another vendor's group is another kind.",
+          same name under another vendor's group is another kind. When every kind is validated, the rule \
+          also covers Kubernetes' other kinds, and is quiet on those if `--kubernetes-version` still served them.",
     example: &[r#"
 -apiVersion: autoscaling.k8s.io/v1beta2
 +apiVersion: autoscaling.k8s.io/v1
@@ -16,7 +17,7 @@ pub static RULE: Rule = Rule {
  spec:
    targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
    updatePolicy: {updateMode: "Off"}"#],
-    checks: &[Check::Identity(check), Check::Lookup(not_served)],
+    checks: &[Check::Identity(check), Check::Identity(built_in), Check::Lookup(not_served), Check::Lookup(never_served)],
 };
 
 fn check(subject: &Subject, out: &mut Drafts) {
@@ -59,6 +60,31 @@ fn check(subject: &Subject, out: &mut Drafts) {
     let repair = Repair::respell(subject.store, node, &current).filter(|_| is_vpa_beta);
     let draft = Draft::at(node, message).help(format!("use `{current}`{caveat}")).repair(repair);
     out.push(draft.refused_by(ApiServer).severity_if(is_served, Warning).keeps_value());
+}
+
+fn built_in(subject: &Subject, out: &mut Drafts) {
+    let object = subject.object;
+    let is_gone = |release: &Version| subject.cluster.kubernetes.is_none_or(|it| it >= *release);
+    let Some(release) = removed_in(object).filter(is_gone).filter(|_| subject.is_validated()) else { return };
+    let Some(node) = object.node.get("apiVersion") else { return };
+    let (written, kind) = (object.api_version(), object.kind_name());
+    let help = match current_version(kind, written) {
+        Some(current) => format!("use `{current}`, whose fields may differ"),
+        None => "remove it, and label the namespace for Pod Security Admission instead".into(),
+    };
+    let draft = Draft::at(node, format!("{written} {kind} is not served from Kubernetes {release} on"));
+    out.push(draft.help(help).refused_by(ApiServer).keeps_value());
+}
+
+fn never_served(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
+    let object = subject.object;
+    if !matches!(lookup, Lookup::Missing) || subject.outruns_bundle() || removed_in(object).is_some() {
+        return None;
+    }
+    let Slip::Version(current) = slip_of(object)? else { return None };
+    let message = format!("{} is not served as {}", object.kind_name(), object.api_version());
+    let draft = Draft::at(object.node.get("apiVersion")?, message).help(format!("use `{current}`"));
+    Some(draft.refused_by(ApiServer).keeps_value())
 }
 
 fn not_served(subject: &Subject, lookup: &Lookup) -> Option<Draft> {

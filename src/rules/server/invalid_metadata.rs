@@ -1,7 +1,8 @@
-use crate::model::is_built_in_group;
+use crate::model::BuiltIn;
 use crate::model::names::*;
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
+use crate::schema::is_native;
 use crate::yaml::is_placeholder;
 
 pub static RULE: Rule = Rule {
@@ -20,8 +21,6 @@ pub static RULE: Rule = Rule {
    updatePolicy: {updateMode: "Off"}"#],
     checks: &[Check::Identity(check)],
 };
-
-const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let object = subject.object;
@@ -65,8 +64,14 @@ fn check(subject: &Subject, out: &mut Drafts) {
     for finalizer in metadata.items_at("finalizers") {
         validator.shaped(Some(finalizer), "a finalizer name", is_qualified_name, VALUE_SYNTAX);
     }
+    let finalizer = |name| metadata.items_at("finalizers").iter().find(|it| it.as_str() == Some(name));
+    if let Some(second) = finalizer("orphan").and(finalizer("foregroundDeletion")) {
+        validator.refuse(second, "dependents cannot be both orphaned and deleted first", "keep one of the two finalizers");
+    }
     let owners = metadata.items_at("ownerReferences");
-    for owner in owners.iter().filter(|owner| owner.is_map()) {
+    for owner in owners.iter().filter(|owner| owner.is_map() || owner.is_null()) {
+        let has_version = |it: &str| it.is_empty() || (it.matches('/').count() < 2 && !it.ends_with('/'));
+        validator.shaped(owner.get("apiVersion"), "a group and a version", has_version, "write `group/version`");
         ["apiVersion", "kind", "name", "uid"].iter().for_each(|key| _ = validator.required(owner, key));
     }
     if let Some(second) = owners.iter().filter(|owner| owner.is_true_at("controller")).nth(1) {
@@ -83,8 +88,10 @@ fn name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
     if metadata.is_blank_at("name") {
         let is_misspelt =
             metadata.entries().any(|it| it.key != "name" && crate::suggest::is_typo(&it.key, "name"));
-        // `kubectl create` takes a generated name, which no autoscaler is applied with.
-        if (metadata.is_blank_at("generateName") || object.kind.is_validated())
+        // `kubectl create` takes a generated name. That is usual for what runs once, and for nothing that lasts.
+        let built_in = BuiltIn::of(object.api_version(), object.kind_name()).filter(|_| subject.is_validated());
+        let lasts = object.kind.is_validated() || built_in.is_some_and(|it| !matches!(it, BuiltIn::Job | BuiltIn::Pod));
+        if (metadata.is_blank_at("generateName") || lasts)
             && !(is_misspelt && subject.is_validated())
         {
             validator.lacking(
@@ -95,29 +102,28 @@ fn name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
             );
         }
     }
-    // Built-in kinds each have a syntax of their own, and this one is common to all.
-    if object.kind.is_validated()
-        || (subject.is_validated() && !is_built_in_group(object.group()))
-        || subject.has_crd
-    {
-        validator.shaped(
-            metadata.get("name"),
-            "an object name",
-            |it| it.is_empty() || is_dns_subdomain(it),
-            SUBDOMAIN_SYNTAX,
-        );
-        let is_prefix = |it: &str| {
-            it.is_empty()
-                || is_dns_subdomain(&it.strip_suffix('-').map_or(it.into(), |stem| format!("{stem}a")))
-        };
-        validator.shaped(
-            metadata.get("generateName"),
-            "the start of an object name",
-            is_prefix,
-            SUBDOMAIN_SYNTAX,
-        );
-    } else if subject.is_validated() {
-        validator.shaped(metadata.get("name"), "an object name", is_path_segment, "leave out `/` and `%`");
+    if subject.is_validated() {
+        let (is_name, help) = name_syntax(subject);
+        validator.shaped(metadata.get("name"), "an object name", |it| it.is_empty() || is_name(it), help);
+        let is_prefix = |it: &str| it.is_empty() || is_name_prefix(it, is_name);
+        validator.shaped(metadata.get("generateName"), "the start of an object name", is_prefix, help);
+    }
+}
+
+fn name_syntax(subject: &Subject) -> (fn(&str) -> bool, &'static str) {
+    let object = subject.object;
+    let loosest = (is_path_segment as fn(&str) -> bool, "leave out `/` and `%`");
+    match object.kind_name() {
+        "Service" if object.api_version() == "v1" && !subject.outruns_bundle() => (is_lettered_label, LETTERED_LABEL_SYNTAX),
+        "Service" | "Namespace" if object.api_version() == "v1" => (is_dns_label, LABEL_SYNTAX),
+        "StatefulSet" if object.api_version() == "apps/v1" => (is_dns_label, LABEL_SYNTAX),
+        "Role" | "ClusterRole" | "RoleBinding" | "ClusterRoleBinding" | "PodDisruptionBudget" | "Event"
+        | "CertificateSigningRequest" | "APIService" | "IPAddress" | "CSIDriver"
+            if is_native(object.api_version()) =>
+        {
+            loosest
+        }
+        _ => (is_dns_subdomain, SUBDOMAIN_SYNTAX),
     }
 }
 

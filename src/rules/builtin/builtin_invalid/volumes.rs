@@ -1,0 +1,198 @@
+//! A pod's volumes, and how its containers mount them.
+
+use super::field::{Field, Named, distinct};
+use super::pod::Pod;
+use super::syntax::{ABSOLUTE_PATH, DNS_LABEL, FILE_PATH, FORWARD_PATH, INNER_PATH, Syntax, syntax};
+use super::{env, labels, storage};
+use crate::model::names::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
+
+/// Each source, with the fields that it requires. A feature gate decides about `image`, so it is left out.
+const SOURCES: [(&str, &[&str]); 29] = [
+    ("awsElasticBlockStore", &["volumeID"]),
+    ("azureDisk", &["diskName", "diskURI"]),
+    ("azureFile", &["secretName", "shareName"]),
+    ("cephfs", &["monitors"]),
+    ("cinder", &["volumeID"]),
+    ("configMap", &["name"]),
+    ("csi", &["driver"]),
+    ("downwardAPI", &[]),
+    ("emptyDir", &[]),
+    ("ephemeral", &["volumeClaimTemplate"]),
+    ("fc", &[]),
+    ("flexVolume", &["driver"]),
+    ("flocker", &[]),
+    ("gcePersistentDisk", &["pdName"]),
+    ("gitRepo", &["repository"]),
+    ("glusterfs", &["endpoints", "path"]),
+    ("hostPath", &["path"]),
+    ("iscsi", &["targetPortal", "iqn"]),
+    ("nfs", &["server", "path"]),
+    ("persistentVolumeClaim", &["claimName"]),
+    ("photonPersistentDisk", &["pdID"]),
+    ("portworxVolume", &["volumeID"]),
+    ("projected", &[]),
+    ("quobyte", &["registry", "volume"]),
+    ("rbd", &["monitors", "image"]),
+    ("scaleIO", &["gateway", "system", "volumeName"]),
+    ("secret", &["secretName"]),
+    ("storageos", &["volumeName"]),
+    ("vsphereVolume", &["volumePath"]),
+];
+const HOST_PATH_TYPES: &[&str] =
+    &["Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice"];
+const POD_FIELDS: &[&str] =
+    &["metadata.name", "metadata.namespace", "metadata.uid", "metadata.labels", "metadata.annotations"];
+const CSI_DRIVER: Syntax =
+    syntax("a driver name of at most 63 characters", |it| it.len() <= 63 && is_dns_subdomain(&it.to_lowercase()), SUBDOMAIN_SYNTAX);
+
+pub fn check(pod: &Pod) {
+    // A StatefulSet's claim template replaces the volume of its name before the server looks at that.
+    let is_kept = |volume: &Field| {
+        let found = volume.get("name").text().and_then(|name| pod.volumes.get(name));
+        found.is_none_or(|it| it.key() == "volumes")
+    };
+    let volumes = pod.spec.get("volumes").items().filter(is_kept);
+    distinct(volumes.clone().map(|it| it.get("name")), "volume name");
+    for volume in volumes {
+        volume.get("name").required().shaped(&DNS_LABEL);
+        // A volume without a source is an `emptyDir`.
+        volume.at_most_one_of(&SOURCES.map(|(name, _)| name)).into_iter().for_each(source);
+    }
+}
+
+fn source(source: Field) {
+    let required = SOURCES.iter().filter(|(name, _)| *name == source.key()).flat_map(|(_, keys)| *keys);
+    required.for_each(|key| _ = source.get(key).required());
+    mode(source.get("defaultMode"));
+    match source.key() {
+        "configMap" | "secret" | "downwardAPI" => files(source),
+        "projected" => projected(source.get("sources")),
+        "emptyDir" if source.get("sizeLimit").quantity().is_some_and(|it| it.is_negative()) => {
+            source.get("sizeLimit").refuse("`sizeLimit` cannot be negative", "write a size, or remove it")
+        }
+        "hostPath" => {
+            source.get("path").shaped(&FORWARD_PATH);
+            source.get("type").optional().among(HOST_PATH_TYPES);
+        }
+        "nfs" => source.get("path").optional().shaped(&ABSOLUTE_PATH),
+        "csi" => {
+            source.get("driver").optional().shaped(&CSI_DRIVER);
+            source.get("nodePublishSecretRef").set().map(|it| it.get("name").required());
+        }
+        "ephemeral" => source.get("volumeClaimTemplate").filled().into_iter().for_each(claim_template),
+        "gitRepo" => source.get("directory").shaped(&INNER_PATH),
+        "awsElasticBlockStore" | "gcePersistentDisk" => source.get("partition").within(0..=255),
+        "iscsi" | "fc" => source.get("lun").within(0..=255),
+        "azureDisk" => {
+            source.get("cachingMode").among(&["None", "ReadOnly", "ReadWrite"]);
+            source.get("kind").among(&["Shared", "Dedicated", "Managed"]);
+        }
+        _ => {}
+    }
+}
+
+fn claim_template(template: Field) {
+    let metadata = template.get("metadata");
+    labels::template_metadata(metadata);
+    for field in metadata.entries().filter(|it| !matches!(it.key(), "labels" | "annotations")) {
+        if field.int() != Some(0) {
+            field.optional().forbid("on the claim of an ephemeral volume");
+        }
+    }
+    storage::claim_template(template.get("spec"));
+}
+
+fn mode(mode: Field) {
+    if let Some(number) = mode.int().filter(|it| !(0..=0o777).contains(it)) {
+        let help = match i64::from_str_radix(&number.to_string(), 8) {
+            Ok(meant @ 0..=0o777) => format!("write `0{number}`, or {meant} in decimal"),
+            _ => "write an octal number from 0 to 0777".into(),
+        };
+        mode.refuse(format!("{number} is not a file mode"), help);
+    }
+}
+
+fn files(source: Field) {
+    for file in source.get("items").items() {
+        file.get("path").required().shaped(&FILE_PATH);
+        mode(file.get("mode"));
+        if source.key() != "downwardAPI" {
+            file.get("key").required();
+            continue;
+        }
+        match file.one_of(&["fieldRef", "resourceFieldRef"]) {
+            Some(reference) if reference.key() == "fieldRef" => env::field_reference(reference, POD_FIELDS),
+            Some(reference) => {
+                reference.get("containerName").required_when("in a volume");
+                env::resource_reference(reference);
+            }
+            None => {}
+        }
+    }
+}
+
+fn projected(sources: Field) {
+    let kinds = ["configMap", "secret", "downwardAPI", "serviceAccountToken"];
+    let mut paths = Vec::new();
+    for source in sources.items().filter_map(|it| it.at_most_one_of(&kinds)) {
+        if source.key() == "serviceAccountToken" {
+            source.get("path").required().shaped(&FILE_PATH);
+            source.get("expirationSeconds").within(600..=1 << 32);
+            continue;
+        }
+        if source.key() != "downwardAPI" {
+            source.get("name").required();
+        }
+        files(source);
+        paths.extend(source.get("items").each("path"));
+    }
+    distinct(paths.into_iter(), "path");
+}
+
+pub fn mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
+    let mounts = container.get("volumeMounts");
+    distinct(mounts.each("mountPath").chain(container.get("volumeDevices").each("devicePath")), "path");
+    for mount in mounts.items() {
+        pod.volumes.resolve(mount.get("name").required(), "volume", "volumes");
+        mount.get("mountPath").required();
+        let [path, expression] = ["subPath", "subPathExpr"].map(|key| mount.get(key).optional());
+        path.shaped(&INNER_PATH);
+        expression.shaped(&INNER_PATH);
+        expression.refuse_beside(path);
+        let propagation = mount.get("mountPropagation");
+        let direction = propagation.among(&["None", "HostToContainer", "Bidirectional"]);
+        if direction == Some("Bidirectional") && container.at("securityContext.privileged").is_off() {
+            let help = "write `HostToContainer`, or set `privileged: true`";
+            propagation.refuse("only a privileged container may propagate mounts both ways", help);
+        }
+        let recursive = mount.get("recursiveReadOnly");
+        if recursive.among(&["Disabled", "IfPossible", "Enabled"]).is_some_and(|it| it != "Disabled") {
+            if mount.get("readOnly").is_off() {
+                recursive.refuse("`recursiveReadOnly` needs a read-only mount", "add `readOnly: true`");
+            }
+            if direction.is_some_and(|it| it != "None") {
+                recursive.refuse_beside(propagation);
+            }
+        }
+    }
+}
+
+pub fn devices<'a>(pod: &Pod<'a>, container: Field<'a>) {
+    let devices = container.get("volumeDevices");
+    let mounts = Named::new(&[(container.get("volumeMounts"), "name")]);
+    distinct(devices.each("name"), "volume");
+    distinct(devices.each("devicePath"), "path");
+    for device in devices.items() {
+        device.get("devicePath").required().shaped(&FORWARD_PATH);
+        let name = device.get("name").required();
+        let is_claimless = |volume: Field| {
+            volume.key() == "volumes" && ["persistentVolumeClaim", "ephemeral"].iter().all(|it| volume.get(it).is_absent())
+        };
+        if pod.volumes.resolve(name, "volume", "volumes").is_some_and(is_claimless) {
+            name.refuse("only a claim can be a block device", "name a `persistentVolumeClaim` or `ephemeral` volume");
+        }
+        if let Some(mount) = name.text().and_then(|it| mounts.get(it)) {
+            name.refuse_with(mount, "mounted here", "a volume cannot be both mounted and a device", "keep one of them");
+        }
+    }
+}
