@@ -42,7 +42,7 @@ def places(value: Any, schema: Schema, root: Schema, name: str = "") -> Iterator
     for key in list(value) if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else []:
         if name or key not in ("apiVersion", "kind", "status"):
             inner = schema.get("properties", {}).get(key) or schema.get("items") or schema.get("additionalProperties")
-            own, field = resolve(inner or {}, root), key if key in schema.get("properties", {}) else f"{name}[]"
+            own, field = resolve(inner or {}, root), str(key) if key in schema.get("properties", {}) else f"{name}[]"
             yield value, key, own, field
             yield from places(value[key], own, root, field)
 

@@ -27,6 +27,7 @@ OF_THE_CLUSTER = re.compile(
 )
 # Fields and values that a feature gate lets in. The server drops or refuses them by default.
 GATED = re.compile(r'"fileKeyRef"|"image": \{|"MountOption"')
+NOT_SERVED = "not served"
 BATCH = 250
 
 
@@ -56,7 +57,7 @@ class Server:
             listed = self.call("GET", base)[1].get("resources", [])
             self.resources[version] = {it["kind"]: it for it in listed if "/" not in it["name"]}
         if not (resource := self.resources[version].get(manifest["kind"])):
-            return "not served"
+            return NOT_SERVED
         path = f"{base}{'/namespaces/default' * resource['namespaced']}/{resource['name']}"
         status, answer = self.call("POST", f"{path}?dryRun=All&fieldValidation=Strict", without_nulls(sent))
         # A name is found to be taken only after validation.
@@ -81,6 +82,11 @@ def kubectl_refusal(manifest: Manifest) -> str:
     command = ["kubectl", "apply", "--dry-run=server", "--validate=strict", "-f", "-"]
     text = json.dumps(in_default_namespace(manifest))
     run = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+    if not run.returncode and manifest["kind"] == "Service":
+        # A dry run allocates no node port, so it takes any number for one.
+        run = subprocess.run(["kubectl", "create", "-f", "-"], input=text, capture_output=True, text=True, check=False)
+        if not run.returncode:
+            subprocess.run(["kubectl", "delete", "--wait=false", "-f", "-"], input=text.encode(), capture_output=True)
     return run.stderr.strip() if run.returncode else ""
 
 
@@ -119,6 +125,10 @@ def compare(vpalint: str, judged: list[tuple[Manifest, str]]) -> Counter[str]:
         refusals = our_refusals(vpalint, [manifest for manifest, _ in batch])
         for index, (manifest, theirs) in enumerate(batch):
             ours, text = refusals.get(index, ""), json.dumps(manifest)
+            if theirs and not ours and ("sops" in manifest or theirs == NOT_SERVED):
+                # SOPS takes its block out before the server sees it, and a kind with no schema gets no verdict.
+                tally["encrypted" if "sops" in manifest else "without a schema"] += 1
+                continue
             if bool(ours) != bool(theirs) and not OF_THE_CLUSTER.search(theirs):
                 theirs = kubectl_refusal(manifest)
             if bool(ours) == bool(theirs):

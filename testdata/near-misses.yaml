@@ -16,6 +16,13 @@ quantity-unquoted-float:
 api-version-removed:
   - [warning, $, "# file: .vpalint.yaml\nvpa-version: 1.2"]
   - [quiet, autoscaling.k8s.io/v1beta2, autoscaling.alibabacloud.com/v1beta1]
+builtin-invalid:
+  - [quiet, "name: cash", 'name: "${VOLUME}"']
+  - [quiet, "[{name: cache,", '[{name: "${VOLUME}",']
+  - [quiet, "schema-locations: [default]", "fail-on: error"]
+  - [quiet, "kind: Deployment", "kind: StatefulSet", "  replicas: 3", "  volumeClaimTemplates: [{metadata: {name: cache}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]"]
+  - [error, $, "# file: kustomization.yaml\nresources: [web.yaml]"]
+  - [quiet, $, "# file: kustomization.yaml\nresources: [web.yaml]\ncomponents: [https://example.com/volumes]"]
 feature-unavailable:
   - [quiet, InPlace, InPlaceOrRecreate]
   - [error, $, "# file: .vpalint.yaml\nvpa-version: 1.7"]

@@ -51,5 +51,7 @@ pub fn is_path_segment(text: &str) -> bool {
 
 /// Whether a name may start with the text, which may then end in `-`.
 pub fn is_name_prefix(text: &str, is_name: fn(&str) -> bool) -> bool {
-    text.strip_suffix('-').filter(|stem| !stem.is_empty()).map_or(is_name(text), |stem| is_name(&format!("{stem}a")))
+    text.strip_suffix('-')
+        .filter(|stem| !stem.is_empty())
+        .map_or(is_name(text), |stem| is_name(&format!("{stem}a")))
 }

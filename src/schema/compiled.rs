@@ -111,7 +111,15 @@ impl Schema {
         );
         // Go reads a null item of a list as an empty one.
         let is_zero_value = node.is_null() && !self.shapes.dialect.is_custom;
-        if node.unknown || is_zero_value || (!counts_only_keys && node.holds_unknown()) {
+        // It also reads a list of numbers as bytes.
+        let is_bytes = node.is_list()
+            && !self.shapes.dialect.is_custom
+            && node
+                .items()
+                .iter()
+                .all(|it| it.is_null() || it.as_int().is_some_and(|it| u8::try_from(it).is_ok()))
+            && self.shapes.at(&path).is_some_and(|it| it.format == "byte");
+        if node.unknown || is_zero_value || is_bytes || (!counts_only_keys && node.holds_unknown()) {
             return Vec::new();
         }
         if let Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } =

@@ -182,7 +182,12 @@ impl Schemas {
                     (
                         Schema::compile(
                             json,
-                            Dialect { prunes_bare_objects: dialect.is_custom, drops_required, drops_enums, ..dialect },
+                            Dialect {
+                                prunes_bare_objects: dialect.is_custom,
+                                drops_required,
+                                drops_enums,
+                                ..dialect
+                            },
                         ),
                         "the bundled schema".into(),
                     )

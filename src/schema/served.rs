@@ -75,9 +75,16 @@ pub fn slip_of(object: &Object) -> Option<Slip> {
     let (api_version, kind) = (object.api_version(), object.kind_name());
     // Other tools write a date there, and a cluster can be told to serve an alpha or a beta of a dotted group.
     let is_versioned = object.version().starts_with(['v', 'V']) && object.node.get("metadata").is_some();
-    let may_be_enabled = object.group().contains('.') && ["alpha", "beta"].iter().any(|it| object.version().contains(it));
-    let is_unknown = ["apiVersion", "kind"].iter().any(|key| object.node.get(key).is_some_and(|it| it.unknown));
-    if !is_own(api_version) || !is_versioned || may_be_enabled || is_unknown || served().any(|it| it == (api_version, kind)) {
+    let may_be_enabled =
+        object.group().contains('.') && ["alpha", "beta"].iter().any(|it| object.version().contains(it));
+    let is_unknown =
+        ["apiVersion", "kind"].iter().any(|key| object.node.get(key).is_some_and(|it| it.unknown));
+    if !is_own(api_version)
+        || !is_versioned
+        || may_be_enabled
+        || is_unknown
+        || served().any(|it| it == (api_version, kind))
+    {
         return None;
     }
     let kinds = served().filter(|(version, _)| *version == api_version).map(|(_, name)| name);

@@ -149,7 +149,9 @@ fn relax_status(schema: &mut Value, dialect: Dialect) {
     }
     schema["properties"]["status"] = status;
     let is_decoded = |keyword: &str| match keyword {
-        "type" | "properties" | "items" | "additionalProperties" | "$ref" | "allOf" | "nullable" => dialect.is_decoded,
+        "type" | "properties" | "items" | "additionalProperties" | "$ref" | "allOf" | "nullable" => {
+            dialect.is_decoded
+        }
         "format" => !dialect.is_custom,
         _ => false,
     };
@@ -168,7 +170,9 @@ fn reachable(start: &Value, document: &Value) -> FxHashSet<String> {
             Value::Array(items) => pending.extend(items),
             Value::Object(entries) => {
                 let pointer = entries.get("$ref").and_then(|it| it.as_str()?.strip_prefix('#'));
-                pending.extend(pointer.filter(|it| found.insert(it.to_string())).and_then(|it| document.pointer(it)));
+                pending.extend(
+                    pointer.filter(|it| found.insert(it.to_string())).and_then(|it| document.pointer(it)),
+                );
                 pending.extend(entries.values());
             }
             _ => {}

@@ -63,3 +63,10 @@ fn each_vpa_release_gives_its_own_verdict() {
     assert!(rows.len() > 160);
     assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);
 }
+
+#[test]
+fn the_seeds_of_the_mutants_are_accepted() {
+    let mut config = Config::default();
+    config.schema_locations = vec!["default".into()];
+    assert_eq!(verdict(&config, stream("../mutation-seeds.yaml")), "accept");
+}

@@ -119,8 +119,9 @@ fn only_source_reads_the_disk() {
     };
     let modules = modules();
     assert!(reading.is_match(&modules["source::file_system"]));
+    let disk = Regex::new(r"\bDisk\b").unwrap();
     let touches = |(module, code): &(&String, &String)| {
-        (reading.is_match(code) && !may_touch(module)) || (is_inner(module) && code.contains("Disk"))
+        (reading.is_match(code) && !may_touch(module)) || (is_inner(module) && disk.is_match(code))
     };
     assert_eq!(modules.iter().filter(touches).map(|(module, _)| module).collect::<Vec<_>>(), NOTHING);
 }

@@ -212,3 +212,83 @@ fn kustomize_unpacks_a_list_inside_a_list() {
     assert_eq!(repo.report(".")["summary"]["valid"], 1);
     assert_eq!(repo.found("."), crate::support::NOTHING);
 }
+
+const EVERY_KIND: &str = "--schema-location default --ignore-missing-schemas .";
+
+#[test]
+fn a_removed_built_in_version_names_the_one_to_write() {
+    let repo = Repo::new(&[("a.yaml", "apiVersion: batch/v1beta1\nkind: CronJob\nmetadata: {name: a}")]);
+    assert_eq!(repo.found("."), crate::support::NOTHING);
+    assert_eq!(repo.found(EVERY_KIND), ["api-version-removed@a.yaml:1"]);
+    assert!(repo.run(EVERY_KIND).stdout.contains("use `batch/v1`"));
+    let on = |release| repo.found(&format!("--schema-location default --kubernetes-version {release} ."));
+    assert_eq!(on("1.24.9"), crate::support::NOTHING);
+    assert_eq!(on("1.25.0"), ["api-version-removed@a.yaml:1"]);
+}
+
+#[test]
+fn a_slip_in_a_built_in_kind_is_never_skipped() {
+    let found = |api_version: &str, kind: &str| {
+        let text = format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: a}}");
+        Repo::new(&[("a.yaml", &text)]).found(EVERY_KIND)
+    };
+    assert_eq!(found("app/v1", "Deployment"), ["api-version-removed@a.yaml:1"]);
+    assert_eq!(found("v1", "Configmap"), ["missing-schema@a.yaml:2"]);
+    for (api_version, kind) in [
+        ("serving.knative.dev/v1", "Service"),
+        ("resource.k8s.io/v1beta2", "DeviceClass"),
+        ("v1", "Template"),
+    ] {
+        assert_eq!(found(api_version, kind), crate::support::NOTHING, "{kind}");
+    }
+}
+
+#[test]
+fn openapi_requires_more_than_the_server_does() {
+    for (api_version, kind, body) in [
+        ("storage.k8s.io/v1", "CSIDriver", ""),
+        ("discovery.k8s.io/v1", "EndpointSlice", "addressType: IPv4"),
+        ("resource.k8s.io/v1", "ResourceClaimTemplate", "spec: {}"),
+        ("v1", "Node", "status: {nodeInfo: {}, addresses: [{}]}"),
+    ] {
+        let text = format!("apiVersion: {api_version}\nkind: {kind}\nmetadata: {{name: a}}\n{body}");
+        let report = Repo::new(&[("a.yaml", &text)]).report(EVERY_KIND);
+        assert_eq!(report["summary"]["valid"], 1, "{report}");
+    }
+    let class = "apiVersion: node.k8s.io/v1\nkind: RuntimeClass\nmetadata: {name: a}";
+    assert_eq!(Repo::new(&[("a.yaml", class)]).found(EVERY_KIND), ["schema@a.yaml:1"]);
+}
+
+#[test]
+fn kustomize_gives_a_bound_account_its_namespace() {
+    let binding = "apiVersion: rbac.authorization.k8s.io/v1\nkind: ClusterRoleBinding\nmetadata: {name: a}\n\
+                   roleRef: {kind: ClusterRole, name: a}\nsubjects: [{kind: ServiceAccount, name: default}]";
+    let repo = Repo::new(&[("a.yaml", binding)]);
+    assert_eq!(repo.found(EVERY_KIND), ["builtin-invalid@a.yaml:5"]);
+    repo.write("kustomization.yaml", "resources: [a.yaml]\nnamespace: shop");
+    assert_eq!(repo.found(EVERY_KIND), crate::support::NOTHING);
+}
+
+#[test]
+fn a_chart_s_built_in_objects_are_validated() {
+    let service =
+        "apiVersion: v1\nkind: Service\nmetadata: {name: a}\nspec:\n  ports: [{port: {{ .Values.port }}}]";
+    let repo = Repo::new(&[
+        ("Chart.yaml", "apiVersion: v2\nname: a\nversion: 1.0.0"),
+        ("values.yaml", "port: 65536"),
+        ("templates/a.yaml", service),
+    ]);
+    assert_eq!(repo.found(EVERY_KIND), ["builtin-invalid@values.yaml:1"]);
+    repo.write("values.yaml", "port: 65535");
+    assert_eq!(repo.found(EVERY_KIND), crate::support::NOTHING);
+}
+
+#[test]
+fn only_an_object_for_a_cluster_needs_metadata() {
+    let repo = Repo::new(&[
+        ("kind.yaml", "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster"),
+        ("talos.yaml", "apiVersion: v1alpha1\nkind: VolumeConfig\nname: STATE"),
+        ("settings.yaml", "apiVersion: v1\nkind: ConfigMap"),
+    ]);
+    assert_eq!(repo.found(EVERY_KIND), ["invalid-metadata@settings.yaml:1"]);
+}

@@ -2,13 +2,17 @@ mod config;
 mod containers;
 mod controllers;
 mod cron;
+mod drivers;
 mod env;
 mod field;
 mod ingress;
 mod jobs;
 mod labels;
+mod lists;
+mod namespace;
 mod network_policy;
 mod pod;
+mod pod_parts;
 mod policy;
 mod probes;
 mod rbac;
@@ -20,7 +24,7 @@ mod storage;
 mod syntax;
 mod volumes;
 
-use self::field::Findings;
+use self::field::{Field, Findings};
 use crate::model::BuiltIn;
 use crate::rules::prelude::*;
 
@@ -51,9 +55,7 @@ fn check(subject: &Subject, kind: BuiltIn, out: &mut Drafts) {
     let findings = Findings::new(subject);
     let root = findings.root();
     let spec = root.get("spec");
-    if kind != BuiltIn::PodDisruptionBudget {
-        root.at("metadata.finalizers").items().for_each(|it| it.shaped(&syntax::FINALIZER));
-    }
+    metadata(root.get("metadata"), kind);
     match kind {
         BuiltIn::Pod => pod::pod(root),
         BuiltIn::PodTemplate => pod::template(root.get("template"), None),
@@ -77,11 +79,38 @@ fn check(subject: &Subject, kind: BuiltIn, out: &mut Drafts) {
         BuiltIn::PriorityClass => policy::priority_class(root),
         // The server checks only its metadata.
         BuiltIn::ServiceAccount => {}
-        BuiltIn::Namespace => spec.get("finalizers").items().for_each(|it| it.shaped(&syntax::FINALIZER)),
+        BuiltIn::Namespace => namespace::namespace(root),
         BuiltIn::Role => rbac::role(root, rbac::Reach::Namespace),
         BuiltIn::ClusterRole => rbac::role(root, rbac::Reach::Cluster),
         BuiltIn::RoleBinding => rbac::binding(root, rbac::Reach::Namespace),
         BuiltIn::ClusterRoleBinding => rbac::binding(root, rbac::Reach::Cluster),
     }
     out.extend(findings.into_drafts());
+}
+
+/// What only some kinds ask of their metadata. The rest is `invalid-metadata`'s.
+fn metadata(metadata: Field, kind: BuiltIn) {
+    use BuiltIn::*;
+    if kind != PodDisruptionBudget {
+        metadata.get("finalizers").items().for_each(|it| it.shaped(&syntax::FINALIZER));
+    }
+    // The server overwrites the generation of the other kinds.
+    if matches!(
+        kind,
+        Service
+            | ConfigMap
+            | Secret
+            | PersistentVolumeClaim
+            | StorageClass
+            | LimitRange
+            | ResourceQuota
+            | ServiceAccount
+            | Namespace
+            | Role
+            | ClusterRole
+            | RoleBinding
+            | ClusterRoleBinding
+    ) {
+        metadata.get("generation").at_least(0);
+    }
 }

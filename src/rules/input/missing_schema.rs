@@ -34,7 +34,9 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
             Some(Slip::Version(_)) => return None,
             Some(Slip::Kind(meant)) => {
                 let draft = Draft::at(node, format!("{api_version} has no kind `{kind}`"));
-                return Some(draft.help(format!("did you mean `{meant}`?")).refused_by(ApiServer).keeps_value());
+                return Some(
+                    draft.help(format!("did you mean `{meant}`?")).refused_by(ApiServer).keeps_value(),
+                );
             }
             None => {}
         }

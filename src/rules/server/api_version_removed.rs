@@ -17,7 +17,12 @@ pub static RULE: Rule = Rule {
  spec:
    targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
    updatePolicy: {updateMode: "Off"}"#],
-    checks: &[Check::Identity(check), Check::Identity(built_in), Check::Lookup(not_served), Check::Lookup(never_served)],
+    checks: &[
+        Check::Identity(check),
+        Check::Identity(built_in),
+        Check::Lookup(not_served),
+        Check::Lookup(never_served),
+    ],
 };
 
 fn check(subject: &Subject, out: &mut Drafts) {

@@ -2,7 +2,7 @@ use crate::model::BuiltIn;
 use crate::model::names::*;
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
-use crate::schema::is_native;
+use crate::schema::{current_version, is_native};
 use crate::yaml::is_placeholder;
 
 pub static RULE: Rule = Rule {
@@ -30,7 +30,12 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
     let mut validator = Validator::new(subject, ApiServer, out);
     let Some(metadata) = object.node.get("metadata") else {
-        if !object.node.entries().any(|it| crate::suggest::is_typo(&it.key, "metadata")) {
+        // The configs of kind, Skaffold and Talos borrow `apiVersion` and `kind`, and have no metadata.
+        let is_for_cluster = subject.is_in_stream()
+            || subject.has_crd
+            || object.kind.is_validated()
+            || (is_native(object.api_version()) && current_version(object.kind_name(), "").is_some());
+        if is_for_cluster && !object.node.entries().any(|it| crate::suggest::is_typo(&it.key, "metadata")) {
             validator.lacking(&object.node, "metadata", "the object has no name", "add `metadata.name`");
         }
         return;
@@ -66,12 +71,21 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
     let finalizer = |name| metadata.items_at("finalizers").iter().find(|it| it.as_str() == Some(name));
     if let Some(second) = finalizer("orphan").and(finalizer("foregroundDeletion")) {
-        validator.refuse(second, "dependents cannot be both orphaned and deleted first", "keep one of the two finalizers");
+        validator.refuse(
+            second,
+            "dependents cannot be both orphaned and deleted first",
+            "keep one of the two finalizers",
+        );
     }
     let owners = metadata.items_at("ownerReferences");
     for owner in owners.iter().filter(|owner| owner.is_map() || owner.is_null()) {
         let has_version = |it: &str| it.is_empty() || (it.matches('/').count() < 2 && !it.ends_with('/'));
-        validator.shaped(owner.get("apiVersion"), "a group and a version", has_version, "write `group/version`");
+        validator.shaped(
+            owner.get("apiVersion"),
+            "a group and a version",
+            has_version,
+            "write `group/version`",
+        );
         ["apiVersion", "kind", "name", "uid"].iter().for_each(|key| _ = validator.required(owner, key));
     }
     if let Some(second) = owners.iter().filter(|owner| owner.is_true_at("controller")).nth(1) {
@@ -89,11 +103,11 @@ fn name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
         let is_misspelt =
             metadata.entries().any(|it| it.key != "name" && crate::suggest::is_typo(&it.key, "name"));
         // `kubectl create` takes a generated name. That is usual for what runs once, and for nothing that lasts.
-        let built_in = BuiltIn::of(object.api_version(), object.kind_name()).filter(|_| subject.is_validated());
-        let lasts = object.kind.is_validated() || built_in.is_some_and(|it| !matches!(it, BuiltIn::Job | BuiltIn::Pod));
-        if (metadata.is_blank_at("generateName") || lasts)
-            && !(is_misspelt && subject.is_validated())
-        {
+        let built_in =
+            BuiltIn::of(object.api_version(), object.kind_name()).filter(|_| subject.is_validated());
+        let lasts = object.kind.is_validated()
+            || built_in.is_some_and(|it| !matches!(it, BuiltIn::Job | BuiltIn::Pod));
+        if (metadata.is_blank_at("generateName") || lasts) && !(is_misspelt && subject.is_validated()) {
             validator.lacking(
                 metadata,
                 "name",
@@ -114,11 +128,21 @@ fn name_syntax(subject: &Subject) -> (fn(&str) -> bool, &'static str) {
     let object = subject.object;
     let loosest = (is_path_segment as fn(&str) -> bool, "leave out `/` and `%`");
     match object.kind_name() {
-        "Service" if object.api_version() == "v1" && !subject.outruns_bundle() => (is_lettered_label, LETTERED_LABEL_SYNTAX),
+        "Service" if object.api_version() == "v1" && !subject.outruns_bundle() => {
+            (is_lettered_label, LETTERED_LABEL_SYNTAX)
+        }
         "Service" | "Namespace" if object.api_version() == "v1" => (is_dns_label, LABEL_SYNTAX),
         "StatefulSet" if object.api_version() == "apps/v1" => (is_dns_label, LABEL_SYNTAX),
-        "Role" | "ClusterRole" | "RoleBinding" | "ClusterRoleBinding" | "PodDisruptionBudget" | "Event"
-        | "CertificateSigningRequest" | "APIService" | "IPAddress" | "CSIDriver"
+        "Role"
+        | "ClusterRole"
+        | "RoleBinding"
+        | "ClusterRoleBinding"
+        | "PodDisruptionBudget"
+        | "Event"
+        | "CertificateSigningRequest"
+        | "APIService"
+        | "IPAddress"
+        | "CSIDriver"
             if is_native(object.api_version()) =>
         {
             loosest

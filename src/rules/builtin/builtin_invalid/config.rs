@@ -32,7 +32,8 @@ pub fn secret(root: Field) {
         "service-account-token" => {
             let key = "kubernetes.io/service-account.name";
             if root.at("metadata.annotations").lookup(key).is_blank() {
-                root.get("type").refuse("the token names no ServiceAccount", format!("add the annotation `{key}`"));
+                root.get("type")
+                    .refuse("the token names no ServiceAccount", format!("add the annotation `{key}`"));
             }
         }
         "tls" => ["tls.crt", "tls.key"].into_iter().filter(|key| entry(key).is_absent()).for_each(lacks),
@@ -41,11 +42,18 @@ pub fn secret(root: Field) {
         docker @ ("dockercfg" | "dockerconfigjson") => {
             let key = if docker == "dockercfg" { ".dockercfg" } else { ".dockerconfigjson" };
             let config = entry(key);
-            let bytes = if plain.lookup(key).is_absent() { decode(config) } else { config.text().map(|it| it.into()) };
+            let bytes = if plain.lookup(key).is_absent() {
+                decode(config)
+            } else {
+                config.text().map(|it| it.into())
+            };
             if config.is_absent() {
                 lacks(key);
             } else if bytes.is_some_and(|it| !is_json_object(&String::from_utf8_lossy(&it))) {
-                config.refuse(format!("`{key}` is not a JSON object"), "write it with `kubectl create secret docker-registry`");
+                config.refuse(
+                    format!("`{key}` is not a JSON object"),
+                    "write it with `kubectl create secret docker-registry`",
+                );
             }
         }
         _ => {}
@@ -76,6 +84,9 @@ fn contents(plain: Field, encoded: Field) {
     }
     sizes.extend(plain.entries().map(|it| (it.key(), it.text().map_or(0, str::len))));
     if sizes.values().sum::<usize>() > MOST_BYTES {
-        plain.filled().unwrap_or(encoded).refuse("the values are larger than 1 MiB together", "split the object");
+        plain
+            .filled()
+            .unwrap_or(encoded)
+            .refuse("the values are larger than 1 MiB together", "split the object");
     }
 }

@@ -1,11 +1,13 @@
 //! A pod's containers: their names, images, ports and policies.
 
-use super::field::{Field, distinct, distinct_by};
-use super::pod::Pod;
-use super::syntax::{DNS_LABEL, PORT_NAME, PORTS, PROTOCOLS, Syntax, syntax};
+use super::field::{Field, Syntax, syntax};
+use super::lists::{distinct, distinct_by};
+use super::pod_parts::Pod;
+use super::syntax::{DNS_LABEL, PORT_NAME, PORTS, PROTOCOLS};
 use super::{env, probes, resources, security, volumes};
 
-const TRIMMED_IMAGE: Syntax = syntax("an image name", |it| it.trim() == it, "remove the white space around it");
+const TRIMMED_IMAGE: Syntax =
+    syntax("an image name", |it| it.trim() == it, "remove the white space around it");
 
 pub fn check(pod: &Pod) {
     let regular = pod.spec.get("containers").required();
@@ -32,11 +34,10 @@ fn container<'a>(pod: &Pod<'a>, container: Field<'a>) {
     if pod.is_standalone {
         image.shaped(&TRIMMED_IMAGE);
     }
-    for field in container.entries() {
+    for field in container.fields() {
         match field.key() {
             "imagePullPolicy" => _ = field.optional().among(&["Always", "IfNotPresent", "Never"]),
             "terminationMessagePolicy" => _ = field.optional().among(&["File", "FallbackToLogsOnError"]),
-            "restartPolicy" => _ = field.among(&["Always", "OnFailure", "Never"]),
             "ports" => ports(field),
             "env" => field.items().for_each(env::variable),
             "envFrom" => field.items().for_each(env::source),
@@ -89,7 +90,10 @@ fn resize_policies(pod: &Pod, policies: Field) {
         if restart.among(&["NotRequired", "RestartContainer"]) == Some("RestartContainer")
             && pod.spec.get("restartPolicy").is("Never")
         {
-            restart.refuse("a resize cannot restart a container of a pod that never restarts", "write `NotRequired`");
+            restart.refuse(
+                "a resize cannot restart a container of a pod that never restarts",
+                "write `NotRequired`",
+            );
         }
     }
 }

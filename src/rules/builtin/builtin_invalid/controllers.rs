@@ -23,8 +23,12 @@ pub fn deployment(spec: Field) {
     replica_set(spec);
     spec.get("revisionHistoryLimit").at_least(0);
     let (deadline, ready) = (spec.get("progressDeadlineSeconds"), spec.get("minReadySeconds"));
-    if let Some((most, least)) = deadline.int_or(600).zip(ready.int_or(0)).filter(|(most, least)| most <= least) {
-        let message = format!("`progressDeadlineSeconds` is {most}, and must be above the {least} of `minReadySeconds`");
+    if let Some((most, least)) =
+        deadline.int_or(600).zip(ready.int_or(0)).filter(|(most, least)| most <= least)
+    {
+        let message = format!(
+            "`progressDeadlineSeconds` is {most}, and must be above the {least} of `minReadySeconds`"
+        );
         deadline.set().unwrap_or(ready).refuse(message, "raise `progressDeadlineSeconds`");
     }
     let rolling = spec.at("strategy.rollingUpdate");
@@ -84,7 +88,10 @@ pub fn stateful_set(spec: Field) {
 
 fn selector(spec: Field) {
     let selector = spec.get("selector").required();
-    if selector.get("matchLabels").is_blank() && selector.get("matchExpressions").is_blank() && selector.is_complete() {
+    if selector.get("matchLabels").is_blank()
+        && selector.get("matchExpressions").is_blank()
+        && selector.is_complete()
+    {
         selector.refuse("an empty selector would take every pod", "put the pods' labels under `matchLabels`");
     }
     labels::selector(selector);
@@ -98,7 +105,10 @@ fn lasting_pods<'a>(spec: Field<'a>, claim_templates: Option<Field<'a>>) {
     pod::template(template, claim_templates);
     let restart = template.at("spec.restartPolicy");
     if matches!(restart.text(), Some("Never" | "OnFailure")) {
-        restart.refuse("the pods of this kind must always restart", "remove it, or use a Job for work that ends");
+        restart.refuse(
+            "the pods of this kind must always restart",
+            "remove it, or use a Job for work that ends",
+        );
     }
     template.at("spec.activeDeadlineSeconds").forbid("on pods that are meant to keep running");
 }

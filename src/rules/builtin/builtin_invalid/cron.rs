@@ -1,7 +1,6 @@
 //! A CronJob's schedule and time zone. Its dialect of cron is narrower than most: no `L`, and no Sunday as 7.
 
-use super::field::Field;
-use super::syntax::{Syntax, syntax};
+use super::field::{Field, Syntax, syntax};
 use crate::model::parse_duration;
 use crate::suggest::choice;
 
@@ -32,7 +31,12 @@ const COLUMNS: [Column; 5] = [
         most: 12,
         names: &["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"],
     },
-    Column { what: "day of the week", least: 0, most: 6, names: &["sun", "mon", "tue", "wed", "thu", "fri", "sat"] },
+    Column {
+        what: "day of the week",
+        least: 0,
+        most: 6,
+        names: &["sun", "mon", "tue", "wed", "thu", "fri", "sat"],
+    },
 ];
 
 pub fn schedule(schedule: Field) {
@@ -47,10 +51,15 @@ pub fn schedule(schedule: Field) {
     } else if parts.len() != COLUMNS.len() {
         let message = format!("a schedule has 5 fields, and this has {}", parts.len());
         schedule.refuse(message, "write the minute, hour, day of the month, month and day of the week");
-    } else if let Some((part, column)) = parts.iter().zip(&COLUMNS).find(|(part, column)| !column.accepts(part)) {
+    } else if let Some((part, column)) =
+        parts.iter().zip(&COLUMNS).find(|(part, column)| !column.accepts(part))
+    {
         schedule.refuse(
             format!("`{part}` is not valid as the schedule's {}", column.what),
-            format!("use `*`, or numbers and rising ranges from {} to {}; a step is 1 or more", column.least, column.most),
+            format!(
+                "use `*`, or numbers and rising ranges from {} to {}; a step is 1 or more",
+                column.least, column.most
+            ),
         );
     }
 }
@@ -60,7 +69,8 @@ impl Column {
         list.split(',').filter(|term| !term.is_empty()).all(|term| {
             let (range, step) = term.split_once('/').unwrap_or((term, "1"));
             let (first, last) = range.split_once('-').unwrap_or((range, range));
-            let is_rising = || self.value(first).zip(self.value(last)).is_some_and(|(first, last)| first <= last);
+            let is_rising =
+                || self.value(first).zip(self.value(last)).is_some_and(|(first, last)| first <= last);
             step.parse::<i64>().is_ok_and(|step| step > 0) && (matches!(first, "*" | "?") || is_rising())
         })
     }

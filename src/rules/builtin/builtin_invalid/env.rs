@@ -1,7 +1,7 @@
 //! Environment variables, and the downward API that they share with volumes.
 
-use super::field::Field;
-use super::syntax::{DATA_KEY, DNS_NAME, Syntax, syntax};
+use super::field::{Field, Syntax, syntax};
+use super::syntax::{DATA_KEY, DNS_NAME};
 use crate::model::Quantity;
 use crate::model::names::{SUBDOMAIN_SYNTAX, is_dns_subdomain, is_name_prefix, is_qualified_name};
 
@@ -11,7 +11,8 @@ const VARIABLE_NAME: Syntax = syntax(
     "use printable ASCII characters other than `=`",
 );
 /// The server checks this name as if more were to follow it.
-const SOURCE_NAME: Syntax = syntax("a valid name", |it| is_name_prefix(it, is_dns_subdomain), SUBDOMAIN_SYNTAX);
+const SOURCE_NAME: Syntax =
+    syntax("a valid name", |it| is_name_prefix(it, is_dns_subdomain), SUBDOMAIN_SYNTAX);
 
 const VARIABLE_FIELDS: &[&str] = &[
     "metadata.name",
@@ -32,7 +33,8 @@ const RESOURCES: &[&str] = &[
     "requests.memory",
     "requests.ephemeral-storage",
 ];
-const BYTE_DIVISORS: &[&str] = &["1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"];
+const BYTE_DIVISORS: &[&str] =
+    &["1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"];
 
 pub fn variable(variable: Field) {
     variable.get("name").required().shaped(&VARIABLE_NAME);
@@ -40,7 +42,8 @@ pub fn variable(variable: Field) {
     from.refuse_beside(variable.get("value").optional());
     // A feature gate decides whether the server reads `fileKeyRef` or drops it.
     let sources = ["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef"];
-    let source = if from.get("fileKeyRef").is_set() { from.at_most_one_of(&sources) } else { from.one_of(&sources) };
+    let source =
+        if from.get("fileKeyRef").is_set() { from.at_most_one_of(&sources) } else { from.one_of(&sources) };
     let Some(source) = source else { return };
     match source.key() {
         // `spec.host` is the old name of `spec.nodeName`.
@@ -84,7 +87,8 @@ pub fn resource_reference(reference: Field) {
     if !is_huge_pages && resource.among(RESOURCES).is_none() {
         return;
     }
-    let (divisor, units) = (reference.get("divisor"), if name.ends_with(".cpu") { &["1", "1m"] } else { BYTE_DIVISORS });
+    let (divisor, units) =
+        (reference.get("divisor"), if name.ends_with(".cpu") { &["1", "1m"] } else { BYTE_DIVISORS });
     let is_unit = |size: &Quantity| units.iter().any(|unit| Quantity::parse(unit).as_ref() == Some(size));
     if divisor.quantity().is_some_and(|size| !size.is_zero() && !is_unit(&size)) {
         let help = format!("use {}", crate::suggest::listed(units, "or"));

@@ -4,15 +4,23 @@
 //! question about it is answered with `false` or `None`, and each check on it is quiet.
 
 use std::cell::RefCell;
-use std::hash::Hash;
 use std::ops::RangeInclusive;
 
-use rustc_hash::FxHashMap;
-
-use super::syntax::Syntax;
 use crate::model::KUBERNETES;
 use crate::rules::prelude::*;
 use crate::yaml::is_placeholder;
+
+/// A form that a string must have.
+pub struct Syntax {
+    /// How a message calls a good value.
+    pub what: &'static str,
+    pub accepts: fn(&str) -> bool,
+    pub help: &'static str,
+}
+
+pub const fn syntax(what: &'static str, accepts: fn(&str) -> bool, help: &'static str) -> Syntax {
+    Syntax { what, accepts, help }
+}
 
 /// What the checks on one object have found.
 pub struct Findings<'a> {
@@ -95,11 +103,15 @@ impl<'a> Field<'a> {
         items.iter().map(move |item| self.child(item, self.key))
     }
 
-    /// The entries of a map, without those whose key is a placeholder.
-    pub fn entries(self) -> impl Iterator<Item = Self> + Clone {
+    /// The fields that are written in a map.
+    pub fn fields(self) -> impl Iterator<Item = Self> + Clone {
         let entries = if self.is_set() && self.node.is_map() { self.node.children() } else { &[] };
-        let is_known = |entry: &&Node| !entry.is_null() && !is_placeholder(&entry.key);
-        entries.iter().filter(is_known).map(move |entry| self.child(entry, &entry.key))
+        entries.iter().filter(|entry| !entry.is_null()).map(move |entry| self.child(entry, &entry.key))
+    }
+
+    /// As `fields`, in a map whose keys the user chooses. Those that are placeholders are left out.
+    pub fn entries(self) -> impl Iterator<Item = Self> + Clone {
+        self.fields().filter(|entry| !is_placeholder(entry.key))
     }
 
     /// The field `key` of each item of a list.
@@ -344,7 +356,10 @@ impl<'a> Field<'a> {
                 (least, i64::MAX) => format!("at least {least}"),
                 (least, most) => format!("from {least} to {most}"),
             };
-            self.refuse(format!("`{}` must be {wanted}", self.key), format!("write a number that is {wanted}"));
+            self.refuse(
+                format!("`{}` must be {wanted}", self.key),
+                format!("write a number that is {wanted}"),
+            );
         }
     }
 
@@ -360,9 +375,7 @@ impl<'a> Field<'a> {
 
     /// Refuses a second of these keys in a map, and gives the first.
     pub fn at_most_one_of(self, keys: &[&str]) -> Option<Self> {
-        let entries = self.node().into_iter().flat_map(Node::entries);
-        let mut stated =
-            entries.filter(|it| !it.unknown && keys.contains(&it.key.as_str())).map(|it| self.child(it, &it.key));
+        let mut stated = self.fields().filter(|it| it.is_set() && keys.contains(&it.key));
         let first = stated.next()?;
         if let Some(second) = stated.next() {
             second.refuse_beside(first);
@@ -385,71 +398,5 @@ impl<'a> Field<'a> {
             let message = format!("`{}` and `{}` cannot both be set", other.key, self.key);
             self.refuse_with(other, "also set here", message, "keep one of them");
         }
-    }
-}
-
-/// Refuses each string that an earlier field has too.
-pub fn distinct<'a>(fields: impl Iterator<Item = Field<'a>>, what: &str) {
-    distinct_by(fields.filter_map(|field| Some((field, field.filled()?.text()?))), what);
-}
-
-/// Refuses each field whose identity an earlier one has too.
-pub fn distinct_by<'a, Id: Eq + Hash>(fields: impl Iterator<Item = (Field<'a>, Id)>, what: &str) {
-    let mut fields = fields.peekable();
-    // Most lists have one item, and need no table.
-    let Some((first, id)) = fields.next().filter(|_| fields.peek().is_some()) else { return };
-    let mut seen = FxHashMap::from_iter([(id, first)]);
-    for (field, id) in fields {
-        if let Some(earlier) = seen.insert(id, field) {
-            let message = format!("the {what} `{}` is used twice", field.written());
-            field.refuse_with(earlier, "also here", message, format!("use each {what} once"));
-        }
-    }
-}
-
-/// The items of some lists by their `name`, for the fields that refer to them.
-pub struct Named<'a> {
-    items: FxHashMap<&'a str, Field<'a>>,
-    /// No name is unknown, and no item may be added.
-    is_complete: bool,
-}
-
-impl<'a> Named<'a> {
-    /// Each list comes with the path from an item to its name. A later item hides an earlier one.
-    pub fn new(lists: &[(Field<'a>, &'a str)]) -> Self {
-        let mut named = Named { items: FxHashMap::default(), is_complete: true };
-        for &(list, path) in lists {
-            named.is_complete &= !list.is_unknown() && !list.is_partial();
-            for item in list.items() {
-                match item.at(path).text().filter(|name| !name.is_empty()) {
-                    Some(name) => _ = named.items.insert(name, item),
-                    None => named.is_complete = false,
-                }
-            }
-        }
-        named
-    }
-
-    pub fn get(&self, name: &str) -> Option<Field<'a>> {
-        self.items.get(name).copied()
-    }
-
-    pub fn lacks(&self, name: &str) -> bool {
-        self.is_complete && !self.items.contains_key(name)
-    }
-
-    /// The item that `reference` names. If there is none, it is refused: `list` is where to add the `what`.
-    pub fn resolve(&self, reference: Field<'a>, what: &str, list: &str) -> Option<Field<'a>> {
-        let name = reference.set()?.text()?;
-        if self.lacks(name) {
-            // Comparing each dangling name with each item would take quadratic time in a long list.
-            let candidates = self.items.keys().copied().filter(|_| self.items.len() <= 100);
-            let help = match nearest(name, candidates) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => format!("add it to `{list}`, or correct the name"),
-            };
-            reference.refuse(format!("the pod has no {what} `{name}`"), help);
-        }
-        self.get(name)
     }
 }

@@ -1,7 +1,7 @@
 //! Ingresses.
 
-use super::field::Field;
-use super::syntax::{ABSOLUTE_PATH, DNS_NAME, PATH_SEGMENT, PORT_NAME, PORTS, Syntax, parse_ip, syntax};
+use super::field::{Field, Syntax, syntax};
+use super::syntax::{ABSOLUTE_PATH, DNS_NAME, PATH_SEGMENT, PORT_NAME, PORTS, parse_ip};
 use crate::model::names::{LETTERED_LABEL_SYNTAX, is_dns_subdomain, is_lettered_label};
 
 const HOST: Syntax = syntax(
@@ -22,7 +22,8 @@ const PLAIN_PATH: Syntax = syntax(
 
 pub fn ingress(root: Field) {
     let spec = root.get("spec");
-    let (class, annotated) = (spec.get("ingressClassName"), root.at("metadata.annotations").get("kubernetes.io/ingress.class"));
+    let (class, annotated) =
+        (spec.get("ingressClassName"), root.at("metadata.annotations").get("kubernetes.io/ingress.class"));
     class.shaped(&DNS_NAME);
     if class.set().and_then(Field::text).is_some_and(|name| annotated.is_set() && annotated.is_not(name)) {
         let message = "this annotation and `ingressClassName` name different classes";

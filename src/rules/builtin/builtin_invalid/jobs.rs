@@ -1,7 +1,9 @@
 //! Jobs and CronJobs.
 
-use super::field::{Field, distinct_by};
-use super::syntax::{QUALIFIED_NAME, Syntax, is_digits, syntax};
+use super::field::{Field, Syntax, syntax};
+use super::lists::distinct_by;
+use super::pod_parts::containers_by_name;
+use super::syntax::{QUALIFIED_NAME, is_digits};
 use super::{cron, labels, pod};
 use crate::model::names::{is_dns_label, is_dns_subdomain};
 
@@ -75,7 +77,8 @@ fn longest_name(name: Field, most: usize, why: &str) {
 
 fn completions(spec: Field) -> Option<i64> {
     let stated = spec.get("completions");
-    if spec.get("completionMode").is("Indexed") { stated.required_when("in an indexed Job") } else { stated }.int()
+    if spec.get("completionMode").is("Indexed") { stated.required_when("in an indexed Job") } else { stated }
+        .int()
 }
 
 /// The server writes the selector and its labels itself, and refuses what disagrees with them.
@@ -84,17 +87,24 @@ fn generated_selector<'a>(spec: Field<'a>, name: Field<'a>) {
     let is_foreign = |label: &Field| {
         !NAME_LABELS.contains(&label.key()) || name.text().is_some_and(|name| label.is_not(name))
     };
-    let is_generated = |label: &Field| NAME_LABELS.contains(&label.key()) || UID_LABELS.contains(&label.key());
+    let is_generated =
+        |label: &Field| NAME_LABELS.contains(&label.key()) || UID_LABELS.contains(&label.key());
     for label in pod_labels.entries().filter(is_generated).filter(is_foreign) {
         label.refuse(format!("the server sets the label `{}` itself", label.key()), "remove it");
     }
     let needs_label = |it: &Field| {
         matches!(it.get("operator").text(), Some("In" | "Exists"))
-            && it.get("key").text().is_some_and(|key| !NAME_LABELS.contains(&key) && !UID_LABELS.contains(&key))
+            && it
+                .get("key")
+                .text()
+                .is_some_and(|key| !NAME_LABELS.contains(&key) && !UID_LABELS.contains(&key))
     };
     let expressions = selector.get("matchExpressions").items().filter(needs_label);
     for requirement in selector.get("matchLabels").entries().filter(is_foreign).chain(expressions) {
-        requirement.refuse("the server writes a Job's selector itself", "remove `selector`, or set `manualSelector: true`");
+        requirement.refuse(
+            "the server writes a Job's selector itself",
+            "remove `selector`, or set `manualSelector: true`",
+        );
     }
 }
 
@@ -127,7 +137,9 @@ fn job_spec(spec: Field, completions: Option<i64>) {
     let replacement = spec.get("podReplacementPolicy");
     replacement.among(&["Failed", "TerminatingOrFailed"]);
     if let Some(policy) = spec.get("podFailurePolicy").set() {
-        for (field, wrong, right) in [(restart, "OnFailure", "Never"), (replacement, "TerminatingOrFailed", "Failed")] {
+        for (field, wrong, right) in
+            [(restart, "OnFailure", "Never"), (replacement, "TerminatingOrFailed", "Failed")]
+        {
             if field.is(wrong) {
                 let message = format!("with a `podFailurePolicy`, `{}` must be `{right}`", field.key());
                 field.refuse(message, format!("write `{right}`"));
@@ -186,7 +198,7 @@ fn count_indexes(text: &str, completions: i64) -> Option<i64> {
 
 fn failure_rules<'a>(spec: Field<'a>, rules: Field<'a>) {
     rules.at_most_items(MOST_RULES);
-    let containers = pod::containers_by_name(spec.at("template.spec"));
+    let containers = containers_by_name(spec.at("template.spec"));
     for rule in rules.items() {
         let action = rule.get("action").required();
         if action.among(&["FailJob", "FailIndex", "Ignore", "Count"]) == Some("FailIndex") {
@@ -210,7 +222,8 @@ fn failure_rules<'a>(spec: Field<'a>, rules: Field<'a>) {
 }
 
 fn exit_codes(codes: Field) {
-    let (operator, values) = (codes.get("operator").required().among(&["In", "NotIn"]), codes.get("values").required());
+    let (operator, values) =
+        (codes.get("operator").required().among(&["In", "NotIn"]), codes.get("values").required());
     values.at_most_items(255);
     distinct_by(values.items().filter_map(|it| Some((it, it.int()?))), "exit code");
     if !values.items().filter_map(Field::int).is_sorted() {

@@ -50,7 +50,8 @@ pub fn selects<'a>(selector: Field<'a>, labels: Field<'a>) {
     for expression in selector.get("matchExpressions").items() {
         let Some(key) = expression.get("key").filled().and_then(Field::text) else { continue };
         let (label, values) = (labels.lookup(key), expression.get("values"));
-        let is_listed = label.set().and_then(Field::text).is_some_and(|text| values.items().any(|it| it.is(text)));
+        let is_listed =
+            label.set().and_then(Field::text).is_some_and(|text| values.items().any(|it| it.is(text)));
         let fails = match expression.get("operator").text() {
             Some("In") => values.is_filled() && values.is_complete() && !label.is_unknown() && !is_listed,
             Some("NotIn") => is_listed,
@@ -59,8 +60,14 @@ pub fn selects<'a>(selector: Field<'a>, labels: Field<'a>) {
             _ => false,
         };
         if fails {
-            let message = format!("the selector's expression on `{key}` does not match the template's labels");
-            expression.refuse_with(labels, "the pods' labels", message, "make the selector and the labels agree");
+            let message =
+                format!("the selector's expression on `{key}` does not match the template's labels");
+            expression.refuse_with(
+                labels,
+                "the pods' labels",
+                message,
+                "make the selector and the labels agree",
+            );
         }
     }
 }

@@ -30,7 +30,10 @@ fn port(entry: Field) {
 fn peer(peer: Field) {
     let (block, selectors) = (peer.get("ipBlock"), [peer.get("podSelector"), peer.get("namespaceSelector")]);
     if block.is_absent() && selectors.iter().all(|it| it.is_absent()) && peer.is_complete() {
-        peer.refuse("this peer selects nothing", "give it a `podSelector`, a `namespaceSelector` or an `ipBlock`");
+        peer.refuse(
+            "this peer selects nothing",
+            "give it a `podSelector`, a `namespaceSelector` or an `ipBlock`",
+        );
     }
     for selector in selectors {
         labels::selector(selector);
@@ -42,8 +45,12 @@ fn peer(peer: Field) {
     for exception in block.get("except").items() {
         exception.shaped(&CIDR);
         let [outer, inner] = [range, exception].map(|it| it.text().and_then(parse_cidr));
-        if outer.zip(inner).is_some_and(|(outer, inner)| !outer.contains(&inner) || outer.prefix_len() == inner.prefix_len()) {
-            let message = format!("`{}` is not a smaller range inside `{}`", exception.written(), range.written());
+        if outer
+            .zip(inner)
+            .is_some_and(|(outer, inner)| !outer.contains(&inner) || outer.prefix_len() == inner.prefix_len())
+        {
+            let message =
+                format!("`{}` is not a smaller range inside `{}`", exception.written(), range.written());
             exception.refuse_with(range, "the block", message, "narrow it, or remove it");
         }
     }

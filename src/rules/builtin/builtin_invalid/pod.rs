@@ -1,46 +1,11 @@
 //! A pod, alone or as the template of a controller.
 
-use super::field::{Field, Named, distinct};
-use super::syntax::{DNS_LABEL, DNS_NAME, IP, QUALIFIED_NAME, Syntax, syntax};
+use super::field::{Field, Syntax, syntax};
+use super::lists::distinct;
+use super::pod_parts::Pod;
+use super::syntax::{DNS_LABEL, DNS_NAME, IP, QUALIFIED_NAME};
 use super::{containers, labels, resources, scheduling, security, volumes};
 use crate::model::names::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
-
-/// What the parts of a pod need to know of each other.
-pub struct Pod<'a> {
-    pub metadata: Field<'a>,
-    pub spec: Field<'a>,
-    /// It is a Pod, which gets more defaults and more checks than a template.
-    pub is_standalone: bool,
-    pub volumes: Named<'a>,
-    pub resource_claims: Named<'a>,
-}
-
-impl<'a> Pod<'a> {
-    /// `claim_templates` are a StatefulSet's, and each is a volume of its pods.
-    fn new(holder: Field<'a>, claim_templates: Option<Field<'a>>) -> Self {
-        let spec = holder.get("spec");
-        let own = (spec.get("volumes"), "name");
-        Pod {
-            metadata: holder.get("metadata"),
-            spec,
-            is_standalone: false,
-            volumes: match claim_templates {
-                Some(claims) => Named::new(&[own, (claims, "metadata.name")]),
-                None => Named::new(&[own]),
-            },
-            resource_claims: Named::new(&[(spec.get("resourceClaims"), "name")]),
-        }
-    }
-
-    /// The init containers too.
-    pub fn containers(&self) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
-        self.spec.get("containers").items().chain(self.spec.get("initContainers").items())
-    }
-}
-
-pub fn containers_by_name(spec: Field) -> Named {
-    Named::new(&[(spec.get("containers"), "name"), (spec.get("initContainers"), "name")])
-}
 
 pub fn pod(root: Field) {
     check(&Pod { is_standalone: true, ..Pod::new(root, None) });
@@ -77,25 +42,29 @@ fn check(pod: &Pod) {
     volumes::check(pod);
     security::pod(pod);
     // A pod sets few of its forty fields, so this goes through those that it has.
-    for field in spec.entries() {
+    for field in spec.fields() {
         match field.key() {
             "restartPolicy" => _ = field.optional().among(&["Always", "OnFailure", "Never"]),
             "preemptionPolicy" => _ = field.among(&["PreemptLowerPriority", "Never"]),
             "dnsPolicy" => dns_policy(field, spec.get("dnsConfig")),
             "dnsConfig" => dns_config(field),
             "serviceAccountName" | "nodeName" | "priorityClassName" => field.optional().shaped(&DNS_NAME),
-            "serviceAccount" if spec.get("serviceAccountName").is_blank() => field.optional().shaped(&DNS_NAME),
+            "serviceAccount" if spec.get("serviceAccountName").is_blank() => {
+                field.optional().shaped(&DNS_NAME)
+            }
             "runtimeClassName" => field.shaped(&DNS_NAME),
-            "hostname" | "subdomain" => field.optional().shaped(&DNS_LABEL),
+            "hostname" | "subdomain" if !pod.is_stateful => field.optional().shaped(&DNS_LABEL),
             "activeDeadlineSeconds" => field.within(1..=i32::MAX.into()),
             "hostAliases" => field.items().for_each(host_alias),
             "ephemeralContainers" => field.optional().forbid("in a manifest; `kubectl debug` adds them"),
-            "readinessGates" => field.each("conditionType").for_each(|it| it.required().shaped(&QUALIFIED_NAME)),
+            "readinessGates" => {
+                field.each("conditionType").for_each(|it| it.required().shaped(&QUALIFIED_NAME))
+            }
             "schedulingGates" => scheduling::gates(pod, field),
             "nodeSelector" => labels::labels(field),
-            "affinity" => scheduling::affinity(field),
+            "affinity" => scheduling::affinity(pod, field),
             "tolerations" => field.items().for_each(scheduling::toleration),
-            "topologySpreadConstraints" => scheduling::spread_constraints(field),
+            "topologySpreadConstraints" => scheduling::spread_constraints(pod, field),
             "resourceClaims" => resource_claims(field),
             "resources" => resources::of_pod(pod, field),
             "overhead" => resources::overhead(field),

@@ -1,14 +1,18 @@
 //! What constrains pods from outside: disruption budgets, limit ranges, quotas and priorities.
 
-use super::field::{Field, distinct};
+use super::field::{Field, Syntax, syntax};
 use super::labels;
+use super::lists::distinct;
 use super::resources::{self, CONTAINER_RESOURCE, COUNTED, not_above};
-use super::syntax::{Syntax, share, syntax};
+use super::syntax::share;
 use crate::model::names::is_qualified_name;
 
 const LIMIT_TYPE: Syntax = syntax(
     "a type of limit",
-    |it| matches!(it, "Container" | "Pod" | "PersistentVolumeClaim") || (it.contains('/') && is_qualified_name(it)),
+    |it| {
+        matches!(it, "Container" | "Pod" | "PersistentVolumeClaim")
+            || (it.contains('/') && is_qualified_name(it))
+    },
     "use `Container`, `Pod` or `PersistentVolumeClaim`",
 );
 const ANY_RESOURCE: Syntax = syntax(
@@ -71,10 +75,14 @@ fn limit(limit: Field) {
     if kind.is("Pod") {
         [request, default].into_iter().for_each(|it| it.optional().forbid("with `type: Pod`"));
     }
-    if kind.is("PersistentVolumeClaim") && min.lookup("storage").is_absent() && max.lookup("storage").is_absent() {
+    if kind.is("PersistentVolumeClaim")
+        && min.lookup("storage").is_absent()
+        && max.lookup("storage").is_absent()
+    {
         kind.refuse("a limit on claims bounds no storage", "add `min.storage` or `max.storage`");
     }
-    let rising = [(min, "minimum"), (request, "default request"), (default, "default limit"), (max, "maximum")];
+    let rising =
+        [(min, "minimum"), (request, "default request"), (default, "default limit"), (max, "maximum")];
     for (index, (lower, role)) in rising.into_iter().enumerate() {
         for low in lower.entries() {
             // The next value that is stated stands for those after it.
@@ -114,7 +122,10 @@ pub fn resource_quota(spec: Field) {
     scopes(hard, expressions.each("scopeName").map(Field::required));
     for expression in expressions.items() {
         // These scopes have no values to compare.
-        let is_flag = expression.get("scopeName").text().is_some_and(|it| SCOPES.contains(&it) && !it.ends_with("Class"));
+        let is_flag = expression
+            .get("scopeName")
+            .text()
+            .is_some_and(|it| SCOPES.contains(&it) && !it.ends_with("Class"));
         labels::operator_and_values(expression, if is_flag { &["Exists"] } else { labels::SET_OPERATORS });
     }
 }
@@ -129,9 +140,14 @@ fn scopes<'a>(hard: Field<'a>, scopes: impl Iterator<Item = Field<'a>>) {
             _ => resource == "pods" || matches!(bare(resource), "cpu" | "memory"),
         };
         for entry in hard.entries().filter(|it| is_standard_quota(it.key()) && !covers(it.key())) {
-            entry.refuse_key(format!("the scope `{name}` does not apply to `{}`", entry.key()), "give it a quota of its own");
+            entry.refuse_key(
+                format!("the scope `{name}` does not apply to `{}`", entry.key()),
+                "give it a quota of its own",
+            );
         }
-        if let Some(opposite) = seen.iter().find(|it| it.trim_start_matches("Not") == name.trim_start_matches("Not")) {
+        if let Some(opposite) =
+            seen.iter().find(|it| it.trim_start_matches("Not") == name.trim_start_matches("Not"))
+        {
             scope.refuse(format!("no pod is both `{opposite}` and `{name}`"), "keep one of them");
         }
         seen.push(name);
@@ -145,8 +161,12 @@ pub fn priority_class(root: Field) {
     if !text.starts_with("system-") {
         return value.within(i32::MIN.into()..=1_000_000_000);
     }
-    let is_own = |(own, priority): &(&str, i64)| *own == text && value.int_or(0).is_none_or(|it| it == *priority);
+    let is_own =
+        |(own, priority): &(&str, i64)| *own == text && value.int_or(0).is_none_or(|it| it == *priority);
     if !SYSTEM_PRIORITIES.iter().any(is_own) || root.get("globalDefault").is_true() {
-        name.refuse("names that start with `system-` are kept for Kubernetes' own classes", "choose another name");
+        name.refuse(
+            "names that start with `system-` are kept for Kubernetes' own classes",
+            "choose another name",
+        );
     }
 }

@@ -1,8 +1,8 @@
 //! Probes and lifecycle hooks.
 
-use super::field::Field;
-use super::pod::Pod;
-use super::syntax::{PORTS, Syntax, port_or_name, syntax};
+use super::field::{Field, Syntax, syntax};
+use super::pod_parts::Pod;
+use super::syntax::{PORTS, port_or_name};
 
 const HEADER_NAME: Syntax = syntax(
     "an HTTP header name",
@@ -13,7 +13,7 @@ const HEADER_NAME: Syntax = syntax(
 pub fn probe(probe: Field) {
     probe.one_of(&["exec", "httpGet", "tcpSocket", "grpc"]).into_iter().for_each(action);
     let is_readiness = probe.key() == "readinessProbe";
-    for field in probe.entries() {
+    for field in probe.fields() {
         match field.key() {
             "successThreshold" if !is_readiness && field.int().is_some_and(|count| count > 1) => {
                 field.refuse(format!("the `successThreshold` of a `{}` must be 1", probe.key()), "remove it")

@@ -18,12 +18,15 @@ pub fn role(root: Field, reach: Reach) {
         let urls = rule.get("nonResourceURLs");
         if urls.is_blank() {
             if rule.get("apiGroups").is_blank() {
-                rule.get("apiGroups").refuse("the rule names no API group", "add `apiGroups`; the core group is `\"\"`");
+                rule.get("apiGroups")
+                    .refuse("the rule names no API group", "add `apiGroups`; the core group is `\"\"`");
             }
             rule.get("resources").required();
         } else if reach == Reach::Namespace {
             urls.optional().forbid("in a Role, only in a ClusterRole");
-        } else if let Some(other) = ["apiGroups", "resources", "resourceNames"].iter().find_map(|key| rule.get(key).filled()) {
+        } else if let Some(other) =
+            ["apiGroups", "resources", "resourceNames"].iter().find_map(|key| rule.get(key).filled())
+        {
             urls.optional().refuse_beside(other);
         }
     }
@@ -35,7 +38,11 @@ pub fn role(root: Field, reach: Reach) {
 pub fn binding(root: Field, reach: Reach) {
     let role = root.get("roleRef");
     role.get("apiGroup").optional().among(&[GROUP]);
-    role.get("kind").required().among(if reach == Reach::Cluster { &["ClusterRole"] } else { &["Role", "ClusterRole"] });
+    role.get("kind").required().among(if reach == Reach::Cluster {
+        &["ClusterRole"]
+    } else {
+        &["Role", "ClusterRole"]
+    });
     role.get("name").required().shaped(&PATH_SEGMENT);
     for subject in root.get("subjects").items() {
         let (name, group) = (subject.get("name").required(), subject.get("apiGroup").optional());

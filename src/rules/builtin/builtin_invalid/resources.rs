@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::field::Field;
-use super::pod::Pod;
-use super::syntax::{DNS_LABEL, Syntax, syntax};
+use super::field::{Field, Syntax, syntax};
+use super::pod_parts::Pod;
+use super::syntax::DNS_LABEL;
 use crate::model::Quantity;
 use crate::model::names::is_qualified_name;
 
@@ -61,7 +61,9 @@ pub fn amount(entry: Field) {
     let has_sign = entry.text().is_none_or(|text| text.trim_start().starts_with('-'));
     if has_sign && entry.quantity().is_some_and(|it| it.is_negative()) {
         entry.refuse(format!("`{name}` cannot be negative"), "write zero or more");
-    } else if (COUNTED.contains(&name) || is_extended(name)) && entry.millis().is_some_and(|it| it % 1000 != 0) {
+    } else if (COUNTED.contains(&name) || is_extended(name))
+        && entry.millis().is_some_and(|it| it % 1000 != 0)
+    {
         entry.refuse(format!("`{name}` is counted in whole units"), "write an integer");
     }
 }
@@ -77,7 +79,10 @@ pub fn of_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
         let Some((text, request)) = name.text().zip(request.text()) else { continue };
         let earlier = used.entry(text).or_default();
         if earlier.iter().any(|it| *it == request || it.is_empty() || request.is_empty()) {
-            name.refuse(format!("the claim `{text}` is used twice"), "name each claim, or each of its requests, once");
+            name.refuse(
+                format!("the claim `{text}` is used twice"),
+                "name each claim, or each of its requests, once",
+            );
         }
         earlier.push(request);
     }
@@ -91,10 +96,15 @@ pub fn overhead(overhead: Field) {
 fn resource(entry: Field, names: &Syntax) {
     entry.key_shaped(names);
     amount(entry);
-    if let Some((size, millis)) = entry.key().strip_prefix("hugepages-").and_then(|it| Some((it, entry.millis()?))) {
+    if let Some((size, millis)) =
+        entry.key().strip_prefix("hugepages-").and_then(|it| Some((it, entry.millis()?)))
+    {
         let page = Quantity::parse(size).and_then(|it| it.millis()).filter(|it| *it > 0 && it % 1000 == 0);
         if page.is_none_or(|page| (millis + 999) / 1000 % (page / 1000) != 0) {
-            entry.refuse(format!("this is no whole number of pages of `{size}`"), "write a multiple of the page size");
+            entry.refuse(
+                format!("this is no whole number of pages of `{size}`"),
+                "write a multiple of the page size",
+            );
         }
     }
 }
@@ -118,7 +128,10 @@ fn requirements(resources: Field, names: &Syntax) {
         if may_overcommit(name) {
             not_above(request, "request", limit, "limit");
         } else if limit.is_absent() {
-            request.refuse(format!("a request for `{name}` needs an equal limit"), "set the same under `limits`");
+            request.refuse(
+                format!("a request for `{name}` needs an equal limit"),
+                "set the same under `limits`",
+            );
         } else if differ(request, limit) {
             let message = format!("the request for `{name}` must equal its limit");
             request.refuse_with(limit, "the limit", message, "write the same value, or only the limit");
@@ -132,7 +145,9 @@ pub fn differ(a: Field, b: Field) -> bool {
 
 /// Each value comes with what a message calls it.
 pub fn not_above<'a>(low: Field<'a>, low_role: &str, high: Field<'a>, high_role: &str) {
-    if high.millis().is_some_and(|most| low.millis().is_some_and(|it| it > most)) {
+    if !is_plainly_within(low, high)
+        && high.millis().is_some_and(|most| low.millis().is_some_and(|it| it > most))
+    {
         let (name, written, most) = (low.key(), low.written(), high.written());
         low.refuse_with(
             high,
@@ -141,6 +156,15 @@ pub fn not_above<'a>(low: Field<'a>, low_role: &str, high: Field<'a>, high_role:
             format!("lower the {low_role}, or raise the {high_role}"),
         );
     }
+}
+
+/// Most pairs are two integers of one unit, which need no exact arithmetic.
+fn is_plainly_within(low: Field, high: Field) -> bool {
+    let [low, high] = [low, high].map(|it| {
+        let (number, unit) = Quantity::split(it.set()?.text().filter(|it| !it.starts_with('-'))?);
+        Some((number.parse::<u64>().ok()?, unit))
+    });
+    low.zip(high).is_some_and(|((low, unit), (high, other))| unit == other && low <= high)
 }
 
 pub fn of_pod<'a>(pod: &Pod<'a>, resources: Field<'a>) {
@@ -152,8 +176,11 @@ pub fn of_pod<'a>(pod: &Pod<'a>, resources: Field<'a>) {
         }
     }
     // A Pod that has only a limit requests what its containers do.
-    let is_default = |limit: &Field| pod.is_standalone && resources.get("requests").get(limit.key()).is_absent();
-    for bound in resources.get("requests").entries().chain(resources.get("limits").entries().filter(is_default)) {
+    let is_default =
+        |limit: &Field| pod.is_standalone && resources.get("requests").get(limit.key()).is_absent();
+    for bound in
+        resources.get("requests").entries().chain(resources.get("limits").entries().filter(is_default))
+    {
         if bound.millis().is_some_and(|most| peak_request(pod, bound.key()) > most) {
             let message = format!("the containers together request more `{}` than this", bound.key());
             bound.refuse(message, "raise it, or lower the containers' requests");

@@ -1,8 +1,9 @@
 //! Where a pod may run: affinity, tolerations, spread constraints and gates.
 
-use super::field::{Field, distinct, distinct_by};
+use super::field::Field;
 use super::labels;
-use super::pod::Pod;
+use super::lists::{distinct, distinct_by};
+use super::pod_parts::Pod;
 use super::syntax::{DNS_LABEL, DNS_NAME, LABEL_KEY, LABEL_VALUE, QUALIFIED_NAME};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -16,7 +17,7 @@ pub fn gates(pod: &Pod, gates: Field) {
     }
 }
 
-pub fn affinity(affinity: Field) {
+pub fn affinity(pod: &Pod, affinity: Field) {
     let of_node = affinity.get("nodeAffinity");
     if let Some(selector) = of_node.get(REQUIRED).set() {
         for term in selector.get("nodeSelectorTerms").required().items() {
@@ -28,8 +29,8 @@ pub fn affinity(affinity: Field) {
     }
     of_node.get(PREFERRED).items().for_each(|it| node_term(weighted(it).get("preference")));
     for of_pods in [affinity.get("podAffinity"), affinity.get("podAntiAffinity")] {
-        of_pods.get(REQUIRED).items().for_each(pod_term);
-        of_pods.get(PREFERRED).items().for_each(|it| pod_term(weighted(it).get("podAffinityTerm")));
+        of_pods.get(REQUIRED).items().for_each(|it| pod_term(pod, it));
+        of_pods.get(PREFERRED).items().for_each(|it| pod_term(pod, weighted(it).get("podAffinityTerm")));
     }
 }
 
@@ -51,15 +52,18 @@ fn node_term(term: Field) {
     }
 }
 
-fn pod_term(term: Field) {
+fn pod_term(pod: &Pod, term: Field) {
     term.get("topologyKey").required().shaped(&LABEL_KEY);
     labels::selector(term.get("labelSelector"));
     labels::selector(term.get("namespaceSelector"));
     term.get("namespaces").items().for_each(|it| it.shaped(&DNS_LABEL));
-    let (same, different) = (label_keys(term, "matchLabelKeys"), label_keys(term, "mismatchLabelKeys"));
+    let (same, different) = (matched_keys(pod, term), label_keys(term, "mismatchLabelKeys"));
     let different: rustc_hash::FxHashSet<_> = different.items().filter_map(Field::text).collect();
     for key in same.items().filter(|it| it.text().is_some_and(|key| different.contains(key))) {
-        key.refuse(format!("`{}` is in `mismatchLabelKeys` too", key.written()), "keep it in one of the lists");
+        key.refuse(
+            format!("`{}` is in `mismatchLabelKeys` too", key.written()),
+            "keep it in one of the lists",
+        );
     }
 }
 
@@ -73,8 +77,24 @@ fn label_keys<'a>(holder: Field<'a>, list: &'a str) -> Field<'a> {
     keys
 }
 
+/// The selector may test each of these keys only once, and in a Pod the server's own test counts.
+fn matched_keys<'a>(pod: &Pod, holder: Field<'a>) -> Field<'a> {
+    let (keys, selector) = (label_keys(holder, "matchLabelKeys"), holder.get("labelSelector"));
+    for (key, text) in keys.items().filter_map(|it| Some((it, it.text()?))) {
+        let is_added = pod.is_standalone && pod.metadata.get("labels").entries().any(|it| it.key() == text);
+        let expressions = selector.get("matchExpressions").each("key").filter(|it| it.is(text)).count();
+        if usize::from(is_added) + usize::from(selector.get("matchLabels").get(text).is_set()) + expressions
+            > 1
+        {
+            key.refuse(format!("the `labelSelector` already tests `{text}`"), "keep it in one of the two");
+        }
+    }
+    keys
+}
+
 pub fn toleration(toleration: Field) {
-    let [key, operator, value, effect] = ["key", "operator", "value", "effect"].map(|key| toleration.get(key));
+    let [key, operator, value, effect] =
+        ["key", "operator", "value", "effect"].map(|key| toleration.get(key));
     key.optional().shaped(&LABEL_KEY);
     operator.optional().among(&["Equal", "Exists"]);
     match operator.text_or("Equal") {
@@ -91,7 +111,7 @@ pub fn toleration(toleration: Field) {
     }
 }
 
-pub fn spread_constraints(constraints: Field) {
+pub fn spread_constraints(pod: &Pod, constraints: Field) {
     let identities = constraints.items().filter_map(|it| {
         let key = it.get("topologyKey").filled()?;
         Some((key, (key.text()?, it.get("whenUnsatisfiable").text()?)))
@@ -101,7 +121,8 @@ pub fn spread_constraints(constraints: Field) {
         constraint.get("maxSkew").required().at_least(1);
         constraint.get("topologyKey").required();
         constraint.get("minDomains").at_least(1);
-        let action = constraint.get("whenUnsatisfiable").required().among(&["DoNotSchedule", "ScheduleAnyway"]);
+        let action =
+            constraint.get("whenUnsatisfiable").required().among(&["DoNotSchedule", "ScheduleAnyway"]);
         if action == Some("ScheduleAnyway") {
             constraint.get("minDomains").forbid("with `ScheduleAnyway`");
         }
@@ -109,6 +130,6 @@ pub fn spread_constraints(constraints: Field) {
             constraint.get(key).among(&["Honor", "Ignore"]);
         }
         labels::selector(constraint.get("labelSelector"));
-        label_keys(constraint, "matchLabelKeys");
+        matched_keys(pod, constraint);
     }
 }

@@ -1,8 +1,9 @@
 //! Security contexts, the host's namespaces and the pod's operating system.
 
-use super::field::{Field, distinct};
-use super::pod::{Pod, containers_by_name};
-use super::syntax::{INNER_PATH, Syntax, is_inner_path, syntax};
+use super::field::{Field, Syntax, syntax};
+use super::lists::distinct;
+use super::pod_parts::{Pod, containers_by_name};
+use super::syntax::{DNS_NAME, INNER_PATH, is_inner_path};
 
 const IDS: std::ops::RangeInclusive<i64> = 0..=i32::MAX as i64;
 const SECCOMP_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
@@ -16,7 +17,9 @@ const SYSCTL: Syntax = syntax(
     |it| {
         let is_edge = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit();
         let is_word = |word: &str| {
-            word.starts_with(is_edge) && word.ends_with(is_edge) && word.chars().all(|it| is_edge(it) || "-_".contains(it))
+            word.starts_with(is_edge)
+                && word.ends_with(is_edge)
+                && word.chars().all(|it| is_edge(it) || "-_".contains(it))
         };
         it.len() <= 253 && it.split(['.', '/']).all(is_word)
     },
@@ -26,6 +29,18 @@ const APP_ARMOR_NAME: Syntax = syntax(
     "a profile name",
     |it| (1..4096).contains(&it.len()) && it.trim() == it,
     "write the name without white space around it",
+);
+const WINDOWS_USER: Syntax = syntax(
+    "a Windows user name",
+    |it| {
+        let (domain, user) = it.split_once('\\').unwrap_or(("", it));
+        domain.len() < 256
+            && user.len() <= 104
+            && !user.trim_matches(['.', ' ']).is_empty()
+            && !user.contains(|it: char| "\"/\\:;|=,+*?<>@[]".contains(it))
+            && !it.contains(|it: char| it.is_ascii_control())
+    },
+    "write `USER` or `DOMAIN\\USER`, with at most 104 characters in the user's name",
 );
 const PROFILE_SYNTAX: &str = "write `runtime/default`, `unconfined` or `localhost/NAME`";
 const SECCOMP_ANNOTATION: Syntax = syntax(
@@ -44,7 +59,7 @@ const APP_ARMOR_ANNOTATION: Syntax = syntax(
 
 pub fn pod(pod: &Pod) {
     let (spec, context) = (pod.spec, pod.spec.get("securityContext"));
-    for field in context.entries() {
+    for field in context.fields() {
         match field.key() {
             "fsGroup" => field.within(IDS),
             "supplementalGroups" => field.items().for_each(|it| it.within(IDS)),
@@ -60,7 +75,10 @@ pub fn pod(pod: &Pod) {
         spec.get("shareProcessNamespace").refuse_beside(spec.get("hostPID"));
     }
     if spec.get("hostUsers").bool_or(true) == Some(false) {
-        let shared = ["hostNetwork", "hostPID", "hostIPC"].into_iter().map(|key| spec.get(key)).filter(|it| it.is_true());
+        let shared = ["hostNetwork", "hostPID", "hostIPC"]
+            .into_iter()
+            .map(|key| spec.get(key))
+            .filter(|it| it.is_true());
         let devices = pod.containers().map(|it| it.get("volumeDevices").optional());
         shared.chain(devices).for_each(|it| it.forbid("with `hostUsers: false`"));
     }
@@ -72,9 +90,11 @@ pub fn pod(pod: &Pod) {
 }
 
 pub fn container(pod: &Pod, context: Field) {
-    context.entries().for_each(common);
+    context.fields().for_each(common);
     let mount = context.get("procMount");
-    if mount.among(&["Default", "Unmasked"]) == Some("Unmasked") && pod.spec.get("hostUsers").bool_or(true) == Some(true) {
+    if mount.among(&["Default", "Unmasked"]) == Some("Unmasked")
+        && pod.spec.get("hostUsers").bool_or(true) == Some(true)
+    {
         mount.refuse("an unmasked `/proc` needs a user namespace", "give the pod `hostUsers: false`");
     }
     let escalation = context.get("allowPrivilegeEscalation");
@@ -95,6 +115,11 @@ fn common(field: Field) {
         "runAsUser" | "runAsGroup" => field.within(IDS),
         "seccompProfile" => profile(field, &INNER_PATH),
         "appArmorProfile" => profile(field, &APP_ARMOR_NAME),
+        "windowsOptions" => {
+            field.get("gmsaCredentialSpecName").shaped(&DNS_NAME);
+            field.get("gmsaCredentialSpec").set().map(Field::required);
+            field.get("runAsUserName").shaped(&WINDOWS_USER);
+        }
         _ => {}
     }
 }
@@ -135,7 +160,8 @@ fn operating_system(pod: &Pod, name: Field) {
             let is_for_linux =
                 |it: &Field| !FOR_WINDOWS.contains(&it.key()) && (it.key() != "sysctls" || it.is_filled());
             let own = ["hostUsers", "shareProcessNamespace", "resources"].map(|key| pod.spec.get(key));
-            let shared = ["hostPID", "hostIPC"].into_iter().map(|key| pod.spec.get(key)).filter(|it| it.is_true());
+            let shared =
+                ["hostPID", "hostIPC"].into_iter().map(|key| pod.spec.get(key)).filter(|it| it.is_true());
             let fields = contexts.flat_map(Field::entries).filter(is_for_linux).chain(own).chain(shared);
             fields.for_each(|it| it.forbid("on a Windows pod"));
         }
@@ -176,12 +202,18 @@ fn profile_annotations(pod: &Pod) {
         } else if let Some(name) = key.strip_prefix(APP_ARMOR_CONTAINER) {
             annotation.shaped(&APP_ARMOR_ANNOTATION);
             if containers.lacks(name) {
-                annotation.refuse_key(format!("the pod has no container `{name}`"), "end the key with a container's name");
+                annotation.refuse_key(
+                    format!("the pod has no container `{name}`"),
+                    "end the key with a container's name",
+                );
             }
             // In a Pod, the annotation itself becomes the container's profile if that has none.
             let inherited = pod.spec.at("securityContext.appArmorProfile");
             let own = of_container(name, "securityContext.appArmorProfile");
-            agrees_with(annotation, own.map(|it| if it.is_absent() && !pod.is_standalone { inherited } else { it }));
+            agrees_with(
+                annotation,
+                own.map(|it| if it.is_absent() && !pod.is_standalone { inherited } else { it }),
+            );
         }
     }
 }
@@ -191,7 +223,9 @@ fn agrees_with<'a>(annotation: Field<'a>, profile: Option<Field<'a>>) {
     let differs = match profile.get("type").text() {
         Some("RuntimeDefault") => !matches!(text, "runtime/default" | "docker/default"),
         Some("Unconfined") => text != "unconfined",
-        Some("Localhost") => text.strip_prefix("localhost/").is_none_or(|it| profile.get("localhostProfile").is_not(it)),
+        Some("Localhost") => {
+            text.strip_prefix("localhost/").is_none_or(|it| profile.get("localhostProfile").is_not(it))
+        }
         _ => false,
     };
     if differs {

@@ -2,15 +2,19 @@
 
 use std::net::IpAddr;
 
-use super::field::{Field, distinct, distinct_by};
+use super::field::{Field, Syntax, syntax};
 use super::labels;
+use super::lists::{distinct, distinct_by};
 use super::syntax::*;
 use crate::model::names::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
 
 const EXTERNAL_NAME: Syntax =
     syntax("a host name", |it| is_dns_subdomain(it.strip_suffix('.').unwrap_or(it)), SUBDOMAIN_SYNTAX);
-const CLUSTER_IP: Syntax =
-    syntax("a cluster IP", |it| it == "None" || parse_ip(it).is_some(), "write an IP address or `None`, or remove it");
+const CLUSTER_IP: Syntax = syntax(
+    "a cluster IP",
+    |it| it == "None" || parse_ip(it).is_some(),
+    "write an IP address or `None`, or remove it",
+);
 const EXTERNAL_IP: Syntax = syntax(
     "an address that can be reached from outside",
     |it| {
@@ -36,7 +40,7 @@ pub fn service(root: Field) {
     let ranges = spec.get("loadBalancerSourceRanges");
     let annotated_ranges = annotations.get("service.beta.kubernetes.io/load-balancer-source-ranges");
     ports(spec.get("ports"));
-    for field in spec.entries() {
+    for field in spec.fields() {
         match field.key() {
             "selector" => labels::labels(field),
             "type" => _ = field.optional().among(&["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]),
@@ -61,10 +65,15 @@ pub fn service(root: Field) {
     if ranges.is_blank() {
         annotated_ranges.shaped(&SOURCE_RANGES);
     }
-    let [mode, hints] =
-        ["service.kubernetes.io/topology-mode", "service.kubernetes.io/topology-aware-hints"].map(|key| annotations.get(key));
+    let [mode, hints] = ["service.kubernetes.io/topology-mode", "service.kubernetes.io/topology-aware-hints"]
+        .map(|key| annotations.get(key));
     if hints.set().and_then(Field::text).is_some_and(|text| mode.is_set() && mode.is_not(text)) {
-        hints.refuse_with(mode, "the other one", "the two topology annotations differ", "remove this older one");
+        hints.refuse_with(
+            mode,
+            "the other one",
+            "the two topology annotations differ",
+            "remove this older one",
+        );
     }
     let Some(kind) = spec.get("type").text_or("ClusterIP") else { return };
     by_type(spec, kind);
@@ -76,7 +85,8 @@ pub fn service(root: Field) {
 }
 
 fn by_type(spec: Field, kind: &str) {
-    let (ports, address, traffic) = (spec.get("ports"), spec.get("clusterIP"), spec.get("externalTrafficPolicy"));
+    let (ports, address, traffic) =
+        (spec.get("ports"), spec.get("clusterIP"), spec.get("externalTrafficPolicy"));
     match kind {
         "ClusterIP" => {
             if address.is_not("None") {
@@ -88,7 +98,7 @@ fn by_type(spec: Field, kind: &str) {
             }
         }
         "NodePort" | "LoadBalancer" => {
-            ports.required();
+            ports.required().each("nodePort").for_each(|it| it.nonzero().within(PORTS));
             if address.is("None") {
                 address.refuse(format!("a Service of type {kind} cannot be headless"), "remove `clusterIP`");
             }
@@ -98,8 +108,12 @@ fn by_type(spec: Field, kind: &str) {
         }
         "ExternalName" => {
             spec.get("externalName").required_when("with `type: ExternalName`").shaped(&EXTERNAL_NAME);
-            let addresses = [address, spec.get("clusterIPs"), spec.get("ipFamilies"), spec.get("ipFamilyPolicy")];
-            addresses.into_iter().chain([traffic]).for_each(|it| it.optional().forbid("with `type: ExternalName`"));
+            let addresses =
+                [address, spec.get("clusterIPs"), spec.get("ipFamilies"), spec.get("ipFamilyPolicy")];
+            addresses
+                .into_iter()
+                .chain([traffic])
+                .for_each(|it| it.optional().forbid("with `type: ExternalName`"));
         }
         _ => {}
     }
@@ -116,10 +130,13 @@ fn ports(ports: Field) {
     }
     for port in ports.items() {
         let name = port.get("name");
-        if ports.items().len() > 1 { name.required_when("when a Service has several ports") } else { name.optional() }
-            .shaped(&DNS_LABEL);
+        if ports.items().len() > 1 {
+            name.required_when("when a Service has several ports")
+        } else {
+            name.optional()
+        }
+        .shaped(&DNS_LABEL);
         port.get("port").required().within(PORTS);
-        port.get("nodePort").nonzero().within(PORTS);
         port.get("protocol").optional().among(PROTOCOLS);
         port.get("appProtocol").shaped(&QUALIFIED_NAME);
         // Zero and an empty name both stand for `port`.
@@ -137,11 +154,18 @@ fn cluster_ips<'a>(spec: Field<'a>, addresses: Field<'a>) {
     let Some(first) = addresses.items().next() else { return };
     let primary = spec.get("clusterIP").required_when("with `clusterIPs`");
     if primary.text().is_some_and(|text| first.is_not(text)) {
-        first.refuse_with(primary, "`clusterIP`", "the first of `clusterIPs` must be `clusterIP`", "write the same in both");
+        first.refuse_with(
+            primary,
+            "`clusterIP`",
+            "the first of `clusterIPs` must be `clusterIP`",
+            "write the same in both",
+        );
     }
     addresses.at_most_items(if first.is("None") { 1 } else { 2 });
     addresses.items().skip(1).for_each(|it| it.shaped(&IP));
-    if let Some(second) = addresses.items().nth(1).filter(|it| family(*it).is_some() && family(*it) == family(first)) {
+    if let Some(second) =
+        addresses.items().nth(1).filter(|it| family(*it).is_some() && family(*it) == family(first))
+    {
         second.refuse("the two cluster IPs are of one family", "write one IPv4 and one IPv6 address");
     }
     needs_dual_stack(spec, addresses);
@@ -153,7 +177,12 @@ fn ip_families<'a>(spec: Field<'a>, families: Field<'a>) {
     families.items().for_each(|it| _ = it.among(&["IPv4", "IPv6"]));
     for (stated, address) in families.items().zip(addresses) {
         if let Some(actual) = family(address).filter(|it| stated.is_not(it)) {
-            stated.refuse_with(address, "the address", format!("the cluster IP is {actual}"), format!("write `{actual}`"));
+            stated.refuse_with(
+                address,
+                "the address",
+                format!("the cluster IP is {actual}"),
+                format!("write `{actual}`"),
+            );
         }
     }
     needs_dual_stack(spec, families);

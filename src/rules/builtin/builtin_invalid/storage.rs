@@ -1,7 +1,8 @@
 //! PersistentVolumeClaims and StorageClasses.
 
-use super::field::{Field, distinct, distinct_by};
+use super::field::Field;
 use super::labels;
+use super::lists::{distinct, distinct_by};
 use super::syntax::{CASELESS_NAME, DNS_NAME, LABEL_KEY};
 
 pub fn claim(spec: Field) {
@@ -20,12 +21,11 @@ pub fn claim_template(spec: Field) {
 
 fn claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
     let modes = spec.get("accessModes").required();
-    for mode in modes.items() {
-        let known = mode.among(&["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"]);
-        if known.is_some_and(|it| it != "ReadWriteOncePod") && modes.items().any(|it| it.is("ReadWriteOncePod")) {
-            mode.refuse("`ReadWriteOncePod` must be the only access mode", "keep one of them");
-            break;
-        }
+    let known = ["ReadWriteOnce", "ReadOnlyMany", "ReadWriteMany", "ReadWriteOncePod"];
+    let others =
+        modes.items().filter_map(|it| it.among(&known)).filter(|it| *it != "ReadWriteOncePod").count();
+    if let Some(exclusive) = modes.items().find(|it| it.is("ReadWriteOncePod") && others > 0) {
+        exclusive.refuse("`ReadWriteOncePod` must be the only access mode", "keep one of them");
     }
     let size = spec.at("resources.requests.storage").required();
     if size.quantity().is_some_and(|it| !it.is_positive()) {
@@ -44,7 +44,12 @@ fn claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
     if let Some(source) = source.filter(|it| it.is_set() && reference.is_set()) {
         let differs = |key| source.get(key).text().is_some_and(|it| reference.get(key).is_not(it));
         if ["apiGroup", "kind", "name"].into_iter().any(differs) {
-            source.refuse_with(reference, "the other source", "`dataSource` and `dataSourceRef` differ", "keep one of them");
+            source.refuse_with(
+                reference,
+                "the other source",
+                "`dataSource` and `dataSourceRef` differ",
+                "keep one of them",
+            );
         }
     }
 }
@@ -71,7 +76,7 @@ pub fn storage_class(root: Field) {
     }
     let mut terms = Vec::new();
     for term in root.get("allowedTopologies").items() {
-        let expressions = term.get("matchLabelExpressions");
+        let expressions = term.get("matchLabelExpressions").required();
         distinct(expressions.each("key"), "label key");
         let mut pairs = std::collections::BTreeSet::new();
         for expression in expressions.items() {
@@ -80,7 +85,7 @@ pub fn storage_class(root: Field) {
             distinct(values.items(), "value");
             pairs.extend(values.items().map(|it| (key.text(), it.text())));
         }
-        terms.extend(term.is_complete().then_some((term, pairs)));
+        terms.extend((expressions.is_set() && term.is_complete()).then_some((term, pairs)));
     }
     distinct_by(terms.into_iter(), "topology");
 }

@@ -4,19 +4,8 @@ use std::net::{IpAddr, Ipv4Addr};
 
 use ipnet::IpNet;
 
-use super::field::Field;
+use super::field::{Field, Syntax, syntax};
 use crate::model::names::*;
-
-pub struct Syntax {
-    /// How a message calls a good value.
-    pub what: &'static str,
-    pub accepts: fn(&str) -> bool,
-    pub help: &'static str,
-}
-
-pub const fn syntax(what: &'static str, accepts: fn(&str) -> bool, help: &'static str) -> Syntax {
-    Syntax { what, accepts, help }
-}
 
 const QUALIFIED_SYNTAX: &str = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at \
                                 each end, after an optional DNS name and `/`";
@@ -31,7 +20,10 @@ pub const CASELESS_NAME: Syntax =
 pub const PATH_SEGMENT: Syntax = syntax("a valid name", is_path_segment, "leave out `/` and `%`");
 pub const FINALIZER: Syntax = syntax(
     "a finalizer of a built-in kind",
-    |it| is_qualified_name(it) && (it.contains('/') || matches!(it, "kubernetes" | "orphan" | "foregroundDeletion")),
+    |it| {
+        is_qualified_name(it)
+            && (it.contains('/') || matches!(it, "kubernetes" | "orphan" | "foregroundDeletion"))
+    },
     "put a domain before it, as in `example.com/cleanup`",
 );
 pub const DATA_KEY: Syntax = syntax(
@@ -46,16 +38,18 @@ pub const DATA_KEY: Syntax = syntax(
 );
 pub const PORT_NAME: Syntax = syntax(
     "a port name",
-    |it| it.len() <= 15 && is_dns_label(it) && !it.contains("--") && it.bytes().any(|it| it.is_ascii_lowercase()),
+    |it| {
+        it.len() <= 15
+            && is_dns_label(it)
+            && !it.contains("--")
+            && it.bytes().any(|it| it.is_ascii_lowercase())
+    },
     "use at most 15 lower-case letters, digits and single `-`, with at least one letter; write a number without \
      quotes",
 );
 pub const FORWARD_PATH: Syntax = syntax("a path without `..`", has_no_backstep, "leave out `..`");
-pub const INNER_PATH: Syntax = syntax(
-    "a path that stays inside its directory",
-    is_inner_path,
-    "write a relative path without `..`",
-);
+pub const INNER_PATH: Syntax =
+    syntax("a path that stays inside its directory", is_inner_path, "write a relative path without `..`");
 pub const FILE_PATH: Syntax = syntax(
     "a path for a file in the volume",
     |it| is_inner_path(it) && !it.starts_with(".."),

@@ -1,10 +1,10 @@
 //! A pod's volumes, and how its containers mount them.
 
-use super::field::{Field, Named, distinct};
-use super::pod::Pod;
-use super::syntax::{ABSOLUTE_PATH, DNS_LABEL, FILE_PATH, FORWARD_PATH, INNER_PATH, Syntax, syntax};
-use super::{env, labels, storage};
-use crate::model::names::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
+use super::field::Field;
+use super::lists::{Named, distinct};
+use super::pod_parts::Pod;
+use super::syntax::{DNS_LABEL, FILE_PATH, FORWARD_PATH, INNER_PATH};
+use super::{drivers, env, labels, storage};
 
 /// Each source, with the fields that it requires. A feature gate decides about `image`, so it is left out.
 const SOURCES: [(&str, &[&str]); 29] = [
@@ -42,8 +42,6 @@ const HOST_PATH_TYPES: &[&str] =
     &["Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice"];
 const POD_FIELDS: &[&str] =
     &["metadata.name", "metadata.namespace", "metadata.uid", "metadata.labels", "metadata.annotations"];
-const CSI_DRIVER: Syntax =
-    syntax("a driver name of at most 63 characters", |it| it.len() <= 63 && is_dns_subdomain(&it.to_lowercase()), SUBDOMAIN_SYNTAX);
 
 pub fn check(pod: &Pod) {
     // A StatefulSet's claim template replaces the volume of its name before the server looks at that.
@@ -74,20 +72,8 @@ fn source(source: Field) {
             source.get("path").shaped(&FORWARD_PATH);
             source.get("type").optional().among(HOST_PATH_TYPES);
         }
-        "nfs" => source.get("path").optional().shaped(&ABSOLUTE_PATH),
-        "csi" => {
-            source.get("driver").optional().shaped(&CSI_DRIVER);
-            source.get("nodePublishSecretRef").set().map(|it| it.get("name").required());
-        }
         "ephemeral" => source.get("volumeClaimTemplate").filled().into_iter().for_each(claim_template),
-        "gitRepo" => source.get("directory").shaped(&INNER_PATH),
-        "awsElasticBlockStore" | "gcePersistentDisk" => source.get("partition").within(0..=255),
-        "iscsi" | "fc" => source.get("lun").within(0..=255),
-        "azureDisk" => {
-            source.get("cachingMode").among(&["None", "ReadOnly", "ReadWrite"]);
-            source.get("kind").among(&["Shared", "Dedicated", "Managed"]);
-        }
-        _ => {}
+        _ => drivers::check(source),
     }
 }
 
@@ -186,13 +172,22 @@ pub fn devices<'a>(pod: &Pod<'a>, container: Field<'a>) {
         device.get("devicePath").required().shaped(&FORWARD_PATH);
         let name = device.get("name").required();
         let is_claimless = |volume: Field| {
-            volume.key() == "volumes" && ["persistentVolumeClaim", "ephemeral"].iter().all(|it| volume.get(it).is_absent())
+            volume.key() == "volumes"
+                && ["persistentVolumeClaim", "ephemeral"].iter().all(|it| volume.get(it).is_absent())
         };
         if pod.volumes.resolve(name, "volume", "volumes").is_some_and(is_claimless) {
-            name.refuse("only a claim can be a block device", "name a `persistentVolumeClaim` or `ephemeral` volume");
+            name.refuse(
+                "only a claim can be a block device",
+                "name a `persistentVolumeClaim` or `ephemeral` volume",
+            );
         }
         if let Some(mount) = name.text().and_then(|it| mounts.get(it)) {
-            name.refuse_with(mount, "mounted here", "a volume cannot be both mounted and a device", "keep one of them");
+            name.refuse_with(
+                mount,
+                "mounted here",
+                "a volume cannot be both mounted and a device",
+                "keep one of them",
+            );
         }
     }
 }
