@@ -6,7 +6,7 @@ use super::pod_parts::Pod;
 use super::syntax::{DNS_LABEL, FILE_PATH, FORWARD_PATH, INNER_PATH};
 use super::{drivers, env, labels, storage};
 
-/// Each source, with the fields that it requires. A feature gate decides about `image`, so it is left out.
+/// Each source, with the fields that it requires.
 const SOURCES: [(&str, &[&str]); 29] = [
     ("awsElasticBlockStore", &["volumeID"]),
     ("azureDisk", &["diskName", "diskURI"]),
@@ -49,13 +49,18 @@ pub fn check(pod: &Pod) {
         let found = volume.get("name").text().and_then(|name| pod.volumes.get(name));
         found.is_none_or(|it| it.key() == "volumes")
     };
-    let volumes = pod.spec.get("volumes").items().filter(is_kept);
+    let volumes = pod.spec.get("volumes").items().filter(is_kept).filter(|it| !is_gated(*it));
     distinct(volumes.clone().map(|it| it.get("name")), "volume name");
     for volume in volumes {
         volume.get("name").required().shaped(&DNS_LABEL);
         // A volume without a source is an `emptyDir`.
         volume.at_most_one_of(&SOURCES.map(|(name, _)| name)).into_iter().for_each(source);
     }
+}
+
+/// Without its feature gate, the server drops an `image` volume and the mounts of it unread.
+fn is_gated(volume: Field) -> bool {
+    volume.get("image").is_set()
 }
 
 fn source(source: Field) {
@@ -136,9 +141,12 @@ fn projected(sources: Field) {
 }
 
 pub fn mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
-    let mounts = container.get("volumeMounts");
-    distinct(mounts.each("mountPath").chain(container.get("volumeDevices").each("devicePath")), "path");
-    for mount in mounts.items() {
+    let is_kept =
+        |mount: &Field| !mount.get("name").text().and_then(|it| pod.volumes.get(it)).is_some_and(is_gated);
+    let mounts = container.get("volumeMounts").items().filter(is_kept);
+    let devices = container.get("volumeDevices").each("devicePath");
+    distinct(mounts.clone().map(|it| it.get("mountPath")).chain(devices), "path");
+    for mount in mounts {
         pod.volumes.resolve(mount.get("name").required(), "volume", "volumes");
         mount.get("mountPath").required();
         let [path, expression] = ["subPath", "subPathExpr"].map(|key| mount.get(key).optional());
