@@ -1,6 +1,7 @@
 //! Read-only views that hide each kind's field paths.
 
 mod authentication;
+mod built_in;
 mod cluster;
 mod component;
 mod crd;
@@ -28,6 +29,7 @@ mod vpa_chart;
 mod workload;
 
 pub use authentication::Authentication;
+pub use built_in::BuiltIn;
 pub use cluster::{Cluster, KUBERNETES, NEWEST_VPA, OLDEST_VPA, Setting};
 pub use component::{Component, Flag, Role};
 pub use crd::Crd;
