@@ -89,6 +89,17 @@ fn write_baseline(report: &Report, path: &std::path::Path) -> Result<Exit, Error
     if let Some(trouble) = report_failures(&report.failures) {
         return Ok(trouble);
     }
+    // With its file name forgotten, the flag takes the first manifest of a glob.
+    let holds_other_text = Disk.has_file(path)
+        && Disk.read_text(path).is_ok_and(|text| {
+            !text.trim().is_empty() && !["\"version\"", "\"findings\""].iter().all(|key| text.contains(key))
+        });
+    if holds_other_text {
+        return Err(Error::about(
+            path.display(),
+            "it is no baseline, so --write-baseline leaves it as it is",
+        ));
+    }
     let json = Baseline::of(path, &report.findings).to_json().map_err(std::io::Error::from);
     json.and_then(|json| write_atomically(path, json.as_bytes()))
         .map_err(|error| Error::about(path.display(), error))?;

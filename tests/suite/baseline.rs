@@ -34,3 +34,13 @@ fn an_unusable_baseline_is_trouble() {
     repo.run("--baseline other.json .").assert_trouble("other.json");
     repo.run("--baseline gone.json .").assert_trouble("gone.json");
 }
+
+#[test]
+fn a_file_that_is_no_baseline_is_not_replaced() {
+    let repo = Repo::new(&[("a.yaml", VPA), ("b.yaml", VPA), ("empty.json", "")]);
+    repo.run("--write-baseline a.yaml b.yaml").assert_trouble("it is no baseline");
+    assert_eq!(repo.read("a.yaml"), VPA);
+    for _ in 0..2 {
+        assert_eq!(repo.run("--write-baseline empty.json .").status, 0);
+    }
+}
