@@ -15,6 +15,7 @@ pub fn is_placeholder(text: &str) -> bool {
     bytes.windows(2).any(is_opener)
         || text.starts_with("ENC[")
         || enclosed("__", "__")
+        || enclosed("<<", ">>")
         || (enclosed("<", ">") && !text.contains(char::is_whitespace))
 }
 
@@ -24,9 +25,16 @@ mod tests {
 
     #[test]
     fn knows_the_common_tools() {
-        for text in
-            ["${APP}-vpa", "{{ .Name }}", "$(NAME)", "$NAMESPACE", "<team>", "__APP__", "ENC[AES256_GCM,x]"]
-        {
+        for text in [
+            "${APP}-vpa",
+            "{{ .Name }}",
+            "$(NAME)",
+            "$NAMESPACE",
+            "<team>",
+            "<<AMI>>",
+            "__APP__",
+            "ENC[AES256_GCM,x]",
+        ] {
             assert!(is_placeholder(text), "{text}");
         }
         for text in ["web_vpa", "^[a-z]{2}$", "a < b && b > c", "5$", "a__b"] {

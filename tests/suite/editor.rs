@@ -189,3 +189,19 @@ fn a_malformed_message_and_stragglers_after_shutdown_are_survived() {
     editor.tell("exit", Value::Null);
     assert!(editor.server.wait().unwrap().success());
 }
+
+#[test]
+fn editing_values_or_a_template_updates_the_other() {
+    let template = vpa("{{ .Values.mode }}");
+    let mut editor = Editor::new(&[
+        ("web/Chart.yaml", "name: web\nversion: 1.0.0"),
+        ("web/values.yaml", "mode: Initial"),
+        ("web/templates/vpa.yaml", &template),
+    ]);
+    editor.open("web/values.yaml", "mode: Auto");
+    assert_eq!(editor.rules("web/values.yaml"), "update-mode-auto");
+    editor.change("web/values.yaml", "mode: \"Off\"");
+    assert_eq!(editor.rules("web/templates/vpa.yaml"), "yaml-boolean-mode");
+    editor.open("web/templates/vpa.yaml", &template.replace(" }}", " | quote }}"));
+    assert_eq!([editor.rules("web/values.yaml"), editor.rules("web/templates/vpa.yaml")], [""; 2]);
+}

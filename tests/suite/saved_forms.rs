@@ -22,6 +22,10 @@ fn line_ends_marks_encodings_and_names_change_nothing() {
         let report = repo.report(".");
         assert_eq!(places(&report), ["hpa-conflict@my café [1]/VPA.YML:9"]);
         assert_eq!(report["findings"][0]["column"], 17);
+        repo.write("web/Chart.yaml", save("name: web\nversion: 1.0.0\n"));
+        repo.write("web/values.yaml", save("vpa:\n  mode: Initail\n"));
+        repo.write("web/templates/vpa.yaml", save(&vpa("{{ .Values.vpa.mode }}")));
+        assert_eq!(repo.found("web"), ["schema@web/values.yaml:2"]);
         assert_eq!(places(&repo.pipe("-o json", save(&vpa("Off"))).json()), ["yaml-boolean-mode@stdin:9"]);
     }
 }

@@ -49,6 +49,7 @@ fn a_trigger_gets_one_finding_for_its_one_mistake() {
         ("", "redis, metadata: {listName: a}, authenticationRef: {name: elsewhere}".into(), ""),
         ("", "redis, metadata: {listName: a}, authenticationRef: {name: login}".into(), "error: the redis"),
         ("", "redis, metadata: {listname: a, address: b}".into(), "error: the redis scaler needs `listName`"),
+        ("", "redis, metadata: {listName: a, adress: b}".into(), "error: the redis scaler needs `address`"),
         ("", "redis, metadata: {listName: ' ', address: b}".into(), "error: the redis scaler needs"),
         ("", "redis, metadata: {listName: '${LIST}', address: b, listLength: '${LENGTH}'}".into(), ""),
         (
@@ -149,4 +150,26 @@ fn scaling_to_zero_is_an_error_once_the_cluster_is_stated() {
     assert!(said(&repo, "")[0].starts_with("warning"));
     assert!(said(&repo, "--kubernetes-version 1.34")[0].starts_with("error"));
     assert_eq!(said(&repo, "--feature-gates HPAScaleToZero=true"), NOTHING);
+}
+
+/// As kube-controller-manager 1.34 treats each.
+#[test]
+fn an_hpa_finds_its_target_by_group_and_by_an_exact_or_lower_case_kind() {
+    for (reference, wanted) in [
+        ("apps/v1, kind: deployment", ""),
+        ("apps/v1beta2, kind: Deployment", ""),
+        ("apps.kruise.io/v1alpha1, kind: DaemonSet", "target-mismatch"),
+        ("apps/v1, kind: DEPLOYMENT", "target-kind-case"),
+        ("extensions/v1beta1, kind: Deployment", "target-api-version"),
+        ("apps/v1, kind: DaemonSet", "target-kind-unsupported"),
+        ("apps/v1, kind: Deploymnet", "target-mismatch"),
+    ] {
+        let repo = Repo::new(&[
+            ("a.yaml", &HPA.replace("apps/v1, kind: Deployment", reference)),
+            ("b.yaml", DEPLOYMENT),
+        ]);
+        let report = repo.report(".");
+        let rules: Vec<&str> = findings(&report).iter().map(|it| text(&it["rule"])).collect();
+        assert_eq!(rules.join(" "), wanted, "{reference}");
+    }
 }

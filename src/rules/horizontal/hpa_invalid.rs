@@ -84,9 +84,13 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
     validator.within(spec.get("targetCPUUtilizationPercentage"), POSITIVE);
     spec.items_at("metrics").iter().for_each(|item| metric(validator, item));
-    spec.entries_at("behavior")
-        .filter(|it| it.is_map())
-        .for_each(|direction| scaling_rules(validator, direction));
+    for direction in spec.entries_at("behavior").filter(|it| it.is_map()) {
+        // KEDA leaves an empty list out of its HPA, so only here is one refused.
+        if let Some(empty) = direction.get("policies").filter(|list| list.items().is_empty()) {
+            validator.refuse(empty, "`policies` needs at least one entry", "remove it to get the defaults");
+        }
+        scaling_rules(validator, direction);
+    }
 }
 
 fn built_by_keda(subject: &Subject, out: &mut Drafts) {
@@ -94,8 +98,8 @@ fn built_by_keda(subject: &Subject, out: &mut Drafts) {
     let validator = &mut Validator::new(subject, ApiServer, &mut refused);
     let directions = subject.object.node.entries_at("spec.advanced.horizontalPodAutoscalerConfig.behavior");
     directions.filter(|it| it.is_map()).for_each(|direction| scaling_rules(validator, direction));
-    // The ScaledObject itself is accepted, and KEDA leaves an empty list out of its HPA.
-    out.extend(refused.into_iter().filter(|it| !it.message.starts_with("`policies`")).map(|draft| Draft {
+    // The ScaledObject itself is accepted.
+    out.extend(refused.into_iter().map(|draft| Draft {
         message: format!("the API server refuses the HPA that KEDA builds: {}", draft.message),
         refuser: None,
         ..draft
@@ -204,9 +208,6 @@ fn target(validator: &mut Validator, target: &Node, source: &str) {
 fn scaling_rules(validator: &mut Validator, rules: &Node) {
     validator.within(rules.get("stabilizationWindowSeconds"), 0..=3600);
     validator.among(rules.get("selectPolicy"), &["Max", "Min", "Disabled"]);
-    if let Some(empty) = rules.get("policies").filter(|list| list.items().is_empty()) {
-        validator.refuse(empty, "`policies` needs at least one entry", "remove it to get the defaults");
-    }
     for policy in rules.items_at("policies") {
         let [stated, value, period] =
             ["type", "value", "periodSeconds"].map(|key| validator.required(policy, key));

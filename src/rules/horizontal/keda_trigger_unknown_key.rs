@@ -19,7 +19,10 @@ pub static RULE: Rule = Rule {
 -        lagTreshold: "50"
 +        lagThreshold: "50""#,
     ],
-    checks: &[Check::Alone(&[Kind::ScaledObject, Kind::ScaledJob], check)],
+    // In the stage of keda-trigger-invalid, whose error at a misspelt required key then stands alone.
+    checks: &[Check::WithNeighbours(&[Kind::ScaledObject, Kind::ScaledJob], |it, out| {
+        check(&it.subject, out)
+    })],
 };
 
 const FIELDS_OF_SPEC: [&str; 7] = [
@@ -64,14 +67,11 @@ fn unread(subject: &Subject, trigger: Trigger, scaler: &ScalerType, entry: &Node
         let help = if is_secret { "supply it through `authenticationRef`" } else { "remove it" };
         return Some(draft.help(help).severity(Info));
     };
-    // The trigger then fails, which keda-trigger-invalid says at this key.
-    let is_needed =
-        scaler.parameters().iter().any(|it| it.is_required && it.reads(&meant) && !it.is_in_authentication);
     let is_other_release = subject.cluster.keda.is_some_and(|it| it > newest_keda());
     let repair = Repair::rename(subject.store, entry, &meant).map(Repair::risky);
     let draft =
         draft.help(format!("did you mean `{meant}`?")).repair(repair).severity_if(is_other_release, Info);
-    (!is_needed || subject.object.uncertain).then_some(draft)
+    Some(draft)
 }
 
 /// The key that an unread one is a slip for, unless the trigger has that one too.

@@ -21,7 +21,7 @@
 {{- define "line20" }}{{ title "stateful set" }} {{ upper "a" }} {{ camelcase "http_server" }} {{ kebabcase "FirstName" }} {{ snakecase "FirstName" }}{{ end }}
 {{- define "line21" }}{{ trunc -2 "hello" }} {{ substr 1 3 "hello" }} {{ trimAll "-" "-a-" }} {{ replace "+" "_" "a+b" }} {{ repeat 2 "ab" }} {{ squote 1 }} {{ nospace "a b" }}{{ end }}
 {{- define "line22" }}{{ splitList ":" "a:b" }} {{ (split ":" "a:b")._1 }} {{ hasPrefix "a" "ab" }} {{ contains "z" "ab" }} {{ cat "a" 1 }} {{ base "a/b.c" }} {{ ext "a/b.c" }}{{ end }}
-{{- define "line23" }}{{ regexReplaceAll "(a+)b" "aab" "${1}-" }} {{ regexMatch "^\\d+$" "12" }} {{ regexFindAll "[a-c]" "abcd" -1 }} {{ regexSplit "," "a,b" -1 }}{{ end }}
+{{- define "line23" }}{{ regexReplaceAll "(a+)b" "aab" "${1}-" }} {{ regexMatch "^\\d+$" "12" }} {{ regexFindAll "[a-c]" "abcd" -1 }} {{ regexSplit "," "a,b" -1 }} {{ regexReplaceAll "^x" "a" (randNumeric 2) }}{{ end }}
 {{- define "line24" }}{{ b64enc "a" }} {{ b64dec "YQ==" }} {{ sha256sum "a" | trunc 8 }} {{ sha1sum "a" | trunc 8 }} {{ adler32sum "a" }}{{ end }}
 {{- define "line25" }}{{ semverCompare "^1.2" "1.9.0" }} {{ semverCompare ">=1.2" "1.3.0-rc.1" }} {{ (semver "v1.2.3").Minor }}{{ end }}
 {{- define "line26" }}{{ kindOf .Values.million }} {{ kindIs "map" .Values.nested }} {{ typeOf "a" }} {{ typeOf .Values.words }} {{ atoi "12" }} {{ float64 "1.5" }} {{ toString 3 }}{{ end }}

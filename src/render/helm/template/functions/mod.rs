@@ -22,8 +22,14 @@ use crate::suggest::is_typo;
 type Group = for<'c, 'a> fn(&mut Call<'c, 'a>) -> Outcome<Option<Value<'a>>>;
 
 /// These take unknown arguments, and know what follows from them.
-const WITH_UNKNOWNS: [Group; 5] =
-    [logic::call, strings::layout, dicts::call, lists::structure, encoding::encode];
+const WITH_UNKNOWNS: [Group; 6] = [
+    logic::call,
+    strings::layout,
+    dicts::call,
+    lists::structure,
+    encoding::encode,
+    patterns::replace_nothing,
+];
 /// The result of these is unknown if any argument is.
 const WITH_KNOWNS: [Group; 6] =
     [strings::call, numbers::call, lists::search, encoding::decode, patterns::call, version::call];

@@ -37,6 +37,18 @@ fn compile(call: &mut Call<'_, '_>) -> Outcome<Result<Option<Arc<Regex>>, String
     }))
 }
 
+/// Where the pattern does not match, an unknown replacement changes nothing.
+pub fn replace_nothing<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
+    let unknown = call.arguments.iter().map(Value::is_unknown);
+    if !call.name.starts_with("regexReplaceAll") || !unknown.eq([false, false, true]) {
+        return Ok(None);
+    }
+    let Ok(Some(regex)) = compile(call)? else { return Ok(None) };
+    let text = call.text(1)?;
+    call.heap.spend_steps(text.str.len() >> 5)?;
+    (!text.has_unknown && !regex.is_match(text.str)).then(|| call.value(1)).transpose()
+}
+
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     if call.name == "regexQuoteMeta" {
         let escaped = call
