@@ -10,6 +10,9 @@ seconds=${1:-600}
 targets=("${@:2}")
 ((${#targets[@]})) || targets=(documents quantities patches placeholders silences templates values)
 
+# The same versions as the product.
+cp Cargo.lock fuzz/
+
 for target in "${targets[@]}"; do
   corpus=fuzz/corpus/$target
   mkdir -p "$corpus"
