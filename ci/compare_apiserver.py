@@ -132,6 +132,8 @@ def refusals(vpalint: str, mutant: Manifest, crds: list[Manifest]) -> list[dict[
             "json",
             "--vpa-version",
             "1.7",
+            "--kubernetes-version",
+            "1.34",
             "--feature-gates",
             GATES,
             *["--crds", file.name] * bool(crds),
