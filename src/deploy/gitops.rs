@@ -35,14 +35,7 @@ pub(super) fn declared_in(store: &Store, tree: &FileTree, units: &[&Unit]) -> Ve
             let spec = object.node.get("spec").map(Node::to_json).unwrap_or_default().to_string();
             let key = FxBuildHasher.hash_one((&directory, spec, store.path(object.origin().file)));
             let title = format!("{tool} {}", object.qualified_name());
-            sources.push(GitOpsSource {
-                title,
-                span: object.origin(),
-                declared_by: object.clone(),
-                directory,
-                key,
-                settings,
-            });
+            sources.push(GitOpsSource { title, declared_by: object.clone(), directory, key, settings });
         }
     }
     let mut seen = FxHashSet::default();

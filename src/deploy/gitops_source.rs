@@ -12,8 +12,6 @@ use crate::yaml::Node;
 pub struct GitOpsSource {
     /// `Flux Kustomization flux-system/web`
     pub title: String,
-    /// Where it is declared.
-    pub span: Span,
     pub(super) declared_by: Object,
     pub(super) directory: PathBuf,
     /// Equal for sources that render the same.
@@ -42,6 +40,11 @@ pub(super) struct Settings {
 }
 
 impl GitOpsSource {
+    /// Where it is declared.
+    pub fn span(&self) -> Span {
+        self.declared_by.origin()
+    }
+
     pub(super) fn has_chart(&self) -> bool {
         self.settings.has_chart
     }
@@ -61,7 +64,7 @@ impl GitOpsSource {
         kustomization.is_plain = file.is_none() && !self.settings.always_kustomizes;
         // The declaring object can patch the directory, or fill in its variables.
         kustomization.mentions |=
-            store.file(self.span.file).mentions() - Mentions::GITOPS - Mentions::ALWAYS_CHECKED;
+            store.file(self.span().file).mentions() - Mentions::GITOPS - Mentions::ALWAYS_CHECKED;
         kustomization
     }
 
@@ -86,11 +89,11 @@ impl GitOpsSource {
             self.settings.include.as_ref().is_none_or(matches)
                 && !self.settings.exclude.as_ref().is_some_and(matches)
         };
-        let mut list = Node::empty_list(self.span).under("resources");
+        let mut list = Node::empty_list(self.span()).under("resources");
         list.edit_children(|items| {
-            items.extend(names.filter(is_taken).map(|name| Node::string(name, self.span)))
+            items.extend(names.filter(is_taken).map(|name| Node::string(name, self.span())))
         });
-        let mut kustomization = Node::empty_map(self.span);
+        let mut kustomization = Node::empty_map(self.span());
         kustomization.set(list);
         kustomization
     }

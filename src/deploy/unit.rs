@@ -246,7 +246,7 @@ impl Unit {
     /// The chart that is deployed with it: another source of its Application, or the one that it is part of.
     fn enclosing_chart(&self, store: &Store) -> Option<Span> {
         match &self.kind {
-            UnitKind::GitOps(source) => source.has_chart().then_some(source.span),
+            UnitKind::GitOps(source) => source.has_chart().then_some(source.span()),
             UnitKind::Loose => {
                 let templates = self.directory.ancestors().find(|it| it.ends_with("templates"))?;
                 Some(Span::new(store.find(&templates.with_file_name("Chart.yaml"))?, 0..0))

@@ -33,7 +33,7 @@ impl Unit {
         let has_values_there =
             release.into_iter().any(|file| paths.iter().any(|path| file.starts_with(path)));
         let declared_in =
-            if let UnitKind::GitOps(it) = &self.kind { store.path(it.span.file) } else { &self.directory };
+            if let UnitKind::GitOps(it) = &self.kind { store.path(it.span().file) } else { &self.directory };
         has_values_there
             || paths.iter().any(|path| self.directory.starts_with(path) || declared_in.starts_with(path))
     }

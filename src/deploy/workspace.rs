@@ -164,7 +164,7 @@ impl Workspace {
         let is_read = self.graph.reading(files, as_instructions);
         let reads = |unit: &Unit| {
             let is_declared_there = match &unit.kind {
-                UnitKind::GitOps(source) => files.contains(&source.span.file),
+                UnitKind::GitOps(source) => files.contains(&source.span().file),
                 UnitKind::Chart(chart) => files.contains(chart),
                 UnitKind::Release(release) => release.reads(|id| files.contains(&id)),
                 _ => false,
