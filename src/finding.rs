@@ -69,6 +69,9 @@ pub struct Location {
     /// `file` is a Helm template, and the position counts in its output.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub rendered: bool,
+    /// `file` from the top of its repository, as a code host names it.
+    #[serde(skip)]
+    pub(crate) repository_file: String,
     #[serde(skip)]
     pub(crate) source: Arc<SourceFile>,
     #[serde(skip)]
@@ -150,6 +153,12 @@ pub struct Finding {
     /// `path` as a JSON pointer.
     #[serde(skip)]
     pub(crate) pointer: String,
+    /// The one change that settles it and all findings like it.
+    #[serde(skip)]
+    pub(crate) common_remedy: Option<String>,
+    /// The text and the field in a base, where the finding points at the overlay that made them wrong.
+    #[serde(skip)]
+    pub(crate) in_base: Option<(Location, String)>,
 }
 
 impl Finding {
@@ -166,8 +175,9 @@ impl Finding {
 }
 
 impl Location {
-    fn sort_key(&self) -> (&str, usize, usize) {
-        (&self.file, self.line, self.column)
+    fn sort_key(&self) -> (&str, usize, usize, &std::ffi::OsStr) {
+        // Two names that are not UTF-8 can look the same.
+        (&self.file, self.line, self.column, self.source.path.as_os_str())
     }
 }
 

@@ -6,12 +6,11 @@ use std::sync::{Arc, LazyLock};
 use cel::common::ast::Expr;
 use cel::extractors::Arguments;
 use cel::{Context, Env, ExecutionError, IdedExpr, Value, extensions};
-use regex::Regex;
 
 use super::ast::rewrite;
 use super::opaque::Outcome;
 use super::{budget, network, quantity};
-use crate::model::go_regex;
+use crate::model::GoPattern;
 
 /// Marks an error that the API server has too, such as a quantity that does not parse.
 pub const REFUSAL: &str = "@refusal";
@@ -89,15 +88,21 @@ fn dispatch(Arguments(arguments): Arguments) -> Result<Value, ExecutionError> {
 
 fn strings(name: &str, arguments: &[Value]) -> Outcome {
     let [Value::String(text), Value::String(other), limit @ ..] = arguments else { return None };
-    let regex = || Regex::new(&go_regex::translate(other).ok()?).ok();
+    let pattern = || GoPattern::of(other).ok();
     let position =
         |found: Option<usize>| Value::Int(found.map_or(-1, |at| text[..at].chars().count() as i64));
     Some(Ok(match (name, limit) {
-        ("matches", []) => regex()?.is_match(text).into(),
-        ("find", []) => regex()?.find(text).map_or("", |found| found.as_str()).into(),
+        ("matches", []) => pattern()?.is_match(text)?.into(),
+        ("find", []) => pattern()?.regex()?.find(text).map_or("", |found| found.as_str()).into(),
         ("findAll", [] | [Value::Int(_)]) => {
             let most = if let [Value::Int(limit @ 0..)] = limit { *limit as usize } else { usize::MAX };
-            regex()?.find_iter(text).take(most).map(|found| found.as_str()).collect::<Vec<_>>().into()
+            pattern()?
+                .regex()?
+                .find_iter(text)
+                .take(most)
+                .map(|found| found.as_str())
+                .collect::<Vec<_>>()
+                .into()
         }
         ("indexOf", []) => position(text.find(other.as_str())),
         ("lastIndexOf", []) => position(text.rfind(other.as_str())),

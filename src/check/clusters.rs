@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::config::Config;
 use crate::deploy::{Unit, UnitKind, Workspace};
 use crate::model::Store;
-use crate::model::{Cluster, Install};
+use crate::model::{Cluster, Install, Mentions, SCALE_TO_ZERO_GATE};
 
 pub struct Clusters<'a> {
     store: &'a Store,
@@ -24,7 +24,15 @@ impl<'a> Clusters<'a> {
             settings: Vec::new(),
         };
         let indices = 0..=config.clusters.len();
-        clusters.settings = indices.map(|index| Cluster::new(config, &clusters.installs_in(index))).collect();
+        let (keda, scales_to_zero) =
+            (workspace.keda_version(store), enables_scale_to_zero(store).then_some(true));
+        let settings = |index| {
+            let mut cluster = Cluster::new(config, &clusters.installs_in(index));
+            cluster.keda = cluster.keda.or(keda);
+            cluster.scales_to_zero = cluster.scales_to_zero.or(scales_to_zero);
+            cluster
+        };
+        clusters.settings = indices.map(settings).collect();
         clusters
     }
 
@@ -47,4 +55,15 @@ impl<'a> Clusters<'a> {
         };
         self.installs.iter().filter(|(unit, _)| runs_there(unit)).map(|(_, install)| install).collect()
     }
+}
+
+/// Talos, kubeadm, kind and k3s each set the API server's gates in a file of their own, as a flag or as a map.
+fn enables_scale_to_zero(store: &Store) -> bool {
+    let enables = |line: &str| {
+        let setting = line.split('#').next().and_then(|it| it.split_once(SCALE_TO_ZERO_GATE));
+        setting
+            .is_some_and(|(_, rest)| rest.trim_start_matches(['"', '\'', ':', '=', ' ']).starts_with("true"))
+    };
+    let mut files = store.files().filter(|it| it.mentions().contains(Mentions::INSTALL));
+    files.any(|it| it.source.text.lines().any(enables))
 }

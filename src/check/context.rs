@@ -15,6 +15,8 @@ pub struct Context {
     pub config: Config,
     /// The working directory, from which the names in the report start.
     pub base: PathBuf,
+    /// The top of the checkout that holds the working directory.
+    top: Option<PathBuf>,
     pub scope: CheckScope,
     pub exclusion: Exclusion,
     pub schemas: Schemas,
@@ -51,6 +53,7 @@ impl Context {
         let crds = given_crds::read(&files, &config, &base)?;
         let scope = CheckScope::new(&config, &crds);
         let schemas = Schemas::new(files.clone(), &config, &base, crds)?;
+        let top = files.checkout_root(&base).map(PathBuf::from);
         let store = scope.new_store(files);
         for path in config.helm_values.iter().filter(|it| paths::is_descriptor(it)) {
             store.preload(
@@ -58,7 +61,7 @@ impl Context {
                 &Disk::read_given_text(path).map_err(|error| Error::about(path.display(), error))?,
             );
         }
-        Ok(Context { store, config, base, scope, exclusion, schemas })
+        Ok(Context { store, config, base, top, scope, exclusion, schemas })
     }
 
     pub fn locate(&self, span: Span) -> Location {
@@ -67,6 +70,11 @@ impl Context {
         let ((line, column), (end_line, end_column)) =
             (source.position(range.start), source.position(range.end));
         let (file, rendered) = (paths::display(&source.path, &self.base), source.origin == Origin::Template);
-        Location { file, line, column, end_line, end_column, rendered, source, range }
+        let top = self.top.as_deref().filter(|top| source.path.starts_with(top));
+        let own_top =
+            || source.path.is_absolute().then(|| self.store.file_system().checkout_root(&source.path))?;
+        let repository_file =
+            top.or_else(own_top).map_or(file.clone(), |top| paths::display(&source.path, top));
+        Location { file, repository_file, line, column, end_line, end_column, rendered, source, range }
     }
 }

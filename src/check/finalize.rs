@@ -150,6 +150,8 @@ fn finish<'a>(context: &Context, merged: Merged<'_, 'a>) -> FinalFinding<'a> {
         }),
         template: object.filter(|it| it.is_from_chart).map(|it| context.store.path(it.origin().file).into()),
         pointer: json_pointer(&hit.path),
+        common_remedy: draft.common_remedy.clone(),
+        in_base: draft.in_base.as_ref().map(|(span, path)| (at(*span), path_text(path))),
         written_as: object.map(written_as).unwrap_or_default(),
     };
     FinalFinding { finding, span: draft.span, objects: merged.objects }

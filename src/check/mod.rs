@@ -12,6 +12,7 @@ mod inputs;
 mod inventory;
 mod merge;
 mod notes;
+mod overlay;
 mod pass;
 #[cfg(test)]
 mod prefilter_test;
@@ -20,6 +21,7 @@ mod selection;
 mod silence;
 mod stages;
 mod summary;
+mod variables;
 mod withhold;
 
 pub use checker::{Checker, check};

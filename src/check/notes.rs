@@ -24,7 +24,7 @@ pub fn of_units(context: &Context, units: &[&Unit]) -> Vec<String> {
             UnitKind::Root => "a kustomize root",
             UnitKind::GitOps(_) => "deployed by Flux or Argo CD",
             UnitKind::Loose => "loose files",
-            UnitKind::LeftOut { .. } => "a file that no kustomization lists, checked alone",
+            UnitKind::LeftOut { .. } => "a file that is checked alone",
             UnitKind::Component => "a kustomize component that nothing uses",
             UnitKind::Stream => "a stream",
             UnitKind::Chart(_) => "a Helm chart",
@@ -42,6 +42,10 @@ pub fn of_units(context: &Context, units: &[&Unit]) -> Vec<String> {
             format!("  unknown at {}: {}", context.locate(unrendered.span), unrendered.cause)
         });
         notes.extend(unrendered);
+        let passed_over = unit.passed_over().iter();
+        notes.extend(
+            passed_over.map(|(span, what)| format!("  passed over {}: it is {what}", context.locate(*span))),
+        );
         let faults = unit.releases().iter().flat_map(|it| &it.report.faults);
         notes.extend(faults.map(|it| format!("  stopped at {}: {}", context.locate(it.span), it.message)));
     }

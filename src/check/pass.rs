@@ -3,9 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::charts;
 use super::clusters::Clusters;
 use super::context::Context;
 use super::hit::{Hit, drop_duplicates, find_paths};
@@ -13,12 +12,14 @@ use super::inputs::LoadedInput;
 use super::raw_results::{ObjectHits, RawResults};
 use super::selection::Selection;
 use super::stages::{self, Examined, has_neighbour_checks, hits_with_neighbours};
+use super::{charts, overlay, variables};
 use crate::deploy::{ObjectLookup, Unit, UnitObject};
-use crate::finding::Status;
+use crate::finding::{Refuser, Status};
 use crate::model::File;
 use crate::model::{Crd, Object, ValidationLevel};
 use crate::rules::{Check, Neighbours, Subject, Text, UnitView};
-use crate::source::{FileId, paths};
+use crate::source::{FileId, Span, paths};
+use crate::yaml::path_text;
 
 /// Smaller batches are not worth handing to another thread.
 const OBJECTS_PER_JOB: usize = 16;
@@ -125,13 +126,34 @@ impl<'a> Pass<'a> {
         member.level = self.context.scope.level(object, unit.placement(object, member.crd.is_some()));
         if matches!(member.level, ValidationLevel::Rules | ValidationLevel::Schema) {
             let subject = self.subject(member, object);
+            let examine = |object: &Object| {
+                stages::examine(Subject { object, ..subject }, member.crd, &self.context.schemas)
+            };
             match catch_unwind(AssertUnwindSafe(|| {
-                stages::examine(subject, member.crd, &self.context.schemas)
+                let mut examined = examine(object);
+                overlay::blame(&self.context.store, unit, object, &mut examined.hits, |it| examine(it).hits);
+                examined
             })) {
+                Ok(examined) if self.is_fragment(member.placed, &examined.hits) => {
+                    (member.level, member.examined) = (ValidationLevel::Skipped, Examined::unknown(object));
+                }
                 Ok(examined) => member.examined = examined,
                 Err(_) => member.has_crashed = true,
             }
         }
+    }
+
+    /// Only its schema tells which fields an object of any kind cannot do without.
+    fn is_fragment(&self, UnitObject { object, unit, .. }: UnitObject, hits: &[Hit]) -> bool {
+        let lacks_essential = |hit: &&Hit| {
+            hit.draft.refuser == Some(Refuser::ApiServer)
+                && (1..=2).contains(&hit.path.len())
+                && object.node.descend(&hit.path).is_none()
+        };
+        let is_on_purpose = |hit: &Hit| {
+            self.input.workspace.is_fragment(&self.context.store, unit, object, &path_text(&hit.path))
+        };
+        hits.iter().filter(lacks_essential).any(is_on_purpose)
     }
 
     /// Calls `look` on each member with its neighbours. `Err` stands for a panic.
@@ -236,6 +258,13 @@ impl<'a> Pass<'a> {
             ids.into_iter().filter(is_reported).chain(self.input.workspace.files_of(store, &instructed));
         let files: Vec<&File> = ids.map(|id| store.file(id)).collect();
         let crds = self.crds_by_file();
+        let passed_over: FxHashSet<Span> = self
+            .selection
+            .units
+            .iter()
+            .flat_map(|unit| unit.passed_over())
+            .map(|(origin, _)| *origin)
+            .collect();
         let hits_of = |&file: &&'a File| {
             let hits = Hit::gather(|check, out| {
                 if let Check::Text(run) = check {
@@ -245,7 +274,10 @@ impl<'a> Pass<'a> {
             hits.into_iter().filter_map(|mut hit| {
                 let object = holder(file, &hit);
                 object.iter().for_each(|object| find_paths(&object.node, std::slice::from_mut(&mut hit)));
-                let is_skipped = object.is_some_and(|object| scope.skips(object));
+                let is_skipped = match object {
+                    Some(object) => scope.skips(object) || passed_over.contains(&object.origin()),
+                    None => !file.is_too_large && self.input.workspace.is_expectation(store, file.id),
+                };
                 (!is_skipped).then(|| ObjectHits { unit: None, object, hits: vec![hit] })
             })
         };
@@ -281,6 +313,9 @@ impl<'a> Pass<'a> {
     ) {
         if let Some(unit) = unit.filter(|it| !it.releases().is_empty() && !hits.is_empty()) {
             charts::adjust(&self.context.store, unit, object, &mut hits);
+        }
+        if let Some((unit, object)) = unit.zip(object) {
+            variables::explain(&self.context.store, unit, object, &mut hits);
         }
         hits.retain(|hit| self.selection.reports(unit, hit.spans().map(|span| span.file)));
         if !hits.is_empty() {

@@ -65,10 +65,15 @@ impl<'a> Selection<'a> {
         let mut units = workspace.render_where(store, |unit| {
             matches!(unit.kind, UnitKind::Root | UnitKind::GitOps(_)) && self.named.is_none()
         });
-        units.retain(|unit| unit.unrendered().iter().any(|unrendered| unrendered.cause != Cause::Chart));
+        units.retain(|unit| {
+            unit.unrendered()
+                .iter()
+                .any(|unrendered| !matches!(unrendered.cause, Cause::Chart | Cause::Release))
+        });
         let hides_checked_text = |unit: &&Unit| {
             let mut files = unit.unrendered().iter().map(|it| store.file(it.span.file));
             !unit.releases().is_empty()
+                || !unit.passed_over().is_empty()
                 || files.any(|file| scope.counts_as_template(file) || scope.checks_text(file, &[]))
         };
         units.extend(self.units.iter().copied().filter(hides_checked_text).chain(examined.iter().copied()));

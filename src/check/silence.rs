@@ -43,7 +43,10 @@ impl<'a> Silences<'a> {
     pub fn cover(&mut self, hit: &Hit, object: Option<&'a Object>) -> bool {
         let mut matching: Vec<Silence> = object.into_iter().flat_map(in_annotation).collect();
         // A comment in a template also covers the values that its line renders.
-        for Span { file, start, .. } in [hit.draft.span].into_iter().chain(hit.draft.rendered_at) {
+        let in_base = hit.draft.in_base.as_ref().map(|(span, _)| *span);
+        for Span { file, start, .. } in
+            [hit.draft.span].into_iter().chain(hit.draft.rendered_at).chain(in_base)
+        {
             let source = &self.store.file(file).source;
             let comments = self.comments.entry(file).or_insert_with(|| in_comments(file, source));
             matching.extend(comments.get(&source.line_index(start as usize)).into_iter().flatten());

@@ -4,7 +4,7 @@ use super::hit::{CHECKS, Hit, find_paths};
 use crate::finding::Refuser;
 use crate::model::{BuiltIn, Crd, Kind, Object, Vpa};
 use crate::rules::{Check, Claim, Draft, Neighbours, Subject};
-use crate::schema::{Fault, Lookup, Schemas};
+use crate::schema::{Fault, Lookup, Schemas, is_native};
 use crate::yaml::Step;
 
 /// The result of the stages that need no other object.
@@ -103,6 +103,12 @@ impl Stage<'_, Alone> {
 }
 
 impl Examined {
+    /// For a part of an object, from which no rule may conclude anything.
+    pub fn unknown(object: &Object) -> Examined {
+        let masked = Object { uncertain: true, kind: Kind::Other, ..object.clone() };
+        Examined { masked: Some(masked.into()), ..Examined::default() }
+    }
+
     /// The object as later stages may read it.
     pub fn object<'a>(&'a self, original: &'a Object) -> &'a Object {
         self.masked.as_deref().unwrap_or(original)
@@ -119,6 +125,10 @@ impl Examined {
     fn validate(&mut self, subject: Subject, lookup: &Lookup) {
         let Lookup::Found(schema) = lookup else {
             self.lacks_schema = true;
+            // Nothing deploys it and no API is known to have it, so it may be any tool's config.
+            if !subject.unit.is_applied() && !subject.has_crd && !is_native(subject.object.api_version()) {
+                self.hits.retain(|hit| hit.draft.refuser != Some(Refuser::ApiServer));
+            }
             return self.run(subject, |check, subject, _, out| {
                 if let Check::Lookup(run) = check {
                     out.extend(run(subject, lookup));

@@ -60,7 +60,7 @@ fn files_in(input: &Path) -> Result<Vec<PathBuf>, Error> {
     let visit = |listing: Listing| listings.lock().unwrap_or_else(PoisonError::into_inner).push(listing);
     Walk { file_system: &Disk, use_gitignore: false, is_excluded: &|_, _| false, visit: &visit }.run(input);
     let mut found = Vec::new();
-    for Listing { directory, files } in listings.into_inner().unwrap_or_else(PoisonError::into_inner) {
+    for Listing { directory, files, .. } in listings.into_inner().unwrap_or_else(PoisonError::into_inner) {
         found.extend(files.map_err(|error| Error::about(directory.display(), error))?);
     }
     found.sort();

@@ -81,7 +81,15 @@ impl Baseline {
     pub(crate) fn take(&mut self, finding: &Finding) -> bool {
         let key = self.key(finding);
         self.counts.get_mut(&key).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+            || self.holds_for_base(finding)
             || self.take_for_template(finding, key)
+    }
+
+    /// An entry that names a base stands for each overlay that makes it wrong, so it is not used up.
+    fn holds_for_base(&self, finding: &Finding) -> bool {
+        finding.in_base.clone().is_some_and(|(location, path)| {
+            self.counts.contains_key(&self.key(&Finding { location, path, ..finding.clone() }))
+        })
     }
 
     /// An entry from `--helm` or from a pipe names the template, and the object as `helm template` names it.

@@ -1,9 +1,14 @@
 //! An Argo CD Application.
 
+use std::path::Path;
+
 use serde_json::json;
 
 use super::gitops_source::Settings;
-use crate::model::Object;
+use super::scan::Scan;
+use crate::model::{Object, Store};
+use crate::render::kustomize;
+use crate::source::{FileId, KUSTOMIZATION_NAMES};
 use crate::yaml::Node;
 
 pub fn sources(application: &Object) -> impl Iterator<Item = &Node> {
@@ -39,29 +44,75 @@ fn image(text: &str) -> serde_json::Value {
     json!({"name": old.unwrap_or(new), "newName": new, "newTag": tag, "digest": digest})
 }
 
-pub fn settings(application: &Object) -> Vec<Settings> {
-    let namespace = application
-        .node
-        .at("spec.destination.namespace")
-        .filter(|it| it.as_str().is_some_and(|name| !name.is_empty()));
-    let of_source = |source: &Node| {
-        // Every repository has a top, so `.` does not say that this one is meant.
-        let path = source.str_at("path").filter(|path| !path.trim_matches(['.', '/']).is_empty())?;
-        if source.get("helm").or(source.get("plugin")).is_some() {
-            return None;
+/// How Argo CD renders a source.
+#[derive(PartialEq, Eq)]
+pub enum Tool {
+    Helm,
+    Kustomize,
+    Directory,
+    Plugin,
+}
+
+impl Tool {
+    /// A block with no setting in it says nothing, and then the directory's files decide.
+    pub fn of(store: &Store, source: &Node, directory: &Path) -> Tool {
+        let is_set = |it: &Node| {
+            it.as_bool() != Some(false)
+                && it.text() != Some("")
+                && !(it.is_collection() && it.children().is_empty())
+        };
+        let states = |key| source.entries_at(key).any(is_set);
+        let has = |name| store.file_system().has_file(&directory.join(name));
+        match () {
+            () if source.get("plugin").is_some() => Tool::Plugin,
+            () if states("helm") => Tool::Helm,
+            () if states("directory") => Tool::Directory,
+            () if states("kustomize") || KUSTOMIZATION_NAMES.into_iter().any(has) => Tool::Kustomize,
+            () if has("Chart.yaml") => Tool::Helm,
+            () => Tool::Directory,
         }
-        let options = source.get("kustomize");
-        let glob = |path| source.str_at(path).filter(|glob| !glob.is_empty()).map(String::from);
-        Some(Settings {
-            path: path.into(),
-            kustomization: source.entries_at("kustomize").filter_map(|it| as_field(it, options?)).collect(),
-            has_chart: has_chart(application),
+    }
+}
+
+/// Every repository has a top, so `.` does not say that this one is meant.
+pub fn path(source: &Node) -> Option<&str> {
+    source.str_at("path").filter(|path| !path.trim_matches(['.', '/']).is_empty())
+}
+
+/// The source with the override files of its directory merged into it, and those files.
+pub fn with_overrides(
+    store: &Store,
+    application: &Object,
+    source: &Node,
+    directory: &Path,
+) -> (Node, Vec<FileId>) {
+    let names = [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", application.name())];
+    let files: Vec<FileId> = names.iter().filter_map(|name| store.load(&directory.join(name))).collect();
+    let patches = files.iter().filter_map(|&id| store.file(id).root()).filter(|it| it.is_map());
+    let merge = |source: Node, patch| kustomize::merged(Some(&source), patch, false).unwrap_or(source);
+    (patches.fold(source.clone(), merge), files)
+}
+
+/// `None` for a chart or a plugin.
+pub fn settings(store: &Store, application: &Object, source: &Node, directory: &Path) -> Option<Settings> {
+    let (source, overrides) = with_overrides(store, application, source, directory);
+    let tool = Some(Tool::of(store, &source, directory))
+        .filter(|it| matches!(it, Tool::Kustomize | Tool::Directory))?;
+    let namespace = application.node.at("spec.destination.namespace");
+    let options = source.get("kustomize").unwrap_or(&source);
+    let glob = |path| source.str_at(path).filter(|glob| !glob.is_empty()).map(String::from);
+    let settings = Settings {
+        kustomization: source.entries_at("kustomize").filter_map(|it| as_field(it, options)).collect(),
+        has_chart: has_chart(application),
+        scan: Scan::Argo {
             recurses: source.is_true_at("directory.recurse"),
             include: glob("directory.include"),
             exclude: glob("directory.exclude"),
-            default_namespace: namespace.cloned(),
-            ..Settings::default()
-        })
+        },
+        ignores_kustomization: tool == Tool::Directory && source.get("directory").is_some(),
+        default_namespace: namespace.filter(|it| it.text() != Some("")).cloned(),
+        overrides,
+        ..Settings::default()
     };
-    sources(application).filter_map(of_source).collect()
+    Some(settings.without_missing_components(store, directory, options))
 }

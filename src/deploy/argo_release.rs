@@ -12,7 +12,6 @@ use crate::yaml::Node;
 /// One for each source that is a chart, and `None` where that chart is not in sight.
 pub fn releases(finder: ChartFinder, unit: &Unit, application: &Object) -> Vec<Option<DeployedRelease>> {
     let of_source = |source: &Node| {
-        let is_other_tool = ["plugin", "kustomize", "directory"].iter().any(|key| source.get(key).is_some());
         let found = match source.get("chart") {
             Some(name) => name
                 .as_str()
@@ -21,14 +20,17 @@ pub fn releases(finder: ChartFinder, unit: &Unit, application: &Object) -> Vec<O
                     let top = chart.files.directory.clone();
                     (chart, top)
                 }),
-            None => source
-                .str_at("path")
-                .filter(|_| !is_other_tool)
-                .and_then(|path| finder.at_path(application, path)),
+            None => source.str_at("path").and_then(|path| finder.at_path(application, path)),
         };
         let Some((chart, top)) = found else {
             return source.get("chart").or(source.get("helm")).map(|_| None);
         };
+        let (source, _) = &argo::with_overrides(finder.store, application, source, &chart.files.directory);
+        let is_packed = source.get("chart").is_some()
+            || !finder.store.file_system().has_directory(&chart.files.directory);
+        if !is_packed && argo::Tool::of(finder.store, source, &chart.files.directory) != argo::Tool::Helm {
+            return None;
+        }
         let text = |node: &Node, path| {
             node.at(path).and_then(Node::text).filter(|it| !it.is_empty()).map(String::from)
         };
@@ -40,20 +42,9 @@ pub fn releases(finder: ChartFinder, unit: &Unit, application: &Object) -> Vec<O
             namespace.as_deref(),
         );
         release.layers = layers(finder, unit, application, source, &top, &release.chart.files.directory);
-        let mut deployed =
-            DeployedRelease::new(release, format!("Application {}", application.qualified_name()));
-        deployed.destination = destination(application);
-        Some(Some(deployed))
+        Some(Some(DeployedRelease::new(release, format!("Application {}", application.qualified_name()))))
     };
     argo::sources(application).filter_map(of_source).collect()
-}
-
-fn destination(application: &Object) -> Option<String> {
-    let named = application
-        .node
-        .str_at("spec.destination.server")
-        .or(application.node.str_at("spec.destination.name"))?;
-    Some(if named.starts_with("https://kubernetes.default.svc") { "in-cluster" } else { named }.into())
 }
 
 /// In Argo CD's order: files, then inline values, then parameters.

@@ -197,6 +197,7 @@ impl<'a> ReleasePlanner<'a> {
                         deployed.guesses = parent.guesses.clone();
                         deployed.release.basis = parent.release.basis.clone();
                     }
+                    deployed.destination = unit.destination_of(&object);
                     (deployed.directory, deployed.declared_by) =
                         (unit.directory.clone(), Some(object.clone()));
                     found.push(deployed);

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use crate::model::{CheckScope, Store};
+use crate::model::{CheckScope, SCALE_TO_ZERO_GATE, Store};
 use crate::source::{FileId, Listing, Walk, is_kustomization, paths};
 
 #[derive(Default)]
@@ -48,7 +48,10 @@ impl FileTree {
             };
             store.load_if(path, is_wanted).map_err(|error| fail(path, error)).ok()?
         };
-        let visit = |Listing { directory, files }| {
+        let visit = |Listing { directory, files, templates }| {
+            templates
+                .iter()
+                .for_each(|path| _ = store.load_if(path, |text| text.contains(SCALE_TO_ZERO_GATE)));
             let paths: Vec<PathBuf> = files.map_err(|error| fail(&directory, error)).unwrap_or_default();
             let files: Vec<FileId> = if paths.len() > FILES_PER_JOB {
                 paths.par_iter().with_min_len(FILES_PER_JOB).filter_map(load).collect()

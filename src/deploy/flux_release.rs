@@ -7,6 +7,7 @@ use super::chart_finder::ChartFinder;
 use super::release::DeployedRelease;
 use crate::model::Object;
 use crate::render::helm::Layer;
+use crate::render::kustomize;
 use crate::source::paths;
 use crate::yaml::{BASE64, Node};
 
@@ -74,11 +75,6 @@ pub fn release(
     release.layers.extend(object.uncertain.then_some(Layer::Hidden(object.origin())));
 
     let mut deployed = DeployedRelease::new(release, format!("HelmRelease {}", object.qualified_name()));
-    deployed.destination = spec
-        .at("kubeConfig.secretRef.name")
-        .or(spec.at("kubeConfig.configMapRef.name"))
-        .and_then(Node::as_str)
-        .map(String::from);
     deployed.post_renderers =
         spec.items_at("postRenderers").iter().filter_map(|it| it.get("kustomize")).cloned().collect();
     Some(deployed)
@@ -104,6 +100,9 @@ fn referenced_values(finder: ChartFinder, unit: &Unit, reference: &Node, find: F
         };
         plain.or_else(decoded)
     });
+    let generators = || unit.generators().iter().filter(move |it| generates(it, kind, name));
+    let value =
+        value.or_else(|| generators().flat_map(kustomize::literals).filter(|it| it.key == key).last());
     match (reference.str_at("targetPath"), value) {
         (Some(path), value) => vec![Layer::set(path, &value.unwrap_or(Node::masked(reference.head())), true)],
         (None, Some(text)) if !text.text().is_some_and(|it| it.starts_with("ENC[")) => {
@@ -115,15 +114,16 @@ fn referenced_values(finder: ChartFinder, unit: &Unit, reference: &Node, find: F
     }
 }
 
+fn generates(generator: &Node, kind: &str, name: &str) -> bool {
+    generator.key.eq_ignore_ascii_case(&format!("{kind}Generator")) && generator.str_at("name") == Some(name)
+}
+
 /// The file from which one of the unit's kustomizations generates the ConfigMap or the Secret.
 fn generated_values(finder: ChartFinder, unit: &Unit, kind: &str, name: &str, key: &str) -> Option<Layer> {
-    let is_named = |it: &&Node| {
-        it.key.eq_ignore_ascii_case(&format!("{kind}Generator")) && it.str_at("name") == Some(name)
-    };
+    let is_named = |it: &&Node| generates(it, kind, name);
     let mut files =
         unit.generators().iter().filter(is_named).flat_map(|it| it.items_at("files")).filter_map(|entry| {
-            let text = entry.as_str()?;
-            let (own_key, path) = text.split_once('=').unwrap_or((text.rsplit('/').next()?, text));
+            let (own_key, path) = kustomize::file_source(entry)?;
             (own_key == key).then(|| {
                 (paths::resolve(paths::directory_of(finder.store.path(entry.span.file)), path), entry.span)
             })

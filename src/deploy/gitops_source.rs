@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::FileTree;
+use super::scan::Scan;
 use crate::model::{Mentions, Object, Store};
 use crate::render::kustomize::{self, Kustomization};
 use crate::render::substitute;
-use crate::source::{Span, paths};
+use crate::source::{FileId, Span, paths};
 use crate::yaml::Node;
 
 pub struct GitOpsSource {
@@ -14,6 +15,9 @@ pub struct GitOpsSource {
     pub title: String,
     pub(super) declared_by: Object,
     pub(super) directory: PathBuf,
+    /// The top of its repository.
+    pub(super) top: PathBuf,
+    pub(super) destination: Option<String>,
     /// Equal for sources that render the same.
     pub(super) key: u64,
     pub(super) settings: Settings,
@@ -22,21 +26,37 @@ pub struct GitOpsSource {
 /// What a tool's object asks for.
 #[derive(Default)]
 pub(super) struct Settings {
-    pub path: String,
-    /// Fields that the tool writes into the directory's kustomization: lists are appended.
+    /// Fields that the tool writes into the directory's kustomization.
     pub kustomization: Vec<Node>,
-    /// Without a kustomization, subdirectories are deployed too.
-    pub recurses: bool,
-    /// Without a kustomization, the tool writes one.
-    pub always_kustomizes: bool,
-    /// Globs for the files to take, and to leave.
-    pub include: Option<String>,
-    pub exclude: Option<String>,
+    /// What it takes from a directory without a kustomization.
+    pub scan: Scan,
+    /// It scans the directory even if that has a kustomization.
+    pub ignores_kustomization: bool,
+    /// The files of the directory that change these settings.
+    pub overrides: Vec<FileId>,
     /// For objects that name none.
     pub default_namespace: Option<Node>,
     pub post_build: Option<Node>,
+    /// Nothing out of sight may add to `post_build`.
+    pub has_all_variables: bool,
+    /// Labels and annotations for each object's own metadata.
+    pub common_metadata: Option<Node>,
     /// The same object also deploys a chart.
     pub has_chart: bool,
+}
+
+impl Settings {
+    /// Both tools have this option, under the same name.
+    pub fn without_missing_components(mut self, store: &Store, directory: &Path, options: &Node) -> Settings {
+        let is_there = |it: &Node| {
+            it.as_str().is_none_or(|path| store.file_system().exists(&paths::resolve(directory, path)))
+        };
+        if options.is_true_at("ignoreMissingComponents") {
+            let lists = self.kustomization.iter_mut().filter(|it| it.key == "components");
+            lists.for_each(|list| list.edit_children(|items| items.retain(is_there)));
+        }
+        self
+    }
 }
 
 impl GitOpsSource {
@@ -45,64 +65,45 @@ impl GitOpsSource {
         self.declared_by.origin()
     }
 
+    pub fn post_build(&self) -> Option<&Node> {
+        self.settings.post_build.as_ref()
+    }
+
     pub(super) fn has_chart(&self) -> bool {
         self.settings.has_chart
     }
 
-    pub(super) fn kustomization(&self, store: &Store, tree: &FileTree) -> Kustomization {
+    /// The kustomization that the tool builds, and the files that its scan leaves out.
+    pub(super) fn kustomization(&self, store: &Store, tree: &FileTree) -> (Kustomization, Vec<FileId>) {
+        let Settings { scan, ignores_kustomization, overrides, .. } = &self.settings;
         let own = tree.subtree(&self.directory).first().filter(|folder| folder.path == self.directory);
-        let file = own.and_then(|folder| folder.kustomization);
-        let written = file.map(|id| kustomize::read_kustomization(store, id));
-        let mut node = written.unwrap_or_else(|| self.list_resources(store, tree));
-        for field in &self.settings.kustomization {
-            match node.entry_mut(&field.key).filter(|existing| existing.is_list()) {
-                Some(list) => list.edit_children(|items| items.extend_from_slice(field.children())),
-                None => node.set(field.clone()),
-            }
-        }
+        let file = own.and_then(|folder| folder.kustomization).filter(|_| !ignores_kustomization);
+        let mut node =
+            file.map_or(Node::empty_map(self.span()), |id| kustomize::read_kustomization(store, id));
+        self.settings.kustomization.iter().for_each(|field| add_field(&mut node, field));
         let mut kustomization = Kustomization::new(store, self.directory.clone(), file, node);
-        kustomization.is_plain = file.is_none() && !self.settings.always_kustomizes;
+        let scanned =
+            file.is_none().then(|| scan.run(store, tree, &self.top, &self.directory)).unwrap_or_default();
+        let cause = self.declared_by.node.at("spec.path").map_or(self.span(), Node::head);
+        scanned.taken.iter().for_each(|path| kustomization.list(store, path, cause));
+        kustomization.is_plain = file.is_none() && matches!(scan, Scan::Argo { .. });
+        kustomization.instructions.extend(overrides);
         // The declaring object can patch the directory, or fill in its variables.
         kustomization.mentions |=
             store.file(self.span().file).mentions() - Mentions::GITOPS - Mentions::ALWAYS_CHECKED;
-        kustomization
-    }
-
-    /// A kustomization of the manifests below the directory, and of the kustomizations there.
-    fn list_resources(&self, store: &Store, tree: &FileTree) -> Node {
-        let mut resources: Vec<&Path> = Vec::new();
-        for folder in tree.subtree(&self.directory) {
-            let is_covered = resources.last().is_some_and(|last| folder.path.starts_with(last));
-            if is_covered || (!self.settings.recurses && folder.path != self.directory) {
-                continue;
-            }
-            match folder.kustomization {
-                Some(_) => resources.push(&folder.path),
-                None => resources.extend(folder.files.iter().map(|&id| store.path(id))),
-            }
-        }
-        let names = resources.into_iter().map(|path| paths::display(path, &self.directory));
-        let is_taken = |name: &String| {
-            let matches = |glob: &String| {
-                globset::Glob::new(glob).is_ok_and(|glob| glob.compile_matcher().is_match(name))
-            };
-            self.settings.include.as_ref().is_none_or(matches)
-                && !self.settings.exclude.as_ref().is_some_and(matches)
-        };
-        let mut list = Node::empty_list(self.span()).under("resources");
-        list.edit_children(|items| {
-            items.extend(names.filter(is_taken).map(|name| Node::string(name, self.span())))
-        });
-        let mut kustomization = Node::empty_map(self.span());
-        kustomization.set(list);
-        kustomization
+        (kustomization, scanned.excluded)
     }
 
     /// What the tool does to kustomize's output.
     pub(super) fn finish(&self, objects: &mut [Object]) {
         for object in objects {
             if let Some(post_build) = &self.settings.post_build {
-                substitute::apply(object, post_build);
+                substitute::apply(object, post_build, self.settings.has_all_variables);
+            }
+            for common in self.settings.common_metadata.iter().flat_map(Node::entries) {
+                let own =
+                    object.node.entry_mut("metadata").and_then(|it| it.map_under(&common.key, common.head()));
+                own.into_iter().for_each(|own| common.entries().for_each(|it| own.set(it.clone())));
             }
             if let Some(namespace) = &self.settings.default_namespace
                 && object.namespace().is_none()
@@ -110,5 +111,28 @@ impl GitOpsSource {
                 kustomize::set_namespace(object, namespace);
             }
         }
+    }
+}
+
+/// Lists and maps are added to, and an image that is there already is changed.
+fn add_field(kustomization: &mut Node, field: &Node) {
+    match kustomization.entry_mut(&field.key).filter(|it| it.is_collection()) {
+        _ if field.text() == Some("") => {}
+        Some(map) if map.is_map() => field.entries().for_each(|it| map.set(it.clone())),
+        Some(list) => list.edit_children(|items| {
+            for new in field.children() {
+                let is_same = |it: &&mut Node| it.str_at("name") == new.str_at("name");
+                match items.iter_mut().take_while(|_| field.key == "images").find(is_same) {
+                    Some(old) => {
+                        if new.get("newTag").or(new.get("digest")).is_some() {
+                            ["newTag", "digest"].iter().for_each(|key| old.remove(key));
+                        }
+                        new.entries().for_each(|it| old.set(it.clone()));
+                    }
+                    None => items.push(new.clone()),
+                }
+            }
+        }),
+        None => kustomization.set(field.clone()),
     }
 }

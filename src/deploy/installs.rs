@@ -19,7 +19,7 @@ pub fn find<'a>(store: &Store, units: &[&'a Unit]) -> Vec<(&'a Unit, Install)> {
         });
         charts.any(|it| {
             !of_umbrella(store, it.metadata.span.file).is_empty()
-                || (is_declared && VpaChart::identify(it.name(), None, it.version().parse().ok()).is_some())
+                || (is_declared && VpaChart::identify(it.name(), None, it.version().parse().ok()).is_some_and(|it| it != VpaChart::Other))
         })
     };
     for &unit in units.iter().filter(|unit| !unit.is_explored() && !is_known_by_values(unit)) {
@@ -28,6 +28,7 @@ pub fn find<'a>(store: &Store, units: &[&'a Unit]) -> Vec<(&'a Unit, Install)> {
             let of_object = |release: VpaRelease| Install::from_release(release, Some(object));
             match object.kind {
                 Kind::Workload => installs.extend(Install::from_deployment(object)),
+                Kind::VpaController => installs.extend(Install::from_controller(object)),
                 Kind::HelmRelease => installs.extend(of_flux(object, &sources).map(of_object)),
                 Kind::ArgoApplication => {
                     installs.extend(argo::sources(object).filter_map(|it| of_argo(store, it)).map(of_object))

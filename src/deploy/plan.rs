@@ -14,13 +14,15 @@ use crate::model::{CheckScope, Mentions, Store};
 use crate::render::kustomize::KustomizationGraph;
 use crate::source::FileId;
 
-/// `sources` come with the index of the kustomization made for each. `releases` is `None` if charts are not rendered.
+/// `sources` come with the index of the kustomization made for each, and `apart` are the files that are not
+/// deployed with those beside them. `releases` is `None` if charts are not rendered.
 pub fn units(
     store: &Store,
     scope: &CheckScope,
     tree: &FileTree,
     graph: &KustomizationGraph,
     sources: &[(Arc<GitOpsSource>, usize)],
+    apart: &FxHashSet<FileId>,
     releases: Option<&[Arc<DeployedRelease>]>,
 ) -> Vec<Unit> {
     let deployed_by_gitops = sources.iter().map(|(_, kustomization)| *kustomization);
@@ -60,7 +62,7 @@ pub fn units(
             units.push(unit);
         }
         if chart_folders.is_empty() || !folder.path.ancestors().any(|it| chart_folders.contains(it)) {
-            add_unlisted(store, scope, folder, &is_listed, &mut units);
+            add_unlisted(store, scope, folder, &is_listed, apart, &mut units);
         }
     }
     let of_release = |deployed: &Arc<DeployedRelease>| {
@@ -92,13 +94,17 @@ fn add_unlisted(
     scope: &CheckScope,
     folder: &Folder,
     is_listed: &impl Fn(&FileId) -> bool,
+    apart: &FxHashSet<FileId>,
     units: &mut Vec<Unit>,
 ) {
     let unlisted: Vec<FileId> = folder.files.iter().copied().filter(|id| !is_listed(id)).collect();
     if unlisted.is_empty() {
         return;
     }
-    if folder.kustomization.is_none() && unlisted.len() == folder.files.len() {
+    if folder.kustomization.is_none()
+        && unlisted.len() == folder.files.len()
+        && !unlisted.iter().any(|id| apart.contains(id))
+    {
         return units.push(Unit::of_files(store, scope, &folder.path, UnitKind::Loose, unlisted));
     }
     let siblings: Arc<[FileId]> = folder.files.as_slice().into();

@@ -85,12 +85,11 @@ impl DeployedRelease {
         self.declared_by.is_none() && self.release.namespace.is_none()
     }
 
-    /// Whether the two are never in one cluster, whatever they render.
+    /// Whether the two rest on different guesses about one chart, so that they are never in one cluster.
     pub fn excludes(&self, other: &DeployedRelease) -> bool {
         let is_other_guess =
             |(chart, values): &_| other.guesses.iter().any(|(it, theirs)| it == chart && theirs != values);
         self.guesses.iter().any(is_other_guess)
-            || self.destination.as_ref().zip(other.destination.as_ref()).is_some_and(|(a, b)| a != b)
     }
 
     pub fn reads(&self, is_wanted: impl Fn(FileId) -> bool) -> bool {

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::argo;
+use super::evidence::Evidence;
 use super::gitops_source::GitOpsSource;
 use super::release::DeployedRelease;
 use crate::model::{CheckScope, Kind, Mentions, Object, Placement, Store};
 use crate::render::helm::RenderedRelease;
-use crate::render::kustomize::{self, KustomizationGraph};
+use crate::render::kustomize::{self, BuildError, KustomizationGraph};
 use crate::render::{Cause, PlainFiles, Rendered, Renderer, Unrendered, kro};
-use crate::source::{FileId, KUSTOMIZATION_NAMES, Span, paths};
+use crate::source::{FileId, Span, paths};
 use crate::yaml::Node;
 
 pub struct Unit {
@@ -29,7 +30,7 @@ pub enum UnitKind {
     /// What a Flux Kustomization or an Argo CD Application deploys.
     GitOps(Arc<GitOpsSource>),
     Loose,
-    /// A file that no kustomization lists, in a directory whose other files are listed.
+    /// A file that is not deployed with those beside it: nothing lists it though they are listed, or it is a test's.
     LeftOut {
         siblings: Arc<[FileId]>,
         kustomization: Option<FileId>,
@@ -51,8 +52,10 @@ pub(super) enum Source {
     Release(Arc<DeployedRelease>),
 }
 
+#[derive(Default)]
 struct Output {
     rendered: Rendered,
+    passed_over: Vec<(Span, &'static str)>,
     /// One unit for each kro graph among the objects.
     graphs: Vec<Unit>,
 }
@@ -98,6 +101,24 @@ impl Unit {
 
     pub fn releases(&self) -> &[Arc<RenderedRelease>] {
         self.rendered().map_or(&[], |it| &it.releases)
+    }
+
+    pub fn build_errors(&self) -> &[BuildError] {
+        self.rendered().map_or(&[], |it| &it.build_errors)
+    }
+
+    /// The documents that are no objects for a cluster, each with what it is.
+    pub fn passed_over(&self) -> &[(Span, &'static str)] {
+        self.output.get().map_or(&[], |it| &it.passed_over)
+    }
+
+    /// Whether a tool or a pipe takes its objects to a cluster, so that none can be anything else.
+    pub fn is_applied(&self) -> bool {
+        !matches!(self.kind, UnitKind::Loose | UnitKind::LeftOut { .. })
+    }
+
+    pub(super) fn is_left_out(&self) -> bool {
+        matches!(self.kind, UnitKind::LeftOut { .. })
     }
 
     pub fn generators(&self) -> &[Node] {
@@ -219,15 +240,17 @@ impl Unit {
         }
     }
 
-    pub(super) fn render(&self, store: &Store, graph: &KustomizationGraph) {
+    pub(super) fn render(&self, store: &Store, graph: &KustomizationGraph, evidence: &Evidence) {
         self.output.get_or_init(|| {
+            let mut passed_over = Vec::new();
             let mut rendered = self.with_renderer(graph, |renderer| renderer.render(store));
             match &self.kind {
                 UnitKind::GitOps(source) => source.finish(&mut rendered.objects),
                 UnitKind::Component => rendered.objects.iter_mut().for_each(|object| object.uncertain = true),
-                UnitKind::LeftOut { .. } => rendered.objects.retain(|object| !is_patch_fragment(object)),
-                UnitKind::Loose => rendered.objects.retain(|object| {
-                    !(is_patch_fragment(object) && is_called_patch(store, store.path(object.origin().file)))
+                UnitKind::LeftOut { .. } | UnitKind::Loose => rendered.objects.retain(|object| {
+                    let purpose = evidence.other_purpose(store, object, self.is_left_out());
+                    passed_over.extend(purpose.map(|it| (object.origin(), it)));
+                    purpose.is_none()
                 }),
                 _ => {}
             }
@@ -237,9 +260,13 @@ impl Unit {
             let charts = rendered.objects.iter().filter(|object| installs_chart(object));
             rendered
                 .unrendered
-                .extend(charts.map(|release| Unrendered::new(Cause::Chart, release.node.head())));
+                .extend(charts.map(|release| Unrendered::new(Cause::Release, release.node.head())));
             let graphs = rendered.objects.iter().filter(|object| object.kind == Kind::ResourceGraph);
-            Output { graphs: graphs.map(|graph| self.of_graph(store, graph)).collect(), rendered }
+            Output {
+                graphs: graphs.map(|graph| self.of_graph(store, graph)).collect(),
+                rendered,
+                passed_over,
+            }
         });
     }
 
@@ -257,7 +284,7 @@ impl Unit {
 
     fn of_graph(&self, store: &Store, graph: &Object) -> Unit {
         let source = Source::Files(PlainFiles { files: Vec::new(), parses_all: true });
-        let output = Output { rendered: kro::Graph(graph).render(store), graphs: Vec::new() }.into();
+        let output = Output { rendered: kro::Graph(graph).render(store), ..Output::default() }.into();
         Unit {
             position: self.position,
             output,
@@ -268,23 +295,4 @@ impl Unit {
 
 fn installs_chart(object: &Object) -> bool {
     object.kind == Kind::HelmRelease || (object.kind == Kind::ArgoApplication && argo::has_chart(object))
-}
-
-/// A patch that is commented out of its kustomization is still a patch: it changes some of an
-/// autoscaler's spec, and leaves the target to the base.
-fn is_patch_fragment(object: &Object) -> bool {
-    let is_reference = |key: &[u8]| key.last_chunk::<3>().is_some_and(|end| end.eq_ignore_ascii_case(b"ref"));
-    let names_target = |spec: &Node| spec.entries().any(|it| is_reference(it.key.as_bytes()));
-    let is_partial =
-        object.kind.is_autoscaler() && object.node.get("spec").is_some_and(|spec| !names_target(spec));
-    let defines = |key| object.node.get("spec").is_some_and(|spec| spec.get(key).is_some());
-    let is_partial_crd = object.kind == Kind::Crd && !["group", "names", "scope"].into_iter().any(defines);
-    is_partial || is_partial_crd || object.node.entry("$patch").is_some()
-}
-
-/// Where no kustomization was read, only its name or its folder tells a patch from a mistake.
-fn is_called_patch(store: &Store, file: &Path) -> bool {
-    let is_patch = |word: &str| ["patch", "patches"].iter().any(|it| word.eq_ignore_ascii_case(it));
-    file.iter().rev().take(2).any(|name| name.to_string_lossy().split(['-', '_', '.']).any(is_patch))
-        || KUSTOMIZATION_NAMES.iter().any(|name| store.file_system().exists(&file.with_file_name(name)))
 }

@@ -46,7 +46,9 @@ impl<'a> Variants<'a> {
     }
 
     pub fn share_cluster(&self, a: &Unit, b: &Unit) -> bool {
-        if a.release().zip(b.release()).is_some_and(|(a, b)| a.excludes(b)) {
+        if a.release().zip(b.release()).is_some_and(|(a, b)| a.excludes(b))
+            || a.destination().zip(b.destination()).is_some_and(|(a, b)| a != b)
+        {
             return false;
         }
         let holds = |unit: &Unit, paths: &Vec<PathBuf>| unit.is_in_cluster(self.store, paths);

@@ -9,11 +9,12 @@ use rustc_hash::FxHashSet;
 
 use super::chart_finder::ChartFinder;
 use super::charts::ReleasePlanner;
+use super::evidence::Evidence;
 use super::gitops_source::GitOpsSource;
 use super::release::DeployedRelease;
 use super::unit::Source;
-use super::{FileTree, Unit, UnitKind, gitops, installs, plan};
-use crate::config::Config;
+use super::{FileTree, Unit, UnitKind, gitops, installs, keda_installs, plan};
+use crate::config::{Config, Version};
 use crate::model::{CheckScope, Install, Mentions, Object, Store};
 use crate::render::helm::{ChartLibrary, Release};
 use crate::render::kustomize::KustomizationGraph;
@@ -31,6 +32,7 @@ pub struct Workspace {
     /// The charts that `--helm` did not render, and why.
     pub failures: BTreeMap<PathBuf, String>,
     graph: KustomizationGraph,
+    evidence: Evidence,
 }
 
 impl Workspace {
@@ -48,9 +50,10 @@ impl Workspace {
         let mut planner = charts.is_some().then(|| ReleasePlanner::new(finder, tree, config));
         let mut workspace = Workspace {
             graph: KustomizationGraph::new(store, &kustomizations, charts),
+            evidence: Evidence::new(tree),
             ..Workspace::default()
         };
-        workspace.plan(store, scope, tree, planner.as_mut());
+        workspace.plan(finder, scope, tree, planner.as_mut());
         (workspace.remote_releases, workspace.failures) =
             planner.map(|it| (it.remote, it.failures)).unwrap_or_default();
         workspace
@@ -59,17 +62,29 @@ impl Workspace {
     /// Flux and Argo CD objects define units, and are themselves rendered as part of units.
     fn plan(
         &mut self,
-        store: &Store,
+        finder: ChartFinder,
         scope: &CheckScope,
         tree: &FileTree,
         mut planner: Option<&mut ReleasePlanner>,
     ) {
+        let (store, mut excluded) = (finder.store, FxHashSet::default());
+        let fixtures = tree.folders.iter().filter(|it| self.evidence.holds_fixtures(store, it));
+        let fixtures: FxHashSet<FileId> = fixtures.flat_map(|it| it.files.iter().copied()).collect();
+        let stands_apart = |excluded: &FxHashSet<FileId>| excluded | &fixtures;
         let mut sources: Vec<(Arc<GitOpsSource>, usize)> = Vec::new();
         let mut releases = planner.as_ref().map(|_| Vec::new());
         for _ in 0..GITOPS_ROUNDS {
-            self.units = plan::units(store, scope, tree, &self.graph, &sources, releases.as_deref());
+            self.units = plan::units(
+                store,
+                scope,
+                tree,
+                &self.graph,
+                &sources,
+                &stands_apart(&excluded),
+                releases.as_deref(),
+            );
             let declaring = self.render_where(store, |unit| unit.mentions.contains(Mentions::GITOPS));
-            let found = gitops::declared_in(store, tree, &declaring);
+            let found = gitops::declared_in(finder, tree, &declaring);
             let find = |unit: &Unit, from: &Object, kind: &str, name: &str| {
                 self.find_object(store, unit, from, kind, name)
             };
@@ -84,7 +99,9 @@ impl Workspace {
             }
             releases = new_releases;
             if !has_same_sources {
-                let drafts = found.iter().map(|source| source.kustomization(store, tree)).collect();
+                let (drafts, left_out): (_, Vec<_>) =
+                    found.iter().map(|it| it.kustomization(store, tree)).unzip();
+                excluded = left_out.into_iter().flatten().collect();
                 sources = found.into_iter().map(Arc::new).zip(self.graph.add(store, drafts)).collect();
             }
         }
@@ -92,7 +109,15 @@ impl Workspace {
         let explored = planner.explored(&releases, &self.graph.releases().collect::<Vec<_>>());
         if !explored.is_empty() {
             releases.extend(explored);
-            self.units = plan::units(store, scope, tree, &self.graph, &sources, Some(&releases));
+            self.units = plan::units(
+                store,
+                scope,
+                tree,
+                &self.graph,
+                &sources,
+                &stands_apart(&excluded),
+                Some(&releases),
+            );
         }
     }
 
@@ -132,7 +157,17 @@ impl Workspace {
 
     /// Renders on this thread.
     pub fn render(&self, store: &Store, unit: &Unit) {
-        unit.render(store, &self.graph);
+        unit.render(store, &self.graph, &self.evidence);
+    }
+
+    /// Whether an object that lacks the field at `path` is a part of some object, and no mistake.
+    pub fn is_fragment(&self, store: &Store, unit: &Unit, object: &Object, path: &str) -> bool {
+        !unit.is_applied() && self.evidence.is_fragment(store, object, unit.is_left_out(), path)
+    }
+
+    /// Whether a test only compares with the file.
+    pub fn is_expectation(&self, store: &Store, file: FileId) -> bool {
+        self.evidence.is_expectation(store, file)
     }
 
     /// Renders on all threads; not to be called from a parallel loop.
@@ -188,6 +223,9 @@ impl Workspace {
         if self.graph.releases().flat_map(Release::file_ids).any(|id| id == file) {
             return false;
         }
+        if self.evidence.depends_on_other_files() {
+            return false;
+        }
         self.graph.forget(&files);
         let affected = self.units.iter_mut().zip(readers).filter_map(|(unit, reads)| reads.then_some(unit));
         affected.fold(true, |is_settled, unit| {
@@ -196,11 +234,17 @@ impl Workspace {
         })
     }
 
+    /// The release of KEDA that all its installs agree on.
+    pub fn keda_version(&self, store: &Store) -> Option<Version> {
+        keda_installs::version(store, &self.units_with_installs(store))
+    }
+
+    fn units_with_installs(&self, store: &Store) -> Vec<&Unit> {
+        self.render_where(store, |unit| unit.mentions.intersects(Mentions::GITOPS | Mentions::INSTALL))
+    }
+
     /// Every VPA install, with the unit that holds it.
     pub fn installs(&self, store: &Store) -> Vec<(&Unit, Install)> {
-        installs::find(
-            store,
-            &self.render_where(store, |unit| unit.mentions.intersects(Mentions::GITOPS | Mentions::INSTALL)),
-        )
+        installs::find(store, &self.units_with_installs(store))
     }
 }

@@ -19,8 +19,8 @@ const MOST_ROUNDS: usize = 10;
 
 /// What the fixes would make of the files. Nothing is written yet.
 pub struct Mended {
-    /// As they were read, by the name in the report.
-    pub originals: BTreeMap<String, Arc<SourceFile>>,
+    /// As they were read, each with its name in the report.
+    originals: BTreeMap<PathBuf, (String, Arc<SourceFile>)>,
     pub texts: Texts,
     pub count: usize,
 }
@@ -69,13 +69,14 @@ impl Mended {
                     .is_none_or(|(_, edits)| !touches(edits, &edit.location.range))
             };
             let starts: BTreeSet<_> =
-                fix.edits.iter().map(|it| (&it.location.file, it.location.range.start)).collect();
+                fix.edits.iter().map(|it| (&it.location.source.path, it.location.range.start)).collect();
             if starts.len() < fix.edits.len() || !fix.edits.iter().all(is_free) {
                 continue;
             }
             self.count += 1;
             for Edit { location, text } in &fix.edits {
-                self.originals.entry(location.file.clone()).or_insert_with(|| location.source.clone());
+                let original = || (location.file.clone(), location.source.clone());
+                self.originals.entry(location.source.path.clone()).or_insert_with(original);
                 let (_, edits) =
                     round.entry(&location.source.path).or_insert((&location.source, Edits::new()));
                 edits.insert(location.range.start, (location.range.end, text));
@@ -89,7 +90,7 @@ impl Mended {
     /// Each file's name, what it was and what it becomes.
     pub fn changes(&self) -> impl Iterator<Item = (&str, &SourceFile, &str)> {
         self.originals
-            .iter()
+            .values()
             .map(|(name, source)| (name.as_str(), &**source, self.texts[&source.path].as_str()))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::feature::Gate;
+use super::feature::{Gate, SCALE_TO_ZERO_GATE};
 use super::{Component, Install, Role, parse_bool, parse_gates};
 use crate::config::{Config, Version};
 
@@ -25,8 +25,8 @@ pub enum Setting<T> {
 pub struct Cluster {
     pub vpa: Option<Version>,
     stated_gates: BTreeMap<String, bool>,
-    /// Those of the admission controller, which gives the verdict.
-    installed_gates: Setting<BTreeMap<String, bool>>,
+    /// Those of each component, in the order of [`Role::ALL`].
+    installed_gates: [Setting<BTreeMap<String, bool>>; 3],
     is_version_stated: bool,
     pub min_replicas: Setting<i64>,
     pub skips_disruption_budget: Setting<bool>,
@@ -35,6 +35,8 @@ pub struct Cluster {
     pub recommenders: Option<Vec<String>>,
     pub keda: Option<Version>,
     pub kubernetes: Option<Version>,
+    /// The API server's gate for `minReplicas: 0` in an HPA.
+    pub scales_to_zero: Option<bool>,
 }
 
 impl<T: PartialEq> Setting<T> {
@@ -74,9 +76,8 @@ impl Cluster {
         Self {
             vpa: config.vpa_version.map(Version::without_patch).or(installed_version),
             stated_gates: config.feature_gates.clone(),
-            installed_gates: Setting::agreed(
-                running(Role::Admission).map(|it| parse_gates(&it.gates()?).ok()),
-            ),
+            installed_gates: Role::ALL
+                .map(|role| Setting::agreed(running(role).map(|it| parse_gates(&it.gates()?).ok()))),
             is_version_stated: config.vpa_version.is_some(),
             min_replicas: match config.min_replicas {
                 Some(count) => Setting::Known(count.into()),
@@ -92,6 +93,7 @@ impl Cluster {
             recommenders: config.recommenders.clone().or(names.filter(|names| !names.is_empty())),
             keda: config.keda_version.map(Version::without_patch),
             kubernetes: config.kubernetes_version.map(Version::without_patch),
+            scales_to_zero: config.feature_gates.get(SCALE_TO_ZERO_GATE).copied(),
         }
     }
 
@@ -104,19 +106,24 @@ impl Cluster {
         self.vpa.unwrap_or(NEWEST_VPA)
     }
 
+    /// Whether an install in the input runs the component without the gate.
+    pub fn installs_without(&self, gate: &Gate, role: Role) -> bool {
+        self.installed_gates[role as usize].known().is_some()
+            && self.gate(gate, role) == Setting::Known(false)
+    }
+
     /// `Unstated` means off by default, with nothing to say that the default holds.
-    pub fn gate(&self, gate: &Gate) -> Setting<bool> {
-        let version = self.vpa_or_newest();
+    pub fn gate(&self, gate: &Gate, role: Role) -> Setting<bool> {
+        let (version, installed) = (self.vpa_or_newest(), &self.installed_gates[role as usize]);
         let is_beta = gate.beta_since.is_some_and(|since| since <= version);
-        // A gate is locked on one release after it becomes the default.
-        if gate.beta_since.is_some_and(|since| since < version) {
+        if gate.is_locked_in(version) {
             return Setting::Known(true);
         }
         let declared = |gates: &BTreeMap<String, bool>| {
             gates.get(gate.name).or(gates.get(if is_beta { "AllBeta" } else { "AllAlpha" })).copied()
         };
-        let declared = declared(&self.stated_gates).or(self.installed_gates.known().and_then(declared));
-        match (declared, &self.installed_gates) {
+        let declared = declared(&self.stated_gates).or(installed.known().and_then(declared));
+        match (declared, installed) {
             (Some(on), _) => Setting::Known(on),
             (None, Setting::Known(_)) => Setting::Known(is_beta),
             _ if is_beta || self.is_version_stated => Setting::Known(is_beta),

@@ -31,6 +31,8 @@ pub struct Flag {
     /// `None` for a placeholder.
     pub value: Option<String>,
     pub node: Node,
+    /// One dash starts short flags, of which `-v` is the only one.
+    pub has_one_dash: bool,
 }
 
 impl Role {
@@ -49,11 +51,35 @@ impl Role {
     }
 }
 
+/// The flags that are true or false. They never take the next argument as their value.
+const SWITCHES: &str = "add-dir-header alsologtostderr cpu-integer-post-processor-enabled humanize-memory
+    in-place-skip-disruption-budget leader-elect legacy-stderr-threshold-behavior logtostderr memory-saver
+    one-output profiling prometheus-insecure register-by-url register-webhook reload-cert skip-headers
+    skip-log-headers use-admission-controller-status use-external-metrics webhook-failure-policy-fail";
+
+pub fn is_switch(name: &str) -> bool {
+    SWITCHES.split_whitespace().any(|it| it == name)
+}
+
 pub(super) fn version_of_tag(tag: &str) -> Option<Version> {
     tag.split(['-', '+', '@']).next()?.parse().ok().map(Version::without_patch)
 }
 
 impl Component {
+    /// One of which nothing more is known.
+    pub fn hidden(role: Role) -> Component {
+        Component {
+            role,
+            version: None,
+            enabled: None,
+            replicas: None,
+            replica_count: None,
+            flags: Vec::new(),
+            hides_flags: true,
+            elects_by_values: None,
+        }
+    }
+
     /// The last use of a flag, which is the one that counts.
     pub fn flag(&self, name: &str) -> Option<&Flag> {
         self.flags.iter().rfind(|flag| flag.name == name)
@@ -87,10 +113,13 @@ impl Flag {
             if matches!(text, "-c" | "-ec") {
                 return (flags, true);
             }
+            let verbosity =
+                text.strip_prefix("-v").filter(|it| it.parse::<u8>().is_ok()).map(|it| ("-v", it));
             let (name, inline) =
-                text.split_once('=').map_or((text, None), |(name, value)| (name, Some(value)));
+                verbosity.or(text.split_once('=')).map_or((text, None), |(name, value)| (name, Some(value)));
             let next = arguments.next_if(|next| {
                 inline.is_none()
+                    && !is_switch(name.trim_start_matches('-'))
                     && !next.text().is_some_and(|it| it.starts_with('-') && it.parse::<f64>().is_err())
             });
             let value = next
@@ -99,7 +128,8 @@ impl Flag {
             if argument.unknown && name.contains(['$', '{']) {
                 hides_flags = true;
             } else {
-                flags.push(Flag::new(name, value.filter(|_| !node.unknown), node));
+                let has_one_dash = !name.starts_with("--") && name != "-v";
+                flags.push(Flag { has_one_dash, ..Flag::new(name, value.filter(|_| !node.unknown), node) });
             }
         }
         (flags, hides_flags)
@@ -107,6 +137,11 @@ impl Flag {
 
     /// The components take `_` for `-` in a name.
     pub fn new(name: &str, value: Option<String>, node: &Node) -> Flag {
-        Flag { name: name.trim_start_matches('-').replace('_', "-"), value, node: node.clone() }
+        Flag {
+            name: name.trim_start_matches('-').replace('_', "-"),
+            value,
+            node: node.clone(),
+            has_one_dash: false,
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Vpa, parse_bool};
+use super::{Role, Vpa, parse_bool};
 use crate::config::Version;
 use crate::yaml::Node;
 
@@ -43,6 +43,13 @@ pub static GATES: [Gate; 4] = [
     },
 ];
 
+impl Gate {
+    /// A gate is locked on one release after it becomes the default.
+    pub fn is_locked_in(&self, version: Version) -> bool {
+        self.beta_since.is_some_and(|since| since < version)
+    }
+}
+
 /// The gate names that a release takes, or that any release does.
 pub fn gates_of(version: Option<Version>) -> Vec<&'static str> {
     let exists = |gate: &&Gate| {
@@ -66,6 +73,8 @@ pub struct Feature<'a> {
     pub name: &'a str,
     pub since: Version,
     pub gate: &'static Gate,
+    /// The component that acts on it once it is admitted.
+    pub actor: Role,
 }
 
 impl<'a> Feature<'a> {
@@ -90,6 +99,8 @@ impl<'a> Feature<'a> {
             _ => return None,
         };
         let gate = GATES.iter().find(|it| it.name == gate)?;
-        (!node.is_masked()).then_some(Self { node, name, since: release(minor), gate })
+        let is_tuning = name.starts_with("oom") || name.starts_with("memory");
+        let actor = if is_tuning { Role::Recommender } else { Role::Updater };
+        (!node.is_masked()).then_some(Self { node, name, since: release(minor), gate, actor })
     }
 }

@@ -1,6 +1,7 @@
-//! The flags of each component in the newest VPA release.
+//! The flags of each component. No release since 1.0 has removed one.
 
 use super::Role;
+use crate::config::Version;
 
 const COMMON: &str = "add-dir-header address alsologtostderr alsologtostderrthreshold feature-gates
     ignored-vpa-object-namespaces kube-api-burst kube-api-qps kubeconfig legacy-stderr-threshold-behavior
@@ -34,6 +35,41 @@ const RECOMMENDER: &str = "checkpoints-gc-interval checkpoints-timeout confidenc
 const UPDATER: &str = "evict-after-oom-threshold eviction-rate-burst eviction-rate-limit eviction-tolerance
     in-place-skip-disruption-budget in-recommendation-bounds-eviction-lifetime-threshold min-replicas
     pod-update-threshold updater-interval use-admission-controller-status";
+
+/// The flags that came after 1.0, by the minor release that added them.
+const ADDED: [(u32, &str); 6] = [
+    (
+        2,
+        "ignored-vpa-object-namespaces min-tls-version reload-cert tls-ciphers target-memory-percentile
+        recommendation-lower-bound-cpu-percentile recommendation-lower-bound-memory-percentile
+        recommendation-upper-bound-cpu-percentile recommendation-upper-bound-memory-percentile",
+    ),
+    (3, "humanize-memory profiling webhook-failure-policy-fail webhook-labels"),
+    (
+        4,
+        "confidence-interval-cpu confidence-interval-memory container-recommendation-max-allowed-cpu
+        container-recommendation-max-allowed-memory feature-gates round-cpu-millicores",
+    ),
+    (
+        5,
+        "prometheus-bearer-token prometheus-bearer-token-file prometheus-insecure round-memory-bytes
+        update-worker-count",
+    ),
+    (6, "in-place-skip-disruption-budget"),
+    (
+        7,
+        "alsologtostderrthreshold history-cpu-metric history-memory-metric legacy-stderr-threshold-behavior
+        max-allowed-cpu-boost",
+    ),
+];
+
+/// `None` for a flag that 1.0 has.
+pub fn flag_added_in(name: &str) -> Option<Version> {
+    let mut added = ADDED.into_iter().chain([(2, LEADER_ELECTION)]);
+    added
+        .find(|(_, list)| list.split_whitespace().any(|it| it == name))
+        .map(|(minor, _)| Version::new(1, minor))
+}
 
 pub fn flags_of(role: Role) -> impl Iterator<Item = &'static str> {
     let lists: &[&str] = match role {

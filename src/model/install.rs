@@ -1,14 +1,14 @@
 //! An install of the VPA, by a chart or by plain Deployments.
 
 use super::component::version_of_tag;
-use super::{Component, Flag, Kind, Object, Role, VpaRelease, Workload};
+use super::{Component, Flag, Kind, Object, Role, VpaChart, VpaRelease, Workload};
 use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
 pub struct Install {
     /// The HelmRelease, Application or Deployment; a kustomization or Chart.yaml is none.
     pub object: Option<Object>,
-    /// `None` for a plain Deployment, which holds one component and says nothing of the others.
+    /// `None` unless it is one of the two known charts. Only those speak of all three components.
     pub release: Option<VpaRelease>,
     pub components: Vec<Component>,
 }
@@ -38,23 +38,31 @@ impl Install {
             let image = format!("vpa-{}", role.name());
             text.lines().any(|line| line.contains("image:") && line.contains(&image))
         };
-        let hidden = |role| Component {
-            role,
-            version: None,
-            enabled: None,
-            replicas: None,
-            replica_count: None,
-            flags: Vec::new(),
-            hides_flags: true,
-            elects_by_values: None,
-        };
-        let components: Vec<_> = Role::ALL.into_iter().filter(runs).map(hidden).collect();
+        let components: Vec<_> = Role::ALL.into_iter().filter(runs).map(Component::hidden).collect();
         (!components.is_empty()).then_some(Install { object: None, release: None, components })
     }
 
     pub fn from_release(release: VpaRelease, object: Option<&Object>) -> Install {
+        if release.chart == VpaChart::Other {
+            let components = Role::ALL.into_iter().filter_map(|role| release.component_of_other_chart(role)).collect();
+            return Install { object: object.cloned(), release: None, components };
+        }
         let components = Role::ALL.map(|role| release.component(role)).into();
         Install { object: object.cloned(), release: Some(release), components }
+    }
+
+    /// OpenShift's operator reads only the controller named `default`. It adds flags of its own.
+    pub fn from_controller(object: &Object) -> Option<Install> {
+        let spec = object.node.get("spec").filter(|_| object.name() == "default")?;
+        let stated = spec.get("minReplicas");
+        let minimum = stated.map_or(Some("2".into()), |it| it.as_int().map(|count| count.to_string()));
+        let mut flags = vec![Flag::new("min-replicas", minimum, stated.unwrap_or(spec))];
+        flags.extend(
+            Flag::from_arguments(spec.items_at("deploymentOverrides.updater.container.args").iter()).0,
+        );
+        let enabled = spec.get("recommendationOnly").map_or(Some(true), |it| it.as_bool().map(|only| !only));
+        let updater = Component { enabled, flags, ..Component::hidden(Role::Updater) };
+        Some(Install { object: Some(object.clone()), release: None, components: vec![updater] })
     }
 
     /// A Deployment that runs one of the three images.

@@ -26,6 +26,10 @@ pub enum Kind {
     HelmRelease,
     ArgoApplication,
     ArgoApplicationSet,
+    /// The settings of OpenShift's VPA operator.
+    VpaController,
+    /// A test definition, which names the files that it applies or compares with.
+    Test,
     Other,
 }
 
@@ -50,6 +54,9 @@ pub enum KindRole {
     Credentials,
     /// Flux's and Argo CD's kinds, which say what is deployed where.
     GitOps,
+    /// It states settings of the cluster.
+    Settings,
+    Test,
 }
 
 pub struct KnownKind {
@@ -107,6 +114,12 @@ pub static KNOWN_KINDS: &[KnownKind] = {
         row(Kind::HelmRelease, "helm.toolkit.fluxcd.io/v2", "HelmRelease", GitOps, &["toolkit.fluxcd.io"]),
         row(Kind::ArgoApplication, "argoproj.io/v1alpha1", "Application", GitOps, &["argoproj.io/v1"]),
         row(Kind::ArgoApplicationSet, "argoproj.io/v1alpha1", "ApplicationSet", GitOps, &["argoproj.io/v1"]),
+        row(Kind::VpaController, "autoscaling.openshift.io/v1", "VerticalPodAutoscalerController", Settings, &[]),
+        row(Kind::Test, "chainsaw.kyverno.io/v1alpha1", "Test", Test, &[]),
+        row(Kind::Test, "chainsaw.kyverno.io/v1alpha1", "StepTemplate", Test, &[]),
+        row(Kind::Test, "cli.kyverno.io/v1alpha1", "Test", Test, &[]),
+        row(Kind::Test, "kuttl.dev/v1beta1", "TestStep", Test, &[]),
+        row(Kind::Test, "test.gatekeeper.sh/v1alpha1", "Suite", Test, &[]),
     ]
 };
 

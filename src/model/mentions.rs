@@ -20,7 +20,7 @@ bitflags::bitflags! {
         const CONSTRAINT = 1 << 3;
         /// Flux or Argo CD.
         const GITOPS = 1 << 4;
-        /// An image of the VPA's components.
+        /// An image of the VPA or KEDA, or other text that states a setting of the cluster.
         const INSTALL = 1 << 5;
         /// Karpenter or kro.
         const STACK = 1 << 6;
@@ -30,6 +30,7 @@ bitflags::bitflags! {
         const ALWAYS_CHECKED = 1 << 8;
         const CLAIM = 1 << 9;
         const SECRET = 1 << 10;
+        const TEST = 1 << 11;
 
         /// All that words can tell.
         const ANY_WORD = !Self::ALWAYS_CHECKED.bits();
@@ -43,7 +44,12 @@ static WORDS: LazyLock<Vec<(Finder, Mentions)>> = LazyLock::new(|| {
     let of_kinds =
         KNOWN_KINDS.iter().flat_map(|it| it.words.iter().map(|&word| (word, Mentions::of_kind(it))));
     // A `!!binary` scalar can spell any word.
-    let others = [("vpalint:", Mentions::SILENCE), ("!!binary", Mentions::ANY_WORD)];
+    let others = [
+        ("vpalint:", Mentions::SILENCE),
+        ("!!binary", Mentions::ANY_WORD),
+        ("kedacore/keda:", Mentions::INSTALL),
+        ("hpascaletozero", Mentions::INSTALL),
+    ];
     let mut words: Vec<_> = of_kinds.chain(others).collect();
     words.sort_by_key(|(word, _)| *word);
     words.dedup();
@@ -52,11 +58,11 @@ static WORDS: LazyLock<Vec<(Finder, Mentions)>> = LazyLock::new(|| {
 static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new("kind"));
 static IMAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new("vpa-"));
 
-/// Whether the text has a key that makes a document a manifest, in any letter case.
+/// Whether the text has a key that makes a document a manifest, in any letter case, or a gate of the API server.
 pub fn has_manifest_key(text: &str) -> bool {
     KIND.find(text.as_bytes()).is_some() || {
         let lowered = text.to_ascii_lowercase();
-        lowered.contains("kind") || lowered.contains("apiversion")
+        ["kind", "apiversion", "hpascaletozero"].iter().any(|word| lowered.contains(word))
     }
 }
 
@@ -95,6 +101,8 @@ impl Mentions {
             KindRole::Workload => Mentions::WORKLOAD,
             KindRole::Constraint => Mentions::CONSTRAINT,
             KindRole::GitOps => Mentions::GITOPS,
+            KindRole::Settings => Mentions::INSTALL,
+            KindRole::Test => Mentions::TEST,
         }
     }
 

@@ -19,6 +19,10 @@ pub struct Object {
     pub beside_missing_file: bool,
     /// A chart rendered it. One template can render many objects, so its place does not tell it from others.
     pub is_from_chart: bool,
+    /// A generator of kustomize made it.
+    pub is_generated: bool,
+    /// The keys that patches removed, each with the text that did so.
+    pub removals: Vec<(CompactString, Span)>,
     /// Oldest first.
     pub former_ids: Vec<FormerId>,
     /// kro's `includeWhen`; objects with different conditions may never meet.
@@ -65,6 +69,8 @@ impl Object {
             uncertain: false,
             beside_missing_file: false,
             is_from_chart: false,
+            is_generated: false,
+            removals: Vec::new(),
             former_ids: Vec::new(),
             condition: None,
         };
@@ -113,7 +119,8 @@ impl Object {
             return validated_kinds().find(is_meant).filter(|it| it.api_version != api_version);
         }
         let is_unknown = |key| self.node.get(key).is_some_and(|it| it.unknown);
-        let has_body = || self.node.get("metadata").or(self.node.get("spec")).is_some();
+        let has_body =
+            || ["metadata", "spec"].iter().any(|key| self.node.get(key).is_some_and(|it| !it.is_list()));
         misspelt_kind(api_version, kind)
             .filter(|_| has_body() && !is_unknown("kind") && !is_unknown("apiVersion"))
     }
@@ -217,6 +224,11 @@ impl Object {
     /// `shop/web`, or `web`
     pub fn qualified_name(&self) -> String {
         self.qualify(self.name())
+    }
+
+    /// `Deployment shop/web`
+    pub fn describe(&self) -> String {
+        format!("{} {}", self.kind_name(), self.qualified_name())
     }
 
     /// Another name in this object's namespace.

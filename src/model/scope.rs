@@ -85,7 +85,7 @@ impl CheckScope {
     }
 
     pub fn level(&self, object: &Object, placement: Placement) -> ValidationLevel {
-        let has = |key| object.node.get(key).is_some();
+        let has = |key| object.node.get(key).is_some_and(|it| !it.is_collection());
         let is_near_miss = || object.kind == Kind::Other && object.near_miss().is_some();
         let is_any_kind = self.validates_every_kind && !placement.is_in_unused_component;
         let level = if placement.is_background {
@@ -105,7 +105,7 @@ impl CheckScope {
             ValidationLevel::Schema
         } else if object.kind.role().is_some_and(KindRole::is_stack)
             || placement.is_in_stream
-            || (is_any_kind && has("metadata") && has("kind") != has("apiVersion"))
+            || (is_any_kind && object.node.at("metadata.name").is_some() && has("kind") != has("apiVersion"))
             || self.prohibits(object)
             || is_near_miss()
         {

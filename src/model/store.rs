@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Mentions, Object};
+use super::{Mentions, Object, template};
 use crate::source::{FileStore, Origin, ReadError, Span, StoredFile};
 use crate::yaml::{self, Node, ParseError, Problem, Threads};
 
@@ -78,7 +78,7 @@ impl File {
         let (text, in_repository) = (&self.source.text, self.source.origin == Origin::Repository);
         let parsed = yaml::parse(self.id, text, in_repository, threads);
         let is_malformed = parsed.errors.iter().any(|error| matches!(error.problem, Problem::Syntax(_)));
-        if is_malformed && in_repository && (text.contains("{{") || text.contains("{%")) {
+        if is_malformed && in_repository && template::has_bare_action(text) {
             return Content { is_template: true, ..Content::default() };
         }
         let objects = Vec::with_capacity(parsed.documents.len());

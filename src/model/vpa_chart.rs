@@ -1,4 +1,4 @@
-//! The two Helm charts that install the VPA.
+//! The Helm charts that install the VPA.
 
 use super::component::version_of_tag;
 use super::{Component, Flag, Role};
@@ -10,6 +10,8 @@ use crate::yaml::{Node, Value};
 pub enum VpaChart {
     Fairwinds,
     Upstream,
+    /// Another publisher's, of which only the flags that its values state are known.
+    Other,
 }
 
 #[derive(Clone, Debug)]
@@ -51,9 +53,11 @@ impl VpaChart {
         let is_from = |publisher| repository.map(|url| url.to_lowercase().contains(publisher));
         match name {
             "vpa" if is_from("fairwinds") != Some(false) => Some(VpaChart::Fairwinds),
+            "vpa" => Some(VpaChart::Other),
             "vertical-pod-autoscaler" => {
                 let is_upstream = is_from("kubernetes.github.io/autoscaler").max(is_from("registry.k8s.io"));
-                is_upstream.unwrap_or(version.is_some_and(|it| it.major == 0)).then_some(VpaChart::Upstream)
+                let is_upstream = is_upstream.unwrap_or(version.is_some_and(|it| it.major == 0));
+                Some(if is_upstream { VpaChart::Upstream } else { VpaChart::Other })
             }
             _ => None,
         }
@@ -89,6 +93,23 @@ impl VpaRelease {
         self.values.get(role.values_key()).and_then(|values| values.at(path)).or(self.hidden_values.as_ref())
     }
 
+    /// Every known chart takes flags under `extraArgs` or `args`, and leaves the updater's minimum at its default.
+    pub(super) fn component_of_other_chart(&self, role: Role) -> Option<Component> {
+        let of_entry = |entry: &Node| Flag::new(&entry.key, as_helm_prints(entry), entry);
+        let mut flags = Vec::new();
+        if role == Role::Updater && self.hidden_values.is_none() && self.post_renderers.is_none() {
+            let stated = self.value(role, "minReplicas");
+            let minimum = stated.map_or(Some("2".into()), as_helm_prints);
+            flags.push(Flag::new("min-replicas", minimum, &Node::masked(self.values.span)));
+        }
+        for arguments in ["args", "extraArgs"].iter().filter_map(|key| self.value(role, key)) {
+            flags.extend(arguments.entries().map(of_entry).chain(Flag::from_arguments(arguments.items().iter()).0));
+        }
+        let enabled = self.value(role, "enabled").map_or(Some(true), Node::as_bool);
+        let component = Component { enabled, flags, ..Component::hidden(role) };
+        (role == Role::Updater || component.flag("feature-gates").is_some()).then_some(component)
+    }
+
     pub(super) fn component(&self, role: Role) -> Component {
         let replicas = self.value(role, self.chart.replicas_key());
         let (flags, hides_flags) = self.flags(role);
@@ -112,7 +133,7 @@ impl VpaRelease {
             flags,
             hides_flags: hides_flags || self.post_renderers.is_some(),
             elects_by_values: match self.chart {
-                VpaChart::Fairwinds => Some(false),
+                VpaChart::Fairwinds | VpaChart::Other => Some(false),
                 // Left unset, it is on whenever there are several replicas.
                 VpaChart::Upstream => {
                     self.value(role, "leaderElection.enabled").map_or(Some(true), Node::as_bool)

@@ -29,7 +29,7 @@ impl<'a> Workload<'a> {
 
     /// `Deployment shop/web`
     pub fn describe(&self) -> String {
-        format!("{} {}", self.kind(), self.object.qualified_name())
+        self.object.describe()
     }
 
     pub fn is_job(&self) -> bool {

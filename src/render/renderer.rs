@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::Unrendered;
 use super::helm::RenderedRelease;
+use super::kustomize::BuildError;
 use crate::model::{Object, Store};
 use crate::source::FileId;
 use crate::yaml::Node;
@@ -21,6 +22,7 @@ pub trait Renderer {
 pub struct Rendered {
     pub objects: Vec<Object>,
     pub unrendered: Vec<Unrendered>,
+    pub build_errors: Vec<BuildError>,
     /// The charts that were rendered.
     pub releases: Vec<Arc<RenderedRelease>>,
     /// The entries of `configMapGenerator` and `secretGenerator`, each under that key.

@@ -7,24 +7,41 @@ const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";
 /// Longer results stay unknown, so that variables cannot multiply the input.
 const LONGEST_RESULT: usize = 4096;
 
-pub fn apply(object: &mut Object, post_build: &Node) {
+/// `is_complete` says that nothing out of sight adds to `post_build`, so that what it lacks is undefined.
+pub fn apply(object: &mut Object, post_build: &Node, is_complete: bool) {
     let label = object.node.at("metadata.labels").and_then(|labels| labels.get(OPT_OUT));
     let is_off =
         [label, object.annotation(OPT_OUT)].into_iter().flatten().any(|it| it.as_str() == Some("disabled"));
-    if !is_off && let Some(node) = object.node.rewrite(&mut |scalar| substituted(scalar, post_build)) {
+    let has_sources = !post_build.items_at("substituteFrom").is_empty();
+    let is_complete =
+        is_complete && !has_sources && !post_build.get("substitute").is_some_and(|it| it.unknown);
+    // With no variable at all, Flux leaves the text alone, and so it fills in no default either.
+    let runs = has_sources
+        || post_build.entries_at("substitute").next().is_some()
+        || post_build.str_at("substituteStrategy") == Some("Always");
+    let change = &mut |scalar: &Node| match runs && !is_off {
+        true => substituted(scalar, post_build, is_complete),
+        false => as_written(scalar).filter(|_| is_complete && !is_off),
+    };
+    if let Some(node) = object.node.rewrite(change) {
         object.node = node;
         object.identify();
     }
 }
 
-fn substituted(scalar: &Node, post_build: &Node) -> Option<Node> {
+fn as_written(scalar: &Node) -> Option<Node> {
+    let text = scalar.text().filter(|text| scalar.unknown && text.contains("${"))?;
+    (!is_placeholder(&text.replace("${", ""))).then(|| Node { unknown: false, ..scalar.clone() })
+}
+
+fn substituted(scalar: &Node, post_build: &Node, is_complete: bool) -> Option<Node> {
     let written = scalar.text().filter(|text| scalar.unknown && text.contains("${"))?;
     let (mut text, mut rest, mut span) = (String::new(), written, scalar.span);
     while let Some((before, after)) = rest.split_once("${")
         && let Some((reference, after)) = after.split_once('}')
     {
         text += before;
-        match lookup(reference, post_build).filter(|_| !before.ends_with('$')) {
+        match lookup(reference, post_build, is_complete).filter(|_| !before.ends_with('$')) {
             Some((value, variable)) => {
                 text += &value;
                 // A value that is wholly one variable is set where the variable is.
@@ -48,7 +65,11 @@ fn substituted(scalar: &Node, post_build: &Node) -> Option<Node> {
 }
 
 /// The value of `NAME` or `NAME:=default`, with the variable that supplies it.
-fn lookup<'a>(reference: &str, post_build: &'a Node) -> Option<(String, Option<&'a Node>)> {
+fn lookup<'a>(
+    reference: &str,
+    post_build: &'a Node,
+    is_complete: bool,
+) -> Option<(String, Option<&'a Node>)> {
     let (name, operation) = reference.split_at(
         reference.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(reference.len()),
     );
@@ -58,10 +79,11 @@ fn lookup<'a>(reference: &str, post_build: &'a Node) -> Option<(String, Option<&
     }
     match post_build.get("substitute").and_then(|variables| variables.get(name)) {
         Some(variable) if default.is_none() || variable.text() != Some("") => {
-            Some((variable.scalar_text()?.into(), Some(variable)))
+            Some((variable.scalar_text()?.replace('\n', ""), Some(variable)))
         }
         // A ConfigMap or a Secret in the cluster may define it.
         None if !post_build.items_at("substituteFrom").is_empty() => None,
+        None if default.is_none() => is_complete.then(|| (String::new(), None)),
         _ => default.filter(|default| !default.contains("${")).map(|default| (default.into(), None)),
     }
 }
@@ -75,7 +97,7 @@ mod tests {
 
     fn spec(post_build: &str) -> Node {
         let mut object = Object::new(node("a: '${N}'\nb: ${APP}-${TIER:=web}\nc: ${OTHER}\nd: $${APP}\n"));
-        apply(&mut object, &node(post_build));
+        apply(&mut object, &node(post_build), false);
         object.node
     }
 
@@ -84,6 +106,13 @@ mod tests {
         let spec = spec("substitute: {'N': '3', APP: shop}");
         assert_eq!(spec.to_json(), json!({"a": 3, "b": "shop-web", "c": "${OTHER}", "d": "$${APP}"}));
         assert!(spec.get("c").unwrap().unknown && !spec.get("b").unwrap().unknown);
+    }
+
+    #[test]
+    fn a_variable_that_nothing_can_define_is_empty() {
+        let mut object = Object::new(node("a: ${N}\nb: x${N}\nc: ${schema.name}\n"));
+        apply(&mut object, &node("substitute: {M: '1'}"), true);
+        assert_eq!(object.node.to_json(), json!({"b": "x", "c": "${schema.name}"}));
     }
 
     #[test]

@@ -19,6 +19,8 @@ pub enum Cause {
     Template,
     Malformed,
     Chart,
+    /// A chart that a Flux or Argo CD object installs, after the unit is built.
+    Release,
     Dependency,
     /// A template that holds no workload and no autoscaler.
     Stopped,
@@ -57,7 +59,7 @@ impl fmt::Display for Cause {
             Cause::Missing => "the path is missing or unreadable",
             Cause::Template => "a template is not rendered",
             Cause::Malformed => "the text does not parse",
-            Cause::Chart => "a Helm chart is not rendered",
+            Cause::Chart | Cause::Release => "a Helm chart is not rendered",
             Cause::Dependency => "a dependency is not in the chart, or may be off",
             Cause::Stopped => "a template does not render with these values",
             Cause::Plugin => "a plugin is not run",

@@ -12,7 +12,7 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
             Severity::Warning => "warning",
             Severity::Info => "notice",
         };
-        let Location { file, line, column, end_line, end_column, .. } = &finding.location;
+        let Location { repository_file: file, line, column, end_line, end_column, .. } = &finding.location;
         // GitHub takes columns only within one line.
         let columns =
             if line == end_line { format!(",col={column},endColumn={end_column}") } else { String::new() };

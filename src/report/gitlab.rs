@@ -23,7 +23,7 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
             "description": advised(finding),
             "fingerprint": fingerprint,
             "severity": severity,
-            "location": {"path": location.file, "lines": {"begin": location.line, "end": location.end_line}},
+            "location": {"path": location.repository_file, "lines": {"begin": location.line, "end": location.end_line}},
         })
     });
     write_json(&issues.collect::<Value>(), out)

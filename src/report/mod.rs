@@ -1,5 +1,6 @@
 //! Findings to text, one file for each format.
 
+mod causes;
 mod excerpt;
 mod fingerprint;
 mod github;

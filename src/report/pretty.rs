@@ -6,6 +6,7 @@ use codespan_reporting::diagnostic::{self, Diagnostic, Label, LabelStyle};
 use codespan_reporting::files::Error;
 use codespan_reporting::term::{self, termcolor::WriteColor};
 
+use super::causes::{self, Cause};
 use super::excerpt::Excerpts;
 use super::{View, summary, visible};
 use crate::finding::{Finding, Severity};
@@ -14,9 +15,12 @@ const MOST_ROOTS: usize = 5;
 
 pub fn write(view: &View, mut out: &mut dyn WriteColor) -> io::Result<()> {
     let config = term::Config::default();
-    for finding in view.shown() {
+    for (cause, findings) in causes::grouped(view.shown()) {
         let mut excerpts = Excerpts::default();
-        let diagnostic = diagnostic(finding, &mut excerpts);
+        let mut diagnostic = diagnostic(findings[0], &mut excerpts);
+        diagnostic.notes.extend(
+            cause.filter(|_| findings.len() > 1).into_iter().flat_map(|it| others(it, &findings[0].help, &findings[1..])),
+        );
         term::emit_to_write_style(&mut out, &config, &excerpts, &diagnostic).map_err(
             |error| match error {
                 Error::Io(error) => error,
@@ -49,6 +53,30 @@ fn diagnostic(finding: &Finding, excerpts: &mut Excerpts) -> Diagnostic<usize> {
         .with_message(visible(&finding.message))
         .with_labels(labels.collect())
         .with_notes(notes.iter().flatten().map(|note| visible(note)).collect())
+}
+
+/// The places of the other findings with the same cause, and what settles them all.
+fn others(cause: Cause, help: &str, findings: &[&Finding]) -> [String; 2] {
+    let place = |finding: &&Finding| {
+        let object =
+            finding.resource.as_ref().map_or(String::new(), |it| format!(" ({} {})", it.kind, it.name));
+        // Where all point at one text, the other label tells them apart.
+        let is_shared =
+            cause == Cause::Text(&finding.location.file, finding.location.line, finding.location.column);
+        let location =
+            finding.related.first().filter(|_| is_shared).map_or(&finding.location, |it| &it.location);
+        visible(&format!("  {location}{object}"))
+    };
+    let places: Vec<String> = findings.iter().map(place).collect();
+    let remedy = match cause {
+        Cause::Setting(remedy) if remedy == help => "do that once".into(),
+        Cause::Setting(remedy) => remedy.into(),
+        Cause::Text(file, line, column) => format!("change {file}:{line}:{column}, which they share"),
+    };
+    [
+        format!("note: {} more with the same cause:\n{}", findings.len(), places.join("\n")),
+        visible(&format!("help: to settle all {}, {remedy}", findings.len() + 1)),
+    ]
 }
 
 /// Nothing where the only root is the file's own directory, or its chart with the default values.

@@ -75,8 +75,10 @@ fn level(severity: Severity) -> &'static str {
 }
 
 fn physical(location: &Location) -> Value {
-    let uri = url::Url::from_file_path(Path::new(&location.file))
-        .map_or_else(|()| utf8_percent_encode(&location.file, ESCAPED_IN_PATHS).to_string(), Into::into);
+    let uri = url::Url::from_file_path(Path::new(&location.repository_file)).map_or_else(
+        |()| utf8_percent_encode(&location.repository_file, ESCAPED_IN_PATHS).to_string(),
+        Into::into,
+    );
     let Location { line, column, end_line, end_column, .. } = location;
     let region =
         json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column});

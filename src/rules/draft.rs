@@ -29,6 +29,10 @@ pub struct Draft {
     pub rendered_at: Option<Span>,
     /// For a check of a whole unit: the index of the object that the finding is about.
     pub unit_object: Option<usize>,
+    /// The one change that settles this finding and all like it.
+    pub common_remedy: Option<String>,
+    /// The text and the field in a base, where the finding points at the overlay that made them wrong.
+    pub in_base: Option<(Span, Vec<Step>)>,
 }
 
 /// When later stages take the field in question for unknown.
@@ -95,6 +99,10 @@ impl Draft {
 
     pub fn lacking_quotes_if(self, lacks_quotes: bool) -> Draft {
         Draft { lacks_quotes, ..self }
+    }
+
+    pub fn settled_by(self, remedy: impl Into<String>) -> Draft {
+        Draft { common_remedy: Some(remedy.into()), ..self }
     }
 
     pub fn paired_with(self, partner: &Object) -> Draft {

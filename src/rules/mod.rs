@@ -39,6 +39,7 @@ registry! {
         missing_schema,
         prohibited_kind,
         not_deployed,
+        kustomize_broken,
         unused_silence,
     }
     server "Refused by the API server" {

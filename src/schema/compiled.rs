@@ -1,11 +1,11 @@
 //! A schema that is ready to validate.
 
-use std::sync::{Arc, LazyLock};
+use std::cell::RefCell;
+use std::sync::{Arc, OnceLock};
 
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{JsonType, PatternOptions, ValidationError, Validator};
-use regex::Regex;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value as Json;
 
 use super::dialect::Dialect;
@@ -13,8 +13,15 @@ use super::fault::{Fault, Hint, MOST_FAULTS, Problem, joined};
 use super::instance::Tree;
 use super::shape::Shapes;
 use super::{formats, structure, translate, validations};
+use crate::model::GoPattern;
 use crate::suggest::counted;
 use crate::yaml::{Node, Step, Value, path_text};
+
+thread_local! {
+    /// The strings that a pattern could not judge, each with that pattern and the reason. A format's check can
+    /// answer only yes or no.
+    static UNCHECKED: RefCell<FxHashMap<String, (String, &'static str)>> = RefCell::default();
+}
 
 pub struct Schema {
     shapes: Shapes,
@@ -46,10 +53,17 @@ impl Schema {
             .iter()
             .fold(options, |options, format| options.with_format(format.id(), format.accepts));
         let options = patterns.into_iter().fold(options, |options, (name, pattern)| {
-            // Most of a large schema's patterns are never met. One too large to compile says nothing.
-            let regex = Arc::new(LazyLock::new(move || Regex::new(&pattern).ok()));
+            // Most of a large schema's patterns are never met.
+            let compiled = Arc::new(OnceLock::new());
             options.with_format(name, move |text: &str| {
-                Option::as_ref(&regex).is_none_or(|regex| regex.is_match(text))
+                let verdict = match compiled.get_or_init(|| GoPattern::of(&pattern)) {
+                    Ok(compiled) => compiled.is_match(text).ok_or("it is too large"),
+                    Err(_) => Err("Go has no such syntax"),
+                };
+                verdict.unwrap_or_else(|why| {
+                    UNCHECKED.with_borrow_mut(|all| all.insert(text.into(), (pattern.clone(), why)));
+                    true
+                })
             })
         });
         Ok(Schema { shapes, validator: options.build(&json).map_err(|error| error.to_string())? })
@@ -91,6 +105,13 @@ impl Schema {
             });
         }
         validations::check(&self.shapes, rule_sites, &mut faults);
+        let mut unchecked = UNCHECKED.take();
+        if !unchecked.is_empty() {
+            root.visit(&mut Vec::new(), &mut |node, path| {
+                let Some((pattern, why)) = node.as_str().and_then(|it| unchecked.remove(it)) else { return };
+                faults.push(Fault::new(path, node, Problem::PatternSkipped { pattern, why }));
+            });
+        }
         faults
     }
 

@@ -32,6 +32,10 @@ pub enum Problem {
         rule: String,
         message: Option<String>,
     },
+    PatternSkipped {
+        pattern: String,
+        why: &'static str,
+    },
     CelSkipped {
         rule: String,
         why: String,

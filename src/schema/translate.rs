@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use super::dialect::Dialect;
 use super::formats;
 use super::keywords::{self, Keywords};
-use crate::model::go_regex;
 
 const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
 
@@ -79,7 +78,7 @@ pub fn add_embedded_fields(schema: &mut Value) {
     });
 }
 
-/// Gives back the translation of each pattern, by the name of the format that stands for it.
+/// Gives back each pattern, by the name of the format that stands for it.
 pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String, String> {
     if dialect.has_status_subresource {
         relax_status(schema, dialect);
@@ -213,17 +212,14 @@ fn translate_text_checks(keywords: &mut Keywords, patterns: &mut FxHashMap<Strin
         Some(Value::String(pattern)) if pattern == QUANTITY_PATTERN => {
             _ = keywords.insert("format".into(), formats::CRD_QUANTITY.id().into())
         }
-        // A pattern that Go refuses, such as a lookahead in a file written for other tools, is left out.
         Some(Value::String(pattern)) => {
-            if let Ok(translated) = go_regex::translate(&pattern) {
-                let name = format!("{PATTERN_FORMAT}{pattern}");
-                if !keywords.contains_key("format") {
-                    keywords.insert("format".into(), name.as_str().into());
-                } else if let Some(all) = keywords.entry("allOf").or_insert(json!([])).as_array_mut() {
-                    all.push(json!({"format": name}));
-                }
-                patterns.insert(name, translated);
+            let name = format!("{PATTERN_FORMAT}{pattern}");
+            if !keywords.contains_key("format") {
+                keywords.insert("format".into(), name.as_str().into());
+            } else if let Some(all) = keywords.entry("allOf").or_insert(json!([])).as_array_mut() {
+                all.push(json!({"format": name}));
             }
+            patterns.insert(name, pattern);
         }
         _ => {}
     }

@@ -13,4 +13,4 @@ pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile, read_bytes};
 pub use file_system::{Disk, EntryKind, FileSystem};
 pub use span::{FileId, Span};
 pub use store::{FileStore, StoredFile};
-pub use walk::{KUSTOMIZATION_NAMES, Listing, Walk, is_kustomization};
+pub use walk::{KUSTOMIZATION_NAMES, Listing, Walk, ignore_rules, is_kustomization, is_untracked};

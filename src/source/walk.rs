@@ -16,6 +16,8 @@ use super::file_system::{EntryKind, FileSystem};
 pub struct Listing {
     pub directory: PathBuf,
     pub files: io::Result<Vec<PathBuf>>,
+    /// Its Jinja templates of YAML. They hold no object, and may state a setting of the cluster.
+    pub templates: Vec<PathBuf>,
 }
 
 pub struct Walk<'a> {
@@ -30,20 +32,23 @@ type Ignores = Vec<Arc<Gitignore>>;
 
 impl Walk<'_> {
     pub fn run(&self, root: &Path) {
-        let ignores = if self.use_gitignore { self.inherited_ignores(root) } else { Vec::new() };
+        let ignores = if self.use_gitignore { inherited_ignores(self.file_system, root) } else { Vec::new() };
         rayon::in_place_scope(|scope| self.descend(scope, root.to_path_buf(), ignores));
     }
 
     fn descend<'s>(&'s self, scope: &rayon::Scope<'s>, directory: PathBuf, mut ignores: Ignores) {
+        let mut templates = Vec::new();
         let files = self.file_system.list(&directory).map(|entries| {
             if self.use_gitignore && entries.iter().any(|(name, _)| name == ".gitignore") {
-                ignores.extend(self.read_gitignore(&directory));
+                ignores.extend(read_gitignore(self.file_system, &directory));
             }
             let mut files = Vec::new();
             for (name, kind) in entries {
                 let is_directory = kind == EntryKind::Directory;
                 let wanted = if is_directory { name != ".git" } else { is_input(&name) };
                 if !wanted {
+                    templates
+                        .extend(name.as_encoded_bytes().ends_with(b".yaml.j2").then(|| directory.join(name)));
                     continue;
                 }
                 let path = directory.join(name);
@@ -63,26 +68,50 @@ impl Walk<'_> {
             files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             files
         });
-        (self.visit)(Listing { directory, files });
+        (self.visit)(Listing { directory, files, templates });
     }
+}
 
-    /// Like git, it passes over a line that is no valid pattern.
-    fn read_gitignore(&self, directory: &Path) -> Option<Arc<Gitignore>> {
-        let mut builder = GitignoreBuilder::new(directory);
-        for line in self.file_system.read_text(&directory.join(".gitignore")).ok()?.lines() {
-            _ = builder.add_line(None, line);
-        }
-        builder.build().ok().map(Arc::new)
-    }
+/// Like git, it passes over a line that is no valid pattern.
+pub fn ignore_rules(directory: &Path, text: &str) -> Gitignore {
+    let mut builder = GitignoreBuilder::new(directory);
+    text.lines().for_each(|line| _ = builder.add_line(None, line));
+    builder.build().unwrap_or_else(|_| Gitignore::empty())
+}
 
-    /// The ignore files between the top of the repository and `root`.
-    fn inherited_ignores(&self, root: &Path) -> Ignores {
-        let top = self.file_system.checkout_root(root).unwrap_or(root);
-        let above = root.ancestors().skip(1).take_while(|it| it.starts_with(top));
-        let mut ignores: Ignores = above.filter_map(|it| self.read_gitignore(it)).collect();
-        ignores.reverse();
-        ignores
-    }
+fn read_gitignore(file_system: &dyn FileSystem, directory: &Path) -> Option<Arc<Gitignore>> {
+    Some(ignore_rules(directory, &file_system.read_text(&directory.join(".gitignore")).ok()?).into())
+}
+
+/// The ignore files between the top of the repository and `path`.
+fn inherited_ignores(file_system: &dyn FileSystem, path: &Path) -> Ignores {
+    let top = file_system.checkout_root(path).unwrap_or(path);
+    let above = path.ancestors().skip(1).take_while(|it| it.starts_with(top));
+    let mut ignores: Ignores = above.filter_map(|it| read_gitignore(file_system, it)).collect();
+    ignores.reverse();
+    ignores
+}
+
+/// Whether a path may be absent from a checkout and there when it is used: git ignores it, it lies in a
+/// submodule, or it lies outside the repository that holds `named_in`.
+pub fn is_untracked(file_system: &dyn FileSystem, path: &Path, named_in: &Path) -> bool {
+    let top = file_system.checkout_root(named_in);
+    let directories = || path.ancestors().skip(1).take_while(|it| top.is_none_or(|top| it.starts_with(top)));
+    let is_ignored_in = |directory: &Path| {
+        let rules = read_gitignore(file_system, directory);
+        rules.is_some_and(|it| {
+            [false, true]
+                .iter()
+                .any(|&is_directory| it.matched_path_or_any_parents(path, is_directory).is_ignore())
+        })
+    };
+    let has_submodule = |directory: &Path| {
+        let text = file_system.read_text(&directory.join(".gitmodules")).unwrap_or_default();
+        let mut settings = text.lines().filter_map(|line| line.split_once('='));
+        settings.any(|(key, value)| key.trim() == "path" && path.starts_with(directory.join(value.trim())))
+    };
+    top.is_some_and(|top| !path.starts_with(top))
+        || directories().any(|it| is_ignored_in(it) || has_submodule(it))
 }
 
 fn is_input(name: &OsStr) -> bool {

@@ -2,18 +2,29 @@
 
 pub fn is_placeholder(text: &str) -> bool {
     let bytes = text.as_bytes();
-    if !bytes.iter().any(|byte| matches!(byte, b'$' | b'{' | b'<' | b'[' | b'_')) {
+    if !bytes.iter().any(|byte| matches!(byte, b'$' | b'{' | b'<' | b'[' | b'_' | b'%' | b'@')) {
         return false;
     }
     let enclosed = |open, close| {
         let inside = text.split_once(open).and_then(|(_, rest): (_, &str)| rest.split_once(close));
         inside.is_some_and(|(name, _)| name.starts_with(|it: char| it.is_ascii_alphabetic()))
     };
+    let is_variable_between = |mark| {
+        let is_name = |it: &str| {
+            it.len() > 2
+                && it.starts_with(|it: char| it.is_ascii_uppercase())
+                && it.bytes().all(|it| matches!(it, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+        };
+        text.rsplit_once(mark).is_some_and(|(before, _)| before.split(mark).skip(1).any(is_name))
+    };
     let is_opener = |pair: &[u8]| {
         matches!(pair, [b'$', b'{' | b'(' | b'A'..=b'Z'] | [b'{', b'{' | b'%'] | [b'#', b'{'] | [b'<', b'%'])
     };
     bytes.windows(2).any(is_opener)
         || text.starts_with("ENC[")
+        || enclosed("<path:", ">")
+        || (text.starts_with('(') && text.ends_with(')') && text.contains('$'))
+        || ['%', '@'].into_iter().any(is_variable_between)
         || enclosed("__", "__")
         || enclosed("<<", ">>")
         || (enclosed("<", ">") && !text.contains(char::is_whitespace))
@@ -33,11 +44,15 @@ mod tests {
             "<team>",
             "<<AMI>>",
             "__APP__",
+            "<path:secret/web#ca | base64encode>",
+            "($namespace)",
+            "web-%ENV%",
+            "@APP_NAME@",
             "ENC[AES256_GCM,x]",
         ] {
             assert!(is_placeholder(text), "{text}");
         }
-        for text in ["web_vpa", "^[a-z]{2}$", "a < b && b > c", "5$", "a__b"] {
+        for text in ["web_vpa", "^[a-z]{2}$", "a < b && b > c", "5$", "a__b", "50%", "a%2F%2F", "(web)"] {
             assert!(!is_placeholder(text), "{text}");
         }
     }

@@ -154,3 +154,14 @@ fn a_diff_keeps_the_byte_order_mark_and_ends_a_name_with_a_space() {
     let diff = repo.run("--diff .").stdout;
     assert!(diff.starts_with("--- a/a b.yaml\t\n") && diff.contains("\n+\u{feff}apiVersion"), "{diff}");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn names_that_differ_only_in_bytes_that_are_no_text_are_both_fixed() {
+    use std::os::unix::ffi::OsStrExt;
+    let repo = Repo::new(&[]);
+    for (name, target) in [(b"v\xfe.yaml", "web"), (b"v\xff.yaml", "api")] {
+        repo.write(std::ffi::OsStr::from_bytes(name), crate::support::vpa("Off").replace("web", target));
+    }
+    assert_eq!((repo.run(".").status, repo.run("--fix .").status), (1, 0));
+}

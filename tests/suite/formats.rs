@@ -93,3 +93,15 @@ fn hostile_names_and_values_stay_text() {
     }
     assert!(!repo.run("inventory .").stdout.contains('\u{1b}'));
 }
+
+#[test]
+fn code_hosts_get_paths_from_the_top_of_the_repository() {
+    let repo = Repo::new(&[("apps/web/vpa.yaml", &crate::support::vpa("Auto"))]);
+    for format in ["github", "gitlab", "sarif"] {
+        let from = |directory| {
+            repo.command(&format!("-o {format} .")).current_dir(repo.path.join(directory)).output()
+        };
+        let [top, below] = [".", "apps/web"].map(|it| String::from_utf8(from(it).unwrap().stdout).unwrap());
+        assert!(below.contains("apps/web/vpa.yaml") && (format == "github" || top == below), "{below}");
+    }
+}

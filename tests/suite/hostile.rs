@@ -55,6 +55,7 @@ fn kustomizations_past_the_level_limit() {
 fn diamonds_that_double_at_each_level() {
     let repo = repo();
     chain(&repo, 50, |next| format!("resources: [../k{next}, ../k{next}]"));
+    repo.write(".vpalint.yaml", "rules: {kustomize-broken: off}");
     assert_rules(&repo, &["input-limit"]);
 }
 
@@ -64,7 +65,7 @@ fn a_cycle_of_kustomizations_loses_nothing() {
     repo.write("a/kustomization.yaml", "resources: [../b, .]");
     repo.write("b/kustomization.yaml", "resources: [../a, vpa.yaml]");
     repo.write("b/vpa.yaml", vpa("Auto"));
-    assert_rules(&repo, &["update-mode-auto"]);
+    assert_rules(&repo, &["kustomize-broken", "update-mode-auto"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Tests of the whole product, in one binary because linking is slow.
 
 mod baseline;
+mod builds;
 mod cases;
 mod charts;
 mod command_line;
@@ -8,6 +9,7 @@ mod config;
 mod conformance;
 mod deployment;
 mod editor;
+mod evidence;
 mod fixes;
 mod formats;
 mod hostile;
@@ -19,6 +21,7 @@ mod properties;
 mod rules;
 mod saved_forms;
 mod schemas;
+mod settings;
 mod silences;
 mod support;
 mod triggers;

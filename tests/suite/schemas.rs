@@ -292,3 +292,12 @@ fn only_an_object_for_a_cluster_needs_metadata() {
     ]);
     assert_eq!(repo.found(EVERY_KIND), ["invalid-metadata@settings.yaml:1"]);
 }
+
+#[test]
+fn a_pattern_that_cannot_be_checked_is_said() {
+    let schema = r#"{"type": "object", "properties": {"spec": {"type": "string", "pattern": "^(?!x)"}}}"#;
+    let thing = "{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}, spec: xyz}";
+    let repo = Repo::new(&[("schemas/thing.json", schema), ("a.yaml", thing)]);
+    let run = repo.run("-o text --min-severity info --schema-location schemas/{{.ResourceKind}}.json a.yaml");
+    assert!(run.status == 0 && run.stdout.contains("`spec` was not checked against `^(?!x)`"), "{run:?}");
+}

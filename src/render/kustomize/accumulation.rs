@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::BuildError;
 use crate::model::Object;
 use crate::render::Unrendered;
 use crate::render::helm::RenderedRelease;
@@ -11,6 +12,7 @@ use crate::yaml::Node;
 pub struct Accumulation {
     pub objects: Vec<Object>,
     pub unrendered: Vec<Unrendered>,
+    pub errors: Vec<BuildError>,
     /// The `configurations` so far, which also hold for every kustomization above.
     pub configurations: Vec<Node>,
     pub helm_charts: Vec<Node>,

@@ -1,17 +1,17 @@
 //! Gathers a kustomization's objects and runs its steps.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accumulation::Accumulation;
 use super::graph::KustomizationGraph;
 use super::kustomization::{Entry, Kustomization};
 use super::scalars::with_words_as_strings;
-use super::{name_reference, steps};
+use super::{BuildProblem, generator, name_reference, steps};
 use crate::model::Object;
 use crate::model::Store;
 use crate::render::{Cause, Unrendered};
 use crate::render::{FilesRead, Rendered, Renderer};
-use crate::source::paths;
+use crate::source::{Span, paths};
 use crate::yaml::{Node, Value};
 
 /// A kustomization that is built on its own, as by `kustomize build`.
@@ -43,7 +43,7 @@ pub fn post_render(store: &Store, kustomization: &Node, rendered: Rendered) -> R
         unrendered: rendered.unrendered,
         ..Accumulation::default()
     };
-    steps::of(store, "".as_ref(), kustomization).iter().for_each(|step| step.apply(&mut all));
+    steps::of(store, "".as_ref(), kustomization, &|_| None).iter().for_each(|step| step.apply(&mut all));
     Rendered { objects: all.objects, unrendered: all.unrendered, ..rendered }
 }
 
@@ -51,6 +51,11 @@ impl KustomizationGraph {
     fn build(&self, store: &Store, index: usize) -> Rendered {
         let mut all = Accumulation::default();
         self.accumulate(store, &self[index], &mut all);
+        if !self[index].is_plain {
+            find_duplicates(&mut all);
+        }
+        // A generated name ends in a hash of content that is not all read, so those objects stay out of sight.
+        all.objects.retain(|object| !object.is_generated);
         name_reference::follow_renames(&mut all.objects, &all.configurations);
         let is_local = |object: &Object| {
             object
@@ -61,6 +66,7 @@ impl KustomizationGraph {
         Rendered {
             objects: all.objects,
             unrendered: all.unrendered,
+            build_errors: all.errors,
             helm_charts: all.helm_charts,
             generators: all.generators,
             releases: all.releases,
@@ -79,6 +85,7 @@ impl KustomizationGraph {
 
     /// A Component works on what its parent has gathered, so `all` need not start empty.
     fn accumulate(&self, store: &Store, kustomization: &Kustomization, all: &mut Accumulation) {
+        all.errors.extend(kustomization.errors(store));
         if kustomization.node.unknown {
             return all.unrendered.push(Unrendered::new(Cause::Malformed, kustomization.node.span));
         }
@@ -105,8 +112,11 @@ impl KustomizationGraph {
                 }
             }
         }
-        for key in ["configMapGenerator", "secretGenerator"] {
-            all.generators.extend(kustomization.node.items_at(key).iter().map(|it| it.clone().under(key)));
+        for (key, kind) in generator::GENERATORS {
+            for entry in kustomization.node.items_at(key) {
+                generator::apply(store, &kustomization.directory, kind, entry, all);
+                all.generators.push(entry.clone().under(key));
+            }
         }
         all.unrendered.extend(
             kustomization
@@ -118,20 +128,23 @@ impl KustomizationGraph {
         for entry in &kustomization.components {
             match entry {
                 Entry::Kustomization(component, _) => self.accumulate(store, &self[*component], all),
-                Entry::Unrendered(unrendered) => all.mark_uncertain(*unrendered, |_| true),
-                _ => {}
+                other => other.unrendered().into_iter().for_each(|it| all.mark_uncertain(it, |_| true)),
             }
         }
-        for step in kustomization
-            .steps
-            .get_or_init(|| steps::of(store, &kustomization.directory, &kustomization.node))
-        {
-            step.apply(all);
-        }
+        let configs_at = |path: &Node| {
+            let base = kustomization.plugins.iter().find_map(|entry| match entry {
+                Entry::Kustomization(index, span) if *span == path.span => Some(self.base(store, *index)),
+                _ => None,
+            })?;
+            let configs = base.objects.iter().map(|it| it.node.clone()).collect();
+            Some(base.unrendered.first().map_or(Ok(configs), |it| Err(*it)))
+        };
+        let steps = || steps::of(store, &kustomization.directory, &kustomization.node, &configs_at);
+        kustomization.steps.get_or_init(steps).iter().for_each(|step| step.apply(all));
     }
 
     fn gather(&self, store: &Store, kustomization: &Kustomization, all: &mut Accumulation) {
-        let mut listed = Vec::new();
+        let (mut listed, mut bases) = (Vec::new(), Vec::new());
         for entry in &kustomization.resources {
             match entry {
                 Entry::File(id) => {
@@ -149,8 +162,10 @@ impl KustomizationGraph {
                     all.unrendered.extend(Unrendered::of_file(file));
                     listed.extend(first..all.objects.len());
                 }
-                Entry::Kustomization(index, _) => {
+                Entry::Kustomization(index, span) => {
                     let base = self.base(store, *index);
+                    bases.push((all.objects.len(), *span));
+                    all.errors.extend_from_slice(&base.errors);
                     all.objects.extend_from_slice(&base.objects);
                     all.unrendered.extend_from_slice(&base.unrendered);
                     all.configurations.extend_from_slice(&base.configurations);
@@ -158,27 +173,53 @@ impl KustomizationGraph {
                     all.generators.extend_from_slice(&base.generators);
                     all.releases.extend_from_slice(&base.releases);
                 }
-                Entry::Unrendered(unrendered) => all.unrendered.push(*unrendered),
-                Entry::Unlinked(..) => {}
+                other => all.unrendered.extend(other.unrendered()),
             }
         }
         if all.unrendered.iter().any(|unrendered| unrendered.cause == Cause::Missing) {
             listed.into_iter().for_each(|index| all.objects[index].beside_missing_file = true);
         }
-        if kustomization.includes().next().is_some() {
-            drop_repeats(all);
+        if !bases.is_empty() {
+            drop_repeats(all, &bases);
         }
     }
 }
 
-/// What comes in twice through a shared base is kept once.
-fn drop_repeats(all: &mut Accumulation) {
+/// What comes in twice through a shared base is kept once. `bases` has the first object of each, and its entry.
+fn drop_repeats(all: &mut Accumulation, bases: &[(usize, Span)]) {
+    let (mut seen, mut blamed, mut index) = (FxHashSet::default(), FxHashSet::default(), 0);
+    all.objects.retain(|object| {
+        let is_new = seen.insert((object.origin(), object.qualified_name()));
+        let (_, entry) = bases[bases.partition_point(|(first, _)| *first <= index).saturating_sub(1)];
+        if !is_new && !object.is_from_chart && blamed.insert(entry) {
+            all.errors.push(BuildProblem::Repeated(object.describe()).at(entry));
+        }
+        index += 1;
+        is_new
+    });
     let mut seen = FxHashSet::default();
-    all.objects.retain(|object| seen.insert((object.origin(), object.qualified_name())));
+    all.errors.retain(|error| seen.insert(error.clone()));
     let mut seen = FxHashSet::default();
     all.unrendered.retain(|unrendered| seen.insert(*unrendered));
     let mut seen = FxHashSet::default();
     all.configurations.retain(|configuration| seen.insert(configuration.span));
+}
+
+/// Two autoscalers that differ are left to the rule that also finds them in charts.
+fn find_duplicates(all: &mut Accumulation) {
+    let mut first_by_id = FxHashMap::default();
+    let is_known = |it: &&Object| {
+        it.is_manifest() && !it.is_from_chart && !it.is_generated && it.name_node().as_str().is_some()
+    };
+    for object in all.objects.iter().filter(is_known) {
+        let id = (object.api_version(), object.kind_name(), object.namespace(), object.name());
+        let first = *first_by_id.entry(id).or_insert(object);
+        let spec = |it: &Object| it.node.get("spec").map(Node::to_json);
+        if !std::ptr::eq(first, object) && (!object.kind.is_autoscaler() || spec(first) == spec(object)) {
+            let problem = BuildProblem::Duplicate(object.describe(), first.name_node().span);
+            all.errors.push(problem.at(object.name_node().span));
+        }
+    }
 }
 
 /// kustomize unpacks lists, and turns each annotation into a string.

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::helm_chart;
 use super::kustomization::{Entry, Kustomization, read_kustomization};
+use super::{helm_chart, names_autoscaler};
 use crate::config::Version;
 use crate::model::{Mentions, Store};
 use crate::render::helm::{ChartLibrary, Release};
@@ -103,19 +103,23 @@ impl KustomizationGraph {
             kustomization.mentions |=
                 kustomization.releases.iter().flatten().map(|it| it.mentions(store)).collect();
         }
-        let (mut resources, mut components) =
-            (std::mem::take(&mut kustomization.resources), std::mem::take(&mut kustomization.components));
-        for entry in resources.iter_mut().chain(&mut components) {
+        let Kustomization { resources, components, plugins, .. } = kustomization;
+        let mut lists = [resources, components, plugins].map(std::mem::take);
+        for entry in lists.iter_mut().flatten() {
             if let Entry::Unlinked(path, span) = entry {
                 let known =
                     self.by_directory.get(path.as_os_str()).map(|&base| Entry::Kustomization(base, *span));
                 let found = known
                     .or_else(|| store.load(path).map(Entry::File))
                     .or_else(|| Some(Entry::Kustomization(self.load_base(store, path)?, *span)));
-                *entry = found.unwrap_or(Entry::Unrendered(Unrendered::new(Cause::Missing, *span)));
+                if found.is_none() && names_autoscaler(store.text(*span)) {
+                    self.all[index].mentions |= Mentions::AUTOSCALER;
+                }
+                *entry = found.unwrap_or(Entry::Missing(path.clone(), *span));
             }
         }
-        (self.all[index].resources, self.all[index].components) = (resources, components);
+        let kustomization = &mut self.all[index];
+        [kustomization.resources, kustomization.components, kustomization.plugins] = lists;
     }
 
     /// Links are resolved, as kustomize does, so that a loop of them is seen as a cycle.

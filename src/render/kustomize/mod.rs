@@ -2,11 +2,14 @@
 
 mod accumulation;
 mod build;
+mod build_error;
 mod field_spec;
+mod generator;
 mod graph;
 mod helm_chart;
 mod images;
 mod json_patch;
+mod keys;
 mod kustomization;
 mod labels;
 mod merge;
@@ -19,6 +22,9 @@ mod selection;
 mod steps;
 
 pub use build::{Root, post_render};
+pub use build_error::{BuildError, BuildProblem, names_autoscaler};
+pub use generator::{file_source, literals};
 pub use graph::KustomizationGraph;
 pub use kustomization::{Kustomization, read_kustomization};
+pub use merge::merged;
 pub use names::set_namespace;

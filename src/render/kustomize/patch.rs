@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
+use compact_str::CompactString;
+
 use super::accumulation::Accumulation;
 use super::scalars::with_words_as_strings;
 use super::selection::Selection;
-use super::{json_patch, merge};
+use super::{BuildProblem, json_patch, merge};
 use crate::model::Object;
 use crate::model::Store;
 use crate::render::{Cause, Unrendered};
-use crate::source::paths;
+use crate::source::{Span, paths};
 use crate::yaml::Node;
 
 pub struct Patch {
@@ -22,11 +24,19 @@ pub struct Patch {
     has_own_schema: bool,
 }
 
+/// Whether it names a file, and is no YAML of its own.
+pub fn is_path(text: &str) -> bool {
+    !(text.contains(['\n', '{', '[']) || text.contains(": ") || text.contains("://"))
+}
+
 /// The documents that a path names, or that are written in its place.
 pub fn documents_at(store: &Store, directory: &Path, source: &Node) -> Result<Vec<Node>, Unrendered> {
     match source.text() {
         None if source.is_collection() => Ok(vec![source.clone()]),
-        Some(text) if text.contains(['\n', '{', '[']) || text.contains(": ") => {
+        Some(text) if text.contains("://") && !text.contains(char::is_whitespace) => {
+            Err(Unrendered::new(Cause::Remote, source.span))
+        }
+        Some(text) if !is_path(text) => {
             store.embedded(source).ok_or(Unrendered::new(Cause::Malformed, source.span))
         }
         path => {
@@ -77,15 +87,22 @@ impl Patch {
                     return true;
                 }
                 is_used = true;
+                add_removals(document, &mut object.removals);
                 if document.is_map() {
                     return self.merge(object, document);
                 }
                 object.remember_id(document.head());
                 let failed = json_patch::apply(&mut object.node, document).is_none();
+                if failed && !object.uncertain && !object.node.holds_unknown() && !document.holds_unknown() {
+                    all.errors.push(BuildProblem::PatchFails(object.describe()).at(first_item(document)));
+                }
                 (object.uncertain, has_failed) = (object.uncertain || failed, has_failed || failed);
                 object.identify();
                 true
             });
+            if !is_used && fragment.is_manifest() && !fragment.name_node().unknown {
+                all.errors.push(BuildProblem::NoTarget(fragment.describe()).at(fragment.name_node().head()));
+            }
             if !is_used || has_failed {
                 all.unrendered.push(Unrendered::new(Cause::Unapplied, document.head()));
             }
@@ -122,6 +139,22 @@ impl Patch {
         }
         object.identify();
         true
+    }
+}
+
+fn first_item(operations: &Node) -> Span {
+    operations.items().first().and_then(|it| it.get("path")).unwrap_or(operations).head()
+}
+
+/// The keys that a merge patch sets to null, or that JSON operations remove.
+fn add_removals(patch: &Node, removals: &mut Vec<(CompactString, Span)>) {
+    for child in patch.children() {
+        match child.get("path").filter(|_| patch.is_list() && child.str_at("op") == Some("remove")) {
+            Some(path) => removals
+                .extend(path.text().and_then(|it| it.rsplit('/').next()).map(|key| (key.into(), path.span))),
+            None if child.is_null() => removals.push((child.key.clone(), child.key_span)),
+            None => add_removals(child, removals),
+        }
     }
 }
 

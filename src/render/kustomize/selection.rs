@@ -22,7 +22,8 @@ pub struct Selection {
 enum Pattern {
     #[default]
     Any,
-    Exact(String),
+    /// Letters, and dots that each stand for any one.
+    Plain(String),
     Regex(Regex),
 }
 
@@ -33,13 +34,16 @@ impl Pattern {
         };
         let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.:_".contains(&byte));
         let regex = (!is_plain).then(|| Regex::new(&format!("^(?:{text})$")).ok()).flatten();
-        regex.map_or_else(|| Pattern::Exact(text.into()), Pattern::Regex)
+        regex.map_or_else(|| Pattern::Plain(text.into()), Pattern::Regex)
     }
 
     fn matches(&self, text: &str) -> bool {
         match self {
             Pattern::Any => true,
-            Pattern::Exact(wanted) => wanted == text,
+            Pattern::Plain(wanted) => {
+                wanted.len() == text.len()
+                    && wanted.bytes().zip(text.bytes()).all(|(a, b)| a == b || a == b'.')
+            }
             Pattern::Regex(regex) => regex.is_match(text),
         }
     }

@@ -6,10 +6,10 @@ use super::accumulation::Accumulation;
 use super::field_spec::{self, FieldSpec};
 use super::labels::{self, Reach};
 use super::names::{self, Affix};
-use super::patch::{Patch, documents_at};
+use super::patch::{Patch, documents_at, is_path};
 use super::selection::Selection;
-use super::{images, replacement};
-use crate::model::Store;
+use super::{BuildError, BuildProblem, images, replacement};
+use crate::model::{Object, Store};
 use crate::render::{Cause, Unrendered};
 use crate::source::paths;
 use crate::yaml::Node;
@@ -28,9 +28,13 @@ pub enum Step {
     Replacement(Node),
     /// A step that cannot be run, and that may change the selected objects.
     Opaque(Unrendered, Option<Selection>),
+    Fail(BuildError),
 }
 
-pub fn of(store: &Store, directory: &Path, node: &Node) -> Vec<Step> {
+/// The transformer configs that the kustomization at a path builds; `None` if none is there.
+pub type ConfigsAt<'a> = &'a dyn Fn(&Node) -> Option<Result<Vec<Node>, Unrendered>>;
+
+pub fn of(store: &Store, directory: &Path, node: &Node, configs_at: ConfigsAt) -> Vec<Step> {
     let each = |key| node.items_at(key).iter();
     let text = |key| node.get(key).filter(|it| it.text() != Some("")).cloned();
     let has_own_schema = node.get("openapi").is_some();
@@ -55,13 +59,21 @@ pub fn of(store: &Store, directory: &Path, node: &Node) -> Vec<Step> {
     steps.extend(each("images").chain(each("imageTags")).cloned().map(Step::Image));
     steps.extend(each("replacements").flat_map(|entry| replacements(store, directory, entry)));
     for entry in each("transformers") {
-        match documents_at(store, directory, entry) {
+        match configs_at(entry).unwrap_or_else(|| documents_at(store, directory, entry)) {
             Ok(configs) => {
                 steps.extend(configs.iter().flat_map(|config| transformer(store, directory, config)))
             }
             Err(unrendered) => steps.push(Step::Opaque(unrendered, Some(Selection::default()))),
         }
     }
+    let with_files =
+        ["patchesStrategicMerge", "patches", "patchesJson6902", "replacements", "configurations"];
+    let missing = |entry: &Node| {
+        let named = entry.get("path").unwrap_or(entry);
+        let path = paths::resolve(directory, named.as_str().filter(|it| !it.is_empty() && is_path(it))?);
+        store.load(&path).is_none().then(|| Step::Fail(BuildProblem::Missing(path).at(named.span)))
+    };
+    steps.extend(with_files.into_iter().flat_map(each).filter_map(missing));
     steps
 }
 
@@ -141,6 +153,7 @@ impl Step {
             Step::Replicas(entry) => set_replicas(all, entry),
             Step::Image(entry) => all.objects.iter_mut().for_each(|object| images::apply(object, entry)),
             Step::Replacement(entry) => replacement::apply(all, entry),
+            Step::Fail(error) => all.errors.push(error.clone()),
             Step::Opaque(unrendered, selection) => all.mark_uncertain(*unrendered, |object| {
                 selection.as_ref().is_some_and(|it| it.matches(object))
             }),
@@ -154,7 +167,13 @@ fn set_replicas(all: &mut Accumulation, entry: &Node) {
         .map(|kind| FieldSpec::new(kind, "spec/replicas", true));
     let specs: Vec<FieldSpec> =
         built_in.into_iter().chain(field_spec::configured(&all.configurations, "replicas")).collect();
-    for object in all.objects.iter_mut().filter(|object| object.ids().any(|(it, _)| it == name)) {
+    let is_named = |object: &Object| object.ids().any(|(it, _)| it == name);
+    if !all.objects.iter().any(is_named) {
+        all.errors.push(
+            BuildProblem::NoTarget(format!("workload {name}")).at(entry.at("name").unwrap_or(entry).span),
+        );
+    }
+    for object in all.objects.iter_mut().filter(|object| is_named(object)) {
         specs
             .iter()
             .for_each(|spec| spec.edit(object, count.span, &mut |replicas| replicas.assign(count.clone())));

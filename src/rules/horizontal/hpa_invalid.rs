@@ -26,14 +26,17 @@ fn scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, validator: &mut Va
         |metric: &Node| metric.unknown || matches!(metric.str_at("type"), Some("Object" | "External"));
     if !spec.items_at("metrics").iter().any(outlives_pods) {
         validator.refuse(zero, "`minReplicas` must be at least 1", "write 1, or scale to zero with KEDA");
-    } else if subject.config.feature_gates.get(SCALE_TO_ZERO_GATE) != Some(&true) {
+    } else if subject.cluster.scales_to_zero != Some(true) {
         let help = format!(
             "write 1, or pass `--feature-gates {SCALE_TO_ZERO_GATE}=true` if the API server has it on"
         );
-        let is_known = subject.config.feature_gates.contains_key(SCALE_TO_ZERO_GATE)
+        let is_known = subject.cluster.scales_to_zero.is_some()
             || (subject.cluster.kubernetes.is_some() && !subject.outruns_bundle());
         let draft = Draft::at(zero, format!("`minReplicas: 0` needs the feature gate {SCALE_TO_ZERO_GATE}"));
-        validator.push(draft.help(help).severity_if(!is_known, Warning));
+        let remedy = format!(
+            "turn the gate on, and set `feature-gates: {{{SCALE_TO_ZERO_GATE}: true}}` in .vpalint.yaml"
+        );
+        validator.push(draft.help(help).settled_by(remedy).severity_if(!is_known, Warning));
     }
 }
 

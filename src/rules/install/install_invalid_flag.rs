@@ -1,5 +1,6 @@
 use crate::model::{
-    Component, Flag, Install, NEWEST_VPA, flags_of, gates_of, parse_bool, parse_duration, parse_gates,
+    Component, Flag, GATES, Install, NEWEST_VPA, OLDEST_VPA, flag_added_in, flags_of, gates_of, is_switch,
+    parse_bool, parse_duration, parse_gates,
 };
 use crate::rules::prelude::*;
 
@@ -9,7 +10,7 @@ pub static RULE: Rule = Rule {
     summary: "A VPA component gets a flag, a gate or a value that it cannot take",
     why: "An unknown flag or gate, or a value that does not parse, stops the component at its start. A \
           value out of range, or a misspelt `storage`, makes it do something else than meant. The flags of \
-          the newest release are bundled; on another, an unknown flag is info.",
+          1.0 to 1.7 are bundled; on another or an unknown release, an unknown flag is info.",
     example: &[
         RELEASE,
         "
@@ -34,6 +35,17 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
             let draft = Draft::at(&ignored.node, "the component exits when it gets both namespace flags");
             out.push(draft.also(&only.node, "the other flag").help("keep one of them"));
         }
+        if let [Some(token), Some(file), Some(user)] =
+            ["prometheus-bearer-token", "prometheus-bearer-token-file", "username"].map(is_set)
+        {
+            let draft = Draft::at(
+                &user.node,
+                "the recommender exits when it gets all three ways to log in to Prometheus",
+            );
+            out.push(
+                draft.also(&token.node, "a token").also(&file.node, "a token file").help("keep one of them"),
+            );
+        }
     }
 }
 
@@ -46,24 +58,21 @@ fn name(flag: &Flag, component: &Component) -> Option<Draft> {
             Draft::at_key(&flag.node, message)
         }
     };
-    let (_, minor) = [("feature-gates", 4), ("in-place-skip-disruption-budget", 6)]
-        .into_iter()
-        .find(|(it, _)| *it == name)
-        .unwrap_or_default();
-    if let Some(version) = component.version.filter(|it| minor > 0 && *it < Version::new(1, minor)) {
-        return Some(
-            at(format!("the {role} has `--{name}` from VPA 1.{minor} on, and this is {version}"))
-                .help("upgrade, or remove the flag"),
-        );
+    if flag.has_one_dash {
+        let message = format!("one dash starts short flags, so the {role} exits on `-{name}`");
+        return Some(at(message).help(format!("write `--{name}`")));
     }
     if flags_of(component.role).any(|it| it == name) {
-        return None;
+        let (since, version) = flag_added_in(name).zip(component.version).filter(|(since, it)| it < since)?;
+        let draft = at(format!("the {role} has `--{name}` from VPA {since} on, and this is {version}"));
+        return Some(draft.help("upgrade, or remove the flag"));
     }
     let help = nearest(name, flags_of(component.role))
         .map_or("remove it".into(), |meant| format!("did you mean `{meant}`?"));
-    let draft =
-        at(format!("the {role} of VPA {NEWEST_VPA} has no flag `--{name}`, and exits on it")).help(help);
-    Some(draft.severity_if(component.version != Some(NEWEST_VPA), Info))
+    let bundled = component.version.filter(|it| (OLDEST_VPA..=NEWEST_VPA).contains(it));
+    let version = bundled.unwrap_or(NEWEST_VPA);
+    let draft = at(format!("the {role} of VPA {version} has no flag `--{name}`, and exits on it"));
+    Some(draft.help(help).severity_if(bundled.is_none(), Info))
 }
 
 fn gates(flag: &Flag, component: &Component) -> Option<Draft> {
@@ -78,6 +87,18 @@ fn gates(flag: &Flag, component: &Component) -> Option<Draft> {
     };
     let version = component.version.filter(|it| *it <= NEWEST_VPA);
     let known = gates_of(version);
+    let is_locked_on = |gate: &&crate::model::Gate| {
+        known.contains(&gate.name) && version.is_some_and(|it| gate.is_locked_in(it))
+    };
+    if let Some((gate, version)) =
+        GATES.iter().filter(is_locked_on).find(|it| gates.get(it.name) == Some(&false)).zip(version)
+    {
+        let message = format!(
+            "VPA {version} locks the feature gate `{}` on, and exits when told to turn it off",
+            gate.name
+        );
+        return Some(Draft::at(&flag.node, message).help("remove it"));
+    }
     let unknown = gates.keys().find(|gate| !known.contains(&gate.as_str()))?;
     let release = version.map_or("the VPA".into(), |it| format!("VPA {it}"));
     let help = nearest(unknown, known).map_or("remove it".into(), |meant| format!("did you mean `{meant}`?"));
@@ -93,12 +114,12 @@ fn value(flag: &Flag) -> Option<Draft> {
         "storage" => (matches!(text, "" | "checkpoint" | "prometheus"), "`checkpoint` or `prometheus`"),
         "eviction-tolerance" => (number.is_some_and(|it| (0.0..=1.0).contains(&it)), "a number from 0 to 1"),
         "recommendation-margin-fraction" => (number.is_some_and(|it| it >= 0.0), "a number of at least 0"),
-        "min-replicas" => (text.parse::<i64>().is_ok_and(|it| it >= 1), "a whole number of at least 1"),
         _ if ends_with(&["-percentile"]) => {
             (number.is_some_and(|it| it > 0.0 && it <= 1.0), "above 0 and at most 1, such as 0.9")
         }
         "v"
         | "port"
+        | "min-replicas"
         | "eviction-rate-burst"
         | "log-file-max-size"
         | "min-checkpoints"
@@ -121,11 +142,7 @@ fn value(flag: &Flag) -> Option<Draft> {
         {
             (parse_duration(text).is_some(), "a duration in h, m and s, such as `24h`")
         }
-        "leader-elect"
-        | "memory-saver"
-        | "in-place-skip-disruption-budget"
-        | "use-admission-controller-status"
-        | "register-webhook" => (parse_bool(text).is_some(), "`true` or `false`"),
+        _ if is_switch(name) => (parse_bool(text).is_some(), "`true` or `false`"),
         _ => return None,
     };
     let is_reprinted = flag.node.as_int().is_some() && text.contains('e');

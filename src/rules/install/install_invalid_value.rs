@@ -32,7 +32,7 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
         }
         let (has_form, form): (fn(&Node) -> bool, _) = match chart {
             VpaChart::Fairwinds => (Node::is_map, "a map of `name: value`"),
-            VpaChart::Upstream => (Node::is_list, "a list of `--name=value`"),
+            _ => (Node::is_list, "a list of `--name=value`"),
         };
         if let Some(node) = written(role, "extraArgs")
             .filter(|it| !(has_form(it) || (it.is_collection() && it.children().is_empty())))

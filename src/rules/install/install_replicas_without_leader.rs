@@ -32,7 +32,7 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
                      this chart does not grant"
                 }
                 Some(VpaChart::Upstream) => "run one replica, or enable `leaderElection`",
-                None => "run one replica, or pass `--leader-elect=true` and grant rights on leases",
+                _ => "run one replica, or pass `--leader-elect=true` and grant rights on leases",
             };
             out.push(
                 Draft::at(

@@ -111,6 +111,10 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
         Problem::Must(demand) | Problem::Undecodable(demand) => {
             Draft::at(node, format!("`{field}` must {demand}")).help("correct the value")
         }
+        Problem::PatternSkipped { pattern, why } => {
+            let draft = Draft::at(node, format!("`{field}` was not checked against `{pattern}`: {why}"));
+            return Some(draft.help("simplify the schema's pattern").severity(Info));
+        }
         _ => return None,
     };
     // The server drops `status` unread, and a webhook decodes it.

@@ -49,16 +49,22 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     for (container, policy) in neighbours.governed(vpa).filter(|(_, policy)| policy.is_on()) {
         let Some(boost) = vpa.boost_for(policy).filter(is_active) else { continue };
         let name = container.title();
-        let is_at_limit =
-            container.request_and_limit(Resource::Cpu).is_some_and(|(request, limit)| request == limit);
+        // The boost starts from the recommendation, where the VPA applies one, and else from the request.
+        let is_recommended = vpa.mode.applies() && policy.controlled().any(|it| it == Resource::Cpu);
+        let least = policy.bound(Bound::Min, Resource::Cpu).and_then(|(_, quantity)| quantity.millis());
+        let is_at_limit = container.request_and_limit(Resource::Cpu).is_some_and(|(request, limit)| {
+            if is_recommended { least.is_some_and(|it| it >= limit) } else { request == limit }
+        });
         let has_no_base =
             container.request(Resource::Cpu).is_none() && !neighbours.has_default_request(Resource::Cpu);
         let (message, help) = if policy.is_requests_only() && is_at_limit {
             (
-                format!("the boost of `{name}` is capped at its cpu limit, which its request already equals"),
+                format!(
+                    "the boost of `{name}` is capped at its cpu limit, which its request already reaches"
+                ),
                 "raise the limit, or use `RequestsAndLimits`",
             )
-        } else if vpa.mode == Mode::Off && boost.at("cpu.factor").is_some() && has_no_base {
+        } else if !is_recommended && boost.at("cpu.factor").is_some() && has_no_base {
             (
                 format!("`{name}` has no cpu request for the factor to multiply"),
                 "give it a cpu request, or boost by `quantity`",

@@ -41,7 +41,10 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
                     node,
                     format!("no recommender is named \"{name}\", so this VPA gets no recommendation"),
                 )
-                .help(choice(name, &names)),
+                .help(choice(name, &names))
+                .settled_by(format!(
+                    "run a recommender named \"{name}\", and list it under `recommenders` in .vpalint.yaml"
+                )),
             );
         }
     }

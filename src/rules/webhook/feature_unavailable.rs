@@ -1,4 +1,4 @@
-use crate::model::{Feature, Setting};
+use crate::model::{Feature, Role, Setting};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -7,7 +7,8 @@ pub static RULE: Rule = Rule {
     summary: "A field needs a newer VPA, or a feature gate that is off",
     why: "`InPlace`, `startupBoost` and the per-VPA tuning fields each need a gate that is off by default. \
           It is an error once the VPA's version or gates are known, from a flag, the config file or an \
-          install in the input, and a warning until then. It is info where an install hides its flags.",
+          install in the input, and a warning until then. It is info where an install hides its flags. \
+          The updater and the recommender have gates of their own, and ignore a feature whose gate they lack.",
     example: &[
         VPA,
         "
@@ -23,27 +24,43 @@ fn check(subject: &Subject, out: &mut Drafts) {
         return;
     }
     let version = subject.cluster.vpa_or_newest();
-    for Feature { node, name, since, gate } in Feature::used_by(&Vpa::new(subject.object)) {
+    for Feature { node, name, since, gate, actor } in Feature::used_by(&Vpa::new(subject.object)) {
         let draft =
             |message| if node.key == name { Draft::at_key(node, message) } else { Draft::at(node, message) };
         let enable = || format!("pass `--feature-gates={}=true` to {}", gate.name, gate.components);
         let undeclared = || {
             let help = format!("{}, and to vpalint to say that it is on", enable());
             draft(format!("`{name}` needs the feature gate {}, which is off by default", gate.name))
+                .settled_by(&help)
                 .help(help)
         };
-        out.push(match subject.cluster.gate(gate) {
+        out.push(match subject.cluster.gate(gate, Role::Admission) {
             _ if version < since => {
                 draft(format!("`{name}` needs VPA {since}, and the cluster runs {version}"))
                     .help("upgrade the VPA and its CRDs, or do without it")
+                    .settled_by(format!("upgrade the VPA and its CRDs to {since}"))
                     .refused_by(ApiServer)
             }
-            Setting::Known(true) => continue,
             Setting::Known(false) => {
                 draft(format!("`{name}` needs the feature gate {}, which is off", gate.name))
                     .help(format!("{}, or do without it", enable()))
+                    .settled_by(enable())
                     .refused_by(VpaWebhook)
             }
+            _ if subject.cluster.installs_without(gate, actor) => {
+                let message = format!(
+                    "`{name}` is ignored by the {}, which runs without the feature gate {}",
+                    actor.name(),
+                    gate.name
+                );
+                // Without the gate, the other features fall back to something that still works.
+                draft(message)
+                    .help(enable())
+                    .settled_by(enable())
+                    .severity_if(name != "InPlace", Warning)
+                    .keeps_value()
+            }
+            Setting::Known(true) => continue,
             Setting::Unstated => undeclared().severity(Warning),
             Setting::Unknown => undeclared().severity(Info),
         });

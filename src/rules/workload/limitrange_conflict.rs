@@ -53,7 +53,8 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     }
     for (container, policy) in governed {
         for draft in policy.controlled().filter_map(|resource| {
-            range.iter().find_map(|entry| conflict(entry, container, policy, resource))
+            let values = container.and_then(|it| with_defaults(it, &range, resource));
+            range.iter().find_map(|entry| conflict(entry, values, policy, resource))
         }) {
             if !out.iter().any(|it| it.span == draft.span && it.message == draft.message) {
                 out.push(draft);
@@ -62,7 +63,22 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     }
 }
 
-fn conflict(entry: &Node, container: Option<Container>, policy: Policy, resource: Resource) -> Option<Draft> {
+/// The request and the limit as the VPA's webhook sees them, after the server has filled in a LimitRange's defaults.
+fn with_defaults(container: Container, range: &[&Node], resource: Resource) -> Option<(i128, i128)> {
+    // Which of several LimitRanges gives the default is not defined.
+    let default = |fields: &[&str]| {
+        let mut values =
+            range.iter().filter_map(|entry| fields.iter().find_map(|it| entry.get(it)?.get(resource.name())));
+        values.next().filter(|_| values.next().is_none())
+    };
+    let limit = container.limit(resource).or_else(|| default(&["default", "max"]));
+    let request = container.request(resource).or_else(|| default(&["defaultRequest", "default", "max"]));
+    let millis = |node: Option<&Node>| Quantity::of(node?)?.millis().filter(|&it| it > 0);
+    millis(request).zip(millis(limit))
+}
+
+/// `values` are the container's request and limit.
+fn conflict(entry: &Node, values: Option<(i128, i128)>, policy: Policy, resource: Resource) -> Option<Draft> {
     let stated = |field| {
         entry.get(field)?.get(resource.name()).and_then(|node| Some((node, Quantity::of(node)?.millis()?)))
     };
@@ -82,8 +98,7 @@ fn conflict(entry: &Node, container: Option<Container>, policy: Policy, resource
         );
     }
     let (node, least) = bound(Bound::Min)?;
-    if let Some((ceiling_node, _)) =
-        stated("max").filter(|&(_, max_replicas)| least > max_replicas && policy.scales_limits())
+    if let Some((ceiling_node, _)) = stated("max").filter(|&(_, most)| least > most && policy.scales_limits())
     {
         let message = format!(
             "this minimum of {resource} is above the LimitRange's maximum, so resized pods are refused"
@@ -91,10 +106,10 @@ fn conflict(entry: &Node, container: Option<Container>, policy: Policy, resource
         let draft = Draft::at(node, message).also(ceiling_node, "the most that a container may have");
         return Some(draft.help("lower `minAllowed`, or raise the LimitRange's `max`"));
     }
-    let (request, limit) = container?.request_and_limit(resource)?;
+    let (request, limit) = values?;
     if policy.scales_limits() {
-        let (ceiling_node, max_replicas) = stated("max")?;
-        let scaled = Some(least.checked_mul(limit)? / request).filter(|&scaled| scaled > max_replicas)?;
+        let (ceiling_node, most) = stated("max")?;
+        let scaled = Some(least.checked_mul(limit)? / request).filter(|&scaled| scaled > most)?;
         let message = format!(
             "this minimum scales a {resource} limit to {}, above the LimitRange's maximum, so resized pods \
              are refused",

@@ -1,3 +1,4 @@
+use crate::model::Setting;
 use crate::rules::prelude::*;
 use crate::rules::shared::budgets::blocking_budget;
 use crate::rules::shared::replicas::shortfall;
@@ -42,7 +43,16 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         help += &format!("; PodDisruptionBudget `{}` blocks evictions too", budget.name());
     }
     let label = if max_replicas.is_assumed { "no `replicas`, which means 1" } else { "the most that run" };
-    let draft = Draft::at(vpa.update_setting("minReplicas").unwrap_or(vpa.anchor()), message)
+    let is_of_updater = vpa.update_setting("minReplicas").is_none();
+    let is_unstated = is_of_updater && cluster.min_replicas == Setting::Unstated;
+    if is_unstated {
+        help += "; if the updater has a lower `--min-replicas`, state it as `min-replicas` in .vpalint.yaml";
+    }
+    let mut draft = Draft::at(vpa.update_setting("minReplicas").unwrap_or(vpa.anchor()), message)
         .also(max_replicas.node, label);
+    if is_of_updater {
+        let statement = if is_unstated { ", and set `min-replicas: 1` in .vpalint.yaml" } else { "" };
+        draft = draft.settled_by(format!("run the updater with `--min-replicas=1`{statement}"));
+    }
     out.push(draft.help(help).severity_if(max_replicas.is_assumed, Info));
 }

@@ -1,0 +1,46 @@
+//! Tells a template from a manifest with a syntax error.
+
+use crate::source::FileId;
+use crate::yaml::{self, Threads};
+
+/// Whether the text has a `{{` or a `{%` that YAML cannot read. One in a comment, in a block scalar or in
+/// a well-formed string breaks nothing.
+pub fn has_bare_action(text: &str) -> bool {
+    // The indentation of the line that opened the current block scalar.
+    let mut block = None;
+    text.split(['\n', '\r']).any(|line| {
+        let content = line.trim();
+        let indent = line.len() - line.trim_start().len();
+        if content.is_empty() || content.starts_with('#') || block.is_some_and(|outer| indent > outer) {
+            return false;
+        }
+        let last_word = content.split(" #").next().and_then(|it| it.split_whitespace().next_back());
+        let opens_block = last_word.is_some_and(|it| it.len() <= 3 && it.starts_with(['|', '>']));
+        let entry = content.trim_start_matches(['-', ' ']);
+        let key_indent = if entry.len() <= 3 { indent } else { indent + content.len() - entry.len() };
+        block = opens_block.then_some(key_indent);
+        let fails_alone = || {
+            let line = format!("{}\n", content.trim_end_matches(','));
+            content.starts_with("{{")
+                || !yaml::parse(FileId::default(), &line, false, Threads::One).errors.is_empty()
+        };
+        (content.contains("{{") || content.contains("{%")) && fails_alone()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::has_bare_action;
+
+    #[test]
+    fn only_braces_that_break_the_parse_count() {
+        let bare =
+            ["a: {{ .x }}", "{{- if .x }}\na: 1", "{% if x %}", r#"a: "{{ f "x" }}""#, "a: |\n{{ .x }}"];
+        for text in bare.into_iter().chain(["- a: |\n    x\n  b: {{ .x }}"]) {
+            assert!(has_bare_action(text), "{text}");
+        }
+        for text in ["a: '{{ .x }}'", "# {{ .x }}", "a: |-\n  {{ .x }}\n\n  {% y %}", r#"  "a": "{{x}}","#] {
+            assert!(!has_bare_action(text), "{text}");
+        }
+    }
+}

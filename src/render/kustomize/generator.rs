@@ -1,0 +1,112 @@
+//! `configMapGenerator` and `secretGenerator`, so that patches and replacements find what they make.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::accumulation::Accumulation;
+use super::build_error::BuildProblem;
+use crate::model::{Object, Store};
+use crate::source::{Span, paths};
+use crate::yaml::{Node, is_placeholder};
+
+pub const GENERATORS: [(&str, &str); 2] =
+    [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")];
+
+/// The entries that name a file of `KEY=value` lines.
+pub fn env_files(entry: &Node) -> impl Iterator<Item = &Node> {
+    entry.items_at("envs").iter().chain(entry.get("env"))
+}
+
+/// The key and the path of an entry of `files`.
+pub fn file_source(entry: &Node) -> Option<(&str, &str)> {
+    let text = entry.as_str()?;
+    Some(text.split_once('=').unwrap_or((text.rsplit('/').next()?, text)))
+}
+
+/// The entries of `literals`, each under its key.
+pub fn literals(entry: &Node) -> impl Iterator<Item = Node> {
+    entry.items_at("literals").iter().filter_map(|literal| {
+        let (key, value) = literal.text()?.split_once('=')?;
+        let unquoted = ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
+        Some(string(unquoted.unwrap_or(value), literal.span).under(key))
+    })
+}
+
+fn string(text: &str, span: Span) -> Node {
+    Node { unknown: is_placeholder(text), ..Node::string(text, span) }
+}
+
+pub fn apply(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Accumulation) {
+    let Some(name) = entry.get("name") else { return };
+    let data = data(store, directory, kind, entry, all);
+    let behavior = entry.str_at("behavior").filter(|it| matches!(*it, "merge" | "replace"));
+    let Some(behavior) = behavior else {
+        let mut node = Node::from_json(&json!({"apiVersion": "v1", "kind": kind}), entry.span);
+        let mut metadata = Node::empty_map(entry.span).under("metadata");
+        let options = ["options.labels", "options.annotations"].map(|path| entry.at(path));
+        [Some(name), entry.get("namespace")]
+            .into_iter()
+            .chain(options)
+            .flatten()
+            .for_each(|it| metadata.set(it.clone()));
+        node.set(metadata);
+        node.set(data);
+        return all.objects.push(Object { is_generated: true, ..Object::new(node) });
+    };
+    let namespace = entry.str_at("namespace").unwrap_or("default");
+    let is_named = |object: &&mut Object| {
+        object.kind_name() == kind
+            && object.ids().any(|(it, had)| Some(it) == name.text() && had.unwrap_or("default") == namespace)
+    };
+    match all.objects.iter_mut().find(is_named) {
+        Some(object) => {
+            match object.node.entry_mut("data").filter(|_| behavior == "merge" && !data.unknown) {
+                Some(old) => data.entries().for_each(|it| old.set(it.clone())),
+                None => object.node.set(data),
+            }
+        }
+        None => {
+            let target = format!("{kind} {}", name.text().unwrap_or_default());
+            all.errors.push(BuildProblem::NoTarget(target).at(name.span));
+        }
+    }
+}
+
+/// The content of `files` is unknown, and so is all of a Secret, whose files are never opened.
+fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Accumulation) -> Node {
+    let (mut entries, mut is_known) = (Vec::new(), kind == "ConfigMap");
+    let mut existing = |path: &str, named_at: &Node| {
+        let path = paths::resolve(directory, path);
+        let is_there = store.file_system().has_file(&path);
+        all.errors.extend((!is_there).then(|| BuildProblem::Missing(path.clone()).at(named_at.span)));
+        is_there.then_some(path)
+    };
+    for named in env_files(entry) {
+        let path = named.as_str().and_then(|path| existing(path, named));
+        match path.filter(|_| is_known).and_then(|path| store.load(&path)) {
+            Some(id) => entries.extend(variables(&store.file(id).source.text, Span::new(id, 0..0))),
+            None => is_known = false,
+        }
+    }
+    entries.extend(literals(entry));
+    for named in entry.items_at("files") {
+        let Some((key, path)) = file_source(named) else { continue };
+        existing(path, named);
+        entries.push(Node::masked(named.span).under(key));
+    }
+    let mut data = if is_known { Node::empty_map(entry.span) } else { Node::masked(entry.span) };
+    data.edit_children(|children| *children = entries);
+    data.under("data")
+}
+
+fn variables(text: &str, file: Span) -> impl Iterator<Item = Node> {
+    let mut end = 0;
+    text.split_inclusive('\n').filter_map(move |whole| {
+        end += whole.len();
+        let line = whole.trim_end_matches(['\r', '\n']);
+        let (key, value) = line.trim_start().split_once('=').filter(|(key, _)| !key.starts_with('#'))?;
+        let line_end = end - (whole.len() - line.len());
+        Some(string(value, Span::new(file.file, line_end - value.len()..line_end)).under(key))
+    })
+}

@@ -1,0 +1,91 @@
+//! Text that is not meant for a cluster, and the mistakes that look like it.
+
+use crate::support::{HPA, NOTHING, Repo, VPA, vpa};
+
+const EVERY_KIND: &str = "--schema-location default --ignore-missing-schemas .";
+const NO_TARGET: &str = "apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: web, namespace: shop}
+spec: {minReplicas: 2}
+";
+
+fn test_of(api_version: &str, body: &str) -> String {
+    format!("apiVersion: {api_version}\nkind: Test\nmetadata: {{name: a_test}}\n{body}\n")
+}
+
+#[test]
+fn a_partial_object_is_a_mistake_unless_something_shows_otherwise() {
+    let is_reported = |files: &[(&str, &str)]| !Repo::new(files).found(".").is_empty();
+    assert!(is_reported(&[("prod/hpa.yaml", NO_TARGET)]));
+    assert!(!is_reported(&[("prod/hpa.yaml", NO_TARGET), ("base/hpa.yaml", HPA)]));
+    assert!(!is_reported(&[("patches/hpa.yaml", NO_TARGET)]));
+    assert!(!is_reported(&[("test/unit/hpa.yaml", NO_TARGET)]));
+    assert!(is_reported(&[
+        ("tests/hpa.yaml", NO_TARGET),
+        ("tests/kustomization.yaml", "resources: [hpa.yaml]")
+    ]));
+    // A copy that lacks one line is no patch.
+    let copy = HPA.replace("  maxReplicas: 10\n", "");
+    assert!(is_reported(&[("prod/hpa.yaml", &copy), ("base/hpa.yaml", HPA)]));
+}
+
+#[test]
+fn a_fragment_of_any_kind_is_skipped_and_said() {
+    let service = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {type: NodePort}\n";
+    assert_eq!(Repo::new(&[("web.yaml", service)]).found(EVERY_KIND).len(), 1);
+    let repo = Repo::new(&[("web-patch.yaml", service), ("hpa-patch.yaml", NO_TARGET)]);
+    assert_eq!(repo.found(EVERY_KIND), NOTHING);
+    assert_eq!(repo.report(EVERY_KIND)["summary"]["skipped"], 1);
+    assert!(
+        repo.run("--verbose .").stderr.contains("passed over hpa-patch.yaml:1:1: it is a part of an object")
+    );
+}
+
+#[test]
+fn what_a_test_expects_is_neither_checked_nor_fixed() {
+    let chainsaw = |step: &str| {
+        test_of("chainsaw.kyverno.io/v1alpha1", &format!("spec: {{steps: [{{try: [{step}]}}]}}"))
+    };
+    let broken = vpa("Off") + "  updatePolicy: {updateMode: Off}\n";
+    for (definition, is_checked) in [
+        (chainsaw("{assert: {file: vpa.yaml}}"), false),
+        (chainsaw("{apply: {file: vpa.yaml, expect: [{check: {($error != null): true}}]}}"), false),
+        (test_of("cli.kyverno.io/v1alpha1", "resources: [vpa.yaml]"), false),
+        (chainsaw("{apply: {file: vpa.yaml}}"), true),
+        (chainsaw("{apply: {file: vpa.yaml}}, {assert: {file: vpa.yaml}}"), true),
+    ] {
+        let repo = Repo::new(&[("a/definition.yaml", &definition), ("a/vpa.yaml", &broken)]);
+        assert_eq!(repo.found(EVERY_KIND).len(), if is_checked { 2 } else { 0 }, "{definition}");
+        repo.run("--fix .");
+        assert_eq!(repo.read("a/vpa.yaml") != broken, is_checked);
+    }
+    assert_eq!(
+        Repo::new(&[("01-assert.yaml", &broken), ("02-errors.yaml", &format!("{VPA}\t"))]).found("."),
+        NOTHING
+    );
+    assert_eq!(Repo::new(&[("saml-assertion.yaml", &vpa("Off"))]).found(".").len(), 1);
+}
+
+#[test]
+fn the_fixtures_of_tests_are_not_deployed_together() {
+    for (folder, conflicts) in [("pkg/testdata", 0), ("environments/test", 1)] {
+        let repo = Repo::new(&[(&format!("{folder}/a.yaml"), VPA), (&format!("{folder}/b.yaml"), HPA)]);
+        assert_eq!(repo.found(".").len(), conflicts, "{folder}");
+        assert_eq!(repo.found(folder).len(), 1);
+    }
+}
+
+#[test]
+fn a_tool_config_needs_no_schema_until_something_deploys_it() {
+    let repo = Repo::new(&[("kind.yaml", "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster\nnodes: []\n")]);
+    assert_eq!(repo.found("--schema-location default ."), NOTHING);
+    repo.write("kustomization.yaml", "resources: [kind.yaml]");
+    assert_eq!(repo.found("--schema-location default ."), ["missing-schema@kind.yaml:2"]);
+}
+
+#[test]
+fn quoted_braces_do_not_hide_a_syntax_error() {
+    let repo =
+        Repo::new(&[("a.yaml", &format!("{VPA}---\nnote: \"{{{{ x }}}}\"\n---\na:\n  b: 1\n c: 2\n"))]);
+    assert_eq!(repo.found("."), ["yaml-syntax@a.yaml:15"]);
+}
