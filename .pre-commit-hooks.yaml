@@ -16,3 +16,11 @@
   files: (?i)\.(ya?ml|json|tpl)$|(^|/)templates/.*\.(txt|gotmpl)$
   require_serial: true
   verbose: true
+- id: vpalint-system
+  name: vpalint
+  description: Check Kubernetes autoscaling manifests with the vpalint on PATH, and build nothing
+  entry: vpalint
+  language: system
+  files: (?i)\.(ya?ml|json|tpl)$|(^|/)templates/.*\.(txt|gotmpl)$
+  require_serial: true
+  verbose: true

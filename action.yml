@@ -1,5 +1,5 @@
 name: vpalint
-description: Check Kubernetes autoscaling manifests, and annotate the pull request
+description: Check Kubernetes autoscaling manifests, annotate the pull request and write the job summary
 inputs:
   paths:
     description: Files and directories, separated by spaces. Each directory is checked on its own
@@ -7,27 +7,73 @@ inputs:
   args:
     description: Further options, separated by spaces, such as --fail-on warning
     default: ""
+  new-since:
+    description: A git revision in the checkout. Only the findings that it does not have are reported
+    default: ""
+  summary:
+    description: Whether the report is added to the job summary
+    default: "true"
+  releases-url:
+    description: A mirror of vpalint's releases, which holds vVERSION/SHA256SUMS and the archives beside it
+    default: ""
+outputs:
+  report:
+    description: The path of the report in Markdown, short enough for a pull request comment
+    value: ${{ steps.check.outputs.report }}
 runs:
   using: composite
   steps:
-    - id: source
+    - id: release
       shell: bash
+      env:
+        RELEASES_URL: ${{ inputs.releases-url }}
+        REPOSITORY: ${{ github.action_repository }}
       run: |
         cd "$GITHUB_ACTION_PATH"
+        version=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+        case $RUNNER_OS in
+          Linux) system=unknown-linux-gnu ;;
+          macOS) system=apple-darwin ;;
+          Windows) system=pc-windows-msvc ;;
+        esac
+        case $RUNNER_ARCH in
+          X64) processor=x86_64 ;;
+          ARM64) processor=aarch64 ;;
+          *) processor=$RUNNER_ARCH ;;
+        esac
+        # An action that is used by its path has no repository.
+        url=${RELEASES_URL:-${REPOSITORY:+$GITHUB_SERVER_URL/$REPOSITORY/releases/download}}
+        status=3
+        if [[ $url ]]; then
+          ci/install-release.sh "$url" "$version" "$processor-$system" "$RUNNER_TEMP/vpalint/bin" && status=0 || status=$?
+        fi
+        [[ $status == 3 ]] || exit "$status"
         hash=$(find Cargo.* build.rs src schemas -type f | sort | git hash-object --stdin-paths | git hash-object --stdin)
-        echo "hash=$hash" >>"$GITHUB_OUTPUT"
+        echo "source=$hash" >>"$GITHUB_OUTPUT"
     - id: cache
+      if: steps.release.outputs.source != ''
       uses: actions/cache@v4
       with:
         path: ${{ runner.temp }}/vpalint
-        key: vpalint-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.hash }}
-    - if: steps.cache.outputs.cache-hit != 'true'
+        key: vpalint-${{ runner.os }}-${{ runner.arch }}-${{ steps.release.outputs.source }}
+    - id: build
+      if: steps.release.outputs.source != '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
-      run: cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/vpalint"
-    - shell: bash
+      run: cargo install --locked --force --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/vpalint"
+    - id: check
+      shell: bash
       env:
         PATHS: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
+        NEW_SINCE: ${{ inputs.new-since }}
+        SUMMARY: ${{ inputs.summary }}
       run: |
         read -rd '' -a words <<<"$ARGS $PATHS" || true
-        "$RUNNER_TEMP/vpalint/bin/vpalint" --output github "${words[@]}"
+        vpalint=("$RUNNER_TEMP/vpalint/bin/vpalint" ${NEW_SINCE:+"--new-since=$NEW_SINCE"})
+        "${vpalint[@]}" --output github "${words[@]}" && status=0 || status=$?
+        # The first run has decided, and has said why it could not check.
+        report=$(mktemp "$RUNNER_TEMP/vpalint-report.XXXXXX")
+        "${vpalint[@]}" "${words[@]}" --output markdown >"$report" 2>/dev/null || true
+        echo "report=$report" >>"$GITHUB_OUTPUT"
+        [[ $SUMMARY != true ]] || cat "$report" >>"$GITHUB_STEP_SUMMARY"
+        exit "$status"

@@ -7,12 +7,11 @@
   gate       10,000 files in kustomize apps, one app in ten autoscaled; autoscalers only
   one-file   a single VPA
   growth     vpalint alone, on several shapes of input and on ten times as much
-  editor     from an edit to its diagnostics among 10,000 files, against a full run
+  editor     findings, completion, hover and navigation among 10,000 files, against a full run
 
 Each tool must find exactly the planted mistakes. Exits 0 when every target is reached.
 """
 
-import json
 import os
 import statistics
 import subprocess
@@ -22,14 +21,14 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
+import editing
 import workloads
 
 SCHEMAS = Path(__file__).resolve().parent.parent / "schemas"
 RACES = {"same-work": 7, "gate": 12, "one-file": 3}
 MOST_GROWTH, MOST_MIB = 12, 512
-MOST_EDIT_MS, MOST_EDIT_SHARE = 50, 0.2
+MOST_EDIT_MS, MOST_EDIT_SHARE = 50, 0.05
 SHAPES = {
     workloads.files: 100_000,
     workloads.stream: 100_000,
@@ -91,43 +90,19 @@ def growth(vpalint: str) -> Iterator[Result]:
         yield large / small <= MOST_GROWTH and mib <= MOST_MIB, line
 
 
-def editor(vpalint: str, work: Path) -> Result:
+def editor(vpalint: str, work: Path) -> Iterator[Result]:
     planted = workloads.apps(work, 10_000)
-    hpa, vpa = work / "team-0/app-1/hpa.yaml", work / "team-0/app-1/vpa.yaml"
-    with subprocess.Popen([vpalint, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
-        requests, replies = server.stdin, server.stdout
-        assert requests and replies
-
-        def send(method: str, params: dict[str, Any], **more: int) -> None:
-            body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **more}).encode()
-            requests.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
-            requests.flush()
-
-        def diagnostics_of(path: Path) -> int:
-            while True:
-                length = int(replies.readline().split(b":")[1])
-                params = json.loads(replies.read(length + 2)).get("params", {})
-                if params.get("uri") == path.as_uri():
-                    return len(params["diagnostics"])
-
-        send("initialize", {"capabilities": {}}, id=1)
-        send("initialized", {})
-        document = {"uri": hpa.as_uri(), "languageId": "yaml", "version": 0}
-        send("textDocument/didOpen", {"textDocument": document | {"text": hpa.read_text()}})
-        diagnostics_of(hpa)
-        times = []
-        for conflicts in [1, 0] * 20:
-            text = hpa.read_text().replace("name: cpu", "name: memory" if conflicts else "name: cpu")
-            start = time.perf_counter()
-            send("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
-            if diagnostics_of(vpa) != conflicts:
-                sys.exit("the edit of the HPA gave the VPA the wrong diagnostics")
-            times.append((time.perf_counter() - start) * 1e3)
-        server.kill()
+    editing.add_chart(work)
+    with editing.Editor(vpalint) as session:
+        times = {name: list(scenario(session, work)) for name, scenario in editing.SCENARIOS.items()}
     [(full, _)] = measure([verified([vpalint, str(work)], planted)], 5)
-    edit = statistics.median(times)
-    line = f"editor: {edit / full:.1%} of a full run ({edit:.1f} ms against {full:.1f} ms; slowest {max(times):.1f} ms)"
-    return edit <= MOST_EDIT_MS and edit / full <= MOST_EDIT_SHARE, line
+    for name, own in times.items():
+        ms = statistics.median(own)
+        cost = f"{ms:.1f} ms against {full:.1f} ms; slowest {max(own):.1f} ms"
+        yield (
+            ms <= MOST_EDIT_MS and ms / full <= MOST_EDIT_SHARE,
+            f"editor, {name}: {ms / full:.1%} of a full run ({cost})",
+        )
 
 
 def results(name: str, vpalint: str, kubeconform: str) -> Iterator[Result]:
@@ -135,7 +110,7 @@ def results(name: str, vpalint: str, kubeconform: str) -> Iterator[Result]:
         yield from growth(vpalint)
         return
     with tempfile.TemporaryDirectory() as work:
-        yield editor(vpalint, Path(work)) if name == "editor" else race(name, vpalint, kubeconform, Path(work))
+        yield from editor(vpalint, Path(work)) if name == "editor" else [race(name, vpalint, kubeconform, Path(work))]
 
 
 def main() -> int:

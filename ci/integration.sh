@@ -6,7 +6,7 @@
 set -euo pipefail
 project=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'jobs -p | xargs -r kill; rm -rf "$work"' EXIT
 tools=${1:-$work/tools}
 "$project/ci/install-tools.sh" "$tools"
 export PATH=$work/git/bin:$tools/python/bin:$PATH:$tools/conda/bin
@@ -28,15 +28,28 @@ expect() {
   echo "ok: ${*:3}"
 }
 
-# snippet PAGE LANGUAGE: the page's first block in that language
+# snippet PAGE LANGUAGE [NUMBER]: the page's first block in that language, or a later one
 snippet() {
-  awk -v fence="\`\`\`$2" '$0 == fence {inside = 1; next} inside && /^```/ {exit} inside' "$project/docs/$1"
+  awk -v fence="\`\`\`$2" -v left="${3:-1}" '$0 == fence && !--left {inside = 1; next} inside && /^```/ {exit} inside' \
+    "$project/docs/$1"
 }
 
 enter_example() {
   cp -r "$project/testdata/example" "$work/$1"
   cd "$work/$1"
   git init --quiet
+}
+
+# Builds a release as the workflow does, and serves it on loopback where GitHub would have it.
+release() {
+  version=$(vpalint --version | cut -d' ' -f2) target=$(rustc --print host-tuple)
+  assets=$work/site/OWNER/vpalint/releases/download/v$version
+  ci/build-release.sh "$target" "$assets" 2>"$work/output" || { cat "$work/output" && exit 1; }
+  (cd "$assets" && sha256sum -- *.tar.gz *.whl >SHA256SUMS)
+  mkfifo "$work/greeting"
+  python3 -u -m http.server --bind 127.0.0.1 --directory "$work/site" 0 >"$work/greeting" 2>/dev/null &
+  server=http://127.0.0.1:$(head -1 "$work/greeting" | cut -d' ' -f6)
+  url=$server/OWNER/vpalint/releases/download
 }
 
 installs() {
@@ -47,12 +60,17 @@ installs() {
   cargo package --quiet --locked --no-verify --target-dir "$work/packed"
   tar -xzf "$work"/packed/package/vpalint-*.crate -C "$work/packed"
   cargo install --quiet --locked --path "$work"/packed/vpalint-* --root "$work/crate"
-  maturin build --quiet --release --out "$work/wheels"
+  release
   python3 -m venv "$work/wheel"
-  "$work/wheel/bin/pip" install --quiet --disable-pip-version-check --no-index "$work"/wheels/*.whl
+  "$work/wheel/bin/pip" install --quiet --disable-pip-version-check --no-index "$url/v$version/$(basename "$assets"/*.whl)"
+  mkdir -p "$work/archive/bin"
+  snippet install.md sh | sed "s|REPOSITORY_URL|$server/OWNER/vpalint|; s|^target=.*|target=$target|; s|~/.local|$work/archive|" |
+    (cd "$work/archive" && bash -e)
+  expect 0 'static' bash -c 'ldd "$0" 2>&1 | sed "s/not a dynamic/static/"' "$work/archive/bin/vpalint"
+  expect 0 "/vpalint" python3 "$project/ci/binstall_paths.py" "$server/OWNER/vpalint" "$target"
 
   enter_example installed
-  for way in git crate wheel; do
+  for way in git crate wheel archive; do
     expect 1 'warning[hpa-conflict]' "$work/$way/bin/vpalint" --schema-location default .
   done
 }
@@ -64,22 +82,35 @@ hook() {
   git add --all
   git commit --quiet --message start
   snippet pre-commit.md yaml |
-    sed "s|REPOSITORY_URL|$work/source|; s|REVISION|$(git -C "$work/source" rev-parse HEAD)|" >.pre-commit-config.yaml
-  git add .pre-commit-config.yaml
-  pre-commit install --install-hooks >/dev/null
+    sed "s|REPOSITORY_URL|$work/source|; s|REVISION|$(git -C "$work/source" rev-parse HEAD)|" >"$work/hooks.yaml"
+  pre-commit install >/dev/null
 
-  sed -i 's/"Off"/Off/; s/kind: Deployment/kind: [Deployment]/' apps/web/base/vpa.yaml
-  expect 1 'error[schema]' git commit --all --message 'Break the VPA'
-  git checkout --quiet apps/web/base/vpa.yaml
+  snippet pre-commit.md yaml 2 | sed "s|WHEEL_URL|$url/v$version/$(basename "$assets"/*.whl)|" >.pre-commit-config.yaml
+  blocks_a_broken_vpa
+  for id in vpalint-system vpalint; do
+    sed "s/id: vpalint.*/id: $id/" "$work/hooks.yaml" >.pre-commit-config.yaml
+    blocks_a_broken_vpa
+  done
 
   mv "$work/hpa.yaml" apps/web/base/hpa.yaml
   git add apps/web/base/hpa.yaml
   expect 0 'warning[hpa-conflict]' git commit --message 'Add only the HPA'
 
-  sed -i 's/id: vpalint$/id: vpalint-fix/' .pre-commit-config.yaml
-  sed -i 's/Recreate/Auto/' apps/web/prod/resize.yaml
+  sed 's/id: vpalint-system/&\n        args: [--new-since, HEAD, --fail-on, warning]/' "$work/hooks.yaml" >.pre-commit-config.yaml
+  git mv apps/web/prod apps/web/live
+  expect 0 'no new problems (1 old finding)' git commit --all --message 'Move the old warning'
+
+  sed 's/id: vpalint.*/id: vpalint-fix/' "$work/hooks.yaml" >.pre-commit-config.yaml
+  sed -i 's/Recreate/Auto/' apps/web/live/resize.yaml
   expect 1 'files were modified by this hook' git commit --all --message 'Use Auto'
-  expect 0 'updateMode: Recreate' cat apps/web/prod/resize.yaml
+  expect 0 'updateMode: Recreate' cat apps/web/live/resize.yaml
+}
+
+blocks_a_broken_vpa() {
+  git add .pre-commit-config.yaml
+  sed -i 's/"Off"/Off/; s/kind: Deployment/kind: [Deployment]/' apps/web/base/vpa.yaml
+  expect 1 'error[schema]' git commit --all --message "Break the VPA under $(grep -o 'id: .*' .pre-commit-config.yaml)"
+  git checkout --quiet apps/web/base/vpa.yaml
 }
 
 editor() {
@@ -103,15 +134,43 @@ cases = [case for suite in report for case in suite]
 print(len(cases), "tests,", sum(not case.is_passed for case in cases), "failures")' "$work/report.xml"
 }
 
+# action REPOSITORY INPUT=VALUE...
+action() {
+  rm -rf "$work/runner"
+  GITHUB_SERVER_URL=$server "$project/ci/run_action.py" "$work/source" "$work/runner" "$@"
+}
+
+# gitlab NUMBER: runs the script of that snippet
+gitlab() {
+  snippet gitlab.md yaml "$1" | sed "s|REPOSITORY_URL|file://$work/source|; s|REVISION|$(git -C "$work/source" rev-parse HEAD)|" |
+    python3 -c 'import sys, yaml
+job = yaml.safe_load(sys.stdin)["vpalint"]
+print(*job.get("before_script", []), *job.get("script", []), sep="\n")' >"$work/job.sh"
+  bash -e "$work/job.sh"
+}
+
 gates() {
   enter_example gated
-  # No runner is at hand, so the action's own scripts run in order, as after a cache miss.
-  python3 -c 'import sys, yaml
-print(*("(" + step["run"] + ")" for step in yaml.safe_load(open(sys.argv[1]))["runs"]["steps"] if "run" in step), sep="\n")' \
-    "$project/action.yml" >"$work/action.sh"
-  expect 1 '::warning file=apps/web/prod/resize.yaml,line=7' env GITHUB_ACTION_PATH="$work/source" \
-    GITHUB_OUTPUT="$work/outputs" RUNNER_TEMP="$work/runner" PATHS=apps/web ARGS='--fail-on warning' \
-    bash -eo pipefail "$work/action.sh"
+  git add --all
+  git commit --quiet --message start
+  expect 1 '::warning file=apps/web/prod/resize.yaml,line=7' action OWNER/vpalint paths=apps/web args='--fail-on warning'
+  expect 0 'Installed vpalint-v' action OWNER/vpalint new-since=HEAD
+  expect 0 'no new problems (2 old findings)' cat "$work/runner/summary"
+  expect 2 'git knows no such commit' action OWNER/vpalint new-since=nowhere
+  expect 0 'Installed vpalint-v' action '' releases-url="$url" paths=apps/web
+  expect 0 'Installing vpalint' action OWNER/unreleased paths=apps/web
+  expect 3 'the release has no' "$project/ci/install-release.sh" "$url" "$version" other-target "$work/other"
+  echo >>"$assets/vpalint-v$version-$target.tar.gz"
+  expect 1 'and the release states' action OWNER/vpalint paths=apps/web
+  rm "$assets"/*.tar.gz
+  expect 1 'gave HTTP status 404' action OWNER/vpalint paths=apps/web
+
+  CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD expect 0 'no new problems' gitlab 1
+  sed -i 's/Recreate/Never/' apps/web/prod/resize.yaml
+  CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD expect 1 '1 new error' gitlab 1
+  expect 0 '- **error** at line 7' cat vpalint.md
+  expect 0 'min-exceeds-max' cat code-quality.json
+  expect 0 'Installing vpalint' gitlab 2
   expect 0 'validation done' check-jsonschema --builtin-schema github-actions "$project/action.yml"
 
   mkdir -p .github/workflows

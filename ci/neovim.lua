@@ -27,6 +27,11 @@ local function scenario()
   until_true('the quick fix', function()
     return vim.api.nvim_get_current_line() == '  updatePolicy: {é𝄞: 1, updateMode: Recreate}'
   end)
+
+  vim.api.nvim_buf_set_lines(patch, -1, -1, true, { '  resourcePolicy: {containerPolicies: [{containerName: ' })
+  local place = { textDocument = { uri = vim.uri_from_bufnr(patch) }, position = { line = 6, character = 55 } }
+  local _, answer = next(vim.lsp.buf_request_sync(patch, 'textDocument/completion', place, 20000))
+  assert(answer.result[1].label == 'app', 'the container of the base was not offered')
 end
 
 local ok, problem = pcall(scenario)

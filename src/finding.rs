@@ -243,6 +243,12 @@ pub struct Summary {
     pub silenced: usize,
     /// Findings removed by the baseline.
     pub baselined: usize,
+    /// With `--new-since`: findings removed because the revision has them too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub old: Option<usize>,
+    /// With `--new-since`: the revision's findings that are gone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mended: Option<usize>,
 }
 
 fn is_zero(count: &usize) -> bool {

@@ -7,48 +7,94 @@ on:
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
-  build:
-    strategy:
-      matrix:
-        include:
-          - {runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu}
-          - {runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu}
-          - {runner: macos-15-intel, target: x86_64-apple-darwin}
-          - {runner: macos-15, target: aarch64-apple-darwin}
-          - {runner: windows-2025, target: x86_64-pc-windows-msvc}
-    runs-on: ${{ matrix.runner }}
+  version:
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      # On Linux it builds in a manylinux container, so the binary runs on old distributions too.
-      - uses: PyO3/maturin-action@v1
-        with:
-          target: ${{ matrix.target }}
-          manylinux: 2_28
-          rust-toolchain: stable
-          args: --release --out wheels
-      - name: Pack the wheel's binary with its completions and man page
-        shell: bash
-        env:
-          NAME: vpalint-${{ github.ref_name }}-${{ matrix.target }}
+      - name: The action and cargo binstall must find this release from Cargo.toml
         run: |
-          python -m zipfile -e wheels/*.whl unpacked
-          mkdir -p "$NAME/completions" dist
-          cp unpacked/*.data/scripts/vpalint* README.md LICENSE "$NAME"
-          chmod +x "$NAME"/vpalint*
-          "$NAME/vpalint" testdata/example/apps/web
-          "$NAME/vpalint" man >"$NAME/vpalint.1"
-          for shell in bash zsh fish powershell; do
-            "$NAME/vpalint" completions "$shell" >"$NAME/completions/vpalint.$shell"
+          for line in "version = \"${GITHUB_REF_NAME#v}\"" "repository = \"$GITHUB_SERVER_URL/$GITHUB_REPOSITORY\""; do
+            grep -qxF "$line" Cargo.toml || { echo "::error::Cargo.toml needs the line: $line" && exit 1; }
           done
-          tar -czf "dist/$NAME.tar.gz" "$NAME"
-          cp wheels/*.whl dist
+
+  build:
+    needs: version
+    strategy:
+      matrix:
+        include:
+          - {runner: ubuntu-24.04, target: x86_64-unknown-linux-gnu, editor: linux-x64}
+          - {runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, editor: linux-arm64}
+          - {runner: macos-15-intel, target: x86_64-apple-darwin, editor: darwin-x64}
+          - {runner: macos-15, target: aarch64-apple-darwin, editor: darwin-arm64}
+          - {runner: windows-2025, target: x86_64-pc-windows-msvc, editor: win32-x64}
+    runs-on: ${{ matrix.runner }}
+    env:
+      TARGET: ${{ matrix.target }}
+      PLATFORM: ${{ matrix.editor }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - name: Build the wheel and the archive
+        run: |
+          rustup update stable --no-self-update
+          pip install 'maturin>=1.9,<2'
+          ci/build-release.sh "$TARGET" dist
+      - name: Build the extension around the same binary
+        working-directory: editors/vscode
+        run: |
+          npm ci
+          npm run package -- --target "$PLATFORM" --out "../../dist/vpalint-$GITHUB_REF_NAME-$PLATFORM.vsix" \
+            --binary "../../target/$TARGET/release/vpalint${{ runner.os == 'Windows' && '.exe' || '' }}"
+      - name: Build the extension without a binary, for other platforms
+        if: matrix.editor == 'linux-x64'
+        working-directory: editors/vscode
+        run: npm run package -- --out "../../dist/vpalint-$GITHUB_REF_NAME.vsix"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
           path: dist
+
+  image:
+    needs: build
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: read
+      packages: write
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: "*-linux-*"
+          merge-multiple: true
+          path: dist
+      - uses: docker/setup-qemu-action@v3
+      - uses: docker/setup-buildx-action@v3
+      - env:
+          TOKEN: ${{ github.token }}
+        run: |
+          mkdir -p image/{amd64,arm64}
+          tar -xzf dist/*-x86_64-*.tar.gz -C image/amd64 --strip-components 1
+          tar -xzf dist/*-aarch64-*.tar.gz -C image/arm64 --strip-components 1
+          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+          docker buildx build --push --platform linux/amd64,linux/arm64 --file ci/Dockerfile \
+            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" \
+            --tag "ghcr.io/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}" image
 
   release:
     needs: build
@@ -62,5 +108,5 @@ jobs:
       - env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          sha256sum -- *.tar.gz *.whl >SHA256SUMS
+          sha256sum -- *.tar.gz *.whl *.vsix >SHA256SUMS
           gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes -- *

@@ -8,6 +8,7 @@ use super::context::Context;
 use super::finalize::finalize_findings;
 use super::inputs::{LoadedInput, Loader, Texts};
 use super::inventory::{self, Row};
+use super::navigation::Navigator;
 use super::notes;
 use super::pass::Pass;
 use super::raw_results::RawResults;
@@ -16,7 +17,7 @@ use crate::config::{Config, Error, Input};
 use crate::deploy::{Unit, Workspace};
 use crate::finding::Report;
 use crate::model::Object;
-use crate::source::{Disk, is_kustomization, paths};
+use crate::source::{Disk, FileSystem, is_kustomization, paths};
 
 /// Checks files, directories and streams.
 ///
@@ -64,6 +65,16 @@ impl Checker {
         Ok(Checker::in_context(Context::new(Arc::new(Disk), config)?, inputs, texts, on_read))
     }
 
+    /// Reads the inputs from another place than the disk.
+    pub fn load_from(
+        files: Arc<dyn FileSystem>,
+        config: &Config,
+        inputs: &[Input],
+        texts: &Texts,
+    ) -> Result<Checker, Error> {
+        Ok(Checker::in_context(Context::new(files, config)?, inputs, texts, &|_| {}))
+    }
+
     pub(super) fn in_context(
         mut context: Context,
         inputs: &[Input],
@@ -103,6 +114,20 @@ impl Checker {
         }
         let findings = finalize_findings(context, &results);
         Report { notes, ..summarize(context, &results, findings, failures) }
+    }
+
+    /// Looks around from a named file.
+    pub fn navigator(&self, path: &Path) -> Option<Navigator<'_>> {
+        let file = self.context.store.find(path)?;
+        let input =
+            self.inputs.iter().find(|it| it.named.as_ref().is_some_and(|named| named.contains(&file)));
+        Some(Navigator::new(&self.context, input.map(|it| &it.workspace), file))
+    }
+
+    /// The name of every root, as a finding would give it.
+    pub fn roots(&self) -> impl Iterator<Item = String> {
+        let units = self.inputs.iter().flat_map(|input| &input.workspace.units);
+        units.filter(|unit| unit.is_root()).map(|unit| unit.title(&self.context.base))
     }
 
     /// Each autoscaled workload, by unit.

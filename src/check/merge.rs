@@ -66,7 +66,7 @@ fn merge_resources(resources: &mut Vec<Resource>, moved_to: &[usize]) {
     }
 }
 
-fn recount(resources: &[Resource], rest: Summary) -> Summary {
+pub fn recount(resources: &[Resource], rest: Summary) -> Summary {
     let count = |is_counted: &dyn Fn(&Resource) -> bool| resources.iter().filter(|it| is_counted(it)).count();
     Summary {
         valid: count(&|it| it.status == Status::Valid),

@@ -3,6 +3,7 @@
 mod charts;
 mod checker;
 mod clusters;
+mod comparison;
 mod context;
 mod exclusion;
 mod finalize;
@@ -11,6 +12,7 @@ mod hit;
 mod inputs;
 mod inventory;
 mod merge;
+mod navigation;
 mod notes;
 mod overlay;
 mod pass;
@@ -25,6 +27,8 @@ mod variables;
 mod withhold;
 
 pub use checker::{Checker, check};
+pub use comparison::{Snapshot, has_worsened, keep_findings, pair_findings};
 pub use inputs::Texts;
 pub use inventory::{Horizontal, Row, Vertical};
 pub use merge::merge_reports;
+pub use navigation::{Instance, Navigator};

@@ -78,6 +78,7 @@ pub fn summarize<'a>(
         dormant_charts: results.unreached.dormant_charts,
         silenced: findings.silenced,
         baselined: findings.baselined,
+        ..Summary::default()
     };
     let resources = listed(context, outcomes, &failures);
     let findings = findings.findings.into_iter().map(|finalized| finalized.finding).collect();
@@ -85,7 +86,7 @@ pub fn summarize<'a>(
 }
 
 /// As in kubeconform, what could not be checked at all is an error, and not invalid.
-fn status_for(finding: &Finding) -> Status {
+pub fn status_for(finding: &Finding) -> Status {
     let unchecked = [
         &yaml_syntax::RULE,
         &input_limit::RULE,

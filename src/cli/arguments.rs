@@ -48,6 +48,9 @@ pub struct Lint {
     /// The least severity that is shown [default: warning]
     #[arg(long, value_name = "SEVERITY")]
     pub min_severity: Option<Severity>,
+    /// Report and fail only on the findings that this git revision does not have
+    #[arg(long, value_name = "REV", conflicts_with_all = ["write_baseline", "helm"])]
+    pub new_since: Option<String>,
     /// When to colour the output; auto respects NO_COLOR
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     pub color: ColorChoice,

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::new_since::Earlier;
 use crate::check::{Checker, Texts, merge_reports};
 use crate::config::{Config, Error, Input};
 use crate::config_file::{Options, Settings};
@@ -19,6 +20,8 @@ const PATIENCE: Duration = Duration::from_millis(500);
 pub struct Job {
     pub base: PathBuf,
     pub groups: Vec<(Settings, Vec<Input>)>,
+    /// With `--new-since`.
+    pub earlier: Option<Earlier>,
 }
 
 impl Job {
@@ -53,7 +56,8 @@ impl Job {
         }
         let with_settings =
             |(path, inputs): (Option<PathBuf>, _)| Ok((options.settings(path.as_deref(), &base)?, inputs));
-        Ok(Job { groups: groups.into_iter().map(with_settings).collect::<Result<_, Error>>()?, base })
+        let groups = groups.into_iter().map(with_settings).collect::<Result<_, Error>>()?;
+        Ok(Job { groups, base, earlier: None })
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &Input> {
@@ -80,10 +84,11 @@ impl Job {
             let checkers = self.load_with(texts, on_read)?;
             let lists_all =
                 self.groups.iter().any(|(it, _)| it.config.verbose || it.config.list_all_resources);
-            let report = match &checkers[..] {
+            let mut report = match &checkers[..] {
                 [only] => only.report(),
                 several => merge_reports(several.iter().map(Checker::report).collect(), lists_all),
             };
+            self.earlier.iter().for_each(|earlier| earlier.subtract_from(&mut report));
             Ok((report, checkers))
         })
     }

@@ -3,6 +3,7 @@
 use super::arguments::Lint;
 use super::fixing;
 use super::job::Job;
+use super::new_since::Earlier;
 use super::terminal::{Exit, print_in, report_failures, say};
 use crate::check::Texts;
 use crate::config::{Baseline, Error, Input};
@@ -24,6 +25,9 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
         settings.config.verbose = lint.verbose;
         settings.config.list_all_resources = matches!(lint.output, Format::Junit | Format::Tap);
         settings.baseline.take_if(|_| lint.write_baseline.is_some());
+    }
+    if let Some(revision) = &lint.new_since {
+        job.earlier = Some(Earlier::check(revision, &job.base, &mut job.groups)?);
     }
     let (mut report, checkers) = job.check(&Texts::new())?;
     // Freeing every tree would take a tenth of the run.
@@ -63,7 +67,7 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
 /// What the format has no place for goes to standard error.
 fn show(view: &View, lint: &Lint) -> Result<(), Error> {
     let says_summary = matches!(lint.output, Format::Text | Format::Github) && !lint.summary;
-    if lint.output != Format::Pretty && !says_summary {
+    if !matches!(lint.output, Format::Pretty | Format::Markdown) && !says_summary {
         report::closing_note(&view.report.summary).iter().for_each(|note| say(note));
     }
     print_in(lint.color, |out| view.write(lint.output, out))?;

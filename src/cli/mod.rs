@@ -6,6 +6,7 @@ mod generate;
 mod inventory;
 mod job;
 mod lint;
+mod new_since;
 mod render;
 mod spelling;
 mod terminal;

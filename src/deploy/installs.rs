@@ -19,7 +19,9 @@ pub fn find<'a>(store: &Store, units: &[&'a Unit]) -> Vec<(&'a Unit, Install)> {
         });
         charts.any(|it| {
             !of_umbrella(store, it.metadata.span.file).is_empty()
-                || (is_declared && VpaChart::identify(it.name(), None, it.version().parse().ok()).is_some_and(|it| it != VpaChart::Other))
+                || (is_declared
+                    && VpaChart::identify(it.name(), None, it.version().parse().ok())
+                        .is_some_and(|it| it != VpaChart::Other))
         })
     };
     for &unit in units.iter().filter(|unit| !unit.is_explored() && !is_known_by_values(unit)) {

@@ -29,6 +29,10 @@ pub fn offset(source: &SourceFile, position: lsp::Position) -> usize {
     source.text[line.clone()].char_indices().find(is_past).map_or(line.end, |(index, _)| line.start + index)
 }
 
+pub fn markdown(value: String) -> lsp::MarkupContent {
+    lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value }
+}
+
 /// One at the finding, and one in each other file that has a part in it.
 pub fn diagnostics<'a>(finding: &'a Finding, uri_of: UriOf) -> Vec<(&'a Path, lsp::Diagnostic)> {
     let related = finding.related.iter().map(|it| (&it.location, it.message.as_str()));

@@ -1,12 +1,17 @@
 //! The editor server.
 
+mod completion;
 mod convert;
+mod cursor;
 mod fields;
 mod hover;
+mod links;
+mod outline;
 mod project;
 mod server;
+mod transport;
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::sync::mpsc::{Receiver, channel};
 
 use lsp_server::{ErrorCode, Message, Response};
@@ -56,16 +61,11 @@ pub fn serve(configure: Configure) -> bool {
     is_shut_down
 }
 
-/// One that is no valid JSON, as with half an emoji in a buffer, is dropped.
 fn read_messages() -> Receiver<Message> {
     let (sender, receiver) = channel();
     std::thread::spawn(move || {
-        loop {
-            match Message::read(&mut io::stdin().lock()) {
-                Ok(Some(message)) => _ = sender.send(message),
-                Err(error) if error.kind() == ErrorKind::InvalidData => {}
-                Ok(None) | Err(_) => break,
-            }
+        while let Some(message) = transport::read(&mut io::stdin().lock()) {
+            _ = sender.send(message);
         }
     });
     receiver
@@ -78,6 +78,9 @@ fn greeting() -> Value {
             "textDocumentSync": {"openClose": true, "change": 1, "save": true},
             "codeActionProvider": {"codeActionKinds": ["quickfix"]},
             "hoverProvider": true,
+            "completionProvider": {"triggerCharacters": ["\""]},
+            "definitionProvider": true,
+            "referencesProvider": true,
         },
     })
 }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::check::{Checker, Texts};
+use crate::check::{Checker, Navigator, Texts};
 use crate::config::{Error, Input};
 use crate::config_file::Settings;
 use crate::finding::{Finding, Severity};
+use crate::source::WithUnsaved;
 
 /// The settings that hold in a directory.
 pub type Configure<'a> = &'a dyn Fn(&Path) -> Result<Settings, Error>;
@@ -52,28 +54,41 @@ impl Project {
         self.findings.iter()
     }
 
-    /// After an error or a panic it has no findings, and starts afresh at the next change.
-    pub fn check(&mut self, settings: impl FnOnce() -> Result<Settings, Error>) -> Result<(), Error> {
-        self.is_stale = false;
-        self.findings.clear();
+    /// What the file's requests are answered from. `None` until the edits are loaded, and under a bad config.
+    pub fn navigator(&self, path: &Path) -> Option<Navigator<'_>> {
+        self.loaded.as_ref()?.0.navigator(path)
+    }
+
+    /// Takes in the edits, and runs no rule. After an error or a panic it starts afresh at the next call.
+    pub fn load(&mut self, settings: impl FnOnce() -> Result<Settings, Error>) -> Result<(), Error> {
         let edited = std::mem::take(&mut self.edited);
-        let (checker, least) = match self.loaded.take() {
-            _ if self.buffers.is_empty() => return Ok(()),
+        self.loaded = match self.loaded.take() {
+            _ if self.buffers.is_empty() => None,
             Some((mut checker, least)) => {
                 edited.iter().for_each(|path| checker.edit(path, &self.buffers[path]));
-                (checker, least)
+                Some((checker, least))
             }
             None => {
                 let settings = settings()?;
-                let least = settings.least_shown();
+                let (least, files) = (settings.least_shown(), Arc::new(WithUnsaved::new(&self.buffers)));
                 let inputs: Vec<Input> = self.buffers.keys().cloned().map(Input::Path).collect();
-                (Checker::load(&settings.into_config()?, &inputs, &self.buffers, &|_| {})?, least)
+                Some((Checker::load_from(files, &settings.into_config()?, &inputs, &self.buffers)?, least))
             }
         };
-        self.findings = checker.report().findings;
-        // Helm's output has other lines than the template in the editor.
-        self.findings.retain(|finding| finding.severity >= least && !finding.location.rendered);
-        self.loaded = Some((checker, least));
+        Ok(())
+    }
+
+    /// After an error or a panic it has no findings.
+    pub fn check(&mut self, settings: impl FnOnce() -> Result<Settings, Error>) -> Result<(), Error> {
+        self.is_stale = false;
+        self.findings.clear();
+        self.load(settings)?;
+        if let Some((checker, least)) = self.loaded.take() {
+            self.findings = checker.report().findings;
+            // Helm's output has other lines than the template in the editor.
+            self.findings.retain(|finding| finding.severity >= least && !finding.location.rendered);
+            self.loaded = Some((checker, least));
+        }
         Ok(())
     }
 }

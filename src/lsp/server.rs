@@ -6,11 +6,17 @@ use std::path::{Path, PathBuf};
 
 use gen_lsp_types as lsp;
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
-use serde_json::{from_value, json};
+use serde_json::{Value, from_value, json};
 
+use super::cursor::Cursor;
 use super::project::{Configure, Project};
-use super::{convert, hover};
-use crate::source::{Disk, FileSystem, paths};
+use super::{completion, convert, hover, links};
+use crate::check::Navigator;
+use crate::source::{Disk, FileId, FileSystem, Origin, SourceFile, Span, paths};
+
+const INTERNAL_ERROR: &str = "vpalint: internal error; please report it";
+
+type Place = lsp::TextDocumentPositionParams;
 
 pub struct Server<'a> {
     send: Box<dyn Fn(Message) + 'a>,
@@ -42,7 +48,7 @@ impl<'a> Server<'a> {
         let watch = json!({
             "id": "manifests",
             "method": "workspace/didChangeWatchedFiles",
-            "registerOptions": {"watchers": [{"globPattern": "**/*.{yaml,yml,json,tpl,tgz,YAML,YML,JSON}"}]},
+            "registerOptions": {"watchers": [{"globPattern": "**/*.{yaml,yml,json,tpl,txt,gotmpl,tgz,YAML,YML,JSON}"}]},
         });
         (self.send)(
             Request::new(0.into(), "client/registerCapability".into(), json!({"registrations": [watch]}))
@@ -51,23 +57,46 @@ impl<'a> Server<'a> {
     }
 
     pub fn answer(&mut self, Request { id, method, params }: Request) {
-        self.publish();
-        let result = match method.as_str() {
-            "textDocument/hover" => from_value(params).map(|params| json!(self.hover(&params))),
-            "textDocument/codeAction" => from_value(params).map(|params| json!(self.quick_fixes(&params))),
-            _ => return (self.send)(Response::new_err(id, ErrorCode::MethodNotFound as i32, method).into()),
+        // What is being typed should not wait for the rules.
+        if method != "textDocument/completion" {
+            self.publish();
+        }
+        let response = match catch_unwind(AssertUnwindSafe(|| self.result(&method, params))) {
+            Ok(Some(Ok(result))) => Response::new_ok(id, result),
+            Ok(Some(Err(error))) => Response::new_err(id, ErrorCode::InvalidParams as i32, error.to_string()),
+            Ok(None) => Response::new_err(id, ErrorCode::MethodNotFound as i32, method),
+            Err(_) => Response::new_err(id, ErrorCode::InternalError as i32, INTERNAL_ERROR.into()),
         };
-        (self.send)(Message::Response(match result {
-            Ok(result) => Response::new_ok(id, result),
-            Err(error) => Response::new_err(id, ErrorCode::InvalidParams as i32, error.to_string()),
-        }));
+        (self.send)(response.into());
     }
 
-    /// A notification has no answer, so a malformed one is dropped.
+    fn result(&mut self, method: &str, params: Value) -> Option<serde_json::Result<Value>> {
+        let with_declaration = params["context"]["includeDeclaration"] == true;
+        Some(match method {
+            "textDocument/codeAction" => from_value(params).map(|params| json!(self.quick_fixes(&params))),
+            "textDocument/completion" => from_value(params).map(|place| json!(self.completions(&place))),
+            "textDocument/hover" => from_value(params).map(|place| json!(self.hover(&place))),
+            "textDocument/definition" => {
+                from_value(params).map(|place| json!(self.locations(&place, links::definitions)))
+            }
+            "textDocument/references" => from_value(params).map(|place| {
+                json!(self.locations(&place, |navigator, cursor| links::references(
+                    navigator,
+                    cursor,
+                    with_declaration
+                )))
+            }),
+            _ => return None,
+        })
+    }
+
+    /// A notification has no answer, so a malformed one is dropped. One with a document's text needs nothing else.
     pub fn hear(&mut self, Notification { method, params }: Notification) {
         match method.as_str() {
-            "textDocument/didOpen" => _ = from_value(params).map(|params| self.open(params)),
-            "textDocument/didChange" => _ = from_value(params).map(|params| self.change(params)),
+            "textDocument/didOpen" => _ = self.edit(&params, std::slice::from_ref(&params["textDocument"])),
+            "textDocument/didChange" => {
+                _ = params["contentChanges"].as_array().map(|it| self.edit(&params, it))
+            }
             "textDocument/didClose" => _ = from_value(params).map(|params| self.close(&params)),
             "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {
                 self.touched
@@ -78,24 +107,29 @@ impl<'a> Server<'a> {
         }
     }
 
-    fn open(&mut self, params: lsp::DidOpenTextDocumentParams) -> Option<()> {
-        let lsp::TextDocumentItem { uri, text, .. } = params.text_document;
-        let path = path_of(&uri)?;
-        let directory = paths::directory_of(&path);
-        let root = Disk.project_root(directory).unwrap_or(directory).to_path_buf();
+    /// Each change has a `text`, and a `range` unless it is the whole document.
+    fn edit(&mut self, params: &Value, changes: &[Value]) -> Option<()> {
+        let uri: lsp::Uri = params["textDocument"]["uri"].as_str()?.parse().ok()?;
+        let mut text =
+            self.project_of(&uri).and_then(|(path, project)| project.text(&path)).map(String::from);
+        for change in changes {
+            let new = change["text"].as_str()?;
+            text = Some(match from_value::<lsp::Range>(change["range"].clone()) {
+                Ok(range) => {
+                    let mut old = SourceFile::new(PathBuf::new(), text?, Origin::Repository);
+                    let [start, end] = [range.start, range.end].map(|it| convert::offset(&old, it));
+                    old.text.replace_range(start..end.max(start), new);
+                    old.text
+                }
+                Err(_) => new.into(),
+            });
+        }
+        let (path, text) = (path_of(&uri)?, text?);
+        let (_, root) = self.open.entry(path.clone()).or_insert_with(|| {
+            let directory = paths::directory_of(&path);
+            (uri, Disk.project_root(directory).unwrap_or(directory).into())
+        });
         self.projects.entry(root.clone()).or_default().write(&path, text);
-        self.touched.push(path.clone());
-        self.open.insert(path, (uri, root)).map(drop)
-    }
-
-    fn change(&mut self, mut params: lsp::DidChangeTextDocumentParams) -> Option<()> {
-        let path = path_of(&params.text_document.text_document_identifier.uri)?;
-        let lsp::TextDocumentContentChangeEvent::TextDocumentContentChangeWholeDocument(change) =
-            params.content_changes.pop()?
-        else {
-            return None;
-        };
-        self.projects.get_mut(&self.open.get(&path)?.1)?.write(&path, change.text);
         self.touched.push(path);
         Some(())
     }
@@ -116,7 +150,7 @@ impl<'a> Server<'a> {
             let outcome = catch_unwind(AssertUnwindSafe(|| project.check(|| (self.configure)(root))));
             let complaint = match outcome {
                 Ok(result) => result.err().map(|error| format!("vpalint: {error}")).unwrap_or_default(),
-                Err(_) => "vpalint: internal error; please report it".into(),
+                Err(_) => INTERNAL_ERROR.into(),
             };
             if !complaint.is_empty() && complaint != self.last_complaint {
                 let params =
@@ -156,10 +190,47 @@ impl<'a> Server<'a> {
         Some((path, project))
     }
 
-    fn hover(&self, params: &lsp::HoverParams) -> Option<lsp::Hover> {
-        let place = &params.text_document_position_params;
+    fn completions(&mut self, place: &Place) -> Option<Vec<lsp::CompletionItem>> {
+        let path = path_of(&place.text_document.uri)?;
+        let root = &self.open.get(&path)?.1;
+        let project = self.projects.get_mut(root)?;
+        // The check that follows shows the error.
+        project.load(|| (self.configure)(root)).ok()?;
+        let navigator = project.navigator(&path)?;
+        Some(completion::at(&navigator, convert::offset(navigator.source(), place.position)))
+    }
+
+    fn hover(&self, place: &Place) -> Option<lsp::Hover> {
         let (path, project) = self.project_of(&place.text_document.uri)?;
-        hover::at(project.text(&path)?, place.position)
+        let navigator = project.navigator(&path);
+        let (file, source) = match &navigator {
+            Some(navigator) => (navigator.file, navigator.source().clone()),
+            None => {
+                let text = project.text(&path)?.into();
+                (FileId::default(), SourceFile::new(path, text, Origin::Repository).into())
+            }
+        };
+        let cursor = Cursor::on_word(file, &source.text, convert::offset(&source, place.position))?;
+        hover::at(navigator.as_ref(), &source, &cursor)
+    }
+
+    fn locations(
+        &self,
+        place: &Place,
+        find: impl Fn(&Navigator, &Cursor) -> Vec<Span>,
+    ) -> Option<Vec<lsp::Location>> {
+        let (path, project) = self.project_of(&place.text_document.uri)?;
+        let navigator = project.navigator(&path)?;
+        let source = navigator.source();
+        let cursor = Cursor::on_word(navigator.file, &source.text, convert::offset(source, place.position))?;
+        let location = |span: Span| {
+            let (store, source) = (navigator.store(), &navigator.store().file(span.file).source);
+            // An editor can open neither a file in a chart's archive nor helm's output.
+            let is_file = source.origin == Origin::Repository && store.file_system().has_file(&source.path);
+            let uri = self.uri_of(&source.path).filter(|_| is_file)?;
+            Some(lsp::Location { uri, range: convert::range(source, &span.range()) })
+        };
+        Some(find(&navigator, &cursor).into_iter().filter_map(location).collect())
     }
 
     fn quick_fixes(&self, params: &lsp::CodeActionParams) -> Vec<lsp::CodeAction> {

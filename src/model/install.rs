@@ -44,7 +44,8 @@ impl Install {
 
     pub fn from_release(release: VpaRelease, object: Option<&Object>) -> Install {
         if release.chart == VpaChart::Other {
-            let components = Role::ALL.into_iter().filter_map(|role| release.component_of_other_chart(role)).collect();
+            let components =
+                Role::ALL.into_iter().filter_map(|role| release.component_of_other_chart(role)).collect();
             return Install { object: object.cloned(), release: None, components };
         }
         let components = Role::ALL.map(|role| release.component(role)).into();

@@ -131,6 +131,11 @@ pub fn validated_kinds() -> impl Iterator<Item = &'static KnownKind> + Clone {
     KNOWN_KINDS.iter().filter(|it| it.role.is_validated())
 }
 
+/// Also the kinds that are validated only under their own `apiVersion`.
+pub fn kinds_with_schemas() -> impl Iterator<Item = &'static KnownKind> {
+    KNOWN_KINDS.iter().filter(|it| it.kind.is_validated_as(it.api_version))
+}
+
 pub fn autoscaler_kinds() -> impl Iterator<Item = &'static KnownKind> {
     KNOWN_KINDS.iter().filter(|it| it.role == KindRole::Autoscaler)
 }

@@ -42,7 +42,9 @@ pub use go_pattern::GoPattern;
 pub use go_syntax::{is_request_uri, parse_bool, parse_duration};
 pub use install::Install;
 pub use keda_scalers::{Parameter, ScalerType, ValueType, newest_keda};
-pub use kind::{Kind, KindRole, autoscaler_kinds, built_in_workloads, group_of, is_built_in_group};
+pub use kind::{
+    Kind, KindRole, autoscaler_kinds, built_in_workloads, group_of, is_built_in_group, kinds_with_schemas,
+};
 pub use limit_range::container_limits;
 pub use mentions::Mentions;
 pub use object::Object;

@@ -103,7 +103,9 @@ impl VpaRelease {
             flags.push(Flag::new("min-replicas", minimum, &Node::masked(self.values.span)));
         }
         for arguments in ["args", "extraArgs"].iter().filter_map(|key| self.value(role, key)) {
-            flags.extend(arguments.entries().map(of_entry).chain(Flag::from_arguments(arguments.items().iter()).0));
+            flags.extend(
+                arguments.entries().map(of_entry).chain(Flag::from_arguments(arguments.items().iter()).0),
+            );
         }
         let enabled = self.value(role, "enabled").map_or(Some(true), Node::as_bool);
         let component = Component { enabled, flags, ..Component::hidden(role) };

@@ -8,6 +8,7 @@ mod gitlab;
 pub mod inventory;
 mod json;
 mod junit;
+mod markdown;
 mod outcome;
 mod pretty;
 pub mod reference;
@@ -21,6 +22,7 @@ mod visible;
 use std::io;
 
 use codespan_reporting::term::termcolor::WriteColor;
+pub use markdown::code;
 pub use summary::{closing_note, summary};
 pub use text::line;
 pub use view::{View, write_json};
@@ -44,6 +46,8 @@ pub enum Format {
     Github,
     /// A GitLab code quality report
     Gitlab,
+    /// A pull request comment or a job summary
+    Markdown,
 }
 
 impl View<'_> {
@@ -57,6 +61,7 @@ impl View<'_> {
             Format::Tap => tap::write(self, out),
             Format::Github => github::write(self, out),
             Format::Gitlab => gitlab::write(self, out),
+            Format::Markdown => markdown::write(self, out),
         }
     }
 }

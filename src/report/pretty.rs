@@ -19,7 +19,10 @@ pub fn write(view: &View, mut out: &mut dyn WriteColor) -> io::Result<()> {
         let mut excerpts = Excerpts::default();
         let mut diagnostic = diagnostic(findings[0], &mut excerpts);
         diagnostic.notes.extend(
-            cause.filter(|_| findings.len() > 1).into_iter().flat_map(|it| others(it, &findings[0].help, &findings[1..])),
+            cause
+                .filter(|_| findings.len() > 1)
+                .into_iter()
+                .flat_map(|it| others(it, &findings[0].help, &findings[1..])),
         );
         term::emit_to_write_style(&mut out, &config, &excerpts, &diagnostic).map_err(
             |error| match error {

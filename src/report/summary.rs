@@ -8,10 +8,15 @@ use crate::suggest::counted;
 pub fn summary(view: &View) -> String {
     let totals = &view.report.summary;
     let shown = |severity| view.shown().filter(|finding| finding.severity == severity).count();
+    let (old, mended) = (totals.old.unwrap_or(0), totals.mended.unwrap_or(0));
+    let new = if totals.old.is_some() { "new " } else { "" };
     let nouns =
         [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "info finding")];
-    let found = nouns.map(|(severity, noun)| (shown(severity), counted(shown(severity), noun)));
+    let found =
+        nouns.map(|(severity, noun)| (shown(severity), counted(shown(severity), &format!("{new}{noun}"))));
     let aside = [
+        (old, counted(old, "old finding")),
+        (mended, format!("{mended} mended")),
         (view.hidden(), format!("{} hidden by --min-severity", view.hidden())),
         (totals.silenced, format!("{} silenced", totals.silenced)),
         (totals.baselined, format!("{} in the baseline", totals.baselined)),
@@ -24,13 +29,15 @@ pub fn summary(view: &View) -> String {
     ];
     let checked = totals.valid + totals.invalid + totals.errors - view.report.failures.len();
     let mut text = match (checked, joined(&found)) {
-        (0, None) => "No autoscaler found".into(),
+        (0, None) if old == 0 => "No autoscaler found".into(),
         (_, found) => {
             format!(
                 "Checked {}: {}",
                 counted(checked, "resource"),
                 found.as_deref().unwrap_or(if view.fails() {
                     "it fails on what is hidden"
+                } else if totals.old.is_some() {
+                    "no new problems"
                 } else {
                     "no problems"
                 })

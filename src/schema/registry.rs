@@ -110,6 +110,19 @@ impl Schemas {
         self.cached(key, None, || self.located(api_version, kind, object.in_list, vpa))
     }
 
+    /// The schema that `find` would compile for a kind without a CRD, as it is written.
+    pub fn written(&self, api_version: &str, kind: &str, vpa: Version) -> Option<Value> {
+        let last = Kind::of(api_version, kind).is_validated_as(api_version).then_some(&Location::Bundled);
+        self.locations.iter().chain(last).find_map(|location| match location {
+            Location::Template(template) => {
+                let path =
+                    location::find(&*self.files, template, api_version, kind, &self.config, &self.base)?;
+                references::load(&*self.files, &path).ok()
+            }
+            Location::Bundled => bundled(api_version, kind, vpa),
+        })
+    }
+
     fn cached(&self, key: Key, owner: Option<&Node>, compile: impl FnOnce() -> Lookup) -> Lookup {
         let known = self.compiled.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
         let entry = known.unwrap_or_else(|| {

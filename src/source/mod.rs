@@ -3,14 +3,19 @@
 mod archive;
 mod file;
 mod file_system;
+mod git;
 pub mod paths;
+mod revision;
 mod span;
 mod store;
+mod unsaved;
 mod walk;
 
 pub use archive::{ArchiveError, MAX_UNPACKED_BYTES, MemoryFiles};
 pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile, read_bytes};
 pub use file_system::{Disk, EntryKind, FileSystem};
+pub use revision::Revision;
 pub use span::{FileId, Span};
 pub use store::{FileStore, StoredFile};
-pub use walk::{KUSTOMIZATION_NAMES, Listing, Walk, ignore_rules, is_kustomization, is_untracked};
+pub use unsaved::WithUnsaved;
+pub use walk::{KUSTOMIZATION_NAMES, Listing, Walk, ignore_rules, is_input, is_kustomization, is_untracked};

@@ -114,7 +114,7 @@ pub fn is_untracked(file_system: &dyn FileSystem, path: &Path, named_in: &Path) 
         || directories().any(|it| is_ignored_in(it) || has_submodule(it))
 }
 
-fn is_input(name: &OsStr) -> bool {
+pub fn is_input(name: &OsStr) -> bool {
     let known =
         |extension: &OsStr| ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it));
     Path::new(name).extension().is_some_and(known) || name == "Kustomization"

@@ -1,91 +1,7 @@
-use std::io::BufReader;
-use std::process::{Child, ChildStdout, Stdio};
-
-use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
 
-use crate::support::{HPA, Repo, VPA, text, vpa};
-
-struct Editor {
-    repo: Repo,
-    server: Child,
-    replies: BufReader<ChildStdout>,
-    /// The latest for each URI.
-    diagnostics: serde_json::Map<String, Value>,
-    complaints: Vec<String>,
-}
-
-impl Editor {
-    fn new(files: &[(&str, &str)]) -> Editor {
-        let repo = Repo::new(files);
-        let mut server = repo.command("lsp").stdin(Stdio::piped()).spawn().unwrap();
-        let replies = BufReader::new(server.stdout.take().unwrap());
-        let mut editor =
-            Editor { repo, server, replies, diagnostics: Default::default(), complaints: Vec::new() };
-        editor.ask("initialize", json!({"capabilities": {}}));
-        editor.tell("initialized", json!({}));
-        editor
-    }
-
-    fn uri(&self, name: &str) -> String {
-        url::Url::from_file_path(self.repo.path.join(name)).unwrap().into()
-    }
-
-    fn tell(&mut self, method: &str, params: Value) {
-        Message::from(Notification::new(method.into(), params))
-            .write(self.server.stdin.as_mut().unwrap())
-            .unwrap();
-    }
-
-    fn ask(&mut self, method: &str, params: Value) -> Value {
-        Message::from(Request::new(1.into(), method.into(), params))
-            .write(self.server.stdin.as_mut().unwrap())
-            .unwrap();
-        loop {
-            match Message::read(&mut self.replies).unwrap().expect("the server ended") {
-                Message::Response(response) => {
-                    return response.response_result.unwrap_or_else(|it| it.code.into());
-                }
-                Message::Notification(it) if it.method == "window/showMessage" => {
-                    self.complaints.push(it.params.to_string())
-                }
-                Message::Notification(it) => {
-                    _ = self
-                        .diagnostics
-                        .insert(text(&it.params["uri"]).into(), it.params["diagnostics"].clone())
-                }
-                Message::Request(_) => {}
-            }
-        }
-    }
-
-    fn open(&mut self, name: &str, text: &str) {
-        let document = json!({"uri": self.uri(name), "languageId": "yaml", "version": 1, "text": text});
-        self.tell("textDocument/didOpen", json!({"textDocument": document}));
-    }
-
-    fn change(&mut self, name: &str, text: &str) {
-        let params = json!({"textDocument": {"uri": self.uri(name), "version": 2}, "contentChanges": [{"text": text}]});
-        self.tell("textDocument/didChange", params);
-    }
-
-    /// An answer comes after the diagnostics of all that went before.
-    fn shown(&mut self, name: &str) -> Vec<Value> {
-        assert_eq!(self.ask("unknown/method", json!({})), -32601);
-        self.diagnostics.get(&self.uri(name)).and_then(Value::as_array).cloned().unwrap_or_default()
-    }
-
-    fn rules(&mut self, name: &str) -> String {
-        self.shown(name).iter().map(|it| text(&it["code"])).collect::<Vec<_>>().join(" ")
-    }
-}
-
-impl Drop for Editor {
-    fn drop(&mut self) {
-        let _ = self.server.kill();
-        let _ = self.server.wait();
-    }
-}
+use crate::lsp_client::Editor;
+use crate::support::{HPA, VPA, text, vpa};
 
 #[test]
 fn editing_the_hpa_updates_the_vpas_file() {
@@ -133,7 +49,7 @@ fn a_quick_fix_counts_columns_in_utf16() {
 }
 
 #[test]
-fn hover_describes_the_fields_of_a_vpa_only() {
+fn hover_describes_fields() {
     let mut editor = Editor::new(&[]);
     editor.open("a.yaml", &format!("{VPA}---\n{HPA}"));
     let uri = editor.uri("a.yaml");
@@ -144,7 +60,8 @@ fn hover_describes_the_fields_of_a_vpa_only() {
         )
     };
     assert!(text(&hover(8)["contents"]["value"]).contains("only recommend"));
-    assert_eq!([hover(17), hover(999)], [Value::Null, Value::Null]);
+    assert!(text(&hover(17)["contents"]["value"]).contains("The most replicas"));
+    assert_eq!([hover(13), hover(999)], [Value::Null, Value::Null]);
 }
 
 #[test]
@@ -204,4 +121,43 @@ fn editing_values_or_a_template_updates_the_other() {
     assert_eq!(editor.rules("web/templates/vpa.yaml"), "yaml-boolean-mode");
     editor.open("web/templates/vpa.yaml", &template.replace(" }}", " | quote }}"));
     assert_eq!([editor.rules("web/values.yaml"), editor.rules("web/templates/vpa.yaml")], [""; 2]);
+}
+
+#[test]
+fn a_template_is_checked_while_it_is_switched_off_and_before_it_is_saved() {
+    let mut editor = Editor::new(&[
+        ("web/Chart.yaml", "name: web\nversion: 1.0.0"),
+        ("web/values.yaml", "vpa: {enabled: false}"),
+    ]);
+    let name = "web/templates/vpa.yaml";
+    editor.open(name, &format!("{{{{ if .Values.vpa.enabled }}}}\n{}{{{{ end }}}}", vpa("Off")));
+    assert_eq!(editor.rules(name), "yaml-boolean-mode");
+    editor.change(name, &vpa("{{ .Values.vpa.mode"));
+    assert_eq!(editor.rules(name), "chart-render-failed");
+    editor.change(name, &vpa("{{ .Values.vpa.mode | default \"Initial\" }}"));
+    assert_eq!(editor.rules(name), "");
+    editor.open("web/values.yaml", "vpa: {mode: [");
+    assert_eq!(editor.rules("web/values.yaml"), "yaml-syntax");
+}
+
+#[test]
+fn no_message_loses_a_document() {
+    let mut editor = Editor::new(&[]);
+    let document = json!({"textDocument": {"uri": editor.uri("half.yaml"), "text": vpa("Off # HALF")}});
+    let body =
+        json!({"method": "textDocument/didOpen", "params": document}).to_string().replace("HALF", r"\ud83d");
+    let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+    std::io::Write::write_all(editor.server.stdin.as_mut().unwrap(), frame.as_bytes()).unwrap();
+    assert_eq!(editor.rules("half.yaml"), "yaml-boolean-mode");
+
+    let range = json!({"start": {"line": 8, "character": 16}, "end": {"line": 8, "character": 19}});
+    let changes = json!([{"range": range, "text": "Auto"}]);
+    editor.tell(
+        "textDocument/didChange",
+        json!({"textDocument": {"uri": editor.uri("half.yaml")}, "contentChanges": changes}),
+    );
+    assert_eq!(editor.rules("half.yaml"), "update-mode-auto");
+
+    editor.change("never/opened.yaml", &vpa("Off").replace("web", "other"));
+    assert_eq!(editor.rules("never/opened.yaml"), "yaml-boolean-mode");
 }

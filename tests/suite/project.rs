@@ -23,6 +23,13 @@ fn the_manual_names_every_option() {
 }
 
 #[test]
+fn the_extension_and_the_manual_have_the_crates_version() {
+    let version = env!("CARGO_PKG_VERSION");
+    assert!(read("editors/vscode/package.json").contains(&format!("\"version\": \"{version}\"")));
+    assert!(read("docs/install.md").contains(&format!("version={version}\n")));
+}
+
+#[test]
 fn no_network_crate_is_in_the_tree() {
     let networking =
         "attohttpc curl h2 http hyper isahc minreq mio native-tls openssl reqwest rustls socket2 tokio ureq";

@@ -56,12 +56,18 @@ fn the_release_of_keda_is_that_of_its_chart() {
 #[test]
 fn any_chart_of_the_vpa_states_the_updaters_minimum() {
     let deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}, spec: {replicas: 1}}";
-    for (updater, warnings) in [("extraArgs: {min-replicas: '1'}", 0), ("args: [--min-replicas=1]", 0), ("replicas: 1", 1)] {
+    for (updater, warnings) in
+        [("extraArgs: {min-replicas: '1'}", 0), ("args: [--min-replicas=1]", 0), ("replicas: 1", 1)]
+    {
         let release = format!(
             "{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: vpa}}, spec: {{chart: \
              {{spec: {{chart: vertical-pod-autoscaler, version: 11.1.1}}}}, values: {{updater: {{{updater}}}}}}}}}"
         );
-        let repo = Repo::new(&[("app/a.yaml", deployment), ("app/b.yaml", &vpa("Recreate")), ("vpa/a.yaml", &release)]);
+        let repo = Repo::new(&[
+            ("app/a.yaml", deployment),
+            ("app/b.yaml", &vpa("Recreate")),
+            ("vpa/a.yaml", &release),
+        ]);
         assert_eq!(repo.found(".").len(), warnings, "{updater}");
     }
 }

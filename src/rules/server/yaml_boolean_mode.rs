@@ -30,7 +30,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
             _ => None,
         };
         let Some(Value::Bool(truth, word)) = value else { continue };
-        if subject.store.file(node.span.file).source.text.trim_start().starts_with('{') {
+        // JSON has no `Off`. A Helm template starts with two braces.
+        let text = subject.store.file(node.span.file).source.text.trim_start();
+        if text.starts_with('{') && !text.starts_with("{{") {
             continue;
         }
         let message = match (node.text(), word) {

@@ -1,7 +1,6 @@
 //! What each field of a VPA does.
 
-/// By the last keys of the field's path.
-const FIELDS: &[(&str, &str)] = &[
+pub const FIELDS: &[(&str, &str)] = &[
     (
         "targetRef",
         "The workload whose pods are sized. It must be the topmost controller, in the VPA's namespace.",
@@ -108,35 +107,3 @@ const FIELDS: &[(&str, &str)] = &[
     ("cpu.quantity", "The cpu that is added to the request during the boost."),
     ("cpu.durationSeconds", "How long the boost lasts after the pod is ready."),
 ];
-
-/// `path` is keys joined by dots. A bound's resource gets the text of its bound.
-pub fn describe(path: &str) -> Option<&'static str> {
-    let ends_in =
-        |path: &str, field: &str| path.strip_suffix(field).is_some_and(|before| before.ends_with('.'));
-    let parent = path.rsplit_once('.').map(|(parent, _)| parent).filter(|it| it.ends_with("Allowed"));
-    let path = Some(parent.unwrap_or(path)).filter(|it| it.starts_with("spec."))?;
-    FIELDS.iter().find(|(field, _)| ends_in(path, field)).map(|(_, text)| *text)
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::Value;
-
-    fn fields(schema: &Value, path: &str, found: &mut Vec<String>) {
-        let schema = schema.get("items").unwrap_or(schema);
-        for (key, child) in schema["properties"].as_object().into_iter().flatten() {
-            found.push(format!("{path}.{key}"));
-            fields(child, &format!("{path}.{key}"), found);
-        }
-    }
-
-    #[test]
-    fn every_field_of_the_newest_spec_is_described() {
-        let json = include_str!("../../schemas/autoscaling.k8s.io/verticalpodautoscaler_v1.json");
-        let mut found = Vec::new();
-        fields(&serde_json::from_str::<Value>(json).unwrap()["properties"]["spec"], "spec", &mut found);
-        assert!(found.len() > 30);
-        found.retain(|path| super::describe(path).is_none());
-        assert_eq!(found, [""; 0]);
-    }
-}

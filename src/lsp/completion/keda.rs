@@ -1,0 +1,50 @@
+//! The types of KEDA's triggers, and the keys and values of their metadata.
+
+use super::offer::{Offer, Role};
+use crate::check::Navigator;
+use crate::lsp::cursor::Cursor;
+use crate::lsp::fields::trigger;
+use crate::model::{Parameter, ScalerType, ValueType, newest_keda};
+
+/// The required ones come first.
+pub fn keys(cursor: &Cursor, parent: &[&str]) -> Vec<Offer> {
+    let Some(scaler) = trigger::under(cursor).and_then(|it| it.scaler_type()) else { return Vec::new() };
+    let is_offered = |it: &&Parameter| it.fatal_since.is_none() && parent == ["spec", "triggers", "metadata"];
+    let mut parameters: Vec<&Parameter> = scaler.parameters().iter().filter(is_offered).collect();
+    parameters.sort_by_key(|it| !it.is_required);
+    let offers = |parameter: &'static Parameter| {
+        let keys = parameter.keys().filter(|key| !key.contains('*'));
+        keys.map(|key| {
+            Offer::new(
+                Role::Key { opens_block: false },
+                key,
+                if parameter.is_required { "required" } else { "" },
+            )
+        })
+    };
+    parameters.into_iter().flat_map(offers).collect()
+}
+
+pub fn values(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
+    let Some(trigger) = trigger::under(cursor) else { return Vec::new() };
+    let values: Vec<&str> = match cursor.keys()[2..] {
+        ["type"] => {
+            let release = navigator.cluster(|it| it.keda).unwrap_or_else(newest_keda);
+            let exists = |it: &&ScalerType| {
+                it.since.is_none_or(|it| it <= release) && it.removed_in.is_none_or(|it| release < it)
+            };
+            ScalerType::all().iter().filter(exists).map(|it| it.name).collect()
+        }
+        ["metricType"] if cursor.object.kind_name() == "ScaledJob" => Vec::new(),
+        ["metricType"] if trigger.resource().is_some() => vec!["Utilization", "AverageValue"],
+        ["metricType"] => vec!["AverageValue", "Value"],
+        // Metadata holds only strings, so these get quotes.
+        ["metadata", key] => match trigger.scaler_type().and_then(|it| it.parameter(key)) {
+            Some(parameter) if parameter.value_type == ValueType::Boolean => vec!["true", "false"],
+            Some(parameter) => parameter.allowed.clone(),
+            None => Vec::new(),
+        },
+        _ => Vec::new(),
+    };
+    values.into_iter().map(Offer::value).collect()
+}

@@ -1,0 +1,120 @@
+//! What may be typed at the cursor.
+
+mod keda;
+mod offer;
+mod repository;
+mod schema;
+mod values;
+
+use gen_lsp_types as lsp;
+use rustc_hash::FxHashSet;
+
+use super::cursor::Cursor;
+use super::{convert, fields};
+use crate::check::Navigator;
+use crate::yaml::{Style, resolve_plain};
+use offer::{Offer, Role};
+use schema::Field;
+
+pub fn at(navigator: &Navigator, offset: usize) -> Vec<lsp::CompletionItem> {
+    let source = navigator.source();
+    let Some(cursor) = Cursor::typing(navigator.file, &source.text, offset) else { return Vec::new() };
+    if source.text[cursor.range.clone()].contains("{{") {
+        return Vec::new();
+    }
+    let mut seen = FxHashSet::default();
+    let offers = offers(navigator, &cursor).into_iter().filter(|it| seen.insert(it.text.clone()));
+    let item = |(rank, offer): (usize, Offer)| {
+        let (new_text, filter_text) = spelled(&offer, &cursor, &source.text);
+        let edit = lsp::TextEdit { range: convert::range(source, &cursor.range), new_text };
+        let path = || [parent_keys(&cursor).as_slice(), &[&offer.text]].concat().join(".");
+        let described = offer.role.is_key().then(|| fields::describe(cursor.object.kind, &path())).flatten();
+        lsp::CompletionItem {
+            kind: Some(match offer.role {
+                Role::Key { .. } => lsp::CompletionItemKind::Property,
+                Role::Value | Role::Literal => lsp::CompletionItemKind::EnumMember,
+                Role::Name => lsp::CompletionItemKind::Reference,
+            }),
+            documentation: described
+                .map(|it| lsp::Documentation::MarkupContent(convert::markdown(it.into()))),
+            sort_text: Some(format!("{rank:05}")),
+            filter_text: Some(filter_text),
+            text_edit: Some(edit.into()),
+            detail: Some(offer.detail).filter(|it| !it.is_empty()),
+            label: offer.text,
+            ..Default::default()
+        }
+    };
+    offers.enumerate().map(item).collect()
+}
+
+/// The best come first.
+fn offers(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
+    let keys = cursor.keys();
+    if !cursor.is_on_key && matches!(keys[..], ["apiVersion" | "kind"]) {
+        return values::of_identity(cursor);
+    }
+    let Some(document) = navigator.schema(&cursor.object) else { return values::first_keys(cursor) };
+    let field = Field::at(&document, &parent_keys(cursor));
+    // After a dash, a word may be a value or the first key.
+    let is_after_dash =
+        !cursor.is_on_key && cursor.ancestor(1).is_list() && cursor.ancestor(1).style == Style::Plain;
+    let mut offers = Vec::new();
+    if cursor.is_on_key || is_after_dash {
+        let path = parent_keys(cursor);
+        offers.extend(keda::keys(cursor, &path));
+        offers.extend(field.iter().flat_map(Field::keys));
+        offers.extend(values::keys(cursor.object.kind, &path));
+        let others = cursor.ancestor(1).children().iter().filter(|it| it.key_span != cursor.node().key_span);
+        let present: FxHashSet<&str> = others.map(|it| it.key.as_str()).collect();
+        offers.retain(|it| !(present.contains(it.text.as_str()) || (path.is_empty() && it.text == "status")));
+    }
+    if !cursor.is_on_key {
+        offers.extend(repository::names(navigator, cursor));
+        offers.extend(keda::values(navigator, cursor));
+        offers.extend(field.iter().flat_map(Field::values));
+        offers.extend(values::of_field(cursor.object.kind, &keys));
+    }
+    // A list's key takes no word of its own, and its items start with a dash.
+    let is_in_item = cursor.ancestor(usize::from(cursor.is_on_key)).key.is_empty();
+    if field.is_some_and(|it| it.is_list) && !is_in_item {
+        offers.iter_mut().for_each(|offer| offer.starts_list = true);
+    }
+    offers
+}
+
+/// The keys of the field that holds what is being typed.
+fn parent_keys(cursor: &Cursor) -> Vec<&str> {
+    let mut keys = cursor.keys();
+    keys.pop_if(|_| cursor.is_on_key && !cursor.node().key.is_empty());
+    keys
+}
+
+/// The text to insert, and the text that the editor matches with what is typed.
+fn spelled(offer: &Offer, cursor: &Cursor, text: &str) -> (String, String) {
+    let (before, after) = (&text[..cursor.range.start], &text[cursor.range.end..]);
+    let typed_quote = text[cursor.range.clone()].chars().next().filter(|it| matches!(it, '"' | '\''));
+    let is_plain = offer.text.starts_with(char::is_alphanumeric)
+        && resolve_plain(&offer.text).is_none()
+        && !offer.text.contains([' ', ':', ',', '#', '[', ']', '{', '}', '\n', '\r']);
+    let word = match typed_quote {
+        _ if offer.role == Role::Literal => offer.text.clone(),
+        Some('\'') => format!("'{}'", offer.text.replace('\'', "''")),
+        None if is_plain && !cursor.is_json => offer.text.clone(),
+        _ => serde_json::Value::from(offer.text.as_str()).to_string(),
+    };
+    let space = if before.ends_with([':', '-']) { " " } else { "" };
+    let inserted = match offer.role {
+        Role::Key { .. } if after.trim_start_matches(' ').starts_with(':') => word,
+        Role::Key { opens_block } => {
+            let is_block = !cursor.is_json && cursor.ancestor(1).style != Style::Delimited;
+            let dash = if offer.starts_list && is_block { "- " } else { "" };
+            format!("{dash}{word}:{}", if opens_block && is_block { "" } else { " " })
+        }
+        _ if offer.starts_list => format!("[{word}]"),
+        _ => word,
+    };
+    let filter =
+        typed_quote.map_or_else(|| offer.text.clone(), |quote| format!("{quote}{}{quote}", offer.text));
+    (format!("{space}{inserted}"), filter)
+}

@@ -1,0 +1,74 @@
+//! What each field of an autoscaler does. A table's rows are named by the last keys of the field's path.
+
+mod authentication;
+mod hpa;
+mod keda;
+pub mod trigger;
+mod vpa;
+
+use crate::model::Kind;
+
+/// `path` is keys joined by dots.
+pub fn describe(kind: Kind, path: &str) -> Option<&'static str> {
+    let table = match kind {
+        Kind::Vpa => vpa::FIELDS,
+        Kind::Hpa => hpa::FIELDS,
+        Kind::ScaledObject if path.contains("Config.behavior") => hpa::FIELDS,
+        Kind::ScaledObject | Kind::ScaledJob => keda::FIELDS,
+        Kind::TriggerAuthentication => authentication::FIELDS,
+        _ => return None,
+    };
+    let path = Some(whole_field(path)).filter(|it| it.starts_with("spec."))?;
+    let ends_in = |field: &str| path.strip_suffix(field).is_some_and(|before| before.ends_with('.'));
+    table.iter().find(|(field, _)| ends_in(field)).map(|(_, text)| *text)
+}
+
+/// What lies in a map of the user's own keys, or in a part of Kubernetes' API, gets the text of the whole.
+fn whole_field(path: &str) -> &str {
+    let wholes = [
+        "Allowed.",
+        ".selector.",
+        ".template.",
+        "FailurePolicy.",
+        ".successPolicy.",
+        ".metadata.",
+        "Params.",
+    ];
+    let ends = wholes.iter().filter_map(|whole| Some(path.find(whole)? + whole.len() - 1));
+    &path[..ends.min().unwrap_or(path.len())]
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use crate::config::Config;
+    use crate::model::{Kind, NEWEST_VPA, kinds_with_schemas};
+    use crate::schema::Schemas;
+
+    fn fields(document: &Value, schema: &Value, path: &str, found: &mut Vec<String>) {
+        let schema = schema.get("items").unwrap_or(schema);
+        let reference = schema["$ref"].as_str().or(schema["allOf"][0]["$ref"].as_str());
+        let schema = reference.map_or(schema, |it| document.pointer(&it[1..]).unwrap());
+        for (key, child) in schema["properties"].as_object().into_iter().flatten() {
+            found.push(format!("{path}.{key}"));
+            fields(document, child, &format!("{path}.{key}"), found);
+        }
+    }
+
+    #[test]
+    fn every_field_of_the_newest_specs_is_described() {
+        let disk = std::sync::Arc::new(crate::source::Disk);
+        let schemas = Schemas::new(disk, &Config::default(), "".as_ref(), Vec::new()).unwrap();
+        let described = kinds_with_schemas()
+            .filter(|it| it.kind.is_autoscaler() || it.kind == Kind::TriggerAuthentication);
+        for known in described {
+            let (schema, mut found) =
+                (schemas.written(known.api_version, known.name, NEWEST_VPA).unwrap(), Vec::new());
+            fields(&schema, &schema["properties"]["spec"], "spec", &mut found);
+            assert!(found.len() > 30, "{}", known.name);
+            found.retain(|path| super::describe(known.kind, path).is_none());
+            assert_eq!(found, [""; 0], "{}", known.name);
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Reads a repository's objects through the `git` program. No call writes anything or opens a connection.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+use super::file::{MAX_FILE_BYTES, ReadError};
+
+/// A hook sets these for one repository, and a submodule is another.
+const HOOK_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+
+pub struct Repository {
+    /// The top of the working tree.
+    pub root: PathBuf,
+    /// One `git cat-file --batch` serves every read.
+    objects: Mutex<(ChildStdin, BufReader<ChildStdout>)>,
+    reader: Child,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    File,
+    Directory,
+    Link,
+    Submodule,
+}
+
+pub struct TreeEntry {
+    pub path: PathBuf,
+    pub mode: Mode,
+    pub id: String,
+}
+
+impl Repository {
+    pub fn around(directory: &Path) -> Result<Repository, String> {
+        let top = run(directory, &["rev-parse", "--show-toplevel"])?;
+        let root = dunce::canonicalize(path_of(top.strip_suffix(b"\n").unwrap_or(&top)));
+        let root = root.map_err(|error| error.to_string())?;
+        let mut command = git(&root, &["cat-file", "--batch"]);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut reader = command.spawn().map_err(|error| error.to_string())?;
+        let pipes = reader.stdin.take().zip(reader.stdout.take().map(BufReader::new));
+        Ok(Repository { root, objects: Mutex::new(pipes.ok_or("git has no pipes")?), reader })
+    }
+
+    /// The id of the commit that `name` stands for.
+    pub fn commit(&self, name: &str) -> Option<String> {
+        let verify = |name: &str| {
+            let id = run(&self.root, &["rev-parse", "--verify", "--quiet", "--end-of-options", name]).ok()?;
+            Some(String::from_utf8_lossy(&id).trim().to_string())
+        };
+        // In one step, the suffix would be part of the search text of a name such as `:/fix`.
+        verify(&format!("{}^{{commit}}", verify(name)?)).filter(|id| !id.starts_with('^'))
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        run(&self.root, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|it| it.starts_with(b"true"))
+    }
+
+    /// Each directory comes before its entries.
+    pub fn tree(&self, commit: &str) -> Result<Vec<TreeEntry>, String> {
+        let entry = |record: &[u8]| {
+            let (head, path) = record.split_at(memchr::memchr(b'\t', record)?);
+            let mut words = std::str::from_utf8(head).ok()?.split(' ');
+            let mode = match words.next()? {
+                "040000" => Mode::Directory,
+                "120000" => Mode::Link,
+                "160000" => Mode::Submodule,
+                _ => Mode::File,
+            };
+            Some(TreeEntry { path: self.root.join(path_of(&path[1..])), mode, id: words.nth(1)?.into() })
+        };
+        let listing = run(&self.root, &["ls-tree", "-r", "-t", "-z", "--full-tree", commit])?;
+        Ok(listing.split(|&byte| byte == 0).filter_map(entry).collect())
+    }
+
+    /// The files and whole directories of the working tree that git ignores.
+    pub fn ignored(&self) -> Result<Vec<PathBuf>, String> {
+        let arguments = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let listing = run(&self.root, &arguments)?;
+        let names = listing.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+        Ok(names.map(|name| self.root.join(path_of(name.strip_suffix(b"/").unwrap_or(name)))).collect())
+    }
+
+    pub fn read(&self, id: &str) -> Result<Vec<u8>, ReadError> {
+        let (requests, replies) = &mut *self.objects.lock().unwrap_or_else(PoisonError::into_inner);
+        requests.write_all(format!("{id}\n").as_bytes())?;
+        // `ID TYPE SIZE`, or `ID missing`.
+        let mut header = String::new();
+        replies.read_line(&mut header)?;
+        let size = header.trim_end().split(' ').nth(2).and_then(|it| it.parse::<u64>().ok());
+        let size = size.ok_or(io::Error::from(io::ErrorKind::NotFound))?;
+        if size > MAX_FILE_BYTES {
+            io::copy(&mut replies.take(size + 1), &mut io::sink())?;
+            return Err(ReadError::TooLarge);
+        }
+        let mut bytes = vec![0; size as usize + 1];
+        replies.read_exact(&mut bytes)?;
+        bytes.pop();
+        Ok(bytes)
+    }
+}
+
+impl Drop for Repository {
+    fn drop(&mut self) {
+        _ = self.reader.kill();
+        _ = self.reader.wait();
+    }
+}
+
+fn git(directory: &Path, arguments: &[&str]) -> Command {
+    let mut command = Command::new("git");
+    command.arg("-C").arg(directory).args(arguments);
+    // A partial clone would fetch what it lacks. A git older than the first variable obeys the second.
+    command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
+    HOOK_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+    command
+}
+
+/// Gives the output, or else what git complained of.
+fn run(directory: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
+    let output = git(directory, arguments).stdin(Stdio::null()).output();
+    let output = output.map_err(|error| format!("cannot run `git` from PATH: {error}"))?;
+    match output.status.success() {
+        true => Ok(output.stdout),
+        false => Err(String::from_utf8_lossy(&output.stderr).trim().into()),
+    }
+}
+
+#[cfg(unix)]
+pub fn path_of(bytes: &[u8]) -> PathBuf {
+    <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into()
+}
+
+#[cfg(not(unix))]
+pub fn path_of(bytes: &[u8]) -> PathBuf {
+    String::from_utf8_lossy(bytes).replace('/', std::path::MAIN_SEPARATOR_STR).into()
+}

@@ -1,0 +1,103 @@
+//! Drives `vpalint lsp` as an editor would.
+
+use std::io::BufReader;
+use std::process::{Child, ChildStdout, Stdio};
+
+use lsp_server::{Message, Notification, Request};
+use serde_json::{Value, json};
+
+use crate::support::{Repo, text};
+
+pub struct Editor {
+    pub repo: Repo,
+    pub server: Child,
+    replies: BufReader<ChildStdout>,
+    /// The latest for each URI.
+    diagnostics: serde_json::Map<String, Value>,
+    pub complaints: Vec<String>,
+}
+
+impl Editor {
+    pub fn new(files: &[(&str, &str)]) -> Editor {
+        Editor::of(Repo::new(files))
+    }
+
+    pub fn of(repo: Repo) -> Editor {
+        let mut server = repo.command("lsp").stdin(Stdio::piped()).spawn().unwrap();
+        let replies = BufReader::new(server.stdout.take().unwrap());
+        let mut editor =
+            Editor { repo, server, replies, diagnostics: Default::default(), complaints: Vec::new() };
+        editor.ask("initialize", json!({"capabilities": {}}));
+        editor.tell("initialized", json!({}));
+        editor
+    }
+
+    pub fn uri(&self, name: &str) -> String {
+        url::Url::from_file_path(self.repo.path.join(name)).unwrap().into()
+    }
+
+    pub fn tell(&mut self, method: &str, params: Value) {
+        Message::from(Notification::new(method.into(), params))
+            .write(self.server.stdin.as_mut().unwrap())
+            .unwrap();
+    }
+
+    pub fn ask(&mut self, method: &str, params: Value) -> Value {
+        Message::from(Request::new(1.into(), method.into(), params))
+            .write(self.server.stdin.as_mut().unwrap())
+            .unwrap();
+        loop {
+            match Message::read(&mut self.replies).unwrap().expect("the server ended") {
+                Message::Response(response) => {
+                    return response.response_result.unwrap_or_else(|it| it.code.into());
+                }
+                Message::Notification(it) if it.method == "window/showMessage" => {
+                    self.complaints.push(it.params.to_string())
+                }
+                Message::Notification(it) => {
+                    _ = self
+                        .diagnostics
+                        .insert(text(&it.params["uri"]).into(), it.params["diagnostics"].clone())
+                }
+                Message::Request(_) => {}
+            }
+        }
+    }
+
+    pub fn open(&mut self, name: &str, text: &str) {
+        let document = json!({"uri": self.uri(name), "languageId": "yaml", "version": 1, "text": text});
+        self.tell("textDocument/didOpen", json!({"textDocument": document}));
+    }
+
+    pub fn change(&mut self, name: &str, text: &str) {
+        let params = json!({"textDocument": {"uri": self.uri(name), "version": 2}, "contentChanges": [{"text": text}]});
+        self.tell("textDocument/didChange", params);
+    }
+
+    /// Gives the file this text, and asks at its `‸`.
+    pub fn ask_at(&mut self, request: &str, name: &str, marked: &str) -> Value {
+        let (before, after) = marked.split_once('‸').expect("the text has no cursor");
+        self.open(name, &[before, after].concat());
+        let column = before.rsplit('\n').next().unwrap().encode_utf16().count();
+        let position = json!({"line": before.matches('\n').count(), "character": column});
+        let params = json!({"textDocument": {"uri": self.uri(name)}, "position": position});
+        self.ask(&format!("textDocument/{request}"), params)
+    }
+
+    /// An answer comes after the diagnostics of all that went before.
+    pub fn shown(&mut self, name: &str) -> Vec<Value> {
+        assert_eq!(self.ask("unknown/method", json!({})), -32601);
+        self.diagnostics.get(&self.uri(name)).and_then(Value::as_array).cloned().unwrap_or_default()
+    }
+
+    pub fn rules(&mut self, name: &str) -> String {
+        self.shown(name).iter().map(|it| text(&it["code"])).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Drop for Editor {
+    fn drop(&mut self) {
+        let _ = self.server.kill();
+        let _ = self.server.wait();
+    }
+}
