@@ -22,7 +22,7 @@ const MOST_RELEASES: usize = 20_000;
 pub struct ReleasePlanner<'a> {
     finder: ChartFinder<'a>,
     config: &'a Config,
-    /// The charts of the tree that can be installed, without subcharts and libraries.
+    /// The charts of the tree that can be installed, without subcharts.
     charts: Vec<Arc<Chart>>,
     /// The releases of the config file or of `--helm-values`.
     given: Vec<Arc<DeployedRelease>>,
@@ -50,7 +50,7 @@ impl<'a> ReleasePlanner<'a> {
         let charts = folders
             .par_iter()
             .filter_map(|it| finder.library.load(store, &it.path))
-            .filter(|it| !it.is_library())
+            .filter(|it| it.is_installable())
             .collect();
         let (given, guessed, declared, remote, failures) = Default::default();
         let mut planner =

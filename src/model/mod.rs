@@ -22,6 +22,7 @@ mod quantity;
 mod scaler;
 mod scope;
 mod selector;
+mod stand_in;
 mod store;
 mod target;
 mod template;

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Mentions, Object, template};
+use super::{Mentions, Object, stand_in, template};
 use crate::source::{FileStore, Origin, ReadError, Span, StoredFile};
 use crate::yaml::{self, Node, ParseError, Problem, Threads};
 
@@ -86,6 +86,9 @@ impl File {
         for document in parsed.documents {
             Object::expand(&document.root, &mut content.objects);
             content.repeated_keys.extend(document.repeated_keys);
+        }
+        if in_repository {
+            content.objects.iter_mut().for_each(stand_in::mark);
         }
         content
     }

@@ -6,6 +6,7 @@ use crate::yaml::{Node, Value, is_placeholder, resolve_plain};
 const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";
 /// Longer results stay unknown, so that variables cannot multiply the input.
 const LONGEST_RESULT: usize = 4096;
+const MOST_NESTED_DEFAULTS: usize = 8;
 
 /// `is_complete` says that nothing out of sight adds to `post_build`, so that what it lacks is undefined.
 pub fn apply(object: &mut Object, post_build: &Node, is_complete: bool) {
@@ -36,25 +37,8 @@ fn as_written(scalar: &Node) -> Option<Node> {
 
 fn substituted(scalar: &Node, post_build: &Node, is_complete: bool) -> Option<Node> {
     let written = scalar.text().filter(|text| scalar.unknown && text.contains("${"))?;
-    let (mut text, mut rest, mut span) = (String::new(), written, scalar.span);
-    while let Some((before, after)) = rest.split_once("${")
-        && let Some((reference, after)) = after.split_once('}')
-    {
-        text += before;
-        match lookup(reference, post_build, is_complete).filter(|_| !before.ends_with('$')) {
-            Some((value, variable)) => {
-                text += &value;
-                // A value that is wholly one variable is set where the variable is.
-                span = variable.filter(|_| reference.len() + 3 == written.len()).map_or(span, |it| it.span);
-            }
-            None => text += &format!("${{{reference}}}"),
-        }
-        if text.len() > LONGEST_RESULT {
-            return None;
-        }
-        rest = after;
-    }
-    text += rest;
+    let (text, variable) = Variables { post_build, is_complete }.expand(written, 0)?;
+    let span = variable.unwrap_or(scalar).span;
     // kustomize drops the quotes around `${X}`, and Flux reads the result as YAML again.
     let value =
         resolve_plain(&text).filter(|value| !matches!(value, Value::Float(number) if !number.is_finite()));
@@ -64,28 +48,66 @@ fn substituted(scalar: &Node, post_build: &Node, is_complete: bool) -> Option<No
     (text != written).then(|| Node { unknown, ..Node::derived(value, span) })
 }
 
-/// The value of `NAME` or `NAME:=default`, with the variable that supplies it.
-fn lookup<'a>(
-    reference: &str,
+struct Variables<'a> {
     post_build: &'a Node,
     is_complete: bool,
-) -> Option<(String, Option<&'a Node>)> {
-    let (name, operation) = reference.split_at(
-        reference.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(reference.len()),
-    );
-    let default = [":=", ":-", "="].iter().find_map(|operator| operation.strip_prefix(operator));
-    if default.is_none() && !operation.is_empty() {
-        return None;
-    }
-    match post_build.get("substitute").and_then(|variables| variables.get(name)) {
-        Some(variable) if default.is_none() || variable.text() != Some("") => {
-            Some((variable.scalar_text()?.replace('\n', ""), Some(variable)))
+}
+
+/// Text, with the variable that supplies all of it.
+type Expansion<'a> = (String, Option<&'a Node>);
+
+impl<'a> Variables<'a> {
+    /// What is not known stays as it is written.
+    fn expand(&self, written: &str, depth: usize) -> Option<Expansion<'a>> {
+        let (mut text, mut rest, mut source) = (String::new(), written, None);
+        while let Some((before, after)) = rest.split_once("${")
+            && let Some((reference, after)) = split_at_closing_brace(after)
+        {
+            text += before;
+            match self.lookup(reference, depth).filter(|_| !before.ends_with('$')) {
+                Some((value, variable)) => {
+                    text += &value;
+                    source = variable.filter(|_| reference.len() + 3 == written.len());
+                }
+                None => text += &format!("${{{reference}}}"),
+            }
+            if text.len() > LONGEST_RESULT {
+                return None;
+            }
+            rest = after;
         }
-        // A ConfigMap or a Secret in the cluster may define it.
-        None if !post_build.items_at("substituteFrom").is_empty() => None,
-        None if default.is_none() => is_complete.then(|| (String::new(), None)),
-        _ => default.filter(|default| !default.contains("${")).map(|default| (default.into(), None)),
+        Some((text + rest, source))
     }
+
+    /// The value of `NAME` or `NAME:=default`. A default may refer to other variables.
+    fn lookup(&self, reference: &str, depth: usize) -> Option<Expansion<'a>> {
+        let (name, operation) = reference.split_at(
+            reference.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(reference.len()),
+        );
+        let default = [":=", ":-", "="].iter().find_map(|operator| operation.strip_prefix(operator));
+        if default.is_none() && !operation.is_empty() {
+            return None;
+        }
+        match self.post_build.get("substitute").and_then(|variables| variables.get(name)) {
+            Some(variable) if default.is_none() || variable.text() != Some("") => {
+                Some((variable.scalar_text()?.replace('\n', ""), Some(variable)))
+            }
+            // A ConfigMap or a Secret in the cluster may define it.
+            None if !self.post_build.items_at("substituteFrom").is_empty() => None,
+            None if default.is_none() => self.is_complete.then(|| (String::new(), None)),
+            _ => self.expand(default.filter(|_| depth < MOST_NESTED_DEFAULTS)?, depth + 1),
+        }
+    }
+}
+
+/// `text` follows a `${`.
+fn split_at_closing_brace(text: &str) -> Option<(&str, &str)> {
+    let mut open = 1;
+    let (end, _) = text.match_indices(['{', '}']).find(|&(at, brace)| {
+        open += if brace == "}" { -1 } else { i32::from(text[..at].ends_with('$')) };
+        open == 0
+    })?;
+    Some((&text[..end], &text[end + 1..]))
 }
 
 #[cfg(test)]
@@ -113,6 +135,18 @@ mod tests {
         let mut object = Object::new(node("a: ${N}\nb: x${N}\nc: ${schema.name}\n"));
         apply(&mut object, &node("substitute: {M: '1'}"), true);
         assert_eq!(object.node.to_json(), json!({"b": "x", "c": "${schema.name}"}));
+    }
+
+    #[test]
+    fn a_default_may_be_another_variable() {
+        let name = |post_build| {
+            let mut object = Object::new(node("name: ${CLAIM:-${APP}}-data"));
+            apply(&mut object, &node(post_build), true);
+            object.node.str_at("name").map(String::from)
+        };
+        assert_eq!(name("substitute: {APP: web}").unwrap(), "web-data");
+        assert_eq!(name("substitute: {APP: web, CLAIM: old}").unwrap(), "old-data");
+        assert_eq!(name("{substitute: {APP: web}, substituteFrom: [{}]}"), None);
     }
 
     #[test]

@@ -89,3 +89,22 @@ fn quoted_braces_do_not_hide_a_syntax_error() {
         Repo::new(&[("a.yaml", &format!("{VPA}---\nnote: \"{{{{ x }}}}\"\n---\na:\n  b: 1\n c: 2\n"))]);
     assert_eq!(repo.found("."), ["yaml-syntax@a.yaml:15"]);
 }
+
+#[test]
+fn a_generic_word_in_capitals_is_a_placeholder_where_it_names_the_object() {
+    let is_reported = |name: &str| !Repo::of_text(&VPA.replace("web", name)).found(".").is_empty();
+    assert_eq!(
+        ["SERVICE_NAME", "RELEASE-NAME-web", "WEB_APP", "Name"].map(is_reported),
+        [false, false, true, true]
+    );
+    assert_eq!(Repo::new(&[]).pipe("-", VPA.replace("web", "SERVICE_NAME")).status, 1);
+}
+
+#[test]
+fn a_starter_for_new_charts_is_not_installed() {
+    let is_reported = |name: &str| {
+        let chart = format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n");
+        !Repo::new(&[("a/Chart.yaml", &chart), ("a/templates/vpa.yaml", &vpa("Never"))]).found(".").is_empty()
+    };
+    assert_eq!(["<CHARTNAME>", "web"].map(is_reported), [false, true]);
+}

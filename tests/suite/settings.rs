@@ -54,6 +54,23 @@ fn the_release_of_keda_is_that_of_its_chart() {
 }
 
 #[test]
+fn a_limit_that_the_installed_keda_lacks_is_a_warning() {
+    let status = |version: &str, field: &str| {
+        let job = format!(
+            "{{apiVersion: keda.sh/v1alpha1, kind: ScaledJob, metadata: {{name: a}}, spec: {{{field}, \
+             jobTargetRef: {{template: {{spec: {{containers: [{{name: a}}]}}}}}}, \
+             triggers: [{{type: external, metadata: {{scalerAddress: a}}}}]}}}}"
+        );
+        let (repo, arguments) = (Repo::of_text(&job), format!("--keda-version {version} ."));
+        (repo.found(&arguments).len(), repo.run(&arguments).status)
+    };
+    assert_eq!(status("2.16", "rollout: {strategy: default}"), (1, 0));
+    assert_eq!(status("2.20", "rollout: {strategy: default}"), (1, 1));
+    assert_eq!(status("2.16", "pollingInterval: 99999999999"), (1, 1));
+    assert_eq!(status("2.16", "pollingInterval: soon"), (1, 1));
+}
+
+#[test]
 fn any_chart_of_the_vpa_states_the_updaters_minimum() {
     let deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}, spec: {replicas: 1}}";
     for (updater, warnings) in

@@ -68,6 +68,11 @@ impl Chart {
         self.metadata.str_at("type") == Some("library")
     }
 
+    /// A starter for `helm create` is not, as it has a placeholder for a name.
+    pub fn is_installable(&self) -> bool {
+        !self.is_library() && !self.metadata.get("name").is_some_and(|it| it.unknown)
+    }
+
     /// The chart and all its subcharts, each once.
     pub fn tree(&self) -> Vec<&Chart> {
         let (mut all, mut next) = (vec![self], 0);

@@ -1,7 +1,7 @@
 use crate::deploy::UnitKind;
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
-use crate::schema::{Fault, Problem};
+use crate::schema::{Fault, Problem, keda_limit_since};
 
 pub static RULE: Rule = Rule {
     id: "schema",
@@ -117,6 +117,12 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
         }
         _ => return None,
     };
+    if let Some((installed, since)) = subject.cluster.keda.zip(keda_limit_since(subject.object.kind, fault))
+        && installed < since
+    {
+        let message = format!("{}; KEDA {installed} accepts it, and {since} will not", draft.message);
+        return Some(Draft { message, ..draft }.severity(Warning).discards_value());
+    }
     // The server drops `status` unread, and a webhook decodes it.
     let is_in_status = matches!(fault.path.first(), Some(crate::yaml::Step::Key(key)) if key == "status");
     let is_decoded_late =

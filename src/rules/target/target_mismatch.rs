@@ -57,7 +57,7 @@ fn renamed(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     let workload = neighbours
         .lookup
         .renamed_from(neighbours.placed, target.name)
-        .find(|it| it.object.kind_name() == target.kind)?
+        .find(|it| it.object.kind_name() == target.kind && !it.object.name_node().is_masked())?
         .object;
     let message = format!(
         "kustomize renames {} `{}` to `{}`, and leaves this reference as it is",
