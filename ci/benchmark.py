@@ -6,7 +6,7 @@
   same-work  10,000 files; both tools validate each against the same schemas
   gate       10,000 files in kustomize apps, one app in ten autoscaled; autoscalers only
   one-file   a single VPA
-  growth     vpalint alone, on several shapes of input and on ten times as much
+  growth     vpalint alone, on each shape in shapes.py and on a tenth of it; a shape can also be named
   editor     findings, completion, hover and navigation among 10,000 files, against a full run
 
 Each tool must find exactly the planted mistakes. Exits 0 when every target is reached.
@@ -23,20 +23,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import editing
+import shapes
 import workloads
 
 SCHEMAS = Path(__file__).resolve().parent.parent / "schemas"
-RACES = {"same-work": 7, "gate": 12, "one-file": 3}
-MOST_GROWTH, MOST_MIB = 12, 512
+RACES = {"same-work": 12, "gate": 15, "one-file": 4}
+MOST_GROWTH, MOST_MIB = 12, 300
 MOST_EDIT_MS, MOST_EDIT_SHARE = 50, 0.05
-SHAPES = {
-    workloads.files: 100_000,
-    workloads.stream: 100_000,
-    workloads.hook: 100_000,
-    workloads.one_namespace: 5_000,
-    workloads.one_target: 5_000,
-    workloads.overlays: 500,
-}
 Result = tuple[bool, str]
 
 
@@ -80,11 +73,13 @@ def race(name: str, vpalint: str, kubeconform: str, work: Path) -> Result:
     return ratio >= RACES[name], f"{name}: {ratio:.1f}x kubeconform ({our_ms:.1f} ms against {their_ms:.1f} ms)"
 
 
-def growth(vpalint: str) -> Iterator[Result]:
-    for shape, size in SHAPES.items():
+def growth(vpalint: str, name: str) -> Iterator[Result]:
+    for shape, size in shapes.SIZES.items():
+        if name not in ("growth", shape.__name__):
+            continue
         with tempfile.TemporaryDirectory() as work:
             made = [shape(Path(work, str(count)), count) for count in (size // 10, size)]
-            (small, _), (large, mib) = measure([verified([vpalint, str(path)], planted) for path, planted in made], 5)
+            (small, _), (large, mib) = measure([verified([vpalint, *given], planted) for given, planted in made], 5)
         cost = f"{large:.0f} ms, {mib:.0f} MiB"
         line = f"growth, {shape.__name__} of {size:,}: {large / small:.1f}x the time of a tenth ({cost})"
         yield large / small <= MOST_GROWTH and mib <= MOST_MIB, line
@@ -106,8 +101,8 @@ def editor(vpalint: str, work: Path) -> Iterator[Result]:
 
 
 def results(name: str, vpalint: str, kubeconform: str) -> Iterator[Result]:
-    if name == "growth":
-        yield from growth(vpalint)
+    if name not in [*RACES, "editor"]:
+        yield from growth(vpalint, name)
         return
     with tempfile.TemporaryDirectory() as work:
         yield from editor(vpalint, Path(work)) if name == "editor" else [race(name, vpalint, kubeconform, Path(work))]
@@ -115,7 +110,7 @@ def results(name: str, vpalint: str, kubeconform: str) -> Iterator[Result]:
 
 def main() -> int:
     names = [*RACES, "growth", "editor"]
-    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(names):
+    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= {*names, *(it.__name__ for it in shapes.SIZES)}:
         sys.exit(__doc__)
     missed = 0
     for name in sys.argv[3:] or names:

@@ -26,7 +26,7 @@ KINDS = {
     *("PodDisruptionBudget", "LimitRange"),
 }
 NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
-# vpalint runs no generator, so it does not follow names into references to ConfigMaps and the like.
+# A generated name ends in a hash that vpalint does not work out, so references to ConfigMaps and the like may differ.
 REFERENCES = re.compile(
     r"(configMap(KeyRef|Ref)?|secret(KeyRef|Ref)?|imagePullSecrets\.\d+)\.(name|secretName)$"
     r"|\.(serviceAccountName|serviceName|claimName|priorityClassName)$"

@@ -1,6 +1,5 @@
 """Generated repositories for the benchmark."""
 
-import os
 from pathlib import Path
 
 DEPLOYMENT = """apiVersion: apps/v1
@@ -136,49 +135,3 @@ def apps(root: Path, files: int, autoscale_every: int = 1, kustomize: bool = Fal
         write(root / space / name, {file: fill(text, name, space, mode) for file, text in parts.items()})
         app, files = app + 1, files - len(parts)
     return planted
-
-
-def stream(root: Path, size: int) -> tuple[Path, int]:
-    """One file of `size` documents."""
-    planted = apps(root / "tree", size)
-    (root / "stream").mkdir()
-    with (root / "stream/all.yaml").open("w") as out:
-        for folder, _, names in os.walk(root / "tree"):
-            out.writelines(f"---\n{Path(folder, name).read_text()}" for name in names)
-    return root / "stream", planted
-
-
-def files(root: Path, size: int) -> tuple[Path, int]:
-    return root, apps(root, size)
-
-
-def hook(root: Path, size: int) -> tuple[Path, int]:
-    """One named file among `size`."""
-    apps(root, size)
-    return root / "team-0/app-0/vpa.yaml", 1
-
-
-def one_namespace(root: Path, size: int) -> tuple[Path, int]:
-    """`size` autoscalers in one namespace, each in a directory apart from the one that it fights."""
-    fighting = VPA.replace("[memory]", "[cpu, memory]")
-    for app in range(size // 2):
-        for folder, text in {"vertical": fighting, "horizontal": HPA, "workloads": DEPLOYMENT}.items():
-            write(root / folder / f"app-{app}", {"app.yaml": fill(text, f"app-{app}", "shop")})
-    return root, 0
-
-
-def one_target(root: Path, size: int) -> tuple[Path, int]:
-    """`size` VPAs on one workload."""
-    named = [fill(VPA.replace("NAME", f"vpa-{number}", 1), "web", "shop") for number in range(size)]
-    write(root, {"all.yaml": "---\n".join([fill(DEPLOYMENT, "web", "shop"), *named])})
-    return root, 0
-
-
-def overlays(root: Path, size: int) -> tuple[Path, int]:
-    """`size` overlays on one base of ten apps."""
-    parts = [fill(text, f"app-{app}", "shop") for app in range(10) for text in (DEPLOYMENT, SERVICE, HPA, VPA)]
-    write(root / "base", {"all.yaml": "---\n".join(parts), "kustomization.yaml": kustomization(["all.yaml"])})
-    for number in range(size):
-        recipe = kustomization(["../../base"]) + "patches:\n  - path: vpa.yaml\n"
-        write(root / f"overlays/{number}", {"kustomization.yaml": recipe, "vpa.yaml": fill(VPA, "app-0", "shop")})
-    return root, 0

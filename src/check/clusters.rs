@@ -57,7 +57,7 @@ impl<'a> Clusters<'a> {
     }
 }
 
-/// Talos, kubeadm, kind and k3s each set the API server's gates in a file of their own, as a flag or as a map.
+/// Talos, kubeadm, kind, k3s and scripts each set the API server's gates in a file of their own, as a flag or as a map.
 fn enables_scale_to_zero(store: &Store) -> bool {
     let enables = |line: &str| {
         let setting = line.split('#').next().and_then(|it| it.split_once(SCALE_TO_ZERO_GATE));

@@ -1,7 +1,9 @@
 //! Takes one object through the stages of [`Check`].
 
+use rustc_hash::FxHashSet;
+
 use super::hit::{CHECKS, Hit, find_paths};
-use crate::finding::Refuser;
+use crate::finding::{Refuser, Severity};
 use crate::model::{BuiltIn, Crd, Kind, Object, Vpa};
 use crate::rules::{Check, Claim, Draft, Neighbours, Subject};
 use crate::schema::{Fault, Lookup, Schemas, is_native};
@@ -148,8 +150,16 @@ impl Examined {
     }
 
     fn mask(&mut self, original: &Object, path: &[Step]) {
-        if !path.is_empty() {
-            self.masked.get_or_insert_with(|| original.clone().into()).node.mask(path);
+        if path.is_empty() {
+            return;
+        }
+        let root = &mut self.masked.get_or_insert_with(|| original.clone().into()).node;
+        let is_name =
+            matches!(path, [Step::Key(top), Step::Key(key)] if *top == "metadata" && *key == "name");
+        // Messages about other faults still call the object by its name.
+        match root.entry_mut("metadata").and_then(|it| it.entry_mut("name")) {
+            Some(name) if is_name && name.text().is_some() => name.unknown = true,
+            _ => root.mask(path),
         }
     }
 }
@@ -164,7 +174,7 @@ fn hit_of(subject: &Subject, fault: &Fault) -> Option<Hit> {
     };
     let mut hit = [Claim::Field, Claim::Problem, Claim::Fallback].into_iter().find_map(offer)?;
     let is_below = |child: &&crate::yaml::Node| Some(child.address()) == hit.draft.node;
-    let child = fault.node.children().iter().find(is_below).map(|child| Step::Key(child.key.clone()));
+    let child = fault.node.children().iter().find(is_below).map(|child| Step::Key(child.key));
     hit.path = fault.path.iter().cloned().chain(child).chain(hit.draft.steps.iter().cloned()).collect();
     Some(hit)
 }
@@ -180,10 +190,15 @@ pub fn hits_with_neighbours(neighbours: &Neighbours) -> Vec<Hit> {
     let merge = |mut earlier: Vec<Hit>, mut later: Vec<Hit>| {
         let place = |hit: &Hit| (hit.rule.id, hit.draft.span, hit.draft.partner);
         // Where several variants give the same finding, the gravest is kept.
-        earlier.retain(|old| {
-            !later.iter().any(|new| place(new) == place(old) && new.severity() > old.severity())
-        });
-        later.retain(|new| !earlier.iter().any(|old| place(new) == place(old)));
+        let graver: FxHashSet<_> = later.iter().map(|new| (place(new), new.severity())).collect();
+        let is_outdone = |old: &Hit| {
+            [Severity::Warning, Severity::Error]
+                .iter()
+                .any(|&it| it > old.severity() && graver.contains(&(place(old), it)))
+        };
+        earlier.retain(|old| !is_outdone(old));
+        let kept: FxHashSet<_> = earlier.iter().map(place).collect();
+        later.retain(|new| !kept.contains(&place(new)));
         earlier.extend(later);
         earlier
     };

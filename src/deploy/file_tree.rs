@@ -48,10 +48,8 @@ impl FileTree {
             };
             store.load_if(path, is_wanted).map_err(|error| fail(path, error)).ok()?
         };
-        let visit = |Listing { directory, files, templates }| {
-            templates
-                .iter()
-                .for_each(|path| _ = store.load_if(path, |text| text.contains(SCALE_TO_ZERO_GATE)));
+        let visit = |Listing { directory, files, scripts }| {
+            scripts.iter().for_each(|path| _ = store.load_if(path, |text| text.contains(SCALE_TO_ZERO_GATE)));
             let paths: Vec<PathBuf> = files.map_err(|error| fail(&directory, error)).unwrap_or_default();
             let files: Vec<FileId> = if paths.len() > FILES_PER_JOB {
                 paths.par_iter().with_min_len(FILES_PER_JOB).filter_map(load).collect()

@@ -83,7 +83,7 @@ impl GitOpsSource {
         self.settings.kustomization.iter().for_each(|field| add_field(&mut node, field));
         let mut kustomization = Kustomization::new(store, self.directory.clone(), file, node);
         let scanned =
-            file.is_none().then(|| scan.run(store, tree, &self.top, &self.directory)).unwrap_or_default();
+            if file.is_none() { scan.run(store, tree, &self.top, &self.directory) } else { Default::default() };
         let cause = self.declared_by.node.at("spec.path").map_or(self.span(), Node::head);
         scanned.taken.iter().for_each(|path| kustomization.list(store, path, cause));
         kustomization.is_plain = file.is_none() && matches!(scan, Scan::Argo { .. });

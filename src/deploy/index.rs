@@ -1,6 +1,7 @@
 //! Objects by what others look them up by.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -12,9 +13,17 @@ use crate::yaml::Node;
 /// Smaller batches are not worth handing to another thread.
 pub const OBJECTS_PER_JOB: usize = 256;
 
-/// Divided by scope, so that each thread fills a part of its own.
+/// A longer list of one unit is also divided by namespace.
+const SHORT_LIST: usize = 16;
+
+/// A list is known by a hash of its scope and key, which takes a tenth of the room that they would.
+#[derive(Default)]
 pub struct Index<'a> {
-    parts: Vec<FxHashMap<(IndexScope<'a>, Key<'a>), Vec<UnitObject<'a>>>>,
+    /// One list after the other. What units share is in the order of [`UnitObject::identity`].
+    objects: Vec<UnitObject<'a>>,
+    lists: FxHashMap<u64, Range<u32>>,
+    /// Positions in `objects`.
+    by_namespace: FxHashMap<(u64, Option<&'a str>), Vec<u32>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -45,12 +54,6 @@ pub enum Key<'a> {
 }
 
 impl<'a> Index<'a> {
-    pub fn for_objects(count: usize) -> Self {
-        let parts = (count / OBJECTS_PER_JOB).clamp(1, rayon::current_num_threads());
-        let part = |_| FxHashMap::with_capacity_and_hasher(count * 2 / parts, FxBuildHasher);
-        Index { parts: (0..parts).map(part).collect() }
-    }
-
     /// Labels are left out where no selector could match them: with no budget and no second workload.
     pub fn add(&mut self, objects: &[UnitObject<'a>], has_budgets: bool) {
         let mut batches: Vec<(bool, &[UnitObject])> = Vec::new();
@@ -59,55 +62,104 @@ impl<'a> Index<'a> {
             let with_labels = has_budgets || has_several();
             batches.extend(unit.chunks(OBJECTS_PER_JOB).map(|batch| (with_labels, batch)));
         }
-        let count = self.parts.len();
-        let file = |mut filed: Vec<Vec<_>>, &(with_labels, batch): &(bool, &'_ [UnitObject<'a>])| {
-            for &placed in batch {
+        let file = |mut filed: Vec<Entry>, &(with_labels, batch): &(bool, &'_ [UnitObject<'a>])| {
+            for placed in batch {
+                let position = objects.element_offset(placed).unwrap_or_default();
                 keys_of(placed.object, with_labels, |key| {
-                    scopes(placed, key)
-                        .for_each(|scope| filed[part_of(scope, count)].push((scope, key, placed)));
+                    filed.extend(lists_of(*placed, key).map(|it| (it, position)))
                 });
             }
             filed
         };
-        let jobs = batches.par_iter().with_min_len(batches.len() / count);
-        let filed: Vec<Vec<Vec<_>>> = jobs.fold(|| vec![Vec::new(); count], file).collect();
-        self.parts.par_iter_mut().enumerate().for_each(|(index, part)| {
-            for &(scope, key, placed) in filed.iter().flat_map(|job| &job[index]) {
-                part.entry((scope, key)).or_insert_with(|| Vec::with_capacity(1)).push(placed);
-            }
-        });
+        let jobs = batches
+            .par_iter()
+            .with_min_len((OBJECTS_PER_JOB * batches.len()).div_ceil(objects.len().max(1)).max(1));
+        self.extend(objects, jobs.fold(Vec::new, file).collect::<Vec<_>>().concat());
     }
 
-    pub fn insert(&mut self, placed: UnitObject<'a>, key: Key<'a>) {
-        for scope in scopes(placed, key) {
-            let part = part_of(scope, self.parts.len());
-            self.parts[part].entry((scope, key)).or_default().push(placed);
+    /// Each object stands under its one key.
+    pub fn insert(&mut self, objects: &[UnitObject<'a>], keys: Vec<Key<'a>>) {
+        let entries = objects.iter().zip(keys).enumerate();
+        let entries = entries
+            .flat_map(|(position, (&placed, key))| lists_of(placed, key).map(move |it| (it, position)));
+        self.extend(objects, entries.collect());
+    }
+
+    fn extend(&mut self, objects: &[UnitObject<'a>], mut entries: Vec<Entry>) {
+        if entries.len() > OBJECTS_PER_JOB {
+            entries.par_sort_unstable()
+        } else {
+            entries.sort_unstable()
+        }
+        let lists = || entries.chunk_by(|a, b| a.0 == b.0);
+        self.lists.reserve(lists().count());
+        self.objects.reserve(entries.len());
+        for added in lists() {
+            // A list that grows moves to the end.
+            let (list, start) = (added[0].0, self.objects.len());
+            let range = self.lists.entry(list).or_default();
+            self.objects.extend_from_within(range.start as usize..range.end as usize);
+            self.objects.extend(added.iter().map(|&(_, position)| objects[position]));
+            *range = start as u32..self.objects.len() as u32;
+            if is_shared(list) {
+                self.objects[start..].sort_by_key(UnitObject::identity);
+            } else if range.len() > SHORT_LIST {
+                let mut divided: FxHashMap<_, Vec<u32>> = FxHashMap::default();
+                for position in range.clone() {
+                    divided
+                        .entry((list, self.objects[position as usize].object.namespace()))
+                        .or_default()
+                        .push(position);
+                }
+                self.by_namespace.extend(divided);
+            }
         }
     }
 
-    /// Puts what units share in the order of [`UnitObject::identity`].
-    pub fn sort_shared(&mut self) {
-        self.parts.par_iter_mut().for_each(|part| {
-            let shared = part.iter_mut().filter(|((scope, _), _)| matches!(scope, IndexScope::Namespace(_)));
-            shared.for_each(|(_, entries)| entries.sort_by_key(UnitObject::identity));
-        });
-    }
-
     pub fn get(&self, scope: Option<IndexScope<'a>>, key: Key<'a>) -> &[UnitObject<'a>] {
-        let found = scope.and_then(|scope| self.parts[part_of(scope, self.parts.len())].get(&(scope, key)));
-        found.map_or(&[], Vec::as_slice)
+        let range = scope.and_then(|scope| self.lists.get(&list_of(scope, key)));
+        range.map_or(&[], |it| &self.objects[it.start as usize..it.end as usize])
+    }
+
+    /// Those of the unit of `from` that may be in its namespace, in their order. An omitted namespace may be any.
+    pub fn in_unit(&self, from: UnitObject<'a>, key: Key<'a>) -> impl Iterator<Item = UnitObject<'a>> {
+        let (list, namespace) = (list_of(from.own_scope(), key), from.object.namespace());
+        let range = self.lists.get(&list).cloned().unwrap_or_default();
+        let is_divided = range.len() > SHORT_LIST && namespace.is_some();
+        let part = |namespace| is_divided.then(|| self.by_namespace.get(&(list, namespace))).flatten();
+        let [mut named, mut unnamed] = [namespace, None].map(|it| part(it).map_or(&[][..], Vec::as_slice));
+        let merged = std::iter::from_fn(move || {
+            let is_named_next =
+                unnamed.first().is_none_or(|other| named.first().is_some_and(|it| it < other));
+            if is_named_next { &mut named } else { &mut unnamed }.split_off_first().copied()
+        });
+        let positions = merged.chain(if is_divided { 0..0 } else { range });
+        positions.map(|position| self.objects[position as usize]).filter(move |other| {
+            namespace.is_none() || other.object.namespace().is_none_or(|it| Some(it) == namespace)
+        })
     }
 }
 
-fn part_of(scope: IndexScope, parts: usize) -> usize {
-    FxBuildHasher.hash_one(scope) as usize % parts
+/// A list, and a position among the objects that are added.
+type Entry = (u64, usize);
+
+/// The lowest bit tells a list that several units share.
+fn list_of(scope: IndexScope, key: Key) -> u64 {
+    FxBuildHasher.hash_one((scope, key)) & !1 | u64::from(!matches!(scope, IndexScope::Unit(_)))
 }
 
-fn scopes<'a>(placed: UnitObject<'a>, key: Key<'a>) -> impl Iterator<Item = IndexScope<'a>> {
+fn is_shared(list: u64) -> bool {
+    list & 1 == 1
+}
+
+fn lists_of<'a>(placed: UnitObject<'a>, key: Key<'a>) -> impl Iterator<Item = u64> {
     let workspace = (matches!(key, Key::Named(_) | Key::ClusterAuthentication(_))
         && !placed.unit.is_explored())
     .then_some(IndexScope::Workspace);
-    [Some(placed.own_scope()), placed.shared_scope(), workspace].into_iter().flatten()
+    [Some(placed.own_scope()), placed.shared_scope(), workspace]
+        .into_iter()
+        .flatten()
+        .map(move |it| list_of(it, key))
 }
 
 fn keys_of<'a>(object: &'a Object, with_labels: bool, mut add: impl FnMut(Key<'a>)) {

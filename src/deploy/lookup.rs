@@ -41,7 +41,6 @@ impl<'a> ObjectLookup<'a> {
         clusters: &'a [Vec<PathBuf>],
         subjects: &[UnitObject<'a>],
     ) -> Self {
-        let index = Index::for_objects(subjects.len());
         let variants = Variants::new(store, workspace, clusters);
         // Every unit that may hold a Flux or Argo CD object was rendered when the units were planned.
         let is_gitops = |object: &Object| object.kind.role() == Some(KindRole::GitOps);
@@ -55,7 +54,7 @@ impl<'a> ObjectLookup<'a> {
             store,
             workspace,
             variants,
-            index,
+            index: Index::default(),
             crds: FxHashMap::default(),
             has_budgets: false,
             custom_resources,
@@ -117,7 +116,6 @@ impl<'a> ObjectLookup<'a> {
             lookup.add(&context(Some(referenced)));
         }
         lookup.add_budgets(&objects);
-        lookup.index.sort_shared();
         lookup
     }
 
@@ -157,10 +155,12 @@ impl<'a> ObjectLookup<'a> {
     }
 
     fn add_budgets(&mut self, objects: &[UnitObject<'a>]) {
-        for &placed in objects.iter().filter(|it| it.object.kind == Kind::DisruptionBudget) {
-            let label = self.rarest(placed, labels(placed.object.node.at("spec.selector.matchLabels")));
-            self.index.insert(placed, Key::Guarding(label));
-        }
+        let budgets: Vec<_> =
+            objects.iter().copied().filter(|it| it.object.kind == Kind::DisruptionBudget).collect();
+        let key = |&it: &UnitObject<'a>| {
+            Key::Guarding(self.rarest(it, labels(it.object.node.at("spec.selector.matchLabels"))))
+        };
+        self.index.insert(&budgets, budgets.iter().map(key).collect());
     }
 
     fn rarest(
@@ -172,15 +172,10 @@ impl<'a> ObjectLookup<'a> {
         labels.min_by_key(|&(key, value)| self.index.get(scope, Key::Labelled(key, value)).len())
     }
 
-    /// Inside a unit, an omitted namespace may be any.
     fn in_unit(&self, from: UnitObject<'a>, key: Key<'a>) -> impl Iterator<Item = UnitObject<'a>> {
-        let agree = |a: Option<&str>, b: Option<&str>| a.is_none() || b.is_none() || a == b;
-        let (namespace, condition) = (from.object.namespace(), from.object.condition.as_deref());
-        self.index.get(Some(from.own_scope()), key).iter().copied().filter(move |other| {
-            !other.is(&from)
-                && agree(namespace, other.object.namespace())
-                && agree(condition, other.object.condition.as_deref())
-        })
+        let may_meet =
+            move |other: &Object| from.object.condition.iter().zip(&other.condition).all(|(a, b)| a == b);
+        self.index.in_unit(from, key).filter(move |other| !other.is(&from) && may_meet(other.object))
     }
 
     /// The objects under `key` that are deployed with `from`, those of its own unit first. `is_wanted` is
@@ -236,9 +231,11 @@ impl<'a> ObjectLookup<'a> {
         self.deployed_with(from, Key::Named(name), |_| true)
     }
 
-    /// The workloads and custom resources of that name, in every unit.
-    pub fn named_anywhere(&self, name: &'a str) -> &[UnitObject<'a>] {
-        self.index.get(Some(IndexScope::Workspace), Key::Named(name))
+    /// The workloads or custom resources of that kind and name, in every unit.
+    pub fn named_anywhere(&self, kind: &str, name: &'a str) -> &[UnitObject<'a>] {
+        let all = self.index.get(Some(IndexScope::Workspace), Key::Named(name));
+        let rest = &all[all.partition_point(|it| it.object.kind_name() < kind)..];
+        &rest[..rest.partition_point(|it| it.object.kind_name() == kind)]
     }
 
     /// The workloads and custom resources of that name in the unit of `from`, whatever their namespace.

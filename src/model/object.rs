@@ -5,7 +5,7 @@ use compact_str::CompactString;
 use super::kind::{Kind, KnownKind, group_of, misspelt_kind, validated_kinds};
 use crate::finding::ResourceId;
 use crate::source::Span;
-use crate::yaml::Node;
+use crate::yaml::{Key, Node};
 
 #[derive(Clone, Debug)]
 pub struct Object {
@@ -22,7 +22,7 @@ pub struct Object {
     /// A generator of kustomize made it.
     pub is_generated: bool,
     /// The keys that patches removed, each with the text that did so.
-    pub removals: Vec<(CompactString, Span)>,
+    pub removals: Vec<(Key, Span)>,
     /// Oldest first.
     pub former_ids: Vec<FormerId>,
     /// kro's `includeWhen`; objects with different conditions may never meet.

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::LazyLock;
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Kind, Object, Quantity};
 use crate::yaml::Node;
 
@@ -128,21 +130,23 @@ impl<'a> Vpa<'a> {
         self.policies().rfind(|policy| policy.name() == Some("*"))
     }
 
-    /// The first entry with that name, else the wildcard, else the defaults. Entries never merge.
     pub fn policy_for(&self, container: &Node) -> Policy<'a> {
-        let name = container.text();
-        let named = self.policies().find(|it| name.is_some() && it.name_node().and_then(Node::text) == name);
-        let might_match = |policy: Policy| policy.name().is_none_or(|name| container.unknown && name != "*");
-        match named {
-            Some(policy) => policy,
-            None if self.policies().any(might_match) => Policy::unknown(),
-            None => self.wildcard().unwrap_or(Policy::defaults()),
-        }
+        self.policy_table().policy_for(container)
+    }
+
+    /// For asking about many containers.
+    pub fn policy_table(&self) -> PolicyTable<'a> {
+        let named = self.policies().rev().filter_map(|it| Some((it.name_node()?.text()?, it)));
+        let fallback = match self.policies().any(|it| it.name().is_none()) {
+            true => Policy::unknown(),
+            false => self.wildcard().unwrap_or(Policy::defaults()),
+        };
+        PolicyTable { named: named.collect(), fallback, names_any: self.named_policies().next().is_some() }
     }
 
     /// The policies that can be in effect for some container, when the containers are out of sight.
     pub fn possible_policies(&self) -> Vec<Policy<'a>> {
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = FxHashSet::default();
         let named = self
             .policies()
             .filter(|it| it.may_name_a_container() && seen.insert(it.name_node().and_then(Node::text)));
@@ -168,6 +172,26 @@ impl<'a> Vpa<'a> {
 
     pub fn recommenders(&self) -> &'a [Node] {
         self.object.node.items_at("spec.recommenders")
+    }
+}
+
+#[derive(Clone)]
+pub struct PolicyTable<'a> {
+    named: FxHashMap<&'a str, Policy<'a>>,
+    fallback: Policy<'a>,
+    /// Some entry is no wildcard.
+    names_any: bool,
+}
+
+impl<'a> PolicyTable<'a> {
+    /// The first entry with that name, else the wildcard, else the defaults. Entries never merge.
+    pub fn policy_for(&self, container: &Node) -> Policy<'a> {
+        let other = if container.unknown && self.names_any { Policy::unknown() } else { self.fallback };
+        container.text().and_then(|name| self.named(name)).unwrap_or(other)
+    }
+
+    pub fn named(&self, name: &str) -> Option<Policy<'a>> {
+        self.named.get(name).copied()
     }
 }
 

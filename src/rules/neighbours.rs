@@ -155,9 +155,9 @@ impl<'a> Neighbours<'a> {
         &self,
         vpa: &Vpa<'v>,
     ) -> impl Iterator<Item = (Container<'a>, Policy<'v>)> + Clone + use<'a, 'v> {
-        let vpa = *vpa;
+        let policies = vpa.policy_table();
         let containers = self.workload.into_iter().flat_map(|workload| workload.containers());
-        containers.map(move |container| (container, vpa.policy_for(container.name_node())))
+        containers.map(move |container| (container, policies.policy_for(container.name_node())))
     }
 
     /// The entries of the LimitRanges that may hold for the workload's containers.

@@ -29,7 +29,7 @@ pub fn of(node: &Node, shape: Option<&Shape>, shapes: &Shapes) -> Cel {
         Value::Map(_) => {
             let mut fields: HashMap<String, Cel> = HashMap::new();
             for entry in node.entries() {
-                let value = of(entry, shape.and_then(|shape| shapes.child(shape, &entry.key)), shapes);
+                let value = of(entry, shape.and_then(|shape| shapes.child(shape, entry.key)), shapes);
                 let is_property = shape.is_some_and(|shape| shape.properties.contains_key(&entry.key));
                 // A reserved word may be written plainly too.
                 if is_property && RESERVED.contains(&entry.key.as_str()) {

@@ -33,7 +33,7 @@ pub fn unindented(
     rest: &[Node],
 ) -> Option<(Fault, usize)> {
     let inner =
-        shapes.child(parent, &empty.key).filter(|_| empty.is_null() && empty.span.start == empty.span.end)?;
+        shapes.child(parent, empty.key).filter(|_| empty.is_null() && empty.span.start == empty.span.end)?;
     let fits = |entry: &&Node| {
         // A map takes any key, so a misspelt field must not pass for one of its entries.
         let is_entry = |values: usize| {
@@ -57,7 +57,7 @@ pub fn unknown_field(shapes: &Shapes, root: &Node, path: &[Step], entry: &Node, 
     let lookalike = || {
         LOOKALIKES
             .iter()
-            .find(|(written, meant)| *written == key && parent.properties.contains_key(*meant))
+            .find(|(written, meant)| *written == key && parent.properties.contains_key(&(*meant).into()))
             .map(|it| it.1)
     };
     let known = || parent.properties.keys().map(|name| name.as_str());
@@ -93,7 +93,7 @@ fn find_home<'a>(
     let mut queue = VecDeque::from([(start, keys)]);
     for _ in 0..SEARCHED_SHAPES {
         let (shape, keys) = queue.pop_front()?;
-        if shape.properties.contains_key(key) {
+        if shape.properties.contains_key(&key.into()) {
             return Some(keys);
         }
         let mut children: Vec<_> = shape

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use jsonschema::JsonType;
 use jsonschema::json::{Array, Json, Node as JsonNode, NodeIdentity, Object};
 
-use crate::yaml::{Node, Value};
+use crate::yaml::{Key, Node, Value};
 
 pub struct Tree;
 
@@ -13,11 +13,11 @@ pub struct Members<'a>(std::slice::Iter<'a, Node>);
 
 impl Json for Tree {
     type Node<'a> = &'a Node;
-    type PreparedKey = String;
+    type PreparedKey = Key;
     type StringBuffer = ();
     const ACYCLIC: bool = true;
 
-    fn prepare_key(key: &str) -> String {
+    fn prepare_key(key: &str) -> Key {
         key.into()
     }
 
@@ -88,8 +88,8 @@ impl<'a> Object<'a, Tree> for &'a Node {
         self.entries().count()
     }
 
-    fn get(&self, key: &String) -> Option<&'a Node> {
-        Node::get(self, key)
+    fn get(&self, key: &Key) -> Option<&'a Node> {
+        self.children().iter().find(|entry| entry.key == *key && !Node::is_null(entry))
     }
 
     fn members(&self) -> Members<'a> {

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::dialect::Dialect;
 use super::translate::QUANTITY_PATTERN;
 use crate::cel::Rule as CelRule;
-use crate::yaml::{Node, Step};
+use crate::yaml::{Key, Node, Step};
 
 /// Shapes refer to each other by index, since a schema may be recursive.
 pub struct Shapes {
@@ -21,7 +21,7 @@ pub struct Shapes {
 pub struct Shape {
     pub type_name: CompactString,
     pub format: CompactString,
-    pub properties: FxHashMap<CompactString, usize>,
+    pub properties: FxHashMap<Key, usize>,
     /// Of a map's values.
     pub values: Option<usize>,
     pub items: Option<usize>,
@@ -36,7 +36,7 @@ pub struct Shape {
     /// What a null item of the list becomes.
     item_default: Option<Json>,
     /// The properties that have a default.
-    defaults: Vec<(CompactString, Json)>,
+    defaults: Vec<(Key, Json)>,
 }
 
 impl std::ops::Index<usize> for Shapes {
@@ -58,13 +58,13 @@ impl Shapes {
         &self[self.root]
     }
 
-    pub fn child(&self, shape: &Shape, key: &str) -> Option<&Shape> {
-        shape.properties.get(key).copied().or(shape.values).map(|index| &self[index])
+    pub fn child(&self, shape: &Shape, key: Key) -> Option<&Shape> {
+        shape.properties.get(&key).copied().or(shape.values).map(|index| &self[index])
     }
 
     pub fn at(&self, path: &[Step]) -> Option<&Shape> {
         path.iter().try_fold(self.root(), |shape, step| match step {
-            Step::Key(key) => self.child(shape, key),
+            Step::Key(key) => self.child(shape, *key),
             Step::Index(_) => shape.items.map(|index| &self[index]),
         })
     }
@@ -97,7 +97,7 @@ impl Shapes {
         let text = |keyword: &str| schema[keyword].as_str().unwrap_or_default();
         let properties = || schema["properties"].as_object().into_iter().flatten();
         let default = |(name, field): (&String, &Json)| {
-            Some((name.into(), field.get("default").filter(|_| is_custom)?.clone()))
+            Some((name.as_str().into(), field.get("default").filter(|_| is_custom)?.clone()))
         };
         let defaults: Vec<_> = properties().filter_map(default).collect();
         let items = &schema["items"];
@@ -131,7 +131,7 @@ impl Shapes {
                 .into(),
             format: text("format").into(),
             properties: properties()
-                .map(|(name, field)| (name.into(), self.add(field, document, by_address)))
+                .map(|(name, field)| (name.as_str().into(), self.add(field, document, by_address)))
                 .collect(),
             values: has_values.then(|| self.add(additional, document, by_address)),
             items: schema
@@ -163,7 +163,7 @@ impl Shapes {
         let mut copy: Option<Node> = None;
         for (index, child) in node.children().iter().enumerate().filter(|(_, child)| child.is_collection()) {
             let inner = if node.is_map() {
-                self.child(shape, &child.key)
+                self.child(shape, child.key)
             } else {
                 shape.items.map(|index| &self[index])
             };
@@ -186,7 +186,7 @@ impl Shapes {
         {
             let value = Node::from_json(default, node.head()).under(name);
             let filled =
-                self.child(shape, name).and_then(|inner| self.fill(&value, inner, nested_defaults + 1));
+                self.child(shape, *name).and_then(|inner| self.fill(&value, inner, nested_defaults + 1));
             copy.get_or_insert_with(|| node.clone()).set(filled.unwrap_or(value));
         }
         copy

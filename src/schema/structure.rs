@@ -37,7 +37,7 @@ impl<'a> Walk<'a> {
     fn path(&self) -> Vec<Step> {
         self.trail
             .iter()
-            .map(|(node, index)| index.map_or_else(|| Step::Key(node.key.clone()), Step::Index))
+            .map(|(node, index)| index.map_or_else(|| Step::Key(node.key), Step::Index))
             .collect()
     }
 
@@ -105,7 +105,7 @@ impl<'a> Walk<'a> {
                 continue;
             }
             self.trail.push((entry, None));
-            match self.shapes.child(shape, &entry.key) {
+            match self.shapes.child(shape, entry.key) {
                 Some(inner) => self.visit(entry, inner),
                 None if self.faults.len() >= super::fault::MOST_FAULTS => {}
                 None if shape.is_closed && !entry.is_masked() && !self.is_exempt_at(entry, 1) => {

@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use encoding_rs::UTF_8;
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
+const BLOCK_BYTES: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -30,9 +31,14 @@ pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
     pub origin: Origin,
-    line_starts: OnceLock<Vec<u32>>,
-    /// Spares counting characters, which is quadratic on JSON that is one long line.
-    is_ascii: OnceLock<bool>,
+    lines: OnceLock<Box<Lines>>,
+}
+
+#[derive(Debug)]
+struct Lines {
+    starts: Vec<u32>,
+    /// The characters before each block. Counting from a line's start is quadratic on JSON that is one line.
+    characters: Vec<u32>,
 }
 
 impl std::fmt::Display for ReadError {
@@ -59,7 +65,7 @@ impl From<io::Error> for ReadError {
 
 impl SourceFile {
     pub fn new(path: PathBuf, text: String, origin: Origin) -> Self {
-        Self { path, text, origin, line_starts: OnceLock::new(), is_ascii: OnceLock::new() }
+        Self { path, text, origin, lines: OnceLock::new() }
     }
 
     /// Like kubectl, follows a byte order mark and replaces bytes that are not text.
@@ -70,13 +76,30 @@ impl SourceFile {
         Ok(UTF_8.decode(bytes).0.into_owned())
     }
 
-    fn line_starts(&self) -> &[u32] {
-        self.line_starts.get_or_init(|| {
+    fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| {
             let bytes = self.text.as_bytes();
             let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes)
                 .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'));
-            std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect()
+            let totals = bytes.chunks(BLOCK_BYTES).scan(0, |total, block| {
+                *total += count_characters(block) as u32;
+                Some(*total)
+            });
+            Box::new(Lines {
+                starts: std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect(),
+                characters: std::iter::once(0).chain(totals).collect(),
+            })
         })
+    }
+
+    fn line_starts(&self) -> &[u32] {
+        &self.lines().starts
+    }
+
+    fn characters_before(&self, offset: usize) -> usize {
+        let block = offset / BLOCK_BYTES;
+        self.lines().characters[block] as usize
+            + count_characters(&self.text.as_bytes()[block * BLOCK_BYTES..offset])
     }
 
     /// The line that holds `offset`, counted from 0.
@@ -94,10 +117,14 @@ impl SourceFile {
     /// Line and column from 1, the column in characters.
     pub fn position(&self, offset: usize) -> (usize, usize) {
         let line = self.line_index(offset);
-        let before = &self.text[self.line_starts()[line] as usize..offset];
-        let is_ascii = *self.is_ascii.get_or_init(|| self.text.is_ascii());
-        (line + 1, if is_ascii { before.len() } else { before.chars().count() } + 1)
+        let start = self.line_starts()[line] as usize;
+        (line + 1, self.characters_before(offset) - self.characters_before(start) + 1)
     }
+}
+
+/// A block may start inside a character, so it counts the bytes that start one.
+fn count_characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count()
 }
 
 #[cfg(test)]
@@ -110,5 +137,7 @@ mod tests {
         let position = |needle| file.position(file.text.find(needle).unwrap());
         assert_eq!([position('x'), position('b'), position('c')], [(2, 4), (3, 1), (4, 1)]);
         assert_eq!(&file.text[file.line_range(1)], "é: x");
+        let long = SourceFile::new("a".into(), format!("a\n{}x", "é€".repeat(300)), Origin::Repository);
+        assert_eq!(long.position(long.text.len() - 1), (2, 601));
     }
 }

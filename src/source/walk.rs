@@ -16,8 +16,8 @@ use super::file_system::{EntryKind, FileSystem};
 pub struct Listing {
     pub directory: PathBuf,
     pub files: io::Result<Vec<PathBuf>>,
-    /// Its Jinja templates of YAML. They hold no object, and may state a setting of the cluster.
-    pub templates: Vec<PathBuf>,
+    /// Its shell scripts and Jinja templates of YAML. They hold no object, and may state a setting of the cluster.
+    pub scripts: Vec<PathBuf>,
 }
 
 pub struct Walk<'a> {
@@ -37,7 +37,7 @@ impl Walk<'_> {
     }
 
     fn descend<'s>(&'s self, scope: &rayon::Scope<'s>, directory: PathBuf, mut ignores: Ignores) {
-        let mut templates = Vec::new();
+        let mut scripts = Vec::new();
         let files = self.file_system.list(&directory).map(|entries| {
             if self.use_gitignore && entries.iter().any(|(name, _)| name == ".gitignore") {
                 ignores.extend(read_gitignore(self.file_system, &directory));
@@ -47,8 +47,9 @@ impl Walk<'_> {
                 let is_directory = kind == EntryKind::Directory;
                 let wanted = if is_directory { name != ".git" } else { is_input(&name) };
                 if !wanted {
-                    templates
-                        .extend(name.as_encoded_bytes().ends_with(b".yaml.j2").then(|| directory.join(name)));
+                    let is_script =
+                        [&b".yaml.j2"[..], b".sh"].iter().any(|it| name.as_encoded_bytes().ends_with(it));
+                    scripts.extend(is_script.then(|| directory.join(name)));
                     continue;
                 }
                 let path = directory.join(name);
@@ -68,7 +69,7 @@ impl Walk<'_> {
             files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             files
         });
-        (self.visit)(Listing { directory, files, templates });
+        (self.visit)(Listing { directory, files, scripts });
     }
 }
 

@@ -126,7 +126,7 @@ impl Scanner<'_> {
             {
                 return None;
             }
-            self.add(&key)?;
+            self.add_key(&key)?;
             self.at += 1;
             self.value(indent, None)?;
             match self.indent {
@@ -222,6 +222,16 @@ impl Scanner<'_> {
         self.builder.scalar(value, style, scalar.range.clone(), None).ok()
     }
 
+    #[inline]
+    fn add_key(&mut self, key: &Scalar) -> Option<()> {
+        let written = &self.text[key.range.clone()];
+        if key.is_quoted || resolve_plain(written).is_some() {
+            return self.add(key);
+        }
+        self.builder.key(written, Style::Plain, key.range.clone());
+        Some(())
+    }
+
     /// A collection in brackets, on one line.
     fn flow(&mut self) -> Option<()> {
         let is_map = self.byte(self.at) == b'{';
@@ -231,7 +241,7 @@ impl Scanner<'_> {
         while self.byte(self.at) != closer {
             if is_map {
                 let key = self.scalar(true).filter(|it| it.range.len() <= LONGEST_KEY)?;
-                self.text[self.at..].starts_with(": ").then(|| self.add(&key))??;
+                self.text[self.at..].starts_with(": ").then(|| self.add_key(&key))??;
                 self.at = self.after_spaces(self.at + 1);
             }
             if matches!(self.byte(self.at), b'[' | b'{') {

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 
 use super::placeholder::is_placeholder;
-use super::{Node, Style, Value};
+use super::{Key, Node, Style, Value};
 use crate::source::{FileId, Span};
 
 const MAX_DEPTH: usize = 256;
 const MAX_ALIASED_NODES: usize = 1_000_000;
+const MAX_ALIASED_BYTES: usize = 16 << 20;
 /// Up to this many keys, comparing each with each beats hashing.
 const SMALL_MAP: usize = 16;
 
@@ -39,13 +39,21 @@ struct Open {
     span: Span,
     first_child: usize,
     anchor: Option<String>,
-    pending_key: Option<(CompactString, Span, Style)>,
+    pending_key: Option<(Key, Span, Style)>,
     has_merge: bool,
 }
 
 struct Anchored {
     node: Node,
-    size: usize,
+    extent: Extent,
+}
+
+/// What a value amounts to with its aliases written out.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    nodes: usize,
+    bytes: usize,
+    /// The number of nested collections.
     height: usize,
 }
 
@@ -56,7 +64,7 @@ pub struct Builder {
     /// The finished children of all open collections, innermost last.
     children: Vec<Node>,
     anchors: FxHashMap<String, Anchored>,
-    aliased_nodes: usize,
+    aliased: Extent,
     repeated_keys: Vec<(Span, Span)>,
 }
 
@@ -71,13 +79,20 @@ impl Builder {
             open: Vec::with_capacity(12),
             children: Vec::with_capacity(32),
             anchors: FxHashMap::default(),
-            aliased_nodes: 0,
+            aliased: Extent::default(),
             repeated_keys: Vec::new(),
         }
     }
 
     pub fn syntax_error(&self, message: impl Into<String>, range: Range<usize>) -> ParseError {
         ParseError { problem: Problem::Syntax(message.into()), span: Span::new(self.file, range) }
+    }
+
+    /// A string in the place of a key. Most scalars are such, and need no node.
+    #[inline]
+    pub fn key(&mut self, text: &str, style: Style, range: Range<usize>) {
+        let key = (text.into(), Span::new(self.file, range), style);
+        self.open.last_mut().into_iter().for_each(|open| open.pending_key = Some(key));
     }
 
     #[inline]
@@ -89,18 +104,10 @@ impl Builder {
         anchor: Option<String>,
     ) -> Result<(), ParseError> {
         let span = Span::new(self.file, range);
-        let value = match (value, self.awaiting_key()) {
-            // Most scalars are keys, and need no node.
-            (Value::Str(key), Some(open)) if anchor.is_none() => {
-                open.pending_key = Some((key, span, style));
-                return Ok(());
-            }
-            (value, _) => value,
-        };
         let unknown = self.placeholders
             && self.awaiting_key().is_none()
             && matches!(&value, Value::Str(text) if is_placeholder(text));
-        self.add(Node { key: CompactString::default(), key_span: span, value, span, style, unknown }, anchor)
+        self.add(Node { key: Key::default(), key_span: span, value, span, style, unknown }, anchor)
     }
 
     pub fn alias(&mut self, name: &str, range: Range<usize>) -> Result<(), ParseError> {
@@ -110,11 +117,15 @@ impl Builder {
                 self.syntax_error(format!("no anchor `&{name}` is complete earlier in this document"), range)
             );
         };
-        self.aliased_nodes += anchored.size;
-        if self.aliased_nodes > MAX_ALIASED_NODES {
+        self.aliased.nodes += anchored.extent.nodes;
+        self.aliased.bytes += anchored.extent.bytes;
+        if self.aliased.bytes > MAX_ALIASED_BYTES {
+            return Err(limit("aliases expand to more than 16 MiB of text in one document", span));
+        }
+        if self.aliased.nodes > MAX_ALIASED_NODES {
             return Err(limit("aliases expand to more than 1,000,000 nodes in one document", span));
         }
-        if self.open.len() + anchored.height > MAX_DEPTH {
+        if self.open.len() + anchored.extent.height > MAX_DEPTH {
             return Err(too_deep(span));
         }
         self.add(Node { key_span: span, ..anchored.node.clone() }, None)
@@ -161,7 +172,7 @@ impl Builder {
         } else {
             Value::Map(self.children.drain(first_child..).collect())
         };
-        self.add(Node { key: CompactString::default(), key_span, value, span, style, unknown: false }, anchor)
+        self.add(Node { key: Key::default(), key_span, value, span, style, unknown: false }, anchor)
     }
 
     /// The document, unless it is empty or null.
@@ -174,17 +185,17 @@ impl Builder {
         self.open.last_mut().filter(|open| open.is_map && open.pending_key.is_none())
     }
 
+    #[inline]
     fn add(&mut self, mut node: Node, anchor: Option<String>) -> Result<(), ParseError> {
         if let Some(name) = anchor {
-            let (size, height) = measure(&node);
-            self.anchors.insert(name, Anchored { node: node.clone(), size, height });
+            self.anchors.insert(name, Anchored { node: node.clone(), extent: measure(&node) });
         }
         if self.awaiting_key().is_some() {
             let (span, style) = (node.key_span, node.style);
             let key = match node.value {
-                Value::Str(text) => text,
-                Value::Bool(truth, _) => truth.to_string().into(),
-                Value::Int(_) | Value::Float(_) => node.scalar_text().unwrap_or_default().into(),
+                Value::Str(text) => text.as_str().into(),
+                Value::Bool(truth, _) => truth.to_string().as_str().into(),
+                Value::Int(_) | Value::Float(_) => (*node.scalar_text().unwrap_or_default()).into(),
                 _ => {
                     return Err(
                         self.syntax_error(format!("{} cannot be a key", node.type_name()), node.span.range())
@@ -219,13 +230,13 @@ impl Builder {
         let mut put = |entry: Node| match places.get(&entry.key) {
             Some(&place) => entries[place] = entry,
             None => {
-                places.insert(entry.key.clone(), entries.len());
+                places.insert(entry.key, entries.len());
                 entries.push(entry);
             }
         };
         for entry in written {
             if entry.key != MERGE {
-                let earlier = written_at.insert(entry.key.clone(), entry.key_span);
+                let earlier = written_at.insert(entry.key, entry.key_span);
                 self.repeated_keys.extend(earlier.map(|earlier| (earlier, entry.key_span)));
                 put(entry);
                 continue;
@@ -248,10 +259,14 @@ fn may_repeat_key(entries: &[Node]) -> bool {
             .any(|(index, entry)| entries[..index].iter().any(|it| it.key == entry.key))
 }
 
-/// The number of nodes, and of nested collections.
-fn measure(node: &Node) -> (usize, usize) {
-    let own = (1, usize::from(node.is_collection()));
-    node.children().iter().map(measure).fold(own, |sum, child| (sum.0 + child.0, sum.1.max(child.1 + 1)))
+fn measure(node: &Node) -> Extent {
+    let bytes = node.key.len() + node.text().map_or(0, str::len);
+    let own = Extent { nodes: 1, bytes, height: usize::from(node.is_collection()) };
+    node.children().iter().map(measure).fold(own, |sum, child| Extent {
+        nodes: sum.nodes + child.nodes,
+        bytes: sum.bytes + child.bytes,
+        height: sum.height.max(child.height + 1),
+    })
 }
 
 fn limit(message: &str, span: Span) -> ParseError {

@@ -52,7 +52,7 @@ impl Node {
 
     /// Takes another node's value and place in the source, and keeps its own key.
     pub fn assign(&mut self, other: Node) {
-        *self = Node { key: std::mem::take(&mut self.key), ..other };
+        *self = Node { key: self.key, ..other };
     }
 
     pub fn children_mut(&mut self) -> &mut [Node] {
@@ -125,7 +125,7 @@ impl Node {
     /// A copy with each scalar that `change` answers for replaced, or `None` if there is none.
     pub fn rewrite(&self, change: &mut impl FnMut(&Node) -> Option<Node>) -> Option<Node> {
         if !self.is_collection() {
-            return change(self).map(|new| Node { key: self.key.clone(), key_span: self.key_span, ..new });
+            return change(self).map(|new| Node { key: self.key, key_span: self.key_span, ..new });
         }
         let mut copy = None;
         for (index, child) in self.children().iter().enumerate() {

@@ -6,6 +6,7 @@ mod edit;
 mod embedded;
 mod events;
 mod json;
+mod key;
 mod node;
 mod placeholder;
 mod scalar;
@@ -13,6 +14,7 @@ mod stream;
 
 pub use builder::{Document, ParseError, Problem};
 pub use embedded::parse_embedded;
+pub use key::Key;
 pub use node::{Node, Step, Style, Value, json_pointer, path_text};
 pub use placeholder::is_placeholder;
 pub use scalar::{BASE64, is_timestamp, resolve_plain};

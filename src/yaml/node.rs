@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
+use super::Key;
 use crate::source::Span;
 
 /// A value with the key it stands under. Every node has its own file and span, so an object put
@@ -13,7 +14,7 @@ use crate::source::Span;
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     /// Empty for list items and roots.
-    pub key: CompactString,
+    pub key: Key,
     /// For list items and roots, the text that opens them.
     pub key_span: Span,
     pub value: Value,
@@ -52,7 +53,7 @@ pub enum Style {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
-    Key(CompactString),
+    Key(Key),
     Index(usize),
 }
 
@@ -79,6 +80,7 @@ pub fn json_pointer(steps: &[Step]) -> String {
 
 impl Node {
     /// The value under `key`. A null is absent, as it is after `kubectl apply`.
+    #[inline]
     pub fn get(&self, key: &str) -> Option<&Node> {
         if self.unknown {
             return Some(self);
@@ -87,11 +89,10 @@ impl Node {
     }
 
     /// Like `get`, but it sees nulls, which mean something in a patch.
+    #[inline]
     pub fn entry(&self, key: &str) -> Option<&Node> {
         match &self.value {
-            Value::Map(entries) => {
-                entries.iter().find(|entry| entry.key.len() == key.len() && entry.key == key)
-            }
+            Value::Map(entries) => entries.iter().find(|entry| entry.key == key),
             _ => None,
         }
     }
@@ -265,7 +266,7 @@ impl Node {
     pub fn visit<'a>(&'a self, path: &mut Vec<Step>, visitor: &mut impl FnMut(&'a Node, &[Step])) {
         visitor(self, path);
         for (index, child) in self.children().iter().enumerate() {
-            path.push(if self.is_map() { Step::Key(child.key.clone()) } else { Step::Index(index) });
+            path.push(if self.is_map() { Step::Key(child.key) } else { Step::Index(index) });
             child.visit(path, visitor);
             path.pop();
         }

@@ -1,7 +1,9 @@
 //! Cuts text into documents where kubectl does, which is not where a YAML parser would.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 use serde::de::IgnoredAny;
 
@@ -92,9 +94,10 @@ fn split_yaml(text: &str, mut start: usize, pieces: &mut Vec<Piece>) {
         (!body.trim_matches(['\r', '\n']).is_empty()).then(|| Piece::Yaml(range.end - body.len()..range.end))
     };
     let bytes = text.as_bytes();
-    for at in memchr::memchr_iter(b'-', bytes) {
+    static DASHES: LazyLock<Finder> = LazyLock::new(|| Finder::new("---"));
+    for at in DASHES.find_iter(bytes) {
         let opens_line = at == 0 || matches!(bytes[at - 1], b'\n' | b'\r');
-        if !opens_line || at < start || !bytes[at..].starts_with(b"---") {
+        if !opens_line || at < start {
             continue;
         }
         let end = memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(text.len(), |length| at + length);

@@ -29,6 +29,7 @@ fn the_gate_for_no_replicas_is_found_in_the_nodes_config() {
     let hpa = HPA.split("  metrics").next().unwrap().to_string()
         + "  minReplicas: 0\n  metrics: [{type: External, external: {metric: {name: a}, target: {type: Value, value: 1}}}]";
     for (name, text, warnings) in [
+        ("setup.sh", "gates=\"HPAScaleToZero=true\"", 0),
         ("talos.yaml.j2", "feature-gates: HPAScaleToZero=true", 0),
         ("nodes.yaml", "featureGates: {\"HPAScaleToZero\": true}", 0),
         ("nodes.yaml", "# feature-gates: HPAScaleToZero=true", 1),

@@ -25,7 +25,7 @@ impl Layer {
         let mut steps = Vec::new();
         for piece in path.replace("\\.", "\0").split('.') {
             let mut parts = piece.split('[');
-            steps.extend(parts.next().map(|key| Step::Key(key.replace('\0', ".").into())));
+            steps.extend(parts.next().map(|key| Step::Key(key.replace('\0', ".").as_str().into())));
             steps.extend(parts.map(|it| Step::Index(it.trim_end_matches(']').parse().unwrap_or(usize::MAX))));
         }
         if steps.len() > MOST_STEPS

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::BuildError;
+use super::object_index::{Clue, ObjectIndex};
 use crate::model::Object;
 use crate::render::Unrendered;
 use crate::render::helm::RenderedRelease;
@@ -18,15 +21,41 @@ pub struct Accumulation {
     pub helm_charts: Vec<Node>,
     pub generators: Vec<Node>,
     pub releases: Vec<Arc<RenderedRelease>>,
+    pub index: ObjectIndex,
+    /// They keep their positions until `settle`, so that the index stays right.
+    pub deleted: FxHashSet<usize>,
 }
 
 impl Accumulation {
-    /// Records a step that cannot be run, and marks the objects that it may change.
-    pub fn mark_uncertain(&mut self, unrendered: Unrendered, may_change: impl Fn(&Object) -> bool) {
+    /// The positions of the objects that `is_wanted` takes. Each of them must fit the clue, if there is one.
+    pub fn select(
+        &mut self,
+        clue: impl FnOnce() -> Option<Clue>,
+        is_wanted: impl Fn(&Object) -> bool,
+    ) -> Vec<usize> {
+        let mut positions = self.index.candidates(&self.objects, clue);
+        positions.retain(|position| is_wanted(&self.objects[*position]) && !self.deleted.contains(position));
+        positions
+    }
+
+    pub fn edit<T>(&mut self, position: usize, change: impl FnOnce(&mut Object) -> T) -> T {
+        let result = change(&mut self.objects[position]);
+        self.index.update(&self.objects[position], position);
+        result
+    }
+
+    /// Removes what was deleted, and drops the index. To be called before objects change other than by `edit`.
+    pub fn settle(&mut self) {
+        let (deleted, mut positions) = (std::mem::take(&mut self.deleted), 0..);
+        if !deleted.is_empty() {
+            self.objects.retain(|_| positions.next().is_some_and(|it| !deleted.contains(&it)));
+        }
+        self.index = ObjectIndex::default();
+    }
+
+    /// Records a part that cannot be rendered, and that may change any object.
+    pub fn mark_uncertain(&mut self, unrendered: Unrendered) {
         self.unrendered.push(unrendered);
-        self.objects
-            .iter_mut()
-            .filter(|object| may_change(object))
-            .for_each(|object| object.uncertain = true);
+        self.objects.iter_mut().for_each(|object| object.uncertain = true);
     }
 }

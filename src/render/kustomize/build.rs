@@ -43,7 +43,7 @@ pub fn post_render(store: &Store, kustomization: &Node, rendered: Rendered) -> R
         unrendered: rendered.unrendered,
         ..Accumulation::default()
     };
-    steps::of(store, "".as_ref(), kustomization, &|_| None).iter().for_each(|step| step.apply(&mut all));
+    steps::run(&steps::of(store, "".as_ref(), kustomization, &|_| None), &mut all);
     Rendered { objects: all.objects, unrendered: all.unrendered, ..rendered }
 }
 
@@ -89,6 +89,7 @@ impl KustomizationGraph {
         if kustomization.node.unknown {
             return all.unrendered.push(Unrendered::new(Cause::Malformed, kustomization.node.span));
         }
+        all.settle();
         self.gather(store, kustomization, all);
         let configuration = |path: &Node| {
             store.file(store.find(&paths::resolve(&kustomization.directory, path.as_str()?))?).root()
@@ -128,7 +129,7 @@ impl KustomizationGraph {
         for entry in &kustomization.components {
             match entry {
                 Entry::Kustomization(component, _) => self.accumulate(store, &self[*component], all),
-                other => other.unrendered().into_iter().for_each(|it| all.mark_uncertain(it, |_| true)),
+                other => other.unrendered().into_iter().for_each(|it| all.mark_uncertain(it)),
             }
         }
         let configs_at = |path: &Node| {
@@ -140,7 +141,7 @@ impl KustomizationGraph {
             Some(base.unrendered.first().map_or(Ok(configs), |it| Err(*it)))
         };
         let steps = || steps::of(store, &kustomization.directory, &kustomization.node, &configs_at);
-        kustomization.steps.get_or_init(steps).iter().for_each(|step| step.apply(all));
+        steps::run(kustomization.steps.get_or_init(steps), all);
     }
 
     fn gather(&self, store: &Store, kustomization: &Kustomization, all: &mut Accumulation) {

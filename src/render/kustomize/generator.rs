@@ -6,6 +6,8 @@ use serde_json::json;
 
 use super::accumulation::Accumulation;
 use super::build_error::BuildProblem;
+use super::merge::merged;
+use super::object_index::Clue;
 use crate::model::{Object, Store};
 use crate::source::{Span, paths};
 use crate::yaml::{Node, is_placeholder};
@@ -55,16 +57,15 @@ pub fn apply(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mu
         return all.objects.push(Object { is_generated: true, ..Object::new(node) });
     };
     let namespace = entry.str_at("namespace").unwrap_or("default");
-    let is_named = |object: &&mut Object| {
+    let is_named = |object: &Object| {
         object.kind_name() == kind
             && object.ids().any(|(it, had)| Some(it) == name.text() && had.unwrap_or("default") == namespace)
     };
-    match all.objects.iter_mut().find(is_named) {
-        Some(object) => {
-            match object.node.entry_mut("data").filter(|_| behavior == "merge" && !data.unknown) {
-                Some(old) => data.entries().for_each(|it| old.set(it.clone())),
-                None => object.node.set(data),
-            }
+    match all.select(|| Some(Clue::id(name.text()?, Some(namespace))), is_named).first() {
+        Some(&position) => {
+            let object = &mut all.objects[position].node;
+            let old = object.entry("data").filter(|_| behavior == "merge" && !data.unknown);
+            object.set(old.and_then(|old| merged(Some(old), &data, false)).unwrap_or(data));
         }
         None => {
             let target = format!("{kind} {}", name.text().unwrap_or_default());

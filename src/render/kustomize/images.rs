@@ -11,12 +11,41 @@ pub fn apply(object: &mut Object, entry: &Node) {
     }
 }
 
-/// kustomize finds `containers` at any depth, in any kind.
+/// Each name by which an entry can select an image below the node.
+pub fn names_in(node: &Node) -> Vec<&str> {
+    if !holds_containers(node) {
+        return node.children().iter().filter(|it| it.is_collection()).flat_map(names_in).collect();
+    }
+    let images = node.children().iter().filter_map(|container| container.get("image")?.text());
+    images.map(Image::parse).flat_map(|it| [it.name, it.tagged]).collect()
+}
+
+/// kustomize finds them at any depth, in any kind.
+fn holds_containers(node: &Node) -> bool {
+    node.is_list() && (node.key == "containers" || node.key == "initContainers")
+}
+
+struct Image<'a> {
+    name: &'a str,
+    tag: &'a str,
+    /// The name with its tag.
+    tagged: &'a str,
+    digest: &'a str,
+}
+
+impl Image<'_> {
+    fn parse(written: &str) -> Image<'_> {
+        let (tagged, digest) = written.split_once('@').unwrap_or((written, ""));
+        let (name, tag) =
+            tagged.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((tagged, ""));
+        Image { name, tag, tagged, digest }
+    }
+}
+
 fn retag(node: &Node, entry: &Node) -> Option<Node> {
-    let holds_containers = node.is_list() && matches!(node.key.as_str(), "containers" | "initContainers");
     let mut copy = None;
     for (index, child) in node.children().iter().enumerate().filter(|(_, child)| child.is_collection()) {
-        if !holds_containers {
+        if !holds_containers(node) {
             if let Some(changed) = retag(child, entry) {
                 copy.get_or_insert_with(|| node.clone()).children_mut()[index] = changed;
             }
@@ -28,9 +57,7 @@ fn retag(node: &Node, entry: &Node) -> Option<Node> {
 }
 
 fn new_image(image: &Node, entry: &Node) -> Option<Node> {
-    let written = image.text()?;
-    let (tagged, digest) = written.split_once('@').unwrap_or((written, ""));
-    let (name, tag) = tagged.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((tagged, ""));
+    let Image { name, tag, tagged, digest } = Image::parse(image.text()?);
     if ![name, tagged].contains(&entry.get("name")?.text()?) {
         return None;
     }

@@ -1,7 +1,11 @@
 //! Strategic merge, as kustomize does it.
 
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
 use crate::model::Object;
-use crate::yaml::{Node, Value};
+use crate::yaml::{Key, Node, Value};
 
 const DIRECTIVE: &str = "$patch";
 
@@ -48,15 +52,15 @@ pub fn merged(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node
             let mut map =
                 kept.cloned().unwrap_or_else(|| Node { value: Value::Map([].into()), ..patch.clone() });
             map.edit_children(|result| {
+                let places: FxHashMap<Key, usize> = result.iter().map(|it| it.key).zip(0..).collect();
+                let mut slots: Vec<Option<Node>> = result.drain(..).map(Some).collect();
                 for entry in entries.iter().filter(|entry| !entry.key.starts_with('$')) {
-                    let place = kept.and_then(|_| result.iter().position(|it| it.key == entry.key));
-                    match (merged(place.map(|at| &result[at]), entry, with_keys), place) {
-                        (Some(new), Some(at)) => result[at] = new,
-                        (Some(new), None) => result.push(new),
-                        (None, Some(at)) => _ = result.remove(at),
-                        (None, None) => {}
+                    match places.get(&entry.key) {
+                        Some(&at) => slots[at] = merged(slots[at].as_ref(), entry, with_keys),
+                        None => slots.push(merged(None, entry, with_keys)),
                     }
                 }
+                result.extend(slots.into_iter().flatten());
             });
             Some(map)
         }
@@ -66,7 +70,7 @@ pub fn merged(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node
 }
 
 /// The patch's items come first, then the ones that it leaves alone.
-fn merged_list(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node> {
+fn merged_list<'a>(base: Option<&'a Node>, patch: &'a Node, with_keys: bool) -> Option<Node> {
     let is_directive = |item: &&Node| item.children().len() == 1 && directive(item).is_some();
     let keys = if with_keys { merge_keys(&patch.key) } else { &[] };
     let old = match patch.items().iter().find(is_directive).and_then(directive) {
@@ -81,9 +85,24 @@ fn merged_list(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Nod
         pairs().any(|_| true) && pairs().all(|(a, b)| a == b)
     };
     let changes = patch.items().iter().filter(|item| !is_directive(item));
-    let changed =
-        changes.clone().filter_map(|item| merged(old.iter().find(|it| is_same(it, item)), item, with_keys));
-    let untouched = old.iter().filter(|it| !changes.clone().any(|item| is_same(it, item))).cloned();
+    let (old_by_key, changes_by_key) = (by_key(old.iter(), keys), by_key(changes.clone(), keys));
+    let counterpart = |among: &ByKey<'a>, item: &'a Node| {
+        among.get(&first_key(item, keys))?.iter().copied().find(|it| is_same(it, item))
+    };
+    let changed = changes.filter_map(|item| merged(counterpart(&old_by_key, item), item, with_keys));
+    let untouched = old.iter().filter(|it| counterpart(&changes_by_key, it).is_none()).cloned();
     let place = base.filter(|_| !old.is_empty()).unwrap_or(patch);
     Some(Node { value: Value::List(changed.chain(untouched).collect()), unknown: false, ..place.clone() })
+}
+
+type ByKey<'a> = FxHashMap<Option<Cow<'a, str>>, Vec<&'a Node>>;
+
+fn by_key<'a>(items: impl Iterator<Item = &'a Node>, keys: &[&str]) -> ByKey<'a> {
+    let mut by_key = ByKey::default();
+    items.for_each(|item| by_key.entry(first_key(item, keys)).or_default().push(item));
+    by_key
+}
+
+fn first_key<'a>(item: &'a Node, keys: &[&str]) -> Option<Cow<'a, str>> {
+    keys.iter().find_map(|key| item.get(key))?.scalar_text()
 }

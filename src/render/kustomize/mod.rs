@@ -15,6 +15,7 @@ mod labels;
 mod merge;
 mod name_reference;
 mod names;
+mod object_index;
 mod patch;
 mod replacement;
 mod scalars;

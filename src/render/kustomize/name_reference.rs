@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::field_spec::FieldSpec;
 use crate::model::Object;
+use crate::source::Span;
 use crate::yaml::Node;
 
 /// The kind that is referred to, and the fields that name it.
@@ -66,13 +67,10 @@ pub fn follow_renames(objects: &mut [Object], configurations: &[Node]) {
         entries.map(|entry| (FieldSpec::read(entry), FieldSpec::list(entry, "fieldSpecs"))).collect();
     let snapshot = objects.to_vec();
     for (referred, fields) in BUILT_IN.iter().chain(&configured) {
-        let mut by_former_name: FxHashMap<_, Vec<&Object>> = FxHashMap::default();
+        let mut by_former_name: FxHashMap<_, Namesakes> = FxHashMap::default();
         for object in snapshot.iter().filter(|object| referred.matches(object)) {
             for former in &object.former_ids {
-                let alike = by_former_name.entry((former.name.as_str(), scope(object))).or_default();
-                if !alike.last().is_some_and(|last| std::ptr::eq(*last, object)) {
-                    alike.push(object);
-                }
+                by_former_name.entry((former.name.as_str(), scope(object))).or_default().add(object);
             }
         }
         for (object, referrer) in objects.iter_mut().zip(&snapshot).filter(|_| !by_former_name.is_empty()) {
@@ -82,7 +80,7 @@ pub fn follow_renames(objects: &mut [Object], configurations: &[Node]) {
                 };
                 let found =
                     |name| by_former_name.get(&(name, scope(referrer))).or(by_former_name.get(&(name, "")));
-                let chosen = field.text().and_then(found).and_then(|candidates| choose(candidates, referrer));
+                let chosen = field.text().and_then(found).and_then(|namesakes| namesakes.choose(referrer));
                 if let Some(target) = chosen.filter(|target| Some(target.name()) != field.text()) {
                     field.assign(Node {
                         unknown: target.name_node().unknown,
@@ -100,18 +98,37 @@ fn scope(object: &Object) -> &str {
     if object.is_cluster_scoped() { "" } else { object.namespace().unwrap_or("default") }
 }
 
-/// Of several copies of one base, the one that got the same prefixes and suffixes as the referrer.
-fn choose<'a>(candidates: &[&'a Object], referrer: &Object) -> Option<&'a Object> {
-    fn affixes(object: &Object) -> Option<(&str, &str)> {
-        object.name().rsplit_once(object.original_name())
+/// The objects that once had one name, such as the copies of a base.
+#[derive(Default)]
+struct Namesakes<'a> {
+    all: Vec<&'a Object>,
+    by_affixes: FxHashMap<Option<(&'a str, &'a str)>, usize>,
+    by_steps: FxHashMap<Vec<Span>, usize>,
+}
+
+impl<'a> Namesakes<'a> {
+    fn add(&mut self, object: &'a Object) {
+        if !self.all.last().is_some_and(|last| std::ptr::eq(*last, object)) {
+            self.by_affixes.entry(affixes(object)).or_insert(self.all.len());
+            self.by_steps.entry(steps(object)).or_insert(self.all.len());
+            self.all.push(object);
+        }
     }
-    let steps =
-        |object: &'_ Object| object.former_ids.iter().map(|former| former.changed_at).collect::<Vec<_>>();
-    match candidates {
-        [only] => Some(only),
-        _ => candidates
-            .iter()
-            .copied()
-            .find(|it| affixes(it) == affixes(referrer) || steps(it) == steps(referrer)),
+
+    /// Of several, the first that got the same prefixes and suffixes as the referrer.
+    fn choose(&self, referrer: &'a Object) -> Option<&'a Object> {
+        if let [only] = self.all[..] {
+            return Some(only);
+        }
+        let alike = [self.by_affixes.get(&affixes(referrer)), self.by_steps.get(&steps(referrer))];
+        alike.into_iter().flatten().min().map(|&index| self.all[index])
     }
+}
+
+fn affixes(object: &Object) -> Option<(&str, &str)> {
+    object.name().rsplit_once(object.original_name())
+}
+
+fn steps(object: &Object) -> Vec<Span> {
+    object.former_ids.iter().map(|former| former.changed_at).collect()
 }

@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use compact_str::CompactString;
-
 use super::accumulation::Accumulation;
+use super::object_index::Clue;
 use super::scalars::with_words_as_strings;
 use super::selection::Selection;
 use super::{BuildProblem, json_patch, merge};
@@ -12,7 +11,7 @@ use crate::model::Object;
 use crate::model::Store;
 use crate::render::{Cause, Unrendered};
 use crate::source::{Span, paths};
-use crate::yaml::Node;
+use crate::yaml::{Key, Node};
 
 pub struct Patch {
     /// Strategic-merge fragments, or one list of JSON 6902 operations.
@@ -77,29 +76,19 @@ impl Patch {
     pub fn apply(&self, all: &mut Accumulation) {
         for document in &self.documents {
             let fragment = Object::new(document.clone());
-            let (mut is_used, mut has_failed) = (self.target.is_some(), false);
-            all.objects.retain_mut(|object| {
-                if !self
-                    .target
-                    .as_ref()
-                    .map_or_else(|| is_named_by(object, &fragment), |target| target.matches(object))
-                {
-                    return true;
+            let selected = match &self.target {
+                Some(target) => all.select(|| target.clue(), |object| target.matches(object)),
+                None => all.select(|| Some(clue_of(&fragment)), |object| is_named_by(object, &fragment)),
+            };
+            let (is_used, mut has_failed) = (self.target.is_some() || !selected.is_empty(), false);
+            for position in selected {
+                add_removals(document, &mut all.objects[position].removals);
+                if !document.is_map() {
+                    has_failed |= !apply_operations(all, position, document);
+                } else if !all.edit(position, |object| self.merge(object, document)) {
+                    all.deleted.insert(position);
                 }
-                is_used = true;
-                add_removals(document, &mut object.removals);
-                if document.is_map() {
-                    return self.merge(object, document);
-                }
-                object.remember_id(document.head());
-                let failed = json_patch::apply(&mut object.node, document).is_none();
-                if failed && !object.uncertain && !object.node.holds_unknown() && !document.holds_unknown() {
-                    all.errors.push(BuildProblem::PatchFails(object.describe()).at(first_item(document)));
-                }
-                (object.uncertain, has_failed) = (object.uncertain || failed, has_failed || failed);
-                object.identify();
-                true
-            });
+            }
             if !is_used && fragment.is_manifest() && !fragment.name_node().unknown {
                 all.errors.push(BuildProblem::NoTarget(fragment.describe()).at(fragment.name_node().head()));
             }
@@ -142,20 +131,40 @@ impl Patch {
     }
 }
 
+/// False if an operation fails.
+fn apply_operations(all: &mut Accumulation, position: usize, operations: &Node) -> bool {
+    let is_applied = all.edit(position, |object| {
+        object.remember_id(operations.head());
+        let is_applied = json_patch::apply(&mut object.node, operations).is_some();
+        object.identify();
+        is_applied
+    });
+    let object = &mut all.objects[position];
+    if !is_applied && !object.uncertain && !object.node.holds_unknown() && !operations.holds_unknown() {
+        all.errors.push(BuildProblem::PatchFails(object.describe()).at(first_item(operations)));
+    }
+    object.uncertain |= !is_applied;
+    is_applied
+}
+
 fn first_item(operations: &Node) -> Span {
     operations.items().first().and_then(|it| it.get("path")).unwrap_or(operations).head()
 }
 
 /// The keys that a merge patch sets to null, or that JSON operations remove.
-fn add_removals(patch: &Node, removals: &mut Vec<(CompactString, Span)>) {
+fn add_removals(patch: &Node, removals: &mut Vec<(Key, Span)>) {
     for child in patch.children() {
         match child.get("path").filter(|_| patch.is_list() && child.str_at("op") == Some("remove")) {
             Some(path) => removals
                 .extend(path.text().and_then(|it| it.rsplit('/').next()).map(|key| (key.into(), path.span))),
-            None if child.is_null() => removals.push((child.key.clone(), child.key_span)),
+            None if child.is_null() => removals.push((child.key, child.key_span)),
             None => add_removals(child, removals),
         }
     }
+}
+
+fn clue_of(fragment: &Object) -> Clue {
+    Clue::id(fragment.name(), fragment.namespace().filter(|_| !fragment.is_cluster_scoped()))
 }
 
 fn is_named_by(object: &Object, fragment: &Object) -> bool {

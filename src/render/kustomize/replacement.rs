@@ -1,12 +1,10 @@
 //! `replacements`
 
-use regex::Regex;
-
 use super::accumulation::Accumulation;
 use super::field_spec::MAX_CREATED_LEVELS;
 use super::scalars::with_words_as_strings;
 use super::selection::Selection;
-use crate::model::Object;
+use crate::model::{GoPattern, Object};
 use crate::render::{Cause, Unrendered};
 use crate::yaml::{Node, Style, Value, resolve_plain};
 
@@ -24,7 +22,7 @@ enum Segment {
 
 pub fn apply(all: &mut Accumulation, replacement: &Node) {
     // A source out of sight, such as a generated ConfigMap, makes the targets unknown.
-    let value = source_value(&all.objects, replacement).unwrap_or_else(|| {
+    let value = source_value(all, replacement).unwrap_or_else(|| {
         all.unrendered.push(Unrendered::new(Cause::Unapplied, replacement.head()));
         Node::masked(replacement.head())
     });
@@ -42,24 +40,26 @@ pub fn apply(all: &mut Accumulation, replacement: &Node) {
                 && !rejects.iter().any(|reject| reject.rejects(it))
         };
         let writer = Writer { value: &value, options: target.get("options") };
-        for object in all.objects.iter_mut().filter(|object| is_selected(object)) {
-            paths
-                .iter()
-                .filter(|path| path.len() <= MAX_CREATED_LEVELS)
-                .for_each(|path| writer.write(&mut object.node, path));
-            object.identify();
+        paths.retain(|path| path.len() <= MAX_CREATED_LEVELS);
+        for position in all.select(|| select.clue(), is_selected) {
+            all.edit(position, |object| {
+                paths.iter().for_each(|path| writer.write(&mut object.node, path));
+                object.identify();
+            });
         }
     }
 }
 
-fn source_value(objects: &[Object], replacement: &Node) -> Option<Node> {
+fn source_value(all: &mut Accumulation, replacement: &Node) -> Option<Node> {
     if let Some(literal) = replacement.get("sourceValue") {
         return Some(literal.clone());
     }
     let source = replacement.get("source")?;
     let selection = Selection::read(source);
-    let mut matching = objects.iter().filter(|object| selection.matches_any_id(object));
-    let object = matching.next().filter(|object| !object.uncertain && matching.next().is_none())?;
+    let [position] = all.select(|| selection.id_clue(), |object| selection.matches_any_id(object))[..] else {
+        return None;
+    };
+    let object = Some(&all.objects[position]).filter(|it| !it.uncertain)?;
     let value = segments(source.str_at("fieldPath").unwrap_or("metadata.name")).iter().try_fold(
         &object.node,
         |node, segment| match segment {
@@ -130,18 +130,18 @@ impl Writer<'_> {
             create(node, segment, span);
         }
         // A target's `[key=value]` is a regular expression that may match anywhere in the text.
-        let pattern = if let Segment::Where(_, wanted) = segment { Regex::new(wanted).ok() } else { None };
+        let pattern = if let Segment::Where(_, wanted) = segment { GoPattern::of(wanted).ok() } else { None };
         let is_list = node.is_list();
         for (index, child) in node.children_mut().iter_mut().enumerate() {
             let is_named = match segment {
-                Segment::Key(key) => !is_list && child.key == *key,
+                Segment::Key(key) => !is_list && child.key == **key,
                 Segment::Index(wanted) => is_list && index == *wanted,
                 Segment::Every => is_list,
                 Segment::Where(key, _) => {
                     is_list
                         && field_text(child, key)
                             .zip(pattern.as_ref())
-                            .is_some_and(|(text, it)| it.is_match(&text))
+                            .is_some_and(|(text, it)| it.is_match(&text) == Some(true))
                 }
             };
             if is_named {

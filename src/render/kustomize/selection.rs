@@ -2,6 +2,7 @@
 
 use regex::Regex;
 
+use super::object_index::Clue;
 use crate::model::{Object, Selector};
 use crate::yaml::Node;
 
@@ -24,7 +25,8 @@ enum Pattern {
     Any,
     /// Letters, and dots that each stand for any one.
     Plain(String),
-    Regex(Regex),
+    /// With the letters that every match starts with.
+    Regex(Regex, String),
 }
 
 impl Pattern {
@@ -34,7 +36,23 @@ impl Pattern {
         };
         let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.:_".contains(&byte));
         let regex = (!is_plain).then(|| Regex::new(&format!("^(?:{text})$")).ok()).flatten();
-        regex.map_or_else(|| Pattern::Plain(text.into()), Pattern::Regex)
+        regex.map_or_else(|| Pattern::Plain(text.into()), |it| Pattern::Regex(it, literal_start(text).into()))
+    }
+
+    fn exact(&self) -> Option<&str> {
+        if let Pattern::Plain(text) = self {
+            Some(text.as_str()).filter(|it| !it.contains('.'))
+        } else {
+            None
+        }
+    }
+
+    fn start(&self) -> &str {
+        match self {
+            Pattern::Any => "",
+            Pattern::Plain(text) => literal_start(text),
+            Pattern::Regex(_, start) => start,
+        }
     }
 
     fn matches(&self, text: &str) -> bool {
@@ -44,9 +62,15 @@ impl Pattern {
                 wanted.len() == text.len()
                     && wanted.bytes().zip(text.bytes()).all(|(a, b)| a == b || a == b'.')
             }
-            Pattern::Regex(regex) => regex.is_match(text),
+            Pattern::Regex(regex, _) => regex.is_match(text),
         }
     }
+}
+
+fn literal_start(pattern: &str) -> &str {
+    let end = pattern.find(|it: char| !it.is_ascii_alphanumeric() && it != '-').unwrap_or(pattern.len());
+    let is_last_optional = pattern[end..].starts_with(['?', '*', '{']);
+    if pattern.contains('|') { "" } else { &pattern[..end.saturating_sub(is_last_optional.into())] }
 }
 
 impl Selection {
@@ -61,6 +85,19 @@ impl Selection {
             labels: text("labelSelector").map(String::from),
             annotations: text("annotationSelector").map(String::from),
         }
+    }
+
+    pub fn clue(&self) -> Option<Clue> {
+        let selector =
+            self.labels.as_deref().filter(|_| self.name.exact().is_none()).and_then(Selector::parse);
+        let label =
+            selector.and_then(|it| it.required_labels().last().map(|(key, value)| Clue::label(key, value)));
+        label.or_else(|| self.id_clue())
+    }
+
+    pub fn id_clue(&self) -> Option<Clue> {
+        let by_start = || Some(self.name.start()).filter(|it| !it.is_empty()).map(Clue::name_prefix);
+        self.name.exact().map(|name| Clue::id(name, self.namespace.exact())).or_else(by_start)
     }
 
     /// As for a patch: by the first or the current name.

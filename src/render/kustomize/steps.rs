@@ -6,10 +6,11 @@ use super::accumulation::Accumulation;
 use super::field_spec::{self, FieldSpec};
 use super::labels::{self, Reach};
 use super::names::{self, Affix};
+use super::object_index::Clue;
 use super::patch::{Patch, documents_at, is_path};
 use super::selection::Selection;
 use super::{BuildError, BuildProblem, images, replacement};
-use crate::model::{Object, Store};
+use crate::model::Store;
 use crate::render::{Cause, Unrendered};
 use crate::source::paths;
 use crate::yaml::Node;
@@ -143,20 +144,38 @@ fn transformer(store: &Store, directory: &Path, config: &Node) -> Vec<Step> {
     }
 }
 
+pub fn run(steps: &[Step], all: &mut Accumulation) {
+    for step in steps {
+        if matches!(step, Step::Namespace { .. } | Step::Affix(..) | Step::Labels(..)) {
+            all.settle();
+        }
+        step.apply(all);
+    }
+    all.settle();
+}
+
 impl Step {
-    pub fn apply(&self, all: &mut Accumulation) {
+    fn apply(&self, all: &mut Accumulation) {
         match self {
             Step::Patch(patch) => patch.apply(all),
             Step::Namespace { name, only_if_unset } => names::apply_namespace(all, name, *only_if_unset),
             Step::Affix(affix, text, specs) => names::apply_affix(all, *affix, text, specs.as_deref()),
             Step::Labels(pairs, reach, specs) => labels::apply(all, pairs, *reach, specs),
             Step::Replicas(entry) => set_replicas(all, entry),
-            Step::Image(entry) => all.objects.iter_mut().for_each(|object| images::apply(object, entry)),
+            Step::Image(entry) => {
+                for position in all.select(|| Some(Clue::image(entry.get("name")?.text()?)), |_| true) {
+                    all.edit(position, |object| images::apply(object, entry));
+                }
+            }
             Step::Replacement(entry) => replacement::apply(all, entry),
             Step::Fail(error) => all.errors.push(error.clone()),
-            Step::Opaque(unrendered, selection) => all.mark_uncertain(*unrendered, |object| {
-                selection.as_ref().is_some_and(|it| it.matches(object))
-            }),
+            Step::Opaque(unrendered, selection) => {
+                all.unrendered.push(*unrendered);
+                let Some(selection) = selection else { return };
+                for position in all.select(|| selection.clue(), |object| selection.matches(object)) {
+                    all.objects[position].uncertain = true;
+                }
+            }
         }
     }
 }
@@ -167,13 +186,14 @@ fn set_replicas(all: &mut Accumulation, entry: &Node) {
         .map(|kind| FieldSpec::new(kind, "spec/replicas", true));
     let specs: Vec<FieldSpec> =
         built_in.into_iter().chain(field_spec::configured(&all.configurations, "replicas")).collect();
-    let is_named = |object: &Object| object.ids().any(|(it, _)| it == name);
-    if !all.objects.iter().any(is_named) {
+    let named = all.select(|| Some(Clue::id(name, None)), |object| object.ids().any(|(it, _)| it == name));
+    if named.is_empty() {
         all.errors.push(
             BuildProblem::NoTarget(format!("workload {name}")).at(entry.at("name").unwrap_or(entry).span),
         );
     }
-    for object in all.objects.iter_mut().filter(|object| is_named(object)) {
+    for position in named {
+        let object = &mut all.objects[position];
         specs
             .iter()
             .for_each(|spec| spec.edit(object, count.span, &mut |replicas| replicas.assign(count.clone())));

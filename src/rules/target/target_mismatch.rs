@@ -57,7 +57,7 @@ fn renamed(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     let workload = neighbours
         .lookup
         .renamed_from(neighbours.placed, target.name)
-        .find(|it| it.object.kind_name() == target.kind && !it.object.name_node().is_masked())?
+        .find(|it| it.object.kind_name() == target.kind)?
         .object;
     let message = format!(
         "kustomize renames {} `{}` to `{}`, and leaves this reference as it is",
@@ -87,19 +87,23 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     let namesakes = lookup.named_in_unit(placed, target.name);
     let is_elsewhere = |it: &UnitObject| {
         // That another release of the chart has the target does not help this one.
-        is_target(it.object)
-            && (it.is_in_unit_of(&placed) || !it.unit.has_chart_of(placed.unit))
+        (it.is_in_unit_of(&placed) || !it.unit.has_chart_of(placed.unit))
             && !namesakes.iter().any(|own| own.object.origin() == it.object.origin())
     };
     if placed.object.beside_missing_file
         || lookup.has_unknown_workload(placed)
         || placed.unit.may_hide_workload(store, target.name)
-        || lookup.named_anywhere(target.name).iter().any(is_elsewhere)
+        || namesakes.len() > MOST_CANDIDATES
+        || lookup.named_anywhere(target.kind, target.name).iter().take(MOST_CANDIDATES).any(is_elsewhere)
     {
         return None;
     }
-    let mut candidates: Vec<&Object> =
-        namesakes.iter().copied().chain(lookup.named(placed, target.name)).map(|it| it.object).collect();
+    let mut candidates: Vec<&Object> = namesakes
+        .iter()
+        .copied()
+        .chain(lookup.named(placed, target.name).take(MOST_CANDIDATES))
+        .map(|it| it.object)
+        .collect();
     if let UnitKind::LeftOut { siblings, .. } = &placed.unit.kind {
         let files = || siblings.iter().take(MOST_CANDIDATES).map(|&id| store.file(id));
         candidates.extend(files().flat_map(|file| &file.content().objects));

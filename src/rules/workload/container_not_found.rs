@@ -1,3 +1,5 @@
+use rustc_hash::FxHashSet;
+
 use crate::model::names::is_dns_label;
 use crate::rules::prelude::*;
 
@@ -22,23 +24,30 @@ pub static RULE: Rule = Rule {
     checks: &[Check::VpaWithNeighbours(check)],
 };
 
+/// A name is compared with no more containers than this.
+const MOST_SUGGESTIONS: usize = 32;
+
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let Some(workload) = neighbours.workload.filter(|it| it.names_all_containers()) else { return };
+    let existing: FxHashSet<&str> =
+        workload.containers().chain(workload.init_containers()).filter_map(|it| it.name()).collect();
+    let is_absent = |name| !existing.contains(name) && is_dns_label(name) && !neighbours.is_injected(name);
+    if !vpa.named_policies().filter_map(|it| it.name()).any(is_absent) {
+        return;
+    }
+    let (policies, all) = (vpa.policy_table(), || workload.containers().filter_map(|it| it.name()));
+    let names: Vec<&str> = all().take(MOST_SUGGESTIONS).collect();
+    let unclaimed: Vec<&str> =
+        all().filter(|it| policies.named(it).is_none()).take(MOST_SUGGESTIONS).collect();
+    let covers_nothing = neighbours.governed(vpa).all(|(_, policy)| policy.is_default());
     for policy in vpa.named_policies() {
-        let Some((node, name)) = policy.name_node().zip(policy.name()) else { continue };
-        let exists =
-            workload.containers().chain(workload.init_containers()).any(|it| it.name() == Some(name));
-        if exists || !is_dns_label(name) || neighbours.is_injected(name) {
+        let Some((node, name)) = policy.name_node().zip(policy.name().filter(|it| is_absent(it))) else {
             continue;
-        }
-        let names: Vec<&str> = workload.containers().filter_map(|it| it.name()).collect();
-        let unclaimed =
-            names.iter().copied().filter(|real| !vpa.policies().any(|it| it.name() == Some(real)));
-        let is_near_miss = nearest(name, unclaimed).is_some();
+        };
+        let is_near_miss = nearest(name, unclaimed.iter().copied()).is_some();
         if policy.is_off() && !is_near_miss {
             continue;
         }
-        let covers_nothing = neighbours.governed(vpa).all(|(_, policy)| policy.is_default());
         let draft = Draft::at(
             node,
             format!("{} has no container `{name}`, so this policy applies to nothing", workload.describe()),

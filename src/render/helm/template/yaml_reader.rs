@@ -238,7 +238,7 @@ impl Reader<'_, '_> {
                 if key.as_ref().is_some_and(|it| it.is_unknown && it.guard.is_none())
                     && !yaml::is_placeholder(&child.key)
                 {
-                    child.key = unknown_name(&child.key).into();
+                    child.key = unknown_name(child.key.as_str()).into();
                 }
                 self.relocate(child, key, actions, document);
             }

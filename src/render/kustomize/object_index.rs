@@ -1,0 +1,82 @@
+//! Finds the few objects that a step may be for, so that many steps on many objects take linear time.
+
+use std::collections::BTreeSet;
+
+use super::images;
+use crate::model::Object;
+use crate::yaml::Node;
+
+/// Fewer objects, or fewer searches, do not pay for an index.
+const FEW: usize = 16;
+
+/// Text with which a term of every wanted object starts.
+pub struct Clue(String);
+
+/// It may give too many objects, so a term that no longer holds can stay.
+#[derive(Clone, Default)]
+pub struct ObjectIndex {
+    terms: BTreeSet<(String, usize)>,
+    /// How many of the objects have their terms here. Later ones are added at the next search.
+    indexed: usize,
+    searches: usize,
+}
+
+impl Clue {
+    pub fn name_prefix(prefix: &str) -> Clue {
+        Clue(format!("n{prefix}"))
+    }
+
+    pub fn id(name: &str, namespace: Option<&str>) -> Clue {
+        Clue(namespace.map_or_else(|| format!("n{name}\0"), |namespace| format!("n{name}\0{namespace}\0")))
+    }
+
+    pub fn label(key: &str, value: &str) -> Clue {
+        Clue(format!("l{key}\0{value}\0"))
+    }
+
+    pub fn image(name: &str) -> Clue {
+        Clue(format!("i{name}\0"))
+    }
+}
+
+impl ObjectIndex {
+    /// Positions in `objects`, in order.
+    pub fn candidates(&mut self, objects: &[Object], clue: impl FnOnce() -> Option<Clue>) -> Vec<usize> {
+        self.searches += 1;
+        let Some(Clue(prefix)) = (objects.len() > FEW && self.searches > FEW).then(clue).flatten() else {
+            return (0..objects.len()).collect();
+        };
+        for (position, object) in objects.iter().enumerate().skip(self.indexed) {
+            self.add(object, position, object.ids());
+        }
+        self.indexed = objects.len();
+        let terms = self.terms.range((prefix.clone(), 0)..).take_while(|(term, _)| term.starts_with(&prefix));
+        let mut positions: Vec<usize> = terms.map(|(_, position)| *position).collect();
+        positions.sort_unstable();
+        positions.dedup();
+        positions
+    }
+
+    /// To be called after a step has changed one object.
+    pub fn update(&mut self, object: &Object, position: usize) {
+        if position < self.indexed {
+            self.add(object, position, std::iter::empty());
+        }
+    }
+
+    fn add<'a>(
+        &mut self,
+        object: &'a Object,
+        position: usize,
+        ids: impl Iterator<Item = (&'a str, Option<&'a str>)>,
+    ) {
+        // A patch may take the first name with the current namespace, and the other way round.
+        let ends = || [object.ids().next(), object.ids().next_back()].into_iter().flatten();
+        let mixed = ends().flat_map(|(name, _)| ends().map(move |(_, namespace)| (name, namespace)));
+        let ids = ids.chain(mixed).map(|(name, namespace)| Clue::id(name, namespace.or(Some("default"))));
+        let label = |it: &Node| Some(Clue::label(&it.key, &it.scalar_text()?));
+        let labels = object.node.entries_at("metadata.labels").filter_map(label);
+        let images = images::names_in(&object.node).into_iter().map(Clue::image);
+        self.terms.extend(ids.chain(labels).chain(images).map(|Clue(term)| (term, position)));
+    }
+}

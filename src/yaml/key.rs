@@ -1,0 +1,127 @@
+//! The key of a map's entry.
+//!
+//! Manifests repeat a few hundred keys, so each text is kept once for the life of the process, and a node holds
+//! only its number.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::FxBuildHasher;
+
+/// Six bytes that need no alignment, so that it shares a word with a node's flags.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Key {
+    /// From 1, since the empty key has no entry.
+    number: [u8; 4],
+    /// Tells most keys apart without a look at their text.
+    digest: [u8; 2],
+}
+
+type Numbers = HashMap<&'static str, Key, FxBuildHasher>;
+
+static TEXTS: boxcar::Vec<Box<str>> = boxcar::Vec::new();
+static NUMBERS: Mutex<Numbers> = Mutex::new(HashMap::with_hasher(FxBuildHasher));
+
+thread_local! {
+    /// Spares the lock.
+    static SEEN: RefCell<Numbers> = const { RefCell::new(HashMap::with_hasher(FxBuildHasher)) };
+}
+
+#[inline]
+fn digest(text: &str) -> [u8; 2] {
+    [text.len() as u8, text.as_bytes().first().copied().unwrap_or(0)]
+}
+
+impl Key {
+    #[inline]
+    pub fn as_str(&self) -> &'static str {
+        u32::from_ne_bytes(self.number).checked_sub(1).map_or("", |index| &TEXTS[index as usize])
+    }
+
+    #[cold]
+    fn register(text: &str) -> Key {
+        let mut numbers = NUMBERS.lock().unwrap_or_else(PoisonError::into_inner);
+        let key = numbers.get(text).copied().unwrap_or_else(|| {
+            let number = TEXTS.push(text.into()) as u32 + 1;
+            let key = Key { number: number.to_ne_bytes(), digest: digest(text) };
+            numbers.insert(key.as_str(), key);
+            key
+        });
+        SEEN.with_borrow_mut(|seen| seen.insert(key.as_str(), key));
+        key
+    }
+}
+
+impl From<&str> for Key {
+    #[inline]
+    fn from(text: &str) -> Key {
+        if text.is_empty() {
+            return Key::default();
+        }
+        SEEN.with_borrow(|seen| seen.get(text).copied()).unwrap_or_else(|| Key::register(text))
+    }
+}
+
+impl From<String> for Key {
+    fn from(text: String) -> Key {
+        text.as_str().into()
+    }
+}
+
+impl std::ops::Deref for Key {
+    type Target = str;
+
+    #[inline]
+    fn deref(&self) -> &str {
+        self.as_str()
+    }
+}
+
+impl PartialEq<str> for Key {
+    #[inline]
+    fn eq(&self, text: &str) -> bool {
+        self.digest == digest(text) && self.as_str() == text
+    }
+}
+
+impl PartialEq<&str> for Key {
+    #[inline]
+    fn eq(&self, text: &&str) -> bool {
+        self == *text
+    }
+}
+
+/// Numbers follow the order in which threads met the keys, so nothing may depend on the order of a hash map of keys.
+impl Hash for Key {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32(u32::from_ne_bytes(self.number));
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.as_str().fmt(out)
+    }
+}
+
+impl fmt::Debug for Key {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Debug::fmt(self.as_str(), out)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_thread_gives_a_text_the_same_key() {
+        let elsewhere = std::thread::spawn(|| Key::from("größe")).join().unwrap();
+        assert_eq!(elsewhere, Key::from("größe"));
+        assert!(elsewhere == "größe" && elsewhere != "gröse_" && Key::from("") == Key::default());
+    }
+}
