@@ -38,6 +38,8 @@ pub use config::{Baseline, ChartRelease, Config, Error, Input, PathPatterns, Sev
 pub use finding::{
     Edit, Finding, Fix, Location, Refuser, Related, Report, Resource, ResourceId, Severity, Status, Summary,
 };
+#[cfg(fuzzing)]
+pub use yaml::compare_parsers;
 
 /// Settings for a property test that tries the same cases on every run.
 #[cfg(test)]

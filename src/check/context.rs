@@ -1,6 +1,6 @@
 //! What every step of a run reads.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::exclusion::Exclusion;
@@ -15,8 +15,8 @@ pub struct Context {
     pub config: Config,
     /// The working directory, from which the names in the report start.
     pub base: PathBuf,
-    /// The top of the checkout that holds the working directory.
-    top: Option<PathBuf>,
+    /// The tops of the checkouts that hold the working directory and the inputs.
+    tops: Vec<PathBuf>,
     pub scope: CheckScope,
     pub exclusion: Exclusion,
     pub schemas: Schemas,
@@ -53,7 +53,7 @@ impl Context {
         let crds = given_crds::read(&files, &config, &base)?;
         let scope = CheckScope::new(&config, &crds);
         let schemas = Schemas::new(files.clone(), &config, &base, crds)?;
-        let top = files.checkout_root(&base).map(PathBuf::from);
+        let tops = Vec::from_iter(files.checkout_root(&base).map(PathBuf::from));
         let store = scope.new_store(files);
         for path in config.helm_values.iter().filter(|it| paths::is_descriptor(it)) {
             store.preload(
@@ -61,7 +61,18 @@ impl Context {
                 &Disk::read_given_text(path).map_err(|error| Error::about(path.display(), error))?,
             );
         }
-        Ok(Context { store, config, base, top, scope, exclusion, schemas })
+        Ok(Context { store, config, base, tops, scope, exclusion, schemas })
+    }
+
+    /// Notes the checkout that holds an input.
+    pub fn add_top_of(&mut self, input: &Path) {
+        if self.top_of(input).is_none() {
+            self.tops.extend(self.store.file_system().checkout_root(input).map(PathBuf::from));
+        }
+    }
+
+    fn top_of(&self, path: &Path) -> Option<&PathBuf> {
+        self.tops.iter().find(|top| path.starts_with(top))
     }
 
     pub fn locate(&self, span: Span) -> Location {
@@ -70,11 +81,8 @@ impl Context {
         let ((line, column), (end_line, end_column)) =
             (source.position(range.start), source.position(range.end));
         let (file, rendered) = (paths::display(&source.path, &self.base), source.origin == Origin::Template);
-        let top = self.top.as_deref().filter(|top| source.path.starts_with(top));
-        let own_top =
-            || source.path.is_absolute().then(|| self.store.file_system().checkout_root(&source.path))?;
         let repository_file =
-            top.or_else(own_top).map_or(file.clone(), |top| paths::display(&source.path, top));
+            self.top_of(&source.path).map_or(file.clone(), |top| paths::display(&source.path, top));
         Location { file, repository_file, line, column, end_line, end_column, rendered, source, range }
     }
 }

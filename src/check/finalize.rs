@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Context;
@@ -16,6 +17,8 @@ use crate::yaml::{json_pointer, path_text};
 
 /// A message quotes values, which can be of any length.
 const LONGEST_MESSAGE: usize = 1000;
+/// Smaller batches are not worth handing to another thread.
+const FINDINGS_PER_JOB: usize = 64;
 
 pub struct FinalFindings<'a> {
     /// In the order of the report.
@@ -53,8 +56,9 @@ pub fn finalize_findings<'a>(context: &'a Context, results: &RawResults<'a>) -> 
     let silenced: FxHashSet<Key> =
         silenced.iter().map(|it| it.0).filter(|key| !merged.contains_key(key)).collect();
 
+    let merged: Vec<Merged> = merged.into_values().collect();
     let mut findings: Vec<FinalFinding> =
-        merged.into_values().map(|merged| finish(context, merged)).collect();
+        merged.into_par_iter().with_min_len(FINDINGS_PER_JOB).map(|merged| finish(context, merged)).collect();
     findings.sort_unstable_by(|a, b| a.finding.sort_key().cmp(&b.finding.sort_key()));
     let count = findings.len();
     if let Some(mut baseline) = context.config.baseline.clone() {

@@ -1,11 +1,12 @@
 //! A draft, with the rule that made it and the field that it is about.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
 use crate::finding::Severity;
-use crate::rules::{self, Check, Draft, Masking, Rule};
+use crate::model::Kind;
+use crate::rules::{self, Check, Draft, Masking, Rule, Stage};
 use crate::source::Span;
 use crate::yaml::{Node, Step};
 
@@ -16,23 +17,29 @@ pub struct Hit {
     pub path: Vec<Step>,
 }
 
-/// Every check of every rule. They are sorted by rule id, so that the registry's order changes no finding.
-pub static CHECKS: LazyLock<Vec<(&Rule, &Check)>> = LazyLock::new(|| {
-    let mut checks: Vec<_> =
-        rules::all().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check))).collect();
-    checks.sort_by_key(|(rule, _)| rule.id);
-    checks
-});
+type Checks = Vec<(&'static Rule, &'static Check)>;
+
+/// They are sorted by rule id, so that the registry's order changes no finding.
+pub fn checks(stage: Stage, kind: Kind) -> &'static Checks {
+    static TABLE: [[OnceLock<Checks>; Kind::COUNT]; Stage::COUNT] =
+        [const { [const { OnceLock::new() }; Kind::COUNT] }; Stage::COUNT];
+    TABLE[stage as usize][kind as usize].get_or_init(|| {
+        let all = rules::all().flat_map(|rule| rule.checks.iter().map(move |check| (rule, check)));
+        let mut checks: Checks = all.filter(|(_, check)| check.runs(stage, kind)).collect();
+        checks.sort_by_key(|(rule, _)| rule.id);
+        checks
+    })
+}
 
 impl Hit {
     pub fn new(rule: &'static Rule, draft: Draft) -> Hit {
         Hit { rule, draft, path: Vec::new() }
     }
 
-    /// Offers every check to `run`, which runs those of its stage.
-    pub fn gather(mut run: impl FnMut(&Check, &mut Vec<Draft>)) -> Vec<Hit> {
+    /// Gives `run` each check for that stage and kind.
+    pub fn gather(stage: Stage, kind: Kind, mut run: impl FnMut(&Check, &mut Vec<Draft>)) -> Vec<Hit> {
         let (mut hits, mut drafts) = (Vec::new(), Vec::new());
-        for &(rule, check) in CHECKS.iter() {
+        for &(rule, check) in checks(stage, kind) {
             run(check, &mut drafts);
             if !drafts.is_empty() {
                 hits.extend(drafts.drain(..).map(|draft| Hit::new(rule, draft)));

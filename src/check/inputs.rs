@@ -54,6 +54,7 @@ impl Loader<'_> {
                 Input::Path(path) => (self.locate(path), None),
                 Input::Buffer { path, bytes } => (self.locate(path), Some(bytes.as_slice())),
             };
+            self.context.add_top_of(&path);
             let bytes = texts.get(&path).map(String::as_bytes).or(bytes);
             if let Err(error) = self.sort(&path, bytes, &mut sorted) {
                 self.failures.insert(path, error.to_string());

@@ -16,8 +16,8 @@ use super::{charts, overlay, variables};
 use crate::deploy::{ObjectLookup, Unit, UnitObject};
 use crate::finding::{Refuser, Status};
 use crate::model::File;
-use crate::model::{Crd, Object, ValidationLevel};
-use crate::rules::{Check, Neighbours, Subject, Text, UnitView};
+use crate::model::{Crd, Kind, Object, ValidationLevel};
+use crate::rules::{Check, Neighbours, Stage, Subject, Text, UnitView};
 use crate::source::{FileId, Span, paths};
 use crate::yaml::path_text;
 
@@ -72,7 +72,7 @@ impl<'a> Pass<'a> {
         self.record_units(results);
         for (unit, install) in &self.clusters.installs {
             let siblings = self.clusters.installs_beside(unit);
-            let mut hits = Hit::gather(|check, out| {
+            let mut hits = Hit::gather(Stage::Install, Kind::Other, |check, out| {
                 if let Check::Install(run) = check {
                     run(install, &siblings, out);
                 }
@@ -221,7 +221,7 @@ impl<'a> Pass<'a> {
         let (Context { store, scope, config, .. }, workspace) = (self.context, &self.input.workspace);
         let hits_of = |&unit: &&'a Unit| {
             let view = UnitView { unit, workspace, scope, store };
-            let hits = Hit::gather(|check, out| {
+            let hits = Hit::gather(Stage::Unit, Kind::Other, |check, out| {
                 if let Check::Unit(run) = check {
                     run(&view, out);
                 }
@@ -266,7 +266,7 @@ impl<'a> Pass<'a> {
             .map(|(origin, _)| *origin)
             .collect();
         let hits_of = |&file: &&'a File| {
-            let hits = Hit::gather(|check, out| {
+            let hits = Hit::gather(Stage::Text, Kind::Other, |check, out| {
                 if let Check::Text(run) = check {
                     run(&Text { file, scope, crds: crds.get(&file.id).map_or(&[], Vec::as_slice) }, out);
                 }

@@ -8,8 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::hit::Hit;
 use super::raw_results::{ObjectHits, RawResults};
-use crate::model::Object;
-use crate::model::Store;
+use crate::model::{Mentions, Object, Store};
 use crate::rules::{self, input::unused_silence};
 use crate::source::{FileId, SourceFile, Span};
 
@@ -57,8 +56,11 @@ impl<'a> Silences<'a> {
 
     /// To be called once every hit was offered to `cover`.
     pub fn unused(&self, results: &RawResults<'a>) -> Vec<ObjectHits<'a>> {
-        let files =
-            results.files.par_iter().with_min_len(LOOKS_PER_JOB).filter(|it| !it.content().is_template);
+        let files = results
+            .files
+            .par_iter()
+            .with_min_len(LOOKS_PER_JOB)
+            .filter(|it| it.mentions().contains(Mentions::SILENCE) && !it.content().is_template);
         let comments = files.flat_map_iter(|file| in_comments(file.id, &file.source).into_values().flatten());
         let annotations = results
             .objects

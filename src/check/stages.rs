@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::hit::{CHECKS, Hit, find_paths};
+use super::hit::{Hit, checks, find_paths};
 use crate::finding::{Refuser, Severity};
 use crate::model::{BuiltIn, Crd, Kind, Object, Vpa};
-use crate::rules::{Check, Claim, Draft, Neighbours, Subject};
+use crate::rules::{Check, Claim, Draft, Neighbours, Stage, Subject};
 use crate::schema::{Fault, Lookup, Schemas, is_native};
 use crate::yaml::Step;
 
@@ -22,12 +22,12 @@ pub struct Examined {
 /// Runs the stages that need no other object. Each makes the values with an error unknown to the later
 /// ones, so that one cause gives one finding.
 pub fn examine(subject: Subject, crd: Option<Crd>, schemas: &Schemas) -> Examined {
-    let start = Stage { subject, examined: Examined::default(), next: Identity };
+    let start = Progress { subject, examined: Examined::default(), next: Identity };
     start.check_identity().check_schema(crd, schemas).check_admission().check_alone()
 }
 
 /// An object on its way through the stages. Only the stage in `next` can be run on it.
-struct Stage<'a, Next> {
+struct Progress<'a, Next> {
     subject: Subject<'a>,
     examined: Examined,
     next: Next,
@@ -41,15 +41,15 @@ struct Admission {
 }
 struct Alone;
 
-impl<'a, Next> Stage<'a, Next> {
-    fn then<Later>(self, next: Later) -> Stage<'a, Later> {
-        Stage { subject: self.subject, examined: self.examined, next }
+impl<'a, Next> Progress<'a, Next> {
+    fn then<Later>(self, next: Later) -> Progress<'a, Later> {
+        Progress { subject: self.subject, examined: self.examined, next }
     }
 }
 
-impl<'a> Stage<'a, Identity> {
-    fn check_identity(mut self) -> Stage<'a, Schema<'a>> {
-        self.examined.run(self.subject, |check, subject, _, out| {
+impl<'a> Progress<'a, Identity> {
+    fn check_identity(mut self) -> Progress<'a, Schema<'a>> {
+        self.examined.run(Stage::Identity, self.subject, |check, subject, _, out| {
             if let Check::Identity(run) = check {
                 run(subject, out);
             }
@@ -59,43 +59,43 @@ impl<'a> Stage<'a, Identity> {
     }
 }
 
-impl<'a> Stage<'a, Schema<'a>> {
-    fn check_schema(mut self, crd: Option<Crd>, schemas: &Schemas) -> Stage<'a, Admission> {
+impl<'a> Progress<'a, Schema<'a>> {
+    fn check_schema(mut self, crd: Option<Crd>, schemas: &Schemas) -> Progress<'a, Admission> {
         let (subject, Schema(version)) = (self.subject, &self.next);
         if let Some(version) = version {
             let lookup = schemas.find(subject.object, version, crd, subject.cluster.vpa_or_newest());
-            self.examined.validate(subject, &lookup);
+            self.examined.validate(subject, lookup);
         }
         let applies = version.is_some();
         self.then(Admission { applies })
     }
 }
 
-impl<'a> Stage<'a, Admission> {
-    fn check_admission(mut self) -> Stage<'a, Alone> {
+impl<'a> Progress<'a, Admission> {
+    fn check_admission(mut self) -> Progress<'a, Alone> {
         if self.next.applies {
             let built_in = BuiltIn::of(self.subject.object.api_version(), self.subject.object.kind_name());
-            self.examined.run(self.subject, |check, subject, vpa, out| match (check, vpa) {
-                (Check::Admission(kinds, run), _) if kinds.contains(&subject.object.kind) => {
-                    run(subject, out)
+            self.examined.run(Stage::Admission, self.subject, |check, subject, vpa, out| {
+                match (check, vpa) {
+                    (Check::Admission(_, run), _) => run(subject, out),
+                    (Check::BuiltIn(run), _) => built_in.into_iter().for_each(|kind| run(subject, kind, out)),
+                    (Check::VpaWebhook(run), Some(vpa)) => {
+                        run(vpa, out);
+                        out.iter_mut().for_each(|draft| draft.refuser = Some(Refuser::VpaWebhook));
+                    }
+                    _ => {}
                 }
-                (Check::BuiltIn(run), _) => built_in.into_iter().for_each(|kind| run(subject, kind, out)),
-                (Check::VpaWebhook(run), Some(vpa)) => {
-                    run(vpa, out);
-                    out.iter_mut().for_each(|draft| draft.refuser = Some(Refuser::VpaWebhook));
-                }
-                _ => {}
             });
         }
         self.then(Alone)
     }
 }
 
-impl Stage<'_, Alone> {
+impl Progress<'_, Alone> {
     fn check_alone(mut self) -> Examined {
         if !matches!(self.subject.object.kind, Kind::Other | Kind::Workload) {
-            self.examined.run(self.subject, |check, subject, vpa, out| match (check, vpa) {
-                (Check::Alone(kinds, run), _) if kinds.contains(&subject.object.kind) => run(subject, out),
+            self.examined.run(Stage::Alone, self.subject, |check, subject, vpa, out| match (check, vpa) {
+                (Check::Alone(_, run), _) => run(subject, out),
                 (Check::VpaAlone(run), Some(vpa)) => run(vpa, subject, out),
                 _ => {}
             });
@@ -116,10 +116,16 @@ impl Examined {
         self.masked.as_deref().unwrap_or(original)
     }
 
-    fn run(&mut self, subject: Subject, run: impl Fn(&Check, &Subject, Option<&Vpa>, &mut Vec<Draft>)) {
+    fn run(
+        &mut self,
+        stage: Stage,
+        subject: Subject,
+        run: impl Fn(&Check, &Subject, Option<&Vpa>, &mut Vec<Draft>),
+    ) {
         let current = Subject { object: self.object(subject.object), ..subject };
         let vpa = Vpa::of(current.object);
-        let mut hits = Hit::gather(|check, out| run(check, &current, vpa.as_ref(), out));
+        let mut hits =
+            Hit::gather(stage, current.object.kind, |check, out| run(check, &current, vpa.as_ref(), out));
         find_paths(&current.object.node, &mut hits);
         self.add(subject.object, hits);
     }
@@ -131,7 +137,7 @@ impl Examined {
             if !subject.unit.is_applied() && !subject.has_crd && !is_native(subject.object.api_version()) {
                 self.hits.retain(|hit| hit.draft.refuser != Some(Refuser::ApiServer));
             }
-            return self.run(subject, |check, subject, _, out| {
+            return self.run(Stage::Lookup, subject, |check, subject, _, out| {
                 if let Check::Lookup(run) = check {
                     out.extend(run(subject, lookup));
                 }
@@ -167,7 +173,7 @@ impl Examined {
 /// Offers the fault to the rules, from the narrowest claim to the widest.
 fn hit_of(subject: &Subject, fault: &Fault) -> Option<Hit> {
     let offer = |wanted: Claim| {
-        CHECKS.iter().find_map(|&(rule, check)| match check {
+        checks(Stage::Schema, Kind::Other).iter().find_map(|&(rule, check)| match check {
             Check::Schema(claim, run) if *claim == wanted => Some(Hit::new(rule, run(subject, fault)?)),
             _ => None,
         })
@@ -180,10 +186,7 @@ fn hit_of(subject: &Subject, fault: &Fault) -> Option<Hit> {
 }
 
 pub fn has_neighbour_checks(kind: Kind) -> bool {
-    kind == Kind::Vpa
-        || CHECKS
-            .iter()
-            .any(|(_, check)| matches!(check, Check::WithNeighbours(kinds, _) if kinds.contains(&kind)))
+    !checks(Stage::WithNeighbours, kind).is_empty()
 }
 
 pub fn hits_with_neighbours(neighbours: &Neighbours) -> Vec<Hit> {
@@ -212,8 +215,8 @@ pub fn hits_with_neighbours(neighbours: &Neighbours) -> Vec<Hit> {
 fn hits_in(neighbours: &Neighbours) -> Vec<Hit> {
     let object = neighbours.placed.object;
     let vpa = Vpa::of(object);
-    let mut hits = Hit::gather(|check, out| match (check, &vpa) {
-        (Check::WithNeighbours(kinds, run), _) if kinds.contains(&object.kind) => run(neighbours, out),
+    let mut hits = Hit::gather(Stage::WithNeighbours, object.kind, |check, out| match (check, &vpa) {
+        (Check::WithNeighbours(_, run), _) => run(neighbours, out),
         (Check::VpaWithNeighbours(run), Some(vpa)) => run(vpa, neighbours, out),
         _ => {}
     });

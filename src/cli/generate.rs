@@ -57,10 +57,12 @@ fn files_in(input: &Path) -> Result<Vec<PathBuf>, Error> {
         return Ok(vec![input.into()]);
     }
     let listings = Mutex::new(Vec::new());
-    let visit = |listing: Listing| listings.lock().unwrap_or_else(PoisonError::into_inner).push(listing);
+    let visit = |directory: PathBuf, listing: std::io::Result<Listing>| {
+        listings.lock().unwrap_or_else(PoisonError::into_inner).push((directory, listing.map(|it| it.files)))
+    };
     Walk { file_system: &Disk, use_gitignore: false, is_excluded: &|_, _| false, visit: &visit }.run(input);
     let mut found = Vec::new();
-    for Listing { directory, files, .. } in listings.into_inner().unwrap_or_else(PoisonError::into_inner) {
+    for (directory, files) in listings.into_inner().unwrap_or_else(PoisonError::into_inner) {
         found.extend(files.map_err(|error| Error::about(directory.display(), error))?);
     }
     found.sort();

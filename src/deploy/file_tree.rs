@@ -1,6 +1,7 @@
 //! The files of one input that may hold manifests, by directory.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -41,16 +42,23 @@ impl FileTree {
         let tree = Mutex::new(FileTree { root: root.to_path_buf(), ..FileTree::default() });
         let lock = || tree.lock().unwrap_or_else(PoisonError::into_inner);
         let fail =
-            |path: &Path, error: std::io::Error| drop(lock().failures.insert(path.into(), error.to_string()));
-        let load = |path: &PathBuf| {
-            let is_wanted = |text: &str| {
-                CheckScope::may_hold_manifest(text) || is_kustomization(path) || path.ends_with("Chart.yaml")
+            |path: &Path, error: io::Error| drop(lock().failures.insert(path.into(), error.to_string()));
+        let visit = |path: PathBuf, listing: io::Result<Listing>| {
+            let Listing { directory, files: paths, scripts } = match listing {
+                Ok(listing) => listing,
+                Err(error) => return fail(&path, error),
             };
-            store.load_if(path, is_wanted).map_err(|error| fail(path, error)).ok()?
-        };
-        let visit = |Listing { directory, files, scripts }| {
-            scripts.iter().for_each(|path| _ = store.load_if(path, |text| text.contains(SCALE_TO_ZERO_GATE)));
-            let paths: Vec<PathBuf> = files.map_err(|error| fail(&directory, error)).unwrap_or_default();
+            let load = |path: &PathBuf| {
+                let is_wanted = |text: &str| {
+                    CheckScope::may_hold_manifest(text)
+                        || is_kustomization(path)
+                        || path.ends_with("Chart.yaml")
+                };
+                store.load_if(&directory, path, is_wanted).map_err(|error| fail(path, error)).ok()?
+            };
+            scripts.iter().for_each(|path| {
+                _ = store.load_if(&directory, path, |text| text.contains(SCALE_TO_ZERO_GATE))
+            });
             let files: Vec<FileId> = if paths.len() > FILES_PER_JOB {
                 paths.par_iter().with_min_len(FILES_PER_JOB).filter_map(load).collect()
             } else {
@@ -58,7 +66,7 @@ impl FileTree {
             };
             on_read(paths.len());
             if !files.is_empty() {
-                let mut folder = Folder::new(directory);
+                let mut folder = Folder::new(path);
                 files.into_iter().for_each(|id| folder.add(store, id));
                 lock().folders.push(folder);
             }

@@ -82,8 +82,11 @@ impl GitOpsSource {
             file.map_or(Node::empty_map(self.span()), |id| kustomize::read_kustomization(store, id));
         self.settings.kustomization.iter().for_each(|field| add_field(&mut node, field));
         let mut kustomization = Kustomization::new(store, self.directory.clone(), file, node);
-        let scanned =
-            if file.is_none() { scan.run(store, tree, &self.top, &self.directory) } else { Default::default() };
+        let scanned = if file.is_none() {
+            scan.run(store, tree, &self.top, &self.directory)
+        } else {
+            Default::default()
+        };
         let cause = self.declared_by.node.at("spec.path").map_or(self.span(), Node::head);
         scanned.taken.iter().for_each(|path| kustomization.list(store, path, cause));
         kustomization.is_plain = file.is_none() && matches!(scan, Scan::Argo { .. });

@@ -1,5 +1,7 @@
 //! The table of the kinds that vpalint knows.
 
+use std::sync::LazyLock;
+
 use crate::suggest::is_typo;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -158,12 +160,13 @@ pub fn misspelt_kind(api_version: &str, kind: &str) -> Option<&'static KnownKind
 
 /// Empty for the core group.
 pub fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
+    // On text this short, a loop beats a search.
+    api_version.bytes().position(|byte| byte == b'/').map_or("", |slash| &api_version[..slash])
 }
 
 /// Whether only Kubernetes and its subprojects may define kinds in this group.
 pub fn is_built_in_group(group: &str) -> bool {
-    !group.contains('.') || group.ends_with(".k8s.io")
+    group.bytes().all(|byte| byte != b'.') || group.ends_with(".k8s.io")
 }
 
 impl KindRole {
@@ -178,6 +181,8 @@ impl KindRole {
 }
 
 impl Kind {
+    pub const COUNT: usize = Kind::Other as usize + 1;
+
     /// A validated kind keeps its identity under a wrong but related `apiVersion`, and a built-in
     /// workload under an old group such as `extensions`.
     pub fn of(api_version: &str, kind: &str) -> Kind {
@@ -192,7 +197,10 @@ impl Kind {
 
     /// The first row of the table with this kind. `Other` has none.
     pub fn known(self) -> Option<&'static KnownKind> {
-        KNOWN_KINDS.iter().find(|it| it.kind == self)
+        static ROWS: LazyLock<[Option<&KnownKind>; Kind::COUNT]> = LazyLock::new(|| {
+            std::array::from_fn(|kind| KNOWN_KINDS.iter().find(|it| it.kind as usize == kind))
+        });
+        ROWS[self as usize]
     }
 
     pub fn role(self) -> Option<KindRole> {

@@ -2,8 +2,10 @@
 //!
 //! The answer may be too wide and never too narrow: it only puts off a parse, and changes no report.
 
+use std::cmp::Reverse;
 use std::sync::LazyLock;
 
+use aho_corasick::packed;
 use memchr::memmem::Finder;
 
 use super::Role;
@@ -40,7 +42,24 @@ bitflags::bitflags! {
     }
 }
 
-static WORDS: LazyLock<Vec<(Finder, Mentions)>> = LazyLock::new(|| {
+/// What a word says.
+#[derive(Clone, Copy, PartialEq)]
+enum Word {
+    Means(Mentions),
+    /// The key `kind`, whose value tells.
+    Kind,
+    /// The start of the name of one of the VPA's images.
+    Image,
+}
+
+struct Words {
+    /// Longer ones first. Each also means what the words at its start do.
+    all: Vec<(&'static str, Word)>,
+    /// `None` on a processor without vector instructions.
+    searcher: Option<packed::Searcher>,
+}
+
+static WORDS: LazyLock<Words> = LazyLock::new(|| {
     let of_kinds =
         KNOWN_KINDS.iter().flat_map(|it| it.words.iter().map(|&word| (word, Mentions::of_kind(it))));
     // A `!!binary` scalar can spell any word.
@@ -50,13 +69,15 @@ static WORDS: LazyLock<Vec<(Finder, Mentions)>> = LazyLock::new(|| {
         ("kedacore/keda:", Mentions::INSTALL),
         ("hpascaletozero", Mentions::INSTALL),
     ];
-    let mut words: Vec<_> = of_kinds.chain(others).collect();
-    words.sort_by_key(|(word, _)| *word);
-    words.dedup();
-    words.into_iter().map(|(word, mentions)| (Finder::new(word), mentions)).collect()
+    let listed: Vec<_> = of_kinds.chain(others).collect();
+    let meaning = |word: &str| listed.iter().filter(|it| word.starts_with(it.0)).map(|it| it.1).collect();
+    let meant = listed.iter().map(|&(word, _)| (word, Word::Means(meaning(word))));
+    let mut all: Vec<_> = meant.chain([("kind", Word::Kind), ("vpa-", Word::Image)]).collect();
+    all.sort_by_key(|(word, _)| Reverse((word.len(), *word)));
+    all.dedup();
+    Words { searcher: packed::Searcher::new(all.iter().map(|(word, _)| word)), all }
 });
 static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new("kind"));
-static IMAGE: LazyLock<Finder> = LazyLock::new(|| Finder::new("vpa-"));
 
 /// Whether the text has a key that makes a document a manifest, in any letter case, or a gate of the API server.
 pub fn has_manifest_key(text: &str) -> bool {
@@ -73,19 +94,18 @@ impl Mentions {
         if memchr::memchr_iter(b'\\', bytes).any(|at| escapes_letter(&lowered, at)) {
             return Mentions::ANY_WORD;
         }
-        let mut found: Mentions =
-            KIND.find_iter(bytes).map(|at| Mentions::of_kind_line(&text[at + 4..])).collect();
-        for (finder, mentions) in WORDS.iter() {
-            if !found.contains(*mentions) && finder.find(bytes).is_some() {
-                found |= *mentions;
-            }
+        let Words { all, searcher: Some(searcher) } = &*WORDS else { return Mentions::ANY_WORD };
+        let (mut found, mut from) = (Mentions::empty(), 0);
+        while let Some(hit) = searcher.find_in(bytes, (from..bytes.len()).into()) {
+            let is_component = || Role::ALL.iter().any(|role| lowered[hit.end()..].starts_with(role.name()));
+            found |= match all[hit.pattern()].1 {
+                Word::Means(mentions) => mentions,
+                Word::Kind => Mentions::of_kind_line(&text[hit.end()..]),
+                Word::Image if is_component() => Mentions::INSTALL,
+                Word::Image => Mentions::empty(),
+            };
+            from = hit.start() + 1;
         }
-        let is_component =
-            |at: usize| Role::ALL.iter().any(|role| lowered[at + 4..].starts_with(role.name()));
-        found.set(
-            Mentions::INSTALL,
-            found.contains(Mentions::INSTALL) || IMAGE.find_iter(bytes).any(is_component),
-        );
         found
     }
 

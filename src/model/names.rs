@@ -11,19 +11,18 @@ pub const VALUE_SYNTAX: &str =
 
 pub const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 
-fn is_word(text: &str, is_edge: impl Fn(u8) -> bool, inner: &[u8]) -> bool {
-    let bytes = text.as_bytes();
+fn is_word(bytes: &[u8], is_edge: impl Fn(u8) -> bool, inner: &[u8]) -> bool {
     bytes.first().zip(bytes.last()).is_some_and(|(&first, &last)| is_edge(first) && is_edge(last))
         && bytes.iter().all(|&byte| is_edge(byte) || inner.contains(&byte))
 }
 
-fn is_dns_word(text: &str) -> bool {
+fn is_dns_word(text: &[u8]) -> bool {
     is_word(text, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
 }
 
 /// RFC 1123
 pub fn is_dns_label(text: &str) -> bool {
-    text.len() <= 63 && is_dns_word(text)
+    text.len() <= 63 && is_dns_word(text.as_bytes())
 }
 
 /// RFC 1035: a label that starts with a letter.
@@ -32,11 +31,12 @@ pub fn is_lettered_label(text: &str) -> bool {
 }
 
 pub fn is_dns_subdomain(text: &str) -> bool {
-    text.len() <= 253 && text.split('.').all(is_dns_word)
+    text.len() <= 253 && text.as_bytes().split(|&byte| byte == b'.').all(is_dns_word)
 }
 
 pub fn is_label_value(text: &str) -> bool {
-    text.is_empty() || (text.len() <= 63 && is_word(text, |byte| byte.is_ascii_alphanumeric(), b"-_."))
+    text.is_empty()
+        || (text.len() <= 63 && is_word(text.as_bytes(), |byte| byte.is_ascii_alphanumeric(), b"-_."))
 }
 
 /// `example.com/name` or `name`

@@ -8,9 +8,11 @@ use crate::yaml::Node;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Quantity {
     negative: bool,
-    digits: Vec<u8>,
+    digits: Digits,
     exponent: i64,
 }
+
+type Digits = smallvec::SmallVec<[u8; 24]>;
 
 const NANO: i64 = -9;
 const INT64_DIGITS: i64 = 19;
@@ -41,7 +43,7 @@ impl Quantity {
             _ => return None,
         };
         // Each factor of 1024 adds four digits at most.
-        let mut digits = Vec::with_capacity(number.len() + 4 * kibis as usize);
+        let mut digits = Digits::with_capacity(number.len() + 4 * kibis as usize);
         digits.extend(whole.bytes().chain(fraction.bytes()).map(|digit| digit - b'0'));
         (0..kibis).for_each(|_| multiply_add(&mut digits, 1024, 0));
         let mut size = Quantity::trimmed(digits, exponent - fraction.len() as i64).rounded_up(NANO);
@@ -58,7 +60,7 @@ impl Quantity {
             .split_at(unsigned.find(|it: char| !it.is_ascii_digit() && it != '.').unwrap_or(unsigned.len()))
     }
 
-    fn trimmed(mut digits: Vec<u8>, exponent: i64) -> Quantity {
+    fn trimmed(mut digits: Digits, exponent: i64) -> Quantity {
         let trailing = digits.iter().rev().take_while(|&&digit| digit == 0).count();
         digits.truncate(digits.len() - trailing);
         digits.drain(..digits.iter().take_while(|&&digit| digit == 0).count());
@@ -114,7 +116,7 @@ impl Quantity {
     }
 }
 
-fn multiply_add(digits: &mut Vec<u8>, factor: u32, mut carry: u32) {
+fn multiply_add(digits: &mut Digits, factor: u32, mut carry: u32) {
     for digit in digits.iter_mut().rev() {
         carry += u32::from(*digit) * factor;
         (*digit, carry) = ((carry % 10) as u8, carry / 10);

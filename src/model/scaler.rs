@@ -43,7 +43,7 @@ impl<'a> Scaler<'a> {
     }
 
     pub fn max_replicas_node(&self) -> Option<&'a Node> {
-        self.object.node.at(if self.is_keda() { "spec.maxReplicaCount" } else { "spec.maxReplicas" })
+        self.object.node.get("spec")?.get(if self.is_keda() { "maxReplicaCount" } else { "maxReplicas" })
     }
 
     pub fn max_replicas(&self) -> Option<i64> {
@@ -51,7 +51,7 @@ impl<'a> Scaler<'a> {
     }
 
     pub fn min_replicas_node(&self) -> Option<&'a Node> {
-        self.object.node.at(if self.is_keda() { "spec.minReplicaCount" } else { "spec.minReplicas" })
+        self.object.node.get("spec")?.get(if self.is_keda() { "minReplicaCount" } else { "minReplicas" })
     }
 
     /// The minimum of the HPA, which KEDA never sets below 1.

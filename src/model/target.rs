@@ -25,15 +25,15 @@ impl<'a> Target<'a> {
     }
 
     pub fn of(object: &'a Object) -> Option<Self> {
-        let node = object.node.at(Target::field_of(object.kind)?)?;
+        let node = object.node.get("spec")?.get(Target::field_of(object.kind)?.strip_prefix("spec.")?)?;
         let name_node = node.get("name")?;
         let is_defaulted = object.kind == Kind::ScaledObject && node.is_blank_at("kind");
         let kind = if is_defaulted { "Deployment" } else { node.get("kind")?.text()? };
         let name = name_node.text().filter(|name| !name.is_empty())?;
         let any_case = object.kind != Kind::Vpa;
         let is_lower_case = any_case && !kind.contains(char::is_uppercase);
-        let built_in =
-            super::built_in_workloads().find(|it| is_lower_case && it.name.eq_ignore_ascii_case(kind));
+        let spelled = || super::built_in_workloads().find(|it| it.name.eq_ignore_ascii_case(kind));
+        let built_in = is_lower_case.then(spelled).flatten();
         Some(Self { node, kind: built_in.map_or(kind, |it| it.name), name, name_node, any_case })
     }
 

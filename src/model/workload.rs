@@ -17,9 +17,11 @@ pub struct Container<'a>(pub &'a Node);
 
 impl<'a> Workload<'a> {
     pub fn new(object: &'a Object) -> Self {
-        let path =
-            if object.kind_name() == "CronJob" { "spec.jobTemplate.spec.template" } else { "spec.template" };
-        let template = object.node.at(path).filter(|it| it.at("spec.containers").is_some_and(Node::is_list));
+        let template = match object.kind_name() {
+            "CronJob" => object.node.at("spec.jobTemplate.spec.template"),
+            _ => object.node.at("spec.template"),
+        };
+        let template = template.filter(|it| it.at("spec.containers").is_some_and(Node::is_list));
         Self { object, template, replicas_path: "spec.replicas" }
     }
 

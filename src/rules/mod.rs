@@ -19,7 +19,7 @@ mod shared {
 
 pub use draft::{Draft, Masking, Repair};
 pub use neighbours::Neighbours;
-pub use rule::{Check, Claim, Family, Rule, Side};
+pub use rule::{Check, Claim, Family, Rule, Side, Stage};
 pub use shared::conflict::colliding_resources;
 pub use subject::{Subject, Text, UnitView};
 

@@ -58,6 +58,23 @@ pub enum Claim {
     Fallback,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Text,
+    Unit,
+    Install,
+    Identity,
+    Lookup,
+    Schema,
+    Admission,
+    Alone,
+    WithNeighbours,
+}
+
+impl Stage {
+    pub const COUNT: usize = Stage::WithNeighbours as usize + 1;
+}
+
 /// What a check is given, which also says when it runs. `check/stages.rs` has the order of the stages.
 pub enum Check {
     Text(fn(&Text, &mut Vec<Draft>)),
@@ -79,4 +96,27 @@ pub enum Check {
     /// Also gets the objects that are deployed with it.
     WithNeighbours(&'static [Kind], fn(&Neighbours, &mut Vec<Draft>)),
     VpaWithNeighbours(for<'a> fn(&Vpa<'a>, &Neighbours<'a>, &mut Vec<Draft>)),
+}
+
+impl Check {
+    /// Whether it runs at that stage, on an object of that kind.
+    pub fn runs(&self, stage: Stage, kind: Kind) -> bool {
+        const VPA: &[Kind] = &[Kind::Vpa];
+        let (own_stage, kinds) = match *self {
+            Check::Text(_) => (Stage::Text, None),
+            Check::Unit(_) => (Stage::Unit, None),
+            Check::Install(_) => (Stage::Install, None),
+            Check::Identity(_) => (Stage::Identity, None),
+            Check::Lookup(_) => (Stage::Lookup, None),
+            Check::Schema(..) => (Stage::Schema, None),
+            Check::Admission(kinds, _) => (Stage::Admission, Some(kinds)),
+            Check::BuiltIn(_) => (Stage::Admission, None),
+            Check::VpaWebhook(_) => (Stage::Admission, Some(VPA)),
+            Check::Alone(kinds, _) => (Stage::Alone, Some(kinds)),
+            Check::VpaAlone(_) => (Stage::Alone, Some(VPA)),
+            Check::WithNeighbours(kinds, _) => (Stage::WithNeighbours, Some(kinds)),
+            Check::VpaWithNeighbours(_) => (Stage::WithNeighbours, Some(VPA)),
+        };
+        own_stage == stage && kinds.is_none_or(|it| it.contains(&kind))
+    }
 }

@@ -18,7 +18,7 @@ fn read_document(files: &dyn FileSystem, path: &Path) -> Result<Value, String> {
 /// Loads a schema file, with the local files that it refers to.
 pub fn load(files: &dyn FileSystem, path: &Path) -> Result<Value, String> {
     let document = read_document(files, path)?;
-    let mut documents = BTreeMap::from([(path.to_path_buf(), document.clone())]);
+    let mut documents: BTreeMap<PathBuf, Value> = BTreeMap::new();
     standalone(document, path, |file, pointer| {
         if !documents.contains_key(file) {
             let document =

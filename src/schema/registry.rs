@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
+use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -22,18 +23,22 @@ pub struct Schemas {
     locations: Vec<Location>,
     /// The CRDs of `--crds`.
     crds: Vec<Object>,
-    compiled: RwLock<FxHashMap<Key, Arc<Entry>>>,
+    entries: boxcar::Vec<Entry>,
+    positions: RwLock<FxHashMap<Key, usize>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
     Named {
-        api_version_and_kind: String,
+        api_version: CompactString,
+        kind: CompactString,
         vpa: Version,
         in_list: bool,
     },
     /// The address of a CRD version's fields, which overlays share unless they patch it.
     Defined(usize),
+    /// The versions that a CRD serves, where the object has another.
+    NotServed(Vec<String>),
 }
 
 struct Entry {
@@ -42,7 +47,6 @@ struct Entry {
     _owner: Option<Node>,
 }
 
-#[derive(Clone)]
 pub enum Lookup {
     Found(Found),
     /// A CRD defines the kind, and serves only these versions.
@@ -54,9 +58,8 @@ pub enum Lookup {
     Missing,
 }
 
-#[derive(Clone)]
 pub struct Found {
-    schema: Arc<Schema>,
+    schema: Box<Schema>,
     is_bundled: bool,
 }
 
@@ -87,7 +90,8 @@ impl Schemas {
             base: base.into(),
             locations,
             crds,
-            compiled: RwLock::default(),
+            entries: boxcar::Vec::new(),
+            positions: RwLock::default(),
         })
     }
 
@@ -97,16 +101,13 @@ impl Schemas {
     }
 
     /// `crd` is the one that defines the object's group and kind, if any does.
-    pub fn find(&self, object: &Object, api_version: &str, crd: Option<Crd>, vpa: Version) -> Lookup {
+    pub fn find(&self, object: &Object, api_version: &str, crd: Option<Crd>, vpa: Version) -> &Lookup {
         let kind = object.kind_name();
         if let Some(crd) = crd {
             return self.defined_by(crd, object);
         }
-        let key = Key::Named {
-            api_version_and_kind: [api_version, "/", kind].concat(),
-            vpa,
-            in_list: object.in_list,
-        };
+        let key =
+            Key::Named { api_version: api_version.into(), kind: kind.into(), vpa, in_list: object.in_list };
         self.cached(key, None, || self.located(api_version, kind, object.in_list, vpa))
     }
 
@@ -123,19 +124,16 @@ impl Schemas {
         })
     }
 
-    fn cached(&self, key: Key, owner: Option<&Node>, compile: impl FnOnce() -> Lookup) -> Lookup {
-        let known = self.compiled.read().unwrap_or_else(PoisonError::into_inner).get(&key).cloned();
-        let entry = known.unwrap_or_else(|| {
-            let mut compiled = self.compiled.write().unwrap_or_else(PoisonError::into_inner);
-            compiled
-                .entry(key)
-                .or_insert_with(|| Arc::new(Entry { lookup: OnceLock::new(), _owner: owner.cloned() }))
-                .clone()
+    fn cached(&self, key: Key, owner: Option<&Node>, compile: impl FnOnce() -> Lookup) -> &Lookup {
+        let known = self.positions.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
+        let position = known.unwrap_or_else(|| {
+            let add = || self.entries.push(Entry { lookup: OnceLock::new(), _owner: owner.cloned() });
+            *self.positions.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(add)
         });
-        entry.lookup.get_or_init(compile).clone()
+        self.entries[position].lookup.get_or_init(compile)
     }
 
-    fn defined_by(&self, crd: Crd, object: &Object) -> Lookup {
+    fn defined_by(&self, crd: Crd, object: &Object) -> &Lookup {
         let Some(version) =
             crd.served_versions().find(|version| version.str_at("name") == Some(object.version()))
         else {
@@ -145,9 +143,10 @@ impl Schemas {
                 .iter()
                 .all(|it| it.str_at("name").is_some() && it.get("served").is_none_or(|it| !it.unknown));
             return if is_known {
-                Lookup::NotServed(served.map(|name| format!("{}/{name}", crd.group())).collect())
+                let served: Vec<String> = served.map(|name| format!("{}/{name}", crd.group())).collect();
+                self.cached(Key::NotServed(served.clone()), None, || Lookup::NotServed(served))
             } else {
-                Lookup::Undefined
+                &Lookup::Undefined
             };
         };
         self.cached(Key::Defined(version.children().as_ptr().addr()), Some(version), || {

@@ -27,6 +27,11 @@ pub trait FileSystem: Send + Sync {
     /// The path with every link in it resolved.
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
 
+    /// Whether it is the disk as it is, with nothing laid over it.
+    fn is_disk(&self) -> bool {
+        false
+    }
+
     fn read_text(&self, path: &Path) -> Result<String, ReadError> {
         SourceFile::decode(&self.read(path)?)
     }
@@ -102,6 +107,10 @@ impl Disk {
 }
 
 impl FileSystem for Disk {
+    fn is_disk(&self) -> bool {
+        true
+    }
+
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
         let mut options = File::options();
         // A plain open of a FIFO would wait for a writer.

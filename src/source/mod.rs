@@ -1,6 +1,7 @@
 //! Finding, reading and decoding files. No other module reads input from the disk.
 
 mod archive;
+mod directory;
 mod file;
 mod file_system;
 mod git;
@@ -12,6 +13,7 @@ mod unsaved;
 mod walk;
 
 pub use archive::{ArchiveError, MAX_UNPACKED_BYTES, MemoryFiles};
+pub use directory::Directory;
 pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile, read_bytes};
 pub use file_system::{Disk, EntryKind, FileSystem};
 pub use revision::Revision;

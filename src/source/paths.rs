@@ -1,9 +1,17 @@
 //! Operations on paths that do not look at the disk.
 
 use std::cmp::Ordering;
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 pub const CONFIG_FILE: &str = ".vpalint.yaml";
+
+/// [`Path::join`] in one allocation.
+pub fn join(base: &Path, name: &OsStr) -> PathBuf {
+    let mut joined = PathBuf::with_capacity(base.as_os_str().len() + name.len() + 1);
+    joined.extend([base.as_os_str(), name]);
+    joined
+}
 
 /// Joins and removes `.` and `..` without asking the disk, so that one file has one spelling.
 pub fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {

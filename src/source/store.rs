@@ -1,6 +1,8 @@
 //! Every file of a run, each read once.
 
-use std::ffi::OsString;
+use std::borrow::Borrow;
+use std::ffi::OsStr;
+use std::hash::{Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,7 +11,7 @@ use dashmap::DashMap;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
-use super::{FileId, FileSystem, Origin, ReadError, SourceFile, Span};
+use super::{Directory, FileId, FileSystem, Origin, ReadError, SourceFile, Span};
 
 /// Without a stated count, the map would read the CPU limits again at every start.
 const PATH_SHARDS: usize = 16;
@@ -19,7 +21,7 @@ pub struct FileStore<A> {
     file_system: Arc<dyn FileSystem>,
     analyze: fn(&str) -> A,
     files: boxcar::Vec<StoredFile<A>>,
-    by_path: DashMap<OsString, FileId, FxBuildHasher>,
+    by_path: DashMap<ByPath, FileId, FxBuildHasher>,
 }
 
 pub struct StoredFile<A> {
@@ -31,6 +33,29 @@ pub struct StoredFile<A> {
     pub is_too_large: bool,
     pub analysis: A,
 }
+
+/// Stands for the file's path, which is then not kept twice.
+struct ByPath(Arc<SourceFile>);
+
+impl Borrow<OsStr> for ByPath {
+    fn borrow(&self) -> &OsStr {
+        self.0.path.as_os_str()
+    }
+}
+
+impl Hash for ByPath {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.path.as_os_str().hash(state);
+    }
+}
+
+impl PartialEq for ByPath {
+    fn eq(&self, other: &ByPath) -> bool {
+        self.0.path.as_os_str() == other.0.path.as_os_str()
+    }
+}
+
+impl Eq for ByPath {}
 
 impl<A: Send + Sync> FileStore<A> {
     pub fn new(file_system: Arc<dyn FileSystem>, analyze: fn(&str) -> A) -> Self {
@@ -73,8 +98,13 @@ impl<A: Send + Sync> FileStore<A> {
     }
 
     /// Loads a file that a walk met, and keeps it only if its text is wanted.
-    pub fn load_if(&self, path: &Path, is_wanted: impl Fn(&str) -> bool) -> io::Result<Option<FileId>> {
-        let text = self.read(path)?;
+    pub fn load_if(
+        &self,
+        directory: &Directory,
+        path: &Path,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> io::Result<Option<FileId>> {
+        let text = unless_too_large(directory.read_text(path))?;
         Ok(if text.as_deref().is_none_or(is_wanted) {
             Some(self.register(path, text, false))
         } else {
@@ -105,11 +135,7 @@ impl<A: Send + Sync> FileStore<A> {
 
     /// `None` if the file is too large.
     fn read(&self, path: &Path) -> io::Result<Option<String>> {
-        match self.file_system.read_text(path) {
-            Ok(text) => Ok(Some(text)),
-            Err(ReadError::TooLarge) => Ok(None),
-            Err(ReadError::Io(error)) => Err(error),
-        }
+        unless_too_large(self.file_system.read_text(path))
     }
 
     fn new_file(&self, path: PathBuf, text: Option<String>, origin: Origin, is_named: bool) -> StoredFile<A> {
@@ -131,6 +157,14 @@ impl<A: Send + Sync> FileStore<A> {
     /// The first text for a path wins, so an editor's buffer is not replaced from the disk.
     fn register(&self, path: &Path, text: Option<String>, is_named: bool) -> FileId {
         let file = self.new_file(path.into(), text, Origin::Repository, is_named);
-        *self.by_path.entry(path.into()).or_insert_with(|| self.push(file))
+        *self.by_path.entry(ByPath(file.source.clone())).or_insert_with(|| self.push(file))
+    }
+}
+
+fn unless_too_large(read: Result<String, ReadError>) -> io::Result<Option<String>> {
+    match read {
+        Ok(text) => Ok(Some(text)),
+        Err(ReadError::TooLarge) => Ok(None),
+        Err(ReadError::Io(error)) => Err(error),
     }
 }

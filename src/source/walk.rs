@@ -10,12 +10,14 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::directory::Directory;
 use super::file_system::{EntryKind, FileSystem};
+use super::paths;
 
 /// The YAML and JSON files of one directory, sorted.
-pub struct Listing {
-    pub directory: PathBuf,
-    pub files: io::Result<Vec<PathBuf>>,
+pub struct Listing<'a> {
+    pub directory: Directory<'a>,
+    pub files: Vec<PathBuf>,
     /// Its shell scripts and Jinja templates of YAML. They hold no object, and may state a setting of the cluster.
     pub scripts: Vec<PathBuf>,
 }
@@ -24,7 +26,7 @@ pub struct Walk<'a> {
     pub file_system: &'a dyn FileSystem,
     pub use_gitignore: bool,
     pub is_excluded: &'a (dyn Fn(&Path, bool) -> bool + Sync),
-    pub visit: &'a (dyn Fn(Listing) + Sync),
+    pub visit: &'a (dyn Fn(PathBuf, io::Result<Listing>) + Sync),
 }
 
 /// Outermost first.
@@ -37,22 +39,21 @@ impl Walk<'_> {
     }
 
     fn descend<'s>(&'s self, scope: &rayon::Scope<'s>, directory: PathBuf, mut ignores: Ignores) {
-        let mut scripts = Vec::new();
-        let files = self.file_system.list(&directory).map(|entries| {
+        let listing = Directory::open(self.file_system, &directory).map(|(opened, entries)| {
             if self.use_gitignore && entries.iter().any(|(name, _)| name == ".gitignore") {
                 ignores.extend(read_gitignore(self.file_system, &directory));
             }
-            let mut files = Vec::new();
+            let (mut files, mut scripts) = (Vec::new(), Vec::new());
             for (name, kind) in entries {
                 let is_directory = kind == EntryKind::Directory;
                 let wanted = if is_directory { name != ".git" } else { is_input(&name) };
                 if !wanted {
                     let is_script =
                         [&b".yaml.j2"[..], b".sh"].iter().any(|it| name.as_encoded_bytes().ends_with(it));
-                    scripts.extend(is_script.then(|| directory.join(name)));
+                    scripts.extend((is_script && kind == EntryKind::File).then(|| directory.join(name)));
                     continue;
                 }
-                let path = directory.join(name);
+                let path = paths::join(&directory, &name);
                 if is_ignored(&ignores, &path, is_directory) || (self.is_excluded)(&path, is_directory) {
                     continue;
                 }
@@ -67,9 +68,9 @@ impl Walk<'_> {
                 }
             }
             files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-            files
+            Listing { directory: opened, files, scripts }
         });
-        (self.visit)(Listing { directory, files, scripts });
+        (self.visit)(directory, listing);
     }
 }
 
@@ -116,9 +117,13 @@ pub fn is_untracked(file_system: &dyn FileSystem, path: &Path, named_in: &Path) 
 }
 
 pub fn is_input(name: &OsStr) -> bool {
-    let known =
-        |extension: &OsStr| ["yaml", "yml", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it));
-    Path::new(name).extension().is_some_and(known) || name == "Kustomization"
+    let name = name.as_encoded_bytes();
+    let extension =
+        name.iter().rposition(|&byte| byte == b'.').filter(|&dot| dot > 0).map(|dot| &name[dot + 1..]);
+    let is_known = |extension: &[u8]| {
+        [&b"yaml"[..], b"yml", b"json"].iter().any(|it| extension.eq_ignore_ascii_case(it))
+    };
+    extension.is_some_and(is_known) || name == b"Kustomization"
 }
 
 pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];

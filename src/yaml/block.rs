@@ -1,26 +1,33 @@
 //! A fast scanner for the plain block YAML that nearly all manifests are.
 //!
 //! It gives the same tree and spans as libyaml, or gives up. libyaml then reads the document, and is the
-//! only source of syntax errors. Anchors, tags, tabs, escapes and scalars that span lines are left to it.
+//! only source of syntax errors. Anchors, tags, tabs, escapes, scalars that span lines, and keys that are repeated,
+//! merged or no strings are left to it.
 
 use std::ops::Range;
 
 use compact_str::CompactString;
 
-use super::builder::Builder;
+use super::builder::{MAX_DEPTH, repeats_key};
+use super::placeholder::byte_set;
 use super::scalar::resolve_plain;
-use super::{Style, Value};
+use super::{Key, Node, Style, Value, is_placeholder};
+use crate::source::{FileId, Span};
 
 /// libyaml takes no longer key without a `?`.
 const LONGEST_KEY: usize = 1000;
 
 struct Scanner<'a> {
-    builder: &'a mut Builder,
+    file: FileId,
+    placeholders: bool,
     /// The text up to the end of the document.
     text: &'a str,
     at: usize,
     /// The column of `at` after `next_line`; `None` at the end of the document.
     indent: Option<usize>,
+    /// The finished children of all open collections, innermost last.
+    nodes: Vec<Node>,
+    depth: usize,
 }
 
 /// A scalar on one line, which may be a key.
@@ -29,8 +36,8 @@ struct Scalar {
     is_quoted: bool,
 }
 
-/// `None` if it is not sure of the document. The builder is then of no use.
-pub fn read_document(builder: &mut Builder, text: &str, range: Range<usize>) -> Option<()> {
+/// `None` if it is not sure of the document. An empty one is null.
+pub fn read_document(file: FileId, text: &str, range: Range<usize>, placeholders: bool) -> Option<Node> {
     let body = &text[range.clone()];
     let is_special = |it: char| {
         (it.is_control() && it != '\n' && it != '\r')
@@ -44,19 +51,20 @@ pub fn read_document(builder: &mut Builder, text: &str, range: Range<usize>) -> 
     {
         return None;
     }
-    let mut scanner = Scanner { builder, text: &text[..range.end], at: range.start, indent: None };
+    let (text, nodes) = (&text[..range.end], Vec::with_capacity(18));
+    let mut scanner = Scanner { file, placeholders, text, at: range.start, indent: None, nodes, depth: 0 };
     scanner.skip_blank_lines();
     if let Some(indent) = scanner.indent {
         scanner.collection(indent)?;
     }
-    scanner.indent.is_none().then_some(())
+    scanner.indent.is_none().then(|| scanner.nodes.pop().unwrap_or_default())
 }
 
 fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\n' | b'\r')
 }
 
-impl Scanner<'_> {
+impl<'a> Scanner<'a> {
     /// The end of the document reads as a line end.
     #[inline]
     fn byte(&self, at: usize) -> u8 {
@@ -117,34 +125,54 @@ impl Scanner<'_> {
         self.map(indent, key)
     }
 
+    /// Gives the place of its first child.
+    #[inline]
+    fn open(&mut self) -> Option<usize> {
+        self.depth += 1;
+        (self.depth < MAX_DEPTH).then_some(self.nodes.len())
+    }
+
+    fn close(&mut self, first: usize, is_map: bool, style: Style, start: usize) -> Option<()> {
+        self.depth -= 1;
+        let children = &self.nodes[first..];
+        if is_map && repeats_key(children) {
+            return None;
+        }
+        // An indented collection ends with its last value.
+        let last = children.last().filter(|_| style == Style::Plain);
+        let span = Span::new(self.file, start..last.map_or(self.at, |it| it.span.end as usize));
+        let key_span = children.first().map_or(span, |first| first.key_span);
+        let children = self.nodes.drain(first..).collect();
+        let value = if is_map { Value::Map(children) } else { Value::List(children) };
+        self.nodes.push(Node { key: Key::default(), key_span, value, span, style, unknown: false });
+        Some(())
+    }
+
     fn map(&mut self, indent: usize, mut key: Scalar) -> Option<()> {
-        self.builder.open(true, Style::Plain, key.range.start..key.range.start, None).ok()?;
+        let (first, start) = (self.open()?, key.range.start);
         loop {
-            if self.byte(self.at) != b':'
-                || !is_blank(self.byte(self.at + 1))
-                || key.range.len() > LONGEST_KEY
-            {
+            if self.byte(self.at) != b':' || !is_blank(self.byte(self.at + 1)) {
                 return None;
             }
-            self.add_key(&key)?;
             self.at += 1;
             self.value(indent, None)?;
+            self.name_last(&key)?;
             match self.indent {
                 Some(next) if next == indent => key = self.scalar(false)?,
                 Some(next) if next > indent => return None,
-                _ => return self.builder.close(self.at).ok(),
+                _ => return self.close(first, true, Style::Plain, start),
             }
         }
     }
 
     fn list(&mut self, indent: usize) -> Option<()> {
-        self.builder.open(false, Style::Plain, self.at..self.at, None).ok()?;
+        let (first, start) = (self.open()?, self.at);
         while self.indent == Some(indent) && self.is_at_item() {
             let line_start = self.at - indent;
             self.at += 1;
             self.value(indent, Some(line_start))?;
         }
-        if self.indent > Some(indent) { None } else { self.builder.close(self.at).ok() }
+        if self.indent > Some(indent) { None } else { self.close(first, false, Style::Plain, start) }
     }
 
     /// What follows a `:` or a `-`. A list item has its `line_start`, since a collection may start on its line.
@@ -157,7 +185,7 @@ impl Scanner<'_> {
                 Some(next) if next == indent && line_start.is_none() && self.is_at_item() => {
                     self.list(indent)
                 }
-                _ => self.builder.scalar(Value::Null, Style::Plain, end..end, None).ok(),
+                _ => self.push(Value::Null, Style::Plain, end..end, false),
             };
         }
         self.at = self.after_spaces(self.at);
@@ -178,7 +206,7 @@ impl Scanner<'_> {
     }
 
     /// Leaves `at` at the scalar's end.
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self, in_flow: bool) -> Option<Scalar> {
         let start = self.at;
         match self.byte(start) {
@@ -208,27 +236,49 @@ impl Scanner<'_> {
                 _ => end += 1,
             }
         }
-        self.at = start + self.text[start..end].trim_end_matches(' ').len();
+        while end > start && self.byte(end - 1) == b' ' {
+            end -= 1;
+        }
+        self.at = end;
         Some(Scalar { range: start..self.at, is_quoted: false })
+    }
+
+    #[inline(always)]
+    fn push(&mut self, value: Value, style: Style, range: Range<usize>, unknown: bool) -> Option<()> {
+        let span = Span::new(self.file, range);
+        self.nodes.push(Node { key: Key::default(), key_span: span, value, span, style, unknown });
+        Some(())
+    }
+
+    #[inline(always)]
+    fn content(&self, scalar: &Scalar) -> &'a str {
+        let quote = usize::from(scalar.is_quoted);
+        &self.text[scalar.range.start + quote..scalar.range.end - quote]
     }
 
     #[inline]
     fn add(&mut self, scalar: &Scalar) -> Option<()> {
-        let written = &self.text[scalar.range.clone()];
-        let (value, style) = match scalar.is_quoted {
-            true => (Value::Str(written[1..written.len() - 1].into()), Style::Delimited),
-            false => (resolve_plain(written).unwrap_or_else(|| Value::Str(written.into())), Style::Plain),
-        };
-        self.builder.scalar(value, style, scalar.range.clone(), None).ok()
+        let (text, range) = (self.content(scalar), scalar.range.clone());
+        let style = if scalar.is_quoted { Style::Delimited } else { Style::Plain };
+        match if scalar.is_quoted { None } else { resolve_plain(text) } {
+            Some(Value::Float(number)) if !number.is_finite() => None,
+            Some(value) => self.push(value, style, range, false),
+            None => {
+                self.push(Value::Str(text.into()), style, range, self.placeholders && is_placeholder(text))
+            }
+        }
     }
 
-    #[inline]
-    fn add_key(&mut self, key: &Scalar) -> Option<()> {
-        let written = &self.text[key.range.clone()];
-        if key.is_quoted || resolve_plain(written).is_some() {
-            return self.add(key);
+    /// Puts the value that was just read under its key.
+    #[inline(always)]
+    fn name_last(&mut self, key: &Scalar) -> Option<()> {
+        let text = self.content(key);
+        if key.range.len() > LONGEST_KEY || text == "<<" || (!key.is_quoted && resolve_plain(text).is_some())
+        {
+            return None;
         }
-        self.builder.key(written, Style::Plain, key.range.clone());
+        let node = self.nodes.last_mut()?;
+        (node.key, node.key_span) = (text.into(), Span::new(self.file, key.range.clone()));
         Some(())
     }
 
@@ -236,19 +286,19 @@ impl Scanner<'_> {
     fn flow(&mut self) -> Option<()> {
         let is_map = self.byte(self.at) == b'{';
         let closer = if is_map { b'}' } else { b']' };
-        self.builder.open(is_map, Style::Delimited, self.at..self.at + 1, None).ok()?;
+        let (first, start) = (self.open()?, self.at);
         self.at = self.after_spaces(self.at + 1);
         while self.byte(self.at) != closer {
+            let key = if is_map { Some(self.scalar(true)?) } else { None };
             if is_map {
-                let key = self.scalar(true).filter(|it| it.range.len() <= LONGEST_KEY)?;
-                self.text[self.at..].starts_with(": ").then(|| self.add_key(&key))??;
-                self.at = self.after_spaces(self.at + 1);
+                self.at = self.text[self.at..].starts_with(": ").then(|| self.after_spaces(self.at + 1))?;
             }
             if matches!(self.byte(self.at), b'[' | b'{') {
                 self.flow()?
             } else {
                 self.scalar(true).and_then(|it| self.add(&it))?
             }
+            key.iter().try_for_each(|key| self.name_last(key))?;
             self.at = self.after_spaces(self.at);
             match self.byte(self.at) {
                 b',' => self.at = self.after_spaces(self.at + 1),
@@ -257,7 +307,7 @@ impl Scanner<'_> {
             }
         }
         self.at += 1;
-        self.builder.close(self.at).ok()
+        self.close(first, is_map, Style::Delimited, start)
     }
 
     /// `|` or `|-`, with text on its first line.
@@ -279,38 +329,21 @@ impl Scanner<'_> {
             self.at = end;
         }
         value.truncate(value.trim_end_matches('\n').len() + usize::from(!strips));
-        self.builder.scalar(Value::Str(value), Style::Literal, start..self.at, None).ok()?;
+        let unknown = self.placeholders && is_placeholder(&value);
+        self.push(Value::Str(value), Style::Literal, start..self.at, unknown)?;
         self.skip_blank_lines();
         Some(())
     }
 }
 
-static MAY_END_SCALAR: [bool; 256] = {
-    let (mut table, mut rest) = ([false; 256], b"\n\r:#,[]{}?".as_slice());
-    while let [byte, later @ ..] = rest {
-        (table[*byte as usize], rest) = (true, later);
-    }
-    table
-};
+static MAY_END_SCALAR: [bool; 256] = byte_set(b"\n\r:#,[]{}?");
 
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
     use proptest::sample::select;
 
-    use super::*;
-    use crate::yaml::events;
-
-    /// Whether the scanner took the text. It panics if libyaml reads it differently.
-    fn agrees(text: &str) -> bool {
-        let [mut ours, mut theirs] = [(); 2].map(|()| Builder::new(Default::default(), true));
-        let is_taken = read_document(&mut ours, text, 0..text.len()).is_some();
-        if is_taken {
-            let expected = events::read_document(&mut theirs, text, 0..text.len()).map(|()| theirs.finish());
-            assert_eq!(format!("{:?}", Ok::<_, ()>(ours.finish())), format!("{expected:?}"), "{text:?}");
-        }
-        is_taken
-    }
+    use crate::yaml::compare_parsers as agrees;
 
     /// `YAML_CORPUS=DIR` compares another directory.
     #[test]

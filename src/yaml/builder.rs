@@ -1,14 +1,14 @@
-//! Assembles one document's tree from the events of either parser.
+//! Assembles one document's tree from the events of libyaml or of the JSON parser.
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::placeholder::is_placeholder;
 use super::{Key, Node, Style, Value};
 use crate::source::{FileId, Span};
 
-const MAX_DEPTH: usize = 256;
+pub const MAX_DEPTH: usize = 256;
 const MAX_ALIASED_NODES: usize = 1_000_000;
 const MAX_ALIASED_BYTES: usize = 16 << 20;
 /// Up to this many keys, comparing each with each beats hashing.
@@ -88,13 +88,6 @@ impl Builder {
         ParseError { problem: Problem::Syntax(message.into()), span: Span::new(self.file, range) }
     }
 
-    /// A string in the place of a key. Most scalars are such, and need no node.
-    #[inline]
-    pub fn key(&mut self, text: &str, style: Style, range: Range<usize>) {
-        let key = (text.into(), Span::new(self.file, range), style);
-        self.open.last_mut().into_iter().for_each(|open| open.pending_key = Some(key));
-    }
-
     #[inline]
     pub fn scalar(
         &mut self,
@@ -166,7 +159,7 @@ impl Builder {
         let key_span = children.first().map_or(span, |first| first.key_span);
         let value = if !is_map {
             Value::List(self.children.drain(first_child..).collect())
-        } else if has_merge || may_repeat_key(children) {
+        } else if has_merge || repeats_key(children) {
             let entries = self.children.split_off(first_child);
             Value::Map(self.overlay(entries)?.into())
         } else {
@@ -251,12 +244,12 @@ impl Builder {
     }
 }
 
-fn may_repeat_key(entries: &[Node]) -> bool {
-    entries.len() > SMALL_MAP
-        || entries
-            .iter()
-            .enumerate()
-            .any(|(index, entry)| entries[..index].iter().any(|it| it.key == entry.key))
+#[inline]
+pub fn repeats_key(entries: &[Node]) -> bool {
+    if entries.len() > SMALL_MAP {
+        return entries.iter().map(|it| it.key).collect::<FxHashSet<_>>().len() < entries.len();
+    }
+    (1..entries.len()).any(|index| entries[..index].iter().any(|it| it.key == entries[index].key))
 }
 
 fn measure(node: &Node) -> Extent {

@@ -16,9 +16,11 @@ use rustc_hash::FxBuildHasher;
 pub struct Key {
     /// From 1, since the empty key has no entry.
     number: [u8; 4],
-    /// Tells most keys apart without a look at their text.
-    digest: [u8; 2],
+    digest: Digest,
 }
+
+/// Tells most keys apart without a look at their text.
+pub type Digest = [u8; 2];
 
 type Numbers = HashMap<&'static str, Key, FxBuildHasher>;
 
@@ -30,12 +32,17 @@ thread_local! {
     static SEEN: RefCell<Numbers> = const { RefCell::new(HashMap::with_hasher(FxBuildHasher)) };
 }
 
-#[inline]
-fn digest(text: &str) -> [u8; 2] {
-    [text.len() as u8, text.as_bytes().first().copied().unwrap_or(0)]
-}
-
 impl Key {
+    #[inline(always)]
+    pub fn digest(text: &str) -> Digest {
+        [text.len() as u8, text.as_bytes().first().copied().unwrap_or(0)]
+    }
+
+    #[inline(always)]
+    pub fn is(self, text: &str, digest: Digest) -> bool {
+        self.digest == digest && self.as_str() == text
+    }
+
     #[inline]
     pub fn as_str(&self) -> &'static str {
         u32::from_ne_bytes(self.number).checked_sub(1).map_or("", |index| &TEXTS[index as usize])
@@ -46,7 +53,7 @@ impl Key {
         let mut numbers = NUMBERS.lock().unwrap_or_else(PoisonError::into_inner);
         let key = numbers.get(text).copied().unwrap_or_else(|| {
             let number = TEXTS.push(text.into()) as u32 + 1;
-            let key = Key { number: number.to_ne_bytes(), digest: digest(text) };
+            let key = Key { number: number.to_ne_bytes(), digest: Key::digest(text) };
             numbers.insert(key.as_str(), key);
             key
         });
@@ -83,7 +90,7 @@ impl std::ops::Deref for Key {
 impl PartialEq<str> for Key {
     #[inline]
     fn eq(&self, text: &str) -> bool {
-        self.digest == digest(text) && self.as_str() == text
+        self.is(text, Key::digest(text))
     }
 }
 

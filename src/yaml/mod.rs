@@ -18,6 +18,8 @@ pub use key::Key;
 pub use node::{Node, Step, Style, Value, json_pointer, path_text};
 pub use placeholder::is_placeholder;
 pub use scalar::{BASE64, is_timestamp, resolve_plain};
+#[cfg(any(test, fuzzing))]
+pub use stream::compare_parsers;
 pub use stream::{Threads, parse};
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use super::Key;
+use super::key::{Digest, Key};
 use crate::source::Span;
 
 /// A value with the key it stands under. Every node has its own file and span, so an object put
@@ -80,7 +80,7 @@ pub fn json_pointer(steps: &[Step]) -> String {
 
 impl Node {
     /// The value under `key`. A null is absent, as it is after `kubectl apply`.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: &str) -> Option<&Node> {
         if self.unknown {
             return Some(self);
@@ -89,12 +89,15 @@ impl Node {
     }
 
     /// Like `get`, but it sees nulls, which mean something in a patch.
-    #[inline]
+    #[inline(always)]
     pub fn entry(&self, key: &str) -> Option<&Node> {
-        match &self.value {
-            Value::Map(entries) => entries.iter().find(|entry| entry.key == key),
-            _ => None,
-        }
+        self.entry_by_digest(key, Key::digest(key))
+    }
+
+    /// Not inlined, as it has a thousand callers. They work out the digest at compile time.
+    fn entry_by_digest(&self, key: &str, digest: Digest) -> Option<&Node> {
+        let Value::Map(entries) = &self.value else { return None };
+        entries.iter().find(|entry| entry.key.is(key, digest))
     }
 
     /// `get` along keys joined by dots.
@@ -108,10 +111,12 @@ impl Node {
         node.get(rest)
     }
 
+    #[inline(always)]
     pub fn str_at(&self, path: &str) -> Option<&str> {
         self.at(path)?.as_str()
     }
 
+    #[inline(always)]
     pub fn int_at(&self, path: &str) -> Option<i64> {
         self.at(path)?.as_int()
     }
@@ -120,6 +125,7 @@ impl Node {
         self.at(path).and_then(Node::as_bool) == Some(true)
     }
 
+    #[inline(always)]
     pub fn items_at(&self, path: &str) -> &[Node] {
         self.at(path).map_or(&[], Node::items)
     }
@@ -129,6 +135,7 @@ impl Node {
     }
 
     /// Whether a string field is missing or empty, which Go cannot tell apart.
+    #[inline(always)]
     pub fn is_blank_at(&self, path: &str) -> bool {
         self.at(path).is_none_or(|node| node.as_str() == Some(""))
     }

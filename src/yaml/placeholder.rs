@@ -1,11 +1,20 @@
 //! Text that some tool will replace before it reaches a cluster.
 
+/// Every placeholder has one of these.
+static IS_MARK: [bool; 256] = byte_set(b"${<[_%@");
+
+#[inline]
 pub fn is_placeholder(text: &str) -> bool {
+    text.bytes().any(|byte| IS_MARK[usize::from(byte)]) && has_known_form(text)
+}
+
+fn has_known_form(text: &str) -> bool {
     let bytes = text.as_bytes();
-    if !bytes.iter().any(|byte| matches!(byte, b'$' | b'{' | b'<' | b'[' | b'_' | b'%' | b'@')) {
-        return false;
-    }
-    let enclosed = |open, close| {
+    let enclosed = |open: &str, close| {
+        // Setting up a search for several bytes costs more than this.
+        if !bytes.windows(open.len()).any(|it| it[0] == open.as_bytes()[0] && it == open.as_bytes()) {
+            return false;
+        }
         let inside = text.split_once(open).and_then(|(_, rest): (_, &str)| rest.split_once(close));
         inside.is_some_and(|(name, _)| name.starts_with(|it: char| it.is_ascii_alphabetic()))
     };
@@ -28,6 +37,14 @@ pub fn is_placeholder(text: &str) -> bool {
         || enclosed("__", "__")
         || enclosed("<<", ">>")
         || (enclosed("<", ">") && !text.contains(char::is_whitespace))
+}
+
+pub const fn byte_set(mut members: &[u8]) -> [bool; 256] {
+    let mut table = [false; 256];
+    while let [byte, later @ ..] = members {
+        (table[*byte as usize], members) = (true, later);
+    }
+    table
 }
 
 #[cfg(test)]

@@ -18,19 +18,27 @@ const TRUE: [&str; 11] = ["true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES",
 const FALSE: [&str; 11] = ["false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF"];
 
 /// The value of unquoted text, or `None` where it is a string.
+#[inline]
 pub fn resolve_plain(text: &str) -> Option<Value> {
-    let spelled = |words: [&'static str; 11], truth| {
-        words.into_iter().find(|word| *word == text).map(|word| Value::Bool(truth, word))
-    };
     match text.as_bytes() {
         b"" | b"~" | b"null" | b"Null" | b"NULL" => Some(Value::Null),
         [b'0'..=b'9' | b'+' | b'-' | b'.', ..] => number(text),
-        _ if text.len() > 5 => None,
-        [b't' | b'T' | b'y' | b'Y' | b'o' | b'O' | b'f' | b'F' | b'n' | b'N', ..] => {
-            spelled(TRUE, true).or_else(|| spelled(FALSE, false))
-        }
+        // Most words are told from a boolean by their length and their first two letters.
+        [b'y' | b'Y' | b'n' | b'N']
+        | [b'n' | b'N', b'o' | b'O']
+        | [b'o' | b'O', b'n' | b'N']
+        | [b'y' | b'Y' | b'o' | b'O', _, _]
+        | [b't' | b'T', b'r' | b'R', _, _]
+        | [b'f' | b'F', b'a' | b'A', _, _, _] => boolean(text),
         _ => None,
     }
+}
+
+fn boolean(text: &str) -> Option<Value> {
+    let spelled = |words: &[&'static str], truth| {
+        words.iter().find(|word| **word == text).map(|word| Value::Bool(truth, word))
+    };
+    spelled(&TRUE, true).or_else(|| spelled(&FALSE, false))
 }
 
 /// The value of a scalar with an explicit tag, `None` for a string, or why it cannot be one.
@@ -80,6 +88,10 @@ fn number(text: &str) -> Option<Value> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     if matches!(unsigned, ".inf" | ".Inf" | ".INF") || matches!(text, ".nan" | ".NaN" | ".NAN") {
         return Some(Value::Float(f64::NAN));
+    }
+    // A quantity such as `250m` ends in a letter that no number has.
+    if !text.ends_with(|it: char| it.is_ascii_hexdigit() || it == '.' || it == '_') {
+        return None;
     }
     let joined;
     let digits = if text.contains('_') {

@@ -32,14 +32,15 @@ enum Piece {
 
 pub fn parse(file: FileId, text: &str, placeholders: bool, threads: Threads) -> Parsed {
     let read = |piece: Piece| {
+        if let Piece::Yaml(range) = &piece
+            && let Some(root) = block::read_document(file, text, range.clone(), placeholders)
+        {
+            return Ok((!root.is_null()).then(|| Document { root, repeated_keys: Vec::new() }));
+        }
         let mut builder = Builder::new(file, placeholders);
         match piece {
             Piece::Json(range) => json::read_value(&mut builder, text, range)?,
-            Piece::Yaml(range) if block::read_document(&mut builder, text, range.clone()).is_some() => {}
-            Piece::Yaml(range) => {
-                builder = Builder::new(file, placeholders);
-                events::read_document(&mut builder, text, range)?
-            }
+            Piece::Yaml(range) => events::read_document(&mut builder, text, range)?,
             Piece::Broken(why, at) => {
                 return Err(ParseError { problem: Problem::Syntax(why), span: Span::new(file, at) });
             }
@@ -55,8 +56,22 @@ pub fn parse(file: FileId, text: &str, placeholders: bool, threads: Threads) -> 
         Threads::One => split(text).into_iter().map(read).for_each(keep),
         Threads::All => split(text).into_par_iter().map(read).collect::<Vec<_>>().into_iter().for_each(keep),
     }
-    parsed.documents.shrink_to_fit();
     parsed
+}
+
+/// Whether the fast scanner takes the text as one document.
+///
+/// # Panics
+///
+/// If libyaml then gives another tree or other spans.
+#[cfg(any(test, fuzzing))]
+pub fn compare_parsers(text: &str) -> bool {
+    let Some(ours) = block::read_document(FileId::default(), text, 0..text.len(), true) else { return false };
+    let mut builder = Builder::new(FileId::default(), true);
+    let theirs = events::read_document(&mut builder, text, 0..text.len()).map(|()| builder.finish());
+    let ours = (!ours.is_null()).then(|| Document { root: ours, repeated_keys: Vec::new() });
+    assert_eq!(format!("{:?}", Ok::<_, ()>(ours)), format!("{theirs:?}"), "{text:?}");
+    true
 }
 
 fn split(text: &str) -> Vec<Piece> {
