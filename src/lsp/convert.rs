@@ -12,8 +12,7 @@ pub type UriOf<'a> = &'a dyn Fn(&Path) -> Option<lsp::Uri>;
 
 pub fn range(source: &SourceFile, bytes: &std::ops::Range<usize>) -> lsp::Range {
     let position = |offset| {
-        let line = source.line_index(offset);
-        let character = source.text[source.line_range(line).start..offset].encode_utf16().count();
+        let (line, character) = source.utf16_position(offset);
         lsp::Position { line: line as u32, character: character as u32 }
     };
     lsp::Range { start: position(bytes.start), end: position(bytes.end) }

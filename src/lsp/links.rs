@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::cursor::Cursor;
+use super::outline;
 use crate::check::{Instance, Navigator};
 use crate::deploy::UnitObject;
 use crate::model::{Kind, Object, Target, Trigger};
@@ -181,8 +182,7 @@ fn written_span(navigator: &Navigator, node: &Node, object: &Object) -> Span {
     if node.span.file == key.file && node.style != Style::Derived {
         return node.span;
     }
-    let text = &navigator.store().file(key.file).source.text;
-    Cursor::on_word(key.file, text, key.range().start).map_or(key, |it| it.node().span)
+    outline::value_after(&navigator.store().file(key.file).source.text, key).unwrap_or(key)
 }
 
 fn start_of(object: &Object) -> Span {

@@ -21,6 +21,14 @@ pub fn read(file: FileId, text: &str, offset: usize, is_typing: bool) -> Node {
     Node { span: Span::new(file, document), ..scanner.document() }
 }
 
+/// The value that is written after a key. Only that much of the text is read.
+pub fn value_after(text: &str, key: Span) -> Option<Span> {
+    let mut scanner =
+        Scanner { file: key.file, text, at: key.range().end, start: 0, mark: None, open: Vec::new() };
+    scanner.take_colon().then(|| scanner.skip_spaces())?;
+    Some(scanner.scalar(true)?.span)
+}
+
 fn document_around(text: &str, offset: usize) -> Range<usize> {
     let is_separator = |&at: &usize| {
         (at == 0 || text[..at].ends_with(['\n', '\r']))

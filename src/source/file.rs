@@ -39,6 +39,8 @@ struct Lines {
     starts: Vec<u32>,
     /// The characters before each block. Counting from a line's start is quadratic on JSON that is one line.
     characters: Vec<u32>,
+    /// Where the characters start that take two UTF-16 units. Only an editor asks.
+    surrogate_pairs: OnceLock<Vec<usize>>,
 }
 
 impl std::fmt::Display for ReadError {
@@ -88,6 +90,7 @@ impl SourceFile {
             Box::new(Lines {
                 starts: std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect(),
                 characters: std::iter::once(0).chain(totals).collect(),
+                surrogate_pairs: OnceLock::new(),
             })
         })
     }
@@ -120,6 +123,17 @@ impl SourceFile {
         let start = self.line_starts()[line] as usize;
         (line + 1, self.characters_before(offset) - self.characters_before(start) + 1)
     }
+
+    /// Line and column from 0, the column in UTF-16 units.
+    pub fn utf16_position(&self, offset: usize) -> (usize, usize) {
+        let pairs = self.lines().surrogate_pairs.get_or_init(|| {
+            self.text.bytes().enumerate().filter(|&(_, byte)| byte >= 0xF0).map(|(at, _)| at).collect()
+        });
+        let (line, column) = self.position(offset);
+        let [before_line, before_offset] =
+            [self.line_starts()[line - 1] as usize, offset].map(|end| pairs.partition_point(|&at| at < end));
+        (line - 1, column - 1 + before_offset - before_line)
+    }
 }
 
 /// A block may start inside a character, so it counts the bytes that start one.
@@ -139,5 +153,14 @@ mod tests {
         assert_eq!(&file.text[file.line_range(1)], "é: x");
         let long = SourceFile::new("a".into(), format!("a\n{}x", "é€".repeat(300)), Origin::Repository);
         assert_eq!(long.position(long.text.len() - 1), (2, 601));
+    }
+
+    #[test]
+    fn utf16_columns_are_exact_all_along_a_long_line() {
+        let (first, line) = ("𝄞𝄞\n", "aé€𝄞b".repeat(100));
+        let file = SourceFile::new("a".into(), format!("{first}{line}"), Origin::Repository);
+        for at in (0..=line.len()).filter(|&at| line.is_char_boundary(at)) {
+            assert_eq!(file.utf16_position(first.len() + at), (1, line[..at].encode_utf16().count()));
+        }
     }
 }

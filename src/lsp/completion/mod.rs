@@ -24,9 +24,10 @@ pub fn at(navigator: &Navigator, offset: usize) -> Vec<lsp::CompletionItem> {
     }
     let mut seen = FxHashSet::default();
     let offers = offers(navigator, &cursor).into_iter().filter(|it| seen.insert(it.text.clone()));
+    let range = convert::range(source, &cursor.range);
     let item = |(rank, offer): (usize, Offer)| {
         let (new_text, filter_text) = spelled(&offer, &cursor, &source.text);
-        let edit = lsp::TextEdit { range: convert::range(source, &cursor.range), new_text };
+        let edit = lsp::TextEdit { range, new_text };
         let path = || [parent_keys(&cursor).as_slice(), &[&offer.text]].concat().join(".");
         let described = offer.role.is_key().then(|| fields::describe(cursor.object.kind, &path())).flatten();
         lsp::CompletionItem {
