@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::merge::recount;
 use super::summary::status_for;
-use crate::finding::{Finding, Report, Status};
+use crate::finding::{Finding, Report, Resource, Status};
 use crate::source::FileSystem;
 
 /// The report on one state of the files. It must list all its resources.
@@ -81,22 +81,25 @@ fn key(finding: &Finding, is_displaced: bool, place: Place, evidence: Evidence) 
     Some([finding.rule.into(), finding.stable_path(), place, object.into(), evidence])
 }
 
-/// For each finding of `own`, whether `other` lacks its file, or lacks its object in that file.
+/// For each finding of `own`, whether `other` lacks its file, or lacks its object where `own` has that.
 fn displaced(own: &Snapshot, other: &Snapshot) -> Vec<bool> {
-    let [here, there] = [own, other].map(|side| {
-        let resources = side.report.resources.iter();
-        resources.map(|it| (&it.file, &it.id.kind, &it.id.namespace, &it.id.name)).collect::<FxHashSet<_>>()
-    });
-    let is_displaced = |finding: &Finding| {
-        let object =
-            finding.resource.as_ref().map(|it| (&finding.location.file, &it.kind, &it.namespace, &it.name));
+    let lacks_file = |finding: &Finding| {
         // A chart's archive is the file that its templates are in.
         let path = &finding.location.source.path;
-        let file = path.ancestors().filter(|it| it.extension().is_some_and(|it| it == "tgz")).last();
-        !other.files.exists(file.unwrap_or(path))
-            || object.is_some_and(|it| here.contains(&it) && !there.contains(&it))
+        let archive = path.ancestors().filter(|it| it.extension().is_some_and(|it| it == "tgz")).last();
+        !other.files.exists(archive.unwrap_or(path))
     };
-    own.report.findings.iter().map(is_displaced).collect()
+    let mut is_displaced: Vec<bool> = own.report.findings.iter().map(lacks_file).collect();
+    let there: FxHashSet<_> = other.report.resources.iter().map(identity).collect();
+    // A finding may be in another file than its object, such as a patch or a values file.
+    let gone =
+        own.report.resources.iter().filter(|it| !it.id.kind.is_empty() && !there.contains(&identity(it)));
+    gone.flat_map(|it| &it.findings).for_each(|&index| is_displaced[index] = true);
+    is_displaced
+}
+
+fn identity(resource: &Resource) -> [&str; 4] {
+    [&resource.file, &resource.id.kind, &resource.id.namespace, &resource.id.name]
 }
 
 /// Whether a finding is graver than it was, or has reached one of the `earlier_roots` that was free of it.

@@ -104,6 +104,23 @@ fn a_finding_that_moved_is_old() {
 }
 
 #[test]
+fn a_finding_in_a_patch_stays_old_when_its_object_is_renamed() {
+    let repo = Repo::of_testdata("example").committed();
+    for file in ["apps/web/base/vpa.yaml", "apps/web/prod/resize.yaml"] {
+        repo.write(file, repo.read(file).replacen("name: web", "name: site", 1));
+    }
+    repo.assert_since(".", &[], [2, 0]);
+}
+
+#[test]
+fn a_test_assertion_has_no_findings_until_it_becomes_a_manifest() {
+    let repo = Repo::new(&[("01-assert.yaml", &vpa("Never"))]).committed();
+    repo.assert_since(".", &[], [0, 0]);
+    repo.rename("01-assert.yaml", "vpa.yaml");
+    repo.assert_since(".", &["schema@vpa.yaml:9"], [0, 0]);
+}
+
+#[test]
 fn a_copy_another_value_and_the_same_mistake_elsewhere_are_new() {
     let repo = Repo::new(&[("staging/vpa.yaml", &vpa("Sometimes")), ("prod/vpa.yaml", VPA)]).committed();
     repo.write("dev/vpa.yaml", vpa("Sometimes"));
