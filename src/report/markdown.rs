@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use super::{View, summary, visible};
-use crate::finding::Finding;
+use crate::finding::{Finding, Location};
 use crate::suggest::counted;
 
 /// GitHub takes 65,536 characters in a comment. The rest is room for the closing line.
@@ -27,7 +27,8 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let total = findings.len() + failures.len();
     // The gravest findings get the room.
     findings.sort_by_key(|(_, finding)| Reverse(finding.severity));
-    let findings = findings.into_iter().map(|(order, it)| (order + 1, (code(&it.location.file), item(it))));
+    let findings =
+        findings.into_iter().map(|(order, it)| (order + 1, (code(&it.location.repository_file), item(it))));
     let mut titles = BTreeSet::new();
     let mut kept: Vec<(usize, (String, String))> = (failures.map(|entry| (0, entry)).chain(findings))
         .take_while(|(_, (title, item))| {
@@ -60,7 +61,8 @@ fn item(finding: &Finding) -> String {
     let mut item =
         format!("- **{severity}** at line {} ({rule}): {}\n", location.line, code(&finding.message));
     for related in finding.related.iter().take(MOST_DETAILS) {
-        item += &format!("  - {}: {}\n", code(&related.location.to_string()), code(&related.message));
+        let Location { repository_file: file, line, column, .. } = &related.location;
+        item += &format!("  - {}: {}\n", code(&format!("{file}:{line}:{column}")), code(&related.message));
     }
     if !finding.roots.is_empty() {
         let mut roots: Vec<String> = finding.roots.iter().take(MOST_DETAILS).map(|it| code(it)).collect();

@@ -1,8 +1,17 @@
-use crate::support::{Repo, vpa};
+use crate::support::{Repo, Run, vpa};
 
 #[test]
 fn the_format_is_pinned() {
     insta::assert_snapshot!("markdown", Repo::of_testdata("example").run("--output markdown .").stdout);
+}
+
+#[test]
+fn files_are_named_from_the_top_of_the_repository() {
+    let repo = Repo::of_testdata("example");
+    let output = repo.command("-o markdown .").current_dir(repo.path.join("apps/web")).output().unwrap();
+    let shown = Run::of(output).stdout;
+    assert!(shown.contains("### `apps/web/prod/resize.yaml`"), "{shown}");
+    assert!(shown.contains("- `apps/web/base/hpa.yaml:15:15`"), "{shown}");
 }
 
 #[test]
