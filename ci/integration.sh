@@ -63,7 +63,7 @@ installs() {
   release
   python3 -m venv "$work/wheel"
   "$work/wheel/bin/pip" install --quiet --disable-pip-version-check --no-index "$url/v$version/$(basename "$assets"/*.whl)"
-  mkdir -p "$work/archive/bin"
+  mkdir "$work/archive"
   snippet install.md sh | sed "s|REPOSITORY_URL|$server/OWNER/vpalint|; s|^target=.*|target=$target|; s|~/.local|$work/archive|" |
     (cd "$work/archive" && bash -e)
   expect 0 'static' bash -c 'ldd "$0" 2>&1 | sed "s/not a dynamic/static/"' "$work/archive/bin/vpalint"

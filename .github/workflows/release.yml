@@ -23,6 +23,8 @@ jobs:
           for line in "version = \"${GITHUB_REF_NAME#v}\"" "repository = \"$GITHUB_SERVER_URL/$GITHUB_REPOSITORY\""; do
             grep -qxF "$line" Cargo.toml || { echo "::error::Cargo.toml needs the line: $line" && exit 1; }
           done
+      - name: The extension must have the same version
+        run: jq --exit-status '.version == env.GITHUB_REF_NAME[1:]' editors/vscode/package.json
 
   build:
     needs: version
