@@ -280,6 +280,20 @@ fn targets_and_autoscalers_lead_to_each_other_through_a_prefix() {
 }
 
 #[test]
+fn what_a_test_expects_has_no_findings_and_is_not_deployed() {
+    let expected = VPA.replace("Recreate", "Never");
+    let mut editor = Editor::new(&[
+        ("web.yaml", DEPLOYMENT),
+        ("check/01-assert.yaml", &expected),
+        ("check/02-assert.yaml", &DEPLOYMENT.replace("name: web", "name: expected")),
+    ]);
+    editor.open("check/01-assert.yaml", &expected);
+    assert_eq!(editor.rules("check/01-assert.yaml"), "");
+    assert_eq!(editor.places("references", "web.yaml", &DEPLOYMENT.replace("web", "‸web")), NOTHING);
+    assert_eq!(editor.offered("vpa.yaml", &VPA.replace("name: web}", "name: ‸}")), ["web"]);
+}
+
+#[test]
 fn variants_stay_apart() {
     let mut editor = Editor::new(&[("prod/web/web.yaml", DEPLOYMENT), ("staging/web/web.yaml", DEPLOYMENT)]);
     assert_eq!(
