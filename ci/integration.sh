@@ -52,6 +52,10 @@ release() {
   url=$server/OWNER/vpalint/releases/download
 }
 
+dynamic_libraries() {
+  readelf --dynamic "$1" >"$work/dynamic" && { grep NEEDED "$work/dynamic" || echo 'no dynamic libraries'; }
+}
+
 installs() {
   git clone --quiet "$project" "$work/source"
   cd "$work/source"
@@ -66,7 +70,7 @@ installs() {
   mkdir "$work/archive"
   snippet install.md sh | sed "s|REPOSITORY_URL|$server/OWNER/vpalint|; s|^target=.*|target=$target|; s|~/.local|$work/archive|" |
     (cd "$work/archive" && bash -e)
-  expect 0 'static' bash -c 'ldd "$0" 2>&1 | sed "s/not a dynamic/static/"' "$work/archive/bin/vpalint"
+  expect 0 'no dynamic libraries' dynamic_libraries "$work/archive/bin/vpalint"
   expect 0 "/vpalint" python3 "$project/ci/binstall_paths.py" "$server/OWNER/vpalint" "$target"
 
   enter_example installed

@@ -29,7 +29,7 @@ def main() -> int:
     directory, temporary = Path(sys.argv[1]), Path(sys.argv[2])
     action = yaml.safe_load((directory / "action.yml").read_text())
     inputs = {name: it["default"] for name, it in action["inputs"].items()}
-    inputs |= (given.split("=", 1) for given in sys.argv[4:])
+    inputs |= dict(given.split("=", 1) for given in sys.argv[4:])
     context = defaultdict(str, {f"inputs.{name}": value for name, value in inputs.items()})
     context["github.action_repository"] = sys.argv[3]
     temporary.mkdir()
