@@ -268,4 +268,6 @@ pub struct Report {
     pub failures: BTreeMap<String, String>,
     /// With `verbose`: the units, and what was skipped or left unknown.
     pub notes: Vec<String>,
+    /// The findings at info that are not listed.
+    pub(crate) only_counted: usize,
 }

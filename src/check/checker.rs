@@ -17,7 +17,7 @@ use crate::config::{Config, Error, Input};
 use crate::deploy::{Unit, Workspace};
 use crate::finding::Report;
 use crate::model::Object;
-use crate::source::{Disk, FileSystem, is_kustomization, paths};
+use crate::source::{Disk, FileSystem, OnRead, is_kustomization, paths};
 
 /// Checks files, directories and streams.
 ///
@@ -44,7 +44,7 @@ use crate::source::{Disk, FileSystem, is_kustomization, paths};
 ///
 /// A setting is unusable, such as a schema location that is a URL.
 pub fn check(config: &Config, inputs: &[Input]) -> Result<Report, Error> {
-    Ok(Checker::load(config, inputs, &Texts::new(), &|_| {})?.report())
+    Ok(Checker::load(config, inputs, &Texts::new(), &|_, _| {})?.report())
 }
 
 pub struct Checker {
@@ -55,13 +55,7 @@ pub struct Checker {
 }
 
 impl Checker {
-    /// `on_read` is told how many more files were read.
-    pub fn load(
-        config: &Config,
-        inputs: &[Input],
-        texts: &Texts,
-        on_read: &(dyn Fn(usize) + Sync),
-    ) -> Result<Checker, Error> {
+    pub fn load(config: &Config, inputs: &[Input], texts: &Texts, on_read: OnRead) -> Result<Checker, Error> {
         Ok(Checker::in_context(Context::new(Arc::new(Disk), config)?, inputs, texts, on_read))
     }
 
@@ -72,14 +66,14 @@ impl Checker {
         inputs: &[Input],
         texts: &Texts,
     ) -> Result<Checker, Error> {
-        Ok(Checker::in_context(Context::new(files, config)?, inputs, texts, &|_| {}))
+        Ok(Checker::in_context(Context::new(files, config)?, inputs, texts, &|_, _| {}))
     }
 
     pub(super) fn in_context(
         mut context: Context,
         inputs: &[Input],
         texts: &Texts,
-        on_read: &(dyn Fn(usize) + Sync),
+        on_read: OnRead,
     ) -> Checker {
         let mut failures = BTreeMap::new();
         let inputs = Loader { context: &mut context, on_read, failures: &mut failures }.load(inputs, texts);
@@ -95,7 +89,7 @@ impl Checker {
         let keeps_units = is_loaded && store.file(id).mentions() == mentions && !is_kustomization(path);
         for input in &mut self.inputs {
             if let Some(tree) = &input.tree
-                && !(keeps_units && input.workspace.forget(id))
+                && !(keeps_units && input.workspace.forget(store, id))
             {
                 input.workspace = Workspace::of_tree(store, scope, tree, config);
             }

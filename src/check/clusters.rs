@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::config::Config;
 use crate::deploy::{Unit, UnitKind, Workspace};
 use crate::model::Store;
-use crate::model::{Cluster, Install, Mentions, SCALE_TO_ZERO_GATE};
+use crate::model::{Cluster, Install, SCALE_TO_ZERO_GATE};
 
 pub struct Clusters<'a> {
     store: &'a Store,
@@ -25,7 +25,7 @@ impl<'a> Clusters<'a> {
         };
         let indices = 0..=config.clusters.len();
         let (keda, scales_to_zero) =
-            (workspace.keda_version(store), enables_scale_to_zero(store).then_some(true));
+            (workspace.keda_version(store), enables_scale_to_zero(store, workspace).then_some(true));
         let settings = |index| {
             let mut cluster = Cluster::new(config, &clusters.installs_in(index));
             cluster.keda = cluster.keda.or(keda);
@@ -58,12 +58,11 @@ impl<'a> Clusters<'a> {
 }
 
 /// Talos, kubeadm, kind, k3s and scripts each set the API server's gates in a file of their own, as a flag or as a map.
-fn enables_scale_to_zero(store: &Store) -> bool {
+fn enables_scale_to_zero(store: &Store, workspace: &Workspace) -> bool {
     let enables = |line: &str| {
         let setting = line.split('#').next().and_then(|it| it.split_once(SCALE_TO_ZERO_GATE));
         setting
             .is_some_and(|(_, rest)| rest.trim_start_matches(['"', '\'', ':', '=', ' ']).starts_with("true"))
     };
-    let mut files = store.files().filter(|it| it.mentions().contains(Mentions::INSTALL));
-    files.any(|it| it.source.text.lines().any(enables))
+    workspace.with_settings.iter().any(|&id| store.file(id).source.text.lines().any(enables))
 }

@@ -12,6 +12,7 @@ use super::silence::Silences;
 use crate::deploy::Unit;
 use crate::finding::{Edit, Finding, Fix, Related, Severity};
 use crate::model::Object;
+use crate::rules::input::missing_schema;
 use crate::source::{Origin, Span};
 use crate::yaml::{json_pointer, path_text};
 
@@ -23,6 +24,8 @@ const FINDINGS_PER_JOB: usize = 64;
 pub struct FinalFindings<'a> {
     /// In the order of the report.
     pub findings: Vec<FinalFinding<'a>>,
+    /// For each finding that is only counted, the objects that it is about.
+    pub counted: Vec<Vec<&'a Object>>,
     pub silenced: usize,
     pub baselined: usize,
 }
@@ -56,7 +59,12 @@ pub fn finalize_findings<'a>(context: &'a Context, results: &RawResults<'a>) -> 
     let silenced: FxHashSet<Key> =
         silenced.iter().map(|it| it.0).filter(|key| !merged.contains_key(key)).collect();
 
-    let merged: Vec<Merged> = merged.into_values().collect();
+    // A baseline takes findings of any severity, and a missing schema decides its object's status.
+    let only_counts_info = context.config.only_counts_info && context.config.baseline.is_none();
+    let (counted, merged): (Vec<Merged>, Vec<Merged>) = merged.into_values().partition(|it| {
+        only_counts_info && it.severity == Severity::Info && it.lead.0.rule.id != missing_schema::RULE.id
+    });
+    let counted = counted.into_iter().map(|it| it.objects).collect();
     let mut findings: Vec<FinalFinding> =
         merged.into_par_iter().with_min_len(FINDINGS_PER_JOB).map(|merged| finish(context, merged)).collect();
     findings.sort_unstable_by(|a, b| a.finding.sort_key().cmp(&b.finding.sort_key()));
@@ -64,7 +72,7 @@ pub fn finalize_findings<'a>(context: &'a Context, results: &RawResults<'a>) -> 
     if let Some(mut baseline) = context.config.baseline.clone() {
         findings.retain(|finalized| !baseline.take(&finalized.finding));
     }
-    FinalFindings { silenced: silenced.len(), baselined: count - findings.len(), findings }
+    FinalFindings { silenced: silenced.len(), baselined: count - findings.len(), findings, counted }
 }
 
 fn keyed<'c, 'a>(group: &'c ObjectHits<'a>) -> impl Iterator<Item = (Key, &'c Hit, &'c ObjectHits<'a>)> {
@@ -167,7 +175,7 @@ fn written_as(object: &Object) -> String {
 }
 
 fn clipped(text: &str) -> String {
-    match text.char_indices().nth(LONGEST_MESSAGE) {
+    match (text.len() > LONGEST_MESSAGE).then(|| text.char_indices().nth(LONGEST_MESSAGE)).flatten() {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.into(),
     }

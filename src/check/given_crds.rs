@@ -15,7 +15,7 @@ pub fn read(files: &Arc<dyn FileSystem>, config: &Config, base: &Path) -> Result
         let (path, store) =
             (files.locate(base, given), CheckScope::new(config, &[]).new_store(files.clone()));
         let ids = if files.has_directory(&path) {
-            let tree = FileTree::walk(&store, &path, false, &|_, _| false, &|_| {});
+            let tree = FileTree::walk(&store, &path, false, &|_, _| false, &|_, _| {});
             if let Some((path, why)) = tree.failures.first_key_value() {
                 return Err(failed(&Error::about(path.display(), why)));
             }

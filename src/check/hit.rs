@@ -42,6 +42,7 @@ impl Hit {
         for &(rule, check) in checks(stage, kind) {
             run(check, &mut drafts);
             if !drafts.is_empty() {
+                hits.reserve_exact(drafts.len());
                 hits.extend(drafts.drain(..).map(|draft| Hit::new(rule, draft)));
             }
         }

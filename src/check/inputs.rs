@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::context::Context;
 use crate::config::Input;
 use crate::deploy::{FileTree, Workspace};
-use crate::source::{Disk, EntryKind, FileId, paths};
+use crate::source::{Disk, EntryKind, FileId, OnRead, paths};
 
 /// How far above a named file its chart is looked for.
 const CHART_LEVELS: usize = 4;
@@ -28,7 +28,7 @@ pub struct LoadedInput {
 
 pub struct Loader<'a> {
     pub context: &'a mut Context,
-    pub on_read: &'a (dyn Fn(usize) + Sync),
+    pub on_read: OnRead<'a>,
     pub failures: &'a mut BTreeMap<PathBuf, String>,
 }
 
@@ -104,6 +104,7 @@ impl Loader<'_> {
             let project = (!self.context.config.no_context)
                 .then(|| self.context.store.file_system().project_root(directory).unwrap_or(directory));
             let id = self.context.store.load_named(path, bytes)?;
+            (self.on_read)(0, self.context.store.file(id).source.text.len());
             sorted.files.entry(project.map(Into::into)).or_default().insert(id);
         }
         Ok(())
@@ -114,6 +115,7 @@ impl Loader<'_> {
     }
 
     fn stream(&self, name: &str, bytes: &[u8]) -> Workspace {
+        (self.on_read)(1, bytes.len());
         Workspace::of_stream(&self.context.store, &self.context.scope, name, bytes)
     }
 

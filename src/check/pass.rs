@@ -210,7 +210,12 @@ impl<'a> Pass<'a> {
                 results.objects.push((object, member.status()));
             }
             let mut hits = member.examined.hits;
-            hits.extend(neighbours.unwrap_or_default());
+            let later = neighbours.unwrap_or_default();
+            if hits.is_empty() {
+                hits = later
+            } else {
+                hits.extend(later)
+            }
             drop_duplicates(&mut hits);
             self.keep(results, Some(unit), Some(object), hits);
         }
@@ -271,15 +276,25 @@ impl<'a> Pass<'a> {
                     run(&Text { file, scope, crds: crds.get(&file.id).map_or(&[], Vec::as_slice) }, out);
                 }
             });
-            hits.into_iter().filter_map(|mut hit| {
+            let mut groups: Vec<ObjectHits> = Vec::new();
+            for hit in hits {
                 let object = holder(file, &hit);
-                object.iter().for_each(|object| find_paths(&object.node, std::slice::from_mut(&mut hit)));
-                let is_skipped = match object {
-                    Some(object) => scope.skips(object) || passed_over.contains(&object.origin()),
-                    None => !file.is_too_large && self.input.workspace.is_expectation(store, file.id),
-                };
-                (!is_skipped).then(|| ObjectHits { unit: None, object, hits: vec![hit] })
-            })
+                match groups
+                    .last_mut()
+                    .filter(|it| it.object.zip(object).is_some_and(|(a, b)| std::ptr::eq(a, b)))
+                {
+                    Some(group) => group.hits.push(hit),
+                    None => groups.push(ObjectHits { unit: None, object, hits: vec![hit] }),
+                }
+            }
+            groups.retain_mut(|group| match group.object {
+                Some(object) => {
+                    find_paths(&object.node, &mut group.hits);
+                    !scope.skips(object) && !passed_over.contains(&object.origin())
+                }
+                None => file.is_too_large || !self.input.workspace.is_expectation(store, file.id),
+            });
+            groups
         };
         results.hits.par_extend(files.par_iter().with_min_len(OBJECTS_PER_JOB).flat_map_iter(hits_of));
         results.files.extend(files);
@@ -296,7 +311,7 @@ impl<'a> Pass<'a> {
                 self.input.workspace.files_of(&self.context.store, &[unit])
             };
             let has_text_fault = |&id: &FileId| {
-                let content = self.context.store.file(id).content();
+                let content = self.context.store.file(id).parsed();
                 !(content.errors.is_empty() && content.repeated_keys.is_empty())
             };
             files.into_iter().filter(has_text_fault).for_each(|id| crds.entry(id).or_default().extend(&own));
@@ -330,9 +345,9 @@ fn by_kind<'a>(crds: impl Iterator<Item = Crd<'a>>) -> FxHashMap<(&'a str, &'a s
 
 /// The object in whose text a hit lies. A document that does not parse has none.
 fn holder<'a>(file: &'a File, hit: &Hit) -> Option<&'a Object> {
-    let (objects, span) = (&file.content().objects, hit.draft.span);
+    let (objects, span) = (&file.parsed().objects, hit.draft.span);
     let before = &objects[..objects.partition_point(|object| object.origin().start <= span.start)];
     before
         .last()
-        .filter(|_| file.content().errors.binary_search_by_key(&span.start, |it| it.span.start).is_err())
+        .filter(|_| file.parsed().errors.binary_search_by_key(&span.start, |it| it.span.start).is_err())
 }

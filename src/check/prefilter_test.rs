@@ -58,8 +58,9 @@ fn report(files: Arc<dyn FileSystem>, path: PathBuf, uses_prefilter: bool) -> St
     let config = Config { list_all_resources: true, ..Config::default() };
     let mut context = Context::new(files.clone(), &config).unwrap();
     context.scope.uses_prefilter = uses_prefilter;
+    context.scope.abridges = uses_prefilter;
     context.store = context.scope.new_store(files);
-    let report = Checker::in_context(context, &[Input::Path(path)], &Texts::new(), &|_| {}).report();
+    let report = Checker::in_context(context, &[Input::Path(path)], &Texts::new(), &|_, _| {}).report();
     assert!(report.failures.is_empty(), "{:?}", report.failures);
     format!("{:#}\n{:#?}\n{:?}", serde_json::json!(report.findings), report.resources, report.summary)
 }

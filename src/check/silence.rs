@@ -30,17 +30,22 @@ type Comments<'a> = FxHashMap<usize, Vec<Silence<'a>>>;
 pub struct Silences<'a> {
     store: &'a Store,
     comments: FxHashMap<FileId, Comments<'a>>,
+    /// Of the last object that was asked about, whose hits come in a row.
+    annotation: Option<(&'a Object, Vec<Silence<'a>>)>,
     used: FxHashSet<Silence<'a>>,
 }
 
 impl<'a> Silences<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Silences { store, comments: FxHashMap::default(), used: FxHashSet::default() }
+        Silences { store, comments: FxHashMap::default(), annotation: None, used: FxHashSet::default() }
     }
 
     /// Whether a silence covers the hit. Those that do are marked as used.
     pub fn cover(&mut self, hit: &Hit, object: Option<&'a Object>) -> bool {
-        let mut matching: Vec<Silence> = object.into_iter().flat_map(in_annotation).collect();
+        self.annotation.take_if(|(last, _)| !object.is_some_and(|it| std::ptr::eq(it, *last)));
+        let annotation =
+            object.map(|it| &self.annotation.get_or_insert_with(|| (it, in_annotation(it).collect())).1);
+        let mut matching = annotation.cloned().unwrap_or_default();
         // A comment in a template also covers the values that its line renders.
         let in_base = hit.draft.in_base.as_ref().map(|(span, _)| *span);
         for Span { file, start, .. } in
@@ -48,7 +53,9 @@ impl<'a> Silences<'a> {
         {
             let source = &self.store.file(file).source;
             let comments = self.comments.entry(file).or_insert_with(|| in_comments(file, source));
-            matching.extend(comments.get(&source.line_index(start as usize)).into_iter().flatten());
+            if !comments.is_empty() {
+                matching.extend(comments.get(&source.line_index(start as usize)).into_iter().flatten());
+            }
         }
         let matching = matching.into_iter().filter(|it| it.rule == hit.rule.id);
         matching.map(|silence| self.used.insert(silence)).count() > 0
@@ -60,7 +67,7 @@ impl<'a> Silences<'a> {
             .files
             .par_iter()
             .with_min_len(LOOKS_PER_JOB)
-            .filter(|it| it.mentions().contains(Mentions::SILENCE) && !it.content().is_template);
+            .filter(|it| it.mentions().contains(Mentions::SILENCE) && !it.parsed().is_template);
         let comments = files.flat_map_iter(|file| in_comments(file.id, &file.source).into_values().flatten());
         let annotations = results
             .objects

@@ -9,6 +9,9 @@ use crate::rules::{Check, Claim, Draft, Neighbours, Stage, Subject};
 use crate::schema::{Fault, Lookup, Schemas, is_native};
 use crate::yaml::Step;
 
+/// Past this many faulty values, the whole field around each is made unknown. Finding them all would be quadratic.
+const MOST_MASKED: usize = 256;
+
 /// The result of the stages that need no other object.
 #[derive(Default)]
 pub struct Examined {
@@ -151,7 +154,10 @@ impl Examined {
     }
 
     fn add(&mut self, original: &Object, hits: Vec<Hit>) {
-        hits.iter().filter(|hit| hit.masks_value()).for_each(|hit| self.mask(original, &hit.path));
+        for (count, hit) in hits.iter().filter(|hit| hit.masks_value()).enumerate() {
+            let depth = if count < MOST_MASKED { hit.path.len() } else { hit.path.len().min(2) };
+            self.mask(original, &hit.path[..depth]);
+        }
         self.hits.extend(hits);
     }
 

@@ -48,6 +48,9 @@ pub fn summarize<'a>(
     for &(object, status) in &results.objects {
         status.into_iter().for_each(|status| note(object.origin(), Some(object), status, None));
     }
+    for &object in findings.counted.iter().flatten() {
+        note(object.origin(), Some(object), Status::Valid, None);
+    }
     for (index, finalized) in findings.findings.iter().enumerate() {
         let status = status_for(&finalized.finding);
         finalized.objects.iter().for_each(|object| note(object.origin(), Some(object), status, Some(index)));
@@ -81,8 +84,9 @@ pub fn summarize<'a>(
         ..Summary::default()
     };
     let resources = listed(context, outcomes, &failures);
+    let only_counted = findings.counted.len();
     let findings = findings.findings.into_iter().map(|finalized| finalized.finding).collect();
-    Report { findings, resources, summary, failures, notes: Vec::new() }
+    Report { findings, resources, summary, failures, notes: Vec::new(), only_counted }
 }
 
 /// As in kubeconform, what could not be checked at all is an error, and not invalid.

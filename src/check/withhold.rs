@@ -3,16 +3,18 @@
 //! A patch finds its object by `apiVersion`, and a JSON patch can test any value. Changing only the
 //! base would break the build, or leave the patch unapplied without a word.
 
-use rayon::prelude::*;
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::raw_results::ObjectHits;
 use crate::deploy::{Unit, Workspace};
-use crate::model::{File, Store};
+use crate::model::Store;
 use crate::source::{FileId, Span};
 
 pub fn withhold_fixes(store: &Store, workspace: &Workspace, hits: &mut [ObjectHits]) {
-    let with_tests = std::cell::LazyCell::new(|| files_where(store, has_test));
+    let files = LazyCell::new(|| workspace.instructions());
+    let with_tests = LazyCell::new(|| files_where(store, &files, has_test));
     let mut patched_by_word: FxHashMap<&str, FxHashSet<FileId>> = FxHashMap::default();
     let mut is_depended_on = |span: Span| {
         let old = store.text(span).trim_matches(['"', '\'']);
@@ -20,7 +22,7 @@ pub fn withhold_fixes(store: &Store, workspace: &Workspace, hits: &mut [ObjectHi
             old.rsplit_once('/').map_or((false, old), |(_, version)| (true, version));
         let patched = patched_by_word.entry(word).or_insert_with(|| {
             let patches = match is_api_version {
-                true => files_where(store, |text| has_word(text, word)),
+                true => files_where(store, &files, |text| has_word(text, word)),
                 false => with_tests
                     .iter()
                     .copied()
@@ -38,8 +40,8 @@ pub fn withhold_fixes(store: &Store, workspace: &Workspace, hits: &mut [ObjectHi
     }
 }
 
-fn files_where(store: &Store, holds: impl Fn(&str) -> bool + Sync) -> FxHashSet<FileId> {
-    store.par_files().filter(|file: &&File| holds(&file.source.text)).map(|file| file.id).collect()
+fn files_where(store: &Store, files: &FxHashSet<FileId>, holds: impl Fn(&str) -> bool) -> FxHashSet<FileId> {
+    files.iter().copied().filter(|&id| holds(&store.file(id).source.text)).collect()
 }
 
 /// The files of every unit that one of `patches` changes.

@@ -8,11 +8,12 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::new_since::Earlier;
+use super::threads;
 use crate::check::{Checker, Texts, merge_reports};
 use crate::config::{Config, Error, Input};
 use crate::config_file::{Options, Settings};
 use crate::finding::Report;
-use crate::source::{Disk, FileSystem, paths};
+use crate::source::{Disk, FileSystem, OnRead, paths};
 
 /// A run shows its progress only once it has taken this long.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -65,10 +66,10 @@ impl Job {
     }
 
     pub fn load(&self, texts: &Texts) -> Result<Vec<Checker>, Error> {
-        self.load_with(texts, &|_| {})
+        self.load_with(texts, &threads::note_input)
     }
 
-    fn load_with(&self, texts: &Texts, on_read: &(dyn Fn(usize) + Sync)) -> Result<Vec<Checker>, Error> {
+    fn load_with(&self, texts: &Texts, on_read: OnRead) -> Result<Vec<Checker>, Error> {
         let load = |(settings, inputs): &(Settings, Vec<Input>)| {
             let mut config = settings.clone().into_config()?;
             // Merging counts the resources anew.
@@ -94,9 +95,9 @@ impl Job {
     }
 }
 
-fn with_progress<T>(work: impl FnOnce(&(dyn Fn(usize) + Sync)) -> T) -> T {
+fn with_progress<T>(work: impl FnOnce(OnRead) -> T) -> T {
     if !io::IsTerminal::is_terminal(&io::stderr()) {
-        return work(&|_| {});
+        return work(&threads::note_input);
     }
     let bar = ProgressBar::hidden();
     let (finished, wait) = std::sync::mpsc::channel::<()>();
@@ -112,7 +113,10 @@ fn with_progress<T>(work: impl FnOnce(&(dyn Fn(usize) + Sync)) -> T) -> T {
                 bar.finish_and_clear();
             }
         });
-        let result = work(&|count| bar.inc(count as u64));
+        let result = work(&|files, bytes| {
+            threads::note_input(files, bytes);
+            bar.inc(files as u64);
+        });
         drop(finished);
         result
     })

@@ -19,14 +19,23 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
         return Err(Error("--unsafe-fixes needs --fix or --diff".into()));
     }
     let mut job = Job::new(&lint.paths, lint.stdin_filename.as_deref(), &lint.options)?;
+    let needs_every_finding = job.groups.len() > 1
+        || lint.fix
+        || lint.diff
+        || lint.exit_on_error
+        || lint.write_baseline.is_some()
+        || lint.new_since.is_some();
     for (settings, _) in &mut job.groups {
         settings.fail_on = lint.fail_on.or(settings.fail_on);
         settings.min_severity = lint.min_severity.or(settings.min_severity);
         settings.config.verbose = lint.verbose;
         settings.config.list_all_resources = matches!(lint.output, Format::Junit | Format::Tap);
+        settings.config.only_counts_info =
+            !needs_every_finding && settings.least_shown().min(settings.least_failing()) > Severity::Info;
         settings.baseline.take_if(|_| lint.write_baseline.is_some());
     }
     if let Some(revision) = &lint.new_since {
+        super::threads::start();
         job.earlier = Some(Earlier::check(revision, &job.base, &mut job.groups)?);
     }
     let (mut report, checkers) = job.check(&Texts::new())?;

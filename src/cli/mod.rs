@@ -10,6 +10,7 @@ mod new_since;
 mod render;
 mod spelling;
 mod terminal;
+mod threads;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -24,9 +25,6 @@ use crate::config::Error;
 use crate::report::{reference, write_json};
 use crate::source::{Disk, FileSystem};
 use crate::{lsp, rules};
-
-/// Room for the deepest nesting that the limits allow; only the part in use costs memory.
-const STACK_BYTES: usize = 8 << 20;
 
 pub fn main() -> ExitCode {
     // A panic in a parser or a rule is caught, and reported as an error of its file.
@@ -44,15 +42,13 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<Exit, Error> {
-    let threads = rayon::ThreadPoolBuilder::new().num_threads(arguments.lint.threads.map_or(0, usize::from));
-    // This thread is one of the workers, so a small run never waits for another.
-    let pool = threads.stack_size(STACK_BYTES).use_current_thread().build();
-    std::mem::forget(pool.map_err(|error| Error::about("cannot start threads", error))?);
+    threads::prepare(arguments.lint.threads.map_or(0, usize::from))?;
     let is_command = |path: &&PathBuf| Arguments::command().find_subcommand(path).is_some();
     if let Some(late) = arguments.lint.paths.first().filter(|path| !Disk.exists(path)).filter(is_command) {
         return Err(Error(format!("options go after the command: `vpalint {} [OPTIONS]`", late.display())));
     }
     let Some(command) = arguments.command else { return lint::run(&arguments.lint) };
+    threads::start();
     match command {
         Command::Rules { output: RulesFormat::Text } => print_text(&reference::list()),
         Command::Rules { output: RulesFormat::Markdown } => print_text(&reference::markdown()),
@@ -61,7 +57,7 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
         Command::Inventory { paths, output, options } => {
             inventory::run(&Job::new(&paths, None, &options)?, output)
         }
-        Command::Render { paths, options } => render::run(&Job::new(&paths, None, &options)?),
+        Command::Render { paths, options } => render::run(Job::new(&paths, None, &options)?),
         Command::Schema(arguments::SchemaCommand::Generate(request)) => generate::run(&request),
         Command::Lsp { options, .. } => {
             let base = crate::Config::default().base()?;

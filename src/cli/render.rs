@@ -10,7 +10,8 @@ use crate::render::helm::UNKNOWN_MARK;
 use crate::report::write_json;
 use crate::yaml::Node;
 
-pub fn run(job: &Job) -> Result<Exit, Error> {
+pub fn run(mut job: Job) -> Result<Exit, Error> {
+    job.groups.iter_mut().for_each(|(settings, _)| settings.config.keeps_whole_objects = true);
     let checkers = job.load(&Texts::new())?;
     let mut units = Map::new();
     for (title, objects) in checkers.iter().flat_map(Checker::rendered) {

@@ -89,6 +89,10 @@ pub struct Config {
     pub verbose: bool,
     /// List the valid and the skipped resources too.
     pub list_all_resources: bool,
+    /// For `render`, which prints them.
+    pub(crate) keeps_whole_objects: bool,
+    /// Findings at info are only counted, since nothing will show or fix them.
+    pub(crate) only_counts_info: bool,
 }
 
 impl Config {

@@ -48,9 +48,9 @@ impl Evidence {
         }
     }
 
-    /// Whether an answer so far has rested on the text of another file.
-    pub fn depends_on_other_files(&self) -> bool {
-        self.by_kind_and_name.get().is_some() || self.uses_in_tests.get().is_some_and(|it| !it.is_empty())
+    /// Whether an answer about another file may have rested on the text of this one.
+    pub fn depends_on(&self, store: &Store, file: FileId) -> bool {
+        self.by_kind_and_name.get().is_some() || store.file(file).mentions().contains(Mentions::TEST)
     }
 
     /// Whether the folder holds the inputs of tests. Each test applies its own, so they are not deployed together.

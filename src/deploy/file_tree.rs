@@ -8,13 +8,15 @@ use std::sync::{Mutex, PoisonError};
 use rayon::prelude::*;
 
 use crate::model::{CheckScope, SCALE_TO_ZERO_GATE, Store};
-use crate::source::{FileId, Listing, Walk, is_kustomization, paths};
+use crate::source::{FileId, Listing, OnRead, Walk, is_kustomization, paths};
 
 #[derive(Default)]
 pub struct FileTree {
     pub root: PathBuf,
     /// Sorted, so each subtree is one range. A directory without manifests is left out.
     pub folders: Vec<Folder>,
+    /// Those that hold no object, and state a setting of the cluster.
+    scripts: Vec<FileId>,
     /// What could not be read, and why.
     pub failures: BTreeMap<PathBuf, String>,
 }
@@ -31,13 +33,12 @@ pub struct Folder {
 const FILES_PER_JOB: usize = 32;
 
 impl FileTree {
-    /// `on_read` hears how many files each directory held.
     pub fn walk(
         store: &Store,
         root: &Path,
         use_gitignore: bool,
         is_excluded: &(dyn Fn(&Path, bool) -> bool + Sync),
-        on_read: &(dyn Fn(usize) + Sync),
+        on_read: OnRead,
     ) -> FileTree {
         let tree = Mutex::new(FileTree { root: root.to_path_buf(), ..FileTree::default() });
         let lock = || tree.lock().unwrap_or_else(PoisonError::into_inner);
@@ -56,15 +57,17 @@ impl FileTree {
                 };
                 store.load_if(&directory, path, is_wanted).map_err(|error| fail(path, error)).ok()?
             };
-            scripts.iter().for_each(|path| {
-                _ = store.load_if(&directory, path, |text| text.contains(SCALE_TO_ZERO_GATE))
-            });
+            on_read(paths.len(), 0);
+            for script in scripts {
+                let loaded = store.load_if(&directory, &script, |text| text.contains(SCALE_TO_ZERO_GATE));
+                loaded.into_iter().flatten().for_each(|id| lock().scripts.push(id));
+            }
             let files: Vec<FileId> = if paths.len() > FILES_PER_JOB {
                 paths.par_iter().with_min_len(FILES_PER_JOB).filter_map(load).collect()
             } else {
                 paths.iter().filter_map(load).collect()
             };
-            on_read(paths.len());
+            on_read(0, files.iter().map(|&id| store.file(id).source.text.len()).sum());
             if !files.is_empty() {
                 let mut folder = Folder::new(path);
                 files.into_iter().for_each(|id| folder.add(store, id));
@@ -85,10 +88,20 @@ impl FileTree {
             index
         });
         let folder = &mut self.folders[index];
-        if !folder.all_files().any(|it| it == id) {
+        let place =
+            folder.files.binary_search_by_key(&store.path(id).as_os_str(), |&it| store.path(it).as_os_str());
+        if let Err(place) = place
+            && ![folder.kustomization, folder.chart].contains(&Some(id))
+        {
+            let count = folder.files.len();
             folder.add(store, id);
-            folder.files.sort_by_key(|&it| store.path(it).as_os_str());
+            let added = folder.files.len() - count;
+            folder.files[place..].rotate_right(added);
         }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = FileId> {
+        self.folders.iter().flat_map(Folder::all_files).chain(self.scripts.iter().copied())
     }
 
     fn position(&self, directory: &Path) -> Result<usize, usize> {

@@ -16,6 +16,9 @@ use crate::model::{
 };
 use crate::yaml::{Node, is_placeholder};
 
+/// Of other units, or of budgets, under one key. Each is tried for every object that asks, so more would be quadratic.
+const MOST_CANDIDATES: usize = 256;
+
 pub struct ObjectLookup<'a> {
     store: &'a Store,
     workspace: &'a Workspace,
@@ -158,7 +161,8 @@ impl<'a> ObjectLookup<'a> {
         let budgets: Vec<_> =
             objects.iter().copied().filter(|it| it.object.kind == Kind::DisruptionBudget).collect();
         let key = |&it: &UnitObject<'a>| {
-            Key::Guarding(self.rarest(it, labels(it.object.node.at("spec.selector.matchLabels"))))
+            let selector = it.object.node.at("spec.selector").and_then(Selector::from_spec);
+            Key::Guarding(selector.and_then(|selector| self.rarest(it, selector.required_labels())))
         };
         self.index.insert(&budgets, budgets.iter().map(key).collect());
     }
@@ -196,7 +200,7 @@ impl<'a> ObjectLookup<'a> {
                 && is_wanted(other)
                 && self.variants.share_cluster(from.unit, other.unit)
         };
-        self.in_unit(from, key).filter(is_wanted).chain(others.filter(is_together))
+        self.in_unit(from, key).filter(is_wanted).chain(others.take(MOST_CANDIDATES).filter(is_together))
     }
 
     /// The other autoscalers on a target of that name.
@@ -329,7 +333,9 @@ impl<'a> ObjectLookup<'a> {
         pod_labels: Option<&'a Node>,
     ) -> impl Iterator<Item = UnitObject<'a>> {
         let keys = labels(pod_labels).map(Some).chain([None]).filter(|_| self.has_budgets);
-        keys.flat_map(move |label| self.deployed_with(from, Key::Guarding(label), |_| true))
+        keys.flat_map(move |label| {
+            self.deployed_with(from, Key::Guarding(label), |_| true).take(MOST_CANDIDATES)
+        })
     }
 
     /// The other ScaledObjects whose HPA has the same name.

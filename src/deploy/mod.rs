@@ -19,6 +19,7 @@ mod keda_installs;
 mod linkerd;
 mod lookup;
 mod nearby;
+mod object_finder;
 mod plan;
 mod release;
 mod scan;

@@ -92,8 +92,8 @@ impl DeployedRelease {
         self.guesses.iter().any(is_other_guess)
     }
 
-    pub fn reads(&self, is_wanted: impl Fn(FileId) -> bool) -> bool {
-        self.release.file_ids().chain(self.declared_by.iter().map(|it| it.origin().file)).any(is_wanted)
+    pub fn files(&self) -> impl Iterator<Item = FileId> {
+        self.release.file_ids().chain(self.declared_by.iter().map(|it| it.origin().file))
     }
 
     pub fn mentions(&self, store: &Store) -> Mentions {

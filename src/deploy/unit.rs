@@ -7,7 +7,7 @@ use super::argo;
 use super::evidence::Evidence;
 use super::gitops_source::GitOpsSource;
 use super::release::DeployedRelease;
-use crate::model::{CheckScope, Kind, Mentions, Object, Placement, Store};
+use crate::model::{CheckScope, Detail, Kind, Mentions, Object, Placement, Store};
 use crate::render::helm::RenderedRelease;
 use crate::render::kustomize::{self, BuildError, KustomizationGraph};
 use crate::render::{Cause, PlainFiles, Rendered, Renderer, Unrendered, kro};
@@ -75,7 +75,9 @@ impl Unit {
         let mentions: Mentions = files.iter().map(|&id| store.file(id).mentions()).collect();
         // A CRD makes its kind a checked one, and no word tells which file holds that kind.
         let parses_all = scope.parses_every_file() || mentions.contains(Mentions::CRD);
-        Unit::new(directory, kind, Source::Files(PlainFiles { files, parses_all }), mentions)
+        let abridges = scope.abridges && !parses_all && matches!(kind, UnitKind::Loose);
+        let detail = if abridges { Detail::Abridged } else { Detail::Whole };
+        Unit::new(directory, kind, Source::Files(PlainFiles { files, parses_all, detail }), mentions)
     }
 
     pub(super) fn with_renderer<T>(
@@ -88,6 +90,20 @@ impl Unit {
             Source::Files(files) => run(files),
             Source::Release(release) => run(&**release),
         }
+    }
+
+    /// The files that declare it, or its chart and its values.
+    pub(super) fn declaring_files(&self) -> impl Iterator<Item = FileId> {
+        let own = match &self.kind {
+            UnitKind::GitOps(source) => Some(source.span().file),
+            UnitKind::Chart(chart) => Some(*chart),
+            _ => None,
+        };
+        own.into_iter().chain(self.release().into_iter().flat_map(DeployedRelease::files))
+    }
+
+    pub(super) fn detail(&self) -> Detail {
+        if let Source::Files(plain) = &self.source { plain.detail } else { Detail::Whole }
     }
 
     /// Drops what was rendered.
@@ -283,7 +299,7 @@ impl Unit {
     }
 
     fn of_graph(&self, store: &Store, graph: &Object) -> Unit {
-        let source = Source::Files(PlainFiles { files: Vec::new(), parses_all: true });
+        let source = Source::Files(PlainFiles { files: Vec::new(), parses_all: true, detail: Detail::Whole });
         let output = Output { rendered: kro::Graph(graph).render(store), ..Output::default() }.into();
         Unit {
             position: self.position,

@@ -11,15 +11,17 @@ use super::chart_finder::ChartFinder;
 use super::charts::ReleasePlanner;
 use super::evidence::Evidence;
 use super::gitops_source::GitOpsSource;
+use super::object_finder::ObjectFinder;
 use super::release::DeployedRelease;
 use super::unit::Source;
 use super::{FileTree, Unit, UnitKind, gitops, installs, keda_installs, plan};
 use crate::config::{Config, Version};
-use crate::model::{CheckScope, Install, Mentions, Object, Store};
+use crate::model::{CheckScope, Detail, Install, Mentions, Object, Store};
 use crate::render::helm::{ChartLibrary, Release};
 use crate::render::kustomize::KustomizationGraph;
 use crate::render::{FilesRead, helm};
 use crate::source::{FileId, Span};
+use crate::yaml::Threads;
 
 /// How many times Flux and Argo CD objects may deploy or change further ones.
 const GITOPS_ROUNDS: usize = 10;
@@ -31,6 +33,8 @@ pub struct Workspace {
     pub remote_releases: Vec<Span>,
     /// The charts that `--helm` did not render, and why.
     pub failures: BTreeMap<PathBuf, String>,
+    /// The files whose words may state a setting of the cluster, whether they hold an object or not.
+    pub with_settings: Vec<FileId>,
     graph: KustomizationGraph,
     evidence: Evidence,
 }
@@ -38,8 +42,9 @@ pub struct Workspace {
 impl Workspace {
     pub fn of_stream(store: &Store, scope: &CheckScope, name: &str, bytes: &[u8]) -> Workspace {
         let files = helm::output::split(store, name, bytes, PathBuf::from);
+        let with_settings = with_settings(store, files.iter().copied());
         let unit = Unit::of_files(store, scope, name.as_ref(), UnitKind::Stream, files);
-        Workspace { units: vec![unit], ..Workspace::default() }
+        Workspace { units: vec![unit], with_settings, ..Workspace::default() }
     }
 
     pub fn of_tree(store: &Store, scope: &CheckScope, tree: &FileTree, config: &Config) -> Workspace {
@@ -51,6 +56,7 @@ impl Workspace {
         let mut workspace = Workspace {
             graph: KustomizationGraph::new(store, &kustomizations, charts),
             evidence: Evidence::new(tree),
+            with_settings: with_settings(store, tree.files()),
             ..Workspace::default()
         };
         workspace.plan(finder, scope, tree, planner.as_mut());
@@ -85,9 +91,10 @@ impl Workspace {
             );
             let declaring = self.render_where(store, |unit| unit.mentions.contains(Mentions::GITOPS));
             let found = gitops::declared_in(finder, tree, &declaring);
-            let find = |unit: &Unit, from: &Object, kind: &str, name: &str| {
-                self.find_object(store, unit, from, kind, name)
-            };
+            let render_where = |is_wanted: &dyn Fn(&Unit) -> bool| self.render_where(store, is_wanted);
+            let objects = ObjectFinder::new(store, &render_where, &declaring);
+            let find =
+                |unit: &Unit, from: &Object, kind: &str, name: &str| objects.find(unit, from, kind, name);
             let in_use: Vec<&Release> = self.graph.releases().collect();
             let new_releases = planner.as_mut().map(|it| it.releases(&declaring, &find, &in_use));
             let addresses = |all: &Option<Vec<Arc<DeployedRelease>>>| {
@@ -121,40 +128,6 @@ impl Workspace {
         }
     }
 
-    /// An object that `from` refers to: the one in its own unit, or else the only one in its namespace.
-    fn find_object(
-        &self,
-        store: &Store,
-        own: &Unit,
-        from: &Object,
-        kind: &str,
-        name: &str,
-    ) -> Option<Object> {
-        let is_it = |it: &&Object| {
-            it.kind_name() == kind
-                && it.name() == name
-                && it.namespace().zip(from.namespace()).is_none_or(|(a, b)| a == b)
-        };
-        if let Some(found) = own.objects().iter().chain(own.deferred_objects(store)).find(is_it) {
-            return Some(found.clone());
-        }
-        // A source of a remote chart is of use only with `--chart-dir`, and its unit is rendered already.
-        let is_values = matches!(kind, "ConfigMap" | "Secret");
-        let units = self.render_where(store, |unit| {
-            unit.is_deployed() && unit.release().is_none() && (is_values || unit.is_rendered())
-        });
-        let objects = units.into_iter().flat_map(|unit| {
-            unit.objects().iter().chain(unit.deferred_objects(store).take(if is_values {
-                usize::MAX
-            } else {
-                0
-            }))
-        });
-        let mut found = objects.filter(is_it).filter(|it| it.namespace() == from.namespace());
-        let first = found.next()?;
-        found.all(|other| other.origin() == first.origin()).then(|| first.clone())
-    }
-
     /// Renders on this thread.
     pub fn render(&self, store: &Store, unit: &Unit) {
         unit.render(store, &self.graph, &self.evidence);
@@ -174,10 +147,13 @@ impl Workspace {
     pub fn render_where(&self, store: &Store, is_wanted: impl Fn(&Unit) -> bool) -> Vec<&Unit> {
         let wanted: Vec<&Unit> = self.units.iter().filter(|unit| is_wanted(unit)).collect();
         let pending: Vec<&Unit> = wanted.iter().copied().filter(|unit| !unit.is_rendered()).collect();
-        let files = self.files_of(store, &pending).into_iter().map(|id| store.file(id));
-        let (large, small): (Vec<_>, Vec<_>) = files.partition(|file| file.is_large());
-        large.iter().for_each(|file| file.parse_on_all_threads());
-        small.par_iter().with_min_len(8).for_each(|file| _ = file.content());
+        for detail in [Detail::Whole, Detail::Abridged] {
+            let units: Vec<&Unit> = pending.iter().copied().filter(|unit| unit.detail() == detail).collect();
+            let files = self.files_of(store, &units).into_iter().map(|id| store.file(id));
+            let (large, small): (Vec<_>, Vec<_>) = files.partition(|file| file.is_large());
+            large.iter().for_each(|file| _ = file.content_in(detail, Threads::All));
+            small.par_iter().with_min_len(8).for_each(|file| _ = file.content_in(detail, Threads::One));
+        }
         let are_cheap = pending.iter().all(|unit| unit.release().is_none());
         pending
             .par_iter()
@@ -193,18 +169,17 @@ impl Workspace {
         files.ids
     }
 
+    /// Every file that shapes a unit, as a kustomization, a patch or a chart does.
+    pub fn instructions(&self) -> FxHashSet<FileId> {
+        self.graph.instructions().chain(self.units.iter().flat_map(Unit::declaring_files)).collect()
+    }
+
     /// For each unit, whether it reads one of `files`. With `as_instructions`, only as a
     /// kustomization, a patch or the like.
     pub fn readers(&self, files: &FxHashSet<FileId>, as_instructions: bool) -> Vec<bool> {
         let is_read = self.graph.reading(files, as_instructions);
         let reads = |unit: &Unit| {
-            let is_declared_there = match &unit.kind {
-                UnitKind::GitOps(source) => files.contains(&source.span().file),
-                UnitKind::Chart(chart) => files.contains(chart),
-                UnitKind::Release(release) => release.reads(|id| files.contains(&id)),
-                _ => false,
-            };
-            is_declared_there
+            unit.declaring_files().any(|id| files.contains(&id))
                 || match &unit.source {
                     Source::Kustomization(kustomization) => is_read[*kustomization],
                     Source::Release(_) => false,
@@ -216,14 +191,14 @@ impl Workspace {
 
     /// Drops what was rendered from a file whose text has changed. False if the change may alter
     /// the units themselves, so that the workspace must be made anew.
-    pub fn forget(&mut self, file: FileId) -> bool {
+    pub fn forget(&mut self, store: &Store, file: FileId) -> bool {
         let files = FxHashSet::from_iter([file]);
         let readers = self.readers(&files, false);
         // A chart is loaded and parsed once, so a change to one needs a new workspace.
         if self.graph.releases().flat_map(Release::file_ids).any(|id| id == file) {
             return false;
         }
-        if self.evidence.depends_on_other_files() {
+        if self.evidence.depends_on(store, file) {
             return false;
         }
         self.graph.forget(&files);
@@ -247,4 +222,8 @@ impl Workspace {
     pub fn installs(&self, store: &Store) -> Vec<(&Unit, Install)> {
         installs::find(store, &self.units_with_installs(store))
     }
+}
+
+fn with_settings(store: &Store, files: impl Iterator<Item = FileId>) -> Vec<FileId> {
+    files.filter(|&id| store.file(id).mentions().contains(Mentions::INSTALL)).collect()
 }

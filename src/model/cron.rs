@@ -1,30 +1,60 @@
-//! Five-field schedules, as the cron parser of Karpenter and KEDA reads them.
+//! Schedules and time zones, as Kubernetes, Karpenter and KEDA read them.
+//!
+//! All three use one Go parser. It is narrower than Rust's crates: no `L`, `W` or `#`, no Sunday as 7, and no range that wraps.
 
-use croner::parser::{CronParser, Seconds, Year};
+pub struct Column {
+    pub what: &'static str,
+    pub least: u64,
+    pub most: u64,
+    /// The names of the values, from the least on.
+    names: &'static [&'static str],
+}
 
-/// The crate also knows `L`, `W`, `#`, Sunday as 7 and ranges that wrap, which that parser does not.
+pub const CRON_COLUMNS: [Column; 5] = [
+    Column { what: "minute", least: 0, most: 59, names: &[] },
+    Column { what: "hour", least: 0, most: 23, names: &[] },
+    Column { what: "day of the month", least: 1, most: 31, names: &[] },
+    Column {
+        what: "month",
+        least: 1,
+        most: 12,
+        names: &["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"],
+    },
+    Column {
+        what: "day of the week",
+        least: 0,
+        most: 6,
+        names: &["sun", "mon", "tue", "wed", "thu", "fri", "sat"],
+    },
+];
+
 pub fn is_cron_schedule(text: &str) -> bool {
-    const NAMES: &str = "jan feb mar apr may jun jul aug sep oct nov dec sun mon tue wed thu fri sat";
-    let rank = |bound: &str| {
-        bound.parse::<usize>().ok().or_else(|| {
-            NAMES
-                .split(' ')
-                .position(|it| it.eq_ignore_ascii_case(bound))
-                .map(|at| if at < 12 { at + 1 } else { at - 12 })
+    let fields: Vec<&str> = text.split_whitespace().collect();
+    fields.len() == CRON_COLUMNS.len()
+        && fields.iter().zip(&CRON_COLUMNS).all(|(field, column)| column.accepts(field))
+}
+
+/// `Factory` is in the database too, though it is no place's zone.
+pub fn is_time_zone(name: &str) -> bool {
+    name.parse::<chrono_tz::Tz>().is_ok() || name == "Factory"
+}
+
+impl Column {
+    pub fn accepts(&self, list: &str) -> bool {
+        list.split(',').filter(|term| !term.is_empty()).all(|term| {
+            let (range, step) = term.split_once('/').unwrap_or((term, "1"));
+            let (first, last) = range.split_once('-').unwrap_or((range, range));
+            let is_rising =
+                || self.value(first).zip(self.value(last)).is_some_and(|(first, last)| first <= last);
+            step.parse::<i64>().is_ok_and(|step| step > 0) && (matches!(first, "*" | "?") || is_rising())
         })
-    };
-    let fields: Vec<String> = text.split_whitespace().map(|field| field.replace('?', "*")).collect();
-    let is_plain = |(index, field): (usize, &String)| {
-        field.split(',').map(|part| part.split('/').next().unwrap_or(part)).filter(|range| *range != "*").all(
-            |range| {
-                let bounds: Option<Vec<usize>> = range.split('-').map(rank).collect();
-                bounds.is_some_and(|it| it.is_sorted() && (index < 4 || it.iter().all(|&day| day < 7)))
-            },
-        )
-    };
-    let parser =
-        CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).sloppy_ranges(true).build();
-    fields.len() == 5 && fields.iter().enumerate().all(is_plain) && parser.parse(&fields.join(" ")).is_ok()
+    }
+
+    fn value(&self, text: &str) -> Option<u64> {
+        let named = self.names.iter().position(|name| name.eq_ignore_ascii_case(text));
+        let value = named.map(|index| self.least + index as u64).or_else(|| text.parse().ok());
+        value.filter(|it| (self.least..=self.most).contains(it))
+    }
 }
 
 #[cfg(test)]

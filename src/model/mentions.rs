@@ -33,6 +33,8 @@ bitflags::bitflags! {
         const CLAIM = 1 << 9;
         const SECRET = 1 << 10;
         const TEST = 1 << 11;
+        /// The key under which a chart's values configure an autoscaler.
+        const SWITCH = 1 << 12;
 
         /// All that words can tell.
         const ANY_WORD = !Self::ALWAYS_CHECKED.bits();
@@ -64,6 +66,8 @@ static WORDS: LazyLock<Words> = LazyLock::new(|| {
         KNOWN_KINDS.iter().flat_map(|it| it.words.iter().map(|&word| (word, Mentions::of_kind(it))));
     // A `!!binary` scalar can spell any word.
     let others = [
+        ("hpa:", Mentions::SWITCH),
+        ("vpa:", Mentions::SWITCH),
         ("vpalint:", Mentions::SILENCE),
         ("!!binary", Mentions::ANY_WORD),
         ("kedacore/keda:", Mentions::INSTALL),

@@ -1,5 +1,6 @@
 //! Read-only views that hide each kind's field paths.
 
+mod abridge;
 mod authentication;
 mod built_in;
 mod cluster;
@@ -36,7 +37,7 @@ pub use built_in::BuiltIn;
 pub use cluster::{Cluster, KUBERNETES, NEWEST_VPA, OLDEST_VPA, Setting};
 pub use component::{Component, Flag, Role, is_switch};
 pub use crd::Crd;
-pub use cron::is_cron_schedule;
+pub use cron::{CRON_COLUMNS, is_cron_schedule, is_time_zone};
 pub use feature::{Feature, GATES, Gate, SCALE_TO_ZERO_GATE, gates_of, parse_gates};
 pub use flags::{flag_added_in, flags_of};
 pub use go_pattern::GoPattern;
@@ -53,7 +54,7 @@ pub use quantity::Quantity;
 pub use scaler::{Metric, Scaler, is_resource_trigger};
 pub use scope::{CheckScope, Placement, ValidationLevel};
 pub use selector::Selector;
-pub use store::{File, Store};
+pub use store::{Detail, File, Store};
 pub use target::Target;
 pub use trigger::Trigger;
 pub use vpa::{Bound, Mode, Policy, Resource, Vpa};

@@ -1,6 +1,7 @@
 //! A document that kubectl would send, with what rendering did to it.
 
 use compact_str::CompactString;
+use thin_vec::ThinVec;
 
 use super::kind::{Kind, KnownKind, group_of, misspelt_kind, validated_kinds};
 use crate::finding::ResourceId;
@@ -21,10 +22,12 @@ pub struct Object {
     pub is_from_chart: bool,
     /// A generator of kustomize made it.
     pub is_generated: bool,
+    /// It lacks the parts that few rules read.
+    pub is_abridged: bool,
     /// The keys that patches removed, each with the text that did so.
-    pub removals: Vec<(Key, Span)>,
+    pub removals: ThinVec<(Key, Span)>,
     /// Oldest first.
-    pub former_ids: Vec<FormerId>,
+    pub former_ids: ThinVec<FormerId>,
     /// kro's `includeWhen`; objects with different conditions may never meet.
     pub condition: Option<Box<str>>,
 }
@@ -70,8 +73,9 @@ impl Object {
             beside_missing_file: false,
             is_from_chart: false,
             is_generated: false,
-            removals: Vec::new(),
-            former_ids: Vec::new(),
+            is_abridged: false,
+            removals: ThinVec::new(),
+            former_ids: ThinVec::new(),
             condition: None,
         };
         object.identify();
@@ -130,16 +134,16 @@ impl Object {
         self.in_list && list_items(&self.node).is_some()
     }
 
-    fn top_text(&self, key: &str) -> &str {
-        self.node.get(key).and_then(Node::text).unwrap_or_default()
+    fn top_text(&self, key: Key) -> &str {
+        self.node.field(key).and_then(Node::text).unwrap_or_default()
     }
 
-    fn metadata_text(&self, key: &str) -> &str {
-        self.node.get("metadata").and_then(|metadata| metadata.get(key)?.text()).unwrap_or_default()
+    fn metadata_text(&self, key: Key) -> &str {
+        self.node.field(Key::METADATA).and_then(|metadata| metadata.field(key)?.text()).unwrap_or_default()
     }
 
     pub fn api_version(&self) -> &str {
-        self.top_text("apiVersion")
+        self.top_text(Key::API_VERSION)
     }
 
     pub fn group(&self) -> &str {
@@ -151,7 +155,7 @@ impl Object {
     }
 
     pub fn kind_name(&self) -> &str {
-        self.top_text("kind")
+        self.top_text(Key::KIND)
     }
 
     /// The kind as people say it.
@@ -164,7 +168,7 @@ impl Object {
     }
 
     pub fn name(&self) -> &str {
-        self.metadata_text("name")
+        self.metadata_text(Key::NAME)
     }
 
     /// Every name and namespace that it has had, ending with the current ones.
@@ -185,7 +189,7 @@ impl Object {
     }
 
     pub fn namespace(&self) -> Option<&str> {
-        Some(self.metadata_text("namespace")).filter(|namespace| !namespace.is_empty())
+        Some(self.metadata_text(Key::NAMESPACE)).filter(|namespace| !namespace.is_empty())
     }
 
     /// Where it is written, which the copies in several overlays share.

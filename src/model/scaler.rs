@@ -4,6 +4,9 @@ use super::{Kind, Object, Resource, parse_bool};
 use crate::config::Version;
 use crate::yaml::Node;
 
+/// Each metric on cpu or memory is compared with every container, so more would be quadratic.
+const MOST_METRICS: usize = 64;
+
 #[derive(Clone, Copy)]
 pub struct Scaler<'a> {
     pub object: &'a Object,
@@ -93,10 +96,11 @@ impl<'a> Scaler<'a> {
                 .items_at("triggers")
                 .iter()
                 .filter_map(|trigger| trigger_metric(trigger, keda))
+                .take(MOST_METRICS)
                 .collect();
         }
         if !spec.items_at("metrics").is_empty() {
-            return spec.items_at("metrics").iter().filter_map(hpa_metric).collect();
+            return spec.items_at("metrics").iter().filter_map(hpa_metric).take(MOST_METRICS).collect();
         }
         let stated = spec.get("targetCPUUtilizationPercentage");
         // autoscaling/v1 keeps other metrics in an annotation, and then gets no default.

@@ -18,6 +18,8 @@ pub struct CheckScope {
     prohibited_kinds: Vec<String>,
     /// Off only in the test that compares the two reports.
     pub uses_prefilter: bool,
+    /// Whether objects that are only context may lose the parts that no rule reads.
+    pub abridges: bool,
 }
 
 /// How deeply one object is checked.
@@ -59,6 +61,7 @@ impl CheckScope {
             skipped_kinds: config.skip_kinds.clone(),
             prohibited_kinds: config.reject_kinds.clone(),
             uses_prefilter: true,
+            abridges: !config.keeps_whole_objects,
         }
     }
 
@@ -155,7 +158,7 @@ impl CheckScope {
     /// Whether the summary counts a file as an unrendered template that names an autoscaler.
     pub fn counts_as_template(&self, file: &File) -> bool {
         let mut autoscalers = autoscaler_kinds();
-        file.content().is_template && autoscalers.any(|it| file.source.text.contains(it.name))
+        file.parsed().is_template && autoscalers.any(|it| file.source.text.contains(it.name))
     }
 }
 

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use super::{Mentions, Object, stand_in, template};
+use super::{Mentions, Object, abridge, stand_in, template};
 use crate::source::{FileStore, Origin, ReadError, Span, StoredFile};
-use crate::yaml::{self, Node, ParseError, Problem, Threads};
+use crate::yaml::{self, Document, Node, ParseError, Problem, Threads};
 
 /// From this size on, a file's documents are shared out among the threads.
 const LARGE_FILE_BYTES: usize = 128 << 10;
@@ -14,27 +14,43 @@ pub type File = StoredFile<Analysis>;
 
 pub struct Analysis {
     mentions: Mentions,
-    content: OnceLock<Content>,
+    whole: OnceLock<Box<Content>>,
+    abridged: OnceLock<Box<Content>>,
+}
+
+/// How much of a file's objects is kept.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Whole,
+    /// What rules read of the objects that are only context.
+    Abridged,
 }
 
 #[derive(Default)]
 pub struct Content {
     /// Every document, whether it is a manifest or not.
-    pub objects: Vec<Object>,
-    pub errors: Vec<ParseError>,
+    pub objects: Box<[Object]>,
+    pub errors: Box<[ParseError]>,
     /// The key that was overwritten, and the repeat.
-    pub repeated_keys: Vec<(Span, Span)>,
+    pub repeated_keys: Box<[(Span, Span)]>,
     /// The file does not parse because something has yet to render it. It has no objects and no errors.
     pub is_template: bool,
 }
 
 impl From<Mentions> for Analysis {
     fn from(mentions: Mentions) -> Analysis {
-        Analysis { mentions, content: OnceLock::new() }
+        Analysis { mentions, whole: OnceLock::new(), abridged: OnceLock::new() }
     }
 }
 
 impl Store {
+    /// The object as its file has it, if it is abridged.
+    pub fn whole<'a>(&'a self, object: &'a Object) -> &'a Object {
+        let Span { file, start, .. } = object.origin();
+        let written = if object.is_abridged { &*self.file(file).content().objects } else { &[] };
+        written.binary_search_by_key(&start, |it| it.origin().start).map_or(object, |index| &written[index])
+    }
+
     /// Parses the documents inside a string, such as an inline patch.
     pub fn embedded(&self, string: &Node) -> Option<Vec<Node>> {
         yaml::parse_embedded(string, &self.file(string.span.file).source)
@@ -53,13 +69,24 @@ impl File {
     }
 
     pub fn content(&self) -> &Content {
-        self.analysis.content.get_or_init(|| self.parse(Threads::One))
+        self.content_in(Detail::Whole, Threads::One)
     }
 
-    /// Not to be called from a parallel loop: a thread that waits for its share of the documents
+    /// For a reader of its errors or of its objects' names, to whom either detail is the same.
+    pub fn parsed(&self) -> &Content {
+        self.analysis.abridged.get().map_or_else(|| self.content(), Box::as_ref)
+    }
+
+    /// `Threads::All` is not for a parallel loop: a thread that waits for its share of the documents
     /// could pick up a job that waits for this file.
-    pub fn parse_on_all_threads(&self) {
-        self.analysis.content.get_or_init(|| self.parse(Threads::All));
+    pub fn content_in(&self, detail: Detail, threads: Threads) -> &Content {
+        let Analysis { whole, abridged, mentions } = &self.analysis;
+        // An install's flags are among its containers' arguments.
+        let abridges = detail == Detail::Abridged
+            && whole.get().is_none()
+            && !self.is_named
+            && !mentions.contains(Mentions::INSTALL);
+        if abridges { abridged } else { whole }.get_or_init(|| self.parse(abridges, threads).into())
     }
 
     /// The only document, as a kustomization or a values file has.
@@ -67,29 +94,46 @@ impl File {
         self.content().objects.first().map(|object| &object.node)
     }
 
-    fn parse(&self, threads: Threads) -> Content {
+    fn parse(&self, abridges: bool, threads: Threads) -> Content {
         if self.is_too_large {
             let problem = Problem::Limit(ReadError::TooLarge.to_string());
-            return Content {
-                errors: vec![ParseError { problem, span: Span::new(self.id, 0..0) }],
-                ..Content::default()
-            };
+            let errors = [ParseError { problem, span: Span::new(self.id, 0..0) }].into();
+            return Content { errors, ..Content::default() };
         }
         let (text, in_repository) = (&self.source.text, self.source.origin == Origin::Repository);
-        let parsed = yaml::parse(self.id, text, in_repository, threads);
-        let is_malformed = parsed.errors.iter().any(|error| matches!(error.problem, Problem::Syntax(_)));
+        let read = |Document { root, repeated_keys }, part: &mut Part| {
+            let first = part.objects.len();
+            part.objects.reserve_exact(usize::from(first == 0));
+            Object::expand(&root, &mut part.objects);
+            // Its objects are now the only owners of the tree, so changing them copies nothing.
+            drop(root);
+            part.objects[first..].iter_mut().filter(|_| in_repository).for_each(stand_in::mark);
+            part.objects[first..].iter_mut().filter(|_| abridges).for_each(abridge::abridge);
+            part.repeated_keys.extend(repeated_keys);
+        };
+        let (parts, errors) = yaml::parse_in_parts(self.id, text, in_repository, threads, read);
+        let is_malformed = errors.iter().any(|error| matches!(error.problem, Problem::Syntax(_)));
         if is_malformed && in_repository && template::has_bare_action(text) {
             return Content { is_template: true, ..Content::default() };
         }
-        let objects = Vec::with_capacity(parsed.documents.len());
-        let mut content = Content { objects, errors: parsed.errors, ..Content::default() };
-        for document in parsed.documents {
-            Object::expand(&document.root, &mut content.objects);
-            content.repeated_keys.extend(document.repeated_keys);
+        let join = |mut all: Part, part: Part| {
+            all.objects.extend(part.objects);
+            all.repeated_keys.extend(part.repeated_keys);
+            all
+        };
+        let Part { objects, repeated_keys } = parts.into_iter().reduce(join).unwrap_or_default();
+        Content {
+            objects: objects.into(),
+            errors: errors.into(),
+            repeated_keys: repeated_keys.into(),
+            is_template: false,
         }
-        if in_repository {
-            content.objects.iter_mut().for_each(stand_in::mark);
-        }
-        content
     }
+}
+
+/// What one thread has read of a file.
+#[derive(Default)]
+struct Part {
+    objects: Vec<Object>,
+    repeated_keys: Vec<(Span, Span)>,
 }

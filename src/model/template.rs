@@ -1,7 +1,7 @@
 //! Tells a template from a manifest with a syntax error.
 
 use crate::source::FileId;
-use crate::yaml::{self, Threads};
+use crate::yaml::{self};
 
 /// Whether the text has a `{{` or a `{%` that YAML cannot read. One in a comment, in a block scalar or in
 /// a well-formed string breaks nothing.
@@ -21,8 +21,7 @@ pub fn has_bare_action(text: &str) -> bool {
         block = opens_block.then_some(key_indent);
         let fails_alone = || {
             let line = format!("{}\n", content.trim_end_matches(','));
-            content.starts_with("{{")
-                || !yaml::parse(FileId::default(), &line, false, Threads::One).errors.is_empty()
+            content.starts_with("{{") || !yaml::parse(FileId::default(), &line, false).errors.is_empty()
         };
         (content.contains("{{") || content.contains("{%")) && fails_alone()
     })

@@ -1,5 +1,9 @@
 //! A controller and the pods that it makes.
 
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+
 use super::{Object, Quantity, Resource, Selector};
 use crate::yaml::Node;
 
@@ -93,15 +97,17 @@ impl<'a> Workload<'a> {
     /// The names of the claims that every pod mounts. A StatefulSet's template replaces a volume of its name.
     pub fn mounted_claims(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
         let workload = *self;
-        let is_shared = move |volume: &&Node| {
-            let name = volume.str_at("name");
-            let mut mounts = workload
-                .containers()
-                .chain(workload.init_containers())
+        let names = LazyCell::new(move || {
+            let containers = workload.containers().chain(workload.init_containers());
+            let mounts = containers
                 .flat_map(|it| it.0.items_at("volumeMounts").iter().chain(it.0.items_at("volumeDevices")));
-            let mut templates = workload.object.node.items_at("spec.volumeClaimTemplates").iter();
-            mounts.any(|it| it.str_at("name") == name)
-                && templates.all(|it| it.str_at("metadata.name").is_some_and(|it| Some(it) != name))
+            let templates = workload.object.node.items_at("spec.volumeClaimTemplates").iter();
+            let mounted: FxHashSet<_> = mounts.map(|it| it.str_at("name")).collect();
+            (mounted, templates.map(|it| it.str_at("metadata.name")).collect::<FxHashSet<_>>())
+        });
+        let is_shared = move |volume: &&Node| {
+            let (name, (mounted, templates)) = (volume.str_at("name"), &*names);
+            mounted.contains(&name) && !templates.contains(&name) && !templates.contains(&None)
         };
         let volumes = self.pod_field("volumes").map_or(&[][..], Node::items).iter();
         let claims = volumes.filter(|it| it.get("persistentVolumeClaim").is_some());

@@ -1,13 +1,15 @@
 //! Files that are applied as they are written.
 
 use super::{FilesRead, Rendered, Renderer, Unrendered};
-use crate::model::{File, Store};
+use crate::model::{Detail, File, Store};
 use crate::source::FileId;
+use crate::yaml::Threads;
 
 pub struct PlainFiles {
     pub files: Vec<FileId>,
     /// No parse is put off, since any file may hold a kind that is checked.
     pub parses_all: bool,
+    pub detail: Detail,
 }
 
 impl PlainFiles {
@@ -21,12 +23,14 @@ impl Renderer for PlainFiles {
         let mut rendered = Rendered::default();
         for file in self.files.iter().map(|&id| store.file(id)) {
             if self.parses(file) {
-                rendered.objects.extend_from_slice(&file.content().objects);
+                rendered.objects.extend_from_slice(&file.content_in(self.detail, Threads::One).objects);
                 rendered.unrendered.extend(Unrendered::of_file(file));
             } else {
                 rendered.deferred.push(file.id);
             }
         }
+        rendered.objects.shrink_to_fit();
+        rendered.deferred.shrink_to_fit();
         rendered
     }
 

@@ -39,7 +39,7 @@ impl Unrendered {
 
     /// What is lost of a file that does not parse.
     pub fn of_file(file: &File) -> Option<Unrendered> {
-        let content = file.content();
+        let content = file.parsed();
         let template =
             content.is_template.then(|| Unrendered::new(Cause::Template, Span::new(file.id, 0..0)));
         template.or(content.errors.first().map(|error| Unrendered::new(Cause::Malformed, error.span)))

@@ -26,7 +26,7 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn hidden(&self) -> usize {
-        self.report.findings.len() - self.shown().count()
+        self.report.only_counted + self.report.findings.len() - self.shown().count()
     }
 }
 

@@ -80,6 +80,7 @@ impl Draft {
     }
 
     pub fn also(mut self, node: &Node, message: impl Into<String>) -> Draft {
+        self.related.reserve_exact(usize::from(self.related.is_empty()));
         self.related.push((node.head(), message.into()));
         self
     }

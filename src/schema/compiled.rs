@@ -1,7 +1,7 @@
 //! A schema that is ready to validate.
 
 use std::cell::RefCell;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{JsonType, PatternOptions, ValidationError, Validator};
@@ -11,6 +11,7 @@ use serde_json::Value as Json;
 use super::dialect::Dialect;
 use super::fault::{Fault, Hint, MOST_FAULTS, Problem, joined};
 use super::instance::Tree;
+use super::quick::QuickCheck;
 use super::shape::Shapes;
 use super::{formats, structure, translate, validations};
 use crate::model::GoPattern;
@@ -23,9 +24,13 @@ thread_local! {
     static UNCHECKED: RefCell<FxHashMap<String, (String, &'static str)>> = RefCell::default();
 }
 
+type Compile = Box<dyn FnOnce() -> Result<Validator<Tree>, String> + Send>;
+
 pub struct Schema {
     shapes: Shapes,
-    validator: Validator<Tree>,
+    quick: Option<QuickCheck>,
+    /// Where there is a quick check, it is compiled only when that is not sure of an object.
+    validator: LazyLock<Result<Validator<Tree>, String>, Compile>,
 }
 
 impl Schema {
@@ -47,26 +52,14 @@ impl Schema {
         translate::add_embedded_fields(&mut json);
         let shapes = Shapes::new(&json, dialect);
         let patterns = translate::to_json_schema(&mut json, dialect);
-        let options = jsonschema::options_for::<Tree>().should_validate_formats(true);
-        let options = options.with_pattern_options(PatternOptions::regex());
-        let options = formats::ALL
-            .iter()
-            .fold(options, |options, format| options.with_format(format.id(), format.accepts));
-        let options = patterns.into_iter().fold(options, |options, (name, pattern)| {
-            // Most of a large schema's patterns are never met.
-            let compiled = Arc::new(OnceLock::new());
-            options.with_format(name, move |text: &str| {
-                let verdict = match compiled.get_or_init(|| GoPattern::of(&pattern)) {
-                    Ok(compiled) => compiled.is_match(text).ok_or("it is too large"),
-                    Err(_) => Err("Go has no such syntax"),
-                };
-                verdict.unwrap_or_else(|why| {
-                    UNCHECKED.with_borrow_mut(|all| all.insert(text.into(), (pattern.clone(), why)));
-                    true
-                })
-            })
-        });
-        Ok(Schema { shapes, validator: options.build(&json).map_err(|error| error.to_string())? })
+        // A CRD may have no definitions, so nothing has checked those of one for circles.
+        let quick = QuickCheck::of(&json)
+            .filter(|_| !dialect.prunes_bare_objects || json.get("definitions").is_none());
+        let validator = LazyLock::new(Box::new(move || validator(&json, patterns)) as Compile);
+        if quick.is_none() {
+            validator.as_ref().map_err(String::clone)?;
+        }
+        Ok(Schema { shapes, quick, validator })
     }
 
     /// At most one fault for each value.
@@ -77,9 +70,15 @@ impl Schema {
 
     pub fn validate_as_it_is(&self, root: &Node) -> Vec<Fault> {
         let (mut faults, rule_sites) = structure::check(&self.shapes, root);
-        if !self.validator.is_valid(root) {
+        let validator = || self.validator.as_ref().expect("a schema with a quick check compiles");
+        let is_surely_valid = self.quick.as_ref().is_some_and(|it| it.accepts(root));
+        debug_assert!(
+            !is_surely_valid || validator().is_valid(root),
+            "the quick check took an invalid object"
+        );
+        if !is_surely_valid && !validator().is_valid(root) {
             faults.extend(
-                self.validator
+                validator()
                     .iter_errors(root)
                     .flat_map(|error| self.faults_of(&error, root))
                     .take(MOST_FAULTS),
@@ -226,4 +225,26 @@ fn type_name(wanted: JsonType) -> &'static str {
         JsonType::Object => "a map",
         JsonType::String => "a string",
     }
+}
+
+fn validator(json: &Json, patterns: FxHashMap<String, String>) -> Result<Validator<Tree>, String> {
+    let options = jsonschema::options_for::<Tree>().should_validate_formats(true);
+    let options = options.with_pattern_options(PatternOptions::regex());
+    let options =
+        formats::ALL.iter().fold(options, |options, format| options.with_format(format.id(), format.accepts));
+    let options = patterns.into_iter().fold(options, |options, (name, pattern)| {
+        // Most of a large schema's patterns are never met.
+        let compiled = Arc::new(OnceLock::new());
+        options.with_format(name, move |text: &str| {
+            let verdict = match compiled.get_or_init(|| GoPattern::of(&pattern)) {
+                Ok(compiled) => compiled.is_match(text).ok_or("it is too large"),
+                Err(_) => Err("Go has no such syntax"),
+            };
+            verdict.unwrap_or_else(|why| {
+                UNCHECKED.with_borrow_mut(|all| all.insert(text.into(), (pattern.clone(), why)));
+                true
+            })
+        })
+    });
+    options.build(json).map_err(|error| error.to_string())
 }

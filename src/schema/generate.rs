@@ -9,7 +9,7 @@ use super::keywords::{self, Keywords};
 use super::{bundle, references};
 use crate::model::{Crd, Object};
 use crate::source::FileId;
-use crate::yaml::{self, Threads};
+use crate::yaml::{self};
 
 const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
 const KINDS: &str = "x-kubernetes-group-version-kind";
@@ -19,7 +19,7 @@ pub type Files = BTreeMap<String, String>;
 
 /// With `facts_only`, rule texts and examples are left out too, and the JSON is compact.
 pub fn from_text(text: &str, facts_only: bool) -> Result<Files, String> {
-    let parsed = yaml::parse(FileId::default(), text, false, Threads::One);
+    let parsed = yaml::parse(FileId::default(), text, false);
     if let Some(error) = parsed.errors.first() {
         let line = text[..error.span.start as usize].matches('\n').count() + 1;
         return Err(format!("line {line}: {}", error.problem));

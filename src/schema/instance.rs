@@ -89,7 +89,7 @@ impl<'a> Object<'a, Tree> for &'a Node {
     }
 
     fn get(&self, key: &Key) -> Option<&'a Node> {
-        self.children().iter().find(|entry| entry.key == *key && !Node::is_null(entry))
+        self.field(*key)
     }
 
     fn members(&self) -> Members<'a> {

@@ -13,6 +13,7 @@ mod instance;
 mod keda_limits;
 mod keywords;
 mod location;
+mod quick;
 mod references;
 mod registry;
 mod required;

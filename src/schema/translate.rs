@@ -7,7 +7,7 @@ use super::dialect::Dialect;
 use super::formats;
 use super::keywords::{self, Keywords};
 
-const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
+pub const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
 
 /// A pattern becomes a format of this prefix, since JSON Schema refuses Go's `(?i)` in a `pattern`.
 pub const PATTERN_FORMAT: &str = "pattern ";

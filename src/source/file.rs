@@ -100,9 +100,11 @@ impl SourceFile {
     }
 
     fn characters_before(&self, offset: usize) -> usize {
-        let block = offset / BLOCK_BYTES;
-        self.lines().characters[block] as usize
-            + count_characters(&self.text.as_bytes()[block * BLOCK_BYTES..offset])
+        let (block, totals) = (offset / BLOCK_BYTES, &self.lines().characters);
+        if totals.last() == Some(&(self.text.len() as u32)) {
+            return offset;
+        }
+        totals[block] as usize + count_characters(&self.text.as_bytes()[block * BLOCK_BYTES..offset])
     }
 
     /// The line that holds `offset`, counted from 0.

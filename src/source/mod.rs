@@ -20,4 +20,6 @@ pub use revision::Revision;
 pub use span::{FileId, Span};
 pub use store::{FileStore, StoredFile};
 pub use unsaved::WithUnsaved;
-pub use walk::{KUSTOMIZATION_NAMES, Listing, Walk, ignore_rules, is_input, is_kustomization, is_untracked};
+pub use walk::{
+    KUSTOMIZATION_NAMES, Listing, OnRead, Walk, ignore_rules, is_input, is_kustomization, is_untracked,
+};

@@ -29,6 +29,9 @@ pub struct Walk<'a> {
     pub visit: &'a (dyn Fn(PathBuf, io::Result<Listing>) + Sync),
 }
 
+/// Hears of more input: a count of files, and one of bytes.
+pub type OnRead<'a> = &'a (dyn Fn(usize, usize) + Sync);
+
 /// Outermost first.
 type Ignores = Vec<Arc<Gitignore>>;
 

@@ -1,12 +1,12 @@
 //! YAML inside a string, such as an inline patch, with spans in the file that holds the string.
 
-use super::{Node, Style, Threads, parse};
+use super::{Node, Style, parse};
 use crate::source::{SourceFile, Span};
 
 /// The documents in `string`, or `None` if it is no string or does not parse.
 pub fn parse_embedded(string: &Node, file: &SourceFile) -> Option<Vec<Node>> {
     let text = string.text()?;
-    let parsed = parse(string.span.file, text, true, Threads::One);
+    let parsed = parse(string.span.file, text, true);
     if !parsed.errors.is_empty() {
         return None;
     }

@@ -14,7 +14,6 @@ use rustc_hash::FxBuildHasher;
 /// Six bytes that need no alignment, so that it shares a word with a node's flags.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Key {
-    /// From 1, since the empty key has no entry.
     number: [u8; 4],
     digest: Digest,
 }
@@ -24,6 +23,10 @@ pub type Digest = [u8; 2];
 
 type Numbers = HashMap<&'static str, Key, FxBuildHasher>;
 
+/// The first numbers are fixed, so that finding these keys takes no look at their text.
+const FIXED: [&str; 6] = ["", "apiVersion", "kind", "metadata", "name", "namespace"];
+
+/// Of the numbers after the fixed ones.
 static TEXTS: boxcar::Vec<Box<str>> = boxcar::Vec::new();
 static NUMBERS: Mutex<Numbers> = Mutex::new(HashMap::with_hasher(FxBuildHasher));
 
@@ -33,9 +36,22 @@ thread_local! {
 }
 
 impl Key {
+    pub const API_VERSION: Key = Key::fixed(1);
+    pub const KIND: Key = Key::fixed(2);
+    pub const METADATA: Key = Key::fixed(3);
+    pub const NAME: Key = Key::fixed(4);
+    pub const NAMESPACE: Key = Key::fixed(5);
+
+    const fn fixed(number: usize) -> Key {
+        Key { number: (number as u32).to_ne_bytes(), digest: Key::digest(FIXED[number]) }
+    }
+
     #[inline(always)]
-    pub fn digest(text: &str) -> Digest {
-        [text.len() as u8, text.as_bytes().first().copied().unwrap_or(0)]
+    pub const fn digest(text: &str) -> Digest {
+        match text.as_bytes() {
+            [first, .., last] => [text.len() as u8, *first ^ last.rotate_left(4)],
+            _ => [text.len() as u8, 0],
+        }
     }
 
     #[inline(always)]
@@ -45,14 +61,16 @@ impl Key {
 
     #[inline]
     pub fn as_str(&self) -> &'static str {
-        u32::from_ne_bytes(self.number).checked_sub(1).map_or("", |index| &TEXTS[index as usize])
+        let number = u32::from_ne_bytes(self.number) as usize;
+        FIXED.get(number).copied().unwrap_or_else(|| &TEXTS[number - FIXED.len()])
     }
 
     #[cold]
     fn register(text: &str) -> Key {
         let mut numbers = NUMBERS.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = numbers.get(text).copied().unwrap_or_else(|| {
-            let number = TEXTS.push(text.into()) as u32 + 1;
+        let fixed = FIXED.iter().position(|it| *it == text).map(Key::fixed);
+        let key = fixed.or(numbers.get(text).copied()).unwrap_or_else(|| {
+            let number = (FIXED.len() + TEXTS.push(text.into())) as u32;
             let key = Key { number: number.to_ne_bytes(), digest: Key::digest(text) };
             numbers.insert(key.as_str(), key);
             key
@@ -65,9 +83,6 @@ impl Key {
 impl From<&str> for Key {
     #[inline]
     fn from(text: &str) -> Key {
-        if text.is_empty() {
-            return Key::default();
-        }
         SEEN.with_borrow(|seen| seen.get(text).copied()).unwrap_or_else(|| Key::register(text))
     }
 }
@@ -130,5 +145,6 @@ mod tests {
         let elsewhere = std::thread::spawn(|| Key::from("größe")).join().unwrap();
         assert_eq!(elsewhere, Key::from("größe"));
         assert!(elsewhere == "größe" && elsewhere != "gröse_" && Key::from("") == Key::default());
+        assert_eq!([Key::from("name"), Key::from("kind")], [Key::NAME, Key::KIND]);
     }
 }

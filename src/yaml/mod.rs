@@ -20,11 +20,11 @@ pub use placeholder::is_placeholder;
 pub use scalar::{BASE64, is_timestamp, resolve_plain};
 #[cfg(any(test, fuzzing))]
 pub use stream::compare_parsers;
-pub use stream::{Threads, parse};
+pub use stream::{Threads, parse, parse_in_parts};
 
 #[cfg(test)]
 pub fn node(text: &str) -> Node {
-    let mut parsed = parse(Default::default(), text, true, Threads::One);
+    let mut parsed = parse(Default::default(), text, true);
     assert!(parsed.errors.is_empty(), "{:?}", parsed.errors);
     parsed.documents.remove(0).root
 }

@@ -88,6 +88,16 @@ impl Node {
         self.entry(key).filter(|node| !node.is_null())
     }
 
+    /// `get` for a key that is at hand.
+    #[inline]
+    pub fn field(&self, key: Key) -> Option<&Node> {
+        match &self.value {
+            _ if self.unknown => Some(self),
+            Value::Map(entries) => entries.iter().find(|entry| entry.key == key).filter(|it| !it.is_null()),
+            _ => None,
+        }
+    }
+
     /// Like `get`, but it sees nulls, which mean something in a patch.
     #[inline(always)]
     pub fn entry(&self, key: &str) -> Option<&Node> {
@@ -142,7 +152,7 @@ impl Node {
 
     pub fn child(&self, step: &Step) -> Option<&Node> {
         match step {
-            Step::Key(key) => self.get(key),
+            Step::Key(key) => self.field(*key),
             Step::Index(index) => self.items().get(*index),
         }
     }

@@ -30,7 +30,20 @@ enum Piece {
     Broken(String, Range<usize>),
 }
 
-pub fn parse(file: FileId, text: &str, placeholders: bool, threads: Threads) -> Parsed {
+pub fn parse(file: FileId, text: &str, placeholders: bool) -> Parsed {
+    let keep = |document, documents: &mut Vec<_>| documents.push(document);
+    let (mut parts, errors) = parse_in_parts(file, text, placeholders, Threads::One, keep);
+    Parsed { documents: parts.pop().unwrap_or_default(), errors }
+}
+
+/// Hands each document to `keep` as soon as it is read, with the part that its thread fills. The parts are in order.
+pub fn parse_in_parts<Part: Default + Send>(
+    file: FileId,
+    text: &str,
+    placeholders: bool,
+    threads: Threads,
+    keep: impl Fn(Document, &mut Part) + Sync,
+) -> (Vec<Part>, Vec<ParseError>) {
     let read = |piece: Piece| {
         if let Piece::Yaml(range) = &piece
             && let Some(root) = block::read_document(file, text, range.clone(), placeholders)
@@ -47,16 +60,19 @@ pub fn parse(file: FileId, text: &str, placeholders: bool, threads: Threads) -> 
         }
         Ok(builder.finish())
     };
-    let mut parsed = Parsed::default();
-    let keep = |result: Result<Option<Document>, ParseError>| match result {
-        Ok(document) => parsed.documents.extend(document),
-        Err(error) => parsed.errors.push(error),
+    let add = |(mut part, mut errors): (Part, Vec<ParseError>), piece| {
+        match read(piece) {
+            Ok(document) => document.into_iter().for_each(|it| keep(it, &mut part)),
+            Err(error) => errors.push(error),
+        }
+        (part, errors)
     };
-    match threads {
-        Threads::One => split(text).into_iter().map(read).for_each(keep),
-        Threads::All => split(text).into_par_iter().map(read).collect::<Vec<_>>().into_iter().for_each(keep),
+    if threads == Threads::One {
+        let (part, errors) = split(text).into_iter().fold(Default::default(), add);
+        return (vec![part], errors);
     }
-    parsed
+    let (parts, errors): (_, Vec<_>) = split(text).into_par_iter().fold(Default::default, add).unzip();
+    (parts, errors.into_iter().flatten().collect())
 }
 
 /// Whether the fast scanner takes the text as one document.
@@ -133,14 +149,14 @@ mod tests {
     #[test]
     fn a_broken_document_leaves_the_others_whole() {
         let text = "a: 1\n--- # next\nb: [\n---\r\nc: é\n";
-        let parsed = parse(FileId(0), text, true, Threads::One);
+        let parsed = parse(FileId(0), text, true);
         assert_eq!((parsed.documents.len(), parsed.errors.len()), (2, 1));
         assert_eq!(&text[parsed.documents[1].root.get("c").unwrap().span.range()], "é");
     }
 
     #[test]
     fn a_parser_panic_is_a_syntax_error() {
-        let parsed = parse(FileId(0), "a: [!t, b]", true, Threads::One);
+        let parsed = parse(FileId(0), "a: [!t, b]", true);
         assert!(matches!(parsed.errors[0].problem, Problem::Syntax(_)));
     }
 }

@@ -21,6 +21,7 @@ mod lsp_client;
 mod markdown;
 mod new_since;
 mod project;
+mod promises;
 mod properties;
 mod rules;
 mod saved_forms;

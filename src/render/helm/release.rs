@@ -71,9 +71,7 @@ impl Release {
         let of_file = |id| {
             let file = store.file(id);
             // `chart-value-unused` reports on these keys even in a chart with no autoscaler.
-            let has_switch = ["hpa:", "vpa:"]
-                .iter()
-                .any(|key| memchr::memmem::find(file.source.text.as_bytes(), key.as_bytes()).is_some());
+            let has_switch = file.mentions().contains(Mentions::SWITCH);
             file.mentions() | if has_switch { Mentions::AUTOSCALER } else { Mentions::empty() }
         };
         self.layers.iter().map(Layer::file).chain(self.chart.values).map(of_file).collect::<Mentions>()

@@ -1,6 +1,8 @@
 //! The values of a release that are meant for autoscaling, and that no template can read.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, OnceCell};
+
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layer::Layer;
 use super::reads::Reads;
@@ -8,7 +10,7 @@ use super::release::Release;
 use super::template::ChartFile;
 use crate::model::Store;
 use crate::suggest::{is_typo, nearest};
-use crate::yaml::{Node, Step};
+use crate::yaml::{Key, Node, Step};
 
 /// Unread keys of one map.
 pub struct UnusedValues<'a> {
@@ -34,7 +36,9 @@ pub fn unused_values<'a>(store: &'a Store, release: &'a Release) -> Vec<UnusedVa
     let layers: Vec<&Node> =
         defaults.into_iter().chain(release.layers.iter().flat_map(|it| it.maps(store))).collect();
     let reads = LazyCell::new(|| Reads::of(store, &release.chart));
-    let mut search = Search { store, release, layers: &layers, reads: &|| &*reads, found: Vec::new() };
+    let (words_in_actions, homes, found) = Default::default();
+    let mut search =
+        Search { store, release, layers: &layers, reads: &|| &*reads, words_in_actions, homes, found };
     layers.iter().for_each(|layer| search.visit(layer, &mut Vec::new(), false));
     search.found
 }
@@ -44,6 +48,8 @@ struct Search<'s, 'a> {
     release: &'a Release,
     layers: &'s [&'a Node],
     reads: &'s dyn Fn() -> &'s Reads,
+    words_in_actions: OnceCell<FxHashSet<String>>,
+    homes: FxHashMap<Key, Option<Vec<&'s str>>>,
     found: Vec<UnusedValues<'a>>,
 }
 
@@ -68,7 +74,11 @@ impl<'a> Search<'_, 'a> {
             let misspelt =
                 nearest(&first.key, read_here.iter().copied()).map(|key| [&path[..], &[key]].concat());
             let meant = misspelt
-                .or_else(|| reads.home_of(&first.key).filter(|_| !is_in_block))
+                .or_else(|| {
+                    (!is_in_block).then(|| {
+                        self.homes.entry(first.key).or_insert_with(|| reads.home_of(&first.key)).clone()
+                    })?
+                })
                 .map(|it| it.join("."));
             self.found.push(UnusedValues {
                 parent: path.clone(),
@@ -99,12 +109,19 @@ impl<'a> Search<'_, 'a> {
 
     /// Whether a string in the values, or a file of the chart, may read it through `tpl`.
     fn is_named_in_text(&self, path: &[&str]) -> bool {
-        let (chart, store) = (&self.release.chart, self.store);
-        let names = |text: &str| {
+        let words = self.words_in_actions.get_or_init(|| self.find_words_in_actions());
+        path.iter().rev().take(2).any(|&key| words.contains(key))
+    }
+
+    fn find_words_in_actions(&self) -> FxHashSet<String> {
+        let (chart, store, mut words) = (&self.release.chart, self.store, FxHashSet::default());
+        let mut add = |text: &str| {
             let actions = text.split("{{").skip(1).filter_map(|it| it.split("}}").next());
-            actions
-                .flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'))
-                .any(|word| path.iter().rev().take(2).any(|key| *key == word))
+            words.extend(
+                actions
+                    .flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'))
+                    .map(String::from),
+            );
         };
         let values = chart
             .tree()
@@ -115,11 +132,13 @@ impl<'a> Search<'_, 'a> {
             .templates
             .iter()
             .any(|it| it.text(store).contains(".Files") && it.text(store).contains("tpl"));
-        values.into_iter().any(|id| names(&store.file(id).source.text))
-            || (uses_files
-                && chart.files.names(store).iter().any(
-                    |name| matches!(chart.files.get(store, name), ChartFile::Text(text) if names(&text)),
-                ))
+        values.for_each(|id| add(&store.file(id).source.text));
+        for name in if uses_files { chart.files.names(store) } else { &[] } {
+            if let ChartFile::Text(text) = chart.files.get(store, name) {
+                add(&text);
+            }
+        }
+        words
     }
 }
 

@@ -89,7 +89,6 @@ impl KustomizationGraph {
         if kustomization.node.unknown {
             return all.unrendered.push(Unrendered::new(Cause::Malformed, kustomization.node.span));
         }
-        all.settle();
         self.gather(store, kustomization, all);
         let configuration = |path: &Node| {
             store.file(store.find(&paths::resolve(&kustomization.directory, path.as_str()?))?).root()
@@ -188,6 +187,7 @@ impl KustomizationGraph {
 
 /// What comes in twice through a shared base is kept once. `bases` has the first object of each, and its entry.
 fn drop_repeats(all: &mut Accumulation, bases: &[(usize, Span)]) {
+    all.settle();
     let (mut seen, mut blamed, mut index) = (FxHashSet::default(), FxHashSet::default(), 0);
     all.objects.retain(|object| {
         let is_new = seen.insert((object.origin(), object.qualified_name()));

@@ -182,6 +182,11 @@ impl KustomizationGraph {
         self.all.iter().flat_map(|it| it.releases.iter().flatten())
     }
 
+    pub fn instructions(&self) -> impl Iterator<Item = FileId> {
+        let own = self.all.iter().flat_map(|it| it.instructions.iter().copied());
+        own.chain(self.releases().flat_map(Release::file_ids))
+    }
+
     pub fn written(&self) -> impl Iterator<Item = usize> {
         self.written.iter().copied()
     }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use thin_vec::ThinVec;
+
 use super::accumulation::Accumulation;
 use super::object_index::Clue;
 use super::scalars::with_words_as_strings;
@@ -152,7 +154,7 @@ fn first_item(operations: &Node) -> Span {
 }
 
 /// The keys that a merge patch sets to null, or that JSON operations remove.
-fn add_removals(patch: &Node, removals: &mut Vec<(Key, Span)>) {
+fn add_removals(patch: &Node, removals: &mut ThinVec<(Key, Span)>) {
     for child in patch.children() {
         match child.get("path").filter(|_| patch.is_list() && child.str_at("op") == Some("remove")) {
             Some(path) => removals

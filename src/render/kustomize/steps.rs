@@ -151,7 +151,10 @@ pub fn run(steps: &[Step], all: &mut Accumulation) {
         }
         step.apply(all);
     }
-    all.settle();
+    // The index stays for the next Component.
+    if !all.deleted.is_empty() {
+        all.settle();
+    }
 }
 
 impl Step {

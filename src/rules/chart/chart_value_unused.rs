@@ -58,7 +58,7 @@ fn is_shared(view: &UnitView, release: &Release, entry: &Node) -> bool {
         UnitKind::Release(other) if other.release.chart.metadata.span != release.chart.metadata.span => {
             let is_declared_there =
                 other.declared_by.as_ref().is_some_and(|it| it.origin().file == entry.span.file);
-            !is_declared_there && other.reads(|id| id == entry.span.file)
+            !is_declared_there && other.files().any(|id| id == entry.span.file)
         }
         _ => false,
     })

@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use crate::model::{Container, Metric, Scaler, Workload};
 use crate::rules::prelude::*;
 use crate::rules::shared::sidecars;
@@ -52,13 +54,17 @@ fn missing<'a>(metric: &Metric, workload: &Workload<'a>, neighbours: &Neighbours
         );
         return Some(draft.also(workload.object.name_node(), "the workload").help(choice(name, &names)));
     }
+    let vpas = neighbours.partners.iter().filter_map(|it| Vpa::of(it.object));
+    let vpas = LazyCell::new(|| vpas.map(|vpa| (vpa, vpa.policy_table())).collect::<Vec<_>>());
     let gets_one_from_a_vpa = |container: &Container| {
-        let mut vpas = neighbours.partners.iter().filter_map(|it| Vpa::of(it.object));
-        let is_regular = workload.containers().any(|it| std::ptr::eq(it.0, container.0));
+        let is_regular = workload
+            .pod_field("containers")
+            .is_some_and(|it| it.items().element_offset(container.0).is_some());
         is_regular
-            && vpas.any(|vpa| {
+            && vpas.iter().any(|(vpa, policies)| {
                 vpa.object.uncertain
-                    || (vpa.mode != Mode::Off && !vpa.policy_for(container.name_node()).ignores(resource))
+                    || (vpa.mode != Mode::Off
+                        && !policies.policy_for(container.name_node()).ignores(resource))
             })
     };
     let has_pod_request = metric.container.is_none()

@@ -68,7 +68,7 @@ fn mismatch(neighbours: &Neighbours, node: &Node, kind: Kind, kind_name: &str) -
     let beside = neighbours.lookup.of_kind(placed, kind, |_| kind != Kind::Secret);
     let mut candidates = in_unit.take(MOST_CANDIDATES).chain(beside.take(MOST_CANDIDATES));
     let (candidate, help) =
-        candidates.find_map(|it| Some((it.object, remedy(placed, it, kind_name, name)?)))?;
+        candidates.find_map(|it| Some((it.object, remedy(store, placed, it, kind_name, name)?)))?;
     if placed.object.uncertain
         || placed.object.beside_missing_file
         || placed.unit.may_hide_objects(store)
@@ -83,7 +83,13 @@ fn mismatch(neighbours: &Neighbours, node: &Node, kind: Kind, kind_name: &str) -
 }
 
 /// `None` unless the candidate is a near miss.
-fn remedy(from: UnitObject, candidate: UnitObject, kind_name: &str, name: &str) -> Option<String> {
+fn remedy(
+    store: &Store,
+    from: UnitObject,
+    candidate: UnitObject,
+    kind_name: &str,
+    name: &str,
+) -> Option<String> {
     let object = candidate.object;
     let namespaces =
         from.object.node.str_at("metadata.namespace").zip(object.node.str_at("metadata.namespace"));
@@ -96,7 +102,7 @@ fn remedy(from: UnitObject, candidate: UnitObject, kind_name: &str, name: &str) 
     };
     let is_used = || {
         let mut others = candidate.unit.objects().iter().chain(from.unit.objects());
-        others.any(|it| it.origin() != object.origin() && refers_to(it, object.name()))
+        others.any(|it| it.origin() != object.origin() && refers_to(store.whole(it), object.name()))
     };
     match (object.name() == name, object.kind_name() == kind_name, is_apart) {
         _ if object.uncertain || object.name_node().unknown => None,

@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use crate::model::ValidationLevel;
 use crate::rules::prelude::*;
 use crate::source::Span;
@@ -19,12 +21,16 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(text: &Text, out: &mut Drafts) {
-    let (content, source) = (text.file.content(), &text.file.source.text);
+    let (content, source) = (text.file.parsed(), &text.file.source.text);
+    let opens_action = |at: &usize| source[at + 1..].starts_with(['{', '%']);
+    let actions = LazyCell::new(|| {
+        source.match_indices('{').map(|(at, _)| at).filter(opens_action).collect::<Vec<_>>()
+    });
     for &(first, repeat) in &content.repeated_keys {
         let before = content.objects.partition_point(|object| object.origin().start <= repeat.start);
         // A template may keep only one of the two.
-        let between = source.get(first.end as usize..repeat.start as usize).unwrap_or_default();
-        let is_conditional = !text.is_stream() && (between.contains("{{") || between.contains("{%"));
+        let next_action = actions.get(actions.partition_point(|&at| at < first.end as usize));
+        let is_conditional = !text.is_stream() && next_action.is_some_and(|&at| at < repeat.start as usize);
         if content.objects[..before].last().is_some_and(|it| text.validates(it)) && !is_conditional {
             out.push(draft(&source[repeat.range()], first, repeat));
         }

@@ -26,7 +26,7 @@ const HELP: &str = "make it smaller, or list it under `exclude` in .vpalint.yaml
 
 fn in_text(text: &Text, out: &mut Drafts) {
     let is_checked = std::cell::LazyCell::new(|| text.file.is_named || text.is_checked());
-    for error in &text.file.content().errors {
+    for error in &text.file.parsed().errors {
         if let Problem::Limit(why) = &error.problem
             && *is_checked
         {

@@ -21,7 +21,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(text: &Text, out: &mut Drafts) {
-    let errors = &text.file.content().errors;
+    let errors = &text.file.parsed().errors;
     if errors.is_empty() || !text.is_checked() {
         return;
     }

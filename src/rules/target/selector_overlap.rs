@@ -46,10 +46,8 @@ fn overlap(neighbours: &Neighbours) -> Option<Draft> {
             && !borrows(other, &workload)
     };
     let shared_name = |other: &Workload| {
-        workload
-            .containers()
-            .filter_map(|it| it.name())
-            .find(|name| other.containers().any(|it| it.name() == Some(name)))
+        let theirs: rustc_hash::FxHashSet<_> = other.containers().filter_map(|it| it.name()).collect();
+        workload.containers().filter_map(|it| it.name()).find(|name| theirs.contains(name))
     };
     let others = neighbours
         .lookup

@@ -23,8 +23,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+    let policies = std::cell::LazyCell::new(|| vpa.policy_table());
     for container in neighbours.workload.iter().flat_map(|workload| workload.init_containers()) {
-        let policy = vpa.named_policies().find(|policy| policy.name() == container.name());
+        let policy = container.name().and_then(|name| policies.named(name));
         if let Some(node) = policy.filter(Policy::is_on).and_then(|policy| policy.name_node()) {
             let draft = Draft::at(
                 node,

@@ -11,7 +11,7 @@ use super::text::{Origin, Source, Text, UNKNOWN_MARK, unknown_name};
 use super::value::{Data, Map, Value};
 use crate::model::Store;
 use crate::source::{FileId, Origin as FileOrigin, SourceFile, Span};
-use crate::yaml::{self, Node, ParseError, Style, Threads, Value as Yaml};
+use crate::yaml::{self, Node, ParseError, Style, Value as Yaml};
 
 /// The second place that has a part in a rendered value. The node's own span is the first.
 #[derive(Clone, Copy, Debug)]
@@ -73,7 +73,7 @@ impl Documents {
     /// With `placeholders`, text such as `${VAR}` is unknown too.
     pub fn read(store: &Store, output: Text, fallback: Span, placeholders: bool) -> Documents {
         let (text, unknown_lines) = without_unknown_lines(output);
-        let parsed = yaml::parse(FileId::default(), &text, placeholders, Threads::One);
+        let parsed = yaml::parse(FileId::default(), &text, placeholders);
         let reader = Reader {
             store,
             output,

@@ -10,7 +10,7 @@ use super::print::{float_text, to_text};
 use super::text::{Source, Text, TextBuilder};
 use super::value::{Data, Value};
 use crate::source::Span;
-use crate::yaml::{self, Node, Threads, resolve_plain};
+use crate::yaml::{self, Node, resolve_plain};
 
 struct Writer<'a> {
     heap: &'a Heap,
@@ -38,7 +38,7 @@ pub fn to_yaml<'a>(heap: &'a Heap, value: Value<'a>) -> Outcome<Text<'a>> {
     let mut spans = Vec::new();
     match &writer.sources[..] {
         [_] => spans.push(Span::new(Default::default(), 0..text.len())),
-        _ => yaml::parse(Default::default(), text, false, Threads::One)
+        _ => yaml::parse(Default::default(), text, false)
             .documents
             .iter()
             .for_each(|it| leaves(&it.root, &mut spans)),

@@ -68,7 +68,10 @@ fn environment<'a>(neighbours: &Neighbours<'a>, out: &mut Drafts) -> Option<Cont
             root.items_at("spec.jobTargetRef.template.spec.containers").iter().map(Container).collect()
         }
         // KEDA reads the target itself, and not the Deployment that a Rollout borrows from.
-        _ => neighbours.workload.filter(|it| it.borrowed_from().is_none())?.containers().collect(),
+        _ => {
+            let target = neighbours.workload.filter(|it| it.borrowed_from().is_none())?.object;
+            crate::model::Workload::new(neighbours.subject.store.whole(target)).containers().collect()
+        }
     };
     let named =
         root.at("spec.scaleTargetRef.envSourceContainerName").or(root.at("spec.envSourceContainerName"));

@@ -1,0 +1,188 @@
+//! What was written against a release keeps working. Each file in `testdata/releases` was recorded from that release.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use serde_json::Value;
+use vpalint::{Baseline, Config, Input, PathPatterns, Severity, SeverityOverride, Status, Version, check};
+
+use crate::support::{Repo, findings, root, text, vpa};
+
+fn releases() -> Vec<Value> {
+    let files = fs::read_dir(root().join("testdata/releases")).unwrap();
+    let all: Vec<Value> =
+        files.map(|it| serde_json::from_slice(&fs::read(it.unwrap().path()).unwrap()).unwrap()).collect();
+    assert!(!all.is_empty());
+    all
+}
+
+fn repository(release: &Value) -> Repo {
+    let files = release["files"].as_object().unwrap().iter();
+    Repo::new(&files.map(|(name, content)| (name.as_str(), text(content))).collect::<Vec<_>>())
+}
+
+fn strings(list: &Value) -> BTreeSet<String> {
+    list.as_array().into_iter().flatten().map(|it| text(it).into()).collect()
+}
+
+/// Each field as `path: type`.
+fn fields(value: &Value, path: &str) -> BTreeSet<String> {
+    match value {
+        Value::Object(map) => map.iter().flat_map(|(key, it)| fields(it, &format!("{path}.{key}"))).collect(),
+        Value::Array(items) => items.iter().flat_map(|it| fields(it, &format!("{path}[]"))).collect(),
+        Value::Null => BTreeSet::new(),
+        Value::String(_) => [format!("{path}: string")].into(),
+        Value::Bool(_) => [format!("{path}: boolean")].into(),
+        Value::Number(_) => [format!("{path}: number")].into(),
+    }
+}
+
+#[test]
+fn every_rule_id_is_still_known() {
+    for release in releases() {
+        let rules = Repo::new(&[]).run("rules --output json").json();
+        let known = rules.as_array().unwrap().iter().map(|it| text(&it["id"]).into()).collect();
+        assert_eq!(strings(&release["rules"]).difference(&known).next(), None);
+    }
+}
+
+#[test]
+fn every_command_line_gives_the_same_status_fields_and_findings() {
+    for release in releases() {
+        let (repo, rules) = (repository(&release), strings(&release["rules"]));
+        for call in release["calls"].as_array().unwrap() {
+            let arguments = text(&call["arguments"]);
+            let run =
+                repo.pipe(arguments, call["stdin"].as_str().map(|it| repo.read(it)).unwrap_or_default());
+            assert_eq!(run.status, call["status"], "{arguments}: {}", run.stderr);
+            if call["fields"].is_null() {
+                continue;
+            }
+            let report = run.json();
+            assert_eq!(strings(&call["fields"]).difference(&fields(&report, "")).next(), None, "{arguments}");
+            if call["findings"].is_null() {
+                continue;
+            }
+            let of_old_rules = findings(&report).iter().filter(|it| rules.contains(text(&it["rule"])));
+            let line =
+                |it: &Value| format!("{} {}@{}", text(&it["severity"]), text(&it["rule"]), text(&it["file"]));
+            let found: BTreeSet<String> = of_old_rules.map(line).collect();
+            let differences: Vec<_> =
+                found.symmetric_difference(&strings(&call["findings"])).cloned().collect();
+            assert!(differences.is_empty(), "{arguments}: {differences:#?}");
+            assert_eq!(report["summary"]["baselined"], call["baselined"], "{arguments}");
+        }
+    }
+}
+
+/// It names every function and field of the library in 41e9013, so it fails to compile if one is lost.
+#[test]
+fn the_library_keeps_its_names() -> Result<(), vpalint::Error> {
+    let repo = repository(&releases()[0]);
+    let mut config = Config::default();
+    let Config {
+        working_directory,
+        vpa_version,
+        feature_gates: _,
+        min_replicas: _,
+        in_place_skip_disruption_budget: _,
+        recommenders: _,
+        keda_version: _,
+        kubernetes_version: _,
+        injected_containers: _,
+        clusters: _,
+        exclude,
+        ignore_filename_patterns: _,
+        no_ignore: _,
+        no_context: _,
+        helm: _,
+        helm_values: _,
+        schema_locations: _,
+        crds: _,
+        ignore_missing_schemas: _,
+        strict: _,
+        skip_kinds: _,
+        reject_kinds: _,
+        severities,
+        baseline,
+        verbose: _,
+        list_all_resources: _,
+        ..
+    } = &mut config;
+    *working_directory = Some(repo.path.clone());
+    *vpa_version = Some(Version::new(1, 7));
+    *baseline = Some(Baseline::read(&repo.path.join("baseline.json"))?);
+    exclude.push(PathPatterns::new(&repo.path, &["vendor/".into()])?);
+    severities.push(SeverityOverride {
+        rule: "limit-ratio".into(),
+        severity: Some(Severity::Info),
+        paths: None,
+    });
+
+    let stream = Input::Stream { name: "stdin".into(), bytes: vpa("Off").into() };
+    let buffer = Input::Buffer { path: "vendor/a.yaml".into(), bytes: vpa("Off").into() };
+    let report = check(&config, &[stream, buffer, Input::Path("min-exceeds-max".into())])?;
+    let vpalint::Report { findings, resources, summary, failures, notes, .. } = &report;
+    let vpalint::Summary {
+        valid,
+        invalid,
+        errors,
+        skipped,
+        files,
+        autoscalers,
+        templates,
+        silenced,
+        baselined,
+        ..
+    } = *summary;
+    assert_eq!(
+        [valid, invalid, errors, skipped, files, autoscalers, templates, silenced, baselined],
+        [1, 1, 0, 0, 2, 2, 0, 0, 1]
+    );
+    assert!(failures.is_empty() && notes.is_empty());
+
+    let finding = findings.iter().find(|it| it.rejected).unwrap();
+    let vpalint::Finding {
+        rule,
+        severity,
+        rejected_by,
+        message,
+        help,
+        location,
+        label: _,
+        path,
+        resource,
+        related,
+        roots,
+        fix,
+        ..
+    } = finding;
+    assert_eq!(
+        (*rule, *severity, *rejected_by),
+        ("yaml-boolean-mode", Severity::Error, Some(vpalint::Refuser::ApiServer))
+    );
+    assert!(!message.is_empty() && !help.is_empty() && path.ends_with("updateMode") && roots.is_empty());
+    assert!(
+        related
+            .iter()
+            .all(|vpalint::Related { location, message, .. }| location.line > 0 && !message.is_empty())
+    );
+    let vpalint::Location { file, line, column, end_line, end_column, rendered, .. } = location;
+    assert_eq!(
+        (file.as_str(), [*line, *column, *end_line, *end_column], *rendered),
+        ("stdin", [9, 17, 9, 20], false)
+    );
+    let vpalint::ResourceId { api_version, kind, namespace, name, .. } = resource.as_ref().unwrap();
+    assert_eq!(
+        [api_version, kind, namespace, name],
+        ["autoscaling.k8s.io/v1", "VerticalPodAutoscaler", "shop", "web"]
+    );
+    let vpalint::Fix { title, safe, edits, .. } = fix.as_ref().unwrap();
+    assert!(*safe && !title.is_empty() && edits[0].text == "\"Off\"" && edits[0].location.line == 9);
+    let vpalint::Resource { file, id, status, findings, .. } = &resources[0];
+    assert_eq!(
+        (file.as_str(), id.name.as_str(), *status, findings.len()),
+        ("stdin", "web", Status::Invalid, 1)
+    );
+    Ok(())
+}
