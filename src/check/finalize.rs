@@ -6,13 +6,12 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Context;
-use super::hit::Hit;
+use super::hit::{Hit, HitKey, keys_of};
 use super::raw_results::{ObjectHits, RawResults};
 use super::silence::Silences;
 use crate::deploy::Unit;
 use crate::finding::{Edit, Finding, Fix, Related, Severity};
 use crate::model::Object;
-use crate::rules::input::missing_schema;
 use crate::source::{Origin, Span};
 use crate::yaml::{json_pointer, path_text};
 
@@ -24,8 +23,8 @@ const FINDINGS_PER_JOB: usize = 64;
 pub struct FinalFindings<'a> {
     /// In the order of the report.
     pub findings: Vec<FinalFinding<'a>>,
-    /// For each finding that is only counted, the objects that it is about.
-    pub counted: Vec<Vec<&'a Object>>,
+    /// Those that are only counted.
+    pub counted: usize,
     pub silenced: usize,
     pub baselined: usize,
 }
@@ -36,10 +35,6 @@ pub struct FinalFinding<'a> {
     /// The objects that the finding is about. One patch can break several.
     pub objects: Vec<&'a Object>,
 }
-
-/// What makes hits in several roots one finding: the rule, the text, the other object of a pair, and a
-/// number that tells one object's hits at that text apart.
-type Key = (&'static str, Span, Option<Span>, usize);
 
 /// The hits that are one finding.
 struct Merged<'c, 'a> {
@@ -56,15 +51,12 @@ pub fn finalize_findings<'a>(context: &'a Context, results: &RawResults<'a>) -> 
         results.hits.iter().flat_map(keyed).partition(|(_, hit, group)| silences.cover(hit, group.object));
     let unused = silences.unused(results);
     let merged = merge(context, unsilenced.into_iter().chain(unused.iter().flat_map(keyed)));
-    let silenced: FxHashSet<Key> =
+    let silenced: FxHashSet<HitKey> =
         silenced.iter().map(|it| it.0).filter(|key| !merged.contains_key(key)).collect();
 
-    // A baseline takes findings of any severity, and a missing schema decides its object's status.
-    let only_counts_info = context.config.only_counts_info && context.config.baseline.is_none();
-    let (counted, merged): (Vec<Merged>, Vec<Merged>) = merged.into_values().partition(|it| {
-        only_counts_info && it.severity == Severity::Info && it.lead.0.rule.id != missing_schema::RULE.id
-    });
-    let counted = counted.into_iter().map(|it| it.objects).collect();
+    let counted: FxHashSet<&HitKey> = results.counted.iter().map(|(key, _)| key).collect();
+    let counted = counted.into_iter().filter(|key| !merged.contains_key(key)).count();
+    let merged: Vec<Merged> = merged.into_values().collect();
     let mut findings: Vec<FinalFinding> =
         merged.into_par_iter().with_min_len(FINDINGS_PER_JOB).map(|merged| finish(context, merged)).collect();
     findings.sort_unstable_by(|a, b| a.finding.sort_key().cmp(&b.finding.sort_key()));
@@ -75,19 +67,14 @@ pub fn finalize_findings<'a>(context: &'a Context, results: &RawResults<'a>) -> 
     FinalFindings { silenced: silenced.len(), baselined: count - findings.len(), findings, counted }
 }
 
-fn keyed<'c, 'a>(group: &'c ObjectHits<'a>) -> impl Iterator<Item = (Key, &'c Hit, &'c ObjectHits<'a>)> {
-    let mut counts: FxHashMap<_, usize> = FxHashMap::default();
-    group.hits.iter().map(move |hit| {
-        let (rule, span, partner) = (hit.rule.id, hit.draft.span, hit.draft.partner);
-        let ordinal = *counts.entry((rule, span, partner)).and_modify(|count| *count += 1).or_default();
-        ((rule, span, partner, ordinal), hit, group)
-    })
+fn keyed<'c, 'a>(group: &'c ObjectHits<'a>) -> impl Iterator<Item = (HitKey, &'c Hit, &'c ObjectHits<'a>)> {
+    keys_of(&group.hits).zip(&group.hits).map(move |(key, hit)| (key, hit, group))
 }
 
 fn merge<'c, 'a: 'c>(
     context: &Context,
-    hits: impl Iterator<Item = (Key, &'c Hit, &'c ObjectHits<'a>)>,
-) -> FxHashMap<Key, Merged<'c, 'a>> {
+    hits: impl Iterator<Item = (HitKey, &'c Hit, &'c ObjectHits<'a>)>,
+) -> FxHashMap<HitKey, Merged<'c, 'a>> {
     let mut all = FxHashMap::default();
     for (key, hit, group) in hits {
         let Some(severity) = grade(context, hit) else { continue };

@@ -108,3 +108,21 @@ pub fn drop_duplicates(hits: &mut Vec<Hit>) {
         !is_duplicate && said.insert((hit.rule.id, *span, *partner, message.clone()))
     });
 }
+
+/// What makes hits in several roots one finding: the rule, the text, the other object of a pair, and a
+/// number that tells one object's hits at that text apart.
+pub type HitKey = (&'static str, Span, Option<Span>, usize);
+
+/// For the hits on one object.
+pub fn keys_of(hits: &[Hit]) -> impl Iterator<Item = HitKey> {
+    let mut counts: FxHashMap<_, usize> = FxHashMap::default();
+    hits.iter().map(move |hit| {
+        let (rule, span, partner) = (hit.rule.id, hit.draft.span, hit.draft.partner);
+        (
+            rule,
+            span,
+            partner,
+            *counts.entry((rule, span, partner)).and_modify(|count| *count += 1).or_default(),
+        )
+    })
+}

@@ -57,7 +57,7 @@ pub struct Horizontal {
 pub fn rows(pass: &Pass) -> Vec<Row> {
     let mut members = pass.members();
     members.retain(|it| !it.placed.unit.is_explored());
-    let seen = pass.map_neighbours(&members, |neighbours| row_seen_from(pass, neighbours));
+    let seen = pass.map_neighbours(&members, |_, neighbours| row_seen_from(pass, neighbours));
     let mut rows: BTreeMap<_, Row> = BTreeMap::new();
     for row in seen.into_iter().flatten().flatten() {
         let key = (row.unit.clone(), row.namespace.clone(), row.name.clone(), row.kind.to_lowercase());

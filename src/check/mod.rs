@@ -5,6 +5,7 @@ mod checker;
 mod clusters;
 mod comparison;
 mod context;
+mod counted;
 mod exclusion;
 mod finalize;
 mod given_crds;

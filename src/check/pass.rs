@@ -4,10 +4,12 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use thin_vec::ThinVec;
 
 use super::clusters::Clusters;
 use super::context::Context;
-use super::hit::{Hit, drop_duplicates, find_paths};
+use super::counted::are_only_counted;
+use super::hit::{Hit, HitKey, drop_duplicates, find_paths, keys_of};
 use super::inputs::LoadedInput;
 use super::raw_results::{ObjectHits, RawResults};
 use super::selection::Selection;
@@ -117,7 +119,11 @@ impl<'a> Pass<'a> {
                 }
             }));
         }
-        members.par_iter_mut().with_min_len(OBJECTS_PER_JOB).for_each(|member| self.examine(member));
+        // While one thread compiles the schema of a kind, the others are then at other kinds.
+        let mut by_kind: [Vec<&mut Member>; Kind::COUNT] = Default::default();
+        members.iter_mut().for_each(|member| by_kind[member.placed.object.kind as usize].push(member));
+        let by_kind: Vec<&mut Member> = by_kind.into_iter().flatten().collect();
+        by_kind.into_par_iter().with_min_len(OBJECTS_PER_JOB).for_each(|member| self.examine(member));
         members
     }
 
@@ -160,7 +166,7 @@ impl<'a> Pass<'a> {
     pub fn map_neighbours<T: Default + Send>(
         &self,
         members: &[Member],
-        look: impl Fn(&Neighbours) -> T + Sync,
+        look: impl Fn(&Member, &Neighbours) -> T + Sync,
     ) -> Vec<std::thread::Result<T>> {
         let masked =
             members.iter().map(|it| UnitObject { object: it.examined.object(it.placed.object), ..it.placed });
@@ -176,7 +182,7 @@ impl<'a> Pass<'a> {
                 return Ok(T::default());
             }
             let subject = self.subject(member, placed.object);
-            catch_unwind(AssertUnwindSafe(|| look(&Neighbours::new(subject, placed, &lookup))))
+            catch_unwind(AssertUnwindSafe(|| look(member, &Neighbours::new(subject, placed, &lookup))))
         };
         members.par_iter().zip(&subjects).with_min_len(OBJECTS_PER_JOB).map(look_from).collect()
     }
@@ -187,6 +193,19 @@ impl<'a> Pass<'a> {
         Subject { object, unit, cluster: self.clusters.of(unit), config, scope, level, store, has_crd }
     }
 
+    /// The hits to report, or else those to count.
+    fn meet(&self, member: &Member, neighbours: &Neighbours) -> (Vec<Hit>, ThinVec<HitKey>) {
+        let mut hits = hits_with_neighbours(neighbours);
+        let is_alone = member.examined.hits.is_empty() && self.input.named.is_none();
+        if hits.is_empty() || !is_alone || !are_only_counted(self.context, member.placed, &hits) {
+            return (hits, ThinVec::new());
+        }
+        drop_duplicates(&mut hits);
+        let mut keys = ThinVec::with_capacity(hits.len());
+        keys.extend(keys_of(&hits));
+        (Vec::new(), keys)
+    }
+
     /// Gives the units that hold a checked object.
     fn record_objects(&self, results: &mut RawResults<'a>) -> Vec<&'a Unit> {
         let members = self.members();
@@ -194,7 +213,7 @@ impl<'a> Pass<'a> {
         let mut units: Vec<&Unit> =
             checked.map(|it| &self.input.workspace.units[it.placed.unit.position]).collect();
         units.dedup_by_key(|unit| unit.position);
-        let neighbours = self.map_neighbours(&members, hits_with_neighbours);
+        let neighbours = self.map_neighbours(&members, |member, neighbours| self.meet(member, neighbours));
         for (member, neighbours) in members.into_iter().zip(neighbours) {
             let UnitObject { object, unit, .. } = member.placed;
             let file = object.origin().file;
@@ -210,7 +229,8 @@ impl<'a> Pass<'a> {
                 results.objects.push((object, member.status()));
             }
             let mut hits = member.examined.hits;
-            let later = neighbours.unwrap_or_default();
+            let (later, counted) = neighbours.unwrap_or_default();
+            results.counted.extend(counted.into_iter().map(|key| (key, object)));
             if hits.is_empty() {
                 hits = later
             } else {

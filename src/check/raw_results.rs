@@ -1,7 +1,7 @@
 //! What the rules found in all inputs, before any of it is silenced, merged or counted.
 
 use super::charts::Unreached;
-use super::hit::Hit;
+use super::hit::{Hit, HitKey};
 use crate::deploy::Unit;
 use crate::finding::Status;
 use crate::model::{File, Object};
@@ -9,6 +9,8 @@ use crate::model::{File, Object};
 #[derive(Default)]
 pub struct RawResults<'a> {
     pub hits: Vec<ObjectHits<'a>>,
+    /// The hits that are only counted.
+    pub counted: Vec<(HitKey, &'a Object)>,
     /// The objects that rules ran on, once for each root that renders them. The status is the one
     /// without findings, and `None` for an object that is counted only if it has a finding.
     pub objects: Vec<(&'a Object, Option<Status>)>,

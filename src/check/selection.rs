@@ -107,9 +107,9 @@ struct Reach<'a> {
 
 impl<'a> Reach<'a> {
     fn of(units: &[&'a Unit]) -> Self {
-        let objects = || units.iter().flat_map(|unit| unit.objects());
+        let objects = || units.iter().flat_map(|unit| unit.objects()).filter(|it| it.is_manifest());
         Reach {
-            is_relevant: objects().any(Object::is_manifest),
+            is_relevant: objects().next().is_some(),
             has_stack: objects().any(|it| {
                 it.kind == Kind::Crd
                     || it.kind.role().is_some_and(KindRole::is_stack)

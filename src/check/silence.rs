@@ -14,7 +14,7 @@ use crate::source::{FileId, SourceFile, Span};
 
 /// Smaller batches are not worth handing to another thread.
 const LOOKS_PER_JOB: usize = 256;
-const ANNOTATION: &str = "vpalint/ignore";
+pub const ANNOTATION: &str = "vpalint/ignore";
 static MARK: LazyLock<Finder> = LazyLock::new(|| Finder::new("vpalint:"));
 
 /// One rule id in a comment or an annotation.

@@ -48,7 +48,7 @@ pub fn summarize<'a>(
     for &(object, status) in &results.objects {
         status.into_iter().for_each(|status| note(object.origin(), Some(object), status, None));
     }
-    for &object in findings.counted.iter().flatten() {
+    for &(_, object) in &results.counted {
         note(object.origin(), Some(object), Status::Valid, None);
     }
     for (index, finalized) in findings.findings.iter().enumerate() {
@@ -84,7 +84,7 @@ pub fn summarize<'a>(
         ..Summary::default()
     };
     let resources = listed(context, outcomes, &failures);
-    let only_counted = findings.counted.len();
+    let only_counted = findings.counted;
     let findings = findings.findings.into_iter().map(|finalized| finalized.finding).collect();
     Report { findings, resources, summary, failures, notes: Vec::new(), only_counted }
 }

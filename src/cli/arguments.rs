@@ -99,6 +99,7 @@ struct Ignored {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// List the rules
     Rules {

@@ -3,7 +3,6 @@
 //! A whole object is, unless a test only compares with it. One that lacks an essential field is a mistake,
 //! unless something shows that it is a part on purpose: a patch, or what a test expects to find.
 
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -66,8 +65,7 @@ impl Evidence {
     }
 
     fn is_below(&self, directory: &Path, words: &[&str]) -> bool {
-        let below_top = directory.strip_prefix(&self.top).ok().filter(|_| self.top.is_absolute());
-        below_top.into_iter().flat_map(Path::iter).any(|name| has_word(name, words))
+        paths::below(directory, &self.top).is_some_and(|it| self.top.is_absolute() && has_word(it, words))
     }
 
     /// What the document is, if it is no object for a cluster.
@@ -89,7 +87,7 @@ impl Evidence {
     pub fn is_fragment(&self, store: &Store, object: &Object, is_left_out: bool, path: &str) -> bool {
         let file = store.path(object.origin().file);
         is_left_out
-            || file.iter().rev().take(2).any(|name| has_word(name, &PART_WORDS))
+            || file.iter().rev().take(2).any(|name| has_word(name.as_encoded_bytes(), &PART_WORDS))
             || self.is_below(paths::directory_of(file), &["test"])
             || has_directive(&object.node)
             || KUSTOMIZATION_NAMES.iter().any(|name| store.file_system().exists(&file.with_file_name(name)))
@@ -146,15 +144,15 @@ fn is_expected(test: &Node, path: &[Step]) -> bool {
         || step.is_some_and(|it| it.get("expect").is_some())
 }
 
-fn has_word(name: &OsStr, words: &[&str]) -> bool {
-    let mut own = name.as_encoded_bytes().split(|byte| b"-_.".contains(byte));
+fn has_word(name: &[u8], words: &[&str]) -> bool {
+    let mut own = name.split(|byte| matches!(byte, b'-' | b'_' | b'.' | b'/' | b'\\'));
     own.any(|word| words.iter().any(|it| word.eq_ignore_ascii_case(it.as_bytes())))
 }
 
 /// Test tools also find their assertions by name, as `01-assert.yaml` and `01-errors.yaml`.
 fn is_called_assertion(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default();
-    let is_numbered = name.as_encoded_bytes().first().is_some_and(u8::is_ascii_digit);
+    let name = paths::name_of(file);
+    let is_numbered = name.first().is_some_and(u8::is_ascii_digit);
     has_word(name, &["assert", "asserts"]) || (is_numbered && has_word(name, &["errors"]))
 }
 

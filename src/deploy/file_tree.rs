@@ -121,11 +121,9 @@ impl Folder {
     }
 
     fn add(&mut self, store: &Store, id: FileId) {
-        match store.path(id).file_name() {
-            Some(name) if is_kustomization(name.as_ref()) => {
-                self.kustomization = self.kustomization.or(Some(id))
-            }
-            Some(name) if name == "Chart.yaml" => self.chart = Some(id),
+        match store.path(id) {
+            path if is_kustomization(path) => self.kustomization = self.kustomization.or(Some(id)),
+            path if paths::name_of(path) == b"Chart.yaml" => self.chart = Some(id),
             _ => self.files.push(id),
         }
     }

@@ -74,7 +74,8 @@ impl<'a> Index<'a> {
         let jobs = batches
             .par_iter()
             .with_min_len((OBJECTS_PER_JOB * batches.len()).div_ceil(objects.len().max(1)).max(1));
-        self.extend(objects, jobs.fold(Vec::new, file).collect::<Vec<_>>().concat());
+        let entries = jobs.fold(Vec::new, file).collect::<Vec<_>>().concat();
+        self.extend(objects, entries);
     }
 
     /// Each object stands under its one key.

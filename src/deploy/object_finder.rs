@@ -9,10 +9,12 @@ use crate::model::{Object, Store};
 
 type ByKindAndName<'a, Scope> = FxHashMap<(Scope, &'a str, &'a str), Vec<&'a Object>>;
 
+/// Renders the units that a test takes, and gives them.
+type RenderWhere<'a> = &'a dyn Fn(&dyn Fn(&Unit) -> bool) -> Vec<&'a Unit>;
+
 pub struct ObjectFinder<'a> {
     store: &'a Store,
-    /// Renders the units that it takes.
-    render_where: &'a dyn Fn(&dyn Fn(&Unit) -> bool) -> Vec<&'a Unit>,
+    render_where: RenderWhere<'a>,
     declaring: &'a [&'a Unit],
     by_unit: OnceCell<ByKindAndName<'a, usize>>,
     /// Among the units that are rendered already, and among all.
@@ -20,11 +22,7 @@ pub struct ObjectFinder<'a> {
 }
 
 impl<'a> ObjectFinder<'a> {
-    pub fn new(
-        store: &'a Store,
-        render_where: &'a dyn Fn(&dyn Fn(&Unit) -> bool) -> Vec<&'a Unit>,
-        declaring: &'a [&'a Unit],
-    ) -> Self {
+    pub fn new(store: &'a Store, render_where: RenderWhere<'a>, declaring: &'a [&'a Unit]) -> Self {
         ObjectFinder {
             store,
             render_where,

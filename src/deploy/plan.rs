@@ -12,7 +12,7 @@ use super::unit::Source;
 use super::{FileTree, Unit, UnitKind};
 use crate::model::{CheckScope, Mentions, Store};
 use crate::render::kustomize::KustomizationGraph;
-use crate::source::FileId;
+use crate::source::{FileId, paths};
 
 /// `sources` come with the index of the kustomization made for each, and `apart` are the files that are not
 /// deployed with those beside them. `releases` is `None` if charts are not rendered.
@@ -40,7 +40,8 @@ pub fn units(
     };
 
     let mut units = Vec::with_capacity(tree.folders.len());
-    let mut chart_folders: FxHashSet<PathBuf> = FxHashSet::default();
+    // Those that the walk has not left behind.
+    let mut chart_folders: Vec<PathBuf> = Vec::new();
     // The tree's own kustomizations have the first indices, in its order.
     let mut walked_indices = 0..;
     for folder in &tree.folders {
@@ -61,7 +62,9 @@ pub fn units(
             unit.mentions |= Mentions::INSTALL;
             units.push(unit);
         }
-        if chart_folders.is_empty() || !folder.path.ancestors().any(|it| chart_folders.contains(it)) {
+        let holds_folder = |it: &PathBuf| paths::below(&folder.path, it).is_some();
+        chart_folders.retain(|it| holds_folder(it) || paths::compare(it, &folder.path).is_gt());
+        if !chart_folders.iter().any(holds_folder) {
             add_unlisted(store, scope, folder, &is_listed, apart, &mut units);
         }
     }
@@ -83,7 +86,7 @@ pub fn units(
         units.extend(
             sources.iter().map(|(source, index)| of_kustomization(*index, UnitKind::GitOps(source.clone()))),
         );
-        units.sort_by(|a, b| a.directory.cmp(&b.directory));
+        units.sort_by(|a, b| paths::compare(&a.directory, &b.directory));
     }
     units.iter_mut().enumerate().for_each(|(position, unit)| unit.position = position);
     units

@@ -25,6 +25,8 @@ use crate::yaml::Threads;
 
 /// How many times Flux and Argo CD objects may deploy or change further ones.
 const GITOPS_ROUNDS: usize = 10;
+/// Smaller batches are not worth handing to another thread.
+const FOLDERS_PER_JOB: usize = 256;
 
 #[derive(Default)]
 pub struct Workspace {
@@ -74,8 +76,12 @@ impl Workspace {
         mut planner: Option<&mut ReleasePlanner>,
     ) {
         let (store, mut excluded) = (finder.store, FxHashSet::default());
-        let fixtures = tree.folders.iter().filter(|it| self.evidence.holds_fixtures(store, it));
-        let fixtures: FxHashSet<FileId> = fixtures.flat_map(|it| it.files.iter().copied()).collect();
+        let fixtures = tree
+            .folders
+            .par_iter()
+            .with_min_len(FOLDERS_PER_JOB)
+            .filter(|it| self.evidence.holds_fixtures(store, it));
+        let fixtures: FxHashSet<FileId> = fixtures.flat_map_iter(|it| it.files.iter().copied()).collect();
         let stands_apart = |excluded: &FxHashSet<FileId>| excluded | &fixtures;
         let mut sources: Vec<(Arc<GitOpsSource>, usize)> = Vec::new();
         let mut releases = planner.as_ref().map(|_| Vec::new());

@@ -17,6 +17,7 @@ pub fn abridge(object: &mut Object) {
         }
         // A part of a workload is told by its size, among other things.
         Some(_) if object.kind == Kind::Workload && is_whole(object) => {
+            object.node.entry_mut("metadata").into_iter().for_each(|metadata| metadata.remove("labels"));
             let pod = ["spec", "template", "spec"].into_iter().try_fold(&mut object.node, Node::entry_mut);
             let Some(pod) = pod else { return };
             pod.remove("securityContext");

@@ -132,7 +132,7 @@ impl Reader<'_> {
             }
         }
         part.keywords
-            .extend((!known.is_empty() || others.is_some()).then(|| Keyword::Properties(known, others)));
+            .extend((!known.is_empty() || others.is_some()).then_some(Keyword::Properties(known, others)));
         // Draft 7 ignores what stands beside a reference, so such a type rules nothing out.
         if schema.get("$ref").is_some() {
             part.types = u8::MAX;

@@ -95,6 +95,16 @@ impl Shapes {
     fn read(&mut self, schema: &Json, document: &Json, by_address: &mut FxHashMap<usize, usize>) -> Shape {
         let Dialect { is_custom, prunes_bare_objects, .. } = self.dialect;
         let text = |keyword: &str| schema[keyword].as_str().unwrap_or_default();
+        // Most fields state only the type of a scalar.
+        if schema.as_object().is_some_and(|it| it.keys().all(|key| key == "type" || key == "format"))
+            && matches!(text("type"), "string" | "integer" | "boolean")
+        {
+            return Shape {
+                type_name: text("type").into(),
+                format: text("format").into(),
+                ..Shape::default()
+            };
+        }
         let properties = || schema["properties"].as_object().into_iter().flatten();
         let default = |(name, field): (&String, &Json)| {
             Some((name.as_str().into(), field.get("default").filter(|_| is_custom)?.clone()))

@@ -53,6 +53,7 @@ mod linux {
 
     use super::*;
     use crate::source::file::SourceFile;
+    use crate::source::paths;
 
     const BUFFER_BYTES: usize = 32 << 10;
     /// A plain open of a FIFO would wait for a writer.
@@ -86,8 +87,7 @@ mod linux {
         thread_local! {
             static BUFFER: RefCell<Vec<u8>> = RefCell::new(Vec::with_capacity(BUFFER_BYTES));
         }
-        let name = path.as_os_str().as_bytes().rsplit(|&byte| byte == b'/').next()?;
-        let file = openat(directory, name, READING, Mode::empty()).ok()?;
+        let file = openat(directory, paths::name_of(path), READING, Mode::empty()).ok()?;
         BUFFER.with_borrow_mut(|buffer| {
             buffer.clear();
             while rustix::io::read(&file, rustix::buffer::spare_capacity(buffer)).ok()? > 0 {

@@ -133,7 +133,8 @@ pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization
 
 /// `.YAML` counts too, as it does for kustomize on a file system that ignores case.
 pub fn is_kustomization(path: &Path) -> bool {
-    path.file_name().is_some_and(|name| KUSTOMIZATION_NAMES.iter().any(|it| name.eq_ignore_ascii_case(it)))
+    let name = paths::name_of(path);
+    KUSTOMIZATION_NAMES.iter().any(|it| name.eq_ignore_ascii_case(it.as_bytes()))
 }
 
 fn is_ignored(ignores: &Ignores, path: &Path, is_directory: bool) -> bool {

@@ -166,3 +166,31 @@ spec:
     repo.write("set.yaml", set);
     assert_eq!(repo.found("."), NOTHING);
 }
+
+/// Past a few objects and steps, an index finds the objects of each step.
+#[test]
+fn many_steps_find_objects_that_earlier_ones_changed() {
+    let each = |text: &str| (0..40).map(|it| text.replace('#', &it.to_string())).collect::<String>();
+    let workloads = each(
+        "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: a#, labels: {tier: l#}}, \
+         spec: {template: {spec: {containers: [{name: app, image: i#}]}}}}\n",
+    );
+    let renames = each(
+        "- {target: {labelSelector: tier=l#}, patch: '[{op: replace, path: /metadata/name, value: b#}]'}\n",
+    );
+    let deletion =
+        "- {target: {name: 'b1.'}, patch: '{kind: Deployment, metadata: {name: x}, $patch: delete}'}\n";
+    let (replicas, images) =
+        (each("- {name: b#, count: #}\n"), each("- {name: i#, newName: j#}\n- {name: j#, newTag: t}\n"));
+    let text =
+        format!("resources: [all.yaml]\npatches:\n{renames}{deletion}replicas:\n{replicas}images:\n{images}");
+    let rendered =
+        Repo::new(&[("all.yaml", &workloads), ("kustomization.yaml", &text)]).run("render .").json();
+    let objects = rendered["."].as_array().unwrap();
+    assert_eq!(objects.len(), 30);
+    for (object, number) in objects.iter().zip((0..10).chain(20..40)) {
+        assert_eq!(object["metadata"]["name"], format!("b{number}"));
+        assert_eq!(object["spec"]["replicas"], number);
+        assert_eq!(object["spec"]["template"]["spec"]["containers"][0]["image"], format!("j{number}:t"));
+    }
+}

@@ -107,3 +107,14 @@ fn completions_and_the_man_page_cover_the_options() {
         assert!(Repo::new(&[]).run(command).stdout.replace('\\', "").contains("write-baseline"), "{command}");
     }
 }
+
+#[test]
+fn what_is_hidden_is_counted_as_it_would_be_listed() {
+    for case in ["cases/layout", "cases/workload", "example"] {
+        let repo = Repo::of_testdata(case);
+        let (hidden, listed) = (repo.report("."), repo.report("--min-severity info ."));
+        let info = crate::support::findings(&listed).iter().filter(|it| it["severity"] == "info").count();
+        assert!(info > 0 && hidden["summary"]["hidden"] == info, "{case}");
+        assert_eq!(hidden["summary"]["valid"], listed["summary"]["valid"]);
+    }
+}

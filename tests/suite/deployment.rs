@@ -161,3 +161,16 @@ fn a_shared_vpa_is_checked_against_each_variant_of_its_workload() {
         assert_eq!(repo.found(".").len(), usize::from(dev == 1));
     }
 }
+
+#[test]
+fn one_name_in_many_namespaces_meets_only_its_own() {
+    let tenant = |number: usize| {
+        let scaler = if number == 25 { HPA } else { "" };
+        format!("{VPA}---\n{scaler}---\n").replace("shop", &format!("tenant-{number}"))
+    };
+    let text: String = (0..40).map(tenant).collect();
+    assert_eq!(Repo::new(&[("all.yaml", &text)]).found(".").len(), 1);
+    let anywhere = HPA.replace("  namespace: shop\n", "");
+    let found = Repo::new(&[("all.yaml", &(text + &anywhere))]).found(".");
+    assert_eq!(found.iter().filter(|it| it.starts_with("hpa-conflict")).count(), 41);
+}

@@ -130,3 +130,10 @@ fn a_schema_branch_that_is_no_schema() {
         assert_rules(&repo, &["schema"]);
     }
 }
+
+#[test]
+fn aliases_are_limited_by_their_bytes_too() {
+    let text = format!("{VPA}a: &a {}\nb: [{}]\n", "x".repeat(1 << 20), "*a, ".repeat(17));
+    let report = Repo::new(&[("a.yaml", &text)]).report(".");
+    assert_eq!(report["findings"][0]["rule"], "input-limit");
+}

@@ -8,6 +8,13 @@ use vpalint::{Baseline, Config, Input, PathPatterns, Severity, SeverityOverride,
 
 use crate::support::{Repo, findings, root, text, vpa};
 
+/// True findings that 41e9013 missed, under rules that it had.
+const CORRECTED: [&str; 3] = [
+    "error keda-trigger-invalid@keda-invalid/example.yaml",
+    "error api-version-removed@missing-schema/budget.yaml",
+    "warning hpa-missing-request@multiple-horizontal-scalers/example.yaml",
+];
+
 fn releases() -> Vec<Value> {
     let files = fs::read_dir(root().join("testdata/releases")).unwrap();
     let all: Vec<Value> =
@@ -54,23 +61,26 @@ fn every_command_line_gives_the_same_status_fields_and_findings() {
             let arguments = text(&call["arguments"]);
             let run =
                 repo.pipe(arguments, call["stdin"].as_str().map(|it| repo.read(it)).unwrap_or_default());
-            assert_eq!(run.status, call["status"], "{arguments}: {}", run.stderr);
-            if call["fields"].is_null() {
-                continue;
+            let mut status = call["status"].clone();
+            if !call["fields"].is_null() {
+                let found = fields(&run.json(), "");
+                assert_eq!(strings(&call["fields"]).difference(&found).next(), None, "{arguments}");
             }
-            let report = run.json();
-            assert_eq!(strings(&call["fields"]).difference(&fields(&report, "")).next(), None, "{arguments}");
-            if call["findings"].is_null() {
-                continue;
+            if !call["findings"].is_null() {
+                let (report, recorded) = (run.json(), strings(&call["findings"]));
+                let of_old_rules = findings(&report).iter().filter(|it| rules.contains(text(&it["rule"])));
+                let line = |it: &Value| {
+                    format!("{} {}@{}", text(&it["severity"]), text(&it["rule"]), text(&it["file"]))
+                };
+                let found: BTreeSet<String> = of_old_rules.map(line).collect();
+                assert_eq!(recorded.difference(&found).next(), None, "{arguments}");
+                for added in found.difference(&recorded) {
+                    assert!(CORRECTED.contains(&added.as_str()), "{arguments}: {added}");
+                    status = if added.starts_with("error") { 1.into() } else { status };
+                }
+                assert_eq!(report["summary"]["baselined"], call["baselined"], "{arguments}");
             }
-            let of_old_rules = findings(&report).iter().filter(|it| rules.contains(text(&it["rule"])));
-            let line =
-                |it: &Value| format!("{} {}@{}", text(&it["severity"]), text(&it["rule"]), text(&it["file"]));
-            let found: BTreeSet<String> = of_old_rules.map(line).collect();
-            let differences: Vec<_> =
-                found.symmetric_difference(&strings(&call["findings"])).cloned().collect();
-            assert!(differences.is_empty(), "{arguments}: {differences:#?}");
-            assert_eq!(report["summary"]["baselined"], call["baselined"], "{arguments}");
+            assert_eq!(run.status, status, "{arguments}: {}", run.stderr);
         }
     }
 }
@@ -137,7 +147,7 @@ fn the_library_keeps_its_names() -> Result<(), vpalint::Error> {
     } = *summary;
     assert_eq!(
         [valid, invalid, errors, skipped, files, autoscalers, templates, silenced, baselined],
-        [1, 1, 0, 0, 2, 2, 0, 0, 1]
+        [1, 1, 0, 0, 2, 2, 0, 0, 2]
     );
     assert!(failures.is_empty() && notes.is_empty());
 

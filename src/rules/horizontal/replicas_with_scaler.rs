@@ -80,8 +80,12 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
 /// Only for a line of its own in the workload's own manifest. Without a patch's line, its base's would hold.
 fn removal(store: &Store, workload: &Workload, replicas: &Node) -> Option<Repair> {
     let (key, source) = (replicas.key_span, &store.file(replicas.span.file).source);
-    let index = source.line_index(key.start as usize);
-    let line = source.line_range(index);
+    let (before, after) = source.text.split_at_checked(key.start as usize)?;
+    let start = before.trim_end_matches(' ').len();
+    if !before[..start].ends_with(['\n', '\r']) {
+        return None;
+    }
+    let line = start..before.len() + after.find(['\n', '\r']).unwrap_or(after.len());
     let entry = source.text.get(key.start as usize..replicas.span.end as usize)?;
     let is_whole_line = source.text[line.clone()].split('#').next()?.trim() == entry && !entry.contains('&');
     let is_own = key.file == workload.object.origin().file && replicas.span.file == key.file;
