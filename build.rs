@@ -13,6 +13,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         // At a fixed address, the loader need not patch a megabyte of time zone and Unicode tables.
         // That took a third of a run on one file.
         println!("cargo::rustc-link-arg-bins=-no-pie");
+        // Aligned like this, the kernel maps the program in fewer and larger steps.
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,max-page-size=0x200000,-z,separate-code");
     } else if target.ends_with("-msvc") {
         // As much as other systems give the main thread, for deep documents.
         println!("cargo::rustc-link-arg-bins=/STACK:8388608");

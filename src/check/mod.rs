@@ -24,6 +24,7 @@ mod selection;
 mod silence;
 mod stages;
 mod summary;
+mod texts;
 mod variables;
 mod withhold;
 

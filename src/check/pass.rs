@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use thin_vec::ThinVec;
 
 use super::clusters::Clusters;
@@ -14,13 +14,12 @@ use super::inputs::LoadedInput;
 use super::raw_results::{ObjectHits, RawResults};
 use super::selection::Selection;
 use super::stages::{self, Examined, has_neighbour_checks, hits_with_neighbours};
-use super::{charts, overlay, variables};
+use super::{charts, overlay, texts, variables};
 use crate::deploy::{ObjectLookup, Unit, UnitObject};
 use crate::finding::{Refuser, Status};
-use crate::model::File;
 use crate::model::{Crd, Kind, Object, ValidationLevel};
-use crate::rules::{Check, Neighbours, Stage, Subject, Text, UnitView};
-use crate::source::{FileId, Span, paths};
+use crate::rules::{Check, Neighbours, Stage, Subject, UnitView};
+use crate::source::paths;
 use crate::yaml::path_text;
 
 /// Smaller batches are not worth handing to another thread.
@@ -70,7 +69,7 @@ impl<'a> Pass<'a> {
             &self.input.workspace,
             &mut results.hits[first_new..],
         );
-        self.record_texts(results);
+        texts::record(self.context, &self.input.workspace, &self.selection, results);
         self.record_units(results);
         for (unit, install) in &self.clusters.installs {
             let siblings = self.clusters.installs_beside(unit);
@@ -273,72 +272,6 @@ impl<'a> Pass<'a> {
         results.unreached.remote_releases += remote.count();
     }
 
-    fn record_texts(&self, results: &mut RawResults<'a>) {
-        let Context { store, scope, .. } = self.context;
-        let ids = self.input.workspace.files_of(store, &self.selection.units);
-        let is_reported = |&id: &_| self.selection.reports(None, [id].into_iter());
-        let instructed: Vec<&Unit> =
-            self.selection.units.iter().copied().filter(|unit| self.selection.is_instructed(unit)).collect();
-        let ids =
-            ids.into_iter().filter(is_reported).chain(self.input.workspace.files_of(store, &instructed));
-        let files: Vec<&File> = ids.map(|id| store.file(id)).collect();
-        let crds = self.crds_by_file();
-        let passed_over: FxHashSet<Span> = self
-            .selection
-            .units
-            .iter()
-            .flat_map(|unit| unit.passed_over())
-            .map(|(origin, _)| *origin)
-            .collect();
-        let hits_of = |&file: &&'a File| {
-            let hits = Hit::gather(Stage::Text, Kind::Other, |check, out| {
-                if let Check::Text(run) = check {
-                    run(&Text { file, scope, crds: crds.get(&file.id).map_or(&[], Vec::as_slice) }, out);
-                }
-            });
-            let mut groups: Vec<ObjectHits> = Vec::new();
-            for hit in hits {
-                let object = holder(file, &hit);
-                match groups
-                    .last_mut()
-                    .filter(|it| it.object.zip(object).is_some_and(|(a, b)| std::ptr::eq(a, b)))
-                {
-                    Some(group) => group.hits.push(hit),
-                    None => groups.push(ObjectHits { unit: None, object, hits: vec![hit] }),
-                }
-            }
-            groups.retain_mut(|group| match group.object {
-                Some(object) => {
-                    find_paths(&object.node, &mut group.hits);
-                    !scope.skips(object) && !passed_over.contains(&object.origin())
-                }
-                None => file.is_too_large || !self.input.workspace.is_expectation(store, file.id),
-            });
-            groups
-        };
-        results.hits.par_extend(files.par_iter().with_min_len(OBJECTS_PER_JOB).flat_map_iter(hits_of));
-        results.files.extend(files);
-    }
-
-    /// For each file with a fault in its text, the CRDs of its units.
-    fn crds_by_file(&self) -> FxHashMap<FileId, Vec<Crd<'a>>> {
-        let mut crds: FxHashMap<_, Vec<_>> = FxHashMap::default();
-        for &unit in &self.selection.units {
-            let own: Vec<Crd> = unit.objects().iter().filter_map(Crd::of).collect();
-            let files = if own.is_empty() {
-                Vec::new()
-            } else {
-                self.input.workspace.files_of(&self.context.store, &[unit])
-            };
-            let has_text_fault = |&id: &FileId| {
-                let content = self.context.store.file(id).parsed();
-                !(content.errors.is_empty() && content.repeated_keys.is_empty())
-            };
-            files.into_iter().filter(has_text_fault).for_each(|id| crds.entry(id).or_default().extend(&own));
-        }
-        crds
-    }
-
     fn keep(
         &self,
         results: &mut RawResults<'a>,
@@ -361,13 +294,4 @@ impl<'a> Pass<'a> {
 
 fn by_kind<'a>(crds: impl Iterator<Item = Crd<'a>>) -> FxHashMap<(&'a str, &'a str), Crd<'a>> {
     crds.map(|crd| ((crd.group(), crd.kind()), crd)).collect()
-}
-
-/// The object in whose text a hit lies. A document that does not parse has none.
-fn holder<'a>(file: &'a File, hit: &Hit) -> Option<&'a Object> {
-    let (objects, span) = (&file.parsed().objects, hit.draft.span);
-    let before = &objects[..objects.partition_point(|object| object.origin().start <= span.start)];
-    before
-        .last()
-        .filter(|_| file.parsed().errors.binary_search_by_key(&span.start, |it| it.span.start).is_err())
 }

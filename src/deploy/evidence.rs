@@ -16,8 +16,8 @@ use crate::yaml::{Node, Step};
 
 /// A name has so many namesakes only as copies of one object.
 const MOST_NAMESAKES: usize = 16;
-/// In the name of a file or of its folder.
-const PART_WORDS: [&str; 6] = ["patch", "patches", "patched", "expect", "expected", "partial"];
+/// In the name of a file or of its folder. `ssa` is server-side apply, which takes parts of objects.
+const PART_WORDS: [&str; 7] = ["patch", "patches", "patched", "expect", "expected", "partial", "ssa"];
 /// In the name of any folder above it. `test` is not among them, as it also names an environment.
 const TEST_WORDS: [&str; 7] = ["tests", "testdata", "e2e", "fixture", "fixtures", "kuttl", "chainsaw"];
 
@@ -188,7 +188,8 @@ fn lacked_essential(object: &Object) -> Option<&'static str> {
         Kind::Workload if object.kind_name() != "Rollout" => {
             let workload = Workload::new(object);
             let template = if workload.kind() == "CronJob" { "spec.jobTemplate" } else { "spec.template" };
-            let has_images = workload.containers().all(|it| it.0.get("image").is_some());
+            let has_images =
+                object.is_abridged || workload.containers().all(|it| it.0.get("image").is_some());
             let needs_selector = !workload.is_job() && object.api_version() == "apps/v1";
             let is_whole = (workload.template.is_some() && has_images)
                 || object.node.at(template).is_some_and(|it| it.unknown);

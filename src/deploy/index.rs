@@ -13,6 +13,8 @@ use crate::yaml::Node;
 /// Smaller batches are not worth handing to another thread.
 pub const OBJECTS_PER_JOB: usize = 256;
 
+/// Few objects stand in more.
+const LISTS_PER_OBJECT: usize = 5;
 /// A longer list of one unit is also divided by namespace.
 const SHORT_LIST: usize = 16;
 
@@ -71,10 +73,15 @@ impl<'a> Index<'a> {
             }
             filed
         };
-        let jobs = batches
-            .par_iter()
-            .with_min_len((OBJECTS_PER_JOB * batches.len()).div_ceil(objects.len().max(1)).max(1));
-        let entries = jobs.fold(Vec::new, file).collect::<Vec<_>>().concat();
+        let job_count = (objects.len() / OBJECTS_PER_JOB).clamp(1, rayon::current_num_threads());
+        let jobs = batches.par_iter().with_min_len(batches.len() / job_count);
+        let join = |mut all: Vec<Entry>, later: Vec<Entry>| {
+            all.extend(later);
+            all
+        };
+        // Room that is never written costs no memory, and growing would.
+        let room = || Vec::with_capacity(objects.len() * LISTS_PER_OBJECT);
+        let entries = jobs.fold(room, file).reduce_with(join).unwrap_or_default();
         self.extend(objects, entries);
     }
 

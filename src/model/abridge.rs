@@ -6,8 +6,8 @@ use super::{BuiltIn, Kind, Object, Workload};
 use crate::yaml::Node;
 
 const READ_OF_ANY_OBJECT: [&str; 3] = ["apiVersion", "kind", "metadata"];
-const READ_OF_A_CONTAINER: [&str; 7] =
-    ["name", "image", "resources", "resizePolicy", "restartPolicy", "volumeMounts", "volumeDevices"];
+const READ_OF_A_CONTAINER: [&str; 6] =
+    ["name", "resources", "resizePolicy", "restartPolicy", "volumeMounts", "volumeDevices"];
 
 pub fn abridge(object: &mut Object) {
     use BuiltIn::*;

@@ -34,6 +34,7 @@ enum Key {
         kind: CompactString,
         vpa: Version,
         in_list: bool,
+        has_status: bool,
     },
     /// The address of a CRD version's fields, which overlays share unless they patch it.
     Defined(usize),
@@ -106,9 +107,15 @@ impl Schemas {
         if let Some(crd) = crd {
             return self.defined_by(crd, object);
         }
-        let key =
-            Key::Named { api_version: api_version.into(), kind: kind.into(), vpa, in_list: object.in_list };
-        self.cached(key, None, || self.located(api_version, kind, object.in_list, vpa))
+        let has_status = object.node.get("status").is_some();
+        let key = Key::Named {
+            api_version: api_version.into(),
+            kind: kind.into(),
+            vpa,
+            in_list: object.in_list,
+            has_status,
+        };
+        self.cached(key, None, || self.located(api_version, kind, object.in_list, has_status, vpa))
     }
 
     /// The schema that `find` would compile for a kind without a CRD, as it is written.
@@ -166,7 +173,14 @@ impl Schemas {
     }
 
     /// It gets only what the cache's key holds, so that no object changes the schema of another.
-    fn located(&self, api_version: &str, kind: &str, in_list: bool, vpa: Version) -> Lookup {
+    fn located(
+        &self,
+        api_version: &str,
+        kind: &str,
+        in_list: bool,
+        has_status: bool,
+        vpa: Version,
+    ) -> Lookup {
         let (known, dialect) = (Kind::of(api_version, kind), dialect_of(api_version, kind, in_list));
         let last = known.is_validated_as(api_version).then_some(&Location::Bundled);
         for location in self.locations.iter().chain(last) {
@@ -184,6 +198,10 @@ impl Schemas {
                 }
                 Location::Bundled => {
                     let Some(mut json) = bundled(api_version, kind, vpa) else { continue };
+                    // Few manifests have a status, which is a third of a schema.
+                    if let Some(status) = json.pointer_mut("/properties/status").filter(|_| !has_status) {
+                        *status = Value::Object(Default::default());
+                    }
                     // For these kinds a rule repeats the server's own validation, which OpenAPI only
                     // approximates. kubectl holds the items of a list to OpenAPI's `required` all the same.
                     let drops_enums = BuiltIn::of(api_version, kind).is_some();

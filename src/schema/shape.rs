@@ -71,8 +71,8 @@ impl Shapes {
 
     fn add(&mut self, schema: &Json, document: &Json, by_address: &mut FxHashMap<usize, usize>) -> usize {
         let wrapped = |it: &'_ Json| {
-            it.get("properties").is_none()
-                && it["allOf"].as_array().is_some_and(|all| all.len() == 1 && all[0].get("$ref").is_some())
+            it["allOf"].as_array().is_some_and(|all| all.len() == 1 && all[0].get("$ref").is_some())
+                && it.get("properties").is_none()
         };
         let mut schema = schema;
         // The bound ends a circle of references in a CRD, where none is allowed at all.
@@ -94,74 +94,49 @@ impl Shapes {
 
     fn read(&mut self, schema: &Json, document: &Json, by_address: &mut FxHashMap<usize, usize>) -> Shape {
         let Dialect { is_custom, prunes_bare_objects, .. } = self.dialect;
-        let text = |keyword: &str| schema[keyword].as_str().unwrap_or_default();
-        // Most fields state only the type of a scalar.
-        if schema.as_object().is_some_and(|it| it.keys().all(|key| key == "type" || key == "format"))
-            && matches!(text("type"), "string" | "integer" | "boolean")
-        {
-            return Shape {
-                type_name: text("type").into(),
-                format: text("format").into(),
-                ..Shape::default()
-            };
+        let mut shape = Shape::default();
+        let (mut additional, mut items, mut list_keys) = (&Json::Null, &Json::Null, &Json::Null);
+        let (mut preserves, mut may_add_fields, mut is_unique) = (false, false, false);
+        for (keyword, value) in schema.as_object().into_iter().flatten() {
+            match keyword.as_str() {
+                "type" => shape.type_name = type_name(value).into(),
+                "format" => shape.format = value.as_str().unwrap_or_default().into(),
+                "pattern" => shape.is_quantity = *value == QUANTITY_PATTERN,
+                "properties" => {
+                    let fields = value.as_object().into_iter().flatten();
+                    shape.properties.reserve(fields.clone().count());
+                    for (name, field) in fields {
+                        let key = Key::from(name.as_str());
+                        shape.properties.insert(key, self.add(field, document, by_address));
+                        shape
+                            .defaults
+                            .extend(field.get("default").filter(|_| is_custom).map(|it| (key, it.clone())));
+                    }
+                }
+                "items" => items = value,
+                "additionalProperties" => additional = value,
+                // In a CRD these only add checks, and in other schemas they may add fields.
+                "allOf" | "anyOf" | "oneOf" | "if" | "patternProperties" => may_add_fields = true,
+                "x-kubernetes-preserve-unknown-fields" => preserves = *value == true,
+                "x-kubernetes-embedded-resource" => shape.is_embedded = *value == true,
+                "x-kubernetes-list-type" => is_unique = is_custom && (*value == "set" || *value == "map"),
+                "x-kubernetes-list-map-keys" => list_keys = value,
+                "x-kubernetes-validations" => {
+                    shape.rules = value.as_array().into_iter().flatten().filter_map(CelRule::read).collect()
+                }
+                _ => {}
+            }
         }
-        let properties = || schema["properties"].as_object().into_iter().flatten();
-        let default = |(name, field): (&String, &Json)| {
-            Some((name.as_str().into(), field.get("default").filter(|_| is_custom)?.clone()))
-        };
-        let defaults: Vec<_> = properties().filter_map(default).collect();
-        let items = &schema["items"];
-        let item_default = items.get("default").filter(|_| is_custom && items["nullable"] != true).cloned();
-        self.has_defaults |= !defaults.is_empty() || item_default.is_some();
-
-        let additional = &schema["additionalProperties"];
-        let preserves = schema["x-kubernetes-preserve-unknown-fields"] == true;
-        // In a CRD these only add checks, and in other schemas they may add fields.
-        let may_add_fields = ["allOf", "anyOf", "oneOf", "if", "patternProperties"]
-            .iter()
-            .any(|keyword| schema.get(keyword).is_some());
-        let lists_all_fields = prunes_bare_objects || (properties().next().is_some() && !may_add_fields);
-        let is_closed = !preserves && lists_all_fields && (additional.is_null() || *additional == false);
+        shape.item_default = items.get("default").filter(|_| is_custom && items["nullable"] != true).cloned();
+        self.has_defaults |= !shape.defaults.is_empty() || shape.item_default.is_some();
+        let lists_all_fields = prunes_bare_objects || (!shape.properties.is_empty() && !may_add_fields);
+        shape.is_closed = !preserves && lists_all_fields && (additional.is_null() || *additional == false);
         // A CRD's `true` keeps the keys, and prunes inside their values.
         let has_values = additional.is_object() || (*additional == true && prunes_bare_objects && !preserves);
-        let strings = |list: &Json| {
-            list.as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(Json::as_str)
-                .map(String::from)
-                .collect::<Vec<_>>()
-        };
-        let types = strings(&schema["type"]);
-        Shape {
-            type_name: types
-                .iter()
-                .find(|it| *it != "null" && types.len() <= 2 && types.contains(&"null".into()))
-                .map_or(text("type"), String::as_str)
-                .into(),
-            format: text("format").into(),
-            properties: properties()
-                .map(|(name, field)| (name.as_str().into(), self.add(field, document, by_address)))
-                .collect(),
-            values: has_values.then(|| self.add(additional, document, by_address)),
-            items: schema
-                .get("items")
-                .filter(|it| it.is_object() && !preserves)
-                .map(|items| self.add(items, document, by_address)),
-            is_closed,
-            is_quantity: text("pattern") == QUANTITY_PATTERN,
-            is_embedded: schema["x-kubernetes-embedded-resource"] == true,
-            unique_by: (is_custom && matches!(text("x-kubernetes-list-type"), "set" | "map"))
-                .then(|| strings(&schema["x-kubernetes-list-map-keys"])),
-            rules: schema["x-kubernetes-validations"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(CelRule::read)
-                .collect(),
-            item_default,
-            defaults,
-        }
+        shape.values = has_values.then(|| self.add(additional, document, by_address));
+        shape.items = (items.is_object() && !preserves).then(|| self.add(items, document, by_address));
+        shape.unique_by = is_unique.then(|| strings(list_keys).map(String::from).collect());
+        shape
     }
 
     /// A copy with the defaults filled in, or `None` if none applies.
@@ -200,5 +175,17 @@ impl Shapes {
             copy.get_or_insert_with(|| node.clone()).set(filled.unwrap_or(value));
         }
         copy
+    }
+}
+
+fn strings(list: &Json) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Json::as_str)
+}
+
+/// One type, alone or beside null.
+fn type_name(value: &Json) -> &str {
+    match strings(value).collect::<Vec<_>>()[..] {
+        ["null", name] | [name, "null"] if name != "null" => name,
+        _ => value.as_str().unwrap_or_default(),
     }
 }

@@ -88,6 +88,13 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
     let draft = if is_recent { schema["$schema"].clone() } else { DRAFT_7.into() };
     let mut patterns = FxHashMap::default();
     keywords::visit(schema, &mut |keywords| {
+        // Most say only what JSON Schema says in the same words.
+        if keywords
+            .keys()
+            .all(|it| matches!(it.as_str(), "type" | "properties" | "items" | "additionalProperties"))
+        {
+            return;
+        }
         translate_types(keywords, dialect);
         translate_text_checks(keywords, &mut patterns);
         for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {

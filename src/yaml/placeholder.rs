@@ -26,6 +26,9 @@ fn has_known_form(text: &str) -> bool {
         };
         text.rsplit_once(mark).is_some_and(|(before, _)| before.split(mark).skip(1).any(is_name))
     };
+    let is_phrase = |it: &str| {
+        it.starts_with(char::is_alphabetic) && it.chars().all(|it| it.is_alphanumeric() || " -_".contains(it))
+    };
     let is_opener = |pair: &[u8]| {
         matches!(pair, [b'$', b'{' | b'(' | b'A'..=b'Z'] | [b'{', b'{' | b'%'] | [b'#', b'{'] | [b'<', b'%'])
     };
@@ -37,6 +40,7 @@ fn has_known_form(text: &str) -> bool {
         || enclosed("__", "__")
         || enclosed("<<", ">>")
         || (enclosed("<", ">") && !text.contains(char::is_whitespace))
+        || text.strip_prefix('<').and_then(|it| it.strip_suffix('>')).is_some_and(is_phrase)
 }
 
 pub const fn byte_set(mut members: &[u8]) -> [bool; 256] {
@@ -59,6 +63,7 @@ mod tests {
             "$(NAME)",
             "$NAMESPACE",
             "<team>",
+            "<your client secret>",
             "<<AMI>>",
             "__APP__",
             "<path:secret/web#ca | base64encode>",
@@ -69,7 +74,9 @@ mod tests {
         ] {
             assert!(is_placeholder(text), "{text}");
         }
-        for text in ["web_vpa", "^[a-z]{2}$", "a < b && b > c", "5$", "a__b", "50%", "a%2F%2F", "(web)"] {
+        for text in
+            ["web_vpa", "^[a-z]{2}$", "a < b && b > c", "5$", "a__b", "50%", "a%2F%2F", "(web)", "<p>a b</p>"]
+        {
             assert!(!is_placeholder(text), "{text}");
         }
     }

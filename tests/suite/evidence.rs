@@ -19,6 +19,7 @@ fn a_partial_object_is_a_mistake_unless_something_shows_otherwise() {
     assert!(is_reported(&[("prod/hpa.yaml", NO_TARGET)]));
     assert!(!is_reported(&[("prod/hpa.yaml", NO_TARGET), ("base/hpa.yaml", HPA)]));
     assert!(!is_reported(&[("patches/hpa.yaml", NO_TARGET)]));
+    assert!(!is_reported(&[("prod/ssa-hpa.yaml", NO_TARGET)]));
     assert!(!is_reported(&[("test/unit/hpa.yaml", NO_TARGET)]));
     assert!(is_reported(&[
         ("tests/hpa.yaml", NO_TARGET),
@@ -107,4 +108,15 @@ fn a_starter_for_new_charts_is_not_installed() {
         !Repo::new(&[("a/Chart.yaml", &chart), ("a/templates/vpa.yaml", &vpa("Never"))]).found(".").is_empty()
     };
     assert_eq!(["<CHARTNAME>", "web"].map(is_reported), [false, true]);
+}
+
+#[test]
+fn a_binding_that_kustomize_would_complete_may_be_left_out() {
+    let binding = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRoleBinding, metadata: {name: a}, \
+                   roleRef: {kind: ClusterRole, name: a}, subjects: [{kind: ServiceAccount, name: a}]}";
+    assert_eq!(Repo::new(&[("a.yaml", binding)]).found(EVERY_KIND).len(), 1);
+    assert_eq!(
+        Repo::new(&[("a.yaml", binding), ("kustomization.yaml", "resources: []")]).found(EVERY_KIND),
+        NOTHING
+    );
 }

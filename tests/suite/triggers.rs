@@ -173,3 +173,17 @@ fn an_hpa_finds_its_target_by_group_and_by_an_exact_or_lower_case_kind() {
         assert_eq!(rules.join(" "), wanted, "{reference}");
     }
 }
+
+#[test]
+fn the_variables_of_a_target_in_another_file_are_read() {
+    let deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: a}, spec: {selector: {}, \
+                      template: {spec: {containers: [{name: a, image: a, env: [{name: REDIS}]}]}}}}";
+    let found = |variable: &str| {
+        let scaled = format!(
+            "{{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {{name: a}}, spec: {{scaleTargetRef: {{name: a}}, \
+             triggers: [{{type: redis, metadata: {{addressFromEnv: {variable}, listName: a}}}}]}}}}"
+        );
+        Repo::new(&[("deployment.yaml", deployment), ("scaled.yaml", &scaled)]).found(".").len()
+    };
+    assert_eq!([found("REDIS"), found("OTHER")], [0, 1]);
+}

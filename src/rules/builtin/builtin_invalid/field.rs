@@ -6,6 +6,7 @@
 use std::cell::RefCell;
 use std::ops::RangeInclusive;
 
+use crate::deploy::UnitKind;
 use crate::model::KUBERNETES;
 use crate::rules::prelude::*;
 use crate::yaml::is_placeholder;
@@ -132,6 +133,11 @@ impl<'a> Field<'a> {
 
     pub fn node(self) -> Option<&'a Node> {
         self.is_set().then_some(self.node)
+    }
+
+    /// Whether the file is written for the kustomization beside it, which leaves it out for now.
+    pub fn awaits_kustomize(self) -> bool {
+        matches!(self.findings.subject.unit.kind, UnitKind::LeftOut { kustomization: Some(_), .. })
     }
 
     /// Whether something out of sight may add fields and list items to the object.

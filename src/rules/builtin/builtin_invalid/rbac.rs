@@ -51,7 +51,8 @@ pub fn binding(root: Field, reach: Reach) {
                 name.shaped(&DNS_NAME);
                 group.forbid("for a ServiceAccount");
                 // kustomize fills it in as it moves or renames the account.
-                if reach == Reach::Cluster && root.object().former_ids.is_empty() {
+                if reach == Reach::Cluster && root.object().former_ids.is_empty() && !root.awaits_kustomize()
+                {
                     subject.get("namespace").required_when("for a ServiceAccount in a ClusterRoleBinding");
                 }
             }
