@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs, io};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -15,6 +16,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("cargo::rustc-link-arg-bins=-no-pie");
         // Aligned like this, the kernel maps the program in fewer and larger steps.
         println!("cargo::rustc-link-arg-bins=-Wl,-z,max-page-size=0x200000,-z,separate-code");
+        // Loading the unwinder as a shared library takes a tenth of a run on one file.
+        if let Some(archive) = static_unwinder().filter(|_| env::var("HOST").is_ok_and(|it| it == target)) {
+            println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,{archive},--no-whole-archive");
+        }
     } else if target.ends_with("-msvc") {
         // As much as other systems give the main thread, for deep documents.
         println!("cargo::rustc-link-arg-bins=/STACK:8388608");
@@ -28,6 +33,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         writeln!(table, "({name:?}, include_str!({path:?})),")?;
     }
     Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("schemas.rs"), table + "]")?)
+}
+
+fn static_unwinder() -> Option<String> {
+    let output = Command::new("cc").arg("-print-file-name=libgcc_eh.a").output().ok()?;
+    let path = String::from_utf8(output.stdout).ok()?.trim().to_string();
+    (Path::new(&path).is_file() && !path.contains(',')).then_some(path)
 }
 
 fn collect(directory: &Path, prefix: &str, files: &mut Vec<(String, PathBuf)>) -> io::Result<()> {
