@@ -25,7 +25,10 @@ CALLS = [
     ("-o json --no-context --threads 2 min-exceeds-max/example.yaml", None),
     ("-o json --vpa-version 1.4 --feature-gates InPlaceOrRecreate=true --min-replicas 1 feature-unavailable", None),
     ("-o json --keda-version 2.20 --kubernetes-version 1.34 keda-invalid hpa-invalid", None),
-    ("-o json --schema-location default --ignore-missing-schemas --skip Secret --reject Deployment target-mismatch", None),
+    (
+        "-o json --schema-location default --ignore-missing-schemas --skip Secret --reject Deployment target-mismatch",
+        None,
+    ),
     ("-o json --crds crd-prunes-field --ignore-filename-pattern nothing crd-prunes-field", None),
     ("-strict -summary -exit-on-error -output json -cache c -debug -insecure-skip-tls-verify schema", None),
     ("-o json -", "yaml-boolean-mode/example.yaml"),
@@ -54,7 +57,7 @@ def run(vpalint: str, root: Path, arguments: str, stdin: str | None = None) -> s
 
 
 def examples(rules: list[dict[str, str]]) -> dict[str, str]:
-    files = {}
+    files: dict[str, str] = {}
     for rule in rules:
         for file in f"example.yaml\n{rule['failing']}".split("# file: "):
             name, text = file.split("\n", 1)
@@ -73,7 +76,7 @@ def fields(value: Any, path: str = "") -> set[str]:
 
 def record(vpalint: str, root: Path, arguments: str, stdin: str | None) -> dict[str, Any]:
     done = run(vpalint, root, arguments, stdin)
-    call = {"arguments": arguments, "stdin": stdin, "status": done.returncode}
+    call: dict[str, Any] = {"arguments": arguments, "stdin": stdin, "status": done.returncode}
     if done.stdout.startswith(("{", "[")):
         report = json.loads(done.stdout)
         call["fields"] = sorted(fields(report))
