@@ -364,3 +364,28 @@ def charts(root: Path, size: int) -> Made:
         write(root / str(number), {"Chart.yaml": CHART})
         write(root / f"{number}/templates", {"all.yaml": joined([DEPLOYMENT, HPA, VPA], "{{ .Release.Name }}")})
     return [str(root)], 0
+
+
+@shape(3_000)
+def node_pools(root: Path, size: int) -> Made:
+    reference = "nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: class-@}"
+    pool = flow(
+        "karpenter.sh/v1", "NodePool", "pool-@", f"spec: {{template: {{spec: {{requirements: [], {reference}}}}}}}"
+    )
+    terms = "amiSelectorTerms: [{id: ami-1}], subnetSelectorTerms: [{id: subnet-1}], "
+    spec = f"spec: {{role: node, amiFamily: AL2023, {terms}securityGroupSelectorTerms: [{{id: sg-1}}]}}"
+    return one_file(root, each(pool + flow("karpenter.k8s.aws/v1", "EC2NodeClass", "class-@", spec), size))
+
+
+@shape(3_000)
+def installs(root: Path, size: int) -> Made:
+    updater = DEPLOYMENT.replace("registry.invalid/NAME", "registry.invalid/vpa-updater")
+    return one_file(root, each(joined([updater.replace('["serve", "--port=8080"]', "[]"), VPA]), size))
+
+
+@shape(2_000)
+def clusters(root: Path, size: int) -> Made:
+    for number in range(size):
+        write(root / f"cluster-{number}", {"all.yaml": joined([DEPLOYMENT, HPA, VPA], "web")})
+    write(root, {".vpalint.yaml": "clusters:\n" + each("- [cluster-@]\n", size)})
+    return [str(root)], 0

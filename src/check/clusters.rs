@@ -1,60 +1,63 @@
 //! The settings that hold for each unit.
 
-use std::path::PathBuf;
-
 use crate::config::Config;
-use crate::deploy::{Unit, UnitKind, Workspace};
+use crate::deploy::{ClusterPaths, Unit, UnitKind, Workspace};
 use crate::model::Store;
 use crate::model::{Cluster, Install, SCALE_TO_ZERO_GATE};
 
 pub struct Clusters<'a> {
-    store: &'a Store,
-    paths: &'a [Vec<PathBuf>],
+    paths: ClusterPaths<'a>,
     pub installs: Vec<(&'a Unit, Install)>,
-    /// One for each entry of `paths`, and a last one for the units that are in none.
+    /// One for each configured cluster, and a last one for the units that are in none.
     settings: Vec<Cluster>,
 }
 
 impl<'a> Clusters<'a> {
     pub fn new(store: &'a Store, workspace: &'a Workspace, config: &'a Config) -> Self {
-        let mut clusters = Clusters {
-            store,
-            paths: &config.clusters,
-            installs: workspace.installs(store),
-            settings: Vec::new(),
-        };
-        let indices = 0..=config.clusters.len();
+        let paths = ClusterPaths::new(store, &config.clusters);
+        let installs = workspace.installs(store);
         let (keda, scales_to_zero) =
             (workspace.keda_version(store), enables_scale_to_zero(store, workspace).then_some(true));
-        let settings = |index| {
-            let mut cluster = Cluster::new(config, &clusters.installs_in(index));
+        let settings = |installs: &Vec<&Install>| {
+            let mut cluster = Cluster::new(config, installs);
             cluster.keda = cluster.keda.or(keda);
             cluster.scales_to_zero = cluster.scales_to_zero.or(scales_to_zero);
             cluster
         };
-        clusters.settings = indices.map(settings).collect();
-        clusters
+        let settings = by_cluster(&installs, &paths, config.clusters.len()).iter().map(settings).collect();
+        Clusters { paths, installs, settings }
     }
 
     pub fn of(&self, unit: &Unit) -> &Cluster {
         &self.settings[self.index_of(unit)]
     }
 
-    pub fn installs_beside(&self, unit: &Unit) -> Vec<&Install> {
-        self.installs_in(self.index_of(unit))
+    /// Each install, for `visit`, with those that run in its cluster.
+    pub fn visit_installs(&self, mut visit: impl FnMut(&'a Unit, &Install, &[&Install])) {
+        let running = by_cluster(&self.installs, &self.paths, self.settings.len() - 1);
+        for (unit, install) in &self.installs {
+            visit(unit, install, &running[self.index_of(unit)]);
+        }
     }
 
     fn index_of(&self, unit: &Unit) -> usize {
-        self.paths.iter().position(|paths| unit.is_in_cluster(self.store, paths)).unwrap_or(self.paths.len())
+        self.paths.clusters_of(unit).first().copied().unwrap_or(self.settings.len() - 1)
     }
+}
 
-    fn installs_in(&self, index: usize) -> Vec<&Install> {
-        let runs_there = |unit: &Unit| {
-            (unit.is_deployed() || matches!(unit.kind, UnitKind::Stream))
-                && self.paths.get(index).is_none_or(|paths| unit.is_in_cluster(self.store, paths))
-        };
-        self.installs.iter().filter(|(unit, _)| runs_there(unit)).map(|(_, install)| install).collect()
+/// The installs that run in each of `count` clusters, and then all that run.
+fn by_cluster<'a>(
+    installs: &'a [(&Unit, Install)],
+    paths: &ClusterPaths,
+    count: usize,
+) -> Vec<Vec<&'a Install>> {
+    let mut running = vec![Vec::new(); count + 1];
+    for (unit, install) in installs {
+        if unit.is_deployed() || matches!(unit.kind, UnitKind::Stream) {
+            paths.clusters_of(unit).into_iter().chain([count]).for_each(|it| running[it].push(install));
+        }
     }
+    running
 }
 
 /// Talos, kubeadm, kind, k3s and scripts each set the API server's gates in a file of their own, as a flag or as a map.

@@ -71,19 +71,21 @@ impl<'a> Pass<'a> {
         );
         texts::record(self.context, &self.input.workspace, &self.selection, results);
         self.record_units(results);
-        for (unit, install) in &self.clusters.installs {
-            let siblings = self.clusters.installs_beside(unit);
+        self.clusters.visit_installs(|unit, install, siblings| {
             let mut hits = Hit::gather(Stage::Install, Kind::Other, |check, out| {
                 if let Check::Install(run) = check {
-                    run(install, &siblings, out);
+                    run(install, siblings, out);
                 }
             });
+            if hits.is_empty() {
+                return;
+            }
             let is_it =
                 |object: &&Object| install.object.as_ref().is_some_and(|it| it.origin() == object.origin());
             let object = unit.objects().iter().find(is_it);
             object.iter().for_each(|object| find_paths(&object.node, &mut hits));
             self.keep(results, Some(unit), object, hits);
-        }
+        });
         if self.context.config.verbose {
             let units = self.selection.with_broken_roots(
                 &self.context.store,

@@ -44,7 +44,7 @@ pub enum Key<'a> {
     Borrowing(&'a str),
     /// ScaledObjects, by the name of their HPA less KEDA's prefix.
     Creating(&'a str),
-    /// Authentications, Secrets and claims, by name.
+    /// Authentications, Secrets, claims and node classes, by name.
     Referenced(Kind, &'a str),
     /// ClusterTriggerAuthentications, by name.
     ClusterAuthentication(&'a str),
@@ -196,7 +196,10 @@ fn keys_of<'a>(object: &'a Object, with_labels: bool, mut add: impl FnMut(Key<'a
                 labels(workload.pod_labels()).for_each(|(key, value)| add(Key::Labelled(key, value)));
             }
         }
-        Kind::LimitRange | Kind::Quota | Kind::NodeClass => add(Key::Of(object.kind)),
+        Kind::LimitRange | Kind::Quota => add(Key::Of(object.kind)),
+        Kind::NodeClass => {
+            [Key::Of(object.kind), Key::Referenced(object.kind, object.name())].into_iter().for_each(add)
+        }
         Kind::TriggerAuthentication | Kind::Secret | Kind::Claim => {
             add(Key::Of(object.kind));
             add(match Authentication(object).is_cluster_wide() {

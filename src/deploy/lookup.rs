@@ -270,7 +270,7 @@ impl<'a> ObjectLookup<'a> {
         self.index.get(Some(from.own_scope()), Key::Of(kind))
     }
 
-    /// The Secrets, claims or namespaced authentications of that name.
+    /// The Secrets, claims, node classes or namespaced authentications of that name.
     pub fn referenced(
         &self,
         from: UnitObject<'a>,

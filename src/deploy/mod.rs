@@ -6,6 +6,7 @@ mod argo;
 mod argo_release;
 mod chart_finder;
 mod charts;
+mod cluster_paths;
 mod destination;
 mod evidence;
 mod file_tree;
@@ -29,6 +30,7 @@ mod variants;
 mod workspace;
 
 pub use applier::{Applier, ReplicaDrift};
+pub use cluster_paths::ClusterPaths;
 pub use file_tree::FileTree;
 pub use lookup::ObjectLookup;
 pub use nearby::{Nearby, Sought};

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Unit, UnitKind, Workspace};
+use super::{ClusterPaths, Unit, Workspace};
 use crate::model::Object;
 use crate::model::Store;
 
@@ -17,31 +17,16 @@ type IdentityIndex = FxHashMap<u64, (usize, usize)>;
 pub struct Variants<'a> {
     store: &'a Store,
     workspace: &'a Workspace,
-    clusters: &'a [Vec<PathBuf>],
+    clusters: ClusterPaths<'a>,
     own: Vec<OnceLock<Vec<u64>>>,
     subtrees: Mutex<FxHashMap<Range<usize>, Arc<OnceLock<IdentityIndex>>>>,
     verdicts: Mutex<FxHashMap<[Range<usize>; 2], bool>>,
 }
 
-impl Unit {
-    /// Whether a cluster's paths hold the unit, the object that deploys it, or its values.
-    pub fn is_in_cluster(&self, store: &Store, paths: &[PathBuf]) -> bool {
-        let release = self
-            .release()
-            .into_iter()
-            .flat_map(|it| it.release.layers.iter().map(|layer| store.path(layer.file())));
-        let has_values_there =
-            release.into_iter().any(|file| paths.iter().any(|path| file.starts_with(path)));
-        let declared_in =
-            if let UnitKind::GitOps(it) = &self.kind { store.path(it.span().file) } else { &self.directory };
-        has_values_there
-            || paths.iter().any(|path| self.directory.starts_with(path) || declared_in.starts_with(path))
-    }
-}
-
 impl<'a> Variants<'a> {
     pub fn new(store: &'a Store, workspace: &'a Workspace, clusters: &'a [Vec<PathBuf>]) -> Self {
         let own = workspace.units.iter().map(|_| OnceLock::new()).collect();
+        let clusters = ClusterPaths::new(store, clusters);
         Self { store, workspace, clusters, own, subtrees: Mutex::default(), verdicts: Mutex::default() }
     }
 
@@ -51,9 +36,9 @@ impl<'a> Variants<'a> {
         {
             return false;
         }
-        let holds = |unit: &Unit, paths: &Vec<PathBuf>| unit.is_in_cluster(self.store, paths);
-        if self.clusters.iter().any(|paths| holds(a, paths) || holds(b, paths)) {
-            return self.clusters.iter().any(|paths| holds(a, paths) && holds(b, paths));
+        let [of_a, of_b] = [a, b].map(|unit| self.clusters.clusters_of(unit));
+        if !(of_a.is_empty() && of_b.is_empty()) {
+            return of_a.iter().any(|cluster| of_b.binary_search(cluster).is_ok());
         }
         let others = self.identities(b);
         let render_the_same =

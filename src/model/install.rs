@@ -28,8 +28,11 @@ impl Install {
     pub fn switched_off(&self, role: Role, all: &[&Install]) -> Option<&Node> {
         let name = |install: &Install| install.object.as_ref().map(|it| it.name().to_string());
         let is_supplied =
-            all.iter().any(|other| name(other) != name(self) && other.running().any(|it| it.role == role));
-        self.release.as_ref()?.value(role, "enabled").filter(|it| it.as_bool() == Some(false) && !is_supplied)
+            || all.iter().any(|other| name(other) != name(self) && other.running().any(|it| it.role == role));
+        self.release
+            .as_ref()?
+            .value(role, "enabled")
+            .filter(|it| it.as_bool() == Some(false) && !is_supplied())
     }
 
     /// The components whose images an unrendered template names. Nothing else is known of them.

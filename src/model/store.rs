@@ -48,7 +48,10 @@ impl Store {
     pub fn whole<'a>(&'a self, object: &'a Object) -> &'a Object {
         let Span { file, start, .. } = object.origin();
         let written = if object.is_abridged { &*self.file(file).content().objects } else { &[] };
-        written.binary_search_by_key(&start, |it| it.origin().start).map_or(object, |index| &written[index])
+        let found = written.binary_search_by_key(&start, |it| it.origin().start).ok();
+        // An alias in a list can put the objects out of order.
+        let found = found.or_else(|| written.iter().position(|it| it.origin().start == start));
+        found.map_or(object, |index| &written[index])
     }
 
     /// Parses the documents inside a string, such as an inline patch.

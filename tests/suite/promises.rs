@@ -192,7 +192,7 @@ fn the_library_keeps_its_names() -> Result<(), vpalint::Error> {
     let vpalint::Resource { file, id, status, findings, .. } = &resources[0];
     assert_eq!(
         (file.as_str(), id.name.as_str(), *status, findings.len()),
-        ("stdin", "web", Status::Invalid, 1)
+        ("stdin", "web", Status::Invalid, 2)
     );
     Ok(())
 }

@@ -47,9 +47,12 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
     let placed = neighbours.placed;
     let Some(reference) = reference(placed.object) else { return };
     let Some((node, name)) = reference.get("name").zip(reference.str_at("name")) else { return };
+    if neighbours.lookup.referenced(placed, Kind::NodeClass, name).next().is_some() {
+        return;
+    }
     let classes: Vec<&Object> =
         neighbours.lookup.of_kind(placed, Kind::NodeClass, |_| true).map(|it| it.object).collect();
-    let may_exist = classes.iter().any(|it| it.name() == name || it.name_node().unknown)
+    let may_exist = classes.iter().any(|it| it.name_node().unknown)
         || placed.unit.may_hide_objects(neighbours.subject.store);
     if let Some(class) =
         classes.iter().find(|it| is_typo(name, it.name()) || differs_by_affix(name, it.name()))
