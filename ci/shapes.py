@@ -389,3 +389,17 @@ def clusters(root: Path, size: int) -> Made:
         write(root / f"cluster-{number}", {"all.yaml": joined([DEPLOYMENT, HPA, VPA], "web")})
     write(root, {".vpalint.yaml": "clusters:\n" + each("- [cluster-@]\n", size)})
     return [str(root)], 0
+
+
+@shape(5_000)
+def common_labels(root: Path, size: int) -> Made:
+    write(root, {"kustomization.yaml": "resources: [all.yaml]\ncommonLabels:\n" + each("  key-@: value\n", size)})
+    return one_file(root, joined([DEPLOYMENT, VPA], "web"))
+
+
+@shape(2_000)
+def charts_with_unused_values(root: Path, size: int) -> Made:
+    for number in range(size):
+        write(root / str(number), {"Chart.yaml": CHART, "values.yaml": "autoscaling: {enabled: true}\n"})
+        write(root / f"{number}/templates", {"all.yaml": joined([DEPLOYMENT], "web")})
+    return [str(root)], 0

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chart_finder::ChartFinder;
 use super::charts::ReleasePlanner;
@@ -39,6 +39,7 @@ pub struct Workspace {
     pub with_settings: Vec<FileId>,
     graph: KustomizationGraph,
     evidence: Evidence,
+    releases_by_file: OnceLock<FxHashMap<FileId, Vec<Arc<DeployedRelease>>>>,
 }
 
 impl Workspace {
@@ -65,6 +66,20 @@ impl Workspace {
         (workspace.remote_releases, workspace.failures) =
             planner.map(|it| (it.remote, it.failures)).unwrap_or_default();
         workspace
+    }
+
+    /// The releases that are made from a file.
+    pub fn releases_reading(&self, file: FileId) -> &[Arc<DeployedRelease>] {
+        let by_file = self.releases_by_file.get_or_init(|| {
+            let mut by_file: FxHashMap<_, Vec<_>> = FxHashMap::default();
+            for unit in &self.units {
+                if let UnitKind::Release(release) = &unit.kind {
+                    release.files().for_each(|id| by_file.entry(id).or_default().push(release.clone()));
+                }
+            }
+            by_file
+        });
+        by_file.get(&file).map_or(&[], Vec::as_slice)
     }
 
     /// Flux and Argo CD objects define units, and are themselves rendered as part of units.

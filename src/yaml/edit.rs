@@ -93,6 +93,24 @@ impl Node {
         }
     }
 
+    /// As `set` for each of `added`, in one pass.
+    pub fn set_all(&mut self, added: &[Node]) {
+        if !self.is_map() {
+            return;
+        }
+        self.edit_children(|entries| {
+            let keys = entries.iter().enumerate().rev().map(|(position, entry)| (entry.key, position));
+            let mut positions: rustc_hash::FxHashMap<_, _> = keys.collect();
+            for entry in added {
+                let position = *positions.entry(entry.key).or_insert(entries.len());
+                match entries.get_mut(position) {
+                    Some(existing) => *existing = entry.clone(),
+                    None => entries.push(entry.clone()),
+                }
+            }
+        });
+    }
+
     pub fn remove(&mut self, key: &str) {
         if self.entry(key).is_some() {
             self.edit_children(|entries| entries.retain(|entry| entry.key != key));

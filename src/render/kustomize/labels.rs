@@ -78,7 +78,7 @@ pub fn apply(all: &mut Accumulation, pairs: &Node, reach: Reach, listed: &[Field
         if map.is_null() {
             map.assign(Node::empty_map(pairs.head()));
         }
-        entries.iter().for_each(|entry| map.set(entry.clone()));
+        map.set_all(&entries);
     };
     let configured = field_spec::configured(&all.configurations, configuration_key);
     for object in all.objects.iter_mut().filter(|_| !entries.is_empty()) {

@@ -1,4 +1,3 @@
-use crate::deploy::UnitKind;
 use crate::render::helm::{Release, UnusedValues, unused_values};
 use crate::rules::prelude::*;
 
@@ -54,13 +53,10 @@ fn check(view: &UnitView, out: &mut Drafts) {
 
 /// Whether the release of another chart reads the same file.
 fn is_shared(view: &UnitView, release: &Release, entry: &Node) -> bool {
-    view.workspace.units.iter().any(|unit| match &unit.kind {
-        UnitKind::Release(other) if other.release.chart.metadata.span != release.chart.metadata.span => {
-            let is_declared_there =
-                other.declared_by.as_ref().is_some_and(|it| it.origin().file == entry.span.file);
-            !is_declared_there && other.files().any(|id| id == entry.span.file)
-        }
-        _ => false,
+    view.workspace.releases_reading(entry.span.file).iter().any(|other| {
+        let is_declared_there =
+            other.declared_by.as_ref().is_some_and(|it| it.origin().file == entry.span.file);
+        other.release.chart.metadata.span != release.chart.metadata.span && !is_declared_there
     })
 }
 
