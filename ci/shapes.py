@@ -42,6 +42,13 @@ def one_file(root: Path, text: str, planted: int = 0, *options: str) -> Made:
     return [*options, str(root)], planted
 
 
+def scaler_and_authentication(reference: str, kind: str) -> str:
+    trigger = f"{{type: redis, authenticationRef: {{name: {reference}}}, metadata: {{address: a, listName: a}}}}"
+    spec = f"spec: {{scaleTargetRef: {{name: app-@}}, triggers: [{trigger}]}}"
+    authentication = flow("keda.sh/v1alpha1", kind, "auth-@", "spec: {env: [{parameter: password, name: A}]}")
+    return flow("keda.sh/v1alpha1", "ScaledObject", "app-@", spec) + authentication
+
+
 def kustomized(root: Path, size: int, key: str, entry: str) -> Made:
     """`size` apps, and an entry under `key` for each."""
     write(root, {"kustomization.yaml": f"resources: [all.yaml]\n{key}:\n" + each(f"- {entry}\n", size)})
@@ -176,14 +183,20 @@ def triggers_and_authentications(root: Path, size: int) -> Made:
 
 @shape(3_000)
 def missing_authentications(root: Path, size: int) -> Made:
-    trigger = "{type: redis, authenticationRef: {name: other-@}, metadata: {address: a, listName: a}}"
-    scaled = flow(
-        "keda.sh/v1alpha1", "ScaledObject", "app-@", f"spec: {{scaleTargetRef: {{name: app-@}}, triggers: [{trigger}]}}"
-    )
-    authentication = flow(
-        "keda.sh/v1alpha1", "TriggerAuthentication", "auth-@", "spec: {env: [{parameter: password, name: A}]}"
-    )
-    return one_file(root, each(scaled + authentication, size))
+    return one_file(root, each(scaler_and_authentication("other-@", "TriggerAuthentication"), size))
+
+
+@shape(3_000)
+def authentications_of_another_kind(root: Path, size: int) -> Made:
+    text = joined([DEPLOYMENT]) + scaler_and_authentication("auth-@", "ClusterTriggerAuthentication")
+    for number in range(size):
+        write(root / str(number), {"all.yaml": text.replace("@", str(number))})
+    return [str(root)], 0
+
+
+@shape(3_000)
+def one_misspelt_authentication(root: Path, size: int) -> Made:
+    return one_file(root, each(scaler_and_authentication("auht-0", "TriggerAuthentication"), size))
 
 
 @shape(10_000)
@@ -402,4 +415,41 @@ def charts_with_unused_values(root: Path, size: int) -> Made:
     for number in range(size):
         write(root / str(number), {"Chart.yaml": CHART, "values.yaml": "autoscaling: {enabled: true}\n"})
         write(root / f"{number}/templates", {"all.yaml": joined([DEPLOYMENT], "web")})
+    return [str(root)], 0
+
+
+@shape(3_000)
+def overrides(root: Path, size: int) -> Made:
+    for number in range(size):
+        write(
+            root / f"clusters/production/app-{number}",
+            {"vpa.yaml": joined([VPA.replace("MODE", "Auto")], f"app-{number}")},
+        )
+    entry = "- {paths: [clusters/production/app-@/], rules: {update-mode-auto: info}}\n"
+    write(root, {".vpalint.yaml": "overrides:\n" + each(entry, size)})
+    return [str(root)], 0
+
+
+@shape(5_000)
+def fixes_in_one_diff(root: Path, size: int) -> Made:
+    return one_file(root, each(joined([VPA.replace("MODE", "Auto # app-@")]), size), 0, "--diff")
+
+
+@shape(5_000)
+def additions_in_one_patch(root: Path, size: int) -> Made:
+    path = "/spec/template/spec/containers/0/args/-"
+    operations = each(f"- {{op: add, path: {path}, value: a-@}}\n", size)
+    operations += each("- {op: add, path: /metadata/labels/key-@, value: a}\n", size)
+    patches = "patches: [{target: {kind: Deployment}, path: patch.yaml}]\n"
+    write(root, {"kustomization.yaml": kustomization(["all.yaml"]) + patches, "patch.yaml": operations})
+    return one_file(root, joined([DEPLOYMENT, VPA], "web"))
+
+
+@shape(2_000)
+def ignored_differences(root: Path, size: int) -> Made:
+    rules = each("{paths: [/spec/replicas], target: {kind: Deployment, name: 'other-@-.*'}}, ", size // 10)
+    spec = f"spec: {{path: ./app, ignore: [{rules}]}}"
+    write(root / "cluster", {"all.yaml": flow("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "apps", spec)})
+    write(root / "app", {"all.yaml": each(joined([DEPLOYMENT, HPA]), size)})
+    (root / ".git").mkdir()
     return [str(root)], 0

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::exclusion::Exclusion;
 use super::given_crds;
+use super::severities::Severities;
 use crate::config::{Config, Error};
 use crate::finding::Location;
 use crate::model::{CheckScope, Store};
@@ -19,6 +20,7 @@ pub struct Context {
     tops: Vec<PathBuf>,
     pub scope: CheckScope,
     pub exclusion: Exclusion,
+    pub severities: Severities,
     pub schemas: Schemas,
     pub store: Store,
 }
@@ -50,6 +52,7 @@ impl Context {
             return Err(Error(format!("{what}: `{}` does not exist", paths::display(path, &base))));
         }
         let exclusion = Exclusion::new(&config, &base)?;
+        let severities = Severities::new(&config.severities)?;
         let crds = given_crds::read(&files, &config, &base)?;
         let scope = CheckScope::new(&config, &crds);
         let schemas = Schemas::new(files.clone(), &config, &base, crds)?;
@@ -61,7 +64,7 @@ impl Context {
                 &Disk::read_given_text(path).map_err(|error| Error::about(path.display(), error))?,
             );
         }
-        Ok(Context { store, config, base, tops, scope, exclusion, schemas })
+        Ok(Context { store, config, base, tops, scope, exclusion, severities, schemas })
     }
 
     /// Notes the checkout that holds an input.

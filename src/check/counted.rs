@@ -10,13 +10,13 @@ use crate::model::Mentions;
 
 /// Whether counting all the hits on an object gives the summary that finalizing them would.
 pub fn are_only_counted(context: &Context, placed: UnitObject, hits: &[Hit]) -> bool {
-    let Context { config, store, exclusion, .. } = context;
+    let Context { config, store, exclusion, severities, .. } = context;
     let is_plain = |hit: &Hit| {
         let file = store.file(hit.draft.span.file);
         hit.severity() == Severity::Info
             && !file.mentions().contains(Mentions::SILENCE)
             && !exclusion.covers(&file.source.path, false)
-            && config.severities.iter().all(|it| it.rule != hit.rule.id)
+            && !severities.mentions(hit.rule.id)
     };
     config.only_counts_info
         && config.baseline.is_none()

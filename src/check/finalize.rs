@@ -102,9 +102,7 @@ fn grade(context: &Context, hit: &Hit) -> Option<Severity> {
     if [path].into_iter().chain(template).any(|it| context.exclusion.covers(it, false)) {
         return None;
     }
-    let mut overrides = context.config.severities.iter().filter(|it| it.rule == hit.rule.id);
-    let chosen = overrides.rfind(|it| it.paths.as_ref().is_none_or(|paths| paths.contains(path, false)));
-    let Some(chosen) = chosen else { return Some(hit.severity()) };
+    let Some(chosen) = context.severities.chosen(hit.rule.id, path) else { return Some(hit.severity()) };
     // A rule says info where its evidence is weak, and no setting makes the evidence stronger.
     let is_weak = hit.severity() == Severity::Info && hit.rule.severity != Severity::Info;
     chosen.severity.map(|severity| if is_rejected(hit) || is_weak { hit.severity() } else { severity })

@@ -21,6 +21,7 @@ mod pass;
 mod prefilter_test;
 mod raw_results;
 mod selection;
+mod severities;
 mod silence;
 mod stages;
 mod summary;

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
+use similar::TextDiff;
+
 use super::job::Job;
 use super::terminal::{print, say};
 use crate::check::Texts;
@@ -70,10 +72,7 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
             let has_mark = Disk.read(&path).is_ok_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
             let [old, new] =
                 [old, new].map(|text| [if has_mark { BYTE_ORDER_MARK } else { "" }, text].concat());
-            let diff = diffy::create_patch(&old, &new);
-            // The header is written here, since the library would quote a name that ends in a tab.
-            let hunks = diffy::PatchFormatter::new().suppress_blank_empty(false).fmt_patch(&diff).to_string();
-            let diff = format!("--- {from}\n+++ {to}\n{}", hunks.splitn(3, '\n').last().unwrap_or_default());
+            let diff = unified_diff(&old, &new, [&from, &to]);
             // `patch` needs the exact text, and a terminal must not get it.
             match std::io::stdout().is_terminal() {
                 true => diff.lines().try_for_each(|line| writeln!(out, "{}", visible(line)))?,
@@ -88,6 +87,20 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
         counted(mended.texts.len(), "file")
     ));
     Ok(())
+}
+
+/// `patch` ends a line only at a line feed, and the library would at a lone carriage return too.
+fn unified_diff(old: &str, new: &str, [from, to]: [&str; 2]) -> String {
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let (diff, mut out) = (TextDiff::from_slices(&old, &new), format!("--- {from}\n+++ {to}\n"));
+    for hunk in diff.unified_diff().iter_hunks() {
+        out += &format!("{}\n", hunk.header());
+        for change in hunk.iter_changes() {
+            let ending = if change.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            out += &format!("{}{}{ending}", change.tag(), change.value());
+        }
+    }
+    out
 }
 
 fn real(path: &Path) -> PathBuf {

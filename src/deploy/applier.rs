@@ -1,8 +1,11 @@
 //! Who applies a workload, and whether it then leaves the replica count alone.
 
 use super::{Unit, UnitKind};
-use crate::model::{Kind, Object, Store};
+use crate::model::{GoPattern, Kind, Object, Store};
 use crate::yaml::Node;
+
+/// A longer list of fields to ignore is not searched, and may hold any workload.
+const MOST_IGNORE_RULES: usize = 256;
 
 /// The Flux or Argo CD object that applies a unit again and again.
 #[derive(Clone, Copy)]
@@ -37,18 +40,20 @@ impl<'a> Applier<'a> {
     /// `is_ignored_everywhere` tells whether Argo CD's own settings ignore replica counts.
     pub fn replica_drift(&self, workload: &Object, is_ignored_everywhere: impl Fn() -> bool) -> ReplicaDrift {
         let root = &self.0.node;
-        let ignores = |path| root.items_at(path).iter().any(|rule| flux_ignores_replicas(rule, workload));
+        let spec = root.at("spec.template.spec").or(root.get("spec")).unwrap_or(root);
+        let rules = spec.items_at(match self.0.kind {
+            Kind::HelmRelease => "driftDetection.ignore",
+            Kind::FluxKustomization => "ignore",
+            _ => "ignoreDifferences",
+        });
+        let flux_ignores = || rules.iter().any(|rule| flux_ignores_replicas(rule, workload));
         match self.0.kind {
-            _ if self.0.uncertain => ReplicaDrift::Kept,
-            Kind::HelmRelease if ignores("spec.driftDetection.ignore") => ReplicaDrift::Overlooked,
-            Kind::FluxKustomization if ignores("spec.ignore") || is_applied_once(workload) => {
-                ReplicaDrift::Kept
-            }
+            _ if self.0.uncertain || rules.len() > MOST_IGNORE_RULES => ReplicaDrift::Kept,
+            Kind::HelmRelease if flux_ignores() => ReplicaDrift::Overlooked,
+            Kind::FluxKustomization if flux_ignores() || is_applied_once(workload) => ReplicaDrift::Kept,
             _ if self.is_argo() => {
-                let spec = root.at("spec.template.spec").or(root.get("spec")).unwrap_or(root);
-                let entries = spec.items_at("ignoreDifferences");
                 let respects = |it: &Node| it.as_str().is_none_or(|it| it == "RespectIgnoreDifferences=true");
-                if !entries.iter().any(|it| argo_ignores_replicas(it, workload)) && !is_ignored_everywhere() {
+                if !rules.iter().any(|it| argo_ignores_replicas(it, workload)) && !is_ignored_everywhere() {
                     ReplicaDrift::Corrected
                 } else if spec.items_at("syncPolicy.syncOptions").iter().any(respects) {
                     ReplicaDrift::Kept
@@ -88,10 +93,18 @@ fn covers_replicas(pointer: &Node) -> bool {
     pointer.as_str().is_none_or(|it| matches!(it, "/spec/replicas" | "/spec" | ""))
 }
 
+/// Nearly all patterns are plain names, which need no compiling.
+fn is_literal(pattern: &str) -> bool {
+    pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
+
 fn flux_ignores_replicas(rule: &Node, workload: &Object) -> bool {
     let matches = |key: &str, actual: &str| {
         let pattern = rule.get("target").and_then(|target| target.str_at(key)).filter(|it| !it.is_empty());
-        pattern.is_none_or(|it| regex::Regex::new(&format!("^(?:{it})$")).is_ok_and(|it| it.is_match(actual)))
+        pattern.is_none_or(|it| match is_literal(it) {
+            true => it == actual,
+            false => GoPattern::of(&format!("^(?:{it})$")).is_ok_and(|it| it.is_match(actual) != Some(false)),
+        })
     };
     rule.items_at("paths").iter().any(covers_replicas)
         && matches("kind", workload.kind_name())
@@ -102,7 +115,8 @@ fn flux_ignores_replicas(rule: &Node, workload: &Object) -> bool {
 fn argo_ignores_replicas(entry: &Node, workload: &Object) -> bool {
     let matches = |key: &str, actual: &str| match entry.get(key).map(Node::as_str) {
         None => actual.is_empty(),
-        Some(None) => true,
+        Some(None | Some("*")) => true,
+        Some(Some(text)) if is_literal(text) => text == actual,
         Some(Some(glob)) => globset::Glob::new(glob).is_ok_and(|it| it.compile_matcher().is_match(actual)),
     };
     let equals = |key: &str, actual: Option<&str>| {
@@ -114,9 +128,9 @@ fn argo_ignores_replicas(entry: &Node, workload: &Object) -> bool {
     let covers = entry.items_at("jsonPointers").iter().any(covers_replicas)
         || lists("jqPathExpressions", "replicas")
         || lists("managedFieldsManagers", "kube-controller-manager");
-    covers
+    equals("name", workload.name_node().as_str())
+        && equals("namespace", workload.namespace())
+        && covers
         && matches("group", workload.group())
         && matches("kind", workload.kind_name())
-        && equals("name", workload.name_node().as_str())
-        && equals("namespace", workload.namespace())
 }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::index::{Index, Key, OBJECTS_PER_JOB, hpa_key, is_custom_resource, labels};
 use super::linkerd::Linkerd;
+use super::name_uses::NameUses;
 use super::unit_object::{IndexScope, UnitObject, without_copies};
 use super::variants::Variants;
 use super::{Unit, UnitKind, Workspace, applier};
@@ -31,6 +32,7 @@ pub struct ObjectLookup<'a> {
     custom_resources: Option<FxHashMap<&'a str, Vec<&'a Object>>>,
     /// Some unit may install a chart, whose workloads are out of sight.
     pub has_charts: bool,
+    pub name_uses: NameUses,
     linkerd: OnceLock<Option<Linkerd>>,
     argo_ignores_replicas: OnceLock<bool>,
 }
@@ -62,6 +64,7 @@ impl<'a> ObjectLookup<'a> {
             has_budgets: false,
             custom_resources,
             has_charts,
+            name_uses: NameUses::default(),
             linkerd: OnceLock::new(),
             argo_ignores_replicas: OnceLock::new(),
         };

@@ -74,6 +74,27 @@ fn a_build_is_not_called_broken_where_something_may_supply_the_rest() {
 }
 
 #[test]
+fn additions_to_one_collection_keep_their_order() {
+    let list = "/spec/resourcePolicy/containerPolicies";
+    let rendered = |places: [&str; 3]| {
+        let add = |at: &str| format!("{{op: add, path: {list}/{at}, value: {{containerName: c{at}x}}}}");
+        let labels = ["a, value: one", "b, value: two", "a, value: three"]
+            .map(|it| format!("{{op: add, path: /metadata/labels/{it}}}"));
+        let all = [places.map(add), labels].concat().join(", ");
+        let patch = format!(
+            "patches: [{{target: {{name: web}}, patch: '[{{op: add, path: /metadata/labels, value: {{}}}}, {all}]'}}]"
+        );
+        overlay(&format!("{VPA}{BOUNDS}"), &patch)
+    };
+    let object = &rendered(["-", "0", "3"]).run("render prod").json()["prod"][0];
+    let policies = object.pointer(list).unwrap().as_array().unwrap();
+    let names: Vec<&str> = policies.iter().map(|it| text(&it["containerName"])).collect();
+    assert_eq!(names, ["c0x", "app", "c-x", "c3x"]);
+    assert_eq!(object["metadata"]["labels"], json!({"a": "three", "b": "two"}));
+    assert_eq!(rendered(["-", "0", "4"]).found("prod"), ["kustomize-broken@prod/kustomization.yaml:2"]);
+}
+
+#[test]
 fn a_replacement_reads_what_a_generator_makes() {
     let replacement = "replacements:
   - source: {kind: ConfigMap, name: sizes, fieldPath: data.most}

@@ -46,6 +46,15 @@ fn diff_changes_nothing() {
 }
 
 #[test]
+fn a_diff_counts_lines_as_patch_does() {
+    let manifest = format!("# a\r# b\n{}", vpa("Off").trim_end());
+    let diff = Repo::new(&[("vpa.yaml", &manifest)]).run("--diff .").stdout;
+    let ending = "\n\\ No newline at end of file\n";
+    assert!(diff.contains("\n@@ -7,4 +7,4 @@\n"), "{diff}");
+    assert!(diff.ends_with(&format!("Off{ending}+    updateMode: \"Off\"{ending}")), "{diff}");
+}
+
+#[test]
 fn an_unsafe_fix_waits_to_be_asked() {
     let repo = Repo::new(&[("vpa.yaml", VPA), ("hpa.yaml", HPA)]);
     assert_eq!(repo.found("--fix ."), ["hpa-conflict@vpa.yaml:9"]);

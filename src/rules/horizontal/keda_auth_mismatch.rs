@@ -1,5 +1,5 @@
-use crate::deploy::UnitObject;
-use crate::model::{Authentication, Store, Trigger, is_built_in_group};
+use crate::deploy::{UnitObject, is_custom_resource};
+use crate::model::{Authentication, File, Trigger};
 use crate::rules::prelude::*;
 use crate::suggest::is_typo;
 
@@ -68,11 +68,11 @@ fn mismatch(neighbours: &Neighbours, node: &Node, kind: Kind, kind_name: &str) -
     let beside = neighbours.lookup.of_kind(placed, kind, |_| kind != Kind::Secret);
     let mut candidates = in_unit.take(MOST_CANDIDATES).chain(beside.take(MOST_CANDIDATES));
     let (candidate, help) =
-        candidates.find_map(|it| Some((it.object, remedy(store, placed, it, kind_name, name)?)))?;
+        candidates.find_map(|it| Some((it.object, remedy(neighbours, it, kind_name, name)?)))?;
     if placed.object.uncertain
         || placed.object.beside_missing_file
         || placed.unit.may_hide_objects(store)
-        || may_be_made(store, placed.object, candidate, kind_name, name)
+        || may_be_made(neighbours, candidate, kind_name, name)
     {
         return None;
     }
@@ -83,14 +83,8 @@ fn mismatch(neighbours: &Neighbours, node: &Node, kind: Kind, kind_name: &str) -
 }
 
 /// `None` unless the candidate is a near miss.
-fn remedy(
-    store: &Store,
-    from: UnitObject,
-    candidate: UnitObject,
-    kind_name: &str,
-    name: &str,
-) -> Option<String> {
-    let object = candidate.object;
+fn remedy(neighbours: &Neighbours, candidate: UnitObject, kind_name: &str, name: &str) -> Option<String> {
+    let (from, object) = (neighbours.placed, candidate.object);
     let namespaces =
         from.object.node.str_at("metadata.namespace").zip(object.node.str_at("metadata.namespace"));
     let is_apart = !Authentication(object).is_cluster_wide() && namespaces.is_some_and(|(a, b)| a != b);
@@ -101,8 +95,8 @@ fn remedy(
             .any(|it| REPLICATORS.iter().any(|word| it.key.contains(word)))
     };
     let is_used = || {
-        let mut others = candidate.unit.objects().iter().chain(from.unit.objects());
-        others.any(|it| it.origin() != object.origin() && refers_to(store.whole(it), object.name()))
+        let (uses, store) = (&neighbours.lookup.name_uses, neighbours.subject.store);
+        [candidate.unit, from.unit].into_iter().any(|unit| uses.is_referred_to(store, unit, object))
     };
     match (object.name() == name, object.kind_name() == kind_name, is_apart) {
         _ if object.uncertain || object.name_node().unknown => None,
@@ -123,33 +117,24 @@ fn remedy(
     }
 }
 
-/// Whether the name is a value outside the object's own `metadata`.
-fn refers_to(object: &Object, name: &str) -> bool {
-    fn holds(node: &Node, name: &str) -> bool {
-        node.text() == Some(name) || node.children().iter().any(|it| holds(it, name))
-    }
-    object.node.entries().any(|it| it.key != "metadata" && holds(it, name))
-}
-
 /// Whether some file, as it is written, may put the object there: the object itself in a unit whose
 /// namespace is set elsewhere, a generator, or an operator's resource.
-fn may_be_made(store: &Store, from: &Object, near_miss: &Object, kind_name: &str, name: &str) -> bool {
+fn may_be_made(neighbours: &Neighbours, near_miss: &Object, kind_name: &str, name: &str) -> bool {
+    let (from, store) = (neighbours.placed.object, neighbours.subject.store);
     let is_maker = |it: &Object| {
-        let is_there = it.node.str_at("metadata.namespace").zip(from.namespace()).is_none_or(|(a, b)| a == b);
-        let is_custom = it.kind == Kind::Other && !is_built_in_group(it.group());
+        let is_there = it.kind_name().starts_with("Cluster")
+            || it.node.str_at("metadata.namespace").zip(from.namespace()).is_none_or(|(a, b)| a == b);
         match it.kind_name() {
             _ if it.origin() == near_miss.origin() => false,
-            own if own == kind_name => it.name() == name && (is_there || own.starts_with("Cluster")),
-            own if is_custom => {
-                (is_there || own.starts_with("Cluster")) && (it.name() == name || refers_to(it, name))
-            }
+            own if own == kind_name => it.name() == name && is_there,
+            _ if is_custom_resource(it) => is_there,
             _ => it.node.items_at("secretGenerator").iter().any(|it| it.str_at("name") == Some(name)),
         }
     };
-    let is_own = |id| id == from.origin().file || id == near_miss.origin().file;
-    store.files().filter(|file| file.source.text.contains(name)).any(|file| {
-        let content = file.content();
-        let is_template = content.is_template && !is_own(file.id) && file.source.text.contains(kind_name);
-        is_template || content.objects.iter().any(is_maker)
-    })
+    let may_render = |file: &File| {
+        ![from, near_miss].iter().any(|it| it.origin().file == file.id)
+            && file.source.text.contains(kind_name)
+    };
+    let makers = neighbours.lookup.name_uses.makers(store, name);
+    makers.is_some_and(|it| it.templates(store).any(may_render) || it.objects(store).any(is_maker))
 }
