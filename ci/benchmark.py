@@ -36,6 +36,9 @@ Result = tuple[bool, str]
 def verified(command: list[str], planted: int) -> list[str]:
     # A child inherits this process's peak memory, so no report is held here.
     checking = [command[0], "--output", "text", "--summary", *command[1:]]
+    if "--diff" in checking:
+        # A diff takes the place of the summary.
+        checking.remove("--diff")
     with subprocess.Popen(checking, stdout=subprocess.PIPE, text=True) as run:
         summary = "".join(deque(run.stdout or [], maxlen=1))
     if f"Invalid: {planted}, Errors: 0," not in summary:
