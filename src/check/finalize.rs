@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexMap;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::context::Context;
 use super::hit::{Hit, HitKey, keys_of};
@@ -50,12 +51,13 @@ pub fn finalize_findings<'a>(context: &'a Context, results: &RawResults<'a>) -> 
     let (silenced, unsilenced): (Vec<_>, Vec<_>) =
         results.hits.iter().flat_map(keyed).partition(|(_, hit, group)| silences.cover(hit, group.object));
     let unused = silences.unused(results);
-    let (merged, index_of) = merge(context, unsilenced.into_iter().chain(unused.iter().flat_map(keyed)));
+    let merged = merge(context, unsilenced.into_iter().chain(unused.iter().flat_map(keyed)));
     let silenced: FxHashSet<HitKey> =
-        silenced.iter().map(|it| it.0).filter(|key| !index_of.contains_key(key)).collect();
+        silenced.iter().map(|it| it.0).filter(|key| !merged.contains_key(key)).collect();
 
     let counted: FxHashSet<&HitKey> = results.counted.iter().map(|(key, _)| key).collect();
-    let counted = counted.into_iter().filter(|key| !index_of.contains_key(key)).count();
+    let counted = counted.into_iter().filter(|&key| !merged.contains_key(key)).count();
+    let merged: Vec<Merged> = merged.into_values().collect();
     let mut findings: Vec<FinalFinding> =
         merged.into_par_iter().with_min_len(FINDINGS_PER_JOB).map(|merged| finish(context, merged)).collect();
     findings.sort_unstable_by(|a, b| a.finding.sort_key().cmp(&b.finding.sort_key()));
@@ -74,16 +76,12 @@ fn keyed<'c, 'a>(group: &'c ObjectHits<'a>) -> impl Iterator<Item = (HitKey, &'c
 fn merge<'c, 'a: 'c>(
     context: &Context,
     hits: impl Iterator<Item = (HitKey, &'c Hit, &'c ObjectHits<'a>)>,
-) -> (Vec<Merged<'c, 'a>>, FxHashMap<HitKey, usize>) {
-    let (mut all, mut index_of) = (Vec::new(), FxHashMap::default());
+) -> IndexMap<HitKey, Merged<'c, 'a>, FxBuildHasher> {
+    let mut all = IndexMap::default();
     for (key, hit, group) in hits {
         let Some(severity) = grade(context, hit) else { continue };
         let fresh = || Merged { lead: (hit, group.object), severity, roots: Vec::new(), objects: Vec::new() };
-        let index = *index_of.entry(key).or_insert_with(|| {
-            all.push(fresh());
-            all.len() - 1
-        });
-        let merged = &mut all[index];
+        let merged = all.entry(key).or_insert_with(fresh);
         if severity > merged.severity {
             *merged = fresh();
         }
@@ -92,7 +90,7 @@ fn merge<'c, 'a: 'c>(
             merged.objects.extend(group.object);
         }
     }
-    (all, index_of)
+    all
 }
 
 fn is_rejected(hit: &Hit) -> bool {
