@@ -58,7 +58,7 @@ impl fmt::Display for Refuser {
 
 /// A stretch of source text. Lines and columns start at 1, columns count characters, and the end
 /// is exclusive.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Serialize)]
 #[non_exhaustive]
 pub struct Location {
     pub file: String,
@@ -74,6 +74,9 @@ pub struct Location {
     pub(crate) repository_file: String,
     #[serde(skip)]
     pub(crate) source: Arc<SourceFile>,
+    /// The same text with asterisks for the values of its Secrets, if it has any. Only this one may be shown.
+    #[serde(skip)]
+    pub(crate) masked: Option<Arc<SourceFile>>,
     #[serde(skip)]
     pub(crate) range: Range<usize>,
 }
@@ -88,7 +91,7 @@ pub struct Related {
 }
 
 /// The object that a finding is about, as rendered.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct ResourceId {
@@ -159,9 +162,16 @@ pub struct Finding {
     /// The text and the field in a base, where the finding points at the overlay that made them wrong.
     #[serde(skip)]
     pub(crate) in_base: Option<(Location, String)>,
+    /// The numbers that an error's labels point at in all its roots, sorted. Its message often has none of them.
+    #[serde(skip)]
+    pub(crate) numbers: Vec<String>,
 }
 
 impl Finding {
+    pub(crate) fn is_not_checked(&self) -> bool {
+        self.rule == "not-checked"
+    }
+
     /// `path` without its indices, which shift when an item is added.
     pub(crate) fn stable_path(&self) -> String {
         let is_index = |piece: &&str| piece.bytes().all(|it| it.is_ascii_digit());
@@ -175,9 +185,21 @@ impl Finding {
 }
 
 impl Location {
+    /// The file's text as it may be shown.
+    pub(crate) fn shown(&self) -> &Arc<SourceFile> {
+        self.masked.as_ref().unwrap_or(&self.source)
+    }
+
     fn sort_key(&self) -> (&str, usize, usize, &std::ffi::OsStr) {
         // Two names that are not UTF-8 can look the same.
         (&self.file, self.line, self.column, self.source.path.as_os_str())
+    }
+}
+
+/// It leaves out the file's text, which may hold a Secret.
+impl fmt::Debug for Location {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{self}-{}:{}", self.end_line, self.end_column)
     }
 }
 
@@ -230,7 +252,10 @@ pub struct Summary {
     pub skipped: usize,
     /// Files that hold a counted resource.
     pub files: usize,
+    /// VPAs, HPAs, ScaledObjects, ScaledJobs and NodePools.
     pub autoscalers: usize,
+    /// The `not-checked` findings, whether they are shown or not.
+    pub not_checked: usize,
     /// Unrendered templates that name an autoscaler; they count as skipped too.
     pub templates: usize,
     /// Releases whose chart is neither in the input nor under `--chart-dir`.
@@ -268,6 +293,10 @@ pub struct Report {
     pub failures: BTreeMap<String, String>,
     /// With `verbose`: the units, and what was skipped or left unknown.
     pub notes: Vec<String>,
+    /// Why named files had no part in the check, as a sentence for each reason.
+    pub passed_over: Vec<String>,
     /// The findings at info that are not listed.
     pub(crate) only_counted: usize,
+    /// The `not-checked` findings. Neither a baseline nor `--new-since` takes them out of this list.
+    pub(crate) not_checked: Vec<Finding>,
 }

@@ -11,7 +11,7 @@ use crate::rules::Repair;
 use crate::source::{FileId, Span};
 
 /// The rules whose findings no value that a user is meant to supply would mend.
-const FAULTS_OF_A_TEMPLATE: [&str; 17] = [
+const FAULTS_OF_A_TEMPLATE: [&str; 18] = [
     "api-version-removed",
     "chart-render-failed",
     "container-is-init",
@@ -22,6 +22,7 @@ const FAULTS_OF_A_TEMPLATE: [&str; 17] = [
     "duplicate-object",
     "input-limit",
     "invalid-metadata",
+    "not-checked",
     "target-api-version",
     "target-kind-case",
     "target-kind-unsupported",
@@ -70,13 +71,11 @@ fn add_origin(store: &Store, hit: &mut Hit, origin: ValueOrigin) {
     }
 }
 
-/// Only for an action that prints one value and nothing else.
+/// Whether the action prints other things too is left to the proof of the fix.
 fn quoted(store: &Store, action: Span) -> Option<Repair> {
     let text = store.text(action);
     let expression = text.strip_suffix("}}")?.trim_end_matches('-').trim_end();
-    let is_one_value = !["include", "template", "tpl"].iter().any(|it| text.contains(it));
-    is_one_value
-        .then(|| Repair::replace(action, format!("{expression} | quote{}", &text[expression.len()..])))
+    Some(Repair::replace(action, format!("{expression} | quote{}", &text[expression.len()..])))
 }
 
 /// The autoscalers in charts that a run did not see.
@@ -90,7 +89,9 @@ pub struct Unreached {
 }
 
 impl Unreached {
-    pub fn add(&mut self, store: &Store, units: &[&Unit], is_exploring: bool) {
+    /// Gives the templates that exploring could not switch on.
+    pub fn add(&mut self, store: &Store, units: &[&Unit], is_exploring: bool) -> Vec<FileId> {
+        let mut still_off = Vec::new();
         let releases = || units.iter().flat_map(|unit| unit.releases());
         let active: FxHashSet<FileId> =
             releases().flat_map(|it| it.report.active_templates.iter().copied()).collect();
@@ -99,8 +100,10 @@ impl Unreached {
             objects.filter(|it| it.kind.is_autoscaler()).map(|it| it.origin().file).collect();
         let unrendered =
             units.iter().filter(|it| !it.releases().is_empty()).flat_map(|unit| unit.unrendered());
-        let unknown: FxHashSet<FileId> =
-            unrendered.filter(|it| it.cause == Cause::Template).map(|it| it.span.file).collect();
+        let unknown: FxHashSet<FileId> = unrendered
+            .filter(|it| matches!(it.cause, Cause::UnknownAutoscaler | Cause::MalformedTemplate))
+            .map(|it| it.span.file)
+            .collect();
         let mut seen = FxHashSet::default();
         for chart in releases().map(|it| &it.release.chart).filter(|it| seen.insert(it.metadata.span.file)) {
             let (reached, dormant): (Vec<_>, Vec<_>) =
@@ -108,10 +111,12 @@ impl Unreached {
             self.templates
                 .extend(reached.into_iter().filter(|it| unknown.contains(it) && !rendered.contains(it)));
             if is_exploring {
-                self.templates.extend(dormant)
+                still_off.extend(dormant)
             } else {
                 self.dormant_charts += usize::from(!dormant.is_empty())
             }
         }
+        self.templates.extend(&still_off);
+        still_off
     }
 }

@@ -1,17 +1,22 @@
 //! Loads the inputs once, and reports on them as often as they change.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::context::Context;
 use super::finalize::finalize_findings;
+use super::fix_proof;
 use super::inputs::{LoadedInput, Loader, Texts};
 use super::inventory::{self, Row};
 use super::navigation::Navigator;
 use super::notes;
 use super::pass::Pass;
 use super::raw_results::RawResults;
+use super::secrets::Secrets;
 use super::summary::summarize;
 use crate::config::{Config, Error, Input};
 use crate::deploy::{Unit, Workspace};
@@ -52,6 +57,8 @@ pub struct Checker {
     inputs: Vec<LoadedInput>,
     /// The paths that could not be read, each with the reason.
     failures: BTreeMap<PathBuf, String>,
+    /// The named files that the config leaves out.
+    excluded: BTreeSet<String>,
 }
 
 impl Checker {
@@ -76,8 +83,11 @@ impl Checker {
         on_read: OnRead,
     ) -> Checker {
         let mut failures = BTreeMap::new();
-        let inputs = Loader { context: &mut context, on_read, failures: &mut failures }.load(inputs, texts);
-        Checker { context, inputs, failures }
+        let mut excluded = BTreeSet::new();
+        let loader =
+            Loader { context: &mut context, on_read, failures: &mut failures, excluded: &mut excluded };
+        let inputs = loader.load(inputs, texts);
+        Checker { context, inputs, failures, excluded }
     }
 
     /// Gives a named file new text, and keeps all that does not depend on it.
@@ -99,15 +109,40 @@ impl Checker {
     pub fn report(&self) -> Report {
         let (context, mut results) = (&self.context, RawResults::default());
         for input in &self.inputs {
-            Pass::new(context, input).record(&mut results);
+            let first_new = results.hits.len();
+            Pass::new(context, input.view()).record(&mut results);
+            fix_proof::withhold_unproven(context, input, &mut results.hits[first_new..]);
         }
         let failures = self.failures().chain(std::mem::take(&mut results.failures)).collect();
         let mut notes = std::mem::take(&mut results.notes);
+        let mut passed_over = std::mem::take(&mut results.passed_over);
+        if !self.excluded.is_empty() {
+            passed_over.push(notes::passed_over_line(&self.excluded, "it is excluded"));
+        }
         if context.config.verbose {
             notes.extend(notes::of_templates(context, &results.files));
         }
-        let findings = finalize_findings(context, &results);
-        Report { notes, ..summarize(context, &results, findings, failures) }
+        let units = || self.inputs.iter().flat_map(|input| &input.workspace.units);
+        let mut secrets = Secrets::of_units(&context.store, units().filter(|_| !results.hits.is_empty()));
+        let findings = finalize_findings(context, &results, &mut secrets);
+        // A release may take an object's name from a Secret.
+        let mut concealed_ids = FxHashMap::default();
+        for unit in
+            units().filter(|unit| unit.releases().iter().any(|it| !it.release.secret_layers.is_empty()))
+        {
+            for object in unit.objects() {
+                let mut id = object.id();
+                secrets.conceal_id(&mut id, unit);
+                concealed_ids.insert(object.id(), id);
+            }
+        }
+        let mut report = Report { notes, passed_over, ..summarize(context, &results, findings, failures) };
+        for resource in &mut report.resources {
+            if let Some(id) = concealed_ids.get(&resource.id) {
+                resource.id = id.clone();
+            }
+        }
+        report
     }
 
     /// Looks around from a named file.
@@ -126,12 +161,17 @@ impl Checker {
 
     /// Each autoscaled workload, by unit.
     pub fn inventory(&self) -> Vec<Row> {
-        self.inputs.iter().flat_map(|input| inventory::rows(&Pass::new(&self.context, input))).collect()
+        self.inputs
+            .iter()
+            .flat_map(|input| inventory::rows(&Pass::new(&self.context, input.view())))
+            .collect()
     }
 
-    /// Every unit's name with its objects. Where the path is a chart, only its releases count.
-    pub fn rendered(&self) -> Vec<(String, Vec<&Object>)> {
+    /// Every unit's name with its objects. Where the path is a chart, only its releases count. No Secret's value is
+    /// among them.
+    pub fn rendered(&self) -> Vec<(String, Vec<Cow<'_, Object>>)> {
         let (store, mut all) = (&self.context.store, Vec::new());
+        let mut secrets = Secrets::new(store);
         for input in &self.inputs {
             let is_chart = input.tree.as_ref().is_some_and(|tree| {
                 tree.folders.first().is_some_and(|it| it.path == tree.root && it.chart.is_some())
@@ -146,6 +186,7 @@ impl Checker {
                     .iter()
                     .chain(unit.deferred_objects(store))
                     .filter(|it| it.is_manifest())
+                    .map(|object| secrets.hidden(unit, object))
                     .collect();
                 all.extend(
                     (unit.is_root() || !objects.is_empty())

@@ -102,10 +102,14 @@ fn identity(resource: &Resource) -> [&str; 4] {
     [&resource.file, &resource.id.kind, &resource.id.namespace, &resource.id.name]
 }
 
-/// Whether a finding is graver than it was, or has reached one of the `earlier_roots` that was free of it.
+/// Whether a finding is graver than it was, has another wrong number, or has reached one of the `earlier_roots` that was free of it.
 pub fn has_worsened(earlier: &Finding, today: &Finding, earlier_roots: &BTreeSet<String>) -> bool {
     let was_free = |root: &String| earlier_roots.contains(root) && earlier.roots.binary_search(root).is_err();
-    today.severity > earlier.severity || today.roots.iter().any(was_free)
+    // Both lists are sorted, and each earlier number answers for one of today's.
+    let mut unmatched = earlier.numbers.iter();
+    let has_new_number = today.severity == earlier.severity
+        && !today.numbers.iter().all(|number| unmatched.any(|earlier| earlier == number));
+    today.severity > earlier.severity || has_new_number || today.roots.iter().any(was_free)
 }
 
 /// Keeps the findings with a true entry, and counts the resources anew. The report must list them all.

@@ -10,7 +10,7 @@ use crate::config::{Config, Error};
 use crate::finding::Location;
 use crate::model::{CheckScope, Store};
 use crate::schema::Schemas;
-use crate::source::{Disk, FileSystem, Origin, Span, paths};
+use crate::source::{Disk, FileId, FileSystem, Origin, Span, paths};
 
 pub struct Context {
     pub config: Config,
@@ -19,9 +19,9 @@ pub struct Context {
     /// The tops of the checkouts that hold the working directory and the inputs.
     tops: Vec<PathBuf>,
     pub scope: CheckScope,
-    pub exclusion: Exclusion,
-    pub severities: Severities,
-    pub schemas: Schemas,
+    pub exclusion: Arc<Exclusion>,
+    pub severities: Arc<Severities>,
+    pub schemas: Arc<Schemas>,
     pub store: Store,
 }
 
@@ -51,13 +51,18 @@ impl Context {
         if let Some((what, path)) = of_flags.chain(of_releases).find(|(_, path)| !files.exists(path)) {
             return Err(Error(format!("{what}: `{}` does not exist", paths::display(path, &base))));
         }
-        let exclusion = Exclusion::new(&config, &base)?;
-        let severities = Severities::new(&config.severities)?;
+        let exclusion = Exclusion::new(&config, &base)?.into();
+        let severities = Severities::new(&config.severities)?.into();
         let crds = given_crds::read(&files, &config, &base)?;
         let scope = CheckScope::new(&config, &crds);
-        let schemas = Schemas::new(files.clone(), &config, &base, crds)?;
+        let schemas = Schemas::new(files.clone(), &config, &base, crds)?.into();
         let tops = Vec::from_iter(files.checkout_root(&base).map(PathBuf::from));
-        let store = scope.new_store(files);
+        let mut store = scope.new_store(files);
+        let of_releases =
+            config.releases.iter().flat_map(|release| release.values.iter().chain([&release.chart]));
+        for path in config.helm_values.iter().chain(&config.chart_directories).chain(of_releases) {
+            store.admit(path);
+        }
         for path in config.helm_values.iter().filter(|it| paths::is_descriptor(it)) {
             store.preload(
                 path,
@@ -65,6 +70,20 @@ impl Context {
             );
         }
         Ok(Context { store, config, base, tops, scope, exclusion, severities, schemas })
+    }
+
+    /// The same run, in which some files have another text.
+    pub fn with_texts(&self, text_of: impl FnMut(FileId) -> Option<String>) -> Context {
+        Context {
+            config: self.config.clone(),
+            base: self.base.clone(),
+            tops: self.tops.clone(),
+            scope: self.scope.clone(),
+            exclusion: self.exclusion.clone(),
+            severities: self.severities.clone(),
+            schemas: self.schemas.clone(),
+            store: self.store.with_texts(text_of),
+        }
     }
 
     /// Notes the checkout that holds an input.
@@ -86,6 +105,17 @@ impl Context {
         let (file, rendered) = (paths::display(&source.path, &self.base), source.origin == Origin::Template);
         let repository_file =
             self.top_of(&source.path).map_or(file.clone(), |top| paths::display(&source.path, top));
-        Location { file, repository_file, line, column, end_line, end_column, rendered, source, range }
+        Location {
+            file,
+            repository_file,
+            line,
+            column,
+            end_line,
+            end_column,
+            rendered,
+            source,
+            masked: None,
+            range,
+        }
     }
 }

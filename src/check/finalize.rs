@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::context::Context;
 use super::hit::{Hit, HitKey, keys_of};
 use super::raw_results::{ObjectHits, RawResults};
+use super::secrets::Secrets;
 use super::silence::Silences;
 use crate::deploy::Unit;
 use crate::finding::{Edit, Finding, Fix, Related, Severity};
@@ -26,6 +27,7 @@ pub struct FinalFindings<'a> {
     pub findings: Vec<FinalFinding<'a>>,
     /// Those that are only counted.
     pub counted: usize,
+    pub not_checked: Vec<Finding>,
     pub silenced: usize,
     pub baselined: usize,
 }
@@ -41,12 +43,19 @@ pub struct FinalFinding<'a> {
 struct Merged<'c, 'a> {
     /// The gravest hit, with its object.
     lead: (&'c Hit, Option<&'a Object>),
+    lead_unit: Option<&'a Unit>,
+    /// The labels of all the hits that point at a number.
+    numbers: FxHashSet<Span>,
     severity: Severity,
     roots: Vec<&'a Unit>,
     objects: Vec<&'a Object>,
 }
 
-pub fn finalize_findings<'a>(context: &'a Context, results: &RawResults<'a>) -> FinalFindings<'a> {
+pub fn finalize_findings<'a>(
+    context: &'a Context,
+    results: &RawResults<'a>,
+    secrets: &mut Secrets,
+) -> FinalFindings<'a> {
     let mut silences = Silences::new(&context.store);
     let (silenced, unsilenced): (Vec<_>, Vec<_>) =
         results.hits.iter().flat_map(keyed).partition(|(_, hit, group)| silences.cover(hit, group.object));
@@ -59,13 +68,27 @@ pub fn finalize_findings<'a>(context: &'a Context, results: &RawResults<'a>) -> 
     let counted = counted.into_iter().filter(|&key| !merged.contains_key(key)).count();
     let merged: Vec<Merged> = merged.into_values().collect();
     let mut findings: Vec<FinalFinding> =
-        merged.into_par_iter().with_min_len(FINDINGS_PER_JOB).map(|merged| finish(context, merged)).collect();
+        merged.par_iter().with_min_len(FINDINGS_PER_JOB).map(|merged| finish(context, merged)).collect();
+    for (finalized, merged) in findings.iter_mut().zip(&merged) {
+        let (hit, _) = merged.lead;
+        let edits = hit.draft.repair.iter().flat_map(|repair| &repair.edits).map(|(span, _)| *span);
+        let spans: Vec<Span> = hit.spans().chain(edits).collect();
+        secrets.conceal(&mut finalized.finding, &spans, hit.rule.summary, merged.lead_unit);
+    }
     findings.sort_unstable_by(|a, b| a.finding.sort_key().cmp(&b.finding.sort_key()));
     let count = findings.len();
+    let not_checked =
+        findings.iter().map(|it| &it.finding).filter(|it| it.is_not_checked()).cloned().collect();
     if let Some(mut baseline) = context.config.baseline.clone() {
         findings.retain(|finalized| !baseline.take(&finalized.finding));
     }
-    FinalFindings { silenced: silenced.len(), baselined: count - findings.len(), findings, counted }
+    FinalFindings {
+        silenced: silenced.len(),
+        baselined: count - findings.len(),
+        findings,
+        counted,
+        not_checked,
+    }
 }
 
 fn keyed<'c, 'a>(group: &'c ObjectHits<'a>) -> impl Iterator<Item = (HitKey, &'c Hit, &'c ObjectHits<'a>)> {
@@ -80,7 +103,14 @@ fn merge<'c, 'a: 'c>(
     let mut all = IndexMap::default();
     for (key, hit, group) in hits {
         let Some(severity) = grade(context, hit) else { continue };
-        let fresh = || Merged { lead: (hit, group.object), severity, roots: Vec::new(), objects: Vec::new() };
+        let fresh = || Merged {
+            lead: (hit, group.object),
+            lead_unit: group.unit,
+            numbers: FxHashSet::default(),
+            severity,
+            roots: Vec::new(),
+            objects: Vec::new(),
+        };
         let merged = all.entry(key).or_insert_with(fresh);
         if severity > merged.severity {
             *merged = fresh();
@@ -88,9 +118,18 @@ fn merge<'c, 'a: 'c>(
         if severity == merged.severity {
             merged.roots.extend(group.unit.filter(|unit| unit.is_root()));
             merged.objects.extend(group.object);
+            if severity == Severity::Error {
+                merged.numbers.extend(hit.spans().filter(|&span| number_at(context, span).is_some()));
+            }
         }
     }
     all
+}
+
+/// The count or the quantity that is written there.
+fn number_at(context: &Context, span: Span) -> Option<&str> {
+    let text = context.store.text(span).trim_matches(['"', '\'']);
+    text.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit()).then_some(text)
 }
 
 fn is_rejected(hit: &Hit) -> bool {
@@ -110,7 +149,7 @@ fn grade(context: &Context, hit: &Hit) -> Option<Severity> {
     chosen.severity.map(|severity| if is_rejected(hit) || is_weak { hit.severity() } else { severity })
 }
 
-fn finish<'a>(context: &Context, merged: Merged<'_, 'a>) -> FinalFinding<'a> {
+fn finish<'a>(context: &Context, merged: &Merged<'_, 'a>) -> FinalFinding<'a> {
     let (hit, object) = merged.lead;
     let draft = &hit.draft;
     let at = |span| context.locate(span);
@@ -125,7 +164,11 @@ fn finish<'a>(context: &Context, merged: Merged<'_, 'a>) -> FinalFinding<'a> {
     };
     let repair = draft.repair.as_ref().filter(|repair| repair.edits.iter().all(|(span, _)| is_in_file(span)));
     let roots: BTreeSet<String> = merged.roots.iter().map(|unit| unit.title(&context.base)).collect();
+    let mut numbers: Vec<String> =
+        merged.numbers.iter().filter_map(|&span| number_at(context, span)).map(String::from).collect();
+    numbers.sort_unstable();
     let finding = Finding {
+        numbers,
         rule: hit.rule.id,
         severity: merged.severity,
         rejected: is_rejected(hit),
@@ -153,7 +196,7 @@ fn finish<'a>(context: &Context, merged: Merged<'_, 'a>) -> FinalFinding<'a> {
         in_base: draft.in_base.as_ref().map(|(span, path)| (at(*span), path_text(path))),
         written_as: object.map(written_as).unwrap_or_default(),
     };
-    FinalFinding { finding, span: draft.span, objects: merged.objects }
+    FinalFinding { finding, span: draft.span, objects: merged.objects.clone() }
 }
 
 fn written_as(object: &Object) -> String {

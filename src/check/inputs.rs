@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -26,16 +27,38 @@ pub struct LoadedInput {
     pub named: Option<FxHashSet<FileId>>,
 }
 
+/// What one pass checks.
+pub struct InputView<'a> {
+    pub workspace: &'a Workspace,
+    /// The files to report on; `None` for all of them.
+    pub named: Option<Arc<FxHashSet<FileId>>>,
+    /// Every finding of a unit that reads a named file is reported, wherever its labels are.
+    pub reports_whole_readers: bool,
+}
+
+impl LoadedInput {
+    pub fn view(&self) -> InputView<'_> {
+        InputView {
+            workspace: &self.workspace,
+            named: self.named.clone().map(Arc::new),
+            reports_whole_readers: false,
+        }
+    }
+}
+
 pub struct Loader<'a> {
     pub context: &'a mut Context,
     pub on_read: OnRead<'a>,
     pub failures: &'a mut BTreeMap<PathBuf, String>,
+    /// Gets the named files that the config leaves out.
+    pub excluded: &'a mut BTreeSet<String>,
 }
 
 #[derive(Default)]
 struct Sorted {
     streams: Vec<Workspace>,
     directories: Vec<PathBuf>,
+    archives: Vec<PathBuf>,
     /// By project; `None` without context.
     files: BTreeMap<Option<PathBuf>, FxHashSet<FileId>>,
 }
@@ -55,6 +78,8 @@ impl Loader<'_> {
                 Input::Buffer { path, bytes } => (self.locate(path), Some(bytes.as_slice())),
             };
             self.context.add_top_of(&path);
+            self.context.store.confine(&path);
+            self.context.store.admit(&path);
             let bytes = texts.get(&path).map(String::as_bytes).or(bytes);
             if let Err(error) = self.sort(&path, bytes, &mut sorted) {
                 self.failures.insert(path, error.to_string());
@@ -68,6 +93,9 @@ impl Loader<'_> {
             self.failures.append(&mut tree.failures);
             inputs.push(self.input(tree, None));
         }
+        for archive in sorted.archives {
+            inputs.push(self.input(FileTree::of_archive(archive), None));
+        }
         for (project, named) in sorted.files {
             // What cannot be read of the context is no failure of the named files.
             let mut tree = project.map(|root| self.walk(&root)).unwrap_or_default();
@@ -80,7 +108,9 @@ impl Loader<'_> {
             let charts = charts
                 .into_iter()
                 .filter(|it| !it.starts_with(&tree.root) || tree.root.as_os_str().is_empty());
-            let charts: Vec<FileId> = charts.filter_map(|it| store.load(&it.join("Chart.yaml"))).collect();
+            // Most of these directories are no chart.
+            let charts: Vec<FileId> =
+                charts.filter_map(|it| store.load(&it.join("Chart.yaml"), &tree.root).ok()).collect();
             named.iter().chain(&charts).for_each(|&id| tree.include(store, id));
             inputs.push(self.input(tree, Some(named)));
         }
@@ -99,7 +129,15 @@ impl Loader<'_> {
                 return Ok(());
             }
         }
-        if !self.context.exclusion.covers(path, false) {
+        let name = paths::name_of(path).to_ascii_lowercase();
+        if self.context.exclusion.covers(path, false) {
+            self.excluded.insert(paths::display(path, &self.context.base));
+        } else if bytes.is_none() && (name.ends_with(b".tgz") || name.ends_with(b".tar.gz")) {
+            if self.context.config.no_charts {
+                return Err(io::Error::other("it is a chart, and charts are turned off"));
+            }
+            sorted.archives.push(path.into());
+        } else {
             let directory = paths::directory_of(path);
             let project = (!self.context.config.no_context)
                 .then(|| self.context.store.file_system().project_root(directory).unwrap_or(directory));

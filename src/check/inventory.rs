@@ -1,13 +1,15 @@
 //! What scales what.
 
 use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 
 use super::context::Context;
 use super::pass::Pass;
+use super::secrets::Secrets;
 use crate::deploy::UnitObject;
-use crate::model::{Bound, Kind, Policy, Resource, Scaler, Trigger, Vpa};
+use crate::model::{Bound, Kind, Policy, Resource, Scaler, Target, Trigger, Vpa};
 use crate::rules::{Neighbours, colliding_resources};
 use crate::yaml::Node;
 
@@ -57,7 +59,8 @@ pub struct Horizontal {
 pub fn rows(pass: &Pass) -> Vec<Row> {
     let mut members = pass.members();
     members.retain(|it| !it.placed.unit.is_explored());
-    let seen = pass.map_neighbours(&members, |_, neighbours| row_seen_from(pass, neighbours));
+    let secrets = Mutex::new(Secrets::new(&pass.context.store));
+    let (seen, _) = pass.map_neighbours(&members, |_, neighbours| row_seen_from(pass, &secrets, neighbours));
     let mut rows: BTreeMap<_, Row> = BTreeMap::new();
     for row in seen.into_iter().flatten().flatten() {
         let key = (row.unit.clone(), row.namespace.clone(), row.name.clone(), row.kind.to_lowercase());
@@ -67,9 +70,11 @@ pub fn rows(pass: &Pass) -> Vec<Row> {
 }
 
 /// Each autoscaler of a workload sees the same row, and the first of them gives it.
-fn row_seen_from(pass: &Pass, neighbours: &Neighbours) -> Option<Row> {
+fn row_seen_from(pass: &Pass, secrets: &Mutex<Secrets>, neighbours: &Neighbours) -> Option<Row> {
     if neighbours.placed.object.kind == Kind::ScaledJob {
-        return row_of_scaled_job(pass, neighbours.placed);
+        let placed = neighbours.placed;
+        let shown = lock(secrets).hidden(placed.unit, placed.object);
+        return row_of_scaled_job(pass, UnitObject { object: &shown, ..placed });
     }
     let (context, target) = (pass.context, neighbours.target?);
     let mut all: Vec<_> = neighbours.partners.iter().copied().chain([neighbours.placed]).collect();
@@ -79,14 +84,16 @@ fn row_seen_from(pass: &Pass, neighbours: &Neighbours) -> Option<Row> {
     if !is_reported || !all[0].is(&neighbours.placed) {
         return None;
     }
-    let vpas = || all.iter().filter_map(|it| Vpa::of(it.object));
-    let scalers = || all.iter().filter_map(|it| Scaler::of(it.object));
-    let collisions: Vec<Resource> = vpas().flat_map(|vpa| colliding_resources(&vpa, neighbours)).collect();
+    let vpas = all.iter().filter_map(|it| Vpa::of(it.object));
+    let collisions: Vec<Resource> = vpas.flat_map(|vpa| colliding_resources(&vpa, neighbours)).collect();
+    let shown: Vec<_> = all.iter().map(|it| lock(secrets).hidden(it.unit, it.object)).collect();
+    let vpas = || shown.iter().filter_map(|object| Vpa::of(object));
+    let scalers = || shown.iter().filter_map(|object| Scaler::of(object));
     Some(Row {
         unit: neighbours.placed.unit.title(&context.base),
-        namespace: all.iter().find_map(|it| it.object.namespace()).unwrap_or_default().into(),
+        namespace: shown.iter().find_map(|object| object.namespace()).unwrap_or_default().into(),
         kind: target.kind.into(),
-        name: target.name.into(),
+        name: Target::of(&shown[0]).unwrap_or(target).name.into(),
         vertical: vpas().map(|vpa| vertical(context, &vpa, neighbours)).collect(),
         horizontal: scalers().map(|scaler| horizontal(context, &scaler)).collect(),
         collides: !collisions.is_empty(),
@@ -96,6 +103,10 @@ fn row_seen_from(pass: &Pass, neighbours: &Neighbours) -> Option<Row> {
             .map(Resource::name)
             .collect(),
     })
+}
+
+fn lock<'m, 's>(secrets: &'m Mutex<Secrets<'s>>) -> MutexGuard<'m, Secrets<'s>> {
+    secrets.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A ScaledJob makes its own Jobs, and so is the only autoscaler of its row.
@@ -121,7 +132,7 @@ fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<Row> {
     })
 }
 
-fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours<'a>) -> Vertical {
+fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours) -> Vertical {
     // A value with an error is unknown to the rules, and still has its text.
     let shown = move |node: &Node| {
         node.scalar_text().map_or_else(|| context.store.text(node.span).into(), String::from)

@@ -15,6 +15,8 @@ pub fn merge_reports(reports: Vec<Report>, lists_all: bool) -> Report {
         all.findings.append(&mut report.findings);
         all.resources.append(&mut report.resources);
         all.failures.append(&mut report.failures);
+        all.not_checked.append(&mut report.not_checked);
+        all.passed_over.append(&mut report.passed_over);
         all.notes.append(&mut report.notes);
         all.summary.remote_releases += report.summary.remote_releases;
         all.summary.dormant_charts += report.summary.dormant_charts;
@@ -23,6 +25,8 @@ pub fn merge_reports(reports: Vec<Report>, lists_all: bool) -> Report {
     }
     let moved_to = merge_findings(&mut all.findings);
     merge_resources(&mut all.resources, &moved_to);
+    merge_findings(&mut all.not_checked);
+    all.summary.not_checked = all.not_checked.len();
     all.summary = recount(&all.resources, all.summary);
     all.resources.retain(|resource| lists_all || resource.status > Status::Valid);
     all
@@ -39,6 +43,10 @@ fn merge_findings(findings: &mut Vec<Finding>) -> Vec<usize> {
                 kept.roots.extend(finding.roots);
                 kept.roots.sort();
                 kept.roots.dedup();
+                if kept.numbers != finding.numbers {
+                    kept.numbers.extend(finding.numbers);
+                    kept.numbers.sort_unstable();
+                }
             }
             Some(_) => {}
             None => findings.push(finding),
@@ -74,7 +82,7 @@ pub fn recount(resources: &[Resource], rest: Summary) -> Summary {
         errors: count(&|it| it.status == Status::Error),
         skipped: count(&|it| it.status == Status::Skipped),
         files: resources.chunk_by(|a, b| a.file == b.file).count(),
-        autoscalers: count(&|it| Kind::of(&it.id.api_version, &it.id.kind).is_autoscaler()),
+        autoscalers: count(&|it| Kind::of(&it.id.api_version, &it.id.kind).scales_pods_or_nodes()),
         templates: count(&|it| it.status == Status::Skipped && it.id.kind.is_empty()),
         ..rest
     }

@@ -3,23 +3,25 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use thin_vec::ThinVec;
 
 use super::clusters::Clusters;
 use super::context::Context;
 use super::counted::are_only_counted;
 use super::hit::{Hit, HitKey, drop_duplicates, find_paths, keys_of};
-use super::inputs::LoadedInput;
+use super::inputs::InputView;
 use super::raw_results::{ObjectHits, RawResults};
 use super::selection::Selection;
 use super::stages::{self, Examined, has_neighbour_checks, hits_with_neighbours};
-use super::{charts, overlay, texts, variables};
-use crate::deploy::{ObjectLookup, Unit, UnitObject};
-use crate::finding::{Refuser, Status};
+use super::{charts, gaps, notes, overlay, texts, unread, unrecognised, variables};
+use crate::deploy::{CutSearch, ObjectLookup, Proof, Unit, UnitObject};
+use crate::finding::{Refuser, Severity, Status};
 use crate::model::{Crd, Kind, Object, ValidationLevel};
+use crate::rules::input::not_checked;
+use crate::rules::server::unknown_field;
 use crate::rules::{Check, Neighbours, Stage, Subject, UnitView};
-use crate::source::paths;
+use crate::source::{Span, paths};
 use crate::yaml::path_text;
 
 /// Smaller batches are not worth handing to another thread.
@@ -27,7 +29,7 @@ const OBJECTS_PER_JOB: usize = 16;
 
 pub struct Pass<'a> {
     pub context: &'a Context,
-    input: &'a LoadedInput,
+    input: InputView<'a>,
     pub selection: Selection<'a>,
     clusters: Clusters<'a>,
 }
@@ -56,20 +58,15 @@ impl Member<'_> {
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(context: &'a Context, input: &'a LoadedInput) -> Self {
-        let clusters = Clusters::new(&context.store, &input.workspace, &context.config);
-        Pass { context, input, selection: Selection::new(&context.store, &context.scope, input), clusters }
+    pub fn new(context: &'a Context, input: InputView<'a>) -> Self {
+        let clusters = Clusters::new(&context.store, input.workspace, &context.config);
+        Pass { context, selection: Selection::new(&context.store, &context.scope, &input), input, clusters }
     }
 
     pub fn record(self, results: &mut RawResults<'a>) {
         let first_new = results.hits.len();
         let examined = self.record_objects(results);
-        super::withhold::withhold_fixes(
-            &self.context.store,
-            &self.input.workspace,
-            &mut results.hits[first_new..],
-        );
-        texts::record(self.context, &self.input.workspace, &self.selection, results);
+        texts::record(self.context, self.input.workspace, &self.selection, results);
         self.record_units(results);
         self.clusters.visit_installs(|unit, install, siblings| {
             let mut hits = Hit::gather(Stage::Install, Kind::Other, |check, out| {
@@ -86,15 +83,53 @@ impl<'a> Pass<'a> {
             object.iter().for_each(|object| find_paths(&object.node, &mut hits));
             self.keep(results, Some(unit), object, hits);
         });
+        self.record_unread(results, first_new);
+        results.passed_over.extend(notes::of_named_files(self.context, &self.input));
         if self.context.config.verbose {
             let units = self.selection.with_broken_roots(
                 &self.context.store,
                 &self.context.scope,
-                &self.input.workspace,
+                self.input.workspace,
                 &examined,
             );
-            results.notes.extend(super::notes::of_units(self.context, &units));
+            results.notes.extend(notes::of_units(self.context, &units));
         }
+    }
+
+    /// Answers for all that no rule was given. The hits of this pass start at `first_new`.
+    fn record_unread(&self, results: &mut RawResults<'a>, first_new: usize) {
+        let (store, workspace) = (&self.context.store, self.input.workspace);
+        let hits = results.hits[first_new..].iter().flat_map(|group| &group.hits);
+        let reported = hits.filter(|hit| hit.severity() > Severity::Info).map(|hit| hit.draft.span).collect();
+        let mut broken_elsewhere = Vec::new();
+        for (unit, hit) in unread::answer_all(self.context, workspace, &self.selection, &reported) {
+            let is_broken = hit.severity() == Severity::Error;
+            let span = hit.draft.span;
+            self.keep(results, unit, None, vec![hit]);
+            if is_broken && !self.selection.reports(unit, [span.file].into_iter()) {
+                broken_elsewhere.push((unit, span));
+            }
+        }
+        for (unit, hit) in unread::beside_broken(store, &self.selection, &broken_elsewhere) {
+            self.keep(results, Some(unit), None, vec![hit]);
+        }
+        for (unit, hit) in unrecognised::find(store, workspace, &self.selection.units) {
+            self.keep(results, Some(unit), None, vec![hit]);
+        }
+    }
+
+    /// The autoscalers that an overlay deletes and no other unit has. A named file brings in every unit that reads it,
+    /// so only then is that known without checking the whole directory.
+    fn only_deleted(&self) -> FxHashSet<Span> {
+        let deleted = self.selection.units.iter().filter_map(|unit| unit.deleted()).flat_map(Unit::objects);
+        let mut origins: FxHashSet<Span> = deleted.map(Object::origin).collect();
+        origins.retain(|origin| self.selection.reports(None, [origin.file].into_iter()));
+        if !origins.is_empty() {
+            for object in self.selection.units.iter().flat_map(|unit| unit.objects()) {
+                origins.remove(&object.origin());
+            }
+        }
+        origins
     }
 
     /// Takes every object through the stages that need no other object.
@@ -102,9 +137,12 @@ impl<'a> Pass<'a> {
         let given = by_kind(self.context.schemas.given_crds());
         let mut members =
             Vec::with_capacity(self.selection.units.iter().map(|unit| unit.objects().len()).sum());
+        let only_deleted = self.only_deleted();
         for outer in &self.selection.units {
+            let deleted = outer.deleted().into_iter().flat_map(UnitObject::all_in);
+            let deleted = deleted.filter(|placed| only_deleted.contains(&placed.object.origin()));
             let own = by_kind(outer.objects().iter().filter_map(Crd::of));
-            members.extend(outer.with_graphs().flat_map(UnitObject::all_in).map(|placed| {
+            members.extend(outer.with_graphs().flat_map(UnitObject::all_in).chain(deleted).map(|placed| {
                 let key = || (placed.object.group(), placed.object.kind_name());
                 // A repository's copy of an autoscaler's CRD says less than the stated release does.
                 let own = (!own.is_empty() && !placed.object.kind.is_validated())
@@ -141,40 +179,54 @@ impl<'a> Pass<'a> {
                 overlay::blame(&self.context.store, unit, object, &mut examined.hits, |it| examine(it).hits);
                 examined
             })) {
-                Ok(examined) if self.is_fragment(member.placed, &examined.hits) => {
-                    (member.level, member.examined) = (ValidationLevel::Skipped, Examined::unknown(object));
-                }
-                Ok(examined) => member.examined = examined,
+                Ok(examined) => match self.fragment_proof(member.placed, &examined.hits) {
+                    None => member.examined = examined,
+                    Some(proof) => {
+                        (member.level, member.examined) =
+                            (ValidationLevel::Skipped, Examined::unknown(object));
+                        if proof == Proof::Name && object.kind.is_validated() {
+                            let kind = object.node.get("kind").unwrap_or(&object.node).head();
+                            member
+                                .examined
+                                .hits
+                                .push(Hit::new(&not_checked::RULE, gaps::FRAGMENT.draft(kind, None)));
+                        }
+                    }
+                },
                 Err(_) => member.has_crashed = true,
             }
         }
     }
 
     /// Only its schema tells which fields an object of any kind cannot do without.
-    fn is_fragment(&self, UnitObject { object, unit, .. }: UnitObject, hits: &[Hit]) -> bool {
+    fn fragment_proof(&self, UnitObject { object, unit, .. }: UnitObject, hits: &[Hit]) -> Option<Proof> {
         let lacks_essential = |hit: &&Hit| {
             hit.draft.refuser == Some(Refuser::ApiServer)
                 && (1..=2).contains(&hit.path.len())
                 && object.node.descend(&hit.path).is_none()
         };
-        let is_on_purpose = |hit: &Hit| {
-            self.input.workspace.is_fragment(&self.context.store, unit, object, &path_text(&hit.path))
+        let proof_for = |hit: &Hit| {
+            self.input.workspace.fragment_proof(&self.context.store, unit, object, &path_text(&hit.path))
         };
-        hits.iter().filter(lacks_essential).any(is_on_purpose)
+        let proof = hits.iter().filter(lacks_essential).find_map(proof_for)?;
+        // The field may be there under a misspelt key.
+        let has_unknown_field = || hits.iter().any(|hit| hit.rule.id == unknown_field::RULE.id);
+        (proof == Proof::Text || !has_unknown_field()).then_some(proof)
     }
 
-    /// Calls `look` on each member with its neighbours. `Err` stands for a panic.
+    /// Calls `look` on each member with its neighbours. `Err` stands for a panic. Also gives the searches that
+    /// reached a bound.
     pub fn map_neighbours<T: Default + Send>(
         &self,
         members: &[Member],
         look: impl Fn(&Member, &Neighbours) -> T + Sync,
-    ) -> Vec<std::thread::Result<T>> {
+    ) -> (Vec<std::thread::Result<T>>, Vec<CutSearch>) {
         let masked =
             members.iter().map(|it| UnitObject { object: it.examined.object(it.placed.object), ..it.placed });
         let subjects: Vec<UnitObject> = masked.collect();
         let lookup = ObjectLookup::new(
             &self.context.store,
-            &self.input.workspace,
+            self.input.workspace,
             &self.context.config.clusters,
             &subjects,
         );
@@ -185,7 +237,8 @@ impl<'a> Pass<'a> {
             let subject = self.subject(member, placed.object);
             catch_unwind(AssertUnwindSafe(|| look(member, &Neighbours::new(subject, placed, &lookup))))
         };
-        members.par_iter().zip(&subjects).with_min_len(OBJECTS_PER_JOB).map(look_from).collect()
+        let seen = members.par_iter().zip(&subjects).with_min_len(OBJECTS_PER_JOB).map(look_from).collect();
+        (seen, lookup.cut_searches())
     }
 
     fn subject<'s>(&'s self, member: &Member<'s>, object: &'s Object) -> Subject<'s> {
@@ -214,7 +267,15 @@ impl<'a> Pass<'a> {
         let mut units: Vec<&Unit> =
             checked.map(|it| &self.input.workspace.units[it.placed.unit.position]).collect();
         units.dedup_by_key(|unit| unit.position);
-        let neighbours = self.map_neighbours(&members, |member, neighbours| self.meet(member, neighbours));
+        let (neighbours, cut_searches) =
+            self.map_neighbours(&members, |member, neighbours| self.meet(member, neighbours));
+        for CutSearch { unit, name, search } in cut_searches {
+            let hit = Hit::new(
+                &not_checked::RULE,
+                not_checked::SEARCH_BOUND.draft(name, Some(search.what_is_lost())),
+            );
+            self.keep(results, Some(&self.input.workspace.units[unit]), None, vec![hit]);
+        }
         for (member, neighbours) in members.into_iter().zip(neighbours) {
             let UnitObject { object, unit, .. } = member.placed;
             let file = object.origin().file;
@@ -244,7 +305,7 @@ impl<'a> Pass<'a> {
     }
 
     fn record_units(&self, results: &mut RawResults<'a>) {
-        let (Context { store, scope, config, .. }, workspace) = (self.context, &self.input.workspace);
+        let (Context { store, scope, config, .. }, workspace) = (self.context, self.input.workspace);
         let hits_of = |&unit: &&'a Unit| {
             let view = UnitView { unit, workspace, scope, store };
             let hits = Hit::gather(Stage::Unit, Kind::Other, |check, out| {
@@ -268,9 +329,15 @@ impl<'a> Pass<'a> {
         }
         let reported: Vec<&Unit> =
             units.iter().copied().filter(|it| self.selection.reports(Some(it), std::iter::empty())).collect();
-        results.unreached.add(store, &reported, config.explore_charts);
-        let remote =
-            workspace.remote_releases.iter().filter(|it| self.selection.reports(None, [it.file].into_iter()));
+        for template in results.unreached.add(store, &reported, config.explore_charts) {
+            let hit =
+                Hit::new(&not_checked::RULE, gaps::NOT_SWITCHED_ON.draft(Span::new(template, 0..0), None));
+            self.keep(results, None, None, vec![hit]);
+        }
+        let remote = workspace
+            .remote_releases
+            .iter()
+            .filter(|&&file| self.selection.reports(None, [file].into_iter()));
         results.unreached.remote_releases += remote.count();
     }
 

@@ -20,6 +20,7 @@ pub struct RawResults<'a> {
     pub failures: Vec<(String, String)>,
     pub unreached: Unreached,
     pub notes: Vec<String>,
+    pub passed_over: Vec<String>,
 }
 
 /// The hits on one object in one unit. Hits on plain text have neither.

@@ -1,10 +1,12 @@
 //! Which units of an input are examined, and which of their findings are reported.
 
+use std::sync::Arc;
+
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::inputs::LoadedInput;
+use super::inputs::InputView;
 use crate::deploy::{Unit, UnitKind, Workspace};
 use crate::model::{CheckScope, Kind, KindRole, Object, Target, Trigger};
 use crate::model::{File, Mentions, Store};
@@ -16,20 +18,28 @@ const MOST_WORDS: usize = 32;
 pub struct Selection<'a> {
     /// The units to examine, rendered and in the workspace's order.
     pub units: Vec<&'a Unit>,
-    named: Option<&'a FxHashSet<FileId>>,
+    named: Option<Arc<FxHashSet<FileId>>>,
     /// For each unit of the workspace, whether a named file is one of its kustomizations or patches.
     is_instructed: Vec<bool>,
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(store: &Store, scope: &CheckScope, input: &'a LoadedInput) -> Self {
-        let workspace = &input.workspace;
+    pub fn new(store: &Store, scope: &CheckScope, input: &InputView<'a>) -> Self {
+        let workspace = input.workspace;
         let Some(named) = &input.named else {
             let units = workspace.render_where(store, |unit| scope.may_report_on(unit.mentions));
             return Selection { units, named: None, is_instructed: Vec::new() };
         };
         let reads_named = workspace.readers(named, false);
+        let is_instructed = workspace.readers(named, !input.reports_whole_readers);
         let readers = workspace.render_where(store, |unit| reads_named[unit.position]);
+        // Nothing tells which autoscalers a broken file has to do with.
+        let is_broken = |unit: &&Unit| unit.unrendered().iter().any(|unrendered| unrendered.is_broken());
+        if readers.iter().any(is_broken) {
+            let units = workspace
+                .render_where(store, |unit| reads_named[unit.position] || scope.may_report_on(unit.mentions));
+            return Selection { units, named: Some(named.clone()), is_instructed };
+        }
         let is_only_charts = readers.iter().all(|it| {
             matches!(it.kind, UnitKind::Release(_)) || !it.objects().iter().any(Object::is_manifest)
         });
@@ -51,7 +61,7 @@ impl<'a> Selection<'a> {
         };
         let mut units = workspace.render_where(store, |unit| reads_named[unit.position] || may_matter(unit));
         units.retain(|unit| reads_named[unit.position] || reach.touches(unit));
-        Selection { units, named: Some(named), is_instructed: workspace.readers(named, true) }
+        Selection { units, named: Some(named.clone()), is_instructed }
     }
 
     /// Adds to `examined` the units with an unrendered part that might hold an autoscaler.
@@ -68,7 +78,7 @@ impl<'a> Selection<'a> {
         units.retain(|unit| {
             unit.unrendered()
                 .iter()
-                .any(|unrendered| !matches!(unrendered.cause, Cause::Chart | Cause::Release))
+                .any(|unrendered| !matches!(unrendered.cause, Cause::BesideChart | Cause::InstallsChart))
         });
         let hides_checked_text = |unit: &&Unit| {
             let mut files = unit.unrendered().iter().map(|it| store.file(it.span.file));
@@ -89,7 +99,7 @@ impl<'a> Selection<'a> {
 
     /// Whether something of `unit` that is written in `files` belongs in the report.
     pub fn reports(&self, unit: Option<&Unit>, mut files: impl Iterator<Item = FileId>) -> bool {
-        self.named.is_none_or(|named| {
+        self.named.as_ref().is_none_or(|named| {
             files.any(|file| named.contains(&file)) || unit.is_some_and(|it| self.is_instructed(it))
         })
     }

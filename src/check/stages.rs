@@ -1,12 +1,14 @@
 //! Takes one object through the stages of [`Check`].
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use super::hit::{Hit, checks, find_paths};
-use crate::finding::{Refuser, Severity};
+use crate::finding::Refuser;
 use crate::model::{BuiltIn, Crd, Kind, Object, Vpa};
+use crate::rules::input::not_checked;
 use crate::rules::{Check, Claim, Draft, Neighbours, Stage, Subject};
-use crate::schema::{Fault, Lookup, Schemas, is_native};
+use crate::schema::{Fault, Lookup, MOST_FAULTS, Schemas, is_native};
 use crate::yaml::Step;
 
 /// Past this many faulty values, the whole field around each is made unknown. Finding them all would be quadratic.
@@ -148,7 +150,10 @@ impl Examined {
         };
         let current = Subject { object: self.object(subject.object), ..subject };
         let faults = schema.validate(current.object);
-        let hits = faults.iter().filter_map(|fault| hit_of(&current, fault)).collect();
+        let mut hits: Vec<Hit> = faults.iter().filter_map(|fault| hit_of(&current, fault)).collect();
+        if faults.len() >= MOST_FAULTS {
+            hits.push(Hit::new(&not_checked::RULE, not_checked::too_many_faults(subject.object)));
+        }
         self.add(subject.object, hits);
         faults.iter().flat_map(|fault| &fault.implied).for_each(|path| self.mask(subject.object, path));
     }
@@ -196,26 +201,24 @@ pub fn has_neighbour_checks(kind: Kind) -> bool {
 }
 
 pub fn hits_with_neighbours(neighbours: &Neighbours) -> Vec<Hit> {
-    let merge = |mut earlier: Vec<Hit>, mut later: Vec<Hit>| {
-        let place = |hit: &Hit| (hit.rule.id, hit.draft.span, hit.draft.partner);
-        // Where several variants give the same finding, the gravest is kept.
-        let graver: FxHashSet<_> = later.iter().map(|new| (place(new), new.severity())).collect();
-        let is_outdone = |old: &Hit| {
-            [Severity::Warning, Severity::Error]
-                .iter()
-                .any(|&it| it > old.severity() && graver.contains(&(place(old), it)))
-        };
-        earlier.retain(|old| !is_outdone(old));
-        let kept: FxHashSet<_> = earlier.iter().map(place).collect();
-        later.retain(|new| !kept.contains(&place(new)));
-        earlier.extend(later);
-        earlier
-    };
-    neighbours
-        .by_variant()
-        .map(|variant| hits_in(&variant))
-        .reduce(merge)
-        .unwrap_or_else(|| hits_in(neighbours))
+    let mut variants = neighbours.by_variant().peekable();
+    if variants.peek().is_none() {
+        return hits_in(neighbours);
+    }
+    // Where several variants give the same finding, the first of the gravest is kept.
+    let mut by_place: IndexMap<_, (usize, Vec<Hit>), FxBuildHasher> = IndexMap::default();
+    for (number, variant) in variants.enumerate() {
+        for hit in hits_in(&variant) {
+            let place = (hit.rule.id, hit.draft.span, hit.draft.partner);
+            let (kept_variant, kept) = by_place.entry(place).or_insert((number, Vec::new()));
+            if *kept_variant == number {
+                kept.push(hit);
+            } else if kept.iter().all(|earlier| earlier.severity() < hit.severity()) {
+                (*kept_variant, *kept) = (number, vec![hit]);
+            }
+        }
+    }
+    by_place.into_values().flat_map(|(_, hits)| hits).collect()
 }
 
 fn hits_in(neighbours: &Neighbours) -> Vec<Hit> {

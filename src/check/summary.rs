@@ -74,9 +74,10 @@ pub fn summarize<'a>(
         files: outcomes.keys().map(|(span, _)| span.file).collect::<FxHashSet<_>>().len() + failures.len(),
         autoscalers: outcomes
             .values()
-            .filter(|it| it.object.is_some_and(|it| it.kind.is_autoscaler()))
+            .filter(|it| it.object.is_some_and(|it| it.kind.scales_pods_or_nodes()))
             .count(),
         templates: outcomes.values().filter(|it| it.object.is_none() && it.status == Status::Skipped).count(),
+        not_checked: findings.not_checked.len(),
         remote_releases: results.unreached.remote_releases,
         dormant_charts: results.unreached.dormant_charts,
         silenced: findings.silenced,
@@ -84,9 +85,18 @@ pub fn summarize<'a>(
         ..Summary::default()
     };
     let resources = listed(context, outcomes, &failures);
-    let only_counted = findings.counted;
+    let (only_counted, not_checked) = (findings.counted, findings.not_checked);
     let findings = findings.findings.into_iter().map(|finalized| finalized.finding).collect();
-    Report { findings, resources, summary, failures, notes: Vec::new(), only_counted }
+    Report {
+        findings,
+        resources,
+        summary,
+        failures,
+        notes: Vec::new(),
+        passed_over: Vec::new(),
+        only_counted,
+        not_checked,
+    }
 }
 
 /// As in kubeconform, what could not be checked at all is an error, and not invalid.

@@ -30,7 +30,7 @@ pub fn record<'a>(
     let files: Vec<&File> = ids.map(|id| store.file(id)).collect();
     let crds = crds_by_file(store, workspace, &selection.units);
     let passed_over: FxHashSet<Span> =
-        selection.units.iter().flat_map(|unit| unit.passed_over()).map(|(origin, _)| *origin).collect();
+        selection.units.iter().flat_map(|unit| unit.passed_over()).map(|passed| passed.origin).collect();
     let hits_of = |&file: &&'a File| {
         let hits = Hit::gather(Stage::Text, Kind::Other, |check, out| {
             if let Check::Text(run) = check {
@@ -53,7 +53,7 @@ pub fn record<'a>(
                 find_paths(&object.node, &mut group.hits);
                 !scope.skips(object) && !passed_over.contains(&object.origin())
             }
-            None => file.is_too_large || !workspace.is_expectation(store, file.id),
+            None => file.is_too_large() || !workspace.is_expectation(store, file.id),
         });
         groups
     };

@@ -16,6 +16,7 @@ use crate::report::visible;
 use crate::source::{Disk, FileSystem, paths};
 use crate::suggest::counted;
 
+const CONTEXT_LINES: usize = 3;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Gives the report on the files as they are afterwards.
@@ -59,8 +60,8 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
     print(|out| {
         // A patch names a link's target, once.
         let changes: BTreeMap<_, _> =
-            mended.changes().map(|(_, old, new)| (real(&old.path), (&old.text, new))).collect();
-        for (path, (old, new)) in changes {
+            mended.changes().map(|(_, old, new)| (real(&old.path), (old, new))).collect();
+        for (path, (original, new)) in changes {
             let name = visible(&paths::display(&path, &job.base));
             let [from, to] = ["a", "b"].map(|side| {
                 format!(
@@ -70,9 +71,9 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
                 )
             });
             let has_mark = Disk.read(&path).is_ok_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
-            let [old, new] =
-                [old, new].map(|text| [if has_mark { BYTE_ORDER_MARK } else { "" }, text].concat());
-            let diff = unified_diff(&old, &new, [&from, &to]);
+            let [old, shown, new] = [&original.text, mended.shown(original), new]
+                .map(|text| [if has_mark { BYTE_ORDER_MARK } else { "" }, text].concat());
+            let diff = unified_diff(&old, &shown, &new, [&from, &to]);
             // `patch` needs the exact text, and a terminal must not get it.
             match std::io::stdout().is_terminal() {
                 true => diff.lines().try_for_each(|line| writeln!(out, "{}", visible(line)))?,
@@ -89,11 +90,26 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
     Ok(())
 }
 
-/// `patch` ends a line only at a line feed, and the library would at a lone carriage return too.
-fn unified_diff(old: &str, new: &str, [from, to]: [&str; 2]) -> String {
-    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
-    let (diff, mut out) = (TextDiff::from_slices(&old, &new), format!("--- {from}\n+++ {to}\n"));
-    for hunk in diff.unified_diff().iter_hunks() {
+/// `shown` is `old` with the values of its Secrets masked. A patch cannot mask a line, so it has fewer lines of context
+/// where they would hold one.
+fn unified_diff(old: &str, shown: &str, new: &str, [from, to]: [&str; 2]) -> String {
+    // `patch` ends a line only at a line feed, and the library would at a lone carriage return too.
+    let [old, shown, new] = [old, shown, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let diff = TextDiff::from_slices(&old, &new);
+    let shows_no_secret = |radius: &usize| {
+        let mut lines =
+            diff.grouped_ops(*radius).into_iter().flatten().flat_map(|operation| operation.old_range());
+        lines.all(|line| shown.get(line).is_none_or(|shown| *shown == old[line]))
+    };
+    let Some(radius) = (0..=CONTEXT_LINES).rev().find(shows_no_secret) else {
+        say(&format!(
+            "The changes to {} are left out, as they share a line with a Secret's value.",
+            to.trim_end()
+        ));
+        return String::new();
+    };
+    let mut out = format!("--- {from}\n+++ {to}\n");
+    for hunk in diff.unified_diff().context_radius(radius).iter_hunks() {
         out += &format!("{}\n", hunk.header());
         for change in hunk.iter_changes() {
             let ending = if change.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };

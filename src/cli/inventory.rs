@@ -7,6 +7,7 @@ use crate::check::{Checker, Texts};
 use crate::config::Error;
 use crate::finding::{Finding, Severity};
 use crate::report::{self, write_json};
+use crate::suggest::counted;
 
 pub fn run(job: &Job, format: InventoryFormat) -> Result<Exit, Error> {
     let (report, checkers) = job.check(&Texts::new())?;
@@ -18,5 +19,9 @@ pub fn run(job: &Job, format: InventoryFormat) -> Result<Exit, Error> {
     // Text that yields no object may hide a row.
     let is_unread = |finding: &&Finding| finding.severity == Severity::Error && finding.resource.is_none();
     let unread = report.findings.iter().filter(is_unread).map(|finding| say(&report::line(finding))).count();
+    if report.summary.not_checked > 0 {
+        let places = counted(report.summary.not_checked, "place");
+        say(&format!("{places} not checked, so rows may be missing; `vpalint` says which."));
+    }
     Ok(report_failures(&report.failures).unwrap_or(if unread > 0 { Exit::Failed } else { Exit::Passed }))
 }

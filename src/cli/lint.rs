@@ -18,7 +18,11 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
     if lint.unsafe_fixes && !(lint.fix || lint.diff) {
         return Err(Error("--unsafe-fixes needs --fix or --diff".into()));
     }
-    let mut job = Job::new(&lint.paths, lint.stdin_filename.as_deref(), &lint.options)?;
+    let paths = if lint.hook { super::hook::paths(lint)? } else { lint.paths.clone() };
+    if lint.hook && paths.is_empty() {
+        return Ok(Exit::Passed);
+    }
+    let mut job = Job::new(&paths, lint.stdin_filename.as_deref(), &lint.options)?;
     let needs_every_finding = job.groups.len() > 1
         || lint.fix
         || lint.diff
@@ -29,6 +33,7 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
         settings.fail_on = lint.fail_on.or(settings.fail_on);
         settings.min_severity = lint.min_severity.or(settings.min_severity);
         settings.config.verbose = lint.verbose;
+        settings.config.applies_fixes = lint.fix || lint.diff;
         settings.config.list_all_resources = matches!(lint.output, Format::Junit | Format::Tap);
         settings.config.only_counts_info =
             !needs_every_finding && settings.least_shown().min(settings.least_failing()) > Severity::Info;
@@ -65,7 +70,7 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
         has_summary_line: lint.summary,
         is_stdin: job.inputs().all(|input| matches!(input, Input::Stream { .. })),
     };
-    report.notes.iter().for_each(|note| say(note));
+    report.notes.iter().chain(&report.passed_over).for_each(|note| say(note));
     let trouble = report_failures(&report.failures);
     if !lint.diff {
         show(&view, lint)?;
@@ -77,7 +82,7 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
 fn show(view: &View, lint: &Lint) -> Result<(), Error> {
     let says_summary = matches!(lint.output, Format::Text | Format::Github) && !lint.summary;
     if !matches!(lint.output, Format::Pretty | Format::Markdown) && !says_summary {
-        report::closing_note(&view.report.summary).iter().for_each(|note| say(note));
+        report::closing_note(view.report).iter().for_each(|note| say(note));
     }
     print_in(lint.color, |out| view.write(lint.output, out))?;
     if says_summary {

@@ -3,6 +3,7 @@
 mod arguments;
 mod fixing;
 mod generate;
+mod hook;
 mod inventory;
 mod job;
 mod lint;

@@ -89,6 +89,8 @@ pub struct Config {
     pub verbose: bool,
     /// List the valid and the skipped resources too.
     pub list_all_resources: bool,
+    /// For `--fix` and `--diff`, whose fixes are proven against the whole project.
+    pub(crate) applies_fixes: bool,
     /// For `render`, which prints them.
     pub(crate) keeps_whole_objects: bool,
     /// Findings at info are only counted, since nothing will show or fix them.

@@ -14,7 +14,7 @@ use super::values::{
 };
 use crate::config::{ChartRelease, Error, Version};
 use crate::finding::Severity;
-use crate::source::{Disk, FileSystem, paths};
+use crate::source::{Disk, FileSystem, leaves_repository, paths};
 use crate::suggest::nearest;
 
 const INPUT: &str = "Input";
@@ -169,6 +169,14 @@ impl Options {
 
     /// The config file's settings, with these options over them. `config_path` is absolute.
     pub fn settings(&self, config_path: Option<&Path>, base: &Path) -> Result<Settings, Error> {
+        // An error quotes the file, and a stranger's link could name any.
+        if let Some(path) = config_path.filter(|path| self.config.is_none() && leaves_repository(&Disk, path))
+        {
+            return Err(Error::about(
+                path.display(),
+                "it is a link that leaves the repository; name it with --config",
+            ));
+        }
         let mut settings = config_path.map(|path| read(path, base)).transpose()?.unwrap_or_default();
         self.assign_to(&mut settings, Given { root: None })?;
         settings.baseline = settings.baseline.map(|path| Disk.locate(base, &path));

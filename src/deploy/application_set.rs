@@ -1,19 +1,27 @@
 //! The Applications that an Argo CD ApplicationSet generates.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use globset::GlobBuilder;
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::chart_finder::ChartFinder;
-use crate::model::Object;
+use crate::model::{Kind, Object};
 use crate::render::helm::{UNKNOWN_MARK, expand_template};
-use crate::source::{EntryKind, Span, paths};
+use crate::render::{Cause, Unrendered, load_parsed_file};
+use crate::source::{EntryKind, FileId, LoadError, Span, paths};
 use crate::yaml::{Node, is_placeholder};
 
-const MOST_APPLICATIONS: usize = 1000;
-/// For one pattern of a git generator.
-const MOST_DIRECTORIES: usize = 20_000;
+/// A matrix multiplies its generators, so a small file could otherwise stand for millions.
+const MOST_APPLICATIONS: usize = 20_000;
+
+/// An object that deploys something, with the files that a generator made it from.
+pub struct Declaration {
+    pub object: Object,
+    pub files: Vec<FileId>,
+}
 
 /// What a generator gives for one Application.
 #[derive(Clone)]
@@ -21,33 +29,47 @@ struct Parameters {
     values: Node,
     /// A generator that asks the cluster or a service adds parameters that are unknown.
     is_open: bool,
+    files: Vec<FileId>,
 }
 
 struct Generator<'a> {
     finder: ChartFinder<'a>,
     set: &'a Object,
     uses_go_template: bool,
+    unread: RefCell<Vec<Unrendered>>,
 }
 
-pub fn applications(finder: ChartFinder, set: &Object) -> Vec<Object> {
-    let Some(template) = set.node.at("spec.template").filter(|it| it.is_map()) else { return Vec::new() };
-    let generator = Generator { finder, set, uses_go_template: set.node.is_true_at("spec.goTemplate") };
-    let application = |parameters: Parameters| {
+/// Also gives the reason for each Application that may be missing.
+fn applications(finder: ChartFinder, set: &Object) -> (Vec<Declaration>, Vec<Unrendered>) {
+    let Some(template) = set.node.at("spec.template").filter(|it| it.is_map()) else {
+        return Default::default();
+    };
+    let uses_go_template = set.node.is_true_at("spec.goTemplate");
+    let generator = Generator { finder, set, uses_go_template, unread: RefCell::default() };
+    let generate = |parameters: Parameters| {
         let mut node = Node { span: set.origin(), ..generator.expand(template, &parameters) };
         node.set(Node::string("argoproj.io/v1alpha1", set.origin()).under("apiVersion"));
         node.set(Node::string("Application", set.origin()).under("kind"));
-        Object {
-            uncertain: set.uncertain || set.node.at("spec.templatePatch").is_some(),
-            ..Object::new(node)
-        }
+        let uncertain = set.uncertain || set.node.at("spec.templatePatch").is_some();
+        Declaration { object: Object { uncertain, ..Object::new(node) }, files: parameters.files }
     };
     let all = set.node.items_at("spec.generators").iter().flat_map(|it| generator.generate(it, 0));
-    all.take(MOST_APPLICATIONS).map(application).collect()
+    let generated = generator.bounded(all).into_iter().map(generate).collect();
+    (generated, generator.unread.into_inner())
 }
 
 impl Generator<'_> {
+    fn bounded(&self, mut all: impl Iterator<Item = Parameters>) -> Vec<Parameters> {
+        let first = all.by_ref().take(MOST_APPLICATIONS).collect();
+        if all.next().is_some() {
+            let unrendered = Unrendered::new(Cause::PastBound, self.set.name_node().head());
+            self.unread.borrow_mut().push(unrendered.because("the set makes more than 20,000 Applications"));
+        }
+        first
+    }
+
     fn generate(&self, generator: &Node, level: usize) -> Vec<Parameters> {
-        let closed = |values: &Node| Parameters { values: values.clone(), is_open: false };
+        let closed = |values: &Node| Parameters { values: values.clone(), is_open: false, files: Vec::new() };
         // A generator's own template or selector would change or drop some Applications.
         let is_plain =
             generator.get("selector").is_none() && generator.entries().all(|it| it.get("template").is_none());
@@ -57,22 +79,27 @@ impl Generator<'_> {
             {
                 elements.items().iter().map(closed).collect()
             }
-            (_, Some(git), _) if is_plain => self.git(git).iter().map(closed).collect(),
+            (_, Some(git), _) if is_plain => self.git(git),
             (.., [first, second]) if is_plain && level < 2 => {
                 let pairs = self.generate(first, level + 1).into_iter().flat_map(|outer| {
                     let inner = self.generate(&self.expand_known(second, &outer), level + 1);
                     inner.into_iter().map(move |mut inner| {
                         outer.values.children().iter().for_each(|entry| inner.values.set(entry.clone()));
+                        inner.files.extend(&outer.files);
                         Parameters { is_open: inner.is_open || outer.is_open, ..inner }
                     })
                 });
-                pairs.take(MOST_APPLICATIONS).collect()
+                self.bounded(pairs)
             }
-            _ => vec![Parameters { values: Node::empty_map(generator.head()), is_open: true }],
+            _ => vec![Parameters {
+                values: Node::empty_map(generator.head()),
+                is_open: true,
+                files: Vec::new(),
+            }],
         }
     }
 
-    fn git(&self, git: &Node) -> Vec<Node> {
+    fn git(&self, git: &Node) -> Vec<Parameters> {
         let is_files = git.get("files").is_some();
         let (excluded, included): (Vec<_>, Vec<_>) = git
             .items_at(if is_files { "files" } else { "directories" })
@@ -96,14 +123,27 @@ impl Generator<'_> {
             .filter(|top| is_anchored(top))
             .map(|top| (top, matches(&included, top)))
             .find(|(_, names)| !names.is_empty());
-        let Some((top, mut names)) = found else { return Vec::new() };
-        let excluded = matches(&excluded, top);
+        let Some((top, mut names)) = found else {
+            let pattern = included.first().and_then(|entry| entry.get("path")).unwrap_or(git);
+            let cause = if pattern.unknown { Cause::Placeholder } else { Cause::OtherRepository };
+            self.unread.borrow_mut().push(Unrendered::new(cause, pattern.head()));
+            return Vec::new();
+        };
+        let excluded: FxHashSet<String> = matches(&excluded, top).into_iter().collect();
         names.retain(|it| !excluded.contains(it));
         names.sort();
         names.dedup();
         let of_path = |name: &String| {
-            let store = self.finder.store;
-            let content = is_files.then(|| store.file(store.load(&top.join(name))?).root()).flatten();
+            let file = is_files.then(|| load_parsed_file(self.finder.store, &top.join(name), git.head()));
+            let file = match file.transpose() {
+                Ok(file) => file,
+                Err(unrendered) => {
+                    self.unread.borrow_mut().push(unrendered.into_change());
+                    return Vec::new();
+                }
+            };
+            let files = Vec::from_iter(file.map(|file| file.id));
+            let content = file.and_then(|file| file.root());
             let maps = content.map_or(vec![Node::empty_map(git.head())], |it| {
                 if it.is_list() { it.items().to_vec() } else { vec![it.clone()] }
             });
@@ -118,15 +158,15 @@ impl Generator<'_> {
                     .children()
                     .iter()
                     .for_each(|entry| values.set(entry.clone()));
-                let own = git
-                    .get("values")
-                    .map(|it| self.expand(it, &Parameters { values: values.clone(), is_open: false }));
+                let own = git.get("values").map(|it| {
+                    self.expand(it, &Parameters { values: values.clone(), is_open: false, files: Vec::new() })
+                });
                 own.into_iter().for_each(|own| values.set(own));
-                values
+                Parameters { values, is_open: false, files: files.clone() }
             };
             maps.into_iter().filter(Node::is_map).map(with_path).collect::<Vec<_>>()
         };
-        names.iter().take(MOST_APPLICATIONS).flat_map(of_path).collect()
+        self.bounded(names.iter().flat_map(of_path))
     }
 
     /// The files or the directories below `top` that a pattern names. For files, `*` also matches `/`.
@@ -143,9 +183,21 @@ impl Generator<'_> {
             .and_then(|it| it.rsplit_once('/'))
             .map_or("", |(it, _)| it);
         let (mut pending, mut found) = (vec![paths::resolve(top, fixed)], Vec::new());
-        for _ in 0..MOST_DIRECTORIES {
-            let Some(directory) = pending.pop().filter(|it| it.starts_with(top)) else { break };
-            for (name, kind) in self.finder.store.file_system().list(&directory).unwrap_or_default() {
+        let store = self.finder.store;
+        // The walk follows no link, so only its start can lead outside.
+        pending.retain(|start| {
+            start.starts_with(top) && store.may_read(start, store.path(self.set.origin().file))
+        });
+        while let Some(directory) = pending.pop() {
+            let entries = store.file_system().list(&directory).unwrap_or_else(|error| {
+                if let LoadError::Unreadable(why) = error.into() {
+                    let unrendered = Unrendered::new(Cause::Unreadable, self.set.name_node().head());
+                    let name = paths::display(&directory, top);
+                    self.unread.borrow_mut().push(unrendered.because(format!("`{name}`: {why}")));
+                }
+                Vec::new()
+            });
+            for (name, kind) in entries {
                 let (path, is_directory) = (directory.join(&name), kind == EntryKind::Directory);
                 let relative = paths::display(&path, top);
                 let may_go_deeper = is_files
@@ -225,4 +277,28 @@ fn substitute(written: &str, parameters: &Parameters, otherwise: fn(&str) -> Opt
         rest = after;
     }
     text + rest
+}
+
+/// The Flux and Argo CD objects of a unit, with the Applications that its sets generate.
+pub fn declarations(
+    finder: ChartFinder,
+    objects: &[Object],
+    unread: &mut Vec<Unrendered>,
+) -> Vec<Declaration> {
+    let mut all = Vec::new();
+    let is_written = |object: &&Object| {
+        matches!(object.kind, Kind::FluxKustomization | Kind::HelmRelease | Kind::ArgoApplication)
+    };
+    all.extend(
+        objects
+            .iter()
+            .filter(is_written)
+            .map(|object| Declaration { object: object.clone(), files: Vec::new() }),
+    );
+    for set in objects.iter().filter(|object| object.kind == Kind::ArgoApplicationSet) {
+        let (generated, reasons) = applications(finder, set);
+        all.extend(generated);
+        unread.extend(reasons);
+    }
+    all
 }

@@ -4,8 +4,11 @@ use super::{Unit, UnitKind};
 use crate::model::{GoPattern, Kind, Object, Store};
 use crate::yaml::Node;
 
-/// A longer list of fields to ignore is not searched, and may hold any workload.
-const MOST_IGNORE_RULES: usize = 256;
+/// A longer list of fields to ignore is not searched, since that would be done for each workload.
+const MOST_IGNORE_RULES: usize = 1000;
+
+/// The start of the keys of `argocd-cm` that change how Argo CD compares objects.
+const CUSTOMIZATIONS: &str = "resource.customizations";
 
 /// The Flux or Argo CD object that applies a unit again and again.
 #[derive(Clone, Copy)]
@@ -18,6 +21,8 @@ pub enum ReplicaDrift {
     /// It is no reason to apply, and an apply for another reason still resets it.
     Overlooked,
     Kept,
+    /// It has too many rules on what to ignore.
+    NotSearched,
 }
 
 impl<'a> Applier<'a> {
@@ -48,7 +53,8 @@ impl<'a> Applier<'a> {
         });
         let flux_ignores = || rules.iter().any(|rule| flux_ignores_replicas(rule, workload));
         match self.0.kind {
-            _ if self.0.uncertain || rules.len() > MOST_IGNORE_RULES => ReplicaDrift::Kept,
+            _ if self.0.uncertain => ReplicaDrift::Kept,
+            _ if rules.len() > MOST_IGNORE_RULES => ReplicaDrift::NotSearched,
             Kind::HelmRelease if flux_ignores() => ReplicaDrift::Overlooked,
             Kind::FluxKustomization if flux_ignores() || is_applied_once(workload) => ReplicaDrift::Kept,
             _ if self.is_argo() => {
@@ -68,13 +74,30 @@ impl<'a> Applier<'a> {
 
 /// Whether `argocd-cm` ignores replica counts. Its text may be a ConfigMap, a patch or a chart's values.
 pub(super) fn argo_ignores_replicas_everywhere(store: &Store) -> bool {
-    store.files().any(|file| {
-        let text = &file.source.text;
-        text.contains("resource.customizations")
-            && ["/spec/replicas", ".spec.replicas", "kube-controller-manager"]
-                .iter()
-                .any(|it| text.contains(it))
-    })
+    let files = store.files().filter(|file| file.source.text.contains(CUSTOMIZATIONS));
+    files.flat_map(|file| &file.content().objects).any(|document| customizes_replicas(&document.node))
+}
+
+fn customizes_replicas(node: &Node) -> bool {
+    let is_setting = node.key.starts_with(CUSTOMIZATIONS)
+        // An operation of a JSON patch names the setting in its path.
+        || node.str_at("path").is_some_and(|path| path.contains(CUSTOMIZATIONS))
+        // An inline patch or inline values have it as text.
+        || node.text().is_some_and(|text| without_comments(text).any(|line| line.contains(CUSTOMIZATIONS) && line.contains(':')));
+    if is_setting { names_replicas(node) } else { node.children().iter().any(customizes_replicas) }
+}
+
+fn names_replicas(node: &Node) -> bool {
+    let names_them = |line: &str| {
+        ["/spec/replicas", ".spec.replicas", "kube-controller-manager"].iter().any(|it| line.contains(it))
+    };
+    node.text().is_some_and(|text| without_comments(text).any(names_them))
+        || node.children().iter().any(names_replicas)
+}
+
+/// The lines of YAML that a string holds.
+fn without_comments(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter_map(|line| line.split('#').next())
 }
 
 fn is_applied_once(workload: &Object) -> bool {

@@ -7,8 +7,8 @@ use serde_json::json;
 use super::gitops_source::Settings;
 use super::scan::Scan;
 use crate::model::{Object, Store};
-use crate::render::kustomize;
-use crate::source::{FileId, KUSTOMIZATION_NAMES};
+use crate::render::{Unrendered, kustomize};
+use crate::source::{FileId, KUSTOMIZATION_NAMES, LoadError};
 use crate::yaml::Node;
 
 pub fn sources(application: &Object) -> impl Iterator<Item = &Node> {
@@ -44,6 +44,16 @@ fn image(text: &str) -> serde_json::Value {
     json!({"name": old.unwrap_or(new), "newName": new, "newTag": tag, "digest": digest})
 }
 
+/// Whether the source has a setting for a tool. A block with none in it says nothing.
+pub fn states(source: &Node, tool: &str) -> bool {
+    let is_set = |it: &Node| {
+        it.as_bool() != Some(false)
+            && it.text() != Some("")
+            && !(it.is_collection() && it.children().is_empty())
+    };
+    source.entries_at(tool).any(is_set)
+}
+
 /// How Argo CD renders a source.
 #[derive(PartialEq, Eq)]
 pub enum Tool {
@@ -54,14 +64,9 @@ pub enum Tool {
 }
 
 impl Tool {
-    /// A block with no setting in it says nothing, and then the directory's files decide.
+    /// Without a setting for any tool, the directory's files decide.
     pub fn of(store: &Store, source: &Node, directory: &Path) -> Tool {
-        let is_set = |it: &Node| {
-            it.as_bool() != Some(false)
-                && it.text() != Some("")
-                && !(it.is_collection() && it.children().is_empty())
-        };
-        let states = |key| source.entries_at(key).any(is_set);
+        let states = |key| states(source, key);
         let has = |name| store.file_system().has_file(&directory.join(name));
         match () {
             () if source.get("plugin").is_some() => Tool::Plugin,
@@ -85,10 +90,15 @@ pub fn with_overrides(
     application: &Object,
     source: &Node,
     directory: &Path,
-) -> (Node, Vec<FileId>) {
+) -> (Node, Vec<Result<FileId, Unrendered>>) {
     let names = [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", application.name())];
-    let files: Vec<FileId> = names.iter().filter_map(|name| store.load(&directory.join(name))).collect();
-    let patches = files.iter().filter_map(|&id| store.file(id).root()).filter(|it| it.is_map());
+    let load = |name: &String| match store.load(&directory.join(name), directory) {
+        Ok(id) => Some(Unrendered::of_file(store.file(id)).map_or(Ok(id), |why| Err(why.into_change()))),
+        Err(LoadError::Missing) => None,
+        Err(error) => Some(Err(Unrendered::of_reference(store, &directory.join(name), source.head(), error))),
+    };
+    let files: Vec<_> = names.iter().filter_map(load).collect();
+    let patches = files.iter().flatten().filter_map(|&id| store.file(id).root()).filter(|it| it.is_map());
     let merge = |source: Node, patch| kustomize::merged(Some(&source), patch, false).unwrap_or(source);
     (patches.fold(source.clone(), merge), files)
 }
@@ -111,7 +121,8 @@ pub fn settings(store: &Store, application: &Object, source: &Node, directory: &
         },
         ignores_kustomization: tool == Tool::Directory && source.get("directory").is_some(),
         default_namespace: namespace.filter(|it| it.text() != Some("")).cloned(),
-        overrides,
+        overrides: overrides.iter().flatten().copied().collect(),
+        unread: overrides.into_iter().filter_map(Result::err).collect(),
         ..Settings::default()
     };
     Some(settings.without_missing_components(store, directory, options))

@@ -1,31 +1,29 @@
 //! The releases that an Argo CD Application declares.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::chart_finder::ChartFinder;
+use super::chart_finder::{ChartFinder, is_missing};
 use super::release::DeployedRelease;
 use super::{Unit, argo};
 use crate::model::Object;
-use crate::render::helm::Layer;
+use crate::render::helm::{Chart, Layer};
+use crate::render::{Cause, Unrendered};
 use crate::yaml::Node;
 
-/// One for each source that is a chart, and `None` where that chart is not in sight.
-pub fn releases(finder: ChartFinder, unit: &Unit, application: &Object) -> Vec<Option<DeployedRelease>> {
+/// One for each source that is a chart.
+pub fn releases(
+    finder: ChartFinder,
+    unit: &Unit,
+    application: &Object,
+) -> Vec<Result<DeployedRelease, Unrendered>> {
     let of_source = |source: &Node| {
-        let found = match source.get("chart") {
-            Some(name) => name
-                .as_str()
-                .and_then(|it| finder.library.stand_in(finder.store, it, source.get("targetRevision")))
-                .map(|chart| {
-                    let top = chart.files.directory.clone();
-                    (chart, top)
-                }),
-            None => source.str_at("path").and_then(|path| finder.at_path(application, path)),
+        let (chart, top) = match find_chart(finder, application, source) {
+            Ok(found) => found?,
+            Err(unrendered) => return Some(Err(unrendered)),
         };
-        let Some((chart, top)) = found else {
-            return source.get("chart").or(source.get("helm")).map(|_| None);
-        };
-        let (source, _) = &argo::with_overrides(finder.store, application, source, &chart.files.directory);
+        let (source, overrides) =
+            &argo::with_overrides(finder.store, application, source, &chart.files.directory);
         let is_packed = source.get("chart").is_some()
             || !finder.store.file_system().has_directory(&chart.files.directory);
         if !is_packed && argo::Tool::of(finder.store, source, &chart.files.directory) != argo::Tool::Helm {
@@ -42,9 +40,35 @@ pub fn releases(finder: ChartFinder, unit: &Unit, application: &Object) -> Vec<O
             namespace.as_deref(),
         );
         release.layers = layers(finder, unit, application, source, &top, &release.chart.files.directory);
-        Some(Some(DeployedRelease::new(release, format!("Application {}", application.qualified_name()))))
+        let mut deployed =
+            DeployedRelease::new(release, format!("Application {}", application.qualified_name()));
+        deployed.declaring_files.extend(overrides.iter().flatten());
+        deployed
+            .release
+            .layers
+            .extend(overrides.iter().filter_map(|file| file.clone().err()).map(Layer::Hidden));
+        Some(Ok(deployed))
     };
     argo::sources(application).filter_map(of_source).collect()
+}
+
+/// The chart with the top of its repository. `None` for a source that is no chart.
+fn find_chart(
+    finder: ChartFinder,
+    application: &Object,
+    source: &Node,
+) -> Result<Option<(Arc<Chart>, PathBuf)>, Unrendered> {
+    if let Some(name) = source.get("chart") {
+        let chart = finder.stand_in(name.as_str(), source.get("targetRevision"), name.head())?;
+        let top = chart.files.directory.clone();
+        return Ok(Some((chart, top)));
+    }
+    let Some(path) = source.get("path") else { return Ok(None) };
+    match finder.at_path(application, path)? {
+        None if path.unknown => Ok(None),
+        None if argo::states(source, "helm") => Err(Unrendered::new(Cause::RemoteChart, path.head())),
+        found => Ok(found),
+    }
 }
 
 /// In Argo CD's order: files, then inline values, then parameters.
@@ -61,19 +85,23 @@ fn layers(
     for entry in helm.items_at("valueFiles") {
         // With helm-secrets, the keys of a file are plain and its values are placeholders.
         let path = entry.as_str().map(|it| it.strip_prefix("secrets://").unwrap_or(it)).unwrap_or_default();
-        let (file, is_own_repository) = match path.strip_prefix('$').and_then(|it| it.split_once('/')) {
+        let (layer, is_own_repository) = match path.strip_prefix('$').and_then(|it| it.split_once('/')) {
             Some((name, path)) => {
                 let repository = argo::sources(application)
                     .find(|it| it.str_at("ref") == Some(name))
                     .and_then(|it| it.str_at("repoURL"));
-                let file =
-                    finder.tops(application).iter().find_map(|top| finder.values_file(top, top, path, entry));
-                (file, repository.is_some() && repository == source.str_at("repoURL"))
+                let tops = finder.tops(application);
+                let mut layers = tops.iter().map(|top| finder.values_file(top, top, path, entry));
+                let layer = layers.find(|layer| !is_missing(layer));
+                let is_own_repository = repository.is_some() && repository == source.str_at("repoURL");
+                (layer.unwrap_or(Layer::hidden(Cause::Missing, entry.span)), is_own_repository)
             }
-            None => (finder.values_file(top, chart, path, entry), !path.is_empty() && !path.contains("://")),
+            None => (finder.values_file(top, chart, path, entry), true),
         };
         let may_be_absent = helm.is_true_at("ignoreMissingValueFiles") && is_own_repository;
-        layers.extend(file.or((!may_be_absent).then_some(Layer::Hidden(entry.span))));
+        if !(may_be_absent && is_missing(&layer)) {
+            layers.push(layer);
+        }
     }
     match (helm.get("valuesObject"), helm.get("values")) {
         (Some(values), _) => layers.push(Layer::Values(values.clone())),
@@ -88,10 +116,14 @@ fn layers(
     }
     for parameter in helm.items_at("parameters").iter().chain(helm.items_at("fileParameters")) {
         let value = parameter.get("value").cloned().unwrap_or(Node::masked(parameter.head()));
-        layers.push(parameter.str_at("name").map_or(Layer::Hidden(parameter.head()), |name| {
-            Layer::set(name, &value, !parameter.is_true_at("forceString"))
-        }));
+        layers.push(
+            parameter.str_at("name").map_or(Layer::hidden(Cause::Placeholder, parameter.head()), |name| {
+                Layer::set(name, &value, !parameter.is_true_at("forceString"))
+            }),
+        );
     }
-    layers.extend(application.uncertain.then_some(Layer::Hidden(application.origin())));
+    layers.extend(
+        application.uncertain.then(|| Layer::hidden(Cause::HiddenValues, application.name_node().head())),
+    );
     layers
 }

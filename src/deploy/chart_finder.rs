@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use crate::config::Version;
 use crate::model::{Object, Store};
-use crate::render::helm::{Basis, Chart, ChartLibrary, Layer, Release};
-use crate::source::paths;
+use crate::render::helm::{Basis, Chart, ChartLibrary, Layer, Release, UNKNOWN_MARK, why_no_map};
+use crate::render::{Cause, Unrendered};
+use crate::source::{Span, paths};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
@@ -30,17 +31,40 @@ impl ChartFinder<'_> {
         tops
     }
 
-    /// The chart at a path from the top of the repository, with that top.
-    pub fn at_path(&self, declaration: &Object, path: &str) -> Option<(Arc<Chart>, PathBuf)> {
+    /// The chart at a path from the top of the repository, with that top. `None` if no chart is there.
+    pub fn at_path(
+        &self,
+        declaration: &Object,
+        written: &Node,
+    ) -> Result<Option<(Arc<Chart>, PathBuf)>, Unrendered> {
+        let Some(path) = written.as_str() else { return Ok(None) };
         let (system, declared_in) = (self.store.file_system(), self.store.path(declaration.origin().file));
-        self.tops(declaration).into_iter().find_map(|top| {
-            let found =
-                Some(paths::resolve(&top, path.trim_start_matches('/'))).filter(|it| it.starts_with(&top))?;
+        for top in self.tops(declaration) {
+            let found = paths::resolve(&top, path.trim_start_matches('/'));
             // Every repository has a top, so a chart that declares `.` means another repository.
             let means_other = found == top && declared_in.starts_with(found.join("templates"));
             let is_chart = system.has_file(&found.join("Chart.yaml")) || path.ends_with(".tgz");
-            Some((self.library.load(self.store, &found).filter(|_| is_chart && !means_other)?, top))
-        })
+            if found.starts_with(&top)
+                && is_chart
+                && !means_other
+                && let Some(chart) = self.library.load(self.store, &found, written.span)?
+            {
+                return Ok(Some((chart, top)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The chart under `--chart-dir` that stands in for the remote one which `named_at` refers to.
+    pub fn stand_in(
+        &self,
+        name: Option<&str>,
+        version: Option<&Node>,
+        named_at: Span,
+    ) -> Result<Arc<Chart>, Unrendered> {
+        let chart =
+            name.and_then(|name| self.library.stand_in(self.store, name.rsplit('/').next()?, version));
+        chart.ok_or(Unrendered::new(Cause::RemoteChart, named_at))
     }
 
     pub fn release(&self, chart: Arc<Chart>, name: String, namespace: Option<&str>) -> Release {
@@ -48,21 +72,38 @@ impl ChartFinder<'_> {
         Release { name, namespace, ..Release::new(chart, Basis::Declared, self.kubernetes) }
     }
 
-    /// The values file at `path` from `directory`. `None` if there is none within `top`.
-    pub fn values_file(&self, top: &Path, directory: &Path, path: &str, named_at: &Node) -> Option<Layer> {
+    /// The values file that `named_at` refers to as `path` from `directory`. It must lie within `top`.
+    pub fn values_file(&self, top: &Path, directory: &Path, path: &str, named_at: &Node) -> Layer {
+        if named_at.as_str().is_none() {
+            return Layer::hidden(Cause::Placeholder, named_at.span);
+        }
+        if path.contains("://") {
+            return Layer::hidden(Cause::Remote, named_at.span);
+        }
         let path =
             paths::resolve(if path.starts_with('/') { top } else { directory }, path.trim_start_matches('/'));
-        let is_inside = self.store.file_system().real_path(&path)?.starts_with(top);
-        Some(Layer::of_file(self.store, Some(self.store.load(&path).filter(|_| is_inside)?), named_at.span))
+        match self.store.file_system().real_path(&path) {
+            Some(real) if !real.starts_with(top) => Layer::hidden(Cause::Outside, named_at.span),
+            _ => Layer::of_path(self.store, &path, named_at.span),
+        }
     }
 
     /// Values that are written as a string of YAML.
     pub fn inline_values(&self, string: &Node) -> Vec<Layer> {
-        let documents = self.store.embedded(string).filter(|_| {
-            !string
-                .text()
-                .is_some_and(|it| it.contains(crate::render::helm::UNKNOWN_MARK) && !it.contains('\n'))
-        });
-        documents.map_or(vec![Layer::Hidden(string.span)], |all| all.into_iter().map(Layer::Values).collect())
+        let is_one_unknown = string.text().is_none_or(|it| it.contains(UNKNOWN_MARK) && !it.contains('\n'));
+        let layer = |root: Node| {
+            why_no_map(&root).map_or(Layer::Values(root), |why| Layer::Hidden(why.into_change()))
+        };
+        match self.store.embedded(string) {
+            Ok(documents) if !is_one_unknown => documents.into_iter().map(layer).collect(),
+            // A placeholder may stand for what the text lacks.
+            Err(error) if !string.unknown => vec![Layer::Hidden(Unrendered::from(&error).into_change())],
+            _ => vec![Layer::hidden(Cause::Placeholder, string.head())],
+        }
     }
+}
+
+/// Whether the layer is a file that is not there.
+pub fn is_missing(layer: &Layer) -> bool {
+    matches!(layer, Layer::Hidden(why) if matches!(why.cause, Cause::Missing | Cause::Ignored))
 }

@@ -7,14 +7,19 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::application_set::Declaration;
 use super::chart_finder::ChartFinder;
+use super::file_tree::Folder;
 use super::release::DeployedRelease;
-use super::{FileTree, Unit, UnitKind, application_set, argo_release, flux_release};
+use super::{FileTree, Unit, UnitKind, argo_release, flux_release};
 use crate::config::Config;
-use crate::model::{Kind, Mentions, Object};
-use crate::render::helm::{Basis, Chart, Layer, Release, autoscaler_templates, command, switched_on};
-use crate::render::{Renderer, Unrendered};
-use crate::source::{FileId, Span, paths};
+use crate::model::declarations::Headers;
+use crate::model::{Kind, Mentions, Object, Store};
+use crate::render::helm::{
+    Basis, Chart, Layer, Release, autoscaler_templates, command, switched_on, why_no_map,
+};
+use crate::render::{Cause, Renderer, Unrendered};
+use crate::source::{FileId, LoadError, Span, paths};
 
 /// Charts that render Applications could otherwise multiply them without end.
 const MOST_RELEASES: usize = 20_000;
@@ -30,9 +35,11 @@ pub struct ReleasePlanner<'a> {
     guessed: FxHashMap<FileId, Vec<Arc<DeployedRelease>>>,
     /// By key, so that a later round takes the same release and what it rendered.
     declared: FxHashMap<u64, Arc<DeployedRelease>>,
-    /// Where each release of a chart that is not in sight is declared.
-    pub remote: Vec<Span>,
-    /// With `--helm`: the charts that it did not render, and why.
+    /// Why a chart of the tree gives no release.
+    pub unread_charts: Vec<Unrendered>,
+    /// For each release of a chart that is not in sight, the file that declares it.
+    pub remote: Vec<FileId>,
+    /// The charts that the user names and that cannot be read, or that `--helm` did not render. Each has the reason.
     pub failures: BTreeMap<PathBuf, String>,
 }
 
@@ -45,24 +52,57 @@ impl<'a> ReleasePlanner<'a> {
                 && store.find(&parent.with_file_name("Chart.yaml")).is_some()
                 && directory != tree.root
         };
-        let folders: Vec<_> =
-            tree.folders.iter().filter(|it| it.chart.is_some() && !is_subchart(&it.path)).collect();
-        let charts = folders
-            .par_iter()
-            .filter_map(|it| finder.library.load(store, &it.path))
-            .filter(|it| it.is_installable())
-            .collect();
-        let (given, guessed, declared, remote, failures) = Default::default();
-        let mut planner =
-            ReleasePlanner { finder, config, charts, given, guessed, declared, remote, failures };
-        planner.given = planner.start(planner.given_releases(tree));
+        let folders = tree.folders.par_iter().filter(|it| it.chart.is_some() && !is_subchart(&it.path));
+        let load = |folder: &Folder| {
+            finder.library.load(store, &folder.path, Span::new(folder.chart?, 0..0)).transpose()
+        };
+        let loaded: Vec<_> = folders.filter_map(load).collect();
+        let (charts, given, guessed, declared, unread_charts, remote, failures) = Default::default();
+        let mut planner = ReleasePlanner {
+            finder,
+            config,
+            charts,
+            given,
+            guessed,
+            declared,
+            unread_charts,
+            remote,
+            failures,
+        };
+        for chart in loaded {
+            match chart {
+                Ok(chart) if chart.is_installable() => planner.charts.push(chart),
+                // The charts that use a library report what is wrong with it.
+                Ok(chart) if chart.is_library() => {}
+                Ok(starter) => planner.unread_charts.extend(why_not_installed(store, &starter)),
+                Err(unrendered) => planner.unread_charts.push(unrendered),
+            }
+        }
+        if let Some(archive) = &tree.archive {
+            let chart = planner.load_named(archive);
+            planner.charts.extend(chart);
+        }
+        let given = planner.given_releases(tree);
+        planner.given = planner.start(given);
         planner
     }
 
-    fn given_releases(&self, tree: &FileTree) -> Vec<DeployedRelease> {
-        let (finder, store) = (self.finder, self.finder.store);
-        let with_files = |mut release: Release, files: &[PathBuf]| {
-            release.layers = files.iter().filter_map(|path| store.load(path)).map(Layer::File).collect();
+    fn load_named(&mut self, path: &Path) -> Option<Arc<Chart>> {
+        let loaded = self.finder.library.load_named(self.finder.store, path);
+        loaded.map_err(|why| self.failures.insert(path.into(), why)).ok()
+    }
+
+    fn given_releases(&mut self, tree: &FileTree) -> Vec<DeployedRelease> {
+        let (finder, store, config) = (self.finder, self.finder.store, self.config);
+        let mut failures = Vec::new();
+        let mut with_files = |mut release: Release, files: &[PathBuf]| {
+            for path in files {
+                match store.load_admitted(path) {
+                    Ok(id) => release.layers.push(Layer::File(id)),
+                    Err(LoadError::Unreadable(why)) => failures.push((path.clone(), why)),
+                    Err(_) => failures.push((path.clone(), "it is no file of values".into())),
+                }
+            }
             let names = files.iter().map(|path| paths::display(path, paths::directory_of(path)));
             let title = [release.name.clone()]
                 .into_iter()
@@ -72,30 +112,28 @@ impl<'a> ReleasePlanner<'a> {
                 .join(", ");
             DeployedRelease::new(release, title)
         };
-        if !self.config.helm_values.is_empty() {
-            let release =
-                |chart: &Arc<Chart>| Release::new(chart.clone(), Basis::Declared, finder.kubernetes);
-            return self
-                .charts
-                .iter()
-                .map(|chart| with_files(release(chart), &self.config.helm_values))
-                .collect();
+        let mut releases = Vec::new();
+        if config.helm_values.is_empty() {
+            let is_in_tree = |path: &PathBuf| path.starts_with(&tree.root);
+            for entry in
+                config.releases.iter().filter(|it| it.values.iter().chain([&it.chart]).any(is_in_tree))
+            {
+                let Some(chart) = self.load_named(&entry.chart) else { continue };
+                let name = entry.name.clone().unwrap_or("release-name".into());
+                let mut deployed =
+                    with_files(finder.release(chart, name, entry.namespace.as_deref()), &entry.values);
+                deployed.directory =
+                    entry.values.last().map_or(deployed.directory, |path| paths::directory_of(path).into());
+                releases.push(deployed);
+            }
+        } else {
+            for chart in &self.charts {
+                let release = Release::new(chart.clone(), Basis::Declared, finder.kubernetes);
+                releases.push(with_files(release, &config.helm_values));
+            }
         }
-        let in_tree = self
-            .config
-            .releases
-            .iter()
-            .filter(|it| it.values.iter().chain([&it.chart]).any(|path| path.starts_with(&tree.root)));
-        let releases = in_tree.filter_map(|it| {
-            let name = it.name.clone().unwrap_or("release-name".into());
-            let release =
-                finder.release(finder.library.load(store, &it.chart)?, name, it.namespace.as_deref());
-            let mut deployed = with_files(release, &it.values);
-            deployed.directory =
-                it.values.last().map_or(deployed.directory, |path| paths::directory_of(path).into());
-            Some(deployed)
-        });
-        releases.collect()
+        self.failures.extend(failures);
+        releases
     }
 
     /// With `--helm`, the real program renders them now.
@@ -116,18 +154,20 @@ impl<'a> ReleasePlanner<'a> {
         releases.into_iter().map(Arc::new).collect()
     }
 
-    /// The releases, given what `units` declare. `in_use` are the charts that kustomizations render.
+    /// The releases, given the declarations. `in_use` are the charts that kustomizations render, and `unread` gets
+    /// the reason for each declared release that is missing.
     pub fn releases(
         &mut self,
-        units: &[&Unit],
+        declarations: &[(&Unit, Declaration)],
         find: &dyn Fn(&Unit, &Object, &str, &str) -> Option<Object>,
         in_use: &[&Release],
+        unread: &mut Vec<Unrendered>,
     ) -> Vec<Arc<DeployedRelease>> {
         let mut releases = self.given.clone();
         if !self.config.helm_values.is_empty() {
             return releases;
         }
-        let mut found = self.declared_in(units, find);
+        let mut found = self.declared_in(declarations, find, unread);
         let mut keys: Vec<u64> = found.iter().map(DeployedRelease::key).collect();
         let mut seen = FxHashSet::default();
         let mut is_new = keys.iter().map(|key| seen.insert(*key) && !self.declared.contains_key(key));
@@ -161,50 +201,49 @@ impl<'a> ReleasePlanner<'a> {
 
     fn declared_in(
         &mut self,
-        units: &[&Unit],
+        declarations: &[(&Unit, Declaration)],
         find: &dyn Fn(&Unit, &Object, &str, &str) -> Option<Object>,
+        unread: &mut Vec<Unrendered>,
     ) -> Vec<DeployedRelease> {
         let (finder, mut found) = (self.finder, Vec::new());
         let mut remote = FxHashSet::default();
-        for &unit in units.iter().filter(|unit| unit.is_deployed()) {
-            let generated = unit
-                .objects()
-                .iter()
-                .filter(|it| it.kind == Kind::ArgoApplicationSet)
-                .flat_map(|it| application_set::applications(finder, it));
-            for object in unit
-                .objects()
-                .iter()
-                .filter(|it| matches!(it.kind, Kind::HelmRelease | Kind::ArgoApplication))
-                .cloned()
-                .chain(generated)
-            {
-                let releases = match object.kind {
-                    _ if found.len() >= MOST_RELEASES => break,
-                    Kind::HelmRelease => vec![flux_release::release(finder, unit, &object, &|kind, name| {
-                        find(unit, &object, kind, name)
-                    })],
-                    _ => argo_release::releases(finder, unit, &object),
-                };
-                remote.extend(
-                    releases
-                        .iter()
-                        .any(Option::is_none)
-                        .then(|| (object.origin(), object.name().to_string())),
-                );
-                for mut deployed in releases.into_iter().flatten() {
-                    if let UnitKind::Release(parent) = &unit.kind {
-                        deployed.guesses = parent.guesses.clone();
-                        deployed.release.basis = parent.release.basis.clone();
-                    }
-                    deployed.destination = unit.destination_of(&object);
-                    (deployed.directory, deployed.declared_by) =
-                        (unit.directory.clone(), Some(object.clone()));
-                    found.push(deployed);
+        for (unit, Declaration { object, files }) in declarations {
+            let releases = match object.kind {
+                Kind::FluxKustomization => continue,
+                _ if found.len() >= MOST_RELEASES => {
+                    let unrendered = Unrendered::new(Cause::PastBound, object.name_node().head());
+                    unread.push(unrendered.because("the input declares more than 20,000 releases"));
+                    continue;
                 }
+                Kind::HelmRelease => {
+                    vec![flux_release::release(finder, unit, object, &|kind, name| {
+                        find(unit, object, kind, name)
+                    })]
+                }
+                _ => argo_release::releases(finder, unit, object),
+            };
+            for release in releases {
+                let mut deployed = match release {
+                    Ok(deployed) => deployed,
+                    Err(unrendered) => {
+                        if unrendered.cause == Cause::RemoteChart {
+                            remote.insert((object.origin(), object.name()));
+                        }
+                        unread.push(unrendered);
+                        continue;
+                    }
+                };
+                if let UnitKind::Release(parent) = &unit.kind {
+                    deployed.guesses = parent.guesses.clone();
+                    deployed.release.basis = parent.release.basis.clone();
+                }
+                deployed.destination = unit.destination_of(object);
+                deployed.declaring_files.extend(files);
+                (deployed.directory, deployed.declared_by) = (unit.directory.clone(), Some(object.clone()));
+                found.push(deployed);
             }
         }
-        self.remote = remote.into_iter().map(|(span, _)| span).collect();
+        self.remote = remote.into_iter().map(|(span, _)| span.file).collect();
         found
     }
 
@@ -226,20 +265,23 @@ impl<'a> ReleasePlanner<'a> {
                 _ => false,
             }
         };
+        // A file that does not parse is still a guess, whose release then reports it.
         let is_values = |&id: &FileId| {
-            Unrendered::of_file(store.file(id)).is_none()
-                && !store
-                    .file(id)
-                    .content()
-                    .objects
-                    .iter()
-                    .any(|it| it.is_manifest() && it.node.get("metadata").is_some())
+            let file = store.file(id);
+            let is_object = |it: &Object| it.is_manifest() && it.node.get("metadata").is_some();
+            match Unrendered::of_file(file) {
+                Some(_) => !Headers::of(&file.source.text).is_manifest(),
+                None => {
+                    !file.content().objects.iter().any(|it| is_object(it) || why_no_map(&it.node).is_some())
+                }
+            }
         };
         let names = chart.files.list_with_ignored(store, is_candidate);
         let files: Arc<[FileId]> = names
             .iter()
             .filter(|it| it.contains('.'))
-            .filter_map(|name| chart.files.load(store, name))
+            // The walk has reported a file that cannot be opened.
+            .filter_map(|name| chart.files.load(store, name).ok())
             .filter(is_values)
             .collect();
         let guess = |file: Option<FileId>| {
@@ -312,4 +354,10 @@ impl<'a> ReleasePlanner<'a> {
         };
         explored.map(deployed).collect()
     }
+}
+
+/// A chart whose name is a placeholder is filled in by some tool before Helm gets it.
+fn why_not_installed(store: &Store, starter: &Chart) -> Option<Unrendered> {
+    let name = starter.metadata.get("name").filter(|_| !autoscaler_templates(store, starter).is_empty())?;
+    Some(Unrendered::new(Cause::Placeholder, name.head()))
 }

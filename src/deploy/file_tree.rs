@@ -1,5 +1,6 @@
 //! The files of one input that may hold manifests, by directory.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,16 +8,21 @@ use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use crate::model::{CheckScope, SCALE_TO_ZERO_GATE, Store};
-use crate::source::{FileId, Listing, OnRead, Walk, is_kustomization, paths};
+use super::other_tools;
+use crate::model::{CheckScope, Store};
+use crate::source::{FileId, FileType, Listing, OnRead, Walk, is_kustomization, paths};
 
 #[derive(Default)]
 pub struct FileTree {
     pub root: PathBuf,
     /// Sorted, so each subtree is one range. A directory without manifests is left out.
     pub folders: Vec<Folder>,
-    /// Those that hold no object, and state a setting of the cluster.
-    scripts: Vec<FileId>,
+    /// Programs, templates and helmfiles that are no manifests. Each may make an autoscaler, or state a setting.
+    others: Vec<FileId>,
+    /// The links to directories that lead out of the tree.
+    pub unfollowed: Vec<PathBuf>,
+    /// The packed chart that stands in place of a directory.
+    pub archive: Option<PathBuf>,
     /// What could not be read, and why.
     pub failures: BTreeMap<PathBuf, String>,
 }
@@ -33,6 +39,11 @@ pub struct Folder {
 const FILES_PER_JOB: usize = 32;
 
 impl FileTree {
+    /// A packed chart that the user names.
+    pub fn of_archive(path: PathBuf) -> FileTree {
+        FileTree { root: path.clone(), archive: Some(path), ..FileTree::default() }
+    }
+
     pub fn walk(
         store: &Store,
         root: &Path,
@@ -45,23 +56,38 @@ impl FileTree {
         let fail =
             |path: &Path, error: io::Error| drop(lock().failures.insert(path.into(), error.to_string()));
         let visit = |path: PathBuf, listing: io::Result<Listing>| {
-            let Listing { directory, files: paths, scripts } = match listing {
+            let Listing { directory, files: paths, linked_files, linked_directories } = match listing {
                 Ok(listing) => listing,
                 Err(error) => return fail(&path, error),
             };
+            for link in linked_files.iter().filter(|link| !store.may_read(link, &path)) {
+                store.add_unfollowed_link(link);
+            }
+            let leaves_tree =
+                |link: &PathBuf| !store.file_system().real_path(link).is_some_and(|it| it.starts_with(root));
+            for link in linked_directories.into_iter().filter(leaves_tree) {
+                lock().unfollowed.push(link);
+            }
             let load = |path: &PathBuf| {
+                if let Some(id) = (!linked_files.is_empty()).then(|| store.find(path)).flatten() {
+                    return Some(id);
+                }
+                let is_manifest = Cell::new(true);
                 let is_wanted = |text: &str| {
-                    CheckScope::may_hold_manifest(text)
-                        || is_kustomization(path)
-                        || path.ends_with("Chart.yaml")
+                    is_manifest.set(may_hold_manifest(path, text));
+                    is_manifest.get() || other_tools::may_matter(path, text)
                 };
-                store.load_if(&directory, path, is_wanted).map_err(|error| fail(path, error)).ok()?
+                let id =
+                    store.load_if(&directory, path, is_wanted).map_err(|error| fail(path, error)).ok()??;
+                let is_program = matches!(FileType::of(path), Some(FileType::Program(_)));
+                // A named file is in its folder whatever its words are.
+                if is_program || !(is_manifest.get() || store.file(id).is_named) {
+                    lock().others.push(id);
+                    return None;
+                }
+                Some(id)
             };
             on_read(paths.len(), 0);
-            for script in scripts {
-                let loaded = store.load_if(&directory, &script, |text| text.contains(SCALE_TO_ZERO_GATE));
-                loaded.into_iter().flatten().for_each(|id| lock().scripts.push(id));
-            }
             let files: Vec<FileId> = if paths.len() > FILES_PER_JOB {
                 paths.par_iter().with_min_len(FILES_PER_JOB).filter_map(load).collect()
             } else {
@@ -82,6 +108,9 @@ impl FileTree {
 
     /// Adds a file that the walk may have passed over.
     pub fn include(&mut self, store: &Store, id: FileId) {
+        if let Some(FileType::Program(_)) = FileType::of(store.path(id)) {
+            return self.others.push(id);
+        }
         let directory = paths::directory_of(store.path(id));
         let index = self.position(directory).unwrap_or_else(|index| {
             self.folders.insert(index, Folder::new(directory.into()));
@@ -101,7 +130,7 @@ impl FileTree {
     }
 
     pub fn files(&self) -> impl Iterator<Item = FileId> {
-        self.folders.iter().flat_map(Folder::all_files).chain(self.scripts.iter().copied())
+        self.folders.iter().flat_map(Folder::all_files).chain(self.others.iter().copied())
     }
 
     fn position(&self, directory: &Path) -> Result<usize, usize> {
@@ -112,6 +141,19 @@ impl FileTree {
     pub fn subtree(&self, directory: &Path) -> &[Folder] {
         let rest = &self.folders[self.position(directory).unwrap_or_else(|index| index)..];
         &rest[..rest.partition_point(|folder| folder.path.starts_with(directory))]
+    }
+}
+
+fn may_hold_manifest(path: &Path, text: &str) -> bool {
+    match FileType::of(path) {
+        Some(FileType::Manifest) => {
+            CheckScope::may_hold_manifest(text) || is_kustomization(path) || path.ends_with("Chart.yaml")
+        }
+        // Most templates are of other things, such as web pages.
+        Some(FileType::Template) => {
+            text.contains("kind") && (text.contains("apiVersion") || text.contains("metadata"))
+        }
+        Some(FileType::Program(_)) | None => false,
     }
 }
 

@@ -3,51 +3,41 @@
 use base64::Engine;
 
 use super::Unit;
-use super::chart_finder::ChartFinder;
+use super::chart_finder::{ChartFinder, is_missing};
 use super::release::DeployedRelease;
 use crate::model::Object;
 use crate::render::helm::Layer;
-use crate::render::kustomize;
+use crate::render::{Cause, Unrendered, kustomize};
 use crate::source::paths;
 use crate::yaml::{BASE64, Node};
 
 /// Finds an object by kind and name, in the namespace of a HelmRelease.
 pub type FindObject<'a> = &'a dyn Fn(&str, &str) -> Option<Object>;
 
-/// `None` if the chart is not in sight.
 pub fn release(
     finder: ChartFinder,
     unit: &Unit,
     object: &Object,
     find: FindObject,
-) -> Option<DeployedRelease> {
-    let spec = object.node.get("spec")?;
+) -> Result<DeployedRelease, Unrendered> {
+    let spec = object.node.get("spec").unwrap_or(&object.node);
+    let named_at =
+        spec.at("chartRef.name").or(spec.at("chart.spec.chart")).unwrap_or(object.name_node()).head();
     let needs_source = |it: &&Node| finder.library.has_stand_ins() || it.str_at("kind") == Some("HelmChart");
     let source =
         spec.get("chartRef").filter(needs_source).and_then(|it| find(it.str_at("kind")?, it.str_at("name")?));
-    let wanted = source.as_ref().map_or(spec.at("chart.spec"), |it| it.node.get("spec"))?;
-    let (chart, top) = match (wanted.str_at("url"), wanted.str_at("sourceRef.kind")) {
-        (Some(url), _) => (
-            finder.library.stand_in(
-                finder.store,
-                url.rsplit('/').next()?,
-                wanted.at("ref.tag").or(wanted.at("ref.semver")),
-            )?,
-            None,
-        ),
-        (_, Some("GitRepository" | "Bucket"))
-            if let Some((chart, top)) = finder.at_path(object, wanted.str_at("chart")?) =>
-        {
-            (chart, Some(top))
+    let wanted = source.as_ref().map_or(spec.at("chart.spec"), |it| it.node.get("spec"));
+    let wanted = wanted.ok_or(Unrendered::new(Cause::RemoteChart, named_at))?;
+    let local = match (wanted.get("chart"), wanted.str_at("sourceRef.kind")) {
+        (Some(path), Some("GitRepository" | "Bucket")) => finder.at_path(object, path)?,
+        _ => None,
+    };
+    let (chart, top) = match (local, wanted.str_at("url")) {
+        (Some((chart, top)), _) => (chart, Some(top)),
+        (None, Some(url)) => {
+            (finder.stand_in(Some(url), wanted.at("ref.tag").or(wanted.at("ref.semver")), named_at)?, None)
         }
-        _ => (
-            finder.library.stand_in(
-                finder.store,
-                wanted.str_at("chart")?.rsplit('/').next()?,
-                wanted.get("version"),
-            )?,
-            None,
-        ),
+        (None, None) => (finder.stand_in(wanted.str_at("chart"), wanted.get("version"), named_at)?, None),
     };
     let text = |key| spec.get(key).and_then(Node::text).filter(|it| !it.is_empty());
     let default_name =
@@ -60,24 +50,38 @@ pub fn release(
 
     let top = top.unwrap_or_else(|| release.chart.files.directory.clone());
     for path in wanted.items_at("valuesFiles") {
-        let file = path.as_str().and_then(|it| finder.values_file(&top, &top, it, path));
+        let layer = finder.values_file(&top, &top, path.as_str().unwrap_or_default(), path);
         release.ignores_defaults = true;
-        release.layers.extend(
-            file.or((!wanted.is_true_at("ignoreMissingValuesFiles")).then_some(Layer::Hidden(path.span))),
-        );
+        if !(wanted.is_true_at("ignoreMissingValuesFiles") && is_missing(&layer)) {
+            release.layers.push(layer);
+        }
     }
     // A single value is set last, over the inline values too.
     let (single, whole): (Vec<_>, Vec<_>) =
         spec.items_at("valuesFrom").iter().partition(|it| it.str_at("targetPath").is_some());
-    release.layers.extend(whole.into_iter().flat_map(|it| referenced_values(finder, unit, it, find)));
+    let mut secret_layers = Vec::new();
+    let mut add_referenced = |layers: &mut Vec<Layer>, references: Vec<&Node>| {
+        for reference in references {
+            let first = layers.len();
+            layers.extend(referenced_values(finder, unit, reference, find));
+            if reference.str_at("kind") == Some("Secret") {
+                secret_layers.extend(first..layers.len());
+            }
+        }
+    };
+    add_referenced(&mut release.layers, whole);
     release.layers.extend(spec.get("values").cloned().map(Layer::Values));
-    release.layers.extend(single.into_iter().flat_map(|it| referenced_values(finder, unit, it, find)));
-    release.layers.extend(object.uncertain.then_some(Layer::Hidden(object.origin())));
+    add_referenced(&mut release.layers, single);
+    release.secret_layers = secret_layers;
+    release
+        .layers
+        .extend(object.uncertain.then(|| Layer::hidden(Cause::HiddenValues, object.name_node().head())));
 
     let mut deployed = DeployedRelease::new(release, format!("HelmRelease {}", object.qualified_name()));
+    deployed.declaring_files.extend(source.map(|source| source.origin().file));
     deployed.post_renderers =
         spec.items_at("postRenderers").iter().filter_map(|it| it.get("kustomize")).cloned().collect();
-    Some(deployed)
+    Ok(deployed)
 }
 
 /// An entry of `valuesFrom`.
@@ -109,7 +113,9 @@ fn referenced_values(finder: ChartFinder, unit: &Unit, reference: &Node, find: F
             finder.inline_values(&text)
         }
         (None, _) => {
-            vec![generated_values(finder, unit, kind, name, key).unwrap_or(Layer::Hidden(reference.head()))]
+            let hidden =
+                Layer::hidden(Cause::HiddenValues, reference.get("name").unwrap_or(reference).head());
+            vec![generated_values(finder, unit, kind, name, key).unwrap_or(hidden)]
         }
     }
 }
@@ -129,5 +135,5 @@ fn generated_values(finder: ChartFinder, unit: &Unit, kind: &str, name: &str, ke
             })
         });
     let (path, at) = files.next_back()?;
-    Some(Layer::of_file(finder.store, finder.store.load(&path), at))
+    Some(Layer::of_path(finder.store, &path, at))
 }

@@ -6,7 +6,7 @@ use super::FileTree;
 use super::scan::Scan;
 use crate::model::{Mentions, Object, Store};
 use crate::render::kustomize::{self, Kustomization};
-use crate::render::substitute;
+use crate::render::{Unrendered, substitute};
 use crate::source::{FileId, Span, paths};
 use crate::yaml::Node;
 
@@ -32,8 +32,10 @@ pub(super) struct Settings {
     pub scan: Scan,
     /// It scans the directory even if that has a kustomization.
     pub ignores_kustomization: bool,
-    /// The files of the directory that change these settings.
+    /// The other files that shape these settings: Argo CD's overrides, and those that a generator read.
     pub overrides: Vec<FileId>,
+    /// Why an override was not read.
+    pub unread: Vec<Unrendered>,
     /// For objects that name none.
     pub default_namespace: Option<Node>,
     pub post_build: Option<Node>,
@@ -80,7 +82,9 @@ impl GitOpsSource {
         let file = own.and_then(|folder| folder.kustomization).filter(|_| !ignores_kustomization);
         let mut node =
             file.map_or(Node::empty_map(self.span()), |id| kustomize::read_kustomization(store, id));
-        self.settings.kustomization.iter().for_each(|field| add_field(&mut node, field));
+        if !node.unknown {
+            self.settings.kustomization.iter().for_each(|field| add_field(&mut node, field));
+        }
         let mut kustomization = Kustomization::new(store, self.directory.clone(), file, node);
         let scanned = if file.is_none() {
             scan.run(store, tree, &self.top, &self.directory)

@@ -129,6 +129,12 @@ impl<'a> Index<'a> {
         range.map_or(&[], |it| &self.objects[it.start as usize..it.end as usize])
     }
 
+    /// The lists that several units share.
+    pub fn shared_lists(&self) -> impl Iterator<Item = &[UnitObject<'a>]> {
+        let shared = self.lists.iter().filter(|(list, _)| is_shared(**list));
+        shared.map(|(_, range)| &self.objects[range.start as usize..range.end as usize])
+    }
+
     /// Those of the unit of `from` that may be in its namespace, in their order. An omitted namespace may be any.
     pub fn in_unit(&self, from: UnitObject<'a>, key: Key<'a>) -> impl Iterator<Item = UnitObject<'a>> {
         let (list, namespace) = (list_of(from.own_scope(), key), from.object.namespace());

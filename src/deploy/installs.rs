@@ -3,7 +3,7 @@
 use super::{Unit, UnitKind, argo};
 use crate::model::Store;
 use crate::model::{Install, Kind, Object, VpaChart, VpaRelease};
-use crate::render::{Cause, Unrendered};
+use crate::render::{Cause, load_parsed_file};
 use crate::source::{FileId, paths};
 use crate::yaml::{Node, Style, Value, resolve_plain};
 
@@ -38,8 +38,9 @@ pub fn find<'a>(store: &Store, units: &[&'a Unit]) -> Vec<(&'a Unit, Install)> {
                 _ => {}
             }
         }
-        let templates =
-            unit.unrendered().iter().filter(|unrendered| matches!(unrendered.cause, Cause::Template));
+        let templates = unit.unrendered().iter().filter(|unrendered| {
+            matches!(unrendered.cause, Cause::Template | Cause::UnknownAutoscaler | Cause::UnknownWorkload)
+        });
         installs.extend(
             templates.filter_map(|unrendered| {
                 Install::from_template(&store.file(unrendered.span.file).source.text)
@@ -103,8 +104,8 @@ fn of_argo(store: &Store, source: &Node) -> Option<VpaRelease> {
     let mut hidden = source.items_at("helm.valueFiles").first();
     match (source.at("helm.valuesObject"), source.at("helm.values")) {
         (None, Some(text)) => match store.embedded(text) {
-            Some(documents) => layer(&mut release, documents.first()),
-            None => hidden = Some(text),
+            Ok(documents) => layer(&mut release, documents.first()),
+            Err(_) => hidden = Some(text),
         },
         (object, _) => layer(&mut release, object),
     }
@@ -136,15 +137,12 @@ fn of_kustomize(store: &Store, entry: &Node) -> Option<VpaRelease> {
     let directory = paths::directory_of(store.path(entry.span.file));
     let mut release = release(entry.get("name")?, entry.str_at("repo"), entry.get("version"))?;
     release.name = entry.get("releaseName").cloned();
-    let layer_file = |release: &mut VpaRelease, path: &Node| {
-        let file = path
-            .as_str()
-            .and_then(|path| store.load(&paths::resolve(directory, path)))
-            .map(|id| store.file(id));
-        match file.filter(|file| Unrendered::of_file(file).is_none()) {
-            Some(file) => layer(release, file.root()),
-            None => release.hidden_values = Some(Node::masked(path.span)),
-        }
+    let layer_file = |release: &mut VpaRelease, path: &Node| match path
+        .as_str()
+        .and_then(|it| load_parsed_file(store, &paths::resolve(directory, it), path.span).ok())
+    {
+        Some(file) => layer(release, file.root()),
+        None => release.hidden_values = Some(Node::masked(path.span)),
     };
     entry.get("valuesFile").into_iter().for_each(|path| layer_file(&mut release, path));
     layer(&mut release, entry.get("valuesInline"));
@@ -156,8 +154,10 @@ fn of_umbrella(store: &Store, chart: FileId) -> Vec<VpaRelease> {
     let of_dependency = |dependency: &Node| {
         let mut release =
             release(dependency.get("name")?, dependency.str_at("repository"), dependency.get("version"))?;
-        let values =
-            store.load(&store.path(chart).with_file_name("values.yaml")).and_then(|id| store.file(id).root());
+        let values = store
+            .load(&store.path(chart).with_file_name("values.yaml"), store.path(chart))
+            .ok()
+            .and_then(|id| store.file(id).root());
         let condition = dependency.str_at("condition").and_then(|path| values?.at(path.split(',').next()?));
         if condition.and_then(Node::as_bool) == Some(false) {
             return None;

@@ -6,10 +6,12 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::bounds::{CutSearch, CutSearches, Search};
 use super::index::{Index, Key, OBJECTS_PER_JOB, hpa_key, is_custom_resource, labels};
 use super::linkerd::Linkerd;
 use super::name_uses::NameUses;
-use super::unit_object::{IndexScope, UnitObject, without_copies};
+use super::partition::{Partition, SHORT_LIST};
+use super::unit_object::{IndexScope, UnitObject};
 use super::variants::Variants;
 use super::{Unit, UnitKind, Workspace, applier};
 use crate::model::{
@@ -17,14 +19,14 @@ use crate::model::{
 };
 use crate::yaml::{Node, is_placeholder};
 
-/// Of other units, or of budgets, under one key. Each is tried for every object that asks, so more would be quadratic.
-const MOST_CANDIDATES: usize = 256;
-
 pub struct ObjectLookup<'a> {
     store: &'a Store,
     workspace: &'a Workspace,
     variants: Variants<'a>,
     index: Index<'a>,
+    /// One for each long list of the index that units share, by its address. It is divided when first searched.
+    partitions: FxHashMap<usize, OnceLock<Partition>>,
+    cut_searches: CutSearches,
     crds: FxHashMap<&'a str, Vec<Crd<'a>>>,
     /// Selectors are matched across units only for the sake of disruption budgets.
     has_budgets: bool,
@@ -60,6 +62,8 @@ impl<'a> ObjectLookup<'a> {
             workspace,
             variants,
             index: Index::default(),
+            partitions: FxHashMap::default(),
+            cut_searches: CutSearches::default(),
             crds: FxHashMap::default(),
             has_budgets: false,
             custom_resources,
@@ -122,6 +126,8 @@ impl<'a> ObjectLookup<'a> {
             lookup.add(&context(Some(referenced)));
         }
         lookup.add_budgets(&objects);
+        let long_lists = lookup.index.shared_lists().filter(|list| list.len() > SHORT_LIST);
+        lookup.partitions = long_lists.map(|list| (list.as_ptr().addr(), OnceLock::new())).collect();
         lookup
     }
 
@@ -141,9 +147,11 @@ impl<'a> ObjectLookup<'a> {
             let own = self.named_in_unit(from, it.name);
             if own.is_empty() { self.index.get(from.shared_scope(), Key::Named(it.name)) } else { own }
         });
-        let mut claims = targets.iter().take(4).flat_map(|it| Workload::new(it.object).mounted_claims());
-        needed
-            .set(Mentions::CLAIM, claims.any(|it| it.as_str().is_some_and(|name| lacks(Kind::Claim, name))));
+        let mut claims = targets.iter().flat_map(|it| Workload::new(it.object).mounted_claims());
+        // In a fleet, reading all claims costs less than looking at the target of each cluster.
+        let lacks_claim = targets.len() > SHORT_LIST
+            || claims.any(|it| it.as_str().is_some_and(|name| lacks(Kind::Claim, name)));
+        needed.set(Mentions::CLAIM, lacks_claim);
         needed
     }
 
@@ -195,15 +203,52 @@ impl<'a> ObjectLookup<'a> {
     ) -> impl Iterator<Item = UnitObject<'a>> {
         let is_literal = !matches!(key, Key::Scaling(name) | Key::Named(name) if is_placeholder(name));
         let shared = self.index.get(from.shared_scope().filter(|_| is_literal), key);
-        let others =
-            without_copies(shared, self.index.get(Some(from.own_scope()), key), from.object.namespace());
+        let others = self.in_cluster(from, shared).filter(move |other| !other.is_in_unit_of(&from));
         let is_together = move |other: &UnitObject<'a>| {
-            !other.is_in_unit_of(&from)
-                && other.object.origin() != from.object.origin()
+            other.object.origin() != from.object.origin()
                 && is_wanted(other)
                 && self.variants.share_cluster(from.unit, other.unit)
         };
-        self.in_unit(from, key).filter(is_wanted).chain(others.take(MOST_CANDIDATES).filter(is_together))
+        self.in_unit(from, key)
+            .filter(is_wanted)
+            .chain(self.bounded(from, Search::Related, others).filter(is_together))
+    }
+
+    /// Those of a shared list that may be in a cluster with `from`.
+    fn in_cluster<'s>(
+        &'s self,
+        from: UnitObject<'a>,
+        list: &'s [UnitObject<'a>],
+    ) -> impl Iterator<Item = UnitObject<'a>> {
+        let partition =
+            (list.len() > SHORT_LIST).then(|| self.partitions.get(&list.as_ptr().addr())).flatten();
+        let whole = if partition.is_some() { &[] } else { list };
+        // Most callers find what they want in their own unit, so the list is divided only when they get this far.
+        let divided = partition.into_iter().flat_map(move |partition| {
+            partition
+                .get_or_init(|| Partition::new(&self.variants, list))
+                .candidates(&self.variants, from.unit)
+        });
+        whole.iter().copied().chain(divided.map(|position| list[position]))
+    }
+
+    /// Ends `found` at the bound of a search, and has that reported.
+    pub fn bounded<T>(
+        &self,
+        from: UnitObject<'a>,
+        search: Search,
+        found: impl Iterator<Item = T>,
+    ) -> impl Iterator<Item = T> {
+        self.cut_searches.bounded(from, search, found)
+    }
+
+    /// Has it reported that a search was left out, or ended early.
+    pub fn note_bound(&self, from: UnitObject, search: Search) {
+        self.cut_searches.note(from, search);
+    }
+
+    pub fn cut_searches(&self) -> Vec<CutSearch> {
+        self.cut_searches.sorted()
     }
 
     /// The other autoscalers on a target of that name.
@@ -289,10 +334,10 @@ impl<'a> ObjectLookup<'a> {
             return self.referenced(from, Kind::TriggerAuthentication, name).next();
         }
         let key = Key::ClusterAuthentication(name);
-        let others = self.index.get(Some(IndexScope::Workspace), key).iter();
+        let others = self.in_cluster(from, self.index.get(Some(IndexScope::Workspace), key));
         let others =
             others.filter(|it| it.unit.is_deployed() && self.variants.share_cluster(from.unit, it.unit));
-        self.index.get(Some(from.own_scope()), key).iter().chain(others).next().copied()
+        self.index.get(Some(from.own_scope()), key).iter().copied().chain(others).next()
     }
 
     /// Linkerd, if it is installed so that its proxy has no requests.
@@ -305,12 +350,13 @@ impl<'a> ObjectLookup<'a> {
         *self.argo_ignores_replicas.get_or_init(|| applier::argo_ignores_replicas_everywhere(self.store))
     }
 
-    /// How many candidates `of_kind` would look at.
-    pub fn count_of_kind(&self, from: UnitObject<'a>, kind: Kind) -> usize {
-        self.index
-            .get(Some(from.own_scope()), Key::Of(kind))
-            .len()
-            .max(self.index.get(from.shared_scope(), Key::Of(kind)).len())
+    /// Whether `of_kind` would look at more objects than one search may.
+    pub fn has_too_many(&self, from: UnitObject<'a>, kind: Kind) -> bool {
+        let bound = Search::SimilarNames.bound();
+        let [own, shared] =
+            [Some(from.own_scope()), from.shared_scope()].map(|scope| self.index.get(scope, Key::Of(kind)));
+        (own.len() > bound && self.in_unit(from, Key::Of(kind)).nth(bound).is_some())
+            || (shared.len() > bound && self.in_cluster(from, shared).nth(bound).is_some())
     }
 
     /// The other workloads whose pods a selector matches.
@@ -323,10 +369,10 @@ impl<'a> ObjectLookup<'a> {
         let key = self
             .rarest(from, selector.required_labels())
             .map_or(Key::Of(Kind::Workload), |(key, value)| Key::Labelled(key, value));
-        self.deployed_with(from, key, move |it| {
-            (across_units || it.is_in_unit_of(&from))
-                && selector.matches(Workload::new(it.object).pod_labels())
-        })
+        let matches = move |it: &UnitObject| selector.matches(Workload::new(it.object).pod_labels());
+        let own = (!across_units).then(|| self.in_unit(from, key).filter(matches));
+        let all = across_units.then(|| self.deployed_with(from, key, matches));
+        own.into_iter().flatten().chain(all.into_iter().flatten())
     }
 
     /// The disruption budgets that may select pods with these labels.
@@ -337,7 +383,7 @@ impl<'a> ObjectLookup<'a> {
     ) -> impl Iterator<Item = UnitObject<'a>> {
         let keys = labels(pod_labels).map(Some).chain([None]).filter(|_| self.has_budgets);
         keys.flat_map(move |label| {
-            self.deployed_with(from, Key::Guarding(label), |_| true).take(MOST_CANDIDATES)
+            self.bounded(from, Search::Related, self.deployed_with(from, Key::Guarding(label), |_| true))
         })
     }
 

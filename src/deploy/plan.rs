@@ -12,7 +12,7 @@ use super::unit::Source;
 use super::{FileTree, Unit, UnitKind};
 use crate::model::{CheckScope, Mentions, Store};
 use crate::render::kustomize::KustomizationGraph;
-use crate::source::{FileId, paths};
+use crate::source::{FileId, FileType, paths};
 
 /// `sources` come with the index of the kustomization made for each, and `apart` are the files that are not
 /// deployed with those beside them. `releases` is `None` if charts are not rendered.
@@ -100,12 +100,17 @@ fn add_unlisted(
     apart: &FxHashSet<FileId>,
     units: &mut Vec<Unit>,
 ) {
-    let unlisted: Vec<FileId> = folder.files.iter().copied().filter(|id| !is_listed(id)).collect();
+    let (twins, files) = without_twin_templates(store, &folder.files);
+    for id in twins.into_iter().filter(|id| !is_listed(id)) {
+        let kind = UnitKind::LeftOut { siblings: folder.files.as_slice().into(), kustomization: None };
+        units.push(Unit::of_files(store, scope, &folder.path, kind, vec![id]));
+    }
+    let unlisted: Vec<FileId> = files.iter().copied().filter(|id| !is_listed(id)).collect();
     if unlisted.is_empty() {
         return;
     }
     if folder.kustomization.is_none()
-        && unlisted.len() == folder.files.len()
+        && unlisted.len() == files.len()
         && !unlisted.iter().any(|id| apart.contains(id))
     {
         return units.push(Unit::of_files(store, scope, &folder.path, UnitKind::Loose, unlisted));
@@ -115,4 +120,16 @@ fn add_unlisted(
         let kind = UnitKind::LeftOut { siblings: siblings.clone(), kustomization: folder.kustomization };
         units.push(Unit::of_files(store, scope, &folder.path, kind, vec![id]));
     }
+}
+
+/// A template and the file of its name beside it are one manifest before and after it is filled in, so they are not
+/// deployed together. Gives those templates, and the other files.
+fn without_twin_templates(store: &Store, files: &[FileId]) -> (Vec<FileId>, Vec<FileId>) {
+    let is_template = |id: &FileId| FileType::of(store.path(*id)) == Some(FileType::Template);
+    if !files.iter().any(is_template) {
+        return (Vec::new(), files.to_vec());
+    }
+    let stem = |id: &FileId| paths::name_of(store.path(*id)).split(|&byte| byte == b'.').next();
+    let plain: FxHashSet<_> = files.iter().filter(|id| !is_template(id)).map(stem).collect();
+    files.iter().partition(|id| is_template(id) && plain.contains(&stem(id)))
 }

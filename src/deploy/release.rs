@@ -18,6 +18,8 @@ pub struct DeployedRelease {
     pub title: String,
     /// The HelmRelease or the Application.
     pub declared_by: Option<Object>,
+    /// The other files that shape its declaration, such as the one that a git generator read.
+    pub declaring_files: Vec<FileId>,
     /// That of the unit that declares it, or else the chart's.
     pub directory: PathBuf,
     /// The cluster that its declaration names.
@@ -39,6 +41,7 @@ impl DeployedRelease {
             release,
             title,
             declared_by: None,
+            declaring_files: Vec::new(),
             destination: None,
             guesses: Vec::new(),
             post_renderers: Vec::new(),
@@ -72,6 +75,7 @@ impl DeployedRelease {
             &self.directory,
             &self.destination,
             &self.guesses,
+            &self.declaring_files,
         ))
     }
 
@@ -93,7 +97,8 @@ impl DeployedRelease {
     }
 
     pub fn files(&self) -> impl Iterator<Item = FileId> {
-        self.release.file_ids().chain(self.declared_by.iter().map(|it| it.origin().file))
+        let declaration = self.declared_by.iter().map(|it| it.origin().file);
+        self.release.file_ids().chain(declaration).chain(self.declaring_files.iter().copied())
     }
 
     pub fn mentions(&self, store: &Store) -> Mentions {

@@ -7,7 +7,7 @@ use ignore::gitignore::Gitignore;
 
 use super::FileTree;
 use crate::model::Store;
-use crate::source::{FileId, ignore_rules, paths};
+use crate::source::{FileId, FileType, ignore_rules, paths};
 
 const ARGO_SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 const FLUX_IGNORE_FILE: &str = ".sourceignore";
@@ -80,6 +80,10 @@ impl Scan {
 impl<'a> Scanned<'a> {
     fn add(&mut self, store: &'a Store, files: &[FileId], is_taken: impl Fn(FileId) -> bool) {
         for &id in files {
+            // Neither tool takes a template.
+            if FileType::of(store.path(id)) == Some(FileType::Template) {
+                continue;
+            }
             if is_taken(id) { self.taken.push(store.path(id)) } else { self.excluded.push(id) }
         }
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::argo;
-use super::evidence::Evidence;
+use super::evidence::{Evidence, PassedOver};
 use super::gitops_source::GitOpsSource;
 use super::release::DeployedRelease;
 use crate::model::{CheckScope, Detail, Kind, Mentions, Object, Placement, Store};
@@ -55,9 +55,11 @@ pub(super) enum Source {
 #[derive(Default)]
 struct Output {
     rendered: Rendered,
-    passed_over: Vec<(Span, &'static str)>,
+    passed_over: Vec<PassedOver>,
     /// One unit for each kro graph among the objects.
     graphs: Vec<Unit>,
+    /// The autoscalers that a patch deleted, as a unit of their own.
+    deleted: Option<Box<Unit>>,
 }
 
 impl Unit {
@@ -93,13 +95,17 @@ impl Unit {
     }
 
     /// The files that declare it, or its chart and its values.
-    pub(super) fn declaring_files(&self) -> impl Iterator<Item = FileId> {
+    pub fn declaring_files(&self) -> impl Iterator<Item = FileId> {
         let own = match &self.kind {
             UnitKind::GitOps(source) => Some(source.span().file),
             UnitKind::Chart(chart) => Some(*chart),
             _ => None,
         };
-        own.into_iter().chain(self.release().into_iter().flat_map(DeployedRelease::files))
+        let overrides =
+            if let UnitKind::GitOps(source) = &self.kind { &source.settings.overrides[..] } else { &[] };
+        own.into_iter()
+            .chain(overrides.iter().copied())
+            .chain(self.release().into_iter().flat_map(DeployedRelease::files))
     }
 
     pub(super) fn detail(&self) -> Detail {
@@ -123,8 +129,8 @@ impl Unit {
         self.rendered().map_or(&[], |it| &it.build_errors)
     }
 
-    /// The documents that are no objects for a cluster, each with what it is.
-    pub fn passed_over(&self) -> &[(Span, &'static str)] {
+    /// The documents that are no objects for a cluster.
+    pub fn passed_over(&self) -> &[PassedOver] {
         self.output.get().map_or(&[], |it| &it.passed_over)
     }
 
@@ -189,7 +195,8 @@ impl Unit {
         });
         let mut hiding = self.unrendered().iter().filter(|it| it.hides_objects());
         self.may_hide_objects(store)
-            && !(is_named_after_chart && hiding.all(|it| it.cause == Cause::Dependency))
+            && !(is_named_after_chart
+                && hiding.all(|it| matches!(it.cause, Cause::Dependency | Cause::UnknownSubchart)))
     }
 
     pub fn placement(&self, object: &Object, has_crd: bool) -> Placement {
@@ -221,6 +228,11 @@ impl Unit {
 
     pub fn unrendered(&self) -> &[Unrendered] {
         self.rendered().map_or(&[], |it| &it.unrendered)
+    }
+
+    /// The autoscalers that the unit's patches delete.
+    pub fn deleted(&self) -> Option<&Unit> {
+        self.output.get()?.deleted.as_deref()
     }
 
     pub fn with_graphs(&self) -> impl Iterator<Item = &Unit> {
@@ -264,22 +276,26 @@ impl Unit {
                 UnitKind::GitOps(source) => source.finish(&mut rendered.objects),
                 UnitKind::Component => rendered.objects.iter_mut().for_each(|object| object.uncertain = true),
                 UnitKind::LeftOut { .. } | UnitKind::Loose => rendered.objects.retain(|object| {
-                    let purpose = evidence.other_purpose(store, object, self.is_left_out());
-                    passed_over.extend(purpose.map(|it| (object.origin(), it)));
-                    purpose.is_none()
+                    let passed = evidence.passed_over(store, object, self.is_left_out());
+                    let is_kept = passed.is_none();
+                    passed_over.extend(passed);
+                    is_kept
                 }),
                 _ => {}
             }
             rendered
                 .unrendered
-                .extend(self.enclosing_chart(store).map(|span| Unrendered::new(Cause::Chart, span)));
+                .extend(self.enclosing_chart(store).map(|span| Unrendered::new(Cause::BesideChart, span)));
             let charts = rendered.objects.iter().filter(|object| installs_chart(object));
             rendered
                 .unrendered
-                .extend(charts.map(|release| Unrendered::new(Cause::Release, release.node.head())));
+                .extend(charts.map(|release| Unrendered::new(Cause::InstallsChart, release.node.head())));
             let graphs = rendered.objects.iter().filter(|object| object.kind == Kind::ResourceGraph);
             Output {
-                graphs: graphs.map(|graph| self.of_graph(store, graph)).collect(),
+                graphs: graphs
+                    .map(|graph| self.part(UnitKind::Graph, kro::Graph(graph).render(store)))
+                    .collect(),
+                deleted: self.of_deleted(std::mem::take(&mut rendered.deleted)),
                 rendered,
                 passed_over,
             }
@@ -298,14 +314,21 @@ impl Unit {
         }
     }
 
-    fn of_graph(&self, store: &Store, graph: &Object) -> Unit {
-        let source = Source::Files(PlainFiles { files: Vec::new(), parses_all: true, detail: Detail::Whole });
-        let output = Output { rendered: kro::Graph(graph).render(store), ..Output::default() }.into();
-        Unit {
-            position: self.position,
-            output,
-            ..Unit::new(&self.directory, UnitKind::Graph, source, self.mentions)
+    /// An overlay that deletes an object may leave it without the patches that would complete it. So it is checked
+    /// like a file that is left out, and never against its neighbours.
+    fn of_deleted(&self, mut objects: Vec<Object>) -> Option<Box<Unit>> {
+        for object in &mut objects {
+            object.uncertain = true;
         }
+        let kind = || UnitKind::LeftOut { siblings: [].into(), kustomization: None };
+        (!objects.is_empty()).then(|| self.part(kind(), Rendered { objects, ..Rendered::default() }).into())
+    }
+
+    /// A unit for objects that lie within this one, and that are not applied with it.
+    fn part(&self, kind: UnitKind, rendered: Rendered) -> Unit {
+        let source = Source::Files(PlainFiles { files: Vec::new(), parses_all: true, detail: Detail::Whole });
+        let output = Output { rendered, ..Output::default() }.into();
+        Unit { position: self.position, output, ..Unit::new(&self.directory, kind, source, self.mentions) }
     }
 }
 

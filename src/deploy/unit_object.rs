@@ -71,22 +71,3 @@ impl<'a> UnitObject<'a> {
         }
     }
 }
-
-/// Leaves out the other units' copies of what a unit has itself, a run at a time. Hundreds of
-/// overlays of one base would otherwise each look at all the others. `shared` is sorted by identity.
-pub(super) fn without_copies<'a>(
-    mut shared: &[UnitObject<'a>],
-    own: &[UnitObject<'a>],
-    namespace: Option<&str>,
-) -> impl Iterator<Item = UnitObject<'a>> {
-    // Missing a copy costs only time, since it makes the two units variants.
-    let is_own = move |other: &UnitObject| {
-        own.iter().take(8).any(|it| it.identity() == other.identity() && it.object.namespace() == namespace)
-    };
-    std::iter::from_fn(move || {
-        while let Some(copy) = shared.first().filter(|it| is_own(it)) {
-            shared = &shared[shared.partition_point(|it| it.identity() == copy.identity())..];
-        }
-        shared.split_off_first().copied()
-    })
-}

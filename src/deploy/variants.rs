@@ -17,7 +17,7 @@ type IdentityIndex = FxHashMap<u64, (usize, usize)>;
 pub struct Variants<'a> {
     store: &'a Store,
     workspace: &'a Workspace,
-    clusters: ClusterPaths<'a>,
+    pub clusters: ClusterPaths<'a>,
     own: Vec<OnceLock<Vec<u64>>>,
     subtrees: Mutex<FxHashMap<Range<usize>, Arc<OnceLock<IdentityIndex>>>>,
     verdicts: Mutex<FxHashMap<[Range<usize>; 2], bool>>,
@@ -30,6 +30,10 @@ impl<'a> Variants<'a> {
         Self { store, workspace, clusters, own, subtrees: Mutex::default(), verdicts: Mutex::default() }
     }
 
+    pub fn unit(&self, position: usize) -> &'a Unit {
+        &self.workspace.units[position]
+    }
+
     pub fn share_cluster(&self, a: &Unit, b: &Unit) -> bool {
         if a.release().zip(b.release()).is_some_and(|(a, b)| a.excludes(b))
             || a.destination().zip(b.destination()).is_some_and(|(a, b)| a != b)
@@ -40,9 +44,9 @@ impl<'a> Variants<'a> {
         if !(of_a.is_empty() && of_b.is_empty()) {
             return of_a.iter().any(|cluster| of_b.binary_search(cluster).is_ok());
         }
-        let others = self.identities(b);
-        let render_the_same =
-            self.identities(a).iter().any(|identity| others.binary_search(identity).is_ok());
+        let mut by_size = [a, b].map(|unit| self.identities(unit));
+        by_size.sort_by_key(|identities| identities.len());
+        let render_the_same = by_size[0].iter().any(|identity| by_size[1].binary_search(identity).is_ok());
         !render_the_same && (a.directory == b.directory || !self.subtrees_collide(&a.directory, &b.directory))
     }
 
@@ -97,8 +101,26 @@ impl<'a> Variants<'a> {
         cell
     }
 
-    /// Sorted.
-    fn identities(&self, unit: &Unit) -> &[u64] {
+    /// The positions of the units in the child of `parent` that holds `unit`. `None` if no child does.
+    pub fn subtree_below(&self, parent: &Path, unit: &Unit) -> Option<Range<usize>> {
+        let child = unit.directory.strip_prefix(parent).ok()?.iter().next()?;
+        Some(self.subtree(&parent.join(child)))
+    }
+
+    pub fn identities_in(&self, subtree: &Range<usize>) -> Vec<u64> {
+        self.identity_index(subtree).wait().keys().copied().collect()
+    }
+
+    pub fn subtree_renders(&self, subtree: &Range<usize>, identity: u64) -> bool {
+        self.identity_index(subtree).wait().contains_key(&identity)
+    }
+
+    pub fn renders(&self, unit: &Unit, identity: u64) -> bool {
+        self.identities(unit).binary_search(&identity).is_ok()
+    }
+
+    /// The hash of the kind, namespace and name of each namespaced object, sorted.
+    pub fn identities(&self, unit: &Unit) -> &[u64] {
         self.own[unit.position].get_or_init(|| {
             self.workspace.render(self.store, unit);
             let is_namespaced = |object: &&Object| {
@@ -118,6 +140,7 @@ impl<'a> Variants<'a> {
                 .map(identity)
                 .collect();
             identities.sort_unstable();
+            identities.dedup();
             identities
         })
     }

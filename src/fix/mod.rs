@@ -21,6 +21,8 @@ const MOST_ROUNDS: usize = 10;
 pub struct Mended {
     /// As they were read, each with its name in the report.
     originals: BTreeMap<PathBuf, (String, Arc<SourceFile>)>,
+    /// Those of them that hold a Secret, with its values masked.
+    masked: BTreeMap<PathBuf, Arc<SourceFile>>,
     pub texts: Texts,
     pub count: usize,
 }
@@ -39,7 +41,8 @@ pub fn mend(
     policy: &Policy,
     recheck: impl Fn(&Texts) -> Result<Report, Error>,
 ) -> Result<Mended, Error> {
-    let mut mended = Mended { originals: BTreeMap::new(), texts: Texts::new(), count: 0 };
+    let mut mended =
+        Mended { originals: BTreeMap::new(), masked: BTreeMap::new(), texts: Texts::new(), count: 0 };
     let mut later = None;
     for _ in 0..MOST_ROUNDS {
         if !mended.apply(later.as_ref().unwrap_or(report), policy) {
@@ -77,6 +80,9 @@ impl Mended {
             for Edit { location, text } in &fix.edits {
                 let original = || (location.file.clone(), location.source.clone());
                 self.originals.entry(location.source.path.clone()).or_insert_with(original);
+                if let Some(masked) = &location.masked {
+                    self.masked.entry(location.source.path.clone()).or_insert(masked.clone());
+                }
                 let (_, edits) =
                     round.entry(&location.source.path).or_insert((&location.source, Edits::new()));
                 edits.insert(location.range.start, (location.range.end, text));
@@ -85,6 +91,11 @@ impl Mended {
         self.texts
             .extend(round.iter().map(|(&path, (source, edits))| (path.clone(), edited(&source.text, edits))));
         !round.is_empty()
+    }
+
+    /// A file's original text as it may be shown.
+    pub fn shown<'a>(&'a self, original: &'a SourceFile) -> &'a str {
+        self.masked.get(&original.path).map_or(&original.text, |masked| &masked.text)
     }
 
     /// Each file's name, what it was and what it becomes.

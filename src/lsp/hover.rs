@@ -8,7 +8,7 @@ use super::convert;
 use super::cursor::Cursor;
 use super::fields::{self, trigger};
 use super::links::{Link, Linked};
-use crate::check::{Instance, Navigator};
+use crate::check::{Instance, Navigator, Secrets};
 use crate::model::{Kind, Object, Resource, Scaler, Vpa};
 use crate::report::code;
 use crate::source::{SourceFile, paths};
@@ -43,7 +43,9 @@ fn scaling(navigator: &Navigator, cursor: &Cursor) -> Option<String> {
     found
         .extend(instances.iter().filter(|it| it.object.kind.is_autoscaler()).map(|it| (&it.object, it.unit)));
     let mut roots_by_line: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    let mut secrets = Secrets::new(navigator.store());
     for (object, unit) in found {
+        let object = &secrets.hidden(unit, object);
         let root = unit.is_root().then(|| code(&unit.title(navigator.base())));
         roots_by_line.entry(line(navigator, object)?).or_default().extend(root);
     }

@@ -39,7 +39,8 @@ impl Install {
     pub fn from_template(text: &str) -> Option<Install> {
         let runs = |role: &Role| {
             let image = format!("vpa-{}", role.name());
-            text.lines().any(|line| line.contains("image:") && line.contains(&image))
+            let mut code = text.lines().filter_map(|line| line.split('#').next());
+            code.any(|line| line.contains("image:") && line.contains(&image))
         };
         let components: Vec<_> = Role::ALL.into_iter().filter(runs).map(Component::hidden).collect();
         (!components.is_empty()).then_some(Install { object: None, release: None, components })

@@ -121,6 +121,8 @@ pub static KNOWN_KINDS: &[KnownKind] = {
         row(Kind::Test, "chainsaw.kyverno.io/v1alpha1", "StepTemplate", Test, &[]),
         row(Kind::Test, "cli.kyverno.io/v1alpha1", "Test", Test, &[]),
         row(Kind::Test, "kuttl.dev/v1beta1", "TestStep", Test, &[]),
+        row(Kind::Test, "kuttl.dev/v1beta1", "TestAssert", Test, &[]),
+        row(Kind::Test, "kuttl.dev/v1beta1", "TestSuite", Test, &[]),
         row(Kind::Test, "test.gatekeeper.sh/v1alpha1", "Suite", Test, &[]),
     ]
 };
@@ -221,6 +223,11 @@ impl Kind {
 
     pub fn is_autoscaler(self) -> bool {
         self.role() == Some(KindRole::Autoscaler)
+    }
+
+    /// Whether the summary counts it as an autoscaler. A NodePool scales nodes, and has no workload as its target.
+    pub fn scales_pods_or_nodes(self) -> bool {
+        self.is_autoscaler() || self == Kind::NodePool
     }
 }
 

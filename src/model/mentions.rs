@@ -35,9 +35,11 @@ bitflags::bitflags! {
         const TEST = 1 << 11;
         /// The key under which a chart's values configure an autoscaler.
         const SWITCH = 1 << 12;
+        /// A part that is broken or out of sight. No word tells what it holds.
+        const UNREAD = 1 << 13;
 
         /// All that words can tell.
-        const ANY_WORD = !Self::ALWAYS_CHECKED.bits();
+        const ANY_WORD = !(Self::ALWAYS_CHECKED.bits() | Self::UNREAD.bits());
         /// All that a rule reports on by default.
         const REPORTED = Self::AUTOSCALER.bits() | Self::CRD.bits() | Self::STACK.bits() | Self::SILENCE.bits()
             | Self::ALWAYS_CHECKED.bits();
@@ -132,20 +134,23 @@ impl Mentions {
 
     /// `rest` is the text after the word `kind`. No word finds a misspelt name, so the name itself is read.
     fn of_kind_line(rest: &str) -> Mentions {
-        let Some(value) = rest.trim_start_matches(['"', '\'', ' ', '\t']).strip_prefix(':') else {
-            return Mentions::empty();
-        };
-        let value = value.trim_start().trim_start_matches(['"', '\'']);
+        // In a broken file, the colon may be lost.
+        let value = rest.trim_start_matches(['"', '\'', ' ', '\t']).strip_prefix(':').map(str::trim_start);
+        let has_colon = value.is_some();
+        let Some(value) = value.or(rest.strip_prefix(' ')) else { return Mentions::empty() };
+        let value = value.trim_start_matches(['"', '\'', '[', ' ']);
         // A template takes its kind from text that has words of its own, unless it is one of these.
-        if value.starts_with("{{") {
+        if has_colon && value.starts_with("{{") {
             return Mentions::WORKLOAD | Mentions::CONSTRAINT | Mentions::CLAIM | Mentions::SECRET;
         }
         // An alias, a tag, a block scalar or a placeholder may stand for any name.
-        if value.starts_with(['*', '&', '!', '|', '>', '#', '$', '{', '<']) {
+        if has_colon && value.starts_with(['*', '&', '!', '|', '>', '#', '$', '{', '<']) {
             return Mentions::ANY_WORD;
         }
         let length = value.bytes().position(|byte| b"\n\r\"',}#".contains(&byte)).unwrap_or(value.len());
         let name = value[..length].trim_end();
+        let first_word = name.split([':', ' ', ']']).next().unwrap_or_default();
+        let name = if KNOWN_KINDS.iter().any(|it| it.name == first_word) { first_word } else { name };
         let name = name.strip_suffix("List").unwrap_or(name);
         let is_meant = |it: &&KnownKind| it.role.is_validated() && is_typo(name, it.name);
         match KNOWN_KINDS.iter().find(|it| it.name == name) {

@@ -7,6 +7,7 @@ mod cluster;
 mod component;
 mod crd;
 mod cron;
+pub mod declarations;
 mod feature;
 mod flags;
 mod go_pattern;
@@ -22,6 +23,7 @@ mod object;
 mod quantity;
 mod scaler;
 mod scope;
+pub mod secret_text;
 mod selector;
 mod stand_in;
 mod store;
@@ -45,14 +47,15 @@ pub use go_syntax::{is_request_uri, parse_bool, parse_duration};
 pub use install::Install;
 pub use keda_scalers::{Parameter, ScalerType, ValueType, newest_keda};
 pub use kind::{
-    Kind, KindRole, autoscaler_kinds, built_in_workloads, group_of, is_built_in_group, kinds_with_schemas,
+    KNOWN_KINDS, Kind, KindRole, KnownKind, autoscaler_kinds, built_in_workloads, group_of,
+    is_built_in_group, kinds_with_schemas,
 };
 pub use limit_range::container_limits;
 pub use mentions::Mentions;
 pub use object::Object;
 pub use quantity::Quantity;
 pub use scaler::{Metric, Scaler, is_resource_trigger};
-pub use scope::{CheckScope, Placement, ValidationLevel};
+pub use scope::{CheckScope, Placement, ValidationLevel, templated_autoscalers};
 pub use selector::Selector;
 pub use store::{Detail, File, Store};
 pub use target::Target;

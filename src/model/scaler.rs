@@ -87,7 +87,18 @@ impl<'a> Scaler<'a> {
             || (placeholder.is_some() && placeholder == minimum.and_then(Node::text))
     }
 
+    /// Those on cpu and memory. Each is compared with each container, so their count is bounded.
     pub fn metrics(&self, keda: Option<Version>) -> Vec<Metric<'a>> {
+        self.first_metrics(keda, MOST_METRICS)
+    }
+
+    pub fn has_too_many_metrics(&self, keda: Option<Version>) -> bool {
+        let written = ["spec.triggers", "spec.metrics"].map(|path| self.object.node.items_at(path).len());
+        written.iter().any(|&count| count > MOST_METRICS)
+            && self.first_metrics(keda, MOST_METRICS + 1).len() > MOST_METRICS
+    }
+
+    fn first_metrics(&self, keda: Option<Version>, most: usize) -> Vec<Metric<'a>> {
         let Some(spec) = self.object.node.get("spec").filter(|spec| !spec.unknown) else {
             return Vec::new();
         };
@@ -96,11 +107,11 @@ impl<'a> Scaler<'a> {
                 .items_at("triggers")
                 .iter()
                 .filter_map(|trigger| trigger_metric(trigger, keda))
-                .take(MOST_METRICS)
+                .take(most)
                 .collect();
         }
         if !spec.items_at("metrics").is_empty() {
-            return spec.items_at("metrics").iter().filter_map(hpa_metric).take(MOST_METRICS).collect();
+            return spec.items_at("metrics").iter().filter_map(hpa_metric).take(most).collect();
         }
         let stated = spec.get("targetCPUUtilizationPercentage");
         // autoscaling/v1 keeps other metrics in an annotation, and then gets no default.

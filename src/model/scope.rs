@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use super::kind::{Kind, KindRole, autoscaler_kinds, group_of, validated_kinds};
+use rustc_hash::FxHashSet;
+
+use super::declarations::{self, Headers};
+use super::kind::{Kind, KindRole, kinds_with_schemas, validated_kinds};
 use super::mentions::{Mentions, has_manifest_key};
 use super::{Crd, File, Object, Store};
 use crate::config::Config;
-use crate::source::{FileSystem, Origin};
+use crate::source::{FileSystem, Origin, Span};
 
 #[derive(Clone)]
 pub struct CheckScope {
     /// A schema location is given, which widens the run to every kind.
-    validates_every_kind: bool,
+    pub validates_every_kind: bool,
     /// The group and kind of each CRD under `--crds`.
     given_kinds: Vec<(String, String)>,
     skipped_kinds: Vec<String>,
@@ -84,7 +87,7 @@ impl CheckScope {
 
     /// Whether files with these mentions may hold something that a rule reports on.
     pub fn may_report_on(&self, mentions: Mentions) -> bool {
-        self.parses_every_file() || mentions.intersects(Mentions::REPORTED)
+        self.parses_every_file() || mentions.intersects(Mentions::REPORTED | Mentions::UNREAD)
     }
 
     pub fn level(&self, object: &Object, placement: Placement) -> ValidationLevel {
@@ -139,53 +142,36 @@ impl CheckScope {
 
     /// Whether text that does not parse is reported. `crds` are those of the file's units.
     pub fn checks_text(&self, file: &File, crds: &[Crd]) -> bool {
-        if file.source.origin != Origin::Repository || file.is_too_large {
+        if file.source.origin != Origin::Repository || file.is_too_large() {
             return true;
         }
-        let [kinds, versions] = ["kind", "apiVersion"].map(|key| top_level_values(&file.source.text, key));
-        let groups = || versions.iter().map(|version| group_of(version));
-        let is_defined = |group: &str, kind: &str| {
-            self.is_given(group, kind) || crds.iter().any(|it| it.group() == group && it.kind() == kind)
-        };
-        let is_provisioning = |version: &str, kind: &str| Kind::of(version, kind).is_validated_as(version);
-        kinds.iter().any(|kind| validated_kinds().any(|it| it.name == *kind))
-            || versions.iter().take(MOST_GROUPS).any(|it| kinds.iter().any(|kind| is_provisioning(it, kind)))
-            || groups().any(|group| validated_kinds().any(|it| it.group() == group))
-            || (self.validates_every_kind && !kinds.is_empty() && !versions.is_empty())
-            || groups().take(MOST_GROUPS).any(|group| kinds.iter().any(|kind| is_defined(group, kind)))
+        let headers = Headers::of(&file.source.text);
+        let is_declared = |group: &str, kind: &str| headers.has_kind(kind) && headers.has_group(group);
+        validated_kinds().any(|known| headers.has_kind(known.name) || headers.has_group(known.group()))
+            || kinds_with_schemas().any(|known| is_declared(known.group(), known.name))
+            || (self.validates_every_kind && headers.is_manifest())
+            || self.given_kinds.iter().any(|(group, kind)| is_declared(group, kind))
+            || crds.iter().any(|crd| is_declared(crd.group(), crd.kind()))
     }
 
     /// Whether the summary counts a file as an unrendered template that names an autoscaler.
     pub fn counts_as_template(&self, file: &File) -> bool {
-        let mut autoscalers = autoscaler_kinds();
-        file.parsed().is_template && autoscalers.any(|it| file.source.text.contains(it.name))
+        file.parsed().is_template && !templated_autoscalers(file).is_empty()
     }
 }
 
-/// Groups are paired with kinds, so their count is bounded.
-const MOST_GROUPS: usize = 256;
+/// Where a template declares an autoscaler outside its whole documents.
+pub fn templated_autoscalers(file: &File) -> Vec<Span> {
+    let kinds = file.parsed().objects.iter().filter_map(|object| object.node.get("kind"));
+    // The value ends before its closing quote, if it has one.
+    let whole: FxHashSet<u32> =
+        kinds.flat_map(|kind| [kind.span.end, kind.span.end.saturating_sub(1)]).collect();
+    let declared =
+        declarations::autoscalers(&file.source.text).into_iter().map(|range| Span::new(file.id, range));
+    declared.filter(|span| !whole.contains(&span.end)).collect()
+}
 
 fn holds_kind(list: &crate::yaml::Node, kind: &str) -> bool {
     list.str_at("kind").is_some_and(|it| it.starts_with(kind))
         || list.entry("items").is_some_and(|items| items.children().iter().any(|it| holds_kind(it, kind)))
-}
-
-/// The values of a key at the top of each document, read from lines because the text does not parse.
-/// A kind that is only referred to stands deeper.
-fn top_level_values<'a>(source: &'a str, key: &str) -> Vec<&'a str> {
-    let is_content = |line: &&str| {
-        !line.trim().is_empty() && !line.trim_start().starts_with(['#', '%']) && !line.starts_with("---")
-    };
-    let lines = || source.split(['\n', '\r']).filter(is_content);
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let top = lines().map(indent).min().unwrap_or(0);
-    let is_json = lines().any(|line| indent(line) == top && line.trim_start().starts_with('{'));
-    let is_nested =
-        is_json || lines().any(|line| line.starts_with("kind:") && line.trim_end().ends_with("List"));
-    let bare = |text: &'a str| text.trim_matches([' ', '\t', '-', '"', '\'']);
-    let pieces = lines()
-        .filter(|line| is_nested || indent(line) == top)
-        .flat_map(|line| line.split([',', '{', '}', '#']));
-    let entries = pieces.filter_map(|piece| piece.split_once(':'));
-    entries.filter(|(name, _)| bare(name) == key).map(|(_, value)| bare(value)).collect()
 }

@@ -27,6 +27,25 @@ pub fn has_bare_action(text: &str) -> bool {
     })
 }
 
+/// Whether the text has the markup of any common template language. Unlike `{{` and `{%`, most of these can also be
+/// part of a mistake in plain YAML.
+pub fn has_any_markup(text: &str) -> bool {
+    ["{{", "{%", "{#", "<%", "<#", "%{", "${", "$(", "[[", "[%"].iter().any(|opener| text.contains(opener))
+        || text
+            .lines()
+            .any(|line| line.trim_start().starts_with(['$', '@', '%']) || line.trim().starts_with("__"))
+}
+
+/// Whether a template has a condition or a loop.
+pub fn has_control_flow(text: &str) -> bool {
+    let opens_block = |rest: &str| {
+        let word = rest.trim_start_matches(['-', '~', '+', ' ']).split([' ', '(']).next().unwrap_or_default();
+        ["if", "unless", "for", "range", "with", "define", "macro"].contains(&word)
+            || word.starts_with(['#', '^'])
+    };
+    ["{{", "{%", "<%", "%{", "[[", "[%"].iter().any(|opener| text.split(opener).skip(1).any(opens_block))
+}
+
 #[cfg(test)]
 mod tests {
     use super::has_bare_action;

@@ -10,4 +10,4 @@ mod unrendered;
 
 pub use plain::PlainFiles;
 pub use renderer::{FilesRead, Rendered, Renderer};
-pub use unrendered::{Cause, Unrendered};
+pub use unrendered::{Cause, Unrendered, load_file, load_parsed_file};

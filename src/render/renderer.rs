@@ -21,6 +21,8 @@ pub trait Renderer {
 #[derive(Clone, Default)]
 pub struct Rendered {
     pub objects: Vec<Object>,
+    /// The autoscalers that a patch deleted, as they were just before.
+    pub deleted: Vec<Object>,
     pub unrendered: Vec<Unrendered>,
     pub build_errors: Vec<BuildError>,
     /// The charts that were rendered.

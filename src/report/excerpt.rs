@@ -30,7 +30,7 @@ struct Excerpt {
 impl Excerpts {
     /// The excerpt's id, and the location's range in it. Of several lines only the first is shown.
     pub fn add(&mut self, location: &Location) -> (usize, Range<usize>) {
-        let (source, index) = (&location.source, location.line - 1);
+        let (source, index) = (location.shown(), location.line - 1);
         let text = source.text.as_str();
         let line = source.line_range(index);
         let start = location.range.start.min(line.end);

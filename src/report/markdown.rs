@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use super::summary::gap_lines;
 use super::{View, summary, visible};
 use crate::finding::{Finding, Location};
 use crate::suggest::counted;
@@ -15,9 +16,17 @@ use crate::suggest::counted;
 const MOST_BYTES: usize = 65_000;
 /// One finding may hold in hundreds of overlays.
 const MOST_DETAILS: usize = 5;
+const LONGEST_PATH: usize = 200;
 
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
-    let opening = format!("## vpalint\n\n{}\n", summary(view));
+    let mut opening = format!("## vpalint\n\n{}\n", summary(view));
+    for (index, line) in gap_lines(view.report).iter().enumerate() {
+        let Location { repository_file: file, line: number, .. } = &line.first.location;
+        // There are few causes, and only a path could make their lines too long for a comment.
+        let file = &file[file.ceil_char_boundary(file.len().saturating_sub(LONGEST_PATH))..];
+        let gap = if index == 0 { "\n" } else { "" };
+        opening += &format!("{gap}- Not checked: {}\n", line.text(&code(&format!("{file}:{number}"))));
+    }
     let mut room = MOST_BYTES - opening.len();
     let mut fits = |text: &String| room.checked_sub(text.len()).map(|left| room = left).is_some();
     let failures = view.report.failures.iter();

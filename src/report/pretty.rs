@@ -8,6 +8,7 @@ use codespan_reporting::term::{self, termcolor::WriteColor};
 
 use super::causes::{self, Cause};
 use super::excerpt::Excerpts;
+use super::summary::gap_lines;
 use super::{View, summary, visible};
 use crate::finding::{Finding, Severity};
 
@@ -31,12 +32,18 @@ pub fn write(view: &View, mut out: &mut dyn WriteColor) -> io::Result<()> {
             },
         )?;
     }
+    for line in gap_lines(view.report) {
+        let place = format!("{}:{}", line.first.location.file, line.first.location.line);
+        writeln!(out, "not checked: {}", visible(&line.text(&place)))?;
+    }
     writeln!(out, "{}", summary(view))
 }
 
 fn diagnostic(finding: &Finding, excerpts: &mut Excerpts) -> Diagnostic<usize> {
-    let primary = (LabelStyle::Primary, &finding.location, &finding.label);
-    let related = finding.related.iter().map(|it| (LabelStyle::Secondary, &it.location, &it.message));
+    // The message of such a finding starts with its label.
+    let label = if finding.is_not_checked() { "" } else { &finding.label };
+    let primary = (LabelStyle::Primary, &finding.location, label);
+    let related = finding.related.iter().map(|it| (LabelStyle::Secondary, &it.location, it.message.as_str()));
     let labels = std::iter::once(primary).chain(related).map(|(style, location, message)| {
         let (id, range) = excerpts.add(location);
         Label::new(style, id, range).with_message(visible(message))

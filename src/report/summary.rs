@@ -1,7 +1,9 @@
 //! The closing words of a run.
 
+use indexmap::IndexMap;
+
 use super::View;
-use crate::finding::{Severity, Summary};
+use crate::finding::{Finding, Report, Severity, Summary};
 use crate::suggest::counted;
 
 /// `Checked 4 resources in 3 files: 1 error, 2 warnings (1 hidden by --min-severity).`
@@ -20,69 +22,89 @@ pub fn summary(view: &View) -> String {
         (view.hidden(), format!("{} hidden by --min-severity", view.hidden())),
         (totals.silenced, format!("{} silenced", totals.silenced)),
         (totals.baselined, format!("{} in the baseline", totals.baselined)),
-        (totals.templates, format!("{} skipped", counted(totals.templates, "unrendered template"))),
         (
             totals.skipped - totals.templates,
             format!("{} skipped", counted(totals.skipped - totals.templates, "resource")),
         ),
-        (view.report.failures.len(), format!("{} not checked", counted(view.report.failures.len(), "path"))),
     ];
     let checked = totals.valid + totals.invalid + totals.errors - view.report.failures.len();
-    let mut text = match (checked, joined(&found)) {
-        (0, None) if old == 0 => "No autoscaler found".into(),
-        (_, found) => {
-            format!(
-                "Checked {}: {}",
-                counted(checked, "resource"),
-                found.as_deref().unwrap_or(if view.fails() {
-                    "it fails on what is hidden"
-                } else if totals.old.is_some() {
-                    "no new problems"
-                } else {
-                    "no problems"
-                })
-            )
-        }
+    let verdict = match joined(&found) {
+        Some(found) => Some(found),
+        None if checked == 0 && old == 0 => None,
+        None if view.fails() => Some("it fails on what is hidden".into()),
+        None if has_gaps(view.report) => Some(format!("nothing {new}found in what was read")),
+        None => Some(format!("no {new}problems")),
+    };
+    let mut text = match &verdict {
+        Some(verdict) => format!("Checked {}: {verdict}", counted(checked, "resource")),
+        None => no_autoscaler(view.report).into(),
     };
     text.extend(joined(&aside).map(|aside| format!(" ({aside})")));
     text.push('.');
-    if text.starts_with("Checked") {
-        text.extend(no_autoscaler(totals).map(|note| format!(" {note}")));
+    if verdict.is_some() && lacks_autoscalers(view.report) {
+        text += &format!(" {}.", no_autoscaler(view.report));
     }
     text.extend(fixable(view));
-    text + &unreached(totals)
+    text + &unreached(view.report)
 }
 
 /// For the formats that have no summary line.
-pub fn closing_note(totals: &Summary) -> Option<String> {
-    let templates = (totals.templates > 0 && totals.autoscalers == 0)
-        .then(|| format!(" {} skipped.", counted(totals.templates, "unrendered template")));
-    let text = [no_autoscaler(totals).map(String::from), templates, Some(unreached(totals))]
-        .into_iter()
-        .flatten()
-        .collect::<String>();
+pub fn closing_note(report: &Report) -> Option<String> {
+    let verdict =
+        if lacks_autoscalers(report) { format!("{}.", no_autoscaler(report)) } else { String::new() };
+    let text = verdict + &unreached(report);
     (!text.is_empty()).then(|| text.trim_start().into())
 }
 
-fn no_autoscaler(totals: &Summary) -> Option<&'static str> {
-    (totals.autoscalers == 0 && totals.errors == 0).then_some("No autoscaler found.")
+fn lacks_autoscalers(report: &Report) -> bool {
+    report.summary.autoscalers == 0 && report.summary.errors == 0
 }
 
-/// What charts may hold that was not checked, and how to reach it.
-fn unreached(totals: &Summary) -> String {
-    let dormant = format!(
-        " Autoscalers are switched off in {}; --explore-charts checks them.",
-        counted(totals.dormant_charts, "chart")
-    );
-    let remote = format!(
-        " {} of remote charts not rendered; --chart-dir supplies them.",
-        counted(totals.remote_releases, "release")
-    );
-    [(totals.dormant_charts, dormant), (totals.remote_releases, remote)]
-        .into_iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(_, text)| text)
-        .collect()
+/// Whether something was not checked, so that the summary may not speak for all of the input.
+fn has_gaps(report: &Report) -> bool {
+    report.summary.not_checked > 0 || !report.failures.is_empty()
+}
+
+fn no_autoscaler(report: &Report) -> &'static str {
+    if has_gaps(report) { "No autoscaler in sight" } else { "No autoscaler found" }
+}
+
+/// What may hold an autoscaler and was not checked.
+fn unreached(report: &Report) -> String {
+    let Summary { dormant_charts, not_checked, .. } = report.summary;
+    let mut text = String::new();
+    if dormant_charts > 0 {
+        let charts = counted(dormant_charts, "chart");
+        text += &format!(" Autoscalers are switched off in {charts}; --explore-charts checks them.");
+    }
+    let failures = report.failures.len();
+    let gaps = [(failures, counted(failures, "path")), (not_checked, counted(not_checked, "place"))];
+    text.extend(joined(&gaps).map(|gaps| format!(" {} not checked.", gaps.replace(", ", " and "))));
+    text
+}
+
+/// The `not-checked` findings that have one cause.
+pub struct GapLine<'a> {
+    /// Its label is the cause, and its help the remedy.
+    pub first: &'a Finding,
+    pub count: usize,
+}
+
+/// In the order of the first finding of each.
+pub fn gap_lines(report: &Report) -> Vec<GapLine<'_>> {
+    let mut lines: IndexMap<&str, GapLine> = IndexMap::new();
+    for finding in &report.not_checked {
+        lines.entry(&finding.label).or_insert(GapLine { first: finding, count: 0 }).count += 1;
+    }
+    lines.into_values().collect()
+}
+
+impl GapLine<'_> {
+    /// `a plugin is not run (app/kustomization.yaml:4 and 2 more); pipe the build to vpalint`
+    pub fn text(&self, place: &str) -> String {
+        let others = if self.count > 1 { format!(" and {} more", self.count - 1) } else { String::new() };
+        format!("{} ({place}{others}); {}", self.first.label, self.first.help)
+    }
 }
 
 fn joined(parts: &[(usize, String)]) -> Option<String> {

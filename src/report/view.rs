@@ -26,7 +26,10 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn hidden(&self) -> usize {
-        self.report.only_counted + self.report.findings.len() - self.shown().count()
+        // The summary counts what is not checked by itself.
+        let is_hidden =
+            |finding: &&Finding| finding.severity < self.min_severity && !finding.is_not_checked();
+        self.report.only_counted + self.report.findings.iter().filter(is_hidden).count()
     }
 }
 

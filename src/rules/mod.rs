@@ -35,6 +35,7 @@ registry! {
     input "The input" {
         yaml_syntax,
         input_limit,
+        not_checked,
         duplicate_key,
         missing_schema,
         prohibited_kind,

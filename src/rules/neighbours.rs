@@ -2,16 +2,15 @@
 
 use std::cell::OnceCell;
 
+use rustc_hash::FxHashSet;
+
 use super::Subject;
-use crate::deploy::{ObjectLookup, UnitObject};
+use crate::deploy::{ObjectLookup, Search, UnitObject};
 use crate::model::{
     Container, Kind, Policy, Resource, Scaler, Target, Vpa, Workload, built_in_workloads, container_limits,
     is_built_in_group,
 };
 use crate::yaml::Node;
-
-/// More autoscalers on one target tell nothing new, and their pairs would be quadratic.
-const MOST_PARTNERS: usize = 16;
 
 pub struct Neighbours<'a> {
     pub subject: Subject<'a>,
@@ -49,32 +48,58 @@ impl<'a> Neighbours<'a> {
             return neighbours;
         }
         neighbours.find(target);
-        let shares_target = |other: &UnitObject| {
-            Target::of(other.object)
-                .is_some_and(|theirs| theirs.is_same(&target) && neighbours.miscased(&theirs).is_none())
-        };
-        neighbours.partners =
-            lookup.autoscalers_of(placed, target.name, shares_target).take(MOST_PARTNERS).collect();
+        neighbours.partners = neighbours.partners_near(placed, target);
         neighbours
+    }
+
+    /// The other autoscalers of the target that are deployed with `from`, which is the object or its target.
+    fn partners_near(&self, from: UnitObject<'a>, target: Target<'a>) -> Vec<UnitObject<'a>> {
+        let shares_target = |other: &UnitObject| {
+            !other.is(&self.placed)
+                && Target::of(other.object)
+                    .is_some_and(|theirs| theirs.is_same(&target) && self.miscased(&theirs).is_none())
+        };
+        let mut partners: Vec<UnitObject> = Vec::new();
+        // One partner in each of many clusters is usual, so the bound holds only for a run of those in one cluster.
+        let mut in_one_cluster = 0;
+        for partner in self.lookup.autoscalers_of(from, target.name, shares_target) {
+            let is_with_last = partners.last().is_some_and(|&last| self.lookup.are_together(last, partner));
+            in_one_cluster = if is_with_last { in_one_cluster + 1 } else { 1 };
+            if in_one_cluster > Search::Partners.bound() {
+                self.lookup.note_bound(self.placed, Search::Partners);
+                break;
+            }
+            partners.push(partner);
+        }
+        partners
     }
 
     /// One view for each variant of the target, without the partners of the others. None if it has just one.
     pub fn by_variant(&self) -> impl Iterator<Item = Neighbours<'a>> {
-        self.variants.iter().map(|&variant| {
-            let is_with = |partner: UnitObject<'a>, variant: &UnitObject<'a>| {
-                self.lookup.are_together(partner, *variant)
-            };
-            let belongs = |&it: &UnitObject<'a>| {
-                is_with(it, &variant) || !self.variants.iter().any(|other| is_with(it, other))
-            };
-            Neighbours {
-                found: Some(variant),
-                workload: self.workload_of(variant),
-                partners: self.partners.iter().copied().filter(belongs).collect(),
-                variants: Vec::new(),
-                container_limits: OnceCell::new(),
-                ..*self
-            }
+        let key = |object: &UnitObject| (object.unit.position, object.order);
+        let partners: FxHashSet<_> =
+            self.partners.iter().filter(|_| !self.variants.is_empty()).map(key).collect();
+        let of_variant = |&variant: &UnitObject<'a>| {
+            let near = self.target.map(|target| self.partners_near(variant, target)).unwrap_or_default();
+            near.into_iter().filter(|partner| partners.contains(&key(partner))).collect()
+        };
+        let by_variant: Vec<Vec<UnitObject>> = self.variants.iter().map(of_variant).collect();
+        let placed: FxHashSet<_> = by_variant.iter().flatten().map(key).collect();
+        // A partner that is with no variant may be with any.
+        let unplaced = self
+            .partners
+            .iter()
+            .copied()
+            .filter(|it| !self.variants.is_empty() && !placed.contains(&key(it)));
+        let unplaced: Vec<UnitObject> =
+            self.lookup.bounded(self.placed, Search::Partners, unplaced).collect();
+        self.variants.iter().zip(by_variant).map(move |(&variant, partners)| Neighbours {
+            found: Some(variant),
+            workload: self.workload_of(variant),
+            partners: partners.into_iter().chain(unplaced.iter().copied()).collect(),
+            variants: Vec::new(),
+            container_limits: OnceCell::new(),
+            ..*self
         })
     }
 
@@ -99,7 +124,7 @@ impl<'a> Neighbours<'a> {
             return;
         }
         if named.peek().is_some() && !first.is_in_unit_of(&self.placed) {
-            let others = named.take(MOST_PARTNERS).filter(|it| !it.object.uncertain);
+            let others = named.filter(|it| !it.object.uncertain);
             self.variants = std::iter::once(first).chain(others).collect();
         }
         self.found = Some(first);
@@ -164,7 +189,10 @@ impl<'a> Neighbours<'a> {
     pub fn container_limits(&self) -> &[&'a Node] {
         self.container_limits.get_or_init(|| {
             let ranges = self.lookup.of_kind(self.found.unwrap_or(self.placed), Kind::LimitRange, |_| true);
-            ranges.take(MOST_PARTNERS).flat_map(|range| container_limits(range.object)).collect()
+            self.lookup
+                .bounded(self.placed, Search::Constraints, ranges)
+                .flat_map(|range| container_limits(range.object))
+                .collect()
         })
     }
 

@@ -3,7 +3,7 @@
 use crate::yaml::{Node, Step};
 
 /// For each of the two passes over an object. A fault is looked up in its map, so more would be quadratic.
-pub(super) const MOST_FAULTS: usize = 1000;
+pub const MOST_FAULTS: usize = 1000;
 
 pub struct Fault {
     pub path: Vec<Step>,

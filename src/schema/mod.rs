@@ -2,6 +2,7 @@
 
 mod bundle;
 mod cel_value;
+mod chart_values;
 mod compiled;
 mod dialect;
 mod embedded;
@@ -24,8 +25,9 @@ mod translate;
 mod validations;
 
 pub use bundle::{bundled_versions, is_native};
+pub use chart_values::faults_of_values;
 pub use compiled::Schema;
-pub use fault::{Fault, Hint, Problem};
+pub use fault::{Fault, Hint, MOST_FAULTS, Problem};
 pub use keda_limits::keda_limit_since;
 pub use registry::{Lookup, Schemas};
 pub use served::{Slip, current_version, removed_in, slip_of};

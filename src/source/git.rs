@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 
+use rustc_hash::FxHashSet;
+
 use super::file::{MAX_FILE_BYTES, ReadError};
 
 /// A hook sets these for one repository, and a submodule is another.
@@ -30,6 +32,12 @@ pub struct TreeEntry {
     pub path: PathBuf,
     pub mode: Mode,
     pub id: String,
+}
+
+#[derive(Default)]
+pub struct Index {
+    pub left_out: FxHashSet<PathBuf>,
+    pub submodules: Vec<PathBuf>,
 }
 
 impl Repository {
@@ -58,8 +66,8 @@ impl Repository {
         run(&self.root, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|it| it.starts_with(b"true"))
     }
 
-    /// Each directory comes before its entries.
-    pub fn tree(&self, commit: &str) -> Result<Vec<TreeEntry>, String> {
+    /// Each directory comes before its entries. Their paths start at `top`.
+    pub fn tree(&self, commit: &str, top: &Path) -> Result<Vec<TreeEntry>, String> {
         let entry = |record: &[u8]| {
             let (head, path) = record.split_at(memchr::memchr(b'\t', record)?);
             let mut words = std::str::from_utf8(head).ok()?.split(' ');
@@ -69,7 +77,7 @@ impl Repository {
                 "160000" => Mode::Submodule,
                 _ => Mode::File,
             };
-            Some(TreeEntry { path: self.root.join(path_of(&path[1..])), mode, id: words.nth(1)?.into() })
+            Some(TreeEntry { path: top.join(path_of(&path[1..])), mode, id: words.nth(1)?.into() })
         };
         let listing = run(&self.root, &["ls-tree", "-r", "-t", "-z", "--full-tree", commit])?;
         Ok(listing.split(|&byte| byte == 0).filter_map(entry).collect())
@@ -81,6 +89,30 @@ impl Repository {
         let listing = run(&self.root, &arguments)?;
         let names = listing.split(|&byte| byte == 0).filter(|name| !name.is_empty());
         Ok(names.map(|name| self.root.join(path_of(name.strip_suffix(b"/").unwrap_or(name)))).collect())
+    }
+
+    /// What the index says of the working tree: the files that a sparse checkout leaves out, and the submodules.
+    pub fn index(&self) -> Result<Index, String> {
+        let mut index = Index::default();
+        let listing = run(&self.root, &["ls-files", "-z", "-t", "--stage"])?;
+        // Each record is `TAG MODE ID STAGE`, a tab, and the path.
+        for record in listing.split(|&byte| byte == 0) {
+            let Some(tab) = memchr::memchr(b'\t', record) else { continue };
+            let path = || self.root.join(path_of(&record[tab + 1..]));
+            if record.starts_with(b"S ") {
+                index.left_out.extend(Some(path()).filter(|path| path.symlink_metadata().is_err()));
+            } else if record[1..].starts_with(b" 160000") {
+                index.submodules.push(path());
+            }
+        }
+        Ok(index)
+    }
+
+    /// The files of a commit that the working tree lacks. A renamed file counts under its old name.
+    pub fn deleted_since(&self, commit: &str) -> Result<Vec<PathBuf>, String> {
+        let listing = run(&self.root, &["diff-index", "-z", "--name-only", "--diff-filter=D", commit, "--"])?;
+        let names = listing.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+        Ok(names.map(|name| self.root.join(path_of(name))).collect())
     }
 
     pub fn read(&self, id: &str) -> Result<Vec<u8>, ReadError> {

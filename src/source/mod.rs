@@ -1,9 +1,11 @@
 //! Finding, reading and decoding files. No other module reads input from the disk.
 
 mod archive;
+mod boundary;
 mod directory;
 mod file;
 mod file_system;
+mod file_type;
 mod git;
 pub mod paths;
 mod revision;
@@ -13,13 +15,14 @@ mod unsaved;
 mod walk;
 
 pub use archive::{ArchiveError, MAX_UNPACKED_BYTES, MemoryFiles};
+pub use boundary::leaves_repository;
 pub use directory::Directory;
 pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile, read_bytes};
 pub use file_system::{Disk, EntryKind, FileSystem};
+pub use file_type::{FileType, KUSTOMIZATION_NAMES, Language, is_input, is_kustomization};
+pub use git::Repository;
 pub use revision::Revision;
 pub use span::{FileId, Span};
-pub use store::{FileStore, StoredFile};
+pub use store::{FileStore, LoadError, StoredFile, Withheld};
 pub use unsaved::WithUnsaved;
-pub use walk::{
-    KUSTOMIZATION_NAMES, Listing, OnRead, Walk, ignore_rules, is_input, is_kustomization, is_untracked,
-};
+pub use walk::{Listing, OnRead, Untracked, Walk, ignore_rules, why_untracked};

@@ -57,7 +57,8 @@ impl Revision {
         let entries = FxHashMap::from_iter([(repository.root.clone(), Entry::Directory(Vec::new()))]);
         let mut revision =
             Revision { name: name.into(), repositories: Vec::new(), entries, missing: OnceLock::new() };
-        revision.add_tree(repository, &commit)?;
+        let top = repository.root.clone();
+        revision.add_tree(repository, &commit, &top)?;
         Ok(revision)
     }
 
@@ -96,39 +97,61 @@ impl Revision {
         )
     }
 
-    fn add_tree(&mut self, repository: Repository, commit: &str) -> Result<(), String> {
-        let tree =
-            repository.tree(commit).map_err(|why| format!("{}\n{why}", self.lacks(&repository.root)))?;
-        let (index, ignored, git_directory) =
-            (self.repositories.len(), repository.ignored()?, repository.root.join(".git"));
+    /// `top` is where the commit has the repository. That is not its place today if it is a submodule that has moved.
+    fn add_tree(&mut self, repository: Repository, commit: &str, top: &Path) -> Result<(), String> {
+        let tree = repository.tree(commit, top).map_err(|why| format!("{}\n{why}", self.lacks(top)))?;
+        let today = repository.index()?;
+        let mut ignored = if top == repository.root { repository.ignored()? } else { Vec::new() };
+        ignored.push(top.join(".git"));
+        let index = self.repositories.len();
         self.repositories.push(repository);
-        for TreeEntry { path, mode, id } in tree {
+        // A sparse checkout of the commit would leave the same files out.
+        for TreeEntry { path, mode, id } in
+            tree.into_iter().filter(|entry| !today.left_out.contains(&entry.path))
+        {
             match mode {
                 Mode::File => self.insert(path, EntryKind::File, Entry::File { repository: index, id }),
                 Mode::Link => {
                     let target = self.repositories[index].read(&id).map_err(|_| self.lacks(&path))?;
                     self.insert(path, EntryKind::Link, Entry::Link(path_of(&target)));
                 }
-                Mode::Directory | Mode::Submodule => {
+                Mode::Directory => self.insert(path, EntryKind::Directory, Entry::Directory(Vec::new())),
+                Mode::Submodule => {
                     self.insert(path.clone(), EntryKind::Directory, Entry::Directory(Vec::new()));
-                    // One that is not checked out is empty in the working tree too.
-                    if mode == Mode::Submodule && Disk.exists(&path.join(".git")) {
-                        self.add_submodule(&path, &id)?;
-                    }
+                    self.add_submodule(&path, &id, &today.submodules)?;
                 }
             }
         }
-        ignored.iter().chain([&git_directory]).for_each(|path| self.borrow_ignored(path));
+        ignored.iter().for_each(|path| self.borrow_ignored(path));
         Ok(())
     }
 
-    fn add_submodule(&mut self, path: &Path, commit: &str) -> Result<(), String> {
-        let repository = Repository::around(path)?;
-        if repository.commit(commit).is_none() {
-            let path = path.display();
-            return Err(format!("the submodule lacks its commit; run `git -C {path} fetch origin {commit}`"));
+    /// One that is not checked out is empty in the working tree too. One that has moved is known by its commit.
+    fn add_submodule(
+        &mut self,
+        path: &Path,
+        commit: &str,
+        submodules_today: &[PathBuf],
+    ) -> Result<(), String> {
+        let is_checked_out = |path: &Path| Disk.exists(&path.join(".git"));
+        if is_checked_out(path) {
+            let repository = Repository::around(path)?;
+            if repository.commit(commit).is_none() {
+                let path = path.display();
+                return Err(format!(
+                    "the submodule lacks its commit; run `git -C {path} fetch origin {commit}`"
+                ));
+            }
+            return self.add_tree(repository, commit, path);
         }
-        self.add_tree(repository, commit)
+        let has_moved = !submodules_today.iter().any(|today| today == path);
+        for today in submodules_today.iter().filter(|today| has_moved && is_checked_out(today)) {
+            let repository = Repository::around(today)?;
+            if repository.commit(commit).is_some() {
+                return self.add_tree(repository, commit, path);
+            }
+        }
+        Ok(())
     }
 
     /// Git names a directory if all that it holds today is ignored, and the commit may have had more in it.

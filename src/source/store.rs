@@ -11,6 +11,7 @@ use dashmap::DashMap;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
+use super::boundary::Boundary;
 use super::{Directory, FileId, FileSystem, Origin, ReadError, SourceFile, Span};
 
 /// Without a stated count, the map would read the CPU limits again at every start.
@@ -22,6 +23,36 @@ pub struct FileStore<A> {
     analyze: fn(&str) -> A,
     files: boxcar::Vec<StoredFile<A>>,
     by_path: DashMap<ByPath, FileId, FxBuildHasher>,
+    boundary: Boundary,
+}
+
+/// Why a reference gives no file.
+#[derive(Clone, Debug)]
+pub enum LoadError {
+    Missing,
+    /// It lies outside the repository that refers to it.
+    Outside,
+    /// With what the system said.
+    Unreadable(String),
+}
+
+/// Why a file is in the store without its text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Withheld {
+    TooLarge,
+    /// It is a link that leaves the repository.
+    Outside,
+}
+
+impl From<io::Error> for LoadError {
+    fn from(error: io::Error) -> LoadError {
+        match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::IsADirectory => {
+                LoadError::Missing
+            }
+            _ => LoadError::Unreadable(error.to_string()),
+        }
+    }
 }
 
 pub struct StoredFile<A> {
@@ -29,8 +60,7 @@ pub struct StoredFile<A> {
     pub source: Arc<SourceFile>,
     /// The user named the file, or piped it in.
     pub is_named: bool,
-    /// The file is past the size limit, and its text is left empty.
-    pub is_too_large: bool,
+    pub withheld: Option<Withheld>,
     pub analysis: A,
 }
 
@@ -60,7 +90,42 @@ impl Eq for ByPath {}
 impl<A: Send + Sync> FileStore<A> {
     pub fn new(file_system: Arc<dyn FileSystem>, analyze: fn(&str) -> A) -> Self {
         let by_path = DashMap::with_hasher_and_shard_amount(FxBuildHasher, PATH_SHARDS);
-        FileStore { file_system, analyze, files: boxcar::Vec::new(), by_path }
+        FileStore { file_system, analyze, files: boxcar::Vec::new(), by_path, boundary: Boundary::default() }
+    }
+
+    /// A copy in which some files have another text. Every file keeps its id, so the two can be compared.
+    pub fn with_texts(&self, mut text_of: impl FnMut(FileId) -> Option<String>) -> Self
+    where
+        A: Clone,
+    {
+        let mut copy = FileStore::new(self.file_system.clone(), self.analyze);
+        copy.boundary = self.boundary.clone();
+        for file in self.files() {
+            let SourceFile { path, origin, .. } = &*file.source;
+            let id = copy.push(match text_of(file.id) {
+                Some(text) => self.new_file(path.clone(), Ok(text), *origin, file.is_named),
+                None => StoredFile { source: file.source.clone(), analysis: file.analysis.clone(), ..*file },
+            });
+            if self.find(path) == Some(id) {
+                copy.by_path.insert(ByPath(copy.file(id).source.clone()), id);
+            }
+        }
+        copy
+    }
+
+    /// Lets references reach a path that the user names.
+    pub fn admit(&mut self, path: &Path) {
+        self.boundary.admit(&*self.file_system, path);
+    }
+
+    /// Keeps the references of an input within its repository.
+    pub fn confine(&mut self, input: &Path) {
+        self.boundary.confine(&*self.file_system, input);
+    }
+
+    /// Whether text at `from` may have `path` read.
+    pub fn may_read(&self, path: &Path, from: &Path) -> bool {
+        self.boundary.allows(&*self.file_system, path, from)
     }
 
     pub fn file_system(&self) -> &dyn FileSystem {
@@ -92,9 +157,30 @@ impl<A: Send + Sync> FileStore<A> {
         self.by_path.get(path.as_os_str()).map(|id| *id)
     }
 
-    /// Loads a file that another one names.
-    pub fn load(&self, path: &Path) -> Option<FileId> {
-        self.find(path).or_else(|| Some(self.register(path, self.read(path).ok()?, false)))
+    /// Loads a file that text at `from` refers to.
+    pub fn load(&self, path: &Path, from: &Path) -> Result<FileId, LoadError> {
+        if self.find(path).is_none() && !self.may_read(path, from) {
+            return Err(LoadError::Outside);
+        }
+        self.load_admitted(path)
+    }
+
+    /// Loads a file whose path the user gave, or the caller has held to the repository.
+    pub fn load_admitted(&self, path: &Path) -> Result<FileId, LoadError> {
+        match self.find(path) {
+            Some(id) if self.file(id).withheld == Some(Withheld::Outside) => Err(LoadError::Outside),
+            Some(id) => Ok(id),
+            None => match self.read(path) {
+                Ok(text) => Ok(self.register(path, text, false)),
+                Err(_) if self.file_system.has_directory(path) => Err(LoadError::Missing),
+                Err(error) => Err(error.into()),
+            },
+        }
+    }
+
+    /// Stands in for a link that a walk met and does not follow, so that a finding can point at it.
+    pub fn add_unfollowed_link(&self, path: &Path) -> FileId {
+        self.register(path, Err(Withheld::Outside), false)
     }
 
     /// Loads a file that a walk met, and keeps it only if its text is wanted.
@@ -105,7 +191,7 @@ impl<A: Send + Sync> FileStore<A> {
         is_wanted: impl Fn(&str) -> bool,
     ) -> io::Result<Option<FileId>> {
         let text = unless_too_large(directory.read_text(path))?;
-        Ok(if text.as_deref().is_none_or(is_wanted) {
+        Ok(if text.as_deref().ok().is_none_or(is_wanted) {
             Some(self.register(path, text, false))
         } else {
             self.find(path)
@@ -114,7 +200,8 @@ impl<A: Send + Sync> FileStore<A> {
 
     /// Loads a file that the user names, from `bytes` if they are given. It replaces an earlier text.
     pub fn load_named(&mut self, path: &Path, bytes: Option<&[u8]>) -> io::Result<FileId> {
-        let text = bytes.map_or_else(|| self.read(path), |bytes| Ok(SourceFile::decode(bytes).ok()))?;
+        let text =
+            bytes.map_or_else(|| self.read(path), |bytes| unless_too_large(SourceFile::decode(bytes)))?;
         let Some(id) = self.find(path) else { return Ok(self.register(path, text, true)) };
         let file = StoredFile { id, ..self.new_file(path.into(), text, Origin::Repository, true) };
         if let Some(slot) = self.files.get_mut(id.0 as usize) {
@@ -125,28 +212,27 @@ impl<A: Send + Sync> FileStore<A> {
 
     /// Adds text that stands in for a file, such as an editor's buffer.
     pub fn preload(&self, path: &Path, text: &str) -> FileId {
-        self.register(path, Some(text.into()), false)
+        self.register(path, Ok(text.into()), false)
     }
 
     /// Adds text that no file holds. `None` stands for text that is too large.
     pub fn add_stream(&self, name: PathBuf, text: Option<String>, origin: Origin) -> FileId {
-        self.push(self.new_file(name, text, origin, true))
+        self.push(self.new_file(name, text.ok_or(Withheld::TooLarge), origin, true))
     }
 
-    /// `None` if the file is too large.
-    fn read(&self, path: &Path) -> io::Result<Option<String>> {
+    fn read(&self, path: &Path) -> io::Result<Text> {
         unless_too_large(self.file_system.read_text(path))
     }
 
-    fn new_file(&self, path: PathBuf, text: Option<String>, origin: Origin, is_named: bool) -> StoredFile<A> {
-        let is_too_large = text.is_none();
+    fn new_file(&self, path: PathBuf, text: Text, origin: Origin, is_named: bool) -> StoredFile<A> {
+        let withheld = text.as_ref().err().copied();
         let source = Arc::new(SourceFile::new(path, text.unwrap_or_default(), origin));
         StoredFile {
             id: FileId::default(),
             analysis: (self.analyze)(&source.text),
             source,
             is_named,
-            is_too_large,
+            withheld,
         }
     }
 
@@ -155,16 +241,24 @@ impl<A: Send + Sync> FileStore<A> {
     }
 
     /// The first text for a path wins, so an editor's buffer is not replaced from the disk.
-    fn register(&self, path: &Path, text: Option<String>, is_named: bool) -> FileId {
+    fn register(&self, path: &Path, text: Text, is_named: bool) -> FileId {
         let file = self.new_file(path.into(), text, Origin::Repository, is_named);
         *self.by_path.entry(ByPath(file.source.clone())).or_insert_with(|| self.push(file))
     }
 }
 
-fn unless_too_large(read: Result<String, ReadError>) -> io::Result<Option<String>> {
+type Text = Result<String, Withheld>;
+
+fn unless_too_large(read: Result<String, ReadError>) -> io::Result<Text> {
     match read {
-        Ok(text) => Ok(Some(text)),
-        Err(ReadError::TooLarge) => Ok(None),
+        Ok(text) => Ok(Ok(text)),
+        Err(ReadError::TooLarge) => Ok(Err(Withheld::TooLarge)),
         Err(ReadError::Io(error)) => Err(error),
+    }
+}
+
+impl<A> StoredFile<A> {
+    pub fn is_too_large(&self) -> bool {
+        self.withheld == Some(Withheld::TooLarge)
     }
 }

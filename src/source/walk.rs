@@ -3,7 +3,6 @@
 //! It opens a `.gitignore` only where the listing shows one. Probing every directory for ignore
 //! files, as general walkers do, is a large share of a run that parses little.
 
-use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,14 +11,18 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::directory::Directory;
 use super::file_system::{EntryKind, FileSystem};
+use super::file_type::FileType;
 use super::paths;
 
-/// The YAML and JSON files of one directory, sorted.
+/// What one directory holds, without what is ignored or excluded.
 pub struct Listing<'a> {
     pub directory: Directory<'a>,
+    /// The files that have a [`FileType`], sorted.
     pub files: Vec<PathBuf>,
-    /// Its shell scripts and Jinja templates of YAML. They hold no object, and may state a setting of the cluster.
-    pub scripts: Vec<PathBuf>,
+    /// Those of `files` that are links.
+    pub linked_files: Vec<PathBuf>,
+    /// The walk follows none of these, which ends every loop.
+    pub linked_directories: Vec<PathBuf>,
 }
 
 pub struct Walk<'a> {
@@ -46,32 +49,45 @@ impl Walk<'_> {
             if self.use_gitignore && entries.iter().any(|(name, _)| name == ".gitignore") {
                 ignores.extend(read_gitignore(self.file_system, &directory));
             }
-            let (mut files, mut scripts) = (Vec::new(), Vec::new());
+            let mut listing = Listing {
+                directory: opened,
+                files: Vec::new(),
+                linked_files: Vec::new(),
+                linked_directories: Vec::new(),
+            };
             for (name, kind) in entries {
                 let is_directory = kind == EntryKind::Directory;
-                let wanted = if is_directory { name != ".git" } else { is_input(&name) };
-                if !wanted {
-                    let is_script =
-                        [&b".yaml.j2"[..], b".sh"].iter().any(|it| name.as_encoded_bytes().ends_with(it));
-                    scripts.extend((is_script && kind == EntryKind::File).then(|| directory.join(name)));
+                let is_input = FileType::of(name.as_ref()).is_some();
+                let is_wanted = match kind {
+                    EntryKind::Directory => name != ".git",
+                    EntryKind::File => is_input,
+                    EntryKind::Link => true,
+                    // Reading a FIFO would block.
+                    EntryKind::Special => false,
+                };
+                if !is_wanted {
                     continue;
                 }
                 let path = paths::join(&directory, &name);
-                if is_ignored(&ignores, &path, is_directory) || (self.is_excluded)(&path, is_directory) {
+                let is_linked_directory = kind == EntryKind::Link && self.file_system.has_directory(&path);
+                let holds_files = is_directory || is_linked_directory;
+                if is_ignored(&ignores, &path, holds_files) || (self.is_excluded)(&path, holds_files) {
                     continue;
                 }
-                // Links to directories are left alone, which ends every loop; a FIFO would block.
                 if is_directory {
                     let ignores = ignores.clone();
                     scope.spawn(move |scope| self.descend(scope, path, ignores));
-                } else if kind == EntryKind::File
-                    || (kind == EntryKind::Link && self.file_system.has_file(&path))
-                {
-                    files.push(path);
+                } else if is_linked_directory {
+                    listing.linked_directories.push(path);
+                } else if kind == EntryKind::File {
+                    listing.files.push(path);
+                } else if is_input && self.file_system.has_file(&path) {
+                    listing.linked_files.push(path.clone());
+                    listing.files.push(path);
                 }
             }
-            files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-            Listing { directory: opened, files, scripts }
+            listing.files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            listing
         });
         (self.visit)(directory, listing);
     }
@@ -97,9 +113,16 @@ fn inherited_ignores(file_system: &dyn FileSystem, path: &Path) -> Ignores {
     ignores
 }
 
-/// Whether a path may be absent from a checkout and there when it is used: git ignores it, it lies in a
-/// submodule, or it lies outside the repository that holds `named_in`.
-pub fn is_untracked(file_system: &dyn FileSystem, path: &Path, named_in: &Path) -> bool {
+/// Why a path may be absent from a checkout, and there when it is used.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Untracked {
+    Ignored,
+    InSubmodule,
+    Outside,
+}
+
+/// `None` if the repository that holds `named_in` would have to hold the path itself.
+pub fn why_untracked(file_system: &dyn FileSystem, path: &Path, named_in: &Path) -> Option<Untracked> {
     let top = file_system.checkout_root(named_in);
     let directories = || path.ancestors().skip(1).take_while(|it| top.is_none_or(|top| it.starts_with(top)));
     let is_ignored_in = |directory: &Path| {
@@ -115,26 +138,13 @@ pub fn is_untracked(file_system: &dyn FileSystem, path: &Path, named_in: &Path) 
         let mut settings = text.lines().filter_map(|line| line.split_once('='));
         settings.any(|(key, value)| key.trim() == "path" && path.starts_with(directory.join(value.trim())))
     };
-    top.is_some_and(|top| !path.starts_with(top))
-        || directories().any(|it| is_ignored_in(it) || has_submodule(it))
-}
-
-pub fn is_input(name: &OsStr) -> bool {
-    let name = name.as_encoded_bytes();
-    let extension =
-        name.iter().rposition(|&byte| byte == b'.').filter(|&dot| dot > 0).map(|dot| &name[dot + 1..]);
-    let is_known = |extension: &[u8]| {
-        [&b"yaml"[..], b"yml", b"json"].iter().any(|it| extension.eq_ignore_ascii_case(it))
-    };
-    extension.is_some_and(is_known) || name == b"Kustomization"
-}
-
-pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-
-/// `.YAML` counts too, as it does for kustomize on a file system that ignores case.
-pub fn is_kustomization(path: &Path) -> bool {
-    let name = paths::name_of(path);
-    KUSTOMIZATION_NAMES.iter().any(|it| name.eq_ignore_ascii_case(it.as_bytes()))
+    if top.is_some_and(|top| !path.starts_with(top)) {
+        Some(Untracked::Outside)
+    } else if directories().any(has_submodule) {
+        Some(Untracked::InSubmodule)
+    } else {
+        directories().any(is_ignored_in).then_some(Untracked::Ignored)
+    }
 }
 
 fn is_ignored(ignores: &Ignores, path: &Path, is_directory: bool) -> bool {

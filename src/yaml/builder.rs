@@ -30,6 +30,8 @@ pub struct ParseError {
 #[derive(Debug)]
 pub enum Problem {
     Syntax(String),
+    /// Text follows the end of the document. kubectl and Helm take what came before it, and drop the rest.
+    EndsEarly(String),
     Limit(String),
 }
 
@@ -272,7 +274,7 @@ fn too_deep(span: Span) -> ParseError {
 
 impl std::fmt::Display for Problem {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (Problem::Syntax(why) | Problem::Limit(why)) = self;
+        let (Problem::Syntax(why) | Problem::EndsEarly(why) | Problem::Limit(why)) = self;
         out.write_str(why)
     }
 }

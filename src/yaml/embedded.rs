@@ -1,19 +1,23 @@
 //! YAML inside a string, such as an inline patch, with spans in the file that holds the string.
 
-use super::{Node, Style, parse};
+use super::{Node, ParseError, Problem, Style, parse};
 use crate::source::{SourceFile, Span};
 
-/// The documents in `string`, or `None` if it is no string or does not parse.
-pub fn parse_embedded(string: &Node, file: &SourceFile) -> Option<Vec<Node>> {
-    let text = string.text()?;
+/// The documents in `string`, or its first error.
+pub fn parse_embedded(string: &Node, file: &SourceFile) -> Result<Vec<Node>, ParseError> {
+    let no_text =
+        || ParseError { problem: Problem::Syntax("a string is needed here".into()), span: string.head() };
+    let text = string.text().ok_or_else(no_text)?;
     let parsed = parse(string.span.file, text, true);
-    if !parsed.errors.is_empty() {
-        return None;
-    }
     let lines = line_map(string, text, file);
+    if let Some(error) = parsed.errors.into_iter().next() {
+        let mut place = Node::masked(error.span);
+        relocate(&mut place, lines.as_deref(), string.span);
+        return Err(ParseError { span: place.span, ..error });
+    }
     let mut roots: Vec<Node> = parsed.documents.into_iter().map(|document| document.root).collect();
     roots.iter_mut().for_each(|root| relocate(root, lines.as_deref(), string.span));
-    Some(roots)
+    Ok(roots)
 }
 
 /// Where a line starts in the string and in the file, and its length.

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use libyaml_safer::{Encoding, EventData, MappingStyle, Mark, Parser, ScalarStyle, SequenceStyle};
 
-use super::builder::{Builder, ParseError};
+use super::builder::{Builder, ParseError, Problem};
 use super::scalar::{is_merge_key, resolve_plain, resolve_tagged};
 use super::{Style, Value};
 
@@ -82,10 +82,40 @@ fn feed(
             EventData::MappingEnd | EventData::SequenceEnd => builder.close(at.end)?,
             EventData::Alias { anchor } => builder.alias(&anchor, at)?,
             EventData::StreamStart { .. } | EventData::DocumentStart { .. } => {}
+            EventData::StreamEnd => return Ok(()),
             // kubectl reads no further than the first document between two separators.
-            EventData::DocumentEnd { .. } | EventData::StreamEnd => return Ok(()),
+            EventData::DocumentEnd { .. } => {
+                return unread_rest(builder, text, range.start..at.end, range.end).map_or(Ok(()), Err);
+            }
         }
     }
+}
+
+/// The error for text between the end of `document` and the next separator, which is at `end`.
+fn unread_rest(builder: &Builder, text: &str, document: Range<usize>, end: usize) -> Option<ParseError> {
+    let rest = first_content(text, document.end..end)?;
+    let column = |at: usize| at - text[..at].rfind(['\n', '\r']).map_or(0, |line_end| line_end + 1);
+    let first = first_content(text, document).filter(|first| column(first.start) > column(rest.start));
+    let (why, at) = match first {
+        Some(first) => ("this line is indented more than a later one, where the document then ends", first),
+        None => ("the document has ended before this text, which is not read", rest),
+    };
+    Some(ParseError { problem: Problem::EndsEarly(why.into()), ..builder.syntax_error(why, at) })
+}
+
+/// The first word in the range that is no comment, directive or end marker.
+fn first_content(text: &str, range: Range<usize>) -> Option<Range<usize>> {
+    let mut start = range.start;
+    for line in text[range].split_inclusive(['\n', '\r']) {
+        let content = line.trim_start();
+        let word = content.split_whitespace().next().unwrap_or("#");
+        if !word.starts_with(['#', '%', '\u{feff}']) && word != "..." {
+            let word_start = start + line.len() - content.len();
+            return Some(word_start..word_start + word.len());
+        }
+        start += line.len();
+    }
+    None
 }
 
 /// libyaml takes this escape, and the Go parsers of kubectl and kustomize do not.

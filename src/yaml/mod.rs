@@ -20,7 +20,7 @@ pub use placeholder::is_placeholder;
 pub use scalar::{BASE64, is_timestamp, resolve_plain};
 #[cfg(any(test, fuzzing))]
 pub use stream::compare_parsers;
-pub use stream::{Threads, parse, parse_in_parts};
+pub use stream::{Parsed, Threads, parse, parse_in_parts};
 
 #[cfg(test)]
 pub fn node(text: &str) -> Node {

@@ -44,27 +44,12 @@ pub fn parse_in_parts<Part: Default + Send>(
     threads: Threads,
     keep: impl Fn(Document, &mut Part) + Sync,
 ) -> (Vec<Part>, Vec<ParseError>) {
-    let read = |piece: Piece| {
-        if let Piece::Yaml(range) = &piece
-            && let Some(root) = block::read_document(file, text, range.clone(), placeholders)
-        {
-            return Ok((!root.is_null()).then(|| Document { root, repeated_keys: Vec::new() }));
-        }
-        let mut builder = Builder::new(file, placeholders);
-        match piece {
-            Piece::Json(range) => json::read_value(&mut builder, text, range)?,
-            Piece::Yaml(range) => events::read_document(&mut builder, text, range)?,
-            Piece::Broken(why, at) => {
-                return Err(ParseError { problem: Problem::Syntax(why), span: Span::new(file, at) });
-            }
-        }
-        Ok(builder.finish())
-    };
     let add = |(mut part, mut errors): (Part, Vec<ParseError>), piece| {
-        match read(piece) {
-            Ok(document) => document.into_iter().for_each(|it| keep(it, &mut part)),
-            Err(error) => errors.push(error),
+        let (document, error) = read_piece(file, text, placeholders, piece);
+        if let Some(document) = document {
+            keep(document, &mut part);
         }
+        errors.extend(error);
         (part, errors)
     };
     if threads == Threads::One {
@@ -73,6 +58,34 @@ pub fn parse_in_parts<Part: Default + Send>(
     }
     let (parts, errors): (_, Vec<_>) = split(text).into_par_iter().fold(Default::default, add).unzip();
     (parts, errors.into_iter().flatten().collect())
+}
+
+/// A document that ends early gives both the part that kubectl reads and an error.
+#[inline]
+fn read_piece(
+    file: FileId,
+    text: &str,
+    placeholders: bool,
+    piece: Piece,
+) -> (Option<Document>, Option<ParseError>) {
+    if let Piece::Yaml(range) = &piece
+        && let Some(root) = block::read_document(file, text, range.clone(), placeholders)
+    {
+        return ((!root.is_null()).then(|| Document { root, repeated_keys: Vec::new() }), None);
+    }
+    let mut builder = Builder::new(file, placeholders);
+    let read = match piece {
+        Piece::Json(range) => json::read_value(&mut builder, text, range),
+        Piece::Yaml(range) => events::read_document(&mut builder, text, range),
+        Piece::Broken(why, at) => {
+            Err(ParseError { problem: Problem::Syntax(why), span: Span::new(file, at) })
+        }
+    };
+    match read {
+        Ok(()) => (builder.finish(), None),
+        Err(error @ ParseError { problem: Problem::EndsEarly(_), .. }) => (builder.finish(), Some(error)),
+        Err(error) => (None, Some(error)),
+    }
 }
 
 /// Whether the fast scanner takes the text as one document.

@@ -113,7 +113,10 @@ fn what_is_hidden_is_counted_as_it_would_be_listed() {
     for case in ["cases/layout", "cases/workload", "example"] {
         let repo = Repo::of_testdata(case);
         let (hidden, listed) = (repo.report("."), repo.report("--min-severity info ."));
-        let info = crate::support::findings(&listed).iter().filter(|it| it["severity"] == "info").count();
+        let info = crate::support::findings(&listed)
+            .iter()
+            .filter(|it| it["severity"] == "info" && it["rule"] != "not-checked")
+            .count();
         assert!(info > 0 && hidden["summary"]["hidden"] == info, "{case}");
         assert_eq!(hidden["summary"]["valid"], listed["summary"]["valid"]);
     }

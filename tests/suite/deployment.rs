@@ -98,7 +98,10 @@ fn a_patch_that_nothing_lists_is_no_object() {
 #[test]
 fn verbose_names_a_root_that_renders_nothing() {
     let notes = Repo::new(&[("prod/kustomization.yaml", "resources: [../bsae]")]).run("--verbose .").stderr;
-    assert!(notes.contains("prod/kustomization.yaml:1:13: the path is missing"), "{notes}");
+    assert!(
+        notes.contains("prod/kustomization.yaml:1:13: a file that is referred to is not there"),
+        "{notes}"
+    );
 }
 
 #[cfg(unix)]

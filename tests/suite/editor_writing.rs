@@ -284,6 +284,7 @@ fn what_a_test_expects_has_no_findings_and_is_not_deployed() {
     let expected = VPA.replace("Recreate", "Never");
     let mut editor = Editor::new(&[
         ("web.yaml", DEPLOYMENT),
+        ("kuttl-test.yaml", "{apiVersion: kuttl.dev/v1beta1, kind: TestSuite, testDirs: [.]}"),
         ("check/01-assert.yaml", &expected),
         ("check/02-assert.yaml", &DEPLOYMENT.replace("name: web", "name: expected")),
     ]);

@@ -60,16 +60,47 @@ fn what_a_test_expects_is_neither_checked_nor_fixed() {
         repo.run("--fix .");
         assert_eq!(repo.read("a/vpa.yaml") != broken, is_checked);
     }
-    assert_eq!(
-        Repo::new(&[("01-assert.yaml", &broken), ("02-errors.yaml", &format!("{VPA}\t"))]).found("."),
-        NOTHING
-    );
-    assert_eq!(Repo::new(&[("saml-assertion.yaml", &vpa("Off"))]).found(".").len(), 1);
+}
+
+#[test]
+fn a_name_makes_an_assertion_only_within_a_test() {
+    let repo = Repo::new(&[
+        ("checks/web/01-assert.yaml", &vpa("Off")),
+        ("checks/web/02-errors.yaml", &format!("{VPA}\t")),
+        ("checks/web/20-nginx-errors.yaml", &vpa("Off").replace("web", "nginx")),
+        ("checks/web/saml-assertion.yaml", &vpa("Off").replace("web", "saml")),
+    ]);
+    assert_eq!(repo.found(".").len(), 4);
+    let applied = [
+        "yaml-boolean-mode@checks/web/20-nginx-errors.yaml:9",
+        "yaml-boolean-mode@checks/web/saml-assertion.yaml:9",
+    ];
+    repo.write("kuttl-test.yaml", "apiVersion: kuttl.dev/v1beta1\nkind: TestSuite\ntestDirs: [./checks]\n");
+    assert_eq!(repo.found("."), applied);
+    repo.write("kuttl-test.yaml", "");
+    repo.write("checks/web/00-step.yaml", "apiVersion: kuttl.dev/v1beta1\nkind: TestStep\n");
+    assert_eq!(repo.found("."), applied);
+}
+
+#[test]
+fn a_part_that_only_its_path_suggests_is_not_checked_and_said() {
+    let at_info = |name: &str, text: &str| Repo::new(&[(name, text)]).found("--min-severity info .");
+    assert_eq!(at_info("hpa-patch.yaml", NO_TARGET), ["not-checked@hpa-patch.yaml:2"]);
+    let no_maximum = HPA.replace("  maxReplicas: 10\n", "");
+    assert_eq!(at_info("patches/hpa.yaml", &no_maximum), ["not-checked@patches/hpa.yaml:2"]);
+    for name in ["envs/test/hpa.yaml", "patch-service/hpa.yaml", "load-tests/hpa.yaml", "apps/tests/hpa.yaml"]
+    {
+        assert_eq!(Repo::new(&[(name, &no_maximum)]).found("."), [format!("hpa-invalid@{name}:6")]);
+    }
+    let misspelt = HPA.replace("maxReplicas", "maxReplica");
+    assert_eq!(Repo::new(&[("hpa-patch.yaml", &misspelt)]).found("."), ["unknown-field@hpa-patch.yaml:8"]);
 }
 
 #[test]
 fn the_fixtures_of_tests_are_not_deployed_together() {
-    for (folder, conflicts) in [("pkg/testdata", 0), ("environments/test", 1)] {
+    for (folder, conflicts) in
+        [("pkg/testdata", 0), ("environments/test", 1), ("envs/e2e", 1), ("load-tests", 1)]
+    {
         let repo = Repo::new(&[(&format!("{folder}/a.yaml"), VPA), (&format!("{folder}/b.yaml"), HPA)]);
         assert_eq!(repo.found(".").len(), conflicts, "{folder}");
         assert_eq!(repo.found(folder).len(), 1);

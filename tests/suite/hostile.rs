@@ -104,7 +104,12 @@ fn link_loops_fifos_and_names_that_are_not_text() {
 #[test]
 fn a_closed_output_pipe_keeps_the_exit_status() {
     let repo = repo();
-    repo.write("a.yaml", (vpa("Off") + "---\n").repeat(500));
+    repo.write(
+        "a.yaml",
+        (0..500)
+            .map(|number| vpa("Off").replace("web", &format!("web{number}")) + "---\n")
+            .collect::<String>(),
+    );
     for format in ["pretty", "json", "junit"] {
         let mut child = repo.command(&format!("-o {format} .")).spawn().unwrap();
         drop(child.stdout.take());

@@ -3,12 +3,12 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{HPA, NOTHING, Repo, Run, VPA, places, vpa};
+use crate::support::{HPA, NOTHING, Repo, Run, VPA, application, hpa_with_minimum, places, vpa, write_chart};
 
 const CHART: (&str, &str) = ("web/Chart.yaml", "name: web\nversion: 1.0.0");
 
 impl Repo {
-    fn git(&self, arguments: &str) -> String {
+    pub fn git(&self, arguments: &str) -> String {
         let mut git = Command::new("git");
         git.args([
             "-c",
@@ -25,7 +25,7 @@ impl Repo {
         String::from_utf8(output.stdout).unwrap()
     }
 
-    fn committed(self) -> Repo {
+    pub fn committed(self) -> Repo {
         ["init", "add --all", "commit --allow-empty --message change"].iter().for_each(|it| _ = self.git(it));
         self
     }
@@ -114,7 +114,8 @@ fn a_finding_in_a_patch_stays_old_when_its_object_is_renamed() {
 
 #[test]
 fn a_test_assertion_has_no_findings_until_it_becomes_a_manifest() {
-    let repo = Repo::new(&[("01-assert.yaml", &vpa("Never"))]).committed();
+    let step = ("00-step.yaml", "apiVersion: kuttl.dev/v1beta1\nkind: TestStep\n");
+    let repo = Repo::new(&[step, ("01-assert.yaml", &vpa("Never"))]).committed();
     repo.assert_since(".", &[], [0, 0]);
     repo.rename("01-assert.yaml", "vpa.yaml");
     repo.assert_since(".", &["schema@vpa.yaml:9"], [0, 0]);
@@ -273,4 +274,50 @@ fn what_cannot_be_compared_exits_2_and_says_what_to_do() {
     repo.run("--new-since HEAD --helm .").assert_trouble("cannot be used with");
     let without_git = repo.command("--new-since HEAD .").env("PATH", "").output().unwrap();
     Run::of(without_git).assert_trouble("cannot run `git`");
+}
+
+#[test]
+fn another_wrong_number_is_new() {
+    let with_minimum = |name, minimum| {
+        application(name, &format!("{{parameters: [{{name: hpa.min, value: '{minimum}'}}]}}"))
+    };
+    let repo = Repo::new(&[
+        ("apps/a.yaml", &with_minimum("a", 9)),
+        ("plain/hpa.yaml", &hpa_with_minimum(11).replace("web", "api")),
+    ]);
+    write_chart(&repo, "charts/web", 2);
+    let repo = repo.committed();
+    repo.assert_since(".", &[], [2, 0]);
+    for minimum in [9, 50] {
+        repo.write("apps/b.yaml", with_minimum("b", minimum).replace("shop", "other"));
+        assert_eq!(repo.run("--new-since HEAD .").status, 1);
+    }
+    fs::remove_file(repo.path.join("apps/b.yaml")).unwrap();
+    repo.write("plain/hpa.yaml", hpa_with_minimum(99).replace("web", "api"));
+    assert_eq!(repo.run("--new-since HEAD .").status, 1);
+}
+
+#[test]
+fn a_moved_submodule_keeps_its_findings_old() {
+    let library = Repo::new(&[("vpa.yaml", &vpa("Never"))]).committed();
+    let repo = Repo::new(&[]).committed();
+    repo.git(&format!("submodule add {} library", url::Url::from_file_path(&library.path).unwrap()));
+    let repo = repo.committed();
+    repo.git("mv library vendored");
+    repo.assert_since(".", &[], [1, 0]);
+}
+
+#[test]
+fn what_a_sparse_checkout_leaves_out_is_not_mended() {
+    let repo = Repo::new(&[("mine/hpa.yaml", HPA), ("theirs/vpa.yaml", &vpa("Never"))]).committed();
+    repo.git("sparse-checkout set mine");
+    repo.assert_since(".", &[], [0, 0]);
+    repo.write("mine/copy.yaml", vpa("Never"));
+    repo.assert_since(".", &["schema@mine/copy.yaml:9"], [0, 0]);
+}
+
+#[test]
+fn what_was_out_of_sight_before_is_still_counted() {
+    let repo = Repo::new(&[("kustomization.yaml", "resources: [https://example.com/base]")]).committed();
+    assert_eq!(repo.report("--new-since HEAD .")["summary"]["not_checked"], 1);
 }

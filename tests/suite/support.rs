@@ -39,6 +39,68 @@ pub fn vpa(mode: &str) -> String {
     VPA.replace("Recreate", mode)
 }
 
+/// Its maximum is 10.
+pub fn hpa_with_minimum(minimum: u32) -> String {
+    format!("{HPA}  minReplicas: {minimum}\n")
+}
+
+pub const DEPLOYMENT: &str = "apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec: {containers: [{name: app, image: app, resources: {requests: {cpu: 100m}}}]}
+";
+
+/// A chart with an HPA between `hpa.min` and `hpa.max`, which is 5.
+pub fn write_chart(repo: &Repo, directory: &str, minimum: u32) {
+    let template = "{{- if .Values.hpa.enabled }}
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: {{ .Release.Name }}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: {{ .Release.Name }}}
+  minReplicas: {{ .Values.hpa.min }}
+  maxReplicas: {{ .Values.hpa.max }}
+{{- end }}
+";
+    repo.write(format!("{directory}/Chart.yaml"), "apiVersion: v2\nname: web\nversion: 1.0.0\n");
+    repo.write(
+        format!("{directory}/values.yaml"),
+        format!("hpa:\n  enabled: true\n  min: {minimum}\n  max: 5\n"),
+    );
+    repo.write(format!("{directory}/templates/hpa.yaml"), template);
+}
+
+/// An Argo CD Application of `charts/web`.
+pub fn application(name: &str, helm: &str) -> String {
+    format!(
+        "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {{name: {name}, namespace: argocd}}
+spec:
+  destination: {{namespace: shop, name: in-cluster}}
+  source: {{repoURL: https://example.com/shop.git, path: charts/web, helm: {helm}}}
+"
+    )
+}
+
+/// A Flux HelmRelease of `charts/web`, which takes its values from the ConfigMap or the Secret `values`.
+pub fn helm_release(kind_of_values: &str) -> String {
+    format!(
+        "apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {{name: web, namespace: shop}}
+spec:
+  chart: {{spec: {{chart: charts/web, sourceRef: {{kind: GitRepository, name: flux-system}}}}}}
+  valuesFrom: [{{kind: {kind_of_values}, name: values}}]
+"
+    )
+}
+
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -122,6 +184,26 @@ impl Repo {
     /// `rule@file:line` for each finding that is shown.
     pub fn found(&self, arguments: &str) -> Vec<String> {
         places(&self.report(arguments))
+    }
+}
+
+impl Repo {
+    /// `file:line` for each `not-checked` finding.
+    pub fn not_checked(&self, arguments: &str) -> Vec<String> {
+        let found = self.found(&format!("--min-severity info {arguments}"));
+        found.iter().filter_map(|place| place.strip_prefix("not-checked@")).map(String::from).collect()
+    }
+
+    /// The names of its files, sorted.
+    pub fn files(&self) -> Vec<String> {
+        let entries =
+            ignore::WalkBuilder::new(&self.path).standard_filters(false).build().map(Result::unwrap);
+        let files = entries.filter(|entry| entry.path().is_file());
+        let mut names: Vec<String> = files
+            .map(|entry| entry.path().strip_prefix(&self.path).unwrap().to_string_lossy().replace('\\', "/"))
+            .collect();
+        names.sort();
+        names
     }
 }
 

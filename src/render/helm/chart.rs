@@ -8,7 +8,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use super::report::ChartFault;
 use super::template::{ChartFile, Parsed};
 use crate::model::{Mentions, Store, autoscaler_kinds};
-use crate::source::{EntryKind, FileId, FileSystem, MemoryFiles, SourceFile, paths};
+use crate::render::Unrendered;
+use crate::source::{EntryKind, FileId, FileSystem, LoadError, MemoryFiles, SourceFile, paths};
 use crate::yaml::Node;
 
 /// Ends a loop of links among a chart's directories.
@@ -25,6 +26,8 @@ pub struct Chart {
     pub dependencies: Vec<Dependency>,
     /// What is wrong with the chart's files, whatever the values.
     pub faults: Vec<ChartFault>,
+    /// Its `Chart.yaml`, a template or the like could not be read, so nothing of it can be rendered.
+    pub unread: Option<Unrendered>,
 }
 
 pub struct Template {
@@ -53,6 +56,18 @@ pub struct ChartFiles {
     pub boundary: PathBuf,
     ignored: Gitignore,
     names: OnceLock<Vec<String>>,
+}
+
+#[derive(Default)]
+pub struct ChartListing {
+    /// The files, sorted.
+    pub names: Vec<String>,
+    /// The links that leave the boundary.
+    pub outside: Vec<String>,
+    /// There are more files or levels than one chart may have.
+    pub is_cut: bool,
+    /// A directory that could not be listed, and why.
+    pub failure: Option<String>,
 }
 
 impl Chart {
@@ -95,9 +110,18 @@ impl Chart {
     }
 
     pub fn mentions(&self, store: &Store) -> Mentions {
-        let has_fault = self.tree().iter().any(|it| !it.faults.is_empty());
-        let words: Mentions = self.file_ids().map(|id| store.file(id).mentions()).collect();
-        if has_fault { words | Mentions::ALWAYS_CHECKED } else { words }
+        let mut mentions: Mentions = self.file_ids().map(|id| store.file(id).mentions()).collect();
+        for chart in self.tree() {
+            if !chart.faults.is_empty() {
+                mentions |= Mentions::ALWAYS_CHECKED;
+            }
+            if chart.unread.is_some()
+                || chart.dependencies.iter().any(|dependency| dependency.chart.is_none())
+            {
+                mentions |= Mentions::UNREAD;
+            }
+        }
+        mentions
     }
 }
 
@@ -164,27 +188,25 @@ impl ChartFiles {
             || self.system(store).real_path(path).is_none_or(|it| it.starts_with(&self.boundary))
     }
 
-    pub fn load(&self, store: &Store, name: &str) -> Option<FileId> {
+    /// The caller has made sure that no link leads out of the boundary.
+    pub fn load(&self, store: &Store, name: &str) -> Result<FileId, LoadError> {
         let path = self.directory.join(name);
         match &self.archive {
-            Some(archive) => Some(store.preload(&path, &archive.read_text(&path).ok()?)),
-            None => store.load(&path),
+            Some(archive) => {
+                Ok(store.preload(&path, &archive.read_text(&path).map_err(|_| LoadError::Missing)?))
+            }
+            None => store.load_admitted(&path),
         }
     }
 
-    /// The files below `folder` that `.helmignore` leaves in, sorted, and the links that leave the boundary.
-    pub fn list(
-        &self,
-        store: &Store,
-        folder: &str,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> (Vec<String>, Vec<String>) {
+    /// What lies below `folder`, without what `.helmignore` leaves out.
+    pub fn list(&self, store: &Store, folder: &str, is_wanted: impl Fn(&str) -> bool) -> ChartListing {
         self.walk(store, folder, &self.ignored, is_wanted)
     }
 
     /// Values files are often kept out of the package.
     pub fn list_with_ignored(&self, store: &Store, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
-        self.walk(store, "", &Gitignore::empty(), is_wanted).0
+        self.walk(store, "", &Gitignore::empty(), is_wanted).names
     }
 
     fn walk(
@@ -193,11 +215,19 @@ impl ChartFiles {
         folder: &str,
         ignored: &Gitignore,
         is_wanted: impl Fn(&str) -> bool,
-    ) -> (Vec<String>, Vec<String>) {
-        let (system, mut names, mut outside) = (self.system(store), Vec::new(), Vec::new());
+    ) -> ChartListing {
+        let (system, mut listing) = (self.system(store), ChartListing::default());
         let (mut pending, mut budget) = (vec![(self.directory.join(folder), 0)], MOST_FILES);
         while let Some((directory, level)) = pending.pop() {
-            for (name, kind) in system.list(&directory).unwrap_or_default().into_iter().take(budget) {
+            let entries = system.list(&directory).unwrap_or_else(|error| {
+                if let LoadError::Unreadable(why) = error.into() {
+                    listing.failure =
+                        Some(format!("`{}`: {why}", paths::display(&directory, &self.directory)));
+                }
+                Vec::new()
+            });
+            listing.is_cut |= entries.len() > budget;
+            for (name, kind) in entries.into_iter().take(budget) {
                 let path = directory.join(name);
                 let (name, is_link) = (paths::display(&path, &self.directory), kind == EntryKind::Link);
                 let kind = if is_link { system.kind(&path).unwrap_or(EntryKind::Special) } else { kind };
@@ -205,21 +235,22 @@ impl ChartFiles {
                 match kind {
                     _ if !is_wanted(&name)
                         || ignored.matched(&path, kind == EntryKind::Directory).is_ignore() => {}
-                    _ if is_link && !self.may_read(store, &path) => outside.push(name),
+                    _ if is_link && !self.may_read(store, &path) => listing.outside.push(name),
                     EntryKind::Directory if level < MOST_LEVELS => pending.push((path, level + 1)),
-                    EntryKind::File => names.push(name),
+                    EntryKind::Directory => listing.is_cut = true,
+                    EntryKind::File => listing.names.push(name),
                     _ => {}
                 }
             }
         }
-        names.sort();
-        outside.sort();
-        (names, outside)
+        listing.names.sort();
+        listing.outside.sort();
+        listing
     }
 
     /// What `.Files` holds.
     pub fn names(&self, store: &Store) -> &[String] {
-        self.names.get_or_init(|| self.list(store, "", is_in_files).0)
+        self.names.get_or_init(|| self.list(store, "", is_in_files).names)
     }
 
     /// `.Files.Get`

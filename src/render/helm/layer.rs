@@ -1,7 +1,9 @@
 //! The layers of values that a release puts over its chart's.
 
+use std::path::Path;
+
 use crate::model::Store;
-use crate::render::Unrendered;
+use crate::render::{Cause, Unrendered, load_file};
 use crate::source::{FileId, Span};
 use crate::yaml::{Node, Step, Style, Value};
 
@@ -15,8 +17,8 @@ pub enum Layer {
     Values(Node),
     /// One value, as `--set` gives it. Its integers stay integers.
     Set(Vec<Step>, Node),
-    /// Values that are out of sight. They may replace any value below them.
-    Hidden(Span),
+    /// Values that are broken or out of sight. They may replace any value below them.
+    Hidden(Unrendered),
 }
 
 impl Layer {
@@ -31,7 +33,8 @@ impl Layer {
         if steps.len() > MOST_STEPS
             || steps.iter().any(|it| matches!(it, Step::Index(index) if *index > LARGEST_INDEX))
         {
-            return Layer::Hidden(value.span);
+            let why = "a path has more than 30 steps, or an index above 1,000";
+            return Layer::Hidden(Unrendered::new(Cause::PastBound, value.span).because(why).into_change());
         }
         let text = value.scalar_text().unwrap_or_default();
         let typed = match text.to_lowercase().as_str() {
@@ -51,10 +54,15 @@ impl Layer {
         Layer::Set(steps, Node { value: typed, style, ..value.clone() })
     }
 
-    /// A values file that a release names. One that does not parse may be a template, or encrypted.
-    pub fn of_file(store: &Store, file: Option<FileId>, named_at: Span) -> Layer {
-        file.filter(|&id| Unrendered::of_file(store.file(id)).is_none())
-            .map_or(Layer::Hidden(named_at), Layer::File)
+    pub fn hidden(cause: Cause, named_at: Span) -> Layer {
+        Layer::Hidden(Unrendered::new(cause, named_at).into_change())
+    }
+
+    /// The values file that the text at `named_at` refers to.
+    pub fn of_path(store: &Store, path: &Path, named_at: Span) -> Layer {
+        let read =
+            load_file(store, path, named_at).and_then(|id| why_no_values(store, id).map_or(Ok(id), Err));
+        read.map_or_else(|why| Layer::Hidden(why.into_change()), Layer::File)
     }
 
     /// The maps of values in it.
@@ -71,7 +79,21 @@ impl Layer {
         match self {
             Layer::File(id) => *id,
             Layer::Values(node) | Layer::Set(_, node) => node.span.file,
-            Layer::Hidden(span) => span.file,
+            Layer::Hidden(why) => why.span.file,
         }
     }
+}
+
+/// Why Helm cannot take the file as values.
+pub fn why_no_values(store: &Store, id: FileId) -> Option<Unrendered> {
+    let file = store.file(id);
+    let of_shape = || file.content().objects.iter().find_map(|document| why_no_map(&document.node));
+    Unrendered::of_file(file).or_else(of_shape).map(Unrendered::into_change)
+}
+
+/// Helm takes only a map as a chart's values or its metadata.
+pub fn why_no_map(root: &Node) -> Option<Unrendered> {
+    let message = || format!("Helm needs a map here, and this is {}", root.type_name());
+    (!root.is_map() && !root.unknown)
+        .then(|| Unrendered::new(Cause::Malformed, root.head()).because(message()))
 }

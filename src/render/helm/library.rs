@@ -6,10 +6,14 @@ use std::sync::{Arc, OnceLock};
 use dashmap::DashMap;
 
 use super::chart::{Chart, ChartFiles, Dependency, Template};
+use super::layer::why_no_map;
 use super::report::{ChartFault, FaultKind};
 use super::template::{parse_version, satisfies};
 use crate::model::Store;
-use crate::source::{ArchiveError, EntryKind, FileSystem, MAX_UNPACKED_BYTES, MemoryFiles, Span, paths};
+use crate::render::{Cause, Unrendered};
+use crate::source::{
+    ArchiveError, EntryKind, FileSystem, LoadError, MAX_UNPACKED_BYTES, MemoryFiles, Span, paths,
+};
 use crate::yaml::Node;
 
 const MOST_LEVELS: usize = 8;
@@ -48,9 +52,30 @@ impl ChartLibrary {
         !self.directories.is_empty()
     }
 
-    /// The chart in a folder or an archive.
-    pub fn load(&self, store: &Store, path: &Path) -> Option<Arc<Chart>> {
-        self.at(&mut Loading { store, level: 0, budget: MAX_UNPACKED_BYTES }, path).ok()
+    /// The chart in the folder or the archive that the text at `named_at` refers to. `None` if no chart is there.
+    pub fn load(&self, store: &Store, path: &Path, named_at: Span) -> Result<Option<Arc<Chart>>, Unrendered> {
+        if store.file_system().exists(path) && !store.may_read(path, store.path(named_at.file)) {
+            return Err(Unrendered::new(Cause::Outside, named_at));
+        }
+        match self.at(&mut Loading { store, level: 0, budget: MAX_UNPACKED_BYTES }, path) {
+            Ok(chart) => Ok(Some(chart)),
+            Err(Unusable::NoChart) => Ok(None),
+            Err(Unusable::Faulty(FaultKind::Outside, _)) => Err(Unrendered::new(Cause::Outside, named_at)),
+            Err(Unusable::Faulty(FaultKind::Limit, why)) => {
+                Err(Unrendered::new(Cause::PastLimit, named_at).because(why))
+            }
+            Err(Unusable::Faulty(_, why)) => Err(Unrendered::new(Cause::Unreadable, named_at).because(why)),
+        }
+    }
+
+    /// The chart at a path that the user names. The error says why there is none.
+    pub fn load_named(&self, store: &Store, path: &Path) -> Result<Arc<Chart>, String> {
+        self.at(&mut Loading { store, level: 0, budget: MAX_UNPACKED_BYTES }, path).map_err(|unusable| {
+            match unusable {
+                Unusable::NoChart => "it is no chart, as it has no Chart.yaml".into(),
+                Unusable::Faulty(_, why) => format!("it is no chart that Helm can read: {why}"),
+            }
+        })
     }
 
     /// The newest chart under `--chart-dir` that has this name and fits the version or range.
@@ -78,7 +103,7 @@ impl ChartLibrary {
         while let Some((path, level)) = pending.pop() {
             if path.extension().is_some_and(|it| it == "tgz") {
                 found.push((paths::display(&path, paths::directory_of(&path)), path));
-            } else if let Some(manifest) = store.load(&path.join("Chart.yaml")) {
+            } else if let Ok(manifest) = store.load(&path.join("Chart.yaml"), &path) {
                 found.extend(
                     store
                         .file(manifest)
@@ -138,30 +163,77 @@ impl ChartLibrary {
                     }
                     ArchiveError::Invalid(why) => Unusable::Faulty(FaultKind::Unreadable, why),
                 })?;
-            let (top, _) =
-                files.list(path).ok().and_then(|it| it.into_iter().next()).ok_or(Unusable::NoChart)?;
-            (path.join(top), Some(Arc::new(files)))
+            let folders = files.list(path).unwrap_or_default().into_iter().map(|(name, _)| path.join(name));
+            let top = std::iter::once(path.into())
+                .chain(folders)
+                .find(|top| files.has_file(&top.join("Chart.yaml")));
+            let top =
+                top.ok_or(Unusable::Faulty(FaultKind::Unreadable, "the archive has no Chart.yaml".into()))?;
+            (top, Some(Arc::new(files)))
         };
         loading.level += 1;
         let chart = self.read(loading, ChartFiles::new(loading.store, directory, archive, boundary.into()));
         loading.level -= 1;
-        chart.map(Arc::new).ok_or(Unusable::NoChart)
+        chart.map(Arc::new)
     }
 
-    fn read(&self, loading: &mut Loading, files: ChartFiles) -> Option<Chart> {
+    fn read(&self, loading: &mut Loading, files: ChartFiles) -> Result<Chart, Unusable> {
         let store = loading.store;
-        let root = |name| store.file(files.load(store, name)?).root().filter(|it| it.is_map()).cloned();
-        let metadata = root("Chart.yaml")?;
+        let mut unread = None;
+        let mut read_map = |name: &str| {
+            if !files.may_read(store, &files.directory.join(name)) {
+                return Err(LoadError::Outside);
+            }
+            let file = store.file(files.load(store, name)?);
+            let empty = Node::empty_map(Span::new(file.id, 0..0));
+            let root = file.root().unwrap_or(&empty);
+            let why = Unrendered::of_file(file).or_else(|| why_no_map(root)).map(Unrendered::into_change);
+            let root = if why.is_some() { &empty } else { root };
+            unread = unread.take().or(why);
+            Ok(root.clone())
+        };
+        let metadata = read_map("Chart.yaml").map_err(|error| match error {
+            LoadError::Missing => Unusable::NoChart,
+            LoadError::Outside => {
+                Unusable::Faulty(FaultKind::Outside, "its Chart.yaml leaves the repository".into())
+            }
+            LoadError::Unreadable(why) => Unusable::Faulty(FaultKind::Unreadable, why),
+        })?;
+        let old_style =
+            metadata.get("dependencies").is_none().then(|| read_map("requirements.yaml").ok()).flatten();
         let at = metadata.get("name").unwrap_or(&metadata).head();
-        let (names, mut outside) = files.list(store, "templates", |name| !name.contains("/."));
+        let listing = files.list(store, "templates", |name| !name.contains("/."));
+        if listing.is_cut {
+            let why = "the chart has more than 50,000 templates, or 32 levels of folders";
+            unread.get_or_insert(Unrendered::new(Cause::PastLimit, at).because(why));
+        }
+        if let Some(why) = listing.failure {
+            unread.get_or_insert(Unrendered::new(Cause::Unreadable, at).because(why));
+        }
+        let mut outside = listing.outside;
         let leaving = ["values.yaml", "templates"]
             .into_iter()
             .filter(|name| !files.may_read(store, &files.directory.join(name)));
         outside.extend(leaving.map(String::from));
+        let mut load = |name: &str| match files.load(store, name) {
+            Ok(id) if store.file(id).is_too_large() => {
+                unread = Unrendered::of_file(store.file(id));
+                None
+            }
+            Ok(id) => Some(id),
+            Err(LoadError::Unreadable(why)) => {
+                unread.get_or_insert(
+                    Unrendered::new(Cause::Unreadable, at).because(format!("`{name}`: {why}")),
+                );
+                None
+            }
+            // A chart needs no values, and each link that leaves the repository has a fault of its own.
+            Err(LoadError::Missing | LoadError::Outside) => None,
+        };
         let is_inside = |name: &str| !outside.iter().any(|it| Path::new(name).starts_with(it));
-        let template = |name: String| files.load(store, &name).map(|file| Template::new(name, file));
-        let templates = names.into_iter().filter(|it| is_inside(it)).filter_map(template).collect();
-        let values = Some("values.yaml").filter(|it| is_inside(it)).and_then(|name| files.load(store, name));
+        let values = is_inside("values.yaml").then(|| load("values.yaml")).flatten();
+        let template = |name: String| load(&name).map(|file| Template::new(name, file));
+        let templates = listing.names.into_iter().filter(|it| is_inside(it)).filter_map(template).collect();
         let link = |name| {
             ChartFault::new(
                 FaultKind::Outside,
@@ -172,7 +244,6 @@ impl ChartLibrary {
         let mut faults: Vec<_> = outside.iter().map(link).collect();
 
         let mut vendored = self.vendored(loading, &files, at, &mut faults);
-        let old_style = root("requirements.yaml").filter(|_| metadata.get("dependencies").is_none());
         let mut dependencies = Vec::new();
         for entry in old_style.as_ref().unwrap_or(&metadata).items_at("dependencies") {
             let Some(name) = entry.str_at("name") else { continue };
@@ -195,7 +266,7 @@ impl ChartLibrary {
             chart: Some(chart),
         };
         dependencies.extend(vendored.into_iter().map(unlisted));
-        Some(Chart { files, metadata, values, templates, dependencies, faults })
+        Ok(Chart { files, metadata, values, templates, dependencies, faults, unread })
     }
 
     /// The folders and archives in `charts/`.
@@ -224,6 +295,12 @@ impl ChartLibrary {
                     "it is a link that leaves the repository".into(),
                 )),
             };
+            let chart = chart.map_err(|unusable| match unusable {
+                Unusable::NoChart if system.has_directory(&path.join("templates")) => {
+                    Unusable::Faulty(FaultKind::Unreadable, "it has no Chart.yaml".into())
+                }
+                other => other,
+            });
             usable(chart, &paths::display(&path, &files.directory), at, faults)
         };
         entries.into_iter().filter_map(load).collect()

@@ -7,6 +7,7 @@ use super::layer::Layer;
 use super::report::ChartReport;
 use crate::config::Version;
 use crate::model::{Mentions, Store};
+use crate::render::Unrendered;
 use crate::source::FileId;
 
 #[derive(Clone)]
@@ -19,6 +20,8 @@ pub struct Release {
     pub layers: Vec<Layer>,
     /// Flux's `valuesFiles` take the place of the chart's `values.yaml`.
     pub ignores_defaults: bool,
+    /// The positions of the layers that come from a Secret.
+    pub secret_layers: Vec<usize>,
     pub basis: Basis,
     pub kubernetes: Option<Version>,
 }
@@ -54,13 +57,19 @@ impl Release {
             namespace: None,
             layers: Vec::new(),
             ignores_defaults: false,
+            secret_layers: Vec::new(),
             basis,
             kubernetes,
         }
     }
 
     pub fn has_hidden_values(&self) -> bool {
-        self.layers.iter().any(|it| matches!(it, Layer::Hidden(_)))
+        self.hidden_layers().next().is_some()
+    }
+
+    /// Why each layer that gives no values gives none.
+    pub fn hidden_layers(&self) -> impl Iterator<Item = &Unrendered> {
+        self.layers.iter().filter_map(|layer| if let Layer::Hidden(why) = layer { Some(why) } else { None })
     }
 
     pub fn file_ids(&self) -> impl Iterator<Item = FileId> {
@@ -74,7 +83,9 @@ impl Release {
             let has_switch = file.mentions().contains(Mentions::SWITCH);
             file.mentions() | if has_switch { Mentions::AUTOSCALER } else { Mentions::empty() }
         };
-        self.layers.iter().map(Layer::file).chain(self.chart.values).map(of_file).collect::<Mentions>()
-            | self.chart.mentions(store)
+        let of_values: Mentions =
+            self.layers.iter().map(Layer::file).chain(self.chart.values).map(of_file).collect();
+        let of_hidden = if self.has_hidden_values() { Mentions::UNREAD } else { Mentions::empty() };
+        of_values | of_hidden | self.chart.mentions(store)
     }
 }

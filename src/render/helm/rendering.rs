@@ -5,11 +5,14 @@ use std::sync::Arc;
 use super::chart::{Template, declares_autoscaler};
 use super::engine::{Engine, ReleaseHost};
 use super::explore::Reach;
+use super::layer::{Layer, why_no_values};
 use super::release::{Basis, Release, RenderedRelease};
 use super::report::{ChartFault, ChartReport, FaultKind};
 use super::template::{Documents, Failure, FailureKind, Heap, Outcome, Text, action_span};
 use super::values::{self, Instance};
-use crate::model::{Mentions, Object, Store, autoscaler_kinds};
+use crate::model::{
+    KNOWN_KINDS, KindRole, KnownKind, Mentions, Object, Store, autoscaler_kinds, declarations,
+};
 use crate::render::{Cause, FilesRead, Rendered, Renderer, Unrendered};
 use crate::source::Span;
 use crate::yaml::{Node, Problem, is_placeholder};
@@ -21,7 +24,7 @@ impl Renderer for Release {
         if let Err(failure) = run.all() {
             let at = self.chart.metadata.head();
             run.report.faults.push(ChartFault::new(FaultKind::Limit, at, failure.message));
-            run.rendered.unrendered.push(Unrendered::new(Cause::Chart, at));
+            run.rendered.unrendered.push(Unrendered::new(Cause::BesideChart, at));
         }
         Rendered {
             releases: vec![Arc::new(RenderedRelease { release: self.clone(), report: run.report })],
@@ -50,7 +53,10 @@ impl Run<'_> {
         };
         self.report.names_autoscaler = release.file_ids().any(names_one);
         self.report.faults.extend(release.chart.tree().iter().flat_map(|it| it.faults.iter().cloned()));
-        if !self.has_sound_values() {
+        if let Some(unrendered) = self.why_unread() {
+            self.report.is_unread = true;
+            self.report.active_templates.extend(release.chart.file_ids());
+            self.rendered.unrendered.push(unrendered);
             return Ok(());
         }
         let (root, values) = values::resolve(&heap, store, release)?;
@@ -61,13 +67,7 @@ impl Run<'_> {
         for index in 0..engine.jobs.len() {
             let (template, instance) = (engine.jobs[index].template, engine.jobs[index].instance);
             if let Err((offset, why)) = template.parsed(store) {
-                let stack = vec![Span::new(template.file, *offset..*offset)];
-                let failure = Failure {
-                    kind: FailureKind::Mistake,
-                    message: format!("the template does not parse: {why}"),
-                    stack,
-                };
-                self.stopped(template, &failure, declares_autoscaler(template.text(store)), true);
+                self.does_not_parse(template, *offset, why);
             }
             let Some(output) =
                 (self.is_run(template) && !instance.is_uncertain).then(|| engine.run(index)).flatten()
@@ -127,35 +127,41 @@ impl Run<'_> {
             && (file.mentions().contains(Mentions::WORKLOAD) || !file.source.text.contains("kind:"))
     }
 
-    fn has_sound_values(&mut self) -> bool {
-        let files = self.release.chart.tree().into_iter().filter_map(|it| it.values);
-        let layers = self
-            .release
-            .layers
-            .iter()
-            .filter(|it| matches!(it, super::layer::Layer::File(_)))
-            .map(|it| it.file());
-        let Some(broken) = files.chain(layers).find_map(|id| Unrendered::of_file(self.store.file(id))) else {
-            return true;
-        };
-        // A values file that is itself a template is rendered by some other tool first.
-        for error in self.store.file(broken.span.file).content().errors.iter().take(1) {
-            let kind =
-                if matches!(error.problem, Problem::Limit(_)) { FaultKind::Limit } else { FaultKind::Syntax };
-            let fault =
-                ChartFault::new(kind, error.span, format!("the values do not parse: {}", error.problem));
-            self.report.faults.push(ChartFault { is_in_autoscaler: self.report.names_autoscaler, ..fault });
-        }
-        self.report.active_templates.extend(self.release.chart.file_ids());
-        self.rendered.unrendered.push(broken);
-        false
+    /// Why no template can run. Helm would refuse the release, or some other tool fills in a file first.
+    fn why_unread(&self) -> Option<Unrendered> {
+        let charts = self.release.chart.tree();
+        let layers =
+            self.release.layers.iter().filter(|layer| matches!(layer, Layer::File(_))).map(Layer::file);
+        let mut values = charts.iter().filter_map(|chart| chart.values).chain(layers);
+        let of_chart = charts.iter().find_map(|chart| chart.unread.clone());
+        of_chart.or_else(|| values.find_map(|id| why_no_values(self.store, id)))
     }
 
     fn note_missing(&mut self, instance: &Instance) {
-        let uncertain = instance.is_uncertain.then(|| instance.chart.metadata.head());
-        let places = instance.missing.iter().map(|it| it.entry.head()).chain(uncertain);
-        self.rendered.unrendered.extend(places.map(|at| Unrendered::new(Cause::Dependency, at)));
+        for dependency in &instance.missing {
+            let name = dependency.entry.get("name").unwrap_or(&dependency.entry);
+            self.rendered.unrendered.push(Unrendered::new(Cause::Dependency, name.head()));
+        }
+        if instance.is_uncertain {
+            self.rendered
+                .unrendered
+                .push(Unrendered::new(Cause::UnknownSubchart, instance.chart.metadata.head()));
+        }
         instance.subcharts.iter().for_each(|it| self.note_missing(it));
+    }
+
+    /// Helm parses every template before it runs any, so no value can mend this.
+    fn does_not_parse(&mut self, template: &Template, offset: usize, why: &str) {
+        let span = self.action(Span::new(template.file, offset..offset));
+        let message = format!("the template does not parse: {why}");
+        self.rendered
+            .unrendered
+            .push(Unrendered::new(Cause::MalformedTemplate, span).because(message.as_str()));
+        let is_in_autoscaler = declares_autoscaler(template.text(self.store));
+        self.report
+            .faults
+            .push(ChartFault { is_in_autoscaler, ..ChartFault::new(FaultKind::Stops, span, message) });
+        self.report.active_templates.insert(template.file);
     }
 
     fn action(&self, inside: Span) -> Span {
@@ -195,16 +201,22 @@ impl Run<'_> {
             ..fault
         });
         self.report.active_templates.insert(template.file);
-        self.not_rendered(template, span, is_in_autoscaler);
+        let unrendered = Unrendered::new(self.cause_in(template, is_in_autoscaler), span);
+        self.rendered.unrendered.push(unrendered.because(failure.message.as_str()));
     }
 
-    fn not_rendered(&mut self, template: &Template, span: Span, is_in_autoscaler: bool) {
-        let cause = if is_in_autoscaler || self.may_hold_workload(template) {
-            Cause::Template
+    /// Why a template gave no objects, by what it may hold.
+    fn cause_in(&self, template: &Template, is_in_autoscaler: bool) -> Cause {
+        let text = template.text(self.store);
+        let declares = |known: &KnownKind| declarations::of_kind(text, known.name).next().is_some();
+        let mut gitops_kinds = KNOWN_KINDS.iter().filter(|known| known.role == KindRole::GitOps);
+        if is_in_autoscaler || !declarations::autoscalers(text).is_empty() || gitops_kinds.any(declares) {
+            Cause::UnknownAutoscaler
+        } else if self.may_hold_workload(template) {
+            Cause::UnknownWorkload
         } else {
-            Cause::Stopped
-        };
-        self.rendered.unrendered.push(Unrendered::new(cause, span));
+            Cause::UnknownOther
+        }
     }
 
     /// True if the output holds an autoscaler.
@@ -213,7 +225,7 @@ impl Run<'_> {
             return false;
         }
         let (start, first) = (Span::new(template.file, 0..0), self.rendered.objects.len());
-        let read = Documents::read(self.store, text, start, true);
+        let read = Documents::of_template(self.store, text, start);
         for document in read.documents {
             let (before, origin) = (self.rendered.objects.len(), document.root.span);
             Object::expand(&document.root, &mut self.rendered.objects);
@@ -231,18 +243,25 @@ impl Run<'_> {
         }
         let has_autoscaler = self.rendered.objects[first..].iter().any(|it| it.kind.is_autoscaler());
         let is_in_autoscaler = has_autoscaler || declares_autoscaler(text.str);
-        if read.is_incomplete || !read.errors.is_empty() {
-            self.not_rendered(template, start, is_in_autoscaler);
+        if read.is_incomplete {
+            let declared = declarations::autoscalers(template.text(self.store)).into_iter().next();
+            let span = declared.map_or(start, |kind| Span::new(template.file, kind));
+            self.rendered.unrendered.push(Unrendered::new(self.cause_in(template, is_in_autoscaler), span));
         }
         for (error, line) in read.errors.into_iter().take(1) {
             let kind =
                 if matches!(error.problem, Problem::Limit(_)) { FaultKind::Limit } else { FaultKind::Syntax };
-            let fault = ChartFault::new(
-                kind,
-                error.span,
-                format!("the output is not YAML at `{line}`: {}", error.problem),
-            );
-            self.report.faults.push(ChartFault { is_in_autoscaler, ..fault });
+            // The line could hold a Secret's value.
+            let is_secret = text.str.contains("Secret") || !self.release.secret_layers.is_empty();
+            let place = if is_secret { String::new() } else { format!(" at `{line}`") };
+            let message = format!("the output is not YAML{place}: {}", error.problem);
+            // Text without an action is the same under all values.
+            let is_certain = !template.text(self.store).contains("{{");
+            let cause = if is_certain { Cause::Malformed } else { self.cause_in(template, is_in_autoscaler) };
+            self.rendered.unrendered.push(Unrendered::new(cause, error.span).because(message.as_str()));
+            self.report
+                .faults
+                .push(ChartFault { is_in_autoscaler, ..ChartFault::new(kind, error.span, message) });
         }
         self.report.active_templates.extend(is_in_autoscaler.then_some(template.file));
         has_autoscaler

@@ -21,6 +21,8 @@ pub struct ChartReport {
     pub active_templates: FxHashSet<FileId>,
     /// Some template or value of the release names an autoscaler.
     pub names_autoscaler: bool,
+    /// No template ran, since the chart's metadata or its values could not be read.
+    pub is_unread: bool,
 }
 
 #[derive(Clone)]

@@ -8,6 +8,7 @@ use super::template::{
     to_json,
 };
 use crate::model::Store;
+use crate::source::FileId;
 use crate::yaml::{Node, Step, Value as Yaml};
 
 /// With aliases, a few small charts can stand for very many.
@@ -60,6 +61,37 @@ pub fn given_as_json(store: &Store, release: &Release) -> Option<String> {
     let given = Merger { heap: &heap, store, has_hidden: false }.given(release).ok()?;
     let json = to_json(&heap, given.into(), JsonStyle::Raw).ok()?;
     (!json.has_unknown && !release.has_hidden_values()).then(|| json.str.into())
+}
+
+/// For each chart of the release that has a `values.schema.json`: that file, and the chart's values as JSON.
+pub fn values_with_schemas(store: &Store, release: &Release) -> Vec<(FileId, String)> {
+    let schema_of = |chart: &Chart| {
+        let name = "values.schema.json";
+        chart
+            .files
+            .may_read(store, &chart.files.directory.join(name))
+            .then(|| chart.files.load(store, name).ok())?
+    };
+    let heap = Heap::default();
+    let has_schema = release.chart.tree().into_iter().any(|chart| schema_of(chart).is_some());
+    // A release whose values cannot be merged renders nothing, and has a finding for that.
+    let Some(Ok((root, values))) = has_schema.then(|| resolve(&heap, store, release)) else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    let mut pending = vec![(&root, values)];
+    while let Some((instance, values)) = pending.pop() {
+        if let Some(schema) = schema_of(instance.chart) {
+            found.push((
+                schema,
+                to_json(&heap, values, JsonStyle::Raw).map_or(String::new(), |json| json.str.into()),
+            ));
+        }
+        for subchart in &instance.subcharts {
+            pending.extend(values.as_map().and_then(|map| map.get(subchart.name)).map(|own| (subchart, own)));
+        }
+    }
+    found
 }
 
 struct Merger<'a> {

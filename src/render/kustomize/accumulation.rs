@@ -24,6 +24,8 @@ pub struct Accumulation {
     pub index: ObjectIndex,
     /// They keep their positions until `settle`, so that the index stays right.
     pub deleted: FxHashSet<usize>,
+    /// The autoscalers among the objects that were deleted.
+    pub deleted_autoscalers: Vec<Object>,
 }
 
 impl Accumulation {
@@ -48,7 +50,11 @@ impl Accumulation {
     pub fn settle(&mut self) {
         let (deleted, mut positions) = (std::mem::take(&mut self.deleted), 0..);
         if !deleted.is_empty() {
-            self.objects.retain(|_| positions.next().is_some_and(|it| !deleted.contains(&it)));
+            let is_deleted =
+                |_: &mut Object| positions.next().is_some_and(|position| deleted.contains(&position));
+            let removed = self.objects.extract_if(.., is_deleted);
+            self.deleted_autoscalers
+                .extend(removed.filter(|object| object.kind.is_validated_as(object.api_version())));
         }
         self.index = ObjectIndex::default();
     }

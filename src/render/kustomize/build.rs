@@ -5,13 +5,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::accumulation::Accumulation;
 use super::graph::KustomizationGraph;
 use super::kustomization::{Entry, Kustomization};
+use super::patch::documents_at;
 use super::scalars::with_words_as_strings;
 use super::{BuildProblem, generator, name_reference, steps};
 use crate::model::Object;
 use crate::model::Store;
 use crate::render::{Cause, Unrendered};
 use crate::render::{FilesRead, Rendered, Renderer};
-use crate::source::{Span, paths};
+use crate::source::Span;
 use crate::yaml::{Node, Value};
 
 /// A kustomization that is built on its own, as by `kustomize build`.
@@ -44,7 +45,8 @@ pub fn post_render(store: &Store, kustomization: &Node, rendered: Rendered) -> R
         ..Accumulation::default()
     };
     steps::run(&steps::of(store, "".as_ref(), kustomization, &|_| None), &mut all);
-    Rendered { objects: all.objects, unrendered: all.unrendered, ..rendered }
+    let deleted = [rendered.deleted, all.deleted_autoscalers].concat();
+    Rendered { objects: all.objects, unrendered: all.unrendered, deleted, ..rendered }
 }
 
 impl KustomizationGraph {
@@ -65,6 +67,7 @@ impl KustomizationGraph {
         all.objects.retain(|object| !is_local(object));
         Rendered {
             objects: all.objects,
+            deleted: all.deleted_autoscalers,
             unrendered: all.unrendered,
             build_errors: all.errors,
             helm_charts: all.helm_charts,
@@ -86,28 +89,31 @@ impl KustomizationGraph {
     /// A Component works on what its parent has gathered, so `all` need not start empty.
     fn accumulate(&self, store: &Store, kustomization: &Kustomization, all: &mut Accumulation) {
         all.errors.extend(kustomization.errors(store));
-        if kustomization.node.unknown {
-            return all.unrendered.push(Unrendered::new(Cause::Malformed, kustomization.node.span));
+        if let Some(unrendered) = kustomization.why_unread(store) {
+            return all.unrendered.push(unrendered);
         }
         self.gather(store, kustomization, all);
-        let configuration = |path: &Node| {
-            store.file(store.find(&paths::resolve(&kustomization.directory, path.as_str()?))?).root()
-        };
-        all.configurations
-            .extend(kustomization.node.items_at("configurations").iter().filter_map(configuration).cloned());
+        for path in kustomization.node.items_at("configurations") {
+            match documents_at(store, &kustomization.directory, path) {
+                Ok(documents) => all.configurations.extend(documents.into_iter().next()),
+                Err(unrendered) => all.unrendered.push(unrendered),
+            }
+        }
         for (index, chart) in ["helmCharts", "helmChartInflationGenerator"]
             .iter()
             .flat_map(|key| kustomization.node.items_at(key))
             .enumerate()
         {
-            match kustomization.releases.get(index).and_then(Option::as_ref).map(|it| it.render(store)) {
-                Some(rendered) => {
+            match kustomization.releases.get(index) {
+                Some(Ok(release)) => {
+                    let rendered = release.render(store);
                     all.objects.extend(rendered.objects);
                     all.unrendered.extend(rendered.unrendered);
                     all.releases.extend(rendered.releases);
                 }
-                None => {
-                    all.unrendered.push(Unrendered::new(Cause::Chart, chart.head()));
+                unrendered => {
+                    let why = unrendered.and_then(|release| release.as_ref().err()).cloned();
+                    all.unrendered.push(why.unwrap_or(Unrendered::new(Cause::RemoteChart, chart.head())));
                     all.helm_charts.push(chart.clone());
                 }
             }
@@ -118,17 +124,13 @@ impl KustomizationGraph {
                 all.generators.push(entry.clone().under(key));
             }
         }
-        all.unrendered.extend(
-            kustomization
-                .node
-                .items_at("generators")
-                .iter()
-                .map(|it| Unrendered::new(Cause::Plugin, it.span)),
-        );
+        for entry in kustomization.node.items_at("generators") {
+            all.unrendered.push(generator::plugin(store, &kustomization.directory, entry));
+        }
         for entry in &kustomization.components {
             match entry {
                 Entry::Kustomization(component, _) => self.accumulate(store, &self[*component], all),
-                other => other.unrendered().into_iter().for_each(|it| all.mark_uncertain(it)),
+                other => other.unrendered().into_iter().for_each(|it| all.mark_uncertain(it.into_change())),
             }
         }
         let configs_at = |path: &Node| {
@@ -137,7 +139,7 @@ impl KustomizationGraph {
                 _ => None,
             })?;
             let configs = base.objects.iter().map(|it| it.node.clone()).collect();
-            Some(base.unrendered.first().map_or(Ok(configs), |it| Err(*it)))
+            Some(base.unrendered.first().map_or(Ok(configs), |it| Err(it.clone().into_change())))
         };
         let steps = || steps::of(store, &kustomization.directory, &kustomization.node, &configs_at);
         steps::run(kustomization.steps.get_or_init(steps), all);
@@ -167,6 +169,7 @@ impl KustomizationGraph {
                     bases.push((all.objects.len(), *span));
                     all.errors.extend_from_slice(&base.errors);
                     all.objects.extend_from_slice(&base.objects);
+                    all.deleted_autoscalers.extend_from_slice(&base.deleted_autoscalers);
                     all.unrendered.extend_from_slice(&base.unrendered);
                     all.configurations.extend_from_slice(&base.configurations);
                     all.helm_charts.extend_from_slice(&base.helm_charts);
@@ -176,7 +179,7 @@ impl KustomizationGraph {
                 other => all.unrendered.extend(other.unrendered()),
             }
         }
-        if all.unrendered.iter().any(|unrendered| unrendered.cause == Cause::Missing) {
+        if all.unrendered.iter().any(|unrendered| unrendered.is_absent() && !unrendered.is_change) {
             listed.into_iter().for_each(|index| all.objects[index].beside_missing_file = true);
         }
         if !bases.is_empty() {
@@ -201,7 +204,9 @@ fn drop_repeats(all: &mut Accumulation, bases: &[(usize, Span)]) {
     let mut seen = FxHashSet::default();
     all.errors.retain(|error| seen.insert(error.clone()));
     let mut seen = FxHashSet::default();
-    all.unrendered.retain(|unrendered| seen.insert(*unrendered));
+    all.unrendered.retain(|unrendered| seen.insert(unrendered.clone()));
+    let mut seen = FxHashSet::default();
+    all.deleted_autoscalers.retain(|object| seen.insert(object.origin()));
     let mut seen = FxHashSet::default();
     all.configurations.retain(|configuration| seen.insert(configuration.span));
 }

@@ -14,8 +14,6 @@ pub struct BuildError {
 pub enum BuildProblem {
     /// No file is there, or no directory with a kustomization.
     Missing(PathBuf),
-    /// The kustomization does not parse.
-    Syntax,
     /// A misspelt key of the kustomization, with the one that is meant.
     UnknownKey(&'static str),
     /// A document after the first in the kustomization's file.
@@ -37,7 +35,7 @@ impl BuildProblem {
     }
 }
 
-/// Whether a path, or a kustomization that cannot be read, speaks of an autoscaler.
+/// Whether a path or a key speaks of an autoscaler.
 pub fn names_autoscaler(text: &str) -> bool {
     let is_one = |word: &str| {
         matches!(word, "hpa" | "hpas" | "vpa" | "vpas" | "scaler" | "scaled")

@@ -8,8 +8,10 @@ use super::accumulation::Accumulation;
 use super::build_error::BuildProblem;
 use super::merge::merged;
 use super::object_index::Clue;
+use super::patch::documents_at;
 use crate::model::{Object, Store};
-use crate::source::{Span, paths};
+use crate::render::{Cause, Unrendered, load_file};
+use crate::source::{LoadError, Span, paths};
 use crate::yaml::{Node, is_placeholder};
 
 pub const GENERATORS: [(&str, &str); 2] =
@@ -74,20 +76,47 @@ pub fn apply(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mu
     }
 }
 
+/// The plugins of these kinds make only Secrets and ConfigMaps.
+const DATA_GENERATORS: [&str; 4] = ["ksops", "SopsSecretGenerator", "SecretGenerator", "ConfigMapGenerator"];
+
+/// Why an entry of `generators` gives no objects.
+pub fn plugin(store: &Store, directory: &Path, entry: &Node) -> Unrendered {
+    let makes_data =
+        |config: &Node| config.str_at("kind").is_some_and(|kind| DATA_GENERATORS.contains(&kind));
+    match documents_at(store, directory, entry) {
+        Ok(configs) if configs.iter().all(makes_data) => Unrendered::new(Cause::DataPlugin, entry.span),
+        Err(why) if why.cause == Cause::Malformed => why,
+        _ => Unrendered::new(Cause::Plugin, entry.span),
+    }
+}
+
 /// The content of `files` is unknown, and so is all of a Secret, whose files are never opened.
 fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Accumulation) -> Node {
     let (mut entries, mut is_known) = (Vec::new(), kind == "ConfigMap");
     let mut existing = |path: &str, named_at: &Node| {
         let path = paths::resolve(directory, path);
-        let is_there = store.file_system().has_file(&path);
-        all.errors.extend((!is_there).then(|| BuildProblem::Missing(path.clone()).at(named_at.span)));
-        is_there.then_some(path)
+        let error = match store.may_read(&path, directory) {
+            true if store.file_system().has_file(&path) => return Some(path),
+            true => LoadError::Missing,
+            false => LoadError::Outside,
+        };
+        let why = Unrendered::of_reference(store, &path, named_at.span, error);
+        if why.cause == Cause::Missing {
+            all.errors.push(BuildProblem::Missing(path).at(named_at.span));
+        } else if why.cause == Cause::Outside {
+            all.unrendered.push(why.into_change());
+        }
+        None
     };
+    let mut unread = Vec::new();
     for named in env_files(entry) {
         let path = named.as_str().and_then(|path| existing(path, named));
-        match path.filter(|_| is_known).and_then(|path| store.load(&path)) {
-            Some(id) => entries.extend(variables(&store.file(id).source.text, Span::new(id, 0..0))),
-            None => is_known = false,
+        match path.filter(|_| is_known).map(|path| load_file(store, &path, named.span)) {
+            Some(Ok(id)) => entries.extend(variables(&store.file(id).source.text, Span::new(id, 0..0))),
+            other => {
+                is_known = false;
+                unread.extend(other.and_then(Result::err).map(Unrendered::into_change));
+            }
         }
     }
     entries.extend(literals(entry));
@@ -96,6 +125,7 @@ fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Acc
         existing(path, named);
         entries.push(Node::masked(named.span).under(key));
     }
+    all.unrendered.extend(unread);
     let mut data = if is_known { Node::empty_map(entry.span) } else { Node::masked(entry.span) };
     data.edit_children(|children| *children = entries);
     data.under("data")

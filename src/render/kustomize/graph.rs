@@ -8,13 +8,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::helm_chart;
 use super::kustomization::{Entry, Kustomization, read_kustomization};
-use super::{helm_chart, names_autoscaler};
 use crate::config::Version;
 use crate::model::{Mentions, Store};
 use crate::render::helm::{ChartLibrary, Release};
 use crate::render::{Cause, Unrendered};
-use crate::source::{FileId, KUSTOMIZATION_NAMES, MAX_FILE_BYTES, paths};
+use crate::source::{FileId, KUSTOMIZATION_NAMES, LoadError, MAX_FILE_BYTES, Span, paths};
 
 const MAX_LEVELS: usize = 64;
 /// What each inclusion of a file counts for besides its text, for the objects that it costs.
@@ -102,38 +102,55 @@ impl KustomizationGraph {
             kustomization.releases = node.items_at("helmCharts").iter().map(release).collect();
             kustomization.mentions |=
                 kustomization.releases.iter().flatten().map(|it| it.mentions(store)).collect();
+            if kustomization.releases.iter().any(Result::is_err) {
+                kustomization.mentions |= Mentions::UNREAD;
+            }
         }
         let Kustomization { resources, components, plugins, .. } = kustomization;
         let mut lists = [resources, components, plugins].map(std::mem::take);
         for entry in lists.iter_mut().flatten() {
             if let Entry::Unlinked(path, span) = entry {
-                let known =
-                    self.by_directory.get(path.as_os_str()).map(|&base| Entry::Kustomization(base, *span));
-                let found = known
-                    .or_else(|| store.load(path).map(Entry::File))
-                    .or_else(|| Some(Entry::Kustomization(self.load_base(store, path)?, *span)));
-                if found.is_none() && names_autoscaler(store.text(*span)) {
-                    self.all[index].mentions |= Mentions::AUTOSCALER;
-                }
-                *entry = found.unwrap_or(Entry::Missing(path.clone(), *span));
+                *entry = self.entry_at(store, path, *span);
+            }
+            if entry.unrendered().is_some() {
+                self.all[index].mentions |= Mentions::UNREAD;
             }
         }
         let kustomization = &mut self.all[index];
         [kustomization.resources, kustomization.components, kustomization.plugins] = lists;
     }
 
-    /// Links are resolved, as kustomize does, so that a loop of them is seen as a cycle.
-    fn load_base(&mut self, store: &Store, path: &Path) -> Option<usize> {
-        let directory = store.file_system().real_path(path)?;
-        if let Some(&index) = self.by_directory.get(directory.as_os_str()) {
-            return Some(index);
+    /// What the text at `named_at` refers to.
+    fn entry_at(&mut self, store: &Store, path: &Path, named_at: Span) -> Entry {
+        if let Some(&base) = self.by_directory.get(path.as_os_str()) {
+            return Entry::Kustomization(base, named_at);
         }
-        let id = KUSTOMIZATION_NAMES.iter().find_map(|name| store.load(&directory.join(name)))?;
+        let from = store.path(named_at.file);
+        let found = match store.load(path, from) {
+            Err(LoadError::Missing) => {
+                self.load_base(store, path, from).map(|base| Entry::Kustomization(base, named_at))
+            }
+            file => file.map(Entry::File),
+        };
+        found.unwrap_or_else(|error| {
+            Entry::Absent(path.into(), Unrendered::of_reference(store, path, named_at, error))
+        })
+    }
+
+    /// Links are resolved, as kustomize does, so that a loop of them is seen as a cycle.
+    fn load_base(&mut self, store: &Store, path: &Path, from: &Path) -> Result<usize, LoadError> {
+        let directory = store.file_system().real_path(path).ok_or(LoadError::Missing)?;
+        if let Some(&index) = self.by_directory.get(directory.as_os_str()) {
+            return Ok(index);
+        }
+        let mut attempts = KUSTOMIZATION_NAMES.iter().map(|name| store.load(&directory.join(name), from));
+        let id =
+            attempts.find(|it| !matches!(it, Err(LoadError::Missing))).unwrap_or(Err(LoadError::Missing))?;
         let index = self.all.len();
         self.by_directory.insert(directory.clone().into(), index);
         self.written.push(index);
         self.all.push(Kustomization::new(store, directory, Some(id), read_kustomization(store, id)));
-        Some(index)
+        Ok(index)
     }
 
     fn measure(&mut self, store: &Store, index: usize) -> Extent {
@@ -155,7 +172,10 @@ impl KustomizationGraph {
         });
         for ((entry, span), (extent, base_mentions)) in included.zip(bases) {
             let cut = match extent {
-                Extent::Measured { levels, .. } if levels >= MAX_LEVELS => Cause::TooDeep,
+                Extent::Measured { levels, .. } if levels >= MAX_LEVELS => {
+                    Unrendered::new(Cause::PastLimit, span)
+                        .because("kustomizations are nested more than 64 levels deep")
+                }
                 Extent::Measured { levels, bytes } => {
                     // The size counts even when cut, so that what includes this is cut too.
                     size = size.saturating_add(bytes);
@@ -164,12 +184,13 @@ impl KustomizationGraph {
                             (height.max(levels + 1), kept_size + bytes, mentions | base_mentions);
                         continue;
                     }
-                    Cause::TooLarge
+                    Unrendered::new(Cause::PastLimit, span)
+                        .because("the kustomization expands to more than 256 MiB")
                 }
-                _ => Cause::Cycle,
+                _ => Unrendered::new(Cause::Cycle, span),
             };
             mentions |= Mentions::ALWAYS_CHECKED;
-            *entry = Entry::Unrendered(Unrendered::new(cut, span));
+            *entry = Entry::Unrendered(cut);
         }
         kustomization.mentions = mentions;
         self.bottom_up.push(index);
@@ -182,9 +203,23 @@ impl KustomizationGraph {
         self.all.iter().flat_map(|it| it.releases.iter().flatten())
     }
 
-    pub fn instructions(&self) -> impl Iterator<Item = FileId> {
-        let own = self.all.iter().flat_map(|it| it.instructions.iter().copied());
-        own.chain(self.releases().flat_map(Release::file_ids))
+    /// The files that a kustomization reads, directly or through its bases. Where one has a fault in its text, the
+    /// paths in that text count too.
+    pub fn files_behind(&self, store: &Store, index: usize) -> Vec<FileId> {
+        let mut files = Vec::new();
+        let mut seen = FxHashSet::from_iter([index]);
+        let mut pending = vec![index];
+        while let Some(kustomization) = pending.pop().map(|index| &self.all[index]) {
+            let mut bases: Vec<usize> = kustomization.includes().collect();
+            files.extend(kustomization.files());
+            files.extend(kustomization.releases.iter().flatten().flat_map(Release::file_ids));
+            for path in kustomization.presumed_paths(store) {
+                files.extend(store.find(&path));
+                bases.extend(self.by_directory.get(path.as_os_str()));
+            }
+            pending.extend(bases.into_iter().filter(|&base| seen.insert(base)));
+        }
+        files
     }
 
     pub fn written(&self) -> impl Iterator<Item = usize> {

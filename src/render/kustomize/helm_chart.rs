@@ -5,10 +5,11 @@ use std::path::Path;
 use crate::config::Version;
 use crate::model::Store;
 use crate::render::helm::{Basis, ChartLibrary, Layer, Release};
+use crate::render::{Cause, Unrendered};
 use crate::source::paths;
 use crate::yaml::Node;
 
-/// `None` if the chart is neither in the kustomization's `chartHome` nor under `--chart-dir`.
+/// The chart is looked for in the kustomization's `chartHome`, and then under `--chart-dir`.
 pub fn release(
     store: &Store,
     library: &ChartLibrary,
@@ -16,26 +17,24 @@ pub fn release(
     kustomization: &Node,
     entry: &Node,
     kubernetes: Option<Version>,
-) -> Option<Release> {
-    let (name, version) = (entry.str_at("name")?, entry.get("version"));
+) -> Result<Release, Unrendered> {
+    let named_at = entry.get("name").unwrap_or(entry).head();
+    let name = entry.str_at("name").ok_or(Unrendered::new(Cause::Placeholder, named_at))?;
+    let version = entry.get("version");
     let home = paths::resolve(directory, kustomization.str_at("helmGlobals.chartHome").unwrap_or("charts"));
     // kustomize keeps a chart that it pulled under its version.
     let pulled = version.and_then(Node::scalar_text).map(|it| format!("{name}-{it}/{name}"));
-    let local = pulled
-        .as_deref()
-        .into_iter()
-        .chain([name])
-        .find_map(|path| library.load(store, &paths::resolve(&home, path)));
-    let mut release =
-        Release::new(local.or_else(|| library.stand_in(store, name, version))?, Basis::Declared, kubernetes);
+    let paths = pulled.as_deref().into_iter().chain([name]).map(|path| paths::resolve(&home, path));
+    let local = paths.map(|path| library.load(store, &path, named_at)).find_map(Result::transpose);
+    let chart = local.or_else(|| library.stand_in(store, name, version).map(Ok));
+    let chart = chart.unwrap_or(Err(Unrendered::new(Cause::RemoteChart, named_at)))?;
+    let mut release = Release::new(chart, Basis::Declared, kubernetes);
     release.name = entry.str_at("releaseName").map_or(release.name, String::from);
     release.namespace = entry.str_at("namespace").or(kustomization.str_at("namespace")).map(String::from);
-    let file = |path: &Node| {
-        Layer::of_file(
-            store,
-            path.as_str().and_then(|it| store.load(&paths::resolve(directory, it))),
-            path.span,
-        )
+    let file = |path: &Node| match path.as_str() {
+        Some(url) if url.contains("://") => Layer::hidden(Cause::Remote, path.span),
+        Some(written) => Layer::of_path(store, &paths::resolve(directory, written), path.span),
+        None => Layer::hidden(Cause::Placeholder, path.span),
     };
     let (main, inline) =
         (entry.get("valuesFile").map(file), entry.get("valuesInline").cloned().map(Layer::Values));
@@ -49,5 +48,5 @@ pub fn release(
         .flatten()
         .chain(entry.items_at("additionalValuesFiles").iter().map(file))
         .collect();
-    Some(release)
+    Ok(release)
 }

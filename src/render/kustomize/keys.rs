@@ -58,3 +58,36 @@ fn normalize_among(node: &mut Node, keys: &[&'static str]) {
 pub fn misspelt(key: &str) -> Option<&'static str> {
     if TOP.contains(&key) { None } else { nearest(key, TOP.iter().copied()) }
 }
+
+const LISTS: [&str; 16] = [
+    "resources",
+    "bases",
+    "components",
+    "crds",
+    "patches",
+    "patchesStrategicMerge",
+    "patchesJson6902",
+    "images",
+    "replicas",
+    "replacements",
+    "labels",
+    "configMapGenerator",
+    "secretGenerator",
+    "helmCharts",
+    "generators",
+    "transformers",
+];
+
+/// A value that kustomize cannot take because of its type, with what is wrong.
+pub fn wrong_type(kustomization: &Node) -> Option<(&Node, String)> {
+    if !kustomization.is_map() && !kustomization.unknown {
+        return Some((
+            kustomization,
+            format!("a kustomization is a map, and this is {}", kustomization.type_name()),
+        ));
+    }
+    let needs_list = |field: &&Node| LISTS.iter().any(|key| key.eq_ignore_ascii_case(&field.key));
+    let field =
+        kustomization.entries().filter(needs_list).find(|field| !field.is_list() && !field.unknown)?;
+    Some((field, format!("`{}` takes a list, and this is {}", field.key, field.type_name())))
+}

@@ -1,16 +1,17 @@
 //! One kustomization, with the paths in it resolved.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::accumulation::Accumulation;
-use super::build_error::{BuildError, BuildProblem, names_autoscaler};
+use super::build_error::{BuildError, BuildProblem};
 use super::steps::Step;
 use super::{generator, keys};
 use crate::model::{Mentions, Store};
 use crate::render::helm::Release;
 use crate::render::{Cause, Unrendered};
-use crate::source::{FileId, Span, paths};
+use crate::source::{FileId, LoadError, Span, paths};
 use crate::yaml::Node;
 
 pub struct Kustomization {
@@ -28,8 +29,8 @@ pub struct Kustomization {
     file: Option<FileId>,
     /// The kustomization itself, its patches and the like.
     pub instructions: Vec<FileId>,
-    /// One for each entry of `helmCharts`, and `None` where the chart is not in sight.
-    pub(super) releases: Vec<Option<Release>>,
+    /// One for each entry of `helmCharts`, unless charts are not rendered.
+    pub(super) releases: Vec<Result<Release, Unrendered>>,
     pub(super) steps: OnceLock<Vec<Step>>,
     pub(super) accumulated: OnceLock<Box<Accumulation>>,
 }
@@ -39,21 +40,28 @@ pub(super) enum Entry {
     Kustomization(usize, Span),
     /// A path that is no loaded file, until it is linked.
     Unlinked(PathBuf, Span),
-    Missing(PathBuf, Span),
+    /// A path that gives neither a file nor a kustomization.
+    Absent(PathBuf, Unrendered),
     Unrendered(Unrendered),
 }
 
+/// The node is masked if the file cannot be read as a kustomization, and [`why_unread`] then has the reason.
 pub fn read_kustomization(store: &Store, id: FileId) -> Node {
-    let (file, start) = (store.file(id), Span::new(id, 0..0));
-    match Unrendered::of_file(file) {
-        Some(unrendered) => Node::masked(unrendered.span),
-        None => {
-            let mut node =
-                file.root().filter(|root| root.is_map()).cloned().unwrap_or(Node::empty_map(start));
-            keys::normalize(&mut node);
-            node
-        }
+    if let Some(unrendered) = why_unread(store, id) {
+        return Node::masked(unrendered.span);
     }
+    let mut node = store.file(id).root().cloned().unwrap_or(Node::empty_map(Span::new(id, 0..0)));
+    keys::normalize(&mut node);
+    node
+}
+
+fn why_unread(store: &Store, id: FileId) -> Option<Unrendered> {
+    let file = store.file(id);
+    let of_shape = || {
+        let (node, message) = keys::wrong_type(file.root()?)?;
+        Some(Unrendered::new(Cause::Malformed, node.head()).because(message))
+    };
+    Unrendered::of_file(file).or_else(of_shape).map(Unrendered::into_change)
 }
 
 impl Kustomization {
@@ -62,12 +70,14 @@ impl Kustomization {
             (Vec::new(), Vec::new(), Vec::from_iter(file));
         let mut plugins = Vec::new();
         let mut mentions = Mentions::empty();
-        // Nothing else tells that a kustomization which does not parse matters.
-        let is_unread = |&id: &FileId| node.unknown && names_autoscaler(&store.file(id).source.text);
-        mentions.set(Mentions::AUTOSCALER, file.as_ref().is_some_and(is_unread));
         let entry = |path: &Node| Entry::new(store, &directory, path);
+        let reaches_outside = Cell::new(false);
+        // The step that reads a file loads it again, and reports why it is not there.
         let load = |path: &Node| {
-            store.load(&paths::resolve(&directory, path.as_str().filter(|it| !it.contains('\n'))?))
+            let resolved = paths::resolve(&directory, path.as_str().filter(|it| !it.contains('\n'))?);
+            let loaded = store.load(&resolved, &directory);
+            reaches_outside.set(reaches_outside.get() || matches!(loaded, Err(LoadError::Outside)));
+            loaded.ok()
         };
         // `bases` is the old name of `resources`, and comes after it.
         for key in ["resources", "bases"] {
@@ -116,6 +126,10 @@ impl Kustomization {
                 _ => {}
             }
         }
+        let is_faulty = node.unknown || node.entries().any(|field| keys::misspelt(&field.key).is_some());
+        let has_unread_part =
+            ["generators", "helmChartInflationGenerator"].iter().any(|key| node.get(key).is_some());
+        mentions.set(Mentions::UNREAD, is_faulty || has_unread_part || reaches_outside.get());
         let (steps, accumulated) = (OnceLock::new(), OnceLock::new());
         Kustomization {
             directory,
@@ -144,7 +158,9 @@ impl Kustomization {
         let mut errors = Vec::new();
         for entry in self.entries() {
             match entry {
-                Entry::Missing(path, span) => errors.push(BuildProblem::Missing(path.clone()).at(*span)),
+                Entry::Absent(path, why) if why.cause == Cause::Missing => {
+                    errors.push(BuildProblem::Missing(path.clone()).at(why.span))
+                }
                 Entry::Unrendered(it) if it.cause == Cause::Cycle => {
                     errors.push(BuildProblem::Cycle.at(it.span))
                 }
@@ -155,11 +171,28 @@ impl Kustomization {
             |field: &Node| Some(BuildProblem::UnknownKey(keys::misspelt(&field.key)?).at(field.key_span));
         errors.extend(self.node.entries().filter_map(misspelt));
         if let Some(content) = self.file.map(|id| store.file(id).content()) {
-            errors.extend(content.errors.first().map(|it| BuildProblem::Syntax.at(it.span)));
             let later = content.objects.iter().skip(1).filter(|it| it.is_manifest());
             errors.extend(later.filter_map(|it| Some(BuildProblem::Dropped.at(it.node.get("kind")?.span))));
         }
         errors
+    }
+
+    /// Why nothing of it can be built.
+    pub(super) fn why_unread(&self, store: &Store) -> Option<Unrendered> {
+        why_unread(store, self.file.filter(|_| self.node.unknown)?)
+    }
+
+    /// The paths that a kustomization with a fault in its text seems to list.
+    pub(super) fn presumed_paths(&self, store: &Store) -> Vec<PathBuf> {
+        let is_faulty =
+            self.node.unknown || self.node.entries().any(|field| keys::misspelt(&field.key).is_some());
+        let Some(file) = self.file.filter(|_| is_faulty) else { return Vec::new() };
+        let lines = store.file(file).source.text.lines().filter_map(|line| line.split('#').next());
+        let words = lines.flat_map(|line| {
+            line.split(|letter: char| letter.is_whitespace() || ",[]{}\"'".contains(letter))
+        });
+        let paths = words.filter(|word| !word.is_empty() && !word.ends_with(':') && *word != "-");
+        paths.map(|path| paths::resolve(&self.directory, path)).collect()
     }
 
     pub fn is_component(&self) -> bool {
@@ -191,15 +224,14 @@ impl Kustomization {
 impl Entry {
     pub(super) fn unrendered(&self) -> Option<Unrendered> {
         match self {
-            Entry::Missing(_, span) => Some(Unrendered::new(Cause::Missing, *span)),
-            Entry::Unrendered(unrendered) => Some(*unrendered),
+            Entry::Absent(_, unrendered) | Entry::Unrendered(unrendered) => Some(unrendered.clone()),
             _ => None,
         }
     }
 
     fn new(store: &Store, directory: &Path, written: &Node) -> Entry {
         match written.as_str() {
-            None => Entry::Unrendered(Unrendered::new(Cause::Template, written.span)),
+            None => Entry::Unrendered(Unrendered::new(Cause::Placeholder, written.span)),
             Some(path) if is_remote(path) && !store.file_system().exists(&directory.join(path)) => {
                 Entry::Unrendered(Unrendered::new(Cause::Remote, written.span))
             }

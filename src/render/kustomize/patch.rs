@@ -11,7 +11,7 @@ use super::selection::Selection;
 use super::{BuildProblem, json_patch, merge};
 use crate::model::Object;
 use crate::model::Store;
-use crate::render::{Cause, Unrendered};
+use crate::render::{Cause, Unrendered, load_parsed_file};
 use crate::source::{Span, paths};
 use crate::yaml::{Key, Node};
 
@@ -32,21 +32,23 @@ pub fn is_path(text: &str) -> bool {
 
 /// The documents that a path names, or that are written in its place.
 pub fn documents_at(store: &Store, directory: &Path, source: &Node) -> Result<Vec<Node>, Unrendered> {
-    match source.text() {
+    let documents = match source.text() {
         None if source.is_collection() => Ok(vec![source.clone()]),
+        None => {
+            Err(Unrendered::new(Cause::Malformed, source.head()).because("a path or a patch is needed here"))
+        }
         Some(text) if text.contains("://") && !text.contains(char::is_whitespace) => {
             Err(Unrendered::new(Cause::Remote, source.span))
         }
-        Some(text) if !is_path(text) => {
-            store.embedded(source).ok_or(Unrendered::new(Cause::Malformed, source.span))
-        }
-        path => {
-            let id = path.and_then(|path| store.load(&paths::resolve(directory, path)));
-            let file = store.file(id.ok_or(Unrendered::new(Cause::Missing, source.span))?);
-            Unrendered::of_file(file)
-                .map_or_else(|| Ok(file.content().objects.iter().map(|it| it.node.clone()).collect()), Err)
-        }
-    }
+        Some(text) if !is_path(text) => store.embedded(source).map_err(|error| match source.unknown {
+            // A placeholder may stand for what the text lacks.
+            true => Unrendered::new(Cause::Placeholder, source.span),
+            false => Unrendered::from(&error),
+        }),
+        Some(path) => load_parsed_file(store, &paths::resolve(directory, path), source.span)
+            .map(|file| file.content().objects.iter().map(|object| object.node.clone()).collect()),
+    };
+    documents.map_err(Unrendered::into_change)
 }
 
 impl Patch {

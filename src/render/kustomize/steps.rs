@@ -11,7 +11,7 @@ use super::patch::{Patch, documents_at, is_path};
 use super::selection::Selection;
 use super::{BuildError, BuildProblem, images, replacement};
 use crate::model::Store;
-use crate::render::{Cause, Unrendered};
+use crate::render::{Cause, Unrendered, load_file};
 use crate::source::paths;
 use crate::yaml::Node;
 
@@ -72,7 +72,8 @@ pub fn of(store: &Store, directory: &Path, node: &Node, configs_at: ConfigsAt) -
     let missing = |entry: &Node| {
         let named = entry.get("path").unwrap_or(entry);
         let path = paths::resolve(directory, named.as_str().filter(|it| !it.is_empty() && is_path(it))?);
-        store.load(&path).is_none().then(|| Step::Fail(BuildProblem::Missing(path).at(named.span)))
+        let is_missing = load_file(store, &path, named.span).is_err_and(|why| why.cause == Cause::Missing);
+        is_missing.then(|| Step::Fail(BuildProblem::Missing(path).at(named.span)))
     };
     steps.extend(with_files.into_iter().flat_map(each).filter_map(missing));
     steps
@@ -82,11 +83,10 @@ fn replacements(store: &Store, directory: &Path, entry: &Node) -> Vec<Step> {
     let Some(path) = entry.get("path") else {
         return vec![Step::Replacement(entry.clone())];
     };
-    let file = path.as_str().and_then(|path| store.load(&paths::resolve(directory, path)));
-    match file.and_then(|id| store.file(id).root()) {
-        Some(list) if list.is_list() => list.items().iter().cloned().map(Step::Replacement).collect(),
-        Some(one) => vec![Step::Replacement(one.clone())],
-        None => vec![Step::Opaque(Unrendered::new(Cause::Missing, path.span), Some(Selection::default()))],
+    match documents_at(store, directory, path).as_deref() {
+        Ok([list, ..]) if list.is_list() => list.items().iter().cloned().map(Step::Replacement).collect(),
+        Ok(documents) => documents.first().cloned().map(Step::Replacement).into_iter().collect(),
+        Err(unrendered) => vec![Step::Opaque(unrendered.clone(), Some(Selection::default()))],
     }
 }
 
@@ -95,15 +95,16 @@ fn patch_step(store: &Store, directory: &Path, entry: &Node, has_own_schema: boo
     let target = || entry.entry("target").map(Selection::read);
     match Patch::read(store, directory, entry, has_own_schema) {
         Ok(patch) => Step::Patch(patch),
-        Err(why) if why.cause == Cause::Missing => {
-            Step::Opaque(Unrendered::new(Cause::Unapplied, why.span), target())
+        Err(why) if why.is_absent() => Step::Opaque(why, target()),
+        Err(why) => {
+            let selection = target().or_else(|| kinds_named(store, &why));
+            Step::Opaque(why, selection)
         }
-        Err(why) => Step::Opaque(why, target().or_else(|| kinds_named(store, why))),
     }
 }
 
 /// The kinds that a patch which does not parse seems to be for.
-fn kinds_named(store: &Store, unrendered: Unrendered) -> Option<Selection> {
+fn kinds_named(store: &Store, unrendered: &Unrendered) -> Option<Selection> {
     let lines = store.file(unrendered.span.file).source.text.lines();
     let kinds: Vec<&str> = lines
         .filter_map(|line| line.trim_start().strip_prefix("kind:"))
@@ -140,7 +141,10 @@ fn transformer(store: &Store, directory: &Path, config: &Node) -> Vec<Step> {
         Some("ReplacementTransformer") => {
             config.items_at("replacements").iter().flat_map(|it| replacements(store, directory, it)).collect()
         }
-        _ => vec![Step::Opaque(Unrendered::new(Cause::Plugin, config.head()), Some(Selection::default()))],
+        _ => vec![Step::Opaque(
+            Unrendered::new(Cause::Plugin, config.head()).into_change(),
+            Some(Selection::default()),
+        )],
     }
 }
 
@@ -173,7 +177,7 @@ impl Step {
             Step::Replacement(entry) => replacement::apply(all, entry),
             Step::Fail(error) => all.errors.push(error.clone()),
             Step::Opaque(unrendered, selection) => {
-                all.unrendered.push(*unrendered);
+                all.unrendered.push(unrendered.clone());
                 let Some(selection) = selection else { return };
                 for position in all.select(|| selection.clue(), |object| selection.matches(object)) {
                     all.objects[position].uncertain = true;

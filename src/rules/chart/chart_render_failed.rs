@@ -7,7 +7,8 @@ pub static RULE: Rule = Rule {
     summary: "Helm stops while it renders the chart",
     why: "One template that fails stops the whole release. It is an error where that is certain: in a release \
           that the repository declares, and in an autoscaler's template that fails through no `required` or \
-          `fail`. With guessed values, which may lack a layer, it is info. A path that leaves the chart is a \
+          `fail`. A template that does not parse always is. What stops only with guessed values, which may lack a \
+          layer, is `not-checked`. A path that leaves the chart is a \
           warning. A chart that names no checked kind is not reported.",
     example: &[
         CHART,
@@ -30,11 +31,6 @@ fn check(view: &UnitView, out: &mut Drafts) {
                 format!("Helm stops here: {}", fault.message),
                 "correct the expression, or set the value that it needs",
                 Error,
-            ),
-            FaultKind::MayStop if fault.is_in_autoscaler => (
-                format!("this autoscaler was not checked, as its template stopped: {}", fault.message),
-                "give the chart's values with `--helm-values`, or under `releases` in .vpalint.yaml",
-                Info,
             ),
             FaultKind::Unreadable => {
                 (fault.message.clone(), "pack the chart again with `helm package`", Error)

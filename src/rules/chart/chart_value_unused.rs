@@ -31,7 +31,7 @@ fn check(view: &UnitView, out: &mut Drafts) {
     for rendered in view.unit.releases() {
         let (release, report) = (&rendered.release, &rendered.report);
         // A template that stops may be why a key is not read, and has its own finding.
-        if report.faults.iter().all(|it| !it.is_in_autoscaler) {
+        if !report.is_unread && report.faults.iter().all(|it| !it.is_in_autoscaler) {
             let blocks = unused_values(view.store, release).into_iter();
             out.extend(
                 blocks.filter(|it| !is_shared(view, release, it.entries[0])).map(|it| unread(release, &it)),

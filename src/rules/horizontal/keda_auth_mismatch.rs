@@ -1,4 +1,4 @@
-use crate::deploy::{UnitObject, is_custom_resource};
+use crate::deploy::{Search, UnitObject, is_custom_resource};
 use crate::model::{Authentication, File, Trigger};
 use crate::rules::prelude::*;
 use crate::suggest::is_typo;
@@ -32,8 +32,6 @@ pub static RULE: Rule = Rule {
     ],
 };
 
-/// Names are compared with no more objects than this.
-const MOST_CANDIDATES: usize = 256;
 /// Annotations by which a controller copies a Secret to other namespaces.
 const REPLICATORS: [&str; 4] = ["reflector.", "replicator.", "kubed.", "sync"];
 
@@ -66,7 +64,8 @@ fn mismatch(neighbours: &Neighbours, node: &Node, kind: Kind, kind_name: &str) -
     let in_unit = neighbours.lookup.of_kind_in_unit(placed, kind).iter().copied();
     // Secrets of other units are not read.
     let beside = neighbours.lookup.of_kind(placed, kind, |_| kind != Kind::Secret);
-    let mut candidates = in_unit.take(MOST_CANDIDATES).chain(beside.take(MOST_CANDIDATES));
+    let beside = beside.filter(|it| !it.is_in_unit_of(&placed));
+    let mut candidates = neighbours.lookup.bounded(placed, Search::SimilarNames, in_unit.chain(beside));
     let (candidate, help) =
         candidates.find_map(|it| Some((it.object, remedy(neighbours, it, kind_name, name)?)))?;
     if placed.object.uncertain

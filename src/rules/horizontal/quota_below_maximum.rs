@@ -1,3 +1,4 @@
+use crate::deploy::Search;
 use crate::model::{Container, Workload};
 use crate::rules::prelude::*;
 
@@ -26,8 +27,6 @@ pub static RULE: Rule = Rule {
     checks: &[Check::WithNeighbours(SCALERS, |it, out| out.extend(check(it)))],
 };
 
-const MOST_QUOTAS: usize = 16;
-
 fn check(neighbours: &Neighbours) -> Option<Draft> {
     let (scaler, workload, found) = (neighbours.first_scaler()?, neighbours.workload?, neighbours.found?);
     let (node, maximum) = scaler.max_replicas_node().zip(scaler.max_replicas())?;
@@ -37,7 +36,8 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         let root = &quota.node;
         !quota.uncertain && root.items_at("spec.scopes").is_empty() && root.at("spec.scopeSelector").is_none()
     };
-    let quotas = neighbours.lookup.of_kind(found, Kind::Quota, |it| is_unscoped(it.object)).take(MOST_QUOTAS);
+    let quotas = neighbours.lookup.of_kind(found, Kind::Quota, |it| is_unscoped(it.object));
+    let quotas = neighbours.lookup.bounded(neighbours.placed, Search::Constraints, quotas);
     let quotas = quotas.filter(|&it| neighbours.lookup.are_together(neighbours.placed, it));
     let room = |hard: &Node| {
         let is_count = matches!(hard.key.as_str(), "pods" | "count/pods");

@@ -1,4 +1,4 @@
-use crate::deploy::{Applier, ReplicaDrift};
+use crate::deploy::{Applier, ReplicaDrift, Search};
 use crate::model::{Store, Workload};
 use crate::rules::prelude::*;
 use crate::source::Span;
@@ -48,6 +48,10 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
     let drift = applier.map(|it| it.replica_drift(workload.object, ignored_everywhere));
     let (effect, alternative) = match applier.zip(drift) {
         Some((_, ReplicaDrift::Kept)) => return None,
+        Some((_, ReplicaDrift::NotSearched)) => {
+            neighbours.lookup.note_bound(neighbours.placed, Search::IgnoreRules);
+            return None;
+        }
         Some((it, ReplicaDrift::Corrected)) if it.is_argo() => (
             "Argo CD resets it at every sync".into(),
             "; or list it in `ignoreDifferences`, with its `group`, and set `RespectIgnoreDifferences=true`",

@@ -1,4 +1,3 @@
-use crate::render::Cause;
 use crate::render::helm::FaultKind;
 use crate::rules::prelude::*;
 use crate::yaml::Problem;
@@ -22,7 +21,7 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Text(in_text), Check::Unit(in_unit)],
 };
 
-const HELP: &str = "make it smaller, or list it under `exclude` in .vpalint.yaml";
+pub const HELP: &str = "make it smaller, or list it under `exclude` in .vpalint.yaml";
 
 fn in_text(text: &Text, out: &mut Drafts) {
     let is_checked = std::cell::LazyCell::new(|| text.file.is_named || text.is_checked());
@@ -35,14 +34,7 @@ fn in_text(text: &Text, out: &mut Drafts) {
     }
 }
 
-fn in_unit(view @ UnitView { unit, .. }: &UnitView, out: &mut Drafts) {
+fn in_unit(view: &UnitView, out: &mut Drafts) {
     let in_charts = view.chart_faults().filter(|it| it.kind == FaultKind::Limit);
     out.extend(in_charts.map(|it| Draft::in_text(it.span, &it.message).help(HELP)));
-    let unrendered = unit
-        .unrendered()
-        .iter()
-        .filter(|unrendered| matches!(unrendered.cause, Cause::TooDeep | Cause::TooLarge));
-    out.extend(
-        unrendered.map(|unrendered| Draft::in_text(unrendered.span, unrendered.cause.to_string()).help(HELP)),
-    );
 }

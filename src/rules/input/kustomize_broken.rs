@@ -5,16 +5,17 @@ use crate::model::Store;
 use crate::render::Cause;
 use crate::render::kustomize::{BuildError, BuildProblem, names_autoscaler};
 use crate::rules::prelude::*;
-use crate::source::{is_untracked, paths};
+use crate::source::paths;
 
 pub static RULE: Rule = Rule {
     id: "kustomize-broken",
     severity: Warning,
     summary: "A kustomize root with an autoscaler does not build, or drops an object",
     why: "One missing file, repeated object or patch without a target fails the whole build, so nothing of the \
-          root is deployed. An object after `---` in a kustomization is dropped without a word. It is quiet for \
-          a path that git ignores or that lies in a submodule, and where a remote base, a chart or a plugin may \
-          supply the target.",
+          root is deployed. An object after `---` in a kustomization is dropped without a word. It is an error \
+          where the kustomization does not parse or has a misspelt key. When every kind is validated it is always \
+          an error, and for any root. It is quiet for a path that git ignores or that lies in a submodule, and \
+          where a remote base, a chart or a plugin may supply the target.",
     example: &[
         "
  # file: kustomization.yaml
@@ -32,32 +33,34 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Unit(check)],
 };
 
-fn check(view @ UnitView { unit, store, .. }: &UnitView, out: &mut Drafts) {
-    if !matches!(unit.kind, UnitKind::Root | UnitKind::GitOps(_)) {
+fn check(UnitView { unit, store, scope, workspace }: &UnitView, out: &mut Drafts) {
+    if !matches!(unit.kind, UnitKind::Root | UnitKind::GitOps(_)) || unit.build_errors().is_empty() {
         return;
     }
     let speaks_of_one = |error: &BuildError| match &error.problem {
-        BuildProblem::Syntax => names_autoscaler(&store.file(error.span.file).source.text),
         BuildProblem::NoTarget(target) => target.split(' ').next().is_some_and(names_autoscaler),
         _ => names_autoscaler(store.text(error.span)),
     };
-    if !unit.objects().iter().any(|it| it.kind.is_autoscaler())
+    if !scope.validates_every_kind
         && !unit.build_errors().iter().any(speaks_of_one)
+        && !workspace.has_or_names_autoscaler(store, unit)
     {
         return;
     }
     // What is missing, or was not rendered, may be the very object that a patch is for.
-    let is_all_in_sight =
-        unit.unrendered().iter().all(|it| matches!(it.cause, Cause::Unapplied | Cause::Release))
-            && unit.releases().is_empty()
-            && unit.objects().iter().all(|it| !it.name_node().unknown);
-    let is_certain = |error: &&BuildError| match &error.problem {
-        BuildProblem::Missing(path) => !is_untracked(store.file_system(), path, store.path(error.span.file)),
-        BuildProblem::NoTarget(_) | BuildProblem::PatchFails(_) => is_all_in_sight,
-        BuildProblem::Syntax => !view.scope.checks_text(store.file(error.span.file), &[]),
-        _ => true,
-    };
-    out.extend(unit.build_errors().iter().filter(is_certain).map(|it| describe(store, it)));
+    let is_all_in_sight = unit.unrendered().iter().all(|it| {
+        matches!(it.cause, Cause::Unapplied | Cause::InstallsChart) || (it.is_change && it.is_absent())
+    }) && unit.releases().is_empty()
+        && unit.objects().iter().all(|it| !it.name_node().unknown);
+    for error in unit.build_errors() {
+        if is_all_in_sight
+            || !matches!(error.problem, BuildProblem::NoTarget(_) | BuildProblem::PatchFails(_))
+        {
+            // Under a misspelt key, whole lists of objects or patches go unchecked.
+            let is_error = scope.validates_every_kind || matches!(error.problem, BuildProblem::UnknownKey(_));
+            out.push(describe(store, error).severity_if(is_error, Error));
+        }
+    }
 }
 
 fn describe(store: &Store, error: &BuildError) -> Draft {
@@ -66,9 +69,6 @@ fn describe(store: &Store, error: &BuildError) -> Draft {
             ("this directory has no kustomization".into(), "add one, or list its files".into())
         }
         BuildProblem::Missing(path) => ("this path does not exist".into(), suggestion(store, path)),
-        BuildProblem::Syntax => {
-            ("the kustomization does not parse".into(), "check the indentation here and just above".into())
-        }
         BuildProblem::UnknownKey(meant) => {
             ("a kustomization has no such key".into(), format!("did you mean `{meant}`?"))
         }

@@ -1,4 +1,5 @@
 use crate::deploy::UnitKind;
+use crate::render::Unrendered;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -24,7 +25,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject, out: &mut Drafts) {
-    if let UnitKind::LeftOut { kustomization: Some(_), .. } = subject.unit.kind {
+    // Nothing tells what a kustomization lists that does not parse.
+    if let UnitKind::LeftOut { kustomization: Some(kustomization), .. } = subject.unit.kind
+        && Unrendered::of_file(subject.store.file(kustomization)).is_none()
+    {
         let message = format!("no kustomization lists this {}", subject.object.kind_name());
         out.push(
             Draft::at(subject.object.name_node(), message).help("add the file to `resources`, or delete it"),

@@ -1,7 +1,7 @@
 //! The disruption budgets that select a target's pods.
 
 use super::replicas::max_replicas;
-use crate::deploy::UnitObject;
+use crate::deploy::{Search, UnitObject};
 use crate::model::Selector;
 use crate::rules::prelude::*;
 
@@ -22,7 +22,8 @@ pub fn budgets<'a>(neighbours: &Neighbours<'a>) -> Vec<(UnitObject<'a>, Selector
         (selector.matches(workload.pod_labels()) && (!selector.is_empty() || budget.version() == "v1"))
             .then_some((placed, selector))
     };
-    neighbours.lookup.budgets_near(found, workload.pod_labels()).filter_map(selecting).take(4).collect()
+    let selecting = neighbours.lookup.budgets_near(found, workload.pod_labels()).filter_map(selecting);
+    neighbours.lookup.bounded(neighbours.placed, Search::Constraints, selecting).collect()
 }
 
 /// A budget that allows nothing at the top of the replica range, with the value that says so.

@@ -35,8 +35,10 @@ pub fn max_replicas<'a>(neighbours: &Neighbours<'a>) -> Option<MaxReplicas<'a>> 
 fn may_hide_a_scaler(neighbours: &Neighbours) -> bool {
     let names_one = |unrendered: &Unrendered| {
         let text = &neighbours.subject.store.file(unrendered.span.file).source.text;
-        matches!(unrendered.cause, Cause::Template | Cause::Malformed)
-            && ["HorizontalPodAutoscaler", "ScaledObject"].iter().any(|kind| text.contains(kind))
+        matches!(
+            unrendered.cause,
+            Cause::Template | Cause::Malformed | Cause::MalformedTemplate | Cause::UnknownAutoscaler
+        ) && ["HorizontalPodAutoscaler", "ScaledObject"].iter().any(|kind| text.contains(kind))
     };
     let mut places = neighbours.found.into_iter().chain([neighbours.placed]);
     places.any(|it| neighbours.lookup.has_unknown_scaler(it) || it.unit.unrendered().iter().any(names_one))

@@ -1,3 +1,4 @@
+use crate::deploy::Search;
 use crate::model::{Scaler, Target, Workload};
 use crate::rules::prelude::*;
 
@@ -29,8 +30,6 @@ pub static RULE: Rule = Rule {
     checks: &[Check::WithNeighbours(WITH_TARGET, |neighbours, out| out.extend(overlap(neighbours)))],
 };
 
-const MOST_COMPARED: usize = 32;
-
 fn overlap(neighbours: &Neighbours) -> Option<Draft> {
     let (found, workload) = neighbours.found.zip(neighbours.workload)?;
     let selector = workload.selector().filter(|selector| !selector.is_empty())?;
@@ -49,10 +48,10 @@ fn overlap(neighbours: &Neighbours) -> Option<Draft> {
         let theirs: rustc_hash::FxHashSet<_> = other.containers().filter_map(|it| it.name()).collect();
         workload.containers().filter_map(|it| it.name()).find(|name| theirs.contains(name))
     };
+    let selected = neighbours.lookup.selected_by(found, &selector, false);
     let others = neighbours
         .lookup
-        .selected_by(found, &selector, false)
-        .take(MOST_COMPARED)
+        .bounded(neighbours.placed, Search::Selected, selected)
         .filter(|&it| neighbours.lookup.are_together(neighbours.placed, it))
         .map(|it| Workload::new(it.object));
     let mut others = others.filter(is_separate);

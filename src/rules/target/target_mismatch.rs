@@ -1,4 +1,8 @@
-use crate::deploy::{UnitKind, UnitObject};
+use std::cell::LazyCell;
+
+use rustc_hash::FxHashSet;
+
+use crate::deploy::{Search, UnitKind, UnitObject};
 use crate::model::Target;
 use crate::render::Unrendered;
 use crate::rules::prelude::*;
@@ -25,9 +29,6 @@ pub static RULE: Rule = Rule {
     ],
     checks: &[Check::WithNeighbours(WITH_TARGET, |neighbours, out| out.extend(mismatch(neighbours)))],
 };
-
-/// Names are compared with no more workloads than this.
-const MOST_CANDIDATES: usize = 256;
 
 pub fn mismatch(neighbours: &Neighbours) -> Option<Draft> {
     let target = neighbours.target.filter(|it| it.is_literal() && neighbours.miscased(it).is_none())?;
@@ -85,34 +86,49 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     let (lookup, placed, store) = (neighbours.lookup, neighbours.placed, neighbours.subject.store);
     let is_target = |it: &Object| it.kind_name() == target.kind && it.name() == target.name;
     let namesakes = lookup.named_in_unit(placed, target.name);
+    let own_origins =
+        LazyCell::new(|| namesakes.iter().map(|own| own.object.origin()).collect::<FxHashSet<_>>());
     let is_elsewhere = |it: &UnitObject| {
         // That another release of the chart has the target does not help this one.
         (it.is_in_unit_of(&placed) || !it.unit.has_chart_of(placed.unit))
-            && !namesakes.iter().any(|own| own.object.origin() == it.object.origin())
+            && !own_origins.contains(&it.object.origin())
     };
+    let too_many = || {
+        lookup.note_bound(placed, Search::SimilarNames);
+        None
+    };
+    let bound = Search::SimilarNames.bound();
     if placed.object.beside_missing_file
         || lookup.has_unknown_workload(placed)
         || placed.unit.may_hide_workload(store, target.name)
-        || namesakes.len() > MOST_CANDIDATES
-        || lookup.named_anywhere(target.kind, target.name).iter().take(MOST_CANDIDATES).any(is_elsewhere)
     {
         return None;
     }
-    let mut candidates: Vec<&Object> = namesakes
-        .iter()
-        .copied()
-        .chain(lookup.named(placed, target.name).take(MOST_CANDIDATES))
-        .map(|it| it.object)
-        .collect();
+    if namesakes.len() > bound {
+        return too_many();
+    }
+    if lookup
+        .bounded(placed, Search::SimilarNames, lookup.named_anywhere(target.kind, target.name).iter())
+        .any(is_elsewhere)
+    {
+        return None;
+    }
+    let mut candidates: Vec<&Object> =
+        namesakes.iter().copied().chain(lookup.named(placed, target.name)).map(|it| it.object).collect();
     if let UnitKind::LeftOut { siblings, .. } = &placed.unit.kind {
-        let files = || siblings.iter().take(MOST_CANDIDATES).map(|&id| store.file(id));
+        if siblings.len() > bound {
+            return too_many();
+        }
+        let files = || siblings.iter().map(|&id| store.file(id));
         candidates.extend(files().flat_map(|file| &file.content().objects));
         if files().any(|file| Unrendered::of_file(file).is_some())
             || candidates.iter().any(|it| is_target(it) || it.kind == Kind::HelmRelease)
         {
             return None;
         }
-    } else if lookup.count_of_kind(placed, Kind::Workload) <= MOST_CANDIDATES {
+    } else if lookup.has_too_many(placed, Kind::Workload) {
+        lookup.note_bound(placed, Search::SimilarNames);
+    } else {
         // A chart in another unit may well make a workload of a related name.
         let is_similar = |it: &UnitObject| match it.is_in_unit_of(&placed) {
             true => is_alike(it.object, target) || is_prefixed_namesake(it.object, target),

@@ -1,5 +1,6 @@
 use rustc_hash::FxHashSet;
 
+use crate::deploy::Search;
 use crate::model::names::is_dns_label;
 use crate::rules::prelude::*;
 
@@ -25,6 +26,7 @@ pub static RULE: Rule = Rule {
 };
 
 /// A name is compared with no more containers than this.
+/// A longer list of names is no help.
 const MOST_SUGGESTIONS: usize = 32;
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
@@ -37,8 +39,9 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     }
     let (policies, all) = (vpa.policy_table(), || workload.containers().filter_map(|it| it.name()));
     let names: Vec<&str> = all().take(MOST_SUGGESTIONS).collect();
+    let unclaimed = all().filter(|it| policies.named(it).is_none());
     let unclaimed: Vec<&str> =
-        all().filter(|it| policies.named(it).is_none()).take(MOST_SUGGESTIONS).collect();
+        neighbours.lookup.bounded(neighbours.placed, Search::Containers, unclaimed).collect();
     let covers_nothing = neighbours.governed(vpa).all(|(_, policy)| policy.is_default());
     for policy in vpa.named_policies() {
         let Some((node, name)) = policy.name_node().zip(policy.name().filter(|it| is_absent(it))) else {

@@ -1,3 +1,4 @@
+use crate::deploy::Search;
 use crate::model::{Container, container_limits};
 use crate::rules::prelude::*;
 
@@ -37,10 +38,10 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             && namespace == vpa.object.namespace()
             && (namespace.is_some() || it.is_in_unit_of(&neighbours.placed))
     };
+    let ranges = neighbours.lookup.of_kind(neighbours.placed, Kind::LimitRange, is_certain);
     let Some(range) = neighbours
         .lookup
-        .of_kind(neighbours.placed, Kind::LimitRange, is_certain)
-        .take(16)
+        .bounded(neighbours.placed, Search::Constraints, ranges)
         .map(|it| container_limits(it.object).collect::<Vec<_>>())
         .reduce(|a, b| [a, b].concat())
     else {

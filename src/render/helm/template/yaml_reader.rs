@@ -11,7 +11,7 @@ use super::text::{Origin, Source, Text, UNKNOWN_MARK, unknown_name};
 use super::value::{Data, Map, Value};
 use crate::model::Store;
 use crate::source::{FileId, Origin as FileOrigin, SourceFile, Span};
-use crate::yaml::{self, Node, ParseError, Style, Value as Yaml};
+use crate::yaml::{self, Node, ParseError, Problem, Style, Value as Yaml};
 
 /// The second place that has a part in a rendered value. The node's own span is the first.
 #[derive(Clone, Copy, Debug)]
@@ -70,10 +70,42 @@ struct Reader<'r, 'a> {
 }
 
 impl Documents {
-    /// With `placeholders`, text such as `${VAR}` is unknown too.
-    pub fn read(store: &Store, output: Text, fallback: Span, placeholders: bool) -> Documents {
+    /// A template's whole output, in which text such as `${VAR}` is unknown too.
+    pub fn of_template(store: &Store, output: Text, fallback: Span) -> Documents {
+        let (mut text, unknown_lines) = without_unknown_lines(output);
+        let mut parsed = yaml::parse(FileId::default(), &text, true);
+        // Helm trims each document, so a first line that is indented too far does no harm.
+        let cut_short = parsed.errors.iter().filter(|error| matches!(error.problem, Problem::EndsEarly(_)));
+        let starts: Vec<usize> = cut_short.map(|error| error.span.start as usize).collect();
+        for &start in &starts {
+            let before = text[..start].trim_end();
+            if before.is_empty() || before.ends_with("---") {
+                let blank = before.len()..start;
+                text.replace_range(blank.clone(), &"\n".repeat(blank.len()));
+            }
+        }
+        if !starts.is_empty() {
+            parsed = yaml::parse(FileId::default(), &text, true);
+        }
+        Documents::read(store, output, fallback, text, unknown_lines, parsed)
+    }
+
+    /// The argument of `fromYaml`, which takes the start of a document that ends early.
+    pub fn of_argument(store: &Store, output: Text) -> Documents {
         let (text, unknown_lines) = without_unknown_lines(output);
-        let parsed = yaml::parse(FileId::default(), &text, placeholders);
+        let mut parsed = yaml::parse(FileId::default(), &text, false);
+        parsed.errors.retain(|error| !matches!(error.problem, Problem::EndsEarly(_)));
+        Documents::read(store, output, Span::NOWHERE, text, unknown_lines, parsed)
+    }
+
+    fn read(
+        store: &Store,
+        output: Text,
+        fallback: Span,
+        text: String,
+        unknown_lines: Vec<Range<usize>>,
+        parsed: yaml::Parsed,
+    ) -> Documents {
         let reader = Reader {
             store,
             output,

@@ -13,7 +13,6 @@ use crate::render::helm::template::text::UNKNOWN_MARK;
 use crate::render::helm::template::value::{Data, Value};
 use crate::render::helm::template::yaml_reader::{Documents, from_node};
 use crate::render::helm::template::yaml_writer::to_yaml;
-use crate::source::Span;
 use crate::yaml::BASE64;
 use crate::yaml::Node;
 
@@ -39,7 +38,7 @@ pub fn encode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
 fn parse<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
     let (text, wants_list) = (call.text(0)?, call.name.ends_with("Array"));
     call.heap.spend_steps(text.str.len() >> 4)?;
-    let read = Documents::read(call.host.store(), text, Span::NOWHERE, false);
+    let read = Documents::of_argument(call.host.store(), text);
     let first = read.documents.first();
     if read.is_incomplete || first.is_some_and(|it| it.is_uncertain) {
         return call.unknown();

@@ -1,0 +1,43 @@
+//! `--hook`: a hook is given the files that a commit adds or changes, and never those that it deletes.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::arguments::Lint;
+use super::job::Job;
+use super::new_since::Earlier;
+use crate::check::Texts;
+use crate::config::{Config, Error};
+use crate::source::{Disk, FileSystem, Origin, Repository};
+
+/// pre-commit sets this where it checks a range of commits, as it does before a push.
+const RANGE_START: &str = "PRE_COMMIT_FROM_REF";
+
+/// The given paths, and the files that have a new finding if the commit deletes any.
+pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
+    let base = Config::default().base()?;
+    let failed = |why: String| Error::about("--hook", why);
+    let repository = Repository::around(&base).map_err(failed)?;
+    let start = lint.new_since.clone().or_else(|| std::env::var(RANGE_START).ok()).unwrap_or("HEAD".into());
+    let mut paths: BTreeSet<PathBuf> = lint.paths.iter().map(|path| Disk.locate(&base, path)).collect();
+    // The first commit deletes nothing.
+    if let Some(commit) = repository.commit(&start)
+        && !repository.deleted_since(&commit).map_err(failed)?.is_empty()
+    {
+        let mut job = Job::new(std::slice::from_ref(&repository.root), None, &lint.options)?;
+        for (settings, _) in &mut job.groups {
+            // The real helm cannot read a revision.
+            settings.config.helm = false;
+        }
+        job.earlier = Some(Earlier::check(&start, &job.base, &mut job.groups)?);
+        let (report, _) = job.check(&Texts::new())?;
+        for finding in &report.findings {
+            let labels =
+                std::iter::once(&finding.location).chain(finding.related.iter().map(|it| &it.location));
+            let mut files = labels.map(|location| &location.source);
+            let file = files.find(|file| file.origin == Origin::Repository && Disk.has_file(&file.path));
+            paths.extend(file.map(|file| file.path.clone()));
+        }
+    }
+    Ok(paths.into_iter().collect())
+}

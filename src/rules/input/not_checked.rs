@@ -1,0 +1,59 @@
+use crate::model::Scaler;
+use crate::rules::prelude::*;
+use crate::source::Span;
+
+pub static RULE: Rule = Rule {
+    id: "not-checked",
+    severity: Info,
+    summary: "Something that may hold an autoscaler is out of sight",
+    why: "A pass must mean that everything was checked. A remote chart or base, a plugin, a template, a program or a \
+          file outside the repository can hold an autoscaler that vpalint never sees, and a search can reach its \
+          bound. The summary always counts these findings. They fail no gate until `rules` in .vpalint.yaml raises \
+          them. Prose, data and templates that declare no autoscaler get none.",
+    example: &[
+        "
+ # file: kustomization.yaml
+ resources:
+-  - https://example.com/shop/hpa.yaml
++  - hpa.yaml
+ # file: hpa.yaml",
+        HPA,
+    ],
+    // Most of its findings come from `check/unread.rs`, which runs after the rules.
+    checks: &[Check::Alone(SCALERS, too_many_metrics)],
+};
+
+/// One reason for which something is not checked. The summary has a line for each, so neither text quotes the input.
+#[derive(Clone, Copy)]
+pub struct Gap {
+    pub cause: &'static str,
+    pub remedy: &'static str,
+}
+
+pub const SEARCH_BOUND: Gap = Gap {
+    cause: "a search reached its bound",
+    remedy: "check smaller directories, or list the `clusters` in .vpalint.yaml",
+};
+
+const OBJECT_BOUND: Gap = Gap {
+    cause: "an object is too large to check in full",
+    remedy: "make it smaller, or mend its errors first",
+};
+
+impl Gap {
+    pub fn draft(self, span: Span, detail: Option<&str>) -> Draft {
+        let message = detail.map_or(self.cause.into(), |detail| format!("{}: {detail}", self.cause));
+        Draft::in_text(span, message).label(self.cause).help(self.remedy).settled_by(self.remedy)
+    }
+}
+
+pub fn too_many_faults(object: &Object) -> Draft {
+    OBJECT_BOUND.draft(object.name_node().head(), Some("only its first 1,000 schema errors are listed"))
+}
+
+fn too_many_metrics(subject: &Subject, out: &mut Drafts) {
+    if Scaler::of(subject.object).is_some_and(|scaler| scaler.has_too_many_metrics(subject.cluster.keda)) {
+        let detail = "only its first 64 metrics on cpu and memory are compared with the containers";
+        out.push(OBJECT_BOUND.draft(subject.object.name_node().head(), Some(detail)));
+    }
+}

@@ -1,0 +1,57 @@
+//! Which files a repository may lead a check to read.
+//!
+//! A report is often posted on a pull request, and a stranger may have written the paths and links in it. So a
+//! reference from inside a git repository reaches only that repository and what the user has named.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::{FileSystem, paths};
+
+#[derive(Clone, Default)]
+pub struct Boundary {
+    /// The tops of the git repositories that hold the inputs.
+    repositories: Vec<PathBuf>,
+    /// The files and directories that the command line or the config file names, with their links resolved.
+    named: FxHashSet<PathBuf>,
+}
+
+impl Boundary {
+    /// Admits a path that the user names, with all that lies below it.
+    pub fn admit(&mut self, files: &dyn FileSystem, path: &Path) {
+        self.named.extend(files.real_path(path));
+    }
+
+    /// Confines the references of the repository that holds an input.
+    pub fn confine(&mut self, files: &dyn FileSystem, input: &Path) {
+        if self.repository_of(input).is_none() {
+            self.repositories.extend(files.checkout_root(input).map(PathBuf::from));
+        }
+    }
+
+    /// Whether text at `from` may have `path` read. Outside git, nothing tells where a project ends.
+    pub fn allows(&self, files: &dyn FileSystem, path: &Path, from: &Path) -> bool {
+        let Some(repository) = self.repository_of(from) else { return true };
+        // A path that does not exist is judged by its directory, whose listing could become a suggestion.
+        let Some(real) = path.ancestors().find_map(|ancestor| files.real_path(ancestor)) else {
+            return false;
+        };
+        match real.strip_prefix(repository) {
+            // Git's own folder may hold the token of a CI job.
+            Ok(inside) => !inside.iter().any(|name| name == ".git"),
+            Err(_) => real.ancestors().any(|ancestor| self.named.contains(ancestor)),
+        }
+    }
+
+    fn repository_of(&self, path: &Path) -> Option<&PathBuf> {
+        self.repositories.iter().find(|top| paths::below(path, top).is_some())
+    }
+}
+
+/// Whether a file in a git repository is a link to something outside it.
+pub fn leaves_repository(files: &dyn FileSystem, path: &Path) -> bool {
+    let mut boundary = Boundary::default();
+    boundary.confine(files, path);
+    !boundary.allows(files, path, path)
+}

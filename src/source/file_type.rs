@@ -1,0 +1,89 @@
+//! What a walk does with a file, told from its name. Only the file's text says what it holds.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use super::paths;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileType {
+    /// YAML or JSON.
+    Manifest,
+    /// Text that some tool fills in. Often it is valid YAML already.
+    Template,
+    Program(Language),
+}
+
+/// A language that can make manifests, and that vpalint does not run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Jsonnet,
+    Cue,
+    Dhall,
+    Kcl,
+    Nix,
+    Pkl,
+    Shell,
+    Starlark,
+    Terraform,
+}
+
+impl FileType {
+    pub fn of(path: &Path) -> Option<FileType> {
+        let name = paths::name_of(path);
+        if name == b"Kustomization" {
+            return Some(FileType::Manifest);
+        }
+        let dot = name.iter().rposition(|&byte| byte == b'.').filter(|&dot| dot > 0)?;
+        let mut buffer = [0; 9];
+        let extension = buffer.get_mut(..name.len() - dot - 1)?;
+        extension.copy_from_slice(&name[dot + 1..]);
+        extension.make_ascii_lowercase();
+        Some(match &*extension {
+            b"yaml" | b"yml" | b"json" => FileType::Manifest,
+            b"tmpl" | b"tpl" | b"template" | b"gotmpl" | b"tftpl" | b"envsubst" | b"j2" | b"jinja"
+            | b"jinja2" | b"njk" | b"erb" | b"ejs" | b"hbs" | b"mustache" | b"liquid" | b"ftl" => {
+                FileType::Template
+            }
+            b"jsonnet" | b"libsonnet" => FileType::Program(Language::Jsonnet),
+            b"cue" => FileType::Program(Language::Cue),
+            b"dhall" => FileType::Program(Language::Dhall),
+            b"k" => FileType::Program(Language::Kcl),
+            b"nix" => FileType::Program(Language::Nix),
+            b"pkl" => FileType::Program(Language::Pkl),
+            b"sh" | b"bash" => FileType::Program(Language::Shell),
+            b"star" => FileType::Program(Language::Starlark),
+            b"tf" | b"tofu" => FileType::Program(Language::Terraform),
+            _ => return None,
+        })
+    }
+}
+
+impl Language {
+    pub fn name(self) -> &'static str {
+        match self {
+            Language::Jsonnet => "jsonnet",
+            Language::Cue => "CUE",
+            Language::Dhall => "Dhall",
+            Language::Kcl => "KCL",
+            Language::Nix => "Nix",
+            Language::Pkl => "Pkl",
+            Language::Shell => "shell",
+            Language::Starlark => "Starlark",
+            Language::Terraform => "Terraform",
+        }
+    }
+}
+
+/// Whether a walk reads a file of this name.
+pub fn is_input(name: &OsStr) -> bool {
+    FileType::of(name.as_ref()).is_some()
+}
+
+pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+
+/// `.YAML` counts too, as it does for kustomize on a file system that ignores case.
+pub fn is_kustomization(path: &Path) -> bool {
+    let name = paths::name_of(path);
+    KUSTOMIZATION_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+}

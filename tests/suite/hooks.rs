@@ -1,0 +1,149 @@
+//! A hook is given some files, and must see what a run on the whole repository says about them.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::rules::catalogue;
+use crate::support::{DEPLOYMENT, HPA, NOTHING, Repo, VPA, findings, helm_release, table, text, write_chart};
+
+/// The findings of the whole run that naming one of their labels' files loses.
+pub fn lost_by_naming(repo: &Repo) -> Vec<String> {
+    let whole = repo.report("--min-severity info .");
+    let mut by_file: BTreeMap<&str, Vec<&Value>> = BTreeMap::new();
+    for finding in findings(&whole) {
+        for label in finding["related"].as_array().unwrap().iter().chain([finding]) {
+            by_file.entry(text(&label["file"])).or_default().push(finding);
+        }
+    }
+    let mut lost = Vec::new();
+    for (file, expected) in by_file {
+        let alone = repo.report(&format!("--min-severity info {file}"));
+        for finding in expected {
+            let is_same = |other: &Value| {
+                ["rule", "file", "line", "severity"].iter().all(|key| other[key] == finding[key])
+            };
+            if !findings(&alone).iter().any(is_same) {
+                lost.push(format!("{file} lacks {finding}"));
+            }
+        }
+    }
+    lost
+}
+
+#[test]
+fn naming_a_file_loses_no_finding_with_a_label_in_it() {
+    let cases = table("cases/expected.tsv");
+    let mut names: Vec<String> = cases[1..].iter().map(|row| format!("cases/{}", row[0])).collect();
+    names.extend(["example", "kustomize", "charts"].map(String::from));
+    let of_testdata = names.par_iter().flat_map(|name| {
+        lost_by_naming(&Repo::of_testdata(name))
+            .into_iter()
+            .map(|lost| format!("{name}: {lost}"))
+            .collect::<Vec<_>>()
+    });
+    assert_eq!(of_testdata.collect::<Vec<_>>(), NOTHING);
+    let of_rules =
+        catalogue().into_par_iter().flat_map(|rule| lost_by_naming(&Repo::of_text(text(&rule["failing"]))));
+    assert_eq!(of_rules.collect::<Vec<_>>(), NOTHING);
+}
+
+#[test]
+fn a_git_generators_file_gets_the_findings_of_its_own_application() {
+    let set = "apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: all, namespace: argocd}
+spec:
+  generators: [{git: {repoURL: https://example.com/shop.git, files: [{path: 'config/*.json'}]}}]
+  template:
+    metadata: {name: '{{name}}'}
+    spec:
+      destination: {namespace: '{{name}}', name: in-cluster}
+      source: {path: charts/web, helm: {parameters: [{name: hpa.min, value: '{{min}}'}]}}
+";
+    let repo = Repo::new(&[
+        ("set.yaml", set),
+        ("config/prod.json", r#"{"name": "prod", "min": "9"}"#),
+        ("config/dev.json", r#"{"name": "dev", "min": "1"}"#),
+    ]);
+    write_chart(&repo, "charts/web", 2);
+    assert_eq!(repo.found("config/prod.json"), repo.found("."));
+    assert_eq!((repo.found(".").len(), repo.found("config/dev.json").len()), (1, 0));
+}
+
+#[test]
+fn a_kustomization_gets_the_findings_of_the_releases_that_it_shapes() {
+    let overlay =
+        "resources: [../base]\nnamespace: shop\nconfigMapGenerator: [{name: values, files: [values.yaml]}]";
+    let repo = Repo::new(&[
+        ("base/web.yaml", &helm_release("ConfigMap")),
+        ("base/kustomization.yaml", "resources: [web.yaml]"),
+        ("prod/kustomization.yaml", overlay),
+        ("prod/values.yaml", "hpa: {min: 9}"),
+        ("staging/kustomization.yaml", overlay),
+        ("staging/values.yaml", "hpa: {min: 1}"),
+    ]);
+    write_chart(&repo, "charts/web", 2);
+    let statuses =
+        ["base", "prod", "staging"].map(|name| repo.run(&format!("{name}/kustomization.yaml")).status);
+    assert_eq!(statuses, [1, 1, 0]);
+}
+
+#[test]
+fn a_named_object_says_that_its_neighbour_is_broken() {
+    let repo = Repo::new(&[
+        ("a/hpa.yaml", HPA),
+        ("b/vpa.yaml", &format!(" {VPA}")),
+        ("c/api.yaml", &HPA.replace("web", "api")),
+    ]);
+    assert_eq!(repo.not_checked("a/hpa.yaml"), ["a/hpa.yaml:4"]);
+    assert_eq!(repo.not_checked("c/api.yaml"), NOTHING);
+}
+
+#[test]
+fn a_commit_that_only_deletes_a_file_is_checked() {
+    let defaults = "apiVersion: v1\nkind: LimitRange\nmetadata: {name: defaults, namespace: shop}\n\
+                    spec: {limits: [{type: Container, defaultRequest: {cpu: 100m}}]}\n";
+    let repo = Repo::new(&[
+        ("app/hpa.yaml", HPA),
+        ("app/web.yaml", &DEPLOYMENT.replace("cpu: 100m", "")),
+        ("policy/limits.yaml", defaults),
+        ("old/vpa.yaml", &VPA.replace("Recreate", "Never").replace("web", "old")),
+        ("README.md", "A shop."),
+    ])
+    .committed();
+    let hook = |paths: &str| repo.run(&format!("--hook --fail-on warning --output text {paths}"));
+    assert_eq!((hook("").status, hook("").stderr.as_str()), (0, ""));
+    repo.git("rm README.md");
+    assert_eq!(hook("").status, 0);
+    repo.git("rm policy/limits.yaml");
+    for paths in ["", "app/web.yaml"] {
+        let run = hook(paths);
+        assert!(
+            run.status == 1 && run.stdout.contains("hpa-missing-request") && !run.stdout.contains("old/"),
+            "{run:?}"
+        );
+    }
+}
+
+#[test]
+fn a_named_file_that_is_passed_over_says_why() {
+    let repo = Repo::new(&[
+        (".vpalint.yaml", "exclude: [vendor/]"),
+        ("vendor/vpa.yaml", VPA),
+        ("ci.yaml", "jobs: {}"),
+        ("notes.yaml", "a: b: c"),
+        ("patch.yaml", &format!("$patch: delete\n{HPA}")),
+        ("web.yaml", DEPLOYMENT),
+    ]);
+    assert_eq!(
+        repo.run("vendor/vpa.yaml ci.yaml notes.yaml patch.yaml web.yaml").stderr,
+        "Passed over notes.yaml: it does not parse, and is no manifest.\n\
+         Passed over ci.yaml: it holds no Kubernetes object.\n\
+         Passed over patch.yaml: it is a part of an object.\n\
+         Passed over vendor/vpa.yaml: it is excluded.\n"
+    );
+    assert_eq!((repo.not_checked("patch.yaml").len(), repo.not_checked(".").len()), (1, 0));
+    assert_eq!(repo.run(".").stderr, "");
+}

@@ -1,0 +1,168 @@
+//! Nothing that vpalint prints shows a Secret's value, or a file outside the repository.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+use crate::support::{HPA, NOTHING, Repo, helm_release, vpa, write_chart};
+
+const PASSWORD: &str = "hunter2";
+const SECRET: &str = "apiVersion: v1\nkind: Secret\nmetadata: {name: values, namespace: shop}\n";
+
+#[track_caller]
+fn assert_no_leak(repo: &Repo, options: &str) {
+    let formats = ["pretty", "text", "json", "sarif", "junit", "tap", "github", "gitlab", "markdown"];
+    let mut calls =
+        Vec::from(formats.map(|format| format!("--verbose --min-severity info --output {format}")));
+    calls.extend(["--diff", "render", "inventory", "inventory --output json"].map(String::from));
+    for call in calls {
+        let run = repo.run(&format!("{call} {options} ."));
+        let printed = format!("{}{}", run.stdout, run.stderr);
+        assert!(
+            !printed.to_lowercase().contains(PASSWORD) && !printed.contains(&STANDARD.encode(PASSWORD)),
+            "{call}: {printed}"
+        );
+    }
+}
+
+fn release_with_secret(secret_body: &str) -> Repo {
+    let repo = Repo::new(&[
+        ("apps/web.yaml", &helm_release("Secret")),
+        ("apps/secret.yaml", &format!("{SECRET}{secret_body}")),
+    ]);
+    write_chart(&repo, "charts/web", 2);
+    repo
+}
+
+#[test]
+fn a_value_from_a_secret_is_checked_and_not_shown() {
+    let encoded = |values: &str| format!("data:\n  values.yaml: {}\n", STANDARD.encode(values));
+    for body in [
+        encoded("hpa: {min: hunter2}"),
+        encoded("hpa: {min: *hunter2}"),
+        "stringData:\n  values.yaml: |\n    hpa:\n      min: 9\n      password: hunter2\n      max: 3\n"
+            .into(),
+        "stringData: {values.yaml: 'hpa: {max: hunter2}'}\n".into(),
+    ] {
+        let repo = release_with_secret(&body);
+        assert_eq!(repo.run(".").status, 1, "{body}");
+        assert_no_leak(&repo, "");
+    }
+}
+
+#[test]
+fn a_template_does_not_pass_a_secret_on() {
+    for template in [
+        format!("{SECRET}stringData:\n  password: {{{{ .Values.password }}}}: x\n"),
+        "{{ fail (printf \"no good: %s\" .Values.password) }}".into(),
+        format!("{SECRET}data:\n  password: {{{{ .Values.password | b64enc }}}}\n"),
+        vpa("{{ .Values.password | upper }}"),
+        vpa("Never").replacen("name: web", "name: web-{{ .Values.password }}", 1),
+    ] {
+        let repo = release_with_secret("stringData: {values.yaml: 'password: hunter2'}\n");
+        repo.write("charts/web/templates/other.yaml", &template);
+        assert_no_leak(&repo, "");
+    }
+}
+
+#[test]
+fn a_generated_secret_is_one_too() {
+    for generator in ["files: [values.yaml]", "literals: ['values.yaml=hpa: {min: hunter2}']"] {
+        let repo = Repo::new(&[
+            ("apps/web.yaml", &helm_release("Secret")),
+            ("apps/values.yaml", "hpa: {min: hunter2}"),
+            (
+                "apps/kustomization.yaml",
+                &format!("resources: [web.yaml]\nsecretGenerator: [{{name: values, {generator}}}]"),
+            ),
+        ]);
+        write_chart(&repo, "charts/web", 2);
+        assert_eq!(repo.run(".").status, 1);
+        assert_no_leak(&repo, "");
+    }
+}
+
+#[test]
+fn a_finding_on_or_beside_a_secret_shows_no_value() {
+    for text in [
+        format!("{SECRET}data: {{password: hunter2!}}\n"),
+        format!("{SECRET}stringData:\n  a: 1\n  password: hunter2\n  a: 2\n"),
+        format!("{SECRET}stringData:\n  password: hunter2: x\n"),
+        format!("{SECRET}stringData:\n  note: |\n    text\n password: hunter2\n"),
+        format!("{}---\nstringData: {{password: hunter2}}\n{SECRET}", vpa("Off")),
+        r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "A"}, "stringData": {"a": "hunter2"}}"#.into(),
+    ] {
+        let repo = Repo::new(&[("all.yaml", &text)]);
+        assert_eq!(repo.run("--schema-location default .").status, 1, "{text}");
+        assert_no_leak(&repo, "--schema-location default");
+        assert!(!repo.pipe("--schema-location default -", &text).stdout.contains(PASSWORD), "{text}");
+    }
+}
+
+#[test]
+fn a_replacement_does_not_bring_a_secret_to_light() {
+    let kustomization = "resources: [all.yaml]
+replacements:
+- source: {kind: Secret, fieldPath: stringData.password}
+  targets: [{select: {kind: VerticalPodAutoscaler}, fieldPaths: [spec.updatePolicy.updateMode]}]";
+    let all = format!("{SECRET}stringData: {{password: hunter2}}\n---\n{}", vpa("Initial"));
+    let repo = Repo::new(&[("kustomization.yaml", kustomization), ("all.yaml", &all)]);
+    assert_eq!(repo.run(".").status, 1);
+    assert_no_leak(&repo, "");
+}
+
+#[test]
+fn a_file_outside_the_repository_is_read_only_if_the_user_names_it() {
+    let outside = Repo::new(&[
+        ("env", "TOKEN=hunter2"),
+        ("values.yaml", "hpa: {min: hunter2}"),
+        ("base/vpa.yaml", &vpa(PASSWORD)),
+        ("base/kustomization.yaml", "resources: [vpa.yaml]"),
+    ]);
+    write_chart(&outside, "charts/web", 9);
+    let top = format!("../{}", outside.path.file_name().unwrap().to_str().unwrap());
+    for entry in [
+        format!("bases: [{top}/base]"),
+        format!("bases: [{top}/base/vpa.yaml]"),
+        format!("patches: [{{path: {top}/values.yaml, target: {{kind: HorizontalPodAutoscaler}}}}]"),
+        format!("configMapGenerator: [{{name: a, envs: [{top}/env]}}]"),
+        format!("helmCharts: [{{name: web, valuesFile: {top}/values.yaml}}]"),
+        format!("helmCharts: [{{name: web}}]\nhelmGlobals: {{chartHome: {top}/charts}}"),
+        "configMapGenerator: [{name: a, envs: [.git/config]}]".into(),
+    ] {
+        let kustomization = format!("resources: [hpa.yaml]\n{entry}");
+        let repo = Repo::new(&[
+            ("hpa.yaml", HPA),
+            ("kustomization.yaml", &kustomization),
+            (".git/config", "a=hunter2"),
+        ]);
+        write_chart(&repo, "charts/web", 2);
+        repo.write(
+            "charts/web/templates/hpa.yaml",
+            repo.read("charts/web/templates/hpa.yaml").replace("name: {{ .Release.Name }}}", "name: other}"),
+        );
+        assert_eq!(
+            (repo.not_checked("."), repo.found(".")),
+            (vec!["kustomization.yaml:2".into()], vec![]),
+            "{entry}"
+        );
+        assert_no_leak(&repo, "");
+    }
+    let repo = Repo::new(&[("kustomization.yaml", &format!("resources: [{top}/base]"))]);
+    assert_eq!(repo.not_checked(&format!(". {top}/base")), NOTHING);
+}
+
+#[cfg(unix)]
+#[test]
+fn no_link_leads_out_of_the_repository() {
+    let outside = Repo::new(&[("vpa.yaml", &vpa(PASSWORD))]);
+    for (link, target) in [("vpa.yaml", "vpa.yaml"), ("apps", "")] {
+        let repo = Repo::new(&[]);
+        std::os::unix::fs::symlink(outside.path.join(target), repo.path.join(link)).unwrap();
+        assert_eq!(repo.not_checked("."), [format!("{link}:1")]);
+        assert_no_leak(&repo, "");
+        assert_eq!(repo.run(link).status, 1);
+    }
+    let repo = Repo::new(&[]);
+    std::os::unix::fs::symlink(outside.path.join("vpa.yaml"), repo.path.join(".vpalint.yaml")).unwrap();
+    repo.run(".").assert_trouble("leaves the repository");
+}
