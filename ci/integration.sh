@@ -108,6 +108,11 @@ hook() {
   sed -i 's/Recreate/Auto/' apps/web/live/resize.yaml
   expect 1 'files were modified by this hook' git commit --all --message 'Use Auto'
   expect 0 'updateMode: Recreate' cat apps/web/live/resize.yaml
+
+  sed 's/id: vpalint-system/&\n        args: [--fail-on, warning]/' "$work/hooks.yaml" >.pre-commit-config.yaml
+  git commit --quiet --all --no-verify --message 'Fail on warnings'
+  git rm --quiet apps/web/base/hpa.yaml
+  expect 1 'warning[kustomize-broken]' git commit --message 'Only delete the HPA'
 }
 
 blocks_a_broken_vpa() {

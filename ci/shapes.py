@@ -453,3 +453,54 @@ def ignored_differences(root: Path, size: int) -> Made:
     write(root / "app", {"all.yaml": each(joined([DEPLOYMENT, HPA]), size)})
     (root / ".git").mkdir()
     return [str(root)], 0
+
+
+def fleet_cluster(root: Path, number: int) -> None:
+    limits = flow("v1", "LimitRange", "defaults", "spec: {limits: []}")
+    write(root / f"clusters/c{number}/app", {"web.yaml": joined([DEPLOYMENT, HPA], "web")})
+    write(root / f"clusters/c{number}/policy", {"limits.yaml": limits})
+
+
+@shape(3_000)
+def clusters_in_folders(root: Path, size: int) -> Made:
+    for number in range(size):
+        fleet_cluster(root, number)
+        write(root / f"clusters/c{number}/sizing", {"vpa.yaml": joined([VPA], "web")})
+    return [str(root)], 0
+
+
+@shape(1_000)
+def variants_of_a_shared_autoscaler(root: Path, size: int) -> Made:
+    for number in range(size):
+        fleet_cluster(root, number)
+    write(root / "shared", {"vpa.yaml": joined([VPA], "web")})
+    return [str(root)], 0
+
+
+@shape(3_000)
+def clusters_as_destinations(root: Path, size: int) -> Made:
+    fleet_cluster(root, 0)
+    for part in ("app", "policy"):
+        spec = f"spec: {{destination: {{name: c@}}, source: {{path: clusters/c0/{part}}}}}"
+        write(
+            root / "argo", {f"{part}.yaml": each(flow("argoproj.io/v1alpha1", "Application", f"{part}-@", spec), size)}
+        )
+    return [str(root)], 0
+
+
+@shape(3_000)
+def fixes_in_one_root(root: Path, size: int) -> Made:
+    write(root, {"kustomization.yaml": "resources: [all.yaml]\n"})
+    return fixes_in_one_diff(root, size)
+
+
+@shape(3_000)
+def remote_bases(root: Path, size: int) -> Made:
+    write(root, {"kustomization.yaml": "resources:\n- all.yaml\n" + each("- https://example.com/@\n", size)})
+    return one_file(root, each(joined([DEPLOYMENT, VPA]), size))
+
+
+@shape(3_000)
+def secrets_beside_findings(root: Path, size: int) -> Made:
+    secret = flow("v1", "Secret", "app-@", "stringData: {password: word-@}")
+    return one_file(root, each(secret + joined([VPA.replace("MODE", "Auto")]), size))

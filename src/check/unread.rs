@@ -127,7 +127,6 @@ impl Answers<'_> {
             Cause::Malformed | Cause::MalformedTemplate | Cause::Unreadable | Cause::PastLimit => {
                 relevance.of_broken(unit, unrendered)
             }
-            // With a remote chart, the layers of the values are never read, so these are of a chart in sight.
             Cause::Remote | Cause::Plugin | Cause::Submodule if unrendered.is_change => {
                 relevance.of_unit(unit)
             }
@@ -143,7 +142,8 @@ impl Answers<'_> {
             | Cause::Embedded
             | Cause::Plugin
             | Cause::PastBound => true,
-            Cause::Missing | Cause::Placeholder | Cause::HiddenValues | Cause::UnknownSubchart => {
+            Cause::UnknownSubchart => relevance.of_unit(unit) && !unit.lacks_values_or_dependency(),
+Cause::Missing | Cause::Placeholder | Cause::HiddenValues => {
                 relevance.of_unit(unit)
             }
             // What git ignores is mostly a Secret.
@@ -176,11 +176,9 @@ impl Answers<'_> {
         let releases = || unit.releases().iter().map(|rendered| &rendered.release);
         // A guess may lack a layer that another guess has.
         let is_guess = releases().any(|release| !matches!(release.basis, Basis::Declared));
-        let has_other_cause = releases().any(|release| release.has_hidden_values())
-            || unit.unrendered().iter().any(|other| other.cause == Cause::Dependency);
         let is_rendered = self.rendered_templates.contains(&template)
             && (is_guess || unit.objects().iter().any(|object| object.origin().file == template));
-        !has_other_cause && !is_rendered
+        !unit.lacks_values_or_dependency() && !is_rendered
     }
 
     fn hit(&self, unit: Option<&Unit>, unrendered: &Unrendered) -> Option<Hit> {

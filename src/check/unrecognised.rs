@@ -46,11 +46,7 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
 fn unknown_api_version(unit: &Unit, object: &Object) -> Option<Span> {
     let api_version = object.node.get("apiVersion").filter(|node| node.unknown)?;
     let is_autoscaler = autoscaler_kinds().any(|known| known.name == object.kind_name());
-    let has_other_cause = || {
-        unit.unrendered().iter().any(|unrendered| unrendered.cause == Cause::Dependency)
-            || unit.releases().iter().any(|rendered| rendered.release.has_hidden_values())
-    };
-    (is_autoscaler && !has_other_cause()).then(|| api_version.head())
+    (is_autoscaler && !unit.lacks_values_or_dependency()).then(|| api_version.head())
 }
 
 /// An OpenShift Template, a Crossplane composition, a Kyverno policy or an Ansible task may. The objects in a chart's

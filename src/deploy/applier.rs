@@ -1,11 +1,8 @@
 //! Who applies a workload, and whether it then leaves the replica count alone.
 
-use super::{Unit, UnitKind};
+use super::{Search, Unit, UnitKind};
 use crate::model::{GoPattern, Kind, Object, Store};
 use crate::yaml::Node;
-
-/// A longer list of fields to ignore is not searched, since that would be done for each workload.
-const MOST_IGNORE_RULES: usize = 1000;
 
 /// The start of the keys of `argocd-cm` that change how Argo CD compares objects.
 const CUSTOMIZATIONS: &str = "resource.customizations";
@@ -54,7 +51,7 @@ impl<'a> Applier<'a> {
         let flux_ignores = || rules.iter().any(|rule| flux_ignores_replicas(rule, workload));
         match self.0.kind {
             _ if self.0.uncertain => ReplicaDrift::Kept,
-            _ if rules.len() > MOST_IGNORE_RULES => ReplicaDrift::NotSearched,
+            _ if rules.len() > Search::IgnoreRules.bound() => ReplicaDrift::NotSearched,
             Kind::HelmRelease if flux_ignores() => ReplicaDrift::Overlooked,
             Kind::FluxKustomization if flux_ignores() || is_applied_once(workload) => ReplicaDrift::Kept,
             _ if self.is_argo() => {

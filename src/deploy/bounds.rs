@@ -20,8 +20,10 @@ pub enum Search {
     Constraints,
     /// The other workloads that one selector matches.
     Selected,
-    /// The objects that a wrong name may be meant for.
+    /// The workloads that a wrong name may be meant for.
     SimilarNames,
+    /// The authentications or Secrets that a wrong name may be meant for.
+    Credentials,
     /// The containers that a wrong name may be meant for.
     Containers,
     /// The rules that have Flux or Argo CD ignore a field.
@@ -31,7 +33,8 @@ pub enum Search {
 impl Search {
     pub fn bound(self) -> usize {
         match self {
-            Search::Related | Search::SimilarNames | Search::IgnoreRules => MOST_CANDIDATES,
+            Search::Related | Search::SimilarNames => MOST_CANDIDATES,
+ Search::Credentials | Search::IgnoreRules => 256,
             Search::Partners | Search::Constraints => 16,
             Search::Selected | Search::Containers => 64,
         }
@@ -48,10 +51,11 @@ impl Search {
                 "it is compared with only 64 of the other workloads that its selector matches"
             }
             Search::SimilarNames => {
-                "a name that it refers to is missing, and there are over 1,000 to compare it with"
+                "its target is missing, and there are over 1,000 workloads to compare the name with"
             }
-            Search::Containers => "a container that it names is missing, and is compared with only 64 others",
-            Search::IgnoreRules => "what deploys its workload has over 1,000 rules on fields to ignore",
+            Search::Credentials => "a name that it refers to is missing, and is compared with only 256 others",
+Search::Containers => "a container that it names is missing, and is compared with only 64 others",
+            Search::IgnoreRules => "what deploys its workload has over 256 rules on fields to ignore",
         }
     }
 }

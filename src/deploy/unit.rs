@@ -199,6 +199,12 @@ impl Unit {
                 && hiding.all(|it| matches!(it.cause, Cause::Dependency | Cause::UnknownSubchart)))
     }
 
+    /// Whether a chart was rendered without some values or a dependency, which explains what it leaves unknown.
+    pub fn lacks_values_or_dependency(&self) -> bool {
+        self.releases().iter().any(|rendered| rendered.release.has_hidden_values())
+            || self.unrendered().iter().any(|unrendered| unrendered.cause == Cause::Dependency)
+    }
+
     pub fn placement(&self, object: &Object, has_crd: bool) -> Placement {
         Placement {
             is_in_stream: self.is_stream(),

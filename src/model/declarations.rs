@@ -176,6 +176,7 @@ fn top_level_values<'a>(source: &'a str, key: &str) -> Vec<&'a str> {
     let mut may_be_nested = false;
     for line in source.split(['\n', '\r']) {
         may_be_nested &= !line.starts_with("---");
+        let line = line.strip_prefix("---").map_or(line, str::trim_start);
         if !is_content(&line) {
             continue;
         }

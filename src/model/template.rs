@@ -23,8 +23,18 @@ pub fn has_bare_action(text: &str) -> bool {
             let line = format!("{}\n", content.trim_end_matches(','));
             content.starts_with("{{") || !yaml::parse(FileId::default(), &line, false).errors.is_empty()
         };
-        (content.contains("{{") || content.contains("{%")) && fails_alone()
+        (content.contains("{{") || content.contains("{%")) && !is_all_quoted(content) && fails_alone()
     })
+}
+
+/// Whether all the line's actions lie in one quoted string, so that something else makes it fail.
+fn is_all_quoted(line: &str) -> bool {
+    let first = ["{{", "{%"].iter().filter_map(|opener| line.find(opener)).min().unwrap_or(0);
+    let last = ["}}", "%}"].iter().filter_map(|closer| line.rfind(closer)).max().unwrap_or(0);
+    let Some(opening) = line[..first].rfind(['"', '\'']) else { return false };
+    let quote = &line[opening..=opening];
+    let opens_value = line[..opening].trim_end().ends_with([':', '-', '[', ',']) && line[..opening].matches(quote).count() % 2 == 0;
+    opens_value && line[opening + 1..].find(quote).is_some_and(|length| opening + 1 + length > last)
 }
 
 /// Whether the text has the markup of any common template language. Unlike `{{` and `{%`, most of these can also be
@@ -57,7 +67,7 @@ mod tests {
         for text in bare.into_iter().chain(["- a: |\n    x\n  b: {{ .x }}"]) {
             assert!(has_bare_action(text), "{text}");
         }
-        for text in ["a: '{{ .x }}'", "# {{ .x }}", "a: |-\n  {{ .x }}\n\n  {% y %}", r#"  "a": "{{x}}","#] {
+        for text in ["a: '{{ .x }}'", "# {{ .x }}", "- '{{ .x }}': see: above", "a: |-\n  {{ .x }}\n\n  {% y %}", r#"  "a": "{{x}}","#] {
             assert!(!has_bare_action(text), "{text}");
         }
     }

@@ -65,7 +65,7 @@ fn mismatch(neighbours: &Neighbours, node: &Node, kind: Kind, kind_name: &str) -
     // Secrets of other units are not read.
     let beside = neighbours.lookup.of_kind(placed, kind, |_| kind != Kind::Secret);
     let beside = beside.filter(|it| !it.is_in_unit_of(&placed));
-    let mut candidates = neighbours.lookup.bounded(placed, Search::SimilarNames, in_unit.chain(beside));
+    let mut candidates = neighbours.lookup.bounded(placed, Search::Credentials, in_unit.chain(beside));
     let (candidate, help) =
         candidates.find_map(|it| Some((it.object, remedy(neighbours, it, kind_name, name)?)))?;
     if placed.object.uncertain
