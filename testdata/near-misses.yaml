@@ -88,7 +88,7 @@ target-mismatch:
   - [quiet, $, "# file: other.yaml\n{{ if .on }}\nkind: StatefulSet\n{{ end }}"]
   - [quiet, $, "---\n{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: \"${NAME}\"}}"]
   - [quiet, $, "---\n{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}, spec: {source: {chart: a}}}"]
-  - [warning, "apiVersion: autoscaling", &chart "# file: Chart.yaml\napiVersion: v2\n# file: templates/a.yaml\napiVersion: autoscaling"]
+  - [warning, "apiVersion: autoscaling", &chart "# file: Chart.yaml\nname: web\nversion: 1.0.0\n# file: templates/a.yaml\napiVersion: autoscaling"]
   - [quiet, "apiVersion: autoscaling", *chart, $, "# file: .vpalint.yaml\ncharts: false"]
   - [warning, StatefulSet, Deployment, $, "# file: b/a.yaml\n{apiVersion: argoproj.io/v1alpha1, kind: Rollout, metadata: {name: a}, spec: {workloadRef: {kind: Deployment, name: web}}}"]
   - [warning, "StatefulSet, name: web", "Deployment, name: wbe"]

@@ -123,7 +123,10 @@ impl Checker {
             notes.extend(notes::of_templates(context, &results.files));
         }
         let units = || self.inputs.iter().flat_map(|input| &input.workspace.units);
-        let mut secrets = Secrets::of_units(&context.store, units().filter(|_| !results.hits.is_empty()));
+        let mut secrets = match results.hits.is_empty() {
+            true => Secrets::new(&context.store),
+            false => Secrets::of_units(&context.store, units()),
+        };
         let findings = finalize_findings(context, &results, &mut secrets);
         // A release may take an object's name from a Secret.
         let mut concealed_ids = FxHashMap::default();

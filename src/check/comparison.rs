@@ -72,6 +72,8 @@ fn key(finding: &Finding, is_displaced: bool, place: Place, evidence: Evidence) 
         _ => return None,
     };
     let evidence = match evidence {
+        // Without an object, the message alone does not tell which path or line is meant.
+        Evidence::Message if finding.resource.is_none() => return None,
         Evidence::Message => finding.message.clone(),
         Evidence::Text => {
             let text = finding.location.source.text.get(finding.location.range.clone())?;

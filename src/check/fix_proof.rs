@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Context;
-use super::fix_trial::{Edits, Trial};
+use super::fix_trial::{Edits, Links, Trial};
 use super::inputs::LoadedInput;
 use super::raw_results::ObjectHits;
 use crate::deploy::{FileTree, Unit, Workspace};
@@ -52,7 +52,7 @@ pub fn withhold_unproven(context: &Context, input: &LoadedInput, hits: &mut [Obj
 }
 
 /// The whole project, where files are about to be written and the input is only a part of it. An overlay beside the
-/// given directory may depend on a base in it.
+/// given directory, or one that is excluded, may depend on a base in it.
 fn project_tree(context: &Context, tree: &FileTree) -> Option<FileTree> {
     let store = &context.store;
     let start = tree.folders.first().map_or(&tree.root, |folder| &folder.path);
@@ -62,9 +62,9 @@ fn project_tree(context: &Context, tree: &FileTree) -> Option<FileTree> {
         .config
         .applies_fixes
         .then(|| system.checkout_root(start).or(system.project_root(start)))??;
-    (root != tree.root).then(|| {
-        let is_excluded = |path: &_, is_directory| context.exclusion.covers(path, is_directory);
-        let mut wider = FileTree::walk(store, root, !context.config.no_ignore, &is_excluded, &|_, _| {});
+    let excludes = !context.config.exclude.is_empty() || !context.config.ignore_filename_patterns.is_empty();
+    (root != tree.root || excludes).then(|| {
+        let mut wider = FileTree::walk(store, root, !context.config.no_ignore, &|_, _| false, &|_, _| {});
         // The given paths may be ones that git ignores.
         for id in tree.files() {
             wider.include(store, id);
@@ -86,15 +86,26 @@ fn refusals(
         workspace.files_of(&context.store, &rendering).into_iter().collect();
     is_rendered.extend(rendering.iter().flat_map(|unit| unit.declaring_files()));
     is_rendered.extend(workspace.embedded_chart_files());
+    let links = Links::new(&context.store, &fixes);
+    let through_links: Vec<Edits> = fixes.iter().map(|edits| links.under_every_name(edits)).collect();
     let mut seen = FxHashSet::default();
     let needs_proof = |edits: &Edits| edits.iter().any(|(span, _)| is_rendered.contains(&span.file));
-    let fixes: Vec<&Edits> = fixes.iter().filter(|edits| needs_proof(edits) && seen.insert(*edits)).collect();
-
-    let mut refusals = FxHashMap::default();
-    if fixes.is_empty() {
-        return refusals;
+    let unproven: Vec<&Edits> =
+        through_links.iter().filter(|edits| needs_proof(edits) && seen.insert(*edits)).collect();
+    if unproven.is_empty() {
+        return FxHashMap::default();
     }
-    let trial = Trial::new(context, tree, workspace, &fixes);
+    let reasons = try_all(&Trial::new(context, tree, workspace, &links, &unproven), unproven);
+    fixes
+        .into_iter()
+        .zip(&through_links)
+        .filter_map(|(edits, all)| Some((edits, reasons.get(all)?.clone())))
+        .collect()
+}
+
+/// Tries all fixes at once, and then halves those that are in doubt.
+fn try_all(trial: &Trial, fixes: Vec<&Edits>) -> FxHashMap<Edits, String> {
+    let mut refusals = FxHashMap::default();
     let mut pending = vec![fixes];
     for _ in 0..MOST_TRIALS {
         let Some(batch) = pending.pop() else { break };
@@ -116,10 +127,7 @@ fn refusals(
         }
     }
     for edits in pending.into_iter().flatten() {
-        refusals.insert(
-            edits.clone(),
-            "too many other fixes fail for this one to be proven; run --fix again after them".into(),
-        );
+        refusals.insert(edits.clone(), "too many other fixes fail for this one to be proven".into());
     }
     refusals
 }

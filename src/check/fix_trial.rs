@@ -1,5 +1,7 @@
 //! Applies some fixes in memory, renders every unit that reads the edited files, and compares it with what it was.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Context;
@@ -27,7 +29,47 @@ pub struct Harm {
     pub reason: String,
 }
 
+/// For each edited file that the store has under several names, all of them. An edit to one is an edit to each.
+pub struct Links(FxHashMap<FileId, Vec<FileId>>);
+
+impl Links {
+    pub fn new(store: &Store, fixes: &[Edits]) -> Links {
+        let edited: FxHashSet<FileId> = fixes.iter().flatten().map(|(span, _)| span.file).collect();
+        // Only files of the same text are worth a question to the file system.
+        let mut by_text: FxHashMap<&str, Vec<FileId>> =
+            edited.iter().map(|&id| (store.file(id).source.text.as_str(), Vec::new())).collect();
+        let lengths: FxHashSet<usize> = by_text.keys().map(|text| text.len()).collect();
+        for file in store.files().filter(|file| lengths.contains(&file.source.text.len())) {
+            by_text.entry(&file.source.text).and_modify(|files| files.push(file.id));
+        }
+        let mut by_target: FxHashMap<_, Vec<FileId>> = FxHashMap::default();
+        for id in by_text.into_values().filter(|files| files.len() > 1).flatten() {
+            if let Some(target) = store.file_system().real_path(store.path(id)) {
+                by_target.entry(target).or_default().push(id);
+            }
+        }
+        let linked = by_target.values().filter(|names| names.len() > 1);
+        Links(
+            linked
+                .flat_map(|names| {
+                    names.iter().filter(|id| edited.contains(id)).map(|&id| (id, names.clone()))
+                })
+                .collect(),
+        )
+    }
+
+    pub fn under_every_name(&self, edits: &Edits) -> Edits {
+        let mut all = Vec::new();
+        for (span, text) in edits {
+            let names = self.0.get(&span.file).map_or(std::slice::from_ref(&span.file), Vec::as_slice);
+            all.extend(names.iter().map(|&file| (Span { file, ..*span }, text.clone())));
+        }
+        all
+    }
+}
+
 pub struct Trial<'a> {
+    links: &'a Links,
     context: &'a Context,
     tree: &'a FileTree,
     workspace: &'a Workspace,
@@ -54,10 +96,16 @@ struct Intent<'h> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(context: &'a Context, tree: &'a FileTree, workspace: &'a Workspace, fixes: &[&Edits]) -> Self {
+    pub fn new(
+        context: &'a Context,
+        tree: &'a FileTree,
+        workspace: &'a Workspace,
+        links: &'a Links,
+        fixes: &[&Edits],
+    ) -> Self {
         let edited_files = fixes.iter().flat_map(|edits| edits.iter().map(|(span, _)| span.file)).collect();
         let hits = hits_of_readers(context, workspace, &edited_files);
-        Trial { context, tree, workspace, edited_files, hits }
+        Trial { links, context, tree, workspace, edited_files, hits }
     }
 
     /// No two edits of the batch may overlap.
@@ -86,32 +134,48 @@ impl<'a> Trial<'a> {
         let later_hits = hits_of_readers(&fixed, &workspace, &self.edited_files);
         let intent = self.intent(batch, &readers, &by_file);
         let mut reasons = self.new_findings(&later_hits, &intent);
+        let mut harms = Vec::new();
         for unit in readers {
             let later = &workspace.units[unit.position];
             workspace.render(&fixed.store, later);
-            let reason = other_change((store, unit), (&fixed.store, later), &intent)
-                .or_else(|| breaks_values_schema((store, unit), (&fixed.store, later)));
             // A finding tells more than the change that causes it.
-            if let Some(reason) = reason {
-                reasons.entry(unit.position).or_insert(reason);
+            let finding = reasons.remove(&unit.position);
+            let harm = |suspects, reason: &String| Harm {
+                suspects,
+                reason: format!("{} in {}", finding.as_ref().unwrap_or(reason), title(unit)),
+            };
+            let mut of_unit = finding.clone();
+            for (object, reason) in other_changes((store, unit), (&fixed.store, later), &intent) {
+                // What is written in an object changes that object, so it alone is to blame.
+                match object.filter(|object| !object.is_from_chart).map(|object| edits_in(object, &by_file)) {
+                    Some(own) if !own.is_empty() => {
+                        harms.push(harm(own.iter().map(|edit| edit.2).collect(), &reason))
+                    }
+                    _ => of_unit = of_unit.or(Some(reason)),
+                }
+            }
+            let of_unit = of_unit.or_else(|| stops_helm(unit, later));
+            if let Some(reason) =
+                of_unit.or_else(|| breaks_values_schema((store, unit), (&fixed.store, later)))
+            {
+                let files =
+                    self.workspace.files_behind(store, unit).into_iter().chain(unit.declaring_files());
+                let mut suspects: Vec<usize> =
+                    files.filter_map(|id| by_file.get(&id)).flatten().map(|edit| edit.2).collect();
+                suspects.sort_unstable();
+                suspects.dedup();
+                // A unit that reads no edited file is declared by one that does.
+                if suspects.is_empty() {
+                    suspects.extend(0..batch.len());
+                }
+                harms.push(harm(suspects, &reason));
             }
         }
-
-        let mut reasons = Vec::from_iter(reasons);
-        reasons.sort();
-        let harm = |(position, reason): (usize, String)| {
-            let unit = &self.workspace.units[position];
-            let files = self.workspace.files_behind(store, unit).into_iter().chain(unit.declaring_files());
-            let mut suspects: Vec<usize> =
-                files.filter_map(|id| by_file.get(&id)).flatten().map(|edit| edit.2).collect();
-            suspects.sort_unstable();
-            suspects.dedup();
-            if suspects.is_empty() {
-                suspects.extend(0..batch.len());
-            }
-            Harm { suspects, reason: format!("{reason} in {}", title(unit)) }
-        };
-        reasons.into_iter().map(harm).collect()
+        // What is left are findings in units that read none of the files.
+        for (position, reason) in reasons.into_iter().collect::<BTreeMap<_, _>>() {
+            harms.extend(everyone(format!("{reason} in {}", title(&self.workspace.units[position]))));
+        }
+        harms
     }
 
     fn intent(
@@ -128,7 +192,9 @@ impl<'a> Trial<'a> {
             let Some((unit, object)) = unit.zip(*object) else { continue };
             for hit in hits {
                 let Some(repair) = &hit.draft.repair else { continue };
-                let Some(&position) = positions.get(&repair.edits) else { continue };
+                let Some(&position) = positions.get(&self.links.under_every_name(&repair.edits)) else {
+                    continue;
+                };
                 let renames_key =
                     object.node.descend(&hit.path).is_some_and(|node| node.key_span == repair.edits[0].0);
                 let purpose = Purpose { hit, is_safe: repair.is_safe, renames_key };
@@ -141,10 +207,7 @@ impl<'a> Trial<'a> {
         let mut holders: FxHashMap<usize, Vec<(&Unit, &Object)>> = FxHashMap::default();
         for &unit in readers.iter().filter(|_| !holds_in.is_empty()) {
             for object in unit.objects() {
-                let origin = object.origin();
-                let edits = by_file.get(&origin.file).map_or(&[][..], Vec::as_slice);
-                let later = &edits[edits.partition_point(|(span, ..)| span.start < origin.start)..];
-                for (_, _, position) in later.iter().take_while(|(span, ..)| span.start < origin.end) {
+                for (_, _, position) in edits_in(object, by_file) {
                     holders.entry(*position).or_default().push((unit, object));
                 }
             }
@@ -215,6 +278,24 @@ fn hits_of_readers<'a>(
     results.hits
 }
 
+/// The edits to the object's own text.
+fn edits_in<'e>(
+    object: &Object,
+    by_file: &'e FxHashMap<FileId, Vec<(Span, &str, usize)>>,
+) -> &'e [(Span, &'e str, usize)] {
+    let origin = object.origin();
+    let edits = by_file.get(&origin.file).map_or(&[][..], Vec::as_slice);
+    let later = &edits[edits.partition_point(|(span, ..)| span.start < origin.start)..];
+    &later[..later.partition_point(|(span, ..)| span.start < origin.end)]
+}
+
+/// With guessed values, a template that stops has no finding of its own.
+fn stops_helm(unit: &Unit, later: &Unit) -> Option<String> {
+    let faults =
+        |unit: &Unit| unit.releases().iter().map(|rendered| rendered.report.faults.len()).sum::<usize>();
+    (faults(later) > faults(unit)).then(|| "it would make a template fail".into())
+}
+
 fn edited(text: &str, edits: &[(Span, &str, usize)]) -> String {
     let mut result = String::with_capacity(text.len());
     let mut copied = 0;
@@ -238,20 +319,21 @@ fn is_revealed(hit: &Hit, purposes: &[Purpose]) -> bool {
     purposes.iter().any(masks_others) && !purposes.iter().any(is_failed_fix)
 }
 
-/// The first difference between the unit's objects that no fix is meant to make.
-fn other_change(
-    (store, unit): (&Store, &Unit),
+/// For each object of the unit, the first difference that no fix is meant to make. An object that comes or goes is
+/// given as `None`.
+fn other_changes<'u>(
+    (store, unit): (&Store, &'u Unit),
     (later_store, later): (&Store, &Unit),
     intent: &Intent,
-) -> Option<String> {
+) -> Vec<(Option<&'u Object>, String)> {
     let count = unit.objects().len().max(later.objects().len());
     if unit.objects().len() != later.objects().len() {
         let name = |unit: &Unit, index: usize| unit.objects().get(index).map(Object::describe);
-        let index = (0..count).find(|&index| name(unit, index) != name(later, index))?;
+        let index = (0..count).find(|&index| name(unit, index) != name(later, index)).unwrap_or_default();
         let (verb, longer) = if unit.objects().len() == count { ("remove", unit) } else { ("add", later) };
-        return Some(format!("it would also {verb} {}", name(longer, index)?));
+        return vec![(None, format!("it would also {verb} {}", name(longer, index).unwrap_or_default()))];
     }
-    for (object, fixed) in unit.objects().iter().zip(later.objects()) {
+    let change = |(object, fixed): (&'u Object, &Object)| {
         let mut paths = Vec::new();
         add_differences(
             &store.whole(object).node,
@@ -259,23 +341,26 @@ fn other_change(
             &mut Vec::new(),
             &mut paths,
         );
-        if paths.is_empty() {
-            continue;
+        let name = || object.describe();
+        if fixed.uncertain && !object.uncertain {
+            return Some((Some(object), format!("a patch would no longer fit {}", name())));
         }
+        paths.first()?;
         if object.uncertain && !object.is_from_chart && unit.is_root() {
-            return Some(format!("a plugin or a patch that is not read may depend on {}", object.describe()));
+            return Some((
+                Some(object),
+                format!("a plugin or a patch that is not read may depend on {}", name()),
+            ));
         }
-        let purposes =
-            intent.purposes.get(&(unit.position, object.describe())).map_or(&[][..], Vec::as_slice);
+        let purposes = intent.purposes.get(&(unit.position, name())).map_or(&[][..], Vec::as_slice);
         let is_meant = |path: &&Vec<Step>| {
             intent.other_objects.contains(&object.node.address())
                 || purposes.iter().any(|purpose| purpose.covers(path))
         };
-        if let Some(path) = paths.iter().find(|path| !is_meant(path)) {
-            return Some(format!("it would also change `{}` of {}", path_text(path), object.describe()));
-        }
-    }
-    None
+        let path = paths.iter().find(|path| !is_meant(path))?;
+        Some((Some(object), format!("it would also change `{}` of {}", path_text(path), name())))
+    };
+    unit.objects().iter().zip(later.objects()).filter_map(change).collect()
 }
 
 impl Purpose<'_> {
@@ -308,8 +393,7 @@ fn add_differences(before: &Node, after: &Node, path: &mut Vec<Step>, found: &mu
             add_differences(item, fixed, path, found);
             path.pop();
         }
-    // The text that stands for an unknown value is made from positions, which an edit shifts.
-    } else if !(before.unknown && after.unknown) && before.to_json() != after.to_json() {
+    } else if before.to_json() != after.to_json() {
         found.push(path.clone());
     }
 }

@@ -22,6 +22,11 @@ pub const BROKEN_NEIGHBOUR: Gap = Gap {
     remedy: "run vpalint on the directory, and mend that file",
 };
 
+pub const UNKNOWN_SETTING: Gap = Gap {
+    cause: "a chart gives an autoscaler a value that is known only when it is deployed",
+    remedy: SUPPLY_VALUES,
+};
+
 pub const NOT_SWITCHED_ON: Gap =
     Gap { cause: "no values were found that switch an autoscaler's template on", remedy: SUPPLY_VALUES };
 
@@ -50,6 +55,7 @@ pub fn of(cause: Cause) -> Option<Gap> {
         ),
         Cause::Missing => ("a file that is referred to is not there", "correct the path, or add the file"),
         Cause::Ignored => ("a file that git ignores is not there", "make the file before vpalint runs"),
+        Cause::Encrypted => ("a file is encrypted", "run `git-crypt unlock`"),
         Cause::Submodule => ("a submodule is not checked out", "run `git submodule update --init`"),
         Cause::Placeholder => {
             ("a placeholder decides what is deployed", "fill it in, and pipe the result to vpalint")

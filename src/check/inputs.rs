@@ -112,7 +112,9 @@ impl Loader<'_> {
             let charts: Vec<FileId> =
                 charts.filter_map(|it| store.load(&it.join("Chart.yaml"), &tree.root).ok()).collect();
             named.iter().chain(&charts).for_each(|&id| tree.include(store, id));
-            inputs.push(self.input(tree, Some(named)));
+            // The config file bears on every finding of its project.
+            let has_config = named.iter().any(|&id| store.path(id) == tree.root.join(paths::CONFIG_FILE));
+            inputs.push(self.input(tree, Some(named).filter(|_| !has_config)));
         }
         inputs
     }

@@ -7,17 +7,16 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use base64::Engine;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::deploy::Unit;
 use crate::finding::{Finding, Location, ResourceId};
 use crate::model::secret_text::{self, for_each_scalar};
-use crate::model::{Kind, Object, Store};
-use crate::render::helm::{Layer, ValueOrigin};
-use crate::render::kustomize;
-use crate::source::{FileId, SourceFile, Span, paths};
-use crate::yaml::{BASE64, Node};
+use crate::model::{File, Kind, Object, Store};
+use crate::render::helm::{Layer, Release, ValueOrigin};
+use crate::render::{Renderer, kustomize};
+use crate::source::{FileId, SourceFile, Span, is_kustomization, paths};
+use crate::yaml::Node;
 
 const STAND_IN: &str = "<secret>";
 /// A shorter value is also found in text that does not quote it, as `1` or `cpu` is.
@@ -57,6 +56,12 @@ impl<'a> Secrets<'a> {
         for unit in units {
             secrets.add_rendered(unit);
         }
+        for file in store
+            .files()
+            .filter(|file| is_kustomization(&file.source.path) && file.source.text.contains("ecret"))
+        {
+            secrets.add_files_of(file);
+        }
         secrets
     }
 
@@ -76,11 +81,20 @@ impl<'a> Secrets<'a> {
                 });
             }
         }
-        for generator in unit.generators().iter().filter(|generator| generator.key == "secretGenerator") {
-            let directory = paths::directory_of(store.path(generator.span.file));
-            let named = generator.items_at("files").iter().filter_map(kustomize::file_source);
-            for id in named.filter_map(|(_, path)| store.find(&paths::resolve(directory, path))) {
-                add(Span::new(id, 0..store.file(id).source.text.len()));
+    }
+
+    /// The files that a kustomization makes a Secret of, or patches one with.
+    fn add_files_of(&mut self, kustomization: &File) {
+        let Some(root) = kustomization.root() else { return };
+        let generated =
+            root.items_at("secretGenerator").iter().flat_map(|generator| generator.items_at("files"));
+        let generated = generated.filter_map(|entry| Some(kustomize::file_source(entry)?.1));
+        let patches = ["patches", "patchesJson6902"].into_iter().flat_map(|key| root.items_at(key));
+        let patches = patches.filter(|patch| patch.str_at("target.kind") == Some("Secret"));
+        let directory = paths::directory_of(&kustomization.source.path);
+        for path in generated.chain(patches.filter_map(|patch| patch.str_at("path"))) {
+            if let Some(id) = self.store.find(&paths::resolve(directory, path)) {
+                self.rendered.entry(id).or_default().push(0..self.store.file(id).source.text.len());
             }
         }
     }
@@ -103,7 +117,7 @@ impl<'a> Secrets<'a> {
         next.is_some_and(|range| range.start < (span.end as usize).max(span.start as usize + 1))
     }
 
-    /// The strings that a unit's releases take from Secrets, in the forms that templates commonly give them.
+    /// The strings that a unit's releases take from Secrets, and those that their templates make of them.
     fn words_of(&mut self, unit: &Unit) -> Arc<[String]> {
         if secret_layers(unit).next().is_none() {
             return Arc::default();
@@ -115,11 +129,13 @@ impl<'a> Secrets<'a> {
                     .scalar_text()
                     .filter(|text| text.len() >= SHORTEST_WORD && scalar.as_bool().is_none());
                 let Some(text) = text else { return };
-                words.extend([text.to_uppercase(), text.to_lowercase(), BASE64.encode(text.as_bytes())]);
                 words.extend(
                     text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_WORD).map(String::from),
                 );
             });
+            words.extend(
+                unit.releases().iter().flat_map(|rendered| derived_strings(self.store, &rendered.release)),
+            );
             words.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
             words.dedup();
             words.into()
@@ -171,7 +187,7 @@ impl<'a> Secrets<'a> {
     /// The object with `<secret>` for each value that a Secret holds or has supplied.
     pub fn hidden<'o>(&mut self, unit: &Unit, object: &'o Object) -> Cow<'o, Object> {
         let mut own = Vec::new();
-        for values in secret_text::values_of(&object.node).filter(|_| object.kind == Kind::Secret) {
+        for values in secret_text::values_of(&object.node) {
             for_each_scalar(values, &mut |scalar| own.push(scalar.address()));
         }
         own.sort_unstable();
@@ -244,6 +260,49 @@ fn for_each_secret_value(store: &Store, unit: &Unit, visit: &mut impl FnMut(&Nod
             for_each_scalar(values, visit);
         }
     }
+}
+
+/// The strings in a release's output that depend on a Secret, however a template has cut or encoded it. They are the
+/// ones that are gone when it is rendered with other text in the Secret.
+fn derived_strings(store: &Store, release: &Release) -> Vec<String> {
+    let scramble = |node: &Node| {
+        let other_letter = |letter: char| if letter == 'x' { 'y' } else { 'x' };
+        let scrambled = &mut |scalar: &Node| {
+            let text: String = scalar.as_str()?.chars().map(other_letter).collect();
+            Some(Node::string(text, scalar.span))
+        };
+        node.rewrite(scrambled).unwrap_or_else(|| node.clone())
+    };
+    let mut other = Release { layers: Vec::new(), ..release.clone() };
+    for (position, layer) in release.layers.iter().enumerate() {
+        match layer {
+            Layer::Set(path, value) if release.secret_layers.contains(&position) => {
+                other.layers.push(Layer::Set(path.clone(), scramble(value)));
+            }
+            Layer::File(_) | Layer::Values(_) if release.secret_layers.contains(&position) => {
+                other
+                    .layers
+                    .extend(layer.maps(store).into_iter().map(|values| Layer::Values(scramble(values))));
+            }
+            _ => other.layers.push(layer.clone()),
+        }
+    }
+    let strings_of = |release: &Release| {
+        let rendered = release.render(store);
+        let mut strings = FxHashSet::default();
+        for object in &rendered.objects {
+            for_each_scalar(&object.node, &mut |scalar| strings.extend(scalar.as_str().map(String::from)));
+        }
+        strings.extend(
+            rendered.releases.iter().flat_map(|it| &it.report.faults).map(|fault| fault.message.clone()),
+        );
+        strings
+    };
+    let unaffected = strings_of(&other);
+    strings_of(release)
+        .into_iter()
+        .filter(|text| text.len() >= SHORTEST_WORD && !unaffected.contains(text))
+        .collect()
 }
 
 fn redact(text: &mut String, words: &[String]) {

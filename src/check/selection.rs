@@ -30,6 +30,7 @@ impl<'a> Selection<'a> {
             let units = workspace.render_where(store, |unit| scope.may_report_on(unit.mentions));
             return Selection { units, named: None, is_instructed: Vec::new() };
         };
+        let named = &with_reading_charts(store, workspace, named);
         let reads_named = workspace.readers(named, false);
         let is_instructed = workspace.readers(named, !input.reports_whole_readers);
         let readers = workspace.render_where(store, |unit| reads_named[unit.position]);
@@ -103,6 +104,28 @@ impl<'a> Selection<'a> {
             files.any(|file| named.contains(&file)) || unit.is_some_and(|it| self.is_instructed(it))
         })
     }
+}
+
+/// Adds the `Chart.yaml` of each chart that may read a named file through `.Files`.
+fn with_reading_charts(
+    store: &Store,
+    workspace: &Workspace,
+    named: &Arc<FxHashSet<FileId>>,
+) -> Arc<FxHashSet<FileId>> {
+    let is_data =
+        |file: &&File| !file.parsed().is_template && !file.parsed().objects.iter().any(Object::is_manifest);
+    let files = named.iter().map(|&id| store.file(id)).filter(is_data);
+    let unused = files.filter(|file| workspace.releases_reading(file.id).is_empty());
+    let mut with_charts = named.clone();
+    for directory in unused.flat_map(|file| file.source.path.ancestors().skip(1)) {
+        let Some(chart) = store.find(&directory.join("Chart.yaml")) else { continue };
+        let mut files =
+            workspace.releases_reading(chart).iter().take(1).flat_map(|it| it.release.chart.file_ids());
+        if files.any(|id| store.file(id).source.text.contains(".Files")) {
+            Arc::make_mut(&mut with_charts).insert(chart);
+        }
+    }
+    with_charts
 }
 
 /// The names, namespaces and directories of the units that read a named file. Another unit must share

@@ -19,7 +19,7 @@ use crate::render::{Cause, Unrendered};
 use crate::rules::chart::chart_render_failed;
 use crate::rules::input::{input_limit, kustomize_broken, not_checked, yaml_syntax};
 use crate::rules::{Draft, Rule};
-use crate::source::{FileId, Span, is_kustomization};
+use crate::source::{FileId, Span, is_kustomization, paths};
 use crate::yaml::Problem;
 
 /// `reported` has the text of each error and warning so far.
@@ -143,13 +143,15 @@ impl Answers<'_> {
             | Cause::Plugin
             | Cause::PastBound => true,
             Cause::UnknownSubchart => relevance.of_unit(unit) && !unit.lacks_values_or_dependency(),
-Cause::Missing | Cause::Placeholder | Cause::HiddenValues => {
-                relevance.of_unit(unit)
-            }
+            Cause::Missing | Cause::Placeholder | Cause::HiddenValues => relevance.of_unit(unit),
             // What git ignores is mostly a Secret.
             Cause::Ignored => {
                 (unrendered.is_change && relevance.of_unit(unit))
                     || names_autoscaler(self.store.text(unrendered.span))
+            }
+            Cause::Encrypted => {
+                let name = String::from_utf8_lossy(paths::name_of(&file.source.path));
+                (unrendered.is_change && relevance.of_unit(unit)) || names_autoscaler(&name)
             }
             Cause::Template => relevance.of_template(unit, unrendered),
             Cause::UnknownAutoscaler => self.is_left_unknown(unit, unrendered),

@@ -7,8 +7,10 @@ use super::hit::Hit;
 use crate::deploy::{Proof, Unit, Workspace};
 use crate::model::{BuiltIn, Kind, Mentions, Object, Store, autoscaler_kinds, declarations};
 use crate::render::Cause;
+use crate::render::helm::UNKNOWN_MARK;
 use crate::rules::input::not_checked::{self, Gap};
 use crate::source::Span;
+use crate::yaml::Node;
 
 pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec<(&'a Unit, Hit)> {
     let mut hits = Vec::new();
@@ -22,6 +24,12 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
                 add(Some(gaps::FRAGMENT), passed.kind, None);
             } else if store.file(passed.origin.file).is_named {
                 add(Some(gaps::PASSED_OVER), passed.kind, Some(&format!("it is {}", passed.purpose)));
+            }
+        }
+        if !unit.releases().is_empty() && !unit.lacks_values_or_dependency() {
+            let autoscalers = unit.objects().iter().filter(|object| object.kind.is_autoscaler());
+            for value in autoscalers.filter_map(|autoscaler| unknown_setting(autoscaler.node.get("spec")?)) {
+                add(Some(gaps::UNKNOWN_SETTING), value.head(), None);
             }
         }
         for object in unit.objects().iter().filter(|object| object.kind == Kind::Other) {
@@ -39,6 +47,17 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
         }
     }
     hits
+}
+
+/// The first value that rendering left unknown, as one from `lookup` or from a cluster generator is. An unknown name
+/// still equals itself, so it is checked.
+fn unknown_setting(node: &Node) -> Option<&Node> {
+    let is_unknown = node.is_masked() || node.text().is_some_and(|text| text.starts_with(UNKNOWN_MARK));
+    if is_unknown && node.key != "name" {
+        Some(node)
+    } else {
+        node.children().iter().find_map(unknown_setting)
+    }
 }
 
 /// Under an unknown `apiVersion`, an autoscaler's kind could be any vendor's. A chart whose dependency or values are

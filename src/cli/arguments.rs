@@ -51,7 +51,7 @@ pub struct Lint {
     /// Report and fail only on the findings that this git revision does not have
     #[arg(long, value_name = "REV", conflicts_with_all = ["write_baseline", "helm"])]
     pub new_since: Option<String>,
-    /// The paths are the files of a commit, perhaps none; also check what its deletions cause
+    /// The paths are the files of a commit, perhaps none; also check what it causes in other files
     #[arg(long, conflicts_with_all = ["write_baseline", "stdin_filename"])]
     pub hook: bool,
     /// When to colour the output; auto respects NO_COLOR

@@ -1,4 +1,7 @@
-//! `--hook`: a hook is given the files that a commit adds or changes, and never those that it deletes.
+//! `--hook`: finds what a commit causes in the files that it does not touch.
+//!
+//! A hook is never given a deleted file, and a finding has no label in a line that was taken out. So the repository is
+//! compared with what it was before.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -13,16 +16,16 @@ use crate::source::{Disk, FileSystem, Origin, Repository};
 /// pre-commit sets this where it checks a range of commits, as it does before a push.
 const RANGE_START: &str = "PRE_COMMIT_FROM_REF";
 
-/// The given paths, and the files that have a new finding if the commit deletes any.
+/// The given paths, and the files that have a new finding.
 pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
     let base = Config::default().base()?;
     let failed = |why: String| Error::about("--hook", why);
     let repository = Repository::around(&base).map_err(failed)?;
     let start = lint.new_since.clone().or_else(|| std::env::var(RANGE_START).ok()).unwrap_or("HEAD".into());
     let mut paths: BTreeSet<PathBuf> = lint.paths.iter().map(|path| Disk.locate(&base, path)).collect();
-    // The first commit deletes nothing.
+    // The first commit has all its files among the paths.
     if let Some(commit) = repository.commit(&start)
-        && !repository.deleted_since(&commit).map_err(failed)?.is_empty()
+        && (!paths.is_empty() || !repository.deleted_since(&commit).map_err(failed)?.is_empty())
     {
         let mut job = Job::new(std::slice::from_ref(&repository.root), None, &lint.options)?;
         for (settings, _) in &mut job.groups {

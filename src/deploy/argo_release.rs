@@ -104,7 +104,7 @@ fn layers(
         }
     }
     match (helm.get("valuesObject"), helm.get("values")) {
-        (Some(values), _) => layers.push(Layer::Values(values.clone())),
+        (Some(values), _) => layers.push(Layer::of_values(values.clone())),
         (None, Some(text)) => match text
             .text()
             .and_then(|text| unit.releases().iter().find_map(|it| it.report.inline_values.get(text)))

@@ -34,7 +34,7 @@ impl Search {
     pub fn bound(self) -> usize {
         match self {
             Search::Related | Search::SimilarNames => MOST_CANDIDATES,
- Search::Credentials | Search::IgnoreRules => 256,
+            Search::Credentials | Search::IgnoreRules => 256,
             Search::Partners | Search::Constraints => 16,
             Search::Selected | Search::Containers => 64,
         }
@@ -53,8 +53,10 @@ impl Search {
             Search::SimilarNames => {
                 "its target is missing, and there are over 1,000 workloads to compare the name with"
             }
-            Search::Credentials => "a name that it refers to is missing, and is compared with only 256 others",
-Search::Containers => "a container that it names is missing, and is compared with only 64 others",
+            Search::Credentials => {
+                "a name that it refers to is missing, and is compared with only 256 others"
+            }
+            Search::Containers => "a container that it names is missing, and is compared with only 64 others",
             Search::IgnoreRules => "what deploys its workload has over 256 rules on fields to ignore",
         }
     }

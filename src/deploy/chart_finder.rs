@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::config::Version;
 use crate::model::{Object, Store};
-use crate::render::helm::{Basis, Chart, ChartLibrary, Layer, Release, UNKNOWN_MARK, why_no_map};
+use crate::render::helm::{Basis, Chart, ChartLibrary, Layer, Release, UNKNOWN_MARK};
 use crate::render::{Cause, Unrendered};
 use crate::source::{Span, paths};
 use crate::yaml::Node;
@@ -91,11 +91,8 @@ impl ChartFinder<'_> {
     /// Values that are written as a string of YAML.
     pub fn inline_values(&self, string: &Node) -> Vec<Layer> {
         let is_one_unknown = string.text().is_none_or(|it| it.contains(UNKNOWN_MARK) && !it.contains('\n'));
-        let layer = |root: Node| {
-            why_no_map(&root).map_or(Layer::Values(root), |why| Layer::Hidden(why.into_change()))
-        };
         match self.store.embedded(string) {
-            Ok(documents) if !is_one_unknown => documents.into_iter().map(layer).collect(),
+            Ok(documents) if !is_one_unknown => documents.into_iter().map(Layer::of_values).collect(),
             // A placeholder may stand for what the text lacks.
             Err(error) if !string.unknown => vec![Layer::Hidden(Unrendered::from(&error).into_change())],
             _ => vec![Layer::hidden(Cause::Placeholder, string.head())],

@@ -70,7 +70,7 @@ pub fn release(
         }
     };
     add_referenced(&mut release.layers, whole);
-    release.layers.extend(spec.get("values").cloned().map(Layer::Values));
+    release.layers.extend(spec.get("values").cloned().map(Layer::of_values));
     add_referenced(&mut release.layers, single);
     release.secret_layers = secret_layers;
     release

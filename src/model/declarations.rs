@@ -1,5 +1,6 @@
 //! The objects that a text declares, told from its lines because it does not parse or is no YAML.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use memchr::memmem;
@@ -70,7 +71,26 @@ pub fn uncommented<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = R
         ["#", "//", "-- ", "{#", "{{/*", "{{- /*"].iter().any(|opener| line.starts_with(opener))
             && !is_cue_definition
     };
+    // Only at the start of a line, since a glob in a string has the same characters.
+    let opens_line = move |at: &usize| text[line_start(text, *at)..*at].trim().is_empty();
+    let block_comments: LazyCell<Vec<Range<usize>>, _> = LazyCell::new(move || {
+        let starts = memmem::find_iter(text.as_bytes(), "/*").filter(opens_line);
+        let mut end = 0;
+        starts
+            .filter_map(|start| {
+                (start >= end).then_some(())?;
+                end = text[start..].find("*/").map_or(text.len(), |length| start + length);
+                Some(start..end)
+            })
+            .collect()
+    });
+    let is_in_block_comment = move |at: usize| {
+        block_comments
+            .get(block_comments.partition_point(|comment| comment.end <= at))
+            .is_some_and(|it| it.contains(&at))
+    };
     memmem::find_iter(text.as_bytes(), needle)
+        .filter(move |&at| !is_in_block_comment(at))
         .map(|at| at..at + needle.len())
         .filter(move |found| !is_comment(text[line_start(text, found.start)..found.end].trim_start()))
 }

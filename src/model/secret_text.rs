@@ -10,11 +10,23 @@ use crate::yaml::Node;
 /// kubectl keeps the whole object in this annotation, values included.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
-/// The nodes that hold a Secret's values. Each is a scalar, or a collection of them.
-pub fn values_of(secret: &Node) -> impl Iterator<Item = &Node> {
+/// The keys of a Secret that hold no value of its own. Any other may be `data`, misspelt or indented wrongly.
+const PUBLIC_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
+
+/// The nodes that hold the values of a Secret, and none for any other document. Each is a scalar, or a collection of
+/// them.
+pub fn values_of(document: &Node) -> impl Iterator<Item = &Node> {
+    let is_secret = document.str_at("kind").is_some_and(|kind| kind.eq_ignore_ascii_case("Secret"))
+        && ["apiVersion", "metadata", "data", "stringData"].iter().any(|key| document.entry(key).is_some());
     let last_applied =
-        secret.at("metadata.annotations").and_then(|annotations| annotations.get(LAST_APPLIED));
-    [secret.get("data"), secret.get("stringData"), last_applied].into_iter().flatten()
+        document.at("metadata.annotations").and_then(|annotations| annotations.get(LAST_APPLIED));
+    // A reference to a Secret, as in a patch's target, has a name beside its kind.
+    let is_public =
+        |entry: &Node| PUBLIC_KEYS.iter().chain(&["name", "namespace"]).any(|key| entry.key == *key);
+    // Only a Secret has `stringData`, so a forgotten `---` does not bring that to light.
+    let values =
+        document.entries().filter(move |entry| entry.key == "stringData" || (is_secret && !is_public(entry)));
+    values.chain(last_applied.filter(|_| is_secret))
 }
 
 /// Calls `visit` on each scalar at or below the node.
@@ -30,7 +42,7 @@ pub fn for_each_scalar<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Node)) {
 /// In any order. Secrets are found at any depth, as in a chart's values or an inline patch.
 pub fn ranges_in(file: &File) -> Vec<Range<usize>> {
     let text = &file.source.text;
-    if !text.contains("Secret") && !text.contains("secretGenerator") {
+    if !text.contains("ecret") {
         return Vec::new();
     }
     let content = file.content();
@@ -53,10 +65,7 @@ pub fn ranges_in(file: &File) -> Vec<Range<usize>> {
 
 fn add_spans(node: &Node, spans: &mut Vec<Span>) {
     let mut add = |values: &Node| for_each_scalar(values, &mut |scalar| spans.push(scalar.span));
-    if node.is_map() && node.str_at("kind") == Some("Secret") {
-        values_of(node).for_each(add);
-        return;
-    }
+    values_of(node).for_each(&mut add);
     if node.key.eq_ignore_ascii_case("secretGenerator") {
         node.children().iter().filter_map(|generator| generator.get("literals")).for_each(add);
         return;

@@ -1,9 +1,9 @@
 //! Tells a template from a manifest with a syntax error.
 
 use crate::source::FileId;
-use crate::yaml::{self};
+use crate::yaml::{self, is_placeholder};
 
-/// Whether the text has a `{{` or a `{%` that YAML cannot read. One in a comment, in a block scalar or in
+/// Whether the text has a `{{`, a `{%` or a placeholder that YAML cannot read. One in a comment, in a block scalar or in
 /// a well-formed string breaks nothing.
 pub fn has_bare_action(text: &str) -> bool {
     // The indentation of the line that opened the current block scalar.
@@ -23,6 +23,11 @@ pub fn has_bare_action(text: &str) -> bool {
             let line = format!("{}\n", content.trim_end_matches(','));
             content.starts_with("{{") || !yaml::parse(FileId::default(), &line, false).errors.is_empty()
         };
+        // YAML reserves the characters that `@VAR@` and `%VAR%` start with.
+        let value = content.split_once(": ").map_or(entry, |(_, value)| value.trim_start());
+        if value.starts_with(['@', '%']) && is_placeholder(value) {
+            return true;
+        }
         (content.contains("{{") || content.contains("{%")) && !is_all_quoted(content) && fails_alone()
     })
 }
@@ -33,7 +38,8 @@ fn is_all_quoted(line: &str) -> bool {
     let last = ["}}", "%}"].iter().filter_map(|closer| line.rfind(closer)).max().unwrap_or(0);
     let Some(opening) = line[..first].rfind(['"', '\'']) else { return false };
     let quote = &line[opening..=opening];
-    let opens_value = line[..opening].trim_end().ends_with([':', '-', '[', ',']) && line[..opening].matches(quote).count() % 2 == 0;
+    let opens_value = line[..opening].trim_end().ends_with([':', '-', '[', ','])
+        && line[..opening].matches(quote).count() % 2 == 0;
     opens_value && line[opening + 1..].find(quote).is_some_and(|length| opening + 1 + length > last)
 }
 
@@ -67,7 +73,13 @@ mod tests {
         for text in bare.into_iter().chain(["- a: |\n    x\n  b: {{ .x }}"]) {
             assert!(has_bare_action(text), "{text}");
         }
-        for text in ["a: '{{ .x }}'", "# {{ .x }}", "- '{{ .x }}': see: above", "a: |-\n  {{ .x }}\n\n  {% y %}", r#"  "a": "{{x}}","#] {
+        for text in [
+            "a: '{{ .x }}'",
+            "# {{ .x }}",
+            "- '{{ .x }}': see: above",
+            "a: |-\n  {{ .x }}\n\n  {% y %}",
+            r#"  "a": "{{x}}","#,
+        ] {
             assert!(!has_bare_action(text), "{text}");
         }
     }

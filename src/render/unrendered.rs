@@ -52,6 +52,8 @@ pub enum Cause {
     Outside,
     /// It is absent because git ignores it.
     Ignored,
+    /// git-crypt has not unlocked it.
+    Encrypted,
     /// It is absent because its submodule is not checked out.
     Submodule,
     /// A path, a switch or a whole object's identity that is a placeholder.
@@ -101,6 +103,9 @@ impl Unrendered {
         let (content, start) = (file.parsed(), Span::new(file.id, 0..0));
         if file.withheld == Some(Withheld::Outside) {
             return Some(Unrendered::new(Cause::Outside, start));
+        }
+        if file.source.text.starts_with("\0GITCRYPT\0") {
+            return Some(Unrendered::new(Cause::Encrypted, start));
         }
         let template = content.is_template.then(|| Unrendered::new(Cause::Template, start));
         template.or_else(|| content.errors.first().map(Unrendered::from))

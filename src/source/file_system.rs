@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::file::{MAX_FILE_BYTES, ReadError, SourceFile, read_bytes};
-use super::paths;
+use super::{git, paths};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum EntryKind {
@@ -30,6 +30,12 @@ pub trait FileSystem: Send + Sync {
     /// Whether it is the disk as it is, with nothing laid over it.
     fn is_disk(&self) -> bool {
         false
+    }
+
+    /// The files below `directory` that are committed although git would ignore them. It may give other committed
+    /// files too.
+    fn committed_despite_ignore(&self, _directory: &Path) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     fn read_text(&self, path: &Path) -> Result<String, ReadError> {
@@ -107,6 +113,13 @@ impl Disk {
 }
 
 impl FileSystem for Disk {
+    fn committed_despite_ignore(&self, directory: &Path) -> Vec<PathBuf> {
+        // Without git or without an index, nothing is committed.
+        self.checkout_root(directory)
+            .and_then(|_| git::committed_despite_ignore(directory).ok())
+            .unwrap_or_default()
+    }
+
     fn is_disk(&self) -> bool {
         true
     }

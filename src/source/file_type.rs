@@ -45,6 +45,9 @@ impl FileType {
             | b"jinja2" | b"njk" | b"erb" | b"ejs" | b"hbs" | b"mustache" | b"liquid" | b"ftl" => {
                 FileType::Template
             }
+            b"in" | b"dist" if name[..dot].ends_with(b".yaml") || name[..dot].ends_with(b".yml") => {
+                FileType::Template
+            }
             b"jsonnet" | b"libsonnet" => FileType::Program(Language::Jsonnet),
             b"cue" => FileType::Program(Language::Cue),
             b"dhall" => FileType::Program(Language::Dhall),

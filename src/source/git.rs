@@ -141,6 +141,21 @@ impl Drop for Repository {
     }
 }
 
+pub fn committed_despite_ignore(directory: &Path) -> Result<Vec<PathBuf>, String> {
+    let arguments = [
+        "-c",
+        "core.fsmonitor=false",
+        "ls-files",
+        "-z",
+        "--cached",
+        "--ignored",
+        "--exclude-per-directory=.gitignore",
+    ];
+    let listing = run(directory, &arguments)?;
+    let names = listing.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+    Ok(names.map(|name| directory.join(path_of(name))).collect())
+}
+
 fn git(directory: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
     command.arg("-C").arg(directory).args(arguments);

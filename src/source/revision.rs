@@ -217,6 +217,10 @@ impl Revision {
 }
 
 impl FileSystem for Revision {
+    fn committed_despite_ignore(&self, directory: &Path) -> Vec<PathBuf> {
+        self.files().filter(|file| file.starts_with(directory)).map(PathBuf::from).collect()
+    }
+
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
         match self.resolve(path)? {
             (path, None) => Disk.read(&path),

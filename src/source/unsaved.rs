@@ -19,6 +19,10 @@ impl WithUnsaved {
 }
 
 impl FileSystem for WithUnsaved {
+    fn committed_despite_ignore(&self, directory: &Path) -> Vec<PathBuf> {
+        Disk.committed_despite_ignore(directory)
+    }
+
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
         self.0.read(path).or_else(|_| Disk.read(path))
     }

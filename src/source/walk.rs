@@ -5,9 +5,10 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rustc_hash::FxHashSet;
 
 use super::directory::Directory;
 use super::file_system::{EntryKind, FileSystem};
@@ -38,13 +39,41 @@ pub type OnRead<'a> = &'a (dyn Fn(usize, usize) + Sync);
 /// Outermost first.
 type Ignores = Vec<Arc<Gitignore>>;
 
+/// `.gitignore` does not hold for a file that is committed all the same. Git is asked once something is ignored.
+struct Committed<'a> {
+    file_system: &'a dyn FileSystem,
+    root: &'a Path,
+    /// Those files, and the directories above them.
+    paths: OnceLock<FxHashSet<PathBuf>>,
+}
+
+impl Committed<'_> {
+    fn holds(&self, path: &Path) -> bool {
+        let paths = self.paths.get_or_init(|| {
+            let files = self.file_system.committed_despite_ignore(self.root);
+            let inputs = files.iter().filter(|file| FileType::of(file).is_some());
+            inputs.flat_map(|file| file.ancestors()).map(PathBuf::from).collect()
+        });
+        paths.contains(path)
+    }
+}
+
 impl Walk<'_> {
     pub fn run(&self, root: &Path) {
         let ignores = if self.use_gitignore { inherited_ignores(self.file_system, root) } else { Vec::new() };
-        rayon::in_place_scope(|scope| self.descend(scope, root.to_path_buf(), ignores));
+        let committed = Committed { file_system: self.file_system, root, paths: OnceLock::new() };
+        rayon::in_place_scope(|scope| self.descend(scope, root.to_path_buf(), ignores, &committed, false));
     }
 
-    fn descend<'s>(&'s self, scope: &rayon::Scope<'s>, directory: PathBuf, mut ignores: Ignores) {
+    /// `is_in_ignored` says that the walk entered an ignored directory for the sake of a committed file.
+    fn descend<'s>(
+        &'s self,
+        scope: &rayon::Scope<'s>,
+        directory: PathBuf,
+        mut ignores: Ignores,
+        committed: &'s Committed,
+        is_in_ignored: bool,
+    ) {
         let listing = Directory::open(self.file_system, &directory).map(|(opened, entries)| {
             if self.use_gitignore && entries.iter().any(|(name, _)| name == ".gitignore") {
                 ignores.extend(read_gitignore(self.file_system, &directory));
@@ -71,12 +100,13 @@ impl Walk<'_> {
                 let path = paths::join(&directory, &name);
                 let is_linked_directory = kind == EntryKind::Link && self.file_system.has_directory(&path);
                 let holds_files = is_directory || is_linked_directory;
-                if is_ignored(&ignores, &path, holds_files) || (self.is_excluded)(&path, holds_files) {
+                let is_ignored = is_in_ignored || is_ignored(&ignores, &path, holds_files);
+                if (self.is_excluded)(&path, holds_files) || (is_ignored && !committed.holds(&path)) {
                     continue;
                 }
                 if is_directory {
                     let ignores = ignores.clone();
-                    scope.spawn(move |scope| self.descend(scope, path, ignores));
+                    scope.spawn(move |scope| self.descend(scope, path, ignores, committed, is_ignored));
                 } else if is_linked_directory {
                     listing.linked_directories.push(path);
                 } else if kind == EntryKind::File {

@@ -137,3 +137,54 @@ fn one_harmful_fix_holds_back_no_other() {
         (0..40).map(|number| named(number, if number == 7 { "Auto" } else { "Recreate" })).collect();
     assert_eq!(repo.read("base/all.yaml"), fixed);
 }
+
+#[test]
+fn a_value_that_the_notes_or_an_unknown_depend_on_is_left_alone() {
+    let repo = vpa_chart("{{ .Values.mode | quote }}", "mode: Auto");
+    repo.write("templates/NOTES.txt", r#"{{ if ne .Values.mode "Auto" }}{{ fail "no such mode" }}{{ end }}"#);
+    assert_withheld(&repo, ".", "it would make a template fail in .");
+    repo.write("templates/NOTES.txt", "");
+    let random = r#"{{ printf "%s-%s" .Values.mode (randAlpha 3) }}"#;
+    repo.write(
+        "templates/settings.yaml",
+        format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata:\n  b: {random}\n"),
+    );
+    assert_withheld(&repo, ".", "it would also change `data.b` of ConfigMap a in .");
+}
+
+#[test]
+fn an_overlay_counts_even_if_it_is_excluded_or_reads_through_a_link() {
+    let prod = overlay("HorizontalPodAutoscaler", "{op: remove, path: /spec/minreplicas}");
+    let repo = Repo::new(&[
+        ("base/hpa.yaml", &format!("{HPA}  minreplicas: 2\n")),
+        ("base/kustomization.yaml", "resources: [hpa.yaml]"),
+        ("dev/kustomization.yaml", "resources: [../base]"),
+        ("prod/kustomization.yaml", &prod),
+        (".vpalint.yaml", "exclude: [prod/]"),
+    ]);
+    assert_withheld(&repo, ".", "it would break the build in prod");
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("../base/hpa.yaml", repo.path.join("prod/hpa.yaml")).unwrap();
+        repo.write("prod/kustomization.yaml", prod.replace("../base", "hpa.yaml"));
+        assert_withheld(&repo, ".", "it would break the build in prod");
+    }
+}
+
+#[test]
+fn each_of_many_harmful_fixes_says_what_it_would_break() {
+    let test = "{op: test, path: /spec/updatePolicy/updateMode, value: Auto}";
+    let all: String = (0..200)
+        .map(|number| format!("---\n{}", vpa("Auto").replace("web", &format!("web{number}"))))
+        .collect();
+    let repo = Repo::new(&[
+        ("base/all.yaml", &all),
+        ("base/kustomization.yaml", "resources: [all.yaml]"),
+        ("prod/kustomization.yaml", &overlay("VerticalPodAutoscaler", test)),
+    ]);
+    let report = repo.report(".");
+    assert_eq!(
+        findings(&report).iter().filter(|finding| text(&finding["help"]).contains("break the build")).count(),
+        200
+    );
+}

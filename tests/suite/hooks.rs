@@ -117,7 +117,9 @@ fn a_commit_that_only_deletes_a_file_is_checked() {
     assert_eq!((hook("").status, hook("").stderr.as_str()), (0, ""));
     repo.git("rm README.md");
     assert_eq!(hook("").status, 0);
-    repo.git("rm policy/limits.yaml");
+    repo.write("policy/limits.yaml", defaults.replace("cpu", "memory"));
+    assert_eq!(hook("policy/limits.yaml").status, 1);
+    repo.git("rm --force policy/limits.yaml");
     for paths in ["", "app/web.yaml"] {
         let run = hook(paths);
         assert!(
@@ -146,4 +148,20 @@ fn a_named_file_that_is_passed_over_says_why() {
     );
     assert_eq!((repo.not_checked("patch.yaml").len(), repo.not_checked(".").len()), (1, 0));
     assert_eq!(repo.run(".").stderr, "");
+}
+
+#[test]
+fn the_config_and_a_charts_data_get_the_findings_that_they_cause() {
+    let repo = Repo::new(&[
+        (".vpalint.yaml", "releases: [{chart: web, values: [prod.yaml]}]"),
+        ("prod.yaml", "hpa: {min: 9}"),
+    ]);
+    write_chart(&repo, "web", 2);
+    assert_eq!(repo.run(".vpalint.yaml").status, 1);
+    let repo = Repo::new(&[("web/minimum.txt", "9"), ("notes.txt", "9")]);
+    write_chart(&repo, "web", 2);
+    let template =
+        repo.read("web/templates/hpa.yaml").replace(".Values.hpa.min", ".Files.Get \"minimum.txt\"");
+    repo.write("web/templates/hpa.yaml", template);
+    assert_eq!(["web/minimum.txt", "notes.txt"].map(|file| repo.run(file).status), [1, 0]);
 }

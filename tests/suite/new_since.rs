@@ -321,3 +321,11 @@ fn what_was_out_of_sight_before_is_still_counted() {
     let repo = Repo::new(&[("kustomization.yaml", "resources: [https://example.com/base]")]).committed();
     assert_eq!(repo.report("--new-since HEAD .")["summary"]["not_checked"], 1);
 }
+
+#[test]
+fn another_missing_path_is_new() {
+    let repo =
+        Repo::new(&[("hpa.yaml", HPA), ("kustomization.yaml", "resources: [hpa.yaml, a.yaml]")]).committed();
+    repo.write("kustomization.yaml", "resources: [hpa.yaml, b.yaml]");
+    repo.assert_since(".", &["kustomize-broken@kustomization.yaml:1"], [0, 1]);
+}

@@ -56,6 +56,7 @@ fn a_template_does_not_pass_a_secret_on() {
         "{{ fail (printf \"no good: %s\" .Values.password) }}".into(),
         format!("{SECRET}data:\n  password: {{{{ .Values.password | b64enc }}}}\n"),
         vpa("{{ .Values.password | upper }}"),
+        vpa("{{ printf \"%s%s\" .Values.hpa.max (.Values.password | title) | quote }}"),
         vpa("Never").replacen("name: web", "name: web-{{ .Values.password }}", 1),
     ] {
         let repo = release_with_secret("stringData: {values.yaml: 'password: hunter2'}\n");
@@ -165,4 +166,39 @@ fn no_link_leads_out_of_the_repository() {
     let repo = Repo::new(&[]);
     std::os::unix::fs::symlink(outside.path.join("vpa.yaml"), repo.path.join(".vpalint.yaml")).unwrap();
     repo.run(".").assert_trouble("leaves the repository");
+}
+
+#[test]
+fn a_slip_in_a_secret_or_its_patch_shows_no_value() {
+    for body in [
+        "stringdata: {password: hunter2}",
+        "stringData:\npassword: hunter2",
+        &format!("stringData: {{a: hunter2}}\n{HPA}"),
+    ] {
+        assert_no_leak(
+            &Repo::new(&[("all.yaml", &format!("{SECRET}{body}\n"))]),
+            "--schema-location default",
+        );
+    }
+    for patch in ["- {op: replace, path: /data/password, value: hunter2}", "- {op: add, value: hunter2: x}"] {
+        let repo = Repo::new(&[
+            ("all.yaml", &format!("{SECRET}---\n{HPA}")),
+            ("patch.yaml", patch),
+            (
+                "kustomization.yaml",
+                "resources: [all.yaml]\npatches: [{path: patch.yaml, target: {kind: Secret}}]",
+            ),
+        ]);
+        assert_eq!(repo.found(".").len(), 1);
+        assert_no_leak(&repo, "");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn the_real_helm_is_not_given_a_chart_with_a_link_out() {
+    let (outside, repo) = (Repo::new(&[("notes.txt", PASSWORD)]), Repo::new(&[]));
+    write_chart(&repo, "web", 2);
+    std::os::unix::fs::symlink(outside.path.join("notes.txt"), repo.path.join("web/notes.txt")).unwrap();
+    repo.run("--helm .").assert_trouble("leaves the repository");
 }

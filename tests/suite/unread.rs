@@ -211,6 +211,7 @@ fn what_holds_no_autoscaler_gets_no_finding() {
     let repo = Repo::new(&[
         ("README.md", HPA),
         ("web.yaml.j2", &format!("{{% if web %}}\n{DEPLOYMENT}{{% endif %}}\n")),
+        ("old.tf", "/*\nresource \"helm_release\" \"old\" {}\n*/"),
         ("page.tmpl", "<p>{{ .kind }}: {{ .metadata }}</p>"),
         (
             "rbac.jsonnet",
@@ -252,7 +253,7 @@ fn a_template_that_no_guess_renders_is_not_checked() {
 #[test]
 fn whole_documents_are_checked_in_any_template() {
     let wrong = hpa_with_minimum(11);
-    for name in ["web.tmpl", "web.yaml.tpl", "web.yml.J2"] {
+    for name in ["web.tmpl", "web.yaml.tpl", "web.yml.J2", "web.yaml.in"] {
         assert_error(&Repo::new(&[(name, &wrong)]), &format!("hpa-invalid@{name}:8"));
     }
     let repo = Repo::new(&[("all.yaml", &format!("{wrong}---\n{}", VPA.replace("Recreate", "{{ mode }}")))]);
@@ -359,4 +360,79 @@ fn a_comment_or_an_ignored_file_states_no_setting() {
     assert!(!is_reported(&format!("{key}: |\n    jsonPointers: [/spec/replicas]")));
     assert!(is_reported(&format!("{key}: |\n    jsonPointers: [] # /spec/replicas")));
     assert!(is_reported(&format!("# {key}: /spec/replicas")));
+}
+
+#[test]
+fn an_autoscaler_that_the_next_object_swallows_is_an_error() {
+    let joined = format!("{HPA}{CONFIG_MAP}");
+    assert_error(&Repo::new(&[("all.yaml", &joined)]), "duplicate-key@all.yaml:13");
+    assert_error(
+        &with_chart(&[("charts/web/templates/all.yaml", &joined)]),
+        "duplicate-key@charts/web/templates/all.yaml:13",
+    );
+    assert_eq!(Repo::new(&[("hpa.yaml", HPA), ("all.yaml", &CONFIG_MAP.repeat(2))]).found("."), NOTHING);
+}
+
+#[test]
+fn a_patch_that_names_no_object_breaks_the_build() {
+    for (patch, place) in [
+        ("{patch: '[{op: remove, path: /spec/metrics}]'}", "kustomization.yaml:2"),
+        ("{pth: patch.yaml}", "kustomization.yaml:2"),
+        ("{path: patch.yaml}", "patch.yaml:1"),
+    ] {
+        let kustomization = format!("resources: [hpa.yaml]\npatches: [{patch}]");
+        let repo = Repo::new(&[
+            ("hpa.yaml", HPA),
+            ("kustomization.yaml", &kustomization),
+            ("patch.yaml", "metadata: {name: web}"),
+        ]);
+        assert_eq!(repo.found("."), [format!("kustomize-broken@{place}")]);
+    }
+}
+
+#[test]
+fn a_committed_file_is_checked_even_if_git_would_ignore_it() {
+    let wrong = hpa_with_minimum(11);
+    let repo =
+        Repo::new(&[(".gitignore", "build/"), ("build/kept/hpa.yaml", &wrong), ("build/hpa.yaml", &wrong)])
+            .committed();
+    assert_eq!(repo.found("."), NOTHING);
+    repo.git("add --force build/kept/hpa.yaml");
+    assert_error(&repo, "hpa-invalid@build/kept/hpa.yaml:8");
+    assert_eq!(repo.committed().found("--new-since HEAD ."), NOTHING);
+}
+
+#[test]
+fn values_that_helm_cannot_take_are_an_error() {
+    let release =
+        helm_release("Secret").replace("valuesFrom: [{kind: Secret, name: values}]", "values: 'hpa: {}'");
+    assert_error(&with_chart(&[("web.yaml", &release)]), "yaml-syntax@web.yaml:6");
+    assert_error(
+        &with_chart(&[("charts/web/Chart.yaml", "name: web")]),
+        "yaml-syntax@charts/web/Chart.yaml:1",
+    );
+}
+
+#[test]
+fn a_value_that_only_the_cluster_knows_is_not_checked() {
+    let from_file = application("web", "{fileParameters: [{name: hpa.min, path: minimum.txt}]}");
+    assert_eq!(with_chart(&[("web.yaml", &from_file)]).not_checked(".").len(), 1);
+}
+
+#[test]
+fn text_that_a_tool_has_yet_to_unlock_or_fill_in_is_no_error() {
+    for text in ["\0GITCRYPT\0\u{1}:[", "hpa:\n  min: @@MINIMUM@@\n"] {
+        let repo = with_chart(&[("charts/web/values-prod.yaml", text)]);
+        assert_eq!(
+            (repo.found("."), repo.not_checked(".")),
+            (vec![], vec!["charts/web/values-prod.yaml:1".into()])
+        );
+    }
+    let locked = [
+        ("hpa.yaml", HPA),
+        ("secret.yaml", "\0GITCRYPT\0"),
+        ("kustomization.yaml", "resources: [hpa.yaml, secret.yaml]"),
+    ];
+    let repo = Repo::new(&locked);
+    assert_eq!((repo.found("."), repo.not_checked(".")), (vec![], vec![]));
 }

@@ -24,6 +24,13 @@ pub fn render(store: &Store, release: &Release) -> Option<Result<Vec<FileId>, St
     {
         return None;
     }
+    // Helm follows every link in a chart, and its output is quoted in the report.
+    let mut charts = release.chart.tree().into_iter();
+    if let Some(link) =
+        charts.find_map(|chart| chart.files.list(store, "", |_| true).outside.into_iter().next())
+    {
+        return Some(Err(format!("`{link}` is a link that leaves the repository, so helm is not run")));
+    }
     let values = given_as_json(store, release)?;
     let mut command = Command::new("helm");
     command

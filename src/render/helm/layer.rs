@@ -58,6 +58,11 @@ impl Layer {
         Layer::Hidden(Unrendered::new(cause, named_at).into_change())
     }
 
+    /// Values that are written in a declaration.
+    pub fn of_values(root: Node) -> Layer {
+        why_no_map(&root).map_or(Layer::Values(root), |why| Layer::Hidden(why.into_change()))
+    }
+
     /// The values file that the text at `named_at` refers to.
     pub fn of_path(store: &Store, path: &Path, named_at: Span) -> Layer {
         let read =

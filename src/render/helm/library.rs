@@ -215,6 +215,9 @@ impl ChartLibrary {
             .into_iter()
             .filter(|name| !files.may_read(store, &files.directory.join(name)));
         outside.extend(leaving.map(String::from));
+        if outside.iter().any(|name| name == "values.yaml") {
+            unread.get_or_insert(Unrendered::new(Cause::Outside, at).into_change());
+        }
         let mut load = |name: &str| match files.load(store, name) {
             Ok(id) if store.file(id).is_too_large() => {
                 unread = Unrendered::of_file(store.file(id));

@@ -59,6 +59,13 @@ impl Run<'_> {
             self.rendered.unrendered.push(unrendered);
             return Ok(());
         }
+        let metadata = &release.chart.metadata;
+        if let Some(key) = ["name", "version"].into_iter().find(|key| metadata.get(key).is_none()) {
+            let unrendered = Unrendered::new(Cause::Malformed, metadata.head());
+            self.rendered
+                .unrendered
+                .push(unrendered.because(format!("Helm needs the chart's `{key}`")).into_change());
+        }
         let (root, values) = values::resolve(&heap, store, release)?;
         self.note_missing(&root);
         let host = ReleaseHost::new(store, release);
@@ -108,12 +115,11 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// What is explored needs only its own template and the workloads, and only a declared release answers for its notes.
+    /// What is explored needs only its own template and the workloads.
     fn is_run(&self, template: &Template) -> bool {
         match self.release.basis {
             _ if template.is_partial() => false,
-            Basis::Declared => true,
-            Basis::Guessed { .. } => !template.is_notes(),
+            Basis::Declared | Basis::Guessed { .. } => true,
             Basis::Explored { template: explored, .. } => {
                 template.file == explored || self.may_hold_workload(template)
             }
@@ -182,6 +188,7 @@ impl Run<'_> {
             (FailureKind::Limit, _) => FaultKind::Limit,
             _ if !is_cluster_known => FaultKind::MayStop,
             (_, Basis::Declared) => FaultKind::Stops,
+            _ if template.is_notes() => FaultKind::MayStop,
             (FailureKind::NilPointer(key), Basis::Guessed { other_files })
                 if is_set_elsewhere(other_files, key) =>
             {
@@ -201,8 +208,11 @@ impl Run<'_> {
             ..fault
         });
         self.report.active_templates.insert(template.file);
-        let unrendered = Unrendered::new(self.cause_in(template, is_in_autoscaler), span);
-        self.rendered.unrendered.push(unrendered.because(failure.message.as_str()));
+        // The notes hold no object.
+        if !template.is_notes() {
+            let unrendered = Unrendered::new(self.cause_in(template, is_in_autoscaler), span);
+            self.rendered.unrendered.push(unrendered.because(failure.message.as_str()));
+        }
     }
 
     /// Why a template gave no objects, by what it may hold.

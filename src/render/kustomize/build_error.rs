@@ -25,6 +25,8 @@ pub enum BuildProblem {
     Duplicate(String, Span),
     /// A patch, a replica count or a generator names an object that is not there: its kind and name.
     NoTarget(String),
+    /// A patch has no `target`, and names no object itself.
+    NoSelector,
     /// A JSON patch does not fit an object: its kind and name.
     PatchFails(String),
 }

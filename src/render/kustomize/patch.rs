@@ -63,6 +63,11 @@ impl Patch {
             .iter()
             .filter_map(|key| entry.entry(key))
             .find(|it| !it.is_null() && it.text() != Some(""));
+        if source.is_none() && entry.is_map() && entry.get("kind").is_none() {
+            let unrendered =
+                Unrendered::new(Cause::Malformed, entry.children().first().unwrap_or(entry).key_span);
+            return Err(unrendered.because("a patch needs `path` or `patch`").into_change());
+        }
         let documents = documents_at(store, directory, source.unwrap_or(entry))?;
         // JSON 6902 operations go through a YAML 1.1 reader, where `Off` stays false.
         let as_read = |document: Node| {
@@ -95,6 +100,12 @@ impl Patch {
             }
             if !is_used && fragment.is_manifest() && !fragment.name_node().unknown {
                 all.errors.push(BuildProblem::NoTarget(fragment.describe()).at(fragment.name_node().head()));
+            }
+            let has_identity = ["kind", "metadata.name"].iter().all(|path| document.at(path).is_some());
+            if self.target.is_none() && !has_identity {
+                all.errors.push(
+                    BuildProblem::NoSelector.at(document.children().first().unwrap_or(document).key_span),
+                );
             }
             if !is_used || has_failed {
                 all.unrendered.push(Unrendered::new(Cause::Unapplied, document.head()));

@@ -1,6 +1,6 @@
 use std::cell::LazyCell;
 
-use crate::model::ValidationLevel;
+use crate::model::{KNOWN_KINDS, KindRole, KnownKind, ValidationLevel};
 use crate::rules::prelude::*;
 use crate::source::Span;
 
@@ -31,8 +31,11 @@ fn check(text: &Text, out: &mut Drafts) {
         // A template may keep only one of the two.
         let next_action = actions.get(actions.partition_point(|&at| at < first.end as usize));
         let is_conditional = !text.is_stream() && next_action.is_some_and(|&at| at < repeat.start as usize);
-        if content.objects[..before].last().is_some_and(|it| text.validates(it)) && !is_conditional {
+        let Some(object) = content.objects[..before].last().filter(|_| !is_conditional) else { continue };
+        if text.validates(object) {
             out.push(draft(&source[repeat.range()], first, repeat));
+        } else {
+            out.extend(swallowed(source, object, first, repeat));
         }
     }
 }
@@ -41,14 +44,32 @@ fn in_charts(view: &UnitView, out: &mut Drafts) {
     for &(origin, first, repeat) in view.unit.releases().iter().flat_map(|it| &it.report.repeated_keys) {
         let is_validated =
             |it: &&Object| view.scope.level(it, view.unit.placement(it, false)) == ValidationLevel::Schema;
-        if let Some(object) = view.unit.objects().iter().filter(|it| it.origin() == origin).find(is_validated)
-        {
-            out.push(Draft {
-                unit_object: Some(view.position_of(object)),
-                ..draft(view.store.text(repeat), first, repeat)
-            });
-        }
+        let mut objects = view.unit.objects().iter().filter(|it| it.origin() == origin);
+        let (object, found) = match objects.clone().find(is_validated) {
+            Some(object) => (object, Some(draft(view.store.text(repeat), first, repeat))),
+            None => match objects.next() {
+                Some(object) => {
+                    (object, swallowed(&view.store.file(first.file).source.text, object, first, repeat))
+                }
+                None => continue,
+            },
+        };
+        out.extend(found.map(|draft| Draft { unit_object: Some(view.position_of(object)), ..draft }));
     }
+}
+
+/// Without a `---` between them, the next object takes the place of an autoscaler, or of what deploys one.
+fn swallowed(source: &str, object: &Object, first: Span, repeat: Span) -> Option<Draft> {
+    object.node.entry("kind").filter(|kind| kind.key_span == repeat || kind.key_span == first)?;
+    let value = source.get(first.end as usize..)?.trim_start_matches([':', ' ', '"', '\'']);
+    let lost = value.split(|letter: char| !letter.is_alphanumeric()).next()?;
+    let matters = |known: &KnownKind| {
+        known.role.is_validated() || known.role.is_stack() || known.role == KindRole::GitOps
+    };
+    KNOWN_KINDS
+        .iter()
+        .find(|known| known.name == lost && matters(known) && source.contains(known.group()))?;
+    Some(draft("kind", first, repeat).help(format!("put `---` after the {lost}, which is lost without it")))
 }
 
 fn draft(key: &str, first: Span, repeat: Span) -> Draft {

@@ -91,6 +91,10 @@ fn describe(store: &Store, error: &BuildError) -> Draft {
             format!("there is no {target} to change"),
             "check its name, namespace, kind and `apiVersion`".into(),
         ),
+        BuildProblem::NoSelector => (
+            "this patch does not say what it is for".into(),
+            "give its entry a `target`, or a merge patch its `kind` and `metadata.name`".into(),
+        ),
         BuildProblem::PatchFails(object) => (
             format!("this patch does not fit {object}"),
             "check that each path, or its parent for `add`, exists".into(),
