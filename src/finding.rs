@@ -232,13 +232,15 @@ pub struct Resource {
     pub status: Status,
     /// Indices into [`Report::findings`].
     pub findings: Vec<usize>,
-    /// Where it starts in its file, and a number that tells the objects of one template apart.
-    pub(crate) place: (u32, u32),
+    /// The byte at which it starts in its file.
+    pub(crate) offset: u32,
+    /// One template can make several objects, which only their names tell apart.
+    pub(crate) is_from_chart: bool,
 }
 
 impl Resource {
     pub(crate) fn sort_key(&self) -> (&str, u32, &ResourceId) {
-        (&self.file, self.place.0, &self.id)
+        (&self.file, self.offset, &self.id)
     }
 }
 

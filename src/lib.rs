@@ -3,15 +3,18 @@
 //! The library is one function, [`check`], and its types.
 
 // Data flows down this list: no module imports one that stands below it.
+mod source;
+
 mod config;
 mod finding;
 mod suggest;
 
-mod source;
-
+mod go;
 mod yaml;
 
 mod model;
+
+mod load;
 
 mod render;
 
@@ -23,6 +26,8 @@ mod schema;
 mod rules;
 
 mod check;
+
+mod query;
 
 mod config_file;
 mod fix;

@@ -10,7 +10,7 @@ use cel::{Context, Env, ExecutionError, IdedExpr, Value, extensions};
 use super::ast::rewrite;
 use super::opaque::Outcome;
 use super::{budget, network, quantity};
-use crate::model::GoPattern;
+use crate::go::GoPattern;
 
 /// Marks an error that the API server has too, such as a quantity that does not parse.
 pub const REFUSAL: &str = "@refusal";

@@ -9,7 +9,7 @@ use cel::objects::Opaque;
 use ipnet::IpNet;
 
 use super::opaque::{Outcome, opaque};
-use crate::model::is_request_uri;
+use crate::go::is_request_uri;
 
 pub const NAMES: [&str; 20] = [
     "isURL",

@@ -1,27 +1,19 @@
 //! Loads the inputs once, and reports on them as often as they change.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::context::Context;
-use super::finalize::finalize_findings;
-use super::fix_proof;
-use super::inputs::{LoadedInput, Loader, Texts};
-use super::inventory::{self, Row};
-use super::navigation::Navigator;
-use super::notes;
-use super::pass::Pass;
-use super::raw_results::RawResults;
-use super::secrets::Secrets;
-use super::summary::summarize;
+use crate::check::finalize::{Secrets, finalize_findings, summarize};
+use crate::check::fixes::proof;
+use crate::check::hits::RawResults;
+use crate::check::run::{Pass, notes};
+use crate::check::setup::{Context, LoadedInput, Loader, Texts};
 use crate::config::{Config, Error, Input};
-use crate::deploy::{Unit, Workspace};
+use crate::deploy::plan_workspace;
 use crate::finding::Report;
-use crate::model::Object;
 use crate::source::{Disk, FileSystem, OnRead, is_kustomization, paths};
 
 /// Checks files, directories and streams.
@@ -53,8 +45,8 @@ pub fn check(config: &Config, inputs: &[Input]) -> Result<Report, Error> {
 }
 
 pub struct Checker {
-    context: Context,
-    inputs: Vec<LoadedInput>,
+    pub context: Context,
+    pub inputs: Vec<LoadedInput>,
     /// The paths that could not be read, each with the reason.
     failures: BTreeMap<PathBuf, String>,
     /// The named files that the config leaves out.
@@ -101,7 +93,7 @@ impl Checker {
             if let Some(tree) = &input.tree
                 && !(keeps_units && input.workspace.forget(store, id))
             {
-                input.workspace = Workspace::of_tree(store, scope, tree, config);
+                input.workspace = plan_workspace(store, scope, tree, config);
             }
         }
     }
@@ -111,7 +103,7 @@ impl Checker {
         for input in &self.inputs {
             let first_new = results.hits.len();
             Pass::new(context, input.view()).record(&mut results);
-            fix_proof::withhold_unproven(context, input, &mut results.hits[first_new..]);
+            proof::withhold_unproven(context, input, &mut results.hits[first_new..]);
         }
         let failures = self.failures().chain(std::mem::take(&mut results.failures)).collect();
         let mut notes = std::mem::take(&mut results.notes);
@@ -148,56 +140,10 @@ impl Checker {
         report
     }
 
-    /// Looks around from a named file.
-    pub fn navigator(&self, path: &Path) -> Option<Navigator<'_>> {
-        let file = self.context.store.find(path)?;
-        let input =
-            self.inputs.iter().find(|it| it.named.as_ref().is_some_and(|named| named.contains(&file)));
-        Some(Navigator::new(&self.context, input.map(|it| &it.workspace), file))
-    }
-
     /// The name of every root, as a finding would give it.
     pub fn roots(&self) -> impl Iterator<Item = String> {
         let units = self.inputs.iter().flat_map(|input| &input.workspace.units);
         units.filter(|unit| unit.is_root()).map(|unit| unit.title(&self.context.base))
-    }
-
-    /// Each autoscaled workload, by unit.
-    pub fn inventory(&self) -> Vec<Row> {
-        self.inputs
-            .iter()
-            .flat_map(|input| inventory::rows(&Pass::new(&self.context, input.view())))
-            .collect()
-    }
-
-    /// Every unit's name with its objects. Where the path is a chart, only its releases count. No Secret's value is
-    /// among them.
-    pub fn rendered(&self) -> Vec<(String, Vec<Cow<'_, Object>>)> {
-        let (store, mut all) = (&self.context.store, Vec::new());
-        let mut secrets = Secrets::new(store);
-        for input in &self.inputs {
-            let is_chart = input.tree.as_ref().is_some_and(|tree| {
-                tree.folders.first().is_some_and(|it| it.path == tree.root && it.chart.is_some())
-            });
-            let readers = input.named.as_ref().map(|named| input.workspace.readers(named, false));
-            let is_wanted = |unit: &Unit| {
-                (!is_chart || unit.is_root()) && readers.as_ref().is_none_or(|it| it[unit.position])
-            };
-            for unit in input.workspace.render_where(store, is_wanted) {
-                let objects: Vec<_> = unit
-                    .objects()
-                    .iter()
-                    .chain(unit.deferred_objects(store))
-                    .filter(|it| it.is_manifest())
-                    .map(|object| secrets.hidden(unit, object))
-                    .collect();
-                all.extend(
-                    (unit.is_root() || !objects.is_empty())
-                        .then(|| (notes::title(&self.context, unit), objects)),
-                );
-            }
-        }
-        all
     }
 
     /// The paths that could not be checked, each with the reason.

@@ -1,44 +1,20 @@
-//! The pipeline: inputs to units, units to hits, and hits to a report.
+//! Runs a check: inputs become units, the rules turn units into hits, and hits become a report.
+//!
+//! `checker.rs` drives the steps. Each folder imports only those before it: `setup`, `hits`, `unread`, `adjust`, `run`,
+//! `fixes`, `finalize`.
 
-mod charts;
+mod adjust;
 mod checker;
-mod clusters;
-mod comparison;
-mod context;
-mod counted;
-mod exclusion;
 mod finalize;
-mod fix_proof;
-mod fix_trial;
-mod gaps;
-mod given_crds;
-mod hit;
-mod inputs;
-mod inventory;
-mod merge;
-mod navigation;
-mod notes;
-mod overlay;
-mod pass;
+mod fixes;
+mod hits;
 #[cfg(test)]
 mod prefilter_test;
-mod raw_results;
-mod relevance;
-mod secrets;
-mod selection;
-mod severities;
-mod silence;
-mod stages;
-mod summary;
-mod texts;
+mod run;
+mod setup;
 mod unread;
-mod unrecognised;
-mod variables;
 
 pub use checker::{Checker, check};
-pub use comparison::{Snapshot, has_worsened, keep_findings, pair_findings};
-pub use inputs::Texts;
-pub use inventory::{Horizontal, Row, Vertical};
-pub use merge::merge_reports;
-pub use navigation::{Instance, Navigator};
-pub use secrets::Secrets;
+pub use finalize::{Secrets, merge_reports, recount, status_for};
+pub use run::{Pass, notes};
+pub use setup::{Clusters, Context, Texts};

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use super::context::Context;
-use super::{Checker, Texts};
+use super::checker::Checker;
+use crate::check::setup::{Context, Texts};
 use crate::config::{Config, Input};
 use crate::rules::{self, Side};
 use crate::source::{FileSystem, MemoryFiles};

@@ -3,15 +3,16 @@
 use super::arguments::InventoryFormat;
 use super::job::Job;
 use super::terminal::{self, Exit, print, report_failures, say};
-use crate::check::{Checker, Texts};
+use crate::check::Texts;
 use crate::config::Error;
 use crate::finding::{Finding, Severity};
+use crate::query::inventory;
 use crate::report::{self, write_json};
 use crate::suggest::counted;
 
 pub fn run(job: &Job, format: InventoryFormat) -> Result<Exit, Error> {
     let (report, checkers) = job.check(&Texts::new())?;
-    let rows: Vec<_> = checkers.iter().flat_map(Checker::inventory).collect();
+    let rows: Vec<_> = checkers.iter().flat_map(inventory).collect();
     print(|out| match format {
         InventoryFormat::Table => report::inventory::write(&rows, terminal::width(), out),
         InventoryFormat::Json => write_json(&serde_json::json!({"workloads": rows}), out),

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::check::{Checker, Snapshot, Texts, has_worsened, keep_findings, merge_reports, pair_findings};
+use crate::check::{Checker, Texts, merge_reports};
 use crate::config::{Baseline, Config, Error, Input};
 use crate::config_file::Settings;
 use crate::finding::{Finding, Report, Severity, Status};
+use crate::query::{Snapshot, has_worsened, keep_findings, pair_findings};
 use crate::source::{Disk, FileSystem, Revision, is_input, paths};
 
 pub struct Earlier {

@@ -6,6 +6,7 @@ use super::job::Job;
 use super::terminal::{Exit, print, report_failures};
 use crate::check::{Checker, Texts};
 use crate::config::Error;
+use crate::query::rendered_units;
 use crate::render::helm::UNKNOWN_MARK;
 use crate::report::write_json;
 use crate::yaml::Node;
@@ -14,7 +15,7 @@ pub fn run(mut job: Job) -> Result<Exit, Error> {
     job.groups.iter_mut().for_each(|(settings, _)| settings.config.keeps_whole_objects = true);
     let checkers = job.load(&Texts::new())?;
     let mut units = Map::new();
-    for (title, objects) in checkers.iter().flat_map(Checker::rendered) {
+    for (title, objects) in checkers.iter().flat_map(rendered_units) {
         // One release can be declared in several directories.
         let numbered =
             (1..).map(|count| if count == 1 { title.clone() } else { format!("{title} #{count}") });

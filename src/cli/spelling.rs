@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use clap::CommandFactory;
 
 use super::arguments::Arguments;
-use crate::model::parse_bool;
+use crate::go::parse_bool;
 
 /// `-strict` becomes `--strict`, `-summary=true` becomes `--summary`, and `-summary=false` goes.
 pub fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {

@@ -1,46 +1,15 @@
-//! What is deployed where, and what is deployed together.
+//! Works out what a repository deploys, and which objects end up in one cluster.
+//!
+//! Each folder imports only those before it: `units`, `lookup`, `sources`, `releases`, `installs`.
 
-mod application_set;
-mod applier;
-mod argo;
-mod argo_release;
-mod bounds;
-mod chart_finder;
-mod charts;
-mod cluster_paths;
-mod destination;
-mod evidence;
-mod file_tree;
-mod flux;
-mod flux_release;
-mod gitops;
-mod gitops_source;
-mod index;
 mod installs;
-mod keda_installs;
-mod linkerd;
 mod lookup;
-mod name_uses;
-mod nearby;
-mod object_finder;
-mod other_tools;
-mod partition;
-mod plan;
-mod release;
-mod scan;
-mod unit;
-mod unit_object;
-mod variants;
-mod workspace;
+mod releases;
+mod sources;
+mod units;
 
-pub use applier::{Applier, ReplicaDrift};
-pub use bounds::{CutSearch, Search};
-pub use cluster_paths::ClusterPaths;
-pub use evidence::Proof;
-pub use file_tree::FileTree;
-pub use index::is_custom_resource;
-pub use lookup::ObjectLookup;
-pub use nearby::{Nearby, Sought};
-pub use unit::{Unit, UnitKind};
-pub use unit_object::UnitObject;
-pub use workspace::Workspace;
+pub use installs::{AddOns, ReplicaDrift, enables_scale_to_zero, keda_version, vpa_installs};
+pub use lookup::{CutSearch, Nearby, ObjectLookup, Search, Sought, is_custom_resource};
+pub use releases::plan_workspace;
+pub use sources::is_read_by_source;
+pub use units::{Applier, ClusterPaths, Unit, UnitKind, UnitObject, Workspace};

@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::cursor::Cursor;
 use super::outline;
-use crate::check::{Instance, Navigator};
 use crate::deploy::UnitObject;
 use crate::model::{Kind, Object, Target, Trigger};
+use crate::query::{Instance, Navigator};
 use crate::source::Span;
 use crate::yaml::{Node, Step, Style};
 

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::check::{Checker, Navigator, Texts};
+use crate::check::{Checker, Texts};
 use crate::config::{Error, Input};
 use crate::config_file::Settings;
 use crate::finding::{Finding, Severity};
+use crate::query::Navigator;
 use crate::source::WithUnsaved;
 
 /// The settings that hold in a directory.
@@ -56,7 +57,7 @@ impl Project {
 
     /// What the file's requests are answered from. `None` until the edits are loaded, and under a bad config.
     pub fn navigator(&self, path: &Path) -> Option<Navigator<'_>> {
-        self.loaded.as_ref()?.0.navigator(path)
+        Navigator::of_file(&self.loaded.as_ref()?.0, path)
     }
 
     /// Takes in the edits, and runs no rule. After an error or a panic it starts afresh at the next call.

@@ -11,7 +11,7 @@ use serde_json::{Value, from_value, json};
 use super::cursor::Cursor;
 use super::project::{Configure, Project};
 use super::{completion, convert, hover, links};
-use crate::check::Navigator;
+use crate::query::Navigator;
 use crate::source::{Disk, FileId, FileSystem, Origin, SourceFile, Span, paths};
 
 const INTERNAL_ERROR: &str = "vpalint: internal error; please report it";

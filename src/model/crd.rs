@@ -1,6 +1,7 @@
 //! A CustomResourceDefinition.
 
-use super::{Kind, Object};
+use super::object::Object;
+use crate::model::kinds::Kind;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 //! A LimitRange.
 
-use super::Object;
+use super::object::Object;
 use crate::yaml::Node;
 
 /// The entries that apply to each container, or that might.

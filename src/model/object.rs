@@ -3,8 +3,8 @@
 use compact_str::CompactString;
 use thin_vec::ThinVec;
 
-use super::kind::{Kind, KnownKind, group_of, misspelt_kind, validated_kinds};
 use crate::finding::ResourceId;
+use crate::model::kinds::{Kind, KnownKind, group_of, misspelt_kind, validated_kinds};
 use crate::source::Span;
 use crate::yaml::{Key, Node};
 

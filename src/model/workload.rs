@@ -4,7 +4,10 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 
-use super::{Object, Quantity, Resource, Selector};
+use super::object::Object;
+use super::quantity::Quantity;
+use super::selector::Selector;
+use crate::model::autoscalers::Resource;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]

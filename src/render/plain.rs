@@ -1,7 +1,7 @@
 //! Files that are applied as they are written.
 
 use super::{FilesRead, Rendered, Renderer, Unrendered};
-use crate::model::{Detail, File, Store};
+use crate::load::{Detail, File, Store};
 use crate::source::FileId;
 use crate::yaml::Threads;
 

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::Unrendered;
 use super::helm::RenderedRelease;
 use super::kustomize::BuildError;
-use crate::model::{Object, Store};
+use crate::load::Store;
+use crate::model::Object;
 use crate::source::FileId;
 use crate::yaml::Node;
 

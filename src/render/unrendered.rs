@@ -6,7 +6,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::model::{File, Store};
+use crate::load::{File, Store};
 use crate::source::{FileId, Language, LoadError, Span, Untracked, Withheld, why_untracked};
 use crate::yaml::{ParseError, Problem};
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use textwrap::core::display_width;
 
 use super::visible::visible_at_line_start;
-use crate::check::{Horizontal, Row, Vertical};
+use crate::query::{Horizontal, Row, Vertical};
 
 const HEADINGS: [&str; 8] =
     ["UNIT", "WORKLOAD", "VPA MODE", "CONTROLS", "BOUNDS", "SCALER", "METRICS", "COLLIDES"];

@@ -1,8 +1,8 @@
 //! A finding as a rule states it: with nodes and spans, and not yet with lines or a resource.
 
 use crate::finding::{Refuser, Severity};
+use crate::load::Store;
 use crate::model::Object;
-use crate::model::Store;
 use crate::source::Span;
 use crate::yaml::{Node, Step, Style, resolve_plain};
 

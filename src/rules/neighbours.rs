@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashSet;
 
 use super::Subject;
-use crate::deploy::{ObjectLookup, Search, UnitObject};
+use crate::deploy::{AddOns, ObjectLookup, Search, UnitObject};
 use crate::model::{
     Container, Kind, Policy, Resource, Scaler, Target, Vpa, Workload, built_in_workloads, container_limits,
     is_built_in_group,
@@ -16,6 +16,7 @@ pub struct Neighbours<'a> {
     pub subject: Subject<'a>,
     pub placed: UnitObject<'a>,
     pub lookup: &'a ObjectLookup<'a>,
+    pub add_ons: &'a AddOns<'a>,
     pub target: Option<Target<'a>>,
     /// An object that the target names is deployed with it.
     pub finds_target: bool,
@@ -30,11 +31,17 @@ pub struct Neighbours<'a> {
 }
 
 impl<'a> Neighbours<'a> {
-    pub fn new(subject: Subject<'a>, placed: UnitObject<'a>, lookup: &'a ObjectLookup<'a>) -> Self {
+    pub fn new(
+        subject: Subject<'a>,
+        placed: UnitObject<'a>,
+        lookup: &'a ObjectLookup<'a>,
+        add_ons: &'a AddOns<'a>,
+    ) -> Self {
         let mut neighbours = Neighbours {
             subject,
             placed,
             lookup,
+            add_ons,
             target: Target::of(placed.object).filter(|_| !placed.object.uncertain),
             finds_target: false,
             found: None,
@@ -134,7 +141,7 @@ impl<'a> Neighbours<'a> {
     fn workload_of(&self, found: UnitObject<'a>) -> Option<Workload<'a>> {
         let mut workload = Workload::new(found.object);
         if found.object.kind != Kind::Workload {
-            let crds = self.lookup.crds_of(found.object.kind_name());
+            let crds = self.lookup.custom_kinds.crds_of(found.object.kind_name());
             let scale = crds
                 .iter()
                 .filter(|crd| crd.group() == found.object.group())
@@ -152,7 +159,7 @@ impl<'a> Neighbours<'a> {
     /// The built-in kind that a target names in the wrong case.
     pub fn miscased(&self, target: &Target) -> Option<&'static str> {
         let meant = built_in_workloads().find(|it| it.name.eq_ignore_ascii_case(target.kind))?.name;
-        (meant != target.kind && self.lookup.crds_of(target.kind).is_empty()).then_some(meant)
+        (meant != target.kind && self.lookup.custom_kinds.crds_of(target.kind).is_empty()).then_some(meant)
     }
 
     /// `Deployment shop/web`

@@ -5,7 +5,14 @@ pub(super) use super::{Check, Claim, Draft, Neighbours, Repair, Rule, Subject, T
 pub(super) use crate::config::Version;
 pub(super) use crate::finding::Refuser::{ApiServer, KedaWebhook, Kubectl, VpaWebhook};
 pub(super) use crate::finding::Severity::{Error, Info, Warning};
-pub(super) use crate::model::{Bound, Kind, Mode, Object, Policy, Quantity, Resource, Vpa};
+pub(super) use crate::model::Bound;
+pub(super) use crate::model::Kind;
+pub(super) use crate::model::Mode;
+pub(super) use crate::model::Object;
+pub(super) use crate::model::Policy;
+pub(super) use crate::model::Quantity;
+pub(super) use crate::model::Resource;
+pub(super) use crate::model::Vpa;
 pub(super) use crate::suggest::{choice, counted, listed, nearest};
 pub(super) use crate::yaml::Node;
 

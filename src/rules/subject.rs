@@ -2,8 +2,8 @@
 
 use crate::config::Config;
 use crate::deploy::{Unit, Workspace};
-use crate::model::{CheckScope, Cluster, Crd, Kind, Object, Placement, ValidationLevel};
-use crate::model::{File, Store};
+use crate::load::{CheckScope, File, Placement, Store, ValidationLevel};
+use crate::model::{Cluster, Crd, Kind, Object};
 use crate::render::helm::ChartFault;
 use crate::source::Origin;
 
@@ -91,7 +91,8 @@ impl<'a> Subject<'a> {
         let Some(validated) = object.kind.known().filter(|it| it.role.is_validated()) else {
             return Some(object.api_version());
         };
-        let is_served_beta = || self.cluster.serves_vpa_beta();
+        let is_served_beta =
+            || self.cluster.still_serves("autoscaling.k8s.io/v1beta2", "VerticalPodAutoscaler");
         match (object.kind, object.version()) {
             (_, "v1beta1" | "v2beta1" | "v2beta2") => None,
             _ if matches!(object.group(), "keda.k8s.io" | "poc.autoscaling.k8s.io") => None,

@@ -9,7 +9,7 @@ use chrono::{DateTime, TimeDelta};
 
 use super::shape::{Shape, Shapes};
 use crate::cel::{RESERVED, escape};
-use crate::model::parse_duration;
+use crate::go::parse_duration;
 use crate::yaml::{Node, Value};
 
 pub fn of(node: &Node, shape: Option<&Shape>, shapes: &Shapes) -> Cel {

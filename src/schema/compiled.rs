@@ -1,7 +1,7 @@
 //! A schema that is ready to validate.
 
 use std::cell::RefCell;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use jsonschema::{JsonType, PatternOptions, ValidationError, Validator};
@@ -11,10 +11,9 @@ use serde_json::Value as Json;
 use super::dialect::Dialect;
 use super::fault::{Fault, Hint, MOST_FAULTS, Problem, joined};
 use super::instance::Tree;
-use super::quick::QuickCheck;
 use super::shape::Shapes;
 use super::{formats, structure, translate, validations};
-use crate::model::GoPattern;
+use crate::go::GoPattern;
 use crate::suggest::counted;
 use crate::yaml::{Node, Step, Value, path_text};
 
@@ -24,13 +23,9 @@ thread_local! {
     static UNCHECKED: RefCell<FxHashMap<String, (String, &'static str)>> = RefCell::default();
 }
 
-type Compile = Box<dyn FnOnce() -> Result<Validator<Tree>, String> + Send>;
-
 pub struct Schema {
     shapes: Shapes,
-    quick: Option<QuickCheck>,
-    /// Where there is a quick check, it is compiled only when that is not sure of an object.
-    validator: LazyLock<Result<Validator<Tree>, String>, Compile>,
+    validator: Validator<Tree>,
 }
 
 impl Schema {
@@ -52,14 +47,7 @@ impl Schema {
         translate::add_embedded_fields(&mut json);
         let shapes = Shapes::new(&json, dialect);
         let patterns = translate::to_json_schema(&mut json, dialect);
-        // A CRD may have no definitions, so nothing has checked those of one for circles.
-        let quick = QuickCheck::of(&json)
-            .filter(|_| !dialect.prunes_bare_objects || json.get("definitions").is_none());
-        let validator = LazyLock::new(Box::new(move || validator(&json, patterns)) as Compile);
-        if quick.is_none() {
-            validator.as_ref().map_err(String::clone)?;
-        }
-        Ok(Schema { shapes, quick, validator })
+        Ok(Schema { shapes, validator: validator(&json, patterns)? })
     }
 
     /// At most one fault for each value.
@@ -70,15 +58,9 @@ impl Schema {
 
     pub fn validate_as_it_is(&self, root: &Node) -> Vec<Fault> {
         let (mut faults, rule_sites) = structure::check(&self.shapes, root);
-        let validator = || self.validator.as_ref().expect("a schema with a quick check compiles");
-        let is_surely_valid = self.quick.as_ref().is_some_and(|it| it.accepts(root));
-        debug_assert!(
-            !is_surely_valid || validator().is_valid(root),
-            "the quick check took an invalid object"
-        );
-        if !is_surely_valid && !validator().is_valid(root) {
+        if !self.validator.is_valid(root) {
             faults.extend(
-                validator()
+                self.validator
                     .iter_errors(root)
                     .flat_map(|error| self.faults_of(&error, root))
                     .take(MOST_FAULTS),

@@ -1,9 +1,7 @@
 //! What the API server asks of an `x-kubernetes-embedded-resource`, beyond its fields' types.
 
 use super::fault::{Fault, Problem, joined};
-use crate::model::names::{
-    is_dns_label, is_label_value, is_lettered_label, is_path_segment, is_qualified_name,
-};
+use crate::model::{is_dns_label, is_label_value, is_lettered_label, is_path_segment, is_qualified_name};
 use crate::yaml::{Node, Step, is_placeholder};
 
 pub fn check(resource: &Node, path: &[Step], faults: &mut Vec<Fault>) {

@@ -5,7 +5,8 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 use base64::Engine;
 use chrono::{DateTime, NaiveDate};
 
-use crate::model::{Quantity, is_request_uri, names, parse_duration};
+use crate::go::{is_request_uri, parse_duration};
+use crate::model::{Quantity, names};
 use crate::yaml::BASE64;
 
 pub struct Format {

@@ -9,7 +9,7 @@ use super::keywords::{self, Keywords};
 use super::{bundle, references};
 use crate::model::{Crd, Object};
 use crate::source::FileId;
-use crate::yaml::{self};
+use crate::yaml;
 
 const DRAFT: &str = "http://json-schema.org/draft-07/schema#";
 const KINDS: &str = "x-kubernetes-group-version-kind";
@@ -89,7 +89,7 @@ fn write(
     facts_only: bool,
 ) -> Result<(String, String), String> {
     let (directory, name) = bundle::file_name(api_version, kind);
-    if !crate::model::names::is_dns_subdomain(&directory) || name.contains(['/', '\\']) || kind.is_empty() {
+    if !crate::model::is_dns_subdomain(&directory) || name.contains(['/', '\\']) || kind.is_empty() {
         return Err(format!("`{api_version}` and `{kind}` make no file name"));
     }
     let is_native = bundle::is_native(api_version);

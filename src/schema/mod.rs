@@ -14,7 +14,6 @@ mod instance;
 mod keda_limits;
 mod keywords;
 mod location;
-mod quick;
 mod references;
 mod registry;
 mod required;

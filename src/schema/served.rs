@@ -2,54 +2,22 @@
 
 use super::bundle::is_native;
 use crate::config::Version;
-use crate::model::{Object, group_of, is_built_in_group};
+use crate::model::{ApiLifetime, ApiOwner, Object, SERVED_APIS, group_of, is_built_in_group};
 use crate::suggest::nearest;
 
-const SERVED: &str = include_str!("../../schemas/api-versions.txt");
-
-/// An `apiVersion`, the minor release that stopped serving it, and its kinds.
-#[rustfmt::skip]
-const REMOVED: &[(&str, u32, &[&str])] = &[
-    ("extensions/v1beta1", 16, &["Deployment", "DaemonSet", "ReplicaSet", "NetworkPolicy", "PodSecurityPolicy"]),
-    ("apps/v1beta1", 16, &["Deployment", "StatefulSet", "ControllerRevision"]),
-    ("apps/v1beta2", 16, &["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ControllerRevision"]),
-    ("batch/v2alpha1", 21, &["CronJob"]),
-    ("extensions/v1beta1", 22, &["Ingress"]),
-    ("networking.k8s.io/v1beta1", 22, &["Ingress", "IngressClass"]),
-    ("admissionregistration.k8s.io/v1beta1", 22, &["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"]),
-    ("apiregistration.k8s.io/v1beta1", 22, &["APIService"]),
-    ("authentication.k8s.io/v1beta1", 22, &["TokenReview"]),
-    ("authorization.k8s.io/v1beta1", 22, &["SubjectAccessReview", "LocalSubjectAccessReview", "SelfSubjectAccessReview", "SelfSubjectRulesReview"]),
-    ("certificates.k8s.io/v1beta1", 22, &["CertificateSigningRequest"]),
-    ("coordination.k8s.io/v1beta1", 22, &["Lease"]),
-    ("rbac.authorization.k8s.io/v1alpha1", 23, &["Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding"]),
-    ("rbac.authorization.k8s.io/v1beta1", 22, &["Role", "ClusterRole", "RoleBinding", "ClusterRoleBinding"]),
-    ("scheduling.k8s.io/v1alpha1", 23, &["PriorityClass"]),
-    ("scheduling.k8s.io/v1beta1", 22, &["PriorityClass"]),
-    ("storage.k8s.io/v1beta1", 22, &["CSIDriver", "CSINode", "StorageClass", "VolumeAttachment"]),
-    ("batch/v1beta1", 25, &["CronJob"]),
-    ("discovery.k8s.io/v1beta1", 25, &["EndpointSlice"]),
-    ("events.k8s.io/v1beta1", 25, &["Event"]),
-    ("node.k8s.io/v1beta1", 25, &["RuntimeClass"]),
-    ("policy/v1beta1", 25, &["PodDisruptionBudget", "PodSecurityPolicy"]),
-    ("flowcontrol.apiserver.k8s.io/v1beta1", 26, &["FlowSchema", "PriorityLevelConfiguration"]),
-    ("storage.k8s.io/v1beta1", 27, &["CSIStorageCapacity"]),
-    ("flowcontrol.apiserver.k8s.io/v1beta2", 29, &["FlowSchema", "PriorityLevelConfiguration"]),
-    ("flowcontrol.apiserver.k8s.io/v1beta3", 32, &["FlowSchema", "PriorityLevelConfiguration"]),
-    ("admissionregistration.k8s.io/v1alpha1", 32, &["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]),
-    ("admissionregistration.k8s.io/v1beta1", 34, &["ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"]),
-];
-
-/// The first release that no longer serves the object's kind under its `apiVersion`.
+/// Gives the first release of Kubernetes that no longer serves the object's kind under its `apiVersion`. It is `None`
+/// for autoscalers and CRDs, whose old versions have messages of their own.
 pub fn removed_in(object: &Object) -> Option<Version> {
-    let api_version = Some(object.api_version()).filter(|it| !it.ends_with("v1"))?;
-    let is_its = |row: &&(&str, u32, &[&str])| row.0 == api_version && row.2.contains(&object.kind_name());
-    REMOVED.iter().find(is_its).map(|(_, minor, _)| Version::new(1, *minor))
+    if object.kind.is_validated() || object.api_version().ends_with("v1") {
+        return None;
+    }
+    let lifetime = ApiLifetime::of(object.api_version(), object.kind_name())?;
+    lifetime.removed_in().filter(|_| lifetime.owner == ApiOwner::Kubernetes)
 }
 
 /// Each `apiVersion` with a kind, for the groups that no CRD can add to.
 fn served() -> impl Iterator<Item = (&'static str, &'static str)> + Clone {
-    let pairs = SERVED.lines().filter_map(|line| line.rsplit_once('/'));
+    let pairs = SERVED_APIS.lines().filter_map(|line| line.rsplit_once('/'));
     pairs.filter(|(_, kind)| kind.starts_with(char::is_uppercase))
 }
 

@@ -49,6 +49,8 @@ pub enum Style {
     /// Computed: the text at the span is the cause of the value, not the value.
     #[default]
     Derived,
+    /// Stands for an entry that `load/abridge.rs` has dropped. Only debug builds keep these, to catch whoever reads one.
+    Dropped,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,7 +95,11 @@ impl Node {
     pub fn field(&self, key: Key) -> Option<&Node> {
         match &self.value {
             _ if self.unknown => Some(self),
-            Value::Map(entries) => entries.iter().find(|entry| entry.key == key).filter(|it| !it.is_null()),
+            Value::Map(entries) => entries
+                .iter()
+                .find(|entry| entry.key == key)
+                .inspect(|entry| entry.assert_not_dropped())
+                .filter(|entry| !entry.is_null()),
             _ => None,
         }
     }
@@ -107,7 +113,15 @@ impl Node {
     /// Not inlined, as it has a thousand callers. They work out the digest at compile time.
     fn entry_by_digest(&self, key: &str, digest: Digest) -> Option<&Node> {
         let Value::Map(entries) = &self.value else { return None };
-        entries.iter().find(|entry| entry.key.is(key, digest))
+        entries.iter().find(|entry| entry.key.is(key, digest)).inspect(|entry| entry.assert_not_dropped())
+    }
+
+    fn assert_not_dropped(&self) {
+        debug_assert!(
+            self.style != Style::Dropped,
+            "`{}` was dropped by abridging; read it from `Store::whole`",
+            self.key
+        );
     }
 
     /// `get` along keys joined by dots.

@@ -72,7 +72,7 @@ fn no_files_import_each_other_in_a_circle() {
         |paths: &Vec<String>| paths.iter().filter_map(|it| definition(it, &modules, &imported)).collect();
     let mut left: BTreeMap<&str, BTreeSet<&str>> =
         imported.iter().map(|(module, paths)| (*module, uses(paths))).collect();
-    assert!(left["check::pass"].contains("model::object"));
+    assert!(left["check::run::pass"].contains("model::object"));
     // What imports nothing that is left, or is imported by nothing, is in no circle.
     while let Some(outside) = left.iter().find_map(|(&module, uses)| {
         let imports_none = !uses.iter().any(|it| *it != module && left.contains_key(it));

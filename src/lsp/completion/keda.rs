@@ -1,10 +1,10 @@
 //! The types of KEDA's triggers, and the keys and values of their metadata.
 
 use super::offer::{Offer, Role};
-use crate::check::Navigator;
 use crate::lsp::cursor::Cursor;
 use crate::lsp::fields::trigger;
 use crate::model::{Parameter, ScalerType, ValueType, newest_keda};
+use crate::query::Navigator;
 
 /// The required ones come first.
 pub fn keys(cursor: &Cursor, parent: &[&str]) -> Vec<Offer> {

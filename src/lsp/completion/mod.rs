@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::cursor::Cursor;
 use super::{convert, fields};
-use crate::check::Navigator;
+use crate::query::Navigator;
 use crate::yaml::{Style, resolve_plain};
 use offer::{Offer, Role};
 use schema::Field;

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::offer::{Offer, Role};
-use crate::check::{Instance, Navigator};
 use crate::deploy::UnitObject;
 use crate::lsp::cursor::Cursor;
 use crate::lsp::links::Link;
 use crate::lsp::outline;
 use crate::model::{Kind, Object, Workload, built_in_workloads};
+use crate::query::{Instance, Navigator};
 use crate::render::helm::UNKNOWN_MARK;
 use crate::source::paths;
 

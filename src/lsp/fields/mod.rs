@@ -43,7 +43,9 @@ mod tests {
     use serde_json::Value;
 
     use crate::config::Config;
-    use crate::model::{Kind, NEWEST_VPA, kinds_with_schemas};
+    use crate::model::Kind;
+    use crate::model::NEWEST_VPA;
+    use crate::model::kinds_with_schemas;
     use crate::schema::Schemas;
 
     fn fields(document: &Value, schema: &Value, path: &str, found: &mut Vec<String>) {

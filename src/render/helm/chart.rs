@@ -7,7 +7,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::report::ChartFault;
 use super::template::{ChartFile, Parsed};
-use crate::model::{Mentions, Store, autoscaler_kinds};
+use crate::load::{Mentions, Store};
+use crate::model::autoscaler_kinds;
 use crate::render::Unrendered;
 use crate::source::{EntryKind, FileId, FileSystem, LoadError, MemoryFiles, SourceFile, paths};
 use crate::yaml::Node;

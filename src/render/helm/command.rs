@@ -7,7 +7,7 @@ use super::capabilities::api_versions;
 use super::output;
 use super::release::Release;
 use super::values::given_as_json;
-use crate::model::Store;
+use crate::load::Store;
 use crate::source::{FileId, MAX_FILE_BYTES, paths, read_bytes};
 use crate::yaml::is_placeholder;
 

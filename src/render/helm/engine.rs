@@ -9,7 +9,8 @@ use super::template::{
     ChartFile, Data, Definition, Executor, Heap, Host, Map, Object, Outcome, Parsed, Text, Value, from_node,
 };
 use super::values::Instance;
-use crate::model::{KUBERNETES, Store};
+use crate::load::Store;
+use crate::model::KUBERNETES;
 use crate::yaml::{Node, is_placeholder};
 
 /// `.Capabilities.HelmVersion`

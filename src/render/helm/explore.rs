@@ -9,7 +9,7 @@ use super::layer::Layer;
 use super::release::{Basis, Release};
 use super::template::{Data, Executor, Heap, Origin, Value};
 use super::values;
-use crate::model::{Mentions, Store};
+use crate::load::{Mentions, Store};
 use crate::source::{FileId, Span};
 use crate::yaml::{Node, Step, Value as Yaml};
 

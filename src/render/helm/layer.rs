@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::model::Store;
+use crate::load::Store;
 use crate::render::{Cause, Unrendered, load_file};
 use crate::source::{FileId, Span};
 use crate::yaml::{Node, Step, Style, Value};

@@ -9,7 +9,7 @@ use super::chart::{Chart, ChartFiles, Dependency, Template};
 use super::layer::why_no_map;
 use super::report::{ChartFault, FaultKind};
 use super::template::{parse_version, satisfies};
-use crate::model::Store;
+use crate::load::Store;
 use crate::render::{Cause, Unrendered};
 use crate::source::{
     ArchiveError, EntryKind, FileSystem, LoadError, MAX_UNPACKED_BYTES, MemoryFiles, Span, paths,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::model::Store;
+use crate::load::Store;
 use crate::source::{FileId, Origin, SourceFile};
 
 const MARK: &str = "# Source: ";

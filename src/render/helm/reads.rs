@@ -7,7 +7,7 @@ use gotmpl::parse::{Expr, ListNode, Node as Syntax, PipeNode, SmolStr};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chart::Chart;
-use crate::model::Store;
+use crate::load::Store;
 
 /// Stands for any key or item.
 const ANY: &str = "*";

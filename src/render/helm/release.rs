@@ -6,7 +6,7 @@ use super::chart::Chart;
 use super::layer::Layer;
 use super::report::ChartReport;
 use crate::config::Version;
-use crate::model::{Mentions, Store};
+use crate::load::{Mentions, Store};
 use crate::render::Unrendered;
 use crate::source::FileId;
 

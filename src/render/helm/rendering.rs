@@ -10,9 +10,8 @@ use super::release::{Basis, Release, RenderedRelease};
 use super::report::{ChartFault, ChartReport, FaultKind};
 use super::template::{Documents, Failure, FailureKind, Heap, Outcome, Text, action_span};
 use super::values::{self, Instance};
-use crate::model::{
-    KNOWN_KINDS, KindRole, KnownKind, Mentions, Object, Store, autoscaler_kinds, declarations,
-};
+use crate::load::{Mentions, Store, declarations};
+use crate::model::{KNOWN_KINDS, KindRole, KnownKind, Object, autoscaler_kinds};
 use crate::render::{Cause, FilesRead, Rendered, Renderer, Unrendered};
 use crate::source::Span;
 use crate::yaml::{Node, Problem, is_placeholder};

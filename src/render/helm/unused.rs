@@ -8,7 +8,7 @@ use super::layer::Layer;
 use super::reads::Reads;
 use super::release::Release;
 use super::template::ChartFile;
-use crate::model::Store;
+use crate::load::Store;
 use crate::suggest::{is_typo, nearest};
 use crate::yaml::{Key, Node, Step};
 

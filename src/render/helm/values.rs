@@ -7,7 +7,7 @@ use super::template::{
     Data, Failure, FailureKind, Heap, JsonStyle, Map, Origin, Outcome, UNKNOWN_MARK, Value, from_node,
     to_json,
 };
-use crate::model::Store;
+use crate::load::Store;
 use crate::source::FileId;
 use crate::yaml::{Node, Step, Value as Yaml};
 

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::{FilesRead, Rendered, Renderer};
-use crate::model::{Object, Store};
+use crate::load::Store;
+use crate::model::Object;
 use crate::yaml::Node;
 
 /// How many references in a row are followed.

@@ -8,10 +8,9 @@ use super::kustomization::{Entry, Kustomization};
 use super::patch::documents_at;
 use super::scalars::with_words_as_strings;
 use super::{BuildProblem, generator, name_reference, steps};
+use crate::load::Store;
 use crate::model::Object;
-use crate::model::Store;
-use crate::render::{Cause, Unrendered};
-use crate::render::{FilesRead, Rendered, Renderer};
+use crate::render::{Cause, FilesRead, Rendered, Renderer, Unrendered};
 use crate::source::Span;
 use crate::yaml::{Node, Value};
 

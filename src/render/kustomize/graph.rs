@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::helm_chart;
 use super::kustomization::{Entry, Kustomization, read_kustomization};
 use crate::config::Version;
-use crate::model::{Mentions, Store};
+use crate::load::{Mentions, Store};
 use crate::render::helm::{ChartLibrary, Release};
 use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, KUSTOMIZATION_NAMES, LoadError, MAX_FILE_BYTES, Span, paths};

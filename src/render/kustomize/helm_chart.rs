@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::config::Version;
-use crate::model::Store;
+use crate::load::Store;
 use crate::render::helm::{Basis, ChartLibrary, Layer, Release};
 use crate::render::{Cause, Unrendered};
 use crate::source::paths;

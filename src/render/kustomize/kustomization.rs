@@ -8,7 +8,7 @@ use super::accumulation::Accumulation;
 use super::build_error::{BuildError, BuildProblem};
 use super::steps::Step;
 use super::{generator, keys};
-use crate::model::{Mentions, Store};
+use crate::load::{Mentions, Store};
 use crate::render::helm::Release;
 use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, LoadError, Span, paths};

@@ -4,7 +4,8 @@ use super::accumulation::Accumulation;
 use super::field_spec::MAX_CREATED_LEVELS;
 use super::scalars::with_words_as_strings;
 use super::selection::Selection;
-use crate::model::{GoPattern, Object};
+use crate::go::GoPattern;
+use crate::model::Object;
 use crate::render::{Cause, Unrendered};
 use crate::yaml::{Node, Style, Value, resolve_plain};
 

@@ -10,7 +10,7 @@ use super::object_index::Clue;
 use super::patch::{Patch, documents_at, is_path};
 use super::selection::Selection;
 use super::{BuildError, BuildProblem, images, replacement};
-use crate::model::Store;
+use crate::load::Store;
 use crate::render::{Cause, Unrendered, load_file};
 use crate::source::paths;
 use crate::yaml::Node;

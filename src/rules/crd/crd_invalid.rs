@@ -3,8 +3,7 @@ mod extensions;
 mod structural;
 mod versions;
 
-use crate::model::names::LETTERED_LABEL_SYNTAX;
-use crate::model::names::{is_dns_subdomain, is_lettered_label};
+use crate::model::{LETTERED_LABEL_SYNTAX, is_dns_subdomain, is_lettered_label};
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 

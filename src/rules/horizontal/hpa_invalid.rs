@@ -1,5 +1,4 @@
-use crate::model::SCALE_TO_ZERO_GATE;
-use crate::model::names::{LABEL_SYNTAX, is_dns_label, is_path_segment, is_qualified_name};
+use crate::model::{LABEL_SYNTAX, SCALE_TO_ZERO_GATE, is_dns_label, is_path_segment, is_qualified_name};
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 

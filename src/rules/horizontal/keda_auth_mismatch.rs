@@ -1,5 +1,6 @@
 use crate::deploy::{Search, UnitObject, is_custom_resource};
-use crate::model::{Authentication, File, Trigger};
+use crate::load::File;
+use crate::model::{Authentication, Trigger};
 use crate::rules::prelude::*;
 use crate::suggest::is_typo;
 

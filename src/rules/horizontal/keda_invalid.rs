@@ -1,7 +1,8 @@
 mod authentication;
 mod formula;
 
-use crate::model::{Scaler, Target, built_in_workloads, is_resource_trigger, parse_bool};
+use crate::go::parse_bool;
+use crate::model::{Scaler, Target, built_in_workloads, is_resource_trigger};
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 use crate::schema::bundled_versions;

@@ -1,5 +1,6 @@
 use crate::deploy::{Applier, ReplicaDrift, Search};
-use crate::model::{Store, Workload};
+use crate::load::Store;
+use crate::model::Workload;
 use crate::rules::prelude::*;
 use crate::source::Span;
 
@@ -44,8 +45,7 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         return None;
     }
     let applier = Applier::of(neighbours.found?.unit);
-    let ignored_everywhere = || neighbours.lookup.argo_ignores_replicas();
-    let drift = applier.map(|it| it.replica_drift(workload.object, ignored_everywhere));
+    let drift = applier.map(|applier| neighbours.add_ons.replica_drift(applier, workload.object));
     let (effect, alternative) = match applier.zip(drift) {
         Some((_, ReplicaDrift::Kept)) => return None,
         Some((_, ReplicaDrift::NotSearched)) => {

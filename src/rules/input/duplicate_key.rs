@@ -1,6 +1,7 @@
 use std::cell::LazyCell;
 
-use crate::model::{KNOWN_KINDS, KindRole, KnownKind, ValidationLevel};
+use crate::load::ValidationLevel;
+use crate::model::{KNOWN_KINDS, KindRole, KnownKind};
 use crate::rules::prelude::*;
 use crate::source::Span;
 

@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use crate::deploy::UnitKind;
-use crate::model::Store;
+use crate::load::Store;
 use crate::render::Cause;
 use crate::render::kustomize::{BuildError, BuildProblem, names_autoscaler};
 use crate::rules::prelude::*;

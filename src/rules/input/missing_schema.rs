@@ -1,6 +1,5 @@
 use crate::deploy::UnitKind;
-use crate::model::KUBERNETES;
-use crate::model::is_built_in_group;
+use crate::model::{KUBERNETES, is_built_in_group};
 use crate::rules::prelude::*;
 use crate::schema::{Lookup, Slip, bundled_versions, removed_in, slip_of};
 

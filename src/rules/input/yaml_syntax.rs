@@ -1,4 +1,4 @@
-use crate::model::File;
+use crate::load::File;
 use crate::render::helm::{Basis, FaultKind};
 use crate::rules::prelude::*;
 use crate::source::Span;

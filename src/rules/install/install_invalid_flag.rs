@@ -1,6 +1,7 @@
+use crate::go::{parse_bool, parse_duration};
 use crate::model::{
     Component, Flag, GATES, Install, NEWEST_VPA, OLDEST_VPA, flag_added_in, flags_of, gates_of, is_switch,
-    parse_bool, parse_duration, parse_gates,
+    parse_gates,
 };
 use crate::rules::prelude::*;
 

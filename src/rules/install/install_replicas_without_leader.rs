@@ -1,4 +1,5 @@
-use crate::model::{Install, Role, VpaChart, parse_bool};
+use crate::go::parse_bool;
+use crate::model::{Install, Role, VpaChart};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {

@@ -1,3 +1,4 @@
+use crate::model::ApiLifetime;
 use crate::rules::prelude::*;
 use crate::schema::{Lookup, Slip, current_version, removed_in, slip_of};
 
@@ -42,22 +43,23 @@ fn check(subject: &Subject, out: &mut Drafts) {
         },
         _ => return,
     };
-    let is_before = |minor| subject.cluster.kubernetes.is_some_and(|it| it < Version::new(1, minor));
     let is_vpa_beta =
         written == "autoscaling.k8s.io/v1beta2" && matches!(object.kind, Kind::Vpa | Kind::VpaCheckpoint);
-    let (removed_in, is_served) = match (object.kind, written) {
-        _ if is_vpa_beta => ("VPA 1.3", subject.cluster.serves_vpa_beta()),
-        (Kind::Hpa, "autoscaling/v2beta1") => ("Kubernetes 1.25", is_before(25)),
-        (Kind::Hpa, "autoscaling/v2beta2") => ("Kubernetes 1.26", is_before(26)),
-        (Kind::Crd, "apiextensions.k8s.io/v1beta1") => ("Kubernetes 1.22", is_before(22)),
-        (Kind::NodePool | Kind::NodeClaim | Kind::NodeClass, _) => ("Karpenter 1.1", false),
-        _ => ("", false),
+    // The kind may be written in the wrong case, which another rule reports.
+    let kind = object.kind.known().map_or(object.kind_name(), |known| known.name);
+    let lifetime = match object.kind {
+        Kind::NodePool | Kind::NodeClaim | Kind::NodeClass => {
+            ApiLifetime::of("karpenter.sh/v1beta1", "NodePool")
+        }
+        _ => ApiLifetime::of(written, kind),
     };
-    let message = match removed_in {
-        "" => format!("{} is not served as {written}", object.kind_name()),
-        release => format!("{written} {} is not served from {release} on", object.kind_name()),
+    let removed_in = lifetime.and_then(ApiLifetime::removing_release);
+    let is_served = subject.cluster.still_serves(written, kind);
+    let message = match &removed_in {
+        None => format!("{} is not served as {written}", object.kind_name()),
+        Some(release) => format!("{written} {} is not served from {release} on", object.kind_name()),
     };
-    let caveat = if is_vpa_beta || written == "autoscaling/v2beta2" || removed_in.is_empty() {
+    let caveat = if is_vpa_beta || written == "autoscaling/v2beta2" || removed_in.is_none() {
         ""
     } else {
         ", whose fields differ"

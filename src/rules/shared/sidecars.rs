@@ -64,7 +64,7 @@ fn linkerd<'a>(
     resource: Resource,
 ) -> Option<BareSidecar<'a>> {
     let namespace = workload.object.namespace();
-    let namespaces = neighbours.lookup.linkerd()?.namespaces.iter();
+    let namespaces = neighbours.add_ons.linkerd()?.namespaces.iter();
     let namespaces =
         namespaces.filter(|it| namespace.is_none_or(|name| it.name() == name) || it.name_node().unknown);
     let of_namespace = |key: &str| namespaces.clone().find_map(|it| it.annotation(key));

@@ -1,5 +1,5 @@
 use super::karpenter_duration::units;
-use crate::model::is_cron_schedule;
+use crate::go::is_cron_schedule;
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 

@@ -36,8 +36,10 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         templates.filter(|it| it.str_at("kind") == Some("Namespace")).filter_map(|it| it.at("metadata.name"))
     {
         let name = node.text().unwrap_or_default();
-        let instances =
-            neighbours.lookup.custom_resources(graph.node.str_at("spec.schema.kind").unwrap_or_default());
+        let instances = neighbours
+            .lookup
+            .custom_kinds
+            .resources_of(graph.node.str_at("spec.schema.kind").unwrap_or_default());
         let instance = instances
             .iter()
             .find(|it| it.namespace().is_some() && kro::for_instance(name, it).as_deref() == it.namespace());

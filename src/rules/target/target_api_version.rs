@@ -52,7 +52,8 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         .named(neighbours.placed, target.name)
         .map(|it| it.object)
         .filter(|it| it.kind_name() == target.kind);
-    let defined = neighbours.lookup.crds_of(target.kind).iter().map(|crd| (crd.group(), crd.object));
+    let defined =
+        neighbours.lookup.custom_kinds.crds_of(target.kind).iter().map(|crd| (crd.group(), crd.object));
     let groups: Vec<(&str, &Object)> =
         named.map(|it| (it.group(), it)).chain(defined).filter(|(group, _)| !group.is_empty()).collect();
     let is_well_formed =

@@ -61,7 +61,8 @@ fn built_in_kind(subject: &Subject, out: &mut Drafts) {
 fn custom_kind(neighbours: &Neighbours, out: &mut Drafts) {
     let Some(target) = neighbours.target else { return };
     let Some((node, group)) = target.node.get("kind").zip(target.group()) else { return };
-    let mut crds = neighbours.lookup.crds_of(target.kind).iter().filter(|crd| crd.group() == group);
+    let mut crds =
+        neighbours.lookup.custom_kinds.crds_of(target.kind).iter().filter(|crd| crd.group() == group);
     if target.built_in().is_some() && neighbours.placed.object.kind == Kind::Vpa {
         if !is_built_in_group(group) && !neighbours.finds_target {
             let message =

@@ -132,7 +132,7 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
         // A chart in another unit may well make a workload of a related name.
         let is_similar = |it: &UnitObject| match it.is_in_unit_of(&placed) {
             true => is_alike(it.object, target) || is_prefixed_namesake(it.object, target),
-            false => is_alike(it.object, target) && !lookup.has_charts,
+            false => is_alike(it.object, target) && !neighbours.add_ons.has_charts(),
         };
         let is_vertical = |it: &UnitObject| it.object.kind == Kind::Vpa;
         let has_its_own = |it: &UnitObject| {

@@ -1,4 +1,4 @@
-use crate::model::names::is_dns_label;
+use crate::model::is_dns_label;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {

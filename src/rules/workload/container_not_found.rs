@@ -1,7 +1,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::deploy::Search;
-use crate::model::names::is_dns_label;
+use crate::model::is_dns_label;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {

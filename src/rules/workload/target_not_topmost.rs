@@ -45,6 +45,7 @@ fn owned(neighbours: &Neighbours) -> Option<Draft> {
         || (group, kind) == ("argoproj.io", "Rollout")
         || neighbours
             .lookup
+            .custom_kinds
             .crds_of(kind)
             .iter()
             .any(|crd| crd.group() == group && crd.scales().next().is_some());

@@ -9,7 +9,7 @@ use super::heap::Heap;
 use super::parse::action_span;
 use super::text::{Origin, Source, Text, UNKNOWN_MARK, unknown_name};
 use super::value::{Data, Map, Value};
-use crate::model::Store;
+use crate::load::Store;
 use crate::source::{FileId, Origin as FileOrigin, SourceFile, Span};
 use crate::yaml::{self, Node, ParseError, Problem, Style, Value as Yaml};
 

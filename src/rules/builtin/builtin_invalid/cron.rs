@@ -1,7 +1,7 @@
 //! A CronJob's schedule and time zone.
 
 use super::field::{Field, Syntax, syntax};
-use crate::model::{CRON_COLUMNS, is_time_zone, parse_duration};
+use crate::go::{CRON_COLUMNS, is_time_zone, parse_duration};
 use crate::suggest::choice;
 
 pub const TIME_ZONE: Syntax = syntax(

@@ -2,7 +2,7 @@
 
 use super::field::{Field, Syntax, syntax};
 use super::syntax::{ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, INNER_PATH, is_digits};
-use crate::model::names::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
+use crate::model::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
 
 const CSI_DRIVER: Syntax = syntax(
     "a driver name of at most 63 characters",

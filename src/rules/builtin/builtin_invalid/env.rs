@@ -2,8 +2,7 @@
 
 use super::field::{Field, Syntax, syntax};
 use super::syntax::{DATA_KEY, DNS_NAME};
-use crate::model::Quantity;
-use crate::model::names::{SUBDOMAIN_SYNTAX, is_dns_subdomain, is_name_prefix, is_qualified_name};
+use crate::model::{Quantity, SUBDOMAIN_SYNTAX, is_dns_subdomain, is_name_prefix, is_qualified_name};
 
 const VARIABLE_NAME: Syntax = syntax(
     "a variable name",

@@ -2,7 +2,7 @@
 
 use super::field::{Field, Syntax, syntax};
 use super::syntax::{ABSOLUTE_PATH, DNS_NAME, PATH_SEGMENT, PORT_NAME, PORTS, parse_ip};
-use crate::model::names::{LETTERED_LABEL_SYNTAX, is_dns_subdomain, is_lettered_label};
+use crate::model::{LETTERED_LABEL_SYNTAX, is_dns_subdomain, is_lettered_label};
 
 const HOST: Syntax = syntax(
     "a host name",

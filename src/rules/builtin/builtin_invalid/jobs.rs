@@ -5,7 +5,7 @@ use super::lists::distinct_by;
 use super::pod_parts::containers_by_name;
 use super::syntax::{QUALIFIED_NAME, is_digits};
 use super::{cron, labels, pod};
-use crate::model::names::{is_dns_label, is_dns_subdomain};
+use crate::model::{is_dns_label, is_dns_subdomain};
 
 const NAME_LABELS: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
 const UID_LABELS: [&str; 2] = ["controller-uid", "batch.kubernetes.io/controller-uid"];

@@ -2,7 +2,7 @@
 
 use super::field::Field;
 use super::syntax::{CASELESS_NAME, LABEL_KEY, LABEL_VALUE};
-use crate::model::names::MOST_ANNOTATION_BYTES;
+use crate::model::MOST_ANNOTATION_BYTES;
 
 pub const SET_OPERATORS: &[&str] = &["In", "NotIn", "Exists", "DoesNotExist"];
 

@@ -5,7 +5,7 @@ use super::lists::distinct;
 use super::pod_parts::Pod;
 use super::syntax::{DNS_LABEL, DNS_NAME, IP, QUALIFIED_NAME};
 use super::{containers, labels, resources, scheduling, security, volumes};
-use crate::model::names::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
+use crate::model::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
 
 pub fn pod(root: Field) {
     check(&Pod { is_standalone: true, ..Pod::new(root, None) });

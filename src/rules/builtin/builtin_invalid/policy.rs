@@ -5,7 +5,7 @@ use super::labels;
 use super::lists::distinct;
 use super::resources::{self, CONTAINER_RESOURCE, COUNTED, not_above};
 use super::syntax::share;
-use crate::model::names::is_qualified_name;
+use crate::model::is_qualified_name;
 
 const LIMIT_TYPE: Syntax = syntax(
     "a type of limit",

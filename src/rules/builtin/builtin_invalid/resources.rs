@@ -5,8 +5,7 @@ use rustc_hash::FxHashMap;
 use super::field::{Field, Syntax, syntax};
 use super::pod_parts::Pod;
 use super::syntax::DNS_LABEL;
-use crate::model::Quantity;
-use crate::model::names::is_qualified_name;
+use crate::model::{Quantity, is_qualified_name};
 
 pub const CONTAINER_RESOURCE: Syntax = syntax(
     "a resource of a container",

@@ -6,7 +6,7 @@ use super::field::{Field, Syntax, syntax};
 use super::labels;
 use super::lists::{distinct, distinct_by};
 use super::syntax::*;
-use crate::model::names::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
+use crate::model::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
 
 const EXTERNAL_NAME: Syntax =
     syntax("a host name", |it| is_dns_subdomain(it.strip_suffix('.').unwrap_or(it)), SUBDOMAIN_SYNTAX);

@@ -1,7 +1,6 @@
 //! `spec.conversion`
 
-use crate::model::names::LETTERED_LABEL_SYNTAX;
-use crate::model::names::is_lettered_label;
+use crate::model::{LETTERED_LABEL_SYNTAX, is_lettered_label};
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 

@@ -1,7 +1,7 @@
 //! What makes a schema structural.
 
 use super::extensions::{self, EMBEDDED, INT_OR_STRING, PRESERVE};
-use crate::model::go_regex;
+use crate::go::regexp;
 use crate::rules::prelude::*;
 use crate::rules::shared::crd_fields::inner_schemas;
 use crate::rules::shared::validator::Validator;
@@ -158,7 +158,7 @@ fn keywords(schema: &Node, validator: &mut Validator) {
         );
     }
     if let Some(pattern) = schema.get("pattern")
-        && let Some(Err(why)) = pattern.as_str().map(go_regex::translate)
+        && let Some(Err(why)) = pattern.as_str().map(regexp::translate)
     {
         validator.refuse(
             pattern,

@@ -1,8 +1,7 @@
 //! `spec.versions`, apart from the schemas.
 
 use super::structural;
-use crate::model::names::LETTERED_LABEL_SYNTAX;
-use crate::model::names::is_lettered_label;
+use crate::model::{LETTERED_LABEL_SYNTAX, is_lettered_label};
 use crate::rules::prelude::*;
 use crate::rules::shared::crd_fields::at_path;
 use crate::rules::shared::validator::Validator;

@@ -1,6 +1,7 @@
 //! The parameters that a scaler needs, from a trigger's `metadata`, the environment or an authentication.
 
-use crate::model::{Authentication, Container, Parameter, ScalerType, Trigger, parse_bool};
+use crate::go::parse_bool;
+use crate::model::{Authentication, Container, Parameter, ScalerType, Trigger};
 use crate::rules::horizontal::keda_trigger_unknown_key::meant_key;
 use crate::rules::prelude::*;
 

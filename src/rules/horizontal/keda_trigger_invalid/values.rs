@@ -1,6 +1,7 @@
 //! The values in a trigger's `metadata`, as KEDA parses them.
 
-use crate::model::{Parameter, ScalerType, Trigger, ValueType, is_cron_schedule, parse_bool, parse_duration};
+use crate::go::{is_cron_schedule, parse_bool, parse_duration};
+use crate::model::{Parameter, ScalerType, Trigger, ValueType};
 use crate::rules::prelude::*;
 
 pub fn check(subject: &Subject, trigger: Trigger, scaler: &ScalerType) -> Drafts {
@@ -75,7 +76,7 @@ fn cron(trigger: Trigger) -> Drafts {
         let help = "set `minReplicaCount: 0`, and give a window to the hours in which pods should run";
         drafts.push(Draft::at(node, "a cron window cannot ask for no pods").help(help));
     }
-    let is_zone = |name: &str| name == "Local" || crate::model::is_time_zone(name);
+    let is_zone = |name: &str| name == "Local" || crate::go::is_time_zone(name);
     if let Some((node, name)) = trigger.text("timezone").filter(|(_, name)| !is_zone(name)) {
         let help = match nearest(name, chrono_tz::TZ_VARIANTS.iter().map(|it| it.name())) {
             Some(meant) if name.len() > 4 => format!("did you mean `{meant}`?"),

@@ -2,7 +2,7 @@
 
 use gotmpl::parse::ListNode;
 
-use crate::model::Store;
+use crate::load::Store;
 use crate::render::helm::template::failure::{Failure, FailureKind, Outcome, mistake};
 use crate::render::helm::template::heap::Heap;
 use crate::render::helm::template::print::to_text;

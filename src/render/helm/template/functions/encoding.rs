@@ -13,8 +13,7 @@ use crate::render::helm::template::text::UNKNOWN_MARK;
 use crate::render::helm::template::value::{Data, Value};
 use crate::render::helm::template::yaml_reader::{Documents, from_node};
 use crate::render::helm::template::yaml_writer::to_yaml;
-use crate::yaml::BASE64;
-use crate::yaml::Node;
+use crate::yaml::{BASE64, Node};
 
 /// Each part of the result keeps its source, known or not.
 pub fn encode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {

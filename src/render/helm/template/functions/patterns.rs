@@ -6,7 +6,7 @@ use dashmap::DashMap;
 use regex::{NoExpand, Regex, RegexBuilder};
 
 use super::call::Call;
-use crate::model::go_regex;
+use crate::go::regexp;
 use crate::render::helm::template::failure::{Outcome, mistake};
 use crate::render::helm::template::value::Value;
 
@@ -28,7 +28,7 @@ fn compile(call: &mut Call<'_, '_>) -> Outcome<Result<Option<Arc<Regex>>, String
     if let Some(known) = COMPILED.get(pattern) {
         return Ok(Ok(known.clone()));
     }
-    Ok(go_regex::translate(pattern).map(|translated| {
+    Ok(regexp::translate(pattern).map(|translated| {
         let regex = RegexBuilder::new(&translated).size_limit(LARGEST_PROGRAM).build().ok().map(Arc::new);
         if COMPILED.len() < MOST_CACHED {
             COMPILED.insert(pattern.into(), regex.clone());

@@ -1,0 +1,10 @@
+//! Defines the hit: what one rule found in one unit, before silences and severities apply.
+
+pub mod charts;
+mod hit;
+pub mod overlay;
+mod raw_results;
+pub mod variables;
+
+pub use hit::{Hit, HitKey, checks, drop_duplicates, find_paths, keys_of};
+pub use raw_results::{ObjectHits, RawResults};

@@ -1,0 +1,8 @@
+//! Runs the rules over the objects and the files of one input.
+
+pub mod notes;
+mod pass;
+mod stages;
+mod texts;
+
+pub use pass::Pass;

@@ -1,0 +1,63 @@
+//! The settings that hold for each unit.
+
+use crate::config::Config;
+use crate::deploy::{
+    ClusterPaths, Unit, UnitKind, Workspace, enables_scale_to_zero, keda_version, vpa_installs,
+};
+use crate::load::Store;
+use crate::model::{Cluster, Install};
+
+pub struct Clusters<'a> {
+    paths: ClusterPaths<'a>,
+    pub installs: Vec<(&'a Unit, Install)>,
+    /// One for each configured cluster, and a last one for the units that are in none.
+    settings: Vec<Cluster>,
+}
+
+impl<'a> Clusters<'a> {
+    pub fn new(store: &'a Store, workspace: &'a Workspace, config: &'a Config) -> Self {
+        let paths = ClusterPaths::new(store, &config.clusters);
+        let installs = vpa_installs(store, workspace);
+        let (keda, scales_to_zero) =
+            (keda_version(store, workspace), enables_scale_to_zero(store, workspace).then_some(true));
+        let settings = |installs: &Vec<&Install>| {
+            let mut cluster = Cluster::new(config, installs);
+            cluster.keda = cluster.keda.or(keda);
+            cluster.scales_to_zero = cluster.scales_to_zero.or(scales_to_zero);
+            cluster
+        };
+        let settings = by_cluster(&installs, &paths, config.clusters.len()).iter().map(settings).collect();
+        Clusters { paths, installs, settings }
+    }
+
+    pub fn of(&self, unit: &Unit) -> &Cluster {
+        &self.settings[self.index_of(unit)]
+    }
+
+    /// Each install, for `visit`, with those that run in its cluster.
+    pub fn visit_installs(&self, mut visit: impl FnMut(&'a Unit, &Install, &[&Install])) {
+        let running = by_cluster(&self.installs, &self.paths, self.settings.len() - 1);
+        for (unit, install) in &self.installs {
+            visit(unit, install, &running[self.index_of(unit)]);
+        }
+    }
+
+    fn index_of(&self, unit: &Unit) -> usize {
+        self.paths.clusters_of(unit).first().copied().unwrap_or(self.settings.len() - 1)
+    }
+}
+
+/// The installs that run in each of `count` clusters, and then all that run.
+fn by_cluster<'a>(
+    installs: &'a [(&Unit, Install)],
+    paths: &ClusterPaths,
+    count: usize,
+) -> Vec<Vec<&'a Install>> {
+    let mut running = vec![Vec::new(); count + 1];
+    for (unit, install) in installs {
+        if unit.is_deployed() || matches!(unit.kind, UnitKind::Stream) {
+            paths.clusters_of(unit).into_iter().chain([count]).for_each(|it| running[it].push(install));
+        }
+    }
+    running
+}

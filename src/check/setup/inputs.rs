@@ -1,0 +1,182 @@
+//! Reads the inputs, and divides each into units.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::context::Context;
+use crate::config::Input;
+use crate::deploy::{Workspace, is_read_by_source, plan_workspace};
+use crate::load::FileTree;
+use crate::source::{Disk, EntryKind, FileId, OnRead, paths};
+
+/// How far above a named file its chart is looked for.
+const CHART_LEVELS: usize = 4;
+
+/// Text that stands in for files on the disk, by absolute path.
+pub type Texts = BTreeMap<PathBuf, String>;
+
+/// A stream, a directory, or the named files of one project.
+pub struct LoadedInput {
+    pub workspace: Workspace,
+    /// A stream has none.
+    pub tree: Option<FileTree>,
+    /// The files to report on; `None` for all of them.
+    pub named: Option<FxHashSet<FileId>>,
+}
+
+/// What one pass checks.
+pub struct InputView<'a> {
+    pub workspace: &'a Workspace,
+    /// The files to report on; `None` for all of them.
+    pub named: Option<Arc<FxHashSet<FileId>>>,
+    /// Every finding of a unit that reads a named file is reported, wherever its labels are.
+    pub reports_whole_readers: bool,
+}
+
+impl LoadedInput {
+    pub fn view(&self) -> InputView<'_> {
+        InputView {
+            workspace: &self.workspace,
+            named: self.named.clone().map(Arc::new),
+            reports_whole_readers: false,
+        }
+    }
+}
+
+pub struct Loader<'a> {
+    pub context: &'a mut Context,
+    pub on_read: OnRead<'a>,
+    pub failures: &'a mut BTreeMap<PathBuf, String>,
+    /// Gets the named files that the config leaves out.
+    pub excluded: &'a mut BTreeSet<String>,
+}
+
+#[derive(Default)]
+struct Sorted {
+    streams: Vec<Workspace>,
+    directories: Vec<PathBuf>,
+    archives: Vec<PathBuf>,
+    /// By project; `None` without context.
+    files: BTreeMap<Option<PathBuf>, FxHashSet<FileId>>,
+}
+
+impl Loader<'_> {
+    /// Named files are read before any walk, so that their given text is the one that counts.
+    pub fn load(mut self, inputs: &[Input], texts: &Texts) -> Vec<LoadedInput> {
+        texts.iter().for_each(|(path, text)| _ = self.context.store.preload(path, text));
+        let mut sorted = Sorted::default();
+        for input in inputs {
+            let (path, bytes) = match input {
+                Input::Stream { name, bytes } => {
+                    sorted.streams.push(self.stream(name, bytes));
+                    continue;
+                }
+                Input::Path(path) => (self.locate(path), None),
+                Input::Buffer { path, bytes } => (self.locate(path), Some(bytes.as_slice())),
+            };
+            self.context.add_top_of(&path);
+            self.context.store.confine(&path);
+            self.context.store.admit(&path);
+            let bytes = texts.get(&path).map(String::as_bytes).or(bytes);
+            if let Err(error) = self.sort(&path, bytes, &mut sorted) {
+                self.failures.insert(path, error.to_string());
+            }
+        }
+        let streams =
+            sorted.streams.into_iter().map(|workspace| LoadedInput { workspace, tree: None, named: None });
+        let mut inputs: Vec<LoadedInput> = streams.collect();
+        for directory in sorted.directories {
+            let mut tree = self.walk(&directory);
+            self.failures.append(&mut tree.failures);
+            inputs.push(self.input(tree, None));
+        }
+        for archive in sorted.archives {
+            inputs.push(self.input(FileTree::of_archive(archive), None));
+        }
+        for (project, named) in sorted.files {
+            // What cannot be read of the context is no failure of the named files.
+            let mut tree = project.map(|root| self.walk(&root)).unwrap_or_default();
+            let store = &self.context.store;
+            // The chart of a named template or values file is checked even without a project.
+            let charts = named
+                .iter()
+                .flat_map(|&id| store.path(id).ancestors().skip(1).take(CHART_LEVELS))
+                .collect::<BTreeSet<_>>();
+            let charts = charts
+                .into_iter()
+                .filter(|it| !it.starts_with(&tree.root) || tree.root.as_os_str().is_empty());
+            // Most of these directories are no chart.
+            let charts: Vec<FileId> =
+                charts.filter_map(|it| store.load(&it.join("Chart.yaml"), &tree.root).ok()).collect();
+            named.iter().chain(&charts).for_each(|&id| tree.include(store, id));
+            // The config file bears on every finding of its project.
+            let has_config = named.iter().any(|&id| store.path(id) == tree.root.join(paths::CONFIG_FILE));
+            inputs.push(self.input(tree, Some(named).filter(|_| !has_config)));
+        }
+        inputs
+    }
+
+    fn sort(&mut self, path: &Path, bytes: Option<&[u8]>, sorted: &mut Sorted) -> io::Result<()> {
+        if bytes.is_none() {
+            if paths::is_descriptor(path) {
+                let bytes = Disk::read_given(path).map_err(|error| io::Error::other(error.to_string()))?;
+                sorted.streams.push(self.stream(&path.to_string_lossy(), &bytes));
+                return Ok(());
+            }
+            if self.context.store.file_system().kind(path)? == EntryKind::Directory {
+                sorted.directories.push(path.into());
+                return Ok(());
+            }
+        }
+        let name = paths::name_of(path).to_ascii_lowercase();
+        if self.context.exclusion.covers(path, false) {
+            self.excluded.insert(paths::display(path, &self.context.base));
+        } else if bytes.is_none() && (name.ends_with(b".tgz") || name.ends_with(b".tar.gz")) {
+            if self.context.config.no_charts {
+                return Err(io::Error::other("it is a chart, and charts are turned off"));
+            }
+            sorted.archives.push(path.into());
+        } else {
+            let directory = paths::directory_of(path);
+            let project = (!self.context.config.no_context)
+                .then(|| self.context.store.file_system().project_root(directory).unwrap_or(directory));
+            let id = self.context.store.load_named(path, bytes)?;
+            (self.on_read)(0, self.context.store.file(id).source.text.len());
+            sorted.files.entry(project.map(Into::into)).or_default().insert(id);
+        }
+        Ok(())
+    }
+
+    fn locate(&self, path: &Path) -> PathBuf {
+        self.context.store.file_system().locate(&self.context.base, path)
+    }
+
+    fn stream(&self, name: &str, bytes: &[u8]) -> Workspace {
+        (self.on_read)(1, bytes.len());
+        Workspace::of_stream(&self.context.store, &self.context.scope, name, bytes)
+    }
+
+    fn walk(&self, root: &Path) -> FileTree {
+        let is_excluded = |path: &Path, is_directory| self.context.exclusion.covers(path, is_directory);
+        FileTree::walk(
+            &self.context.store,
+            root,
+            !self.context.config.no_ignore,
+            &is_excluded,
+            is_read_by_source,
+            self.on_read,
+        )
+    }
+
+    fn input(&self, tree: FileTree, named: Option<FxHashSet<FileId>>) -> LoadedInput {
+        LoadedInput {
+            workspace: plan_workspace(&self.context.store, &self.context.scope, &tree, &self.context.config),
+            tree: Some(tree),
+            named,
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Prepares a run: resolves the config, reads the inputs, and selects the units to check.
+
+mod clusters;
+mod context;
+mod exclusion;
+mod given_crds;
+mod inputs;
+mod selection;
+mod severities;
+
+pub use clusters::Clusters;
+pub use context::Context;
+pub use inputs::{InputView, LoadedInput, Loader, Texts};
+pub use selection::Selection;

@@ -1,0 +1,6 @@
+//! Reports what vpalint could not read, so that a pass means that everything was checked.
+
+pub mod answers;
+pub mod gaps;
+mod relevance;
+pub mod unrecognised;

@@ -1,0 +1,204 @@
+//! Fills an [`ObjectLookup`] with the objects that the checked ones may depend on.
+//!
+//! Rendering every unit would be simple, and slow for a repository with few autoscalers. So further units are rendered
+//! only for the kinds that a checked object needs and does not find in its own unit.
+
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+
+use super::bounds::CutSearches;
+use super::custom_kinds::CustomKinds;
+use super::keys::{IndexKey, keys_of, scopes_of};
+use super::name_uses::NameUses;
+use super::neighbourhood::Neighbourhood;
+use super::object_lookup::ObjectLookup;
+use super::partition::SHORT_LIST;
+use super::variants::Variants;
+use crate::deploy::units::{Unit, UnitObject, Workspace};
+use crate::load::{Mentions, Store};
+use crate::model::{Kind, Selector, Target, Trigger, Workload};
+
+/// A smaller batch of objects is not worth handing to another thread.
+const OBJECTS_PER_JOB: usize = 256;
+
+/// The units whose objects are not in the lookup yet.
+struct OtherUnits<'a> {
+    store: &'a Store,
+    workspace: &'a Workspace,
+    is_taken: Vec<bool>,
+}
+
+impl<'a> OtherUnits<'a> {
+    /// Renders the wanted units, and gives their objects. All autoscalers that matter are among the checked objects, so
+    /// those of other units are left out.
+    fn take_where(&mut self, is_wanted: impl Fn(&Unit) -> bool) -> Vec<UnitObject<'a>> {
+        let units = self.workspace.render_where(self.store, |unit| {
+            !self.is_taken[unit.position] && !unit.is_explored() && is_wanted(unit)
+        });
+        for unit in &units {
+            self.is_taken[unit.position] = true;
+        }
+        let objects = units.into_iter().flat_map(UnitObject::all_in);
+        objects.filter(|placed| !placed.object.kind.is_autoscaler()).collect()
+    }
+
+    fn take(&mut self, mentions: Mentions) -> Vec<UnitObject<'a>> {
+        self.take_where(|unit| unit.mentions.intersects(mentions))
+    }
+
+    /// Also parses the files that the prefilter has put off, because no word tells which holds a custom resource.
+    fn take_all(&mut self) -> Vec<UnitObject<'a>> {
+        let mut objects = self.take_where(|_| true);
+        objects
+            .extend(self.workspace.units.iter().flat_map(|unit| UnitObject::deferred_in(unit, self.store)));
+        objects
+    }
+}
+
+impl<'a> ObjectLookup<'a> {
+    /// `subjects` are the objects that are being checked. They stand in for all objects of their units.
+    pub fn new(
+        store: &'a Store,
+        workspace: &'a Workspace,
+        clusters: &'a [Vec<PathBuf>],
+        subjects: &[UnitObject<'a>],
+    ) -> Self {
+        let mut others = OtherUnits { store, workspace, is_taken: vec![false; workspace.units.len()] };
+        for subject in subjects {
+            others.is_taken[subject.unit.position] = true;
+        }
+        let mut objects = subjects.to_vec();
+        let is_only_context =
+            |kind| matches!(kind, Kind::Other | Kind::Workload | Kind::Secret | Kind::Claim);
+        if !subjects.iter().all(|subject| is_only_context(subject.object.kind)) {
+            objects.extend(others.take(Mentions::CONSTRAINT | Mentions::CRD | Mentions::STACK));
+        }
+        let mut lookup = ObjectLookup {
+            objects: Neighbourhood::new(Variants::new(store, workspace, clusters)),
+            cut_searches: CutSearches::default(),
+            has_budgets: objects.iter().any(|placed| placed.object.kind == Kind::DisruptionBudget),
+            custom_kinds: CustomKinds::new(
+                subjects.iter().any(|subject| subject.object.kind == Kind::ResourceGraph),
+            ),
+            name_uses: NameUses::default(),
+        };
+        lookup.add(&objects);
+        lookup.add_targets(subjects, &objects, &mut others);
+        let referenced = subjects
+            .par_iter()
+            .with_min_len(OBJECTS_PER_JOB)
+            .map(|&subject| lookup.referenced_elsewhere(subject))
+            .reduce(Mentions::empty, Mentions::union);
+        if !referenced.is_empty() {
+            lookup.add(&others.take(referenced));
+        }
+        lookup.add_budgets(&objects);
+        lookup
+    }
+
+    /// Adds the workloads of other units, or all their objects, if a subject needs them.
+    fn add_targets(
+        &mut self,
+        subjects: &[UnitObject<'a>],
+        added: &[UnitObject<'a>],
+        others: &mut OtherUnits<'a>,
+    ) {
+        let is_absent = |from: UnitObject<'a>, target: Target<'a>| {
+            let mut named = self.objects.in_unit(from, IndexKey::Named(target.name));
+            !named.any(|other| target.has_kind(other.object.kind_name()))
+        };
+        // The owner of a ReplicaSet or a Job, and the Deployment behind a Rollout, may be in any unit.
+        let sought_elsewhere: Vec<_> = subjects
+            .par_iter()
+            .with_min_len(OBJECTS_PER_JOB)
+            .filter_map(|&subject| Some((subject, Target::of(subject.object)?)))
+            .filter(|&(subject, target)| {
+                is_absent(subject, target) || matches!(target.kind, "ReplicaSet" | "Job" | "Rollout")
+            })
+            .collect();
+        let lacks_custom_target = sought_elsewhere
+            .iter()
+            .any(|&(subject, target)| target.built_in().is_none() && is_absent(subject, target));
+        // What a budget with `minAvailable` allows depends on every workload that it selects.
+        let counts_pods = |placed: &UnitObject| {
+            placed.object.kind == Kind::DisruptionBudget
+                && placed.object.node.at("spec.minAvailable").is_some()
+        };
+        let has_autoscaler = || subjects.iter().any(|subject| subject.object.kind.is_autoscaler());
+        if self.custom_kinds.lists_resources() || lacks_custom_target {
+            self.add(&others.take_all());
+        } else if !sought_elsewhere.is_empty() || (added.iter().any(counts_pods) && has_autoscaler()) {
+            self.add(&others.take(Mentions::WORKLOAD));
+        }
+    }
+
+    /// The kinds of the objects that a scaler refers to, and that are not in its own unit.
+    fn referenced_elsewhere(&self, from: UnitObject<'a>) -> Mentions {
+        let mut needed = Mentions::empty();
+        if !matches!(from.object.kind, Kind::Hpa | Kind::ScaledObject | Kind::ScaledJob) {
+            return needed;
+        }
+        let lacks =
+            |kind, name| self.objects.in_unit(from, IndexKey::Referenced(kind, name)).next().is_none();
+        let mut authentications = Trigger::all_in(from.object).filter_map(|it| it.authentication());
+        needed.set(
+            Mentions::AUTOSCALER,
+            authentications.any(|(_, name)| lacks(Kind::TriggerAuthentication, name)),
+        );
+        let targets = Target::of(from.object).map_or(&[][..], |it| {
+            let own = self.named_in_unit(from, it.name);
+            if own.is_empty() {
+                self.objects.index.get(from.shared_scope(), IndexKey::Named(it.name))
+            } else {
+                own
+            }
+        });
+        let mut claims = targets.iter().flat_map(|it| Workload::new(it.object).mounted_claims());
+        // In a fleet, reading all claims costs less than looking at the target of each cluster.
+        let lacks_claim = targets.len() > SHORT_LIST
+            || claims.any(|it| it.as_str().is_some_and(|name| lacks(Kind::Claim, name)));
+        needed.set(Mentions::CLAIM, lacks_claim);
+        needed
+    }
+
+    fn add(&mut self, objects: &[UnitObject<'a>]) {
+        let mut batches = Vec::new();
+        for unit in objects.chunk_by(UnitObject::is_in_unit_of) {
+            // Without a budget or a second workload in the unit, no selector is matched against a workload's labels.
+            let mut workloads = unit.iter().filter(|placed| placed.object.kind == Kind::Workload);
+            let with_labels = self.has_budgets || workloads.nth(1).is_some();
+            batches.extend(unit.chunks(OBJECTS_PER_JOB).map(|batch| (batch, with_labels)));
+        }
+        let add_keys = |mut keyed: Vec<_>, (batch, with_labels): (&[UnitObject<'a>], bool)| {
+            for &placed in batch {
+                keys_of(placed.object, with_labels, |key| keyed.push((key, placed)));
+            }
+            keyed
+        };
+        let batches_per_job = batches.len() / (objects.len() / OBJECTS_PER_JOB).max(1);
+        let keyed: Vec<_> =
+            batches.into_par_iter().with_min_len(batches_per_job).fold(Vec::new, add_keys).collect();
+        self.file(keyed.into_iter().flatten());
+        for placed in objects {
+            self.custom_kinds.add(placed.object);
+        }
+    }
+
+    /// Files each budget under the rarest label that it requires. So all workloads must have been added before.
+    fn add_budgets(&mut self, objects: &[UnitObject<'a>]) {
+        let mut keyed = Vec::new();
+        for &budget in objects.iter().filter(|placed| placed.object.kind == Kind::DisruptionBudget) {
+            let selector = budget.object.node.at("spec.selector").and_then(Selector::from_spec);
+            let label = selector.and_then(|selector| self.rarest(budget, selector.required_labels()));
+            keyed.push((IndexKey::Guarding(label), budget));
+        }
+        self.file(keyed.into_iter());
+    }
+
+    fn file(&mut self, keyed: impl Iterator<Item = (IndexKey<'a>, UnitObject<'a>)>) {
+        self.objects.index.add(
+            keyed.flat_map(|(key, placed)| scopes_of(placed, key).map(move |scope| (scope, key, placed))),
+        );
+    }
+}

@@ -1,0 +1,24 @@
+//! Answers which objects are deployed together with a given one.
+//!
+//! Every search goes through one [`index::Index`], and `neighbourhood.rs` says what "together" means. The rules ask
+//! with [`ObjectLookup`], the editor with [`Nearby`], and the planning of releases with [`References`]. These three differ
+//! in how much of the workspace they need to render.
+
+mod bounds;
+mod custom_kinds;
+mod filling;
+mod index;
+mod keys;
+mod name_uses;
+mod nearby;
+mod neighbourhood;
+mod object_lookup;
+mod partition;
+mod references;
+mod variants;
+
+pub use bounds::{CutSearch, Search};
+pub use keys::is_custom_resource;
+pub use nearby::{Nearby, Sought};
+pub use object_lookup::ObjectLookup;
+pub use references::References;

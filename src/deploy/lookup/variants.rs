@@ -1,0 +1,158 @@
+//! Whether two units go to the same cluster, or are variants such as staging and prod.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use compact_str::CompactString;
+use rustc_hash::FxHashMap;
+
+use crate::deploy::units::{ClusterPaths, Unit, Workspace};
+use crate::load::Store;
+use crate::model::Object;
+
+/// What tells one object of a cluster from all others. Two units that both render one identity would overwrite each
+/// other, so they must go to different clusters.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Identity {
+    name: CompactString,
+    kind: CompactString,
+    namespace: Option<CompactString>,
+}
+
+/// Holds the positions of the first and the last unit that render each identity.
+type IdentityIndex = FxHashMap<Identity, (usize, usize)>;
+
+pub struct Variants<'a> {
+    store: &'a Store,
+    workspace: &'a Workspace,
+    pub clusters: ClusterPaths<'a>,
+    own: Vec<OnceLock<Vec<Identity>>>,
+    subtrees: Mutex<FxHashMap<Range<usize>, Arc<OnceLock<IdentityIndex>>>>,
+    verdicts: Mutex<FxHashMap<[Range<usize>; 2], bool>>,
+}
+
+impl<'a> Variants<'a> {
+    pub fn new(store: &'a Store, workspace: &'a Workspace, clusters: &'a [Vec<PathBuf>]) -> Self {
+        let own = workspace.units.iter().map(|_| OnceLock::new()).collect();
+        let clusters = ClusterPaths::new(store, clusters);
+        Self { store, workspace, clusters, own, subtrees: Mutex::default(), verdicts: Mutex::default() }
+    }
+
+    pub fn unit(&self, position: usize) -> &'a Unit {
+        &self.workspace.units[position]
+    }
+
+    pub fn share_cluster(&self, a: &Unit, b: &Unit) -> bool {
+        if a.release().zip(b.release()).is_some_and(|(a, b)| a.excludes(b))
+            || a.destination().zip(b.destination()).is_some_and(|(a, b)| a != b)
+        {
+            return false;
+        }
+        let [of_a, of_b] = [a, b].map(|unit| self.clusters.clusters_of(unit));
+        if !(of_a.is_empty() && of_b.is_empty()) {
+            return of_a.iter().any(|cluster| of_b.binary_search(cluster).is_ok());
+        }
+        let mut by_size = [a, b].map(|unit| self.identities(unit));
+        by_size.sort_by_key(|identities| identities.len());
+        let render_the_same = by_size[0].iter().any(|identity| by_size[1].binary_search(identity).is_ok());
+        !render_the_same && (a.directory == b.directory || !self.subtrees_collide(&a.directory, &b.directory))
+    }
+
+    fn subtrees_collide(&self, a: &Path, b: &Path) -> bool {
+        let shared = a.components().zip(b.components()).take_while(|(a, b)| a == b).count();
+        let mut sides =
+            [a, b].map(|path| self.subtree(&path.components().take(shared + 1).collect::<PathBuf>()));
+        sides.sort_by_key(|side| (side.len(), side.start));
+        let verdicts = || self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(&known) = verdicts().get(&sides) {
+            return known;
+        }
+        // The larger side may contain the smaller one, whose units then do not count for it.
+        let [small, large] = &sides;
+        let (small_index, large_index) = (self.identity_index(small), self.identity_index(large));
+        let is_outside = |(first, last): &(usize, usize)| !small.contains(first) || !small.contains(last);
+        let collide = small_index
+            .wait()
+            .keys()
+            .any(|identity| large_index.wait().get(identity).is_some_and(is_outside));
+        verdicts().insert(sides, collide);
+        collide
+    }
+
+    fn subtree(&self, directory: &Path) -> Range<usize> {
+        let start = self.workspace.units.partition_point(|unit| unit.directory.as_path() < directory);
+        start
+            ..start
+                + self.workspace.units[start..].partition_point(|unit| unit.directory.starts_with(directory))
+    }
+
+    fn identity_index(&self, units: &Range<usize>) -> Arc<OnceLock<IdentityIndex>> {
+        let cell = self
+            .subtrees
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(units.clone())
+            .or_default()
+            .clone();
+        cell.get_or_init(|| {
+            let mut identity_index = IdentityIndex::default();
+            for unit in self.workspace.units[units.clone()]
+                .iter()
+                .filter(|unit| unit.is_deployed() && !unit.release().is_some_and(|it| it.is_unplaced()))
+            {
+                for identity in self.identities(unit) {
+                    identity_index.entry(identity.clone()).or_insert((unit.position, 0)).1 = unit.position;
+                }
+            }
+            identity_index
+        });
+        cell
+    }
+
+    /// The positions of the units in the child of `parent` that holds `unit`. `None` if no child does.
+    pub fn subtree_below(&self, parent: &Path, unit: &Unit) -> Option<Range<usize>> {
+        let child = unit.directory.strip_prefix(parent).ok()?.iter().next()?;
+        Some(self.subtree(&parent.join(child)))
+    }
+
+    pub fn identities_in(&self, subtree: &Range<usize>) -> Vec<Identity> {
+        self.identity_index(subtree).wait().keys().cloned().collect()
+    }
+
+    pub fn subtree_renders(&self, subtree: &Range<usize>, identity: &Identity) -> bool {
+        self.identity_index(subtree).wait().contains_key(identity)
+    }
+
+    pub fn renders(&self, unit: &Unit, identity: &Identity) -> bool {
+        self.identities(unit).binary_search(identity).is_ok()
+    }
+
+    /// Gives the identity of each namespaced object of the unit, sorted.
+    pub fn identities(&self, unit: &Unit) -> &[Identity] {
+        self.own[unit.position].get_or_init(|| {
+            self.workspace.render(self.store, unit);
+            let is_namespaced = |object: &&Object| {
+                // As ClusterIssuer is, and a database's Cluster is not.
+                let is_named_so =
+                    object.kind_name().strip_prefix("Cluster").is_some_and(|rest| !rest.is_empty());
+                !object.name().is_empty() && !object.is_cluster_scoped() && !is_named_so
+            };
+            let identity = |object: &Object| Identity {
+                name: object.name().into(),
+                kind: object.kind_name().into(),
+                namespace: object.namespace().map(Into::into),
+            };
+            let mut identities: Vec<Identity> = unit
+                .objects()
+                .iter()
+                .chain(unit.deferred_objects(self.store))
+                .filter(is_namespaced)
+                .map(identity)
+                .collect();
+            identities.sort_unstable();
+            identities.dedup();
+            identities
+        })
+    }
+}

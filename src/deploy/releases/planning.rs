@@ -1,0 +1,195 @@
+//! Plans the units of a directory tree, by asking every source what it deploys.
+//!
+//! Flux and Argo CD objects declare units, and are themselves rendered as a part of units. So planning goes in rounds:
+//! lay the units out, render those that may declare others, ask the sources, and repeat until nothing changes.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::cache::ReleaseCache;
+use super::explore::explored_releases;
+use super::layout;
+use crate::config::Config;
+use crate::deploy::lookup::References;
+use crate::deploy::sources::{ChartFinder, Declarations, LocalCharts, Repository, Round, SOURCES};
+use crate::deploy::units::{DeployedRelease, GitOpsRoot, RootKey, Workspace};
+use crate::load::{CheckScope, FileTree, Mentions, Store};
+use crate::model::Object;
+use crate::render::helm::ChartLibrary;
+use crate::render::{Cause, Unrendered};
+use crate::source::{FileId, Span};
+
+/// The most rounds of planning. Each round follows Flux and Argo CD objects one level deeper.
+const MOST_ROUNDS: usize = 16;
+/// A smaller batch of folders is not worth handing to another thread.
+const FOLDERS_PER_JOB: usize = 256;
+
+pub fn plan_workspace(store: &Store, scope: &CheckScope, tree: &FileTree, config: &Config) -> Workspace {
+    let library = Arc::new(ChartLibrary::new(config.chart_directories.clone()));
+    let finder = ChartFinder { store, library: &library, kubernetes: config.kubernetes_version };
+    let charts = if config.no_charts { LocalCharts::default() } else { LocalCharts::load(finder, tree) };
+    let repository = Repository { store, tree, config, finder, charts };
+    let chart_settings = (!config.no_charts).then(|| (library.clone(), config.kubernetes_version));
+    let workspace = Workspace::without_units(store, tree, chart_settings);
+    let mut planner = Planner {
+        repository: &repository,
+        scope,
+        fixtures: fixtures(store, tree, &workspace),
+        workspace,
+        roots: Vec::new(),
+        root_keys: Vec::new(),
+        left_out_by_scans: FxHashSet::default(),
+        releases: Vec::new(),
+        cache: ReleaseCache::default(),
+    };
+    let declarations = planner.run_rounds();
+    planner.finish(declarations)
+}
+
+struct Planner<'a> {
+    repository: &'a Repository<'a>,
+    scope: &'a CheckScope,
+    workspace: Workspace,
+    /// The files of test cases, which are not deployed with the files beside them.
+    fixtures: FxHashSet<FileId>,
+    /// Each declared directory, with the index of the kustomization that was made for it.
+    roots: Vec<(Arc<GitOpsRoot>, usize)>,
+    root_keys: Vec<RootKey>,
+    /// The files in those directories that Flux or Argo CD is told to ignore.
+    left_out_by_scans: FxHashSet<FileId>,
+    releases: Vec<Arc<DeployedRelease>>,
+    cache: ReleaseCache,
+}
+
+impl Planner<'_> {
+    /// Gives the declarations of the last round. Their roots and releases are units of the workspace by then.
+    fn run_rounds(&mut self) -> Declarations {
+        let mut from_files = Declarations::default();
+        for source in SOURCES {
+            source.declare_from_files(self.repository, &mut from_files);
+        }
+        let mut round = 1;
+        loop {
+            self.lay_out_units();
+            let mut declarations = self.ask_sources(from_files.clone());
+            let (root_keys, roots) = distinct_roots(std::mem::take(&mut declarations.roots));
+            let releases = self.cache.share(self.repository, std::mem::take(&mut declarations.releases));
+            let has_same_roots = root_keys == self.root_keys;
+            if has_same_roots && releases.iter().map(Arc::as_ptr).eq(self.releases.iter().map(Arc::as_ptr)) {
+                return declarations;
+            }
+            if round == MOST_ROUNDS {
+                declarations.unread.extend(self.past_last_round(&roots, &releases));
+                return declarations;
+            }
+            self.releases = releases;
+            if !has_same_roots {
+                self.root_keys = root_keys;
+                self.set_roots(roots);
+            }
+            round += 1;
+        }
+    }
+
+    fn lay_out_units(&mut self) {
+        let Repository { store, tree, config, .. } = *self.repository;
+        let apart = &self.left_out_by_scans | &self.fixtures;
+        let releases = (!config.no_charts).then_some(self.releases.as_slice());
+        self.workspace.units =
+            layout::units(store, self.scope, tree, &self.workspace.graph, &self.roots, &apart, releases);
+    }
+
+    fn ask_sources(&self, mut declarations: Declarations) -> Declarations {
+        let Repository { store, config, .. } = *self.repository;
+        let mut units = self.workspace.render_where(store, |unit| unit.mentions.contains(Mentions::GITOPS));
+        units.retain(|unit| unit.is_deployed());
+        let round = Round {
+            repository: self.repository,
+            kustomizations: &self.workspace.graph,
+            units: &units,
+            references: References::new(store, &self.workspace, &units, &config.clusters),
+        };
+        for source in SOURCES {
+            source.declare_from_objects(&round, &mut declarations);
+        }
+        declarations
+    }
+
+    fn set_roots(&mut self, roots: Vec<GitOpsRoot>) {
+        let Repository { store, tree, .. } = *self.repository;
+        let mut kustomizations = Vec::new();
+        self.left_out_by_scans.clear();
+        for root in &roots {
+            let (kustomization, left_out) = root.kustomization(store, tree);
+            kustomizations.push(kustomization);
+            self.left_out_by_scans.extend(left_out);
+        }
+        let indices = self.workspace.graph.add(store, kustomizations);
+        self.roots = roots.into_iter().map(Arc::new).zip(indices).collect();
+    }
+
+    /// Reports the declarations that the last round found for the first time, since they get no unit.
+    fn past_last_round(&self, roots: &[GitOpsRoot], releases: &[Arc<DeployedRelease>]) -> Vec<Unrendered> {
+        let known_roots: FxHashSet<&RootKey> = self.root_keys.iter().collect();
+        let known_releases: FxHashSet<_> = self.releases.iter().map(Arc::as_ptr).collect();
+        let new_roots = roots.iter().filter(|root| !known_roots.contains(&root.key()));
+        let new_releases = releases.iter().filter(|release| !known_releases.contains(&Arc::as_ptr(release)));
+        let unread = |declaration: &Object| {
+            Unrendered::new(Cause::PastBound, declaration.name_node().head())
+                .because("Flux and Argo CD objects deploy each other more than 15 levels deep")
+        };
+        let declarations = new_roots.map(|root| &root.declared_by);
+        declarations
+            .chain(new_releases.filter_map(|release| release.declared_by.as_ref()))
+            .map(unread)
+            .collect()
+    }
+
+    /// Adds the explored releases, and all that could not be read, to the workspace.
+    fn finish(mut self, declarations: Declarations) -> Workspace {
+        let Repository { store, tree, ref charts, .. } = *self.repository;
+        let explored = explored_releases(self.repository, &self.releases, &declarations.embedded_releases);
+        if !explored.is_empty() {
+            self.releases.extend(explored);
+            self.lay_out_units();
+        }
+        let mut workspace = self.workspace;
+        workspace.unread = declarations.unread;
+        workspace.unread.extend(tree.unfollowed.iter().filter_map(|link| why_unfollowed(store, tree, link)));
+        workspace.unread.extend(charts.unread.iter().cloned());
+        workspace.remote_releases =
+            declarations.remote_releases.into_iter().map(|(span, _)| span.file).collect();
+        workspace.failures = self.cache.helm_failures;
+        workspace.failures.extend(charts.failures.clone());
+        workspace.failures.extend(declarations.failures);
+        workspace
+    }
+}
+
+fn fixtures(store: &Store, tree: &FileTree, workspace: &Workspace) -> FxHashSet<FileId> {
+    let folders = tree.folders.par_iter().with_min_len(FOLDERS_PER_JOB);
+    let folders = folders.filter(|folder| workspace.evidence.holds_fixtures(store, folder));
+    folders.flat_map_iter(|folder| folder.files.iter().copied()).collect()
+}
+
+/// Drops each root that renders the same as an earlier one, and sorts the rest. Also gives their keys.
+fn distinct_roots(roots: Vec<GitOpsRoot>) -> (Vec<RootKey>, Vec<GitOpsRoot>) {
+    let mut seen = FxHashSet::default();
+    let mut keyed: Vec<_> = roots.into_iter().map(|root| (root.key(), root)).collect();
+    keyed.retain(|(key, _)| seen.insert(key.clone()));
+    keyed.sort_by(|(_, one), (_, other)| (&one.directory, &one.title).cmp(&(&other.directory, &other.title)));
+    keyed.into_iter().unzip()
+}
+
+/// Tells why a link to a directory was not followed. Gives `None` if a kustomization or a chart has read through it.
+fn why_unfollowed(store: &Store, tree: &FileTree, link: &Path) -> Option<Unrendered> {
+    let target = store.file_system().real_path(link)?;
+    if store.files().any(|file| file.source.path.starts_with(&target) || file.source.path.starts_with(link)) {
+        return None;
+    }
+    let cause = if store.may_read(link, &tree.root) { Cause::NotGiven } else { Cause::Outside };
+    Some(Unrendered::new(cause, Span::new(store.add_unfollowed_link(link), 0..0)))
+}

@@ -1,0 +1,107 @@
+//! Finds the chart and the values files that a declaration names.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::config::Version;
+use crate::load::Store;
+use crate::model::Object;
+use crate::render::helm::{Basis, Chart, ChartLibrary, Layer, Release, UNKNOWN_MARK};
+use crate::render::{Cause, Unrendered};
+use crate::source::{Span, paths};
+use crate::yaml::Node;
+
+#[derive(Clone, Copy)]
+pub struct ChartFinder<'a> {
+    pub store: &'a Store,
+    pub library: &'a ChartLibrary,
+    pub kubernetes: Option<Version>,
+}
+
+impl ChartFinder<'_> {
+    /// The directories that may be the top of the repository that holds `declaration`, the outermost first.
+    pub fn tops(&self, declaration: &Object) -> Vec<PathBuf> {
+        let start = paths::directory_of(self.store.path(declaration.origin().file));
+        let checkout = self.store.file_system().checkout_root(start);
+        let mut tops: Vec<_> = start
+            .ancestors()
+            .take_while(|it| checkout.is_none_or(|top| it.starts_with(top)))
+            .map(PathBuf::from)
+            .collect();
+        tops.reverse();
+        tops
+    }
+
+    /// The chart at a path from the top of the repository, with that top. `None` if no chart is there.
+    pub fn at_path(
+        &self,
+        declaration: &Object,
+        written: &Node,
+    ) -> Result<Option<(Arc<Chart>, PathBuf)>, Unrendered> {
+        let Some(path) = written.as_str() else { return Ok(None) };
+        let (system, declared_in) = (self.store.file_system(), self.store.path(declaration.origin().file));
+        for top in self.tops(declaration) {
+            let found = paths::resolve(&top, path.trim_start_matches('/'));
+            // Every repository has a top, so a chart that declares `.` means another repository.
+            let means_other = found == top && declared_in.starts_with(found.join("templates"));
+            let is_chart = system.has_file(&found.join("Chart.yaml")) || path.ends_with(".tgz");
+            if found.starts_with(&top)
+                && is_chart
+                && !means_other
+                && let Some(chart) = self.library.load(self.store, &found, written.span)?
+            {
+                return Ok(Some((chart, top)));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The chart under `--chart-dir` that stands in for the remote one which `named_at` refers to.
+    pub fn stand_in(
+        &self,
+        name: Option<&str>,
+        version: Option<&Node>,
+        named_at: Span,
+    ) -> Result<Arc<Chart>, Unrendered> {
+        let chart =
+            name.and_then(|name| self.library.stand_in(self.store, name.rsplit('/').next()?, version));
+        chart.ok_or(Unrendered::new(Cause::RemoteChart, named_at))
+    }
+
+    pub fn release(&self, chart: Arc<Chart>, name: String, namespace: Option<&str>) -> Release {
+        let namespace = namespace.filter(|it| !it.is_empty()).map(String::from);
+        Release { name, namespace, ..Release::new(chart, Basis::Declared, self.kubernetes) }
+    }
+
+    /// The values file that `named_at` refers to as `path` from `directory`. It must lie within `top`.
+    pub fn values_file(&self, top: &Path, directory: &Path, path: &str, named_at: &Node) -> Layer {
+        if named_at.as_str().is_none() {
+            return Layer::hidden(Cause::Placeholder, named_at.span);
+        }
+        if path.contains("://") {
+            return Layer::hidden(Cause::Remote, named_at.span);
+        }
+        let path =
+            paths::resolve(if path.starts_with('/') { top } else { directory }, path.trim_start_matches('/'));
+        match self.store.file_system().real_path(&path) {
+            Some(real) if !real.starts_with(top) => Layer::hidden(Cause::Outside, named_at.span),
+            _ => Layer::of_path(self.store, &path, named_at.span),
+        }
+    }
+
+    /// Values that are written as a string of YAML.
+    pub fn inline_values(&self, string: &Node) -> Vec<Layer> {
+        let is_one_unknown = string.text().is_none_or(|it| it.contains(UNKNOWN_MARK) && !it.contains('\n'));
+        match self.store.embedded(string) {
+            Ok(documents) if !is_one_unknown => documents.into_iter().map(Layer::of_values).collect(),
+            // A placeholder may stand for what the text lacks.
+            Err(error) if !string.unknown => vec![Layer::Hidden(Unrendered::from(&error).into_change())],
+            _ => vec![Layer::hidden(Cause::Placeholder, string.head())],
+        }
+    }
+}
+
+/// Whether the layer is a file that is not there.
+pub fn is_missing(layer: &Layer) -> bool {
+    matches!(layer, Layer::Hidden(why) if matches!(why.cause, Cause::Missing | Cause::Ignored))
+}

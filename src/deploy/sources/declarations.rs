@@ -1,0 +1,97 @@
+//! Collects what the sources declare: kustomize roots, Helm releases, and what is out of sight.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+
+use super::place::Place;
+use crate::deploy::units::{DeployedRelease, GitOpsRoot, Settings, Unit, UnitKind};
+use crate::model::Object;
+use crate::render::helm::Release;
+use crate::render::{Cause, Unrendered};
+use crate::source::{FileId, Span};
+
+/// The most releases that one input may declare. Charts that render Applications could multiply them without end.
+const MOST_RELEASES: usize = 20_000;
+
+#[derive(Clone, Default)]
+pub struct Declarations {
+    /// The directories that a tool deploys. Each becomes a unit.
+    pub roots: Vec<GitOpsRoot>,
+    /// The releases of local charts. Each becomes a unit.
+    pub releases: Vec<DeployedRelease>,
+    /// The releases that are rendered as a part of a kustomization, and so get no unit of their own.
+    pub embedded_releases: Vec<Release>,
+    /// The releases of charts that are out of sight, each as the position and the name of its declaration.
+    pub remote_releases: FxHashSet<(Span, String)>,
+    /// Why a declaration gives no unit.
+    pub unread: Vec<Unrendered>,
+    /// The paths that the user named and that cannot be read, each with the reason.
+    pub failures: BTreeMap<PathBuf, String>,
+}
+
+/// A Kubernetes object that deploys something, such as a HelmRelease.
+#[derive(Clone, Copy)]
+pub struct DeclaringObject<'a> {
+    /// The unit that renders the object.
+    pub unit: &'a Unit,
+    pub object: &'a Object,
+    /// The files that an ApplicationSet's generator made the object from.
+    pub generated_from: &'a [FileId],
+}
+
+impl Declarations {
+    /// Adds a directory that an object deploys. `tool` starts its title, as in `Flux Kustomization flux-system/web`.
+    pub fn add_root(&mut self, tool: &str, declaring: DeclaringObject, place: Place, mut settings: Settings) {
+        self.unread.append(&mut settings.unread);
+        settings.overrides.extend(declaring.generated_from);
+        self.roots.push(GitOpsRoot {
+            title: format!("{tool} {}", declaring.object.qualified_name()),
+            declared_by: declaring.object.clone(),
+            directory: place.directory,
+            top: place.top,
+            destination: declaring.unit.destination_of(declaring.object),
+            settings,
+        });
+    }
+
+    /// Adds the releases of one object, and the reason for each that cannot be made. `make` loads charts, so it is not
+    /// called once the bound on releases is reached.
+    pub fn add_releases(
+        &mut self,
+        declaring: DeclaringObject,
+        make: impl FnOnce() -> Vec<Result<DeployedRelease, Unrendered>>,
+    ) {
+        let object = declaring.object;
+        if self.releases.len() >= MOST_RELEASES {
+            let unrendered = Unrendered::new(Cause::PastBound, object.name_node().head());
+            self.unread.push(unrendered.because("the input declares more than 20,000 releases"));
+            return;
+        }
+        for outcome in make() {
+            match outcome {
+                Ok(release) => self.add_release(declaring, release),
+                Err(unrendered) => {
+                    if unrendered.cause == Cause::RemoteChart {
+                        self.remote_releases.insert((object.origin(), object.name().into()));
+                    }
+                    self.unread.push(unrendered);
+                }
+            }
+        }
+    }
+
+    fn add_release(&mut self, declaring: DeclaringObject, mut deployed: DeployedRelease) {
+        // A release that a guessed release declares is no more certain than that guess.
+        if let UnitKind::Release(parent) = &declaring.unit.kind {
+            deployed.guesses = parent.guesses.clone();
+            deployed.release.basis = parent.release.basis.clone();
+        }
+        deployed.destination = declaring.unit.destination_of(declaring.object);
+        deployed.declaring_files.extend(declaring.generated_from);
+        deployed.directory = declaring.unit.directory.clone();
+        deployed.declared_by = Some(declaring.object.clone());
+        self.releases.push(deployed);
+    }
+}

@@ -1,0 +1,40 @@
+//! Finds what the repository deploys, with one source for each tool that can say so.
+//!
+//! To support another tool, write a file or a folder that implements [`Source`], and add it to [`SOURCES`].
+
+mod argo;
+mod chart_finder;
+mod config_file;
+mod declarations;
+mod flux;
+mod guesses;
+mod helm_charts;
+mod helmfile;
+mod local_charts;
+mod place;
+mod programs;
+mod source;
+
+use std::path::Path;
+
+pub use chart_finder::ChartFinder;
+pub use declarations::Declarations;
+pub use local_charts::LocalCharts;
+pub use source::{Repository, Round, Source};
+
+/// Every source, in the order in which they are asked. The guesses come last, because they cover only the charts that
+/// no other source deploys.
+pub const SOURCES: &[&dyn Source] = &[
+    &config_file::ConfigFile,
+    &flux::Flux,
+    &argo::ArgoCd,
+    &helm_charts::HelmCharts,
+    &helmfile::Helmfile,
+    &programs::Programs,
+    &guesses::Guesses,
+];
+
+/// Tells whether some source needs a file that holds no manifest.
+pub fn is_read_by_source(path: &Path, text: &str) -> bool {
+    SOURCES.iter().any(|source| source.reads(path, text))
+}

@@ -1,0 +1,249 @@
+//! Objects that reach a cluster in one piece.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use super::gitops_root::GitOpsRoot;
+use super::release::DeployedRelease;
+use crate::load::{CheckScope, Detail, Mentions, PassedOver, Placement, Store};
+use crate::model::Object;
+use crate::render::helm::RenderedRelease;
+use crate::render::kustomize::{self, BuildError, KustomizationGraph};
+use crate::render::{PlainFiles, Rendered, Renderer, Unrendered};
+use crate::source::{FileId, Span, paths};
+use crate::yaml::Node;
+
+pub struct Unit {
+    pub directory: PathBuf,
+    pub kind: UnitKind,
+    pub mentions: Mentions,
+    /// Its place among the workspace's units, which are sorted by directory.
+    pub position: usize,
+    pub input: UnitInput,
+    pub(super) output: OnceLock<Output>,
+}
+
+pub enum UnitKind {
+    /// A kustomization that no other includes.
+    Root,
+    /// What a Flux Kustomization or an Argo CD Application deploys.
+    GitOps(Arc<GitOpsRoot>),
+    Loose,
+    /// A file that is not deployed with those beside it: nothing lists it though they are listed, or it is a test's.
+    LeftOut {
+        siblings: Arc<[FileId]>,
+        kustomization: Option<FileId>,
+    },
+    /// A kustomize Component that nothing in sight uses.
+    Component,
+    Stream,
+    /// A local chart as it is written. It has no objects, and may install the VPA as a dependency.
+    Chart(FileId),
+    Release(Arc<DeployedRelease>),
+    /// The templates of a kro ResourceGraphDefinition.
+    Graph,
+}
+
+/// What the unit's objects are rendered from.
+pub enum UnitInput {
+    /// An index into the workspace's graph of kustomizations.
+    Kustomization(usize),
+    Files(PlainFiles),
+    Release(Arc<DeployedRelease>),
+}
+
+#[derive(Default)]
+pub(super) struct Output {
+    pub rendered: Rendered,
+    pub passed_over: Vec<PassedOver>,
+    /// One unit for each object that holds the templates of further objects, as a kro graph does.
+    pub templated: Vec<Unit>,
+    /// The autoscalers that a patch deleted, as a unit of their own.
+    pub deleted: Option<Box<Unit>>,
+}
+
+impl Unit {
+    pub fn new(directory: &Path, kind: UnitKind, input: UnitInput, mentions: Mentions) -> Unit {
+        Unit { directory: directory.into(), kind, mentions, position: 0, input, output: OnceLock::new() }
+    }
+
+    pub fn of_files(
+        store: &Store,
+        scope: &CheckScope,
+        directory: &Path,
+        kind: UnitKind,
+        files: Vec<FileId>,
+    ) -> Unit {
+        let mentions: Mentions = files.iter().map(|&id| store.file(id).mentions()).collect();
+        // A CRD makes its kind a checked one, and no word tells which file holds that kind.
+        let parses_all = scope.parses_every_file() || mentions.contains(Mentions::CRD);
+        let abridges = scope.abridges && !parses_all && matches!(kind, UnitKind::Loose);
+        let detail = if abridges { Detail::Abridged } else { Detail::Whole };
+        Unit::new(directory, kind, UnitInput::Files(PlainFiles { files, parses_all, detail }), mentions)
+    }
+
+    pub fn with_renderer<T>(&self, graph: &KustomizationGraph, run: impl FnOnce(&dyn Renderer) -> T) -> T {
+        match &self.input {
+            &UnitInput::Kustomization(index) => run(&kustomize::Root { graph, index }),
+            UnitInput::Files(files) => run(files),
+            UnitInput::Release(release) => run(&**release),
+        }
+    }
+
+    /// The files that declare it, or its chart and its values.
+    pub fn declaring_files(&self) -> impl Iterator<Item = FileId> {
+        let own = match &self.kind {
+            UnitKind::GitOps(source) => Some(source.span().file),
+            UnitKind::Chart(chart) => Some(*chart),
+            _ => None,
+        };
+        let overrides =
+            if let UnitKind::GitOps(source) = &self.kind { &source.settings.overrides[..] } else { &[] };
+        own.into_iter()
+            .chain(overrides.iter().copied())
+            .chain(self.release().into_iter().flat_map(DeployedRelease::files))
+    }
+
+    pub fn detail(&self) -> Detail {
+        if let UnitInput::Files(plain) = &self.input { plain.detail } else { Detail::Whole }
+    }
+
+    /// Drops what was rendered.
+    pub fn reset(&mut self) {
+        self.output.take();
+    }
+
+    pub(super) fn rendered(&self) -> Option<&Rendered> {
+        self.output.get().map(|it| &it.rendered)
+    }
+
+    pub fn releases(&self) -> &[Arc<RenderedRelease>] {
+        self.rendered().map_or(&[], |it| &it.releases)
+    }
+
+    pub fn build_errors(&self) -> &[BuildError] {
+        self.rendered().map_or(&[], |it| &it.build_errors)
+    }
+
+    /// The documents that are no objects for a cluster.
+    pub fn passed_over(&self) -> &[PassedOver] {
+        self.output.get().map_or(&[], |it| &it.passed_over)
+    }
+
+    /// Whether a tool or a pipe takes its objects to a cluster, so that none can be anything else.
+    pub fn is_applied(&self) -> bool {
+        !matches!(self.kind, UnitKind::Loose | UnitKind::LeftOut { .. })
+    }
+
+    pub fn is_left_out(&self) -> bool {
+        matches!(self.kind, UnitKind::LeftOut { .. })
+    }
+
+    pub fn generators(&self) -> &[Node] {
+        self.rendered().map_or(&[], |it| &it.generators)
+    }
+
+    pub fn release(&self) -> Option<&DeployedRelease> {
+        if let UnitKind::Release(release) = &self.kind { Some(release) } else { None }
+    }
+
+    /// Whether both are releases of one chart.
+    pub fn has_chart_of(&self, other: &Unit) -> bool {
+        self.release()
+            .zip(other.release())
+            .is_some_and(|(a, b)| Arc::ptr_eq(&a.release.chart, &b.release.chart))
+    }
+
+    /// Whether it was made up to check a template that no release renders.
+    pub fn is_explored(&self) -> bool {
+        self.release().is_some_and(|it| it.explored_template().is_some())
+    }
+
+    /// Whether its text comes out of a pipe or out of `helm`, so that all of it is meant for a cluster.
+    pub fn is_stream(&self) -> bool {
+        matches!(self.kind, UnitKind::Stream) || self.release().is_some_and(|it| it.helm_output.is_some())
+    }
+
+    pub fn helm_charts(&self) -> &[Node] {
+        self.rendered().map_or(&[], |it| &it.helm_charts)
+    }
+
+    /// Parses the files that rendering put off, and gives their objects.
+    pub fn deferred_objects<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = &'a Object> {
+        self.rendered()
+            .into_iter()
+            .flat_map(|it| &it.deferred)
+            .flat_map(|&id| &store.file(id).content().objects)
+    }
+
+    pub fn placement(&self, object: &Object, has_crd: bool) -> Placement {
+        Placement {
+            is_in_stream: self.is_stream(),
+            is_background: self
+                .release()
+                .and_then(DeployedRelease::explored_template)
+                .is_some_and(|it| it != object.origin().file),
+            is_in_unused_component: matches!(self.kind, UnitKind::Component),
+            has_crd,
+        }
+    }
+
+    pub fn is_rendered(&self) -> bool {
+        self.output.get().is_some()
+    }
+
+    /// Empty until the unit is rendered.
+    pub fn objects(&self) -> &[Object] {
+        self.rendered().map_or(&[], |it| &it.objects)
+    }
+
+    /// The start of its first loose file.
+    pub fn start(&self) -> Span {
+        let first =
+            if let UnitInput::Files(plain) = &self.input { plain.files.first().copied() } else { None };
+        Span::new(first.unwrap_or_default(), 0..0)
+    }
+
+    pub fn unrendered(&self) -> &[Unrendered] {
+        self.rendered().map_or(&[], |it| &it.unrendered)
+    }
+
+    /// The autoscalers that the unit's patches delete.
+    pub fn deleted(&self) -> Option<&Unit> {
+        self.output.get()?.deleted.as_deref()
+    }
+
+    /// Gives this unit, and then the units that its objects hold the templates of.
+    pub fn with_templated(&self) -> impl Iterator<Item = &Unit> {
+        std::iter::once(self).chain(self.output.get().into_iter().flat_map(|output| &output.templated))
+    }
+
+    /// Whether the unit's objects can meet those of another unit.
+    pub fn is_deployed(&self) -> bool {
+        matches!(
+            self.kind,
+            UnitKind::Root
+                | UnitKind::GitOps(_)
+                | UnitKind::Loose
+                | UnitKind::Chart(_)
+                | UnitKind::Release(_)
+        ) && !self.is_explored()
+    }
+
+    /// Whether a finding names it among the roots in which it holds.
+    pub fn is_root(&self) -> bool {
+        matches!(self.kind, UnitKind::Root | UnitKind::GitOps(_) | UnitKind::Release(_))
+    }
+
+    pub fn title(&self, base: &Path) -> String {
+        let directory = paths::display(&self.directory, base);
+        match &self.kind {
+            UnitKind::GitOps(source) => format!("{directory} ({})", source.title),
+            UnitKind::Release(it) => {
+                let chart = paths::display(&it.release.chart.files.directory, base);
+                if it.title.is_empty() { chart } else { format!("{chart} ({})", it.title) }
+            }
+            _ => directory,
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Repeats what Go's libraries do, where a verdict depends on it.
+//!
+//! Kubernetes, KEDA and Helm are written in Go. They accept a regular expression, a duration or a schedule exactly when
+//! Go does, and Rust's libraries draw those lines elsewhere.
+
+mod cron;
+mod pattern;
+pub mod regexp;
+mod syntax;
+
+pub use cron::{CRON_COLUMNS, is_cron_schedule, is_time_zone};
+pub use pattern::GoPattern;
+pub use syntax::{is_request_uri, parse_bool, parse_duration};

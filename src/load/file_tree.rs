@@ -1,0 +1,181 @@
+//! The files of one input that may hold manifests, by directory.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use super::scope::CheckScope;
+use super::store::Store;
+use crate::model::SCALE_TO_ZERO_GATE;
+use crate::source::{FileId, FileType, Listing, OnRead, Walk, is_kustomization, paths};
+
+#[derive(Default)]
+pub struct FileTree {
+    pub root: PathBuf,
+    /// Sorted, so each subtree is one range. A directory without manifests is left out.
+    pub folders: Vec<Folder>,
+    /// Programs, templates and helmfiles that are no manifests. Each may make an autoscaler, or state a setting.
+    others: Vec<FileId>,
+    /// The links to directories that lead out of the tree.
+    pub unfollowed: Vec<PathBuf>,
+    /// The packed chart that stands in place of a directory.
+    pub archive: Option<PathBuf>,
+    /// What could not be read, and why.
+    pub failures: BTreeMap<PathBuf, String>,
+}
+
+pub struct Folder {
+    pub path: PathBuf,
+    pub kustomization: Option<FileId>,
+    pub chart: Option<FileId>,
+    /// The other files that may hold manifests, by name.
+    pub files: Vec<FileId>,
+}
+
+/// Smaller batches are not worth handing to another thread.
+const FILES_PER_JOB: usize = 32;
+
+impl FileTree {
+    /// A packed chart that the user names.
+    pub fn of_archive(path: PathBuf) -> FileTree {
+        FileTree { root: path.clone(), archive: Some(path), ..FileTree::default() }
+    }
+
+    /// Loads the files below `root` that may hold a manifest. `is_read_by_source` gets the path and the text of each
+    /// other file, and keeps those that a deploying tool reads, such as a helmfile.
+    pub fn walk(
+        store: &Store,
+        root: &Path,
+        use_gitignore: bool,
+        is_excluded: &(dyn Fn(&Path, bool) -> bool + Sync),
+        is_read_by_source: fn(&Path, &str) -> bool,
+        on_read: OnRead,
+    ) -> FileTree {
+        let tree = Mutex::new(FileTree { root: root.to_path_buf(), ..FileTree::default() });
+        let lock = || tree.lock().unwrap_or_else(PoisonError::into_inner);
+        let fail =
+            |path: &Path, error: io::Error| drop(lock().failures.insert(path.into(), error.to_string()));
+        let visit = |path: PathBuf, listing: io::Result<Listing>| {
+            let Listing { directory, files: paths, linked_files, linked_directories } = match listing {
+                Ok(listing) => listing,
+                Err(error) => return fail(&path, error),
+            };
+            for link in linked_files.iter().filter(|link| !store.may_read(link, &path)) {
+                store.add_unfollowed_link(link);
+            }
+            let leaves_tree =
+                |link: &PathBuf| !store.file_system().real_path(link).is_some_and(|it| it.starts_with(root));
+            for link in linked_directories.into_iter().filter(leaves_tree) {
+                lock().unfollowed.push(link);
+            }
+            let load = |path: &PathBuf| {
+                if let Some(id) = (!linked_files.is_empty()).then(|| store.find(path)).flatten() {
+                    return Some(id);
+                }
+                let is_manifest = Cell::new(true);
+                let is_wanted = |text: &str| {
+                    is_manifest.set(may_hold_manifest(path, text));
+                    // Any kind of file may set the API server's feature gates.
+                    is_manifest.get() || is_read_by_source(path, text) || text.contains(SCALE_TO_ZERO_GATE)
+                };
+                let id =
+                    store.load_if(&directory, path, is_wanted).map_err(|error| fail(path, error)).ok()??;
+                let is_program = matches!(FileType::of(path), Some(FileType::Program(_)));
+                // A named file is in its folder whatever its words are.
+                if is_program || !(is_manifest.get() || store.file(id).is_named) {
+                    lock().others.push(id);
+                    return None;
+                }
+                Some(id)
+            };
+            on_read(paths.len(), 0);
+            let files: Vec<FileId> = if paths.len() > FILES_PER_JOB {
+                paths.par_iter().with_min_len(FILES_PER_JOB).filter_map(load).collect()
+            } else {
+                paths.iter().filter_map(load).collect()
+            };
+            on_read(0, files.iter().map(|&id| store.file(id).source.text.len()).sum());
+            if !files.is_empty() {
+                let mut folder = Folder::new(path);
+                files.into_iter().for_each(|id| folder.add(store, id));
+                lock().folders.push(folder);
+            }
+        };
+        Walk { file_system: store.file_system(), use_gitignore, is_excluded, visit: &visit }.run(root);
+        let mut tree = tree.into_inner().unwrap_or_else(PoisonError::into_inner);
+        tree.folders.par_sort_unstable_by(|a, b| paths::compare(&a.path, &b.path));
+        tree
+    }
+
+    /// Adds a file that the walk may have passed over.
+    pub fn include(&mut self, store: &Store, id: FileId) {
+        if let Some(FileType::Program(_)) = FileType::of(store.path(id)) {
+            return self.others.push(id);
+        }
+        let directory = paths::directory_of(store.path(id));
+        let index = self.position(directory).unwrap_or_else(|index| {
+            self.folders.insert(index, Folder::new(directory.into()));
+            index
+        });
+        let folder = &mut self.folders[index];
+        let place =
+            folder.files.binary_search_by_key(&store.path(id).as_os_str(), |&it| store.path(it).as_os_str());
+        if let Err(place) = place
+            && ![folder.kustomization, folder.chart].contains(&Some(id))
+        {
+            let count = folder.files.len();
+            folder.add(store, id);
+            let added = folder.files.len() - count;
+            folder.files[place..].rotate_right(added);
+        }
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = FileId> {
+        self.folders.iter().flat_map(Folder::all_files).chain(self.others.iter().copied())
+    }
+
+    fn position(&self, directory: &Path) -> Result<usize, usize> {
+        self.folders.binary_search_by(|folder| folder.path.as_path().cmp(directory))
+    }
+
+    /// The folders at and below `directory`.
+    pub fn subtree(&self, directory: &Path) -> &[Folder] {
+        let rest = &self.folders[self.position(directory).unwrap_or_else(|index| index)..];
+        &rest[..rest.partition_point(|folder| folder.path.starts_with(directory))]
+    }
+}
+
+fn may_hold_manifest(path: &Path, text: &str) -> bool {
+    match FileType::of(path) {
+        Some(FileType::Manifest) => {
+            CheckScope::may_hold_manifest(text) || is_kustomization(path) || path.ends_with("Chart.yaml")
+        }
+        // Most templates are of other things, such as web pages.
+        Some(FileType::Template) => {
+            text.contains("kind") && (text.contains("apiVersion") || text.contains("metadata"))
+        }
+        Some(FileType::Program(_)) | None => false,
+    }
+}
+
+impl Folder {
+    fn new(path: PathBuf) -> Folder {
+        Folder { path, kustomization: None, chart: None, files: Vec::new() }
+    }
+
+    fn add(&mut self, store: &Store, id: FileId) {
+        match store.path(id) {
+            path if is_kustomization(path) => self.kustomization = self.kustomization.or(Some(id)),
+            path if paths::name_of(path) == b"Chart.yaml" => self.chart = Some(id),
+            _ => self.files.push(id),
+        }
+    }
+
+    fn all_files(&self) -> impl Iterator<Item = FileId> {
+        self.files.iter().copied().chain(self.kustomization).chain(self.chart)
+    }
+}

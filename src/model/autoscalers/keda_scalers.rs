@@ -1,0 +1,149 @@
+//! What each of KEDA's scaler types reads, from `schemas/keda-triggers.tsv`.
+
+use std::sync::{LazyLock, OnceLock};
+
+use crate::config::Version;
+
+static TABLE: &str = include_str!("../../../schemas/keda-triggers.tsv");
+
+/// A trigger's `type`.
+pub struct ScalerType {
+    pub name: &'static str,
+    /// The KEDA releases that added and removed it.
+    pub since: Option<Version>,
+    pub removed_in: Option<Version>,
+    rows: &'static str,
+    parameters: OnceLock<Vec<Parameter>>,
+}
+
+pub struct Parameter {
+    /// The name, and then its aliases. A final `*` stands for any ending.
+    pub names: Vec<&'static str>,
+    pub is_in_metadata: bool,
+    /// The key `<name>FromEnv` may name a variable of the target's container.
+    pub is_in_environment: bool,
+    pub is_in_authentication: bool,
+    pub is_required: bool,
+    /// From this release on, setting it makes the scaler fail.
+    pub fatal_since: Option<Version>,
+    pub value_type: ValueType,
+    /// Empty if any value will do.
+    pub allowed: Vec<&'static str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ValueType {
+    Text,
+    Integer,
+    Number,
+    Boolean,
+    Duration,
+}
+
+static TYPES: LazyLock<Vec<ScalerType>> = LazyLock::new(|| {
+    let starts = TABLE.match_indices('\n').map(|(at, _)| at + 1).filter(|&at| !TABLE[at..].starts_with('\t'));
+    let starts: Vec<usize> = starts.collect();
+    let of_block = |bounds: &[usize]| {
+        let (head, rows) = TABLE[bounds[0]..bounds[1]].split_once('\n')?;
+        let mut cells = head.trim_end().split('\t');
+        let name = cells.next()?;
+        let (since, removed_in) = (release(cells.next()?), release(cells.next()?));
+        Some(ScalerType { name, since, removed_in, rows, parameters: OnceLock::new() })
+    };
+    starts.windows(2).filter_map(of_block).collect()
+});
+
+/// The KEDA release that the table describes.
+pub fn newest_keda() -> Version {
+    let heading = TABLE.lines().next().and_then(|line| release(line.rsplit(' ').next()?));
+    heading.expect("the table's first line names its release")
+}
+
+fn release(text: &str) -> Option<Version> {
+    let (major, minor) = text.split_once('.')?;
+    Some(Version::new(major.parse().ok()?, minor.parse().ok()?))
+}
+
+impl ScalerType {
+    pub fn all() -> &'static [ScalerType] {
+        &TYPES
+    }
+
+    pub fn named(name: &str) -> Option<&'static ScalerType> {
+        TYPES.iter().find(|it| it.name == name)
+    }
+
+    pub fn parameters(&self) -> &[Parameter] {
+        self.parameters.get_or_init(|| self.rows.lines().filter_map(Parameter::of_row).collect())
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<&Parameter> {
+        self.parameters().iter().find(|it| it.names.contains(&name) && it.fatal_since.is_none())
+    }
+
+    pub fn reads(&self, key: &str) -> bool {
+        self.parameters().iter().any(|it| it.reads(key))
+    }
+}
+
+impl Parameter {
+    fn of_row(row: &'static str) -> Option<Parameter> {
+        let [_, names, sources, need, value_type, allowed] = row.split('\t').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        Some(Parameter {
+            names: names.split('|').collect(),
+            is_in_metadata: sources.contains('m'),
+            is_in_environment: sources.contains('e'),
+            is_in_authentication: sources.contains('a'),
+            is_required: need == "required",
+            fatal_since: release(need),
+            value_type: match value_type {
+                "integer" => ValueType::Integer,
+                "number" => ValueType::Number,
+                "boolean" => ValueType::Boolean,
+                "duration" => ValueType::Duration,
+                _ => ValueType::Text,
+            },
+            allowed: allowed.split('|').filter(|_| allowed != "-").collect(),
+        })
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.names[0]
+    }
+
+    /// Whether a key of a trigger's `metadata` gives it a value.
+    pub fn reads(&self, key: &str) -> bool {
+        let is_named = |key: &str| {
+            self.names
+                .iter()
+                .any(|name| name.strip_suffix('*').map_or(*name == key, |it| key.starts_with(it)))
+        };
+        (self.is_in_metadata && is_named(key))
+            || (self.is_in_environment && key.strip_suffix("FromEnv").is_some_and(is_named))
+    }
+
+    /// The keys of `metadata` that give it a value.
+    pub fn keys(&self) -> impl Iterator<Item = String> {
+        let endings = [("", self.is_in_metadata), ("FromEnv", self.is_in_environment)];
+        let endings = endings.into_iter().filter(|(_, is_read)| *is_read);
+        endings.flat_map(|(ending, _)| self.names.iter().map(move |name| format!("{name}{ending}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_row_of_the_table_is_read() {
+        let read: usize = ScalerType::all().iter().map(|it| 1 + it.parameters().len()).sum();
+        assert_eq!(read, TABLE.lines().count() - 1);
+        assert!(newest_keda() >= Version::new(2, 20));
+        let redis = ScalerType::named("redis").unwrap();
+        let required = redis.parameters().iter().filter(|it| it.is_required).map(Parameter::name);
+        assert_eq!(required.collect::<Vec<_>>(), ["listName"]);
+        assert!(redis.reads("addressesFromEnv") && !redis.reads("listNameFromEnv") && !redis.reads("tls"));
+    }
+}

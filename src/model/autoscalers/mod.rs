@@ -1,0 +1,15 @@
+//! Reads the fields of VPAs, HPAs and KEDA's objects.
+
+mod authentication;
+mod keda_scalers;
+mod scaler;
+mod target;
+mod trigger;
+mod vpa;
+
+pub use authentication::Authentication;
+pub use keda_scalers::{Parameter, ScalerType, ValueType, newest_keda};
+pub use scaler::{Metric, Scaler, is_resource_trigger};
+pub use target::Target;
+pub use trigger::Trigger;
+pub use vpa::{Bound, Mode, Policy, Resource, Vpa};

@@ -1,0 +1,301 @@
+//! A VerticalPodAutoscaler.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::kinds::Kind;
+use crate::model::{Object, Quantity};
+use crate::yaml::Node;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Resource {
+    Cpu,
+    Memory,
+}
+
+impl Resource {
+    pub const ALL: [Resource; 2] = [Resource::Cpu, Resource::Memory];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Resource::Cpu => "cpu",
+            Resource::Memory => "memory",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Resource> {
+        Resource::ALL.into_iter().find(|resource| resource.name() == name)
+    }
+
+    pub fn other(self) -> Resource {
+        if self == Resource::Cpu { Resource::Memory } else { Resource::Cpu }
+    }
+
+    /// A quantity for a message, rounded up to millicores or mebibytes.
+    pub fn amount(self, millis: i128) -> String {
+        let (unit, suffix) = if self == Resource::Cpu { (1, "m") } else { (1000 << 20, "Mi") };
+        format!("{}{suffix}", millis / unit + i128::from(millis % unit > 0))
+    }
+}
+
+impl fmt::Display for Resource {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(self.name())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Off,
+    Initial,
+    /// Also `Auto`, and the default.
+    Recreate,
+    InPlaceOrRecreate,
+    InPlace,
+    Unknown,
+}
+
+impl Mode {
+    /// It sets the requests of new pods.
+    pub fn applies(self) -> bool {
+        self == Mode::Initial || self.updates()
+    }
+
+    /// It changes running pods.
+    pub fn updates(self) -> bool {
+        self == Mode::Recreate || self.resizes_in_place()
+    }
+
+    pub fn resizes_in_place(self) -> bool {
+        matches!(self, Mode::InPlaceOrRecreate | Mode::InPlace)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Vpa<'a> {
+    pub object: &'a Object,
+    pub update_policy: Option<&'a Node>,
+    pub mode: Mode,
+    policies: &'a [Node],
+}
+
+impl<'a> Vpa<'a> {
+    pub fn of(object: &'a Object) -> Option<Self> {
+        (object.kind == Kind::Vpa).then(|| Vpa::new(object))
+    }
+
+    pub fn new(object: &'a Object) -> Self {
+        let update_policy = object.node.at("spec.updatePolicy");
+        let mode = match update_policy.map(|policy| policy.str_at("updateMode")) {
+            None | Some(Some("Recreate" | "Auto")) => Mode::Recreate,
+            Some(Some("Off")) => Mode::Off,
+            Some(Some("Initial")) => Mode::Initial,
+            Some(Some("InPlaceOrRecreate")) => Mode::InPlaceOrRecreate,
+            Some(Some("InPlace")) => Mode::InPlace,
+            Some(_) => Mode::Unknown,
+        };
+        Self {
+            object,
+            update_policy,
+            mode,
+            policies: object.node.items_at("spec.resourcePolicy.containerPolicies"),
+        }
+    }
+
+    /// A field of `updatePolicy`.
+    pub fn update_setting(&self, key: &str) -> Option<&'a Node> {
+        self.update_policy?.get(key)
+    }
+
+    pub fn mode_node(&self) -> Option<&'a Node> {
+        self.update_setting("updateMode")
+    }
+
+    /// Where a finding about the VPA as a whole points: its mode, else its target.
+    pub fn anchor(&self) -> &'a Node {
+        self.mode_node().or(self.object.node.at("spec.targetRef")).unwrap_or(&self.object.node)
+    }
+
+    pub fn policies(&self) -> impl DoubleEndedIterator<Item = Policy<'a>> + Clone + use<'a> {
+        self.policies.iter().map(Policy)
+    }
+
+    pub fn named_policies(&self) -> impl Iterator<Item = Policy<'a>> + Clone + use<'a> {
+        self.policies().filter(|policy| policy.name().is_some_and(|name| name != "*"))
+    }
+
+    /// The last `*` entry, which is the one that counts.
+    pub fn wildcard(&self) -> Option<Policy<'a>> {
+        self.policies().rfind(|policy| policy.name() == Some("*"))
+    }
+
+    pub fn policy_for(&self, container: &Node) -> Policy<'a> {
+        self.policy_table().policy_for(container)
+    }
+
+    /// For asking about many containers.
+    pub fn policy_table(&self) -> PolicyTable<'a> {
+        let named = self.policies().rev().filter_map(|it| Some((it.name_node()?.text()?, it)));
+        let fallback = match self.policies().any(|it| it.name().is_none()) {
+            true => Policy::unknown(),
+            false => self.wildcard().unwrap_or(Policy::defaults()),
+        };
+        PolicyTable { named: named.collect(), fallback, names_any: self.named_policies().next().is_some() }
+    }
+
+    /// The policies that can be in effect for some container, when the containers are out of sight.
+    pub fn possible_policies(&self) -> Vec<Policy<'a>> {
+        let mut seen = FxHashSet::default();
+        let named = self
+            .policies()
+            .filter(|it| it.may_name_a_container() && seen.insert(it.name_node().and_then(Node::text)));
+        let is_complete = self.policies().all(|policy| policy.name().is_some());
+        named.chain(self.wildcard().or(is_complete.then(Policy::defaults))).collect()
+    }
+
+    /// The VPA's own `startupBoost` and those of its policies.
+    pub fn boosts(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
+        let own = self.object.node.at("spec.startupBoost");
+        own.into_iter()
+            .chain(self.policies().filter_map(|policy| policy.0.get("startupBoost")))
+            .filter(|it| !it.unknown)
+    }
+
+    pub fn boost_for(&self, policy: Policy<'a>) -> Option<&'a Node> {
+        policy
+            .0
+            .get("startupBoost")
+            .or(self.object.node.at("spec.startupBoost"))
+            .filter(|boost| !boost.unknown)
+    }
+
+    pub fn recommenders(&self) -> &'a [Node] {
+        self.object.node.items_at("spec.recommenders")
+    }
+}
+
+#[derive(Clone)]
+pub struct PolicyTable<'a> {
+    named: FxHashMap<&'a str, Policy<'a>>,
+    fallback: Policy<'a>,
+    /// Some entry is no wildcard.
+    names_any: bool,
+}
+
+impl<'a> PolicyTable<'a> {
+    /// The first entry with that name, else the wildcard, else the defaults. Entries never merge.
+    pub fn policy_for(&self, container: &Node) -> Policy<'a> {
+        let other = if container.unknown && self.names_any { Policy::unknown() } else { self.fallback };
+        container.text().and_then(|name| self.named(name)).unwrap_or(other)
+    }
+
+    pub fn named(&self, name: &str) -> Option<Policy<'a>> {
+        self.named.get(name).copied()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bound {
+    Min,
+    Max,
+}
+
+impl Bound {
+    pub fn field(self) -> &'static str {
+        if self == Bound::Min { "minAllowed" } else { "maxAllowed" }
+    }
+}
+
+/// An entry of `containerPolicies`.
+#[derive(Clone, Copy)]
+pub struct Policy<'a>(pub &'a Node);
+
+static DEFAULTS: LazyLock<Node> = LazyLock::new(Node::default);
+static UNKNOWN: LazyLock<Node> = LazyLock::new(|| Node::masked(Default::default()));
+
+impl<'a> Policy<'a> {
+    fn defaults() -> Self {
+        Policy(&DEFAULTS)
+    }
+
+    fn unknown() -> Self {
+        Policy(&UNKNOWN)
+    }
+
+    /// No entry covers the container.
+    pub fn is_default(&self) -> bool {
+        self.0.is_null()
+    }
+
+    pub fn name_node(&self) -> Option<&'a Node> {
+        self.0.get("containerName")
+    }
+
+    pub fn name(&self) -> Option<&'a str> {
+        self.name_node()?.as_str().filter(|name| !name.is_empty())
+    }
+
+    /// Its name is no wildcard and no pattern.
+    pub fn may_name_a_container(&self) -> bool {
+        self.name().is_none_or(crate::model::is_dns_label)
+    }
+
+    pub fn is_off(&self) -> bool {
+        self.0.str_at("mode") == Some("Off")
+    }
+
+    /// Certainly not Off.
+    pub fn is_on(&self) -> bool {
+        self.0.get("mode").is_none_or(|mode| mode.as_str() == Some("Auto"))
+    }
+
+    /// Certainly recommends this resource.
+    pub fn controls(&self, resource: Resource) -> bool {
+        let lists = |list: &Node| list.items().iter().any(|item| item.as_str() == Some(resource.name()));
+        self.is_on() && self.0.get("controlledResources").is_none_or(lists)
+    }
+
+    /// Certainly leaves this resource alone.
+    pub fn ignores(&self, resource: Resource) -> bool {
+        let omits =
+            |list: &Node| list.items().iter().all(|it| !it.unknown && it.as_str() != Some(resource.name()));
+        self.is_off() || self.0.get("controlledResources").is_some_and(omits)
+    }
+
+    pub fn controlled(self) -> impl Iterator<Item = Resource> + use<'a> {
+        Resource::ALL.into_iter().filter(move |&resource| self.controls(resource))
+    }
+
+    pub fn is_requests_only(&self) -> bool {
+        self.0.str_at("controlledValues") == Some("RequestsOnly")
+    }
+
+    pub fn scales_limits(&self) -> bool {
+        self.0.get("controlledValues").is_none_or(|values| values.as_str() == Some("RequestsAndLimits"))
+    }
+
+    /// Every entry of `minAllowed` and `maxAllowed`.
+    pub fn bounds(self) -> impl Iterator<Item = (Bound, &'a Node)> {
+        [Bound::Min, Bound::Max]
+            .into_iter()
+            .flat_map(move |bound| self.0.entries_at(bound.field()).map(move |it| (bound, it)))
+    }
+
+    /// A bound that has an effect; zero is none.
+    pub fn bound(&self, bound: Bound, resource: Resource) -> Option<(&'a Node, Quantity)> {
+        let node = self.0.get(bound.field())?.get(resource.name())?;
+        Some((node, Quantity::of(node).filter(Quantity::is_positive)?))
+    }
+
+    /// The bounds leave the request no room to move.
+    pub fn pins(&self, resource: Resource) -> bool {
+        let written = |bound: Bound| self.0.get(bound.field())?.get(resource.name())?.text();
+        match (self.bound(Bound::Min, resource), self.bound(Bound::Max, resource)) {
+            (Some((_, min)), Some((_, max))) => min == max,
+            _ => written(Bound::Min)
+                .is_some_and(|min| Some(min) == written(Bound::Max) && Quantity::parse(min).is_none()),
+        }
+    }
+}

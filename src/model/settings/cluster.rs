@@ -1,0 +1,144 @@
+//! What is known of the cluster: stated settings first, then the installs in the input.
+
+use std::collections::BTreeMap;
+
+use super::component::{Component, Role};
+use super::feature::{Gate, SCALE_TO_ZERO_GATE, parse_gates};
+use super::install::Install;
+use crate::config::{Config, Version};
+use crate::go::parse_bool;
+use crate::model::kinds::{ApiLifetime, ApiOwner};
+
+/// The release whose built-in kinds are bundled.
+pub const KUBERNETES: Version = Version::new(1, 34);
+pub const OLDEST_VPA: Version = Version::new(1, 0);
+pub const NEWEST_VPA: Version = Version::new(1, 7);
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Setting<T> {
+    /// Nothing speaks of it, so the default is likely.
+    #[default]
+    Unstated,
+    /// Installs disagree, or hide their values.
+    Unknown,
+    Known(T),
+}
+
+#[derive(Debug, Default)]
+pub struct Cluster {
+    pub vpa: Option<Version>,
+    stated_gates: BTreeMap<String, bool>,
+    /// Those of each component, in the order of [`Role::ALL`].
+    installed_gates: [Setting<BTreeMap<String, bool>>; 3],
+    is_version_stated: bool,
+    pub min_replicas: Setting<i64>,
+    pub skips_disruption_budget: Setting<bool>,
+    /// Every install has its updater off, so nothing is evicted.
+    pub lacks_updater: bool,
+    pub recommenders: Option<Vec<String>>,
+    pub keda: Option<Version>,
+    pub kubernetes: Option<Version>,
+    /// The API server's gate for `minReplicas: 0` in an HPA.
+    pub scales_to_zero: Option<bool>,
+}
+
+impl<T: PartialEq> Setting<T> {
+    fn agreed(mut values: impl Iterator<Item = Option<T>>) -> Self {
+        match values.next() {
+            None => Setting::Unstated,
+            Some(Some(first)) if values.all(|other| other.as_ref() == Some(&first)) => Setting::Known(first),
+            Some(_) => Setting::Unknown,
+        }
+    }
+
+    pub fn known(&self) -> Option<&T> {
+        if let Setting::Known(value) = self { Some(value) } else { None }
+    }
+}
+
+/// Where installs disagree, what the newest lacks is lacking in all. `None` if any is unknown.
+fn newest(versions: impl Iterator<Item = Option<Version>>) -> Option<Version> {
+    versions.collect::<Option<Vec<_>>>()?.into_iter().max()
+}
+
+impl Cluster {
+    pub fn new(config: &Config, installs: &[&Install]) -> Self {
+        let all = |role| installs.iter().filter_map(move |install| install.component(role));
+        let running = |role| all(role).filter(|component: &&Component| component.enabled != Some(false));
+        let versions = installs
+            .iter()
+            .flat_map(|it| &it.components)
+            .filter(|it| it.enabled != Some(false))
+            .map(|it| it.version);
+        let installed_version = newest(versions).filter(|&it| it <= NEWEST_VPA).map(|it| it.max(OLDEST_VPA));
+        let updaters =
+            |flag, default| running(Role::Updater).map(move |updater| updater.setting(flag, default));
+        let names: Option<Vec<String>> = running(Role::Recommender)
+            .map(|it| it.setting("recommender-name", "default").map(String::from))
+            .collect();
+        Self {
+            vpa: config.vpa_version.map(Version::without_patch).or(installed_version),
+            stated_gates: config.feature_gates.clone(),
+            installed_gates: Role::ALL
+                .map(|role| Setting::agreed(running(role).map(|it| parse_gates(&it.gates()?).ok()))),
+            is_version_stated: config.vpa_version.is_some(),
+            min_replicas: match config.min_replicas {
+                Some(count) => Setting::Known(count.into()),
+                None => Setting::agreed(updaters("min-replicas", "2").map(|it| it?.parse().ok())),
+            },
+            skips_disruption_budget: match config.in_place_skip_disruption_budget {
+                Some(skips) => Setting::Known(skips),
+                None => Setting::agreed(
+                    updaters("in-place-skip-disruption-budget", "false").map(|it| parse_bool(it?)),
+                ),
+            },
+            lacks_updater: all(Role::Updater).next().is_some() && running(Role::Updater).next().is_none(),
+            recommenders: config.recommenders.clone().or(names.filter(|names| !names.is_empty())),
+            keda: config.keda_version.map(Version::without_patch),
+            kubernetes: config.kubernetes_version.map(Version::without_patch),
+            scales_to_zero: config.feature_gates.get(SCALE_TO_ZERO_GATE).copied(),
+        }
+    }
+
+    /// Tells whether the cluster is known to be old enough to serve an API that has been removed.
+    pub fn still_serves(&self, api_version: &str, kind: &str) -> bool {
+        let Some(lifetime) = ApiLifetime::of(api_version, kind) else { return false };
+        let release = match lifetime.owner {
+            ApiOwner::Kubernetes => self.kubernetes,
+            ApiOwner::Vpa => self.vpa,
+            ApiOwner::Karpenter => None,
+        };
+        lifetime.removed_in().zip(release).is_some_and(|(removed_in, release)| release < removed_in)
+    }
+
+    /// The release to validate against.
+    pub fn vpa_or_newest(&self) -> Version {
+        self.vpa.unwrap_or(NEWEST_VPA)
+    }
+
+    /// Whether an install in the input runs the component without the gate.
+    pub fn installs_without(&self, gate: &Gate, role: Role) -> bool {
+        self.installed_gates[role as usize].known().is_some()
+            && self.gate(gate, role) == Setting::Known(false)
+    }
+
+    /// `Unstated` means off by default, with nothing to say that the default holds.
+    pub fn gate(&self, gate: &Gate, role: Role) -> Setting<bool> {
+        let (version, installed) = (self.vpa_or_newest(), &self.installed_gates[role as usize]);
+        let is_beta = gate.beta_since.is_some_and(|since| since <= version);
+        if gate.is_locked_in(version) {
+            return Setting::Known(true);
+        }
+        let declared = |gates: &BTreeMap<String, bool>| {
+            gates.get(gate.name).or(gates.get(if is_beta { "AllBeta" } else { "AllAlpha" })).copied()
+        };
+        let declared = declared(&self.stated_gates).or(installed.known().and_then(declared));
+        match (declared, installed) {
+            (Some(on), _) => Setting::Known(on),
+            (None, Setting::Known(_)) => Setting::Known(is_beta),
+            _ if is_beta || self.is_version_stated => Setting::Known(is_beta),
+            (None, Setting::Unknown) => Setting::Unknown,
+            (None, Setting::Unstated) => Setting::Unstated,
+        }
+    }
+}

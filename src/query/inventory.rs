@@ -1,0 +1,183 @@
+//! What scales what.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde::Serialize;
+
+use crate::check::{Checker, Context, Pass, Secrets};
+use crate::deploy::UnitObject;
+use crate::model::{Bound, Kind, Policy, Resource, Scaler, Target, Trigger, Vpa};
+use crate::rules::{Neighbours, colliding_resources};
+use crate::yaml::Node;
+
+/// One autoscaled workload of one unit.
+#[derive(Debug, Default, Serialize)]
+pub struct Row {
+    pub unit: String,
+    pub namespace: String,
+    pub kind: String,
+    pub name: String,
+    pub vertical: Vec<Vertical>,
+    pub horizontal: Vec<Horizontal>,
+    pub collides: bool,
+    /// The resources that a VPA sets and a horizontal scaler measures against.
+    pub collides_on: Vec<&'static str>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Vertical {
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    pub mode: String,
+    pub controlled_resources: Vec<&'static str>,
+    pub bounds: Vec<Bounds>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Bounds {
+    pub container: String,
+    pub resource: &'static str,
+    pub min: Option<String>,
+    pub max: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+pub struct Horizontal {
+    pub kind: String,
+    pub name: String,
+    pub file: String,
+    pub line: usize,
+    pub min_replicas: Option<i64>,
+    pub max_replicas: Option<i64>,
+    pub metrics: Vec<String>,
+}
+
+/// Lists each autoscaled workload of every input, by unit.
+pub fn inventory(checker: &Checker) -> Vec<Row> {
+    checker.inputs.iter().flat_map(|input| rows(&Pass::new(&checker.context, input.view()))).collect()
+}
+
+fn rows(pass: &Pass) -> Vec<Row> {
+    let mut members = pass.members();
+    members.retain(|it| !it.placed.unit.is_explored());
+    let secrets = Mutex::new(Secrets::new(&pass.context.store));
+    let (seen, _) = pass.map_neighbours(&members, |_, neighbours| row_seen_from(pass, &secrets, neighbours));
+    let mut rows: BTreeMap<_, Row> = BTreeMap::new();
+    for row in seen.into_iter().flatten().flatten() {
+        let key = (row.unit.clone(), row.namespace.clone(), row.name.clone(), row.kind.to_lowercase());
+        rows.entry(key).or_insert(row);
+    }
+    rows.into_values().collect()
+}
+
+/// Each autoscaler of a workload sees the same row, and the first of them gives it.
+fn row_seen_from(pass: &Pass, secrets: &Mutex<Secrets>, neighbours: &Neighbours) -> Option<Row> {
+    if neighbours.placed.object.kind == Kind::ScaledJob {
+        let placed = neighbours.placed;
+        let shown = lock(secrets).hidden(placed.unit, placed.object);
+        return row_of_scaled_job(pass, UnitObject { object: &shown, ..placed });
+    }
+    let (context, target) = (pass.context, neighbours.target?);
+    let mut all: Vec<_> = neighbours.partners.iter().copied().chain([neighbours.placed]).collect();
+    all.sort_by_key(|it| (it.object.kind != Kind::Vpa, it.unit.position, it.order));
+    let is_reported =
+        pass.selection.reports(Some(neighbours.placed.unit), all.iter().map(|it| it.object.origin().file));
+    if !is_reported || !all[0].is(&neighbours.placed) {
+        return None;
+    }
+    let vpas = all.iter().filter_map(|it| Vpa::of(it.object));
+    let collisions: Vec<Resource> = vpas.flat_map(|vpa| colliding_resources(&vpa, neighbours)).collect();
+    let shown: Vec<_> = all.iter().map(|it| lock(secrets).hidden(it.unit, it.object)).collect();
+    let vpas = || shown.iter().filter_map(|object| Vpa::of(object));
+    let scalers = || shown.iter().filter_map(|object| Scaler::of(object));
+    Some(Row {
+        unit: neighbours.placed.unit.title(&context.base),
+        namespace: shown.iter().find_map(|object| object.namespace()).unwrap_or_default().into(),
+        kind: target.kind.into(),
+        name: Target::of(&shown[0]).unwrap_or(target).name.into(),
+        vertical: vpas().map(|vpa| vertical(context, &vpa, neighbours)).collect(),
+        horizontal: scalers().map(|scaler| horizontal(context, &scaler)).collect(),
+        collides: !collisions.is_empty(),
+        collides_on: Resource::ALL
+            .into_iter()
+            .filter(|it| collisions.contains(it))
+            .map(Resource::name)
+            .collect(),
+    })
+}
+
+fn lock<'m, 's>(secrets: &'m Mutex<Secrets<'s>>) -> MutexGuard<'m, Secrets<'s>> {
+    secrets.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A ScaledJob makes its own Jobs, and so is the only autoscaler of its row.
+fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<Row> {
+    let (object, location) = (placed.object, pass.context.locate(placed.object.origin()));
+    let count = |path, default| object.node.at(path).map_or(Some(default), Node::as_int);
+    let scaler = Horizontal {
+        kind: object.kind_name().into(),
+        name: object.name().into(),
+        file: location.file,
+        line: location.line,
+        min_replicas: count("spec.minReplicaCount", 0),
+        max_replicas: count("spec.maxReplicaCount", 100),
+        metrics: Trigger::all_in(object).map(|it| it.type_name().unwrap_or("?").into()).collect(),
+    };
+    pass.selection.reports(Some(placed.unit), [object.origin().file].into_iter()).then(|| Row {
+        unit: placed.unit.title(&pass.context.base),
+        namespace: object.namespace().unwrap_or_default().into(),
+        kind: object.kind_name().into(),
+        name: object.name().into(),
+        horizontal: vec![scaler],
+        ..Row::default()
+    })
+}
+
+fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours) -> Vertical {
+    // A value with an error is unknown to the rules, and still has its text.
+    let shown = move |node: &Node| {
+        node.scalar_text().map_or_else(|| context.store.text(node.span).into(), String::from)
+    };
+    let mut policies: Vec<Policy> = neighbours.governed(vpa).map(|(_, policy)| policy).collect();
+    if policies.is_empty() {
+        policies = vpa.possible_policies();
+    }
+    let is_controlled = |resource: &Resource| policies.iter().any(|policy| policy.controls(*resource));
+    let bounds_of = |policy: Policy<'a>| {
+        Resource::ALL.into_iter().filter_map(move |resource| {
+            let [min, max] = [Bound::Min, Bound::Max]
+                .map(|bound| policy.0.get(bound.field())?.get(resource.name()).map(shown));
+            let container = shown(policy.name_node()?);
+            (min.is_some() || max.is_some()).then(|| Bounds {
+                container,
+                resource: resource.name(),
+                min,
+                max,
+            })
+        })
+    };
+    let location = context.locate(vpa.object.origin());
+    Vertical {
+        name: vpa.object.name().into(),
+        file: location.file,
+        line: location.line,
+        mode: vpa.mode_node().map_or("Recreate".into(), shown),
+        controlled_resources: Resource::ALL.into_iter().filter(is_controlled).map(Resource::name).collect(),
+        bounds: vpa.policies().flat_map(bounds_of).collect(),
+    }
+}
+
+fn horizontal(context: &Context, scaler: &Scaler) -> Horizontal {
+    let location = context.locate(scaler.object.origin());
+    Horizontal {
+        kind: scaler.object.kind_name().into(),
+        name: scaler.object.name().into(),
+        file: location.file,
+        line: location.line,
+        min_replicas: scaler.idle_replicas(),
+        max_replicas: scaler.max_replicas(),
+        metrics: scaler.metric_names().map(|name| name.unwrap_or("?").into()).collect(),
+    }
+}
