@@ -18,7 +18,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     for (name, path) in files {
         writeln!(table, "({name:?}, include_str!({path:?})),")?;
     }
-    Ok(fs::write(Path::new(&env::var("OUT_DIR")?).join("schemas.rs"), table + "]")?)
+    Ok(fs::write(
+        Path::new(&env::var("OUT_DIR")?).join("schemas.rs"),
+        table + "]",
+    )?)
 }
 
 fn collect(directory: &Path, prefix: &str, files: &mut Vec<(String, PathBuf)>) -> io::Result<()> {

@@ -11,7 +11,17 @@ use crate::source::SourceFile;
 
 /// How bad a finding is.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, clap::ValueEnum,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
 )]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
@@ -175,7 +185,10 @@ impl Finding {
     /// `path` without its indices, which shift when an item is added.
     pub(crate) fn stable_path(&self) -> String {
         let is_index = |piece: &&str| piece.bytes().all(|it| it.is_ascii_digit());
-        self.path.split(['[', ']']).filter(|piece| !is_index(piece)).collect()
+        self.path
+            .split(['[', ']'])
+            .filter(|piece| !is_index(piece))
+            .collect()
     }
 
     pub(crate) fn sort_key(&self) -> impl Ord + '_ {
@@ -192,7 +205,12 @@ impl Location {
 
     fn sort_key(&self) -> (&str, usize, usize, &std::ffi::OsStr) {
         // Two names that are not UTF-8 can look the same.
-        (&self.file, self.line, self.column, self.source.path.as_os_str())
+        (
+            &self.file,
+            self.line,
+            self.column,
+            self.source.path.as_os_str(),
+        )
     }
 }
 

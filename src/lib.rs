@@ -39,9 +39,12 @@ mod lsp;
 pub mod cli;
 
 pub use check::check;
-pub use config::{Baseline, ChartRelease, Config, Error, Input, PathPatterns, SeverityOverride, Version};
+pub use config::{
+    Baseline, ChartRelease, Config, Error, Input, PathPatterns, SeverityOverride, Version,
+};
 pub use finding::{
-    Edit, Finding, Fix, Location, Refuser, Related, Report, Resource, ResourceId, Severity, Status, Summary,
+    Edit, Finding, Fix, Location, Refuser, Related, Report, Resource, ResourceId, Severity, Status,
+    Summary,
 };
 #[cfg(fuzzing)]
 pub use yaml::compare_parsers;
@@ -50,5 +53,10 @@ pub use yaml::compare_parsers;
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

@@ -17,11 +17,23 @@ pub fn check_file(path: &str, text: impl Into<Vec<u8>>, no_context: bool) {
     let mut config = Config::default();
     config.no_context = no_context;
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path);
-    check(&config, Input::Buffer { path, bytes: text.into() });
+    check(
+        &config,
+        Input::Buffer {
+            path,
+            bytes: text.into(),
+        },
+    );
 }
 
 pub fn check_stream(bytes: impl Into<Vec<u8>>) {
-    check(&Config::default(), Input::Stream { name: "stdin".into(), bytes: bytes.into() });
+    check(
+        &Config::default(),
+        Input::Stream {
+            name: "stdin".into(),
+            bytes: bytes.into(),
+        },
+    );
 }
 
 fn check(config: &Config, input: Input) {
@@ -31,9 +43,15 @@ fn check(config: &Config, input: Input) {
         let abort = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             let file = panic.location().map_or("", |location| location.file());
-            if !["/libyaml-safer-", "/cel-", "/antlr", "/expr-lang-", "/gotmpl-"]
-                .iter()
-                .any(|name| file.contains(name))
+            if ![
+                "/libyaml-safer-",
+                "/cel-",
+                "/antlr",
+                "/expr-lang-",
+                "/gotmpl-",
+            ]
+            .iter()
+            .any(|name| file.contains(name))
             {
                 abort(panic);
             }

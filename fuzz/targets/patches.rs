@@ -2,5 +2,9 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    vpalint_fuzz::check_file("testdata/kustomize/replacements/kustomization.yaml", bytes, true);
+    vpalint_fuzz::check_file(
+        "testdata/kustomize/replacements/kustomization.yaml",
+        bytes,
+        true,
+    );
 });

@@ -30,6 +30,8 @@ pub fn operands(expression: &IdedExpr) -> Vec<&IdedExpr> {
 /// Changes the operands of an expression, and then the expression.
 pub fn rewrite(expression: &mut IdedExpr, change: &impl Fn(&mut IdedExpr)) {
     let inner: Vec<&mut IdedExpr> = operands!(expression, iter_mut, &mut);
-    inner.into_iter().for_each(|operand| rewrite(operand, change));
+    inner
+        .into_iter()
+        .for_each(|operand| rewrite(operand, change));
     change(expression);
 }

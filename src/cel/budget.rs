@@ -25,7 +25,11 @@ pub fn is_spent() -> bool {
 
 pub fn charge(cost: usize) -> Result<(), ExecutionError> {
     LEFT.set(LEFT.get().saturating_sub(cost));
-    if is_spent() { Err(ExecutionError::function_error(SPEND, "over budget")) } else { Ok(()) }
+    if is_spent() {
+        Err(ExecutionError::function_error(SPEND, "over budget"))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn spend(value: Value) -> Result<Value, ExecutionError> {
@@ -44,8 +48,15 @@ fn size(value: &Value) -> usize {
 
 pub fn meter(expression: &mut IdedExpr) {
     let wrap = |it: &mut IdedExpr| {
-        let inner = IdedExpr { id: it.id, expr: std::mem::take(&mut it.expr) };
-        it.expr = Expr::Call(CallExpr { func_name: SPEND.into(), target: None, args: vec![inner] });
+        let inner = IdedExpr {
+            id: it.id,
+            expr: std::mem::take(&mut it.expr),
+        };
+        it.expr = Expr::Call(CallExpr {
+            func_name: SPEND.into(),
+            target: None,
+            args: vec![inner],
+        });
     };
     let is_accumulator =
         |it: &IdedExpr| matches!(&it.expr, Expr::Ident(name) if name.starts_with(['@', '_']));

@@ -35,39 +35,59 @@ const OWN_NAMES: [&str; 12] = [
 pub static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut environment = Env::stdlib();
     for extension in [extensions::strings, extensions::lists, extensions::math] {
-        environment.add_extension(extension).expect("each extension is added once");
+        environment
+            .add_extension(extension)
+            .expect("each extension is added once");
     }
     Arc::new(environment)
 });
 
 pub static CONTEXT: LazyLock<Context> = LazyLock::new(|| {
     let mut context = Context::with_env(ENVIRONMENT.clone());
-    context.add_function(budget::SPEND, budget::spend).expect("no function has this name");
-    context.add_function(DISPATCH, dispatch).expect("no function has this name");
+    context
+        .add_function(budget::SPEND, budget::spend)
+        .expect("no function has this name");
+    context
+        .add_function(DISPATCH, dispatch)
+        .expect("no function has this name");
     context
 });
 
 /// Sends the calls of these functions to `dispatch`.
 pub fn redirect(expression: &mut IdedExpr) {
     rewrite(expression, &|it| {
-        let Expr::Call(call) = &mut it.expr else { return };
+        let Expr::Call(call) = &mut it.expr else {
+            return;
+        };
         let namespace = match call.target.as_deref().map(|target| &target.expr) {
-            Some(Expr::Ident(name)) if ["sets", "ip", "math"].contains(&name.as_str()) => Some(name),
+            Some(Expr::Ident(name)) if ["sets", "ip", "math"].contains(&name.as_str()) => {
+                Some(name)
+            }
             _ => None,
         };
-        let name =
-            namespace.map_or(call.func_name.clone(), |namespace| format!("{namespace}.{}", call.func_name));
+        let name = namespace.map_or(call.func_name.clone(), |namespace| {
+            format!("{namespace}.{}", call.func_name)
+        });
         let is_own = |name: &str| {
-            OWN_NAMES.iter().chain(&network::NAMES).chain(&quantity::NAMES).any(|it| *it == name)
+            OWN_NAMES
+                .iter()
+                .chain(&network::NAMES)
+                .chain(&quantity::NAMES)
+                .any(|it| *it == name)
         };
         // With an offset, `indexOf` is the string extension's.
         if is_own(&name) && !(name.ends_with("ndexOf") && call.args.len() > 1) {
-            let receiver = call.target.take().filter(|_| !name.contains('.')).map(|target| *target);
+            let receiver = call
+                .target
+                .take()
+                .filter(|_| !name.contains('.'))
+                .map(|target| *target);
             let literal = IdedExpr {
                 id: it.id,
                 expr: Expr::Literal(cel::common::ast::LiteralValue::String(name.into())),
             };
-            call.args.splice(0..0, std::iter::once(literal).chain(receiver));
+            call.args
+                .splice(0..0, std::iter::once(literal).chain(receiver));
             call.func_name = DISPATCH.into();
         }
     });
@@ -77,25 +97,40 @@ fn dispatch(Arguments(arguments): Arguments) -> Result<Value, ExecutionError> {
     let [Value::String(name), rest @ ..] = arguments.as_slice() else {
         return Err(ExecutionError::missing_argument_or_target());
     };
-    budget::charge(if name.starts_with("find") || name.as_str() == "matches" { 20 } else { 1 })?;
+    budget::charge(if name.starts_with("find") || name.as_str() == "matches" {
+        20
+    } else {
+        1
+    })?;
     let outcome = strings(name, rest)
         .or_else(|| lists(name, rest))
         .or_else(|| network::call(name, rest))
         .or_else(|| quantity::call(name, rest));
-    let outcome = outcome.ok_or_else(|| ExecutionError::function_error(name, "not known for these types"))?;
+    let outcome =
+        outcome.ok_or_else(|| ExecutionError::function_error(name, "not known for these types"))?;
     outcome.map_err(|why| ExecutionError::function_error(REFUSAL, why))
 }
 
 fn strings(name: &str, arguments: &[Value]) -> Outcome {
-    let [Value::String(text), Value::String(other), limit @ ..] = arguments else { return None };
+    let [Value::String(text), Value::String(other), limit @ ..] = arguments else {
+        return None;
+    };
     let pattern = || GoPattern::of(other).ok();
     let position =
         |found: Option<usize>| Value::Int(found.map_or(-1, |at| text[..at].chars().count() as i64));
     Some(Ok(match (name, limit) {
         ("matches", []) => pattern()?.is_match(text)?.into(),
-        ("find", []) => pattern()?.regex()?.find(text).map_or("", |found| found.as_str()).into(),
+        ("find", []) => pattern()?
+            .regex()?
+            .find(text)
+            .map_or("", |found| found.as_str())
+            .into(),
         ("findAll", [] | [Value::Int(_)]) => {
-            let most = if let [Value::Int(limit @ 0..)] = limit { *limit as usize } else { usize::MAX };
+            let most = if let [Value::Int(limit @ 0..)] = limit {
+                *limit as usize
+            } else {
+                usize::MAX
+            };
             pattern()?
                 .regex()?
                 .find_iter(text)
@@ -111,7 +146,9 @@ fn strings(name: &str, arguments: &[Value]) -> Outcome {
 }
 
 fn lists(name: &str, arguments: &[Value]) -> Outcome {
-    let [Value::List(items), rest @ ..] = arguments else { return None };
+    let [Value::List(items), rest @ ..] = arguments else {
+        return None;
+    };
     let position = |found: Option<usize>| Value::Int(found.map_or(-1, |at| at as i64));
     let covers = |all: &[Value], some: &[Value]| some.iter().all(|item| all.contains(item));
     let order = |a: &&Value, b: &&Value| a.partial_cmp(b).unwrap_or(Ordering::Equal);
@@ -124,14 +161,20 @@ fn lists(name: &str, arguments: &[Value]) -> Outcome {
             .reduce(|sum, item| sum? + item?)
             .unwrap_or(Ok(Value::Int(0)))
             .ok()?,
-        ("min" | "max", []) if items.is_empty() => return Some(Err(format!("{name}() of an empty list"))),
+        ("min" | "max", []) if items.is_empty() => {
+            return Some(Err(format!("{name}() of an empty list")));
+        }
         ("min", []) => items.iter().min_by(order)?.clone(),
         ("max", []) => items.iter().max_by(order)?.clone(),
         ("indexOf", [wanted]) => position(items.iter().position(|item| item == wanted)),
         ("lastIndexOf", [wanted]) => position(items.iter().rposition(|item| item == wanted)),
         ("sets.contains", [Value::List(other)]) => covers(items, other).into(),
-        ("sets.equivalent", [Value::List(other)]) => (covers(items, other) && covers(other, items)).into(),
-        ("sets.intersects", [Value::List(other)]) => other.iter().any(|item| items.contains(item)).into(),
+        ("sets.equivalent", [Value::List(other)]) => {
+            (covers(items, other) && covers(other, items)).into()
+        }
+        ("sets.intersects", [Value::List(other)]) => {
+            other.iter().any(|item| items.contains(item)).into()
+        }
         _ => return None,
     }))
 }

@@ -58,7 +58,9 @@ fn wrap(value: Network) -> Value {
 
 /// An IPv4 address in IPv6 form is refused.
 fn address(text: &str) -> Option<IpAddr> {
-    text.parse::<IpAddr>().ok().filter(|address| address.to_canonical() == *address)
+    text.parse::<IpAddr>()
+        .ok()
+        .filter(|address| address.to_canonical() == *address)
 }
 
 fn range(text: &str) -> Option<IpNet> {
@@ -68,8 +70,13 @@ fn range(text: &str) -> Option<IpNet> {
 pub fn call(name: &str, arguments: &[Value]) -> Outcome {
     let (receiver, rest) = arguments.split_first()?;
     if let Value::String(text) = receiver {
-        let parsed =
-            |value: Option<Network>| Some(value.map(wrap).ok_or(format!("`{text}` is no valid {name}")));
+        let parsed = |value: Option<Network>| {
+            Some(
+                value
+                    .map(wrap)
+                    .ok_or(format!("`{text}` is no valid {name}")),
+            )
+        };
         return match name {
             "isURL" => Some(Ok(is_request_uri(text).into())),
             "isIP" => Some(Ok(address(text).is_some().into())),
@@ -83,7 +90,9 @@ pub fn call(name: &str, arguments: &[Value]) -> Outcome {
     }
     Some(Ok(match (opaque(receiver)?, name, rest) {
         (Network::Url(text), _, []) => url_part(text, name)?,
-        (Network::Address(address), "family", []) => Value::Int(if address.is_ipv4() { 4 } else { 6 }),
+        (Network::Address(address), "family", []) => {
+            Value::Int(if address.is_ipv4() { 4 } else { 6 })
+        }
         (Network::Address(address), "isLoopback", []) => address.is_loopback().into(),
         (Network::Address(address), "isUnspecified", []) => address.is_unspecified().into(),
         (Network::Range(range), "ip", []) => wrap(Network::Address(range.addr())),
@@ -107,13 +116,18 @@ pub fn call(name: &str, arguments: &[Value]) -> Outcome {
 fn url_part(text: &str, name: &str) -> Option<Value> {
     let text = text.split('#').next()?;
     let (text, query) = text.split_once('?').unwrap_or((text, ""));
-    let (scheme, rest) = text.split_once(':').filter(|_| !text.starts_with('/')).unwrap_or(("", text));
-    let (authority, path) = rest
-        .strip_prefix("//")
-        .map_or(("", rest), |rest| rest.split_at(rest.find('/').unwrap_or(rest.len())));
+    let (scheme, rest) = text
+        .split_once(':')
+        .filter(|_| !text.starts_with('/'))
+        .unwrap_or(("", text));
+    let (authority, path) = rest.strip_prefix("//").map_or(("", rest), |rest| {
+        rest.split_at(rest.find('/').unwrap_or(rest.len()))
+    });
     let host = authority.rsplit('@').next()?;
-    let (hostname, port) =
-        host.rsplit_once(':').filter(|(_, port)| !port.contains(']')).unwrap_or((host, ""));
+    let (hostname, port) = host
+        .rsplit_once(':')
+        .filter(|(_, port)| !port.contains(']'))
+        .unwrap_or((host, ""));
     Some(match name {
         "getScheme" => scheme.to_lowercase().into(),
         "getHost" => host.into(),

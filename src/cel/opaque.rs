@@ -7,5 +7,9 @@ use cel::objects::Opaque;
 pub type Outcome = Option<Result<Value, String>>;
 
 pub fn opaque<T: Opaque>(value: &Value) -> Option<&T> {
-    if let Value::Opaque(inner) = value { inner.downcast_ref() } else { None }
+    if let Value::Opaque(inner) = value {
+        inner.downcast_ref()
+    } else {
+        None
+    }
 }

@@ -34,9 +34,15 @@ fn wrap(quantity: Quantity) -> Value {
 
 pub fn call(name: &str, arguments: &[Value]) -> Outcome {
     match (name, arguments) {
-        ("isQuantity", [Value::String(text)]) => return Some(Ok(Quantity::parse(text).is_some().into())),
+        ("isQuantity", [Value::String(text)]) => {
+            return Some(Ok(Quantity::parse(text).is_some().into()));
+        }
         ("quantity", [Value::String(text)]) => {
-            return Some(Quantity::parse(text).map(wrap).ok_or(format!("`{text}` is no quantity")));
+            return Some(
+                Quantity::parse(text)
+                    .map(wrap)
+                    .ok_or(format!("`{text}` is no quantity")),
+            );
         }
         _ => {}
     }
@@ -45,7 +51,11 @@ pub fn call(name: &str, arguments: &[Value]) -> Outcome {
         Value::Int(number) => Some(Quantity::from(*number)),
         value => opaque::<Quantity>(value).cloned(),
     };
-    let integer = || i64::try_from(this.scaled(0)?).ok().filter(|_| this.is_multiple_of_ten_to(0));
+    let integer = || {
+        i64::try_from(this.scaled(0)?)
+            .ok()
+            .filter(|_| this.is_multiple_of_ten_to(0))
+    };
     let of_nanos = |nanos: i128| Quantity::parse(&format!("{nanos}n")).map(wrap);
     Some(Ok(match name {
         "sign" => Value::Int(this.cmp(&Quantity::from(0)) as i64),

@@ -55,13 +55,16 @@ impl Rule {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             let mut context = library::CONTEXT.new_inner_scope();
             context.add_variable_from_value("self", value());
-            context.add_variable_from_value("oldSelf", Value::Opaque(Arc::new(OptionalValue::none())));
+            context
+                .add_variable_from_value("oldSelf", Value::Opaque(Arc::new(OptionalValue::none())));
             context.resolve(expression)
         }));
         match outcome {
             _ if budget::is_spent() => skipped("it costs too much".into()),
             Ok(Ok(Value::Bool(true))) => None,
-            _ if reads_unknown(node, &self.text) => skipped("it reads a value that is not known yet".into()),
+            _ if reads_unknown(node, &self.text) => {
+                skipped("it reads a value that is not known yet".into())
+            }
             Ok(Ok(Value::Bool(false))) => failed(self.message.clone()),
             // The server refuses an object on which a rule ends in one of these.
             Ok(Err(ExecutionError::NoSuchKey(key))) => {
@@ -72,7 +75,9 @@ impl Rule {
                 | ExecutionError::RemainderByZero(_)
                 | ExecutionError::IndexOutOfBounds(_)),
             )) => failed(Some(error.to_string())),
-            Ok(Err(ExecutionError::FunctionError { function, message })) if function == library::REFUSAL => {
+            Ok(Err(ExecutionError::FunctionError { function, message }))
+                if function == library::REFUSAL =>
+            {
                 failed(Some(message))
             }
             Ok(Err(error)) => skipped(error.to_string()),
@@ -93,7 +98,8 @@ impl Rule {
 
 /// Whether a placeholder lies in the value, under a field that the rule names.
 fn reads_unknown(node: &Node, rule: &str) -> bool {
-    let is_named = |entry: &&Node| rule.contains(escape(&entry.key).as_str()) || !rule.contains("self.");
+    let is_named =
+        |entry: &&Node| rule.contains(escape(&entry.key).as_str()) || !rule.contains("self.");
     if node.is_map() {
         node.entries().filter(is_named).any(Node::holds_unknown)
             || rule.contains("self[") && node.holds_unknown()

@@ -10,11 +10,23 @@ use super::ast::operands;
 use crate::yaml::Node;
 
 pub fn compile(text: &str) -> Result<IdedExpr, String> {
-    let parse =
-        || super::library::ENVIRONMENT.parser().enable_optional_syntax(true).enable_ident_escape_syntax(true);
-    let outcome = catch_unwind(std::panic::AssertUnwindSafe(|| Parser::parse(parse(), text)))
-        .map_err(|_| "it does not parse")?;
-    outcome.map_err(|errors| errors.errors.first().map(|error| error.msg.clone()).unwrap_or_default())
+    let parse = || {
+        super::library::ENVIRONMENT
+            .parser()
+            .enable_optional_syntax(true)
+            .enable_ident_escape_syntax(true)
+    };
+    let outcome = catch_unwind(std::panic::AssertUnwindSafe(|| {
+        Parser::parse(parse(), text)
+    }))
+    .map_err(|_| "it does not parse")?;
+    outcome.map_err(|errors| {
+        errors
+            .errors
+            .first()
+            .map(|error| error.msg.clone())
+            .unwrap_or_default()
+    })
 }
 
 pub const RESERVED: [&str; 21] = [
@@ -68,19 +80,32 @@ fn bound_by(function: &str, arguments: usize) -> usize {
 /// The identifiers that no macro binds.
 pub fn free_names(expression: &IdedExpr) -> Vec<&str> {
     fn name(expression: &IdedExpr) -> Option<&str> {
-        if let Expr::Ident(name) = &expression.expr { Some(name.as_str()) } else { None }
+        if let Expr::Ident(name) = &expression.expr {
+            Some(name.as_str())
+        } else {
+            None
+        }
     }
     let bound: Vec<&str> = match &expression.expr {
         Expr::Ident(name) => return vec![name],
-        Expr::Comprehension(it) => {
-            [&it.iter_var, &it.accu_var].into_iter().chain(&it.iter_var2).map(String::as_str).collect()
-        }
-        Expr::Call(call) => {
-            call.args.iter().take(bound_by(&call.func_name, call.args.len())).filter_map(name).collect()
-        }
+        Expr::Comprehension(it) => [&it.iter_var, &it.accu_var]
+            .into_iter()
+            .chain(&it.iter_var2)
+            .map(String::as_str)
+            .collect(),
+        Expr::Call(call) => call
+            .args
+            .iter()
+            .take(bound_by(&call.func_name, call.args.len()))
+            .filter_map(name)
+            .collect(),
         _ => Vec::new(),
     };
-    operands(expression).into_iter().flat_map(free_names).filter(|name| !bound.contains(name)).collect()
+    operands(expression)
+        .into_iter()
+        .flat_map(free_names)
+        .filter(|name| !bound.contains(name))
+        .collect()
 }
 
 /// Why the API server certainly cannot compile a rule on this schema. Full type checks are left to it.
@@ -108,7 +133,9 @@ fn undeclared_field<'a>(expression: &'a IdedExpr, root: &Node, is_root: bool) ->
         }
     }
     fn property<'n>(schema: &'n Node, field: &str) -> Option<&'n Node> {
-        schema.entries_at("properties").find(|it| it.key == field || escape(&it.key) == field)
+        schema
+            .entries_at("properties")
+            .find(|it| it.key == field || escape(&it.key) == field)
     }
     if let Expr::Select(select) = &expression.expr
         && let Some(parent) = schema_of(&select.operand, root)
@@ -116,13 +143,15 @@ fn undeclared_field<'a>(expression: &'a IdedExpr, root: &Node, is_root: bool) ->
         && parent.get("additionalProperties").is_none()
         && property(parent, &select.field).is_none()
     {
-        let is_resource =
-            (is_root && std::ptr::eq(parent, root)) || parent.is_true_at("x-kubernetes-embedded-resource");
+        let is_resource = (is_root && std::ptr::eq(parent, root))
+            || parent.is_true_at("x-kubernetes-embedded-resource");
         if !(is_resource && matches!(select.field.as_str(), "apiVersion" | "kind" | "metadata")) {
             return Some(&select.field);
         }
     }
-    operands(expression).into_iter().find_map(|operand| undeclared_field(operand, root, is_root))
+    operands(expression)
+        .into_iter()
+        .find_map(|operand| undeclared_field(operand, root, is_root))
 }
 
 #[cfg(test)]

@@ -54,8 +54,18 @@ pub struct Checker {
 }
 
 impl Checker {
-    pub fn load(config: &Config, inputs: &[Input], texts: &Texts, on_read: OnRead) -> Result<Checker, Error> {
-        Ok(Checker::in_context(Context::new(Arc::new(Disk), config)?, inputs, texts, on_read))
+    pub fn load(
+        config: &Config,
+        inputs: &[Input],
+        texts: &Texts,
+        on_read: OnRead,
+    ) -> Result<Checker, Error> {
+        Ok(Checker::in_context(
+            Context::new(Arc::new(Disk), config)?,
+            inputs,
+            texts,
+            on_read,
+        ))
     }
 
     /// Reads the inputs from another place than the disk.
@@ -65,7 +75,12 @@ impl Checker {
         inputs: &[Input],
         texts: &Texts,
     ) -> Result<Checker, Error> {
-        Ok(Checker::in_context(Context::new(files, config)?, inputs, texts, &|_, _| {}))
+        Ok(Checker::in_context(
+            Context::new(files, config)?,
+            inputs,
+            texts,
+            &|_, _| {},
+        ))
     }
 
     pub(super) fn in_context(
@@ -76,19 +91,34 @@ impl Checker {
     ) -> Checker {
         let mut failures = BTreeMap::new();
         let mut excluded = BTreeSet::new();
-        let loader =
-            Loader { context: &mut context, on_read, failures: &mut failures, excluded: &mut excluded };
+        let loader = Loader {
+            context: &mut context,
+            on_read,
+            failures: &mut failures,
+            excluded: &mut excluded,
+        };
         let inputs = loader.load(inputs, texts);
-        Checker { context, inputs, failures, excluded }
+        Checker {
+            context,
+            inputs,
+            failures,
+            excluded,
+        }
     }
 
     /// Gives a named file new text, and keeps all that does not depend on it.
     pub fn edit(&mut self, path: &Path, text: &str) {
-        let Context { store, scope, config, .. } = &mut self.context;
+        let Context {
+            store,
+            scope,
+            config,
+            ..
+        } = &mut self.context;
         let Some(id) = store.find(path) else { return };
         let mentions = store.file(id).mentions();
         let is_loaded = store.load_named(path, Some(text.as_bytes())).is_ok();
-        let keeps_units = is_loaded && store.file(id).mentions() == mentions && !is_kustomization(path);
+        let keeps_units =
+            is_loaded && store.file(id).mentions() == mentions && !is_kustomization(path);
         for input in &mut self.inputs {
             if let Some(tree) = &input.tree
                 && !(keeps_units && input.workspace.forget(store, id))
@@ -105,7 +135,10 @@ impl Checker {
             Pass::new(context, input.view()).record(&mut results);
             proof::withhold_unproven(context, input, &mut results.hits[first_new..]);
         }
-        let failures = self.failures().chain(std::mem::take(&mut results.failures)).collect();
+        let failures = self
+            .failures()
+            .chain(std::mem::take(&mut results.failures))
+            .collect();
         let mut notes = std::mem::take(&mut results.notes);
         let mut passed_over = std::mem::take(&mut results.passed_over);
         if !self.excluded.is_empty() {
@@ -122,16 +155,22 @@ impl Checker {
         let findings = finalize_findings(context, &results, &mut secrets);
         // A release may take an object's name from a Secret.
         let mut concealed_ids = FxHashMap::default();
-        for unit in
-            units().filter(|unit| unit.releases().iter().any(|it| !it.release.secret_layers.is_empty()))
-        {
+        for unit in units().filter(|unit| {
+            unit.releases()
+                .iter()
+                .any(|it| !it.release.secret_layers.is_empty())
+        }) {
             for object in unit.objects() {
                 let mut id = object.id();
                 secrets.conceal_id(&mut id, unit);
                 concealed_ids.insert(object.id(), id);
             }
         }
-        let mut report = Report { notes, passed_over, ..summarize(context, &results, findings, failures) };
+        let mut report = Report {
+            notes,
+            passed_over,
+            ..summarize(context, &results, findings, failures)
+        };
         for resource in &mut report.resources {
             if let Some(id) = concealed_ids.get(&resource.id) {
                 resource.id = id.clone();
@@ -143,12 +182,17 @@ impl Checker {
     /// The name of every root, as a finding would give it.
     pub fn roots(&self) -> impl Iterator<Item = String> {
         let units = self.inputs.iter().flat_map(|input| &input.workspace.units);
-        units.filter(|unit| unit.is_root()).map(|unit| unit.title(&self.context.base))
+        units
+            .filter(|unit| unit.is_root())
+            .map(|unit| unit.title(&self.context.base))
     }
 
     /// The paths that could not be checked, each with the reason.
     pub fn failures(&self) -> impl Iterator<Item = (String, String)> {
-        let of_charts = self.inputs.iter().flat_map(|input| &input.workspace.failures);
+        let of_charts = self
+            .inputs
+            .iter()
+            .flat_map(|input| &input.workspace.failures);
         self.failures
             .iter()
             .chain(of_charts)

@@ -33,8 +33,14 @@ const EDITS: [(&str, &str); 12] = [
     ("kind: Deployment\n", "kind:\n  Deployment\n"),
     ("kind: PodDisruptionBudget", "kind: &a PodDisruptionBudget"),
     ("kind: LimitRange", "\"kind\" : !!binary TGltaXRSYW5nZQ=="),
-    ("autoscaling.k8s.io/v1\nkind: VerticalPodAutoscaler", "v1\nkind: VerticalPodAutscaler"),
-    ("image: web", "image: 'vpa-updater:1.5.0'\n          args: [--min-replicas=9]"),
+    (
+        "autoscaling.k8s.io/v1\nkind: VerticalPodAutoscaler",
+        "v1\nkind: VerticalPodAutscaler",
+    ),
+    (
+        "image: web",
+        "image: 'vpa-updater:1.5.0'\n          args: [--min-replicas=9]",
+    ),
     ("metadata: {name: web}", "metadata: {name: web, name: web}"),
     ("metadata: {name: web}", "metadata: {name: web-app}"),
 ];
@@ -42,27 +48,47 @@ const EDITS: [(&str, &str); 12] = [
 /// The documents of one rule's example and one more, edited and spread over a few directories.
 fn repositories() -> impl Strategy<Value = BTreeMap<PathBuf, String>> {
     let is_plain = |text: &String| !text.contains("# file") && !text.contains("&a [");
-    let examples: Vec<String> =
-        rules::all().map(|rule| rule.example_text(Side::Failing)).filter(is_plain).collect();
+    let examples: Vec<String> = rules::all()
+        .map(|rule| rule.example_text(Side::Failing))
+        .filter(is_plain)
+        .collect();
     let choices = prop::collection::vec((0..2_usize, select(EDITS.to_vec())), 8);
     (select(examples), select(WORDLESS.to_vec()), choices).prop_map(|(example, extra, choices)| {
-        let documents = example.split("---\n").chain([extra]).zip(choices).enumerate();
+        let documents = example
+            .split("---\n")
+            .chain([extra])
+            .zip(choices)
+            .enumerate();
         let files = documents.map(|(index, (text, (directory, (old, new))))| {
-            (format!("/repo/d{directory}/{index}.yaml").into(), text.replacen(old, new, 1))
+            (
+                format!("/repo/d{directory}/{index}.yaml").into(),
+                text.replacen(old, new, 1),
+            )
         });
-        files.chain([("/repo/.git/HEAD".into(), String::new())]).collect()
+        files
+            .chain([("/repo/.git/HEAD".into(), String::new())])
+            .collect()
     })
 }
 
 fn report(files: Arc<dyn FileSystem>, path: PathBuf, uses_prefilter: bool) -> String {
-    let config = Config { list_all_resources: true, ..Config::default() };
+    let config = Config {
+        list_all_resources: true,
+        ..Config::default()
+    };
     let mut context = Context::new(files.clone(), &config).unwrap();
     context.scope.uses_prefilter = uses_prefilter;
     context.scope.abridges = uses_prefilter;
     context.store = context.scope.new_store(files);
-    let report = Checker::in_context(context, &[Input::Path(path)], &Texts::new(), &|_, _| {}).report();
+    let report =
+        Checker::in_context(context, &[Input::Path(path)], &Texts::new(), &|_, _| {}).report();
     assert!(report.failures.is_empty(), "{:?}", report.failures);
-    format!("{:#}\n{:#?}\n{:?}", serde_json::json!(report.findings), report.resources, report.summary)
+    format!(
+        "{:#}\n{:#?}\n{:?}",
+        serde_json::json!(report.findings),
+        report.resources,
+        report.summary
+    )
 }
 
 proptest! {

@@ -21,15 +21,22 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Gives the report on the files as they are afterwards.
 pub fn apply(job: &Job, report: Report, takes_unsafe: bool) -> Result<Report, Error> {
-    if job.inputs().any(|input| matches!(input, Input::Buffer { .. })) {
-        return Err(Error("--fix cannot change standard input; --diff prints the changes".into()));
+    if job
+        .inputs()
+        .any(|input| matches!(input, Input::Buffer { .. }))
+    {
+        return Err(Error(
+            "--fix cannot change standard input; --diff prints the changes".into(),
+        ));
     }
     let mended = mend(job, &report, takes_unsafe)?;
     if mended.count == 0 {
         return Ok(without_declined(report, takes_unsafe));
     }
     let save = |(name, original, text): (&str, _, _)| {
-        fix::save(original, text).err().map(|error| (name.into(), format!("not fixed: {error}")))
+        fix::save(original, text)
+            .err()
+            .map(|error| (name.into(), format!("not fixed: {error}")))
     };
     let failures: Vec<(String, String)> = mended.changes().filter_map(save).collect();
     if failures.is_empty() {
@@ -47,10 +54,16 @@ pub fn apply(job: &Job, report: Report, takes_unsafe: bool) -> Result<Report, Er
 
 /// The summary must not offer what was just left undone.
 fn without_declined(mut report: Report, takes_unsafe: bool) -> Report {
-    let declined =
-        report.findings.iter_mut().filter_map(|it| it.fix.take_if(|fix| fix.safe || takes_unsafe)).count();
+    let declined = report
+        .findings
+        .iter_mut()
+        .filter_map(|it| it.fix.take_if(|fix| fix.safe || takes_unsafe))
+        .count();
     if declined > 0 && report.failures.is_empty() {
-        say(&format!("Left {} whose fix lies outside the given paths.", counted(declined, "finding")));
+        say(&format!(
+            "Left {} whose fix lies outside the given paths.",
+            counted(declined, "finding")
+        ));
     }
     report
 }
@@ -59,8 +72,10 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
     let mended = mend(job, report, takes_unsafe)?;
     print(|out| {
         // A patch names a link's target, once.
-        let changes: BTreeMap<_, _> =
-            mended.changes().map(|(_, old, new)| (real(&old.path), (old, new))).collect();
+        let changes: BTreeMap<_, _> = mended
+            .changes()
+            .map(|(_, old, new)| (real(&old.path), (old, new)))
+            .collect();
         for (path, (original, new)) in changes {
             let name = visible(&paths::display(&path, &job.base));
             let [from, to] = ["a", "b"].map(|side| {
@@ -70,13 +85,17 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
                     if name.contains(' ') { "\t" } else { "" }
                 )
             });
-            let has_mark = Disk.read(&path).is_ok_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
+            let has_mark = Disk
+                .read(&path)
+                .is_ok_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
             let [old, shown, new] = [&original.text, mended.shown(original), new]
                 .map(|text| [if has_mark { BYTE_ORDER_MARK } else { "" }, text].concat());
             let diff = unified_diff(&old, &shown, &new, [&from, &to]);
             // `patch` needs the exact text, and a terminal must not get it.
             match std::io::stdout().is_terminal() {
-                true => diff.lines().try_for_each(|line| writeln!(out, "{}", visible(line)))?,
+                true => diff
+                    .lines()
+                    .try_for_each(|line| writeln!(out, "{}", visible(line)))?,
                 false => out.write_all(diff.as_bytes())?,
             }
         }
@@ -94,11 +113,15 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
 /// where they would hold one.
 fn unified_diff(old: &str, shown: &str, new: &str, [from, to]: [&str; 2]) -> String {
     // `patch` ends a line only at a line feed, and the library would at a lone carriage return too.
-    let [old, shown, new] = [old, shown, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let [old, shown, new] =
+        [old, shown, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
     let diff = TextDiff::from_slices(&old, &new);
     let shows_no_secret = |radius: &usize| {
-        let mut lines =
-            diff.grouped_ops(*radius).into_iter().flatten().flat_map(|operation| operation.old_range());
+        let mut lines = diff
+            .grouped_ops(*radius)
+            .into_iter()
+            .flatten()
+            .flat_map(|operation| operation.old_range());
         lines.all(|line| shown.get(line).is_none_or(|shown| *shown == old[line]))
     };
     let Some(radius) = (0..=CONTEXT_LINES).rev().find(shows_no_secret) else {
@@ -112,7 +135,11 @@ fn unified_diff(old: &str, shown: &str, new: &str, [from, to]: [&str; 2]) -> Str
     for hunk in diff.unified_diff().context_radius(radius).iter_hunks() {
         out += &format!("{}\n", hunk.header());
         for change in hunk.iter_changes() {
-            let ending = if change.value().ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            let ending = if change.value().ends_with('\n') {
+                ""
+            } else {
+                "\n\\ No newline at end of file\n"
+            };
             out += &format!("{}{}{ending}", change.tag(), change.value());
         }
     }
@@ -125,8 +152,13 @@ fn real(path: &Path) -> PathBuf {
 
 /// Only within the given paths, wherever a link or a kustomization leads.
 fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<Mended, Error> {
-    if job.inputs().any(|input| matches!(input, Input::Stream { .. })) {
-        return Err(Error("standard input is no file to fix; name a path, such as `.`".into()));
+    if job
+        .inputs()
+        .any(|input| matches!(input, Input::Stream { .. }))
+    {
+        return Err(Error(
+            "standard input is no file to fix; name a path, such as `.`".into(),
+        ));
     }
     let given = job.inputs().filter_map(|input| match input {
         Input::Path(path) | Input::Buffer { path, .. } => Some(real(&Disk.locate(&job.base, path))),
@@ -134,5 +166,12 @@ fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<Mended, Error>
     });
     let given: BTreeSet<PathBuf> = given.collect();
     let may_edit = |path: &Path| real(path).ancestors().any(|it| given.contains(it));
-    fix::mend(report, &Policy { takes_unsafe, may_edit: &may_edit }, |texts| Ok(job.check(texts)?.0))
+    fix::mend(
+        report,
+        &Policy {
+            takes_unsafe,
+            may_edit: &may_edit,
+        },
+        |texts| Ok(job.check(texts)?.0),
+    )
 }

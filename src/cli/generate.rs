@@ -16,10 +16,15 @@ use crate::suggest::counted;
 pub fn run(request: &Generate) -> Result<Exit, Error> {
     let stdin = [PathBuf::from("-")];
     let mut files = Files::new();
-    for input in if request.inputs.is_empty() { &stdin } else { request.inputs.as_slice() } {
+    for input in if request.inputs.is_empty() {
+        &stdin
+    } else {
+        request.inputs.as_slice()
+    } {
         let mut found = Files::new();
         for path in files_in(input)? {
-            let text = Disk::read_given_text(&path).map_err(|error| Error::about(path.display(), error))?;
+            let text = Disk::read_given_text(&path)
+                .map_err(|error| Error::about(path.display(), error))?;
             let schemas = generate::from_text(&text, request.facts_only);
             found.extend(schemas.map_err(|why| Error::about(path.display(), why))?);
         }
@@ -30,13 +35,23 @@ pub fn run(request: &Generate) -> Result<Exit, Error> {
         files.extend(found);
     }
     // A checkout may have given the files other line ends.
-    let is_current =
-        |path: &Path, json: &str| Disk.read_text(path).is_ok_and(|old| old.lines().eq(json.lines()));
-    let all = files.iter().map(|(name, json)| (request.out.join(name), json));
+    let is_current = |path: &Path, json: &str| {
+        Disk.read_text(path)
+            .is_ok_and(|old| old.lines().eq(json.lines()))
+    };
+    let all = files
+        .iter()
+        .map(|(name, json)| (request.out.join(name), json));
     let stale: Vec<_> = all.filter(|(path, json)| !is_current(path, json)).collect();
     if request.check {
-        stale.iter().for_each(|(path, _)| say(&format!("{} is missing or stale", path.display())));
-        return Ok(if stale.is_empty() { Exit::Passed } else { Exit::Failed });
+        stale
+            .iter()
+            .for_each(|(path, _)| say(&format!("{} is missing or stale", path.display())));
+        return Ok(if stale.is_empty() {
+            Exit::Passed
+        } else {
+            Exit::Failed
+        });
     }
     for (path, json) in &stale {
         let written = fs::create_dir_all(paths::directory_of(path))
@@ -58,11 +73,23 @@ fn files_in(input: &Path) -> Result<Vec<PathBuf>, Error> {
     }
     let listings = Mutex::new(Vec::new());
     let visit = |directory: PathBuf, listing: std::io::Result<Listing>| {
-        listings.lock().unwrap_or_else(PoisonError::into_inner).push((directory, listing.map(|it| it.files)))
+        listings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push((directory, listing.map(|it| it.files)))
     };
-    Walk { file_system: &Disk, use_gitignore: false, is_excluded: &|_, _| false, visit: &visit }.run(input);
+    Walk {
+        file_system: &Disk,
+        use_gitignore: false,
+        is_excluded: &|_, _| false,
+        visit: &visit,
+    }
+    .run(input);
     let mut found = Vec::new();
-    for (directory, files) in listings.into_inner().unwrap_or_else(PoisonError::into_inner) {
+    for (directory, files) in listings
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+    {
         found.extend(files.map_err(|error| Error::about(directory.display(), error))?);
     }
     found.sort();

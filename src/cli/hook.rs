@@ -21,11 +21,23 @@ pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
     let base = Config::default().base()?;
     let failed = |why: String| Error::about("--hook", why);
     let repository = Repository::around(&base).map_err(failed)?;
-    let start = lint.new_since.clone().or_else(|| std::env::var(RANGE_START).ok()).unwrap_or("HEAD".into());
-    let mut paths: BTreeSet<PathBuf> = lint.paths.iter().map(|path| Disk.locate(&base, path)).collect();
+    let start = lint
+        .new_since
+        .clone()
+        .or_else(|| std::env::var(RANGE_START).ok())
+        .unwrap_or("HEAD".into());
+    let mut paths: BTreeSet<PathBuf> = lint
+        .paths
+        .iter()
+        .map(|path| Disk.locate(&base, path))
+        .collect();
     // The first commit has all its files among the paths.
     if let Some(commit) = repository.commit(&start)
-        && (!paths.is_empty() || !repository.deleted_since(&commit).map_err(failed)?.is_empty())
+        && (!paths.is_empty()
+            || !repository
+                .deleted_since(&commit)
+                .map_err(failed)?
+                .is_empty())
     {
         let mut job = Job::new(std::slice::from_ref(&repository.root), None, &lint.options)?;
         for (settings, _) in &mut job.groups {
@@ -35,10 +47,11 @@ pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
         job.earlier = Some(Earlier::check(&start, &job.base, &mut job.groups)?);
         let (report, _) = job.check(&Texts::new())?;
         for finding in &report.findings {
-            let labels =
-                std::iter::once(&finding.location).chain(finding.related.iter().map(|it| &it.location));
+            let labels = std::iter::once(&finding.location)
+                .chain(finding.related.iter().map(|it| &it.location));
             let mut files = labels.map(|location| &location.source);
-            let file = files.find(|file| file.origin == Origin::Repository && Disk.has_file(&file.path));
+            let file =
+                files.find(|file| file.origin == Origin::Repository && Disk.has_file(&file.path));
             paths.extend(file.map(|file| file.path.clone()));
         }
     }

@@ -18,11 +18,23 @@ pub fn run(job: &Job, format: InventoryFormat) -> Result<Exit, Error> {
         InventoryFormat::Json => write_json(&serde_json::json!({"workloads": rows}), out),
     })?;
     // Text that yields no object may hide a row.
-    let is_unread = |finding: &&Finding| finding.severity == Severity::Error && finding.resource.is_none();
-    let unread = report.findings.iter().filter(is_unread).map(|finding| say(&report::line(finding))).count();
+    let is_unread =
+        |finding: &&Finding| finding.severity == Severity::Error && finding.resource.is_none();
+    let unread = report
+        .findings
+        .iter()
+        .filter(is_unread)
+        .map(|finding| say(&report::line(finding)))
+        .count();
     if report.summary.not_checked > 0 {
         let places = counted(report.summary.not_checked, "place");
-        say(&format!("{places} not checked, so rows may be missing; `vpalint` says which."));
+        say(&format!(
+            "{places} not checked, so rows may be missing; `vpalint` says which."
+        ));
     }
-    Ok(report_failures(&report.failures).unwrap_or(if unread > 0 { Exit::Failed } else { Exit::Passed }))
+    Ok(report_failures(&report.failures).unwrap_or(if unread > 0 {
+        Exit::Failed
+    } else {
+        Exit::Passed
+    }))
 }

@@ -26,23 +26,39 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(given: &[PathBuf], stdin_filename: Option<&Path>, options: &Options) -> Result<Job, Error> {
+    pub fn new(
+        given: &[PathBuf],
+        stdin_filename: Option<&Path>,
+        options: &Options,
+    ) -> Result<Job, Error> {
         let base = Config::default().base()?;
-        let mut paths: Vec<&Path> =
-            given.iter().map(PathBuf::as_path).filter(|it| *it != Path::new("-")).collect();
+        let mut paths: Vec<&Path> = given
+            .iter()
+            .map(PathBuf::as_path)
+            .filter(|it| *it != Path::new("-"))
+            .collect();
         let reads_stdin = paths.len() < given.len()
             || stdin_filename.is_some()
             || (given.is_empty() && Disk::is_stdin_piped());
         if given.is_empty() && !reads_stdin {
             paths.push(".".as_ref());
         }
-        let mut inputs: Vec<Input> = paths.into_iter().map(|path| Input::Path(path.into())).collect();
+        let mut inputs: Vec<Input> = paths
+            .into_iter()
+            .map(|path| Input::Path(path.into()))
+            .collect();
         if reads_stdin {
-            let bytes =
-                Disk::read_given("-".as_ref()).map_err(|error| Error::about("standard input", error))?;
+            let bytes = Disk::read_given("-".as_ref())
+                .map_err(|error| Error::about("standard input", error))?;
             inputs.push(match stdin_filename {
-                Some(path) => Input::Buffer { path: path.into(), bytes },
-                None => Input::Stream { name: "stdin".into(), bytes },
+                Some(path) => Input::Buffer {
+                    path: path.into(),
+                    bytes,
+                },
+                None => Input::Stream {
+                    name: "stdin".into(),
+                    bytes,
+                },
             });
         }
         let mut groups: BTreeMap<Option<PathBuf>, Vec<Input>> = BTreeMap::new();
@@ -53,12 +69,23 @@ impl Job {
                 }
                 _ => base.clone(),
             };
-            groups.entry(options.config_path(&place, &base)).or_default().push(input);
+            groups
+                .entry(options.config_path(&place, &base))
+                .or_default()
+                .push(input);
         }
-        let with_settings =
-            |(path, inputs): (Option<PathBuf>, _)| Ok((options.settings(path.as_deref(), &base)?, inputs));
-        let groups = groups.into_iter().map(with_settings).collect::<Result<_, Error>>()?;
-        Ok(Job { groups, base, earlier: None })
+        let with_settings = |(path, inputs): (Option<PathBuf>, _)| {
+            Ok((options.settings(path.as_deref(), &base)?, inputs))
+        };
+        let groups = groups
+            .into_iter()
+            .map(with_settings)
+            .collect::<Result<_, Error>>()?;
+        Ok(Job {
+            groups,
+            base,
+            earlier: None,
+        })
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &Input> {
@@ -83,13 +110,17 @@ impl Job {
     pub fn check(&self, texts: &Texts) -> Result<(Report, Vec<Checker>), Error> {
         with_progress(|on_read| {
             let checkers = self.load_with(texts, on_read)?;
-            let lists_all =
-                self.groups.iter().any(|(it, _)| it.config.verbose || it.config.list_all_resources);
+            let lists_all = self
+                .groups
+                .iter()
+                .any(|(it, _)| it.config.verbose || it.config.list_all_resources);
             let mut report = match &checkers[..] {
                 [only] => only.report(),
                 several => merge_reports(several.iter().map(Checker::report).collect(), lists_all),
             };
-            self.earlier.iter().for_each(|earlier| earlier.subtract_from(&mut report));
+            self.earlier
+                .iter()
+                .for_each(|earlier| earlier.subtract_from(&mut report));
             Ok((report, checkers))
         })
     }
@@ -105,7 +136,9 @@ fn with_progress<T>(work: impl FnOnce(OnRead) -> T) -> T {
         let bar = &bar;
         scope.spawn(move || {
             if wait.recv_timeout(PATIENCE) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
-                let style = ProgressStyle::with_template("{spinner} checking {human_pos} files ({elapsed})");
+                let style = ProgressStyle::with_template(
+                    "{spinner} checking {human_pos} files ({elapsed})",
+                );
                 style.into_iter().for_each(|style| bar.set_style(style));
                 bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
                 bar.enable_steady_tick(Duration::from_millis(100));

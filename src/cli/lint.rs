@@ -18,7 +18,11 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
     if lint.unsafe_fixes && !(lint.fix || lint.diff) {
         return Err(Error("--unsafe-fixes needs --fix or --diff".into()));
     }
-    let paths = if lint.hook { super::hook::paths(lint)? } else { lint.paths.clone() };
+    let paths = if lint.hook {
+        super::hook::paths(lint)?
+    } else {
+        lint.paths.clone()
+    };
     if lint.hook && paths.is_empty() {
         return Ok(Exit::Passed);
     }
@@ -35,8 +39,8 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
         settings.config.verbose = lint.verbose;
         settings.config.applies_fixes = lint.fix || lint.diff;
         settings.config.list_all_resources = matches!(lint.output, Format::Junit | Format::Tap);
-        settings.config.only_counts_info =
-            !needs_every_finding && settings.least_shown().min(settings.least_failing()) > Severity::Info;
+        settings.config.only_counts_info = !needs_every_finding
+            && settings.least_shown().min(settings.least_failing()) > Severity::Info;
         settings.baseline.take_if(|_| lint.write_baseline.is_some());
     }
     if let Some(revision) = &lint.new_since {
@@ -56,7 +60,10 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
     }
 
     let strictest = |of: fn(&Settings) -> Severity| {
-        job.groups.iter().map(|(it, _)| of(it)).fold(Severity::Error, Ord::min)
+        job.groups
+            .iter()
+            .map(|(it, _)| of(it))
+            .fold(Severity::Error, Ord::min)
     };
     let fail_on = strictest(Settings::least_failing);
     if lint.exit_on_error {
@@ -68,21 +75,33 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
         fail_on,
         is_verbose: lint.verbose,
         has_summary_line: lint.summary,
-        is_stdin: job.inputs().all(|input| matches!(input, Input::Stream { .. })),
+        is_stdin: job
+            .inputs()
+            .all(|input| matches!(input, Input::Stream { .. })),
     };
-    report.notes.iter().chain(&report.passed_over).for_each(|note| say(note));
+    report
+        .notes
+        .iter()
+        .chain(&report.passed_over)
+        .for_each(|note| say(note));
     let trouble = report_failures(&report.failures);
     if !lint.diff {
         show(&view, lint)?;
     }
-    Ok(trouble.unwrap_or(if view.fails() { Exit::Failed } else { Exit::Passed }))
+    Ok(trouble.unwrap_or(if view.fails() {
+        Exit::Failed
+    } else {
+        Exit::Passed
+    }))
 }
 
 /// What the format has no place for goes to standard error.
 fn show(view: &View, lint: &Lint) -> Result<(), Error> {
     let says_summary = matches!(lint.output, Format::Text | Format::Github) && !lint.summary;
     if !matches!(lint.output, Format::Pretty | Format::Markdown) && !says_summary {
-        report::closing_note(view.report).iter().for_each(|note| say(note));
+        report::closing_note(view.report)
+            .iter()
+            .for_each(|note| say(note));
     }
     print_in(lint.color, |out| view.write(lint.output, out))?;
     if says_summary {
@@ -93,7 +112,13 @@ fn show(view: &View, lint: &Lint) -> Result<(), Error> {
 
 /// The summary still counts everything: all of it was checked.
 fn end_at_first_failure(report: &mut Report, fail_on: Severity) {
-    let Some(first) = report.findings.iter().position(|finding| finding.severity >= fail_on) else { return };
+    let Some(first) = report
+        .findings
+        .iter()
+        .position(|finding| finding.severity >= fail_on)
+    else {
+        return;
+    };
     report.findings.truncate(first + 1);
     report.resources.retain_mut(|resource| {
         let had_findings = !resource.findings.is_empty();
@@ -110,7 +135,10 @@ fn write_baseline(report: &Report, path: &std::path::Path) -> Result<Exit, Error
     // With its file name forgotten, the flag takes the first manifest of a glob.
     let holds_other_text = Disk.has_file(path)
         && Disk.read_text(path).is_ok_and(|text| {
-            !text.trim().is_empty() && !["\"version\"", "\"findings\""].iter().all(|key| text.contains(key))
+            !text.trim().is_empty()
+                && !["\"version\"", "\"findings\""]
+                    .iter()
+                    .all(|key| text.contains(key))
         });
     if holds_other_text {
         return Err(Error::about(
@@ -118,9 +146,14 @@ fn write_baseline(report: &Report, path: &std::path::Path) -> Result<Exit, Error
             "it is no baseline, so --write-baseline leaves it as it is",
         ));
     }
-    let json = Baseline::of(path, &report.findings).to_json().map_err(std::io::Error::from);
+    let json = Baseline::of(path, &report.findings)
+        .to_json()
+        .map_err(std::io::Error::from);
     json.and_then(|json| write_atomically(path, json.as_bytes()))
         .map_err(|error| Error::about(path.display(), error))?;
-    say(&format!("Recorded {} in the baseline.", counted(report.findings.len(), "finding")));
+    say(&format!(
+        "Recorded {} in the baseline.",
+        counted(report.findings.len(), "finding")
+    ));
     Ok(Exit::Passed)
 }

@@ -33,38 +33,69 @@ pub fn main() -> ExitCode {
         std::panic::set_hook(Box::new(|_| {}));
     }
     let arguments = Arguments::parse_from(spelling::with_two_dashes(std::env::args_os()));
-    let crashed =
-        |_| Err(Error("internal error; please report it, with the output under RUST_BACKTRACE=1".into()));
-    let exit = std::panic::catch_unwind(|| run(arguments)).unwrap_or_else(crashed).unwrap_or_else(|error| {
-        complain(&error.to_string());
-        Exit::Trouble
-    });
+    let crashed = |_| {
+        Err(Error(
+            "internal error; please report it, with the output under RUST_BACKTRACE=1".into(),
+        ))
+    };
+    let exit = std::panic::catch_unwind(|| run(arguments))
+        .unwrap_or_else(crashed)
+        .unwrap_or_else(|error| {
+            complain(&error.to_string());
+            Exit::Trouble
+        });
     ExitCode::from(exit as u8)
 }
 
 fn run(arguments: Arguments) -> Result<Exit, Error> {
     threads::prepare(arguments.lint.threads.map_or(0, usize::from))?;
     let is_command = |path: &&PathBuf| Arguments::command().find_subcommand(path).is_some();
-    if let Some(late) = arguments.lint.paths.first().filter(|path| !Disk.exists(path)).filter(is_command) {
-        return Err(Error(format!("options go after the command: `vpalint {} [OPTIONS]`", late.display())));
+    if let Some(late) = arguments
+        .lint
+        .paths
+        .first()
+        .filter(|path| !Disk.exists(path))
+        .filter(is_command)
+    {
+        return Err(Error(format!(
+            "options go after the command: `vpalint {} [OPTIONS]`",
+            late.display()
+        )));
     }
-    let Some(command) = arguments.command else { return lint::run(&arguments.lint) };
+    let Some(command) = arguments.command else {
+        return lint::run(&arguments.lint);
+    };
     threads::start();
     match command {
-        Command::Rules { output: RulesFormat::Text } => print_text(&reference::list()),
-        Command::Rules { output: RulesFormat::Markdown } => print_text(&reference::markdown()),
-        Command::Rules { output: RulesFormat::Json } => print(|out| write_json(&reference::json(), out)),
-        Command::Explain { rule } => print_text(&reference::explanation(rules::named(&rule).map_err(Error)?)),
-        Command::Inventory { paths, output, options } => {
-            inventory::run(&Job::new(&paths, None, &options)?, output)
+        Command::Rules {
+            output: RulesFormat::Text,
+        } => print_text(&reference::list()),
+        Command::Rules {
+            output: RulesFormat::Markdown,
+        } => print_text(&reference::markdown()),
+        Command::Rules {
+            output: RulesFormat::Json,
+        } => print(|out| write_json(&reference::json(), out)),
+        Command::Explain { rule } => {
+            print_text(&reference::explanation(rules::named(&rule).map_err(Error)?))
         }
+        Command::Inventory {
+            paths,
+            output,
+            options,
+        } => inventory::run(&Job::new(&paths, None, &options)?, output),
         Command::Render { paths, options } => render::run(Job::new(&paths, None, &options)?),
         Command::Schema(arguments::SchemaCommand::Generate(request)) => generate::run(&request),
         Command::Lsp { options, .. } => {
             let base = crate::Config::default().base()?;
-            let configure =
-                |directory: &_| options.settings(options.config_path(directory, &base).as_deref(), &base);
-            Ok(if lsp::serve(&configure) { Exit::Passed } else { Exit::Failed })
+            let configure = |directory: &_| {
+                options.settings(options.config_path(directory, &base).as_deref(), &base)
+            };
+            Ok(if lsp::serve(&configure) {
+                Exit::Passed
+            } else {
+                Exit::Failed
+            })
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -26,51 +26,104 @@ pub struct Earlier {
 
 impl Earlier {
     /// Changes the settings so that today's report can be compared.
-    pub fn check(name: &str, base: &Path, groups: &mut [(Settings, Vec<Input>)]) -> Result<Earlier, Error> {
+    pub fn check(
+        name: &str,
+        base: &Path,
+        groups: &mut [(Settings, Vec<Input>)],
+    ) -> Result<Earlier, Error> {
         let failed = |why: String| Error::about(format!("--new-since {name}"), why);
-        let given = groups.iter().map(|(settings, inputs)| given_paths(&settings.config, inputs, base));
+        let given = groups
+            .iter()
+            .map(|(settings, inputs)| given_paths(&settings.config, inputs, base));
         let given: Vec<Vec<PathBuf>> = given.collect::<Result<_, _>>().map_err(failed)?;
         let mut revision = open(name, base, &given).map_err(failed)?;
-        let lists_all = groups.iter().any(|(it, _)| it.config.verbose || it.config.list_all_resources);
-        let least_shown = groups.iter().map(|(it, _)| it.least_shown()).fold(Severity::Error, Ord::min);
+        let lists_all = groups
+            .iter()
+            .any(|(it, _)| it.config.verbose || it.config.list_all_resources);
+        let least_shown = groups
+            .iter()
+            .map(|(it, _)| it.least_shown())
+            .fold(Severity::Error, Ord::min);
         let mut baselines = Vec::new();
         for (settings, _) in groups.iter_mut() {
             settings.config.list_all_resources = true;
-            baselines.extend(settings.baseline.take().as_deref().map(Baseline::read).transpose()?);
-            cluster_files(&settings.config).for_each(|it| revision.borrow_from_disk(&Disk.locate(base, it)));
+            baselines.extend(
+                settings
+                    .baseline
+                    .take()
+                    .as_deref()
+                    .map(Baseline::read)
+                    .transpose()?,
+            );
+            cluster_files(&settings.config)
+                .for_each(|it| revision.borrow_from_disk(&Disk.locate(base, it)));
         }
         let (deleted, revision) = (deleted_outside(&given, &revision), Arc::new(revision));
         let check = |config: &Config, paths: Vec<PathBuf>| {
-            let inputs: Vec<Input> =
-                paths.into_iter().filter(|it| revision.exists(it)).map(Input::Path).collect();
+            let inputs: Vec<Input> = paths
+                .into_iter()
+                .filter(|it| revision.exists(it))
+                .map(Input::Path)
+                .collect();
             let config = without_added_files(config, &revision, base);
             let checker = Checker::load_from(revision.clone(), &config, &inputs, &Texts::new());
             let checked = checker.map(|it| (it.report(), it.roots().collect::<Vec<_>>()));
             // A file that the clone lacks is the likelier cause of any other error.
-            revision.verify_reads().and(checked.map_err(|error| error.0)).map_err(failed)
+            revision
+                .verify_reads()
+                .and(checked.map_err(|error| error.0))
+                .map_err(failed)
         };
-        let checked = groups.iter().zip(given).map(|((settings, _), paths)| check(&settings.config, paths));
+        let checked = groups
+            .iter()
+            .zip(given)
+            .map(|((settings, _), paths)| check(&settings.config, paths));
         let (mut reports, roots): (Vec<Report>, Vec<_>) = checked.collect::<Result<_, _>>()?;
         let identity = |it: &Finding| (it.rule, it.location.to_string());
-        let in_given: BTreeSet<_> = reports.iter().flat_map(|it| &it.findings).map(identity).collect();
+        let in_given: BTreeSet<_> = reports
+            .iter()
+            .flat_map(|it| &it.findings)
+            .map(identity)
+            .collect();
         if let Some((settings, _)) = groups.first().filter(|_| !deleted.is_empty()) {
             reports.push(check(&settings.config, deleted)?.0);
         }
         let report = merge_reports(reports, true);
-        let is_given = report.findings.iter().map(|it| in_given.contains(&identity(it))).collect();
+        let is_given = report
+            .findings
+            .iter()
+            .map(|it| in_given.contains(&identity(it)))
+            .collect();
         let roots = roots.into_iter().flatten().collect();
-        Ok(Earlier { revision, report, is_given, roots, baselines, lists_all, least_shown })
+        Ok(Earlier {
+            revision,
+            report,
+            is_given,
+            roots,
+            baselines,
+            lists_all,
+            least_shown,
+        })
     }
 
     /// Leaves only what is new, and counts the rest in the summary.
     pub fn subtract_from(&self, report: &mut Report) {
         let earlier = &self.report.findings;
         let pairs = pair_findings(
-            &Snapshot { report: &self.report, files: &*self.revision },
-            &Snapshot { report, files: &Disk },
+            &Snapshot {
+                report: &self.report,
+                files: &*self.revision,
+            },
+            &Snapshot {
+                report,
+                files: &Disk,
+            },
         );
         let mut is_mended = self.is_given.clone();
-        pairs.iter().flatten().for_each(|&index| is_mended[index] = false);
+        pairs
+            .iter()
+            .flatten()
+            .for_each(|&index| is_mended[index] = false);
         let is_new = |(finding, pair): (&Finding, &Option<usize>)| {
             pair.is_none_or(|index| has_worsened(&earlier[index], finding, &self.roots))
         };
@@ -81,29 +134,46 @@ impl Earlier {
         let mut order: Vec<usize> = (0..is_kept.len()).collect();
         order.sort_by_key(|&index| is_kept[index]);
         for index in order {
-            let is_baselined = baselines.iter_mut().any(|it| it.take(&report.findings[index]));
+            let is_baselined = baselines
+                .iter_mut()
+                .any(|it| it.take(&report.findings[index]));
             report.summary.baselined += usize::from(is_baselined);
-            old += usize::from(!is_baselined && !is_kept[index] && is_shown(&report.findings[index]));
+            old +=
+                usize::from(!is_baselined && !is_kept[index] && is_shown(&report.findings[index]));
             is_kept[index] &= !is_baselined;
         }
         keep_findings(report, &is_kept);
-        report.resources.retain(|resource| self.lists_all || resource.status > Status::Valid);
+        report
+            .resources
+            .retain(|resource| self.lists_all || resource.status > Status::Valid);
         report.summary.old = Some(old);
-        report.summary.mended =
-            Some(earlier.iter().zip(is_mended).filter(|(it, is_mended)| *is_mended && is_shown(it)).count());
+        report.summary.mended = Some(
+            earlier
+                .iter()
+                .zip(is_mended)
+                .filter(|(it, is_mended)| *is_mended && is_shown(it))
+                .count(),
+        );
     }
 }
 
 fn given_paths(config: &Config, inputs: &[Input], base: &Path) -> Result<Vec<PathBuf>, String> {
     let is_stream = |path: &PathBuf| path == Path::new("-") || paths::is_descriptor(path);
-    if let Some(stream) = config.crds.iter().chain(&config.helm_values).find(|it| is_stream(it)) {
+    if let Some(stream) = config
+        .crds
+        .iter()
+        .chain(&config.helm_values)
+        .find(|it| is_stream(it))
+    {
         return Err(format!(
             "`{}` can be read only once, and there are two checks; name a file",
             stream.display()
         ));
     }
     let path_of = |input: &Input| match input {
-        Input::Path(path) | Input::Buffer { path, .. } if !is_stream(path) => Ok(Disk.locate(base, path)),
+        Input::Path(path) | Input::Buffer { path, .. } if !is_stream(path) => {
+            Ok(Disk.locate(base, path))
+        }
         _ => Err("standard input has no history; name a path, such as `.`".to_string()),
     };
     inputs.iter().map(path_of).collect()
@@ -126,19 +196,35 @@ fn open(name: &str, base: &Path, given: &[Vec<PathBuf>]) -> Result<Revision, Str
 
 /// The files that say what the cluster accepts, or stand in for remote charts. The change may have added them.
 fn cluster_files(config: &Config) -> impl Iterator<Item = &Path> {
-    let schemas = config.schema_locations.iter().filter(|it| *it != "default").map(|location| {
-        let path = Path::new(location.strip_prefix("file://").unwrap_or(location));
-        path.ancestors().find(|it| !it.to_string_lossy().contains("{{")).unwrap_or(path)
-    });
-    config.crds.iter().chain(&config.chart_directories).map(PathBuf::as_path).chain(schemas)
+    let schemas = config
+        .schema_locations
+        .iter()
+        .filter(|it| *it != "default")
+        .map(|location| {
+            let path = Path::new(location.strip_prefix("file://").unwrap_or(location));
+            path.ancestors()
+                .find(|it| !it.to_string_lossy().contains("{{"))
+                .unwrap_or(path)
+        });
+    config
+        .crds
+        .iter()
+        .chain(&config.chart_directories)
+        .map(PathBuf::as_path)
+        .chain(schemas)
 }
 
 /// A chart or a values file that the change added is no part of the earlier releases.
 fn without_added_files(config: &Config, revision: &Revision, base: &Path) -> Config {
-    let (mut config, existed) = (config.clone(), |path: &PathBuf| revision.exists(&Disk.locate(base, path)));
+    let (mut config, existed) = (config.clone(), |path: &PathBuf| {
+        revision.exists(&Disk.locate(base, path))
+    });
     config.helm_values.retain(existed);
     config.releases.retain(|release| existed(&release.chart));
-    config.releases.iter_mut().for_each(|release| release.values.retain(existed));
+    config
+        .releases
+        .iter_mut()
+        .for_each(|release| release.values.retain(existed));
     config
 }
 
@@ -149,6 +235,12 @@ fn deleted_outside(given: &[Vec<PathBuf>], revision: &Revision) -> Vec<PathBuf> 
         return Vec::new();
     }
     let is_outside = |file: &&Path| !file.ancestors().any(|it| given.contains(it));
-    let candidates = revision.files().filter(|it| it.file_name().is_some_and(is_input)).filter(is_outside);
-    candidates.filter(|it| !Disk.exists(it)).map(Into::into).collect()
+    let candidates = revision
+        .files()
+        .filter(|it| it.file_name().is_some_and(is_input))
+        .filter(is_outside);
+    candidates
+        .filter(|it| !Disk.exists(it))
+        .map(Into::into)
+        .collect()
 }

@@ -12,14 +12,24 @@ use crate::report::write_json;
 use crate::yaml::Node;
 
 pub fn run(mut job: Job) -> Result<Exit, Error> {
-    job.groups.iter_mut().for_each(|(settings, _)| settings.config.keeps_whole_objects = true);
+    job.groups
+        .iter_mut()
+        .for_each(|(settings, _)| settings.config.keeps_whole_objects = true);
     let checkers = job.load(&Texts::new())?;
     let mut units = Map::new();
     for (title, objects) in checkers.iter().flat_map(rendered_units) {
         // One release can be declared in several directories.
-        let numbered =
-            (1..).map(|count| if count == 1 { title.clone() } else { format!("{title} #{count}") });
-        let title = numbered.take(units.len() + 1).find(|it| !units.contains_key(it)).unwrap_or_default();
+        let numbered = (1..).map(|count| {
+            if count == 1 {
+                title.clone()
+            } else {
+                format!("{title} #{count}")
+            }
+        });
+        let title = numbered
+            .take(units.len() + 1)
+            .find(|it| !units.contains_key(it))
+            .unwrap_or_default();
         units.insert(title, objects.iter().map(|it| to_json(&it.node)).collect());
     }
     print(|out| write_json(&units, out))?;
@@ -30,7 +40,8 @@ pub fn run(mut job: Job) -> Result<Exit, Error> {
 
 /// A placeholder such as `${VAR}` is shown as it is written.
 fn to_json(node: &Node) -> Value {
-    let is_unknown = |it: &Node| it.is_masked() || it.text().is_some_and(|text| text.contains(UNKNOWN_MARK));
+    let is_unknown =
+        |it: &Node| it.is_masked() || it.text().is_some_and(|text| text.contains(UNKNOWN_MARK));
     node.rewrite(&mut |it| is_unknown(it).then(|| Node::string("<unknown>", it.span)))
         .as_ref()
         .unwrap_or(node)

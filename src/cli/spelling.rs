@@ -15,13 +15,28 @@ pub fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<OsStrin
         is_past_options |= argument == "--";
         let is_go_style =
             |text: &&str| text.starts_with('-') && (!text.starts_with("--") || text.contains('='));
-        let Some(text) = argument.to_str().filter(is_go_style).filter(|_| !is_past_options) else {
-            return Some(if argument == "--n" && !is_past_options { "-n".into() } else { argument });
+        let Some(text) = argument
+            .to_str()
+            .filter(is_go_style)
+            .filter(|_| !is_past_options)
+        else {
+            return Some(if argument == "--n" && !is_past_options {
+                "-n".into()
+            } else {
+                argument
+            });
         };
         let bare = text.trim_start_matches('-');
-        let (name, value) = bare.split_once('=').map_or((bare, None), |(name, value)| (name, Some(value)));
-        match command.get_arguments().find(|it| it.get_long() == Some(name)) {
-            Some(option) if !option.get_action().takes_values() && value.and_then(parse_bool).is_some() => {
+        let (name, value) = bare
+            .split_once('=')
+            .map_or((bare, None), |(name, value)| (name, Some(value)));
+        match command
+            .get_arguments()
+            .find(|it| it.get_long() == Some(name))
+        {
+            Some(option)
+                if !option.get_action().takes_values() && value.and_then(parse_bool).is_some() =>
+            {
                 (value.and_then(parse_bool) == Some(true)).then(|| format!("--{name}").into())
             }
             Some(_) => Some(format!("--{bare}").into()),

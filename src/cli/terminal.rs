@@ -17,7 +17,9 @@ pub fn print_text(text: &str) -> Result<Exit, Error> {
     print(|out| out.write_all(text.as_bytes()))
 }
 
-pub fn print(write: impl FnOnce(&mut BufferedStandardStream) -> io::Result<()>) -> Result<Exit, Error> {
+pub fn print(
+    write: impl FnOnce(&mut BufferedStandardStream) -> io::Result<()>,
+) -> Result<Exit, Error> {
     print_in(clap::ColorChoice::Never, write)
 }
 
@@ -51,7 +53,10 @@ pub fn say(line: &str) {
 
 pub fn complain(message: &str) {
     for (index, line) in message.lines().enumerate() {
-        say(&format!("{}{line}", if index == 0 { "vpalint: " } else { "  | " }));
+        say(&format!(
+            "{}{line}",
+            if index == 0 { "vpalint: " } else { "  | " }
+        ));
     }
 }
 

@@ -18,18 +18,29 @@ static WAITING: Mutex<Vec<ThreadBuilder>> = Mutex::new(Vec::new());
 
 /// This thread is one of the workers, and does all the work until `start`. A count of 0 is one for each core.
 pub fn prepare(count: usize) -> Result<(), Error> {
-    let pool = ThreadPoolBuilder::new().num_threads(count).use_current_thread().spawn_handler(|thread| {
-        WAITING.lock().unwrap_or_else(PoisonError::into_inner).push(thread);
-        Ok(())
-    });
-    std::mem::forget(pool.build().map_err(|error| Error::about("cannot start threads", error))?);
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(count)
+        .use_current_thread()
+        .spawn_handler(|thread| {
+            WAITING
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .push(thread);
+            Ok(())
+        });
+    std::mem::forget(
+        pool.build()
+            .map_err(|error| Error::about("cannot start threads", error))?,
+    );
     Ok(())
 }
 
 /// The work of a thread that cannot be started is left to the others.
 pub fn start() {
     for thread in std::mem::take(&mut *WAITING.lock().unwrap_or_else(PoisonError::into_inner)) {
-        let _ = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| thread.run());
+        let _ = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn(|| thread.run());
     }
 }
 

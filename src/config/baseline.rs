@@ -44,11 +44,14 @@ struct Stored<Findings> {
 impl Baseline {
     /// Reads a file that `--write-baseline` wrote. `path` must be absolute.
     pub fn read(path: &Path) -> Result<Baseline, Error> {
-        let invalid = |why: &dyn std::fmt::Display| Error::about(format!("baseline {}", path.display()), why);
+        let invalid =
+            |why: &dyn std::fmt::Display| Error::about(format!("baseline {}", path.display()), why);
         let text = Disk::read_given_text(path).map_err(|error| invalid(&error))?;
-        let json: serde_json::Value = serde_json::from_str(&text).map_err(|error| invalid(&error))?;
+        let json: serde_json::Value =
+            serde_json::from_str(&text).map_err(|error| invalid(&error))?;
         if let Some(version) = json["version"].as_u64().filter(|&it| it != FORMAT_VERSION) {
-            let why = format!("it has format version {version}, and this vpalint reads {FORMAT_VERSION}");
+            let why =
+                format!("it has format version {version}, and this vpalint reads {FORMAT_VERSION}");
             return Err(invalid(&why));
         }
         let stored = Stored::<Vec<Entry>>::deserialize(json).map_err(|error| invalid(&error))?;
@@ -64,7 +67,10 @@ impl Baseline {
     pub(crate) fn of(path: &Path, findings: &[Finding]) -> Baseline {
         let directory = paths::directory_of(path);
         let root = Disk.checkout_root(directory).unwrap_or(directory).into();
-        let mut baseline = Baseline { root, counts: BTreeMap::new() };
+        let mut baseline = Baseline {
+            root,
+            counts: BTreeMap::new(),
+        };
         for finding in findings {
             *baseline.counts.entry(baseline.key(finding)).or_default() += 1;
         }
@@ -72,15 +78,28 @@ impl Baseline {
     }
 
     pub(crate) fn to_json(&self) -> serde_json::Result<String> {
-        let findings: Vec<_> =
-            self.counts.iter().map(|(key, &count)| Entry { key: key.clone(), count }).collect();
-        Ok(serde_json::to_string_pretty(&Stored { version: FORMAT_VERSION, findings })? + "\n")
+        let findings: Vec<_> = self
+            .counts
+            .iter()
+            .map(|(key, &count)| Entry {
+                key: key.clone(),
+                count,
+            })
+            .collect();
+        Ok(serde_json::to_string_pretty(&Stored {
+            version: FORMAT_VERSION,
+            findings,
+        })? + "\n")
     }
 
     /// Uses up an entry for the finding, if one is left.
     pub(crate) fn take(&mut self, finding: &Finding) -> bool {
         let key = self.key(finding);
-        self.counts.get_mut(&key).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+        self.counts
+            .get_mut(&key)
+            .filter(|count| **count > 0)
+            .map(|count| *count -= 1)
+            .is_some()
             || self.holds_for_base(finding)
             || self.take_for_template(finding, key)
     }
@@ -88,16 +107,29 @@ impl Baseline {
     /// An entry that names a base stands for each overlay that makes it wrong, so it is not used up.
     fn holds_for_base(&self, finding: &Finding) -> bool {
         finding.in_base.clone().is_some_and(|(location, path)| {
-            self.counts.contains_key(&self.key(&Finding { location, path, ..finding.clone() }))
+            self.counts.contains_key(&self.key(&Finding {
+                location,
+                path,
+                ..finding.clone()
+            }))
         })
     }
 
     /// An entry from `--helm` or from a pipe names the template, and the object as `helm template` names it.
     fn take_for_template(&mut self, finding: &Finding, key: Key) -> bool {
-        let Some(file) = finding.template.as_ref().map(|path| paths::display(path, &self.root)) else {
+        let Some(file) = finding
+            .template
+            .as_ref()
+            .map(|path| paths::display(path, &self.root))
+        else {
             return false;
         };
-        let first = Key { file, rule: key.rule.clone(), resource: String::new(), path: String::new() };
+        let first = Key {
+            file,
+            rule: key.rule.clone(),
+            resource: String::new(),
+            path: String::new(),
+        };
         let is_same = |it: &Key| {
             let is_named_so = it.resource == key.resource
                 || it.resource.contains("release-name")
@@ -110,14 +142,21 @@ impl Baseline {
             .counts
             .range_mut(first.clone()..)
             .take_while(|(it, _)| it.file == first.file && it.rule == first.rule);
-        entries.find(|(it, count)| **count > 0 && is_same(it)).map(|(_, count)| *count -= 1).is_some()
+        entries
+            .find(|(it, count)| **count > 0 && is_same(it))
+            .map(|(_, count)| *count -= 1)
+            .is_some()
     }
 
     fn key(&self, finding: &Finding) -> Key {
         let path = &finding.location.source.path;
         let is_inside = path.starts_with(&self.root);
         Key {
-            file: if is_inside { paths::display(path, &self.root) } else { finding.location.file.clone() },
+            file: if is_inside {
+                paths::display(path, &self.root)
+            } else {
+                finding.location.file.clone()
+            },
             rule: finding.rule.into(),
             resource: finding.written_as.clone(),
             path: finding.stable_path(),

@@ -101,15 +101,19 @@ impl Config {
     /// The working directory, absolute.
     pub(crate) fn base(&self) -> Result<PathBuf, Error> {
         let given = self.working_directory.as_deref().unwrap_or(".".as_ref());
-        let base =
-            std::path::absolute(given).map_err(|error| Error::about("the working directory", error))?;
+        let base = std::path::absolute(given)
+            .map_err(|error| Error::about("the working directory", error))?;
         Ok(Disk.locate(&base, ".".as_ref()))
     }
 }
 
 /// A release of a chart. Start from `ChartRelease::default()` and set fields.
 #[derive(Clone, Debug, Default, serde::Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema), schemars(description = "A release of a chart"))]
+#[cfg_attr(
+    test,
+    derive(schemars::JsonSchema),
+    schemars(description = "A release of a chart")
+)]
 #[serde(deny_unknown_fields, expecting = "a map with `chart`")]
 #[non_exhaustive]
 pub struct ChartRelease {

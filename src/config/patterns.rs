@@ -19,25 +19,41 @@ impl PathPatterns {
     pub fn new(root: &Path, patterns: &[String]) -> Result<Self, Error> {
         let invalid = |error: ignore::Error| Error(error.to_string());
         let mut builder = GitignoreBuilder::new(Disk.locate(root, ".".as_ref()));
-        let anchored =
-            |it: &String| it.strip_prefix('.').filter(|it| it.starts_with('/')).unwrap_or(it).into();
+        let anchored = |it: &String| {
+            it.strip_prefix('.')
+                .filter(|it| it.starts_with('/'))
+                .unwrap_or(it)
+                .into()
+        };
         let lines: Vec<String> = patterns.iter().map(anchored).collect();
         for line in &lines {
             builder.add_line(None, line).map_err(invalid)?;
         }
-        Ok(Self { matcher: builder.build().map_err(invalid)?, lines })
+        Ok(Self {
+            matcher: builder.build().map_err(invalid)?,
+            lines,
+        })
     }
 
     pub(crate) fn contains(&self, path: &Path, is_directory: bool) -> bool {
         path.starts_with(self.matcher.path())
-            && self.matcher.matched_path_or_any_parents(path, is_directory).is_ignore()
+            && self
+                .matcher
+                .matched_path_or_any_parents(path, is_directory)
+                .is_ignore()
     }
 
     /// For each pattern that adds paths, texts that all of those paths hold.
     pub(crate) fn literals(&self) -> impl Iterator<Item = impl Iterator<Item = &str>> {
-        self.lines.iter().filter(|line| !line.starts_with('!')).map(|line| {
-            let simple = line.split(['[', '{', '\\']).next().unwrap_or_default();
-            simple.split(['/', '*', '?']).map(str::trim).filter(|it| !it.is_empty())
-        })
+        self.lines
+            .iter()
+            .filter(|line| !line.starts_with('!'))
+            .map(|line| {
+                let simple = line.split(['[', '{', '\\']).next().unwrap_or_default();
+                simple
+                    .split(['/', '*', '?'])
+                    .map(str::trim)
+                    .filter(|it| !it.is_empty())
+            })
     }
 }

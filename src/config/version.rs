@@ -15,7 +15,11 @@ pub struct Version {
 
 impl Version {
     pub const fn new(major: u32, minor: u32) -> Self {
-        Self { major, minor, patch: 0 }
+        Self {
+            major,
+            minor,
+            patch: 0,
+        }
     }
 
     pub(crate) fn without_patch(self) -> Self {
@@ -27,12 +31,22 @@ impl FromStr for Version {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let numbers: Result<Vec<u32>, _> =
-            text.strip_prefix('v').unwrap_or(text).split('.').map(str::parse).collect();
+        let numbers: Result<Vec<u32>, _> = text
+            .strip_prefix('v')
+            .unwrap_or(text)
+            .split('.')
+            .map(str::parse)
+            .collect();
         match numbers.as_deref() {
             Ok(&[major, minor]) => Ok(Self::new(major, minor)),
-            Ok(&[major, minor, patch]) => Ok(Self { major, minor, patch }),
-            _ => Err(Error(format!("`{text}` is not a version such as 1.7 or 1.7.1"))),
+            Ok(&[major, minor, patch]) => Ok(Self {
+                major,
+                minor,
+                patch,
+            }),
+            _ => Err(Error(format!(
+                "`{text}` is not a version such as 1.7 or 1.7.1"
+            ))),
         }
     }
 }

@@ -44,7 +44,10 @@ impl Assign<bool> for Option<bool> {
 
 impl<T: ToSetting<S>, S> Assign<Option<S>> for Option<T> {
     fn assign(&self, setting: &mut Option<S>, given: Given) -> Result<(), Error> {
-        *setting = self.as_ref().map(|value| value.to_setting(given)).or(setting.take());
+        *setting = self
+            .as_ref()
+            .map(|value| value.to_setting(given))
+            .or(setting.take());
         Ok(())
     }
 }
@@ -62,7 +65,9 @@ impl<T: ToSetting<S>, S> Assign<Vec<S>> for Vec<T> {
 /// `master` takes back a version that the config file states.
 impl Assign<Option<Version>> for Option<Parsed<KubernetesVersion>> {
     fn assign(&self, setting: &mut Option<Version>, _: Given) -> Result<(), Error> {
-        *setting = self.as_ref().map_or(*setting, |Parsed(KubernetesVersion(version))| *version);
+        *setting = self
+            .as_ref()
+            .map_or(*setting, |Parsed(KubernetesVersion(version))| *version);
         Ok(())
     }
 }
@@ -70,7 +75,9 @@ impl Assign<Option<Version>> for Option<Parsed<KubernetesVersion>> {
 impl Assign<BTreeMap<String, bool>> for Vec<Gates> {
     fn assign(&self, setting: &mut BTreeMap<String, bool>, _: Given) -> Result<(), Error> {
         setting.extend(
-            self.iter().flat_map(|gates| &gates.0).map(|(Parsed(name), is_on)| (name.0.clone(), *is_on)),
+            self.iter()
+                .flat_map(|gates| &gates.0)
+                .map(|(Parsed(name), is_on)| (name.0.clone(), *is_on)),
         );
         Ok(())
     }
@@ -102,16 +109,24 @@ impl Assign<Vec<SeverityOverride>> for Vec<Override> {
 }
 
 fn patterns(list: &[Parsed<Pattern>], given: Given) -> Result<PathPatterns, Error> {
-    let texts: Vec<String> = list.iter().map(|Parsed(Pattern(text))| text.clone()).collect();
+    let texts: Vec<String> = list
+        .iter()
+        .map(|Parsed(Pattern(text))| text.clone())
+        .collect();
     PathPatterns::new(given.root.unwrap_or(".".as_ref()), &texts)
 }
 
-fn overrides(levels: &Levels, paths: Option<PathPatterns>) -> impl Iterator<Item = SeverityOverride> {
-    levels.iter().map(move |(Parsed(rule), Parsed(level))| SeverityOverride {
-        rule: rule.0.into(),
-        severity: level.0,
-        paths: paths.clone(),
-    })
+fn overrides(
+    levels: &Levels,
+    paths: Option<PathPatterns>,
+) -> impl Iterator<Item = SeverityOverride> {
+    levels
+        .iter()
+        .map(move |(Parsed(rule), Parsed(level))| SeverityOverride {
+            rule: rule.0.into(),
+            severity: level.0,
+            paths: paths.clone(),
+        })
 }
 
 impl<T: ToSetting<S>, S> ToSetting<Vec<S>> for Vec<T> {
@@ -122,7 +137,9 @@ impl<T: ToSetting<S>, S> ToSetting<Vec<S>> for Vec<T> {
 
 impl ToSetting<PathBuf> for PathBuf {
     fn to_setting(&self, given: Given) -> PathBuf {
-        given.root.map_or_else(|| self.clone(), |root| paths::resolve(root, self))
+        given
+            .root
+            .map_or_else(|| self.clone(), |root| paths::resolve(root, self))
     }
 }
 
@@ -139,8 +156,13 @@ impl ToSetting<ChartRelease> for ChartRelease {
 impl ToSetting<String> for Parsed<SchemaLocation> {
     fn to_setting(&self, given: Given) -> String {
         let text = &self.0.0;
-        let root = given.root.filter(|_| text != "default" && !text.contains("://"));
-        root.map_or_else(|| text.clone(), |root| root.join(text).to_string_lossy().into())
+        let root = given
+            .root
+            .filter(|_| text != "default" && !text.contains("://"));
+        root.map_or_else(
+            || text.clone(),
+            |root| root.join(text).to_string_lossy().into(),
+        )
     }
 }
 

@@ -10,7 +10,8 @@ use serde::Deserialize;
 use super::assign::{Assign, Given};
 use super::settings::Settings;
 use super::values::{
-    FormatVersion, Gates, KubernetesVersion, Levels, Override, Parsed, Pattern, SchemaLocation, VpaVersion,
+    FormatVersion, Gates, KubernetesVersion, Levels, Override, Parsed, Pattern, SchemaLocation,
+    VpaVersion,
 };
 use crate::config::{ChartRelease, Error, Version};
 use crate::finding::Severity;
@@ -162,22 +163,31 @@ options! {
 impl Options {
     /// The config file that holds for a directory. The search ends at the top of the repository.
     pub fn config_path(&self, directory: &Path, base: &Path) -> Option<PathBuf> {
-        let nearest =
-            || Some(Disk.project_root(directory)?.join(paths::CONFIG_FILE)).filter(|it| Disk.exists(it));
-        self.config.as_ref().map(|path| Disk.locate(base, path)).or_else(nearest)
+        let nearest = || {
+            Some(Disk.project_root(directory)?.join(paths::CONFIG_FILE))
+                .filter(|it| Disk.exists(it))
+        };
+        self.config
+            .as_ref()
+            .map(|path| Disk.locate(base, path))
+            .or_else(nearest)
     }
 
     /// The config file's settings, with these options over them. `config_path` is absolute.
     pub fn settings(&self, config_path: Option<&Path>, base: &Path) -> Result<Settings, Error> {
         // An error quotes the file, and a stranger's link could name any.
-        if let Some(path) = config_path.filter(|path| self.config.is_none() && leaves_repository(&Disk, path))
+        if let Some(path) =
+            config_path.filter(|path| self.config.is_none() && leaves_repository(&Disk, path))
         {
             return Err(Error::about(
                 path.display(),
                 "it is a link that leaves the repository; name it with --config",
             ));
         }
-        let mut settings = config_path.map(|path| read(path, base)).transpose()?.unwrap_or_default();
+        let mut settings = config_path
+            .map(|path| read(path, base))
+            .transpose()?
+            .unwrap_or_default();
         self.assign_to(&mut settings, Given { root: None })?;
         settings.baseline = settings.baseline.map(|path| Disk.locate(base, &path));
         let config = &mut settings.config;
@@ -185,8 +195,11 @@ impl Options {
         config.working_directory = Some(base.into());
         // A list such as `-skip "A, B,"` is common in kubeconform's command lines.
         for kinds in [&mut config.skip_kinds, &mut config.reject_kinds] {
-            *kinds =
-                kinds.iter().map(|kind| kind.trim().to_string()).filter(|kind| !kind.is_empty()).collect();
+            *kinds = kinds
+                .iter()
+                .map(|kind| kind.trim().to_string())
+                .filter(|kind| !kind.is_empty())
+                .collect();
         }
         Ok(settings)
     }
@@ -195,26 +208,44 @@ impl Options {
 fn read(path: &Path, base: &Path) -> Result<Settings, Error> {
     let (name, root) = (paths::display(path, base), paths::directory_of(path));
     let text = Disk::read_given_text(path).map_err(|error| Error::about(&name, error))?;
-    let keys: Option<Options> = serde_yaml::from_str(&text).map_err(|error| explained(&name, &error))?;
+    let keys: Option<Options> =
+        serde_yaml::from_str(&text).map_err(|error| explained(&name, &error))?;
     let mut settings = Settings::default();
     keys.unwrap_or_default()
         .assign_to(&mut settings, Given { root: Some(root) })
         .map_err(|error| Error::about(&name, error))?;
-    if let Some(missing) = settings.config.clusters.iter().flatten().find(|path| !Disk.exists(path)) {
-        return Err(Error(format!("{name}: clusters: `{}` does not exist", paths::display(missing, root))));
+    if let Some(missing) = settings
+        .config
+        .clusters
+        .iter()
+        .flatten()
+        .find(|path| !Disk.exists(path))
+    {
+        return Err(Error(format!(
+            "{name}: clusters: `{}` does not exist",
+            paths::display(missing, root)
+        )));
     }
     Ok(settings)
 }
 
 /// Puts the position first, and a suggestion in place of serde's list of every name.
 fn explained(name: &str, error: &serde_yaml::Error) -> Error {
-    let Some(at) = error.location() else { return Error::about(name, error) };
-    let mut message =
-        error.to_string().replacen(&format!(" at line {} column {}", at.line(), at.column()), "", 1);
-    if let Some((unknown, known)) =
-        message.split_once(", expected ").filter(|(it, _)| it.contains("unknown "))
-        && let Some(meant) =
-            unknown.split('`').nth(1).and_then(|it| nearest(it, known.split('`').skip(1).step_by(2)))
+    let Some(at) = error.location() else {
+        return Error::about(name, error);
+    };
+    let mut message = error.to_string().replacen(
+        &format!(" at line {} column {}", at.line(), at.column()),
+        "",
+        1,
+    );
+    if let Some((unknown, known)) = message
+        .split_once(", expected ")
+        .filter(|(it, _)| it.contains("unknown "))
+        && let Some(meant) = unknown
+            .split('`')
+            .nth(1)
+            .and_then(|it| nearest(it, known.split('`').skip(1).step_by(2)))
     {
         message = format!("{unknown}; did you mean `{meant}`?");
     }
@@ -227,7 +258,9 @@ mod tests {
 
     #[test]
     fn the_published_schema_is_current() {
-        let mut schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<super::Options>();
+        let mut schema = SchemaSettings::draft07()
+            .into_generator()
+            .into_root_schema_for::<super::Options>();
         // An empty file is a valid one.
         schema.insert("type".into(), serde_json::json!(["object", "null"]));
         let generated = format!("{:#}\n", schema.as_value());
@@ -235,6 +268,9 @@ mod tests {
         if std::env::var("INSTA_UPDATE").is_ok_and(|it| it == "always") {
             std::fs::write(path, &generated).unwrap();
         }
-        assert!(std::fs::read_to_string(path).unwrap() == generated, "run: INSTA_UPDATE=always cargo test");
+        assert!(
+            std::fs::read_to_string(path).unwrap() == generated,
+            "run: INSTA_UPDATE=always cargo test"
+        );
     }
 }

@@ -16,7 +16,8 @@ pub struct Settings {
 impl Settings {
     /// By default, what makes a run fail is never hidden.
     pub fn least_shown(&self) -> Severity {
-        self.min_severity.unwrap_or(self.least_failing().min(Severity::Warning))
+        self.min_severity
+            .unwrap_or(self.least_failing().min(Severity::Warning))
     }
 
     pub fn least_failing(&self) -> Severity {
@@ -25,6 +26,9 @@ impl Settings {
 
     /// The config, with its baseline read.
     pub fn into_config(self) -> Result<Config, Error> {
-        Ok(Config { baseline: self.baseline.as_deref().map(Baseline::read).transpose()?, ..self.config })
+        Ok(Config {
+            baseline: self.baseline.as_deref().map(Baseline::read).transpose()?,
+            ..self.config
+        })
     }
 }

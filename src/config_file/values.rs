@@ -52,7 +52,11 @@ impl FromStr for FormatVersion {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let unknown = || Error(format!("this vpalint reads format version 1, and not `{text}`"));
+        let unknown = || {
+            Error(format!(
+                "this vpalint reads format version 1, and not `{text}`"
+            ))
+        };
         (text == "1").then_some(FormatVersion).ok_or_else(unknown)
     }
 }
@@ -66,8 +70,11 @@ impl FromStr for VpaVersion {
     fn from_str(text: &str) -> Result<Self, Error> {
         let version: Version = text.parse()?;
         let is_known = (OLDEST_VPA..=NEWEST_VPA).contains(&version.without_patch());
-        let unknown =
-            || Error(format!("this vpalint knows VPA {OLDEST_VPA} to {NEWEST_VPA}, and not {version}"));
+        let unknown = || {
+            Error(format!(
+                "this vpalint knows VPA {OLDEST_VPA} to {NEWEST_VPA}, and not {version}"
+            ))
+        };
         is_known.then_some(VpaVersion(version)).ok_or_else(unknown)
     }
 }
@@ -80,7 +87,10 @@ impl FromStr for KubernetesVersion {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        (text != "master").then(|| text.parse()).transpose().map(KubernetesVersion)
+        (text != "master")
+            .then(|| text.parse())
+            .transpose()
+            .map(KubernetesVersion)
     }
 }
 
@@ -96,8 +106,16 @@ impl FromStr for GateName {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let known = gate_names();
-        let unknown = || Error(format!("there is no feature gate `{text}`; {}", choice(text, &known)));
-        known.contains(&text).then(|| GateName(text.into())).ok_or_else(unknown)
+        let unknown = || {
+            Error(format!(
+                "there is no feature gate `{text}`; {}",
+                choice(text, &known)
+            ))
+        };
+        known
+            .contains(&text)
+            .then(|| GateName(text.into()))
+            .ok_or_else(unknown)
     }
 }
 
@@ -107,7 +125,9 @@ pub struct Gates(pub BTreeMap<Parsed<GateName>, bool>);
 
 impl Gates {
     /// The flag may be repeated, so the file's one map becomes a list.
-    pub fn deserialize_one<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Gates>, D::Error> {
+    pub fn deserialize_one<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<Gates>, D::Error> {
         Ok(vec![Gates(BTreeMap::deserialize(deserializer)?)])
     }
 }
@@ -116,9 +136,13 @@ impl FromStr for Gates {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let gates =
-            parse_gates(text).map_err(|piece| Error(format!("`{piece}` is not Name=true or Name=false")))?;
-        gates.into_iter().map(|(name, is_on)| Ok((name.parse()?, is_on))).collect::<Result<_, _>>().map(Gates)
+        let gates = parse_gates(text)
+            .map_err(|piece| Error(format!("`{piece}` is not Name=true or Name=false")))?;
+        gates
+            .into_iter()
+            .map(|(name, is_on)| Ok((name.parse()?, is_on)))
+            .collect::<Result<_, _>>()
+            .map(Gates)
     }
 }
 
@@ -150,7 +174,9 @@ impl FromStr for RuleId {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        rules::named(text).map(|rule| RuleId(rule.id)).map_err(Error)
+        rules::named(text)
+            .map(|rule| RuleId(rule.id))
+            .map_err(Error)
     }
 }
 
@@ -162,9 +188,16 @@ impl FromStr for Level {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let unknown = |_| {
-            Error(format!("`{text}` is no severity; {}", choice(text, &["error", "warning", "info", "off"])))
+            Error(format!(
+                "`{text}` is no severity; {}",
+                choice(text, &["error", "warning", "info", "off"])
+            ))
         };
-        (text != "off").then(|| Severity::from_str(text, false)).transpose().map(Level).map_err(unknown)
+        (text != "off")
+            .then(|| Severity::from_str(text, false))
+            .transpose()
+            .map(Level)
+            .map_err(unknown)
     }
 }
 
@@ -179,8 +212,14 @@ impl FromStr for Pattern {
                 "`{text}` leaves the config file's directory, where no pattern reaches"
             )));
         }
-        let text = if matches!(text, "." | "./") { "*" } else { text };
-        globset::Glob::new(text).map(|_| Pattern(text.into())).map_err(|error| Error(error.to_string()))
+        let text = if matches!(text, "." | "./") {
+            "*"
+        } else {
+            text
+        };
+        globset::Glob::new(text)
+            .map(|_| Pattern(text.into()))
+            .map_err(|error| Error(error.to_string()))
     }
 }
 

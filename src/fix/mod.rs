@@ -41,8 +41,12 @@ pub fn mend(
     policy: &Policy,
     recheck: impl Fn(&Texts) -> Result<Report, Error>,
 ) -> Result<Mended, Error> {
-    let mut mended =
-        Mended { originals: BTreeMap::new(), masked: BTreeMap::new(), texts: Texts::new(), count: 0 };
+    let mut mended = Mended {
+        originals: BTreeMap::new(),
+        masked: BTreeMap::new(),
+        texts: Texts::new(),
+        count: 0,
+    };
     let mut later = None;
     for _ in 0..MOST_ROUNDS {
         if !mended.apply(later.as_ref().unwrap_or(report), policy) {
@@ -62,7 +66,8 @@ impl Mended {
             .filter_map(|it| it.fix.as_ref())
             .filter(|it| it.safe || policy.takes_unsafe);
         let is_allowed = |edit: &Edit| {
-            edit.location.source.origin == Origin::Repository && (policy.may_edit)(&edit.location.source.path)
+            edit.location.source.origin == Origin::Repository
+                && (policy.may_edit)(&edit.location.source.path)
         };
         let mut round: BTreeMap<&PathBuf, (&SourceFile, Edits)> = BTreeMap::new();
         for fix in fixes.filter(|fix| fix.edits.iter().all(is_allowed)) {
@@ -71,31 +76,44 @@ impl Mended {
                     .get(&edit.location.source.path)
                     .is_none_or(|(_, edits)| !touches(edits, &edit.location.range))
             };
-            let starts: BTreeSet<_> =
-                fix.edits.iter().map(|it| (&it.location.source.path, it.location.range.start)).collect();
+            let starts: BTreeSet<_> = fix
+                .edits
+                .iter()
+                .map(|it| (&it.location.source.path, it.location.range.start))
+                .collect();
             if starts.len() < fix.edits.len() || !fix.edits.iter().all(is_free) {
                 continue;
             }
             self.count += 1;
             for Edit { location, text } in &fix.edits {
                 let original = || (location.file.clone(), location.source.clone());
-                self.originals.entry(location.source.path.clone()).or_insert_with(original);
+                self.originals
+                    .entry(location.source.path.clone())
+                    .or_insert_with(original);
                 if let Some(masked) = &location.masked {
-                    self.masked.entry(location.source.path.clone()).or_insert(masked.clone());
+                    self.masked
+                        .entry(location.source.path.clone())
+                        .or_insert(masked.clone());
                 }
-                let (_, edits) =
-                    round.entry(&location.source.path).or_insert((&location.source, Edits::new()));
+                let (_, edits) = round
+                    .entry(&location.source.path)
+                    .or_insert((&location.source, Edits::new()));
                 edits.insert(location.range.start, (location.range.end, text));
             }
         }
-        self.texts
-            .extend(round.iter().map(|(&path, (source, edits))| (path.clone(), edited(&source.text, edits))));
+        self.texts.extend(
+            round
+                .iter()
+                .map(|(&path, (source, edits))| (path.clone(), edited(&source.text, edits))),
+        );
         !round.is_empty()
     }
 
     /// A file's original text as it may be shown.
     pub fn shown<'a>(&'a self, original: &'a SourceFile) -> &'a str {
-        self.masked.get(&original.path).map_or(&original.text, |masked| &masked.text)
+        self.masked
+            .get(&original.path)
+            .map_or(&original.text, |masked| &masked.text)
     }
 
     /// Each file's name, what it was and what it becomes.
@@ -107,7 +125,10 @@ impl Mended {
 }
 
 fn touches(edits: &Edits, range: &Range<usize>) -> bool {
-    edits.range(..=range.end).next_back().is_some_and(|(_, &(end, _))| end >= range.start)
+    edits
+        .range(..=range.end)
+        .next_back()
+        .is_some_and(|(_, &(end, _))| end >= range.start)
 }
 
 fn edited(text: &str, edits: &Edits) -> String {

@@ -11,7 +11,9 @@ use crate::source::{Disk, FileSystem, SourceFile, paths};
 const REPLACEMENT: char = char::REPLACEMENT_CHARACTER;
 
 pub fn save(original: &SourceFile, text: &str) -> io::Result<()> {
-    let bytes = Disk.read(&original.path).map_err(|error| io::Error::other(error.to_string()))?;
+    let bytes = Disk
+        .read(&original.path)
+        .map_err(|error| io::Error::other(error.to_string()))?;
     match SourceFile::decode(&bytes) {
         // A link to it was mended just before.
         Ok(now) if now == text => Ok(()),
@@ -29,7 +31,11 @@ fn encoded_like(old: &[u8], text: &str) -> Vec<u8> {
     let (mark, body) = old.split_at(mark_length);
     let mut bytes = mark.to_vec();
     if encoding != UTF_8 {
-        let unit = if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes };
+        let unit = if encoding == UTF_16BE {
+            u16::to_be_bytes
+        } else {
+            u16::to_le_bytes
+        };
         bytes.extend(text.encode_utf16().flat_map(unit));
         return bytes;
     }
@@ -42,21 +48,30 @@ fn encoded_like(old: &[u8], text: &str) -> Vec<u8> {
             .chain(Some(chunk.invalid()).filter(|it| !it.is_empty()))
     });
     for piece in text.split(REPLACEMENT) {
-        bytes.extend(piece.as_bytes().iter().chain(replaced.next().unwrap_or_default()));
+        bytes.extend(
+            piece
+                .as_bytes()
+                .iter()
+                .chain(replaced.next().unwrap_or_default()),
+        );
     }
     bytes
 }
 
 /// A reader, or a crash, sees the old content or the new. A link stays a link.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let Ok(old) = fs::metadata(path) else { return fs::write(path, bytes) };
+    let Ok(old) = fs::metadata(path) else {
+        return fs::write(path, bytes);
+    };
     if !old.is_file() {
         return fs::write(path, bytes);
     }
     // Replacing a file takes only the right to write its directory.
     fs::File::options().write(true).open(path)?;
     let path = fs::canonicalize(path)?;
-    let mut file = tempfile::Builder::new().prefix(".vpalint-").tempfile_in(paths::directory_of(&path))?;
+    let mut file = tempfile::Builder::new()
+        .prefix(".vpalint-")
+        .tempfile_in(paths::directory_of(&path))?;
     file.write_all(bytes)?;
     #[cfg(unix)]
     {
@@ -66,5 +81,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     file.as_file().set_permissions(old.permissions())?;
     file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+    file.persist(path)
+        .map(drop)
+        .map_err(|failure| failure.error)
 }

@@ -11,14 +11,31 @@ pub struct Column {
 }
 
 pub const CRON_COLUMNS: [Column; 5] = [
-    Column { what: "minute", least: 0, most: 59, names: &[] },
-    Column { what: "hour", least: 0, most: 23, names: &[] },
-    Column { what: "day of the month", least: 1, most: 31, names: &[] },
+    Column {
+        what: "minute",
+        least: 0,
+        most: 59,
+        names: &[],
+    },
+    Column {
+        what: "hour",
+        least: 0,
+        most: 23,
+        names: &[],
+    },
+    Column {
+        what: "day of the month",
+        least: 1,
+        most: 31,
+        names: &[],
+    },
     Column {
         what: "month",
         least: 1,
         most: 12,
-        names: &["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"],
+        names: &[
+            "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
+        ],
     },
     Column {
         what: "day of the week",
@@ -31,7 +48,10 @@ pub const CRON_COLUMNS: [Column; 5] = [
 pub fn is_cron_schedule(text: &str) -> bool {
     let fields: Vec<&str> = text.split_whitespace().collect();
     fields.len() == CRON_COLUMNS.len()
-        && fields.iter().zip(&CRON_COLUMNS).all(|(field, column)| column.accepts(field))
+        && fields
+            .iter()
+            .zip(&CRON_COLUMNS)
+            .all(|(field, column)| column.accepts(field))
 }
 
 /// `Factory` is in the database too, though it is no place's zone.
@@ -44,15 +64,24 @@ impl Column {
         list.split(',').filter(|term| !term.is_empty()).all(|term| {
             let (range, step) = term.split_once('/').unwrap_or((term, "1"));
             let (first, last) = range.split_once('-').unwrap_or((range, range));
-            let is_rising =
-                || self.value(first).zip(self.value(last)).is_some_and(|(first, last)| first <= last);
-            step.parse::<i64>().is_ok_and(|step| step > 0) && (matches!(first, "*" | "?") || is_rising())
+            let is_rising = || {
+                self.value(first)
+                    .zip(self.value(last))
+                    .is_some_and(|(first, last)| first <= last)
+            };
+            step.parse::<i64>().is_ok_and(|step| step > 0)
+                && (matches!(first, "*" | "?") || is_rising())
         })
     }
 
     fn value(&self, text: &str) -> Option<u64> {
-        let named = self.names.iter().position(|name| name.eq_ignore_ascii_case(text));
-        let value = named.map(|index| self.least + index as u64).or_else(|| text.parse().ok());
+        let named = self
+            .names
+            .iter()
+            .position(|name| name.eq_ignore_ascii_case(text));
+        let value = named
+            .map(|index| self.least + index as u64)
+            .or_else(|| text.parse().ok());
         value.filter(|it| (self.least..=self.most).contains(it))
     }
 }

@@ -27,7 +27,11 @@ impl GoPattern {
             return Ok(kept.clone());
         }
         let translated = regexp::translate(pattern)?;
-        let compiled = Arc::new(GoPattern { translated, regex: OnceLock::new(), for_ascii: OnceLock::new() });
+        let compiled = Arc::new(GoPattern {
+            translated,
+            regex: OnceLock::new(),
+            for_ascii: OnceLock::new(),
+        });
         if KEPT.len() >= MOST_KEPT {
             KEPT.clear();
         }
@@ -37,7 +41,9 @@ impl GoPattern {
 
     /// `None` if it is too large to compile.
     pub fn regex(&self) -> Option<&Regex> {
-        self.regex.get_or_init(|| Regex::new(&self.translated).ok()).as_ref()
+        self.regex
+            .get_or_init(|| Regex::new(&self.translated).ok())
+            .as_ref()
     }
 
     /// `None` if the pattern is too large to tell.
@@ -45,7 +51,10 @@ impl GoPattern {
         match self.regex() {
             Some(regex) => Some(regex.is_match(text)),
             None if text.is_ascii() => Some(
-                self.for_ascii.get_or_init(|| self.for_characters('\0'..='\x7f')).as_ref()?.is_match(text),
+                self.for_ascii
+                    .get_or_init(|| self.for_characters('\0'..='\x7f'))
+                    .as_ref()?
+                    .is_match(text),
             ),
             None => Some(self.for_characters(text.chars())?.is_match(text)),
         }
@@ -54,7 +63,8 @@ impl GoPattern {
     /// A repeated class such as `\p{L}` is huge in bytes, and small without the characters that a text lacks.
     fn for_characters(&self, characters: impl Iterator<Item = char>) -> Option<Regex> {
         let present = ClassUnicode::new(characters.map(|it| ClassUnicodeRange::new(it, it)));
-        Regex::new(&narrowed(regex_syntax::parse(&self.translated).ok()?, &present).to_string()).ok()
+        Regex::new(&narrowed(regex_syntax::parse(&self.translated).ok()?, &present).to_string())
+            .ok()
     }
 }
 
@@ -66,9 +76,10 @@ fn narrowed(pattern: Hir, present: &ClassUnicode) -> Hir {
             Hir::class(Class::Unicode(class))
         }
         HirKind::Class(bytes) => Hir::class(bytes),
-        HirKind::Repetition(it) => {
-            Hir::repetition(Repetition { sub: narrowed(*it.sub, present).into(), ..it })
-        }
+        HirKind::Repetition(it) => Hir::repetition(Repetition {
+            sub: narrowed(*it.sub, present).into(),
+            ..it
+        }),
         HirKind::Capture(group) => narrowed(*group.sub, present),
         HirKind::Concat(parts) => Hir::concat(each(parts)),
         HirKind::Alternation(parts) => Hir::alternation(each(parts)),

@@ -5,7 +5,10 @@
 
 /// The error says why Go refuses the pattern.
 pub fn translate(pattern: &str) -> Result<String, String> {
-    let mut translator = Translator { rest: pattern, out: String::with_capacity(pattern.len() + 16) };
+    let mut translator = Translator {
+        rest: pattern,
+        out: String::with_capacity(pattern.len() + 16),
+    };
     translator.pattern()?;
     match regex_syntax::Parser::new().parse(&translator.out) {
         Ok(_) => Ok(translator.out),
@@ -33,7 +36,10 @@ impl Translator<'_> {
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).inspect(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .inspect(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn literal(&mut self, character: char) {
@@ -43,8 +49,8 @@ impl Translator<'_> {
     fn pattern(&mut self) -> Result<(), String> {
         let mut follows_repeat = false;
         while let Some(character) = self.next() {
-            let is_repeat =
-                matches!(character, '*' | '+' | '?') || (character == '{' && self.counts().is_some());
+            let is_repeat = matches!(character, '*' | '+' | '?')
+                || (character == '{' && self.counts().is_some());
             if is_repeat && follows_repeat {
                 return Err("a repetition is repeated".into());
             }
@@ -66,8 +72,11 @@ impl Translator<'_> {
 
     /// Names are dropped: Go allows one twice, and nothing here reads them.
     fn group(&mut self) {
-        let named =
-            self.rest.trim_start_matches('P').strip_prefix('<').filter(|rest| !rest.starts_with(['=', '!']));
+        let named = self
+            .rest
+            .trim_start_matches('P')
+            .strip_prefix('<')
+            .filter(|rest| !rest.starts_with(['=', '!']));
         match named.and_then(|rest| rest.split_once('>')) {
             Some((_, rest)) => (self.rest, self.out) = (rest, format!("{}(", self.out)),
             None => self.out += "(?",
@@ -78,7 +87,8 @@ impl Translator<'_> {
     fn counts(&self) -> Option<&str> {
         let (counts, _) = self.rest.split_once('}')?;
         let (min, max) = counts.split_once(',').unwrap_or((counts, ""));
-        (!min.is_empty() && min.bytes().chain(max.bytes()).all(|it| it.is_ascii_digit())).then_some(counts)
+        (!min.is_empty() && min.bytes().chain(max.bytes()).all(|it| it.is_ascii_digit()))
+            .then_some(counts)
     }
 
     fn repeat(&mut self) -> Result<(), String> {
@@ -95,12 +105,20 @@ impl Translator<'_> {
     }
 
     fn outer_escape(&mut self) -> Result<(), String> {
-        let assertions = [("A", r"\A"), ("z", r"\z"), ("b", r"(?-u:\b)"), ("B", r"\B"), ("C", "(?s:.)")];
+        let assertions = [
+            ("A", r"\A"),
+            ("z", r"\z"),
+            ("b", r"(?-u:\b)"),
+            ("B", r"\B"),
+            ("C", "(?s:.)"),
+        ];
         if self.eat("Q") {
             let (quoted, rest) = self.rest.split_once(r"\E").unwrap_or((self.rest, ""));
             regex_syntax::escape_into(quoted, &mut self.out);
             self.rest = rest;
-        } else if let Some((_, assertion)) = assertions.into_iter().find(|(letter, _)| self.eat(letter)) {
+        } else if let Some((_, assertion)) =
+            assertions.into_iter().find(|(letter, _)| self.eat(letter))
+        {
             self.out += assertion;
         } else {
             match self.escape()? {
@@ -115,7 +133,10 @@ impl Translator<'_> {
         let letter = self.next().ok_or("it ends in a backslash")?;
         let invalid = || format!("`\\{letter}` is no escape in Go");
         let class = |members| {
-            Escape::Class(format!("[{}{members}]", if letter.is_ascii_uppercase() { "^" } else { "" }))
+            Escape::Class(format!(
+                "[{}{members}]",
+                if letter.is_ascii_uppercase() { "^" } else { "" }
+            ))
         };
         let code = |digits: &str, radix| {
             u32::from_str_radix(digits, radix)
@@ -124,7 +145,12 @@ impl Translator<'_> {
                 .map(Escape::Literal)
                 .ok_or_else(invalid)
         };
-        let octal_digits = self.rest.bytes().take(2).take_while(|it| (b'0'..=b'7').contains(it)).count();
+        let octal_digits = self
+            .rest
+            .bytes()
+            .take(2)
+            .take_while(|it| (b'0'..=b'7').contains(it))
+            .count();
         Ok(match letter {
             'd' | 'D' => class("0-9"),
             'w' | 'W' => class("0-9A-Za-z_"),
@@ -143,15 +169,20 @@ impl Translator<'_> {
                 code(&format!("{letter}{}", self.argument(octal_digits)), 8)?
             }
             _ if letter.is_ascii() && !letter.is_ascii_alphanumeric() => Escape::Literal(letter),
-            _ => {
-                Escape::Literal(char::from(b"\x07\x0c\n\r\t\x0b"["afnrtv".find(letter).ok_or_else(invalid)?]))
-            }
+            _ => Escape::Literal(char::from(
+                b"\x07\x0c\n\r\t\x0b"["afnrtv".find(letter).ok_or_else(invalid)?],
+            )),
         })
     }
 
     /// The text in braces, or else so many characters.
     fn argument(&mut self, length: usize) -> String {
-        match self.rest.strip_prefix('{').and_then(|rest| rest.split_once('}')).filter(|_| length > 0) {
+        match self
+            .rest
+            .strip_prefix('{')
+            .and_then(|rest| rest.split_once('}'))
+            .filter(|_| length > 0)
+        {
             Some((inside, rest)) => {
                 self.rest = rest;
                 inside.into()
@@ -164,7 +195,11 @@ impl Translator<'_> {
         let opening = if self.eat("^") { "[^" } else { "[" };
         self.out += opening;
         loop {
-            if let Some((name, rest)) = self.rest.strip_prefix("[:").and_then(|rest| rest.split_once(":]")) {
+            if let Some((name, rest)) = self
+                .rest
+                .strip_prefix("[:")
+                .and_then(|rest| rest.split_once(":]"))
+            {
                 self.out += &format!("[:{name}:]");
                 self.rest = rest;
             } else {
@@ -219,7 +254,9 @@ mod tests {
         ];
         for (pattern, text, expected) in cases {
             assert_eq!(
-                regex::Regex::new(&translate(pattern).unwrap()).unwrap().is_match(text),
+                regex::Regex::new(&translate(pattern).unwrap())
+                    .unwrap()
+                    .is_match(text),
                 expected,
                 "{pattern}"
             );
@@ -228,7 +265,9 @@ mod tests {
 
     #[test]
     fn refuses_what_go_refuses() {
-        for pattern in ["(?!a)", "(?<=a)", r"(a)\1", "a++", "a{1001}", r"\u0041", "(a", "[a", "[z-a]", "*"] {
+        for pattern in [
+            "(?!a)", "(?<=a)", r"(a)\1", "a++", "a{1001}", r"\u0041", "(a", "[a", "[z-a]", "*",
+        ] {
             assert!(translate(pattern).is_err(), "{pattern}");
         }
     }

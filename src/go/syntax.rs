@@ -41,10 +41,14 @@ pub fn parse_bool(text: &str) -> Option<bool> {
 pub fn is_request_uri(text: &str) -> bool {
     let is_scheme = |scheme: &str| {
         scheme.starts_with(|it: char| it.is_ascii_alphabetic())
-            && scheme.bytes().all(|it| it.is_ascii_alphanumeric() || b"+-.".contains(&it))
+            && scheme
+                .bytes()
+                .all(|it| it.is_ascii_alphanumeric() || b"+-.".contains(&it))
     };
     !text.contains(|it: char| it.is_ascii_control())
         && (text == "*"
             || text.starts_with('/')
-            || text.split_once(':').is_some_and(|(scheme, _)| is_scheme(scheme)))
+            || text
+                .split_once(':')
+                .is_some_and(|(scheme, _)| is_scheme(scheme)))
 }

@@ -8,21 +8,30 @@ use crate::model::{BuiltIn, Kind, Object, Workload};
 use crate::yaml::{Node, Style};
 
 const READ_OF_ANY_OBJECT: [&str; 3] = ["apiVersion", "kind", "metadata"];
-const READ_OF_A_CONTAINER: [&str; 6] =
-    ["name", "resources", "resizePolicy", "restartPolicy", "volumeMounts", "volumeDevices"];
+const READ_OF_A_CONTAINER: [&str; 6] = [
+    "name",
+    "resources",
+    "resizePolicy",
+    "restartPolicy",
+    "volumeMounts",
+    "volumeDevices",
+];
 
 pub fn abridge(object: &mut Object) {
     use BuiltIn::*;
     match BuiltIn::of(object.api_version(), object.kind_name()) {
-        Some(Service | Ingress | NetworkPolicy | Role | ClusterRole | RoleBinding | ClusterRoleBinding) => {
-            drop_entries(&mut object.node, |key| !READ_OF_ANY_OBJECT.contains(&key))
-        }
+        Some(
+            Service | Ingress | NetworkPolicy | Role | ClusterRole | RoleBinding
+            | ClusterRoleBinding,
+        ) => drop_entries(&mut object.node, |key| !READ_OF_ANY_OBJECT.contains(&key)),
         // A part of a workload is told by its size, among other things.
         Some(_) if object.kind == Kind::Workload && is_whole(object) => {
             if let Some(metadata) = object.node.entry_mut("metadata") {
                 drop_entries(metadata, |key| key == "labels");
             }
-            let pod = ["spec", "template", "spec"].into_iter().try_fold(&mut object.node, Node::entry_mut);
+            let pod = ["spec", "template", "spec"]
+                .into_iter()
+                .try_fold(&mut object.node, Node::entry_mut);
             let Some(pod) = pod else { return };
             drop_entries(pod, |key| key == "securityContext");
             let lists = pod
@@ -50,8 +59,16 @@ fn drop_entries(map: &mut Node, is_dropped: impl Fn(&str) -> bool) {
         return;
     }
     if cfg!(debug_assertions) {
-        for entry in map.children_mut().iter_mut().filter(|entry| is_dropped(&entry.key)) {
-            *entry = Node { key: entry.key, style: Style::Dropped, ..Node::default() };
+        for entry in map
+            .children_mut()
+            .iter_mut()
+            .filter(|entry| is_dropped(&entry.key))
+        {
+            *entry = Node {
+                key: entry.key,
+                style: Style::Dropped,
+                ..Node::default()
+            };
         }
     } else {
         map.edit_children(|entries| entries.retain(|entry| !is_dropped(&entry.key)));

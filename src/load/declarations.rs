@@ -46,9 +46,13 @@ pub fn names_autoscaler_kind(text: &str) -> bool {
 pub fn autoscalers_in_program(text: &str, language: Language) -> Vec<Range<usize>> {
     let constructors: &[&str] = match language {
         Language::Terraform => &["resource \"kubernetes_horizontal_pod_autoscaler"],
-        Language::Jsonnet => {
-            &["PodAutoscaler.new(", "hpa.new(", "vpa.new(", "caledObject.new(", "caledJob.new("]
-        }
+        Language::Jsonnet => &[
+            "PodAutoscaler.new(",
+            "hpa.new(",
+            "vpa.new(",
+            "caledObject.new(",
+            "caledJob.new(",
+        ],
         Language::Cue => &["PodAutoscaler &", "#ScaledObject &", "#ScaledJob &"],
         Language::Dhall => &["PodAutoscaler::"],
         Language::Kcl | Language::Pkl => &["PodAutoscaler {"],
@@ -66,9 +70,12 @@ pub fn autoscalers_in_program(text: &str, language: Language) -> Vec<Range<usize
 /// Each place of `needle` that is on no comment line.
 pub fn uncommented<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
     let is_comment = |line: &str| {
-        let is_cue_definition =
-            line.starts_with('#') && line[1..].starts_with(char::is_uppercase) && line.contains('&');
-        ["#", "//", "-- ", "{#", "{{/*", "{{- /*"].iter().any(|opener| line.starts_with(opener))
+        let is_cue_definition = line.starts_with('#')
+            && line[1..].starts_with(char::is_uppercase)
+            && line.contains('&');
+        ["#", "//", "-- ", "{#", "{{/*", "{{- /*"]
+            .iter()
+            .any(|opener| line.starts_with(opener))
             && !is_cue_definition
     };
     // Only at the start of a line, since a glob in a string has the same characters.
@@ -79,7 +86,9 @@ pub fn uncommented<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = R
         starts
             .filter_map(|start| {
                 (start >= end).then_some(())?;
-                end = text[start..].find("*/").map_or(text.len(), |length| start + length);
+                end = text[start..]
+                    .find("*/")
+                    .map_or(text.len(), |length| start + length);
                 Some(start..end)
             })
             .collect()
@@ -92,14 +101,18 @@ pub fn uncommented<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = R
     memmem::find_iter(text.as_bytes(), needle)
         .filter(move |&at| !is_in_block_comment(at))
         .map(|at| at..at + needle.len())
-        .filter(move |found| !is_comment(text[line_start(text, found.start)..found.end].trim_start()))
+        .filter(move |found| {
+            !is_comment(text[line_start(text, found.start)..found.end].trim_start())
+        })
 }
 
 /// Each place where `kind` is the value of a key called `kind`.
 fn kind_values<'a>(text: &'a str, kind: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
     uncommented(text, kind).filter(|value| {
         let padding = [' ', '\t', '"', '\''];
-        let key = text[..value.start].trim_end_matches(padding).strip_suffix([':', '=']);
+        let key = text[..value.start]
+            .trim_end_matches(padding)
+            .strip_suffix([':', '=']);
         key.is_some_and(|key| key.trim_end_matches(padding).ends_with("kind"))
             && !text[value.end..].starts_with(char::is_alphanumeric)
     })
@@ -107,7 +120,9 @@ fn kind_values<'a>(text: &'a str, kind: &'a str) -> impl Iterator<Item = Range<u
 
 fn line_start(text: &str, at: usize) -> usize {
     let from = text.floor_char_boundary(at.saturating_sub(SIBLING_BYTES));
-    text[from..at].rfind(['\n', '\r']).map_or(from, |line_end| from + line_end + 1)
+    text[from..at]
+        .rfind(['\n', '\r'])
+        .map_or(from, |line_end| from + line_end + 1)
 }
 
 /// A line's indentation, and its text from the first key on. The dash of a list item counts as indentation.
@@ -119,7 +134,9 @@ pub fn split_indentation(line: &str) -> (usize, &str) {
 /// Whether the line has no key of its own, so that its indentation says nothing.
 pub fn is_aside(entry: &str) -> bool {
     entry.trim().is_empty()
-        || ["#", "//", "{{", "{%", "<%", "%{", "${"].iter().any(|opener| entry.starts_with(opener))
+        || ["#", "//", "{{", "{%", "<%", "%{", "${"]
+            .iter()
+            .any(|opener| entry.starts_with(opener))
 }
 
 /// Whether the map that holds the key at `at` also has a `metadata` or a `spec`. Kyverno's policies call it `data`.
@@ -135,11 +152,15 @@ fn has_body(text: &str, at: usize) -> bool {
     };
     let is_body = |line: &str| {
         let (other, entry) = split_indentation(line);
-        let key =
-            entry.trim_start_matches(['"', '\'']).split(|letter: char| !letter.is_alphanumeric()).next();
+        let key = entry
+            .trim_start_matches(['"', '\''])
+            .split(|letter: char| !letter.is_alphanumeric())
+            .next();
         other == indentation && matches!(key, Some("metadata" | "spec" | "data"))
     };
-    let earlier = text[text.floor_char_boundary(start.saturating_sub(SIBLING_BYTES))..start].lines().rev();
+    let earlier = text[text.floor_char_boundary(start.saturating_sub(SIBLING_BYTES))..start]
+        .lines()
+        .rev();
     let opens_next_item = |line: &&str| is_item(line) && split_indentation(line).0 == indentation;
     ["metadata", "spec"].iter().any(|key| own_line.contains(key) && own_line.contains('{'))
         || later.take_while(|line| is_inside(line) && !opens_next_item(line)).any(is_body)
@@ -156,7 +177,10 @@ pub struct Headers<'a> {
 
 impl<'a> Headers<'a> {
     pub fn of(text: &'a str) -> Headers<'a> {
-        Headers { kinds: top_level_values(text, "kind"), api_versions: top_level_values(text, "apiVersion") }
+        Headers {
+            kinds: top_level_values(text, "kind"),
+            api_versions: top_level_values(text, "apiVersion"),
+        }
     }
 
     pub fn has_kind(&self, kind: &str) -> bool {
@@ -164,7 +188,9 @@ impl<'a> Headers<'a> {
     }
 
     pub fn has_group(&self, group: &str) -> bool {
-        self.api_versions.iter().any(|api_version| group_of(api_version) == group)
+        self.api_versions
+            .iter()
+            .any(|api_version| group_of(api_version) == group)
     }
 
     /// A slip of indentation can hide the `apiVersion`, and the kind then has to do.
@@ -182,15 +208,17 @@ impl<'a> Headers<'a> {
 /// Sorted, and each once. A kind that is only referred to stands deeper. One stray space does not make it a reference.
 fn top_level_values<'a>(source: &'a str, key: &str) -> Vec<&'a str> {
     let is_content = |line: &&str| {
-        !line.trim().is_empty() && !line.trim_start().starts_with(['#', '%']) && !line.starts_with("---")
+        !line.trim().is_empty()
+            && !line.trim_start().starts_with(['#', '%'])
+            && !line.starts_with("---")
     };
     let lines = || source.split(['\n', '\r']).filter(is_content);
     let indent = |line: &str| line.len() - line.trim_start().len();
     let top = lines().map(indent).min().unwrap_or(0);
     let opens_json = |line: &str| line.starts_with('{') && !line[1..].starts_with(['{', '%', '#']);
     let is_json = lines().any(|line| indent(line) == top && opens_json(line.trim_start()));
-    let is_nested =
-        is_json || lines().any(|line| line.starts_with("kind:") && line.trim_end().ends_with("List"));
+    let is_nested = is_json
+        || lines().any(|line| line.starts_with("kind:") && line.trim_end().ends_with("List"));
     let mut values = Vec::new();
     // A line that follows a scalar cannot be nested in it, however far it is indented.
     let mut may_be_nested = false;
@@ -201,9 +229,15 @@ fn top_level_values<'a>(source: &'a str, key: &str) -> Vec<&'a str> {
             continue;
         }
         if is_nested || indent(line) == top || !may_be_nested {
-            let entries = line.split('#').next().unwrap_or_default().split([',', '{', '}']);
+            let entries = line
+                .split('#')
+                .next()
+                .unwrap_or_default()
+                .split([',', '{', '}']);
             values.extend(entries.filter_map(|entry| damaged_value(entry, key)));
-            may_be_nested = ["apiVersion", "kind"].iter().all(|header| damaged_value(line, header).is_none());
+            may_be_nested = ["apiVersion", "kind"]
+                .iter()
+                .all(|header| damaged_value(line, header).is_none());
         }
     }
     values.sort_unstable();
@@ -216,11 +250,18 @@ fn top_level_values<'a>(source: &'a str, key: &str) -> Vec<&'a str> {
 fn damaged_value<'a>(entry: &'a str, key: &str) -> Option<&'a str> {
     let (before, after) = entry.split_once(key)?;
     // A terminal's colour code ends in one letter.
-    let has_other_word = before.chars().filter(|letter| letter.is_alphabetic()).count()
+    let has_other_word = before
+        .chars()
+        .filter(|letter| letter.is_alphabetic())
+        .count()
         > usize::from(before.contains('\u{1b}'));
-    let value =
-        after.strip_prefix([':', ' ', '"', '\''])?.trim_start_matches([':', ' ', '\t', '"', '\'', '[']);
-    let word = value.split([':', ' ', '\t', '"', '\'', ']']).next().filter(|word| !word.is_empty());
+    let value = after
+        .strip_prefix([':', ' ', '"', '\''])?
+        .trim_start_matches([':', ' ', '\t', '"', '\'', '[']);
+    let word = value
+        .split([':', ' ', '\t', '"', '\'', ']'])
+        .next()
+        .filter(|word| !word.is_empty());
     word.filter(|_| !has_other_word)
 }
 
@@ -252,8 +293,12 @@ mod tests {
 
     #[test]
     fn a_stray_indentation_hides_no_header() {
-        let headers =
-            Headers::of("  apiVersion: apps/v1\n kind: Deployment\nspec:\n  ref:\n    kind: Other\n");
-        assert_eq!((headers.kinds, headers.api_versions), (vec!["Deployment"], vec!["apps/v1"]));
+        let headers = Headers::of(
+            "  apiVersion: apps/v1\n kind: Deployment\nspec:\n  ref:\n    kind: Other\n",
+        );
+        assert_eq!(
+            (headers.kinds, headers.api_versions),
+            (vec!["Deployment"], vec!["apps/v1"])
+        );
     }
 }

@@ -18,12 +18,23 @@ use crate::source::{FileId, KUSTOMIZATION_NAMES, Span, paths};
 use crate::yaml::{Node, Step};
 
 /// A word in the name of a file, or the whole name of its folder. `ssa` is server-side apply, which takes parts of objects.
-const PART_WORDS: [&str; 9] =
-    ["patch", "patches", "patched", "expect", "expected", "partial", "ssa", "assert", "asserts"];
+const PART_WORDS: [&str; 9] = [
+    "patch", "patches", "patched", "expect", "expected", "partial", "ssa", "assert", "asserts",
+];
 /// The whole names of the folders in which tests are kept. `test` is not among them, as it also names an environment.
-const TEST_FOLDERS: [&str; 7] = ["tests", "testdata", "e2e", "fixture", "fixtures", "kuttl", "chainsaw"];
+const TEST_FOLDERS: [&str; 7] = [
+    "tests", "testdata", "e2e", "fixture", "fixtures", "kuttl", "chainsaw",
+];
 /// Each folder in one of these is an environment or an application, whatever it is called.
-const DEPLOYED_FOLDERS: [&str; 7] = ["env", "envs", "environments", "overlays", "clusters", "stages", "apps"];
+const DEPLOYED_FOLDERS: [&str; 7] = [
+    "env",
+    "envs",
+    "environments",
+    "overlays",
+    "clusters",
+    "stages",
+    "apps",
+];
 
 /// A document that is not meant for a cluster.
 pub struct PassedOver {
@@ -77,20 +88,28 @@ impl Evidence {
     pub fn new(tree: &FileTree) -> Evidence {
         Evidence {
             top: tree.root.clone(),
-            files: tree.folders.iter().flat_map(|it| it.files.iter().copied()).collect(),
+            files: tree
+                .folders
+                .iter()
+                .flat_map(|it| it.files.iter().copied())
+                .collect(),
             ..Evidence::default()
         }
     }
 
     /// Whether an answer about another file may have rested on the text of this one.
     pub fn depends_on(&self, store: &Store, file: FileId) -> bool {
-        self.by_kind_and_name.get().is_some() || store.file(file).mentions().contains(Mentions::TEST)
+        self.by_kind_and_name.get().is_some()
+            || store.file(file).mentions().contains(Mentions::TEST)
     }
 
     /// Whether the folder holds the inputs of tests. Each test applies its own, so they are not deployed together.
     pub fn holds_fixtures(&self, store: &Store, folder: &Folder) -> bool {
         self.is_in_test_folder(&folder.path)
-            || folder.files.iter().any(|id| self.tests(store).uses.contains_key(id))
+            || folder
+                .files
+                .iter()
+                .any(|id| self.tests(store).uses.contains_key(id))
             || self.tests(store).is_in_suite(&folder.path)
     }
 
@@ -107,17 +126,24 @@ impl Evidence {
     }
 
     fn is_in_test_folder(&self, directory: &Path) -> bool {
-        let Some(below) = paths::below(directory, &self.top).filter(|_| self.top.is_absolute()) else {
+        let Some(below) = paths::below(directory, &self.top).filter(|_| self.top.is_absolute())
+        else {
             return false;
         };
         let names = || below.split(|&byte| std::path::is_separator(byte.into()));
         let mut with_parents = std::iter::once(&b""[..]).chain(names()).zip(names());
-        with_parents
-            .any(|(parent, name)| is_one_of(name, &TEST_FOLDERS) && !is_one_of(parent, &DEPLOYED_FOLDERS))
+        with_parents.any(|(parent, name)| {
+            is_one_of(name, &TEST_FOLDERS) && !is_one_of(parent, &DEPLOYED_FOLDERS)
+        })
     }
 
     /// `None` if the document is an object for a cluster.
-    pub fn passed_over(&self, store: &Store, object: &Object, is_left_out: bool) -> Option<PassedOver> {
+    pub fn passed_over(
+        &self,
+        store: &Store,
+        object: &Object,
+        is_left_out: bool,
+    ) -> Option<PassedOver> {
         let (file, root) = (object.origin().file, &object.node);
         let lacked = lacked_essential(object);
         let is_assertion = self.is_expectation(store, file)
@@ -127,11 +153,20 @@ impl Evidence {
         } else if root.entry("$patch").is_some() {
             ("a part of an object", Proof::Text)
         } else {
-            ("a part of an object", self.fragment_proof(store, object, is_left_out, lacked?)?)
+            (
+                "a part of an object",
+                self.fragment_proof(store, object, is_left_out, lacked?)?,
+            )
         };
         let kind = root.get("kind").unwrap_or(root).head();
         let is_validated = object.kind.is_validated_as(object.api_version());
-        Some(PassedOver { origin: object.origin(), kind, is_validated, purpose, proof })
+        Some(PassedOver {
+            origin: object.origin(),
+            kind,
+            is_validated,
+            purpose,
+            proof,
+        })
     }
 
     /// What shows that the object lacks the field at `path` on purpose. `is_left_out` says that its file stands apart
@@ -146,7 +181,9 @@ impl Evidence {
         let file = store.path(object.origin().file);
         if is_left_out
             || has_directive(&object.node)
-            || KUSTOMIZATION_NAMES.iter().any(|name| store.file_system().exists(&file.with_file_name(name)))
+            || KUSTOMIZATION_NAMES
+                .iter()
+                .any(|name| store.file_system().exists(&file.with_file_name(name)))
             || self.has_whole_namesake(store, object, path)
         {
             return Some(Proof::Text);
@@ -162,8 +199,14 @@ impl Evidence {
     fn has_whole_namesake(&self, store: &Store, object: &Object, path: &str) -> bool {
         let all = self.by_kind_and_name.get_or_init(|| {
             let mut all: FxHashMap<_, Vec<_>> = FxHashMap::default();
-            for object in self.files.iter().flat_map(|&id| &store.file(id).content().objects) {
-                let namesakes = all.entry((object.kind_name().into(), object.name().into())).or_default();
+            for object in self
+                .files
+                .iter()
+                .flat_map(|&id| &store.file(id).content().objects)
+            {
+                let namesakes = all
+                    .entry((object.kind_name().into(), object.name().into()))
+                    .or_default();
                 namesakes.push((body_size(&object.node), object.node.clone()));
             }
             for namesakes in all.values_mut() {
@@ -172,8 +215,13 @@ impl Evidence {
             all
         });
         let least_size = 2 * body_size(&object.node);
-        let namesakes = all.get(&(object.kind_name().into(), object.name().into())).into_iter().flatten();
-        namesakes.take_while(|(size, _)| *size >= least_size).any(|(_, namesake)| namesake.at(path).is_some())
+        let namesakes = all
+            .get(&(object.kind_name().into(), object.name().into()))
+            .into_iter()
+            .flatten();
+        namesakes
+            .take_while(|(size, _)| *size >= least_size)
+            .any(|(_, namesake)| namesake.at(path).is_some())
     }
 
     fn tests(&self, store: &Store) -> &Tests {
@@ -184,7 +232,10 @@ impl Evidence {
                 .iter()
                 .map(|&id| store.file(id))
                 .filter(|it| it.mentions().contains(Mentions::TEST));
-            for definition in files.flat_map(|it| &it.content().objects).filter(|it| it.kind == Kind::Test) {
+            for definition in files
+                .flat_map(|it| &it.content().objects)
+                .filter(|it| it.kind == Kind::Test)
+            {
                 tests.add(store, definition);
             }
             tests
@@ -197,18 +248,37 @@ impl Tests {
         let directory = paths::directory_of(store.path(definition.origin().file));
         self.directories.insert(directory.into());
         // kuttl takes these paths from wherever it is started, which is mostly here or in a folder above.
-        for written in definition.node.items_at("testDirs").iter().filter_map(Node::as_str) {
-            let mut candidates = directory.ancestors().map(|start| paths::resolve(start, written));
-            self.suites.extend(candidates.find(|suite| store.file_system().has_directory(suite)));
+        for written in definition
+            .node
+            .items_at("testDirs")
+            .iter()
+            .filter_map(Node::as_str)
+        {
+            let mut candidates = directory
+                .ancestors()
+                .map(|start| paths::resolve(start, written));
+            self.suites
+                .extend(candidates.find(|suite| store.file_system().has_directory(suite)));
         }
         definition.node.visit(&mut Vec::new(), &mut |node, path| {
-            let Some(id) = node.as_str().and_then(|it| store.find(&paths::resolve(directory, it))) else {
+            let Some(id) = node
+                .as_str()
+                .and_then(|it| store.find(&paths::resolve(directory, it)))
+            else {
                 return;
             };
-            let is_applied = definition.group() != "cli.kyverno.io" && !is_expected(&definition.node, path);
+            let is_applied =
+                definition.group() != "cli.kyverno.io" && !is_expected(&definition.node, path);
             // A file that one test applies and another compares with counts as applied.
-            let found = if is_applied { TestUse::Applied } else { TestUse::Expectation };
-            self.uses.entry(id).and_modify(|it| *it = found.max(*it)).or_insert(found);
+            let found = if is_applied {
+                TestUse::Applied
+            } else {
+                TestUse::Expectation
+            };
+            self.uses
+                .entry(id)
+                .and_modify(|it| *it = found.max(*it))
+                .or_insert(found);
         });
     }
 
@@ -220,15 +290,23 @@ impl Tests {
 
 /// Whether the step of a test at `path` states an outcome, and does not just apply a file.
 fn is_expected(test: &Node, path: &[Step]) -> bool {
-    let states_outcome =
-        |key: &str| ["assert", "error", "patch", "cases"].iter().any(|it| key.starts_with(it));
-    let step = path.split_last().and_then(|(_, parent)| test.descend(parent));
-    path.iter().any(|it| matches!(it, Step::Key(key) if states_outcome(key)))
+    let states_outcome = |key: &str| {
+        ["assert", "error", "patch", "cases"]
+            .iter()
+            .any(|it| key.starts_with(it))
+    };
+    let step = path
+        .split_last()
+        .and_then(|(_, parent)| test.descend(parent));
+    path.iter()
+        .any(|it| matches!(it, Step::Key(key) if states_outcome(key)))
         || step.is_some_and(|it| it.get("expect").is_some())
 }
 
 fn is_one_of(name: &[u8], words: &[&str]) -> bool {
-    words.iter().any(|word| name.eq_ignore_ascii_case(word.as_bytes()))
+    words
+        .iter()
+        .any(|word| name.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 fn words_of(name: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -244,21 +322,34 @@ fn has_word(name: &[u8], words: &[&str]) -> bool {
 fn is_found_as_assertion(file: &Path) -> bool {
     let name = paths::name_of(file);
     let mut words = words_of(name).skip_while(|word| word.iter().all(u8::is_ascii_digit));
-    has_word(name, &["assert", "asserts"]) || words.next().is_some_and(|first| is_one_of(first, &["errors"]))
+    has_word(name, &["assert", "asserts"])
+        || words
+            .next()
+            .is_some_and(|first| is_one_of(first, &["errors"]))
 }
 
 /// A key that only a patch or a test has: `$patch`, `(length(x))` or `=(x)`.
 fn has_directive(node: &Node) -> bool {
-    let is_one = |key: &str| key == "$patch" || key.starts_with("$setElementOrder") || key.ends_with(')');
-    node.children().iter().any(|child| is_one(&child.key) || has_directive(child))
+    let is_one =
+        |key: &str| key == "$patch" || key.starts_with("$setElementOrder") || key.ends_with(')');
+    node.children()
+        .iter()
+        .any(|child| is_one(&child.key) || has_directive(child))
 }
 
 /// The count of values, without those that every object has.
 fn body_size(root: &Node) -> usize {
     fn size(node: &Node) -> usize {
-        if node.is_collection() { node.children().iter().map(size).sum() } else { 1 }
+        if node.is_collection() {
+            node.children().iter().map(size).sum()
+        } else {
+            1
+        }
     }
-    root.entries().filter(|it| !matches!(it.key.as_str(), "apiVersion" | "kind" | "metadata")).map(size).sum()
+    root.entries()
+        .filter(|it| !matches!(it.key.as_str(), "apiVersion" | "kind" | "metadata"))
+        .map(size)
+        .sum()
 }
 
 /// A field without which an object of a kind that rules read is not whole.
@@ -278,16 +369,25 @@ fn lacked_essential(object: &Object) -> Option<&'static str> {
             };
             (!object.node.entries_at("spec").any(is_reference) && lacks(&field)).then_some(field)
         }
-        Kind::Crd => ["spec.names", "spec.group", "spec.scope"].iter().all(lacks).then_some("spec.names"),
+        Kind::Crd => ["spec.names", "spec.group", "spec.scope"]
+            .iter()
+            .all(lacks)
+            .then_some("spec.names"),
         Kind::Workload if object.kind_name() != "Rollout" => {
             let workload = Workload::new(object);
-            let template = if workload.kind() == "CronJob" { "spec.jobTemplate" } else { "spec.template" };
+            let template = if workload.kind() == "CronJob" {
+                "spec.jobTemplate"
+            } else {
+                "spec.template"
+            };
             let has_images =
                 object.is_abridged || workload.containers().all(|it| it.0.get("image").is_some());
             let needs_selector = !workload.is_job() && object.api_version() == "apps/v1";
             let is_whole = (workload.template.is_some() && has_images)
                 || object.node.at(template).is_some_and(|it| it.unknown);
-            (!is_whole).then_some(template).or(Some("spec.selector").filter(|it| needs_selector && lacks(it)))
+            (!is_whole)
+                .then_some(template)
+                .or(Some("spec.selector").filter(|it| needs_selector && lacks(it)))
         }
         _ => None,
     }

@@ -42,7 +42,11 @@ const FILES_PER_JOB: usize = 32;
 impl FileTree {
     /// A packed chart that the user names.
     pub fn of_archive(path: PathBuf) -> FileTree {
-        FileTree { root: path.clone(), archive: Some(path), ..FileTree::default() }
+        FileTree {
+            root: path.clone(),
+            archive: Some(path),
+            ..FileTree::default()
+        }
     }
 
     /// Loads the files below `root` that may hold a manifest. `is_read_by_source` gets the path and the text of each
@@ -55,35 +59,58 @@ impl FileTree {
         is_read_by_source: fn(&Path, &str) -> bool,
         on_read: OnRead,
     ) -> FileTree {
-        let tree = Mutex::new(FileTree { root: root.to_path_buf(), ..FileTree::default() });
+        let tree = Mutex::new(FileTree {
+            root: root.to_path_buf(),
+            ..FileTree::default()
+        });
         let lock = || tree.lock().unwrap_or_else(PoisonError::into_inner);
-        let fail =
-            |path: &Path, error: io::Error| drop(lock().failures.insert(path.into(), error.to_string()));
+        let fail = |path: &Path, error: io::Error| {
+            drop(lock().failures.insert(path.into(), error.to_string()))
+        };
         let visit = |path: PathBuf, listing: io::Result<Listing>| {
-            let Listing { directory, files: paths, linked_files, linked_directories } = match listing {
+            let Listing {
+                directory,
+                files: paths,
+                linked_files,
+                linked_directories,
+            } = match listing {
                 Ok(listing) => listing,
                 Err(error) => return fail(&path, error),
             };
-            for link in linked_files.iter().filter(|link| !store.may_read(link, &path)) {
+            for link in linked_files
+                .iter()
+                .filter(|link| !store.may_read(link, &path))
+            {
                 store.add_unfollowed_link(link);
             }
-            let leaves_tree =
-                |link: &PathBuf| !store.file_system().real_path(link).is_some_and(|it| it.starts_with(root));
+            let leaves_tree = |link: &PathBuf| {
+                !store
+                    .file_system()
+                    .real_path(link)
+                    .is_some_and(|it| it.starts_with(root))
+            };
             for link in linked_directories.into_iter().filter(leaves_tree) {
                 lock().unfollowed.push(link);
             }
             let load = |path: &PathBuf| {
-                if let Some(id) = (!linked_files.is_empty()).then(|| store.find(path)).flatten() {
+                if let Some(id) = (!linked_files.is_empty())
+                    .then(|| store.find(path))
+                    .flatten()
+                {
                     return Some(id);
                 }
                 let is_manifest = Cell::new(true);
                 let is_wanted = |text: &str| {
                     is_manifest.set(may_hold_manifest(path, text));
                     // Any kind of file may set the API server's feature gates.
-                    is_manifest.get() || is_read_by_source(path, text) || text.contains(SCALE_TO_ZERO_GATE)
+                    is_manifest.get()
+                        || is_read_by_source(path, text)
+                        || text.contains(SCALE_TO_ZERO_GATE)
                 };
-                let id =
-                    store.load_if(&directory, path, is_wanted).map_err(|error| fail(path, error)).ok()??;
+                let id = store
+                    .load_if(&directory, path, is_wanted)
+                    .map_err(|error| fail(path, error))
+                    .ok()??;
                 let is_program = matches!(FileType::of(path), Some(FileType::Program(_)));
                 // A named file is in its folder whatever its words are.
                 if is_program || !(is_manifest.get() || store.file(id).is_named) {
@@ -94,20 +121,37 @@ impl FileTree {
             };
             on_read(paths.len(), 0);
             let files: Vec<FileId> = if paths.len() > FILES_PER_JOB {
-                paths.par_iter().with_min_len(FILES_PER_JOB).filter_map(load).collect()
+                paths
+                    .par_iter()
+                    .with_min_len(FILES_PER_JOB)
+                    .filter_map(load)
+                    .collect()
             } else {
                 paths.iter().filter_map(load).collect()
             };
-            on_read(0, files.iter().map(|&id| store.file(id).source.text.len()).sum());
+            on_read(
+                0,
+                files
+                    .iter()
+                    .map(|&id| store.file(id).source.text.len())
+                    .sum(),
+            );
             if !files.is_empty() {
                 let mut folder = Folder::new(path);
                 files.into_iter().for_each(|id| folder.add(store, id));
                 lock().folders.push(folder);
             }
         };
-        Walk { file_system: store.file_system(), use_gitignore, is_excluded, visit: &visit }.run(root);
+        Walk {
+            file_system: store.file_system(),
+            use_gitignore,
+            is_excluded,
+            visit: &visit,
+        }
+        .run(root);
         let mut tree = tree.into_inner().unwrap_or_else(PoisonError::into_inner);
-        tree.folders.par_sort_unstable_by(|a, b| paths::compare(&a.path, &b.path));
+        tree.folders
+            .par_sort_unstable_by(|a, b| paths::compare(&a.path, &b.path));
         tree
     }
 
@@ -122,8 +166,11 @@ impl FileTree {
             index
         });
         let folder = &mut self.folders[index];
-        let place =
-            folder.files.binary_search_by_key(&store.path(id).as_os_str(), |&it| store.path(it).as_os_str());
+        let place = folder
+            .files
+            .binary_search_by_key(&store.path(id).as_os_str(), |&it| {
+                store.path(it).as_os_str()
+            });
         if let Err(place) = place
             && ![folder.kustomization, folder.chart].contains(&Some(id))
         {
@@ -135,11 +182,15 @@ impl FileTree {
     }
 
     pub fn files(&self) -> impl Iterator<Item = FileId> {
-        self.folders.iter().flat_map(Folder::all_files).chain(self.others.iter().copied())
+        self.folders
+            .iter()
+            .flat_map(Folder::all_files)
+            .chain(self.others.iter().copied())
     }
 
     fn position(&self, directory: &Path) -> Result<usize, usize> {
-        self.folders.binary_search_by(|folder| folder.path.as_path().cmp(directory))
+        self.folders
+            .binary_search_by(|folder| folder.path.as_path().cmp(directory))
     }
 
     /// The folders at and below `directory`.
@@ -152,7 +203,9 @@ impl FileTree {
 fn may_hold_manifest(path: &Path, text: &str) -> bool {
     match FileType::of(path) {
         Some(FileType::Manifest) => {
-            CheckScope::may_hold_manifest(text) || is_kustomization(path) || path.ends_with("Chart.yaml")
+            CheckScope::may_hold_manifest(text)
+                || is_kustomization(path)
+                || path.ends_with("Chart.yaml")
         }
         // Most templates are of other things, such as web pages.
         Some(FileType::Template) => {
@@ -164,7 +217,12 @@ fn may_hold_manifest(path: &Path, text: &str) -> bool {
 
 impl Folder {
     fn new(path: PathBuf) -> Folder {
-        Folder { path, kustomization: None, chart: None, files: Vec::new() }
+        Folder {
+            path,
+            kustomization: None,
+            chart: None,
+            files: Vec::new(),
+        }
     }
 
     fn add(&mut self, store: &Store, id: FileId) {
@@ -176,6 +234,10 @@ impl Folder {
     }
 
     fn all_files(&self) -> impl Iterator<Item = FileId> {
-        self.files.iter().copied().chain(self.kustomization).chain(self.chart)
+        self.files
+            .iter()
+            .copied()
+            .chain(self.kustomization)
+            .chain(self.chart)
     }
 }

@@ -62,8 +62,9 @@ struct Words {
 }
 
 static WORDS: LazyLock<Words> = LazyLock::new(|| {
-    let of_kinds =
-        KNOWN_KINDS.iter().flat_map(|it| it.words.iter().map(|&word| (word, Mentions::of_kind(it))));
+    let of_kinds = KNOWN_KINDS
+        .iter()
+        .flat_map(|it| it.words.iter().map(|&word| (word, Mentions::of_kind(it))));
     // A `!!binary` scalar can spell any word.
     let others = [
         ("hpa:", Mentions::SWITCH),
@@ -74,15 +75,29 @@ static WORDS: LazyLock<Words> = LazyLock::new(|| {
         ("hpascaletozero", Mentions::INSTALL),
     ];
     let listed: Vec<_> = of_kinds.chain(others).collect();
-    let meaning = |word: &str| listed.iter().filter(|it| word.starts_with(it.0)).map(|it| it.1).collect();
-    let meant = listed.iter().map(|&(word, _)| (word, Word::Means(meaning(word))));
-    let mut all: Vec<_> = meant.chain([("kind", Word::Kind), ("vpa-", Word::Image)]).collect();
+    let meaning = |word: &str| {
+        listed
+            .iter()
+            .filter(|it| word.starts_with(it.0))
+            .map(|it| it.1)
+            .collect()
+    };
+    let meant = listed
+        .iter()
+        .map(|&(word, _)| (word, Word::Means(meaning(word))));
+    let mut all: Vec<_> = meant
+        .chain([("kind", Word::Kind), ("vpa-", Word::Image)])
+        .collect();
     all.sort_by_key(|(word, _)| Reverse((word.len(), *word)));
     all.dedup();
     // Where several words start at one place, the first of the list is found, which is the longest.
-    let searcher =
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(all.iter().map(|(word, _)| word));
-    Words { searcher: searcher.expect("a few short words are within the searcher's limits"), all }
+    let searcher = AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostFirst)
+        .build(all.iter().map(|(word, _)| word));
+    Words {
+        searcher: searcher.expect("a few short words are within the searcher's limits"),
+        all,
+    }
 });
 static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new("kind"));
 
@@ -90,7 +105,9 @@ static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new("kind"));
 pub fn has_manifest_key(text: &str) -> bool {
     KIND.find(text.as_bytes()).is_some() || {
         let lowered = text.to_ascii_lowercase();
-        ["kind", "apiversion", "hpascaletozero"].iter().any(|word| lowered.contains(word))
+        ["kind", "apiversion", "hpascaletozero"]
+            .iter()
+            .any(|word| lowered.contains(word))
     }
 }
 
@@ -104,7 +121,11 @@ impl Mentions {
         let Words { all, searcher } = &*WORDS;
         let (mut found, mut from) = (Mentions::empty(), 0);
         while let Some(hit) = searcher.find(Input::new(bytes).range(from..)) {
-            let is_component = || Role::ALL.iter().any(|role| lowered[hit.end()..].starts_with(role.name()));
+            let is_component = || {
+                Role::ALL
+                    .iter()
+                    .any(|role| lowered[hit.end()..].starts_with(role.name()))
+            };
             found |= match all[hit.pattern()].1 {
                 Word::Means(mentions) => mentions,
                 Word::Kind => Mentions::of_kind_line(&text[hit.end()..]),
@@ -124,7 +145,9 @@ impl Mentions {
             KindRole::Storage => Mentions::CLAIM,
             KindRole::Credentials => Mentions::SECRET,
             // A controller of another vendor, as a Rollout is, can take over a Deployment.
-            KindRole::Workload if known.group().contains('.') => Mentions::WORKLOAD | Mentions::CONSTRAINT,
+            KindRole::Workload if known.group().contains('.') => {
+                Mentions::WORKLOAD | Mentions::CONSTRAINT
+            }
             KindRole::Workload => Mentions::WORKLOAD,
             KindRole::Constraint => Mentions::CONSTRAINT,
             KindRole::GitOps => Mentions::GITOPS,
@@ -136,9 +159,14 @@ impl Mentions {
     /// `rest` is the text after the word `kind`. No word finds a misspelt name, so the name itself is read.
     fn of_kind_line(rest: &str) -> Mentions {
         // In a broken file, the colon may be lost.
-        let value = rest.trim_start_matches(['"', '\'', ' ', '\t']).strip_prefix(':').map(str::trim_start);
+        let value = rest
+            .trim_start_matches(['"', '\'', ' ', '\t'])
+            .strip_prefix(':')
+            .map(str::trim_start);
         let has_colon = value.is_some();
-        let Some(value) = value.or(rest.strip_prefix(' ')) else { return Mentions::empty() };
+        let Some(value) = value.or(rest.strip_prefix(' ')) else {
+            return Mentions::empty();
+        };
         let value = value.trim_start_matches(['"', '\'', '[', ' ']);
         // A template takes its kind from text that has words of its own, unless it is one of these.
         if has_colon && value.starts_with("{{") {
@@ -148,16 +176,27 @@ impl Mentions {
         if has_colon && value.starts_with(['*', '&', '!', '|', '>', '#', '$', '{', '<']) {
             return Mentions::ANY_WORD;
         }
-        let length = value.bytes().position(|byte| b"\n\r\"',}#".contains(&byte)).unwrap_or(value.len());
+        let length = value
+            .bytes()
+            .position(|byte| b"\n\r\"',}#".contains(&byte))
+            .unwrap_or(value.len());
         let name = value[..length].trim_end();
         let first_word = name.split([':', ' ', ']']).next().unwrap_or_default();
-        let name = if KNOWN_KINDS.iter().any(|it| it.name == first_word) { first_word } else { name };
+        let name = if KNOWN_KINDS.iter().any(|it| it.name == first_word) {
+            first_word
+        } else {
+            name
+        };
         let name = name.strip_suffix("List").unwrap_or(name);
         let is_meant = |it: &&KnownKind| it.role.is_validated() && is_typo(name, it.name);
         match KNOWN_KINDS.iter().find(|it| it.name == name) {
             Some(known) if known.words.is_empty() => Mentions::of_kind(known),
             Some(_) => Mentions::empty(),
-            None => KNOWN_KINDS.iter().filter(is_meant).map(Mentions::of_kind).collect(),
+            None => KNOWN_KINDS
+                .iter()
+                .filter(is_meant)
+                .map(Mentions::of_kind)
+                .collect(),
         }
     }
 }
@@ -165,7 +204,9 @@ impl Mentions {
 /// Whether the backslash at `at` writes a letter by its number, or joins two lines inside a word.
 fn escapes_letter(text: &str, at: usize) -> bool {
     let rest = &text[at + 1..];
-    let number = rest.strip_prefix(['x', 'u']).map(|digits| digits.trim_start_matches('0'));
+    let number = rest
+        .strip_prefix(['x', 'u'])
+        .map(|digits| digits.trim_start_matches('0'));
     let is_letter = |digits: &str| {
         digits
             .get(..2)

@@ -83,7 +83,9 @@ impl CheckScope {
 
     /// Whether the config names kinds that the table has no words for, so that no parse can be put off.
     pub fn parses_every_file(&self) -> bool {
-        self.validates_every_kind || !self.given_kinds.is_empty() || !self.prohibited_kinds.is_empty()
+        self.validates_every_kind
+            || !self.given_kinds.is_empty()
+            || !self.prohibited_kinds.is_empty()
     }
 
     /// Whether files with these mentions may hold something that a rule reports on.
@@ -112,7 +114,9 @@ impl CheckScope {
             ValidationLevel::Schema
         } else if object.kind.role().is_some_and(KindRole::is_stack)
             || placement.is_in_stream
-            || (is_any_kind && object.node.at("metadata.name").is_some() && has("kind") != has("apiVersion"))
+            || (is_any_kind
+                && object.node.at("metadata.name").is_some()
+                && has("kind") != has("apiVersion"))
             || self.prohibits(object)
             || is_near_miss()
         {
@@ -120,8 +124,13 @@ impl CheckScope {
         } else {
             ValidationLevel::Context
         };
-        let is_skipped = level != ValidationLevel::Context && self.skips(object) && !self.prohibits(object);
-        if is_skipped { ValidationLevel::Skipped } else { level }
+        let is_skipped =
+            level != ValidationLevel::Context && self.skips(object) && !self.prohibits(object);
+        if is_skipped {
+            ValidationLevel::Skipped
+        } else {
+            level
+        }
     }
 
     /// Whether a chart that does not render is reported.
@@ -138,7 +147,9 @@ impl CheckScope {
     }
 
     fn is_given(&self, group: &str, kind: &str) -> bool {
-        self.given_kinds.iter().any(|(it, name)| it == group && name == kind)
+        self.given_kinds
+            .iter()
+            .any(|(it, name)| it == group && name == kind)
     }
 
     /// Whether text that does not parse is reported. `crds` are those of the file's units.
@@ -147,11 +158,16 @@ impl CheckScope {
             return true;
         }
         let headers = Headers::of(&file.source.text);
-        let is_declared = |group: &str, kind: &str| headers.has_kind(kind) && headers.has_group(group);
-        validated_kinds().any(|known| headers.has_kind(known.name) || headers.has_group(known.group()))
+        let is_declared =
+            |group: &str, kind: &str| headers.has_kind(kind) && headers.has_group(group);
+        validated_kinds()
+            .any(|known| headers.has_kind(known.name) || headers.has_group(known.group()))
             || kinds_with_schemas().any(|known| is_declared(known.group(), known.name))
             || (self.validates_every_kind && headers.is_manifest())
-            || self.given_kinds.iter().any(|(group, kind)| is_declared(group, kind))
+            || self
+                .given_kinds
+                .iter()
+                .any(|(group, kind)| is_declared(group, kind))
             || crds.iter().any(|crd| is_declared(crd.group(), crd.kind()))
     }
 
@@ -163,16 +179,24 @@ impl CheckScope {
 
 /// Where a template declares an autoscaler outside its whole documents.
 pub fn templated_autoscalers(file: &File) -> Vec<Span> {
-    let kinds = file.parsed().objects.iter().filter_map(|object| object.node.get("kind"));
+    let kinds = file
+        .parsed()
+        .objects
+        .iter()
+        .filter_map(|object| object.node.get("kind"));
     // The value ends before its closing quote, if it has one.
-    let whole: FxHashSet<u32> =
-        kinds.flat_map(|kind| [kind.span.end, kind.span.end.saturating_sub(1)]).collect();
-    let declared =
-        declarations::autoscalers(&file.source.text).into_iter().map(|range| Span::new(file.id, range));
+    let whole: FxHashSet<u32> = kinds
+        .flat_map(|kind| [kind.span.end, kind.span.end.saturating_sub(1)])
+        .collect();
+    let declared = declarations::autoscalers(&file.source.text)
+        .into_iter()
+        .map(|range| Span::new(file.id, range));
     declared.filter(|span| !whole.contains(&span.end)).collect()
 }
 
 fn holds_kind(list: &crate::yaml::Node, kind: &str) -> bool {
     list.str_at("kind").is_some_and(|it| it.starts_with(kind))
-        || list.entry("items").is_some_and(|items| items.children().iter().any(|it| holds_kind(it, kind)))
+        || list
+            .entry("items")
+            .is_some_and(|items| items.children().iter().any(|it| holds_kind(it, kind)))
 }

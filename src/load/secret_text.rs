@@ -16,16 +16,26 @@ const PUBLIC_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immut
 /// The nodes that hold the values of a Secret, and none for any other document. Each is a scalar, or a collection of
 /// them.
 pub fn values_of(document: &Node) -> impl Iterator<Item = &Node> {
-    let is_secret = document.str_at("kind").is_some_and(|kind| kind.eq_ignore_ascii_case("Secret"))
-        && ["apiVersion", "metadata", "data", "stringData"].iter().any(|key| document.entry(key).is_some());
-    let last_applied =
-        document.at("metadata.annotations").and_then(|annotations| annotations.get(LAST_APPLIED));
+    let is_secret = document
+        .str_at("kind")
+        .is_some_and(|kind| kind.eq_ignore_ascii_case("Secret"))
+        && ["apiVersion", "metadata", "data", "stringData"]
+            .iter()
+            .any(|key| document.entry(key).is_some());
+    let last_applied = document
+        .at("metadata.annotations")
+        .and_then(|annotations| annotations.get(LAST_APPLIED));
     // A reference to a Secret, as in a patch's target, has a name beside its kind.
-    let is_public =
-        |entry: &Node| PUBLIC_KEYS.iter().chain(&["name", "namespace"]).any(|key| entry.key == *key);
+    let is_public = |entry: &Node| {
+        PUBLIC_KEYS
+            .iter()
+            .chain(&["name", "namespace"])
+            .any(|key| entry.key == *key)
+    };
     // Only a Secret has `stringData`, so a forgotten `---` does not bring that to light.
-    let values =
-        document.entries().filter(move |entry| entry.key == "stringData" || (is_secret && !is_public(entry)));
+    let values = document
+        .entries()
+        .filter(move |entry| entry.key == "stringData" || (is_secret && !is_public(entry)));
     values.chain(last_applied.filter(|_| is_secret))
 }
 
@@ -50,12 +60,18 @@ pub fn ranges_in(file: &File) -> Vec<Range<usize>> {
     for document in &content.objects {
         add_spans(&document.node, &mut spans);
     }
-    let mut ranges: Vec<_> = spans.into_iter().filter(|span| span.file == file.id).map(Span::range).collect();
+    let mut ranges: Vec<_> = spans
+        .into_iter()
+        .filter(|span| span.file == file.id)
+        .map(Span::range)
+        .collect();
     if content.is_template || !content.errors.is_empty() {
         let mut start = 0;
         for document in text.split_inclusive("\n---") {
             if declares_secret(document) {
-                ranges.extend(ranges_by_line(document).map(|range| start + range.start..start + range.end));
+                ranges.extend(
+                    ranges_by_line(document).map(|range| start + range.start..start + range.end),
+                );
             }
             start += document.len();
         }
@@ -67,11 +83,17 @@ fn add_spans(node: &Node, spans: &mut Vec<Span>) {
     let mut add = |values: &Node| for_each_scalar(values, &mut |scalar| spans.push(scalar.span));
     values_of(node).for_each(&mut add);
     if node.key.eq_ignore_ascii_case("secretGenerator") {
-        node.children().iter().filter_map(|generator| generator.get("literals")).for_each(add);
+        node.children()
+            .iter()
+            .filter_map(|generator| generator.get("literals"))
+            .for_each(add);
         return;
     }
     // An inline patch holds its Secret as text, or names it as the target of its operations.
-    if node.text().is_some_and(|text| text.contains("ata") && declares_secret(text)) {
+    if node
+        .text()
+        .is_some_and(|text| text.contains("ata") && declares_secret(text))
+    {
         add(node);
     } else if node.is_map() && node.str_at("target.kind") == Some("Secret") {
         node.get("patch").into_iter().for_each(add);
@@ -83,7 +105,9 @@ fn add_spans(node: &Node, spans: &mut Vec<Span>) {
 
 fn declares_secret(text: &str) -> bool {
     let is_kind = |(at, word): (usize, &str)| {
-        text[..at].trim_end_matches([' ', '"', '\'', ':']).ends_with("kind")
+        text[..at]
+            .trim_end_matches([' ', '"', '\'', ':'])
+            .ends_with("kind")
             && !text[at + word.len()..].starts_with(char::is_alphanumeric)
     };
     text.contains("secretGenerator") || text.match_indices("Secret").any(is_kind)
@@ -97,14 +121,29 @@ fn ranges_by_line(document: &str) -> impl Iterator<Item = Range<usize>> {
     let mut start = 0;
     for line in document.split_inclusive('\n') {
         let (indentation, entry) = split_indentation(line);
-        let key = entry.trim_start_matches(['"', '\'']).split([':', '"', '\'']).next().unwrap_or_default();
-        let is_own_key = ["apiVersion", "kind", "metadata", "type", "immutable", "resources"].contains(&key);
+        let key = entry
+            .trim_start_matches(['"', '\''])
+            .split([':', '"', '\''])
+            .next()
+            .unwrap_or_default();
+        let is_own_key = [
+            "apiVersion",
+            "kind",
+            "metadata",
+            "type",
+            "immutable",
+            "resources",
+        ]
+        .contains(&key);
         values_indentation.take_if(|outer| is_own_key && indentation <= *outer);
-        let opener = ["stringData", "data", "literals", LAST_APPLIED].iter().find_map(|name| {
-            let mut found =
-                line.match_indices(name).filter(|(at, _)| !line[..*at].ends_with(char::is_alphabetic));
-            found.next().map(|(at, _)| at + name.len() + 1)
-        });
+        let opener = ["stringData", "data", "literals", LAST_APPLIED]
+            .iter()
+            .find_map(|name| {
+                let mut found = line
+                    .match_indices(name)
+                    .filter(|(at, _)| !line[..*at].ends_with(char::is_alphabetic));
+                found.next().map(|(at, _)| at + name.len() + 1)
+            });
         let from = match (values_indentation, opener) {
             (Some(_), _) => Some(indentation),
             (None, Some(after_key)) => Some(line.ceil_char_boundary(after_key)),
@@ -114,8 +153,10 @@ fn ranges_by_line(document: &str) -> impl Iterator<Item = Range<usize>> {
             values_indentation = Some(indentation);
         }
         let end = line.trim_end().len();
-        for part in
-            from.filter(|&from| from < end).into_iter().flat_map(|from| outside_actions(line, from..end))
+        for part in from
+            .filter(|&from| from < end)
+            .into_iter()
+            .flat_map(|from| outside_actions(line, from..end))
         {
             ranges.push(start + part.start..start + part.end);
         }
@@ -126,8 +167,12 @@ fn ranges_by_line(document: &str) -> impl Iterator<Item = Range<usize>> {
 
 /// Of a line with a template's actions, the text between them and the strings in them. Its key is left out too.
 fn outside_actions(line: &str, range: Range<usize>) -> Vec<Range<usize>> {
-    let Some(first_action) = line[range.clone()].find("{{") else { return vec![range] };
-    let key_end = line[range.start..range.start + first_action].find(": ").map_or(0, |colon| colon + 2);
+    let Some(first_action) = line[range.clone()].find("{{") else {
+        return vec![range];
+    };
+    let key_end = line[range.start..range.start + first_action]
+        .find(": ")
+        .map_or(0, |colon| colon + 2);
     let mut parts = Vec::new();
     let (mut is_in_action, mut is_in_string) = (false, false);
     for (offset, letter) in line[range.start + key_end..range.end].char_indices() {

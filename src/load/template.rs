@@ -11,55 +11,93 @@ pub fn has_bare_action(text: &str) -> bool {
     text.split(['\n', '\r']).any(|line| {
         let content = line.trim();
         let indent = line.len() - line.trim_start().len();
-        if content.is_empty() || content.starts_with('#') || block.is_some_and(|outer| indent > outer) {
+        if content.is_empty()
+            || content.starts_with('#')
+            || block.is_some_and(|outer| indent > outer)
+        {
             return false;
         }
-        let last_word = content.split(" #").next().and_then(|it| it.split_whitespace().next_back());
+        let last_word = content
+            .split(" #")
+            .next()
+            .and_then(|it| it.split_whitespace().next_back());
         let opens_block = last_word.is_some_and(|it| it.len() <= 3 && it.starts_with(['|', '>']));
         let entry = content.trim_start_matches(['-', ' ']);
-        let key_indent = if entry.len() <= 3 { indent } else { indent + content.len() - entry.len() };
+        let key_indent = if entry.len() <= 3 {
+            indent
+        } else {
+            indent + content.len() - entry.len()
+        };
         block = opens_block.then_some(key_indent);
         let fails_alone = || {
             let line = format!("{}\n", content.trim_end_matches(','));
-            content.starts_with("{{") || !yaml::parse(FileId::default(), &line, false).errors.is_empty()
+            content.starts_with("{{")
+                || !yaml::parse(FileId::default(), &line, false)
+                    .errors
+                    .is_empty()
         };
         // YAML reserves the characters that `@VAR@` and `%VAR%` start with.
-        let value = content.split_once(": ").map_or(entry, |(_, value)| value.trim_start());
+        let value = content
+            .split_once(": ")
+            .map_or(entry, |(_, value)| value.trim_start());
         if value.starts_with(['@', '%']) && is_placeholder(value) {
             return true;
         }
-        (content.contains("{{") || content.contains("{%")) && !is_all_quoted(content) && fails_alone()
+        (content.contains("{{") || content.contains("{%"))
+            && !is_all_quoted(content)
+            && fails_alone()
     })
 }
 
 /// Whether all the line's actions lie in one quoted string, so that something else makes it fail.
 fn is_all_quoted(line: &str) -> bool {
-    let first = ["{{", "{%"].iter().filter_map(|opener| line.find(opener)).min().unwrap_or(0);
-    let last = ["}}", "%}"].iter().filter_map(|closer| line.rfind(closer)).max().unwrap_or(0);
-    let Some(opening) = line[..first].rfind(['"', '\'']) else { return false };
+    let first = ["{{", "{%"]
+        .iter()
+        .filter_map(|opener| line.find(opener))
+        .min()
+        .unwrap_or(0);
+    let last = ["}}", "%}"]
+        .iter()
+        .filter_map(|closer| line.rfind(closer))
+        .max()
+        .unwrap_or(0);
+    let Some(opening) = line[..first].rfind(['"', '\'']) else {
+        return false;
+    };
     let quote = &line[opening..=opening];
     let opens_value = line[..opening].trim_end().ends_with([':', '-', '[', ','])
         && line[..opening].matches(quote).count().is_multiple_of(2);
-    opens_value && line[opening + 1..].find(quote).is_some_and(|length| opening + 1 + length > last)
+    opens_value
+        && line[opening + 1..]
+            .find(quote)
+            .is_some_and(|length| opening + 1 + length > last)
 }
 
 /// Whether the text has the markup of any common template language. Unlike `{{` and `{%`, most of these can also be
 /// part of a mistake in plain YAML.
 pub fn has_any_markup(text: &str) -> bool {
-    ["{{", "{%", "{#", "<%", "<#", "%{", "${", "$(", "[[", "[%"].iter().any(|opener| text.contains(opener))
-        || text
-            .lines()
-            .any(|line| line.trim_start().starts_with(['$', '@', '%']) || line.trim().starts_with("__"))
+    ["{{", "{%", "{#", "<%", "<#", "%{", "${", "$(", "[[", "[%"]
+        .iter()
+        .any(|opener| text.contains(opener))
+        || text.lines().any(|line| {
+            line.trim_start().starts_with(['$', '@', '%']) || line.trim().starts_with("__")
+        })
 }
 
 /// Whether a template has a condition or a loop.
 pub fn has_control_flow(text: &str) -> bool {
     let opens_block = |rest: &str| {
-        let word = rest.trim_start_matches(['-', '~', '+', ' ']).split([' ', '(']).next().unwrap_or_default();
+        let word = rest
+            .trim_start_matches(['-', '~', '+', ' '])
+            .split([' ', '('])
+            .next()
+            .unwrap_or_default();
         ["if", "unless", "for", "range", "with", "define", "macro"].contains(&word)
             || word.starts_with(['#', '^'])
     };
-    ["{{", "{%", "<%", "%{", "[[", "[%"].iter().any(|opener| text.split(opener).skip(1).any(opens_block))
+    ["{{", "{%", "<%", "%{", "[[", "[%"]
+        .iter()
+        .any(|opener| text.split(opener).skip(1).any(opens_block))
 }
 
 #[cfg(test)]
@@ -68,8 +106,13 @@ mod tests {
 
     #[test]
     fn only_braces_that_break_the_parse_count() {
-        let bare =
-            ["a: {{ .x }}", "{{- if .x }}\na: 1", "{% if x %}", r#"a: "{{ f "x" }}""#, "a: |\n{{ .x }}"];
+        let bare = [
+            "a: {{ .x }}",
+            "{{- if .x }}\na: 1",
+            "{% if x %}",
+            r#"a: "{{ f "x" }}""#,
+            "a: |\n{{ .x }}",
+        ];
         for text in bare.into_iter().chain(["- a: |\n    x\n  b: {{ .x }}"]) {
             assert!(has_bare_action(text), "{text}");
         }

@@ -13,9 +13,15 @@ pub type UriOf<'a> = &'a dyn Fn(&Path) -> Option<lsp::Uri>;
 pub fn range(source: &SourceFile, bytes: &std::ops::Range<usize>) -> lsp::Range {
     let position = |offset| {
         let (line, character) = source.utf16_position(offset);
-        lsp::Position { line: line as u32, character: character as u32 }
+        lsp::Position {
+            line: line as u32,
+            character: character as u32,
+        }
     };
-    lsp::Range { start: position(bytes.start), end: position(bytes.end) }
+    lsp::Range {
+        start: position(bytes.start),
+        end: position(bytes.end),
+    }
 }
 
 pub fn offset(source: &SourceFile, position: lsp::Position) -> usize {
@@ -25,24 +31,43 @@ pub fn offset(source: &SourceFile, position: lsp::Position) -> usize {
         units += character.len_utf16();
         units > position.character as usize
     };
-    source.text[line.clone()].char_indices().find(is_past).map_or(line.end, |(index, _)| line.start + index)
+    source.text[line.clone()]
+        .char_indices()
+        .find(is_past)
+        .map_or(line.end, |(index, _)| line.start + index)
 }
 
 pub fn markdown(value: String) -> lsp::MarkupContent {
-    lsp::MarkupContent { kind: lsp::MarkupKind::Markdown, value }
+    lsp::MarkupContent {
+        kind: lsp::MarkupKind::Markdown,
+        value,
+    }
 }
 
 /// One at the finding, and one in each other file that has a part in it.
 pub fn diagnostics<'a>(finding: &'a Finding, uri_of: UriOf) -> Vec<(&'a Path, lsp::Diagnostic)> {
-    let related = finding.related.iter().map(|it| (&it.location, it.message.as_str()));
+    let related = finding
+        .related
+        .iter()
+        .map(|it| (&it.location, it.message.as_str()));
     let labels: Vec<(&Location, &str)> =
-        std::iter::once((&finding.location, finding.message.as_str())).chain(related).collect();
+        std::iter::once((&finding.location, finding.message.as_str()))
+            .chain(related)
+            .collect();
     let diagnostic = |index: usize| {
-        let others = labels.iter().enumerate().filter(|&(other, _)| other != index);
+        let others = labels
+            .iter()
+            .enumerate()
+            .filter(|&(other, _)| other != index);
         let related = others.filter_map(|(_, (at, message))| {
-            let location =
-                lsp::Location { uri: uri_of(&at.source.path)?, range: range(&at.source, &at.range) };
-            Some(lsp::DiagnosticRelatedInformation { location, message: message.to_string() })
+            let location = lsp::Location {
+                uri: uri_of(&at.source.path)?,
+                range: range(&at.source, &at.range),
+            };
+            Some(lsp::DiagnosticRelatedInformation {
+                location,
+                message: message.to_string(),
+            })
         });
         let (at, label) = labels[index];
         let (severity, message) = match (index, finding.severity) {
@@ -65,9 +90,15 @@ pub fn diagnostics<'a>(finding: &'a Finding, uri_of: UriOf) -> Vec<(&'a Path, ls
         };
         (at.source.path.as_path(), diagnostic)
     };
-    let is_first_in_file =
-        |&index: &usize| labels[..index].iter().all(|(at, _)| at.file != labels[index].0.file);
-    (0..labels.len()).filter(is_first_in_file).map(diagnostic).collect()
+    let is_first_in_file = |&index: &usize| {
+        labels[..index]
+            .iter()
+            .all(|(at, _)| at.file != labels[index].0.file)
+    };
+    (0..labels.len())
+        .filter(is_first_in_file)
+        .map(diagnostic)
+        .collect()
 }
 
 fn advised(finding: &Finding) -> String {
@@ -79,8 +110,14 @@ pub fn quick_fix(fix: &Fix, diagnostic: lsp::Diagnostic, uri_of: UriOf) -> Optio
     let mut changes: HashMap<lsp::Uri, Vec<lsp::TextEdit>> = HashMap::new();
     for edit in &fix.edits {
         let at = &edit.location;
-        let change = lsp::TextEdit { range: range(&at.source, &at.range), new_text: edit.text.clone() };
-        changes.entry(uri_of(&at.source.path)?).or_default().push(change);
+        let change = lsp::TextEdit {
+            range: range(&at.source, &at.range),
+            new_text: edit.text.clone(),
+        };
+        changes
+            .entry(uri_of(&at.source.path)?)
+            .or_default()
+            .push(change);
     }
     Some(lsp::CodeAction {
         title: if fix.safe {
@@ -91,7 +128,10 @@ pub fn quick_fix(fix: &Fix, diagnostic: lsp::Diagnostic, uri_of: UriOf) -> Optio
         kind: Some(lsp::CodeActionKind::QuickFix),
         diagnostics: Some(vec![diagnostic]),
         is_preferred: Some(fix.safe),
-        edit: Some(lsp::WorkspaceEdit { changes: Some(changes), ..Default::default() }),
+        edit: Some(lsp::WorkspaceEdit {
+            changes: Some(changes),
+            ..Default::default()
+        }),
         ..Default::default()
     })
 }

@@ -36,12 +36,21 @@ impl Cursor {
         let range = if is_on_key { last.key_span } else { last.span }.range();
         // A list, a kro graph, a patch or a chart's values can hold whole objects.
         let is_object = |node: &&Node| {
-            node.get("kind").is_some() && ["metadata", "spec"].iter().any(|key| node.entry(key).is_some())
+            node.get("kind").is_some()
+                && ["metadata", "spec"]
+                    .iter()
+                    .any(|key| node.entry(key).is_some())
         };
         let start = ancestors.iter().rposition(is_object).unwrap_or(0);
         let nodes: Vec<Node> = nodes[start..].iter().copied().cloned().collect();
         let is_json = root.style == Style::Delimited;
-        Some(Cursor { object: identified(nodes[0].clone()), nodes, is_on_key, range, is_json })
+        Some(Cursor {
+            object: identified(nodes[0].clone()),
+            nodes,
+            is_on_key,
+            range,
+            is_json,
+        })
     }
 
     pub fn node(&self) -> &Node {
@@ -55,7 +64,11 @@ impl Cursor {
 
     /// The keys down to the cursor. An item has none.
     pub fn keys(&self) -> Vec<&str> {
-        self.nodes[1..].iter().map(|it| it.key.as_str()).filter(|key| !key.is_empty()).collect()
+        self.nodes[1..]
+            .iter()
+            .map(|it| it.key.as_str())
+            .filter(|key| !key.is_empty())
+            .collect()
     }
 
     /// The keys joined by dots.
@@ -90,8 +103,12 @@ fn descend(nodes: &mut Vec<&Node>, offset: usize) -> Option<bool> {
 }
 
 fn identified(mut node: Node) -> Object {
-    let is_unstated = node.str_at("apiVersion").is_none_or(|it| it.is_empty() || it.contains("{{"));
-    if let Some(known) = kinds_with_schemas().find(|it| is_unstated && node.str_at("kind") == Some(it.name)) {
+    let is_unstated = node
+        .str_at("apiVersion")
+        .is_none_or(|it| it.is_empty() || it.contains("{{"));
+    if let Some(known) =
+        kinds_with_schemas().find(|it| is_unstated && node.str_at("kind") == Some(it.name))
+    {
         node.set(Node::string(known.api_version, node.span).under("apiVersion"));
     }
     Object::new(node)

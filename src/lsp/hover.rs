@@ -19,11 +19,20 @@ use crate::yaml::Node;
 const MOST_LISTED: usize = 8;
 
 /// Without a navigator, as under a bad config, only fields are described.
-pub fn at(navigator: Option<&Navigator>, source: &SourceFile, cursor: &Cursor) -> Option<lsp::Hover> {
+pub fn at(
+    navigator: Option<&Navigator>,
+    source: &SourceFile,
+    cursor: &Cursor,
+) -> Option<lsp::Hover> {
     let of_field = || fields::describe(cursor.object.kind, &cursor.path()).map(String::from);
     let field = trigger::describe(cursor).or_else(of_field);
-    let field = field.zip(cursor.keys().pop()).map(|(text, key)| format!("**{}**\n\n{text}", code(key)));
-    let parts: Vec<String> = field.into_iter().chain(navigator.and_then(|it| scaling(it, cursor))).collect();
+    let field = field
+        .zip(cursor.keys().pop())
+        .map(|(text, key)| format!("**{}**\n\n{text}", code(key)));
+    let parts: Vec<String> = field
+        .into_iter()
+        .chain(navigator.and_then(|it| scaling(it, cursor)))
+        .collect();
     (!parts.is_empty()).then(|| lsp::Hover {
         contents: lsp::Contents::MarkupContent(convert::markdown(parts.join("\n\n---\n\n"))),
         range: Some(convert::range(source, &cursor.range)),
@@ -31,53 +40,84 @@ pub fn at(navigator: Option<&Navigator>, source: &SourceFile, cursor: &Cursor) -
 }
 
 fn scaling(navigator: &Navigator, cursor: &Cursor) -> Option<String> {
-    let is_on_identity = matches!(cursor.keys()[..], ["kind"] | ["metadata", "name"] | ["spec", "replicas"]);
+    let is_on_identity = matches!(
+        cursor.keys()[..],
+        ["kind"] | ["metadata", "name"] | ["spec", "replicas"]
+    );
     let instances: Vec<Instance> = match cursor.object.kind {
         Kind::Workload | Kind::Other if is_on_identity && cursor.object.is_manifest() => {
             navigator.instances(&cursor.object)
         }
-        _ => Linked::under(navigator, cursor).filter(|it| it.link == Link::Target)?.instances,
+        _ => {
+            Linked::under(navigator, cursor)
+                .filter(|it| it.link == Link::Target)?
+                .instances
+        }
     };
-    let mut found: Vec<_> =
-        navigator.autoscalers(&instances).into_iter().map(|(_, it)| (it.object, it.unit)).collect();
+    let mut found: Vec<_> = navigator
+        .autoscalers(&instances)
+        .into_iter()
+        .map(|(_, it)| (it.object, it.unit))
+        .collect();
     // A document that does not parse is in no unit, and scales its target all the same.
-    found
-        .extend(instances.iter().filter(|it| it.object.kind.is_autoscaler()).map(|it| (&it.object, it.unit)));
+    found.extend(
+        instances
+            .iter()
+            .filter(|it| it.object.kind.is_autoscaler())
+            .map(|it| (&it.object, it.unit)),
+    );
     let mut roots_by_line: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     let mut secrets = Secrets::new(navigator.store());
     for (object, unit) in found {
         let object = &secrets.hidden(unit, object);
         let root = unit.is_root().then(|| code(&unit.title(navigator.base())));
-        roots_by_line.entry(line(navigator, object)?).or_default().extend(root);
+        roots_by_line
+            .entry(line(navigator, object)?)
+            .or_default()
+            .extend(root);
     }
     if roots_by_line.is_empty() {
         return (cursor.object.kind == Kind::Workload)
             .then(|| "No autoscaler in this repository scales it.".into());
     }
-    let lines = roots_by_line.into_iter().map(|(line, roots)| match roots.is_empty() {
-        true => line,
-        false => format!("{line}, in {}", shortened(roots.into_iter()).join(", ")),
-    });
-    Some(format!("**Scaled by**\n\n- {}", shortened(lines).join("\n- ")))
+    let lines = roots_by_line
+        .into_iter()
+        .map(|(line, roots)| match roots.is_empty() {
+            true => line,
+            false => format!("{line}, in {}", shortened(roots.into_iter()).join(", ")),
+        });
+    Some(format!(
+        "**Scaled by**\n\n- {}",
+        shortened(lines).join("\n- ")
+    ))
 }
 
 /// ``HPA `web` (`base/hpa.yaml`): 2 to 10 replicas on `cpu` ``
 fn line(navigator: &Navigator, object: &Object) -> Option<String> {
     let effect = match Vpa::of(object) {
         Some(vpa) => {
-            let mode = vpa.mode_node().map_or(Some("Recreate".into()), |it| it.scalar_text());
+            let mode = vpa
+                .mode_node()
+                .map_or(Some("Recreate".into()), |it| it.scalar_text());
             let policies = vpa.possible_policies();
-            let sized =
-                Resource::ALL.into_iter().filter(|it| policies.iter().any(|policy| policy.controls(*it)));
+            let sized = Resource::ALL
+                .into_iter()
+                .filter(|it| policies.iter().any(|policy| policy.controls(*it)));
             let sized: Vec<&str> = sized.map(Resource::name).collect();
-            let sized = if sized.is_empty() { "no resource".into() } else { sized.join(" and ") };
+            let sized = if sized.is_empty() {
+                "no resource".into()
+            } else {
+                sized.join(" and ")
+            };
             format!("mode {} for {sized}", code(mode.as_deref().unwrap_or("?")))
         }
         None => {
             let scaler = Scaler::of(object)?;
             // In a document that does not parse, a number is still text.
             let count = |known: Option<i64>, node: Option<&Node>| {
-                known.or_else(|| node?.text()?.parse().ok()).map_or("?".into(), |it| it.to_string())
+                known
+                    .or_else(|| node?.text()?.parse().ok())
+                    .map_or("?".into(), |it| it.to_string())
             };
             let least = count(scaler.idle_replicas(), scaler.min_replicas_node());
             let most = count(scaler.max_replicas(), scaler.max_replicas_node());
@@ -86,12 +126,24 @@ fn line(navigator: &Navigator, object: &Object) -> Option<String> {
             format!("{least} to {most} replicas{}", metrics.unwrap_or_default())
         }
     };
-    let file = paths::display(navigator.store().path(object.origin().file), navigator.base());
-    Some(format!("{} {} ({}): {effect}", object.short_kind_name(), code(object.name()), code(&file)))
+    let file = paths::display(
+        navigator.store().path(object.origin().file),
+        navigator.base(),
+    );
+    Some(format!(
+        "{} {} ({}): {effect}",
+        object.short_kind_name(),
+        code(object.name()),
+        code(&file)
+    ))
 }
 
 fn shortened(mut all: impl Iterator<Item = String>) -> Vec<String> {
     let mut first: Vec<String> = all.by_ref().take(MOST_LISTED).collect();
-    first.extend(Some(all.count()).filter(|&rest| rest > 0).map(|rest| format!("{rest} more")));
+    first.extend(
+        Some(all.count())
+            .filter(|&rest| rest > 0)
+            .map(|rest| format!("{rest} more")),
+    );
     first
 }

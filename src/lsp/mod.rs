@@ -36,8 +36,12 @@ pub fn serve(configure: Configure) -> bool {
             Message::Notification(notification) if notification.method == "exit" => break,
             Message::Request(request) if is_shut_down => {
                 send(
-                    Response::new_err(request.id, ErrorCode::InvalidRequest as i32, "shut down".into())
-                        .into(),
+                    Response::new_err(
+                        request.id,
+                        ErrorCode::InvalidRequest as i32,
+                        "shut down".into(),
+                    )
+                    .into(),
                 );
             }
             Message::Request(request) if request.method == "initialize" => {
@@ -51,7 +55,9 @@ pub fn serve(configure: Configure) -> bool {
                 send(Response::new_ok(request.id, ()).into());
             }
             Message::Request(request) => server.answer(request),
-            Message::Notification(notification) if notification.method == "initialized" && can_watch => {
+            Message::Notification(notification)
+                if notification.method == "initialized" && can_watch =>
+            {
                 server.watch_files()
             }
             Message::Notification(notification) if !is_shut_down => server.hear(notification),

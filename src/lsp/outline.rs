@@ -17,14 +17,30 @@ pub fn read(file: FileId, text: &str, offset: usize, is_typing: bool) -> Node {
     let mut marked = text[document.clone()].replace(MARK, " ");
     let mark = (is_typing && document.start <= offset).then(|| offset - document.start);
     mark.into_iter().for_each(|at| marked.insert(at, MARK));
-    let mut scanner = Scanner { file, text: &marked, at: 0, start: document.start, mark, open: Vec::new() };
-    Node { span: Span::new(file, document), ..scanner.document() }
+    let mut scanner = Scanner {
+        file,
+        text: &marked,
+        at: 0,
+        start: document.start,
+        mark,
+        open: Vec::new(),
+    };
+    Node {
+        span: Span::new(file, document),
+        ..scanner.document()
+    }
 }
 
 /// The value that is written after a key. Only that much of the text is read.
 pub fn value_after(text: &str, key: Span) -> Option<Span> {
-    let mut scanner =
-        Scanner { file: key.file, text, at: key.range().end, start: 0, mark: None, open: Vec::new() };
+    let mut scanner = Scanner {
+        file: key.file,
+        text,
+        at: key.range().end,
+        start: 0,
+        mark: None,
+        open: Vec::new(),
+    };
     scanner.take_colon().then(|| scanner.skip_spaces())?;
     Some(scanner.scalar(true)?.span)
 }
@@ -32,10 +48,14 @@ pub fn value_after(text: &str, key: Span) -> Option<Span> {
 fn document_around(text: &str, offset: usize) -> Range<usize> {
     let is_separator = |&at: &usize| {
         (at == 0 || text[..at].ends_with(['\n', '\r']))
-            && text[at + 3..].chars().next().is_none_or(char::is_whitespace)
+            && text[at + 3..]
+                .chars()
+                .next()
+                .is_none_or(char::is_whitespace)
     };
     let before = memchr::memmem::rfind_iter(&text.as_bytes()[..offset], "---").find(is_separator);
-    let mut after = memchr::memmem::find_iter(&text.as_bytes()[offset..], "---").map(|at| offset + at);
+    let mut after =
+        memchr::memmem::find_iter(&text.as_bytes()[offset..], "---").map(|at| offset + at);
     before.map_or(0, |at| at + 3)..after.find(is_separator).unwrap_or(text.len())
 }
 
@@ -74,11 +94,22 @@ impl Scanner<'_> {
     fn line(&mut self, line_start: usize) {
         self.skip_spaces();
         let mut is_after_dash = false;
-        while self.rest().starts_with('-') && self.is_blank_at(self.at + 1) && self.open.len() < MOST_LEVELS {
+        while self.rest().starts_with('-')
+            && self.is_blank_at(self.at + 1)
+            && self.open.len() < MOST_LEVELS
+        {
             let column = Some(self.at - line_start);
             self.close_while(|it| it.column > column || (it.column == column && it.is_item));
             let dash = self.span(self.at..self.at + 1);
-            self.push(column, true, Node { key_span: dash, span: dash, ..Node::default() });
+            self.push(
+                column,
+                true,
+                Node {
+                    key_span: dash,
+                    span: dash,
+                    ..Node::default()
+                },
+            );
             (self.at, is_after_dash) = (self.at + 1, true);
             self.skip_spaces();
         }
@@ -86,7 +117,9 @@ impl Scanner<'_> {
             return self.skip_action();
         }
         let column = self.at - line_start;
-        let Some(first) = self.value(column.saturating_sub(2), false) else { return };
+        let Some(first) = self.value(column.saturating_sub(2), false) else {
+            return;
+        };
         let has_colon = !first.is_collection() && self.take_colon();
         if !has_colon && (is_after_dash || (first.is_collection() && self.open.len() == 1)) {
             return self.assign(first);
@@ -115,7 +148,10 @@ impl Scanner<'_> {
     /// A scalar, or a collection in brackets whose lines are indented past `column`.
     fn value(&mut self, column: usize, is_in_flow: bool) -> Option<Node> {
         while self.rest().starts_with(['&', '!']) {
-            self.at += self.rest().find(char::is_whitespace).unwrap_or(self.rest().len());
+            self.at += self
+                .rest()
+                .find(char::is_whitespace)
+                .unwrap_or(self.rest().len());
             self.skip_spaces();
         }
         if self.rest().starts_with(['{', '[']) && !self.rest().starts_with("{{") {
@@ -132,10 +168,16 @@ impl Scanner<'_> {
         self.at += 1;
         loop {
             self.skip_spaces();
-            let Some(next) = self.rest().chars().next() else { break };
+            let Some(next) = self.rest().chars().next() else {
+                break;
+            };
             let mut word = match next {
                 // A bracket that is still open ends where its block does.
-                '\n' | '\r' | '#' if self.next_indentation().is_none_or(|it| Some(it) <= column) => break,
+                '\n' | '\r' | '#'
+                    if self.next_indentation().is_none_or(|it| Some(it) <= column) =>
+                {
+                    break;
+                }
                 '\n' | '\r' | '#' => {
                     self.at = self.line_end() + 1;
                     continue;
@@ -168,16 +210,34 @@ impl Scanner<'_> {
             }
             awaits_value = has_colon;
         }
-        let value = if is_map { Value::Map(children.into()) } else { Value::List(children.into()) };
-        Node { value, span: self.span(start..self.at), style: Style::Delimited, ..Node::default() }
+        let value = if is_map {
+            Value::Map(children.into())
+        } else {
+            Value::List(children.into())
+        };
+        Node {
+            value,
+            span: self.span(start..self.at),
+            style: Style::Delimited,
+            ..Node::default()
+        }
     }
 
     fn scalar(&mut self, is_in_flow: bool) -> Option<Node> {
         let start = self.at;
-        let quote = self.rest().chars().next().filter(|it| matches!(it, '"' | '\''));
+        let quote = self
+            .rest()
+            .chars()
+            .next()
+            .filter(|it| matches!(it, '"' | '\''));
         self.at += usize::from(quote.is_some());
         let (mut end, mut is_closed) = (self.at, false);
-        while let Some(next) = self.rest().chars().next().filter(|it| !matches!(it, '\n' | '\r')) {
+        while let Some(next) = self
+            .rest()
+            .chars()
+            .next()
+            .filter(|it| !matches!(it, '\n' | '\r'))
+        {
             let is_comment = next == '#' && (self.at == start || self.at > end);
             let ends_plain = is_comment
                 || (next == ':' && self.is_blank_at(self.at + 1))
@@ -187,25 +247,45 @@ impl Scanner<'_> {
             } else if quote.is_none() && ends_plain {
                 break;
             } else {
-                let is_escape =
-                    quote == Some('"') && ["\\\"", "\\\\"].iter().any(|it| self.rest().starts_with(it));
+                let is_escape = quote == Some('"')
+                    && ["\\\"", "\\\\"]
+                        .iter()
+                        .any(|it| self.rest().starts_with(it));
                 self.at += next.len_utf8() + usize::from(is_escape);
                 is_closed = Some(next) == quote;
             }
-            end = if matches!(next, ' ' | '\t') { end } else { self.at };
+            end = if matches!(next, ' ' | '\t') {
+                end
+            } else {
+                self.at
+            };
             if is_closed {
                 break;
             }
         }
         // An open quote would take the rest of the line with it.
-        if let Some(mark) = self.mark.filter(|it| quote.is_some() && !is_closed && (start..end).contains(it))
+        if let Some(mark) = self
+            .mark
+            .filter(|it| quote.is_some() && !is_closed && (start..end).contains(it))
         {
             (end, self.at) = (mark + 1, mark + 1);
         }
         let inner = &self.text[start + usize::from(quote.is_some())..end - usize::from(is_closed)];
-        let (value, span) = (Value::Str(inner.replace(MARK, "").into()), self.span(start..end));
-        let style = if quote.is_some() { Style::Delimited } else { Style::Plain };
-        (end > start).then(|| Node { value, span, style, ..Node::default() })
+        let (value, span) = (
+            Value::Str(inner.replace(MARK, "").into()),
+            self.span(start..end),
+        );
+        let style = if quote.is_some() {
+            Style::Delimited
+        } else {
+            Style::Plain
+        };
+        (end > start).then(|| Node {
+            value,
+            span,
+            style,
+            ..Node::default()
+        })
     }
 
     /// An action that is still open ends at the next one, or else with its line.
@@ -235,7 +315,13 @@ impl Scanner<'_> {
     }
 
     fn push(&mut self, column: Option<usize>, is_item: bool, node: Node) {
-        self.open.push(Open { column, is_item, node, children: Vec::new(), has_keys: false });
+        self.open.push(Open {
+            column,
+            is_item,
+            node,
+            children: Vec::new(),
+            has_keys: false,
+        });
     }
 
     fn assign(&mut self, value: Node) {
@@ -267,25 +353,49 @@ impl Scanner<'_> {
 
     /// The cursor counts as a space, since a value may be asked for right after its colon.
     fn is_blank_at(&self, at: usize) -> bool {
-        self.text[at..].chars().next().is_none_or(|it| it.is_whitespace() || it == MARK)
+        self.text[at..]
+            .chars()
+            .next()
+            .is_none_or(|it| it.is_whitespace() || it == MARK)
     }
 
     fn span(&self, range: Range<usize>) -> Span {
-        let in_file = |at: usize| self.start + at - usize::from(self.mark.is_some_and(|mark| mark < at));
+        let in_file =
+            |at: usize| self.start + at - usize::from(self.mark.is_some_and(|mark| mark < at));
         Span::new(self.file, in_file(range.start)..in_file(range.end))
     }
 }
 
 fn entry_of(word: &Node) -> Node {
     let key = word.text().unwrap_or_default().into();
-    Node { key, key_span: word.span, span: word.span, ..Node::default() }
+    Node {
+        key,
+        key_span: word.span,
+        span: word.span,
+        ..Node::default()
+    }
 }
 
-fn finish(Open { mut node, children, has_keys, .. }: Open) -> Node {
+fn finish(
+    Open {
+        mut node,
+        children,
+        has_keys,
+        ..
+    }: Open,
+) -> Node {
     if let (Some(first), Some(last), true) = (children.first(), children.last(), node.is_null()) {
-        node.span = Span { start: first.key_span.start, end: last.span.end, ..last.span };
+        node.span = Span {
+            start: first.key_span.start,
+            end: last.span.end,
+            ..last.span
+        };
         node.style = Style::Plain;
-        node.value = if has_keys { Value::Map(children.into()) } else { Value::List(children.into()) };
+        node.value = if has_keys {
+            Value::Map(children.into())
+        } else {
+            Value::List(children.into())
+        };
     }
     node
 }
@@ -316,13 +426,22 @@ mod tests {
     #[test]
     fn open_brackets_actions_and_block_scalars_end_with_their_blocks() {
         let text = "a: {b: [c\n{{- if .d }}\ne: {{ f \"g: #\" }}-h\n{{- /* i:\nj: */}}\nk: |\n  l: m\n\n  p: q\nr: \"s\nt: u";
-        assert_eq!(outline(text), json!({"a": {"b": ["c"]}, "e": "{{ f \"g: #\" }}-h", "r": "s", "t": "u"}));
+        assert_eq!(
+            outline(text),
+            json!({"a": {"b": ["c"]}, "e": "{{ f \"g: #\" }}-h", "r": "s", "t": "u"})
+        );
     }
 
     #[test]
     fn deep_nesting_ends() {
         for piece in ["[", "- ", "{a: "] {
-            assert!(outline(&piece.repeat(100_000)).to_string().matches(['[', '{']).count() > 100);
+            assert!(
+                outline(&piece.repeat(100_000))
+                    .to_string()
+                    .matches(['[', '{'])
+                    .count()
+                    > 100
+            );
         }
     }
 

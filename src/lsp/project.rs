@@ -61,33 +61,48 @@ impl Project {
     }
 
     /// Takes in the edits, and runs no rule. After an error or a panic it starts afresh at the next call.
-    pub fn load(&mut self, settings: impl FnOnce() -> Result<Settings, Error>) -> Result<(), Error> {
+    pub fn load(
+        &mut self,
+        settings: impl FnOnce() -> Result<Settings, Error>,
+    ) -> Result<(), Error> {
         let edited = std::mem::take(&mut self.edited);
         self.loaded = match self.loaded.take() {
             _ if self.buffers.is_empty() => None,
             Some((mut checker, least)) => {
-                edited.iter().for_each(|path| checker.edit(path, &self.buffers[path]));
+                edited
+                    .iter()
+                    .for_each(|path| checker.edit(path, &self.buffers[path]));
                 Some((checker, least))
             }
             None => {
                 let settings = settings()?;
-                let (least, files) = (settings.least_shown(), Arc::new(WithUnsaved::new(&self.buffers)));
+                let (least, files) = (
+                    settings.least_shown(),
+                    Arc::new(WithUnsaved::new(&self.buffers)),
+                );
                 let inputs: Vec<Input> = self.buffers.keys().cloned().map(Input::Path).collect();
-                Some((Checker::load_from(files, &settings.into_config()?, &inputs, &self.buffers)?, least))
+                Some((
+                    Checker::load_from(files, &settings.into_config()?, &inputs, &self.buffers)?,
+                    least,
+                ))
             }
         };
         Ok(())
     }
 
     /// After an error or a panic it has no findings.
-    pub fn check(&mut self, settings: impl FnOnce() -> Result<Settings, Error>) -> Result<(), Error> {
+    pub fn check(
+        &mut self,
+        settings: impl FnOnce() -> Result<Settings, Error>,
+    ) -> Result<(), Error> {
         self.is_stale = false;
         self.findings.clear();
         self.load(settings)?;
         if let Some((checker, least)) = self.loaded.take() {
             self.findings = checker.report().findings;
             // Helm's output has other lines than the template in the editor.
-            self.findings.retain(|finding| finding.severity >= least && !finding.location.rendered);
+            self.findings
+                .retain(|finding| finding.severity >= least && !finding.location.rendered);
             self.loaded = Some((checker, least));
         }
         Ok(())

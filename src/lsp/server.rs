@@ -51,8 +51,12 @@ impl<'a> Server<'a> {
             "registerOptions": {"watchers": [{"globPattern": "**/*.{yaml,yml,json,tpl,txt,gotmpl,tgz,YAML,YML,JSON}"}]},
         });
         (self.send)(
-            Request::new(0.into(), "client/registerCapability".into(), json!({"registrations": [watch]}))
-                .into(),
+            Request::new(
+                0.into(),
+                "client/registerCapability".into(),
+                json!({"registrations": [watch]}),
+            )
+            .into(),
         );
     }
 
@@ -63,7 +67,9 @@ impl<'a> Server<'a> {
         }
         let response = match catch_unwind(AssertUnwindSafe(|| self.result(&method, params))) {
             Ok(Some(Ok(result))) => Response::new_ok(id, result),
-            Ok(Some(Err(error))) => Response::new_err(id, ErrorCode::InvalidParams as i32, error.to_string()),
+            Ok(Some(Err(error))) => {
+                Response::new_err(id, ErrorCode::InvalidParams as i32, error.to_string())
+            }
             Ok(None) => Response::new_err(id, ErrorCode::MethodNotFound as i32, method),
             Err(_) => Response::new_err(id, ErrorCode::InternalError as i32, INTERNAL_ERROR.into()),
         };
@@ -73,18 +79,24 @@ impl<'a> Server<'a> {
     fn result(&mut self, method: &str, params: Value) -> Option<serde_json::Result<Value>> {
         let with_declaration = params["context"]["includeDeclaration"] == true;
         Some(match method {
-            "textDocument/codeAction" => from_value(params).map(|params| json!(self.quick_fixes(&params))),
-            "textDocument/completion" => from_value(params).map(|place| json!(self.completions(&place))),
+            "textDocument/codeAction" => {
+                from_value(params).map(|params| json!(self.quick_fixes(&params)))
+            }
+            "textDocument/completion" => {
+                from_value(params).map(|place| json!(self.completions(&place)))
+            }
             "textDocument/hover" => from_value(params).map(|place| json!(self.hover(&place))),
             "textDocument/definition" => {
                 from_value(params).map(|place| json!(self.locations(&place, links::definitions)))
             }
             "textDocument/references" => from_value(params).map(|place| {
-                json!(self.locations(&place, |navigator, cursor| links::references(
-                    navigator,
-                    cursor,
-                    with_declaration
-                )))
+                json!(
+                    self.locations(&place, |navigator, cursor| links::references(
+                        navigator,
+                        cursor,
+                        with_declaration
+                    ))
+                )
             }),
             _ => return None,
         })
@@ -93,14 +105,21 @@ impl<'a> Server<'a> {
     /// A notification has no answer, so a malformed one is dropped. One with a document's text needs nothing else.
     pub fn hear(&mut self, Notification { method, params }: Notification) {
         match method.as_str() {
-            "textDocument/didOpen" => _ = self.edit(&params, std::slice::from_ref(&params["textDocument"])),
+            "textDocument/didOpen" => {
+                _ = self.edit(&params, std::slice::from_ref(&params["textDocument"]))
+            }
             "textDocument/didChange" => {
-                _ = params["contentChanges"].as_array().map(|it| self.edit(&params, it))
+                _ = params["contentChanges"]
+                    .as_array()
+                    .map(|it| self.edit(&params, it))
             }
             "textDocument/didClose" => _ = from_value(params).map(|params| self.close(&params)),
             "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {
-                self.touched
-                    .extend(params["textDocument"]["uri"].as_str().and_then(|it| path_of(&it.parse().ok()?)));
+                self.touched.extend(
+                    params["textDocument"]["uri"]
+                        .as_str()
+                        .and_then(|it| path_of(&it.parse().ok()?)),
+                );
                 self.projects.values_mut().for_each(Project::reread);
             }
             _ => {}
@@ -110,8 +129,10 @@ impl<'a> Server<'a> {
     /// Each change has a `text`, and a `range` unless it is the whole document.
     fn edit(&mut self, params: &Value, changes: &[Value]) -> Option<()> {
         let uri: lsp::Uri = params["textDocument"]["uri"].as_str()?.parse().ok()?;
-        let mut text =
-            self.project_of(&uri).and_then(|(path, project)| project.text(&path)).map(String::from);
+        let mut text = self
+            .project_of(&uri)
+            .and_then(|(path, project)| project.text(&path))
+            .map(String::from);
         for change in changes {
             let new = change["text"].as_str()?;
             text = Some(match from_value::<lsp::Range>(change["range"].clone()) {
@@ -127,9 +148,15 @@ impl<'a> Server<'a> {
         let (path, text) = (path_of(&uri)?, text?);
         let (_, root) = self.open.entry(path.clone()).or_insert_with(|| {
             let directory = paths::directory_of(&path);
-            (uri, Disk.project_root(directory).unwrap_or(directory).into())
+            (
+                uri,
+                Disk.project_root(directory).unwrap_or(directory).into(),
+            )
         });
-        self.projects.entry(root.clone()).or_default().write(&path, text);
+        self.projects
+            .entry(root.clone())
+            .or_default()
+            .write(&path, text);
         self.touched.push(path);
         Some(())
     }
@@ -146,15 +173,26 @@ impl<'a> Server<'a> {
         if !self.projects.values().any(Project::is_stale) {
             return;
         }
-        for (root, project) in self.projects.iter_mut().filter(|(_, project)| project.is_stale()) {
-            let outcome = catch_unwind(AssertUnwindSafe(|| project.check(|| (self.configure)(root))));
+        for (root, project) in self
+            .projects
+            .iter_mut()
+            .filter(|(_, project)| project.is_stale())
+        {
+            let outcome = catch_unwind(AssertUnwindSafe(|| {
+                project.check(|| (self.configure)(root))
+            }));
             let complaint = match outcome {
-                Ok(result) => result.err().map(|error| format!("vpalint: {error}")).unwrap_or_default(),
+                Ok(result) => result
+                    .err()
+                    .map(|error| format!("vpalint: {error}"))
+                    .unwrap_or_default(),
                 Err(_) => INTERNAL_ERROR.into(),
             };
             if !complaint.is_empty() && complaint != self.last_complaint {
-                let params =
-                    lsp::ShowMessageParams { kind: lsp::MessageType::Error, message: complaint.clone() };
+                let params = lsp::ShowMessageParams {
+                    kind: lsp::MessageType::Error,
+                    message: complaint.clone(),
+                };
                 (self.send)(Notification::new("window/showMessage".into(), params).into());
             }
             self.last_complaint = complaint;
@@ -169,8 +207,12 @@ impl<'a> Server<'a> {
             self.published.remove(path);
             current.entry(path.clone()).or_default();
         }
-        self.published.keys().for_each(|path| _ = current.entry(path.clone()).or_default());
-        for (path, diagnostics) in current.iter().filter(|&(path, now)| self.published.get(path) != Some(now))
+        self.published
+            .keys()
+            .for_each(|path| _ = current.entry(path.clone()).or_default());
+        for (path, diagnostics) in current
+            .iter()
+            .filter(|&(path, now)| self.published.get(path) != Some(now))
         {
             let params = json!({"uri": self.uri_of(path), "diagnostics": diagnostics});
             (self.send)(Notification::new("textDocument/publishDiagnostics".into(), params).into());
@@ -181,7 +223,10 @@ impl<'a> Server<'a> {
     }
 
     fn uri_of(&self, path: &Path) -> Option<lsp::Uri> {
-        self.open.get(path).map(|(uri, _)| uri.clone()).or_else(|| lsp::Uri::from_file_path(path).ok())
+        self.open
+            .get(path)
+            .map(|(uri, _)| uri.clone())
+            .or_else(|| lsp::Uri::from_file_path(path).ok())
     }
 
     fn project_of(&self, uri: &lsp::Uri) -> Option<(PathBuf, &Project)> {
@@ -197,7 +242,10 @@ impl<'a> Server<'a> {
         // The check that follows shows the error.
         project.load(|| (self.configure)(root)).ok()?;
         let navigator = project.navigator(&path)?;
-        Some(completion::at(&navigator, convert::offset(navigator.source(), place.position)))
+        Some(completion::at(
+            &navigator,
+            convert::offset(navigator.source(), place.position),
+        ))
     }
 
     fn hover(&self, place: &Place) -> Option<lsp::Hover> {
@@ -207,7 +255,10 @@ impl<'a> Server<'a> {
             Some(navigator) => (navigator.file, navigator.source().clone()),
             None => {
                 let text = project.text(&path)?.into();
-                (FileId::default(), SourceFile::new(path, text, Origin::Repository).into())
+                (
+                    FileId::default(),
+                    SourceFile::new(path, text, Origin::Repository).into(),
+                )
             }
         };
         let cursor = Cursor::on_word(file, &source.text, convert::offset(&source, place.position))?;
@@ -222,20 +273,40 @@ impl<'a> Server<'a> {
         let (path, project) = self.project_of(&place.text_document.uri)?;
         let navigator = project.navigator(&path)?;
         let source = navigator.source();
-        let cursor = Cursor::on_word(navigator.file, &source.text, convert::offset(source, place.position))?;
+        let cursor = Cursor::on_word(
+            navigator.file,
+            &source.text,
+            convert::offset(source, place.position),
+        )?;
         let location = |span: Span| {
             let (store, source) = (navigator.store(), &navigator.store().file(span.file).source);
             // An editor can open neither a file in a chart's archive nor helm's output.
-            let is_file = source.origin == Origin::Repository && store.file_system().has_file(&source.path);
+            let is_file =
+                source.origin == Origin::Repository && store.file_system().has_file(&source.path);
             let uri = self.uri_of(&source.path).filter(|_| is_file)?;
-            Some(lsp::Location { uri, range: convert::range(source, &span.range()) })
+            Some(lsp::Location {
+                uri,
+                range: convert::range(source, &span.range()),
+            })
         };
-        Some(find(&navigator, &cursor).into_iter().filter_map(location).collect())
+        Some(
+            find(&navigator, &cursor)
+                .into_iter()
+                .filter_map(location)
+                .collect(),
+        )
     }
 
     fn quick_fixes(&self, params: &lsp::CodeActionParams) -> Vec<lsp::CodeAction> {
-        let Some((path, project)) = self.project_of(&params.text_document.uri) else { return Vec::new() };
-        if params.context.only.as_ref().is_some_and(|kinds| !kinds.contains(&lsp::CodeActionKind::QuickFix)) {
+        let Some((path, project)) = self.project_of(&params.text_document.uri) else {
+            return Vec::new();
+        };
+        if params
+            .context
+            .only
+            .as_ref()
+            .is_some_and(|kinds| !kinds.contains(&lsp::CodeActionKind::QuickFix))
+        {
             return Vec::new();
         }
         let uri_of = |path: &Path| self.uri_of(path);
@@ -246,7 +317,9 @@ impl<'a> Server<'a> {
         };
         let actions = project.findings().filter_map(|finding| {
             let fix = finding.fix.as_ref()?;
-            let (_, diagnostic) = convert::diagnostics(finding, &uri_of).into_iter().find(is_on_lines)?;
+            let (_, diagnostic) = convert::diagnostics(finding, &uri_of)
+                .into_iter()
+                .find(is_on_lines)?;
             convert::quick_fix(fix, diagnostic, &uri_of)
         });
         actions.collect()
@@ -254,5 +327,8 @@ impl<'a> Server<'a> {
 }
 
 fn path_of(uri: &lsp::Uri) -> Option<PathBuf> {
-    uri.to_file_path().ok().filter(|_| uri.scheme() == "file").map(|path| Disk.locate("".as_ref(), &path))
+    uri.to_file_path()
+        .ok()
+        .filter(|_| uri.scheme() == "file")
+        .map(|path| Disk.locate("".as_ref(), &path))
 }

@@ -22,8 +22,8 @@ pub fn read(input: &mut impl BufRead) -> Option<Message> {
         let text = String::from_utf8_lossy(&body);
         // The replacement is one UTF-16 unit too, so the editor's columns stay right.
         let whole = |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_string();
-        let parsed =
-            serde_json::from_str(&text).or_else(|_| serde_json::from_str(&ESCAPE.replace_all(&text, whole)));
+        let parsed = serde_json::from_str(&text)
+            .or_else(|_| serde_json::from_str(&ESCAPE.replace_all(&text, whole)));
         if let Ok(message) = parsed {
             return Some(message);
         }
@@ -55,13 +55,26 @@ mod tests {
 
     #[test]
     fn broken_text_is_replaced_and_broken_frames_are_passed_over() {
-        let frame =
-            |body: &[u8]| [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat();
-        let good =
-            frame(b"{\"method\": \"m\", \"params\": \"\\ud83d \\ud83d\\ude00 \\\\ud83d \\uDE00 \xff\"}");
-        let input = [&frame(b"{"), &b"Content-Length: 1\r\n\r\n{\"short\": 1}"[..], &good].concat();
+        let frame = |body: &[u8]| {
+            [
+                format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(),
+                body,
+            ]
+            .concat()
+        };
+        let good = frame(
+            b"{\"method\": \"m\", \"params\": \"\\ud83d \\ud83d\\ude00 \\\\ud83d \\uDE00 \xff\"}",
+        );
+        let input = [
+            &frame(b"{"),
+            &b"Content-Length: 1\r\n\r\n{\"short\": 1}"[..],
+            &good,
+        ]
+        .concat();
         let mut input = &input[..];
-        let Some(Message::Notification(heard)) = read(&mut input) else { panic!("the message was lost") };
+        let Some(Message::Notification(heard)) = read(&mut input) else {
+            panic!("the message was lost")
+        };
         assert_eq!(heard.params, "\u{fffd} 😀 \\ud83d \u{fffd} \u{fffd}");
         assert!(read(&mut input).is_none());
     }

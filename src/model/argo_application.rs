@@ -6,7 +6,12 @@ use crate::yaml::Node;
 /// Gives the entries of `spec.sources`. Argo CD reads the single `spec.source` only if that list is empty.
 pub fn sources(application: &Object) -> impl Iterator<Item = &Node> {
     let several = application.node.items_at("spec.sources");
-    several.iter().chain(application.node.at("spec.source").filter(|_| several.is_empty()))
+    several.iter().chain(
+        application
+            .node
+            .at("spec.source")
+            .filter(|_| several.is_empty()),
+    )
 }
 
 pub fn has_chart(application: &Object) -> bool {

@@ -20,7 +20,10 @@ impl<'a> Crd<'a> {
     }
 
     pub fn kind(&self) -> &'a str {
-        self.object.node.str_at("spec.names.kind").unwrap_or_default()
+        self.object
+            .node
+            .str_at("spec.names.kind")
+            .unwrap_or_default()
     }
 
     pub fn versions(&self) -> &'a [Node] {
@@ -28,7 +31,9 @@ impl<'a> Crd<'a> {
     }
 
     pub fn served_versions(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
-        self.versions().iter().filter(|version| version.is_true_at("served"))
+        self.versions()
+            .iter()
+            .filter(|version| version.is_true_at("served"))
     }
 
     pub fn schemas(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
@@ -36,11 +41,15 @@ impl<'a> Crd<'a> {
     }
 
     pub fn schema_of(version: &Node) -> Option<&Node> {
-        version.at("schema.openAPIV3Schema").filter(|schema| schema.is_map())
+        version
+            .at("schema.openAPIV3Schema")
+            .filter(|schema| schema.is_map())
     }
 
     /// The scale subresources of all its versions.
     pub fn scales(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
-        self.versions().iter().filter_map(|version| version.at("subresources.scale"))
+        self.versions()
+            .iter()
+            .filter_map(|version| version.at("subresources.scale"))
     }
 }

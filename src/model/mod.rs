@@ -13,25 +13,27 @@ mod settings;
 mod workload;
 
 pub use autoscalers::{
-    Authentication, Bound, Metric, Mode, Parameter, Policy, Resource, Scaler, ScalerType, Target, Trigger,
-    ValueType, Vpa, is_resource_trigger, newest_keda,
+    Authentication, Bound, Metric, Mode, Parameter, Policy, Resource, Scaler, ScalerType, Target,
+    Trigger, ValueType, Vpa, is_resource_trigger, newest_keda,
 };
 pub use crd::Crd;
 pub use kinds::{
-    ApiLifetime, ApiOwner, BuiltIn, KNOWN_KINDS, Kind, KindRole, KnownKind, SERVED_APIS, autoscaler_kinds,
-    built_in_workloads, group_of, is_built_in_group, kinds_with_schemas, validated_kinds,
+    ApiLifetime, ApiOwner, BuiltIn, KNOWN_KINDS, Kind, KindRole, KnownKind, SERVED_APIS,
+    autoscaler_kinds, built_in_workloads, group_of, is_built_in_group, kinds_with_schemas,
+    validated_kinds,
 };
 pub use limit_range::container_limits;
 pub use names::{
     LABEL_SYNTAX, LETTERED_LABEL_SYNTAX, MOST_ANNOTATION_BYTES, SUBDOMAIN_SYNTAX, is_dns_label,
-    is_dns_subdomain, is_label_value, is_lettered_label, is_name_prefix, is_path_segment, is_qualified_name,
+    is_dns_subdomain, is_label_value, is_lettered_label, is_name_prefix, is_path_segment,
+    is_qualified_name,
 };
 pub use object::Object;
 pub use quantity::Quantity;
 pub use selector::Selector;
 pub use settings::{
-    Cluster, Component, Feature, Flag, GATES, Gate, Install, KUBERNETES, NEWEST_VPA, OLDEST_VPA, Role,
-    SCALE_TO_ZERO_GATE, Setting, VpaChart, VpaRelease, flag_added_in, flags_of, gates_of, is_switch,
-    parse_gates,
+    Cluster, Component, Feature, Flag, GATES, Gate, Install, KUBERNETES, NEWEST_VPA, OLDEST_VPA,
+    Role, SCALE_TO_ZERO_GATE, Setting, VpaChart, VpaRelease, flag_added_in, flags_of, gates_of,
+    is_switch, parse_gates,
 };
 pub use workload::{Container, Workload};

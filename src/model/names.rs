@@ -12,12 +12,21 @@ pub const VALUE_SYNTAX: &str =
 pub const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 
 fn is_word(bytes: &[u8], is_edge: impl Fn(u8) -> bool, inner: &[u8]) -> bool {
-    bytes.first().zip(bytes.last()).is_some_and(|(&first, &last)| is_edge(first) && is_edge(last))
-        && bytes.iter().all(|&byte| is_edge(byte) || inner.contains(&byte))
+    bytes
+        .first()
+        .zip(bytes.last())
+        .is_some_and(|(&first, &last)| is_edge(first) && is_edge(last))
+        && bytes
+            .iter()
+            .all(|&byte| is_edge(byte) || inner.contains(&byte))
 }
 
 fn is_dns_word(text: &[u8]) -> bool {
-    is_word(text, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
+    is_word(
+        text,
+        |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(),
+        b"-",
+    )
 }
 
 /// RFC 1123
@@ -36,12 +45,15 @@ pub fn is_dns_subdomain(text: &str) -> bool {
 
 pub fn is_label_value(text: &str) -> bool {
     text.is_empty()
-        || (text.len() <= 63 && is_word(text.as_bytes(), |byte| byte.is_ascii_alphanumeric(), b"-_."))
+        || (text.len() <= 63
+            && is_word(text.as_bytes(), |byte| byte.is_ascii_alphanumeric(), b"-_."))
 }
 
 /// `example.com/name` or `name`
 pub fn is_qualified_name(text: &str) -> bool {
-    let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    let (prefix, name) = text
+        .split_once('/')
+        .map_or((None, text), |(prefix, name)| (Some(prefix), name));
     prefix.is_none_or(is_dns_subdomain) && !name.is_empty() && is_label_value(name)
 }
 

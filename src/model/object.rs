@@ -88,8 +88,10 @@ impl Object {
         let Some((kind, items)) = list_items(root) else {
             return objects.push(Object::new(root.clone()));
         };
-        let item_kind =
-            kind.as_str().and_then(|name| name.strip_suffix("List")).filter(|name| !name.is_empty());
+        let item_kind = kind
+            .as_str()
+            .and_then(|name| name.strip_suffix("List"))
+            .filter(|name| !name.is_empty());
         let first = objects.len();
         for mut item in items.children().iter().cloned() {
             if let (Some(name), Some(api_version)) = (item_kind, root.get("apiVersion"))
@@ -102,7 +104,9 @@ impl Object {
             objects.extend(list_items(&item).map(|_| Object::new(item.clone())));
             Object::expand(&item, objects);
         }
-        objects[first..].iter_mut().for_each(|object| object.in_list = true);
+        objects[first..]
+            .iter_mut()
+            .for_each(|object| object.in_list = true);
     }
 
     /// To be called again after `apiVersion` or `kind` may have changed.
@@ -120,11 +124,16 @@ impl Object {
         let (api_version, kind) = (self.api_version(), self.kind_name());
         if self.kind != Kind::Other {
             let is_meant = |it: &&KnownKind| it.kind == self.kind && it.name == kind;
-            return validated_kinds().find(is_meant).filter(|it| it.api_version != api_version);
+            return validated_kinds()
+                .find(is_meant)
+                .filter(|it| it.api_version != api_version);
         }
         let is_unknown = |key| self.node.get(key).is_some_and(|it| it.unknown);
-        let has_body =
-            || ["metadata", "spec"].iter().any(|key| self.node.get(key).is_some_and(|it| !it.is_list()));
+        let has_body = || {
+            ["metadata", "spec"]
+                .iter()
+                .any(|key| self.node.get(key).is_some_and(|it| !it.is_list()))
+        };
         misspelt_kind(api_version, kind)
             .filter(|_| has_body() && !is_unknown("kind") && !is_unknown("apiVersion"))
     }
@@ -135,11 +144,17 @@ impl Object {
     }
 
     fn top_text(&self, key: Key) -> &str {
-        self.node.field(key).and_then(Node::text).unwrap_or_default()
+        self.node
+            .field(key)
+            .and_then(Node::text)
+            .unwrap_or_default()
     }
 
     fn metadata_text(&self, key: Key) -> &str {
-        self.node.field(Key::METADATA).and_then(|metadata| metadata.field(key)?.text()).unwrap_or_default()
+        self.node
+            .field(Key::METADATA)
+            .and_then(|metadata| metadata.field(key)?.text())
+            .unwrap_or_default()
     }
 
     pub fn api_version(&self) -> &str {
@@ -173,19 +188,27 @@ impl Object {
 
     /// Every name and namespace that it has had, ending with the current ones.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = (&str, Option<&str>)> {
-        let former = self.former_ids.iter().map(|it| (it.name.as_str(), it.namespace.as_deref()));
+        let former = self
+            .former_ids
+            .iter()
+            .map(|it| (it.name.as_str(), it.namespace.as_deref()));
         former.chain([(self.name(), self.namespace())])
     }
 
     /// To be called before a step that may change the name or the namespace.
     pub fn remember_id(&mut self, changed_at: Span) {
-        let former =
-            FormerId { name: self.name().into(), namespace: self.namespace().map(Into::into), changed_at };
+        let former = FormerId {
+            name: self.name().into(),
+            namespace: self.namespace().map(Into::into),
+            changed_at,
+        };
         self.former_ids.push(former);
     }
 
     pub fn original_name(&self) -> &str {
-        self.former_ids.first().map_or(self.name(), |former| &former.name)
+        self.former_ids
+            .first()
+            .map_or(self.name(), |former| &former.name)
     }
 
     pub fn namespace(&self) -> Option<&str> {
@@ -209,7 +232,8 @@ impl Object {
     /// It says what it is, and it is not an instruction to kustomize.
     pub fn is_manifest(&self) -> bool {
         let api_version = self.api_version();
-        let is_instruction = api_version == "builtin" || api_version.starts_with("kustomize.config.k8s.io/");
+        let is_instruction =
+            api_version == "builtin" || api_version.starts_with("kustomize.config.k8s.io/");
         !api_version.is_empty() && !self.kind_name().is_empty() && !is_instruction
     }
 
@@ -237,7 +261,8 @@ impl Object {
 
     /// Another name in this object's namespace.
     pub fn qualify(&self, name: &str) -> String {
-        self.namespace().map_or(name.into(), |namespace| format!("{namespace}/{name}"))
+        self.namespace()
+            .map_or(name.into(), |namespace| format!("{namespace}/{name}"))
     }
 
     pub fn id(&self) -> ResourceId {
@@ -252,8 +277,14 @@ impl Object {
 
 /// The `kind` and the `items` of a `List` or a typed list.
 fn list_items(root: &Node) -> Option<(&Node, &Node)> {
-    let kind = root.get("kind").filter(|kind| kind.as_str().is_some_and(|name| name.ends_with("List")))?;
-    Some((kind, root.entry("items").filter(|it| it.is_list() || it.is_null())?))
+    let kind = root
+        .get("kind")
+        .filter(|kind| kind.as_str().is_some_and(|name| name.ends_with("List")))?;
+    Some((
+        kind,
+        root.entry("items")
+            .filter(|it| it.is_list() || it.is_null())?,
+    ))
 }
 
 #[cfg(test)]
@@ -264,10 +295,15 @@ mod tests {
     fn near_misses() {
         let meant = |api_version, kind| {
             let text = format!("{{apiVersion: {api_version}, kind: {kind}, spec: {{}}}}");
-            Object::new(crate::yaml::node(&text)).near_miss().map(|it| it.name)
+            Object::new(crate::yaml::node(&text))
+                .near_miss()
+                .map(|it| it.name)
         };
         assert_eq!(meant("keda.sh/v1alpha1", "Scaledjob"), Some("ScaledJob"));
-        assert_eq!(meant("autoscaling.k8s.io/v1", "VPA"), Some("VerticalPodAutoscaler"));
+        assert_eq!(
+            meant("autoscaling.k8s.io/v1", "VPA"),
+            Some("VerticalPodAutoscaler")
+        );
         assert_eq!(meant("http.keda.sh/v1alpha1", "HTTPScaledObject"), None);
         assert_eq!(meant("autoscaling/v1", "Scale"), None);
     }

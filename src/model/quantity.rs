@@ -44,20 +44,31 @@ impl Quantity {
         };
         // Each factor of 1024 adds four digits at most.
         let mut digits = Digits::with_capacity(number.len() + 4 * kibis as usize);
-        digits.extend(whole.bytes().chain(fraction.bytes()).map(|digit| digit - b'0'));
+        digits.extend(
+            whole
+                .bytes()
+                .chain(fraction.bytes())
+                .map(|digit| digit - b'0'),
+        );
         (0..kibis).for_each(|_| multiply_add(&mut digits, 1024, 0));
         let mut size = Quantity::trimmed(digits, exponent - fraction.len() as i64).rounded_up(NANO);
         if kibis > 0 && size.whole_digits() >= INT64_DIGITS {
             size = size.min(Quantity::from(i64::MAX));
         }
-        Some(Quantity { negative: text.starts_with('-') && !size.is_zero(), ..size })
+        Some(Quantity {
+            negative: text.starts_with('-') && !size.is_zero(),
+            ..size
+        })
     }
 
     /// The number without its sign, and the suffix.
     pub fn split(text: &str) -> (&str, &str) {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        unsigned
-            .split_at(unsigned.find(|it: char| !it.is_ascii_digit() && it != '.').unwrap_or(unsigned.len()))
+        unsigned.split_at(
+            unsigned
+                .find(|it: char| !it.is_ascii_digit() && it != '.')
+                .unwrap_or(unsigned.len()),
+        )
     }
 
     fn trimmed(mut digits: Digits, exponent: i64) -> Quantity {
@@ -66,7 +77,11 @@ impl Quantity {
         digits.drain(..digits.iter().take_while(|&&digit| digit == 0).count());
         Quantity {
             negative: false,
-            exponent: if digits.is_empty() { 0 } else { exponent + trailing as i64 },
+            exponent: if digits.is_empty() {
+                0
+            } else {
+                exponent + trailing as i64
+            },
             digits,
         }
     }
@@ -76,9 +91,13 @@ impl Quantity {
         if self.is_multiple_of_ten_to(exponent) {
             return self;
         }
-        self.digits.truncate((self.digits.len() as i64 - (exponent - self.exponent)).max(0) as usize);
+        self.digits
+            .truncate((self.digits.len() as i64 - (exponent - self.exponent)).max(0) as usize);
         multiply_add(&mut self.digits, 1, 1);
-        Quantity { negative: self.negative, ..Quantity::trimmed(self.digits, exponent) }
+        Quantity {
+            negative: self.negative,
+            ..Quantity::trimmed(self.digits, exponent)
+        }
     }
 
     fn whole_digits(&self) -> i64 {
@@ -104,10 +123,12 @@ impl Quantity {
     /// In units of ten to the `exponent`, rounded away from zero; `None` if that overflows.
     pub fn scaled(&self, exponent: i64) -> Option<i128> {
         let rounded = self.clone().rounded_up(exponent);
-        let digits =
-            rounded.digits.iter().try_fold(0_i128, |sum, &it| sum.checked_mul(10)?.checked_add(it.into()))?;
-        let size = digits
-            .checked_mul(10_i128.checked_pow(u32::try_from((rounded.exponent - exponent).max(0)).ok()?)?)?;
+        let digits = rounded.digits.iter().try_fold(0_i128, |sum, &it| {
+            sum.checked_mul(10)?.checked_add(it.into())
+        })?;
+        let size = digits.checked_mul(
+            10_i128.checked_pow(u32::try_from((rounded.exponent - exponent).max(0)).ok()?)?,
+        )?;
         Some(if self.negative { -size } else { size })
     }
 
@@ -129,16 +150,30 @@ fn multiply_add(digits: &mut Digits, factor: u32, mut carry: u32) {
 
 impl From<i64> for Quantity {
     fn from(number: i64) -> Self {
-        let digits = number.unsigned_abs().to_string().bytes().map(|digit| digit - b'0').collect();
-        Quantity { negative: number < 0, ..Quantity::trimmed(digits, 0) }
+        let digits = number
+            .unsigned_abs()
+            .to_string()
+            .bytes()
+            .map(|digit| digit - b'0')
+            .collect();
+        Quantity {
+            negative: number < 0,
+            ..Quantity::trimmed(digits, 0)
+        }
     }
 }
 
 impl Ord for Quantity {
     fn cmp(&self, other: &Self) -> Ordering {
         let magnitude = |it: &Quantity| (!it.is_zero(), it.whole_digits());
-        let by_size = magnitude(self).cmp(&magnitude(other)).then_with(|| self.digits.cmp(&other.digits));
-        other.negative.cmp(&self.negative).then(if self.negative { by_size.reverse() } else { by_size })
+        let by_size = magnitude(self)
+            .cmp(&magnitude(other))
+            .then_with(|| self.digits.cmp(&other.digits));
+        other.negative.cmp(&self.negative).then(if self.negative {
+            by_size.reverse()
+        } else {
+            by_size
+        })
     }
 }
 
@@ -180,15 +215,22 @@ mod tests {
             ("Ki", 1_024_000_000_000),
             ("Gi", 1_000_000_000_i128 << 30),
         ];
-        (any::<bool>(), 0..99_999_i128, 0..1000_i128, prop::sample::select(units)).prop_map(
-            |(negative, whole, thousandths, (suffix, nanos))| {
+        (
+            any::<bool>(),
+            0..99_999_i128,
+            0..1000_i128,
+            prop::sample::select(units),
+        )
+            .prop_map(|(negative, whole, thousandths, (suffix, nanos))| {
                 let size = ((whole * 1000 + thousandths) * nanos + 999) / 1000;
                 (
-                    format!("{}{whole}.{thousandths:03}{suffix}", if negative { "-" } else { "" }),
+                    format!(
+                        "{}{whole}.{thousandths:03}{suffix}",
+                        if negative { "-" } else { "" }
+                    ),
                     if negative { -size } else { size },
                 )
-            },
-        )
+            })
     }
 
     proptest! {

@@ -20,7 +20,11 @@ impl<'a> Selector<'a> {
     /// From a plain map of labels. Like the other constructors, `None` if it is not all known.
     pub fn from_map(labels: &'a Node) -> Option<Self> {
         let requirement = |label: &'a Node| {
-            Some(Requirement { key: &label.key, values: Some(vec![label.scalar_text()?]), negated: false })
+            Some(Requirement {
+                key: &label.key,
+                values: Some(vec![label.scalar_text()?]),
+                negated: false,
+            })
         };
         let requirements = labels.entries().map(requirement).collect::<Option<_>>()?;
         labels.is_map().then_some(Self { requirements })
@@ -28,7 +32,9 @@ impl<'a> Selector<'a> {
 
     /// From `matchLabels` and `matchExpressions`.
     pub fn from_spec(spec: &'a Node) -> Option<Self> {
-        let mut selector = spec.get("matchLabels").map_or(Some(Self::default()), Self::from_map)?;
+        let mut selector = spec
+            .get("matchLabels")
+            .map_or(Some(Self::default()), Self::from_map)?;
         for expression in spec.items_at("matchExpressions") {
             let listed = expression
                 .items_at("values")
@@ -42,7 +48,11 @@ impl<'a> Selector<'a> {
                 "DoesNotExist" => (None, true),
                 _ => return None,
             };
-            selector.requirements.push(Requirement { key: expression.str_at("key")?, values, negated });
+            selector.requirements.push(Requirement {
+                key: expression.str_at("key")?,
+                values,
+                negated,
+            });
         }
         // Other keys mean a plain map of labels, or a mistake.
         spec.entries()
@@ -57,8 +67,11 @@ impl<'a> Selector<'a> {
             in_set = character == '(' || (in_set && character != ')');
             character == ',' && !in_set
         });
-        let requirements =
-            terms.map(str::trim).filter(|term| !term.is_empty()).map(parse_term).collect::<Option<_>>()?;
+        let requirements = terms
+            .map(str::trim)
+            .filter(|term| !term.is_empty())
+            .map(parse_term)
+            .collect::<Option<_>>()?;
         Some(Self { requirements })
     }
 
@@ -68,10 +81,12 @@ impl<'a> Selector<'a> {
 
     /// The labels that whatever matches must carry.
     pub fn required_labels(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.requirements.iter().filter_map(|it| match it.values.as_deref() {
-            Some([Cow::Borrowed(value)]) if !it.negated => Some((it.key, *value)),
-            _ => None,
-        })
+        self.requirements
+            .iter()
+            .filter_map(|it| match it.values.as_deref() {
+                Some([Cow::Borrowed(value)]) if !it.negated => Some((it.key, *value)),
+                _ => None,
+            })
     }
 
     /// Whether it certainly matches. A placeholder equals only itself.
@@ -79,10 +94,19 @@ impl<'a> Selector<'a> {
         self.requirements.iter().all(|requirement| {
             let label = labels.and_then(|labels| labels.get(requirement.key));
             let is_listed = |values: &Vec<Cow<str>>| {
-                label.and_then(Node::scalar_text).is_some_and(|it| values.contains(&it))
+                label
+                    .and_then(Node::scalar_text)
+                    .is_some_and(|it| values.contains(&it))
             };
-            let holds = requirement.values.as_ref().map_or(label.is_some(), is_listed);
-            if requirement.negated { !holds && label.is_none_or(|label| !label.unknown) } else { holds }
+            let holds = requirement
+                .values
+                .as_ref()
+                .map_or(label.is_some(), is_listed);
+            if requirement.negated {
+                !holds && label.is_none_or(|label| !label.unknown)
+            } else {
+                holds
+            }
         })
     }
 }
@@ -90,9 +114,20 @@ impl<'a> Selector<'a> {
 fn parse_term(term: &str) -> Option<Requirement<'_>> {
     if let Some((head, set)) = term.split_once('(') {
         let (key, operator) = head.trim().split_once(char::is_whitespace)?;
-        let values = set.strip_suffix(')')?.split(',').map(|value| value.trim().into()).collect();
-        let negated = ["in", "notin"].iter().position(|it| *it == operator.trim())? == 1;
-        return Some(Requirement { key, values: Some(values), negated });
+        let values = set
+            .strip_suffix(')')?
+            .split(',')
+            .map(|value| value.trim().into())
+            .collect();
+        let negated = ["in", "notin"]
+            .iter()
+            .position(|it| *it == operator.trim())?
+            == 1;
+        return Some(Requirement {
+            key,
+            values: Some(values),
+            negated,
+        });
     }
     let Some((key, value)) = term.split_once('=') else {
         let key = term.trim_start_matches('!').trim();
@@ -103,7 +138,11 @@ fn parse_term(term: &str) -> Option<Requirement<'_>> {
         });
     };
     let values = Some(vec![value.trim_start_matches('=').trim().into()]);
-    Some(Requirement { key: key.trim_end_matches('!').trim(), values, negated: key.ends_with('!') })
+    Some(Requirement {
+        key: key.trim_end_matches('!').trim(),
+        values,
+        negated: key.ends_with('!'),
+    })
 }
 
 #[cfg(test)]
@@ -115,10 +154,21 @@ mod tests {
         let labels = crate::yaml::node("{tier: web, team: shop}");
         let matches = |text| Selector::parse(text).unwrap().matches(Some(&labels));
         assert!(
-            ["", "tier", "tier==web", "tier in (api, web),!canary", "zone!=a", "team notin (x)"]
-                .into_iter()
-                .all(matches)
+            [
+                "",
+                "tier",
+                "tier==web",
+                "tier in (api, web),!canary",
+                "zone!=a",
+                "team notin (x)"
+            ]
+            .into_iter()
+            .all(matches)
         );
-        assert!(!["!tier", "tier=api", "tier!=web", "tier notin (web),team"].into_iter().any(matches));
+        assert!(
+            !["!tier", "tier=api", "tier!=web", "tier notin (web),team"]
+                .into_iter()
+                .any(matches)
+        );
     }
 }

@@ -29,7 +29,11 @@ impl<'a> Workload<'a> {
             _ => object.node.at("spec.template"),
         };
         let template = template.filter(|it| it.at("spec.containers").is_some_and(Node::is_list));
-        Self { object, template, replicas_path: "spec.replicas" }
+        Self {
+            object,
+            template,
+            replicas_path: "spec.replicas",
+        }
     }
 
     pub fn kind(&self) -> &'a str {
@@ -58,8 +62,14 @@ impl<'a> Workload<'a> {
         self.template?.get("spec")?.at(path)
     }
 
-    fn containers_under(&self, field: &str) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
-        self.pod_field(field).map_or(&[][..], Node::items).iter().map(Container)
+    fn containers_under(
+        &self,
+        field: &str,
+    ) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
+        self.pod_field(field)
+            .map_or(&[][..], Node::items)
+            .iter()
+            .map(Container)
     }
 
     pub fn containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
@@ -72,14 +82,19 @@ impl<'a> Workload<'a> {
 
     /// The containers that run for the pod's whole life, native sidecars included.
     pub fn running_containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
-        self.containers()
-            .chain(self.init_containers().filter(|it| it.0.str_at("restartPolicy") == Some("Always")))
+        self.containers().chain(
+            self.init_containers()
+                .filter(|it| it.0.str_at("restartPolicy") == Some("Always")),
+        )
     }
 
     /// Whether the template is in sight, with every container's name.
     pub fn names_all_containers(&self) -> bool {
         self.template.is_some()
-            && self.containers().chain(self.init_containers()).all(|it| it.name().is_some())
+            && self
+                .containers()
+                .chain(self.init_containers())
+                .all(|it| it.name().is_some())
     }
 
     pub fn pod_labels(&self) -> Option<&'a Node> {
@@ -102,25 +117,44 @@ impl<'a> Workload<'a> {
         let workload = *self;
         let names = LazyCell::new(move || {
             let containers = workload.containers().chain(workload.init_containers());
-            let mounts = containers
-                .flat_map(|it| it.0.items_at("volumeMounts").iter().chain(it.0.items_at("volumeDevices")));
-            let templates = workload.object.node.items_at("spec.volumeClaimTemplates").iter();
+            let mounts = containers.flat_map(|it| {
+                it.0.items_at("volumeMounts")
+                    .iter()
+                    .chain(it.0.items_at("volumeDevices"))
+            });
+            let templates = workload
+                .object
+                .node
+                .items_at("spec.volumeClaimTemplates")
+                .iter();
             let mounted: FxHashSet<_> = mounts.map(|it| it.str_at("name")).collect();
-            (mounted, templates.map(|it| it.str_at("metadata.name")).collect::<FxHashSet<_>>())
+            (
+                mounted,
+                templates
+                    .map(|it| it.str_at("metadata.name"))
+                    .collect::<FxHashSet<_>>(),
+            )
         });
         let is_shared = move |volume: &&Node| {
             let (name, (mounted, templates)) = (volume.str_at("name"), &*names);
             mounted.contains(&name) && !templates.contains(&name) && !templates.contains(&None)
         };
-        let volumes = self.pod_field("volumes").map_or(&[][..], Node::items).iter();
+        let volumes = self
+            .pod_field("volumes")
+            .map_or(&[][..], Node::items)
+            .iter();
         let claims = volumes.filter(|it| it.get("persistentVolumeClaim").is_some());
-        claims.filter(is_shared).filter_map(|it| it.at("persistentVolumeClaim.claimName"))
+        claims
+            .filter(is_shared)
+            .filter_map(|it| it.at("persistentVolumeClaim.claimName"))
     }
 
     /// The Deployment whose template a Rollout takes.
     pub fn borrowed_from(&self) -> Option<&'a Node> {
         let reference = self.object.node.at("spec.workloadRef")?;
-        reference.get("name").filter(|_| reference.str_at("kind") == Some("Deployment"))
+        reference
+            .get("name")
+            .filter(|_| reference.str_at("kind") == Some("Deployment"))
     }
 }
 
@@ -144,12 +178,18 @@ impl<'a> Container<'a> {
 
     /// The request, which defaults to the limit.
     pub fn request(&self, resource: Resource) -> Option<&'a Node> {
-        self.0.at("resources.requests").and_then(|it| it.get(resource.name())).or(self.limit(resource))
+        self.0
+            .at("resources.requests")
+            .and_then(|it| it.get(resource.name()))
+            .or(self.limit(resource))
     }
 
     /// The request and the limit in thousandths, if both are known and positive.
     pub fn request_and_limit(&self, resource: Resource) -> Option<(i128, i128)> {
         let millis = |node| Quantity::of(node)?.millis().filter(|&millis| millis > 0);
-        Some((millis(self.request(resource)?)?, millis(self.limit(resource)?)?))
+        Some((
+            millis(self.request(resource)?)?,
+            millis(self.limit(resource)?)?,
+        ))
     }
 }

@@ -56,17 +56,28 @@ pub struct Horizontal {
 
 /// Lists each autoscaled workload of every input, by unit.
 pub fn inventory(checker: &Checker) -> Vec<Row> {
-    checker.inputs.iter().flat_map(|input| rows(&Pass::new(&checker.context, input.view()))).collect()
+    checker
+        .inputs
+        .iter()
+        .flat_map(|input| rows(&Pass::new(&checker.context, input.view())))
+        .collect()
 }
 
 fn rows(pass: &Pass) -> Vec<Row> {
     let mut members = pass.members();
     members.retain(|it| !it.placed.unit.is_explored());
     let secrets = Mutex::new(Secrets::new(&pass.context.store));
-    let (seen, _) = pass.map_neighbours(&members, |_, neighbours| row_seen_from(pass, &secrets, neighbours));
+    let (seen, _) = pass.map_neighbours(&members, |_, neighbours| {
+        row_seen_from(pass, &secrets, neighbours)
+    });
     let mut rows: BTreeMap<_, Row> = BTreeMap::new();
     for row in seen.into_iter().flatten().flatten() {
-        let key = (row.unit.clone(), row.namespace.clone(), row.name.clone(), row.kind.to_lowercase());
+        let key = (
+            row.unit.clone(),
+            row.namespace.clone(),
+            row.name.clone(),
+            row.kind.to_lowercase(),
+        );
         rows.entry(key).or_insert(row);
     }
     rows.into_values().collect()
@@ -77,28 +88,54 @@ fn row_seen_from(pass: &Pass, secrets: &Mutex<Secrets>, neighbours: &Neighbours)
     if neighbours.placed.object.kind == Kind::ScaledJob {
         let placed = neighbours.placed;
         let shown = lock(secrets).hidden(placed.unit, placed.object);
-        return row_of_scaled_job(pass, UnitObject { object: &shown, ..placed });
+        return row_of_scaled_job(
+            pass,
+            UnitObject {
+                object: &shown,
+                ..placed
+            },
+        );
     }
     let (context, target) = (pass.context, neighbours.target?);
-    let mut all: Vec<_> = neighbours.partners.iter().copied().chain([neighbours.placed]).collect();
+    let mut all: Vec<_> = neighbours
+        .partners
+        .iter()
+        .copied()
+        .chain([neighbours.placed])
+        .collect();
     all.sort_by_key(|it| (it.object.kind != Kind::Vpa, it.unit.position, it.order));
-    let is_reported =
-        pass.selection.reports(Some(neighbours.placed.unit), all.iter().map(|it| it.object.origin().file));
+    let is_reported = pass.selection.reports(
+        Some(neighbours.placed.unit),
+        all.iter().map(|it| it.object.origin().file),
+    );
     if !is_reported || !all[0].is(&neighbours.placed) {
         return None;
     }
     let vpas = all.iter().filter_map(|it| Vpa::of(it.object));
-    let collisions: Vec<Resource> = vpas.flat_map(|vpa| colliding_resources(&vpa, neighbours)).collect();
-    let shown: Vec<_> = all.iter().map(|it| lock(secrets).hidden(it.unit, it.object)).collect();
+    let collisions: Vec<Resource> = vpas
+        .flat_map(|vpa| colliding_resources(&vpa, neighbours))
+        .collect();
+    let shown: Vec<_> = all
+        .iter()
+        .map(|it| lock(secrets).hidden(it.unit, it.object))
+        .collect();
     let vpas = || shown.iter().filter_map(|object| Vpa::of(object));
     let scalers = || shown.iter().filter_map(|object| Scaler::of(object));
     Some(Row {
         unit: neighbours.placed.unit.title(&context.base),
-        namespace: shown.iter().find_map(|object| object.namespace()).unwrap_or_default().into(),
+        namespace: shown
+            .iter()
+            .find_map(|object| object.namespace())
+            .unwrap_or_default()
+            .into(),
         kind: target.kind.into(),
         name: Target::of(&shown[0]).unwrap_or(target).name.into(),
-        vertical: vpas().map(|vpa| vertical(context, &vpa, neighbours)).collect(),
-        horizontal: scalers().map(|scaler| horizontal(context, &scaler)).collect(),
+        vertical: vpas()
+            .map(|vpa| vertical(context, &vpa, neighbours))
+            .collect(),
+        horizontal: scalers()
+            .map(|scaler| horizontal(context, &scaler))
+            .collect(),
         collides: !collisions.is_empty(),
         collides_on: Resource::ALL
             .into_iter()
@@ -123,28 +160,34 @@ fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<Row> {
         line: location.line,
         min_replicas: count("spec.minReplicaCount", 0),
         max_replicas: count("spec.maxReplicaCount", 100),
-        metrics: Trigger::all_in(object).map(|it| it.type_name().unwrap_or("?").into()).collect(),
+        metrics: Trigger::all_in(object)
+            .map(|it| it.type_name().unwrap_or("?").into())
+            .collect(),
     };
-    pass.selection.reports(Some(placed.unit), [object.origin().file].into_iter()).then(|| Row {
-        unit: placed.unit.title(&pass.context.base),
-        namespace: object.namespace().unwrap_or_default().into(),
-        kind: object.kind_name().into(),
-        name: object.name().into(),
-        horizontal: vec![scaler],
-        ..Row::default()
-    })
+    pass.selection
+        .reports(Some(placed.unit), [object.origin().file].into_iter())
+        .then(|| Row {
+            unit: placed.unit.title(&pass.context.base),
+            namespace: object.namespace().unwrap_or_default().into(),
+            kind: object.kind_name().into(),
+            name: object.name().into(),
+            horizontal: vec![scaler],
+            ..Row::default()
+        })
 }
 
 fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours) -> Vertical {
     // A value with an error is unknown to the rules, and still has its text.
     let shown = move |node: &Node| {
-        node.scalar_text().map_or_else(|| context.store.text(node.span).into(), String::from)
+        node.scalar_text()
+            .map_or_else(|| context.store.text(node.span).into(), String::from)
     };
     let mut policies: Vec<Policy> = neighbours.governed(vpa).map(|(_, policy)| policy).collect();
     if policies.is_empty() {
         policies = vpa.possible_policies();
     }
-    let is_controlled = |resource: &Resource| policies.iter().any(|policy| policy.controls(*resource));
+    let is_controlled =
+        |resource: &Resource| policies.iter().any(|policy| policy.controls(*resource));
     let bounds_of = |policy: Policy<'a>| {
         Resource::ALL.into_iter().filter_map(move |resource| {
             let [min, max] = [Bound::Min, Bound::Max]
@@ -164,7 +207,11 @@ fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours) -> Ve
         file: location.file,
         line: location.line,
         mode: vpa.mode_node().map_or("Recreate".into(), shown),
-        controlled_resources: Resource::ALL.into_iter().filter(is_controlled).map(Resource::name).collect(),
+        controlled_resources: Resource::ALL
+            .into_iter()
+            .filter(is_controlled)
+            .map(Resource::name)
+            .collect(),
         bounds: vpa.policies().flat_map(bounds_of).collect(),
     }
 }
@@ -178,6 +225,9 @@ fn horizontal(context: &Context, scaler: &Scaler) -> Horizontal {
         line: location.line,
         min_replicas: scaler.idle_replicas(),
         max_replicas: scaler.max_replicas(),
-        metrics: scaler.metric_names().map(|name| name.unwrap_or("?").into()).collect(),
+        metrics: scaler
+            .metric_names()
+            .map(|name| name.unwrap_or("?").into())
+            .collect(),
     }
 }

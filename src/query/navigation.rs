@@ -37,8 +37,17 @@ impl<'a> Navigator<'a> {
     pub fn of_file(checker: &'a Checker, path: &Path) -> Option<Self> {
         let file = checker.context.store.find(path)?;
         let mut inputs = checker.inputs.iter();
-        let input = inputs.find(|input| input.named.as_ref().is_some_and(|named| named.contains(&file)));
-        Some(Navigator::new(&checker.context, input.map(|input| &input.workspace), file))
+        let input = inputs.find(|input| {
+            input
+                .named
+                .as_ref()
+                .is_some_and(|named| named.contains(&file))
+        });
+        Some(Navigator::new(
+            &checker.context,
+            input.map(|input| &input.workspace),
+            file,
+        ))
     }
 
     fn new(context: &'a Context, workspace: Option<&'a Workspace>, file: FileId) -> Self {
@@ -47,7 +56,11 @@ impl<'a> Navigator<'a> {
             let mut readers = workspace.readers(&files, false);
             // A new file is written first, and listed in the kustomization beside it afterwards.
             for unit in workspace.units.iter().filter(|unit| readers[unit.position]) {
-                if let UnitKind::LeftOut { siblings, kustomization } = &unit.kind {
+                if let UnitKind::LeftOut {
+                    siblings,
+                    kustomization,
+                } = &unit.kind
+                {
                     files.extend(siblings.iter().chain(kustomization));
                 }
             }
@@ -56,7 +69,12 @@ impl<'a> Navigator<'a> {
             }
             workspace.render_where(&context.store, |unit| readers[unit.position])
         });
-        Navigator { context, workspace, file, units }
+        Navigator {
+            context,
+            workspace,
+            file,
+            units,
+        }
     }
 
     pub fn store(&self) -> &'a Store {
@@ -84,28 +102,41 @@ impl<'a> Navigator<'a> {
 
     /// The schema that a check would validate the kind against.
     pub fn schema(&self, object: &Object) -> Option<Value> {
-        let own = self.objects().filter(|_| !object.kind.is_validated()).filter_map(|it| Crd::of(it.object));
+        let own = self
+            .objects()
+            .filter(|_| !object.kind.is_validated())
+            .filter_map(|it| Crd::of(it.object));
         let mut crds = own.chain(self.context.schemas.given_crds());
         match crds.find(|crd| crd.group() == object.group() && crd.kind() == object.kind_name()) {
             Some(crd) => {
-                let version = crd.versions().iter().find(|it| it.str_at("name") == Some(object.version()))?;
+                let version = crd
+                    .versions()
+                    .iter()
+                    .find(|it| it.str_at("name") == Some(object.version()))?;
                 Crd::schema_of(version).map(Node::to_json)
             }
             None => {
                 let vpa = self.cluster(Cluster::vpa_or_newest);
-                self.context.schemas.written(object.api_version(), object.kind_name(), vpa)
+                self.context
+                    .schemas
+                    .written(object.api_version(), object.kind_name(), vpa)
             }
         }
     }
 
     /// Whether the unit reads the file.
     pub fn reads(&self, unit: &Unit) -> bool {
-        self.units.binary_search_by_key(&unit.position, |it| it.position).is_ok()
+        self.units
+            .binary_search_by_key(&unit.position, |it| it.position)
+            .is_ok()
     }
 
     /// Whether the file is a template of a chart that the unit renders.
     pub fn is_template_of(&self, unit: &Unit) -> bool {
-        let mut charts = unit.releases().iter().flat_map(|it| it.release.chart.tree());
+        let mut charts = unit
+            .releases()
+            .iter()
+            .flat_map(|it| it.release.chart.tree());
         charts.any(|chart| chart.templates.iter().any(|it| it.file == self.file))
     }
 
@@ -122,13 +153,15 @@ impl<'a> Navigator<'a> {
             origin.file == self.file && written.origin().range().contains(&(origin.start as usize))
         };
         let is_patched = |object: &Object| {
-            object.origin().file != self.file && object.ids().any(|(name, _)| name == written.name())
+            object.origin().file != self.file
+                && object.ids().any(|(name, _)| name == written.name())
         };
         let mut instances = Vec::new();
         for &unit in &self.units {
             let is_it = |it: &&Object| {
                 it.kind_name() == written.kind_name()
-                    && (is_written_here(it) || (!matches!(unit.kind, UnitKind::Loose) && is_patched(it)))
+                    && (is_written_here(it)
+                        || (!matches!(unit.kind, UnitKind::Loose) && is_patched(it)))
             };
             let mut objects: Vec<Object> = unit.objects().iter().filter(is_it).cloned().collect();
             // A whole document with the name of another is no patch of it.
@@ -146,11 +179,17 @@ impl<'a> Navigator<'a> {
     /// The document with the namespace that the unit would give it.
     fn placed_in(&self, unit: &Unit, written: &Object) -> Object {
         let store = self.store();
-        let kustomization =
-            KUSTOMIZATION_NAMES.iter().find_map(|name| store.find(&unit.directory.join(name)));
+        let kustomization = KUSTOMIZATION_NAMES
+            .iter()
+            .find_map(|name| store.find(&unit.directory.join(name)));
         let imposed = kustomization.and_then(|id| store.file(id).root()?.str_at("namespace"));
         let own = written.namespace().filter(|it| !it.contains("{{"));
-        let usual = || unit.objects().iter().find_map(Object::namespace).filter(|_| unit.is_root());
+        let usual = || {
+            unit.objects()
+                .iter()
+                .find_map(Object::namespace)
+                .filter(|_| unit.is_root())
+        };
         let (mut object, span) = (written.clone(), written.origin());
         let namespace = Node::string(imposed.or(own).or_else(usual).unwrap_or_default(), span);
         if let Some(metadata) = object.node.map_under("metadata", span) {
@@ -159,18 +198,37 @@ impl<'a> Navigator<'a> {
         object
     }
 
-    fn find(&self, from: &[Instance], sought: Sought, matches: impl Fn(usize, &Object) -> bool) -> Found<'a> {
-        let Some(workspace) = self.workspace.filter(|_| !from.is_empty()) else { return Vec::new() };
-        let from: Vec<_> =
-            from.iter().map(|it| UnitObject { object: &it.object, unit: it.unit, order: 0 }).collect();
-        Nearby { store: self.store(), workspace, clusters: &self.context.config.clusters }
-            .find(&from, sought, matches)
+    fn find(
+        &self,
+        from: &[Instance],
+        sought: Sought,
+        matches: impl Fn(usize, &Object) -> bool,
+    ) -> Found<'a> {
+        let Some(workspace) = self.workspace.filter(|_| !from.is_empty()) else {
+            return Vec::new();
+        };
+        let from: Vec<_> = from
+            .iter()
+            .map(|it| UnitObject {
+                object: &it.object,
+                unit: it.unit,
+                order: 0,
+            })
+            .collect();
+        Nearby {
+            store: self.store(),
+            workspace,
+            clusters: &self.context.config.clusters,
+        }
+        .find(&from, sought, matches)
     }
 
     /// The workloads that are deployed with them: those of one kind, which may be a custom one, or else all.
     pub fn workloads(&self, from: &[Instance], kind: Option<&str>) -> Found<'a> {
         self.find(from, sought_for(kind), |_, it| {
-            kind.map_or(it.kind == Kind::Workload, |kind| it.kind_name().eq_ignore_ascii_case(kind))
+            kind.map_or(it.kind == Kind::Workload, |kind| {
+                it.kind_name().eq_ignore_ascii_case(kind)
+            })
         })
     }
 
@@ -179,11 +237,19 @@ impl<'a> Navigator<'a> {
         let units = self
             .workspace
             .map(|it| it.render_where(self.store(), |unit| unit.mentions.contains(Mentions::CRD)));
-        let own = units.into_iter().flatten().flat_map(Unit::objects).filter_map(Crd::of);
-        let crds = own.chain(self.context.schemas.given_crds()).filter(|it| it.scales().next().is_some());
+        let own = units
+            .into_iter()
+            .flatten()
+            .flat_map(Unit::objects)
+            .filter_map(Crd::of);
+        let crds = own
+            .chain(self.context.schemas.given_crds())
+            .filter(|it| it.scales().next().is_some());
         let kinds: FxHashSet<_> = crds.map(|it| (it.group(), it.kind())).collect();
         let from = if kinds.is_empty() { &[] } else { from };
-        self.find(from, Sought::Custom, |_, it| kinds.contains(&(it.group(), it.kind_name())))
+        self.find(from, Sought::Custom, |_, it| {
+            kinds.contains(&(it.group(), it.kind_name()))
+        })
     }
 
     /// The workloads that autoscalers name.
@@ -199,26 +265,48 @@ impl<'a> Navigator<'a> {
     }
 
     /// The containers of each autoscaler's pods, with its index and the object that has them.
-    pub fn containers<'s>(&'s self, from: &'s [Instance<'a>]) -> Vec<(usize, Workload<'s>, Container<'s>)> {
+    pub fn containers<'s>(
+        &'s self,
+        from: &'s [Instance<'a>],
+    ) -> Vec<(usize, Workload<'s>, Container<'s>)> {
         let of_job = |(index, it): (usize, &'s Instance)| {
             let template = Some(it.object.node.at("spec.jobTargetRef.template")?);
-            Some((index, Workload { template, ..Workload::new(&it.object) }))
+            Some((
+                index,
+                Workload {
+                    template,
+                    ..Workload::new(&it.object)
+                },
+            ))
         };
         let mut workloads: Vec<_> = from.iter().enumerate().filter_map(of_job).collect();
-        workloads.extend(self.targets(from).into_iter().map(|(index, it)| (index, Workload::new(it.object))));
+        workloads.extend(
+            self.targets(from)
+                .into_iter()
+                .map(|(index, it)| (index, Workload::new(it.object))),
+        );
         let mut lenders = vec![None; from.len()];
         for (index, workload) in &workloads {
-            lenders[*index] = workload.borrowed_from().and_then(Node::text).or(lenders[*index]);
+            lenders[*index] = workload
+                .borrowed_from()
+                .and_then(Node::text)
+                .or(lenders[*index]);
         }
         if lenders.iter().any(Option::is_some) {
             let lends = |index: usize, it: &Object| {
                 it.kind_name() == "Deployment" && lenders[index] == Some(it.name())
             };
             let found = self.find(from, Sought::Known(Mentions::WORKLOAD), lends);
-            workloads.extend(found.into_iter().map(|(index, it)| (index, Workload::new(it.object))));
+            workloads.extend(
+                found
+                    .into_iter()
+                    .map(|(index, it)| (index, Workload::new(it.object))),
+            );
         }
         let all = |(index, workload): (usize, Workload<'s>)| {
-            workload.running_containers().map(move |it| (index, workload, it))
+            workload
+                .running_containers()
+                .map(move |it| (index, workload, it))
         };
         workloads.into_iter().flat_map(all).collect()
     }
@@ -226,9 +314,14 @@ impl<'a> Navigator<'a> {
     /// The authentications of a kind that their triggers may name.
     pub fn authentications(&self, from: &[Instance], kind: &str) -> Found<'a> {
         let is_cluster_wide = kind.starts_with("Cluster");
-        let sought =
-            if is_cluster_wide { Sought::ClusterAuthentication } else { Sought::Known(Mentions::AUTOSCALER) };
-        self.find(from, sought, |_, it| it.kind == Kind::TriggerAuthentication && it.kind_name() == kind)
+        let sought = if is_cluster_wide {
+            Sought::ClusterAuthentication
+        } else {
+            Sought::Known(Mentions::AUTOSCALER)
+        };
+        self.find(from, sought, |_, it| {
+            it.kind == Kind::TriggerAuthentication && it.kind_name() == kind
+        })
     }
 
     /// The autoscalers of workloads, or of the targets of autoscalers.
@@ -247,7 +340,10 @@ impl<'a> Navigator<'a> {
     fn is_called(&self, workload: &Object, target: &Target) -> bool {
         workload.name() == target.name
             || (workload.name().contains("{{")
-                && self.store().text(target.node.span).contains(workload.name()))
+                && self
+                    .store()
+                    .text(target.node.span)
+                    .contains(workload.name()))
     }
 
     /// The scalers of the same namespace, or of the same units, that name an authentication.
@@ -261,7 +357,11 @@ impl<'a> Navigator<'a> {
 
 fn sought_for(kind: Option<&str>) -> Sought {
     let is_known = |kind: &str| kind == "Rollout" || Kind::of("apps/v1", kind) == Kind::Workload;
-    if kind.is_none_or(is_known) { Sought::Known(Mentions::WORKLOAD) } else { Sought::Custom }
+    if kind.is_none_or(is_known) {
+        Sought::Known(Mentions::WORKLOAD)
+    } else {
+        Sought::Custom
+    }
 }
 
 /// A name that kustomize has changed counts too, and an expression that was not rendered may be any name.
@@ -277,10 +377,14 @@ fn preferring_exact<'a>(
     from: &[Instance],
     is_exact: impl Fn(usize, &Object) -> bool,
 ) -> Found<'a> {
-    let settled: FxHashSet<usize> =
-        found.iter().filter(|(index, it)| is_exact(*index, it.object)).map(|it| it.0).collect();
+    let settled: FxHashSet<usize> = found
+        .iter()
+        .filter(|(index, it)| is_exact(*index, it.object))
+        .map(|it| it.0)
+        .collect();
     found.retain(|&(index, it)| {
-        is_exact(index, it.object) || (!settled.contains(&index) && std::ptr::eq(it.unit, from[index].unit))
+        is_exact(index, it.object)
+            || (!settled.contains(&index) && std::ptr::eq(it.unit, from[index].unit))
     });
     found
 }

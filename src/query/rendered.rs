@@ -14,11 +14,19 @@ pub fn rendered_units(checker: &Checker) -> Vec<(String, Vec<Cow<'_, Object>>)> 
     for input in &checker.inputs {
         // A user who names a chart wants its releases, and not its values files as loose manifests.
         let is_chart = input.tree.as_ref().is_some_and(|tree| {
-            tree.folders.first().is_some_and(|folder| folder.path == tree.root && folder.chart.is_some())
+            tree.folders
+                .first()
+                .is_some_and(|folder| folder.path == tree.root && folder.chart.is_some())
         });
-        let readers = input.named.as_ref().map(|named| input.workspace.readers(named, false));
+        let readers = input
+            .named
+            .as_ref()
+            .map(|named| input.workspace.readers(named, false));
         let is_wanted = |unit: &Unit| {
-            (!is_chart || unit.is_root()) && readers.as_ref().is_none_or(|readers| readers[unit.position])
+            (!is_chart || unit.is_root())
+                && readers
+                    .as_ref()
+                    .is_none_or(|readers| readers[unit.position])
         };
         for unit in input.workspace.render_where(store, is_wanted) {
             let objects: Vec<_> = unit

@@ -23,7 +23,9 @@ impl Renderer for PlainFiles {
         let mut rendered = Rendered::default();
         for file in self.files.iter().map(|&id| store.file(id)) {
             if self.parses(file) {
-                rendered.objects.extend_from_slice(&file.content_in(self.detail, Threads::One).objects);
+                rendered
+                    .objects
+                    .extend_from_slice(&file.content_in(self.detail, Threads::One).objects);
                 rendered.unrendered.extend(Unrendered::of_file(file));
             } else {
                 rendered.deferred.push(file.id);
@@ -35,6 +37,8 @@ impl Renderer for PlainFiles {
     }
 
     fn add_files(&self, store: &Store, files: &mut FilesRead) {
-        files.ids.extend(self.files.iter().filter(|&&id| self.parses(store.file(id))));
+        files
+            .ids
+            .extend(self.files.iter().filter(|&&id| self.parses(store.file(id))));
     }
 }

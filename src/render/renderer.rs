@@ -47,7 +47,8 @@ pub struct FilesRead {
 impl FilesRead {
     /// Adds files that other renderers may read too.
     pub fn add_shared(&mut self, files: impl IntoIterator<Item = FileId>) {
-        self.ids.extend(files.into_iter().filter(|&id| self.seen_files.insert(id)));
+        self.ids
+            .extend(files.into_iter().filter(|&id| self.seen_files.insert(id)));
     }
 
     /// True once for each kustomization, so that what many units share is listed only once.

@@ -10,9 +10,14 @@ const MOST_NESTED_DEFAULTS: usize = 8;
 
 /// `is_complete` says that nothing out of sight adds to `post_build`, so that what it lacks is undefined.
 pub fn apply(object: &mut Object, post_build: &Node, is_complete: bool) {
-    let label = object.node.at("metadata.labels").and_then(|labels| labels.get(OPT_OUT));
-    let is_off =
-        [label, object.annotation(OPT_OUT)].into_iter().flatten().any(|it| it.as_str() == Some("disabled"));
+    let label = object
+        .node
+        .at("metadata.labels")
+        .and_then(|labels| labels.get(OPT_OUT));
+    let is_off = [label, object.annotation(OPT_OUT)]
+        .into_iter()
+        .flatten()
+        .any(|it| it.as_str() == Some("disabled"));
     let has_sources = !post_build.items_at("substituteFrom").is_empty();
     let is_complete =
         is_complete && !has_sources && !post_build.get("substitute").is_some_and(|it| it.unknown);
@@ -31,21 +36,37 @@ pub fn apply(object: &mut Object, post_build: &Node, is_complete: bool) {
 }
 
 fn as_written(scalar: &Node) -> Option<Node> {
-    let text = scalar.text().filter(|text| scalar.unknown && text.contains("${"))?;
-    (!is_placeholder(&text.replace("${", ""))).then(|| Node { unknown: false, ..scalar.clone() })
+    let text = scalar
+        .text()
+        .filter(|text| scalar.unknown && text.contains("${"))?;
+    (!is_placeholder(&text.replace("${", ""))).then(|| Node {
+        unknown: false,
+        ..scalar.clone()
+    })
 }
 
 fn substituted(scalar: &Node, post_build: &Node, is_complete: bool) -> Option<Node> {
-    let written = scalar.text().filter(|text| scalar.unknown && text.contains("${"))?;
-    let (text, variable) = Variables { post_build, is_complete }.expand(written, 0)?;
+    let written = scalar
+        .text()
+        .filter(|text| scalar.unknown && text.contains("${"))?;
+    let (text, variable) = Variables {
+        post_build,
+        is_complete,
+    }
+    .expand(written, 0)?;
     let span = variable.unwrap_or(scalar).span;
     // kustomize drops the quotes around `${X}`, and Flux reads the result as YAML again.
-    let value =
-        resolve_plain(&text).filter(|value| !matches!(value, Value::Float(number) if !number.is_finite()));
-    let unquoted = ['"', '\''].iter().find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote));
+    let value = resolve_plain(&text)
+        .filter(|value| !matches!(value, Value::Float(number) if !number.is_finite()));
+    let unquoted = ['"', '\'']
+        .iter()
+        .find_map(|&quote| text.strip_prefix(quote)?.strip_suffix(quote));
     let unknown = is_placeholder(&text) || text.starts_with(['[', '{']) || text.contains('\n');
     let value = value.unwrap_or_else(|| Value::Str(unquoted.unwrap_or(&text).into()));
-    (text != written).then(|| Node { unknown, ..Node::derived(value, span) })
+    (text != written).then(|| Node {
+        unknown,
+        ..Node::derived(value, span)
+    })
 }
 
 struct Variables<'a> {
@@ -64,7 +85,10 @@ impl<'a> Variables<'a> {
             && let Some((reference, after)) = split_at_closing_brace(after)
         {
             text += before;
-            match self.lookup(reference, depth).filter(|_| !before.ends_with('$')) {
+            match self
+                .lookup(reference, depth)
+                .filter(|_| !before.ends_with('$'))
+            {
                 Some((value, variable)) => {
                     text += &value;
                     source = variable.filter(|_| reference.len() + 3 == written.len());
@@ -82,13 +106,21 @@ impl<'a> Variables<'a> {
     /// The value of `NAME` or `NAME:=default`. A default may refer to other variables.
     fn lookup(&self, reference: &str, depth: usize) -> Option<Expansion<'a>> {
         let (name, operation) = reference.split_at(
-            reference.find(|it: char| !it.is_ascii_alphanumeric() && it != '_').unwrap_or(reference.len()),
+            reference
+                .find(|it: char| !it.is_ascii_alphanumeric() && it != '_')
+                .unwrap_or(reference.len()),
         );
-        let default = [":=", ":-", "="].iter().find_map(|operator| operation.strip_prefix(operator));
+        let default = [":=", ":-", "="]
+            .iter()
+            .find_map(|operator| operation.strip_prefix(operator));
         if default.is_none() && !operation.is_empty() {
             return None;
         }
-        match self.post_build.get("substitute").and_then(|variables| variables.get(name)) {
+        match self
+            .post_build
+            .get("substitute")
+            .and_then(|variables| variables.get(name))
+        {
             Some(variable) if default.is_none() || variable.text() != Some("") => {
                 Some((variable.scalar_text()?.replace('\n', ""), Some(variable)))
             }
@@ -104,7 +136,11 @@ impl<'a> Variables<'a> {
 fn split_at_closing_brace(text: &str) -> Option<(&str, &str)> {
     let mut open = 1;
     let (end, _) = text.match_indices(['{', '}']).find(|&(at, brace)| {
-        open += if brace == "}" { -1 } else { i32::from(text[..at].ends_with('$')) };
+        open += if brace == "}" {
+            -1
+        } else {
+            i32::from(text[..at].ends_with('$'))
+        };
         open == 0
     })?;
     Some((&text[..end], &text[end + 1..]))
@@ -118,7 +154,9 @@ mod tests {
     use crate::yaml::node;
 
     fn spec(post_build: &str) -> Node {
-        let mut object = Object::new(node("a: '${N}'\nb: ${APP}-${TIER:=web}\nc: ${OTHER}\nd: $${APP}\n"));
+        let mut object = Object::new(node(
+            "a: '${N}'\nb: ${APP}-${TIER:=web}\nc: ${OTHER}\nd: $${APP}\n",
+        ));
         apply(&mut object, &node(post_build), false);
         object.node
     }
@@ -126,7 +164,10 @@ mod tests {
     #[test]
     fn variables_and_defaults() {
         let spec = spec("substitute: {'N': '3', APP: shop}");
-        assert_eq!(spec.to_json(), json!({"a": 3, "b": "shop-web", "c": "${OTHER}", "d": "$${APP}"}));
+        assert_eq!(
+            spec.to_json(),
+            json!({"a": 3, "b": "shop-web", "c": "${OTHER}", "d": "$${APP}"})
+        );
         assert!(spec.get("c").unwrap().unknown && !spec.get("b").unwrap().unknown);
     }
 
@@ -134,7 +175,10 @@ mod tests {
     fn a_variable_that_nothing_can_define_is_empty() {
         let mut object = Object::new(node("a: ${N}\nb: x${N}\nc: ${schema.name}\n"));
         apply(&mut object, &node("substitute: {M: '1'}"), true);
-        assert_eq!(object.node.to_json(), json!({"b": "x", "c": "${schema.name}"}));
+        assert_eq!(
+            object.node.to_json(),
+            json!({"b": "x", "c": "${schema.name}"})
+        );
     }
 
     #[test]
@@ -145,13 +189,19 @@ mod tests {
             object.node.str_at("name").map(String::from)
         };
         assert_eq!(name("substitute: {APP: web}").unwrap(), "web-data");
-        assert_eq!(name("substitute: {APP: web, CLAIM: old}").unwrap(), "old-data");
+        assert_eq!(
+            name("substitute: {APP: web, CLAIM: old}").unwrap(),
+            "old-data"
+        );
         assert_eq!(name("{substitute: {APP: web}, substituteFrom: [{}]}"), None);
     }
 
     #[test]
     fn a_default_is_unknown_when_the_cluster_may_override_it() {
         let spec = spec("{substitute: {APP: shop}, substituteFrom: [{kind: Secret, name: s}]}");
-        assert_eq!(spec.get("b").map(|it| (it.text(), it.unknown)), Some((Some("shop-${TIER:=web}"), true)));
+        assert_eq!(
+            spec.get("b").map(|it| (it.text(), it.unknown)),
+            Some((Some("shop-${TIER:=web}"), true))
+        );
     }
 }

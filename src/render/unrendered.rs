@@ -87,15 +87,26 @@ pub enum Cause {
 
 impl Unrendered {
     pub fn new(cause: Cause, span: Span) -> Unrendered {
-        Unrendered { cause, span, detail: None, is_change: false }
+        Unrendered {
+            cause,
+            span,
+            detail: None,
+            is_change: false,
+        }
     }
 
     pub fn because(self, detail: impl Into<Arc<str>>) -> Unrendered {
-        Unrendered { detail: Some(detail.into()), ..self }
+        Unrendered {
+            detail: Some(detail.into()),
+            ..self
+        }
     }
 
     pub fn into_change(self) -> Unrendered {
-        Unrendered { is_change: true, ..self }
+        Unrendered {
+            is_change: true,
+            ..self
+        }
     }
 
     /// What is lost of a file that does not parse.
@@ -107,28 +118,42 @@ impl Unrendered {
         if file.source.text.starts_with("\0GITCRYPT\0") {
             return Some(Unrendered::new(Cause::Encrypted, start));
         }
-        let template = content.is_template.then(|| Unrendered::new(Cause::Template, start));
+        let template = content
+            .is_template
+            .then(|| Unrendered::new(Cause::Template, start));
         template.or_else(|| content.errors.first().map(Unrendered::from))
     }
 
     /// Why the text at `named_at` gives no file at `path`.
-    pub fn of_reference(store: &Store, path: &Path, named_at: Span, error: LoadError) -> Unrendered {
+    pub fn of_reference(
+        store: &Store,
+        path: &Path,
+        named_at: Span,
+        error: LoadError,
+    ) -> Unrendered {
         let cause = match error {
-            LoadError::Unreadable(why) => return Unrendered::new(Cause::Unreadable, named_at).because(why),
+            LoadError::Unreadable(why) => {
+                return Unrendered::new(Cause::Unreadable, named_at).because(why);
+            }
             LoadError::Outside => Cause::Outside,
-            LoadError::Missing => match why_untracked(store.file_system(), path, store.path(named_at.file)) {
-                Some(Untracked::Ignored) => Cause::Ignored,
-                Some(Untracked::InSubmodule) => Cause::Submodule,
-                Some(Untracked::Outside) => Cause::Outside,
-                None => Cause::Missing,
-            },
+            LoadError::Missing => {
+                match why_untracked(store.file_system(), path, store.path(named_at.file)) {
+                    Some(Untracked::Ignored) => Cause::Ignored,
+                    Some(Untracked::InSubmodule) => Cause::Submodule,
+                    Some(Untracked::Outside) => Cause::Outside,
+                    None => Cause::Missing,
+                }
+            }
         };
         Unrendered::new(cause, named_at)
     }
 
     /// Whether its text does not parse.
     pub fn is_broken(&self) -> bool {
-        matches!(self.cause, Cause::Malformed | Cause::MalformedTemplate | Cause::PastLimit)
+        matches!(
+            self.cause,
+            Cause::Malformed | Cause::MalformedTemplate | Cause::PastLimit
+        )
     }
 
     /// Whether the path that it refers to is not there.
@@ -148,8 +173,11 @@ impl Unrendered {
 
 impl From<&ParseError> for Unrendered {
     fn from(error: &ParseError) -> Unrendered {
-        let cause =
-            if matches!(error.problem, Problem::Limit(_)) { Cause::PastLimit } else { Cause::Malformed };
+        let cause = if matches!(error.problem, Problem::Limit(_)) {
+            Cause::PastLimit
+        } else {
+            Cause::Malformed
+        };
         Unrendered::new(cause, error.span).because(error.problem.to_string())
     }
 }
@@ -162,7 +190,11 @@ pub fn load_file(store: &Store, path: &Path, named_at: Span) -> Result<FileId, U
 }
 
 /// Like [`load_file`], for a file that is of use only if all of it parses.
-pub fn load_parsed_file<'a>(store: &'a Store, path: &Path, named_at: Span) -> Result<&'a File, Unrendered> {
+pub fn load_parsed_file<'a>(
+    store: &'a Store,
+    path: &Path,
+    named_at: Span,
+) -> Result<&'a File, Unrendered> {
     let file = store.file(load_file(store, path, named_at)?);
     Unrendered::of_file(file).map_or(Ok(file), Err)
 }

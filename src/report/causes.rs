@@ -20,11 +20,16 @@ pub fn grouped<'a>(
     findings: impl Iterator<Item = &'a Finding> + Clone,
 ) -> Vec<(Option<Cause<'a>>, Vec<&'a Finding>)> {
     let mut counts: FxHashMap<_, usize> = FxHashMap::default();
-    findings.clone().flat_map(keys).for_each(|key| *counts.entry(key).or_default() += 1);
+    findings
+        .clone()
+        .flat_map(keys)
+        .for_each(|key| *counts.entry(key).or_default() += 1);
     let (mut groups, mut places) = (Vec::new(), FxHashMap::default());
     for finding in findings {
         let key = keys(finding).find(|key| counts[key] >= SMALLEST_GROUP);
-        let place = key.map_or(groups.len(), |key| *places.entry(key).or_insert(groups.len()));
+        let place = key.map_or(groups.len(), |key| {
+            *places.entry(key).or_insert(groups.len())
+        });
         if place == groups.len() {
             groups.push((key.map(|it| it.cause), Vec::new()));
         }
@@ -43,8 +48,19 @@ struct Key<'a> {
 }
 
 fn keys<'a>(finding: &'a Finding) -> impl Iterator<Item = Key<'a>> {
-    let key = |cause, help| Key { rule: finding.rule, severity: finding.severity, cause, help };
-    let of_text = move |it: &'a Location| key(Cause::Text(&it.file, it.line, it.column), &finding.help);
-    let places = std::iter::once(&finding.location).chain(finding.related.first().map(|it| &it.location));
-    finding.common_remedy.iter().map(move |it| key(Cause::Setting(it), "")).chain(places.map(of_text))
+    let key = |cause, help| Key {
+        rule: finding.rule,
+        severity: finding.severity,
+        cause,
+        help,
+    };
+    let of_text =
+        move |it: &'a Location| key(Cause::Text(&it.file, it.line, it.column), &finding.help);
+    let places =
+        std::iter::once(&finding.location).chain(finding.related.first().map(|it| &it.location));
+    finding
+        .common_remedy
+        .iter()
+        .map(move |it| key(Cause::Setting(it), ""))
+        .chain(places.map(of_text))
 }

@@ -36,19 +36,33 @@ impl Excerpts {
         let start = location.range.start.min(line.end);
         let is_cropped = line.len() > LONGEST_LINE;
         let window = if is_cropped {
-            let from = text.floor_char_boundary(start.saturating_sub(CONTEXT_BYTES)).max(line.start);
-            from..text.floor_char_boundary(start + 2 * CONTEXT_BYTES).min(line.end)
+            let from = text
+                .floor_char_boundary(start.saturating_sub(CONTEXT_BYTES))
+                .max(line.start);
+            from..text
+                .floor_char_boundary(start + 2 * CONTEXT_BYTES)
+                .min(line.end)
         } else {
             line
         };
-        let name = visible(&location.file) + if location.rendered { " (as rendered)" } else { "" };
+        let name = visible(&location.file)
+            + if location.rendered {
+                " (as rendered)"
+            } else {
+                ""
+            };
         // Helm's output can hold one template several times, so those are never joined.
         let known = self
             .0
             .iter()
             .position(|it| it.name == name && !(it.is_cropped || is_cropped || location.rendered));
         let id = known.unwrap_or_else(|| {
-            self.0.push(Excerpt { name, is_cropped, column: location.column, ..Excerpt::default() });
+            self.0.push(Excerpt {
+                name,
+                is_cropped,
+                column: location.column,
+                ..Excerpt::default()
+            });
             self.0.len() - 1
         });
         let excerpt = &mut self.0[id];

@@ -9,10 +9,22 @@ use crate::finding::Finding;
 pub fn fingerprinted<'a>(view: &View<'a>) -> impl Iterator<Item = (&'a Finding, String)> {
     let mut seen: FxHashMap<String, usize> = FxHashMap::default();
     view.shown().map(move |finding| {
-        let identity =
-            [finding.rule, &finding.location.repository_file, &finding.written_as, &finding.stable_path()]
-                .join("\0");
-        let occurrence = seen.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
-        (finding, sha1_smol::Sha1::from(format!("{identity}\0{occurrence}")).digest().to_string())
+        let identity = [
+            finding.rule,
+            &finding.location.repository_file,
+            &finding.written_as,
+            &finding.stable_path(),
+        ]
+        .join("\0");
+        let occurrence = seen
+            .entry(identity.clone())
+            .and_modify(|count| *count += 1)
+            .or_default();
+        (
+            finding,
+            sha1_smol::Sha1::from(format!("{identity}\0{occurrence}"))
+                .digest()
+                .to_string(),
+        )
     })
 }

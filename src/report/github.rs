@@ -12,17 +12,43 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
             Severity::Warning => "warning",
             Severity::Info => "notice",
         };
-        let Location { repository_file: file, line, column, end_line, end_column, .. } = &finding.location;
+        let Location {
+            repository_file: file,
+            line,
+            column,
+            end_line,
+            end_column,
+            ..
+        } = &finding.location;
         // GitHub takes columns only within one line.
-        let columns =
-            if line == end_line { format!(",col={column},endColumn={end_column}") } else { String::new() };
-        let place = format!("file={},line={line},endLine={end_line}{columns}", property(file));
+        let columns = if line == end_line {
+            format!(",col={column},endColumn={end_column}")
+        } else {
+            String::new()
+        };
+        let place = format!(
+            "file={},line={line},endLine={end_line}{columns}",
+            property(file)
+        );
         // The job's log shows only the message, so that names the place too.
         let mut lines = vec![format!("{}: {}", finding.location, finding.message)];
-        lines.extend(finding.related.iter().map(|it| format!("{}: {}", it.location, it.message)));
+        lines.extend(
+            finding
+                .related
+                .iter()
+                .map(|it| format!("{}: {}", it.location, it.message)),
+        );
         lines.extend((!finding.help.is_empty()).then(|| format!("help: {}", finding.help)));
-        let message = lines.iter().map(|line| data(line)).collect::<Vec<_>>().join("%0A");
-        writeln!(out, "::{level} {place},title=vpalint ({})::{message}", finding.rule)?;
+        let message = lines
+            .iter()
+            .map(|line| data(line))
+            .collect::<Vec<_>>()
+            .join("%0A");
+        writeln!(
+            out,
+            "::{level} {place},title=vpalint ({})::{message}",
+            finding.rule
+        )?;
     }
     Ok(())
 }

@@ -7,8 +7,9 @@ use textwrap::core::display_width;
 use super::visible::visible_at_line_start;
 use crate::query::{Horizontal, Row, Vertical};
 
-const HEADINGS: [&str; 8] =
-    ["UNIT", "WORKLOAD", "VPA MODE", "CONTROLS", "BOUNDS", "SCALER", "METRICS", "COLLIDES"];
+const HEADINGS: [&str; 8] = [
+    "UNIT", "WORKLOAD", "VPA MODE", "CONTROLS", "BOUNDS", "SCALER", "METRICS", "COLLIDES",
+];
 
 /// No column is made narrower, however small the terminal.
 const NARROWEST: usize = 8;
@@ -19,10 +20,15 @@ pub fn write(rows: &[Row], width: Option<usize>, out: &mut dyn Write) -> io::Res
     if rows.is_empty() {
         return writeln!(out, "No autoscaler found.");
     }
-    let table: Vec<[String; 8]> =
-        std::iter::once(HEADINGS.map(Into::into)).chain(rows.iter().map(cells)).collect();
+    let table: Vec<[String; 8]> = std::iter::once(HEADINGS.map(Into::into))
+        .chain(rows.iter().map(cells))
+        .collect();
     let mut widths: [usize; 8] = std::array::from_fn(|column| {
-        table.iter().map(|row| display_width(&row[column])).max().unwrap_or_default()
+        table
+            .iter()
+            .map(|row| display_width(&row[column]))
+            .max()
+            .unwrap_or_default()
     });
     while width.is_some_and(|width| widths.iter().sum::<usize>() + GAP * (widths.len() - 1) > width)
         && let Some(widest) = widths.iter_mut().filter(|it| **it > NARROWEST).max()
@@ -30,8 +36,11 @@ pub fn write(rows: &[Row], width: Option<usize>, out: &mut dyn Write) -> io::Res
         *widest -= 1;
     }
     for row in &table {
-        let cells: Vec<_> =
-            row.iter().zip(widths).map(|(cell, width)| textwrap::wrap(cell, width.max(1))).collect();
+        let cells: Vec<_> = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| textwrap::wrap(cell, width.max(1)))
+            .collect();
         for index in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
             let padded = cells.iter().zip(widths).map(|(lines, width)| {
                 let text = visible_at_line_start(lines.get(index).map_or("", |it| it));
@@ -46,10 +55,20 @@ pub fn write(rows: &[Row], width: Option<usize>, out: &mut dyn Write) -> io::Res
 
 fn cells(row: &Row) -> [String; 8] {
     let vertical = |cell: fn(&Vertical) -> String| {
-        row.vertical.iter().map(cell).filter(|it| !it.is_empty()).collect::<Vec<_>>().join("; ")
+        row.vertical
+            .iter()
+            .map(cell)
+            .filter(|it| !it.is_empty())
+            .collect::<Vec<_>>()
+            .join("; ")
     };
-    let horizontal =
-        |cell: fn(&Horizontal) -> String| row.horizontal.iter().map(cell).collect::<Vec<_>>().join("; ");
+    let horizontal = |cell: fn(&Horizontal) -> String| {
+        row.horizontal
+            .iter()
+            .map(cell)
+            .collect::<Vec<_>>()
+            .join("; ")
+    };
     let slash = if row.namespace.is_empty() { "" } else { "/" };
     let cells = [
         row.unit.clone(),
@@ -59,15 +78,29 @@ fn cells(row: &Row) -> [String; 8] {
         vertical(bounds),
         horizontal(scaler),
         horizontal(|it| it.metrics.join(",")),
-        if row.collides { format!("yes: {}", row.collides_on.join(",")) } else { "no".into() },
+        if row.collides {
+            format!("yes: {}", row.collides_on.join(","))
+        } else {
+            "no".into()
+        },
     ];
-    cells.map(|cell| if cell.is_empty() { "-".into() } else { visible_at_line_start(&cell) })
+    cells.map(|cell| {
+        if cell.is_empty() {
+            "-".into()
+        } else {
+            visible_at_line_start(&cell)
+        }
+    })
 }
 
 /// `cpu 100m..2, proxy memory ..1Gi`
 fn bounds(vpa: &Vertical) -> String {
     let ranges = vpa.bounds.iter().map(|it| {
-        let container = if it.container == "*" { String::new() } else { format!("{} ", it.container) };
+        let container = if it.container == "*" {
+            String::new()
+        } else {
+            format!("{} ", it.container)
+        };
         format!(
             "{container}{} {}..{}",
             it.resource,
@@ -80,9 +113,16 @@ fn bounds(vpa: &Vertical) -> String {
 
 /// `HPA 2..10`
 fn scaler(scaler: &Horizontal) -> String {
-    let [min, max] =
-        [scaler.min_replicas, scaler.max_replicas].map(|it| it.map_or("?".into(), |it| it.to_string()));
-    format!("{} {min}..{max}", if scaler.kind.starts_with("Scaled") { "KEDA" } else { "HPA" })
+    let [min, max] = [scaler.min_replicas, scaler.max_replicas]
+        .map(|it| it.map_or("?".into(), |it| it.to_string()));
+    format!(
+        "{} {min}..{max}",
+        if scaler.kind.starts_with("Scaled") {
+            "KEDA"
+        } else {
+            "HPA"
+        }
+    )
 }
 
 #[cfg(test)]
@@ -92,12 +132,23 @@ mod tests {
     #[test]
     fn a_narrow_terminal_wraps_cells_and_loses_nothing() {
         let unit = "clusters/production/apps/checkout/overlays/europe-west".to_string();
-        let rows =
-            [Row { unit: unit.clone(), kind: "Deployment".into(), name: "web".into(), ..Row::default() }];
+        let rows = [Row {
+            unit: unit.clone(),
+            kind: "Deployment".into(),
+            name: "web".into(),
+            ..Row::default()
+        }];
         let mut out = Vec::new();
         write(&rows, Some(80), &mut out).unwrap();
         let table = String::from_utf8(out).unwrap();
         assert!(table.lines().all(|line| line.len() <= 80), "{table}");
-        assert_eq!(table.lines().skip(1).filter_map(|line| line.split(' ').next()).collect::<String>(), unit);
+        assert_eq!(
+            table
+                .lines()
+                .skip(1)
+                .filter_map(|line| line.split(' ').next())
+                .collect::<String>(),
+            unit
+        );
     }
 }

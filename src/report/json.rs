@@ -44,8 +44,15 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let report = view.report;
     let document = Document {
         findings: view.shown().collect(),
-        resources: report.resources.iter().map(|resource| entry(report, resource)).collect(),
-        summary: Totals { summary: &report.summary, hidden: view.hidden() },
+        resources: report
+            .resources
+            .iter()
+            .map(|resource| entry(report, resource))
+            .collect(),
+        summary: Totals {
+            summary: &report.summary,
+            hidden: view.hidden(),
+        },
     };
     write_json(&document, out)
 }
@@ -56,9 +63,16 @@ fn entry<'a>(report: &'a Report, resource: &'a Resource) -> Entry<'a> {
         .iter()
         .map(|&index| &report.findings[index])
         .filter(|it| it.severity == Severity::Error);
-    let failure = report.failures.get(&resource.file).filter(|_| resource.findings.is_empty());
-    let messages: Vec<&str> =
-        errors.clone().map(|it| &it.message).chain(failure).map(String::as_str).collect();
+    let failure = report
+        .failures
+        .get(&resource.file)
+        .filter(|_| resource.findings.is_empty());
+    let messages: Vec<&str> = errors
+        .clone()
+        .map(|it| &it.message)
+        .chain(failure)
+        .map(String::as_str)
+        .collect();
     let invalid = errors.filter(|_| resource.status == Status::Invalid);
     Entry {
         filename: &resource.file,
@@ -68,7 +82,10 @@ fn entry<'a>(report: &'a Report, resource: &'a Resource) -> Entry<'a> {
         status: resource.status,
         msg: messages.join("; "),
         validation_errors: invalid
-            .map(|it| ValidationError { path: &it.pointer, msg: &it.message })
+            .map(|it| ValidationError {
+                path: &it.pointer,
+                msg: &it.message,
+            })
             .collect(),
     }
 }

@@ -12,19 +12,34 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new("vpalint");
     for of_file in outcomes(view).chunk_by(|a, b| a.file == b.file) {
         let mut suite = TestSuite::new(visible(of_file[0].file));
-        suite.extra.insert("id".into(), (report.test_suites.len() + 1).to_string().into());
+        suite.extra.insert(
+            "id".into(),
+            (report.test_suites.len() + 1).to_string().into(),
+        );
         suite.add_test_cases(of_file.iter().map(case));
         report.add_test_suite(suite);
     }
-    let xml = report.to_string().map_err(|error: SerializeError| io::Error::other(error))?;
+    let xml = report
+        .to_string()
+        .map_err(|error: SerializeError| io::Error::other(error))?;
     // Jenkins's schema allows the root no `skipped`, and kubeconform counts those as `disabled` there.
     out.write_all(xml.replacen(" skipped=", " disabled=", 1).as_bytes())
 }
 
-fn case(Outcome { file, id, status, message, lines }: &Outcome) -> TestCase {
+fn case(
+    Outcome {
+        file,
+        id,
+        status,
+        message,
+        lines,
+    }: &Outcome,
+) -> TestCase {
     let failed = |kind| {
         let mut status = TestCaseStatus::non_success(kind);
-        status.set_message(message.as_str()).set_description(lines.join("\n"));
+        status
+            .set_message(message.as_str())
+            .set_description(lines.join("\n"));
         status
     };
     let result = match status {

@@ -25,12 +25,12 @@ pub fn write(view: &View, mut out: &mut dyn WriteColor) -> io::Result<()> {
                 .into_iter()
                 .flat_map(|it| others(it, &findings[0].help, &findings[1..])),
         );
-        term::emit_to_write_style(&mut out, &config, &excerpts, &diagnostic).map_err(
-            |error| match error {
+        term::emit_to_write_style(&mut out, &config, &excerpts, &diagnostic).map_err(|error| {
+            match error {
                 Error::Io(error) => error,
                 other => io::Error::other(other),
-            },
-        )?;
+            }
+        })?;
     }
     for line in gap_lines(view.report) {
         let place = format!("{}:{}", line.first.location.file, line.first.location.line);
@@ -41,15 +41,26 @@ pub fn write(view: &View, mut out: &mut dyn WriteColor) -> io::Result<()> {
 
 fn diagnostic(finding: &Finding, excerpts: &mut Excerpts) -> Diagnostic<usize> {
     // The message of such a finding starts with its label.
-    let label = if finding.is_not_checked() { "" } else { &finding.label };
+    let label = if finding.is_not_checked() {
+        ""
+    } else {
+        &finding.label
+    };
     let primary = (LabelStyle::Primary, &finding.location, label);
-    let related = finding.related.iter().map(|it| (LabelStyle::Secondary, &it.location, it.message.as_str()));
-    let labels = std::iter::once(primary).chain(related).map(|(style, location, message)| {
-        let (id, range) = excerpts.add(location);
-        Label::new(style, id, range).with_message(visible(message))
-    });
+    let related = finding
+        .related
+        .iter()
+        .map(|it| (LabelStyle::Secondary, &it.location, it.message.as_str()));
+    let labels = std::iter::once(primary)
+        .chain(related)
+        .map(|(style, location, message)| {
+            let (id, range) = excerpts.add(location);
+            Label::new(style, id, range).with_message(visible(message))
+        });
     let notes = [
-        finding.rejected_by.map(|refuser| format!("note: {refuser} refuses this")),
+        finding
+            .rejected_by
+            .map(|refuser| format!("note: {refuser} refuses this")),
         roots(finding),
         (!finding.help.is_empty()).then(|| format!("help: {}", finding.help)),
     ];
@@ -68,35 +79,59 @@ fn diagnostic(finding: &Finding, excerpts: &mut Excerpts) -> Diagnostic<usize> {
 /// The places of the other findings with the same cause, and what settles them all.
 fn others(cause: Cause, help: &str, findings: &[&Finding]) -> [String; 2] {
     let place = |finding: &&Finding| {
-        let object =
-            finding.resource.as_ref().map_or(String::new(), |it| format!(" ({} {})", it.kind, it.name));
+        let object = finding
+            .resource
+            .as_ref()
+            .map_or(String::new(), |it| format!(" ({} {})", it.kind, it.name));
         // Where all point at one text, the other label tells them apart.
-        let is_shared =
-            cause == Cause::Text(&finding.location.file, finding.location.line, finding.location.column);
-        let location =
-            finding.related.first().filter(|_| is_shared).map_or(&finding.location, |it| &it.location);
+        let is_shared = cause
+            == Cause::Text(
+                &finding.location.file,
+                finding.location.line,
+                finding.location.column,
+            );
+        let location = finding
+            .related
+            .first()
+            .filter(|_| is_shared)
+            .map_or(&finding.location, |it| &it.location);
         visible(&format!("  {location}{object}"))
     };
     let places: Vec<String> = findings.iter().map(place).collect();
     let remedy = match cause {
         Cause::Setting(remedy) if remedy == help => "do that once".into(),
         Cause::Setting(remedy) => remedy.into(),
-        Cause::Text(file, line, column) => format!("change {file}:{line}:{column}, which they share"),
+        Cause::Text(file, line, column) => {
+            format!("change {file}:{line}:{column}, which they share")
+        }
     };
     [
-        format!("note: {} more with the same cause:\n{}", findings.len(), places.join("\n")),
-        visible(&format!("help: to settle all {}, {remedy}", findings.len() + 1)),
+        format!(
+            "note: {} more with the same cause:\n{}",
+            findings.len(),
+            places.join("\n")
+        ),
+        visible(&format!(
+            "help: to settle all {}, {remedy}",
+            findings.len() + 1
+        )),
     ]
 }
 
 /// Nothing where the only root is the file's own directory, or its chart with the default values.
 fn roots(finding: &Finding) -> Option<String> {
-    let directory = finding.location.file.rsplit_once('/').map_or(".", |(directory, _)| directory);
+    let directory = finding
+        .location
+        .file
+        .rsplit_once('/')
+        .map_or(".", |(directory, _)| directory);
     match finding.roots.as_slice() {
         [] => None,
         [only]
             if only == directory
-                || directory.strip_prefix(only).is_some_and(|it| it.starts_with("/templates")) =>
+                || directory
+                    .strip_prefix(only)
+                    .is_some_and(|it| it.starts_with("/templates")) =>
         {
             None
         }

@@ -8,15 +8,30 @@ const TEXT_WIDTH: usize = 100;
 
 /// `vpalint rules`
 pub fn list() -> String {
-    let width = rules::all().map(|rule| rule.id.len()).max().unwrap_or_default();
-    let line = |rule: &&Rule| format!("  {:width$}  {:7}  {}\n", rule.id, rule.severity, rule.summary);
-    let families =
-        FAMILIES.iter().map(|it| format!("{}\n{}", it.title, it.rules.iter().map(line).collect::<String>()));
+    let width = rules::all()
+        .map(|rule| rule.id.len())
+        .max()
+        .unwrap_or_default();
+    let line = |rule: &&Rule| {
+        format!(
+            "  {:width$}  {:7}  {}\n",
+            rule.id, rule.severity, rule.summary
+        )
+    };
+    let families = FAMILIES.iter().map(|it| {
+        format!(
+            "{}\n{}",
+            it.title,
+            it.rules.iter().map(line).collect::<String>()
+        )
+    });
     families.collect::<Vec<_>>().join("\n")
 }
 
 pub fn json() -> Value {
-    let entries = FAMILIES.iter().flat_map(|family| family.rules.iter().map(move |rule| (family, rule)));
+    let entries = FAMILIES
+        .iter()
+        .flat_map(|family| family.rules.iter().map(move |rule| (family, rule)));
     let entry = |(family, rule): (&rules::Family, &&Rule)| {
         json!({
             "id": rule.id,
@@ -54,10 +69,23 @@ pub fn markdown() -> String {
          the `-` lines fail and the `+` lines pass. `vpalint explain RULE` shows the same text.\n",
     );
     for family in FAMILIES {
-        page += &format!("\n## {}\n\n| Rule | Severity | Summary |\n|---|---|---|\n", family.title);
-        let row = |it: &&Rule| format!("| [{0}](#{0}) | {1} | {2} |\n", it.id, it.severity, it.summary);
+        page += &format!(
+            "\n## {}\n\n| Rule | Severity | Summary |\n|---|---|---|\n",
+            family.title
+        );
+        let row = |it: &&Rule| {
+            format!(
+                "| [{0}](#{0}) | {1} | {2} |\n",
+                it.id, it.severity, it.summary
+            )
+        };
         page.extend(family.rules.iter().map(row));
-        page.extend(family.rules.iter().map(|rule| format!("\n### {}\n\n{}", rule.id, body(rule))));
+        page.extend(
+            family
+                .rules
+                .iter()
+                .map(|rule| format!("\n### {}\n\n{}", rule.id, body(rule))),
+        );
     }
     page
 }

@@ -12,12 +12,17 @@ use super::{View, reference, write_json};
 use crate::finding::{Finding, Location, Severity};
 use crate::rules::{self, Rule};
 
-const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let failures = view.report.failures.iter();
-    let notifications =
-        failures.map(|(path, why)| json!({"level": "error", "message": message(&format!("{path}: {why}"))}));
+    let notifications = failures.map(
+        |(path, why)| json!({"level": "error", "message": message(&format!("{path}: {why}"))}),
+    );
     let run = json!({
         "tool": {"driver": {
             "name": "vpalint",
@@ -32,7 +37,10 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
         "results": fingerprinted(view).map(result).collect::<Value>(),
     });
     let schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-    write_json(&json!({"$schema": schema, "version": "2.1.0", "runs": [run]}), out)
+    write_json(
+        &json!({"$schema": schema, "version": "2.1.0", "runs": [run]}),
+        out,
+    )
 }
 
 fn descriptor(rule: &Rule) -> Value {
@@ -79,8 +87,13 @@ fn physical(location: &Location) -> Value {
         |()| utf8_percent_encode(&location.repository_file, ESCAPED_IN_PATHS).to_string(),
         Into::into,
     );
-    let Location { line, column, end_line, end_column, .. } = location;
-    let region =
-        json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column});
+    let Location {
+        line,
+        column,
+        end_line,
+        end_column,
+        ..
+    } = location;
+    let region = json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column});
     json!({"artifactLocation": {"uri": uri}, "region": region})
 }

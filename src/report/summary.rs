@@ -9,22 +9,42 @@ use crate::suggest::counted;
 /// `Checked 4 resources in 3 files: 1 error, 2 warnings (1 hidden by --min-severity).`
 pub fn summary(view: &View) -> String {
     let totals = &view.report.summary;
-    let shown = |severity| view.shown().filter(|finding| finding.severity == severity).count();
+    let shown = |severity| {
+        view.shown()
+            .filter(|finding| finding.severity == severity)
+            .count()
+    };
     let (old, mended) = (totals.old.unwrap_or(0), totals.mended.unwrap_or(0));
     let new = if totals.old.is_some() { "new " } else { "" };
-    let nouns =
-        [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "info finding")];
-    let found =
-        nouns.map(|(severity, noun)| (shown(severity), counted(shown(severity), &format!("{new}{noun}"))));
+    let nouns = [
+        (Severity::Error, "error"),
+        (Severity::Warning, "warning"),
+        (Severity::Info, "info finding"),
+    ];
+    let found = nouns.map(|(severity, noun)| {
+        (
+            shown(severity),
+            counted(shown(severity), &format!("{new}{noun}")),
+        )
+    });
     let aside = [
         (old, counted(old, "old finding")),
         (mended, format!("{mended} mended")),
-        (view.hidden(), format!("{} hidden by --min-severity", view.hidden())),
+        (
+            view.hidden(),
+            format!("{} hidden by --min-severity", view.hidden()),
+        ),
         (totals.silenced, format!("{} silenced", totals.silenced)),
-        (totals.baselined, format!("{} in the baseline", totals.baselined)),
+        (
+            totals.baselined,
+            format!("{} in the baseline", totals.baselined),
+        ),
         (
             totals.skipped - totals.templates,
-            format!("{} skipped", counted(totals.skipped - totals.templates, "resource")),
+            format!(
+                "{} skipped",
+                counted(totals.skipped - totals.templates, "resource")
+            ),
         ),
     ];
     let checked = totals.valid + totals.invalid + totals.errors - view.report.failures.len();
@@ -50,8 +70,11 @@ pub fn summary(view: &View) -> String {
 
 /// For the formats that have no summary line.
 pub fn closing_note(report: &Report) -> Option<String> {
-    let verdict =
-        if lacks_autoscalers(report) { format!("{}.", no_autoscaler(report)) } else { String::new() };
+    let verdict = if lacks_autoscalers(report) {
+        format!("{}.", no_autoscaler(report))
+    } else {
+        String::new()
+    };
     let text = verdict + &unreached(report);
     (!text.is_empty()).then(|| text.trim_start().into())
 }
@@ -66,19 +89,31 @@ fn has_gaps(report: &Report) -> bool {
 }
 
 fn no_autoscaler(report: &Report) -> &'static str {
-    if has_gaps(report) { "No autoscaler in sight" } else { "No autoscaler found" }
+    if has_gaps(report) {
+        "No autoscaler in sight"
+    } else {
+        "No autoscaler found"
+    }
 }
 
 /// What may hold an autoscaler and was not checked.
 fn unreached(report: &Report) -> String {
-    let Summary { dormant_charts, not_checked, .. } = report.summary;
+    let Summary {
+        dormant_charts,
+        not_checked,
+        ..
+    } = report.summary;
     let mut text = String::new();
     if dormant_charts > 0 {
         let charts = counted(dormant_charts, "chart");
-        text += &format!(" Autoscalers are switched off in {charts}; --explore-charts checks them.");
+        text +=
+            &format!(" Autoscalers are switched off in {charts}; --explore-charts checks them.");
     }
     let failures = report.failures.len();
-    let gaps = [(failures, counted(failures, "path")), (not_checked, counted(not_checked, "place"))];
+    let gaps = [
+        (failures, counted(failures, "path")),
+        (not_checked, counted(not_checked, "place")),
+    ];
     text.extend(joined(&gaps).map(|gaps| format!(" {} not checked.", gaps.replace(", ", " and "))));
     text
 }
@@ -94,7 +129,13 @@ pub struct GapLine<'a> {
 pub fn gap_lines(report: &Report) -> Vec<GapLine<'_>> {
     let mut lines: IndexMap<&str, GapLine> = IndexMap::new();
     for finding in &report.not_checked {
-        lines.entry(&finding.label).or_insert(GapLine { first: finding, count: 0 }).count += 1;
+        lines
+            .entry(&finding.label)
+            .or_insert(GapLine {
+                first: finding,
+                count: 0,
+            })
+            .count += 1;
     }
     lines.into_values().collect()
 }
@@ -102,36 +143,65 @@ pub fn gap_lines(report: &Report) -> Vec<GapLine<'_>> {
 impl GapLine<'_> {
     /// `a plugin is not run (app/kustomization.yaml:4 and 2 more); pipe the build to vpalint`
     pub fn text(&self, place: &str) -> String {
-        let others = if self.count > 1 { format!(" and {} more", self.count - 1) } else { String::new() };
-        format!("{} ({place}{others}); {}", self.first.label, self.first.help)
+        let others = if self.count > 1 {
+            format!(" and {} more", self.count - 1)
+        } else {
+            String::new()
+        };
+        format!(
+            "{} ({place}{others}); {}",
+            self.first.label, self.first.help
+        )
     }
 }
 
 fn joined(parts: &[(usize, String)]) -> Option<String> {
-    let texts: Vec<&str> =
-        parts.iter().filter(|(count, _)| *count > 0).map(|(_, text)| text.as_str()).collect();
+    let texts: Vec<&str> = parts
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(_, text)| text.as_str())
+        .collect();
     (!texts.is_empty()).then(|| texts.join(", "))
 }
 
 fn fixable(view: &View) -> Option<String> {
-    let count =
-        |is_safe| view.shown().filter(|it| it.fix.as_ref().is_some_and(|fix| fix.safe == is_safe)).count();
+    let count = |is_safe| {
+        view.shown()
+            .filter(|it| it.fix.as_ref().is_some_and(|fix| fix.safe == is_safe))
+            .count()
+    };
     match (count(true), count(false)) {
         _ if view.is_stdin => None,
         (0, 0) => None,
         (safe, 0) => Some(format!(" --fix mends {safe}.")),
         (0, risky) => Some(format!(" --fix --unsafe-fixes mends {risky}.")),
-        (safe, risky) => Some(format!(" --fix mends {safe}, and --unsafe-fixes {risky} more.")),
+        (safe, risky) => Some(format!(
+            " --fix mends {safe}, and --unsafe-fixes {risky} more."
+        )),
     }
 }
 
 /// Word for word, since scripts read it.
 pub fn kubeconform_summary(view: &View) -> String {
-    let Summary { valid, invalid, errors, skipped, files, .. } = view.report.summary;
+    let Summary {
+        valid,
+        invalid,
+        errors,
+        skipped,
+        files,
+        ..
+    } = view.report.summary;
     let total = valid + invalid + errors + skipped;
     let plural = |count| if count > 1 { "s" } else { "" };
-    let place =
-        if view.is_stdin { "parsing stdin".into() } else { format!("in {files} file{}", plural(files)) };
-    let counts = format!("Valid: {valid}, Invalid: {invalid}, Errors: {errors}, Skipped: {skipped}");
-    format!("Summary: {total} resource{} found {place} - {counts}", plural(total))
+    let place = if view.is_stdin {
+        "parsing stdin".into()
+    } else {
+        format!("in {files} file{}", plural(files))
+    };
+    let counts =
+        format!("Valid: {valid}, Invalid: {invalid}, Errors: {errors}, Skipped: {skipped}");
+    format!(
+        "Summary: {total} resource{} found {place} - {counts}",
+        plural(total)
+    )
 }

@@ -9,7 +9,17 @@ use crate::finding::Status;
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let outcomes = outcomes(view);
     writeln!(out, "TAP version 13")?;
-    for (number, Outcome { file, id, status, message, lines }) in (1..).zip(&outcomes) {
+    for (
+        number,
+        Outcome {
+            file,
+            id,
+            status,
+            message,
+            lines,
+        },
+    ) in (1..).zip(&outcomes)
+    {
         let file = description(file);
         let title = match id.kind.as_str() {
             "" => file.clone(),
@@ -24,7 +34,9 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
             Status::Invalid => writeln!(out, "not ok {number} - {title}: {}", description(message)),
             Status::Error => writeln!(out, "not ok {number} - {file}: {}", description(message)),
         }?;
-        lines.iter().try_for_each(|line| writeln!(out, "# {line}"))?;
+        lines
+            .iter()
+            .try_for_each(|line| writeln!(out, "# {line}"))?;
     }
     writeln!(out, "1..{}", outcomes.len())
 }

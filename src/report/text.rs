@@ -31,6 +31,14 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
 
 /// `file:line:column: severity[rule]: message; help`
 pub fn line(finding: &Finding) -> String {
-    let Finding { location, severity, rule, .. } = finding;
-    visible_at_line_start(&format!("{location}: {severity}[{rule}]: {}", advised(finding)))
+    let Finding {
+        location,
+        severity,
+        rule,
+        ..
+    } = finding;
+    visible_at_line_start(&format!(
+        "{location}: {severity}[{rule}]: {}",
+        advised(finding)
+    ))
 }

@@ -18,11 +18,17 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     pub fn fails(&self) -> bool {
-        self.report.findings.iter().any(|finding| finding.severity >= self.fail_on)
+        self.report
+            .findings
+            .iter()
+            .any(|finding| finding.severity >= self.fail_on)
     }
 
     pub(super) fn shown(&self) -> impl Iterator<Item = &'a Finding> + Clone {
-        self.report.findings.iter().filter(|finding| finding.severity >= self.min_severity)
+        self.report
+            .findings
+            .iter()
+            .filter(|finding| finding.severity >= self.min_severity)
     }
 
     pub(super) fn hidden(&self) -> usize {
@@ -43,5 +49,9 @@ pub fn advised(finding: &Finding) -> String {
 }
 
 pub fn write_json(value: &impl serde::Serialize, out: &mut dyn io::Write) -> io::Result<()> {
-    writeln!(out, "{}", visible::escaped_json(&serde_json::to_string_pretty(value)?))
+    writeln!(
+        out,
+        "{}",
+        visible::escaped_json(&serde_json::to_string_pretty(value)?)
+    )
 }

@@ -41,5 +41,13 @@ fn is_active(character: char, before: &str) -> bool {
 
 /// For a file name that starts a line, where `::` would open a GitHub command.
 pub fn visible_at_line_start(name: &str) -> String {
-    format!("{}{}", if name.trim_start().starts_with("::") { "./" } else { "" }, visible(name))
+    format!(
+        "{}{}",
+        if name.trim_start().starts_with("::") {
+            "./"
+        } else {
+            ""
+        },
+        visible(name)
+    )
 }

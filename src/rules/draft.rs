@@ -52,72 +52,117 @@ pub struct Repair {
 
 impl Draft {
     pub fn in_text(span: Span, message: impl Into<String>) -> Draft {
-        Draft { span, message: message.into(), ..Draft::default() }
+        Draft {
+            span,
+            message: message.into(),
+            ..Draft::default()
+        }
     }
 
     pub fn at(node: &Node, message: impl Into<String>) -> Draft {
-        Draft { node: Some(node.address()), ..Draft::in_text(node.head(), message) }
+        Draft {
+            node: Some(node.address()),
+            ..Draft::in_text(node.head(), message)
+        }
     }
 
     pub fn at_key(node: &Node, message: impl Into<String>) -> Draft {
-        Draft { span: node.key_span, ..Draft::at(node, message) }
+        Draft {
+            span: node.key_span,
+            ..Draft::at(node, message)
+        }
     }
 
     /// About a field that `parent` lacks, or leaves empty.
     pub fn lacking(parent: &Node, key: &str, message: impl Into<String>) -> Draft {
         match parent.entry(key) {
             Some(blank) => Draft::at(blank, message),
-            None => Draft { steps: vec![Step::Key(key.into())], ..Draft::at(parent, message) },
+            None => Draft {
+                steps: vec![Step::Key(key.into())],
+                ..Draft::at(parent, message)
+            },
         }
     }
 
     pub fn label(self, label: impl Into<String>) -> Draft {
-        Draft { label: label.into(), ..self }
+        Draft {
+            label: label.into(),
+            ..self
+        }
     }
 
     pub fn help(self, help: impl Into<String>) -> Draft {
-        Draft { help: help.into(), ..self }
+        Draft {
+            help: help.into(),
+            ..self
+        }
     }
 
     pub fn also(mut self, node: &Node, message: impl Into<String>) -> Draft {
-        self.related.reserve_exact(usize::from(self.related.is_empty()));
+        self.related
+            .reserve_exact(usize::from(self.related.is_empty()));
         self.related.push((node.head(), message.into()));
         self
     }
 
     pub fn severity(self, severity: Severity) -> Draft {
-        Draft { severity: Some(severity), ..self }
+        Draft {
+            severity: Some(severity),
+            ..self
+        }
     }
 
     pub fn severity_if(self, condition: bool, severity: Severity) -> Draft {
-        if condition { self.severity(severity) } else { self }
+        if condition {
+            self.severity(severity)
+        } else {
+            self
+        }
     }
 
     /// It holds only while the finding is an error.
     pub fn refused_by(self, refuser: Refuser) -> Draft {
-        Draft { refuser: Some(refuser), ..self }
+        Draft {
+            refuser: Some(refuser),
+            ..self
+        }
     }
 
     pub fn lacking_quotes_if(self, lacks_quotes: bool) -> Draft {
-        Draft { lacks_quotes, ..self }
+        Draft {
+            lacks_quotes,
+            ..self
+        }
     }
 
     pub fn settled_by(self, remedy: impl Into<String>) -> Draft {
-        Draft { common_remedy: Some(remedy.into()), ..self }
+        Draft {
+            common_remedy: Some(remedy.into()),
+            ..self
+        }
     }
 
     pub fn paired_with(self, partner: &Object) -> Draft {
-        Draft { partner: Some(partner.origin()), ..self }
+        Draft {
+            partner: Some(partner.origin()),
+            ..self
+        }
     }
 
     /// The value still means what it says, so other rules may read it.
     pub fn keeps_value(self) -> Draft {
-        Draft { masking: Masking::Never, ..self }
+        Draft {
+            masking: Masking::Never,
+            ..self
+        }
     }
 
     /// The value is a slip, so no other rule may conclude anything from it.
     pub fn discards_value(self) -> Draft {
-        Draft { masking: Masking::Always, ..self }
+        Draft {
+            masking: Masking::Always,
+            ..self
+        }
     }
 
     pub fn repair(self, repair: Option<Repair>) -> Draft {
@@ -129,7 +174,9 @@ impl Repair {
     /// Another string for a scalar, in the same quotes. `None` unless the source spells out just
     /// that value: an anchor has other uses, and a computed value has no text of its own.
     pub fn respell(store: &Store, node: &Node, new: &str) -> Option<Repair> {
-        let old = node.scalar_text().filter(|_| node.style != Style::Derived)?;
+        let old = node
+            .scalar_text()
+            .filter(|_| node.style != Style::Derived)?;
         Repair::swap(store, node.span, &old, new)
     }
 
@@ -139,13 +186,23 @@ impl Repair {
 
     fn swap(store: &Store, span: Span, old: &str, new: &str) -> Option<Repair> {
         let written = store.text(span);
-        let quote = ["", "\"", "'"].into_iter().find(|quote| written == [quote, old, quote].concat())?;
-        let quote = if quote.is_empty() && resolve_plain(new).is_some() { "\"" } else { quote };
+        let quote = ["", "\"", "'"]
+            .into_iter()
+            .find(|quote| written == [quote, old, quote].concat())?;
+        let quote = if quote.is_empty() && resolve_plain(new).is_some() {
+            "\""
+        } else {
+            quote
+        };
         Some(Repair::replace(span, [quote, new, quote].concat()))
     }
 
     pub fn replace(span: Span, text: String) -> Repair {
-        Repair { title: format!("Write `{text}`"), is_safe: true, edits: vec![(span, text)] }
+        Repair {
+            title: format!("Write `{text}`"),
+            is_safe: true,
+            edits: vec![(span, text)],
+        }
     }
 
     /// Adds `lines` to a map, before the entry `next`, which must start its own line or list item.
@@ -153,19 +210,34 @@ impl Repair {
         let source = &store.file(next.key_span.file).source;
         let line = source.line_range(source.line_index(next.key_span.start as usize));
         let lead = source.text.get(line.start..next.key_span.start as usize)?;
-        if store.text(next.key_span) != next.key.as_str() || !lead.bytes().all(|it| b" -".contains(&it)) {
+        if store.text(next.key_span) != next.key.as_str()
+            || !lead.bytes().all(|it| b" -".contains(&it))
+        {
             return None;
         }
         let is_crlf = source.text[..line.start].ends_with("\r\n");
         let line_end = if is_crlf { "\r\n" } else { "\n" };
         let separator = format!("{line_end}{}", " ".repeat(lead.len()));
-        let edit = (Span { end: next.key_span.start, ..next.key_span }, lines.join(&separator) + &separator);
+        let edit = (
+            Span {
+                end: next.key_span.start,
+                ..next.key_span
+            },
+            lines.join(&separator) + &separator,
+        );
         let title = format!("Add `{}`", lines.last()?.trim());
-        Some(Repair { title, is_safe: true, edits: vec![edit] })
+        Some(Repair {
+            title,
+            is_safe: true,
+            edits: vec![edit],
+        })
     }
 
     /// It changes what the cluster does.
     pub fn risky(self) -> Repair {
-        Repair { is_safe: false, ..self }
+        Repair {
+            is_safe: false,
+            ..self
+        }
     }
 }

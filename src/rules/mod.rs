@@ -153,7 +153,9 @@ registry! {
 }
 
 pub fn all() -> impl Iterator<Item = &'static Rule> + Clone {
-    FAMILIES.iter().flat_map(|family| family.rules.iter().copied())
+    FAMILIES
+        .iter()
+        .flat_map(|family| family.rules.iter().copied())
 }
 
 /// The error suggests the nearest id.

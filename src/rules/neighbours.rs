@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 use super::Subject;
 use crate::deploy::{AddOns, ObjectLookup, Search, UnitObject};
 use crate::model::{
-    Container, Kind, Policy, Resource, Scaler, Target, Vpa, Workload, built_in_workloads, container_limits,
-    is_built_in_group,
+    Container, Kind, Policy, Resource, Scaler, Target, Vpa, Workload, built_in_workloads,
+    container_limits, is_built_in_group,
 };
 use crate::yaml::Node;
 
@@ -50,7 +50,9 @@ impl<'a> Neighbours<'a> {
             variants: Vec::new(),
             container_limits: OnceCell::new(),
         };
-        let Some(target) = neighbours.target else { return neighbours };
+        let Some(target) = neighbours.target else {
+            return neighbours;
+        };
         if neighbours.miscased(&target).is_some() {
             return neighbours;
         }
@@ -63,14 +65,17 @@ impl<'a> Neighbours<'a> {
     fn partners_near(&self, from: UnitObject<'a>, target: Target<'a>) -> Vec<UnitObject<'a>> {
         let shares_target = |other: &UnitObject| {
             !other.is(&self.placed)
-                && Target::of(other.object)
-                    .is_some_and(|theirs| theirs.is_same(&target) && self.miscased(&theirs).is_none())
+                && Target::of(other.object).is_some_and(|theirs| {
+                    theirs.is_same(&target) && self.miscased(&theirs).is_none()
+                })
         };
         let mut partners: Vec<UnitObject> = Vec::new();
         // One partner in each of many clusters is usual, so the bound holds only for a run of those in one cluster.
         let mut in_one_cluster = 0;
         for partner in self.lookup.autoscalers_of(from, target.name, shares_target) {
-            let is_with_last = partners.last().is_some_and(|&last| self.lookup.are_together(last, partner));
+            let is_with_last = partners
+                .last()
+                .is_some_and(|&last| self.lookup.are_together(last, partner));
             in_one_cluster = if is_with_last { in_one_cluster + 1 } else { 1 };
             if in_one_cluster > Search::Partners.bound() {
                 self.lookup.note_bound(self.placed, Search::Partners);
@@ -84,11 +89,20 @@ impl<'a> Neighbours<'a> {
     /// One view for each variant of the target, without the partners of the others. None if it has just one.
     pub fn by_variant(&self) -> impl Iterator<Item = Neighbours<'a>> {
         let key = |object: &UnitObject| (object.unit.position, object.order);
-        let partners: FxHashSet<_> =
-            self.partners.iter().filter(|_| !self.variants.is_empty()).map(key).collect();
+        let partners: FxHashSet<_> = self
+            .partners
+            .iter()
+            .filter(|_| !self.variants.is_empty())
+            .map(key)
+            .collect();
         let of_variant = |&variant: &UnitObject<'a>| {
-            let near = self.target.map(|target| self.partners_near(variant, target)).unwrap_or_default();
-            near.into_iter().filter(|partner| partners.contains(&key(partner))).collect()
+            let near = self
+                .target
+                .map(|target| self.partners_near(variant, target))
+                .unwrap_or_default();
+            near.into_iter()
+                .filter(|partner| partners.contains(&key(partner)))
+                .collect()
         };
         let by_variant: Vec<Vec<UnitObject>> = self.variants.iter().map(of_variant).collect();
         let placed: FxHashSet<_> = by_variant.iter().flatten().map(key).collect();
@@ -98,16 +112,24 @@ impl<'a> Neighbours<'a> {
             .iter()
             .copied()
             .filter(|it| !self.variants.is_empty() && !placed.contains(&key(it)));
-        let unplaced: Vec<UnitObject> =
-            self.lookup.bounded(self.placed, Search::Partners, unplaced).collect();
-        self.variants.iter().zip(by_variant).map(move |(&variant, partners)| Neighbours {
-            found: Some(variant),
-            workload: self.workload_of(variant),
-            partners: partners.into_iter().chain(unplaced.iter().copied()).collect(),
-            variants: Vec::new(),
-            container_limits: OnceCell::new(),
-            ..*self
-        })
+        let unplaced: Vec<UnitObject> = self
+            .lookup
+            .bounded(self.placed, Search::Partners, unplaced)
+            .collect();
+        self.variants
+            .iter()
+            .zip(by_variant)
+            .map(move |(&variant, partners)| Neighbours {
+                found: Some(variant),
+                workload: self.workload_of(variant),
+                partners: partners
+                    .into_iter()
+                    .chain(unplaced.iter().copied())
+                    .collect(),
+                variants: Vec::new(),
+                container_limits: OnceCell::new(),
+                ..*self
+            })
     }
 
     fn find(&mut self, target: Target<'a>) {
@@ -116,18 +138,29 @@ impl<'a> Neighbours<'a> {
             let has_group = match it.object.kind {
                 Kind::Workload => {
                     is_vpa
-                        || target
-                            .group()
-                            .is_none_or(|group| is_built_in_group(group) || group == it.object.group())
+                        || target.group().is_none_or(|group| {
+                            is_built_in_group(group) || group == it.object.group()
+                        })
                 }
-                _ => target.built_in().is_none() || (!is_vpa && target.group() == Some(it.object.group())),
+                _ => {
+                    target.built_in().is_none()
+                        || (!is_vpa && target.group() == Some(it.object.group()))
+                }
             };
             target.has_kind(it.object.kind_name()) && has_group
         };
-        let mut named = self.lookup.named(self.placed, target.name).filter(is_named).peekable();
+        let mut named = self
+            .lookup
+            .named(self.placed, target.name)
+            .filter(is_named)
+            .peekable();
         let Some(first) = named.next() else { return };
         self.finds_target = true;
-        if first.object.uncertain || named.peek().is_some_and(|second| second.is_in_unit_of(&first)) {
+        if first.object.uncertain
+            || named
+                .peek()
+                .is_some_and(|second| second.is_in_unit_of(&first))
+        {
             return;
         }
         if named.peek().is_some() && !first.is_in_unit_of(&self.placed) {
@@ -150,7 +183,10 @@ impl<'a> Neighbours<'a> {
             workload.replicas_path = scale.str_at("specReplicasPath")?.strip_prefix('.')?;
         }
         if let Some(name) = workload.borrowed_from().and_then(Node::text) {
-            let lender = self.lookup.named(found, name).find(|it| it.object.kind_name() == "Deployment");
+            let lender = self
+                .lookup
+                .named(found, name)
+                .find(|it| it.object.kind_name() == "Deployment");
             workload.template = lender.and_then(|it| Workload::new(it.object).template);
         }
         Some(workload)
@@ -158,22 +194,30 @@ impl<'a> Neighbours<'a> {
 
     /// The built-in kind that a target names in the wrong case.
     pub fn miscased(&self, target: &Target) -> Option<&'static str> {
-        let meant = built_in_workloads().find(|it| it.name.eq_ignore_ascii_case(target.kind))?.name;
-        (meant != target.kind && self.lookup.custom_kinds.crds_of(target.kind).is_empty()).then_some(meant)
+        let meant = built_in_workloads()
+            .find(|it| it.name.eq_ignore_ascii_case(target.kind))?
+            .name;
+        (meant != target.kind && self.lookup.custom_kinds.crds_of(target.kind).is_empty())
+            .then_some(meant)
     }
 
     /// `Deployment shop/web`
     pub fn target_title(&self) -> String {
-        self.target.map(|target| target.describe(self.placed.object)).unwrap_or_default()
+        self.target
+            .map(|target| target.describe(self.placed.object))
+            .unwrap_or_default()
     }
 
     pub fn scalers(&self) -> impl Iterator<Item = Scaler<'a>> + Clone {
-        self.partners.iter().filter_map(|partner| Scaler::of(partner.object))
+        self.partners
+            .iter()
+            .filter_map(|partner| Scaler::of(partner.object))
     }
 
     /// The object as a horizontal scaler, unless an earlier one of its target speaks for both.
     pub fn first_scaler(&self) -> Option<Scaler<'a>> {
-        let is_earlier = |it: &UnitObject| Scaler::of(it.object).is_some() && it.is_before(&self.placed);
+        let is_earlier =
+            |it: &UnitObject| Scaler::of(it.object).is_some() && it.is_before(&self.placed);
         Scaler::of(self.placed.object).filter(|_| !self.partners.iter().any(is_earlier))
     }
 
@@ -188,14 +232,21 @@ impl<'a> Neighbours<'a> {
         vpa: &Vpa<'v>,
     ) -> impl Iterator<Item = (Container<'a>, Policy<'v>)> + Clone + use<'a, 'v> {
         let policies = vpa.policy_table();
-        let containers = self.workload.into_iter().flat_map(|workload| workload.containers());
+        let containers = self
+            .workload
+            .into_iter()
+            .flat_map(|workload| workload.containers());
         containers.map(move |container| (container, policies.policy_for(container.name_node())))
     }
 
     /// The entries of the LimitRanges that may hold for the workload's containers.
     pub fn container_limits(&self) -> &[&'a Node] {
         self.container_limits.get_or_init(|| {
-            let ranges = self.lookup.of_kind(self.found.unwrap_or(self.placed), Kind::LimitRange, |_| true);
+            let ranges =
+                self.lookup
+                    .of_kind(self.found.unwrap_or(self.placed), Kind::LimitRange, |_| {
+                        true
+                    });
             self.lookup
                 .bounded(self.placed, Search::Constraints, ranges)
                 .flat_map(|range| container_limits(range.object))
@@ -205,15 +256,25 @@ impl<'a> Neighbours<'a> {
 
     /// Whether a LimitRange may fill in a request. The server derives its defaults from its bounds.
     pub fn has_default_request(&self, resource: Resource) -> bool {
-        let supplies =
-            |entry: &Node, field| entry.get(field).is_some_and(|it| it.get(resource.name()).is_some());
+        let supplies = |entry: &Node, field| {
+            entry
+                .get(field)
+                .is_some_and(|it| it.get(resource.name()).is_some())
+        };
         let fields = ["defaultRequest", "default", "max", "min"];
-        self.container_limits().iter().any(|entry| fields.iter().any(|field| supplies(entry, field)))
+        self.container_limits()
+            .iter()
+            .any(|entry| fields.iter().any(|field| supplies(entry, field)))
     }
 
     /// Whether a webhook is known to add a container of that name.
     pub fn is_injected(&self, name: &str) -> bool {
         ["istio-proxy", "linkerd-proxy", "daprd", "vault-agent"].contains(&name)
-            || self.subject.config.injected_containers.iter().any(|it| it == name)
+            || self
+                .subject
+                .config
+                .injected_containers
+                .iter()
+                .any(|it| it == name)
     }
 }

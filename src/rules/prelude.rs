@@ -1,6 +1,8 @@
 //! What nearly every rule file needs.
 
-pub(super) use super::example::{CHART, CRD, DEPLOYMENT, HPA, NEXT, NODE_POOL, RELEASE, SCALED_OBJECT, VPA};
+pub(super) use super::example::{
+    CHART, CRD, DEPLOYMENT, HPA, NEXT, NODE_POOL, RELEASE, SCALED_OBJECT, VPA,
+};
 pub(super) use super::{Check, Claim, Draft, Neighbours, Repair, Rule, Subject, Text, UnitView};
 pub(super) use crate::config::Version;
 pub(super) use crate::finding::Refuser::{ApiServer, KedaWebhook, Kubectl, VpaWebhook};

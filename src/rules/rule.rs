@@ -32,7 +32,10 @@ pub enum Side {
 impl Rule {
     /// Each line with its mark.
     pub fn example_diff(&self) -> impl Iterator<Item = &'static str> {
-        self.example.iter().flat_map(|piece| piece.lines()).filter(|line| !line.is_empty())
+        self.example
+            .iter()
+            .flat_map(|piece| piece.lines())
+            .filter(|line| !line.is_empty())
     }
 
     pub fn example_text(&self, side: Side) -> String {

@@ -27,9 +27,17 @@ impl Text<'_> {
 
     /// Whether an object of the file is validated against a schema.
     pub fn validates(&self, object: &Object) -> bool {
-        let has_crd =
-            self.crds.iter().any(|it| it.group() == object.group() && it.kind() == object.kind_name());
-        self.scope.level(object, Placement { has_crd, ..Placement::default() }) == ValidationLevel::Schema
+        let has_crd = self
+            .crds
+            .iter()
+            .any(|it| it.group() == object.group() && it.kind() == object.kind_name());
+        self.scope.level(
+            object,
+            Placement {
+                has_crd,
+                ..Placement::default()
+            },
+        ) == ValidationLevel::Schema
     }
 }
 
@@ -46,7 +54,12 @@ impl UnitView<'_> {
         self.unit.releases().iter().flat_map(|rendered| {
             let is_checked = self.scope.checks_chart(rendered.report.names_autoscaler);
             // What a subchart that was not read holds is unknown.
-            let is_unread = rendered.release.chart.tree().iter().any(|it| !it.faults.is_empty());
+            let is_unread = rendered
+                .release
+                .chart
+                .tree()
+                .iter()
+                .any(|it| !it.faults.is_empty());
             rendered
                 .report
                 .faults
@@ -57,7 +70,10 @@ impl UnitView<'_> {
 
     /// The index of one of the unit's objects.
     pub fn position_of(&self, object: &Object) -> usize {
-        self.unit.objects().element_offset(object).unwrap_or_default()
+        self.unit
+            .objects()
+            .element_offset(object)
+            .unwrap_or_default()
     }
 }
 
@@ -91,8 +107,10 @@ impl<'a> Subject<'a> {
         let Some(validated) = object.kind.known().filter(|it| it.role.is_validated()) else {
             return Some(object.api_version());
         };
-        let is_served_beta =
-            || self.cluster.still_serves("autoscaling.k8s.io/v1beta2", "VerticalPodAutoscaler");
+        let is_served_beta = || {
+            self.cluster
+                .still_serves("autoscaling.k8s.io/v1beta2", "VerticalPodAutoscaler")
+        };
         match (object.kind, object.version()) {
             (_, "v1beta1" | "v2beta1" | "v2beta2") => None,
             _ if matches!(object.group(), "keda.k8s.io" | "poc.autoscaling.k8s.io") => None,
@@ -107,6 +125,8 @@ impl<'a> Subject<'a> {
 
     /// The bundle may lack what the stated Kubernetes release added.
     pub fn outruns_bundle(&self) -> bool {
-        self.cluster.kubernetes.is_some_and(|version| version > crate::model::KUBERNETES)
+        self.cluster
+            .kubernetes
+            .is_some_and(|version| version > crate::model::KUBERNETES)
     }
 }

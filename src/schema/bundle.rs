@@ -7,12 +7,20 @@ static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/schemas.rs")
 
 /// `apps/deployment_v1.json`. As in kubeconform, the core group's directory is its version.
 pub fn file_name(api_version: &str, kind: &str) -> (String, String) {
-    let (directory, version) = api_version.split_once('/').unwrap_or((api_version, api_version));
-    (directory.into(), format!("{}_{version}.json", kind.to_lowercase()))
+    let (directory, version) = api_version
+        .split_once('/')
+        .unwrap_or((api_version, api_version));
+    (
+        directory.into(),
+        format!("{}_{version}.json", kind.to_lowercase()),
+    )
 }
 
 fn file(path: &str) -> Option<&'static str> {
-    FILES.binary_search_by_key(&path, |(name, _)| name).ok().map(|index| FILES[index].1)
+    FILES
+        .binary_search_by_key(&path, |(name, _)| name)
+        .ok()
+        .map(|index| FILES[index].1)
 }
 
 /// A schema that a later VPA release changed lies in `until-<its last release>/`.
@@ -20,7 +28,9 @@ pub fn find(api_version: &str, kind: &str, vpa: Version) -> Option<&'static str>
     let (directory, name) = file_name(api_version, kind);
     let mut older = (vpa.minor..NEWEST_VPA.minor)
         .filter_map(|minor| file(&format!("{directory}/until-1.{minor}/{name}")));
-    older.next().or_else(|| file(&format!("{directory}/{name}")))
+    older
+        .next()
+        .or_else(|| file(&format!("{directory}/{name}")))
 }
 
 /// Every `apiVersion` under which a kind is bundled.
@@ -29,16 +39,29 @@ pub fn bundled_versions(kind: &str) -> Vec<String> {
     let api_version = |path: &str| {
         let (directory, name) = path.split_once('/')?;
         let version = name.strip_prefix(&prefix)?.strip_suffix(".json")?;
-        Some(if directory == version { version.into() } else { format!("{directory}/{version}") })
+        Some(if directory == version {
+            version.into()
+        } else {
+            format!("{directory}/{version}")
+        })
     };
-    FILES.iter().filter_map(|(path, _)| api_version(path)).collect()
+    FILES
+        .iter()
+        .filter_map(|(path, _)| api_version(path))
+        .collect()
 }
 
 /// Whether Go code in the API server defines the group's kinds, and no CRD does.
 pub fn is_native(api_version: &str) -> bool {
     let group = group_of(api_version);
-    let is_bundled = || FILES.iter().any(|(path, _)| path.split('/').next() == Some(group));
+    let is_bundled = || {
+        FILES
+            .iter()
+            .any(|(path, _)| path.split('/').next() == Some(group))
+    };
     !group.contains('.')
-        || (!matches!(group, "autoscaling.k8s.io" | "keda.sh" | "karpenter.sh" | "karpenter.k8s.aws")
-            && is_bundled())
+        || (!matches!(
+            group,
+            "autoscaling.k8s.io" | "keda.sh" | "karpenter.sh" | "karpenter.k8s.aws"
+        ) && is_bundled())
 }

@@ -17,5 +17,14 @@ pub fn faults_of_values(schema: &str, values: &str) -> Option<BTreeSet<(String, 
     let options = jsonschema::options_for::<Tree>().with_pattern_options(PatternOptions::regex());
     let validator = options.build(&schema).ok()?;
     let faults = validator.iter_errors(&values);
-    Some(faults.map(|fault| (fault.instance_path().to_string(), fault.schema_path().to_string())).collect())
+    Some(
+        faults
+            .map(|fault| {
+                (
+                    fault.instance_path().to_string(),
+                    fault.schema_path().to_string(),
+                )
+            })
+            .collect(),
+    )
 }

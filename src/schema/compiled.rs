@@ -38,7 +38,11 @@ impl Schema {
     pub fn of_field(schema: &Node) -> Option<Schema> {
         Schema::compile_value(
             schema.to_json(),
-            Dialect { is_custom: true, prunes_bare_objects: true, ..Dialect::default() },
+            Dialect {
+                is_custom: true,
+                prunes_bare_objects: true,
+                ..Dialect::default()
+            },
         )
         .ok()
     }
@@ -47,7 +51,10 @@ impl Schema {
         translate::add_embedded_fields(&mut json);
         let shapes = Shapes::new(&json, dialect);
         let patterns = translate::to_json_schema(&mut json, dialect);
-        Ok(Schema { shapes, validator: validator(&json, patterns)? })
+        Ok(Schema {
+            shapes,
+            validator: validator(&json, patterns)?,
+        })
     }
 
     /// At most one fault for each value.
@@ -65,8 +72,11 @@ impl Schema {
                     .flat_map(|error| self.faults_of(&error, root))
                     .take(MOST_FAULTS),
             );
-            let explained: FxHashSet<String> =
-                faults.iter().flat_map(|it| &it.implied).map(|path| path_text(path)).collect();
+            let explained: FxHashSet<String> = faults
+                .iter()
+                .flat_map(|it| &it.implied)
+                .map(|path| path_text(path))
+                .collect();
             faults.sort_by_key(|fault| {
                 !matches!(
                     fault.problem,
@@ -81,7 +91,11 @@ impl Schema {
                     !explained.contains(&path) && seen.insert(path)
                 }
                 // The schema's own word on a key that was already told to move.
-                Problem::UnknownField(Hint::Among(_)) if explained.contains(&path_text(&fault.path)) => false,
+                Problem::UnknownField(Hint::Among(_))
+                    if explained.contains(&path_text(&fault.path)) =>
+                {
+                    false
+                }
                 _ => seen.insert(path_text(&fault.path)),
             });
         }
@@ -89,8 +103,14 @@ impl Schema {
         let mut unchecked = UNCHECKED.take();
         if !unchecked.is_empty() {
             root.visit(&mut Vec::new(), &mut |node, path| {
-                let Some((pattern, why)) = node.as_str().and_then(|it| unchecked.remove(it)) else { return };
-                faults.push(Fault::new(path, node, Problem::PatternSkipped { pattern, why }));
+                let Some((pattern, why)) = node.as_str().and_then(|it| unchecked.remove(it)) else {
+                    return;
+                };
+                faults.push(Fault::new(
+                    path,
+                    node,
+                    Problem::PatternSkipped { pattern, why },
+                ));
             });
         }
         faults
@@ -103,7 +123,9 @@ impl Schema {
                 Some(index) => Step::Index(index),
                 None => Step::Key(token.replace("~1", "/").replace("~0", "~").into()),
             };
-            let Some(child) = node.child(&step) else { return Vec::new() };
+            let Some(child) = node.child(&step) else {
+                return Vec::new();
+            };
             node = child;
             path.push(step);
         }
@@ -121,11 +143,12 @@ impl Schema {
                 .iter()
                 .all(|it| it.is_null() || it.as_int().is_some_and(|it| u8::try_from(it).is_ok()))
             && self.shapes.at(&path).is_some_and(|it| it.format == "byte");
-        if node.unknown || is_zero_value || is_bytes || (!counts_only_keys && node.holds_unknown()) {
+        if node.unknown || is_zero_value || is_bytes || (!counts_only_keys && node.holds_unknown())
+        {
             return Vec::new();
         }
-        if let Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } =
-            error.kind()
+        if let Kind::AdditionalProperties { unexpected }
+        | Kind::UnevaluatedProperties { unexpected } = error.kind()
         {
             let unknown = |key: &String| {
                 Some(Fault::new(
@@ -141,11 +164,19 @@ impl Schema {
                 .filter_map(unknown)
                 .collect();
         }
-        vec![Fault::new(&path, node, self.problem(error.kind(), node, &path))]
+        vec![Fault::new(
+            &path,
+            node,
+            self.problem(error.kind(), node, &path),
+        )]
     }
 
     fn problem(&self, kind: &Kind, node: &Node, path: &[Step]) -> Problem {
-        let text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), String::from);
+        let text = |value: &Json| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), String::from)
+        };
         let count = |limit: &u64, noun| counted(*limit as usize, noun);
         Problem::Must(match kind {
             Kind::Type { .. }
@@ -154,10 +185,18 @@ impl Schema {
             {
                 return Problem::FractionalQuantity;
             }
-            Kind::Type { kind: TypeKind::Single(wanted) } => return Problem::Type(vec![type_name(*wanted)]),
-            Kind::Type { kind: TypeKind::Multiple(wanted) } => {
+            Kind::Type {
+                kind: TypeKind::Single(wanted),
+            } => return Problem::Type(vec![type_name(*wanted)]),
+            Kind::Type {
+                kind: TypeKind::Multiple(wanted),
+            } => {
                 return Problem::Type(
-                    wanted.iter().filter(|it| *it != JsonType::Null).map(type_name).collect(),
+                    wanted
+                        .iter()
+                        .filter(|it| *it != JsonType::Null)
+                        .map(type_name)
+                        .collect(),
                 );
             }
             Kind::Enum { options } => {
@@ -190,7 +229,9 @@ impl Schema {
                 None => format!("be {}", formats::describe(format)),
             },
             Kind::OneOfMultipleValid { .. } => "fit only one of the schema's alternatives".into(),
-            Kind::OneOfNotValid { .. } | Kind::AnyOf { .. } => "fit one of the schema's alternatives".into(),
+            Kind::OneOfNotValid { .. } | Kind::AnyOf { .. } => {
+                "fit one of the schema's alternatives".into()
+            }
             Kind::Not { schema } => format!("not match `{schema}`"),
             other => format!("satisfy the schema's `{}`", other.keyword()),
         })
@@ -212,21 +253,25 @@ fn type_name(wanted: JsonType) -> &'static str {
 fn validator(json: &Json, patterns: FxHashMap<String, String>) -> Result<Validator<Tree>, String> {
     let options = jsonschema::options_for::<Tree>().should_validate_formats(true);
     let options = options.with_pattern_options(PatternOptions::regex());
-    let options =
-        formats::ALL.iter().fold(options, |options, format| options.with_format(format.id(), format.accepts));
-    let options = patterns.into_iter().fold(options, |options, (name, pattern)| {
-        // Most of a large schema's patterns are never met.
-        let compiled = Arc::new(OnceLock::new());
-        options.with_format(name, move |text: &str| {
-            let verdict = match compiled.get_or_init(|| GoPattern::of(&pattern)) {
-                Ok(compiled) => compiled.is_match(text).ok_or("it is too large"),
-                Err(_) => Err("Go has no such syntax"),
-            };
-            verdict.unwrap_or_else(|why| {
-                UNCHECKED.with_borrow_mut(|all| all.insert(text.into(), (pattern.clone(), why)));
-                true
-            })
-        })
+    let options = formats::ALL.iter().fold(options, |options, format| {
+        options.with_format(format.id(), format.accepts)
     });
+    let options = patterns
+        .into_iter()
+        .fold(options, |options, (name, pattern)| {
+            // Most of a large schema's patterns are never met.
+            let compiled = Arc::new(OnceLock::new());
+            options.with_format(name, move |text: &str| {
+                let verdict = match compiled.get_or_init(|| GoPattern::of(&pattern)) {
+                    Ok(compiled) => compiled.is_match(text).ok_or("it is too large"),
+                    Err(_) => Err("Go has no such syntax"),
+                };
+                verdict.unwrap_or_else(|why| {
+                    UNCHECKED
+                        .with_borrow_mut(|all| all.insert(text.into(), (pattern.clone(), why)));
+                    true
+                })
+            })
+        });
     options.build(json).map_err(|error| error.to_string())
 }

@@ -1,24 +1,58 @@
 //! What the API server asks of an `x-kubernetes-embedded-resource`, beyond its fields' types.
 
 use super::fault::{Fault, Problem, joined};
-use crate::model::{is_dns_label, is_label_value, is_lettered_label, is_path_segment, is_qualified_name};
+use crate::model::{
+    is_dns_label, is_label_value, is_lettered_label, is_path_segment, is_qualified_name,
+};
 use crate::yaml::{Node, Step, is_placeholder};
 
 pub fn check(resource: &Node, path: &[Step], faults: &mut Vec<Fault>) {
-    let mut demand = |parent: &[Step], node: Option<&Node>, holds: &dyn Fn(&str) -> bool, what: &str| {
-        if let Some(node) = node.filter(|it| it.as_str().is_some_and(|text| !holds(text))) {
-            faults.push(Fault::new(&joined(parent, &node.key), node, Problem::Must(what.into())));
-        }
-    };
+    let mut demand =
+        |parent: &[Step], node: Option<&Node>, holds: &dyn Fn(&str) -> bool, what: &str| {
+            if let Some(node) = node.filter(|it| it.as_str().is_some_and(|text| !holds(text))) {
+                faults.push(Fault::new(
+                    &joined(parent, &node.key),
+                    node,
+                    Problem::Must(what.into()),
+                ));
+            }
+        };
     let is_api_version = |text: &str| !text.is_empty() && text.matches('/').count() < 2;
-    demand(path, resource.get("apiVersion"), &is_api_version, "be `version` or `group/version`");
-    demand(path, resource.get("kind"), &|it| is_lettered_label(&it.to_lowercase()), "be a kind's name");
+    demand(
+        path,
+        resource.get("apiVersion"),
+        &is_api_version,
+        "be `version` or `group/version`",
+    );
+    demand(
+        path,
+        resource.get("kind"),
+        &|it| is_lettered_label(&it.to_lowercase()),
+        "be a kind's name",
+    );
 
-    let Some(metadata) = resource.get("metadata") else { return };
+    let Some(metadata) = resource.get("metadata") else {
+        return;
+    };
     let path = joined(path, "metadata");
-    demand(&path, metadata.get("name"), &is_path_segment, "be usable in a URL path");
-    demand(&path, metadata.get("generateName"), &|it| !it.contains(['/', '%']), "be usable in a URL path");
-    demand(&path, metadata.get("namespace"), &|it| it.is_empty() || is_dns_label(it), "be a namespace name");
+    demand(
+        &path,
+        metadata.get("name"),
+        &is_path_segment,
+        "be usable in a URL path",
+    );
+    demand(
+        &path,
+        metadata.get("generateName"),
+        &|it| !it.contains(['/', '%']),
+        "be usable in a URL path",
+    );
+    demand(
+        &path,
+        metadata.get("namespace"),
+        &|it| it.is_empty() || is_dns_label(it),
+        "be a namespace name",
+    );
     let is_key = |key: &str| is_qualified_name(key) || is_placeholder(key);
     for label in metadata.entries_at("labels") {
         let is_label = |value: &str| is_key(&label.key) && is_label_value(value);
@@ -31,6 +65,11 @@ pub fn check(resource: &Node, path: &[Step], faults: &mut Vec<Fault>) {
     }
     for annotation in metadata.entries_at("annotations") {
         let has_key = |_: &str| is_key(&annotation.key.to_lowercase());
-        demand(&joined(&path, "annotations"), Some(annotation), &has_key, "be a valid annotation key");
+        demand(
+            &joined(&path, "annotations"),
+            Some(annotation),
+            &has_key,
+            "be a valid annotation key",
+        );
     }
 }

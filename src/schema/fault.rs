@@ -57,20 +57,31 @@ pub enum Hint {
 
 impl Fault {
     pub(super) fn new(path: &[Step], node: &Node, problem: Problem) -> Fault {
-        Fault { path: path.to_vec(), node: node.clone(), problem, implied: Vec::new(), is_bundled: false }
+        Fault {
+            path: path.to_vec(),
+            node: node.clone(),
+            problem,
+            implied: Vec::new(),
+            is_bundled: false,
+        }
     }
 
     /// The field's own name; for a list item, the list's.
     pub fn field(&self) -> &str {
-        let key = self
-            .path
-            .iter()
-            .rev()
-            .find_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None });
+        let key = self.path.iter().rev().find_map(|step| {
+            if let Step::Key(key) = step {
+                Some(key.as_str())
+            } else {
+                None
+            }
+        });
         key.unwrap_or("the object")
     }
 }
 
 pub(super) fn joined(path: &[Step], key: &str) -> Vec<Step> {
-    path.iter().cloned().chain([Step::Key(key.into())]).collect()
+    path.iter()
+        .cloned()
+        .chain([Step::Key(key.into())])
+        .collect()
 }

@@ -16,8 +16,16 @@ pub struct Format {
     pub accepts: fn(&str) -> bool,
 }
 
-const fn format(name: &'static str, description: &'static str, accepts: fn(&str) -> bool) -> Format {
-    Format { name, description, accepts }
+const fn format(
+    name: &'static str,
+    description: &'static str,
+    accepts: fn(&str) -> bool,
+) -> Format {
+    Format {
+        name,
+        description,
+        accepts,
+    }
 }
 
 const QUANTITY: &str = "a quantity such as `250m`, `512Mi` or `2G`";
@@ -25,18 +33,32 @@ pub const CRD_QUANTITY: Format = format("crd quantity", QUANTITY, is_crd_quantit
 
 pub const ALL: [Format; 21] = [
     CRD_QUANTITY,
-    format("goquantity", QUANTITY, |text| Quantity::parse(text.trim()).is_some()),
-    format("byte", "base64", |text| BASE64.decode(text.replace(['\r', '\n'], "")).is_ok()),
+    format("goquantity", QUANTITY, |text| {
+        Quantity::parse(text.trim()).is_some()
+    }),
+    format("byte", "base64", |text| {
+        BASE64.decode(text.replace(['\r', '\n'], "")).is_ok()
+    }),
     format("date", "a date such as `2025-03-01`", |text| {
         text.len() == 10 && NaiveDate::parse_from_str(text, "%Y-%m-%d").is_ok()
     }),
-    format("datetime", "a time such as `2025-03-01T10:00:00Z`", |text| {
-        !text.contains(' ') && DateTime::parse_from_rfc3339(text).is_ok()
-    }),
-    format("duration", "a duration such as `90s` or `2h30m`", is_duration),
+    format(
+        "datetime",
+        "a time such as `2025-03-01T10:00:00Z`",
+        |text| !text.contains(' ') && DateTime::parse_from_rfc3339(text).is_ok(),
+    ),
+    format(
+        "duration",
+        "a duration such as `90s` or `2h30m`",
+        is_duration,
+    ),
     format("ipv4", "an IPv4 address", is_ipv4),
-    format("ipv6", "an IPv6 address", |text| text.parse::<Ipv6Addr>().is_ok()),
-    format("cidr", "an address range such as `10.0.0.0/8`", |text| text.parse::<ipnet::IpNet>().is_ok()),
+    format("ipv6", "an IPv6 address", |text| {
+        text.parse::<Ipv6Addr>().is_ok()
+    }),
+    format("cidr", "an address range such as `10.0.0.0/8`", |text| {
+        text.parse::<ipnet::IpNet>().is_ok()
+    }),
     format("mac", "a MAC address", |text| {
         [12, 16, 40].contains(&hex_digits(text, &[':', '-', '.'])) && text.contains([':', '-', '.'])
     }),
@@ -44,13 +66,16 @@ pub const ALL: [Format; 21] = [
     format("uuid3", "a version 3 UUID", |text| is_uuid(text, Some('3'))),
     format("uuid4", "a version 4 UUID", |text| is_uuid(text, Some('4'))),
     format("uuid5", "a version 5 UUID", |text| is_uuid(text, Some('5'))),
-    format("bsonobjectid", "24 hexadecimal digits", |text| hex_digits(text, &[]) == 24),
+    format("bsonobjectid", "24 hexadecimal digits", |text| {
+        hex_digits(text, &[]) == 24
+    }),
     format("hexcolor", "a colour such as `#ffcc00`", |text| {
         [3, 6].contains(&hex_digits(text.strip_prefix('#').unwrap_or(text), &[]))
     }),
     format("uri", "an absolute URI or path", is_request_uri),
     format("email", "an email address", |text| {
-        text.rsplit_once('@').is_some_and(|(user, host)| !user.is_empty() && !host.is_empty())
+        text.rsplit_once('@')
+            .is_some_and(|(user, host)| !user.is_empty() && !host.is_empty())
     }),
     format("hostname", "a host name", is_hostname),
     format("k8sshortname", "a DNS label", names::is_dns_label),
@@ -70,14 +95,18 @@ pub fn named(name: &str) -> Option<&'static Format> {
 }
 
 pub fn describe(id: &str) -> &'static str {
-    ALL.iter().find(|format| format.id() == id).map_or("in its format", |format| format.description)
+    ALL.iter()
+        .find(|format| format.id() == id)
+        .map_or("in its format", |format| format.description)
 }
 
 /// What `QUANTITY_PATTERN` matches.
 pub fn is_crd_quantity(text: &str) -> bool {
-    let is_number =
-        |number: &str| number.contains(|it: char| it.is_ascii_digit()) && number.matches('.').count() <= 1;
-    let is_exponent = |rest: &str| matches!(Quantity::split(rest), (number, "") if is_number(number));
+    let is_number = |number: &str| {
+        number.contains(|it: char| it.is_ascii_digit()) && number.matches('.').count() <= 1
+    };
+    let is_exponent =
+        |rest: &str| matches!(Quantity::split(rest), (number, "") if is_number(number));
     let (number, suffix) = Quantity::split(text);
     is_number(number)
         && (matches!(
@@ -90,14 +119,21 @@ pub fn is_crd_quantity(text: &str) -> bool {
 /// Go's syntax, or any number with a word that names a unit.
 fn is_duration(text: &str) -> bool {
     const SHORT: [&str; 11] = ["ns", "us", "µs", "ms", "s", "m", "h", "hr", "d", "w", "wk"];
-    const STEMS: [&str; 8] = ["nano", "micro", "milli", "sec", "min", "hour", "day", "week"];
+    const STEMS: [&str; 8] = [
+        "nano", "micro", "milli", "sec", "min", "hour", "day", "week",
+    ];
     let lowered = text.to_lowercase();
     let mut units = lowered
         .split(|it: char| it.is_ascii_digit())
         .skip(1)
-        .filter_map(|rest| rest.trim_start().split(|it: char| !it.is_alphabetic()).next());
+        .filter_map(|rest| {
+            rest.trim_start()
+                .split(|it: char| !it.is_alphabetic())
+                .next()
+        });
     parse_duration(text).is_some()
-        || units.any(|unit| SHORT.contains(&unit) || STEMS.iter().any(|stem| unit.starts_with(stem)))
+        || units
+            .any(|unit| SHORT.contains(&unit) || STEMS.iter().any(|stem| unit.starts_with(stem)))
 }
 
 /// Kubernetes still takes leading zeros here.
@@ -111,7 +147,11 @@ fn is_ipv4(text: &str) -> bool {
 /// 0 if anything else is there besides the separators.
 fn hex_digits(text: &str, separators: &[char]) -> usize {
     let digits = text.replace(separators, "");
-    if digits.bytes().all(|it| it.is_ascii_hexdigit()) { digits.len() } else { 0 }
+    if digits.bytes().all(|it| it.is_ascii_hexdigit()) {
+        digits.len()
+    } else {
+        0
+    }
 }
 
 fn is_uuid(text: &str, version: Option<char>) -> bool {

@@ -25,7 +25,10 @@ pub fn from_text(text: &str, facts_only: bool) -> Result<Files, String> {
         return Err(format!("line {line}: {}", error.problem));
     }
     let mut objects = Vec::new();
-    parsed.documents.iter().for_each(|document| Object::expand(&document.root, &mut objects));
+    parsed
+        .documents
+        .iter()
+        .for_each(|document| Object::expand(&document.root, &mut objects));
     let mut schemas = Vec::new();
     for object in &objects {
         match Crd::of(object) {
@@ -55,8 +58,9 @@ fn of_crd(crd: Crd<'_>) -> impl Iterator<Item = (String, String, Value)> {
 
 fn of_openapi(document: &Value) -> Result<Vec<(String, String, Value)>, String> {
     let fetch = |_: &Path, pointer: &str| {
-        let schema =
-            document.pointer(pointer).ok_or(format!("`$ref` to `#{pointer}`, which does not exist"))?;
+        let schema = document
+            .pointer(pointer)
+            .ok_or(format!("`$ref` to `#{pointer}`, which does not exist"))?;
         Ok(match pointer.rsplit('.').next() {
             Some("Quantity") => json!({"type": ["string", "number"], "format": "go-quantity"}),
             Some("IntOrString") => json!({"type": ["integer", "string"], "format": "int32"}),
@@ -65,13 +69,20 @@ fn of_openapi(document: &Value) -> Result<Vec<(String, String, Value)>, String> 
         })
     };
     let mut found = Vec::new();
-    for schema in document["components"]["schemas"].as_object().into_iter().flat_map(Keywords::values) {
+    for schema in document["components"]["schemas"]
+        .as_object()
+        .into_iter()
+        .flat_map(Keywords::values)
+    {
         // What has no ObjectMeta is a list or an option, and never a manifest.
-        let is_object = schema["properties"]["metadata"].to_string().contains("ObjectMeta");
+        let is_object = schema["properties"]["metadata"]
+            .to_string()
+            .contains("ObjectMeta");
         if let (true, Some([id])) = (is_object, schema[KINDS].as_array().map(Vec::as_slice)) {
             let text = |key: &str| id[key].as_str().unwrap_or_default();
-            let api_version =
-                format!("{}/{}", text("group"), text("version")).trim_start_matches('/').to_string();
+            let api_version = format!("{}/{}", text("group"), text("version"))
+                .trim_start_matches('/')
+                .to_string();
             found.push((
                 api_version,
                 text("kind").into(),
@@ -89,7 +100,8 @@ fn write(
     facts_only: bool,
 ) -> Result<(String, String), String> {
     let (directory, name) = bundle::file_name(api_version, kind);
-    if !crate::model::is_dns_subdomain(&directory) || name.contains(['/', '\\']) || kind.is_empty() {
+    if !crate::model::is_dns_subdomain(&directory) || name.contains(['/', '\\']) || kind.is_empty()
+    {
         return Err(format!("`{api_version}` and `{kind}` make no file name"));
     }
     let is_native = bundle::is_native(api_version);
@@ -103,11 +115,15 @@ fn write(
             | "x-kubernetes-patch-strategy"
             | "x-kubernetes-patch-merge-key" => !facts_only,
             // Go's zero values, which the server does not fill in.
-            "default" => !is_native || ![json!({}), json!(""), json!(0), json!(false)].contains(value),
+            "default" => {
+                !is_native || ![json!({}), json!(""), json!(0), json!(false)].contains(value)
+            }
             _ => true,
         });
-        if let Some([Value::Object(only)]) =
-            keywords.get("allOf").and_then(Value::as_array).map(Vec::as_slice)
+        if let Some([Value::Object(only)]) = keywords
+            .get("allOf")
+            .and_then(Value::as_array)
+            .map(Vec::as_slice)
             && keywords.len() == 1
             && only.contains_key("$ref")
         {
@@ -117,6 +133,10 @@ fn write(
     schema["$schema"] = DRAFT.into();
     Ok((
         format!("{directory}/{name}"),
-        if facts_only { format!("{schema}\n") } else { format!("{schema:#}\n") },
+        if facts_only {
+            format!("{schema}\n")
+        } else {
+            format!("{schema:#}\n")
+        },
     ))
 }

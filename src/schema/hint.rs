@@ -32,8 +32,9 @@ pub fn unindented(
     empty: &Node,
     rest: &[Node],
 ) -> Option<(Fault, usize)> {
-    let inner =
-        shapes.child(parent, empty.key).filter(|_| empty.is_null() && empty.span.start == empty.span.end)?;
+    let inner = shapes
+        .child(parent, empty.key)
+        .filter(|_| empty.is_null() && empty.span.start == empty.span.end)?;
     let fits = |entry: &&Node| {
         // A map takes any key, so a misspelt field must not pass for one of its entries.
         let is_entry = |values: usize| {
@@ -45,42 +46,85 @@ pub fn unindented(
             && entry.key_span.file == empty.key_span.file
             && (inner.properties.contains_key(&entry.key) || inner.values.is_some_and(is_entry))
     };
-    let keys: Vec<String> = rest.iter().take_while(fits).map(|it| it.key.to_string()).collect();
+    let keys: Vec<String> = rest
+        .iter()
+        .take_while(fits)
+        .map(|it| it.key.to_string())
+        .collect();
     let (first, count) = (joined(path, keys.first()?), keys.len());
-    let implied = keys.iter().chain([&empty.key.to_string()]).map(|key| joined(path, key)).collect();
-    let problem = Problem::UnknownField(Hint::Indent { parent: empty.clone(), keys });
-    Some((Fault { implied, ..Fault::new(&first, &rest[0], problem) }, count))
+    let implied = keys
+        .iter()
+        .chain([&empty.key.to_string()])
+        .map(|key| joined(path, key))
+        .collect();
+    let problem = Problem::UnknownField(Hint::Indent {
+        parent: empty.clone(),
+        keys,
+    });
+    Some((
+        Fault {
+            implied,
+            ..Fault::new(&first, &rest[0], problem)
+        },
+        count,
+    ))
 }
 
-pub fn unknown_field(shapes: &Shapes, root: &Node, path: &[Step], entry: &Node, parent: &Shape) -> Fault {
+pub fn unknown_field(
+    shapes: &Shapes,
+    root: &Node,
+    path: &[Step],
+    entry: &Node,
+    parent: &Shape,
+) -> Fault {
     let (key, parent_path) = (entry.key.as_str(), &path[..path.len() - 1]);
     let lookalike = || {
         LOOKALIKES
             .iter()
-            .find(|(written, meant)| *written == key && parent.properties.contains_key(&(*meant).into()))
+            .find(|(written, meant)| {
+                *written == key && parent.properties.contains_key(&(*meant).into())
+            })
             .map(|it| it.1)
     };
     let known = || parent.properties.keys().map(|name| name.as_str());
-    let own_keys: Vec<&str> =
-        parent_path.iter().map(|step| if let Step::Key(key) = step { key.as_str() } else { ITEMS }).collect();
+    let own_keys: Vec<&str> = parent_path
+        .iter()
+        .map(|step| {
+            if let Step::Key(key) = step {
+                key.as_str()
+            } else {
+                ITEMS
+            }
+        })
+        .collect();
     let home = || {
         find_home(shapes, parent, own_keys.clone(), key)
             .or_else(|| find_home(shapes, shapes.root(), Vec::new(), key))
     };
     let mut implied = Vec::new();
     let hint = if let Some(meant) = nearest(key.trim(), known()).or_else(lookalike) {
-        let is_taken = root.descend(parent_path).is_some_and(|parent| parent.get(meant).is_some());
+        let is_taken = root
+            .descend(parent_path)
+            .is_some_and(|parent| parent.get(meant).is_some());
         implied.extend((!is_taken).then(|| joined(parent_path, meant)));
         Hint::Typo(meant.into())
     } else if let Some(keys) = home() {
-        absent_places(root, &[&keys[..], &[key]].concat(), &mut Vec::new(), &mut implied);
+        absent_places(
+            root,
+            &[&keys[..], &[key]].concat(),
+            &mut Vec::new(),
+            &mut implied,
+        );
         Hint::Under(keys.join(".").replace(".[]", ITEMS))
     } else {
         let mut names: Vec<String> = known().map(String::from).collect();
         names.sort();
         Hint::Among(names)
     };
-    Fault { implied, ..Fault::new(path, entry, Problem::UnknownField(hint)) }
+    Fault {
+        implied,
+        ..Fault::new(path, entry, Problem::UnknownField(hint))
+    }
 }
 
 /// The keys that lead to the nearest parent of a field named `key`.
@@ -105,7 +149,9 @@ fn find_home<'a>(
         children.retain(|(name, _)| !matches!(*name, "status" | "ownerReferences"));
         children.sort();
         queue.extend(
-            children.into_iter().map(|(name, index)| (&shapes[index], [&keys[..], &[name]].concat())),
+            children
+                .into_iter()
+                .map(|(name, index)| (&shapes[index], [&keys[..], &[name]].concat())),
         );
     }
     None
@@ -113,9 +159,13 @@ fn find_home<'a>(
 
 /// Where the object lacks the field at `keys`, down to the first part of the path that is absent.
 fn absent_places(node: &Node, keys: &[&str], path: &mut Vec<Step>, found: &mut Vec<Vec<Step>>) {
-    let Some((&key, rest)) = keys.split_first() else { return };
+    let Some((&key, rest)) = keys.split_first() else {
+        return;
+    };
     let steps = if key == ITEMS {
-        (0..node.children().len().min(64)).map(Step::Index).collect()
+        (0..node.children().len().min(64))
+            .map(Step::Index)
+            .collect()
     } else {
         vec![Step::Key(key.into())]
     };

@@ -40,7 +40,11 @@ impl<'a> JsonNode<'a, Tree> for &'a Node {
     }
 
     fn as_string(&self) -> Option<Cow<'a, str>> {
-        if let Value::Str(text) = &self.value { Some(Cow::Borrowed(text)) } else { None }
+        if let Value::Str(text) = &self.value {
+            Some(Cow::Borrowed(text))
+        } else {
+            None
+        }
     }
 
     fn as_number(&self) -> Option<serde_json::Number> {
@@ -101,7 +105,9 @@ impl<'a> Iterator for Members<'a> {
     type Item = (&'a str, &'a Node);
 
     fn next(&mut self) -> Option<Self::Item> {
-        self.0.find(|entry| !Node::is_null(entry)).map(|entry| (entry.key.as_str(), entry))
+        self.0
+            .find(|entry| !Node::is_null(entry))
+            .map(|entry| (entry.key.as_str(), entry))
     }
 }
 

@@ -7,15 +7,32 @@ use crate::yaml::Step;
 
 /// The release whose CRD first refused this value, unless all since 2.15 have.
 pub fn keda_limit_since(kind: Kind, fault: &Fault) -> Option<Version> {
-    let is_keda = matches!(kind, Kind::ScaledObject | Kind::ScaledJob | Kind::TriggerAuthentication);
-    if !is_keda || !fault.is_bundled || !matches!(fault.problem, Problem::Enum(_) | Problem::Must(_)) {
+    let is_keda = matches!(
+        kind,
+        Kind::ScaledObject | Kind::ScaledJob | Kind::TriggerAuthentication
+    );
+    if !is_keda
+        || !fault.is_bundled
+        || !matches!(fault.problem, Problem::Enum(_) | Problem::Must(_))
+    {
         return None;
     }
-    let keys =
-        fault.path.iter().filter_map(|it| if let Step::Key(key) = it { Some(key.as_str()) } else { None });
+    let keys = fault.path.iter().filter_map(|it| {
+        if let Step::Key(key) = it {
+            Some(key.as_str())
+        } else {
+            None
+        }
+    });
     let minor = match keys.collect::<Vec<_>>().strip_prefix(&["spec"])? {
         ["advanced", "scalingModifiers", "metricType"] => 17,
-        [key] if ["Period", "Count", "Interval", "Limit"].iter().any(|it| key.ends_with(it)) => 20,
+        [key]
+            if ["Period", "Count", "Interval", "Limit"]
+                .iter()
+                .any(|it| key.ends_with(it)) =>
+        {
+            20
+        }
         ["triggers" | "rolloutStrategy"]
         | ["triggers", "type"]
         | ["triggers", "authenticationRef", "kind"]
@@ -28,6 +45,9 @@ pub fn keda_limit_since(kind: Kind, fault: &Fault) -> Option<Version> {
         _ => return None,
     };
     // A number that does not fit its Go type has always been refused.
-    let overflows = fault.node.as_int().is_some_and(|it| i32::try_from(it).is_err());
+    let overflows = fault
+        .node
+        .as_int()
+        .is_some_and(|it| i32::try_from(it).is_err());
     (!overflows).then(|| Version::new(2, minor))
 }

@@ -2,8 +2,14 @@
 
 use serde_json::{Map, Value};
 
-const BY_NAME: [&str; 6] =
-    ["properties", "patternProperties", "definitions", "$defs", "dependentSchemas", "dependencies"];
+const BY_NAME: [&str; 6] = [
+    "properties",
+    "patternProperties",
+    "definitions",
+    "$defs",
+    "dependentSchemas",
+    "dependencies",
+];
 const DIRECT: [&str; 15] = [
     "items",
     "prefixItems",

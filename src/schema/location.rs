@@ -31,12 +31,17 @@ impl Location {
         expand(path, "v1", "Pod", "master", "")
             .map_err(|why| Error::about(format!("schema location {text}"), why))?;
         if !is_template && !path.contains("{{") && !files.has_directory(&base.join(path)) {
-            return Err(Error::about(format!("schema location {text}"), "no such directory"));
+            return Err(Error::about(
+                format!("schema location {text}"),
+                "no such directory",
+            ));
         }
         let templates = if is_template {
             vec![path.into()]
         } else {
-            [DIRECTORY_LAYOUT, GENERATED_LAYOUT].map(|it| format!("{path}/{it}")).into()
+            [DIRECTORY_LAYOUT, GENERATED_LAYOUT]
+                .map(|it| format!("{path}/{it}"))
+                .into()
         };
         Ok(templates.into_iter().map(Location::Template).collect())
     }
@@ -55,16 +60,27 @@ pub fn find(
     let is_name = |text: &str| {
         !text.is_empty()
             && !text.contains("..")
-            && text.bytes().all(|it| it.is_ascii_alphanumeric() || b".-".contains(&it))
+            && text
+                .bytes()
+                .all(|it| it.is_ascii_alphanumeric() || b".-".contains(&it))
     };
     if !is_name(kind) || !api_version.splitn(2, '/').all(is_name) {
         return None;
     }
-    let release = config.kubernetes_version.map_or("master".into(), |it| format!("v{it}.{}", it.patch));
-    let suffixes = if config.strict { ["-strict", ""] } else { ["", "-strict"] };
-    let paths =
-        suffixes.into_iter().filter_map(|suffix| expand(template, api_version, kind, &release, suffix).ok());
-    paths.map(|path| paths::resolve(base, path)).find(|path| files.has_file(path))
+    let release = config
+        .kubernetes_version
+        .map_or("master".into(), |it| format!("v{it}.{}", it.patch));
+    let suffixes = if config.strict {
+        ["-strict", ""]
+    } else {
+        ["", "-strict"]
+    };
+    let paths = suffixes
+        .into_iter()
+        .filter_map(|suffix| expand(template, api_version, kind, &release, suffix).ok());
+    paths
+        .map(|path| paths::resolve(base, path))
+        .find(|path| files.has_file(path))
 }
 
 fn expand(
@@ -74,7 +90,9 @@ fn expand(
     release: &str,
     strict_suffix: &str,
 ) -> Result<String, String> {
-    let (group, version) = api_version.split_once('/').unwrap_or((api_version, api_version));
+    let (group, version) = api_version
+        .split_once('/')
+        .unwrap_or((api_version, api_version));
     let mut pieces = template.split("{{");
     let mut path = pieces.next().unwrap_or_default().to_string();
     for piece in pieces {
@@ -85,11 +103,18 @@ fn expand(
             ".ResourceKind" => path += &kind.to_lowercase(),
             ".ResourceAPIVersion" => path += version,
             ".Group" => path += group,
-            ".KindSuffix" if group == api_version => path += &format!("-{}", version.to_lowercase()),
-            ".KindSuffix" => {
-                path += &format!("-{}-{version}", group.split('.').next().unwrap_or(group)).to_lowercase()
+            ".KindSuffix" if group == api_version => {
+                path += &format!("-{}", version.to_lowercase())
             }
-            other => return Err(format!("`{other}` is not one of kubeconform's template variables")),
+            ".KindSuffix" => {
+                path += &format!("-{}-{version}", group.split('.').next().unwrap_or(group))
+                    .to_lowercase()
+            }
+            other => {
+                return Err(format!(
+                    "`{other}` is not one of kubeconform's template variables"
+                ));
+            }
         }
         path += rest;
     }
@@ -102,13 +127,17 @@ mod tests {
 
     #[test]
     fn variables_expand_as_in_kubeconform() {
-        let path =
-            |template, api_version| expand(template, api_version, "Ingress", "v1.30.0", "-strict").unwrap();
+        let path = |template, api_version| {
+            expand(template, api_version, "Ingress", "v1.30.0", "-strict").unwrap()
+        };
         assert_eq!(
             path(DIRECTORY_LAYOUT, "networking.k8s.io/v1"),
             "v1.30.0-standalone-strict/ingress-networking-v1.json"
         );
-        assert_eq!(path(DIRECTORY_LAYOUT, "v1"), "v1.30.0-standalone-strict/ingress-v1.json");
+        assert_eq!(
+            path(DIRECTORY_LAYOUT, "v1"),
+            "v1.30.0-standalone-strict/ingress-v1.json"
+        );
         assert_eq!(path(GENERATED_LAYOUT, "a.io/v2"), "a.io/ingress_v2.json");
     }
 }

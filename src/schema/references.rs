@@ -21,10 +21,15 @@ pub fn load(files: &dyn FileSystem, path: &Path) -> Result<Value, String> {
     let mut documents: BTreeMap<PathBuf, Value> = BTreeMap::new();
     standalone(document, path, |file, pointer| {
         if !documents.contains_key(file) {
-            let document =
-                if files.has_file(file) { read_document(files, file) } else { Err("no such file".into()) };
-            documents
-                .insert(file.into(), document.map_err(|why| format!("`$ref` to {}: {why}", file.display()))?);
+            let document = if files.has_file(file) {
+                read_document(files, file)
+            } else {
+                Err("no such file".into())
+            };
+            documents.insert(
+                file.into(),
+                document.map_err(|why| format!("`$ref` to {}: {why}", file.display()))?,
+            );
         }
         documents[file]
             .pointer(pointer)
@@ -47,8 +52,9 @@ pub fn standalone(
         hoister.redirect(&mut schema, &file)?;
         definitions.insert(name, schema);
     }
-    if let Some(name) =
-        definitions.keys().find(|name| is_circular(&definitions, name, &mut Vec::new(), &mut 1000))
+    if let Some(name) = definitions
+        .keys()
+        .find(|name| is_circular(&definitions, name, &mut Vec::new(), &mut 1000))
     {
         return Err(format!("the `$ref` to `{name}` leads back to itself"));
     }
@@ -68,8 +74,12 @@ impl Hoister {
     fn redirect(&mut self, schema: &mut Value, file: &Path) -> Result<(), String> {
         let mut outcome = Ok(());
         keywords::visit(schema, &mut |keywords| {
-            keywords.retain(|keyword, _| !matches!(keyword.as_str(), "definitions" | "$defs" | "$id" | "id"));
-            let Some(Value::String(reference)) = keywords.get_mut("$ref") else { return };
+            keywords.retain(|keyword, _| {
+                !matches!(keyword.as_str(), "definitions" | "$defs" | "$id" | "id")
+            });
+            let Some(Value::String(reference)) = keywords.get_mut("$ref") else {
+                return;
+            };
             let (other, pointer) = reference.split_once('#').unwrap_or((reference, ""));
             let other = other.strip_prefix("file://").unwrap_or(other);
             if other.contains("://") {
@@ -78,8 +88,11 @@ impl Hoister {
                 ));
                 return;
             }
-            let target =
-                if other.is_empty() { file.into() } else { paths::resolve(paths::directory_of(file), other) };
+            let target = if other.is_empty() {
+                file.into()
+            } else {
+                paths::resolve(paths::directory_of(file), other)
+            };
             *reference = format!("{DEFINITIONS}{}", self.name_of(target, pointer.into()));
         });
         outcome
@@ -95,7 +108,8 @@ impl Hoister {
         if name.is_empty() || self.names.values().any(|taken| *taken == name) {
             name += &format!("_{}", self.names.len());
         }
-        self.pending.push((name.clone(), key.0.clone(), key.1.clone()));
+        self.pending
+            .push((name.clone(), key.0.clone(), key.1.clone()));
         self.names.insert(key, name.clone());
         name
     }
@@ -110,20 +124,32 @@ fn is_circular<'a>(
     budget: &mut usize,
 ) -> bool {
     fn in_place<'a>(schema: &'a Value, names: &mut Vec<&'a str>) {
-        names.extend(schema.get("$ref").and_then(Value::as_str).and_then(|it| it.strip_prefix(DEFINITIONS)));
+        names.extend(
+            schema
+                .get("$ref")
+                .and_then(Value::as_str)
+                .and_then(|it| it.strip_prefix(DEFINITIONS)),
+        );
         let nested = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else"]
             .iter()
             .filter_map(|keyword| schema.get(keyword));
-        nested.chain(schema.as_array().into_iter().flatten()).for_each(|it| in_place(it, names));
+        nested
+            .chain(schema.as_array().into_iter().flatten())
+            .for_each(|it| in_place(it, names));
     }
     *budget = budget.saturating_sub(1);
     if open.contains(&name) || *budget == 0 {
         return true;
     }
     let mut names = Vec::new();
-    definitions.get(name).into_iter().for_each(|schema| in_place(schema, &mut names));
+    definitions
+        .get(name)
+        .into_iter()
+        .for_each(|schema| in_place(schema, &mut names));
     open.push(name);
-    let found = names.into_iter().any(|next| is_circular(definitions, next, open, budget));
+    let found = names
+        .into_iter()
+        .any(|next| is_circular(definitions, next, open, budget));
     open.pop();
     found
 }

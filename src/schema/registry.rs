@@ -67,7 +67,9 @@ pub struct Found {
 impl Found {
     pub fn validate(&self, object: &Object) -> Vec<super::fault::Fault> {
         let mut faults = self.schema.validate(&object.node);
-        faults.iter_mut().for_each(|fault| fault.is_bundled = self.is_bundled);
+        faults
+            .iter_mut()
+            .for_each(|fault| fault.is_bundled = self.is_bundled);
         faults
     }
 }
@@ -102,7 +104,13 @@ impl Schemas {
     }
 
     /// `crd` is the one that defines the object's group and kind, if any does.
-    pub fn find(&self, object: &Object, api_version: &str, crd: Option<Crd>, vpa: Version) -> &Lookup {
+    pub fn find(
+        &self,
+        object: &Object,
+        api_version: &str,
+        crd: Option<Crd>,
+        vpa: Version,
+    ) -> &Lookup {
         let kind = object.kind_name();
         if let Some(crd) = crd {
             return self.defined_by(crd, object);
@@ -115,61 +123,119 @@ impl Schemas {
             in_list: object.in_list,
             has_status,
         };
-        self.cached(key, None, || self.located(api_version, kind, object.in_list, has_status, vpa))
+        self.cached(key, None, || {
+            self.located(api_version, kind, object.in_list, has_status, vpa)
+        })
     }
 
     /// The schema that `find` would compile for a kind without a CRD, as it is written.
     pub fn written(&self, api_version: &str, kind: &str, vpa: Version) -> Option<Value> {
-        let last = Kind::of(api_version, kind).is_validated_as(api_version).then_some(&Location::Bundled);
-        self.locations.iter().chain(last).find_map(|location| match location {
-            Location::Template(template) => {
-                let path =
-                    location::find(&*self.files, template, api_version, kind, &self.config, &self.base)?;
-                references::load(&*self.files, &path).ok()
-            }
-            Location::Bundled => bundled(api_version, kind, vpa),
-        })
+        let last = Kind::of(api_version, kind)
+            .is_validated_as(api_version)
+            .then_some(&Location::Bundled);
+        self.locations
+            .iter()
+            .chain(last)
+            .find_map(|location| match location {
+                Location::Template(template) => {
+                    let path = location::find(
+                        &*self.files,
+                        template,
+                        api_version,
+                        kind,
+                        &self.config,
+                        &self.base,
+                    )?;
+                    references::load(&*self.files, &path).ok()
+                }
+                Location::Bundled => bundled(api_version, kind, vpa),
+            })
     }
 
     fn cached(&self, key: Key, owner: Option<&Node>, compile: impl FnOnce() -> Lookup) -> &Lookup {
-        let known = self.positions.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
+        let known = self
+            .positions
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&key)
+            .copied();
         let position = known.unwrap_or_else(|| {
-            let add = || self.entries.push(Entry { lookup: OnceLock::new(), _owner: owner.cloned() });
-            *self.positions.write().unwrap_or_else(PoisonError::into_inner).entry(key).or_insert_with(add)
+            let add = || {
+                self.entries.push(Entry {
+                    lookup: OnceLock::new(),
+                    _owner: owner.cloned(),
+                })
+            };
+            *self
+                .positions
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(key)
+                .or_insert_with(add)
         });
         self.entries[position].lookup.get_or_init(compile)
     }
 
     fn defined_by(&self, crd: Crd, object: &Object) -> &Lookup {
-        let Some(version) =
-            crd.served_versions().find(|version| version.str_at("name") == Some(object.version()))
+        let Some(version) = crd
+            .served_versions()
+            .find(|version| version.str_at("name") == Some(object.version()))
         else {
-            let served = crd.served_versions().filter_map(|version| version.str_at("name"));
-            let is_known = crd
-                .versions()
-                .iter()
-                .all(|it| it.str_at("name").is_some() && it.get("served").is_none_or(|it| !it.unknown));
+            let served = crd
+                .served_versions()
+                .filter_map(|version| version.str_at("name"));
+            let is_known = crd.versions().iter().all(|it| {
+                it.str_at("name").is_some() && it.get("served").is_none_or(|it| !it.unknown)
+            });
             return if is_known {
-                let served: Vec<String> = served.map(|name| format!("{}/{name}", crd.group())).collect();
-                self.cached(Key::NotServed(served.clone()), None, || Lookup::NotServed(served))
+                let served: Vec<String> = served
+                    .map(|name| format!("{}/{name}", crd.group()))
+                    .collect();
+                self.cached(Key::NotServed(served.clone()), None, || {
+                    Lookup::NotServed(served)
+                })
             } else {
                 &Lookup::Undefined
             };
         };
-        self.cached(Key::Defined(version.children().as_ptr().addr()), Some(version), || {
-            let dialect = Dialect {
-                prunes_bare_objects: true,
-                has_status_subresource: version.at("subresources.status").is_some(),
-                ..dialect_of(&format!("{}/{}", crd.group(), object.version()), crd.kind(), false)
-            };
-            let json = Crd::schema_of(version).filter(|it| !awaits_substitution(it)).map(Node::to_json);
-            let is_given = self.crds.as_ptr_range().contains(&std::ptr::from_ref(crd.object));
-            match json.map(|json| Schema::compile(json, Dialect { is_custom: true, ..dialect })) {
-                Some(Ok(schema)) => Lookup::Found(Found { schema: schema.into(), is_bundled: false }),
-                Some(Err(why)) if is_given => Lookup::Broken(format!("its CRD: {why}")),
-                _ => Lookup::Undefined,
-            }
-        })
+        self.cached(
+            Key::Defined(version.children().as_ptr().addr()),
+            Some(version),
+            || {
+                let dialect = Dialect {
+                    prunes_bare_objects: true,
+                    has_status_subresource: version.at("subresources.status").is_some(),
+                    ..dialect_of(
+                        &format!("{}/{}", crd.group(), object.version()),
+                        crd.kind(),
+                        false,
+                    )
+                };
+                let json = Crd::schema_of(version)
+                    .filter(|it| !awaits_substitution(it))
+                    .map(Node::to_json);
+                let is_given = self
+                    .crds
+                    .as_ptr_range()
+                    .contains(&std::ptr::from_ref(crd.object));
+                match json.map(|json| {
+                    Schema::compile(
+                        json,
+                        Dialect {
+                            is_custom: true,
+                            ..dialect
+                        },
+                    )
+                }) {
+                    Some(Ok(schema)) => Lookup::Found(Found {
+                        schema: schema.into(),
+                        is_bundled: false,
+                    }),
+                    Some(Err(why)) if is_given => Lookup::Broken(format!("its CRD: {why}")),
+                    _ => Lookup::Undefined,
+                }
+            },
+        )
     }
 
     /// It gets only what the cache's key holds, so that no object changes the schema of another.
@@ -181,31 +247,48 @@ impl Schemas {
         has_status: bool,
         vpa: Version,
     ) -> Lookup {
-        let (known, dialect) = (Kind::of(api_version, kind), dialect_of(api_version, kind, in_list));
-        let last = known.is_validated_as(api_version).then_some(&Location::Bundled);
+        let (known, dialect) = (
+            Kind::of(api_version, kind),
+            dialect_of(api_version, kind, in_list),
+        );
+        let last = known
+            .is_validated_as(api_version)
+            .then_some(&Location::Bundled);
         for location in self.locations.iter().chain(last) {
             let (compiled, name) = match location {
                 Location::Template(template) => {
-                    let Some(path) =
-                        location::find(&*self.files, template, api_version, kind, &self.config, &self.base)
-                    else {
+                    let Some(path) = location::find(
+                        &*self.files,
+                        template,
+                        api_version,
+                        kind,
+                        &self.config,
+                        &self.base,
+                    ) else {
                         continue;
                     };
                     (
-                        references::load(&*self.files, &path).and_then(|json| Schema::compile(json, dialect)),
+                        references::load(&*self.files, &path)
+                            .and_then(|json| Schema::compile(json, dialect)),
                         paths::display(&path, &self.base),
                     )
                 }
                 Location::Bundled => {
-                    let Some(mut json) = bundled(api_version, kind, vpa) else { continue };
+                    let Some(mut json) = bundled(api_version, kind, vpa) else {
+                        continue;
+                    };
                     // Few manifests have a status, which is a third of a schema.
-                    if let Some(status) = json.pointer_mut("/properties/status").filter(|_| !has_status) {
+                    if let Some(status) = json
+                        .pointer_mut("/properties/status")
+                        .filter(|_| !has_status)
+                    {
                         *status = Value::Object(Default::default());
                     }
                     // For these kinds a rule repeats the server's own validation, which OpenAPI only
                     // approximates. kubectl holds the items of a list to OpenAPI's `required` all the same.
                     let drops_enums = BuiltIn::of(api_version, kind).is_some();
-                    let drops_required = (drops_enums || matches!(known, Kind::Hpa | Kind::Crd)) && !in_list;
+                    let drops_required =
+                        (drops_enums || matches!(known, Kind::Hpa | Kind::Crd)) && !in_list;
                     if !dialect.is_custom && !in_list {
                         required::relax(&mut json, kind);
                     }
@@ -225,7 +308,10 @@ impl Schemas {
             };
             let is_bundled = matches!(location, Location::Bundled);
             return match compiled {
-                Ok(schema) => Lookup::Found(Found { schema: schema.into(), is_bundled }),
+                Ok(schema) => Lookup::Found(Found {
+                    schema: schema.into(),
+                    is_bundled,
+                }),
                 Err(why) => Lookup::Broken(format!("{name}: {why}")),
             };
         }
@@ -244,14 +330,18 @@ fn awaits_substitution(node: &Node) -> bool {
 /// A file's name folds the kind's case, and the server does not.
 fn bundled(api_version: &str, kind: &str, vpa: Version) -> Option<Value> {
     let json: Value = serde_json::from_str(bundle::find(api_version, kind, vpa)?).ok()?;
-    json.pointer("/x-kubernetes-group-version-kind/0/kind").is_none_or(|name| name == kind).then_some(json)
+    json.pointer("/x-kubernetes-group-version-kind/0/kind")
+        .is_none_or(|name| name == kind)
+        .then_some(json)
 }
 
 fn dialect_of(api_version: &str, kind: &str, in_list: bool) -> Dialect {
     let kind = Kind::of(api_version, kind);
     let is_custom = !bundle::is_native(api_version);
-    let has_webhook =
-        matches!(kind, Kind::Vpa | Kind::ScaledObject | Kind::ScaledJob | Kind::TriggerAuthentication);
+    let has_webhook = matches!(
+        kind,
+        Kind::Vpa | Kind::ScaledObject | Kind::ScaledJob | Kind::TriggerAuthentication
+    );
     Dialect {
         is_custom,
         is_decoded: !is_custom || has_webhook,

@@ -24,8 +24,11 @@ const OPTIONAL: &[(&str, &[&str])] = &[
 
 pub fn relax(schema: &mut Value, kind: &str) {
     for (name, fields) in OPTIONAL {
-        let pointer =
-            if *name == kind { "/required".into() } else { format!("/definitions/{name}/required") };
+        let pointer = if *name == kind {
+            "/required".into()
+        } else {
+            format!("/definitions/{name}/required")
+        };
         if let Some(Value::Array(required)) = schema.pointer_mut(&pointer) {
             required.retain(|it| !fields.iter().any(|field| it == field));
         }

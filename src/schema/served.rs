@@ -12,7 +12,9 @@ pub fn removed_in(object: &Object) -> Option<Version> {
         return None;
     }
     let lifetime = ApiLifetime::of(object.api_version(), object.kind_name())?;
-    lifetime.removed_in().filter(|_| lifetime.owner == ApiOwner::Kubernetes)
+    lifetime
+        .removed_in()
+        .filter(|_| lifetime.owner == ApiOwner::Kubernetes)
 }
 
 /// Each `apiVersion` with a kind, for the groups that no CRD can add to.
@@ -23,8 +25,13 @@ fn served() -> impl Iterator<Item = (&'static str, &'static str)> + Clone {
 
 /// The `apiVersion` to write for a built-in kind. Where two groups have the kind, `near` decides.
 pub fn current_version(kind: &str, near: &str) -> Option<&'static str> {
-    let mut versions = served().filter(|(version, name)| *name == kind && is_own(version)).map(|(it, _)| it);
-    versions.clone().find(|it| group_of(it) == group_of(near)).or(versions.next())
+    let mut versions = served()
+        .filter(|(version, name)| *name == kind && is_own(version))
+        .map(|(it, _)| it);
+    versions
+        .clone()
+        .find(|it| group_of(it) == group_of(near))
+        .or(versions.next())
 }
 
 fn is_own(api_version: &str) -> bool {
@@ -42,11 +49,15 @@ pub enum Slip {
 pub fn slip_of(object: &Object) -> Option<Slip> {
     let (api_version, kind) = (object.api_version(), object.kind_name());
     // Other tools write a date there, and a cluster can be told to serve an alpha or a beta of a dotted group.
-    let is_versioned = object.version().starts_with(['v', 'V']) && object.node.get("metadata").is_some();
-    let may_be_enabled =
-        object.group().contains('.') && ["alpha", "beta"].iter().any(|it| object.version().contains(it));
-    let is_unknown =
-        ["apiVersion", "kind"].iter().any(|key| object.node.get(key).is_some_and(|it| it.unknown));
+    let is_versioned =
+        object.version().starts_with(['v', 'V']) && object.node.get("metadata").is_some();
+    let may_be_enabled = object.group().contains('.')
+        && ["alpha", "beta"]
+            .iter()
+            .any(|it| object.version().contains(it));
+    let is_unknown = ["apiVersion", "kind"]
+        .iter()
+        .any(|key| object.node.get(key).is_some_and(|it| it.unknown));
     if !is_own(api_version)
         || !is_versioned
         || may_be_enabled
@@ -55,6 +66,10 @@ pub fn slip_of(object: &Object) -> Option<Slip> {
     {
         return None;
     }
-    let kinds = served().filter(|(version, _)| *version == api_version).map(|(_, name)| name);
-    current_version(kind, api_version).map(Slip::Version).or_else(|| nearest(kind, kinds).map(Slip::Kind))
+    let kinds = served()
+        .filter(|(version, _)| *version == api_version)
+        .map(|(_, name)| name);
+    current_version(kind, api_version)
+        .map(Slip::Version)
+        .or_else(|| nearest(kind, kinds).map(Slip::Kind))
 }

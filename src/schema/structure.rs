@@ -11,8 +11,13 @@ use crate::yaml::{Node, Step, Value};
 
 /// Also gives the values that have CEL rules.
 pub fn check<'a>(shapes: &'a Shapes, root: &'a Node) -> (Vec<Fault>, Vec<RuleSite<'a>>) {
-    let mut walk =
-        Walk { shapes, root, trail: Vec::with_capacity(16), faults: Vec::new(), sites: Vec::new() };
+    let mut walk = Walk {
+        shapes,
+        root,
+        trail: Vec::with_capacity(16),
+        faults: Vec::new(),
+        sites: Vec::new(),
+    };
     walk.visit(root, shapes.root());
     (walk.faults, walk.sites)
 }
@@ -47,16 +52,25 @@ impl<'a> Walk<'a> {
 
     fn is_validated(&self) -> bool {
         !(self.shapes.dialect.has_status_subresource
-            && self.trail.first().is_some_and(|(top, _)| top.key == "status"))
+            && self
+                .trail
+                .first()
+                .is_some_and(|(top, _)| top.key == "status"))
     }
 
     fn visit(&mut self, node: &'a Node, shape: &'a Shape) {
         if !shape.rules.is_empty() && !node.is_null() && self.is_validated() {
-            self.sites.push(RuleSite { path: self.path(), node, shape });
+            self.sites.push(RuleSite {
+                path: self.path(),
+                node,
+                shape,
+            });
         }
         match &node.value {
             _ if node.unknown => {}
-            Value::Map(_) if matches!(shape.type_name.as_str(), "object" | "") && !shape.is_quantity => {
+            Value::Map(_)
+                if matches!(shape.type_name.as_str(), "object" | "") && !shape.is_quantity =>
+            {
                 self.visit_map(node, shape)
             }
             Value::List(_) => self.visit_list(node, shape),
@@ -90,13 +104,22 @@ impl<'a> Walk<'a> {
         }
         let entries = node.children();
         let mut explained = 0;
-        for (index, entry) in entries.iter().enumerate().filter(|(_, entry)| !entry.is_null()) {
+        for (index, entry) in entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| !entry.is_null())
+        {
             if shape.is_closed
                 && index >= explained.max(1)
                 && entries[index - 1].is_null()
                 && !self.is_exempt_at(entry, 0)
-                && let Some((fault, count)) =
-                    hint::unindented(self.shapes, &self.path(), shape, &entries[index - 1], &entries[index..])
+                && let Some((fault, count)) = hint::unindented(
+                    self.shapes,
+                    &self.path(),
+                    shape,
+                    &entries[index - 1],
+                    &entries[index..],
+                )
             {
                 self.faults.push(fault);
                 explained = index + count;
@@ -109,7 +132,13 @@ impl<'a> Walk<'a> {
                 Some(inner) => self.visit(entry, inner),
                 None if self.faults.len() >= super::fault::MOST_FAULTS => {}
                 None if shape.is_closed && !entry.is_masked() && !self.is_exempt_at(entry, 1) => {
-                    self.faults.push(hint::unknown_field(self.shapes, self.root, &self.path(), entry, shape));
+                    self.faults.push(hint::unknown_field(
+                        self.shapes,
+                        self.root,
+                        &self.path(),
+                        entry,
+                        shape,
+                    ));
                 }
                 None => {}
             }
@@ -136,13 +165,20 @@ impl<'a> Walk<'a> {
                 } else {
                     keys.iter().map(|key| item.get(key)).collect()
                 };
-                let identity: serde_json::Value = parts.iter().map(|part| part.map(Node::to_json)).collect();
+                let identity: serde_json::Value =
+                    parts.iter().map(|part| part.map(Node::to_json)).collect();
                 if !parts.iter().flatten().any(|part| part.holds_unknown())
                     && !seen.insert(identity.to_string())
                 {
-                    let by =
-                        if keys.is_empty() { String::new() } else { format!(" in {}", listed(keys, "or")) };
-                    self.report(item, Problem::Must(format!("differ from the earlier items{by}")));
+                    let by = if keys.is_empty() {
+                        String::new()
+                    } else {
+                        format!(" in {}", listed(keys, "or"))
+                    };
+                    self.report(
+                        item,
+                        Problem::Must(format!("differ from the earlier items{by}")),
+                    );
                 }
             }
             if let Some(items) = shape.items {

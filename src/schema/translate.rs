@@ -18,7 +18,9 @@ pub const QUANTITY_PATTERN: &str = r"^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([
 fn metadata() -> Value {
     let object = |strings: &[&str], others: Value| {
         let mut properties = others;
-        strings.iter().for_each(|&name| properties[name] = json!({"type": "string"}));
+        strings
+            .iter()
+            .for_each(|&name| properties[name] = json!({"type": "string"}));
         json!({"type": "object", "properties": properties})
     };
     let (integer, boolean) = (json!({"type": "integer"}), json!({"type": "boolean"}));
@@ -35,11 +37,27 @@ fn metadata() -> Value {
         "ownerReferences": {"type": "array", "items": owner},
         "managedFields": {"type": "array", "items": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}},
     });
-    object(&["name", "generateName", "namespace", "uid", "resourceVersion", "selfLink"], others)
+    object(
+        &[
+            "name",
+            "generateName",
+            "namespace",
+            "uid",
+            "resourceVersion",
+            "selfLink",
+        ],
+        others,
+    )
 }
 
 fn add_identity(keywords: &mut Keywords) {
-    let Some(properties) = keywords.entry("properties").or_insert(json!({})).as_object_mut() else { return };
+    let Some(properties) = keywords
+        .entry("properties")
+        .or_insert(json!({}))
+        .as_object_mut()
+    else {
+        return;
+    };
     for name in ["apiVersion", "kind"] {
         properties.entry(name).or_insert(json!({"type": "string"}));
     }
@@ -52,7 +70,8 @@ fn add_identity(keywords: &mut Keywords) {
         .unwrap_or_default();
     if own.keys().all(|key| key == "name" || key == "generateName") {
         let mut metadata = metadata();
-        own.into_iter().for_each(|(key, schema)| metadata["properties"][key] = schema);
+        own.into_iter()
+            .for_each(|(key, schema)| metadata["properties"][key] = schema);
         properties.insert("metadata".into(), metadata);
     }
 }
@@ -71,7 +90,11 @@ pub fn add_embedded_fields(schema: &mut Value) {
     keywords::visit(schema, &mut |keywords| {
         if keywords.get("x-kubernetes-embedded-resource") == Some(&Value::Bool(true)) {
             add_identity(keywords);
-            if let Some(required) = keywords.entry("required").or_insert(json!([])).as_array_mut() {
+            if let Some(required) = keywords
+                .entry("required")
+                .or_insert(json!([]))
+                .as_array_mut()
+            {
                 required.extend([json!("apiVersion"), json!("kind")]);
             }
         }
@@ -84,20 +107,32 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
         relax_status(schema, dialect);
     }
     type_inner_schemas(schema);
-    let is_recent = schema.get("$schema").and_then(Value::as_str).is_some_and(|it| it.contains("/draft/20"));
-    let draft = if is_recent { schema["$schema"].clone() } else { DRAFT_7.into() };
+    let is_recent = schema
+        .get("$schema")
+        .and_then(Value::as_str)
+        .is_some_and(|it| it.contains("/draft/20"));
+    let draft = if is_recent {
+        schema["$schema"].clone()
+    } else {
+        DRAFT_7.into()
+    };
     let mut patterns = FxHashMap::default();
     keywords::visit(schema, &mut |keywords| {
         // Most say only what JSON Schema says in the same words.
-        if keywords
-            .keys()
-            .all(|it| matches!(it.as_str(), "type" | "properties" | "items" | "additionalProperties"))
-        {
+        if keywords.keys().all(|it| {
+            matches!(
+                it.as_str(),
+                "type" | "properties" | "items" | "additionalProperties"
+            )
+        }) {
             return;
         }
         translate_types(keywords, dialect);
         translate_text_checks(keywords, &mut patterns);
-        for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        for (flag, bound) in [
+            ("exclusiveMinimum", "minimum"),
+            ("exclusiveMaximum", "maximum"),
+        ] {
             if keywords.get(flag).is_some_and(Value::is_boolean)
                 && keywords.remove(flag) == Some(Value::Bool(true))
                 && let Some(limit) = keywords.remove(bound)
@@ -130,7 +165,8 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
 /// OpenAPI leaves a CRD's `items` and `additionalProperties` untyped. Go decodes each as a schema, and
 /// drops unknown keywords there in silence.
 fn type_inner_schemas(schema: &mut Value) {
-    let as_schema = || json!({"if": {"type": "object"}, "then": {"$ref": "#/definitions/JSONSchemaProps"}});
+    let as_schema =
+        || json!({"if": {"type": "object"}, "then": {"$ref": "#/definitions/JSONSchemaProps"}});
     if let Some(items) = schema.pointer_mut("/definitions/JSONSchemaPropsOrArray") {
         *items = as_schema();
     }
@@ -145,7 +181,9 @@ fn relax_status(schema: &mut Value, dialect: Dialect) {
     if let Some(Value::Array(required)) = schema.get_mut("required") {
         required.retain(|field| field != "status");
     }
-    let Some(status) = schema.pointer_mut("/properties/status").map(Value::take) else { return };
+    let Some(status) = schema.pointer_mut("/properties/status").map(Value::take) else {
+        return;
+    };
     let of_status = reachable(&status, schema);
     let mut own = vec!["/properties/status".to_string()];
     if !of_status.is_empty() {
@@ -155,15 +193,21 @@ fn relax_status(schema: &mut Value, dialect: Dialect) {
     }
     schema["properties"]["status"] = status;
     let is_decoded = |keyword: &str| match keyword {
-        "type" | "properties" | "items" | "additionalProperties" | "$ref" | "allOf" | "nullable" => {
-            dialect.is_decoded
-        }
+        "type"
+        | "properties"
+        | "items"
+        | "additionalProperties"
+        | "$ref"
+        | "allOf"
+        | "nullable" => dialect.is_decoded,
         "format" => !dialect.is_custom,
         _ => false,
     };
     for pointer in own {
         if let Some(part) = schema.pointer_mut(&pointer) {
-            keywords::visit(part, &mut |keywords| keywords.retain(|keyword, _| is_decoded(keyword)));
+            keywords::visit(part, &mut |keywords| {
+                keywords.retain(|keyword, _| is_decoded(keyword))
+            });
         }
     }
 }
@@ -175,9 +219,13 @@ fn reachable(start: &Value, document: &Value) -> FxHashSet<String> {
         match value {
             Value::Array(items) => pending.extend(items),
             Value::Object(entries) => {
-                let pointer = entries.get("$ref").and_then(|it| it.as_str()?.strip_prefix('#'));
+                let pointer = entries
+                    .get("$ref")
+                    .and_then(|it| it.as_str()?.strip_prefix('#'));
                 pending.extend(
-                    pointer.filter(|it| found.insert(it.to_string())).and_then(|it| document.pointer(it)),
+                    pointer
+                        .filter(|it| found.insert(it.to_string()))
+                        .and_then(|it| document.pointer(it)),
                 );
                 pending.extend(entries.values());
             }
@@ -208,10 +256,14 @@ fn translate_types(keywords: &mut Keywords, dialect: Dialect) {
 }
 
 fn translate_text_checks(keywords: &mut Keywords, patterns: &mut FxHashMap<String, String>) {
-    let is_pattern =
-        keywords.get("format").and_then(Value::as_str).is_some_and(|it| patterns.contains_key(it));
+    let is_pattern = keywords
+        .get("format")
+        .and_then(Value::as_str)
+        .is_some_and(|it| patterns.contains_key(it));
     if !is_pattern
-        && let Some(format) = keywords.remove("format").and_then(|name| formats::named(name.as_str()?))
+        && let Some(format) = keywords
+            .remove("format")
+            .and_then(|name| formats::named(name.as_str()?))
     {
         keywords.insert("format".into(), format.id().into());
     }

@@ -13,18 +13,32 @@ use crate::yaml::Step;
 pub(super) fn check(shapes: &Shapes, sites: Vec<RuleSite>, faults: &mut Vec<Fault>) {
     let mut found = Vec::new();
     refill_budget();
-    for site in sites.iter().filter(|site| !faults.iter().any(|fault| fault.path.starts_with(&site.path))) {
+    for site in sites.iter().filter(|site| {
+        !faults
+            .iter()
+            .any(|fault| fault.path.starts_with(&site.path))
+    }) {
         let value = OnceLock::new();
         for rule in &site.shape.rules {
             let Some(objection) = rule.evaluate(
-                || value.get_or_init(|| cel_value::of(site.node, Some(site.shape), shapes)).clone(),
+                || {
+                    value
+                        .get_or_init(|| cel_value::of(site.node, Some(site.shape), shapes))
+                        .clone()
+                },
                 site.node,
             ) else {
                 continue;
             };
             let problem = match objection {
-                Objection::Failed(message) => Problem::CelFailed { rule: rule.summary(), message },
-                Objection::Skipped(why) => Problem::CelSkipped { rule: rule.summary(), why },
+                Objection::Failed(message) => Problem::CelFailed {
+                    rule: rule.summary(),
+                    message,
+                },
+                Objection::Skipped(why) => Problem::CelSkipped {
+                    rule: rule.summary(),
+                    why,
+                },
             };
             let keys = rule
                 .field_path

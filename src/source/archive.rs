@@ -24,14 +24,20 @@ pub enum ArchiveError {
 
 impl MemoryFiles {
     /// Unpacks a `.tgz` as if it were the directory `root`. `budget` is the bytes that may still be unpacked.
-    pub fn unpack(bytes: &[u8], root: &Path, budget: &mut u64) -> Result<MemoryFiles, ArchiveError> {
+    pub fn unpack(
+        bytes: &[u8],
+        root: &Path,
+        budget: &mut u64,
+    ) -> Result<MemoryFiles, ArchiveError> {
         let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(bytes).take(*budget));
         let mut files = MemoryFiles::default();
         let read = files.add_entries(&mut archive, root, *budget);
         *budget = archive.into_inner().limit();
         match read {
             _ if *budget == 0 => Err(ArchiveError::TooLarge),
-            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => Err(ArchiveError::TooLarge),
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                Err(ArchiveError::TooLarge)
+            }
             Err(error) => Err(ArchiveError::Invalid(error.to_string())),
             Ok(()) => Ok(files),
         }
@@ -46,8 +52,14 @@ impl MemoryFiles {
         for entry in archive.entries()? {
             let mut entry = entry?;
             let name = entry.path()?.into_owned();
-            if !name.components().all(|it| matches!(it, Component::Normal(_) | Component::CurDir)) {
-                return Err(io::Error::other(format!("the path `{}` leaves the archive", name.display())));
+            if !name
+                .components()
+                .all(|it| matches!(it, Component::Normal(_) | Component::CurDir))
+            {
+                return Err(io::Error::other(format!(
+                    "the path `{}` leaves the archive",
+                    name.display()
+                )));
             }
             if entry.size() > most {
                 return Err(io::ErrorKind::FileTooLarge.into());
@@ -60,24 +72,40 @@ impl MemoryFiles {
     }
 
     fn below<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
-        self.0.range(path.to_path_buf()..).map(|(it, _)| it).take_while(move |it| it.starts_with(path))
+        self.0
+            .range(path.to_path_buf()..)
+            .map(|(it, _)| it)
+            .take_while(move |it| it.starts_with(path))
     }
 }
 
 impl FileSystem for MemoryFiles {
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
-        Ok(self.0.get(path).ok_or(io::Error::from(io::ErrorKind::NotFound))?.clone())
+        Ok(self
+            .0
+            .get(path)
+            .ok_or(io::Error::from(io::ErrorKind::NotFound))?
+            .clone())
     }
 
     fn kind(&self, path: &Path) -> io::Result<EntryKind> {
         let file = self.below(path).next().ok_or(io::ErrorKind::NotFound)?;
-        Ok(if file == path { EntryKind::File } else { EntryKind::Directory })
+        Ok(if file == path {
+            EntryKind::File
+        } else {
+            EntryKind::Directory
+        })
     }
 
     fn list(&self, directory: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
-        let names: BTreeSet<_> =
-            self.below(directory).filter_map(|it| it.strip_prefix(directory).ok()?.iter().next()).collect();
-        names.into_iter().map(|name| Ok((name.into(), self.kind(&directory.join(name))?))).collect()
+        let names: BTreeSet<_> = self
+            .below(directory)
+            .filter_map(|it| it.strip_prefix(directory).ok()?.iter().next())
+            .collect();
+        names
+            .into_iter()
+            .map(|name| Ok((name.into(), self.kind(&directory.join(name))?)))
+            .collect()
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {

@@ -26,26 +26,36 @@ impl Boundary {
     /// Confines the references of the repository that holds an input.
     pub fn confine(&mut self, files: &dyn FileSystem, input: &Path) {
         if self.repository_of(input).is_none() {
-            self.repositories.extend(files.checkout_root(input).map(PathBuf::from));
+            self.repositories
+                .extend(files.checkout_root(input).map(PathBuf::from));
         }
     }
 
     /// Whether text at `from` may have `path` read. Outside git, nothing tells where a project ends.
     pub fn allows(&self, files: &dyn FileSystem, path: &Path, from: &Path) -> bool {
-        let Some(repository) = self.repository_of(from) else { return true };
+        let Some(repository) = self.repository_of(from) else {
+            return true;
+        };
         // A path that does not exist is judged by its directory, whose listing could become a suggestion.
-        let Some(real) = path.ancestors().find_map(|ancestor| files.real_path(ancestor)) else {
+        let Some(real) = path
+            .ancestors()
+            .find_map(|ancestor| files.real_path(ancestor))
+        else {
             return false;
         };
         match real.strip_prefix(repository) {
             // Git's own folder may hold the token of a CI job.
             Ok(inside) => !inside.iter().any(|name| name == ".git"),
-            Err(_) => real.ancestors().any(|ancestor| self.named.contains(ancestor)),
+            Err(_) => real
+                .ancestors()
+                .any(|ancestor| self.named.contains(ancestor)),
         }
     }
 
     fn repository_of(&self, path: &Path) -> Option<&PathBuf> {
-        self.repositories.iter().find(|top| paths::below(path, top).is_some())
+        self.repositories
+            .iter()
+            .find(|top| paths::below(path, top).is_some())
     }
 }
 

@@ -21,7 +21,13 @@ impl<'a> Directory<'a> {
         #[cfg(target_os = "linux")]
         if file_system.is_disk() {
             let (descriptor, entries) = linux::list(path)?;
-            return Ok((Directory { file_system, descriptor: Some(descriptor) }, entries));
+            return Ok((
+                Directory {
+                    file_system,
+                    descriptor: Some(descriptor),
+                },
+                entries,
+            ));
         }
         let directory = Directory {
             file_system,
@@ -34,7 +40,11 @@ impl<'a> Directory<'a> {
     /// `path` is that of one of its files.
     pub fn read_text(&self, path: &Path) -> Result<String, ReadError> {
         #[cfg(target_os = "linux")]
-        if let Some(text) = self.descriptor.as_ref().and_then(|it| linux::read_small(it, path)) {
+        if let Some(text) = self
+            .descriptor
+            .as_ref()
+            .and_then(|it| linux::read_small(it, path))
+        {
             return Ok(text);
         }
         self.file_system.read_text(path)
@@ -57,7 +67,9 @@ mod linux {
 
     const BUFFER_BYTES: usize = 32 << 10;
     /// A plain open of a FIFO would wait for a writer.
-    const READING: OFlags = OFlags::RDONLY.union(OFlags::CLOEXEC).union(OFlags::NONBLOCK);
+    const READING: OFlags = OFlags::RDONLY
+        .union(OFlags::CLOEXEC)
+        .union(OFlags::NONBLOCK);
 
     pub fn list(path: &Path) -> io::Result<(OwnedFd, Entries)> {
         let descriptor = open(path, READING | OFlags::DIRECTORY, Mode::empty())?;
@@ -66,9 +78,9 @@ mod linux {
         while let Some(entry) = reader.next().transpose()? {
             let name = OsStr::from_bytes(entry.file_name().to_bytes());
             let file_type = match entry.file_type() {
-                FileType::Unknown => {
-                    FileType::from_raw_mode(statat(&descriptor, name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode)
-                }
+                FileType::Unknown => FileType::from_raw_mode(
+                    statat(&descriptor, name, AtFlags::SYMLINK_NOFOLLOW)?.st_mode,
+                ),
                 known => known,
             };
             let kind = match file_type {

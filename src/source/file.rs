@@ -67,7 +67,12 @@ impl From<io::Error> for ReadError {
 
 impl SourceFile {
     pub fn new(path: PathBuf, text: String, origin: Origin) -> Self {
-        Self { path, text, origin, lines: OnceLock::new() }
+        Self {
+            path,
+            text,
+            origin,
+            lines: OnceLock::new(),
+        }
     }
 
     /// Like kubectl, follows a byte order mark and replaces bytes that are not text.
@@ -88,7 +93,9 @@ impl SourceFile {
                 Some(*total)
             });
             Box::new(Lines {
-                starts: std::iter::once(0).chain(breaks.map(|at| at as u32 + 1)).collect(),
+                starts: std::iter::once(0)
+                    .chain(breaks.map(|at| at as u32 + 1))
+                    .collect(),
                 characters: std::iter::once(0).chain(totals).collect(),
                 surrogate_pairs: OnceLock::new(),
             })
@@ -104,36 +111,55 @@ impl SourceFile {
         if totals.last() == Some(&(self.text.len() as u32)) {
             return offset;
         }
-        totals[block] as usize + count_characters(&self.text.as_bytes()[block * BLOCK_BYTES..offset])
+        totals[block] as usize
+            + count_characters(&self.text.as_bytes()[block * BLOCK_BYTES..offset])
     }
 
     /// The line that holds `offset`, counted from 0.
     pub fn line_index(&self, offset: usize) -> usize {
-        self.line_starts().partition_point(|&start| start as usize <= offset) - 1
+        self.line_starts()
+            .partition_point(|&start| start as usize <= offset)
+            - 1
     }
 
     /// The line's text without its line end; empty past the end of the file.
     pub fn line_range(&self, index: usize) -> Range<usize> {
-        let start_of = |index| self.line_starts().get(index).map_or(self.text.len(), |&at: &u32| at as usize);
+        let start_of = |index| {
+            self.line_starts()
+                .get(index)
+                .map_or(self.text.len(), |&at: &u32| at as usize)
+        };
         let start = start_of(index);
-        start..start + self.text[start..start_of(index + 1)].trim_end_matches(['\r', '\n']).len()
+        start
+            ..start
+                + self.text[start..start_of(index + 1)]
+                    .trim_end_matches(['\r', '\n'])
+                    .len()
     }
 
     /// Line and column from 1, the column in characters.
     pub fn position(&self, offset: usize) -> (usize, usize) {
         let line = self.line_index(offset);
         let start = self.line_starts()[line] as usize;
-        (line + 1, self.characters_before(offset) - self.characters_before(start) + 1)
+        (
+            line + 1,
+            self.characters_before(offset) - self.characters_before(start) + 1,
+        )
     }
 
     /// Line and column from 0, the column in UTF-16 units.
     pub fn utf16_position(&self, offset: usize) -> (usize, usize) {
         let pairs = self.lines().surrogate_pairs.get_or_init(|| {
-            self.text.bytes().enumerate().filter(|&(_, byte)| byte >= 0xF0).map(|(at, _)| at).collect()
+            self.text
+                .bytes()
+                .enumerate()
+                .filter(|&(_, byte)| byte >= 0xF0)
+                .map(|(at, _)| at)
+                .collect()
         });
         let (line, column) = self.position(offset);
-        let [before_line, before_offset] =
-            [self.line_starts()[line - 1] as usize, offset].map(|end| pairs.partition_point(|&at| at < end));
+        let [before_line, before_offset] = [self.line_starts()[line - 1] as usize, offset]
+            .map(|end| pairs.partition_point(|&at| at < end));
         (line - 1, column - 1 + before_offset - before_line)
     }
 }
@@ -151,9 +177,16 @@ mod tests {
     fn positions_count_characters_under_every_line_end() {
         let file = SourceFile::new("a".into(), "a\r\né: x\rb\nc".into(), Origin::Repository);
         let position = |needle| file.position(file.text.find(needle).unwrap());
-        assert_eq!([position('x'), position('b'), position('c')], [(2, 4), (3, 1), (4, 1)]);
+        assert_eq!(
+            [position('x'), position('b'), position('c')],
+            [(2, 4), (3, 1), (4, 1)]
+        );
         assert_eq!(&file.text[file.line_range(1)], "é: x");
-        let long = SourceFile::new("a".into(), format!("a\n{}x", "é€".repeat(300)), Origin::Repository);
+        let long = SourceFile::new(
+            "a".into(),
+            format!("a\n{}x", "é€".repeat(300)),
+            Origin::Repository,
+        );
         assert_eq!(long.position(long.text.len() - 1), (2, 601));
     }
 
@@ -162,7 +195,10 @@ mod tests {
         let (first, line) = ("𝄞𝄞\n", "aé€𝄞b".repeat(100));
         let file = SourceFile::new("a".into(), format!("{first}{line}"), Origin::Repository);
         for at in (0..=line.len()).filter(|&at| line.is_char_boundary(at)) {
-            assert_eq!(file.utf16_position(first.len() + at), (1, line[..at].encode_utf16().count()));
+            assert_eq!(
+                file.utf16_position(first.len() + at),
+                (1, line[..at].encode_utf16().count())
+            );
         }
     }
 }

@@ -51,7 +51,8 @@ pub trait FileSystem: Send + Sync {
     }
 
     fn has_directory(&self, path: &Path) -> bool {
-        self.kind(path).is_ok_and(|kind| kind == EntryKind::Directory)
+        self.kind(path)
+            .is_ok_and(|kind| kind == EntryKind::Directory)
     }
 
     /// Resolves a path that a user gives. Links among its directories are followed, as kustomize follows
@@ -65,19 +66,25 @@ pub trait FileSystem: Send + Sync {
                 .zip(joined.file_name())
                 .map(|(it, name)| it.join(name))
         };
-        found.filter(|_| !paths::is_descriptor(&lexical)).unwrap_or(lexical)
+        found
+            .filter(|_| !paths::is_descriptor(&lexical))
+            .unwrap_or(lexical)
     }
 
     /// The nearest of `directory` and its ancestors that holds `.git`.
     fn checkout_root<'a>(&self, directory: &'a Path) -> Option<&'a Path> {
-        directory.ancestors().find(|it| self.exists(&it.join(".git")))
+        directory
+            .ancestors()
+            .find(|it| self.exists(&it.join(".git")))
     }
 
     /// The nearest of `directory` and its ancestors that holds a config file or `.git`.
     fn project_root<'a>(&self, directory: &'a Path) -> Option<&'a Path> {
-        directory
-            .ancestors()
-            .find(|it| [paths::CONFIG_FILE, ".git"].iter().any(|name| self.exists(&it.join(name))))
+        directory.ancestors().find(|it| {
+            [paths::CONFIG_FILE, ".git"]
+                .iter()
+                .any(|name| self.exists(&it.join(name)))
+        })
     }
 }
 
@@ -102,7 +109,10 @@ impl Disk {
     pub fn is_stdin_piped() -> bool {
         use std::os::fd::AsFd;
         use std::os::unix::fs::FileTypeExt;
-        let metadata = io::stdin().as_fd().try_clone_to_owned().and_then(|it| File::from(it).metadata());
+        let metadata = io::stdin()
+            .as_fd()
+            .try_clone_to_owned()
+            .and_then(|it| File::from(it).metadata());
         metadata.is_ok_and(|it| it.is_file() || it.file_type().is_fifo())
     }
 

@@ -34,18 +34,22 @@ impl FileType {
         if name == b"Kustomization" {
             return Some(FileType::Manifest);
         }
-        let dot = name.iter().rposition(|&byte| byte == b'.').filter(|&dot| dot > 0)?;
+        let dot = name
+            .iter()
+            .rposition(|&byte| byte == b'.')
+            .filter(|&dot| dot > 0)?;
         let mut buffer = [0; 9];
         let extension = buffer.get_mut(..name.len() - dot - 1)?;
         extension.copy_from_slice(&name[dot + 1..]);
         extension.make_ascii_lowercase();
         Some(match &*extension {
             b"yaml" | b"yml" | b"json" => FileType::Manifest,
-            b"tmpl" | b"tpl" | b"template" | b"gotmpl" | b"tftpl" | b"envsubst" | b"j2" | b"jinja"
-            | b"jinja2" | b"njk" | b"erb" | b"ejs" | b"hbs" | b"mustache" | b"liquid" | b"ftl" => {
-                FileType::Template
-            }
-            b"in" | b"dist" if name[..dot].ends_with(b".yaml") || name[..dot].ends_with(b".yml") => {
+            b"tmpl" | b"tpl" | b"template" | b"gotmpl" | b"tftpl" | b"envsubst" | b"j2"
+            | b"jinja" | b"jinja2" | b"njk" | b"erb" | b"ejs" | b"hbs" | b"mustache"
+            | b"liquid" | b"ftl" => FileType::Template,
+            b"in" | b"dist"
+                if name[..dot].ends_with(b".yaml") || name[..dot].ends_with(b".yml") =>
+            {
                 FileType::Template
             }
             b"jsonnet" | b"libsonnet" => FileType::Program(Language::Jsonnet),
@@ -83,10 +87,13 @@ pub fn is_input(name: &OsStr) -> bool {
     FileType::of(name.as_ref()).is_some()
 }
 
-pub const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const KUSTOMIZATION_NAMES: [&str; 3] =
+    ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 /// `.YAML` counts too, as it does for kustomize on a file system that ignores case.
 pub fn is_kustomization(path: &Path) -> bool {
     let name = paths::name_of(path);
-    KUSTOMIZATION_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
+    KUSTOMIZATION_NAMES
+        .iter()
+        .any(|known| name.eq_ignore_ascii_case(known.as_bytes()))
 }

@@ -46,16 +46,30 @@ impl Repository {
         let root = dunce::canonicalize(path_of(top.strip_suffix(b"\n").unwrap_or(&top)));
         let root = root.map_err(|error| error.to_string())?;
         let mut command = git(&root, &["cat-file", "--batch"]);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         let mut reader = command.spawn().map_err(|error| error.to_string())?;
-        let pipes = reader.stdin.take().zip(reader.stdout.take().map(BufReader::new));
-        Ok(Repository { root, objects: Mutex::new(pipes.ok_or("git has no pipes")?), reader })
+        let pipes = reader
+            .stdin
+            .take()
+            .zip(reader.stdout.take().map(BufReader::new));
+        Ok(Repository {
+            root,
+            objects: Mutex::new(pipes.ok_or("git has no pipes")?),
+            reader,
+        })
     }
 
     /// The id of the commit that `name` stands for.
     pub fn commit(&self, name: &str) -> Option<String> {
         let verify = |name: &str| {
-            let id = run(&self.root, &["rev-parse", "--verify", "--quiet", "--end-of-options", name]).ok()?;
+            let id = run(
+                &self.root,
+                &["rev-parse", "--verify", "--quiet", "--end-of-options", name],
+            )
+            .ok()?;
             Some(String::from_utf8_lossy(&id).trim().to_string())
         };
         // In one step, the suffix would be part of the search text of a name such as `:/fix`.
@@ -63,7 +77,8 @@ impl Repository {
     }
 
     pub fn is_shallow(&self) -> bool {
-        run(&self.root, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|it| it.starts_with(b"true"))
+        run(&self.root, &["rev-parse", "--is-shallow-repository"])
+            .is_ok_and(|it| it.starts_with(b"true"))
     }
 
     /// Each directory comes before its entries. Their paths start at `top`.
@@ -77,18 +92,39 @@ impl Repository {
                 "160000" => Mode::Submodule,
                 _ => Mode::File,
             };
-            Some(TreeEntry { path: top.join(path_of(&path[1..])), mode, id: words.nth(1)?.into() })
+            Some(TreeEntry {
+                path: top.join(path_of(&path[1..])),
+                mode,
+                id: words.nth(1)?.into(),
+            })
         };
-        let listing = run(&self.root, &["ls-tree", "-r", "-t", "-z", "--full-tree", commit])?;
+        let listing = run(
+            &self.root,
+            &["ls-tree", "-r", "-t", "-z", "--full-tree", commit],
+        )?;
         Ok(listing.split(|&byte| byte == 0).filter_map(entry).collect())
     }
 
     /// The files and whole directories of the working tree that git ignores.
     pub fn ignored(&self) -> Result<Vec<PathBuf>, String> {
-        let arguments = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+        let arguments = [
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+        ];
         let listing = run(&self.root, &arguments)?;
-        let names = listing.split(|&byte| byte == 0).filter(|name| !name.is_empty());
-        Ok(names.map(|name| self.root.join(path_of(name.strip_suffix(b"/").unwrap_or(name)))).collect())
+        let names = listing
+            .split(|&byte| byte == 0)
+            .filter(|name| !name.is_empty());
+        Ok(names
+            .map(|name| {
+                self.root
+                    .join(path_of(name.strip_suffix(b"/").unwrap_or(name)))
+            })
+            .collect())
     }
 
     /// What the index says of the working tree: the files that a sparse checkout leaves out, and the submodules.
@@ -97,10 +133,14 @@ impl Repository {
         let listing = run(&self.root, &["ls-files", "-z", "-t", "--stage"])?;
         // Each record is `TAG MODE ID STAGE`, a tab, and the path.
         for record in listing.split(|&byte| byte == 0) {
-            let Some(tab) = memchr::memchr(b'\t', record) else { continue };
+            let Some(tab) = memchr::memchr(b'\t', record) else {
+                continue;
+            };
             let path = || self.root.join(path_of(&record[tab + 1..]));
             if record.starts_with(b"S ") {
-                index.left_out.extend(Some(path()).filter(|path| path.symlink_metadata().is_err()));
+                index
+                    .left_out
+                    .extend(Some(path()).filter(|path| path.symlink_metadata().is_err()));
             } else if record[1..].starts_with(b" 160000") {
                 index.submodules.push(path());
             }
@@ -110,8 +150,20 @@ impl Repository {
 
     /// The files of a commit that the working tree lacks. A renamed file counts under its old name.
     pub fn deleted_since(&self, commit: &str) -> Result<Vec<PathBuf>, String> {
-        let listing = run(&self.root, &["diff-index", "-z", "--name-only", "--diff-filter=D", commit, "--"])?;
-        let names = listing.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+        let listing = run(
+            &self.root,
+            &[
+                "diff-index",
+                "-z",
+                "--name-only",
+                "--diff-filter=D",
+                commit,
+                "--",
+            ],
+        )?;
+        let names = listing
+            .split(|&byte| byte == 0)
+            .filter(|name| !name.is_empty());
         Ok(names.map(|name| self.root.join(path_of(name))).collect())
     }
 
@@ -121,7 +173,11 @@ impl Repository {
         // `ID TYPE SIZE`, or `ID missing`.
         let mut header = String::new();
         replies.read_line(&mut header)?;
-        let size = header.trim_end().split(' ').nth(2).and_then(|it| it.parse::<u64>().ok());
+        let size = header
+            .trim_end()
+            .split(' ')
+            .nth(2)
+            .and_then(|it| it.parse::<u64>().ok());
         let size = size.ok_or(io::Error::from(io::ErrorKind::NotFound))?;
         if size > MAX_FILE_BYTES {
             io::copy(&mut replies.take(size + 1), &mut io::sink())?;
@@ -152,7 +208,9 @@ pub fn committed_despite_ignore(directory: &Path) -> Result<Vec<PathBuf>, String
         "--exclude-per-directory=.gitignore",
     ];
     let listing = run(directory, &arguments)?;
-    let names = listing.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+    let names = listing
+        .split(|&byte| byte == 0)
+        .filter(|name| !name.is_empty());
     Ok(names.map(|name| directory.join(path_of(name))).collect())
 }
 
@@ -160,8 +218,12 @@ fn git(directory: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
     command.arg("-C").arg(directory).args(arguments);
     // A partial clone would fetch what it lacks. A git older than the first variable obeys the second.
-    command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "");
-    HOOK_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+    command
+        .env("GIT_NO_LAZY_FETCH", "1")
+        .env("GIT_ALLOW_PROTOCOL", "");
+    HOOK_VARIABLES
+        .iter()
+        .for_each(|name| _ = command.env_remove(name));
     command
 }
 
@@ -182,5 +244,7 @@ pub fn path_of(bytes: &[u8]) -> PathBuf {
 
 #[cfg(not(unix))]
 pub fn path_of(bytes: &[u8]) -> PathBuf {
-    String::from_utf8_lossy(bytes).replace('/', std::path::MAIN_SEPARATOR_STR).into()
+    String::from_utf8_lossy(bytes)
+        .replace('/', std::path::MAIN_SEPARATOR_STR)
+        .into()
 }

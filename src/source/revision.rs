@@ -42,7 +42,9 @@ impl Revision {
     /// `directory` is any in the working tree. An error says what to do.
     pub fn open(directory: &Path, name: &str) -> Result<Revision, String> {
         let repository = Repository::around(directory).map_err(|why| {
-            format!("it needs git and a repository; run it in a clone, or use --baseline instead\n{why}")
+            format!(
+                "it needs git and a repository; run it in a clone, or use --baseline instead\n{why}"
+            )
         })?;
         let commit = repository.commit(name).ok_or_else(|| match repository.is_shallow() {
             true => {
@@ -54,9 +56,14 @@ impl Revision {
                  `git fetch` if it is a remote's"
             }
         })?;
-        let entries = FxHashMap::from_iter([(repository.root.clone(), Entry::Directory(Vec::new()))]);
-        let mut revision =
-            Revision { name: name.into(), repositories: Vec::new(), entries, missing: OnceLock::new() };
+        let entries =
+            FxHashMap::from_iter([(repository.root.clone(), Entry::Directory(Vec::new()))]);
+        let mut revision = Revision {
+            name: name.into(),
+            repositories: Vec::new(),
+            entries,
+            missing: OnceLock::new(),
+        };
         let top = repository.root.clone();
         revision.add_tree(repository, &commit, &top)?;
         Ok(revision)
@@ -68,24 +75,43 @@ impl Revision {
 
     /// The commit's regular files, in any order.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.entries.iter().filter(|(_, it)| matches!(it, Entry::File { .. })).map(|(path, _)| path.as_path())
+        self.entries
+            .iter()
+            .filter(|(_, it)| matches!(it, Entry::File { .. }))
+            .map(|(path, _)| path.as_path())
     }
 
     /// Takes a path from the disk, unless the commit has it.
     pub fn borrow_from_disk(&mut self, path: &Path) {
-        let Ok(metadata) = path.symlink_metadata() else { return };
-        let nearest = path.ancestors().find_map(|it| Some((it, self.entries.get(it)?)));
-        let Some((parent, Entry::Directory(_))) = nearest.filter(|(it, _)| *it != path) else { return };
-        let between: Vec<&Path> = path.ancestors().skip(1).take_while(|it| *it != parent).collect();
+        let Ok(metadata) = path.symlink_metadata() else {
+            return;
+        };
+        let nearest = path
+            .ancestors()
+            .find_map(|it| Some((it, self.entries.get(it)?)));
+        let Some((parent, Entry::Directory(_))) = nearest.filter(|(it, _)| *it != path) else {
+            return;
+        };
+        let between: Vec<&Path> = path
+            .ancestors()
+            .skip(1)
+            .take_while(|it| *it != parent)
+            .collect();
         for directory in between.into_iter().rev() {
-            self.insert(directory.into(), EntryKind::Directory, Entry::Directory(Vec::new()));
+            self.insert(
+                directory.into(),
+                EntryKind::Directory,
+                Entry::Directory(Vec::new()),
+            );
         }
         self.insert(path.into(), metadata.file_type().into(), Entry::OnDisk);
     }
 
     /// An error if a file that was asked for could not be given. A check passes over unreadable context.
     pub fn verify_reads(&self) -> Result<(), String> {
-        self.missing.get().map_or(Ok(()), |path| Err(self.lacks(path)))
+        self.missing
+            .get()
+            .map_or(Ok(()), |path| Err(self.lacks(path)))
     }
 
     fn lacks(&self, path: &Path) -> String {
@@ -99,25 +125,47 @@ impl Revision {
 
     /// `top` is where the commit has the repository. That is not its place today if it is a submodule that has moved.
     fn add_tree(&mut self, repository: Repository, commit: &str, top: &Path) -> Result<(), String> {
-        let tree = repository.tree(commit, top).map_err(|why| format!("{}\n{why}", self.lacks(top)))?;
+        let tree = repository
+            .tree(commit, top)
+            .map_err(|why| format!("{}\n{why}", self.lacks(top)))?;
         let today = repository.index()?;
-        let mut ignored = if top == repository.root { repository.ignored()? } else { Vec::new() };
+        let mut ignored = if top == repository.root {
+            repository.ignored()?
+        } else {
+            Vec::new()
+        };
         ignored.push(top.join(".git"));
         let index = self.repositories.len();
         self.repositories.push(repository);
         // A sparse checkout of the commit would leave the same files out.
-        for TreeEntry { path, mode, id } in
-            tree.into_iter().filter(|entry| !today.left_out.contains(&entry.path))
+        for TreeEntry { path, mode, id } in tree
+            .into_iter()
+            .filter(|entry| !today.left_out.contains(&entry.path))
         {
             match mode {
-                Mode::File => self.insert(path, EntryKind::File, Entry::File { repository: index, id }),
+                Mode::File => self.insert(
+                    path,
+                    EntryKind::File,
+                    Entry::File {
+                        repository: index,
+                        id,
+                    },
+                ),
                 Mode::Link => {
-                    let target = self.repositories[index].read(&id).map_err(|_| self.lacks(&path))?;
+                    let target = self.repositories[index]
+                        .read(&id)
+                        .map_err(|_| self.lacks(&path))?;
                     self.insert(path, EntryKind::Link, Entry::Link(path_of(&target)));
                 }
-                Mode::Directory => self.insert(path, EntryKind::Directory, Entry::Directory(Vec::new())),
+                Mode::Directory => {
+                    self.insert(path, EntryKind::Directory, Entry::Directory(Vec::new()))
+                }
                 Mode::Submodule => {
-                    self.insert(path.clone(), EntryKind::Directory, Entry::Directory(Vec::new()));
+                    self.insert(
+                        path.clone(),
+                        EntryKind::Directory,
+                        Entry::Directory(Vec::new()),
+                    );
                     self.add_submodule(&path, &id, &today.submodules)?;
                 }
             }
@@ -145,7 +193,10 @@ impl Revision {
             return self.add_tree(repository, commit, path);
         }
         let has_moved = !submodules_today.iter().any(|today| today == path);
-        for today in submodules_today.iter().filter(|today| has_moved && is_checked_out(today)) {
+        for today in submodules_today
+            .iter()
+            .filter(|today| has_moved && is_checked_out(today))
+        {
             let repository = Repository::around(today)?;
             if repository.commit(commit).is_some() {
                 return self.add_tree(repository, commit, path);
@@ -157,7 +208,10 @@ impl Revision {
     /// Git names a directory if all that it holds today is ignored, and the commit may have had more in it.
     fn borrow_ignored(&mut self, path: &Path) {
         if let Some(Entry::Directory(_)) = self.entries.get(path) {
-            Disk.list(path).into_iter().flatten().for_each(|(name, _)| self.borrow_ignored(&path.join(name)));
+            Disk.list(path)
+                .into_iter()
+                .flatten()
+                .for_each(|(name, _)| self.borrow_ignored(&path.join(name)));
         }
         self.borrow_from_disk(path);
     }
@@ -172,7 +226,9 @@ impl Revision {
     /// The path without links, and the commit's entry there. `None` stands for the disk.
     fn resolve(&self, path: &Path) -> io::Result<(PathBuf, Option<&Entry>)> {
         match self.entries.get(path) {
-            Some(entry @ (Entry::File { .. } | Entry::Directory(_))) => Ok((path.into(), Some(entry))),
+            Some(entry @ (Entry::File { .. } | Entry::Directory(_))) => {
+                Ok((path.into(), Some(entry)))
+            }
             _ => self.follow(PathBuf::new(), path, &mut 0),
         }
     }
@@ -207,18 +263,27 @@ impl Revision {
                 at = self.follow(at, &target, links)?.0;
             }
         }
-        let entry = self.entries.get(&at).filter(|it| !matches!(it, Entry::OnDisk));
+        let entry = self
+            .entries
+            .get(&at)
+            .filter(|it| !matches!(it, Entry::OnDisk));
         Ok((at, entry))
     }
 
     fn is_in_commit(&self, path: &Path) -> bool {
-        matches!(self.entries.get(path), Some(Entry::Directory(_) | Entry::File { .. }))
+        matches!(
+            self.entries.get(path),
+            Some(Entry::Directory(_) | Entry::File { .. })
+        )
     }
 }
 
 impl FileSystem for Revision {
     fn committed_despite_ignore(&self, directory: &Path) -> Vec<PathBuf> {
-        self.files().filter(|file| file.starts_with(directory)).map(PathBuf::from).collect()
+        self.files()
+            .filter(|file| file.starts_with(directory))
+            .map(PathBuf::from)
+            .collect()
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {

@@ -16,7 +16,11 @@ pub struct Span {
 
 impl Span {
     /// For text that no file holds. It must never reach a finding.
-    pub const NOWHERE: Span = Span { file: FileId(u32::MAX), start: 0, end: 0 };
+    pub const NOWHERE: Span = Span {
+        file: FileId(u32::MAX),
+        start: 0,
+        end: 0,
+    };
 
     pub fn is_nowhere(self) -> bool {
         self.file == Span::NOWHERE.file
@@ -24,7 +28,11 @@ impl Span {
 
     pub fn new(file: FileId, range: Range<usize>) -> Self {
         // MAX_FILE_BYTES keeps every offset within u32.
-        Self { file, start: range.start as u32, end: range.end as u32 }
+        Self {
+            file,
+            start: range.start as u32,
+            end: range.end as u32,
+        }
     }
 
     pub fn range(self) -> Range<usize> {

@@ -47,9 +47,9 @@ pub enum Withheld {
 impl From<io::Error> for LoadError {
     fn from(error: io::Error) -> LoadError {
         match error.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | io::ErrorKind::IsADirectory => {
-                LoadError::Missing
-            }
+            io::ErrorKind::NotFound
+            | io::ErrorKind::NotADirectory
+            | io::ErrorKind::IsADirectory => LoadError::Missing,
             _ => LoadError::Unreadable(error.to_string()),
         }
     }
@@ -90,7 +90,13 @@ impl Eq for ByPath {}
 impl<A: Send + Sync> FileStore<A> {
     pub fn new(file_system: Arc<dyn FileSystem>, analyze: fn(&str) -> A) -> Self {
         let by_path = DashMap::with_hasher_and_shard_amount(FxBuildHasher, PATH_SHARDS);
-        FileStore { file_system, analyze, files: boxcar::Vec::new(), by_path, boundary: Boundary::default() }
+        FileStore {
+            file_system,
+            analyze,
+            files: boxcar::Vec::new(),
+            by_path,
+            boundary: Boundary::default(),
+        }
     }
 
     /// A copy in which some files have another text. Every file keeps its id, so the two can be compared.
@@ -104,10 +110,15 @@ impl<A: Send + Sync> FileStore<A> {
             let SourceFile { path, origin, .. } = &*file.source;
             let id = copy.push(match text_of(file.id) {
                 Some(text) => self.new_file(path.clone(), Ok(text), *origin, file.is_named),
-                None => StoredFile { source: file.source.clone(), analysis: file.analysis.clone(), ..*file },
+                None => StoredFile {
+                    source: file.source.clone(),
+                    analysis: file.analysis.clone(),
+                    ..*file
+                },
             });
             if self.find(path) == Some(id) {
-                copy.by_path.insert(ByPath(copy.file(id).source.clone()), id);
+                copy.by_path
+                    .insert(ByPath(copy.file(id).source.clone()), id);
             }
         }
         copy
@@ -141,11 +152,18 @@ impl<A: Send + Sync> FileStore<A> {
     }
 
     pub fn par_files(&self) -> impl ParallelIterator<Item = &StoredFile<A>> {
-        (0..self.files.count()).into_par_iter().with_min_len(256).map(|index| &self.files[index])
+        (0..self.files.count())
+            .into_par_iter()
+            .with_min_len(256)
+            .map(|index| &self.files[index])
     }
 
     pub fn text(&self, span: Span) -> &str {
-        self.file(span.file).source.text.get(span.range()).unwrap_or_default()
+        self.file(span.file)
+            .source
+            .text
+            .get(span.range())
+            .unwrap_or_default()
     }
 
     pub fn path(&self, id: FileId) -> &Path {
@@ -168,7 +186,9 @@ impl<A: Send + Sync> FileStore<A> {
     /// Loads a file whose path the user gave, or the caller has held to the repository.
     pub fn load_admitted(&self, path: &Path) -> Result<FileId, LoadError> {
         match self.find(path) {
-            Some(id) if self.file(id).withheld == Some(Withheld::Outside) => Err(LoadError::Outside),
+            Some(id) if self.file(id).withheld == Some(Withheld::Outside) => {
+                Err(LoadError::Outside)
+            }
             Some(id) => Ok(id),
             None => match self.read(path) {
                 Ok(text) => Ok(self.register(path, text, false)),
@@ -200,10 +220,17 @@ impl<A: Send + Sync> FileStore<A> {
 
     /// Loads a file that the user names, from `bytes` if they are given. It replaces an earlier text.
     pub fn load_named(&mut self, path: &Path, bytes: Option<&[u8]>) -> io::Result<FileId> {
-        let text =
-            bytes.map_or_else(|| self.read(path), |bytes| unless_too_large(SourceFile::decode(bytes)))?;
-        let Some(id) = self.find(path) else { return Ok(self.register(path, text, true)) };
-        let file = StoredFile { id, ..self.new_file(path.into(), text, Origin::Repository, true) };
+        let text = bytes.map_or_else(
+            || self.read(path),
+            |bytes| unless_too_large(SourceFile::decode(bytes)),
+        )?;
+        let Some(id) = self.find(path) else {
+            return Ok(self.register(path, text, true));
+        };
+        let file = StoredFile {
+            id,
+            ..self.new_file(path.into(), text, Origin::Repository, true)
+        };
         if let Some(slot) = self.files.get_mut(id.0 as usize) {
             *slot = file;
         }
@@ -237,13 +264,19 @@ impl<A: Send + Sync> FileStore<A> {
     }
 
     fn push(&self, file: StoredFile<A>) -> FileId {
-        FileId(self.files.push_with(|index| StoredFile { id: FileId(index as u32), ..file }) as u32)
+        FileId(self.files.push_with(|index| StoredFile {
+            id: FileId(index as u32),
+            ..file
+        }) as u32)
     }
 
     /// The first text for a path wins, so an editor's buffer is not replaced from the disk.
     fn register(&self, path: &Path, text: Text, is_named: bool) -> FileId {
         let file = self.new_file(path.into(), text, Origin::Repository, is_named);
-        *self.by_path.entry(ByPath(file.source.clone())).or_insert_with(|| self.push(file))
+        *self
+            .by_path
+            .entry(ByPath(file.source.clone()))
+            .or_insert_with(|| self.push(file))
     }
 }
 

@@ -14,7 +14,11 @@ pub struct WithUnsaved(MemoryFiles);
 impl WithUnsaved {
     pub fn new<'a>(buffers: impl IntoIterator<Item = (&'a PathBuf, &'a String)>) -> WithUnsaved {
         let unsaved = buffers.into_iter().filter(|(path, _)| !Disk.exists(path));
-        WithUnsaved(MemoryFiles(unsaved.map(|(path, text)| (path.clone(), text.clone().into())).collect()))
+        WithUnsaved(MemoryFiles(
+            unsaved
+                .map(|(path, text)| (path.clone(), text.clone().into()))
+                .collect(),
+        ))
     }
 }
 
@@ -38,7 +42,11 @@ impl FileSystem for WithUnsaved {
         }
         let mut entries = saved.unwrap_or_default();
         let names: BTreeSet<OsString> = entries.iter().map(|(name, _)| name.clone()).collect();
-        entries.extend(unsaved.into_iter().filter(|(name, _)| !names.contains(name)));
+        entries.extend(
+            unsaved
+                .into_iter()
+                .filter(|(name, _)| !names.contains(name)),
+        );
         Ok(entries)
     }
 

@@ -52,7 +52,10 @@ impl Committed<'_> {
         let paths = self.paths.get_or_init(|| {
             let files = self.file_system.committed_despite_ignore(self.root);
             let inputs = files.iter().filter(|file| FileType::of(file).is_some());
-            inputs.flat_map(|file| file.ancestors()).map(PathBuf::from).collect()
+            inputs
+                .flat_map(|file| file.ancestors())
+                .map(PathBuf::from)
+                .collect()
         });
         paths.contains(path)
     }
@@ -60,9 +63,19 @@ impl Committed<'_> {
 
 impl Walk<'_> {
     pub fn run(&self, root: &Path) {
-        let ignores = if self.use_gitignore { inherited_ignores(self.file_system, root) } else { Vec::new() };
-        let committed = Committed { file_system: self.file_system, root, paths: OnceLock::new() };
-        rayon::in_place_scope(|scope| self.descend(scope, root.to_path_buf(), ignores, &committed, false));
+        let ignores = if self.use_gitignore {
+            inherited_ignores(self.file_system, root)
+        } else {
+            Vec::new()
+        };
+        let committed = Committed {
+            file_system: self.file_system,
+            root,
+            paths: OnceLock::new(),
+        };
+        rayon::in_place_scope(|scope| {
+            self.descend(scope, root.to_path_buf(), ignores, &committed, false)
+        });
     }
 
     /// `is_in_ignored` says that the walk entered an ignored directory for the sake of a committed file.
@@ -98,15 +111,19 @@ impl Walk<'_> {
                     continue;
                 }
                 let path = paths::join(&directory, &name);
-                let is_linked_directory = kind == EntryKind::Link && self.file_system.has_directory(&path);
+                let is_linked_directory =
+                    kind == EntryKind::Link && self.file_system.has_directory(&path);
                 let holds_files = is_directory || is_linked_directory;
                 let is_ignored = is_in_ignored || is_ignored(&ignores, &path, holds_files);
-                if (self.is_excluded)(&path, holds_files) || (is_ignored && !committed.holds(&path)) {
+                if (self.is_excluded)(&path, holds_files) || (is_ignored && !committed.holds(&path))
+                {
                     continue;
                 }
                 if is_directory {
                     let ignores = ignores.clone();
-                    scope.spawn(move |scope| self.descend(scope, path, ignores, committed, is_ignored));
+                    scope.spawn(move |scope| {
+                        self.descend(scope, path, ignores, committed, is_ignored)
+                    });
                 } else if is_linked_directory {
                     listing.linked_directories.push(path);
                 } else if kind == EntryKind::File {
@@ -116,7 +133,9 @@ impl Walk<'_> {
                     listing.files.push(path);
                 }
             }
-            listing.files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+            listing
+                .files
+                .sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
             listing
         });
         (self.visit)(directory, listing);
@@ -126,19 +145,31 @@ impl Walk<'_> {
 /// Like git, it passes over a line that is no valid pattern.
 pub fn ignore_rules(directory: &Path, text: &str) -> Gitignore {
     let mut builder = GitignoreBuilder::new(directory);
-    text.lines().for_each(|line| _ = builder.add_line(None, line));
+    text.lines()
+        .for_each(|line| _ = builder.add_line(None, line));
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 
 fn read_gitignore(file_system: &dyn FileSystem, directory: &Path) -> Option<Arc<Gitignore>> {
-    Some(ignore_rules(directory, &file_system.read_text(&directory.join(".gitignore")).ok()?).into())
+    Some(
+        ignore_rules(
+            directory,
+            &file_system.read_text(&directory.join(".gitignore")).ok()?,
+        )
+        .into(),
+    )
 }
 
 /// The ignore files between the top of the repository and `path`.
 fn inherited_ignores(file_system: &dyn FileSystem, path: &Path) -> Ignores {
     let top = file_system.checkout_root(path).unwrap_or(path);
-    let above = path.ancestors().skip(1).take_while(|it| it.starts_with(top));
-    let mut ignores: Ignores = above.filter_map(|it| read_gitignore(file_system, it)).collect();
+    let above = path
+        .ancestors()
+        .skip(1)
+        .take_while(|it| it.starts_with(top));
+    let mut ignores: Ignores = above
+        .filter_map(|it| read_gitignore(file_system, it))
+        .collect();
     ignores.reverse();
     ignores
 }
@@ -152,32 +183,52 @@ pub enum Untracked {
 }
 
 /// `None` if the repository that holds `named_in` would have to hold the path itself.
-pub fn why_untracked(file_system: &dyn FileSystem, path: &Path, named_in: &Path) -> Option<Untracked> {
+pub fn why_untracked(
+    file_system: &dyn FileSystem,
+    path: &Path,
+    named_in: &Path,
+) -> Option<Untracked> {
     let top = file_system.checkout_root(named_in);
-    let directories = || path.ancestors().skip(1).take_while(|it| top.is_none_or(|top| it.starts_with(top)));
+    let directories = || {
+        path.ancestors()
+            .skip(1)
+            .take_while(|it| top.is_none_or(|top| it.starts_with(top)))
+    };
     let is_ignored_in = |directory: &Path| {
         let rules = read_gitignore(file_system, directory);
         rules.is_some_and(|it| {
-            [false, true]
-                .iter()
-                .any(|&is_directory| it.matched_path_or_any_parents(path, is_directory).is_ignore())
+            [false, true].iter().any(|&is_directory| {
+                it.matched_path_or_any_parents(path, is_directory)
+                    .is_ignore()
+            })
         })
     };
     let has_submodule = |directory: &Path| {
-        let text = file_system.read_text(&directory.join(".gitmodules")).unwrap_or_default();
+        let text = file_system
+            .read_text(&directory.join(".gitmodules"))
+            .unwrap_or_default();
         let mut settings = text.lines().filter_map(|line| line.split_once('='));
-        settings.any(|(key, value)| key.trim() == "path" && path.starts_with(directory.join(value.trim())))
+        settings.any(|(key, value)| {
+            key.trim() == "path" && path.starts_with(directory.join(value.trim()))
+        })
     };
     if top.is_some_and(|top| !path.starts_with(top)) {
         Some(Untracked::Outside)
     } else if directories().any(has_submodule) {
         Some(Untracked::InSubmodule)
     } else {
-        directories().any(is_ignored_in).then_some(Untracked::Ignored)
+        directories()
+            .any(is_ignored_in)
+            .then_some(Untracked::Ignored)
     }
 }
 
 fn is_ignored(ignores: &Ignores, path: &Path, is_directory: bool) -> bool {
-    let mut verdicts = ignores.iter().rev().map(|ignore| ignore.matched(path, is_directory));
-    verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+    let mut verdicts = ignores
+        .iter()
+        .rev()
+        .map(|ignore| ignore.matched(path, is_directory));
+    verdicts
+        .find(|verdict| !verdict.is_none())
+        .is_some_and(|verdict| verdict.is_ignore())
 }

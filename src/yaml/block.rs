@@ -37,27 +37,47 @@ struct Scalar {
 }
 
 /// `None` if it is not sure of the document. An empty one is null.
-pub fn read_document(file: FileId, text: &str, range: Range<usize>, placeholders: bool) -> Option<Node> {
+pub fn read_document(
+    file: FileId,
+    text: &str,
+    range: Range<usize>,
+    placeholders: bool,
+) -> Option<Node> {
     let body = &text[range.clone()];
     let is_special = |it: char| {
         (it.is_control() && it != '\n' && it != '\r')
-            || matches!(it, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+            || matches!(
+                it,
+                '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+            )
     };
     // Without a branch, the compiler checks many bytes at a time.
-    let has_unusual =
-        body.bytes().fold(false, |found, byte| found | ((byte < b' ') & (byte != b'\n')) | (byte > b'~'));
+    let has_unusual = body.bytes().fold(false, |found, byte| {
+        found | ((byte < b' ') & (byte != b'\n')) | (byte > b'~')
+    });
     if has_unusual
         && (body.contains(is_special) || body.matches('\r').count() != body.matches("\r\n").count())
     {
         return None;
     }
     let (text, nodes) = (&text[..range.end], Vec::with_capacity(18));
-    let mut scanner = Scanner { file, placeholders, text, at: range.start, indent: None, nodes, depth: 0 };
+    let mut scanner = Scanner {
+        file,
+        placeholders,
+        text,
+        at: range.start,
+        indent: None,
+        nodes,
+        depth: 0,
+    };
     scanner.skip_blank_lines();
     if let Some(indent) = scanner.indent {
         scanner.collection(indent)?;
     }
-    scanner.indent.is_none().then(|| scanner.nodes.pop().unwrap_or_default())
+    scanner
+        .indent
+        .is_none()
+        .then(|| scanner.nodes.pop().unwrap_or_default())
 }
 
 fn is_blank(byte: u8) -> bool {
@@ -140,11 +160,25 @@ impl<'a> Scanner<'a> {
         }
         // An indented collection ends with its last value.
         let last = children.last().filter(|_| style == Style::Plain);
-        let span = Span::new(self.file, start..last.map_or(self.at, |it| it.span.end as usize));
+        let span = Span::new(
+            self.file,
+            start..last.map_or(self.at, |it| it.span.end as usize),
+        );
         let key_span = children.first().map_or(span, |first| first.key_span);
         let children = self.nodes.drain(first..).collect();
-        let value = if is_map { Value::Map(children) } else { Value::List(children) };
-        self.nodes.push(Node { key: Key::default(), key_span, value, span, style, unknown: false });
+        let value = if is_map {
+            Value::Map(children)
+        } else {
+            Value::List(children)
+        };
+        self.nodes.push(Node {
+            key: Key::default(),
+            key_span,
+            value,
+            span,
+            style,
+            unknown: false,
+        });
         Some(())
     }
 
@@ -172,7 +206,11 @@ impl<'a> Scanner<'a> {
             self.at += 1;
             self.value(indent, Some(line_start))?;
         }
-        if self.indent > Some(indent) { None } else { self.close(first, false, Style::Plain, start) }
+        if self.indent > Some(indent) {
+            None
+        } else {
+            self.close(first, false, Style::Plain, start)
+        }
     }
 
     /// What follows a `:` or a `-`. A list item has its `line_start`, since a collection may start on its line.
@@ -212,21 +250,27 @@ impl<'a> Scanner<'a> {
         match self.byte(start) {
             quote @ (b'"' | b'\'') => {
                 let stop = if quote == b'"' { b'\\' } else { quote };
-                let length = memchr::memchr3(quote, stop, b'\n', &self.text.as_bytes()[start + 1..])?;
+                let length =
+                    memchr::memchr3(quote, stop, b'\n', &self.text.as_bytes()[start + 1..])?;
                 self.at = start + length + 2;
-                return (self.byte(self.at - 1) == quote)
-                    .then_some(Scalar { range: start..self.at, is_quoted: true });
+                return (self.byte(self.at - 1) == quote).then_some(Scalar {
+                    range: start..self.at,
+                    is_quoted: true,
+                });
             }
             b'-' if !is_blank(self.byte(start + 1)) && !self.text[start..].starts_with("---") => {}
             b'.' if !self.text[start..].starts_with("...") => {}
-            b'-' | b'.' | b'?' | b':' | b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*' | b'!'
-            | b'|' | b'>' | b'%' | b'@' | b'`' | b'\n' | b'\r' => return None,
+            b'-' | b'.' | b'?' | b':' | b',' | b'[' | b']' | b'{' | b'}' | b'#' | b'&' | b'*'
+            | b'!' | b'|' | b'>' | b'%' | b'@' | b'`' | b'\n' | b'\r' => return None,
             _ => {}
         }
         let mut end = start;
         loop {
             let rest = self.text.as_bytes().get(end..).unwrap_or_default();
-            end += rest.iter().position(|&byte| MAY_END_SCALAR[usize::from(byte)]).unwrap_or(rest.len());
+            end += rest
+                .iter()
+                .position(|&byte| MAY_END_SCALAR[usize::from(byte)])
+                .unwrap_or(rest.len());
             match self.byte(end) {
                 b'\n' | b'\r' => break,
                 b':' if is_blank(self.byte(end + 1)) => break,
@@ -240,13 +284,29 @@ impl<'a> Scanner<'a> {
             end -= 1;
         }
         self.at = end;
-        Some(Scalar { range: start..self.at, is_quoted: false })
+        Some(Scalar {
+            range: start..self.at,
+            is_quoted: false,
+        })
     }
 
     #[inline(always)]
-    fn push(&mut self, value: Value, style: Style, range: Range<usize>, unknown: bool) -> Option<()> {
+    fn push(
+        &mut self,
+        value: Value,
+        style: Style,
+        range: Range<usize>,
+        unknown: bool,
+    ) -> Option<()> {
         let span = Span::new(self.file, range);
-        self.nodes.push(Node { key: Key::default(), key_span: span, value, span, style, unknown });
+        self.nodes.push(Node {
+            key: Key::default(),
+            key_span: span,
+            value,
+            span,
+            style,
+            unknown,
+        });
         Some(())
     }
 
@@ -259,13 +319,24 @@ impl<'a> Scanner<'a> {
     #[inline]
     fn add(&mut self, scalar: &Scalar) -> Option<()> {
         let (text, range) = (self.content(scalar), scalar.range.clone());
-        let style = if scalar.is_quoted { Style::Delimited } else { Style::Plain };
-        match if scalar.is_quoted { None } else { resolve_plain(text) } {
+        let style = if scalar.is_quoted {
+            Style::Delimited
+        } else {
+            Style::Plain
+        };
+        match if scalar.is_quoted {
+            None
+        } else {
+            resolve_plain(text)
+        } {
             Some(Value::Float(number)) if !number.is_finite() => None,
             Some(value) => self.push(value, style, range, false),
-            None => {
-                self.push(Value::Str(text.into()), style, range, self.placeholders && is_placeholder(text))
-            }
+            None => self.push(
+                Value::Str(text.into()),
+                style,
+                range,
+                self.placeholders && is_placeholder(text),
+            ),
         }
     }
 
@@ -273,7 +344,9 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn name_last(&mut self, key: &Scalar) -> Option<()> {
         let text = self.content(key);
-        if key.range.len() > LONGEST_KEY || text == "<<" || (!key.is_quoted && resolve_plain(text).is_some())
+        if key.range.len() > LONGEST_KEY
+            || text == "<<"
+            || (!key.is_quoted && resolve_plain(text).is_some())
         {
             return None;
         }
@@ -289,9 +362,15 @@ impl<'a> Scanner<'a> {
         let (first, start) = (self.open()?, self.at);
         self.at = self.after_spaces(self.at + 1);
         while self.byte(self.at) != closer {
-            let key = if is_map { Some(self.scalar(true)?) } else { None };
+            let key = if is_map {
+                Some(self.scalar(true)?)
+            } else {
+                None
+            };
             if is_map {
-                self.at = self.text[self.at..].starts_with(": ").then(|| self.after_spaces(self.at + 1))?;
+                self.at = self.text[self.at..]
+                    .starts_with(": ")
+                    .then(|| self.after_spaces(self.at + 1))?;
             }
             if matches!(self.byte(self.at), b'[' | b'{') {
                 self.flow()?
@@ -348,19 +427,30 @@ mod tests {
     /// `YAML_CORPUS=DIR` compares another directory.
     #[test]
     fn it_agrees_with_libyaml_on_the_test_data() {
-        let root =
-            std::env::var("YAML_CORPUS").unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata").into());
-        let files = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
-        let is_yaml =
-            |it: &ignore::DirEntry| it.path().extension().is_some_and(|it| it == "yaml" || it == "yml");
-        let texts = files.filter(is_yaml).filter_map(|it| std::fs::read_to_string(it.path()).ok());
+        let root = std::env::var("YAML_CORPUS")
+            .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata").into());
+        let files = ignore::WalkBuilder::new(root)
+            .standard_filters(false)
+            .build()
+            .flatten();
+        let is_yaml = |it: &ignore::DirEntry| {
+            it.path()
+                .extension()
+                .is_some_and(|it| it == "yaml" || it == "yml")
+        };
+        let texts = files
+            .filter(is_yaml)
+            .filter_map(|it| std::fs::read_to_string(it.path()).ok());
         let (mut taken, mut all) = (0, 0);
         for text in texts {
             let documents = || text.trim_start_matches("---\n").split("\n---\n");
             let is_fast = documents().filter(|it| !agrees(it)).count() == 0;
             documents().for_each(|it| _ = agrees(&it.replace('\n', "\r\n")));
             let is_template = text.contains("{{");
-            (taken, all) = (taken + usize::from(is_fast && !is_template), all + usize::from(!is_template));
+            (taken, all) = (
+                taken + usize::from(is_fast && !is_template),
+                all + usize::from(!is_template),
+            );
         }
         println!("{taken} of {all} files without `{{{{` take the fast path");
         assert!(taken * 2 > all);
@@ -368,8 +458,8 @@ mod tests {
 
     fn documents() -> impl Strategy<Value = String> {
         let starts = [
-            "a:", "b: ", "a: ", "- ", "- ", "-", "- c: ", "- c:", "", "'q': ", "<<: ", "é: ", "1: ", "# c",
-            "k : ",
+            "a:", "b: ", "a: ", "- ", "- ", "-", "- c: ", "- c:", "", "'q': ", "<<: ", "é: ",
+            "1: ", "# c", "k : ",
         ];
         let values = [
             "",

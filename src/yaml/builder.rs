@@ -87,7 +87,10 @@ impl Builder {
     }
 
     pub fn syntax_error(&self, message: impl Into<String>, range: Range<usize>) -> ParseError {
-        ParseError { problem: Problem::Syntax(message.into()), span: Span::new(self.file, range) }
+        ParseError {
+            problem: Problem::Syntax(message.into()),
+            span: Span::new(self.file, range),
+        }
     }
 
     #[inline]
@@ -102,28 +105,51 @@ impl Builder {
         let unknown = self.placeholders
             && self.awaiting_key().is_none()
             && matches!(&value, Value::Str(text) if is_placeholder(text));
-        self.add(Node { key: Key::default(), key_span: span, value, span, style, unknown }, anchor)
+        self.add(
+            Node {
+                key: Key::default(),
+                key_span: span,
+                value,
+                span,
+                style,
+                unknown,
+            },
+            anchor,
+        )
     }
 
     pub fn alias(&mut self, name: &str, range: Range<usize>) -> Result<(), ParseError> {
         let span = Span::new(self.file, range.clone());
         let Some(anchored) = self.anchors.get(name) else {
-            return Err(
-                self.syntax_error(format!("no anchor `&{name}` is complete earlier in this document"), range)
-            );
+            return Err(self.syntax_error(
+                format!("no anchor `&{name}` is complete earlier in this document"),
+                range,
+            ));
         };
         self.aliased.nodes += anchored.extent.nodes;
         self.aliased.bytes += anchored.extent.bytes;
         if self.aliased.bytes > MAX_ALIASED_BYTES {
-            return Err(limit("aliases expand to more than 16 MiB of text in one document", span));
+            return Err(limit(
+                "aliases expand to more than 16 MiB of text in one document",
+                span,
+            ));
         }
         if self.aliased.nodes > MAX_ALIASED_NODES {
-            return Err(limit("aliases expand to more than 1,000,000 nodes in one document", span));
+            return Err(limit(
+                "aliases expand to more than 1,000,000 nodes in one document",
+                span,
+            ));
         }
         if self.open.len() + anchored.extent.height > MAX_DEPTH {
             return Err(too_deep(span));
         }
-        self.add(Node { key_span: span, ..anchored.node.clone() }, None)
+        self.add(
+            Node {
+                key_span: span,
+                ..anchored.node.clone()
+            },
+            None,
+        )
     }
 
     pub fn open(
@@ -150,14 +176,26 @@ impl Builder {
     }
 
     pub fn close(&mut self, end: usize) -> Result<(), ParseError> {
-        let Some(Open { is_map, style, mut span, first_child, anchor, has_merge, .. }) = self.open.pop()
+        let Some(Open {
+            is_map,
+            style,
+            mut span,
+            first_child,
+            anchor,
+            has_merge,
+            ..
+        }) = self.open.pop()
         else {
             return Ok(());
         };
         let children = &self.children[first_child..];
         // An indented collection ends with its last value, not where the next token starts.
-        let last_end = children.last().map(|last| last.span.end.max(last.key_span.end));
-        span.end = last_end.filter(|_| style == Style::Plain).unwrap_or(end as u32);
+        let last_end = children
+            .last()
+            .map(|last| last.span.end.max(last.key_span.end));
+        span.end = last_end
+            .filter(|_| style == Style::Plain)
+            .unwrap_or(end as u32);
         let key_span = children.first().map_or(span, |first| first.key_span);
         let value = if !is_map {
             Value::List(self.children.drain(first_child..).collect())
@@ -167,23 +205,44 @@ impl Builder {
         } else {
             Value::Map(self.children.drain(first_child..).collect())
         };
-        self.add(Node { key: Key::default(), key_span, value, span, style, unknown: false }, anchor)
+        self.add(
+            Node {
+                key: Key::default(),
+                key_span,
+                value,
+                span,
+                style,
+                unknown: false,
+            },
+            anchor,
+        )
     }
 
     /// The document, unless it is empty or null.
     pub fn finish(mut self) -> Option<Document> {
         let root = self.children.pop().filter(|root| !root.is_null())?;
-        Some(Document { root, repeated_keys: self.repeated_keys })
+        Some(Document {
+            root,
+            repeated_keys: self.repeated_keys,
+        })
     }
 
     fn awaiting_key(&mut self) -> Option<&mut Open> {
-        self.open.last_mut().filter(|open| open.is_map && open.pending_key.is_none())
+        self.open
+            .last_mut()
+            .filter(|open| open.is_map && open.pending_key.is_none())
     }
 
     #[inline]
     fn add(&mut self, mut node: Node, anchor: Option<String>) -> Result<(), ParseError> {
         if let Some(name) = anchor {
-            self.anchors.insert(name, Anchored { node: node.clone(), extent: measure(&node) });
+            self.anchors.insert(
+                name,
+                Anchored {
+                    node: node.clone(),
+                    extent: measure(&node),
+                },
+            );
         }
         if self.awaiting_key().is_some() {
             let (span, style) = (node.key_span, node.style);
@@ -192,9 +251,10 @@ impl Builder {
                 Value::Bool(truth, _) => truth.to_string().as_str().into(),
                 Value::Int(_) | Value::Float(_) => (*node.scalar_text().unwrap_or_default()).into(),
                 _ => {
-                    return Err(
-                        self.syntax_error(format!("{} cannot be a key", node.type_name()), node.span.range())
-                    );
+                    return Err(self.syntax_error(
+                        format!("{} cannot be a key", node.type_name()),
+                        node.span.range(),
+                    ));
                 }
             };
             if let Some(open) = self.open.last_mut() {
@@ -203,7 +263,10 @@ impl Builder {
             return Ok(());
         }
         if matches!(node.value, Value::Float(number) if !number.is_finite()) {
-            return Err(self.syntax_error("JSON has no infinity or NaN; quote the value", node.span.range()));
+            return Err(self.syntax_error(
+                "JSON has no infinity or NaN; quote the value",
+                node.span.range(),
+            ));
         }
         if let Some(open) = self.open.last_mut()
             && let Some((key, span, style)) = open.pending_key.take()
@@ -232,15 +295,28 @@ impl Builder {
         for entry in written {
             if entry.key != MERGE {
                 let earlier = written_at.insert(entry.key, entry.key_span);
-                self.repeated_keys.extend(earlier.map(|earlier| (earlier, entry.key_span)));
+                self.repeated_keys
+                    .extend(earlier.map(|earlier| (earlier, entry.key_span)));
                 put(entry);
                 continue;
             }
-            let sources = if entry.is_list() { entry.children() } else { std::slice::from_ref(&entry) };
+            let sources = if entry.is_list() {
+                entry.children()
+            } else {
+                std::slice::from_ref(&entry)
+            };
             if !sources.iter().all(Node::is_map) {
-                return Err(self.syntax_error("`<<` merges a map or a list of maps", entry.key_span.range()));
+                return Err(self.syntax_error(
+                    "`<<` merges a map or a list of maps",
+                    entry.key_span.range(),
+                ));
             }
-            sources.iter().rev().flat_map(Node::children).cloned().for_each(&mut put);
+            sources
+                .iter()
+                .rev()
+                .flat_map(Node::children)
+                .cloned()
+                .for_each(&mut put);
         }
         Ok(entries)
     }
@@ -249,23 +325,42 @@ impl Builder {
 #[inline]
 pub fn repeats_key(entries: &[Node]) -> bool {
     if entries.len() > SMALL_MAP {
-        return entries.iter().map(|it| it.key).collect::<FxHashSet<_>>().len() < entries.len();
+        return entries
+            .iter()
+            .map(|it| it.key)
+            .collect::<FxHashSet<_>>()
+            .len()
+            < entries.len();
     }
-    (1..entries.len()).any(|index| entries[..index].iter().any(|it| it.key == entries[index].key))
+    (1..entries.len()).any(|index| {
+        entries[..index]
+            .iter()
+            .any(|it| it.key == entries[index].key)
+    })
 }
 
 fn measure(node: &Node) -> Extent {
     let bytes = node.key.len() + node.text().map_or(0, str::len);
-    let own = Extent { nodes: 1, bytes, height: usize::from(node.is_collection()) };
-    node.children().iter().map(measure).fold(own, |sum, child| Extent {
-        nodes: sum.nodes + child.nodes,
-        bytes: sum.bytes + child.bytes,
-        height: sum.height.max(child.height + 1),
-    })
+    let own = Extent {
+        nodes: 1,
+        bytes,
+        height: usize::from(node.is_collection()),
+    };
+    node.children()
+        .iter()
+        .map(measure)
+        .fold(own, |sum, child| Extent {
+            nodes: sum.nodes + child.nodes,
+            bytes: sum.bytes + child.bytes,
+            height: sum.height.max(child.height + 1),
+        })
 }
 
 fn limit(message: &str, span: Span) -> ParseError {
-    ParseError { problem: Problem::Limit(message.into()), span }
+    ParseError {
+        problem: Problem::Limit(message.into()),
+        span,
+    }
 }
 
 fn too_deep(span: Span) -> ParseError {

@@ -10,7 +10,12 @@ use crate::source::Span;
 impl Node {
     /// A computed value that the text at `span` is responsible for.
     pub fn derived(value: Value, span: Span) -> Node {
-        Node { value, span, key_span: span, ..Node::default() }
+        Node {
+            value,
+            span,
+            key_span: span,
+            ..Node::default()
+        }
     }
 
     pub fn string(text: impl Into<CompactString>, span: Span) -> Node {
@@ -26,7 +31,10 @@ impl Node {
     }
 
     pub fn masked(span: Span) -> Node {
-        Node { unknown: true, ..Node::string("", span) }
+        Node {
+            unknown: true,
+            ..Node::string("", span)
+        }
     }
 
     pub fn from_json(json: &serde_json::Value, span: Span) -> Node {
@@ -34,25 +42,38 @@ impl Node {
         let value = match json {
             Json::Null => Value::Null,
             Json::Bool(truth) => Value::boolean(*truth),
-            Json::Number(number) => {
-                number.as_i64().map_or(Value::number(number.as_f64().unwrap_or(0.0)), Value::Int)
-            }
+            Json::Number(number) => number
+                .as_i64()
+                .map_or(Value::number(number.as_f64().unwrap_or(0.0)), Value::Int),
             Json::String(text) => Value::Str(text.into()),
-            Json::Array(items) => Value::List(items.iter().map(|item| Node::from_json(item, span)).collect()),
-            Json::Object(map) => {
-                Value::Map(map.iter().map(|(key, it)| Node::from_json(it, span).under(key)).collect())
-            }
+            Json::Array(items) => Value::List(
+                items
+                    .iter()
+                    .map(|item| Node::from_json(item, span))
+                    .collect(),
+            ),
+            Json::Object(map) => Value::Map(
+                map.iter()
+                    .map(|(key, it)| Node::from_json(it, span).under(key))
+                    .collect(),
+            ),
         };
         Node::derived(value, span)
     }
 
     pub fn under(self, key: &str) -> Node {
-        Node { key: key.into(), ..self }
+        Node {
+            key: key.into(),
+            ..self
+        }
     }
 
     /// Takes another node's value and place in the source, and keeps its own key.
     pub fn assign(&mut self, other: Node) {
-        *self = Node { key: self.key, ..other };
+        *self = Node {
+            key: self.key,
+            ..other
+        };
     }
 
     pub fn children_mut(&mut self) -> &mut [Node] {
@@ -63,7 +84,11 @@ impl Node {
     }
 
     pub fn entry_mut(&mut self, key: &str) -> Option<&mut Node> {
-        let index = self.children().iter().position(|entry| entry.key == key).filter(|_| self.is_map())?;
+        let index = self
+            .children()
+            .iter()
+            .position(|entry| entry.key == key)
+            .filter(|_| self.is_map())?;
         self.children_mut().get_mut(index)
     }
 
@@ -99,7 +124,11 @@ impl Node {
             return;
         }
         self.edit_children(|entries| {
-            let keys = entries.iter().enumerate().rev().map(|(position, entry)| (entry.key, position));
+            let keys = entries
+                .iter()
+                .enumerate()
+                .rev()
+                .map(|(position, entry)| (entry.key, position));
             let mut positions: rustc_hash::FxHashMap<_, _> = keys.collect();
             for entry in added {
                 let position = *positions.entry(entry.key).or_insert(entries.len());
@@ -129,7 +158,10 @@ impl Node {
     pub fn mask(&mut self, path: &[Step]) {
         let head = self.head();
         let Some((step, rest)) = path.split_first() else {
-            return self.assign(Node { key_span: self.key_span, ..Node::masked(head) });
+            return self.assign(Node {
+                key_span: self.key_span,
+                ..Node::masked(head)
+            });
         };
         let child = match step {
             Step::Key(key) => self.map_under(key, head),
@@ -143,7 +175,11 @@ impl Node {
     /// A copy with each scalar that `change` answers for replaced, or `None` if there is none.
     pub fn rewrite(&self, change: &mut impl FnMut(&Node) -> Option<Node>) -> Option<Node> {
         if !self.is_collection() {
-            return change(self).map(|new| Node { key: self.key, key_span: self.key_span, ..new });
+            return change(self).map(|new| Node {
+                key: self.key,
+                key_span: self.key_span,
+                ..new
+            });
         }
         let mut copy = None;
         for (index, child) in self.children().iter().enumerate() {
@@ -163,6 +199,10 @@ impl Value {
     /// kubectl sends a whole float such as `2.0` as an integer.
     pub fn number(number: f64) -> Value {
         let is_whole = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
-        if is_whole { Value::Int(number as i64) } else { Value::Float(number) }
+        if is_whole {
+            Value::Int(number as i64)
+        } else {
+            Value::Float(number)
+        }
     }
 }

@@ -5,18 +5,29 @@ use crate::source::{SourceFile, Span};
 
 /// The documents in `string`, or its first error.
 pub fn parse_embedded(string: &Node, file: &SourceFile) -> Result<Vec<Node>, ParseError> {
-    let no_text =
-        || ParseError { problem: Problem::Syntax("a string is needed here".into()), span: string.head() };
+    let no_text = || ParseError {
+        problem: Problem::Syntax("a string is needed here".into()),
+        span: string.head(),
+    };
     let text = string.text().ok_or_else(no_text)?;
     let parsed = parse(string.span.file, text, true);
     let lines = line_map(string, text, file);
     if let Some(error) = parsed.errors.into_iter().next() {
         let mut place = Node::masked(error.span);
         relocate(&mut place, lines.as_deref(), string.span);
-        return Err(ParseError { span: place.span, ..error });
+        return Err(ParseError {
+            span: place.span,
+            ..error
+        });
     }
-    let mut roots: Vec<Node> = parsed.documents.into_iter().map(|document| document.root).collect();
-    roots.iter_mut().for_each(|root| relocate(root, lines.as_deref(), string.span));
+    let mut roots: Vec<Node> = parsed
+        .documents
+        .into_iter()
+        .map(|document| document.root)
+        .collect();
+    roots
+        .iter_mut()
+        .for_each(|root| relocate(root, lines.as_deref(), string.span));
     Ok(roots)
 }
 
@@ -34,18 +45,23 @@ fn line_map(string: &Node, text: &str, file: &SourceFile) -> Option<Vec<Line>> {
     }
     let first = file.line_index(string.span.start as usize) + 1;
     let mut inner = 0;
-    let lines = text.split_terminator('\n').enumerate().map(|(index, line)| {
-        let source = file.line_range(first + index);
-        let length = line.len() as u32;
-        let start = std::mem::replace(&mut inner, 0);
-        inner = start + length + 1;
-        file.text[source.clone()].ends_with(line).then(|| Line {
-            inner: start,
-            outer: source.end as u32 - length,
-            length,
-        })
-    });
-    lines.collect::<Option<Vec<_>>>().filter(|lines| !lines.is_empty())
+    let lines = text
+        .split_terminator('\n')
+        .enumerate()
+        .map(|(index, line)| {
+            let source = file.line_range(first + index);
+            let length = line.len() as u32;
+            let start = std::mem::replace(&mut inner, 0);
+            inner = start + length + 1;
+            file.text[source.clone()].ends_with(line).then(|| Line {
+                inner: start,
+                outer: source.end as u32 - length,
+                length,
+            })
+        });
+    lines
+        .collect::<Option<Vec<_>>>()
+        .filter(|lines| !lines.is_empty())
 }
 
 fn relocate(node: &mut Node, lines: Option<&[Line]>, whole: Span) {
@@ -60,5 +76,7 @@ fn relocate(node: &mut Node, lines: Option<&[Line]>, whole: Span) {
     } else {
         (node.span, node.key_span, node.style) = (whole, whole, Style::Derived);
     }
-    node.children_mut().iter_mut().for_each(|child| relocate(child, lines, whole));
+    node.children_mut()
+        .iter_mut()
+        .for_each(|child| relocate(child, lines, whole));
 }

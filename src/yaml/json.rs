@@ -9,7 +9,11 @@ use super::builder::{Builder, ParseError};
 use super::{Style, Value};
 
 /// `range` must hold valid JSON: the scanner gives spans but does not check the grammar.
-pub fn read_value(builder: &mut Builder, text: &str, range: Range<usize>) -> Result<(), ParseError> {
+pub fn read_value(
+    builder: &mut Builder,
+    text: &str,
+    range: Range<usize>,
+) -> Result<(), ParseError> {
     let mut scanner = Scanner::new(&text[range.clone()], &ScannerOptions::default());
     loop {
         let token = scanner.scan().map_err(|error| {
@@ -25,11 +29,18 @@ pub fn read_value(builder: &mut Builder, text: &str, range: Range<usize>) -> Res
             Some(Token::String(text)) => {
                 builder.scalar(Value::Str(text.into()), Style::Delimited, at, None)?
             }
-            Some(Token::Boolean(truth)) => builder.scalar(Value::boolean(truth), Style::Plain, at, None)?,
+            Some(Token::Boolean(truth)) => {
+                builder.scalar(Value::boolean(truth), Style::Plain, at, None)?
+            }
             Some(Token::Null) => builder.scalar(Value::Null, Style::Plain, at, None)?,
             Some(Token::Number(digits)) => {
                 let float = |_| Value::number(digits.parse().unwrap_or(f64::NAN));
-                builder.scalar(digits.parse().map_or_else(float, Value::Int), Style::Plain, at, None)?;
+                builder.scalar(
+                    digits.parse().map_or_else(float, Value::Int),
+                    Style::Plain,
+                    at,
+                    None,
+                )?;
             }
             Some(_) => {}
         }

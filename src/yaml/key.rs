@@ -43,7 +43,10 @@ impl Key {
     pub const NAMESPACE: Key = Key::fixed(5);
 
     const fn fixed(number: usize) -> Key {
-        Key { number: (number as u32).to_ne_bytes(), digest: Key::digest(FIXED[number]) }
+        Key {
+            number: (number as u32).to_ne_bytes(),
+            digest: Key::digest(FIXED[number]),
+        }
     }
 
     #[inline(always)]
@@ -62,7 +65,10 @@ impl Key {
     #[inline]
     pub fn as_str(&self) -> &'static str {
         let number = u32::from_ne_bytes(self.number) as usize;
-        FIXED.get(number).copied().unwrap_or_else(|| &TEXTS[number - FIXED.len()])
+        FIXED
+            .get(number)
+            .copied()
+            .unwrap_or_else(|| &TEXTS[number - FIXED.len()])
     }
 
     #[cold]
@@ -71,7 +77,10 @@ impl Key {
         let fixed = FIXED.iter().position(|it| *it == text).map(Key::fixed);
         let key = fixed.or(numbers.get(text).copied()).unwrap_or_else(|| {
             let number = (FIXED.len() + TEXTS.push(text.into())) as u32;
-            let key = Key { number: number.to_ne_bytes(), digest: Key::digest(text) };
+            let key = Key {
+                number: number.to_ne_bytes(),
+                digest: Key::digest(text),
+            };
             numbers.insert(key.as_str(), key);
             key
         });
@@ -83,7 +92,8 @@ impl Key {
 impl From<&str> for Key {
     #[inline]
     fn from(text: &str) -> Key {
-        SEEN.with_borrow(|seen| seen.get(text).copied()).unwrap_or_else(|| Key::register(text))
+        SEEN.with_borrow(|seen| seen.get(text).copied())
+            .unwrap_or_else(|| Key::register(text))
     }
 }
 
@@ -145,6 +155,9 @@ mod tests {
         let elsewhere = std::thread::spawn(|| Key::from("größe")).join().unwrap();
         assert_eq!(elsewhere, Key::from("größe"));
         assert!(elsewhere == "größe" && elsewhere != "gröse_" && Key::from("") == Key::default());
-        assert_eq!([Key::from("name"), Key::from("kind")], [Key::NAME, Key::KIND]);
+        assert_eq!(
+            [Key::from("name"), Key::from("kind")],
+            [Key::NAME, Key::KIND]
+        );
     }
 }

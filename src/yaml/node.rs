@@ -112,8 +112,13 @@ impl Node {
 
     /// Not inlined, as it has a thousand callers. They work out the digest at compile time.
     fn entry_by_digest(&self, key: &str, digest: Digest) -> Option<&Node> {
-        let Value::Map(entries) = &self.value else { return None };
-        entries.iter().find(|entry| entry.key.is(key, digest)).inspect(|entry| entry.assert_not_dropped())
+        let Value::Map(entries) = &self.value else {
+            return None;
+        };
+        entries
+            .iter()
+            .find(|entry| entry.key.is(key, digest))
+            .inspect(|entry| entry.assert_not_dropped())
     }
 
     fn assert_not_dropped(&self) {
@@ -265,7 +270,11 @@ impl Node {
 
     /// The short stretch of text that stands for this node in a finding.
     pub fn head(&self) -> Span {
-        if self.is_collection() || self.span.start == self.span.end { self.key_span } else { self.span }
+        if self.is_collection() || self.span.start == self.span.end {
+            self.key_span
+        } else {
+            self.span
+        }
     }
 
     /// The value's type with its article, for messages.
@@ -289,7 +298,10 @@ impl Node {
             Value::Float(number) => (*number).into(),
             Value::Str(text) => text.as_str().into(),
             Value::List(items) => items.iter().map(Node::to_json).collect(),
-            Value::Map(_) => self.entries().map(|entry| (entry.key.as_str(), entry.to_json())).collect(),
+            Value::Map(_) => self
+                .entries()
+                .map(|entry| (entry.key.as_str(), entry.to_json()))
+                .collect(),
         }
     }
 
@@ -297,7 +309,11 @@ impl Node {
     pub fn visit<'a>(&'a self, path: &mut Vec<Step>, visitor: &mut impl FnMut(&'a Node, &[Step])) {
         visitor(self, path);
         for (index, child) in self.children().iter().enumerate() {
-            path.push(if self.is_map() { Step::Key(child.key) } else { Step::Index(index) });
+            path.push(if self.is_map() {
+                Step::Key(child.key)
+            } else {
+                Step::Index(index)
+            });
             child.visit(path, visitor);
             path.pop();
         }

@@ -14,8 +14,12 @@ pub const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
 );
 
-const TRUE: [&str; 11] = ["true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES", "on", "On", "ON"];
-const FALSE: [&str; 11] = ["false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF"];
+const TRUE: [&str; 11] = [
+    "true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES", "on", "On", "ON",
+];
+const FALSE: [&str; 11] = [
+    "false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF",
+];
 
 /// The value of unquoted text, or `None` where it is a string.
 #[inline]
@@ -36,7 +40,10 @@ pub fn resolve_plain(text: &str) -> Option<Value> {
 
 fn boolean(text: &str) -> Option<Value> {
     let spelled = |words: &[&'static str], truth| {
-        words.iter().find(|word| **word == text).map(|word| Value::Bool(truth, word))
+        words
+            .iter()
+            .find(|word| **word == text)
+            .map(|word| Value::Bool(truth, word))
     };
     spelled(&TRUE, true).or_else(|| spelled(&FALSE, false))
 }
@@ -73,8 +80,12 @@ pub fn is_merge_key(tag: &str, text: &str) -> bool {
 
 /// A date, alone or with a time of day.
 pub fn is_timestamp(text: &str) -> bool {
-    let Ok((_, time)) = chrono::NaiveDate::parse_and_remainder(text, "%Y-%m-%d") else { return false };
-    let after = time.get(1..).and_then(|it| chrono::NaiveTime::parse_and_remainder(it, "%H:%M:%S%.f").ok());
+    let Ok((_, time)) = chrono::NaiveDate::parse_and_remainder(text, "%Y-%m-%d") else {
+        return false;
+    };
+    let after = time
+        .get(1..)
+        .and_then(|it| chrono::NaiveTime::parse_and_remainder(it, "%H:%M:%S%.f").ok());
     match (time.chars().next(), after) {
         (None, _) | (Some(' '), Some((_, ""))) => true,
         (Some('T' | 't'), Some((_, zone))) => {
@@ -101,7 +112,13 @@ fn number(text: &str) -> Option<Value> {
         text
     };
     // Rust also parses the words `inf` and `nan`; neither is finite, and nor is an overflow.
-    integer(digits).or_else(|| digits.parse().ok().filter(|it: &f64| it.is_finite()).map(Value::number))
+    integer(digits).or_else(|| {
+        digits
+            .parse()
+            .ok()
+            .filter(|it: &f64| it.is_finite())
+            .map(Value::number)
+    })
 }
 
 fn integer(text: &str) -> Option<Value> {
@@ -113,8 +130,16 @@ fn integer(text: &str) -> Option<Value> {
         [b'0', _, ..] => (8, unsigned),
         _ => (10, unsigned),
     };
-    let magnitude = i128::from(u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?);
-    let number = if text.starts_with('-') { -magnitude } else { magnitude };
+    let magnitude = i128::from(
+        u64::from_str_radix(digits, radix)
+            .ok()
+            .filter(|_| !digits.starts_with('+'))?,
+    );
+    let number = if text.starts_with('-') {
+        -magnitude
+    } else {
+        magnitude
+    };
     Some(i64::try_from(number).map_or(Value::Float(number as f64), Value::Int))
 }
 
@@ -124,16 +149,35 @@ mod tests {
 
     #[test]
     fn numbers_follow_go() {
-        for (text, expected) in
-            [("010", 8), ("08", 8), ("0x1F", 31), ("-0b11", -3), ("1_000", 1000), ("1e3", 1000)]
-        {
-            assert!(matches!(resolve_plain(text), Some(Value::Int(it)) if it == expected), "{text}");
+        for (text, expected) in [
+            ("010", 8),
+            ("08", 8),
+            ("0x1F", 31),
+            ("-0b11", -3),
+            ("1_000", 1000),
+            ("1e3", 1000),
+        ] {
+            assert!(
+                matches!(resolve_plain(text), Some(Value::Int(it)) if it == expected),
+                "{text}"
+            );
         }
     }
 
     #[test]
     fn lookalikes_stay_strings() {
-        for text in ["1:30", "1.2.3", "12e999", "oFF", "+inf", "2025-03-01", "0x", "-", "++1", "500m"] {
+        for text in [
+            "1:30",
+            "1.2.3",
+            "12e999",
+            "oFF",
+            "+inf",
+            "2025-03-01",
+            "0x",
+            "-",
+            "++1",
+            "500m",
+        ] {
             assert!(resolve_plain(text).is_none(), "{text}");
         }
     }

@@ -33,7 +33,10 @@ enum Piece {
 pub fn parse(file: FileId, text: &str, placeholders: bool) -> Parsed {
     let keep = |document, documents: &mut Vec<_>| documents.push(document);
     let (mut parts, errors) = parse_in_parts(file, text, placeholders, Threads::One, keep);
-    Parsed { documents: parts.pop().unwrap_or_default(), errors }
+    Parsed {
+        documents: parts.pop().unwrap_or_default(),
+        errors,
+    }
 }
 
 /// Hands each document to `keep` as soon as it is read, with the part that its thread fills. The parts are in order.
@@ -56,7 +59,10 @@ pub fn parse_in_parts<Part: Default + Send>(
         let (part, errors) = split(text).into_iter().fold(Default::default(), add);
         return (vec![part], errors);
     }
-    let (parts, errors): (_, Vec<_>) = split(text).into_par_iter().fold(Default::default, add).unzip();
+    let (parts, errors): (_, Vec<_>) = split(text)
+        .into_par_iter()
+        .fold(Default::default, add)
+        .unzip();
     (parts, errors.into_iter().flatten().collect())
 }
 
@@ -71,19 +77,31 @@ fn read_piece(
     if let Piece::Yaml(range) = &piece
         && let Some(root) = block::read_document(file, text, range.clone(), placeholders)
     {
-        return ((!root.is_null()).then(|| Document { root, repeated_keys: Vec::new() }), None);
+        return (
+            (!root.is_null()).then(|| Document {
+                root,
+                repeated_keys: Vec::new(),
+            }),
+            None,
+        );
     }
     let mut builder = Builder::new(file, placeholders);
     let read = match piece {
         Piece::Json(range) => json::read_value(&mut builder, text, range),
         Piece::Yaml(range) => events::read_document(&mut builder, text, range),
-        Piece::Broken(why, at) => {
-            Err(ParseError { problem: Problem::Syntax(why), span: Span::new(file, at) })
-        }
+        Piece::Broken(why, at) => Err(ParseError {
+            problem: Problem::Syntax(why),
+            span: Span::new(file, at),
+        }),
     };
     match read {
         Ok(()) => (builder.finish(), None),
-        Err(error @ ParseError { problem: Problem::EndsEarly(_), .. }) => (builder.finish(), Some(error)),
+        Err(
+            error @ ParseError {
+                problem: Problem::EndsEarly(_),
+                ..
+            },
+        ) => (builder.finish(), Some(error)),
         Err(error) => (None, Some(error)),
     }
 }
@@ -95,11 +113,21 @@ fn read_piece(
 /// If libyaml then gives another tree or other spans.
 #[cfg(any(test, fuzzing))]
 pub fn compare_parsers(text: &str) -> bool {
-    let Some(ours) = block::read_document(FileId::default(), text, 0..text.len(), true) else { return false };
+    let Some(ours) = block::read_document(FileId::default(), text, 0..text.len(), true) else {
+        return false;
+    };
     let mut builder = Builder::new(FileId::default(), true);
-    let theirs = events::read_document(&mut builder, text, 0..text.len()).map(|()| builder.finish());
-    let ours = (!ours.is_null()).then(|| Document { root: ours, repeated_keys: Vec::new() });
-    assert_eq!(format!("{:?}", Ok::<_, ()>(ours)), format!("{theirs:?}"), "{text:?}");
+    let theirs =
+        events::read_document(&mut builder, text, 0..text.len()).map(|()| builder.finish());
+    let ours = (!ours.is_null()).then(|| Document {
+        root: ours,
+        repeated_keys: Vec::new(),
+    });
+    assert_eq!(
+        format!("{:?}", Ok::<_, ()>(ours)),
+        format!("{theirs:?}"),
+        "{text:?}"
+    );
     true
 }
 
@@ -135,7 +163,8 @@ fn split(text: &str) -> Vec<Piece> {
 fn split_yaml(text: &str, mut start: usize, pieces: &mut Vec<Piece>) {
     let document = |range: Range<usize>| {
         let body = text[range.clone()].trim_start_matches('\u{FEFF}');
-        (!body.trim_matches(['\r', '\n']).is_empty()).then(|| Piece::Yaml(range.end - body.len()..range.end))
+        (!body.trim_matches(['\r', '\n']).is_empty())
+            .then(|| Piece::Yaml(range.end - body.len()..range.end))
     };
     let bytes = text.as_bytes();
     static DASHES: LazyLock<Finder> = LazyLock::new(|| Finder::new("---"));
@@ -144,13 +173,22 @@ fn split_yaml(text: &str, mut start: usize, pieces: &mut Vec<Piece>) {
         if !opens_line || at < start {
             continue;
         }
-        let end = memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(text.len(), |length| at + length);
+        let end =
+            memchr::memchr2(b'\n', b'\r', &bytes[at..]).map_or(text.len(), |length| at + length);
         pieces.extend(document(start..at));
         let rest = text[at + 3..end].trim();
         if !rest.is_empty() && !rest.starts_with('#') {
-            pieces.push(Piece::Broken("only a comment may follow `---` on its line".into(), at..end));
+            pieces.push(Piece::Broken(
+                "only a comment may follow `---` on its line".into(),
+                at..end,
+            ));
         }
-        start = end + if bytes[end..].starts_with(b"\r\n") { 2 } else { usize::from(end < text.len()) };
+        start = end
+            + if bytes[end..].starts_with(b"\r\n") {
+                2
+            } else {
+                usize::from(end < text.len())
+            };
     }
     pieces.extend(document(start..text.len()));
 }
@@ -164,7 +202,10 @@ mod tests {
         let text = "a: 1\n--- # next\nb: [\n---\r\nc: é\n";
         let parsed = parse(FileId(0), text, true);
         assert_eq!((parsed.documents.len(), parsed.errors.len()), (2, 1));
-        assert_eq!(&text[parsed.documents[1].root.get("c").unwrap().span.range()], "é");
+        assert_eq!(
+            &text[parsed.documents[1].root.get("c").unwrap().span.range()],
+            "é"
+        );
     }
 
     #[test]

@@ -8,10 +8,25 @@ fn entries_survive_moved_lines_and_let_new_findings_through() {
     assert_eq!(repo.found("--baseline ci/baseline.json ."), NOTHING);
 
     let mut from_below = repo.command("--fail-on info --baseline ../ci/baseline.json vpa.yaml");
-    assert_eq!(Run::of(from_below.current_dir(repo.path.join("apps")).output().unwrap()).status, 0);
+    assert_eq!(
+        Run::of(
+            from_below
+                .current_dir(repo.path.join("apps"))
+                .output()
+                .unwrap()
+        )
+        .status,
+        0
+    );
 
-    repo.write("apps/vpa.yaml", format!("{}---\n{}", vpa("Auto").replace("web", "api"), vpa("Auto")));
-    assert_eq!(repo.found("--baseline ci/baseline.json ."), ["update-mode-auto@apps/vpa.yaml:9"]);
+    repo.write(
+        "apps/vpa.yaml",
+        format!("{}---\n{}", vpa("Auto").replace("web", "api"), vpa("Auto")),
+    );
+    assert_eq!(
+        repo.found("--baseline ci/baseline.json ."),
+        ["update-mode-auto@apps/vpa.yaml:9"]
+    );
 }
 
 /// Format version 1. It must open in every later release.
@@ -20,25 +35,39 @@ const VERSION_1: &str = r#"{"version": 1, "findings": [{"file": "vpa.yaml", "rul
 
 #[test]
 fn an_entry_covers_only_as_many_findings_as_it_counts() {
-    let repo = Repo::new(&[("vpa.yaml", VPA), ("hpa.yaml", HPA), ("baseline.json", VERSION_1)]);
-    assert_eq!(repo.report("--baseline baseline.json .")["summary"]["baselined"], 1);
+    let repo = Repo::new(&[
+        ("vpa.yaml", VPA),
+        ("hpa.yaml", HPA),
+        ("baseline.json", VERSION_1),
+    ]);
+    assert_eq!(
+        repo.report("--baseline baseline.json .")["summary"]["baselined"],
+        1
+    );
     assert_eq!(repo.found("--baseline baseline.json ."), NOTHING);
     repo.write("second.yaml", HPA.replacen("name: web", "name: second", 1));
-    assert!(repo.found("--baseline baseline.json .").contains(&"hpa-conflict@vpa.yaml:9".into()));
+    assert!(
+        repo.found("--baseline baseline.json .")
+            .contains(&"hpa-conflict@vpa.yaml:9".into())
+    );
 }
 
 #[test]
 fn an_unusable_baseline_is_trouble() {
     let repo = Repo::new(&[("newer.json", r#"{"version": 2}"#), ("other.json", "[]")]);
-    repo.run("--baseline newer.json .").assert_trouble("format version 2");
-    repo.run("--baseline other.json .").assert_trouble("other.json");
-    repo.run("--baseline gone.json .").assert_trouble("gone.json");
+    repo.run("--baseline newer.json .")
+        .assert_trouble("format version 2");
+    repo.run("--baseline other.json .")
+        .assert_trouble("other.json");
+    repo.run("--baseline gone.json .")
+        .assert_trouble("gone.json");
 }
 
 #[test]
 fn a_file_that_is_no_baseline_is_not_replaced() {
     let repo = Repo::new(&[("a.yaml", VPA), ("b.yaml", VPA), ("empty.json", "")]);
-    repo.run("--write-baseline a.yaml b.yaml").assert_trouble("it is no baseline");
+    repo.run("--write-baseline a.yaml b.yaml")
+        .assert_trouble("it is no baseline");
     assert_eq!(repo.read("a.yaml"), VPA);
     for _ in 0..2 {
         assert_eq!(repo.run("--write-baseline empty.json .").status, 0);

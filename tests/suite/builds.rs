@@ -15,7 +15,10 @@ fn overlay(base: &str, kustomization: &str) -> Repo {
     Repo::new(&[
         ("base/a.yaml", base),
         ("base/kustomization.yaml", "resources: [a.yaml]"),
-        ("prod/kustomization.yaml", &format!("resources: [../base]\n{kustomization}")),
+        (
+            "prod/kustomization.yaml",
+            &format!("resources: [../base]\n{kustomization}"),
+        ),
     ])
 }
 
@@ -33,10 +36,22 @@ fn flux(spec: &str) -> String {
 fn each_way_to_break_a_build_is_found() {
     for (kustomization, message) in [
         ("components: [gone]".into(), "this path does not exist"),
-        ("patches: [{path: gone.yaml}]".into(), "this path does not exist"),
-        ("configMapGenerator: [{name: a, files: [gone.txt]}]".into(), "this path does not exist"),
-        ("configMapGenerator: [{name: a, behavior: merge}]".into(), "there is no ConfigMap a"),
-        ("replicas: [{name: api, count: 2}]".into(), "there is no workload api"),
+        (
+            "patches: [{path: gone.yaml}]".into(),
+            "this path does not exist",
+        ),
+        (
+            "configMapGenerator: [{name: a, files: [gone.txt]}]".into(),
+            "this path does not exist",
+        ),
+        (
+            "configMapGenerator: [{name: a, behavior: merge}]".into(),
+            "there is no ConfigMap a",
+        ),
+        (
+            "replicas: [{name: api, count: 2}]".into(),
+            "there is no workload api",
+        ),
         ("bases: [../base]".into(), "a second time"),
         ("namespaces: shop".into(), "no such key"),
         (
@@ -46,7 +61,9 @@ fn each_way_to_break_a_build_is_found() {
         (json_patch("{op: remove, path: /spec/gone}"), "does not fit"),
     ] {
         let report = overlay(VPA, &kustomization).report(".");
-        let [finding] = findings(&report) else { panic!("{kustomization}: {report}") };
+        let [finding] = findings(&report) else {
+            panic!("{kustomization}: {report}")
+        };
         assert!(
             finding["rule"] == "kustomize-broken" && text(&finding["message"]).contains(message),
             "{finding}"
@@ -70,14 +87,18 @@ fn a_build_is_not_called_broken_where_something_may_supply_the_rest() {
         repo.write(".gitmodules", "[submodule \"v\"]\n\tpath = vendor\n");
         assert_eq!(repo.found("."), NOTHING, "{kustomization}");
     }
-    assert_eq!(overlay("kind: Service", "components: [gone]").found("."), NOTHING);
+    assert_eq!(
+        overlay("kind: Service", "components: [gone]").found("."),
+        NOTHING
+    );
 }
 
 #[test]
 fn additions_to_one_collection_keep_their_order() {
     let list = "/spec/resourcePolicy/containerPolicies";
     let rendered = |places: [&str; 3]| {
-        let add = |at: &str| format!("{{op: add, path: {list}/{at}, value: {{containerName: c{at}x}}}}");
+        let add =
+            |at: &str| format!("{{op: add, path: {list}/{at}, value: {{containerName: c{at}x}}}}");
         let labels = ["a, value: one", "b, value: two", "a, value: three"]
             .map(|it| format!("{{op: add, path: /metadata/labels/{it}}}"));
         let all = [places.map(add), labels].concat().join(", ");
@@ -88,10 +109,19 @@ fn additions_to_one_collection_keep_their_order() {
     };
     let object = &rendered(["-", "0", "3"]).run("render prod").json()["prod"][0];
     let policies = object.pointer(list).unwrap().as_array().unwrap();
-    let names: Vec<&str> = policies.iter().map(|it| text(&it["containerName"])).collect();
+    let names: Vec<&str> = policies
+        .iter()
+        .map(|it| text(&it["containerName"]))
+        .collect();
     assert_eq!(names, ["c0x", "app", "c-x", "c3x"]);
-    assert_eq!(object["metadata"]["labels"], json!({"a": "three", "b": "two"}));
-    assert_eq!(rendered(["-", "0", "4"]).found("prod"), ["kustomize-broken@prod/kustomization.yaml:2"]);
+    assert_eq!(
+        object["metadata"]["labels"],
+        json!({"a": "three", "b": "two"})
+    );
+    assert_eq!(
+        rendered(["-", "0", "4"]).found("prod"),
+        ["kustomize-broken@prod/kustomization.yaml:2"]
+    );
 }
 
 #[test]
@@ -99,10 +129,18 @@ fn a_replacement_reads_what_a_generator_makes() {
     let replacement = "replacements:
   - source: {kind: ConfigMap, name: sizes, fieldPath: data.most}
     targets: [{select: {name: web}, fieldPaths: [spec.maxReplicas]}]";
-    let repo =
-        overlay(HPA, &format!("configMapGenerator: [{{name: sizes, literals: [most=4]}}]\n{replacement}"));
-    assert_eq!(repo.run("render prod").json()["prod"][0]["spec"]["maxReplicas"], 4);
-    let repo = overlay(HPA, &format!("configMapGenerator: [{{name: sizes, envs: [a.env]}}]\n{replacement}"));
+    let repo = overlay(
+        HPA,
+        &format!("configMapGenerator: [{{name: sizes, literals: [most=4]}}]\n{replacement}"),
+    );
+    assert_eq!(
+        repo.run("render prod").json()["prod"][0]["spec"]["maxReplicas"],
+        4
+    );
+    let repo = overlay(
+        HPA,
+        &format!("configMapGenerator: [{{name: sizes, envs: [a.env]}}]\n{replacement}"),
+    );
     repo.write("prod/a.env", "# sizes\r\nmost=0\r\n");
     assert_eq!(repo.found("."), ["hpa-invalid@prod/a.env:2"]);
 }
@@ -110,19 +148,26 @@ fn a_replacement_reads_what_a_generator_makes() {
 #[test]
 fn a_finding_points_at_the_overlay_that_made_the_base_wrong() {
     let base = format!("{VPA}{BOUNDS}");
-    let raises =
-        json_patch("{op: add, path: /spec/resourcePolicy/containerPolicies/0/minAllowed/cpu, value: 2}");
+    let raises = json_patch(
+        "{op: add, path: /spec/resourcePolicy/containerPolicies/0/minAllowed/cpu, value: 2}",
+    );
     for (kustomization, wanted) in [
         (raises.clone(), "min-exceeds-max@prod/kustomization.yaml:5"),
         (
             json_patch("{op: remove, path: /spec/updatePolicy/updateMode}"),
             "update-mode-required@prod/kustomization.yaml:5",
         ),
-        ("namePrefix: Prod_".into(), "invalid-metadata@prod/kustomization.yaml:2"),
+        (
+            "namePrefix: Prod_".into(),
+            "invalid-metadata@prod/kustomization.yaml:2",
+        ),
     ] {
         assert_eq!(overlay(&base, &kustomization).found("."), [wanted]);
     }
-    assert_eq!(overlay(&base.replace("100m", "3"), &raises).found("."), ["min-exceeds-max@base/a.yaml:14"]);
+    assert_eq!(
+        overlay(&base.replace("100m", "3"), &raises).found("."),
+        ["min-exceeds-max@base/a.yaml:14"]
+    );
 
     // What hides the finding at the base's line still hides it.
     let silenced = base.replace("{cpu: 1}", "{cpu: 1} # vpalint: ignore[min-exceeds-max]");
@@ -137,13 +182,22 @@ fn a_finding_points_at_the_overlay_that_made_the_base_wrong() {
 fn flux_labels_only_the_objects_and_merges_images() {
     let deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{image: web}]}}}}";
     let repo = Repo::new(&[
-        ("flux.yaml", &flux("commonMetadata: {labels: {a: b}}, images: [{name: web, newTag: '2'}]")),
+        (
+            "flux.yaml",
+            &flux("commonMetadata: {labels: {a: b}}, images: [{name: web, newTag: '2'}]"),
+        ),
         ("app/a.yaml", deployment),
-        ("app/kustomization.yaml", "resources: [a.yaml]\nimages: [{name: web, newName: shop/web}]"),
+        (
+            "app/kustomization.yaml",
+            "resources: [a.yaml]\nimages: [{name: web, newName: shop/web}]",
+        ),
     ]);
     let rendered = &repo.run("render .").json()["app (Flux Kustomization a)"][0];
     assert_eq!(rendered["metadata"]["labels"], json!({"a": "b"}));
-    assert_eq!(rendered["spec"], json!({"template": {"spec": {"containers": [{"image": "shop/web:2"}]}}}));
+    assert_eq!(
+        rendered["spec"],
+        json!({"template": {"spec": {"containers": [{"image": "shop/web:2"}]}}})
+    );
 }
 
 #[test]
@@ -162,11 +216,15 @@ fn flux_leaves_out_what_its_source_ignores() {
 #[test]
 fn a_variable_is_undefined_only_where_nothing_can_add_it() {
     let hpa = HPA.replace("maxReplicas: 10", "maxReplicas: ${MAX}");
-    let repo = Repo::new(&[("flux.yaml", &flux("postBuild: {substitute: {A: b}}")), ("app/a.yaml", &hpa)]);
+    let repo = Repo::new(&[
+        ("flux.yaml", &flux("postBuild: {substitute: {A: b}}")),
+        ("app/a.yaml", &hpa),
+    ]);
     assert_eq!(repo.found("."), ["schema@app/a.yaml:8"]);
     repo.write(
         "parent.yaml",
-        flux("patches: [{patch: 'spec: {postBuild: {substituteFrom: []}}'}]").replace("app", "other"),
+        flux("patches: [{patch: 'spec: {postBuild: {substituteFrom: []}}'}]")
+            .replace("app", "other"),
     );
     assert_eq!(repo.found("."), NOTHING);
 }
@@ -191,7 +249,11 @@ spec:
 /// Past a few objects and steps, an index finds the objects of each step.
 #[test]
 fn many_steps_find_objects_that_earlier_ones_changed() {
-    let each = |text: &str| (0..40).map(|it| text.replace('#', &it.to_string())).collect::<String>();
+    let each = |text: &str| {
+        (0..40)
+            .map(|it| text.replace('#', &it.to_string()))
+            .collect::<String>()
+    };
     let workloads = each(
         "---\n{apiVersion: apps/v1, kind: Deployment, metadata: {name: a#, labels: {tier: l#}}, \
          spec: {template: {spec: {containers: [{name: app, image: i#}]}}}}\n",
@@ -199,19 +261,25 @@ fn many_steps_find_objects_that_earlier_ones_changed() {
     let renames = each(
         "- {target: {labelSelector: tier=l#}, patch: '[{op: replace, path: /metadata/name, value: b#}]'}\n",
     );
-    let deletion =
-        "- {target: {name: 'b1.'}, patch: '{kind: Deployment, metadata: {name: x}, $patch: delete}'}\n";
-    let (replicas, images) =
-        (each("- {name: b#, count: #}\n"), each("- {name: i#, newName: j#}\n- {name: j#, newTag: t}\n"));
-    let text =
-        format!("resources: [all.yaml]\npatches:\n{renames}{deletion}replicas:\n{replicas}images:\n{images}");
-    let rendered =
-        Repo::new(&[("all.yaml", &workloads), ("kustomization.yaml", &text)]).run("render .").json();
+    let deletion = "- {target: {name: 'b1.'}, patch: '{kind: Deployment, metadata: {name: x}, $patch: delete}'}\n";
+    let (replicas, images) = (
+        each("- {name: b#, count: #}\n"),
+        each("- {name: i#, newName: j#}\n- {name: j#, newTag: t}\n"),
+    );
+    let text = format!(
+        "resources: [all.yaml]\npatches:\n{renames}{deletion}replicas:\n{replicas}images:\n{images}"
+    );
+    let rendered = Repo::new(&[("all.yaml", &workloads), ("kustomization.yaml", &text)])
+        .run("render .")
+        .json();
     let objects = rendered["."].as_array().unwrap();
     assert_eq!(objects.len(), 30);
     for (object, number) in objects.iter().zip((0..10).chain(20..40)) {
         assert_eq!(object["metadata"]["name"], format!("b{number}"));
         assert_eq!(object["spec"]["replicas"], number);
-        assert_eq!(object["spec"]["template"]["spec"]["containers"][0]["image"], format!("j{number}:t"));
+        assert_eq!(
+            object["spec"]["template"]["spec"]["containers"][0]["image"],
+            format!("j{number}:t")
+        );
     }
 }

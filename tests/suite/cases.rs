@@ -14,7 +14,9 @@ fn each_case_gives_exactly_its_findings() {
         let report = Repo::of_testdata(&format!("cases/{}", row[0])).report(&row[1]);
         let is_judged = |rule: &str| {
             !OF_SCALER_CASES.contains(&rule)
-                || ["chart/", "horizontal/", "unseen/"].iter().any(|it| row[0].starts_with(it))
+                || ["chart/", "horizontal/", "unseen/"]
+                    .iter()
+                    .any(|it| row[0].starts_with(it))
         };
         let mut got: Vec<_> = findings(&report)
             .iter()
@@ -27,7 +29,11 @@ fn each_case_gives_exactly_its_findings() {
             let mut choices = files.split('|').map(|file| format!("{rule}@{file}"));
             choices.find(|it| got.contains(it)).unwrap_or(entry.into())
         };
-        let mut wanted: Vec<_> = row[2].split(' ').filter(|it| *it != "-").map(choose).collect();
+        let mut wanted: Vec<_> = row[2]
+            .split(' ')
+            .filter(|it| *it != "-")
+            .map(choose)
+            .collect();
         got.sort();
         wanted.sort_unstable();
         (got != wanted).then(|| format!("{}: {got:?}, not {wanted:?}", row[0]))

@@ -22,7 +22,12 @@ fn edit(repo: &Repo, name: &str, old: &str, new: &str) {
 
 fn rendered(repo: &Repo, arguments: &str) -> Vec<Value> {
     let units = repo.run(&format!("render {arguments}")).json();
-    units.as_object().unwrap().values().flat_map(|it| it.as_array().unwrap().clone()).collect()
+    units
+        .as_object()
+        .unwrap()
+        .values()
+        .flat_map(|it| it.as_array().unwrap().clone())
+        .collect()
 }
 
 #[test]
@@ -31,7 +36,10 @@ fn the_language_gives_what_helm_recorded() {
     let recorded: Value = serde_json::from_str(&recorded).unwrap();
     let objects = rendered(&Repo::of_testdata("charts"), "language");
     for (line, wanted) in recorded.as_object().unwrap() {
-        assert_eq!(&objects[0]["metadata"]["annotations"][line], wanted, "{line}");
+        assert_eq!(
+            &objects[0]["metadata"]["annotations"][line], wanted,
+            "{line}"
+        );
     }
 }
 
@@ -41,10 +49,14 @@ fn conditions_tags_and_aliases_choose_the_subcharts() {
     let stateful = |values: &str| {
         let objects = rendered(&repo, &format!("shop --helm-values {values}"));
         let sets = objects.iter().filter(|it| it["kind"] == "StatefulSet");
-        sets.map(|it| json!([it["metadata"]["name"], it["spec"]["replicas"]])).collect::<Vec<_>>()
+        sets.map(|it| json!([it["metadata"]["name"], it["spec"]["replicas"]]))
+            .collect::<Vec<_>>()
     };
     assert_eq!(stateful(VALUES), [json!(["release-name-cache", 1])]);
-    assert_eq!(stateful("shop/ci/large.yaml"), [json!(["release-name-sessions", 2])]);
+    assert_eq!(
+        stateful("shop/ci/large.yaml"),
+        [json!(["release-name-sessions", 2])]
+    );
 }
 
 #[test]
@@ -52,14 +64,25 @@ fn a_wrong_value_is_reported_in_the_values_and_a_wrong_key_in_the_template() {
     let repo = shop();
     assert_eq!(repo.found("."), NOTHING);
     edit(&repo, VALUES, "{memory: 1Gi}", "{memory: 512}");
-    edit(&repo, "shop/templates/hpa.yaml", "  minReplicas:", "  minReplica:");
+    edit(
+        &repo,
+        "shop/templates/hpa.yaml",
+        "  minReplicas:",
+        "  minReplica:",
+    );
     assert_eq!(
         repo.found("."),
-        ["unknown-field@shop/templates/hpa.yaml:9", "quantity-suspicious@shop/values.yaml:18"]
+        [
+            "unknown-field@shop/templates/hpa.yaml:9",
+            "quantity-suspicious@shop/values.yaml:18"
+        ]
     );
     let report = repo.report(VALUES);
     let label = &findings(&report).last().unwrap()["related"][0];
-    assert_eq!((text(&label["file"]), &label["line"]), ("shop/templates/vpa.yaml", &json!(14)));
+    assert_eq!(
+        (text(&label["file"]), &label["line"]),
+        ("shop/templates/vpa.yaml", &json!(14))
+    );
     assert_eq!(repo.found("--no-charts ."), NOTHING);
 }
 
@@ -70,19 +93,33 @@ fn a_fix_goes_where_it_takes_effect() {
     repo.run("--fix .");
     assert!(repo.read(VALUES).contains("updateMode: Recreate\n"));
     edit(&repo, VALUES, "Recreate", "\"Off\"");
-    assert_eq!(repo.found("."), ["yaml-boolean-mode@shop/templates/vpa.yaml:9"]);
+    assert_eq!(
+        repo.found("."),
+        ["yaml-boolean-mode@shop/templates/vpa.yaml:9"]
+    );
     assert_eq!(repo.run("--fix .").status, 0);
-    assert!(repo.read("shop/templates/vpa.yaml").contains("{{ .Values.vpa.updateMode | quote }}"));
+    assert!(
+        repo.read("shop/templates/vpa.yaml")
+            .contains("{{ .Values.vpa.updateMode | quote }}")
+    );
 }
 
 #[test]
 fn a_silence_works_in_values_and_in_a_template_comment() {
     let repo = shop();
-    edit(&repo, VALUES, "Initial", "Auto # vpalint: ignore[update-mode-auto]");
+    edit(
+        &repo,
+        VALUES,
+        "Initial",
+        "Auto # vpalint: ignore[update-mode-auto]",
+    );
     let silenced = "  {{- /* vpalint: ignore[unknown-field] */}}\n  minReplica:";
     edit(&repo, "shop/templates/hpa.yaml", "  minReplicas:", silenced);
     let report = repo.report(".");
-    assert_eq!((findings(&report).len(), &report["summary"]["silenced"]), (0, &json!(2)));
+    assert_eq!(
+        (findings(&report).len(), &report["summary"]["silenced"]),
+        (0, &json!(2))
+    );
 }
 
 #[test]
@@ -93,7 +130,10 @@ fn a_baseline_entry_that_names_the_template_still_matches() {
         "file": "shop/templates/vpa.yaml", "rule": "update-mode-auto", "count": 1,
         "resource": "VerticalPodAutoscaler//release-name-shop", "path": "spec.updatePolicy.updateMode",
     });
-    repo.write("baseline.txt", json!({"version": 1, "findings": [entry]}).to_string());
+    repo.write(
+        "baseline.txt",
+        json!({"version": 1, "findings": [entry]}).to_string(),
+    );
     assert_eq!(repo.found("."), ["update-mode-auto@shop/values.yaml:17"]);
     assert_eq!(repo.found("--baseline baseline.txt ."), NOTHING);
 }
@@ -101,7 +141,12 @@ fn a_baseline_entry_that_names_the_template_still_matches() {
 #[test]
 fn a_dormant_autoscaler_is_counted_and_explored() {
     let repo = Repo::of_testdata("charts");
-    edit(&repo, "shop/templates/vpa.yaml", "containerName: {{ .Chart.Name }}", "containerName: web");
+    edit(
+        &repo,
+        "shop/templates/vpa.yaml",
+        "containerName: {{ .Chart.Name }}",
+        "containerName: web",
+    );
     assert!(repo.run(".").stdout.contains("--explore-charts"));
     let wanted = ["container-not-found@shop/templates/vpa.yaml:12"];
     assert_eq!(repo.found("--explore-charts ."), wanted);
@@ -116,10 +161,16 @@ fn a_configured_release_meets_the_plain_objects_of_its_namespace() {
         "releases: [{chart: shop, values: [prod.yaml], name: prod, namespace: shop}]",
     );
     repo.write("prod.yaml", "autoscaling: {enabled: true}");
-    repo.write("plain/vpa.yaml", crate::support::VPA.replace("name: web}", "name: prod-shop}"));
+    repo.write(
+        "plain/vpa.yaml",
+        crate::support::VPA.replace("name: web}", "name: prod-shop}"),
+    );
     assert_eq!(repo.found("."), ["hpa-conflict@plain/vpa.yaml:9"]);
     let rows = repo.run("inventory -o json .").json();
-    assert_eq!(rows["workloads"][0]["horizontal"][0]["file"], "shop/templates/hpa.yaml");
+    assert_eq!(
+        rows["workloads"][0]["horizontal"][0]["file"],
+        "shop/templates/hpa.yaml"
+    );
 }
 
 #[test]
@@ -140,12 +191,19 @@ fn each_tool_declares_a_release_with_its_own_values() {
         {name: autoscaling.enabled, value: 'true'}, {name: autoscaling.minReplicas, value: '{{min}}'}]}}";
     let kustomize = "helmGlobals: {chartHome: ..}
 helmCharts: [{name: shop, releaseName: a, valuesInline: {autoscaling: {enabled: true, minReplicas: 9}}}]";
-    for (name, declaration) in
-        [("a.yaml", flux), ("a.yaml", argo), ("a.yaml", set), ("kustomization.yaml", kustomize)]
-    {
+    for (name, declaration) in [
+        ("a.yaml", flux),
+        ("a.yaml", argo),
+        ("a.yaml", set),
+        ("kustomization.yaml", kustomize),
+    ] {
         let repo = Repo::of_testdata("charts");
         repo.write(format!("cluster/{name}"), declaration);
-        assert_eq!(repo.found("."), ["hpa-invalid@shop/values.yaml:13"], "{declaration}");
+        assert_eq!(
+            repo.found("."),
+            ["hpa-invalid@shop/values.yaml:13"],
+            "{declaration}"
+        );
     }
 }
 
@@ -153,9 +211,17 @@ helmCharts: [{name: shop, releaseName: a, valuesInline: {autoscaling: {enabled: 
 fn a_template_that_fails_does_not_hide_the_others() {
     let repo = shop();
     edit(&repo, VALUES, "Initial", "Auto");
-    edit(&repo, "shop/templates/hpa.yaml", ".minReplicas", ".absent.minReplicas");
+    edit(
+        &repo,
+        "shop/templates/hpa.yaml",
+        ".minReplicas",
+        ".absent.minReplicas",
+    );
     assert_eq!(
         repo.found("."),
-        ["chart-render-failed@shop/templates/hpa.yaml:9", "update-mode-auto@shop/values.yaml:17"]
+        [
+            "chart-render-failed@shop/templates/hpa.yaml:9",
+            "update-mode-auto@shop/values.yaml:17"
+        ]
     );
 }

@@ -12,17 +12,29 @@ fn the_exit_status_follows_fail_on() {
 #[test]
 fn what_is_hidden_is_counted_and_what_fails_is_shown() {
     let repo = Repo::new(&[("vpa.yaml", VPA)]);
-    assert_eq!(repo.run(".").stdout, "Checked 1 resource: no problems (1 hidden by --min-severity).\n");
-    assert_eq!(repo.found("--fail-on info ."), ["target-not-found@vpa.yaml:7"]);
+    assert_eq!(
+        repo.run(".").stdout,
+        "Checked 1 resource: no problems (1 hidden by --min-severity).\n"
+    );
+    assert_eq!(
+        repo.found("--fail-on info ."),
+        ["target-not-found@vpa.yaml:7"]
+    );
 }
 
 #[test]
 fn with_no_path_it_reads_a_pipe_or_else_the_directory() {
     let repo = Repo::new(&[("vpa.yaml", &vpa("Off"))]);
     assert_eq!(repo.found(""), ["yaml-boolean-mode@vpa.yaml:9"]);
-    assert_eq!(places(&repo.pipe("-o json", vpa("Auto")).json()), ["update-mode-auto@stdin:9"]);
+    assert_eq!(
+        places(&repo.pipe("-o json", vpa("Auto")).json()),
+        ["update-mode-auto@stdin:9"]
+    );
     let empty = repo.pipe("", "");
-    assert!(empty.status == 1 && empty.stdout.contains("vpalint ."), "{empty:?}");
+    assert!(
+        empty.status == 1 && empty.stdout.contains("vpalint ."),
+        "{empty:?}"
+    );
 }
 
 #[test]
@@ -43,13 +55,19 @@ fn a_missing_path_is_trouble_and_the_rest_is_checked() {
 fn wrong_calls_name_their_cause() {
     let repo = Repo::new(&[("vpa.yaml", VPA)]);
     repo.run("--vpa-version 1.8 .").assert_trouble("1.0 to 1.7");
-    repo.run("--feature-gates Inplace=true .").assert_trouble("did you mean `InPlace`?");
-    repo.run("--feature-gates InPlace .").assert_trouble("Name=true");
-    repo.run("--schema-location https://example.com/x.json .").assert_trouble("vpalint schema generate");
+    repo.run("--feature-gates Inplace=true .")
+        .assert_trouble("did you mean `InPlace`?");
+    repo.run("--feature-gates InPlace .")
+        .assert_trouble("Name=true");
+    repo.run("--schema-location https://example.com/x.json .")
+        .assert_trouble("vpalint schema generate");
     repo.run("--crds vpa.yaml .").assert_trouble("holds no");
-    repo.run("--ignore-filename-pattern ( .").assert_trouble("unclosed group");
-    repo.run("--vpa-version 1.4 inventory").assert_trouble("options go after the command");
-    repo.run("--unsafe-fixes .").assert_trouble("--fix or --diff");
+    repo.run("--ignore-filename-pattern ( .")
+        .assert_trouble("unclosed group");
+    repo.run("--vpa-version 1.4 inventory")
+        .assert_trouble("options go after the command");
+    repo.run("--unsafe-fixes .")
+        .assert_trouble("--fix or --diff");
 }
 
 #[test]
@@ -81,8 +99,14 @@ fn a_kubeconform_command_line_works() {
     ]);
     let common = "-strict -summary=true -debug=false -n 2 -cache /none -insecure-skip-tls-verify \
                   -kubernetes-version master -schema-location default -output=text";
-    let summary =
-        |more: &str| repo.run(&format!("{common} {more} .")).stdout.lines().last().unwrap().to_string();
+    let summary = |more: &str| {
+        repo.run(&format!("{common} {more} ."))
+            .stdout
+            .lines()
+            .last()
+            .unwrap()
+            .to_string()
+    };
     assert_eq!(
         summary(""),
         "Summary: 4 resources found in 4 files - Valid: 2, Invalid: 1, Errors: 1, Skipped: 0"
@@ -93,18 +117,32 @@ fn a_kubeconform_command_line_works() {
     );
     assert!(summary("-reject Secret").contains("Errors: 2"));
     assert!(
-        repo.run(&format!("{common} -verbose b.yaml")).stdout.starts_with("b.yaml - Secret a is valid\n")
+        repo.run(&format!("{common} -verbose b.yaml"))
+            .stdout
+            .starts_with("b.yaml - Secret a is valid\n")
     );
-    assert_eq!(repo.found("-schema-location default -exit-on-error ."), ["missing-schema@c.yaml:2"]);
+    assert_eq!(
+        repo.found("-schema-location default -exit-on-error ."),
+        ["missing-schema@c.yaml:2"]
+    );
     assert!(
-        repo.pipe(common, secret).stdout.starts_with("Summary: 1 resource found parsing stdin - Valid: 1,")
+        repo.pipe(common, secret)
+            .stdout
+            .starts_with("Summary: 1 resource found parsing stdin - Valid: 1,")
     );
 }
 
 #[test]
 fn completions_and_the_man_page_cover_the_options() {
     for command in ["completions bash", "completions fish", "man"] {
-        assert!(Repo::new(&[]).run(command).stdout.replace('\\', "").contains("write-baseline"), "{command}");
+        assert!(
+            Repo::new(&[])
+                .run(command)
+                .stdout
+                .replace('\\', "")
+                .contains("write-baseline"),
+            "{command}"
+        );
     }
 }
 

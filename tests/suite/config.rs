@@ -11,9 +11,18 @@ fn it_is_found_above_each_path_and_flags_win() {
         ("new/vpa.yaml", &manifest),
     ]);
     let report = repo.report("old/a new");
-    assert_eq!(crate::support::places(&report), ["feature-unavailable@old/a/vpa.yaml:9"]);
-    assert_eq!((&report["summary"]["valid"], &report["summary"]["invalid"]), (&1.into(), &1.into()));
-    assert_eq!(report["resources"][0]["msg"], report["findings"][0]["message"]);
+    assert_eq!(
+        crate::support::places(&report),
+        ["feature-unavailable@old/a/vpa.yaml:9"]
+    );
+    assert_eq!(
+        (&report["summary"]["valid"], &report["summary"]["invalid"]),
+        (&1.into(), &1.into())
+    );
+    assert_eq!(
+        report["resources"][0]["msg"],
+        report["findings"][0]["message"]
+    );
     assert_eq!(repo.found("--vpa-version 1.7 old"), NOTHING);
     assert_eq!(repo.found("--config old/.vpalint.yaml new").len(), 1);
 }
@@ -35,7 +44,10 @@ fn severities_go_by_rule_and_by_path() {
 
 #[test]
 fn a_refusal_stays_an_error() {
-    let repo = Repo::new(&[(".vpalint.yaml", "rules: {yaml-boolean-mode: info}"), ("a.yaml", &vpa("Off"))]);
+    let repo = Repo::new(&[
+        (".vpalint.yaml", "rules: {yaml-boolean-mode: info}"),
+        ("a.yaml", &vpa("Off")),
+    ]);
     assert_eq!(findings(&repo.report("."))[0]["severity"], "error");
 }
 
@@ -52,7 +64,10 @@ fn clusters_replace_the_guess() {
 #[test]
 fn a_mistake_has_a_position_and_a_suggestion() {
     let mistakes = [
-        ("skip: []\nexlude: [a]", ".vpalint.yaml:2:1: unknown field `exlude`; did you mean `exclude`?"),
+        (
+            "skip: []\nexlude: [a]",
+            ".vpalint.yaml:2:1: unknown field `exlude`; did you mean `exclude`?",
+        ),
         (
             "rules:\n  hpa-conflcit: off",
             ":2:3: rules: there is no rule `hpa-conflcit`; did you mean `hpa-conflict`?",
@@ -61,7 +76,10 @@ fn a_mistake_has_a_position_and_a_suggestion() {
             "rules:\n  schema: warnign",
             ":2:11: rules.schema: `warnign` is no severity; did you mean `warning`?",
         ),
-        ("vpa-version: 1.10", ":1:14: vpa-version: this vpalint knows VPA 1.0 to 1.7, and not 1.10"),
+        (
+            "vpa-version: 1.10",
+            ":1:14: vpa-version: this vpalint knows VPA 1.0 to 1.7, and not 1.10",
+        ),
         ("fail-on: eror", "did you mean `error`?"),
         ("exclude: [../a]", "leaves the config file"),
         ("version: 2", "reads format version 1"),
@@ -70,9 +88,16 @@ fn a_mistake_has_a_position_and_a_suggestion() {
         ("a: [", ".vpalint.yaml:"),
     ];
     for (config, message) in mistakes {
-        Repo::new(&[(".vpalint.yaml", config)]).run(".").assert_trouble(message);
+        Repo::new(&[(".vpalint.yaml", config)])
+            .run(".")
+            .assert_trouble(message);
     }
-    assert_eq!(Repo::new(&[(".vpalint.yaml", "# nothing yet\n")]).run(".").status, 0);
+    assert_eq!(
+        Repo::new(&[(".vpalint.yaml", "# nothing yet\n")])
+            .run(".")
+            .status,
+        0
+    );
 }
 
 /// Format version 1, with every key. It must open in every later release.
@@ -112,17 +137,28 @@ fn the_json_schema_and_the_reader_know_the_same_keys() {
     assert_eq!(repo.found("."), ["hpa-conflict@apps/a.yaml:9"]);
 
     let schema: Value =
-        serde_json::from_slice(&std::fs::read(root().join("docs/vpalint.schema.json")).unwrap()).unwrap();
+        serde_json::from_slice(&std::fs::read(root().join("docs/vpalint.schema.json")).unwrap())
+            .unwrap();
     let config: Value = serde_yaml::from_str(VERSION_1).unwrap();
     jsonschema::validate(&schema, &config).unwrap();
     repo.write(".vpalint.yaml", "zzzzzzzz: 1");
     let complaint = repo.run(".").stderr;
     let mut known: Vec<&str> = complaint.split('`').skip(3).step_by(2).collect();
     known.sort_unstable();
-    assert_eq!(schema["properties"].as_object().unwrap().keys().collect::<Vec<_>>(), known);
+    assert_eq!(
+        schema["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .collect::<Vec<_>>(),
+        known
+    );
     let released = config.as_object().unwrap();
     known.retain(|key| !released.contains_key(*key));
-    assert_eq!(known, ["chart-dirs", "charts", "explore-charts", "releases"]);
+    assert_eq!(
+        known,
+        ["chart-dirs", "charts", "explore-charts", "releases"]
+    );
 }
 
 #[test]
@@ -138,8 +174,15 @@ fn a_base_under_two_configs_keeps_the_graver_severity_and_counts_once() {
             ("b/.vpalint.yaml", b),
         ]);
         let report = repo.report("a b");
-        assert_eq!(findings(&report).iter().map(|it| &it["severity"]).collect::<Vec<_>>(), ["error"]);
-        let counts = ["valid", "invalid", "files", "autoscalers"].map(|key| &report["summary"][key]);
+        assert_eq!(
+            findings(&report)
+                .iter()
+                .map(|it| &it["severity"])
+                .collect::<Vec<_>>(),
+            ["error"]
+        );
+        let counts =
+            ["valid", "invalid", "files", "autoscalers"].map(|key| &report["summary"][key]);
         assert_eq!(counts, [0, 1, 1, 1]);
         assert_eq!(repo.run("a b").status, 1);
     }

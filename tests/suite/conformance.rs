@@ -29,19 +29,33 @@ fn stream(case: &str) -> Input {
 fn every_recorded_verdict_is_matched() {
     let rows = table("conformance/verdicts.tsv");
     let is_wrong = |row: &&Vec<String>| {
-        let [case, input, gates, wanted, ..] = row.as_slice() else { panic!("{row:?}") };
+        let [case, input, gates, wanted, ..] = row.as_slice() else {
+            panic!("{row:?}")
+        };
         let mut config = Config::default();
         config.vpa_version = Some("1.7".parse().unwrap());
-        config.feature_gates = gates.split(',').filter(|it| *it != "-").map(|it| (it.into(), true)).collect();
+        config.feature_gates = gates
+            .split(',')
+            .filter(|it| *it != "-")
+            .map(|it| (it.into(), true))
+            .collect();
         config.no_context = true;
         if case.starts_with("builtin/") {
             config.schema_locations = vec!["default".into()];
         }
         let file = Input::Path(root().join("testdata/conformance").join(case));
-        verdict(&config, stream(case)) != wanted || (input == "any" && verdict(&config, file) != wanted)
+        verdict(&config, stream(case)) != wanted
+            || (input == "any" && verdict(&config, file) != wanted)
     };
     assert!(rows.len() > 1000);
-    assert_eq!(rows[1..].par_iter().filter(is_wrong).map(|row| &row[0]).collect::<Vec<_>>(), NOTHING);
+    assert_eq!(
+        rows[1..]
+            .par_iter()
+            .filter(is_wrong)
+            .map(|row| &row[0])
+            .collect::<Vec<_>>(),
+        NOTHING
+    );
 }
 
 #[test]

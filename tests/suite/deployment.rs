@@ -15,7 +15,10 @@ fn a_finding_in_a_base_is_reported_once_with_its_roots() {
     let report = repo.report(".");
     assert_eq!(places(&report), ["schema@base/vpa.yaml:9"]);
     assert_eq!(
-        (&report["findings"][0]["roots"], &report["summary"]["invalid"]),
+        (
+            &report["findings"][0]["roots"],
+            &report["summary"]["invalid"]
+        ),
         (&json!(["a", "b"]), &json!(1))
     );
 }
@@ -28,10 +31,17 @@ fn a_value_from_an_inline_patch_is_found_and_fixed_there() {
     let finding = &repo.report(".")["findings"][0];
     assert_eq!(
         [&finding["line"], &finding["column"], &finding["path"]],
-        [&json!(7), &json!(16), &json!("spec.updatePolicy.updateMode")]
+        [
+            &json!(7),
+            &json!(16),
+            &json!("spec.updatePolicy.updateMode")
+        ]
     );
     repo.run("--fix .");
-    assert_eq!(repo.read("kustomization.yaml"), kustomization.replace("Auto", "Recreate"));
+    assert_eq!(
+        repo.read("kustomization.yaml"),
+        kustomization.replace("Auto", "Recreate")
+    );
 }
 
 #[test]
@@ -39,8 +49,11 @@ fn flux_substitutes_and_places_what_it_deploys() {
     let flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: web}\n\
                 spec:\n  path: ./apps/web\n  targetNamespace: shop\n  postBuild: {substitute: {MODE: Recreate}}\n";
     let manifest = vpa("${MODE:=Initial}").replace("  namespace: shop\n", "");
-    let repo =
-        Repo::new(&[("cluster/web.yaml", flux), ("apps/web/vpa.yaml", &manifest), ("scalers/hpa.yaml", HPA)]);
+    let repo = Repo::new(&[
+        ("cluster/web.yaml", flux),
+        ("apps/web/vpa.yaml", &manifest),
+        ("scalers/hpa.yaml", HPA),
+    ]);
     let report = repo.report(".");
     assert_eq!(report["findings"][0]["rule"], "hpa-conflict", "{report:#}");
     assert_eq!(report["findings"][0]["resource"]["namespace"], "shop");
@@ -57,17 +70,24 @@ fn a_named_file_has_its_project_as_context() {
 #[test]
 fn verbose_says_what_is_unknown_and_skipped() {
     let repo = Repo::new(&[
-        ("app/kustomization.yaml", "resources: [vpa.yaml, 'https://example.com/base']"),
+        (
+            "app/kustomization.yaml",
+            "resources: [vpa.yaml, 'https://example.com/base']",
+        ),
         ("app/vpa.yaml", VPA),
-        ("chart/vpa.yaml", &format!("{{{{ if .Values.on }}}}\n{VPA}{{{{ end }}}}\n")),
+        (
+            "chart/vpa.yaml",
+            &format!("{{{{ if .Values.on }}}}\n{VPA}{{{{ end }}}}\n"),
+        ),
     ]);
     insta::assert_snapshot!("verbose", repo.run("--verbose .").stderr);
 }
 
 #[test]
 fn helm_output_names_its_template() {
-    let output =
-        format!("---\n# Source: web/templates/hpa.yaml\n{HPA}---\n# Source: web/templates/vpa.yaml\n{VPA}");
+    let output = format!(
+        "---\n# Source: web/templates/hpa.yaml\n{HPA}---\n# Source: web/templates/vpa.yaml\n{VPA}"
+    );
     let report = Repo::new(&[]).pipe("-o json", output).json();
     assert_eq!(places(&report), ["hpa-conflict@web/templates/vpa.yaml:9"]);
     assert_eq!(report["findings"][0]["rendered"], true);
@@ -75,7 +95,10 @@ fn helm_output_names_its_template() {
 
 #[test]
 fn a_missing_helm_is_a_clear_error() {
-    let repo = Repo::new(&[("web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")]);
+    let repo = Repo::new(&[(
+        "web/Chart.yaml",
+        "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+    )]);
     let output = repo.command("--helm .").env("PATH", "").output().unwrap();
     crate::support::Run::of(output).assert_trouble("--helm needs `helm` on PATH");
 }
@@ -86,7 +109,11 @@ fn a_patch_that_nothing_lists_is_no_object() {
                spec: {conversion: {strategy: Webhook}}\n";
     let hpa = "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: web}\nspec: {minReplicas: 2}\n";
     assert_eq!(
-        Repo::new(&[("crd/patches/webhook.yaml", crd), ("ops/hpa-patch.yaml", hpa)]).found("."),
+        Repo::new(&[
+            ("crd/patches/webhook.yaml", crd),
+            ("ops/hpa-patch.yaml", hpa)
+        ])
+        .found("."),
         NOTHING
     );
     assert_eq!(
@@ -97,7 +124,9 @@ fn a_patch_that_nothing_lists_is_no_object() {
 
 #[test]
 fn verbose_names_a_root_that_renders_nothing() {
-    let notes = Repo::new(&[("prod/kustomization.yaml", "resources: [../bsae]")]).run("--verbose .").stderr;
+    let notes = Repo::new(&[("prod/kustomization.yaml", "resources: [../bsae]")])
+        .run("--verbose .")
+        .stderr;
     assert!(
         notes.contains("prod/kustomization.yaml:1:13: a file that is referred to is not there"),
         "{notes}"
@@ -114,7 +143,11 @@ fn an_overlay_behind_a_link_finds_its_base() {
     ]);
     std::os::unix::fs::symlink("real/app", repo.path.join("link")).unwrap();
     for path in ["link", "link/../base", "link/kustomization.yaml"] {
-        assert_eq!(repo.found(path), ["update-mode-auto@real/base/vpa.yaml:9"], "{path}");
+        assert_eq!(
+            repo.found(path),
+            ["update-mode-auto@real/base/vpa.yaml:9"],
+            "{path}"
+        );
     }
 }
 
@@ -142,7 +175,10 @@ fn argo_applies_its_kustomize_options() {
     ]);
     let rendered = &repo.run("render .").json()["app (Argo CD Application a)"][0];
     assert_eq!(rendered["metadata"]["labels"], json!({"team": "a"}));
-    assert_eq!(rendered["spec"], json!({"template": {"spec": {"containers": [{"image": "shop/web:2"}]}}}));
+    assert_eq!(
+        rendered["spec"],
+        json!({"template": {"spec": {"containers": [{"image": "shop/web:2"}]}}})
+    );
 }
 
 #[test]
@@ -152,7 +188,10 @@ fn a_shared_vpa_is_checked_against_each_variant_of_its_workload() {
             "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: web, namespace: shop}}, spec: {{replicas: {replicas}}}}}"
         )
     };
-    let scaler = HPA.replace("Utilization, averageUtilization: 70", "AverageValue, averageValue: 70m");
+    let scaler = HPA.replace(
+        "Utilization, averageUtilization: 70",
+        "AverageValue, averageValue: 70m",
+    );
     for (dev, prod) in [(1, 3), (3, 1), (1, 1)] {
         let repo = Repo::new(&[
             ("shared/vpa.yaml", VPA),
@@ -175,5 +214,11 @@ fn one_name_in_many_namespaces_meets_only_its_own() {
     assert_eq!(Repo::new(&[("all.yaml", &text)]).found(".").len(), 1);
     let anywhere = HPA.replace("  namespace: shop\n", "");
     let found = Repo::new(&[("all.yaml", &(text + &anywhere))]).found(".");
-    assert_eq!(found.iter().filter(|it| it.starts_with("hpa-conflict")).count(), 41);
+    assert_eq!(
+        found
+            .iter()
+            .filter(|it| it.starts_with("hpa-conflict"))
+            .count(),
+        41
+    );
 }

@@ -11,14 +11,23 @@ fn editing_the_hpa_updates_the_vpas_file() {
         ("b/kustomization.yaml", "resources: [hpa.yaml]"),
     ]);
     editor.open("b/hpa.yaml", HPA);
-    assert_eq!([editor.rules("a/vpa.yaml"), editor.rules("b/hpa.yaml")], ["hpa-conflict"; 2]);
+    assert_eq!(
+        [editor.rules("a/vpa.yaml"), editor.rules("b/hpa.yaml")],
+        ["hpa-conflict"; 2]
+    );
     editor.change("b/hpa.yaml", &HPA.replace("Deployment", "StatefulSet"));
-    assert_eq!([editor.rules("a/vpa.yaml"), editor.rules("b/hpa.yaml")], [""; 2]);
+    assert_eq!(
+        [editor.rules("a/vpa.yaml"), editor.rules("b/hpa.yaml")],
+        [""; 2]
+    );
     editor.change("b/hpa.yaml", HPA);
     assert_eq!(editor.rules("a/vpa.yaml"), "hpa-conflict");
     editor.open("b/kustomization.yaml", "resources: [hpa.yaml]");
     editor.shown("a/vpa.yaml");
-    editor.change("b/kustomization.yaml", "resources: [hpa.yaml]\nnamespace: other");
+    editor.change(
+        "b/kustomization.yaml",
+        "resources: [hpa.yaml]\nnamespace: other",
+    );
     assert_eq!(editor.rules("a/vpa.yaml"), "");
 }
 
@@ -38,14 +47,21 @@ fn saving_rereads_the_disk_and_closing_clears() {
 #[test]
 fn a_quick_fix_counts_columns_in_utf16() {
     let mut editor = Editor::new(&[]);
-    editor.open("vpa.yaml", &VPA.replace("\n    updateMode: Recreate", " {é𝄞: 1, updateMode: Off}"));
+    editor.open(
+        "vpa.yaml",
+        &VPA.replace("\n    updateMode: Recreate", " {é𝄞: 1, updateMode: Off}"),
+    );
     let diagnostic = editor.shown("vpa.yaml").pop().unwrap();
     let range = json!({"start": {"line": 7, "character": 37}, "end": {"line": 7, "character": 40}});
     assert_eq!(diagnostic["range"], range);
     let uri = editor.uri("vpa.yaml");
-    let params = json!({"textDocument": {"uri": uri}, "range": range, "context": {"diagnostics": []}});
+    let params =
+        json!({"textDocument": {"uri": uri}, "range": range, "context": {"diagnostics": []}});
     let actions = editor.ask("textDocument/codeAction", params);
-    assert_eq!(actions[0]["edit"]["changes"][uri], json!([{"range": range, "newText": "\"Off\""}]));
+    assert_eq!(
+        actions[0]["edit"]["changes"][uri],
+        json!([{"range": range, "newText": "\"Off\""}])
+    );
 }
 
 #[test]
@@ -97,7 +113,8 @@ fn a_bad_config_is_shown_once() {
 #[test]
 fn a_malformed_message_and_stragglers_after_shutdown_are_survived() {
     let mut editor = Editor::new(&[]);
-    let body = r#"{"jsonrpc": "2.0", "method": "textDocument/didChange", "params": {"text": "\ud83d"}}"#;
+    let body =
+        r#"{"jsonrpc": "2.0", "method": "textDocument/didChange", "params": {"text": "\ud83d"}}"#;
     let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
     std::io::Write::write_all(editor.server.stdin.as_mut().unwrap(), frame.as_bytes()).unwrap();
     assert_eq!(editor.ask("shutdown", Value::Null), Value::Null);
@@ -119,8 +136,17 @@ fn editing_values_or_a_template_updates_the_other() {
     assert_eq!(editor.rules("web/values.yaml"), "update-mode-auto");
     editor.change("web/values.yaml", "mode: \"Off\"");
     assert_eq!(editor.rules("web/templates/vpa.yaml"), "yaml-boolean-mode");
-    editor.open("web/templates/vpa.yaml", &template.replace(" }}", " | quote }}"));
-    assert_eq!([editor.rules("web/values.yaml"), editor.rules("web/templates/vpa.yaml")], [""; 2]);
+    editor.open(
+        "web/templates/vpa.yaml",
+        &template.replace(" }}", " | quote }}"),
+    );
+    assert_eq!(
+        [
+            editor.rules("web/values.yaml"),
+            editor.rules("web/templates/vpa.yaml")
+        ],
+        [""; 2]
+    );
 }
 
 #[test]
@@ -130,7 +156,13 @@ fn a_template_is_checked_while_it_is_switched_off_and_before_it_is_saved() {
         ("web/values.yaml", "vpa: {enabled: false}"),
     ]);
     let name = "web/templates/vpa.yaml";
-    editor.open(name, &format!("{{{{ if .Values.vpa.enabled }}}}\n{}{{{{ end }}}}", vpa("Off")));
+    editor.open(
+        name,
+        &format!(
+            "{{{{ if .Values.vpa.enabled }}}}\n{}{{{{ end }}}}",
+            vpa("Off")
+        ),
+    );
     assert_eq!(editor.rules(name), "yaml-boolean-mode");
     editor.change(name, &vpa("{{ .Values.vpa.mode"));
     assert_eq!(editor.rules(name), "chart-render-failed");
@@ -143,9 +175,11 @@ fn a_template_is_checked_while_it_is_switched_off_and_before_it_is_saved() {
 #[test]
 fn no_message_loses_a_document() {
     let mut editor = Editor::new(&[]);
-    let document = json!({"textDocument": {"uri": editor.uri("half.yaml"), "text": vpa("Off # HALF")}});
-    let body =
-        json!({"method": "textDocument/didOpen", "params": document}).to_string().replace("HALF", r"\ud83d");
+    let document =
+        json!({"textDocument": {"uri": editor.uri("half.yaml"), "text": vpa("Off # HALF")}});
+    let body = json!({"method": "textDocument/didOpen", "params": document})
+        .to_string()
+        .replace("HALF", r"\ud83d");
     let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
     std::io::Write::write_all(editor.server.stdin.as_mut().unwrap(), frame.as_bytes()).unwrap();
     assert_eq!(editor.rules("half.yaml"), "yaml-boolean-mode");

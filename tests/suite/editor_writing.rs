@@ -39,7 +39,12 @@ impl Editor {
     /// The text that each completion inserts, in the order shown.
     fn offered(&mut self, name: &str, marked: &str) -> Vec<String> {
         let items = self.ask_at("completion", name, marked);
-        items.as_array().unwrap().iter().map(|it| text(&it["textEdit"]["newText"]).into()).collect()
+        items
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| text(&it["textEdit"]["newText"]).into())
+            .collect()
     }
 
     /// `file:line:column`, counted from 1.
@@ -48,18 +53,26 @@ impl Editor {
         let place = |it: &Value| {
             let [line, column] =
                 ["line", "character"].map(|key| it["range"]["start"][key].as_u64().unwrap() + 1);
-            format!("{}:{line}:{column}", text(&it["uri"]).strip_prefix(&root).unwrap())
+            format!(
+                "{}:{line}:{column}",
+                text(&it["uri"]).strip_prefix(&root).unwrap()
+            )
         };
         found.as_array().unwrap().iter().map(place).collect()
     }
 
     fn hovered(&mut self, name: &str, marked: &str) -> String {
-        self.ask_at("hover", name, marked)["contents"]["value"].as_str().unwrap_or_default().into()
+        self.ask_at("hover", name, marked)["contents"]["value"]
+            .as_str()
+            .unwrap_or_default()
+            .into()
     }
 
     /// The saved file, with the cursor after the first `before`.
     fn marked(&self, name: &str, before: &str) -> String {
-        self.repo.read(name).replacen(before, &format!("{before}‸"), 1)
+        self.repo
+            .read(name)
+            .replacen(before, &format!("{before}‸"), 1)
     }
 }
 
@@ -68,20 +81,48 @@ fn keys_come_from_the_schema_and_leave_out_those_that_are_there() {
     let mut editor = Editor::new(&[]);
     for rest in ["", BROKEN] {
         let offered = editor.offered("a.yaml", &format!("{VPA}    ‸{rest}"));
-        assert_eq!(offered, ["evictAfterOOMSeconds: ", "evictionRequirements:", "minReplicas: "]);
-        assert_eq!(editor.offered("a.yaml", &format!("{HPA}  mi‸{rest}")), ["behavior:", "minReplicas: "]);
+        assert_eq!(
+            offered,
+            [
+                "evictAfterOOMSeconds: ",
+                "evictionRequirements:",
+                "minReplicas: "
+            ]
+        );
+        assert_eq!(
+            editor.offered("a.yaml", &format!("{HPA}  mi‸{rest}")),
+            ["behavior:", "minReplicas: "]
+        );
     }
-    assert_eq!(editor.offered("a.yaml", &format!("{HPA}    - ‸"))[0], "type: ");
-    assert_eq!(editor.offered("a.yaml", &format!("{HPA}    ‸"))[0], "- type: ");
-    assert_eq!(editor.offered("a.yaml", &HPA.replace("name: cpu", "na‸: cpu")), ["name"]);
     assert_eq!(
-        editor.offered("a.yaml", &format!("{VPA}{POLICY}app\n        maxAllowed: {{‸")),
+        editor.offered("a.yaml", &format!("{HPA}    - ‸"))[0],
+        "type: "
+    );
+    assert_eq!(
+        editor.offered("a.yaml", &format!("{HPA}    ‸"))[0],
+        "- type: "
+    );
+    assert_eq!(
+        editor.offered("a.yaml", &HPA.replace("name: cpu", "na‸: cpu")),
+        ["name"]
+    );
+    assert_eq!(
+        editor.offered(
+            "a.yaml",
+            &format!("{VPA}{POLICY}app\n        maxAllowed: {{‸")
+        ),
         ["cpu: ", "memory: "]
     );
-    assert_eq!(editor.offered("a.yaml", &format!("{VPA}---\n‸\n---\n{HPA}")), ["apiVersion: ", "kind: "]);
-    for silent in
-        ["name: ci\n‸", &format!("{VPA}# ‸"), &format!("{DEPLOYMENT}  ‸"), &format!("{VPA}note: |\n  ‸")]
-    {
+    assert_eq!(
+        editor.offered("a.yaml", &format!("{VPA}---\n‸\n---\n{HPA}")),
+        ["apiVersion: ", "kind: "]
+    );
+    for silent in [
+        "name: ci\n‸",
+        &format!("{VPA}# ‸"),
+        &format!("{DEPLOYMENT}  ‸"),
+        &format!("{VPA}note: |\n  ‸"),
+    ] {
         assert_eq!(editor.offered("a.yaml", silent), NOTHING, "{silent}");
     }
 }
@@ -95,13 +136,25 @@ fn every_validated_kind_has_keys() {
     let kinds = editor.offered("a.yaml", "kind: ‸");
     assert_eq!(kinds.len(), 11);
     for kind in kinds {
-        let version = editor.offered("a.yaml", &format!("apiVersion: ‸\nkind: {kind}")).remove(0);
-        let offered = editor.offered("a.yaml", &format!("apiVersion: {version}\nkind: {kind}\nspec:\n  ‸"));
+        let version = editor
+            .offered("a.yaml", &format!("apiVersion: ‸\nkind: {kind}"))
+            .remove(0);
+        let offered = editor.offered(
+            "a.yaml",
+            &format!("apiVersion: {version}\nkind: {kind}\nspec:\n  ‸"),
+        );
         assert!(offered.len() > 1, "{kind}");
     }
-    assert_eq!(editor.offered("a.yaml", "apiVersion: b.io/v1\nkind: A\nspec:\n  size: ‸"), ["small", "2"]);
+    assert_eq!(
+        editor.offered("a.yaml", "apiVersion: b.io/v1\nkind: A\nspec:\n  size: ‸"),
+        ["small", "2"]
+    );
     let mut widened = Editor::new(&[(".vpalint.yaml", "schema-locations: [default]")]);
-    assert!(widened.offered("a.yaml", &format!("{DEPLOYMENT}  ‸")).contains(&"replicas: ".into()));
+    assert!(
+        widened
+            .offered("a.yaml", &format!("{DEPLOYMENT}  ‸"))
+            .contains(&"replicas: ".into())
+    );
 }
 
 #[test]
@@ -117,13 +170,19 @@ fn values_are_quoted_where_they_must_be_and_follow_the_stated_release() {
         &VPA.replace("\n    updateMode: Recreate", " {𝄞: 1, updateMode: \"O‸\"}"),
     )[0];
     let range = json!({"start": {"line": 7, "character": 36}, "end": {"line": 7, "character": 39}});
-    assert_eq!((&item["textEdit"]["range"], text(&item["filterText"])), (&range, "\"Off\""));
+    assert_eq!(
+        (&item["textEdit"]["range"], text(&item["filterText"])),
+        (&range, "\"Off\"")
+    );
     assert_eq!(
         editor.offered("a.yaml", &HPA.replace("type: Utilization", "type: ‸")),
         ["Utilization", "AverageValue"]
     );
     assert_eq!(
-        editor.offered("a.yaml", &format!("{VPA}{POLICY}app\n        controlledResources: [cpu, ‸]")),
+        editor.offered(
+            "a.yaml",
+            &format!("{VPA}{POLICY}app\n        controlledResources: [cpu, ‸]")
+        ),
         ["cpu", "memory"]
     );
 }
@@ -131,11 +190,16 @@ fn values_are_quoted_where_they_must_be_and_follow_the_stated_release() {
 #[test]
 fn json_and_other_line_ends_are_completed_alike() {
     let mut editor = Editor::new(&[("web.yaml", DEPLOYMENT)]);
-    let start =
-        "{\n\"kind\": \"HorizontalPodAutoscaler\", \"metadata\": {\"namespace\": \"shop\"},\n\"spec\": {\n";
-    assert_eq!(editor.offered("a.json", &format!("{start}\"m‸"))[0], "\"maxReplicas\": ");
+    let start = "{\n\"kind\": \"HorizontalPodAutoscaler\", \"metadata\": {\"namespace\": \"shop\"},\n\"spec\": {\n";
     assert_eq!(
-        editor.offered("a.json", &format!("{start}\"scaleTargetRef\": {{\"name\": ‸}}}}}}")),
+        editor.offered("a.json", &format!("{start}\"m‸"))[0],
+        "\"maxReplicas\": "
+    );
+    assert_eq!(
+        editor.offered(
+            "a.json",
+            &format!("{start}\"scaleTargetRef\": {{\"name\": ‸}}}}}}")
+        ),
         ["\"web\""]
     );
     let saved = format!("\u{feff}{VPA}{POLICY}‸\n").replace('\n', "\r\n");
@@ -146,7 +210,10 @@ fn json_and_other_line_ends_are_completed_alike() {
 fn triggers_have_their_types_keys_and_values() {
     let mut editor = Editor::new(&[(".vpalint.yaml", "keda-version: \"2.11\"")]);
     let mut offered = |trigger: &str| {
-        editor.offered("a.yaml", &format!("{SCALED_OBJECT}    - type: cron\n    - {trigger}"))
+        editor.offered(
+            "a.yaml",
+            &format!("{SCALED_OBJECT}    - type: cron\n    - {trigger}"),
+        )
     };
     let types = offered("type: ‸");
     assert!(types.contains(&"kafka".into()) && !types.contains(&"apache-kafka".into()));
@@ -156,37 +223,78 @@ fn triggers_have_their_types_keys_and_values() {
             && keys.contains(&"addressFromEnv: ".into())
             && !keys.contains(&"host: ".into())
     );
-    assert_eq!(offered("{type: kafka, metadata: {offsetResetPolicy: ‸"), ["latest", "earliest"]);
-    assert_eq!(offered("{type: kafka, metadata: {allowIdleConsumers: ‸"), ["\"true\"", "\"false\""]);
-    assert_eq!(offered("{type: cpu, metricType: ‸}"), ["Utilization", "AverageValue"]);
+    assert_eq!(
+        offered("{type: kafka, metadata: {offsetResetPolicy: ‸"),
+        ["latest", "earliest"]
+    );
+    assert_eq!(
+        offered("{type: kafka, metadata: {allowIdleConsumers: ‸"),
+        ["\"true\"", "\"false\""]
+    );
+    assert_eq!(
+        offered("{type: cpu, metricType: ‸}"),
+        ["Utilization", "AverageValue"]
+    );
 }
 
 #[test]
 fn names_come_from_what_is_deployed_together() {
-    let other = |kind: &str, name: &str| DEPLOYMENT.replace("Deployment", kind).replace("name: web", name);
+    let other = |kind: &str, name: &str| {
+        DEPLOYMENT
+            .replace("Deployment", kind)
+            .replace("name: web", name)
+    };
     let mut editor = Editor::new(&[
         ("web/web.yaml", DEPLOYMENT),
         ("db/db.yaml", &other("StatefulSet", "name: db")),
         ("db/agent.yaml", &other("DaemonSet", "name: agent")),
-        ("far/far.yaml", &other("Deployment", "name: far").replace("shop", "bank")),
-        ("auth/a.yaml", &authentication("TriggerAuthentication", "queue", "shop")),
-        ("auth/b.yaml", &authentication("TriggerAuthentication", "vault", "bank")),
-        ("auth/c.yaml", &authentication("ClusterTriggerAuthentication", "cloud", "\"\"")),
+        (
+            "far/far.yaml",
+            &other("Deployment", "name: far").replace("shop", "bank"),
+        ),
+        (
+            "auth/a.yaml",
+            &authentication("TriggerAuthentication", "queue", "shop"),
+        ),
+        (
+            "auth/b.yaml",
+            &authentication("TriggerAuthentication", "vault", "bank"),
+        ),
+        (
+            "auth/c.yaml",
+            &authentication("ClusterTriggerAuthentication", "cloud", "\"\""),
+        ),
     ]);
     for rest in ["", BROKEN] {
         let mut offered = |marked: String| editor.offered("new/a.yaml", &(marked + rest));
         assert_eq!(offered(VPA.replace("name: web}", "name: ‸}")), ["web"]);
-        assert_eq!(offered(VPA.replace("kind: Deployment, name: web}", "name: ‸}")), ["agent", "db", "web"]);
+        assert_eq!(
+            offered(VPA.replace("kind: Deployment, name: web}", "name: ‸}")),
+            ["agent", "db", "web"]
+        );
         assert_eq!(
             offered(HPA.replace("Deployment, name: web", "‸, name: web")),
-            ["Deployment", "StatefulSet", "ReplicaSet", "ReplicationController"]
+            [
+                "Deployment",
+                "StatefulSet",
+                "ReplicaSet",
+                "ReplicationController"
+            ]
         );
-        assert_eq!(offered(format!("{VPA}{POLICY}logs\n      - containerName: ‸")), ["app", "\"*\""]);
+        assert_eq!(
+            offered(format!("{VPA}{POLICY}logs\n      - containerName: ‸")),
+            ["app", "\"*\""]
+        );
         assert_eq!(
             offered(format!("{HPA}    - containerResource: {{container: ‸}}")),
             ["app", "logs", "proxy"]
         );
-        assert_eq!(offered(format!("{SCALED_OBJECT}    - authenticationRef:\n        name: ‸")), ["queue"]);
+        assert_eq!(
+            offered(format!(
+                "{SCALED_OBJECT}    - authenticationRef:\n        name: ‸"
+            )),
+            ["queue"]
+        );
         let cluster_wide = "    - authenticationRef: {kind: ClusterTriggerAuthentication, name: ‸}";
         assert_eq!(offered(format!("{SCALED_OBJECT}{cluster_wide}")), ["cloud"]);
     }
@@ -196,17 +304,36 @@ fn names_come_from_what_is_deployed_together() {
 fn custom_workloads_rollouts_and_jobs_have_names_too() {
     let crd = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata: {name: as.b.io}\nspec:
   {group: b.io, names: {kind: Cache}, versions: [{name: v1, served: true, subresources: {scale: {specReplicasPath: .spec.n}}}]}";
-    let rollout = "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: web, namespace: shop}
+    let rollout =
+        "apiVersion: argoproj.io/v1alpha1\nkind: Rollout\nmetadata: {name: web, namespace: shop}
 spec: {workloadRef: {kind: Deployment, name: web}}";
     let mut editor = Editor::new(&[
         ("crds/crd.yaml", crd),
-        ("cache/cache.yaml", "apiVersion: b.io/v1\nkind: Cache\nmetadata: {name: hot, namespace: shop}"),
+        (
+            "cache/cache.yaml",
+            "apiVersion: b.io/v1\nkind: Cache\nmetadata: {name: hot, namespace: shop}",
+        ),
         ("web/all.yaml", &format!("{DEPLOYMENT}---\n{rollout}")),
     ]);
-    assert_eq!(editor.offered("a.yaml", &HPA.replace("Deployment, name: web", "‸, name: hot"))[0], "Cache");
-    assert_eq!(editor.offered("a.yaml", &HPA.replace("Deployment, name: web", "Cache, name: ‸")), ["hot"]);
     assert_eq!(
-        editor.offered("a.yaml", &format!("{}{POLICY}‸", VPA.replace("Deployment", "Rollout")))[0],
+        editor.offered(
+            "a.yaml",
+            &HPA.replace("Deployment, name: web", "‸, name: hot")
+        )[0],
+        "Cache"
+    );
+    assert_eq!(
+        editor.offered(
+            "a.yaml",
+            &HPA.replace("Deployment, name: web", "Cache, name: ‸")
+        ),
+        ["hot"]
+    );
+    assert_eq!(
+        editor.offered(
+            "a.yaml",
+            &format!("{}{POLICY}‸", VPA.replace("Deployment", "Rollout"))
+        )[0],
         "app"
     );
     let job = "kind: ScaledJob\nspec:\n  jobTargetRef: {template: {spec: {containers: [{name: work}]}}}\n  envSourceContainerName: ‸";
@@ -217,14 +344,20 @@ spec: {workloadRef: {kind: Deployment, name: web}}";
 fn a_patch_and_an_unlisted_file_see_their_overlay() {
     let repo = Repo::of_testdata("example");
     let overlay = repo.read("apps/web/prod/kustomization.yaml");
-    repo.write("apps/web/prod/kustomization.yaml", format!("{overlay}  - path: sidecar.yaml\n"));
+    repo.write(
+        "apps/web/prod/kustomization.yaml",
+        format!("{overlay}  - path: sidecar.yaml\n"),
+    );
     let sidecar = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web}\nspec:\n  template:\n    spec:\n      containers:\n        - name: mesh\n";
     repo.write("apps/web/prod/sidecar.yaml", sidecar);
     let patch = repo.read("apps/web/prod/resize.yaml");
     let mut editor = Editor::of(repo);
     for rest in ["", BROKEN] {
         assert_eq!(
-            editor.offered("apps/web/prod/resize.yaml", &format!("{patch}{POLICY}‸{rest}")),
+            editor.offered(
+                "apps/web/prod/resize.yaml",
+                &format!("{patch}{POLICY}‸{rest}")
+            ),
             ["mesh", "app", "\"*\""]
         );
         let to = |name: &str| format!("{patch}{POLICY}‸{name}{rest}");
@@ -242,20 +375,31 @@ fn a_patch_and_an_unlisted_file_see_their_overlay() {
         editor.offered("apps/web/staging/new.yaml", &format!("{unlisted}{POLICY}‸")),
         ["app", "\"*\""]
     );
-    let inline =
-        format!("{overlay}  - patch: |\n      {}‸", format!("{patch}{POLICY}").replace('\n', "\n      "));
-    assert_eq!(editor.offered("apps/web/prod/kustomization.yaml", &inline), ["app", "\"*\""]);
+    let inline = format!(
+        "{overlay}  - patch: |\n      {}‸",
+        format!("{patch}{POLICY}").replace('\n', "\n      ")
+    );
+    assert_eq!(
+        editor.offered("apps/web/prod/kustomization.yaml", &inline),
+        ["app", "\"*\""]
+    );
 }
 
 #[test]
 fn targets_and_autoscalers_lead_to_each_other_through_a_prefix() {
     let repo = Repo::of_testdata("example");
-    repo.write("apps/web/staging/kustomization.yaml", "resources: [../base]\nnamePrefix: staging-");
+    repo.write(
+        "apps/web/staging/kustomization.yaml",
+        "resources: [../base]\nnamePrefix: staging-",
+    );
     let mut editor = Editor::of(repo);
     let [hpa, deployment] = ["hpa", "deployment"].map(|it| format!("apps/web/base/{it}.yaml"));
     for rest in ["", BROKEN] {
         let on_target = editor.marked(&hpa, "    name: w") + rest;
-        assert_eq!(editor.places("definition", &hpa, &on_target), [format!("{deployment}:4:9")]);
+        assert_eq!(
+            editor.places("definition", &hpa, &on_target),
+            [format!("{deployment}:4:9")]
+        );
     }
     editor.open(&hpa, &editor.repo.read(&hpa));
     let on_name = editor.marked(&deployment, "name: w");
@@ -272,9 +416,15 @@ fn targets_and_autoscalers_lead_to_each_other_through_a_prefix() {
     );
     let on_target = editor.marked(&hpa, "    name: w");
     let shown = editor.hovered(&hpa, &on_target);
-    assert!(shown.contains("exact name") && shown.contains("VPA `web`"), "{shown}");
+    assert!(
+        shown.contains("exact name") && shown.contains("VPA `web`"),
+        "{shown}"
+    );
     assert_eq!(
-        editor.hovered("alone.yaml", &DEPLOYMENT.replace("name: web", "name: ‸alone")),
+        editor.hovered(
+            "alone.yaml",
+            &DEPLOYMENT.replace("name: web", "name: ‸alone")
+        ),
         "No autoscaler in this repository scales it."
     );
 }
@@ -284,21 +434,40 @@ fn what_a_test_expects_has_no_findings_and_is_not_deployed() {
     let expected = VPA.replace("Recreate", "Never");
     let mut editor = Editor::new(&[
         ("web.yaml", DEPLOYMENT),
-        ("kuttl-test.yaml", "{apiVersion: kuttl.dev/v1beta1, kind: TestSuite, testDirs: [.]}"),
+        (
+            "kuttl-test.yaml",
+            "{apiVersion: kuttl.dev/v1beta1, kind: TestSuite, testDirs: [.]}",
+        ),
         ("check/01-assert.yaml", &expected),
-        ("check/02-assert.yaml", &DEPLOYMENT.replace("name: web", "name: expected")),
+        (
+            "check/02-assert.yaml",
+            &DEPLOYMENT.replace("name: web", "name: expected"),
+        ),
     ]);
     editor.open("check/01-assert.yaml", &expected);
     assert_eq!(editor.rules("check/01-assert.yaml"), "");
-    assert_eq!(editor.places("references", "web.yaml", &DEPLOYMENT.replace("web", "‸web")), NOTHING);
-    assert_eq!(editor.offered("vpa.yaml", &VPA.replace("name: web}", "name: ‸}")), ["web"]);
+    assert_eq!(
+        editor.places("references", "web.yaml", &DEPLOYMENT.replace("web", "‸web")),
+        NOTHING
+    );
+    assert_eq!(
+        editor.offered("vpa.yaml", &VPA.replace("name: web}", "name: ‸}")),
+        ["web"]
+    );
 }
 
 #[test]
 fn variants_stay_apart() {
-    let mut editor = Editor::new(&[("prod/web/web.yaml", DEPLOYMENT), ("staging/web/web.yaml", DEPLOYMENT)]);
+    let mut editor = Editor::new(&[
+        ("prod/web/web.yaml", DEPLOYMENT),
+        ("staging/web/web.yaml", DEPLOYMENT),
+    ]);
     assert_eq!(
-        editor.places("definition", "prod/vpa/vpa.yaml", &VPA.replace("web}", "‸web}")),
+        editor.places(
+            "definition",
+            "prod/vpa/vpa.yaml",
+            &VPA.replace("web}", "‸web}")
+        ),
         ["prod/web/web.yaml:4:9"]
     );
 }
@@ -306,21 +475,37 @@ fn variants_stay_apart() {
 #[test]
 fn an_authentication_and_its_triggers_lead_to_each_other() {
     let queue = authentication("TriggerAuthentication", "queue", "shop");
-    let mut editor = Editor::new(&[("auth/a.yaml", &queue), ("auth/b.yaml", &queue.replace("shop", "bank"))]);
-    let scaler = format!("{SCALED_OBJECT}    - type: redis\n      authenticationRef: {{name: qu‸eue}}\n");
-    assert_eq!(editor.places("definition", "web/a.yaml", &scaler), ["auth/a.yaml:3:18"]);
+    let mut editor = Editor::new(&[
+        ("auth/a.yaml", &queue),
+        ("auth/b.yaml", &queue.replace("shop", "bank")),
+    ]);
+    let scaler =
+        format!("{SCALED_OBJECT}    - type: redis\n      authenticationRef: {{name: qu‸eue}}\n");
     assert_eq!(
-        editor.places("references", "auth/a.yaml", &queue.replace("queue", "‸queue")),
+        editor.places("definition", "web/a.yaml", &scaler),
+        ["auth/a.yaml:3:18"]
+    );
+    assert_eq!(
+        editor.places(
+            "references",
+            "auth/a.yaml",
+            &queue.replace("queue", "‸queue")
+        ),
         ["web/a.yaml:8:33"]
     );
-    assert_eq!(editor.places("definition", "web/a.yaml", &scaler.replace("eue", "")), NOTHING);
+    assert_eq!(
+        editor.places("definition", "web/a.yaml", &scaler.replace("eue", "")),
+        NOTHING
+    );
 }
 
 #[test]
 fn a_chart_is_seen_as_rendered() {
     let name = "{{ include \"web.name\" . }}";
     let in_chart = |manifest: &str| {
-        manifest.replace("  namespace: shop\n", "").replace("name: web", &format!("name: {name} "))
+        manifest
+            .replace("  namespace: shop\n", "")
+            .replace("name: web", &format!("name: {name} "))
     };
     let template = format!(
         "{{{{- if .Values.vpa.enabled }}}}\n{}{POLICY}{{{{ .Values.vpa.container }}}}\n{{{{- end }}}}\n",
@@ -331,29 +516,52 @@ fn a_chart_is_seen_as_rendered() {
         let mut editor = Editor::new(&[
             ("web/Chart.yaml", "name: web\nversion: 1.0.0"),
             ("web/values.yaml", &values),
-            ("web/templates/_helpers.tpl", "{{ define \"web.name\" }}{{ .Release.Name }}-web{{ end }}"),
+            (
+                "web/templates/_helpers.tpl",
+                "{{ define \"web.name\" }}{{ .Release.Name }}-web{{ end }}",
+            ),
             ("web/templates/deployment.yaml", &in_chart(DEPLOYMENT)),
             ("web/templates/vpa.yaml", &template),
         ]);
         let (vpa, deployment) = ("web/templates/vpa.yaml", "web/templates/deployment.yaml");
         let on_container = editor.marked(vpa, "containerName: {{");
-        assert_eq!(editor.places("definition", vpa, &on_container), [format!("{deployment}:11:17")]);
+        assert_eq!(
+            editor.places("definition", vpa, &on_container),
+            [format!("{deployment}:11:17")]
+        );
         if is_enabled {
             assert_eq!(
-                editor.places("definition", "web/values.yaml", &values.replace("logs", "‸logs")),
+                editor.places(
+                    "definition",
+                    "web/values.yaml",
+                    &values.replace("logs", "‸logs")
+                ),
                 [format!("{deployment}:11:17")]
             );
             let on_kind = editor.marked(deployment, "kind: D");
-            assert_eq!(editor.places("references", deployment, &on_kind), [format!("{vpa}:7:60")]);
+            assert_eq!(
+                editor.places("references", deployment, &on_kind),
+                [format!("{vpa}:7:60")]
+            );
         }
         for rest in ["", "{{ if"] {
-            let on_target = template.replace("Deployment, name: {{", "Deployment, name: {{‸") + rest;
-            assert_eq!(editor.places("definition", vpa, &on_target), [format!("{deployment}:4:9")]);
+            let on_target =
+                template.replace("Deployment, name: {{", "Deployment, name: {{‸") + rest;
             assert_eq!(
-                editor.offered(vpa, &(template.replace("{{ .Values.vpa.container }}", "‸") + rest)),
+                editor.places("definition", vpa, &on_target),
+                [format!("{deployment}:4:9")]
+            );
+            assert_eq!(
+                editor.offered(
+                    vpa,
+                    &(template.replace("{{ .Values.vpa.container }}", "‸") + rest)
+                ),
                 ["app", "logs", "\"*\""]
             );
-            assert_eq!(editor.offered(vpa, &(template.replace(&format!("{name} }}"), "‸}") + rest)), [name]);
+            assert_eq!(
+                editor.offered(vpa, &(template.replace(&format!("{name} }}"), "‸}") + rest)),
+                [name]
+            );
         }
     }
 }
@@ -361,11 +569,13 @@ fn a_chart_is_seen_as_rendered() {
 #[test]
 fn hover_knows_keda_in_a_document_that_does_not_parse() {
     let mut editor = Editor::new(&[]);
-    let mut hovered = |rest: &str| editor.hovered("a.yaml", &format!("{SCALED_OBJECT}{rest}{BROKEN}"));
+    let mut hovered =
+        |rest: &str| editor.hovered("a.yaml", &format!("{SCALED_OBJECT}{rest}{BROKEN}"));
     assert!(hovered("  cool‸downPeriod: 5").contains("goes to zero"));
     assert!(hovered("    - type: re‸dis").contains("It needs `listName`."));
     assert!(
-        hovered("    - {type: kafka, metadata: {lag‸Threshold: a}}").contains("a whole number, in quotes")
+        hovered("    - {type: kafka, metadata: {lag‸Threshold: a}}")
+            .contains("a whole number, in quotes")
     );
     assert!(
         hovered("  advanced: {horizontalPodAutoscalerConfig: {behavior: {scale‸Down: {}}}}")
@@ -376,11 +586,17 @@ fn hover_knows_keda_in_a_document_that_does_not_parse() {
 #[test]
 fn every_request_is_answered_at_every_keystroke() {
     let mut editor = Editor::new(&[("web.yaml", DEPLOYMENT)]);
-    let typed = format!("{SCALED_OBJECT}    - {{type: \"cpu\", metadata: {{containerName: é}}}} # c\n---\n");
+    let typed = format!(
+        "{SCALED_OBJECT}    - {{type: \"cpu\", metadata: {{containerName: é}}}} # c\n---\n"
+    );
     for (end, _) in typed.char_indices() {
         for request in ["completion", "hover", "definition", "references"] {
             let answer = editor.ask_at(request, "a.yaml", &format!("{}‸", &typed[..end]));
-            assert!(!answer.is_number(), "{request} failed after {}", &typed[..end]);
+            assert!(
+                !answer.is_number(),
+                "{request} failed after {}",
+                &typed[..end]
+            );
         }
     }
     assert_eq!(editor.complaints, NOTHING);

@@ -18,7 +18,10 @@ fn tidy() -> String {
 #[test]
 fn safe_fixes_change_only_their_span_in_any_encoding() {
     let utf16 = |text: &str, unit: fn(u16) -> [u8; 2]| {
-        format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect()
+        format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(unit)
+            .collect()
     };
     let forms: [Save; 5] = [
         &|text| text.into(),
@@ -40,8 +43,15 @@ fn safe_fixes_change_only_their_span_in_any_encoding() {
 fn diff_changes_nothing() {
     let repo = Repo::new(&[("vpa.yaml", &vpa("Off"))]);
     let run = repo.run("--diff .");
-    assert!(run.stdout.starts_with("--- a/vpa.yaml\n+++ b/vpa.yaml\n"), "{run:?}");
-    assert!(run.stdout.ends_with("-    updateMode: Off\n+    updateMode: \"Off\"\n"), "{run:?}");
+    assert!(
+        run.stdout.starts_with("--- a/vpa.yaml\n+++ b/vpa.yaml\n"),
+        "{run:?}"
+    );
+    assert!(
+        run.stdout
+            .ends_with("-    updateMode: Off\n+    updateMode: \"Off\"\n"),
+        "{run:?}"
+    );
     assert_eq!((run.status, repo.read("vpa.yaml")), (1, vpa("Off")));
 }
 
@@ -51,7 +61,10 @@ fn a_diff_counts_lines_as_patch_does() {
     let diff = Repo::new(&[("vpa.yaml", &manifest)]).run("--diff .").stdout;
     let ending = "\n\\ No newline at end of file\n";
     assert!(diff.contains("\n@@ -7,4 +7,4 @@\n"), "{diff}");
-    assert!(diff.ends_with(&format!("Off{ending}+    updateMode: \"Off\"{ending}")), "{diff}");
+    assert!(
+        diff.ends_with(&format!("Off{ending}+    updateMode: \"Off\"{ending}")),
+        "{diff}"
+    );
 }
 
 #[test]
@@ -59,7 +72,10 @@ fn an_unsafe_fix_waits_to_be_asked() {
     let repo = Repo::new(&[("vpa.yaml", VPA), ("hpa.yaml", HPA)]);
     assert_eq!(repo.found("--fix ."), ["hpa-conflict@vpa.yaml:9"]);
     assert_eq!(repo.found("--fix --unsafe-fixes ."), NOTHING);
-    assert!(repo.read("vpa.yaml").contains("controlledResources: [memory]"));
+    assert!(
+        repo.read("vpa.yaml")
+            .contains("controlledResources: [memory]")
+    );
 }
 
 #[test]
@@ -72,7 +88,12 @@ fn each_fix_removes_its_finding_and_brings_no_error() {
             .filter(is_own)
             .find(|it| it["fix"].is_object())?;
         let left = repo.report("--fix --unsafe-fixes --min-severity info .");
-        assert!(!findings(&left).iter().any(|it| is_own(&it) || it["severity"] == "error"), "{left:#}");
+        assert!(
+            !findings(&left)
+                .iter()
+                .any(|it| is_own(&it) || it["severity"] == "error"),
+            "{left:#}"
+        );
         Some(text(&rule["id"]).to_string())
     };
     let fixable: Vec<_> = catalogue().into_par_iter().filter_map(fixed).collect();
@@ -88,7 +109,10 @@ fn a_base_outside_the_given_path_is_left_alone() {
         ("base/kustomization.yaml", "resources: [vpa.yaml]"),
         ("prod/kustomization.yaml", "resources: [../base]"),
     ]);
-    assert_eq!(repo.found("--fix prod"), ["update-mode-auto@base/vpa.yaml:9"]);
+    assert_eq!(
+        repo.found("--fix prod"),
+        ["update-mode-auto@base/vpa.yaml:9"]
+    );
     repo.pipe("--fix -", VPA).assert_trouble("standard input");
 }
 
@@ -97,7 +121,10 @@ fn a_base_outside_the_given_path_is_left_alone() {
 fn permissions_and_links_stay() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let repo = Repo::new(&[("outside/vpa.yaml", &vpa("Auto")), ("inside/.keep", "")]);
-    let (target, link) = (repo.path.join("outside/vpa.yaml"), repo.path.join("inside/vpa.yaml"));
+    let (target, link) = (
+        repo.path.join("outside/vpa.yaml"),
+        repo.path.join("inside/vpa.yaml"),
+    );
     fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
     symlink(&target, &link).unwrap();
     repo.run("--fix inside");
@@ -105,7 +132,10 @@ fn permissions_and_links_stay() {
     assert_eq!(repo.run("--fix .").status, 0);
     assert_eq!(repo.read("outside/vpa.yaml"), VPA);
     assert!(link.is_symlink());
-    assert_eq!(target.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(
+        target.metadata().unwrap().permissions().mode() & 0o777,
+        0o640
+    );
 }
 
 /// A limit on file size fails the write as a full disk does, or kills the writer in the middle of it.
@@ -135,33 +165,56 @@ fn a_fix_that_a_patch_may_depend_on_is_withheld() {
             ("base/vpa.yaml", &base),
             ("base/kustomization.yaml", "resources: [vpa.yaml]"),
             ("dev/kustomization.yaml", "resources: [../base]"),
-            ("prod/kustomization.yaml", &format!("resources: [../base]\npatches: [{patch}]")),
+            (
+                "prod/kustomization.yaml",
+                &format!("resources: [../base]\npatches: [{patch}]"),
+            ),
         ]);
         repo.run("--fix .");
         repo.read("base/vpa.yaml")
     };
     let label = "{op: add, path: /metadata/labels, value: {}}";
     let test = "{op: test, path: /spec/updatePolicy/updateMode, value: Auto}";
-    assert_eq!(fixed(&format!("{{target: {{name: web}}, patch: '[{label}]'}}")), VPA);
     assert_eq!(
-        fixed(&format!("{{target: {{version: v1beta2}}, patch: '[{label}]'}}")),
+        fixed(&format!("{{target: {{name: web}}, patch: '[{label}]'}}")),
+        VPA
+    );
+    assert_eq!(
+        fixed(&format!(
+            "{{target: {{version: v1beta2}}, patch: '[{label}]'}}"
+        )),
         base.replace(": Auto", ": Recreate")
     );
-    assert_eq!(fixed(&format!("{{target: {{name: web}}, patch: '[{test}]'}}")), vpa("Auto"));
+    assert_eq!(
+        fixed(&format!("{{target: {{name: web}}, patch: '[{test}]'}}")),
+        vpa("Auto")
+    );
 }
 
 #[test]
 fn two_spellings_of_one_key_are_not_made_a_duplicate() {
-    let manifest = VPA.replace("updateMode: Recreate", "updatemode: Initial\n    UpdateMode: Initial");
+    let manifest = VPA.replace(
+        "updateMode: Recreate",
+        "updatemode: Initial\n    UpdateMode: Initial",
+    );
     let repo = Repo::new(&[("vpa.yaml", &manifest)]);
-    assert_eq!((repo.run("--fix .").status, repo.read("vpa.yaml")), (1, manifest));
+    assert_eq!(
+        (repo.run("--fix .").status, repo.read("vpa.yaml")),
+        (1, manifest)
+    );
 }
 
 #[test]
 fn a_diff_keeps_the_byte_order_mark_and_ends_a_name_with_a_space() {
-    let repo = Repo::new(&[("a b.yaml", &format!("\u{feff}{}", VPA.replace("k8s.io/v1", "k8s.io/v1beta2")))]);
+    let repo = Repo::new(&[(
+        "a b.yaml",
+        &format!("\u{feff}{}", VPA.replace("k8s.io/v1", "k8s.io/v1beta2")),
+    )]);
     let diff = repo.run("--diff .").stdout;
-    assert!(diff.starts_with("--- a/a b.yaml\t\n") && diff.contains("\n+\u{feff}apiVersion"), "{diff}");
+    assert!(
+        diff.starts_with("--- a/a b.yaml\t\n") && diff.contains("\n+\u{feff}apiVersion"),
+        "{diff}"
+    );
 }
 
 #[cfg(target_os = "linux")]
@@ -170,7 +223,10 @@ fn names_that_differ_only_in_bytes_that_are_no_text_are_both_fixed() {
     use std::os::unix::ffi::OsStrExt;
     let repo = Repo::new(&[]);
     for (name, target) in [(b"v\xfe.yaml", "web"), (b"v\xff.yaml", "api")] {
-        repo.write(std::ffi::OsStr::from_bytes(name), crate::support::vpa("Off").replace("web", target));
+        repo.write(
+            std::ffi::OsStr::from_bytes(name),
+            crate::support::vpa("Off").replace("web", target),
+        );
     }
     assert_eq!((repo.run(".").status, repo.run("--fix .").status), (1, 0));
 }

@@ -1,6 +1,8 @@
 //! Many clusters get the findings that each would get alone, and a search that reaches its bound says so.
 
-use crate::support::{DEPLOYMENT, HPA, NOTHING, Repo, VPA, findings, helm_release, text, write_chart};
+use crate::support::{
+    DEPLOYMENT, HPA, NOTHING, Repo, VPA, findings, helm_release, text, write_chart,
+};
 
 const CLUSTERS: usize = 300;
 const LIMIT_RANGE: &str = "apiVersion: v1
@@ -25,17 +27,28 @@ fn fleet(directory_of: impl Fn(usize) -> String) -> Repo {
 
 #[track_caller]
 fn assert_as_alone(repo: &Repo, last: &str) {
-    assert_eq!(repo.found("."), [format!("hpa-conflict@{last}/sizing/vpa.yaml:9")]);
+    assert_eq!(
+        repo.found("."),
+        [format!("hpa-conflict@{last}/sizing/vpa.yaml:9")]
+    );
     assert_eq!(repo.found(last), repo.found("."));
     assert_eq!(repo.not_checked("."), NOTHING);
 }
 
 #[test]
 fn the_last_of_many_clusters_is_checked_like_the_first() {
-    assert_as_alone(&fleet(|number| format!("clusters/c{number:03}")), "clusters/c300");
-    assert_as_alone(&fleet(|number| format!("region{}/c{number:03}", number / 100)), "region3/c300");
+    assert_as_alone(
+        &fleet(|number| format!("clusters/c{number:03}")),
+        "clusters/c300",
+    );
+    assert_as_alone(
+        &fleet(|number| format!("region{}/c{number:03}", number / 100)),
+        "region3/c300",
+    );
     let configured = fleet(|number| format!("c{number:03}"));
-    let clusters: String = (1..=CLUSTERS).map(|number| format!("- [c{number:03}]\n")).collect();
+    let clusters: String = (1..=CLUSTERS)
+        .map(|number| format!("- [c{number:03}]\n"))
+        .collect();
     configured.write(".vpalint.yaml", format!("clusters:\n{clusters}"));
     assert_as_alone(&configured, "c300");
 }
@@ -47,7 +60,11 @@ fn a_shared_autoscaler_meets_every_variant_of_its_workload() {
     );
     let repo = Repo::new(&[("shared/vpa.yaml", &vpa)]);
     for number in 1..=CLUSTERS {
-        let container = if number == CLUSTERS { "name: apq" } else { "name: app" };
+        let container = if number == CLUSTERS {
+            "name: apq"
+        } else {
+            "name: app"
+        };
         let deployment = DEPLOYMENT.replace("name: app", container);
         repo.write(
             format!("clusters/c{number:03}/web.yaml"),
@@ -55,8 +72,14 @@ fn a_shared_autoscaler_meets_every_variant_of_its_workload() {
         );
     }
     let report = repo.report(".");
-    let rules: Vec<&str> = findings(&report).iter().map(|finding| text(&finding["rule"])).collect();
-    assert!(rules.contains(&"container-not-found") && rules.contains(&"hpa-conflict"), "{rules:?}");
+    let rules: Vec<&str> = findings(&report)
+        .iter()
+        .map(|finding| text(&finding["rule"]))
+        .collect();
+    assert!(
+        rules.contains(&"container-not-found") && rules.contains(&"hpa-conflict"),
+        "{rules:?}"
+    );
     assert_eq!(report["summary"]["not_checked"], 0);
 }
 
@@ -68,7 +91,10 @@ fn each_cluster_takes_its_own_values() {
         let values = format!(
             "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: values, namespace: shop}}\ndata: {{values.yaml: 'hpa: {{min: {minimum}}}'}}"
         );
-        repo.write(format!("clusters/{cluster}/apps/web.yaml"), helm_release("ConfigMap"));
+        repo.write(
+            format!("clusters/{cluster}/apps/web.yaml"),
+            helm_release("ConfigMap"),
+        );
         repo.write(format!("clusters/{cluster}/config/values.yaml"), values);
     }
     let wrong_values = || {
@@ -89,9 +115,16 @@ fn each_cluster_takes_its_own_values() {
 }
 
 fn matrix(tenants: usize, applications: usize, path: &str) -> String {
-    let tenant = |number| format!("{{tenant: t{number}, min: '{}'}}", if number == tenants { 9 } else { 2 });
+    let tenant = |number| {
+        format!(
+            "{{tenant: t{number}, min: '{}'}}",
+            if number == tenants { 9 } else { 2 }
+        )
+    };
     let tenants: Vec<String> = (1..=tenants).map(tenant).collect();
-    let applications: Vec<String> = (1..=applications).map(|number| format!("{{app: a{number}}}")).collect();
+    let applications: Vec<String> = (1..=applications)
+        .map(|number| format!("{{app: a{number}}}"))
+        .collect();
     format!(
         "apiVersion: argoproj.io/v1alpha1
 kind: ApplicationSet
@@ -122,19 +155,40 @@ fn an_application_set_is_followed_to_its_end_or_says_where_it_stops() {
 fn a_search_that_reaches_its_bound_says_so() {
     let many = |template: &str, old: &str, count: usize| -> String {
         (0..count)
-            .map(|number| format!("---\n{}", template.replace(old, &format!("name: other{number}"))))
+            .map(|number| {
+                format!(
+                    "---\n{}",
+                    template.replace(old, &format!("name: other{number}"))
+                )
+            })
             .collect()
     };
-    let workloads = |count| many(&DEPLOYMENT.replace("app: web", "app: other"), "name: web", count);
+    let workloads = |count| {
+        many(
+            &DEPLOYMENT.replace("app: web", "app: other"),
+            "name: web",
+            count,
+        )
+    };
     for (below, past) in [
-        (many(LIMIT_RANGE, "name: defaults", 16), many(LIMIT_RANGE, "name: defaults", 17)),
+        (
+            many(LIMIT_RANGE, "name: defaults", 16),
+            many(LIMIT_RANGE, "name: defaults", 17),
+        ),
         (workloads(1000), workloads(1001)),
     ] {
-        let not_checked = |others: &str| Repo::new(&[("a.yaml", VPA), ("b.yaml", others)]).not_checked(".");
-        assert_eq!((not_checked(&below), not_checked(&past)), (vec![], vec!["a.yaml:4".to_string()]));
+        let not_checked =
+            |others: &str| Repo::new(&[("a.yaml", VPA), ("b.yaml", others)]).not_checked(".");
+        assert_eq!(
+            (not_checked(&below), not_checked(&past)),
+            (vec![], vec!["a.yaml:4".to_string()])
+        );
     }
     let metric = "    - {type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}}\n";
-    let with_metrics =
-        |count| Repo::new(&[("a.yaml", &format!("{HPA}{}", metric.repeat(count)))]).not_checked(".").len();
+    let with_metrics = |count| {
+        Repo::new(&[("a.yaml", &format!("{HPA}{}", metric.repeat(count)))])
+            .not_checked(".")
+            .len()
+    };
     assert_eq!([63, 64].map(with_metrics), [0, 1]);
 }

@@ -8,7 +8,10 @@ fn each_format_is_pinned() {
     }
     insta::assert_snapshot!(
         "sarif",
-        format!("{:#}", repo.run("--output sarif .").json()["runs"][0]["results"])
+        format!(
+            "{:#}",
+            repo.run("--output sarif .").json()["runs"][0]["results"]
+        )
     );
 }
 
@@ -37,8 +40,16 @@ fn fingerprints_survive_moved_lines_and_differ_between_findings() {
 fn a_warning_fails_its_test_case_only_under_fail_on() {
     let repo = Repo::new(&[("vpa.yaml", &vpa("Auto"))]);
     assert!(!repo.run("-o tap .").stdout.contains("not ok"));
-    assert!(repo.run("-o tap --fail-on warning .").stdout.contains("not ok 1"));
-    assert!(repo.run("-o junit --fail-on warning .").stdout.contains("<failure"));
+    assert!(
+        repo.run("-o tap --fail-on warning .")
+            .stdout
+            .contains("not ok 1")
+    );
+    assert!(
+        repo.run("-o junit --fail-on warning .")
+            .stdout
+            .contains("<failure")
+    );
 }
 
 #[test]
@@ -52,8 +63,13 @@ fn colour_is_for_terminals() {
 fn a_long_line_is_shown_only_around_its_label() {
     let json: serde_json::Value =
         serde_yaml::from_str(&vpa("Auto").replace("web", &"w".repeat(250))).unwrap();
-    let shown = Repo::new(&[("vpa.json", &json.to_string())]).run(".").stdout;
-    assert!(shown.contains("\"Auto\"") && shown.lines().all(|line| line.len() < 200), "{shown}");
+    let shown = Repo::new(&[("vpa.json", &json.to_string())])
+        .run(".")
+        .stdout;
+    assert!(
+        shown.contains("\"Auto\"") && shown.lines().all(|line| line.len() < 200),
+        "{shown}"
+    );
 }
 
 #[cfg(unix)]
@@ -61,8 +77,10 @@ fn a_long_line_is_shown_only_around_its_label() {
 fn hostile_names_and_values_stay_text() {
     let value = r#""\e[2J\n::error::x\r]]><a> ##[error] # TODO \0\u202e\x9b\uffff""#;
     let manifest = vpa(value).replace("name: web", &format!("name: {value}"));
-    let repo =
-        Repo::new(&[("::stop-commands::\u{1b}[2J\n<&.yaml", &manifest), ("raw.yaml", &vpa("\u{1b}[2J"))]);
+    let repo = Repo::new(&[
+        ("::stop-commands::\u{1b}[2J\n<&.yaml", &manifest),
+        ("raw.yaml", &vpa("\u{1b}[2J")),
+    ]);
     for format in ["pretty", "text", "junit", "tap", "github"] {
         let run = repo.run(&format!("--verbose --output {format} ."));
         let shown = run.stdout + &run.stderr;
@@ -74,12 +92,17 @@ fn hostile_names_and_values_stay_text() {
         assert!(!shown.contains("##["), "{format}: {shown}");
         let is_own = |line: &str| format == "github" && line.starts_with("::error file=");
         assert!(
-            shown.lines().all(|line| !line.trim_start().starts_with("::") || is_own(line)),
+            shown
+                .lines()
+                .all(|line| !line.trim_start().starts_with("::") || is_own(line)),
             "{format}: {shown}"
         );
         assert!(format != "junit" || !shown.contains("<a>"), "{shown}");
         assert!(
-            format != "tap" || !shown.lines().any(|it| it.starts_with("not ok") && it.contains(" # TODO")),
+            format != "tap"
+                || !shown
+                    .lines()
+                    .any(|it| it.starts_with("not ok") && it.contains(" # TODO")),
             "{shown}"
         );
     }
@@ -99,9 +122,15 @@ fn code_hosts_get_paths_from_the_top_of_the_repository() {
     let repo = Repo::new(&[("apps/web/vpa.yaml", &crate::support::vpa("Auto"))]);
     for format in ["github", "gitlab", "sarif"] {
         let from = |directory| {
-            repo.command(&format!("-o {format} .")).current_dir(repo.path.join(directory)).output()
+            repo.command(&format!("-o {format} ."))
+                .current_dir(repo.path.join(directory))
+                .output()
         };
-        let [top, below] = [".", "apps/web"].map(|it| String::from_utf8(from(it).unwrap().stdout).unwrap());
-        assert!(below.contains("apps/web/vpa.yaml") && (format == "github" || top == below), "{below}");
+        let [top, below] =
+            [".", "apps/web"].map(|it| String::from_utf8(from(it).unwrap().stdout).unwrap());
+        assert!(
+            below.contains("apps/web/vpa.yaml") && (format == "github" || top == below),
+            "{below}"
+        );
     }
 }

@@ -6,15 +6,25 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::rules::catalogue;
-use crate::support::{DEPLOYMENT, HPA, NOTHING, Repo, VPA, findings, helm_release, table, text, write_chart};
+use crate::support::{
+    DEPLOYMENT, HPA, NOTHING, Repo, VPA, findings, helm_release, table, text, write_chart,
+};
 
 /// The findings of the whole run that naming one of their labels' files loses.
 pub fn lost_by_naming(repo: &Repo) -> Vec<String> {
     let whole = repo.report("--min-severity info .");
     let mut by_file: BTreeMap<&str, Vec<&Value>> = BTreeMap::new();
     for finding in findings(&whole) {
-        for label in finding["related"].as_array().unwrap().iter().chain([finding]) {
-            by_file.entry(text(&label["file"])).or_default().push(finding);
+        for label in finding["related"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .chain([finding])
+        {
+            by_file
+                .entry(text(&label["file"]))
+                .or_default()
+                .push(finding);
         }
     }
     let mut lost = Vec::new();
@@ -22,7 +32,9 @@ pub fn lost_by_naming(repo: &Repo) -> Vec<String> {
         let alone = repo.report(&format!("--min-severity info {file}"));
         for finding in expected {
             let is_same = |other: &Value| {
-                ["rule", "file", "line", "severity"].iter().all(|key| other[key] == finding[key])
+                ["rule", "file", "line", "severity"]
+                    .iter()
+                    .all(|key| other[key] == finding[key])
             };
             if !findings(&alone).iter().any(is_same) {
                 lost.push(format!("{file} lacks {finding}"));
@@ -35,7 +47,10 @@ pub fn lost_by_naming(repo: &Repo) -> Vec<String> {
 #[test]
 fn naming_a_file_loses_no_finding_with_a_label_in_it() {
     let cases = table("cases/expected.tsv");
-    let mut names: Vec<String> = cases[1..].iter().map(|row| format!("cases/{}", row[0])).collect();
+    let mut names: Vec<String> = cases[1..]
+        .iter()
+        .map(|row| format!("cases/{}", row[0]))
+        .collect();
     names.extend(["example", "kustomize", "charts"].map(String::from));
     let of_testdata = names.par_iter().flat_map(|name| {
         lost_by_naming(&Repo::of_testdata(name))
@@ -44,8 +59,9 @@ fn naming_a_file_loses_no_finding_with_a_label_in_it() {
             .collect::<Vec<_>>()
     });
     assert_eq!(of_testdata.collect::<Vec<_>>(), NOTHING);
-    let of_rules =
-        catalogue().into_par_iter().flat_map(|rule| lost_by_naming(&Repo::of_text(text(&rule["failing"]))));
+    let of_rules = catalogue()
+        .into_par_iter()
+        .flat_map(|rule| lost_by_naming(&Repo::of_text(text(&rule["failing"]))));
     assert_eq!(of_rules.collect::<Vec<_>>(), NOTHING);
 }
 
@@ -69,13 +85,15 @@ spec:
     ]);
     write_chart(&repo, "charts/web", 2);
     assert_eq!(repo.found("config/prod.json"), repo.found("."));
-    assert_eq!((repo.found(".").len(), repo.found("config/dev.json").len()), (1, 0));
+    assert_eq!(
+        (repo.found(".").len(), repo.found("config/dev.json").len()),
+        (1, 0)
+    );
 }
 
 #[test]
 fn a_kustomization_gets_the_findings_of_the_releases_that_it_shapes() {
-    let overlay =
-        "resources: [../base]\nnamespace: shop\nconfigMapGenerator: [{name: values, files: [values.yaml]}]";
+    let overlay = "resources: [../base]\nnamespace: shop\nconfigMapGenerator: [{name: values, files: [values.yaml]}]";
     let repo = Repo::new(&[
         ("base/web.yaml", &helm_release("ConfigMap")),
         ("base/kustomization.yaml", "resources: [web.yaml]"),
@@ -85,8 +103,8 @@ fn a_kustomization_gets_the_findings_of_the_releases_that_it_shapes() {
         ("staging/values.yaml", "hpa: {min: 1}"),
     ]);
     write_chart(&repo, "charts/web", 2);
-    let statuses =
-        ["base", "prod", "staging"].map(|name| repo.run(&format!("{name}/kustomization.yaml")).status);
+    let statuses = ["base", "prod", "staging"]
+        .map(|name| repo.run(&format!("{name}/kustomization.yaml")).status);
     assert_eq!(statuses, [1, 1, 0]);
 }
 
@@ -109,7 +127,10 @@ fn a_commit_that_only_deletes_a_file_is_checked() {
         ("app/hpa.yaml", HPA),
         ("app/web.yaml", &DEPLOYMENT.replace("cpu: 100m", "")),
         ("policy/limits.yaml", defaults),
-        ("old/vpa.yaml", &VPA.replace("Recreate", "Never").replace("web", "old")),
+        (
+            "old/vpa.yaml",
+            &VPA.replace("Recreate", "Never").replace("web", "old"),
+        ),
         ("README.md", "A shop."),
     ])
     .committed();
@@ -123,7 +144,9 @@ fn a_commit_that_only_deletes_a_file_is_checked() {
     for paths in ["", "app/web.yaml"] {
         let run = hook(paths);
         assert!(
-            run.status == 1 && run.stdout.contains("hpa-missing-request") && !run.stdout.contains("old/"),
+            run.status == 1
+                && run.stdout.contains("hpa-missing-request")
+                && !run.stdout.contains("old/"),
             "{run:?}"
         );
     }
@@ -140,28 +163,42 @@ fn a_named_file_that_is_passed_over_says_why() {
         ("web.yaml", DEPLOYMENT),
     ]);
     assert_eq!(
-        repo.run("vendor/vpa.yaml ci.yaml notes.yaml patch.yaml web.yaml").stderr,
+        repo.run("vendor/vpa.yaml ci.yaml notes.yaml patch.yaml web.yaml")
+            .stderr,
         "Passed over notes.yaml: it does not parse, and is no manifest.\n\
          Passed over ci.yaml: it holds no Kubernetes object.\n\
          Passed over patch.yaml: it is a part of an object.\n\
          Passed over vendor/vpa.yaml: it is excluded.\n"
     );
-    assert_eq!((repo.not_checked("patch.yaml").len(), repo.not_checked(".").len()), (1, 0));
+    assert_eq!(
+        (
+            repo.not_checked("patch.yaml").len(),
+            repo.not_checked(".").len()
+        ),
+        (1, 0)
+    );
     assert_eq!(repo.run(".").stderr, "");
 }
 
 #[test]
 fn the_config_and_a_charts_data_get_the_findings_that_they_cause() {
     let repo = Repo::new(&[
-        (".vpalint.yaml", "releases: [{chart: web, values: [prod.yaml]}]"),
+        (
+            ".vpalint.yaml",
+            "releases: [{chart: web, values: [prod.yaml]}]",
+        ),
         ("prod.yaml", "hpa: {min: 9}"),
     ]);
     write_chart(&repo, "web", 2);
     assert_eq!(repo.run(".vpalint.yaml").status, 1);
     let repo = Repo::new(&[("web/minimum.txt", "9"), ("notes.txt", "9")]);
     write_chart(&repo, "web", 2);
-    let template =
-        repo.read("web/templates/hpa.yaml").replace(".Values.hpa.min", ".Files.Get \"minimum.txt\"");
+    let template = repo
+        .read("web/templates/hpa.yaml")
+        .replace(".Values.hpa.min", ".Files.Get \"minimum.txt\"");
     repo.write("web/templates/hpa.yaml", template);
-    assert_eq!(["web/minimum.txt", "notes.txt"].map(|file| repo.run(file).status), [1, 0]);
+    assert_eq!(
+        ["web/minimum.txt", "notes.txt"].map(|file| repo.run(file).status),
+        [1, 0]
+    );
 }

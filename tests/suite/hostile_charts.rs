@@ -6,14 +6,23 @@ use crate::support::{HPA, Repo, findings, text, vpa};
 
 fn with_template(action: &str) -> Repo {
     Repo::new(&[
-        ("web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n"),
-        ("web/templates/hpa.yaml", &format!("{HPA}  minReplicas: {action}\n")),
+        (
+            "web/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        ),
+        (
+            "web/templates/hpa.yaml",
+            &format!("{HPA}  minReplicas: {action}\n"),
+        ),
         ("other/vpa.yaml", &vpa("Off").replace("shop", "other")),
     ])
 }
 
 fn rules(repo: &Repo) -> Vec<String> {
-    findings(&repo.report(".")).iter().map(|it| text(&it["rule"]).into()).collect()
+    findings(&repo.report("."))
+        .iter()
+        .map(|it| text(&it["rule"]).into())
+        .collect()
 }
 
 #[test]
@@ -31,33 +40,50 @@ fn a_template_without_an_end_meets_a_limit() {
         r#"{{ $a := list 1 }}{{ range until 99 }}{{ $a = list $a $a }}{{ end }}{{ toJson $a }}"#,
         r#"{{ $a := dict }}{{ $_ := set $a "a" $a }}{{ toYaml $a }}"#,
     ] {
-        assert_eq!(rules(&with_template(action)), ["yaml-boolean-mode", "input-limit"], "{action}");
+        assert_eq!(
+            rules(&with_template(action)),
+            ["yaml-boolean-mode", "input-limit"],
+            "{action}"
+        );
     }
 }
 
 #[test]
 fn nothing_outside_the_chart_is_read() {
-    let repo =
-        with_template(r#"{{ .Files.Get "../secret.txt" | default (env "VPALINT_SECRET") | default 1 }}"#);
+    let repo = with_template(
+        r#"{{ .Files.Get "../secret.txt" | default (env "VPALINT_SECRET") | default 1 }}"#,
+    );
     repo.write("secret.txt", "777");
-    let output = repo.command("render web").env("VPALINT_SECRET", "777").output().unwrap();
+    let output = repo
+        .command("render web")
+        .env("VPALINT_SECRET", "777")
+        .output()
+        .unwrap();
     let rendered = String::from_utf8(output.stdout).unwrap();
     assert!(
         !rendered.contains("777") && !repo.run("--min-severity info web").stdout.contains("777"),
         "{rendered}"
     );
-    assert!(rules(&repo).iter().any(|it| it == "chart-render-failed"), "{:?}", rules(&repo));
+    assert!(
+        rules(&repo).iter().any(|it| it == "chart-render-failed"),
+        "{:?}",
+        rules(&repo)
+    );
 }
 
 fn archive(name: &str, size: u64) -> Vec<u8> {
-    let mut builder =
-        tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
+    let mut builder = tar::Builder::new(flate2::write::GzEncoder::new(
+        Vec::new(),
+        flate2::Compression::fast(),
+    ));
     let mut header = tar::Header::new_gnu();
     header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
     header.set_size(size);
     header.set_cksum();
     // The header is enough to refuse an entry that is too large.
-    builder.append(&header, std::io::repeat(b' ').take(size.min(1 << 20))).unwrap();
+    builder
+        .append(&header, std::io::repeat(b' ').take(size.min(1 << 20)))
+        .unwrap();
     builder.into_inner().unwrap().finish().unwrap()
 }
 

@@ -4,14 +4,22 @@ use crate::support::{HPA, Repo, VPA};
 fn it_says_what_scales_what_in_each_unit() {
     let repo = Repo::of_testdata("example");
     insta::assert_snapshot!("table", repo.run("inventory .").stdout);
-    insta::assert_snapshot!("json", repo.run("inventory --output json apps/web/prod").stdout);
+    insta::assert_snapshot!(
+        "json",
+        repo.run("inventory --output json apps/web/prod").stdout
+    );
 }
 
 #[test]
 fn autoscalers_of_different_units_share_one_row() {
-    let rows = Repo::new(&[("a/hpa.yaml", HPA), ("b/vpa.yaml", VPA)]).run("inventory -o json .").json();
+    let rows = Repo::new(&[("a/hpa.yaml", HPA), ("b/vpa.yaml", VPA)])
+        .run("inventory -o json .")
+        .json();
     assert_eq!(rows["workloads"].as_array().unwrap().len(), 1);
-    assert_eq!(rows["workloads"][0]["collides_on"], serde_json::json!(["cpu"]));
+    assert_eq!(
+        rows["workloads"][0]["collides_on"],
+        serde_json::json!(["cpu"])
+    );
 }
 
 #[test]
@@ -26,5 +34,8 @@ fn a_scaled_job_has_a_row() {
     let job = "apiVersion: keda.sh/v1alpha1\nkind: ScaledJob\nmetadata: {name: mail}
 spec: {maxReplicaCount: 5, triggers: [{type: cron, metadata: {}}]}";
     let table = Repo::new(&[("job.yaml", job)]).run("inventory .").stdout;
-    assert!(table.contains("ScaledJob mail") && table.contains("KEDA 0..5  cron"), "{table}");
+    assert!(
+        table.contains("ScaledJob mail") && table.contains("KEDA 0..5  cron"),
+        "{table}"
+    );
 }

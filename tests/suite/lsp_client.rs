@@ -25,15 +25,22 @@ impl Editor {
     pub fn of(repo: Repo) -> Editor {
         let mut server = repo.command("lsp").stdin(Stdio::piped()).spawn().unwrap();
         let replies = BufReader::new(server.stdout.take().unwrap());
-        let mut editor =
-            Editor { repo, server, replies, diagnostics: Default::default(), complaints: Vec::new() };
+        let mut editor = Editor {
+            repo,
+            server,
+            replies,
+            diagnostics: Default::default(),
+            complaints: Vec::new(),
+        };
         editor.ask("initialize", json!({"capabilities": {}}));
         editor.tell("initialized", json!({}));
         editor
     }
 
     pub fn uri(&self, name: &str) -> String {
-        url::Url::from_file_path(self.repo.path.join(name)).unwrap().into()
+        url::Url::from_file_path(self.repo.path.join(name))
+            .unwrap()
+            .into()
     }
 
     pub fn tell(&mut self, method: &str, params: Value) {
@@ -47,7 +54,10 @@ impl Editor {
             .write(self.server.stdin.as_mut().unwrap())
             .unwrap();
         loop {
-            match Message::read(&mut self.replies).unwrap().expect("the server ended") {
+            match Message::read(&mut self.replies)
+                .unwrap()
+                .expect("the server ended")
+            {
                 Message::Response(response) => {
                     return response.response_result.unwrap_or_else(|it| it.code.into());
                 }
@@ -55,9 +65,10 @@ impl Editor {
                     self.complaints.push(it.params.to_string())
                 }
                 Message::Notification(it) => {
-                    _ = self
-                        .diagnostics
-                        .insert(text(&it.params["uri"]).into(), it.params["diagnostics"].clone())
+                    _ = self.diagnostics.insert(
+                        text(&it.params["uri"]).into(),
+                        it.params["diagnostics"].clone(),
+                    )
                 }
                 Message::Request(_) => {}
             }
@@ -65,7 +76,8 @@ impl Editor {
     }
 
     pub fn open(&mut self, name: &str, text: &str) {
-        let document = json!({"uri": self.uri(name), "languageId": "yaml", "version": 1, "text": text});
+        let document =
+            json!({"uri": self.uri(name), "languageId": "yaml", "version": 1, "text": text});
         self.tell("textDocument/didOpen", json!({"textDocument": document}));
     }
 
@@ -87,11 +99,19 @@ impl Editor {
     /// An answer comes after the diagnostics of all that went before.
     pub fn shown(&mut self, name: &str) -> Vec<Value> {
         assert_eq!(self.ask("unknown/method", json!({})), -32601);
-        self.diagnostics.get(&self.uri(name)).and_then(Value::as_array).cloned().unwrap_or_default()
+        self.diagnostics
+            .get(&self.uri(name))
+            .and_then(Value::as_array)
+            .cloned()
+            .unwrap_or_default()
     }
 
     pub fn rules(&mut self, name: &str) -> String {
-        self.shown(name).iter().map(|it| text(&it["code"])).collect::<Vec<_>>().join(" ")
+        self.shown(name)
+            .iter()
+            .map(|it| text(&it["code"]))
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 

@@ -3,7 +3,9 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::{HPA, NOTHING, Repo, Run, VPA, application, hpa_with_minimum, places, vpa, write_chart};
+use crate::support::{
+    HPA, NOTHING, Repo, Run, VPA, application, hpa_with_minimum, places, vpa, write_chart,
+};
 
 const CHART: (&str, &str) = ("web/Chart.yaml", "name: web\nversion: 1.0.0");
 
@@ -19,14 +21,22 @@ impl Repo {
             "protocol.file.allow=always",
         ]);
         // The tests may run inside a hook, and under any user's config.
-        git.env_clear().envs(std::env::var_os("PATH").map(|it| ("PATH", it))).env("GIT_CONFIG_NOSYSTEM", "1");
-        let output = git.args(arguments.split_whitespace()).current_dir(&self.path).output().unwrap();
+        git.env_clear()
+            .envs(std::env::var_os("PATH").map(|it| ("PATH", it)))
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        let output = git
+            .args(arguments.split_whitespace())
+            .current_dir(&self.path)
+            .output()
+            .unwrap();
         assert!(output.status.success(), "{output:?}");
         String::from_utf8(output.stdout).unwrap()
     }
 
     pub fn committed(self) -> Repo {
-        ["init", "add --all", "commit --allow-empty --message change"].iter().for_each(|it| _ = self.git(it));
+        ["init", "add --all", "commit --allow-empty --message change"]
+            .iter()
+            .for_each(|it| _ = self.git(it));
         self
     }
 
@@ -37,7 +47,10 @@ impl Repo {
     fn cloned(&self, options: &str) -> Repo {
         let clone = Repo::new(&[]);
         fs::remove_dir(clone.path.join(".git")).unwrap();
-        clone.git(&format!("clone {options} {} .", url::Url::from_file_path(&self.path).unwrap()));
+        clone.git(&format!(
+            "clone {options} {} .",
+            url::Url::from_file_path(&self.path).unwrap()
+        ));
         clone
     }
 
@@ -46,7 +59,10 @@ impl Repo {
     fn assert_since(&self, arguments: &str, new: &[&str], [old, mended]: [u64; 2]) {
         let report = self.report(&format!("--new-since HEAD {arguments}"));
         assert_eq!(places(&report), new);
-        assert_eq!([&report["summary"]["old"], &report["summary"]["mended"]], [old, mended]);
+        assert_eq!(
+            [&report["summary"]["old"], &report["summary"]["mended"]],
+            [old, mended]
+        );
     }
 }
 
@@ -56,28 +72,43 @@ fn named(name: &str, mode: &str) -> String {
 
 #[test]
 fn only_what_is_new_is_reported_and_fails() {
-    let repo = Repo::new(&[("a.yaml", &named("a", "Off")), ("b.yaml", &named("b", "Off"))]).committed();
+    let repo = Repo::new(&[
+        ("a.yaml", &named("a", "Off")),
+        ("b.yaml", &named("b", "Off")),
+    ])
+    .committed();
     let run = repo.run("--new-since HEAD .");
     assert_eq!(
         (run.status, run.stdout.trim()),
         (0, "Checked 2 resources: no new problems (2 old findings).")
     );
     assert_eq!(repo.report("--new-since HEAD .")["resources"], json!([]));
-    assert!(!repo.run("--new-since HEAD -o tap .").stdout.contains("not ok"));
+    assert!(
+        !repo
+            .run("--new-since HEAD -o tap .")
+            .stdout
+            .contains("not ok")
+    );
 
     repo.write("b.yaml", named("b", "Initial"));
     repo.write("c.yaml", named("c", "Off"));
     repo.assert_since(".", &["yaml-boolean-mode@c.yaml:9"], [1, 1]);
     let run = repo.run("--new-since HEAD .");
     assert!(
-        run.status == 1 && run.stdout.contains("3 resources: 1 new error (1 old finding, 1 mended, "),
+        run.status == 1
+            && run
+                .stdout
+                .contains("3 resources: 1 new error (1 old finding, 1 mended, "),
         "{run:?}"
     );
     assert_eq!(repo.report("--new-since HEAD .")["summary"]["invalid"], 1);
     assert!(repo.report(".")["summary"].get("old").is_none());
 
     assert_eq!(repo.run("--new-since HEAD --fix .").status, 0);
-    assert_eq!([repo.read("a.yaml"), repo.read("c.yaml")], [named("a", "Off"), named("c", "\"Off\"")]);
+    assert_eq!(
+        [repo.read("a.yaml"), repo.read("c.yaml")],
+        [named("a", "Off"), named("c", "\"Off\"")]
+    );
 }
 
 #[test]
@@ -90,11 +121,17 @@ fn a_finding_that_moved_is_old() {
     let repo = repo.committed();
     repo.rename("old", "new");
     repo.rename("new/a.yaml", "new/A.YML");
-    repo.write("new/A.YML", format!("# moved down\n{}", named("a", "Off")).replace('\n', "\r\n"));
+    repo.write(
+        "new/A.YML",
+        format!("# moved down\n{}", named("a", "Off")).replace('\n', "\r\n"),
+    );
     for path in ["new", "new/A.YML"] {
         repo.assert_since(path, &[], [1, 0]);
     }
-    repo.write("b.yaml", [named("b", "Initial"), named("c", "Off")].join("---\n"));
+    repo.write(
+        "b.yaml",
+        [named("b", "Initial"), named("c", "Off")].join("---\n"),
+    );
     repo.write("c.yaml", "");
     repo.assert_since(".", &[], [2, 0]);
     repo.write("new/A.YML", named("a", "Off"));
@@ -114,7 +151,10 @@ fn a_finding_in_a_patch_stays_old_when_its_object_is_renamed() {
 
 #[test]
 fn a_test_assertion_has_no_findings_until_it_becomes_a_manifest() {
-    let step = ("00-step.yaml", "apiVersion: kuttl.dev/v1beta1\nkind: TestStep\n");
+    let step = (
+        "00-step.yaml",
+        "apiVersion: kuttl.dev/v1beta1\nkind: TestStep\n",
+    );
     let repo = Repo::new(&[step, ("01-assert.yaml", &vpa("Never"))]).committed();
     repo.assert_since(".", &[], [0, 0]);
     repo.rename("01-assert.yaml", "vpa.yaml");
@@ -123,7 +163,11 @@ fn a_test_assertion_has_no_findings_until_it_becomes_a_manifest() {
 
 #[test]
 fn a_copy_another_value_and_the_same_mistake_elsewhere_are_new() {
-    let repo = Repo::new(&[("staging/vpa.yaml", &vpa("Sometimes")), ("prod/vpa.yaml", VPA)]).committed();
+    let repo = Repo::new(&[
+        ("staging/vpa.yaml", &vpa("Sometimes")),
+        ("prod/vpa.yaml", VPA),
+    ])
+    .committed();
     repo.write("dev/vpa.yaml", vpa("Sometimes"));
     repo.assert_since(".", &["schema@dev/vpa.yaml:9"], [1, 0]);
     fs::remove_dir_all(repo.path.join("dev")).unwrap();
@@ -154,10 +198,16 @@ fn a_patch_makes_a_finding_in_an_untouched_file() {
     let repo = repo.committed();
     repo.write("staging/kustomization.yaml", overlay("memory"));
     let new = repo.found("--new-since HEAD .");
-    assert!(matches!(&new[..], [only] if only.starts_with("hpa-conflict@base/vpa.yaml")), "{new:?}");
+    assert!(
+        matches!(&new[..], [only] if only.starts_with("hpa-conflict@base/vpa.yaml")),
+        "{new:?}"
+    );
 
     let repo = repo.committed();
-    repo.write("dev/kustomization.yaml", overlay("memory") + "\nnamespace: dev");
+    repo.write(
+        "dev/kustomization.yaml",
+        overlay("memory") + "\nnamespace: dev",
+    );
     repo.assert_since(".", &[], [1, 0]);
     repo.write("prod/kustomization.yaml", overlay("memory"));
     repo.assert_since(".", &[&new[0]], [0, 0]);
@@ -166,11 +216,18 @@ fn a_patch_makes_a_finding_in_an_untouched_file() {
 #[test]
 fn a_values_file_makes_a_finding_in_an_untouched_template() {
     let template = vpa("{{ .Values.mode }}");
-    let repo =
-        Repo::new(&[CHART, ("web/values.yaml", "mode: Initial"), ("web/templates/vpa.yaml", &template)])
-            .committed();
+    let repo = Repo::new(&[
+        CHART,
+        ("web/values.yaml", "mode: Initial"),
+        ("web/templates/vpa.yaml", &template),
+    ])
+    .committed();
     repo.write("off.yaml", "mode: \"Off\"");
-    repo.assert_since("--helm-values off.yaml web", &["yaml-boolean-mode@web/templates/vpa.yaml:9"], [0, 0]);
+    repo.assert_since(
+        "--helm-values off.yaml web",
+        &["yaml-boolean-mode@web/templates/vpa.yaml:9"],
+        [0, 0],
+    );
     repo.rename("off.yaml", "web/values.yaml");
     repo.assert_since(".", &["yaml-boolean-mode@web/templates/vpa.yaml:9"], [0, 0]);
     let repo = repo.committed();
@@ -183,13 +240,17 @@ fn todays_settings_hold_for_both_sides() {
     let repo = Repo::new(&[("a.yaml", &vpa("Auto")), ("b.yaml", &named("b", "Off"))]).committed();
     repo.write("schemas/README", "");
     repo.write(CHART.0, CHART.1);
-    let config = "rules: {update-mode-auto: error}\nschema-locations: [schemas]\nreleases: [{chart: web}]\n";
+    let config =
+        "rules: {update-mode-auto: error}\nschema-locations: [schemas]\nreleases: [{chart: web}]\n";
     repo.write(".vpalint.yaml", config);
     repo.assert_since(".", &[], [2, 0]);
     repo.run("--write-baseline known.json a.yaml");
     repo.assert_since("--baseline known.json .", &[], [1, 0]);
     let baselined = |arguments| repo.report(arguments)["summary"]["baselined"].clone();
-    assert_eq!(baselined("--new-since HEAD --baseline known.json ."), baselined("--baseline known.json ."));
+    assert_eq!(
+        baselined("--new-since HEAD --baseline known.json ."),
+        baselined("--baseline known.json .")
+    );
 }
 
 #[test]
@@ -201,7 +262,10 @@ fn ignored_files_and_submodules_are_on_both_sides() {
         ("app/kustomization.yaml", "resources: [vendor/vpa.yaml]"),
     ]);
     let repo = repo.committed();
-    repo.git(&format!("submodule add {} base", url::Url::from_file_path(&base.path).unwrap()));
+    repo.git(&format!(
+        "submodule add {} base",
+        url::Url::from_file_path(&base.path).unwrap()
+    ));
     let repo = repo.committed();
     repo.write("base/other.yaml", named("c", "Off"));
     repo.assert_since(".", &["yaml-boolean-mode@base/other.yaml:9"], [2, 0]);
@@ -212,7 +276,10 @@ fn ignored_files_and_submodules_are_on_both_sides() {
 fn links_and_odd_names_are_read_as_on_the_disk() {
     use std::os::unix::ffi::OsStrExt;
     let repo = Repo::new(&[
-        ("app/kustomization.yaml", "resources: [base, loop]\nnamespace: other"),
+        (
+            "app/kustomization.yaml",
+            "resources: [base, loop]\nnamespace: other",
+        ),
         ("shared/kustomization.yaml", "resources: [vpa.txt]"),
         ("shared/vpa.txt", &vpa("Never")),
         ("data/b.txt", &named("b", "Off")),
@@ -225,7 +292,11 @@ fn links_and_odd_names_are_read_as_on_the_disk() {
     ] {
         std::os::unix::fs::symlink(target, repo.path.join(link)).unwrap();
     }
-    let odd: &[u8] = if cfg!(target_os = "linux") { b"app/a \"\t\n\xff.yaml" } else { b"app/a \"\t\n.yaml" };
+    let odd: &[u8] = if cfg!(target_os = "linux") {
+        b"app/a \"\t\n\xff.yaml"
+    } else {
+        b"app/a \"\t\n.yaml"
+    };
     repo.write(std::ffi::OsStr::from_bytes(odd), named("c", "Off"));
     let repo = repo.committed();
     let all = repo.found("app").len() as u64;
@@ -235,11 +306,14 @@ fn links_and_odd_names_are_read_as_on_the_disk() {
 
 #[test]
 fn the_checkout_and_the_index_are_left_alone() {
-    let repo = Repo::new(&[("apps/a.yaml", &vpa("Off")), ("b.yaml", &named("b", "Off"))]).committed();
+    let repo =
+        Repo::new(&[("apps/a.yaml", &vpa("Off")), ("b.yaml", &named("b", "Off"))]).committed();
     repo.write("apps/a.yaml", vpa("Off"));
     let state = || {
-        let files =
-            ignore::WalkBuilder::new(&repo.path).standard_filters(false).sort_by_file_path(Ord::cmp).build();
+        let files = ignore::WalkBuilder::new(&repo.path)
+            .standard_filters(false)
+            .sort_by_file_path(Ord::cmp)
+            .build();
         files
             .map(Result::unwrap)
             .map(|it| (it.metadata().unwrap().modified().unwrap(), it.into_path()))
@@ -248,7 +322,11 @@ fn the_checkout_and_the_index_are_left_alone() {
     let before = state();
     // As a hook is run.
     let mut command = repo.command("--new-since HEAD -o json .");
-    let output = command.current_dir(repo.path.join("apps")).env("GIT_DIR", ".git").output().unwrap();
+    let output = command
+        .current_dir(repo.path.join("apps"))
+        .env("GIT_DIR", ".git")
+        .output()
+        .unwrap();
     assert_eq!(Run::of(output).json()["summary"]["old"], 1);
     assert_eq!(state(), before);
 }
@@ -256,40 +334,69 @@ fn the_checkout_and_the_index_are_left_alone() {
 #[test]
 fn what_cannot_be_compared_exits_2_and_says_what_to_do() {
     let repo = Repo::new(&[("a.yaml", VPA)]);
-    repo.run("--new-since HEAD .").assert_trouble("run it in a clone");
+    repo.run("--new-since HEAD .")
+        .assert_trouble("run it in a clone");
     let repo = repo.committed();
     repo.write("a.yaml", vpa("Initial"));
     let repo = repo.committed();
-    for revision in ["nowhere", "HEAD~2", "HEAD:a.yaml", "HEAD~1..HEAD", "^HEAD", "--output=x", ""] {
-        repo.run(&format!("--new-since={revision} .")).assert_trouble("git knows no such commit");
+    for revision in [
+        "nowhere",
+        "HEAD~2",
+        "HEAD:a.yaml",
+        "HEAD~1..HEAD",
+        "^HEAD",
+        "--output=x",
+        "",
+    ] {
+        repo.run(&format!("--new-since={revision} ."))
+            .assert_trouble("git knows no such commit");
     }
     assert_eq!(repo.found("--new-since :/change ."), NOTHING);
-    repo.cloned("--depth 1").run("--new-since HEAD~1 .").assert_trouble("git fetch --unshallow");
+    repo.cloned("--depth 1")
+        .run("--new-since HEAD~1 .")
+        .assert_trouble("git fetch --unshallow");
     repo.git("config uploadpack.allowFilter true");
     let partial = repo.cloned("--filter blob:none");
-    partial.run("--new-since HEAD~1 .").assert_trouble("run `git diff --stat HEAD~1`");
+    partial
+        .run("--new-since HEAD~1 .")
+        .assert_trouble("run `git diff --stat HEAD~1`");
     partial.git("diff --stat HEAD~1");
     assert_eq!(partial.found("--new-since HEAD~1 ."), NOTHING);
-    repo.pipe("--new-since HEAD", VPA).assert_trouble("standard input has no history");
-    repo.run("--new-since HEAD --helm .").assert_trouble("cannot be used with");
-    let without_git = repo.command("--new-since HEAD .").env("PATH", "").output().unwrap();
+    repo.pipe("--new-since HEAD", VPA)
+        .assert_trouble("standard input has no history");
+    repo.run("--new-since HEAD --helm .")
+        .assert_trouble("cannot be used with");
+    let without_git = repo
+        .command("--new-since HEAD .")
+        .env("PATH", "")
+        .output()
+        .unwrap();
     Run::of(without_git).assert_trouble("cannot run `git`");
 }
 
 #[test]
 fn another_wrong_number_is_new() {
     let with_minimum = |name, minimum| {
-        application(name, &format!("{{parameters: [{{name: hpa.min, value: '{minimum}'}}]}}"))
+        application(
+            name,
+            &format!("{{parameters: [{{name: hpa.min, value: '{minimum}'}}]}}"),
+        )
     };
     let repo = Repo::new(&[
         ("apps/a.yaml", &with_minimum("a", 9)),
-        ("plain/hpa.yaml", &hpa_with_minimum(11).replace("web", "api")),
+        (
+            "plain/hpa.yaml",
+            &hpa_with_minimum(11).replace("web", "api"),
+        ),
     ]);
     write_chart(&repo, "charts/web", 2);
     let repo = repo.committed();
     repo.assert_since(".", &[], [2, 0]);
     for minimum in [9, 50] {
-        repo.write("apps/b.yaml", with_minimum("b", minimum).replace("shop", "other"));
+        repo.write(
+            "apps/b.yaml",
+            with_minimum("b", minimum).replace("shop", "other"),
+        );
         assert_eq!(repo.run("--new-since HEAD .").status, 1);
     }
     fs::remove_file(repo.path.join("apps/b.yaml")).unwrap();
@@ -301,7 +408,10 @@ fn another_wrong_number_is_new() {
 fn a_moved_submodule_keeps_its_findings_old() {
     let library = Repo::new(&[("vpa.yaml", &vpa("Never"))]).committed();
     let repo = Repo::new(&[]).committed();
-    repo.git(&format!("submodule add {} library", url::Url::from_file_path(&library.path).unwrap()));
+    repo.git(&format!(
+        "submodule add {} library",
+        url::Url::from_file_path(&library.path).unwrap()
+    ));
     let repo = repo.committed();
     repo.git("mv library vendored");
     repo.assert_since(".", &[], [1, 0]);
@@ -318,14 +428,24 @@ fn what_a_sparse_checkout_leaves_out_is_not_mended() {
 
 #[test]
 fn what_was_out_of_sight_before_is_still_counted() {
-    let repo = Repo::new(&[("kustomization.yaml", "resources: [https://example.com/base]")]).committed();
-    assert_eq!(repo.report("--new-since HEAD .")["summary"]["not_checked"], 1);
+    let repo = Repo::new(&[(
+        "kustomization.yaml",
+        "resources: [https://example.com/base]",
+    )])
+    .committed();
+    assert_eq!(
+        repo.report("--new-since HEAD .")["summary"]["not_checked"],
+        1
+    );
 }
 
 #[test]
 fn another_missing_path_is_new() {
-    let repo =
-        Repo::new(&[("hpa.yaml", HPA), ("kustomization.yaml", "resources: [hpa.yaml, a.yaml]")]).committed();
+    let repo = Repo::new(&[
+        ("hpa.yaml", HPA),
+        ("kustomization.yaml", "resources: [hpa.yaml, a.yaml]"),
+    ])
+    .committed();
     repo.write("kustomization.yaml", "resources: [hpa.yaml, b.yaml]");
     repo.assert_since(".", &["kustomize-broken@kustomization.yaml:1"], [0, 1]);
 }

@@ -11,7 +11,10 @@ fn read(name: &str) -> String {
 #[test]
 fn the_rule_reference_is_current() {
     let generated = Repo::new(&[]).run("rules --output markdown").stdout;
-    assert!(read("docs/rules.md") == generated, "run: cargo run -- rules --output markdown > docs/rules.md");
+    assert!(
+        read("docs/rules.md") == generated,
+        "run: cargo run -- rules --output markdown > docs/rules.md"
+    );
 }
 
 #[test]
@@ -19,7 +22,12 @@ fn the_manual_names_every_option() {
     let help = Repo::new(&[]).run("-h").stdout;
     let manual = read("docs/usage.md");
     let words = help.split(|it: char| !(it.is_ascii_lowercase() || it == '-'));
-    assert_eq!(words.filter(|it| it.starts_with("--") && !manual.contains(it)).collect::<Vec<_>>(), NOTHING);
+    assert_eq!(
+        words
+            .filter(|it| it.starts_with("--") && !manual.contains(it))
+            .collect::<Vec<_>>(),
+        NOTHING
+    );
 }
 
 #[test]
@@ -31,10 +39,12 @@ fn the_extension_and_the_manual_have_the_crates_version() {
 
 #[test]
 fn no_network_crate_is_in_the_tree() {
-    let networking =
-        "attohttpc curl h2 http hyper isahc minreq mio native-tls openssl reqwest rustls socket2 tokio ureq";
+    let networking = "attohttpc curl h2 http hyper isahc minreq mio native-tls openssl reqwest rustls socket2 tokio ureq";
     let lock = read("Cargo.lock");
     assert!(lock.contains("name = \"jsonschema\""));
     let is_locked = |name: &&str| lock.contains(&format!("name = \"{name}\""));
-    assert_eq!(networking.split(' ').filter(is_locked).collect::<Vec<_>>(), NOTHING);
+    assert_eq!(
+        networking.split(' ').filter(is_locked).collect::<Vec<_>>(),
+        NOTHING
+    );
 }

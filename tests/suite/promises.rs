@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::Value;
-use vpalint::{Baseline, Config, Input, PathPatterns, Severity, SeverityOverride, Status, Version, check};
+use vpalint::{
+    Baseline, Config, Input, PathPatterns, Severity, SeverityOverride, Status, Version, check,
+};
 
 use crate::support::{Repo, findings, root, text, vpa};
 
@@ -17,26 +19,41 @@ const CORRECTED: [&str; 3] = [
 
 fn releases() -> Vec<Value> {
     let files = fs::read_dir(root().join("testdata/releases")).unwrap();
-    let all: Vec<Value> =
-        files.map(|it| serde_json::from_slice(&fs::read(it.unwrap().path()).unwrap()).unwrap()).collect();
+    let all: Vec<Value> = files
+        .map(|it| serde_json::from_slice(&fs::read(it.unwrap().path()).unwrap()).unwrap())
+        .collect();
     assert!(!all.is_empty());
     all
 }
 
 fn repository(release: &Value) -> Repo {
     let files = release["files"].as_object().unwrap().iter();
-    Repo::new(&files.map(|(name, content)| (name.as_str(), text(content))).collect::<Vec<_>>())
+    Repo::new(
+        &files
+            .map(|(name, content)| (name.as_str(), text(content)))
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn strings(list: &Value) -> BTreeSet<String> {
-    list.as_array().into_iter().flatten().map(|it| text(it).into()).collect()
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .map(|it| text(it).into())
+        .collect()
 }
 
 /// Each field as `path: type`.
 fn fields(value: &Value, path: &str) -> BTreeSet<String> {
     match value {
-        Value::Object(map) => map.iter().flat_map(|(key, it)| fields(it, &format!("{path}.{key}"))).collect(),
-        Value::Array(items) => items.iter().flat_map(|it| fields(it, &format!("{path}[]"))).collect(),
+        Value::Object(map) => map
+            .iter()
+            .flat_map(|(key, it)| fields(it, &format!("{path}.{key}")))
+            .collect(),
+        Value::Array(items) => items
+            .iter()
+            .flat_map(|it| fields(it, &format!("{path}[]")))
+            .collect(),
         Value::Null => BTreeSet::new(),
         Value::String(_) => [format!("{path}: string")].into(),
         Value::Bool(_) => [format!("{path}: boolean")].into(),
@@ -48,7 +65,12 @@ fn fields(value: &Value, path: &str) -> BTreeSet<String> {
 fn every_rule_id_is_still_known() {
     for release in releases() {
         let rules = Repo::new(&[]).run("rules --output json").json();
-        let known = rules.as_array().unwrap().iter().map(|it| text(&it["id"]).into()).collect();
+        let known = rules
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| text(&it["id"]).into())
+            .collect();
         assert_eq!(strings(&release["rules"]).difference(&known).next(), None);
     }
 }
@@ -59,26 +81,49 @@ fn every_command_line_gives_the_same_status_fields_and_findings() {
         let (repo, rules) = (repository(&release), strings(&release["rules"]));
         for call in release["calls"].as_array().unwrap() {
             let arguments = text(&call["arguments"]);
-            let run =
-                repo.pipe(arguments, call["stdin"].as_str().map(|it| repo.read(it)).unwrap_or_default());
+            let run = repo.pipe(
+                arguments,
+                call["stdin"]
+                    .as_str()
+                    .map(|it| repo.read(it))
+                    .unwrap_or_default(),
+            );
             let mut status = call["status"].clone();
             if !call["fields"].is_null() {
                 let found = fields(&run.json(), "");
-                assert_eq!(strings(&call["fields"]).difference(&found).next(), None, "{arguments}");
+                assert_eq!(
+                    strings(&call["fields"]).difference(&found).next(),
+                    None,
+                    "{arguments}"
+                );
             }
             if !call["findings"].is_null() {
                 let (report, recorded) = (run.json(), strings(&call["findings"]));
-                let of_old_rules = findings(&report).iter().filter(|it| rules.contains(text(&it["rule"])));
+                let of_old_rules = findings(&report)
+                    .iter()
+                    .filter(|it| rules.contains(text(&it["rule"])));
                 let line = |it: &Value| {
-                    format!("{} {}@{}", text(&it["severity"]), text(&it["rule"]), text(&it["file"]))
+                    format!(
+                        "{} {}@{}",
+                        text(&it["severity"]),
+                        text(&it["rule"]),
+                        text(&it["file"])
+                    )
                 };
                 let found: BTreeSet<String> = of_old_rules.map(line).collect();
                 assert_eq!(recorded.difference(&found).next(), None, "{arguments}");
                 for added in found.difference(&recorded) {
                     assert!(CORRECTED.contains(&added.as_str()), "{arguments}: {added}");
-                    status = if added.starts_with("error") { 1.into() } else { status };
+                    status = if added.starts_with("error") {
+                        1.into()
+                    } else {
+                        status
+                    };
                 }
-                assert_eq!(report["summary"]["baselined"], call["baselined"], "{arguments}");
+                assert_eq!(
+                    report["summary"]["baselined"], call["baselined"],
+                    "{arguments}"
+                );
             }
             assert_eq!(run.status, status, "{arguments}: {}", run.stderr);
         }
@@ -129,10 +174,26 @@ fn the_library_keeps_its_names() -> Result<(), vpalint::Error> {
         paths: None,
     });
 
-    let stream = Input::Stream { name: "stdin".into(), bytes: vpa("Off").into() };
-    let buffer = Input::Buffer { path: "vendor/a.yaml".into(), bytes: vpa("Off").into() };
-    let report = check(&config, &[stream, buffer, Input::Path("min-exceeds-max".into())])?;
-    let vpalint::Report { findings, resources, summary, failures, notes, .. } = &report;
+    let stream = Input::Stream {
+        name: "stdin".into(),
+        bytes: vpa("Off").into(),
+    };
+    let buffer = Input::Buffer {
+        path: "vendor/a.yaml".into(),
+        bytes: vpa("Off").into(),
+    };
+    let report = check(
+        &config,
+        &[stream, buffer, Input::Path("min-exceeds-max".into())],
+    )?;
+    let vpalint::Report {
+        findings,
+        resources,
+        summary,
+        failures,
+        notes,
+        ..
+    } = &report;
     let vpalint::Summary {
         valid,
         invalid,
@@ -146,7 +207,17 @@ fn the_library_keeps_its_names() -> Result<(), vpalint::Error> {
         ..
     } = *summary;
     assert_eq!(
-        [valid, invalid, errors, skipped, files, autoscalers, templates, silenced, baselined],
+        [
+            valid,
+            invalid,
+            errors,
+            skipped,
+            files,
+            autoscalers,
+            templates,
+            silenced,
+            baselined
+        ],
         [1, 1, 0, 0, 2, 2, 0, 0, 2]
     );
     assert!(failures.is_empty() && notes.is_empty());
@@ -169,27 +240,66 @@ fn the_library_keeps_its_names() -> Result<(), vpalint::Error> {
     } = finding;
     assert_eq!(
         (*rule, *severity, *rejected_by),
-        ("yaml-boolean-mode", Severity::Error, Some(vpalint::Refuser::ApiServer))
+        (
+            "yaml-boolean-mode",
+            Severity::Error,
+            Some(vpalint::Refuser::ApiServer)
+        )
     );
-    assert!(!message.is_empty() && !help.is_empty() && path.ends_with("updateMode") && roots.is_empty());
     assert!(
-        related
-            .iter()
-            .all(|vpalint::Related { location, message, .. }| location.line > 0 && !message.is_empty())
+        !message.is_empty() && !help.is_empty() && path.ends_with("updateMode") && roots.is_empty()
     );
-    let vpalint::Location { file, line, column, end_line, end_column, rendered, .. } = location;
+    assert!(related.iter().all(
+        |vpalint::Related {
+             location, message, ..
+         }| location.line > 0 && !message.is_empty()
+    ));
+    let vpalint::Location {
+        file,
+        line,
+        column,
+        end_line,
+        end_column,
+        rendered,
+        ..
+    } = location;
     assert_eq!(
-        (file.as_str(), [*line, *column, *end_line, *end_column], *rendered),
+        (
+            file.as_str(),
+            [*line, *column, *end_line, *end_column],
+            *rendered
+        ),
         ("stdin", [9, 17, 9, 20], false)
     );
-    let vpalint::ResourceId { api_version, kind, namespace, name, .. } = resource.as_ref().unwrap();
+    let vpalint::ResourceId {
+        api_version,
+        kind,
+        namespace,
+        name,
+        ..
+    } = resource.as_ref().unwrap();
     assert_eq!(
         [api_version, kind, namespace, name],
-        ["autoscaling.k8s.io/v1", "VerticalPodAutoscaler", "shop", "web"]
+        [
+            "autoscaling.k8s.io/v1",
+            "VerticalPodAutoscaler",
+            "shop",
+            "web"
+        ]
     );
-    let vpalint::Fix { title, safe, edits, .. } = fix.as_ref().unwrap();
-    assert!(*safe && !title.is_empty() && edits[0].text == "\"Off\"" && edits[0].location.line == 9);
-    let vpalint::Resource { file, id, status, findings, .. } = &resources[0];
+    let vpalint::Fix {
+        title, safe, edits, ..
+    } = fix.as_ref().unwrap();
+    assert!(
+        *safe && !title.is_empty() && edits[0].text == "\"Off\"" && edits[0].location.line == 9
+    );
+    let vpalint::Resource {
+        file,
+        id,
+        status,
+        findings,
+        ..
+    } = &resources[0];
     assert_eq!(
         (file.as_str(), id.name.as_str(), *status, findings.len()),
         ("stdin", "web", Status::Invalid, 2)

@@ -10,13 +10,24 @@ use crate::rules::catalogue;
 use crate::support::{NOTHING, Repo, findings, root, table, text};
 
 fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Default::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
 
 /// The failing examples that are one file.
 fn examples() -> Vec<String> {
     let is_plain = |rule: &&Value| {
-        !["yaml-syntax", "input-limit", "duplicate-key", "unused-silence"].contains(&text(&rule["id"]))
+        ![
+            "yaml-syntax",
+            "input-limit",
+            "duplicate-key",
+            "unused-silence",
+        ]
+        .contains(&text(&rule["id"]))
     };
     let catalogue = catalogue();
     catalogue
@@ -29,8 +40,8 @@ fn examples() -> Vec<String> {
 
 fn damaged() -> impl Strategy<Value = String> {
     let pieces = [
-        "", "\n", "  ", "- ", ": ", "é", "𝄞", "\r", "\t", "{", "]", "\"", "&a ", "*a", "<<: ", "|\n", "~",
-        "!!", "${x}", "\n---\n", "#", "-1", "1e99",
+        "", "\n", "  ", "- ", ": ", "é", "𝄞", "\r", "\t", "{", "]", "\"", "&a ", "*a", "<<: ",
+        "|\n", "~", "!!", "${x}", "\n---\n", "#", "-1", "1e99",
     ];
     let edits = prop::collection::vec((any::<Index>(), 0..6_usize, select(pieces.to_vec())), 1..4);
     (select(examples()), edits).prop_map(|(mut text, edits)| {
@@ -43,8 +54,14 @@ fn damaged() -> impl Strategy<Value = String> {
 }
 
 fn report_on(bytes: &[u8]) -> Report {
-    let report =
-        check(&Config::default(), &[Input::Stream { name: "stdin".into(), bytes: bytes.into() }]).unwrap();
+    let report = check(
+        &Config::default(),
+        &[Input::Stream {
+            name: "stdin".into(),
+            bytes: bytes.into(),
+        }],
+    )
+    .unwrap();
     assert!(report.failures.is_empty(), "{:?}", report.failures);
     report
 }
@@ -53,8 +70,11 @@ fn lies_in(text: &str, at: &Location) -> bool {
     let text = text.replace("\r\n", "\n");
     let lines: Vec<&str> = text.split(['\n', '\r']).collect();
     // A span may end inside a CRLF.
-    let holds =
-        |line: usize, column: usize| lines.get(line - 1).is_some_and(|it| column <= it.chars().count() + 2);
+    let holds = |line: usize, column: usize| {
+        lines
+            .get(line - 1)
+            .is_some_and(|it| column <= it.chars().count() + 2)
+    };
     holds(at.line, at.column)
         && holds(at.end_line, at.end_column)
         && (at.line, at.column) <= (at.end_line, at.end_column)
@@ -117,19 +137,41 @@ proptest! {
 #[test]
 fn an_equivalent_spelling_gives_the_same_findings() {
     // These two are about the spelling itself.
-    for example in examples().iter().filter(|it| !it.contains(": Off") && !it.contains("0.5")) {
-        let documents: Vec<Value> =
-            example.split("---\n").map(|it| serde_yaml::from_str(it).unwrap()).collect();
+    for example in examples()
+        .iter()
+        .filter(|it| !it.contains(": Off") && !it.contains("0.5"))
+    {
+        let documents: Vec<Value> = example
+            .split("---\n")
+            .map(|it| serde_yaml::from_str(it).unwrap())
+            .collect();
         let json = documents.iter().map(|it| format!("{it:#}\n")).collect();
-        let flow = documents.iter().map(|it| format!("---\n# flow\n{it}\n")).collect();
-        let gist_of = |text: &String| gist(&Repo::new(&[("a.yaml", text)]).report("--min-severity info ."));
-        assert_eq!([gist_of(&json), gist_of(&flow)], [gist_of(example), gist_of(example)], "{example}");
+        let flow = documents
+            .iter()
+            .map(|it| format!("---\n# flow\n{it}\n"))
+            .collect();
+        let gist_of =
+            |text: &String| gist(&Repo::new(&[("a.yaml", text)]).report("--min-severity info ."));
+        assert_eq!(
+            [gist_of(&json), gist_of(&flow)],
+            [gist_of(example), gist_of(example)],
+            "{example}"
+        );
     }
 }
 
 fn pointers(value: &Value, pointer: &str, found: &mut Vec<String>) {
-    let keys = value.as_object().into_iter().flatten().map(|(key, it)| (key.replace('/', "~1"), it));
-    let items = value.as_array().into_iter().flatten().enumerate().map(|(index, it)| (index.to_string(), it));
+    let keys = value
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(key, it)| (key.replace('/', "~1"), it));
+    let items = value
+        .as_array()
+        .into_iter()
+        .flatten()
+        .enumerate()
+        .map(|(index, it)| (index.to_string(), it));
     for (step, child) in keys.chain(items) {
         found.push(format!("{pointer}/{step}"));
         pointers(child, &format!("{pointer}/{step}"), found);
@@ -143,11 +185,27 @@ fn a_placeholder_anywhere_brings_no_refusal() {
     let is_refused = |documents: &Value| {
         let mut config = Config::default();
         config.no_context = true;
-        let bytes =
-            documents.as_array().unwrap().iter().map(|it| format!("{it}\n")).collect::<String>().into();
-        let report = check(&config, &[Input::Buffer { path: root().join("a.json"), bytes }]).unwrap();
+        let bytes = documents
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| format!("{it}\n"))
+            .collect::<String>()
+            .into();
+        let report = check(
+            &config,
+            &[Input::Buffer {
+                path: root().join("a.json"),
+                bytes,
+            }],
+        )
+        .unwrap();
         assert!(report.failures.is_empty(), "{documents}");
-        report.findings.into_iter().find(|it| it.rejected).map(|it| it.message)
+        report
+            .findings
+            .into_iter()
+            .find(|it| it.rejected)
+            .map(|it| it.message)
     };
     let rows = table("conformance/verdicts.tsv");
     let wrong = rows[1..]
@@ -155,21 +213,27 @@ fn a_placeholder_anywhere_brings_no_refusal() {
         .enumerate()
         .filter(|(_, row)| !row[0].starts_with("yaml/"))
         .flat_map_iter(|(number, row)| {
-            let text = std::fs::read_to_string(root().join("testdata/conformance").join(&row[0])).unwrap();
-            let documents: Value =
-                text.split("---\n").filter_map(|it| serde_yaml::from_str::<Value>(it).ok()).collect();
+            let text =
+                std::fs::read_to_string(root().join("testdata/conformance").join(&row[0])).unwrap();
+            let documents: Value = text
+                .split("---\n")
+                .filter_map(|it| serde_yaml::from_str::<Value>(it).ok())
+                .collect();
             let (mut all, was_refused) = (Vec::new(), is_refused(&documents).is_some());
             pointers(&documents, "", &mut all);
             // What a KEDA case sets up before its last object can excuse that one only by being known.
             let last = format!("/{}/", documents.as_array().unwrap().len() - 1);
             all.retain(|pointer| !row[0].starts_with("keda/") || pointer.starts_with(&last));
-            all.into_iter().skip(number % STRIDE).step_by(STRIDE).filter_map(move |pointer| {
-                let mut changed = documents.clone();
-                *changed.pointer_mut(&pointer)? = "${VALUE}".into();
-                is_refused(&changed)
-                    .filter(|_| !was_refused)
-                    .map(|message| format!("{} {pointer}: {message}", row[0]))
-            })
+            all.into_iter()
+                .skip(number % STRIDE)
+                .step_by(STRIDE)
+                .filter_map(move |pointer| {
+                    let mut changed = documents.clone();
+                    *changed.pointer_mut(&pointer)? = "${VALUE}".into();
+                    is_refused(&changed)
+                        .filter(|_| !was_refused)
+                        .map(|message| format!("{} {pointer}: {message}", row[0]))
+                })
         });
     assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);
 }

@@ -16,22 +16,45 @@ pub fn catalogue() -> Vec<Value> {
 fn said(rule: &Value, files: &str) -> &'static str {
     let report = Repo::of_text(files).report("--min-severity info .");
     let has = |severity: &&str| {
-        findings(&report).iter().any(|it| it["rule"] == rule["id"] && it["severity"] == *severity)
+        findings(&report)
+            .iter()
+            .any(|it| it["rule"] == rule["id"] && it["severity"] == *severity)
     };
-    ["error", "warning", "info"].into_iter().find(has).unwrap_or("quiet")
+    ["error", "warning", "info"]
+        .into_iter()
+        .find(has)
+        .unwrap_or("quiet")
 }
 
 #[test]
 fn each_failing_example_has_its_pinned_excerpt() {
     let excerpt = |rule: &Value| {
-        let shown = Repo::of_text(text(&rule["failing"])).run("--min-severity info .").stdout;
-        let is_own =
-            |block: &&str| block.lines().next().unwrap().contains(&format!("[{}]", text(&rule["id"])));
+        let shown = Repo::of_text(text(&rule["failing"]))
+            .run("--min-severity info .")
+            .stdout;
+        let is_own = |block: &&str| {
+            block
+                .lines()
+                .next()
+                .unwrap()
+                .contains(&format!("[{}]", text(&rule["id"])))
+        };
         let own: Vec<_> = shown.split("\n\n").filter(is_own).collect();
-        assert!(!own.is_empty(), "{} is quiet on its example:\n{shown}", rule["id"]);
+        assert!(
+            !own.is_empty(),
+            "{} is quiet on its example:\n{shown}",
+            rule["id"]
+        );
         own.join("\n\n")
     };
-    insta::assert_snapshot!("excerpts", catalogue().par_iter().map(excerpt).collect::<Vec<_>>().join("\n\n"));
+    insta::assert_snapshot!(
+        "excerpts",
+        catalogue()
+            .par_iter()
+            .map(excerpt)
+            .collect::<Vec<_>>()
+            .join("\n\n")
+    );
 }
 
 #[test]
@@ -45,7 +68,13 @@ fn each_passing_example_is_clean() {
             .map(|it| format!("{}: {}", rule["id"], it["message"]))
             .collect::<Vec<_>>()
     };
-    assert_eq!(catalogue().into_par_iter().flat_map(complaints).collect::<Vec<_>>(), NOTHING);
+    assert_eq!(
+        catalogue()
+            .into_par_iter()
+            .flat_map(complaints)
+            .collect::<Vec<_>>(),
+        NOTHING
+    );
 }
 
 #[test]
@@ -61,11 +90,17 @@ fn near_misses_are_told_apart() {
                 old if files.contains(old) => files.replacen(old, &pair[1], 1),
                 old => panic!("the example of {id} has no `{old}`"),
             };
-            let files = case[1..].chunks(2).fold(text(&rule["failing"]).to_string(), change);
+            let files = case[1..]
+                .chunks(2)
+                .fold(text(&rule["failing"]).to_string(), change);
             // Text that does not parse would make any rule quiet.
-            let is_broken =
-                id != "yaml-syntax" && said(&serde_json::json!({"id": "yaml-syntax"}), &files) != "quiet";
-            let got = if is_broken { "broken" } else { said(rule, &files) };
+            let is_broken = id != "yaml-syntax"
+                && said(&serde_json::json!({"id": "yaml-syntax"}), &files) != "quiet";
+            let got = if is_broken {
+                "broken"
+            } else {
+                said(rule, &files)
+            };
             (got != case[0]).then(|| format!("{id} says {got} on {case:?}"))
         })
     });
@@ -76,5 +111,6 @@ fn near_misses_are_told_apart() {
 fn explain_shows_both_examples_and_suggests_an_id() {
     let repo = Repo::new(&[]);
     insta::assert_snapshot!("explain", repo.run("explain yaml-boolean-mode").stdout);
-    repo.run("explain hpa-conflcit").assert_trouble("did you mean `hpa-conflict`?");
+    repo.run("explain hpa-conflcit")
+        .assert_trouble("did you mean `hpa-conflict`?");
 }

@@ -10,7 +10,9 @@ const SECRET: &str = "apiVersion: v1\nkind: Secret\nmetadata: {name: values, nam
 
 #[track_caller]
 fn assert_no_leak(repo: &Repo, options: &str) {
-    let formats = ["pretty", "text", "json", "sarif", "junit", "tap", "github", "gitlab", "markdown"];
+    let formats = [
+        "pretty", "text", "json", "sarif", "junit", "tap", "github", "gitlab", "markdown",
+    ];
     let mut calls =
         Vec::from(formats.map(|format| format!("--verbose --min-severity info --output {format}")));
     calls.extend(["--diff", "render", "inventory", "inventory --output json"].map(String::from));
@@ -18,7 +20,8 @@ fn assert_no_leak(repo: &Repo, options: &str) {
         let run = repo.run(&format!("{call} {options} ."));
         let printed = format!("{}{}", run.stdout, run.stderr);
         assert!(
-            !printed.to_lowercase().contains(PASSWORD) && !printed.contains(&STANDARD.encode(PASSWORD)),
+            !printed.to_lowercase().contains(PASSWORD)
+                && !printed.contains(&STANDARD.encode(PASSWORD)),
             "{call}: {printed}"
         );
     }
@@ -67,7 +70,10 @@ fn a_template_does_not_pass_a_secret_on() {
 
 #[test]
 fn a_generated_secret_is_one_too() {
-    for generator in ["files: [values.yaml]", "literals: ['values.yaml=hpa: {min: hunter2}']"] {
+    for generator in [
+        "files: [values.yaml]",
+        "literals: ['values.yaml=hpa: {min: hunter2}']",
+    ] {
         let repo = Repo::new(&[
             ("apps/web.yaml", &helm_release("Secret")),
             ("apps/values.yaml", "hpa: {min: hunter2}"),
@@ -105,7 +111,10 @@ fn a_replacement_does_not_bring_a_secret_to_light() {
 replacements:
 - source: {kind: Secret, fieldPath: stringData.password}
   targets: [{select: {kind: VerticalPodAutoscaler}, fieldPaths: [spec.updatePolicy.updateMode]}]";
-    let all = format!("{SECRET}stringData: {{password: hunter2}}\n---\n{}", vpa("Initial"));
+    let all = format!(
+        "{SECRET}stringData: {{password: hunter2}}\n---\n{}",
+        vpa("Initial")
+    );
     let repo = Repo::new(&[("kustomization.yaml", kustomization), ("all.yaml", &all)]);
     assert_eq!(repo.run(".").status, 1);
     assert_no_leak(&repo, "");
@@ -124,7 +133,9 @@ fn a_file_outside_the_repository_is_read_only_if_the_user_names_it() {
     for entry in [
         format!("bases: [{top}/base]"),
         format!("bases: [{top}/base/vpa.yaml]"),
-        format!("patches: [{{path: {top}/values.yaml, target: {{kind: HorizontalPodAutoscaler}}}}]"),
+        format!(
+            "patches: [{{path: {top}/values.yaml, target: {{kind: HorizontalPodAutoscaler}}}}]"
+        ),
         format!("configMapGenerator: [{{name: a, envs: [{top}/env]}}]"),
         format!("helmCharts: [{{name: web, valuesFile: {top}/values.yaml}}]"),
         format!("helmCharts: [{{name: web}}]\nhelmGlobals: {{chartHome: {top}/charts}}"),
@@ -139,7 +150,8 @@ fn a_file_outside_the_repository_is_read_only_if_the_user_names_it() {
         write_chart(&repo, "charts/web", 2);
         repo.write(
             "charts/web/templates/hpa.yaml",
-            repo.read("charts/web/templates/hpa.yaml").replace("name: {{ .Release.Name }}}", "name: other}"),
+            repo.read("charts/web/templates/hpa.yaml")
+                .replace("name: {{ .Release.Name }}}", "name: other}"),
         );
         assert_eq!(
             (repo.not_checked("."), repo.found(".")),
@@ -164,7 +176,11 @@ fn no_link_leads_out_of_the_repository() {
         assert_eq!(repo.run(link).status, 1);
     }
     let repo = Repo::new(&[]);
-    std::os::unix::fs::symlink(outside.path.join("vpa.yaml"), repo.path.join(".vpalint.yaml")).unwrap();
+    std::os::unix::fs::symlink(
+        outside.path.join("vpa.yaml"),
+        repo.path.join(".vpalint.yaml"),
+    )
+    .unwrap();
     repo.run(".").assert_trouble("leaves the repository");
 }
 
@@ -180,7 +196,10 @@ fn a_slip_in_a_secret_or_its_patch_shows_no_value() {
             "--schema-location default",
         );
     }
-    for patch in ["- {op: replace, path: /data/password, value: hunter2}", "- {op: add, value: hunter2: x}"] {
+    for patch in [
+        "- {op: replace, path: /data/password, value: hunter2}",
+        "- {op: add, value: hunter2: x}",
+    ] {
         let repo = Repo::new(&[
             ("all.yaml", &format!("{SECRET}---\n{HPA}")),
             ("patch.yaml", patch),
@@ -199,6 +218,10 @@ fn a_slip_in_a_secret_or_its_patch_shows_no_value() {
 fn the_real_helm_is_not_given_a_chart_with_a_link_out() {
     let (outside, repo) = (Repo::new(&[("notes.txt", PASSWORD)]), Repo::new(&[]));
     write_chart(&repo, "web", 2);
-    std::os::unix::fs::symlink(outside.path.join("notes.txt"), repo.path.join("web/notes.txt")).unwrap();
+    std::os::unix::fs::symlink(
+        outside.path.join("notes.txt"),
+        repo.path.join("web/notes.txt"),
+    )
+    .unwrap();
     repo.run("--helm .").assert_trouble("leaves the repository");
 }

@@ -33,9 +33,19 @@ fn the_gate_for_no_replicas_is_found_in_the_nodes_config() {
         ("talos.yaml.j2", "feature-gates: HPAScaleToZero=true", 0),
         ("nodes.yaml", "featureGates: {\"HPAScaleToZero\": true}", 0),
         ("nodes.yaml", "# feature-gates: HPAScaleToZero=true", 1),
-        ("nodes.yaml", "feature-gates: HPAScaleToZero=false,Other=true", 1),
+        (
+            "nodes.yaml",
+            "feature-gates: HPAScaleToZero=false,Other=true",
+            1,
+        ),
     ] {
-        assert_eq!(Repo::new(&[("hpa.yaml", &hpa), (name, text)]).found(".").len(), warnings, "{text}");
+        assert_eq!(
+            Repo::new(&[("hpa.yaml", &hpa), (name, text)])
+                .found(".")
+                .len(),
+            warnings,
+            "{text}"
+        );
     }
 }
 
@@ -51,7 +61,10 @@ fn the_release_of_keda_is_that_of_its_chart() {
         let repo = Repo::new(&[("app/a.yaml", scaled), ("keda/a.yaml", &release)]);
         (repo.found(".").len(), repo.run(".").status)
     };
-    assert_eq!(["2.16.1", "2.x", "2.18.0"].map(status), [(0, 0), (1, 0), (1, 1)]);
+    assert_eq!(
+        ["2.16.1", "2.x", "2.18.0"].map(status),
+        [(0, 0), (1, 0), (1, 1)]
+    );
 }
 
 #[test]
@@ -74,9 +87,11 @@ fn a_limit_that_the_installed_keda_lacks_is_a_warning() {
 #[test]
 fn any_chart_of_the_vpa_states_the_updaters_minimum() {
     let deployment = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: shop}, spec: {replicas: 1}}";
-    for (updater, warnings) in
-        [("extraArgs: {min-replicas: '1'}", 0), ("args: [--min-replicas=1]", 0), ("replicas: 1", 1)]
-    {
+    for (updater, warnings) in [
+        ("extraArgs: {min-replicas: '1'}", 0),
+        ("args: [--min-replicas=1]", 0),
+        ("replicas: 1", 1),
+    ] {
         let release = format!(
             "{{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {{name: vpa}}, spec: {{chart: \
              {{spec: {{chart: vertical-pod-autoscaler, version: 11.1.1}}}}, values: {{updater: {{{updater}}}}}}}}}"
@@ -93,8 +108,12 @@ fn any_chart_of_the_vpa_states_the_updaters_minimum() {
 #[test]
 fn one_setting_is_one_entry_and_machine_formats_keep_all() {
     let repo = Repo::new(&[]);
-    (0..5)
-        .for_each(|it| repo.write(format!("{it}.yaml"), vpa("InPlace").replace("web", &format!("web-{it}"))));
+    (0..5).for_each(|it| {
+        repo.write(
+            format!("{it}.yaml"),
+            vpa("InPlace").replace("web", &format!("web-{it}")),
+        )
+    });
     assert_eq!(repo.found(".").len(), 5);
     insta::assert_snapshot!("one_cause", repo.run(".").stdout);
     assert_eq!(repo.found("--feature-gates InPlace=true ."), NOTHING);
@@ -108,12 +127,19 @@ fn shared_text_is_one_entry() {
     ]);
     for app in ["a", "b", "c", "d"] {
         repo.write(format!("{app}/hpa.yaml"), HPA);
-        repo.write(format!("{app}/kustomization.yaml"), "resources: [hpa.yaml, ../shared]");
+        repo.write(
+            format!("{app}/kustomization.yaml"),
+            "resources: [hpa.yaml, ../shared]",
+        );
     }
     let shown = repo.run(".").stdout;
-    assert_eq!((repo.found(".").len(), shown.matches("warning[").count()), (4, 1));
+    assert_eq!(
+        (repo.found(".").len(), shown.matches("warning[").count()),
+        (4, 1)
+    );
     assert!(
-        shown.contains("d/hpa.yaml:11:24") && shown.contains("to settle all 4, change shared/vpa.yaml:9:17"),
+        shown.contains("d/hpa.yaml:11:24")
+            && shown.contains("to settle all 4, change shared/vpa.yaml:9:17"),
         "{shown}"
     );
 }

@@ -67,7 +67,10 @@ spec:
   maxReplicas: {{ .Values.hpa.max }}
 {{- end }}
 ";
-    repo.write(format!("{directory}/Chart.yaml"), "apiVersion: v2\nname: web\nversion: 1.0.0\n");
+    repo.write(
+        format!("{directory}/Chart.yaml"),
+        "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+    );
     repo.write(
         format!("{directory}/values.yaml"),
         format!("hpa:\n  enabled: true\n  min: {minimum}\n  max: 5\n"),
@@ -108,7 +111,9 @@ pub fn root() -> &'static Path {
 /// The rows of a file in `testdata`, with its heading first.
 pub fn table(name: &str) -> Vec<Vec<String>> {
     let text = fs::read_to_string(root().join("testdata").join(name)).unwrap();
-    text.lines().map(|line| line.split('\t').map(String::from).collect()).collect()
+    text.lines()
+        .map(|line| line.split('\t').map(String::from).collect())
+        .collect()
 }
 
 pub struct Repo {
@@ -126,7 +131,10 @@ pub struct Run {
 impl Repo {
     pub fn new(files: &[(&str, &str)]) -> Repo {
         let directory = TempDir::new().unwrap();
-        let repo = Repo { path: dunce::canonicalize(directory.path()).unwrap(), _directory: directory };
+        let repo = Repo {
+            path: dunce::canonicalize(directory.path()).unwrap(),
+            _directory: directory,
+        };
         fs::create_dir(repo.path.join(".git")).unwrap();
         files.iter().for_each(|(name, text)| repo.write(name, text));
         repo
@@ -135,15 +143,28 @@ impl Repo {
     /// Each `# file: NAME` line starts a file.
     pub fn of_text(text: &str) -> Repo {
         let text = format!("example.yaml\n{text}");
-        let files = text.split("# file: ").map(|file| file.split_once('\n').unwrap());
-        Repo::new(&files.filter(|(_, text)| !text.trim().is_empty()).collect::<Vec<_>>())
+        let files = text
+            .split("# file: ")
+            .map(|file| file.split_once('\n').unwrap());
+        Repo::new(
+            &files
+                .filter(|(_, text)| !text.trim().is_empty())
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn of_testdata(name: &str) -> Repo {
         let (repo, source) = (Repo::new(&[]), root().join("testdata").join(name));
-        for entry in ignore::WalkBuilder::new(&source).standard_filters(false).build().map(Result::unwrap) {
+        for entry in ignore::WalkBuilder::new(&source)
+            .standard_filters(false)
+            .build()
+            .map(Result::unwrap)
+        {
             if entry.path().is_file() {
-                repo.write(entry.path().strip_prefix(&source).unwrap(), fs::read(entry.path()).unwrap());
+                repo.write(
+                    entry.path().strip_prefix(&source).unwrap(),
+                    fs::read(entry.path()).unwrap(),
+                );
             }
         }
         repo
@@ -161,8 +182,14 @@ impl Repo {
 
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_vpalint"));
-        command.args(arguments.split_whitespace()).current_dir(&self.path).env_remove("RUST_BACKTRACE");
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(&self.path)
+            .env_remove("RUST_BACKTRACE");
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -171,7 +198,11 @@ impl Repo {
     }
 
     pub fn pipe(&self, arguments: &str, input: impl AsRef<[u8]>) -> Run {
-        let mut child = self.command(arguments).stdin(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .command(arguments)
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
         // A wrong call exits without reading.
         let _ = child.stdin.take().unwrap().write_all(input.as_ref());
         Run::of(child.wait_with_output().unwrap())
@@ -191,16 +222,29 @@ impl Repo {
     /// `file:line` for each `not-checked` finding.
     pub fn not_checked(&self, arguments: &str) -> Vec<String> {
         let found = self.found(&format!("--min-severity info {arguments}"));
-        found.iter().filter_map(|place| place.strip_prefix("not-checked@")).map(String::from).collect()
+        found
+            .iter()
+            .filter_map(|place| place.strip_prefix("not-checked@"))
+            .map(String::from)
+            .collect()
     }
 
     /// The names of its files, sorted.
     pub fn files(&self) -> Vec<String> {
-        let entries =
-            ignore::WalkBuilder::new(&self.path).standard_filters(false).build().map(Result::unwrap);
+        let entries = ignore::WalkBuilder::new(&self.path)
+            .standard_filters(false)
+            .build()
+            .map(Result::unwrap);
         let files = entries.filter(|entry| entry.path().is_file());
         let mut names: Vec<String> = files
-            .map(|entry| entry.path().strip_prefix(&self.path).unwrap().to_string_lossy().replace('\\', "/"))
+            .map(|entry| {
+                entry
+                    .path()
+                    .strip_prefix(&self.path)
+                    .unwrap()
+                    .to_string_lossy()
+                    .replace('\\', "/")
+            })
             .collect();
         names.sort();
         names
@@ -219,13 +263,20 @@ pub fn places(report: &Value) -> Vec<String> {
 }
 
 pub fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_else(|| panic!("{value} is no string"))
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("{value} is no string"))
 }
 
 impl Run {
     pub fn of(output: std::process::Output) -> Run {
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        Run { status: output.status.code().expect("a signal ended it"), stdout, stderr }
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        Run {
+            status: output.status.code().expect("a signal ended it"),
+            stdout,
+            stderr,
+        }
     }
 
     pub fn json(&self) -> Value {
@@ -234,6 +285,9 @@ impl Run {
 
     #[track_caller]
     pub fn assert_trouble(&self, cause: &str) {
-        assert!(self.status == 2 && self.stderr.contains(cause), "wanted `{cause}`, got {self:?}");
+        assert!(
+            self.status == 2 && self.stderr.contains(cause),
+            "wanted `{cause}`, got {self:?}"
+        );
     }
 }

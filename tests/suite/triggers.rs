@@ -87,14 +87,20 @@ fn a_trigger_gets_one_finding_for_its_one_mistake() {
         ("--keda-version 2.19", "gcp-pubsub, metadata: {subscriptionSize: '1'}".into(), ""),
         ("", "cpu, metricType: AverageValue, metadata: {value: '70'}".into(), "warning: a target of `70`"),
     ];
-    let wrong = cases.iter().filter_map(|(arguments, trigger, wanted): &(&str, String, &str)| {
-        let scaler = scaled_object(&format!("triggers: [{{type: {trigger}}}]"));
-        let repo = Repo::new(&[("a.yaml", &scaler), ("b.yaml", DEPLOYMENT), ("c.yaml", AUTHENTICATION)]);
-        let got = said(&repo, arguments);
-        let is_right =
-            got.len() == usize::from(!wanted.is_empty()) && got.iter().all(|it| it.starts_with(wanted));
-        (!is_right).then(|| format!("{arguments} {trigger}: {got:?}"))
-    });
+    let wrong = cases
+        .iter()
+        .filter_map(|(arguments, trigger, wanted): &(&str, String, &str)| {
+            let scaler = scaled_object(&format!("triggers: [{{type: {trigger}}}]"));
+            let repo = Repo::new(&[
+                ("a.yaml", &scaler),
+                ("b.yaml", DEPLOYMENT),
+                ("c.yaml", AUTHENTICATION),
+            ]);
+            let got = said(&repo, arguments);
+            let is_right = got.len() == usize::from(!wanted.is_empty())
+                && got.iter().all(|it| it.starts_with(wanted));
+            (!is_right).then(|| format!("{arguments} {trigger}: {got:?}"))
+        });
     assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);
 }
 
@@ -114,13 +120,20 @@ fn an_injected_sidecar_counts_only_where_it_is_known_to_lack_a_request() {
         ("dapr.io/enabled: 'true', dapr.io/sidecar-cpu-limit: 1", 0),
         ("sidecar.istio.io/inject: 'true'", 0),
         ("sidecar.istio.io/proxyMemory: 1Gi", 1),
-        ("sidecar.istio.io/proxyMemory: 1Gi, sidecar.istio.io/inject: 'false'", 0),
+        (
+            "sidecar.istio.io/proxyMemory: 1Gi, sidecar.istio.io/inject: 'false'",
+            0,
+        ),
         ("linkerd.io/inject: enabled", 0),
     ] {
-        let deployment =
-            DEPLOYMENT.replace("{labels:", &format!("{{annotations: {{{annotations}}}, labels:"));
+        let deployment = DEPLOYMENT.replace(
+            "{labels:",
+            &format!("{{annotations: {{{annotations}}}, labels:"),
+        );
         assert_eq!(
-            Repo::new(&[("a.yaml", HPA), ("b.yaml", &deployment)]).found(".").len(),
+            Repo::new(&[("a.yaml", HPA), ("b.yaml", &deployment)])
+                .found(".")
+                .len(),
             count,
             "{annotations}"
         );
@@ -158,18 +171,27 @@ fn an_hpa_finds_its_target_by_group_and_by_an_exact_or_lower_case_kind() {
     for (reference, wanted) in [
         ("apps/v1, kind: deployment", ""),
         ("apps/v1beta2, kind: Deployment", ""),
-        ("apps.kruise.io/v1alpha1, kind: DaemonSet", "target-mismatch"),
+        (
+            "apps.kruise.io/v1alpha1, kind: DaemonSet",
+            "target-mismatch",
+        ),
         ("apps/v1, kind: DEPLOYMENT", "target-kind-case"),
         ("extensions/v1beta1, kind: Deployment", "target-api-version"),
         ("apps/v1, kind: DaemonSet", "target-kind-unsupported"),
         ("apps/v1, kind: Deploymnet", "target-mismatch"),
     ] {
         let repo = Repo::new(&[
-            ("a.yaml", &HPA.replace("apps/v1, kind: Deployment", reference)),
+            (
+                "a.yaml",
+                &HPA.replace("apps/v1, kind: Deployment", reference),
+            ),
             ("b.yaml", DEPLOYMENT),
         ]);
         let report = repo.report(".");
-        let rules: Vec<&str> = findings(&report).iter().map(|it| text(&it["rule"])).collect();
+        let rules: Vec<&str> = findings(&report)
+            .iter()
+            .map(|it| text(&it["rule"]))
+            .collect();
         assert_eq!(rules.join(" "), wanted, "{reference}");
     }
 }
@@ -183,7 +205,9 @@ fn the_variables_of_a_target_in_another_file_are_read() {
             "{{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {{name: a}}, spec: {{scaleTargetRef: {{name: a}}, \
              triggers: [{{type: redis, metadata: {{addressFromEnv: {variable}, listName: a}}}}]}}}}"
         );
-        Repo::new(&[("deployment.yaml", deployment), ("scaled.yaml", &scaled)]).found(".").len()
+        Repo::new(&[("deployment.yaml", deployment), ("scaled.yaml", &scaled)])
+            .found(".")
+            .len()
     };
     assert_eq!([found("REDIS"), found("OTHER")], [0, 1]);
 }

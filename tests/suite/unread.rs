@@ -1,7 +1,8 @@
 //! What cannot be read is an error or `not-checked`, unless it has nothing to do with autoscalers.
 
 use crate::support::{
-    DEPLOYMENT, HPA, NOTHING, Repo, VPA, application, findings, helm_release, hpa_with_minimum, write_chart,
+    DEPLOYMENT, HPA, NOTHING, Repo, VPA, application, findings, helm_release, hpa_with_minimum,
+    write_chart,
 };
 
 const BROKEN: &str = "a:\n  b: 1\n c: 2\n";
@@ -16,16 +17,23 @@ fn with_chart(files: &[(&str, &str)]) -> Repo {
 
 #[track_caller]
 fn assert_error(repo: &Repo, place: &str) {
-    assert_eq!((repo.found("."), repo.run(".").status), (vec![place.to_string()], 1));
+    assert_eq!(
+        (repo.found("."), repo.run(".").status),
+        (vec![place.to_string()], 1)
+    );
 }
 
 fn packed(files: &[(String, String)]) -> Vec<u8> {
-    let mut archive =
-        tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
+    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(
+        Vec::new(),
+        flate2::Compression::fast(),
+    ));
     for (name, text) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(text.len() as u64);
-        archive.append_data(&mut header, name, text.as_bytes()).unwrap();
+        archive
+            .append_data(&mut header, name, text.as_bytes())
+            .unwrap();
     }
     archive.into_inner().unwrap().finish().unwrap()
 }
@@ -46,27 +54,52 @@ fn a_document_that_ends_early_is_an_error() {
 
 #[test]
 fn helm_trims_the_indentation_of_a_templates_first_line() {
-    let repo = with_chart(&[("charts/web/templates/hpa.yaml", &format!(" {}", hpa_with_minimum(11)))]);
+    let repo = with_chart(&[(
+        "charts/web/templates/hpa.yaml",
+        &format!(" {}", hpa_with_minimum(11)),
+    )]);
     repo.write("charts/web/values.yaml", "");
     assert_error(&repo, "hpa-invalid@charts/web/templates/hpa.yaml:8");
 }
 
 #[test]
 fn a_broken_part_of_a_release_is_an_error_at_its_line() {
-    for file in
-        ["Chart.yaml", "requirements.yaml", "values.yaml", "values-prod.yaml", "charts/sub/Chart.yaml"]
-    {
+    for file in [
+        "Chart.yaml",
+        "requirements.yaml",
+        "values.yaml",
+        "values-prod.yaml",
+        "charts/sub/Chart.yaml",
+    ] {
         let file = format!("charts/web/{file}");
-        assert_error(&with_chart(&[(&file, BROKEN)]), &format!("yaml-syntax@{file}:3"));
+        assert_error(
+            &with_chart(&[(&file, BROKEN)]),
+            &format!("yaml-syntax@{file}:3"),
+        );
     }
-    assert_error(&with_chart(&[("charts/web/values.yaml", "- a")]), "yaml-syntax@charts/web/values.yaml:1");
-    let helper = ("charts/web/templates/_helpers.tpl", "\n{{ define \"name\" }}{{ if }}{{ end }}");
-    assert_error(&with_chart(&[helper]), "chart-render-failed@charts/web/templates/_helpers.tpl:2");
+    assert_error(
+        &with_chart(&[("charts/web/values.yaml", "- a")]),
+        "yaml-syntax@charts/web/values.yaml:1",
+    );
+    let helper = (
+        "charts/web/templates/_helpers.tpl",
+        "\n{{ define \"name\" }}{{ if }}{{ end }}",
+    );
+    assert_error(
+        &with_chart(&[helper]),
+        "chart-render-failed@charts/web/templates/_helpers.tpl:2",
+    );
 
     let by_file = application("web", "{valueFiles: [../../prod.yaml]}");
-    assert_error(&with_chart(&[("app.yaml", &by_file), ("prod.yaml", BROKEN)]), "yaml-syntax@prod.yaml:3");
+    assert_error(
+        &with_chart(&[("app.yaml", &by_file), ("prod.yaml", BROKEN)]),
+        "yaml-syntax@prod.yaml:3",
+    );
     let inline = application("web", &format!("{{values: {BROKEN:?}}}"));
-    assert_error(&with_chart(&[("app.yaml", &inline)]), "yaml-syntax@app.yaml:6");
+    assert_error(
+        &with_chart(&[("app.yaml", &inline)]),
+        "yaml-syntax@app.yaml:6",
+    );
     let overrides = ("charts/web/.argocd-source.yaml", BROKEN);
     assert_error(
         &with_chart(&[("app.yaml", &application("web", "{}")), overrides]),
@@ -84,10 +117,15 @@ fn a_broken_part_of_a_root_is_an_error_at_its_line() {
             ("prod/other.yaml", other),
         ])
     };
-    for kustomization in
-        ["resources: [../base]\n a: 1", "namespace: a\nresource: [../base]", "bases: [../base]\npatches: {}"]
-    {
-        assert_error(&root(kustomization, ""), "kustomize-broken@prod/kustomization.yaml:2");
+    for kustomization in [
+        "resources: [../base]\n a: 1",
+        "namespace: a\nresource: [../base]",
+        "bases: [../base]\npatches: {}",
+    ] {
+        assert_error(
+            &root(kustomization, ""),
+            "kustomize-broken@prod/kustomization.yaml:2",
+        );
     }
     for entry in [
         "patches: [{path: other.yaml}]",
@@ -101,7 +139,10 @@ fn a_broken_part_of_a_root_is_an_error_at_its_line() {
         );
     }
     let inline = "resources: [../base]\npatches:\n- patch: |\n    a:\n      b: 1\n     c: 2\n";
-    assert_error(&root(inline, ""), "kustomize-broken@prod/kustomization.yaml:6");
+    assert_error(
+        &root(inline, ""),
+        "kustomize-broken@prod/kustomization.yaml:6",
+    );
 }
 
 #[test]
@@ -112,24 +153,39 @@ fn a_broken_file_is_reported_only_if_an_autoscaler_depends_on_it() {
         ("app/ci.yaml", BROKEN),
         ("app/settings.yaml", &broken(CONFIG_MAP)),
         ("other/api.yaml", &broken(&DEPLOYMENT.replace("web", "api"))),
-        ("root/kustomization.yaml", &broken("resources: [settings.yaml]\n")),
+        (
+            "root/kustomization.yaml",
+            &broken("resources: [settings.yaml]\n"),
+        ),
         ("root/settings.yaml", CONFIG_MAP),
         ("chart/Chart.yaml", BROKEN),
         ("chart/templates/settings.yaml", CONFIG_MAP),
     ]);
-    assert_eq!((unrelated.found("."), unrelated.not_checked(".")), (vec![], vec![]));
+    assert_eq!(
+        (unrelated.found("."), unrelated.not_checked(".")),
+        (vec![], vec![])
+    );
     assert_eq!(unrelated.found("--schema-location default .").len(), 4);
     assert_error(
-        &Repo::new(&[("app/hpa.yaml", HPA), ("other/web.yaml", &broken(DEPLOYMENT))]),
+        &Repo::new(&[
+            ("app/hpa.yaml", HPA),
+            ("other/web.yaml", &broken(DEPLOYMENT)),
+        ]),
         "yaml-syntax@other/web.yaml:11",
     );
-    assert_error(&Repo::new(&[("web.yaml", &broken(&helm_release("Secret")))]), "yaml-syntax@web.yaml:9");
+    assert_error(
+        &Repo::new(&[("web.yaml", &broken(&helm_release("Secret")))]),
+        "yaml-syntax@web.yaml:9",
+    );
 }
 
 #[test]
 fn every_root_must_build_when_every_kind_is_validated() {
     let repo = Repo::new(&[("kustomization.yaml", "resources: [gone.yaml]")]);
-    assert_eq!([".", "--schema-location default ."].map(|arguments| repo.run(arguments).status), [0, 1]);
+    assert_eq!(
+        [".", "--schema-location default ."].map(|arguments| repo.run(arguments).status),
+        [0, 1]
+    );
 }
 
 #[test]
@@ -154,7 +210,8 @@ fn an_archive_is_read_or_refused() {
     for bytes in [packed(&files("sub/")[1..]), b"no archive".to_vec()] {
         repo.write("charts/web/charts/sub.tgz", bytes);
         assert_error(&repo, "chart-render-failed@charts/web/Chart.yaml:2");
-        repo.run("charts/web/charts/sub.tgz").assert_trouble("no chart");
+        repo.run("charts/web/charts/sub.tgz")
+            .assert_trouble("no chart");
     }
 }
 
@@ -179,25 +236,69 @@ fn what_is_out_of_sight_is_not_checked_at_the_line_that_refers_to_it() {
     };
     let nested: String = HPA.lines().map(|line| format!("    {line}\n")).collect();
     for (name, text, line) in [
-        ("kustomization.yaml", "\nresources: [github.com/shop/base?ref=v1]".into(), 2),
-        ("kustomization.yaml", "helmCharts:\n- name: shop\n  repo: https://charts.example".into(), 2),
-        ("kustomization.yaml", "generators: ['{apiVersion: example.com/v1, kind: Tanka}']".into(), 1),
+        (
+            "kustomization.yaml",
+            "\nresources: [github.com/shop/base?ref=v1]".into(),
+            2,
+        ),
+        (
+            "kustomization.yaml",
+            "helmCharts:\n- name: shop\n  repo: https://charts.example".into(),
+            2,
+        ),
+        (
+            "kustomization.yaml",
+            "generators: ['{apiVersion: example.com/v1, kind: Tanka}']".into(),
+            1,
+        ),
         ("release.yaml", helm_release("Secret"), 5),
         ("flux.yaml", flux("./elsewhere"), 5),
         ("flux.yaml", flux("./${CLUSTER}"), 5),
         ("argo.yaml", argo("{path: elsewhere}"), 5),
         ("argo.yaml", argo("{chart: shop}"), 5),
         ("argo.yaml", argo("{path: ., plugin: {}}"), 5),
-        ("Chart.yaml", "name: shop\nversion: 1.0.0\ndependencies:\n- name: web\n".into(), 4),
-        ("hpa.yaml.j2", format!("{{% if scale %}}\n{HPA}{{% endif %}}\n"), 3),
-        ("hpa.tftpl", format!("%{{ if scale }}\n{HPA}%{{ endif }}\n"), 3),
+        (
+            "Chart.yaml",
+            "name: shop\nversion: 1.0.0\ndependencies:\n- name: web\n".into(),
+            4,
+        ),
+        (
+            "hpa.yaml.j2",
+            format!("{{% if scale %}}\n{HPA}{{% endif %}}\n"),
+            3,
+        ),
+        (
+            "hpa.tftpl",
+            format!("%{{ if scale }}\n{HPA}%{{ endif }}\n"),
+            3,
+        ),
         ("hpa.yaml", HPA.replace("autoscaling/v2", "${API}"), 1),
-        ("web.jsonnet", "{\n  kind: 'HorizontalPodAutoscaler',\n  spec: {},\n}".into(), 2),
-        ("main.tf", "resource \"kubernetes_horizontal_pod_autoscaler_v2\" \"web\" {}".into(), 1),
-        ("main.tf", "# resource \"helm_release\" \"old\" {}\nresource \"helm_release\" \"web\" {}".into(), 2),
+        (
+            "web.jsonnet",
+            "{\n  kind: 'HorizontalPodAutoscaler',\n  spec: {},\n}".into(),
+            2,
+        ),
+        (
+            "main.tf",
+            "resource \"kubernetes_horizontal_pod_autoscaler_v2\" \"web\" {}".into(),
+            1,
+        ),
+        (
+            "main.tf",
+            "# resource \"helm_release\" \"old\" {}\nresource \"helm_release\" \"web\" {}".into(),
+            2,
+        ),
         ("helmfile.yaml", "repositories: []\nreleases: []".into(), 2),
-        ("deploy.sh", format!("kubectl apply -f - <<END\n{HPA}END\n"), 3),
-        ("tasks.yaml", format!("- name: Scale\n  definition:\n{nested}"), 4),
+        (
+            "deploy.sh",
+            format!("kubectl apply -f - <<END\n{HPA}END\n"),
+            3,
+        ),
+        (
+            "tasks.yaml",
+            format!("- name: Scale\n  definition:\n{nested}"),
+            4,
+        ),
     ] {
         let repo = Repo::new(&[(name, &text)]);
         assert_eq!(repo.not_checked("."), [format!("{name}:{line}")], "{text}");
@@ -210,15 +311,24 @@ fn what_is_out_of_sight_is_not_checked_at_the_line_that_refers_to_it() {
 fn what_holds_no_autoscaler_gets_no_finding() {
     let repo = Repo::new(&[
         ("README.md", HPA),
-        ("web.yaml.j2", &format!("{{% if web %}}\n{DEPLOYMENT}{{% endif %}}\n")),
+        (
+            "web.yaml.j2",
+            &format!("{{% if web %}}\n{DEPLOYMENT}{{% endif %}}\n"),
+        ),
         ("old.tf", "/*\nresource \"helm_release\" \"old\" {}\n*/"),
         ("page.tmpl", "<p>{{ .kind }}: {{ .metadata }}</p>"),
         (
             "rbac.jsonnet",
             "// kind: 'HorizontalPodAutoscaler', spec: {}\n{ resources: ['horizontalpodautoscalers'] }",
         ),
-        ("app/kustomization.yaml", "resources: [secret.yaml]\ngenerators: [sops.yaml]"),
-        ("app/sops.yaml", "{apiVersion: viaduct.ai/v1, kind: ksops, files: [a.enc.yaml]}"),
+        (
+            "app/kustomization.yaml",
+            "resources: [secret.yaml]\ngenerators: [sops.yaml]",
+        ),
+        (
+            "app/sops.yaml",
+            "{apiVersion: viaduct.ai/v1, kind: ksops, files: [a.enc.yaml]}",
+        ),
         (".gitignore", "secret.yaml"),
         (
             "policy.yaml",
@@ -230,11 +340,23 @@ fn what_holds_no_autoscaler_gets_no_finding() {
 
 #[test]
 fn values_that_are_out_of_sight_are_not_checked() {
-    assert_eq!(with_chart(&[("web.yaml", &helm_release("Secret"))]).not_checked("."), ["web.yaml:6"]);
+    assert_eq!(
+        with_chart(&[("web.yaml", &helm_release("Secret"))]).not_checked("."),
+        ["web.yaml:6"]
+    );
     let absent = application("web", "{valueFiles: [prod.yaml]}");
-    assert_eq!(with_chart(&[("web.yaml", &absent)]).not_checked("."), ["web.yaml:6"]);
-    let optional = application("web", "{valueFiles: [prod.yaml], ignoreMissingValueFiles: true}");
-    assert_eq!(with_chart(&[("web.yaml", &optional)]).not_checked("."), NOTHING);
+    assert_eq!(
+        with_chart(&[("web.yaml", &absent)]).not_checked("."),
+        ["web.yaml:6"]
+    );
+    let optional = application(
+        "web",
+        "{valueFiles: [prod.yaml], ignoreMissingValueFiles: true}",
+    );
+    assert_eq!(
+        with_chart(&[("web.yaml", &optional)]).not_checked("."),
+        NOTHING
+    );
 }
 
 #[test]
@@ -254,9 +376,15 @@ fn a_template_that_no_guess_renders_is_not_checked() {
 fn whole_documents_are_checked_in_any_template() {
     let wrong = hpa_with_minimum(11);
     for name in ["web.tmpl", "web.yaml.tpl", "web.yml.J2", "web.yaml.in"] {
-        assert_error(&Repo::new(&[(name, &wrong)]), &format!("hpa-invalid@{name}:8"));
+        assert_error(
+            &Repo::new(&[(name, &wrong)]),
+            &format!("hpa-invalid@{name}:8"),
+        );
     }
-    let repo = Repo::new(&[("all.yaml", &format!("{wrong}---\n{}", VPA.replace("Recreate", "{{ mode }}")))]);
+    let repo = Repo::new(&[(
+        "all.yaml",
+        &format!("{wrong}---\n{}", VPA.replace("Recreate", "{{ mode }}")),
+    )]);
     assert_error(&repo, "hpa-invalid@all.yaml:8");
     assert_eq!(repo.not_checked("."), ["all.yaml:15"]);
 }
@@ -264,10 +392,17 @@ fn whole_documents_are_checked_in_any_template() {
 #[test]
 fn alternatives_in_templates_do_not_meet() {
     let other = HPA.replacen("name: web", "name: other", 1);
-    let branches = format!("{{% if a %}}\n---\n{HPA}---\n{{% else %}}\n---\n{other}---\n{{% endif %}}\n");
+    let branches =
+        format!("{{% if a %}}\n---\n{HPA}---\n{{% else %}}\n---\n{other}---\n{{% endif %}}\n");
     assert_eq!(Repo::new(&[("hpa.yaml.j2", &branches)]).found("."), NOTHING);
-    assert_eq!(Repo::new(&[("hpa.yaml.tmpl", HPA), ("hpa.yaml", &other)]).found("."), NOTHING);
-    assert_eq!(Repo::new(&[("hpa.tmpl", HPA), ("vpa.tmpl", VPA)]).found("."), ["hpa-conflict@vpa.tmpl:9"]);
+    assert_eq!(
+        Repo::new(&[("hpa.yaml.tmpl", HPA), ("hpa.yaml", &other)]).found("."),
+        NOTHING
+    );
+    assert_eq!(
+        Repo::new(&[("hpa.tmpl", HPA), ("vpa.tmpl", VPA)]).found("."),
+        ["hpa-conflict@vpa.tmpl:9"]
+    );
 }
 
 #[test]
@@ -286,7 +421,10 @@ fn a_deleted_autoscaler_is_checked_unless_another_overlay_has_it() {
         ),
     ]);
     assert_error(&repo, "hpa-invalid@base/hpa.yaml:8");
-    repo.write("prod/kustomization.yaml", overlay("[{op: replace, path: /spec/maxReplicas, value: 20}]"));
+    repo.write(
+        "prod/kustomization.yaml",
+        overlay("[{op: replace, path: /spec/maxReplicas, value: 20}]"),
+    );
     for path in [".", "laptop/kustomization.yaml", "base/hpa.yaml"] {
         assert_eq!(repo.found(path), NOTHING);
     }
@@ -294,8 +432,10 @@ fn a_deleted_autoscaler_is_checked_unless_another_overlay_has_it() {
 
 #[test]
 fn the_summary_never_hides_what_is_not_checked() {
-    let repo =
-        Repo::new(&[("kustomization.yaml", "resources: [https://example.com/a, https://example.com/b]")]);
+    let repo = Repo::new(&[(
+        "kustomization.yaml",
+        "resources: [https://example.com/a, https://example.com/b]",
+    )]);
     let line = "a remote base or file is not fetched (kustomization.yaml:1 and 1 more); copy it into the repository, \
                 or pipe the build to vpalint";
     assert_eq!(
@@ -309,12 +449,17 @@ fn the_summary_never_hides_what_is_not_checked() {
     );
     for format in ["text", "json", "sarif", "junit", "tap", "github", "gitlab"] {
         assert!(
-            repo.run(&format!("--output {format} .")).stderr.ends_with("2 places not checked.\n"),
+            repo.run(&format!("--output {format} ."))
+                .stderr
+                .ends_with("2 places not checked.\n"),
             "{format}"
         );
     }
     repo.run("--write-baseline baseline.json .");
-    assert_eq!(repo.report("--baseline baseline.json .")["summary"]["not_checked"], 2);
+    assert_eq!(
+        repo.report("--baseline baseline.json .")["summary"]["not_checked"],
+        2
+    );
     repo.write(".vpalint.yaml", "rules: {not-checked: error}");
     assert_eq!(repo.run(".").status, 1);
 }
@@ -323,14 +468,22 @@ fn the_summary_never_hides_what_is_not_checked() {
 fn a_path_that_does_not_exist_leaves_no_clean_verdict() {
     let run = Repo::new(&[("hpa.yaml", HPA)]).run("check .");
     run.assert_trouble("check");
-    assert!(run.stdout.ends_with("1 path not checked.\n") && !run.stdout.contains("no problems"), "{run:?}");
+    assert!(
+        run.stdout.ends_with("1 path not checked.\n") && !run.stdout.contains("no problems"),
+        "{run:?}"
+    );
 }
 
 #[test]
 fn node_pools_are_autoscalers() {
     let pool = "apiVersion: karpenter.sh/v1\nkind: NodePool\nmetadata: {name: general}\nspec:\n  template:\n    spec:\n      \
                 requirements: []\n      nodeClassRef: {group: karpenter.k8s.aws, kind: EC2NodeClass, name: general}\n";
-    assert!(!Repo::new(&[("pool.yaml", pool)]).run(".").stdout.contains("No autoscaler"));
+    assert!(
+        !Repo::new(&[("pool.yaml", pool)])
+            .run(".")
+            .stdout
+            .contains("No autoscaler")
+    );
 }
 
 #[test]
@@ -339,11 +492,21 @@ fn a_comment_or_an_ignored_file_states_no_setting() {
                 maxReplicas: 5\n  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}\n  metrics:\n  \
                 - {type: External, external: {metric: {name: jobs}, target: {type: Value, value: '1'}}}\n";
     let is_reported = |script: &str, ignored: &str| {
-        !Repo::new(&[("hpa.yaml", zero), ("up.sh", script), (".gitignore", ignored)]).found(".").is_empty()
+        !Repo::new(&[
+            ("hpa.yaml", zero),
+            ("up.sh", script),
+            (".gitignore", ignored),
+        ])
+        .found(".")
+        .is_empty()
     };
     let gate = "k3s --kube-apiserver-arg=feature-gates=HPAScaleToZero=true";
     assert_eq!(
-        [is_reported(gate, ""), is_reported(&format!("# {gate}"), ""), is_reported(gate, "up.sh")],
+        [
+            is_reported(gate, ""),
+            is_reported(&format!("# {gate}"), ""),
+            is_reported(gate, "up.sh")
+        ],
         [false, true, true]
     );
 
@@ -352,31 +515,48 @@ fn a_comment_or_an_ignored_file_states_no_setting() {
     let web = format!("{HPA}---\n{DEPLOYMENT}  replicas: 3\n");
     let is_reported = |data: &str| {
         let settings = format!("{CONFIG_MAP}data:\n  {data}\n");
-        !Repo::new(&[("argo/app.yaml", app), ("argo/cm.yaml", &settings), ("web/web.yaml", &web)])
-            .found(".")
-            .is_empty()
+        !Repo::new(&[
+            ("argo/app.yaml", app),
+            ("argo/cm.yaml", &settings),
+            ("web/web.yaml", &web),
+        ])
+        .found(".")
+        .is_empty()
     };
     let key = "resource.customizations.ignoreDifferences.all";
-    assert!(!is_reported(&format!("{key}: |\n    jsonPointers: [/spec/replicas]")));
-    assert!(is_reported(&format!("{key}: |\n    jsonPointers: [] # /spec/replicas")));
+    assert!(!is_reported(&format!(
+        "{key}: |\n    jsonPointers: [/spec/replicas]"
+    )));
+    assert!(is_reported(&format!(
+        "{key}: |\n    jsonPointers: [] # /spec/replicas"
+    )));
     assert!(is_reported(&format!("# {key}: /spec/replicas")));
 }
 
 #[test]
 fn an_autoscaler_that_the_next_object_swallows_is_an_error() {
     let joined = format!("{HPA}{CONFIG_MAP}");
-    assert_error(&Repo::new(&[("all.yaml", &joined)]), "duplicate-key@all.yaml:13");
+    assert_error(
+        &Repo::new(&[("all.yaml", &joined)]),
+        "duplicate-key@all.yaml:13",
+    );
     assert_error(
         &with_chart(&[("charts/web/templates/all.yaml", &joined)]),
         "duplicate-key@charts/web/templates/all.yaml:13",
     );
-    assert_eq!(Repo::new(&[("hpa.yaml", HPA), ("all.yaml", &CONFIG_MAP.repeat(2))]).found("."), NOTHING);
+    assert_eq!(
+        Repo::new(&[("hpa.yaml", HPA), ("all.yaml", &CONFIG_MAP.repeat(2))]).found("."),
+        NOTHING
+    );
 }
 
 #[test]
 fn a_patch_that_names_no_object_breaks_the_build() {
     for (patch, place) in [
-        ("{patch: '[{op: remove, path: /spec/metrics}]'}", "kustomization.yaml:2"),
+        (
+            "{patch: '[{op: remove, path: /spec/metrics}]'}",
+            "kustomization.yaml:2",
+        ),
         ("{pth: patch.yaml}", "kustomization.yaml:2"),
         ("{path: patch.yaml}", "patch.yaml:1"),
     ] {
@@ -393,9 +573,12 @@ fn a_patch_that_names_no_object_breaks_the_build() {
 #[test]
 fn a_committed_file_is_checked_even_if_git_would_ignore_it() {
     let wrong = hpa_with_minimum(11);
-    let repo =
-        Repo::new(&[(".gitignore", "build/"), ("build/kept/hpa.yaml", &wrong), ("build/hpa.yaml", &wrong)])
-            .committed();
+    let repo = Repo::new(&[
+        (".gitignore", "build/"),
+        ("build/kept/hpa.yaml", &wrong),
+        ("build/hpa.yaml", &wrong),
+    ])
+    .committed();
     assert_eq!(repo.found("."), NOTHING);
     repo.git("add --force build/kept/hpa.yaml");
     assert_error(&repo, "hpa-invalid@build/kept/hpa.yaml:8");
@@ -404,9 +587,14 @@ fn a_committed_file_is_checked_even_if_git_would_ignore_it() {
 
 #[test]
 fn values_that_helm_cannot_take_are_an_error() {
-    let release =
-        helm_release("Secret").replace("valuesFrom: [{kind: Secret, name: values}]", "values: 'hpa: {}'");
-    assert_error(&with_chart(&[("web.yaml", &release)]), "yaml-syntax@web.yaml:6");
+    let release = helm_release("Secret").replace(
+        "valuesFrom: [{kind: Secret, name: values}]",
+        "values: 'hpa: {}'",
+    );
+    assert_error(
+        &with_chart(&[("web.yaml", &release)]),
+        "yaml-syntax@web.yaml:6",
+    );
     assert_error(
         &with_chart(&[("charts/web/Chart.yaml", "name: web")]),
         "yaml-syntax@charts/web/Chart.yaml:1",
@@ -415,8 +603,16 @@ fn values_that_helm_cannot_take_are_an_error() {
 
 #[test]
 fn a_value_that_only_the_cluster_knows_is_not_checked() {
-    let from_file = application("web", "{fileParameters: [{name: hpa.min, path: minimum.txt}]}");
-    assert_eq!(with_chart(&[("web.yaml", &from_file)]).not_checked(".").len(), 1);
+    let from_file = application(
+        "web",
+        "{fileParameters: [{name: hpa.min, path: minimum.txt}]}",
+    );
+    assert_eq!(
+        with_chart(&[("web.yaml", &from_file)])
+            .not_checked(".")
+            .len(),
+        1
+    );
 }
 
 #[test]

@@ -10,7 +10,13 @@ use crate::load::Mentions;
 
 /// Whether counting all the hits on an object gives the summary that finalizing them would.
 pub fn are_only_counted(context: &Context, placed: UnitObject, hits: &[Hit]) -> bool {
-    let Context { config, store, exclusion, severities, .. } = context;
+    let Context {
+        config,
+        store,
+        exclusion,
+        severities,
+        ..
+    } = context;
     let is_plain = |hit: &Hit| {
         let file = store.file(hit.draft.span.file);
         hit.severity() == Severity::Info

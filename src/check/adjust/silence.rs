@@ -37,24 +37,44 @@ pub struct Silences<'a> {
 
 impl<'a> Silences<'a> {
     pub fn new(store: &'a Store) -> Self {
-        Silences { store, comments: FxHashMap::default(), annotation: None, used: FxHashSet::default() }
+        Silences {
+            store,
+            comments: FxHashMap::default(),
+            annotation: None,
+            used: FxHashSet::default(),
+        }
     }
 
     /// Whether a silence covers the hit. Those that do are marked as used.
     pub fn cover(&mut self, hit: &Hit, object: Option<&'a Object>) -> bool {
-        self.annotation.take_if(|(last, _)| !object.is_some_and(|it| std::ptr::eq(it, *last)));
-        let annotation =
-            object.map(|it| &self.annotation.get_or_insert_with(|| (it, in_annotation(it).collect())).1);
+        self.annotation
+            .take_if(|(last, _)| !object.is_some_and(|it| std::ptr::eq(it, *last)));
+        let annotation = object.map(|it| {
+            &self
+                .annotation
+                .get_or_insert_with(|| (it, in_annotation(it).collect()))
+                .1
+        });
         let mut matching = annotation.cloned().unwrap_or_default();
         // A comment in a template also covers the values that its line renders.
         let in_base = hit.draft.in_base.as_ref().map(|(span, _)| *span);
-        for Span { file, start, .. } in
-            [hit.draft.span].into_iter().chain(hit.draft.rendered_at).chain(in_base)
+        for Span { file, start, .. } in [hit.draft.span]
+            .into_iter()
+            .chain(hit.draft.rendered_at)
+            .chain(in_base)
         {
             let source = &self.store.file(file).source;
-            let comments = self.comments.entry(file).or_insert_with(|| in_comments(file, source));
+            let comments = self
+                .comments
+                .entry(file)
+                .or_insert_with(|| in_comments(file, source));
             if !comments.is_empty() {
-                matching.extend(comments.get(&source.line_index(start as usize)).into_iter().flatten());
+                matching.extend(
+                    comments
+                        .get(&source.line_index(start as usize))
+                        .into_iter()
+                        .flatten(),
+                );
             }
         }
         let matching = matching.into_iter().filter(|it| it.rule == hit.rule.id);
@@ -68,7 +88,8 @@ impl<'a> Silences<'a> {
             .par_iter()
             .with_min_len(LOOKS_PER_JOB)
             .filter(|it| it.mentions().contains(Mentions::SILENCE) && !it.parsed().is_template);
-        let comments = files.flat_map_iter(|file| in_comments(file.id, &file.source).into_values().flatten());
+        let comments =
+            files.flat_map_iter(|file| in_comments(file.id, &file.source).into_values().flatten());
         let annotations = results
             .objects
             .par_iter()
@@ -88,19 +109,28 @@ impl<'a> Silences<'a> {
                     unused_silence::draft(it.span, it.rule, rules::named(it.rule).err()),
                 )
             };
-            ObjectHits { unit: None, object: group[0].1, hits: group.iter().map(hit).collect() }
+            ObjectHits {
+                unit: None,
+                object: group[0].1,
+                hits: group.iter().map(hit).collect(),
+            }
         });
         hits.collect()
     }
 }
 
 fn in_annotation(object: &Object) -> impl Iterator<Item = Silence<'_>> {
-    let annotation = object.annotation(ANNOTATION).and_then(|node| Some((node.as_str()?, node.head())));
-    annotation.into_iter().flat_map(|(list, span)| ids(list).map(move |rule| Silence { rule, span }))
+    let annotation = object
+        .annotation(ANNOTATION)
+        .and_then(|node| Some((node.as_str()?, node.head())));
+    annotation
+        .into_iter()
+        .flat_map(|(list, span)| ids(list).map(move |rule| Silence { rule, span }))
 }
 
 fn ids(list: &str) -> impl Iterator<Item = &str> {
-    list.split(|it: char| it == ',' || it.is_whitespace()).filter(|id| !id.is_empty())
+    list.split(|it: char| it == ',' || it.is_whitespace())
+        .filter(|id| !id.is_empty())
 }
 
 /// A comment after text applies to its own line, and one that stands alone to the next line of text.
@@ -113,19 +143,27 @@ pub fn in_comments(file: FileId, source: &SourceFile) -> Comments<'_> {
         let line = source.line_range(index);
         let before = text[line.start..at].trim_end_matches([' ', '\t']);
         let after = text[at + MARK.needle().len()..line.end].trim_start();
-        let list =
-            after.strip_prefix("ignore").and_then(|it| it.trim_start().strip_prefix('[')?.split_once(']'));
-        let Some((list, _)) = list.filter(|_| before.ends_with('#') || before.ends_with("/*")) else {
+        let list = after
+            .strip_prefix("ignore")
+            .and_then(|it| it.trim_start().strip_prefix('[')?.split_once(']'));
+        let Some((list, _)) = list.filter(|_| before.ends_with('#') || before.ends_with("/*"))
+        else {
             continue;
         };
         next_text_line = next_text_line.max(index);
         while is_blank_or_comment(source, next_text_line) {
             next_text_line += 1;
         }
-        comments.entry(next_text_line).or_default().extend(ids(list).map(|rule| {
-            let start = rule.as_ptr().addr() - text.as_ptr().addr();
-            Silence { rule, span: Span::new(file, start..start + rule.len()) }
-        }));
+        comments
+            .entry(next_text_line)
+            .or_default()
+            .extend(ids(list).map(|rule| {
+                let start = rule.as_ptr().addr() - text.as_ptr().addr();
+                Silence {
+                    rule,
+                    span: Span::new(file, start..start + rule.len()),
+                }
+            }));
     }
     comments
 }
@@ -136,6 +174,7 @@ fn is_blank_or_comment(source: &SourceFile, index: usize) -> bool {
         let text = source.text[line].trim();
         text.is_empty()
             || text.starts_with('#')
-            || (text.starts_with("{{") && text.trim_start_matches(['{', '-', ' ']).starts_with("/*"))
+            || (text.starts_with("{{")
+                && text.trim_start_matches(['{', '-', ' ']).starts_with("/*"))
     }
 }

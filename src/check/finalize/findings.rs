@@ -56,28 +56,57 @@ pub fn finalize_findings<'a>(
     secrets: &mut Secrets,
 ) -> FinalFindings<'a> {
     let mut silences = Silences::new(&context.store);
-    let (silenced, unsilenced): (Vec<_>, Vec<_>) =
-        results.hits.iter().flat_map(keyed).partition(|(_, hit, group)| silences.cover(hit, group.object));
+    let (silenced, unsilenced): (Vec<_>, Vec<_>) = results
+        .hits
+        .iter()
+        .flat_map(keyed)
+        .partition(|(_, hit, group)| silences.cover(hit, group.object));
     let unused = silences.unused(results);
-    let merged = merge(context, unsilenced.into_iter().chain(unused.iter().flat_map(keyed)));
-    let silenced: FxHashSet<HitKey> =
-        silenced.iter().map(|it| it.0).filter(|key| !merged.contains_key(key)).collect();
+    let merged = merge(
+        context,
+        unsilenced.into_iter().chain(unused.iter().flat_map(keyed)),
+    );
+    let silenced: FxHashSet<HitKey> = silenced
+        .iter()
+        .map(|it| it.0)
+        .filter(|key| !merged.contains_key(key))
+        .collect();
 
     let counted: FxHashSet<&HitKey> = results.counted.iter().map(|(key, _)| key).collect();
-    let counted = counted.into_iter().filter(|&key| !merged.contains_key(key)).count();
+    let counted = counted
+        .into_iter()
+        .filter(|&key| !merged.contains_key(key))
+        .count();
     let merged: Vec<Merged> = merged.into_values().collect();
-    let mut findings: Vec<FinalFinding> =
-        merged.par_iter().with_min_len(FINDINGS_PER_JOB).map(|merged| finish(context, merged)).collect();
+    let mut findings: Vec<FinalFinding> = merged
+        .par_iter()
+        .with_min_len(FINDINGS_PER_JOB)
+        .map(|merged| finish(context, merged))
+        .collect();
     for (finalized, merged) in findings.iter_mut().zip(&merged) {
         let (hit, _) = merged.lead;
-        let edits = hit.draft.repair.iter().flat_map(|repair| &repair.edits).map(|(span, _)| *span);
+        let edits = hit
+            .draft
+            .repair
+            .iter()
+            .flat_map(|repair| &repair.edits)
+            .map(|(span, _)| *span);
         let spans: Vec<Span> = hit.spans().chain(edits).collect();
-        secrets.conceal(&mut finalized.finding, &spans, hit.rule.summary, merged.lead_unit);
+        secrets.conceal(
+            &mut finalized.finding,
+            &spans,
+            hit.rule.summary,
+            merged.lead_unit,
+        );
     }
     findings.sort_unstable_by(|a, b| a.finding.sort_key().cmp(&b.finding.sort_key()));
     let count = findings.len();
-    let not_checked =
-        findings.iter().map(|it| &it.finding).filter(|it| it.is_not_checked()).cloned().collect();
+    let not_checked = findings
+        .iter()
+        .map(|it| &it.finding)
+        .filter(|it| it.is_not_checked())
+        .cloned()
+        .collect();
     if let Some(mut baseline) = context.config.baseline.clone() {
         findings.retain(|finalized| !baseline.take(&finalized.finding));
     }
@@ -90,8 +119,12 @@ pub fn finalize_findings<'a>(
     }
 }
 
-fn keyed<'c, 'a>(group: &'c ObjectHits<'a>) -> impl Iterator<Item = (HitKey, &'c Hit, &'c ObjectHits<'a>)> {
-    keys_of(&group.hits).zip(&group.hits).map(move |(key, hit)| (key, hit, group))
+fn keyed<'c, 'a>(
+    group: &'c ObjectHits<'a>,
+) -> impl Iterator<Item = (HitKey, &'c Hit, &'c ObjectHits<'a>)> {
+    keys_of(&group.hits)
+        .zip(&group.hits)
+        .map(move |(key, hit)| (key, hit, group))
 }
 
 /// Keeps the order of the hits, since a hash's order misses the processor's cache once findings are many.
@@ -101,7 +134,9 @@ fn merge<'c, 'a: 'c>(
 ) -> IndexMap<HitKey, Merged<'c, 'a>, FxBuildHasher> {
     let mut all = IndexMap::default();
     for (key, hit, group) in hits {
-        let Some(severity) = grade(context, hit) else { continue };
+        let Some(severity) = grade(context, hit) else {
+            continue;
+        };
         let fresh = || Merged {
             lead: (hit, group.object),
             lead_unit: group.unit,
@@ -115,10 +150,15 @@ fn merge<'c, 'a: 'c>(
             *merged = fresh();
         }
         if severity == merged.severity {
-            merged.roots.extend(group.unit.filter(|unit| unit.is_root()));
+            merged
+                .roots
+                .extend(group.unit.filter(|unit| unit.is_root()));
             merged.objects.extend(group.object);
             if severity == Severity::Error {
-                merged.numbers.extend(hit.spans().filter(|&span| number_at(context, span).is_some()));
+                merged.numbers.extend(
+                    hit.spans()
+                        .filter(|&span| number_at(context, span).is_some()),
+                );
             }
         }
     }
@@ -128,7 +168,9 @@ fn merge<'c, 'a: 'c>(
 /// The count or the quantity that is written there.
 fn number_at(context: &Context, span: Span) -> Option<&str> {
     let text = context.store.text(span).trim_matches(['"', '\'']);
-    text.trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit()).then_some(text)
+    text.trim_start_matches('-')
+        .starts_with(|first: char| first.is_ascii_digit())
+        .then_some(text)
 }
 
 fn is_rejected(hit: &Hit) -> bool {
@@ -139,32 +181,58 @@ fn is_rejected(hit: &Hit) -> bool {
 fn grade(context: &Context, hit: &Hit) -> Option<Severity> {
     let path = context.store.path(hit.draft.span.file);
     let template = hit.draft.rendered_at.map(|it| context.store.path(it.file));
-    if [path].into_iter().chain(template).any(|it| context.exclusion.covers(it, false)) {
+    if [path]
+        .into_iter()
+        .chain(template)
+        .any(|it| context.exclusion.covers(it, false))
+    {
         return None;
     }
-    let Some(chosen) = context.severities.chosen(hit.rule.id, path) else { return Some(hit.severity()) };
+    let Some(chosen) = context.severities.chosen(hit.rule.id, path) else {
+        return Some(hit.severity());
+    };
     // A rule says info where its evidence is weak, and no setting makes the evidence stronger.
     let is_weak = hit.severity() == Severity::Info && hit.rule.severity != Severity::Info;
-    chosen.severity.map(|severity| if is_rejected(hit) || is_weak { hit.severity() } else { severity })
+    chosen.severity.map(|severity| {
+        if is_rejected(hit) || is_weak {
+            hit.severity()
+        } else {
+            severity
+        }
+    })
 }
 
 fn finish<'a>(context: &Context, merged: &Merged<'_, 'a>) -> FinalFinding<'a> {
     let (hit, object) = merged.lead;
     let draft = &hit.draft;
     let at = |span| context.locate(span);
-    let related = draft
-        .related
-        .iter()
-        .map(|(span, message)| Related { location: at(*span), message: clipped(message) });
+    let related = draft.related.iter().map(|(span, message)| Related {
+        location: at(*span),
+        message: clipped(message),
+    });
     let is_in_file = |span: &Span| {
         let source = &context.store.file(span.file).source;
         source.origin != Origin::Template
-            && !source.path.ancestors().any(|it| it.extension().is_some_and(|it| it == "tgz"))
+            && !source
+                .path
+                .ancestors()
+                .any(|it| it.extension().is_some_and(|it| it == "tgz"))
     };
-    let repair = draft.repair.as_ref().filter(|repair| repair.edits.iter().all(|(span, _)| is_in_file(span)));
-    let roots: BTreeSet<String> = merged.roots.iter().map(|unit| unit.title(&context.base)).collect();
-    let mut numbers: Vec<String> =
-        merged.numbers.iter().filter_map(|&span| number_at(context, span)).map(String::from).collect();
+    let repair = draft
+        .repair
+        .as_ref()
+        .filter(|repair| repair.edits.iter().all(|(span, _)| is_in_file(span)));
+    let roots: BTreeSet<String> = merged
+        .roots
+        .iter()
+        .map(|unit| unit.title(&context.base))
+        .collect();
+    let mut numbers: Vec<String> = merged
+        .numbers
+        .iter()
+        .filter_map(|&span| number_at(context, span))
+        .map(String::from)
+        .collect();
     numbers.sort_unstable();
     let finding = Finding {
         numbers,
@@ -186,16 +254,28 @@ fn finish<'a>(context: &Context, merged: &Merged<'_, 'a>) -> FinalFinding<'a> {
             edits: repair
                 .edits
                 .iter()
-                .map(|(span, text)| Edit { location: at(*span), text: text.clone() })
+                .map(|(span, text)| Edit {
+                    location: at(*span),
+                    text: text.clone(),
+                })
                 .collect(),
         }),
-        template: object.filter(|it| it.is_from_chart).map(|it| context.store.path(it.origin().file).into()),
+        template: object
+            .filter(|it| it.is_from_chart)
+            .map(|it| context.store.path(it.origin().file).into()),
         pointer: json_pointer(&hit.path),
         common_remedy: draft.common_remedy.clone(),
-        in_base: draft.in_base.as_ref().map(|(span, path)| (at(*span), path_text(path))),
+        in_base: draft
+            .in_base
+            .as_ref()
+            .map(|(span, path)| (at(*span), path_text(path))),
         written_as: object.map(written_as).unwrap_or_default(),
     };
-    FinalFinding { finding, span: draft.span, objects: merged.objects.clone() }
+    FinalFinding {
+        finding,
+        span: draft.span,
+        objects: merged.objects.clone(),
+    }
 }
 
 fn written_as(object: &Object) -> String {
@@ -204,7 +284,10 @@ fn written_as(object: &Object) -> String {
 }
 
 fn clipped(text: &str) -> String {
-    match (text.len() > LONGEST_MESSAGE).then(|| text.char_indices().nth(LONGEST_MESSAGE)).flatten() {
+    match (text.len() > LONGEST_MESSAGE)
+        .then(|| text.char_indices().nth(LONGEST_MESSAGE))
+        .flatten()
+    {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.into(),
     }

@@ -28,17 +28,25 @@ pub fn merge_reports(reports: Vec<Report>, lists_all: bool) -> Report {
     merge_findings(&mut all.not_checked);
     all.summary.not_checked = all.not_checked.len();
     all.summary = recount(&all.resources, all.summary);
-    all.resources.retain(|resource| lists_all || resource.status > Status::Valid);
+    all.resources
+        .retain(|resource| lists_all || resource.status > Status::Valid);
     all
 }
 
 /// Gives each finding's new index.
 fn merge_findings(findings: &mut Vec<Finding>) -> Vec<usize> {
     let mut numbered: Vec<_> = findings.drain(..).enumerate().collect();
-    numbered.sort_by(|(_, a), (_, b)| a.sort_key().cmp(&b.sort_key()).then(b.severity.cmp(&a.severity)));
+    numbered.sort_by(|(_, a), (_, b)| {
+        a.sort_key()
+            .cmp(&b.sort_key())
+            .then(b.severity.cmp(&a.severity))
+    });
     let mut moved_to = vec![0; numbered.len()];
     for (old, finding) in numbered {
-        match findings.last_mut().filter(|kept| kept.sort_key() == finding.sort_key()) {
+        match findings
+            .last_mut()
+            .filter(|kept| kept.sort_key() == finding.sort_key())
+        {
             Some(kept) if kept.severity == finding.severity => {
                 kept.roots.extend(finding.roots);
                 kept.roots.sort();
@@ -60,7 +68,8 @@ fn merge_resources(resources: &mut Vec<Resource>, moved_to: &[usize]) {
     resources.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
     // Overlays may give one written object different names.
     resources.dedup_by(|other, kept| {
-        let is_same = (&other.file, other.offset, &other.id.kind) == (&kept.file, kept.offset, &kept.id.kind)
+        let is_same = (&other.file, other.offset, &other.id.kind)
+            == (&kept.file, kept.offset, &kept.id.kind)
             && (!kept.is_from_chart || other.id == kept.id);
         if is_same {
             kept.status = kept.status.max(other.status);
@@ -69,14 +78,19 @@ fn merge_resources(resources: &mut Vec<Resource>, moved_to: &[usize]) {
         is_same
     });
     for resource in resources {
-        resource.findings.iter_mut().for_each(|index| *index = moved_to[*index]);
+        resource
+            .findings
+            .iter_mut()
+            .for_each(|index| *index = moved_to[*index]);
         resource.findings.sort_unstable();
         resource.findings.dedup();
     }
 }
 
 pub fn recount(resources: &[Resource], rest: Summary) -> Summary {
-    let count = |is_counted: &dyn Fn(&Resource) -> bool| resources.iter().filter(|it| is_counted(it)).count();
+    let count = |is_counted: &dyn Fn(&Resource) -> bool| {
+        resources.iter().filter(|it| is_counted(it)).count()
+    };
     Summary {
         valid: count(&|it| it.status == Status::Valid),
         invalid: count(&|it| it.status == Status::Invalid),

@@ -56,10 +56,9 @@ impl<'a> Secrets<'a> {
         for unit in units {
             secrets.add_rendered(unit);
         }
-        for file in store
-            .files()
-            .filter(|file| is_kustomization(&file.source.path) && file.source.text.contains("ecret"))
-        {
+        for file in store.files().filter(|file| {
+            is_kustomization(&file.source.path) && file.source.text.contains("ecret")
+        }) {
             secrets.add_files_of(file);
         }
         secrets
@@ -70,14 +69,23 @@ impl<'a> Secrets<'a> {
         let mut add = |span: Span| {
             // An action shows how a value is made, and not the value.
             if !span.is_nowhere() && !store.text(span).starts_with("{{") {
-                self.rendered.entry(span.file).or_default().push(span.range());
+                self.rendered
+                    .entry(span.file)
+                    .or_default()
+                    .push(span.range());
             }
         };
-        for secret in unit.objects().iter().filter(|object| object.kind == Kind::Secret) {
+        for secret in unit
+            .objects()
+            .iter()
+            .filter(|object| object.kind == Kind::Secret)
+        {
             for values in secret_text::values_of(&secret.node) {
                 for_each_scalar(values, &mut |scalar| {
                     add(scalar.span);
-                    made_from(unit, secret, scalar).into_iter().for_each(&mut add);
+                    made_from(unit, secret, scalar)
+                        .into_iter()
+                        .for_each(&mut add);
                 });
             }
         }
@@ -85,16 +93,25 @@ impl<'a> Secrets<'a> {
 
     /// The files that a kustomization makes a Secret of, or patches one with.
     fn add_files_of(&mut self, kustomization: &File) {
-        let Some(root) = kustomization.root() else { return };
-        let generated =
-            root.items_at("secretGenerator").iter().flat_map(|generator| generator.items_at("files"));
+        let Some(root) = kustomization.root() else {
+            return;
+        };
+        let generated = root
+            .items_at("secretGenerator")
+            .iter()
+            .flat_map(|generator| generator.items_at("files"));
         let generated = generated.filter_map(|entry| Some(kustomize::file_source(entry)?.1));
-        let patches = ["patches", "patchesJson6902"].into_iter().flat_map(|key| root.items_at(key));
+        let patches = ["patches", "patchesJson6902"]
+            .into_iter()
+            .flat_map(|key| root.items_at(key));
         let patches = patches.filter(|patch| patch.str_at("target.kind") == Some("Secret"));
         let directory = paths::directory_of(&kustomization.source.path);
         for path in generated.chain(patches.filter_map(|patch| patch.str_at("path"))) {
             if let Some(id) = self.store.find(&paths::resolve(directory, path)) {
-                self.rendered.entry(id).or_default().push(0..self.store.file(id).source.text.len());
+                self.rendered
+                    .entry(id)
+                    .or_default()
+                    .push(0..self.store.file(id).source.text.len());
             }
         }
     }
@@ -122,35 +139,54 @@ impl<'a> Secrets<'a> {
         if secret_layers(unit).next().is_none() {
             return Arc::default();
         }
-        let words = self.words.entry(std::ptr::from_ref(unit).addr()).or_insert_with(|| {
-            let mut words = Vec::new();
-            for_each_secret_value(self.store, unit, &mut |scalar| {
-                let text = scalar
-                    .scalar_text()
-                    .filter(|text| text.len() >= SHORTEST_WORD && scalar.as_bool().is_none());
-                let Some(text) = text else { return };
+        let words = self
+            .words
+            .entry(std::ptr::from_ref(unit).addr())
+            .or_insert_with(|| {
+                let mut words = Vec::new();
+                for_each_secret_value(self.store, unit, &mut |scalar| {
+                    let text = scalar
+                        .scalar_text()
+                        .filter(|text| text.len() >= SHORTEST_WORD && scalar.as_bool().is_none());
+                    let Some(text) = text else { return };
+                    words.extend(
+                        text.lines()
+                            .map(str::trim)
+                            .filter(|line| line.len() >= SHORTEST_WORD)
+                            .map(String::from),
+                    );
+                });
                 words.extend(
-                    text.lines().map(str::trim).filter(|line| line.len() >= SHORTEST_WORD).map(String::from),
+                    unit.releases()
+                        .iter()
+                        .flat_map(|rendered| derived_strings(self.store, &rendered.release)),
                 );
+                words.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+                words.dedup();
+                words.into()
             });
-            words.extend(
-                unit.releases().iter().flat_map(|rendered| derived_strings(self.store, &rendered.release)),
-            );
-            words.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
-            words.dedup();
-            words.into()
-        });
         words.clone()
     }
 
     /// `spans` are those of its labels and then of its edits, in their order.
-    pub fn conceal(&mut self, finding: &mut Finding, spans: &[Span], summary: &str, unit: Option<&Unit>) {
+    pub fn conceal(
+        &mut self,
+        finding: &mut Finding,
+        spans: &[Span],
+        summary: &str,
+        unit: Option<&Unit>,
+    ) {
         let labels = &spans[..1 + finding.related.len()];
         if labels.iter().any(|&span| self.touches(span)) && !finding.is_not_checked() {
             let (first, rest) = summary.split_at(1);
-            finding.message =
-                format!("{}{rest}; the details would show a Secret's value", first.to_lowercase());
-            finding.help = format!("look at the text here, and at `vpalint explain {}`", finding.rule);
+            finding.message = format!(
+                "{}{rest}; the details would show a Secret's value",
+                first.to_lowercase()
+            );
+            finding.help = format!(
+                "look at the text here, and at `vpalint explain {}`",
+                finding.rule
+            );
             finding.label.clear();
             finding.fix = None;
             for related in &mut finding.related {
@@ -159,9 +195,13 @@ impl<'a> Secrets<'a> {
         }
         if let Some(unit) = unit {
             let words = self.words_of(unit);
-            let related = finding.related.iter_mut().map(|related| &mut related.message);
-            for text in
-                [&mut finding.message, &mut finding.help, &mut finding.label].into_iter().chain(related)
+            let related = finding
+                .related
+                .iter_mut()
+                .map(|related| &mut related.message);
+            for text in [&mut finding.message, &mut finding.help, &mut finding.label]
+                .into_iter()
+                .chain(related)
             {
                 redact(text, &words);
             }
@@ -169,10 +209,19 @@ impl<'a> Secrets<'a> {
                 self.conceal_id(id, unit);
             }
         }
-        let related = finding.related.iter_mut().map(|related| &mut related.location);
-        let edits = finding.fix.iter_mut().flat_map(|fix| &mut fix.edits).map(|edit| &mut edit.location);
-        let locations: Vec<&mut Location> =
-            std::iter::once(&mut finding.location).chain(related).chain(edits).collect();
+        let related = finding
+            .related
+            .iter_mut()
+            .map(|related| &mut related.location);
+        let edits = finding
+            .fix
+            .iter_mut()
+            .flat_map(|fix| &mut fix.edits)
+            .map(|edit| &mut edit.location);
+        let locations: Vec<&mut Location> = std::iter::once(&mut finding.location)
+            .chain(related)
+            .chain(edits)
+            .collect();
         for (location, span) in locations.into_iter().zip(spans) {
             location.masked = self.file(span.file).masked.clone();
         }
@@ -197,13 +246,20 @@ impl<'a> Secrets<'a> {
             let mut sources = std::iter::once(scalar.span).chain(made_from(unit, object, scalar));
             let is_secret = own.binary_search(&scalar.address()).is_ok()
                 || sources.any(|span| layer_files.contains(&span.file) || self.touches(span))
-                || scalar.scalar_text().is_some_and(|text| words.iter().any(|word| text.contains(word)));
+                || scalar
+                    .scalar_text()
+                    .is_some_and(|text| words.iter().any(|word| text.contains(word)));
             is_secret.then(|| Node::string(STAND_IN, scalar.span))
         };
         object
             .node
             .rewrite(hide)
-            .map_or(Cow::Borrowed(object), |node| Cow::Owned(Object { node, ..object.clone() }))
+            .map_or(Cow::Borrowed(object), |node| {
+                Cow::Owned(Object {
+                    node,
+                    ..object.clone()
+                })
+            })
     }
 }
 
@@ -225,37 +281,65 @@ impl SecretFile {
         let mut text = String::with_capacity(source.text.len());
         for range in &ranges {
             text += &source.text[text.len()..range.start];
-            let mask = |byte: u8| if byte.is_ascii_whitespace() { char::from(byte) } else { '*' };
+            let mask = |byte: u8| {
+                if byte.is_ascii_whitespace() {
+                    char::from(byte)
+                } else {
+                    '*'
+                }
+            };
             text.extend(source.text[range.clone()].bytes().map(mask));
         }
         text += &source.text[text.len()..];
         SecretFile {
             ranges,
-            masked: Some(Arc::new(SourceFile::new(source.path.clone(), text, source.origin))),
+            masked: Some(Arc::new(SourceFile::new(
+                source.path.clone(),
+                text,
+                source.origin,
+            ))),
         }
     }
 }
 
 /// The value that a template computed the scalar from.
 fn made_from(unit: &Unit, object: &Object, scalar: &Node) -> Option<Span> {
-    let origins =
-        unit.releases().iter().find_map(|rendered| rendered.report.origins.get(&object.origin()))?;
-    if let ValueOrigin::MadeFrom(input) = origins.get(&scalar.span)? { Some(*input) } else { None }
+    let origins = unit
+        .releases()
+        .iter()
+        .find_map(|rendered| rendered.report.origins.get(&object.origin()))?;
+    if let ValueOrigin::MadeFrom(input) = origins.get(&scalar.span)? {
+        Some(*input)
+    } else {
+        None
+    }
 }
 
 fn secret_layers(unit: &Unit) -> impl Iterator<Item = &Layer> {
     let releases = unit.releases().iter().map(|rendered| &rendered.release);
-    releases.flat_map(|release| release.secret_layers.iter().map(|&position| &release.layers[position]))
+    releases.flat_map(|release| {
+        release
+            .secret_layers
+            .iter()
+            .map(|&position| &release.layers[position])
+    })
 }
 
 /// The files that are a Secret's value as a whole.
 fn secret_layer_files(unit: &Unit) -> Vec<FileId> {
-    secret_layers(unit).filter(|layer| matches!(layer, Layer::File(_))).map(Layer::file).collect()
+    secret_layers(unit)
+        .filter(|layer| matches!(layer, Layer::File(_)))
+        .map(Layer::file)
+        .collect()
 }
 
 fn for_each_secret_value(store: &Store, unit: &Unit, visit: &mut impl FnMut(&Node)) {
     for layer in secret_layers(unit) {
-        let single = if let Layer::Set(_, value) = layer { Some(value) } else { None };
+        let single = if let Layer::Set(_, value) = layer {
+            Some(value)
+        } else {
+            None
+        };
         for values in layer.maps(store).into_iter().chain(single) {
             for_each_scalar(values, visit);
         }
@@ -273,16 +357,22 @@ fn derived_strings(store: &Store, release: &Release) -> Vec<String> {
         };
         node.rewrite(scrambled).unwrap_or_else(|| node.clone())
     };
-    let mut other = Release { layers: Vec::new(), ..release.clone() };
+    let mut other = Release {
+        layers: Vec::new(),
+        ..release.clone()
+    };
     for (position, layer) in release.layers.iter().enumerate() {
         match layer {
             Layer::Set(path, value) if release.secret_layers.contains(&position) => {
                 other.layers.push(Layer::Set(path.clone(), scramble(value)));
             }
             Layer::File(_) | Layer::Values(_) if release.secret_layers.contains(&position) => {
-                other
-                    .layers
-                    .extend(layer.maps(store).into_iter().map(|values| Layer::Values(scramble(values))));
+                other.layers.extend(
+                    layer
+                        .maps(store)
+                        .into_iter()
+                        .map(|values| Layer::Values(scramble(values))),
+                );
             }
             _ => other.layers.push(layer.clone()),
         }
@@ -291,10 +381,16 @@ fn derived_strings(store: &Store, release: &Release) -> Vec<String> {
         let rendered = release.render(store);
         let mut strings = FxHashSet::default();
         for object in &rendered.objects {
-            for_each_scalar(&object.node, &mut |scalar| strings.extend(scalar.as_str().map(String::from)));
+            for_each_scalar(&object.node, &mut |scalar| {
+                strings.extend(scalar.as_str().map(String::from))
+            });
         }
         strings.extend(
-            rendered.releases.iter().flat_map(|it| &it.report.faults).map(|fault| fault.message.clone()),
+            rendered
+                .releases
+                .iter()
+                .flat_map(|it| &it.report.faults)
+                .map(|fault| fault.message.clone()),
         );
         strings
     };

@@ -44,7 +44,12 @@ pub fn withhold_unproven(context: &Context, input: &LoadedInput, hits: &mut [Obj
         }
     };
     for hit in hits.iter_mut().flat_map(|group| &mut group.hits) {
-        if let Some(why) = hit.draft.repair.as_ref().and_then(|repair| refusals.get(&repair.edits)) {
+        if let Some(why) = hit
+            .draft
+            .repair
+            .as_ref()
+            .and_then(|repair| refusals.get(&repair.edits))
+        {
             hit.draft.help += &format!(" (--fix leaves it, as {why})");
             hit.draft.repair = None;
         }
@@ -55,14 +60,22 @@ pub fn withhold_unproven(context: &Context, input: &LoadedInput, hits: &mut [Obj
 /// given directory, or one that is excluded, may depend on a base in it.
 fn project_tree(context: &Context, tree: &FileTree) -> Option<FileTree> {
     let store = &context.store;
-    let start = tree.folders.first().map_or(&tree.root, |folder| &folder.path);
-    let start = if tree.root.is_absolute() { &tree.root } else { start };
+    let start = tree
+        .folders
+        .first()
+        .map_or(&tree.root, |folder| &folder.path);
+    let start = if tree.root.is_absolute() {
+        &tree.root
+    } else {
+        start
+    };
     let system = store.file_system();
     let root = context
         .config
         .applies_fixes
         .then(|| system.checkout_root(start).or(system.project_root(start)))??;
-    let excludes = !context.config.exclude.is_empty() || !context.config.ignore_filename_patterns.is_empty();
+    let excludes =
+        !context.config.exclude.is_empty() || !context.config.ignore_filename_patterns.is_empty();
     (root != tree.root || excludes).then(|| {
         let mut wider = FileTree::walk(
             store,
@@ -88,21 +101,39 @@ fn refusals(
     fixes: Vec<Edits>,
 ) -> FxHashMap<Edits, String> {
     // A plain file is applied as it is written, so an edit to it changes only the object that it is in.
-    let rendering: Vec<&Unit> = workspace.units.iter().filter(|unit| unit.is_applied()).collect();
-    let mut is_rendered: FxHashSet<FileId> =
-        workspace.files_of(&context.store, &rendering).into_iter().collect();
+    let rendering: Vec<&Unit> = workspace
+        .units
+        .iter()
+        .filter(|unit| unit.is_applied())
+        .collect();
+    let mut is_rendered: FxHashSet<FileId> = workspace
+        .files_of(&context.store, &rendering)
+        .into_iter()
+        .collect();
     is_rendered.extend(rendering.iter().flat_map(|unit| unit.declaring_files()));
     is_rendered.extend(workspace.embedded_chart_files());
     let links = Links::new(&context.store, &fixes);
-    let through_links: Vec<Edits> = fixes.iter().map(|edits| links.under_every_name(edits)).collect();
+    let through_links: Vec<Edits> = fixes
+        .iter()
+        .map(|edits| links.under_every_name(edits))
+        .collect();
     let mut seen = FxHashSet::default();
-    let needs_proof = |edits: &Edits| edits.iter().any(|(span, _)| is_rendered.contains(&span.file));
-    let unproven: Vec<&Edits> =
-        through_links.iter().filter(|edits| needs_proof(edits) && seen.insert(*edits)).collect();
+    let needs_proof = |edits: &Edits| {
+        edits
+            .iter()
+            .any(|(span, _)| is_rendered.contains(&span.file))
+    };
+    let unproven: Vec<&Edits> = through_links
+        .iter()
+        .filter(|edits| needs_proof(edits) && seen.insert(*edits))
+        .collect();
     if unproven.is_empty() {
         return FxHashMap::default();
     }
-    let reasons = try_all(&Trial::new(context, tree, workspace, &links, &unproven), unproven);
+    let reasons = try_all(
+        &Trial::new(context, tree, workspace, &links, &unproven),
+        unproven,
+    );
     fixes
         .into_iter()
         .zip(&through_links)
@@ -130,11 +161,20 @@ fn try_all(trial: &Trial, fixes: Vec<&Edits>) -> FxHashMap<Edits, String> {
         undecided.retain(|&index| !refusals.contains_key(batch[index]));
         // Neighbours in the list mostly share a unit, so taking every other one parts them.
         for first in 0..undecided.len().min(2) {
-            pending.push(undecided[first..].iter().step_by(2).map(|&index| batch[index]).collect());
+            pending.push(
+                undecided[first..]
+                    .iter()
+                    .step_by(2)
+                    .map(|&index| batch[index])
+                    .collect(),
+            );
         }
     }
     for edits in pending.into_iter().flatten() {
-        refusals.insert(edits.clone(), "too many other fixes fail for this one to be proven".into());
+        refusals.insert(
+            edits.clone(),
+            "too many other fixes fail for this one to be proven".into(),
+        );
     }
     refusals
 }
@@ -144,11 +184,17 @@ fn without_overlaps(fixes: Vec<&Edits>) -> (Vec<&Edits>, Vec<&Edits>) {
     let mut ends_by_start = std::collections::BTreeMap::new();
     fixes.into_iter().partition(|edits| {
         let is_free = edits.iter().all(|(span, _)| {
-            let before = ends_by_start.range((span.file.0, 0)..=(span.file.0, span.end)).next_back();
+            let before = ends_by_start
+                .range((span.file.0, 0)..=(span.file.0, span.end))
+                .next_back();
             before.is_none_or(|(_, &end)| end < span.start)
         });
         if is_free {
-            ends_by_start.extend(edits.iter().map(|(span, _)| ((span.file.0, span.start), span.end)));
+            ends_by_start.extend(
+                edits
+                    .iter()
+                    .map(|(span, _)| ((span.file.0, span.start), span.end)),
+            );
         }
         is_free
     })

@@ -35,14 +35,25 @@ impl Links {
     pub fn new(store: &Store, fixes: &[Edits]) -> Links {
         let edited: FxHashSet<FileId> = fixes.iter().flatten().map(|(span, _)| span.file).collect();
         // Only files of the same text are worth a question to the file system.
-        let mut by_text: FxHashMap<&str, Vec<FileId>> =
-            edited.iter().map(|&id| (store.file(id).source.text.as_str(), Vec::new())).collect();
+        let mut by_text: FxHashMap<&str, Vec<FileId>> = edited
+            .iter()
+            .map(|&id| (store.file(id).source.text.as_str(), Vec::new()))
+            .collect();
         let lengths: FxHashSet<usize> = by_text.keys().map(|text| text.len()).collect();
-        for file in store.files().filter(|file| lengths.contains(&file.source.text.len())) {
-            by_text.entry(&file.source.text).and_modify(|files| files.push(file.id));
+        for file in store
+            .files()
+            .filter(|file| lengths.contains(&file.source.text.len()))
+        {
+            by_text
+                .entry(&file.source.text)
+                .and_modify(|files| files.push(file.id));
         }
         let mut by_target: FxHashMap<_, Vec<FileId>> = FxHashMap::default();
-        for id in by_text.into_values().filter(|files| files.len() > 1).flatten() {
+        for id in by_text
+            .into_values()
+            .filter(|files| files.len() > 1)
+            .flatten()
+        {
             if let Some(target) = store.file_system().real_path(store.path(id)) {
                 by_target.entry(target).or_default().push(id);
             }
@@ -51,7 +62,10 @@ impl Links {
         Links(
             linked
                 .flat_map(|names| {
-                    names.iter().filter(|id| edited.contains(id)).map(|&id| (id, names.clone()))
+                    names
+                        .iter()
+                        .filter(|id| edited.contains(id))
+                        .map(|&id| (id, names.clone()))
                 })
                 .collect(),
         )
@@ -60,8 +74,15 @@ impl Links {
     pub fn under_every_name(&self, edits: &Edits) -> Edits {
         let mut all = Vec::new();
         for (span, text) in edits {
-            let names = self.0.get(&span.file).map_or(std::slice::from_ref(&span.file), Vec::as_slice);
-            all.extend(names.iter().map(|&file| (Span { file, ..*span }, text.clone())));
+            let names = self
+                .0
+                .get(&span.file)
+                .map_or(std::slice::from_ref(&span.file), Vec::as_slice);
+            all.extend(
+                names
+                    .iter()
+                    .map(|&file| (Span { file, ..*span }, text.clone())),
+            );
         }
         all
     }
@@ -102,9 +123,19 @@ impl<'a> Trial<'a> {
         links: &'a Links,
         fixes: &[&Edits],
     ) -> Self {
-        let edited_files = fixes.iter().flat_map(|edits| edits.iter().map(|(span, _)| span.file)).collect();
+        let edited_files = fixes
+            .iter()
+            .flat_map(|edits| edits.iter().map(|(span, _)| span.file))
+            .collect();
         let hits = hits_of_readers(context, workspace, &edited_files);
-        Trial { links, context, tree, workspace, edited_files, hits }
+        Trial {
+            links,
+            context,
+            tree,
+            workspace,
+            edited_files,
+            hits,
+        }
     }
 
     /// No two edits of the batch may overlap.
@@ -113,23 +144,42 @@ impl<'a> Trial<'a> {
         let mut by_file: FxHashMap<FileId, Vec<(Span, &str, usize)>> = FxHashMap::default();
         for (position, edits) in batch.iter().enumerate() {
             for (span, text) in *edits {
-                by_file.entry(span.file).or_default().push((*span, text, position));
+                by_file
+                    .entry(span.file)
+                    .or_default()
+                    .push((*span, text, position));
             }
         }
         for edits in by_file.values_mut() {
             edits.sort_by_key(|(span, ..)| span.start);
         }
-        let fixed =
-            self.context.with_texts(|id| Some(edited(&store.file(id).source.text, by_file.get(&id)?)));
+        let fixed = self
+            .context
+            .with_texts(|id| Some(edited(&store.file(id).source.text, by_file.get(&id)?)));
         let workspace = plan_workspace(&fixed.store, &fixed.scope, self.tree, &fixed.config);
-        let everyone = |reason: String| vec![Harm { suspects: (0..batch.len()).collect(), reason }];
+        let everyone = |reason: String| {
+            vec![Harm {
+                suspects: (0..batch.len()).collect(),
+                reason,
+            }]
+        };
         let title = |unit: &Unit| unit.title(&self.context.base);
-        if !self.workspace.units.iter().map(title).eq(workspace.units.iter().map(title)) {
+        if !self
+            .workspace
+            .units
+            .iter()
+            .map(title)
+            .eq(workspace.units.iter().map(title))
+        {
             return everyone("it would change what Flux or Argo CD deploys".into());
         }
 
-        let is_reader = self.workspace.readers(&by_file.keys().copied().collect(), false);
-        let readers = self.workspace.render_where(store, |unit| is_reader[unit.position]);
+        let is_reader = self
+            .workspace
+            .readers(&by_file.keys().copied().collect(), false);
+        let readers = self
+            .workspace
+            .render_where(store, |unit| is_reader[unit.position]);
         let later_hits = hits_of_readers(&fixed, &workspace, &self.edited_files);
         let intent = self.intent(batch, &readers, &by_file);
         let mut reasons = self.new_findings(&later_hits, &intent);
@@ -146,7 +196,10 @@ impl<'a> Trial<'a> {
             let mut of_unit = finding.clone();
             for (object, reason) in other_changes((store, unit), (&fixed.store, later), &intent) {
                 // What is written in an object changes that object, so it alone is to blame.
-                match object.filter(|object| !object.is_from_chart).map(|object| edits_in(object, &by_file)) {
+                match object
+                    .filter(|object| !object.is_from_chart)
+                    .map(|object| edits_in(object, &by_file))
+                {
                     Some(own) if !own.is_empty() => {
                         harms.push(harm(own.iter().map(|edit| edit.2).collect(), &reason))
                     }
@@ -157,10 +210,16 @@ impl<'a> Trial<'a> {
             if let Some(reason) =
                 of_unit.or_else(|| breaks_values_schema((store, unit), (&fixed.store, later)))
             {
-                let files =
-                    self.workspace.files_behind(store, unit).into_iter().chain(unit.declaring_files());
-                let mut suspects: Vec<usize> =
-                    files.filter_map(|id| by_file.get(&id)).flatten().map(|edit| edit.2).collect();
+                let files = self
+                    .workspace
+                    .files_behind(store, unit)
+                    .into_iter()
+                    .chain(unit.declaring_files());
+                let mut suspects: Vec<usize> = files
+                    .filter_map(|id| by_file.get(&id))
+                    .flatten()
+                    .map(|edit| edit.2)
+                    .collect();
                 suspects.sort_unstable();
                 suspects.dedup();
                 // A unit that reads no edited file is declared by one that does.
@@ -172,7 +231,10 @@ impl<'a> Trial<'a> {
         }
         // What is left are findings in units that read none of the files.
         for (position, reason) in reasons.into_iter().collect::<BTreeMap<_, _>>() {
-            harms.extend(everyone(format!("{reason} in {}", title(&self.workspace.units[position]))));
+            harms.extend(everyone(format!(
+                "{reason} in {}",
+                title(&self.workspace.units[position])
+            )));
         }
         harms
     }
@@ -188,16 +250,31 @@ impl<'a> Trial<'a> {
         // For each fix that may change an object other than its finding's, the units in which that finding holds.
         let mut holds_in: FxHashMap<usize, FxHashSet<usize>> = FxHashMap::default();
         for ObjectHits { unit, object, hits } in &self.hits {
-            let Some((unit, object)) = unit.zip(*object) else { continue };
+            let Some((unit, object)) = unit.zip(*object) else {
+                continue;
+            };
             for hit in hits {
-                let Some(repair) = &hit.draft.repair else { continue };
-                let Some(&position) = positions.get(&self.links.under_every_name(&repair.edits)) else {
+                let Some(repair) = &hit.draft.repair else {
                     continue;
                 };
-                let renames_key =
-                    object.node.descend(&hit.path).is_some_and(|node| node.key_span == repair.edits[0].0);
-                let purpose = Purpose { hit, is_safe: repair.is_safe, renames_key };
-                intent.purposes.entry((unit.position, object.describe())).or_default().push(purpose);
+                let Some(&position) = positions.get(&self.links.under_every_name(&repair.edits))
+                else {
+                    continue;
+                };
+                let renames_key = object
+                    .node
+                    .descend(&hit.path)
+                    .is_some_and(|node| node.key_span == repair.edits[0].0);
+                let purpose = Purpose {
+                    hit,
+                    is_safe: repair.is_safe,
+                    renames_key,
+                };
+                intent
+                    .purposes
+                    .entry((unit.position, object.describe()))
+                    .or_default()
+                    .push(purpose);
                 if !repair.is_safe || matches!(unit.kind, UnitKind::Graph) {
                     holds_in.entry(position).or_default().insert(unit.position);
                 }
@@ -214,9 +291,12 @@ impl<'a> Trial<'a> {
         for (position, units) in &holds_in {
             let holders = holders.get(position).map_or(&[][..], Vec::as_slice);
             // Where a scaler's workload is in another unit, it is meant only if there is just one.
-            let meant =
-                holders.iter().filter(|(unit, _)| holders.len() == 1 || units.contains(&unit.position));
-            intent.other_objects.extend(meant.map(|(_, object)| object.node.address()));
+            let meant = holders
+                .iter()
+                .filter(|(unit, _)| holders.len() == 1 || units.contains(&unit.position));
+            intent
+                .other_objects
+                .extend(meant.map(|(_, object)| object.node.address()));
         }
         intent
     }
@@ -240,16 +320,23 @@ impl<'a> Trial<'a> {
         let mut reasons = FxHashMap::default();
         for group in later_hits {
             let Some(unit) = group.unit else { continue };
-            let purposes =
-                group.object.and_then(|object| intent.purposes.get(&(unit.position, object.describe())));
-            for hit in group.hits.iter().filter(|hit| hit.severity() > Severity::Info) {
+            let purposes = group
+                .object
+                .and_then(|object| intent.purposes.get(&(unit.position, object.describe())));
+            for hit in group
+                .hits
+                .iter()
+                .filter(|hit| hit.severity() > Severity::Info)
+            {
                 match known.get_mut(&key(group, hit)).filter(|count| **count > 0) {
                     Some(count) => *count -= 1,
                     None if is_revealed(hit, purposes.map_or(&[], Vec::as_slice)) => {}
                     // The other object of a pair was beyond comparing while it had its error.
                     None if hit.draft.partner.is_some() && hit.severity() == Severity::Warning => {}
                     None if hit.rule.id == kustomize_broken::RULE.id => {
-                        reasons.entry(unit.position).or_insert("it would break the build".into());
+                        reasons
+                            .entry(unit.position)
+                            .or_insert("it would break the build".into());
                     }
                     None => {
                         _ = reasons
@@ -271,7 +358,11 @@ fn hits_of_readers<'a>(
     let mut results = RawResults::default();
     Pass::new(
         context,
-        InputView { workspace, named: Some(files.clone().into()), reports_whole_readers: true },
+        InputView {
+            workspace,
+            named: Some(files.clone().into()),
+            reports_whole_readers: true,
+        },
     )
     .record(&mut results);
     results.hits
@@ -290,8 +381,12 @@ fn edits_in<'e>(
 
 /// With guessed values, a template that stops has no finding of its own.
 fn stops_helm(unit: &Unit, later: &Unit) -> Option<String> {
-    let faults =
-        |unit: &Unit| unit.releases().iter().map(|rendered| rendered.report.faults.len()).sum::<usize>();
+    let faults = |unit: &Unit| {
+        unit.releases()
+            .iter()
+            .map(|rendered| rendered.report.faults.len())
+            .sum::<usize>()
+    };
     (faults(later) > faults(unit)).then(|| "it would make a template fail".into())
 }
 
@@ -328,9 +423,21 @@ fn other_changes<'u>(
     let count = unit.objects().len().max(later.objects().len());
     if unit.objects().len() != later.objects().len() {
         let name = |unit: &Unit, index: usize| unit.objects().get(index).map(Object::describe);
-        let index = (0..count).find(|&index| name(unit, index) != name(later, index)).unwrap_or_default();
-        let (verb, longer) = if unit.objects().len() == count { ("remove", unit) } else { ("add", later) };
-        return vec![(None, format!("it would also {verb} {}", name(longer, index).unwrap_or_default()))];
+        let index = (0..count)
+            .find(|&index| name(unit, index) != name(later, index))
+            .unwrap_or_default();
+        let (verb, longer) = if unit.objects().len() == count {
+            ("remove", unit)
+        } else {
+            ("add", later)
+        };
+        return vec![(
+            None,
+            format!(
+                "it would also {verb} {}",
+                name(longer, index).unwrap_or_default()
+            ),
+        )];
     }
     let change = |(object, fixed): (&'u Object, &Object)| {
         let mut paths = Vec::new();
@@ -342,24 +449,40 @@ fn other_changes<'u>(
         );
         let name = || object.describe();
         if fixed.uncertain && !object.uncertain {
-            return Some((Some(object), format!("a patch would no longer fit {}", name())));
+            return Some((
+                Some(object),
+                format!("a patch would no longer fit {}", name()),
+            ));
         }
         paths.first()?;
         if object.uncertain && !object.is_from_chart && unit.is_root() {
             return Some((
                 Some(object),
-                format!("a plugin or a patch that is not read may depend on {}", name()),
+                format!(
+                    "a plugin or a patch that is not read may depend on {}",
+                    name()
+                ),
             ));
         }
-        let purposes = intent.purposes.get(&(unit.position, name())).map_or(&[][..], Vec::as_slice);
+        let purposes = intent
+            .purposes
+            .get(&(unit.position, name()))
+            .map_or(&[][..], Vec::as_slice);
         let is_meant = |path: &&Vec<Step>| {
             intent.other_objects.contains(&object.node.address())
                 || purposes.iter().any(|purpose| purpose.covers(path))
         };
         let path = paths.iter().find(|path| !is_meant(path))?;
-        Some((Some(object), format!("it would also change `{}` of {}", path_text(path), name())))
+        Some((
+            Some(object),
+            format!("it would also change `{}` of {}", path_text(path), name()),
+        ))
     };
-    unit.objects().iter().zip(later.objects()).filter_map(change).collect()
+    unit.objects()
+        .iter()
+        .zip(later.objects())
+        .filter_map(change)
+        .collect()
 }
 
 impl Purpose<'_> {
@@ -369,13 +492,15 @@ impl Purpose<'_> {
             (Step::Key(meant), Step::Key(key)) => meant.eq_ignore_ascii_case(key),
             _ => meant == step,
         };
-        !self.is_safe || (path.len() >= self.hit.path.len() && self.hit.path.iter().zip(path).all(is_same))
+        !self.is_safe
+            || (path.len() >= self.hit.path.len() && self.hit.path.iter().zip(path).all(is_same))
     }
 }
 
 fn add_differences(before: &Node, after: &Node, path: &mut Vec<Step>, found: &mut Vec<Vec<Step>>) {
     if before.is_map() && after.is_map() {
-        let mut later: FxHashMap<_, &Node> = after.entries().map(|entry| (entry.key, entry)).collect();
+        let mut later: FxHashMap<_, &Node> =
+            after.entries().map(|entry| (entry.key, entry)).collect();
         for entry in before.entries() {
             path.push(Step::Key(entry.key));
             match later.remove(&entry.key) {
@@ -384,9 +509,14 @@ fn add_differences(before: &Node, after: &Node, path: &mut Vec<Step>, found: &mu
             }
             path.pop();
         }
-        let added = after.entries().filter(|entry| later.contains_key(&entry.key));
+        let added = after
+            .entries()
+            .filter(|entry| later.contains_key(&entry.key));
         found.extend(added.map(|entry| [&path[..], &[Step::Key(entry.key)]].concat()));
-    } else if before.is_list() && after.is_list() && before.children().len() == after.children().len() {
+    } else if before.is_list()
+        && after.is_list()
+        && before.children().len() == after.children().len()
+    {
         for (index, (item, fixed)) in before.children().iter().zip(after.children()).enumerate() {
             path.push(Step::Index(index));
             add_differences(item, fixed, path, found);
@@ -403,14 +533,20 @@ fn breaks_values_schema(
     (later_store, later): (&Store, &Unit),
 ) -> Option<String> {
     let of_unit = |store: &Store, unit: &Unit| -> Vec<_> {
-        unit.releases().iter().flat_map(|rendered| values_with_schemas(store, &rendered.release)).collect()
+        unit.releases()
+            .iter()
+            .flat_map(|rendered| values_with_schemas(store, &rendered.release))
+            .collect()
     };
-    for ((schema, values), (_, fixed)) in of_unit(store, unit).iter().zip(of_unit(later_store, later)) {
+    for ((schema, values), (_, fixed)) in
+        of_unit(store, unit).iter().zip(of_unit(later_store, later))
+    {
         if *values == fixed {
             continue;
         }
         let schema = &store.file(*schema).source.text;
-        let Some((known, faults)) = faults_of_values(schema, values).zip(faults_of_values(schema, &fixed))
+        let Some((known, faults)) =
+            faults_of_values(schema, values).zip(faults_of_values(schema, &fixed))
         else {
             return Some("values.schema.json may limit the value, and cannot be read".into());
         };

@@ -33,11 +33,19 @@ pub fn checks(stage: Stage, kind: Kind) -> &'static Checks {
 
 impl Hit {
     pub fn new(rule: &'static Rule, draft: Draft) -> Hit {
-        Hit { rule, draft, path: Vec::new() }
+        Hit {
+            rule,
+            draft,
+            path: Vec::new(),
+        }
     }
 
     /// Gives `run` each check for that stage and kind.
-    pub fn gather(stage: Stage, kind: Kind, mut run: impl FnMut(&Check, &mut Vec<Draft>)) -> Vec<Hit> {
+    pub fn gather(
+        stage: Stage,
+        kind: Kind,
+        mut run: impl FnMut(&Check, &mut Vec<Draft>),
+    ) -> Vec<Hit> {
         let (mut hits, mut drafts) = (Vec::new(), Vec::new());
         for &(rule, check) in checks(stage, kind) {
             run(check, &mut drafts);
@@ -72,21 +80,32 @@ pub fn find_paths(root: &Node, hits: &mut [Hit]) {
     if hits.is_empty() {
         return;
     }
-    let mut by_node: FxHashMap<usize, Option<Vec<Step>>> =
-        hits.iter().filter_map(|hit| Some((hit.draft.node?, None))).collect();
+    let mut by_node: FxHashMap<usize, Option<Vec<Step>>> = hits
+        .iter()
+        .filter_map(|hit| Some((hit.draft.node?, None)))
+        .collect();
     let mut by_text: FxHashMap<Span, Option<Vec<Step>>> =
         hits.iter().map(|hit| (hit.draft.span, None)).collect();
     root.visit(&mut Vec::new(), &mut |node, path| {
-        let note =
-            |found: Option<&mut Option<_>>| found.map(|it| _ = it.get_or_insert_with(|| path.to_vec()));
+        let note = |found: Option<&mut Option<_>>| {
+            found.map(|it| _ = it.get_or_insert_with(|| path.to_vec()))
+        };
         note(by_node.get_mut(&node.address()));
         note(by_text.get_mut(&node.head()));
         note(by_text.get_mut(&node.key_span));
     });
     for hit in hits {
-        let of_node = hit.draft.node.and_then(|address| by_node[&address].as_ref());
+        let of_node = hit
+            .draft
+            .node
+            .and_then(|address| by_node[&address].as_ref());
         let to_node = of_node.or(by_text[&hit.draft.span].as_ref());
-        hit.path = to_node.into_iter().flatten().chain(&hit.draft.steps).cloned().collect();
+        hit.path = to_node
+            .into_iter()
+            .flatten()
+            .chain(&hit.draft.steps)
+            .cloned()
+            .collect();
     }
 }
 
@@ -99,9 +118,16 @@ pub fn drop_duplicates(hits: &mut Vec<Hit>) {
     let mut errors = FxHashMap::default();
     let mut said = rustc_hash::FxHashSet::default();
     hits.retain(|hit| {
-        let Draft { span, steps, partner, message, .. } = &hit.draft;
+        let Draft {
+            span,
+            steps,
+            partner,
+            message,
+            ..
+        } = &hit.draft;
         let place = (*span, crate::yaml::path_text(steps));
-        let is_duplicate = partner.is_none() && errors.get(&place).is_some_and(|&rule| rule != hit.rule.id);
+        let is_duplicate =
+            partner.is_none() && errors.get(&place).is_some_and(|&rule| rule != hit.rule.id);
         if hit.severity() == Severity::Error && partner.is_none() {
             errors.entry(place).or_insert(hit.rule.id);
         }
@@ -122,7 +148,10 @@ pub fn keys_of(hits: &[Hit]) -> impl Iterator<Item = HitKey> {
             rule,
             span,
             partner,
-            *counts.entry((rule, span, partner)).and_modify(|count| *count += 1).or_default(),
+            *counts
+                .entry((rule, span, partner))
+                .and_modify(|count| *count += 1)
+                .or_default(),
         )
     })
 }

@@ -31,16 +31,27 @@ pub fn blame(
     });
     let objects = &store.file(base).content().objects;
     let written = objects.binary_search_by_key(&object.origin().start, |it| it.origin().start);
-    let is_changed =
-        !(changes.is_empty() && object.removals.is_empty() && object.name() == object.original_name());
-    let Some(written) = written.ok().filter(|_| is_changed) else { return };
-    let of_base: FxHashSet<_> =
-        examine(&objects[written]).iter().map(|it| (it.rule.id, it.draft.span)).collect();
-    for hit in hits.iter_mut().filter(|it| is_in_base(it) && !of_base.contains(&(it.rule.id, it.draft.span)))
+    let is_changed = !(changes.is_empty()
+        && object.removals.is_empty()
+        && object.name() == object.original_name());
+    let Some(written) = written.ok().filter(|_| is_changed) else {
+        return;
+    };
+    let of_base: FxHashSet<_> = examine(&objects[written])
+        .iter()
+        .map(|it| (it.rule.id, it.draft.span))
+        .collect();
+    for hit in hits
+        .iter_mut()
+        .filter(|it| is_in_base(it) && !of_base.contains(&(it.rule.id, it.draft.span)))
     {
         let draft = &mut hit.draft;
         let former = (draft.span, hit.path.clone());
-        if let Some(related) = draft.related.iter_mut().find(|(span, _)| changes.contains_key(span)) {
+        if let Some(related) = draft
+            .related
+            .iter_mut()
+            .find(|(span, _)| changes.contains_key(span))
+        {
             hit.path = changes[&related.0].clone();
             let label = if draft.label.is_empty() {
                 "the base's value".into()
@@ -49,7 +60,9 @@ pub fn blame(
             };
             (draft.span, draft.label) = std::mem::replace(related, (draft.span, label));
         } else if let Some((span, label)) = cause(object, &hit.path) {
-            draft.related.push((draft.span, "the base is right as it is written".into()));
+            draft
+                .related
+                .push((draft.span, "the base is right as it is written".into()));
             (draft.span, draft.label) = (span, label.into());
         } else {
             continue;
@@ -60,19 +73,29 @@ pub fn blame(
 
 /// The removal of the field, the step that renamed the object, or a change beside the field.
 fn cause(object: &Object, path: &[Step]) -> Option<(Span, &'static str)> {
-    let (Step::Key(key), parent) = path.split_last()? else { return None };
+    let (Step::Key(key), parent) = path.split_last()? else {
+        return None;
+    };
     if object.node.descend(path).is_none()
         && let Some((_, span)) = object.removals.iter().rfind(|(removed, _)| removed == key)
     {
         return Some((*span, "this removes it"));
     }
     if *parent == [Step::Key("metadata".into())] {
-        let renaming = object.former_ids.iter().rfind(|it| key == "name" && it.name != object.name())?;
+        let renaming = object
+            .former_ids
+            .iter()
+            .rfind(|it| key == "name" && it.name != object.name())?;
         return Some((renaming.changed_at, "this changes the name"));
     }
     let is_changed = |it: &&Node| !it.is_collection() && it.head().file != object.origin().file;
     Some((
-        object.node.descend(parent)?.entries().find(is_changed)?.head(),
+        object
+            .node
+            .descend(parent)?
+            .entries()
+            .find(is_changed)?
+            .head(),
         "this is added or changed beside it",
     ))
 }

@@ -17,45 +17,70 @@ use crate::suggest::counted;
 const MOST_NAMES: usize = 5;
 
 pub fn of_templates(context: &Context, files: &[&File]) -> BTreeSet<String> {
-    let templates = files.iter().filter(|file| context.scope.counts_as_template(file));
+    let templates = files
+        .iter()
+        .filter(|file| context.scope.counts_as_template(file));
     let advice = "it is a template; pipe its output to vpalint";
     templates
-        .map(|file| format!("skipped {}: {advice}", paths::display(&file.source.path, &context.base)))
+        .map(|file| {
+            format!(
+                "skipped {}: {advice}",
+                paths::display(&file.source.path, &context.base)
+            )
+        })
         .collect()
 }
 
 /// A line for each reason for which named files have no part in the check.
 pub fn of_named_files(context: &Context, input: &InputView) -> Vec<String> {
-    let Some(named) = &input.named else { return Vec::new() };
+    let Some(named) = &input.named else {
+        return Vec::new();
+    };
     let (store, workspace) = (&context.store, input.workspace);
     let rendered = || workspace.units.iter().filter(|unit| unit.is_rendered());
     let applied: Vec<&Unit> = rendered().filter(|unit| unit.is_applied()).collect();
     let mut in_use: FxHashSet<FileId> = workspace.files_of(store, &applied).into_iter().collect();
     in_use.extend(applied.iter().flat_map(|unit| unit.declaring_files()));
-    in_use.extend(workspace.unread.iter().map(|unrendered| unrendered.span.file));
+    in_use.extend(
+        workspace
+            .unread
+            .iter()
+            .map(|unrendered| unrendered.span.file),
+    );
     in_use.extend(&workspace.with_settings);
-    let passed_over: FxHashMap<Span, &str> =
-        rendered().flat_map(Unit::passed_over).map(|passed| (passed.origin, passed.purpose)).collect();
+    let passed_over: FxHashMap<Span, &str> = rendered()
+        .flat_map(Unit::passed_over)
+        .map(|passed| (passed.origin, passed.purpose))
+        .collect();
     let why_passed_over = |file: &File| {
         let content = file.parsed();
-        let mut objects =
-            content.objects.iter().filter(|it| it.node.get("kind").or(it.node.get("apiVersion")).is_some());
+        let mut objects = content
+            .objects
+            .iter()
+            .filter(|it| it.node.get("kind").or(it.node.get("apiVersion")).is_some());
         if paths::name_of(&file.source.path) == paths::CONFIG_FILE.as_bytes() {
             None
         } else if let Some(FileType::Program(language)) = FileType::of(&file.source.path) {
-            Some(format!("it is {} and declares no autoscaler", language.name()))
+            Some(format!(
+                "it is {} and declares no autoscaler",
+                language.name()
+            ))
         } else if content.is_template {
             Some("it is a template".to_string()).filter(|_| objects.next().is_none())
         } else if !content.errors.is_empty() {
-            let is_manifest =
-                Headers::of(&file.source.text).is_manifest() || context.scope.checks_text(file, &[]);
+            let is_manifest = Headers::of(&file.source.text).is_manifest()
+                || context.scope.checks_text(file, &[]);
             (!is_manifest).then(|| "it does not parse, and is no manifest".into())
         } else {
-            let purposes: Option<Vec<_>> = objects.map(|object| passed_over.get(&object.origin())).collect();
+            let purposes: Option<Vec<_>> = objects
+                .map(|object| passed_over.get(&object.origin()))
+                .collect();
             Some(
                 purposes?
                     .first()
-                    .map_or("it holds no Kubernetes object".into(), |purpose| format!("it is {purpose}")),
+                    .map_or("it holds no Kubernetes object".into(), |purpose| {
+                        format!("it is {purpose}")
+                    }),
             )
         }
     };
@@ -68,7 +93,10 @@ pub fn of_named_files(context: &Context, input: &InputView) -> Vec<String> {
                 .insert(paths::display(&file.source.path, &context.base));
         }
     }
-    names_by_reason.into_iter().map(|(reason, names)| passed_over_line(&names, &reason)).collect()
+    names_by_reason
+        .into_iter()
+        .map(|(reason, names)| passed_over_line(&names, &reason))
+        .collect()
 }
 
 /// `Passed over a.yaml: it holds no Kubernetes object.`
@@ -98,8 +126,15 @@ pub fn of_units(context: &Context, units: &[&Unit]) -> Vec<String> {
             UnitKind::Graph => "a kro graph",
         };
         let title = title(context, unit);
-        let autoscalers = unit.objects().iter().filter(|object| object.kind.is_autoscaler()).count();
-        notes.push(format!("unit {title}: {kind}, {}", counted(autoscalers, "autoscaler")));
+        let autoscalers = unit
+            .objects()
+            .iter()
+            .filter(|object| object.kind.is_autoscaler())
+            .count();
+        notes.push(format!(
+            "unit {title}: {kind}, {}",
+            counted(autoscalers, "autoscaler")
+        ));
         let unrendered = unit.unrendered().iter().map(|unrendered| {
             let cause = match unrendered.cause {
                 Cause::BesideChart | Cause::InstallsChart => "a Helm chart is deployed with it",
@@ -111,15 +146,25 @@ pub fn of_units(context: &Context, units: &[&Unit]) -> Vec<String> {
         });
         notes.extend(unrendered);
         let passed_over = unit.passed_over().iter();
-        notes.extend(
-            passed_over
-                .map(|it| format!("  passed over {}: it is {}", context.locate(it.origin), it.purpose)),
-        );
+        notes.extend(passed_over.map(|it| {
+            format!(
+                "  passed over {}: it is {}",
+                context.locate(it.origin),
+                it.purpose
+            )
+        }));
         let faults = unit.releases().iter().flat_map(|it| &it.report.faults);
         // The message could quote a value from a Secret.
-        let has_secret = unit.releases().iter().any(|it| !it.release.secret_layers.is_empty());
+        let has_secret = unit
+            .releases()
+            .iter()
+            .any(|it| !it.release.secret_layers.is_empty());
         for fault in faults {
-            let why = if has_secret { String::new() } else { format!(": {}", fault.message) };
+            let why = if has_secret {
+                String::new()
+            } else {
+                format!(": {}", fault.message)
+            };
             notes.push(format!("  stopped at {}{why}", context.locate(fault.span)));
         }
     }

@@ -10,7 +10,8 @@ use super::stages::{Examined, has_neighbour_checks, hits_with_neighbours};
 use super::{notes, stages, texts};
 use crate::check::adjust::are_only_counted;
 use crate::check::hits::{
-    Hit, HitKey, ObjectHits, RawResults, charts, drop_duplicates, find_paths, keys_of, overlay, variables,
+    Hit, HitKey, ObjectHits, RawResults, charts, drop_duplicates, find_paths, keys_of, overlay,
+    variables,
 };
 use crate::check::setup::{Clusters, Context, InputView, Selection};
 use crate::check::unread::{answers, gaps, unrecognised};
@@ -60,7 +61,12 @@ impl Member<'_> {
 impl<'a> Pass<'a> {
     pub fn new(context: &'a Context, input: InputView<'a>) -> Self {
         let clusters = Clusters::new(&context.store, input.workspace, &context.config);
-        Pass { context, selection: Selection::new(&context.store, &context.scope, &input), input, clusters }
+        Pass {
+            context,
+            selection: Selection::new(&context.store, &context.scope, &input),
+            input,
+            clusters,
+        }
     }
 
     pub fn record(self, results: &mut RawResults<'a>) {
@@ -77,14 +83,22 @@ impl<'a> Pass<'a> {
             if hits.is_empty() {
                 return;
             }
-            let is_it =
-                |object: &&Object| install.object.as_ref().is_some_and(|it| it.origin() == object.origin());
+            let is_it = |object: &&Object| {
+                install
+                    .object
+                    .as_ref()
+                    .is_some_and(|it| it.origin() == object.origin())
+            };
             let object = unit.objects().iter().find(is_it);
-            object.iter().for_each(|object| find_paths(&object.node, &mut hits));
+            object
+                .iter()
+                .for_each(|object| find_paths(&object.node, &mut hits));
             self.keep(results, Some(unit), object, hits);
         });
         self.record_unread(results, first_new);
-        results.passed_over.extend(notes::of_named_files(self.context, &self.input));
+        results
+            .passed_over
+            .extend(notes::of_named_files(self.context, &self.input));
         if self.context.config.verbose {
             let units = self.selection.with_broken_roots(
                 &self.context.store,
@@ -99,10 +113,16 @@ impl<'a> Pass<'a> {
     /// Answers for all that no rule was given. The hits of this pass start at `first_new`.
     fn record_unread(&self, results: &mut RawResults<'a>, first_new: usize) {
         let (store, workspace) = (&self.context.store, self.input.workspace);
-        let hits = results.hits[first_new..].iter().flat_map(|group| &group.hits);
-        let reported = hits.filter(|hit| hit.severity() > Severity::Info).map(|hit| hit.draft.span).collect();
+        let hits = results.hits[first_new..]
+            .iter()
+            .flat_map(|group| &group.hits);
+        let reported = hits
+            .filter(|hit| hit.severity() > Severity::Info)
+            .map(|hit| hit.draft.span)
+            .collect();
         let mut broken_elsewhere = Vec::new();
-        for (unit, hit) in answers::answer_all(self.context, workspace, &self.selection, &reported) {
+        for (unit, hit) in answers::answer_all(self.context, workspace, &self.selection, &reported)
+        {
             let is_broken = hit.severity() == Severity::Error;
             let span = hit.draft.span;
             self.keep(results, unit, None, vec![hit]);
@@ -121,7 +141,12 @@ impl<'a> Pass<'a> {
     /// The autoscalers that an overlay deletes and no other unit has. A named file brings in every unit that reads it,
     /// so only then is that known without checking the whole directory.
     fn only_deleted(&self) -> FxHashSet<Span> {
-        let deleted = self.selection.units.iter().filter_map(|unit| unit.deleted()).flat_map(Unit::objects);
+        let deleted = self
+            .selection
+            .units
+            .iter()
+            .filter_map(|unit| unit.deleted())
+            .flat_map(Unit::objects);
         let mut origins: FxHashSet<Span> = deleted.map(Object::origin).collect();
         origins.retain(|origin| self.selection.reports(None, [origin.file].into_iter()));
         if !origins.is_empty() {
@@ -135,51 +160,82 @@ impl<'a> Pass<'a> {
     /// Takes every object through the stages that need no other object.
     pub fn members(&self) -> Vec<Member<'a>> {
         let given = by_kind(self.context.schemas.given_crds());
-        let mut members =
-            Vec::with_capacity(self.selection.units.iter().map(|unit| unit.objects().len()).sum());
+        let mut members = Vec::with_capacity(
+            self.selection
+                .units
+                .iter()
+                .map(|unit| unit.objects().len())
+                .sum(),
+        );
         let only_deleted = self.only_deleted();
         for outer in &self.selection.units {
             let deleted = outer.deleted().into_iter().flat_map(UnitObject::all_in);
             let deleted = deleted.filter(|placed| only_deleted.contains(&placed.object.origin()));
             let own = by_kind(outer.objects().iter().filter_map(Crd::of));
-            members.extend(outer.with_templated().flat_map(UnitObject::all_in).chain(deleted).map(
-                |placed| {
-                    let key = || (placed.object.group(), placed.object.kind_name());
-                    // A repository's copy of an autoscaler's CRD says less than the stated release does.
-                    let own = (!own.is_empty() && !placed.object.kind.is_validated())
-                        .then(|| own.get(&key()))
-                        .flatten();
-                    let crd =
-                        own.or_else(|| (!given.is_empty()).then(|| given.get(&key())).flatten()).copied();
-                    Member {
-                        placed,
-                        crd,
-                        level: ValidationLevel::Context,
-                        examined: Examined::default(),
-                        has_crashed: false,
-                    }
-                },
-            ));
+            members.extend(
+                outer
+                    .with_templated()
+                    .flat_map(UnitObject::all_in)
+                    .chain(deleted)
+                    .map(|placed| {
+                        let key = || (placed.object.group(), placed.object.kind_name());
+                        // A repository's copy of an autoscaler's CRD says less than the stated release does.
+                        let own = (!own.is_empty() && !placed.object.kind.is_validated())
+                            .then(|| own.get(&key()))
+                            .flatten();
+                        let crd = own
+                            .or_else(|| (!given.is_empty()).then(|| given.get(&key())).flatten())
+                            .copied();
+                        Member {
+                            placed,
+                            crd,
+                            level: ValidationLevel::Context,
+                            examined: Examined::default(),
+                            has_crashed: false,
+                        }
+                    }),
+            );
         }
         // While one thread compiles the schema of a kind, the others are then at other kinds.
         let mut by_kind: [Vec<&mut Member>; Kind::COUNT] = Default::default();
-        members.iter_mut().for_each(|member| by_kind[member.placed.object.kind as usize].push(member));
+        members
+            .iter_mut()
+            .for_each(|member| by_kind[member.placed.object.kind as usize].push(member));
         let by_kind: Vec<&mut Member> = by_kind.into_iter().flatten().collect();
-        by_kind.into_par_iter().with_min_len(OBJECTS_PER_JOB).for_each(|member| self.examine(member));
+        by_kind
+            .into_par_iter()
+            .with_min_len(OBJECTS_PER_JOB)
+            .for_each(|member| self.examine(member));
         members
     }
 
     fn examine(&self, member: &mut Member) {
         let UnitObject { object, unit, .. } = member.placed;
-        member.level = self.context.scope.level(object, unit.placement(object, member.crd.is_some()));
-        if matches!(member.level, ValidationLevel::Rules | ValidationLevel::Schema) {
+        member.level = self
+            .context
+            .scope
+            .level(object, unit.placement(object, member.crd.is_some()));
+        if matches!(
+            member.level,
+            ValidationLevel::Rules | ValidationLevel::Schema
+        ) {
             let subject = self.subject(member, object);
             let examine = |object: &Object| {
-                stages::examine(Subject { object, ..subject }, member.crd, &self.context.schemas)
+                stages::examine(
+                    Subject { object, ..subject },
+                    member.crd,
+                    &self.context.schemas,
+                )
             };
             match catch_unwind(AssertUnwindSafe(|| {
                 let mut examined = examine(object);
-                overlay::blame(&self.context.store, unit, object, &mut examined.hits, |it| examine(it).hits);
+                overlay::blame(
+                    &self.context.store,
+                    unit,
+                    object,
+                    &mut examined.hits,
+                    |it| examine(it).hits,
+                );
                 examined
             })) {
                 Ok(examined) => match self.fragment_proof(member.placed, &examined.hits) {
@@ -189,10 +245,10 @@ impl<'a> Pass<'a> {
                             (ValidationLevel::Skipped, Examined::unknown(object));
                         if proof == Proof::Name && object.kind.is_validated() {
                             let kind = object.node.get("kind").unwrap_or(&object.node).head();
-                            member
-                                .examined
-                                .hits
-                                .push(Hit::new(&not_checked::RULE, gaps::FRAGMENT.draft(kind, None)));
+                            member.examined.hits.push(Hit::new(
+                                &not_checked::RULE,
+                                gaps::FRAGMENT.draft(kind, None),
+                            ));
                         }
                     }
                 },
@@ -202,14 +258,23 @@ impl<'a> Pass<'a> {
     }
 
     /// Only its schema tells which fields an object of any kind cannot do without.
-    fn fragment_proof(&self, UnitObject { object, unit, .. }: UnitObject, hits: &[Hit]) -> Option<Proof> {
+    fn fragment_proof(
+        &self,
+        UnitObject { object, unit, .. }: UnitObject,
+        hits: &[Hit],
+    ) -> Option<Proof> {
         let lacks_essential = |hit: &&Hit| {
             hit.draft.refuser == Some(Refuser::ApiServer)
                 && (1..=2).contains(&hit.path.len())
                 && object.node.descend(&hit.path).is_none()
         };
         let proof_for = |hit: &Hit| {
-            self.input.workspace.fragment_proof(&self.context.store, unit, object, &path_text(&hit.path))
+            self.input.workspace.fragment_proof(
+                &self.context.store,
+                unit,
+                object,
+                &path_text(&hit.path),
+            )
         };
         let proof = hits.iter().filter(lacks_essential).find_map(proof_for)?;
         // The field may be there under a misspelt key.
@@ -224,8 +289,10 @@ impl<'a> Pass<'a> {
         members: &[Member],
         look: impl Fn(&Member, &Neighbours) -> T + Sync,
     ) -> (Vec<std::thread::Result<T>>, Vec<CutSearch>) {
-        let masked =
-            members.iter().map(|it| UnitObject { object: it.examined.object(it.placed.object), ..it.placed });
+        let masked = members.iter().map(|it| UnitObject {
+            object: it.examined.object(it.placed.object),
+            ..it.placed
+        });
         let subjects: Vec<UnitObject> = masked.collect();
         let lookup = ObjectLookup::new(
             &self.context.store,
@@ -235,7 +302,8 @@ impl<'a> Pass<'a> {
         );
         let add_ons = AddOns::new(&self.context.store, self.input.workspace);
         let look_from = |(member, &placed): (&Member, &UnitObject)| {
-            if member.level == ValidationLevel::Skipped || !has_neighbour_checks(placed.object.kind) {
+            if member.level == ValidationLevel::Skipped || !has_neighbour_checks(placed.object.kind)
+            {
                 return Ok(T::default());
             }
             let subject = self.subject(member, placed.object);
@@ -243,14 +311,36 @@ impl<'a> Pass<'a> {
                 look(member, &Neighbours::new(subject, placed, &lookup, &add_ons))
             }))
         };
-        let seen = members.par_iter().zip(&subjects).with_min_len(OBJECTS_PER_JOB).map(look_from).collect();
+        let seen = members
+            .par_iter()
+            .zip(&subjects)
+            .with_min_len(OBJECTS_PER_JOB)
+            .map(look_from)
+            .collect();
         (seen, lookup.cut_searches())
     }
 
     fn subject<'s>(&'s self, member: &Member<'s>, object: &'s Object) -> Subject<'s> {
-        let (Context { config, scope, store, .. }, unit) = (self.context, member.placed.unit);
+        let (
+            Context {
+                config,
+                scope,
+                store,
+                ..
+            },
+            unit,
+        ) = (self.context, member.placed.unit);
         let (level, has_crd) = (member.level, member.crd.is_some());
-        Subject { object, unit, cluster: self.clusters.of(unit), config, scope, level, store, has_crd }
+        Subject {
+            object,
+            unit,
+            cluster: self.clusters.of(unit),
+            config,
+            scope,
+            level,
+            store,
+            has_crd,
+        }
     }
 
     /// The hits to report, or else those to count.
@@ -269,9 +359,12 @@ impl<'a> Pass<'a> {
     /// Gives the units that hold a checked object.
     fn record_objects(&self, results: &mut RawResults<'a>) -> Vec<&'a Unit> {
         let members = self.members();
-        let checked = members.iter().filter(|it| it.level != ValidationLevel::Context);
-        let mut units: Vec<&Unit> =
-            checked.map(|it| &self.input.workspace.units[it.placed.unit.position]).collect();
+        let checked = members
+            .iter()
+            .filter(|it| it.level != ValidationLevel::Context);
+        let mut units: Vec<&Unit> = checked
+            .map(|it| &self.input.workspace.units[it.placed.unit.position])
+            .collect();
         units.dedup_by_key(|unit| unit.position);
         let (neighbours, cut_searches) =
             self.map_neighbours(&members, |member, neighbours| self.meet(member, neighbours));
@@ -280,15 +373,23 @@ impl<'a> Pass<'a> {
                 &not_checked::RULE,
                 not_checked::SEARCH_BOUND.draft(name, Some(search.what_is_lost())),
             );
-            self.keep(results, Some(&self.input.workspace.units[unit]), None, vec![hit]);
+            self.keep(
+                results,
+                Some(&self.input.workspace.units[unit]),
+                None,
+                vec![hit],
+            );
         }
         for (member, neighbours) in members.into_iter().zip(neighbours) {
             let UnitObject { object, unit, .. } = member.placed;
             let file = object.origin().file;
             if member.has_crashed || neighbours.is_err() {
                 let name = paths::display(self.context.store.path(file), &self.context.base);
-                let why =
-                    format!("vpalint failed on {} {}; please report this", object.kind_name(), object.name());
+                let why = format!(
+                    "vpalint failed on {} {}; please report this",
+                    object.kind_name(),
+                    object.name()
+                );
                 results.failures.push((name, why));
             }
             if member.level != ValidationLevel::Context
@@ -298,7 +399,9 @@ impl<'a> Pass<'a> {
             }
             let mut hits = member.examined.hits;
             let (later, counted) = neighbours.unwrap_or_default();
-            results.counted.extend(counted.into_iter().map(|key| (key, object)));
+            results
+                .counted
+                .extend(counted.into_iter().map(|key| (key, object)));
             if hits.is_empty() {
                 hits = later
             } else {
@@ -311,9 +414,22 @@ impl<'a> Pass<'a> {
     }
 
     fn record_units(&self, results: &mut RawResults<'a>) {
-        let (Context { store, scope, config, .. }, workspace) = (self.context, self.input.workspace);
+        let (
+            Context {
+                store,
+                scope,
+                config,
+                ..
+            },
+            workspace,
+        ) = (self.context, self.input.workspace);
         let hits_of = |&unit: &&'a Unit| {
-            let view = UnitView { unit, workspace, scope, store };
+            let view = UnitView {
+                unit,
+                workspace,
+                scope,
+                store,
+            };
             let hits = Hit::gather(Stage::Unit, Kind::Other, |check, out| {
                 if let Check::Unit(run) = check {
                     run(&view, out);
@@ -322,7 +438,11 @@ impl<'a> Pass<'a> {
             hits.into_iter().map(move |hit| (unit, hit))
         };
         let units = &self.selection.units;
-        let min_len = if units.iter().all(|it| it.releases().is_empty()) { usize::MAX } else { 1 };
+        let min_len = if units.iter().all(|it| it.releases().is_empty()) {
+            usize::MAX
+        } else {
+            1
+        };
         for (unit, mut hit) in units
             .par_iter()
             .with_min_len(min_len.min(units.len().max(1)))
@@ -330,14 +450,24 @@ impl<'a> Pass<'a> {
             .collect::<Vec<_>>()
         {
             let object = hit.draft.unit_object.map(|index| &unit.objects()[index]);
-            object.iter().for_each(|object| find_paths(&object.node, std::slice::from_mut(&mut hit)));
+            object
+                .iter()
+                .for_each(|object| find_paths(&object.node, std::slice::from_mut(&mut hit)));
             self.keep(results, Some(unit), object, vec![hit]);
         }
-        let reported: Vec<&Unit> =
-            units.iter().copied().filter(|it| self.selection.reports(Some(it), std::iter::empty())).collect();
-        for template in results.unreached.add(store, &reported, config.explore_charts) {
-            let hit =
-                Hit::new(&not_checked::RULE, gaps::NOT_SWITCHED_ON.draft(Span::new(template, 0..0), None));
+        let reported: Vec<&Unit> = units
+            .iter()
+            .copied()
+            .filter(|it| self.selection.reports(Some(it), std::iter::empty()))
+            .collect();
+        for template in results
+            .unreached
+            .add(store, &reported, config.explore_charts)
+        {
+            let hit = Hit::new(
+                &not_checked::RULE,
+                gaps::NOT_SWITCHED_ON.draft(Span::new(template, 0..0), None),
+            );
             self.keep(results, None, None, vec![hit]);
         }
         let remote = workspace
@@ -360,7 +490,10 @@ impl<'a> Pass<'a> {
         if let Some((unit, object)) = unit.zip(object) {
             variables::explain(&self.context.store, unit, object, &mut hits);
         }
-        hits.retain(|hit| self.selection.reports(unit, hit.spans().map(|span| span.file)));
+        hits.retain(|hit| {
+            self.selection
+                .reports(unit, hit.spans().map(|span| span.file))
+        });
         if !hits.is_empty() {
             results.hits.push(ObjectHits { unit, object, hits });
         }

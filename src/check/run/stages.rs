@@ -27,8 +27,16 @@ pub struct Examined {
 /// Runs the stages that need no other object. Each makes the values with an error unknown to the later
 /// ones, so that one cause gives one finding.
 pub fn examine(subject: Subject, crd: Option<Crd>, schemas: &Schemas) -> Examined {
-    let start = Progress { subject, examined: Examined::default(), next: Identity };
-    start.check_identity().check_schema(crd, schemas).check_admission().check_alone()
+    let start = Progress {
+        subject,
+        examined: Examined::default(),
+        next: Identity,
+    };
+    start
+        .check_identity()
+        .check_schema(crd, schemas)
+        .check_admission()
+        .check_alone()
 }
 
 /// An object on its way through the stages. Only the stage in `next` can be run on it.
@@ -48,18 +56,26 @@ struct Alone;
 
 impl<'a, Next> Progress<'a, Next> {
     fn then<Later>(self, next: Later) -> Progress<'a, Later> {
-        Progress { subject: self.subject, examined: self.examined, next }
+        Progress {
+            subject: self.subject,
+            examined: self.examined,
+            next,
+        }
     }
 }
 
 impl<'a> Progress<'a, Identity> {
     fn check_identity(mut self) -> Progress<'a, Schema<'a>> {
-        self.examined.run(Stage::Identity, self.subject, |check, subject, _, out| {
-            if let Check::Identity(run) = check {
-                run(subject, out);
-            }
-        });
-        let version = self.subject.schema_version().filter(|_| self.subject.is_validated());
+        self.examined
+            .run(Stage::Identity, self.subject, |check, subject, _, out| {
+                if let Check::Identity(run) = check {
+                    run(subject, out);
+                }
+            });
+        let version = self
+            .subject
+            .schema_version()
+            .filter(|_| self.subject.is_validated());
         self.then(Schema(version))
     }
 }
@@ -68,7 +84,12 @@ impl<'a> Progress<'a, Schema<'a>> {
     fn check_schema(mut self, crd: Option<Crd>, schemas: &Schemas) -> Progress<'a, Admission> {
         let (subject, Schema(version)) = (self.subject, &self.next);
         if let Some(version) = version {
-            let lookup = schemas.find(subject.object, version, crd, subject.cluster.vpa_or_newest());
+            let lookup = schemas.find(
+                subject.object,
+                version,
+                crd,
+                subject.cluster.vpa_or_newest(),
+            );
             self.examined.validate(subject, lookup);
         }
         let applies = version.is_some();
@@ -79,18 +100,26 @@ impl<'a> Progress<'a, Schema<'a>> {
 impl<'a> Progress<'a, Admission> {
     fn check_admission(mut self) -> Progress<'a, Alone> {
         if self.next.applies {
-            let built_in = BuiltIn::of(self.subject.object.api_version(), self.subject.object.kind_name());
-            self.examined.run(Stage::Admission, self.subject, |check, subject, vpa, out| {
-                match (check, vpa) {
+            let built_in = BuiltIn::of(
+                self.subject.object.api_version(),
+                self.subject.object.kind_name(),
+            );
+            self.examined.run(
+                Stage::Admission,
+                self.subject,
+                |check, subject, vpa, out| match (check, vpa) {
                     (Check::Admission(_, run), _) => run(subject, out),
-                    (Check::BuiltIn(run), _) => built_in.into_iter().for_each(|kind| run(subject, kind, out)),
+                    (Check::BuiltIn(run), _) => built_in
+                        .into_iter()
+                        .for_each(|kind| run(subject, kind, out)),
                     (Check::VpaWebhook(run), Some(vpa)) => {
                         run(vpa, out);
-                        out.iter_mut().for_each(|draft| draft.refuser = Some(Refuser::VpaWebhook));
+                        out.iter_mut()
+                            .for_each(|draft| draft.refuser = Some(Refuser::VpaWebhook));
                     }
                     _ => {}
-                }
-            });
+                },
+            );
         }
         self.then(Alone)
     }
@@ -99,11 +128,15 @@ impl<'a> Progress<'a, Admission> {
 impl Progress<'_, Alone> {
     fn check_alone(mut self) -> Examined {
         if !matches!(self.subject.object.kind, Kind::Other | Kind::Workload) {
-            self.examined.run(Stage::Alone, self.subject, |check, subject, vpa, out| match (check, vpa) {
-                (Check::Alone(_, run), _) => run(subject, out),
-                (Check::VpaAlone(run), Some(vpa)) => run(vpa, subject, out),
-                _ => {}
-            });
+            self.examined.run(
+                Stage::Alone,
+                self.subject,
+                |check, subject, vpa, out| match (check, vpa) {
+                    (Check::Alone(_, run), _) => run(subject, out),
+                    (Check::VpaAlone(run), Some(vpa)) => run(vpa, subject, out),
+                    _ => {}
+                },
+            );
         }
         self.examined
     }
@@ -112,8 +145,15 @@ impl Progress<'_, Alone> {
 impl Examined {
     /// For a part of an object, from which no rule may conclude anything.
     pub fn unknown(object: &Object) -> Examined {
-        let masked = Object { uncertain: true, kind: Kind::Other, ..object.clone() };
-        Examined { masked: Some(masked.into()), ..Examined::default() }
+        let masked = Object {
+            uncertain: true,
+            kind: Kind::Other,
+            ..object.clone()
+        };
+        Examined {
+            masked: Some(masked.into()),
+            ..Examined::default()
+        }
     }
 
     /// The object as later stages may read it.
@@ -127,10 +167,14 @@ impl Examined {
         subject: Subject,
         run: impl Fn(&Check, &Subject, Option<&Vpa>, &mut Vec<Draft>),
     ) {
-        let current = Subject { object: self.object(subject.object), ..subject };
+        let current = Subject {
+            object: self.object(subject.object),
+            ..subject
+        };
         let vpa = Vpa::of(current.object);
-        let mut hits =
-            Hit::gather(stage, current.object.kind, |check, out| run(check, &current, vpa.as_ref(), out));
+        let mut hits = Hit::gather(stage, current.object.kind, |check, out| {
+            run(check, &current, vpa.as_ref(), out)
+        });
         find_paths(&current.object.node, &mut hits);
         self.add(subject.object, hits);
     }
@@ -139,8 +183,12 @@ impl Examined {
         let Lookup::Found(schema) = lookup else {
             self.lacks_schema = true;
             // Nothing deploys it and no API is known to have it, so it may be any tool's config.
-            if !subject.unit.is_applied() && !subject.has_crd && !is_native(subject.object.api_version()) {
-                self.hits.retain(|hit| hit.draft.refuser != Some(Refuser::ApiServer));
+            if !subject.unit.is_applied()
+                && !subject.has_crd
+                && !is_native(subject.object.api_version())
+            {
+                self.hits
+                    .retain(|hit| hit.draft.refuser != Some(Refuser::ApiServer));
             }
             return self.run(Stage::Lookup, subject, |check, subject, _, out| {
                 if let Check::Lookup(run) = check {
@@ -148,19 +196,35 @@ impl Examined {
                 }
             });
         };
-        let current = Subject { object: self.object(subject.object), ..subject };
+        let current = Subject {
+            object: self.object(subject.object),
+            ..subject
+        };
         let faults = schema.validate(current.object);
-        let mut hits: Vec<Hit> = faults.iter().filter_map(|fault| hit_of(&current, fault)).collect();
+        let mut hits: Vec<Hit> = faults
+            .iter()
+            .filter_map(|fault| hit_of(&current, fault))
+            .collect();
         if faults.len() >= MOST_FAULTS {
-            hits.push(Hit::new(&not_checked::RULE, not_checked::too_many_faults(subject.object)));
+            hits.push(Hit::new(
+                &not_checked::RULE,
+                not_checked::too_many_faults(subject.object),
+            ));
         }
         self.add(subject.object, hits);
-        faults.iter().flat_map(|fault| &fault.implied).for_each(|path| self.mask(subject.object, path));
+        faults
+            .iter()
+            .flat_map(|fault| &fault.implied)
+            .for_each(|path| self.mask(subject.object, path));
     }
 
     fn add(&mut self, original: &Object, hits: Vec<Hit>) {
         for (count, hit) in hits.iter().filter(|hit| hit.masks_value()).enumerate() {
-            let depth = if count < MOST_MASKED { hit.path.len() } else { hit.path.len().min(2) };
+            let depth = if count < MOST_MASKED {
+                hit.path.len()
+            } else {
+                hit.path.len().min(2)
+            };
             self.mask(original, &hit.path[..depth]);
         }
         self.hits.extend(hits);
@@ -170,11 +234,16 @@ impl Examined {
         if path.is_empty() {
             return;
         }
-        let root = &mut self.masked.get_or_insert_with(|| original.clone().into()).node;
-        let is_name =
-            matches!(path, [Step::Key(top), Step::Key(key)] if *top == "metadata" && *key == "name");
+        let root = &mut self
+            .masked
+            .get_or_insert_with(|| original.clone().into())
+            .node;
+        let is_name = matches!(path, [Step::Key(top), Step::Key(key)] if *top == "metadata" && *key == "name");
         // Messages about other faults still call the object by its name.
-        match root.entry_mut("metadata").and_then(|it| it.entry_mut("name")) {
+        match root
+            .entry_mut("metadata")
+            .and_then(|it| it.entry_mut("name"))
+        {
             Some(name) if is_name && name.text().is_some() => name.unknown = true,
             _ => root.mask(path),
         }
@@ -184,15 +253,32 @@ impl Examined {
 /// Offers the fault to the rules, from the narrowest claim to the widest.
 fn hit_of(subject: &Subject, fault: &Fault) -> Option<Hit> {
     let offer = |wanted: Claim| {
-        checks(Stage::Schema, Kind::Other).iter().find_map(|&(rule, check)| match check {
-            Check::Schema(claim, run) if *claim == wanted => Some(Hit::new(rule, run(subject, fault)?)),
-            _ => None,
-        })
+        checks(Stage::Schema, Kind::Other)
+            .iter()
+            .find_map(|&(rule, check)| match check {
+                Check::Schema(claim, run) if *claim == wanted => {
+                    Some(Hit::new(rule, run(subject, fault)?))
+                }
+                _ => None,
+            })
     };
-    let mut hit = [Claim::Field, Claim::Problem, Claim::Fallback].into_iter().find_map(offer)?;
+    let mut hit = [Claim::Field, Claim::Problem, Claim::Fallback]
+        .into_iter()
+        .find_map(offer)?;
     let is_below = |child: &&crate::yaml::Node| Some(child.address()) == hit.draft.node;
-    let child = fault.node.children().iter().find(is_below).map(|child| Step::Key(child.key));
-    hit.path = fault.path.iter().cloned().chain(child).chain(hit.draft.steps.iter().cloned()).collect();
+    let child = fault
+        .node
+        .children()
+        .iter()
+        .find(is_below)
+        .map(|child| Step::Key(child.key));
+    hit.path = fault
+        .path
+        .iter()
+        .cloned()
+        .chain(child)
+        .chain(hit.draft.steps.iter().cloned())
+        .collect();
     Some(hit)
 }
 
@@ -213,7 +299,10 @@ pub fn hits_with_neighbours(neighbours: &Neighbours) -> Vec<Hit> {
             let (kept_variant, kept) = by_place.entry(place).or_insert((number, Vec::new()));
             if *kept_variant == number {
                 kept.push(hit);
-            } else if kept.iter().all(|earlier| earlier.severity() < hit.severity()) {
+            } else if kept
+                .iter()
+                .all(|earlier| earlier.severity() < hit.severity())
+            {
                 (*kept_variant, *kept) = (number, vec![hit]);
             }
         }
@@ -224,10 +313,12 @@ pub fn hits_with_neighbours(neighbours: &Neighbours) -> Vec<Hit> {
 fn hits_in(neighbours: &Neighbours) -> Vec<Hit> {
     let object = neighbours.placed.object;
     let vpa = Vpa::of(object);
-    let mut hits = Hit::gather(Stage::WithNeighbours, object.kind, |check, out| match (check, &vpa) {
-        (Check::WithNeighbours(_, run), _) => run(neighbours, out),
-        (Check::VpaWithNeighbours(run), Some(vpa)) => run(vpa, neighbours, out),
-        _ => {}
+    let mut hits = Hit::gather(Stage::WithNeighbours, object.kind, |check, out| {
+        match (check, &vpa) {
+            (Check::WithNeighbours(_, run), _) => run(neighbours, out),
+            (Check::VpaWithNeighbours(run), Some(vpa)) => run(vpa, neighbours, out),
+            _ => {}
+        }
     });
     find_paths(&object.node, &mut hits);
     hits

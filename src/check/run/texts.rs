@@ -23,28 +23,51 @@ pub fn record<'a>(
     let Context { store, scope, .. } = context;
     let ids = workspace.files_of(store, &selection.units);
     let is_reported = |&id: &_| selection.reports(None, [id].into_iter());
-    let instructed: Vec<&Unit> =
-        selection.units.iter().copied().filter(|unit| selection.is_instructed(unit)).collect();
-    let ids = ids.into_iter().filter(is_reported).chain(workspace.files_of(store, &instructed));
+    let instructed: Vec<&Unit> = selection
+        .units
+        .iter()
+        .copied()
+        .filter(|unit| selection.is_instructed(unit))
+        .collect();
+    let ids = ids
+        .into_iter()
+        .filter(is_reported)
+        .chain(workspace.files_of(store, &instructed));
     let files: Vec<&File> = ids.map(|id| store.file(id)).collect();
     let crds = crds_by_file(store, workspace, &selection.units);
-    let passed_over: FxHashSet<Span> =
-        selection.units.iter().flat_map(|unit| unit.passed_over()).map(|passed| passed.origin).collect();
+    let passed_over: FxHashSet<Span> = selection
+        .units
+        .iter()
+        .flat_map(|unit| unit.passed_over())
+        .map(|passed| passed.origin)
+        .collect();
     let hits_of = |&file: &&'a File| {
         let hits = Hit::gather(Stage::Text, Kind::Other, |check, out| {
             if let Check::Text(run) = check {
-                run(&Text { file, scope, crds: crds.get(&file.id).map_or(&[], Vec::as_slice) }, out);
+                run(
+                    &Text {
+                        file,
+                        scope,
+                        crds: crds.get(&file.id).map_or(&[], Vec::as_slice),
+                    },
+                    out,
+                );
             }
         });
         let mut groups: Vec<ObjectHits> = Vec::new();
         for hit in hits {
             let object = holder(file, &hit);
-            match groups
-                .last_mut()
-                .filter(|it| it.object.zip(object).is_some_and(|(a, b)| std::ptr::eq(a, b)))
-            {
+            match groups.last_mut().filter(|it| {
+                it.object
+                    .zip(object)
+                    .is_some_and(|(a, b)| std::ptr::eq(a, b))
+            }) {
                 Some(group) => group.hits.push(hit),
-                None => groups.push(ObjectHits { unit: None, object, hits: vec![hit] }),
+                None => groups.push(ObjectHits {
+                    unit: None,
+                    object,
+                    hits: vec![hit],
+                }),
             }
         }
         groups.retain_mut(|group| match group.object {
@@ -56,7 +79,12 @@ pub fn record<'a>(
         });
         groups
     };
-    results.hits.par_extend(files.par_iter().with_min_len(FILES_PER_JOB).flat_map_iter(hits_of));
+    results.hits.par_extend(
+        files
+            .par_iter()
+            .with_min_len(FILES_PER_JOB)
+            .flat_map_iter(hits_of),
+    );
     results.files.extend(files);
 }
 
@@ -69,12 +97,19 @@ fn crds_by_file<'a>(
     let mut crds: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for &unit in units {
         let own: Vec<Crd> = unit.objects().iter().filter_map(Crd::of).collect();
-        let files = if own.is_empty() { Vec::new() } else { workspace.files_of(store, &[unit]) };
+        let files = if own.is_empty() {
+            Vec::new()
+        } else {
+            workspace.files_of(store, &[unit])
+        };
         let has_text_fault = |&id: &FileId| {
             let content = store.file(id).parsed();
             !(content.errors.is_empty() && content.repeated_keys.is_empty())
         };
-        files.into_iter().filter(has_text_fault).for_each(|id| crds.entry(id).or_default().extend(&own));
+        files
+            .into_iter()
+            .filter(has_text_fault)
+            .for_each(|id| crds.entry(id).or_default().extend(&own));
     }
     crds
 }
@@ -83,7 +118,10 @@ fn crds_by_file<'a>(
 fn holder<'a>(file: &'a File, hit: &Hit) -> Option<&'a Object> {
     let (objects, span) = (&file.parsed().objects, hit.draft.span);
     let before = &objects[..objects.partition_point(|object| object.origin().start <= span.start)];
-    before
-        .last()
-        .filter(|_| file.parsed().errors.binary_search_by_key(&span.start, |it| it.span.start).is_err())
+    before.last().filter(|_| {
+        file.parsed()
+            .errors
+            .binary_search_by_key(&span.start, |it| it.span.start)
+            .is_err()
+    })
 }

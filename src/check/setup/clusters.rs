@@ -18,16 +18,25 @@ impl<'a> Clusters<'a> {
     pub fn new(store: &'a Store, workspace: &'a Workspace, config: &'a Config) -> Self {
         let paths = ClusterPaths::new(store, &config.clusters);
         let installs = vpa_installs(store, workspace);
-        let (keda, scales_to_zero) =
-            (keda_version(store, workspace), enables_scale_to_zero(store, workspace).then_some(true));
+        let (keda, scales_to_zero) = (
+            keda_version(store, workspace),
+            enables_scale_to_zero(store, workspace).then_some(true),
+        );
         let settings = |installs: &Vec<&Install>| {
             let mut cluster = Cluster::new(config, installs);
             cluster.keda = cluster.keda.or(keda);
             cluster.scales_to_zero = cluster.scales_to_zero.or(scales_to_zero);
             cluster
         };
-        let settings = by_cluster(&installs, &paths, config.clusters.len()).iter().map(settings).collect();
-        Clusters { paths, installs, settings }
+        let settings = by_cluster(&installs, &paths, config.clusters.len())
+            .iter()
+            .map(settings)
+            .collect();
+        Clusters {
+            paths,
+            installs,
+            settings,
+        }
     }
 
     pub fn of(&self, unit: &Unit) -> &Cluster {
@@ -43,7 +52,11 @@ impl<'a> Clusters<'a> {
     }
 
     fn index_of(&self, unit: &Unit) -> usize {
-        self.paths.clusters_of(unit).first().copied().unwrap_or(self.settings.len() - 1)
+        self.paths
+            .clusters_of(unit)
+            .first()
+            .copied()
+            .unwrap_or(self.settings.len() - 1)
     }
 }
 
@@ -56,7 +69,11 @@ fn by_cluster<'a>(
     let mut running = vec![Vec::new(); count + 1];
     for (unit, install) in installs {
         if unit.is_deployed() || matches!(unit.kind, UnitKind::Stream) {
-            paths.clusters_of(unit).into_iter().chain([count]).for_each(|it| running[it].push(install));
+            paths
+                .clusters_of(unit)
+                .into_iter()
+                .chain([count])
+                .for_each(|it| running[it].push(install));
         }
     }
     running

@@ -28,7 +28,8 @@ pub struct Context {
 impl Context {
     pub fn new(files: Arc<dyn FileSystem>, config: &Config) -> Result<Context, Error> {
         let base = config.base()?;
-        let located = |paths: &Vec<PathBuf>| paths.iter().map(|path| files.locate(&base, path)).collect();
+        let located =
+            |paths: &Vec<PathBuf>| paths.iter().map(|path| files.locate(&base, path)).collect();
         let mut config = Config {
             clusters: config.clusters.iter().map(located).collect(),
             helm_values: located(&config.helm_values),
@@ -36,7 +37,10 @@ impl Context {
             ..config.clone()
         };
         for release in &mut config.releases {
-            (release.chart, release.values) = (files.locate(&base, &release.chart), located(&release.values));
+            (release.chart, release.values) = (
+                files.locate(&base, &release.chart),
+                located(&release.values),
+            );
         }
         let of_releases = config
             .releases
@@ -47,9 +51,20 @@ impl Context {
             .helm_values
             .iter()
             .map(|it| ("--helm-values", it))
-            .chain(config.chart_directories.iter().map(|it| ("--chart-dir", it)));
-        if let Some((what, path)) = of_flags.chain(of_releases).find(|(_, path)| !files.exists(path)) {
-            return Err(Error(format!("{what}: `{}` does not exist", paths::display(path, &base))));
+            .chain(
+                config
+                    .chart_directories
+                    .iter()
+                    .map(|it| ("--chart-dir", it)),
+            );
+        if let Some((what, path)) = of_flags
+            .chain(of_releases)
+            .find(|(_, path)| !files.exists(path))
+        {
+            return Err(Error(format!(
+                "{what}: `{}` does not exist",
+                paths::display(path, &base)
+            )));
         }
         let exclusion = Exclusion::new(&config, &base)?.into();
         let severities = Severities::new(&config.severities)?.into();
@@ -58,18 +73,39 @@ impl Context {
         let schemas = Schemas::new(files.clone(), &config, &base, crds)?.into();
         let tops = Vec::from_iter(files.checkout_root(&base).map(PathBuf::from));
         let mut store = scope.new_store(files);
-        let of_releases =
-            config.releases.iter().flat_map(|release| release.values.iter().chain([&release.chart]));
-        for path in config.helm_values.iter().chain(&config.chart_directories).chain(of_releases) {
+        let of_releases = config
+            .releases
+            .iter()
+            .flat_map(|release| release.values.iter().chain([&release.chart]));
+        for path in config
+            .helm_values
+            .iter()
+            .chain(&config.chart_directories)
+            .chain(of_releases)
+        {
             store.admit(path);
         }
-        for path in config.helm_values.iter().filter(|it| paths::is_descriptor(it)) {
+        for path in config
+            .helm_values
+            .iter()
+            .filter(|it| paths::is_descriptor(it))
+        {
             store.preload(
                 path,
-                &Disk::read_given_text(path).map_err(|error| Error::about(path.display(), error))?,
+                &Disk::read_given_text(path)
+                    .map_err(|error| Error::about(path.display(), error))?,
             );
         }
-        Ok(Context { store, config, base, tops, scope, exclusion, severities, schemas })
+        Ok(Context {
+            store,
+            config,
+            base,
+            tops,
+            scope,
+            exclusion,
+            severities,
+            schemas,
+        })
     }
 
     /// The same run, in which some files have another text.
@@ -89,7 +125,12 @@ impl Context {
     /// Notes the checkout that holds an input.
     pub fn add_top_of(&mut self, input: &Path) {
         if self.top_of(input).is_none() {
-            self.tops.extend(self.store.file_system().checkout_root(input).map(PathBuf::from));
+            self.tops.extend(
+                self.store
+                    .file_system()
+                    .checkout_root(input)
+                    .map(PathBuf::from),
+            );
         }
     }
 
@@ -102,9 +143,13 @@ impl Context {
         let range = span.range();
         let ((line, column), (end_line, end_column)) =
             (source.position(range.start), source.position(range.end));
-        let (file, rendered) = (paths::display(&source.path, &self.base), source.origin == Origin::Template);
-        let repository_file =
-            self.top_of(&source.path).map_or(file.clone(), |top| paths::display(&source.path, top));
+        let (file, rendered) = (
+            paths::display(&source.path, &self.base),
+            source.origin == Origin::Template,
+        );
+        let repository_file = self
+            .top_of(&source.path)
+            .map_or(file.clone(), |top| paths::display(&source.path, top));
         Location {
             file,
             repository_file,

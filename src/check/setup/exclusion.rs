@@ -18,12 +18,18 @@ impl Exclusion {
         let patterns = Some(&config.ignore_filename_patterns).filter(|it| !it.is_empty());
         let names = patterns.map(RegexSet::new).transpose();
         let names = names.map_err(|error| Error::about("--ignore-filename-pattern", error))?;
-        Ok(Self { base: base.into(), paths: config.exclude.clone(), names })
+        Ok(Self {
+            base: base.into(),
+            paths: config.exclude.clone(),
+            names,
+        })
     }
 
     pub fn covers(&self, path: &Path, is_directory: bool) -> bool {
         let is_named = |names: &RegexSet| names.is_match(&paths::display(path, &self.base));
-        self.paths.iter().any(|patterns| patterns.contains(path, is_directory))
+        self.paths
+            .iter()
+            .any(|patterns| patterns.contains(path, is_directory))
             || (!is_directory && self.names.as_ref().is_some_and(is_named))
     }
 }

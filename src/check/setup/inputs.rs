@@ -67,7 +67,9 @@ struct Sorted {
 impl Loader<'_> {
     /// Named files are read before any walk, so that their given text is the one that counts.
     pub fn load(mut self, inputs: &[Input], texts: &Texts) -> Vec<LoadedInput> {
-        texts.iter().for_each(|(path, text)| _ = self.context.store.preload(path, text));
+        texts
+            .iter()
+            .for_each(|(path, text)| _ = self.context.store.preload(path, text));
         let mut sorted = Sorted::default();
         for input in inputs {
             let (path, bytes) = match input {
@@ -86,8 +88,11 @@ impl Loader<'_> {
                 self.failures.insert(path, error.to_string());
             }
         }
-        let streams =
-            sorted.streams.into_iter().map(|workspace| LoadedInput { workspace, tree: None, named: None });
+        let streams = sorted.streams.into_iter().map(|workspace| LoadedInput {
+            workspace,
+            tree: None,
+            named: None,
+        });
         let mut inputs: Vec<LoadedInput> = streams.collect();
         for directory in sorted.directories {
             let mut tree = self.walk(&directory);
@@ -110,11 +115,17 @@ impl Loader<'_> {
                 .into_iter()
                 .filter(|it| !it.starts_with(&tree.root) || tree.root.as_os_str().is_empty());
             // Most of these directories are no chart.
-            let charts: Vec<FileId> =
-                charts.filter_map(|it| store.load(&it.join("Chart.yaml"), &tree.root).ok()).collect();
-            named.iter().chain(&charts).for_each(|&id| tree.include(store, id));
+            let charts: Vec<FileId> = charts
+                .filter_map(|it| store.load(&it.join("Chart.yaml"), &tree.root).ok())
+                .collect();
+            named
+                .iter()
+                .chain(&charts)
+                .for_each(|&id| tree.include(store, id));
             // The config file bears on every finding of its project.
-            let has_config = named.iter().any(|&id| store.path(id) == tree.root.join(paths::CONFIG_FILE));
+            let has_config = named
+                .iter()
+                .any(|&id| store.path(id) == tree.root.join(paths::CONFIG_FILE));
             inputs.push(self.input(tree, Some(named).filter(|_| !has_config)));
         }
         inputs
@@ -123,8 +134,11 @@ impl Loader<'_> {
     fn sort(&mut self, path: &Path, bytes: Option<&[u8]>, sorted: &mut Sorted) -> io::Result<()> {
         if bytes.is_none() {
             if paths::is_descriptor(path) {
-                let bytes = Disk::read_given(path).map_err(|error| io::Error::other(error.to_string()))?;
-                sorted.streams.push(self.stream(&path.to_string_lossy(), &bytes));
+                let bytes =
+                    Disk::read_given(path).map_err(|error| io::Error::other(error.to_string()))?;
+                sorted
+                    .streams
+                    .push(self.stream(&path.to_string_lossy(), &bytes));
                 return Ok(());
             }
             if self.context.store.file_system().kind(path)? == EntryKind::Directory {
@@ -134,7 +148,8 @@ impl Loader<'_> {
         }
         let name = paths::name_of(path).to_ascii_lowercase();
         if self.context.exclusion.covers(path, false) {
-            self.excluded.insert(paths::display(path, &self.context.base));
+            self.excluded
+                .insert(paths::display(path, &self.context.base));
         } else if bytes.is_none() && (name.ends_with(b".tgz") || name.ends_with(b".tar.gz")) {
             if self.context.config.no_charts {
                 return Err(io::Error::other("it is a chart, and charts are turned off"));
@@ -142,17 +157,29 @@ impl Loader<'_> {
             sorted.archives.push(path.into());
         } else {
             let directory = paths::directory_of(path);
-            let project = (!self.context.config.no_context)
-                .then(|| self.context.store.file_system().project_root(directory).unwrap_or(directory));
+            let project = (!self.context.config.no_context).then(|| {
+                self.context
+                    .store
+                    .file_system()
+                    .project_root(directory)
+                    .unwrap_or(directory)
+            });
             let id = self.context.store.load_named(path, bytes)?;
             (self.on_read)(0, self.context.store.file(id).source.text.len());
-            sorted.files.entry(project.map(Into::into)).or_default().insert(id);
+            sorted
+                .files
+                .entry(project.map(Into::into))
+                .or_default()
+                .insert(id);
         }
         Ok(())
     }
 
     fn locate(&self, path: &Path) -> PathBuf {
-        self.context.store.file_system().locate(&self.context.base, path)
+        self.context
+            .store
+            .file_system()
+            .locate(&self.context.base, path)
     }
 
     fn stream(&self, name: &str, bytes: &[u8]) -> Workspace {
@@ -161,7 +188,8 @@ impl Loader<'_> {
     }
 
     fn walk(&self, root: &Path) -> FileTree {
-        let is_excluded = |path: &Path, is_directory| self.context.exclusion.covers(path, is_directory);
+        let is_excluded =
+            |path: &Path, is_directory| self.context.exclusion.covers(path, is_directory);
         FileTree::walk(
             &self.context.store,
             root,
@@ -174,7 +202,12 @@ impl Loader<'_> {
 
     fn input(&self, tree: FileTree, named: Option<FxHashSet<FileId>>) -> LoadedInput {
         LoadedInput {
-            workspace: plan_workspace(&self.context.store, &self.context.scope, &tree, &self.context.config),
+            workspace: plan_workspace(
+                &self.context.store,
+                &self.context.scope,
+                &tree,
+                &self.context.config,
+            ),
             tree: Some(tree),
             named,
         }

@@ -28,18 +28,31 @@ impl<'a> Selection<'a> {
         let workspace = input.workspace;
         let Some(named) = &input.named else {
             let units = workspace.render_where(store, |unit| scope.may_report_on(unit.mentions));
-            return Selection { units, named: None, is_instructed: Vec::new() };
+            return Selection {
+                units,
+                named: None,
+                is_instructed: Vec::new(),
+            };
         };
         let named = &with_reading_charts(store, workspace, named);
         let reads_named = workspace.readers(named, false);
         let is_instructed = workspace.readers(named, !input.reports_whole_readers);
         let readers = workspace.render_where(store, |unit| reads_named[unit.position]);
         // Nothing tells which autoscalers a broken file has to do with.
-        let is_broken = |unit: &&Unit| unit.unrendered().iter().any(|unrendered| unrendered.is_broken());
+        let is_broken = |unit: &&Unit| {
+            unit.unrendered()
+                .iter()
+                .any(|unrendered| unrendered.is_broken())
+        };
         if readers.iter().any(is_broken) {
-            let units = workspace
-                .render_where(store, |unit| reads_named[unit.position] || scope.may_report_on(unit.mentions));
-            return Selection { units, named: Some(named.clone()), is_instructed };
+            let units = workspace.render_where(store, |unit| {
+                reads_named[unit.position] || scope.may_report_on(unit.mentions)
+            });
+            return Selection {
+                units,
+                named: Some(named.clone()),
+                is_instructed,
+            };
         }
         let is_only_charts = readers.iter().all(|it| {
             matches!(it.kind, UnitKind::Release(_)) || !it.objects().iter().any(Object::is_manifest)
@@ -53,16 +66,23 @@ impl<'a> Selection<'a> {
             let is_unrelated = mentions_them.as_ref().is_some_and(|it| !it[unit.position]);
             // Flux and a chart can make names that are in no file. A chart that nothing places has its own.
             let is_declared = match &unit.kind {
-                UnitKind::Release(release) if release.is_unplaced() && is_only_charts => return false,
+                UnitKind::Release(release) if release.is_unplaced() && is_only_charts => {
+                    return false;
+                }
                 UnitKind::Release(release) => !release.is_unplaced(),
                 kind => matches!(kind, UnitKind::GitOps(_)),
             };
             let is_far = is_unrelated && !reach.is_beside(unit) && !is_declared;
             reach.is_relevant && unit.mentions.intersects(Mentions::REPORTED) && !is_far
         };
-        let mut units = workspace.render_where(store, |unit| reads_named[unit.position] || may_matter(unit));
+        let mut units =
+            workspace.render_where(store, |unit| reads_named[unit.position] || may_matter(unit));
         units.retain(|unit| reads_named[unit.position] || reach.touches(unit));
-        Selection { units, named: Some(named.clone()), is_instructed }
+        Selection {
+            units,
+            named: Some(named.clone()),
+            is_instructed,
+        }
     }
 
     /// Adds to `examined` the units with an unrendered part that might hold an autoscaler.
@@ -77,9 +97,9 @@ impl<'a> Selection<'a> {
             matches!(unit.kind, UnitKind::Root | UnitKind::GitOps(_)) && self.named.is_none()
         });
         units.retain(|unit| {
-            unit.unrendered()
-                .iter()
-                .any(|unrendered| !matches!(unrendered.cause, Cause::BesideChart | Cause::InstallsChart))
+            unit.unrendered().iter().any(|unrendered| {
+                !matches!(unrendered.cause, Cause::BesideChart | Cause::InstallsChart)
+            })
         });
         let hides_checked_text = |unit: &&Unit| {
             let mut files = unit.unrendered().iter().map(|it| store.file(it.span.file));
@@ -87,7 +107,13 @@ impl<'a> Selection<'a> {
                 || !unit.passed_over().is_empty()
                 || files.any(|file| scope.counts_as_template(file) || scope.checks_text(file, &[]))
         };
-        units.extend(self.units.iter().copied().filter(hides_checked_text).chain(examined.iter().copied()));
+        units.extend(
+            self.units
+                .iter()
+                .copied()
+                .filter(hides_checked_text)
+                .chain(examined.iter().copied()),
+        );
         units.sort_by_key(|unit| unit.position);
         units.dedup_by_key(|unit| unit.position);
         units
@@ -112,15 +138,21 @@ fn with_reading_charts(
     workspace: &Workspace,
     named: &Arc<FxHashSet<FileId>>,
 ) -> Arc<FxHashSet<FileId>> {
-    let is_data =
-        |file: &&File| !file.parsed().is_template && !file.parsed().objects.iter().any(Object::is_manifest);
+    let is_data = |file: &&File| {
+        !file.parsed().is_template && !file.parsed().objects.iter().any(Object::is_manifest)
+    };
     let files = named.iter().map(|&id| store.file(id)).filter(is_data);
     let unused = files.filter(|file| workspace.releases_reading(file.id).is_empty());
     let mut with_charts = named.clone();
     for directory in unused.flat_map(|file| file.source.path.ancestors().skip(1)) {
-        let Some(chart) = store.find(&directory.join("Chart.yaml")) else { continue };
-        let mut files =
-            workspace.releases_reading(chart).iter().take(1).flat_map(|it| it.release.chart.file_ids());
+        let Some(chart) = store.find(&directory.join("Chart.yaml")) else {
+            continue;
+        };
+        let mut files = workspace
+            .releases_reading(chart)
+            .iter()
+            .take(1)
+            .flat_map(|it| it.release.chart.file_ids());
         if files.any(|id| store.file(id).source.text.contains(".Files")) {
             Arc::make_mut(&mut with_charts).insert(chart);
         }
@@ -140,7 +172,12 @@ struct Reach<'a> {
 
 impl<'a> Reach<'a> {
     fn of(units: &[&'a Unit]) -> Self {
-        let objects = || units.iter().flat_map(|unit| unit.objects()).filter(|it| it.is_manifest());
+        let objects = || {
+            units
+                .iter()
+                .flat_map(|unit| unit.objects())
+                .filter(|it| it.is_manifest())
+        };
         Reach {
             is_relevant: objects().next().is_some(),
             has_stack: objects().any(|it| {
@@ -150,19 +187,36 @@ impl<'a> Reach<'a> {
             }),
             namespaces: objects().map(Object::namespace).collect(),
             names: objects().map(Object::name).collect(),
-            directories: units.iter().map(|unit| unit.directory.as_os_str()).collect(),
+            directories: units
+                .iter()
+                .map(|unit| unit.directory.as_os_str())
+                .collect(),
         }
     }
 
     /// The files that hold one of the names, so that the others need no parse. `None` if no search can
     /// tell, or it would be slow.
     fn files_that_mention_them(&self, store: &Store) -> Option<FxHashSet<FileId>> {
-        let words = self.namespaces.iter().copied().chain(self.names.iter().map(|&name| Some(name)));
-        let finders: Vec<Finder> = words.map(|word| word.map(Finder::new)).collect::<Option<_>>()?;
-        let mentions_one =
-            |file: &&File| finders.iter().any(|finder| finder.find(file.source.text.as_bytes()).is_some());
-        (finders.len() <= MOST_WORDS)
-            .then(|| store.par_files().filter(mentions_one).map(|file| file.id).collect())
+        let words = self
+            .namespaces
+            .iter()
+            .copied()
+            .chain(self.names.iter().map(|&name| Some(name)));
+        let finders: Vec<Finder> = words
+            .map(|word| word.map(Finder::new))
+            .collect::<Option<_>>()?;
+        let mentions_one = |file: &&File| {
+            finders
+                .iter()
+                .any(|finder| finder.find(file.source.text.as_bytes()).is_some())
+        };
+        (finders.len() <= MOST_WORDS).then(|| {
+            store
+                .par_files()
+                .filter(mentions_one)
+                .map(|file| file.id)
+                .collect()
+        })
     }
 
     fn is_beside(&self, unit: &Unit) -> bool {
@@ -174,10 +228,16 @@ impl<'a> Reach<'a> {
         let is_near = |autoscaler: &Object| {
             self.namespaces.contains(&autoscaler.namespace())
                 || Target::of(autoscaler).is_some_and(|target| self.names.contains(target.name))
-                || Trigger::all_in(autoscaler)
-                    .any(|it| it.authentication().is_some_and(|(_, name)| self.names.contains(name)))
+                || Trigger::all_in(autoscaler).any(|it| {
+                    it.authentication()
+                        .is_some_and(|(_, name)| self.names.contains(name))
+                })
         };
         self.is_beside(unit)
-            || unit.objects().iter().filter(|object| object.kind.is_autoscaler()).any(is_near)
+            || unit
+                .objects()
+                .iter()
+                .filter(|object| object.kind.is_autoscaler())
+                .any(is_near)
     }
 }

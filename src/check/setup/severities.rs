@@ -25,9 +25,15 @@ struct RuleOverrides {
 impl Severities {
     pub fn new(overrides: &[SeverityOverride]) -> Result<Self, Error> {
         let mut grouped: FxHashMap<&str, Vec<SeverityOverride>> = FxHashMap::default();
-        overrides.iter().for_each(|it| grouped.entry(&it.rule).or_default().push(it.clone()));
-        let by_rule = grouped.into_iter().map(|(rule, all)| Ok((rule.into(), RuleOverrides::new(all)?)));
-        Ok(Self { by_rule: by_rule.collect::<Result<_, Error>>()? })
+        overrides
+            .iter()
+            .for_each(|it| grouped.entry(&it.rule).or_default().push(it.clone()));
+        let by_rule = grouped
+            .into_iter()
+            .map(|(rule, all)| Ok((rule.into(), RuleOverrides::new(all)?)));
+        Ok(Self {
+            by_rule: by_rule.collect::<Result<_, Error>>()?,
+        })
     }
 
     pub fn mentions(&self, rule: &str) -> bool {
@@ -36,8 +42,18 @@ impl Severities {
 
     /// The last override of the rule that covers the file.
     pub fn chosen(&self, rule: &str, path: &Path) -> Option<&SeverityOverride> {
-        let RuleOverrides { all, general, literals, owners } = self.by_rule.get(rule)?;
-        let covers = |&at: &usize| all[at].paths.as_ref().is_none_or(|paths| paths.contains(path, false));
+        let RuleOverrides {
+            all,
+            general,
+            literals,
+            owners,
+        } = self.by_rule.get(rule)?;
+        let covers = |&at: &usize| {
+            all[at]
+                .paths
+                .as_ref()
+                .is_none_or(|paths| paths.contains(path, false))
+        };
         let found = literals.find_overlapping_iter(path.as_os_str().as_encoded_bytes());
         let by_literal = found.map(|it| owners[it.pattern()]).filter(covers).max();
         Some(&all[by_literal.max(general.iter().copied().rfind(covers))?])
@@ -47,24 +63,36 @@ impl Severities {
 impl RuleOverrides {
     fn new(all: Vec<SeverityOverride>) -> Result<Self, Error> {
         let mut uses: FxHashMap<&str, usize> = FxHashMap::default();
-        for literal in all.iter().flat_map(|it| &it.paths).flat_map(|it| it.literals().flatten()) {
+        for literal in all
+            .iter()
+            .flat_map(|it| &it.paths)
+            .flat_map(|it| it.literals().flatten())
+        {
             *uses.entry(literal).or_default() += 1;
         }
         let (mut general, mut literals, mut owners) = (Vec::new(), Vec::new(), Vec::new());
         for (position, it) in all.iter().enumerate() {
             // Of `clusters/prod/web`, the part that the fewest other patterns share.
-            let rarest: Option<Vec<&str>> = it
-                .paths
-                .as_ref()
-                .and_then(|paths| paths.literals().map(|parts| parts.min_by_key(|it| uses[it])).collect());
+            let rarest: Option<Vec<&str>> = it.paths.as_ref().and_then(|paths| {
+                paths
+                    .literals()
+                    .map(|parts| parts.min_by_key(|it| uses[it]))
+                    .collect()
+            });
             match rarest {
                 Some(rarest) => literals.extend(rarest),
                 None => general.push(position),
             }
             owners.resize(literals.len(), position);
         }
-        let literals = AhoCorasick::new(literals).map_err(|error| Error::about("overrides", error))?;
-        Ok(Self { all, general, literals, owners })
+        let literals =
+            AhoCorasick::new(literals).map_err(|error| Error::about("overrides", error))?;
+        Ok(Self {
+            all,
+            general,
+            literals,
+            owners,
+        })
     }
 }
 

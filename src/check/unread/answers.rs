@@ -42,10 +42,18 @@ pub fn answer_all<'a>(
     }
     // A unit that was rendered only as context may be broken too, and so hide an autoscaler's workload.
     for unit in workspace.units.iter().filter(|unit| unit.is_rendered()) {
-        let hidden_layers = unit.releases().iter().flat_map(|rendered| rendered.release.hidden_layers());
+        let hidden_layers = unit
+            .releases()
+            .iter()
+            .flat_map(|rendered| rendered.release.hidden_layers());
         for unrendered in unit.unrendered().iter().chain(hidden_layers) {
             if !reported.contains(&unrendered.span) {
-                hits.extend(answers.hits_in(unit, unrendered).into_iter().map(|hit| (Some(unit), hit)));
+                hits.extend(
+                    answers
+                        .hits_in(unit, unrendered)
+                        .into_iter()
+                        .map(|hit| (Some(unit), hit)),
+                );
             }
         }
     }
@@ -67,13 +75,16 @@ pub fn beside_broken<'a>(
     let mut by_name = FxHashMap::default();
     for &(unit, span) in broken {
         by_unit.extend(unit.map(|unit| (unit.position, span)));
-        by_name.extend(values_of(&store.file(span.file).source.text, "name").map(|name| (name, span)));
+        by_name
+            .extend(values_of(&store.file(span.file).source.text, "name").map(|name| (name, span)));
     }
     for &unit in &selection.units {
-        let is_named = |object: &&Object| selection.reports(None, [object.origin().file].into_iter());
+        let is_named =
+            |object: &&Object| selection.reports(None, [object.origin().file].into_iter());
         for object in unit.objects().iter().filter(is_named) {
             let target = Target::of(object).map(|target| target.name);
-            let Some(workload) = target.or((object.kind == Kind::Workload).then(|| object.name())) else {
+            let Some(workload) = target.or((object.kind == Kind::Workload).then(|| object.name()))
+            else {
                 continue;
             };
             if let Some(&span) = by_unit.get(&unit.position).or(by_name.get(workload)) {
@@ -88,8 +99,14 @@ pub fn beside_broken<'a>(
 
 /// The templates from which some release has rendered an object of a known kind.
 fn rendered_templates(units: &[&Unit]) -> FxHashSet<FileId> {
-    let objects = units.iter().filter(|unit| !unit.releases().is_empty()).flat_map(|unit| unit.objects());
-    objects.filter(|object| object.kind.known().is_some()).map(|object| object.origin().file).collect()
+    let objects = units
+        .iter()
+        .filter(|unit| !unit.releases().is_empty())
+        .flat_map(|unit| unit.objects());
+    objects
+        .filter(|object| object.kind.known().is_some())
+        .map(|object| object.origin().file)
+        .collect()
 }
 
 struct Answers<'a> {
@@ -106,14 +123,27 @@ impl Answers<'_> {
             return Vec::new();
         }
         // A template gets a finding at each autoscaler that it declares.
-        let declared =
-            if unrendered.cause == Cause::Template { templated_autoscalers(file) } else { Vec::new() };
+        let declared = if unrendered.cause == Cause::Template {
+            templated_autoscalers(file)
+        } else {
+            Vec::new()
+        };
         if declared.is_empty() {
             return Vec::from_iter(
-                self.is_reported(unit, unrendered).then(|| self.hit(Some(unit), unrendered)).flatten(),
+                self.is_reported(unit, unrendered)
+                    .then(|| self.hit(Some(unit), unrendered))
+                    .flatten(),
             );
         }
-        let at = |span| self.hit(Some(unit), &Unrendered { span, ..unrendered.clone() });
+        let at = |span| {
+            self.hit(
+                Some(unit),
+                &Unrendered {
+                    span,
+                    ..unrendered.clone()
+                },
+            )
+        };
         declared.into_iter().filter_map(at).collect()
     }
 
@@ -155,7 +185,9 @@ impl Answers<'_> {
             }
             Cause::Template => relevance.of_template(unit, unrendered),
             Cause::UnknownAutoscaler => self.is_left_unknown(unit, unrendered),
-            Cause::UnknownWorkload if unrendered.detail.is_some() && relevance.has_autoscaler(unit) => {
+            Cause::UnknownWorkload
+                if unrendered.detail.is_some() && relevance.has_autoscaler(unit) =>
+            {
                 self.is_left_unknown(unit, unrendered)
             }
             Cause::UnknownWorkload | Cause::UnknownOther => {
@@ -163,8 +195,10 @@ impl Answers<'_> {
             }
             // Where a build error explains it, that error is the answer.
             Cause::Unapplied => {
-                let is_in_doubt =
-                    unit.objects().iter().any(|object| object.uncertain && object.kind.is_validated());
+                let is_in_doubt = unit
+                    .objects()
+                    .iter()
+                    .any(|object| object.uncertain && object.kind.is_validated());
                 is_in_doubt && unit.build_errors().is_empty() && unit.unrendered().len() == 1
             }
             // `kustomize-broken` reports a cycle, and the others hold no autoscaler themselves.
@@ -179,15 +213,26 @@ impl Answers<'_> {
         // A guess may lack a layer that another guess has.
         let is_guess = releases().any(|release| !matches!(release.basis, Basis::Declared));
         let is_rendered = self.rendered_templates.contains(&template)
-            && (is_guess || unit.objects().iter().any(|object| object.origin().file == template));
+            && (is_guess
+                || unit
+                    .objects()
+                    .iter()
+                    .any(|object| object.origin().file == template));
         !unit.lacks_values_or_dependency() && !is_rendered
     }
 
     fn hit(&self, unit: Option<&Unit>, unrendered: &Unrendered) -> Option<Hit> {
-        let Unrendered { cause, span, detail, .. } = unrendered;
+        let Unrendered {
+            cause,
+            span,
+            detail,
+            ..
+        } = unrendered;
         let file = self.store.file(span.file);
         let why = detail.as_deref().unwrap_or_default();
-        let error = |rule: &'static Rule, draft: Draft| Some(Hit::new(rule, draft.severity(Severity::Error)));
+        let error = |rule: &'static Rule, draft: Draft| {
+            Some(Hit::new(rule, draft.severity(Severity::Error)))
+        };
         let is_in_chart = unit.is_none_or(|unit| matches!(unit.kind, UnitKind::Release(_)));
         match cause {
             Cause::Malformed if is_kustomization(&file.source.path) => error(
@@ -198,9 +243,17 @@ impl Answers<'_> {
                 let errors = &file.parsed().errors;
                 let is_refused = !unrendered.is_change
                     && !is_in_chart
-                    && errors.first().is_some_and(|error| matches!(error.problem, Problem::Syntax(_)));
+                    && errors
+                        .first()
+                        .is_some_and(|error| matches!(error.problem, Problem::Syntax(_)));
                 let draft = yaml_syntax::draft(file, *span, why);
-                error(&yaml_syntax::RULE, Draft { refuser: is_refused.then_some(Refuser::Kubectl), ..draft })
+                error(
+                    &yaml_syntax::RULE,
+                    Draft {
+                        refuser: is_refused.then_some(Refuser::Kubectl),
+                        ..draft
+                    },
+                )
             }
             Cause::MalformedTemplate => {
                 let draft = Draft::in_text(*span, format!("Helm stops here: {why}"));
@@ -210,14 +263,28 @@ impl Answers<'_> {
                 )
             }
             Cause::Unreadable => {
-                let rule = if is_in_chart { &chart_render_failed::RULE } else { &kustomize_broken::RULE };
-                let draft = Draft::in_text(*span, format!("what this refers to cannot be read: {why}"));
-                error(rule, draft.help("check the file's permissions, or pack the chart again"))
+                let rule = if is_in_chart {
+                    &chart_render_failed::RULE
+                } else {
+                    &kustomize_broken::RULE
+                };
+                let draft =
+                    Draft::in_text(*span, format!("what this refers to cannot be read: {why}"));
+                error(
+                    rule,
+                    draft.help("check the file's permissions, or pack the chart again"),
+                )
             }
-            Cause::PastLimit => error(&input_limit::RULE, Draft::in_text(*span, why).help(input_limit::HELP)),
+            Cause::PastLimit => error(
+                &input_limit::RULE,
+                Draft::in_text(*span, why).help(input_limit::HELP),
+            ),
             _ => {
-                let language =
-                    if let Cause::Program(language) = cause { Some(language.name()) } else { None };
+                let language = if let Cause::Program(language) = cause {
+                    Some(language.name())
+                } else {
+                    None
+                };
                 Some(Hit::new(
                     &not_checked::RULE,
                     gaps::of(*cause)?.draft(*span, detail.as_deref().or(language)),

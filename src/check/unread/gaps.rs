@@ -5,7 +5,8 @@ use crate::rules::input::not_checked::Gap;
 
 const PIPE: &str = "pipe its output to vpalint";
 const SUPPLY_CHART: &str = "download the chart, and name its folder with --chart-dir";
-const SUPPLY_VALUES: &str = "give the values with --helm-values, or under `releases` in .vpalint.yaml";
+const SUPPLY_VALUES: &str =
+    "give the values with --helm-values, or under `releases` in .vpalint.yaml";
 
 pub const FRAGMENT: Gap = Gap {
     cause: "an autoscaler lacks an essential field, and only its path suggests a patch or a test",
@@ -27,8 +28,10 @@ pub const UNKNOWN_SETTING: Gap = Gap {
     remedy: SUPPLY_VALUES,
 };
 
-pub const NOT_SWITCHED_ON: Gap =
-    Gap { cause: "no values were found that switch an autoscaler's template on", remedy: SUPPLY_VALUES };
+pub const NOT_SWITCHED_ON: Gap = Gap {
+    cause: "no values were found that switch an autoscaler's template on",
+    remedy: SUPPLY_VALUES,
+};
 
 /// `None` for input that is broken, and for what is no gap by itself.
 pub fn of(cause: Cause) -> Option<Gap> {
@@ -46,22 +49,39 @@ pub fn of(cause: Cause) -> Option<Gap> {
             "a deployed path is not in this repository",
             "run vpalint in the repository that has it, or correct the path",
         ),
-        Cause::NotGiven => {
-            ("a directory lies outside the paths that were given", "run vpalint on the top of the repository")
-        }
+        Cause::NotGiven => (
+            "a directory lies outside the paths that were given",
+            "run vpalint on the top of the repository",
+        ),
         Cause::Outside => (
             "a file outside the git repository is not read",
             "move it into the repository, or name its folder on the command line",
         ),
-        Cause::Missing => ("a file that is referred to is not there", "correct the path, or add the file"),
-        Cause::Ignored => ("a file that git ignores is not there", "make the file before vpalint runs"),
+        Cause::Missing => (
+            "a file that is referred to is not there",
+            "correct the path, or add the file",
+        ),
+        Cause::Ignored => (
+            "a file that git ignores is not there",
+            "make the file before vpalint runs",
+        ),
         Cause::Encrypted => ("a file is encrypted", "run `git-crypt unlock`"),
-        Cause::Submodule => ("a submodule is not checked out", "run `git submodule update --init`"),
-        Cause::Placeholder => {
-            ("a placeholder decides what is deployed", "fill it in, and pipe the result to vpalint")
-        }
-        Cause::HiddenValues => ("some values of a release are encrypted or out of sight", SUPPLY_VALUES),
-        Cause::UnknownSubchart => ("an unknown value decides whether a subchart is on", SUPPLY_VALUES),
+        Cause::Submodule => (
+            "a submodule is not checked out",
+            "run `git submodule update --init`",
+        ),
+        Cause::Placeholder => (
+            "a placeholder decides what is deployed",
+            "fill it in, and pipe the result to vpalint",
+        ),
+        Cause::HiddenValues => (
+            "some values of a release are encrypted or out of sight",
+            SUPPLY_VALUES,
+        ),
+        Cause::UnknownSubchart => (
+            "an unknown value decides whether a subchart is on",
+            SUPPLY_VALUES,
+        ),
         Cause::Template => ("a template is not rendered", PIPE),
         Cause::Program(_) => ("a program that declares an autoscaler is not run", PIPE),
         Cause::OtherInstaller => (
@@ -73,12 +93,23 @@ pub fn of(cause: Cause) -> Option<Gap> {
             "pipe the object that results to vpalint",
         ),
         Cause::Plugin => ("a plugin is not run", "pipe the build to vpalint"),
-        Cause::PastBound => ("more is declared than one run follows", "check smaller directories"),
-        Cause::Unapplied => ("a patch or a replacement could not be applied", "pipe the build to vpalint"),
-        Cause::UnknownAutoscaler | Cause::UnknownWorkload | Cause::UnknownOther => {
-            ("a chart's template does not render with the values in sight", SUPPLY_VALUES)
-        }
-        Cause::Malformed | Cause::MalformedTemplate | Cause::Unreadable | Cause::PastLimit | Cause::Cycle => {
+        Cause::PastBound => (
+            "more is declared than one run follows",
+            "check smaller directories",
+        ),
+        Cause::Unapplied => (
+            "a patch or a replacement could not be applied",
+            "pipe the build to vpalint",
+        ),
+        Cause::UnknownAutoscaler | Cause::UnknownWorkload | Cause::UnknownOther => (
+            "a chart's template does not render with the values in sight",
+            SUPPLY_VALUES,
+        ),
+        Cause::Malformed
+        | Cause::MalformedTemplate
+        | Cause::Unreadable
+        | Cause::PastLimit
+        | Cause::Cycle => {
             return None;
         }
         Cause::DataPlugin | Cause::BesideChart | Cause::InstallsChart => return None,

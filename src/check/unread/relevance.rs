@@ -40,7 +40,15 @@ impl<'a> Relevance<'a> {
         checked_units: &'a [&'a Unit],
     ) -> Self {
         let (interests, related_files, units_with_autoscalers) = Default::default();
-        Relevance { store, scope, workspace, checked_units, interests, related_files, units_with_autoscalers }
+        Relevance {
+            store,
+            scope,
+            workspace,
+            checked_units,
+            interests,
+            related_files,
+            units_with_autoscalers,
+        }
     }
 
     pub fn validates_every_kind(&self) -> bool {
@@ -81,47 +89,66 @@ impl<'a> Relevance<'a> {
         if is_kustomization(&file.source.path) && names_autoscaler(&file.source.text) {
             return true;
         }
-        let charts = || unit.releases().iter().flat_map(|rendered| rendered.release.chart.tree());
+        let charts = || {
+            unit.releases()
+                .iter()
+                .flat_map(|rendered| rendered.release.chart.tree())
+        };
         // Values may be for the autoscalers of a dependency that is not vendored.
         let may_have_dependencies = charts().any(|chart| {
-            chart.dependencies.iter().any(|dependency| dependency.chart.is_none())
+            chart
+                .dependencies
+                .iter()
+                .any(|dependency| dependency.chart.is_none())
                 || (chart.unread.is_some() && file.source.text.contains("dependencies:"))
         });
         let shapes_others = unrendered.is_change || !unit.releases().is_empty();
         let is_related = |id: FileId| self.is_related(self.store.file(id));
         may_have_dependencies
-            || (shapes_others && self.workspace.files_behind(self.store, unit).into_iter().any(is_related))
+            || (shapes_others
+                && self
+                    .workspace
+                    .files_behind(self.store, unit)
+                    .into_iter()
+                    .any(is_related))
     }
 
     /// Whether the text declares something that is checked, that deploys or configures what is checked, or that an
     /// autoscaler of another unit looks for.
     fn is_related(&self, file: &File) -> bool {
-        *self.related_files.borrow_mut().entry(file.id).or_insert_with(|| {
-            let text = &file.source.text;
-            let headers = Headers::of(text);
-            let interests = || self.interests.get_or_init(|| Interests::of(self.checked_units));
-            let mut declared = KNOWN_KINDS.iter().filter(|known| headers.declares(known));
-            declared.any(|known| match known.role {
-                KindRole::Autoscaler | KindRole::AutoscalerPart | KindRole::Definition => true,
-                KindRole::NodeProvisioning | KindRole::Stack | KindRole::Settings => true,
-                // kustomize's own file has the same kind as Flux's object.
-                KindRole::GitOps => headers.has_group(known.group()),
-                KindRole::Workload => {
-                    Mentions::of(text).contains(Mentions::INSTALL)
-                        || values_of(text, "name").any(|name| interests().targets.contains(name))
-                }
-                KindRole::Constraint => {
-                    let mut namespaces = values_of(text, "namespace").peekable();
-                    match namespaces.peek() {
-                        Some(_) => {
-                            namespaces.any(|namespace| interests().namespaces.contains(&Some(namespace)))
-                        }
-                        None => interests().namespaces.contains(&None),
+        *self
+            .related_files
+            .borrow_mut()
+            .entry(file.id)
+            .or_insert_with(|| {
+                let text = &file.source.text;
+                let headers = Headers::of(text);
+                let interests = || {
+                    self.interests
+                        .get_or_init(|| Interests::of(self.checked_units))
+                };
+                let mut declared = KNOWN_KINDS.iter().filter(|known| headers.declares(known));
+                declared.any(|known| match known.role {
+                    KindRole::Autoscaler | KindRole::AutoscalerPart | KindRole::Definition => true,
+                    KindRole::NodeProvisioning | KindRole::Stack | KindRole::Settings => true,
+                    // kustomize's own file has the same kind as Flux's object.
+                    KindRole::GitOps => headers.has_group(known.group()),
+                    KindRole::Workload => {
+                        Mentions::of(text).contains(Mentions::INSTALL)
+                            || values_of(text, "name")
+                                .any(|name| interests().targets.contains(name))
                     }
-                }
-                KindRole::Storage | KindRole::Credentials | KindRole::Test => false,
+                    KindRole::Constraint => {
+                        let mut namespaces = values_of(text, "namespace").peekable();
+                        match namespaces.peek() {
+                            Some(_) => namespaces
+                                .any(|namespace| interests().namespaces.contains(&Some(namespace))),
+                            None => interests().namespaces.contains(&None),
+                        }
+                    }
+                    KindRole::Storage | KindRole::Credentials | KindRole::Test => false,
+                })
             })
-        })
     }
 }
 
@@ -130,11 +157,22 @@ impl<'a> Interests<'a> {
         let mut interests = Interests::default();
         for unit in units {
             let is_workload = |object: &&Object| object.kind == Kind::Workload;
-            let own: FxHashSet<&str> = unit.objects().iter().filter(is_workload).map(Object::name).collect();
-            for autoscaler in unit.objects().iter().filter(|object| object.kind.is_autoscaler()) {
+            let own: FxHashSet<&str> = unit
+                .objects()
+                .iter()
+                .filter(is_workload)
+                .map(Object::name)
+                .collect();
+            for autoscaler in unit
+                .objects()
+                .iter()
+                .filter(|object| object.kind.is_autoscaler())
+            {
                 interests.namespaces.insert(autoscaler.namespace());
                 interests.targets.extend(
-                    Target::of(autoscaler).map(|target| target.name).filter(|name| !own.contains(name)),
+                    Target::of(autoscaler)
+                        .map(|target| target.name)
+                        .filter(|name| !own.contains(name)),
                 );
             }
         }
@@ -145,16 +183,20 @@ impl<'a> Interests<'a> {
 /// Whether the text declares a kind that the rules compare an autoscaler with.
 fn declares_context(file: &File) -> bool {
     let headers = Headers::of(&file.source.text);
-    KNOWN_KINDS
-        .iter()
-        .any(|known| !matches!(known.role, KindRole::Test | KindRole::GitOps) && headers.declares(known))
+    KNOWN_KINDS.iter().any(|known| {
+        !matches!(known.role, KindRole::Test | KindRole::GitOps) && headers.declares(known)
+    })
 }
 
 /// The word after each `key:` in a text that does not parse.
 pub fn values_of<'t>(text: &'t str, key: &'t str) -> impl Iterator<Item = &'t str> {
     text.split(key).skip(1).filter_map(|rest| {
-        let value =
-            rest.trim_start_matches(['"', '\'']).strip_prefix(':')?.trim_start_matches([' ', '"', '\'']);
-        value.split(|letter: char| !letter.is_alphanumeric() && !"-.".contains(letter)).next()
+        let value = rest
+            .trim_start_matches(['"', '\''])
+            .strip_prefix(':')?
+            .trim_start_matches([' ', '"', '\'']);
+        value
+            .split(|letter: char| !letter.is_alphanumeric() && !"-.".contains(letter))
+            .next()
     })
 }

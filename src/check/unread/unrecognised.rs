@@ -18,22 +18,41 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
     let mut searched = FxHashSet::default();
     for &unit in units {
         let mut add = |gap: Option<Gap>, span: Span, detail: Option<&str>| {
-            hits.extend(gap.map(|gap| (unit, Hit::new(&not_checked::RULE, gap.draft(span, detail)))));
+            hits.extend(
+                gap.map(|gap| (unit, Hit::new(&not_checked::RULE, gap.draft(span, detail)))),
+            );
         };
-        for passed in unit.passed_over().iter().filter(|passed| passed.is_validated) {
+        for passed in unit
+            .passed_over()
+            .iter()
+            .filter(|passed| passed.is_validated)
+        {
             if passed.proof == Proof::Name {
                 add(Some(gaps::FRAGMENT), passed.kind, None);
             } else if store.file(passed.origin.file).is_named {
-                add(Some(gaps::PASSED_OVER), passed.kind, Some(&format!("it is {}", passed.purpose)));
+                add(
+                    Some(gaps::PASSED_OVER),
+                    passed.kind,
+                    Some(&format!("it is {}", passed.purpose)),
+                );
             }
         }
         if !unit.releases().is_empty() && !unit.lacks_values_or_dependency() {
-            let autoscalers = unit.objects().iter().filter(|object| object.kind.is_autoscaler());
-            for value in autoscalers.filter_map(|autoscaler| unknown_setting(autoscaler.node.get("spec")?)) {
+            let autoscalers = unit
+                .objects()
+                .iter()
+                .filter(|object| object.kind.is_autoscaler());
+            for value in
+                autoscalers.filter_map(|autoscaler| unknown_setting(autoscaler.node.get("spec")?))
+            {
                 add(Some(gaps::UNKNOWN_SETTING), value.head(), None);
             }
         }
-        for object in unit.objects().iter().filter(|object| object.kind == Kind::Other) {
+        for object in unit
+            .objects()
+            .iter()
+            .filter(|object| object.kind == Kind::Other)
+        {
             let mentions = store.file(object.origin().file).mentions();
             if !mentions.intersects(Mentions::AUTOSCALER | Mentions::STACK) {
                 continue;
@@ -53,7 +72,10 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
 /// The first value that rendering left unknown, as one from `lookup` or from a cluster generator is. An unknown name
 /// still equals itself, so it is checked.
 fn unknown_setting(node: &Node) -> Option<&Node> {
-    let is_unknown = node.is_masked() || node.text().is_some_and(|text| text.starts_with(UNKNOWN_MARK));
+    let is_unknown = node.is_masked()
+        || node
+            .text()
+            .is_some_and(|text| text.starts_with(UNKNOWN_MARK));
     if is_unknown && node.key != "name" {
         Some(node)
     } else {
@@ -83,8 +105,16 @@ fn may_embed(store: &Store, workspace: &Workspace, object: &Object) -> bool {
 
 fn embedded_autoscalers(store: &Store, object: &Object) -> Vec<Span> {
     let origin = object.origin();
-    let own_kind = object.node.get("kind").map(|kind| kind.span.range()).unwrap_or_default();
+    let own_kind = object
+        .node
+        .get("kind")
+        .map(|kind| kind.span.range())
+        .unwrap_or_default();
     let declared = declarations::autoscalers(store.text(origin)).into_iter();
-    let in_file = declared.map(|kind| origin.start as usize + kind.start..origin.start as usize + kind.end);
-    in_file.filter(|kind| !own_kind.contains(&kind.start)).map(|kind| Span::new(origin.file, kind)).collect()
+    let in_file =
+        declared.map(|kind| origin.start as usize + kind.start..origin.start as usize + kind.end);
+    in_file
+        .filter(|kind| !own_kind.contains(&kind.start))
+        .map(|kind| Span::new(origin.file, kind))
+        .collect()
 }

@@ -32,18 +32,24 @@ impl<'a> AddOns<'a> {
 
     /// Gives Linkerd if it is installed so that its proxy has no resource requests.
     pub fn linkerd(&self) -> Option<&Linkerd> {
-        self.linkerd.get_or_init(|| Linkerd::with_default_proxy(self.store, self.workspace)).as_ref()
+        self.linkerd
+            .get_or_init(|| Linkerd::with_default_proxy(self.store, self.workspace))
+            .as_ref()
     }
 
     /// Tells what the applier does when a scaler has changed the workload's replica count.
     pub fn replica_drift(&self, applier: Applier, workload: &Object) -> ReplicaDrift {
         ReplicaDrift::of(applier, workload, || {
-            *self.argo_ignores_replicas.get_or_init(|| argo_ignores_replicas_everywhere(self.store))
+            *self
+                .argo_ignores_replicas
+                .get_or_init(|| argo_ignores_replicas_everywhere(self.store))
         })
     }
 
     /// Tells whether the input may install a chart, whose workloads may be out of sight.
     pub fn has_charts(&self) -> bool {
-        *self.has_charts.get_or_init(|| self.workspace.may_install_charts())
+        *self
+            .has_charts
+            .get_or_init(|| self.workspace.may_install_charts())
     }
 }

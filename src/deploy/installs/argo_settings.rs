@@ -8,8 +8,12 @@ const CUSTOMIZATIONS: &str = "resource.customizations";
 
 /// Whether `argocd-cm` ignores replica counts. Its text may be a ConfigMap, a patch or a chart's values.
 pub fn argo_ignores_replicas_everywhere(store: &Store) -> bool {
-    let files = store.files().filter(|file| file.source.text.contains(CUSTOMIZATIONS));
-    files.flat_map(|file| &file.content().objects).any(|document| customizes_replicas(&document.node))
+    let files = store
+        .files()
+        .filter(|file| file.source.text.contains(CUSTOMIZATIONS));
+    files
+        .flat_map(|file| &file.content().objects)
+        .any(|document| customizes_replicas(&document.node))
 }
 
 fn customizes_replicas(node: &Node) -> bool {
@@ -18,14 +22,25 @@ fn customizes_replicas(node: &Node) -> bool {
         || node.str_at("path").is_some_and(|path| path.contains(CUSTOMIZATIONS))
         // An inline patch or inline values have it as text.
         || node.text().is_some_and(|text| without_comments(text).any(|line| line.contains(CUSTOMIZATIONS) && line.contains(':')));
-    if is_setting { names_replicas(node) } else { node.children().iter().any(customizes_replicas) }
+    if is_setting {
+        names_replicas(node)
+    } else {
+        node.children().iter().any(customizes_replicas)
+    }
 }
 
 fn names_replicas(node: &Node) -> bool {
     let names_them = |line: &str| {
-        ["/spec/replicas", ".spec.replicas", "kube-controller-manager"].iter().any(|it| line.contains(it))
+        [
+            "/spec/replicas",
+            ".spec.replicas",
+            "kube-controller-manager",
+        ]
+        .iter()
+        .any(|it| line.contains(it))
     };
-    node.text().is_some_and(|text| without_comments(text).any(names_them))
+    node.text()
+        .is_some_and(|text| without_comments(text).any(names_them))
         || node.children().iter().any(names_replicas)
 }
 

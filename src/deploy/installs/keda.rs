@@ -10,14 +10,23 @@ use crate::yaml::Node;
 pub fn keda_version(store: &Store, workspace: &Workspace) -> Option<Version> {
     let units = workspace.units_with_installs(store);
     let mut tags: Vec<Option<&str>> = Vec::new();
-    for unit in units.iter().filter(|unit| unit.is_deployed() || unit.is_stream()) {
+    for unit in units
+        .iter()
+        .filter(|unit| unit.is_deployed() || unit.is_stream())
+    {
         tags.extend(unit.objects().iter().flat_map(tags_in));
         let dependencies = match unit.kind {
-            UnitKind::Chart(id) => store.file(id).root().map_or(&[][..], |it| it.items_at("dependencies")),
+            UnitKind::Chart(id) => store
+                .file(id)
+                .root()
+                .map_or(&[][..], |it| it.items_at("dependencies")),
             _ => &[],
         };
         tags.extend(
-            unit.helm_charts().iter().chain(dependencies).filter_map(|it| tag_of(it, "name", "version")),
+            unit.helm_charts()
+                .iter()
+                .chain(dependencies)
+                .filter_map(|it| tag_of(it, "name", "version")),
         );
     }
     let mut versions = tags.into_iter().map(|tag| {
@@ -40,12 +49,17 @@ fn tags_in(object: &Object) -> Vec<Option<&str>> {
     let of_spec = |name, version| Vec::from_iter(tag_of(&object.node, name, version));
     match object.kind {
         Kind::HelmRelease => of_spec("spec.chart.spec.chart", "spec.chart.spec.version"),
-        Kind::ArgoApplication => {
-            argo_application::sources(object).filter_map(|it| tag_of(it, "chart", "targetRevision")).collect()
-        }
+        Kind::ArgoApplication => argo_application::sources(object)
+            .filter_map(|it| tag_of(it, "chart", "targetRevision"))
+            .collect(),
         Kind::Workload => {
-            let images = Workload::new(object).containers().filter_map(|it| it.0.str_at("image"));
-            images.filter_map(|it| it.split_once("kedacore/keda:")).map(|(_, tag)| Some(tag)).collect()
+            let images = Workload::new(object)
+                .containers()
+                .filter_map(|it| it.0.str_at("image"));
+            images
+                .filter_map(|it| it.split_once("kedacore/keda:"))
+                .map(|(_, tag)| Some(tag))
+                .collect()
         }
         _ if object.kind_name() == "OCIRepository" => of_spec("spec.url", "spec.ref.tag"),
         _ => Vec::new(),

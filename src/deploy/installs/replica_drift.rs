@@ -19,23 +19,41 @@ pub enum ReplicaDrift {
 
 impl ReplicaDrift {
     /// `is_ignored_everywhere` tells whether Argo CD's own settings ignore replica counts.
-    pub fn of(applier: Applier, workload: &Object, is_ignored_everywhere: impl Fn() -> bool) -> ReplicaDrift {
+    pub fn of(
+        applier: Applier,
+        workload: &Object,
+        is_ignored_everywhere: impl Fn() -> bool,
+    ) -> ReplicaDrift {
         let root = &applier.0.node;
-        let spec = root.at("spec.template.spec").or(root.get("spec")).unwrap_or(root);
+        let spec = root
+            .at("spec.template.spec")
+            .or(root.get("spec"))
+            .unwrap_or(root);
         let rules = spec.items_at(match applier.0.kind {
             Kind::HelmRelease => "driftDetection.ignore",
             Kind::FluxKustomization => "ignore",
             _ => "ignoreDifferences",
         });
-        let flux_ignores = || rules.iter().any(|rule| flux_ignores_replicas(rule, workload));
+        let flux_ignores = || {
+            rules
+                .iter()
+                .any(|rule| flux_ignores_replicas(rule, workload))
+        };
         match applier.0.kind {
             _ if applier.0.uncertain => ReplicaDrift::Kept,
             _ if rules.len() > Search::IgnoreRules.bound() => ReplicaDrift::NotSearched,
             Kind::HelmRelease if flux_ignores() => ReplicaDrift::Overlooked,
-            Kind::FluxKustomization if flux_ignores() || is_applied_once(workload) => ReplicaDrift::Kept,
+            Kind::FluxKustomization if flux_ignores() || is_applied_once(workload) => {
+                ReplicaDrift::Kept
+            }
             _ if applier.is_argo() => {
-                let respects = |it: &Node| it.as_str().is_none_or(|it| it == "RespectIgnoreDifferences=true");
-                if !rules.iter().any(|it| argo_ignores_replicas(it, workload)) && !is_ignored_everywhere() {
+                let respects = |it: &Node| {
+                    it.as_str()
+                        .is_none_or(|it| it == "RespectIgnoreDifferences=true")
+                };
+                if !rules.iter().any(|it| argo_ignores_replicas(it, workload))
+                    && !is_ignored_everywhere()
+                {
                     ReplicaDrift::Corrected
                 } else if spec.items_at("syncPolicy.syncOptions").iter().any(respects) {
                     ReplicaDrift::Kept
@@ -50,31 +68,45 @@ impl ReplicaDrift {
 
 fn is_applied_once(workload: &Object) -> bool {
     let says = |key: &str, values: &[&str]| {
-        let mut maps =
-            ["metadata.annotations", "metadata.labels"].into_iter().filter_map(|it| workload.node.at(it));
+        let mut maps = ["metadata.annotations", "metadata.labels"]
+            .into_iter()
+            .filter_map(|it| workload.node.at(it));
         maps.any(|map| {
-            map.get(key).is_some_and(|it| it.as_str().is_none_or(|it| values.contains(&&*it.to_lowercase())))
+            map.get(key).is_some_and(|it| {
+                it.as_str()
+                    .is_none_or(|it| values.contains(&&*it.to_lowercase()))
+            })
         })
     };
-    says("kustomize.toolkit.fluxcd.io/ssa", &["ifnotpresent", "ignore"])
-        || says("kustomize.toolkit.fluxcd.io/reconcile", &["disabled"])
+    says(
+        "kustomize.toolkit.fluxcd.io/ssa",
+        &["ifnotpresent", "ignore"],
+    ) || says("kustomize.toolkit.fluxcd.io/reconcile", &["disabled"])
 }
 
 fn covers_replicas(pointer: &Node) -> bool {
-    pointer.as_str().is_none_or(|it| matches!(it, "/spec/replicas" | "/spec" | ""))
+    pointer
+        .as_str()
+        .is_none_or(|it| matches!(it, "/spec/replicas" | "/spec" | ""))
 }
 
 /// Nearly all patterns are plain names, which need no compiling.
 fn is_literal(pattern: &str) -> bool {
-    pattern.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    pattern
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
 fn flux_ignores_replicas(rule: &Node, workload: &Object) -> bool {
     let matches = |key: &str, actual: &str| {
-        let pattern = rule.get("target").and_then(|target| target.str_at(key)).filter(|it| !it.is_empty());
+        let pattern = rule
+            .get("target")
+            .and_then(|target| target.str_at(key))
+            .filter(|it| !it.is_empty());
         pattern.is_none_or(|it| match is_literal(it) {
             true => it == actual,
-            false => GoPattern::of(&format!("^(?:{it})$")).is_ok_and(|it| it.is_match(actual) != Some(false)),
+            false => GoPattern::of(&format!("^(?:{it})$"))
+                .is_ok_and(|it| it.is_match(actual) != Some(false)),
         })
     };
     rule.items_at("paths").iter().any(covers_replicas)
@@ -88,13 +120,22 @@ fn argo_ignores_replicas(entry: &Node, workload: &Object) -> bool {
         None => actual.is_empty(),
         Some(None | Some("*")) => true,
         Some(Some(text)) if is_literal(text) => text == actual,
-        Some(Some(glob)) => globset::Glob::new(glob).is_ok_and(|it| it.compile_matcher().is_match(actual)),
+        Some(Some(glob)) => {
+            globset::Glob::new(glob).is_ok_and(|it| it.compile_matcher().is_match(actual))
+        }
     };
     let equals = |key: &str, actual: Option<&str>| {
-        entry.str_at(key).filter(|it| !it.is_empty()).zip(actual).is_none_or(|(wanted, it)| wanted == it)
+        entry
+            .str_at(key)
+            .filter(|it| !it.is_empty())
+            .zip(actual)
+            .is_none_or(|(wanted, it)| wanted == it)
     };
     let lists = |key: &str, word: &str| {
-        entry.items_at(key).iter().any(|it| it.as_str().is_none_or(|it| it.contains(word)))
+        entry
+            .items_at(key)
+            .iter()
+            .any(|it| it.as_str().is_none_or(|it| it.contains(word)))
     };
     let covers = entry.items_at("jsonPointers").iter().any(covers_replicas)
         || lists("jqPathExpressions", "replicas")

@@ -42,8 +42,12 @@ impl Search {
 
     pub fn what_is_lost(self) -> &'static str {
         match self {
-            Search::Related => "it is compared with only 1,000 of the related objects in its namespace",
-            Search::Partners => "it is compared with only 16 of the other autoscalers on its target",
+            Search::Related => {
+                "it is compared with only 1,000 of the related objects in its namespace"
+            }
+            Search::Partners => {
+                "it is compared with only 16 of the other autoscalers on its target"
+            }
             Search::Constraints => {
                 "it is compared with only 16 each of its LimitRanges, quotas and disruption budgets"
             }
@@ -56,8 +60,12 @@ impl Search {
             Search::Credentials => {
                 "a name that it refers to is missing, and is compared with only 256 others"
             }
-            Search::Containers => "a container that it names is missing, and is compared with only 64 others",
-            Search::IgnoreRules => "what deploys its workload has over 256 rules on fields to ignore",
+            Search::Containers => {
+                "a container that it names is missing, and is compared with only 64 others"
+            }
+            Search::IgnoreRules => {
+                "what deploys its workload has over 256 rules on fields to ignore"
+            }
         }
     }
 }
@@ -77,8 +85,15 @@ pub struct CutSearches(Mutex<FxHashSet<CutSearch>>);
 
 impl CutSearches {
     pub fn note(&self, from: UnitObject, search: Search) {
-        let cut = CutSearch { unit: from.unit.position, name: from.object.name_node().head(), search };
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(cut);
+        let cut = CutSearch {
+            unit: from.unit.position,
+            name: from.object.name_node().head(),
+            search,
+        };
+        self.0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(cut);
     }
 
     /// Ends `found` at the search's bound. It is noted only if the caller asks for one more, and there is one.
@@ -98,7 +113,13 @@ impl CutSearches {
 
     /// In the order of the units.
     pub fn sorted(&self) -> Vec<CutSearch> {
-        let mut all = Vec::from_iter(self.0.lock().unwrap_or_else(PoisonError::into_inner).iter().copied());
+        let mut all = Vec::from_iter(
+            self.0
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .iter()
+                .copied(),
+        );
         all.sort_by_key(|cut| (cut.unit, cut.search, cut.name.start));
         all
     }

@@ -13,7 +13,10 @@ pub struct CustomKinds<'a> {
 
 impl<'a> CustomKinds<'a> {
     pub fn new(lists_resources: bool) -> Self {
-        CustomKinds { crds: FxHashMap::default(), resources: lists_resources.then(FxHashMap::default) }
+        CustomKinds {
+            crds: FxHashMap::default(),
+            resources: lists_resources.then(FxHashMap::default),
+        }
     }
 
     pub fn lists_resources(&self) -> bool {
@@ -27,7 +30,10 @@ impl<'a> CustomKinds<'a> {
         if let Some(resources) = &mut self.resources
             && is_custom_resource(object)
         {
-            resources.entry(object.kind_name()).or_default().push(object);
+            resources
+                .entry(object.kind_name())
+                .or_default()
+                .push(object);
         }
     }
 
@@ -36,6 +42,9 @@ impl<'a> CustomKinds<'a> {
     }
 
     pub fn resources_of(&self, kind: &str) -> &[&'a Object] {
-        self.resources.as_ref().and_then(|resources| resources.get(kind)).map_or(&[], Vec::as_slice)
+        self.resources
+            .as_ref()
+            .and_then(|resources| resources.get(kind))
+            .map_or(&[], Vec::as_slice)
     }
 }

@@ -40,7 +40,9 @@ impl<'a> OtherUnits<'a> {
             self.is_taken[unit.position] = true;
         }
         let objects = units.into_iter().flat_map(UnitObject::all_in);
-        objects.filter(|placed| !placed.object.kind.is_autoscaler()).collect()
+        objects
+            .filter(|placed| !placed.object.kind.is_autoscaler())
+            .collect()
     }
 
     fn take(&mut self, mentions: Mentions) -> Vec<UnitObject<'a>> {
@@ -50,8 +52,12 @@ impl<'a> OtherUnits<'a> {
     /// Also parses the files that the prefilter has put off, because no word tells which holds a custom resource.
     fn take_all(&mut self) -> Vec<UnitObject<'a>> {
         let mut objects = self.take_where(|_| true);
-        objects
-            .extend(self.workspace.units.iter().flat_map(|unit| UnitObject::deferred_in(unit, self.store)));
+        objects.extend(
+            self.workspace
+                .units
+                .iter()
+                .flat_map(|unit| UnitObject::deferred_in(unit, self.store)),
+        );
         objects
     }
 }
@@ -64,22 +70,37 @@ impl<'a> ObjectLookup<'a> {
         clusters: &'a [Vec<PathBuf>],
         subjects: &[UnitObject<'a>],
     ) -> Self {
-        let mut others = OtherUnits { store, workspace, is_taken: vec![false; workspace.units.len()] };
+        let mut others = OtherUnits {
+            store,
+            workspace,
+            is_taken: vec![false; workspace.units.len()],
+        };
         for subject in subjects {
             others.is_taken[subject.unit.position] = true;
         }
         let mut objects = subjects.to_vec();
-        let is_only_context =
-            |kind| matches!(kind, Kind::Other | Kind::Workload | Kind::Secret | Kind::Claim);
-        if !subjects.iter().all(|subject| is_only_context(subject.object.kind)) {
+        let is_only_context = |kind| {
+            matches!(
+                kind,
+                Kind::Other | Kind::Workload | Kind::Secret | Kind::Claim
+            )
+        };
+        if !subjects
+            .iter()
+            .all(|subject| is_only_context(subject.object.kind))
+        {
             objects.extend(others.take(Mentions::CONSTRAINT | Mentions::CRD | Mentions::STACK));
         }
         let mut lookup = ObjectLookup {
             objects: Neighbourhood::new(Variants::new(store, workspace, clusters)),
             cut_searches: CutSearches::default(),
-            has_budgets: objects.iter().any(|placed| placed.object.kind == Kind::DisruptionBudget),
+            has_budgets: objects
+                .iter()
+                .any(|placed| placed.object.kind == Kind::DisruptionBudget),
             custom_kinds: CustomKinds::new(
-                subjects.iter().any(|subject| subject.object.kind == Kind::ResourceGraph),
+                subjects
+                    .iter()
+                    .any(|subject| subject.object.kind == Kind::ResourceGraph),
             ),
             name_uses: NameUses::default(),
         };
@@ -114,7 +135,8 @@ impl<'a> ObjectLookup<'a> {
             .with_min_len(OBJECTS_PER_JOB)
             .filter_map(|&subject| Some((subject, Target::of(subject.object)?)))
             .filter(|&(subject, target)| {
-                is_absent(subject, target) || matches!(target.kind, "ReplicaSet" | "Job" | "Rollout")
+                is_absent(subject, target)
+                    || matches!(target.kind, "ReplicaSet" | "Job" | "Rollout")
             })
             .collect();
         let lacks_custom_target = sought_elsewhere
@@ -125,10 +147,16 @@ impl<'a> ObjectLookup<'a> {
             placed.object.kind == Kind::DisruptionBudget
                 && placed.object.node.at("spec.minAvailable").is_some()
         };
-        let has_autoscaler = || subjects.iter().any(|subject| subject.object.kind.is_autoscaler());
+        let has_autoscaler = || {
+            subjects
+                .iter()
+                .any(|subject| subject.object.kind.is_autoscaler())
+        };
         if self.custom_kinds.lists_resources() || lacks_custom_target {
             self.add(&others.take_all());
-        } else if !sought_elsewhere.is_empty() || (added.iter().any(counts_pods) && has_autoscaler()) {
+        } else if !sought_elsewhere.is_empty()
+            || (added.iter().any(counts_pods) && has_autoscaler())
+        {
             self.add(&others.take(Mentions::WORKLOAD));
         }
     }
@@ -136,11 +164,18 @@ impl<'a> ObjectLookup<'a> {
     /// The kinds of the objects that a scaler refers to, and that are not in its own unit.
     fn referenced_elsewhere(&self, from: UnitObject<'a>) -> Mentions {
         let mut needed = Mentions::empty();
-        if !matches!(from.object.kind, Kind::Hpa | Kind::ScaledObject | Kind::ScaledJob) {
+        if !matches!(
+            from.object.kind,
+            Kind::Hpa | Kind::ScaledObject | Kind::ScaledJob
+        ) {
             return needed;
         }
-        let lacks =
-            |kind, name| self.objects.in_unit(from, IndexKey::Referenced(kind, name)).next().is_none();
+        let lacks = |kind, name| {
+            self.objects
+                .in_unit(from, IndexKey::Referenced(kind, name))
+                .next()
+                .is_none()
+        };
         let mut authentications = Trigger::all_in(from.object).filter_map(|it| it.authentication());
         needed.set(
             Mentions::AUTOSCALER,
@@ -149,12 +184,16 @@ impl<'a> ObjectLookup<'a> {
         let targets = Target::of(from.object).map_or(&[][..], |it| {
             let own = self.named_in_unit(from, it.name);
             if own.is_empty() {
-                self.objects.index.get(from.shared_scope(), IndexKey::Named(it.name))
+                self.objects
+                    .index
+                    .get(from.shared_scope(), IndexKey::Named(it.name))
             } else {
                 own
             }
         });
-        let mut claims = targets.iter().flat_map(|it| Workload::new(it.object).mounted_claims());
+        let mut claims = targets
+            .iter()
+            .flat_map(|it| Workload::new(it.object).mounted_claims());
         // In a fleet, reading all claims costs less than looking at the target of each cluster.
         let lacks_claim = targets.len() > SHORT_LIST
             || claims.any(|it| it.as_str().is_some_and(|name| lacks(Kind::Claim, name)));
@@ -166,9 +205,14 @@ impl<'a> ObjectLookup<'a> {
         let mut batches = Vec::new();
         for unit in objects.chunk_by(UnitObject::is_in_unit_of) {
             // Without a budget or a second workload in the unit, no selector is matched against a workload's labels.
-            let mut workloads = unit.iter().filter(|placed| placed.object.kind == Kind::Workload);
+            let mut workloads = unit
+                .iter()
+                .filter(|placed| placed.object.kind == Kind::Workload);
             let with_labels = self.has_budgets || workloads.nth(1).is_some();
-            batches.extend(unit.chunks(OBJECTS_PER_JOB).map(|batch| (batch, with_labels)));
+            batches.extend(
+                unit.chunks(OBJECTS_PER_JOB)
+                    .map(|batch| (batch, with_labels)),
+            );
         }
         let add_keys = |mut keyed: Vec<_>, (batch, with_labels): (&[UnitObject<'a>], bool)| {
             for &placed in batch {
@@ -177,8 +221,11 @@ impl<'a> ObjectLookup<'a> {
             keyed
         };
         let batches_per_job = batches.len() / (objects.len() / OBJECTS_PER_JOB).max(1);
-        let keyed: Vec<_> =
-            batches.into_par_iter().with_min_len(batches_per_job).fold(Vec::new, add_keys).collect();
+        let keyed: Vec<_> = batches
+            .into_par_iter()
+            .with_min_len(batches_per_job)
+            .fold(Vec::new, add_keys)
+            .collect();
         self.file(keyed.into_iter().flatten());
         for placed in objects {
             self.custom_kinds.add(placed.object);
@@ -188,17 +235,25 @@ impl<'a> ObjectLookup<'a> {
     /// Files each budget under the rarest label that it requires. So all workloads must have been added before.
     fn add_budgets(&mut self, objects: &[UnitObject<'a>]) {
         let mut keyed = Vec::new();
-        for &budget in objects.iter().filter(|placed| placed.object.kind == Kind::DisruptionBudget) {
-            let selector = budget.object.node.at("spec.selector").and_then(Selector::from_spec);
-            let label = selector.and_then(|selector| self.rarest(budget, selector.required_labels()));
+        for &budget in objects
+            .iter()
+            .filter(|placed| placed.object.kind == Kind::DisruptionBudget)
+        {
+            let selector = budget
+                .object
+                .node
+                .at("spec.selector")
+                .and_then(Selector::from_spec);
+            let label =
+                selector.and_then(|selector| self.rarest(budget, selector.required_labels()));
             keyed.push((IndexKey::Guarding(label), budget));
         }
         self.file(keyed.into_iter());
     }
 
     fn file(&mut self, keyed: impl Iterator<Item = (IndexKey<'a>, UnitObject<'a>)>) {
-        self.objects.index.add(
-            keyed.flat_map(|(key, placed)| scopes_of(placed, key).map(move |scope| (scope, key, placed))),
-        );
+        self.objects.index.add(keyed.flat_map(|(key, placed)| {
+            scopes_of(placed, key).map(move |scope| (scope, key, placed))
+        }));
     }
 }

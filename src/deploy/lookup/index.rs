@@ -40,7 +40,10 @@ impl<Key> Default for Index<'_, Key> {
 impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
     /// Adds objects to lists. A list of one unit keeps the order of adding. One that units share is sorted by kind and
     /// name first.
-    pub fn add(&mut self, entries: impl IntoIterator<Item = (IndexScope<'a>, Key, UnitObject<'a>)>) {
+    pub fn add(
+        &mut self,
+        entries: impl IntoIterator<Item = (IndexScope<'a>, Key, UnitObject<'a>)>,
+    ) {
         let mut numbered = Vec::new();
         for (scope, key, placed) in entries {
             let list = self.lists.entry((scope, key));
@@ -55,10 +58,13 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
     }
 
     fn append(&mut self, number: usize, added: impl Iterator<Item = UnitObject<'a>>) {
-        let Some(((scope, _), range)) = self.lists.get_index_mut(number) else { return };
+        let Some(((scope, _), range)) = self.lists.get_index_mut(number) else {
+            return;
+        };
         // A list that grows moves to the end, so that it stays in one piece.
         let start = self.objects.len();
-        self.objects.extend_from_within(range.start as usize..range.end as usize);
+        self.objects
+            .extend_from_within(range.start as usize..range.end as usize);
         self.objects.extend(added);
         *range = start as u32..self.objects.len() as u32;
         let is_long = range.len() > SHORT_LIST;
@@ -71,7 +77,10 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
             let mut divided: FxHashMap<_, Vec<u32>> = FxHashMap::default();
             for position in range.clone() {
                 let namespace = self.objects[position as usize].object.namespace();
-                divided.entry((number, namespace)).or_default().push(position);
+                divided
+                    .entry((number, namespace))
+                    .or_default()
+                    .push(position);
             }
             self.by_namespace.extend(divided);
         }
@@ -80,7 +89,9 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
     /// Gives the number and the place of a list. One that does not exist is empty.
     fn find(&self, scope: Option<IndexScope<'a>>, key: Key) -> (usize, Range<u32>) {
         let list = scope.and_then(|scope| self.lists.get_full(&(scope, key)));
-        list.map_or((usize::MAX, 0..0), |(number, _, range)| (number, range.clone()))
+        list.map_or((usize::MAX, 0..0), |(number, _, range)| {
+            (number, range.clone())
+        })
     }
 
     pub fn get(&self, scope: Option<IndexScope<'a>>, key: Key) -> &[UnitObject<'a>] {
@@ -95,14 +106,22 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
         let (number, range) = self.find(Some(from.own_scope()), key);
         let is_divided = range.len() > SHORT_LIST && namespace.is_some();
         let part = |namespace| {
-            let positions = is_divided.then(|| self.by_namespace.get(&(number, namespace))).flatten();
+            let positions = is_divided
+                .then(|| self.by_namespace.get(&(number, namespace)))
+                .flatten();
             positions.map_or(&[][..], Vec::as_slice)
         };
         let undivided = if is_divided { 0..0 } else { range };
         let positions = merge_sorted(part(namespace), part(None)).chain(undivided);
-        positions.map(|position| self.objects[position as usize]).filter(move |other| {
-            namespace.is_none() || other.object.namespace().is_none_or(|theirs| Some(theirs) == namespace)
-        })
+        positions
+            .map(|position| self.objects[position as usize])
+            .filter(move |other| {
+                namespace.is_none()
+                    || other
+                        .object
+                        .namespace()
+                        .is_none_or(|theirs| Some(theirs) == namespace)
+            })
     }
 
     /// Gives the objects of a shared list, less most of those that cannot be in a cluster with `from`.
@@ -119,15 +138,24 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
         let undivided = if partition.is_some() { &[] } else { list };
         // Most callers find what they want in their own unit, so the list is divided only when they read this far.
         let divided = partition.into_iter().flat_map(move |partition| {
-            partition.get_or_init(|| Partition::new(variants, list)).candidates(variants, from.unit)
+            partition
+                .get_or_init(|| Partition::new(variants, list))
+                .candidates(variants, from.unit)
         });
-        undivided.iter().copied().chain(divided.map(|position| list[position]))
+        undivided
+            .iter()
+            .copied()
+            .chain(divided.map(|position| list[position]))
     }
 }
 
 fn merge_sorted<'s>(mut left: &'s [u32], mut right: &'s [u32]) -> impl Iterator<Item = u32> {
     std::iter::from_fn(move || {
-        let is_left_next = right.first().is_none_or(|other| left.first().is_some_and(|own| own < other));
-        if is_left_next { &mut left } else { &mut right }.split_off_first().copied()
+        let is_left_next = right
+            .first()
+            .is_none_or(|other| left.first().is_some_and(|own| own < other));
+        if is_left_next { &mut left } else { &mut right }
+            .split_off_first()
+            .copied()
     })
 }

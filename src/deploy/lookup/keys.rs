@@ -34,18 +34,26 @@ pub enum IndexKey<'a> {
 }
 
 /// Gives the scopes in which an object can be found under a key.
-pub fn scopes_of<'a>(placed: UnitObject<'a>, key: IndexKey<'a>) -> impl Iterator<Item = IndexScope<'a>> {
+pub fn scopes_of<'a>(
+    placed: UnitObject<'a>,
+    key: IndexKey<'a>,
+) -> impl Iterator<Item = IndexScope<'a>> {
     let is_sought_everywhere =
-        matches!(key, IndexKey::Named(_) | IndexKey::ClusterAuthentication(_)) && !placed.unit.is_explored();
+        matches!(key, IndexKey::Named(_) | IndexKey::ClusterAuthentication(_))
+            && !placed.unit.is_explored();
     let workspace = is_sought_everywhere.then_some(IndexScope::Workspace);
-    [Some(placed.own_scope()), placed.shared_scope(), workspace].into_iter().flatten()
+    [Some(placed.own_scope()), placed.shared_scope(), workspace]
+        .into_iter()
+        .flatten()
 }
 
 pub fn keys_of<'a>(object: &'a Object, with_labels: bool, mut add: impl FnMut(IndexKey<'a>)) {
     match object.kind {
         Kind::Vpa | Kind::Hpa | Kind::ScaledObject => {
             let target = Target::of(object);
-            target.iter().for_each(|target| add(IndexKey::Scaling(target.name)));
+            target
+                .iter()
+                .for_each(|target| add(IndexKey::Scaling(target.name)));
             if object.kind != Kind::Vpa && !target.is_some_and(|it| it.is_literal()) {
                 add(IndexKey::ScalingUnknown);
             }
@@ -64,13 +72,17 @@ pub fn keys_of<'a>(object: &'a Object, with_labels: bool, mut add: impl FnMut(In
                 add(IndexKey::Borrowing(name));
             }
             if with_labels {
-                labels(workload.pod_labels()).for_each(|(key, value)| add(IndexKey::Labelled(key, value)));
+                labels(workload.pod_labels())
+                    .for_each(|(key, value)| add(IndexKey::Labelled(key, value)));
             }
         }
         Kind::LimitRange | Kind::Quota => add(IndexKey::Of(object.kind)),
-        Kind::NodeClass => [IndexKey::Of(object.kind), IndexKey::Referenced(object.kind, object.name())]
-            .into_iter()
-            .for_each(add),
+        Kind::NodeClass => [
+            IndexKey::Of(object.kind),
+            IndexKey::Referenced(object.kind, object.name()),
+        ]
+        .into_iter()
+        .for_each(add),
         Kind::TriggerAuthentication | Kind::Secret | Kind::Claim => {
             add(IndexKey::Of(object.kind));
             add(match Authentication(object).is_cluster_wide() {
@@ -85,9 +97,14 @@ pub fn keys_of<'a>(object: &'a Object, with_labels: bool, mut add: impl FnMut(In
 
 fn names_of(object: &Object) -> impl Iterator<Item = IndexKey<'_>> {
     let name = object.name();
-    let former_names: FxHashSet<&str> =
-        object.former_ids.iter().map(|it| it.name.as_str()).filter(|it| *it != name).collect();
-    std::iter::once(IndexKey::Named(name)).chain(former_names.into_iter().map(IndexKey::FormerlyNamed))
+    let former_names: FxHashSet<&str> = object
+        .former_ids
+        .iter()
+        .map(|it| it.name.as_str())
+        .filter(|it| *it != name)
+        .collect();
+    std::iter::once(IndexKey::Named(name))
+        .chain(former_names.into_iter().map(IndexKey::FormerlyNamed))
 }
 
 pub fn is_custom_resource(object: &Object) -> bool {
@@ -96,11 +113,13 @@ pub fn is_custom_resource(object: &Object) -> bool {
 
 pub fn hpa_key(scaled_object: &Object) -> IndexKey<'_> {
     let configured = Scaler::of(scaled_object).and_then(|it| it.configured_hpa_name()?.text());
-    IndexKey::Creating(
-        configured.map_or(scaled_object.name(), |name| name.strip_prefix("keda-hpa-").unwrap_or(name)),
-    )
+    IndexKey::Creating(configured.map_or(scaled_object.name(), |name| {
+        name.strip_prefix("keda-hpa-").unwrap_or(name)
+    }))
 }
 
 pub fn labels(map: Option<&Node>) -> impl Iterator<Item = (&str, &str)> {
-    map.into_iter().flat_map(Node::entries).filter_map(|label| Some((label.key.as_str(), label.text()?)))
+    map.into_iter()
+        .flat_map(Node::entries)
+        .filter_map(|label| Some((label.key.as_str(), label.text()?)))
 }

@@ -37,13 +37,17 @@ impl NameUses {
     /// `None` if no file has the name as a word.
     pub fn makers(&self, store: &Store, name: &str) -> Option<&Makers> {
         let word = self.words.get_or_init(|| words_in(store)).get(name)?;
-        Some(word.makers.get_or_init(|| Makers::among(store, &word.files, name).into()))
+        Some(
+            word.makers
+                .get_or_init(|| Makers::among(store, &word.files, name).into()),
+        )
     }
 
     /// Whether another object of the unit holds the object's name.
     pub fn is_referred_to(&self, store: &Store, unit: &Unit, object: &Object) -> bool {
-        let refers =
-            |it: &Object| it.origin() != object.origin() && refers_to(store.whole(it), object.name());
+        let refers = |it: &Object| {
+            it.origin() != object.origin() && refers_to(store.whole(it), object.name())
+        };
         let key = (unit.position, object.origin(), object.name().into());
         *self
             .referred_to
@@ -58,14 +62,24 @@ impl Makers {
         let may_make = |it: &Object| {
             it.name() == name
                 || (is_custom_resource(it) && refers_to(it, name))
-                || it.node.items_at("secretGenerator").iter().any(|it| it.str_at("name") == Some(name))
+                || it
+                    .node
+                    .items_at("secretGenerator")
+                    .iter()
+                    .any(|it| it.str_at("name") == Some(name))
         };
         let mut makers = Makers::default();
         for &id in files {
             let content = store.file(id).content();
             makers.templates.extend(content.is_template.then_some(id));
-            let found = content.objects.iter().enumerate().filter(|(_, it)| may_make(it));
-            makers.objects.extend(found.map(|(position, _)| (id, position)));
+            let found = content
+                .objects
+                .iter()
+                .enumerate()
+                .filter(|(_, it)| may_make(it));
+            makers
+                .objects
+                .extend(found.map(|(position, _)| (id, position)));
         }
         makers
     }
@@ -77,7 +91,9 @@ impl Makers {
 
     /// Objects of that name, custom resources that hold it, and kustomizations that generate such a Secret.
     pub fn objects<'a>(&self, store: &'a Store) -> impl Iterator<Item = &'a Object> {
-        self.objects.iter().map(|&(id, position)| &store.file(id).content().objects[position])
+        self.objects
+            .iter()
+            .map(|&(id, position)| &store.file(id).content().objects[position])
     }
 }
 
@@ -85,7 +101,12 @@ fn words_in(store: &Store) -> FxHashMap<CompactString, Word> {
     let mut words: FxHashMap<CompactString, Word> = FxHashMap::default();
     for file in store.files() {
         let is_outside_names = |it: char| !it.is_alphanumeric() && !matches!(it, '-' | '.' | '_');
-        for text in file.source.text.split(is_outside_names).filter(|it| !it.is_empty()) {
+        for text in file
+            .source
+            .text
+            .split(is_outside_names)
+            .filter(|it| !it.is_empty())
+        {
             let files = &mut words.entry(text.into()).or_default().files;
             files.extend(Some(file.id).filter(|id| files.last() != Some(id)));
         }
@@ -98,5 +119,8 @@ fn refers_to(object: &Object, name: &str) -> bool {
     fn holds(node: &Node, name: &str) -> bool {
         node.text() == Some(name) || node.children().iter().any(|it| holds(it, name))
     }
-    object.node.entries().any(|it| it.key != "metadata" && holds(it, name))
+    object
+        .node
+        .entries()
+        .any(|it| it.key != "metadata" && holds(it, name))
 }

@@ -37,7 +37,9 @@ impl Sought {
     /// Gives the scope in which an object meets those of other units, for this search.
     fn shared_scope<'a>(self, placed: &UnitObject<'a>) -> Option<IndexScope<'a>> {
         match self {
-            Sought::ClusterAuthentication => placed.unit.is_deployed().then_some(IndexScope::Workspace),
+            Sought::ClusterAuthentication => {
+                placed.unit.is_deployed().then_some(IndexScope::Workspace)
+            }
             _ => placed.shared_scope(),
         }
     }
@@ -54,7 +56,11 @@ impl<'a> Nearby<'a> {
     ) -> Vec<(usize, UnitObject<'a>)> {
         let mut askers: FxHashMap<IndexScope, Vec<usize>> = FxHashMap::default();
         for (position, placed) in from.iter().enumerate() {
-            for scope in sought.shared_scope(placed).into_iter().chain([placed.own_scope()]) {
+            for scope in sought
+                .shared_scope(placed)
+                .into_iter()
+                .chain([placed.own_scope()])
+            {
                 let positions = askers.entry(scope).or_default();
                 if positions.len() < MOST_PER_SCOPE {
                     positions.push(position);
@@ -62,15 +68,25 @@ impl<'a> Nearby<'a> {
             }
         }
         let mut units = self.candidates(askers.keys(), sought);
-        units.extend(from.iter().map(|placed| &self.workspace.units[placed.unit.position]));
+        units.extend(
+            from.iter()
+                .map(|placed| &self.workspace.units[placed.unit.position]),
+        );
         units.sort_by_key(|unit| unit.position);
         units.dedup_by_key(|unit| unit.position);
 
         // Each object is filed under the position of each asker that it matches.
         let mut entries = Vec::new();
         let mut matched = FxHashMap::default();
-        for other in units.into_iter().flat_map(|unit| self.objects(unit, sought)) {
-            for scope in sought.shared_scope(&other).into_iter().chain([other.own_scope()]) {
+        for other in units
+            .into_iter()
+            .flat_map(|unit| self.objects(unit, sought))
+        {
+            for scope in sought
+                .shared_scope(&other)
+                .into_iter()
+                .chain([other.own_scope()])
+            {
                 for &position in askers.get(&scope).into_iter().flatten() {
                     if matches(position, other.object) {
                         entries.push((scope, position, other));
@@ -79,15 +95,23 @@ impl<'a> Nearby<'a> {
                 }
             }
         }
-        let mut neighbourhood = Neighbourhood::new(Variants::new(self.store, self.workspace, self.clusters));
+        let mut neighbourhood =
+            Neighbourhood::new(Variants::new(self.store, self.workspace, self.clusters));
         neighbourhood.index.add(entries);
         // The index also borrows from `from`, so the result is taken from `matched`, which borrows only the workspace.
         let found = deployed_with(&neighbourhood, from, sought).into_iter();
-        found.map(|(position, other)| (position, matched[&(other.unit.position, other.order)])).collect()
+        found
+            .map(|(position, other)| (position, matched[&(other.unit.position, other.order)]))
+            .collect()
     }
 
-    fn objects(&self, unit: &'a Unit, sought: Sought) -> impl Iterator<Item = UnitObject<'a>> + use<'a> {
-        let deferred = matches!(sought, Sought::Custom).then(|| UnitObject::deferred_in(unit, self.store));
+    fn objects(
+        &self,
+        unit: &'a Unit,
+        sought: Sought,
+    ) -> impl Iterator<Item = UnitObject<'a>> + use<'a> {
+        let deferred =
+            matches!(sought, Sought::Custom).then(|| UnitObject::deferred_in(unit, self.store));
         UnitObject::all_in(unit).chain(deferred.into_iter().flatten())
     }
 
@@ -107,9 +131,21 @@ impl<'a> Nearby<'a> {
                 IndexScope::Unit(_) => {}
             }
         }
-        let has_word = |file: &&File| words.iter().any(|it| it.find(file.source.text.as_bytes()).is_some());
+        let has_word = |file: &&File| {
+            words
+                .iter()
+                .any(|it| it.find(file.source.text.as_bytes()).is_some())
+        };
         let readers = (words.len() <= MOST_PER_SCOPE).then(|| {
-            self.workspace.readers(&self.store.par_files().filter(has_word).map(|it| it.id).collect(), false)
+            self.workspace.readers(
+                &self
+                    .store
+                    .par_files()
+                    .filter(has_word)
+                    .map(|it| it.id)
+                    .collect(),
+                false,
+            )
         });
         self.workspace.render_where(self.store, |unit| {
             let may_hold_kind = match sought {
@@ -142,10 +178,18 @@ fn deployed_with<'a>(
             let own = neighbourhood.index.get(Some(placed.own_scope()), position);
             found.extend(own.iter().map(|&other| (position, other)));
         } else {
-            found.extend(neighbourhood.index.in_unit(placed, position).map(|other| (position, other)));
+            found.extend(
+                neighbourhood
+                    .index
+                    .in_unit(placed, position)
+                    .map(|other| (position, other)),
+            );
         }
     }
-    let in_own_units: FxHashSet<_> = found.iter().map(|(_, other)| other.object.origin()).collect();
+    let in_own_units: FxHashSet<_> = found
+        .iter()
+        .map(|(_, other)| other.object.origin())
+        .collect();
     let own_count = found.len();
     for (position, &placed) in from.iter().enumerate() {
         for other in neighbourhood.candidates(placed, sought.shared_scope(&placed), position) {
@@ -156,6 +200,7 @@ fn deployed_with<'a>(
             }
         }
     }
-    found[own_count..].sort_by_key(|(position, other)| (other.unit.position, other.order, *position));
+    found[own_count..]
+        .sort_by_key(|(position, other)| (other.unit.position, other.order, *position));
     found
 }

@@ -17,7 +17,10 @@ pub struct Neighbourhood<'a, Key> {
 
 impl<'a, Key: Copy + Eq + Hash> Neighbourhood<'a, Key> {
     pub fn new(variants: Variants<'a>) -> Self {
-        Neighbourhood { index: Index::default(), variants }
+        Neighbourhood {
+            index: Index::default(),
+            variants,
+        }
     }
 
     /// Gives the other objects of the unit of `from` that are deployed with it.
@@ -37,7 +40,8 @@ impl<'a, Key: Copy + Eq + Hash> Neighbourhood<'a, Key> {
         scope: Option<IndexScope<'a>>,
         key: Key,
     ) -> impl Iterator<Item = UnitObject<'a>> {
-        self.near_cluster_of(from, scope, key).filter(move |other| !other.is_in_unit_of(&from))
+        self.near_cluster_of(from, scope, key)
+            .filter(move |other| !other.is_in_unit_of(&from))
     }
 
     /// Gives the `candidates`, and the objects of the unit of `from` that stand in the same list.
@@ -53,7 +57,8 @@ impl<'a, Key: Copy + Eq + Hash> Neighbourhood<'a, Key> {
     /// Tells whether one of the `candidates` is deployed with `from`. The same document, rendered by another overlay,
     /// is not.
     pub fn meets_across_units(&self, from: UnitObject, other: UnitObject) -> bool {
-        other.object.origin() != from.object.origin() && self.variants.share_cluster(from.unit, other.unit)
+        other.object.origin() != from.object.origin()
+            && self.variants.share_cluster(from.unit, other.unit)
     }
 
     /// Tells whether any two objects are deployed together. Two that are each together with a third need not be.

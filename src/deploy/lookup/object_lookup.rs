@@ -27,7 +27,12 @@ impl<'a> ObjectLookup<'a> {
         labels: impl Iterator<Item = (&'a str, &'a str)>,
     ) -> Option<(&'a str, &'a str)> {
         let scope = from.shared_scope().or(Some(from.own_scope()));
-        labels.min_by_key(|&(key, value)| self.objects.index.get(scope, IndexKey::Labelled(key, value)).len())
+        labels.min_by_key(|&(key, value)| {
+            self.objects
+                .index
+                .get(scope, IndexKey::Labelled(key, value))
+                .len()
+        })
     }
 
     /// Gives the wanted objects under `key` that are deployed with `from`. Those of its own unit come first.
@@ -40,11 +45,16 @@ impl<'a> ObjectLookup<'a> {
         // The same placeholder stands for the same name only within one unit.
         let is_literal =
             !matches!(key, IndexKey::Scaling(name) | IndexKey::Named(name) if is_placeholder(name));
-        let candidates = self.objects.candidates(from, from.shared_scope().filter(|_| is_literal), key);
+        let candidates =
+            self.objects
+                .candidates(from, from.shared_scope().filter(|_| is_literal), key);
         let in_other_units = self
             .bounded(from, Search::Related, candidates)
             .filter(move |other| is_wanted(other) && self.objects.meets_across_units(from, *other));
-        self.objects.in_unit(from, key).filter(is_wanted).chain(in_other_units)
+        self.objects
+            .in_unit(from, key)
+            .filter(is_wanted)
+            .chain(in_other_units)
     }
 
     /// Ends `found` at the bound of a search, and has that reported.
@@ -78,12 +88,18 @@ impl<'a> ObjectLookup<'a> {
 
     /// Whether its unit has a horizontal scaler that may have any target.
     pub fn has_unknown_scaler(&self, from: UnitObject<'a>) -> bool {
-        self.objects.in_unit(from, IndexKey::ScalingUnknown).next().is_some()
+        self.objects
+            .in_unit(from, IndexKey::ScalingUnknown)
+            .next()
+            .is_some()
     }
 
     /// Whether its unit has a workload that may have any name.
     pub fn has_unknown_workload(&self, from: UnitObject<'a>) -> bool {
-        self.objects.in_unit(from, IndexKey::NamedUnknown).next().is_some()
+        self.objects
+            .in_unit(from, IndexKey::NamedUnknown)
+            .next()
+            .is_some()
     }
 
     pub fn are_together(&self, one: UnitObject, other: UnitObject) -> bool {
@@ -91,28 +107,45 @@ impl<'a> ObjectLookup<'a> {
     }
 
     /// The workloads and custom resources of that name.
-    pub fn named(&self, from: UnitObject<'a>, name: &'a str) -> impl Iterator<Item = UnitObject<'a>> {
+    pub fn named(
+        &self,
+        from: UnitObject<'a>,
+        name: &'a str,
+    ) -> impl Iterator<Item = UnitObject<'a>> {
         self.deployed_with(from, IndexKey::Named(name), |_| true)
     }
 
     /// The workloads or custom resources of that kind and name, in every unit.
     pub fn named_anywhere(&self, kind: &str, name: &'a str) -> &[UnitObject<'a>] {
-        let all = self.objects.index.get(Some(IndexScope::Workspace), IndexKey::Named(name));
+        let all = self
+            .objects
+            .index
+            .get(Some(IndexScope::Workspace), IndexKey::Named(name));
         let rest = &all[all.partition_point(|it| it.object.kind_name() < kind)..];
         &rest[..rest.partition_point(|it| it.object.kind_name() == kind)]
     }
 
     /// The workloads and custom resources of that name in the unit of `from`, whatever their namespace.
     pub fn named_in_unit(&self, from: UnitObject<'a>, name: &'a str) -> &[UnitObject<'a>] {
-        self.objects.index.get(Some(from.own_scope()), IndexKey::Named(name))
+        self.objects
+            .index
+            .get(Some(from.own_scope()), IndexKey::Named(name))
     }
 
-    pub fn renamed_from(&self, from: UnitObject<'a>, name: &'a str) -> impl Iterator<Item = UnitObject<'a>> {
+    pub fn renamed_from(
+        &self,
+        from: UnitObject<'a>,
+        name: &'a str,
+    ) -> impl Iterator<Item = UnitObject<'a>> {
         self.objects.in_unit(from, IndexKey::FormerlyNamed(name))
     }
 
     pub fn borrowers_of(&self, deployment: UnitObject<'a>) -> impl Iterator<Item = UnitObject<'a>> {
-        self.deployed_with(deployment, IndexKey::Borrowing(deployment.object.name()), |_| true)
+        self.deployed_with(
+            deployment,
+            IndexKey::Borrowing(deployment.object.name()),
+            |_| true,
+        )
     }
 
     /// The workloads, LimitRanges, quotas, authentications or node classes that are deployed with `from`.
@@ -127,7 +160,9 @@ impl<'a> ObjectLookup<'a> {
 
     /// The objects of a kind in the unit of `from`, whatever their namespace.
     pub fn of_kind_in_unit(&self, from: UnitObject<'a>, kind: Kind) -> &[UnitObject<'a>] {
-        self.objects.index.get(Some(from.own_scope()), IndexKey::Of(kind))
+        self.objects
+            .index
+            .get(Some(from.own_scope()), IndexKey::Of(kind))
     }
 
     /// The Secrets, claims, node classes or namespaced authentications of that name.
@@ -141,15 +176,31 @@ impl<'a> ObjectLookup<'a> {
     }
 
     /// What a trigger's `authenticationRef` names.
-    pub fn authentication(&self, from: UnitObject<'a>, kind: &str, name: &'a str) -> Option<UnitObject<'a>> {
+    pub fn authentication(
+        &self,
+        from: UnitObject<'a>,
+        kind: &str,
+        name: &'a str,
+    ) -> Option<UnitObject<'a>> {
         if kind == "TriggerAuthentication" {
-            return self.referenced(from, Kind::TriggerAuthentication, name).next();
+            return self
+                .referenced(from, Kind::TriggerAuthentication, name)
+                .next();
         }
         let key = IndexKey::ClusterAuthentication(name);
-        let candidates = self.objects.candidates(from, Some(IndexScope::Workspace), key);
-        let others = candidates
-            .filter(|other| other.unit.is_deployed() && self.objects.meets_across_units(from, *other));
-        self.objects.index.get(Some(from.own_scope()), key).iter().copied().chain(others).next()
+        let candidates = self
+            .objects
+            .candidates(from, Some(IndexScope::Workspace), key);
+        let others = candidates.filter(|other| {
+            other.unit.is_deployed() && self.objects.meets_across_units(from, *other)
+        });
+        self.objects
+            .index
+            .get(Some(from.own_scope()), key)
+            .iter()
+            .copied()
+            .chain(others)
+            .next()
     }
 
     /// Whether `of_kind` would look at more objects than one search may.
@@ -157,7 +208,12 @@ impl<'a> ObjectLookup<'a> {
         let bound = Search::SimilarNames.bound();
         let [own, shared] = [Some(from.own_scope()), from.shared_scope()]
             .map(|scope| self.objects.index.get(scope, IndexKey::Of(kind)));
-        (own.len() > bound && self.objects.in_unit(from, IndexKey::Of(kind)).nth(bound).is_some())
+        (own.len() > bound
+            && self
+                .objects
+                .in_unit(from, IndexKey::Of(kind))
+                .nth(bound)
+                .is_some())
             || (shared.len() > bound
                 && self
                     .objects
@@ -175,8 +231,11 @@ impl<'a> ObjectLookup<'a> {
     ) -> impl Iterator<Item = UnitObject<'a>> {
         let key = self
             .rarest(from, selector.required_labels())
-            .map_or(IndexKey::Of(Kind::Workload), |(key, value)| IndexKey::Labelled(key, value));
-        let matches = move |it: &UnitObject| selector.matches(Workload::new(it.object).pod_labels());
+            .map_or(IndexKey::Of(Kind::Workload), |(key, value)| {
+                IndexKey::Labelled(key, value)
+            });
+        let matches =
+            move |it: &UnitObject| selector.matches(Workload::new(it.object).pod_labels());
         let own = (!across_units).then(|| self.objects.in_unit(from, key).filter(matches));
         let all = across_units.then(|| self.deployed_with(from, key, matches));
         own.into_iter().flatten().chain(all.into_iter().flatten())
@@ -188,15 +247,24 @@ impl<'a> ObjectLookup<'a> {
         from: UnitObject<'a>,
         pod_labels: Option<&'a Node>,
     ) -> impl Iterator<Item = UnitObject<'a>> {
-        let keys = labels(pod_labels).map(Some).chain([None]).filter(|_| self.has_budgets);
+        let keys = labels(pod_labels)
+            .map(Some)
+            .chain([None])
+            .filter(|_| self.has_budgets);
         keys.flat_map(move |label| {
-            self.bounded(from, Search::Related, self.deployed_with(from, IndexKey::Guarding(label), |_| true))
+            self.bounded(
+                from,
+                Search::Related,
+                self.deployed_with(from, IndexKey::Guarding(label), |_| true),
+            )
         })
     }
 
     /// The other ScaledObjects whose HPA has the same name.
     pub fn with_same_hpa(&self, from: UnitObject<'a>) -> impl Iterator<Item = UnitObject<'a>> {
         let hpa_name = |it: &UnitObject| Scaler::of(it.object).map(|scaler| scaler.hpa_name());
-        self.deployed_with(from, hpa_key(from.object), move |other| hpa_name(other) == hpa_name(&from))
+        self.deployed_with(from, hpa_key(from.object), move |other| {
+            hpa_name(other) == hpa_name(&from)
+        })
     }
 }

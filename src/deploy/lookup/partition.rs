@@ -51,23 +51,38 @@ pub enum Partition {
 
 impl Partition {
     pub fn new(variants: &Variants, list: &[UnitObject]) -> Partition {
-        let member =
-            |(position, object): (usize, &UnitObject)| Member { position, unit: object.unit.position };
+        let member = |(position, object): (usize, &UnitObject)| Member {
+            position,
+            unit: object.unit.position,
+        };
         let objects: Vec<Member> = list.iter().enumerate().map(member).collect();
-        let (clusters, rest) = group(variants, &objects, |unit| variants.clusters.clusters_of(unit));
+        let (clusters, rest) = group(variants, &objects, |unit| {
+            variants.clusters.clusters_of(unit)
+        });
         if clusters.is_empty() {
             return Partition::by_destination(variants, rest, true);
         }
-        let parts = map_parts(clusters, |objects| Partition::by_destination(variants, objects, false));
-        Partition::Configured(parts, Partition::by_destination(variants, rest, true).into())
+        let parts = map_parts(clusters, |objects| {
+            Partition::by_destination(variants, objects, false)
+        });
+        Partition::Configured(
+            parts,
+            Partition::by_destination(variants, rest, true).into(),
+        )
     }
 
     /// Within a configured cluster, no guess about variants is made.
     fn by_destination(variants: &Variants, objects: Vec<Member>, guesses: bool) -> Partition {
         let divide = |objects| {
-            if guesses { Partition::by_variant(variants, objects) } else { Partition::Whole(objects) }
+            if guesses {
+                Partition::by_variant(variants, objects)
+            } else {
+                Partition::Whole(objects)
+            }
         };
-        let (destinations, rest) = group(variants, &objects, |unit| unit.destination().map(String::from));
+        let (destinations, rest) = group(variants, &objects, |unit| {
+            unit.destination().map(String::from)
+        });
         if destinations.len() < 2 {
             return divide(objects);
         }
@@ -83,8 +98,9 @@ impl Partition {
         let identities_of =
             |objects: &Vec<Member>| variants.identities(variants.unit(objects[0].unit)).to_vec();
         if let Some(identity) = most_common(units.values().map(identities_of)) {
-            let (units, rest) =
-                group(variants, &objects, |unit| variants.renders(unit, &identity).then_some(unit.position));
+            let (units, rest) = group(variants, &objects, |unit| {
+                variants.renders(unit, &identity).then_some(unit.position)
+            });
             return Partition::VariantUnits {
                 identity,
                 units: map_parts(units, Partition::Whole),
@@ -92,10 +108,18 @@ impl Partition {
             };
         }
         let parent = common_directory(variants, &objects);
-        let (subtrees, in_parent) = group(variants, &objects, |unit| variants.subtree_below(&parent, unit));
-        if let Some(identity) = most_common(subtrees.keys().map(|subtree| variants.identities_in(subtree))) {
+        let (subtrees, in_parent) = group(variants, &objects, |unit| {
+            variants.subtree_below(&parent, unit)
+        });
+        if let Some(identity) = most_common(
+            subtrees
+                .keys()
+                .map(|subtree| variants.identities_in(subtree)),
+        ) {
             let variant = |unit: &Unit| {
-                variants.subtree_below(&parent, unit).filter(|it| variants.subtree_renders(it, &identity))
+                variants
+                    .subtree_below(&parent, unit)
+                    .filter(|it| variants.subtree_renders(it, &identity))
             };
             let (subtrees, rest) = group(variants, &objects, variant);
             return Partition::VariantSubtrees {
@@ -109,13 +133,23 @@ impl Partition {
         if subtrees.values().all(|objects| objects.len() <= SHORT_LIST) {
             return Partition::Whole(objects);
         }
-        Partition::Subtrees(subtrees.into_values().map(divide).chain([Partition::Whole(in_parent)]).collect())
+        Partition::Subtrees(
+            subtrees
+                .into_values()
+                .map(divide)
+                .chain([Partition::Whole(in_parent)])
+                .collect(),
+        )
     }
 
     /// The places in the list of the objects that may be in a cluster with `from`.
     pub fn candidates<'p>(&'p self, variants: &'p Variants, from: &'p Unit) -> Candidates<'p> {
         let all_of = |parts: &mut dyn Iterator<Item = &'p Partition>| -> Candidates<'p> {
-            Box::new(Vec::from_iter(parts).into_iter().flat_map(move |part| part.candidates(variants, from)))
+            Box::new(
+                Vec::from_iter(parts)
+                    .into_iter()
+                    .flat_map(move |part| part.candidates(variants, from)),
+            )
         };
         match self {
             Partition::Whole(objects) => Box::new(objects.iter().map(|member| member.position)),
@@ -133,18 +167,39 @@ impl Partition {
                 let own = from.destination().map(|destination| parts.get(destination));
                 own_or_all(variants, from, own, parts, rest)
             }
-            Partition::VariantSubtrees { parent, identity, subtrees, rest } => {
+            Partition::VariantSubtrees {
+                parent,
+                identity,
+                subtrees,
+                rest,
+            } => {
                 let own = variants
                     .subtree_below(parent, from)
                     .filter(|subtree| variants.subtree_renders(subtree, identity));
-                own_or_all(variants, from, own.map(|subtree| subtrees.get(&subtree)), subtrees, rest)
+                own_or_all(
+                    variants,
+                    from,
+                    own.map(|subtree| subtrees.get(&subtree)),
+                    subtrees,
+                    rest,
+                )
             }
-            Partition::VariantUnits { identity, units, rest } => {
-                own_or_all(variants, from, variants.renders(from, identity).then_some(None), units, rest)
-            }
-            Partition::Subtrees(parts) => {
-                Box::new(parts.iter().flat_map(move |part| part.candidates(variants, from)))
-            }
+            Partition::VariantUnits {
+                identity,
+                units,
+                rest,
+            } => own_or_all(
+                variants,
+                from,
+                variants.renders(from, identity).then_some(None),
+                units,
+                rest,
+            ),
+            Partition::Subtrees(parts) => Box::new(
+                parts
+                    .iter()
+                    .flat_map(move |part| part.candidates(variants, from)),
+            ),
         }
     }
 }
@@ -191,8 +246,14 @@ fn group<Key: Hash + Eq, Keys: IntoIterator<Item = Key>>(
     (groups, rest)
 }
 
-fn map_parts<Key: Hash + Eq>(groups: Groups<Key>, divide: impl Fn(Vec<Member>) -> Partition) -> Parts<Key> {
-    groups.into_iter().map(|(key, objects)| (key, divide(objects))).collect()
+fn map_parts<Key: Hash + Eq>(
+    groups: Groups<Key>,
+    divide: impl Fn(Vec<Member>) -> Partition,
+) -> Parts<Key> {
+    groups
+        .into_iter()
+        .map(|(key, objects)| (key, divide(objects)))
+        .collect()
 }
 
 /// The identity that the most groups render, if that is at least two and an eighth of them. A rarer one would leave
@@ -206,7 +267,10 @@ fn most_common(groups: impl Iterator<Item = Vec<Identity>>) -> Option<Identity> 
             *counts.entry(identity).or_default() += 1;
         }
     }
-    let (count, identity) = counts.into_iter().map(|(identity, count)| (count, identity)).max()?;
+    let (count, identity) = counts
+        .into_iter()
+        .map(|(identity, count)| (count, identity))
+        .max()?;
     (count >= 2 && count * 8 >= group_count).then_some(identity)
 }
 

@@ -47,40 +47,62 @@ impl<'a> References<'a> {
     }
 
     /// Finds the object in the unit of the HelmRelease, or else in its cluster and its namespace.
-    pub fn find(&self, unit: &Unit, helm_release: &Object, kind: &str, name: &str) -> Option<Object> {
-        let from = UnitObject { object: helm_release, unit, order: 0 };
-        let own_units = self.in_declaring_units.get_or_init(|| self.index_declaring_units());
+    pub fn find(
+        &self,
+        unit: &Unit,
+        helm_release: &Object,
+        kind: &str,
+        name: &str,
+    ) -> Option<Object> {
+        let from = UnitObject {
+            object: helm_release,
+            unit,
+            order: 0,
+        };
+        let own_units = self
+            .in_declaring_units
+            .get_or_init(|| self.index_declaring_units());
         if let Some(found) = own_units.in_unit(from, (kind, name)).next() {
             return Some(found.object.clone());
         }
         // A chart source is a Flux object, so its unit is rendered already. Values may lie in any unit.
         let index = match kind {
             "ConfigMap" | "Secret" => self.in_all_units.get_or_init(|| self.index_by_place(true)),
-            _ => self.in_rendered_units.get_or_init(|| self.index_by_place(false)),
+            _ => self
+                .in_rendered_units
+                .get_or_init(|| self.index_by_place(false)),
         };
         let in_cluster = |cluster| {
             nearest(
                 unit,
-                index.get(Some(IndexScope::Workspace), (cluster, helm_release.namespace(), (kind, name))),
+                index.get(
+                    Some(IndexScope::Workspace),
+                    (cluster, helm_release.namespace(), (kind, name)),
+                ),
             )
         };
         // A unit that several clusters share gets an object only if they all have the same one.
         let mut found = self.clusters_of(unit).into_iter().map(in_cluster);
         let first = found.next()??;
-        found.all(|other| other.is_some_and(|other| other.origin() == first.origin())).then(|| first.clone())
+        found
+            .all(|other| other.is_some_and(|other| other.origin() == first.origin()))
+            .then(|| first.clone())
     }
 
     /// `None` stands for the units that the config file puts in no cluster.
     fn clusters_of(&self, unit: &Unit) -> Vec<Option<usize>> {
         let clusters = self.clusters.clusters_of(unit);
-        if clusters.is_empty() { vec![None] } else { clusters.into_iter().map(Some).collect() }
+        if clusters.is_empty() {
+            vec![None]
+        } else {
+            clusters.into_iter().map(Some).collect()
+        }
     }
 
     fn index_declaring_units(&self) -> Index<'a, Reference<'a>> {
-        let objects = self
-            .declaring
-            .iter()
-            .flat_map(|unit| UnitObject::all_in(unit).chain(UnitObject::deferred_in(unit, self.store)));
+        let objects = self.declaring.iter().flat_map(|unit| {
+            UnitObject::all_in(unit).chain(UnitObject::deferred_in(unit, self.store))
+        });
         let mut index = Index::default();
         index.add(objects.map(|placed| (placed.own_scope(), placed.identity(), placed)));
         index
@@ -88,7 +110,9 @@ impl<'a> References<'a> {
 
     fn index_by_place(&self, reads_everything: bool) -> Index<'a, PlacedReference<'a>> {
         let units = self.workspace.render_where(self.store, |unit| {
-            unit.is_deployed() && unit.release().is_none() && (reads_everything || unit.is_rendered())
+            unit.is_deployed()
+                && unit.release().is_none()
+                && (reads_everything || unit.is_rendered())
         });
         let mut entries = Vec::new();
         for unit in units {
@@ -114,11 +138,15 @@ impl<'a> References<'a> {
 /// each cluster, each gets its own. `candidates` are sorted by the directories of their units.
 fn nearest<'a>(own: &Unit, candidates: &[UnitObject<'a>]) -> Option<&'a Object> {
     let inside = own.directory.ancestors().find_map(|directory| {
-        let rest =
-            &candidates[candidates.partition_point(|placed| placed.unit.directory.as_path() < directory)..];
-        let inside = &rest[..rest.partition_point(|placed| placed.unit.directory.starts_with(directory))];
+        let rest = &candidates
+            [candidates.partition_point(|placed| placed.unit.directory.as_path() < directory)..];
+        let inside =
+            &rest[..rest.partition_point(|placed| placed.unit.directory.starts_with(directory))];
         (!inside.is_empty()).then_some(inside)
     })?;
     let first = inside[0].object;
-    inside.iter().all(|other| other.object.origin() == first.origin()).then_some(first)
+    inside
+        .iter()
+        .all(|other| other.object.origin() == first.origin())
+        .then_some(first)
 }

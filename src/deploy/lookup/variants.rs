@@ -36,7 +36,14 @@ impl<'a> Variants<'a> {
     pub fn new(store: &'a Store, workspace: &'a Workspace, clusters: &'a [Vec<PathBuf>]) -> Self {
         let own = workspace.units.iter().map(|_| OnceLock::new()).collect();
         let clusters = ClusterPaths::new(store, clusters);
-        Self { store, workspace, clusters, own, subtrees: Mutex::default(), verdicts: Mutex::default() }
+        Self {
+            store,
+            workspace,
+            clusters,
+            own,
+            subtrees: Mutex::default(),
+            verdicts: Mutex::default(),
+        }
     }
 
     pub fn unit(&self, position: usize) -> &'a Unit {
@@ -44,25 +51,38 @@ impl<'a> Variants<'a> {
     }
 
     pub fn share_cluster(&self, a: &Unit, b: &Unit) -> bool {
-        if a.release().zip(b.release()).is_some_and(|(a, b)| a.excludes(b))
-            || a.destination().zip(b.destination()).is_some_and(|(a, b)| a != b)
+        if a.release()
+            .zip(b.release())
+            .is_some_and(|(a, b)| a.excludes(b))
+            || a.destination()
+                .zip(b.destination())
+                .is_some_and(|(a, b)| a != b)
         {
             return false;
         }
         let [of_a, of_b] = [a, b].map(|unit| self.clusters.clusters_of(unit));
         if !(of_a.is_empty() && of_b.is_empty()) {
-            return of_a.iter().any(|cluster| of_b.binary_search(cluster).is_ok());
+            return of_a
+                .iter()
+                .any(|cluster| of_b.binary_search(cluster).is_ok());
         }
         let mut by_size = [a, b].map(|unit| self.identities(unit));
         by_size.sort_by_key(|identities| identities.len());
-        let render_the_same = by_size[0].iter().any(|identity| by_size[1].binary_search(identity).is_ok());
-        !render_the_same && (a.directory == b.directory || !self.subtrees_collide(&a.directory, &b.directory))
+        let render_the_same = by_size[0]
+            .iter()
+            .any(|identity| by_size[1].binary_search(identity).is_ok());
+        !render_the_same
+            && (a.directory == b.directory || !self.subtrees_collide(&a.directory, &b.directory))
     }
 
     fn subtrees_collide(&self, a: &Path, b: &Path) -> bool {
-        let shared = a.components().zip(b.components()).take_while(|(a, b)| a == b).count();
-        let mut sides =
-            [a, b].map(|path| self.subtree(&path.components().take(shared + 1).collect::<PathBuf>()));
+        let shared = a
+            .components()
+            .zip(b.components())
+            .take_while(|(a, b)| a == b)
+            .count();
+        let mut sides = [a, b]
+            .map(|path| self.subtree(&path.components().take(shared + 1).collect::<PathBuf>()));
         sides.sort_by_key(|side| (side.len(), side.start));
         let verdicts = || self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(&known) = verdicts().get(&sides) {
@@ -71,7 +91,8 @@ impl<'a> Variants<'a> {
         // The larger side may contain the smaller one, whose units then do not count for it.
         let [small, large] = &sides;
         let (small_index, large_index) = (self.identity_index(small), self.identity_index(large));
-        let is_outside = |(first, last): &(usize, usize)| !small.contains(first) || !small.contains(last);
+        let is_outside =
+            |(first, last): &(usize, usize)| !small.contains(first) || !small.contains(last);
         let collide = small_index
             .wait()
             .keys()
@@ -81,10 +102,14 @@ impl<'a> Variants<'a> {
     }
 
     fn subtree(&self, directory: &Path) -> Range<usize> {
-        let start = self.workspace.units.partition_point(|unit| unit.directory.as_path() < directory);
+        let start = self
+            .workspace
+            .units
+            .partition_point(|unit| unit.directory.as_path() < directory);
         start
             ..start
-                + self.workspace.units[start..].partition_point(|unit| unit.directory.starts_with(directory))
+                + self.workspace.units[start..]
+                    .partition_point(|unit| unit.directory.starts_with(directory))
     }
 
     fn identity_index(&self, units: &Range<usize>) -> Arc<OnceLock<IdentityIndex>> {
@@ -97,12 +122,14 @@ impl<'a> Variants<'a> {
             .clone();
         cell.get_or_init(|| {
             let mut identity_index = IdentityIndex::default();
-            for unit in self.workspace.units[units.clone()]
-                .iter()
-                .filter(|unit| unit.is_deployed() && !unit.release().is_some_and(|it| it.is_unplaced()))
-            {
+            for unit in self.workspace.units[units.clone()].iter().filter(|unit| {
+                unit.is_deployed() && !unit.release().is_some_and(|it| it.is_unplaced())
+            }) {
                 for identity in self.identities(unit) {
-                    identity_index.entry(identity.clone()).or_insert((unit.position, 0)).1 = unit.position;
+                    identity_index
+                        .entry(identity.clone())
+                        .or_insert((unit.position, 0))
+                        .1 = unit.position;
                 }
             }
             identity_index
@@ -117,7 +144,11 @@ impl<'a> Variants<'a> {
     }
 
     pub fn identities_in(&self, subtree: &Range<usize>) -> Vec<Identity> {
-        self.identity_index(subtree).wait().keys().cloned().collect()
+        self.identity_index(subtree)
+            .wait()
+            .keys()
+            .cloned()
+            .collect()
     }
 
     pub fn subtree_renders(&self, subtree: &Range<usize>, identity: &Identity) -> bool {
@@ -134,8 +165,10 @@ impl<'a> Variants<'a> {
             self.workspace.render(self.store, unit);
             let is_namespaced = |object: &&Object| {
                 // As ClusterIssuer is, and a database's Cluster is not.
-                let is_named_so =
-                    object.kind_name().strip_prefix("Cluster").is_some_and(|rest| !rest.is_empty());
+                let is_named_so = object
+                    .kind_name()
+                    .strip_prefix("Cluster")
+                    .is_some_and(|rest| !rest.is_empty());
                 !object.name().is_empty() && !object.is_cluster_scoped() && !is_named_so
             };
             let identity = |object: &Object| Identity {

@@ -32,18 +32,27 @@ impl ReleaseCache {
             distinct.entry(release.key()).or_insert(release);
         }
         if repository.config.helm {
-            let new = distinct.iter_mut().filter(|(key, _)| !self.releases.contains_key(key));
+            let new = distinct
+                .iter_mut()
+                .filter(|(key, _)| !self.releases.contains_key(key));
             let new = new.map(|(_, release)| release).collect();
             self.run_helm(repository.store, new);
         }
-        let share = |(key, release)| self.releases.entry(key).or_insert_with(|| Arc::new(release)).clone();
+        let share = |(key, release)| {
+            self.releases
+                .entry(key)
+                .or_insert_with(|| Arc::new(release))
+                .clone()
+        };
         distinct.into_iter().map(share).collect()
     }
 
     /// Has the real `helm` render the releases, as `--helm` asks.
     fn run_helm(&mut self, store: &Store, releases: Vec<&mut DeployedRelease>) {
-        let outputs: Vec<_> =
-            releases.par_iter().map(|deployed| command::render(store, &deployed.release)).collect();
+        let outputs: Vec<_> = releases
+            .par_iter()
+            .map(|deployed| command::render(store, &deployed.release))
+            .collect();
         for (deployed, output) in releases.into_iter().zip(outputs) {
             // A guessed values file may not be meant to work alone, so its failure is no fault of the chart.
             let has_guessed_values = deployed.guesses.iter().any(|(_, file)| file.is_some());

@@ -51,12 +51,19 @@ fn dormant_templates(
     if templates.is_empty() {
         return Vec::new();
     }
-    let deployed = deployed.iter().filter(|deployed| Arc::ptr_eq(&deployed.release.chart, chart));
-    let embedded = embedded.iter().filter(|release| Arc::ptr_eq(&release.chart, chart));
+    let deployed = deployed
+        .iter()
+        .filter(|deployed| Arc::ptr_eq(&deployed.release.chart, chart));
+    let embedded = embedded
+        .iter()
+        .filter(|release| Arc::ptr_eq(&release.chart, chart));
     let outputs = deployed.clone().map(|deployed| deployed.render(store));
     for output in outputs.chain(embedded.clone().map(|release| release.render(store))) {
         templates.retain(|id| {
-            !output.releases.iter().any(|rendered| rendered.report.active_templates.contains(id))
+            !output
+                .releases
+                .iter()
+                .any(|rendered| rendered.report.active_templates.contains(id))
         });
     }
     let mut releases = deployed.map(|deployed| &deployed.release).chain(embedded);
@@ -64,7 +71,10 @@ fn dormant_templates(
         Some(release) => release.clone(),
         None => Release::new(chart.clone(), Basis::Declared, repository.finder.kubernetes),
     };
-    templates.into_iter().map(|template| (base.clone(), template)).collect()
+    templates
+        .into_iter()
+        .map(|template| (base.clone(), template))
+        .collect()
 }
 
 /// `--explore-charts` asks for every autoscaler template. Without it, only those that the user names are explored.
@@ -73,5 +83,8 @@ fn templates_to_explore(store: &Store, config: &Config, chart: &Arc<Chart>) -> V
     if !chart.file_ids().any(is_wanted) || !chart.mentions(store).contains(Mentions::AUTOSCALER) {
         return Vec::new();
     }
-    autoscaler_templates(store, chart).into_iter().filter(|&id| is_wanted(id)).collect()
+    autoscaler_templates(store, chart)
+        .into_iter()
+        .filter(|&id| is_wanted(id))
+        .collect()
 }

@@ -23,16 +23,27 @@ pub fn units(
 ) -> Vec<Unit> {
     let deployed_by_gitops = sources.iter().map(|(_, kustomization)| *kustomization);
     let in_use: Vec<usize> = graph.written().chain(deployed_by_gitops).collect();
-    let included: FxHashSet<usize> = in_use.iter().flat_map(|&index| graph[index].includes()).collect();
+    let included: FxHashSet<usize> = in_use
+        .iter()
+        .flat_map(|&index| graph[index].includes())
+        .collect();
     let mut is_listed = Vec::new();
     for id in in_use.iter().flat_map(|&index| graph[index].files()) {
         is_listed.resize(is_listed.len().max(id.0 as usize + 1), false);
         is_listed[id.0 as usize] = true;
     }
     let is_listed = |id: &FileId| is_listed.get(id.0 as usize) == Some(&true);
-    let named: FxHashSet<_> = sources.iter().map(|(source, _)| source.directory.as_os_str()).collect();
+    let named: FxHashSet<_> = sources
+        .iter()
+        .map(|(source, _)| source.directory.as_os_str())
+        .collect();
     let of_kustomization = |index: usize, kind| {
-        Unit::new(&graph[index].directory, kind, UnitInput::Kustomization(index), graph[index].mentions)
+        Unit::new(
+            &graph[index].directory,
+            kind,
+            UnitInput::Kustomization(index),
+            graph[index].mentions,
+        )
     };
 
     let mut units = Vec::with_capacity(tree.folders.len());
@@ -47,14 +58,26 @@ pub fn units(
         {
             units.push(of_kustomization(
                 index,
-                if graph[index].is_component() { UnitKind::Component } else { UnitKind::Root },
+                if graph[index].is_component() {
+                    UnitKind::Component
+                } else {
+                    UnitKind::Root
+                },
             ));
         }
         if let Some(chart) = folder.chart {
             chart_folders.extend(
-                releases.iter().flat_map(|_| [folder.path.join("templates"), folder.path.join("charts")]),
+                releases
+                    .iter()
+                    .flat_map(|_| [folder.path.join("templates"), folder.path.join("charts")]),
             );
-            let mut unit = Unit::of_files(store, scope, &folder.path, UnitKind::Chart(chart), Vec::new());
+            let mut unit = Unit::of_files(
+                store,
+                scope,
+                &folder.path,
+                UnitKind::Chart(chart),
+                Vec::new(),
+            );
             unit.mentions |= Mentions::INSTALL;
             units.push(unit);
         }
@@ -80,11 +103,16 @@ pub fn units(
     units.extend(releases.unwrap_or_default().iter().map(of_release));
     if !sources.is_empty() || units.len() > walked {
         units.extend(
-            sources.iter().map(|(source, index)| of_kustomization(*index, UnitKind::GitOps(source.clone()))),
+            sources
+                .iter()
+                .map(|(source, index)| of_kustomization(*index, UnitKind::GitOps(source.clone()))),
         );
         units.sort_by(|a, b| paths::compare(&a.directory, &b.directory));
     }
-    units.iter_mut().enumerate().for_each(|(position, unit)| unit.position = position);
+    units
+        .iter_mut()
+        .enumerate()
+        .for_each(|(position, unit)| unit.position = position);
     units
 }
 
@@ -98,7 +126,10 @@ fn add_unlisted(
 ) {
     let (twins, files) = without_twin_templates(store, &folder.files);
     for id in twins.into_iter().filter(|id| !is_listed(id)) {
-        let kind = UnitKind::LeftOut { siblings: folder.files.as_slice().into(), kustomization: None };
+        let kind = UnitKind::LeftOut {
+            siblings: folder.files.as_slice().into(),
+            kustomization: None,
+        };
         units.push(Unit::of_files(store, scope, &folder.path, kind, vec![id]));
     }
     let unlisted: Vec<FileId> = files.iter().copied().filter(|id| !is_listed(id)).collect();
@@ -109,11 +140,20 @@ fn add_unlisted(
         && unlisted.len() == files.len()
         && !unlisted.iter().any(|id| apart.contains(id))
     {
-        return units.push(Unit::of_files(store, scope, &folder.path, UnitKind::Loose, unlisted));
+        return units.push(Unit::of_files(
+            store,
+            scope,
+            &folder.path,
+            UnitKind::Loose,
+            unlisted,
+        ));
     }
     let siblings: Arc<[FileId]> = folder.files.as_slice().into();
     for id in unlisted {
-        let kind = UnitKind::LeftOut { siblings: siblings.clone(), kustomization: folder.kustomization };
+        let kind = UnitKind::LeftOut {
+            siblings: siblings.clone(),
+            kustomization: folder.kustomization,
+        };
         units.push(Unit::of_files(store, scope, &folder.path, kind, vec![id]));
     }
 }
@@ -125,7 +165,17 @@ fn without_twin_templates(store: &Store, files: &[FileId]) -> (Vec<FileId>, Vec<
     if !files.iter().any(is_template) {
         return (Vec::new(), files.to_vec());
     }
-    let stem = |id: &FileId| paths::name_of(store.path(*id)).split(|&byte| byte == b'.').next();
-    let plain: FxHashSet<_> = files.iter().filter(|id| !is_template(id)).map(stem).collect();
-    files.iter().partition(|id| is_template(id) && plain.contains(&stem(id)))
+    let stem = |id: &FileId| {
+        paths::name_of(store.path(*id))
+            .split(|&byte| byte == b'.')
+            .next()
+    };
+    let plain: FxHashSet<_> = files
+        .iter()
+        .filter(|id| !is_template(id))
+        .map(stem)
+        .collect();
+    files
+        .iter()
+        .partition(|id| is_template(id) && plain.contains(&stem(id)))
 }

@@ -27,11 +27,30 @@ const MOST_ROUNDS: usize = 16;
 /// A smaller batch of folders is not worth handing to another thread.
 const FOLDERS_PER_JOB: usize = 256;
 
-pub fn plan_workspace(store: &Store, scope: &CheckScope, tree: &FileTree, config: &Config) -> Workspace {
+pub fn plan_workspace(
+    store: &Store,
+    scope: &CheckScope,
+    tree: &FileTree,
+    config: &Config,
+) -> Workspace {
     let library = Arc::new(ChartLibrary::new(config.chart_directories.clone()));
-    let finder = ChartFinder { store, library: &library, kubernetes: config.kubernetes_version };
-    let charts = if config.no_charts { LocalCharts::default() } else { LocalCharts::load(finder, tree) };
-    let repository = Repository { store, tree, config, finder, charts };
+    let finder = ChartFinder {
+        store,
+        library: &library,
+        kubernetes: config.kubernetes_version,
+    };
+    let charts = if config.no_charts {
+        LocalCharts::default()
+    } else {
+        LocalCharts::load(finder, tree)
+    };
+    let repository = Repository {
+        store,
+        tree,
+        config,
+        finder,
+        charts,
+    };
     let chart_settings = (!config.no_charts).then(|| (library.clone(), config.kubernetes_version));
     let workspace = Workspace::without_units(store, tree, chart_settings);
     let mut planner = Planner {
@@ -76,13 +95,22 @@ impl Planner<'_> {
             self.lay_out_units();
             let mut declarations = self.ask_sources(from_files.clone());
             let (root_keys, roots) = distinct_roots(std::mem::take(&mut declarations.roots));
-            let releases = self.cache.share(self.repository, std::mem::take(&mut declarations.releases));
+            let releases = self
+                .cache
+                .share(self.repository, std::mem::take(&mut declarations.releases));
             let has_same_roots = root_keys == self.root_keys;
-            if has_same_roots && releases.iter().map(Arc::as_ptr).eq(self.releases.iter().map(Arc::as_ptr)) {
+            if has_same_roots
+                && releases
+                    .iter()
+                    .map(Arc::as_ptr)
+                    .eq(self.releases.iter().map(Arc::as_ptr))
+            {
                 return declarations;
             }
             if round == MOST_ROUNDS {
-                declarations.unread.extend(self.past_last_round(&roots, &releases));
+                declarations
+                    .unread
+                    .extend(self.past_last_round(&roots, &releases));
                 return declarations;
             }
             self.releases = releases;
@@ -95,16 +123,30 @@ impl Planner<'_> {
     }
 
     fn lay_out_units(&mut self) {
-        let Repository { store, tree, config, .. } = *self.repository;
+        let Repository {
+            store,
+            tree,
+            config,
+            ..
+        } = *self.repository;
         let apart = &self.left_out_by_scans | &self.fixtures;
         let releases = (!config.no_charts).then_some(self.releases.as_slice());
-        self.workspace.units =
-            layout::units(store, self.scope, tree, &self.workspace.graph, &self.roots, &apart, releases);
+        self.workspace.units = layout::units(
+            store,
+            self.scope,
+            tree,
+            &self.workspace.graph,
+            &self.roots,
+            &apart,
+            releases,
+        );
     }
 
     fn ask_sources(&self, mut declarations: Declarations) -> Declarations {
         let Repository { store, config, .. } = *self.repository;
-        let mut units = self.workspace.render_where(store, |unit| unit.mentions.contains(Mentions::GITOPS));
+        let mut units = self
+            .workspace
+            .render_where(store, |unit| unit.mentions.contains(Mentions::GITOPS));
         units.retain(|unit| unit.is_deployed());
         let round = Round {
             repository: self.repository,
@@ -132,11 +174,19 @@ impl Planner<'_> {
     }
 
     /// Reports the declarations that the last round found for the first time, since they get no unit.
-    fn past_last_round(&self, roots: &[GitOpsRoot], releases: &[Arc<DeployedRelease>]) -> Vec<Unrendered> {
+    fn past_last_round(
+        &self,
+        roots: &[GitOpsRoot],
+        releases: &[Arc<DeployedRelease>],
+    ) -> Vec<Unrendered> {
         let known_roots: FxHashSet<&RootKey> = self.root_keys.iter().collect();
         let known_releases: FxHashSet<_> = self.releases.iter().map(Arc::as_ptr).collect();
-        let new_roots = roots.iter().filter(|root| !known_roots.contains(&root.key()));
-        let new_releases = releases.iter().filter(|release| !known_releases.contains(&Arc::as_ptr(release)));
+        let new_roots = roots
+            .iter()
+            .filter(|root| !known_roots.contains(&root.key()));
+        let new_releases = releases
+            .iter()
+            .filter(|release| !known_releases.contains(&Arc::as_ptr(release)));
         let unread = |declaration: &Object| {
             Unrendered::new(Cause::PastBound, declaration.name_node().head())
                 .because("Flux and Argo CD objects deploy each other more than 15 levels deep")
@@ -150,18 +200,34 @@ impl Planner<'_> {
 
     /// Adds the explored releases, and all that could not be read, to the workspace.
     fn finish(mut self, declarations: Declarations) -> Workspace {
-        let Repository { store, tree, ref charts, .. } = *self.repository;
-        let explored = explored_releases(self.repository, &self.releases, &declarations.embedded_releases);
+        let Repository {
+            store,
+            tree,
+            ref charts,
+            ..
+        } = *self.repository;
+        let explored = explored_releases(
+            self.repository,
+            &self.releases,
+            &declarations.embedded_releases,
+        );
         if !explored.is_empty() {
             self.releases.extend(explored);
             self.lay_out_units();
         }
         let mut workspace = self.workspace;
         workspace.unread = declarations.unread;
-        workspace.unread.extend(tree.unfollowed.iter().filter_map(|link| why_unfollowed(store, tree, link)));
+        workspace.unread.extend(
+            tree.unfollowed
+                .iter()
+                .filter_map(|link| why_unfollowed(store, tree, link)),
+        );
         workspace.unread.extend(charts.unread.iter().cloned());
-        workspace.remote_releases =
-            declarations.remote_releases.into_iter().map(|(span, _)| span.file).collect();
+        workspace.remote_releases = declarations
+            .remote_releases
+            .into_iter()
+            .map(|(span, _)| span.file)
+            .collect();
         workspace.failures = self.cache.helm_failures;
         workspace.failures.extend(charts.failures.clone());
         workspace.failures.extend(declarations.failures);
@@ -172,7 +238,9 @@ impl Planner<'_> {
 fn fixtures(store: &Store, tree: &FileTree, workspace: &Workspace) -> FxHashSet<FileId> {
     let folders = tree.folders.par_iter().with_min_len(FOLDERS_PER_JOB);
     let folders = folders.filter(|folder| workspace.evidence.holds_fixtures(store, folder));
-    folders.flat_map_iter(|folder| folder.files.iter().copied()).collect()
+    folders
+        .flat_map_iter(|folder| folder.files.iter().copied())
+        .collect()
 }
 
 /// Drops each root that renders the same as an earlier one, and sorts the rest. Also gives their keys.
@@ -180,16 +248,28 @@ fn distinct_roots(roots: Vec<GitOpsRoot>) -> (Vec<RootKey>, Vec<GitOpsRoot>) {
     let mut seen = FxHashSet::default();
     let mut keyed: Vec<_> = roots.into_iter().map(|root| (root.key(), root)).collect();
     keyed.retain(|(key, _)| seen.insert(key.clone()));
-    keyed.sort_by(|(_, one), (_, other)| (&one.directory, &one.title).cmp(&(&other.directory, &other.title)));
+    keyed.sort_by(|(_, one), (_, other)| {
+        (&one.directory, &one.title).cmp(&(&other.directory, &other.title))
+    });
     keyed.into_iter().unzip()
 }
 
 /// Tells why a link to a directory was not followed. Gives `None` if a kustomization or a chart has read through it.
 fn why_unfollowed(store: &Store, tree: &FileTree, link: &Path) -> Option<Unrendered> {
     let target = store.file_system().real_path(link)?;
-    if store.files().any(|file| file.source.path.starts_with(&target) || file.source.path.starts_with(link)) {
+    if store
+        .files()
+        .any(|file| file.source.path.starts_with(&target) || file.source.path.starts_with(link))
+    {
         return None;
     }
-    let cause = if store.may_read(link, &tree.root) { Cause::NotGiven } else { Cause::Outside };
-    Some(Unrendered::new(cause, Span::new(store.add_unfollowed_link(link), 0..0)))
+    let cause = if store.may_read(link, &tree.root) {
+        Cause::NotGiven
+    } else {
+        Cause::Outside
+    };
+    Some(Unrendered::new(
+        cause,
+        Span::new(store.add_unfollowed_link(link), 0..0),
+    ))
 }

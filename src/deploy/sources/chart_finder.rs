@@ -38,8 +38,13 @@ impl ChartFinder<'_> {
         declaration: &Object,
         written: &Node,
     ) -> Result<Option<(Arc<Chart>, PathBuf)>, Unrendered> {
-        let Some(path) = written.as_str() else { return Ok(None) };
-        let (system, declared_in) = (self.store.file_system(), self.store.path(declaration.origin().file));
+        let Some(path) = written.as_str() else {
+            return Ok(None);
+        };
+        let (system, declared_in) = (
+            self.store.file_system(),
+            self.store.path(declaration.origin().file),
+        );
         for top in self.tops(declaration) {
             let found = paths::resolve(&top, path.trim_start_matches('/'));
             // Every repository has a top, so a chart that declares `.` means another repository.
@@ -63,14 +68,20 @@ impl ChartFinder<'_> {
         version: Option<&Node>,
         named_at: Span,
     ) -> Result<Arc<Chart>, Unrendered> {
-        let chart =
-            name.and_then(|name| self.library.stand_in(self.store, name.rsplit('/').next()?, version));
+        let chart = name.and_then(|name| {
+            self.library
+                .stand_in(self.store, name.rsplit('/').next()?, version)
+        });
         chart.ok_or(Unrendered::new(Cause::RemoteChart, named_at))
     }
 
     pub fn release(&self, chart: Arc<Chart>, name: String, namespace: Option<&str>) -> Release {
         let namespace = namespace.filter(|it| !it.is_empty()).map(String::from);
-        Release { name, namespace, ..Release::new(chart, Basis::Declared, self.kubernetes) }
+        Release {
+            name,
+            namespace,
+            ..Release::new(chart, Basis::Declared, self.kubernetes)
+        }
     }
 
     /// The values file that `named_at` refers to as `path` from `directory`. It must lie within `top`.
@@ -81,8 +92,14 @@ impl ChartFinder<'_> {
         if path.contains("://") {
             return Layer::hidden(Cause::Remote, named_at.span);
         }
-        let path =
-            paths::resolve(if path.starts_with('/') { top } else { directory }, path.trim_start_matches('/'));
+        let path = paths::resolve(
+            if path.starts_with('/') {
+                top
+            } else {
+                directory
+            },
+            path.trim_start_matches('/'),
+        );
         match self.store.file_system().real_path(&path) {
             Some(real) if !real.starts_with(top) => Layer::hidden(Cause::Outside, named_at.span),
             _ => Layer::of_path(self.store, &path, named_at.span),
@@ -91,11 +108,17 @@ impl ChartFinder<'_> {
 
     /// Values that are written as a string of YAML.
     pub fn inline_values(&self, string: &Node) -> Vec<Layer> {
-        let is_one_unknown = string.text().is_none_or(|it| it.contains(UNKNOWN_MARK) && !it.contains('\n'));
+        let is_one_unknown = string
+            .text()
+            .is_none_or(|it| it.contains(UNKNOWN_MARK) && !it.contains('\n'));
         match self.store.embedded(string) {
-            Ok(documents) if !is_one_unknown => documents.into_iter().map(Layer::of_values).collect(),
+            Ok(documents) if !is_one_unknown => {
+                documents.into_iter().map(Layer::of_values).collect()
+            }
             // A placeholder may stand for what the text lacks.
-            Err(error) if !string.unknown => vec![Layer::Hidden(Unrendered::from(&error).into_change())],
+            Err(error) if !string.unknown => {
+                vec![Layer::Hidden(Unrendered::from(&error).into_change())]
+            }
             _ => vec![Layer::hidden(Cause::Placeholder, string.head())],
         }
     }

@@ -22,9 +22,17 @@ impl Source for ConfigFile {
         }
         // `--helm-values` releases every chart of the input with the same files.
         for local in &repository.charts.installable {
-            let release = Release::new(local.chart.clone(), Basis::Declared, repository.finder.kubernetes);
-            let deployed =
-                with_values(repository.store, release, &repository.config.helm_values, declarations);
+            let release = Release::new(
+                local.chart.clone(),
+                Basis::Declared,
+                repository.finder.kubernetes,
+            );
+            let deployed = with_values(
+                repository.store,
+                release,
+                &repository.config.helm_values,
+                declarations,
+            );
             declarations.releases.push(deployed);
         }
     }
@@ -33,7 +41,12 @@ impl Source for ConfigFile {
 fn declare_configured(repository: &Repository, declarations: &mut Declarations) {
     let finder = repository.finder;
     for entry in &repository.config.releases {
-        if !entry.values.iter().chain([&entry.chart]).any(|path| path.starts_with(&repository.tree.root)) {
+        if !entry
+            .values
+            .iter()
+            .chain([&entry.chart])
+            .any(|path| path.starts_with(&repository.tree.root))
+        {
             continue;
         }
         let chart = match finder.library.load_named(repository.store, &entry.chart) {
@@ -73,7 +86,9 @@ fn with_values(
                 declarations.failures.insert(path.clone(), why);
             }
             Err(_) => {
-                declarations.failures.insert(path.clone(), "it is no file of values".into());
+                declarations
+                    .failures
+                    .insert(path.clone(), "it is no file of values".into());
             }
         }
     }

@@ -43,7 +43,13 @@ pub struct DeclaringObject<'a> {
 
 impl Declarations {
     /// Adds a directory that an object deploys. `tool` starts its title, as in `Flux Kustomization flux-system/web`.
-    pub fn add_root(&mut self, tool: &str, declaring: DeclaringObject, place: Place, mut settings: Settings) {
+    pub fn add_root(
+        &mut self,
+        tool: &str,
+        declaring: DeclaringObject,
+        place: Place,
+        mut settings: Settings,
+    ) {
         self.unread.append(&mut settings.unread);
         settings.overrides.extend(declaring.generated_from);
         self.roots.push(GitOpsRoot {
@@ -66,7 +72,8 @@ impl Declarations {
         let object = declaring.object;
         if self.releases.len() >= MOST_RELEASES {
             let unrendered = Unrendered::new(Cause::PastBound, object.name_node().head());
-            self.unread.push(unrendered.because("the input declares more than 20,000 releases"));
+            self.unread
+                .push(unrendered.because("the input declares more than 20,000 releases"));
             return;
         }
         for outcome in make() {
@@ -74,7 +81,8 @@ impl Declarations {
                 Ok(release) => self.add_release(declaring, release),
                 Err(unrendered) => {
                     if unrendered.cause == Cause::RemoteChart {
-                        self.remote_releases.insert((object.origin(), object.name().into()));
+                        self.remote_releases
+                            .insert((object.origin(), object.name().into()));
                     }
                     self.unread.push(unrendered);
                 }

@@ -31,7 +31,9 @@ impl Source for Guesses {
         let finder = repository.finder;
         let charts = repository.charts.installable.par_iter();
         let undeclared = charts.filter(|local| !deployed.contains(&local.chart.metadata.span.file));
-        declarations.releases.par_extend(undeclared.flat_map_iter(|local| guessed_releases(finder, local)));
+        declarations
+            .releases
+            .par_extend(undeclared.flat_map_iter(|local| guessed_releases(finder, local)));
     }
 }
 
@@ -42,26 +44,49 @@ fn deployed_charts(declarations: &Declarations) -> FxHashSet<FileId> {
     let replaces_guess = |deployed: &&DeployedRelease| {
         let own_chart = deployed.release.chart.metadata.span.file;
         !deployed.release.has_hidden_values()
-            && !deployed.guesses.iter().any(|(chart, _)| *chart == own_chart)
+            && !deployed
+                .guesses
+                .iter()
+                .any(|(chart, _)| *chart == own_chart)
     };
-    let releases = declarations.releases.iter().filter(replaces_guess).map(|deployed| &deployed.release);
-    let charts = releases.chain(&declarations.embedded_releases).flat_map(|release| release.chart.tree());
+    let releases = declarations
+        .releases
+        .iter()
+        .filter(replaces_guess)
+        .map(|deployed| &deployed.release);
+    let charts = releases
+        .chain(&declarations.embedded_releases)
+        .flat_map(|release| release.chart.tree());
     charts.map(|chart| chart.metadata.span.file).collect()
 }
 
 fn guessed_releases(finder: ChartFinder, local: &LocalChart) -> Vec<DeployedRelease> {
     let chart = &local.chart;
-    let files = local.other_values_files.get_or_init(|| find_values_files(finder.store, chart));
+    let files = local
+        .other_values_files
+        .get_or_init(|| find_values_files(finder.store, chart));
     let guess = |file: Option<FileId>| {
-        let other_files = files.iter().copied().filter(|other| Some(*other) != file).collect();
-        let mut release = Release::new(chart.clone(), Basis::Guessed { other_files }, finder.kubernetes);
+        let other_files = files
+            .iter()
+            .copied()
+            .filter(|other| Some(*other) != file)
+            .collect();
+        let mut release = Release::new(
+            chart.clone(),
+            Basis::Guessed { other_files },
+            finder.kubernetes,
+        );
         release.layers.extend(file.map(Layer::File));
         let title = file.map(|id| paths::display(finder.store.path(id), &chart.files.directory));
         let mut deployed = DeployedRelease::new(release, title.unwrap_or_default());
         deployed.guesses.push((chart.metadata.span.file, file));
         deployed
     };
-    [None].into_iter().chain(files.iter().copied().map(Some)).map(guess).collect()
+    [None]
+        .into_iter()
+        .chain(files.iter().copied().map(Some))
+        .map(guess)
+        .collect()
 }
 
 fn find_values_files(store: &Store, chart: &Chart) -> Arc<[FileId]> {
@@ -83,7 +108,8 @@ fn is_named_like_values(path: &str) -> bool {
     let is_yaml = path.ends_with(".yaml") || path.ends_with(".yml");
     match path.split('/').collect::<Vec<_>>()[..] {
         [name] if is_yaml => {
-            (name.starts_with("values-") || name.starts_with("values.") && name.matches('.').count() > 1)
+            (name.starts_with("values-")
+                || name.starts_with("values.") && name.matches('.').count() > 1)
                 && !name.contains("schema")
         }
         [name] => is_values_folder(name),
@@ -98,6 +124,11 @@ fn holds_values(store: &Store, id: FileId) -> bool {
     if Unrendered::of_file(file).is_some() {
         return !Headers::of(&file.source.text).is_manifest();
     }
-    let is_object = |document: &Object| document.is_manifest() && document.node.get("metadata").is_some();
-    !file.content().objects.iter().any(|document| is_object(document) || why_no_map(&document.node).is_some())
+    let is_object =
+        |document: &Object| document.is_manifest() && document.node.get("metadata").is_some();
+    !file
+        .content()
+        .objects
+        .iter()
+        .any(|document| is_object(document) || why_no_map(&document.node).is_some())
 }

@@ -10,6 +10,8 @@ pub struct HelmCharts;
 
 impl Source for HelmCharts {
     fn declare_from_objects(&self, round: &Round, declarations: &mut Declarations) {
-        declarations.embedded_releases.extend(round.kustomizations.releases().cloned());
+        declarations
+            .embedded_releases
+            .extend(round.kustomizations.releases().cloned());
     }
 }

@@ -22,7 +22,9 @@ impl Source for Helmfile {
             if is_helmfile(&file.source.path)
                 && let Some(key) = releases_key(file)
             {
-                declarations.unread.push(Unrendered::new(Cause::OtherInstaller, key));
+                declarations
+                    .unread
+                    .push(Unrendered::new(Cause::OtherInstaller, key));
             }
         }
     }
@@ -40,7 +42,9 @@ fn is_helmfile(path: &Path) -> bool {
 /// Finds the top-level key that lists the file's releases, or the other helmfiles that have them.
 fn releases_key(file: &File) -> Option<Span> {
     let text = &file.source.text;
-    let mut keys = ["releases:", "helmfiles:"].into_iter().flat_map(|key| uncommented(text, key));
+    let mut keys = ["releases:", "helmfiles:"]
+        .into_iter()
+        .flat_map(|key| uncommented(text, key));
     let key = keys.find(|key| key.start == 0 || text[..key.start].ends_with('\n'))?;
     Some(Span::new(file.id, key))
 }

@@ -38,10 +38,15 @@ impl LocalCharts {
                 && directory != tree.root
         };
         let load = |folder: &Folder| {
-            finder.library.load(store, &folder.path, Span::new(folder.chart?, 0..0)).transpose()
+            finder
+                .library
+                .load(store, &folder.path, Span::new(folder.chart?, 0..0))
+                .transpose()
         };
-        let folders =
-            tree.folders.par_iter().filter(|folder| folder.chart.is_some() && !is_subchart(&folder.path));
+        let folders = tree
+            .folders
+            .par_iter()
+            .filter(|folder| folder.chart.is_some() && !is_subchart(&folder.path));
         let mut charts = LocalCharts::default();
         for loaded in folders.filter_map(load).collect::<Vec<_>>() {
             match loaded {
@@ -64,12 +69,18 @@ impl LocalCharts {
     }
 
     fn add(&mut self, chart: Arc<Chart>) {
-        self.installable.push(LocalChart { chart, other_values_files: OnceLock::new() });
+        self.installable.push(LocalChart {
+            chart,
+            other_values_files: OnceLock::new(),
+        });
     }
 }
 
 /// A chart whose name is a placeholder is filled in by some tool before Helm gets it.
 fn why_not_installed(store: &Store, starter: &Chart) -> Option<Unrendered> {
-    let name = starter.metadata.get("name").filter(|_| !autoscaler_templates(store, starter).is_empty())?;
+    let name = starter
+        .metadata
+        .get("name")
+        .filter(|_| !autoscaler_templates(store, starter).is_empty())?;
     Some(Unrendered::new(Cause::Placeholder, name.head()))
 }

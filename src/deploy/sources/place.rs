@@ -28,16 +28,28 @@ pub fn why_absent(
     let Some(written) = path.map_or(Some(""), Node::as_str) else {
         return Some(Unrendered::new(Cause::Placeholder, named_at));
     };
-    if takes_charts && path.is_some_and(|path| !matches!(finder.at_path(declaration, path), Ok(None))) {
+    if takes_charts
+        && path.is_some_and(|path| !matches!(finder.at_path(declaration, path), Ok(None)))
+    {
         return None;
     }
     let tops = finder.tops(declaration);
-    let mut directories = tops.iter().map(|top| paths::resolve(top, written.trim_start_matches('/')));
+    let mut directories = tops
+        .iter()
+        .map(|top| paths::resolve(top, written.trim_start_matches('/')));
     let cause = if written.trim_matches(['.', '/']).is_empty() {
         // Every repository has a top. This one is probably meant if it has manifests there.
-        let top = tree.folders.first().filter(|folder| folder.path == tree.root);
+        let top = tree
+            .folders
+            .first()
+            .filter(|folder| folder.path == tree.root);
         let has_manifests = top.is_some_and(|folder| {
-            let objects = || folder.files.iter().flat_map(|&id| &finder.store.file(id).content().objects);
+            let objects = || {
+                folder
+                    .files
+                    .iter()
+                    .flat_map(|&id| &finder.store.file(id).content().objects)
+            };
             folder.kustomization.is_some() || objects().any(|object| object.kind == Kind::Workload)
         });
         (!has_manifests).then_some(Cause::OtherRepository)?
@@ -47,11 +59,16 @@ pub fn why_absent(
         match directories.find(|directory| system.has_directory(directory)) {
             Some(directory) if !finder.store.may_read(&directory, declared_in) => Cause::Outside,
             Some(directory)
-                if system.real_path(&directory).is_some_and(|real| real.starts_with(&tree.root)) =>
+                if system
+                    .real_path(&directory)
+                    .is_some_and(|real| real.starts_with(&tree.root)) =>
             {
-                let is_empty = system.list(&directory).is_ok_and(|entries| entries.is_empty());
+                let is_empty = system
+                    .list(&directory)
+                    .is_ok_and(|entries| entries.is_empty());
                 let untracked = why_untracked(system, &directory, declared_in);
-                (is_empty && untracked == Some(Untracked::InSubmodule)).then_some(Cause::Submodule)?
+                (is_empty && untracked == Some(Untracked::InSubmodule))
+                    .then_some(Cause::Submodule)?
             }
             Some(_) => Cause::NotGiven,
             None => Cause::OtherRepository,
@@ -65,11 +82,20 @@ pub fn why_absent(
 pub fn locate(store: &Store, tree: &FileTree, declaring_file: &Path, path: &str) -> Option<Place> {
     let start = paths::directory_of(declaring_file);
     let top = store.file_system().checkout_root(start);
-    let depth = top.map_or(usize::MAX, |top| start.ancestors().take_while(|it| it.starts_with(top)).count());
-    let place =
-        |top: &Path| Place { directory: paths::resolve(top, path.trim_start_matches('/')), top: top.into() };
+    let depth = top.map_or(usize::MAX, |top| {
+        start
+            .ancestors()
+            .take_while(|it| it.starts_with(top))
+            .count()
+    });
+    let place = |top: &Path| Place {
+        directory: paths::resolve(top, path.trim_start_matches('/')),
+        top: top.into(),
+    };
     let candidates = start.ancestors().take(depth).map(place);
     candidates
-        .filter(|it| it.directory.starts_with(&tree.root) && !tree.subtree(&it.directory).is_empty())
+        .filter(|it| {
+            it.directory.starts_with(&tree.root) && !tree.subtree(&it.directory).is_empty()
+        })
         .last()
 }

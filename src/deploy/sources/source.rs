@@ -55,8 +55,10 @@ pub struct Round<'a> {
 
 impl<'a> Round<'a> {
     pub fn objects_of_kind(&self, kind: Kind) -> impl Iterator<Item = (&'a Unit, &'a Object)> {
-        let objects =
-            self.units.iter().flat_map(|&unit| unit.objects().iter().map(move |object| (unit, object)));
+        let objects = self
+            .units
+            .iter()
+            .flat_map(|&unit| unit.objects().iter().map(move |object| (unit, object)));
         objects.filter(move |(_, object)| object.kind == kind)
     }
 }

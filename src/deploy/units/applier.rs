@@ -17,7 +17,10 @@ impl<'a> Applier<'a> {
     }
 
     pub fn is_argo(&self) -> bool {
-        matches!(self.0.kind, Kind::ArgoApplication | Kind::ArgoApplicationSet)
+        matches!(
+            self.0.kind,
+            Kind::ArgoApplication | Kind::ArgoApplicationSet
+        )
     }
 
     pub fn tool(&self) -> &'static str {

@@ -17,7 +17,9 @@ impl<'a> ClusterPaths<'a> {
     pub fn new(store: &'a Store, configured: &'a [Vec<PathBuf>]) -> Self {
         let mut clusters: FxHashMap<&Path, Vec<usize>> = FxHashMap::default();
         for (position, paths) in configured.iter().enumerate() {
-            paths.iter().for_each(|path| clusters.entry(path).or_default().push(position));
+            paths
+                .iter()
+                .for_each(|path| clusters.entry(path).or_default().push(position));
         }
         ClusterPaths { store, clusters }
     }
@@ -27,10 +29,23 @@ impl<'a> ClusterPaths<'a> {
         if self.clusters.is_empty() {
             return Vec::new();
         }
-        let values = unit.release().into_iter().flat_map(|it| &it.release.layers).map(|layer| layer.file());
-        let declaration = if let UnitKind::GitOps(it) = &unit.kind { Some(it.span().file) } else { None };
-        let paths = values.chain(declaration).map(|id| self.store.path(id)).chain([unit.directory.as_path()]);
-        let listed = paths.flat_map(Path::ancestors).filter_map(|path| self.clusters.get(path));
+        let values = unit
+            .release()
+            .into_iter()
+            .flat_map(|it| &it.release.layers)
+            .map(|layer| layer.file());
+        let declaration = if let UnitKind::GitOps(it) = &unit.kind {
+            Some(it.span().file)
+        } else {
+            None
+        };
+        let paths = values
+            .chain(declaration)
+            .map(|id| self.store.path(id))
+            .chain([unit.directory.as_path()]);
+        let listed = paths
+            .flat_map(Path::ancestors)
+            .filter_map(|path| self.clusters.get(path));
         let mut positions: Vec<usize> = listed.flatten().copied().collect();
         positions.sort_unstable();
         positions.dedup();

@@ -20,14 +20,21 @@ impl Unit {
     pub fn destination_of(&self, declaration: &Object) -> Option<String> {
         let at = |path| declaration.node.at(path);
         let named = match declaration.kind {
-            Kind::ArgoApplication => {
-                at("spec.destination.server").or(at("spec.destination.name"))?.as_str()?
-            }
+            Kind::ArgoApplication => at("spec.destination.server")
+                .or(at("spec.destination.name"))?
+                .as_str()?,
             _ => at("spec.kubeConfig.secretRef.name")
                 .or(at("spec.kubeConfig.configMapRef.name"))
                 .map_or(Some(IN_CLUSTER), |it| it.as_str())?,
         };
         let is_own = named == IN_CLUSTER || named.starts_with("https://kubernetes.default.svc");
-        Some(if is_own { self.destination().unwrap_or(IN_CLUSTER) } else { named }.into())
+        Some(
+            if is_own {
+                self.destination().unwrap_or(IN_CLUSTER)
+            } else {
+                named
+            }
+            .into(),
+        )
     }
 }

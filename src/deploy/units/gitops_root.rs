@@ -60,12 +60,21 @@ pub struct Settings {
 
 impl Settings {
     /// Both tools have this option, under the same name.
-    pub fn without_missing_components(mut self, store: &Store, directory: &Path, options: &Node) -> Settings {
+    pub fn without_missing_components(
+        mut self,
+        store: &Store,
+        directory: &Path,
+        options: &Node,
+    ) -> Settings {
         let is_there = |it: &Node| {
-            it.as_str().is_none_or(|path| store.file_system().exists(&paths::resolve(directory, path)))
+            it.as_str()
+                .is_none_or(|path| store.file_system().exists(&paths::resolve(directory, path)))
         };
         if options.is_true_at("ignoreMissingComponents") {
-            let lists = self.kustomization.iter_mut().filter(|it| it.key == "components");
+            let lists = self
+                .kustomization
+                .iter_mut()
+                .filter(|it| it.key == "components");
             lists.for_each(|list| list.edit_children(|items| items.retain(is_there)));
         }
         self
@@ -77,7 +86,13 @@ impl GitOpsRoot {
         RootKey {
             directory: self.directory.clone(),
             declared_in: self.span().file,
-            spec: self.declared_by.node.get("spec").map(Node::to_json).unwrap_or_default().to_string(),
+            spec: self
+                .declared_by
+                .node
+                .get("spec")
+                .map(Node::to_json)
+                .unwrap_or_default()
+                .to_string(),
             overrides: self.settings.overrides.clone(),
             has_all_variables: self.settings.has_all_variables,
             destination: self.destination.clone(),
@@ -99,13 +114,27 @@ impl GitOpsRoot {
 
     /// The kustomization that the tool builds, and the files that its scan leaves out.
     pub fn kustomization(&self, store: &Store, tree: &FileTree) -> (Kustomization, Vec<FileId>) {
-        let Settings { scan, ignores_kustomization, overrides, .. } = &self.settings;
-        let own = tree.subtree(&self.directory).first().filter(|folder| folder.path == self.directory);
-        let file = own.and_then(|folder| folder.kustomization).filter(|_| !ignores_kustomization);
-        let mut node =
-            file.map_or(Node::empty_map(self.span()), |id| kustomize::read_kustomization(store, id));
+        let Settings {
+            scan,
+            ignores_kustomization,
+            overrides,
+            ..
+        } = &self.settings;
+        let own = tree
+            .subtree(&self.directory)
+            .first()
+            .filter(|folder| folder.path == self.directory);
+        let file = own
+            .and_then(|folder| folder.kustomization)
+            .filter(|_| !ignores_kustomization);
+        let mut node = file.map_or(Node::empty_map(self.span()), |id| {
+            kustomize::read_kustomization(store, id)
+        });
         if !node.unknown {
-            self.settings.kustomization.iter().for_each(|field| add_field(&mut node, field));
+            self.settings
+                .kustomization
+                .iter()
+                .for_each(|field| add_field(&mut node, field));
         }
         let mut kustomization = Kustomization::new(store, self.directory.clone(), file, node);
         let scanned = if file.is_none() {
@@ -113,8 +142,15 @@ impl GitOpsRoot {
         } else {
             Default::default()
         };
-        let cause = self.declared_by.node.at("spec.path").map_or(self.span(), Node::head);
-        scanned.taken.iter().for_each(|path| kustomization.list(store, path, cause));
+        let cause = self
+            .declared_by
+            .node
+            .at("spec.path")
+            .map_or(self.span(), Node::head);
+        scanned
+            .taken
+            .iter()
+            .for_each(|path| kustomization.list(store, path, cause));
         kustomization.is_plain = file.is_none() && matches!(scan, Scan::Argo { .. });
         kustomization.instructions.extend(overrides);
         // The declaring object can patch the directory, or fill in its variables.
@@ -130,9 +166,12 @@ impl GitOpsRoot {
                 substitute::apply(object, post_build, self.settings.has_all_variables);
             }
             for common in self.settings.common_metadata.iter().flat_map(Node::entries) {
-                let own =
-                    object.node.entry_mut("metadata").and_then(|it| it.map_under(&common.key, common.head()));
-                own.into_iter().for_each(|own| common.entries().for_each(|it| own.set(it.clone())));
+                let own = object
+                    .node
+                    .entry_mut("metadata")
+                    .and_then(|it| it.map_under(&common.key, common.head()));
+                own.into_iter()
+                    .for_each(|own| common.entries().for_each(|it| own.set(it.clone())));
             }
             if let Some(namespace) = &self.settings.default_namespace
                 && object.namespace().is_none()
@@ -145,13 +184,20 @@ impl GitOpsRoot {
 
 /// Lists and maps are added to, and an image that is there already is changed.
 fn add_field(kustomization: &mut Node, field: &Node) {
-    match kustomization.entry_mut(&field.key).filter(|it| it.is_collection()) {
+    match kustomization
+        .entry_mut(&field.key)
+        .filter(|it| it.is_collection())
+    {
         _ if field.text() == Some("") => {}
         Some(map) if map.is_map() => field.entries().for_each(|it| map.set(it.clone())),
         Some(list) => list.edit_children(|items| {
             for new in field.children() {
                 let is_same = |it: &&mut Node| it.str_at("name") == new.str_at("name");
-                match items.iter_mut().take_while(|_| field.key == "images").find(is_same) {
+                match items
+                    .iter_mut()
+                    .take_while(|_| field.key == "images")
+                    .find(is_same)
+                {
                     Some(old) => {
                         if new.get("newTag").or(new.get("digest")).is_some() {
                             ["newTag", "digest"].iter().for_each(|key| old.remove(key));

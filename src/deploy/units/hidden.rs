@@ -17,7 +17,8 @@ impl Unit {
     /// Like `may_hide_objects`, for one name. A missing dependency makes nothing that is named after its parent.
     pub fn may_hide_workload(&self, store: &Store, name: &str) -> bool {
         let is_named_after_chart = self.release().is_some_and(|it| {
-            name.strip_prefix(&it.release.name).and_then(|it| it.strip_prefix('-'))
+            name.strip_prefix(&it.release.name)
+                .and_then(|it| it.strip_prefix('-'))
                 == Some(it.release.chart.name())
         });
         let mut hiding = self.unrendered().iter().filter(|it| it.hides_objects());
@@ -28,7 +29,12 @@ impl Unit {
 
     /// Whether a chart was rendered without some values or a dependency, which explains what it leaves unknown.
     pub fn lacks_values_or_dependency(&self) -> bool {
-        self.releases().iter().any(|rendered| rendered.release.has_hidden_values())
-            || self.unrendered().iter().any(|unrendered| unrendered.cause == Cause::Dependency)
+        self.releases()
+            .iter()
+            .any(|rendered| rendered.release.has_hidden_values())
+            || self
+                .unrendered()
+                .iter()
+                .any(|unrendered| unrendered.cause == Cause::Dependency)
     }
 }

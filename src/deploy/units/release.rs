@@ -75,7 +75,10 @@ impl DeployedRelease {
     }
 
     pub fn key(&self) -> ReleaseKey {
-        let of_node = |node: &Node| InputKey::Inline { span: node.span, json: node.to_json().to_string() };
+        let of_node = |node: &Node| InputKey::Inline {
+            span: node.span,
+            json: node.to_json().to_string(),
+        };
         let of_layer = |layer: &Layer| match layer {
             Layer::Values(node) | Layer::Set(_, node) => of_node(node),
             _ => InputKey::File(layer.file()),
@@ -85,7 +88,9 @@ impl DeployedRelease {
             chart: self.release.chart.files.directory.clone(),
             name: self.release.name.clone(),
             namespace: self.release.namespace.clone(),
-            inputs: layers.chain(self.post_renderers.iter().map(of_node)).collect(),
+            inputs: layers
+                .chain(self.post_renderers.iter().map(of_node))
+                .collect(),
             title: self.title.clone(),
             directory: self.directory.clone(),
             destination: self.destination.clone(),
@@ -96,7 +101,11 @@ impl DeployedRelease {
 
     /// The template that was switched on for it, if it is no real release.
     pub fn explored_template(&self) -> Option<FileId> {
-        if let Basis::Explored { template, .. } = self.release.basis { Some(template) } else { None }
+        if let Basis::Explored { template, .. } = self.release.basis {
+            Some(template)
+        } else {
+            None
+        }
     }
 
     /// Whether no declaration says where it goes.
@@ -106,19 +115,29 @@ impl DeployedRelease {
 
     /// Whether the two rest on different guesses about one chart, so that they are never in one cluster.
     pub fn excludes(&self, other: &DeployedRelease) -> bool {
-        let is_other_guess =
-            |(chart, values): &_| other.guesses.iter().any(|(it, theirs)| it == chart && theirs != values);
+        let is_other_guess = |(chart, values): &_| {
+            other
+                .guesses
+                .iter()
+                .any(|(it, theirs)| it == chart && theirs != values)
+        };
         self.guesses.iter().any(is_other_guess)
     }
 
     pub fn files(&self) -> impl Iterator<Item = FileId> {
         let declaration = self.declared_by.iter().map(|it| it.origin().file);
-        self.release.file_ids().chain(declaration).chain(self.declaring_files.iter().copied())
+        self.release
+            .file_ids()
+            .chain(declaration)
+            .chain(self.declaring_files.iter().copied())
     }
 
     pub fn mentions(&self, store: &Store) -> Mentions {
-        let declaration =
-            self.declared_by.iter().map(|it| store.file(it.origin().file).mentions()).collect::<Mentions>();
+        let declaration = self
+            .declared_by
+            .iter()
+            .map(|it| store.file(it.origin().file).mentions())
+            .collect::<Mentions>();
         self.release.mentions(store) | (declaration - Mentions::GITOPS)
     }
 }
@@ -128,7 +147,9 @@ impl Renderer for DeployedRelease {
         let render = || {
             self.post_renderers
                 .iter()
-                .fold(self.release.render(store), |rendered, it| kustomize::post_render(store, it, rendered))
+                .fold(self.release.render(store), |rendered, it| {
+                    kustomize::post_render(store, it, rendered)
+                })
         };
         self.rendered.get_or_init(render).clone()
     }

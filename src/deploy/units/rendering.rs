@@ -14,7 +14,10 @@ impl Unit {
             let mut rendered = self.with_renderer(graph, |renderer| renderer.render(store));
             match &self.kind {
                 UnitKind::GitOps(source) => source.finish(&mut rendered.objects),
-                UnitKind::Component => rendered.objects.iter_mut().for_each(|object| object.uncertain = true),
+                UnitKind::Component => rendered
+                    .objects
+                    .iter_mut()
+                    .for_each(|object| object.uncertain = true),
                 UnitKind::LeftOut { .. } | UnitKind::Loose => rendered.objects.retain(|object| {
                     let passed = evidence.passed_over(store, object, self.is_left_out());
                     let is_kept = passed.is_none();
@@ -23,14 +26,21 @@ impl Unit {
                 }),
                 _ => {}
             }
-            rendered
-                .unrendered
-                .extend(self.enclosing_chart(store).map(|span| Unrendered::new(Cause::BesideChart, span)));
-            let charts = rendered.objects.iter().filter(|object| installs_chart(object));
-            rendered
-                .unrendered
-                .extend(charts.map(|release| Unrendered::new(Cause::InstallsChart, release.node.head())));
-            let graphs = rendered.objects.iter().filter(|object| object.kind == Kind::ResourceGraph);
+            rendered.unrendered.extend(
+                self.enclosing_chart(store)
+                    .map(|span| Unrendered::new(Cause::BesideChart, span)),
+            );
+            let charts = rendered
+                .objects
+                .iter()
+                .filter(|object| installs_chart(object));
+            rendered.unrendered.extend(
+                charts.map(|release| Unrendered::new(Cause::InstallsChart, release.node.head())),
+            );
+            let graphs = rendered
+                .objects
+                .iter()
+                .filter(|object| object.kind == Kind::ResourceGraph);
             Output {
                 templated: graphs
                     .map(|graph| self.part(UnitKind::Graph, kro::Graph(graph).render(store)))
@@ -47,8 +57,14 @@ impl Unit {
         match &self.kind {
             UnitKind::GitOps(source) => source.has_chart().then_some(source.span()),
             UnitKind::Loose => {
-                let templates = self.directory.ancestors().find(|it| it.ends_with("templates"))?;
-                Some(Span::new(store.find(&templates.with_file_name("Chart.yaml"))?, 0..0))
+                let templates = self
+                    .directory
+                    .ancestors()
+                    .find(|it| it.ends_with("templates"))?;
+                Some(Span::new(
+                    store.find(&templates.with_file_name("Chart.yaml"))?,
+                    0..0,
+                ))
             }
             _ => None,
         }
@@ -60,16 +76,39 @@ impl Unit {
         for object in &mut objects {
             object.uncertain = true;
         }
-        let kind = || UnitKind::LeftOut { siblings: [].into(), kustomization: None };
-        (!objects.is_empty()).then(|| self.part(kind(), Rendered { objects, ..Rendered::default() }).into())
+        let kind = || UnitKind::LeftOut {
+            siblings: [].into(),
+            kustomization: None,
+        };
+        (!objects.is_empty()).then(|| {
+            self.part(
+                kind(),
+                Rendered {
+                    objects,
+                    ..Rendered::default()
+                },
+            )
+            .into()
+        })
     }
 
     /// A unit for objects that lie within this one, and that are not applied with it.
     fn part(&self, kind: UnitKind, rendered: Rendered) -> Unit {
-        let input =
-            UnitInput::Files(PlainFiles { files: Vec::new(), parses_all: true, detail: Detail::Whole });
-        let output = Output { rendered, ..Output::default() }.into();
-        Unit { position: self.position, output, ..Unit::new(&self.directory, kind, input, self.mentions) }
+        let input = UnitInput::Files(PlainFiles {
+            files: Vec::new(),
+            parses_all: true,
+            detail: Detail::Whole,
+        });
+        let output = Output {
+            rendered,
+            ..Output::default()
+        }
+        .into();
+        Unit {
+            position: self.position,
+            output,
+            ..Unit::new(&self.directory, kind, input, self.mentions)
+        }
     }
 }
 

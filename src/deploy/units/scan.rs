@@ -19,7 +19,11 @@ pub enum Scan {
     /// Every YAML file below the directory, and each kustomization there in place of its own files.
     Flux { ignored: Option<String> },
     /// Plain files, whatever lies beside them.
-    Argo { recurses: bool, include: Option<String>, exclude: Option<String> },
+    Argo {
+        recurses: bool,
+        include: Option<String>,
+        exclude: Option<String>,
+    },
 }
 
 #[derive(Default)]
@@ -31,24 +35,40 @@ pub struct Scanned<'a> {
 
 impl Default for Scan {
     fn default() -> Scan {
-        Scan::Argo { recurses: false, include: None, exclude: None }
+        Scan::Argo {
+            recurses: false,
+            include: None,
+            exclude: None,
+        }
     }
 }
 
 impl Scan {
-    pub fn run<'a>(&self, store: &'a Store, tree: &'a FileTree, top: &Path, directory: &Path) -> Scanned<'a> {
+    pub fn run<'a>(
+        &self,
+        store: &'a Store,
+        tree: &'a FileTree,
+        top: &Path,
+        directory: &Path,
+    ) -> Scanned<'a> {
         let mut scanned = Scanned::default();
         match self {
             Scan::Flux { ignored } => {
                 let mut ignores = FluxIgnores::new(store, top, ignored.as_deref());
                 for folder in tree.subtree(directory) {
-                    if scanned.taken.last().is_some_and(|last| folder.path.starts_with(last)) {
+                    if scanned
+                        .taken
+                        .last()
+                        .is_some_and(|last| folder.path.starts_with(last))
+                    {
                         continue;
                     }
                     ignores.enter(&folder.path);
                     let is_taken = |id: FileId| {
                         let path = store.path(id);
-                        !path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
+                        !path
+                            .extension()
+                            .is_some_and(|it| it.eq_ignore_ascii_case("json"))
                             && !ignores.cover(path)
                     };
                     match folder.kustomization.filter(|&id| is_taken(id)) {
@@ -57,19 +77,29 @@ impl Scan {
                     }
                 }
             }
-            Scan::Argo { recurses, include, exclude } => {
+            Scan::Argo {
+                recurses,
+                include,
+                exclude,
+            } => {
                 let compiled = |glob: &String| Glob::new(glob).ok().map(|it| it.compile_matcher());
-                let (include, exclude) = (include.as_ref().map(compiled), exclude.as_ref().map(compiled));
+                let (include, exclude) = (
+                    include.as_ref().map(compiled),
+                    exclude.as_ref().map(compiled),
+                );
                 let is_taken = |id: FileId| {
                     let name = paths::display(store.path(id), directory);
-                    let matches =
-                        |glob: &Option<GlobMatcher>| glob.as_ref().is_some_and(|it| it.is_match(&name));
+                    let matches = |glob: &Option<GlobMatcher>| {
+                        glob.as_ref().is_some_and(|it| it.is_match(&name))
+                    };
                     include.as_ref().is_none_or(matches)
                         && !exclude.as_ref().is_some_and(matches)
                         && !store.file(id).source.text.contains(ARGO_SKIP_MARKER)
                 };
-                let folders =
-                    tree.subtree(directory).iter().take_while(|it| *recurses || it.path == directory);
+                let folders = tree
+                    .subtree(directory)
+                    .iter()
+                    .take_while(|it| *recurses || it.path == directory);
                 folders.for_each(|folder| scanned.add(store, &folder.files, is_taken));
             }
         }
@@ -84,7 +114,11 @@ impl<'a> Scanned<'a> {
             if FileType::of(store.path(id)) == Some(FileType::Template) {
                 continue;
             }
-            if is_taken(id) { self.taken.push(store.path(id)) } else { self.excluded.push(id) }
+            if is_taken(id) {
+                self.taken.push(store.path(id))
+            } else {
+                self.excluded.push(id)
+            }
         }
     }
 }
@@ -103,27 +137,51 @@ impl<'a> FluxIgnores<'a> {
     fn new(store: &'a Store, top: &'a Path, ignored: Option<&str>) -> Self {
         static DEFAULT: std::sync::LazyLock<Gitignore> =
             std::sync::LazyLock::new(|| ignore_rules(".".as_ref(), FLUX_IGNORED));
-        let of_source = ignored.map_or_else(|| DEFAULT.clone(), |text| ignore_rules(".".as_ref(), text));
-        FluxIgnores { store, top, of_source, has_own_rules: ignored.is_some(), files: Vec::new() }
+        let of_source =
+            ignored.map_or_else(|| DEFAULT.clone(), |text| ignore_rules(".".as_ref(), text));
+        FluxIgnores {
+            store,
+            top,
+            of_source,
+            has_own_rules: ignored.is_some(),
+            files: Vec::new(),
+        }
     }
 
     fn enter(&mut self, directory: &'a Path) {
         self.files.retain(|(it, _)| directory.starts_with(it));
         let known = self.files.last().map(|(it, _)| *it);
-        let new: Vec<_> =
-            directory.ancestors().take_while(|it| it.starts_with(self.top) && Some(*it) != known).collect();
+        let new: Vec<_> = directory
+            .ancestors()
+            .take_while(|it| it.starts_with(self.top) && Some(*it) != known)
+            .collect();
         for directory in new.into_iter().rev() {
-            let text = self.store.file_system().read_text(&directory.join(FLUX_IGNORE_FILE)).ok();
-            self.files.push((directory, text.map(|it| ignore_rules(directory, &it))));
+            let text = self
+                .store
+                .file_system()
+                .read_text(&directory.join(FLUX_IGNORE_FILE))
+                .ok();
+            self.files
+                .push((directory, text.map(|it| ignore_rules(directory, &it))));
         }
     }
 
     /// The source's own rules win over the files, and those over Flux's defaults.
     fn cover(&self, file: &Path) -> bool {
-        let of_source =
-            self.of_source.matched_path_or_any_parents(file.strip_prefix(self.top).unwrap_or(file), false);
-        let rules = self.files.iter().rev().filter_map(|(_, rules)| rules.as_ref());
-        let of_files = rules.map(|it| it.matched_path_or_any_parents(file, false)).find(|it| !it.is_none());
-        of_files.filter(|_| of_source.is_none() || !self.has_own_rules).unwrap_or(of_source).is_ignore()
+        let of_source = self
+            .of_source
+            .matched_path_or_any_parents(file.strip_prefix(self.top).unwrap_or(file), false);
+        let rules = self
+            .files
+            .iter()
+            .rev()
+            .filter_map(|(_, rules)| rules.as_ref());
+        let of_files = rules
+            .map(|it| it.matched_path_or_any_parents(file, false))
+            .find(|it| !it.is_none());
+        of_files
+            .filter(|_| of_source.is_none() || !self.has_own_rules)
+            .unwrap_or(of_source)
+            .is_ignore()
     }
 }

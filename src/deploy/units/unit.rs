@@ -64,7 +64,14 @@ pub(super) struct Output {
 
 impl Unit {
     pub fn new(directory: &Path, kind: UnitKind, input: UnitInput, mentions: Mentions) -> Unit {
-        Unit { directory: directory.into(), kind, mentions, position: 0, input, output: OnceLock::new() }
+        Unit {
+            directory: directory.into(),
+            kind,
+            mentions,
+            position: 0,
+            input,
+            output: OnceLock::new(),
+        }
     }
 
     pub fn of_files(
@@ -78,11 +85,28 @@ impl Unit {
         // A CRD makes its kind a checked one, and no word tells which file holds that kind.
         let parses_all = scope.parses_every_file() || mentions.contains(Mentions::CRD);
         let abridges = scope.abridges && !parses_all && matches!(kind, UnitKind::Loose);
-        let detail = if abridges { Detail::Abridged } else { Detail::Whole };
-        Unit::new(directory, kind, UnitInput::Files(PlainFiles { files, parses_all, detail }), mentions)
+        let detail = if abridges {
+            Detail::Abridged
+        } else {
+            Detail::Whole
+        };
+        Unit::new(
+            directory,
+            kind,
+            UnitInput::Files(PlainFiles {
+                files,
+                parses_all,
+                detail,
+            }),
+            mentions,
+        )
     }
 
-    pub fn with_renderer<T>(&self, graph: &KustomizationGraph, run: impl FnOnce(&dyn Renderer) -> T) -> T {
+    pub fn with_renderer<T>(
+        &self,
+        graph: &KustomizationGraph,
+        run: impl FnOnce(&dyn Renderer) -> T,
+    ) -> T {
         match &self.input {
             &UnitInput::Kustomization(index) => run(&kustomize::Root { graph, index }),
             UnitInput::Files(files) => run(files),
@@ -97,15 +121,22 @@ impl Unit {
             UnitKind::Chart(chart) => Some(*chart),
             _ => None,
         };
-        let overrides =
-            if let UnitKind::GitOps(source) = &self.kind { &source.settings.overrides[..] } else { &[] };
+        let overrides = if let UnitKind::GitOps(source) = &self.kind {
+            &source.settings.overrides[..]
+        } else {
+            &[]
+        };
         own.into_iter()
             .chain(overrides.iter().copied())
             .chain(self.release().into_iter().flat_map(DeployedRelease::files))
     }
 
     pub fn detail(&self) -> Detail {
-        if let UnitInput::Files(plain) = &self.input { plain.detail } else { Detail::Whole }
+        if let UnitInput::Files(plain) = &self.input {
+            plain.detail
+        } else {
+            Detail::Whole
+        }
     }
 
     /// Drops what was rendered.
@@ -144,7 +175,11 @@ impl Unit {
     }
 
     pub fn release(&self) -> Option<&DeployedRelease> {
-        if let UnitKind::Release(release) = &self.kind { Some(release) } else { None }
+        if let UnitKind::Release(release) = &self.kind {
+            Some(release)
+        } else {
+            None
+        }
     }
 
     /// Whether both are releases of one chart.
@@ -156,12 +191,14 @@ impl Unit {
 
     /// Whether it was made up to check a template that no release renders.
     pub fn is_explored(&self) -> bool {
-        self.release().is_some_and(|it| it.explored_template().is_some())
+        self.release()
+            .is_some_and(|it| it.explored_template().is_some())
     }
 
     /// Whether its text comes out of a pipe or out of `helm`, so that all of it is meant for a cluster.
     pub fn is_stream(&self) -> bool {
-        matches!(self.kind, UnitKind::Stream) || self.release().is_some_and(|it| it.helm_output.is_some())
+        matches!(self.kind, UnitKind::Stream)
+            || self.release().is_some_and(|it| it.helm_output.is_some())
     }
 
     pub fn helm_charts(&self) -> &[Node] {
@@ -199,8 +236,11 @@ impl Unit {
 
     /// The start of its first loose file.
     pub fn start(&self) -> Span {
-        let first =
-            if let UnitInput::Files(plain) = &self.input { plain.files.first().copied() } else { None };
+        let first = if let UnitInput::Files(plain) = &self.input {
+            plain.files.first().copied()
+        } else {
+            None
+        };
         Span::new(first.unwrap_or_default(), 0..0)
     }
 
@@ -215,7 +255,12 @@ impl Unit {
 
     /// Gives this unit, and then the units that its objects hold the templates of.
     pub fn with_templated(&self) -> impl Iterator<Item = &Unit> {
-        std::iter::once(self).chain(self.output.get().into_iter().flat_map(|output| &output.templated))
+        std::iter::once(self).chain(
+            self.output
+                .get()
+                .into_iter()
+                .flat_map(|output| &output.templated),
+        )
     }
 
     /// Whether the unit's objects can meet those of another unit.
@@ -232,7 +277,10 @@ impl Unit {
 
     /// Whether a finding names it among the roots in which it holds.
     pub fn is_root(&self) -> bool {
-        matches!(self.kind, UnitKind::Root | UnitKind::GitOps(_) | UnitKind::Release(_))
+        matches!(
+            self.kind,
+            UnitKind::Root | UnitKind::GitOps(_) | UnitKind::Release(_)
+        )
     }
 
     pub fn title(&self, base: &Path) -> String {
@@ -241,7 +289,11 @@ impl Unit {
             UnitKind::GitOps(source) => format!("{directory} ({})", source.title),
             UnitKind::Release(it) => {
                 let chart = paths::display(&it.release.chart.files.directory, base);
-                if it.title.is_empty() { chart } else { format!("{chart} ({})", it.title) }
+                if it.title.is_empty() {
+                    chart
+                } else {
+                    format!("{chart} ({})", it.title)
+                }
             }
             _ => directory,
         }

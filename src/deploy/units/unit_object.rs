@@ -25,16 +25,25 @@ pub enum IndexScope<'a> {
 
 impl<'a> UnitObject<'a> {
     pub fn all_in(unit: &'a Unit) -> impl Iterator<Item = UnitObject<'a>> {
-        unit.objects().iter().enumerate().map(move |(order, object)| UnitObject { object, unit, order })
+        unit.objects()
+            .iter()
+            .enumerate()
+            .map(move |(order, object)| UnitObject {
+                object,
+                unit,
+                order,
+            })
     }
 
     /// The objects of the files whose parse was put off. They are numbered after the others.
     pub fn deferred_in(unit: &'a Unit, store: &'a Store) -> impl Iterator<Item = UnitObject<'a>> {
-        unit.deferred_objects(store).zip(unit.objects().len()..).map(move |(object, order)| UnitObject {
-            object,
-            unit,
-            order,
-        })
+        unit.deferred_objects(store)
+            .zip(unit.objects().len()..)
+            .map(move |(object, order)| UnitObject {
+                object,
+                unit,
+                order,
+            })
     }
 
     pub fn is_in_unit_of(&self, other: &UnitObject) -> bool {
@@ -61,12 +70,20 @@ impl<'a> UnitObject<'a> {
     pub fn shared_scope(&self) -> Option<IndexScope<'a>> {
         match self.object.namespace() {
             _ if !self.unit.is_deployed() => None,
-            _ if matches!(self.object.kind, Kind::NodePool | Kind::NodeClaim | Kind::NodeClass) => {
+            _ if matches!(
+                self.object.kind,
+                Kind::NodePool | Kind::NodeClaim | Kind::NodeClass
+            ) =>
+            {
                 Some(IndexScope::Namespace(Some("")))
             }
             // Templates are told `default` where nothing states a namespace.
-            None | Some("default") if self.unit.release().is_some_and(|it| it.is_unplaced()) => None,
-            Some(namespace) => (!is_placeholder(namespace)).then_some(IndexScope::Namespace(Some(namespace))),
+            None | Some("default") if self.unit.release().is_some_and(|it| it.is_unplaced()) => {
+                None
+            }
+            Some(namespace) => {
+                (!is_placeholder(namespace)).then_some(IndexScope::Namespace(Some(namespace)))
+            }
             None => matches!(self.unit.kind, UnitKind::Loose | UnitKind::Release(_))
                 .then_some(IndexScope::Namespace(None)),
         }

@@ -40,7 +40,11 @@ impl Workspace {
         let files = helm::output::split(store, name, bytes, PathBuf::from);
         let with_settings = with_settings(store, files.iter().copied());
         let unit = Unit::of_files(store, scope, name.as_ref(), UnitKind::Stream, files);
-        Workspace { units: vec![unit], with_settings, ..Workspace::default() }
+        Workspace {
+            units: vec![unit],
+            with_settings,
+            ..Workspace::default()
+        }
     }
 
     /// Starts the workspace of a directory tree. `charts` is `None` if kustomizations must not render charts.
@@ -49,8 +53,11 @@ impl Workspace {
         tree: &FileTree,
         charts: Option<(Arc<ChartLibrary>, Option<Version>)>,
     ) -> Workspace {
-        let kustomizations: Vec<FileId> =
-            tree.folders.iter().filter_map(|folder| folder.kustomization).collect();
+        let kustomizations: Vec<FileId> = tree
+            .folders
+            .iter()
+            .filter_map(|folder| folder.kustomization)
+            .collect();
         Workspace {
             graph: KustomizationGraph::new(store, &kustomizations, charts),
             evidence: Evidence::new(tree),
@@ -65,7 +72,8 @@ impl Workspace {
         let is_gitops = |object: &Object| object.kind.role() == Some(KindRole::GitOps);
         self.units.iter().any(|unit| {
             matches!(unit.kind, UnitKind::Chart(_) | UnitKind::Release(_))
-                || (unit.mentions.contains(Mentions::GITOPS) && unit.objects().iter().any(is_gitops))
+                || (unit.mentions.contains(Mentions::GITOPS)
+                    && unit.objects().iter().any(is_gitops))
         })
     }
 
@@ -75,7 +83,9 @@ impl Workspace {
             let mut by_file: FxHashMap<_, Vec<_>> = FxHashMap::default();
             for unit in &self.units {
                 if let UnitKind::Release(release) = &unit.kind {
-                    release.files().for_each(|id| by_file.entry(id).or_default().push(release.clone()));
+                    release
+                        .files()
+                        .for_each(|id| by_file.entry(id).or_default().push(release.clone()));
                 }
             }
             by_file
@@ -85,7 +95,10 @@ impl Workspace {
 
     /// Renders the units that may install the VPA or KEDA, and gives them.
     pub fn units_with_installs(&self, store: &Store) -> Vec<&Unit> {
-        self.render_where(store, |unit| unit.mentions.intersects(Mentions::GITOPS | Mentions::INSTALL))
+        self.render_where(store, |unit| {
+            unit.mentions
+                .intersects(Mentions::GITOPS | Mentions::INSTALL)
+        })
     }
 
     /// Renders on this thread.
@@ -94,8 +107,17 @@ impl Workspace {
     }
 
     /// What shows that an object which lacks the field at `path` is a part of some object, and no mistake.
-    pub fn fragment_proof(&self, store: &Store, unit: &Unit, object: &Object, path: &str) -> Option<Proof> {
-        (!unit.is_applied()).then(|| self.evidence.fragment_proof(store, object, unit.is_left_out(), path))?
+    pub fn fragment_proof(
+        &self,
+        store: &Store,
+        unit: &Unit,
+        object: &Object,
+        path: &str,
+    ) -> Option<Proof> {
+        (!unit.is_applied()).then(|| {
+            self.evidence
+                .fragment_proof(store, object, unit.is_left_out(), path)
+        })?
     }
 
     /// Whether a test only compares with the file.
@@ -106,13 +128,29 @@ impl Workspace {
     /// Renders on all threads; not to be called from a parallel loop.
     pub fn render_where(&self, store: &Store, is_wanted: impl Fn(&Unit) -> bool) -> Vec<&Unit> {
         let wanted: Vec<&Unit> = self.units.iter().filter(|unit| is_wanted(unit)).collect();
-        let pending: Vec<&Unit> = wanted.iter().copied().filter(|unit| !unit.is_rendered()).collect();
+        let pending: Vec<&Unit> = wanted
+            .iter()
+            .copied()
+            .filter(|unit| !unit.is_rendered())
+            .collect();
         for detail in [Detail::Whole, Detail::Abridged] {
-            let units: Vec<&Unit> = pending.iter().copied().filter(|unit| unit.detail() == detail).collect();
-            let files = self.files_of(store, &units).into_iter().map(|id| store.file(id));
+            let units: Vec<&Unit> = pending
+                .iter()
+                .copied()
+                .filter(|unit| unit.detail() == detail)
+                .collect();
+            let files = self
+                .files_of(store, &units)
+                .into_iter()
+                .map(|id| store.file(id));
             let (large, small): (Vec<_>, Vec<_>) = files.partition(|file| file.is_large());
-            large.iter().for_each(|file| _ = file.content_in(detail, Threads::All));
-            small.par_iter().with_min_len(8).for_each(|file| _ = file.content_in(detail, Threads::One));
+            large
+                .iter()
+                .for_each(|file| _ = file.content_in(detail, Threads::All));
+            small
+                .par_iter()
+                .with_min_len(8)
+                .for_each(|file| _ = file.content_in(detail, Threads::One));
         }
         let are_cheap = pending.iter().all(|unit| unit.release().is_none());
         pending
@@ -125,7 +163,9 @@ impl Workspace {
     /// Each file that rendering these units reads, once.
     pub fn files_of(&self, store: &Store, units: &[&Unit]) -> Vec<FileId> {
         let mut files = FilesRead::default();
-        units.iter().for_each(|unit| unit.with_renderer(&self.graph, |it| it.add_files(store, &mut files)));
+        units
+            .iter()
+            .for_each(|unit| unit.with_renderer(&self.graph, |it| it.add_files(store, &mut files)));
         files.ids
     }
 
@@ -147,10 +187,13 @@ impl Workspace {
     pub fn has_or_names_autoscaler(&self, store: &Store, unit: &Unit) -> bool {
         let names_one = |id: FileId| {
             let file = store.file(id);
-            file.mentions().intersects(Mentions::AUTOSCALER | Mentions::STACK)
+            file.mentions()
+                .intersects(Mentions::AUTOSCALER | Mentions::STACK)
                 && declarations::names_autoscaler_kind(&file.source.text)
         };
-        unit.objects().iter().any(|object| object.kind.scales_pods_or_nodes())
+        unit.objects()
+            .iter()
+            .any(|object| object.kind.scales_pods_or_nodes())
             || self.files_behind(store, unit).into_iter().any(names_one)
     }
 
@@ -184,7 +227,8 @@ impl Workspace {
 
     /// Marks the units that the marked ones declare, and so on down.
     fn add_declared_units(&self, is_marked: &mut [bool]) {
-        let declares = |unit: &&Unit| is_marked[unit.position] && unit.mentions.contains(Mentions::GITOPS);
+        let declares =
+            |unit: &&Unit| is_marked[unit.position] && unit.mentions.contains(Mentions::GITOPS);
         let mut pending: Vec<&Unit> = self.units.iter().filter(declares).collect();
         if pending.is_empty() {
             return;
@@ -194,13 +238,23 @@ impl Workspace {
         for unit in &self.units {
             if let Some(Applier(declaration)) = Applier::of(unit) {
                 let directory = unit.release().map(|_| unit.directory.as_path());
-                by_declaration.entry((declaration.origin(), directory)).or_default().push(unit);
+                by_declaration
+                    .entry((declaration.origin(), directory))
+                    .or_default()
+                    .push(unit);
             }
         }
         while let Some(parent) = pending.pop() {
-            for object in parent.objects().iter().filter(|it| it.kind.role() == Some(KindRole::GitOps)) {
+            for object in parent
+                .objects()
+                .iter()
+                .filter(|it| it.kind.role() == Some(KindRole::GitOps))
+            {
                 for directory in [None, Some(parent.directory.as_path())] {
-                    for unit in by_declaration.remove(&(object.origin(), directory)).unwrap_or_default() {
+                    for unit in by_declaration
+                        .remove(&(object.origin(), directory))
+                        .unwrap_or_default()
+                    {
                         if !std::mem::replace(&mut is_marked[unit.position], true) {
                             pending.push(unit);
                         }
@@ -216,14 +270,23 @@ impl Workspace {
         let files = FxHashSet::from_iter([file]);
         let readers = self.readers(&files, false);
         // A chart is loaded and parsed once, so a change to one needs a new workspace.
-        if self.graph.releases().flat_map(Release::file_ids).any(|id| id == file) {
+        if self
+            .graph
+            .releases()
+            .flat_map(Release::file_ids)
+            .any(|id| id == file)
+        {
             return false;
         }
         if self.evidence.depends_on(store, file) {
             return false;
         }
         self.graph.forget(&files);
-        let affected = self.units.iter_mut().zip(readers).filter_map(|(unit, reads)| reads.then_some(unit));
+        let affected = self
+            .units
+            .iter_mut()
+            .zip(readers)
+            .filter_map(|(unit, reads)| reads.then_some(unit));
         affected.fold(true, |is_settled, unit| {
             unit.reset();
             is_settled && unit.release().is_none() && !unit.mentions.contains(Mentions::GITOPS)
@@ -232,5 +295,7 @@ impl Workspace {
 }
 
 fn with_settings(store: &Store, files: impl Iterator<Item = FileId>) -> Vec<FileId> {
-    files.filter(|&id| store.file(id).mentions().contains(Mentions::INSTALL)).collect()
+    files
+        .filter(|&id| store.file(id).mentions().contains(Mentions::INSTALL))
+        .collect()
 }

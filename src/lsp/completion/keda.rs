@@ -8,8 +8,11 @@ use crate::query::Navigator;
 
 /// The required ones come first.
 pub fn keys(cursor: &Cursor, parent: &[&str]) -> Vec<Offer> {
-    let Some(scaler) = trigger::under(cursor).and_then(|it| it.scaler_type()) else { return Vec::new() };
-    let is_offered = |it: &&Parameter| it.fatal_since.is_none() && parent == ["spec", "triggers", "metadata"];
+    let Some(scaler) = trigger::under(cursor).and_then(|it| it.scaler_type()) else {
+        return Vec::new();
+    };
+    let is_offered =
+        |it: &&Parameter| it.fatal_since.is_none() && parent == ["spec", "triggers", "metadata"];
     let mut parameters: Vec<&Parameter> = scaler.parameters().iter().filter(is_offered).collect();
     parameters.sort_by_key(|it| !it.is_required);
     let offers = |parameter: &'static Parameter| {
@@ -18,7 +21,11 @@ pub fn keys(cursor: &Cursor, parent: &[&str]) -> Vec<Offer> {
             Offer::new(
                 Role::Key { opens_block: false },
                 key,
-                if parameter.is_required { "required" } else { "" },
+                if parameter.is_required {
+                    "required"
+                } else {
+                    ""
+                },
             )
         })
     };
@@ -26,14 +33,21 @@ pub fn keys(cursor: &Cursor, parent: &[&str]) -> Vec<Offer> {
 }
 
 pub fn values(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
-    let Some(trigger) = trigger::under(cursor) else { return Vec::new() };
+    let Some(trigger) = trigger::under(cursor) else {
+        return Vec::new();
+    };
     let values: Vec<&str> = match cursor.keys()[2..] {
         ["type"] => {
             let release = navigator.cluster(|it| it.keda).unwrap_or_else(newest_keda);
             let exists = |it: &&ScalerType| {
-                it.since.is_none_or(|it| it <= release) && it.removed_in.is_none_or(|it| release < it)
+                it.since.is_none_or(|it| it <= release)
+                    && it.removed_in.is_none_or(|it| release < it)
             };
-            ScalerType::all().iter().filter(exists).map(|it| it.name).collect()
+            ScalerType::all()
+                .iter()
+                .filter(exists)
+                .map(|it| it.name)
+                .collect()
         }
         ["metricType"] if cursor.object.kind_name() == "ScaledJob" => Vec::new(),
         ["metricType"] if trigger.resource().is_some() => vec!["Utilization", "AverageValue"],

@@ -18,18 +18,30 @@ use schema::Field;
 
 pub fn at(navigator: &Navigator, offset: usize) -> Vec<lsp::CompletionItem> {
     let source = navigator.source();
-    let Some(cursor) = Cursor::typing(navigator.file, &source.text, offset) else { return Vec::new() };
+    let Some(cursor) = Cursor::typing(navigator.file, &source.text, offset) else {
+        return Vec::new();
+    };
     if source.text[cursor.range.clone()].contains("{{") {
         return Vec::new();
     }
     let mut seen = FxHashSet::default();
-    let offers = offers(navigator, &cursor).into_iter().filter(|it| seen.insert(it.text.clone()));
+    let offers = offers(navigator, &cursor)
+        .into_iter()
+        .filter(|it| seen.insert(it.text.clone()));
     let range = convert::range(source, &cursor.range);
     let item = |(rank, offer): (usize, Offer)| {
         let (new_text, filter_text) = spelled(&offer, &cursor, &source.text);
         let edit = lsp::TextEdit { range, new_text };
-        let path = || [parent_keys(&cursor).as_slice(), &[&offer.text]].concat().join(".");
-        let described = offer.role.is_key().then(|| fields::describe(cursor.object.kind, &path())).flatten();
+        let path = || {
+            [parent_keys(&cursor).as_slice(), &[&offer.text]]
+                .concat()
+                .join(".")
+        };
+        let described = offer
+            .role
+            .is_key()
+            .then(|| fields::describe(cursor.object.kind, &path()))
+            .flatten();
         lsp::CompletionItem {
             kind: Some(match offer.role {
                 Role::Key { .. } => lsp::CompletionItemKind::Property,
@@ -55,20 +67,29 @@ fn offers(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
     if !cursor.is_on_key && matches!(keys[..], ["apiVersion" | "kind"]) {
         return values::of_identity(cursor);
     }
-    let Some(document) = navigator.schema(&cursor.object) else { return values::first_keys(cursor) };
+    let Some(document) = navigator.schema(&cursor.object) else {
+        return values::first_keys(cursor);
+    };
     let field = Field::at(&document, &parent_keys(cursor));
     // After a dash, a word may be a value or the first key.
-    let is_after_dash =
-        !cursor.is_on_key && cursor.ancestor(1).is_list() && cursor.ancestor(1).style == Style::Plain;
+    let is_after_dash = !cursor.is_on_key
+        && cursor.ancestor(1).is_list()
+        && cursor.ancestor(1).style == Style::Plain;
     let mut offers = Vec::new();
     if cursor.is_on_key || is_after_dash {
         let path = parent_keys(cursor);
         offers.extend(keda::keys(cursor, &path));
         offers.extend(field.iter().flat_map(Field::keys));
         offers.extend(values::keys(cursor.object.kind, &path));
-        let others = cursor.ancestor(1).children().iter().filter(|it| it.key_span != cursor.node().key_span);
+        let others = cursor
+            .ancestor(1)
+            .children()
+            .iter()
+            .filter(|it| it.key_span != cursor.node().key_span);
         let present: FxHashSet<&str> = others.map(|it| it.key.as_str()).collect();
-        offers.retain(|it| !(present.contains(it.text.as_str()) || (path.is_empty() && it.text == "status")));
+        offers.retain(|it| {
+            !(present.contains(it.text.as_str()) || (path.is_empty() && it.text == "status"))
+        });
     }
     if !cursor.is_on_key {
         offers.extend(repository::names(navigator, cursor));
@@ -77,7 +98,10 @@ fn offers(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
         offers.extend(values::of_field(cursor.object.kind, &keys));
     }
     // A list's key takes no word of its own, and its items start with a dash.
-    let is_in_item = cursor.ancestor(usize::from(cursor.is_on_key)).key.is_empty();
+    let is_in_item = cursor
+        .ancestor(usize::from(cursor.is_on_key))
+        .key
+        .is_empty();
     if field.is_some_and(|it| it.is_list) && !is_in_item {
         offers.iter_mut().for_each(|offer| offer.starts_list = true);
     }
@@ -94,28 +118,46 @@ fn parent_keys(cursor: &Cursor) -> Vec<&str> {
 /// The text to insert, and the text that the editor matches with what is typed.
 fn spelled(offer: &Offer, cursor: &Cursor, text: &str) -> (String, String) {
     let (before, after) = (&text[..cursor.range.start], &text[cursor.range.end..]);
-    let typed_quote = text[cursor.range.clone()].chars().next().filter(|it| matches!(it, '"' | '\''));
+    let typed_quote = text[cursor.range.clone()]
+        .chars()
+        .next()
+        .filter(|it| matches!(it, '"' | '\''));
     let is_plain = offer.text.starts_with(char::is_alphanumeric)
         && resolve_plain(&offer.text).is_none()
-        && !offer.text.contains([' ', ':', ',', '#', '[', ']', '{', '}', '\n', '\r']);
+        && !offer
+            .text
+            .contains([' ', ':', ',', '#', '[', ']', '{', '}', '\n', '\r']);
     let word = match typed_quote {
         _ if offer.role == Role::Literal => offer.text.clone(),
         Some('\'') => format!("'{}'", offer.text.replace('\'', "''")),
         None if is_plain && !cursor.is_json => offer.text.clone(),
         _ => serde_json::Value::from(offer.text.as_str()).to_string(),
     };
-    let space = if before.ends_with([':', '-']) { " " } else { "" };
+    let space = if before.ends_with([':', '-']) {
+        " "
+    } else {
+        ""
+    };
     let inserted = match offer.role {
         Role::Key { .. } if after.trim_start_matches(' ').starts_with(':') => word,
         Role::Key { opens_block } => {
             let is_block = !cursor.is_json && cursor.ancestor(1).style != Style::Delimited;
-            let dash = if offer.starts_list && is_block { "- " } else { "" };
-            format!("{dash}{word}:{}", if opens_block && is_block { "" } else { " " })
+            let dash = if offer.starts_list && is_block {
+                "- "
+            } else {
+                ""
+            };
+            format!(
+                "{dash}{word}:{}",
+                if opens_block && is_block { "" } else { " " }
+            )
         }
         _ if offer.starts_list => format!("[{word}]"),
         _ => word,
     };
-    let filter =
-        typed_quote.map_or_else(|| offer.text.clone(), |quote| format!("{quote}{}{quote}", offer.text));
+    let filter = typed_quote.map_or_else(
+        || offer.text.clone(),
+        |quote| format!("{quote}{}{quote}", offer.text),
+    );
     (format!("{space}{inserted}"), filter)
 }

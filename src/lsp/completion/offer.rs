@@ -25,7 +25,12 @@ pub enum Role {
 
 impl Offer {
     pub fn new(role: Role, text: impl Into<String>, detail: impl Into<String>) -> Offer {
-        Offer { text: text.into(), role, detail: detail.into(), starts_list: false }
+        Offer {
+            text: text.into(),
+            role,
+            detail: detail.into(),
+            starts_list: false,
+        }
     }
 
     pub fn value(text: &str) -> Offer {

@@ -19,16 +19,28 @@ pub struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn at(document: &'a Value, keys: &[&str]) -> Option<Field<'a>> {
-        keys.iter().try_fold(Field::new(document, document), |field, key| {
-            let named = field.parts.iter().find_map(|it| it["properties"].get(key));
-            Some(Field::new(document, named.or_else(|| field.keyword("additionalProperties"))?))
-        })
+        keys.iter()
+            .try_fold(Field::new(document, document), |field, key| {
+                let named = field.parts.iter().find_map(|it| it["properties"].get(key));
+                Some(Field::new(
+                    document,
+                    named.or_else(|| field.keyword("additionalProperties"))?,
+                ))
+            })
     }
 
     fn new(document: &'a Value, schema: &'a Value) -> Field<'a> {
-        let own = Field { document, parts: parts(document, schema), is_list: false };
+        let own = Field {
+            document,
+            parts: parts(document, schema),
+            is_list: false,
+        };
         match own.keyword("items") {
-            Some(items) => Field { document, parts: parts(document, items), is_list: true },
+            Some(items) => Field {
+                document,
+                parts: parts(document, items),
+                is_list: true,
+            },
             None => own,
         }
     }
@@ -39,21 +51,41 @@ impl<'a> Field<'a> {
 
     fn type_name(&self) -> &'a str {
         let types = self.keyword("type");
-        types.and_then(|it| it.as_str().or(it[0].as_str())).unwrap_or_default()
+        types
+            .and_then(|it| it.as_str().or(it[0].as_str()))
+            .unwrap_or_default()
     }
 
     /// The required ones come first.
     pub fn keys(&self) -> Vec<Offer> {
-        let required = self.keyword("required").and_then(Value::as_array).into_iter().flatten();
+        let required = self
+            .keyword("required")
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten();
         let required: BTreeSet<&str> = required.filter_map(Value::as_str).collect();
-        let properties = self.parts.iter().filter_map(|it| it["properties"].as_object()).flatten();
+        let properties = self
+            .parts
+            .iter()
+            .filter_map(|it| it["properties"].as_object())
+            .flatten();
         let offer = |(name, schema): (&String, &'a Value)| {
             let field = Field::new(self.document, schema);
-            let type_name = if field.is_list { "list" } else { field.type_name() };
+            let type_name = if field.is_list {
+                "list"
+            } else {
+                field.type_name()
+            };
             let need = required.contains(name.as_str()).then_some("required");
-            let detail: Vec<&str> = need.into_iter().chain([type_name]).filter(|it| !it.is_empty()).collect();
+            let detail: Vec<&str> = need
+                .into_iter()
+                .chain([type_name])
+                .filter(|it| !it.is_empty())
+                .collect();
             Offer::new(
-                Role::Key { opens_block: matches!(type_name, "list" | "object") },
+                Role::Key {
+                    opens_block: matches!(type_name, "list" | "object"),
+                },
                 name,
                 detail.join(", "),
             )
@@ -65,21 +97,39 @@ impl<'a> Field<'a> {
 
     pub fn values(&self) -> Vec<Offer> {
         let booleans = [Value::Bool(true), Value::Bool(false)];
-        let listed = self.parts.iter().filter_map(|it| it["enum"].as_array()).flatten();
+        let listed = self
+            .parts
+            .iter()
+            .filter_map(|it| it["enum"].as_array())
+            .flatten();
         let offer = |value: &Value| match value {
             Value::String(text) if !text.is_empty() => Some(Offer::value(text)),
-            Value::Bool(_) | Value::Number(_) => Some(Offer::new(Role::Literal, value.to_string(), "")),
+            Value::Bool(_) | Value::Number(_) => {
+                Some(Offer::new(Role::Literal, value.to_string(), ""))
+            }
             _ => None,
         };
-        listed.chain(booleans.iter().filter(|_| self.type_name() == "boolean")).filter_map(offer).collect()
+        listed
+            .chain(booleans.iter().filter(|_| self.type_name() == "boolean"))
+            .filter_map(offer)
+            .collect()
     }
 }
 
 fn parts<'a>(document: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
     let (mut all, mut next) = (vec![schema], 0);
     while let Some(&part) = all.get(next).filter(|_| next < MOST_PARTS) {
-        all.extend(part["$ref"].as_str().and_then(|it| document.pointer(it.strip_prefix('#')?)));
-        all.extend(["allOf", "anyOf", "oneOf"].iter().filter_map(|it| part[it].as_array()).flatten());
+        all.extend(
+            part["$ref"]
+                .as_str()
+                .and_then(|it| document.pointer(it.strip_prefix('#')?)),
+        );
+        all.extend(
+            ["allOf", "anyOf", "oneOf"]
+                .iter()
+                .filter_map(|it| part[it].as_array())
+                .flatten(),
+        );
         next += 1;
     }
     all

@@ -10,9 +10,13 @@ const RESOURCES: &[&str] = &["cpu", "memory"];
 pub fn of_field(kind: Kind, keys: &[&str]) -> impl Iterator<Item = Offer> {
     let values: &[&str] = match (kind, keys) {
         (Kind::Vpa, [.., "controlledResources" | "resources"]) => RESOURCES,
-        (Kind::Hpa, [.., "metrics", "type"]) => {
-            &["Resource", "ContainerResource", "Pods", "Object", "External"]
-        }
+        (Kind::Hpa, [.., "metrics", "type"]) => &[
+            "Resource",
+            "ContainerResource",
+            "Pods",
+            "Object",
+            "External",
+        ],
         (Kind::Hpa, [.., "resource" | "containerResource", "name"]) => RESOURCES,
         (Kind::Hpa, [.., "resource" | "containerResource", "target", "type"]) => {
             &["Utilization", "AverageValue"]
@@ -51,15 +55,26 @@ pub fn keys(kind: Kind, parent: &[&str]) -> Vec<Offer> {
         | (Kind::ScaledJob, [.., "resources", "requests" | "limits"]) => (RESOURCES, &[]),
         _ => (&[], &[]),
     };
-    let maps = maps.iter().map(|&key| Offer::new(Role::Key { opens_block: true }, key, ""));
-    scalars.iter().copied().map(Offer::scalar_key).chain(maps).collect()
+    let maps = maps
+        .iter()
+        .map(|&key| Offer::new(Role::Key { opens_block: true }, key, ""));
+    scalars
+        .iter()
+        .copied()
+        .map(Offer::scalar_key)
+        .chain(maps)
+        .collect()
 }
 
 /// For a document that has no kind yet. One with other keys is probably no manifest.
 pub fn first_keys(cursor: &Cursor) -> Vec<Offer> {
-    let others = cursor.nodes[0].children().iter().filter(|it| it.key_span != cursor.node().key_span);
+    let others = cursor.nodes[0]
+        .children()
+        .iter()
+        .filter(|it| it.key_span != cursor.node().key_span);
     let present: Vec<&str> = others.map(|it| it.key.as_str()).collect();
-    let is_new = cursor.is_on_key && cursor.nodes.len() == 2 && matches!(present[..], [] | ["apiVersion"]);
+    let is_new =
+        cursor.is_on_key && cursor.nodes.len() == 2 && matches!(present[..], [] | ["apiVersion"]);
     ["apiVersion", "kind"]
         .into_iter()
         .filter(|it| is_new && !present.contains(it))
@@ -72,10 +87,13 @@ pub fn of_identity(cursor: &Cursor) -> Vec<Offer> {
     let stated = |key| cursor.nodes[0].str_at(key).filter(|it| !it.is_empty());
     if cursor.node().key == "kind" {
         let fits = |kind: &str| {
-            stated("apiVersion").is_none_or(|it| bundled_versions(kind).iter().any(|known| known == it))
+            stated("apiVersion")
+                .is_none_or(|it| bundled_versions(kind).iter().any(|known| known == it))
         };
         let kinds = kinds_with_schemas().filter(|it| fits(it.name));
-        return kinds.map(|it| Offer::new(Role::Value, it.name, it.api_version)).collect();
+        return kinds
+            .map(|it| Offer::new(Role::Value, it.name, it.api_version))
+            .collect();
     }
     let kinds = kinds_with_schemas().filter(|it| stated("kind").is_none_or(|kind| kind == it.name));
     kinds.map(|it| Offer::value(it.api_version)).collect()

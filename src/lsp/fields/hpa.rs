@@ -24,7 +24,10 @@ pub const FIELDS: &[(&str, &str)] = &[
         "The fewest replicas; 1 by default. 0 needs the `HPAScaleToZero` gate and an `Object` or \
          `External` metric.",
     ),
-    ("maxReplicas", "The most replicas. It must be at least `minReplicas`."),
+    (
+        "maxReplicas",
+        "The most replicas. It must be at least `minReplicas`.",
+    ),
     (
         "targetCPUUtilizationPercentage",
         "The cpu usage to hold, as a percentage of the pods' requests; 80 by default.",
@@ -41,31 +44,64 @@ pub const FIELDS: &[(&str, &str)] = &[
          pod.\n- `Object`: a custom metric of another object.\n- `External`: a metric from outside the \
          cluster.",
     ),
-    ("resource", "The cpu or memory of the pods, summed over their containers."),
+    (
+        "resource",
+        "The cpu or memory of the pods, summed over their containers.",
+    ),
     (
         "resource.name",
         "`cpu` or `memory`. For a `Utilization` target, every container needs a request for it.",
     ),
-    ("containerResource", "The cpu or memory of one container, so that sidecars do not blur it."),
+    (
+        "containerResource",
+        "The cpu or memory of one container, so that sidecars do not blur it.",
+    ),
     (
         "containerResource.name",
         "`cpu` or `memory`. For a `Utilization` target, the container needs a request for it.",
     ),
     ("containerResource.container", "The container's exact name."),
-    ("pods", "A custom metric that each pod reports, averaged over the pods. It needs a metrics adapter."),
-    ("object", "A custom metric of one other object, such as an Ingress. It needs a metrics adapter."),
-    ("describedObject", "The object that the metric is about, in the HPA's namespace."),
-    ("describedObject.apiVersion", "The group and version of the object that the metric is about."),
-    ("describedObject.kind", "The kind of the object that the metric is about."),
-    ("describedObject.name", "The name of the object that the metric is about."),
+    (
+        "pods",
+        "A custom metric that each pod reports, averaged over the pods. It needs a metrics adapter.",
+    ),
+    (
+        "object",
+        "A custom metric of one other object, such as an Ingress. It needs a metrics adapter.",
+    ),
+    (
+        "describedObject",
+        "The object that the metric is about, in the HPA's namespace.",
+    ),
+    (
+        "describedObject.apiVersion",
+        "The group and version of the object that the metric is about.",
+    ),
+    (
+        "describedObject.kind",
+        "The kind of the object that the metric is about.",
+    ),
+    (
+        "describedObject.name",
+        "The name of the object that the metric is about.",
+    ),
     (
         "external",
         "A metric from outside the cluster, such as the length of a queue. It needs a metrics adapter.",
     ),
     ("metric", "Which metric the adapter is asked for."),
-    ("metric.name", "The name under which the adapter serves the metric."),
-    ("metric.selector", "Labels that narrow the metric to some of its series."),
-    ("target", "The level to hold. The replica count is multiplied by the current level over this one."),
+    (
+        "metric.name",
+        "The name under which the adapter serves the metric.",
+    ),
+    (
+        "metric.selector",
+        "Labels that narrow the metric to some of its series.",
+    ),
+    (
+        "target",
+        "The level to hold. The replica count is multiplied by the current level over this one.",
+    ),
     (
         "target.type",
         "- `Utilization`: a percentage of requests, in `averageUtilization`.\n- `AverageValue`: an amount \
@@ -76,9 +112,18 @@ pub const FIELDS: &[(&str, &str)] = &[
         "Usage as a percentage of requests, over all pods. A VPA that sizes the same resource moves those \
          requests.",
     ),
-    ("averageValue", "The amount for each pod, as a quantity. Requests have no part in it."),
-    ("target.value", "The total, as a quantity. It is not divided among the pods."),
-    ("behavior", "How fast the replica count may change, in each direction."),
+    (
+        "averageValue",
+        "The amount for each pod, as a quantity. Requests have no part in it.",
+    ),
+    (
+        "target.value",
+        "The total, as a quantity. It is not divided among the pods.",
+    ),
+    (
+        "behavior",
+        "How fast the replica count may change, in each direction.",
+    ),
     (
         "scaleUp",
         "By default there is no wait, and every 15 seconds the count may double or grow by 4 pods, \
@@ -98,12 +143,18 @@ pub const FIELDS: &[(&str, &str)] = &[
         "`Max`, the default, takes the policy that allows the largest change, and `Min` the smallest. \
          `Disabled` stops scaling in this direction.",
     ),
-    ("policies", "Limits on the change within a period. They replace the default ones."),
+    (
+        "policies",
+        "Limits on the change within a period. They replace the default ones.",
+    ),
     (
         "policies.type",
         "Whether `value` counts `Pods`, or is a `Percent` of the replicas at the start of the period.",
     ),
-    ("policies.value", "The largest change within the period; above 0."),
+    (
+        "policies.value",
+        "The largest change within the period; above 0.",
+    ),
     ("periodSeconds", "The length of the period; 1 to 1800."),
     (
         "tolerance",

@@ -19,8 +19,14 @@ pub fn describe(kind: Kind, path: &str) -> Option<&'static str> {
         _ => return None,
     };
     let path = Some(whole_field(path)).filter(|it| it.starts_with("spec."))?;
-    let ends_in = |field: &str| path.strip_suffix(field).is_some_and(|before| before.ends_with('.'));
-    table.iter().find(|(field, _)| ends_in(field)).map(|(_, text)| *text)
+    let ends_in = |field: &str| {
+        path.strip_suffix(field)
+            .is_some_and(|before| before.ends_with('.'))
+    };
+    table
+        .iter()
+        .find(|(field, _)| ends_in(field))
+        .map(|(_, text)| *text)
 }
 
 /// What lies in a map of the user's own keys, or in a part of Kubernetes' API, gets the text of the whole.
@@ -34,7 +40,9 @@ fn whole_field(path: &str) -> &str {
         ".metadata.",
         "Params.",
     ];
-    let ends = wholes.iter().filter_map(|whole| Some(path.find(whole)? + whole.len() - 1));
+    let ends = wholes
+        .iter()
+        .filter_map(|whole| Some(path.find(whole)? + whole.len() - 1));
     &path[..ends.min().unwrap_or(path.len())]
 }
 
@@ -50,7 +58,9 @@ mod tests {
 
     fn fields(document: &Value, schema: &Value, path: &str, found: &mut Vec<String>) {
         let schema = schema.get("items").unwrap_or(schema);
-        let reference = schema["$ref"].as_str().or(schema["allOf"][0]["$ref"].as_str());
+        let reference = schema["$ref"]
+            .as_str()
+            .or(schema["allOf"][0]["$ref"].as_str());
         let schema = reference.map_or(schema, |it| document.pointer(&it[1..]).unwrap());
         for (key, child) in schema["properties"].as_object().into_iter().flatten() {
             found.push(format!("{path}.{key}"));
@@ -65,8 +75,12 @@ mod tests {
         let described = kinds_with_schemas()
             .filter(|it| it.kind.is_autoscaler() || it.kind == Kind::TriggerAuthentication);
         for known in described {
-            let (schema, mut found) =
-                (schemas.written(known.api_version, known.name, NEWEST_VPA).unwrap(), Vec::new());
+            let (schema, mut found) = (
+                schemas
+                    .written(known.api_version, known.name, NEWEST_VPA)
+                    .unwrap(),
+                Vec::new(),
+            );
             fields(&schema, &schema["properties"]["spec"], "spec", &mut found);
             assert!(found.len() > 30, "{}", known.name);
             found.retain(|path| super::describe(known.kind, path).is_none());

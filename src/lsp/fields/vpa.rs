@@ -35,8 +35,14 @@ pub const FIELDS: &[(&str, &str)] = &[
         "No pod is evicted while fewer than this many are alive. It replaces the updater's \
          `--min-replicas`, which is 2 by default, and scales nothing.",
     ),
-    ("evictionRequirements", "Conditions that must all hold before a pod is evicted."),
-    ("evictionRequirements.resources", "The condition holds if it does for any one of these resources."),
+    (
+        "evictionRequirements",
+        "Conditions that must all hold before a pod is evicted.",
+    ),
+    (
+        "evictionRequirements.resources",
+        "The condition holds if it does for any one of these resources.",
+    ),
     (
         "changeRequirement",
         "`TargetHigherThanRequests` evicts only to grow a pod, and `TargetLowerThanRequests` only to shrink \
@@ -47,7 +53,10 @@ pub const FIELDS: &[(&str, &str)] = &[
         "A container that runs out of memory this soon after starting makes its pod due for an update. \
          Needs VPA 1.7 and the `PerVPAConfig` gate.",
     ),
-    ("resourcePolicy", "Limits on the recommendations, for each container."),
+    (
+        "resourcePolicy",
+        "Limits on the recommendations, for each container.",
+    ),
     (
         "containerPolicies",
         "A container takes the entry with its name, or else the `*` entry. Entries are never merged.",
@@ -56,8 +65,14 @@ pub const FIELDS: &[(&str, &str)] = &[
         "containerName",
         "A container's exact name, or `\"*\"` for those without an entry. Patterns do not work.",
     ),
-    ("containerPolicies.mode", "`\"Off\"` leaves this container alone, and `Auto` sizes it."),
-    ("minAllowed", "The least that is recommended. A bound does not choose which resources are controlled."),
+    (
+        "containerPolicies.mode",
+        "`\"Off\"` leaves this container alone, and `Auto` sizes it.",
+    ),
+    (
+        "minAllowed",
+        "The least that is recommended. A bound does not choose which resources are controlled.",
+    ),
     (
         "maxAllowed",
         "The most that is recommended as a request. A limit keeps its ratio to the request, so it can end \
@@ -91,7 +106,10 @@ pub const FIELDS: &[(&str, &str)] = &[
         "memoryAggregationIntervalCount",
         "How many windows of memory peaks are kept. Needs VPA 1.7 and the `PerVPAConfig` gate.",
     ),
-    ("recommenders", "The recommender that serves this VPA; at most one. Without it, the default one does."),
+    (
+        "recommenders",
+        "The recommender that serves this VPA; at most one. Without it, the default one does.",
+    ),
     (
         "recommenders.name",
         "Must equal the `--recommender-name` of a running recommender, or nothing is recommended.",
@@ -101,9 +119,24 @@ pub const FIELDS: &[(&str, &str)] = &[
         "Extra cpu while a pod starts. A container's own boost replaces the VPA's. Needs VPA 1.7 and the \
          `CPUStartupBoost` gate.",
     ),
-    ("startupBoost.cpu", "How much extra cpu a starting pod gets, and for how long."),
-    ("cpu.type", "`Factor` multiplies the cpu request by `factor`, and `Quantity` adds `quantity` to it."),
-    ("cpu.factor", "What the cpu request is multiplied by during the boost; at least 1."),
-    ("cpu.quantity", "The cpu that is added to the request during the boost."),
-    ("cpu.durationSeconds", "How long the boost lasts after the pod is ready."),
+    (
+        "startupBoost.cpu",
+        "How much extra cpu a starting pod gets, and for how long.",
+    ),
+    (
+        "cpu.type",
+        "`Factor` multiplies the cpu request by `factor`, and `Quantity` adds `quantity` to it.",
+    ),
+    (
+        "cpu.factor",
+        "What the cpu request is multiplied by during the boost; at least 1.",
+    ),
+    (
+        "cpu.quantity",
+        "The cpu that is added to the request during the boost.",
+    ),
+    (
+        "cpu.durationSeconds",
+        "How long the boost lasts after the pod is ready.",
+    ),
 ];

@@ -17,7 +17,13 @@ const SOURCES: [&str; 8] = [
     "spec.awsSecretManager.secrets",
     "spec.boundServiceAccountToken",
 ];
-const OAUTH_PARAMETERS: [&str; 5] = ["oauthTokenURI", "clientID", "clientSecret", "scopes", "endpointParams"];
+const OAUTH_PARAMETERS: [&str; 5] = [
+    "oauthTokenURI",
+    "clientID",
+    "clientSecret",
+    "scopes",
+    "endpointParams",
+];
 
 impl<'a> Authentication<'a> {
     pub fn is_cluster_wide(&self) -> bool {
@@ -27,7 +33,10 @@ impl<'a> Authentication<'a> {
     /// The names of the parameters that it lists.
     pub fn parameters(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
         let root = &self.0.node;
-        SOURCES.iter().flat_map(|path| root.items_at(path)).filter_map(|item| item.get("parameter"))
+        SOURCES
+            .iter()
+            .flat_map(|path| root.items_at(path))
+            .filter_map(|item| item.get("parameter"))
     }
 
     pub fn may_supply(&self, name: &str) -> bool {
@@ -35,16 +44,25 @@ impl<'a> Authentication<'a> {
         self.0.uncertain
             || !root.is_blank_at("spec.filePath")
             || (root.at("spec.oauth2").is_some() && OAUTH_PARAMETERS.contains(&name))
-            || self.parameters().any(|it| it.as_str().is_none_or(|it| it == name))
+            || self
+                .parameters()
+                .any(|it| it.as_str().is_none_or(|it| it == name))
     }
 
     /// With one, a scaler may do without the credentials that it otherwise needs.
     pub fn pod_identity(&self) -> Option<&'a Node> {
-        self.0.node.at("spec.podIdentity.provider").filter(|it| it.as_str() != Some("none"))
+        self.0
+            .node
+            .at("spec.podIdentity.provider")
+            .filter(|it| it.as_str() != Some("none"))
     }
 
     /// The names of the Secrets that it reads parameters from.
     pub fn secret_names(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
-        self.0.node.items_at("spec.secretTargetRef").iter().filter_map(|item| item.get("name"))
+        self.0
+            .node
+            .items_at("spec.secretTargetRef")
+            .iter()
+            .filter_map(|item| item.get("name"))
     }
 }

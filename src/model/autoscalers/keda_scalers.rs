@@ -41,21 +41,33 @@ pub enum ValueType {
 }
 
 static TYPES: LazyLock<Vec<ScalerType>> = LazyLock::new(|| {
-    let starts = TABLE.match_indices('\n').map(|(at, _)| at + 1).filter(|&at| !TABLE[at..].starts_with('\t'));
+    let starts = TABLE
+        .match_indices('\n')
+        .map(|(at, _)| at + 1)
+        .filter(|&at| !TABLE[at..].starts_with('\t'));
     let starts: Vec<usize> = starts.collect();
     let of_block = |bounds: &[usize]| {
         let (head, rows) = TABLE[bounds[0]..bounds[1]].split_once('\n')?;
         let mut cells = head.trim_end().split('\t');
         let name = cells.next()?;
         let (since, removed_in) = (release(cells.next()?), release(cells.next()?));
-        Some(ScalerType { name, since, removed_in, rows, parameters: OnceLock::new() })
+        Some(ScalerType {
+            name,
+            since,
+            removed_in,
+            rows,
+            parameters: OnceLock::new(),
+        })
     };
     starts.windows(2).filter_map(of_block).collect()
 });
 
 /// The KEDA release that the table describes.
 pub fn newest_keda() -> Version {
-    let heading = TABLE.lines().next().and_then(|line| release(line.rsplit(' ').next()?));
+    let heading = TABLE
+        .lines()
+        .next()
+        .and_then(|line| release(line.rsplit(' ').next()?));
     heading.expect("the table's first line names its release")
 }
 
@@ -74,11 +86,14 @@ impl ScalerType {
     }
 
     pub fn parameters(&self) -> &[Parameter] {
-        self.parameters.get_or_init(|| self.rows.lines().filter_map(Parameter::of_row).collect())
+        self.parameters
+            .get_or_init(|| self.rows.lines().filter_map(Parameter::of_row).collect())
     }
 
     pub fn parameter(&self, name: &str) -> Option<&Parameter> {
-        self.parameters().iter().find(|it| it.names.contains(&name) && it.fatal_since.is_none())
+        self.parameters()
+            .iter()
+            .find(|it| it.names.contains(&name) && it.fatal_since.is_none())
     }
 
     pub fn reads(&self, key: &str) -> bool {
@@ -88,7 +103,9 @@ impl ScalerType {
 
 impl Parameter {
     fn of_row(row: &'static str) -> Option<Parameter> {
-        let [_, names, sources, need, value_type, allowed] = row.split('\t').collect::<Vec<_>>()[..] else {
+        let [_, names, sources, need, value_type, allowed] =
+            row.split('\t').collect::<Vec<_>>()[..]
+        else {
             return None;
         };
         Some(Parameter {
@@ -116,9 +133,10 @@ impl Parameter {
     /// Whether a key of a trigger's `metadata` gives it a value.
     pub fn reads(&self, key: &str) -> bool {
         let is_named = |key: &str| {
-            self.names
-                .iter()
-                .any(|name| name.strip_suffix('*').map_or(*name == key, |it| key.starts_with(it)))
+            self.names.iter().any(|name| {
+                name.strip_suffix('*')
+                    .map_or(*name == key, |it| key.starts_with(it))
+            })
         };
         (self.is_in_metadata && is_named(key))
             || (self.is_in_environment && key.strip_suffix("FromEnv").is_some_and(is_named))
@@ -126,7 +144,10 @@ impl Parameter {
 
     /// The keys of `metadata` that give it a value.
     pub fn keys(&self) -> impl Iterator<Item = String> {
-        let endings = [("", self.is_in_metadata), ("FromEnv", self.is_in_environment)];
+        let endings = [
+            ("", self.is_in_metadata),
+            ("FromEnv", self.is_in_environment),
+        ];
         let endings = endings.into_iter().filter(|(_, is_read)| *is_read);
         endings.flat_map(|(ending, _)| self.names.iter().map(move |name| format!("{name}{ending}")))
     }
@@ -138,12 +159,23 @@ mod tests {
 
     #[test]
     fn every_row_of_the_table_is_read() {
-        let read: usize = ScalerType::all().iter().map(|it| 1 + it.parameters().len()).sum();
+        let read: usize = ScalerType::all()
+            .iter()
+            .map(|it| 1 + it.parameters().len())
+            .sum();
         assert_eq!(read, TABLE.lines().count() - 1);
         assert!(newest_keda() >= Version::new(2, 20));
         let redis = ScalerType::named("redis").unwrap();
-        let required = redis.parameters().iter().filter(|it| it.is_required).map(Parameter::name);
+        let required = redis
+            .parameters()
+            .iter()
+            .filter(|it| it.is_required)
+            .map(Parameter::name);
         assert_eq!(required.collect::<Vec<_>>(), ["listName"]);
-        assert!(redis.reads("addressesFromEnv") && !redis.reads("listNameFromEnv") && !redis.reads("tls"));
+        assert!(
+            redis.reads("addressesFromEnv")
+                && !redis.reads("listNameFromEnv")
+                && !redis.reads("tls")
+        );
     }
 }

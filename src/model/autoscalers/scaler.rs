@@ -45,38 +45,62 @@ impl<'a> Scaler<'a> {
 
     /// `HPA "web"`
     pub fn describe(&self) -> String {
-        format!("{} \"{}\"", self.object.short_kind_name(), self.object.name())
+        format!(
+            "{} \"{}\"",
+            self.object.short_kind_name(),
+            self.object.name()
+        )
     }
 
     pub fn max_replicas_node(&self) -> Option<&'a Node> {
-        self.object.node.get("spec")?.get(if self.is_keda() { "maxReplicaCount" } else { "maxReplicas" })
+        self.object.node.get("spec")?.get(if self.is_keda() {
+            "maxReplicaCount"
+        } else {
+            "maxReplicas"
+        })
     }
 
     pub fn max_replicas(&self) -> Option<i64> {
-        self.max_replicas_node().map_or(self.is_keda().then_some(100), Node::as_int)
+        self.max_replicas_node()
+            .map_or(self.is_keda().then_some(100), Node::as_int)
     }
 
     pub fn min_replicas_node(&self) -> Option<&'a Node> {
-        self.object.node.get("spec")?.get(if self.is_keda() { "minReplicaCount" } else { "minReplicas" })
+        self.object.node.get("spec")?.get(if self.is_keda() {
+            "minReplicaCount"
+        } else {
+            "minReplicas"
+        })
     }
 
     /// The minimum of the HPA, which KEDA never sets below 1.
     pub fn min_replicas(&self) -> Option<i64> {
-        self.min_replicas_node().map_or(Some(1), |node| node.as_int().map(|count| count.max(1)))
+        self.min_replicas_node()
+            .map_or(Some(1), |node| node.as_int().map(|count| count.max(1)))
     }
 
     /// The fewest replicas that it leaves the workload, which for KEDA may be none.
     pub fn idle_replicas(&self) -> Option<i64> {
-        self.min_replicas_node().map_or(Some(i64::from(!self.is_keda())), Node::as_int)
+        self.min_replicas_node()
+            .map_or(Some(i64::from(!self.is_keda())), Node::as_int)
     }
 
     /// What each trigger or metric measures, where that is known.
     pub fn metric_names(&self) -> impl Iterator<Item = Option<&'a str>> + use<'a> {
         let name = |metric: &'a Node| {
             let source = metric.entries().find(|entry| entry.is_map())?;
-            source.at("metric.name").or(source.get("name")).or(source.get("metricName"))?.text()
+            source
+                .at("metric.name")
+                .or(source.get("name"))
+                .or(source.get("metricName"))?
+                .text()
         };
-        let triggers = self.object.node.items_at("spec.triggers").iter().map(|it| it.get("type")?.text());
+        let triggers = self
+            .object
+            .node
+            .items_at("spec.triggers")
+            .iter()
+            .map(|it| it.get("type")?.text());
         let metrics = self.object.node.items_at("spec.metrics");
         let default = (!self.is_keda() && metrics.is_empty()).then_some(Some("cpu"));
         triggers.chain(metrics.iter().map(name)).chain(default)
@@ -96,7 +120,8 @@ impl<'a> Scaler<'a> {
     }
 
     pub fn has_too_many_metrics(&self, keda: Option<Version>) -> bool {
-        let written = ["spec.triggers", "spec.metrics"].map(|path| self.object.node.items_at(path).len());
+        let written =
+            ["spec.triggers", "spec.metrics"].map(|path| self.object.node.items_at(path).len());
         written.iter().any(|&count| count > MOST_METRICS)
             && self.first_metrics(keda, MOST_METRICS + 1).len() > MOST_METRICS
     }
@@ -114,11 +139,21 @@ impl<'a> Scaler<'a> {
                 .collect();
         }
         if !spec.items_at("metrics").is_empty() {
-            return spec.items_at("metrics").iter().filter_map(hpa_metric).take(most).collect();
+            return spec
+                .items_at("metrics")
+                .iter()
+                .filter_map(hpa_metric)
+                .take(most)
+                .collect();
         }
         let stated = spec.get("targetCPUUtilizationPercentage");
         // autoscaling/v1 keeps other metrics in an annotation, and then gets no default.
-        if stated.is_none() && self.object.annotation("autoscaling.alpha.kubernetes.io/metrics").is_some() {
+        if stated.is_none()
+            && self
+                .object
+                .annotation("autoscaling.alpha.kubernetes.io/metrics")
+                .is_some()
+        {
             return Vec::new();
         }
         let node = stated.or(spec.get("scaleTargetRef")).unwrap_or(spec);
@@ -135,10 +170,19 @@ impl<'a> Scaler<'a> {
     /// Whether a metric is read from each pod that the target's selector matches.
     pub fn measures_pods(&self) -> bool {
         let metrics = self.object.node.items_at("spec.metrics");
-        let is_of_pods =
-            |it: &Node| matches!(it.str_at("type"), Some("Resource" | "ContainerResource" | "Pods"));
+        let is_of_pods = |it: &Node| {
+            matches!(
+                it.str_at("type"),
+                Some("Resource" | "ContainerResource" | "Pods")
+            )
+        };
         match self.is_keda() {
-            true => self.object.node.items_at("spec.triggers").iter().any(is_resource_trigger),
+            true => self
+                .object
+                .node
+                .items_at("spec.triggers")
+                .iter()
+                .any(is_resource_trigger),
             false => metrics.is_empty() || metrics.iter().any(is_of_pods),
         }
     }
@@ -146,8 +190,14 @@ impl<'a> Scaler<'a> {
     /// The annotation that makes KEDA delete its HPA.
     pub fn pause(&self) -> Option<&'a Node> {
         let is_set = |value: &&Node| value.as_str().and_then(parse_bool) != Some(false);
-        let paused = self.object.annotation("autoscaling.keda.sh/paused").filter(is_set);
-        self.object.annotation("autoscaling.keda.sh/paused-replicas").or(paused).filter(|_| self.is_keda())
+        let paused = self
+            .object
+            .annotation("autoscaling.keda.sh/paused")
+            .filter(is_set);
+        self.object
+            .annotation("autoscaling.keda.sh/paused-replicas")
+            .or(paused)
+            .filter(|_| self.is_keda())
     }
 
     pub fn configured_hpa_name(&self) -> Option<&'a Node> {
@@ -166,10 +216,14 @@ impl<'a> Scaler<'a> {
     }
 
     pub fn is_owned_by(&self, scaled_object: &Scaler) -> bool {
-        self.object.node.items_at("metadata.ownerReferences").iter().any(|owner| {
-            owner.str_at("kind") == Some("ScaledObject")
-                && owner.get("name").and_then(Node::text) == Some(scaled_object.object.name())
-        })
+        self.object
+            .node
+            .items_at("metadata.ownerReferences")
+            .iter()
+            .any(|owner| {
+                owner.str_at("kind") == Some("ScaledObject")
+                    && owner.get("name").and_then(Node::text) == Some(scaled_object.object.name())
+            })
     }
 
     /// Whether this is the HPA that `other` creates.
@@ -187,8 +241,12 @@ fn hpa_metric(metric: &Node) -> Option<Metric<'_>> {
         _ => return None,
     };
     let node = source.get("name")?;
-    let absolute = source.at("target.averageValue").or(source.get("targetAverageValue"));
-    let relative = source.at("target.averageUtilization").or(source.get("targetAverageUtilization"));
+    let absolute = source
+        .at("target.averageValue")
+        .or(source.get("targetAverageValue"));
+    let relative = source
+        .at("target.averageUtilization")
+        .or(source.get("targetAverageUtilization"));
     // The controller goes by the field that is set, and not by `target.type`.
     absolute.or(relative).filter(|target| !target.is_masked())?;
     let resource = Resource::named(node.as_str()?)?;
@@ -204,13 +262,17 @@ fn hpa_metric(metric: &Node) -> Option<Metric<'_>> {
 
 fn trigger_metric(trigger: &Node, keda: Option<Version>) -> Option<Metric<'_>> {
     let node = trigger.get("type")?;
-    let legacy = trigger.at("metadata.type").filter(|_| keda.is_none_or(|keda| keda < Version::new(2, 18)));
+    let legacy = trigger
+        .at("metadata.type")
+        .filter(|_| keda.is_none_or(|keda| keda < Version::new(2, 18)));
     let is_utilization = match legacy.or(trigger.get("metricType"))?.as_str()? {
         "Utilization" => true,
         "AverageValue" => false,
         _ => return None,
     };
-    let container = trigger.at("metadata.containerName").filter(|name| name.as_str() != Some(""));
+    let container = trigger
+        .at("metadata.containerName")
+        .filter(|name| name.as_str() != Some(""));
     Some(Metric {
         resource: Resource::named(node.as_str()?)?,
         container,

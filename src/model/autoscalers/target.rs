@@ -26,17 +26,31 @@ impl<'a> Target<'a> {
     }
 
     pub fn of(object: &'a Object) -> Option<Self> {
-        let node = object.node.get("spec")?.get(Target::field_of(object.kind)?.strip_prefix("spec.")?)?;
+        let node = object
+            .node
+            .get("spec")?
+            .get(Target::field_of(object.kind)?.strip_prefix("spec.")?)?;
         let name_node = node.get("name")?;
         let is_defaulted = object.kind == Kind::ScaledObject && node.is_blank_at("kind");
-        let kind = if is_defaulted { "Deployment" } else { node.get("kind")?.text()? };
+        let kind = if is_defaulted {
+            "Deployment"
+        } else {
+            node.get("kind")?.text()?
+        };
         let name = name_node.text().filter(|name| !name.is_empty())?;
         let any_case = object.kind != Kind::Vpa;
         let is_lower_case = any_case && !kind.contains(char::is_uppercase);
-        let spelled =
-            || crate::model::kinds::built_in_workloads().find(|it| it.name.eq_ignore_ascii_case(kind));
+        let spelled = || {
+            crate::model::kinds::built_in_workloads().find(|it| it.name.eq_ignore_ascii_case(kind))
+        };
         let built_in = is_lower_case.then(spelled).flatten();
-        Some(Self { node, kind: built_in.map_or(kind, |it| it.name), name, name_node, any_case })
+        Some(Self {
+            node,
+            kind: built_in.map_or(kind, |it| it.name),
+            name,
+            name_node,
+            any_case,
+        })
     }
 
     /// Free of placeholders.
@@ -54,20 +68,33 @@ impl<'a> Target<'a> {
 
     /// The `apiVersion` of the built-in workload whose kind it names exactly.
     pub fn built_in(&self) -> Option<&'static str> {
-        crate::model::kinds::built_in_workloads().find(|it| it.name == self.kind).map(|it| it.api_version)
+        crate::model::kinds::built_in_workloads()
+            .find(|it| it.name == self.kind)
+            .map(|it| it.api_version)
     }
 
     /// What KEDA compares, with its default filled in.
     pub fn keda_identity(&self) -> (&'a str, &'a str) {
         (
-            self.node.get("apiVersion").and_then(Node::text).filter(|it| !it.is_empty()).unwrap_or("apps/v1"),
-            self.node.get("kind").and_then(Node::text).filter(|it| !it.is_empty()).unwrap_or(self.kind),
+            self.node
+                .get("apiVersion")
+                .and_then(Node::text)
+                .filter(|it| !it.is_empty())
+                .unwrap_or("apps/v1"),
+            self.node
+                .get("kind")
+                .and_then(Node::text)
+                .filter(|it| !it.is_empty())
+                .unwrap_or(self.kind),
         )
     }
 
     /// Whether KEDA's webhook looks at the pods of this kind.
     pub fn is_inspected_by_keda(&self) -> bool {
-        matches!(self.keda_identity(), ("apps/v1", "Deployment" | "StatefulSet"))
+        matches!(
+            self.keda_identity(),
+            ("apps/v1", "Deployment" | "StatefulSet")
+        )
     }
 
     pub fn has_kind(&self, kind: &str) -> bool {

@@ -26,16 +26,26 @@ impl Resource {
     }
 
     pub fn named(name: &str) -> Option<Resource> {
-        Resource::ALL.into_iter().find(|resource| resource.name() == name)
+        Resource::ALL
+            .into_iter()
+            .find(|resource| resource.name() == name)
     }
 
     pub fn other(self) -> Resource {
-        if self == Resource::Cpu { Resource::Memory } else { Resource::Cpu }
+        if self == Resource::Cpu {
+            Resource::Memory
+        } else {
+            Resource::Cpu
+        }
     }
 
     /// A quantity for a message, rounded up to millicores or mebibytes.
     pub fn amount(self, millis: i128) -> String {
-        let (unit, suffix) = if self == Resource::Cpu { (1, "m") } else { (1000 << 20, "Mi") };
+        let (unit, suffix) = if self == Resource::Cpu {
+            (1, "m")
+        } else {
+            (1000 << 20, "Mi")
+        };
         format!("{}{suffix}", millis / unit + i128::from(millis % unit > 0))
     }
 }
@@ -100,7 +110,9 @@ impl<'a> Vpa<'a> {
             object,
             update_policy,
             mode,
-            policies: object.node.items_at("spec.resourcePolicy.containerPolicies"),
+            policies: object
+                .node
+                .items_at("spec.resourcePolicy.containerPolicies"),
         }
     }
 
@@ -115,7 +127,9 @@ impl<'a> Vpa<'a> {
 
     /// Where a finding about the VPA as a whole points: its mode, else its target.
     pub fn anchor(&self) -> &'a Node {
-        self.mode_node().or(self.object.node.at("spec.targetRef")).unwrap_or(&self.object.node)
+        self.mode_node()
+            .or(self.object.node.at("spec.targetRef"))
+            .unwrap_or(&self.object.node)
     }
 
     pub fn policies(&self) -> impl DoubleEndedIterator<Item = Policy<'a>> + Clone + use<'a> {
@@ -123,7 +137,8 @@ impl<'a> Vpa<'a> {
     }
 
     pub fn named_policies(&self) -> impl Iterator<Item = Policy<'a>> + Clone + use<'a> {
-        self.policies().filter(|policy| policy.name().is_some_and(|name| name != "*"))
+        self.policies()
+            .filter(|policy| policy.name().is_some_and(|name| name != "*"))
     }
 
     /// The last `*` entry, which is the one that counts.
@@ -137,29 +152,41 @@ impl<'a> Vpa<'a> {
 
     /// For asking about many containers.
     pub fn policy_table(&self) -> PolicyTable<'a> {
-        let named = self.policies().rev().filter_map(|it| Some((it.name_node()?.text()?, it)));
+        let named = self
+            .policies()
+            .rev()
+            .filter_map(|it| Some((it.name_node()?.text()?, it)));
         let fallback = match self.policies().any(|it| it.name().is_none()) {
             true => Policy::unknown(),
             false => self.wildcard().unwrap_or(Policy::defaults()),
         };
-        PolicyTable { named: named.collect(), fallback, names_any: self.named_policies().next().is_some() }
+        PolicyTable {
+            named: named.collect(),
+            fallback,
+            names_any: self.named_policies().next().is_some(),
+        }
     }
 
     /// The policies that can be in effect for some container, when the containers are out of sight.
     pub fn possible_policies(&self) -> Vec<Policy<'a>> {
         let mut seen = FxHashSet::default();
-        let named = self
-            .policies()
-            .filter(|it| it.may_name_a_container() && seen.insert(it.name_node().and_then(Node::text)));
+        let named = self.policies().filter(|it| {
+            it.may_name_a_container() && seen.insert(it.name_node().and_then(Node::text))
+        });
         let is_complete = self.policies().all(|policy| policy.name().is_some());
-        named.chain(self.wildcard().or(is_complete.then(Policy::defaults))).collect()
+        named
+            .chain(self.wildcard().or(is_complete.then(Policy::defaults)))
+            .collect()
     }
 
     /// The VPA's own `startupBoost` and those of its policies.
     pub fn boosts(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
         let own = self.object.node.at("spec.startupBoost");
         own.into_iter()
-            .chain(self.policies().filter_map(|policy| policy.0.get("startupBoost")))
+            .chain(
+                self.policies()
+                    .filter_map(|policy| policy.0.get("startupBoost")),
+            )
             .filter(|it| !it.unknown)
     }
 
@@ -187,8 +214,15 @@ pub struct PolicyTable<'a> {
 impl<'a> PolicyTable<'a> {
     /// The first entry with that name, else the wildcard, else the defaults. Entries never merge.
     pub fn policy_for(&self, container: &Node) -> Policy<'a> {
-        let other = if container.unknown && self.names_any { Policy::unknown() } else { self.fallback };
-        container.text().and_then(|name| self.named(name)).unwrap_or(other)
+        let other = if container.unknown && self.names_any {
+            Policy::unknown()
+        } else {
+            self.fallback
+        };
+        container
+            .text()
+            .and_then(|name| self.named(name))
+            .unwrap_or(other)
     }
 
     pub fn named(&self, name: &str) -> Option<Policy<'a>> {
@@ -204,7 +238,11 @@ pub enum Bound {
 
 impl Bound {
     pub fn field(self) -> &'static str {
-        if self == Bound::Min { "minAllowed" } else { "maxAllowed" }
+        if self == Bound::Min {
+            "minAllowed"
+        } else {
+            "maxAllowed"
+        }
     }
 }
 
@@ -248,24 +286,35 @@ impl<'a> Policy<'a> {
 
     /// Certainly not Off.
     pub fn is_on(&self) -> bool {
-        self.0.get("mode").is_none_or(|mode| mode.as_str() == Some("Auto"))
+        self.0
+            .get("mode")
+            .is_none_or(|mode| mode.as_str() == Some("Auto"))
     }
 
     /// Certainly recommends this resource.
     pub fn controls(&self, resource: Resource) -> bool {
-        let lists = |list: &Node| list.items().iter().any(|item| item.as_str() == Some(resource.name()));
+        let lists = |list: &Node| {
+            list.items()
+                .iter()
+                .any(|item| item.as_str() == Some(resource.name()))
+        };
         self.is_on() && self.0.get("controlledResources").is_none_or(lists)
     }
 
     /// Certainly leaves this resource alone.
     pub fn ignores(&self, resource: Resource) -> bool {
-        let omits =
-            |list: &Node| list.items().iter().all(|it| !it.unknown && it.as_str() != Some(resource.name()));
+        let omits = |list: &Node| {
+            list.items()
+                .iter()
+                .all(|it| !it.unknown && it.as_str() != Some(resource.name()))
+        };
         self.is_off() || self.0.get("controlledResources").is_some_and(omits)
     }
 
     pub fn controlled(self) -> impl Iterator<Item = Resource> + use<'a> {
-        Resource::ALL.into_iter().filter(move |&resource| self.controls(resource))
+        Resource::ALL
+            .into_iter()
+            .filter(move |&resource| self.controls(resource))
     }
 
     pub fn is_requests_only(&self) -> bool {
@@ -273,7 +322,9 @@ impl<'a> Policy<'a> {
     }
 
     pub fn scales_limits(&self) -> bool {
-        self.0.get("controlledValues").is_none_or(|values| values.as_str() == Some("RequestsAndLimits"))
+        self.0
+            .get("controlledValues")
+            .is_none_or(|values| values.as_str() == Some("RequestsAndLimits"))
     }
 
     /// Every entry of `minAllowed` and `maxAllowed`.
@@ -292,10 +343,14 @@ impl<'a> Policy<'a> {
     /// The bounds leave the request no room to move.
     pub fn pins(&self, resource: Resource) -> bool {
         let written = |bound: Bound| self.0.get(bound.field())?.get(resource.name())?.text();
-        match (self.bound(Bound::Min, resource), self.bound(Bound::Max, resource)) {
+        match (
+            self.bound(Bound::Min, resource),
+            self.bound(Bound::Max, resource),
+        ) {
             (Some((_, min)), Some((_, max))) => min == max,
-            _ => written(Bound::Min)
-                .is_some_and(|min| Some(min) == written(Bound::Max) && Quantity::parse(min).is_none()),
+            _ => written(Bound::Min).is_some_and(|min| {
+                Some(min) == written(Bound::Max) && Quantity::parse(min).is_none()
+            }),
         }
     }
 }

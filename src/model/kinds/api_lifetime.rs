@@ -30,7 +30,13 @@ const fn added(
     minor: u32,
     kinds: &'static [&'static str],
 ) -> ApiLifetime {
-    ApiLifetime { api_version, kinds, owner, added_in: minor, removed_in: None }
+    ApiLifetime {
+        api_version,
+        kinds,
+        owner,
+        added_in: minor,
+        removed_in: None,
+    }
 }
 
 const fn removed(
@@ -39,7 +45,13 @@ const fn removed(
     minor: u32,
     kinds: &'static [&'static str],
 ) -> ApiLifetime {
-    ApiLifetime { api_version, kinds, owner, added_in: 0, removed_in: Some(minor) }
+    ApiLifetime {
+        api_version,
+        kinds,
+        owner,
+        added_in: 0,
+        removed_in: Some(minor),
+    }
 }
 
 #[rustfmt::skip]
@@ -92,7 +104,10 @@ impl ApiLifetime {
 
     /// Takes a release of the API's owner.
     pub fn is_served_by(&self, release: Version) -> bool {
-        release.minor >= self.added_in && self.removed_in().is_none_or(|removed_in| release < removed_in)
+        release.minor >= self.added_in
+            && self
+                .removed_in()
+                .is_none_or(|removed_in| release < removed_in)
     }
 
     pub fn removed_in(&self) -> Option<Version> {

@@ -79,7 +79,13 @@ const fn row(
     role: KindRole,
     words: &'static [&'static str],
 ) -> KnownKind {
-    KnownKind { kind, name, api_version, role, words }
+    KnownKind {
+        kind,
+        name,
+        api_version,
+        role,
+        words,
+    }
 }
 
 /// Every kind that vpalint knows by name.
@@ -128,7 +134,12 @@ pub static KNOWN_KINDS: &[KnownKind] = {
 };
 
 /// Real kinds that share a group with a validated one.
-const GROUP_MATES: [&str; 4] = ["Scale", "MultidimPodAutoscaler", "ConversionReview", "KedaController"];
+const GROUP_MATES: [&str; 4] = [
+    "Scale",
+    "MultidimPodAutoscaler",
+    "ConversionReview",
+    "KedaController",
+];
 
 /// The kinds that are validated in every run.
 pub fn validated_kinds() -> impl Iterator<Item = &'static KnownKind> + Clone {
@@ -137,16 +148,22 @@ pub fn validated_kinds() -> impl Iterator<Item = &'static KnownKind> + Clone {
 
 /// Also the kinds that are validated only under their own `apiVersion`.
 pub fn kinds_with_schemas() -> impl Iterator<Item = &'static KnownKind> {
-    KNOWN_KINDS.iter().filter(|it| it.kind.is_validated_as(it.api_version))
+    KNOWN_KINDS
+        .iter()
+        .filter(|it| it.kind.is_validated_as(it.api_version))
 }
 
 pub fn autoscaler_kinds() -> impl Iterator<Item = &'static KnownKind> {
-    KNOWN_KINDS.iter().filter(|it| it.role == KindRole::Autoscaler)
+    KNOWN_KINDS
+        .iter()
+        .filter(|it| it.role == KindRole::Autoscaler)
 }
 
 /// Kubernetes' own controllers, which the VPA knows by name.
 pub fn built_in_workloads() -> impl Iterator<Item = &'static KnownKind> {
-    KNOWN_KINDS.iter().filter(|it| it.role == KindRole::Workload && is_built_in_group(it.group()))
+    KNOWN_KINDS
+        .iter()
+        .filter(|it| it.role == KindRole::Workload && is_built_in_group(it.group()))
 }
 
 /// The validated kind that a misspelt `kind`, or any unknown kind in a validated group, may stand for.
@@ -154,16 +171,25 @@ pub fn misspelt_kind(api_version: &str, kind: &str) -> Option<&'static KnownKind
     let by_name = validated_kinds().find(|it| is_typo(kind, it.name) && it.is_related(api_version));
     let is_provisioning =
         |it: &&KnownKind| it.role == KindRole::NodeProvisioning && it.api_version == api_version;
-    let in_own_group = || KNOWN_KINDS.iter().filter(is_provisioning).find(|it| is_typo(kind, it.name));
+    let in_own_group = || {
+        KNOWN_KINDS
+            .iter()
+            .filter(is_provisioning)
+            .find(|it| is_typo(kind, it.name))
+    };
     by_name.or_else(in_own_group).or_else(|| {
-        validated_kinds().find(|it| it.group() == group_of(api_version) && !GROUP_MATES.contains(&kind))
+        validated_kinds()
+            .find(|it| it.group() == group_of(api_version) && !GROUP_MATES.contains(&kind))
     })
 }
 
 /// Empty for the core group.
 pub fn group_of(api_version: &str) -> &str {
     // On text this short, a loop beats a search.
-    api_version.bytes().position(|byte| byte == b'/').map_or("", |slash| &api_version[..slash])
+    api_version
+        .bytes()
+        .position(|byte| byte == b'/')
+        .map_or("", |slash| &api_version[..slash])
 }
 
 /// Whether only Kubernetes and its subprojects may define kinds in this group.
@@ -178,7 +204,10 @@ impl KindRole {
     }
 
     pub fn is_validated(self) -> bool {
-        matches!(self, KindRole::Autoscaler | KindRole::AutoscalerPart | KindRole::Definition)
+        matches!(
+            self,
+            KindRole::Autoscaler | KindRole::AutoscalerPart | KindRole::Definition
+        )
     }
 }
 
@@ -194,7 +223,11 @@ impl Kind {
             KindRole::Workload if is_built_in_group(known.group()) => !group.contains('.'),
             _ => group == known.group(),
         };
-        KNOWN_KINDS.iter().filter(|it| it.name == kind).find(has_group).map_or(Kind::Other, |it| it.kind)
+        KNOWN_KINDS
+            .iter()
+            .filter(|it| it.name == kind)
+            .find(has_group)
+            .map_or(Kind::Other, |it| it.kind)
     }
 
     /// The first row of the table with this kind. `Other` has none.
@@ -212,7 +245,8 @@ impl Kind {
     /// Whether every run validates an object of the kind under this `apiVersion`.
     pub fn is_validated_as(self, api_version: &str) -> bool {
         self.known().is_some_and(|it| {
-            it.role.is_validated() || (it.role == KindRole::NodeProvisioning && it.api_version == api_version)
+            it.role.is_validated()
+                || (it.role == KindRole::NodeProvisioning && it.api_version == api_version)
         })
     }
 
@@ -240,7 +274,10 @@ impl KnownKind {
     pub fn is_misspelt_in(&self, api_version: &str) -> bool {
         let group = group_of(api_version);
         let is_real = validated_kinds().any(|it| it.group() == group) || api_version == "v1";
-        !is_real && (group.is_empty() || is_typo(group, self.group()) || group.starts_with("autoscaling.k8s"))
+        !is_real
+            && (group.is_empty()
+                || is_typo(group, self.group())
+                || group.starts_with("autoscaling.k8s"))
     }
 
     /// Whether `api_version` is this kind's, a slip for it or a neighbour, and not another vendor's.
@@ -258,7 +295,9 @@ impl KnownKind {
 
 /// Groups such as `autoscaling.gke.io` are a few letters from the VPA's, and no slip.
 fn is_vendor_twin(group: &str) -> bool {
-    let vendor = group.strip_prefix("autoscaling.").and_then(|rest| rest.strip_suffix(".io"));
+    let vendor = group
+        .strip_prefix("autoscaling.")
+        .and_then(|rest| rest.strip_suffix(".io"));
     vendor.is_some_and(|vendor| !is_typo(vendor, "k8s") && vendor != "x-k8s")
 }
 
@@ -276,12 +315,22 @@ mod tests {
             "v1",
             "",
         ] {
-            assert_eq!(Kind::of(api_version, "VerticalPodAutoscaler"), Kind::Vpa, "{api_version}");
+            assert_eq!(
+                Kind::of(api_version, "VerticalPodAutoscaler"),
+                Kind::Vpa,
+                "{api_version}"
+            );
         }
-        for api_version in
-            ["autoscaling.gke.io/v1", "autoscaling.example.com/v1", "autoscaling.k8s.example.com/v1"]
-        {
-            assert_eq!(Kind::of(api_version, "VerticalPodAutoscaler"), Kind::Other, "{api_version}");
+        for api_version in [
+            "autoscaling.gke.io/v1",
+            "autoscaling.example.com/v1",
+            "autoscaling.k8s.example.com/v1",
+        ] {
+            assert_eq!(
+                Kind::of(api_version, "VerticalPodAutoscaler"),
+                Kind::Other,
+                "{api_version}"
+            );
         }
     }
 }

@@ -46,13 +46,19 @@ impl<T: PartialEq> Setting<T> {
     fn agreed(mut values: impl Iterator<Item = Option<T>>) -> Self {
         match values.next() {
             None => Setting::Unstated,
-            Some(Some(first)) if values.all(|other| other.as_ref() == Some(&first)) => Setting::Known(first),
+            Some(Some(first)) if values.all(|other| other.as_ref() == Some(&first)) => {
+                Setting::Known(first)
+            }
             Some(_) => Setting::Unknown,
         }
     }
 
     pub fn known(&self) -> Option<&T> {
-        if let Setting::Known(value) = self { Some(value) } else { None }
+        if let Setting::Known(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 }
 
@@ -63,24 +69,36 @@ fn newest(versions: impl Iterator<Item = Option<Version>>) -> Option<Version> {
 
 impl Cluster {
     pub fn new(config: &Config, installs: &[&Install]) -> Self {
-        let all = |role| installs.iter().filter_map(move |install| install.component(role));
-        let running = |role| all(role).filter(|component: &&Component| component.enabled != Some(false));
+        let all = |role| {
+            installs
+                .iter()
+                .filter_map(move |install| install.component(role))
+        };
+        let running =
+            |role| all(role).filter(|component: &&Component| component.enabled != Some(false));
         let versions = installs
             .iter()
             .flat_map(|it| &it.components)
             .filter(|it| it.enabled != Some(false))
             .map(|it| it.version);
-        let installed_version = newest(versions).filter(|&it| it <= NEWEST_VPA).map(|it| it.max(OLDEST_VPA));
-        let updaters =
-            |flag, default| running(Role::Updater).map(move |updater| updater.setting(flag, default));
+        let installed_version = newest(versions)
+            .filter(|&it| it <= NEWEST_VPA)
+            .map(|it| it.max(OLDEST_VPA));
+        let updaters = |flag, default| {
+            running(Role::Updater).map(move |updater| updater.setting(flag, default))
+        };
         let names: Option<Vec<String>> = running(Role::Recommender)
             .map(|it| it.setting("recommender-name", "default").map(String::from))
             .collect();
         Self {
-            vpa: config.vpa_version.map(Version::without_patch).or(installed_version),
+            vpa: config
+                .vpa_version
+                .map(Version::without_patch)
+                .or(installed_version),
             stated_gates: config.feature_gates.clone(),
-            installed_gates: Role::ALL
-                .map(|role| Setting::agreed(running(role).map(|it| parse_gates(&it.gates()?).ok()))),
+            installed_gates: Role::ALL.map(|role| {
+                Setting::agreed(running(role).map(|it| parse_gates(&it.gates()?).ok()))
+            }),
             is_version_stated: config.vpa_version.is_some(),
             min_replicas: match config.min_replicas {
                 Some(count) => Setting::Known(count.into()),
@@ -92,8 +110,12 @@ impl Cluster {
                     updaters("in-place-skip-disruption-budget", "false").map(|it| parse_bool(it?)),
                 ),
             },
-            lacks_updater: all(Role::Updater).next().is_some() && running(Role::Updater).next().is_none(),
-            recommenders: config.recommenders.clone().or(names.filter(|names| !names.is_empty())),
+            lacks_updater: all(Role::Updater).next().is_some()
+                && running(Role::Updater).next().is_none(),
+            recommenders: config
+                .recommenders
+                .clone()
+                .or(names.filter(|names| !names.is_empty())),
             keda: config.keda_version.map(Version::without_patch),
             kubernetes: config.kubernetes_version.map(Version::without_patch),
             scales_to_zero: config.feature_gates.get(SCALE_TO_ZERO_GATE).copied(),
@@ -102,13 +124,18 @@ impl Cluster {
 
     /// Tells whether the cluster is known to be old enough to serve an API that has been removed.
     pub fn still_serves(&self, api_version: &str, kind: &str) -> bool {
-        let Some(lifetime) = ApiLifetime::of(api_version, kind) else { return false };
+        let Some(lifetime) = ApiLifetime::of(api_version, kind) else {
+            return false;
+        };
         let release = match lifetime.owner {
             ApiOwner::Kubernetes => self.kubernetes,
             ApiOwner::Vpa => self.vpa,
             ApiOwner::Karpenter => None,
         };
-        lifetime.removed_in().zip(release).is_some_and(|(removed_in, release)| release < removed_in)
+        lifetime
+            .removed_in()
+            .zip(release)
+            .is_some_and(|(removed_in, release)| release < removed_in)
     }
 
     /// The release to validate against.
@@ -130,7 +157,10 @@ impl Cluster {
             return Setting::Known(true);
         }
         let declared = |gates: &BTreeMap<String, bool>| {
-            gates.get(gate.name).or(gates.get(if is_beta { "AllBeta" } else { "AllAlpha" })).copied()
+            gates
+                .get(gate.name)
+                .or(gates.get(if is_beta { "AllBeta" } else { "AllAlpha" }))
+                .copied()
         };
         let declared = declared(&self.stated_gates).or(installed.known().and_then(declared));
         match (declared, installed) {

@@ -47,7 +47,11 @@ impl Role {
     }
 
     pub fn values_key(self) -> &'static str {
-        if self == Role::Admission { "admissionController" } else { self.name() }
+        if self == Role::Admission {
+            "admissionController"
+        } else {
+            self.name()
+        }
     }
 }
 
@@ -62,7 +66,11 @@ pub fn is_switch(name: &str) -> bool {
 }
 
 pub fn version_of_tag(tag: &str) -> Option<Version> {
-    tag.split(['-', '+', '@']).next()?.parse().ok().map(Version::without_patch)
+    tag.split(['-', '+', '@'])
+        .next()?
+        .parse()
+        .ok()
+        .map(Version::without_patch)
 }
 
 impl Component {
@@ -87,14 +95,20 @@ impl Component {
 
     /// A flag's value or its default; `None` if that is unknown.
     pub fn setting<'a>(&'a self, name: &str, default: &'a str) -> Option<&'a str> {
-        self.flag(name).map_or((!self.hides_flags).then_some(default), |flag| flag.value.as_deref())
+        self.flag(name)
+            .map_or((!self.hides_flags).then_some(default), |flag| {
+                flag.value.as_deref()
+            })
     }
 
     /// Every `--feature-gates`, since that flag adds up.
     pub fn gates(&self) -> Option<String> {
         self.setting("feature-gates", "")?;
-        let values =
-            self.flags.iter().filter(|flag| flag.name == "feature-gates").map(|flag| flag.value.as_deref());
+        let values = self
+            .flags
+            .iter()
+            .filter(|flag| flag.name == "feature-gates")
+            .map(|flag| flag.value.as_deref());
         Some(values.collect::<Option<Vec<_>>>()?.join(","))
     }
 }
@@ -113,23 +127,32 @@ impl Flag {
             if matches!(text, "-c" | "-ec") {
                 return (flags, true);
             }
-            let verbosity =
-                text.strip_prefix("-v").filter(|it| it.parse::<u8>().is_ok()).map(|it| ("-v", it));
-            let (name, inline) =
-                verbosity.or(text.split_once('=')).map_or((text, None), |(name, value)| (name, Some(value)));
+            let verbosity = text
+                .strip_prefix("-v")
+                .filter(|it| it.parse::<u8>().is_ok())
+                .map(|it| ("-v", it));
+            let (name, inline) = verbosity
+                .or(text.split_once('='))
+                .map_or((text, None), |(name, value)| (name, Some(value)));
             let next = arguments.next_if(|next| {
                 inline.is_none()
                     && !is_switch(name.trim_start_matches('-'))
-                    && !next.text().is_some_and(|it| it.starts_with('-') && it.parse::<f64>().is_err())
+                    && !next
+                        .text()
+                        .is_some_and(|it| it.starts_with('-') && it.parse::<f64>().is_err())
             });
-            let value = next
-                .map_or(Some(inline.unwrap_or("true").into()), |next| next.scalar_text().map(String::from));
+            let value = next.map_or(Some(inline.unwrap_or("true").into()), |next| {
+                next.scalar_text().map(String::from)
+            });
             let node = next.unwrap_or(argument);
             if argument.unknown && name.contains(['$', '{']) {
                 hides_flags = true;
             } else {
                 let has_one_dash = !name.starts_with("--") && name != "-v";
-                flags.push(Flag { has_one_dash, ..Flag::new(name, value.filter(|_| !node.unknown), node) });
+                flags.push(Flag {
+                    has_one_dash,
+                    ..Flag::new(name, value.filter(|_| !node.unknown), node)
+                });
             }
         }
         (flags, hides_flags)

@@ -34,8 +34,20 @@ pub static GATES: [Gate; 4] = [
         removed_in: Some(release(7)),
         components: BOTH,
     },
-    Gate { name: "InPlace", since: release(7), beta_since: None, removed_in: None, components: BOTH },
-    Gate { name: "CPUStartupBoost", since: release(7), beta_since: None, removed_in: None, components: BOTH },
+    Gate {
+        name: "InPlace",
+        since: release(7),
+        beta_since: None,
+        removed_in: None,
+        components: BOTH,
+    },
+    Gate {
+        name: "CPUStartupBoost",
+        since: release(7),
+        beta_since: None,
+        removed_in: None,
+        components: BOTH,
+    },
     Gate {
         name: "PerVPAConfig",
         since: release(6),
@@ -57,15 +69,25 @@ pub fn gates_of(version: Option<Version>) -> Vec<&'static str> {
     let exists = |gate: &&Gate| {
         version.is_none_or(|it| gate.since <= it && gate.removed_in.is_none_or(|end| it < end))
     };
-    GATES.iter().filter(exists).map(|gate| gate.name).chain(["AllAlpha", "AllBeta"]).collect()
+    GATES
+        .iter()
+        .filter(exists)
+        .map(|gate| gate.name)
+        .chain(["AllAlpha", "AllBeta"])
+        .collect()
 }
 
 /// Reads `A=true,B=false`; the error is the piece that is neither.
 pub fn parse_gates(text: &str) -> Result<BTreeMap<String, bool>, &str> {
     let setting = |piece: &str| {
-        piece.split_once('=').and_then(|(name, on)| Some((name.trim().into(), parse_bool(on.trim())?)))
+        piece
+            .split_once('=')
+            .and_then(|(name, on)| Some((name.trim().into(), parse_bool(on.trim())?)))
     };
-    text.split(',').filter(|piece| !piece.is_empty()).map(|piece| setting(piece).ok_or(piece)).collect()
+    text.split(',')
+        .filter(|piece| !piece.is_empty())
+        .map(|piece| setting(piece).ok_or(piece))
+        .collect()
 }
 
 /// A use of something that not every VPA has.
@@ -83,13 +105,19 @@ impl<'a> Feature<'a> {
     pub fn used_by(vpa: &Vpa<'a>) -> Vec<Self> {
         let update_settings = vpa.update_policy.into_iter().flat_map(Node::entries);
         let fields = vpa.boosts().chain(update_settings).chain(
-            vpa.policies().flat_map(|policy| policy.0.entries()).filter(|it| it.key != "startupBoost"),
+            vpa.policies()
+                .flat_map(|policy| policy.0.entries())
+                .filter(|it| it.key != "startupBoost"),
         );
         fields.filter_map(Feature::of).collect()
     }
 
     fn of(node: &'a Node) -> Option<Self> {
-        let name = if node.key == "updateMode" { node.as_str()? } else { &node.key };
+        let name = if node.key == "updateMode" {
+            node.as_str()?
+        } else {
+            &node.key
+        };
         let (minor, gate) = match name {
             "InPlaceOrRecreate" => (4, name),
             "InPlace" => (7, name),
@@ -102,7 +130,17 @@ impl<'a> Feature<'a> {
         };
         let gate = GATES.iter().find(|it| it.name == gate)?;
         let is_tuning = name.starts_with("oom") || name.starts_with("memory");
-        let actor = if is_tuning { Role::Recommender } else { Role::Updater };
-        (!node.is_masked()).then_some(Self { node, name, since: release(minor), gate, actor })
+        let actor = if is_tuning {
+            Role::Recommender
+        } else {
+            Role::Updater
+        };
+        (!node.is_masked()).then_some(Self {
+            node,
+            name,
+            since: release(minor),
+            gate,
+            actor,
+        })
     }
 }

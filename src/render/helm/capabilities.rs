@@ -18,9 +18,12 @@ pub fn api_versions(kubernetes: Option<Version>) -> Vec<&'static str> {
     let release = kubernetes.unwrap_or(KUBERNETES);
     let mut served: Vec<&str> = SERVED_APIS.lines().collect();
     for with_kind in CHOSEN_BY_CHARTS {
-        let Some((api_version, kind)) = with_kind.rsplit_once('/') else { continue };
+        let Some((api_version, kind)) = with_kind.rsplit_once('/') else {
+            continue;
+        };
         served.retain(|api| ![api_version, with_kind].contains(api));
-        if ApiLifetime::of(api_version, kind).is_some_and(|lifetime| lifetime.is_served_by(release)) {
+        if ApiLifetime::of(api_version, kind).is_some_and(|lifetime| lifetime.is_served_by(release))
+        {
             served.extend([api_version, with_kind]);
         }
     }

@@ -77,7 +77,11 @@ impl Chart {
     }
 
     pub fn version(&self) -> String {
-        self.metadata.get("version").and_then(Node::scalar_text).unwrap_or_default().into()
+        self.metadata
+            .get("version")
+            .and_then(Node::scalar_text)
+            .unwrap_or_default()
+            .into()
     }
 
     pub fn is_library(&self) -> bool {
@@ -93,7 +97,11 @@ impl Chart {
     pub fn tree(&self) -> Vec<&Chart> {
         let (mut all, mut next) = (vec![self], 0);
         while let Some(chart) = all.get(next).copied() {
-            for subchart in chart.dependencies.iter().filter_map(|it| it.chart.as_deref()) {
+            for subchart in chart
+                .dependencies
+                .iter()
+                .filter_map(|it| it.chart.as_deref())
+            {
                 if !all.iter().any(|it| std::ptr::eq(*it, subchart)) {
                     all.push(subchart);
                 }
@@ -106,18 +114,29 @@ impl Chart {
     /// The files of the chart and its subcharts that are in the store.
     pub fn file_ids(&self) -> impl Iterator<Item = FileId> {
         self.tree().into_iter().flat_map(|chart| {
-            chart.templates.iter().map(|it| it.file).chain(chart.values).chain([chart.metadata.span.file])
+            chart
+                .templates
+                .iter()
+                .map(|it| it.file)
+                .chain(chart.values)
+                .chain([chart.metadata.span.file])
         })
     }
 
     pub fn mentions(&self, store: &Store) -> Mentions {
-        let mut mentions: Mentions = self.file_ids().map(|id| store.file(id).mentions()).collect();
+        let mut mentions: Mentions = self
+            .file_ids()
+            .map(|id| store.file(id).mentions())
+            .collect();
         for chart in self.tree() {
             if !chart.faults.is_empty() {
                 mentions |= Mentions::ALWAYS_CHECKED;
             }
             if chart.unread.is_some()
-                || chart.dependencies.iter().any(|dependency| dependency.chart.is_none())
+                || chart
+                    .dependencies
+                    .iter()
+                    .any(|dependency| dependency.chart.is_none())
             {
                 mentions |= Mentions::UNREAD;
             }
@@ -128,7 +147,11 @@ impl Chart {
 
 impl Template {
     pub fn new(name: String, file: FileId) -> Template {
-        Template { name, file, parsed: OnceLock::new() }
+        Template {
+            name,
+            file,
+            parsed: OnceLock::new(),
+        }
     }
 
     pub fn text<'a>(&self, store: &'a Store) -> &'a str {
@@ -141,7 +164,10 @@ impl Template {
 
     /// Whether it only defines helpers.
     pub fn is_partial(&self) -> bool {
-        self.name.rsplit('/').next().is_some_and(|it| it.starts_with('_'))
+        self.name
+            .rsplit('/')
+            .next()
+            .is_some_and(|it| it.starts_with('_'))
     }
 
     pub fn is_notes(&self) -> bool {
@@ -157,7 +183,8 @@ pub fn declares_autoscaler(text: &str) -> bool {
         at - before.len() <= 2
             && (before.is_empty() || before.ends_with(['\n', '}']))
             && autoscaler_kinds().any(|it| {
-                name.strip_prefix(it.name).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
+                name.strip_prefix(it.name)
+                    .is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
             })
     })
 }
@@ -169,44 +196,69 @@ impl ChartFiles {
         archive: Option<Arc<MemoryFiles>>,
         boundary: PathBuf,
     ) -> ChartFiles {
-        let mut files =
-            ChartFiles { directory, archive, boundary, ignored: Gitignore::empty(), names: OnceLock::new() };
-        if let Ok(patterns) = files.system(store).read_text(&files.directory.join(".helmignore")) {
+        let mut files = ChartFiles {
+            directory,
+            archive,
+            boundary,
+            ignored: Gitignore::empty(),
+            names: OnceLock::new(),
+        };
+        if let Ok(patterns) = files
+            .system(store)
+            .read_text(&files.directory.join(".helmignore"))
+        {
             let mut builder = GitignoreBuilder::new(&files.directory);
-            patterns.lines().for_each(|line| _ = builder.add_line(None, line.trim()));
+            patterns
+                .lines()
+                .for_each(|line| _ = builder.add_line(None, line.trim()));
             files.ignored = builder.build().unwrap_or(files.ignored);
         }
         files
     }
 
     pub fn system<'a>(&'a self, store: &'a Store) -> &'a dyn FileSystem {
-        self.archive.as_deref().map_or(store.file_system(), |archive| archive)
+        self.archive
+            .as_deref()
+            .map_or(store.file_system(), |archive| archive)
     }
 
     /// Whether the path, with its links followed, stays within the boundary.
     pub fn may_read(&self, store: &Store, path: &Path) -> bool {
         self.archive.is_some()
-            || self.system(store).real_path(path).is_none_or(|it| it.starts_with(&self.boundary))
+            || self
+                .system(store)
+                .real_path(path)
+                .is_none_or(|it| it.starts_with(&self.boundary))
     }
 
     /// The caller has made sure that no link leads out of the boundary.
     pub fn load(&self, store: &Store, name: &str) -> Result<FileId, LoadError> {
         let path = self.directory.join(name);
         match &self.archive {
-            Some(archive) => {
-                Ok(store.preload(&path, &archive.read_text(&path).map_err(|_| LoadError::Missing)?))
-            }
+            Some(archive) => Ok(store.preload(
+                &path,
+                &archive.read_text(&path).map_err(|_| LoadError::Missing)?,
+            )),
             None => store.load_admitted(&path),
         }
     }
 
     /// What lies below `folder`, without what `.helmignore` leaves out.
-    pub fn list(&self, store: &Store, folder: &str, is_wanted: impl Fn(&str) -> bool) -> ChartListing {
+    pub fn list(
+        &self,
+        store: &Store,
+        folder: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> ChartListing {
         self.walk(store, folder, &self.ignored, is_wanted)
     }
 
     /// Values files are often kept out of the package.
-    pub fn list_with_ignored(&self, store: &Store, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    pub fn list_with_ignored(
+        &self,
+        store: &Store,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Vec<String> {
         self.walk(store, "", &Gitignore::empty(), is_wanted).names
     }
 
@@ -222,20 +274,31 @@ impl ChartFiles {
         while let Some((directory, level)) = pending.pop() {
             let entries = system.list(&directory).unwrap_or_else(|error| {
                 if let LoadError::Unreadable(why) = error.into() {
-                    listing.failure =
-                        Some(format!("`{}`: {why}", paths::display(&directory, &self.directory)));
+                    listing.failure = Some(format!(
+                        "`{}`: {why}",
+                        paths::display(&directory, &self.directory)
+                    ));
                 }
                 Vec::new()
             });
             listing.is_cut |= entries.len() > budget;
             for (name, kind) in entries.into_iter().take(budget) {
                 let path = directory.join(name);
-                let (name, is_link) = (paths::display(&path, &self.directory), kind == EntryKind::Link);
-                let kind = if is_link { system.kind(&path).unwrap_or(EntryKind::Special) } else { kind };
+                let (name, is_link) = (
+                    paths::display(&path, &self.directory),
+                    kind == EntryKind::Link,
+                );
+                let kind = if is_link {
+                    system.kind(&path).unwrap_or(EntryKind::Special)
+                } else {
+                    kind
+                };
                 budget -= 1;
                 match kind {
                     _ if !is_wanted(&name)
-                        || ignored.matched(&path, kind == EntryKind::Directory).is_ignore() => {}
+                        || ignored
+                            .matched(&path, kind == EntryKind::Directory)
+                            .is_ignore() => {}
                     _ if is_link && !self.may_read(store, &path) => listing.outside.push(name),
                     EntryKind::Directory if level < MOST_LEVELS => pending.push((path, level + 1)),
                     EntryKind::Directory => listing.is_cut = true,
@@ -251,7 +314,8 @@ impl ChartFiles {
 
     /// What `.Files` holds.
     pub fn names(&self, store: &Store) -> &[String] {
-        self.names.get_or_init(|| self.list(store, "", is_in_files).names)
+        self.names
+            .get_or_init(|| self.list(store, "", is_in_files).names)
     }
 
     /// `.Files.Get`
@@ -261,7 +325,10 @@ impl ChartFiles {
         if !is_plain
             || !is_in_files(name)
             || !path.starts_with(&self.directory)
-            || self.ignored.matched_path_or_any_parents(&path, false).is_ignore()
+            || self
+                .ignored
+                .matched_path_or_any_parents(&path, false)
+                .is_ignore()
         {
             return ChartFile::Missing;
         }
@@ -285,6 +352,16 @@ impl ChartFiles {
 }
 
 fn is_in_files(name: &str) -> bool {
-    let is_special = ["Chart.yaml", "Chart.lock", "values.yaml", "values.schema.json"].contains(&name);
-    !is_special && !matches!(name.split('/').next(), Some("templates" | "charts" | ".git"))
+    let is_special = [
+        "Chart.yaml",
+        "Chart.lock",
+        "values.yaml",
+        "values.schema.json",
+    ]
+    .contains(&name);
+    !is_special
+        && !matches!(
+            name.split('/').next(),
+            Some("templates" | "charts" | ".git")
+        )
 }

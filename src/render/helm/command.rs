@@ -26,28 +26,52 @@ pub fn render(store: &Store, release: &Release) -> Option<Result<Vec<FileId>, St
     }
     // Helm follows every link in a chart, and its output is quoted in the report.
     let mut charts = release.chart.tree().into_iter();
-    if let Some(link) =
-        charts.find_map(|chart| chart.files.list(store, "", |_| true).outside.into_iter().next())
-    {
-        return Some(Err(format!("`{link}` is a link that leaves the repository, so helm is not run")));
+    if let Some(link) = charts.find_map(|chart| {
+        chart
+            .files
+            .list(store, "", |_| true)
+            .outside
+            .into_iter()
+            .next()
+    }) {
+        return Some(Err(format!(
+            "`{link}` is a link that leaves the repository, so helm is not run"
+        )));
     }
     let values = given_as_json(store, release)?;
     let mut command = Command::new("helm");
-    command
-        .args(["template", "--values=-"])
-        .arg(format!("--api-versions={}", api_versions(release.kubernetes).join(",")));
+    command.args(["template", "--values=-"]).arg(format!(
+        "--api-versions={}",
+        api_versions(release.kubernetes).join(",")
+    ));
     command.args(namespace.map(|it| format!("--namespace={it}")));
-    command.args(release.kubernetes.map(|it| format!("--kube-version={it}.{}", it.patch)));
+    command.args(
+        release
+            .kubernetes
+            .map(|it| format!("--kube-version={it}.{}", it.patch)),
+    );
     // A values schema may hold a remote `$ref`, which Helm would fetch.
-    if ["values.schema.json", "charts"].iter().any(|name| store.file_system().exists(&directory.join(name))) {
+    if ["values.schema.json", "charts"]
+        .iter()
+        .any(|name| store.file_system().exists(&directory.join(name)))
+    {
         command.arg("--skip-schema-validation");
     }
     command.args(["--", &release.name]).arg(directory);
     // Helm names a template from the chart's name on, which need not be the directory's.
-    let locate =
-        |template: String| paths::resolve(directory, template.split_once('/').map_or("", |(_, rest)| rest));
+    let locate = |template: String| {
+        paths::resolve(
+            directory,
+            template.split_once('/').map_or("", |(_, rest)| rest),
+        )
+    };
     Some(match run(&mut command, &values) {
-        Ok(Ok(bytes)) => Ok(output::split(store, &directory.to_string_lossy(), &bytes, locate)),
+        Ok(Ok(bytes)) => Ok(output::split(
+            store,
+            &directory.to_string_lossy(),
+            &bytes,
+            locate,
+        )),
         Ok(Err(complaint)) => Err(format!("`helm template` failed: {}", complaint.trim())),
         Err(error) => Err(format!("--helm needs `helm` on PATH: {error}")),
     })
@@ -55,11 +79,16 @@ pub fn render(store: &Store, release: &Release) -> Option<Result<Vec<FileId>, St
 
 /// Gives the output, which ends one byte past the size limit, or else what the program complained of.
 fn run(command: &mut Command, input: &str) -> io::Result<Result<Vec<u8>, String>> {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()?;
     let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
     std::thread::scope(|scope| {
         scope.spawn(|| stdin.map(|mut it| it.write_all(input.as_bytes())));
-        let complaint = scope.spawn(|| stderr.and_then(|it| read_bytes(it.take(LONGEST_COMPLAINT), 0).ok()));
+        let complaint =
+            scope.spawn(|| stderr.and_then(|it| read_bytes(it.take(LONGEST_COMPLAINT), 0).ok()));
         let bytes = stdout.map_or(Ok(Vec::new()), |it| read_bytes(it, 0))?;
         let is_too_large = bytes.len() as u64 > MAX_FILE_BYTES;
         if is_too_large {
@@ -67,6 +96,10 @@ fn run(command: &mut Command, input: &str) -> io::Result<Result<Vec<u8>, String>
         }
         let has_failed = !child.wait()?.success() && !is_too_large;
         let complaint = complaint.join().ok().flatten().unwrap_or_default();
-        Ok(if has_failed { Err(String::from_utf8_lossy(&complaint).into()) } else { Ok(bytes) })
+        Ok(if has_failed {
+            Err(String::from_utf8_lossy(&complaint).into())
+        } else {
+            Ok(bytes)
+        })
     })
 }

@@ -6,7 +6,8 @@ use super::capabilities::api_versions;
 use super::chart::{Chart, Template};
 use super::release::{Basis, Release};
 use super::template::{
-    ChartFile, Data, Definition, Executor, Heap, Host, Map, Object, Outcome, Parsed, Text, Value, from_node,
+    ChartFile, Data, Definition, Executor, Heap, Host, Map, Object, Outcome, Parsed, Text, Value,
+    from_node,
 };
 use super::values::Instance;
 use crate::load::Store;
@@ -97,21 +98,38 @@ impl<'a> Engine<'a> {
         root: &'a Instance<'a>,
         values: Value<'a>,
     ) -> Outcome<Self> {
-        let mut engine =
-            Engine { heap, store: host.store(), executor: Executor::new(heap, host), jobs: Vec::new() };
-        let shared =
-            [("Release", release_object(heap, release)?), ("Capabilities", capabilities(heap, release)?)];
+        let mut engine = Engine {
+            heap,
+            store: host.store(),
+            executor: Executor::new(heap, host),
+            jobs: Vec::new(),
+        };
+        let shared = [
+            ("Release", release_object(heap, release)?),
+            ("Capabilities", capabilities(heap, release)?),
+        ];
         engine.add_jobs(host, root, root.name, values, &shared)?;
         // A helper of the parent replaces a subchart's, since it is parsed later.
-        engine.jobs.sort_by_key(|job| Reverse((job.name.matches('/').count(), job.name)));
+        engine
+            .jobs
+            .sort_by_key(|job| Reverse((job.name.matches('/').count(), job.name)));
         for job in &engine.jobs {
             let (file, text) = (job.template.file, job.template.text(engine.store));
-            let Ok(parsed) = job.template.parsed(engine.store) else { continue };
+            let Ok(parsed) = job.template.parsed(engine.store) else {
+                continue;
+            };
             let definitions = &mut engine.executor.definitions;
-            definitions.insert(job.name, Definition::in_file(heap, &parsed.body, file, text));
+            definitions.insert(
+                job.name,
+                Definition::in_file(heap, &parsed.body, file, text),
+            );
             for helper in &parsed.definitions {
-                if !(helper.body.is_empty_tree() && definitions.contains_key(helper.name.as_str())) {
-                    definitions.insert(&helper.name, Definition::in_file(heap, &helper.body, file, text));
+                if !(helper.body.is_empty_tree() && definitions.contains_key(helper.name.as_str()))
+                {
+                    definitions.insert(
+                        &helper.name,
+                        Definition::in_file(heap, &helper.body, file, text),
+                    );
                 }
             }
         }
@@ -131,14 +149,27 @@ impl<'a> Engine<'a> {
         let subcharts = Map::new(heap)?;
         subcharts.is_open.set(!instance.missing.is_empty());
         for subchart in &instance.subcharts {
-            let own = values.as_map().and_then(|it| it.get(subchart.name)).unwrap_or_default();
+            let own = values
+                .as_map()
+                .and_then(|it| it.get(subchart.name))
+                .unwrap_or_default();
             subcharts.set(
                 heap,
                 subchart.name,
-                self.add_jobs(host, subchart, &format!("{path}/charts/{}", subchart.name), own, shared)?,
+                self.add_jobs(
+                    host,
+                    subchart,
+                    &format!("{path}/charts/{}", subchart.name),
+                    own,
+                    shared,
+                )?,
             )?;
         }
-        let number = host.charts.iter().position(|it| std::ptr::eq(*it, chart)).unwrap_or(0);
+        let number = host
+            .charts
+            .iter()
+            .position(|it| std::ptr::eq(*it, chart))
+            .unwrap_or(0);
         let own = [
             ("Chart", metadata(heap, instance, !path.contains('/'))?),
             ("Files", Object::Files(number, None).into()),
@@ -146,7 +177,11 @@ impl<'a> Engine<'a> {
             ("Values", values),
         ];
         let context = Map::of(heap, own.into_iter().chain(shared.iter().copied()))?;
-        for template in chart.templates.iter().filter(|it| it.is_partial() || !chart.is_library()) {
+        for template in chart
+            .templates
+            .iter()
+            .filter(|it| it.is_partial() || !chart.is_library())
+        {
             self.jobs.push(Job {
                 template,
                 instance,
@@ -159,13 +194,25 @@ impl<'a> Engine<'a> {
 
     /// `None` for a template that does not parse.
     pub fn run(&mut self, index: usize) -> Option<Outcome<Text<'a>>> {
-        let Job { template, name, context, .. } = self.jobs[index];
+        let Job {
+            template,
+            name,
+            context,
+            ..
+        } = self.jobs[index];
         let parsed = template.parsed(self.store).as_ref().ok()?;
         let base = &name[..name.len() - template.name.len() + "templates".len()];
-        let definition =
-            Definition::in_file(self.heap, &parsed.body, template.file, template.text(self.store));
+        let definition = Definition::in_file(
+            self.heap,
+            &parsed.body,
+            template.file,
+            template.text(self.store),
+        );
         self.heap.start_template();
-        let described = Map::of(self.heap, [("Name", name.into()), ("BasePath", base.into())]);
+        let described = Map::of(
+            self.heap,
+            [("Name", name.into()), ("BasePath", base.into())],
+        );
         Some(
             described
                 .and_then(|it| context.set(self.heap, "Template", it.into()))
@@ -175,10 +222,19 @@ impl<'a> Engine<'a> {
 }
 
 fn release_object<'a>(heap: &'a Heap, release: &'a Release) -> Outcome<Value<'a>> {
-    let text = |text: &'a str| if is_placeholder(text) { Data::Unknown(text).into() } else { text.into() };
+    let text = |text: &'a str| {
+        if is_placeholder(text) {
+            Data::Unknown(text).into()
+        } else {
+            text.into()
+        }
+    };
     let entries = [
         ("Name", text(&release.name)),
-        ("Namespace", text(release.namespace.as_deref().unwrap_or("default"))),
+        (
+            "Namespace",
+            text(release.namespace.as_deref().unwrap_or("default")),
+        ),
         ("Service", "Helm".into()),
         ("IsInstall", true.into()),
         ("IsUpgrade", false.into()),
@@ -191,10 +247,15 @@ fn capabilities<'a>(heap: &'a Heap, release: &Release) -> Outcome<Value<'a>> {
     let version = release.kubernetes.unwrap_or(KUBERNETES);
     let text = |text: String| heap.str(&text).map(Value::from);
     let full = text(format!("v{version}.{}", version.patch))?;
-    let numbers = [("Major", text(version.major.to_string())?), ("Minor", text(version.minor.to_string())?)];
+    let numbers = [
+        ("Major", text(version.major.to_string())?),
+        ("Minor", text(version.minor.to_string())?),
+    ];
     let kubernetes = Map::of(
         heap,
-        numbers.into_iter().chain([("Version", full), ("GitVersion", full), ("String", full)]),
+        numbers
+            .into_iter()
+            .chain([("Version", full), ("GitVersion", full), ("String", full)]),
     )?;
     kubernetes.printed.set(full.as_str());
     let helm = Map::of(heap, [("Version", HELM_VERSION.into())])?;
@@ -208,38 +269,68 @@ fn capabilities<'a>(heap: &'a Heap, release: &Release) -> Outcome<Value<'a>> {
         ],
     )?;
     // Charts search this text to tell Helm 3 from Helm 2.
-    all.printed.set(Some(heap.str(&format!("{{v{version} [] {{{HELM_VERSION}  clean go1}}}}"))?));
+    all.printed.set(Some(
+        heap.str(&format!("{{v{version} [] {{{HELM_VERSION}  clean go1}}}}"))?,
+    ));
     Ok(all.into())
 }
 
 /// `.Chart`, whose fields have Go's names.
 fn metadata<'a>(heap: &'a Heap, instance: &Instance<'a>, is_root: bool) -> Outcome<Value<'a>> {
-    const TEXTS: [&str; 8] =
-        ["apiVersion", "appVersion", "description", "home", "icon", "kubeVersion", "type", "version"];
+    const TEXTS: [&str; 8] = [
+        "apiVersion",
+        "appVersion",
+        "description",
+        "home",
+        "icon",
+        "kubeVersion",
+        "type",
+        "version",
+    ];
     let (written, fields) = (&instance.chart.metadata, Map::new(heap)?);
     let go_name = |key: &str| {
-        heap.str(&if key == "apiVersion" { "APIVersion".into() } else { key[..1].to_uppercase() + &key[1..] })
+        heap.str(&if key == "apiVersion" {
+            "APIVersion".into()
+        } else {
+            key[..1].to_uppercase() + &key[1..]
+        })
     };
     for key in TEXTS {
         fields.set(
             heap,
             go_name(key)?,
-            heap.str(&written.get(key).and_then(Node::scalar_text).unwrap_or_default())?.into(),
+            heap.str(
+                &written
+                    .get(key)
+                    .and_then(Node::scalar_text)
+                    .unwrap_or_default(),
+            )?
+            .into(),
         )?;
     }
     for key in ["annotations", "keywords", "sources"] {
-        let empty = if key == "annotations" { Map::new(heap)?.into() } else { Data::List(&[]).into() };
+        let empty = if key == "annotations" {
+            Map::new(heap)?.into()
+        } else {
+            Data::List(&[]).into()
+        };
         fields.set(
             heap,
             go_name(key)?,
-            written.get(key).map_or(Ok(empty), |it| from_node(heap, it, &|_| false))?,
+            written
+                .get(key)
+                .map_or(Ok(empty), |it| from_node(heap, it, &|_| false))?,
         )?;
     }
     for key in ["dependencies", "maintainers"] {
         fields.set(
             heap,
             go_name(key)?,
-            if written.items_at(key).is_empty() { Data::List(&[]).into() } else { Value::unknown(heap, key) },
+            if written.items_at(key).is_empty() {
+                Data::List(&[]).into()
+            } else {
+                Value::unknown(heap, key)
+            },
         )?;
     }
     fields.set(heap, "Name", instance.name.into())?;
@@ -248,13 +339,23 @@ fn metadata<'a>(heap: &'a Heap, instance: &Instance<'a>, is_root: bool) -> Outco
 }
 
 /// Renders one string of an ApplicationSet with `goTemplate`. `None` if that fails.
-pub fn expand_template(store: &Store, template: &Node, parameters: &Node, is_open: bool) -> Option<String> {
+pub fn expand_template(
+    store: &Store,
+    template: &Node,
+    parameters: &Node,
+    is_open: bool,
+) -> Option<String> {
     let (heap, text) = (Heap::default(), template.text()?);
     let parsed = Parsed::new(text).ok()?;
-    let host = ReleaseHost { store: Some(store), ..ReleaseHost::default() };
+    let host = ReleaseHost {
+        store: Some(store),
+        ..ReleaseHost::default()
+    };
     let dot = from_node(&heap, parameters, &|_| true).ok()?;
     dot.as_map()?.is_open.set(is_open);
-    let output = Executor::new(&heap, &host).render(Definition::in_string(&parsed.body, text), dot).ok()?;
+    let output = Executor::new(&heap, &host)
+        .render(Definition::in_string(&parsed.body, text), dot)
+        .ok()?;
     Some(output.str.into())
         .filter(|it: &String| !output.has_unknown || it.contains(super::template::UNKNOWN_MARK))
 }

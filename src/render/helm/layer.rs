@@ -27,14 +27,26 @@ impl Layer {
         let mut steps = Vec::new();
         for piece in path.replace("\\.", "\0").split('.') {
             let mut parts = piece.split('[');
-            steps.extend(parts.next().map(|key| Step::Key(key.replace('\0', ".").as_str().into())));
-            steps.extend(parts.map(|it| Step::Index(it.trim_end_matches(']').parse().unwrap_or(usize::MAX))));
+            steps.extend(
+                parts
+                    .next()
+                    .map(|key| Step::Key(key.replace('\0', ".").as_str().into())),
+            );
+            steps.extend(
+                parts.map(|it| Step::Index(it.trim_end_matches(']').parse().unwrap_or(usize::MAX))),
+            );
         }
         if steps.len() > MOST_STEPS
-            || steps.iter().any(|it| matches!(it, Step::Index(index) if *index > LARGEST_INDEX))
+            || steps
+                .iter()
+                .any(|it| matches!(it, Step::Index(index) if *index > LARGEST_INDEX))
         {
             let why = "a path has more than 30 steps, or an index above 1,000";
-            return Layer::Hidden(Unrendered::new(Cause::PastBound, value.span).because(why).into_change());
+            return Layer::Hidden(
+                Unrendered::new(Cause::PastBound, value.span)
+                    .because(why)
+                    .into_change(),
+            );
         }
         let text = value.scalar_text().unwrap_or_default();
         let typed = match text.to_lowercase().as_str() {
@@ -50,8 +62,19 @@ impl Layer {
                 .filter(|_| digits == "0" || !digits.starts_with('0'))
                 .map_or(Value::Str(text.into()), Value::Int),
         };
-        let style = if matches!(typed, Value::Str(_)) { value.style } else { Style::Derived };
-        Layer::Set(steps, Node { value: typed, style, ..value.clone() })
+        let style = if matches!(typed, Value::Str(_)) {
+            value.style
+        } else {
+            Style::Derived
+        };
+        Layer::Set(
+            steps,
+            Node {
+                value: typed,
+                style,
+                ..value.clone()
+            },
+        )
     }
 
     pub fn hidden(cause: Cause, named_at: Span) -> Layer {
@@ -65,15 +88,21 @@ impl Layer {
 
     /// The values file that the text at `named_at` refers to.
     pub fn of_path(store: &Store, path: &Path, named_at: Span) -> Layer {
-        let read =
-            load_file(store, path, named_at).and_then(|id| why_no_values(store, id).map_or(Ok(id), Err));
+        let read = load_file(store, path, named_at)
+            .and_then(|id| why_no_values(store, id).map_or(Ok(id), Err));
         read.map_or_else(|why| Layer::Hidden(why.into_change()), Layer::File)
     }
 
     /// The maps of values in it.
     pub fn maps<'a>(&'a self, store: &'a Store) -> Vec<&'a Node> {
         match self {
-            Layer::File(id) => store.file(*id).content().objects.iter().map(|it| &it.node).collect(),
+            Layer::File(id) => store
+                .file(*id)
+                .content()
+                .objects
+                .iter()
+                .map(|it| &it.node)
+                .collect(),
             Layer::Values(node) => vec![node],
             Layer::Set(..) | Layer::Hidden(_) => Vec::new(),
         }
@@ -92,8 +121,15 @@ impl Layer {
 /// Why Helm cannot take the file as values.
 pub fn why_no_values(store: &Store, id: FileId) -> Option<Unrendered> {
     let file = store.file(id);
-    let of_shape = || file.content().objects.iter().find_map(|document| why_no_map(&document.node));
-    Unrendered::of_file(file).or_else(of_shape).map(Unrendered::into_change)
+    let of_shape = || {
+        file.content()
+            .objects
+            .iter()
+            .find_map(|document| why_no_map(&document.node))
+    };
+    Unrendered::of_file(file)
+        .or_else(of_shape)
+        .map(Unrendered::into_change)
 }
 
 /// Helm takes only a map as a chart's values or its metadata.

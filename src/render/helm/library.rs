@@ -45,7 +45,11 @@ struct Loading<'a> {
 
 impl ChartLibrary {
     pub fn new(directories: Vec<PathBuf>) -> ChartLibrary {
-        ChartLibrary { directories, stand_ins: OnceLock::new(), loaded: DashMap::with_shard_amount(4) }
+        ChartLibrary {
+            directories,
+            stand_ins: OnceLock::new(),
+            loaded: DashMap::with_shard_amount(4),
+        }
     }
 
     pub fn has_stand_ins(&self) -> bool {
@@ -53,40 +57,84 @@ impl ChartLibrary {
     }
 
     /// The chart in the folder or the archive that the text at `named_at` refers to. `None` if no chart is there.
-    pub fn load(&self, store: &Store, path: &Path, named_at: Span) -> Result<Option<Arc<Chart>>, Unrendered> {
+    pub fn load(
+        &self,
+        store: &Store,
+        path: &Path,
+        named_at: Span,
+    ) -> Result<Option<Arc<Chart>>, Unrendered> {
         if store.file_system().exists(path) && !store.may_read(path, store.path(named_at.file)) {
             return Err(Unrendered::new(Cause::Outside, named_at));
         }
-        match self.at(&mut Loading { store, level: 0, budget: MAX_UNPACKED_BYTES }, path) {
+        match self.at(
+            &mut Loading {
+                store,
+                level: 0,
+                budget: MAX_UNPACKED_BYTES,
+            },
+            path,
+        ) {
             Ok(chart) => Ok(Some(chart)),
             Err(Unusable::NoChart) => Ok(None),
-            Err(Unusable::Faulty(FaultKind::Outside, _)) => Err(Unrendered::new(Cause::Outside, named_at)),
+            Err(Unusable::Faulty(FaultKind::Outside, _)) => {
+                Err(Unrendered::new(Cause::Outside, named_at))
+            }
             Err(Unusable::Faulty(FaultKind::Limit, why)) => {
                 Err(Unrendered::new(Cause::PastLimit, named_at).because(why))
             }
-            Err(Unusable::Faulty(_, why)) => Err(Unrendered::new(Cause::Unreadable, named_at).because(why)),
+            Err(Unusable::Faulty(_, why)) => {
+                Err(Unrendered::new(Cause::Unreadable, named_at).because(why))
+            }
         }
     }
 
     /// The chart at a path that the user names. The error says why there is none.
     pub fn load_named(&self, store: &Store, path: &Path) -> Result<Arc<Chart>, String> {
-        self.at(&mut Loading { store, level: 0, budget: MAX_UNPACKED_BYTES }, path).map_err(|unusable| {
-            match unusable {
-                Unusable::NoChart => "it is no chart, as it has no Chart.yaml".into(),
-                Unusable::Faulty(_, why) => format!("it is no chart that Helm can read: {why}"),
-            }
+        self.at(
+            &mut Loading {
+                store,
+                level: 0,
+                budget: MAX_UNPACKED_BYTES,
+            },
+            path,
+        )
+        .map_err(|unusable| match unusable {
+            Unusable::NoChart => "it is no chart, as it has no Chart.yaml".into(),
+            Unusable::Faulty(_, why) => format!("it is no chart that Helm can read: {why}"),
         })
     }
 
     /// The newest chart under `--chart-dir` that has this name and fits the version or range.
-    pub fn stand_in(&self, store: &Store, name: &str, version: Option<&Node>) -> Option<Arc<Chart>> {
-        self.find_stand_in(&mut Loading { store, level: 0, budget: MAX_UNPACKED_BYTES }, name, version)
+    pub fn stand_in(
+        &self,
+        store: &Store,
+        name: &str,
+        version: Option<&Node>,
+    ) -> Option<Arc<Chart>> {
+        self.find_stand_in(
+            &mut Loading {
+                store,
+                level: 0,
+                budget: MAX_UNPACKED_BYTES,
+            },
+            name,
+            version,
+        )
     }
 
-    fn find_stand_in(&self, loading: &mut Loading, name: &str, version: Option<&Node>) -> Option<Arc<Chart>> {
-        let all = self.stand_ins.get_or_init(|| self.list_stand_ins(loading.store));
+    fn find_stand_in(
+        &self,
+        loading: &mut Loading,
+        name: &str,
+        version: Option<&Node>,
+    ) -> Option<Arc<Chart>> {
+        let all = self
+            .stand_ins
+            .get_or_init(|| self.list_stand_ins(loading.store));
         let is_named = |found: &str| {
-            found.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with(".tgz"))
+            found
+                .strip_prefix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.ends_with(".tgz"))
         };
         let charts = all
             .iter()
@@ -112,9 +160,14 @@ impl ChartLibrary {
                         .map(|name| (name.into(), path)),
                 );
             } else if level < STAND_IN_LEVELS {
-                let entries = store.file_system().list(&path).unwrap_or_default().into_iter();
+                let entries = store
+                    .file_system()
+                    .list(&path)
+                    .unwrap_or_default()
+                    .into_iter();
                 let wanted = entries.filter(|(name, kind)| {
-                    name != ".git" && (*kind != EntryKind::File || name.as_encoded_bytes().ends_with(b".tgz"))
+                    name != ".git"
+                        && (*kind != EntryKind::File || name.as_encoded_bytes().ends_with(b".tgz"))
                 });
                 pending.extend(wanted.map(|(name, _)| (path.join(name), level + 1)));
             }
@@ -156,23 +209,34 @@ impl ChartLibrary {
             let bytes = system
                 .read(path)
                 .map_err(|error| Unusable::Faulty(FaultKind::Unreadable, error.to_string()))?;
-            let files =
-                MemoryFiles::unpack(&bytes, path, &mut loading.budget).map_err(|error| match error {
-                    ArchiveError::TooLarge => {
-                        Unusable::Faulty(FaultKind::Limit, "the archive unpacks to more than 100 MiB".into())
-                    }
+            let files = MemoryFiles::unpack(&bytes, path, &mut loading.budget).map_err(
+                |error| match error {
+                    ArchiveError::TooLarge => Unusable::Faulty(
+                        FaultKind::Limit,
+                        "the archive unpacks to more than 100 MiB".into(),
+                    ),
                     ArchiveError::Invalid(why) => Unusable::Faulty(FaultKind::Unreadable, why),
-                })?;
-            let folders = files.list(path).unwrap_or_default().into_iter().map(|(name, _)| path.join(name));
+                },
+            )?;
+            let folders = files
+                .list(path)
+                .unwrap_or_default()
+                .into_iter()
+                .map(|(name, _)| path.join(name));
             let top = std::iter::once(path.into())
                 .chain(folders)
                 .find(|top| files.has_file(&top.join("Chart.yaml")));
-            let top =
-                top.ok_or(Unusable::Faulty(FaultKind::Unreadable, "the archive has no Chart.yaml".into()))?;
+            let top = top.ok_or(Unusable::Faulty(
+                FaultKind::Unreadable,
+                "the archive has no Chart.yaml".into(),
+            ))?;
             (top, Some(Arc::new(files)))
         };
         loading.level += 1;
-        let chart = self.read(loading, ChartFiles::new(loading.store, directory, archive, boundary.into()));
+        let chart = self.read(
+            loading,
+            ChartFiles::new(loading.store, directory, archive, boundary.into()),
+        );
         loading.level -= 1;
         chart.map(Arc::new)
     }
@@ -187,20 +251,26 @@ impl ChartLibrary {
             let file = store.file(files.load(store, name)?);
             let empty = Node::empty_map(Span::new(file.id, 0..0));
             let root = file.root().unwrap_or(&empty);
-            let why = Unrendered::of_file(file).or_else(|| why_no_map(root)).map(Unrendered::into_change);
+            let why = Unrendered::of_file(file)
+                .or_else(|| why_no_map(root))
+                .map(Unrendered::into_change);
             let root = if why.is_some() { &empty } else { root };
             unread = unread.take().or(why);
             Ok(root.clone())
         };
         let metadata = read_map("Chart.yaml").map_err(|error| match error {
             LoadError::Missing => Unusable::NoChart,
-            LoadError::Outside => {
-                Unusable::Faulty(FaultKind::Outside, "its Chart.yaml leaves the repository".into())
-            }
+            LoadError::Outside => Unusable::Faulty(
+                FaultKind::Outside,
+                "its Chart.yaml leaves the repository".into(),
+            ),
             LoadError::Unreadable(why) => Unusable::Faulty(FaultKind::Unreadable, why),
         })?;
-        let old_style =
-            metadata.get("dependencies").is_none().then(|| read_map("requirements.yaml").ok()).flatten();
+        let old_style = metadata
+            .get("dependencies")
+            .is_none()
+            .then(|| read_map("requirements.yaml").ok())
+            .flatten();
         let at = metadata.get("name").unwrap_or(&metadata).head();
         let listing = files.list(store, "templates", |name| !name.contains("/."));
         if listing.is_cut {
@@ -234,9 +304,16 @@ impl ChartLibrary {
             Err(LoadError::Missing | LoadError::Outside) => None,
         };
         let is_inside = |name: &str| !outside.iter().any(|it| Path::new(name).starts_with(it));
-        let values = is_inside("values.yaml").then(|| load("values.yaml")).flatten();
+        let values = is_inside("values.yaml")
+            .then(|| load("values.yaml"))
+            .flatten();
         let template = |name: String| load(&name).map(|file| Template::new(name, file));
-        let templates = listing.names.into_iter().filter(|it| is_inside(it)).filter_map(template).collect();
+        let templates = listing
+            .names
+            .into_iter()
+            .filter(|it| is_inside(it))
+            .filter_map(template)
+            .collect();
         let link = |name| {
             ChartFault::new(
                 FaultKind::Outside,
@@ -248,11 +325,20 @@ impl ChartLibrary {
 
         let mut vendored = self.vendored(loading, &files, at, &mut faults);
         let mut dependencies = Vec::new();
-        for entry in old_style.as_ref().unwrap_or(&metadata).items_at("dependencies") {
-            let Some(name) = entry.str_at("name") else { continue };
+        for entry in old_style
+            .as_ref()
+            .unwrap_or(&metadata)
+            .items_at("dependencies")
+        {
+            let Some(name) = entry.str_at("name") else {
+                continue;
+            };
             let version = entry.get("version");
-            let in_charts =
-                vendored.iter().filter(|it| it.name() == name).max_by_key(|it| fits(it, version)).cloned();
+            let in_charts = vendored
+                .iter()
+                .filter(|it| it.name() == name)
+                .max_by_key(|it| fits(it, version))
+                .cloned();
             let chart = in_charts
                 .or_else(|| self.local(loading, &files, entry, &mut faults))
                 .or_else(|| self.find_stand_in(loading, name, version));
@@ -262,14 +348,26 @@ impl ChartLibrary {
                 chart,
             });
         }
-        vendored.retain(|chart| !dependencies.iter().any(|it| it.entry.str_at("name") == Some(chart.name())));
+        vendored.retain(|chart| {
+            !dependencies
+                .iter()
+                .any(|it| it.entry.str_at("name") == Some(chart.name()))
+        });
         let unlisted = |chart: Arc<Chart>| Dependency {
             entry: Node::empty_map(at),
             key: chart.name().into(),
             chart: Some(chart),
         };
         dependencies.extend(vendored.into_iter().map(unlisted));
-        Ok(Chart { files, metadata, values, templates, dependencies, faults, unread })
+        Ok(Chart {
+            files,
+            metadata,
+            values,
+            templates,
+            dependencies,
+            faults,
+            unread,
+        })
     }
 
     /// The folders and archives in `charts/`.
@@ -320,12 +418,21 @@ impl ChartLibrary {
         let (written, at) = (entry.str_at("repository")?, entry.get("repository")?.span);
         let path = paths::resolve(
             &files.directory,
-            written.strip_prefix("file://").filter(|_| files.archive.is_none())?,
+            written
+                .strip_prefix("file://")
+                .filter(|_| files.archive.is_none())?,
         );
         // Without a repository there is no boundary for a sibling to lie within.
-        let has_repository = loading.store.file_system().checkout_root(&files.directory).is_some();
+        let has_repository = loading
+            .store
+            .file_system()
+            .checkout_root(&files.directory)
+            .is_some();
         let chart = match has_repository && !files.may_read(loading.store, &path) {
-            true => Err(Unusable::Faulty(FaultKind::Outside, "it lies outside the repository".into())),
+            true => Err(Unusable::Faulty(
+                FaultKind::Outside,
+                "it lies outside the repository".into(),
+            )),
             false => self.at(loading, &path),
         };
         usable(chart, written, at, faults)
@@ -339,12 +446,19 @@ fn usable(
     faults: &mut Vec<ChartFault>,
 ) -> Option<Arc<Chart>> {
     if let Err(Unusable::Faulty(kind, why)) = &chart {
-        faults.push(ChartFault::new(*kind, at, format!("`{name}` is not read: {why}")));
+        faults.push(ChartFault::new(
+            *kind,
+            at,
+            format!("`{name}` is not read: {why}"),
+        ));
     }
     chart.ok()
 }
 
 fn fits(chart: &Chart, wanted: Option<&Node>) -> bool {
-    let range = wanted.filter(|it| !it.unknown).and_then(Node::scalar_text).filter(|it| !it.is_empty());
+    let range = wanted
+        .filter(|it| !it.unknown)
+        .and_then(Node::scalar_text)
+        .filter(|it| !it.is_empty());
     range.is_none_or(|range| satisfies(&chart.version(), &range) == Some(true))
 }

@@ -8,7 +8,12 @@ use crate::source::{FileId, Origin, SourceFile};
 const MARK: &str = "# Source: ";
 
 /// `locate` gives the path for a template's name.
-pub fn split(store: &Store, name: &str, bytes: &[u8], locate: impl Fn(String) -> PathBuf) -> Vec<FileId> {
+pub fn split(
+    store: &Store,
+    name: &str,
+    bytes: &[u8],
+    locate: impl Fn(String) -> PathBuf,
+) -> Vec<FileId> {
     let Ok(text) = SourceFile::decode(bytes) else {
         return vec![store.add_stream(name.into(), None, Origin::Stream)];
     };
@@ -20,8 +25,9 @@ pub fn split(store: &Store, name: &str, bytes: &[u8], locate: impl Fn(String) ->
                     .is_some_and(|before| before.is_empty() || before.ends_with('\n'))
             })
     };
-    let mut starts: Vec<usize> =
-        memchr::memmem::find_iter(text.as_bytes(), MARK).filter(|&at| opens_document(at)).collect();
+    let mut starts: Vec<usize> = memchr::memmem::find_iter(text.as_bytes(), MARK)
+        .filter(|&at| opens_document(at))
+        .collect();
     let Some(&first) = starts.first() else {
         return vec![store.add_stream(name.into(), Some(text), Origin::Stream)];
     };
@@ -30,7 +36,11 @@ pub fn split(store: &Store, name: &str, bytes: &[u8], locate: impl Fn(String) ->
     for range in starts.windows(2) {
         let section = &text[range[0] + MARK.len()..range[1]];
         let (template, output) = section.split_once('\n').unwrap_or((section, ""));
-        files.push(store.add_stream(locate(template.trim().into()), Some(output.into()), Origin::Template));
+        files.push(store.add_stream(
+            locate(template.trim().into()),
+            Some(output.into()),
+            Origin::Template,
+        ));
     }
     files
 }

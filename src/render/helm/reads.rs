@@ -56,10 +56,16 @@ impl Reads {
             .flat_map(|it| &it.templates)
             .map(|it| it.parsed(store).as_ref().ok());
         let Some(parsed) = parsed.collect::<Option<Vec<_>>>() else {
-            return Reads { is_whole: true, ..Reads::default() };
+            return Reads {
+                is_whole: true,
+                ..Reads::default()
+            };
         };
-        let helpers =
-            parsed.iter().flat_map(|it| &it.definitions).map(|it| (it.name.as_str(), &it.body)).collect();
+        let helpers = parsed
+            .iter()
+            .flat_map(|it| &it.definitions)
+            .map(|it| (it.name.as_str(), &it.body))
+            .collect();
         let mut walker = Walker {
             reads: Reads::default(),
             helpers,
@@ -74,26 +80,50 @@ impl Reads {
 
     /// Whether a template can read the value at `path`, or something below it.
     pub fn covers(&self, path: &[&str]) -> bool {
-        let Some((key, rest)) = path.split_first().filter(|_| !self.is_whole) else { return true };
-        [*key, ANY].iter().filter_map(|it| self.keys.get(*it)).any(|it| it.covers(rest))
+        let Some((key, rest)) = path.split_first().filter(|_| !self.is_whole) else {
+            return true;
+        };
+        [*key, ANY]
+            .iter()
+            .filter_map(|it| self.keys.get(*it))
+            .any(|it| it.covers(rest))
     }
 
     /// The keys that templates name below `path`.
     pub fn keys_at(&self, path: &[&str]) -> Vec<&str> {
-        let reads = path.iter().try_fold(self, |reads, key| reads.keys.get(*key));
-        reads.into_iter().flat_map(|it| it.keys.keys()).map(String::as_str).filter(|it| *it != ANY).collect()
+        let reads = path
+            .iter()
+            .try_fold(self, |reads, key| reads.keys.get(*key));
+        reads
+            .into_iter()
+            .flat_map(|it| it.keys.keys())
+            .map(String::as_str)
+            .filter(|it| *it != ANY)
+            .collect()
     }
 
     /// A path at which templates name `key`, the shortest first.
     pub fn home_of(&self, key: &str) -> Option<Vec<&str>> {
         let below = self.keys.iter().filter_map(|(name, reads)| {
-            Some([vec![name.as_str()], if name == key { Vec::new() } else { reads.home_of(key)? }].concat())
+            Some(
+                [
+                    vec![name.as_str()],
+                    if name == key {
+                        Vec::new()
+                    } else {
+                        reads.home_of(key)?
+                    },
+                ]
+                .concat(),
+            )
         });
         below.min_by_key(Vec::len)
     }
 
     fn at(&mut self, path: &[&str]) -> &mut Reads {
-        path.iter().fold(self, |reads, key| reads.keys.entry(key.to_string()).or_default())
+        path.iter().fold(self, |reads, key| {
+            reads.keys.entry(key.to_string()).or_default()
+        })
     }
 }
 
@@ -106,7 +136,9 @@ impl<'a> Walker<'a> {
 
     fn chart(&mut self, store: &Store, chart: &'a Chart, path: &[&'a str]) {
         let below = |keys: &[&'a str]| [path, keys].concat();
-        ["global", "tags", "exports"].iter().for_each(|key| self.reads.at(&below(&[key])).is_whole = true);
+        ["global", "tags", "exports"]
+            .iter()
+            .for_each(|key| self.reads.at(&below(&[key])).is_whole = true);
         for parsed in chart
             .templates
             .iter()
@@ -116,8 +148,14 @@ impl<'a> Walker<'a> {
             self.run(&parsed.body, vec![Shape::Context(path.into())]);
         }
         for dependency in &chart.dependencies {
-            for condition in dependency.entry.str_at("condition").into_iter().flat_map(|it| it.split(',')) {
-                self.reads.at(&below(&condition.trim().split('.').collect::<Vec<_>>()));
+            for condition in dependency
+                .entry
+                .str_at("condition")
+                .into_iter()
+                .flat_map(|it| it.split(','))
+            {
+                self.reads
+                    .at(&below(&condition.trim().split('.').collect::<Vec<_>>()));
             }
             let own = below(&[&dependency.key]);
             self.reads.at(&own).is_whole |=
@@ -149,16 +187,33 @@ impl<'a> Walker<'a> {
                     }
                 }
                 Syntax::Template(call) => {
-                    let argument = call.pipe.as_ref().map(|it| self.pipeline(it, dot)).unwrap_or_default();
+                    let argument = call
+                        .pipe
+                        .as_ref()
+                        .map(|it| self.pipeline(it, dot))
+                        .unwrap_or_default();
                     self.include(Some(&call.name), argument);
                 }
                 Syntax::If(branch) | Syntax::With(branch) | Syntax::Range(branch) => {
                     let (value, outer) = (self.pipeline(&branch.pipe, dot), self.variables.len());
-                    let value =
-                        if matches!(node, Syntax::Range(_)) { self.field(&value, ANY) } else { value };
+                    let value = if matches!(node, Syntax::Range(_)) {
+                        self.field(&value, ANY)
+                    } else {
+                        value
+                    };
                     self.bind(&branch.pipe, &value);
-                    self.list(&branch.body, if matches!(node, Syntax::If(_)) { dot } else { &value });
-                    branch.else_body.iter().for_each(|other| self.list(other, dot));
+                    self.list(
+                        &branch.body,
+                        if matches!(node, Syntax::If(_)) {
+                            dot
+                        } else {
+                            &value
+                        },
+                    );
+                    branch
+                        .else_body
+                        .iter()
+                        .for_each(|other| self.list(other, dot));
                     self.variables.truncate(outer);
                 }
                 _ => {}
@@ -170,8 +225,16 @@ impl<'a> Walker<'a> {
 
     fn bind(&mut self, pipe: &'a PipeNode, value: &Shapes<'a>) {
         for (index, name) in pipe.decl.iter().enumerate() {
-            let value = if index + 1 == pipe.decl.len() { value.clone() } else { Vec::new() };
-            if pipe.is_assign { self.widen(name, value) } else { self.variables.push((name, value)) }
+            let value = if index + 1 == pipe.decl.len() {
+                value.clone()
+            } else {
+                Vec::new()
+            };
+            if pipe.is_assign {
+                self.widen(name, value)
+            } else {
+                self.variables.push((name, value))
+            }
         }
     }
 
@@ -183,7 +246,9 @@ impl<'a> Walker<'a> {
 
     fn union(&mut self, all: impl IntoIterator<Item = Shapes<'a>>) -> Shapes<'a> {
         let mut shapes = Vec::new();
-        all.into_iter().flatten().for_each(|it| shapes.extend((!shapes.contains(&it)).then_some(it)));
+        all.into_iter()
+            .flatten()
+            .for_each(|it| shapes.extend((!shapes.contains(&it)).then_some(it)));
         if size(&shapes) > MOST_SHAPES {
             self.read_whole(&std::mem::take(&mut shapes));
         }
@@ -206,7 +271,9 @@ impl<'a> Walker<'a> {
         let mut found = Vec::new();
         for shape in value {
             found.push(match shape {
-                Shape::Context(path) if key == "Values" || key == ANY => vec![Shape::Values(path.clone())],
+                Shape::Context(path) if key == "Values" || key == ANY => {
+                    vec![Shape::Values(path.clone())]
+                }
                 Shape::Context(path) if key == "Subcharts" => vec![Shape::Subcharts(path.clone())],
                 Shape::Context(_) => Vec::new(),
                 Shape::Subcharts(path) => vec![Shape::Context(below(path))],
@@ -232,8 +299,11 @@ impl<'a> Walker<'a> {
     fn pipeline(&mut self, pipe: &'a PipeNode, dot: &Shapes<'a>) -> Shapes<'a> {
         let mut piped = None;
         for command in &pipe.commands {
-            let Some((first, written)) = command.args.split_first() else { continue };
-            let mut arguments: Vec<Shapes> = written.iter().map(|it| self.expression(it, dot)).collect();
+            let Some((first, written)) = command.args.split_first() else {
+                continue;
+            };
+            let mut arguments: Vec<Shapes> =
+                written.iter().map(|it| self.expression(it, dot)).collect();
             arguments.extend(piped.take());
             piped = Some(match first {
                 Expr::Identifier(_, name) => self.call(name, written, arguments),
@@ -248,24 +318,44 @@ impl<'a> Walker<'a> {
             Expr::Dot(_) => (dot.clone(), &[]),
             Expr::Field(_, fields) => (dot.clone(), fields),
             Expr::Variable(_, name, fields) => (
-                self.variables.iter().rfind(|(it, _)| it == name).map(|it| it.1.clone()).unwrap_or_default(),
+                self.variables
+                    .iter()
+                    .rfind(|(it, _)| it == name)
+                    .map(|it| it.1.clone())
+                    .unwrap_or_default(),
                 fields,
             ),
             Expr::Pipe(_, pipe) => (self.pipeline(pipe, dot), &[]),
             Expr::Chain(_, inner, fields) => (self.expression(inner, dot), fields),
             _ => return Vec::new(),
         };
-        fields.iter().fold(start, |value, key| self.field(&value, key))
+        fields
+            .iter()
+            .fold(start, |value, key| self.field(&value, key))
     }
 
-    fn call(&mut self, name: &str, written: &'a [Expr], mut arguments: Vec<Shapes<'a>>) -> Shapes<'a> {
+    fn call(
+        &mut self,
+        name: &str,
+        written: &'a [Expr],
+        mut arguments: Vec<Shapes<'a>>,
+    ) -> Shapes<'a> {
         let literal = |index: usize| {
-            if let Some(Expr::String(_, text)) = written.get(index) { Some(&**text) } else { None }
+            if let Some(Expr::String(_, text)) = written.get(index) {
+                Some(&**text)
+            } else {
+                None
+            }
         };
         let key = |index| literal(index).unwrap_or(ANY);
         let count = arguments.len();
         let made = |entries: Vec<(&'a str, Shapes<'a>)>| {
-            vec![Shape::Made(entries.into_iter().filter(|(_, it)| !it.is_empty()).collect())]
+            vec![Shape::Made(
+                entries
+                    .into_iter()
+                    .filter(|(_, it)| !it.is_empty())
+                    .collect(),
+            )]
         };
         let result = match name {
             "include" if count == 2 => {
@@ -281,16 +371,18 @@ impl<'a> Walker<'a> {
             }
             "not" | "empty" | "eq" | "ne" | "len" | "kindIs" | "kindOf" | "typeIs" | "typeOf"
             | "typeIsLike" => Vec::new(),
-            "and" | "or" | "default" | "coalesce" | "ternary" | "required" | "deepCopy" | "mustDeepCopy"
-            | "omit" | "unset" | "concat" | "compact" => arguments.concat(),
+            "and" | "or" | "default" | "coalesce" | "ternary" | "required" | "deepCopy"
+            | "mustDeepCopy" | "omit" | "unset" | "concat" | "compact" => arguments.concat(),
             "index" | "get" | "hasKey" if count > 0 => {
-                let found =
-                    (1..count).fold(arguments.remove(0), |value, index| self.field(&value, key(index)));
+                let found = (1..count).fold(arguments.remove(0), |value, index| {
+                    self.field(&value, key(index))
+                });
                 if name == "hasKey" { Vec::new() } else { found }
             }
             "dig" if count > 2 => [
-                (0..count - 2)
-                    .fold(arguments.remove(count - 1), |value, index| self.field(&value, key(index))),
+                (0..count - 2).fold(arguments.remove(count - 1), |value, index| {
+                    self.field(&value, key(index))
+                }),
                 arguments.remove(count - 2),
             ]
             .concat(),
@@ -305,7 +397,9 @@ impl<'a> Walker<'a> {
                     .collect(),
             ),
             "list" | "tuple" => made(arguments.into_iter().map(|it| (ANY, it)).collect()),
-            "set" | "merge" | "mergeOverwrite" | "mustMerge" | "mustMergeOverwrite" if count > 1 => {
+            "set" | "merge" | "mergeOverwrite" | "mustMerge" | "mustMergeOverwrite"
+                if count > 1 =>
+            {
                 let added = if name == "set" {
                     made(vec![(key(1), arguments.remove(count - 1))])
                 } else {
@@ -332,9 +426,9 @@ impl<'a> Walker<'a> {
             names.sort_unstable();
             // A template's own file is walked with its context anyway, and most computed names are files.
             return match dot[..] {
-                [Shape::Context(_)] => {
-                    names.into_iter().for_each(|name| self.include(Some(name), dot.clone()))
-                }
+                [Shape::Context(_)] => names
+                    .into_iter()
+                    .for_each(|name| self.include(Some(name), dot.clone())),
                 _ => self.read_whole(&dot),
             };
         };

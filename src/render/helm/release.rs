@@ -69,11 +69,19 @@ impl Release {
 
     /// Why each layer that gives no values gives none.
     pub fn hidden_layers(&self) -> impl Iterator<Item = &Unrendered> {
-        self.layers.iter().filter_map(|layer| if let Layer::Hidden(why) = layer { Some(why) } else { None })
+        self.layers.iter().filter_map(|layer| {
+            if let Layer::Hidden(why) = layer {
+                Some(why)
+            } else {
+                None
+            }
+        })
     }
 
     pub fn file_ids(&self) -> impl Iterator<Item = FileId> {
-        self.chart.file_ids().chain(self.layers.iter().map(Layer::file))
+        self.chart
+            .file_ids()
+            .chain(self.layers.iter().map(Layer::file))
     }
 
     pub fn mentions(&self, store: &Store) -> Mentions {
@@ -81,11 +89,25 @@ impl Release {
             let file = store.file(id);
             // `chart-value-unused` reports on these keys even in a chart with no autoscaler.
             let has_switch = file.mentions().contains(Mentions::SWITCH);
-            file.mentions() | if has_switch { Mentions::AUTOSCALER } else { Mentions::empty() }
+            file.mentions()
+                | if has_switch {
+                    Mentions::AUTOSCALER
+                } else {
+                    Mentions::empty()
+                }
         };
-        let of_values: Mentions =
-            self.layers.iter().map(Layer::file).chain(self.chart.values).map(of_file).collect();
-        let of_hidden = if self.has_hidden_values() { Mentions::UNREAD } else { Mentions::empty() };
+        let of_values: Mentions = self
+            .layers
+            .iter()
+            .map(Layer::file)
+            .chain(self.chart.values)
+            .map(of_file)
+            .collect();
+        let of_hidden = if self.has_hidden_values() {
+            Mentions::UNREAD
+        } else {
+            Mentions::empty()
+        };
         of_values | of_hidden | self.chart.mentions(store)
     }
 }

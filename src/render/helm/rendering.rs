@@ -18,15 +18,26 @@ use crate::yaml::{Node, Problem, is_placeholder};
 
 impl Renderer for Release {
     fn render(&self, store: &Store) -> Rendered {
-        let mut run =
-            Run { store, release: self, rendered: Rendered::default(), report: ChartReport::default() };
+        let mut run = Run {
+            store,
+            release: self,
+            rendered: Rendered::default(),
+            report: ChartReport::default(),
+        };
         if let Err(failure) = run.all() {
             let at = self.chart.metadata.head();
-            run.report.faults.push(ChartFault::new(FaultKind::Limit, at, failure.message));
-            run.rendered.unrendered.push(Unrendered::new(Cause::BesideChart, at));
+            run.report
+                .faults
+                .push(ChartFault::new(FaultKind::Limit, at, failure.message));
+            run.rendered
+                .unrendered
+                .push(Unrendered::new(Cause::BesideChart, at));
         }
         Rendered {
-            releases: vec![Arc::new(RenderedRelease { release: self.clone(), report: run.report })],
+            releases: vec![Arc::new(RenderedRelease {
+                release: self.clone(),
+                report: run.report,
+            })],
             ..run.rendered
         }
     }
@@ -51,19 +62,32 @@ impl Run<'_> {
                 && autoscaler_kinds().any(|it| file.source.text.contains(it.name))
         };
         self.report.names_autoscaler = release.file_ids().any(names_one);
-        self.report.faults.extend(release.chart.tree().iter().flat_map(|it| it.faults.iter().cloned()));
+        self.report.faults.extend(
+            release
+                .chart
+                .tree()
+                .iter()
+                .flat_map(|it| it.faults.iter().cloned()),
+        );
         if let Some(unrendered) = self.why_unread() {
             self.report.is_unread = true;
-            self.report.active_templates.extend(release.chart.file_ids());
+            self.report
+                .active_templates
+                .extend(release.chart.file_ids());
             self.rendered.unrendered.push(unrendered);
             return Ok(());
         }
         let metadata = &release.chart.metadata;
-        if let Some(key) = ["name", "version"].into_iter().find(|key| metadata.get(key).is_none()) {
+        if let Some(key) = ["name", "version"]
+            .into_iter()
+            .find(|key| metadata.get(key).is_none())
+        {
             let unrendered = Unrendered::new(Cause::Malformed, metadata.head());
-            self.rendered
-                .unrendered
-                .push(unrendered.because(format!("Helm needs the chart's `{key}`")).into_change());
+            self.rendered.unrendered.push(
+                unrendered
+                    .because(format!("Helm needs the chart's `{key}`"))
+                    .into_change(),
+            );
         }
         let (root, values) = values::resolve(&heap, store, release)?;
         self.note_missing(&root);
@@ -75,8 +99,9 @@ impl Run<'_> {
             if let Err((offset, why)) = template.parsed(store) {
                 self.does_not_parse(template, *offset, why);
             }
-            let Some(output) =
-                (self.is_run(template) && !instance.is_uncertain).then(|| engine.run(index)).flatten()
+            let Some(output) = (self.is_run(template) && !instance.is_uncertain)
+                .then(|| engine.run(index))
+                .flatten()
             else {
                 continue;
             };
@@ -90,11 +115,19 @@ impl Run<'_> {
                 ));
             }
             match output {
-                Ok(text) if !template.is_notes() => outputs.push((template, text, observed.replaced_zeros)),
+                Ok(text) if !template.is_notes() => {
+                    outputs.push((template, text, observed.replaced_zeros))
+                }
                 Ok(_) => {}
                 Err(failure) => {
-                    let is_in_autoscaler = Reach::new(&engine.executor).has_autoscaler(template, store);
-                    self.stopped(template, &failure, is_in_autoscaler, !observed.assumes_missing_api);
+                    let is_in_autoscaler =
+                        Reach::new(&engine.executor).has_autoscaler(template, store);
+                    self.stopped(
+                        template,
+                        &failure,
+                        is_in_autoscaler,
+                        !observed.assumes_missing_api,
+                    );
                 }
             }
         }
@@ -119,9 +152,9 @@ impl Run<'_> {
         match self.release.basis {
             _ if template.is_partial() => false,
             Basis::Declared | Basis::Guessed { .. } => true,
-            Basis::Explored { template: explored, .. } => {
-                template.file == explored || self.may_hold_workload(template)
-            }
+            Basis::Explored {
+                template: explored, ..
+            } => template.file == explored || self.may_hold_workload(template),
         }
     }
 
@@ -135,8 +168,12 @@ impl Run<'_> {
     /// Why no template can run. Helm would refuse the release, or some other tool fills in a file first.
     fn why_unread(&self) -> Option<Unrendered> {
         let charts = self.release.chart.tree();
-        let layers =
-            self.release.layers.iter().filter(|layer| matches!(layer, Layer::File(_))).map(Layer::file);
+        let layers = self
+            .release
+            .layers
+            .iter()
+            .filter(|layer| matches!(layer, Layer::File(_)))
+            .map(Layer::file);
         let mut values = charts.iter().filter_map(|chart| chart.values).chain(layers);
         let of_chart = charts.iter().find_map(|chart| chart.unread.clone());
         of_chart.or_else(|| values.find_map(|id| why_no_values(self.store, id)))
@@ -145,14 +182,20 @@ impl Run<'_> {
     fn note_missing(&mut self, instance: &Instance) {
         for dependency in &instance.missing {
             let name = dependency.entry.get("name").unwrap_or(&dependency.entry);
-            self.rendered.unrendered.push(Unrendered::new(Cause::Dependency, name.head()));
-        }
-        if instance.is_uncertain {
             self.rendered
                 .unrendered
-                .push(Unrendered::new(Cause::UnknownSubchart, instance.chart.metadata.head()));
+                .push(Unrendered::new(Cause::Dependency, name.head()));
         }
-        instance.subcharts.iter().for_each(|it| self.note_missing(it));
+        if instance.is_uncertain {
+            self.rendered.unrendered.push(Unrendered::new(
+                Cause::UnknownSubchart,
+                instance.chart.metadata.head(),
+            ));
+        }
+        instance
+            .subcharts
+            .iter()
+            .for_each(|it| self.note_missing(it));
     }
 
     /// Helm parses every template before it runs any, so no value can mend this.
@@ -163,9 +206,10 @@ impl Run<'_> {
             .unrendered
             .push(Unrendered::new(Cause::MalformedTemplate, span).because(message.as_str()));
         let is_in_autoscaler = declares_autoscaler(template.text(self.store));
-        self.report
-            .faults
-            .push(ChartFault { is_in_autoscaler, ..ChartFault::new(FaultKind::Stops, span, message) });
+        self.report.faults.push(ChartFault {
+            is_in_autoscaler,
+            ..ChartFault::new(FaultKind::Stops, span, message)
+        });
         self.report.active_templates.insert(template.file);
     }
 
@@ -181,7 +225,9 @@ impl Run<'_> {
         is_cluster_known: bool,
     ) {
         let is_set_elsewhere = |files: &[_], key| {
-            files.iter().any(|&id| self.store.file(id).source.text.contains(&format!("{key}:")))
+            files
+                .iter()
+                .any(|&id| self.store.file(id).source.text.contains(&format!("{key}:")))
         };
         let kind = match (&failure.kind, &self.release.basis) {
             (FailureKind::Limit, _) => FaultKind::Limit,
@@ -210,7 +256,9 @@ impl Run<'_> {
         // The notes hold no object.
         if !template.is_notes() {
             let unrendered = Unrendered::new(self.cause_in(template, is_in_autoscaler), span);
-            self.rendered.unrendered.push(unrendered.because(failure.message.as_str()));
+            self.rendered
+                .unrendered
+                .push(unrendered.because(failure.message.as_str()));
         }
     }
 
@@ -218,8 +266,13 @@ impl Run<'_> {
     fn cause_in(&self, template: &Template, is_in_autoscaler: bool) -> Cause {
         let text = template.text(self.store);
         let declares = |known: &KnownKind| declarations::of_kind(text, known.name).next().is_some();
-        let mut gitops_kinds = KNOWN_KINDS.iter().filter(|known| known.role == KindRole::GitOps);
-        if is_in_autoscaler || !declarations::autoscalers(text).is_empty() || gitops_kinds.any(declares) {
+        let mut gitops_kinds = KNOWN_KINDS
+            .iter()
+            .filter(|known| known.role == KindRole::GitOps);
+        if is_in_autoscaler
+            || !declarations::autoscalers(text).is_empty()
+            || gitops_kinds.any(declares)
+        {
             Cause::UnknownAutoscaler
         } else if self.may_hold_workload(template) {
             Cause::UnknownWorkload
@@ -240,49 +293,84 @@ impl Run<'_> {
             Object::expand(&document.root, &mut self.rendered.objects);
             for object in &mut self.rendered.objects[before..] {
                 // Helm unpacks a list itself.
-                (object.uncertain, object.in_list, object.node.span) = (document.is_uncertain, false, origin);
+                (object.uncertain, object.in_list, object.node.span) =
+                    (document.is_uncertain, false, origin);
                 object.is_from_chart = true;
                 set_default_namespace(object, self.release.namespace.as_deref());
             }
-            self.report.origins.entry(origin).or_default().extend(document.origins);
             self.report
-                .repeated_keys
-                .extend(document.repeated_keys.into_iter().map(|(first, repeat)| (origin, first, repeat)));
+                .origins
+                .entry(origin)
+                .or_default()
+                .extend(document.origins);
+            self.report.repeated_keys.extend(
+                document
+                    .repeated_keys
+                    .into_iter()
+                    .map(|(first, repeat)| (origin, first, repeat)),
+            );
             self.report.inline_values.extend(document.inline_values);
         }
-        let has_autoscaler = self.rendered.objects[first..].iter().any(|it| it.kind.is_autoscaler());
+        let has_autoscaler = self.rendered.objects[first..]
+            .iter()
+            .any(|it| it.kind.is_autoscaler());
         let is_in_autoscaler = has_autoscaler || declares_autoscaler(text.str);
         if read.is_incomplete {
-            let declared = declarations::autoscalers(template.text(self.store)).into_iter().next();
+            let declared = declarations::autoscalers(template.text(self.store))
+                .into_iter()
+                .next();
             let span = declared.map_or(start, |kind| Span::new(template.file, kind));
-            self.rendered.unrendered.push(Unrendered::new(self.cause_in(template, is_in_autoscaler), span));
+            self.rendered.unrendered.push(Unrendered::new(
+                self.cause_in(template, is_in_autoscaler),
+                span,
+            ));
         }
         for (error, line) in read.errors.into_iter().take(1) {
-            let kind =
-                if matches!(error.problem, Problem::Limit(_)) { FaultKind::Limit } else { FaultKind::Syntax };
+            let kind = if matches!(error.problem, Problem::Limit(_)) {
+                FaultKind::Limit
+            } else {
+                FaultKind::Syntax
+            };
             // The line could hold a Secret's value.
             let is_secret = text.str.contains("Secret") || !self.release.secret_layers.is_empty();
-            let place = if is_secret { String::new() } else { format!(" at `{line}`") };
+            let place = if is_secret {
+                String::new()
+            } else {
+                format!(" at `{line}`")
+            };
             let message = format!("the output is not YAML{place}: {}", error.problem);
             // Text without an action is the same under all values.
             let is_certain = !template.text(self.store).contains("{{");
-            let cause = if is_certain { Cause::Malformed } else { self.cause_in(template, is_in_autoscaler) };
-            self.rendered.unrendered.push(Unrendered::new(cause, error.span).because(message.as_str()));
-            self.report
-                .faults
-                .push(ChartFault { is_in_autoscaler, ..ChartFault::new(kind, error.span, message) });
+            let cause = if is_certain {
+                Cause::Malformed
+            } else {
+                self.cause_in(template, is_in_autoscaler)
+            };
+            self.rendered
+                .unrendered
+                .push(Unrendered::new(cause, error.span).because(message.as_str()));
+            self.report.faults.push(ChartFault {
+                is_in_autoscaler,
+                ..ChartFault::new(kind, error.span, message)
+            });
         }
-        self.report.active_templates.extend(is_in_autoscaler.then_some(template.file));
+        self.report
+            .active_templates
+            .extend(is_in_autoscaler.then_some(template.file));
         has_autoscaler
     }
 }
 
 /// The template is where a namespace of its own would have to be written.
 fn set_default_namespace(object: &mut Object, namespace: Option<&str>) {
-    if let Some(namespace) = namespace.filter(|_| object.namespace().is_none() && !object.is_cluster_scoped())
+    if let Some(namespace) =
+        namespace.filter(|_| object.namespace().is_none() && !object.is_cluster_scoped())
         && let Some(metadata) = object.node.entry_mut("metadata")
     {
-        let node = Node { unknown: is_placeholder(namespace), ..Node::string(namespace, metadata.key_span) };
+        let node = Node {
+            unknown: is_placeholder(namespace),
+            ..Node::string(namespace, metadata.key_span)
+        };
         metadata.set(node.under("namespace"));
     }
 }

@@ -53,10 +53,19 @@ pub enum FaultKind {
 
 impl ChartFault {
     pub fn is_about_files(&self) -> bool {
-        matches!(self.kind, FaultKind::Limit | FaultKind::Outside | FaultKind::Unreadable)
+        matches!(
+            self.kind,
+            FaultKind::Limit | FaultKind::Outside | FaultKind::Unreadable
+        )
     }
 
     pub fn new(kind: FaultKind, span: Span, message: String) -> ChartFault {
-        ChartFault { kind, span, message, inner: None, is_in_autoscaler: false }
+        ChartFault {
+            kind,
+            span,
+            message,
+            inner: None,
+            is_in_autoscaler: false,
+        }
     }
 }

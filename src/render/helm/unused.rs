@@ -26,20 +26,36 @@ pub struct UnusedValues<'a> {
 pub fn is_about_autoscaling(key: &str) -> bool {
     let key = key.to_lowercase();
     ["hpa", "vpa", "keda", "scaledobject", "autoscale"].contains(&key.as_str())
-        || ["autoscaling", "podautoscaler"].iter().any(|it| key.ends_with(it))
+        || ["autoscaling", "podautoscaler"]
+            .iter()
+            .any(|it| key.ends_with(it))
         || is_typo(&key, "autoscaling") && key != "autoscaler"
 }
 
 pub fn unused_values<'a>(store: &'a Store, release: &'a Release) -> Vec<UnusedValues<'a>> {
-    let defaults =
-        release.chart.values.filter(|_| !release.ignores_defaults).and_then(|id| store.file(id).root());
-    let layers: Vec<&Node> =
-        defaults.into_iter().chain(release.layers.iter().flat_map(|it| it.maps(store))).collect();
+    let defaults = release
+        .chart
+        .values
+        .filter(|_| !release.ignores_defaults)
+        .and_then(|id| store.file(id).root());
+    let layers: Vec<&Node> = defaults
+        .into_iter()
+        .chain(release.layers.iter().flat_map(|it| it.maps(store)))
+        .collect();
     let reads = LazyCell::new(|| Reads::of(store, &release.chart));
     let (words_in_actions, homes, found) = Default::default();
-    let mut search =
-        Search { store, release, layers: &layers, reads: &|| &*reads, words_in_actions, homes, found };
-    layers.iter().for_each(|layer| search.visit(layer, &mut Vec::new(), false));
+    let mut search = Search {
+        store,
+        release,
+        layers: &layers,
+        reads: &|| &*reads,
+        words_in_actions,
+        homes,
+        found,
+    };
+    layers
+        .iter()
+        .for_each(|layer| search.visit(layer, &mut Vec::new(), false));
     search.found
 }
 
@@ -56,7 +72,11 @@ struct Search<'s, 'a> {
 impl<'a> Search<'_, 'a> {
     fn visit(&mut self, map: &'a Node, path: &mut Vec<&'a str>, is_in_block: bool) {
         let mut unread = Vec::new();
-        for entry in map.entries().filter(|it| !it.unknown && !self.is_anchored(it)).collect::<Vec<_>>() {
+        for entry in map
+            .entries()
+            .filter(|it| !it.unknown && !self.is_anchored(it))
+            .collect::<Vec<_>>()
+        {
             path.push(&entry.key);
             let is_meant = is_in_block || is_about_autoscaling(&entry.key);
             if !(is_meant && (is_blank(entry) || self.is_off(path))) {
@@ -71,12 +91,15 @@ impl<'a> Search<'_, 'a> {
         if let Some(first) = unread.first() {
             let reads = (self.reads)();
             let read_here = reads.keys_at(path);
-            let misspelt =
-                nearest(&first.key, read_here.iter().copied()).map(|key| [&path[..], &[key]].concat());
+            let misspelt = nearest(&first.key, read_here.iter().copied())
+                .map(|key| [&path[..], &[key]].concat());
             let meant = misspelt
                 .or_else(|| {
                     (!is_in_block).then(|| {
-                        self.homes.entry(first.key).or_insert_with(|| reads.home_of(&first.key)).clone()
+                        self.homes
+                            .entry(first.key)
+                            .or_insert_with(|| reads.home_of(&first.key))
+                            .clone()
                     })?
                 })
                 .map(|it| it.join("."));
@@ -97,26 +120,43 @@ impl<'a> Search<'_, 'a> {
     /// Whether the block or the component at or above `path` ends up with `enabled: false`.
     fn is_off(&self, path: &[&str]) -> bool {
         (1..=path.len()).any(|length| {
-            let steps: Vec<Step> =
-                path[..length].iter().chain(&["enabled"]).map(|&key| Step::Key(key.into())).collect();
+            let steps: Vec<Step> = path[..length]
+                .iter()
+                .chain(&["enabled"])
+                .map(|&key| Step::Key(key.into()))
+                .collect();
             let set = self.release.layers.iter().rev().find_map(|it| {
-                if let Layer::Set(path, value) = it { (*path == steps).then_some(value) } else { None }
+                if let Layer::Set(path, value) = it {
+                    (*path == steps).then_some(value)
+                } else {
+                    None
+                }
             });
-            set.or_else(|| self.layers.iter().rev().find_map(|layer| layer.descend(&steps)))
-                .is_some_and(|it| it.as_bool() == Some(false))
+            set.or_else(|| {
+                self.layers
+                    .iter()
+                    .rev()
+                    .find_map(|layer| layer.descend(&steps))
+            })
+            .is_some_and(|it| it.as_bool() == Some(false))
         })
     }
 
     /// Whether a string in the values, or a file of the chart, may read it through `tpl`.
     fn is_named_in_text(&self, path: &[&str]) -> bool {
-        let words = self.words_in_actions.get_or_init(|| self.find_words_in_actions());
+        let words = self
+            .words_in_actions
+            .get_or_init(|| self.find_words_in_actions());
         path.iter().rev().take(2).any(|&key| words.contains(key))
     }
 
     fn find_words_in_actions(&self) -> FxHashSet<String> {
         let (chart, store, mut words) = (&self.release.chart, self.store, FxHashSet::default());
         let mut add = |text: &str| {
-            let actions = text.split("{{").skip(1).filter_map(|it| it.split("}}").next());
+            let actions = text
+                .split("{{")
+                .skip(1)
+                .filter_map(|it| it.split("}}").next());
             words.extend(
                 actions
                     .flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'))
@@ -133,7 +173,11 @@ impl<'a> Search<'_, 'a> {
             .iter()
             .any(|it| it.text(store).contains(".Files") && it.text(store).contains("tpl"));
         values.for_each(|id| add(&store.file(id).source.text));
-        for name in if uses_files { chart.files.names(store) } else { &[] } {
+        for name in if uses_files {
+            chart.files.names(store)
+        } else {
+            &[]
+        } {
             if let ChartFile::Text(text) = chart.files.get(store, name) {
                 add(&text);
             }

@@ -41,7 +41,9 @@ pub fn resources(graph: &Object) -> &[Node] {
 pub fn for_instance(text: &str, instance: &Object) -> Option<String> {
     let mut resolved = text.to_string();
     for range in expressions(text).into_iter().rev() {
-        let value = instance.node.str_at(text[range.clone()].trim().strip_prefix("schema.")?)?;
+        let value = instance
+            .node
+            .str_at(text[range.clone()].trim().strip_prefix("schema.")?)?;
         resolved.replace_range(range.start - 2..range.end + 1, value);
     }
     Some(resolved)
@@ -52,7 +54,10 @@ pub struct Graph<'a>(pub &'a Object);
 
 impl Renderer for Graph<'_> {
     fn render(&self, _: &Store) -> Rendered {
-        Rendered { objects: templates(self.0), ..Rendered::default() }
+        Rendered {
+            objects: templates(self.0),
+            ..Rendered::default()
+        }
     }
 
     fn add_files(&self, _: &Store, files: &mut FilesRead) {
@@ -63,14 +68,30 @@ impl Renderer for Graph<'_> {
 /// Each expression is a placeholder.
 fn templates(graph: &Object) -> Vec<Object> {
     let template = |resource: &Node| {
-        let written = resource.get("template").filter(|template| template.is_map())?;
+        let written = resource
+            .get("template")
+            .filter(|template| template.is_map())?;
         let resolved = written.rewrite(&mut |scalar| {
-            let text = resolve(scalar.text().filter(|text| text.contains("${"))?, graph, LONGEST_CHAIN);
-            Some(Node { unknown: text.contains("${"), ..Node::string(text, scalar.span) })
+            let text = resolve(
+                scalar.text().filter(|text| text.contains("${"))?,
+                graph,
+                LONGEST_CHAIN,
+            );
+            Some(Node {
+                unknown: text.contains("${"),
+                ..Node::string(text, scalar.span)
+            })
         });
-        let conditions: Vec<&str> = resource.items_at("includeWhen").iter().filter_map(Node::text).collect();
+        let conditions: Vec<&str> = resource
+            .items_at("includeWhen")
+            .iter()
+            .filter_map(Node::text)
+            .collect();
         let condition = (!conditions.is_empty()).then(|| conditions.join(" ").into());
-        Some(Object { condition, ..Object::new(resolved.unwrap_or_else(|| written.clone())) })
+        Some(Object {
+            condition,
+            ..Object::new(resolved.unwrap_or_else(|| written.clone()))
+        })
     };
     resources(graph).iter().filter_map(template).collect()
 }
@@ -82,16 +103,23 @@ fn resolve(text: &str, graph: &Object, steps_left: usize) -> String {
     for range in expressions(text).into_iter().rev() {
         let expression = text[range.clone()].trim();
         let named = expression.split_once('.').and_then(|(id, field)| {
-            let is_identity = matches!(field, "metadata.name" | "metadata.namespace" | "kind" | "apiVersion");
-            let resource = resources(graph).iter().find(|it| is_identity && it.str_at("id") == Some(id))?;
+            let is_identity = matches!(
+                field,
+                "metadata.name" | "metadata.namespace" | "kind" | "apiVersion"
+            );
+            let resource = resources(graph)
+                .iter()
+                .find(|it| is_identity && it.str_at("id") == Some(id))?;
             resource
                 .get("template")?
                 .at(field)?
                 .text()
                 .filter(|it| steps_left > 0 && expressions(it).len() <= 3)
         });
-        let value =
-            named.map_or_else(|| format!("${{{expression}}}"), |text| resolve(text, graph, steps_left - 1));
+        let value = named.map_or_else(
+            || format!("${{{expression}}}"),
+            |text| resolve(text, graph, steps_left - 1),
+        );
         resolved.replace_range(range.start - 2..range.end + 1, &value);
     }
     resolved
@@ -104,7 +132,10 @@ mod tests {
     #[test]
     fn braces_nest_and_strings_hide_them() {
         let text = r#"${a}-${ {"k": "}"}.k }${open"#;
-        let found: Vec<&str> = expressions(text).into_iter().map(|range| &text[range]).collect();
+        let found: Vec<&str> = expressions(text)
+            .into_iter()
+            .map(|range| &text[range])
+            .collect();
         assert_eq!(found, ["a", r#" {"k": "}"}.k "#]);
     }
 }

@@ -36,7 +36,9 @@ impl Accumulation {
         is_wanted: impl Fn(&Object) -> bool,
     ) -> Vec<usize> {
         let mut positions = self.index.candidates(&self.objects, clue);
-        positions.retain(|position| is_wanted(&self.objects[*position]) && !self.deleted.contains(position));
+        positions.retain(|position| {
+            is_wanted(&self.objects[*position]) && !self.deleted.contains(position)
+        });
         positions
     }
 
@@ -50,8 +52,11 @@ impl Accumulation {
     pub fn settle(&mut self) {
         let (deleted, mut positions) = (std::mem::take(&mut self.deleted), 0..);
         if !deleted.is_empty() {
-            let is_deleted =
-                |_: &mut Object| positions.next().is_some_and(|position| deleted.contains(&position));
+            let is_deleted = |_: &mut Object| {
+                positions
+                    .next()
+                    .is_some_and(|position| deleted.contains(&position))
+            };
             let removed = self.objects.extract_if(.., is_deleted);
             self.deleted_autoscalers
                 .extend(removed.filter(|object| object.kind.is_validated_as(object.api_version())));
@@ -62,6 +67,8 @@ impl Accumulation {
     /// Records a part that cannot be rendered, and that may change any object.
     pub fn mark_uncertain(&mut self, unrendered: Unrendered) {
         self.unrendered.push(unrendered);
-        self.objects.iter_mut().for_each(|object| object.uncertain = true);
+        self.objects
+            .iter_mut()
+            .for_each(|object| object.uncertain = true);
     }
 }

@@ -43,9 +43,17 @@ pub fn post_render(store: &Store, kustomization: &Node, rendered: Rendered) -> R
         unrendered: rendered.unrendered,
         ..Accumulation::default()
     };
-    steps::run(&steps::of(store, "".as_ref(), kustomization, &|_| None), &mut all);
+    steps::run(
+        &steps::of(store, "".as_ref(), kustomization, &|_| None),
+        &mut all,
+    );
     let deleted = [rendered.deleted, all.deleted_autoscalers].concat();
-    Rendered { objects: all.objects, unrendered: all.unrendered, deleted, ..rendered }
+    Rendered {
+        objects: all.objects,
+        unrendered: all.unrendered,
+        deleted,
+        ..rendered
+    }
 }
 
 impl KustomizationGraph {
@@ -111,8 +119,11 @@ impl KustomizationGraph {
                     all.releases.extend(rendered.releases);
                 }
                 unrendered => {
-                    let why = unrendered.and_then(|release| release.as_ref().err()).cloned();
-                    all.unrendered.push(why.unwrap_or(Unrendered::new(Cause::RemoteChart, chart.head())));
+                    let why = unrendered
+                        .and_then(|release| release.as_ref().err())
+                        .cloned();
+                    all.unrendered
+                        .push(why.unwrap_or(Unrendered::new(Cause::RemoteChart, chart.head())));
                     all.helm_charts.push(chart.clone());
                 }
             }
@@ -124,23 +135,42 @@ impl KustomizationGraph {
             }
         }
         for entry in kustomization.node.items_at("generators") {
-            all.unrendered.push(generator::plugin(store, &kustomization.directory, entry));
+            all.unrendered
+                .push(generator::plugin(store, &kustomization.directory, entry));
         }
         for entry in &kustomization.components {
             match entry {
-                Entry::Kustomization(component, _) => self.accumulate(store, &self[*component], all),
-                other => other.unrendered().into_iter().for_each(|it| all.mark_uncertain(it.into_change())),
+                Entry::Kustomization(component, _) => {
+                    self.accumulate(store, &self[*component], all)
+                }
+                other => other
+                    .unrendered()
+                    .into_iter()
+                    .for_each(|it| all.mark_uncertain(it.into_change())),
             }
         }
         let configs_at = |path: &Node| {
             let base = kustomization.plugins.iter().find_map(|entry| match entry {
-                Entry::Kustomization(index, span) if *span == path.span => Some(self.base(store, *index)),
+                Entry::Kustomization(index, span) if *span == path.span => {
+                    Some(self.base(store, *index))
+                }
                 _ => None,
             })?;
             let configs = base.objects.iter().map(|it| it.node.clone()).collect();
-            Some(base.unrendered.first().map_or(Ok(configs), |it| Err(it.clone().into_change())))
+            Some(
+                base.unrendered
+                    .first()
+                    .map_or(Ok(configs), |it| Err(it.clone().into_change())),
+            )
         };
-        let steps = || steps::of(store, &kustomization.directory, &kustomization.node, &configs_at);
+        let steps = || {
+            steps::of(
+                store,
+                &kustomization.directory,
+                &kustomization.node,
+                &configs_at,
+            )
+        };
         steps::run(kustomization.steps.get_or_init(steps), all);
     }
 
@@ -155,11 +185,13 @@ impl KustomizationGraph {
                         .objects
                         .iter()
                         .filter(|it| kustomization.is_plain || !it.is_nested_list());
-                    all.objects.extend(
-                        objects.map(
-                            |object| if kustomization.is_plain { object.clone() } else { as_read(object) },
-                        ),
-                    );
+                    all.objects.extend(objects.map(|object| {
+                        if kustomization.is_plain {
+                            object.clone()
+                        } else {
+                            as_read(object)
+                        }
+                    }));
                     all.unrendered.extend(Unrendered::of_file(file));
                     listed.extend(first..all.objects.len());
                 }
@@ -168,7 +200,8 @@ impl KustomizationGraph {
                     bases.push((all.objects.len(), *span));
                     all.errors.extend_from_slice(&base.errors);
                     all.objects.extend_from_slice(&base.objects);
-                    all.deleted_autoscalers.extend_from_slice(&base.deleted_autoscalers);
+                    all.deleted_autoscalers
+                        .extend_from_slice(&base.deleted_autoscalers);
                     all.unrendered.extend_from_slice(&base.unrendered);
                     all.configurations.extend_from_slice(&base.configurations);
                     all.helm_charts.extend_from_slice(&base.helm_charts);
@@ -178,8 +211,14 @@ impl KustomizationGraph {
                 other => all.unrendered.extend(other.unrendered()),
             }
         }
-        if all.unrendered.iter().any(|unrendered| unrendered.is_absent() && !unrendered.is_change) {
-            listed.into_iter().for_each(|index| all.objects[index].beside_missing_file = true);
+        if all
+            .unrendered
+            .iter()
+            .any(|unrendered| unrendered.is_absent() && !unrendered.is_change)
+        {
+            listed
+                .into_iter()
+                .for_each(|index| all.objects[index].beside_missing_file = true);
         }
         if !bases.is_empty() {
             drop_repeats(all, &bases);
@@ -193,9 +232,12 @@ fn drop_repeats(all: &mut Accumulation, bases: &[(usize, Span)]) {
     let (mut seen, mut blamed, mut index) = (FxHashSet::default(), FxHashSet::default(), 0);
     all.objects.retain(|object| {
         let is_new = seen.insert((object.origin(), object.qualified_name()));
-        let (_, entry) = bases[bases.partition_point(|(first, _)| *first <= index).saturating_sub(1)];
+        let (_, entry) = bases[bases
+            .partition_point(|(first, _)| *first <= index)
+            .saturating_sub(1)];
         if !is_new && !object.is_from_chart && blamed.insert(entry) {
-            all.errors.push(BuildProblem::Repeated(object.describe()).at(entry));
+            all.errors
+                .push(BuildProblem::Repeated(object.describe()).at(entry));
         }
         index += 1;
         is_new
@@ -203,24 +245,37 @@ fn drop_repeats(all: &mut Accumulation, bases: &[(usize, Span)]) {
     let mut seen = FxHashSet::default();
     all.errors.retain(|error| seen.insert(error.clone()));
     let mut seen = FxHashSet::default();
-    all.unrendered.retain(|unrendered| seen.insert(unrendered.clone()));
+    all.unrendered
+        .retain(|unrendered| seen.insert(unrendered.clone()));
     let mut seen = FxHashSet::default();
-    all.deleted_autoscalers.retain(|object| seen.insert(object.origin()));
+    all.deleted_autoscalers
+        .retain(|object| seen.insert(object.origin()));
     let mut seen = FxHashSet::default();
-    all.configurations.retain(|configuration| seen.insert(configuration.span));
+    all.configurations
+        .retain(|configuration| seen.insert(configuration.span));
 }
 
 /// Two autoscalers that differ are left to the rule that also finds them in charts.
 fn find_duplicates(all: &mut Accumulation) {
     let mut first_by_id = FxHashMap::default();
     let is_known = |it: &&Object| {
-        it.is_manifest() && !it.is_from_chart && !it.is_generated && it.name_node().as_str().is_some()
+        it.is_manifest()
+            && !it.is_from_chart
+            && !it.is_generated
+            && it.name_node().as_str().is_some()
     };
     for object in all.objects.iter().filter(is_known) {
-        let id = (object.api_version(), object.kind_name(), object.namespace(), object.name());
+        let id = (
+            object.api_version(),
+            object.kind_name(),
+            object.namespace(),
+            object.name(),
+        );
         let first = *first_by_id.entry(id).or_insert(object);
         let spec = |it: &Object| it.node.get("spec").map(Node::to_json);
-        if !std::ptr::eq(first, object) && (!object.kind.is_autoscaler() || spec(first) == spec(object)) {
+        if !std::ptr::eq(first, object)
+            && (!object.kind.is_autoscaler() || spec(first) == spec(object))
+        {
             let problem = BuildProblem::Duplicate(object.describe(), first.name_node().span);
             all.errors.push(problem.at(object.name_node().span));
         }
@@ -229,7 +284,10 @@ fn find_duplicates(all: &mut Accumulation) {
 
 /// kustomize unpacks lists, and turns each annotation into a string.
 fn as_read(written: &Object) -> Object {
-    let mut object = Object { in_list: false, ..written.clone() };
+    let mut object = Object {
+        in_list: false,
+        ..written.clone()
+    };
     if let Some(node) = with_words_as_strings(&object.node) {
         object.node = node;
     }
@@ -239,8 +297,10 @@ fn as_read(written: &Object) -> Object {
             ..it.clone()
         })
     };
-    let annotations =
-        object.node.at("metadata.annotations").and_then(|annotations| annotations.rewrite(as_string));
+    let annotations = object
+        .node
+        .at("metadata.annotations")
+        .and_then(|annotations| annotations.rewrite(as_string));
     if let Some(annotations) = annotations
         && let Some(metadata) = object.node.entry_mut("metadata")
     {

@@ -33,7 +33,10 @@ pub enum BuildProblem {
 
 impl BuildProblem {
     pub(super) fn at(self, span: Span) -> BuildError {
-        BuildError { problem: self, span }
+        BuildError {
+            problem: self,
+            span,
+        }
     }
 }
 
@@ -41,7 +44,11 @@ impl BuildProblem {
 pub fn names_autoscaler(text: &str) -> bool {
     let is_one = |word: &str| {
         matches!(word, "hpa" | "hpas" | "vpa" | "vpas" | "scaler" | "scaled")
-            || ["autoscal", "scaledobject", "scaledjob"].iter().any(|it| word.contains(it))
+            || ["autoscal", "scaledobject", "scaledjob"]
+                .iter()
+                .any(|it| word.contains(it))
     };
-    text.to_lowercase().split(|it: char| !it.is_alphanumeric()).any(is_one)
+    text.to_lowercase()
+        .split(|it: char| !it.is_alphanumeric())
+        .any(is_one)
 }

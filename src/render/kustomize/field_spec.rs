@@ -19,7 +19,10 @@ pub struct FieldSpec {
 /// The specs that `configurations` files list under `key`.
 pub fn configured(configurations: &[Node], key: &str) -> Vec<FieldSpec> {
     let mut specs = Vec::new();
-    for spec in configurations.iter().flat_map(|configuration| FieldSpec::list(configuration, key)) {
+    for spec in configurations
+        .iter()
+        .flat_map(|configuration| FieldSpec::list(configuration, key))
+    {
         if !specs.contains(&spec) {
             specs.push(spec);
         }
@@ -29,13 +32,22 @@ pub fn configured(configurations: &[Node], key: &str) -> Vec<FieldSpec> {
 
 impl FieldSpec {
     pub fn new(kind: &str, path: impl Into<String>, creates: bool) -> FieldSpec {
-        FieldSpec { kind: kind.into(), path: path.into(), creates, ..FieldSpec::default() }
+        FieldSpec {
+            kind: kind.into(),
+            path: path.into(),
+            creates,
+            ..FieldSpec::default()
+        }
     }
 
     pub fn read(node: &Node) -> FieldSpec {
         let text = |key| node.str_at(key).unwrap_or_default();
         let spec = FieldSpec::new(text("kind"), text("path"), node.is_true_at("create"));
-        FieldSpec { group: text("group").into(), version: text("version").into(), ..spec }
+        FieldSpec {
+            group: text("group").into(),
+            version: text("version").into(),
+            ..spec
+        }
     }
 
     pub fn list(parent: &Node, key: &str) -> Vec<FieldSpec> {
@@ -43,8 +55,9 @@ impl FieldSpec {
     }
 
     pub fn matches(&self, object: &Object) -> bool {
-        let agrees =
-            |wanted: &str, actual: fn(&Object) -> &str| wanted.is_empty() || wanted == actual(object);
+        let agrees = |wanted: &str, actual: fn(&Object) -> &str| {
+            wanted.is_empty() || wanted == actual(object)
+        };
         agrees(&self.kind, Object::kind_name)
             && agrees(&self.group, Object::group)
             && agrees(&self.version, Object::version)
@@ -55,18 +68,30 @@ impl FieldSpec {
     pub fn edit(&self, object: &mut Object, cause: Span, change: &mut impl FnMut(&mut Node)) {
         if self.matches(object) {
             let path = self.path.replace("\\/", "\0");
-            let keys: Vec<String> =
-                path.split('/').filter(|key| !key.is_empty()).map(|key| key.replace('\0', "/")).collect();
+            let keys: Vec<String> = path
+                .split('/')
+                .filter(|key| !key.is_empty())
+                .map(|key| key.replace('\0', "/"))
+                .collect();
             self.descend(&mut object.node, &keys, cause, change);
         }
     }
 
-    fn descend(&self, node: &mut Node, keys: &[String], cause: Span, change: &mut impl FnMut(&mut Node)) {
+    fn descend(
+        &self,
+        node: &mut Node,
+        keys: &[String],
+        cause: Span,
+        change: &mut impl FnMut(&mut Node),
+    ) {
         let Some((key, rest)) = keys.split_first() else {
             return change(node);
         };
         if node.is_list() {
-            return node.children_mut().iter_mut().for_each(|item| self.descend(item, keys, cause, change));
+            return node
+                .children_mut()
+                .iter_mut()
+                .for_each(|item| self.descend(item, keys, cause, change));
         }
         let name = key.trim_end_matches("[]");
         if node.get(name).is_none() {

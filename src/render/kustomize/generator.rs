@@ -15,8 +15,10 @@ use crate::render::{Cause, Unrendered, load_file};
 use crate::source::{LoadError, Span, paths};
 use crate::yaml::{Node, is_placeholder};
 
-pub const GENERATORS: [(&str, &str); 2] =
-    [("configMapGenerator", "ConfigMap"), ("secretGenerator", "Secret")];
+pub const GENERATORS: [(&str, &str); 2] = [
+    ("configMapGenerator", "ConfigMap"),
+    ("secretGenerator", "Secret"),
+];
 
 /// The entries that name a file of `KEY=value` lines.
 pub fn env_files(entry: &Node) -> impl Iterator<Item = &Node> {
@@ -26,26 +28,38 @@ pub fn env_files(entry: &Node) -> impl Iterator<Item = &Node> {
 /// The key and the path of an entry of `files`.
 pub fn file_source(entry: &Node) -> Option<(&str, &str)> {
     let text = entry.as_str()?;
-    Some(text.split_once('=').unwrap_or((text.rsplit('/').next()?, text)))
+    Some(
+        text.split_once('=')
+            .unwrap_or((text.rsplit('/').next()?, text)),
+    )
 }
 
 /// The entries of `literals`, each under its key.
 pub fn literals(entry: &Node) -> impl Iterator<Item = Node> {
     entry.items_at("literals").iter().filter_map(|literal| {
         let (key, value) = literal.text()?.split_once('=')?;
-        let unquoted = ['"', '\''].iter().find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
+        let unquoted = ['"', '\'']
+            .iter()
+            .find_map(|&quote| value.strip_prefix(quote)?.strip_suffix(quote));
         Some(string(unquoted.unwrap_or(value), literal.span).under(key))
     })
 }
 
 fn string(text: &str, span: Span) -> Node {
-    Node { unknown: is_placeholder(text), ..Node::string(text, span) }
+    Node {
+        unknown: is_placeholder(text),
+        ..Node::string(text, span)
+    }
 }
 
 pub fn apply(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Accumulation) {
-    let Some(name) = entry.get("name") else { return };
+    let Some(name) = entry.get("name") else {
+        return;
+    };
     let data = data(store, directory, kind, entry, all);
-    let behavior = entry.str_at("behavior").filter(|it| matches!(*it, "merge" | "replace"));
+    let behavior = entry
+        .str_at("behavior")
+        .filter(|it| matches!(*it, "merge" | "replace"));
     let Some(behavior) = behavior else {
         let mut node = Node::from_json(&json!({"apiVersion": "v1", "kind": kind}), entry.span);
         let mut metadata = Node::empty_map(entry.span).under("metadata");
@@ -57,35 +71,59 @@ pub fn apply(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mu
             .for_each(|it| metadata.set(it.clone()));
         node.set(metadata);
         node.set(data);
-        return all.objects.push(Object { is_generated: true, ..Object::new(node) });
+        return all.objects.push(Object {
+            is_generated: true,
+            ..Object::new(node)
+        });
     };
     let namespace = entry.str_at("namespace").unwrap_or("default");
     let is_named = |object: &Object| {
         object.kind_name() == kind
-            && object.ids().any(|(it, had)| Some(it) == name.text() && had.unwrap_or("default") == namespace)
+            && object
+                .ids()
+                .any(|(it, had)| Some(it) == name.text() && had.unwrap_or("default") == namespace)
     };
-    match all.select(|| Some(Clue::id(name.text()?, Some(namespace))), is_named).first() {
+    match all
+        .select(|| Some(Clue::id(name.text()?, Some(namespace))), is_named)
+        .first()
+    {
         Some(&position) => {
             let object = &mut all.objects[position].node;
-            let old = object.entry("data").filter(|_| behavior == "merge" && !data.unknown);
-            object.set(old.and_then(|old| merged(Some(old), &data, false)).unwrap_or(data));
+            let old = object
+                .entry("data")
+                .filter(|_| behavior == "merge" && !data.unknown);
+            object.set(
+                old.and_then(|old| merged(Some(old), &data, false))
+                    .unwrap_or(data),
+            );
         }
         None => {
             let target = format!("{kind} {}", name.text().unwrap_or_default());
-            all.errors.push(BuildProblem::NoTarget(target).at(name.span));
+            all.errors
+                .push(BuildProblem::NoTarget(target).at(name.span));
         }
     }
 }
 
 /// The plugins of these kinds make only Secrets and ConfigMaps.
-const DATA_GENERATORS: [&str; 4] = ["ksops", "SopsSecretGenerator", "SecretGenerator", "ConfigMapGenerator"];
+const DATA_GENERATORS: [&str; 4] = [
+    "ksops",
+    "SopsSecretGenerator",
+    "SecretGenerator",
+    "ConfigMapGenerator",
+];
 
 /// Why an entry of `generators` gives no objects.
 pub fn plugin(store: &Store, directory: &Path, entry: &Node) -> Unrendered {
-    let makes_data =
-        |config: &Node| config.str_at("kind").is_some_and(|kind| DATA_GENERATORS.contains(&kind));
+    let makes_data = |config: &Node| {
+        config
+            .str_at("kind")
+            .is_some_and(|kind| DATA_GENERATORS.contains(&kind))
+    };
     match documents_at(store, directory, entry) {
-        Ok(configs) if configs.iter().all(makes_data) => Unrendered::new(Cause::DataPlugin, entry.span),
+        Ok(configs) if configs.iter().all(makes_data) => {
+            Unrendered::new(Cause::DataPlugin, entry.span)
+        }
         Err(why) if why.cause == Cause::Malformed => why,
         _ => Unrendered::new(Cause::Plugin, entry.span),
     }
@@ -103,7 +141,8 @@ fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Acc
         };
         let why = Unrendered::of_reference(store, &path, named_at.span, error);
         if why.cause == Cause::Missing {
-            all.errors.push(BuildProblem::Missing(path).at(named_at.span));
+            all.errors
+                .push(BuildProblem::Missing(path).at(named_at.span));
         } else if why.cause == Cause::Outside {
             all.unrendered.push(why.into_change());
         }
@@ -112,8 +151,13 @@ fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Acc
     let mut unread = Vec::new();
     for named in env_files(entry) {
         let path = named.as_str().and_then(|path| existing(path, named));
-        match path.filter(|_| is_known).map(|path| load_file(store, &path, named.span)) {
-            Some(Ok(id)) => entries.extend(variables(&store.file(id).source.text, Span::new(id, 0..0))),
+        match path
+            .filter(|_| is_known)
+            .map(|path| load_file(store, &path, named.span))
+        {
+            Some(Ok(id)) => {
+                entries.extend(variables(&store.file(id).source.text, Span::new(id, 0..0)))
+            }
             other => {
                 is_known = false;
                 unread.extend(other.and_then(Result::err).map(Unrendered::into_change));
@@ -122,12 +166,18 @@ fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Acc
     }
     entries.extend(literals(entry));
     for named in entry.items_at("files") {
-        let Some((key, path)) = file_source(named) else { continue };
+        let Some((key, path)) = file_source(named) else {
+            continue;
+        };
         existing(path, named);
         entries.push(Node::masked(named.span).under(key));
     }
     all.unrendered.extend(unread);
-    let mut data = if is_known { Node::empty_map(entry.span) } else { Node::masked(entry.span) };
+    let mut data = if is_known {
+        Node::empty_map(entry.span)
+    } else {
+        Node::masked(entry.span)
+    };
     data.edit_children(|children| *children = entries);
     data.under("data")
 }
@@ -137,8 +187,17 @@ fn variables(text: &str, file: Span) -> impl Iterator<Item = Node> {
     text.split_inclusive('\n').filter_map(move |whole| {
         end += whole.len();
         let line = whole.trim_end_matches(['\r', '\n']);
-        let (key, value) = line.trim_start().split_once('=').filter(|(key, _)| !key.starts_with('#'))?;
+        let (key, value) = line
+            .trim_start()
+            .split_once('=')
+            .filter(|(key, _)| !key.starts_with('#'))?;
         let line_end = end - (whole.len() - line.len());
-        Some(string(value, Span::new(file.file, line_end - value.len()..line_end)).under(key))
+        Some(
+            string(
+                value,
+                Span::new(file.file, line_end - value.len()..line_end),
+            )
+            .under(key),
+        )
     })
 }

@@ -64,8 +64,11 @@ impl KustomizationGraph {
             )
         };
         let drafts: Vec<Kustomization> = files.par_iter().with_min_len(16).map(read).collect();
-        let by_directory =
-            drafts.iter().enumerate().map(|(index, it)| (it.directory.clone().into(), index)).collect();
+        let by_directory = drafts
+            .iter()
+            .enumerate()
+            .map(|(index, it)| (it.directory.clone().into(), index))
+            .collect();
         let mut graph = KustomizationGraph {
             charts,
             by_directory,
@@ -98,15 +101,25 @@ impl KustomizationGraph {
         let kustomization = &mut self.all[index];
         if let Some((library, kubernetes)) = &self.charts {
             let (directory, node) = (&kustomization.directory, &kustomization.node);
-            let release = |entry| helm_chart::release(store, library, directory, node, entry, *kubernetes);
+            let release =
+                |entry| helm_chart::release(store, library, directory, node, entry, *kubernetes);
             kustomization.releases = node.items_at("helmCharts").iter().map(release).collect();
-            kustomization.mentions |=
-                kustomization.releases.iter().flatten().map(|it| it.mentions(store)).collect();
+            kustomization.mentions |= kustomization
+                .releases
+                .iter()
+                .flatten()
+                .map(|it| it.mentions(store))
+                .collect();
             if kustomization.releases.iter().any(Result::is_err) {
                 kustomization.mentions |= Mentions::UNREAD;
             }
         }
-        let Kustomization { resources, components, plugins, .. } = kustomization;
+        let Kustomization {
+            resources,
+            components,
+            plugins,
+            ..
+        } = kustomization;
         let mut lists = [resources, components, plugins].map(std::mem::take);
         for entry in lists.iter_mut().flatten() {
             if let Entry::Unlinked(path, span) = entry {
@@ -117,7 +130,11 @@ impl KustomizationGraph {
             }
         }
         let kustomization = &mut self.all[index];
-        [kustomization.resources, kustomization.components, kustomization.plugins] = lists;
+        [
+            kustomization.resources,
+            kustomization.components,
+            kustomization.plugins,
+        ] = lists;
     }
 
     /// What the text at `named_at` refers to.
@@ -127,29 +144,43 @@ impl KustomizationGraph {
         }
         let from = store.path(named_at.file);
         let found = match store.load(path, from) {
-            Err(LoadError::Missing) => {
-                self.load_base(store, path, from).map(|base| Entry::Kustomization(base, named_at))
-            }
+            Err(LoadError::Missing) => self
+                .load_base(store, path, from)
+                .map(|base| Entry::Kustomization(base, named_at)),
             file => file.map(Entry::File),
         };
         found.unwrap_or_else(|error| {
-            Entry::Absent(path.into(), Unrendered::of_reference(store, path, named_at, error))
+            Entry::Absent(
+                path.into(),
+                Unrendered::of_reference(store, path, named_at, error),
+            )
         })
     }
 
     /// Links are resolved, as kustomize does, so that a loop of them is seen as a cycle.
     fn load_base(&mut self, store: &Store, path: &Path, from: &Path) -> Result<usize, LoadError> {
-        let directory = store.file_system().real_path(path).ok_or(LoadError::Missing)?;
+        let directory = store
+            .file_system()
+            .real_path(path)
+            .ok_or(LoadError::Missing)?;
         if let Some(&index) = self.by_directory.get(directory.as_os_str()) {
             return Ok(index);
         }
-        let mut attempts = KUSTOMIZATION_NAMES.iter().map(|name| store.load(&directory.join(name), from));
-        let id =
-            attempts.find(|it| !matches!(it, Err(LoadError::Missing))).unwrap_or(Err(LoadError::Missing))?;
+        let mut attempts = KUSTOMIZATION_NAMES
+            .iter()
+            .map(|name| store.load(&directory.join(name), from));
+        let id = attempts
+            .find(|it| !matches!(it, Err(LoadError::Missing)))
+            .unwrap_or(Err(LoadError::Missing))?;
         let index = self.all.len();
         self.by_directory.insert(directory.clone().into(), index);
         self.written.push(index);
-        self.all.push(Kustomization::new(store, directory, Some(id), read_kustomization(store, id)));
+        self.all.push(Kustomization::new(
+            store,
+            directory,
+            Some(id),
+            read_kustomization(store, id),
+        ));
         Ok(index)
     }
 
@@ -159,16 +190,23 @@ impl KustomizationGraph {
         };
         self.extents[index] = Extent::Measuring;
         let bases: Vec<usize> = self.all[index].includes().collect();
-        let bases: Vec<_> =
-            bases.into_iter().map(|base| (self.measure(store, base), self.all[base].mentions)).collect();
+        let bases: Vec<_> = bases
+            .into_iter()
+            .map(|base| (self.measure(store, base), self.all[base].mentions))
+            .collect();
         let kustomization = &mut self.all[index];
-        let (mut height, mut size, mut kept_size, mut mentions) = (1, 0_u64, 0_u64, kustomization.mentions);
+        let (mut height, mut size, mut kept_size, mut mentions) =
+            (1, 0_u64, 0_u64, kustomization.mentions);
         for file in kustomization.files().map(|id| store.file(id)) {
             size += file.source.text.len() as u64 + INCLUSION_BYTES;
             mentions |= file.mentions();
         }
         let included = kustomization.entries_mut().filter_map(|entry| {
-            if let Entry::Kustomization(_, span) = *entry { Some((entry, span)) } else { None }
+            if let Entry::Kustomization(_, span) = *entry {
+                Some((entry, span))
+            } else {
+                None
+            }
         });
         for ((entry, span), (extent, base_mentions)) in included.zip(bases) {
             let cut = match extent {
@@ -180,8 +218,11 @@ impl KustomizationGraph {
                     // The size counts even when cut, so that what includes this is cut too.
                     size = size.saturating_add(bytes);
                     if kept_size.saturating_add(bytes) <= MAX_FILE_BYTES {
-                        (height, kept_size, mentions) =
-                            (height.max(levels + 1), kept_size + bytes, mentions | base_mentions);
+                        (height, kept_size, mentions) = (
+                            height.max(levels + 1),
+                            kept_size + bytes,
+                            mentions | base_mentions,
+                        );
                         continue;
                     }
                     Unrendered::new(Cause::PastLimit, span)
@@ -194,7 +235,10 @@ impl KustomizationGraph {
         }
         kustomization.mentions = mentions;
         self.bottom_up.push(index);
-        self.extents[index] = Extent::Measured { levels: height, bytes: size };
+        self.extents[index] = Extent::Measured {
+            levels: height,
+            bytes: size,
+        };
         self.extents[index]
     }
 
@@ -212,7 +256,13 @@ impl KustomizationGraph {
         while let Some(kustomization) = pending.pop().map(|index| &self.all[index]) {
             let mut bases: Vec<usize> = kustomization.includes().collect();
             files.extend(kustomization.files());
-            files.extend(kustomization.releases.iter().flatten().flat_map(Release::file_ids));
+            files.extend(
+                kustomization
+                    .releases
+                    .iter()
+                    .flatten()
+                    .flat_map(Release::file_ids),
+            );
             for path in kustomization.presumed_paths(store) {
                 files.extend(store.find(&path));
                 bases.extend(self.by_directory.get(path.as_os_str()));
@@ -237,9 +287,16 @@ impl KustomizationGraph {
             } else {
                 kustomization.files().any(is_named)
             };
-            let in_chart =
-                || kustomization.releases.iter().flatten().flat_map(Release::file_ids).any(is_named);
-            reads[index] = directly || in_chart() || kustomization.includes().any(|base| reads[base]);
+            let in_chart = || {
+                kustomization
+                    .releases
+                    .iter()
+                    .flatten()
+                    .flat_map(Release::file_ids)
+                    .any(is_named)
+            };
+            reads[index] =
+                directly || in_chart() || kustomization.includes().any(|base| reads[base]);
         }
         reads
     }

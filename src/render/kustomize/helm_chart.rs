@@ -19,25 +19,47 @@ pub fn release(
     kubernetes: Option<Version>,
 ) -> Result<Release, Unrendered> {
     let named_at = entry.get("name").unwrap_or(entry).head();
-    let name = entry.str_at("name").ok_or(Unrendered::new(Cause::Placeholder, named_at))?;
+    let name = entry
+        .str_at("name")
+        .ok_or(Unrendered::new(Cause::Placeholder, named_at))?;
     let version = entry.get("version");
-    let home = paths::resolve(directory, kustomization.str_at("helmGlobals.chartHome").unwrap_or("charts"));
+    let home = paths::resolve(
+        directory,
+        kustomization
+            .str_at("helmGlobals.chartHome")
+            .unwrap_or("charts"),
+    );
     // kustomize keeps a chart that it pulled under its version.
-    let pulled = version.and_then(Node::scalar_text).map(|it| format!("{name}-{it}/{name}"));
-    let paths = pulled.as_deref().into_iter().chain([name]).map(|path| paths::resolve(&home, path));
-    let local = paths.map(|path| library.load(store, &path, named_at)).find_map(Result::transpose);
+    let pulled = version
+        .and_then(Node::scalar_text)
+        .map(|it| format!("{name}-{it}/{name}"));
+    let paths = pulled
+        .as_deref()
+        .into_iter()
+        .chain([name])
+        .map(|path| paths::resolve(&home, path));
+    let local = paths
+        .map(|path| library.load(store, &path, named_at))
+        .find_map(Result::transpose);
     let chart = local.or_else(|| library.stand_in(store, name, version).map(Ok));
     let chart = chart.unwrap_or(Err(Unrendered::new(Cause::RemoteChart, named_at)))?;
     let mut release = Release::new(chart, Basis::Declared, kubernetes);
-    release.name = entry.str_at("releaseName").map_or(release.name, String::from);
-    release.namespace = entry.str_at("namespace").or(kustomization.str_at("namespace")).map(String::from);
+    release.name = entry
+        .str_at("releaseName")
+        .map_or(release.name, String::from);
+    release.namespace = entry
+        .str_at("namespace")
+        .or(kustomization.str_at("namespace"))
+        .map(String::from);
     let file = |path: &Node| match path.as_str() {
         Some(url) if url.contains("://") => Layer::hidden(Cause::Remote, path.span),
         Some(written) => Layer::of_path(store, &paths::resolve(directory, written), path.span),
         None => Layer::hidden(Cause::Placeholder, path.span),
     };
-    let (main, inline) =
-        (entry.get("valuesFile").map(file), entry.get("valuesInline").cloned().map(Layer::Values));
+    let (main, inline) = (
+        entry.get("valuesFile").map(file),
+        entry.get("valuesInline").cloned().map(Layer::Values),
+    );
     let layers = match entry.str_at("valuesMerge") {
         Some("replace") => [inline.or(main), None],
         Some("merge") => [inline, main.or(release.chart.values.map(Layer::File))],

@@ -9,16 +9,22 @@ const LARGEST_COPY: usize = 10_000;
 /// `None` at the first operation that fails, as kustomize would.
 pub fn apply(root: &mut Node, operations: &Node) -> Option<()> {
     // A collection is copied when it grows, so additions to one are made together.
-    let together = |a: &Node, b: &Node| extended_path(a).is_some_and(|it| extended_path(b) == Some(it));
-    operations.items().chunk_by(together).try_for_each(|run| match run {
-        [operation] => apply_one(root, operation),
-        additions => add_all(root, additions),
-    })
+    let together =
+        |a: &Node, b: &Node| extended_path(a).is_some_and(|it| extended_path(b) == Some(it));
+    operations
+        .items()
+        .chunk_by(together)
+        .try_for_each(|run| match run {
+            [operation] => apply_one(root, operation),
+            additions => add_all(root, additions),
+        })
 }
 
 /// The path of the collection that the operation adds to.
 fn extended_path(operation: &Node) -> Option<&str> {
-    let path = operation.str_at("path").filter(|_| operation.str_at("op") == Some("add"))?;
+    let path = operation
+        .str_at("path")
+        .filter(|_| operation.str_at("op") == Some("add"))?;
     Some(path.rsplit_once('/')?.0)
 }
 
@@ -43,19 +49,27 @@ fn apply_one(root: &mut Node, operation: &Node) -> Option<()> {
         "remove" => take(root, &target).map(drop),
         "move" => take(root, &source()?).and_then(|moved| put(root, &target, named(&moved, path))),
         "copy" => {
-            let copied =
-                named(find(root, &source()?).filter(|it| is_small(it, &mut { LARGEST_COPY }))?, path);
+            let copied = named(
+                find(root, &source()?).filter(|it| is_small(it, &mut { LARGEST_COPY }))?,
+                path,
+            );
             put(root, &target, copied)
         }
-        "test" => (find(root, &target).map(|it| it.to_json()).unwrap_or_default() == value()?.to_json())
-            .then_some(()),
+        "test" => (find(root, &target)
+            .map(|it| it.to_json())
+            .unwrap_or_default()
+            == value()?.to_json())
+        .then_some(()),
         _ => None,
     }
 }
 
 /// The path is the text that names the field.
 fn named(value: &Node, path: &Node) -> Node {
-    Node { key_span: path.span, ..value.clone() }
+    Node {
+        key_span: path.span,
+        ..value.clone()
+    }
 }
 
 fn is_small(node: &Node, budget: &mut usize) -> bool {
@@ -64,16 +78,24 @@ fn is_small(node: &Node, budget: &mut usize) -> bool {
 }
 
 fn pointer(path: &Node) -> Option<Vec<String>> {
-    let tokens: Vec<String> =
-        path.text()?.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~")).collect();
+    let tokens: Vec<String> = path
+        .text()?
+        .split('/')
+        .skip(1)
+        .map(|token| token.replace("~1", "/").replace("~0", "~"))
+        .collect();
     (tokens.len() <= MAX_CREATED_LEVELS).then_some(tokens)
 }
 
 /// A negative index counts from the end.
 fn index(token: &str, length: usize) -> Option<usize> {
     let number: isize = token.parse().ok()?;
-    (if number < 0 { length.checked_add_signed(number) } else { Some(number as usize) })
-        .filter(|&index| index < length)
+    (if number < 0 {
+        length.checked_add_signed(number)
+    } else {
+        Some(number as usize)
+    })
+    .filter(|&index| index < length)
 }
 
 fn place(parent: &Node, token: &str) -> Option<usize> {
@@ -113,7 +135,11 @@ fn put_all(root: &mut Node, parents: &[String], entries: Vec<Node>) -> Option<()
     } else {
         parent.edit_children(|items| {
             outcome = entries.into_iter().try_for_each(|entry| {
-                let at = if entry.key == "-" { items.len() } else { index(&entry.key, items.len() + 1)? };
+                let at = if entry.key == "-" {
+                    items.len()
+                } else {
+                    index(&entry.key, items.len() + 1)?
+                };
                 items.insert(at, entry.under(""));
                 Some(())
             });

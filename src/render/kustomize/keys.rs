@@ -40,11 +40,17 @@ fn normalize_among(node: &mut Node, keys: &[&'static str]) {
     for index in 0..node.children().len() {
         let child = &node.children()[index];
         let written = child.key.as_str();
-        let known = keys.iter().copied().find(|it| it.eq_ignore_ascii_case(written));
+        let known = keys
+            .iter()
+            .copied()
+            .find(|it| it.eq_ignore_ascii_case(written));
         let key = known.unwrap_or(written);
         let is_free_form = FREE_FORM.contains(&key) && !(key == "labels" && child.is_list());
-        let has_keys =
-            !is_free_form && child.children().iter().any(|it| it.is_collection() || child.is_map());
+        let has_keys = !is_free_form
+            && child
+                .children()
+                .iter()
+                .any(|it| it.is_collection() || child.is_map());
         if let Some(known) = known.filter(|it| child.key != *it) {
             node.children_mut()[index].key = known.into();
         }
@@ -56,7 +62,11 @@ fn normalize_among(node: &mut Node, keys: &[&'static str]) {
 
 /// The key that a top-level one is a slip for. Any other unknown key may be that of a later kustomize.
 pub fn misspelt(key: &str) -> Option<&'static str> {
-    if TOP.contains(&key) { None } else { nearest(key, TOP.iter().copied()) }
+    if TOP.contains(&key) {
+        None
+    } else {
+        nearest(key, TOP.iter().copied())
+    }
 }
 
 const LISTS: [&str; 16] = [
@@ -83,11 +93,23 @@ pub fn wrong_type(kustomization: &Node) -> Option<(&Node, String)> {
     if !kustomization.is_map() && !kustomization.unknown {
         return Some((
             kustomization,
-            format!("a kustomization is a map, and this is {}", kustomization.type_name()),
+            format!(
+                "a kustomization is a map, and this is {}",
+                kustomization.type_name()
+            ),
         ));
     }
     let needs_list = |field: &&Node| LISTS.iter().any(|key| key.eq_ignore_ascii_case(&field.key));
-    let field =
-        kustomization.entries().filter(needs_list).find(|field| !field.is_list() && !field.unknown)?;
-    Some((field, format!("`{}` takes a list, and this is {}", field.key, field.type_name())))
+    let field = kustomization
+        .entries()
+        .filter(needs_list)
+        .find(|field| !field.is_list() && !field.unknown)?;
+    Some((
+        field,
+        format!(
+            "`{}` takes a list, and this is {}",
+            field.key,
+            field.type_name()
+        ),
+    ))
 }

@@ -50,7 +50,11 @@ pub fn read_kustomization(store: &Store, id: FileId) -> Node {
     if let Some(unrendered) = why_unread(store, id) {
         return Node::masked(unrendered.span);
     }
-    let mut node = store.file(id).root().cloned().unwrap_or(Node::empty_map(Span::new(id, 0..0)));
+    let mut node = store
+        .file(id)
+        .root()
+        .cloned()
+        .unwrap_or(Node::empty_map(Span::new(id, 0..0)));
     keys::normalize(&mut node);
     node
 }
@@ -61,11 +65,18 @@ fn why_unread(store: &Store, id: FileId) -> Option<Unrendered> {
         let (node, message) = keys::wrong_type(file.root()?)?;
         Some(Unrendered::new(Cause::Malformed, node.head()).because(message))
     };
-    Unrendered::of_file(file).or_else(of_shape).map(Unrendered::into_change)
+    Unrendered::of_file(file)
+        .or_else(of_shape)
+        .map(Unrendered::into_change)
 }
 
 impl Kustomization {
-    pub fn new(store: &Store, directory: PathBuf, file: Option<FileId>, node: Node) -> Kustomization {
+    pub fn new(
+        store: &Store,
+        directory: PathBuf,
+        file: Option<FileId>,
+        node: Node,
+    ) -> Kustomization {
         let (mut resources, mut components, mut instructions) =
             (Vec::new(), Vec::new(), Vec::from_iter(file));
         let mut plugins = Vec::new();
@@ -74,14 +85,20 @@ impl Kustomization {
         let reaches_outside = Cell::new(false);
         // The step that reads a file loads it again, and reports why it is not there.
         let load = |path: &Node| {
-            let resolved = paths::resolve(&directory, path.as_str().filter(|it| !it.contains('\n'))?);
+            let resolved =
+                paths::resolve(&directory, path.as_str().filter(|it| !it.contains('\n'))?);
             let loaded = store.load(&resolved, &directory);
             reaches_outside.set(reaches_outside.get() || matches!(loaded, Err(LoadError::Outside)));
             loaded.ok()
         };
         // `bases` is the old name of `resources`, and comes after it.
         for key in ["resources", "bases"] {
-            resources.extend(node.items_at(key).iter().filter(|_| !node.unknown).map(entry));
+            resources.extend(
+                node.items_at(key)
+                    .iter()
+                    .filter(|_| !node.unknown)
+                    .map(entry),
+            );
         }
         for field in node.entries() {
             let items = field.items().iter();
@@ -93,43 +110,63 @@ impl Kustomization {
                 | "replacements"
                 | "configurations"
                 | "crds" => {
-                    instructions.extend(items.filter_map(|item| load(item.get("path").unwrap_or(item))));
+                    instructions
+                        .extend(items.filter_map(|item| load(item.get("path").unwrap_or(item))));
                 }
                 "transformers" | "generators" | "validators" => {
-                    for item in items.filter(|it| it.text().is_some_and(|it| !it.contains(['\n', '{']))) {
+                    for item in
+                        items.filter(|it| it.text().is_some_and(|it| !it.contains(['\n', '{'])))
+                    {
                         let Some(id) = load(item) else {
                             plugins.push(entry(item));
                             continue;
                         };
                         let configs = store.file(id).content().objects.iter().map(|it| &it.node);
-                        let patches =
-                            configs.flat_map(|it| it.items_at("paths").iter().chain(it.get("path")));
+                        let patches = configs
+                            .flat_map(|it| it.items_at("paths").iter().chain(it.get("path")));
                         instructions.extend(patches.filter_map(load).chain([id]));
                     }
                 }
                 "helmCharts" => {
                     mentions |= Mentions::INSTALL;
                     let values = items.flat_map(|chart| {
-                        chart.get("valuesFile").into_iter().chain(chart.items_at("additionalValuesFiles"))
+                        chart
+                            .get("valuesFile")
+                            .into_iter()
+                            .chain(chart.items_at("additionalValuesFiles"))
                     });
                     instructions.extend(values.filter_map(load));
                 }
                 // A manifest that is packed into a ConfigMap is only text.
                 "configMapGenerator" | "secretGenerator" => {
-                    let files =
-                        items.clone().flat_map(|it| it.items_at("files")).filter_map(generator::file_source);
-                    instructions
-                        .extend(files.filter_map(|(_, path)| store.find(&paths::resolve(&directory, path))));
+                    let files = items
+                        .clone()
+                        .flat_map(|it| it.items_at("files"))
+                        .filter_map(generator::file_source);
+                    instructions.extend(
+                        files.filter_map(|(_, path)| store.find(&paths::resolve(&directory, path))),
+                    );
                     let of_config_maps = items.filter(|_| field.key == "configMapGenerator");
-                    instructions.extend(of_config_maps.flat_map(generator::env_files).filter_map(load));
+                    instructions.extend(
+                        of_config_maps
+                            .flat_map(generator::env_files)
+                            .filter_map(load),
+                    );
                 }
                 _ => {}
             }
         }
-        let is_faulty = node.unknown || node.entries().any(|field| keys::misspelt(&field.key).is_some());
-        let has_unread_part =
-            ["generators", "helmChartInflationGenerator"].iter().any(|key| node.get(key).is_some());
-        mentions.set(Mentions::UNREAD, is_faulty || has_unread_part || reaches_outside.get());
+        let is_faulty = node.unknown
+            || node
+                .entries()
+                .any(|field| keys::misspelt(&field.key).is_some());
+        let has_unread_part = ["generators", "helmChartInflationGenerator"]
+            .iter()
+            .any(|key| node.get(key).is_some());
+        mentions.set(
+            Mentions::UNREAD,
+            is_faulty || has_unread_part || reaches_outside.get(),
+        );
         let (steps, accumulated) = (OnceLock::new(), OnceLock::new());
         Kustomization {
             directory,
@@ -149,8 +186,11 @@ impl Kustomization {
 
     /// Adds a file or a directory that a tool lists by itself. `cause` is the text that asks for it.
     pub fn list(&mut self, store: &Store, path: &Path, cause: Span) {
-        self.resources
-            .push(store.find(path).map_or_else(|| Entry::Unlinked(path.into(), cause), Entry::File));
+        self.resources.push(
+            store
+                .find(path)
+                .map_or_else(|| Entry::Unlinked(path.into(), cause), Entry::File),
+        );
     }
 
     /// What is wrong with its own text and paths.
@@ -167,12 +207,15 @@ impl Kustomization {
                 _ => {}
             }
         }
-        let misspelt =
-            |field: &Node| Some(BuildProblem::UnknownKey(keys::misspelt(&field.key)?).at(field.key_span));
+        let misspelt = |field: &Node| {
+            Some(BuildProblem::UnknownKey(keys::misspelt(&field.key)?).at(field.key_span))
+        };
         errors.extend(self.node.entries().filter_map(misspelt));
         if let Some(content) = self.file.map(|id| store.file(id).content()) {
             let later = content.objects.iter().skip(1).filter(|it| it.is_manifest());
-            errors.extend(later.filter_map(|it| Some(BuildProblem::Dropped.at(it.node.get("kind")?.span))));
+            errors.extend(
+                later.filter_map(|it| Some(BuildProblem::Dropped.at(it.node.get("kind")?.span))),
+            );
         }
         errors
     }
@@ -184,15 +227,27 @@ impl Kustomization {
 
     /// The paths that a kustomization with a fault in its text seems to list.
     pub(super) fn presumed_paths(&self, store: &Store) -> Vec<PathBuf> {
-        let is_faulty =
-            self.node.unknown || self.node.entries().any(|field| keys::misspelt(&field.key).is_some());
-        let Some(file) = self.file.filter(|_| is_faulty) else { return Vec::new() };
-        let lines = store.file(file).source.text.lines().filter_map(|line| line.split('#').next());
+        let is_faulty = self.node.unknown
+            || self
+                .node
+                .entries()
+                .any(|field| keys::misspelt(&field.key).is_some());
+        let Some(file) = self.file.filter(|_| is_faulty) else {
+            return Vec::new();
+        };
+        let lines = store
+            .file(file)
+            .source
+            .text
+            .lines()
+            .filter_map(|line| line.split('#').next());
         let words = lines.flat_map(|line| {
             line.split(|letter: char| letter.is_whitespace() || ",[]{}\"'".contains(letter))
         });
         let paths = words.filter(|word| !word.is_empty() && !word.ends_with(':') && *word != "-");
-        paths.map(|path| paths::resolve(&self.directory, path)).collect()
+        paths
+            .map(|path| paths::resolve(&self.directory, path))
+            .collect()
     }
 
     pub fn is_component(&self) -> bool {
@@ -200,23 +255,39 @@ impl Kustomization {
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = &Entry> {
-        self.resources.iter().chain(&self.components).chain(&self.plugins)
+        self.resources
+            .iter()
+            .chain(&self.components)
+            .chain(&self.plugins)
     }
 
     pub(super) fn entries_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
-        self.resources.iter_mut().chain(&mut self.components).chain(&mut self.plugins)
+        self.resources
+            .iter_mut()
+            .chain(&mut self.components)
+            .chain(&mut self.plugins)
     }
 
     /// The kustomizations that it names directly.
     pub fn includes(&self) -> impl Iterator<Item = usize> {
-        self.entries()
-            .filter_map(|entry| if let Entry::Kustomization(index, _) = entry { Some(*index) } else { None })
+        self.entries().filter_map(|entry| {
+            if let Entry::Kustomization(index, _) = entry {
+                Some(*index)
+            } else {
+                None
+            }
+        })
     }
 
     /// The files that it names directly, and its own.
     pub fn files(&self) -> impl Iterator<Item = FileId> {
-        let resources =
-            self.entries().filter_map(|entry| if let Entry::File(id) = entry { Some(*id) } else { None });
+        let resources = self.entries().filter_map(|entry| {
+            if let Entry::File(id) = entry {
+                Some(*id)
+            } else {
+                None
+            }
+        });
         resources.chain(self.instructions.iter().copied())
     }
 }
@@ -224,7 +295,9 @@ impl Kustomization {
 impl Entry {
     pub(super) fn unrendered(&self) -> Option<Unrendered> {
         match self {
-            Entry::Absent(_, unrendered) | Entry::Unrendered(unrendered) => Some(unrendered.clone()),
+            Entry::Absent(_, unrendered) | Entry::Unrendered(unrendered) => {
+                Some(unrendered.clone())
+            }
             _ => None,
         }
     }
@@ -237,7 +310,9 @@ impl Entry {
             }
             Some(path) => {
                 let path = paths::resolve(directory, path);
-                store.find(&path).map_or(Entry::Unlinked(path, written.span), Entry::File)
+                store
+                    .find(&path)
+                    .map_or(Entry::Unlinked(path, written.span), Entry::File)
             }
         }
     }
@@ -245,7 +320,8 @@ impl Entry {
 
 /// A URL, an scp-style address, or a path that starts with a host.
 fn is_remote(path: &str) -> bool {
-    let starts_with_host =
-        path.split_once('/').is_some_and(|(first, _)| first.contains('.') && !first.starts_with('.'));
+    let starts_with_host = path
+        .split_once('/')
+        .is_some_and(|(first, _)| first.contains('.') && !first.starts_with('.'));
     starts_with_host || path.contains("://") || path.starts_with("git@")
 }

@@ -18,9 +18,20 @@ pub enum Reach {
 }
 
 fn template_specs(field: &str) -> Vec<FieldSpec> {
-    let kinds = ["Deployment", "ReplicaSet", "DaemonSet", "StatefulSet", "ReplicationController", "Job"];
+    let kinds = [
+        "Deployment",
+        "ReplicaSet",
+        "DaemonSet",
+        "StatefulSet",
+        "ReplicationController",
+        "Job",
+    ];
     let templates = kinds.map(|kind| (kind, "spec/template/")).into_iter();
-    let others = [("", ""), ("CronJob", "spec/jobTemplate/"), ("CronJob", "spec/jobTemplate/spec/template/")];
+    let others = [
+        ("", ""),
+        ("CronJob", "spec/jobTemplate/"),
+        ("CronJob", "spec/jobTemplate/spec/template/"),
+    ];
     templates
         .chain(others)
         .map(|(kind, parent)| FieldSpec::new(kind, format!("{parent}metadata/{field}"), true))
@@ -30,29 +41,45 @@ fn template_specs(field: &str) -> Vec<FieldSpec> {
 static ANNOTATIONS: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| template_specs("annotations"));
 
 static TEMPLATES: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
-    let claims = FieldSpec::new("StatefulSet", "spec/volumeClaimTemplates[]/metadata/labels", true);
-    template_specs("labels").into_iter().chain([claims]).collect()
+    let claims = FieldSpec::new(
+        "StatefulSet",
+        "spec/volumeClaimTemplates[]/metadata/labels",
+        true,
+    );
+    template_specs("labels")
+        .into_iter()
+        .chain([claims])
+        .collect()
 });
 
 static SELECTORS: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
     let mut specs = TEMPLATES.clone();
-    specs
-        .extend(["Service", "ReplicationController"].map(|kind| FieldSpec::new(kind, "spec/selector", true)));
+    specs.extend(
+        ["Service", "ReplicationController"]
+            .map(|kind| FieldSpec::new(kind, "spec/selector", true)),
+    );
     specs.extend(
         ["Deployment", "ReplicaSet", "DaemonSet", "StatefulSet"]
             .map(|kind| FieldSpec::new(kind, "spec/selector/matchLabels", true)),
     );
     specs.extend(
-        ["Job", "PodDisruptionBudget"].map(|kind| FieldSpec::new(kind, "spec/selector/matchLabels", false)),
+        ["Job", "PodDisruptionBudget"]
+            .map(|kind| FieldSpec::new(kind, "spec/selector/matchLabels", false)),
     );
-    specs.push(FieldSpec::new("CronJob", "spec/jobTemplate/spec/selector/matchLabels", false));
-    let terms = ["podAffinity", "podAntiAffinity"].into_iter().flat_map(|affinity| {
-        [
-            "preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm",
-            "requiredDuringSchedulingIgnoredDuringExecution",
-        ]
-        .map(|term| format!("affinity/{affinity}/{term}"))
-    });
+    specs.push(FieldSpec::new(
+        "CronJob",
+        "spec/jobTemplate/spec/selector/matchLabels",
+        false,
+    ));
+    let terms = ["podAffinity", "podAntiAffinity"]
+        .into_iter()
+        .flat_map(|affinity| {
+            [
+                "preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm",
+                "requiredDuringSchedulingIgnoredDuringExecution",
+            ]
+            .map(|term| format!("affinity/{affinity}/{term}"))
+        });
     for term in terms.chain(["topologySpreadConstraints".into()]) {
         let path = format!("spec/template/spec/{term}/labelSelector/matchLabels");
         specs.extend(["Deployment", "StatefulSet"].map(|kind| FieldSpec::new(kind, &path, false)));
@@ -70,7 +97,10 @@ pub fn apply(all: &mut Accumulation, pairs: &Node, reach: Reach, listed: &[Field
         Reach::Annotations => (&ANNOTATIONS, "commonAnnotations"),
     };
     let as_string = |pair: &Node| match pair.scalar_text().filter(|_| pair.text().is_none()) {
-        Some(text) => Node { key_span: pair.key_span, ..Node::string(text, pair.span).under(&pair.key) },
+        Some(text) => Node {
+            key_span: pair.key_span,
+            ..Node::string(text, pair.span).under(&pair.key)
+        },
         None => pair.clone(),
     };
     let entries: Vec<Node> = pairs.entries().map(as_string).collect();

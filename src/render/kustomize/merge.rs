@@ -49,10 +49,13 @@ pub fn merged(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node
         (Value::Map(_), _) if base.is_some_and(|base| base.unknown) => base.cloned(),
         (Value::Map(entries), directive) => {
             let kept = base.filter(|base| base.is_map() && directive != Some("replace"));
-            let mut map =
-                kept.cloned().unwrap_or_else(|| Node { value: Value::Map([].into()), ..patch.clone() });
+            let mut map = kept.cloned().unwrap_or_else(|| Node {
+                value: Value::Map([].into()),
+                ..patch.clone()
+            });
             map.edit_children(|result| {
-                let places: FxHashMap<Key, usize> = result.iter().map(|it| it.key).zip(0..).collect();
+                let places: FxHashMap<Key, usize> =
+                    result.iter().map(|it| it.key).zip(0..).collect();
                 let mut slots: Vec<Option<Node>> = result.drain(..).map(Some).collect();
                 for entry in entries.iter().filter(|entry| !entry.key.starts_with('$')) {
                     match places.get(&entry.key) {
@@ -72,7 +75,11 @@ pub fn merged(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node
 /// The patch's items come first, then the ones that it leaves alone.
 fn merged_list<'a>(base: Option<&'a Node>, patch: &'a Node, with_keys: bool) -> Option<Node> {
     let is_directive = |item: &&Node| item.children().len() == 1 && directive(item).is_some();
-    let keys = if with_keys { merge_keys(&patch.key) } else { &[] };
+    let keys = if with_keys {
+        merge_keys(&patch.key)
+    } else {
+        &[]
+    };
     let old = match patch.items().iter().find(is_directive).and_then(directive) {
         _ if keys.is_empty() => return Some(patch.clone()),
         Some("delete") => return None,
@@ -80,19 +87,33 @@ fn merged_list<'a>(base: Option<&'a Node>, patch: &'a Node, with_keys: bool) -> 
         _ => base.map_or(&[][..], Node::items),
     };
     let is_same = |a: &Node, b: &Node| {
-        let pairs =
-            || keys.iter().filter_map(|key| Some((a.get(key)?.scalar_text(), b.get(key)?.scalar_text())));
+        let pairs = || {
+            keys.iter()
+                .filter_map(|key| Some((a.get(key)?.scalar_text(), b.get(key)?.scalar_text())))
+        };
         pairs().any(|_| true) && pairs().all(|(a, b)| a == b)
     };
     let changes = patch.items().iter().filter(|item| !is_directive(item));
     let (old_by_key, changes_by_key) = (by_key(old.iter(), keys), by_key(changes.clone(), keys));
     let counterpart = |among: &ByKey<'a>, item: &'a Node| {
-        among.get(&first_key(item, keys))?.iter().copied().find(|it| is_same(it, item))
+        among
+            .get(&first_key(item, keys))?
+            .iter()
+            .copied()
+            .find(|it| is_same(it, item))
     };
-    let changed = changes.filter_map(|item| merged(counterpart(&old_by_key, item), item, with_keys));
-    let untouched = old.iter().filter(|it| counterpart(&changes_by_key, it).is_none()).cloned();
+    let changed =
+        changes.filter_map(|item| merged(counterpart(&old_by_key, item), item, with_keys));
+    let untouched = old
+        .iter()
+        .filter(|it| counterpart(&changes_by_key, it).is_none())
+        .cloned();
     let place = base.filter(|_| !old.is_empty()).unwrap_or(patch);
-    Some(Node { value: Value::List(changed.chain(untouched).collect()), unknown: false, ..place.clone() })
+    Some(Node {
+        value: Value::List(changed.chain(untouched).collect()),
+        unknown: false,
+        ..place.clone()
+    })
 }
 
 type ByKey<'a> = FxHashMap<Option<Cow<'a, str>>, Vec<&'a Node>>;

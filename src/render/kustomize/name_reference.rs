@@ -15,20 +15,50 @@ type Reference = (FieldSpec, Vec<FieldSpec>);
 
 static BUILT_IN: LazyLock<Vec<Reference>> = LazyLock::new(|| {
     let in_pods = |paths: &[&str]| {
-        let kinds =
-            ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job"].map(|kind| (kind, "spec"));
-        let pods = kinds.into_iter().chain([("CronJob", "spec/jobTemplate/spec")]);
+        let kinds = [
+            "Deployment",
+            "StatefulSet",
+            "DaemonSet",
+            "ReplicaSet",
+            "Job",
+        ]
+        .map(|kind| (kind, "spec"));
+        let pods = kinds
+            .into_iter()
+            .chain([("CronJob", "spec/jobTemplate/spec")]);
         let specs = pods.flat_map(|(kind, parent)| {
-            paths.iter().map(move |path| (kind, format!("{parent}/template/spec/{path}")))
+            paths
+                .iter()
+                .map(move |path| (kind, format!("{parent}/template/spec/{path}")))
         });
         let in_containers = |(kind, path): (&str, String)| {
-            let lists: &[&str] = if path.contains('*') { &["containers", "initContainers"] } else { &[""] };
-            lists.iter().map(|list| FieldSpec::new(kind, path.replace('*', list), false)).collect::<Vec<_>>()
+            let lists: &[&str] = if path.contains('*') {
+                &["containers", "initContainers"]
+            } else {
+                &[""]
+            };
+            lists
+                .iter()
+                .map(|list| FieldSpec::new(kind, path.replace('*', list), false))
+                .collect::<Vec<_>>()
         };
         specs.flat_map(in_containers).collect()
     };
-    let scaled = ["Deployment", "ReplicaSet", "ReplicationController", "StatefulSet"].map(|kind| {
-        (kind, vec![FieldSpec::new("HorizontalPodAutoscaler", "spec/scaleTargetRef/name", false)])
+    let scaled = [
+        "Deployment",
+        "ReplicaSet",
+        "ReplicationController",
+        "StatefulSet",
+    ]
+    .map(|kind| {
+        (
+            kind,
+            vec![FieldSpec::new(
+                "HorizontalPodAutoscaler",
+                "spec/scaleTargetRef/name",
+                false,
+            )],
+        )
     });
     let config_maps = [
         "volumes/configMap/name",
@@ -47,40 +77,77 @@ static BUILT_IN: LazyLock<Vec<Reference>> = LazyLock::new(|| {
         ("ConfigMap", in_pods(&config_maps)),
         ("Secret", in_pods(&secrets)),
         ("ServiceAccount", in_pods(&["serviceAccountName"])),
-        ("PersistentVolumeClaim", in_pods(&["volumes/persistentVolumeClaim/claimName"])),
+        (
+            "PersistentVolumeClaim",
+            in_pods(&["volumes/persistentVolumeClaim/claimName"]),
+        ),
         ("PriorityClass", in_pods(&["priorityClassName"])),
-        ("Service", vec![FieldSpec::new("StatefulSet", "spec/serviceName", false)]),
+        (
+            "Service",
+            vec![FieldSpec::new("StatefulSet", "spec/serviceName", false)],
+        ),
         (
             "StorageClass",
-            vec![FieldSpec::new("StatefulSet", "spec/volumeClaimTemplates/spec/storageClassName", false)],
+            vec![FieldSpec::new(
+                "StatefulSet",
+                "spec/volumeClaimTemplates/spec/storageClassName",
+                false,
+            )],
         ),
     ];
-    scaled.into_iter().chain(used).map(|(kind, fields)| (FieldSpec::new(kind, "", false), fields)).collect()
+    scaled
+        .into_iter()
+        .chain(used)
+        .map(|(kind, fields)| (FieldSpec::new(kind, "", false), fields))
+        .collect()
 });
 
 pub fn follow_renames(objects: &mut [Object], configurations: &[Node]) {
-    if objects.iter().all(|object| object.ids().all(|(name, _)| name == object.name())) {
+    if objects
+        .iter()
+        .all(|object| object.ids().all(|(name, _)| name == object.name()))
+    {
         return;
     }
-    let entries = configurations.iter().flat_map(|configuration| configuration.items_at("nameReference"));
-    let configured: Vec<Reference> =
-        entries.map(|entry| (FieldSpec::read(entry), FieldSpec::list(entry, "fieldSpecs"))).collect();
+    let entries = configurations
+        .iter()
+        .flat_map(|configuration| configuration.items_at("nameReference"));
+    let configured: Vec<Reference> = entries
+        .map(|entry| (FieldSpec::read(entry), FieldSpec::list(entry, "fieldSpecs")))
+        .collect();
     let snapshot = objects.to_vec();
     for (referred, fields) in BUILT_IN.iter().chain(&configured) {
         let mut by_former_name: FxHashMap<_, Namesakes> = FxHashMap::default();
         for object in snapshot.iter().filter(|object| referred.matches(object)) {
             for former in &object.former_ids {
-                by_former_name.entry((former.name.as_str(), scope(object))).or_default().add(object);
+                by_former_name
+                    .entry((former.name.as_str(), scope(object)))
+                    .or_default()
+                    .add(object);
             }
         }
-        for (object, referrer) in objects.iter_mut().zip(&snapshot).filter(|_| !by_former_name.is_empty()) {
+        for (object, referrer) in objects
+            .iter_mut()
+            .zip(&snapshot)
+            .filter(|_| !by_former_name.is_empty())
+        {
             let follow = &mut |field: &mut Node| {
-                let Some(field) = (if field.is_map() { field.entry_mut("name") } else { Some(field) }) else {
+                let Some(field) = (if field.is_map() {
+                    field.entry_mut("name")
+                } else {
+                    Some(field)
+                }) else {
                     return;
                 };
-                let found =
-                    |name| by_former_name.get(&(name, scope(referrer))).or(by_former_name.get(&(name, "")));
-                let chosen = field.text().and_then(found).and_then(|namesakes| namesakes.choose(referrer));
+                let found = |name| {
+                    by_former_name
+                        .get(&(name, scope(referrer)))
+                        .or(by_former_name.get(&(name, "")))
+                };
+                let chosen = field
+                    .text()
+                    .and_then(found)
+                    .and_then(|namesakes| namesakes.choose(referrer));
                 if let Some(target) = chosen.filter(|target| Some(target.name()) != field.text()) {
                     field.assign(Node {
                         unknown: target.name_node().unknown,
@@ -89,13 +156,19 @@ pub fn follow_renames(objects: &mut [Object], configurations: &[Node]) {
                     });
                 }
             };
-            fields.iter().for_each(|spec| spec.edit(object, referrer.origin(), follow));
+            fields
+                .iter()
+                .for_each(|spec| spec.edit(object, referrer.origin(), follow));
         }
     }
 }
 
 fn scope(object: &Object) -> &str {
-    if object.is_cluster_scoped() { "" } else { object.namespace().unwrap_or("default") }
+    if object.is_cluster_scoped() {
+        ""
+    } else {
+        object.namespace().unwrap_or("default")
+    }
 }
 
 /// The objects that once had one name, such as the copies of a base.
@@ -108,8 +181,14 @@ struct Namesakes<'a> {
 
 impl<'a> Namesakes<'a> {
     fn add(&mut self, object: &'a Object) {
-        if !self.all.last().is_some_and(|last| std::ptr::eq(*last, object)) {
-            self.by_affixes.entry(affixes(object)).or_insert(self.all.len());
+        if !self
+            .all
+            .last()
+            .is_some_and(|last| std::ptr::eq(*last, object))
+        {
+            self.by_affixes
+                .entry(affixes(object))
+                .or_insert(self.all.len());
             self.by_steps.entry(steps(object)).or_insert(self.all.len());
             self.all.push(object);
         }
@@ -120,8 +199,15 @@ impl<'a> Namesakes<'a> {
         if let [only] = self.all[..] {
             return Some(only);
         }
-        let alike = [self.by_affixes.get(&affixes(referrer)), self.by_steps.get(&steps(referrer))];
-        alike.into_iter().flatten().min().map(|&index| self.all[index])
+        let alike = [
+            self.by_affixes.get(&affixes(referrer)),
+            self.by_steps.get(&steps(referrer)),
+        ];
+        alike
+            .into_iter()
+            .flatten()
+            .min()
+            .map(|&index| self.all[index])
     }
 }
 
@@ -130,5 +216,9 @@ fn affixes(object: &Object) -> Option<(&str, &str)> {
 }
 
 fn steps(object: &Object) -> Vec<Span> {
-    object.former_ids.iter().map(|former| former.changed_at).collect()
+    object
+        .former_ids
+        .iter()
+        .map(|former| former.changed_at)
+        .collect()
 }

@@ -25,29 +25,55 @@ pub fn apply_namespace(all: &mut Accumulation, namespace: &Node, only_if_unset: 
     let mut specs = field_spec::configured(&all.configurations, "namespace");
     specs.retain(|spec| spec.path != "metadata/namespace");
     specs.push(FieldSpec::new("Namespace", NAME, true));
-    for object in all.objects.iter_mut().filter(|object| !only_if_unset || object.namespace().is_none()) {
+    for object in all
+        .objects
+        .iter_mut()
+        .filter(|object| !only_if_unset || object.namespace().is_none())
+    {
         object.remember_id(namespace.span);
         set_namespace(object, namespace);
-        specs
-            .iter()
-            .for_each(|spec| spec.edit(object, namespace.span, &mut |field| field.assign(namespace.clone())));
+        specs.iter().for_each(|spec| {
+            spec.edit(object, namespace.span, &mut |field| {
+                field.assign(namespace.clone())
+            })
+        });
     }
 }
 
-pub fn apply_affix(all: &mut Accumulation, affix: Affix, text: &Node, own_specs: Option<&[FieldSpec]>) {
-    let Some(added) = text.scalar_text() else { return };
+pub fn apply_affix(
+    all: &mut Accumulation,
+    affix: Affix,
+    text: &Node,
+    own_specs: Option<&[FieldSpec]>,
+) {
+    let Some(added) = text.scalar_text() else {
+        return;
+    };
     let specs = own_specs.map(<[FieldSpec]>::to_vec).unwrap_or_else(|| {
         let mut specs = field_spec::configured(
             &all.configurations,
-            if let Affix::Prefix = affix { "namePrefix" } else { "nameSuffix" },
+            if let Affix::Prefix = affix {
+                "namePrefix"
+            } else {
+                "nameSuffix"
+            },
         );
         specs.retain(|spec| spec.path != NAME);
         specs.push(FieldSpec::new("", NAME, false));
         specs
     });
     let extend = &mut |field: &mut Node| {
-        let Some(old) = field.scalar_text().or(field.is_null().then(Default::default)) else { return };
-        let new = if let Affix::Prefix = affix { format!("{added}{old}") } else { format!("{old}{added}") };
+        let Some(old) = field
+            .scalar_text()
+            .or(field.is_null().then(Default::default))
+        else {
+            return;
+        };
+        let new = if let Affix::Prefix = affix {
+            format!("{added}{old}")
+        } else {
+            format!("{old}{added}")
+        };
         field.assign(Node {
             unknown: field.unknown || text.unknown,
             key_span: field.key_span,
@@ -55,10 +81,15 @@ pub fn apply_affix(all: &mut Accumulation, affix: Affix, text: &Node, own_specs:
         });
     };
     let keeps_name = |object: &Object| {
-        matches!(object.kind_name(), "CustomResourceDefinition" | "APIService" | "Namespace")
+        matches!(
+            object.kind_name(),
+            "CustomResourceDefinition" | "APIService" | "Namespace"
+        )
     };
     for object in all.objects.iter_mut().filter(|object| !keeps_name(object)) {
         object.remember_id(text.span);
-        specs.iter().for_each(|spec| spec.edit(object, text.span, extend));
+        specs
+            .iter()
+            .for_each(|spec| spec.edit(object, text.span, extend));
     }
 }

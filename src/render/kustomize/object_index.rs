@@ -27,7 +27,10 @@ impl Clue {
     }
 
     pub fn id(name: &str, namespace: Option<&str>) -> Clue {
-        Clue(namespace.map_or_else(|| format!("n{name}\0"), |namespace| format!("n{name}\0{namespace}\0")))
+        Clue(namespace.map_or_else(
+            || format!("n{name}\0"),
+            |namespace| format!("n{name}\0{namespace}\0"),
+        ))
     }
 
     pub fn label(key: &str, value: &str) -> Clue {
@@ -41,16 +44,26 @@ impl Clue {
 
 impl ObjectIndex {
     /// Positions in `objects`, in order.
-    pub fn candidates(&mut self, objects: &[Object], clue: impl FnOnce() -> Option<Clue>) -> Vec<usize> {
+    pub fn candidates(
+        &mut self,
+        objects: &[Object],
+        clue: impl FnOnce() -> Option<Clue>,
+    ) -> Vec<usize> {
         self.searches += 1;
-        let Some(Clue(prefix)) = (objects.len() > FEW && self.searches > FEW).then(clue).flatten() else {
+        let Some(Clue(prefix)) = (objects.len() > FEW && self.searches > FEW)
+            .then(clue)
+            .flatten()
+        else {
             return (0..objects.len()).collect();
         };
         for (position, object) in objects.iter().enumerate().skip(self.indexed) {
             self.add(object, position, object.ids());
         }
         self.indexed = objects.len();
-        let terms = self.terms.range((prefix.clone(), 0)..).take_while(|(term, _)| term.starts_with(&prefix));
+        let terms = self
+            .terms
+            .range((prefix.clone(), 0)..)
+            .take_while(|(term, _)| term.starts_with(&prefix));
         let mut positions: Vec<usize> = terms.map(|(_, position)| *position).collect();
         positions.sort_unstable();
         positions.dedup();
@@ -71,12 +84,23 @@ impl ObjectIndex {
         ids: impl Iterator<Item = (&'a str, Option<&'a str>)>,
     ) {
         // A patch may take the first name with the current namespace, and the other way round.
-        let ends = || [object.ids().next(), object.ids().next_back()].into_iter().flatten();
-        let mixed = ends().flat_map(|(name, _)| ends().map(move |(_, namespace)| (name, namespace)));
-        let ids = ids.chain(mixed).map(|(name, namespace)| Clue::id(name, namespace.or(Some("default"))));
+        let ends = || {
+            [object.ids().next(), object.ids().next_back()]
+                .into_iter()
+                .flatten()
+        };
+        let mixed =
+            ends().flat_map(|(name, _)| ends().map(move |(_, namespace)| (name, namespace)));
+        let ids = ids
+            .chain(mixed)
+            .map(|(name, namespace)| Clue::id(name, namespace.or(Some("default"))));
         let label = |it: &Node| Some(Clue::label(&it.key, &it.scalar_text()?));
         let labels = object.node.entries_at("metadata.labels").filter_map(label);
         let images = images::names_in(&object.node).into_iter().map(Clue::image);
-        self.terms.extend(ids.chain(labels).chain(images).map(|Clue(term)| (term, position)));
+        self.terms.extend(
+            ids.chain(labels)
+                .chain(images)
+                .map(|Clue(term)| (term, position)),
+        );
     }
 }

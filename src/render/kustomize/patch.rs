@@ -31,22 +31,36 @@ pub fn is_path(text: &str) -> bool {
 }
 
 /// The documents that a path names, or that are written in its place.
-pub fn documents_at(store: &Store, directory: &Path, source: &Node) -> Result<Vec<Node>, Unrendered> {
+pub fn documents_at(
+    store: &Store,
+    directory: &Path,
+    source: &Node,
+) -> Result<Vec<Node>, Unrendered> {
     let documents = match source.text() {
         None if source.is_collection() => Ok(vec![source.clone()]),
-        None => {
-            Err(Unrendered::new(Cause::Malformed, source.head()).because("a path or a patch is needed here"))
-        }
+        None => Err(Unrendered::new(Cause::Malformed, source.head())
+            .because("a path or a patch is needed here")),
         Some(text) if text.contains("://") && !text.contains(char::is_whitespace) => {
             Err(Unrendered::new(Cause::Remote, source.span))
         }
-        Some(text) if !is_path(text) => store.embedded(source).map_err(|error| match source.unknown {
-            // A placeholder may stand for what the text lacks.
-            true => Unrendered::new(Cause::Placeholder, source.span),
-            false => Unrendered::from(&error),
-        }),
-        Some(path) => load_parsed_file(store, &paths::resolve(directory, path), source.span)
-            .map(|file| file.content().objects.iter().map(|object| object.node.clone()).collect()),
+        Some(text) if !is_path(text) => {
+            store
+                .embedded(source)
+                .map_err(|error| match source.unknown {
+                    // A placeholder may stand for what the text lacks.
+                    true => Unrendered::new(Cause::Placeholder, source.span),
+                    false => Unrendered::from(&error),
+                })
+        }
+        Some(path) => {
+            load_parsed_file(store, &paths::resolve(directory, path), source.span).map(|file| {
+                file.content()
+                    .objects
+                    .iter()
+                    .map(|object| object.node.clone())
+                    .collect()
+            })
+        }
     };
     documents.map_err(Unrendered::into_change)
 }
@@ -64,14 +78,20 @@ impl Patch {
             .filter_map(|key| entry.entry(key))
             .find(|it| !it.is_null() && it.text() != Some(""));
         if source.is_none() && entry.is_map() && entry.get("kind").is_none() {
-            let unrendered =
-                Unrendered::new(Cause::Malformed, entry.children().first().unwrap_or(entry).key_span);
-            return Err(unrendered.because("a patch needs `path` or `patch`").into_change());
+            let unrendered = Unrendered::new(
+                Cause::Malformed,
+                entry.children().first().unwrap_or(entry).key_span,
+            );
+            return Err(unrendered
+                .because("a patch needs `path` or `patch`")
+                .into_change());
         }
         let documents = documents_at(store, directory, source.unwrap_or(entry))?;
         // JSON 6902 operations go through a YAML 1.1 reader, where `Off` stays false.
         let as_read = |document: Node| {
-            with_words_as_strings(&document).filter(|_| document.is_map()).unwrap_or(document)
+            with_words_as_strings(&document)
+                .filter(|_| document.is_map())
+                .unwrap_or(document)
         };
         Ok(Patch {
             documents: documents.into_iter().map(as_read).collect(),
@@ -87,7 +107,10 @@ impl Patch {
             let fragment = Object::new(document.clone());
             let selected = match &self.target {
                 Some(target) => all.select(|| target.clue(), |object| target.matches(object)),
-                None => all.select(|| Some(clue_of(&fragment)), |object| is_named_by(object, &fragment)),
+                None => all.select(
+                    || Some(clue_of(&fragment)),
+                    |object| is_named_by(object, &fragment),
+                ),
             };
             let (is_used, mut has_failed) = (self.target.is_some() || !selected.is_empty(), false);
             for position in selected {
@@ -99,16 +122,25 @@ impl Patch {
                 }
             }
             if !is_used && fragment.is_manifest() && !fragment.name_node().unknown {
-                all.errors.push(BuildProblem::NoTarget(fragment.describe()).at(fragment.name_node().head()));
+                all.errors.push(
+                    BuildProblem::NoTarget(fragment.describe()).at(fragment.name_node().head()),
+                );
             }
-            let has_identity = ["kind", "metadata.name"].iter().all(|path| document.at(path).is_some());
+            let has_identity = ["kind", "metadata.name"]
+                .iter()
+                .all(|path| document.at(path).is_some());
             if self.target.is_none() && !has_identity {
                 all.errors.push(
-                    BuildProblem::NoSelector.at(document.children().first().unwrap_or(document).key_span),
+                    BuildProblem::NoSelector.at(document
+                        .children()
+                        .first()
+                        .unwrap_or(document)
+                        .key_span),
                 );
             }
             if !is_used || has_failed {
-                all.unrendered.push(Unrendered::new(Cause::Unapplied, document.head()));
+                all.unrendered
+                    .push(Unrendered::new(Cause::Unapplied, document.head()));
             }
         }
     }
@@ -123,7 +155,11 @@ impl Patch {
         if self.may_rename {
             object.remember_id(fragment.head());
         }
-        object.node = Node { span: before.span, key_span: before.key_span, ..merged };
+        object.node = Node {
+            span: before.span,
+            key_span: before.key_span,
+            ..merged
+        };
         object.uncertain |= self.has_own_schema && !knows_merge_keys;
         let restore = |parent: &mut Node, from: &Node, key| match from.entry(key) {
             Some(kept) => parent.set(kept.clone()),
@@ -133,9 +169,10 @@ impl Patch {
         if !self.may_change_kind {
             restore(&mut object.node, &before, "kind");
         }
-        if let (Some(metadata), Some(from)) =
-            (object.node.map_under("metadata", before.span), before.get("metadata"))
-        {
+        if let (Some(metadata), Some(from)) = (
+            object.node.map_under("metadata", before.span),
+            before.get("metadata"),
+        ) {
             restore(metadata, from, "namespace");
             if !self.may_rename {
                 restore(metadata, from, "name");
@@ -155,23 +192,39 @@ fn apply_operations(all: &mut Accumulation, position: usize, operations: &Node) 
         is_applied
     });
     let object = &mut all.objects[position];
-    if !is_applied && !object.uncertain && !object.node.holds_unknown() && !operations.holds_unknown() {
-        all.errors.push(BuildProblem::PatchFails(object.describe()).at(first_item(operations)));
+    if !is_applied
+        && !object.uncertain
+        && !object.node.holds_unknown()
+        && !operations.holds_unknown()
+    {
+        all.errors
+            .push(BuildProblem::PatchFails(object.describe()).at(first_item(operations)));
     }
     object.uncertain |= !is_applied;
     is_applied
 }
 
 fn first_item(operations: &Node) -> Span {
-    operations.items().first().and_then(|it| it.get("path")).unwrap_or(operations).head()
+    operations
+        .items()
+        .first()
+        .and_then(|it| it.get("path"))
+        .unwrap_or(operations)
+        .head()
 }
 
 /// The keys that a merge patch sets to null, or that JSON operations remove.
 fn add_removals(patch: &Node, removals: &mut ThinVec<(Key, Span)>) {
     for child in patch.children() {
-        match child.get("path").filter(|_| patch.is_list() && child.str_at("op") == Some("remove")) {
-            Some(path) => removals
-                .extend(path.text().and_then(|it| it.rsplit('/').next()).map(|key| (key.into(), path.span))),
+        match child
+            .get("path")
+            .filter(|_| patch.is_list() && child.str_at("op") == Some("remove"))
+        {
+            Some(path) => removals.extend(
+                path.text()
+                    .and_then(|it| it.rsplit('/').next())
+                    .map(|key| (key.into(), path.span)),
+            ),
             None if child.is_null() => removals.push((child.key, child.key_span)),
             None => add_removals(child, removals),
         }
@@ -179,14 +232,20 @@ fn add_removals(patch: &Node, removals: &mut ThinVec<(Key, Span)>) {
 }
 
 fn clue_of(fragment: &Object) -> Clue {
-    Clue::id(fragment.name(), fragment.namespace().filter(|_| !fragment.is_cluster_scoped()))
+    Clue::id(
+        fragment.name(),
+        fragment
+            .namespace()
+            .filter(|_| !fragment.is_cluster_scoped()),
+    )
 }
 
 fn is_named_by(object: &Object, fragment: &Object) -> bool {
     let namespace = fragment.namespace().unwrap_or("default");
     object.kind_name() == fragment.kind_name()
         && object.ids().any(|(name, had)| {
-            name == fragment.name() && (had.unwrap_or("default") == namespace || object.is_cluster_scoped())
+            name == fragment.name()
+                && (had.unwrap_or("default") == namespace || object.is_cluster_scoped())
         })
         && object.api_version() == fragment.api_version()
 }

@@ -24,14 +24,25 @@ enum Segment {
 pub fn apply(all: &mut Accumulation, replacement: &Node) {
     // A source out of sight, such as a generated ConfigMap, makes the targets unknown.
     let value = source_value(all, replacement).unwrap_or_else(|| {
-        all.unrendered.push(Unrendered::new(Cause::Unapplied, replacement.head()));
+        all.unrendered
+            .push(Unrendered::new(Cause::Unapplied, replacement.head()));
         Node::masked(replacement.head())
     });
     for target in replacement.items_at("targets") {
-        let Some(select) = target.get("select").map(Selection::read) else { continue };
-        let rejects: Vec<Selection> = target.items_at("reject").iter().map(Selection::read).collect();
-        let mut paths: Vec<Vec<Segment>> =
-            target.items_at("fieldPaths").iter().filter_map(Node::text).map(segments).collect();
+        let Some(select) = target.get("select").map(Selection::read) else {
+            continue;
+        };
+        let rejects: Vec<Selection> = target
+            .items_at("reject")
+            .iter()
+            .map(Selection::read)
+            .collect();
+        let mut paths: Vec<Vec<Segment>> = target
+            .items_at("fieldPaths")
+            .iter()
+            .filter_map(Node::text)
+            .map(segments)
+            .collect();
         if paths.is_empty() {
             paths.push(segments("metadata.name"));
         }
@@ -40,11 +51,16 @@ pub fn apply(all: &mut Accumulation, replacement: &Node) {
                 && select.matches_metadata(it)
                 && !rejects.iter().any(|reject| reject.rejects(it))
         };
-        let writer = Writer { value: &value, options: target.get("options") };
+        let writer = Writer {
+            value: &value,
+            options: target.get("options"),
+        };
         paths.retain(|path| path.len() <= MAX_CREATED_LEVELS);
         for position in all.select(|| select.clue(), is_selected) {
             all.edit(position, |object| {
-                paths.iter().for_each(|path| writer.write(&mut object.node, path));
+                paths
+                    .iter()
+                    .for_each(|path| writer.write(&mut object.node, path));
                 object.identify();
             });
         }
@@ -57,21 +73,24 @@ fn source_value(all: &mut Accumulation, replacement: &Node) -> Option<Node> {
     }
     let source = replacement.get("source")?;
     let selection = Selection::read(source);
-    let [position] = all.select(|| selection.id_clue(), |object| selection.matches_any_id(object))[..] else {
+    let [position] = all.select(
+        || selection.id_clue(),
+        |object| selection.matches_any_id(object),
+    )[..] else {
         return None;
     };
     let object = Some(&all.objects[position]).filter(|it| !it.uncertain)?;
-    let value = segments(source.str_at("fieldPath").unwrap_or("metadata.name")).iter().try_fold(
-        &object.node,
-        |node, segment| match segment {
+    let value = segments(source.str_at("fieldPath").unwrap_or("metadata.name"))
+        .iter()
+        .try_fold(&object.node, |node, segment| match segment {
             Segment::Key(key) => node.get(key),
             Segment::Index(index) => node.items().get(*index),
-            Segment::Where(key, wanted) => {
-                node.items().iter().find(|item| field_text(item, key).as_deref() == Some(wanted))
-            }
+            Segment::Where(key, wanted) => node
+                .items()
+                .iter()
+                .find(|item| field_text(item, key).as_deref() == Some(wanted)),
             Segment::Every => None,
-        },
-    )?;
+        })?;
     if !fits(value, &mut { LARGEST_VALUE }) {
         return None;
     }
@@ -79,7 +98,10 @@ fn source_value(all: &mut Accumulation, replacement: &Node) -> Option<Node> {
         return Some(value.clone());
     };
     let text = value.scalar_text().filter(|_| !value.unknown)?;
-    Some(Node::string(text.split(delimiter).nth(usize::try_from(index).ok()?)?, value.span))
+    Some(Node::string(
+        text.split(delimiter).nth(usize::try_from(index).ok()?)?,
+        value.span,
+    ))
 }
 
 fn fits(node: &Node, budget: &mut usize) -> bool {
@@ -88,11 +110,18 @@ fn fits(node: &Node, budget: &mut usize) -> bool {
 }
 
 fn delimiter(options: Option<&Node>) -> Option<(&str, i64)> {
-    Some((options?.str_at("delimiter").filter(|it| !it.is_empty())?, options?.int_at("index").unwrap_or(0)))
+    Some((
+        options?.str_at("delimiter").filter(|it| !it.is_empty())?,
+        options?.int_at("index").unwrap_or(0),
+    ))
 }
 
 fn field_text<'a>(item: &'a Node, key: &str) -> Option<std::borrow::Cow<'a, str>> {
-    if key.is_empty() { item.scalar_text() } else { item.get(key)?.scalar_text() }
+    if key.is_empty() {
+        item.scalar_text()
+    } else {
+        item.get(key)?.scalar_text()
+    }
 }
 
 /// Dots separate, except inside brackets or after a backslash.
@@ -105,15 +134,23 @@ fn segments(path: &str) -> Vec<Segment> {
     });
     let segment = |piece: &str| {
         let piece = piece.replace('\0', ".");
-        match piece.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        match piece
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+        {
             Some(inner) => inner
                 .split_once('=')
-                .map_or(Segment::Key(inner.into()), |(key, value)| Segment::Where(key.into(), value.into())),
+                .map_or(Segment::Key(inner.into()), |(key, value)| {
+                    Segment::Where(key.into(), value.into())
+                }),
             None if piece == "*" => Segment::Every,
             None => piece.parse().map_or(Segment::Key(piece), Segment::Index),
         }
     };
-    pieces.filter(|piece| !piece.is_empty()).map(segment).collect()
+    pieces
+        .filter(|piece| !piece.is_empty())
+        .map(segment)
+        .collect()
 }
 
 struct Writer<'a> {
@@ -127,11 +164,18 @@ impl Writer<'_> {
             return self.set(node);
         };
         let span = self.value.head();
-        if self.options.is_some_and(|options| options.is_true_at("create")) {
+        if self
+            .options
+            .is_some_and(|options| options.is_true_at("create"))
+        {
             create(node, segment, span);
         }
         // A target's `[key=value]` is a regular expression that may match anywhere in the text.
-        let pattern = if let Segment::Where(_, wanted) = segment { GoPattern::of(wanted).ok() } else { None };
+        let pattern = if let Segment::Where(_, wanted) = segment {
+            GoPattern::of(wanted).ok()
+        } else {
+            None
+        };
         let is_list = node.is_list();
         for (index, child) in node.children_mut().iter_mut().enumerate() {
             let is_named = match segment {
@@ -153,8 +197,16 @@ impl Writer<'_> {
 
     /// A string field stays a string; any other takes the type that the text has.
     fn set(&self, field: &mut Node) {
-        let mut new = Node { key_span: field.key_span, style: Style::Derived, ..self.value.clone() };
-        if let Some(mut text) = self.value.scalar_text().filter(|_| !field.is_collection()).map(String::from)
+        let mut new = Node {
+            key_span: field.key_span,
+            style: Style::Derived,
+            ..self.value.clone()
+        };
+        if let Some(mut text) = self
+            .value
+            .scalar_text()
+            .filter(|_| !field.is_collection())
+            .map(String::from)
         {
             if let Some((delimiter, index)) = delimiter(self.options) {
                 let old = field.scalar_text().unwrap_or_default();
@@ -197,7 +249,11 @@ fn create(node: &mut Node, segment: &Segment, span: crate::source::Span) {
                     .iter()
                     .any(|it| field_text(it, key).is_some_and(|text| text.contains(wanted))) =>
         {
-            let mut item = if key.is_empty() { Node::string(wanted, span) } else { Node::empty_map(span) };
+            let mut item = if key.is_empty() {
+                Node::string(wanted, span)
+            } else {
+                Node::empty_map(span)
+            };
             item.set(Node::string(wanted, span).under(key));
             node.edit_children(|items| items.push(item));
         }

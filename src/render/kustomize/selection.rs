@@ -34,9 +34,16 @@ impl Pattern {
         let Some(text) = text.filter(|text| !text.is_empty()) else {
             return Pattern::Any;
         };
-        let is_plain = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.:_".contains(&byte));
-        let regex = (!is_plain).then(|| Regex::new(&format!("^(?:{text})$")).ok()).flatten();
-        regex.map_or_else(|| Pattern::Plain(text.into()), |it| Pattern::Regex(it, literal_start(text).into()))
+        let is_plain = text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-.:_".contains(&byte));
+        let regex = (!is_plain)
+            .then(|| Regex::new(&format!("^(?:{text})$")).ok())
+            .flatten();
+        regex.map_or_else(
+            || Pattern::Plain(text.into()),
+            |it| Pattern::Regex(it, literal_start(text).into()),
+        )
     }
 
     fn exact(&self) -> Option<&str> {
@@ -60,7 +67,10 @@ impl Pattern {
             Pattern::Any => true,
             Pattern::Plain(wanted) => {
                 wanted.len() == text.len()
-                    && wanted.bytes().zip(text.bytes()).all(|(a, b)| a == b || a == b'.')
+                    && wanted
+                        .bytes()
+                        .zip(text.bytes())
+                        .all(|(a, b)| a == b || a == b'.')
             }
             Pattern::Regex(regex, _) => regex.is_match(text),
         }
@@ -68,14 +78,24 @@ impl Pattern {
 }
 
 fn literal_start(pattern: &str) -> &str {
-    let end = pattern.find(|it: char| !it.is_ascii_alphanumeric() && it != '-').unwrap_or(pattern.len());
+    let end = pattern
+        .find(|it: char| !it.is_ascii_alphanumeric() && it != '-')
+        .unwrap_or(pattern.len());
     let is_last_optional = pattern[end..].starts_with(['?', '*', '{']);
-    if pattern.contains('|') { "" } else { &pattern[..end.saturating_sub(is_last_optional.into())] }
+    if pattern.contains('|') {
+        ""
+    } else {
+        &pattern[..end.saturating_sub(is_last_optional.into())]
+    }
 }
 
 impl Selection {
     pub fn read(node: &Node) -> Selection {
-        let text = |key| node.get(key).and_then(Node::text).filter(|text| !text.is_empty());
+        let text = |key| {
+            node.get(key)
+                .and_then(Node::text)
+                .filter(|text| !text.is_empty())
+        };
         Selection {
             group: Pattern::new(text("group")),
             version: Pattern::new(text("version")),
@@ -88,21 +108,38 @@ impl Selection {
     }
 
     pub fn clue(&self) -> Option<Clue> {
-        let selector =
-            self.labels.as_deref().filter(|_| self.name.exact().is_none()).and_then(Selector::parse);
-        let label =
-            selector.and_then(|it| it.required_labels().last().map(|(key, value)| Clue::label(key, value)));
+        let selector = self
+            .labels
+            .as_deref()
+            .filter(|_| self.name.exact().is_none())
+            .and_then(Selector::parse);
+        let label = selector.and_then(|it| {
+            it.required_labels()
+                .last()
+                .map(|(key, value)| Clue::label(key, value))
+        });
         label.or_else(|| self.id_clue())
     }
 
     pub fn id_clue(&self) -> Option<Clue> {
-        let by_start = || Some(self.name.start()).filter(|it| !it.is_empty()).map(Clue::name_prefix);
-        self.name.exact().map(|name| Clue::id(name, self.namespace.exact())).or_else(by_start)
+        let by_start = || {
+            Some(self.name.start())
+                .filter(|it| !it.is_empty())
+                .map(Clue::name_prefix)
+        };
+        self.name
+            .exact()
+            .map(|name| Clue::id(name, self.namespace.exact()))
+            .or_else(by_start)
     }
 
     /// As for a patch: by the first or the current name.
     pub fn matches(&self, object: &Object) -> bool {
-        let ends = || [object.ids().next(), object.ids().next_back()].into_iter().flatten();
+        let ends = || {
+            [object.ids().next(), object.ids().next_back()]
+                .into_iter()
+                .flatten()
+        };
         self.matches_kind(object)
             && ends().any(|(name, _)| self.name.matches(name))
             && ends().any(|(_, namespace)| self.namespace.matches(namespace.unwrap_or("default")))
@@ -119,17 +156,24 @@ impl Selection {
 
     pub fn matches_metadata(&self, object: &Object) -> bool {
         let holds = |text: &Option<String>, field| {
-            text.as_ref()
-                .is_none_or(|text| Selector::parse(text).is_some_and(|it| it.matches(object.node.at(field))))
+            text.as_ref().is_none_or(|text| {
+                Selector::parse(text).is_some_and(|it| it.matches(object.node.at(field)))
+            })
         };
         holds(&self.labels, "metadata.labels") && holds(&self.annotations, "metadata.annotations")
     }
 
     /// As a replacement's `reject`, where the id and the metadata each suffice.
     pub fn rejects(&self, object: &Object) -> bool {
-        let has_id = [&self.group, &self.version, &self.kind, &self.name, &self.namespace]
-            .iter()
-            .any(|it| !matches!(it, Pattern::Any));
+        let has_id = [
+            &self.group,
+            &self.version,
+            &self.kind,
+            &self.name,
+            &self.namespace,
+        ]
+        .iter()
+        .any(|it| !matches!(it, Pattern::Any));
         let has_metadata = self.labels.is_some() || self.annotations.is_some();
         (has_id && self.matches_any_id(object)) || (has_metadata && self.matches_metadata(object))
     }

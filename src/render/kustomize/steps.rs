@@ -41,38 +41,71 @@ pub fn of(store: &Store, directory: &Path, node: &Node, configs_at: ConfigsAt) -
     let has_own_schema = node.get("openapi").is_some();
     let patch = |entry| patch_step(store, directory, entry, has_own_schema);
 
-    let mut steps: Vec<Step> = each("patchesStrategicMerge").chain(each("patches")).map(patch).collect();
-    steps.extend(text("namespace").map(|name| Step::Namespace { name, only_if_unset: false }));
+    let mut steps: Vec<Step> = each("patchesStrategicMerge")
+        .chain(each("patches"))
+        .map(patch)
+        .collect();
+    steps.extend(text("namespace").map(|name| Step::Namespace {
+        name,
+        only_if_unset: false,
+    }));
     steps.extend(text("namePrefix").map(|prefix| Step::Affix(Affix::Prefix, prefix, None)));
     steps.extend(text("nameSuffix").map(|suffix| Step::Affix(Affix::Suffix, suffix, None)));
     steps.extend(each("labels").filter_map(|entry| {
-        let flagged = [("includeSelectors", Reach::Selectors), ("includeTemplates", Reach::Templates)];
+        let flagged = [
+            ("includeSelectors", Reach::Selectors),
+            ("includeTemplates", Reach::Templates),
+        ];
         let reach = flagged
             .into_iter()
             .find(|(flag, _)| entry.is_true_at(flag))
             .map_or(Reach::Metadata, |(_, reach)| reach);
-        Some(Step::Labels(entry.get("pairs")?.clone(), reach, FieldSpec::list(entry, "fields")))
+        Some(Step::Labels(
+            entry.get("pairs")?.clone(),
+            reach,
+            FieldSpec::list(entry, "fields"),
+        ))
     }));
-    steps.extend(text("commonLabels").map(|pairs| Step::Labels(pairs, Reach::Selectors, Vec::new())));
-    steps.extend(text("commonAnnotations").map(|pairs| Step::Labels(pairs, Reach::Annotations, Vec::new())));
+    steps.extend(
+        text("commonLabels").map(|pairs| Step::Labels(pairs, Reach::Selectors, Vec::new())),
+    );
+    steps.extend(
+        text("commonAnnotations").map(|pairs| Step::Labels(pairs, Reach::Annotations, Vec::new())),
+    );
     steps.extend(each("patchesJson6902").map(patch));
     steps.extend(each("replicas").cloned().map(Step::Replicas));
-    steps.extend(each("images").chain(each("imageTags")).cloned().map(Step::Image));
+    steps.extend(
+        each("images")
+            .chain(each("imageTags"))
+            .cloned()
+            .map(Step::Image),
+    );
     steps.extend(each("replacements").flat_map(|entry| replacements(store, directory, entry)));
     for entry in each("transformers") {
         match configs_at(entry).unwrap_or_else(|| documents_at(store, directory, entry)) {
-            Ok(configs) => {
-                steps.extend(configs.iter().flat_map(|config| transformer(store, directory, config)))
-            }
+            Ok(configs) => steps.extend(
+                configs
+                    .iter()
+                    .flat_map(|config| transformer(store, directory, config)),
+            ),
             Err(unrendered) => steps.push(Step::Opaque(unrendered, Some(Selection::default()))),
         }
     }
-    let with_files =
-        ["patchesStrategicMerge", "patches", "patchesJson6902", "replacements", "configurations"];
+    let with_files = [
+        "patchesStrategicMerge",
+        "patches",
+        "patchesJson6902",
+        "replacements",
+        "configurations",
+    ];
     let missing = |entry: &Node| {
         let named = entry.get("path").unwrap_or(entry);
-        let path = paths::resolve(directory, named.as_str().filter(|it| !it.is_empty() && is_path(it))?);
-        let is_missing = load_file(store, &path, named.span).is_err_and(|why| why.cause == Cause::Missing);
+        let path = paths::resolve(
+            directory,
+            named.as_str().filter(|it| !it.is_empty() && is_path(it))?,
+        );
+        let is_missing =
+            load_file(store, &path, named.span).is_err_and(|why| why.cause == Cause::Missing);
         is_missing.then(|| Step::Fail(BuildProblem::Missing(path).at(named.span)))
     };
     steps.extend(with_files.into_iter().flat_map(each).filter_map(missing));
@@ -84,8 +117,18 @@ fn replacements(store: &Store, directory: &Path, entry: &Node) -> Vec<Step> {
         return vec![Step::Replacement(entry.clone())];
     };
     match documents_at(store, directory, path).as_deref() {
-        Ok([list, ..]) if list.is_list() => list.items().iter().cloned().map(Step::Replacement).collect(),
-        Ok(documents) => documents.first().cloned().map(Step::Replacement).into_iter().collect(),
+        Ok([list, ..]) if list.is_list() => list
+            .items()
+            .iter()
+            .cloned()
+            .map(Step::Replacement)
+            .collect(),
+        Ok(documents) => documents
+            .first()
+            .cloned()
+            .map(Step::Replacement)
+            .into_iter()
+            .collect(),
         Err(unrendered) => vec![Step::Opaque(unrendered.clone(), Some(Selection::default()))],
     }
 }
@@ -121,16 +164,27 @@ fn transformer(store: &Store, directory: &Path, config: &Node) -> Vec<Step> {
     let field = |key| config.at(key).cloned().into_iter();
     let affix = |key, affix| field(key).map(move |text| Step::Affix(affix, text, Some(specs())));
     let patch = |entry| patch_step(store, directory, entry, false);
-    match config.str_at("kind").filter(|_| config.str_at("apiVersion") == Some("builtin")) {
+    match config
+        .str_at("kind")
+        .filter(|_| config.str_at("apiVersion") == Some("builtin"))
+    {
         Some("PatchTransformer" | "PatchJson6902Transformer") => vec![patch(config)],
-        Some("PatchStrategicMergeTransformer") => {
-            config.items_at("paths").iter().chain(config.get("patches")).map(patch).collect()
-        }
+        Some("PatchStrategicMergeTransformer") => config
+            .items_at("paths")
+            .iter()
+            .chain(config.get("patches"))
+            .map(patch)
+            .collect(),
         Some("NamespaceTransformer") => field("metadata.namespace")
-            .map(|name| Step::Namespace { name, only_if_unset: config.is_true_at("unsetOnly") })
+            .map(|name| Step::Namespace {
+                name,
+                only_if_unset: config.is_true_at("unsetOnly"),
+            })
             .collect(),
         Some("PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer") => {
-            affix("prefix", Affix::Prefix).chain(affix("suffix", Affix::Suffix)).collect()
+            affix("prefix", Affix::Prefix)
+                .chain(affix("suffix", Affix::Suffix))
+                .collect()
         }
         Some("LabelTransformer" | "AnnotationsTransformer") => field("labels")
             .chain(field("annotations"))
@@ -138,9 +192,11 @@ fn transformer(store: &Store, directory: &Path, config: &Node) -> Vec<Step> {
             .collect(),
         Some("ReplicaCountTransformer") => field("replica").map(Step::Replicas).collect(),
         Some("ImageTagTransformer") => field("imageTag").map(Step::Image).collect(),
-        Some("ReplacementTransformer") => {
-            config.items_at("replacements").iter().flat_map(|it| replacements(store, directory, it)).collect()
-        }
+        Some("ReplacementTransformer") => config
+            .items_at("replacements")
+            .iter()
+            .flat_map(|it| replacements(store, directory, it))
+            .collect(),
         _ => vec![Step::Opaque(
             Unrendered::new(Cause::Plugin, config.head()).into_change(),
             Some(Selection::default()),
@@ -150,7 +206,10 @@ fn transformer(store: &Store, directory: &Path, config: &Node) -> Vec<Step> {
 
 pub fn run(steps: &[Step], all: &mut Accumulation) {
     for step in steps {
-        if matches!(step, Step::Namespace { .. } | Step::Affix(..) | Step::Labels(..)) {
+        if matches!(
+            step,
+            Step::Namespace { .. } | Step::Affix(..) | Step::Labels(..)
+        ) {
             all.settle();
         }
         step.apply(all);
@@ -165,12 +224,19 @@ impl Step {
     fn apply(&self, all: &mut Accumulation) {
         match self {
             Step::Patch(patch) => patch.apply(all),
-            Step::Namespace { name, only_if_unset } => names::apply_namespace(all, name, *only_if_unset),
-            Step::Affix(affix, text, specs) => names::apply_affix(all, *affix, text, specs.as_deref()),
+            Step::Namespace {
+                name,
+                only_if_unset,
+            } => names::apply_namespace(all, name, *only_if_unset),
+            Step::Affix(affix, text, specs) => {
+                names::apply_affix(all, *affix, text, specs.as_deref())
+            }
             Step::Labels(pairs, reach, specs) => labels::apply(all, pairs, *reach, specs),
             Step::Replicas(entry) => set_replicas(all, entry),
             Step::Image(entry) => {
-                for position in all.select(|| Some(Clue::image(entry.get("name")?.text()?)), |_| true) {
+                for position in
+                    all.select(|| Some(Clue::image(entry.get("name")?.text()?)), |_| true)
+                {
                     all.edit(position, |object| images::apply(object, entry));
                 }
             }
@@ -179,7 +245,8 @@ impl Step {
             Step::Opaque(unrendered, selection) => {
                 all.unrendered.push(unrendered.clone());
                 let Some(selection) = selection else { return };
-                for position in all.select(|| selection.clue(), |object| selection.matches(object)) {
+                for position in all.select(|| selection.clue(), |object| selection.matches(object))
+                {
                     all.objects[position].uncertain = true;
                 }
             }
@@ -188,21 +255,36 @@ impl Step {
 }
 
 fn set_replicas(all: &mut Accumulation, entry: &Node) {
-    let Some((name, count)) = entry.str_at("name").zip(entry.get("count")) else { return };
-    let built_in = ["Deployment", "ReplicationController", "ReplicaSet", "StatefulSet"]
-        .map(|kind| FieldSpec::new(kind, "spec/replicas", true));
-    let specs: Vec<FieldSpec> =
-        built_in.into_iter().chain(field_spec::configured(&all.configurations, "replicas")).collect();
-    let named = all.select(|| Some(Clue::id(name, None)), |object| object.ids().any(|(it, _)| it == name));
+    let Some((name, count)) = entry.str_at("name").zip(entry.get("count")) else {
+        return;
+    };
+    let built_in = [
+        "Deployment",
+        "ReplicationController",
+        "ReplicaSet",
+        "StatefulSet",
+    ]
+    .map(|kind| FieldSpec::new(kind, "spec/replicas", true));
+    let specs: Vec<FieldSpec> = built_in
+        .into_iter()
+        .chain(field_spec::configured(&all.configurations, "replicas"))
+        .collect();
+    let named = all.select(
+        || Some(Clue::id(name, None)),
+        |object| object.ids().any(|(it, _)| it == name),
+    );
     if named.is_empty() {
         all.errors.push(
-            BuildProblem::NoTarget(format!("workload {name}")).at(entry.at("name").unwrap_or(entry).span),
+            BuildProblem::NoTarget(format!("workload {name}"))
+                .at(entry.at("name").unwrap_or(entry).span),
         );
     }
     for position in named {
         let object = &mut all.objects[position];
-        specs
-            .iter()
-            .for_each(|spec| spec.edit(object, count.span, &mut |replicas| replicas.assign(count.clone())));
+        specs.iter().for_each(|spec| {
+            spec.edit(object, count.span, &mut |replicas| {
+                replicas.assign(count.clone())
+            })
+        });
     }
 }

@@ -92,7 +92,10 @@ fn check(subject: &Subject, kind: BuiltIn, out: &mut Drafts) {
 fn metadata(metadata: Field, kind: BuiltIn) {
     use BuiltIn::*;
     if kind != PodDisruptionBudget {
-        metadata.get("finalizers").items().for_each(|it| it.shaped(&syntax::FINALIZER));
+        metadata
+            .get("finalizers")
+            .items()
+            .for_each(|it| it.shaped(&syntax::FINALIZER));
     }
     // The server overwrites the generation of the other kinds.
     if matches!(

@@ -32,14 +32,24 @@ fn check(view: &UnitView, out: &mut Drafts) {
                 "correct the expression, or set the value that it needs",
                 Error,
             ),
-            FaultKind::Unreadable => {
-                (fault.message.clone(), "pack the chart again with `helm package`", Error)
-            }
-            FaultKind::Outside => (fault.message.clone(), "move the file into the chart", Warning),
+            FaultKind::Unreadable => (
+                fault.message.clone(),
+                "pack the chart again with `helm package`",
+                Error,
+            ),
+            FaultKind::Outside => (
+                fault.message.clone(),
+                "move the file into the chart",
+                Warning,
+            ),
             _ => continue,
         };
-        let mut draft = Draft::in_text(fault.span, message).help(help).severity(severity);
-        draft.related.extend(fault.inner.map(|it| (it, "it stops in this helper".into())));
+        let mut draft = Draft::in_text(fault.span, message)
+            .help(help)
+            .severity(severity);
+        draft
+            .related
+            .extend(fault.inner.map(|it| (it, "it stops in this helper".into())));
         out.push(draft);
     }
 }

@@ -29,8 +29,11 @@ const APPROVAL: &str = "api-approved.kubernetes.io";
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let (object, validator) = (subject.object, &mut Validator::new(subject, ApiServer, out));
-    let Some(spec) = validator.required(&object.node, "spec") else { return };
-    let [group, scope, names] = ["group", "scope", "names"].map(|key| validator.required(spec, key));
+    let Some(spec) = validator.required(&object.node, "spec") else {
+        return;
+    };
+    let [group, scope, names] =
+        ["group", "scope", "names"].map(|key| validator.required(spec, key));
     validator.shaped(
         group,
         "a domain with a dot",
@@ -38,7 +41,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
         "use a domain that you own, such as `example.com`",
     );
     validator.among(scope, &["Namespaced", "Cluster"]);
-    names.into_iter().for_each(|names| check_names(names, validator));
+    names
+        .into_iter()
+        .for_each(|names| check_names(names, validator));
     if let Some((plural, group)) = spec.str_at("names.plural").zip(spec.str_at("group")) {
         let wanted = format!("{plural}.{group}");
         validator.shaped(
@@ -54,32 +59,47 @@ fn check(subject: &Subject, out: &mut Drafts) {
              `unapproved`"
         );
         match object.annotation(APPROVAL) {
-            None if !validator.is_partial => {
-                validator.refuse(group, "this group is reserved for the Kubernetes project", help)
-            }
+            None if !validator.is_partial => validator.refuse(
+                group,
+                "this group is reserved for the Kubernetes project",
+                help,
+            ),
             approval => validator.shaped(
                 approval,
                 "an approval",
-                |it| it.starts_with("unapproved") || url::Url::parse(it).is_ok_and(|url| url.has_host()),
+                |it| {
+                    it.starts_with("unapproved")
+                        || url::Url::parse(it).is_ok_and(|url| url.has_host())
+                },
                 &help,
             ),
         }
     }
-    if let Some(flag) = spec.get("preserveUnknownFields").filter(|it| it.as_bool() == Some(true)) {
+    if let Some(flag) = spec
+        .get("preserveUnknownFields")
+        .filter(|it| it.as_bool() == Some(true))
+    {
         validator.refuse(
             flag,
             "`preserveUnknownFields` cannot be true",
             "set `x-kubernetes-preserve-unknown-fields` in the schema",
         );
     }
-    validator.required(spec, "versions").into_iter().for_each(|list| versions::check(list, validator));
-    spec.get("conversion").into_iter().for_each(|node| conversion::check(node, validator));
+    validator
+        .required(spec, "versions")
+        .into_iter()
+        .for_each(|list| versions::check(list, validator));
+    spec.get("conversion")
+        .into_iter()
+        .for_each(|node| conversion::check(node, validator));
 }
 
 fn is_protected(group: &str) -> bool {
-    ["k8s.io", "kubernetes.io"]
-        .iter()
-        .any(|domain| group.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')))
+    ["k8s.io", "kubernetes.io"].iter().any(|domain| {
+        group
+            .strip_suffix(domain)
+            .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    })
 }
 
 fn check_names(names: &Node, validator: &mut Validator) {
@@ -91,7 +111,12 @@ fn check_names(names: &Node, validator: &mut Validator) {
         .chain(names.items_at("shortNames"))
         .chain(names.items_at("categories"))
     {
-        validator.shaped(Some(name), "a resource name", is_lettered_label, LETTERED_LABEL_SYNTAX);
+        validator.shaped(
+            Some(name),
+            "a resource name",
+            is_lettered_label,
+            LETTERED_LABEL_SYNTAX,
+        );
     }
     for name in [kind, given("listKind")] {
         validator.shaped(
@@ -102,6 +127,10 @@ fn check_names(names: &Node, validator: &mut Validator) {
         );
     }
     if let Some(list_kind) = given("listKind").filter(|it| it.as_str() == names.str_at("kind")) {
-        validator.refuse(list_kind, "`listKind` may not equal `kind`", "remove it, or add `List`");
+        validator.refuse(
+            list_kind,
+            "`listKind` may not equal `kind`",
+            "remove it, or add `List`",
+        );
     }
 }

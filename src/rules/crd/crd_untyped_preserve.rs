@@ -18,14 +18,24 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject, out: &mut Drafts) {
-    for schema in fields(subject.object).into_iter().filter(|schema| schema.entry("type").is_none()) {
-        if let Some(flag) =
-            schema.get("x-kubernetes-preserve-unknown-fields").filter(|it| it.as_bool() == Some(true))
+    for schema in fields(subject.object)
+        .into_iter()
+        .filter(|schema| schema.entry("type").is_none())
+    {
+        if let Some(flag) = schema
+            .get("x-kubernetes-preserve-unknown-fields")
+            .filter(|it| it.as_bool() == Some(true))
         {
-            let draft =
-                Draft::at_key(schema, format!("`{}` has no `type`, so it takes any value", schema.key));
+            let draft = Draft::at_key(
+                schema,
+                format!("`{}` has no `type`, so it takes any value", schema.key),
+            );
             let repair = Repair::insert(subject.store, flag, &["type: object"]).map(Repair::risky);
-            out.push(draft.help("add `type: object` if it only ever holds a map").repair(repair));
+            out.push(
+                draft
+                    .help("add `type: object` if it only ever holds a map")
+                    .repair(repair),
+            );
         }
     }
 }

@@ -1,4 +1,6 @@
-use crate::model::{LABEL_SYNTAX, SCALE_TO_ZERO_GATE, is_dns_label, is_path_segment, is_qualified_name};
+use crate::model::{
+    LABEL_SYNTAX, SCALE_TO_ZERO_GATE, is_dns_label, is_path_segment, is_qualified_name,
+};
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 
@@ -16,26 +18,42 @@ pub static RULE: Rule = Rule {
 -  minReplicas: 12
 +  minReplicas: 2",
     ],
-    checks: &[Check::Admission(&[Kind::Hpa], check), Check::Alone(&[Kind::ScaledObject], built_by_keda)],
+    checks: &[
+        Check::Admission(&[Kind::Hpa], check),
+        Check::Alone(&[Kind::ScaledObject], built_by_keda),
+    ],
 };
 
 /// Only a metric that no pod gives can bring a workload back from none.
 fn scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, validator: &mut Validator) {
-    let outlives_pods =
-        |metric: &Node| metric.unknown || matches!(metric.str_at("type"), Some("Object" | "External"));
+    let outlives_pods = |metric: &Node| {
+        metric.unknown || matches!(metric.str_at("type"), Some("Object" | "External"))
+    };
     if !spec.items_at("metrics").iter().any(outlives_pods) {
-        validator.refuse(zero, "`minReplicas` must be at least 1", "write 1, or scale to zero with KEDA");
+        validator.refuse(
+            zero,
+            "`minReplicas` must be at least 1",
+            "write 1, or scale to zero with KEDA",
+        );
     } else if subject.cluster.scales_to_zero != Some(true) {
         let help = format!(
             "write 1, or pass `--feature-gates {SCALE_TO_ZERO_GATE}=true` if the API server has it on"
         );
         let is_known = subject.cluster.scales_to_zero.is_some()
             || (subject.cluster.kubernetes.is_some() && !subject.outruns_bundle());
-        let draft = Draft::at(zero, format!("`minReplicas: 0` needs the feature gate {SCALE_TO_ZERO_GATE}"));
+        let draft = Draft::at(
+            zero,
+            format!("`minReplicas: 0` needs the feature gate {SCALE_TO_ZERO_GATE}"),
+        );
         let remedy = format!(
             "turn the gate on, and set `feature-gates: {{{SCALE_TO_ZERO_GATE}: true}}` in .vpalint.yaml"
         );
-        validator.push(draft.help(help).settled_by(remedy).severity_if(!is_known, Warning));
+        validator.push(
+            draft
+                .help(help)
+                .settled_by(remedy)
+                .severity_if(!is_known, Warning),
+        );
     }
 }
 
@@ -50,15 +68,23 @@ const SOURCES: [(&str, &str); 5] = [
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let validator = &mut Validator::new(subject, ApiServer, out);
-    let Some(spec) = validator.required(&subject.object.node, "spec") else { return };
-    let (min, max) = (spec.get("minReplicas"), validator.required(spec, "maxReplicas"));
+    let Some(spec) = validator.required(&subject.object.node, "spec") else {
+        return;
+    };
+    let (min, max) = (
+        spec.get("minReplicas"),
+        validator.required(spec, "maxReplicas"),
+    );
     match min.filter(|it| it.as_int() == Some(0)) {
         Some(zero) => scale_to_zero(subject, spec, zero, validator),
         None => validator.within(min, POSITIVE),
     }
     validator.within(max, POSITIVE);
     if let Some((min, max)) = min.zip(max)
-        && min.as_int().zip(max.as_int()).is_some_and(|(min, max)| (1..min).contains(&max))
+        && min
+            .as_int()
+            .zip(max.as_int())
+            .is_some_and(|(min, max)| (1..min).contains(&max))
     {
         validator.push(
             Draft::at(max, "`maxReplicas` is below `minReplicas`")
@@ -68,13 +94,15 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
     if let Some(target) = validator.required(spec, "scaleTargetRef") {
         reference(validator, target);
-        let has_group = target
-            .get("apiVersion")
-            .is_some_and(|it| it.as_str().is_none_or(|text| text.contains('/') && !text.starts_with('/')));
+        let has_group = target.get("apiVersion").is_some_and(|it| {
+            it.as_str()
+                .is_none_or(|text| text.contains('/') && !text.starts_with('/'))
+        });
         if !has_group
-            && target
-                .get("kind")
-                .is_some_and(|it| it.as_str().is_some_and(|kind| kind != "ReplicationController"))
+            && target.get("kind").is_some_and(|it| {
+                it.as_str()
+                    .is_some_and(|kind| kind != "ReplicationController")
+            })
         {
             validator.lacking(
                 target,
@@ -85,11 +113,20 @@ fn check(subject: &Subject, out: &mut Drafts) {
         }
     }
     validator.within(spec.get("targetCPUUtilizationPercentage"), POSITIVE);
-    spec.items_at("metrics").iter().for_each(|item| metric(validator, item));
+    spec.items_at("metrics")
+        .iter()
+        .for_each(|item| metric(validator, item));
     for direction in spec.entries_at("behavior").filter(|it| it.is_map()) {
         // KEDA leaves an empty list out of its HPA, so only here is one refused.
-        if let Some(empty) = direction.get("policies").filter(|list| list.items().is_empty()) {
-            validator.refuse(empty, "`policies` needs at least one entry", "remove it to get the defaults");
+        if let Some(empty) = direction
+            .get("policies")
+            .filter(|list| list.items().is_empty())
+        {
+            validator.refuse(
+                empty,
+                "`policies` needs at least one entry",
+                "remove it to get the defaults",
+            );
         }
         scaling_rules(validator, direction);
     }
@@ -98,11 +135,19 @@ fn check(subject: &Subject, out: &mut Drafts) {
 fn built_by_keda(subject: &Subject, out: &mut Drafts) {
     let mut refused = Drafts::new();
     let validator = &mut Validator::new(subject, ApiServer, &mut refused);
-    let directions = subject.object.node.entries_at("spec.advanced.horizontalPodAutoscalerConfig.behavior");
-    directions.filter(|it| it.is_map()).for_each(|direction| scaling_rules(validator, direction));
+    let directions = subject
+        .object
+        .node
+        .entries_at("spec.advanced.horizontalPodAutoscalerConfig.behavior");
+    directions
+        .filter(|it| it.is_map())
+        .for_each(|direction| scaling_rules(validator, direction));
     // The ScaledObject itself is accepted.
     out.extend(refused.into_iter().map(|draft| Draft {
-        message: format!("the API server refuses the HPA that KEDA builds: {}", draft.message),
+        message: format!(
+            "the API server refuses the HPA that KEDA builds: {}",
+            draft.message
+        ),
         refuser: None,
         ..draft
     }));
@@ -110,7 +155,12 @@ fn built_by_keda(subject: &Subject, out: &mut Drafts) {
 
 fn segment(validator: &mut Validator, parent: &Node, key: &str) {
     let node = validator.required(parent, key);
-    validator.shaped(node, &format!("a valid `{key}`"), is_path_segment, "leave out `/` and `%`");
+    validator.shaped(
+        node,
+        &format!("a valid `{key}`"),
+        is_path_segment,
+        "leave out `/` and `%`",
+    );
 }
 
 fn reference(validator: &mut Validator, reference: &Node) {
@@ -127,12 +177,19 @@ fn reference(validator: &mut Validator, reference: &Node) {
 fn metric(validator: &mut Validator, metric: &Node) {
     let stated = validator.required(metric, "type");
     validator.among(stated, &SOURCES.map(|(name, _)| name));
-    let Some((name, key)) = SOURCES.into_iter().find(|(name, _)| stated.and_then(Node::as_str) == Some(name))
+    let Some((name, key)) = SOURCES
+        .into_iter()
+        .find(|(name, _)| stated.and_then(Node::as_str) == Some(name))
     else {
         return;
     };
-    let Some(source) = validator.required(metric, key) else { return };
-    for other in SOURCES.iter().filter(|(_, other)| *other != key).filter_map(|(_, other)| metric.get(other))
+    let Some(source) = validator.required(metric, key) else {
+        return;
+    };
+    for other in SOURCES
+        .iter()
+        .filter(|(_, other)| *other != key)
+        .filter_map(|(_, other)| metric.get(other))
     {
         validator.refuse(
             other,
@@ -143,8 +200,10 @@ fn metric(validator: &mut Validator, metric: &Node) {
     match key {
         "resource" => _ = validator.required(source, "name"),
         "containerResource" => {
-            let (resource, container) =
-                (validator.required(source, "name"), validator.required(source, "container"));
+            let (resource, container) = (
+                validator.required(source, "name"),
+                validator.required(source, "container"),
+            );
             validator.shaped(
                 resource,
                 "a resource of a container",
@@ -164,7 +223,10 @@ fn metric(validator: &mut Validator, metric: &Node) {
             .into_iter()
             .for_each(|object| reference(validator, object));
     }
-    validator.required(source, "target").into_iter().for_each(|node| target(validator, node, key));
+    validator
+        .required(source, "target")
+        .into_iter()
+        .for_each(|node| target(validator, node, key));
 }
 
 fn is_container_resource(name: &str) -> bool {
@@ -172,14 +234,18 @@ fn is_container_resource(name: &str) -> bool {
         matches!(name, "cpu" | "memory" | "ephemeral-storage") || name.starts_with("hugepages-");
     is_qualified_name(name)
         && (is_standard
-            || (name.contains('/') && (name.contains("kubernetes.io/") || !name.starts_with("requests."))))
+            || (name.contains('/')
+                && (name.contains("kubernetes.io/") || !name.starts_with("requests."))))
 }
 
 fn target(validator: &mut Validator, target: &Node, source: &str) {
     let stated = validator.required(target, "type");
     validator.among(stated, &["Utilization", "Value", "AverageValue"]);
     validator.within(target.get("averageUtilization"), POSITIVE);
-    for node in ["value", "averageValue"].iter().filter_map(|key| target.get(key)) {
+    for node in ["value", "averageValue"]
+        .iter()
+        .filter_map(|key| target.get(key))
+    {
         if Quantity::of(node).is_some_and(|quantity| !quantity.is_positive()) {
             validator.refuse(node, format!("`{}` must be positive", node.key), "raise it");
         }
@@ -189,7 +255,11 @@ fn target(validator: &mut Validator, target: &Node, source: &str) {
         "object" | "external" => &["value", "averageValue"],
         _ => &["averageUtilization", "averageValue"],
     };
-    match keys.iter().filter_map(|key| target.get(key)).collect::<Vec<_>>()[..] {
+    match keys
+        .iter()
+        .filter_map(|key| target.get(key))
+        .collect::<Vec<_>>()[..]
+    {
         [] => validator.lacking(
             target,
             keys[0],

@@ -23,12 +23,16 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(neighbours: &Neighbours, out: &mut Drafts) {
-    let Some((scaler, workload)) =
-        Scaler::of(neighbours.placed.object).zip(neighbours.workload.filter(|it| it.template.is_some()))
+    let Some((scaler, workload)) = Scaler::of(neighbours.placed.object)
+        .zip(neighbours.workload.filter(|it| it.template.is_some()))
     else {
         return;
     };
-    if !scaler.is_pinned() && !neighbours.scalers().any(|other| scaler.is_generated_by(&other)) {
+    if !scaler.is_pinned()
+        && !neighbours
+            .scalers()
+            .any(|other| scaler.is_generated_by(&other))
+    {
         let metrics = scaler.metrics(neighbours.subject.cluster.keda);
         out.extend(
             metrics
@@ -39,23 +43,49 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
     }
 }
 
-fn missing<'a>(metric: &Metric, workload: &Workload<'a>, neighbours: &Neighbours<'a>) -> Option<Draft> {
+fn missing<'a>(
+    metric: &Metric,
+    workload: &Workload<'a>,
+    neighbours: &Neighbours<'a>,
+) -> Option<Draft> {
     let resource = metric.resource;
-    let is_counted =
-        |it: &Container| metric.container.is_none_or(|name| name.text() == it.name_node().text());
-    if let Some(node) = metric.container.filter(|_| !workload.running_containers().any(|it| is_counted(&it)))
+    let is_counted = |it: &Container| {
+        metric
+            .container
+            .is_none_or(|name| name.text() == it.name_node().text())
+    };
+    if let Some(node) = metric
+        .container
+        .filter(|_| !workload.running_containers().any(|it| is_counted(&it)))
     {
-        let name =
-            node.as_str().filter(|name| workload.names_all_containers() && !neighbours.is_injected(name))?;
-        let names: Vec<&str> = workload.running_containers().filter_map(|it| it.name()).collect();
+        let name = node
+            .as_str()
+            .filter(|name| workload.names_all_containers() && !neighbours.is_injected(name))?;
+        let names: Vec<&str> = workload
+            .running_containers()
+            .filter_map(|it| it.name())
+            .collect();
         let draft = Draft::at(
             node,
-            format!("{} has no container `{name}`, so this metric is unknown", workload.describe()),
+            format!(
+                "{} has no container `{name}`, so this metric is unknown",
+                workload.describe()
+            ),
         );
-        return Some(draft.also(workload.object.name_node(), "the workload").help(choice(name, &names)));
+        return Some(
+            draft
+                .also(workload.object.name_node(), "the workload")
+                .help(choice(name, &names)),
+        );
     }
-    let vpas = neighbours.partners.iter().filter_map(|it| Vpa::of(it.object));
-    let vpas = LazyCell::new(|| vpas.map(|vpa| (vpa, vpa.policy_table())).collect::<Vec<_>>());
+    let vpas = neighbours
+        .partners
+        .iter()
+        .filter_map(|it| Vpa::of(it.object));
+    let vpas = LazyCell::new(|| {
+        vpas.map(|vpa| (vpa, vpa.policy_table()))
+            .collect::<Vec<_>>()
+    });
     let gets_one_from_a_vpa = |container: &Container| {
         let is_regular = workload
             .pod_field("containers")
@@ -85,9 +115,14 @@ fn missing<'a>(metric: &Metric, workload: &Workload<'a>, neighbours: &Neighbours
             workload.describe(),
             sidecar.name
         );
-        let help = format!("annotate the pods with `{}`, or measure one container", sidecar.remedy);
+        let help = format!(
+            "annotate the pods with `{}`, or measure one container",
+            sidecar.remedy
+        );
         return Some(
-            Draft::at(metric.node, message).also(sidecar.cause, "the pods get this sidecar").help(help),
+            Draft::at(metric.node, message)
+                .also(sidecar.cause, "the pods get this sidecar")
+                .help(help),
         );
     };
     let message = format!(

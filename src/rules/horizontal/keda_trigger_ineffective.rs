@@ -27,22 +27,34 @@ pub static RULE: Rule = Rule {
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let root = &subject.object.node;
-    let Some((floor, minimum)) = root.at("spec.minReplicaCount").zip(root.int_at("spec.minReplicaCount"))
+    let Some((floor, minimum)) = root
+        .at("spec.minReplicaCount")
+        .zip(root.int_at("spec.minReplicaCount"))
     else {
         return;
     };
     if subject.object.uncertain
-        || root.at("spec.idleReplicaCount").or(root.at("spec.advanced.scalingModifiers")).is_some()
+        || root
+            .at("spec.idleReplicaCount")
+            .or(root.at("spec.advanced.scalingModifiers"))
+            .is_some()
     {
         return;
     }
     for trigger in Trigger::all_in(subject.object).filter(|it| it.type_name() == Some("cron")) {
         if let Some((node, text)) = trigger.text("desiredReplicas")
-            && text.parse().is_ok_and(|count: i64| (1..minimum).contains(&count))
+            && text
+                .parse()
+                .is_ok_and(|count: i64| (1..minimum).contains(&count))
         {
-            let message = format!("this window changes nothing, as {text} is below the minimum of {minimum}");
+            let message =
+                format!("this window changes nothing, as {text} is below the minimum of {minimum}");
             let help = "make the low count the minimum, and give the busy hours a window with the high one";
-            out.push(Draft::at(node, message).also(floor, "the minimum").help(help));
+            out.push(
+                Draft::at(node, message)
+                    .also(floor, "the minimum")
+                    .help(help),
+            );
         }
     }
 }

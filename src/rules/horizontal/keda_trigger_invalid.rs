@@ -44,14 +44,31 @@ fn other_triggers(subject: &Subject, out: &mut Drafts) {
         };
         let drafts = values::check(subject, trigger, scaler).into_iter();
         let is_unsure = |it: &Draft| it.severity.is_none() && is_other_release(subject);
-        out.extend(drafts.map(|it| if is_unsure(&it) { it.severity(Warning) } else { it }));
-        if let Some(node) = trigger.0.get("metricType").filter(|_| subject.object.kind == Kind::ScaledObject)
-            && let Some(written) = node.as_str().filter(|it| !matches!(*it, "" | "AverageValue" | "Value"))
+        out.extend(drafts.map(|it| {
+            if is_unsure(&it) {
+                it.severity(Warning)
+            } else {
+                it
+            }
+        }));
+        if let Some(node) = trigger
+            .0
+            .get("metricType")
+            .filter(|_| subject.object.kind == Kind::ScaledObject)
+            && let Some(written) = node
+                .as_str()
+                .filter(|it| !matches!(*it, "" | "AverageValue" | "Value"))
             && !IGNORING_METRIC_TYPE.contains(&scaler.name)
         {
-            let draft =
-                Draft::at(node, format!("a {} trigger cannot have the type `{written}`", scaler.name));
-            out.push(draft.help("write `AverageValue` or `Value`; only cpu and memory have a utilization"));
+            let draft = Draft::at(
+                node,
+                format!("a {} trigger cannot have the type `{written}`", scaler.name),
+            );
+            out.push(
+                draft.help(
+                    "write `AverageValue` or `Value`; only cpu and memory have a utilization",
+                ),
+            );
         }
     }
 }
@@ -63,20 +80,29 @@ fn is_other_release(subject: &Subject) -> bool {
 
 fn usable_type(subject: &Subject, trigger: Trigger) -> Option<&'static ScalerType> {
     let keda = subject.cluster.keda.unwrap_or(newest_keda());
-    trigger
-        .scaler_type()
-        .filter(|it| it.since.is_none_or(|it| it <= keda) && it.removed_in.is_none_or(|it| keda < it))
+    trigger.scaler_type().filter(|it| {
+        it.since.is_none_or(|it| it <= keda) && it.removed_in.is_none_or(|it| keda < it)
+    })
 }
 
 fn unusable_type(subject: &Subject, trigger: Trigger) -> Option<Draft> {
-    let (node, name) = trigger.0.get("type").zip(trigger.type_name().filter(|it| !it.is_empty()))?;
+    let (node, name) = trigger
+        .0
+        .get("type")
+        .zip(trigger.type_name().filter(|it| !it.is_empty()))?;
     let keda = subject.cluster.keda;
     if let Some(scaler) = trigger.scaler_type() {
-        let draft = match scaler.removed_in.filter(|&it| keda.is_none_or(|keda| keda >= it)) {
+        let draft = match scaler
+            .removed_in
+            .filter(|&it| keda.is_none_or(|keda| keda >= it))
+        {
             Some(release) => Draft::at(node, format!("KEDA {release} removed the {name} scaler"))
                 .help("use another scaler"),
-            None => Draft::at(node, format!("the {name} scaler needs KEDA {}", scaler.since?))
-                .help("upgrade KEDA"),
+            None => Draft::at(
+                node,
+                format!("the {name} scaler needs KEDA {}", scaler.since?),
+            )
+            .help("upgrade KEDA"),
         };
         return Some(draft.severity_if(keda.is_none(), Warning));
     }
@@ -86,7 +112,10 @@ fn unusable_type(subject: &Subject, trigger: Trigger) -> Option<Draft> {
     let meant = nearest(name, names()).or_else(|| names().find(is_cut_short));
     let draft = Draft::at(
         node,
-        format!("KEDA {} has no scaler `{name}`", keda.map_or(newest_keda(), |it| it.min(newest_keda()))),
+        format!(
+            "KEDA {} has no scaler `{name}`",
+            keda.map_or(newest_keda(), |it| it.min(newest_keda()))
+        ),
     );
     Some(match meant {
         Some(meant) => draft.help(format!("did you mean `{meant}`?")),

@@ -26,14 +26,23 @@ pub static RULE: Rule = Rule {
 -  minAvailable: 2
 +  minAvailable: 1",
     ],
-    checks: &[Check::WithNeighbours(SCALERS, |it, out| out.extend(check(it)))],
+    checks: &[Check::WithNeighbours(SCALERS, |it, out| {
+        out.extend(check(it))
+    })],
 };
 
 fn check(neighbours: &Neighbours) -> Option<Draft> {
-    let scaler = neighbours.first_scaler().filter(|it| it.pause().is_none())?;
-    let minimum = scaler.min_replicas().filter(|_| neighbours.scalers().next().is_none())?;
+    let scaler = neighbours
+        .first_scaler()
+        .filter(|it| it.pause().is_none())?;
+    let minimum = scaler
+        .min_replicas()
+        .filter(|_| neighbours.scalers().next().is_none())?;
     let (budget, node) = budget_blocking_at(neighbours, Some(minimum))?;
-    let mut vpas = neighbours.partners.iter().filter_map(|it| Vpa::of(it.object));
+    let mut vpas = neighbours
+        .partners
+        .iter()
+        .filter_map(|it| Vpa::of(it.object));
     if vpas.any(|it| it.mode == Mode::Recreate)
         && budget_blocking_at(neighbours, scaler.max_replicas()).is_some()
     {
@@ -45,8 +54,12 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         neighbours.target_title(),
         counted(minimum as usize, "pod")
     );
-    let floor = scaler.min_replicas_node().unwrap_or(scaler.object.name_node());
-    let draft =
-        Draft::at(node, message).also(floor, format!("{} has a minimum of {minimum}", scaler.describe()));
+    let floor = scaler
+        .min_replicas_node()
+        .unwrap_or(scaler.object.name_node());
+    let draft = Draft::at(node, message).also(
+        floor,
+        format!("{} has a minimum of {minimum}", scaler.describe()),
+    );
     Some(draft.help("give the budget `maxUnavailable: 1` instead, or raise the scaler's minimum"))
 }

@@ -24,29 +24,48 @@ pub static RULE: Rule = Rule {
 -  hard: {requests.cpu: 2}
 +  hard: {requests.cpu: 5}",
     ],
-    checks: &[Check::WithNeighbours(SCALERS, |it, out| out.extend(check(it)))],
+    checks: &[Check::WithNeighbours(SCALERS, |it, out| {
+        out.extend(check(it))
+    })],
 };
 
 fn check(neighbours: &Neighbours) -> Option<Draft> {
-    let (scaler, workload, found) = (neighbours.first_scaler()?, neighbours.workload?, neighbours.found?);
+    let (scaler, workload, found) = (
+        neighbours.first_scaler()?,
+        neighbours.workload?,
+        neighbours.found?,
+    );
     let (node, maximum) = scaler.max_replicas_node().zip(scaler.max_replicas())?;
-    let is_resized =
-        neighbours.partners.iter().any(|it| Vpa::of(it.object).is_some_and(|it| it.mode != Mode::Off));
+    let is_resized = neighbours
+        .partners
+        .iter()
+        .any(|it| Vpa::of(it.object).is_some_and(|it| it.mode != Mode::Off));
     let is_unscoped = |quota: &Object| {
         let root = &quota.node;
-        !quota.uncertain && root.items_at("spec.scopes").is_empty() && root.at("spec.scopeSelector").is_none()
+        !quota.uncertain
+            && root.items_at("spec.scopes").is_empty()
+            && root.at("spec.scopeSelector").is_none()
     };
-    let quotas = neighbours.lookup.of_kind(found, Kind::Quota, |it| is_unscoped(it.object));
-    let quotas = neighbours.lookup.bounded(neighbours.placed, Search::Constraints, quotas);
+    let quotas = neighbours
+        .lookup
+        .of_kind(found, Kind::Quota, |it| is_unscoped(it.object));
+    let quotas = neighbours
+        .lookup
+        .bounded(neighbours.placed, Search::Constraints, quotas);
     let quotas = quotas.filter(|&it| neighbours.lookup.are_together(neighbours.placed, it));
     let room = |hard: &Node| {
         let is_count = matches!(hard.key.as_str(), "pods" | "count/pods");
-        let per_pod =
-            if is_count { 1000 } else { use_of_one_pod(&workload, &hard.key).filter(|_| !is_resized)? };
+        let per_pod = if is_count {
+            1000
+        } else {
+            use_of_one_pod(&workload, &hard.key).filter(|_| !is_resized)?
+        };
         Quantity::of(hard)?.millis()?.checked_div(per_pod)
     };
     let entries = quotas.flat_map(|it| it.object.node.entries_at("spec.hard"));
-    let (hard, pods) = entries.filter_map(|it| Some((it, room(it)?))).min_by_key(|(_, pods)| *pods)?;
+    let (hard, pods) = entries
+        .filter_map(|it| Some((it, room(it)?)))
+        .min_by_key(|(_, pods)| *pods)?;
     (pods < i128::from(maximum)).then(|| {
         let message = format!(
             "the quota on `{}` holds {} of {}, and {} may ask for {maximum}",
@@ -55,7 +74,9 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
             workload.describe(),
             scaler.describe()
         );
-        Draft::at(node, message).also(hard, "the quota").help("raise the quota, or lower the maximum")
+        Draft::at(node, message)
+            .also(hard, "the quota")
+            .help("raise the quota, or lower the maximum")
     })
 }
 
@@ -64,9 +85,23 @@ fn use_of_one_pod<'a>(workload: &Workload<'a>, key: &str) -> Option<i128> {
     let (side, name) = key.split_once('.').unwrap_or(("requests", key));
     let resource = Resource::named(name).filter(|_| matches!(side, "requests" | "limits"))?;
     let amount = |it: Container| {
-        let node = if side == "limits" { it.limit(resource) } else { it.request(resource) };
-        node.and_then(Quantity::of).and_then(|it| it.millis()).unwrap_or(0).max(0)
+        let node = if side == "limits" {
+            it.limit(resource)
+        } else {
+            it.request(resource)
+        };
+        node.and_then(Quantity::of)
+            .and_then(|it| it.millis())
+            .unwrap_or(0)
+            .max(0)
     };
-    let running = workload.running_containers().map(amount).fold(0, i128::saturating_add);
-    workload.init_containers().map(amount).chain([running]).max()
+    let running = workload
+        .running_containers()
+        .map(amount)
+        .fold(0, i128::saturating_add);
+    workload
+        .init_containers()
+        .map(amount)
+        .chain([running])
+        .max()
 }

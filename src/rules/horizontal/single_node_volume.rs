@@ -26,16 +26,29 @@ pub static RULE: Rule = Rule {
 -  accessModes: [ReadWriteOnce]
 +  accessModes: [ReadWriteMany]",
     ],
-    checks: &[Check::WithNeighbours(SCALERS, |it, out| out.extend(check(it)))],
+    checks: &[Check::WithNeighbours(SCALERS, |it, out| {
+        out.extend(check(it))
+    })],
 };
 
 const HOSTNAME: &str = "kubernetes.io/hostname";
 /// Words in the names of storage classes whose volumes pull all pods to their node, or need no attaching.
-const CLASSES_WITHOUT_ATTACHING: [&str; 7] =
-    ["local", "hostpath", "host-path", "lvm", "nfs", "efs", "manual"];
+const CLASSES_WITHOUT_ATTACHING: [&str; 7] = [
+    "local",
+    "hostpath",
+    "host-path",
+    "lvm",
+    "nfs",
+    "efs",
+    "manual",
+];
 
 fn check(neighbours: &Neighbours) -> Option<Draft> {
-    let (scaler, workload, found) = (neighbours.first_scaler()?, neighbours.workload?, neighbours.found?);
+    let (scaler, workload, found) = (
+        neighbours.first_scaler()?,
+        neighbours.workload?,
+        neighbours.found?,
+    );
     let maximum = scaler.max_replicas().filter(|&count| count > 1)?;
     workload.mounted_claims().find_map(|name| {
         let claim = neighbours.lookup.referenced(found, Kind::Claim, name.as_str()?).next()?.object;
@@ -63,26 +76,42 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
 }
 
 fn needs_no_attaching(claim: &Object) -> bool {
-    let is_such =
-        |class: &str| class.is_empty() || CLASSES_WITHOUT_ATTACHING.iter().any(|it| class.contains(it));
-    claim.node.at("spec.storageClassName").is_some_and(|it| it.as_str().is_none_or(is_such))
+    let is_such = |class: &str| {
+        class.is_empty()
+            || CLASSES_WITHOUT_ATTACHING
+                .iter()
+                .any(|it| class.contains(it))
+    };
+    claim
+        .node
+        .at("spec.storageClassName")
+        .is_some_and(|it| it.as_str().is_none_or(is_such))
 }
 
 fn is_tied_to_a_node(workload: &Workload) -> bool {
     let required = |kind: &str| {
-        workload.pod_field("affinity")?.get(kind)?.get("requiredDuringSchedulingIgnoredDuringExecution")
+        workload
+            .pod_field("affinity")?
+            .get(kind)?
+            .get("requiredDuringSchedulingIgnoredDuringExecution")
     };
     let names_one_node = |term: &Node| {
-        let mut expressions = term.items_at("matchExpressions").iter().chain(term.items_at("matchFields"));
+        let mut expressions = term
+            .items_at("matchExpressions")
+            .iter()
+            .chain(term.items_at("matchFields"));
         expressions.any(|it| {
-            it.str_at("key").is_none_or(|key| key == HOSTNAME || key == "metadata.name")
+            it.str_at("key")
+                .is_none_or(|key| key == HOSTNAME || key == "metadata.name")
                 && it.str_at("operator").is_none_or(|it| it == "In")
                 && it.items_at("values").len() == 1
         })
     };
     let shares_a_node = |term: &Node| term.str_at("topologyKey").is_none_or(|it| it == HOSTNAME);
     workload.pod_field("nodeName").is_some()
-        || workload.pod_field("nodeSelector").is_some_and(|it| it.get(HOSTNAME).is_some())
+        || workload
+            .pod_field("nodeSelector")
+            .is_some_and(|it| it.get(HOSTNAME).is_some())
         || required("nodeAffinity")
             .is_some_and(|it| it.items_at("nodeSelectorTerms").iter().all(names_one_node))
         || required("podAffinity").is_some_and(|it| it.items().iter().any(shares_a_node))

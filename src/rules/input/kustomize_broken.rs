@@ -33,8 +33,17 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Unit(check)],
 };
 
-fn check(UnitView { unit, store, scope, workspace }: &UnitView, out: &mut Drafts) {
-    if !matches!(unit.kind, UnitKind::Root | UnitKind::GitOps(_)) || unit.build_errors().is_empty() {
+fn check(
+    UnitView {
+        unit,
+        store,
+        scope,
+        workspace,
+    }: &UnitView,
+    out: &mut Drafts,
+) {
+    if !matches!(unit.kind, UnitKind::Root | UnitKind::GitOps(_)) || unit.build_errors().is_empty()
+    {
         return;
     }
     let speaks_of_one = |error: &BuildError| match &error.problem {
@@ -49,15 +58,20 @@ fn check(UnitView { unit, store, scope, workspace }: &UnitView, out: &mut Drafts
     }
     // What is missing, or was not rendered, may be the very object that a patch is for.
     let is_all_in_sight = unit.unrendered().iter().all(|it| {
-        matches!(it.cause, Cause::Unapplied | Cause::InstallsChart) || (it.is_change && it.is_absent())
+        matches!(it.cause, Cause::Unapplied | Cause::InstallsChart)
+            || (it.is_change && it.is_absent())
     }) && unit.releases().is_empty()
         && unit.objects().iter().all(|it| !it.name_node().unknown);
     for error in unit.build_errors() {
         if is_all_in_sight
-            || !matches!(error.problem, BuildProblem::NoTarget(_) | BuildProblem::PatchFails(_))
+            || !matches!(
+                error.problem,
+                BuildProblem::NoTarget(_) | BuildProblem::PatchFails(_)
+            )
         {
             // Under a misspelt key, whole lists of objects or patches go unchecked.
-            let is_error = scope.validates_every_kind || matches!(error.problem, BuildProblem::UnknownKey(_));
+            let is_error =
+                scope.validates_every_kind || matches!(error.problem, BuildProblem::UnknownKey(_));
             out.push(describe(store, error).severity_if(is_error, Error));
         }
     }
@@ -65,20 +79,28 @@ fn check(UnitView { unit, store, scope, workspace }: &UnitView, out: &mut Drafts
 
 fn describe(store: &Store, error: &BuildError) -> Draft {
     let (message, help): (String, String) = match &error.problem {
-        BuildProblem::Missing(path) if store.file_system().has_directory(path) => {
-            ("this directory has no kustomization".into(), "add one, or list its files".into())
-        }
+        BuildProblem::Missing(path) if store.file_system().has_directory(path) => (
+            "this directory has no kustomization".into(),
+            "add one, or list its files".into(),
+        ),
         BuildProblem::Missing(path) => ("this path does not exist".into(), suggestion(store, path)),
-        BuildProblem::UnknownKey(meant) => {
-            ("a kustomization has no such key".into(), format!("did you mean `{meant}`?"))
-        }
-        BuildProblem::Cycle => ("the kustomization includes itself".into(), "remove the entry".into()),
-        BuildProblem::Repeated(object) => {
-            (format!("this brings {object} in a second time"), "include its base only once".into())
-        }
+        BuildProblem::UnknownKey(meant) => (
+            "a kustomization has no such key".into(),
+            format!("did you mean `{meant}`?"),
+        ),
+        BuildProblem::Cycle => (
+            "the kustomization includes itself".into(),
+            "remove the entry".into(),
+        ),
+        BuildProblem::Repeated(object) => (
+            format!("this brings {object} in a second time"),
+            "include its base only once".into(),
+        ),
         BuildProblem::Duplicate(object, first) => {
-            let draft =
-                Draft::in_text(error.span, format!("there is another {object}, so `kustomize build` fails"));
+            let draft = Draft::in_text(
+                error.span,
+                format!("there is another {object}, so `kustomize build` fails"),
+            );
             return match *first == error.span {
                 true => draft.help("list its file only once"),
                 false => Draft {
@@ -100,8 +122,7 @@ fn describe(store: &Store, error: &BuildError) -> Draft {
             "check that each path, or its parent for `add`, exists".into(),
         ),
         BuildProblem::Dropped => {
-            let message =
-                "kustomize reads only the first document of a kustomization, so this object is dropped";
+            let message = "kustomize reads only the first document of a kustomization, so this object is dropped";
             return Draft::in_text(error.span, message)
                 .help("move it to a file of its own, and list that under `resources`");
         }
@@ -110,8 +131,16 @@ fn describe(store: &Store, error: &BuildError) -> Draft {
 }
 
 fn suggestion(store: &Store, missing: &Path) -> String {
-    let entries = store.file_system().list(paths::directory_of(missing)).unwrap_or_default();
+    let entries = store
+        .file_system()
+        .list(paths::directory_of(missing))
+        .unwrap_or_default();
     let written = missing.file_name().unwrap_or_default().to_string_lossy();
-    nearest(&written, entries.iter().filter_map(|(name, _)| name.to_str()))
-        .map_or("add it, or remove the entry".into(), |meant| format!("did you mean `{meant}`?"))
+    nearest(
+        &written,
+        entries.iter().filter_map(|(name, _)| name.to_str()),
+    )
+    .map_or("add it, or remove the entry".into(), |meant| {
+        format!("did you mean `{meant}`?")
+    })
 }

@@ -34,30 +34,42 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
             Some(Slip::Kind(meant)) => {
                 let draft = Draft::at(node, format!("{api_version} has no kind `{kind}`"));
                 return Some(
-                    draft.help(format!("did you mean `{meant}`?")).refused_by(ApiServer).keeps_value(),
+                    draft
+                        .help(format!("did you mean `{meant}`?"))
+                        .refused_by(ApiServer)
+                        .keeps_value(),
                 );
             }
             None => {}
         }
     }
-    let draft =
-        match lookup {
-            Lookup::Broken(why) => Draft::at(node, format!("the schema for {kind} cannot be used: {why}"))
-                .help("correct the schema file"),
-            Lookup::Missing
-                if subject.config.ignore_missing_schemas || matches!(subject.unit.kind, UnitKind::Graph) =>
-            {
-                return None;
-            }
-            // The configs of kind, Talos and the API server borrow `apiVersion` and `kind`, and have no metadata.
-            Lookup::Missing if !subject.unit.is_applied() && object.node.get("metadata").is_none() => {
-                return None;
-            }
-            Lookup::Missing => {
-                let draft = Draft::at(node, format!("could not find schema for {kind} in {api_version}"));
-                let has_bundle = subject.config.schema_locations.iter().any(|it| it == "default");
-                let bundled = bundled_versions(kind);
-                match is_built_in_group(object.group()) {
+    let draft = match lookup {
+        Lookup::Broken(why) => {
+            Draft::at(node, format!("the schema for {kind} cannot be used: {why}"))
+                .help("correct the schema file")
+        }
+        Lookup::Missing
+            if subject.config.ignore_missing_schemas
+                || matches!(subject.unit.kind, UnitKind::Graph) =>
+        {
+            return None;
+        }
+        // The configs of kind, Talos and the API server borrow `apiVersion` and `kind`, and have no metadata.
+        Lookup::Missing if !subject.unit.is_applied() && object.node.get("metadata").is_none() => {
+            return None;
+        }
+        Lookup::Missing => {
+            let draft = Draft::at(
+                node,
+                format!("could not find schema for {kind} in {api_version}"),
+            );
+            let has_bundle = subject
+                .config
+                .schema_locations
+                .iter()
+                .any(|it| it == "default");
+            let bundled = bundled_versions(kind);
+            match is_built_in_group(object.group()) {
                 true if has_bundle && subject.outruns_bundle() => draft.severity(Warning).help(format!(
                     "the bundled schemas are those of Kubernetes {KUBERNETES}, and a later release may have \
                      added it"
@@ -72,13 +84,14 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
                     "pass its CRD with `--crds`, or skip it with `--skip` or `--ignore-missing-schemas`",
                 ).settled_by(format!("pass the CRD of {kind} with `--crds`, or add `--skip {kind}`")),
             }
-            }
-            Lookup::Undefined => {
-                Draft::at(node, format!("this {kind} was skipped, as its CRD has no usable schema"))
-                    .help("correct the CRD")
-                    .severity(Info)
-            }
-            _ => return None,
-        };
+        }
+        Lookup::Undefined => Draft::at(
+            node,
+            format!("this {kind} was skipped, as its CRD has no usable schema"),
+        )
+        .help("correct the CRD")
+        .severity(Info),
+        _ => return None,
+    };
     Some(draft.keeps_value())
 }

@@ -42,17 +42,27 @@ const OBJECT_BOUND: Gap = Gap {
 
 impl Gap {
     pub fn draft(self, span: Span, detail: Option<&str>) -> Draft {
-        let message = detail.map_or(self.cause.into(), |detail| format!("{}: {detail}", self.cause));
-        Draft::in_text(span, message).label(self.cause).help(self.remedy).settled_by(self.remedy)
+        let message = detail.map_or(self.cause.into(), |detail| {
+            format!("{}: {detail}", self.cause)
+        });
+        Draft::in_text(span, message)
+            .label(self.cause)
+            .help(self.remedy)
+            .settled_by(self.remedy)
     }
 }
 
 pub fn too_many_faults(object: &Object) -> Draft {
-    OBJECT_BOUND.draft(object.name_node().head(), Some("only its first 1,000 schema errors are listed"))
+    OBJECT_BOUND.draft(
+        object.name_node().head(),
+        Some("only its first 1,000 schema errors are listed"),
+    )
 }
 
 fn too_many_metrics(subject: &Subject, out: &mut Drafts) {
-    if Scaler::of(subject.object).is_some_and(|scaler| scaler.has_too_many_metrics(subject.cluster.keda)) {
+    if Scaler::of(subject.object)
+        .is_some_and(|scaler| scaler.has_too_many_metrics(subject.cluster.keda))
+    {
         let detail = "only its first 64 metrics on cpu and memory are compared with the containers";
         out.push(OBJECT_BOUND.draft(subject.object.name_node().head(), Some(detail)));
     }

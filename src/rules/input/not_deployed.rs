@@ -21,17 +21,24 @@ pub static RULE: Rule = Rule {
         r#"
    updatePolicy: {updateMode: "Off"}"#,
     ],
-    checks: &[Check::Alone(&[Kind::Vpa, Kind::Hpa, Kind::ScaledObject, Kind::ScaledJob], check)],
+    checks: &[Check::Alone(
+        &[Kind::Vpa, Kind::Hpa, Kind::ScaledObject, Kind::ScaledJob],
+        check,
+    )],
 };
 
 fn check(subject: &Subject, out: &mut Drafts) {
     // Nothing tells what a kustomization lists that does not parse.
-    if let UnitKind::LeftOut { kustomization: Some(kustomization), .. } = subject.unit.kind
+    if let UnitKind::LeftOut {
+        kustomization: Some(kustomization),
+        ..
+    } = subject.unit.kind
         && Unrendered::of_file(subject.store.file(kustomization)).is_none()
     {
         let message = format!("no kustomization lists this {}", subject.object.kind_name());
         out.push(
-            Draft::at(subject.object.name_node(), message).help("add the file to `resources`, or delete it"),
+            Draft::at(subject.object.name_node(), message)
+                .help("add the file to `resources`, or delete it"),
         );
     }
 }

@@ -19,8 +19,19 @@ pub static RULE: Rule = Rule {
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let object = subject.object;
-    if let Some(kind) = object.node.get("kind").filter(|_| subject.scope.prohibits(object)) {
-        let draft = Draft::at(kind, format!("prohibited resource kind {}", object.kind_name()));
-        out.push(draft.help("remove the object, or take its kind out of `--reject`").keeps_value());
+    if let Some(kind) = object
+        .node
+        .get("kind")
+        .filter(|_| subject.scope.prohibits(object))
+    {
+        let draft = Draft::at(
+            kind,
+            format!("prohibited resource kind {}", object.kind_name()),
+        );
+        out.push(
+            draft
+                .help("remove the object, or take its kind out of `--reject`")
+                .keeps_value(),
+        );
     }
 }

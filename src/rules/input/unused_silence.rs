@@ -21,5 +21,9 @@ pub static RULE: Rule = Rule {
 /// `mistake` says what is wrong with the rule id, if there is no such rule.
 pub fn draft(span: Span, rule: &str, mistake: Option<String>) -> Draft {
     let help = mistake.unwrap_or_else(|| "remove it".into());
-    Draft::in_text(span, format!("there is no `{rule}` finding here to silence")).help(help)
+    Draft::in_text(
+        span,
+        format!("there is no `{rule}` finding here to silence"),
+    )
+    .help(help)
 }

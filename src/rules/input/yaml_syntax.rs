@@ -56,11 +56,17 @@ pub fn draft(file: &File, span: Span, why: &str) -> Draft {
 
 /// With guessed values, only an autoscaler's output counts. Other templates may need a value that the guess lacks.
 fn in_charts(view: &UnitView, out: &mut Drafts) {
-    let is_declared = view.unit.releases().iter().all(|it| matches!(it.release.basis, Basis::Declared));
-    for fault in
-        view.chart_faults().filter(|it| it.kind == FaultKind::Syntax && (is_declared || it.is_in_autoscaler))
+    let is_declared = view
+        .unit
+        .releases()
+        .iter()
+        .all(|it| matches!(it.release.basis, Basis::Declared));
+    for fault in view
+        .chart_faults()
+        .filter(|it| it.kind == FaultKind::Syntax && (is_declared || it.is_in_autoscaler))
     {
-        let help = "check the indentation here and just above, and each `{{-` and `-}}`, which join lines";
+        let help =
+            "check the indentation here and just above, and each `{{-` and `-}}`, which join lines";
         out.push(Draft::in_text(fault.span, &fault.message).help(help));
     }
 }

@@ -20,7 +20,9 @@ pub static RULE: Rule = Rule {
 const LONGEST_RELEASE_NAME: usize = 53;
 
 fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
-    let Some(release) = &install.release else { return };
+    let Some(release) = &install.release else {
+        return;
+    };
     let (chart, title) = (release.chart, release.chart.title());
     let written = |role, path| release.value(role, path).filter(|node| !node.unknown);
     for role in Role::ALL {
@@ -38,8 +40,11 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
             .filter(|it| !(has_form(it) || (it.is_collection() && it.children().is_empty())))
         {
             out.push(
-                Draft::at(node, format!("{title} cannot use `extraArgs` as {}", node.type_name()))
-                    .help(format!("write {form}")),
+                Draft::at(
+                    node,
+                    format!("{title} cannot use `extraArgs` as {}", node.type_name()),
+                )
+                .help(format!("write {form}")),
             );
         }
     }
@@ -48,26 +53,41 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
             .and_then(|it| it.parse().ok())
             .is_some_and(|seconds: i64| (1..=30).contains(&seconds))
     };
-    if let Some(node) =
-        written(Role::Admission, "mutatingWebhookConfiguration.timeoutSeconds").filter(|it| !is_in_range(it))
+    if let Some(node) = written(
+        Role::Admission,
+        "mutatingWebhookConfiguration.timeoutSeconds",
+    )
+    .filter(|it| !is_in_range(it))
     {
         out.push(
-            Draft::at(node, "the API server refuses a webhook with this timeout").help("use 1 to 30 seconds"),
+            Draft::at(node, "the API server refuses a webhook with this timeout")
+                .help("use 1 to 30 seconds"),
         );
     }
-    if let Some(node) = written(Role::Admission, "mutatingWebhookConfiguration.failurePolicy")
-        .filter(|it| !matches!(it.as_str(), Some("Ignore" | "Fail")))
+    if let Some(node) = written(
+        Role::Admission,
+        "mutatingWebhookConfiguration.failurePolicy",
+    )
+    .filter(|it| !matches!(it.as_str(), Some("Ignore" | "Fail")))
     {
         out.push(
-            Draft::at(node, "the API server refuses a webhook with this failure policy")
-                .help("use `Ignore` or `Fail`"),
+            Draft::at(
+                node,
+                "the API server refuses a webhook with this failure policy",
+            )
+            .help("use `Ignore` or `Fail`"),
         );
     }
-    if let Some(node) =
-        release.name.as_ref().filter(|it| it.as_str().is_some_and(|name| name.len() > LONGEST_RELEASE_NAME))
-    {
+    if let Some(node) = release.name.as_ref().filter(|it| {
+        it.as_str()
+            .is_some_and(|name| name.len() > LONGEST_RELEASE_NAME)
+    }) {
         out.push(
-            Draft::at(node, "Helm refuses a release name of more than 53 characters").help("shorten it"),
+            Draft::at(
+                node,
+                "Helm refuses a release name of more than 53 characters",
+            )
+            .help("shorten it"),
         );
     }
 }

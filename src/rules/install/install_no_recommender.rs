@@ -19,8 +19,11 @@ pub static RULE: Rule = Rule {
 fn check(install: &Install, all: &[&Install], out: &mut Drafts) {
     if let Some(switch) = install.switched_off(Role::Recommender, all) {
         out.push(
-            Draft::at(switch, "with the recommender off, no VPA gets a recommendation")
-                .help("enable the recommender"),
+            Draft::at(
+                switch,
+                "with the recommender off, no VPA gets a recommendation",
+            )
+            .help("enable the recommender"),
         );
     }
 }

@@ -21,11 +21,15 @@ pub static RULE: Rule = Rule {
 
 fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
     if let Some(recommender) = install.running().find(|it| it.role == Role::Recommender)
-        && let Some(storage) =
-            recommender.flag("storage").filter(|it| it.value.as_deref() == Some("prometheus"))
+        && let Some(storage) = recommender
+            .flag("storage")
+            .filter(|it| it.value.as_deref() == Some("prometheus"))
         && recommender.setting("prometheus-address", "") == Some("")
     {
-        let draft = Draft::at(&storage.node, "`storage` is `prometheus`, and no address is given");
+        let draft = Draft::at(
+            &storage.node,
+            "`storage` is `prometheus`, and no address is given",
+        );
         out.push(draft.help("set the recommender's `prometheus-address`"));
     }
 }

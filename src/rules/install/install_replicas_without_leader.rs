@@ -18,13 +18,19 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
-    for component in
-        install.running().filter(|it| it.role != Role::Admission && it.elects_by_values == Some(false))
+    for component in install
+        .running()
+        .filter(|it| it.role != Role::Admission && it.elects_by_values == Some(false))
     {
-        let switch =
-            install.release.as_ref().and_then(|it| it.value(component.role, "leaderElection.enabled"));
+        let switch = install
+            .release
+            .as_ref()
+            .and_then(|it| it.value(component.role, "leaderElection.enabled"));
         if let Some(count) = component.replica_count.filter(|&count| count > 1)
-            && component.setting("leader-elect", "false").and_then(parse_bool) == Some(false)
+            && component
+                .setting("leader-elect", "false")
+                .and_then(parse_bool)
+                == Some(false)
             && let Some(node) = component.replicas.as_ref().or(switch)
         {
             let help = match install.release.as_ref().map(|it| it.chart) {

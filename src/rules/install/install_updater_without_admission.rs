@@ -17,14 +17,19 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(install: &Install, all: &[&Install], out: &mut Drafts) {
-    let updates = install.component(Role::Updater).is_some_and(|updater| updater.enabled == Some(true));
-    if let Some(switch) = install.switched_off(Role::Admission, all).filter(|_| updates) {
+    let updates = install
+        .component(Role::Updater)
+        .is_some_and(|updater| updater.enabled == Some(true));
+    if let Some(switch) = install
+        .switched_off(Role::Admission, all)
+        .filter(|_| updates)
+    {
         let draft = Draft::at(
             switch,
             "the updater is on, and without the admission controller no recreated pod is resized",
         );
-        out.push(
-            draft.help("enable the admission controller, or disable the updater for recommendations only"),
-        );
+        out.push(draft.help(
+            "enable the admission controller, or disable the updater for recommendations only",
+        ));
     }
 }

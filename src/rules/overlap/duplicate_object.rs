@@ -28,7 +28,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(view: &UnitView, out: &mut Drafts) {
-    if !matches!(view.unit.kind, UnitKind::Root | UnitKind::GitOps(_) | UnitKind::Release(_)) {
+    if !matches!(
+        view.unit.kind,
+        UnitKind::Root | UnitKind::GitOps(_) | UnitKind::Release(_)
+    ) {
         return;
     }
     let is_known = |it: &&Object| {
@@ -40,7 +43,9 @@ fn check(view: &UnitView, out: &mut Drafts) {
     };
     let mut first_by_id = FxHashMap::default();
     for object in view.unit.objects().iter().filter(is_known) {
-        let first = *first_by_id.entry((object.kind, object.namespace(), object.name())).or_insert(object);
+        let first = *first_by_id
+            .entry((object.kind, object.namespace(), object.name()))
+            .or_insert(object);
         let spec = |it: &Object| it.node.get("spec").map(Node::to_json);
         if !std::ptr::eq(first, object) && spec(first) != spec(object) {
             let message = format!(
@@ -48,7 +53,8 @@ fn check(view: &UnitView, out: &mut Drafts) {
                 object.kind_name(),
                 object.qualified_name()
             );
-            let mut draft = Draft::at(object.name_node(), message).also(first.name_node(), "the other one");
+            let mut draft =
+                Draft::at(object.name_node(), message).also(first.name_node(), "the other one");
             draft.unit_object = Some(view.position_of(object));
             out.push(draft.help("give each its own name"));
         }

@@ -27,9 +27,13 @@ fn has_unknown_name(vpa: &Vpa) -> bool {
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let is_active = |it: &Vpa| {
-        !it.object.uncertain && !has_unknown_name(it) && (it.mode.applies() || it.boosts().next().is_some())
+        !it.object.uncertain
+            && !has_unknown_name(it)
+            && (it.mode.applies() || it.boosts().next().is_some())
     };
-    let Some(target) = neighbours.target.filter(|_| is_active(vpa)) else { return };
+    let Some(target) = neighbours.target.filter(|_| is_active(vpa)) else {
+        return;
+    };
     let earlier = neighbours
         .partners
         .iter()
@@ -43,9 +47,12 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             other.object.name(),
             neighbours.target_title()
         );
-        let draft = Draft::at(target.name_node, message).also(other.object.name_node(), "the other VPA");
+        let draft =
+            Draft::at(target.name_node, message).also(other.object.name_node(), "the other VPA");
         out.push(
-            draft.help("merge them into one, or set one to `updateMode: \"Off\"`").paired_with(other.object),
+            draft
+                .help("merge them into one, or set one to `updateMode: \"Off\"`")
+                .paired_with(other.object),
         );
     }
 }

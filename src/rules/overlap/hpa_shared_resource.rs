@@ -40,15 +40,26 @@ fn check<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>, out: &mut Drafts) {
                 names(&resources(&shared)),
                 neighbours.target_title()
             );
-            let draft = Draft::at(vpa.anchor(), message)
-                .also(first.metric.node, "an absolute target, which reads no request");
+            let draft = Draft::at(vpa.anchor(), message).also(
+                first.metric.node,
+                "an absolute target, which reads no request",
+            );
             draft.help("keep the limit above the target, or the scaler never sees it reached")
-        } else if let Some((boost, metric)) = vpa.boosts().next().and_then(|boost| Some((boost, on_cpu()?))) {
+        } else if let Some((boost, metric)) = vpa
+            .boosts()
+            .next()
+            .and_then(|boost| Some((boost, on_cpu()?)))
+        {
             let draft = Draft::at(
                 boost,
-                format!("the boost lowers the cpu utilization that {} sees", scaler.describe()),
+                format!(
+                    "the boost lowers the cpu utilization that {} sees",
+                    scaler.describe()
+                ),
             );
-            draft.also(metric.node, "usage is divided by the boosted request").help("keep the boost short")
+            draft
+                .also(metric.node, "usage is divided by the boosted request")
+                .help("keep the boost short")
         } else {
             continue;
         };

@@ -25,9 +25,13 @@ pub static RULE: Rule = Rule {
 
 fn check<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>, out: &mut Drafts) {
     for scaler in active_scalers(neighbours).filter(|it| it.is_keda()) {
-        out.extend(feedback(vpa, &scaler, neighbours).map(|draft| match scaler.pause() {
-            Some(pause) => draft.also(pause, "harmless while this pauses it").severity(Info),
-            None => draft,
+        out.extend(feedback(vpa, &scaler, neighbours).map(|draft| {
+            match scaler.pause() {
+                Some(pause) => draft
+                    .also(pause, "harmless while this pauses it")
+                    .severity(Info),
+                None => draft,
+            }
         }));
     }
 }

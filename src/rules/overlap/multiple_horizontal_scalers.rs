@@ -21,27 +21,37 @@ pub static RULE: Rule = Rule {
 -  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
 -  maxReplicas: 10"#,
     ],
-    checks: &[Check::WithNeighbours(&[Kind::Hpa, Kind::ScaledObject], check)],
+    checks: &[Check::WithNeighbours(
+        &[Kind::Hpa, Kind::ScaledObject],
+        check,
+    )],
 };
 
 fn check(neighbours: &Neighbours, out: &mut Drafts) {
     let placed = neighbours.placed;
-    let Some((own, target)) = Scaler::of(placed.object).zip(neighbours.target) else { return };
+    let Some((own, target)) = Scaler::of(placed.object).zip(neighbours.target) else {
+        return;
+    };
     for partner in neighbours.partners.iter().filter(|it| !it.object.uncertain) {
-        let Some((other, theirs)) = Scaler::of(partner.object).zip(Target::of(partner.object)) else {
+        let Some((other, theirs)) = Scaler::of(partner.object).zip(Target::of(partner.object))
+        else {
             continue;
         };
-        let is_earlier_twin = partner.is_before(&placed) && other.object.name() != own.object.name();
+        let is_earlier_twin =
+            partner.is_before(&placed) && other.object.name() != own.object.name();
         let (is_reported, is_there_first) = match (own.is_keda(), other.is_keda()) {
             (true, true) => (is_earlier_twin, true),
             // kustomize sorts HPAs before ScaledObjects.
             (true, false) => (
                 !is_handed_over(&other, &own),
-                partner.is_in_unit_of(&placed) && (partner.is_before(&placed) || placed.unit.is_root()),
+                partner.is_in_unit_of(&placed)
+                    && (partner.is_before(&placed) || placed.unit.is_root()),
             ),
             (false, false) => (
                 is_earlier_twin
-                    && !neighbours.scalers().any(|it| own.is_generated_by(&it) || other.is_generated_by(&it)),
+                    && !neighbours
+                        .scalers()
+                        .any(|it| own.is_generated_by(&it) || other.is_generated_by(&it)),
                 false,
             ),
             (false, true) => continue,
@@ -49,8 +59,12 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         if !is_reported {
             continue;
         }
-        let message =
-            format!("{} and {} both scale {}", own.describe(), other.describe(), neighbours.target_title());
+        let message = format!(
+            "{} and {} both scale {}",
+            own.describe(),
+            other.describe(),
+            neighbours.target_title()
+        );
         let help = if own.is_keda() {
             "keep one; a ScaledObject takes several triggers, `cpu` and `memory` among them"
         } else {
@@ -71,12 +85,20 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
 
 fn is_handed_over(hpa: &Scaler, scaled_object: &Scaler) -> bool {
     let says = |scaler: &Scaler, key, value| {
-        scaler.object.annotation(key).is_some_and(|it| it.unknown || it.as_str() == Some(value))
+        scaler
+            .object
+            .annotation(key)
+            .is_some_and(|it| it.unknown || it.as_str() == Some(value))
     };
     let is_named = scaled_object
         .configured_hpa_name()
         .is_some_and(|it| it.unknown || it.text() == Some(hpa.object.name()));
     hpa.is_owned_by(scaled_object)
         || says(hpa, "validations.keda.sh/hpa-ownership", "false")
-        || (is_named && says(scaled_object, "scaledobject.keda.sh/transfer-hpa-ownership", "true"))
+        || (is_named
+            && says(
+                scaled_object,
+                "scaledobject.keda.sh/transfer-hpa-ownership",
+                "true",
+            ))
 }

@@ -28,8 +28,12 @@ pub static RULE: Rule = Rule {
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let object = subject.object;
-    let Some(node) = object.node.get("apiVersion") else { return };
-    let Some(written) = node.as_str().filter(|it| !it.is_empty()) else { return };
+    let Some(node) = object.node.get("apiVersion") else {
+        return;
+    };
+    let Some(written) = node.as_str().filter(|it| !it.is_empty()) else {
+        return;
+    };
     let current = match object.kind {
         Kind::NodePool | Kind::NodeClaim | Kind::NodeClass
             if object.version() == "v1beta1" && !subject.has_crd =>
@@ -43,10 +47,13 @@ fn check(subject: &Subject, out: &mut Drafts) {
         },
         _ => return,
     };
-    let is_vpa_beta =
-        written == "autoscaling.k8s.io/v1beta2" && matches!(object.kind, Kind::Vpa | Kind::VpaCheckpoint);
+    let is_vpa_beta = written == "autoscaling.k8s.io/v1beta2"
+        && matches!(object.kind, Kind::Vpa | Kind::VpaCheckpoint);
     // The kind may be written in the wrong case, which another rule reports.
-    let kind = object.kind.known().map_or(object.kind_name(), |known| known.name);
+    let kind = object
+        .kind
+        .known()
+        .map_or(object.kind_name(), |known| known.name);
     let lifetime = match object.kind {
         Kind::NodePool | Kind::NodeClaim | Kind::NodeClass => {
             ApiLifetime::of("karpenter.sh/v1beta1", "NodePool")
@@ -57,7 +64,10 @@ fn check(subject: &Subject, out: &mut Drafts) {
     let is_served = subject.cluster.still_serves(written, kind);
     let message = match &removed_in {
         None => format!("{} is not served as {written}", object.kind_name()),
-        Some(release) => format!("{written} {} is not served from {release} on", object.kind_name()),
+        Some(release) => format!(
+            "{written} {} is not served from {release} on",
+            object.kind_name()
+        ),
     };
     let caveat = if is_vpa_beta || written == "autoscaling/v2beta2" || removed_in.is_none() {
         ""
@@ -65,43 +75,80 @@ fn check(subject: &Subject, out: &mut Drafts) {
         ", whose fields differ"
     };
     let repair = Repair::respell(subject.store, node, &current).filter(|_| is_vpa_beta);
-    let draft = Draft::at(node, message).help(format!("use `{current}`{caveat}")).repair(repair);
-    out.push(draft.refused_by(ApiServer).severity_if(is_served, Warning).keeps_value());
+    let draft = Draft::at(node, message)
+        .help(format!("use `{current}`{caveat}"))
+        .repair(repair);
+    out.push(
+        draft
+            .refused_by(ApiServer)
+            .severity_if(is_served, Warning)
+            .keeps_value(),
+    );
 }
 
 fn built_in(subject: &Subject, out: &mut Drafts) {
     let object = subject.object;
     let is_gone = |release: &Version| subject.cluster.kubernetes.is_none_or(|it| it >= *release);
-    let Some(release) = removed_in(object).filter(is_gone).filter(|_| subject.is_validated()) else { return };
-    let Some(node) = object.node.get("apiVersion") else { return };
+    let Some(release) = removed_in(object)
+        .filter(is_gone)
+        .filter(|_| subject.is_validated())
+    else {
+        return;
+    };
+    let Some(node) = object.node.get("apiVersion") else {
+        return;
+    };
     let (written, kind) = (object.api_version(), object.kind_name());
     let help = match current_version(kind, written) {
         Some(current) => format!("use `{current}`, whose fields may differ"),
         None => "remove it, and label the namespace for Pod Security Admission instead".into(),
     };
-    let draft = Draft::at(node, format!("{written} {kind} is not served from Kubernetes {release} on"));
+    let draft = Draft::at(
+        node,
+        format!("{written} {kind} is not served from Kubernetes {release} on"),
+    );
     out.push(draft.help(help).refused_by(ApiServer).keeps_value());
 }
 
 fn never_served(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let object = subject.object;
-    if !matches!(lookup, Lookup::Missing) || subject.outruns_bundle() || removed_in(object).is_some() {
+    if !matches!(lookup, Lookup::Missing)
+        || subject.outruns_bundle()
+        || removed_in(object).is_some()
+    {
         return None;
     }
-    let Slip::Version(current) = slip_of(object)? else { return None };
-    let message = format!("{} is not served as {}", object.kind_name(), object.api_version());
+    let Slip::Version(current) = slip_of(object)? else {
+        return None;
+    };
+    let message = format!(
+        "{} is not served as {}",
+        object.kind_name(),
+        object.api_version()
+    );
     let draft = Draft::at(object.node.get("apiVersion")?, message).help(format!("use `{current}`"));
     Some(draft.refused_by(ApiServer).keeps_value())
 }
 
 fn not_served(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
-    let Lookup::NotServed(served) = lookup else { return None };
+    let Lookup::NotServed(served) = lookup else {
+        return None;
+    };
     let object = subject.object;
-    let message = format!("the CRD of {} does not serve {}", object.kind_name(), object.api_version());
+    let message = format!(
+        "the CRD of {} does not serve {}",
+        object.kind_name(),
+        object.api_version()
+    );
     let help = if served.is_empty() {
         "set `served: true` in the CRD".into()
     } else {
         format!("use {}", listed(served, "or"))
     };
-    Some(Draft::at(object.node.get("apiVersion")?, message).help(help).refused_by(ApiServer).keeps_value())
+    Some(
+        Draft::at(object.node.get("apiVersion")?, message)
+            .help(help)
+            .refused_by(ApiServer)
+            .keeps_value(),
+    )
 }

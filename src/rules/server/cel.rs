@@ -29,13 +29,22 @@ pub static RULE: Rule = Rule {
 fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
     match &fault.problem {
         Problem::CelFailed { rule, message } if !subject.object.uncertain => {
-            let message =
-                message.clone().unwrap_or_else(|| format!("`{}` breaks a rule of its CRD", fault.field()));
-            Some(Draft::at(&fault.node, message).help(format!("make `{rule}` true")).refused_by(ApiServer))
+            let message = message
+                .clone()
+                .unwrap_or_else(|| format!("`{}` breaks a rule of its CRD", fault.field()));
+            Some(
+                Draft::at(&fault.node, message)
+                    .help(format!("make `{rule}` true"))
+                    .refused_by(ApiServer),
+            )
         }
         Problem::CelSkipped { rule, why } => {
             let draft = Draft::at(&fault.node, format!("the rule `{rule}` was skipped: {why}"));
-            Some(draft.help("`kubectl apply --dry-run=server` gives its verdict").severity(Info))
+            Some(
+                draft
+                    .help("`kubectl apply --dry-run=server` gives its verdict")
+                    .severity(Info),
+            )
         }
         _ => None,
     }

@@ -24,7 +24,9 @@ pub static RULE: Rule = Rule {
 
 fn check(subject: &Subject, out: &mut Drafts) {
     let object = subject.object;
-    if !object.is_manifest() || object.is_nested_list() || !(subject.is_validated() || subject.is_in_stream())
+    if !object.is_manifest()
+        || object.is_nested_list()
+        || !(subject.is_validated() || subject.is_in_stream())
     {
         return;
     }
@@ -34,9 +36,20 @@ fn check(subject: &Subject, out: &mut Drafts) {
         let is_for_cluster = subject.is_in_stream()
             || subject.has_crd
             || object.kind.is_validated()
-            || (is_native(object.api_version()) && current_version(object.kind_name(), "").is_some());
-        if is_for_cluster && !object.node.entries().any(|it| crate::suggest::is_typo(&it.key, "metadata")) {
-            validator.lacking(&object.node, "metadata", "the object has no name", "add `metadata.name`");
+            || (is_native(object.api_version())
+                && current_version(object.kind_name(), "").is_some());
+        if is_for_cluster
+            && !object
+                .node
+                .entries()
+                .any(|it| crate::suggest::is_typo(&it.key, "metadata"))
+        {
+            validator.lacking(
+                &object.node,
+                "metadata",
+                "the object has no name",
+                "add `metadata.name`",
+            );
         }
         return;
     };
@@ -58,18 +71,43 @@ fn check(subject: &Subject, out: &mut Drafts) {
         validator.shaped(Some(label), "a label value", is_label_value, VALUE_SYNTAX);
     }
     for annotation in metadata.entries_at("annotations") {
-        entry(annotation, "annotation", &annotation.key.to_lowercase(), &mut validator);
+        entry(
+            annotation,
+            "annotation",
+            &annotation.key.to_lowercase(),
+            &mut validator,
+        );
     }
     let size = |annotations: &Node| {
-        annotations.entries().map(|it| it.key.len() + it.text().map_or(0, str::len)).sum::<usize>()
+        annotations
+            .entries()
+            .map(|it| it.key.len() + it.text().map_or(0, str::len))
+            .sum::<usize>()
     };
-    if let Some(annotations) = metadata.get("annotations").filter(|it| size(it) > MOST_ANNOTATION_BYTES) {
-        validator.refuse(annotations, "the annotations are larger than 256 KiB", "shorten them");
+    if let Some(annotations) = metadata
+        .get("annotations")
+        .filter(|it| size(it) > MOST_ANNOTATION_BYTES)
+    {
+        validator.refuse(
+            annotations,
+            "the annotations are larger than 256 KiB",
+            "shorten them",
+        );
     }
     for finalizer in metadata.items_at("finalizers") {
-        validator.shaped(Some(finalizer), "a finalizer name", is_qualified_name, VALUE_SYNTAX);
+        validator.shaped(
+            Some(finalizer),
+            "a finalizer name",
+            is_qualified_name,
+            VALUE_SYNTAX,
+        );
     }
-    let finalizer = |name| metadata.items_at("finalizers").iter().find(|it| it.as_str() == Some(name));
+    let finalizer = |name| {
+        metadata
+            .items_at("finalizers")
+            .iter()
+            .find(|it| it.as_str() == Some(name))
+    };
     if let Some(second) = finalizer("orphan").and(finalizer("foregroundDeletion")) {
         validator.refuse(
             second,
@@ -78,17 +116,27 @@ fn check(subject: &Subject, out: &mut Drafts) {
         );
     }
     let owners = metadata.items_at("ownerReferences");
-    for owner in owners.iter().filter(|owner| owner.is_map() || owner.is_null()) {
-        let has_version = |it: &str| it.is_empty() || (it.matches('/').count() < 2 && !it.ends_with('/'));
+    for owner in owners
+        .iter()
+        .filter(|owner| owner.is_map() || owner.is_null())
+    {
+        let has_version =
+            |it: &str| it.is_empty() || (it.matches('/').count() < 2 && !it.ends_with('/'));
         validator.shaped(
             owner.get("apiVersion"),
             "a group and a version",
             has_version,
             "write `group/version`",
         );
-        ["apiVersion", "kind", "name", "uid"].iter().for_each(|key| _ = validator.required(owner, key));
+        ["apiVersion", "kind", "name", "uid"]
+            .iter()
+            .for_each(|key| _ = validator.required(owner, key));
     }
-    if let Some(second) = owners.iter().filter(|owner| owner.is_true_at("controller")).nth(1) {
+    if let Some(second) = owners
+        .iter()
+        .filter(|owner| owner.is_true_at("controller"))
+        .nth(1)
+    {
         validator.refuse(
             second,
             "only one owner may be the controller",
@@ -100,14 +148,17 @@ fn check(subject: &Subject, out: &mut Drafts) {
 fn name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
     let object = subject.object;
     if metadata.is_blank_at("name") {
-        let is_misspelt =
-            metadata.entries().any(|it| it.key != "name" && crate::suggest::is_typo(&it.key, "name"));
+        let is_misspelt = metadata
+            .entries()
+            .any(|it| it.key != "name" && crate::suggest::is_typo(&it.key, "name"));
         // `kubectl create` takes a generated name. That is usual for what runs once, and for nothing that lasts.
-        let built_in =
-            BuiltIn::of(object.api_version(), object.kind_name()).filter(|_| subject.is_validated());
+        let built_in = BuiltIn::of(object.api_version(), object.kind_name())
+            .filter(|_| subject.is_validated());
         let lasts = object.kind.is_validated()
             || built_in.is_some_and(|it| !matches!(it, BuiltIn::Job | BuiltIn::Pod));
-        if (metadata.is_blank_at("generateName") || lasts) && !(is_misspelt && subject.is_validated()) {
+        if (metadata.is_blank_at("generateName") || lasts)
+            && !(is_misspelt && subject.is_validated())
+        {
             validator.lacking(
                 metadata,
                 "name",
@@ -118,9 +169,19 @@ fn name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
     }
     if subject.is_validated() {
         let (is_name, help) = name_syntax(subject);
-        validator.shaped(metadata.get("name"), "an object name", |it| it.is_empty() || is_name(it), help);
+        validator.shaped(
+            metadata.get("name"),
+            "an object name",
+            |it| it.is_empty() || is_name(it),
+            help,
+        );
         let is_prefix = |it: &str| it.is_empty() || is_name_prefix(it, is_name);
-        validator.shaped(metadata.get("generateName"), "the start of an object name", is_prefix, help);
+        validator.shaped(
+            metadata.get("generateName"),
+            "the start of an object name",
+            is_prefix,
+            help,
+        );
     }
 }
 
@@ -154,12 +215,20 @@ fn name_syntax(subject: &Subject) -> (fn(&str) -> bool, &'static str) {
 fn entry(node: &Node, what: &str, key: &str, validator: &mut Validator) {
     if !is_qualified_name(key) && !is_placeholder(&node.key) {
         let help = format!("{VALUE_SYNTAX}, after an optional DNS name and `/`");
-        validator.push(Draft::at_key(node, format!("`{}` is not a valid {what} key", node.key)).help(help));
+        validator.push(
+            Draft::at_key(node, format!("`{}` is not a valid {what} key", node.key)).help(help),
+        );
     } else if node.text().is_none() && !node.unknown {
-        let help = node.scalar_text().map_or("write a string".into(), |text| format!("quote it: \"{text}\""));
+        let help = node.scalar_text().map_or("write a string".into(), |text| {
+            format!("quote it: \"{text}\"")
+        });
         let draft = Draft::at(
             node,
-            format!("the {what} `{}` must be a string, and this is {}", node.key, node.type_name()),
+            format!(
+                "the {what} `{}` must be a string, and this is {}",
+                node.key,
+                node.type_name()
+            ),
         );
         validator.push(draft.help(help).lacking_quotes_if(true));
     }

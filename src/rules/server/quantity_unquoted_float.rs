@@ -20,12 +20,17 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
-    let (Problem::FractionalQuantity, node) = (&fault.problem, &fault.node) else { return None };
+    let (Problem::FractionalQuantity, node) = (&fault.problem, &fault.node) else {
+        return None;
+    };
     let written = Some(subject.store.text(node.span))
         .filter(|text| node.style == Style::Plain && Quantity::parse(text).is_some());
     let quoted = format!("\"{}\"", written.map_or(node.scalar_text()?, Into::into));
-    let draft = Draft::at(node, format!("`{}` takes a fraction only as a string", fault.field()))
-        .help(format!("write {quoted}"));
+    let draft = Draft::at(
+        node,
+        format!("`{}` takes a fraction only as a string", fault.field()),
+    )
+    .help(format!("write {quoted}"));
     Some(
         draft
             .repair(written.map(|_| Repair::replace(node.span, quoted)))

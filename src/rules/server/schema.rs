@@ -26,15 +26,26 @@ pub static RULE: Rule = Rule {
 };
 
 fn empty_stream(UnitView { unit, .. }: &UnitView, out: &mut Drafts) {
-    if matches!(unit.kind, UnitKind::Stream) && unit.objects().is_empty() && unit.unrendered().is_empty() {
+    if matches!(unit.kind, UnitKind::Stream)
+        && unit.objects().is_empty()
+        && unit.unrendered().is_empty()
+    {
         let help = "check the command before the pipe, or run `vpalint .` to check this directory";
-        out.push(Draft::in_text(unit.start(), "the input holds no object").help(help).refused_by(Kubectl));
+        out.push(
+            Draft::in_text(unit.start(), "the input holds no object")
+                .help(help)
+                .refused_by(Kubectl),
+        );
     }
 }
 
 fn identity(subject: &Subject, out: &mut Drafts) {
     let (object, root) = (subject.object, &subject.object.node);
-    let mut validator = Validator { out, refuser: Kubectl, is_partial: false };
+    let mut validator = Validator {
+        out,
+        refuser: Kubectl,
+        is_partial: false,
+    };
     if !root.is_map() {
         return validator.refuse(
             root,
@@ -51,30 +62,70 @@ fn identity(subject: &Subject, out: &mut Drafts) {
     }
     let meant = object.near_miss().filter(|_| !subject.has_crd);
     let before = validator.out.len();
-    for (key, value) in [("apiVersion", meant.map(|it| it.api_version)), ("kind", meant.map(|it| it.name))] {
-        let help = || value.map_or(format!("set `{key}`"), |value| format!("write `{key}: {value}`"));
-        match (root.get(key), root.entries().find(|it| it.key.eq_ignore_ascii_case(key))) {
+    for (key, value) in [
+        ("apiVersion", meant.map(|it| it.api_version)),
+        ("kind", meant.map(|it| it.name)),
+    ] {
+        let help = || {
+            value.map_or(format!("set `{key}`"), |value| {
+                format!("write `{key}: {value}`")
+            })
+        };
+        match (
+            root.get(key),
+            root.entries().find(|it| it.key.eq_ignore_ascii_case(key)),
+        ) {
             (Some(node), _) if node.text().is_some_and(|text| !text.is_empty()) => {}
-            (Some(node), _) => {
-                validator.refuse(node, format!("`{key}` must be a string that is not empty"), help())
-            }
+            (Some(node), _) => validator.refuse(
+                node,
+                format!("`{key}` must be a string that is not empty"),
+                help(),
+            ),
             (None, Some(miscased)) => {
                 let draft = Draft::at_key(miscased, format!("the object has no `{key}`"))
                     .help(format!("did you mean `{key}`?"));
                 validator.push(draft.repair(Repair::rename(subject.store, miscased, key)));
             }
-            (None, None) => validator.lacking(root, key, format!("the object has no `{key}`"), help()),
+            (None, None) => {
+                validator.lacking(root, key, format!("the object has no `{key}`"), help())
+            }
         }
     }
-    let Some(meant) = meant.filter(|_| validator.out.len() == before) else { return };
-    if let Some(kind) = root.get("kind").filter(|_| object.kind_name() != meant.name) {
-        let draft = Draft::at(kind, format!("{} has no kind `{}`", object.api_version(), object.kind_name()));
+    let Some(meant) = meant.filter(|_| validator.out.len() == before) else {
+        return;
+    };
+    if let Some(kind) = root
+        .get("kind")
+        .filter(|_| object.kind_name() != meant.name)
+    {
+        let draft = Draft::at(
+            kind,
+            format!(
+                "{} has no kind `{}`",
+                object.api_version(),
+                object.kind_name()
+            ),
+        );
         let repair = Repair::respell(subject.store, kind, meant.name)
             .filter(|_| meant.name.eq_ignore_ascii_case(object.kind_name()));
-        validator.push(draft.help(format!("did you mean `{}`?", meant.name)).repair(repair));
-    } else if let Some(node) = root.get("apiVersion").filter(|_| meant.is_misspelt_in(object.api_version())) {
-        let draft = Draft::at(node, format!("`{}` is no API group and version", object.api_version()));
-        validator.push(draft.help(format!("did you mean `{}`?", meant.api_version)).keeps_value());
+        validator.push(
+            draft
+                .help(format!("did you mean `{}`?", meant.name))
+                .repair(repair),
+        );
+    } else if let Some(node) = root
+        .get("apiVersion")
+        .filter(|_| meant.is_misspelt_in(object.api_version()))
+    {
+        let draft = Draft::at(
+            node,
+            format!("`{}` is no API group and version", object.api_version()),
+        );
+        validator.push(
+            draft
+                .help(format!("did you mean `{}`?", meant.api_version))
+                .keeps_value(),
+        );
     }
 }
 
@@ -88,14 +139,26 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
                 ("a string", None) if !node.is_collection() && !node.is_null() => {
                     format!("quote it: \"{written}\"")
                 }
-                ("an integer", Some(text)) if text.parse::<i64>().is_ok() => "remove the quotes".into(),
+                ("an integer", Some(text)) if text.parse::<i64>().is_ok() => {
+                    "remove the quotes".into()
+                }
                 ("a list", _) => "put `- ` before each item".into(),
                 _ => format!("write {wanted}"),
             };
-            let what = if node.key.is_empty() && !fault.path.is_empty() { "an item of " } else { "" };
-            Draft::at(node, format!("{what}`{field}` must be {wanted}, and this is {}", node.type_name()))
-                .help(help)
-                .lacking_quotes_if(wanted == "a string")
+            let what = if node.key.is_empty() && !fault.path.is_empty() {
+                "an item of "
+            } else {
+                ""
+            };
+            Draft::at(
+                node,
+                format!(
+                    "{what}`{field}` must be {wanted}, and this is {}",
+                    node.type_name()
+                ),
+            )
+            .help(help)
+            .lacking_quotes_if(wanted == "a string")
         }
         Problem::Enum(options) => {
             let options: Vec<&str> = options.iter().map(String::as_str).collect();
@@ -105,31 +168,51 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
             draft.repair(same.and_then(|meant| Repair::respell(subject.store, node, meant)))
         }
         Problem::Missing(key) if !subject.object.uncertain => {
-            let place = if fault.path.is_empty() { "the object".into() } else { format!("`{field}`") };
+            let place = if fault.path.is_empty() {
+                "the object".into()
+            } else {
+                format!("`{field}`")
+            };
             Draft::lacking(node, key, format!("{place} needs `{key}`")).help(format!("add `{key}`"))
         }
         Problem::Must(demand) | Problem::Undecodable(demand) => {
             Draft::at(node, format!("`{field}` must {demand}")).help("correct the value")
         }
         Problem::PatternSkipped { pattern, why } => {
-            let draft = Draft::at(node, format!("`{field}` was not checked against `{pattern}`: {why}"));
+            let draft = Draft::at(
+                node,
+                format!("`{field}` was not checked against `{pattern}`: {why}"),
+            );
             return Some(draft.help("simplify the schema's pattern").severity(Info));
         }
         _ => return None,
     };
-    if let Some((installed, since)) = subject.cluster.keda.zip(keda_limit_since(subject.object.kind, fault))
+    if let Some((installed, since)) = subject
+        .cluster
+        .keda
+        .zip(keda_limit_since(subject.object.kind, fault))
         && installed < since
     {
-        let message = format!("{}; KEDA {installed} accepts it, and {since} will not", draft.message);
-        return Some(Draft { message, ..draft }.severity(Warning).discards_value());
+        let message = format!(
+            "{}; KEDA {installed} accepts it, and {since} will not",
+            draft.message
+        );
+        return Some(
+            Draft { message, ..draft }
+                .severity(Warning)
+                .discards_value(),
+        );
     }
     // The server drops `status` unread, and a webhook decodes it.
-    let is_in_status = matches!(fault.path.first(), Some(crate::yaml::Step::Key(key)) if key == "status");
-    let is_decoded_late =
-        matches!(fault.problem, Problem::Undecodable(_)) || (is_in_status && !subject.object.in_list);
+    let is_in_status =
+        matches!(fault.path.first(), Some(crate::yaml::Step::Key(key)) if key == "status");
+    let is_decoded_late = matches!(fault.problem, Problem::Undecodable(_))
+        || (is_in_status && !subject.object.in_list);
     Some(draft.refused_by(match subject.object.kind {
         Kind::Vpa if is_decoded_late => VpaWebhook,
-        Kind::ScaledObject | Kind::ScaledJob | Kind::TriggerAuthentication if is_decoded_late => KedaWebhook,
+        Kind::ScaledObject | Kind::ScaledJob | Kind::TriggerAuthentication if is_decoded_late => {
+            KedaWebhook
+        }
         _ => ApiServer,
     }))
 }
@@ -137,8 +220,13 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
 /// The CRD says this in CEL, which the bundled schema leaves out.
 fn boost_type(subject: &Subject, out: &mut Drafts) {
     let mut validator = Validator::new(subject, ApiServer, out);
-    for cpu in Vpa::new(subject.object).boosts().filter_map(|boost| boost.get("cpu")) {
-        let Some(stated) = cpu.str_at("type") else { continue };
+    for cpu in Vpa::new(subject.object)
+        .boosts()
+        .filter_map(|boost| boost.get("cpu"))
+    {
+        let Some(stated) = cpu.str_at("type") else {
+            continue;
+        };
         for (name, key) in [("Factor", "factor"), ("Quantity", "quantity")] {
             match (cpu.get(key), stated == name) {
                 (None, true) => validator.lacking(

@@ -25,30 +25,51 @@ pub static RULE: Rule = Rule {
 const MOST_LISTED: usize = 12;
 
 fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
-    let Problem::UnknownField(hint) = &fault.problem else { return None };
+    let Problem::UnknownField(hint) = &fault.problem else {
+        return None;
+    };
     let key = fault.field();
-    let draft =
-        Draft::at_key(&fault.node, format!("{} has no field `{key}` here", subject.object.kind_name()))
-            .refused_by(ApiServer);
+    let draft = Draft::at_key(
+        &fault.node,
+        format!("{} has no field `{key}` here", subject.object.kind_name()),
+    )
+    .refused_by(ApiServer);
     let draft = match hint {
         Hint::Typo(meant) => {
-            let parent = subject.object.node.descend(&fault.path[..fault.path.len() - 1]);
-            let spellings =
-                parent.into_iter().flat_map(Node::entries).filter(|it| it.key.eq_ignore_ascii_case(meant));
-            let is_free =
-                !fault.implied.is_empty() && meant.eq_ignore_ascii_case(key) && spellings.count() == 1;
+            let parent = subject
+                .object
+                .node
+                .descend(&fault.path[..fault.path.len() - 1]);
+            let spellings = parent
+                .into_iter()
+                .flat_map(Node::entries)
+                .filter(|it| it.key.eq_ignore_ascii_case(meant));
+            let is_free = !fault.implied.is_empty()
+                && meant.eq_ignore_ascii_case(key)
+                && spellings.count() == 1;
             let repair = Repair::rename(subject.store, &fault.node, meant).filter(|_| is_free);
-            draft.help(format!("did you mean `{meant}`?")).repair(repair)
+            draft
+                .help(format!("did you mean `{meant}`?"))
+                .repair(repair)
         }
         Hint::Indent { parent, keys } => {
-            let them = if keys.len() > 1 { listed(keys, "and") } else { "it".into() };
-            draft.also(parent, "this is empty").help(format!("indent {them} under `{}`", parent.key))
+            let them = if keys.len() > 1 {
+                listed(keys, "and")
+            } else {
+                "it".into()
+            };
+            draft
+                .also(parent, "this is empty")
+                .help(format!("indent {them} under `{}`", parent.key))
         }
-        Hint::Under(parent) if parent.is_empty() => draft.help("it belongs at the top of the object"),
+        Hint::Under(parent) if parent.is_empty() => {
+            draft.help("it belongs at the top of the object")
+        }
         Hint::Under(parent) => draft.help(format!("it belongs under `{parent}`")),
-        Hint::Among(known) if (1..=MOST_LISTED).contains(&known.len()) => {
-            draft.help(format!("remove it; the fields here are {}", listed(known, "and")))
-        }
+        Hint::Among(known) if (1..=MOST_LISTED).contains(&known.len()) => draft.help(format!(
+            "remove it; the fields here are {}",
+            listed(known, "and")
+        )),
         Hint::Among(_) => draft.help("remove it"),
     };
     if subject.outruns_bundle() && fault.is_bundled && is_native(subject.object.api_version()) {

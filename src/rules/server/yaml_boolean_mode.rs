@@ -23,13 +23,19 @@ fn check(subject: &Subject, out: &mut Drafts) {
         return;
     }
     let vpa = Vpa::new(subject.object);
-    for node in vpa.mode_node().into_iter().chain(vpa.policies().filter_map(|policy| policy.0.get("mode"))) {
+    for node in vpa
+        .mode_node()
+        .into_iter()
+        .chain(vpa.policies().filter_map(|policy| policy.0.get("mode")))
+    {
         let value = match &node.value {
             Value::Str(word) if node.style == Style::Plain => resolve_plain(word),
             value @ Value::Bool(..) => Some(value.clone()),
             _ => None,
         };
-        let Some(Value::Bool(truth, word)) = value else { continue };
+        let Some(Value::Bool(truth, word)) = value else {
+            continue;
+        };
         // JSON has no `Off`. A Helm template starts with two braces.
         let text = subject.store.file(node.span.file).source.text.trim_start();
         if text.starts_with('{') && !text.starts_with("{{") {
@@ -49,9 +55,16 @@ fn check(subject: &Subject, out: &mut Drafts) {
             (true, _) => "write a mode such as `Recreate`",
         };
         let repair = Repair::respell(subject.store, node, "Off").filter(|_| !truth);
-        let repair = if word.eq_ignore_ascii_case("off") { repair } else { repair.map(Repair::risky) };
-        let draft =
-            Draft::at(node, message).help(help).repair(repair).lacking_quotes_if(true).refused_by(ApiServer);
+        let repair = if word.eq_ignore_ascii_case("off") {
+            repair
+        } else {
+            repair.map(Repair::risky)
+        };
+        let draft = Draft::at(node, message)
+            .help(help)
+            .repair(repair)
+            .lacking_quotes_if(true)
+            .refused_by(ApiServer);
         out.push(draft.severity_if(node.text() == Some("Off"), Info));
     }
 }

@@ -13,35 +13,65 @@ pub struct MaxReplicas<'a> {
 
 /// The top of the replica range.
 pub fn max_replicas<'a>(neighbours: &Neighbours<'a>) -> Option<MaxReplicas<'a>> {
-    if neighbours.workload.is_some_and(|workload| !workload.has_replicas()) {
+    if neighbours
+        .workload
+        .is_some_and(|workload| !workload.has_replicas())
+    {
         return None;
     }
     let mut highest: Option<MaxReplicas> = None;
     for scaler in neighbours.scalers() {
         let count = scaler.max_replicas().filter(|_| !scaler.object.uncertain)?;
-        let node = scaler.max_replicas_node().unwrap_or(scaler.object.name_node());
-        highest =
-            highest.filter(|it| it.count >= count).or(Some(MaxReplicas { count, node, is_assumed: false }));
+        let node = scaler
+            .max_replicas_node()
+            .unwrap_or(scaler.object.name_node());
+        highest = highest.filter(|it| it.count >= count).or(Some(MaxReplicas {
+            count,
+            node,
+            is_assumed: false,
+        }));
     }
     highest.or_else(|| {
-        let workload = neighbours.workload.filter(|_| !may_hide_a_scaler(neighbours))?;
+        let workload = neighbours
+            .workload
+            .filter(|_| !may_hide_a_scaler(neighbours))?;
         Some(match workload.replicas() {
-            Some(node) => MaxReplicas { count: node.as_int()?, node, is_assumed: false },
-            None => MaxReplicas { count: 1, node: workload.object.name_node(), is_assumed: true },
+            Some(node) => MaxReplicas {
+                count: node.as_int()?,
+                node,
+                is_assumed: false,
+            },
+            None => MaxReplicas {
+                count: 1,
+                node: workload.object.name_node(),
+                is_assumed: true,
+            },
         })
     })
 }
 
 fn may_hide_a_scaler(neighbours: &Neighbours) -> bool {
     let names_one = |unrendered: &Unrendered| {
-        let text = &neighbours.subject.store.file(unrendered.span.file).source.text;
+        let text = &neighbours
+            .subject
+            .store
+            .file(unrendered.span.file)
+            .source
+            .text;
         matches!(
             unrendered.cause,
-            Cause::Template | Cause::Malformed | Cause::MalformedTemplate | Cause::UnknownAutoscaler
-        ) && ["HorizontalPodAutoscaler", "ScaledObject"].iter().any(|kind| text.contains(kind))
+            Cause::Template
+                | Cause::Malformed
+                | Cause::MalformedTemplate
+                | Cause::UnknownAutoscaler
+        ) && ["HorizontalPodAutoscaler", "ScaledObject"]
+            .iter()
+            .any(|kind| text.contains(kind))
     };
     let mut places = neighbours.found.into_iter().chain([neighbours.placed]);
-    places.any(|it| neighbours.lookup.has_unknown_scaler(it) || it.unit.unrendered().iter().any(names_one))
+    places.any(|it| {
+        neighbours.lookup.has_unknown_scaler(it) || it.unit.unrendered().iter().any(names_one)
+    })
 }
 
 /// The fewest live pods with which the updater evicts one; `None` if that is unknown or it never does.
@@ -61,5 +91,8 @@ pub fn shortfall<'a>(vpa: &Vpa, neighbours: &Neighbours<'a>) -> Option<(MaxRepli
     let is_exempt = vpa.mode.resizes_in_place()
         && neighbours.subject.cluster.skips_disruption_budget == Setting::Known(true);
     let minimum = minimum(vpa, neighbours).filter(|_| vpa.mode.updates() && !is_exempt)?;
-    Some((max_replicas(neighbours).filter(|it| (1..minimum).contains(&it.count))?, minimum))
+    Some((
+        max_replicas(neighbours).filter(|it| (1..minimum).contains(&it.count))?,
+        minimum,
+    ))
 }

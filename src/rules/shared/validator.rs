@@ -14,7 +14,11 @@ pub struct Validator<'a> {
 
 impl<'a> Validator<'a> {
     pub fn new(subject: &Subject, refuser: Refuser, out: &'a mut Drafts) -> Self {
-        Validator { out, refuser, is_partial: subject.object.uncertain }
+        Validator {
+            out,
+            refuser,
+            is_partial: subject.object.uncertain,
+        }
     }
 
     pub fn push(&mut self, draft: Draft) {
@@ -27,7 +31,13 @@ impl<'a> Validator<'a> {
         }
     }
 
-    pub fn lacking(&mut self, parent: &Node, key: &str, message: impl Into<String>, help: impl Into<String>) {
+    pub fn lacking(
+        &mut self,
+        parent: &Node,
+        key: &str,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
         if !parent.unknown && !self.is_partial {
             self.push(Draft::lacking(parent, key, message).help(help));
         }
@@ -37,18 +47,29 @@ impl<'a> Validator<'a> {
     pub fn required<'n>(&mut self, parent: &'n Node, key: &str) -> Option<&'n Node> {
         let field = parent.get(key).filter(|field| field.as_str() != Some(""));
         if field.is_none() {
-            self.lacking(parent, key, format!("`{key}` is required here"), format!("set `{key}`"));
+            self.lacking(
+                parent,
+                key,
+                format!("`{key}` is required here"),
+                format!("set `{key}`"),
+            );
         }
         field.filter(|field| !field.unknown)
     }
 
     pub fn within(&mut self, node: Option<&Node>, range: RangeInclusive<i64>) {
-        if let Some(node) = node.filter(|it| it.as_int().is_some_and(|number| !range.contains(&number))) {
+        if let Some(node) =
+            node.filter(|it| it.as_int().is_some_and(|number| !range.contains(&number)))
+        {
             let wanted = match range.into_inner() {
                 (least, i64::MAX) => format!("at least {least}"),
                 (least, most) => format!("from {least} to {most}"),
             };
-            self.refuse(node, format!("`{}` must be {wanted}", node.key), format!("use a value of {wanted}"));
+            self.refuse(
+                node,
+                format!("`{}` must be {wanted}", node.key),
+                format!("use a value of {wanted}"),
+            );
         }
     }
 
@@ -56,12 +77,22 @@ impl<'a> Validator<'a> {
         if let Some(node) = node
             && let Some(text) = node.as_str().filter(|text| !options.contains(text))
         {
-            self.refuse(node, format!("`{text}` is not a value of `{}`", node.key), choice(text, options));
+            self.refuse(
+                node,
+                format!("`{text}` is not a value of `{}`", node.key),
+                choice(text, options),
+            );
         }
     }
 
     /// `what` is how the message calls a good value.
-    pub fn shaped(&mut self, node: Option<&Node>, what: &str, is_good: impl Fn(&str) -> bool, help: &str) {
+    pub fn shaped(
+        &mut self,
+        node: Option<&Node>,
+        what: &str,
+        is_good: impl Fn(&str) -> bool,
+        help: &str,
+    ) {
         if let Some(node) = node
             && let Some(text) = node.as_str().filter(|text| !is_good(text))
         {
@@ -71,11 +102,16 @@ impl<'a> Validator<'a> {
 
     pub fn distinct<'n>(&mut self, nodes: impl Iterator<Item = &'n Node>, what: &str) {
         let mut seen = rustc_hash::FxHashMap::default();
-        for (node, text) in nodes.filter_map(|node| Some((node, node.as_str().filter(|it| !it.is_empty())?)))
+        for (node, text) in
+            nodes.filter_map(|node| Some((node, node.as_str().filter(|it| !it.is_empty())?)))
         {
             if let Some(first) = seen.insert(text, node) {
                 let draft = Draft::at(node, format!("the {what} `{text}` is used twice"));
-                self.push(draft.also(first, "also here").help(format!("use each {what} once")));
+                self.push(
+                    draft
+                        .also(first, "also here")
+                        .help(format!("use each {what} once")),
+                );
             }
         }
     }

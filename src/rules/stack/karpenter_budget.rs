@@ -23,8 +23,15 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Identity(check)],
 };
 
-const NICKNAMES: [&str; 7] =
-    ["@annually", "@yearly", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
+const NICKNAMES: [&str; 7] = [
+    "@annually",
+    "@yearly",
+    "@monthly",
+    "@weekly",
+    "@daily",
+    "@midnight",
+    "@hourly",
+];
 
 fn check(subject: &Subject, out: &mut Drafts) {
     if subject.object.kind != Kind::NodePool {
@@ -43,7 +50,11 @@ fn check(subject: &Subject, out: &mut Drafts) {
         );
         let (schedule, duration) = (budget.get("schedule"), budget.get("duration"));
         if schedule.is_some() != duration.is_some() {
-            let missing = if schedule.is_some() { "duration" } else { "schedule" };
+            let missing = if schedule.is_some() {
+                "duration"
+            } else {
+                "schedule"
+            };
             validator.lacking(
                 budget,
                 missing,
@@ -52,7 +63,10 @@ fn check(subject: &Subject, out: &mut Drafts) {
             );
         }
         let is_window = |it: &str| {
-            matches!(units(it.strip_suffix("0s").unwrap_or(it)).as_deref(), Some("h" | "m" | "hm"))
+            matches!(
+                units(it.strip_suffix("0s").unwrap_or(it)).as_deref(),
+                Some("h" | "m" | "hm")
+            )
         };
         if let Some(node) = duration.filter(|it| !it.as_str().is_some_and(is_window)) {
             validator.refuse(
@@ -61,25 +75,35 @@ fn check(subject: &Subject, out: &mut Drafts) {
                 "write a value such as `8h` or `1h30m`",
             );
         }
-        if let Some((node, text)) =
-            schedule.zip(schedule.and_then(Node::as_str)).filter(|(_, text)| !is_schedule(text))
+        if let Some((node, text)) = schedule
+            .zip(schedule.and_then(Node::as_str))
+            .filter(|(_, text)| !is_schedule(text))
         {
-            let draft = Draft::at(node, format!("Karpenter cannot parse the schedule `{text}`"));
+            let draft = Draft::at(
+                node,
+                format!("Karpenter cannot parse the schedule `{text}`"),
+            );
             let draft = draft.help(
                 "write minute, hour (0-23), day, month and weekday (0-6) in UTC, or a nickname such as \
                  `@daily`",
             );
             let passes_pattern = text.matches(char::is_whitespace).count() >= 4
                 || NICKNAMES.iter().any(|it| text.starts_with(it));
-            if passes_pattern { validator.out.push(draft) } else { validator.push(draft) }
+            if passes_pattern {
+                validator.out.push(draft)
+            } else {
+                validator.push(draft)
+            }
         }
     }
 }
 
 fn is_share(text: &str) -> bool {
-    let is_number = |digits: &str| !digits.is_empty() && digits.bytes().all(|it| it.is_ascii_digit());
-    text.strip_suffix('%')
-        .map_or(is_number(text), |digits| digits == "100" || (is_number(digits) && digits.len() <= 2))
+    let is_number =
+        |digits: &str| !digits.is_empty() && digits.bytes().all(|it| it.is_ascii_digit());
+    text.strip_suffix('%').map_or(is_number(text), |digits| {
+        digits == "100" || (is_number(digits) && digits.len() <= 2)
+    })
 }
 
 fn is_schedule(text: &str) -> bool {

@@ -23,8 +23,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
     let root = &subject.object.node;
     let validator = &mut Validator::new(subject, ApiServer, out);
-    for node in
-        ["spec", "spec.template.spec", "spec.disruption"].iter().flat_map(|path| root.entries_at(path))
+    for node in ["spec", "spec.template.spec", "spec.disruption"]
+        .iter()
+        .flat_map(|path| root.entries_at(path))
     {
         let takes_never = match node.key.as_str() {
             "consolidateAfter" | "expireAfter" => true,
@@ -33,13 +34,23 @@ fn check(subject: &Subject, out: &mut Drafts) {
         };
         let text = node.scalar_text().unwrap_or_default();
         if units(&text).is_none() && !(takes_never && text == "Never") {
-            let help = match text.strip_suffix('d').and_then(|days| days.parse::<u32>().ok()) {
+            let help = match text
+                .strip_suffix('d')
+                .and_then(|days| days.parse::<u32>().ok())
+            {
                 Some(days) => format!("write `{}h`", u64::from(days) * 24),
                 None => {
-                    format!("write a value such as `1h30m`{}", if takes_never { ", or `Never`" } else { "" })
+                    format!(
+                        "write a value such as `1h30m`{}",
+                        if takes_never { ", or `Never`" } else { "" }
+                    )
                 }
             };
-            validator.refuse(node, format!("`{text}` is not a duration that `{}` takes", node.key), help);
+            validator.refuse(
+                node,
+                format!("`{text}` is not a duration that `{}` takes", node.key),
+                help,
+            );
         }
     }
 }
@@ -48,7 +59,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
 pub fn units(text: &str) -> Option<String> {
     let unit = |part: &str| {
         let digits = part.strip_suffix(['h', 'm', 's'])?;
-        part.chars().last().filter(|_| !digits.is_empty() && digits.bytes().all(|it| it.is_ascii_digit()))
+        part.chars()
+            .last()
+            .filter(|_| !digits.is_empty() && digits.bytes().all(|it| it.is_ascii_digit()))
     };
     text.split_inclusive(['h', 'm', 's'])
         .map(unit)

@@ -19,7 +19,10 @@ pub static RULE: Rule = Rule {
        requirements:
 -        - {key: karpenter.sh/capacity-type, operator: In, values: []}
 +        - {key: karpenter.sh/capacity-type, operator: In, values: [spot]}"],
-    checks: &[Check::Admission(&[Kind::NodePool, Kind::NodeClaim, Kind::NodeClass], check)],
+    checks: &[Check::Admission(
+        &[Kind::NodePool, Kind::NodeClaim, Kind::NodeClass],
+        check,
+    )],
 };
 
 /// Each alias of an AMI, with its `amiFamily`.
@@ -41,22 +44,30 @@ const RESERVED_TAGS: [&str; 4] = [
 fn check(subject: &Subject, out: &mut Drafts) {
     // A CRD in the input has the rules of its own release.
     let is_bundled = !subject.has_crd && subject.object.version() == "v1";
-    let Some(spec) = subject.object.node.get("spec").filter(|_| is_bundled) else { return };
+    let Some(spec) = subject.object.node.get("spec").filter(|_| is_bundled) else {
+        return;
+    };
     let validator = &mut Validator::new(subject, ApiServer, out);
     match subject.object.kind {
         Kind::NodeClass => node_class(spec, validator),
         Kind::NodePool => node_pool(spec, validator),
-        _ => spec.items_at("requirements").iter().for_each(|it| requirement(it, validator)),
+        _ => spec
+            .items_at("requirements")
+            .iter()
+            .for_each(|it| requirement(it, validator)),
     }
 }
 
 fn node_pool(spec: &Node, validator: &mut Validator) {
     let requirements = spec.items_at("template.spec.requirements");
-    requirements.iter().for_each(|it| requirement(it, validator));
+    requirements
+        .iter()
+        .for_each(|it| requirement(it, validator));
     let keys = requirements.iter().filter_map(|it| it.get("key"));
     let keys = keys.filter_map(|node| Some((Draft::at(node, ""), node.as_str()?)));
-    let labels =
-        spec.entries_at("template.metadata.labels").map(|it| (Draft::at_key(it, ""), it.key.as_str()));
+    let labels = spec
+        .entries_at("template.metadata.labels")
+        .map(|it| (Draft::at_key(it, ""), it.key.as_str()));
     for (draft, key) in keys.chain(labels).filter(|(_, key)| is_reserved_label(key)) {
         let message = format!("Karpenter reserves the label `{key}`");
         validator.push(Draft { message, ..draft }.help("use a label in a domain of your own"));
@@ -64,7 +75,11 @@ fn node_pool(spec: &Node, validator: &mut Validator) {
     if spec.int_at("replicas").is_some() {
         let limits = spec.entries_at("limits").filter(|it| it.key != "nodes");
         for node in limits.chain(spec.get("weight")) {
-            validator.refuse(node, format!("a pool with `replicas` takes no `{}`", node.key), "remove it");
+            validator.refuse(
+                node,
+                format!("a pool with `replicas` takes no `{}`", node.key),
+                "remove it",
+            );
         }
     }
 }
@@ -78,7 +93,10 @@ fn is_reserved_label(key: &str) -> bool {
 fn requirement(requirement: &Node, validator: &mut Validator) {
     let values = requirement.items_at("values");
     let needed = requirement.int_at("minValues").unwrap_or(1).max(1) as usize;
-    let is_number = |it: &Node| it.as_str().is_none_or(|text| text.parse::<i64>().is_ok_and(|it| it >= 0));
+    let is_number = |it: &Node| {
+        it.as_str()
+            .is_none_or(|text| text.parse::<i64>().is_ok_and(|it| it >= 0))
+    };
     let demand = match requirement.str_at("operator") {
         _ if values.iter().any(|it| it.unknown) => return,
         Some("In") if values.len() < needed => format!("at least {}", counted(needed, "value")),
@@ -87,7 +105,12 @@ fn requirement(requirement: &Node, validator: &mut Validator) {
         }
         _ => return,
     };
-    validator.lacking(requirement, "values", format!("this requirement needs {demand}"), "correct `values`");
+    validator.lacking(
+        requirement,
+        "values",
+        format!("this requirement needs {demand}"),
+        "correct `values`",
+    );
 }
 
 fn node_class(spec: &Node, validator: &mut Validator) {
@@ -99,9 +122,12 @@ fn node_class(spec: &Node, validator: &mut Validator) {
                 "remove one",
             );
         }
-        (None, None) => {
-            validator.lacking(spec, "role", "a node class needs `role` or `instanceProfile`", "set one")
-        }
+        (None, None) => validator.lacking(
+            spec,
+            "role",
+            "a node class needs `role` or `instanceProfile`",
+            "set one",
+        ),
         _ => {}
     }
     for key in ["subnetSelectorTerms", "securityGroupSelectorTerms"] {
@@ -113,10 +139,13 @@ fn node_class(spec: &Node, validator: &mut Validator) {
             );
         }
     }
-    let is_reserved = |key: &str| RESERVED_TAGS.contains(&key) || key.starts_with("kubernetes.io/cluster");
+    let is_reserved =
+        |key: &str| RESERVED_TAGS.contains(&key) || key.starts_with("kubernetes.io/cluster");
     for tag in spec.entries_at("tags").filter(|it| is_reserved(&it.key)) {
-        validator
-            .push(Draft::at_key(tag, format!("Karpenter reserves the tag `{}`", tag.key)).help("remove it"));
+        validator.push(
+            Draft::at_key(tag, format!("Karpenter reserves the tag `{}`", tag.key))
+                .help("remove it"),
+        );
     }
     image(spec, validator);
 }
@@ -138,14 +167,27 @@ fn image(spec: &Node, validator: &mut Validator) {
     let (name, version) = text.split_once('@').unwrap_or((text, ""));
     let is_version = !version.is_empty() && (version == "latest" || !name.starts_with("windows"));
     let Some((_, own)) = FAMILIES.iter().find(|(it, _)| *it == name && is_version) else {
-        let help = "write a family and a version, such as `al2023@v20250915`; Windows has only `latest`";
+        let help =
+            "write a family and a version, such as `al2023@v20250915`; Windows has only `latest`";
         return validator.refuse(alias, format!("`{text}` is not an alias of an AMI"), help);
     };
-    if terms.len() > 1 || ["id", "tags", "name", "owner"].iter().any(|key| term.get(key).is_some()) {
-        validator.refuse(alias, "an `alias` must be all that selects the AMI", "remove the other selectors");
+    if terms.len() > 1
+        || ["id", "tags", "name", "owner"]
+            .iter()
+            .any(|key| term.get(key).is_some())
+    {
+        validator.refuse(
+            alias,
+            "an `alias` must be all that selects the AMI",
+            "remove the other selectors",
+        );
     } else if let Some(family) =
         family.filter(|it| it.as_str().is_some_and(|it| it != *own && it != "Custom"))
     {
-        validator.refuse(family, format!("the alias `{text}` is of the family {own}"), "remove `amiFamily`");
+        validator.refuse(
+            family,
+            format!("the alias `{text}` is of the family {own}"),
+            "remove `amiFamily`",
+        );
     }
 }

@@ -31,18 +31,21 @@ const HELP: &str = "create it outside the graph, and keep it from being pruned w
 
 fn check(neighbours: &Neighbours, out: &mut Drafts) {
     let graph = neighbours.placed.object;
-    let templates = kro::resources(graph).iter().filter_map(|resource| resource.get("template"));
-    for node in
-        templates.filter(|it| it.str_at("kind") == Some("Namespace")).filter_map(|it| it.at("metadata.name"))
+    let templates = kro::resources(graph)
+        .iter()
+        .filter_map(|resource| resource.get("template"));
+    for node in templates
+        .filter(|it| it.str_at("kind") == Some("Namespace"))
+        .filter_map(|it| it.at("metadata.name"))
     {
         let name = node.text().unwrap_or_default();
         let instances = neighbours
             .lookup
             .custom_kinds
             .resources_of(graph.node.str_at("spec.schema.kind").unwrap_or_default());
-        let instance = instances
-            .iter()
-            .find(|it| it.namespace().is_some() && kro::for_instance(name, it).as_deref() == it.namespace());
+        let instance = instances.iter().find(|it| {
+            it.namespace().is_some() && kro::for_instance(name, it).as_deref() == it.namespace()
+        });
         let own = Draft::at(
             node,
             "this graph creates the Namespace of its own instance, so deleting the instance hangs",
@@ -51,9 +54,12 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         out.push(match instance {
             Some(instance) => own.also(instance.name_node(), "this instance lives in it"),
             None if name.replace(' ', "") == "${schema.metadata.namespace}" => own,
-            None => Draft::at(node, "deleting an instance deletes this Namespace and all that is in it")
-                .help(HELP)
-                .severity(Info),
+            None => Draft::at(
+                node,
+                "deleting an instance deletes this Namespace and all that is in it",
+            )
+            .help(HELP)
+            .severity(Info),
         });
     }
 }

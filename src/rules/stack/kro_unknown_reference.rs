@@ -27,7 +27,8 @@ pub static RULE: Rule = Rule {
 };
 
 /// kro's variables, the namespaces of its functions, and CEL's types.
-const BUILT_IN: &str = "schema each runtime base64 cel format hash ip json lists math optional random regex \
+const BUILT_IN: &str =
+    "schema each runtime base64 cel format hash ip json lists math optional random regex \
                         sets strings
     bool bytes double dyn google int list map null_type optional_type string type uint";
 
@@ -41,9 +42,21 @@ fn check(subject: &Subject, out: &mut Drafts) {
     else {
         return;
     };
-    for holder in kro::resources(graph).iter().chain(graph.node.at("spec.schema.status")) {
-        let iterators = holder.items_at("forEach").iter().flat_map(Node::entries).map(|it| it.key.as_str());
-        let names: Vec<&str> = ids.iter().copied().chain(iterators).chain(["schema"]).collect();
+    for holder in kro::resources(graph)
+        .iter()
+        .chain(graph.node.at("spec.schema.status"))
+    {
+        let iterators = holder
+            .items_at("forEach")
+            .iter()
+            .flat_map(Node::entries)
+            .map(|it| it.key.as_str());
+        let names: Vec<&str> = ids
+            .iter()
+            .copied()
+            .chain(iterators)
+            .chain(["schema"])
+            .collect();
         holder.visit(&mut Vec::new(), &mut |node, _| {
             let text = node.text().unwrap_or_default();
             out.extend(
@@ -66,7 +79,8 @@ fn unknown_name(subject: &Subject, node: &Node, expression: &str, names: &[&str]
     if expression == name && is_substituted && !subject.is_in_stream() {
         return None;
     }
-    let mut draft = Draft::at(node, format!("this graph has no resource `{name}`")).help(choice(name, names));
+    let mut draft =
+        Draft::at(node, format!("this graph has no resource `{name}`")).help(choice(name, names));
     if let Some(at) = subject.store.text(node.span).find(expression) {
         draft.span = crate::source::Span::new(
             node.span.file,

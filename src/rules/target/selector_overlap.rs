@@ -27,16 +27,22 @@ pub static RULE: Rule = Rule {
      spec:
        containers: [{name: app, image: web}]",
     ],
-    checks: &[Check::WithNeighbours(WITH_TARGET, |neighbours, out| out.extend(overlap(neighbours)))],
+    checks: &[Check::WithNeighbours(WITH_TARGET, |neighbours, out| {
+        out.extend(overlap(neighbours))
+    })],
 };
 
 fn overlap(neighbours: &Neighbours) -> Option<Draft> {
     let (found, workload) = neighbours.found.zip(neighbours.workload)?;
-    let selector = workload.selector().filter(|selector| !selector.is_empty())?;
-    let borrows =
-        |a: &Workload, b: &Workload| a.borrowed_from().and_then(Node::text) == Some(b.object.name());
+    let selector = workload
+        .selector()
+        .filter(|selector| !selector.is_empty())?;
+    let borrows = |a: &Workload, b: &Workload| {
+        a.borrowed_from().and_then(Node::text) == Some(b.object.name())
+    };
     let is_separate = |other: &Workload| {
-        let is_same = other.kind() == workload.kind() && other.object.name() == workload.object.name();
+        let is_same =
+            other.kind() == workload.kind() && other.object.name() == workload.object.name();
         let is_child = other.object.node.at("metadata.ownerReferences").is_some();
         !other.object.uncertain
             && !is_same
@@ -45,8 +51,12 @@ fn overlap(neighbours: &Neighbours) -> Option<Draft> {
             && !borrows(other, &workload)
     };
     let shared_name = |other: &Workload| {
-        let theirs: rustc_hash::FxHashSet<_> = other.containers().filter_map(|it| it.name()).collect();
-        workload.containers().filter_map(|it| it.name()).find(|name| theirs.contains(name))
+        let theirs: rustc_hash::FxHashSet<_> =
+            other.containers().filter_map(|it| it.name()).collect();
+        workload
+            .containers()
+            .filter_map(|it| it.name())
+            .find(|name| theirs.contains(name))
     };
     let selected = neighbours.lookup.selected_by(found, &selector, false);
     let others = neighbours
@@ -62,9 +72,17 @@ fn overlap(neighbours: &Neighbours) -> Option<Draft> {
             (other, shared_name(&other).map_or(String::new(), skews))
         }
         // The VPA's finding names the same cause.
-        Some(_) if neighbours.partners.iter().any(|it| it.object.kind == Kind::Vpa) => {
+        Some(_)
+            if neighbours
+                .partners
+                .iter()
+                .any(|it| it.object.kind == Kind::Vpa) =>
+        {
             let others: Vec<Workload> = others.collect();
-            others.iter().all(|it| shared_name(it).is_none()).then_some(())?;
+            others
+                .iter()
+                .all(|it| shared_name(it).is_none())
+                .then_some(())?;
             gravest_for_scaler(neighbours, &mut others.into_iter())?
         }
         Some(_) => gravest_for_scaler(neighbours, &mut others)?,
@@ -74,10 +92,12 @@ fn overlap(neighbours: &Neighbours) -> Option<Draft> {
         workload.describe(),
         other.describe()
     );
-    let draft =
-        Draft::at(neighbours.target?.name_node, message).also(other.pod_labels()?, "these labels match too");
+    let draft = Draft::at(neighbours.target?.name_node, message)
+        .also(other.pod_labels()?, "these labels match too");
     Some(
-        draft.help("select on a label that only the target's pods have").severity_if(effect.is_empty(), Info),
+        draft
+            .help("select on a label that only the target's pods have")
+            .severity_if(effect.is_empty(), Info),
     )
 }
 
@@ -109,5 +129,7 @@ fn gravest_for_scaler<'a>(
             ""
         }
     };
-    others.map(|other| (other, effect(&other).to_string())).min_by_key(|(_, effect)| effect.is_empty())
+    others
+        .map(|other| (other, effect(&other).to_string()))
+        .min_by_key(|(_, effect)| effect.is_empty())
 }

@@ -21,12 +21,23 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(neighbours: &Neighbours, out: &mut Drafts) {
-    let Some(target) = neighbours.target.filter(|it| neighbours.miscased(it).is_none()) else { return };
-    if ["apiVersion", "kind"].iter().any(|key| target.node.get(key).is_some_and(|it| it.unknown)) {
+    let Some(target) = neighbours
+        .target
+        .filter(|it| neighbours.miscased(it).is_none())
+    else {
+        return;
+    };
+    if ["apiVersion", "kind"]
+        .iter()
+        .any(|key| target.node.get(key).is_some_and(|it| it.unknown))
+    {
         return;
     }
     let draft = |message| Draft::lacking(target.node, "apiVersion", message);
-    let (noun, is_vpa) = (neighbours.noun(), neighbours.placed.object.kind == Kind::Vpa);
+    let (noun, is_vpa) = (
+        neighbours.noun(),
+        neighbours.placed.object.kind == Kind::Vpa,
+    );
     if let Some(current) = target.built_in().filter(|_| !is_vpa) {
         let is_wrong = |group: &str| is_built_in_group(group) && group != group_of(current);
         if let Some(written) = target.api_version().filter(|it| is_wrong(group_of(it))) {
@@ -35,15 +46,25 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
                 .node
                 .get("apiVersion")
                 .and_then(|it| Repair::respell(neighbours.subject.store, it, current));
-            out.push(draft(message).help(format!("write `{current}`")).repair(repair.map(Repair::risky)));
+            out.push(
+                draft(message)
+                    .help(format!("write `{current}`"))
+                    .repair(repair.map(Repair::risky)),
+            );
         }
         return;
     }
     if let Some(current) = target.built_in() {
         if let Some(written) = target.api_version().filter(|it| *it != current) {
-            let message =
-                format!("a {} is in {current}, not {written}; the VPA ignores the field", target.kind);
-            out.push(draft(message).help(format!("write `{current}`")).severity(Info));
+            let message = format!(
+                "a {} is in {current}, not {written}; the VPA ignores the field",
+                target.kind
+            );
+            out.push(
+                draft(message)
+                    .help(format!("write `{current}`"))
+                    .severity(Info),
+            );
         }
         return;
     }
@@ -52,24 +73,38 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         .named(neighbours.placed, target.name)
         .map(|it| it.object)
         .filter(|it| it.kind_name() == target.kind);
-    let defined =
-        neighbours.lookup.custom_kinds.crds_of(target.kind).iter().map(|crd| (crd.group(), crd.object));
-    let groups: Vec<(&str, &Object)> =
-        named.map(|it| (it.group(), it)).chain(defined).filter(|(group, _)| !group.is_empty()).collect();
-    let is_well_formed =
-        target.api_version().is_some_and(|it| it.matches('/').count() == 1 && !it.starts_with('/'));
+    let defined = neighbours
+        .lookup
+        .custom_kinds
+        .crds_of(target.kind)
+        .iter()
+        .map(|crd| (crd.group(), crd.object));
+    let groups: Vec<(&str, &Object)> = named
+        .map(|it| (it.group(), it))
+        .chain(defined)
+        .filter(|(group, _)| !group.is_empty())
+        .collect();
+    let is_well_formed = target
+        .api_version()
+        .is_some_and(|it| it.matches('/').count() == 1 && !it.starts_with('/'));
     // Kubernetes' own groups hold no custom kind. A slip in a built-in kind is target-mismatch's to report.
-    let may_hold_it =
-        is_vpa || target.group().is_some_and(|it| it.contains('.')) || mismatch(neighbours).is_some();
+    let may_hold_it = is_vpa
+        || target.group().is_some_and(|it| it.contains('.'))
+        || mismatch(neighbours).is_some();
     if is_well_formed
         && ((groups.is_empty() && may_hold_it)
-            || groups.iter().any(|(group, _)| Some(*group) == target.group()))
+            || groups
+                .iter()
+                .any(|(group, _)| Some(*group) == target.group()))
     {
         return;
     }
     let draft = draft(match target.api_version() {
         Some(written) => format!("the {noun} finds no {} in `{written}`", target.kind),
-        None => format!("the {noun} cannot find a {} without its `apiVersion`", target.kind),
+        None => format!(
+            "the {noun} cannot find a {} without its `apiVersion`",
+            target.kind
+        ),
     });
     out.push(match groups.first() {
         Some((group, object)) => draft

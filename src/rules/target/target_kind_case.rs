@@ -19,18 +19,36 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(neighbours: &Neighbours, out: &mut Drafts) {
-    let Some(target) = neighbours.target else { return };
-    let Some((meant, node)) = neighbours.miscased(&target).zip(target.node.get("kind")) else { return };
+    let Some(target) = neighbours.target else {
+        return;
+    };
+    let Some((meant, node)) = neighbours.miscased(&target).zip(target.node.get("kind")) else {
+        return;
+    };
     let vpa = Vpa::of(neighbours.placed.object);
-    let resolves =
-        matches!(target.kind, "deployment" | "statefulset" | "replicaset" | "replicationcontroller");
-    let effect = if resolves { "gets recommendations and never applies them" } else { "finds no target" };
-    let draft =
-        Draft::at(node, format!("with the kind `{}`, this {} {effect}", target.kind, neighbours.noun()))
-            .help(format!("write `{meant}`"));
+    let resolves = matches!(
+        target.kind,
+        "deployment" | "statefulset" | "replicaset" | "replicationcontroller"
+    );
+    let effect = if resolves {
+        "gets recommendations and never applies them"
+    } else {
+        "finds no target"
+    };
+    let draft = Draft::at(
+        node,
+        format!(
+            "with the kind `{}`, this {} {effect}",
+            target.kind,
+            neighbours.noun()
+        ),
+    )
+    .help(format!("write `{meant}`"));
     let repair = Repair::respell(neighbours.subject.store, node, meant).map(Repair::risky);
-    let draft =
-        draft.repair(repair).severity_if(resolves && vpa.is_some_and(|it| it.mode == Mode::Off), Warning);
+    let draft = draft.repair(repair).severity_if(
+        resolves && vpa.is_some_and(|it| it.mode == Mode::Off),
+        Warning,
+    );
     out.push(if neighbours.placed.object.kind == Kind::ScaledObject {
         draft.refused_by(KedaWebhook)
     } else {

@@ -17,15 +17,22 @@ pub static RULE: Rule = Rule {
  spec:
 -  targetRef: {apiVersion: v1, kind: Pod, name: web}
 +  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}"],
-    checks: &[Check::Alone(WITH_TARGET, built_in_kind), Check::WithNeighbours(WITH_TARGET, custom_kind)],
+    checks: &[
+        Check::Alone(WITH_TARGET, built_in_kind),
+        Check::WithNeighbours(WITH_TARGET, custom_kind),
+    ],
 };
 
 const HELP: &str = "target the workload that owns the pods";
 
 fn built_in_kind(subject: &Subject, out: &mut Drafts) {
     let (object, noun) = (subject.object, subject.object.short_kind_name());
-    let Some(target) = Target::of(object).filter(|_| !object.uncertain) else { return };
-    let Some(node) = target.node.get("kind") else { return };
+    let Some(target) = Target::of(object).filter(|_| !object.uncertain) else {
+        return;
+    };
+    let Some(node) = target.node.get("kind") else {
+        return;
+    };
     if built_in_workloads().any(|it| it.name.eq_ignore_ascii_case(target.kind)) {
         let lacks_scale = matches!(target.kind, "DaemonSet" | "Job" | "CronJob")
             && target
@@ -38,7 +45,10 @@ fn built_in_kind(subject: &Subject, out: &mut Drafts) {
             } else {
                 "KEDA's ScaledJob starts Jobs on demand"
             };
-            let message = format!("a {} has no scale subresource, so this {noun} does nothing", target.kind);
+            let message = format!(
+                "a {} has no scale subresource, so this {noun} does nothing",
+                target.kind
+            );
             out.push(Draft::at(node, message).help(format!("remove the {noun}; {help}")));
         }
         return;
@@ -48,33 +58,55 @@ fn built_in_kind(subject: &Subject, out: &mut Drafts) {
         return out.push(Draft::at(node, message).help(HELP));
     }
     let is_meant = |api_version: &String| {
-        target.group().is_none_or(|group| is_built_in_group(group) || group == group_of(api_version))
+        target
+            .group()
+            .is_none_or(|group| is_built_in_group(group) || group == group_of(api_version))
     };
     if bundled_versions(target.kind).iter().any(is_meant) {
         out.push(
-            Draft::at(node, format!("a {} controls no pods, so this {noun} does nothing", target.kind))
-                .help(HELP),
+            Draft::at(
+                node,
+                format!(
+                    "a {} controls no pods, so this {noun} does nothing",
+                    target.kind
+                ),
+            )
+            .help(HELP),
         );
     }
 }
 
 fn custom_kind(neighbours: &Neighbours, out: &mut Drafts) {
-    let Some(target) = neighbours.target else { return };
-    let Some((node, group)) = target.node.get("kind").zip(target.group()) else { return };
-    let mut crds =
-        neighbours.lookup.custom_kinds.crds_of(target.kind).iter().filter(|crd| crd.group() == group);
+    let Some(target) = neighbours.target else {
+        return;
+    };
+    let Some((node, group)) = target.node.get("kind").zip(target.group()) else {
+        return;
+    };
+    let mut crds = neighbours
+        .lookup
+        .custom_kinds
+        .crds_of(target.kind)
+        .iter()
+        .filter(|crd| crd.group() == group);
     if target.built_in().is_some() && neighbours.placed.object.kind == Kind::Vpa {
         if !is_built_in_group(group) && !neighbours.finds_target {
-            let message =
-                format!("the VPA looks for a built-in {}, and never for that of {group}", target.kind);
+            let message = format!(
+                "the VPA looks for a built-in {}, and never for that of {group}",
+                target.kind
+            );
             out.push(
-                Draft::at(node, message)
-                    .help("a VPA cannot target this kind; size it by hand, or use the built-in one"),
+                Draft::at(node, message).help(
+                    "a VPA cannot target this kind; size it by hand, or use the built-in one",
+                ),
             );
         }
     } else if let Some(first) = crds.clone().next()
         && !crds.any(|crd| {
-            crd.object.uncertain || crd.scales().any(|scale| !scale.is_blank_at("labelSelectorPath"))
+            crd.object.uncertain
+                || crd
+                    .scales()
+                    .any(|scale| !scale.is_blank_at("labelSelectorPath"))
         })
     {
         let draft = Draft::at(
@@ -87,7 +119,10 @@ fn custom_kind(neighbours: &Neighbours, out: &mut Drafts) {
         );
         out.push(
             draft
-                .also(first.object.name_node(), "its CRD has no `subresources.scale.labelSelectorPath`")
+                .also(
+                    first.object.name_node(),
+                    "its CRD has no `subresources.scale.labelSelectorPath`",
+                )
                 .help(HELP),
         );
     }

@@ -27,11 +27,15 @@ pub static RULE: Rule = Rule {
         NEXT,
         DEPLOYMENT,
     ],
-    checks: &[Check::WithNeighbours(WITH_TARGET, |neighbours, out| out.extend(mismatch(neighbours)))],
+    checks: &[Check::WithNeighbours(WITH_TARGET, |neighbours, out| {
+        out.extend(mismatch(neighbours))
+    })],
 };
 
 pub fn mismatch(neighbours: &Neighbours) -> Option<Draft> {
-    let target = neighbours.target.filter(|it| it.is_literal() && neighbours.miscased(it).is_none())?;
+    let target = neighbours
+        .target
+        .filter(|it| it.is_literal() && neighbours.miscased(it).is_none())?;
     if neighbours.finds_target {
         return taken_over(neighbours, &target);
     }
@@ -49,9 +53,15 @@ fn taken_over(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
         rollout.qualified_name(),
         neighbours.noun()
     );
-    let draft = Draft::at(kind_node(target), message)
-        .also(rollout.node.at("spec.workloadRef")?, "it takes the template");
-    Some(draft.help(format!("target `{}` Rollout `{}`", rollout.api_version(), rollout.name())))
+    let draft = Draft::at(kind_node(target), message).also(
+        rollout.node.at("spec.workloadRef")?,
+        "it takes the template",
+    );
+    Some(draft.help(format!(
+        "target `{}` Rollout `{}`",
+        rollout.api_version(),
+        rollout.name()
+    )))
 }
 
 fn renamed(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
@@ -83,11 +93,19 @@ fn renamed(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
 }
 
 fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
-    let (lookup, placed, store) = (neighbours.lookup, neighbours.placed, neighbours.subject.store);
+    let (lookup, placed, store) = (
+        neighbours.lookup,
+        neighbours.placed,
+        neighbours.subject.store,
+    );
     let is_target = |it: &Object| it.kind_name() == target.kind && it.name() == target.name;
     let namesakes = lookup.named_in_unit(placed, target.name);
-    let own_origins =
-        LazyCell::new(|| namesakes.iter().map(|own| own.object.origin()).collect::<FxHashSet<_>>());
+    let own_origins = LazyCell::new(|| {
+        namesakes
+            .iter()
+            .map(|own| own.object.origin())
+            .collect::<FxHashSet<_>>()
+    });
     let is_elsewhere = |it: &UnitObject| {
         // That another release of the chart has the target does not help this one.
         (it.is_in_unit_of(&placed) || !it.unit.has_chart_of(placed.unit))
@@ -108,13 +126,21 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
         return too_many();
     }
     if lookup
-        .bounded(placed, Search::SimilarNames, lookup.named_anywhere(target.kind, target.name).iter())
+        .bounded(
+            placed,
+            Search::SimilarNames,
+            lookup.named_anywhere(target.kind, target.name).iter(),
+        )
         .any(is_elsewhere)
     {
         return None;
     }
-    let mut candidates: Vec<&Object> =
-        namesakes.iter().copied().chain(lookup.named(placed, target.name)).map(|it| it.object).collect();
+    let mut candidates: Vec<&Object> = namesakes
+        .iter()
+        .copied()
+        .chain(lookup.named(placed, target.name))
+        .map(|it| it.object)
+        .collect();
     if let UnitKind::LeftOut { siblings, .. } = &placed.unit.kind {
         if siblings.len() > bound {
             return too_many();
@@ -122,7 +148,9 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
         let files = || siblings.iter().map(|&id| store.file(id));
         candidates.extend(files().flat_map(|file| &file.content().objects));
         if files().any(|file| Unrendered::of_file(file).is_some())
-            || candidates.iter().any(|it| is_target(it) || it.kind == Kind::HelmRelease)
+            || candidates
+                .iter()
+                .any(|it| is_target(it) || it.kind == Kind::HelmRelease)
         {
             return None;
         }
@@ -137,7 +165,9 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
         let is_vertical = |it: &UnitObject| it.object.kind == Kind::Vpa;
         let has_its_own = |it: &UnitObject| {
             lookup
-                .autoscalers_of(placed, it.object.name(), |other| is_vertical(other) == is_vertical(&placed))
+                .autoscalers_of(placed, it.object.name(), |other| {
+                    is_vertical(other) == is_vertical(&placed)
+                })
                 .next()
                 .is_some()
         };
@@ -150,7 +180,9 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     }
     candidates.retain(|it| it.kind == Kind::Workload && !it.uncertain && !it.name_node().unknown);
     candidates.sort_by_key(|it| (it.name() != target.name, it.kind_name() != target.kind));
-    candidates.iter().find_map(|candidate| describe(neighbours, target, candidate))
+    candidates
+        .iter()
+        .find_map(|candidate| describe(neighbours, target, candidate))
 }
 
 /// A ScaledObject may leave the kind out.
@@ -176,38 +208,66 @@ fn lacks_one_word(short: &str, long: &str) -> bool {
 /// make it another workload, as `redis-exporter` is.
 fn is_prefixed_namesake(workload: &Object, target: &Target) -> bool {
     target.built_in().is_some()
-        && target.name.strip_suffix(workload.name()).is_some_and(|it| it.ends_with('-'))
+        && target
+            .name
+            .strip_suffix(workload.name())
+            .is_some_and(|it| it.ends_with('-'))
 }
 
 fn describe(neighbours: &Neighbours, target: &Target, candidate: &Object) -> Option<Draft> {
     let (autoscaler, noun) = (neighbours.placed.object, neighbours.noun());
     let is_literal = |it: &Object| it.node.str_at("metadata.namespace").is_some();
-    let is_apart =
-        autoscaler.namespace().zip(candidate.namespace()).is_some_and(|(ours, theirs)| ours != theirs);
-    let (node, help) = match (candidate.name() == target.name, candidate.kind_name() == target.kind, is_apart)
-    {
-        (true, true, true) if is_literal(autoscaler) && is_literal(candidate) => {
-            (autoscaler.node.at("metadata.namespace")?, format!("put the {noun} in the workload's namespace"))
-        }
+    let is_apart = autoscaler
+        .namespace()
+        .zip(candidate.namespace())
+        .is_some_and(|(ours, theirs)| ours != theirs);
+    let (node, help) = match (
+        candidate.name() == target.name,
+        candidate.kind_name() == target.kind,
+        is_apart,
+    ) {
+        (true, true, true) if is_literal(autoscaler) && is_literal(candidate) => (
+            autoscaler.node.at("metadata.namespace")?,
+            format!("put the {noun} in the workload's namespace"),
+        ),
         (true, false, false) => (
             kind_node(target),
-            format!("write `kind: {}` and `apiVersion: {}`", candidate.kind_name(), candidate.api_version()),
+            format!(
+                "write `kind: {}` and `apiVersion: {}`",
+                candidate.kind_name(),
+                candidate.api_version()
+            ),
         ),
-        (false, true, false) if is_alike(candidate, target) => {
-            (target.name_node, format!("did you mean `{}`?", candidate.name()))
-        }
-        (false, false, false) if is_prefixed_namesake(candidate, target) => {
-            (target.name_node, format!("did you mean {} `{}`?", candidate.kind_name(), candidate.name()))
-        }
+        (false, true, false) if is_alike(candidate, target) => (
+            target.name_node,
+            format!("did you mean `{}`?", candidate.name()),
+        ),
+        (false, false, false) if is_prefixed_namesake(candidate, target) => (
+            target.name_node,
+            format!(
+                "did you mean {} `{}`?",
+                candidate.kind_name(),
+                candidate.name()
+            ),
+        ),
         _ => return None,
     };
-    let draft =
-        Draft::at(node, format!("there is no {}, so this {noun} does nothing", neighbours.target_title()));
+    let draft = Draft::at(
+        node,
+        format!(
+            "there is no {}, so this {noun} does nothing",
+            neighbours.target_title()
+        ),
+    );
     Some(
         draft
             .also(
                 candidate.name_node(),
-                format!("there is {} {}", candidate.kind_name(), candidate.qualified_name()),
+                format!(
+                    "there is {} {}",
+                    candidate.kind_name(),
+                    candidate.qualified_name()
+                ),
             )
             .help(help),
     )

@@ -20,11 +20,18 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
-    for (node, name) in vpa.named_policies().filter_map(|policy| policy.name_node().zip(policy.name())) {
+    for (node, name) in vpa
+        .named_policies()
+        .filter_map(|policy| policy.name_node().zip(policy.name()))
+    {
         if !is_dns_label(name) {
-            let draft =
-                Draft::at(node, format!("no container can be named `{name}`, so this policy never applies"));
-            out.push(draft.help("write one policy for each exact, lower-case name, or a lone \"*\""));
+            let draft = Draft::at(
+                node,
+                format!("no container can be named `{name}`, so this policy never applies"),
+            );
+            out.push(
+                draft.help("write one policy for each exact, lower-case name, or a lone \"*\""),
+            );
         }
     }
 }

@@ -23,8 +23,15 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     if vpa.object.uncertain {
         return;
     }
-    for policy in vpa.policies().filter(|policy| policy.is_on() && vpa.boost_for(*policy).is_none()) {
-        if let Some(list) = policy.0.get("controlledResources").filter(|list| list.items().is_empty()) {
+    for policy in vpa
+        .policies()
+        .filter(|policy| policy.is_on() && vpa.boost_for(*policy).is_none())
+    {
+        if let Some(list) = policy
+            .0
+            .get("controlledResources")
+            .filter(|list| list.items().is_empty())
+        {
             let draft = Draft::at(list, "an empty `controlledResources` controls nothing");
             out.push(draft.help("remove the field to control both, or list `cpu` or `memory`"));
         }
@@ -33,7 +40,10 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
         && vpa.possible_policies().iter().all(Policy::is_off)
         && vpa.boosts().next().is_none()
     {
-        let draft = Draft::at(mode, "every container is Off, so this VPA recommends nothing");
+        let draft = Draft::at(
+            mode,
+            "every container is Off, so this VPA recommends nothing",
+        );
         out.push(draft.help("for recommendations only, remove this and set `updateMode: \"Off\"`"));
     }
 }

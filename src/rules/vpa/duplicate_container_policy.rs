@@ -25,15 +25,28 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     if vpa.policies().nth(1).is_none() {
         return;
     }
-    let mut winners: FxHashMap<&str, &Node> =
-        vpa.wildcard().and_then(|it| it.name_node()).map(|node| ("*", node)).into_iter().collect();
-    for (node, name) in
-        vpa.policies().filter_map(|policy| Some((policy.name_node()?, policy.name_node()?.text()?)))
+    let mut winners: FxHashMap<&str, &Node> = vpa
+        .wildcard()
+        .and_then(|it| it.name_node())
+        .map(|node| ("*", node))
+        .into_iter()
+        .collect();
+    for (node, name) in vpa
+        .policies()
+        .filter_map(|policy| Some((policy.name_node()?, policy.name_node()?.text()?)))
     {
         let winner = *winners.entry(name).or_insert(node);
         if !std::ptr::eq(winner, node) {
-            let draft = Draft::at(node, format!("`{name}` has two policies, and this one is ignored"));
-            out.push(draft.also(winner, "this one counts").help("merge them into one").keeps_value());
+            let draft = Draft::at(
+                node,
+                format!("`{name}` has two policies, and this one is ignored"),
+            );
+            out.push(
+                draft
+                    .also(winner, "this one counts")
+                    .help("merge them into one")
+                    .keeps_value(),
+            );
         }
     }
 }

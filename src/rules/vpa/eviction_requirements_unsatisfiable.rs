@@ -23,22 +23,30 @@ pub static RULE: Rule = Rule {
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let is_known = |list: &&Node| {
-        vpa.mode.updates() && !vpa.object.uncertain && !list.holds_unknown() && !list.items().is_empty()
+        vpa.mode.updates()
+            && !vpa.object.uncertain
+            && !list.holds_unknown()
+            && !list.items().is_empty()
     };
-    let Some(list) = vpa.update_setting("evictionRequirements").filter(is_known) else { return };
-    for (container, policy) in
-        neighbours.governed(vpa).filter(|(_, policy)| policy.controlled().next().is_some())
+    let Some(list) = vpa.update_setting("evictionRequirements").filter(is_known) else {
+        return;
+    };
+    for (container, policy) in neighbours
+        .governed(vpa)
+        .filter(|(_, policy)| policy.controlled().next().is_some())
     {
         let stays_unset = |it: &Resource| {
-            policy.ignores(*it) && container.request(*it).is_none() && !neighbours.has_default_request(*it)
+            policy.ignores(*it)
+                && container.request(*it).is_none()
+                && !neighbours.has_default_request(*it)
         };
         if let Some(resource) = Resource::ALL.into_iter().find(stays_unset) {
             let message = format!(
                 "these requirements are always skipped, as `{}` has no {resource} request",
                 container.title()
             );
-            let draft =
-                Draft::at(list, message).also(container.name_node(), format!("no {resource} request"));
+            let draft = Draft::at(list, message)
+                .also(container.name_node(), format!("no {resource} request"));
             return out.push(draft.help(format!("give the container a {resource} request")));
         }
     }
@@ -48,8 +56,10 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     }
     policies.retain(|policy| !policy.is_off());
     if !policies.is_empty() && !policies.iter().any(|policy| can_hold(list.items(), policy)) {
-        let draft =
-            Draft::at(list, "no recommendation can meet these requirements, so no pod is ever updated");
+        let draft = Draft::at(
+            list,
+            "no recommendation can meet these requirements, so no pod is ever updated",
+        );
         out.push(draft.help(
             "remove the requirement that contradicts another, or that names only an uncontrolled resource",
         ));
@@ -66,14 +76,25 @@ fn can_hold(requirements: &[Node], policy: &Policy) -> bool {
         }
     };
     let holds = |requirement: &Node, cpu: Ordering, memory: Ordering| {
-        let wanted = if requirement.str_at("changeRequirement") == Some("TargetHigherThanRequests") {
+        let wanted = if requirement.str_at("changeRequirement") == Some("TargetHigherThanRequests")
+        {
             Ordering::Greater
         } else {
             Ordering::Less
         };
         // VPA 1.0 calls the list `resource`.
-        let mut names = requirement.items_at("resources").iter().chain(requirement.items_at("resource"));
-        names.any(|name| wanted == if name.as_str() == Some("cpu") { cpu } else { memory })
+        let mut names = requirement
+            .items_at("resources")
+            .iter()
+            .chain(requirement.items_at("resource"));
+        names.any(|name| {
+            wanted
+                == if name.as_str() == Some("cpu") {
+                    cpu
+                } else {
+                    memory
+                }
+        })
     };
     directions(Resource::Cpu).iter().any(|&cpu| {
         directions(Resource::Memory)

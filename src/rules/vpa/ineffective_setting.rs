@@ -25,10 +25,9 @@ pub static RULE: Rule = Rule {
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     for policy in vpa.policies() {
-        for (bound, node) in policy
-            .bounds()
-            .filter(|(_, it)| Resource::named(&it.key).is_some_and(|resource| policy.ignores(resource)))
-        {
+        for (bound, node) in policy.bounds().filter(|(_, it)| {
+            Resource::named(&it.key).is_some_and(|resource| policy.ignores(resource))
+        }) {
             let message = format!(
                 "`{}.{1}` has no effect, as this policy does not control {1}",
                 bound.field(),
@@ -39,22 +38,42 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     }
     if matches!(vpa.mode, Mode::Off | Mode::Initial) {
         let is_read = |key: &str| key == "minReplicas" && vpa.boosts().next().is_some();
-        let keys = ["minReplicas", "evictionRequirements", "evictAfterOOMSeconds"]
-            .into_iter()
-            .filter(|key| !is_read(key));
-        for node in keys.filter_map(|key| vpa.update_setting(key)).filter(|it| !it.is_masked()) {
+        let keys = [
+            "minReplicas",
+            "evictionRequirements",
+            "evictAfterOOMSeconds",
+        ]
+        .into_iter()
+        .filter(|key| !is_read(key));
+        for node in keys
+            .filter_map(|key| vpa.update_setting(key))
+            .filter(|it| !it.is_masked())
+        {
             out.push(
-                Draft::at_key(node, format!("`{}` has no effect, as this mode evicts no pod", node.key))
-                    .help("remove it"),
+                Draft::at_key(
+                    node,
+                    format!("`{}` has no effect, as this mode evicts no pod", node.key),
+                )
+                .help("remove it"),
             );
         }
     }
 }
 
 fn stopped_target(neighbours: &Neighbours) -> Option<Draft> {
-    let replicas = neighbours.workload?.replicas().filter(|it| it.as_int() == Some(0))?;
-    neighbours.first_scaler()?.idle_replicas().filter(|&minimum| minimum > 0)?;
-    let message = format!("this HPA does nothing while {} has no replicas", neighbours.target_title());
-    let draft = Draft::at(neighbours.target?.name_node, message).also(replicas, "this switches scaling off");
+    let replicas = neighbours
+        .workload?
+        .replicas()
+        .filter(|it| it.as_int() == Some(0))?;
+    neighbours
+        .first_scaler()?
+        .idle_replicas()
+        .filter(|&minimum| minimum > 0)?;
+    let message = format!(
+        "this HPA does nothing while {} has no replicas",
+        neighbours.target_title()
+    );
+    let draft = Draft::at(neighbours.target?.name_node, message)
+        .also(replicas, "this switches scaling off");
     Some(draft.help("remove `replicas` to let the HPA scale"))
 }

@@ -21,9 +21,19 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
-    let Some(wildcard) = vpa.wildcard().filter(|it| it.is_on() && !vpa.object.uncertain) else { return };
-    for policy in vpa.named_policies().filter(|it| it.is_on() && it.may_name_a_container()) {
-        let Some((node, name)) = policy.name_node().zip(policy.name()) else { continue };
+    let Some(wildcard) = vpa
+        .wildcard()
+        .filter(|it| it.is_on() && !vpa.object.uncertain)
+    else {
+        return;
+    };
+    for policy in vpa
+        .named_policies()
+        .filter(|it| it.is_on() && it.may_name_a_container())
+    {
+        let Some((node, name)) = policy.name_node().zip(policy.name()) else {
+            continue;
+        };
         let omitted = |field, differs: bool| {
             wildcard
                 .0
@@ -34,14 +44,24 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
         let bounds = |bound: Bound| {
             let is_omitted = move |it: &Resource| {
                 wildcard.controls(*it)
-                    && policy.0.get(bound.field()).is_none_or(|all| all.get(it.name()).is_none())
+                    && policy
+                        .0
+                        .get(bound.field())
+                        .is_none_or(|all| all.get(it.name()).is_none())
             };
             policy
                 .controlled()
                 .filter(is_omitted)
-                .filter_map(move |it| Some((format!("{}.{it}", bound.field()), wildcard.bound(bound, it)?.0)))
+                .filter_map(move |it| {
+                    Some((
+                        format!("{}.{it}", bound.field()),
+                        wildcard.bound(bound, it)?.0,
+                    ))
+                })
         };
-        let narrows = Resource::ALL.iter().any(|&resource| wildcard.ignores(resource));
+        let narrows = Resource::ALL
+            .iter()
+            .any(|&resource| wildcard.ignores(resource));
         let mut lost: Vec<(String, &Node)> = omitted("controlledResources", narrows)
             .into_iter()
             .chain(omitted("controlledValues", wildcard.is_requests_only()))
@@ -51,12 +71,18 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
         lost.extend(bounds(Bound::Min));
         if !lost.is_empty() {
             let fields = listed(lost.iter().map(|(field, _)| field), "and");
-            let draft =
-                Draft::at(node, format!("the policy for `{name}` does not inherit {fields} from `*`"));
-            let draft = lost
-                .iter()
-                .fold(draft, |draft, (_, setting)| draft.also(setting, format!("not applied to `{name}`")));
-            out.push(draft.help("repeat the setting in this policy").severity_if(only_minimums, Info));
+            let draft = Draft::at(
+                node,
+                format!("the policy for `{name}` does not inherit {fields} from `*`"),
+            );
+            let draft = lost.iter().fold(draft, |draft, (_, setting)| {
+                draft.also(setting, format!("not applied to `{name}`"))
+            });
+            out.push(
+                draft
+                    .help("repeat the setting in this policy")
+                    .severity_if(only_minimums, Info),
+            );
         }
     }
 }

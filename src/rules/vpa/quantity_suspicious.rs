@@ -18,67 +18,113 @@ pub static RULE: Rule = Rule {
 -        minAllowed: {memory: 512}
 +        minAllowed: {memory: 512Mi}"#,
     ],
-    checks: &[Check::VpaAlone(check), Check::Alone(SCALERS, average_values)],
+    checks: &[
+        Check::VpaAlone(check),
+        Check::Alone(SCALERS, average_values),
+    ],
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
-    for (policy, (bound, node)) in
-        vpa.policies().flat_map(|policy| policy.bounds().map(move |it| (policy, it)))
+    for (policy, (bound, node)) in vpa
+        .policies()
+        .flat_map(|policy| policy.bounds().map(move |it| (policy, it)))
     {
-        let Some((resource, quantity)) = Resource::named(&node.key).zip(Quantity::of(node)) else { continue };
+        let Some((resource, quantity)) = Resource::named(&node.key).zip(Quantity::of(node)) else {
+            continue;
+        };
         let written = node.scalar_text().unwrap_or_default();
         let (number, suffix) = Quantity::split(&written);
         let has_byte_unit = suffix.ends_with('i') || matches!(suffix, "M" | "G" | "T");
         let (meaning, help, is_fatal): (String, String, _) = match (resource, bound) {
-            _ if quantity.is_negative() => ("is negative".into(), "write a positive quantity".into(), true),
-            (_, Bound::Max) if quantity.is_zero() => {
-                ("means no cap".into(), "write the cap, or remove the entry".into(), false)
-            }
-            (Resource::Memory, _) if quantity.is_positive() && quantity < Quantity::from(1 << 20) => {
+            _ if quantity.is_negative() => (
+                "is negative".into(),
+                "write a positive quantity".into(),
+                true,
+            ),
+            (_, Bound::Max) if quantity.is_zero() => (
+                "means no cap".into(),
+                "write the cap, or remove the entry".into(),
+                false,
+            ),
+            (Resource::Memory, _)
+                if quantity.is_positive() && quantity < Quantity::from(1 << 20) =>
+            {
                 let bytes = counted(quantity.scaled(0).unwrap_or(0) as usize, "byte");
-                (format!("is {bytes}"), format!("did you mean `{number}Mi`?"), true)
+                (
+                    format!("is {bytes}"),
+                    format!("did you mean `{number}Mi`?"),
+                    true,
+                )
             }
-            (Resource::Cpu, _) if has_byte_unit && !quantity.is_zero() => {
-                ("is in a unit for bytes".into(), format!("did you mean `{number}m`?"), false)
-            }
-            (Resource::Cpu, Bound::Min) if quantity >= Quantity::from(100) => {
-                ("counts whole cores".into(), format!("did you mean `{number}m`?"), false)
-            }
+            (Resource::Cpu, _) if has_byte_unit && !quantity.is_zero() => (
+                "is in a unit for bytes".into(),
+                format!("did you mean `{number}m`?"),
+                false,
+            ),
+            (Resource::Cpu, Bound::Min) if quantity >= Quantity::from(100) => (
+                "counts whole cores".into(),
+                format!("did you mean `{number}m`?"),
+                false,
+            ),
             _ => continue,
         };
         let is_applied = bound == Bound::Max && vpa.mode.applies() && policy.controls(resource);
-        let draft =
-            Draft::at(node, format!("`{}.{resource}: {written}` {meaning}", bound.field())).help(help);
-        out.push(draft.severity_if(is_fatal && is_applied, Error).discards_value());
+        let draft = Draft::at(
+            node,
+            format!("`{}.{resource}: {written}` {meaning}", bound.field()),
+        )
+        .help(help);
+        out.push(
+            draft
+                .severity_if(is_fatal && is_applied, Error)
+                .discards_value(),
+        );
     }
 }
 
 fn average_values(subject: &Subject, out: &mut Drafts) {
-    let Some(scaler) = Scaler::of(subject.object) else { return };
+    let Some(scaler) = Scaler::of(subject.object) else {
+        return;
+    };
     for metric in scaler.metrics(subject.cluster.keda) {
-        let Some((node, quantity)) = metric.average_value.and_then(|it| Some((it, Quantity::of(it)?))) else {
+        let Some((node, quantity)) = metric
+            .average_value
+            .and_then(|it| Some((it, Quantity::of(it)?)))
+        else {
             continue;
         };
         let written = node.scalar_text().unwrap_or_default();
         let (number, suffix) = Quantity::split(&written);
         let (meaning, unit, bound) = match metric.resource {
             _ if !quantity.is_positive() => continue,
-            Resource::Memory if quantity < Quantity::from(1 << 20) => {
-                (counted(quantity.scaled(0).unwrap_or(0) as usize, "byte"), "Mi", "maximum")
-            }
+            Resource::Memory if quantity < Quantity::from(1 << 20) => (
+                counted(quantity.scaled(0).unwrap_or(0) as usize, "byte"),
+                "Mi",
+                "maximum",
+            ),
             // A percentage in the wrong field is as likely as millicores without their unit.
-            Resource::Cpu if quantity >= Quantity::from(50) => {
-                (counted(quantity.scaled(0).unwrap_or(0) as usize, "core"), "m", "minimum")
-            }
+            Resource::Cpu if quantity >= Quantity::from(50) => (
+                counted(quantity.scaled(0).unwrap_or(0) as usize, "core"),
+                "m",
+                "minimum",
+            ),
             _ => continue,
         };
         let message = format!(
             "a target of `{written}` is {meaning} for each pod, which holds {} at its {bound}",
             scaler.describe()
         );
-        let field = if scaler.is_keda() { "metricType: Utilization" } else { "averageUtilization" };
+        let field = if scaler.is_keda() {
+            "metricType: Utilization"
+        } else {
+            "averageUtilization"
+        };
         let may_be_percent = suffix.is_empty() && quantity <= Quantity::from(100);
-        let percent = if may_be_percent { format!(" A percentage needs `{field}`") } else { String::new() };
+        let percent = if may_be_percent {
+            format!(" A percentage needs `{field}`")
+        } else {
+            String::new()
+        };
         out.push(Draft::at(node, message).help(format!("did you mean `{number}{unit}`?{percent}")));
     }
 }

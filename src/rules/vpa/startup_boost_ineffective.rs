@@ -31,32 +31,57 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         return;
     }
     for boost in vpa.boosts().filter(|boost| boost.get("cpu").is_none()) {
-        let draft =
-            Draft::at(boost, "a `startupBoost` without `cpu` keeps the VPA from changing any new pod");
+        let draft = Draft::at(
+            boost,
+            "a `startupBoost` without `cpu` keeps the VPA from changing any new pod",
+        );
         out.push(draft.help("add `cpu`, or remove the block"));
     }
     let is_active = |boost: &&Node| {
-        boost.get("cpu").is_some_and(|cpu| !cpu.holds_unknown() && cpu.int_at("factor") != Some(1))
+        boost
+            .get("cpu")
+            .is_some_and(|cpu| !cpu.holds_unknown() && cpu.int_at("factor") != Some(1))
     };
     for policy in vpa.policies().filter(Policy::is_off) {
-        if let Some((mode, boost)) = policy.0.get("mode").zip(policy.0.get("startupBoost").filter(is_active))
+        if let Some((mode, boost)) = policy
+            .0
+            .get("mode")
+            .zip(policy.0.get("startupBoost").filter(is_active))
         {
-            let draft =
-                Draft::at(mode, "a container that is Off is never boosted").also(boost, "this is skipped");
-            out.push(draft.help("remove `mode`, and set `updateMode: \"Off\"` to boost without resizing"));
+            let draft = Draft::at(mode, "a container that is Off is never boosted")
+                .also(boost, "this is skipped");
+            out.push(
+                draft
+                    .help("remove `mode`, and set `updateMode: \"Off\"` to boost without resizing"),
+            );
         }
     }
-    for (container, policy) in neighbours.governed(vpa).filter(|(_, policy)| policy.is_on()) {
-        let Some(boost) = vpa.boost_for(policy).filter(is_active) else { continue };
+    for (container, policy) in neighbours
+        .governed(vpa)
+        .filter(|(_, policy)| policy.is_on())
+    {
+        let Some(boost) = vpa.boost_for(policy).filter(is_active) else {
+            continue;
+        };
         let name = container.title();
         // The boost starts from the recommendation, where the VPA applies one, and else from the request.
-        let is_recommended = vpa.mode.applies() && policy.controlled().any(|it| it == Resource::Cpu);
-        let least = policy.bound(Bound::Min, Resource::Cpu).and_then(|(_, quantity)| quantity.millis());
-        let is_at_limit = container.request_and_limit(Resource::Cpu).is_some_and(|(request, limit)| {
-            if is_recommended { least.is_some_and(|it| it >= limit) } else { request == limit }
-        });
-        let has_no_base =
-            container.request(Resource::Cpu).is_none() && !neighbours.has_default_request(Resource::Cpu);
+        let is_recommended =
+            vpa.mode.applies() && policy.controlled().any(|it| it == Resource::Cpu);
+        let least = policy
+            .bound(Bound::Min, Resource::Cpu)
+            .and_then(|(_, quantity)| quantity.millis());
+        let is_at_limit =
+            container
+                .request_and_limit(Resource::Cpu)
+                .is_some_and(|(request, limit)| {
+                    if is_recommended {
+                        least.is_some_and(|it| it >= limit)
+                    } else {
+                        request == limit
+                    }
+                });
+        let has_no_base = container.request(Resource::Cpu).is_none()
+            && !neighbours.has_default_request(Resource::Cpu);
         let (message, help) = if policy.is_requests_only() && is_at_limit {
             (
                 format!(
@@ -72,6 +97,10 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         } else {
             continue;
         };
-        out.push(Draft::at(boost, message).also(container.name_node(), "this container").help(help));
+        out.push(
+            Draft::at(boost, message)
+                .also(container.name_node(), "this container")
+                .help(help),
+        );
     }
 }

@@ -18,7 +18,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
-    let Some(node) = vpa.object.node.at("spec.targetRef.name").filter(|_| !vpa.object.uncertain) else {
+    let Some(node) = vpa
+        .object
+        .node
+        .at("spec.targetRef.name")
+        .filter(|_| !vpa.object.uncertain)
+    else {
         return;
     };
     let help = match node.as_str() {
@@ -29,11 +34,19 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
         Some(name) if name.contains('/') => {
             "write the bare name, and put the VPA in the workload's namespace"
         }
-        Some(name) if name.contains(char::is_whitespace) => "remove the white space; a VPA has one target",
+        Some(name) if name.contains(char::is_whitespace) => {
+            "remove the white space; a VPA has one target"
+        }
         _ => return,
     };
     out.push(
-        Draft::at(node, format!("no workload can be named \"{}\"", node.text().unwrap_or_default()))
-            .help(help),
+        Draft::at(
+            node,
+            format!(
+                "no workload can be named \"{}\"",
+                node.text().unwrap_or_default()
+            ),
+        )
+        .help(help),
     );
 }

@@ -23,10 +23,15 @@ pub static RULE: Rule = Rule {
 
 fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
     let running = subject.cluster.recommenders.as_deref();
-    for node in vpa.recommenders().iter().filter_map(|recommender| recommender.get("name")) {
+    for node in vpa
+        .recommenders()
+        .iter()
+        .filter_map(|recommender| recommender.get("name"))
+    {
         let is_absent = |name: &&str| {
             name.is_empty()
-                || (*name != "default" && running.is_some_and(|all| !all.iter().any(|it| it == name)))
+                || (*name != "default"
+                    && running.is_some_and(|all| !all.iter().any(|it| it == name)))
         };
         if let Some(name) = node.as_str().filter(is_absent) {
             let names: Vec<&str> = running

@@ -19,21 +19,39 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
-    let is_custom = vpa.recommenders().iter().any(|it| it.str_at("name") != Some("default"));
-    let is_foreign = |name: &&str| Resource::named(name).is_none() && !crate::yaml::is_placeholder(name);
+    let is_custom = vpa
+        .recommenders()
+        .iter()
+        .any(|it| it.str_at("name") != Some("default"));
+    let is_foreign =
+        |name: &&str| Resource::named(name).is_none() && !crate::yaml::is_placeholder(name);
     let mut report = |node: &Node, name: &str, is_key: bool, severity| {
         let message = format!("the VPA ignores the resource `{name}`");
         let meant = nearest(name, ["cpu", "memory"]);
-        let fix = if is_key { Repair::rename } else { Repair::respell };
-        let draft = if is_key { Draft::at_key(node, message) } else { Draft::at(node, message) };
-        let draft = draft.help(meant.map_or("it scales only `cpu` and `memory`; remove this".into(), |it| {
-            format!("did you mean `{it}`?")
-        }));
+        let fix = if is_key {
+            Repair::rename
+        } else {
+            Repair::respell
+        };
+        let draft = if is_key {
+            Draft::at_key(node, message)
+        } else {
+            Draft::at(node, message)
+        };
+        let draft = draft.help(meant.map_or(
+            "it scales only `cpu` and `memory`; remove this".into(),
+            |it| format!("did you mean `{it}`?"),
+        ));
         let repair = meant
             .filter(|it| it.eq_ignore_ascii_case(name))
             .and_then(|it| fix(subject.store, node, it))
             .map(Repair::risky);
-        out.push(draft.repair(repair).severity(if is_custom { Info } else { severity }).discards_value());
+        out.push(
+            draft
+                .repair(repair)
+                .severity(if is_custom { Info } else { severity })
+                .discards_value(),
+        );
     };
     for policy in vpa.policies() {
         let controlled = policy.0.items_at("controlledResources");
@@ -42,19 +60,29 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
         } else {
             Warning
         };
-        for (item, name) in
-            controlled.iter().filter_map(|item| Some((item, item.as_str().filter(is_foreign)?)))
+        for (item, name) in controlled
+            .iter()
+            .filter_map(|item| Some((item, item.as_str().filter(is_foreign)?)))
         {
             report(item, name, false, severity);
         }
-        for (_, entry) in
-            policy.bounds().filter(|(_, entry)| is_foreign(&entry.key.as_str()) && !entry.is_masked())
+        for (_, entry) in policy
+            .bounds()
+            .filter(|(_, entry)| is_foreign(&entry.key.as_str()) && !entry.is_masked())
         {
             report(entry, &entry.key, true, Warning);
         }
     }
-    let requirements = vpa.update_setting("evictionRequirements").map_or(&[][..], Node::items);
-    for item in requirements.iter().flat_map(|requirement| requirement.items_at("resources")) {
-        item.as_str().filter(is_foreign).into_iter().for_each(|name| report(item, name, false, Warning));
+    let requirements = vpa
+        .update_setting("evictionRequirements")
+        .map_or(&[][..], Node::items);
+    for item in requirements
+        .iter()
+        .flat_map(|requirement| requirement.items_at("resources"))
+    {
+        item.as_str()
+            .filter(is_foreign)
+            .into_iter()
+            .for_each(|name| report(item, name, false, Warning));
     }
 }

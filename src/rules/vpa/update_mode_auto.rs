@@ -18,9 +18,16 @@ pub static RULE: Rule = Rule {
 
 fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
     let is_deprecated = subject.cluster.vpa_or_newest() >= Version::new(1, 5);
-    if let Some(node) = vpa.mode_node().filter(|it| is_deprecated && it.as_str() == Some("Auto")) {
+    if let Some(node) = vpa
+        .mode_node()
+        .filter(|it| is_deprecated && it.as_str() == Some("Auto"))
+    {
         let draft = Draft::at(node, "`updateMode: Auto` is deprecated since VPA 1.5");
         let help = "write `Recreate`, which does the same, or `InPlaceOrRecreate` to resize without evicting";
-        out.push(draft.help(help).repair(Repair::respell(subject.store, node, "Recreate")));
+        out.push(
+            draft
+                .help(help)
+                .repair(Repair::respell(subject.store, node, "Recreate")),
+        );
     }
 }

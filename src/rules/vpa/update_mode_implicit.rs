@@ -15,8 +15,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
-    if let Some(spec) =
-        vpa.object.node.get("spec").filter(|_| vpa.update_policy.is_none() && !vpa.object.uncertain)
+    if let Some(spec) = vpa
+        .object
+        .node
+        .get("spec")
+        .filter(|_| vpa.update_policy.is_none() && !vpa.object.uncertain)
     {
         let draft = Draft::lacking(
             spec,

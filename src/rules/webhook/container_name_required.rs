@@ -18,8 +18,15 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, out: &mut Drafts) {
-    for policy in vpa.policies().filter(|policy| policy.0.is_blank_at("containerName")) {
-        let draft = Draft::lacking(policy.0, "containerName", "this policy needs a `containerName`");
+    for policy in vpa
+        .policies()
+        .filter(|policy| policy.0.is_blank_at("containerName"))
+    {
+        let draft = Draft::lacking(
+            policy.0,
+            "containerName",
+            "this policy needs a `containerName`",
+        );
         out.push(draft.help("name a container, or write `containerName: \"*\"` for all of them"));
     }
 }

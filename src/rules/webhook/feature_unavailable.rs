@@ -24,29 +24,50 @@ fn check(subject: &Subject, out: &mut Drafts) {
         return;
     }
     let version = subject.cluster.vpa_or_newest();
-    for Feature { node, name, since, gate, actor } in Feature::used_by(&Vpa::new(subject.object)) {
-        let draft =
-            |message| if node.key == name { Draft::at_key(node, message) } else { Draft::at(node, message) };
-        let enable = || format!("pass `--feature-gates={}=true` to {}", gate.name, gate.components);
+    for Feature {
+        node,
+        name,
+        since,
+        gate,
+        actor,
+    } in Feature::used_by(&Vpa::new(subject.object))
+    {
+        let draft = |message| {
+            if node.key == name {
+                Draft::at_key(node, message)
+            } else {
+                Draft::at(node, message)
+            }
+        };
+        let enable = || {
+            format!(
+                "pass `--feature-gates={}=true` to {}",
+                gate.name, gate.components
+            )
+        };
         let undeclared = || {
             let help = format!("{}, and to vpalint to say that it is on", enable());
-            draft(format!("`{name}` needs the feature gate {}, which is off by default", gate.name))
-                .settled_by(&help)
-                .help(help)
+            draft(format!(
+                "`{name}` needs the feature gate {}, which is off by default",
+                gate.name
+            ))
+            .settled_by(&help)
+            .help(help)
         };
         out.push(match subject.cluster.gate(gate, Role::Admission) {
-            _ if version < since => {
-                draft(format!("`{name}` needs VPA {since}, and the cluster runs {version}"))
-                    .help("upgrade the VPA and its CRDs, or do without it")
-                    .settled_by(format!("upgrade the VPA and its CRDs to {since}"))
-                    .refused_by(ApiServer)
-            }
-            Setting::Known(false) => {
-                draft(format!("`{name}` needs the feature gate {}, which is off", gate.name))
-                    .help(format!("{}, or do without it", enable()))
-                    .settled_by(enable())
-                    .refused_by(VpaWebhook)
-            }
+            _ if version < since => draft(format!(
+                "`{name}` needs VPA {since}, and the cluster runs {version}"
+            ))
+            .help("upgrade the VPA and its CRDs, or do without it")
+            .settled_by(format!("upgrade the VPA and its CRDs to {since}"))
+            .refused_by(ApiServer),
+            Setting::Known(false) => draft(format!(
+                "`{name}` needs the feature gate {}, which is off",
+                gate.name
+            ))
+            .help(format!("{}, or do without it", enable()))
+            .settled_by(enable())
+            .refused_by(VpaWebhook),
             _ if subject.cluster.installs_without(gate, actor) => {
                 let message = format!(
                     "`{name}` is ignored by the {}, which runs without the feature gate {}",

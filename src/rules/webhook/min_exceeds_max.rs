@@ -22,14 +22,24 @@ pub static RULE: Rule = Rule {
 fn check(vpa: &Vpa, out: &mut Drafts) {
     for policy in vpa.policies() {
         for min in policy.0.entries_at("minAllowed") {
-            let Some(max) = policy.0.get("maxAllowed").and_then(|bounds| bounds.get(&min.key)) else {
+            let Some(max) = policy
+                .0
+                .get("maxAllowed")
+                .and_then(|bounds| bounds.get(&min.key))
+            else {
                 continue;
             };
-            if Quantity::of(min).zip(Quantity::of(max)).is_some_and(|(min, max)| max < min) {
+            if Quantity::of(min)
+                .zip(Quantity::of(max))
+                .is_some_and(|(min, max)| max < min)
+            {
                 let [least, most] = [min, max].map(|it| it.scalar_text().unwrap_or_default());
                 let draft = Draft::at(
                     max,
-                    format!("`maxAllowed.{}` of {most} is below its `minAllowed` of {least}", min.key),
+                    format!(
+                        "`maxAllowed.{}` of {most} is below its `minAllowed` of {least}",
+                        min.key
+                    ),
                 );
                 out.push(
                     draft

@@ -18,8 +18,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, out: &mut Drafts) {
-    if let Some(node) =
-        vpa.update_setting("minReplicas").filter(|it| it.as_int().is_some_and(|count| count < 1))
+    if let Some(node) = vpa
+        .update_setting("minReplicas")
+        .filter(|it| it.as_int().is_some_and(|count| count < 1))
     {
         out.push(
             Draft::at(node, "`minReplicas` must be positive")

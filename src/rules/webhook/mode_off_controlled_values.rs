@@ -19,10 +19,20 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, out: &mut Drafts) {
-    for policy in vpa.policies().filter(|policy| policy.is_off() && policy.scales_limits()) {
+    for policy in vpa
+        .policies()
+        .filter(|policy| policy.is_off() && policy.scales_limits())
+    {
         if let Some((values, mode)) = policy.0.get("controlledValues").zip(policy.0.get("mode")) {
-            let draft = Draft::at(values, "a policy that is Off cannot control `RequestsAndLimits`");
-            out.push(draft.also(mode, "the policy is Off").help("remove `controlledValues`"));
+            let draft = Draft::at(
+                values,
+                "a policy that is Off cannot control `RequestsAndLimits`",
+            );
+            out.push(
+                draft
+                    .also(mode, "the policy is Off")
+                    .help("remove `controlledValues`"),
+            );
         }
     }
 }

@@ -23,10 +23,17 @@ fn check(vpa: &Vpa, out: &mut Drafts) {
         .policies()
         .flat_map(Policy::bounds)
         .filter_map(|(_, node)| Some((node, Resource::named(&node.key)?)));
-    let boosts = vpa.boosts().filter_map(|boost| Some((boost.at("cpu.quantity")?, Resource::Cpu)));
+    let boosts = vpa
+        .boosts()
+        .filter_map(|boost| Some((boost.at("cpu.quantity")?, Resource::Cpu)));
     for (node, resource) in bounds.chain(boosts) {
-        let (exponent, unit) = if resource == Resource::Cpu { (-3, "millicores") } else { (0, "bytes") };
-        let Some(quantity) = Quantity::of(node).filter(|it| !it.is_multiple_of_ten_to(exponent)) else {
+        let (exponent, unit) = if resource == Resource::Cpu {
+            (-3, "millicores")
+        } else {
+            (0, "bytes")
+        };
+        let Some(quantity) = Quantity::of(node).filter(|it| !it.is_multiple_of_ten_to(exponent))
+        else {
             continue;
         };
         let written = node.scalar_text().unwrap_or_default();
@@ -37,6 +44,8 @@ fn check(vpa: &Vpa, out: &mut Drafts) {
             (_, _, Some(millis)) => format!("write `{}`", resource.amount(millis)),
             _ => "round it".into(),
         };
-        out.push(Draft::at(node, format!("`{written}` is not a whole number of {unit}")).help(help));
+        out.push(
+            Draft::at(node, format!("`{written}` is not a whole number of {unit}")).help(help),
+        );
     }
 }

@@ -18,8 +18,11 @@ pub static RULE: Rule = Rule {
 fn check(vpa: &Vpa, out: &mut Drafts) {
     if let [_, second, ..] = vpa.recommenders() {
         out.push(
-            Draft::at(second.get("name").unwrap_or(second), "a VPA can name only one recommender")
-                .help("keep one entry"),
+            Draft::at(
+                second.get("name").unwrap_or(second),
+                "a VPA can name only one recommender",
+            )
+            .help("keep one entry"),
         );
     }
 }

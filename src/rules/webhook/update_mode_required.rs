@@ -17,7 +17,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, out: &mut Drafts) {
-    if let Some(policy) = vpa.update_policy.filter(|_| vpa.mode_node().is_none() && !vpa.object.uncertain) {
+    if let Some(policy) = vpa
+        .update_policy
+        .filter(|_| vpa.mode_node().is_none() && !vpa.object.uncertain)
+    {
         let draft = Draft::lacking(policy, "updateMode", "`updatePolicy` needs an `updateMode`");
         out.push(draft.help("add `updateMode: Recreate`, or `\"Off\"` for recommendations only"));
     }

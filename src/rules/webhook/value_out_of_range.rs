@@ -19,7 +19,10 @@ pub static RULE: Rule = Rule {
 -        oomBumpUpRatio: "0.2"
 +        oomBumpUpRatio: "1.2""#,
     ],
-    checks: &[Check::Schema(Claim::Field, in_schema), Check::VpaWebhook(check)],
+    checks: &[
+        Check::Schema(Claim::Field, in_schema),
+        Check::VpaWebhook(check),
+    ],
 };
 
 fn least(key: &str) -> Option<i128> {
@@ -36,7 +39,10 @@ fn least(key: &str) -> Option<i128> {
 
 fn too_low(node: &Node) -> Option<Draft> {
     let (least, quantity) = (least(&node.key)?, Quantity::of(node)?);
-    let is_low = quantity.is_negative() || quantity.millis().is_some_and(|millis| millis < least * 1000);
+    let is_low = quantity.is_negative()
+        || quantity
+            .millis()
+            .is_some_and(|millis| millis < least * 1000);
     is_low.then(|| {
         Draft::at(node, format!("`{}` must be at least {least}", node.key))
             .help("raise it, or remove the field")
@@ -45,8 +51,8 @@ fn too_low(node: &Node) -> Option<Draft> {
 
 /// The CRD states some of the same minimums.
 fn in_schema(subject: &Subject, fault: &crate::schema::Fault) -> Option<Draft> {
-    let is_bound =
-        subject.object.kind == Kind::Vpa && matches!(fault.problem, crate::schema::Problem::Must(_));
+    let is_bound = subject.object.kind == Kind::Vpa
+        && matches!(fault.problem, crate::schema::Problem::Must(_));
     too_low(&fault.node)
         .filter(|_| is_bound && fault.node.as_int().is_some())
         .map(|draft| draft.refused_by(ApiServer))

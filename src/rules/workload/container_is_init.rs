@@ -24,12 +24,22 @@ pub static RULE: Rule = Rule {
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let policies = std::cell::LazyCell::new(|| vpa.policy_table());
-    for container in neighbours.workload.iter().flat_map(|workload| workload.init_containers()) {
+    for container in neighbours
+        .workload
+        .iter()
+        .flat_map(|workload| workload.init_containers())
+    {
         let policy = container.name().and_then(|name| policies.named(name));
-        if let Some(node) = policy.filter(Policy::is_on).and_then(|policy| policy.name_node()) {
+        if let Some(node) = policy
+            .filter(Policy::is_on)
+            .and_then(|policy| policy.name_node())
+        {
             let draft = Draft::at(
                 node,
-                format!("`{}` is an init container, which the VPA never resizes", container.title()),
+                format!(
+                    "`{}` is an init container, which the VPA never resizes",
+                    container.title()
+                ),
             );
             out.push(
                 draft

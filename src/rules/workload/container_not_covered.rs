@@ -22,16 +22,24 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    let uncovered =
-        || neighbours.governed(vpa).filter(|(_, policy)| policy.is_default()).map(|(container, _)| container);
+    let uncovered = || {
+        neighbours
+            .governed(vpa)
+            .filter(|(_, policy)| policy.is_default())
+            .map(|(container, _)| container)
+    };
     if let Some(first) = uncovered().next()
         && vpa.mode.applies()
-        && neighbours.governed(vpa).any(|(_, policy)| !policy.is_default())
+        && neighbours
+            .governed(vpa)
+            .any(|(_, policy)| !policy.is_default())
         && let Some(policies) = vpa.object.node.at("spec.resourcePolicy.containerPolicies")
     {
         let names = listed(uncovered().map(|it| it.title()), "or");
-        let draft =
-            Draft::at(policies, format!("no policy covers {names}, which the VPA resizes without bounds"));
+        let draft = Draft::at(
+            policies,
+            format!("no policy covers {names}, which the VPA resizes without bounds"),
+        );
         out.push(
             draft
                 .also(first.name_node(), "no policy")

@@ -30,21 +30,40 @@ pub static RULE: Rule = Rule {
 const MOST_SUGGESTIONS: usize = 32;
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    let Some(workload) = neighbours.workload.filter(|it| it.names_all_containers()) else { return };
-    let existing: FxHashSet<&str> =
-        workload.containers().chain(workload.init_containers()).filter_map(|it| it.name()).collect();
-    let is_absent = |name| !existing.contains(name) && is_dns_label(name) && !neighbours.is_injected(name);
-    if !vpa.named_policies().filter_map(|it| it.name()).any(is_absent) {
+    let Some(workload) = neighbours.workload.filter(|it| it.names_all_containers()) else {
+        return;
+    };
+    let existing: FxHashSet<&str> = workload
+        .containers()
+        .chain(workload.init_containers())
+        .filter_map(|it| it.name())
+        .collect();
+    let is_absent =
+        |name| !existing.contains(name) && is_dns_label(name) && !neighbours.is_injected(name);
+    if !vpa
+        .named_policies()
+        .filter_map(|it| it.name())
+        .any(is_absent)
+    {
         return;
     }
-    let (policies, all) = (vpa.policy_table(), || workload.containers().filter_map(|it| it.name()));
+    let (policies, all) = (vpa.policy_table(), || {
+        workload.containers().filter_map(|it| it.name())
+    });
     let names: Vec<&str> = all().take(MOST_SUGGESTIONS).collect();
     let unclaimed = all().filter(|it| policies.named(it).is_none());
-    let unclaimed: Vec<&str> =
-        neighbours.lookup.bounded(neighbours.placed, Search::Containers, unclaimed).collect();
-    let covers_nothing = neighbours.governed(vpa).all(|(_, policy)| policy.is_default());
+    let unclaimed: Vec<&str> = neighbours
+        .lookup
+        .bounded(neighbours.placed, Search::Containers, unclaimed)
+        .collect();
+    let covers_nothing = neighbours
+        .governed(vpa)
+        .all(|(_, policy)| policy.is_default());
     for policy in vpa.named_policies() {
-        let Some((node, name)) = policy.name_node().zip(policy.name().filter(|it| is_absent(it))) else {
+        let Some((node, name)) = policy
+            .name_node()
+            .zip(policy.name().filter(|it| is_absent(it)))
+        else {
             continue;
         };
         let is_near_miss = nearest(name, unclaimed.iter().copied()).is_some();
@@ -53,12 +72,18 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         }
         let draft = Draft::at(
             node,
-            format!("{} has no container `{name}`, so this policy applies to nothing", workload.describe()),
+            format!(
+                "{} has no container `{name}`, so this policy applies to nothing",
+                workload.describe()
+            ),
         );
-        let draft = workload
-            .containers()
-            .take(3)
-            .fold(draft, |draft, it| draft.also(it.name_node(), "its container"));
-        out.push(draft.help(choice(name, &names)).severity_if(!is_near_miss && !covers_nothing, Info));
+        let draft = workload.containers().take(3).fold(draft, |draft, it| {
+            draft.also(it.name_node(), "its container")
+        });
+        out.push(
+            draft
+                .help(choice(name, &names))
+                .severity_if(!is_near_miss && !covers_nothing, Info),
+        );
     }
 }

@@ -30,14 +30,20 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(_: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    if let Some((target, workload)) =
-        neighbours.target.zip(neighbours.workload.filter(|it| it.kind() == "CronJob"))
+    if let Some((target, workload)) = neighbours
+        .target
+        .zip(neighbours.workload.filter(|it| it.kind() == "CronJob"))
         && let Some(template) = workload.template
-        && workload.pod_labels().is_none_or(|labels| !labels.unknown && labels.entries().next().is_none())
+        && workload
+            .pod_labels()
+            .is_none_or(|labels| !labels.unknown && labels.entries().next().is_none())
     {
         let draft = Draft::at(
             target.name_node,
-            format!("{} gives its pods no labels, so this VPA finds none", workload.describe()),
+            format!(
+                "{} gives its pods no labels, so this VPA finds none",
+                workload.describe()
+            ),
         );
         let help = "add a label of its own at `spec.jobTemplate.spec.template.metadata.labels`";
         out.push(draft.also(template, "no `metadata.labels`").help(help));

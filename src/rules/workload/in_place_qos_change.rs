@@ -23,21 +23,26 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let is_in_sight = |it: &crate::model::Workload| {
         vpa.mode.resizes_in_place() && it.template.is_some() && it.pod_field("resources").is_none()
     };
-    let Some(workload) = neighbours.workload.filter(is_in_sight) else { return };
+    let Some(workload) = neighbours.workload.filter(is_in_sight) else {
+        return;
+    };
     let all = || {
         workload
             .containers()
             .chain(workload.init_containers())
             .flat_map(|container| Resource::ALL.map(|it| (container, it)))
     };
-    let mut resized = neighbours.governed(vpa).filter(|(_, policy)| policy.controlled().next().is_some());
-    let (class, container, help) = if all()
-        .all(|(it, resource)| it.request(resource).is_none() && !neighbours.has_default_request(resource))
-    {
+    let mut resized = neighbours
+        .governed(vpa)
+        .filter(|(_, policy)| policy.controlled().next().is_some());
+    let (class, container, help) = if all().all(|(it, resource)| {
+        it.request(resource).is_none() && !neighbours.has_default_request(resource)
+    }) {
         ("BestEffort", resized.next(), "give the containers requests")
-    } else if all()
-        .all(|(it, resource)| it.request_and_limit(resource).is_some_and(|(request, limit)| request == limit))
-    {
+    } else if all().all(|(it, resource)| {
+        it.request_and_limit(resource)
+            .is_some_and(|(request, limit)| request == limit)
+    }) {
         (
             "Guaranteed",
             resized.find(|(_, policy)| policy.is_requests_only()),
@@ -52,7 +57,9 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             workload.describe()
         );
         out.push(
-            Draft::at(vpa.anchor(), message).also(container.name_node(), "resizing this would").help(help),
+            Draft::at(vpa.anchor(), message)
+                .also(container.name_node(), "resizing this would")
+                .help(help),
         );
     }
 }

@@ -30,19 +30,29 @@ pub static RULE: Rule = Rule {
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let evicts = matches!(vpa.mode, Mode::Recreate | Mode::InPlaceOrRecreate);
-    let Some(job) = neighbours.workload.filter(|it| evicts && it.is_job()) else { return };
-    let node =
-        job.object.node.at("spec.parallelism").or(job.object.node.at("spec.jobTemplate.spec.parallelism"));
+    let Some(job) = neighbours.workload.filter(|it| evicts && it.is_job()) else {
+        return;
+    };
+    let node = job
+        .object
+        .node
+        .at("spec.parallelism")
+        .or(job.object.node.at("spec.jobTemplate.spec.parallelism"));
     if node
         .map_or(Some(1), Node::as_int)
         .zip(minimum(vpa, neighbours))
         .is_some_and(|(pods, minimum)| pods >= minimum)
     {
-        let draft =
-            Draft::at(vpa.anchor(), format!("the updater may evict running pods of {}", job.describe()));
+        let draft = Draft::at(
+            vpa.anchor(),
+            format!("the updater may evict running pods of {}", job.describe()),
+        );
         out.push(
             draft
-                .also(node.unwrap_or(job.object.name_node()), "enough pods for it to act")
+                .also(
+                    node.unwrap_or(job.object.name_node()),
+                    "enough pods for it to act",
+                )
                 .help("use `updateMode: Initial`"),
         );
     }

@@ -23,29 +23,46 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    for (container, policy) in
-        neighbours.governed(vpa).filter(|(_, policy)| vpa.mode.applies() && policy.scales_limits())
+    for (container, policy) in neighbours
+        .governed(vpa)
+        .filter(|(_, policy)| vpa.mode.applies() && policy.scales_limits())
     {
-        for (resource, node) in policy.controlled().filter_map(|it| Some((it, container.limit(it)?))) {
-            let Some((request, limit)) =
-                container.request_and_limit(resource).filter(|(request, limit)| limit / request >= 4)
+        for (resource, node) in policy
+            .controlled()
+            .filter_map(|it| Some((it, container.limit(it)?)))
+        {
+            let Some((request, limit)) = container
+                .request_and_limit(resource)
+                .filter(|(request, limit)| limit / request >= 4)
             else {
                 continue;
             };
             let scaled = |bound| {
                 Some(
-                    resource.amount(policy.bound(bound, resource)?.1.millis()?.checked_mul(limit)? / request),
+                    resource.amount(
+                        policy
+                            .bound(bound, resource)?
+                            .1
+                            .millis()?
+                            .checked_mul(limit)?
+                            / request,
+                    ),
                 )
             };
             let from = scaled(Bound::Min).map_or(String::new(), |least| format!("from {least} "));
-            let to = scaled(Bound::Max).map_or("with no upper bound".into(), |most| format!("up to {most}"));
+            let to = scaled(Bound::Max)
+                .map_or("with no upper bound".into(), |most| format!("up to {most}"));
             let message = format!(
                 "the {resource} limit of `{}` stays {} times its request, {from}{to}",
                 container.title(),
                 limit / request
             );
-            let draft =
-                Draft::at(policy.bound(Bound::Max, resource).map_or(vpa.anchor(), |(node, _)| node), message);
+            let draft = Draft::at(
+                policy
+                    .bound(Bound::Max, resource)
+                    .map_or(vpa.anchor(), |(node, _)| node),
+                message,
+            );
             out.push(
                 draft
                     .also(node, "this limit is scaled too")

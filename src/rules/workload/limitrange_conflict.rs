@@ -38,7 +38,9 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             && namespace == vpa.object.namespace()
             && (namespace.is_some() || it.is_in_unit_of(&neighbours.placed))
     };
-    let ranges = neighbours.lookup.of_kind(neighbours.placed, Kind::LimitRange, is_certain);
+    let ranges = neighbours
+        .lookup
+        .of_kind(neighbours.placed, Kind::LimitRange, is_certain);
     let Some(range) = neighbours
         .lookup
         .bounded(neighbours.placed, Search::Constraints, ranges)
@@ -47,17 +49,28 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     else {
         return;
     };
-    let mut governed: Vec<(Option<Container>, Policy)> =
-        neighbours.governed(vpa).map(|(container, policy)| (Some(container), policy)).collect();
+    let mut governed: Vec<(Option<Container>, Policy)> = neighbours
+        .governed(vpa)
+        .map(|(container, policy)| (Some(container), policy))
+        .collect();
     if governed.is_empty() {
-        governed = vpa.possible_policies().into_iter().map(|policy| (None, policy)).collect();
+        governed = vpa
+            .possible_policies()
+            .into_iter()
+            .map(|policy| (None, policy))
+            .collect();
     }
     for (container, policy) in governed {
         for draft in policy.controlled().filter_map(|resource| {
             let values = container.and_then(|it| with_defaults(it, &range, resource));
-            range.iter().find_map(|entry| conflict(entry, values, policy, resource))
+            range
+                .iter()
+                .find_map(|entry| conflict(entry, values, policy, resource))
         }) {
-            if !out.iter().any(|it| it.span == draft.span && it.message == draft.message) {
+            if !out
+                .iter()
+                .any(|it| it.span == draft.span && it.message == draft.message)
+            {
                 out.push(draft);
             }
         }
@@ -65,32 +78,56 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
 }
 
 /// The request and the limit as the VPA's webhook sees them, after the server has filled in a LimitRange's defaults.
-fn with_defaults(container: Container, range: &[&Node], resource: Resource) -> Option<(i128, i128)> {
+fn with_defaults(
+    container: Container,
+    range: &[&Node],
+    resource: Resource,
+) -> Option<(i128, i128)> {
     // Which of several LimitRanges gives the default is not defined.
     let default = |fields: &[&str]| {
-        let mut values =
-            range.iter().filter_map(|entry| fields.iter().find_map(|it| entry.get(it)?.get(resource.name())));
+        let mut values = range.iter().filter_map(|entry| {
+            fields
+                .iter()
+                .find_map(|it| entry.get(it)?.get(resource.name()))
+        });
         values.next().filter(|_| values.next().is_none())
     };
-    let limit = container.limit(resource).or_else(|| default(&["default", "max"]));
-    let request = container.request(resource).or_else(|| default(&["defaultRequest", "default", "max"]));
+    let limit = container
+        .limit(resource)
+        .or_else(|| default(&["default", "max"]));
+    let request = container
+        .request(resource)
+        .or_else(|| default(&["defaultRequest", "default", "max"]));
     let millis = |node: Option<&Node>| Quantity::of(node?)?.millis().filter(|&it| it > 0);
     millis(request).zip(millis(limit))
 }
 
 /// `values` are the container's request and limit.
-fn conflict(entry: &Node, values: Option<(i128, i128)>, policy: Policy, resource: Resource) -> Option<Draft> {
+fn conflict(
+    entry: &Node,
+    values: Option<(i128, i128)>,
+    policy: Policy,
+    resource: Resource,
+) -> Option<Draft> {
     let stated = |field| {
-        entry.get(field)?.get(resource.name()).and_then(|node| Some((node, Quantity::of(node)?.millis()?)))
+        entry
+            .get(field)?
+            .get(resource.name())
+            .and_then(|node| Some((node, Quantity::of(node)?.millis()?)))
     };
-    let bound =
-        |bound| policy.bound(bound, resource).and_then(|(node, quantity)| Some((node, quantity.millis()?)));
+    let bound = |bound| {
+        policy
+            .bound(bound, resource)
+            .and_then(|(node, quantity)| Some((node, quantity.millis()?)))
+    };
     if let Some(((node, cap), (floor_node, floor))) = bound(Bound::Max).zip(stated("min"))
         && cap < floor
     {
         let draft = Draft::at(
             node,
-            format!("this cap on {resource} is below the LimitRange's minimum, so resized pods are refused"),
+            format!(
+                "this cap on {resource} is below the LimitRange's minimum, so resized pods are refused"
+            ),
         );
         return Some(
             draft
@@ -99,12 +136,14 @@ fn conflict(entry: &Node, values: Option<(i128, i128)>, policy: Policy, resource
         );
     }
     let (node, least) = bound(Bound::Min)?;
-    if let Some((ceiling_node, _)) = stated("max").filter(|&(_, most)| least > most && policy.scales_limits())
+    if let Some((ceiling_node, _)) =
+        stated("max").filter(|&(_, most)| least > most && policy.scales_limits())
     {
         let message = format!(
             "this minimum of {resource} is above the LimitRange's maximum, so resized pods are refused"
         );
-        let draft = Draft::at(node, message).also(ceiling_node, "the most that a container may have");
+        let draft =
+            Draft::at(node, message).also(ceiling_node, "the most that a container may have");
         return Some(draft.help("lower `minAllowed`, or raise the LimitRange's `max`"));
     }
     let (request, limit) = values?;
@@ -122,10 +161,13 @@ fn conflict(entry: &Node, values: Option<(i128, i128)>, policy: Policy, resource
                 .help("lower `minAllowed`, or the ratio of limit to request"),
         );
     }
-    let (ratio_node, ratio) = stated("maxLimitRequestRatio").filter(|_| policy.is_requests_only())?;
+    let (ratio_node, ratio) =
+        stated("maxLimitRequestRatio").filter(|_| policy.is_requests_only())?;
     let draft = Draft::at(
         node,
-        format!("a {resource} request this low breaks the LimitRange's ratio, and the pod is then refused"),
+        format!(
+            "a {resource} request this low breaks the LimitRange's ratio, and the pod is then refused"
+        ),
     );
     let draft = draft
         .also(ratio_node, "the VPA does not read this")

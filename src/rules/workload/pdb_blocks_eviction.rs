@@ -38,18 +38,28 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         return;
     }
     let draft = |why: String| {
-        Draft::at(vpa.anchor(), format!("no pod of {} can be evicted: {why}", neighbours.target_title()))
+        Draft::at(
+            vpa.anchor(),
+            format!(
+                "no pod of {} can be evicted: {why}",
+                neighbours.target_title()
+            ),
+        )
     };
     let (first, _) = budgets[0];
     let is_second = |&other: &UnitObject| {
         other.object.name() != first.object.name() && neighbours.lookup.are_together(first, other)
     };
-    let draft = match (blocking_budget(neighbours), budgets.iter().map(|(it, _)| *it).find(is_second)) {
-        (Some((budget, node)), _) => {
-            draft(format!("PodDisruptionBudget \"{}\" allows no disruption", budget.name()))
-                .also(node, "this leaves no room")
-                .help("give the budget `maxUnavailable: 1`")
-        }
+    let draft = match (
+        blocking_budget(neighbours),
+        budgets.iter().map(|(it, _)| *it).find(is_second),
+    ) {
+        (Some((budget, node)), _) => draft(format!(
+            "PodDisruptionBudget \"{}\" allows no disruption",
+            budget.name()
+        ))
+        .also(node, "this leaves no room")
+        .help("give the budget `maxUnavailable: 1`"),
         (None, Some(second)) => draft("two PodDisruptionBudgets select them".into())
             .also(first.object.name_node(), "this one")
             .also(second.object.name_node(), "and this one")

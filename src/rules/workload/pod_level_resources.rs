@@ -17,12 +17,18 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    let Some(totals) =
-        neighbours.workload.and_then(|it| it.pod_field("resources")).filter(|_| vpa.mode.applies())
+    let Some(totals) = neighbours
+        .workload
+        .and_then(|it| it.pod_field("resources"))
+        .filter(|_| vpa.mode.applies())
     else {
         return;
     };
-    let is_controlled = |resource| neighbours.governed(vpa).any(|(_, policy)| policy.controls(resource));
+    let is_controlled = |resource| {
+        neighbours
+            .governed(vpa)
+            .any(|(_, policy)| policy.controls(resource))
+    };
     if let Some(total) = totals
         .entries()
         .flat_map(Node::entries)

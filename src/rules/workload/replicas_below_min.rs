@@ -24,7 +24,9 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    let Some((max_replicas, minimum)) = shortfall(vpa, neighbours) else { return };
+    let Some((max_replicas, minimum)) = shortfall(vpa, neighbours) else {
+        return;
+    };
     let cluster = neighbours.subject.cluster;
     let may_skip = vpa.mode.resizes_in_place()
         && cluster.skips_disruption_budget.known().is_none()
@@ -33,26 +35,46 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         "{} has at most {}, and the updater changes none below {minimum}{}",
         neighbours.target_title(),
         counted(max_replicas.count as usize, "pod"),
-        if may_skip { ", unless it runs with `--in-place-skip-disruption-budget`" } else { "" },
+        if may_skip {
+            ", unless it runs with `--in-place-skip-disruption-budget`"
+        } else {
+            ""
+        },
     );
     let mut help = format!(
         "set `minReplicas: {}` and accept the disruption, run more replicas, or use `Initial`",
         max_replicas.count
     );
     if let Some((budget, _)) = blocking_budget(neighbours) {
-        help += &format!("; PodDisruptionBudget `{}` blocks evictions too", budget.name());
+        help += &format!(
+            "; PodDisruptionBudget `{}` blocks evictions too",
+            budget.name()
+        );
     }
-    let label = if max_replicas.is_assumed { "no `replicas`, which means 1" } else { "the most that run" };
+    let label = if max_replicas.is_assumed {
+        "no `replicas`, which means 1"
+    } else {
+        "the most that run"
+    };
     let is_of_updater = vpa.update_setting("minReplicas").is_none();
     let is_unstated = is_of_updater && cluster.min_replicas == Setting::Unstated;
     if is_unstated {
         help += "; if the updater has a lower `--min-replicas`, state it as `min-replicas` in .vpalint.yaml";
     }
-    let mut draft = Draft::at(vpa.update_setting("minReplicas").unwrap_or(vpa.anchor()), message)
-        .also(max_replicas.node, label);
+    let mut draft = Draft::at(
+        vpa.update_setting("minReplicas").unwrap_or(vpa.anchor()),
+        message,
+    )
+    .also(max_replicas.node, label);
     if is_of_updater {
-        let statement = if is_unstated { ", and set `min-replicas: 1` in .vpalint.yaml" } else { "" };
-        draft = draft.settled_by(format!("run the updater with `--min-replicas=1`{statement}"));
+        let statement = if is_unstated {
+            ", and set `min-replicas: 1` in .vpalint.yaml"
+        } else {
+            ""
+        };
+        draft = draft.settled_by(format!(
+            "run the updater with `--min-replicas=1`{statement}"
+        ));
     }
     out.push(draft.help(help).severity_if(max_replicas.is_assumed, Info));
 }

@@ -24,16 +24,26 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    for (container, policy) in
-        neighbours.governed(vpa).filter(|(_, policy)| vpa.mode.applies() && policy.is_requests_only())
+    for (container, policy) in neighbours
+        .governed(vpa)
+        .filter(|(_, policy)| vpa.mode.applies() && policy.is_requests_only())
     {
-        for (resource, node) in policy.controlled().filter_map(|it| Some((it, container.limit(it)?))) {
-            let Some(limit) = Quantity::of(node).filter(Quantity::is_positive) else { continue };
+        for (resource, node) in policy
+            .controlled()
+            .filter_map(|it| Some((it, container.limit(it)?)))
+        {
+            let Some(limit) = Quantity::of(node).filter(Quantity::is_positive) else {
+                continue;
+            };
             let name = container.title();
-            let draft = match (policy.bound(Bound::Min, resource), policy.bound(Bound::Max, resource)) {
-                (Some((bound, min)), _) if min >= limit => {
-                    Draft::at(bound, format!("the {resource} request of `{name}` is pinned at its limit"))
-                }
+            let draft = match (
+                policy.bound(Bound::Min, resource),
+                policy.bound(Bound::Max, resource),
+            ) {
+                (Some((bound, min)), _) if min >= limit => Draft::at(
+                    bound,
+                    format!("the {resource} request of `{name}` is pinned at its limit"),
+                ),
                 (_, Some((bound, max))) if max > limit => Draft::at(
                     bound,
                     format!("the {resource} request of `{name}` can never reach this maximum"),

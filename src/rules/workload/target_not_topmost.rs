@@ -50,8 +50,13 @@ fn owned(neighbours: &Neighbours) -> Option<Draft> {
             .iter()
             .any(|crd| crd.group() == group && crd.scales().next().is_some());
     Some(
-        draft(neighbours, "belongs to", kind, owner.str_at("name").filter(|_| is_scalable)?)?
-            .also(owner, "its controller"),
+        draft(
+            neighbours,
+            "belongs to",
+            kind,
+            owner.str_at("name").filter(|_| is_scalable)?,
+        )?
+        .also(owner, "its controller"),
     )
 }
 
@@ -60,7 +65,11 @@ fn named_like_a_child(neighbours: &Neighbours) -> Option<Draft> {
     let (_, kind) = [("ReplicaSet", "Deployment"), ("Job", "CronJob")]
         .into_iter()
         .find(|(child, _)| *child == target.kind)?;
-    let stems = target.name.rmatch_indices('-').take(2).map(|(end, _)| &target.name[..end]);
+    let stems = target
+        .name
+        .rmatch_indices('-')
+        .take(2)
+        .map(|(end, _)| &target.name[..end]);
     let owner = stems
         .flat_map(|stem| neighbours.lookup.named(neighbours.placed, stem))
         .find(|it| it.object.kind_name() == kind)?;

@@ -40,20 +40,41 @@ struct Generator<'a> {
 }
 
 /// Also gives the reason for each Application that may be missing.
-pub fn applications(finder: ChartFinder, set: &Object) -> (Vec<GeneratedApplication>, Vec<Unrendered>) {
+pub fn applications(
+    finder: ChartFinder,
+    set: &Object,
+) -> (Vec<GeneratedApplication>, Vec<Unrendered>) {
     let Some(template) = set.node.at("spec.template").filter(|it| it.is_map()) else {
         return Default::default();
     };
     let uses_go_template = set.node.is_true_at("spec.goTemplate");
-    let generator = Generator { finder, set, uses_go_template, unread: RefCell::default() };
+    let generator = Generator {
+        finder,
+        set,
+        uses_go_template,
+        unread: RefCell::default(),
+    };
     let generate = |parameters: Parameters| {
-        let mut node = Node { span: set.origin(), ..generator.expand(template, &parameters) };
+        let mut node = Node {
+            span: set.origin(),
+            ..generator.expand(template, &parameters)
+        };
         node.set(Node::string("argoproj.io/v1alpha1", set.origin()).under("apiVersion"));
         node.set(Node::string("Application", set.origin()).under("kind"));
         let uncertain = set.uncertain || set.node.at("spec.templatePatch").is_some();
-        GeneratedApplication { object: Object { uncertain, ..Object::new(node) }, files: parameters.files }
+        GeneratedApplication {
+            object: Object {
+                uncertain,
+                ..Object::new(node)
+            },
+            files: parameters.files,
+        }
     };
-    let all = set.node.items_at("spec.generators").iter().flat_map(|it| generator.generate(it, 0));
+    let all = set
+        .node
+        .items_at("spec.generators")
+        .iter()
+        .flat_map(|it| generator.generate(it, 0));
     let generated = generator.bounded(all).into_iter().map(generate).collect();
     (generated, generator.unread.into_inner())
 }
@@ -63,32 +84,54 @@ impl Generator<'_> {
         let first = all.by_ref().take(MOST_APPLICATIONS).collect();
         if all.next().is_some() {
             let unrendered = Unrendered::new(Cause::PastBound, self.set.name_node().head());
-            self.unread.borrow_mut().push(unrendered.because("the set makes more than 20,000 Applications"));
+            self.unread
+                .borrow_mut()
+                .push(unrendered.because("the set makes more than 20,000 Applications"));
         }
         first
     }
 
     fn generate(&self, generator: &Node, level: usize) -> Vec<Parameters> {
-        let closed = |values: &Node| Parameters { values: values.clone(), is_open: false, files: Vec::new() };
+        let closed = |values: &Node| Parameters {
+            values: values.clone(),
+            is_open: false,
+            files: Vec::new(),
+        };
         // A generator's own template or selector would change or drop some Applications.
-        let is_plain =
-            generator.get("selector").is_none() && generator.entries().all(|it| it.get("template").is_none());
-        match (generator.at("list.elements"), generator.get("git"), generator.items_at("matrix.generators")) {
+        let is_plain = generator.get("selector").is_none()
+            && generator.entries().all(|it| it.get("template").is_none());
+        match (
+            generator.at("list.elements"),
+            generator.get("git"),
+            generator.items_at("matrix.generators"),
+        ) {
             (Some(elements), ..)
-                if is_plain && elements.items().iter().all(Node::is_map) && !elements.items().is_empty() =>
+                if is_plain
+                    && elements.items().iter().all(Node::is_map)
+                    && !elements.items().is_empty() =>
             {
                 elements.items().iter().map(closed).collect()
             }
             (_, Some(git), _) if is_plain => self.git(git),
             (.., [first, second]) if is_plain && level < 2 => {
-                let pairs = self.generate(first, level + 1).into_iter().flat_map(|outer| {
-                    let inner = self.generate(&self.expand_known(second, &outer), level + 1);
-                    inner.into_iter().map(move |mut inner| {
-                        outer.values.children().iter().for_each(|entry| inner.values.set(entry.clone()));
-                        inner.files.extend(&outer.files);
-                        Parameters { is_open: inner.is_open || outer.is_open, ..inner }
-                    })
-                });
+                let pairs = self
+                    .generate(first, level + 1)
+                    .into_iter()
+                    .flat_map(|outer| {
+                        let inner = self.generate(&self.expand_known(second, &outer), level + 1);
+                        inner.into_iter().map(move |mut inner| {
+                            outer
+                                .values
+                                .children()
+                                .iter()
+                                .for_each(|entry| inner.values.set(entry.clone()));
+                            inner.files.extend(&outer.files);
+                            Parameters {
+                                is_open: inner.is_open || outer.is_open,
+                                ..inner
+                            }
+                        })
+                    });
                 self.bounded(pairs)
             }
             _ => vec![Parameters {
@@ -116,7 +159,9 @@ impl Generator<'_> {
         // Without a checkout, the search could go through the whole disk.
         let is_anchored = |top: &Path| {
             self.finder.store.file_system().checkout_root(top).is_some()
-                || included.iter().all(|it| !it.str_at("path").unwrap_or("*").starts_with('*'))
+                || included
+                    .iter()
+                    .all(|it| !it.str_at("path").unwrap_or("*").starts_with('*'))
         };
         let found = tops
             .iter()
@@ -124,9 +169,18 @@ impl Generator<'_> {
             .map(|top| (top, matches(&included, top)))
             .find(|(_, names)| !names.is_empty());
         let Some((top, mut names)) = found else {
-            let pattern = included.first().and_then(|entry| entry.get("path")).unwrap_or(git);
-            let cause = if pattern.unknown { Cause::Placeholder } else { Cause::OtherRepository };
-            self.unread.borrow_mut().push(Unrendered::new(cause, pattern.head()));
+            let pattern = included
+                .first()
+                .and_then(|entry| entry.get("path"))
+                .unwrap_or(git);
+            let cause = if pattern.unknown {
+                Cause::Placeholder
+            } else {
+                Cause::OtherRepository
+            };
+            self.unread
+                .borrow_mut()
+                .push(Unrendered::new(cause, pattern.head()));
             return Vec::new();
         };
         let excluded: FxHashSet<String> = matches(&excluded, top).into_iter().collect();
@@ -134,7 +188,8 @@ impl Generator<'_> {
         names.sort();
         names.dedup();
         let of_path = |name: &String| {
-            let file = is_files.then(|| load_parsed_file(self.finder.store, &top.join(name), git.head()));
+            let file =
+                is_files.then(|| load_parsed_file(self.finder.store, &top.join(name), git.head()));
             let file = match file.transpose() {
                 Ok(file) => file,
                 Err(unrendered) => {
@@ -145,7 +200,11 @@ impl Generator<'_> {
             let files = Vec::from_iter(file.map(|file| file.id));
             let content = file.and_then(|file| file.root());
             let maps = content.map_or(vec![Node::empty_map(git.head())], |it| {
-                if it.is_list() { it.items().to_vec() } else { vec![it.clone()] }
+                if it.is_list() {
+                    it.items().to_vec()
+                } else {
+                    vec![it.clone()]
+                }
             });
             let with_path = |mut values: Node| {
                 let path = self.path_parameters(name, is_files, git.head());
@@ -159,12 +218,26 @@ impl Generator<'_> {
                     .iter()
                     .for_each(|entry| values.set(entry.clone()));
                 let own = git.get("values").map(|it| {
-                    self.expand(it, &Parameters { values: values.clone(), is_open: false, files: Vec::new() })
+                    self.expand(
+                        it,
+                        &Parameters {
+                            values: values.clone(),
+                            is_open: false,
+                            files: Vec::new(),
+                        },
+                    )
                 });
                 own.into_iter().for_each(|own| values.set(own));
-                Parameters { values, is_open: false, files: files.clone() }
+                Parameters {
+                    values,
+                    is_open: false,
+                    files: files.clone(),
+                }
             };
-            maps.into_iter().filter(Node::is_map).map(with_path).collect::<Vec<_>>()
+            maps.into_iter()
+                .filter(Node::is_map)
+                .map(with_path)
+                .collect::<Vec<_>>()
         };
         self.bounded(names.iter().flat_map(of_path))
     }
@@ -172,8 +245,10 @@ impl Generator<'_> {
     /// The files or the directories below `top` that a pattern names. For files, `*` also matches `/`.
     fn matching(&self, top: &Path, pattern: &str, is_files: bool) -> Vec<String> {
         let pattern = pattern.trim_start_matches("./").trim_matches('/');
-        let Ok(glob) =
-            GlobBuilder::new(pattern).literal_separator(!is_files).build().map(|it| it.compile_matcher())
+        let Ok(glob) = GlobBuilder::new(pattern)
+            .literal_separator(!is_files)
+            .build()
+            .map(|it| it.compile_matcher())
         else {
             return Vec::new();
         };
@@ -189,14 +264,20 @@ impl Generator<'_> {
             start.starts_with(top) && store.may_read(start, store.path(self.set.origin().file))
         });
         while let Some(directory) = pending.pop() {
-            let entries = store.file_system().list(&directory).unwrap_or_else(|error| {
-                if let LoadError::Unreadable(why) = error.into() {
-                    let unrendered = Unrendered::new(Cause::Unreadable, self.set.name_node().head());
-                    let name = paths::display(&directory, top);
-                    self.unread.borrow_mut().push(unrendered.because(format!("`{name}`: {why}")));
-                }
-                Vec::new()
-            });
+            let entries = store
+                .file_system()
+                .list(&directory)
+                .unwrap_or_else(|error| {
+                    if let LoadError::Unreadable(why) = error.into() {
+                        let unrendered =
+                            Unrendered::new(Cause::Unreadable, self.set.name_node().head());
+                        let name = paths::display(&directory, top);
+                        self.unread
+                            .borrow_mut()
+                            .push(unrendered.because(format!("`{name}`: {why}")));
+                    }
+                    Vec::new()
+                });
             for (name, kind) in entries {
                 let (path, is_directory) = (directory.join(&name), kind == EntryKind::Directory);
                 let relative = paths::display(&path, top);
@@ -204,7 +285,9 @@ impl Generator<'_> {
                     || pattern.contains("**")
                     || relative.matches('/').count() < pattern.matches('/').count();
                 if !name.as_encoded_bytes().starts_with(b".") || !is_directory {
-                    found.extend((is_directory != is_files && glob.is_match(&relative)).then_some(relative));
+                    found.extend(
+                        (is_directory != is_files && glob.is_match(&relative)).then_some(relative),
+                    );
                     pending.extend((is_directory && may_go_deeper).then_some(path));
                 }
             }
@@ -213,12 +296,18 @@ impl Generator<'_> {
     }
 
     fn path_parameters(&self, name: &str, is_file: bool, at: Span) -> Node {
-        let (directory, file) =
-            if is_file { name.rsplit_once('/').unwrap_or((".", name)) } else { (name, "") };
+        let (directory, file) = if is_file {
+            name.rsplit_once('/').unwrap_or((".", name))
+        } else {
+            (name, "")
+        };
         let segments: Vec<&str> = directory.split('/').collect();
         let base = segments.last().copied().unwrap_or_default();
         let normalized = |text: &str| {
-            text.to_lowercase().replace(|it: char| !it.is_ascii_alphanumeric() && !".-".contains(it), "-")
+            text.to_lowercase().replace(
+                |it: char| !it.is_ascii_alphanumeric() && !".-".contains(it),
+                "-",
+            )
         };
         let path = json!({
             "path": directory, "basename": base, "basenameNormalized": normalized(base), "segments": segments,
@@ -230,7 +319,10 @@ impl Generator<'_> {
     /// Fills in the template. What cannot be filled in becomes unknown.
     fn expand(&self, template: &Node, parameters: &Parameters) -> Node {
         self.rewrite(template, parameters, |written| {
-            Some(format!("{UNKNOWN_MARK}{:08x}__", adler2::adler32_slice(written.as_bytes())))
+            Some(format!(
+                "{UNKNOWN_MARK}{:08x}__",
+                adler2::adler32_slice(written.as_bytes())
+            ))
         })
     }
 
@@ -248,32 +340,65 @@ impl Generator<'_> {
         let expand = &mut |scalar: &Node| {
             let written = scalar.text().filter(|it| it.contains("{{"))?;
             let text = match self.uses_go_template {
-                true => expand_template(self.finder.store, scalar, &parameters.values, parameters.is_open)
-                    .or_else(|| otherwise(written))?,
+                true => expand_template(
+                    self.finder.store,
+                    scalar,
+                    &parameters.values,
+                    parameters.is_open,
+                )
+                .or_else(|| otherwise(written))?,
                 false => substitute(written, parameters, otherwise),
             };
-            Some(Node { unknown: is_placeholder(&text), ..Node::string(text, scalar.span) })
+            Some(Node {
+                unknown: is_placeholder(&text),
+                ..Node::string(text, scalar.span)
+            })
         };
         template.rewrite(expand).unwrap_or_else(|| template.clone())
     }
 }
 
 /// Without `goTemplate`, each `{{name}}` is replaced, and one that names no parameter stays.
-fn substitute(written: &str, parameters: &Parameters, otherwise: fn(&str) -> Option<String>) -> String {
+fn substitute(
+    written: &str,
+    parameters: &Parameters,
+    otherwise: fn(&str) -> Option<String>,
+) -> String {
     let (mut text, mut rest) = (String::new(), written);
     while let Some((before, after)) = rest.split_once("{{")
         && let Some((tag, after)) = after.split_once("}}")
     {
         let (name, values) = (tag.trim(), &parameters.values);
-        let segment = name.strip_suffix(']').and_then(|it| it.rsplit_once('[')).and_then(|(path, index)| {
-            values.at(path)?.items_at("segments").get(index.parse::<usize>().ok()?)
-        });
+        let segment = name
+            .strip_suffix(']')
+            .and_then(|it| it.rsplit_once('['))
+            .and_then(|(path, index)| {
+                values
+                    .at(path)?
+                    .items_at("segments")
+                    .get(index.parse::<usize>().ok()?)
+            });
         let found = segment
             .or(values.get(name))
             .or(values.at(name))
-            .and_then(|it| if it.is_map() { it.get("path") } else { Some(it) });
-        let unknown = || otherwise(name).filter(|_| parameters.is_open).unwrap_or(format!("{{{{{tag}}}}}"));
-        text.extend([before.into(), found.and_then(Node::scalar_text).map_or_else(unknown, String::from)]);
+            .and_then(|it| {
+                if it.is_map() {
+                    it.get("path")
+                } else {
+                    Some(it)
+                }
+            });
+        let unknown = || {
+            otherwise(name)
+                .filter(|_| parameters.is_open)
+                .unwrap_or(format!("{{{{{tag}}}}}"))
+        };
+        text.extend([
+            before.into(),
+            found
+                .and_then(Node::scalar_text)
+                .map_or_else(unknown, String::from),
+        ]);
         rest = after;
     }
     text + rest

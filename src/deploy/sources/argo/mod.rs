@@ -16,14 +16,26 @@ impl Source for ArgoCd {
     fn declare_from_objects(&self, round: &Round, declarations: &mut Declarations) {
         let repository = round.repository;
         for &unit in round.units {
-            for object in unit.objects().iter().filter(|object| object.kind == Kind::ArgoApplication) {
+            for object in unit
+                .objects()
+                .iter()
+                .filter(|object| object.kind == Kind::ArgoApplication)
+            {
                 declare_application(
                     repository,
-                    DeclaringObject { unit, object, generated_from: &[] },
+                    DeclaringObject {
+                        unit,
+                        object,
+                        generated_from: &[],
+                    },
                     declarations,
                 );
             }
-            for set in unit.objects().iter().filter(|object| object.kind == Kind::ArgoApplicationSet) {
+            for set in unit
+                .objects()
+                .iter()
+                .filter(|object| object.kind == Kind::ArgoApplicationSet)
+            {
                 let (applications, unread) = application_set::applications(repository.finder, set);
                 declarations.unread.extend(unread);
                 for application in &applications {
@@ -39,25 +51,45 @@ impl Source for ArgoCd {
     }
 }
 
-fn declare_application(repository: &Repository, declaring: DeclaringObject, declarations: &mut Declarations) {
-    let Repository { store, tree, finder, .. } = *repository;
+fn declare_application(
+    repository: &Repository,
+    declaring: DeclaringObject,
+    declarations: &mut Declarations,
+) {
+    let Repository {
+        store,
+        tree,
+        finder,
+        ..
+    } = *repository;
     let application = declaring.object;
     let declared_in = store.path(application.origin().file);
-    for source in argo_application::sources(application).filter(|source| source.get("chart").is_none()) {
+    for source in
+        argo_application::sources(application).filter(|source| source.get("chart").is_none())
+    {
         let path = source.get("path");
         if let Some(plugin) = source.get("plugin") {
-            declarations.unread.push(Unrendered::new(Cause::Plugin, plugin.key_span));
+            declarations
+                .unread
+                .push(Unrendered::new(Cause::Plugin, plugin.key_span));
         } else if let Some(place) =
             directory::path(source).and_then(|path| locate(store, tree, declared_in, path))
         {
-            if let Some(settings) = directory::settings(store, application, source, &place.directory) {
+            if let Some(settings) =
+                directory::settings(store, application, source, &place.directory)
+            {
                 declarations.add_root("Argo CD Application", declaring, place, settings);
             }
-        } else if path.is_some_and(|path| path.unknown || !argo_application::states(source, "helm")) {
-            declarations.unread.extend(why_absent(finder, tree, application, path, true));
+        } else if path.is_some_and(|path| path.unknown || !argo_application::states(source, "helm"))
+        {
+            declarations
+                .unread
+                .extend(why_absent(finder, tree, application, path, true));
         }
     }
     if repository.takes_declared_releases() {
-        declarations.add_releases(declaring, || release::releases(finder, declaring.unit, application));
+        declarations.add_releases(declaring, || {
+            release::releases(finder, declaring.unit, application)
+        });
     }
 }

@@ -25,33 +25,53 @@ pub fn releases(
         let (source, overrides) =
             &directory::with_overrides(finder.store, application, source, &chart.files.directory);
         let is_packed = source.get("chart").is_some()
-            || !finder.store.file_system().has_directory(&chart.files.directory);
+            || !finder
+                .store
+                .file_system()
+                .has_directory(&chart.files.directory);
         if !is_packed
-            && directory::Tool::of(finder.store, source, &chart.files.directory) != directory::Tool::Helm
+            && directory::Tool::of(finder.store, source, &chart.files.directory)
+                != directory::Tool::Helm
         {
             return None;
         }
         let text = |node: &Node, path| {
-            node.at(path).and_then(Node::text).filter(|it| !it.is_empty()).map(String::from)
+            node.at(path)
+                .and_then(Node::text)
+                .filter(|it| !it.is_empty())
+                .map(String::from)
         };
-        let namespace =
-            text(source, "helm.namespace").or(text(&application.node, "spec.destination.namespace"));
+        let namespace = text(source, "helm.namespace")
+            .or(text(&application.node, "spec.destination.namespace"));
         let mut release = finder.release(
             chart,
             text(source, "helm.releaseName").unwrap_or(application.name().into()),
             namespace.as_deref(),
         );
-        release.layers = layers(finder, unit, application, source, &top, &release.chart.files.directory);
-        let mut deployed =
-            DeployedRelease::new(release, format!("Application {}", application.qualified_name()));
+        release.layers = layers(
+            finder,
+            unit,
+            application,
+            source,
+            &top,
+            &release.chart.files.directory,
+        );
+        let mut deployed = DeployedRelease::new(
+            release,
+            format!("Application {}", application.qualified_name()),
+        );
         deployed.declaring_files.extend(overrides.iter().flatten());
-        deployed
-            .release
-            .layers
-            .extend(overrides.iter().filter_map(|file| file.clone().err()).map(Layer::Hidden));
+        deployed.release.layers.extend(
+            overrides
+                .iter()
+                .filter_map(|file| file.clone().err())
+                .map(Layer::Hidden),
+        );
         Some(Ok(deployed))
     };
-    argo_application::sources(application).filter_map(of_source).collect()
+    argo_application::sources(application)
+        .filter_map(of_source)
+        .collect()
 }
 
 /// The chart with the top of its repository. `None` for a source that is no chart.
@@ -65,7 +85,9 @@ fn find_chart(
         let top = chart.files.directory.clone();
         return Ok(Some((chart, top)));
     }
-    let Some(path) = source.get("path") else { return Ok(None) };
+    let Some(path) = source.get("path") else {
+        return Ok(None);
+    };
     match finder.at_path(application, path)? {
         None if path.unknown => Ok(None),
         None if argo_application::states(source, "helm") => {
@@ -85,23 +107,35 @@ fn layers(
     chart: &Path,
 ) -> Vec<Layer> {
     let mut layers = Vec::new();
-    let Some(helm) = source.get("helm") else { return layers };
+    let Some(helm) = source.get("helm") else {
+        return layers;
+    };
     for entry in helm.items_at("valueFiles") {
         // With helm-secrets, the keys of a file are plain and its values are placeholders.
-        let path = entry.as_str().map(|it| it.strip_prefix("secrets://").unwrap_or(it)).unwrap_or_default();
-        let (layer, is_own_repository) = match path.strip_prefix('$').and_then(|it| it.split_once('/')) {
-            Some((name, path)) => {
-                let repository = argo_application::sources(application)
-                    .find(|it| it.str_at("ref") == Some(name))
-                    .and_then(|it| it.str_at("repoURL"));
-                let tops = finder.tops(application);
-                let mut layers = tops.iter().map(|top| finder.values_file(top, top, path, entry));
-                let layer = layers.find(|layer| !is_missing(layer));
-                let is_own_repository = repository.is_some() && repository == source.str_at("repoURL");
-                (layer.unwrap_or(Layer::hidden(Cause::Missing, entry.span)), is_own_repository)
-            }
-            None => (finder.values_file(top, chart, path, entry), true),
-        };
+        let path = entry
+            .as_str()
+            .map(|it| it.strip_prefix("secrets://").unwrap_or(it))
+            .unwrap_or_default();
+        let (layer, is_own_repository) =
+            match path.strip_prefix('$').and_then(|it| it.split_once('/')) {
+                Some((name, path)) => {
+                    let repository = argo_application::sources(application)
+                        .find(|it| it.str_at("ref") == Some(name))
+                        .and_then(|it| it.str_at("repoURL"));
+                    let tops = finder.tops(application);
+                    let mut layers = tops
+                        .iter()
+                        .map(|top| finder.values_file(top, top, path, entry));
+                    let layer = layers.find(|layer| !is_missing(layer));
+                    let is_own_repository =
+                        repository.is_some() && repository == source.str_at("repoURL");
+                    (
+                        layer.unwrap_or(Layer::hidden(Cause::Missing, entry.span)),
+                        is_own_repository,
+                    )
+                }
+                None => (finder.values_file(top, chart, path, entry), true),
+            };
         let may_be_absent = helm.is_true_at("ignoreMissingValueFiles") && is_own_repository;
         if !(may_be_absent && is_missing(&layer)) {
             layers.push(layer);
@@ -109,25 +143,34 @@ fn layers(
     }
     match (helm.get("valuesObject"), helm.get("values")) {
         (Some(values), _) => layers.push(Layer::of_values(values.clone())),
-        (None, Some(text)) => match text
-            .text()
-            .and_then(|text| unit.releases().iter().find_map(|it| it.report.inline_values.get(text)))
-        {
+        (None, Some(text)) => match text.text().and_then(|text| {
+            unit.releases()
+                .iter()
+                .find_map(|it| it.report.inline_values.get(text))
+        }) {
             Some(rendered) => layers.extend(rendered.iter().cloned().map(Layer::Values)),
             None => layers.extend(finder.inline_values(text)),
         },
         (None, None) => {}
     }
-    for parameter in helm.items_at("parameters").iter().chain(helm.items_at("fileParameters")) {
-        let value = parameter.get("value").cloned().unwrap_or(Node::masked(parameter.head()));
-        layers.push(
-            parameter.str_at("name").map_or(Layer::hidden(Cause::Placeholder, parameter.head()), |name| {
-                Layer::set(name, &value, !parameter.is_true_at("forceString"))
-            }),
-        );
+    for parameter in helm
+        .items_at("parameters")
+        .iter()
+        .chain(helm.items_at("fileParameters"))
+    {
+        let value = parameter
+            .get("value")
+            .cloned()
+            .unwrap_or(Node::masked(parameter.head()));
+        layers.push(parameter.str_at("name").map_or(
+            Layer::hidden(Cause::Placeholder, parameter.head()),
+            |name| Layer::set(name, &value, !parameter.is_true_at("forceString")),
+        ));
     }
     layers.extend(
-        application.uncertain.then(|| Layer::hidden(Cause::HiddenValues, application.name_node().head())),
+        application
+            .uncertain
+            .then(|| Layer::hidden(Cause::HiddenValues, application.name_node().head())),
     );
     layers
 }

@@ -20,12 +20,20 @@ pub fn release(
     find: FindObject,
 ) -> Result<DeployedRelease, Unrendered> {
     let spec = object.node.get("spec").unwrap_or(&object.node);
-    let named_at =
-        spec.at("chartRef.name").or(spec.at("chart.spec.chart")).unwrap_or(object.name_node()).head();
-    let needs_source = |it: &&Node| finder.library.has_stand_ins() || it.str_at("kind") == Some("HelmChart");
-    let source =
-        spec.get("chartRef").filter(needs_source).and_then(|it| find(it.str_at("kind")?, it.str_at("name")?));
-    let wanted = source.as_ref().map_or(spec.at("chart.spec"), |it| it.node.get("spec"));
+    let named_at = spec
+        .at("chartRef.name")
+        .or(spec.at("chart.spec.chart"))
+        .unwrap_or(object.name_node())
+        .head();
+    let needs_source =
+        |it: &&Node| finder.library.has_stand_ins() || it.str_at("kind") == Some("HelmChart");
+    let source = spec
+        .get("chartRef")
+        .filter(needs_source)
+        .and_then(|it| find(it.str_at("kind")?, it.str_at("name")?));
+    let wanted = source
+        .as_ref()
+        .map_or(spec.at("chart.spec"), |it| it.node.get("spec"));
     let wanted = wanted.ok_or(Unrendered::new(Cause::RemoteChart, named_at))?;
     let local = match (wanted.get("chart"), wanted.str_at("sourceRef.kind")) {
         (Some(path), Some("GitRepository" | "Bucket")) => finder.at_path(object, path)?,
@@ -33,14 +41,27 @@ pub fn release(
     };
     let (chart, top) = match (local, wanted.str_at("url")) {
         (Some((chart, top)), _) => (chart, Some(top)),
-        (None, Some(url)) => {
-            (finder.stand_in(Some(url), wanted.at("ref.tag").or(wanted.at("ref.semver")), named_at)?, None)
-        }
-        (None, None) => (finder.stand_in(wanted.str_at("chart"), wanted.get("version"), named_at)?, None),
+        (None, Some(url)) => (
+            finder.stand_in(
+                Some(url),
+                wanted.at("ref.tag").or(wanted.at("ref.semver")),
+                named_at,
+            )?,
+            None,
+        ),
+        (None, None) => (
+            finder.stand_in(wanted.str_at("chart"), wanted.get("version"), named_at)?,
+            None,
+        ),
     };
-    let text = |key| spec.get(key).and_then(Node::text).filter(|it| !it.is_empty());
-    let default_name =
-        || text("targetNamespace").map_or(object.name().into(), |it| format!("{it}-{}", object.name()));
+    let text = |key| {
+        spec.get(key)
+            .and_then(Node::text)
+            .filter(|it| !it.is_empty())
+    };
+    let default_name = || {
+        text("targetNamespace").map_or(object.name().into(), |it| format!("{it}-{}", object.name()))
+    };
     let mut release = finder.release(
         chart,
         text("releaseName").map_or_else(default_name, String::from),
@@ -56,8 +77,10 @@ pub fn release(
         }
     }
     // A single value is set last, over the inline values too.
-    let (single, whole): (Vec<_>, Vec<_>) =
-        spec.items_at("valuesFrom").iter().partition(|it| it.str_at("targetPath").is_some());
+    let (single, whole): (Vec<_>, Vec<_>) = spec
+        .items_at("valuesFrom")
+        .iter()
+        .partition(|it| it.str_at("targetPath").is_some());
     let mut secret_layers = Vec::new();
     let mut add_referenced = |layers: &mut Vec<Layer>, references: Vec<&Node>| {
         for reference in references {
@@ -69,68 +92,125 @@ pub fn release(
         }
     };
     add_referenced(&mut release.layers, whole);
-    release.layers.extend(spec.get("values").cloned().map(Layer::of_values));
-    add_referenced(&mut release.layers, single);
-    release.secret_layers = secret_layers;
     release
         .layers
-        .extend(object.uncertain.then(|| Layer::hidden(Cause::HiddenValues, object.name_node().head())));
+        .extend(spec.get("values").cloned().map(Layer::of_values));
+    add_referenced(&mut release.layers, single);
+    release.secret_layers = secret_layers;
+    release.layers.extend(
+        object
+            .uncertain
+            .then(|| Layer::hidden(Cause::HiddenValues, object.name_node().head())),
+    );
 
-    let mut deployed = DeployedRelease::new(release, format!("HelmRelease {}", object.qualified_name()));
-    deployed.declaring_files.extend(source.map(|source| source.origin().file));
-    deployed.post_renderers =
-        spec.items_at("postRenderers").iter().filter_map(|it| it.get("kustomize")).cloned().collect();
+    let mut deployed =
+        DeployedRelease::new(release, format!("HelmRelease {}", object.qualified_name()));
+    deployed
+        .declaring_files
+        .extend(source.map(|source| source.origin().file));
+    deployed.post_renderers = spec
+        .items_at("postRenderers")
+        .iter()
+        .filter_map(|it| it.get("kustomize"))
+        .cloned()
+        .collect();
     Ok(deployed)
 }
 
 /// An entry of `valuesFrom`.
-fn referenced_values(finder: ChartFinder, unit: &Unit, reference: &Node, find: FindObject) -> Vec<Layer> {
-    let (kind, name) =
-        (reference.str_at("kind").unwrap_or_default(), reference.str_at("name").unwrap_or_default());
+fn referenced_values(
+    finder: ChartFinder,
+    unit: &Unit,
+    reference: &Node,
+    find: FindObject,
+) -> Vec<Layer> {
+    let (kind, name) = (
+        reference.str_at("kind").unwrap_or_default(),
+        reference.str_at("name").unwrap_or_default(),
+    );
     let key = reference.str_at("valuesKey").unwrap_or("values.yaml");
-    let value = find(kind, name).filter(|it| !it.uncertain).and_then(|holder| {
-        let plain = holder
-            .node
-            .get(if kind == "Secret" { "stringData" } else { "data" })
-            .and_then(|it| it.get(key))
-            .cloned();
-        let encoded = holder.node.get("data").and_then(|it| it.get(key));
-        let decoded = || {
-            Some(Node::string(
-                String::from_utf8(BASE64.decode(encoded?.as_str()?).ok()?).ok()?,
-                encoded?.span,
-            ))
-        };
-        plain.or_else(decoded)
+    let value = find(kind, name)
+        .filter(|it| !it.uncertain)
+        .and_then(|holder| {
+            let plain = holder
+                .node
+                .get(if kind == "Secret" {
+                    "stringData"
+                } else {
+                    "data"
+                })
+                .and_then(|it| it.get(key))
+                .cloned();
+            let encoded = holder.node.get("data").and_then(|it| it.get(key));
+            let decoded = || {
+                Some(Node::string(
+                    String::from_utf8(BASE64.decode(encoded?.as_str()?).ok()?).ok()?,
+                    encoded?.span,
+                ))
+            };
+            plain.or_else(decoded)
+        });
+    let generators = || {
+        unit.generators()
+            .iter()
+            .filter(move |it| generates(it, kind, name))
+    };
+    let value = value.or_else(|| {
+        generators()
+            .flat_map(kustomize::literals)
+            .filter(|it| it.key == key)
+            .last()
     });
-    let generators = || unit.generators().iter().filter(move |it| generates(it, kind, name));
-    let value =
-        value.or_else(|| generators().flat_map(kustomize::literals).filter(|it| it.key == key).last());
     match (reference.str_at("targetPath"), value) {
-        (Some(path), value) => vec![Layer::set(path, &value.unwrap_or(Node::masked(reference.head())), true)],
+        (Some(path), value) => vec![Layer::set(
+            path,
+            &value.unwrap_or(Node::masked(reference.head())),
+            true,
+        )],
         (None, Some(text)) if !text.text().is_some_and(|it| it.starts_with("ENC[")) => {
             finder.inline_values(&text)
         }
         (None, _) => {
-            let hidden =
-                Layer::hidden(Cause::HiddenValues, reference.get("name").unwrap_or(reference).head());
+            let hidden = Layer::hidden(
+                Cause::HiddenValues,
+                reference.get("name").unwrap_or(reference).head(),
+            );
             vec![generated_values(finder, unit, kind, name, key).unwrap_or(hidden)]
         }
     }
 }
 
 fn generates(generator: &Node, kind: &str, name: &str) -> bool {
-    generator.key.eq_ignore_ascii_case(&format!("{kind}Generator")) && generator.str_at("name") == Some(name)
+    generator
+        .key
+        .eq_ignore_ascii_case(&format!("{kind}Generator"))
+        && generator.str_at("name") == Some(name)
 }
 
 /// The file from which one of the unit's kustomizations generates the ConfigMap or the Secret.
-fn generated_values(finder: ChartFinder, unit: &Unit, kind: &str, name: &str, key: &str) -> Option<Layer> {
+fn generated_values(
+    finder: ChartFinder,
+    unit: &Unit,
+    kind: &str,
+    name: &str,
+    key: &str,
+) -> Option<Layer> {
     let is_named = |it: &&Node| generates(it, kind, name);
-    let mut files =
-        unit.generators().iter().filter(is_named).flat_map(|it| it.items_at("files")).filter_map(|entry| {
+    let mut files = unit
+        .generators()
+        .iter()
+        .filter(is_named)
+        .flat_map(|it| it.items_at("files"))
+        .filter_map(|entry| {
             let (own_key, path) = kustomize::file_source(entry)?;
             (own_key == key).then(|| {
-                (paths::resolve(paths::directory_of(finder.store.path(entry.span.file)), path), entry.span)
+                (
+                    paths::resolve(
+                        paths::directory_of(finder.store.path(entry.span.file)),
+                        path,
+                    ),
+                    entry.span,
+                )
             })
         });
     let (path, at) = files.next_back()?;

@@ -12,11 +12,15 @@ use crate::yaml::Node;
 /// For each name of a GitRepository, its `ignore` text. It is `None` where those of one name differ.
 pub type IgnoredByRepository<'a> = FxHashMap<&'a str, Option<&'a str>>;
 
-pub fn ignored_by_repository<'a>(objects: impl Iterator<Item = &'a Object>) -> IgnoredByRepository<'a> {
+pub fn ignored_by_repository<'a>(
+    objects: impl Iterator<Item = &'a Object>,
+) -> IgnoredByRepository<'a> {
     let mut all = IgnoredByRepository::default();
     for repository in objects.filter(|it| it.kind_name() == "GitRepository") {
         let ignored = repository.node.str_at("spec.ignore");
-        all.entry(repository.name()).or_insert(ignored).take_if(|it| Some(*it) != ignored);
+        all.entry(repository.name())
+            .or_insert(ignored)
+            .take_if(|it| Some(*it) != ignored);
     }
     all
 }
@@ -25,8 +29,9 @@ pub fn path(kustomization: &Object) -> Option<&str> {
     let spec = kustomization.node.get("spec")?;
     let path = spec.get("path").map_or(Some(""), Node::as_str)?;
     // Every repository has a top, so only the bootstrap's own source says that this one is meant.
-    (!path.trim_matches(['.', '/']).is_empty() || spec.str_at("sourceRef.name") == Some("flux-system"))
-        .then_some(path)
+    (!path.trim_matches(['.', '/']).is_empty()
+        || spec.str_at("sourceRef.name") == Some("flux-system"))
+    .then_some(path)
 }
 
 pub fn settings(
@@ -35,7 +40,10 @@ pub fn settings(
     directory: &Path,
     ignored: &IgnoredByRepository,
 ) -> Settings {
-    let spec = kustomization.node.get("spec").unwrap_or(&kustomization.node);
+    let spec = kustomization
+        .node
+        .get("spec")
+        .unwrap_or(&kustomization.node);
     let same_name = [
         "namePrefix",
         "nameSuffix",
@@ -45,12 +53,22 @@ pub fn settings(
         "images",
         "components",
     ];
-    let mut fields: Vec<Node> = same_name.iter().filter_map(|key| spec.get(key).cloned()).collect();
-    fields.extend(spec.get("targetNamespace").map(|namespace| namespace.clone().under("namespace")));
-    let ignored = spec.str_at("sourceRef.name").and_then(|name| *ignored.get(name)?);
+    let mut fields: Vec<Node> = same_name
+        .iter()
+        .filter_map(|key| spec.get(key).cloned())
+        .collect();
+    fields.extend(
+        spec.get("targetNamespace")
+            .map(|namespace| namespace.clone().under("namespace")),
+    );
+    let ignored = spec
+        .str_at("sourceRef.name")
+        .and_then(|name| *ignored.get(name)?);
     Settings {
         kustomization: fields,
-        scan: Scan::Flux { ignored: ignored.map(String::from) },
+        scan: Scan::Flux {
+            ignored: ignored.map(String::from),
+        },
         post_build: spec.get("postBuild").cloned(),
         common_metadata: spec.get("commonMetadata").cloned(),
         ..Settings::default()

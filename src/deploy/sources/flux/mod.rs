@@ -24,39 +24,68 @@ impl Source for Flux {
 }
 
 fn declare_roots(round: &Round, declarations: &mut Declarations) {
-    let Repository { store, tree, finder, .. } = *round.repository;
+    let Repository {
+        store,
+        tree,
+        finder,
+        ..
+    } = *round.repository;
     let ignored = LazyCell::new(|| {
         kustomization::ignored_by_repository(round.units.iter().flat_map(|unit| unit.objects()))
     });
     let may_be_patched = LazyCell::new(|| may_patch_variables(store));
     for (unit, object) in round.objects_of_kind(Kind::FluxKustomization) {
         let declared_in = store.path(object.origin().file);
-        let Some(place) = kustomization::path(object).and_then(|path| locate(store, tree, declared_in, path))
+        let Some(place) =
+            kustomization::path(object).and_then(|path| locate(store, tree, declared_in, path))
         else {
-            declarations.unread.extend(why_absent(finder, tree, object, object.node.at("spec.path"), false));
+            declarations.unread.extend(why_absent(
+                finder,
+                tree,
+                object,
+                object.node.at("spec.path"),
+                false,
+            ));
             continue;
         };
         let mut settings = kustomization::settings(store, object, &place.directory, &ignored);
         settings.has_all_variables = place.top.starts_with(&tree.root)
             && !object.uncertain
             && (matches!(unit.kind, UnitKind::GitOps(_)) || !*may_be_patched);
-        let declaring = DeclaringObject { unit, object, generated_from: &[] };
+        let declaring = DeclaringObject {
+            unit,
+            object,
+            generated_from: &[],
+        };
         declarations.add_root("Flux Kustomization", declaring, place, settings);
     }
 }
 
 /// Tells whether some Kustomization may add variables to others with a patch, as a parent often does for its children.
 fn may_patch_variables(store: &Store) -> bool {
-    let mut files = store.files().filter(|file| file.mentions().contains(Mentions::GITOPS));
-    files.any(|file| file.source.text.contains("substituteFrom") && file.source.text.contains("patch"))
+    let mut files = store
+        .files()
+        .filter(|file| file.mentions().contains(Mentions::GITOPS));
+    files.any(|file| {
+        file.source.text.contains("substituteFrom") && file.source.text.contains("patch")
+    })
 }
 
 fn declare_releases(round: &Round, declarations: &mut Declarations) {
     for (unit, object) in round.objects_of_kind(Kind::HelmRelease) {
         let find = |kind: &str, name: &str| round.references.find(unit, object, kind, name);
-        let declaring = DeclaringObject { unit, object, generated_from: &[] };
+        let declaring = DeclaringObject {
+            unit,
+            object,
+            generated_from: &[],
+        };
         declarations.add_releases(declaring, || {
-            vec![helm_release::release(round.repository.finder, unit, object, &find)]
+            vec![helm_release::release(
+                round.repository.finder,
+                unit,
+                object,
+                &find,
+            )]
         });
     }
 }

@@ -1,6 +1,8 @@
 //! Runs a parsed template.
 
-use gotmpl::parse::{BranchNode, CommandNode, Expr, ListNode, Node, Number, PipeNode, Pos, SmolStr};
+use gotmpl::parse::{
+    BranchNode, CommandNode, Expr, ListNode, Node, Number, PipeNode, Pos, SmolStr,
+};
 use rustc_hash::FxHashMap;
 
 use super::failure::{Failure, FailureKind, Outcome, mistake};
@@ -30,15 +32,28 @@ pub struct Definition<'a> {
 impl<'a> Definition<'a> {
     pub fn in_file(heap: &'a Heap, body: &'a ListNode, file: FileId, text: &'a str) -> Self {
         let source = heap.keep(Source::Literal(Span::new(file, 0..0)));
-        Definition { body, text: Text { str: text, source, has_unknown: false }, file: Some(file) }
+        Definition {
+            body,
+            text: Text {
+                str: text,
+                source,
+                has_unknown: false,
+            },
+            file: Some(file),
+        }
     }
 
     pub fn in_string(body: &'a ListNode, text: &'a str) -> Self {
-        Definition { body, text: Text::computed(text), file: None }
+        Definition {
+            body,
+            text: Text::computed(text),
+            file: None,
+        }
     }
 
     fn position(&self, pos: Pos) -> Option<Span> {
-        self.file.map(|file| Span::new(file, pos.offset..pos.offset))
+        self.file
+            .map(|file| Span::new(file, pos.offset..pos.offset))
     }
 }
 
@@ -73,7 +88,15 @@ enum Flow {
 impl<'a> Executor<'a> {
     pub fn new(heap: &'a Heap, host: &'a dyn Host<'a>) -> Self {
         let (definitions, observed) = Default::default();
-        Executor { heap, host, definitions, observed, variables: Vec::new(), depth: 0, guards: Vec::new() }
+        Executor {
+            heap,
+            host,
+            definitions,
+            observed,
+            variables: Vec::new(),
+            depth: 0,
+            guards: Vec::new(),
+        }
     }
 
     /// Renders one file of a chart.
@@ -86,7 +109,11 @@ impl<'a> Executor<'a> {
     }
 
     fn run(&mut self, template: Definition<'a>, dot: Value<'a>) -> Outcome<Text<'a>> {
-        let frame = Frame { template, first_variable: self.variables.len(), dot };
+        let frame = Frame {
+            template,
+            first_variable: self.variables.len(),
+            dot,
+        };
         let mut out = TextBuilder::new(self.heap);
         self.variables.push(("$", dot));
         let flow = self.block(frame, template.body, &mut out);
@@ -99,11 +126,18 @@ impl<'a> Executor<'a> {
             return Ok(text);
         }
         let mut out = TextBuilder::new(self.heap);
-        text.str.split(NO_VALUE).try_for_each(|part| out.push(text.part(self.heap, part)))?;
+        text.str
+            .split(NO_VALUE)
+            .try_for_each(|part| out.push(text.part(self.heap, part)))?;
         Ok(out.finish())
     }
 
-    fn block(&mut self, frame: Frame<'a>, list: &'a ListNode, out: &mut TextBuilder<'a>) -> Outcome<Flow> {
+    fn block(
+        &mut self,
+        frame: Frame<'a>,
+        list: &'a ListNode,
+        out: &mut TextBuilder<'a>,
+    ) -> Outcome<Flow> {
         let (outer_depth, outer_variables) = (self.depth, self.variables.len());
         // An `else if` is a block inside a block, and a long chain of them is no recursion.
         self.depth = if matches!(list.nodes[..], [Node::If(_)]) {
@@ -123,21 +157,42 @@ impl<'a> Executor<'a> {
         flow
     }
 
-    fn node(&mut self, frame: Frame<'a>, node: &'a Node, out: &mut TextBuilder<'a>) -> Outcome<Flow> {
+    fn node(
+        &mut self,
+        frame: Frame<'a>,
+        node: &'a Node,
+        out: &mut TextBuilder<'a>,
+    ) -> Outcome<Flow> {
         let template = frame.template;
         match node {
             Node::Text(literal) => {
                 // The position is that before trimming.
-                let rest = template.text.str.get(literal.pos.offset..).unwrap_or_default();
-                let rest = if rest.starts_with(&*literal.text) { rest } else { rest.trim_start() };
-                out.push(template.text.part(self.heap, rest.get(..literal.text.len()).unwrap_or(rest)))?;
+                let rest = template
+                    .text
+                    .str
+                    .get(literal.pos.offset..)
+                    .unwrap_or_default();
+                let rest = if rest.starts_with(&*literal.text) {
+                    rest
+                } else {
+                    rest.trim_start()
+                };
+                out.push(
+                    template
+                        .text
+                        .part(self.heap, rest.get(..literal.text.len()).unwrap_or(rest)),
+                )?;
             }
             Node::Action(action) => {
                 let value = self.pipeline_at(frame, &action.pipe)?;
                 if action.pipe.decl.is_empty() {
-                    let text =
-                        if value.is_nil() { Ok(Text::computed(NO_VALUE)) } else { to_text(self.heap, value) };
-                    let written = text.and_then(|text| self.write(template.position(action.pos), text, out));
+                    let text = if value.is_nil() {
+                        Ok(Text::computed(NO_VALUE))
+                    } else {
+                        to_text(self.heap, value)
+                    };
+                    let written =
+                        text.and_then(|text| self.write(template.position(action.pos), text, out));
                     written.map_err(|failure| at(failure, template.position(action.pos)))?;
                 }
             }
@@ -149,7 +204,9 @@ impl<'a> Executor<'a> {
                     .transpose()?
                     .unwrap_or_default();
                 let position = template.position(call.pos);
-                let text = self.include(&call.name, dot).map_err(|failure| at(failure, position))?;
+                let text = self
+                    .include(&call.name, dot)
+                    .map_err(|failure| at(failure, position))?;
                 self.write(position, text, out)?;
             }
             Node::If(branch) | Node::With(branch) | Node::Range(branch) => {
@@ -160,7 +217,11 @@ impl<'a> Executor<'a> {
                 };
                 self.variables.truncate(outer);
                 return flow.map_err(|it| {
-                    if it.stack.is_empty() { at(it, template.position(branch.pos)) } else { it }
+                    if it.stack.is_empty() {
+                        at(it, template.position(branch.pos))
+                    } else {
+                        it
+                    }
                 });
             }
             Node::List(list) => return self.block(frame, list, out),
@@ -171,8 +232,15 @@ impl<'a> Executor<'a> {
         Ok(Flow::Next)
     }
 
-    fn write(&self, action: Option<Span>, text: Text<'a>, out: &mut TextBuilder<'a>) -> Outcome<()> {
-        let source = action.map_or(text.source, |at| self.heap.keep(Source::Action(at, text.source)));
+    fn write(
+        &self,
+        action: Option<Span>,
+        text: Text<'a>,
+        out: &mut TextBuilder<'a>,
+    ) -> Outcome<()> {
+        let source = action.map_or(text.source, |at| {
+            self.heap.keep(Source::Action(at, text.source))
+        });
         out.push(Text { source, ..text })
     }
 
@@ -186,8 +254,13 @@ impl<'a> Executor<'a> {
     ) -> Outcome<Flow> {
         let earlier_switches = self.observed.switches.len();
         let value = self.pipeline_at(frame, &branch.pipe)?;
-        let inner = Frame { dot: if moves_dot { value } else { frame.dot }, ..frame };
-        let Some(truth) = value.truth() else { return self.guarded((inner, frame), branch, out) };
+        let inner = Frame {
+            dot: if moves_dot { value } else { frame.dot },
+            ..frame
+        };
+        let Some(truth) = value.truth() else {
+            return self.guarded((inner, frame), branch, out);
+        };
         let (taken, skipped) = if truth {
             (Some(&branch.body), branch.else_body.as_ref())
         } else {
@@ -196,16 +269,26 @@ impl<'a> Executor<'a> {
         if self.host.is_exploring() {
             self.observe_switch(value, skipped, earlier_switches);
         }
-        taken.map_or(Ok(Flow::Next), |list| self.block(if truth { inner } else { frame }, list, out))
+        taken.map_or(Ok(Flow::Next), |list| {
+            self.block(if truth { inner } else { frame }, list, out)
+        })
     }
 
     /// Notes the value that decided a condition. If a helper decided it, those of the helper's conditions count.
     fn observe_switch(&mut self, value: Value<'a>, skipped: Option<&'a ListNode>, earlier: usize) {
         let switches = &mut self.observed.switches;
         switches.extend(
-            value.origin.filter(|it| it.path.is_some()).map(|origin| Switch { origin, skipped: None }),
+            value
+                .origin
+                .filter(|it| it.path.is_some())
+                .map(|origin| Switch {
+                    origin,
+                    skipped: None,
+                }),
         );
-        switches[earlier..].iter_mut().for_each(|switch| switch.skipped = skipped);
+        switches[earlier..]
+            .iter_mut()
+            .for_each(|switch| switch.skipped = skipped);
     }
 
     /// Runs both branches of an unknown condition, and writes the first that has output as guarded text.
@@ -216,7 +299,10 @@ impl<'a> Executor<'a> {
         out: &mut TextBuilder<'a>,
     ) -> Outcome<Flow> {
         let mut outputs = Vec::new();
-        for (frame, list) in [(frames.0, Some(&branch.body)), (frames.1, branch.else_body.as_ref())] {
+        for (frame, list) in [
+            (frames.0, Some(&branch.body)),
+            (frames.1, branch.else_body.as_ref()),
+        ] {
             let Some(list) = list else { continue };
             let mut inner = TextBuilder::new(self.heap);
             self.guards.push(self.variables.len());
@@ -230,15 +316,24 @@ impl<'a> Executor<'a> {
                 Err(failure) if failure.kind == FailureKind::Limit => return Err(failure),
                 // The cluster may never take a branch that stops on purpose.
                 Err(failure) if failure.kind == FailureKind::Deliberate => {}
-                Err(_) => outputs.push(Text::unknown(self.heap, frame.template.position(branch.pos))),
+                Err(_) => outputs.push(Text::unknown(
+                    self.heap,
+                    frame.template.position(branch.pos),
+                )),
                 Ok(_) => outputs.push(inner.finish()),
             }
         }
         let mut written = outputs.iter().filter(|it| !it.str.trim().is_empty());
         match written.next() {
             Some(text) => {
-                let source = self.heap.keep(Source::Guarded(text.source, written.next().is_some()));
-                out.push(Text { str: text.str, source, has_unknown: true })?;
+                let source = self
+                    .heap
+                    .keep(Source::Guarded(text.source, written.next().is_some()));
+                out.push(Text {
+                    str: text.str,
+                    source,
+                    has_unknown: true,
+                })?;
             }
             None => outputs.first().map_or(Ok(()), |blank| out.push(*blank))?,
         }
@@ -252,25 +347,36 @@ impl<'a> Executor<'a> {
         out: &mut TextBuilder<'a>,
     ) -> Outcome<Flow> {
         let position = frame.template.position(branch.pos);
-        let value = self.commands(frame, &branch.pipe.commands).map_err(|failure| at(failure, position))?;
+        let value = self
+            .commands(frame, &branch.pipe.commands)
+            .map_err(|failure| at(failure, position))?;
         let numbered = |(index, item)| (Value::from(index as i64), item);
         let items: Vec<(Value, Value)> = match value.data {
             Data::Nil => Vec::new(),
             _ if value.is_unknown() => Vec::new(),
             Data::List(items) => items.iter().copied().enumerate().map(numbered).collect(),
-            Data::Map(map) => {
-                map.entries().into_iter().map(|(key, item)| (self.key(key, item), item)).collect()
-            }
+            Data::Map(map) => map
+                .entries()
+                .into_iter()
+                .map(|(key, item)| (self.key(key, item), item))
+                .collect(),
             Data::Int(count) => {
                 self.heap.spend_steps(count.max(0) as usize)?;
-                (0..count).map(|index| (index.into(), index.into())).collect()
+                (0..count)
+                    .map(|index| (index.into(), index.into()))
+                    .collect()
             }
             Data::Object(Object::Files(chart, names)) => {
                 functions::file_entries(self.heap, self.host, chart, names)?
             }
-            Data::Object(Object::ApiVersions) => {
-                self.host.api_versions().iter().map(|&it| it.into()).enumerate().map(numbered).collect()
-            }
+            Data::Object(Object::ApiVersions) => self
+                .host
+                .api_versions()
+                .iter()
+                .map(|&it| it.into())
+                .enumerate()
+                .map(numbered)
+                .collect(),
             _ => return mistake(format!("`range` cannot go over {}", value.describe())),
         };
         self.heap.spend_steps(items.len())?;
@@ -308,7 +414,11 @@ impl<'a> Executor<'a> {
 
     /// Gives the pipeline's variables the last of `values`.
     fn bind(&mut self, frame: Frame<'a>, pipe: &'a PipeNode, values: &[Value<'a>]) -> Outcome<()> {
-        for (name, &value) in pipe.decl.iter().zip(&values[values.len().saturating_sub(pipe.decl.len())..]) {
+        for (name, &value) in pipe
+            .decl
+            .iter()
+            .zip(&values[values.len().saturating_sub(pipe.decl.len())..])
+        {
             if !pipe.is_assign {
                 self.variables.push((name, value));
                 continue;
@@ -343,14 +453,19 @@ impl<'a> Executor<'a> {
         self.observed.replaced_zeros[earlier_zeros..]
             .iter_mut()
             .for_each(|zero| zero.action = zero.action.or(position));
-        self.observed.outside_paths.iter_mut().for_each(|(_, action)| *action = action.or(position));
+        self.observed
+            .outside_paths
+            .iter_mut()
+            .for_each(|(_, action)| *action = action.or(position));
         value.map_err(|failure| at(failure, position))
     }
 
     fn commands(&mut self, frame: Frame<'a>, commands: &'a [CommandNode]) -> Outcome<Value<'a>> {
         let mut piped = None;
         for command in commands {
-            let Some((first, rest)) = command.args.split_first() else { continue };
+            let Some((first, rest)) = command.args.split_first() else {
+                continue;
+            };
             piped = Some(self.expression(frame, first, rest, piped)?);
         }
         Ok(piped.unwrap_or_default())
@@ -368,7 +483,9 @@ impl<'a> Executor<'a> {
             Expr::Identifier(_, name) => return self.call(frame, name, arguments, piped),
             Expr::Dot(_) => (frame.dot, &[]),
             Expr::Field(_, fields) => (frame.dot, fields),
-            Expr::Variable(_, name, fields) => (self.variables[self.variable(frame, name)?].1, fields),
+            Expr::Variable(_, name, fields) => {
+                (self.variables[self.variable(frame, name)?].1, fields)
+            }
             Expr::Chain(_, inner, fields) => (self.expression(frame, inner, &[], None)?, fields),
             Expr::Pipe(_, pipe) => {
                 self.depth = self.heap.descend(self.depth)?;
@@ -396,7 +513,11 @@ impl<'a> Executor<'a> {
         written: &'a [Expr],
         piped: Option<Value<'a>>,
     ) -> Outcome<Vec<Value<'a>>> {
-        written.iter().map(|it| self.expression(frame, it, &[], None)).chain(piped.map(Ok)).collect()
+        written
+            .iter()
+            .map(|it| self.expression(frame, it, &[], None))
+            .chain(piped.map(Ok))
+            .collect()
     }
 
     /// Go gives nil for a field of a variable that is nil, and fails on a field of a field that is.
@@ -410,15 +531,25 @@ impl<'a> Executor<'a> {
             let is_nil = value.is_nil();
             move |_| !is_nil
         }) {
-            let arguments = if index + 1 == fields.len() { arguments } else { &[] };
+            let arguments = if index + 1 == fields.len() {
+                arguments
+            } else {
+                &[]
+            };
             value = match value.data {
-                _ if value.is_unknown() => Value::unknown(self.heap, (to_text(self.heap, value)?.str, field)),
+                _ if value.is_unknown() => {
+                    Value::unknown(self.heap, (to_text(self.heap, value)?.str, field))
+                }
                 Data::Map(map) if field == "AsMap" && map.get(field).is_none() => value,
                 Data::Map(_) if !arguments.is_empty() => {
-                    return mistake(format!("`.{field}` is no function, and is given an argument"));
+                    return mistake(format!(
+                        "`.{field}` is no function, and is given an argument"
+                    ));
                 }
                 Data::Map(map) => value.entry(self.heap, map, field),
-                Data::Object(object) => functions::method(&mut self.call_of(field, arguments), object)?,
+                Data::Object(object) => {
+                    functions::method(&mut self.call_of(field, arguments), object)?
+                }
                 Data::Nil => {
                     let (parent, key) = (fields[..index].join("."), fields[index - 1].to_string());
                     return Failure::of(
@@ -464,21 +595,49 @@ impl<'a> Executor<'a> {
             ("include" | "tpl", [first, _])
                 if first.is_unknown() && (name == "include" || first.as_str().is_none()) =>
             {
-                Ok(Value::unknown(self.heap, (name, to_text(self.heap, *first)?.str)))
+                Ok(Value::unknown(
+                    self.heap,
+                    (name, to_text(self.heap, *first)?.str),
+                ))
             }
-            ("include", [Value { data: Data::Text(name), .. }, dot]) => {
-                Ok(self.include(name.str, *dot)?.into())
-            }
-            ("tpl", [value @ Value { data: Data::Text(text), .. }, dot]) => {
+            (
+                "include",
+                [
+                    Value {
+                        data: Data::Text(name),
+                        ..
+                    },
+                    dot,
+                ],
+            ) => Ok(self.include(name.str, *dot)?.into()),
+            (
+                "tpl",
+                [
+                    value @ Value {
+                        data: Data::Text(text),
+                        ..
+                    },
+                    dot,
+                ],
+            ) => {
                 if text.str.contains("{{") {
                     Ok(self.tpl(*text, *dot)?.into())
                 } else {
                     Ok(*value)
                 }
             }
-            ("tpl", [Value { data: Data::Nil, .. }, _]) => {
-                Failure::of(FailureKind::NotSet, "`tpl` needs a string, and the value is not set")
-            }
+            (
+                "tpl",
+                [
+                    Value {
+                        data: Data::Nil, ..
+                    },
+                    _,
+                ],
+            ) => Failure::of(
+                FailureKind::NotSet,
+                "`tpl` needs a string, and the value is not set",
+            ),
             ("include" | "tpl", _) => mistake(format!("`{name}` needs a string and a context")),
             _ => functions::call(&mut self.call_of(name, &arguments)),
         }
@@ -494,16 +653,18 @@ impl<'a> Executor<'a> {
     ) -> Outcome<Value<'a>> {
         let (mut last, mut unknown) = (Value::default(), None);
         for operand in written.iter().map(Some).chain(piped.map(|_| None)) {
-            last = match operand
-                .map_or(Ok(piped.unwrap_or_default()), |it| self.expression(frame, it, &[], None))
-            {
+            last = match operand.map_or(Ok(piped.unwrap_or_default()), |it| {
+                self.expression(frame, it, &[], None)
+            }) {
                 Err(failure) if unknown.is_some() && failure.kind != FailureKind::Limit => break,
                 value => value?,
             };
             match last.truth() {
                 None => unknown = unknown.or(Some(last)),
                 // A boolean is only a condition, and another value may be a fallback for the unknown one.
-                Some(truth) if truth == stops_at && (!stops_at || matches!(last.data, Data::Bool(_))) => {
+                Some(truth)
+                    if truth == stops_at && (!stops_at || matches!(last.data, Data::Bool(_))) =>
+                {
                     return Ok(last);
                 }
                 Some(truth) if truth == stops_at => break,
@@ -514,7 +675,10 @@ impl<'a> Executor<'a> {
             }
         }
         match unknown {
-            Some(first) => Ok(Value::unknown(self.heap, (stops_at, to_text(self.heap, first)?.str))),
+            Some(first) => Ok(Value::unknown(
+                self.heap,
+                (stops_at, to_text(self.heap, first)?.str),
+            )),
             None => Ok(last),
         }
     }
@@ -522,23 +686,35 @@ impl<'a> Executor<'a> {
     fn include(&mut self, name: &str, dot: Value<'a>) -> Outcome<Text<'a>> {
         match self.definitions.get(name) {
             Some(&template) => self.run(template, dot),
-            None if self.host.may_lack_templates() => Ok(Text::unknown(self.heap, (name, fingerprint(dot)))),
+            None if self.host.may_lack_templates() => {
+                Ok(Text::unknown(self.heap, (name, fingerprint(dot))))
+            }
             None => mistake(format!("no template is named `{name}`")),
         }
     }
 
     fn tpl(&mut self, text: Text<'a>, dot: Value<'a>) -> Outcome<Text<'a>> {
         // A parsed template takes far more memory than its text.
-        self.heap.spend_bytes(text.str.len() + 1024 * text.str.matches("{{").count())?;
+        self.heap
+            .spend_bytes(text.str.len() + 1024 * text.str.matches("{{").count())?;
         let parsed = match Parsed::new(text.str) {
             Ok(parsed) => self.heap.keep_parsed(parsed),
             Err(_) if text.has_unknown => return Ok(Text::unknown(self.heap, text.str)),
             Err((_, why)) => return mistake(format!("the string for `tpl` does not parse: {why}")),
         };
-        let definition = |body| Definition { body, text, file: None };
+        let definition = |body| Definition {
+            body,
+            text,
+            file: None,
+        };
         let own = parsed.definitions.iter();
         let replaced: Vec<_> = own
-            .map(|it| (it.name.as_str(), self.definitions.insert(&it.name, definition(&it.body))))
+            .map(|it| {
+                (
+                    it.name.as_str(),
+                    self.definitions.insert(&it.name, definition(&it.body)),
+                )
+            })
             .collect();
         let output = self.run(definition(&parsed.body), dot);
         for (name, outer) in replaced.into_iter().rev() {
@@ -559,6 +735,17 @@ fn at(mut failure: Box<Failure>, action: Option<Span>) -> Box<Failure> {
 /// What tells two calls of a missing helper apart: the plain values that they are given.
 fn fingerprint<'a>(dot: Value<'a>) -> Vec<Option<&'a str>> {
     let entries = dot.as_map().map(Map::entries).unwrap_or_default();
-    let items = if let Data::List(items) = dot.data { items } else { &[] };
-    entries.iter().map(|(_, it)| it).chain(items).chain([&dot]).take(16).map(Value::as_str).collect()
+    let items = if let Data::List(items) = dot.data {
+        items
+    } else {
+        &[]
+    };
+    entries
+        .iter()
+        .map(|(_, it)| it)
+        .chain(items)
+        .chain([&dot])
+        .take(16)
+        .map(Value::as_str)
+        .collect()
 }

@@ -28,7 +28,11 @@ pub enum FailureKind {
 
 impl Failure {
     pub fn of<T>(kind: FailureKind, message: impl Into<String>) -> Outcome<T> {
-        Err(Box::new(Failure { kind, message: message.into(), stack: Vec::new() }))
+        Err(Box::new(Failure {
+            kind,
+            message: message.into(),
+            stack: Vec::new(),
+        }))
     }
 }
 

@@ -46,23 +46,36 @@ impl Meter {
 impl Heap {
     /// Gives the next template its own limits, so that one template cannot stop the others.
     pub fn start_template(&self) {
-        [&self.bytes, &self.steps].iter().for_each(|meter| meter.used_before_template.set(meter.used.get()));
+        [&self.bytes, &self.steps]
+            .iter()
+            .for_each(|meter| meter.used_before_template.set(meter.used.get()));
     }
 
     /// To be called before the memory is taken.
     pub fn spend_bytes(&self, bytes: usize) -> Outcome<()> {
-        self.bytes.add(bytes, BYTES_PER_TEMPLATE, "the template builds more than 64 MiB of text and values")
+        self.bytes.add(
+            bytes,
+            BYTES_PER_TEMPLATE,
+            "the template builds more than 64 MiB of text and values",
+        )
     }
 
     pub fn spend_steps(&self, steps: usize) -> Outcome<()> {
-        self.steps.add(steps, STEPS_PER_TEMPLATE, "the template takes more than 2,000,000 steps")
+        self.steps.add(
+            steps,
+            STEPS_PER_TEMPLATE,
+            "the template takes more than 2,000,000 steps",
+        )
     }
 
     /// Counts one step into a nested value or template, and gives the new depth.
     pub fn descend(&self, depth: usize) -> Outcome<usize> {
         self.spend_steps(1)?;
         if depth >= MAX_DEPTH {
-            return Failure::of(FailureKind::Limit, "templates or values are nested more than 128 deep");
+            return Failure::of(
+                FailureKind::Limit,
+                "templates or values are nested more than 128 deep",
+            );
         }
         Ok(depth + 1)
     }

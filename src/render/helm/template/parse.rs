@@ -21,9 +21,17 @@ pub struct Parsed {
 impl Parsed {
     /// The error has the offset of the mistake.
     pub fn new(text: &str) -> Result<Parsed, (usize, String)> {
-        let is_chained = |&(at, _): &(usize, &str)| text[at + 4..].trim_start().starts_with(['i', 'w']);
-        if let Some((at, _)) = text.match_indices("else").filter(is_chained).nth(MOST_ELSES) {
-            return Err((at, "the template has more than 1,000 `else if` branches".into()));
+        let is_chained =
+            |&(at, _): &(usize, &str)| text[at + 4..].trim_start().starts_with(['i', 'w']);
+        if let Some((at, _)) = text
+            .match_indices("else")
+            .filter(is_chained)
+            .nth(MOST_ELSES)
+        {
+            return Err((
+                at,
+                "the template has more than 1,000 `else if` branches".into(),
+            ));
         }
         let marked = without_trimming_comments(text) + END_MARK;
         let last_action = text.rfind("{{").unwrap_or(0);
@@ -31,11 +39,18 @@ impl Parsed {
         let (mut body, definitions) = match parsed {
             Ok(Ok(parsed)) => parsed,
             Ok(Err(
-                TemplateError::Parse { line, col, message, .. }
-                | TemplateError::Lex { line, col, message, .. },
+                TemplateError::Parse {
+                    line, col, message, ..
+                }
+                | TemplateError::Lex {
+                    line, col, message, ..
+                },
             )) => {
-                let start: usize =
-                    text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+                let start: usize = text
+                    .split_inclusive('\n')
+                    .take(line.saturating_sub(1))
+                    .map(str::len)
+                    .sum();
                 let column = text[start..].char_indices().nth(col.saturating_sub(1));
                 return Err((column.map_or(last_action, |(at, _)| start + at), message));
             }
@@ -43,11 +58,17 @@ impl Parsed {
             Err(_) => return Err((last_action, "the action is not closed".into())),
         };
         match body.nodes.pop() {
-            Some(Node::Action(mark)) if mark.pos.offset >= text.len() => Ok(Parsed { body, definitions }),
-            Some(Node::If(open) | Node::Range(open) | Node::With(open)) => {
-                Err((open.pos.offset, "the `end` actions do not match the blocks from here on".into()))
+            Some(Node::Action(mark)) if mark.pos.offset >= text.len() => {
+                Ok(Parsed { body, definitions })
             }
-            _ => Err((last_action, "the `end` actions do not match the blocks".into())),
+            Some(Node::If(open) | Node::Range(open) | Node::With(open)) => Err((
+                open.pos.offset,
+                "the `end` actions do not match the blocks from here on".into(),
+            )),
+            _ => Err((
+                last_action,
+                "the `end` actions do not match the blocks".into(),
+            )),
         }
     }
 }
@@ -59,14 +80,23 @@ fn without_trimming_comments(text: &str) -> String {
         let rest = &text[open..];
         let body = rest.strip_prefix('-').unwrap_or(rest).trim_start();
         let start = text.len() - body.len();
-        let end = body.strip_prefix("/*").and_then(|it| it.find("*/")).map_or(open, |at| start + at + 4);
+        let end = body
+            .strip_prefix("/*")
+            .and_then(|it| it.find("*/"))
+            .map_or(open, |at| start + at + 4);
         if end > open
             && rest.starts_with('-')
-            && text[end..].strip_prefix("}}").is_some_and(|it| it.starts_with(char::is_whitespace))
+            && text[end..]
+                .strip_prefix("}}")
+                .is_some_and(|it| it.starts_with(char::is_whitespace))
         {
             result += &text[from..start];
             result += "\"\"";
-            result.extend(text[start + 2..end].bytes().map(|it| if it == b'\n' { '\n' } else { ' ' }));
+            result.extend(
+                text[start + 2..end]
+                    .bytes()
+                    .map(|it| if it == b'\n' { '\n' } else { ' ' }),
+            );
         } else {
             result += &text[from..end];
         }
@@ -78,7 +108,9 @@ fn without_trimming_comments(text: &str) -> String {
 /// Widens a position inside an action to the action, from its `{{` to its `}}`.
 pub fn action_span(text: &str, inside: Span) -> Span {
     let at = text.floor_char_boundary(inside.start as usize);
-    let start = text[..text.ceil_char_boundary(at + 2)].rfind("{{").unwrap_or(at);
+    let start = text[..text.ceil_char_boundary(at + 2)]
+        .rfind("{{")
+        .unwrap_or(at);
     let (mut quote, mut is_escaped) = (None, false);
     let bytes = text.as_bytes();
     let close = (start..bytes.len()).find(|&index| {
@@ -91,7 +123,10 @@ pub fn action_span(text: &str, inside: Span) -> Span {
         }
         quote.is_none() && bytes[index..].starts_with(b"}}")
     });
-    Span::new(inside.file, start..close.map_or(text.ceil_char_boundary(start + 2), |it| it + 2))
+    Span::new(
+        inside.file,
+        start..close.map_or(text.ceil_char_boundary(start + 2), |it| it + 2),
+    )
 }
 
 #[cfg(test)]
@@ -100,12 +135,21 @@ mod tests {
 
     #[test]
     fn blocks_must_match_their_ends() {
-        for text in ["", "a {{- if 1 }}b{{ else if 2 }}c{{ end -}} ", "{{ define \"a\" }}b{{ end }}"] {
+        for text in [
+            "",
+            "a {{- if 1 }}b{{ else if 2 }}c{{ end -}} ",
+            "{{ define \"a\" }}b{{ end }}",
+        ] {
             assert!(Parsed::new(text).is_ok(), "{text}");
         }
-        for text in
-            ["{{ if 1 }}a", "a{{ end }}b", "{{ 1 }}{{ else }}", "{{ define \"a\" }}", "{{ 1", "é{{ ) }}"]
-        {
+        for text in [
+            "{{ if 1 }}a",
+            "a{{ end }}b",
+            "{{ 1 }}{{ else }}",
+            "{{ define \"a\" }}",
+            "{{ 1",
+            "é{{ ) }}",
+        ] {
             assert!(Parsed::new(text).is_err(), "{text}");
         }
     }

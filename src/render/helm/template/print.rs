@@ -17,7 +17,12 @@ pub fn to_text<'a>(heap: &'a Heap, value: Value<'a>) -> Outcome<Text<'a>> {
     Ok(out.finish())
 }
 
-fn write_value<'a>(heap: &'a Heap, out: &mut TextBuilder<'a>, value: Value<'a>, depth: usize) -> Outcome<()> {
+fn write_value<'a>(
+    heap: &'a Heap,
+    out: &mut TextBuilder<'a>,
+    value: Value<'a>,
+    depth: usize,
+) -> Outcome<()> {
     let depth = heap.descend(depth)?;
     let source = value.origin.map_or(Source::Computed(None), Source::Value);
     match value.data {
@@ -30,7 +35,9 @@ fn write_value<'a>(heap: &'a Heap, out: &mut TextBuilder<'a>, value: Value<'a>, 
         Data::Object(Object::Version(text)) => out.push_from(text.trim_start_matches('v'), source),
         Data::Object(_) => out.push(Text::unknown(heap, "object")),
         Data::Map(map) if let Some(text) = map.printed.get() => out.push(Text::computed(text)),
-        Data::Map(map) if map.is_open.get() => out.push(Text::unknown(heap, value.origin.map(|it| it.value))),
+        Data::Map(map) if map.is_open.get() => {
+            out.push(Text::unknown(heap, value.origin.map(|it| it.value)))
+        }
         Data::List(items) => {
             out.push_syntax("[")?;
             for (index, item) in items.iter().enumerate() {
@@ -53,7 +60,11 @@ fn write_value<'a>(heap: &'a Heap, out: &mut TextBuilder<'a>, value: Value<'a>, 
 /// `%v` of a float, in which a million is `1e+06`.
 pub fn float_text(number: f64) -> String {
     let is_plain = number == 0.0 || (1e-4..1e6).contains(&number.abs()) || !number.is_finite();
-    if is_plain { number.to_string() } else { with_exponent(&format!("{number:e}")) }
+    if is_plain {
+        number.to_string()
+    } else {
+        with_exponent(&format!("{number:e}"))
+    }
 }
 
 /// Go writes an exponent with its sign and two digits.
@@ -83,7 +94,11 @@ pub fn write_quoted<'a>(heap: &'a Heap, out: &mut TextBuilder<'a>, text: Text<'a
 }
 
 /// `fmt.Sprint`, which puts a space between two operands when neither is a string.
-pub fn print<'a>(heap: &'a Heap, values: &[Value<'a>], always_spaces: bool) -> Outcome<TextBuilder<'a>> {
+pub fn print<'a>(
+    heap: &'a Heap,
+    values: &[Value<'a>],
+    always_spaces: bool,
+) -> Outcome<TextBuilder<'a>> {
     let mut out = TextBuilder::new(heap);
     let is_string = |value: &Value| matches!(value.data, Data::Text(_) | Data::Unknown(_));
     for (index, value) in values.iter().enumerate() {
@@ -101,18 +116,26 @@ pub fn printf<'a>(heap: &'a Heap, format: Text<'a>, values: &[Value<'a>]) -> Out
     let (mut next, mut is_reordered) = (0, false);
     while let Some((before, after)) = rest.split_once('%') {
         out.push(format.part(heap, before))?;
-        let (flags, after) =
-            after.split_at(after.find(|it| !"+-# 0123456789.[]".contains(it)).unwrap_or(after.len()));
+        let (flags, after) = after.split_at(
+            after
+                .find(|it| !"+-# 0123456789.[]".contains(it))
+                .unwrap_or(after.len()),
+        );
         let verb = after.chars().next();
         rest = &after[verb.map_or(0, char::len_utf8)..];
         let (flags, index) = flags.split_once('[').unwrap_or((flags, ""));
-        if let Some(number) = index.strip_suffix(']').and_then(|it| it.parse::<usize>().ok()) {
+        if let Some(number) = index
+            .strip_suffix(']')
+            .and_then(|it| it.parse::<usize>().ok())
+        {
             (next, is_reordered) = (number.saturating_sub(1), true);
         }
         match (verb, values.get(next)) {
             (None, _) => out.push_syntax("%!(NOVERB)")?,
             (Some('%'), _) => out.push_syntax("%")?,
-            (Some(verb), None) => out.push_from(&format!("%!{verb}(MISSING)"), Source::Computed(None))?,
+            (Some(verb), None) => {
+                out.push_from(&format!("%!{verb}(MISSING)"), Source::Computed(None))?
+            }
             (Some(verb), Some(&value)) => {
                 write_padded(heap, &mut out, flags, verb, value)?;
                 next += 1;
@@ -120,7 +143,12 @@ pub fn printf<'a>(heap: &'a Heap, format: Text<'a>, values: &[Value<'a>]) -> Out
         }
     }
     out.push(format.part(heap, rest))?;
-    for (index, value) in values.iter().enumerate().skip(next).filter(|_| !is_reordered) {
+    for (index, value) in values
+        .iter()
+        .enumerate()
+        .skip(next)
+        .filter(|_| !is_reordered)
+    {
         out.push_syntax(if index == next { "%!(EXTRA " } else { ", " })?;
         write_typed(heap, &mut out, *value)?;
         out.push_syntax(if index + 1 == values.len() { ")" } else { "" })?;
@@ -135,15 +163,22 @@ fn write_padded<'a>(
     verb: char,
     value: Value<'a>,
 ) -> Outcome<()> {
-    let (width, precision) =
-        flags.split_once('.').map_or((flags, None), |(width, it)| (width, Some(it.parse().unwrap_or(0))));
+    let (width, precision) = flags.split_once('.').map_or((flags, None), |(width, it)| {
+        (width, Some(it.parse().unwrap_or(0)))
+    });
     let digits = width.trim_start_matches(['+', '-', '#', ' ', '0']);
-    let (flags, width) = (&width[..width.len() - digits.len()], digits.parse::<u16>().unwrap_or(0));
+    let (flags, width) = (
+        &width[..width.len() - digits.len()],
+        digits.parse::<u16>().unwrap_or(0),
+    );
     let mut inner = TextBuilder::new(heap);
     write_verb(heap, &mut inner, verb, precision, value)?;
     let text = inner.finish();
-    let missing =
-        if text.has_unknown { 0 } else { usize::from(width).saturating_sub(text.str.chars().count()) };
+    let missing = if text.has_unknown {
+        0
+    } else {
+        usize::from(width).saturating_sub(text.str.chars().count())
+    };
     if flags.contains('-') {
         out.push(text)?;
         return out.push_syntax(&" ".repeat(missing));
@@ -164,7 +199,9 @@ fn write_verb<'a>(
         ('s' | 'v', Data::Text(text)) if precision.is_some() && !text.has_unknown => {
             text.str.chars().take(decimals).collect()
         }
-        ('q', Data::Text(_) | Data::Unknown(_)) => return write_quoted(heap, out, to_text(heap, value)?),
+        ('q', Data::Text(_) | Data::Unknown(_)) => {
+            return write_quoted(heap, out, to_text(heap, value)?);
+        }
         ('T', Data::Unknown(name)) => return out.push(Text::unknown(heap, (verb, name))),
         ('T', _) => value.type_name().into(),
         ('v', _)
@@ -181,9 +218,11 @@ fn write_verb<'a>(
         ('X', Data::Int(number)) => format!("{number:X}"),
         ('o', Data::Int(number)) => format!("{number:o}"),
         ('b', Data::Int(number)) => format!("{number:b}"),
-        ('c', Data::Int(number)) => {
-            u32::try_from(number).ok().and_then(char::from_u32).unwrap_or('\u{fffd}').into()
-        }
+        ('c', Data::Int(number)) => u32::try_from(number)
+            .ok()
+            .and_then(char::from_u32)
+            .unwrap_or('\u{fffd}')
+            .into(),
         ('x', Data::Text(text)) if !text.has_unknown => hex(text.str.as_bytes()),
         _ => {
             out.push_from(&format!("%!{verb}("), Source::Computed(None))?;
@@ -236,7 +275,9 @@ fn write_json<'a>(
         if style == JsonStyle::Raw {
             json
         } else {
-            json.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026")
+            json.replace('<', "\\u003c")
+                .replace('>', "\\u003e")
+                .replace('&', "\\u0026")
         }
     };
     let (brackets, entries): (_, Vec<_>) = match value.data {
@@ -246,22 +287,41 @@ fn write_json<'a>(
         Data::Float(number) => return out.push_from(&number.to_string(), source),
         Data::Text(text) if !text.has_unknown => return out.push_from(&string(text.str), source),
         Data::List(items) => (["[", "]"], items.iter().map(|item| (None, *item)).collect()),
-        Data::Map(map) if !map.is_open.get() => {
-            (["{", "}"], map.entries().into_iter().map(|(key, it)| (Some(key), it)).collect())
-        }
+        Data::Map(map) if !map.is_open.get() => (
+            ["{", "}"],
+            map.entries()
+                .into_iter()
+                .map(|(key, it)| (Some(key), it))
+                .collect(),
+        ),
         _ => return out.push_from(&string(to_text(heap, value)?.str), Source::Unknown),
     };
     let line = |depth: usize| {
-        if style == JsonStyle::Pretty { format!("\n{}", "  ".repeat(depth)) } else { String::new() }
+        if style == JsonStyle::Pretty {
+            format!("\n{}", "  ".repeat(depth))
+        } else {
+            String::new()
+        }
     };
     out.push_syntax(brackets[0])?;
     for (index, &(key, item)) in entries.iter().enumerate() {
         out.push_syntax(&[if index > 0 { "," } else { "" }, &line(inner)].concat())?;
         if let Some(key) = key {
-            out.push_from(&string(key), item.origin.map_or(Source::Computed(None), Source::Key))?;
-            out.push_syntax(if style == JsonStyle::Pretty { ": " } else { ":" })?;
+            out.push_from(
+                &string(key),
+                item.origin.map_or(Source::Computed(None), Source::Key),
+            )?;
+            out.push_syntax(if style == JsonStyle::Pretty {
+                ": "
+            } else {
+                ":"
+            })?;
         }
         write_json(heap, out, item, style, inner)?;
     }
-    out.push_syntax(&if entries.is_empty() { brackets[1].into() } else { line(depth) + brackets[1] })
+    out.push_syntax(&if entries.is_empty() {
+        brackets[1].into()
+    } else {
+        line(depth) + brackets[1]
+    })
 }

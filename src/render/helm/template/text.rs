@@ -82,13 +82,21 @@ pub struct Leaf<'s, 'a> {
 
 impl<'a> Text<'a> {
     pub fn computed(str: &'a str) -> Text<'a> {
-        Text { str, source: &Source::Computed(None), has_unknown: false }
+        Text {
+            str,
+            source: &Source::Computed(None),
+            has_unknown: false,
+        }
     }
 
     /// Equal `inputs` give equal text, so that two uses of one unknown name still match.
     pub fn unknown(heap: &'a Heap, inputs: impl Hash) -> Text<'a> {
         let str = heap.arena.alloc_str(&unknown_name(inputs));
-        Text { str, source: &Source::Unknown, has_unknown: true }
+        Text {
+            str,
+            source: &Source::Unknown,
+            has_unknown: true,
+        }
     }
 
     /// `part` must lie inside the string.
@@ -96,7 +104,11 @@ impl<'a> Text<'a> {
         let offset = (part.as_ptr().addr() - self.str.as_ptr().addr()) as u32;
         Text {
             str: part,
-            source: if offset == 0 { self.source } else { heap.keep(Source::Part(self.source, offset)) },
+            source: if offset == 0 {
+                self.source
+            } else {
+                heap.keep(Source::Part(self.source, offset))
+            },
             ..self
         }
     }
@@ -131,11 +143,14 @@ impl<'a> Text<'a> {
                     continue;
                 }
                 Source::Joined(parts) => {
-                    let first =
-                        parts.partition_point(|(start, _)| *start as usize <= range.start).saturating_sub(1);
+                    let first = parts
+                        .partition_point(|(start, _)| *start as usize <= range.start)
+                        .saturating_sub(1);
                     let mut end = range.end;
-                    for (start, inner) in parts
-                        [first..parts.partition_point(|(start, _)| (*start as usize) < range.end).max(first)]
+                    for (start, inner) in parts[first
+                        ..parts
+                            .partition_point(|(start, _)| (*start as usize) < range.end)
+                            .max(first)]
                         .iter()
                         .rev()
                     {
@@ -163,7 +178,12 @@ impl<'a> Text<'a> {
                 Source::Key(it) if it.key.is_nowhere() => Source::Computed(None),
                 leaf => leaf,
             };
-            visitor(Leaf { source, actions: &actions, guard, range: position..position + range.len() });
+            visitor(Leaf {
+                source,
+                actions: &actions,
+                guard,
+                range: position..position + range.len(),
+            });
         }
     }
 }
@@ -172,7 +192,10 @@ impl<'a> Text<'a> {
 const MOST_VISITS: usize = 10_000;
 
 pub fn unknown_name(inputs: impl Hash) -> String {
-    format!("{UNKNOWN_MARK}{:08x}__", FxBuildHasher.hash_one(inputs) as u32)
+    format!(
+        "{UNKNOWN_MARK}{:08x}__",
+        FxBuildHasher.hash_one(inputs) as u32
+    )
 }
 
 pub struct TextBuilder<'a> {
@@ -184,7 +207,12 @@ pub struct TextBuilder<'a> {
 
 impl<'a> TextBuilder<'a> {
     pub fn new(heap: &'a Heap) -> Self {
-        TextBuilder { heap, text: String::new(), parts: Vec::new(), has_unknown: false }
+        TextBuilder {
+            heap,
+            text: String::new(),
+            parts: Vec::new(),
+            has_unknown: false,
+        }
     }
 
     pub fn push_from(&mut self, text: &str, source: Source<'a>) -> Outcome<()> {

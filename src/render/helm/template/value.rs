@@ -64,15 +64,23 @@ impl<'a> Map<'a> {
         entries.reverse();
         entries.sort_by_key(|(key, _)| *key);
         entries.dedup_by_key(|(key, _)| *key);
-        Ok(heap.keep(Map { entries: entries.into(), is_open: false.into(), printed: None.into() }))
+        Ok(heap.keep(Map {
+            entries: entries.into(),
+            is_open: false.into(),
+            printed: None.into(),
+        }))
     }
 
     fn position(&self, key: &str) -> Result<usize, usize> {
-        self.entries.borrow().binary_search_by_key(&key, |(key, _)| key)
+        self.entries
+            .borrow()
+            .binary_search_by_key(&key, |(key, _)| key)
     }
 
     pub fn get(&self, key: &str) -> Option<Value<'a>> {
-        self.position(key).ok().map(|index| self.entries.borrow()[index].1)
+        self.position(key)
+            .ok()
+            .map(|index| self.entries.borrow()[index].1)
     }
 
     pub fn table(&self, key: &str) -> Option<&'a Map<'a>> {
@@ -135,8 +143,15 @@ impl<'a> Value<'a> {
 
     /// A string that is written at `origin`.
     pub fn written(heap: &'a Heap, str: &'a str, origin: &'a Origin<'a>) -> Value<'a> {
-        let text = Text { str, source: heap.keep(Source::Value(origin)), has_unknown: false };
-        Value { data: Data::Text(text), origin: Some(origin) }
+        let text = Text {
+            str,
+            source: heap.keep(Source::Value(origin)),
+            has_unknown: false,
+        };
+        Value {
+            data: Data::Text(text),
+            origin: Some(origin),
+        }
     }
 
     pub fn is_nil(&self) -> bool {
@@ -145,21 +160,39 @@ impl<'a> Value<'a> {
 
     /// Whether the value itself is unknown. A map or a list with unknown values in it is not.
     pub fn is_unknown(&self) -> bool {
-        matches!(self.data, Data::Unknown(_) | Data::Text(Text { has_unknown: true, .. }))
+        matches!(
+            self.data,
+            Data::Unknown(_)
+                | Data::Text(Text {
+                    has_unknown: true,
+                    ..
+                })
+        )
     }
 
     pub fn as_map(&self) -> Option<&'a Map<'a>> {
-        if let Data::Map(map) = self.data { Some(map) } else { None }
+        if let Data::Map(map) = self.data {
+            Some(map)
+        } else {
+            None
+        }
     }
 
     pub fn as_str(&self) -> Option<&'a str> {
-        if let Data::Text(text) = self.data { Some(text.str) } else { None }
+        if let Data::Text(text) = self.data {
+            Some(text.str)
+        } else {
+            None
+        }
     }
 
     /// What `if` makes of the value; `None` if that is unknown.
     pub fn truth(&self) -> Option<bool> {
         match self.data {
-            Data::Unknown(_) | Data::Text(Text { has_unknown: true, .. }) => None,
+            Data::Unknown(_)
+            | Data::Text(Text {
+                has_unknown: true, ..
+            }) => None,
             Data::Nil => Some(false),
             Data::Bool(truth) => Some(truth),
             Data::Int(number) => Some(number != 0),
@@ -204,9 +237,19 @@ impl<'a> Value<'a> {
     pub fn entry(&self, heap: &'a Heap, map: &Map<'a>, key: &'a str) -> Value<'a> {
         map.get(key).unwrap_or_else(|| match self.origin {
             origin if map.is_open.get() => Value::unknown(heap, (origin.map(|it| it.value), key)),
-            Some(origin @ Origin { path: Some(path), .. }) => {
+            Some(
+                origin @ Origin {
+                    path: Some(path), ..
+                },
+            ) => {
                 let path = &*heap.arena.alloc_slice_copy(&[path, &[key][..]].concat());
-                Value { data: Data::Nil, origin: Some(heap.keep(Origin { path: Some(path), ..*origin })) }
+                Value {
+                    data: Data::Nil,
+                    origin: Some(heap.keep(Origin {
+                        path: Some(path),
+                        ..*origin
+                    })),
+                }
             }
             _ => Value::default(),
         })
@@ -217,8 +260,10 @@ impl<'a> Value<'a> {
         let depth = heap.descend(depth)?;
         let data = match self.data {
             Data::List(items) => {
-                let copies: Vec<_> =
-                    items.iter().map(|it| it.deep_copy(heap, depth)).collect::<Outcome<_>>()?;
+                let copies: Vec<_> = items
+                    .iter()
+                    .map(|it| it.deep_copy(heap, depth))
+                    .collect::<Outcome<_>>()?;
                 Data::List(heap.slice(&copies)?)
             }
             Data::Map(map) => {
@@ -236,7 +281,12 @@ impl<'a> Value<'a> {
     }
 
     /// Go's `reflect.DeepEqual`; `None` if that is unknown.
-    pub fn deep_equal(&self, other: &Value<'a>, heap: &Heap, depth: usize) -> Outcome<Option<bool>> {
+    pub fn deep_equal(
+        &self,
+        other: &Value<'a>,
+        heap: &Heap,
+        depth: usize,
+    ) -> Outcome<Option<bool>> {
         let depth = heap.descend(depth)?;
         let pairs: Vec<(Value, Value)> = match (self.data, other.data) {
             _ if self.is_unknown() || other.is_unknown() => return Ok(None),
@@ -245,7 +295,9 @@ impl<'a> Value<'a> {
             (Data::Int(a), Data::Int(b)) => return Ok(Some(a == b)),
             (Data::Float(a), Data::Float(b)) => return Ok(Some(a == b)),
             (Data::Text(a), Data::Text(b)) => {
-                return heap.spend_steps(a.str.len() >> 10).map(|()| Some(a.str == b.str));
+                return heap
+                    .spend_steps(a.str.len() >> 10)
+                    .map(|()| Some(a.str == b.str));
             }
             (Data::List(a), Data::List(b)) if a.len() == b.len() => {
                 a.iter().copied().zip(b.iter().copied()).collect()
@@ -253,7 +305,9 @@ impl<'a> Value<'a> {
             (Data::Map(a), Data::Map(b)) if a.is_open.get() || b.is_open.get() => return Ok(None),
             (Data::Map(a), Data::Map(b)) if a.len() == b.len() => {
                 let pair = |(key, value)| Some((value, b.get(key)?));
-                let Some(pairs) = a.entries().into_iter().map(pair).collect() else { return Ok(Some(false)) };
+                let Some(pairs) = a.entries().into_iter().map(pair).collect() else {
+                    return Ok(Some(false));
+                };
                 pairs
             }
             _ => return Ok(Some(false)),

@@ -20,19 +20,31 @@ struct Writer<'a> {
 }
 
 pub fn to_yaml<'a>(heap: &'a Heap, value: Value<'a>) -> Outcome<Text<'a>> {
-    let start = vec![Event::stream_start(Encoding::Utf8), Event::document_start(None, &[], true)];
-    let mut writer = Writer { heap, events: start, sources: Vec::new() };
+    let start = vec![
+        Event::stream_start(Encoding::Utf8),
+        Event::document_start(None, &[], true),
+    ];
+    let mut writer = Writer {
+        heap,
+        events: start,
+        sources: Vec::new(),
+    };
     writer.value(value, 0)?;
     let mut bytes = Vec::new();
     let mut emitter = Emitter::new();
     emitter.set_output_string(&mut bytes);
     emitter.set_unicode(true);
     for event in writer.events.into_iter().chain([Event::document_end(true)]) {
-        emitter.emit(event).or_else(|error| mistake(error.to_string()))?;
+        emitter
+            .emit(event)
+            .or_else(|error| mistake(error.to_string()))?;
     }
     drop(emitter);
     let written = String::from_utf8_lossy(&bytes);
-    let text = written.strip_suffix("\n...\n").or(written.strip_suffix('\n')).unwrap_or(&written);
+    let text = written
+        .strip_suffix("\n...\n")
+        .or(written.strip_suffix('\n'))
+        .unwrap_or(&written);
 
     // The emitter tells no positions, so they are read back from its text.
     let mut spans = Vec::new();
@@ -80,7 +92,12 @@ impl<'a> Writer<'a> {
             Data::Text(text) if !text.has_unknown => self.string(text.str, source, depth),
             Data::List(items) => {
                 self.sources.extend(items.is_empty().then_some(source));
-                self.events.push(Event::sequence_start(None, None, true, SequenceStyle::Block));
+                self.events.push(Event::sequence_start(
+                    None,
+                    None,
+                    true,
+                    SequenceStyle::Block,
+                ));
                 items.iter().try_for_each(|item| self.value(*item, depth))?;
                 self.events.push(Event::sequence_end());
                 Ok(())
@@ -98,9 +115,14 @@ impl<'a> Writer<'a> {
                     entries[end - shift..=end].rotate_right(1);
                 }
                 self.sources.extend(entries.is_empty().then_some(source));
-                self.events.push(Event::mapping_start(None, None, true, MappingStyle::Block));
+                self.events
+                    .push(Event::mapping_start(None, None, true, MappingStyle::Block));
                 for (key, item) in entries {
-                    self.string(key, item.origin.map_or(Source::Computed(None), Source::Key), depth)?;
+                    self.string(
+                        key,
+                        item.origin.map_or(Source::Computed(None), Source::Key),
+                        depth,
+                    )?;
                     self.value(item, depth)?;
                 }
                 self.events.push(Event::mapping_end());
@@ -112,7 +134,8 @@ impl<'a> Writer<'a> {
 
     fn string(&mut self, text: &str, source: Source<'a>, depth: usize) -> Outcome<()> {
         // Each line is indented, and a long one may be folded at each space.
-        self.heap.spend_bytes(2 * depth * memchr::memchr2_iter(b'\n', b' ', text.as_bytes()).count())?;
+        self.heap
+            .spend_bytes(2 * depth * memchr::memchr2_iter(b'\n', b' ', text.as_bytes()).count())?;
         let style = match text {
             _ if text.contains('\n') => ScalarStyle::Literal,
             _ if text == "<<"
@@ -129,7 +152,8 @@ impl<'a> Writer<'a> {
 
     fn scalar(&mut self, text: &str, style: ScalarStyle, source: Source<'a>) -> Outcome<()> {
         self.heap.spend_bytes(text.len())?;
-        self.events.push(Event::scalar(None, None, text, true, true, style));
+        self.events
+            .push(Event::scalar(None, None, text, true, true, style));
         self.sources.push(source);
         Ok(())
     }
@@ -137,9 +161,15 @@ impl<'a> Writer<'a> {
 
 /// `12:30`, which YAML 1.1 reads as a number.
 fn is_base_60(text: &str) -> bool {
-    let mut parts = text.trim_start_matches(['+', '-']).split('.').next().unwrap_or(text).split(':');
+    let mut parts = text
+        .trim_start_matches(['+', '-'])
+        .split('.')
+        .next()
+        .unwrap_or(text)
+        .split(':');
     let is_number = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
-    let is_minutes = |part: &str| is_number(part) && (part.len() == 1 || (part.len() == 2 && part < "60"));
+    let is_minutes =
+        |part: &str| is_number(part) && (part.len() == 1 || (part.len() == 2 && part < "60"));
     text.contains(':')
         && parts.next().is_some_and(is_number)
         && parts.clone().next().is_some()
@@ -154,10 +184,14 @@ fn natural_order(a: &str, b: &str) -> Ordering {
     if x.is_alphabetic() || y.is_alphabetic() {
         return (x.is_alphabetic(), x).cmp(&(y.is_alphabetic(), y));
     }
-    let start = a[..at].trim_end_matches(|it: char| it.is_ascii_digit()).len();
+    let start = a[..at]
+        .trim_end_matches(|it: char| it.is_ascii_digit())
+        .len();
     let number = |text: &str| {
-        let digits =
-            &text[start..text[at..].find(|it: char| !it.is_ascii_digit()).map_or(text.len(), |end| at + end)];
+        let digits = &text[start
+            ..text[at..]
+                .find(|it: char| !it.is_ascii_digit())
+                .map_or(text.len(), |end| at + end)];
         (digits.parse::<u128>().unwrap_or(0), digits.len())
     };
     (number(a), x).cmp(&(number(b), y))

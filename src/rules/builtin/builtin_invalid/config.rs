@@ -13,7 +13,10 @@ pub fn config_map(root: Field) {
     let (plain, encoded) = (root.get("data"), root.get("binaryData"));
     let binary: FxHashMap<_, _> = encoded.entries().map(|it| (it.key(), it)).collect();
     for entry in plain.entries().filter(|it| binary.contains_key(it.key())) {
-        entry.refuse_key(format!("`{}` is in `binaryData` too", entry.key()), "keep one of them");
+        entry.refuse_key(
+            format!("`{}` is in `binaryData` too", entry.key()),
+            "keep one of them",
+        );
     }
     contents(plain, encoded);
 }
@@ -21,26 +24,46 @@ pub fn config_map(root: Field) {
 pub fn secret(root: Field) {
     let (plain, encoded) = (root.get("stringData"), root.get("data"));
     contents(plain, encoded);
-    let Some(kind) = root.get("type").text() else { return };
+    let Some(kind) = root.get("type").text() else {
+        return;
+    };
     // `stringData` is written over `data`.
-    let entry = |key| if plain.lookup(key).is_absent() { encoded.lookup(key) } else { plain.lookup(key) };
+    let entry = |key| {
+        if plain.lookup(key).is_absent() {
+            encoded.lookup(key)
+        } else {
+            plain.lookup(key)
+        }
+    };
     let lacks = |key: &str| {
         let help = format!("add `{key}` to `data` or `stringData`");
-        root.get("type").refuse(format!("a Secret of type {kind} needs `{key}`"), help);
+        root.get("type")
+            .refuse(format!("a Secret of type {kind} needs `{key}`"), help);
     };
     match kind.strip_prefix("kubernetes.io/").unwrap_or_default() {
         "service-account-token" => {
             let key = "kubernetes.io/service-account.name";
             if root.at("metadata.annotations").lookup(key).is_blank() {
-                root.get("type")
-                    .refuse("the token names no ServiceAccount", format!("add the annotation `{key}`"));
+                root.get("type").refuse(
+                    "the token names no ServiceAccount",
+                    format!("add the annotation `{key}`"),
+                );
             }
         }
-        "tls" => ["tls.crt", "tls.key"].into_iter().filter(|key| entry(key).is_absent()).for_each(lacks),
+        "tls" => ["tls.crt", "tls.key"]
+            .into_iter()
+            .filter(|key| entry(key).is_absent())
+            .for_each(lacks),
         "ssh-auth" if entry("ssh-privatekey").is_blank() => lacks("ssh-privatekey"),
-        "basic-auth" if entry("username").is_absent() && entry("password").is_absent() => lacks("password"),
+        "basic-auth" if entry("username").is_absent() && entry("password").is_absent() => {
+            lacks("password")
+        }
         docker @ ("dockercfg" | "dockerconfigjson") => {
-            let key = if docker == "dockercfg" { ".dockercfg" } else { ".dockerconfigjson" };
+            let key = if docker == "dockercfg" {
+                ".dockercfg"
+            } else {
+                ".dockerconfigjson"
+            };
             let config = entry(key);
             let bytes = if plain.lookup(key).is_absent() {
                 decode(config)
@@ -70,7 +93,10 @@ fn decode(entry: Field) -> Option<Vec<u8>> {
 }
 
 fn contents(plain: Field, encoded: Field) {
-    plain.entries().chain(encoded.entries()).for_each(|it| it.key_shaped(&DATA_KEY));
+    plain
+        .entries()
+        .chain(encoded.entries())
+        .for_each(|it| it.key_shaped(&DATA_KEY));
     let mut sizes = FxHashMap::default();
     for entry in encoded.entries() {
         match decode(entry) {
@@ -82,11 +108,15 @@ fn contents(plain: Field, encoded: Field) {
             None => {}
         }
     }
-    sizes.extend(plain.entries().map(|it| (it.key(), it.text().map_or(0, str::len))));
-    if sizes.values().sum::<usize>() > MOST_BYTES {
+    sizes.extend(
         plain
-            .filled()
-            .unwrap_or(encoded)
-            .refuse("the values are larger than 1 MiB together", "split the object");
+            .entries()
+            .map(|it| (it.key(), it.text().map_or(0, str::len))),
+    );
+    if sizes.values().sum::<usize>() > MOST_BYTES {
+        plain.filled().unwrap_or(encoded).refuse(
+            "the values are larger than 1 MiB together",
+            "split the object",
+        );
     }
 }

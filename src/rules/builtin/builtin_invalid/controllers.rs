@@ -22,17 +22,30 @@ pub fn replication_controller(spec: Field) {
 pub fn deployment(spec: Field) {
     replica_set(spec);
     spec.get("revisionHistoryLimit").at_least(0);
-    let (deadline, ready) = (spec.get("progressDeadlineSeconds"), spec.get("minReadySeconds"));
-    if let Some((most, least)) =
-        deadline.int_or(600).zip(ready.int_or(0)).filter(|(most, least)| most <= least)
+    let (deadline, ready) = (
+        spec.get("progressDeadlineSeconds"),
+        spec.get("minReadySeconds"),
+    );
+    if let Some((most, least)) = deadline
+        .int_or(600)
+        .zip(ready.int_or(0))
+        .filter(|(most, least)| most <= least)
     {
         let message = format!(
             "`progressDeadlineSeconds` is {most}, and must be above the {least} of `minReadySeconds`"
         );
-        deadline.set().unwrap_or(ready).refuse(message, "raise `progressDeadlineSeconds`");
+        deadline
+            .set()
+            .unwrap_or(ready)
+            .refuse(message, "raise `progressDeadlineSeconds`");
     }
     let rolling = spec.at("strategy.rollingUpdate");
-    if spec.at("strategy.type").optional().among(&["RollingUpdate", "Recreate"]) == Some("Recreate") {
+    if spec
+        .at("strategy.type")
+        .optional()
+        .among(&["RollingUpdate", "Recreate"])
+        == Some("Recreate")
+    {
         return rolling.forbid("with `type: Recreate`");
     }
     let (unavailable, surge) = (rolling.get("maxUnavailable"), rolling.get("maxSurge"));
@@ -51,11 +64,15 @@ pub fn daemon_set(spec: Field) {
     }
     let rolling = spec.at("updateStrategy.rollingUpdate");
     let (unavailable, surge) = (rolling.get("maxUnavailable"), rolling.get("maxSurge"));
-    match (share(unavailable).or(unavailable.int_or(1)), share(surge).or(surge.int_or(0))) {
+    match (
+        share(unavailable).or(unavailable.int_or(1)),
+        share(surge).or(surge.int_or(0)),
+    ) {
         (Some(0), Some(0)) => cannot_roll(unavailable, surge),
-        (Some(1..), Some(1..)) => {
-            surge.refuse("a DaemonSet cannot both surge and have pods unavailable", "set `maxUnavailable: 0`")
-        }
+        (Some(1..), Some(1..)) => surge.refuse(
+            "a DaemonSet cannot both surge and have pods unavailable",
+            "set `maxUnavailable: 0`",
+        ),
         _ => {}
     }
 }
@@ -75,12 +92,21 @@ pub fn stateful_set(spec: Field) {
     }
     spec.get("serviceName").optional().shaped(&DNS_LABEL);
     spec.at("ordinals.start").at_least(0);
-    spec.get("podManagementPolicy").optional().among(&["OrderedReady", "Parallel"]);
+    spec.get("podManagementPolicy")
+        .optional()
+        .among(&["OrderedReady", "Parallel"]);
     for key in ["whenDeleted", "whenScaled"] {
-        spec.get("persistentVolumeClaimRetentionPolicy").get(key).optional().among(&["Retain", "Delete"]);
+        spec.get("persistentVolumeClaimRetentionPolicy")
+            .get(key)
+            .optional()
+            .among(&["Retain", "Delete"]);
     }
     let rolling = spec.at("updateStrategy.rollingUpdate");
-    match spec.at("updateStrategy.type").optional().among(&["RollingUpdate", "OnDelete"]) {
+    match spec
+        .at("updateStrategy.type")
+        .optional()
+        .among(&["RollingUpdate", "OnDelete"])
+    {
         Some("OnDelete") => rolling.forbid("with `type: OnDelete`"),
         _ => rolling.get("partition").at_least(0),
     }
@@ -92,7 +118,10 @@ fn selector(spec: Field) {
         && selector.get("matchExpressions").is_blank()
         && selector.is_complete()
     {
-        selector.refuse("an empty selector would take every pod", "put the pods' labels under `matchLabels`");
+        selector.refuse(
+            "an empty selector would take every pod",
+            "put the pods' labels under `matchLabels`",
+        );
     }
     labels::selector(selector);
     labels::selects(selector, spec.at("template.metadata.labels"));
@@ -110,5 +139,7 @@ fn lasting_pods<'a>(spec: Field<'a>, claim_templates: Option<Field<'a>>) {
             "remove it, or use a Job for work that ends",
         );
     }
-    template.at("spec.activeDeadlineSeconds").forbid("on pods that are meant to keep running");
+    template
+        .at("spec.activeDeadlineSeconds")
+        .forbid("on pods that are meant to keep running");
 }

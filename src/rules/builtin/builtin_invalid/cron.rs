@@ -10,22 +10,46 @@ pub const TIME_ZONE: Syntax = syntax(
     "write a name from the tz database, such as `Etc/UTC` or `America/New_York`",
 );
 
-const NICKNAMES: &[&str] = &["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"];
+const NICKNAMES: &[&str] = &[
+    "@yearly",
+    "@annually",
+    "@monthly",
+    "@weekly",
+    "@daily",
+    "@midnight",
+    "@hourly",
+];
 
 pub fn schedule(schedule: Field) {
     let Some(text) = schedule.text() else { return };
     let parts: Vec<&str> = text.split_whitespace().collect();
     if text.contains("TZ") {
-        schedule.refuse("a schedule cannot name its time zone", "move the zone to `timeZone`");
+        schedule.refuse(
+            "a schedule cannot name its time zone",
+            "move the zone to `timeZone`",
+        );
     } else if text.starts_with('@') {
-        if !NICKNAMES.contains(&text) && text.strip_prefix("@every ").and_then(parse_duration).is_none() {
-            schedule.refuse(format!("`{text}` is not a schedule"), choice(text, NICKNAMES));
+        if !NICKNAMES.contains(&text)
+            && text
+                .strip_prefix("@every ")
+                .and_then(parse_duration)
+                .is_none()
+        {
+            schedule.refuse(
+                format!("`{text}` is not a schedule"),
+                choice(text, NICKNAMES),
+            );
         }
     } else if parts.len() != CRON_COLUMNS.len() {
         let message = format!("a schedule has 5 fields, and this has {}", parts.len());
-        schedule.refuse(message, "write the minute, hour, day of the month, month and day of the week");
-    } else if let Some((part, column)) =
-        parts.iter().zip(&CRON_COLUMNS).find(|(part, column)| !column.accepts(part))
+        schedule.refuse(
+            message,
+            "write the minute, hour, day of the month, month and day of the week",
+        );
+    } else if let Some((part, column)) = parts
+        .iter()
+        .zip(&CRON_COLUMNS)
+        .find(|(part, column)| !column.accepts(part))
     {
         schedule.refuse(
             format!("`{part}` is not valid as the schedule's {}", column.what),

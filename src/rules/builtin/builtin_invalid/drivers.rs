@@ -12,8 +12,9 @@ const CSI_DRIVER: Syntax = syntax(
 const ISCSI_NAME: Syntax = syntax(
     "an iSCSI name",
     |it| {
-        let is_serial =
-            |rest: &str, length| rest.len() == length && rest.bytes().all(|it| it.is_ascii_alphanumeric());
+        let is_serial = |rest: &str, length| {
+            rest.len() == length && rest.bytes().all(|it| it.is_ascii_alphanumeric())
+        };
         match it.split_at_checked(3) {
             Some(("iqn", rest)) => rest.contains(':') && rest.get(1..5).is_some_and(is_digits),
             Some(("eui", rest)) => rest.get(1..).is_some_and(|it| is_serial(it, 16)),
@@ -44,7 +45,10 @@ pub fn check(source: Field) {
         "gitRepo" => source.get("directory").shaped(&INNER_PATH),
         "awsElasticBlockStore" | "gcePersistentDisk" => source.get("partition").within(0..=255),
         "quobyte" => source.get("registry").optional().shaped(&SERVERS),
-        "flexVolume" => source.get("options").entries().for_each(|it| it.key_shaped(&OPTION)),
+        "flexVolume" => source
+            .get("options")
+            .entries()
+            .for_each(|it| it.key_shaped(&OPTION)),
         "cinder" => _ = secret_name(source.get("secretRef")),
         "csi" => {
             source.get("driver").optional().shaped(&CSI_DRIVER);
@@ -61,7 +65,9 @@ pub fn check(source: Field) {
             source.get("lun").within(0..=255);
             let secret = source.get("secretRef");
             if secret.is_absent()
-                && ["chapAuthDiscovery", "chapAuthSession"].iter().any(|it| source.get(it).is_true())
+                && ["chapAuthDiscovery", "chapAuthSession"]
+                    .iter()
+                    .any(|it| source.get(it).is_true())
             {
                 secret.required_when("with CHAP authentication");
             }
@@ -69,7 +75,10 @@ pub fn check(source: Field) {
         "fc" => {
             either(source.get("targetWWNs"), source.get("wwids"));
             if source.get("targetWWNs").is_filled() {
-                source.get("lun").required_when("with `targetWWNs`").within(0..=255);
+                source
+                    .get("lun")
+                    .required_when("with `targetWWNs`")
+                    .within(0..=255);
             }
         }
         "flocker" => {
@@ -82,7 +91,9 @@ pub fn check(source: Field) {
 }
 
 fn secret_name(reference: Field) -> Field {
-    reference.set().map_or(reference, |it| it.get("name").required())
+    reference
+        .set()
+        .map_or(reference, |it| it.get("name").required())
 }
 
 fn either<'a>(first: Field<'a>, second: Field<'a>) {
@@ -93,11 +104,20 @@ fn either<'a>(first: Field<'a>, second: Field<'a>) {
 }
 
 fn azure_disk(disk: Field) {
-    disk.get("cachingMode").among(&["None", "ReadOnly", "ReadWrite"]);
+    disk.get("cachingMode")
+        .among(&["None", "ReadOnly", "ReadWrite"]);
     disk.get("kind").among(&["Shared", "Dedicated", "Managed"]);
-    let Some(kind) = disk.get("kind").text_or("Shared") else { return };
-    let (uri, start) =
-        (disk.get("diskURI").optional(), if kind == "Managed" { "/subscriptions/" } else { "https://" });
+    let Some(kind) = disk.get("kind").text_or("Shared") else {
+        return;
+    };
+    let (uri, start) = (
+        disk.get("diskURI").optional(),
+        if kind == "Managed" {
+            "/subscriptions/"
+        } else {
+            "https://"
+        },
+    );
     if uri.text().is_some_and(|it| !it.starts_with(start)) {
         uri.refuse(
             format!("the URI of a disk of kind {kind} must start with `{start}`"),

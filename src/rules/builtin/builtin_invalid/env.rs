@@ -2,16 +2,24 @@
 
 use super::field::{Field, Syntax, syntax};
 use super::syntax::{DATA_KEY, DNS_NAME};
-use crate::model::{Quantity, SUBDOMAIN_SYNTAX, is_dns_subdomain, is_name_prefix, is_qualified_name};
+use crate::model::{
+    Quantity, SUBDOMAIN_SYNTAX, is_dns_subdomain, is_name_prefix, is_qualified_name,
+};
 
 const VARIABLE_NAME: Syntax = syntax(
     "a variable name",
-    |it| it.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'='),
+    |it| {
+        it.bytes()
+            .all(|byte| matches!(byte, b' '..=b'~') && byte != b'=')
+    },
     "use printable ASCII characters other than `=`",
 );
 /// The server checks this name as if more were to follow it.
-const SOURCE_NAME: Syntax =
-    syntax("a valid name", |it| is_name_prefix(it, is_dns_subdomain), SUBDOMAIN_SYNTAX);
+const SOURCE_NAME: Syntax = syntax(
+    "a valid name",
+    |it| is_name_prefix(it, is_dns_subdomain),
+    SUBDOMAIN_SYNTAX,
+);
 
 const VARIABLE_FIELDS: &[&str] = &[
     "metadata.name",
@@ -32,17 +40,28 @@ const RESOURCES: &[&str] = &[
     "requests.memory",
     "requests.ephemeral-storage",
 ];
-const BYTE_DIVISORS: &[&str] =
-    &["1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"];
+const BYTE_DIVISORS: &[&str] = &[
+    "1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei",
+];
 
 pub fn variable(variable: Field) {
     variable.get("name").required().shaped(&VARIABLE_NAME);
-    let Some(from) = variable.get("valueFrom").set() else { return };
+    let Some(from) = variable.get("valueFrom").set() else {
+        return;
+    };
     from.refuse_beside(variable.get("value").optional());
     // A feature gate decides whether the server reads `fileKeyRef` or drops it.
-    let sources = ["fieldRef", "resourceFieldRef", "configMapKeyRef", "secretKeyRef"];
-    let source =
-        if from.get("fileKeyRef").is_set() { from.at_most_one_of(&sources) } else { from.one_of(&sources) };
+    let sources = [
+        "fieldRef",
+        "resourceFieldRef",
+        "configMapKeyRef",
+        "secretKeyRef",
+    ];
+    let source = if from.get("fileKeyRef").is_set() {
+        from.at_most_one_of(&sources)
+    } else {
+        from.one_of(&sources)
+    };
     let Some(source) = source else { return };
     match source.key() {
         // `spec.host` is the old name of `spec.nodeName`.
@@ -67,7 +86,9 @@ pub fn source(source: Field) {
 pub fn field_reference(reference: Field, fields: &[&str]) {
     reference.get("apiVersion").optional().among(&["v1"]);
     let path = reference.get("fieldPath").required();
-    let subscripted = path.text().and_then(|text| text.strip_suffix("']")?.split_once("['"));
+    let subscripted = path
+        .text()
+        .and_then(|text| text.strip_suffix("']")?.split_once("['"));
     match subscripted {
         Some(("metadata.labels", key)) if is_qualified_name(key) => {}
         Some(("metadata.annotations", key)) if is_qualified_name(&key.to_lowercase()) => {}
@@ -82,15 +103,32 @@ pub fn field_reference(reference: Field, fields: &[&str]) {
 pub fn resource_reference(reference: Field) {
     let resource = reference.get("resource").required();
     let Some(name) = resource.text() else { return };
-    let is_huge_pages = name.starts_with("limits.hugepages-") || name.starts_with("requests.hugepages-");
+    let is_huge_pages =
+        name.starts_with("limits.hugepages-") || name.starts_with("requests.hugepages-");
     if !is_huge_pages && resource.among(RESOURCES).is_none() {
         return;
     }
-    let (divisor, units) =
-        (reference.get("divisor"), if name.ends_with(".cpu") { &["1", "1m"] } else { BYTE_DIVISORS });
-    let is_unit = |size: &Quantity| units.iter().any(|unit| Quantity::parse(unit).as_ref() == Some(size));
-    if divisor.quantity().is_some_and(|size| !size.is_zero() && !is_unit(&size)) {
+    let (divisor, units) = (
+        reference.get("divisor"),
+        if name.ends_with(".cpu") {
+            &["1", "1m"]
+        } else {
+            BYTE_DIVISORS
+        },
+    );
+    let is_unit = |size: &Quantity| {
+        units
+            .iter()
+            .any(|unit| Quantity::parse(unit).as_ref() == Some(size))
+    };
+    if divisor
+        .quantity()
+        .is_some_and(|size| !size.is_zero() && !is_unit(&size))
+    {
         let help = format!("use {}", crate::suggest::listed(units, "or"));
-        divisor.refuse(format!("`{}` is not a divisor for `{name}`", divisor.written()), help);
+        divisor.refuse(
+            format!("`{}` is not a divisor for `{name}`", divisor.written()),
+            help,
+        );
     }
 }

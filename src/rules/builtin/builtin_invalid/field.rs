@@ -20,7 +20,11 @@ pub struct Syntax {
 }
 
 pub const fn syntax(what: &'static str, accepts: fn(&str) -> bool, help: &'static str) -> Syntax {
-    Syntax { what, accepts, help }
+    Syntax {
+        what,
+        accepts,
+        help,
+    }
 }
 
 /// What the checks on one object have found.
@@ -31,11 +35,19 @@ pub struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub fn new(subject: &'a Subject<'a>) -> Self {
-        Findings { subject, drafts: RefCell::default() }
+        Findings {
+            subject,
+            drafts: RefCell::default(),
+        }
     }
 
     pub fn root(&'a self) -> Field<'a> {
-        Field { findings: self, node: &self.subject.object.node, key: "", state: State::Set }
+        Field {
+            findings: self,
+            node: &self.subject.object.node,
+            key: "",
+            state: State::Set,
+        }
     }
 
     pub fn into_drafts(self) -> Drafts {
@@ -64,11 +76,23 @@ enum State<'a> {
 /// Finding a field.
 impl<'a> Field<'a> {
     fn child(self, node: &'a Node, key: &'a str) -> Self {
-        Field { node, key, state: if node.unknown { State::Unknown } else { State::Set }, ..self }
+        Field {
+            node,
+            key,
+            state: if node.unknown {
+                State::Unknown
+            } else {
+                State::Set
+            },
+            ..self
+        }
     }
 
     fn unknown(self) -> Self {
-        Field { state: State::Unknown, ..self }
+        Field {
+            state: State::Unknown,
+            ..self
+        }
     }
 
     pub fn get(self, key: &'a str) -> Self {
@@ -77,8 +101,15 @@ impl<'a> Field<'a> {
         }
         match self.node.get(key) {
             Some(node) => self.child(node, key),
-            None if self.is_partial() => Field { key, ..self.unknown() },
-            None => Field { key, state: State::Absent(key), ..self },
+            None if self.is_partial() => Field {
+                key,
+                ..self.unknown()
+            },
+            None => Field {
+                key,
+                state: State::Absent(key),
+                ..self
+            },
         }
     }
 
@@ -95,19 +126,39 @@ impl<'a> Field<'a> {
     /// Like `get`, in a map whose keys the user chooses. A placeholder among them may be the key.
     pub fn lookup(self, key: &'a str) -> Self {
         let found = self.get(key);
-        let may_hide = || self.node.children().iter().any(|it| is_placeholder(&it.key));
-        if found.is_absent() && self.is_set() && may_hide() { found.unknown() } else { found }
+        let may_hide = || {
+            self.node
+                .children()
+                .iter()
+                .any(|it| is_placeholder(&it.key))
+        };
+        if found.is_absent() && self.is_set() && may_hide() {
+            found.unknown()
+        } else {
+            found
+        }
     }
 
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
-        let items = if self.is_set() { self.node.items() } else { &[] };
+        let items = if self.is_set() {
+            self.node.items()
+        } else {
+            &[]
+        };
         items.iter().map(move |item| self.child(item, self.key))
     }
 
     /// The fields that are written in a map.
     pub fn fields(self) -> impl Iterator<Item = Self> + Clone {
-        let entries = if self.is_set() && self.node.is_map() { self.node.children() } else { &[] };
-        entries.iter().filter(|entry| !entry.is_null()).map(move |entry| self.child(entry, &entry.key))
+        let entries = if self.is_set() && self.node.is_map() {
+            self.node.children()
+        } else {
+            &[]
+        };
+        entries
+            .iter()
+            .filter(|entry| !entry.is_null())
+            .map(move |entry| self.child(entry, &entry.key))
     }
 
     /// As `fields`, in a map whose keys the user chooses. Those that are placeholders are left out.
@@ -137,7 +188,13 @@ impl<'a> Field<'a> {
 
     /// Whether the file is written for the kustomization beside it, which leaves it out for now.
     pub fn awaits_kustomize(self) -> bool {
-        matches!(self.findings.subject.unit.kind, UnitKind::LeftOut { kustomization: Some(_), .. })
+        matches!(
+            self.findings.subject.unit.kind,
+            UnitKind::LeftOut {
+                kustomization: Some(_),
+                ..
+            }
+        )
     }
 
     /// Whether something out of sight may add fields and list items to the object.
@@ -173,7 +230,9 @@ impl<'a> Field<'a> {
     /// Whether it is absent, or an empty string, list or map.
     pub fn is_blank(self) -> bool {
         self.is_absent()
-            || (self.is_set() && self.is_empty() && !(self.node.is_collection() && self.is_partial()))
+            || (self.is_set()
+                && self.is_empty()
+                && !(self.node.is_collection() && self.is_partial()))
     }
 
     pub fn is_filled(self) -> bool {
@@ -198,7 +257,8 @@ impl<'a> Field<'a> {
 
     /// The string, or what the server puts in place of an empty one.
     pub fn text_or(self, default: &'a str) -> Option<&'a str> {
-        self.text().map(|text| if text.is_empty() { default } else { text })
+        self.text()
+            .map(|text| if text.is_empty() { default } else { text })
     }
 
     pub fn is(self, wanted: &str) -> bool {
@@ -211,15 +271,29 @@ impl<'a> Field<'a> {
 
     /// The integer that is written.
     pub fn int(self) -> Option<i64> {
-        self.node().and_then(|node| if node.is_null() { Some(0) } else { node.as_int() })
+        self.node().and_then(|node| {
+            if node.is_null() {
+                Some(0)
+            } else {
+                node.as_int()
+            }
+        })
     }
 
     pub fn int_or(self, default: i64) -> Option<i64> {
-        if self.is_absent() { Some(default) } else { self.int() }
+        if self.is_absent() {
+            Some(default)
+        } else {
+            self.int()
+        }
     }
 
     pub fn bool_or(self, default: bool) -> Option<bool> {
-        if self.is_absent() { Some(default) } else { self.node()?.as_bool() }
+        if self.is_absent() {
+            Some(default)
+        } else {
+            self.node()?.as_bool()
+        }
     }
 
     pub fn is_true(self) -> bool {
@@ -242,7 +316,10 @@ impl<'a> Field<'a> {
 
     /// A scalar as a message quotes it.
     pub fn written(self) -> String {
-        self.node().and_then(Node::scalar_text).unwrap_or_default().into()
+        self.node()
+            .and_then(Node::scalar_text)
+            .unwrap_or_default()
+            .into()
     }
 }
 
@@ -258,7 +335,10 @@ impl<'a> Field<'a> {
 
     /// Other rules still read the value, so that they report the same with this rule as without it.
     fn push(self, draft: Option<Draft>) {
-        self.findings.drafts.borrow_mut().extend(draft.map(|it| it.refused_by(ApiServer).keeps_value()));
+        self.findings
+            .drafts
+            .borrow_mut()
+            .extend(draft.map(|it| it.refused_by(ApiServer).keeps_value()));
     }
 
     #[cold]
@@ -268,8 +348,19 @@ impl<'a> Field<'a> {
 
     /// Also points at `other`, with the label `role`.
     #[cold]
-    pub fn refuse_with(self, other: Self, role: &str, message: impl Into<String>, help: impl Into<String>) {
-        let relate = |draft: Draft| other.node().into_iter().fold(draft, |draft, it| draft.also(it, role));
+    pub fn refuse_with(
+        self,
+        other: Self,
+        role: &str,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        let relate = |draft: Draft| {
+            other
+                .node()
+                .into_iter()
+                .fold(draft, |draft, it| draft.also(it, role))
+        };
         self.push(self.draft(message).map(|draft| relate(draft.help(help))));
     }
 
@@ -297,8 +388,14 @@ impl<'a> Field<'a> {
                 format!("`{parent}` is required here"),
                 format!("add `{parent}`, with `{}` in it", self.key),
             ),
-            State::Absent(key) => self.refuse(format!("`{key}` is required {when}"), format!("add `{key}`")),
-            _ => self.refuse(format!("`{}` cannot be empty {when}", self.key), "give it a value"),
+            State::Absent(key) => self.refuse(
+                format!("`{key}` is required {when}"),
+                format!("add `{key}`"),
+            ),
+            _ => self.refuse(
+                format!("`{}` cannot be empty {when}", self.key),
+                "give it a value",
+            ),
         }
         self.unknown()
     }
@@ -309,24 +406,43 @@ impl<'a> Field<'a> {
 
     /// For a string that Go cannot tell from an absent one when it is empty. Later checks then pass it over.
     pub fn optional(self) -> Self {
-        if self.is_filled() { self } else { self.unknown() }
+        if self.is_filled() {
+            self
+        } else {
+            self.unknown()
+        }
     }
 
     /// As `optional`, for an integer that is zero.
     pub fn nonzero(self) -> Self {
-        if self.int().is_some_and(|number| number != 0) { self } else { self.unknown() }
+        if self.int().is_some_and(|number| number != 0) {
+            self
+        } else {
+            self.unknown()
+        }
     }
 
     pub fn shaped(self, syntax: &Syntax) {
-        if let Some(text) = self.set().and_then(Field::text).filter(|text| !(syntax.accepts)(text)) {
-            let value = if text.is_empty() { "an empty string".into() } else { format!("`{text}`") };
+        if let Some(text) = self
+            .set()
+            .and_then(Field::text)
+            .filter(|text| !(syntax.accepts)(text))
+        {
+            let value = if text.is_empty() {
+                "an empty string".into()
+            } else {
+                format!("`{text}`")
+            };
             self.refuse(format!("{value} is not {}", syntax.what), syntax.help);
         }
     }
 
     pub fn key_shaped(self, syntax: &Syntax) {
         if !(syntax.accepts)(self.key) {
-            self.refuse_key(format!("`{}` is not {}", self.key, syntax.what), syntax.help);
+            self.refuse_key(
+                format!("`{}` is not {}", self.key, syntax.what),
+                syntax.help,
+            );
         }
     }
 
@@ -342,18 +458,31 @@ impl<'a> Field<'a> {
     #[cold]
     fn refuse_choice(self, text: &str, options: &[&str]) {
         let subject = self.findings.subject;
-        let value = if text.is_empty() { "an empty string".into() } else { format!("`{text}`") };
+        let value = if text.is_empty() {
+            "an empty string".into()
+        } else {
+            format!("`{text}`")
+        };
         let same = options.iter().find(|it| it.eq_ignore_ascii_case(text));
-        let draft = Draft::at(self.node, format!("{value} is not a value of `{}` here", self.key))
-            .repair(same.and_then(|meant| Repair::respell(subject.store, self.node, meant)));
+        let draft = Draft::at(
+            self.node,
+            format!("{value} is not a value of `{}` here", self.key),
+        )
+        .repair(same.and_then(|meant| Repair::respell(subject.store, self.node, meant)));
         let help = choice(text, options);
-        let draft = if subject.outruns_bundle() && nearest(text, options.iter().copied()).is_none() {
-            draft.severity(Warning).help(format!("{help}, unless a release after {KUBERNETES} added it"))
+        let draft = if subject.outruns_bundle() && nearest(text, options.iter().copied()).is_none()
+        {
+            draft.severity(Warning).help(format!(
+                "{help}, unless a release after {KUBERNETES} added it"
+            ))
         } else {
             draft.help(help)
         };
         // What a misspelt value means is unknown.
-        self.findings.drafts.borrow_mut().push(draft.refused_by(ApiServer));
+        self.findings
+            .drafts
+            .borrow_mut()
+            .push(draft.refused_by(ApiServer));
     }
 
     pub fn within(self, range: RangeInclusive<i64>) {
@@ -375,13 +504,18 @@ impl<'a> Field<'a> {
 
     pub fn at_most_items(self, most: usize) {
         if self.items().len() > most {
-            self.refuse(format!("`{}` takes at most {}", self.key, counted(most, "item")), "remove some");
+            self.refuse(
+                format!("`{}` takes at most {}", self.key, counted(most, "item")),
+                "remove some",
+            );
         }
     }
 
     /// Refuses a second of these keys in a map, and gives the first.
     pub fn at_most_one_of(self, keys: &[&str]) -> Option<Self> {
-        let mut stated = self.fields().filter(|it| it.is_set() && keys.contains(&it.key));
+        let mut stated = self
+            .fields()
+            .filter(|it| it.is_set() && keys.contains(&it.key));
         let first = stated.next()?;
         if let Some(second) = stated.next() {
             second.refuse_beside(first);
@@ -393,7 +527,10 @@ impl<'a> Field<'a> {
     pub fn one_of(self, keys: &[&str]) -> Option<Self> {
         let first = self.at_most_one_of(keys);
         if first.is_none() && self.is_complete() {
-            self.refuse(format!("`{}` needs {}", self.key, listed(keys, "or")), "add one of them");
+            self.refuse(
+                format!("`{}` needs {}", self.key, listed(keys, "or")),
+                "add one of them",
+            );
         }
         first
     }

@@ -22,22 +22,40 @@ const PLAIN_PATH: Syntax = syntax(
 
 pub fn ingress(root: Field) {
     let spec = root.get("spec");
-    let (class, annotated) =
-        (spec.get("ingressClassName"), root.at("metadata.annotations").get("kubernetes.io/ingress.class"));
+    let (class, annotated) = (
+        spec.get("ingressClassName"),
+        root.at("metadata.annotations")
+            .get("kubernetes.io/ingress.class"),
+    );
     class.shaped(&DNS_NAME);
-    if class.set().and_then(Field::text).is_some_and(|name| annotated.is_set() && annotated.is_not(name)) {
+    if class
+        .set()
+        .and_then(Field::text)
+        .is_some_and(|name| annotated.is_set() && annotated.is_not(name))
+    {
         let message = "this annotation and `ingressClassName` name different classes";
         annotated.refuse_with(class, "the other class", message, "remove the annotation");
     }
     if spec.get("defaultBackend").is_absent() {
-        spec.get("rules").required_when("without a `defaultBackend`");
+        spec.get("rules")
+            .required_when("without a `defaultBackend`");
     }
-    spec.get("defaultBackend").set().into_iter().for_each(backend);
+    spec.get("defaultBackend")
+        .set()
+        .into_iter()
+        .for_each(backend);
     for rule in spec.get("rules").items() {
         let host = rule.get("host").optional();
         host.shaped(&HOST);
-        if host.text().and_then(parse_ip).is_some_and(|ip| ip.is_ipv4()) {
-            host.refuse("a rule's host cannot be an IP address", "write a DNS name, or remove `host`");
+        if host
+            .text()
+            .and_then(parse_ip)
+            .is_some_and(|ip| ip.is_ipv4())
+        {
+            host.refuse(
+                "a rule's host cannot be an IP address",
+                "write a DNS name, or remove `host`",
+            );
         }
         if let Some(http) = rule.get("http").set() {
             http.get("paths").required().items().for_each(path);
@@ -50,7 +68,11 @@ pub fn ingress(root: Field) {
 }
 
 fn path(entry: Field) {
-    match entry.get("pathType").required().among(&["Prefix", "Exact", "ImplementationSpecific"]) {
+    match entry
+        .get("pathType")
+        .required()
+        .among(&["Prefix", "Exact", "ImplementationSpecific"])
+    {
         Some("Prefix" | "Exact") => entry.get("path").required().shaped(&PLAIN_PATH),
         _ => entry.get("path").optional().shaped(&ABSOLUTE_PATH),
     }
@@ -58,10 +80,14 @@ fn path(entry: Field) {
 }
 
 fn backend(backend: Field) {
-    let Some(target) = backend.one_of(&["service", "resource"]) else { return };
+    let Some(target) = backend.one_of(&["service", "resource"]) else {
+        return;
+    };
     if target.key() == "resource" {
         target.get("apiGroup").shaped(&DNS_NAME);
-        return ["kind", "name"].into_iter().for_each(|key| target.get(key).required().shaped(&PATH_SEGMENT));
+        return ["kind", "name"]
+            .into_iter()
+            .for_each(|key| target.get(key).required().shaped(&PATH_SEGMENT));
     }
     target.get("name").required().shaped(&SERVICE_NAME);
     let port = target.get("port");
@@ -70,6 +96,9 @@ fn backend(backend: Field) {
     number.nonzero().within(PORTS);
     number.nonzero().refuse_beside(name.optional());
     if name.is_blank() && number.int_or(0) == Some(0) {
-        port.refuse("the backend names no port of its Service", "give `port` a `number` or a `name`");
+        port.refuse(
+            "the backend names no port of its Service",
+            "give `port` a `number` or a `name`",
+        );
     }
 }

@@ -17,8 +17,13 @@ pub fn labels(map: Field) {
 pub fn template_metadata(metadata: Field) {
     labels(metadata.get("labels"));
     let annotations = metadata.get("annotations");
-    annotations.entries().for_each(|it| it.key_shaped(&CASELESS_NAME));
-    let size: usize = annotations.entries().map(|it| it.key().len() + it.text().map_or(0, str::len)).sum();
+    annotations
+        .entries()
+        .for_each(|it| it.key_shaped(&CASELESS_NAME));
+    let size: usize = annotations
+        .entries()
+        .map(|it| it.key().len() + it.text().map_or(0, str::len))
+        .sum();
     if size > MOST_ANNOTATION_BYTES {
         annotations.refuse("the annotations are larger than 256 KiB", "shorten them");
     }
@@ -29,7 +34,10 @@ pub fn selector(selector: Field) {
     for expression in selector.get("matchExpressions").items() {
         expression.get("key").required().shaped(&LABEL_KEY);
         operator_and_values(expression, SET_OPERATORS);
-        expression.get("values").items().for_each(|it| it.shaped(&LABEL_VALUE));
+        expression
+            .get("values")
+            .items()
+            .for_each(|it| it.shaped(&LABEL_VALUE));
     }
 }
 
@@ -48,20 +56,27 @@ pub fn operator_and_values(expression: Field, operators: &[&str]) {
 pub fn selects<'a>(selector: Field<'a>, labels: Field<'a>) {
     has_labels(selector.get("matchLabels"), labels);
     for expression in selector.get("matchExpressions").items() {
-        let Some(key) = expression.get("key").filled().and_then(Field::text) else { continue };
+        let Some(key) = expression.get("key").filled().and_then(Field::text) else {
+            continue;
+        };
         let (label, values) = (labels.lookup(key), expression.get("values"));
-        let is_listed =
-            label.set().and_then(Field::text).is_some_and(|text| values.items().any(|it| it.is(text)));
+        let is_listed = label
+            .set()
+            .and_then(Field::text)
+            .is_some_and(|text| values.items().any(|it| it.is(text)));
         let fails = match expression.get("operator").text() {
-            Some("In") => values.is_filled() && values.is_complete() && !label.is_unknown() && !is_listed,
+            Some("In") => {
+                values.is_filled() && values.is_complete() && !label.is_unknown() && !is_listed
+            }
             Some("NotIn") => is_listed,
             Some("Exists") => label.is_absent(),
             Some("DoesNotExist") => label.is_set(),
             _ => false,
         };
         if fails {
-            let message =
-                format!("the selector's expression on `{key}` does not match the template's labels");
+            let message = format!(
+                "the selector's expression on `{key}` does not match the template's labels"
+            );
             expression.refuse_with(
                 labels,
                 "the pods' labels",
@@ -76,7 +91,10 @@ pub fn selects<'a>(selector: Field<'a>, labels: Field<'a>) {
 pub fn has_labels<'a>(wanted: Field<'a>, labels: Field<'a>) {
     for entry in wanted.entries() {
         let (key, label) = (entry.key(), labels.lookup(entry.key()));
-        if let Some(value) = entry.text().filter(|value| label.is_absent() || label.is_not(value)) {
+        if let Some(value) = entry
+            .text()
+            .filter(|value| label.is_absent() || label.is_not(value))
+        {
             entry.refuse_with(
                 label.set().unwrap_or(labels),
                 "the pods are labelled here",

@@ -9,14 +9,19 @@ use crate::suggest::nearest;
 
 /// Refuses each string that an earlier field has too.
 pub fn distinct<'a>(fields: impl Iterator<Item = Field<'a>>, what: &str) {
-    distinct_by(fields.filter_map(|field| Some((field, field.filled()?.text()?))), what);
+    distinct_by(
+        fields.filter_map(|field| Some((field, field.filled()?.text()?))),
+        what,
+    );
 }
 
 /// Refuses each field whose identity an earlier one has too.
 pub fn distinct_by<'a, Id: Eq + Hash>(fields: impl Iterator<Item = (Field<'a>, Id)>, what: &str) {
     let mut fields = fields.peekable();
     // Most lists have one item, and need no table.
-    let Some((first, id)) = fields.next().filter(|_| fields.peek().is_some()) else { return };
+    let Some((first, id)) = fields.next().filter(|_| fields.peek().is_some()) else {
+        return;
+    };
     let mut seen = FxHashMap::from_iter([(id, first)]);
     for (field, id) in fields {
         if let Some(earlier) = seen.insert(id, field) {
@@ -24,7 +29,12 @@ pub fn distinct_by<'a, Id: Eq + Hash>(fields: impl Iterator<Item = (Field<'a>, I
                 value if value.is_empty() => format!("this {what} is used twice"),
                 value => format!("the {what} `{value}` is used twice"),
             };
-            field.refuse_with(earlier, "also here", message, format!("use each {what} once"));
+            field.refuse_with(
+                earlier,
+                "also here",
+                message,
+                format!("use each {what} once"),
+            );
         }
     }
 }
@@ -39,7 +49,10 @@ pub struct Named<'a> {
 impl<'a> Named<'a> {
     /// Each list comes with the path from an item to its name. A later item hides an earlier one.
     pub fn new(lists: &[(Field<'a>, &'a str)]) -> Self {
-        let mut named = Named { items: FxHashMap::default(), is_complete: true };
+        let mut named = Named {
+            items: FxHashMap::default(),
+            is_complete: true,
+        };
         for &(list, path) in lists {
             named.is_complete &= !list.is_unknown() && !list.is_partial();
             for item in list.items() {
@@ -65,7 +78,11 @@ impl<'a> Named<'a> {
         let name = reference.set()?.text()?;
         if self.lacks(name) {
             // Comparing each dangling name with each item would take quadratic time in a long list.
-            let candidates = self.items.keys().copied().filter(|_| self.items.len() <= 100);
+            let candidates = self
+                .items
+                .keys()
+                .copied()
+                .filter(|_| self.items.len() <= 100);
             let help = match nearest(name, candidates) {
                 Some(meant) => format!("did you mean `{meant}`?"),
                 None => format!("add it to `{list}`, or correct the name"),

@@ -7,7 +7,9 @@ use super::syntax::{CIDR, PORTS, PROTOCOLS, parse_cidr, port_or_name};
 pub fn network_policy(spec: Field) {
     labels::selector(spec.get("podSelector"));
     spec.get("policyTypes").at_most_items(2);
-    spec.get("policyTypes").items().for_each(|it| _ = it.among(&["Ingress", "Egress"]));
+    spec.get("policyTypes")
+        .items()
+        .for_each(|it| _ = it.among(&["Ingress", "Egress"]));
     for (direction, peers) in [("ingress", "from"), ("egress", "to")] {
         for rule in spec.get(direction).items() {
             rule.get("ports").items().for_each(port);
@@ -28,7 +30,10 @@ fn port(entry: Field) {
 }
 
 fn peer(peer: Field) {
-    let (block, selectors) = (peer.get("ipBlock"), [peer.get("podSelector"), peer.get("namespaceSelector")]);
+    let (block, selectors) = (
+        peer.get("ipBlock"),
+        [peer.get("podSelector"), peer.get("namespaceSelector")],
+    );
     if block.is_absent() && selectors.iter().all(|it| it.is_absent()) && peer.is_complete() {
         peer.refuse(
             "this peer selects nothing",
@@ -45,12 +50,14 @@ fn peer(peer: Field) {
     for exception in block.get("except").items() {
         exception.shaped(&CIDR);
         let [outer, inner] = [range, exception].map(|it| it.text().and_then(parse_cidr));
-        if outer
-            .zip(inner)
-            .is_some_and(|(outer, inner)| !outer.contains(&inner) || outer.prefix_len() == inner.prefix_len())
-        {
-            let message =
-                format!("`{}` is not a smaller range inside `{}`", exception.written(), range.written());
+        if outer.zip(inner).is_some_and(|(outer, inner)| {
+            !outer.contains(&inner) || outer.prefix_len() == inner.prefix_len()
+        }) {
+            let message = format!(
+                "`{}` is not a smaller range inside `{}`",
+                exception.written(),
+                range.written()
+            );
             exception.refuse_with(range, "the block", message, "narrow it, or remove it");
         }
     }

@@ -8,7 +8,10 @@ use super::{containers, labels, resources, scheduling, security, volumes};
 use crate::model::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
 
 pub fn pod(root: Field) {
-    check(&Pod { is_standalone: true, ..Pod::new(root, None) });
+    check(&Pod {
+        is_standalone: true,
+        ..Pod::new(root, None)
+    });
 }
 
 pub fn template<'a>(template: Field<'a>, claim_templates: Option<Field<'a>>) {
@@ -48,7 +51,9 @@ fn check(pod: &Pod) {
             "preemptionPolicy" => _ = field.among(&["PreemptLowerPriority", "Never"]),
             "dnsPolicy" => dns_policy(field, spec.get("dnsConfig")),
             "dnsConfig" => dns_config(field),
-            "serviceAccountName" | "nodeName" | "priorityClassName" => field.optional().shaped(&DNS_NAME),
+            "serviceAccountName" | "nodeName" | "priorityClassName" => {
+                field.optional().shaped(&DNS_NAME)
+            }
             "serviceAccount" if spec.get("serviceAccountName").is_blank() => {
                 field.optional().shaped(&DNS_NAME)
             }
@@ -56,10 +61,12 @@ fn check(pod: &Pod) {
             "hostname" | "subdomain" if !pod.is_stateful => field.optional().shaped(&DNS_LABEL),
             "activeDeadlineSeconds" => field.within(1..=i32::MAX.into()),
             "hostAliases" => field.items().for_each(host_alias),
-            "ephemeralContainers" => field.optional().forbid("in a manifest; `kubectl debug` adds them"),
-            "readinessGates" => {
-                field.each("conditionType").for_each(|it| it.required().shaped(&QUALIFIED_NAME))
-            }
+            "ephemeralContainers" => field
+                .optional()
+                .forbid("in a manifest; `kubectl debug` adds them"),
+            "readinessGates" => field
+                .each("conditionType")
+                .for_each(|it| it.required().shaped(&QUALIFIED_NAME)),
             "schedulingGates" => scheduling::gates(pod, field),
             "nodeSelector" => labels::labels(field),
             "affinity" => scheduling::affinity(pod, field),
@@ -72,7 +79,9 @@ fn check(pod: &Pod) {
         }
     }
     let annotations = pod.metadata.get("annotations");
-    annotations.get("controller.kubernetes.io/pod-deletion-cost").shaped(&DELETION_COST);
+    annotations
+        .get("controller.kubernetes.io/pod-deletion-cost")
+        .shaped(&DELETION_COST);
     if annotations.get("kubernetes.io/config.mirror").is_set() {
         spec.get("nodeName").required_when("in a mirror pod");
     }
@@ -81,7 +90,9 @@ fn check(pod: &Pod) {
 fn dns_policy<'a>(policy: Field<'a>, config: Field<'a>) {
     let policies = ["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"];
     if policy.optional().among(&policies) == Some("None") {
-        config.get("nameservers").required_when("with `dnsPolicy: None`");
+        config
+            .get("nameservers")
+            .required_when("with `dnsPolicy: None`");
     }
 }
 
@@ -92,15 +103,30 @@ fn dns_config(config: Field) {
     searches.at_most_items(32);
     searches.items().for_each(|it| it.shaped(&SEARCH_DOMAIN));
     // A space stands between each two.
-    if searches.items().filter_map(Field::text).map(|it| it.len() + 1).sum::<usize>() > 2049 {
-        searches.refuse("the search domains have more than 2048 characters together", "remove some");
+    if searches
+        .items()
+        .filter_map(Field::text)
+        .map(|it| it.len() + 1)
+        .sum::<usize>()
+        > 2049
+    {
+        searches.refuse(
+            "the search domains have more than 2048 characters together",
+            "remove some",
+        );
     }
-    config.get("options").each("name").for_each(|it| _ = it.required());
+    config
+        .get("options")
+        .each("name")
+        .for_each(|it| _ = it.required());
 }
 
 fn host_alias(alias: Field) {
     alias.get("ip").required().shaped(&IP);
-    alias.get("hostnames").items().for_each(|it| it.shaped(&DNS_NAME));
+    alias
+        .get("hostnames")
+        .items()
+        .for_each(|it| it.shaped(&DNS_NAME));
 }
 
 fn resource_claims(claims: Field) {

@@ -34,10 +34,16 @@ impl<'a> Pod<'a> {
 
     /// The init containers too.
     pub fn containers(&self) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
-        self.spec.get("containers").items().chain(self.spec.get("initContainers").items())
+        self.spec
+            .get("containers")
+            .items()
+            .chain(self.spec.get("initContainers").items())
     }
 }
 
 pub fn containers_by_name(spec: Field) -> Named {
-    Named::new(&[(spec.get("containers"), "name"), (spec.get("initContainers"), "name")])
+    Named::new(&[
+        (spec.get("containers"), "name"),
+        (spec.get("initContainers"), "name"),
+    ])
 }

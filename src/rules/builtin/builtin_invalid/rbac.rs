@@ -18,42 +18,62 @@ pub fn role(root: Field, reach: Reach) {
         let urls = rule.get("nonResourceURLs");
         if urls.is_blank() {
             if rule.get("apiGroups").is_blank() {
-                rule.get("apiGroups")
-                    .refuse("the rule names no API group", "add `apiGroups`; the core group is `\"\"`");
+                rule.get("apiGroups").refuse(
+                    "the rule names no API group",
+                    "add `apiGroups`; the core group is `\"\"`",
+                );
             }
             rule.get("resources").required();
         } else if reach == Reach::Namespace {
             urls.optional().forbid("in a Role, only in a ClusterRole");
-        } else if let Some(other) =
-            ["apiGroups", "resources", "resourceNames"].iter().find_map(|key| rule.get(key).filled())
+        } else if let Some(other) = ["apiGroups", "resources", "resourceNames"]
+            .iter()
+            .find_map(|key| rule.get(key).filled())
         {
             urls.optional().refuse_beside(other);
         }
     }
     if let Some(aggregation) = root.get("aggregationRule").set() {
-        aggregation.get("clusterRoleSelectors").required().items().for_each(labels::selector);
+        aggregation
+            .get("clusterRoleSelectors")
+            .required()
+            .items()
+            .for_each(labels::selector);
     }
 }
 
 pub fn binding(root: Field, reach: Reach) {
     let role = root.get("roleRef");
     role.get("apiGroup").optional().among(&[GROUP]);
-    role.get("kind").required().among(if reach == Reach::Cluster {
-        &["ClusterRole"]
-    } else {
-        &["Role", "ClusterRole"]
-    });
+    role.get("kind")
+        .required()
+        .among(if reach == Reach::Cluster {
+            &["ClusterRole"]
+        } else {
+            &["Role", "ClusterRole"]
+        });
     role.get("name").required().shaped(&PATH_SEGMENT);
     for subject in root.get("subjects").items() {
-        let (name, group) = (subject.get("name").required(), subject.get("apiGroup").optional());
-        match subject.get("kind").required().among(&["ServiceAccount", "User", "Group"]) {
+        let (name, group) = (
+            subject.get("name").required(),
+            subject.get("apiGroup").optional(),
+        );
+        match subject
+            .get("kind")
+            .required()
+            .among(&["ServiceAccount", "User", "Group"])
+        {
             Some("ServiceAccount") => {
                 name.shaped(&DNS_NAME);
                 group.forbid("for a ServiceAccount");
                 // kustomize fills it in as it moves or renames the account.
-                if reach == Reach::Cluster && root.object().former_ids.is_empty() && !root.awaits_kustomize()
+                if reach == Reach::Cluster
+                    && root.object().former_ids.is_empty()
+                    && !root.awaits_kustomize()
                 {
-                    subject.get("namespace").required_when("for a ServiceAccount in a ClusterRoleBinding");
+                    subject
+                        .get("namespace")
+                        .required_when("for a ServiceAccount in a ClusterRoleBinding");
                 }
             }
             Some(_) => _ = group.among(&[GROUP]),

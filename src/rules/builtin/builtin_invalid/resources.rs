@@ -41,7 +41,9 @@ fn is_native(name: &str) -> bool {
 
 /// A device or the like. A quota must be able to name it with `requests.` before it.
 fn is_extended(name: &str) -> bool {
-    !is_native(name) && !name.starts_with("requests.") && is_qualified_name(&format!("requests.{name}"))
+    !is_native(name)
+        && !name.starts_with("requests.")
+        && is_qualified_name(&format!("requests.{name}"))
 }
 
 fn is_huge_pages(name: &str) -> bool {
@@ -57,13 +59,18 @@ pub fn may_overcommit(name: &str) -> bool {
 pub fn amount(entry: Field) {
     let name = entry.key();
     // Parsing is the dear part, and a value without a sign is not negative.
-    let has_sign = entry.text().is_none_or(|text| text.trim_start().starts_with('-'));
+    let has_sign = entry
+        .text()
+        .is_none_or(|text| text.trim_start().starts_with('-'));
     if has_sign && entry.quantity().is_some_and(|it| it.is_negative()) {
         entry.refuse(format!("`{name}` cannot be negative"), "write zero or more");
     } else if (COUNTED.contains(&name) || is_extended(name))
         && entry.millis().is_some_and(|it| it % 1000 != 0)
     {
-        entry.refuse(format!("`{name}` is counted in whole units"), "write an integer");
+        entry.refuse(
+            format!("`{name}` is counted in whole units"),
+            "write an integer",
+        );
     }
 }
 
@@ -73,11 +80,17 @@ pub fn of_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
     let mut used = FxHashMap::<&str, Vec<&str>>::default();
     for claim in resources.get("claims").items() {
         let (name, request) = (claim.get("name").required(), claim.get("request"));
-        pod.resource_claims.resolve(name, "resource claim", "resourceClaims");
+        pod.resource_claims
+            .resolve(name, "resource claim", "resourceClaims");
         request.optional().shaped(&DNS_LABEL);
-        let Some((text, request)) = name.text().zip(request.text()) else { continue };
+        let Some((text, request)) = name.text().zip(request.text()) else {
+            continue;
+        };
         let earlier = used.entry(text).or_default();
-        if earlier.iter().any(|it| *it == request || it.is_empty() || request.is_empty()) {
+        if earlier
+            .iter()
+            .any(|it| *it == request || it.is_empty() || request.is_empty())
+        {
             name.refuse(
                 format!("the claim `{text}` is used twice"),
                 "name each claim, or each of its requests, once",
@@ -88,17 +101,23 @@ pub fn of_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
 }
 
 pub fn overhead(overhead: Field) {
-    overhead.entries().for_each(|it| resource(it, &CONTAINER_RESOURCE));
+    overhead
+        .entries()
+        .for_each(|it| resource(it, &CONTAINER_RESOURCE));
     huge_pages_need_company(overhead.entries(), overhead);
 }
 
 fn resource(entry: Field, names: &Syntax) {
     entry.key_shaped(names);
     amount(entry);
-    if let Some((size, millis)) =
-        entry.key().strip_prefix("hugepages-").and_then(|it| Some((it, entry.millis()?)))
+    if let Some((size, millis)) = entry
+        .key()
+        .strip_prefix("hugepages-")
+        .and_then(|it| Some((it, entry.millis()?)))
     {
-        let page = Quantity::parse(size).and_then(|it| it.millis()).filter(|it| *it > 0 && it % 1000 == 0);
+        let page = Quantity::parse(size)
+            .and_then(|it| it.millis())
+            .filter(|it| *it > 0 && it % 1000 == 0);
         if page.is_none_or(|page| (millis + 999) / 1000 % (page / 1000) != 0) {
             entry.refuse(
                 format!("this is no whole number of pages of `{size}`"),
@@ -108,12 +127,18 @@ fn resource(entry: Field, names: &Syntax) {
     }
 }
 
-fn huge_pages_need_company<'a>(mut entries: impl Iterator<Item = Field<'a>> + Clone, holder: Field) {
+fn huge_pages_need_company<'a>(
+    mut entries: impl Iterator<Item = Field<'a>> + Clone,
+    holder: Field,
+) {
     if let Some(pages) = entries.clone().find(|it| is_huge_pages(it.key()))
         && !entries.any(|it| matches!(it.key(), "cpu" | "memory"))
         && holder.is_complete()
     {
-        pages.refuse_key("huge pages cannot be the only resource", "also set `cpu` or `memory`");
+        pages.refuse_key(
+            "huge pages cannot be the only resource",
+            "also set `cpu` or `memory`",
+        );
     }
 }
 
@@ -133,7 +158,12 @@ fn requirements(resources: Field, names: &Syntax) {
             );
         } else if differ(request, limit) {
             let message = format!("the request for `{name}` must equal its limit");
-            request.refuse_with(limit, "the limit", message, "write the same value, or only the limit");
+            request.refuse_with(
+                limit,
+                "the limit",
+                message,
+                "write the same value, or only the limit",
+            );
         }
     }
 }
@@ -145,7 +175,9 @@ pub fn differ(a: Field, b: Field) -> bool {
 /// Each value comes with what a message calls it.
 pub fn not_above<'a>(low: Field<'a>, low_role: &str, high: Field<'a>, high_role: &str) {
     if !is_plainly_within(low, high)
-        && high.millis().is_some_and(|most| low.millis().is_some_and(|it| it > most))
+        && high
+            .millis()
+            .is_some_and(|most| low.millis().is_some_and(|it| it > most))
     {
         let (name, written, most) = (low.key(), low.written(), high.written());
         low.refuse_with(
@@ -163,7 +195,8 @@ fn is_plainly_within(low: Field, high: Field) -> bool {
         let (number, unit) = Quantity::split(it.set()?.text().filter(|it| !it.starts_with('-'))?);
         Some((number.parse::<u64>().ok()?, unit))
     });
-    low.zip(high).is_some_and(|((low, unit), (high, other))| unit == other && low <= high)
+    low.zip(high)
+        .is_some_and(|((low, unit), (high, other))| unit == other && low <= high)
 }
 
 pub fn of_pod<'a>(pod: &Pod<'a>, resources: Field<'a>) {
@@ -171,17 +204,30 @@ pub fn of_pod<'a>(pod: &Pod<'a>, resources: Field<'a>) {
     requirements(resources, &POD_RESOURCE);
     for limit in resources.get("limits").entries() {
         for container in pod.spec.get("containers").items() {
-            not_above(container.at("resources.limits").get(limit.key()), "limit", limit, "pod's limit");
+            not_above(
+                container.at("resources.limits").get(limit.key()),
+                "limit",
+                limit,
+                "pod's limit",
+            );
         }
     }
     // A Pod that has only a limit requests what its containers do.
     let is_default =
         |limit: &Field| pod.is_standalone && resources.get("requests").get(limit.key()).is_absent();
-    for bound in
-        resources.get("requests").entries().chain(resources.get("limits").entries().filter(is_default))
+    for bound in resources
+        .get("requests")
+        .entries()
+        .chain(resources.get("limits").entries().filter(is_default))
     {
-        if bound.millis().is_some_and(|most| peak_request(pod, bound.key()) > most) {
-            let message = format!("the containers together request more `{}` than this", bound.key());
+        if bound
+            .millis()
+            .is_some_and(|most| peak_request(pod, bound.key()) > most)
+        {
+            let message = format!(
+                "the containers together request more `{}` than this",
+                bound.key()
+            );
             bound.refuse(message, "raise it, or lower the containers' requests");
         }
     }
@@ -192,7 +238,13 @@ fn peak_request<'a>(pod: &Pod<'a>, name: &'a str) -> i128 {
     let request = |container: Field<'a>| {
         let stated = container.at("resources.requests").get(name);
         let is_default = pod.is_standalone && stated.is_absent();
-        if is_default { container.at("resources.limits").get(name) } else { stated }.millis().unwrap_or(0)
+        if is_default {
+            container.at("resources.limits").get(name)
+        } else {
+            stated
+        }
+        .millis()
+        .unwrap_or(0)
     };
     let (mut sidecars, mut peak) = (0_i128, 0);
     for init in pod.spec.get("initContainers").items() {
@@ -202,5 +254,11 @@ fn peak_request<'a>(pod: &Pod<'a>, name: &'a str) -> i128 {
             sidecars = running;
         }
     }
-    peak.max(pod.spec.get("containers").items().map(request).fold(sidecars, i128::saturating_add))
+    peak.max(
+        pod.spec
+            .get("containers")
+            .items()
+            .map(request)
+            .fold(sidecars, i128::saturating_add),
+    )
 }

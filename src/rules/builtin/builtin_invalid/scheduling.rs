@@ -11,9 +11,14 @@ const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
 pub fn gates(pod: &Pod, gates: Field) {
     distinct(gates.each("name"), "scheduling gate");
-    gates.each("name").for_each(|it| it.required().shaped(&QUALIFIED_NAME));
+    gates
+        .each("name")
+        .for_each(|it| it.required().shaped(&QUALIFIED_NAME));
     if pod.is_standalone && gates.is_filled() {
-        pod.spec.get("nodeName").optional().forbid("while the pod has `schedulingGates`");
+        pod.spec
+            .get("nodeName")
+            .optional()
+            .forbid("while the pod has `schedulingGates`");
     }
 }
 
@@ -23,14 +28,26 @@ pub fn affinity(pod: &Pod, affinity: Field) {
         for term in selector.get("nodeSelectorTerms").required().items() {
             node_term(term);
             // The server lets a preferred term have any values.
-            let values = term.get("matchExpressions").each("values").flat_map(Field::items);
+            let values = term
+                .get("matchExpressions")
+                .each("values")
+                .flat_map(Field::items);
             values.for_each(|it| it.shaped(&LABEL_VALUE));
         }
     }
-    of_node.get(PREFERRED).items().for_each(|it| node_term(weighted(it).get("preference")));
+    of_node
+        .get(PREFERRED)
+        .items()
+        .for_each(|it| node_term(weighted(it).get("preference")));
     for of_pods in [affinity.get("podAffinity"), affinity.get("podAntiAffinity")] {
-        of_pods.get(REQUIRED).items().for_each(|it| pod_term(pod, it));
-        of_pods.get(PREFERRED).items().for_each(|it| pod_term(pod, weighted(it).get("podAffinityTerm")));
+        of_pods
+            .get(REQUIRED)
+            .items()
+            .for_each(|it| pod_term(pod, it));
+        of_pods
+            .get(PREFERRED)
+            .items()
+            .for_each(|it| pod_term(pod, weighted(it).get("podAffinityTerm")));
     }
 }
 
@@ -42,13 +59,19 @@ fn weighted(term: Field) -> Field {
 fn node_term(term: Field) {
     for expression in term.get("matchExpressions").items() {
         expression.get("key").required().shaped(&LABEL_KEY);
-        labels::operator_and_values(expression, &["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]);
+        labels::operator_and_values(
+            expression,
+            &["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"],
+        );
     }
     for expression in term.get("matchFields").items() {
         expression.get("key").required().among(&["metadata.name"]);
         labels::operator_and_values(expression, &["In", "NotIn"]);
         expression.get("values").at_most_items(1);
-        expression.get("values").items().for_each(|it| it.shaped(&DNS_NAME));
+        expression
+            .get("values")
+            .items()
+            .for_each(|it| it.shaped(&DNS_NAME));
     }
 }
 
@@ -56,10 +79,18 @@ fn pod_term(pod: &Pod, term: Field) {
     term.get("topologyKey").required().shaped(&LABEL_KEY);
     labels::selector(term.get("labelSelector"));
     labels::selector(term.get("namespaceSelector"));
-    term.get("namespaces").items().for_each(|it| it.shaped(&DNS_LABEL));
-    let (same, different) = (matched_keys(pod, term), label_keys(term, "mismatchLabelKeys"));
+    term.get("namespaces")
+        .items()
+        .for_each(|it| it.shaped(&DNS_LABEL));
+    let (same, different) = (
+        matched_keys(pod, term),
+        label_keys(term, "mismatchLabelKeys"),
+    );
     let different: rustc_hash::FxHashSet<_> = different.items().filter_map(Field::text).collect();
-    for key in same.items().filter(|it| it.text().is_some_and(|key| different.contains(key))) {
+    for key in same
+        .items()
+        .filter(|it| it.text().is_some_and(|key| different.contains(key)))
+    {
         key.refuse(
             format!("`{}` is in `mismatchLabelKeys` too", key.written()),
             "keep it in one of the lists",
@@ -79,14 +110,31 @@ fn label_keys<'a>(holder: Field<'a>, list: &'a str) -> Field<'a> {
 
 /// The selector may test each of these keys only once, and in a Pod the server's own test counts.
 fn matched_keys<'a>(pod: &Pod, holder: Field<'a>) -> Field<'a> {
-    let (keys, selector) = (label_keys(holder, "matchLabelKeys"), holder.get("labelSelector"));
+    let (keys, selector) = (
+        label_keys(holder, "matchLabelKeys"),
+        holder.get("labelSelector"),
+    );
     for (key, text) in keys.items().filter_map(|it| Some((it, it.text()?))) {
-        let is_added = pod.is_standalone && pod.metadata.get("labels").entries().any(|it| it.key() == text);
-        let expressions = selector.get("matchExpressions").each("key").filter(|it| it.is(text)).count();
-        if usize::from(is_added) + usize::from(selector.get("matchLabels").get(text).is_set()) + expressions
+        let is_added = pod.is_standalone
+            && pod
+                .metadata
+                .get("labels")
+                .entries()
+                .any(|it| it.key() == text);
+        let expressions = selector
+            .get("matchExpressions")
+            .each("key")
+            .filter(|it| it.is(text))
+            .count();
+        if usize::from(is_added)
+            + usize::from(selector.get("matchLabels").get(text).is_set())
+            + expressions
             > 1
         {
-            key.refuse(format!("the `labelSelector` already tests `{text}`"), "keep it in one of the two");
+            key.refuse(
+                format!("the `labelSelector` already tests `{text}`"),
+                "keep it in one of the two",
+            );
         }
     }
     keys
@@ -105,9 +153,13 @@ pub fn toleration(toleration: Field) {
         }
         _ => {}
     }
-    effect.optional().among(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);
+    effect
+        .optional()
+        .among(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);
     if effect.is_not("NoExecute") {
-        toleration.get("tolerationSeconds").forbid("without `effect: NoExecute`");
+        toleration
+            .get("tolerationSeconds")
+            .forbid("without `effect: NoExecute`");
     }
 }
 
@@ -121,8 +173,10 @@ pub fn spread_constraints(pod: &Pod, constraints: Field) {
         constraint.get("maxSkew").required().at_least(1);
         constraint.get("topologyKey").required();
         constraint.get("minDomains").at_least(1);
-        let action =
-            constraint.get("whenUnsatisfiable").required().among(&["DoNotSchedule", "ScheduleAnyway"]);
+        let action = constraint
+            .get("whenUnsatisfiable")
+            .required()
+            .among(&["DoNotSchedule", "ScheduleAnyway"]);
         if action == Some("ScheduleAnyway") {
             constraint.get("minDomains").forbid("with `ScheduleAnyway`");
         }

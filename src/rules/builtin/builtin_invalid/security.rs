@@ -72,15 +72,20 @@ pub fn pod(pod: &Pod) {
         }
     }
     if spec.get("shareProcessNamespace").is_true() && spec.get("hostPID").is_true() {
-        spec.get("shareProcessNamespace").refuse_beside(spec.get("hostPID"));
+        spec.get("shareProcessNamespace")
+            .refuse_beside(spec.get("hostPID"));
     }
     if spec.get("hostUsers").bool_or(true) == Some(false) {
         let shared = ["hostNetwork", "hostPID", "hostIPC"]
             .into_iter()
             .map(|key| spec.get(key))
             .filter(|it| it.is_true());
-        let devices = pod.containers().map(|it| it.get("volumeDevices").optional());
-        shared.chain(devices).for_each(|it| it.forbid("with `hostUsers: false`"));
+        let devices = pod
+            .containers()
+            .map(|it| it.get("volumeDevices").optional());
+        shared
+            .chain(devices)
+            .for_each(|it| it.forbid("with `hostUsers: false`"));
     }
     if let Some(os) = spec.get("os").set() {
         operating_system(pod, os.get("name").required());
@@ -95,15 +100,22 @@ pub fn container(pod: &Pod, context: Field) {
     if mount.among(&["Default", "Unmasked"]) == Some("Unmasked")
         && pod.spec.get("hostUsers").bool_or(true) == Some(true)
     {
-        mount.refuse("an unmasked `/proc` needs a user namespace", "give the pod `hostUsers: false`");
+        mount.refuse(
+            "an unmasked `/proc` needs a user namespace",
+            "give the pod `hostUsers: false`",
+        );
     }
     let escalation = context.get("allowPrivilegeEscalation");
     if escalation.bool_or(true) == Some(false) {
         let privileged = Some(context.get("privileged")).filter(|it| it.is_true());
         // The server knows this capability only with its prefix.
-        let admin = context.at("capabilities.add").items().find(|it| it.is("CAP_SYS_ADMIN"));
+        let admin = context
+            .at("capabilities.add")
+            .items()
+            .find(|it| it.is("CAP_SYS_ADMIN"));
         if let Some(cause) = privileged.or(admin) {
-            let message = "privilege escalation cannot be off in a container that has every privilege";
+            let message =
+                "privilege escalation cannot be off in a container that has every privilege";
             escalation.refuse_with(cause, "it gets them here", message, "remove one of the two");
         }
     }
@@ -126,7 +138,11 @@ fn common(field: Field) {
 
 fn profile(profile: Field, names: &Syntax) {
     let name = profile.get("localhostProfile");
-    match profile.get("type").required().among(&["RuntimeDefault", "Localhost", "Unconfined"]) {
+    match profile
+        .get("type")
+        .required()
+        .among(&["RuntimeDefault", "Localhost", "Unconfined"])
+    {
         Some("Localhost") if name.is_absent() => _ = name.required_when("with `type: Localhost`"),
         Some("Localhost") => name.shaped(names),
         Some(_) => name.forbid("without `type: Localhost`"),
@@ -141,28 +157,47 @@ fn sysctls(spec: Field, sysctls: Field) {
         let dotted = name.text().unwrap_or_default().replace('/', ".");
         let is_ipc = dotted.starts_with("fs.mqueue.")
             || dotted.strip_prefix("kernel.").is_some_and(|rest| {
-                matches!(rest, "sem" | "shm" | "shmall" | "shmmax" | "shmmni" | "shm_rmid_forced")
-                    || matches!(rest, "msg" | "msgmax" | "msgmnb" | "msgmni")
+                matches!(
+                    rest,
+                    "sem" | "shm" | "shmall" | "shmmax" | "shmmni" | "shm_rmid_forced"
+                ) || matches!(rest, "msg" | "msgmax" | "msgmnb" | "msgmni")
             });
-        for (is_affected, key) in [(dotted.starts_with("net."), "hostNetwork"), (is_ipc, "hostIPC")] {
+        for (is_affected, key) in [
+            (dotted.starts_with("net."), "hostNetwork"),
+            (is_ipc, "hostIPC"),
+        ] {
             if is_affected && spec.get(key).is_true() {
-                name.refuse(format!("with `{key}`, this sysctl would change the node"), "remove it");
+                name.refuse(
+                    format!("with `{key}`, this sysctl would change the node"),
+                    "remove it",
+                );
             }
         }
     }
 }
 
 fn operating_system(pod: &Pod, name: Field) {
-    let contexts = pod.containers().chain([pod.spec]).map(|it| it.get("securityContext"));
+    let contexts = pod
+        .containers()
+        .chain([pod.spec])
+        .map(|it| it.get("securityContext"));
     match name.among(&["linux", "windows"]) {
         Some("linux") => contexts.for_each(|it| it.get("windowsOptions").forbid("on a Linux pod")),
         Some(_) => {
-            let is_for_linux =
-                |it: &Field| !FOR_WINDOWS.contains(&it.key()) && (it.key() != "sysctls" || it.is_filled());
-            let own = ["hostUsers", "shareProcessNamespace", "resources"].map(|key| pod.spec.get(key));
-            let shared =
-                ["hostPID", "hostIPC"].into_iter().map(|key| pod.spec.get(key)).filter(|it| it.is_true());
-            let fields = contexts.flat_map(Field::entries).filter(is_for_linux).chain(own).chain(shared);
+            let is_for_linux = |it: &Field| {
+                !FOR_WINDOWS.contains(&it.key()) && (it.key() != "sysctls" || it.is_filled())
+            };
+            let own =
+                ["hostUsers", "shareProcessNamespace", "resources"].map(|key| pod.spec.get(key));
+            let shared = ["hostPID", "hostIPC"]
+                .into_iter()
+                .map(|key| pod.spec.get(key))
+                .filter(|it| it.is_true());
+            let fields = contexts
+                .flat_map(Field::entries)
+                .filter(is_for_linux)
+                .chain(own)
+                .chain(shared);
             fields.for_each(|it| it.forbid("on a Windows pod"));
         }
         None => {}
@@ -173,13 +208,26 @@ fn operating_system(pod: &Pod, name: Field) {
 fn host_processes(pod: &Pod) {
     const PATH: &str = "securityContext.windowsOptions.hostProcess";
     let of_pod = pod.spec.at(PATH);
-    let flags = pod.containers().map(|it| it.at(PATH)).map(|own| if own.is_absent() { of_pod } else { own });
-    let Some(first) = flags.clone().chain([of_pod]).find(|it| it.is_true()) else { return };
+    let flags = pod
+        .containers()
+        .map(|it| it.at(PATH))
+        .map(|own| if own.is_absent() { of_pod } else { own });
+    let Some(first) = flags.clone().chain([of_pod]).find(|it| it.is_true()) else {
+        return;
+    };
     if let Some(other) = flags.chain(of_pod.set()).find(|it| it.is_off()) {
         let message = "`hostProcess` must be the same for the pod and all its containers";
-        first.refuse_with(other, "it is off here", message, "set it once, in the pod's `securityContext`");
+        first.refuse_with(
+            other,
+            "it is off here",
+            message,
+            "set it once, in the pod's `securityContext`",
+        );
     } else if pod.spec.get("hostNetwork").is_off() {
-        first.refuse("a host process needs the host's network", "give the pod `hostNetwork: true`");
+        first.refuse(
+            "a host process needs the host's network",
+            "give the pod `hostNetwork: true`",
+        );
     }
 }
 
@@ -195,10 +243,16 @@ fn profile_annotations(pod: &Pod) {
         let key = annotation.key();
         if key == SECCOMP_POD {
             annotation.shaped(&SECCOMP_ANNOTATION);
-            agrees_with(annotation, Some(pod.spec.at("securityContext.seccompProfile")));
+            agrees_with(
+                annotation,
+                Some(pod.spec.at("securityContext.seccompProfile")),
+            );
         } else if let Some(name) = key.strip_prefix(SECCOMP_CONTAINER) {
             annotation.shaped(&SECCOMP_ANNOTATION);
-            agrees_with(annotation, of_container(name, "securityContext.seccompProfile"));
+            agrees_with(
+                annotation,
+                of_container(name, "securityContext.seccompProfile"),
+            );
         } else if let Some(name) = key.strip_prefix(APP_ARMOR_CONTAINER) {
             annotation.shaped(&APP_ARMOR_ANNOTATION);
             if containers.lacks(name) {
@@ -212,24 +266,40 @@ fn profile_annotations(pod: &Pod) {
             let own = of_container(name, "securityContext.appArmorProfile");
             agrees_with(
                 annotation,
-                own.map(|it| if it.is_absent() && !pod.is_standalone { inherited } else { it }),
+                own.map(|it| {
+                    if it.is_absent() && !pod.is_standalone {
+                        inherited
+                    } else {
+                        it
+                    }
+                }),
             );
         }
     }
 }
 
 fn agrees_with<'a>(annotation: Field<'a>, profile: Option<Field<'a>>) {
-    let Some((text, profile)) = annotation.text().zip(profile) else { return };
+    let Some((text, profile)) = annotation.text().zip(profile) else {
+        return;
+    };
     let differs = match profile.get("type").text() {
         Some("RuntimeDefault") => !matches!(text, "runtime/default" | "docker/default"),
         Some("Unconfined") => text != "unconfined",
-        Some("Localhost") => {
-            text.strip_prefix("localhost/").is_none_or(|it| profile.get("localhostProfile").is_not(it))
-        }
+        Some("Localhost") => text
+            .strip_prefix("localhost/")
+            .is_none_or(|it| profile.get("localhostProfile").is_not(it)),
         _ => false,
     };
     if differs {
-        let message = format!("this annotation and `{}` name different profiles", profile.key());
-        annotation.refuse_with(profile, "the other profile", message, "remove the annotation");
+        let message = format!(
+            "this annotation and `{}` name different profiles",
+            profile.key()
+        );
+        annotation.refuse_with(
+            profile,
+            "the other profile",
+            message,
+            "remove the annotation",
+        );
     }
 }

@@ -8,8 +8,11 @@ use super::lists::{distinct, distinct_by};
 use super::syntax::*;
 use crate::model::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
 
-const EXTERNAL_NAME: Syntax =
-    syntax("a host name", |it| is_dns_subdomain(it.strip_suffix('.').unwrap_or(it)), SUBDOMAIN_SYNTAX);
+const EXTERNAL_NAME: Syntax = syntax(
+    "a host name",
+    |it| is_dns_subdomain(it.strip_suffix('.').unwrap_or(it)),
+    SUBDOMAIN_SYNTAX,
+);
 const CLUSTER_IP: Syntax = syntax(
     "a cluster IP",
     |it| it == "None" || parse_ip(it).is_some(),
@@ -28,7 +31,11 @@ const EXTERNAL_IP: Syntax = syntax(
     },
     "write an IP address that is not loopback, link-local or all zeros",
 );
-const SOURCE_RANGE: Syntax = syntax("an address range", |it| parse_cidr(it.trim()).is_some(), CIDR_SYNTAX);
+const SOURCE_RANGE: Syntax = syntax(
+    "an address range",
+    |it| parse_cidr(it.trim()).is_some(),
+    CIDR_SYNTAX,
+);
 const SOURCE_RANGES: Syntax = syntax(
     "a list of address ranges",
     |it| it.trim().is_empty() || it.split(',').all(SOURCE_RANGE.accepts),
@@ -38,26 +45,41 @@ const SOURCE_RANGES: Syntax = syntax(
 pub fn service(root: Field) {
     let (spec, annotations) = (root.get("spec"), root.at("metadata.annotations"));
     let ranges = spec.get("loadBalancerSourceRanges");
-    let annotated_ranges = annotations.get("service.beta.kubernetes.io/load-balancer-source-ranges");
+    let annotated_ranges =
+        annotations.get("service.beta.kubernetes.io/load-balancer-source-ranges");
     ports(spec.get("ports"));
     for field in spec.fields() {
         match field.key() {
             "selector" => labels::labels(field),
-            "type" => _ = field.optional().among(&["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]),
+            "type" => {
+                _ = field.optional().among(&[
+                    "ClusterIP",
+                    "NodePort",
+                    "LoadBalancer",
+                    "ExternalName",
+                ])
+            }
             "clusterIP" => field.optional().shaped(&CLUSTER_IP),
             "clusterIPs" => cluster_ips(spec, field),
             "ipFamilies" => ip_families(spec, field),
-            "ipFamilyPolicy" => _ = field.among(&["SingleStack", "PreferDualStack", "RequireDualStack"]),
+            "ipFamilyPolicy" => {
+                _ = field.among(&["SingleStack", "PreferDualStack", "RequireDualStack"])
+            }
             "externalIPs" => field.items().for_each(|it| it.shaped(&EXTERNAL_IP)),
             "externalTrafficPolicy" => _ = field.optional().among(&["Cluster", "Local"]),
             "internalTrafficPolicy" => _ = field.among(&["Cluster", "Local"]),
-            "trafficDistribution" => _ = field.among(&["PreferClose", "PreferSameZone", "PreferSameNode"]),
+            "trafficDistribution" => {
+                _ = field.among(&["PreferClose", "PreferSameZone", "PreferSameNode"])
+            }
             "healthCheckNodePort" => field.nonzero().within(PORTS),
             "loadBalancerClass" => field.shaped(&QUALIFIED_NAME),
             "loadBalancerSourceRanges" => field.items().for_each(|it| it.shaped(&SOURCE_RANGE)),
             // The server drops the settings of an affinity that is off.
-            "sessionAffinity" if field.optional().among(&["None", "ClientIP"]) == Some("ClientIP") => {
-                spec.at("sessionAffinityConfig.clientIP.timeoutSeconds").within(1..=86400)
+            "sessionAffinity"
+                if field.optional().among(&["None", "ClientIP"]) == Some("ClientIP") =>
+            {
+                spec.at("sessionAffinityConfig.clientIP.timeoutSeconds")
+                    .within(1..=86400)
             }
             _ => {}
         }
@@ -65,9 +87,16 @@ pub fn service(root: Field) {
     if ranges.is_blank() {
         annotated_ranges.shaped(&SOURCE_RANGES);
     }
-    let [mode, hints] = ["service.kubernetes.io/topology-mode", "service.kubernetes.io/topology-aware-hints"]
-        .map(|key| annotations.get(key));
-    if hints.set().and_then(Field::text).is_some_and(|text| mode.is_set() && mode.is_not(text)) {
+    let [mode, hints] = [
+        "service.kubernetes.io/topology-mode",
+        "service.kubernetes.io/topology-aware-hints",
+    ]
+    .map(|key| annotations.get(key));
+    if hints
+        .set()
+        .and_then(Field::text)
+        .is_some_and(|text| mode.is_set() && mode.is_not(text))
+    {
         hints.refuse_with(
             mode,
             "the other one",
@@ -75,41 +104,73 @@ pub fn service(root: Field) {
             "remove this older one",
         );
     }
-    let Some(kind) = spec.get("type").text_or("ClusterIP") else { return };
+    let Some(kind) = spec.get("type").text_or("ClusterIP") else {
+        return;
+    };
     by_type(spec, kind);
     if matches!(kind, "ClusterIP" | "NodePort" | "ExternalName") {
-        let own = [spec.get("loadBalancerClass"), spec.get("allocateLoadBalancerNodePorts")];
-        let others = [ranges.optional(), annotated_ranges, spec.get("healthCheckNodePort").nonzero()];
-        own.into_iter().chain(others).for_each(|it| it.forbid("without `type: LoadBalancer`"));
+        let own = [
+            spec.get("loadBalancerClass"),
+            spec.get("allocateLoadBalancerNodePorts"),
+        ];
+        let others = [
+            ranges.optional(),
+            annotated_ranges,
+            spec.get("healthCheckNodePort").nonzero(),
+        ];
+        own.into_iter()
+            .chain(others)
+            .for_each(|it| it.forbid("without `type: LoadBalancer`"));
     }
 }
 
 fn by_type(spec: Field, kind: &str) {
-    let (ports, address, traffic) =
-        (spec.get("ports"), spec.get("clusterIP"), spec.get("externalTrafficPolicy"));
+    let (ports, address, traffic) = (
+        spec.get("ports"),
+        spec.get("clusterIP"),
+        spec.get("externalTrafficPolicy"),
+    );
     match kind {
         "ClusterIP" => {
             if address.is_not("None") {
                 ports.required_when("unless the Service is headless");
             }
-            ports.each("nodePort").for_each(|it| it.nonzero().forbid("on a Service of type ClusterIP"));
+            ports
+                .each("nodePort")
+                .for_each(|it| it.nonzero().forbid("on a Service of type ClusterIP"));
             if spec.get("externalIPs").is_blank() {
-                traffic.optional().forbid("on a Service that takes no traffic from outside");
+                traffic
+                    .optional()
+                    .forbid("on a Service that takes no traffic from outside");
             }
         }
         "NodePort" | "LoadBalancer" => {
-            ports.required().each("nodePort").for_each(|it| it.nonzero().within(PORTS));
+            ports
+                .required()
+                .each("nodePort")
+                .for_each(|it| it.nonzero().within(PORTS));
             if address.is("None") {
-                address.refuse(format!("a Service of type {kind} cannot be headless"), "remove `clusterIP`");
+                address.refuse(
+                    format!("a Service of type {kind} cannot be headless"),
+                    "remove `clusterIP`",
+                );
             }
             if kind == "LoadBalancer" && traffic.is_not("Local") {
-                spec.get("healthCheckNodePort").nonzero().forbid("without `externalTrafficPolicy: Local`");
+                spec.get("healthCheckNodePort")
+                    .nonzero()
+                    .forbid("without `externalTrafficPolicy: Local`");
             }
         }
         "ExternalName" => {
-            spec.get("externalName").required_when("with `type: ExternalName`").shaped(&EXTERNAL_NAME);
-            let addresses =
-                [address, spec.get("clusterIPs"), spec.get("ipFamilies"), spec.get("ipFamilyPolicy")];
+            spec.get("externalName")
+                .required_when("with `type: ExternalName`")
+                .shaped(&EXTERNAL_NAME);
+            let addresses = [
+                address,
+                spec.get("clusterIPs"),
+                spec.get("ipFamilies"),
+                spec.get("ipFamilyPolicy"),
+            ];
             addresses
                 .into_iter()
                 .chain([traffic])
@@ -124,7 +185,10 @@ fn ports(ports: Field) {
     for (key, what) in [("port", "port"), ("nodePort", "node port")] {
         let identities = ports.items().filter_map(|port| {
             let number = port.get(key).nonzero();
-            Some((number, (number.int()?, port.get("protocol").text_or("TCP")?)))
+            Some((
+                number,
+                (number.int()?, port.get("protocol").text_or("TCP")?),
+            ))
         });
         distinct_by(identities, what);
     }
@@ -147,11 +211,17 @@ fn ports(ports: Field) {
 }
 
 fn family(address: Field) -> Option<&'static str> {
-    Some(if parse_ip(address.text()?)?.to_canonical().is_ipv4() { "IPv4" } else { "IPv6" })
+    Some(if parse_ip(address.text()?)?.to_canonical().is_ipv4() {
+        "IPv4"
+    } else {
+        "IPv6"
+    })
 }
 
 fn cluster_ips<'a>(spec: Field<'a>, addresses: Field<'a>) {
-    let Some(first) = addresses.items().next() else { return };
+    let Some(first) = addresses.items().next() else {
+        return;
+    };
     let primary = spec.get("clusterIP").required_when("with `clusterIPs`");
     if primary.text().is_some_and(|text| first.is_not(text)) {
         first.refuse_with(
@@ -163,18 +233,26 @@ fn cluster_ips<'a>(spec: Field<'a>, addresses: Field<'a>) {
     }
     addresses.at_most_items(if first.is("None") { 1 } else { 2 });
     addresses.items().skip(1).for_each(|it| it.shaped(&IP));
-    if let Some(second) =
-        addresses.items().nth(1).filter(|it| family(*it).is_some() && family(*it) == family(first))
+    if let Some(second) = addresses
+        .items()
+        .nth(1)
+        .filter(|it| family(*it).is_some() && family(*it) == family(first))
     {
-        second.refuse("the two cluster IPs are of one family", "write one IPv4 and one IPv6 address");
+        second.refuse(
+            "the two cluster IPs are of one family",
+            "write one IPv4 and one IPv6 address",
+        );
     }
     needs_dual_stack(spec, addresses);
 }
 
 fn ip_families<'a>(spec: Field<'a>, families: Field<'a>) {
     distinct(families.items(), "IP family");
-    let addresses = std::iter::once(spec.get("clusterIP")).chain(spec.get("clusterIPs").items().skip(1));
-    families.items().for_each(|it| _ = it.among(&["IPv4", "IPv6"]));
+    let addresses =
+        std::iter::once(spec.get("clusterIP")).chain(spec.get("clusterIPs").items().skip(1));
+    families
+        .items()
+        .for_each(|it| _ = it.among(&["IPv4", "IPv6"]));
     for (stated, address) in families.items().zip(addresses) {
         if let Some(actual) = family(address).filter(|it| stated.is_not(it)) {
             stated.refuse_with(
@@ -192,8 +270,12 @@ fn needs_dual_stack(spec: Field, list: Field) {
     let policy = spec.get("ipFamilyPolicy");
     // A headless Service without a selector is dual-stack by default.
     let may_be_dual = !spec.get("clusterIP").is_not("None") && !spec.get("selector").is_filled();
-    if list.items().len() == 2 && (policy.is("SingleStack") || (policy.is_absent() && !may_be_dual)) {
+    if list.items().len() == 2 && (policy.is("SingleStack") || (policy.is_absent() && !may_be_dual))
+    {
         let help = "set `ipFamilyPolicy` to `PreferDualStack` or `RequireDualStack`";
-        list.refuse(format!("a single-stack Service has only one of `{}`", list.key()), help);
+        list.refuse(
+            format!("a single-stack Service has only one of `{}`", list.key()),
+            help,
+        );
     }
 }

@@ -15,8 +15,11 @@ pub const DNS_NAME: Syntax = syntax("a valid name", is_dns_subdomain, SUBDOMAIN_
 pub const QUALIFIED_NAME: Syntax = syntax("a valid name", is_qualified_name, QUALIFIED_SYNTAX);
 pub const LABEL_KEY: Syntax = syntax("a label key", is_qualified_name, QUALIFIED_SYNTAX);
 pub const LABEL_VALUE: Syntax = syntax("a label value", is_label_value, VALUE_SYNTAX);
-pub const CASELESS_NAME: Syntax =
-    syntax("a valid name", |it| is_qualified_name(&it.to_lowercase()), QUALIFIED_SYNTAX);
+pub const CASELESS_NAME: Syntax = syntax(
+    "a valid name",
+    |it| is_qualified_name(&it.to_lowercase()),
+    QUALIFIED_SYNTAX,
+);
 pub const PATH_SEGMENT: Syntax = syntax("a valid name", is_path_segment, "leave out `/` and `%`");
 pub const FINALIZER: Syntax = syntax(
     "a finalizer of a built-in kind",
@@ -30,7 +33,9 @@ pub const DATA_KEY: Syntax = syntax(
     "a key of a ConfigMap or Secret",
     |it| {
         (1..=253).contains(&it.len())
-            && it.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+            && it
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
             && it != "."
             && !it.starts_with("..")
     },
@@ -48,16 +53,31 @@ pub const PORT_NAME: Syntax = syntax(
      quotes",
 );
 pub const FORWARD_PATH: Syntax = syntax("a path without `..`", has_no_backstep, "leave out `..`");
-pub const INNER_PATH: Syntax =
-    syntax("a path that stays inside its directory", is_inner_path, "write a relative path without `..`");
+pub const INNER_PATH: Syntax = syntax(
+    "a path that stays inside its directory",
+    is_inner_path,
+    "write a relative path without `..`",
+);
 pub const FILE_PATH: Syntax = syntax(
     "a path for a file in the volume",
     |it| is_inner_path(it) && !it.starts_with(".."),
     "write a relative path without `..`",
 );
-pub const ABSOLUTE_PATH: Syntax = syntax("an absolute path", |it| it.starts_with('/'), "start it with `/`");
-pub const IP: Syntax = syntax("an IP address", |it| parse_ip(it).is_some(), "write one such as `192.0.2.1`");
-pub const CIDR: Syntax = syntax("an address range", |it| parse_cidr(it).is_some(), CIDR_SYNTAX);
+pub const ABSOLUTE_PATH: Syntax = syntax(
+    "an absolute path",
+    |it| it.starts_with('/'),
+    "start it with `/`",
+);
+pub const IP: Syntax = syntax(
+    "an IP address",
+    |it| parse_ip(it).is_some(),
+    "write one such as `192.0.2.1`",
+);
+pub const CIDR: Syntax = syntax(
+    "an address range",
+    |it| parse_cidr(it).is_some(),
+    CIDR_SYNTAX,
+);
 pub const CIDR_SYNTAX: &str = "write an address and a prefix length, such as `192.0.2.0/24`";
 const PERCENTAGE: Syntax = syntax(
     "a percentage",
@@ -83,7 +103,9 @@ pub fn is_inner_path(path: &str) -> bool {
 /// Kubernetes still takes leading zeros in these fields.
 pub fn parse_ip(text: &str) -> Option<IpAddr> {
     let padded = || {
-        let octets = text.split('.').map(|part| part.parse().ok().filter(|_| is_digits(part)));
+        let octets = text
+            .split('.')
+            .map(|part| part.parse().ok().filter(|_| is_digits(part)));
         let octets: [u8; 4] = octets.collect::<Option<Vec<_>>>()?.try_into().ok()?;
         Some(Ipv4Addr::from(octets).into())
     };
@@ -91,7 +113,9 @@ pub fn parse_ip(text: &str) -> Option<IpAddr> {
 }
 
 pub fn parse_cidr(text: &str) -> Option<IpNet> {
-    let (address, length) = text.split_once('/').filter(|(_, length)| is_digits(length))?;
+    let (address, length) = text
+        .split_once('/')
+        .filter(|(_, length)| is_digits(length))?;
     IpNet::new(parse_ip(address)?, length.parse().ok()?).ok()
 }
 
@@ -104,14 +128,24 @@ pub fn port_or_name(port: Field) {
 pub fn count_or_percentage(field: Field) -> Option<i64> {
     field.at_least(0);
     field.shaped(&PERCENTAGE);
-    field.int().or_else(|| field.text()?.strip_suffix('%').filter(|it| is_digits(it))?.parse().ok())
+    field.int().or_else(|| {
+        field
+            .text()?
+            .strip_suffix('%')
+            .filter(|it| is_digits(it))?
+            .parse()
+            .ok()
+    })
 }
 
 /// As `count_or_percentage`, for a part of the pods that cannot be more than all of them.
 pub fn share(field: Field) -> Option<i64> {
     let number = count_or_percentage(field);
     if field.int().is_none() && number.is_some_and(|percent| percent > 100) {
-        field.refuse(format!("`{}` cannot be more than 100%", field.key()), "lower it");
+        field.refuse(
+            format!("`{}` cannot be more than 100%", field.key()),
+            "lower it",
+        );
     }
     number
 }

@@ -38,23 +38,46 @@ const SOURCES: [(&str, &[&str]); 29] = [
     ("storageos", &["volumeName"]),
     ("vsphereVolume", &["volumePath"]),
 ];
-const HOST_PATH_TYPES: &[&str] =
-    &["Directory", "DirectoryOrCreate", "File", "FileOrCreate", "Socket", "CharDevice", "BlockDevice"];
-const POD_FIELDS: &[&str] =
-    &["metadata.name", "metadata.namespace", "metadata.uid", "metadata.labels", "metadata.annotations"];
+const HOST_PATH_TYPES: &[&str] = &[
+    "Directory",
+    "DirectoryOrCreate",
+    "File",
+    "FileOrCreate",
+    "Socket",
+    "CharDevice",
+    "BlockDevice",
+];
+const POD_FIELDS: &[&str] = &[
+    "metadata.name",
+    "metadata.namespace",
+    "metadata.uid",
+    "metadata.labels",
+    "metadata.annotations",
+];
 
 pub fn check(pod: &Pod) {
     // A StatefulSet's claim template replaces the volume of its name before the server looks at that.
     let is_kept = |volume: &Field| {
-        let found = volume.get("name").text().and_then(|name| pod.volumes.get(name));
+        let found = volume
+            .get("name")
+            .text()
+            .and_then(|name| pod.volumes.get(name));
         found.is_none_or(|it| it.key() == "volumes")
     };
-    let volumes = pod.spec.get("volumes").items().filter(is_kept).filter(|it| !is_gated(*it));
+    let volumes = pod
+        .spec
+        .get("volumes")
+        .items()
+        .filter(is_kept)
+        .filter(|it| !is_gated(*it));
     distinct(volumes.clone().map(|it| it.get("name")), "volume name");
     for volume in volumes {
         volume.get("name").required().shaped(&DNS_LABEL);
         // A volume without a source is an `emptyDir`.
-        volume.at_most_one_of(&SOURCES.map(|(name, _)| name)).into_iter().for_each(source);
+        volume
+            .at_most_one_of(&SOURCES.map(|(name, _)| name))
+            .into_iter()
+            .for_each(source);
     }
 }
 
@@ -64,20 +87,35 @@ fn is_gated(volume: Field) -> bool {
 }
 
 fn source(source: Field) {
-    let required = SOURCES.iter().filter(|(name, _)| *name == source.key()).flat_map(|(_, keys)| *keys);
+    let required = SOURCES
+        .iter()
+        .filter(|(name, _)| *name == source.key())
+        .flat_map(|(_, keys)| *keys);
     required.for_each(|key| _ = source.get(key).required());
     mode(source.get("defaultMode"));
     match source.key() {
         "configMap" | "secret" | "downwardAPI" => files(source),
         "projected" => projected(source.get("sources")),
-        "emptyDir" if source.get("sizeLimit").quantity().is_some_and(|it| it.is_negative()) => {
-            source.get("sizeLimit").refuse("`sizeLimit` cannot be negative", "write a size, or remove it")
+        "emptyDir"
+            if source
+                .get("sizeLimit")
+                .quantity()
+                .is_some_and(|it| it.is_negative()) =>
+        {
+            source.get("sizeLimit").refuse(
+                "`sizeLimit` cannot be negative",
+                "write a size, or remove it",
+            )
         }
         "hostPath" => {
             source.get("path").shaped(&FORWARD_PATH);
             source.get("type").optional().among(HOST_PATH_TYPES);
         }
-        "ephemeral" => source.get("volumeClaimTemplate").filled().into_iter().for_each(claim_template),
+        "ephemeral" => source
+            .get("volumeClaimTemplate")
+            .filled()
+            .into_iter()
+            .for_each(claim_template),
         _ => drivers::check(source),
     }
 }
@@ -85,9 +123,14 @@ fn source(source: Field) {
 fn claim_template(template: Field) {
     let metadata = template.get("metadata");
     labels::template_metadata(metadata);
-    for field in metadata.entries().filter(|it| !matches!(it.key(), "labels" | "annotations")) {
+    for field in metadata
+        .entries()
+        .filter(|it| !matches!(it.key(), "labels" | "annotations"))
+    {
         if field.int() != Some(0) {
-            field.optional().forbid("on the claim of an ephemeral volume");
+            field
+                .optional()
+                .forbid("on the claim of an ephemeral volume");
         }
     }
     storage::claim_template(template.get("spec"));
@@ -112,7 +155,9 @@ fn files(source: Field) {
             continue;
         }
         match file.one_of(&["fieldRef", "resourceFieldRef"]) {
-            Some(reference) if reference.key() == "fieldRef" => env::field_reference(reference, POD_FIELDS),
+            Some(reference) if reference.key() == "fieldRef" => {
+                env::field_reference(reference, POD_FIELDS)
+            }
             Some(reference) => {
                 reference.get("containerName").required_when("in a volume");
                 env::resource_reference(reference);
@@ -141,13 +186,22 @@ fn projected(sources: Field) {
 }
 
 pub fn mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
-    let is_kept =
-        |mount: &Field| !mount.get("name").text().and_then(|it| pod.volumes.get(it)).is_some_and(is_gated);
+    let is_kept = |mount: &Field| {
+        !mount
+            .get("name")
+            .text()
+            .and_then(|it| pod.volumes.get(it))
+            .is_some_and(is_gated)
+    };
     let mounts = container.get("volumeMounts").items().filter(is_kept);
     let devices = container.get("volumeDevices").each("devicePath");
-    distinct(mounts.clone().map(|it| it.get("mountPath")).chain(devices), "path");
+    distinct(
+        mounts.clone().map(|it| it.get("mountPath")).chain(devices),
+        "path",
+    );
     for mount in mounts {
-        pod.volumes.resolve(mount.get("name").required(), "volume", "volumes");
+        pod.volumes
+            .resolve(mount.get("name").required(), "volume", "volumes");
         mount.get("mountPath").required();
         let [path, expression] = ["subPath", "subPathExpr"].map(|key| mount.get(key).optional());
         path.shaped(&INNER_PATH);
@@ -155,14 +209,24 @@ pub fn mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
         expression.refuse_beside(path);
         let propagation = mount.get("mountPropagation");
         let direction = propagation.among(&["None", "HostToContainer", "Bidirectional"]);
-        if direction == Some("Bidirectional") && container.at("securityContext.privileged").is_off() {
+        if direction == Some("Bidirectional") && container.at("securityContext.privileged").is_off()
+        {
             let help = "write `HostToContainer`, or set `privileged: true`";
-            propagation.refuse("only a privileged container may propagate mounts both ways", help);
+            propagation.refuse(
+                "only a privileged container may propagate mounts both ways",
+                help,
+            );
         }
         let recursive = mount.get("recursiveReadOnly");
-        if recursive.among(&["Disabled", "IfPossible", "Enabled"]).is_some_and(|it| it != "Disabled") {
+        if recursive
+            .among(&["Disabled", "IfPossible", "Enabled"])
+            .is_some_and(|it| it != "Disabled")
+        {
             if mount.get("readOnly").is_off() {
-                recursive.refuse("`recursiveReadOnly` needs a read-only mount", "add `readOnly: true`");
+                recursive.refuse(
+                    "`recursiveReadOnly` needs a read-only mount",
+                    "add `readOnly: true`",
+                );
             }
             if direction.is_some_and(|it| it != "None") {
                 recursive.refuse_beside(propagation);
@@ -181,9 +245,15 @@ pub fn devices<'a>(pod: &Pod<'a>, container: Field<'a>) {
         let name = device.get("name").required();
         let is_claimless = |volume: Field| {
             volume.key() == "volumes"
-                && ["persistentVolumeClaim", "ephemeral"].iter().all(|it| volume.get(it).is_absent())
+                && ["persistentVolumeClaim", "ephemeral"]
+                    .iter()
+                    .all(|it| volume.get(it).is_absent())
         };
-        if pod.volumes.resolve(name, "volume", "volumes").is_some_and(is_claimless) {
+        if pod
+            .volumes
+            .resolve(name, "volume", "volumes")
+            .is_some_and(is_claimless)
+        {
             name.refuse(
                 "only a claim can be a block device",
                 "name a `persistentVolumeClaim` or `ephemeral` volume",

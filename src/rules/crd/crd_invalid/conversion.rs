@@ -8,14 +8,20 @@ pub fn check(conversion: &Node, validator: &mut Validator) {
     let strategy = validator.required(conversion, "strategy");
     validator.among(strategy, &["None", "Webhook"]);
     match strategy.and_then(Node::as_str) {
-        Some("Webhook") => {
-            validator.required(conversion, "webhook").into_iter().for_each(|it| webhook(it, validator))
-        }
+        Some("Webhook") => validator
+            .required(conversion, "webhook")
+            .into_iter()
+            .for_each(|it| webhook(it, validator)),
         Some("None") => {
-            for setting in
-                conversion.entries_at("webhook").filter(|it| it.is_map() || !it.children().is_empty())
+            for setting in conversion
+                .entries_at("webhook")
+                .filter(|it| it.is_map() || !it.children().is_empty())
             {
-                validator.refuse(setting, "only the strategy `Webhook` takes this", "remove it");
+                validator.refuse(
+                    setting,
+                    "only the strategy `Webhook` takes this",
+                    "remove it",
+                );
             }
         }
         _ => {}
@@ -25,17 +31,33 @@ pub fn check(conversion: &Node, validator: &mut Validator) {
 fn webhook(webhook: &Node, validator: &mut Validator) {
     if let Some(list) = validator.required(webhook, "conversionReviewVersions") {
         validator.distinct(list.items().iter(), "version");
-        list.items()
-            .iter()
-            .for_each(|it| validator.shaped(Some(it), "a version", is_lettered_label, LETTERED_LABEL_SYNTAX));
-        if list.items().iter().all(|it| it.as_str().is_some_and(|name| !matches!(name, "v1" | "v1beta1"))) {
-            validator.refuse(list, "the API server speaks none of these versions", "add `v1`");
+        list.items().iter().for_each(|it| {
+            validator.shaped(
+                Some(it),
+                "a version",
+                is_lettered_label,
+                LETTERED_LABEL_SYNTAX,
+            )
+        });
+        if list.items().iter().all(|it| {
+            it.as_str()
+                .is_some_and(|name| !matches!(name, "v1" | "v1beta1"))
+        }) {
+            validator.refuse(
+                list,
+                "the API server speaks none of these versions",
+                "add `v1`",
+            );
         }
     }
-    let Some(client) = validator.required(webhook, "clientConfig") else { return };
+    let Some(client) = validator.required(webhook, "clientConfig") else {
+        return;
+    };
     match (client.get("url"), client.get("service")) {
         (None, Some(service)) => {
-            ["name", "namespace"].iter().for_each(|key| _ = validator.required(service, key));
+            ["name", "namespace"]
+                .iter()
+                .for_each(|key| _ = validator.required(service, key));
             validator.within(service.get("port"), 1..=65535);
             validator.shaped(
                 service.get("path"),
@@ -52,8 +74,17 @@ fn webhook(webhook: &Node, validator: &mut Validator) {
                         && url.query().is_none_or(str::is_empty)
                 })
             };
-            validator.shaped(address, "a plain https URL", is_plain, "use https, with no user and no query");
+            validator.shaped(
+                address,
+                "a plain https URL",
+                is_plain,
+                "use https, with no user and no query",
+            );
         }
-        _ => validator.refuse(client, "`clientConfig` needs exactly one of `url` and `service`", "keep one"),
+        _ => validator.refuse(
+            client,
+            "`clientConfig` needs exactly one of `url` and `service`",
+            "keep one",
+        ),
     }
 }

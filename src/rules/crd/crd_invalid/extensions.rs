@@ -16,7 +16,10 @@ const MAP_KEYS: &str = "x-kubernetes-list-map-keys";
 
 pub fn markers(schema: &Node, validator: &mut Validator) {
     let flag = |key| schema.get(key).filter(|it| it.as_bool() == Some(true));
-    if let Some(node) = schema.get(PRESERVE).filter(|it| it.as_bool() == Some(false)) {
+    if let Some(node) = schema
+        .get(PRESERVE)
+        .filter(|it| it.as_bool() == Some(false))
+    {
         validator.refuse(node, "this flag must be true or absent", "remove it");
     }
     if let Some(node) = flag(INT_OR_STRING).and(flag(PRESERVE).or(flag(EMBEDDED))) {
@@ -37,12 +40,16 @@ pub fn markers(schema: &Node, validator: &mut Validator) {
             format!("add `{PRESERVE}: true`"),
         );
     }
-    for (marker, wanted) in
-        [(flag(EMBEDDED), "object"), (schema.get(MAP_TYPE), "object"), (schema.get(LIST_TYPE), "array")]
-    {
-        if let Some(node) = marker
-            .filter(|_| schema.get("type").is_none_or(|it| it.as_str().is_some_and(|name| name != wanted)))
-        {
+    for (marker, wanted) in [
+        (flag(EMBEDDED), "object"),
+        (schema.get(MAP_TYPE), "object"),
+        (schema.get(LIST_TYPE), "array"),
+    ] {
+        if let Some(node) = marker.filter(|_| {
+            schema
+                .get("type")
+                .is_none_or(|it| it.as_str().is_some_and(|name| name != wanted))
+        }) {
             validator.refuse(
                 node,
                 format!("`{}` needs `type: {wanted}`", node.key),
@@ -54,11 +61,20 @@ pub fn markers(schema: &Node, validator: &mut Validator) {
     validator.among(schema.get(LIST_TYPE), &["atomic", "set", "map"]);
     if let Some(keys) = schema.get(MAP_KEYS).filter(|it| {
         !it.items().is_empty()
-            && schema.get(LIST_TYPE).is_none_or(|it| it.as_str().is_some_and(|name| name != "map"))
+            && schema
+                .get(LIST_TYPE)
+                .is_none_or(|it| it.as_str().is_some_and(|name| name != "map"))
     }) {
-        validator.refuse(keys, format!("`{MAP_KEYS}` needs `{LIST_TYPE}: map`"), "set the list type");
+        validator.refuse(
+            keys,
+            format!("`{MAP_KEYS}` needs `{LIST_TYPE}: map`"),
+            "set the list type",
+        );
     }
-    if let Some((marker, items)) = schema.get(LIST_TYPE).zip(schema.get("items").filter(|it| it.is_map())) {
+    if let Some((marker, items)) = schema
+        .get(LIST_TYPE)
+        .zip(schema.get("items").filter(|it| it.is_map()))
+    {
         list_items(schema, marker, items, validator);
     }
 }
@@ -69,17 +85,21 @@ fn list_items(schema: &Node, marker: &Node, items: &Node, validator: &mut Valida
         _ => items.str_at(LIST_TYPE).is_none_or(|it| it == "atomic"),
     };
     match marker.as_str() {
-        Some("set" | "map") if items.is_true_at("nullable") => {
-            validator.refuse(marker, "the items of a set or a map cannot be nullable", "remove `nullable`")
-        }
+        Some("set" | "map") if items.is_true_at("nullable") => validator.refuse(
+            marker,
+            "the items of a set or a map cannot be nullable",
+            "remove `nullable`",
+        ),
         Some("set") if !is_atomic => validator.refuse(
             marker,
             "the items of a set must be atomic",
             format!("give them `{MAP_TYPE}: atomic`"),
         ),
-        Some("map") if items.str_at("type").is_some_and(|it| it != "object") => {
-            validator.refuse(marker, "the items of a map must be objects", "use `set` or `atomic`")
-        }
+        Some("map") if items.str_at("type").is_some_and(|it| it != "object") => validator.refuse(
+            marker,
+            "the items of a map must be objects",
+            "use `set` or `atomic`",
+        ),
         Some("map") if schema.items_at(MAP_KEYS).is_empty() => validator.refuse(
             marker,
             format!("a list of this type needs `{MAP_KEYS}`"),
@@ -87,16 +107,19 @@ fn list_items(schema: &Node, marker: &Node, items: &Node, validator: &mut Valida
         ),
         Some("map") => {
             let is_key = |name: &str| {
-                items.get("properties").and_then(|it| it.get(name)).is_some_and(|field| {
-                    let is_there = field.get("default").is_some()
-                        || items
-                            .items_at("required")
-                            .iter()
-                            .any(|it| it.as_str().is_none_or(|it| it == name));
-                    is_there
-                        && !field.is_true_at("nullable")
-                        && !matches!(field.str_at("type"), Some("object" | "array"))
-                })
+                items
+                    .get("properties")
+                    .and_then(|it| it.get(name))
+                    .is_some_and(|field| {
+                        let is_there = field.get("default").is_some()
+                            || items
+                                .items_at("required")
+                                .iter()
+                                .any(|it| it.as_str().is_none_or(|it| it == name));
+                        is_there
+                            && !field.is_true_at("nullable")
+                            && !matches!(field.str_at("type"), Some("object" | "array"))
+                    })
             };
             validator.distinct(schema.items_at(MAP_KEYS).iter(), "key");
             for key in schema.items_at(MAP_KEYS) {
@@ -113,15 +136,30 @@ fn list_items(schema: &Node, marker: &Node, items: &Node, validator: &mut Valida
 }
 
 pub fn default(schema: &Node, validator: &mut Validator) {
-    let Some(default) = schema.get("default").filter(|it| !is_plainly_valid(schema, it)) else { return };
-    let faults =
-        Schema::of_field(schema).map(|compiled| compiled.validate_as_it_is(default)).unwrap_or_default();
-    if let Some(fault) = faults.iter().find(|it| !matches!(it.problem, Problem::CelSkipped { .. })) {
-        let place =
-            if fault.path.is_empty() { String::new() } else { format!(" at `{}`", path_text(&fault.path)) };
+    let Some(default) = schema
+        .get("default")
+        .filter(|it| !is_plainly_valid(schema, it))
+    else {
+        return;
+    };
+    let faults = Schema::of_field(schema)
+        .map(|compiled| compiled.validate_as_it_is(default))
+        .unwrap_or_default();
+    if let Some(fault) = faults
+        .iter()
+        .find(|it| !matches!(it.problem, Problem::CelSkipped { .. }))
+    {
+        let place = if fault.path.is_empty() {
+            String::new()
+        } else {
+            format!(" at `{}`", path_text(&fault.path))
+        };
         validator.refuse(
             default,
-            format!("the default of `{}` breaks its own schema{place}", schema.key),
+            format!(
+                "the default of `{}` breaks its own schema{place}",
+                schema.key
+            ),
             "correct the default, or the schema",
         );
     }
@@ -133,14 +171,22 @@ fn is_plainly_valid(schema: &Node, default: &Node) -> bool {
         (schema.str_at("type"), default.type_name()),
         (Some("string"), "a string") | (Some("boolean"), "a boolean")
     );
-    has_type && schema.entries().all(|it| matches!(it.key.as_str(), "type" | "default" | "description"))
+    has_type
+        && schema
+            .entries()
+            .all(|it| matches!(it.key.as_str(), "type" | "default" | "description"))
 }
 
 pub fn rules(schema: &Node, is_root: bool, has_history: bool, validator: &mut Validator) {
     for entry in schema.items_at("x-kubernetes-validations") {
         validator.among(
             entry.get("reason"),
-            &["FieldValueInvalid", "FieldValueForbidden", "FieldValueRequired", "FieldValueDuplicate"],
+            &[
+                "FieldValueInvalid",
+                "FieldValueForbidden",
+                "FieldValueRequired",
+                "FieldValueDuplicate",
+            ],
         );
         let message = entry.get("message").filter(|it| it.as_str() != Some(""));
         validator.shaped(
@@ -149,23 +195,30 @@ pub fn rules(schema: &Node, is_root: bool, has_history: bool, validator: &mut Va
             |it| !it.trim().is_empty() && !it.trim().contains(['\n', '\r']),
             "put the message on one line",
         );
-        let is_field = |path: &str| path.is_empty() || path.contains('[') || at_path(schema, path).is_some();
+        let is_field =
+            |path: &str| path.is_empty() || path.contains('[') || at_path(schema, path).is_some();
         validator.shaped(
             entry.get("fieldPath"),
             "a field of this schema",
             is_field,
             "write a path such as `.replicas`",
         );
-        let Some((node, text)) =
-            validator.required(entry, "rule").and_then(|node| Some((node, node.as_str()?)))
+        let Some((node, text)) = validator
+            .required(entry, "rule")
+            .and_then(|node| Some((node, node.as_str()?)))
         else {
             continue;
         };
-        let reads_old = || cel::compile(text).is_ok_and(|it| cel::free_names(&it).contains(&"oldSelf"));
+        let reads_old =
+            || cel::compile(text).is_ok_and(|it| cel::free_names(&it).contains(&"oldSelf"));
         if schema.is_blank_at("type") && !schema.is_true_at(INT_OR_STRING) {
             validator.refuse(node, "a rule needs a schema with a `type`", "add the type");
         } else if let Some(why) = cel::static_error(text, schema, is_root) {
-            validator.refuse(node, format!("the rule does not compile: {why}"), "correct the CEL expression");
+            validator.refuse(
+                node,
+                format!("the rule does not compile: {why}"),
+                "correct the CEL expression",
+            );
         } else if message.is_none() && text.trim().contains(['\n', '\r']) {
             validator.refuse(node, "a rule of several lines needs a `message`", "add one");
         } else if !has_history && text.contains("oldSelf") && reads_old() {

@@ -11,8 +11,16 @@ const MOST_SELECTABLE_FIELDS: usize = 8;
 pub fn check(list: &Node, validator: &mut Validator) {
     let versions = list.items();
     validator.distinct(versions.iter().filter_map(|it| it.get("name")), "version");
-    let is_known = versions.iter().all(|it| it.get("storage").is_none_or(|flag| !flag.unknown));
-    if is_known && versions.iter().filter(|it| it.is_true_at("storage")).count() != 1 {
+    let is_known = versions
+        .iter()
+        .all(|it| it.get("storage").is_none_or(|flag| !flag.unknown));
+    if is_known
+        && versions
+            .iter()
+            .filter(|it| it.is_true_at("storage"))
+            .count()
+            != 1
+    {
         validator.refuse(
             list,
             "exactly one version must be the storage version",
@@ -26,16 +34,36 @@ fn version(version: &Node, validator: &mut Validator) {
     let name = validator.required(version, "name");
     validator.shaped(name, "a version", is_lettered_label, LETTERED_LABEL_SYNTAX);
     if let Some(warning) = version.get("deprecationWarning") {
-        if version.get("deprecated").is_none_or(|it| it.as_bool() == Some(false)) {
-            validator.refuse(warning, "only a deprecated version takes a warning", "add `deprecated: true`");
+        if version
+            .get("deprecated")
+            .is_none_or(|it| it.as_bool() == Some(false))
+        {
+            validator.refuse(
+                warning,
+                "only a deprecated version takes a warning",
+                "add `deprecated: true`",
+            );
         }
-        let is_one_line = |it: &str| (1..=256).contains(&it.len()) && !it.contains(char::is_control);
-        validator.shaped(Some(warning), "one line of at most 256 characters", is_one_line, "shorten it");
+        let is_one_line =
+            |it: &str| (1..=256).contains(&it.len()) && !it.contains(char::is_control);
+        validator.shaped(
+            Some(warning),
+            "one line of at most 256 characters",
+            is_one_line,
+            "shorten it",
+        );
     }
-    version.items_at("additionalPrinterColumns").iter().for_each(|it| column(it, validator));
-    version.at("subresources.scale").into_iter().for_each(|it| scale(it, validator));
-    if let Some(root) =
-        validator.required(version, "schema").and_then(|it| validator.required(it, "openAPIV3Schema"))
+    version
+        .items_at("additionalPrinterColumns")
+        .iter()
+        .for_each(|it| column(it, validator));
+    version
+        .at("subresources.scale")
+        .into_iter()
+        .for_each(|it| scale(it, validator));
+    if let Some(root) = validator
+        .required(version, "schema")
+        .and_then(|it| validator.required(it, "openAPIV3Schema"))
     {
         structural::check(root, version.at("subresources.status").is_some(), validator);
         selectable_fields(version.items_at("selectableFields"), root, validator);
@@ -46,17 +74,38 @@ fn column(column: &Node, validator: &mut Validator) {
     let [_, kind, path] = ["name", "type", "jsonPath"].map(|key| validator.required(column, key));
     validator.among(kind, &["integer", "number", "string", "boolean", "date"]);
     let format = column.get("format").filter(|it| it.as_str() != Some(""));
-    validator.among(format, &["int32", "int64", "float", "double", "byte", "date", "date-time", "password"]);
-    validator.shaped(path, "a JSON path", |it| it.starts_with('.'), "start it with `.`");
+    validator.among(
+        format,
+        &[
+            "int32",
+            "int64",
+            "float",
+            "double",
+            "byte",
+            "date",
+            "date-time",
+            "password",
+        ],
+    );
+    validator.shaped(
+        path,
+        "a JSON path",
+        |it| it.starts_with('.'),
+        "start it with `.`",
+    );
 }
 
 fn scale(scale: &Node, validator: &mut Validator) {
     let [wanted, actual] =
         ["specReplicasPath", "statusReplicasPath"].map(|key| validator.required(scale, key));
-    let selector = scale.get("labelSelectorPath").filter(|it| it.as_str() != Some(""));
-    for (node, parents) in
-        [(wanted, &[".spec."][..]), (actual, &[".status."]), (selector, &[".spec.", ".status."])]
-    {
+    let selector = scale
+        .get("labelSelectorPath")
+        .filter(|it| it.as_str() != Some(""));
+    for (node, parents) in [
+        (wanted, &[".spec."][..]),
+        (actual, &[".status."]),
+        (selector, &[".spec.", ".status."]),
+    ] {
         let help = format!("start it with {}", listed(parents, "or"));
         validator.shaped(
             node,
@@ -68,7 +117,10 @@ fn scale(scale: &Node, validator: &mut Validator) {
 }
 
 fn selectable_fields(fields: &[Node], root: &Node, validator: &mut Validator) {
-    validator.distinct(fields.iter().filter_map(|it| it.get("jsonPath")), "selectable field");
+    validator.distinct(
+        fields.iter().filter_map(|it| it.get("jsonPath")),
+        "selectable field",
+    );
     for field in fields {
         let path = validator.required(field, "jsonPath");
         let is_selectable = |path: &str| {
@@ -85,6 +137,10 @@ fn selectable_fields(fields: &[Node], root: &Node, validator: &mut Validator) {
         );
     }
     if let Some(extra) = fields.get(MOST_SELECTABLE_FIELDS) {
-        validator.refuse(extra, "a version may have at most 8 selectable fields", "remove some");
+        validator.refuse(
+            extra,
+            "a version may have at most 8 selectable fields",
+            "remove some",
+        );
     }
 }

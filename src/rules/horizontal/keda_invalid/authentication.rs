@@ -34,10 +34,16 @@ pub fn check(subject: &Subject, out: &mut Drafts) {
 fn azure(identity: &Node, validator: &mut Validator) {
     for key in ["identityId", "identityTenantId"] {
         if let Some(empty) = identity.get(key).filter(|it| it.as_str() == Some("")) {
-            validator.refuse(empty, format!("`{key}` may not be empty"), "set it, or remove the field");
+            validator.refuse(
+                empty,
+                format!("`{key}` may not be empty"),
+                "set it, or remove the field",
+            );
         }
     }
-    if identity.str_at("identityAuthorityHost").is_some_and(|it| !it.is_empty())
+    if identity
+        .str_at("identityAuthorityHost")
+        .is_some_and(|it| !it.is_empty())
         && identity.get("identityTenantId").is_none()
     {
         validator.lacking(
@@ -62,6 +68,11 @@ fn aws(identity: &Node, validator: &mut Validator) {
         );
     }
     if is_set("externalID") && identity.is_blank_at("roleArn") {
-        validator.lacking(identity, "roleArn", "`externalID` needs a `roleArn`", "add the role");
+        validator.lacking(
+            identity,
+            "roleArn",
+            "`externalID` needs a `roleArn`",
+            "add the role",
+        );
     }
 }

@@ -37,21 +37,40 @@ const WORDS: [&str; 17] = [
 ];
 
 pub fn check(modifiers: &Node, triggers: &[Node], validator: &mut Validator) {
-    let Some(formula) = validator.required(modifiers, "formula") else { return };
+    let Some(formula) = validator.required(modifiers, "formula") else {
+        return;
+    };
     let target = validator.required(modifiers, "target");
     let is_positive = |text: &str| {
-        text.parse::<f64>().map_or(text.contains(['x', 'X']), |number| number > 0.0 || number.is_nan())
+        text.parse::<f64>()
+            .map_or(text.contains(['x', 'X']), |number| {
+                number > 0.0 || number.is_nan()
+            })
     };
-    validator.shaped(target, "a positive number", is_positive, "write a plain decimal such as \"0.5\"");
-    if let Some(metric_type) = modifiers.get("metricType").filter(|it| it.as_str() == Some("Utilization")) {
+    validator.shaped(
+        target,
+        "a positive number",
+        is_positive,
+        "write a plain decimal such as \"0.5\"",
+    );
+    if let Some(metric_type) = modifiers
+        .get("metricType")
+        .filter(|it| it.as_str() == Some("Utilization"))
+    {
         validator.refuse(
             metric_type,
             "a formula's metric cannot be a Utilization",
             "use `AverageValue` or `Value`",
         );
     }
-    let named = triggers.iter().filter(|it| !is_resource_trigger(it)).filter_map(|it| it.get("name"));
-    if let Some(names) = named.map(Node::as_str).collect::<Option<Vec<_>>>().filter(|_| !validator.is_partial)
+    let named = triggers
+        .iter()
+        .filter(|it| !is_resource_trigger(it))
+        .filter_map(|it| it.get("name"));
+    if let Some(names) = named
+        .map(Node::as_str)
+        .collect::<Option<Vec<_>>>()
+        .filter(|_| !validator.is_partial)
         && let Some((message, help)) = formula.as_str().and_then(|text| refusal(text, &names))
     {
         validator.refuse(formula, message, help);
@@ -69,11 +88,20 @@ fn refusal(text: &str, names: &[&str]) -> Option<(String, String)> {
     {
         return None;
     }
-    let words: Vec<[&str; 3]> = NAME.as_ref()?.captures_iter(text).map(|it| it.extract().1).collect();
-    let declared: Vec<&str> =
-        words.windows(2).filter(|pair| pair[0][1] == "let").map(|pair| pair[1][1]).collect();
+    let words: Vec<[&str; 3]> = NAME
+        .as_ref()?
+        .captures_iter(text)
+        .map(|it| it.extract().1)
+        .collect();
+    let declared: Vec<&str> = words
+        .windows(2)
+        .filter(|pair| pair[0][1] == "let")
+        .map(|pair| pair[1][1])
+        .collect();
     let is_undefined = |[prefix, name, call]: &&[&str; 3]| {
-        prefix.is_empty() && call.is_empty() && ![&WORDS[..], &declared, names].concat().contains(name)
+        prefix.is_empty()
+            && call.is_empty()
+            && ![&WORDS[..], &declared, names].concat().contains(name)
     };
     if let Some([_, name, _]) = words.iter().find(is_undefined) {
         let help = if names.is_empty() {
@@ -81,10 +109,17 @@ fn refusal(text: &str, names: &[&str]) -> Option<(String, String)> {
         } else {
             choice(name, names)
         };
-        return Some((format!("`{name}` in the formula is not the name of a trigger that it may use"), help));
+        return Some((
+            format!("`{name}` in the formula is not the name of a trigger that it may use"),
+            help,
+        ));
     }
-    let is_arithmetic = words.iter().all(|[prefix, name, _]| prefix.is_empty() && names.contains(name))
-        && text.bytes().all(|it| it.is_ascii_alphanumeric() || b"_ \n.+-*/()<>=".contains(&it))
+    let is_arithmetic = words
+        .iter()
+        .all(|[prefix, name, _]| prefix.is_empty() && names.contains(name))
+        && text
+            .bytes()
+            .all(|it| it.is_ascii_alphanumeric() || b"_ \n.+-*/()<>=".contains(&it))
         && text.matches('(').count() <= MOST_BRACKETS
         && !text.contains("..");
     if !is_arithmetic {
@@ -99,7 +134,10 @@ fn refusal(text: &str, names: &[&str]) -> Option<(String, String)> {
     }))
     .ok()?;
     match outcome {
-        Err(_) => Some(("the formula does not parse".into(), "check its operators and brackets".into())),
+        Err(_) => Some((
+            "the formula does not parse".into(),
+            "check its operators and brackets".into(),
+        )),
         Ok(Ok(expr::Value::Bool(_))) => Some((
             "the formula gives a boolean, and KEDA needs a number".into(),
             "write `condition ? a : b`".into(),
@@ -127,7 +165,14 @@ mod tests {
         ] {
             assert_eq!(refusal(formula, &names), None, "{formula}");
         }
-        for formula in ["rps + * lag", "(rps + lag", "rps lag", "rps > lag", "rps + load", "max(rps, lags)"] {
+        for formula in [
+            "rps + * lag",
+            "(rps + lag",
+            "rps lag",
+            "rps > lag",
+            "rps + load",
+            "max(rps, lags)",
+        ] {
             assert!(refusal(formula, &names).is_some(), "{formula}");
         }
     }

@@ -16,14 +16,23 @@ pub fn unquoted(subject: &Subject, fault: &Fault) -> Option<Draft> {
         && is_resource_trigger(subject.object.node.descend(trigger)?);
     let written = fault.node.scalar_text().filter(|_| is_trigger)?;
     let draft = Draft::at(&fault.node, format!("a trigger's `{key}` must be a string"));
-    Some(draft.help(format!("quote it: \"{written}\"")).lacking_quotes_if(true).refused_by(ApiServer))
+    Some(
+        draft
+            .help(format!("quote it: \"{written}\""))
+            .lacking_quotes_if(true)
+            .refused_by(ApiServer),
+    )
 }
 
 pub fn refused(subject: &Subject, out: &mut Drafts) {
-    let Some(spec) = subject.object.node.get("spec") else { return };
+    let Some(spec) = subject.object.node.get("spec") else {
+        return;
+    };
     let triggers = spec.items_at("triggers");
-    let cached =
-        triggers.iter().filter(|it| is_resource_trigger(it)).filter_map(|it| it.get("useCachedMetrics"));
+    let cached = triggers
+        .iter()
+        .filter(|it| is_resource_trigger(it))
+        .filter_map(|it| it.get("useCachedMetrics"));
     for node in cached.filter(|it| it.as_bool() == Some(true)) {
         out.push(
             Draft::at(node, "a cpu or memory trigger cannot use cached metrics")
@@ -35,7 +44,9 @@ pub fn refused(subject: &Subject, out: &mut Drafts) {
         && !subject.object.uncertain
         && !triggers.is_empty()
         && triggers.iter().all(is_resource_trigger)
-        && spec.get("minReplicaCount").is_none_or(|it| it.as_int() == Some(0))
+        && spec
+            .get("minReplicaCount")
+            .is_none_or(|it| it.as_int() == Some(0))
     {
         let draft = Draft::lacking(
             spec,
@@ -58,12 +69,21 @@ pub fn accepted(subject: &Subject, out: &mut Drafts) {
         .iter()
         .filter(|it| is_resource_trigger(it) && !subject.object.uncertain)
     {
-        let legacy = trigger.at("metadata.type").filter(|it| it.as_str() != Some(""));
-        if let Some(node) =
-            legacy.filter(|it| !it.unknown && subject.cluster.keda.is_none_or(|it| it >= Version::new(2, 18)))
-        {
-            let draft = Draft::at_key(node, "from KEDA 2.18 on, a trigger with `metadata.type` fails")
-                .help("use the trigger's own `metricType`");
+        let legacy = trigger
+            .at("metadata.type")
+            .filter(|it| it.as_str() != Some(""));
+        if let Some(node) = legacy.filter(|it| {
+            !it.unknown
+                && subject
+                    .cluster
+                    .keda
+                    .is_none_or(|it| it >= Version::new(2, 18))
+        }) {
+            let draft = Draft::at_key(
+                node,
+                "from KEDA 2.18 on, a trigger with `metadata.type` fails",
+            )
+            .help("use the trigger's own `metricType`");
             out.push(draft.severity_if(subject.cluster.keda.is_none(), Warning));
         }
         let help = "write `metricType: Utilization` or `AverageValue`";
@@ -89,8 +109,10 @@ pub fn accepted(subject: &Subject, out: &mut Drafts) {
                 );
             }
             (Some("AverageValue"), Some((node, text))) if Quantity::parse(text).is_none() => {
-                let draft =
-                    Draft::at(node, format!("`{text}` is not a quantity, and KEDA's operator crashes on it"));
+                let draft = Draft::at(
+                    node,
+                    format!("`{text}` is not a quantity, and KEDA's operator crashes on it"),
+                );
                 out.push(draft.help("write a value such as `500m` or `512Mi`"));
             }
             (Some("Utilization" | "AverageValue"), Some((node, text)))
@@ -104,17 +126,23 @@ pub fn accepted(subject: &Subject, out: &mut Drafts) {
             }
             (Some("Utilization" | "AverageValue") | None, _) => {}
             (Some(other), _) => out.push(
-                Draft::at(metric_type, format!("a cpu or memory trigger cannot have the type `{other}`"))
-                    .help(help),
+                Draft::at(
+                    metric_type,
+                    format!("a cpu or memory trigger cannot have the type `{other}`"),
+                )
+                .help(help),
             ),
         }
-        if let Some(container) =
-            trigger.at("metadata.containerName").filter(|it| it.as_str().is_some_and(|name| !name.is_empty()))
+        if let Some(container) = trigger
+            .at("metadata.containerName")
+            .filter(|it| it.as_str().is_some_and(|name| !name.is_empty()))
             && let Some(formula) = root.at("spec.advanced.scalingModifiers.formula")
         {
-            let draft =
-                Draft::at(container, "with `scalingModifiers`, KEDA drops a metric that names a container")
-                    .also(formula, "the formula");
+            let draft = Draft::at(
+                container,
+                "with `scalingModifiers`, KEDA drops a metric that names a container",
+            )
+            .also(formula, "the formula");
             out.push(draft.help("remove `containerName`").severity(Warning));
         }
     }

@@ -10,10 +10,15 @@ pub fn check(subject: &Subject, trigger: Trigger, scaler: &ScalerType) -> Drafts
         let text = node.as_str()?.trim();
         match parameter.fatal_since {
             Some(release) => removed(subject, node, release),
-            None => mistyped(node, text, parameter).or_else(|| disallowed(node, text, &parameter.allowed)),
+            None => mistyped(node, text, parameter)
+                .or_else(|| disallowed(node, text, &parameter.allowed)),
         }
     };
-    let mut drafts: Drafts = scaler.parameters().iter().filter_map(of_parameter).collect();
+    let mut drafts: Drafts = scaler
+        .parameters()
+        .iter()
+        .filter_map(of_parameter)
+        .collect();
     match scaler.name {
         "cron" => drafts.extend(cron(trigger)),
         "rabbitmq" => drafts.extend(rabbitmq(trigger)),
@@ -28,9 +33,16 @@ fn removed(subject: &Subject, node: &Node, release: Version) -> Option<Draft> {
         "minMetricValue" => "write `activationTargetMetricValue`",
         _ => "supply it from the environment or an authentication",
     };
-    let draft = Draft::at_key(node, format!("from KEDA {release} on, a trigger with `{}` fails", node.key));
+    let draft = Draft::at_key(
+        node,
+        format!(
+            "from KEDA {release} on, a trigger with `{}` fails",
+            node.key
+        ),
+    );
     let keda = subject.cluster.keda;
-    keda.is_none_or(|it| it >= release).then(|| draft.help(help).severity_if(keda.is_none(), Warning))
+    keda.is_none_or(|it| it >= release)
+        .then(|| draft.help(help).severity_if(keda.is_none(), Warning))
 }
 
 fn mistyped(node: &Node, text: &str, parameter: &Parameter) -> Option<Draft> {
@@ -39,7 +51,11 @@ fn mistyped(node: &Node, text: &str, parameter: &Parameter) -> Option<Draft> {
     let (is_good, what, example) = match parameter.value_type {
         ValueType::Text => return None,
         ValueType::Integer => (is_integer(), "a whole number", "10"),
-        ValueType::Number => (serde_json::from_str::<f64>(text).is_ok(), "a plain number", "0.5"),
+        ValueType::Number => (
+            serde_json::from_str::<f64>(text).is_ok(),
+            "a plain number",
+            "0.5",
+        ),
         ValueType::Boolean => (parse_bool(text).is_some(), "a boolean", "true"),
         ValueType::Duration => {
             let seconds = parse_duration(text).or(text.parse::<i32>().ok().map(f64::from));
@@ -47,12 +63,19 @@ fn mistyped(node: &Node, text: &str, parameter: &Parameter) -> Option<Draft> {
         }
     };
     let message = || format!("KEDA cannot read `{text}`, as `{}` is {what}", node.key);
-    (!is_good).then(|| Draft::at(node, message()).help(format!("write a value such as \"{example}\"")))
+    (!is_good)
+        .then(|| Draft::at(node, message()).help(format!("write a value such as \"{example}\"")))
 }
 
 fn disallowed(node: &Node, text: &str, allowed: &[&str]) -> Option<Draft> {
-    let wrong = text.split(',').map(str::trim).find(|it| !allowed.is_empty() && !allowed.contains(it))?;
-    Some(Draft::at(node, format!("`{wrong}` is not a value of `{}`", node.key)).help(choice(wrong, allowed)))
+    let wrong = text
+        .split(',')
+        .map(str::trim)
+        .find(|it| !allowed.is_empty() && !allowed.contains(it))?;
+    Some(
+        Draft::at(node, format!("`{wrong}` is not a value of `{}`", node.key))
+            .help(choice(wrong, allowed)),
+    )
 }
 
 fn cron(trigger: Trigger) -> Drafts {
@@ -60,20 +83,31 @@ fn cron(trigger: Trigger) -> Drafts {
     let [start, end] = ["start", "end"].map(|key| trigger.text(key));
     for (node, text) in start.into_iter().chain(end) {
         let has_zone = text.starts_with("TZ=") || text.starts_with("CRON_TZ=");
-        if !is_cron_schedule(text.split_once(' ').filter(|_| has_zone).map_or(text, |(_, rest)| rest)) {
+        if !is_cron_schedule(
+            text.split_once(' ')
+                .filter(|_| has_zone)
+                .map_or(text, |(_, rest)| rest),
+        ) {
             let draft = Draft::at(node, format!("KEDA cannot parse the schedule `{text}`"));
-            drafts
-                .push(draft.help(
-                    "write minute, hour (0-23), day, month and weekday (0-6), with no `L`, `W` or `#`",
-                ));
+            drafts.push(draft.help(
+                "write minute, hour (0-23), day, month and weekday (0-6), with no `L`, `W` or `#`",
+            ));
         }
     }
-    if let Some(((first, _), (node, _))) = start.zip(end).filter(|(a, b)| a.1 == b.1 && drafts.is_empty()) {
-        let draft = Draft::at(node, "a cron window cannot end when it starts").also(first, "the start");
+    if let Some(((first, _), (node, _))) = start
+        .zip(end)
+        .filter(|(a, b)| a.1 == b.1 && drafts.is_empty())
+    {
+        let draft =
+            Draft::at(node, "a cron window cannot end when it starts").also(first, "the start");
         drafts.push(draft.help("for a count that always holds, set `minReplicaCount`"));
     }
-    if let Some((node, _)) = trigger.text("desiredReplicas").filter(|(_, text)| *text == "0") {
-        let help = "set `minReplicaCount: 0`, and give a window to the hours in which pods should run";
+    if let Some((node, _)) = trigger
+        .text("desiredReplicas")
+        .filter(|(_, text)| *text == "0")
+    {
+        let help =
+            "set `minReplicaCount: 0`, and give a window to the hours in which pods should run";
         drafts.push(Draft::at(node, "a cron window cannot ask for no pods").help(help));
     }
     let is_zone = |name: &str| name == "Local" || crate::go::is_time_zone(name);
@@ -96,11 +130,20 @@ fn rabbitmq(trigger: Trigger) -> Option<Draft> {
         "ExpectedQueueConsumptionTime",
     ];
     let legacy = trigger.text("queueLength").filter(|(_, text)| *text != "0");
-    if let Some(((legacy, _), (other, _))) = legacy.zip(trigger.text("mode").or(trigger.text("value"))) {
-        let draft = Draft::at_key(legacy, "`queueLength` cannot stand beside `mode` or `value`");
+    if let Some(((legacy, _), (other, _))) =
+        legacy.zip(trigger.text("mode").or(trigger.text("value")))
+    {
+        let draft = Draft::at_key(
+            legacy,
+            "`queueLength` cannot stand beside `mode` or `value`",
+        );
         return Some(
-            draft.also(other, "its replacement").help("remove `queueLength`, and set both of the others"),
+            draft
+                .also(other, "its replacement")
+                .help("remove `queueLength`, and set both of the others"),
         );
     }
-    trigger.text("mode").and_then(|(node, text)| disallowed(node, text, &MODES))
+    trigger
+        .text("mode")
+        .and_then(|(node, text)| disallowed(node, text, &MODES))
 }

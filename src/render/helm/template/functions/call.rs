@@ -75,8 +75,19 @@ impl<'a> Call<'_, 'a> {
     }
 
     pub fn wrong_type<T>(&self, value: Value, wanted: &str) -> Outcome<T> {
-        let kind = if value.is_nil() { FailureKind::NotSet } else { FailureKind::Mistake };
-        Failure::of(kind, format!("`{}` needs {wanted}, and the value is {}", self.name, value.describe()))
+        let kind = if value.is_nil() {
+            FailureKind::NotSet
+        } else {
+            FailureKind::Mistake
+        };
+        Failure::of(
+            kind,
+            format!(
+                "`{}` needs {wanted}, and the value is {}",
+                self.name,
+                value.describe()
+            ),
+        )
     }
 
     pub fn text(&self, index: usize) -> Outcome<Text<'a>> {
@@ -94,14 +105,20 @@ impl<'a> Call<'_, 'a> {
     /// A parameter of type `int`, which takes no float.
     pub fn int(&self, index: usize) -> Outcome<i64> {
         match self.value(index)? {
-            Value { data: Data::Int(number), .. } => Ok(number),
+            Value {
+                data: Data::Int(number),
+                ..
+            } => Ok(number),
             value => self.wrong_type(value, "an integer"),
         }
     }
 
     pub fn list(&self, index: usize) -> Outcome<&'a [Value<'a>]> {
         match self.value(index)? {
-            Value { data: Data::List(items), .. } => Ok(items),
+            Value {
+                data: Data::List(items),
+                ..
+            } => Ok(items),
             value => self.wrong_type(value, "a list"),
         }
     }
@@ -109,8 +126,13 @@ impl<'a> Call<'_, 'a> {
     /// Go takes nil for a map, but for a field that is passed directly. That case is let pass.
     pub fn map(&self, index: usize) -> Outcome<&'a Map<'a>> {
         match self.value(index)? {
-            Value { data: Data::Map(map), .. } => Ok(map),
-            Value { data: Data::Nil, .. } => Map::new(self.heap),
+            Value {
+                data: Data::Map(map),
+                ..
+            } => Ok(map),
+            Value {
+                data: Data::Nil, ..
+            } => Map::new(self.heap),
             value => self.wrong_type(value, "a map"),
         }
     }
@@ -122,8 +144,15 @@ impl<'a> Call<'_, 'a> {
     /// Equal calls give the same unknown value.
     pub fn unknown(&self) -> Outcome<Value<'a>> {
         let is_scalar = |it: &&Value| !matches!(it.data, Data::Map(_) | Data::List(_));
-        let texts = self.arguments.iter().filter(is_scalar).map(|it| Ok(to_text(self.heap, *it)?.str));
-        Ok(Value::unknown(self.heap, (self.name, texts.collect::<Outcome<Vec<_>>>()?)))
+        let texts = self
+            .arguments
+            .iter()
+            .filter(is_scalar)
+            .map(|it| Ok(to_text(self.heap, *it)?.str));
+        Ok(Value::unknown(
+            self.heap,
+            (self.name, texts.collect::<Outcome<Vec<_>>>()?),
+        ))
     }
 
     /// The result of a function on its last argument. A string that did not change keeps its source.
@@ -133,15 +162,29 @@ impl<'a> Call<'_, 'a> {
             return Ok(input);
         }
         let source = self.heap.keep(Source::Computed(input.origin));
-        Ok(Text { str: self.heap.str(result)?, source, has_unknown: false }.into())
+        Ok(Text {
+            str: self.heap.str(result)?,
+            source,
+            has_unknown: false,
+        }
+        .into())
     }
 
     pub fn items(&self, items: impl IntoIterator<Item = Value<'a>>) -> Outcome<Value<'a>> {
-        let counted = items.into_iter().map(|item| self.heap.spend_bytes(size_of::<Value>()).map(|()| item));
-        Ok((&*self.heap.arena.alloc_slice_copy(&counted.collect::<Outcome<Vec<_>>>()?)).into())
+        let counted = items
+            .into_iter()
+            .map(|item| self.heap.spend_bytes(size_of::<Value>()).map(|()| item));
+        Ok((&*self
+            .heap
+            .arena
+            .alloc_slice_copy(&counted.collect::<Outcome<Vec<_>>>()?))
+            .into())
     }
 
-    pub fn dict(&self, entries: impl IntoIterator<Item = (&'a str, Value<'a>)>) -> Outcome<Value<'a>> {
+    pub fn dict(
+        &self,
+        entries: impl IntoIterator<Item = (&'a str, Value<'a>)>,
+    ) -> Outcome<Value<'a>> {
         Ok(Map::of(self.heap, entries)?.into())
     }
 

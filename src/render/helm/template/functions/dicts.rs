@@ -6,20 +6,36 @@ use crate::render::helm::template::value::{Data, Map, Object, Value};
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     let heap = call.heap;
-    let maps =
-        |from: usize| (from..call.arguments.len()).map(|index| call.map(index)).collect::<Outcome<Vec<_>>>();
+    let maps = |from: usize| {
+        (from..call.arguments.len())
+            .map(|index| call.map(index))
+            .collect::<Outcome<Vec<_>>>()
+    };
     let is_open = |value: &Value| value.as_map().is_some_and(|it| it.is_open.get());
     Ok(Some(match call.name {
         "dict" => {
-            let entry =
-                |pair: &[Value<'a>]| Ok((call.printed(pair[0])?, pair.get(1).copied().unwrap_or("".into())));
-            let map = Map::of(heap, call.arguments.chunks(2).map(entry).collect::<Outcome<Vec<_>>>()?)?;
-            map.is_open.set(call.arguments.iter().step_by(2).any(Value::is_unknown));
+            let entry = |pair: &[Value<'a>]| {
+                Ok((
+                    call.printed(pair[0])?,
+                    pair.get(1).copied().unwrap_or("".into()),
+                ))
+            };
+            let map = Map::of(
+                heap,
+                call.arguments
+                    .chunks(2)
+                    .map(entry)
+                    .collect::<Outcome<Vec<_>>>()?,
+            )?;
+            map.is_open
+                .set(call.arguments.iter().step_by(2).any(Value::is_unknown));
             map.into()
         }
         "deepCopy" => call.value(0)?.deep_copy(heap, 0)?,
         "index" => index(call)?,
-        "set" | "unset" | "merge" | "mergeOverwrite" if call.value(0)?.is_unknown() => call.unknown()?,
+        "set" | "unset" | "merge" | "mergeOverwrite" if call.value(0)?.is_unknown() => {
+            call.unknown()?
+        }
         "set" | "unset" => {
             let (map, key) = (call.map(0)?, call.text(1)?);
             match call.name {
@@ -28,7 +44,10 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
                 "set" => map.set(heap, key.str, call.value(2)?)?,
                 _ => map.remove(key.str),
             }
-            Value { data: Data::Map(map), ..call.value(0)? }
+            Value {
+                data: Data::Map(map),
+                ..call.value(0)?
+            }
         }
         "merge" | "mergeOverwrite" => {
             let map = call.map(0)?;
@@ -39,29 +58,50 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
                     merge(call, map, call.map(index)?, 0)?;
                 }
             }
-            Value { data: Data::Map(map), ..call.value(0)? }
+            Value {
+                data: Data::Map(map),
+                ..call.value(0)?
+            }
         }
         "dig" => dig(call)?,
         _ if call.has_unknown() => return Ok(None),
         "get" => match call.value(0)?.entry(heap, call.map(0)?, call.str(1)?) {
-            missing if missing.is_nil() && call.map(0)?.get(call.str(1)?).is_none() => {
-                Value { origin: missing.origin, .."".into() }
-            }
+            missing if missing.is_nil() && call.map(0)?.get(call.str(1)?).is_none() => Value {
+                origin: missing.origin,
+                .."".into()
+            },
             value => value,
         },
         "hasKey" if call.map(0)?.get(call.str(1)?).is_some() => true.into(),
-        "hasKey" | "keys" | "values" | "pluck" if call.arguments.iter().any(is_open) => call.unknown()?,
+        "hasKey" | "keys" | "values" | "pluck" if call.arguments.iter().any(is_open) => {
+            call.unknown()?
+        }
         "hasKey" => false.into(),
-        "keys" => call.items(maps(0)?.iter().flat_map(|it| it.entries()).map(|(key, _)| key.into()))?,
+        "keys" => call.items(
+            maps(0)?
+                .iter()
+                .flat_map(|it| it.entries())
+                .map(|(key, _)| key.into()),
+        )?,
         "values" => call.items(call.map(0)?.entries().into_iter().map(|(_, value)| value))?,
-        "pluck" => call.str(0).and_then(|key| call.items(maps(1)?.iter().filter_map(|it| it.get(key))))?,
+        "pluck" => call
+            .str(0)
+            .and_then(|key| call.items(maps(1)?.iter().filter_map(|it| it.get(key))))?,
         "pick" | "omit" => {
-            let keys = (1..call.arguments.len()).map(|index| call.str(index)).collect::<Outcome<Vec<_>>>()?;
+            let keys = (1..call.arguments.len())
+                .map(|index| call.str(index))
+                .collect::<Outcome<Vec<_>>>()?;
             heap.spend_steps((call.map(0)?.len() * keys.len()) >> 4)?;
             let entries = call.map(0)?.entries().into_iter();
-            let map = Map::of(heap, entries.filter(|(key, _)| keys.contains(key) == (call.name == "pick")))?;
+            let map = Map::of(
+                heap,
+                entries.filter(|(key, _)| keys.contains(key) == (call.name == "pick")),
+            )?;
             map.is_open.set(is_open(&call.value(0)?));
-            Value { data: Data::Map(map), ..call.value(0)? }
+            Value {
+                data: Data::Map(map),
+                ..call.value(0)?
+            }
         }
         _ => return Ok(None),
     }))
@@ -73,11 +113,17 @@ fn index<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
         value = match (value.data, key.data) {
             _ if value.is_unknown() || key.is_unknown() => return call.unknown(),
             (Data::Map(map), Data::Text(key)) => value.entry(call.heap, map, key.str),
-            (Data::List(items), Data::Int(at)) => match usize::try_from(at).ok().and_then(|at| items.get(at))
-            {
-                Some(item) => *item,
-                None => return mistake(format!("`index` asks for item {at} of a list of {}", items.len())),
-            },
+            (Data::List(items), Data::Int(at)) => {
+                match usize::try_from(at).ok().and_then(|at| items.get(at)) {
+                    Some(item) => *item,
+                    None => {
+                        return mistake(format!(
+                            "`index` asks for item {at} of a list of {}",
+                            items.len()
+                        ));
+                    }
+                }
+            }
             (Data::Map(_), _) => return call.wrong_type(*key, "a string as the key"),
             (Data::List(_), _) => return call.wrong_type(*key, "an integer as the index"),
             (Data::Text(_) | Data::Object(Object::Files(..)), _) => return call.unknown(),
@@ -109,16 +155,22 @@ fn dig<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
 /// An unknown map may add any key, and may replace the values that `merge` would replace.
 fn absorb_unknown<'a>(call: &Call<'_, 'a>, map: &Map<'a>) -> Outcome<()> {
     map.is_open.set(true);
-    let replaced =
-        map.entries().into_iter().filter(|(_, it)| call.name == "mergeOverwrite" || it.truth() != Some(true));
-    replaced.into_iter().try_for_each(|(key, _)| map.set(call.heap, key, Value::unknown(call.heap, key)))
+    let replaced = map
+        .entries()
+        .into_iter()
+        .filter(|(_, it)| call.name == "mergeOverwrite" || it.truth() != Some(true));
+    replaced
+        .into_iter()
+        .try_for_each(|(key, _)| map.set(call.heap, key, Value::unknown(call.heap, key)))
 }
 
 /// As the `mergo` package does it. Without overwriting, a value that is empty counts as absent.
 fn merge<'a>(call: &Call<'_, 'a>, target: &Map<'a>, source: &Map<'a>, depth: usize) -> Outcome<()> {
     let (depth, overwrites) = (call.heap.descend(depth)?, call.name == "mergeOverwrite");
     call.heap.spend_steps(source.len())?;
-    target.is_open.set(target.is_open.get() || source.is_open.get());
+    target
+        .is_open
+        .set(target.is_open.get() || source.is_open.get());
     for (key, new) in source.entries() {
         let old = target.get(key);
         if let (Some(old), Some(new)) = (old.and_then(|it| it.as_map()), new.as_map()) {
@@ -126,7 +178,15 @@ fn merge<'a>(call: &Call<'_, 'a>, target: &Map<'a>, source: &Map<'a>, depth: usi
                 merge(call, old, new, depth)?;
             }
         } else if overwrites || (!new.is_nil() && old.is_none_or(|it| it.truth() == Some(false))) {
-            target.set(call.heap, key, if call.is_guarded { Value::unknown(call.heap, key) } else { new })?;
+            target.set(
+                call.heap,
+                key,
+                if call.is_guarded {
+                    Value::unknown(call.heap, key)
+                } else {
+                    new
+                },
+            )?;
         }
     }
     Ok(())

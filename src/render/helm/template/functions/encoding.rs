@@ -45,7 +45,14 @@ fn parse<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
     let is_malformed = !read.errors.is_empty()
         || (call.name.starts_with("fromJson") && !text.str.trim_start().starts_with(['{', '[']));
     let takes_any = call.name == "mustFromJson";
-    let is_wanted = |root: &Node| takes_any || if wants_list { root.is_list() } else { root.is_map() };
+    let is_wanted = |root: &Node| {
+        takes_any
+            || if wants_list {
+                root.is_list()
+            } else {
+                root.is_map()
+            }
+    };
     match first.map(|it| &it.root) {
         Some(root) if !is_malformed && is_wanted(root) => from_node(call.heap, root, &|node| {
             text.has_unknown || node.text().is_some_and(|it| it.contains(UNKNOWN_MARK))
@@ -75,10 +82,12 @@ pub fn decode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "sha256sum" => hex(&Sha256::digest(call.str(0)?)),
         "sha512sum" => hex(&Sha512::digest(call.str(0)?)),
         "adler32sum" => adler2::adler32_slice(call.str(0)?.as_bytes()).to_string(),
-        "urlquery" => url::form_urlencoded::byte_serialize(call.printed(call.value(0)?)?.as_bytes())
-            .collect::<String>()
-            .replace("%7E", "~")
-            .replace('*', "%2A"),
+        "urlquery" => {
+            url::form_urlencoded::byte_serialize(call.printed(call.value(0)?)?.as_bytes())
+                .collect::<String>()
+                .replace("%7E", "~")
+                .replace('*', "%2A")
+        }
         "urlParse" => return url_parts(call).map(Some),
         _ => return Ok(None),
     };
@@ -94,7 +103,9 @@ fn url_parts<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
         );
         Regex::new(&pattern).expect("the pattern is valid")
     });
-    let Some(found) = PARTS.captures(call.str(0)?) else { return call.unknown() };
+    let Some(found) = PARTS.captures(call.str(0)?) else {
+        return call.unknown();
+    };
     call.dict(
         PARTS
             .capture_names()

@@ -24,20 +24,29 @@ pub fn method<'a>(call: &mut Call<'_, 'a>, object: Object<'a>) -> Outcome<Value<
         }
         (Object::Files(chart, _), "Get" | "GetBytes" | "Lines") => {
             let text = get(call, chart)?;
-            let Some(whole) = text.as_str().filter(|_| call.name == "Lines") else { return Ok(text) };
+            let Some(whole) = text.as_str().filter(|_| call.name == "Lines") else {
+                return Ok(text);
+            };
             call.items(whole.split_terminator('\n').map(Value::from))
         }
         (Object::Files(chart, chosen), "Glob") => {
             let all = names(call.host, chart, chosen);
             call.heap.spend_steps(1000 + all.len())?;
-            let Ok(glob) = globset::GlobBuilder::new(call.str(0)?).literal_separator(true).build() else {
+            let Ok(glob) = globset::GlobBuilder::new(call.str(0)?)
+                .literal_separator(true)
+                .build()
+            else {
                 return call.unknown();
             };
             // Go's `**` also works inside a name, as in `**.json`.
-            let Ok(regex) = regex::bytes::Regex::new(&glob.regex().replace("[^/]*[^/]*", ".*")) else {
+            let Ok(regex) = regex::bytes::Regex::new(&glob.regex().replace("[^/]*[^/]*", ".*"))
+            else {
                 return call.unknown();
             };
-            let matching: Vec<&str> = all.into_iter().filter(|it| regex.is_match(it.as_bytes())).collect();
+            let matching: Vec<&str> = all
+                .into_iter()
+                .filter(|it| regex.is_match(it.as_bytes()))
+                .collect();
             Ok(Object::Files(chart, Some(call.heap.slice(&matching)?)).into())
         }
         (Object::Files(chart, chosen), "AsConfig" | "AsSecrets") => {
@@ -47,11 +56,15 @@ pub fn method<'a>(call: &mut Call<'_, 'a>, object: Object<'a>) -> Outcome<Value<
                     .filter(|_| call.name == "AsSecrets")
                     .map(|it| call.string(&BASE64.encode(it)));
                 Ok((
-                    name.as_str().and_then(|it| it.rsplit('/').next()).unwrap_or_default(),
+                    name.as_str()
+                        .and_then(|it| it.rsplit('/').next())
+                        .unwrap_or_default(),
                     secret.unwrap_or(Ok(text))?,
                 ))
             };
-            let entries = file_entries(call.heap, call.host, chart, chosen)?.into_iter().map(entry);
+            let entries = file_entries(call.heap, call.host, chart, chosen)?
+                .into_iter()
+                .map(entry);
             Ok(to_yaml(call.heap, call.dict(entries.collect::<Outcome<Vec<_>>>()?)?)?.into())
         }
         _ => call.unknown(),
@@ -61,11 +74,19 @@ pub fn method<'a>(call: &mut Call<'_, 'a>, object: Object<'a>) -> Outcome<Value<
 fn get<'a>(call: &mut Call<'_, 'a>, chart: usize) -> Outcome<Value<'a>> {
     let name = call.str(0)?;
     let leaves = name.starts_with('/') || clean_path(name).split('/').next() == Some("..");
-    let file = if leaves { ChartFile::Outside } else { call.host.file(chart, name) };
+    let file = if leaves {
+        ChartFile::Outside
+    } else {
+        call.host.file(chart, name)
+    };
     if matches!(file, ChartFile::Outside) && call.observed.outside_paths.is_empty() {
         call.observed.outside_paths.push((name.into(), None));
     }
-    content(call.heap, if leaves { ChartFile::Missing } else { file }, name)
+    content(
+        call.heap,
+        if leaves { ChartFile::Missing } else { file },
+        name,
+    )
 }
 
 fn content<'a>(heap: &'a Heap, file: ChartFile, name: &str) -> Outcome<Value<'a>> {
@@ -78,7 +99,10 @@ fn content<'a>(heap: &'a Heap, file: ChartFile, name: &str) -> Outcome<Value<'a>
 }
 
 fn names<'a>(host: &dyn Host<'a>, chart: usize, chosen: Option<&[&'a str]>) -> Vec<&'a str> {
-    chosen.map_or_else(|| host.file_names(chart).iter().map(String::as_str).collect(), <[_]>::to_vec)
+    chosen.map_or_else(
+        || host.file_names(chart).iter().map(String::as_str).collect(),
+        <[_]>::to_vec,
+    )
 }
 
 /// Each file's name with its content.

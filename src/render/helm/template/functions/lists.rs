@@ -18,19 +18,34 @@ pub fn structure<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "list" | "tuple" => call.heap.slice(call.arguments)?.into(),
         "append" | "push" => call.items(list(0)?.chain([call.value(1)?]))?,
         "prepend" => call.items([call.value(1)?].into_iter().chain(list(0)?))?,
-        "concat" => call
-            .items((0..call.arguments.len()).map(list).collect::<Outcome<Vec<_>>>()?.into_iter().flatten())?,
+        "concat" => call.items(
+            (0..call.arguments.len())
+                .map(list)
+                .collect::<Outcome<Vec<_>>>()?
+                .into_iter()
+                .flatten(),
+        )?,
         "first" => list(0)?.next().unwrap_or_default(),
         "last" => list(0)?.next_back().unwrap_or_default(),
-        "rest" => call.list(0)?.split_first().map_or(&[][..], |it| it.1).into(),
+        "rest" => call
+            .list(0)?
+            .split_first()
+            .map_or(&[][..], |it| it.1)
+            .into(),
         "initial" => call.list(0)?.split_last().map_or(&[][..], |it| it.1).into(),
         "reverse" => call.items(list(0)?.rev())?,
         "chunk" => call.items(
-            call.list(1)?.chunks(usize::try_from(call.int(0)?).unwrap_or(1).max(1)).map(Value::from),
+            call.list(1)?
+                .chunks(usize::try_from(call.int(0)?).unwrap_or(1).max(1))
+                .map(Value::from),
         )?,
         "slice" => {
             let items = call.list(0)?;
-            let bound = |index, default| call.arguments.get(index).map_or(default, |it| to_int(it) as usize);
+            let bound = |index, default| {
+                call.arguments
+                    .get(index)
+                    .map_or(default, |it| to_int(it) as usize)
+            };
             match items.get(bound(1, 0)..bound(2, items.len())) {
                 Some(part) => part.into(),
                 None if items.is_empty() => Value::default(),
@@ -68,7 +83,7 @@ pub fn search<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
 }
 
 fn contains<'a>(call: &Call<'_, 'a>, items: &[Value<'a>], wanted: Value<'a>) -> Outcome<bool> {
-    items
-        .iter()
-        .try_fold(false, |found, item| Ok(found || item.deep_equal(&wanted, call.heap, 0)? == Some(true)))
+    items.iter().try_fold(false, |found, item| {
+        Ok(found || item.deep_equal(&wanted, call.heap, 0)? == Some(true))
+    })
 }

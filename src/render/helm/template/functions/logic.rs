@@ -8,8 +8,9 @@ use crate::render::helm::template::text::Origin;
 use crate::render::helm::template::value::{Data, Value};
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
-    let known =
-        |call: &Call<'_, 'a>, truth: Option<bool>| truth.map_or_else(|| call.unknown(), |it| Ok(it.into()));
+    let known = |call: &Call<'_, 'a>, truth: Option<bool>| {
+        truth.map_or_else(|| call.unknown(), |it| Ok(it.into()))
+    };
     Ok(Some(match call.name {
         // The result keeps the operand's origin, so that exploring can find the value behind a condition.
         "not" | "empty" => Value {
@@ -18,7 +19,10 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         },
         "eq" | "ne" | "lt" | "le" | "gt" | "ge" | "typeOf" | "kindOf" | "typeIs" | "typeIsLike"
         | "kindIs" | "len"
-            if call.arguments.iter().any(|it| matches!(it.data, Data::Unknown(_))) =>
+            if call
+                .arguments
+                .iter()
+                .any(|it| matches!(it.data, Data::Unknown(_))) =>
         {
             call.unknown()?
         }
@@ -33,7 +37,10 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "le" => order(call)?.is_le().into(),
         "gt" => order(call)?.is_gt().into(),
         "ge" => order(call)?.is_ge().into(),
-        "deepEqual" => known(call, call.value(0)?.deep_equal(&call.value(1)?, call.heap, 0)?)?,
+        "deepEqual" => known(
+            call,
+            call.value(0)?.deep_equal(&call.value(1)?, call.heap, 0)?,
+        )?,
         "default" => default(call)?,
         "coalesce" => match call.arguments.iter().find(|it| it.truth() != Some(false)) {
             Some(value) if value.truth().is_none() => call.unknown()?,
@@ -42,13 +49,18 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "all" | "any" => {
             let decides = call.name == "any";
             let is_decided = call.arguments.iter().any(|it| it.truth() == Some(decides));
-            known(call, (is_decided || !call.has_unknown()).then_some(is_decided == decides))?
+            known(
+                call,
+                (is_decided || !call.has_unknown()).then_some(is_decided == decides),
+            )?
         }
         "ternary" => match call.value(2)?.data {
             Data::Bool(truth) => call.value(usize::from(!truth))?,
             _ => return call.wrong_type(call.value(2)?, "a boolean"),
         },
-        "required" if call.value(1)?.is_nil() || call.value(1)?.as_str() == Some("") => return stop(call),
+        "required" if call.value(1)?.is_nil() || call.value(1)?.as_str() == Some("") => {
+            return stop(call);
+        }
         "required" => call.value(1)?,
         "fail" => return stop(call),
         "len" => match call.value(0)?.data {
@@ -70,7 +82,10 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
 }
 
 fn stop<T>(call: &Call) -> Outcome<T> {
-    Failure::of(FailureKind::Deliberate, call.printed(call.value(0)?)?.trim())
+    Failure::of(
+        FailureKind::Deliberate,
+        call.printed(call.value(0)?)?.trim(),
+    )
 }
 
 fn kind(value: Value) -> &'static str {
@@ -89,10 +104,15 @@ fn is_named(asked: &str, name: &str) -> bool {
 }
 
 fn default<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
-    let (fallback, given) = (call.value(0)?, call.arguments.get(1).copied().unwrap_or_default());
-    if let (Data::Float(0.0) | Data::Int(0), Some(origin), Some(true)) =
-        (given.data, given.origin.filter(|it| !it.value.is_nowhere()), fallback.truth())
-    {
+    let (fallback, given) = (
+        call.value(0)?,
+        call.arguments.get(1).copied().unwrap_or_default(),
+    );
+    if let (Data::Float(0.0) | Data::Int(0), Some(origin), Some(true)) = (
+        given.data,
+        given.origin.filter(|it| !it.value.is_nowhere()),
+        fallback.truth(),
+    ) {
         let replacement = call.printed(fallback)?.to_string();
         if replacement != "0" {
             call.observed.replaced_zeros.push(ReplacedZero {
@@ -106,9 +126,13 @@ fn default<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
         // Text with an unknown part is still best described by itself.
         None | Some(true) => Ok(given),
         Some(false)
-            if fallback.truth() == Some(false) && given.origin.is_some_and(|it| it.path.is_some()) =>
+            if fallback.truth() == Some(false)
+                && given.origin.is_some_and(|it| it.path.is_some()) =>
         {
-            Ok(Value { origin: given.origin, ..fallback })
+            Ok(Value {
+                origin: given.origin,
+                ..fallback
+            })
         }
         Some(false) => Ok(fallback),
     }
@@ -128,11 +152,22 @@ fn equality<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
         }
     }
     let is_switch = |it: &Value| it.origin.is_some_and(|origin| origin.path.is_some());
-    let (switch, constant) = if is_switch(&first) { (first, second) } else { (second, first) };
+    let (switch, constant) = if is_switch(&first) {
+        (first, second)
+    } else {
+        (second, first)
+    };
     let origin = switch.origin.filter(|_| is_switch(&switch));
-    let origin = origin
-        .map(|it| call.heap.keep(Origin { compared_with: constant.as_str().filter(|_| !is_equal), ..*it }));
-    Ok(Value { data: Data::Bool(is_equal == (call.name == "eq")), origin })
+    let origin = origin.map(|it| {
+        call.heap.keep(Origin {
+            compared_with: constant.as_str().filter(|_| !is_equal),
+            ..*it
+        })
+    });
+    Ok(Value {
+        data: Data::Bool(is_equal == (call.name == "eq")),
+        origin,
+    })
 }
 
 fn order(call: &Call) -> Outcome<Ordering> {
@@ -144,7 +179,9 @@ fn compare(call: &Call, a: Value, b: Value) -> Outcome<Ordering> {
         (Data::Int(a), Data::Int(b)) => Ok(a.cmp(&b)),
         (Data::Float(a), Data::Float(b)) => Ok(a.partial_cmp(&b).unwrap_or(Ordering::Less)),
         (Data::Text(a), Data::Text(b)) => Ok(a.str.cmp(b.str)),
-        (Data::Nil, _) | (_, Data::Nil) => call.wrong_type(Value::default(), "two values to compare"),
+        (Data::Nil, _) | (_, Data::Nil) => {
+            call.wrong_type(Value::default(), "two values to compare")
+        }
         _ => mistake(format!(
             "`{}` cannot compare a value that is {} with one that is {}",
             call.name,

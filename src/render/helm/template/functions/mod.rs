@@ -31,8 +31,14 @@ const WITH_UNKNOWNS: [Group; 6] = [
     patterns::replace_nothing,
 ];
 /// The result of these is unknown if any argument is.
-const WITH_KNOWNS: [Group; 6] =
-    [strings::call, numbers::call, lists::search, encoding::decode, patterns::call, version::call];
+const WITH_KNOWNS: [Group; 6] = [
+    strings::call,
+    numbers::call,
+    lists::search,
+    encoding::decode,
+    patterns::call,
+    version::call,
+];
 
 /// A slip for one of these is a mistake. Any other name may be a function that vpalint lacks.
 const COMMON: [&str; 12] = [
@@ -54,10 +60,18 @@ const LOOKALIKES: [&str; 2] = ["toToml", "toYamlPretty"];
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
     // `mustMerge` is `merge`, but for how it fails. Helm replaces `fromJson`, and leaves Sprig's `mustFromJson`.
-    let plain = call.name.strip_prefix("must").filter(|it| it.is_ascii() && !matches!(*it, "" | "FromJson"));
+    let plain = call
+        .name
+        .strip_prefix("must")
+        .filter(|it| it.is_ascii() && !matches!(*it, "" | "FromJson"));
     let plain = plain.map(|it| it[..1].to_lowercase() + &it[1..]);
-    let call = &mut Call { name: plain.as_deref().unwrap_or(call.name), observed: call.observed, ..*call };
-    call.heap.spend_steps(call.arguments.iter().map(cost).sum())?;
+    let call = &mut Call {
+        name: plain.as_deref().unwrap_or(call.name),
+        observed: call.observed,
+        ..*call
+    };
+    call.heap
+        .spend_steps(call.arguments.iter().map(cost).sum())?;
     let is_unknown = |value: &Value| match value.data {
         Data::List(items) => items.iter().any(Value::is_unknown),
         _ => value.is_unknown(),
@@ -67,7 +81,10 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
             return Ok(value);
         }
     }
-    for group in WITH_KNOWNS.iter().filter(|_| !call.arguments.iter().any(is_unknown)) {
+    for group in WITH_KNOWNS
+        .iter()
+        .filter(|_| !call.arguments.iter().any(is_unknown))
+    {
         if let Some(value) = group(call)? {
             return Ok(value);
         }
@@ -75,8 +92,15 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
     let is_meant = |meant: &&&str| {
         **meant != call.name && is_typo(call.name, meant) && !call.arguments.iter().any(is_unknown)
     };
-    match COMMON.iter().find(is_meant).filter(|_| !LOOKALIKES.contains(&call.name)) {
-        Some(meant) => mistake(format!("there is no function `{}`; did you mean `{meant}`?", call.name)),
+    match COMMON
+        .iter()
+        .find(is_meant)
+        .filter(|_| !LOOKALIKES.contains(&call.name))
+    {
+        Some(meant) => mistake(format!(
+            "there is no function `{}`; did you mean `{meant}`?",
+            call.name
+        )),
         // `lookup`, time, random values and certificates end here too.
         None => call.unknown(),
     }

@@ -5,25 +5,43 @@ use crate::render::helm::template::failure::{Outcome, mistake};
 use crate::render::helm::template::value::{Data, Value};
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
-    let (ints, floats) = (|| call.arguments.iter().map(to_int), || call.arguments.iter().map(to_float));
-    let (int, float) =
-        (|index| call.value(index).map(|it| to_int(&it)), |index| call.value(index).map(|it| to_float(&it)));
+    let (ints, floats) = (
+        || call.arguments.iter().map(to_int),
+        || call.arguments.iter().map(to_float),
+    );
+    let (int, float) = (
+        |index| call.value(index).map(|it| to_int(&it)),
+        |index| call.value(index).map(|it| to_float(&it)),
+    );
     // A conversion leaves the value where it is written.
-    let converted = |data| Ok(Some(Value { data, ..call.value(0)? }));
+    let converted = |data| {
+        Ok(Some(Value {
+            data,
+            ..call.value(0)?
+        }))
+    };
     // Sprig computes these in decimals, so that 0.1 and 0.2 make 0.3.
     let decimal = |result: Option<f64>| {
-        Value::from(result.and_then(|it| format!("{it:.14e}").parse::<f64>().ok()).unwrap_or(0.0))
+        Value::from(
+            result
+                .and_then(|it| format!("{it:.14e}").parse::<f64>().ok())
+                .unwrap_or(0.0),
+        )
     };
     Ok(Some(match call.name {
         "int" | "int64" => return converted(Data::Int(int(0)?)),
         "float64" => return converted(Data::Float(float(0)?)),
         "atoi" => return converted(Data::Int(call.str(0)?.parse().unwrap_or(0))),
-        "toDecimal" => i64::from_str_radix(call.printed(call.value(0)?)?, 8).unwrap_or(0).into(),
+        "toDecimal" => i64::from_str_radix(call.printed(call.value(0)?)?, 8)
+            .unwrap_or(0)
+            .into(),
         "add" => ints().fold(0, i64::wrapping_add).into(),
         "add1" => int(0)?.wrapping_add(1).into(),
         "sub" => int(0)?.wrapping_sub(int(1)?).into(),
         "mul" => ints().fold(1, i64::wrapping_mul).into(),
-        "div" | "mod" if int(1)? == 0 => return mistake(format!("`{}` divides by zero", call.name)),
+        "div" | "mod" if int(1)? == 0 => {
+            return mistake(format!("`{}` divides by zero", call.name));
+        }
         "div" => int(0)?.wrapping_div(int(1)?).into(),
         "mod" => int(0)?.wrapping_rem(int(1)?).into(),
         "max" | "biggest" => ints().fold(int(0)?, i64::max).into(),
@@ -41,13 +59,19 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "round" => {
             let scale = 10_f64.powi(call.int(1)?.clamp(-300, 300) as i32);
             let scaled = float(0)? * scale;
-            ((if scaled.fract() >= float(2).unwrap_or(0.5) { scaled.ceil() } else { scaled.floor() }) / scale)
+            ((if scaled.fract() >= float(2).unwrap_or(0.5) {
+                scaled.ceil()
+            } else {
+                scaled.floor()
+            }) / scale)
                 .into()
         }
-        "until" => call
-            .int(0)
-            .and_then(|end| call.items(sequence(0, end, if end < 0 { -1 } else { 1 }).map(Value::from)))?,
-        "untilStep" => call.items(sequence(call.int(0)?, call.int(1)?, call.int(2)?).map(Value::from))?,
+        "until" => call.int(0).and_then(|end| {
+            call.items(sequence(0, end, if end < 0 { -1 } else { 1 }).map(Value::from))
+        })?,
+        "untilStep" => {
+            call.items(sequence(call.int(0)?, call.int(1)?, call.int(2)?).map(Value::from))?
+        }
         "seq" => {
             let last = call.arguments.len().saturating_sub(1);
             let (start, end) = (if last == 0 { 1 } else { call.int(0)? }, call.int(last)?);
@@ -57,7 +81,11 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
                 end.saturating_add(direction),
                 if last == 2 { call.int(1)? } else { direction },
             );
-            let texts = numbers.map(|it| call.heap.spend_bytes(size_of::<Value>()).map(|()| it.to_string()));
+            let texts = numbers.map(|it| {
+                call.heap
+                    .spend_bytes(size_of::<Value>())
+                    .map(|()| it.to_string())
+            });
             call.string(&texts.collect::<Outcome<Vec<_>>>()?.join(" "))?
         }
         _ => return Ok(None),

@@ -29,7 +29,11 @@ fn compile(call: &mut Call<'_, '_>) -> Outcome<Result<Option<Arc<Regex>>, String
         return Ok(Ok(known.clone()));
     }
     Ok(regexp::translate(pattern).map(|translated| {
-        let regex = RegexBuilder::new(&translated).size_limit(LARGEST_PROGRAM).build().ok().map(Arc::new);
+        let regex = RegexBuilder::new(&translated)
+            .size_limit(LARGEST_PROGRAM)
+            .build()
+            .ok()
+            .map(Arc::new);
         if COMPILED.len() < MOST_CACHED {
             COMPILED.insert(pattern.into(), regex.clone());
         }
@@ -43,18 +47,25 @@ pub fn replace_nothing<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>
     if !call.name.starts_with("regexReplaceAll") || !unknown.eq([false, false, true]) {
         return Ok(None);
     }
-    let Ok(Some(regex)) = compile(call)? else { return Ok(None) };
+    let Ok(Some(regex)) = compile(call)? else {
+        return Ok(None);
+    };
     let text = call.text(1)?;
     call.heap.spend_steps(text.str.len() >> 5)?;
-    (!text.has_unknown && !regex.is_match(text.str)).then(|| call.value(1)).transpose()
+    (!text.has_unknown && !regex.is_match(text.str))
+        .then(|| call.value(1))
+        .transpose()
 }
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     if call.name == "regexQuoteMeta" {
-        let escaped = call
-            .str(0)?
-            .chars()
-            .flat_map(|it| r"\.+*?()|[]{}^$".contains(it).then_some('\\').into_iter().chain([it]));
+        let escaped = call.str(0)?.chars().flat_map(|it| {
+            r"\.+*?()|[]{}^$"
+                .contains(it)
+                .then_some('\\')
+                .into_iter()
+                .chain([it])
+        });
         return call.string(&escaped.collect::<String>()).map(Some);
     }
     if !call.name.starts_with("regex") {
@@ -64,16 +75,31 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         Ok(Some(regex)) => regex,
         Ok(None) => return Ok(None),
         Err(_) if call.name == "regexMatch" => return Ok(Some(false.into())),
-        Err(why) => return mistake(format!("the pattern for `{}` is not valid: {why}", call.name)),
+        Err(why) => {
+            return mistake(format!(
+                "the pattern for `{}` is not valid: {why}",
+                call.name
+            ));
+        }
     };
     let text = call.text(1)?;
     call.heap.spend_steps(text.str.len() >> 5)?;
-    let most = || call.int(2).map(|it| usize::try_from(it).unwrap_or(usize::MAX));
+    let most = || {
+        call.int(2)
+            .map(|it| usize::try_from(it).unwrap_or(usize::MAX))
+    };
     let part = |part| Value::from(text.part(call.heap, part));
     Ok(Some(match call.name {
         "regexMatch" => regex.is_match(text.str).into(),
-        "regexFind" => regex.find(text.str).map_or("".into(), |it| part(it.as_str())),
-        "regexFindAll" => call.items(regex.find_iter(text.str).take(most()?).map(|it| part(it.as_str())))?,
+        "regexFind" => regex
+            .find(text.str)
+            .map_or("".into(), |it| part(it.as_str())),
+        "regexFindAll" => call.items(
+            regex
+                .find_iter(text.str)
+                .take(most()?)
+                .map(|it| part(it.as_str())),
+        )?,
         "regexSplit" => call.items(regex.splitn(text.str, most()?).map(part))?,
         "regexReplaceAll" | "regexReplaceAllLiteral" => {
             let new = call.str(2)?;

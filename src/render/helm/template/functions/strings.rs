@@ -12,20 +12,32 @@ use crate::render::helm::template::value::{Data, Value};
 pub fn layout<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     let (heap, mut out) = (call.heap, TextBuilder::new(call.heap));
     match call.name {
-        "printf" => return Ok(Some(printf(heap, call.text(0)?, &call.arguments[1..])?.into())),
+        "printf" => {
+            return Ok(Some(
+                printf(heap, call.text(0)?, &call.arguments[1..])?.into(),
+            ));
+        }
         "print" => out = print(heap, call.arguments, false)?,
         "println" => {
             out = print(heap, call.arguments, true)?;
             out.push_syntax("\n")?;
         }
-        "toString" if matches!(call.value(0)?.data, Data::Unknown(_)) => return call.value(0).map(Some),
+        "toString" if matches!(call.value(0)?.data, Data::Unknown(_)) => {
+            return call.value(0).map(Some);
+        }
         "toString" => {
-            return Ok(Some(Value { data: Data::Text(to_text(heap, call.value(0)?)?), ..call.value(0)? }));
+            return Ok(Some(Value {
+                data: Data::Text(to_text(heap, call.value(0)?)?),
+                ..call.value(0)?
+            }));
         }
         "quote" | "squote" | "cat" => {
             for (index, value) in call.arguments.iter().filter(|it| !it.is_nil()).enumerate() {
                 out.push_syntax(if index > 0 { " " } else { "" })?;
-                let (text, quote) = (to_text(heap, *value)?, if call.name == "squote" { "'" } else { "" });
+                let (text, quote) = (
+                    to_text(heap, *value)?,
+                    if call.name == "squote" { "'" } else { "" },
+                );
                 out.push_syntax(quote)?;
                 if call.name == "quote" {
                     write_quoted(heap, &mut out, text)?
@@ -48,27 +60,37 @@ pub fn layout<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         }
         "trim" => return part(call, 0, str::trim),
         "trimAll" | "trimall" => {
-            return call
-                .str(0)
-                .and_then(|set| part(call, 1, |it| it.trim_matches(|letter| set.contains(letter))));
+            return call.str(0).and_then(|set| {
+                part(call, 1, |it| it.trim_matches(|letter| set.contains(letter)))
+            });
         }
         "trimPrefix" => {
-            return call.str(0).and_then(|prefix| part(call, 1, |it| it.strip_prefix(prefix).unwrap_or(it)));
+            return call
+                .str(0)
+                .and_then(|prefix| part(call, 1, |it| it.strip_prefix(prefix).unwrap_or(it)));
         }
         "trimSuffix" => {
-            return call.str(0).and_then(|suffix| part(call, 1, |it| it.strip_suffix(suffix).unwrap_or(it)));
+            return call
+                .str(0)
+                .and_then(|suffix| part(call, 1, |it| it.strip_suffix(suffix).unwrap_or(it)));
         }
         // A name that is cut to a length is the same name wherever it is used.
         "trunc" if call.value(1)?.is_unknown() => return call.value(1).map(Some),
         "join" => {
             let separator = call.text(0)?;
             for (index, item) in strings(call, call.value(1)?)?.into_iter().enumerate() {
-                out.push(if index > 0 { separator } else { Text::computed("") })?;
+                out.push(if index > 0 {
+                    separator
+                } else {
+                    Text::computed("")
+                })?;
                 out.push(item)?;
             }
         }
         "toStrings" if !call.has_unknown() => {
-            return call.items(strings(call, call.value(0)?)?.into_iter().map(Value::from)).map(Some);
+            return call
+                .items(strings(call, call.value(0)?)?.into_iter().map(Value::from))
+                .map(Some);
         }
         _ => return Ok(None),
     }
@@ -90,8 +112,16 @@ fn part<'a>(
 
 /// Sprig's `strslice`: the items as text, without the nil ones.
 fn strings<'a>(call: &Call<'_, 'a>, value: Value<'a>) -> Outcome<Vec<Text<'a>>> {
-    let items = if let Data::List(items) = value.data { items } else { &[value] };
-    items.iter().filter(|it| !it.is_nil()).map(|it| to_text(call.heap, *it)).collect()
+    let items = if let Data::List(items) = value.data {
+        items
+    } else {
+        &[value]
+    };
+    items
+        .iter()
+        .filter(|it| !it.is_nil())
+        .map(|it| to_text(call.heap, *it))
+        .collect()
 }
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
@@ -108,9 +138,11 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         }
         "upper" => call.str(0)?.to_uppercase(),
         "lower" => call.str(0)?.to_lowercase(),
-        "title" => {
-            first_letters(call.str(0)?, |it| !(it.is_alphanumeric() || it == '_'), char::to_ascii_uppercase)
-        }
+        "title" => first_letters(
+            call.str(0)?,
+            |it| !(it.is_alphanumeric() || it == '_'),
+            char::to_ascii_uppercase,
+        ),
         "untitle" => first_letters(call.str(0)?, char::is_whitespace, char::to_ascii_lowercase),
         // Sprig has rules of its own for digits and for runs of capitals.
         "snakecase" | "kebabcase" | "camelcase" if !is_plain_words(call.name, call.str(0)?) => {
@@ -120,7 +152,11 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "kebabcase" => call.str(0)?.to_kebab_case(),
         "camelcase" => call.str(0)?.to_upper_camel_case(),
         "nospace" => call.str(0)?.split_whitespace().collect(),
-        "initials" => call.str(0)?.split_whitespace().filter_map(|it| it.chars().next()).collect(),
+        "initials" => call
+            .str(0)?
+            .split_whitespace()
+            .filter_map(|it| it.chars().next())
+            .collect(),
         "plural" => call.str(usize::from(call.int(2)? != 1))?.into(),
         "repeat" => {
             let (Ok(count), text) = (usize::try_from(call.int(0)?), call.str(1)?) else {
@@ -131,7 +167,8 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         }
         "replace" => {
             let (old, new, text) = (call.str(0)?, call.str(1)?, call.str(2)?);
-            call.heap.spend_bytes(text.matches(old).count().saturating_mul(new.len()))?;
+            call.heap
+                .spend_bytes(text.matches(old).count().saturating_mul(new.len()))?;
             text.replace(old, new)
         }
         "trunc" => match (call.int(0)?, call.str(1)?) {
@@ -140,16 +177,23 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         },
         "substr" => bytes_between(call.str(2)?, call.int(0)?, call.int(1)?),
         "abbrev" => match (call.int(0)?, call.str(1)?) {
-            (width @ 4.., text) if text.len() as i64 > width => bytes_between(text, 0, width - 3) + "...",
+            (width @ 4.., text) if text.len() as i64 > width => {
+                bytes_between(text, 0, width - 3) + "..."
+            }
             (_, text) => text.into(),
         },
         "base" | "osBase" => match call.str(0)? {
             "" => ".".into(),
-            path => path.rsplit('/').find(|it| !it.is_empty()).unwrap_or("/").into(),
+            path => path
+                .rsplit('/')
+                .find(|it| !it.is_empty())
+                .unwrap_or("/")
+                .into(),
         },
-        "dir" | "osDir" => {
-            clean_path(call.str(0).map(|path| &path[..path.rfind('/').map_or(0, |at| at + 1)])?)
-        }
+        "dir" | "osDir" => clean_path(
+            call.str(0)
+                .map(|path| &path[..path.rfind('/').map_or(0, |at| at + 1)])?,
+        ),
         "clean" | "osClean" => clean_path(call.str(0)?),
         "ext" | "osExt" => call
             .str(0)
@@ -166,12 +210,16 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
 /// A negative `end` is the end of the text.
 fn bytes_between(text: &str, start: i64, end: i64) -> String {
     let end = usize::try_from(end).map_or(text.len(), |it| it.min(text.len()));
-    String::from_utf8_lossy(&text.as_bytes()[usize::try_from(start).unwrap_or(0).min(end)..end]).into()
+    String::from_utf8_lossy(&text.as_bytes()[usize::try_from(start).unwrap_or(0).min(end)..end])
+        .into()
 }
 
 fn first_letters(text: &str, ends_word: fn(char) -> bool, change: fn(&char) -> char) -> String {
     let before = std::iter::once(' ').chain(text.chars());
-    before.zip(text.chars()).map(|(before, it)| if ends_word(before) { change(&it) } else { it }).collect()
+    before
+        .zip(text.chars())
+        .map(|(before, it)| if ends_word(before) { change(&it) } else { it })
+        .collect()
 }
 
 fn is_plain_words(function: &str, text: &str) -> bool {
@@ -190,17 +238,34 @@ pub fn clean_path(path: &str) -> String {
             step => steps.push(step),
         }
     }
-    if steps.is_empty() && root.is_empty() { ".".into() } else { format!("{root}{}", steps.join("/")) }
+    if steps.is_empty() && root.is_empty() {
+        ".".into()
+    } else {
+        format!("{root}{}", steps.join("/"))
+    }
 }
 
 fn split<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
-    let (separator, text) = (call.str(0)?, call.text(if call.name == "splitn" { 2 } else { 1 })?);
-    let most =
-        if call.name == "splitn" { usize::try_from(call.int(1)?).unwrap_or(usize::MAX) } else { usize::MAX };
-    let parts = text.str.splitn(most, separator).filter(|it| !(separator.is_empty() && it.is_empty()));
+    let (separator, text) = (
+        call.str(0)?,
+        call.text(if call.name == "splitn" { 2 } else { 1 })?,
+    );
+    let most = if call.name == "splitn" {
+        usize::try_from(call.int(1)?).unwrap_or(usize::MAX)
+    } else {
+        usize::MAX
+    };
+    let parts = text
+        .str
+        .splitn(most, separator)
+        .filter(|it| !(separator.is_empty() && it.is_empty()));
     let list = call.items(parts.map(|it| text.part(call.heap, it).into()))?;
-    let (Data::List(items), false) = (list.data, call.name == "splitList") else { return Ok(list) };
-    let entries =
-        items.iter().enumerate().map(|(index, item)| Ok((call.heap.str(&format!("_{index}"))?, *item)));
+    let (Data::List(items), false) = (list.data, call.name == "splitList") else {
+        return Ok(list);
+    };
+    let entries = items
+        .iter()
+        .enumerate()
+        .map(|(index, item)| Ok((call.heap.str(&format!("_{index}"))?, *item)));
     call.dict(entries.collect::<Outcome<Vec<_>>>()?)
 }

@@ -25,19 +25,24 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
 }
 
 pub fn method<'a>(call: &Call<'_, 'a>, written: &'a str) -> Outcome<Value<'a>> {
-    let Some(version) = parse(written) else { return call.unknown() };
-    Ok(match (call.name, call.arguments.first().map(|it| it.data)) {
-        ("Major", _) => (version.major as i64).into(),
-        ("Minor", _) => (version.minor as i64).into(),
-        ("Patch", _) => (version.patch as i64).into(),
-        ("Prerelease", _) => call.string(&version.pre)?,
-        ("Original", _) => written.into(),
-        ("String", _) => call.string(&version.to_string())?,
-        ("Compare", Some(crate::render::helm::template::value::Data::Object(Object::Version(other)))) => {
-            (Some(version).cmp(&parse(other)) as i64).into()
-        }
-        _ => call.unknown()?,
-    })
+    let Some(version) = parse(written) else {
+        return call.unknown();
+    };
+    Ok(
+        match (call.name, call.arguments.first().map(|it| it.data)) {
+            ("Major", _) => (version.major as i64).into(),
+            ("Minor", _) => (version.minor as i64).into(),
+            ("Patch", _) => (version.patch as i64).into(),
+            ("Prerelease", _) => call.string(&version.pre)?,
+            ("Original", _) => written.into(),
+            ("String", _) => call.string(&version.to_string())?,
+            (
+                "Compare",
+                Some(crate::render::helm::template::value::Data::Object(Object::Version(other))),
+            ) => (Some(version).cmp(&parse(other)) as i64).into(),
+            _ => call.unknown()?,
+        },
+    )
 }
 
 pub fn parse(text: &str) -> Option<Version> {
@@ -49,12 +54,22 @@ pub fn parse(text: &str) -> Option<Version> {
 fn parse_partial(text: &str) -> Option<(Version, usize)> {
     let text = text.strip_prefix('v').unwrap_or(text).split('+').next()?;
     let (numbers, pre) = text.split_once('-').unwrap_or((text, ""));
-    let stated =
-        numbers.split('.').take_while(|it| !matches!(*it, "x" | "X" | "*")).map(|it| it.parse().ok());
-    let stated: Vec<u64> = stated.collect::<Option<_>>().filter(|it: &Vec<_>| it.len() <= 3)?;
+    let stated = numbers
+        .split('.')
+        .take_while(|it| !matches!(*it, "x" | "X" | "*"))
+        .map(|it| it.parse().ok());
+    let stated: Vec<u64> = stated
+        .collect::<Option<_>>()
+        .filter(|it: &Vec<_>| it.len() <= 3)?;
     let [major, minor, patch] = [0, 1, 2].map(|index| stated.get(index).copied().unwrap_or(0));
     Some((
-        Version { major, minor, patch, pre: Prerelease::new(pre).ok()?, build: BuildMetadata::EMPTY },
+        Version {
+            major,
+            minor,
+            patch,
+            pre: Prerelease::new(pre).ok()?,
+            build: BuildMetadata::EMPTY,
+        },
         stated.len(),
     ))
 }
@@ -64,7 +79,9 @@ pub fn satisfies(version: &str, constraint: &str) -> Option<bool> {
     let version = parse(version)?;
     let mut holds = false;
     for alternative in constraint.split("||") {
-        let spelled = alternative.split_once(" - ").map(|(least, most)| format!(">={least} <={most}"));
+        let spelled = alternative
+            .split_once(" - ")
+            .map(|(least, most)| format!(">={least} <={most}"));
         let mut rest = spelled.as_deref().unwrap_or(alternative).trim();
         // A pre-release fits only a range that names one.
         let (mut all, mut names_pre) = (!rest.is_empty(), false);
@@ -101,7 +118,13 @@ fn compare(version: &Version, operator: &str, bound: &Version, stated: usize) ->
         "~" | "~>" => version >= bound && shares(stated.min(2)),
         "^" => {
             version >= bound
-                && shares(numbers(bound).iter().position(|it| *it > 0).map_or(3, |at| at + 1).min(stated))
+                && shares(
+                    numbers(bound)
+                        .iter()
+                        .position(|it| *it > 0)
+                        .map_or(3, |at| at + 1)
+                        .min(stated),
+                )
         }
         _ => return None,
     })
