@@ -56,6 +56,9 @@ pub enum Proof {
     Name,
 }
 
+/// Holds the objects of each kind and name, each with the size of its body.
+type SizedObjects = FxHashMap<(String, String), Vec<(usize, Node)>>;
+
 #[derive(Default)]
 pub struct Evidence {
     /// The folders above it say nothing of the project. It is empty for files that are checked alone.
