@@ -27,7 +27,7 @@ import shapes
 import workloads
 
 SCHEMAS = Path(__file__).resolve().parent.parent / "schemas"
-RACES = {"same-work": 12, "gate": 15, "one-file": 4}
+RACES = {"same-work": 12, "gate": 15, "one-file": 2.5}
 MOST_GROWTH, MOST_MIB = 12, 300
 MOST_EDIT_MS, MOST_EDIT_SHARE = 50, 0.05
 Result = tuple[bool, str]

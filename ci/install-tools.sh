@@ -10,7 +10,7 @@ tools=${1:?usage: ci/install-tools.sh DIR}
 mkdir -p "$tools"
 
 micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge \
-  actionlint kubernetes-helm 'kustomize>=5.7' 'nodejs>=22.18,<23' 'nvim>=0.11' shellcheck
+  actionlint cargo-deny kubernetes-helm 'kustomize>=5.7' 'nodejs>=22.18,<23' 'nvim>=0.11' shellcheck
 python3 -m venv "$tools/python"
 "$tools/python/bin/pip" install --quiet --disable-pip-version-check \
   check-jsonschema junitparser maturin mypy pre-commit pyyaml ruff types-pyyaml

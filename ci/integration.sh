@@ -64,6 +64,10 @@ installs() {
   cargo package --quiet --locked --no-verify --target-dir "$work/packed"
   tar -xzf "$work"/packed/package/vpalint-*.crate -C "$work/packed"
   cargo install --quiet --locked --path "$work"/packed/vpalint-* --root "$work/crate"
+  # Whoever uses the library, or installs without `--locked`, gets the newest version of each dependency.
+  cp -R "$work"/packed/vpalint-* "$work/unlocked"
+  rm "$work/unlocked/Cargo.lock"
+  cargo build --quiet --manifest-path "$work/unlocked/Cargo.toml" --target-dir "$work/unlocked/target"
   release
   python3 -m venv "$work/wheel"
   "$work/wheel/bin/pip" install --quiet --disable-pip-version-check --no-index "$url/v$version/$(basename "$assets"/*.whl)"

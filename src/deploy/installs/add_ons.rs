@@ -1,6 +1,7 @@
 //! Gives the rules what is known about the cluster's other software, such as Linkerd and Argo CD.
 //!
-//! Each fact takes a search of the whole input, and few runs need one. So each is worked out when first asked for.
+//! Each fact takes a search of the whole input, and few runs need one. So each is worked out when
+//! first asked for.
 
 use std::sync::OnceLock;
 

@@ -4,14 +4,15 @@ use crate::deploy::units::Workspace;
 use crate::load::Store;
 use crate::model::SCALE_TO_ZERO_GATE;
 
-/// Talos, kubeadm, kind, k3s and scripts each set the API server's gates in a file of their own, as a flag or as a map.
+/// Tells whether any file switches on the gate `HPAScaleToZero`. Talos, kubeadm, kind, k3s and
+/// scripts each set gates in a format of their own, so this reads lines of text.
 pub fn enables_scale_to_zero(store: &Store, workspace: &Workspace) -> bool {
     let enables = |line: &str| {
         let is_comment = ["//", "{{/*", "{{- /*"]
             .iter()
             .any(|opener| line.trim_start().starts_with(opener));
         let code = line.split('#').next().filter(|_| !is_comment);
-        let setting = code.and_then(|it| it.split_once(SCALE_TO_ZERO_GATE));
+        let setting = code.and_then(|code| code.split_once(SCALE_TO_ZERO_GATE));
         setting.is_some_and(|(_, rest)| {
             rest.trim_start_matches(['"', '\'', ':', '=', ' '])
                 .starts_with("true")

@@ -6,7 +6,8 @@ use crate::yaml::Node;
 /// The start of the keys of `argocd-cm` that change how Argo CD compares objects.
 const CUSTOMIZATIONS: &str = "resource.customizations";
 
-/// Whether `argocd-cm` ignores replica counts. Its text may be a ConfigMap, a patch or a chart's values.
+/// Tells whether `argocd-cm` has Argo CD ignore replica counts. The setting may stand in a
+/// ConfigMap, a patch or a chart's values.
 pub fn argo_ignores_replicas_everywhere(store: &Store) -> bool {
     let files = store
         .files()
@@ -17,11 +18,15 @@ pub fn argo_ignores_replicas_everywhere(store: &Store) -> bool {
 }
 
 fn customizes_replicas(node: &Node) -> bool {
+    // An operation of a JSON patch names the setting in its path.
+    let is_patched = |path: &str| path.contains(CUSTOMIZATIONS);
+    // An inline patch or inline values have the setting as a line of text.
+    let holds_setting = |text: &str| {
+        without_comments(text).any(|line| line.contains(CUSTOMIZATIONS) && line.contains(':'))
+    };
     let is_setting = node.key.starts_with(CUSTOMIZATIONS)
-        // An operation of a JSON patch names the setting in its path.
-        || node.str_at("path").is_some_and(|path| path.contains(CUSTOMIZATIONS))
-        // An inline patch or inline values have it as text.
-        || node.text().is_some_and(|text| without_comments(text).any(|line| line.contains(CUSTOMIZATIONS) && line.contains(':')));
+        || node.str_at("path").is_some_and(is_patched)
+        || node.text().is_some_and(holds_setting);
     if is_setting {
         names_replicas(node)
     } else {
@@ -37,14 +42,14 @@ fn names_replicas(node: &Node) -> bool {
             "kube-controller-manager",
         ]
         .iter()
-        .any(|it| line.contains(it))
+        .any(|word| line.contains(word))
     };
     node.text()
         .is_some_and(|text| without_comments(text).any(names_them))
         || node.children().iter().any(names_replicas)
 }
 
-/// The lines of YAML that a string holds.
+/// Takes a string that holds YAML, and gives its lines without their comments.
 fn without_comments(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter_map(|line| line.split('#').next())
 }

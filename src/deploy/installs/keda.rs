@@ -1,4 +1,5 @@
-//! Finds the release of KEDA that the input installs. Its chart has the same version as KEDA itself.
+//! Finds the release of KEDA that the input installs. Its chart has the same version as KEDA
+//! itself.
 
 use crate::config::Version;
 use crate::deploy::units::{UnitKind, Workspace};
@@ -6,7 +7,8 @@ use crate::load::Store;
 use crate::model::{Kind, Object, Workload, argo_application};
 use crate::yaml::Node;
 
-/// `None` if there is no install, if two differ, or if one states only a range.
+/// Gives the release that all installs agree on. It is `None` if there is no install, if two
+/// differ, or if one states only a range.
 pub fn keda_version(store: &Store, workspace: &Workspace) -> Option<Version> {
     let units = workspace.units_with_installs(store);
     let mut tags: Vec<Option<&str>> = Vec::new();
@@ -19,14 +21,14 @@ pub fn keda_version(store: &Store, workspace: &Workspace) -> Option<Version> {
             UnitKind::Chart(id) => store
                 .file(id)
                 .root()
-                .map_or(&[][..], |it| it.items_at("dependencies")),
+                .map_or(&[][..], |chart| chart.items_at("dependencies")),
             _ => &[],
         };
         tags.extend(
             unit.helm_charts()
                 .iter()
                 .chain(dependencies)
-                .filter_map(|it| tag_of(it, "name", "version")),
+                .filter_map(|entry| tag_of(entry, "name", "version")),
         );
     }
     let mut versions = tags.into_iter().map(|tag| {
@@ -34,13 +36,16 @@ pub fn keda_version(store: &Store, workspace: &Workspace) -> Option<Version> {
         major_and_minor
             .parse::<Version>()
             .ok()
-            .filter(|it| *it >= Version::new(2, 0) && *it < Version::new(3, 0))
+            .filter(|version| *version >= Version::new(2, 0) && *version < Version::new(3, 0))
     });
     let first = versions.next()??;
-    versions.all(|it| it == Some(first)).then_some(first)
+    versions
+        .all(|version| version == Some(first))
+        .then_some(first)
 }
 
-/// The version beside a name or an address that ends in `keda`.
+/// Gives `None` unless the field `name` holds a chart name or an address that ends in `keda`. Then
+/// it gives the field `version`, which may be absent.
 fn tag_of<'a>(node: &'a Node, name: &str, version: &str) -> Option<Option<&'a str>> {
     (node.str_at(name)?.rsplit('/').next() == Some("keda")).then(|| node.str_at(version))
 }
@@ -50,14 +55,15 @@ fn tags_in(object: &Object) -> Vec<Option<&str>> {
     match object.kind {
         Kind::HelmRelease => of_spec("spec.chart.spec.chart", "spec.chart.spec.version"),
         Kind::ArgoApplication => argo_application::sources(object)
-            .filter_map(|it| tag_of(it, "chart", "targetRevision"))
+            .filter_map(|source| tag_of(source, "chart", "targetRevision"))
             .collect(),
-        Kind::Workload => {
+        // A file that names KEDA's image is never abridged.
+        Kind::Workload if !object.is_abridged => {
             let images = Workload::new(object)
                 .containers()
-                .filter_map(|it| it.0.str_at("image"));
+                .filter_map(|container| container.0.str_at("image"));
             images
-                .filter_map(|it| it.split_once("kedacore/keda:"))
+                .filter_map(|image| image.split_once("kedacore/keda:"))
                 .map(|(_, tag)| Some(tag))
                 .collect()
         }

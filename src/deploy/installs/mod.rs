@@ -7,6 +7,7 @@ mod keda;
 mod linkerd;
 mod replica_drift;
 mod vpa;
+mod vpa_release;
 
 pub use add_ons::AddOns;
 pub use api_server::enables_scale_to_zero;

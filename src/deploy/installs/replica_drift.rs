@@ -9,11 +9,13 @@ use crate::yaml::Node;
 /// What an applier does about a `spec.replicas` that a scaler has changed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ReplicaDrift {
+    /// The applier sets the count back to the one in the manifest.
     Corrected,
-    /// It is no reason to apply, and an apply for another reason still resets it.
+    /// A changed count is no reason to apply, but an apply for another reason still resets it.
     Overlooked,
+    /// The applier leaves the count alone, or may do so.
     Kept,
-    /// It has too many rules on what to ignore.
+    /// The applier has too many rules on what to ignore to search them all.
     NotSearched,
 }
 
@@ -47,11 +49,14 @@ impl ReplicaDrift {
                 ReplicaDrift::Kept
             }
             _ if applier.is_argo() => {
-                let respects = |it: &Node| {
-                    it.as_str()
-                        .is_none_or(|it| it == "RespectIgnoreDifferences=true")
+                let respects = |option: &Node| {
+                    option
+                        .as_str()
+                        .is_none_or(|text| text == "RespectIgnoreDifferences=true")
                 };
-                if !rules.iter().any(|it| argo_ignores_replicas(it, workload))
+                if !rules
+                    .iter()
+                    .any(|rule| argo_ignores_replicas(rule, workload))
                     && !is_ignored_everywhere()
                 {
                     ReplicaDrift::Corrected
@@ -66,15 +71,17 @@ impl ReplicaDrift {
     }
 }
 
+/// Tells whether a label or an annotation has Flux leave the workload alone once it exists.
 fn is_applied_once(workload: &Object) -> bool {
     let says = |key: &str, values: &[&str]| {
         let mut maps = ["metadata.annotations", "metadata.labels"]
             .into_iter()
-            .filter_map(|it| workload.node.at(it));
+            .filter_map(|path| workload.node.at(path));
         maps.any(|map| {
-            map.get(key).is_some_and(|it| {
-                it.as_str()
-                    .is_none_or(|it| values.contains(&&*it.to_lowercase()))
+            map.get(key).is_some_and(|value| {
+                value
+                    .as_str()
+                    .is_none_or(|text| values.contains(&&*text.to_lowercase()))
             })
         })
     };
@@ -87,7 +94,7 @@ fn is_applied_once(workload: &Object) -> bool {
 fn covers_replicas(pointer: &Node) -> bool {
     pointer
         .as_str()
-        .is_none_or(|it| matches!(it, "/spec/replicas" | "/spec" | ""))
+        .is_none_or(|text| matches!(text, "/spec/replicas" | "/spec" | ""))
 }
 
 /// Nearly all patterns are plain names, which need no compiling.
@@ -102,11 +109,13 @@ fn flux_ignores_replicas(rule: &Node, workload: &Object) -> bool {
         let pattern = rule
             .get("target")
             .and_then(|target| target.str_at(key))
-            .filter(|it| !it.is_empty());
-        pattern.is_none_or(|it| match is_literal(it) {
-            true => it == actual,
-            false => GoPattern::of(&format!("^(?:{it})$"))
-                .is_ok_and(|it| it.is_match(actual) != Some(false)),
+            .filter(|written| !written.is_empty());
+        pattern.is_none_or(|written| {
+            if is_literal(written) {
+                return written == actual;
+            }
+            GoPattern::of(&format!("^(?:{written})$"))
+                .is_ok_and(|regex| regex.is_match(actual) != Some(false))
         })
     };
     rule.items_at("paths").iter().any(covers_replicas)
@@ -114,28 +123,29 @@ fn flux_ignores_replicas(rule: &Node, workload: &Object) -> bool {
         && matches("name", workload.name())
 }
 
-/// An entry without a `group` is for the core group only.
+/// Tells whether an entry of `ignoreDifferences` covers the workload's replica count. An entry
+/// without a `group` is for the core group only.
 fn argo_ignores_replicas(entry: &Node, workload: &Object) -> bool {
     let matches = |key: &str, actual: &str| match entry.get(key).map(Node::as_str) {
         None => actual.is_empty(),
         Some(None | Some("*")) => true,
         Some(Some(text)) if is_literal(text) => text == actual,
         Some(Some(glob)) => {
-            globset::Glob::new(glob).is_ok_and(|it| it.compile_matcher().is_match(actual))
+            globset::Glob::new(glob).is_ok_and(|parsed| parsed.compile_matcher().is_match(actual))
         }
     };
     let equals = |key: &str, actual: Option<&str>| {
         entry
             .str_at(key)
-            .filter(|it| !it.is_empty())
+            .filter(|wanted| !wanted.is_empty())
             .zip(actual)
-            .is_none_or(|(wanted, it)| wanted == it)
+            .is_none_or(|(wanted, found)| wanted == found)
     };
     let lists = |key: &str, word: &str| {
         entry
             .items_at(key)
             .iter()
-            .any(|it| it.as_str().is_none_or(|it| it.contains(word)))
+            .any(|item| item.as_str().is_none_or(|text| text.contains(word)))
     };
     let covers = entry.items_at("jsonPointers").iter().any(covers_replicas)
         || lists("jqPathExpressions", "replicas")

@@ -1,4 +1,7 @@
-//! The searches that stop early so that time grows only with the input. Each one that does is reported.
+//! Bounds the searches that could otherwise take quadratic time, and records each one that is cut
+//! short.
+//!
+//! A cut search may have missed a conflict, so it is reported as `not-checked`.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -7,9 +10,11 @@ use rustc_hash::FxHashSet;
 use crate::deploy::units::UnitObject;
 use crate::source::Span;
 
-/// The most objects of its own cluster and namespace that one object is compared with in one search.
+/// The most objects of its own cluster and namespace that one object is compared with in one
+/// search.
 pub const MOST_CANDIDATES: usize = 1000;
 
+/// What a bounded search looks through.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Search {
     /// The objects of one cluster and namespace under one name, label or kind.
@@ -75,7 +80,7 @@ impl Search {
 pub struct CutSearch {
     /// The position of the unit of the object that searched.
     pub unit: usize,
-    /// That object's name.
+    /// The position of that object's name, where the finding will point.
     pub name: Span,
     pub search: Search,
 }
@@ -96,7 +101,8 @@ impl CutSearches {
             .insert(cut);
     }
 
-    /// Ends `found` at the search's bound. It is noted only if the caller asks for one more, and there is one.
+    /// Ends `found` at the search's bound. The cut is recorded only if the caller asks for one more
+    /// item, and there is one.
     pub fn bounded<T>(
         &self,
         from: UnitObject,
@@ -111,7 +117,7 @@ impl CutSearches {
         })
     }
 
-    /// In the order of the units.
+    /// Gives the cut searches in the order of their units.
     pub fn sorted(&self) -> Vec<CutSearch> {
         let mut all = Vec::from_iter(
             self.0

@@ -7,7 +7,8 @@ use crate::model::{Crd, Object};
 
 pub struct CustomKinds<'a> {
     crds: FxHashMap<&'a str, Vec<Crd<'a>>>,
-    /// Only the rules on kro graphs need the resources, so this is `None` for an input without a graph.
+    /// Only the rules on kro graphs need the resources, so this is `None` for an input without a
+    /// graph.
     resources: Option<FxHashMap<&'a str, Vec<&'a Object>>>,
 }
 

@@ -1,7 +1,8 @@
 //! Fills an [`ObjectLookup`] with the objects that the checked ones may depend on.
 //!
-//! Rendering every unit would be simple, and slow for a repository with few autoscalers. So further units are rendered
-//! only for the kinds that a checked object needs and does not find in its own unit.
+//! Rendering every unit would be simple, and slow for a repository with few autoscalers. So further
+//! units are rendered only for the kinds that a checked object needs and does not find in its own
+//! unit.
 
 use std::path::PathBuf;
 
@@ -30,8 +31,8 @@ struct OtherUnits<'a> {
 }
 
 impl<'a> OtherUnits<'a> {
-    /// Renders the wanted units, and gives their objects. All autoscalers that matter are among the checked objects, so
-    /// those of other units are left out.
+    /// Renders the wanted units, and gives their objects. All autoscalers that matter are among the
+    /// checked objects, so those of other units are left out.
     fn take_where(&mut self, is_wanted: impl Fn(&Unit) -> bool) -> Vec<UnitObject<'a>> {
         let units = self.workspace.render_where(self.store, |unit| {
             !self.is_taken[unit.position] && !unit.is_explored() && is_wanted(unit)
@@ -49,7 +50,8 @@ impl<'a> OtherUnits<'a> {
         self.take_where(|unit| unit.mentions.intersects(mentions))
     }
 
-    /// Also parses the files that the prefilter has put off, because no word tells which holds a custom resource.
+    /// Also parses the files that the prefilter has put off, because no word tells which holds a
+    /// custom resource.
     fn take_all(&mut self) -> Vec<UnitObject<'a>> {
         let mut objects = self.take_where(|_| true);
         objects.extend(
@@ -63,7 +65,8 @@ impl<'a> OtherUnits<'a> {
 }
 
 impl<'a> ObjectLookup<'a> {
-    /// `subjects` are the objects that are being checked. They stand in for all objects of their units.
+    /// `subjects` are the objects that are being checked. They stand in for all objects of their
+    /// units.
     pub fn new(
         store: &'a Store,
         workspace: &'a Workspace,
@@ -129,7 +132,8 @@ impl<'a> ObjectLookup<'a> {
             let mut named = self.objects.in_unit(from, IndexKey::Named(target.name));
             !named.any(|other| target.has_kind(other.object.kind_name()))
         };
-        // The owner of a ReplicaSet or a Job, and the Deployment behind a Rollout, may be in any unit.
+        // The owner of a ReplicaSet or a Job, and the Deployment behind a Rollout, may be in any
+        // unit.
         let sought_elsewhere: Vec<_> = subjects
             .par_iter()
             .with_min_len(OBJECTS_PER_JOB)
@@ -161,7 +165,7 @@ impl<'a> ObjectLookup<'a> {
         }
     }
 
-    /// The kinds of the objects that a scaler refers to, and that are not in its own unit.
+    /// Tells which kinds of object a scaler refers to that its own unit lacks.
     fn referenced_elsewhere(&self, from: UnitObject<'a>) -> Mentions {
         let mut needed = Mentions::empty();
         if !matches!(
@@ -176,27 +180,28 @@ impl<'a> ObjectLookup<'a> {
                 .next()
                 .is_none()
         };
-        let mut authentications = Trigger::all_in(from.object).filter_map(|it| it.authentication());
+        let mut authentications =
+            Trigger::all_in(from.object).filter_map(|trigger| trigger.authentication());
         needed.set(
             Mentions::AUTOSCALER,
             authentications.any(|(_, name)| lacks(Kind::TriggerAuthentication, name)),
         );
-        let targets = Target::of(from.object).map_or(&[][..], |it| {
-            let own = self.named_in_unit(from, it.name);
+        let targets = Target::of(from.object).map_or(&[][..], |target| {
+            let own = self.named_in_unit(from, target.name);
             if own.is_empty() {
                 self.objects
                     .index
-                    .get(from.shared_scope(), IndexKey::Named(it.name))
+                    .get(from.shared_scope(), IndexKey::Named(target.name))
             } else {
                 own
             }
         });
         let mut claims = targets
             .iter()
-            .flat_map(|it| Workload::new(it.object).mounted_claims());
+            .flat_map(|placed| Workload::new(placed.object).mounted_claims());
         // In a fleet, reading all claims costs less than looking at the target of each cluster.
         let lacks_claim = targets.len() > SHORT_LIST
-            || claims.any(|it| it.as_str().is_some_and(|name| lacks(Kind::Claim, name)));
+            || claims.any(|claim| claim.as_str().is_some_and(|name| lacks(Kind::Claim, name)));
         needed.set(Mentions::CLAIM, lacks_claim);
         needed
     }
@@ -204,7 +209,8 @@ impl<'a> ObjectLookup<'a> {
     fn add(&mut self, objects: &[UnitObject<'a>]) {
         let mut batches = Vec::new();
         for unit in objects.chunk_by(UnitObject::is_in_unit_of) {
-            // Without a budget or a second workload in the unit, no selector is matched against a workload's labels.
+            // Without a budget or a second workload in the unit, no selector is matched against a
+            // workload's labels.
             let mut workloads = unit
                 .iter()
                 .filter(|placed| placed.object.kind == Kind::Workload);
@@ -232,7 +238,8 @@ impl<'a> ObjectLookup<'a> {
         }
     }
 
-    /// Files each budget under the rarest label that it requires. So all workloads must have been added before.
+    /// Files each budget under the rarest label that it requires. So all workloads must have been
+    /// added before.
     fn add_budgets(&mut self, objects: &[UnitObject<'a>]) {
         let mut keyed = Vec::new();
         for &budget in objects
@@ -246,7 +253,7 @@ impl<'a> ObjectLookup<'a> {
                 .and_then(Selector::from_spec);
             let label =
                 selector.and_then(|selector| self.rarest(budget, selector.required_labels()));
-            keyed.push((IndexKey::Guarding(label), budget));
+            keyed.push((IndexKey::BudgetRequiring(label), budget));
         }
         self.file(keyed.into_iter());
     }

@@ -1,7 +1,7 @@
 //! Files objects in lists, so that finding those with a given name or label takes no scan.
 //!
-//! Each list has a scope and a key. The scope is one unit, a namespace that several units share, or the workspace. The
-//! key is whatever the caller searches by.
+//! Each list has a scope and a key. The scope is one unit, a namespace that several units share, or
+//! the workspace. The key is whatever the caller searches by.
 
 use std::hash::Hash;
 use std::ops::Range;
@@ -15,14 +15,16 @@ use super::variants::Variants;
 use crate::deploy::units::{IndexScope, UnitObject};
 
 pub struct Index<'a, Key> {
-    /// The objects of all lists, one list after the other. Most lists have one object, so a `Vec` for each would cost
-    /// more than its content.
+    /// The objects of all lists, one list after the other. Most lists have one object, so a `Vec`
+    /// for each would cost more than its content.
     objects: Vec<UnitObject<'a>>,
     /// Where each list lies in `objects`. A list's position in this map is its number.
     lists: IndexMap<(IndexScope<'a>, Key), Range<u32>, FxBuildHasher>,
-    /// For each long list of one unit, by its number: the positions in `objects` of those in each namespace.
+    /// For each long list of one unit, by its number: the positions in `objects` of those in each
+    /// namespace.
     by_namespace: FxHashMap<(usize, Option<&'a str>), Vec<u32>>,
-    /// For each long list that units share, by its number: its objects by cluster. It is filled when first searched.
+    /// For each long list that units share, by its number: its objects by cluster. It is filled
+    /// when first searched.
     by_cluster: FxHashMap<usize, OnceLock<Partition>>,
 }
 
@@ -38,8 +40,8 @@ impl<Key> Default for Index<'_, Key> {
 }
 
 impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
-    /// Adds objects to lists. A list of one unit keeps the order of adding. One that units share is sorted by kind and
-    /// name first.
+    /// Adds objects to lists. A list of one unit keeps the order of adding. One that units share is
+    /// sorted by kind and name first.
     pub fn add(
         &mut self,
         entries: impl IntoIterator<Item = (IndexScope<'a>, Key, UnitObject<'a>)>,
@@ -99,8 +101,8 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
         &self.objects[range.start as usize..range.end as usize]
     }
 
-    /// Gives the objects in the unit of `from` that may be in its namespace, in the unit's order. An object that names
-    /// no namespace may be in any.
+    /// Gives the objects in the unit of `from` that may be in its namespace, in the unit's order.
+    /// An object that names no namespace may be in any.
     pub fn in_unit(&self, from: UnitObject<'a>, key: Key) -> impl Iterator<Item = UnitObject<'a>> {
         let namespace = from.object.namespace();
         let (number, range) = self.find(Some(from.own_scope()), key);
@@ -124,7 +126,8 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
             })
     }
 
-    /// Gives the objects of a shared list, less most of those that cannot be in a cluster with `from`.
+    /// Gives the objects of a shared list, less most of those that cannot be in a cluster with
+    /// `from`.
     pub fn near_cluster_of<'s>(
         &'s self,
         variants: &'s Variants,
@@ -136,7 +139,8 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
         let list = &self.objects[range.start as usize..range.end as usize];
         let partition = self.by_cluster.get(&number);
         let undivided = if partition.is_some() { &[] } else { list };
-        // Most callers find what they want in their own unit, so the list is divided only when they read this far.
+        // Most callers find what they want in their own unit, so the list is divided only when they
+        // read this far.
         let divided = partition.into_iter().flat_map(move |partition| {
             partition
                 .get_or_init(|| Partition::new(variants, list))

@@ -6,31 +6,32 @@ use crate::deploy::units::{IndexScope, UnitObject};
 use crate::model::{Authentication, Kind, Object, Scaler, Target, Workload, is_built_in_group};
 use crate::yaml::Node;
 
+/// Each variant says which objects are filed under it, and by what.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum IndexKey<'a> {
     /// Autoscalers, by the name of their target.
-    Scaling(&'a str),
+    AutoscalerOf(&'a str),
     /// Horizontal scalers whose target is a placeholder, or has an error.
-    ScalingUnknown,
+    ScalerOfUnknownTarget,
     /// Workloads whose name is a placeholder.
-    NamedUnknown,
-    /// Possible targets.
+    WorkloadOfUnknownName,
+    /// Workloads and custom resources, by name.
     Named(&'a str),
-    /// Possible targets, by a name that kustomize changed.
+    /// Workloads and custom resources, by a name that kustomize has changed.
     FormerlyNamed(&'a str),
     /// Rollouts, by the Deployment whose template they take.
-    Borrowing(&'a str),
+    RolloutUsing(&'a str),
     /// ScaledObjects, by the name of their HPA less KEDA's prefix.
-    Creating(&'a str),
+    OwnerOfHpa(&'a str),
     /// Authentications, Secrets, claims and node classes, by name.
     Referenced(Kind, &'a str),
     /// ClusterTriggerAuthentications, by name.
     ClusterAuthentication(&'a str),
-    Of(Kind),
+    OfKind(Kind),
     /// Workloads, by each label of their pods.
     Labelled(&'a str, &'a str),
     /// Disruption budgets, by one label that they require, if any.
-    Guarding(Option<(&'a str, &'a str)>),
+    BudgetRequiring(Option<(&'a str, &'a str)>),
 }
 
 /// Gives the scopes in which an object can be found under a key.
@@ -47,64 +48,67 @@ pub fn scopes_of<'a>(
         .flatten()
 }
 
+/// Calls `add` with each key under which the object is filed.
 pub fn keys_of<'a>(object: &'a Object, with_labels: bool, mut add: impl FnMut(IndexKey<'a>)) {
     match object.kind {
         Kind::Vpa | Kind::Hpa | Kind::ScaledObject => {
             let target = Target::of(object);
-            target
-                .iter()
-                .for_each(|target| add(IndexKey::Scaling(target.name)));
-            if object.kind != Kind::Vpa && !target.is_some_and(|it| it.is_literal()) {
-                add(IndexKey::ScalingUnknown);
+            if let Some(target) = &target {
+                add(IndexKey::AutoscalerOf(target.name));
+            }
+            if object.kind != Kind::Vpa && !target.is_some_and(|target| target.is_literal()) {
+                add(IndexKey::ScalerOfUnknownTarget);
             }
             if object.kind == Kind::ScaledObject {
                 add(hpa_key(object));
             }
         }
         Kind::Workload => {
-            names_of(object).for_each(&mut add);
-            add(IndexKey::Of(Kind::Workload));
+            add_names(object, &mut add);
+            add(IndexKey::OfKind(Kind::Workload));
             if object.name_node().unknown {
-                add(IndexKey::NamedUnknown);
+                add(IndexKey::WorkloadOfUnknownName);
             }
             let workload = Workload::new(object);
             if let Some(name) = workload.borrowed_from().and_then(Node::text) {
-                add(IndexKey::Borrowing(name));
+                add(IndexKey::RolloutUsing(name));
             }
             if with_labels {
-                labels(workload.pod_labels())
-                    .for_each(|(key, value)| add(IndexKey::Labelled(key, value)));
+                for (key, value) in labels(workload.pod_labels()) {
+                    add(IndexKey::Labelled(key, value));
+                }
             }
         }
-        Kind::LimitRange | Kind::Quota => add(IndexKey::Of(object.kind)),
-        Kind::NodeClass => [
-            IndexKey::Of(object.kind),
-            IndexKey::Referenced(object.kind, object.name()),
-        ]
-        .into_iter()
-        .for_each(add),
-        Kind::TriggerAuthentication | Kind::Secret | Kind::Claim => {
-            add(IndexKey::Of(object.kind));
-            add(match Authentication(object).is_cluster_wide() {
-                true => IndexKey::ClusterAuthentication(object.name()),
-                false => IndexKey::Referenced(object.kind, object.name()),
-            });
+        Kind::LimitRange | Kind::Quota => add(IndexKey::OfKind(object.kind)),
+        Kind::NodeClass => {
+            add(IndexKey::OfKind(object.kind));
+            add(IndexKey::Referenced(object.kind, object.name()));
         }
-        _ if is_custom_resource(object) => names_of(object).for_each(add),
+        Kind::TriggerAuthentication | Kind::Secret | Kind::Claim => {
+            add(IndexKey::OfKind(object.kind));
+            if Authentication(object).is_cluster_wide() {
+                add(IndexKey::ClusterAuthentication(object.name()));
+            } else {
+                add(IndexKey::Referenced(object.kind, object.name()));
+            }
+        }
+        _ if is_custom_resource(object) => add_names(object, &mut add),
         _ => {}
     }
 }
 
-fn names_of(object: &Object) -> impl Iterator<Item = IndexKey<'_>> {
+fn add_names<'a>(object: &'a Object, add: &mut impl FnMut(IndexKey<'a>)) {
     let name = object.name();
     let former_names: FxHashSet<&str> = object
         .former_ids
         .iter()
-        .map(|it| it.name.as_str())
-        .filter(|it| *it != name)
+        .map(|id| id.name.as_str())
+        .filter(|former| *former != name)
         .collect();
-    std::iter::once(IndexKey::Named(name))
-        .chain(former_names.into_iter().map(IndexKey::FormerlyNamed))
+    add(IndexKey::Named(name));
+    for former in former_names {
+        add(IndexKey::FormerlyNamed(former));
+    }
 }
 
 pub fn is_custom_resource(object: &Object) -> bool {
@@ -112,8 +116,9 @@ pub fn is_custom_resource(object: &Object) -> bool {
 }
 
 pub fn hpa_key(scaled_object: &Object) -> IndexKey<'_> {
-    let configured = Scaler::of(scaled_object).and_then(|it| it.configured_hpa_name()?.text());
-    IndexKey::Creating(configured.map_or(scaled_object.name(), |name| {
+    let configured =
+        Scaler::of(scaled_object).and_then(|scaler| scaler.configured_hpa_name()?.text());
+    IndexKey::OwnerOfHpa(configured.map_or(scaled_object.name(), |name| {
         name.strip_prefix("keda-hpa-").unwrap_or(name)
     }))
 }

@@ -1,8 +1,9 @@
 //! Answers which objects are deployed together with a given one.
 //!
-//! Every search goes through one [`index::Index`], and `neighbourhood.rs` says what "together" means. The rules ask
-//! with [`ObjectLookup`], the editor with [`Nearby`], and the planning of releases with [`References`]. These three differ
-//! in how much of the workspace they need to render.
+//! Every search goes through one [`index::Index`], and `neighbourhood.rs` says what "together"
+//! means. The rules ask with [`ObjectLookup`], the editor with [`Nearby`], and the planning of
+//! releases with [`References`]. These three differ in how much of the workspace they need to
+//! render.
 
 mod bounds;
 mod custom_kinds;

@@ -1,4 +1,7 @@
-//! Where a name stands in the repository. Many references can share a mistake, so each name is sought once.
+//! Finds where a name is written in the repository.
+//!
+//! Before a rule reports that a Secret or an authentication is missing, it looks for anything that
+//! might create one of that name. Many references can share a mistake, so each answer is kept.
 
 use std::sync::OnceLock;
 
@@ -16,7 +19,7 @@ use crate::yaml::Node;
 #[derive(Default)]
 pub struct NameUses {
     words: OnceLock<FxHashMap<CompactString, Word>>,
-    /// By a unit's position, and an object's origin and name.
+    /// The answers of `is_referred_to`, by the unit's position and the object's origin and name.
     referred_to: OnceLock<DashMap<(usize, Span, CompactString), bool>>,
 }
 
@@ -26,7 +29,7 @@ struct Word {
     makers: OnceLock<Box<Makers>>,
 }
 
-/// What may make an object of some name, as the files have it.
+/// The templates and the objects that may create an object of one name.
 #[derive(Default)]
 pub struct Makers {
     templates: Vec<FileId>,
@@ -34,7 +37,7 @@ pub struct Makers {
 }
 
 impl NameUses {
-    /// `None` if no file has the name as a word.
+    /// Gives `None` if no file has the name as a word.
     pub fn makers(&self, store: &Store, name: &str) -> Option<&Makers> {
         let word = self.words.get_or_init(|| words_in(store)).get(name)?;
         Some(
@@ -43,10 +46,10 @@ impl NameUses {
         )
     }
 
-    /// Whether another object of the unit holds the object's name.
+    /// Tells whether another object of the unit has this object's name among its values.
     pub fn is_referred_to(&self, store: &Store, unit: &Unit, object: &Object) -> bool {
-        let refers = |it: &Object| {
-            it.origin() != object.origin() && refers_to(store.whole(it), object.name())
+        let refers = |other: &Object| {
+            other.origin() != object.origin() && refers_to(store.whole(other), object.name())
         };
         let key = (unit.position, object.origin(), object.name().into());
         *self
@@ -59,24 +62,26 @@ impl NameUses {
 
 impl Makers {
     fn among(store: &Store, files: &[FileId], name: &str) -> Makers {
-        let may_make = |it: &Object| {
-            it.name() == name
-                || (is_custom_resource(it) && refers_to(it, name))
-                || it
+        let may_make = |object: &Object| {
+            object.name() == name
+                || (is_custom_resource(object) && refers_to(object, name))
+                || object
                     .node
                     .items_at("secretGenerator")
                     .iter()
-                    .any(|it| it.str_at("name") == Some(name))
+                    .any(|generator| generator.str_at("name") == Some(name))
         };
         let mut makers = Makers::default();
         for &id in files {
             let content = store.file(id).content();
-            makers.templates.extend(content.is_template.then_some(id));
+            if content.is_template {
+                makers.templates.push(id);
+            }
             let found = content
                 .objects
                 .iter()
                 .enumerate()
-                .filter(|(_, it)| may_make(it));
+                .filter(|(_, object)| may_make(object));
             makers
                 .objects
                 .extend(found.map(|(position, _)| (id, position)));
@@ -84,12 +89,13 @@ impl Makers {
         makers
     }
 
-    /// Files that hold the name and are yet to be rendered.
+    /// Gives the files that hold the name and that some tool has yet to fill in.
     pub fn templates<'a>(&self, store: &'a Store) -> impl Iterator<Item = &'a File> {
         self.templates.iter().map(|&id| store.file(id))
     }
 
-    /// Objects of that name, custom resources that hold it, and kustomizations that generate such a Secret.
+    /// Gives the objects of that name, the custom resources that hold it, and the kustomizations
+    /// that generate such a Secret.
     pub fn objects<'a>(&self, store: &'a Store) -> impl Iterator<Item = &'a Object> {
         self.objects
             .iter()
@@ -100,27 +106,30 @@ impl Makers {
 fn words_in(store: &Store) -> FxHashMap<CompactString, Word> {
     let mut words: FxHashMap<CompactString, Word> = FxHashMap::default();
     for file in store.files() {
-        let is_outside_names = |it: char| !it.is_alphanumeric() && !matches!(it, '-' | '.' | '_');
+        let is_outside_names =
+            |character: char| !character.is_alphanumeric() && !matches!(character, '-' | '.' | '_');
         for text in file
             .source
             .text
             .split(is_outside_names)
-            .filter(|it| !it.is_empty())
+            .filter(|word| !word.is_empty())
         {
             let files = &mut words.entry(text.into()).or_default().files;
-            files.extend(Some(file.id).filter(|id| files.last() != Some(id)));
+            if files.last() != Some(&file.id) {
+                files.push(file.id);
+            }
         }
     }
     words
 }
 
-/// Whether the name is a value outside the object's own `metadata`.
+/// Tells whether the name is a value of the object, outside its own `metadata`.
 fn refers_to(object: &Object, name: &str) -> bool {
     fn holds(node: &Node, name: &str) -> bool {
-        node.text() == Some(name) || node.children().iter().any(|it| holds(it, name))
+        node.text() == Some(name) || node.children().iter().any(|child| holds(child, name))
     }
     object
         .node
         .entries()
-        .any(|it| it.key != "metadata" && holds(it, name))
+        .any(|entry| entry.key != "metadata" && holds(entry, name))
 }

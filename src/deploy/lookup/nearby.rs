@@ -1,7 +1,8 @@
 //! Searches around a few objects, as an editor does for the document under the cursor.
 //!
-//! Filing every object of the workspace would cost more than the answer is worth. So only the units that may share a
-//! namespace with the given objects are rendered, and only the objects that match are filed.
+//! Filing every object of the workspace would cost more than the answer is worth. So only the units
+//! that may share a namespace with the given objects are rendered, and only the objects that match
+//! are filed.
 
 use std::path::PathBuf;
 
@@ -15,7 +16,8 @@ use crate::deploy::units::{IndexScope, Unit, UnitKind, UnitObject, Workspace};
 use crate::load::{File, Mentions, Store};
 use crate::model::Object;
 
-/// Hundreds of overlays of one base have the same neighbours, and their pairs would be quadratic.
+/// The most objects of one unit or namespace that a search starts from. Hundreds of overlays of one
+/// base have the same neighbours, and comparing each pair would take quadratic time.
 const MOST_PER_SCOPE: usize = 16;
 
 pub struct Nearby<'a> {
@@ -24,6 +26,7 @@ pub struct Nearby<'a> {
     pub clusters: &'a [Vec<PathBuf>],
 }
 
+/// What kind of object a search is for, which decides the units to render.
 #[derive(Clone, Copy)]
 pub enum Sought {
     /// Objects of the same namespace, in files with these mentions.
@@ -46,8 +49,8 @@ impl Sought {
 }
 
 impl<'a> Nearby<'a> {
-    /// Finds the objects that are deployed with one of `from`, and for which `matches(position, object)` holds. Each
-    /// comes with that position in `from`. Those in the same unit come first.
+    /// Finds the objects that are deployed with one of `from`, and for which `matches(position,
+    /// object)` holds. Each comes with that position in `from`. Those in the same unit come first.
     pub fn find(
         &self,
         from: &[UnitObject],
@@ -98,7 +101,8 @@ impl<'a> Nearby<'a> {
         let mut neighbourhood =
             Neighbourhood::new(Variants::new(self.store, self.workspace, self.clusters));
         neighbourhood.index.add(entries);
-        // The index also borrows from `from`, so the result is taken from `matched`, which borrows only the workspace.
+        // The index also borrows from `from`, so the result is taken from `matched`, which borrows
+        // only the workspace.
         let found = deployed_with(&neighbourhood, from, sought).into_iter();
         found
             .map(|(position, other)| (position, matched[&(other.unit.position, other.order)]))
@@ -115,14 +119,15 @@ impl<'a> Nearby<'a> {
         UnitObject::all_in(unit).chain(deferred.into_iter().flatten())
     }
 
-    /// The units that may have an object in one of the scopes, rendered. A search for the namespace spares
-    /// parsing the others.
+    /// Renders the units that may have an object in one of the scopes. Searching the files' text
+    /// for the namespace spares parsing the other units.
     fn candidates<'s>(
         &self,
         scopes: impl Iterator<Item = &'s IndexScope<'s>>,
         sought: Sought,
     ) -> Vec<&'a Unit> {
-        let (mut words, mut has_no_namespace) = (Vec::new(), false);
+        let mut words = Vec::new();
+        let mut has_no_namespace = false;
         for scope in scopes {
             match scope {
                 IndexScope::Namespace(Some(namespace)) => words.push(Finder::new(namespace)),
@@ -134,7 +139,7 @@ impl<'a> Nearby<'a> {
         let has_word = |file: &&File| {
             words
                 .iter()
-                .any(|it| it.find(file.source.text.as_bytes()).is_some())
+                .any(|word| word.find(file.source.text.as_bytes()).is_some())
         };
         let readers = (words.len() <= MOST_PER_SCOPE).then(|| {
             self.workspace.readers(
@@ -142,7 +147,7 @@ impl<'a> Nearby<'a> {
                     .store
                     .par_files()
                     .filter(has_word)
-                    .map(|it| it.id)
+                    .map(|file| file.id)
                     .collect(),
                 false,
             )
@@ -156,17 +161,19 @@ impl<'a> Nearby<'a> {
             // Flux, Argo CD and Helm can give a namespace that is in none of the unit's files.
             let may_share_scope = match &unit.kind {
                 UnitKind::GitOps(_) => true,
-                UnitKind::Release(it) if !it.is_unplaced() => true,
+                UnitKind::Release(release) if !release.is_unplaced() => true,
                 UnitKind::Loose if has_no_namespace => true,
-                _ => readers.as_ref().is_none_or(|it| it[unit.position]),
+                _ => readers
+                    .as_ref()
+                    .is_none_or(|readers| readers[unit.position]),
             };
             may_hold_kind && unit.is_deployed() && may_share_scope
         })
     }
 }
 
-/// Reads each asker's own list, and then what other units add to it. A document that an asker's own unit has is not
-/// listed again for other units.
+/// Reads each asker's own list, and then what other units add to it. A document that an asker's own
+/// unit has is not listed again for other units.
 fn deployed_with<'a>(
     neighbourhood: &Neighbourhood<'a, usize>,
     from: &[UnitObject<'a>],

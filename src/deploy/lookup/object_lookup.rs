@@ -1,4 +1,5 @@
-//! Answers the questions that rules ask about other objects: the target of an autoscaler, its rivals, its budgets.
+//! Answers the questions that rules ask about other objects: the target of an autoscaler, its
+//! rivals, its budgets.
 
 use super::bounds::{CutSearch, CutSearches, Search};
 use super::custom_kinds::CustomKinds;
@@ -35,7 +36,8 @@ impl<'a> ObjectLookup<'a> {
         })
     }
 
-    /// Gives the wanted objects under `key` that are deployed with `from`. Those of its own unit come first.
+    /// Gives the wanted objects under `key` that are deployed with `from`. Those of its own unit
+    /// come first.
     fn deployed_with(
         &self,
         from: UnitObject<'a>,
@@ -43,8 +45,7 @@ impl<'a> ObjectLookup<'a> {
         is_wanted: impl Fn(&UnitObject<'a>) -> bool + Copy,
     ) -> impl Iterator<Item = UnitObject<'a>> {
         // The same placeholder stands for the same name only within one unit.
-        let is_literal =
-            !matches!(key, IndexKey::Scaling(name) | IndexKey::Named(name) if is_placeholder(name));
+        let is_literal = !matches!(key, IndexKey::AutoscalerOf(name) | IndexKey::Named(name) if is_placeholder(name));
         let candidates =
             self.objects
                 .candidates(from, from.shared_scope().filter(|_| is_literal), key);
@@ -67,7 +68,7 @@ impl<'a> ObjectLookup<'a> {
         self.cut_searches.bounded(from, search, found)
     }
 
-    /// Has it reported that a search was left out, or ended early.
+    /// Records that a search was left out or ended early, so that the report says so.
     pub fn note_bound(&self, from: UnitObject, search: Search) {
         self.cut_searches.note(from, search);
     }
@@ -76,28 +77,28 @@ impl<'a> ObjectLookup<'a> {
         self.cut_searches.sorted()
     }
 
-    /// The other autoscalers on a target of that name.
+    /// Finds the other autoscalers whose target has this name.
     pub fn autoscalers_of(
         &self,
         from: UnitObject<'a>,
         name: &'a str,
         is_wanted: impl Fn(&UnitObject<'a>) -> bool + Copy,
     ) -> impl Iterator<Item = UnitObject<'a>> {
-        self.deployed_with(from, IndexKey::Scaling(name), is_wanted)
+        self.deployed_with(from, IndexKey::AutoscalerOf(name), is_wanted)
     }
 
-    /// Whether its unit has a horizontal scaler that may have any target.
+    /// Tells whether the unit of `from` has a horizontal scaler whose target is not known.
     pub fn has_unknown_scaler(&self, from: UnitObject<'a>) -> bool {
         self.objects
-            .in_unit(from, IndexKey::ScalingUnknown)
+            .in_unit(from, IndexKey::ScalerOfUnknownTarget)
             .next()
             .is_some()
     }
 
-    /// Whether its unit has a workload that may have any name.
+    /// Tells whether the unit of `from` has a workload whose name is not known.
     pub fn has_unknown_workload(&self, from: UnitObject<'a>) -> bool {
         self.objects
-            .in_unit(from, IndexKey::NamedUnknown)
+            .in_unit(from, IndexKey::WorkloadOfUnknownName)
             .next()
             .is_some()
     }
@@ -106,7 +107,7 @@ impl<'a> ObjectLookup<'a> {
         self.objects.are_together(one, other)
     }
 
-    /// The workloads and custom resources of that name.
+    /// Finds the workloads and custom resources of this name that are deployed with `from`.
     pub fn named(
         &self,
         from: UnitObject<'a>,
@@ -115,23 +116,25 @@ impl<'a> ObjectLookup<'a> {
         self.deployed_with(from, IndexKey::Named(name), |_| true)
     }
 
-    /// The workloads or custom resources of that kind and name, in every unit.
+    /// Finds the workloads or custom resources of this kind and name in every unit.
     pub fn named_anywhere(&self, kind: &str, name: &'a str) -> &[UnitObject<'a>] {
         let all = self
             .objects
             .index
             .get(Some(IndexScope::Workspace), IndexKey::Named(name));
-        let rest = &all[all.partition_point(|it| it.object.kind_name() < kind)..];
-        &rest[..rest.partition_point(|it| it.object.kind_name() == kind)]
+        let rest = &all[all.partition_point(|placed| placed.object.kind_name() < kind)..];
+        &rest[..rest.partition_point(|placed| placed.object.kind_name() == kind)]
     }
 
-    /// The workloads and custom resources of that name in the unit of `from`, whatever their namespace.
+    /// Finds the workloads and custom resources of this name in the unit of `from`, whatever their
+    /// namespace.
     pub fn named_in_unit(&self, from: UnitObject<'a>, name: &'a str) -> &[UnitObject<'a>] {
         self.objects
             .index
             .get(Some(from.own_scope()), IndexKey::Named(name))
     }
 
+    /// Finds the objects in the unit of `from` that had this name before kustomize changed it.
     pub fn renamed_from(
         &self,
         from: UnitObject<'a>,
@@ -140,32 +143,34 @@ impl<'a> ObjectLookup<'a> {
         self.objects.in_unit(from, IndexKey::FormerlyNamed(name))
     }
 
+    /// Finds the Rollouts that take their pod template from the Deployment.
     pub fn borrowers_of(&self, deployment: UnitObject<'a>) -> impl Iterator<Item = UnitObject<'a>> {
         self.deployed_with(
             deployment,
-            IndexKey::Borrowing(deployment.object.name()),
+            IndexKey::RolloutUsing(deployment.object.name()),
             |_| true,
         )
     }
 
-    /// The workloads, LimitRanges, quotas, authentications or node classes that are deployed with `from`.
+    /// Finds the workloads, LimitRanges, quotas, authentications or node classes that are deployed
+    /// with `from`.
     pub fn of_kind(
         &self,
         from: UnitObject<'a>,
         kind: Kind,
         is_wanted: impl Fn(&UnitObject<'a>) -> bool + Copy,
     ) -> impl Iterator<Item = UnitObject<'a>> {
-        self.deployed_with(from, IndexKey::Of(kind), is_wanted)
+        self.deployed_with(from, IndexKey::OfKind(kind), is_wanted)
     }
 
-    /// The objects of a kind in the unit of `from`, whatever their namespace.
+    /// Finds the objects of a kind in the unit of `from`, whatever their namespace.
     pub fn of_kind_in_unit(&self, from: UnitObject<'a>, kind: Kind) -> &[UnitObject<'a>] {
         self.objects
             .index
-            .get(Some(from.own_scope()), IndexKey::Of(kind))
+            .get(Some(from.own_scope()), IndexKey::OfKind(kind))
     }
 
-    /// The Secrets, claims, node classes or namespaced authentications of that name.
+    /// Finds the Secrets, claims, node classes or namespaced authentications of this name.
     pub fn referenced(
         &self,
         from: UnitObject<'a>,
@@ -175,7 +180,7 @@ impl<'a> ObjectLookup<'a> {
         self.deployed_with(from, IndexKey::Referenced(kind, name), |_| true)
     }
 
-    /// What a trigger's `authenticationRef` names.
+    /// Finds the object that a trigger's `authenticationRef` names.
     pub fn authentication(
         &self,
         from: UnitObject<'a>,
@@ -203,26 +208,26 @@ impl<'a> ObjectLookup<'a> {
             .next()
     }
 
-    /// Whether `of_kind` would look at more objects than one search may.
+    /// Tells whether `of_kind` would look at more objects than one search may.
     pub fn has_too_many(&self, from: UnitObject<'a>, kind: Kind) -> bool {
         let bound = Search::SimilarNames.bound();
         let [own, shared] = [Some(from.own_scope()), from.shared_scope()]
-            .map(|scope| self.objects.index.get(scope, IndexKey::Of(kind)));
+            .map(|scope| self.objects.index.get(scope, IndexKey::OfKind(kind)));
         (own.len() > bound
             && self
                 .objects
-                .in_unit(from, IndexKey::Of(kind))
+                .in_unit(from, IndexKey::OfKind(kind))
                 .nth(bound)
                 .is_some())
             || (shared.len() > bound
                 && self
                     .objects
-                    .near_cluster_of(from, from.shared_scope(), IndexKey::Of(kind))
+                    .near_cluster_of(from, from.shared_scope(), IndexKey::OfKind(kind))
                     .nth(bound)
                     .is_some())
     }
 
-    /// The other workloads whose pods a selector matches.
+    /// Finds the other workloads whose pods a selector matches.
     pub fn selected_by(
         &self,
         from: UnitObject<'a>,
@@ -231,17 +236,17 @@ impl<'a> ObjectLookup<'a> {
     ) -> impl Iterator<Item = UnitObject<'a>> {
         let key = self
             .rarest(from, selector.required_labels())
-            .map_or(IndexKey::Of(Kind::Workload), |(key, value)| {
+            .map_or(IndexKey::OfKind(Kind::Workload), |(key, value)| {
                 IndexKey::Labelled(key, value)
             });
         let matches =
-            move |it: &UnitObject| selector.matches(Workload::new(it.object).pod_labels());
+            move |placed: &UnitObject| selector.matches(Workload::new(placed.object).pod_labels());
         let own = (!across_units).then(|| self.objects.in_unit(from, key).filter(matches));
         let all = across_units.then(|| self.deployed_with(from, key, matches));
         own.into_iter().flatten().chain(all.into_iter().flatten())
     }
 
-    /// The disruption budgets that may select pods with these labels.
+    /// Finds the disruption budgets that may select pods with these labels.
     pub fn budgets_near(
         &self,
         from: UnitObject<'a>,
@@ -255,14 +260,15 @@ impl<'a> ObjectLookup<'a> {
             self.bounded(
                 from,
                 Search::Related,
-                self.deployed_with(from, IndexKey::Guarding(label), |_| true),
+                self.deployed_with(from, IndexKey::BudgetRequiring(label), |_| true),
             )
         })
     }
 
-    /// The other ScaledObjects whose HPA has the same name.
+    /// Finds the other ScaledObjects whose HPA would have the same name.
     pub fn with_same_hpa(&self, from: UnitObject<'a>) -> impl Iterator<Item = UnitObject<'a>> {
-        let hpa_name = |it: &UnitObject| Scaler::of(it.object).map(|scaler| scaler.hpa_name());
+        let hpa_name =
+            |placed: &UnitObject| Scaler::of(placed.object).map(|scaler| scaler.hpa_name());
         self.deployed_with(from, hpa_key(from.object), move |other| {
             hpa_name(other) == hpa_name(&from)
         })

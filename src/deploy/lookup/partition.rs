@@ -1,6 +1,8 @@
-//! Divides a long list of objects by cluster, so that a lookup in a fleet passes over the other clusters at once.
+//! Divides a long list of objects by cluster, so that a lookup in a fleet passes over the other
+//! clusters at once.
 //!
-//! It only leaves out what [`Variants::share_cluster`] would refuse, and that test is still made on the rest.
+//! It only leaves out what [`Variants::share_cluster`] would refuse, and that test is still made on
+//! the rest.
 
 use std::hash::Hash;
 use std::ops::Range;
@@ -17,7 +19,7 @@ pub const SHORT_LIST: usize = 16;
 
 type Parts<Key> = IndexMap<Key, Partition, FxBuildHasher>;
 
-/// An object of the list.
+/// An object of the list that is divided.
 #[derive(Clone, Copy)]
 pub struct Member {
     /// Its place in the list.
@@ -27,19 +29,22 @@ pub struct Member {
 }
 
 pub enum Partition {
+    /// A list that is not divided any further.
     Whole(Vec<Member>),
-    /// By the config file's clusters, and the objects that are in none.
+    /// One part for each of the config file's clusters, and then the objects that are in none.
     Configured(Parts<usize>, Box<Partition>),
-    /// By the cluster that Flux or Argo CD names, and the objects for which none is named.
+    /// One part for each cluster that Flux or Argo CD names, and then the objects for which none is
+    /// named.
     Destinations(Parts<String>, Box<Partition>),
-    /// The subtrees of `parent` that all render one object, and so are variants of each other. Then the rest.
+    /// One part for each subtree of `parent` that renders `identity`. They are variants of each
+    /// other.
     VariantSubtrees {
         parent: PathBuf,
         identity: Identity,
         subtrees: Parts<Range<usize>>,
         rest: Box<Partition>,
     },
-    /// The same for whole units, by position.
+    /// One part for each unit that renders `identity`, by the unit's position.
     VariantUnits {
         identity: Identity,
         units: Parts<usize>,
@@ -71,7 +76,7 @@ impl Partition {
         )
     }
 
-    /// Within a configured cluster, no guess about variants is made.
+    /// `guesses` is false within a configured cluster, where no guess about variants is made.
     fn by_destination(variants: &Variants, objects: Vec<Member>, guesses: bool) -> Partition {
         let divide = |objects| {
             if guesses {
@@ -119,7 +124,7 @@ impl Partition {
             let variant = |unit: &Unit| {
                 variants
                     .subtree_below(&parent, unit)
-                    .filter(|it| variants.subtree_renders(it, &identity))
+                    .filter(|subtree| variants.subtree_renders(subtree, &identity))
             };
             let (subtrees, rest) = group(variants, &objects, variant);
             return Partition::VariantSubtrees {
@@ -142,7 +147,7 @@ impl Partition {
         )
     }
 
-    /// The places in the list of the objects that may be in a cluster with `from`.
+    /// Gives the positions in the list of the objects that may be in a cluster with `from`.
     pub fn candidates<'p>(&'p self, variants: &'p Variants, from: &'p Unit) -> Candidates<'p> {
         let all_of = |parts: &mut dyn Iterator<Item = &'p Partition>| -> Candidates<'p> {
             Box::new(
@@ -206,7 +211,8 @@ impl Partition {
 
 pub type Candidates<'p> = Box<dyn Iterator<Item = usize> + 'p>;
 
-/// `own` is `Some` where `from` is one of the alternatives, with its part if it has one.
+/// Searches only the part of `from` and the rest, if `from` is one of the alternatives. `own` is
+/// then `Some`, and holds its part if it has one. Otherwise all parts are searched.
 fn own_or_all<'p, Key>(
     variants: &'p Variants,
     from: &'p Unit,
@@ -226,7 +232,7 @@ fn own_or_all<'p, Key>(
 
 type Groups<Key> = IndexMap<Key, Vec<Member>, FxBuildHasher>;
 
-/// The objects under each key of their unit, and those whose unit has none.
+/// Files the objects under each key of their unit. Also gives the objects whose unit has no key.
 fn group<Key: Hash + Eq, Keys: IntoIterator<Item = Key>>(
     variants: &Variants,
     objects: &[Member],
@@ -256,8 +262,9 @@ fn map_parts<Key: Hash + Eq>(
         .collect()
 }
 
-/// The identity that the most groups render, if that is at least two and an eighth of them. A rarer one would leave
-/// so much over that dividing the rest again and again took quadratic time.
+/// Gives the identity that the most groups render, if at least two and an eighth of them do. A
+/// rarer one would leave so much over that dividing the rest again and again would take quadratic
+/// time.
 fn most_common(groups: impl Iterator<Item = Vec<Identity>>) -> Option<Identity> {
     let mut counts: FxHashMap<Identity, usize> = FxHashMap::default();
     let mut group_count = 0;
@@ -279,7 +286,7 @@ fn common_directory(variants: &Variants, objects: &[Member]) -> PathBuf {
     for object in objects {
         common = common
             .ancestors()
-            .find(|it| variants.unit(object.unit).directory.starts_with(it))
+            .find(|ancestor| variants.unit(object.unit).directory.starts_with(ancestor))
             .unwrap_or(Path::new(""));
     }
     common.into()

@@ -1,7 +1,8 @@
 //! Finds the ConfigMap, the Secret or the chart source that a HelmRelease names.
 //!
-//! This is asked while the units are still being planned, when it is not yet known which units are variants of each
-//! other. So where the unit itself lacks the object, the nearest one in the directory tree is taken.
+//! This is asked while the units are still being planned, when it is not yet known which units are
+//! variants of each other. So where the unit itself lacks the object, the nearest one in the
+//! directory tree is taken.
 
 use std::cell::OnceCell;
 use std::path::PathBuf;
@@ -65,7 +66,8 @@ impl<'a> References<'a> {
         if let Some(found) = own_units.in_unit(from, (kind, name)).next() {
             return Some(found.object.clone());
         }
-        // A chart source is a Flux object, so its unit is rendered already. Values may lie in any unit.
+        // A chart source is a Flux object, so its unit is rendered already. Values may lie in any
+        // unit.
         let index = match kind {
             "ConfigMap" | "Secret" => self.in_all_units.get_or_init(|| self.index_by_place(true)),
             _ => self
@@ -134,8 +136,9 @@ impl<'a> References<'a> {
     }
 }
 
-/// Gives the object in the smallest directory around `own` that has any, if there is only one. So with a folder for
-/// each cluster, each gets its own. `candidates` are sorted by the directories of their units.
+/// Gives the object in the smallest directory around `own` that has any, if there is only one. So
+/// with a folder for each cluster, each gets its own. `candidates` are sorted by the directories of
+/// their units.
 fn nearest<'a>(own: &Unit, candidates: &[UnitObject<'a>]) -> Option<&'a Object> {
     let inside = own.directory.ancestors().find_map(|directory| {
         let rest = &candidates

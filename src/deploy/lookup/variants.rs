@@ -1,4 +1,7 @@
-//! Whether two units go to the same cluster, or are variants such as staging and prod.
+//! Decides whether two units go to the same cluster, or are variants such as staging and prod.
+//!
+//! A stated destination or the config file's `clusters` settles it. Otherwise it is guessed: two
+//! parts of the directory tree that both render the same object cannot be meant for one cluster.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -11,8 +14,8 @@ use crate::deploy::units::{ClusterPaths, Unit, Workspace};
 use crate::load::Store;
 use crate::model::Object;
 
-/// What tells one object of a cluster from all others. Two units that both render one identity would overwrite each
-/// other, so they must go to different clusters.
+/// What tells one object of a cluster from all others. Two units that both render one identity
+/// would overwrite each other, so they must go to different clusters.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Identity {
     name: CompactString,
@@ -27,20 +30,21 @@ pub struct Variants<'a> {
     store: &'a Store,
     workspace: &'a Workspace,
     pub clusters: ClusterPaths<'a>,
-    own: Vec<OnceLock<Vec<Identity>>>,
+    identities_by_unit: Vec<OnceLock<Vec<Identity>>>,
     subtrees: Mutex<FxHashMap<Range<usize>, Arc<OnceLock<IdentityIndex>>>>,
+    /// The answers of `subtrees_collide`. A subtree is the range of the positions of its units.
     verdicts: Mutex<FxHashMap<[Range<usize>; 2], bool>>,
 }
 
 impl<'a> Variants<'a> {
     pub fn new(store: &'a Store, workspace: &'a Workspace, clusters: &'a [Vec<PathBuf>]) -> Self {
-        let own = workspace.units.iter().map(|_| OnceLock::new()).collect();
+        let identities_by_unit = workspace.units.iter().map(|_| OnceLock::new()).collect();
         let clusters = ClusterPaths::new(store, clusters);
         Self {
             store,
             workspace,
             clusters,
-            own,
+            identities_by_unit,
             subtrees: Mutex::default(),
             verdicts: Mutex::default(),
         }
@@ -50,38 +54,42 @@ impl<'a> Variants<'a> {
         &self.workspace.units[position]
     }
 
-    pub fn share_cluster(&self, a: &Unit, b: &Unit) -> bool {
-        if a.release()
-            .zip(b.release())
-            .is_some_and(|(a, b)| a.excludes(b))
-            || a.destination()
-                .zip(b.destination())
-                .is_some_and(|(a, b)| a != b)
+    pub fn share_cluster(&self, one: &Unit, other: &Unit) -> bool {
+        if one
+            .release()
+            .zip(other.release())
+            .is_some_and(|(own, theirs)| own.excludes(theirs))
+            || one
+                .destination()
+                .zip(other.destination())
+                .is_some_and(|(own, theirs)| own != theirs)
         {
             return false;
         }
-        let [of_a, of_b] = [a, b].map(|unit| self.clusters.clusters_of(unit));
-        if !(of_a.is_empty() && of_b.is_empty()) {
-            return of_a
+        let [of_one, of_other] = [one, other].map(|unit| self.clusters.clusters_of(unit));
+        if !(of_one.is_empty() && of_other.is_empty()) {
+            return of_one
                 .iter()
-                .any(|cluster| of_b.binary_search(cluster).is_ok());
+                .any(|cluster| of_other.binary_search(cluster).is_ok());
         }
-        let mut by_size = [a, b].map(|unit| self.identities(unit));
+        let mut by_size = [one, other].map(|unit| self.identities(unit));
         by_size.sort_by_key(|identities| identities.len());
         let render_the_same = by_size[0]
             .iter()
             .any(|identity| by_size[1].binary_search(identity).is_ok());
         !render_the_same
-            && (a.directory == b.directory || !self.subtrees_collide(&a.directory, &b.directory))
+            && (one.directory == other.directory
+                || !self.subtrees_collide(&one.directory, &other.directory))
     }
 
-    fn subtrees_collide(&self, a: &Path, b: &Path) -> bool {
-        let shared = a
+    /// Takes the two subtrees where the paths part, and tells whether both render some same object.
+    fn subtrees_collide(&self, one: &Path, other: &Path) -> bool {
+        let shared = one
             .components()
-            .zip(b.components())
-            .take_while(|(a, b)| a == b)
+            .zip(other.components())
+            .take_while(|(own, theirs)| own == theirs)
             .count();
-        let mut sides = [a, b]
+        let mut sides = [one, other]
             .map(|path| self.subtree(&path.components().take(shared + 1).collect::<PathBuf>()));
         sides.sort_by_key(|side| (side.len(), side.start));
         let verdicts = || self.verdicts.lock().unwrap_or_else(PoisonError::into_inner);
@@ -90,7 +98,8 @@ impl<'a> Variants<'a> {
         }
         // The larger side may contain the smaller one, whose units then do not count for it.
         let [small, large] = &sides;
-        let (small_index, large_index) = (self.identity_index(small), self.identity_index(large));
+        let small_index = self.identity_index(small);
+        let large_index = self.identity_index(large);
         let is_outside =
             |(first, last): &(usize, usize)| !small.contains(first) || !small.contains(last);
         let collide = small_index
@@ -123,7 +132,7 @@ impl<'a> Variants<'a> {
         cell.get_or_init(|| {
             let mut identity_index = IdentityIndex::default();
             for unit in self.workspace.units[units.clone()].iter().filter(|unit| {
-                unit.is_deployed() && !unit.release().is_some_and(|it| it.is_unplaced())
+                unit.is_deployed() && !unit.release().is_some_and(|release| release.is_unplaced())
             }) {
                 for identity in self.identities(unit) {
                     identity_index
@@ -137,7 +146,8 @@ impl<'a> Variants<'a> {
         cell
     }
 
-    /// The positions of the units in the child of `parent` that holds `unit`. `None` if no child does.
+    /// Gives the positions of the units in the child directory of `parent` that holds `unit`, or
+    /// `None` if no child does.
     pub fn subtree_below(&self, parent: &Path, unit: &Unit) -> Option<Range<usize>> {
         let child = unit.directory.strip_prefix(parent).ok()?.iter().next()?;
         Some(self.subtree(&parent.join(child)))
@@ -161,10 +171,11 @@ impl<'a> Variants<'a> {
 
     /// Gives the identity of each namespaced object of the unit, sorted.
     pub fn identities(&self, unit: &Unit) -> &[Identity] {
-        self.own[unit.position].get_or_init(|| {
+        self.identities_by_unit[unit.position].get_or_init(|| {
             self.workspace.render(self.store, unit);
             let is_namespaced = |object: &&Object| {
-                // As ClusterIssuer is, and a database's Cluster is not.
+                // By convention, a kind such as ClusterIssuer is cluster-scoped. A database's
+                // `Cluster` is not.
                 let is_named_so = object
                     .kind_name()
                     .strip_prefix("Cluster")

@@ -21,7 +21,8 @@ pub struct ReleaseCache {
 }
 
 impl ReleaseCache {
-    /// Gives the declared releases without repeats. One that an earlier round declared is the same `Arc` as then.
+    /// Gives the declared releases without repeats. One that an earlier round declared is the same
+    /// `Arc` as then.
     pub fn share(
         &mut self,
         repository: &Repository,
@@ -54,7 +55,8 @@ impl ReleaseCache {
             .map(|deployed| command::render(store, &deployed.release))
             .collect();
         for (deployed, output) in releases.into_iter().zip(outputs) {
-            // A guessed values file may not be meant to work alone, so its failure is no fault of the chart.
+            // A guessed values file may not be meant to work alone, so its failure is no fault of
+            // the chart.
             let has_guessed_values = deployed.guesses.iter().any(|(_, file)| file.is_some());
             if let Some(Err(why)) = &output
                 && !has_guessed_values

@@ -1,6 +1,7 @@
 //! Makes up releases that switch on the autoscaler templates which no real release renders.
 //!
-//! A template behind `autoscaling.enabled: false` would otherwise stay unchecked until somebody deploys it.
+//! A template behind `autoscaling.enabled: false` would otherwise stay unchecked until somebody
+//! deploys it.
 
 use std::sync::Arc;
 
@@ -14,7 +15,8 @@ use crate::render::Renderer;
 use crate::render::helm::{Basis, Chart, Release, autoscaler_templates, switched_on};
 use crate::source::FileId;
 
-/// Gives one release for each template that is to be explored, and that none of the given releases renders.
+/// Gives one release for each template that is to be explored, and that none of the given releases
+/// renders.
 pub fn explored_releases(
     repository: &Repository,
     deployed: &[Arc<DeployedRelease>],
@@ -39,7 +41,8 @@ pub fn explored_releases(
         .collect()
 }
 
-/// Gives each template of the chart that no release renders, with the release whose values the search starts from.
+/// Gives each template of the chart that no release renders, with the release whose values the
+/// search starts from.
 fn dormant_templates(
     repository: &Repository,
     chart: &Arc<Chart>,
@@ -77,7 +80,8 @@ fn dormant_templates(
         .collect()
 }
 
-/// `--explore-charts` asks for every autoscaler template. Without it, only those that the user names are explored.
+/// `--explore-charts` asks for every autoscaler template. Without it, only those that the user
+/// names are explored.
 fn templates_to_explore(store: &Store, config: &Config, chart: &Arc<Chart>) -> Vec<FileId> {
     let is_wanted = |id: FileId| config.explore_charts || store.file(id).is_named;
     if !chart.file_ids().any(is_wanted) || !chart.mentions(store).contains(Mentions::AUTOSCALER) {

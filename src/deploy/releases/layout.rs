@@ -1,4 +1,5 @@
-//! Divides a tree's files into units.
+//! Divides the files of a directory tree into units, given the roots and the releases that are
+//! declared so far.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,18 +11,19 @@ use crate::load::{CheckScope, FileTree, Folder, Mentions, Store};
 use crate::render::kustomize::KustomizationGraph;
 use crate::source::{FileId, FileType, paths};
 
-/// `sources` come with the index of the kustomization made for each, and `apart` are the files that are not
-/// deployed with those beside them. `releases` is `None` if charts are not rendered.
+/// Gives the units, sorted by directory. Each of `roots` comes with the index of the kustomization
+/// that was made for it. `apart` are the files that are not deployed with those beside them.
+/// `releases` is `None` if charts are not rendered.
 pub fn units(
     store: &Store,
     scope: &CheckScope,
     tree: &FileTree,
     graph: &KustomizationGraph,
-    sources: &[(Arc<GitOpsRoot>, usize)],
+    roots: &[(Arc<GitOpsRoot>, usize)],
     apart: &FxHashSet<FileId>,
     releases: Option<&[Arc<DeployedRelease>]>,
 ) -> Vec<Unit> {
-    let deployed_by_gitops = sources.iter().map(|(_, kustomization)| *kustomization);
+    let deployed_by_gitops = roots.iter().map(|(_, kustomization)| *kustomization);
     let in_use: Vec<usize> = graph.written().chain(deployed_by_gitops).collect();
     let included: FxHashSet<usize> = in_use
         .iter()
@@ -33,9 +35,9 @@ pub fn units(
         is_listed[id.0 as usize] = true;
     }
     let is_listed = |id: &FileId| is_listed.get(id.0 as usize) == Some(&true);
-    let named: FxHashSet<_> = sources
+    let named: FxHashSet<_> = roots
         .iter()
-        .map(|(source, _)| source.directory.as_os_str())
+        .map(|(root, _)| root.directory.as_os_str())
         .collect();
     let of_kustomization = |index: usize, kind| {
         Unit::new(
@@ -47,9 +49,10 @@ pub fn units(
     };
 
     let mut units = Vec::with_capacity(tree.folders.len());
-    // Those that the walk has not left behind.
+    // These are the charts' `templates` and `charts` folders that the loop is in or has yet to
+    // reach. Their files belong to a release, and are no loose manifests.
     let mut chart_folders: Vec<PathBuf> = Vec::new();
-    // The tree's own kustomizations have the first indices, in its order.
+    // The graph numbers the kustomizations of the tree first, in the order of the folders.
     let mut walked_indices = 0..;
     for folder in &tree.folders {
         if let Some(index) = folder.kustomization.and_then(|_| walked_indices.next())
@@ -66,11 +69,9 @@ pub fn units(
             ));
         }
         if let Some(chart) = folder.chart {
-            chart_folders.extend(
-                releases
-                    .iter()
-                    .flat_map(|_| [folder.path.join("templates"), folder.path.join("charts")]),
-            );
+            if releases.is_some() {
+                chart_folders.extend([folder.path.join("templates"), folder.path.join("charts")]);
+            }
             let mut unit = Unit::of_files(
                 store,
                 scope,
@@ -81,8 +82,11 @@ pub fn units(
             unit.mentions |= Mentions::INSTALL;
             units.push(unit);
         }
-        let holds_folder = |it: &PathBuf| paths::below(&folder.path, it).is_some();
-        chart_folders.retain(|it| holds_folder(it) || paths::compare(it, &folder.path).is_gt());
+        let holds_folder =
+            |chart_folder: &PathBuf| paths::below(&folder.path, chart_folder).is_some();
+        chart_folders.retain(|chart_folder| {
+            holds_folder(chart_folder) || paths::compare(chart_folder, &folder.path).is_gt()
+        });
         if !chart_folders.iter().any(holds_folder) {
             add_unlisted(store, scope, folder, &is_listed, apart, &mut units);
         }
@@ -101,21 +105,21 @@ pub fn units(
     };
     let walked = units.len();
     units.extend(releases.unwrap_or_default().iter().map(of_release));
-    if !sources.is_empty() || units.len() > walked {
+    if !roots.is_empty() || units.len() > walked {
         units.extend(
-            sources
+            roots
                 .iter()
-                .map(|(source, index)| of_kustomization(*index, UnitKind::GitOps(source.clone()))),
+                .map(|(root, index)| of_kustomization(*index, UnitKind::GitOps(root.clone()))),
         );
-        units.sort_by(|a, b| paths::compare(&a.directory, &b.directory));
+        units.sort_by(|one, other| paths::compare(&one.directory, &other.directory));
     }
-    units
-        .iter_mut()
-        .enumerate()
-        .for_each(|(position, unit)| unit.position = position);
+    for (position, unit) in units.iter_mut().enumerate() {
+        unit.position = position;
+    }
     units
 }
 
+/// Makes units of the folder's files that no kustomization lists.
 fn add_unlisted(
     store: &Store,
     scope: &CheckScope,
@@ -158,8 +162,9 @@ fn add_unlisted(
     }
 }
 
-/// A template and the file of its name beside it are one manifest before and after it is filled in, so they are not
-/// deployed together. Gives those templates, and the other files.
+/// Separates the templates that have a plain file of the same name beside them from the other
+/// files. `vpa.yaml.tpl` and `vpa.yaml` are one manifest before and after it is filled in, so they
+/// are not deployed together.
 fn without_twin_templates(store: &Store, files: &[FileId]) -> (Vec<FileId>, Vec<FileId>) {
     let is_template = |id: &FileId| FileType::of(store.path(*id)) == Some(FileType::Template);
     if !files.iter().any(is_template) {

@@ -1,7 +1,8 @@
 //! Plans the units of a directory tree, by asking every source what it deploys.
 //!
-//! Flux and Argo CD objects declare units, and are themselves rendered as a part of units. So planning goes in rounds:
-//! lay the units out, render those that may declare others, ask the sources, and repeat until nothing changes.
+//! Flux and Argo CD objects declare units, and are themselves rendered as a part of units. So
+//! planning goes in rounds: lay the units out, render those that may declare others, ask the
+//! sources, and repeat until nothing changes.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -84,7 +85,8 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// Gives the declarations of the last round. Their roots and releases are units of the workspace by then.
+    /// Gives the declarations of the last round. Their roots and releases are units of the
+    /// workspace by then.
     fn run_rounds(&mut self) -> Declarations {
         let mut from_files = Declarations::default();
         for source in SOURCES {
@@ -173,7 +175,8 @@ impl Planner<'_> {
         self.roots = roots.into_iter().map(Arc::new).zip(indices).collect();
     }
 
-    /// Reports the declarations that the last round found for the first time, since they get no unit.
+    /// Reports the declarations that the last round found for the first time, since they get no
+    /// unit.
     fn past_last_round(
         &self,
         roots: &[GitOpsRoot],
@@ -243,7 +246,8 @@ fn fixtures(store: &Store, tree: &FileTree, workspace: &Workspace) -> FxHashSet<
         .collect()
 }
 
-/// Drops each root that renders the same as an earlier one, and sorts the rest. Also gives their keys.
+/// Drops each root that renders the same as an earlier one, and sorts the rest. Also gives their
+/// keys.
 fn distinct_roots(roots: Vec<GitOpsRoot>) -> (Vec<RootKey>, Vec<GitOpsRoot>) {
     let mut seen = FxHashSet::default();
     let mut keyed: Vec<_> = roots.into_iter().map(|root| (root.key(), root)).collect();
@@ -254,7 +258,8 @@ fn distinct_roots(roots: Vec<GitOpsRoot>) -> (Vec<RootKey>, Vec<GitOpsRoot>) {
     keyed.into_iter().unzip()
 }
 
-/// Tells why a link to a directory was not followed. Gives `None` if a kustomization or a chart has read through it.
+/// Tells why a link to a directory was not followed. Gives `None` if a kustomization or a chart has
+/// read through it.
 fn why_unfollowed(store: &Store, tree: &FileTree, link: &Path) -> Option<Unrendered> {
     let target = store.file_system().real_path(link)?;
     if store

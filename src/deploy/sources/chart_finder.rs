@@ -19,20 +19,22 @@ pub struct ChartFinder<'a> {
 }
 
 impl ChartFinder<'_> {
-    /// The directories that may be the top of the repository that holds `declaration`, the outermost first.
+    /// Lists the directories that may be the top of the repository that holds `declaration`, the
+    /// outermost first.
     pub fn tops(&self, declaration: &Object) -> Vec<PathBuf> {
         let start = paths::directory_of(self.store.path(declaration.origin().file));
         let checkout = self.store.file_system().checkout_root(start);
         let mut tops: Vec<_> = start
             .ancestors()
-            .take_while(|it| checkout.is_none_or(|top| it.starts_with(top)))
+            .take_while(|ancestor| checkout.is_none_or(|top| ancestor.starts_with(top)))
             .map(PathBuf::from)
             .collect();
         tops.reverse();
         tops
     }
 
-    /// The chart at a path from the top of the repository, with that top. `None` if no chart is there.
+    /// Loads the chart at a path from the top of the repository, and gives it with that top. Gives
+    /// `None` if no chart is there.
     pub fn at_path(
         &self,
         declaration: &Object,
@@ -41,10 +43,8 @@ impl ChartFinder<'_> {
         let Some(path) = written.as_str() else {
             return Ok(None);
         };
-        let (system, declared_in) = (
-            self.store.file_system(),
-            self.store.path(declaration.origin().file),
-        );
+        let system = self.store.file_system();
+        let declared_in = self.store.path(declaration.origin().file);
         for top in self.tops(declaration) {
             let found = paths::resolve(&top, path.trim_start_matches('/'));
             // Every repository has a top, so a chart that declares `.` means another repository.
@@ -61,7 +61,8 @@ impl ChartFinder<'_> {
         Ok(None)
     }
 
-    /// The chart under `--chart-dir` that stands in for the remote one which `named_at` refers to.
+    /// Finds the chart under `--chart-dir` that stands in for the remote chart which is named at
+    /// `named_at`.
     pub fn stand_in(
         &self,
         name: Option<&str>,
@@ -76,7 +77,9 @@ impl ChartFinder<'_> {
     }
 
     pub fn release(&self, chart: Arc<Chart>, name: String, namespace: Option<&str>) -> Release {
-        let namespace = namespace.filter(|it| !it.is_empty()).map(String::from);
+        let namespace = namespace
+            .filter(|namespace| !namespace.is_empty())
+            .map(String::from);
         Release {
             name,
             namespace,
@@ -84,7 +87,8 @@ impl ChartFinder<'_> {
         }
     }
 
-    /// The values file that `named_at` refers to as `path` from `directory`. It must lie within `top`.
+    /// Loads the values file at `path` from `directory`, which must lie within `top`. `named_at` is
+    /// the node that names it.
     pub fn values_file(&self, top: &Path, directory: &Path, path: &str, named_at: &Node) -> Layer {
         if named_at.as_str().is_none() {
             return Layer::hidden(Cause::Placeholder, named_at.span);
@@ -106,11 +110,11 @@ impl ChartFinder<'_> {
         }
     }
 
-    /// Values that are written as a string of YAML.
+    /// Parses values that are written as a string of YAML.
     pub fn inline_values(&self, string: &Node) -> Vec<Layer> {
         let is_one_unknown = string
             .text()
-            .is_none_or(|it| it.contains(UNKNOWN_MARK) && !it.contains('\n'));
+            .is_none_or(|text| text.contains(UNKNOWN_MARK) && !text.contains('\n'));
         match self.store.embedded(string) {
             Ok(documents) if !is_one_unknown => {
                 documents.into_iter().map(Layer::of_values).collect()
@@ -124,7 +128,7 @@ impl ChartFinder<'_> {
     }
 }
 
-/// Whether the layer is a file that is not there.
+/// Tells whether the layer stands for a values file that the repository does not have.
 pub fn is_missing(layer: &Layer) -> bool {
     matches!(layer, Layer::Hidden(why) if matches!(why.cause, Cause::Missing | Cause::Ignored))
 }

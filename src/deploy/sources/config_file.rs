@@ -1,4 +1,5 @@
-//! Declares the releases that the user states: with `releases` in the config file, or with `--helm-values`.
+//! Declares the releases that the user states: with `releases` in the config file, or with
+//! `--helm-values`.
 
 use std::path::PathBuf;
 
@@ -59,7 +60,8 @@ fn declare_configured(repository: &Repository, declarations: &mut Declarations) 
         let name = entry.name.clone().unwrap_or(DEFAULT_NAME.into());
         let release = finder.release(chart, name, entry.namespace.as_deref());
         let mut deployed = with_values(repository.store, release, &entry.values, declarations);
-        // The last values file is the most specific one, so its directory tells which environment this is.
+        // The last values file is the most specific one, so its directory tells which environment
+        // this is.
         if let Some(path) = entry.values.last() {
             deployed.directory = paths::directory_of(path).into();
         }

@@ -12,7 +12,8 @@ use crate::render::helm::Release;
 use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, Span};
 
-/// The most releases that one input may declare. Charts that render Applications could multiply them without end.
+/// The most releases that one input may declare. Charts that render Applications could multiply
+/// them without end.
 const MOST_RELEASES: usize = 20_000;
 
 #[derive(Clone, Default)]
@@ -21,9 +22,11 @@ pub struct Declarations {
     pub roots: Vec<GitOpsRoot>,
     /// The releases of local charts. Each becomes a unit.
     pub releases: Vec<DeployedRelease>,
-    /// The releases that are rendered as a part of a kustomization, and so get no unit of their own.
+    /// The releases that are rendered as a part of a kustomization, and so get no unit of their
+    /// own.
     pub embedded_releases: Vec<Release>,
-    /// The releases of charts that are out of sight, each as the position and the name of its declaration.
+    /// The releases of charts that are out of sight, each as the position and the name of its
+    /// declaration.
     pub remote_releases: FxHashSet<(Span, String)>,
     /// Why a declaration gives no unit.
     pub unread: Vec<Unrendered>,
@@ -42,7 +45,8 @@ pub struct DeclaringObject<'a> {
 }
 
 impl Declarations {
-    /// Adds a directory that an object deploys. `tool` starts its title, as in `Flux Kustomization flux-system/web`.
+    /// Adds a directory that an object deploys. `tool` starts its title, as in `Flux Kustomization
+    /// flux-system/web`.
     pub fn add_root(
         &mut self,
         tool: &str,
@@ -62,8 +66,8 @@ impl Declarations {
         });
     }
 
-    /// Adds the releases of one object, and the reason for each that cannot be made. `make` loads charts, so it is not
-    /// called once the bound on releases is reached.
+    /// Adds the releases of one object, and the reason for each that cannot be made. `make` loads
+    /// charts, so it is not called once the bound on releases is reached.
     pub fn add_releases(
         &mut self,
         declaring: DeclaringObject,

@@ -1,7 +1,8 @@
 //! Guesses the releases of each chart that no other source deploys.
 //!
-//! Many repositories install a chart from a pipeline that vpalint cannot see. Such a chart is released once with its
-//! defaults, and once with each values file that lies beside them, such as `values-prod.yaml`.
+//! Many repositories install a chart from a pipeline that vpalint cannot see. Such a chart is
+//! released once with its defaults, and once with each values file that lies beside them, such as
+//! `values-prod.yaml`.
 
 use std::sync::Arc;
 
@@ -39,8 +40,8 @@ impl Source for Guesses {
 
 /// Gives the `Chart.yaml` of each chart that needs no guess, and those of its subcharts.
 fn deployed_charts(declarations: &Declarations) -> FxHashSet<FileId> {
-    // A release with hidden values shows little, so the chart's own values files are still tried. A guess must also
-    // stay where the chart declares itself, or nothing would be left to declare it.
+    // A release with hidden values shows little, so the chart's own values files are still tried. A
+    // guess must also stay where the chart declares itself, or nothing would be left to declare it.
     let replaces_guess = |deployed: &&DeployedRelease| {
         let own_chart = deployed.release.chart.metadata.span.file;
         !deployed.release.has_hidden_values()
@@ -101,7 +102,8 @@ fn find_values_files(store: &Store, chart: &Chart) -> Arc<[FileId]> {
         .collect()
 }
 
-/// Takes a path within the chart. It also accepts the folders in which values files are kept, so that they are listed.
+/// Takes a path within the chart. It also accepts the folders in which values files are kept, so
+/// that they are listed.
 fn is_named_like_values(path: &str) -> bool {
     let is_values_folder = |name: &str| name == "ci" || name == "values" || name.starts_with("env");
     let path = path.to_lowercase();

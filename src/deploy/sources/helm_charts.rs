@@ -1,7 +1,8 @@
 //! Declares the releases that kustomizations list under `helmCharts`.
 //!
-//! kustomize patches a chart's output together with its other resources, so these releases are rendered as a part of
-//! their kustomization. They are declared so that their charts get no guessed release as well.
+//! kustomize patches a chart's output together with its other resources, so these releases are
+//! rendered as a part of their kustomization. They are declared so that their charts get no guessed
+//! release as well.
 
 use super::declarations::Declarations;
 use super::source::{Round, Source};

@@ -24,7 +24,8 @@ pub struct LocalCharts {
 
 pub struct LocalChart {
     pub chart: Arc<Chart>,
-    /// The values files beside `values.yaml`. They are searched for only if no source deploys the chart.
+    /// The values files beside `values.yaml`. They are searched for only if no source deploys the
+    /// chart.
     pub other_values_files: OnceLock<Arc<[FileId]>>,
 }
 

@@ -1,6 +1,7 @@
 //! Finds what the repository deploys, with one source for each tool that can say so.
 //!
-//! To support another tool, write a file or a folder that implements [`Source`], and add it to [`SOURCES`].
+//! To support another tool, write a file or a folder that implements [`Source`], and add it to
+//! [`SOURCES`].
 
 mod argo;
 mod chart_finder;
@@ -22,8 +23,8 @@ pub use declarations::Declarations;
 pub use local_charts::LocalCharts;
 pub use source::{Repository, Round, Source};
 
-/// Every source, in the order in which they are asked. The guesses come last, because they cover only the charts that
-/// no other source deploys.
+/// Every source, in the order in which they are asked. The guesses come last, because they cover
+/// only the charts that no other source deploys.
 pub const SOURCES: &[&dyn Source] = &[
     &config_file::ConfigFile,
     &flux::Flux,

@@ -15,8 +15,9 @@ pub struct Place {
     pub top: PathBuf,
 }
 
-/// Why a declaration's path gives no unit. `None` if nothing is lost: the directory is checked anyway, has no
-/// manifests, or is a chart that the declaration makes a release of.
+/// Tells why a declaration's path gives no unit. Gives `None` if nothing is lost by that: the
+/// directory is checked anyway, has no manifests, or is a chart that the declaration makes a
+/// release of.
 pub fn why_absent(
     finder: ChartFinder,
     tree: &FileTree,
@@ -77,15 +78,16 @@ pub fn why_absent(
     Some(Unrendered::new(cause, named_at))
 }
 
-/// A path counts from the top of its repository, which is the outermost ancestor of the declaring
-/// file, within its checkout, below which that path exists.
+/// Finds the directory in the input. A path counts from the top of its repository. That is taken to
+/// be the outermost ancestor of the declaring file, within its checkout, below which the path
+/// exists.
 pub fn locate(store: &Store, tree: &FileTree, declaring_file: &Path, path: &str) -> Option<Place> {
     let start = paths::directory_of(declaring_file);
     let top = store.file_system().checkout_root(start);
     let depth = top.map_or(usize::MAX, |top| {
         start
             .ancestors()
-            .take_while(|it| it.starts_with(top))
+            .take_while(|ancestor| ancestor.starts_with(top))
             .count()
     });
     let place = |top: &Path| Place {
@@ -94,8 +96,9 @@ pub fn locate(store: &Store, tree: &FileTree, declaring_file: &Path, path: &str)
     };
     let candidates = start.ancestors().take(depth).map(place);
     candidates
-        .filter(|it| {
-            it.directory.starts_with(&tree.root) && !tree.subtree(&it.directory).is_empty()
+        .filter(|candidate| {
+            candidate.directory.starts_with(&tree.root)
+                && !tree.subtree(&candidate.directory).is_empty()
         })
         .last()
 }

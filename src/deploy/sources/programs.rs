@@ -1,5 +1,5 @@
-//! Reports the autoscalers and releases in programs as not checked, because vpalint runs no Terraform, Jsonnet or the
-//! like.
+//! Reports the autoscalers and releases in programs as not checked, because vpalint runs no
+//! Terraform, Jsonnet or the like.
 
 use std::path::Path;
 
@@ -11,8 +11,8 @@ use crate::source::{FileType, Language, Span};
 
 const TERRAFORM_RELEASE: &str = "resource \"helm_release\"";
 
-/// A program that declares an autoscaler or a release holds one of these. Some lack their first letter, so that they
-/// match it in either case.
+/// A program that declares an autoscaler or a release holds one of these. Some lack their first
+/// letter, so that they match it in either case.
 const TELLING_WORDS: [&str; 7] = [
     "utoscale",
     "caledObject",

@@ -12,10 +12,11 @@ use crate::load::{FileTree, Store};
 use crate::model::{Kind, Object};
 use crate::render::kustomize::KustomizationGraph;
 
-/// A tool is configured either by files of its own, as helmfile is, or by Kubernetes objects, as Flux is. A source
-/// implements the methods that fit its tool.
+/// A tool is configured either by files of its own, as helmfile is, or by Kubernetes objects, as
+/// Flux is. A source implements the methods that fit its tool.
 pub trait Source: Sync {
-    /// Tells whether the walk must keep a file for this source, although the file holds no manifest.
+    /// Tells whether the walk must keep a file for this source, although the file holds no
+    /// manifest.
     fn reads(&self, _path: &Path, _text: &str) -> bool {
         false
     }
@@ -23,8 +24,9 @@ pub trait Source: Sync {
     /// Adds what the tool's own files declare. It is called once, before anything is rendered.
     fn declare_from_files(&self, _repository: &Repository, _declarations: &mut Declarations) {}
 
-    /// Adds what rendered objects declare. A declared unit may render further declarations, so this is called in
-    /// rounds, until a round finds the same as the one before it. Each call adds all that it finds, new or not.
+    /// Adds what rendered objects declare. A declared unit may render further declarations, so this
+    /// is called in rounds, until a round finds the same as the one before it. Each call adds all
+    /// that it finds, new or not.
     fn declare_from_objects(&self, _round: &Round, _declarations: &mut Declarations) {}
 }
 
@@ -38,7 +40,8 @@ pub struct Repository<'a> {
 }
 
 impl Repository<'_> {
-    /// `--no-charts` turns all releases off, and `--helm-values` replaces those that the repository declares.
+    /// `--no-charts` turns all releases off, and `--helm-values` replaces those that the repository
+    /// declares.
     pub fn takes_declared_releases(&self) -> bool {
         !self.config.no_charts && self.config.helm_values.is_empty()
     }

@@ -10,7 +10,7 @@ pub struct Applier<'a>(pub &'a Object);
 impl<'a> Applier<'a> {
     pub fn of(unit: &'a Unit) -> Option<Applier<'a>> {
         match &unit.kind {
-            UnitKind::GitOps(source) => Some(Applier(&source.declared_by)),
+            UnitKind::GitOps(root) => Some(Applier(&root.declared_by)),
             UnitKind::Release(release) => release.declared_by.as_ref().map(Applier),
             _ => None,
         }

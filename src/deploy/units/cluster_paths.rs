@@ -1,4 +1,5 @@
-//! Which of the configured clusters a unit is in.
+//! Finds the clusters that a unit is in, where the config file's `clusters` lists the paths of
+//! each.
 
 use std::path::{Path, PathBuf};
 
@@ -17,14 +18,15 @@ impl<'a> ClusterPaths<'a> {
     pub fn new(store: &'a Store, configured: &'a [Vec<PathBuf>]) -> Self {
         let mut clusters: FxHashMap<&Path, Vec<usize>> = FxHashMap::default();
         for (position, paths) in configured.iter().enumerate() {
-            paths
-                .iter()
-                .for_each(|path| clusters.entry(path).or_default().push(position));
+            for path in paths {
+                clusters.entry(path).or_default().push(position);
+            }
         }
         ClusterPaths { store, clusters }
     }
 
-    /// The clusters whose paths hold the unit, the object that deploys it, or its values, in their order.
+    /// Gives the positions of the clusters whose paths hold the unit, the object that deploys it,
+    /// or its values. They are sorted.
     pub fn clusters_of(&self, unit: &Unit) -> Vec<usize> {
         if self.clusters.is_empty() {
             return Vec::new();
@@ -32,10 +34,10 @@ impl<'a> ClusterPaths<'a> {
         let values = unit
             .release()
             .into_iter()
-            .flat_map(|it| &it.release.layers)
+            .flat_map(|deployed| &deployed.release.layers)
             .map(|layer| layer.file());
-        let declaration = if let UnitKind::GitOps(it) = &unit.kind {
-            Some(it.span().file)
+        let declaration = if let UnitKind::GitOps(root) = &unit.kind {
+            Some(root.span().file)
         } else {
             None
         };

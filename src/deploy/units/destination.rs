@@ -1,4 +1,5 @@
-//! The cluster that a Flux or Argo CD object deploys to.
+//! Works out which cluster a Flux or Argo CD object deploys to. Units that go to different clusters
+//! never conflict.
 
 use super::unit::{Unit, UnitKind};
 use crate::model::{Kind, Object};
@@ -7,16 +8,17 @@ use crate::model::{Kind, Object};
 const IN_CLUSTER: &str = "in-cluster";
 
 impl Unit {
-    /// `None` where no declaration names one.
+    /// Gives the name or the address of the unit's cluster, or `None` if no declaration states one.
     pub fn destination(&self) -> Option<&str> {
         match &self.kind {
-            UnitKind::GitOps(source) => source.destination.as_deref(),
+            UnitKind::GitOps(root) => root.destination.as_deref(),
             UnitKind::Release(release) => release.destination.as_deref(),
             _ => None,
         }
     }
 
-    /// Where one of the unit's objects deploys to. Its own cluster is the one that the unit goes to.
+    /// Gives the cluster that one of the unit's objects deploys to. An object that deploys "in
+    /// cluster" means the cluster that this unit goes to.
     pub fn destination_of(&self, declaration: &Object) -> Option<String> {
         let at = |path| declaration.node.at(path);
         let named = match declaration.kind {
@@ -25,16 +27,12 @@ impl Unit {
                 .as_str()?,
             _ => at("spec.kubeConfig.secretRef.name")
                 .or(at("spec.kubeConfig.configMapRef.name"))
-                .map_or(Some(IN_CLUSTER), |it| it.as_str())?,
+                .map_or(Some(IN_CLUSTER), |name| name.as_str())?,
         };
         let is_own = named == IN_CLUSTER || named.starts_with("https://kubernetes.default.svc");
-        Some(
-            if is_own {
-                self.destination().unwrap_or(IN_CLUSTER)
-            } else {
-                named
-            }
-            .into(),
-        )
+        if is_own {
+            return Some(self.destination().unwrap_or(IN_CLUSTER).into());
+        }
+        Some(named.into())
     }
 }

@@ -1,4 +1,7 @@
-//! A directory that a Flux Kustomization or an Argo CD Application deploys, with the tool's own settings.
+//! Describes a directory that a Flux Kustomization or an Argo CD Application deploys.
+//!
+//! Both tools add settings of their own, such as patches and a namespace. These are written into
+//! the directory's kustomization, or applied to its output, as the tool would do it.
 
 use std::path::{Path, PathBuf};
 
@@ -12,11 +15,11 @@ use crate::yaml::Node;
 
 #[derive(Clone)]
 pub struct GitOpsRoot {
-    /// `Flux Kustomization flux-system/web`
+    /// The name that findings give it, such as `Flux Kustomization flux-system/web`.
     pub title: String,
     pub declared_by: Object,
     pub directory: PathBuf,
-    /// The top of its repository.
+    /// The top directory of the repository that holds it.
     pub top: PathBuf,
     pub destination: Option<String>,
     pub settings: Settings,
@@ -30,24 +33,26 @@ pub struct RootKey {
     /// The declaring object's `spec`, as JSON.
     spec: String,
     overrides: Vec<FileId>,
+    /// Nothing out of sight can add variables to `post_build`.
     has_all_variables: bool,
     destination: Option<String>,
 }
 
-/// What a tool's object asks for.
+/// What a Flux Kustomization or an Argo CD Application asks for, besides the directory.
 #[derive(Clone, Default)]
 pub struct Settings {
     /// Fields that the tool writes into the directory's kustomization.
     pub kustomization: Vec<Node>,
-    /// What it takes from a directory without a kustomization.
+    /// Which files the tool takes from a directory that has no kustomization.
     pub scan: Scan,
-    /// It scans the directory even if that has a kustomization.
+    /// The tool scans the directory even if it has a kustomization.
     pub ignores_kustomization: bool,
-    /// The other files that shape these settings: Argo CD's overrides, and those that a generator read.
+    /// The other files that shape these settings: Argo CD's overrides, and those that a generator
+    /// read.
     pub overrides: Vec<FileId>,
-    /// Why an override was not read.
+    /// Why one of the override files could not be read.
     pub unread: Vec<Unrendered>,
-    /// For objects that name none.
+    /// The namespace for objects that name none.
     pub default_namespace: Option<Node>,
     pub post_build: Option<Node>,
     /// Nothing out of sight may add to `post_build`.
@@ -59,23 +64,27 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// Both tools have this option, under the same name.
+    /// Drops the components that do not exist, if `ignoreMissingComponents` is set. Both tools have
+    /// that option.
     pub fn without_missing_components(
         mut self,
         store: &Store,
         directory: &Path,
         options: &Node,
     ) -> Settings {
-        let is_there = |it: &Node| {
-            it.as_str()
+        let is_there = |component: &Node| {
+            component
+                .as_str()
                 .is_none_or(|path| store.file_system().exists(&paths::resolve(directory, path)))
         };
         if options.is_true_at("ignoreMissingComponents") {
             let lists = self
                 .kustomization
                 .iter_mut()
-                .filter(|it| it.key == "components");
-            lists.for_each(|list| list.edit_children(|items| items.retain(is_there)));
+                .filter(|field| field.key == "components");
+            for list in lists {
+                list.edit_children(|items| items.retain(is_there));
+            }
         }
         self
     }
@@ -99,7 +108,7 @@ impl GitOpsRoot {
         }
     }
 
-    /// Where it is declared.
+    /// Gives the position of the object that declares it.
     pub fn span(&self) -> Span {
         self.declared_by.origin()
     }
@@ -112,7 +121,8 @@ impl GitOpsRoot {
         self.settings.has_chart
     }
 
-    /// The kustomization that the tool builds, and the files that its scan leaves out.
+    /// Gives the kustomization that the tool builds, and the files that its scan of the directory
+    /// leaves out.
     pub fn kustomization(&self, store: &Store, tree: &FileTree) -> (Kustomization, Vec<FileId>) {
         let Settings {
             scan,
@@ -131,10 +141,9 @@ impl GitOpsRoot {
             kustomize::read_kustomization(store, id)
         });
         if !node.unknown {
-            self.settings
-                .kustomization
-                .iter()
-                .for_each(|field| add_field(&mut node, field));
+            for field in &self.settings.kustomization {
+                add_field(&mut node, field);
+            }
         }
         let mut kustomization = Kustomization::new(store, self.directory.clone(), file, node);
         let scanned = if file.is_none() {
@@ -147,10 +156,9 @@ impl GitOpsRoot {
             .node
             .at("spec.path")
             .map_or(self.span(), Node::head);
-        scanned
-            .taken
-            .iter()
-            .for_each(|path| kustomization.list(store, path, cause));
+        for path in &scanned.taken {
+            kustomization.list(store, path, cause);
+        }
         kustomization.is_plain = file.is_none() && matches!(scan, Scan::Argo { .. });
         kustomization.instructions.extend(overrides);
         // The declaring object can patch the directory, or fill in its variables.
@@ -159,7 +167,8 @@ impl GitOpsRoot {
         (kustomization, scanned.excluded)
     }
 
-    /// What the tool does to kustomize's output.
+    /// Does to kustomize's output what the tool does: fills in variables, and adds common metadata
+    /// and a namespace.
     pub fn finish(&self, objects: &mut [Object]) {
         for object in objects {
             if let Some(post_build) = &self.settings.post_build {
@@ -169,9 +178,10 @@ impl GitOpsRoot {
                 let own = object
                     .node
                     .entry_mut("metadata")
-                    .and_then(|it| it.map_under(&common.key, common.head()));
-                own.into_iter()
-                    .for_each(|own| common.entries().for_each(|it| own.set(it.clone())));
+                    .and_then(|metadata| metadata.map_under(&common.key, common.head()));
+                if let Some(own) = own {
+                    copy_entries(common, own);
+                }
             }
             if let Some(namespace) = &self.settings.default_namespace
                 && object.namespace().is_none()
@@ -182,32 +192,43 @@ impl GitOpsRoot {
     }
 }
 
-/// Lists and maps are added to, and an image that is there already is changed.
+/// Writes one of the tool's settings into a kustomization. A list or a map that is there already is
+/// added to.
 fn add_field(kustomization: &mut Node, field: &Node) {
-    match kustomization
+    let existing = kustomization
         .entry_mut(&field.key)
-        .filter(|it| it.is_collection())
-    {
+        .filter(|existing| existing.is_collection());
+    match existing {
         _ if field.text() == Some("") => {}
-        Some(map) if map.is_map() => field.entries().for_each(|it| map.set(it.clone())),
-        Some(list) => list.edit_children(|items| {
-            for new in field.children() {
-                let is_same = |it: &&mut Node| it.str_at("name") == new.str_at("name");
-                match items
-                    .iter_mut()
-                    .take_while(|_| field.key == "images")
-                    .find(is_same)
-                {
-                    Some(old) => {
-                        if new.get("newTag").or(new.get("digest")).is_some() {
-                            ["newTag", "digest"].iter().for_each(|key| old.remove(key));
-                        }
-                        new.entries().for_each(|it| old.set(it.clone()));
-                    }
-                    None => items.push(new.clone()),
-                }
+        Some(map) if map.is_map() => copy_entries(field, map),
+        Some(images) if field.key == "images" => images.edit_children(|images| {
+            for image in field.children() {
+                add_image(images, image);
             }
         }),
+        Some(list) => list.edit_children(|items| items.extend(field.children().iter().cloned())),
         None => kustomization.set(field.clone()),
+    }
+}
+
+/// Changes the entry with the same image name if there is one.
+fn add_image(images: &mut Vec<Node>, new: &Node) {
+    let Some(old) = images
+        .iter_mut()
+        .find(|image| image.str_at("name") == new.str_at("name"))
+    else {
+        images.push(new.clone());
+        return;
+    };
+    if new.get("newTag").or(new.get("digest")).is_some() {
+        old.remove("newTag");
+        old.remove("digest");
+    }
+    copy_entries(new, old);
+}
+
+fn copy_entries(from: &Node, to: &mut Node) {
+    for entry in from.entries() {
+        to.set(entry.clone());
     }
 }

@@ -1,10 +1,12 @@
-//! Defines the unit: a set of objects that reaches a cluster in one piece, such as a kustomize root or a Helm release.
+//! Defines the unit: a set of objects that reaches a cluster in one piece, such as a kustomize root
+//! or a Helm release.
 
 mod applier;
 mod cluster_paths;
 mod destination;
 mod gitops_root;
 mod hidden;
+mod readers;
 mod release;
 mod rendering;
 mod scan;

@@ -1,4 +1,4 @@
-//! A release of a chart, with who deploys it and where.
+//! Describes a release of a chart together with who deploys it, and where.
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -13,23 +13,25 @@ use crate::yaml::Node;
 #[derive(Clone)]
 pub struct DeployedRelease {
     pub release: Release,
-    /// What tells it from the chart's other releases: `HelmRelease shop/web` or `values-prod.yaml`.
+    /// What tells this release from the chart's others, such as `HelmRelease shop/web` or
+    /// `values-prod.yaml`.
     pub title: String,
     /// The HelmRelease or the Application.
     pub declared_by: Option<Object>,
     /// The other files that shape its declaration, such as the one that a git generator read.
     pub declaring_files: Vec<FileId>,
-    /// That of the unit that declares it, or else the chart's.
+    /// The directory of the unit that declares the release, or else that of the chart.
     pub directory: PathBuf,
     /// The cluster that its declaration names.
     pub destination: Option<String>,
-    /// The guesses that it rests on: for each chart's `Chart.yaml`, the values file that was guessed.
+    /// The guesses that the release rests on. Each is a chart's `Chart.yaml` with the values file
+    /// that was guessed for it.
     pub guesses: Vec<(FileId, Option<FileId>)>,
     /// Flux's `postRenderers`, each a kustomization.
     pub post_renderers: Vec<Node>,
-    /// With `--helm`: its output for each template.
+    /// What the `helm` program printed for each template, if `--helm` was given.
     pub helm_output: Option<Vec<FileId>>,
-    /// Units are planned several times, and a release is rendered once.
+    /// The output is kept here, because units are made anew in each round of planning.
     rendered: OnceLock<Rendered>,
 }
 
@@ -99,7 +101,7 @@ impl DeployedRelease {
         }
     }
 
-    /// The template that was switched on for it, if it is no real release.
+    /// Gives the template that this release was made up to switch on, or `None` for a real release.
     pub fn explored_template(&self) -> Option<FileId> {
         if let Basis::Explored { template, .. } = self.release.basis {
             Some(template)
@@ -108,24 +110,28 @@ impl DeployedRelease {
         }
     }
 
-    /// Whether no declaration says where it goes.
+    /// Tells whether nothing says which namespace or cluster the release goes to.
     pub fn is_unplaced(&self) -> bool {
         self.declared_by.is_none() && self.release.namespace.is_none()
     }
 
-    /// Whether the two rest on different guesses about one chart, so that they are never in one cluster.
+    /// Tells whether the two releases rest on different guesses about one chart, so that they are
+    /// never in one cluster.
     pub fn excludes(&self, other: &DeployedRelease) -> bool {
         let is_other_guess = |(chart, values): &_| {
             other
                 .guesses
                 .iter()
-                .any(|(it, theirs)| it == chart && theirs != values)
+                .any(|(their_chart, theirs)| their_chart == chart && theirs != values)
         };
         self.guesses.iter().any(is_other_guess)
     }
 
     pub fn files(&self) -> impl Iterator<Item = FileId> {
-        let declaration = self.declared_by.iter().map(|it| it.origin().file);
+        let declaration = self
+            .declared_by
+            .iter()
+            .map(|declaration| declaration.origin().file);
         self.release
             .file_ids()
             .chain(declaration)
@@ -136,7 +142,7 @@ impl DeployedRelease {
         let declaration = self
             .declared_by
             .iter()
-            .map(|it| store.file(it.origin().file).mentions())
+            .map(|declaration| store.file(declaration.origin().file).mentions())
             .collect::<Mentions>();
         self.release.mentions(store) | (declaration - Mentions::GITOPS)
     }
@@ -147,8 +153,8 @@ impl Renderer for DeployedRelease {
         let render = || {
             self.post_renderers
                 .iter()
-                .fold(self.release.render(store), |rendered, it| {
-                    kustomize::post_render(store, it, rendered)
+                .fold(self.release.render(store), |rendered, post_renderer| {
+                    kustomize::post_render(store, post_renderer, rendered)
                 })
         };
         self.rendered.get_or_init(render).clone()

@@ -9,58 +9,68 @@ use crate::source::Span;
 
 impl Unit {
     pub fn render(&self, store: &Store, graph: &KustomizationGraph, evidence: &Evidence) {
-        self.output.get_or_init(|| {
-            let mut passed_over = Vec::new();
-            let mut rendered = self.with_renderer(graph, |renderer| renderer.render(store));
-            match &self.kind {
-                UnitKind::GitOps(source) => source.finish(&mut rendered.objects),
-                UnitKind::Component => rendered
-                    .objects
-                    .iter_mut()
-                    .for_each(|object| object.uncertain = true),
-                UnitKind::LeftOut { .. } | UnitKind::Loose => rendered.objects.retain(|object| {
-                    let passed = evidence.passed_over(store, object, self.is_left_out());
-                    let is_kept = passed.is_none();
-                    passed_over.extend(passed);
-                    is_kept
-                }),
-                _ => {}
-            }
-            rendered.unrendered.extend(
-                self.enclosing_chart(store)
-                    .map(|span| Unrendered::new(Cause::BesideChart, span)),
-            );
-            let charts = rendered
-                .objects
-                .iter()
-                .filter(|object| installs_chart(object));
-            rendered.unrendered.extend(
-                charts.map(|release| Unrendered::new(Cause::InstallsChart, release.node.head())),
-            );
-            let graphs = rendered
-                .objects
-                .iter()
-                .filter(|object| object.kind == Kind::ResourceGraph);
-            Output {
-                templated: graphs
-                    .map(|graph| self.part(UnitKind::Graph, kro::Graph(graph).render(store)))
-                    .collect(),
-                deleted: self.of_deleted(std::mem::take(&mut rendered.deleted)),
-                rendered,
-                passed_over,
-            }
-        });
+        self.output
+            .get_or_init(|| self.make_output(store, graph, evidence));
     }
 
-    /// The chart that is deployed with it: another source of its Application, or the one that it is part of.
+    fn make_output(
+        &self,
+        store: &Store,
+        graph: &KustomizationGraph,
+        evidence: &Evidence,
+    ) -> Output {
+        let mut rendered = self.with_renderer(graph, |renderer| renderer.render(store));
+        let mut passed_over = Vec::new();
+        match &self.kind {
+            UnitKind::GitOps(root) => root.finish(&mut rendered.objects),
+            UnitKind::Component => {
+                // Whoever uses the Component may patch any of its objects.
+                for object in &mut rendered.objects {
+                    object.uncertain = true;
+                }
+            }
+            UnitKind::LeftOut { .. } | UnitKind::Loose => rendered.objects.retain(|object| {
+                let passed = evidence.passed_over(store, object, self.is_left_out());
+                let is_kept = passed.is_none();
+                passed_over.extend(passed);
+                is_kept
+            }),
+            _ => {}
+        }
+        if let Some(chart) = self.enclosing_chart(store) {
+            rendered
+                .unrendered
+                .push(Unrendered::new(Cause::BesideChart, chart));
+        }
+        let mut templated = Vec::new();
+        for object in &rendered.objects {
+            if installs_chart(object) {
+                rendered
+                    .unrendered
+                    .push(Unrendered::new(Cause::InstallsChart, object.node.head()));
+            } else if object.kind == Kind::ResourceGraph {
+                templated.push(self.part(UnitKind::Graph, kro::Graph(object).render(store)));
+            }
+        }
+        let deleted = self.of_deleted(std::mem::take(&mut rendered.deleted));
+        Output {
+            rendered,
+            passed_over,
+            templated,
+            deleted,
+        }
+    }
+
+    /// Finds a chart that is deployed with the unit: another source of the same Application, or the
+    /// chart whose `templates` folder holds the unit.
     fn enclosing_chart(&self, store: &Store) -> Option<Span> {
         match &self.kind {
-            UnitKind::GitOps(source) => source.has_chart().then_some(source.span()),
+            UnitKind::GitOps(root) => root.has_chart().then_some(root.span()),
             UnitKind::Loose => {
                 let templates = self
                     .directory
                     .ancestors()
-                    .find(|it| it.ends_with("templates"))?;
+                    .find(|ancestor| ancestor.ends_with("templates"))?;
                 Some(Span::new(
                     store.find(&templates.with_file_name("Chart.yaml"))?,
                     0..0,
@@ -70,29 +80,28 @@ impl Unit {
         }
     }
 
-    /// An overlay that deletes an object may leave it without the patches that would complete it. So it is checked
-    /// like a file that is left out, and never against its neighbours.
+    /// Makes a unit of the autoscalers that an overlay deletes. The overlay may have left them
+    /// without the patches that would complete them, so they are checked like a file that is left
+    /// out, and never against their neighbours.
     fn of_deleted(&self, mut objects: Vec<Object>) -> Option<Box<Unit>> {
+        if objects.is_empty() {
+            return None;
+        }
         for object in &mut objects {
             object.uncertain = true;
         }
-        let kind = || UnitKind::LeftOut {
+        let kind = UnitKind::LeftOut {
             siblings: [].into(),
             kustomization: None,
         };
-        (!objects.is_empty()).then(|| {
-            self.part(
-                kind(),
-                Rendered {
-                    objects,
-                    ..Rendered::default()
-                },
-            )
-            .into()
-        })
+        let rendered = Rendered {
+            objects,
+            ..Rendered::default()
+        };
+        Some(Box::new(self.part(kind, rendered)))
     }
 
-    /// A unit for objects that lie within this one, and that are not applied with it.
+    /// Makes a unit for objects that lie within this one, and that are not applied with it.
     fn part(&self, kind: UnitKind, rendered: Rendered) -> Unit {
         let input = UnitInput::Files(PlainFiles {
             files: Vec::new(),

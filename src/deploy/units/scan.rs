@@ -1,4 +1,4 @@
-//! The files that Flux and Argo CD take from a directory when no kustomization lists them.
+//! Lists the files that Flux and Argo CD take from a directory that has no kustomization.
 
 use std::path::Path;
 
@@ -10,15 +10,16 @@ use crate::source::{FileId, FileType, ignore_rules, paths};
 
 const ARGO_SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 const FLUX_IGNORE_FILE: &str = ".sourceignore";
-/// What Flux leaves out of a source that has no `ignore` of its own, as far as it is YAML.
+/// The folders and YAML files that Flux leaves out of a source that has no `ignore` of its own.
 const FLUX_IGNORED: &str = ".github/\n.circleci/\n.travis.yml\n.gitlab-ci.yml\nappveyor.yml\n.drone.yml\n\
     cloudbuild.yaml\ncodeship-services.yml\ncodeship-steps.yml\n.goreleaser.yml\n.sops.yaml\n.flux.yaml";
 
 #[derive(Clone)]
 pub enum Scan {
-    /// Every YAML file below the directory, and each kustomization there in place of its own files.
+    /// Flux takes every YAML file below the directory. Where a folder has a kustomization, it takes
+    /// that in place of the folder's files.
     Flux { ignored: Option<String> },
-    /// Plain files, whatever lies beside them.
+    /// Argo CD takes plain files, even those that lie beside a kustomization.
     Argo {
         recurses: bool,
         include: Option<String>,
@@ -28,7 +29,7 @@ pub enum Scan {
 
 #[derive(Default)]
 pub struct Scanned<'a> {
-    /// Files, and directories with a kustomization.
+    /// The files that are taken, and the directories whose kustomization is.
     pub taken: Vec<&'a Path>,
     pub excluded: Vec<FileId>,
 }
@@ -68,7 +69,7 @@ impl Scan {
                         let path = store.path(id);
                         !path
                             .extension()
-                            .is_some_and(|it| it.eq_ignore_ascii_case("json"))
+                            .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
                             && !ignores.cover(path)
                     };
                     match folder.kustomization.filter(|&id| is_taken(id)) {
@@ -82,15 +83,14 @@ impl Scan {
                 include,
                 exclude,
             } => {
-                let compiled = |glob: &String| Glob::new(glob).ok().map(|it| it.compile_matcher());
-                let (include, exclude) = (
-                    include.as_ref().map(compiled),
-                    exclude.as_ref().map(compiled),
-                );
+                let compiled =
+                    |glob: &String| Glob::new(glob).ok().map(|parsed| parsed.compile_matcher());
+                let include = include.as_ref().map(compiled);
+                let exclude = exclude.as_ref().map(compiled);
                 let is_taken = |id: FileId| {
                     let name = paths::display(store.path(id), directory);
                     let matches = |glob: &Option<GlobMatcher>| {
-                        glob.as_ref().is_some_and(|it| it.is_match(&name))
+                        glob.as_ref().is_some_and(|matcher| matcher.is_match(&name))
                     };
                     include.as_ref().is_none_or(matches)
                         && !exclude.as_ref().is_some_and(matches)
@@ -99,8 +99,10 @@ impl Scan {
                 let folders = tree
                     .subtree(directory)
                     .iter()
-                    .take_while(|it| *recurses || it.path == directory);
-                folders.for_each(|folder| scanned.add(store, &folder.files, is_taken));
+                    .take_while(|folder| *recurses || folder.path == directory);
+                for folder in folders {
+                    scanned.add(store, &folder.files, is_taken);
+                }
             }
         }
         scanned
@@ -149,11 +151,12 @@ impl<'a> FluxIgnores<'a> {
     }
 
     fn enter(&mut self, directory: &'a Path) {
-        self.files.retain(|(it, _)| directory.starts_with(it));
-        let known = self.files.last().map(|(it, _)| *it);
+        self.files
+            .retain(|(entered, _)| directory.starts_with(entered));
+        let known = self.files.last().map(|(entered, _)| *entered);
         let new: Vec<_> = directory
             .ancestors()
-            .take_while(|it| it.starts_with(self.top) && Some(*it) != known)
+            .take_while(|ancestor| ancestor.starts_with(self.top) && Some(*ancestor) != known)
             .collect();
         for directory in new.into_iter().rev() {
             let text = self
@@ -161,12 +164,15 @@ impl<'a> FluxIgnores<'a> {
                 .file_system()
                 .read_text(&directory.join(FLUX_IGNORE_FILE))
                 .ok();
-            self.files
-                .push((directory, text.map(|it| ignore_rules(directory, &it))));
+            self.files.push((
+                directory,
+                text.map(|patterns| ignore_rules(directory, &patterns)),
+            ));
         }
     }
 
-    /// The source's own rules win over the files, and those over Flux's defaults.
+    /// Tells whether Flux ignores the file. The source's own rules win over `.sourceignore` files,
+    /// and those win over Flux's defaults.
     fn cover(&self, file: &Path) -> bool {
         let of_source = self
             .of_source
@@ -177,8 +183,8 @@ impl<'a> FluxIgnores<'a> {
             .rev()
             .filter_map(|(_, rules)| rules.as_ref());
         let of_files = rules
-            .map(|it| it.matched_path_or_any_parents(file, false))
-            .find(|it| !it.is_none());
+            .map(|patterns| patterns.matched_path_or_any_parents(file, false))
+            .find(|verdict| !verdict.is_none());
         of_files
             .filter(|_| of_source.is_none() || !self.has_own_rules)
             .unwrap_or(of_source)

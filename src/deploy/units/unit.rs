@@ -1,4 +1,7 @@
-//! Objects that reach a cluster in one piece.
+//! Defines a unit: a set of objects that reaches a cluster in one piece.
+//!
+//! A unit is rendered only when something asks for it. Until then, the accessors for its output
+//! give nothing.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -16,8 +19,9 @@ use crate::yaml::Node;
 pub struct Unit {
     pub directory: PathBuf,
     pub kind: UnitKind,
+    /// What the words of the unit's files say that it may hold. This is known without rendering.
     pub mentions: Mentions,
-    /// Its place among the workspace's units, which are sorted by directory.
+    /// The unit's index among the workspace's units, which are sorted by directory.
     pub position: usize,
     pub input: UnitInput,
     pub(super) output: OnceLock<Output>,
@@ -28,14 +32,17 @@ pub enum UnitKind {
     Root,
     /// What a Flux Kustomization or an Argo CD Application deploys.
     GitOps(Arc<GitOpsRoot>),
+    /// The files of one directory that has no kustomization.
     Loose,
-    /// A file that is not deployed with those beside it: nothing lists it though they are listed, or it is a test's.
+    /// A file that is not deployed with those beside it, because they are listed somewhere and it
+    /// is not, or because it belongs to a test.
     LeftOut {
         siblings: Arc<[FileId]>,
         kustomization: Option<FileId>,
     },
     /// A kustomize Component that nothing in sight uses.
     Component,
+    /// All that came in on standard input.
     Stream,
     /// A local chart as it is written. It has no objects, and may install the VPA as a dependency.
     Chart(FileId),
@@ -114,15 +121,16 @@ impl Unit {
         }
     }
 
-    /// The files that declare it, or its chart and its values.
+    /// Gives the files that declare the unit. For a release, these include the chart and its
+    /// values.
     pub fn declaring_files(&self) -> impl Iterator<Item = FileId> {
         let own = match &self.kind {
-            UnitKind::GitOps(source) => Some(source.span().file),
+            UnitKind::GitOps(root) => Some(root.span().file),
             UnitKind::Chart(chart) => Some(*chart),
             _ => None,
         };
-        let overrides = if let UnitKind::GitOps(source) = &self.kind {
-            &source.settings.overrides[..]
+        let overrides = if let UnitKind::GitOps(root) = &self.kind {
+            &root.settings.overrides[..]
         } else {
             &[]
         };
@@ -139,29 +147,31 @@ impl Unit {
         }
     }
 
-    /// Drops what was rendered.
+    /// Drops the unit's output, so that it is rendered again when next needed.
     pub fn reset(&mut self) {
         self.output.take();
     }
 
     pub(super) fn rendered(&self) -> Option<&Rendered> {
-        self.output.get().map(|it| &it.rendered)
+        self.output.get().map(|output| &output.rendered)
     }
 
     pub fn releases(&self) -> &[Arc<RenderedRelease>] {
-        self.rendered().map_or(&[], |it| &it.releases)
+        self.rendered().map_or(&[], |rendered| &rendered.releases)
     }
 
     pub fn build_errors(&self) -> &[BuildError] {
-        self.rendered().map_or(&[], |it| &it.build_errors)
+        self.rendered()
+            .map_or(&[], |rendered| &rendered.build_errors)
     }
 
-    /// The documents that are no objects for a cluster.
+    /// Gives the documents that were left out because they are not meant for a cluster.
     pub fn passed_over(&self) -> &[PassedOver] {
-        self.output.get().map_or(&[], |it| &it.passed_over)
+        self.output.get().map_or(&[], |output| &output.passed_over)
     }
 
-    /// Whether a tool or a pipe takes its objects to a cluster, so that none can be anything else.
+    /// Tells whether a tool or a pipe takes the unit's objects to a cluster, so that none can be
+    /// test data or a patch.
     pub fn is_applied(&self) -> bool {
         !matches!(self.kind, UnitKind::Loose | UnitKind::LeftOut { .. })
     }
@@ -170,8 +180,9 @@ impl Unit {
         matches!(self.kind, UnitKind::LeftOut { .. })
     }
 
+    /// Gives the `configMapGenerator` and `secretGenerator` entries of the unit's kustomizations.
     pub fn generators(&self) -> &[Node] {
-        self.rendered().map_or(&[], |it| &it.generators)
+        self.rendered().map_or(&[], |rendered| &rendered.generators)
     }
 
     pub fn release(&self) -> Option<&DeployedRelease> {
@@ -182,34 +193,38 @@ impl Unit {
         }
     }
 
-    /// Whether both are releases of one chart.
+    /// Tells whether both units are releases of one chart.
     pub fn has_chart_of(&self, other: &Unit) -> bool {
         self.release()
             .zip(other.release())
-            .is_some_and(|(a, b)| Arc::ptr_eq(&a.release.chart, &b.release.chart))
+            .is_some_and(|(own, theirs)| Arc::ptr_eq(&own.release.chart, &theirs.release.chart))
     }
 
-    /// Whether it was made up to check a template that no release renders.
+    /// Tells whether the unit was made up to check a template that no real release renders.
     pub fn is_explored(&self) -> bool {
         self.release()
-            .is_some_and(|it| it.explored_template().is_some())
+            .is_some_and(|release| release.explored_template().is_some())
     }
 
-    /// Whether its text comes out of a pipe or out of `helm`, so that all of it is meant for a cluster.
+    /// Tells whether the unit's text comes out of a pipe or out of `helm`, so that all of it is
+    /// meant for a cluster.
     pub fn is_stream(&self) -> bool {
         matches!(self.kind, UnitKind::Stream)
-            || self.release().is_some_and(|it| it.helm_output.is_some())
+            || self
+                .release()
+                .is_some_and(|release| release.helm_output.is_some())
     }
 
     pub fn helm_charts(&self) -> &[Node] {
-        self.rendered().map_or(&[], |it| &it.helm_charts)
+        self.rendered()
+            .map_or(&[], |rendered| &rendered.helm_charts)
     }
 
     /// Parses the files that rendering put off, and gives their objects.
     pub fn deferred_objects<'a>(&'a self, store: &'a Store) -> impl Iterator<Item = &'a Object> {
         self.rendered()
             .into_iter()
-            .flat_map(|it| &it.deferred)
+            .flat_map(|rendered| &rendered.deferred)
             .flat_map(|&id| &store.file(id).content().objects)
     }
 
@@ -219,7 +234,7 @@ impl Unit {
             is_background: self
                 .release()
                 .and_then(DeployedRelease::explored_template)
-                .is_some_and(|it| it != object.origin().file),
+                .is_some_and(|template| template != object.origin().file),
             is_in_unused_component: matches!(self.kind, UnitKind::Component),
             has_crd,
         }
@@ -229,12 +244,12 @@ impl Unit {
         self.output.get().is_some()
     }
 
-    /// Empty until the unit is rendered.
+    /// Gives the rendered objects. There are none until the unit is rendered.
     pub fn objects(&self) -> &[Object] {
-        self.rendered().map_or(&[], |it| &it.objects)
+        self.rendered().map_or(&[], |rendered| &rendered.objects)
     }
 
-    /// The start of its first loose file.
+    /// Gives the start of the unit's first file, for a finding that has no better position.
     pub fn start(&self) -> Span {
         let first = if let UnitInput::Files(plain) = &self.input {
             plain.files.first().copied()
@@ -245,10 +260,10 @@ impl Unit {
     }
 
     pub fn unrendered(&self) -> &[Unrendered] {
-        self.rendered().map_or(&[], |it| &it.unrendered)
+        self.rendered().map_or(&[], |rendered| &rendered.unrendered)
     }
 
-    /// The autoscalers that the unit's patches delete.
+    /// Gives the autoscalers that the unit's patches delete, as a unit of their own.
     pub fn deleted(&self) -> Option<&Unit> {
         self.output.get()?.deleted.as_deref()
     }
@@ -263,7 +278,7 @@ impl Unit {
         )
     }
 
-    /// Whether the unit's objects can meet those of another unit.
+    /// Tells whether the unit's objects can be together with those of another unit.
     pub fn is_deployed(&self) -> bool {
         matches!(
             self.kind,
@@ -275,7 +290,7 @@ impl Unit {
         ) && !self.is_explored()
     }
 
-    /// Whether a finding names it among the roots in which it holds.
+    /// Tells whether a finding lists this unit among the roots in which it holds.
     pub fn is_root(&self) -> bool {
         matches!(
             self.kind,
@@ -286,13 +301,13 @@ impl Unit {
     pub fn title(&self, base: &Path) -> String {
         let directory = paths::display(&self.directory, base);
         match &self.kind {
-            UnitKind::GitOps(source) => format!("{directory} ({})", source.title),
-            UnitKind::Release(it) => {
-                let chart = paths::display(&it.release.chart.files.directory, base);
-                if it.title.is_empty() {
+            UnitKind::GitOps(root) => format!("{directory} ({})", root.title),
+            UnitKind::Release(deployed) => {
+                let chart = paths::display(&deployed.release.chart.files.directory, base);
+                if deployed.title.is_empty() {
                     chart
                 } else {
-                    format!("{chart} ({})", it.title)
+                    format!("{chart} ({})", deployed.title)
                 }
             }
             _ => directory,

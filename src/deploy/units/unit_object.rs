@@ -1,4 +1,4 @@
-//! An object's place among the others.
+//! Pairs an object with its unit, and says in which scopes other objects can find it.
 
 use super::unit::{Unit, UnitKind};
 use crate::load::Store;
@@ -10,15 +10,16 @@ use crate::yaml::is_placeholder;
 pub struct UnitObject<'a> {
     pub object: &'a Object,
     pub unit: &'a Unit,
-    /// Its place in the unit, which is the order of applying.
+    /// The object's index in the unit, which is the order of applying.
     pub order: usize,
 }
 
+/// The part of the workspace that a search covers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum IndexScope<'a> {
-    /// The address of a unit.
+    /// One unit, known by its address in memory.
     Unit(usize),
-    /// `None` for the objects of loose files that name none.
+    /// One namespace of all deployed units. `None` stands for the objects that name no namespace.
     Namespace(Option<&'a str>),
     Workspace,
 }
@@ -35,7 +36,8 @@ impl<'a> UnitObject<'a> {
             })
     }
 
-    /// The objects of the files whose parse was put off. They are numbered after the others.
+    /// Parses the files that the prefilter has put off, and gives their objects. They are numbered
+    /// after the others.
     pub fn deferred_in(unit: &'a Unit, store: &'a Store) -> impl Iterator<Item = UnitObject<'a>> {
         unit.deferred_objects(store)
             .zip(unit.objects().len()..)
@@ -66,7 +68,8 @@ impl<'a> UnitObject<'a> {
         IndexScope::Unit(std::ptr::from_ref(self.unit).addr())
     }
 
-    /// The scope in which the object meets those of other units.
+    /// Gives the scope in which the object can be together with those of other units, if there is
+    /// one.
     pub fn shared_scope(&self) -> Option<IndexScope<'a>> {
         match self.object.namespace() {
             _ if !self.unit.is_deployed() => None,
@@ -77,8 +80,14 @@ impl<'a> UnitObject<'a> {
             {
                 Some(IndexScope::Namespace(Some("")))
             }
-            // Templates are told `default` where nothing states a namespace.
-            None | Some("default") if self.unit.release().is_some_and(|it| it.is_unplaced()) => {
+            // A chart's templates get `default` as the namespace where nothing states one, so it
+            // proves nothing.
+            None | Some("default")
+                if self
+                    .unit
+                    .release()
+                    .is_some_and(|release| release.is_unplaced()) =>
+            {
                 None
             }
             Some(namespace) => {

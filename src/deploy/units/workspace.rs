@@ -1,13 +1,13 @@
-//! Holds the units of one directory tree or stream, and renders each only when something asks for it.
+//! Holds the units of one directory tree or stream, and renders each only when something asks for
+//! it.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::applier::Applier;
 use super::release::DeployedRelease;
 use super::unit::{Unit, UnitInput, UnitKind};
 use crate::config::Version;
@@ -16,19 +16,20 @@ use crate::model::{KindRole, Object};
 use crate::render::helm::{ChartLibrary, Release};
 use crate::render::kustomize::KustomizationGraph;
 use crate::render::{FilesRead, Unrendered, helm};
-use crate::source::{FileId, Span};
+use crate::source::FileId;
 use crate::yaml::Threads;
 
 #[derive(Default)]
 pub struct Workspace {
     pub units: Vec<Unit>,
-    /// What is declared or written in the tree, and gives no unit.
+    /// Why something that is declared or written in the tree gives no unit.
     pub unread: Vec<Unrendered>,
     /// For each release of a chart that is not in sight, the file that declares it.
     pub remote_releases: Vec<FileId>,
     /// The charts that the user names and that could not be rendered, each with the reason.
     pub failures: BTreeMap<PathBuf, String>,
-    /// The files whose words may state a setting of the cluster, whether they hold an object or not.
+    /// The files whose words may state a setting of the cluster, whether they hold an object or
+    /// not.
     pub with_settings: Vec<FileId>,
     pub graph: KustomizationGraph,
     pub evidence: Evidence,
@@ -47,7 +48,8 @@ impl Workspace {
         }
     }
 
-    /// Starts the workspace of a directory tree. `charts` is `None` if kustomizations must not render charts.
+    /// Starts the workspace of a directory tree. `charts` is `None` if kustomizations must not
+    /// render charts.
     pub fn without_units(
         store: &Store,
         tree: &FileTree,
@@ -77,15 +79,15 @@ impl Workspace {
         })
     }
 
-    /// The releases that are made from a file.
+    /// Gives the releases that a file is a part of, as a template, as values or as a declaration.
     pub fn releases_reading(&self, file: FileId) -> &[Arc<DeployedRelease>] {
         let by_file = self.releases_by_file.get_or_init(|| {
             let mut by_file: FxHashMap<_, Vec<_>> = FxHashMap::default();
             for unit in &self.units {
                 if let UnitKind::Release(release) = &unit.kind {
-                    release
-                        .files()
-                        .for_each(|id| by_file.entry(id).or_default().push(release.clone()));
+                    for id in release.files() {
+                        by_file.entry(id).or_default().push(release.clone());
+                    }
                 }
             }
             by_file
@@ -101,12 +103,13 @@ impl Workspace {
         })
     }
 
-    /// Renders on this thread.
+    /// Renders one unit on this thread.
     pub fn render(&self, store: &Store, unit: &Unit) {
         unit.render(store, &self.graph, &self.evidence);
     }
 
-    /// What shows that an object which lacks the field at `path` is a part of some object, and no mistake.
+    /// Looks for evidence that an object which lacks the field at `path` is only a patch for
+    /// another object, and so is no mistake.
     pub fn fragment_proof(
         &self,
         store: &Store,
@@ -114,18 +117,20 @@ impl Workspace {
         object: &Object,
         path: &str,
     ) -> Option<Proof> {
-        (!unit.is_applied()).then(|| {
-            self.evidence
-                .fragment_proof(store, object, unit.is_left_out(), path)
-        })?
+        if unit.is_applied() {
+            return None;
+        }
+        self.evidence
+            .fragment_proof(store, object, unit.is_left_out(), path)
     }
 
-    /// Whether a test only compares with the file.
+    /// Tells whether a test only compares its results with the file, and never applies it.
     pub fn is_expectation(&self, store: &Store, file: FileId) -> bool {
         self.evidence.is_expectation(store, file)
     }
 
-    /// Renders on all threads; not to be called from a parallel loop.
+    /// Renders the wanted units on all threads, and gives them. It must not be called from a
+    /// parallel loop.
     pub fn render_where(&self, store: &Store, is_wanted: impl Fn(&Unit) -> bool) -> Vec<&Unit> {
         let wanted: Vec<&Unit> = self.units.iter().filter(|unit| is_wanted(unit)).collect();
         let pending: Vec<&Unit> = wanted
@@ -144,14 +149,16 @@ impl Workspace {
                 .into_iter()
                 .map(|id| store.file(id));
             let (large, small): (Vec<_>, Vec<_>) = files.partition(|file| file.is_large());
-            large
-                .iter()
-                .for_each(|file| _ = file.content_in(detail, Threads::All));
-            small
-                .par_iter()
-                .with_min_len(8)
-                .for_each(|file| _ = file.content_in(detail, Threads::One));
+            // All threads share the documents of a large file, and each small file goes to one
+            // thread.
+            for file in large {
+                file.content_in(detail, Threads::All);
+            }
+            small.par_iter().with_min_len(8).for_each(|file| {
+                file.content_in(detail, Threads::One);
+            });
         }
+        // A release takes long enough to be a job of its own.
         let are_cheap = pending.iter().all(|unit| unit.release().is_none());
         pending
             .par_iter()
@@ -160,21 +167,24 @@ impl Workspace {
         wanted
     }
 
-    /// Each file that rendering these units reads, once.
+    /// Lists each file that rendering these units reads, once.
     pub fn files_of(&self, store: &Store, units: &[&Unit]) -> Vec<FileId> {
         let mut files = FilesRead::default();
-        units
-            .iter()
-            .for_each(|unit| unit.with_renderer(&self.graph, |it| it.add_files(store, &mut files)));
+        for unit in units {
+            unit.with_renderer(&self.graph, |renderer| {
+                renderer.add_files(store, &mut files)
+            });
+        }
         files.ids
     }
 
-    /// The files of the charts that kustomizations render.
+    /// Lists the files of the charts that kustomizations render.
     pub fn embedded_chart_files(&self) -> impl Iterator<Item = FileId> {
         self.graph.releases().flat_map(Release::file_ids)
     }
 
-    /// Every file that a unit reads, or that it seems to list where its text has a fault.
+    /// Lists every file that a unit reads. For a broken kustomization, these include the files that
+    /// it seems to list.
     pub fn files_behind(&self, store: &Store, unit: &Unit) -> Vec<FileId> {
         match &unit.input {
             UnitInput::Kustomization(index) => self.graph.files_behind(store, *index),
@@ -183,7 +193,7 @@ impl Workspace {
         }
     }
 
-    /// Whether a rendered unit has an autoscaler, or would have if it could be built.
+    /// Tells whether a rendered unit has an autoscaler, or would have one if it could be built.
     pub fn has_or_names_autoscaler(&self, store: &Store, unit: &Unit) -> bool {
         let names_one = |id: FileId| {
             let file = store.file(id);
@@ -195,102 +205,6 @@ impl Workspace {
             .iter()
             .any(|object| object.kind.scales_pods_or_nodes())
             || self.files_behind(store, unit).into_iter().any(names_one)
-    }
-
-    /// For each unit, whether it reads one of `files`. With `as_instructions`, only as a
-    /// kustomization, a patch or the like. What shapes a unit also shapes those that its objects declare.
-    pub fn readers(&self, files: &FxHashSet<FileId>, as_instructions: bool) -> Vec<bool> {
-        let mut readers = self.direct_readers(files, true);
-        self.add_declared_units(&mut readers);
-        if !as_instructions {
-            for (reads, directly) in readers.iter_mut().zip(self.direct_readers(files, false)) {
-                *reads |= directly;
-            }
-        }
-        readers
-    }
-
-    fn direct_readers(&self, files: &FxHashSet<FileId>, as_instructions: bool) -> Vec<bool> {
-        let is_read = self.graph.reading(files, as_instructions);
-        let reads = |unit: &Unit| {
-            unit.declaring_files().any(|id| files.contains(&id))
-                || match &unit.input {
-                    UnitInput::Kustomization(kustomization) => is_read[*kustomization],
-                    UnitInput::Release(_) => false,
-                    UnitInput::Files(own) => {
-                        !as_instructions && own.files.iter().any(|id| files.contains(id))
-                    }
-                }
-        };
-        self.units.iter().map(reads).collect()
-    }
-
-    /// Marks the units that the marked ones declare, and so on down.
-    fn add_declared_units(&self, is_marked: &mut [bool]) {
-        let declares =
-            |unit: &&Unit| is_marked[unit.position] && unit.mentions.contains(Mentions::GITOPS);
-        let mut pending: Vec<&Unit> = self.units.iter().filter(declares).collect();
-        if pending.is_empty() {
-            return;
-        }
-        // A release is known by the directory of its declaring unit too, since overlays share a HelmRelease's text.
-        let mut by_declaration: FxHashMap<(Span, Option<&Path>), Vec<&Unit>> = FxHashMap::default();
-        for unit in &self.units {
-            if let Some(Applier(declaration)) = Applier::of(unit) {
-                let directory = unit.release().map(|_| unit.directory.as_path());
-                by_declaration
-                    .entry((declaration.origin(), directory))
-                    .or_default()
-                    .push(unit);
-            }
-        }
-        while let Some(parent) = pending.pop() {
-            for object in parent
-                .objects()
-                .iter()
-                .filter(|it| it.kind.role() == Some(KindRole::GitOps))
-            {
-                for directory in [None, Some(parent.directory.as_path())] {
-                    for unit in by_declaration
-                        .remove(&(object.origin(), directory))
-                        .unwrap_or_default()
-                    {
-                        if !std::mem::replace(&mut is_marked[unit.position], true) {
-                            pending.push(unit);
-                        }
-                    }
-                }
-            }
-        }
-    }
-
-    /// Drops what was rendered from a file whose text has changed. False if the change may alter
-    /// the units themselves, so that the workspace must be made anew.
-    pub fn forget(&mut self, store: &Store, file: FileId) -> bool {
-        let files = FxHashSet::from_iter([file]);
-        let readers = self.readers(&files, false);
-        // A chart is loaded and parsed once, so a change to one needs a new workspace.
-        if self
-            .graph
-            .releases()
-            .flat_map(Release::file_ids)
-            .any(|id| id == file)
-        {
-            return false;
-        }
-        if self.evidence.depends_on(store, file) {
-            return false;
-        }
-        self.graph.forget(&files);
-        let affected = self
-            .units
-            .iter_mut()
-            .zip(readers)
-            .filter_map(|(unit, reads)| reads.then_some(unit));
-        affected.fold(true, |is_settled, unit| {
-            unit.reset();
-            is_settled && unit.release().is_none() && !unit.mentions.contains(Mentions::GITOPS)
-        })
     }
 }
 

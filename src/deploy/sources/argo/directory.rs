@@ -1,4 +1,5 @@
-//! An Argo CD Application.
+//! Reads a source of an Argo CD Application that names a directory: which tool renders it, and with
+//! which settings.
 
 use std::path::Path;
 
@@ -12,7 +13,8 @@ use crate::render::{Unrendered, kustomize};
 use crate::source::{FileId, KUSTOMIZATION_NAMES, LoadError};
 use crate::yaml::Node;
 
-/// One of the Application's `kustomize` options, as the field of a kustomization.
+/// Turns one of the Application's `kustomize` options into the field of a kustomization that does
+/// the same.
 fn as_field(option: &Node, options: &Node) -> Option<Node> {
     let built = |json, key| Some(Node::from_json(&json, option.span).under(key));
     match option.key.as_str() {
@@ -38,7 +40,7 @@ fn as_field(option: &Node, options: &Node) -> Option<Node> {
     }
 }
 
-/// `[old=]new[:tag]`, or with `@digest`.
+/// Turns `[old=]new[:tag][@digest]` into an entry of a kustomization's `images`.
 fn image(text: &str) -> serde_json::Value {
     let (old, new) = text
         .split_once('=')
@@ -61,31 +63,36 @@ pub enum Tool {
 }
 
 impl Tool {
-    /// Without a setting for any tool, the directory's files decide.
+    /// Picks the tool that the source has settings for. Without any, the directory's files decide.
     pub fn of(store: &Store, source: &Node, directory: &Path) -> Tool {
         let states = |key| states(source, key);
         let has = |name| store.file_system().has_file(&directory.join(name));
-        match () {
-            () if source.get("plugin").is_some() => Tool::Plugin,
-            () if states("helm") => Tool::Helm,
-            () if states("directory") => Tool::Directory,
-            () if states("kustomize") || KUSTOMIZATION_NAMES.into_iter().any(has) => {
-                Tool::Kustomize
-            }
-            () if has("Chart.yaml") => Tool::Helm,
-            () => Tool::Directory,
+        if source.get("plugin").is_some() {
+            Tool::Plugin
+        } else if states("helm") {
+            Tool::Helm
+        } else if states("directory") {
+            Tool::Directory
+        } else if states("kustomize") || KUSTOMIZATION_NAMES.into_iter().any(has) {
+            Tool::Kustomize
+        } else if has("Chart.yaml") {
+            Tool::Helm
+        } else {
+            Tool::Directory
         }
     }
 }
 
-/// Every repository has a top, so `.` does not say that this one is meant.
+/// Gives the source's path, unless that is the top. Every repository has a top, so `.` does not
+/// show that this repository is meant.
 pub fn path(source: &Node) -> Option<&str> {
     source
         .str_at("path")
         .filter(|path| !path.trim_matches(['.', '/']).is_empty())
 }
 
-/// The source with the override files of its directory merged into it, and those files.
+/// Merges the directory's `.argocd-source*.yaml` files into the source. Also gives each of those
+/// files, or why it cannot be read.
 pub fn with_overrides(
     store: &Store,
     application: &Object,
@@ -113,13 +120,13 @@ pub fn with_overrides(
         .iter()
         .flatten()
         .filter_map(|&id| store.file(id).root())
-        .filter(|it| it.is_map());
+        .filter(|root| root.is_map());
     let merge =
         |source: Node, patch| kustomize::merged(Some(&source), patch, false).unwrap_or(source);
     (patches.fold(source.clone(), merge), files)
 }
 
-/// `None` for a chart or a plugin.
+/// Gives `None` if the source is rendered by Helm or by a plugin.
 pub fn settings(
     store: &Store,
     application: &Object,
@@ -128,7 +135,7 @@ pub fn settings(
 ) -> Option<Settings> {
     let (source, overrides) = with_overrides(store, application, source, directory);
     let tool = Some(Tool::of(store, &source, directory))
-        .filter(|it| matches!(it, Tool::Kustomize | Tool::Directory))?;
+        .filter(|tool| matches!(tool, Tool::Kustomize | Tool::Directory))?;
     let namespace = application.node.at("spec.destination.namespace");
     let options = source.get("kustomize").unwrap_or(&source);
     let glob = |path| {
@@ -140,7 +147,7 @@ pub fn settings(
     let settings = Settings {
         kustomization: source
             .entries_at("kustomize")
-            .filter_map(|it| as_field(it, options))
+            .filter_map(|option| as_field(option, options))
             .collect(),
         has_chart: has_chart(application),
         scan: Scan::Argo {
@@ -149,7 +156,9 @@ pub fn settings(
             exclude: glob("directory.exclude"),
         },
         ignores_kustomization: tool == Tool::Directory && source.get("directory").is_some(),
-        default_namespace: namespace.filter(|it| it.text() != Some("")).cloned(),
+        default_namespace: namespace
+            .filter(|namespace| namespace.text() != Some(""))
+            .cloned(),
         overrides: overrides.iter().flatten().copied().collect(),
         unread: overrides.into_iter().filter_map(Result::err).collect(),
         ..Settings::default()

@@ -2,6 +2,8 @@
 
 mod application_set;
 mod directory;
+mod generator;
+mod git_generator;
 mod release;
 
 use super::declarations::{Declarations, DeclaringObject};

@@ -1,4 +1,4 @@
-//! The releases that an Argo CD Application declares.
+//! Makes the Helm releases that an Argo CD Application declares.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use crate::render::helm::{Chart, Layer};
 use crate::render::{Cause, Unrendered};
 use crate::yaml::Node;
 
-/// One for each source that is a chart.
+/// Gives one release for each source that is a chart, or the reason why it cannot be made.
 pub fn releases(
     finder: ChartFinder,
     unit: &Unit,
@@ -38,7 +38,7 @@ pub fn releases(
         let text = |node: &Node, path| {
             node.at(path)
                 .and_then(Node::text)
-                .filter(|it| !it.is_empty())
+                .filter(|text| !text.is_empty())
                 .map(String::from)
         };
         let namespace = text(source, "helm.namespace")
@@ -74,7 +74,7 @@ pub fn releases(
         .collect()
 }
 
-/// The chart with the top of its repository. `None` for a source that is no chart.
+/// Gives the chart with the top of its repository, or `None` for a source that is no chart.
 fn find_chart(
     finder: ChartFinder,
     application: &Object,
@@ -97,7 +97,8 @@ fn find_chart(
     }
 }
 
-/// In Argo CD's order: files, then inline values, then parameters.
+/// Lists the values in the order in which Argo CD applies them: files, then inline values, then
+/// parameters.
 fn layers(
     finder: ChartFinder,
     unit: &Unit,
@@ -114,14 +115,14 @@ fn layers(
         // With helm-secrets, the keys of a file are plain and its values are placeholders.
         let path = entry
             .as_str()
-            .map(|it| it.strip_prefix("secrets://").unwrap_or(it))
+            .map(|path| path.strip_prefix("secrets://").unwrap_or(path))
             .unwrap_or_default();
         let (layer, is_own_repository) =
-            match path.strip_prefix('$').and_then(|it| it.split_once('/')) {
+            match path.strip_prefix('$').and_then(|rest| rest.split_once('/')) {
                 Some((name, path)) => {
                     let repository = argo_application::sources(application)
-                        .find(|it| it.str_at("ref") == Some(name))
-                        .and_then(|it| it.str_at("repoURL"));
+                        .find(|other| other.str_at("ref") == Some(name))
+                        .and_then(|other| other.str_at("repoURL"));
                     let tops = finder.tops(application);
                     let mut layers = tops
                         .iter()
@@ -146,7 +147,7 @@ fn layers(
         (None, Some(text)) => match text.text().and_then(|text| {
             unit.releases()
                 .iter()
-                .find_map(|it| it.report.inline_values.get(text))
+                .find_map(|rendered| rendered.report.inline_values.get(text))
         }) {
             Some(rendered) => layers.extend(rendered.iter().cloned().map(Layer::Values)),
             None => layers.extend(finder.inline_values(text)),
@@ -167,10 +168,11 @@ fn layers(
             |name| Layer::set(name, &value, !parameter.is_true_at("forceString")),
         ));
     }
-    layers.extend(
-        application
-            .uncertain
-            .then(|| Layer::hidden(Cause::HiddenValues, application.name_node().head())),
-    );
+    if application.uncertain {
+        layers.push(Layer::hidden(
+            Cause::HiddenValues,
+            application.name_node().head(),
+        ));
+    }
     layers
 }

@@ -1,4 +1,4 @@
-//! The release that a Flux HelmRelease declares.
+//! Makes the Helm release that a Flux HelmRelease declares, with its values in Flux's order.
 
 use base64::Engine;
 
@@ -25,42 +25,49 @@ pub fn release(
         .or(spec.at("chart.spec.chart"))
         .unwrap_or(object.name_node())
         .head();
-    let needs_source =
-        |it: &&Node| finder.library.has_stand_ins() || it.str_at("kind") == Some("HelmChart");
+    let needs_source = |reference: &&Node| {
+        finder.library.has_stand_ins() || reference.str_at("kind") == Some("HelmChart")
+    };
     let source = spec
         .get("chartRef")
         .filter(needs_source)
-        .and_then(|it| find(it.str_at("kind")?, it.str_at("name")?));
-    let wanted = source
+        .and_then(|reference| find(reference.str_at("kind")?, reference.str_at("name")?));
+    let chart_spec = source
         .as_ref()
-        .map_or(spec.at("chart.spec"), |it| it.node.get("spec"));
-    let wanted = wanted.ok_or(Unrendered::new(Cause::RemoteChart, named_at))?;
-    let local = match (wanted.get("chart"), wanted.str_at("sourceRef.kind")) {
+        .map_or(spec.at("chart.spec"), |source| source.node.get("spec"));
+    let chart_spec = chart_spec.ok_or(Unrendered::new(Cause::RemoteChart, named_at))?;
+    let local = match (chart_spec.get("chart"), chart_spec.str_at("sourceRef.kind")) {
         (Some(path), Some("GitRepository" | "Bucket")) => finder.at_path(object, path)?,
         _ => None,
     };
-    let (chart, top) = match (local, wanted.str_at("url")) {
+    let (chart, top) = match (local, chart_spec.str_at("url")) {
         (Some((chart, top)), _) => (chart, Some(top)),
         (None, Some(url)) => (
             finder.stand_in(
                 Some(url),
-                wanted.at("ref.tag").or(wanted.at("ref.semver")),
+                chart_spec.at("ref.tag").or(chart_spec.at("ref.semver")),
                 named_at,
             )?,
             None,
         ),
         (None, None) => (
-            finder.stand_in(wanted.str_at("chart"), wanted.get("version"), named_at)?,
+            finder.stand_in(
+                chart_spec.str_at("chart"),
+                chart_spec.get("version"),
+                named_at,
+            )?,
             None,
         ),
     };
     let text = |key| {
         spec.get(key)
             .and_then(Node::text)
-            .filter(|it| !it.is_empty())
+            .filter(|text| !text.is_empty())
     };
     let default_name = || {
-        text("targetNamespace").map_or(object.name().into(), |it| format!("{it}-{}", object.name()))
+        text("targetNamespace").map_or(object.name().into(), |namespace| {
+            format!("{namespace}-{}", object.name())
+        })
     };
     let mut release = finder.release(
         chart,
@@ -69,18 +76,19 @@ pub fn release(
     );
 
     let top = top.unwrap_or_else(|| release.chart.files.directory.clone());
-    for path in wanted.items_at("valuesFiles") {
+    for path in chart_spec.items_at("valuesFiles") {
         let layer = finder.values_file(&top, &top, path.as_str().unwrap_or_default(), path);
         release.ignores_defaults = true;
-        if !(wanted.is_true_at("ignoreMissingValuesFiles") && is_missing(&layer)) {
+        if !(chart_spec.is_true_at("ignoreMissingValuesFiles") && is_missing(&layer)) {
             release.layers.push(layer);
         }
     }
-    // A single value is set last, over the inline values too.
+    // An entry with a `targetPath` sets a single value. Flux applies those last, over the inline
+    // values too.
     let (single, whole): (Vec<_>, Vec<_>) = spec
         .items_at("valuesFrom")
         .iter()
-        .partition(|it| it.str_at("targetPath").is_some());
+        .partition(|reference| reference.str_at("targetPath").is_some());
     let mut secret_layers = Vec::new();
     let mut add_referenced = |layers: &mut Vec<Layer>, references: Vec<&Node>| {
         for reference in references {
@@ -97,11 +105,12 @@ pub fn release(
         .extend(spec.get("values").cloned().map(Layer::of_values));
     add_referenced(&mut release.layers, single);
     release.secret_layers = secret_layers;
-    release.layers.extend(
-        object
-            .uncertain
-            .then(|| Layer::hidden(Cause::HiddenValues, object.name_node().head())),
-    );
+    if object.uncertain {
+        release.layers.push(Layer::hidden(
+            Cause::HiddenValues,
+            object.name_node().head(),
+        ));
+    }
 
     let mut deployed =
         DeployedRelease::new(release, format!("HelmRelease {}", object.qualified_name()));
@@ -111,26 +120,25 @@ pub fn release(
     deployed.post_renderers = spec
         .items_at("postRenderers")
         .iter()
-        .filter_map(|it| it.get("kustomize"))
+        .filter_map(|post_renderer| post_renderer.get("kustomize"))
         .cloned()
         .collect();
     Ok(deployed)
 }
 
-/// An entry of `valuesFrom`.
+/// Gives the values that an entry of `valuesFrom` refers to. They are hidden if its ConfigMap or
+/// Secret is out of sight or encrypted.
 fn referenced_values(
     finder: ChartFinder,
     unit: &Unit,
     reference: &Node,
     find: FindObject,
 ) -> Vec<Layer> {
-    let (kind, name) = (
-        reference.str_at("kind").unwrap_or_default(),
-        reference.str_at("name").unwrap_or_default(),
-    );
+    let kind = reference.str_at("kind").unwrap_or_default();
+    let name = reference.str_at("name").unwrap_or_default();
     let key = reference.str_at("valuesKey").unwrap_or("values.yaml");
     let value = find(kind, name)
-        .filter(|it| !it.uncertain)
+        .filter(|holder| !holder.uncertain)
         .and_then(|holder| {
             let plain = holder
                 .node
@@ -139,9 +147,9 @@ fn referenced_values(
                 } else {
                     "data"
                 })
-                .and_then(|it| it.get(key))
+                .and_then(|data| data.get(key))
                 .cloned();
-            let encoded = holder.node.get("data").and_then(|it| it.get(key));
+            let encoded = holder.node.get("data").and_then(|data| data.get(key));
             let decoded = || {
                 Some(Node::string(
                     String::from_utf8(BASE64.decode(encoded?.as_str()?).ok()?).ok()?,
@@ -153,12 +161,12 @@ fn referenced_values(
     let generators = || {
         unit.generators()
             .iter()
-            .filter(move |it| generates(it, kind, name))
+            .filter(move |generator| generates(generator, kind, name))
     };
     let value = value.or_else(|| {
         generators()
             .flat_map(kustomize::literals)
-            .filter(|it| it.key == key)
+            .filter(|literal| literal.key == key)
             .last()
     });
     match (reference.str_at("targetPath"), value) {
@@ -167,7 +175,7 @@ fn referenced_values(
             &value.unwrap_or(Node::masked(reference.head())),
             true,
         )],
-        (None, Some(text)) if !text.text().is_some_and(|it| it.starts_with("ENC[")) => {
+        (None, Some(text)) if !text.text().is_some_and(|text| text.starts_with("ENC[")) => {
             finder.inline_values(&text)
         }
         (None, _) => {
@@ -187,7 +195,8 @@ fn generates(generator: &Node, kind: &str, name: &str) -> bool {
         && generator.str_at("name") == Some(name)
 }
 
-/// The file from which one of the unit's kustomizations generates the ConfigMap or the Secret.
+/// Finds the file from which one of the unit's kustomizations generates the ConfigMap or the
+/// Secret.
 fn generated_values(
     finder: ChartFinder,
     unit: &Unit,
@@ -195,12 +204,12 @@ fn generated_values(
     name: &str,
     key: &str,
 ) -> Option<Layer> {
-    let is_named = |it: &&Node| generates(it, kind, name);
+    let is_named = |generator: &&Node| generates(generator, kind, name);
     let mut files = unit
         .generators()
         .iter()
         .filter(is_named)
-        .flat_map(|it| it.items_at("files"))
+        .flat_map(|generator| generator.items_at("files"))
         .filter_map(|entry| {
             let (own_key, path) = kustomize::file_source(entry)?;
             (own_key == key).then(|| {

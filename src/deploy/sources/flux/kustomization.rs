@@ -1,4 +1,4 @@
-//! A Flux Kustomization.
+//! Reads the path and the settings of a Flux Kustomization.
 
 use std::path::Path;
 
@@ -9,18 +9,19 @@ use crate::load::Store;
 use crate::model::Object;
 use crate::yaml::Node;
 
-/// For each name of a GitRepository, its `ignore` text. It is `None` where those of one name differ.
+/// Holds the `ignore` text of each GitRepository by name. It is `None` where two of one name
+/// differ.
 pub type IgnoredByRepository<'a> = FxHashMap<&'a str, Option<&'a str>>;
 
 pub fn ignored_by_repository<'a>(
     objects: impl Iterator<Item = &'a Object>,
 ) -> IgnoredByRepository<'a> {
     let mut all = IgnoredByRepository::default();
-    for repository in objects.filter(|it| it.kind_name() == "GitRepository") {
+    for repository in objects.filter(|object| object.kind_name() == "GitRepository") {
         let ignored = repository.node.str_at("spec.ignore");
         all.entry(repository.name())
             .or_insert(ignored)
-            .take_if(|it| Some(*it) != ignored);
+            .take_if(|earlier| Some(*earlier) != ignored);
     }
     all
 }
@@ -28,7 +29,8 @@ pub fn ignored_by_repository<'a>(
 pub fn path(kustomization: &Object) -> Option<&str> {
     let spec = kustomization.node.get("spec")?;
     let path = spec.get("path").map_or(Some(""), Node::as_str)?;
-    // Every repository has a top, so only the bootstrap's own source says that this one is meant.
+    // Every repository has a top, so `./` means this one only with the source that `flux bootstrap`
+    // makes.
     (!path.trim_matches(['.', '/']).is_empty()
         || spec.str_at("sourceRef.name") == Some("flux-system"))
     .then_some(path)

@@ -1,4 +1,5 @@
-//! Declares what Flux deploys: a directory for each Kustomization, and a release for each HelmRelease.
+//! Declares what Flux deploys: a directory for each Kustomization, and a release for each
+//! HelmRelease.
 
 mod helm_release;
 mod kustomization;
@@ -61,7 +62,8 @@ fn declare_roots(round: &Round, declarations: &mut Declarations) {
     }
 }
 
-/// Tells whether some Kustomization may add variables to others with a patch, as a parent often does for its children.
+/// Tells whether some Kustomization may add variables to others with a patch, as a parent often
+/// does for its children.
 fn may_patch_variables(store: &Store) -> bool {
     let mut files = store
         .files()
