@@ -1,4 +1,5 @@
-//! What the fuzz targets share. They reach each parser through the library's one function.
+//! Provides what the fuzz targets share. They reach each parser through `vpalint::check`, the
+//! library's one function.
 
 use std::path::Path;
 use std::sync::Once;
@@ -12,7 +13,8 @@ spec:
   targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
 ";
 
-/// Checks `text` as the file at `path` in this repository. A span off a character boundary panics.
+/// Checks `text` as if it were the file at `path` in this repository. The check panics if a span
+/// starts or ends inside a character.
 pub fn check_file(path: &str, text: impl Into<Vec<u8>>, no_context: bool) {
     let mut config = Config::default();
     config.no_context = no_context;
@@ -37,7 +39,8 @@ pub fn check_stream(bytes: impl Into<Vec<u8>>) {
 }
 
 fn check(config: &Config, input: Input) {
-    // vpalint turns the panics of four parser crates into errors. Any other panic is a crash.
+    // vpalint turns the panics of the parser crates below into errors, so the hook lets those pass.
+    // Any other panic is a crash.
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let abort = std::panic::take_hook();

@@ -1,4 +1,4 @@
-//! A kustomization with its patches, selectors and field paths, on a real base.
+//! Fuzzes a kustomization, with its patches, selectors and field paths, on top of a real base.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

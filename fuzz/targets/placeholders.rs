@@ -1,4 +1,5 @@
-//! One value, as a placeholder, under Flux's substitution and as a kro expression.
+//! Fuzzes one value, which is read as a placeholder, by Flux's variable substitution, and as a kro
+//! expression.
 #![no_main]
 
 use vpalint_fuzz::{VPA, check_file};

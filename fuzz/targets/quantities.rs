@@ -1,11 +1,13 @@
-//! Two quantities, parsed, compared and scaled.
+//! Fuzzes two resource quantities, which the rules parse, compare and scale.
 #![no_main]
 
 use vpalint_fuzz::{VPA, check_stream};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (low, high) = text.split_once(' ').unwrap_or((text, "1"));
-    let [low, high] = [low, high].map(|it| format!("{{cpu: {it:?}, memory: {it:?}}}"));
+    let resources = |quantity: &str| format!("{{cpu: {quantity:?}, memory: {quantity:?}}}");
+    let low = resources(low);
+    let high = resources(high);
     check_stream(format!(
         "{VPA}  resourcePolicy: {{containerPolicies: [{{containerName: app, minAllowed: {low}, maxAllowed: {high}}}]}}
 ---

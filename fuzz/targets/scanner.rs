@@ -1,4 +1,5 @@
-//! The fast scanner against libyaml: the same tree and spans, or the scanner gives up.
+//! Compares the fast YAML scanner with libyaml. The scanner must either give the same tree and
+//! spans, or give up.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -1,4 +1,4 @@
-//! Comments around a finding, and an annotation.
+//! Fuzzes silences: the comments above and beside a finding, and the `vpalint/ignore` annotation.
 #![no_main]
 
 use vpalint_fuzz::{VPA, check_stream};

@@ -1,4 +1,5 @@
-//! A template of a real chart: the parser, the functions and the YAML that comes out.
+//! Fuzzes one template of a real chart, to reach the template parser, the template functions and
+//! the reading of the rendered YAML.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -1,4 +1,5 @@
-//! The values of a real chart: their merging, and the subcharts that they switch.
+//! Fuzzes the values file of a real chart, to reach the merging of values and the switching of
+//! subcharts.
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

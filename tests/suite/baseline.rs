@@ -1,3 +1,6 @@
+//! Tests `--baseline` and `--write-baseline`, which hide the findings that a repository already
+//! has.
+
 use crate::support::{HPA, NOTHING, Repo, Run, VPA, vpa};
 
 #[test]
@@ -29,7 +32,7 @@ fn entries_survive_moved_lines_and_let_new_findings_through() {
     );
 }
 
-/// Format version 1. It must open in every later release.
+/// This baseline is in format version 1, which every later release must be able to read.
 const VERSION_1: &str = r#"{"version": 1, "findings": [{"file": "vpa.yaml", "rule": "hpa-conflict",
   "resource": "VerticalPodAutoscaler/shop/web", "path": "spec.updatePolicy.updateMode", "count": 1}]}"#;
 

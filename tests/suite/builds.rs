@@ -1,4 +1,5 @@
-//! What kustomize, Flux and Argo CD make of a directory, and where a finding then points.
+//! Tests what kustomize, Flux and Argo CD build from a directory, and which line a finding in the
+//! result points at.
 
 use serde_json::json;
 
@@ -100,7 +101,7 @@ fn additions_to_one_collection_keep_their_order() {
         let add =
             |at: &str| format!("{{op: add, path: {list}/{at}, value: {{containerName: c{at}x}}}}");
         let labels = ["a, value: one", "b, value: two", "a, value: three"]
-            .map(|it| format!("{{op: add, path: /metadata/labels/{it}}}"));
+            .map(|label| format!("{{op: add, path: /metadata/labels/{label}}}"));
         let all = [places.map(add), labels].concat().join(", ");
         let patch = format!(
             "patches: [{{target: {{name: web}}, patch: '[{{op: add, path: /metadata/labels, value: {{}}}}, {all}]'}}]"
@@ -111,7 +112,7 @@ fn additions_to_one_collection_keep_their_order() {
     let policies = object.pointer(list).unwrap().as_array().unwrap();
     let names: Vec<&str> = policies
         .iter()
-        .map(|it| text(&it["containerName"]))
+        .map(|policy| text(&policy["containerName"]))
         .collect();
     assert_eq!(names, ["c0x", "app", "c-x", "c3x"]);
     assert_eq!(
@@ -169,7 +170,8 @@ fn a_finding_points_at_the_overlay_that_made_the_base_wrong() {
         ["min-exceeds-max@base/a.yaml:14"]
     );
 
-    // What hides the finding at the base's line still hides it.
+    // The finding points at the overlay, but a silence or a baseline entry for the base's line
+    // still hides it.
     let silenced = base.replace("{cpu: 1}", "{cpu: 1} # vpalint: ignore[min-exceeds-max]");
     assert_eq!(overlay(&silenced, &raises).found("."), NOTHING);
     let repo = overlay(&base.replace("100m", "3"), &raises);
@@ -239,19 +241,19 @@ spec:
   template:
     metadata: {name: '{{path.basename}}'}
     spec: {source: {path: '{{path}}'}, destination: {namespace: '{{path.basename}}'}}";
-    let [vpa, hpa] = [VPA, HPA].map(|it| it.replace("  namespace: shop\n", ""));
+    let [vpa, hpa] = [VPA, HPA].map(|manifest| manifest.replace("  namespace: shop\n", ""));
     let repo = Repo::new(&[("apps/a/vpa.yaml", &vpa), ("apps/b/hpa.yaml", &hpa)]);
     assert_eq!(repo.found(".").len(), 1);
     repo.write("set.yaml", set);
     assert_eq!(repo.found("."), NOTHING);
 }
 
-/// Past a few objects and steps, an index finds the objects of each step.
+/// With more than a few objects and steps, the renderer finds each step's objects through an index.
 #[test]
 fn many_steps_find_objects_that_earlier_ones_changed() {
     let each = |text: &str| {
         (0..40)
-            .map(|it| text.replace('#', &it.to_string()))
+            .map(|number| text.replace('#', &number.to_string()))
             .collect::<String>()
     };
     let workloads = each(
@@ -262,10 +264,8 @@ fn many_steps_find_objects_that_earlier_ones_changed() {
         "- {target: {labelSelector: tier=l#}, patch: '[{op: replace, path: /metadata/name, value: b#}]'}\n",
     );
     let deletion = "- {target: {name: 'b1.'}, patch: '{kind: Deployment, metadata: {name: x}, $patch: delete}'}\n";
-    let (replicas, images) = (
-        each("- {name: b#, count: #}\n"),
-        each("- {name: i#, newName: j#}\n- {name: j#, newTag: t}\n"),
-    );
+    let replicas = each("- {name: b#, count: #}\n");
+    let images = each("- {name: i#, newName: j#}\n- {name: j#, newTag: t}\n");
     let text = format!(
         "resources: [all.yaml]\npatches:\n{renames}{deletion}replicas:\n{replicas}images:\n{images}"
     );

@@ -1,4 +1,5 @@
-//! Helm charts: what is rendered, where a finding points, and which releases there are.
+//! Tests Helm charts: what they render, which line a finding points at, and which releases vpalint
+//! finds.
 
 use serde_json::{Value, json};
 
@@ -6,7 +7,7 @@ use crate::support::{NOTHING, Repo, findings, root, text};
 
 const VALUES: &str = "shop/values.yaml";
 
-/// The test chart, with both of its autoscalers on.
+/// Gives a repository with the test chart `shop`, in which both autoscalers are switched on.
 fn shop() -> Repo {
     let repo = Repo::of_testdata("charts");
     std::fs::remove_dir_all(repo.path.join("shop/ci")).unwrap();
@@ -26,7 +27,7 @@ fn rendered(repo: &Repo, arguments: &str) -> Vec<Value> {
         .as_object()
         .unwrap()
         .values()
-        .flat_map(|it| it.as_array().unwrap().clone())
+        .flat_map(|objects| objects.as_array().unwrap().clone())
         .collect()
 }
 
@@ -48,8 +49,10 @@ fn conditions_tags_and_aliases_choose_the_subcharts() {
     let repo = Repo::of_testdata("charts");
     let stateful = |values: &str| {
         let objects = rendered(&repo, &format!("shop --helm-values {values}"));
-        let sets = objects.iter().filter(|it| it["kind"] == "StatefulSet");
-        sets.map(|it| json!([it["metadata"]["name"], it["spec"]["replicas"]]))
+        let sets = objects
+            .iter()
+            .filter(|object| object["kind"] == "StatefulSet");
+        sets.map(|set| json!([set["metadata"]["name"], set["spec"]["replicas"]]))
             .collect::<Vec<_>>()
     };
     assert_eq!(stateful(VALUES), [json!(["release-name-cache", 1])]);

@@ -1,3 +1,6 @@
+//! Tests the command line: its exit statuses, the input that it chooses, its errors for wrong
+//! calls, and kubeconform's spellings.
+
 use crate::support::{HPA, NOTHING, Repo, VPA, places, vpa};
 
 #[test]
@@ -150,10 +153,11 @@ fn completions_and_the_man_page_cover_the_options() {
 fn what_is_hidden_is_counted_as_it_would_be_listed() {
     for case in ["cases/layout", "cases/workload", "example"] {
         let repo = Repo::of_testdata(case);
-        let (hidden, listed) = (repo.report("."), repo.report("--min-severity info ."));
+        let hidden = repo.report(".");
+        let listed = repo.report("--min-severity info .");
         let info = crate::support::findings(&listed)
             .iter()
-            .filter(|it| it["severity"] == "info" && it["rule"] != "not-checked")
+            .filter(|finding| finding["severity"] == "info" && finding["rule"] != "not-checked")
             .count();
         assert!(info > 0 && hidden["summary"]["hidden"] == info, "{case}");
         assert_eq!(hidden["summary"]["valid"], listed["summary"]["valid"]);

@@ -1,3 +1,5 @@
+//! Tests `.vpalint.yaml`: how it is found, what its keys do, and how its mistakes are reported.
+
 use serde_json::Value;
 
 use crate::support::{HPA, NOTHING, Repo, VPA, findings, root, vpa};
@@ -100,7 +102,8 @@ fn a_mistake_has_a_position_and_a_suggestion() {
     );
 }
 
-/// Format version 1, with every key. It must open in every later release.
+/// This config file has every key that format version 1 was released with. Every later release must
+/// be able to read it.
 const VERSION_1: &str = "
 version: 1
 vpa-version: 1.6
@@ -164,20 +167,20 @@ fn the_json_schema_and_the_reader_know_the_same_keys() {
 #[test]
 fn a_base_under_two_configs_keeps_the_graver_severity_and_counts_once() {
     let strict = "rules: {update-mode-auto: error}";
-    for (a, b) in [("version: 1", strict), (strict, "version: 1")] {
+    for (config_of_a, config_of_b) in [("version: 1", strict), (strict, "version: 1")] {
         let repo = Repo::new(&[
             ("base/vpa.yaml", &vpa("Auto")),
             ("base/kustomization.yaml", "resources: [vpa.yaml]"),
             ("a/kustomization.yaml", "resources: [../base]"),
             ("b/kustomization.yaml", "resources: [../base]"),
-            ("a/.vpalint.yaml", a),
-            ("b/.vpalint.yaml", b),
+            ("a/.vpalint.yaml", config_of_a),
+            ("b/.vpalint.yaml", config_of_b),
         ]);
         let report = repo.report("a b");
         assert_eq!(
             findings(&report)
                 .iter()
-                .map(|it| &it["severity"])
+                .map(|finding| &finding["severity"])
                 .collect::<Vec<_>>(),
             ["error"]
         );

@@ -1,4 +1,6 @@
-//! The verdicts of a real cluster.
+//! Checks that vpalint accepts and rejects the same objects as a real cluster.
+//!
+//! The verdicts of the cluster are recorded in `testdata/conformance`.
 
 use std::fs;
 
@@ -10,11 +12,13 @@ use crate::support::{NOTHING, root, table};
 fn verdict(config: &Config, input: Input) -> &'static str {
     let report = check(config, &[input]).unwrap();
     assert!(report.failures.is_empty(), "{:?}", report.failures);
-    match report.findings.iter().any(|finding| finding.rejected) {
-        true => "reject",
-        // What was skipped is not known to be accepted.
-        false if report.summary.skipped > 0 => "skip",
-        false => "accept",
+    if report.findings.iter().any(|finding| finding.rejected) {
+        "reject"
+    } else if report.summary.skipped > 0 {
+        // vpalint does not know whether the cluster would accept an object that it skipped.
+        "skip"
+    } else {
+        "accept"
     }
 }
 
@@ -36,8 +40,8 @@ fn every_recorded_verdict_is_matched() {
         config.vpa_version = Some("1.7".parse().unwrap());
         config.feature_gates = gates
             .split(',')
-            .filter(|it| *it != "-")
-            .map(|it| (it.into(), true))
+            .filter(|gate| *gate != "-")
+            .map(|gate| (gate.into(), true))
             .collect();
         config.no_context = true;
         if case.starts_with("builtin/") {

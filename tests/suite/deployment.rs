@@ -1,4 +1,5 @@
-//! Units, and where findings in them point.
+//! Tests which objects are deployed together as a unit, and which line a finding in a unit points
+//! at.
 
 use serde_json::json;
 
@@ -217,7 +218,7 @@ fn one_name_in_many_namespaces_meets_only_its_own() {
     assert_eq!(
         found
             .iter()
-            .filter(|it| it.starts_with("hpa-conflict"))
+            .filter(|place| place.starts_with("hpa-conflict"))
             .count(),
         41
     );

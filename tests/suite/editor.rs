@@ -1,3 +1,6 @@
+//! Tests the language server's diagnostics, quick fixes and field descriptions, and its handling of
+//! malformed messages.
+
 use serde_json::{Value, json};
 
 use crate::lsp_client::Editor;

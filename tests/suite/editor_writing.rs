@@ -1,4 +1,6 @@
-//! Completion, hover, definitions and references. `‸` is the cursor.
+//! Tests the language server's completion, hover, definitions and references.
+//!
+//! In the text of a document, `‸` marks the cursor.
 
 use serde_json::{Value, json};
 
@@ -26,7 +28,7 @@ spec:
   triggers:
 ";
 const POLICY: &str = "  resourcePolicy:\n    containerPolicies:\n      - containerName: ";
-/// Makes a document one that does not parse.
+/// A document does not parse once this text is appended to it.
 const BROKEN: &str = "\n  oops: [\"\n bad";
 
 fn authentication(kind: &str, name: &str, namespace: &str) -> String {
@@ -36,26 +38,28 @@ fn authentication(kind: &str, name: &str, namespace: &str) -> String {
 }
 
 impl Editor {
-    /// The text that each completion inserts, in the order shown.
+    /// Gives the text that each completion would insert, in the order of the list.
     fn offered(&mut self, name: &str, marked: &str) -> Vec<String> {
         let items = self.ask_at("completion", name, marked);
         items
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| text(&it["textEdit"]["newText"]).into())
+            .map(|item| text(&item["textEdit"]["newText"]).into())
             .collect()
     }
 
-    /// `file:line:column`, counted from 1.
+    /// Sends a request at the cursor, and gives each location in the answer as `file:line:column`.
+    /// Lines and columns count from 1.
     fn places(&mut self, request: &str, name: &str, marked: &str) -> Vec<String> {
-        let (found, root) = (self.ask_at(request, name, marked), self.uri("") + "/");
-        let place = |it: &Value| {
-            let [line, column] =
-                ["line", "character"].map(|key| it["range"]["start"][key].as_u64().unwrap() + 1);
+        let found = self.ask_at(request, name, marked);
+        let root = self.uri("") + "/";
+        let place = |location: &Value| {
+            let [line, column] = ["line", "character"]
+                .map(|key| location["range"]["start"][key].as_u64().unwrap() + 1);
             format!(
                 "{}:{line}:{column}",
-                text(&it["uri"]).strip_prefix(&root).unwrap()
+                text(&location["uri"]).strip_prefix(&root).unwrap()
             )
         };
         found.as_array().unwrap().iter().map(place).collect()
@@ -68,7 +72,7 @@ impl Editor {
             .into()
     }
 
-    /// The saved file, with the cursor after the first `before`.
+    /// Gives the text of a saved file, with the cursor after the first occurrence of `before`.
     fn marked(&self, name: &str, before: &str) -> String {
         self.repo
             .read(name)
@@ -393,7 +397,7 @@ fn targets_and_autoscalers_lead_to_each_other_through_a_prefix() {
         "resources: [../base]\nnamePrefix: staging-",
     );
     let mut editor = Editor::of(repo);
-    let [hpa, deployment] = ["hpa", "deployment"].map(|it| format!("apps/web/base/{it}.yaml"));
+    let [hpa, deployment] = ["hpa", "deployment"].map(|stem| format!("apps/web/base/{stem}.yaml"));
     for rest in ["", BROKEN] {
         let on_target = editor.marked(&hpa, "    name: w") + rest;
         assert_eq!(
@@ -523,7 +527,8 @@ fn a_chart_is_seen_as_rendered() {
             ("web/templates/deployment.yaml", &in_chart(DEPLOYMENT)),
             ("web/templates/vpa.yaml", &template),
         ]);
-        let (vpa, deployment) = ("web/templates/vpa.yaml", "web/templates/deployment.yaml");
+        let vpa = "web/templates/vpa.yaml";
+        let deployment = "web/templates/deployment.yaml";
         let on_container = editor.marked(vpa, "containerName: {{");
         assert_eq!(
             editor.places("definition", vpa, &on_container),

@@ -1,4 +1,5 @@
-//! Text that is not meant for a cluster, and the mistakes that look like it.
+//! Tests that vpalint passes over text that is not meant for a cluster, such as a patch or a test
+//! assertion, and still reports the mistakes that look like such text.
 
 use crate::support::{HPA, NOTHING, Repo, VPA, vpa};
 
@@ -28,7 +29,7 @@ fn a_partial_object_is_a_mistake_unless_something_shows_otherwise() {
         ("tests/hpa.yaml", NO_TARGET),
         ("tests/kustomization.yaml", "resources: [hpa.yaml]")
     ]));
-    // A copy that lacks one line is no patch.
+    // A copy of an object that lacks only one line is a mistake, and is not taken for a patch.
     let copy = HPA.replace("  maxReplicas: 10\n", "");
     assert!(is_reported(&[
         ("prod/hpa.yaml", &copy),

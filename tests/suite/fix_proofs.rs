@@ -1,8 +1,9 @@
-//! A fix is kept only if it changes nothing else. Otherwise its finding says what it would break.
+//! Tests that a fix is kept only if it changes nothing else, and that otherwise its finding says
+//! what the fix would break.
 
 use crate::support::{DEPLOYMENT, HPA, NOTHING, Repo, findings, text, vpa};
 
-/// `rest` follows the target in the template of a VPA.
+/// Gives a chart with one VPA template, in which `rest` is the text after `updateMode:`.
 fn vpa_chart(rest: &str, values: &str) -> Repo {
     let template = format!(
         "apiVersion: autoscaling.k8s.io/v1\nkind: VerticalPodAutoscaler\nmetadata: {{name: web}}\nspec:\n  \

@@ -1,3 +1,5 @@
+//! Tests `--fix`, `--unsafe-fixes` and `--diff`: what they change, and how they write files.
+
 use std::fs;
 
 use rayon::prelude::*;
@@ -28,7 +30,7 @@ fn safe_fixes_change_only_their_span_in_any_encoding() {
         &|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
         &|text| utf16(text, u16::to_le_bytes),
         &|text| utf16(text, u16::to_be_bytes),
-        &|text| text.chars().map(|it| it as u8).collect(),
+        &|text| text.chars().map(|character| character as u8).collect(),
     ];
     for save in forms {
         let repo = Repo::new(&[]);
@@ -82,16 +84,16 @@ fn an_unsafe_fix_waits_to_be_asked() {
 fn each_fix_removes_its_finding_and_brings_no_error() {
     let fixed = |rule: serde_json::Value| {
         let repo = Repo::of_text(text(&rule["failing"]));
-        let is_own = |it: &&serde_json::Value| it["rule"] == rule["id"];
+        let is_own = |finding: &&serde_json::Value| finding["rule"] == rule["id"];
         findings(&repo.report("--min-severity info ."))
             .iter()
             .filter(is_own)
-            .find(|it| it["fix"].is_object())?;
+            .find(|finding| finding["fix"].is_object())?;
         let left = repo.report("--fix --unsafe-fixes --min-severity info .");
         assert!(
             !findings(&left)
                 .iter()
-                .any(|it| is_own(&it) || it["severity"] == "error"),
+                .any(|finding| is_own(&finding) || finding["severity"] == "error"),
             "{left:#}"
         );
         Some(text(&rule["id"]).to_string())
@@ -121,10 +123,8 @@ fn a_base_outside_the_given_path_is_left_alone() {
 fn permissions_and_links_stay() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let repo = Repo::new(&[("outside/vpa.yaml", &vpa("Auto")), ("inside/.keep", "")]);
-    let (target, link) = (
-        repo.path.join("outside/vpa.yaml"),
-        repo.path.join("inside/vpa.yaml"),
-    );
+    let target = repo.path.join("outside/vpa.yaml");
+    let link = repo.path.join("inside/vpa.yaml");
     fs::set_permissions(&target, fs::Permissions::from_mode(0o640)).unwrap();
     symlink(&target, &link).unwrap();
     repo.run("--fix inside");
@@ -138,7 +138,8 @@ fn permissions_and_links_stay() {
     );
 }
 
-/// A limit on file size fails the write as a full disk does, or kills the writer in the middle of it.
+/// A limit on file size kills the writer in the middle of its write. If the signal is ignored, the
+/// write fails instead, as it does on a full disk.
 #[cfg(unix)]
 #[test]
 fn a_failed_or_killed_write_leaves_the_old_file_whole() {

@@ -1,4 +1,5 @@
-//! Many clusters get the findings that each would get alone, and a search that reaches its bound says so.
+//! Tests that each cluster of a large fleet gets the findings that it would get alone, and that a
+//! search which reaches its bound says so.
 
 use crate::support::{
     DEPLOYMENT, HPA, NOTHING, Repo, VPA, findings, helm_release, text, write_chart,
@@ -11,7 +12,8 @@ metadata: {name: defaults, namespace: shop}
 spec: {limits: [{type: Container, defaultRequest: {cpu: 100m}}]}
 ";
 
-/// Each cluster's HPA needs the request of its own LimitRange, and only the last has a VPA.
+/// Gives a repository of many clusters. Each cluster's HPA needs the default request of that
+/// cluster's LimitRange, and only the last cluster has a VPA.
 fn fleet(directory_of: impl Fn(usize) -> String) -> Repo {
     let repo = Repo::new(&[]);
     for cluster in (1..=CLUSTERS).map(&directory_of) {
@@ -105,7 +107,7 @@ fn each_cluster_takes_its_own_values() {
             .collect::<Vec<_>>()
     };
     assert_eq!(wrong_values(), ["clusters/prod/config/values.yaml"]);
-    // The config file's word beats the folders.
+    // The `clusters` of the config file win over what the folders suggest.
     repo.write(
         ".vpalint.yaml",
         "clusters: [[clusters/prod/apps, clusters/staging/config], [clusters/staging/apps]]",

@@ -1,3 +1,6 @@
+//! Tests the report formats that `--output` chooses. The Markdown format has its tests in
+//! `markdown.rs`.
+
 use crate::support::{HPA, Repo, VPA, vpa};
 
 #[test]
@@ -28,7 +31,7 @@ fn fingerprints_survive_moved_lines_and_differ_between_findings() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| it["fingerprint"].to_string())
+            .map(|issue| issue["fingerprint"].to_string())
             .collect::<std::collections::BTreeSet<_>>()
     };
     let before = fingerprints();
@@ -102,7 +105,7 @@ fn hostile_names_and_values_stay_text() {
             format != "tap"
                 || !shown
                     .lines()
-                    .any(|it| it.starts_with("not ok") && it.contains(" # TODO")),
+                    .any(|line| line.starts_with("not ok") && line.contains(" # TODO")),
             "{shown}"
         );
     }
@@ -126,8 +129,8 @@ fn code_hosts_get_paths_from_the_top_of_the_repository() {
                 .current_dir(repo.path.join(directory))
                 .output()
         };
-        let [top, below] =
-            [".", "apps/web"].map(|it| String::from_utf8(from(it).unwrap().stdout).unwrap());
+        let [top, below] = [".", "apps/web"]
+            .map(|directory| String::from_utf8(from(directory).unwrap().stdout).unwrap());
         assert!(
             below.contains("apps/web/vpa.yaml") && (format == "github" || top == below),
             "{below}"

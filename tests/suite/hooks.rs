@@ -1,4 +1,6 @@
-//! A hook is given some files, and must see what a run on the whole repository says about them.
+//! Tests runs that name only some files, as a pre-commit hook does.
+//!
+//! Such a run must report everything that a run on the whole repository says about those files.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +12,8 @@ use crate::support::{
     DEPLOYMENT, HPA, NOTHING, Repo, VPA, findings, helm_release, table, text, write_chart,
 };
 
-/// The findings of the whole run that naming one of their labels' files loses.
+/// Lists the findings that a run on one file misses, although a run on the whole repository gives
+/// them a label in that file.
 pub fn lost_by_naming(repo: &Repo) -> Vec<String> {
     let whole = repo.report("--min-severity info .");
     let mut by_file: BTreeMap<&str, Vec<&Value>> = BTreeMap::new();

@@ -1,4 +1,5 @@
-//! Input past a limit, or made to hang the reader. The other files are still checked.
+//! Tests input that exceeds a limit or is made to hang vpalint. The other files of the repository
+//! must still be checked.
 
 use crate::support::{Repo, VPA, vpa};
 
@@ -15,7 +16,7 @@ fn assert_rules(repo: &Repo, wanted: &[&str]) {
     );
     let mut rules: Vec<_> = found[..found.len() - 1]
         .iter()
-        .map(|it| it.split('@').next().unwrap())
+        .map(|place| place.split('@').next().unwrap())
         .collect();
     rules.dedup();
     assert_eq!(rules, wanted);
@@ -58,8 +59,9 @@ fn nesting_past_the_limit() {
 }
 
 fn chain(repo: &Repo, levels: usize, resources: impl Fn(usize) -> String) {
-    (0..levels)
-        .for_each(|level| repo.write(format!("k{level}/kustomization.yaml"), resources(level + 1)));
+    for level in 0..levels {
+        repo.write(format!("k{level}/kustomization.yaml"), resources(level + 1));
+    }
     repo.write(
         format!("k{levels}/kustomization.yaml"),
         "resources: [vpa.yaml]",
@@ -108,8 +110,8 @@ fn a_costly_cel_rule_or_pattern() {
     let list = format!("{:?}", (0..100).collect::<Vec<_>>());
     let nested = ["a", "b", "c", "d", "e", "f"]
         .iter()
-        .fold("true".into(), |inner: String, it| {
-            format!("{list}.all({it}, {inner})")
+        .fold("true".into(), |inner: String, variable| {
+            format!("{list}.all({variable}, {inner})")
         });
     let costly =
         crate::support::text(&crd["passing"]).replace("self % 2 == 1", &format!("'{nested}'"));
@@ -157,7 +159,8 @@ fn a_closed_output_pipe_keeps_the_exit_status() {
     );
     for format in ["pretty", "json", "junit"] {
         let mut child = repo.command(&format!("-o {format} .")).spawn().unwrap();
-        drop(child.stdout.take());
+        // Dropping the reading end closes the pipe.
+        child.stdout = None;
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), output.stderr), (Some(1), Vec::new()));
     }

@@ -1,4 +1,7 @@
-//! A chart is someone else's program. Each of these ends in a finding, and the other files are still checked.
+//! Tests charts that try to run forever, exhaust memory or read other files.
+//!
+//! A chart is someone else's program. Each of these charts must end in a finding, and the other
+//! files must still be checked.
 
 use std::io::Read;
 
@@ -21,7 +24,7 @@ fn with_template(action: &str) -> Repo {
 fn rules(repo: &Repo) -> Vec<String> {
     findings(&repo.report("."))
         .iter()
-        .map(|it| text(&it["rule"]).into())
+        .map(|finding| text(&finding["rule"]).into())
         .collect()
 }
 
@@ -65,7 +68,9 @@ fn nothing_outside_the_chart_is_read() {
         "{rendered}"
     );
     assert!(
-        rules(&repo).iter().any(|it| it == "chart-render-failed"),
+        rules(&repo)
+            .iter()
+            .any(|rule| rule == "chart-render-failed"),
         "{:?}",
         rules(&repo)
     );
@@ -80,7 +85,7 @@ fn archive(name: &str, size: u64) -> Vec<u8> {
     header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
     header.set_size(size);
     header.set_cksum();
-    // The header is enough to refuse an entry that is too large.
+    // vpalint refuses an oversized entry by its header, so the content can be cut short.
     builder
         .append(&header, std::io::repeat(b' ').take(size.min(1 << 20)))
         .unwrap();

@@ -1,3 +1,5 @@
+//! Tests `vpalint inventory`, which lists the autoscalers of each workload.
+
 use crate::support::{HPA, Repo, VPA};
 
 #[test]

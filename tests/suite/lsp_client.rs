@@ -1,4 +1,4 @@
-//! Drives `vpalint lsp` as an editor would.
+//! Drives `vpalint lsp` as an editor would, for the tests of the language server.
 
 use std::io::BufReader;
 use std::process::{Child, ChildStdout, Stdio};
@@ -12,7 +12,7 @@ pub struct Editor {
     pub repo: Repo,
     pub server: Child,
     replies: BufReader<ChildStdout>,
-    /// The latest for each URI.
+    /// This map holds the latest diagnostics that the server published for each URI.
     diagnostics: serde_json::Map<String, Value>,
     pub complaints: Vec<String>,
 }
@@ -59,16 +59,18 @@ impl Editor {
                 .expect("the server ended")
             {
                 Message::Response(response) => {
-                    return response.response_result.unwrap_or_else(|it| it.code.into());
+                    return response
+                        .response_result
+                        .unwrap_or_else(|error| error.code.into());
                 }
-                Message::Notification(it) if it.method == "window/showMessage" => {
-                    self.complaints.push(it.params.to_string())
-                }
-                Message::Notification(it) => {
-                    _ = self.diagnostics.insert(
-                        text(&it.params["uri"]).into(),
-                        it.params["diagnostics"].clone(),
-                    )
+                Message::Notification(notification) => {
+                    let params = notification.params;
+                    if notification.method == "window/showMessage" {
+                        self.complaints.push(params.to_string());
+                    } else {
+                        self.diagnostics
+                            .insert(text(&params["uri"]).into(), params["diagnostics"].clone());
+                    }
                 }
                 Message::Request(_) => {}
             }
@@ -86,7 +88,7 @@ impl Editor {
         self.tell("textDocument/didChange", params);
     }
 
-    /// Gives the file this text, and asks at its `‸`.
+    /// Opens the file with the text `marked`, and sends the request at the position of its `‸`.
     pub fn ask_at(&mut self, request: &str, name: &str, marked: &str) -> Value {
         let (before, after) = marked.split_once('‸').expect("the text has no cursor");
         self.open(name, &[before, after].concat());
@@ -96,7 +98,8 @@ impl Editor {
         self.ask(&format!("textDocument/{request}"), params)
     }
 
-    /// An answer comes after the diagnostics of all that went before.
+    /// Gives the current diagnostics of a file. It first waits for the answer to a dummy request,
+    /// because the server answers only after it has published the diagnostics of earlier messages.
     pub fn shown(&mut self, name: &str) -> Vec<Value> {
         assert_eq!(self.ask("unknown/method", json!({})), -32601);
         self.diagnostics
@@ -109,7 +112,7 @@ impl Editor {
     pub fn rules(&mut self, name: &str) -> String {
         self.shown(name)
             .iter()
-            .map(|it| text(&it["code"]))
+            .map(|diagnostic| text(&diagnostic["code"]))
             .collect::<Vec<_>>()
             .join(" ")
     }

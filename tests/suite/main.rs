@@ -1,4 +1,4 @@
-//! Tests of the whole product, in one binary because linking is slow.
+//! Gathers the tests of the whole product. They share one binary, because linking is slow.
 
 mod baseline;
 mod builds;

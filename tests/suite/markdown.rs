@@ -1,3 +1,5 @@
+//! Tests the Markdown report, which is posted as a pull request comment or a job summary.
+
 use crate::support::{Repo, Run, vpa};
 
 #[test]
@@ -29,12 +31,12 @@ fn files_are_named_from_the_top_of_the_repository() {
 #[test]
 fn a_long_report_keeps_its_errors_and_counts_the_rest() {
     let repo = Repo::new(&[("z.yaml", &vpa("Off"))]);
-    (0..600).for_each(|it| {
+    for number in 0..600 {
         repo.write(
-            format!("{it}.yaml"),
-            vpa("Auto").replace("web", &format!("web-{it}")),
-        )
-    });
+            format!("{number}.yaml"),
+            vpa("Auto").replace("web", &format!("web-{number}")),
+        );
+    }
     let shown = repo.run("-o markdown . absent.yaml").stdout;
     assert!((60_000..65_536).contains(&shown.len()), "{}", shown.len());
     assert!(
@@ -62,13 +64,13 @@ fn text_from_manifests_stays_in_code_spans() {
         let shown = Repo::new(&[(&name, &vpa(&value))])
             .run("-o markdown .")
             .stdout;
-        let (code, rest): (Vec<_>, Vec<_>) =
-            Parser::new_ext(&shown, Options::all()).partition(|it| matches!(it, Event::Code(_)));
+        let (code, rest): (Vec<_>, Vec<_>) = Parser::new_ext(&shown, Options::all())
+            .partition(|event| matches!(event, Event::Code(_)));
         assert!(format!("{code:?}").matches("EVIL").count() >= 2, "{shown}");
         assert!(
             !["EVIL", "Html", "Link", "@"]
                 .iter()
-                .any(|it| format!("{rest:?}").contains(it)),
+                .any(|marker| format!("{rest:?}").contains(marker)),
             "{shown}"
         );
         assert!(

@@ -1,3 +1,5 @@
+//! Tests `--new-since`, which reports only the findings that a git revision does not have.
+
 use std::fs;
 use std::process::Command;
 
@@ -20,9 +22,10 @@ impl Repo {
             "-c",
             "protocol.file.allow=always",
         ]);
-        // The tests may run inside a hook, and under any user's config.
+        // The environment is cleared, because the tests may run inside a git hook, and under any
+        // user's git config.
         git.env_clear()
-            .envs(std::env::var_os("PATH").map(|it| ("PATH", it)))
+            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
             .env("GIT_CONFIG_NOSYSTEM", "1");
         let output = git
             .args(arguments.split_whitespace())
@@ -34,9 +37,9 @@ impl Repo {
     }
 
     pub fn committed(self) -> Repo {
-        ["init", "add --all", "commit --allow-empty --message change"]
-            .iter()
-            .for_each(|it| _ = self.git(it));
+        self.git("init");
+        self.git("add --all");
+        self.git("commit --allow-empty --message change");
         self
     }
 
@@ -54,7 +57,7 @@ impl Repo {
         clone
     }
 
-    /// The new findings, and the counts of the old and the mended ones.
+    /// Asserts which findings are new since `HEAD`, and how many are old and how many are mended.
     #[track_caller]
     fn assert_since(&self, arguments: &str, new: &[&str], [old, mended]: [u64; 2]) {
         let report = self.report(&format!("--new-since HEAD {arguments}"));
@@ -316,11 +319,16 @@ fn the_checkout_and_the_index_are_left_alone() {
             .build();
         files
             .map(Result::unwrap)
-            .map(|it| (it.metadata().unwrap().modified().unwrap(), it.into_path()))
+            .map(|entry| {
+                (
+                    entry.metadata().unwrap().modified().unwrap(),
+                    entry.into_path(),
+                )
+            })
             .collect::<Vec<_>>()
     };
     let before = state();
-    // As a hook is run.
+    // git runs a hook with `GIT_DIR` set, so this run sets it too.
     let mut command = repo.command("--new-since HEAD -o json .");
     let output = command
         .current_dir(repo.path.join("apps"))

@@ -1,4 +1,5 @@
-//! What the repository says of itself.
+//! Checks that this repository's docs, version numbers and dependencies match what the project says
+//! of itself.
 
 use std::fs;
 
@@ -21,10 +22,10 @@ fn the_rule_reference_is_current() {
 fn the_manual_names_every_option() {
     let help = Repo::new(&[]).run("-h").stdout;
     let manual = read("docs/usage.md");
-    let words = help.split(|it: char| !(it.is_ascii_lowercase() || it == '-'));
+    let words = help.split(|character: char| !(character.is_ascii_lowercase() || character == '-'));
     assert_eq!(
         words
-            .filter(|it| it.starts_with("--") && !manual.contains(it))
+            .filter(|word| word.starts_with("--") && !manual.contains(word))
             .collect::<Vec<_>>(),
         NOTHING
     );

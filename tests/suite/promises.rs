@@ -1,4 +1,6 @@
-//! What was written against a release keeps working. Each file in `testdata/releases` was recorded from that release.
+//! Tests that the rule ids, command lines and library calls of an earlier release keep working.
+//!
+//! Each file in `testdata/releases` was recorded from one release.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,7 +12,8 @@ use vpalint::{
 
 use crate::support::{Repo, findings, root, text, vpa};
 
-/// True findings that 41e9013 missed, under rules that it had.
+/// These findings are true, but the release at commit 41e9013 missed them although it had their
+/// rules. They are the only findings that those rules may add to a recorded call.
 const CORRECTED: [&str; 3] = [
     "error keda-trigger-invalid@keda-invalid/example.yaml",
     "error api-version-removed@missing-schema/budget.yaml",
@@ -20,7 +23,7 @@ const CORRECTED: [&str; 3] = [
 fn releases() -> Vec<Value> {
     let files = fs::read_dir(root().join("testdata/releases")).unwrap();
     let all: Vec<Value> = files
-        .map(|it| serde_json::from_slice(&fs::read(it.unwrap().path()).unwrap()).unwrap())
+        .map(|entry| serde_json::from_slice(&fs::read(entry.unwrap().path()).unwrap()).unwrap())
         .collect();
     assert!(!all.is_empty());
     all
@@ -39,20 +42,20 @@ fn strings(list: &Value) -> BTreeSet<String> {
     list.as_array()
         .into_iter()
         .flatten()
-        .map(|it| text(it).into())
+        .map(|item| text(item).into())
         .collect()
 }
 
-/// Each field as `path: type`.
+/// Lists each field of a JSON value as `path: type`.
 fn fields(value: &Value, path: &str) -> BTreeSet<String> {
     match value {
         Value::Object(map) => map
             .iter()
-            .flat_map(|(key, it)| fields(it, &format!("{path}.{key}")))
+            .flat_map(|(key, child)| fields(child, &format!("{path}.{key}")))
             .collect(),
         Value::Array(items) => items
             .iter()
-            .flat_map(|it| fields(it, &format!("{path}[]")))
+            .flat_map(|item| fields(item, &format!("{path}[]")))
             .collect(),
         Value::Null => BTreeSet::new(),
         Value::String(_) => [format!("{path}: string")].into(),
@@ -69,7 +72,7 @@ fn every_rule_id_is_still_known() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| text(&it["id"]).into())
+            .map(|rule| text(&rule["id"]).into())
             .collect();
         assert_eq!(strings(&release["rules"]).difference(&known).next(), None);
     }
@@ -78,14 +81,15 @@ fn every_rule_id_is_still_known() {
 #[test]
 fn every_command_line_gives_the_same_status_fields_and_findings() {
     for release in releases() {
-        let (repo, rules) = (repository(&release), strings(&release["rules"]));
+        let repo = repository(&release);
+        let rules = strings(&release["rules"]);
         for call in release["calls"].as_array().unwrap() {
             let arguments = text(&call["arguments"]);
             let run = repo.pipe(
                 arguments,
                 call["stdin"]
                     .as_str()
-                    .map(|it| repo.read(it))
+                    .map(|file| repo.read(file))
                     .unwrap_or_default(),
             );
             let mut status = call["status"].clone();
@@ -98,27 +102,26 @@ fn every_command_line_gives_the_same_status_fields_and_findings() {
                 );
             }
             if !call["findings"].is_null() {
-                let (report, recorded) = (run.json(), strings(&call["findings"]));
+                let report = run.json();
+                let recorded = strings(&call["findings"]);
                 let of_old_rules = findings(&report)
                     .iter()
-                    .filter(|it| rules.contains(text(&it["rule"])));
-                let line = |it: &Value| {
+                    .filter(|finding| rules.contains(text(&finding["rule"])));
+                let line = |finding: &Value| {
                     format!(
                         "{} {}@{}",
-                        text(&it["severity"]),
-                        text(&it["rule"]),
-                        text(&it["file"])
+                        text(&finding["severity"]),
+                        text(&finding["rule"]),
+                        text(&finding["file"])
                     )
                 };
                 let found: BTreeSet<String> = of_old_rules.map(line).collect();
                 assert_eq!(recorded.difference(&found).next(), None, "{arguments}");
                 for added in found.difference(&recorded) {
                     assert!(CORRECTED.contains(&added.as_str()), "{arguments}: {added}");
-                    status = if added.starts_with("error") {
-                        1.into()
-                    } else {
-                        status
-                    };
+                    if added.starts_with("error") {
+                        status = 1.into();
+                    }
                 }
                 assert_eq!(
                     report["summary"]["baselined"], call["baselined"],
@@ -130,7 +133,8 @@ fn every_command_line_gives_the_same_status_fields_and_findings() {
     }
 }
 
-/// It names every function and field of the library in 41e9013, so it fails to compile if one is lost.
+/// This test names every function and field that the library had at commit 41e9013, so it fails to
+/// compile if one of them is removed.
 #[test]
 fn the_library_keeps_its_names() -> Result<(), vpalint::Error> {
     let repo = repository(&releases()[0]);
@@ -222,7 +226,7 @@ fn the_library_keeps_its_names() -> Result<(), vpalint::Error> {
     );
     assert!(failures.is_empty() && notes.is_empty());
 
-    let finding = findings.iter().find(|it| it.rejected).unwrap();
+    let finding = findings.iter().find(|finding| finding.rejected).unwrap();
     let vpalint::Finding {
         rule,
         severity,

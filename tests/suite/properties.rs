@@ -1,4 +1,6 @@
-//! What holds for any input. The cases are the same on every run.
+//! Tests properties that must hold for any input, on generated and altered manifests.
+//!
+//! The random seed is fixed, so the cases are the same on every run.
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -18,7 +20,7 @@ fn seeded(cases: u32) -> ProptestConfig {
     }
 }
 
-/// The failing examples that are one file.
+/// Gives the rules' failing examples that consist of one file.
 fn examples() -> Vec<String> {
     let is_plain = |rule: &&Value| {
         ![
@@ -34,7 +36,7 @@ fn examples() -> Vec<String> {
         .iter()
         .filter(is_plain)
         .map(|rule| text(&rule["failing"]).to_string())
-        .filter(|it| !it.contains("# file"))
+        .filter(|example| !example.contains("# file"))
         .collect()
 }
 
@@ -69,22 +71,27 @@ fn report_on(bytes: &[u8]) -> Report {
 fn lies_in(text: &str, at: &Location) -> bool {
     let text = text.replace("\r\n", "\n");
     let lines: Vec<&str> = text.split(['\n', '\r']).collect();
-    // A span may end inside a CRLF.
+    // A span may end between the CR and the LF of a line end, so one more column is allowed.
     let holds = |line: usize, column: usize| {
         lines
             .get(line - 1)
-            .is_some_and(|it| column <= it.chars().count() + 2)
+            .is_some_and(|content| column <= content.chars().count() + 2)
     };
     holds(at.line, at.column)
         && holds(at.end_line, at.end_column)
         && (at.line, at.column) <= (at.end_line, at.end_column)
 }
 
-/// Without positions.
+/// Gives the rule, the severity and the field of each finding, and leaves out its position.
 fn gist(report: &Value) -> Vec<String> {
     let mut gist: Vec<_> = findings(report)
         .iter()
-        .map(|it| format!("{} {} {}", it["rule"], it["severity"], it["path"]))
+        .map(|finding| {
+            format!(
+                "{} {} {}",
+                finding["rule"], finding["severity"], finding["path"]
+            )
+        })
         .collect();
     gist.sort();
     gist
@@ -101,8 +108,8 @@ proptest! {
     #[test]
     fn every_span_lies_inside_its_file(text in damaged()) {
         for finding in report_on(text.as_bytes()).findings {
-            let related = finding.related.iter().map(|it| &it.location);
-            let edits = finding.fix.iter().flat_map(|fix| &fix.edits).map(|it| &it.location);
+            let related = finding.related.iter().map(|label| &label.location);
+            let edits = finding.fix.iter().flat_map(|fix| &fix.edits).map(|edit| &edit.location);
             prop_assert!(related.chain(edits).chain([&finding.location]).all(|at| lies_in(&text, at)), "{finding:?}");
         }
     }
@@ -115,7 +122,9 @@ proptest! {
     fn neither_file_order_nor_threads_matter(texts in prop::collection::vec(select(examples()), 40)) {
         let repo = Repo::new(&[]);
         let names: Vec<String> = (0..texts.len()).map(|index| format!("d{}/{index}.yaml", index % 13)).collect();
-        names.iter().zip(&texts).for_each(|(name, text)| repo.write(name, text));
+        for (name, text) in names.iter().zip(&texts) {
+            repo.write(name, text);
+        }
         let backward: Vec<&str> = names.iter().rev().map(String::as_str).collect();
         let shown = |arguments: String| repo.run(&format!("-o json --min-severity info {arguments}")).stdout;
         let whole = shown("-n 1 .".into());
@@ -126,7 +135,7 @@ proptest! {
     #[test]
     fn fixes_converge(text in prop_oneof![damaged(), select(examples())]) {
         let repo = Repo::new(&[("a.yaml", &text)]);
-        let is_malformed = |arguments| repo.found(arguments).iter().any(|it| it.starts_with("yaml-syntax"));
+        let is_malformed = |arguments| repo.found(arguments).iter().any(|place| place.starts_with("yaml-syntax"));
         prop_assert_eq!(is_malformed("."), is_malformed("--fix --unsafe-fixes ."));
         let once = repo.read("a.yaml");
         repo.run("--fix --unsafe-fixes .");
@@ -136,19 +145,23 @@ proptest! {
 
 #[test]
 fn an_equivalent_spelling_gives_the_same_findings() {
-    // These two are about the spelling itself.
+    // The findings on a bare `Off` and a bare `0.5` are about the spelling itself, so the examples
+    // that have them are left out.
     for example in examples()
         .iter()
-        .filter(|it| !it.contains(": Off") && !it.contains("0.5"))
+        .filter(|example| !example.contains(": Off") && !example.contains("0.5"))
     {
         let documents: Vec<Value> = example
             .split("---\n")
-            .map(|it| serde_yaml::from_str(it).unwrap())
+            .map(|document| serde_yaml::from_str(document).unwrap())
             .collect();
-        let json = documents.iter().map(|it| format!("{it:#}\n")).collect();
+        let json = documents
+            .iter()
+            .map(|document| format!("{document:#}\n"))
+            .collect();
         let flow = documents
             .iter()
-            .map(|it| format!("---\n# flow\n{it}\n"))
+            .map(|document| format!("---\n# flow\n{document}\n"))
             .collect();
         let gist_of =
             |text: &String| gist(&Repo::new(&[("a.yaml", text)]).report("--min-severity info ."));
@@ -165,20 +178,21 @@ fn pointers(value: &Value, pointer: &str, found: &mut Vec<String>) {
         .as_object()
         .into_iter()
         .flatten()
-        .map(|(key, it)| (key.replace('/', "~1"), it));
+        .map(|(key, child)| (key.replace('/', "~1"), child));
     let items = value
         .as_array()
         .into_iter()
         .flatten()
         .enumerate()
-        .map(|(index, it)| (index.to_string(), it));
+        .map(|(index, item)| (index.to_string(), item));
     for (step, child) in keys.chain(items) {
         found.push(format!("{pointer}/{step}"));
         pointers(child, &format!("{pointer}/{step}"), found);
     }
 }
 
-/// An unknown value has itself under every key, which can also send a walk in circles.
+/// Looking up any key in an unknown value gives the unknown value again. So this test also catches
+/// code that would descend into a placeholder forever.
 #[test]
 fn a_placeholder_anywhere_brings_no_refusal() {
     use rayon::prelude::*;
@@ -189,7 +203,7 @@ fn a_placeholder_anywhere_brings_no_refusal() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| format!("{it}\n"))
+            .map(|document| format!("{document}\n"))
             .collect::<String>()
             .into();
         let report = check(
@@ -204,8 +218,8 @@ fn a_placeholder_anywhere_brings_no_refusal() {
         report
             .findings
             .into_iter()
-            .find(|it| it.rejected)
-            .map(|it| it.message)
+            .find(|finding| finding.rejected)
+            .map(|finding| finding.message)
     };
     let rows = table("conformance/verdicts.tsv");
     let wrong = rows[1..]
@@ -217,11 +231,13 @@ fn a_placeholder_anywhere_brings_no_refusal() {
                 std::fs::read_to_string(root().join("testdata/conformance").join(&row[0])).unwrap();
             let documents: Value = text
                 .split("---\n")
-                .filter_map(|it| serde_yaml::from_str::<Value>(it).ok())
+                .filter_map(|document| serde_yaml::from_str::<Value>(document).ok())
                 .collect();
-            let (mut all, was_refused) = (Vec::new(), is_refused(&documents).is_some());
+            let was_refused = is_refused(&documents).is_some();
+            let mut all = Vec::new();
             pointers(&documents, "", &mut all);
-            // What a KEDA case sets up before its last object can excuse that one only by being known.
+            // In a KEDA case, the earlier objects may be what makes the last one acceptable, and
+            // they can do that only while their values are known. So only the last one is changed.
             let last = format!("/{}/", documents.as_array().unwrap().len() - 1);
             all.retain(|pointer| !row[0].starts_with("keda/") || pointer.starts_with(&last));
             all.into_iter()
@@ -238,5 +254,5 @@ fn a_placeholder_anywhere_brings_no_refusal() {
     assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);
 }
 
-/// Every so-many-th value of each case is tried, to keep the test quick.
+/// Only one in this many values of each case is replaced by a placeholder, to keep the test quick.
 const STRIDE: usize = 11;

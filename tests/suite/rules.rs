@@ -1,4 +1,5 @@
-//! The examples that `vpalint explain` shows, and their near misses.
+//! Tests each rule on the failing and the passing example that `vpalint explain` shows, and on the
+//! small variations of the failing one in `testdata/near-misses.yaml`.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,13 +13,13 @@ pub fn catalogue() -> Vec<Value> {
     serde_json::from_value(Repo::new(&[]).run("rules --output json").json()).unwrap()
 }
 
-/// The gravest that a rule says of the files.
-fn said(rule: &Value, files: &str) -> &'static str {
+/// Gives the highest severity of the rule's findings on the files, or `quiet` if it has none.
+fn highest_severity(rule: &Value, files: &str) -> &'static str {
     let report = Repo::of_text(files).report("--min-severity info .");
     let has = |severity: &&str| {
         findings(&report)
             .iter()
-            .any(|it| it["rule"] == rule["id"] && it["severity"] == *severity)
+            .any(|finding| finding["rule"] == rule["id"] && finding["severity"] == *severity)
     };
     ["error", "warning", "info"]
         .into_iter()
@@ -61,11 +62,12 @@ fn each_failing_example_has_its_pinned_excerpt() {
 fn each_passing_example_is_clean() {
     let complaints = |rule: Value| {
         let report = Repo::of_text(text(&rule["passing"])).report("--min-severity info .");
-        let counts = |it: &&Value| it["rule"] == rule["id"] || it["severity"] != "info";
+        let counts =
+            |finding: &&Value| finding["rule"] == rule["id"] || finding["severity"] != "info";
         findings(&report)
             .iter()
             .filter(counts)
-            .map(|it| format!("{}: {}", rule["id"], it["message"]))
+            .map(|finding| format!("{}: {}", rule["id"], finding["message"]))
             .collect::<Vec<_>>()
     };
     assert_eq!(
@@ -93,13 +95,13 @@ fn near_misses_are_told_apart() {
             let files = case[1..]
                 .chunks(2)
                 .fold(text(&rule["failing"]).to_string(), change);
-            // Text that does not parse would make any rule quiet.
+            // Text that does not parse would make any rule quiet, so it must not count as a pass.
             let is_broken = id != "yaml-syntax"
-                && said(&serde_json::json!({"id": "yaml-syntax"}), &files) != "quiet";
+                && highest_severity(&serde_json::json!({"id": "yaml-syntax"}), &files) != "quiet";
             let got = if is_broken {
                 "broken"
             } else {
-                said(rule, &files)
+                highest_severity(rule, &files)
             };
             (got != case[0]).then(|| format!("{id} says {got} on {case:?}"))
         })

@@ -1,5 +1,7 @@
-//! Breaking a file cures nothing. So a repository that has a finding must not pass in silence after a slip in one of
-//! its files.
+//! Tests that a typing mistake, here called a slip, cannot hide a finding.
+//!
+//! Breaking a file does not solve a problem in it. So a repository that has a finding must not pass
+//! in silence after a slip in one of its files.
 
 use std::hash::BuildHasher;
 
@@ -10,7 +12,8 @@ use serde::Deserialize;
 use crate::hooks::lost_by_naming;
 use crate::support::{NOTHING, Repo, findings, table};
 
-/// Each makes a slip at one line, which ends with its line feed.
+/// A slip has a description, and a function that damages one line. The line that the function is
+/// given includes its line feed.
 type Slip = (&'static str, fn(&str) -> String);
 
 const SLIPS_IN_YAML: [Slip; 12] = [
@@ -54,19 +57,20 @@ const SLIPS_IN_A_TEMPLATE: [Slip; 4] = [
     }),
 ];
 
-/// How many slips each file gets. Which ones, and at which lines, follows from its name.
+/// Each file gets this many slips. A hash of the file's name chooses the slips and their lines.
 const TRIALS_PER_FILE: usize = 2;
 
 fn parses(text: &str) -> bool {
     let is_sound = |document: &str| {
         serde_yaml::Deserializer::from_str(document)
             .take(2)
-            .all(|it| serde_yaml::Value::deserialize(it).is_ok())
+            .all(|deserializer| serde_yaml::Value::deserialize(deserializer).is_ok())
     };
     !text.lines().any(|line| line.starts_with("--- ")) && text.split("\n---\n").all(is_sound)
 }
 
-/// `None` if the slip leaves the file whole.
+/// Makes one slip in a file, and gives a description of the slip and the damaged text. Gives `None`
+/// if the slip does not break the file.
 fn with_slip(name: &str, text: &str, trial: usize) -> Option<(String, String)> {
     let number = |purpose: &str| FxBuildHasher.hash_one((name, trial, purpose)) as usize >> 8;
     let is_template = name.contains("templates/") && text.contains("{{");
@@ -84,7 +88,7 @@ fn with_slip(name: &str, text: &str, trial: usize) -> Option<(String, String)> {
         .then(|| (format!("{slip} at line {}", line + 1), broken))
 }
 
-fn speaks(repo: &Repo, arguments: &str) -> bool {
+fn reports_a_problem(repo: &Repo, arguments: &str) -> bool {
     let run = repo.run(&format!("--output json --min-severity info {arguments}"));
     let is_heard = |finding: &serde_json::Value| {
         finding["severity"] != "info" || finding["rule"] == "not-checked"
@@ -117,10 +121,12 @@ fn no_slip_makes_a_finding_vanish_in_silence() {
                         continue;
                     };
                     repo.write(file, broken);
-                    let mut faults = Vec::from_iter(
-                        (!speaks(&repo, &row[1])).then(|| "it passes in silence".to_string()),
-                    );
-                    // A hook is given the broken file, so it must say what the whole run does.
+                    let mut faults = Vec::new();
+                    if !reports_a_problem(&repo, &row[1]) {
+                        faults.push("it passes in silence".to_string());
+                    }
+                    // A hook is given only the broken file, and must report what a run on the whole
+                    // repository reports.
                     if trial == 0 && !file.ends_with(".vpalint.yaml") {
                         faults.extend(lost_by_naming(&repo));
                     }

@@ -1,4 +1,5 @@
-//! A file as people really save it gives the same result as a clean one.
+//! Tests that the way a file is saved, such as its line ends or its encoding, does not change its
+//! findings.
 
 use crate::support::{HPA, Repo, Save, places, vpa};
 

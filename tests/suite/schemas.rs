@@ -1,3 +1,6 @@
+//! Tests validation against CRDs, schema files and the bundled schemas, and `vpalint schema
+//! generate`.
+
 use crate::support::{NOTHING, Repo, VPA, places};
 
 const CRD: &str = "apiVersion: apiextensions.k8s.io/v1
@@ -100,7 +103,7 @@ fn references_are_local_and_may_not_loop() {
     }
 }
 
-/// Each verdict is that of kube-apiserver 1.34.
+/// The expected verdicts are those of kube-apiserver 1.34.
 #[test]
 fn an_embedded_resource_needs_a_valid_identity() {
     let embedded = "type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true";
@@ -246,13 +249,13 @@ fn keys_level_with_an_empty_map_are_one_finding_that_says_to_indent() {
             .as_array()
             .unwrap()
             .iter()
-            .map(|it| it["help"].to_string())
+            .map(|finding| finding["help"].to_string())
             .collect::<Vec<_>>()
     };
     let level = |lines: &[&str]| {
         lines
             .iter()
-            .map(|it| format!("        {it}\n"))
+            .map(|line| format!("        {line}\n"))
             .collect::<String>()
     };
     assert_eq!(
@@ -267,7 +270,7 @@ fn keys_level_with_an_empty_map_are_one_finding_that_says_to_indent() {
         helps(&level(&["startupBoost:", "cpu: {type: Factor, factor: 2}"])),
         [r#""indent it under `startupBoost`""#]
     );
-    // A misspelt field is no entry of the map before it.
+    // A misspelt field is not taken for an entry of the empty map above it.
     assert_eq!(
         helps(&level(&["maxAllowed:", "mod: Auto"])),
         [r#""did you mean `mode`?""#]

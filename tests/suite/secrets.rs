@@ -1,4 +1,4 @@
-//! Nothing that vpalint prints shows a Secret's value, or a file outside the repository.
+//! Tests that no output shows a Secret's value, or the content of a file outside the repository.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -216,7 +216,8 @@ fn a_slip_in_a_secret_or_its_patch_shows_no_value() {
 #[cfg(unix)]
 #[test]
 fn the_real_helm_is_not_given_a_chart_with_a_link_out() {
-    let (outside, repo) = (Repo::new(&[("notes.txt", PASSWORD)]), Repo::new(&[]));
+    let outside = Repo::new(&[("notes.txt", PASSWORD)]);
+    let repo = Repo::new(&[]);
     write_chart(&repo, "web", 2);
     std::os::unix::fs::symlink(
         outside.path.join("notes.txt"),

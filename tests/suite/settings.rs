@@ -1,4 +1,5 @@
-//! Settings of the cluster that a repository states, and findings that one setting causes.
+//! Tests how vpalint reads the cluster's settings from a repository, and how it groups the findings
+//! that one setting causes.
 
 use crate::support::{HPA, NOTHING, Repo, vpa};
 
@@ -75,7 +76,8 @@ fn a_limit_that_the_installed_keda_lacks_is_a_warning() {
              jobTargetRef: {{template: {{spec: {{containers: [{{name: a}}]}}}}}}, \
              triggers: [{{type: external, metadata: {{scalerAddress: a}}}}]}}}}"
         );
-        let (repo, arguments) = (Repo::of_text(&job), format!("--keda-version {version} ."));
+        let repo = Repo::of_text(&job);
+        let arguments = format!("--keda-version {version} .");
         (repo.found(&arguments).len(), repo.run(&arguments).status)
     };
     assert_eq!(status("2.16", "rollout: {strategy: default}"), (1, 0));
@@ -108,12 +110,12 @@ fn any_chart_of_the_vpa_states_the_updaters_minimum() {
 #[test]
 fn one_setting_is_one_entry_and_machine_formats_keep_all() {
     let repo = Repo::new(&[]);
-    (0..5).for_each(|it| {
+    for number in 0..5 {
         repo.write(
-            format!("{it}.yaml"),
-            vpa("InPlace").replace("web", &format!("web-{it}")),
-        )
-    });
+            format!("{number}.yaml"),
+            vpa("InPlace").replace("web", &format!("web-{number}")),
+        );
+    }
     assert_eq!(repo.found(".").len(), 5);
     insta::assert_snapshot!("one_cause", repo.run(".").stdout);
     assert_eq!(repo.found("--feature-gates InPlace=true ."), NOTHING);

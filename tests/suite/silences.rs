@@ -1,9 +1,11 @@
+//! Tests the comments and annotations that silence a finding.
+
 use crate::support::{HPA, NOTHING, Repo, VPA, vpa};
 
 fn found(manifest: &str) -> Vec<String> {
     let mut found =
         Repo::new(&[("vpa.yaml", manifest), ("hpa.yaml", HPA)]).found("--min-severity info .");
-    found.retain(|it| !it.starts_with("target-not-found"));
+    found.retain(|place| !place.starts_with("target-not-found"));
     found
 }
 

@@ -1,3 +1,6 @@
+//! Provides what the tests share: sample manifests, temporary repositories, and ways to run vpalint
+//! and read its report.
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -32,14 +35,14 @@ spec:
 
 pub const NOTHING: [&str; 0] = [];
 
-/// One way to save a text.
+/// Turns a text into the bytes of a file, with one choice of encoding and line ends.
 pub type Save<'a> = &'a dyn Fn(&str) -> Vec<u8>;
 
 pub fn vpa(mode: &str) -> String {
     VPA.replace("Recreate", mode)
 }
 
-/// Its maximum is 10.
+/// Gives the sample HPA with this `minReplicas`. Its `maxReplicas` is 10.
 pub fn hpa_with_minimum(minimum: u32) -> String {
     format!("{HPA}  minReplicas: {minimum}\n")
 }
@@ -54,7 +57,8 @@ spec:
     spec: {containers: [{name: app, image: app, resources: {requests: {cpu: 100m}}}]}
 ";
 
-/// A chart with an HPA between `hpa.min` and `hpa.max`, which is 5.
+/// Writes a chart whose HPA scales from the value `hpa.min` to the value `hpa.max`. They default to
+/// `minimum` and 5.
 pub fn write_chart(repo: &Repo, directory: &str, minimum: u32) {
     let template = "{{- if .Values.hpa.enabled }}
 apiVersion: autoscaling/v2
@@ -78,7 +82,7 @@ spec:
     repo.write(format!("{directory}/templates/hpa.yaml"), template);
 }
 
-/// An Argo CD Application of `charts/web`.
+/// Gives an Argo CD Application that deploys `charts/web`.
 pub fn application(name: &str, helm: &str) -> String {
     format!(
         "apiVersion: argoproj.io/v1alpha1
@@ -91,7 +95,8 @@ spec:
     )
 }
 
-/// A Flux HelmRelease of `charts/web`, which takes its values from the ConfigMap or the Secret `values`.
+/// Gives a Flux HelmRelease that deploys `charts/web`. It takes its values from the ConfigMap or
+/// the Secret that is named `values`.
 pub fn helm_release(kind_of_values: &str) -> String {
     format!(
         "apiVersion: helm.toolkit.fluxcd.io/v2
@@ -108,7 +113,7 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
-/// The rows of a file in `testdata`, with its heading first.
+/// Reads the rows of a tab-separated file in `testdata`. The first row is the heading.
 pub fn table(name: &str) -> Vec<Vec<String>> {
     let text = fs::read_to_string(root().join("testdata").join(name)).unwrap();
     text.lines()
@@ -116,6 +121,7 @@ pub fn table(name: &str) -> Vec<Vec<String>> {
         .collect()
 }
 
+/// A `Repo` is a temporary directory that vpalint takes for the top of a git repository.
 pub struct Repo {
     _directory: TempDir,
     pub path: PathBuf,
@@ -136,11 +142,14 @@ impl Repo {
             _directory: directory,
         };
         fs::create_dir(repo.path.join(".git")).unwrap();
-        files.iter().for_each(|(name, text)| repo.write(name, text));
+        for (name, text) in files {
+            repo.write(name, text);
+        }
         repo
     }
 
-    /// Each `# file: NAME` line starts a file.
+    /// Makes a repository from one text, in which each `# file: NAME` line starts a file. Any text
+    /// before the first such line goes into `example.yaml`.
     pub fn of_text(text: &str) -> Repo {
         let text = format!("example.yaml\n{text}");
         let files = text
@@ -154,7 +163,8 @@ impl Repo {
     }
 
     pub fn of_testdata(name: &str) -> Repo {
-        let (repo, source) = (Repo::new(&[]), root().join("testdata").join(name));
+        let repo = Repo::new(&[]);
+        let source = root().join("testdata").join(name);
         for entry in ignore::WalkBuilder::new(&source)
             .standard_filters(false)
             .build()
@@ -203,7 +213,7 @@ impl Repo {
             .stdin(Stdio::piped())
             .spawn()
             .unwrap();
-        // A wrong call exits without reading.
+        // The write may fail, because vpalint exits on a wrong call without reading its input.
         let _ = child.stdin.take().unwrap().write_all(input.as_ref());
         Run::of(child.wait_with_output().unwrap())
     }
@@ -212,14 +222,14 @@ impl Repo {
         self.run(&format!("--output json {arguments}")).json()
     }
 
-    /// `rule@file:line` for each finding that is shown.
+    /// Runs vpalint, and gives `rule@file:line` for each finding that it shows.
     pub fn found(&self, arguments: &str) -> Vec<String> {
         places(&self.report(arguments))
     }
 }
 
 impl Repo {
-    /// `file:line` for each `not-checked` finding.
+    /// Runs vpalint, and gives `file:line` for each `not-checked` finding.
     pub fn not_checked(&self, arguments: &str) -> Vec<String> {
         let found = self.found(&format!("--min-severity info {arguments}"));
         found
@@ -229,7 +239,7 @@ impl Repo {
             .collect()
     }
 
-    /// The names of its files, sorted.
+    /// Gives the sorted names of the repository's files.
     pub fn files(&self) -> Vec<String> {
         let entries = ignore::WalkBuilder::new(&self.path)
             .standard_filters(false)
@@ -258,7 +268,14 @@ pub fn findings(report: &Value) -> &[Value] {
 pub fn places(report: &Value) -> Vec<String> {
     findings(report)
         .iter()
-        .map(|it| format!("{}@{}:{}", text(&it["rule"]), text(&it["file"]), it["line"]))
+        .map(|finding| {
+            format!(
+                "{}@{}:{}",
+                text(&finding["rule"]),
+                text(&finding["file"]),
+                finding["line"]
+            )
+        })
         .collect()
 }
 
@@ -270,8 +287,8 @@ pub fn text(value: &Value) -> &str {
 
 impl Run {
     pub fn of(output: std::process::Output) -> Run {
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+        let stdout = String::from_utf8(output.stdout).unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
         Run {
             status: output.status.code().expect("a signal ended it"),
             stdout,
@@ -283,6 +300,7 @@ impl Run {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("no JSON in {self:?}"))
     }
 
+    /// Asserts that the run exited with status 2, and named `cause` on standard error.
     #[track_caller]
     pub fn assert_trouble(&self, cause: &str) {
         assert!(

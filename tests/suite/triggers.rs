@@ -1,4 +1,5 @@
-//! KEDA's triggers, and what else decides whether a horizontal scaler works.
+//! Tests KEDA's triggers, and the other things that decide whether a horizontal scaler works, such
+//! as its target and the requests of sidecars.
 
 use crate::support::{HPA, NOTHING, Repo, findings, text};
 
@@ -27,12 +28,18 @@ spec:\n  scaleTargetRef: {{name: web}}\n  minReplicaCount: 1\n  {rest}\n"
     )
 }
 
-/// `severity: message` for each error and warning.
-fn said(repo: &Repo, arguments: &str) -> Vec<String> {
+/// Runs vpalint, and gives `severity: message` for each error and warning.
+fn messages(repo: &Repo, arguments: &str) -> Vec<String> {
     let report = repo.report(&format!("{arguments} ."));
     findings(&report)
         .iter()
-        .map(|it| format!("{}: {}", text(&it["severity"]), text(&it["message"])))
+        .map(|finding| {
+            format!(
+                "{}: {}",
+                text(&finding["severity"]),
+                text(&finding["message"])
+            )
+        })
         .collect()
 }
 
@@ -96,9 +103,9 @@ fn a_trigger_gets_one_finding_for_its_one_mistake() {
                 ("b.yaml", DEPLOYMENT),
                 ("c.yaml", AUTHENTICATION),
             ]);
-            let got = said(&repo, arguments);
+            let got = messages(&repo, arguments);
             let is_right = got.len() == usize::from(!wanted.is_empty())
-                && got.iter().all(|it| it.starts_with(wanted));
+                && got.iter().all(|message| message.starts_with(wanted));
             (!is_right).then(|| format!("{arguments} {trigger}: {got:?}"))
         });
     assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);
@@ -109,7 +116,7 @@ fn a_fallback_is_refused_from_the_release_that_checks_it() {
     let rest = "fallback: {failureThreshold: 1, replicas: 1}
   triggers: [{type: cpu, metricType: Utilization, metadata: {value: '70'}}]";
     let repo = Repo::new(&[("a.yaml", &scaled_object(rest))]);
-    let count = |version| said(&repo, &format!("--keda-version {version}")).len();
+    let count = |version| messages(&repo, &format!("--keda-version {version}")).len();
     assert_eq!(["2.16", "2.17", "2.20"].map(count), [0, 1, 1]);
 }
 
@@ -160,12 +167,15 @@ fn scaling_to_zero_is_an_error_once_the_cluster_is_stated() {
     let metric = "    - type: External
       external: {metric: {name: a}, target: {type: Value, value: 1}}\n  minReplicas: 0\n";
     let repo = Repo::new(&[("a.yaml", &format!("{HPA}{metric}"))]);
-    assert!(said(&repo, "")[0].starts_with("warning"));
-    assert!(said(&repo, "--kubernetes-version 1.34")[0].starts_with("error"));
-    assert_eq!(said(&repo, "--feature-gates HPAScaleToZero=true"), NOTHING);
+    assert!(messages(&repo, "")[0].starts_with("warning"));
+    assert!(messages(&repo, "--kubernetes-version 1.34")[0].starts_with("error"));
+    assert_eq!(
+        messages(&repo, "--feature-gates HPAScaleToZero=true"),
+        NOTHING
+    );
 }
 
-/// As kube-controller-manager 1.34 treats each.
+/// The expected findings follow how kube-controller-manager 1.34 treats each reference.
 #[test]
 fn an_hpa_finds_its_target_by_group_and_by_an_exact_or_lower_case_kind() {
     for (reference, wanted) in [
@@ -190,7 +200,7 @@ fn an_hpa_finds_its_target_by_group_and_by_an_exact_or_lower_case_kind() {
         let report = repo.report(".");
         let rules: Vec<&str> = findings(&report)
             .iter()
-            .map(|it| text(&it["rule"]))
+            .map(|finding| text(&finding["rule"]))
             .collect();
         assert_eq!(rules.join(" "), wanted, "{reference}");
     }

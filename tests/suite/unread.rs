@@ -1,4 +1,5 @@
-//! What cannot be read is an error or `not-checked`, unless it has nothing to do with autoscalers.
+//! Tests that input which vpalint cannot read gives an error or a `not-checked` finding, unless the
+//! input has nothing to do with autoscalers.
 
 use crate::support::{
     DEPLOYMENT, HPA, NOTHING, Repo, VPA, application, findings, helm_release, hpa_with_minimum,
@@ -11,7 +12,9 @@ const CONFIG_MAP: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: sett
 fn with_chart(files: &[(&str, &str)]) -> Repo {
     let repo = Repo::new(&[]);
     write_chart(&repo, "charts/web", 2);
-    files.iter().for_each(|(name, text)| repo.write(name, text));
+    for (name, text) in files {
+        repo.write(name, text);
+    }
     repo
 }
 
@@ -43,7 +46,7 @@ fn a_document_that_ends_early_is_an_error() {
     let repo = Repo::new(&[("hpa.yaml", &format!(" {HPA}"))]);
     assert_error(&repo, "yaml-syntax@hpa.yaml:1");
     assert_eq!(findings(&repo.report("."))[0]["rejected"], true);
-    // kubectl applies what comes before the stray line.
+    // kubectl applies the text before the stray line, so this object is not rejected.
     let indented: String = HPA.lines().map(|line| format!("  {line}\n")).collect();
     repo.write("hpa.yaml", indented + "status: {}\n");
     assert_error(&repo, "yaml-syntax@hpa.yaml:1");
