@@ -93,7 +93,7 @@ fn definition(path: &str, paths: &BTreeMap<&str, Vec<String>>) -> Option<String>
     let suffix = format!("::{name}");
     let originals = imported
         .iter()
-        .filter(|original| original.ends_with(&suffix) && *original != path);
+        .filter(|original| original.ends_with(&suffix) && !original.starts_with(path));
     let mut defined_elsewhere = originals.filter_map(|original| definition(original, paths));
     Some(defined_elsewhere.next().unwrap_or(parent.into()))
 }
