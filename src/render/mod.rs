@@ -1,4 +1,4 @@
-//! Source to objects, with one folder for each tool.
+//! Turns source files into Kubernetes objects. Each tool that does so has its own module.
 
 pub mod helm;
 pub mod kro;

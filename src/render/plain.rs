@@ -1,4 +1,4 @@
-//! Files that are applied as they are written.
+//! Renders plain manifests, which are applied as they are written.
 
 use super::{FilesRead, Rendered, Renderer, Unrendered};
 use crate::load::{Detail, File, Store};
@@ -7,7 +7,8 @@ use crate::yaml::Threads;
 
 pub struct PlainFiles {
     pub files: Vec<FileId>,
-    /// No parse is put off, since any file may hold a kind that is checked.
+    /// This is set when any file may hold a kind that is checked, so that no file's parse can be
+    /// put off.
     pub parses_all: bool,
     pub detail: Detail,
 }

@@ -1,4 +1,5 @@
-//! What every tool gives: objects, what stayed unknown and why, and the files that it reads.
+//! Defines what the renderer of every tool gives: the objects, what stayed unknown and why, and the
+//! files that it reads.
 
 use std::sync::Arc;
 
@@ -51,7 +52,8 @@ impl FilesRead {
             .extend(files.into_iter().filter(|&id| self.seen_files.insert(id)));
     }
 
-    /// True once for each kustomization, so that what many units share is listed only once.
+    /// Gives true only the first time that it is called for a kustomization, so that the files
+    /// which many units share are listed only once.
     pub fn is_first_visit<T>(&mut self, source: &T) -> bool {
         self.seen_sources.insert(std::ptr::from_ref(source).addr())
     }

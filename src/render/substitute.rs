@@ -1,4 +1,4 @@
-//! Flux's `postBuild` variables.
+//! Substitutes the variables of a Flux Kustomization's `postBuild` into objects.
 
 use crate::model::Object;
 use crate::yaml::{Node, Value, is_placeholder, resolve_plain};
@@ -8,7 +8,8 @@ const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";
 const LONGEST_RESULT: usize = 4096;
 const MOST_NESTED_DEFAULTS: usize = 8;
 
-/// `is_complete` says that nothing out of sight adds to `post_build`, so that what it lacks is undefined.
+/// Substitutes the variables of `post_build` into `object`. `is_complete` says that nothing which
+/// vpalint cannot see adds to `post_build`, so a variable that it lacks is undefined.
 pub fn apply(object: &mut Object, post_build: &Node, is_complete: bool) {
     let label = object
         .node
@@ -17,17 +18,23 @@ pub fn apply(object: &mut Object, post_build: &Node, is_complete: bool) {
     let is_off = [label, object.annotation(OPT_OUT)]
         .into_iter()
         .flatten()
-        .any(|it| it.as_str() == Some("disabled"));
+        .any(|value| value.as_str() == Some("disabled"));
     let has_sources = !post_build.items_at("substituteFrom").is_empty();
-    let is_complete =
-        is_complete && !has_sources && !post_build.get("substitute").is_some_and(|it| it.unknown);
+    let is_complete = is_complete
+        && !has_sources
+        && !post_build
+            .get("substitute")
+            .is_some_and(|variables| variables.unknown);
     // With no variable at all, Flux leaves the text alone, and so it fills in no default either.
     let runs = has_sources
         || post_build.entries_at("substitute").next().is_some()
         || post_build.str_at("substituteStrategy") == Some("Always");
-    let change = &mut |scalar: &Node| match runs && !is_off {
-        true => substituted(scalar, post_build, is_complete),
-        false => as_written(scalar).filter(|_| is_complete && !is_off),
+    let change = &mut |scalar: &Node| {
+        if runs && !is_off {
+            substituted(scalar, post_build, is_complete)
+        } else {
+            as_written(scalar).filter(|_| is_complete && !is_off)
+        }
     };
     if let Some(node) = object.node.rewrite(change) {
         object.node = node;
@@ -35,6 +42,8 @@ pub fn apply(object: &mut Object, post_build: &Node, is_complete: bool) {
     }
 }
 
+/// Marks a scalar with `${` as known, for when Flux leaves the text alone. Gives `None` if the text
+/// also has another kind of placeholder.
 fn as_written(scalar: &Node) -> Option<Node> {
     let text = scalar
         .text()
@@ -74,13 +83,16 @@ struct Variables<'a> {
     is_complete: bool,
 }
 
-/// Text, with the variable that supplies all of it.
+/// The expanded text, with the variable that supplies all of it if there is one.
 type Expansion<'a> = (String, Option<&'a Node>);
 
 impl<'a> Variables<'a> {
-    /// What is not known stays as it is written.
+    /// Replaces the variables in `written`. A variable whose value is not known stays as it is
+    /// written.
     fn expand(&self, written: &str, depth: usize) -> Option<Expansion<'a>> {
-        let (mut text, mut rest, mut source) = (String::new(), written, None);
+        let mut text = String::new();
+        let mut rest = written;
+        let mut source = None;
         while let Some((before, after)) = rest.split_once("${")
             && let Some((reference, after)) = split_at_closing_brace(after)
         {
@@ -103,13 +115,12 @@ impl<'a> Variables<'a> {
         Some((text + rest, source))
     }
 
-    /// The value of `NAME` or `NAME:=default`. A default may refer to other variables.
+    /// Gives the value of `NAME` or `NAME:=default`. A default may refer to other variables.
     fn lookup(&self, reference: &str, depth: usize) -> Option<Expansion<'a>> {
-        let (name, operation) = reference.split_at(
-            reference
-                .find(|it: char| !it.is_ascii_alphanumeric() && it != '_')
-                .unwrap_or(reference.len()),
-        );
+        let name_end = reference
+            .find(|character: char| !character.is_ascii_alphanumeric() && character != '_')
+            .unwrap_or(reference.len());
+        let (name, operation) = reference.split_at(name_end);
         let default = [":=", ":-", "="]
             .iter()
             .find_map(|operator| operation.strip_prefix(operator));
@@ -124,7 +135,7 @@ impl<'a> Variables<'a> {
             Some(variable) if default.is_none() || variable.text() != Some("") => {
                 Some((variable.scalar_text()?.replace('\n', ""), Some(variable)))
             }
-            // A ConfigMap or a Secret in the cluster may define it.
+            // A ConfigMap or a Secret in the cluster may define the variable.
             None if !self.post_build.items_at("substituteFrom").is_empty() => None,
             None if default.is_none() => self.is_complete.then(|| (String::new(), None)),
             _ => self.expand(default.filter(|_| depth < MOST_NESTED_DEFAULTS)?, depth + 1),
@@ -132,7 +143,7 @@ impl<'a> Variables<'a> {
     }
 }
 
-/// `text` follows a `${`.
+/// Splits `text`, which follows a `${`, at the brace that closes that reference.
 fn split_at_closing_brace(text: &str) -> Option<(&str, &str)> {
     let mut open = 1;
     let (end, _) = text.match_indices(['{', '}']).find(|&(at, brace)| {
@@ -200,7 +211,7 @@ mod tests {
     fn a_default_is_unknown_when_the_cluster_may_override_it() {
         let spec = spec("{substitute: {APP: shop}, substituteFrom: [{kind: Secret, name: s}]}");
         assert_eq!(
-            spec.get("b").map(|it| (it.text(), it.unknown)),
+            spec.get("b").map(|node| (node.text(), node.unknown)),
             Some((Some("shop-${TIER:=web}"), true))
         );
     }

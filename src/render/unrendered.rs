@@ -1,7 +1,7 @@
-//! Why something gave no objects or no values.
+//! Records why some part of the input gave no objects or no values.
 //!
-//! Every reader gives its value or an [`Unrendered`]. `check/unread.rs` answers for each [`Cause`], so a new cause
-//! does not compile until the report has a place for it.
+//! Every reader gives its value or an [`Unrendered`]. `check/unread.rs` handles each [`Cause`], so
+//! a new cause does not compile until the report has a place for it.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,17 +13,18 @@ use crate::yaml::{ParseError, Problem};
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Unrendered {
     pub cause: Cause,
-    /// The text that is broken, or that refers to what is out of sight.
+    /// The text that is broken, or that refers to something which vpalint cannot see.
     pub span: Span,
     /// What the parser, the system or the template said.
     pub detail: Option<Arc<str>>,
-    /// It is a patch, a kustomization or a layer of values, which changes objects that are written elsewhere.
+    /// The unrendered part is a patch, a kustomization or a layer of values, which changes objects
+    /// that are written elsewhere.
     pub is_change: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
-    // The input's own tool would refuse it.
+    // With the causes in this group, the input's own tool would refuse it.
     Malformed,
     /// A chart's template does not parse.
     MalformedTemplate,
@@ -36,52 +37,55 @@ pub enum Cause {
     /// The input is past a limit of size or depth.
     PastLimit,
 
-    // It is out of sight.
-    /// A base or a patch that is given as a URL.
+    // With the causes in this group, the content is out of vpalint's sight.
+    /// A base or a patch is given as a URL.
     Remote,
     RemoteChart,
-    /// A dependency of a chart that is not vendored.
+    /// A dependency of a chart is not vendored.
     Dependency,
-    /// A subchart whose condition is unknown.
+    /// The condition of a subchart is unknown.
     UnknownSubchart,
-    /// A path that Flux or Argo CD deploys, and that this repository does not have.
+    /// Flux or Argo CD deploys a path that this repository does not have.
     OtherRepository,
-    /// A directory that exists, and lies outside the paths that are checked.
+    /// A directory exists, but lies outside the paths that are checked.
     NotGiven,
-    /// A file outside the git repository.
+    /// A file lies outside the git repository.
     Outside,
-    /// It is absent because git ignores it.
+    /// A path is absent because git ignores it.
     Ignored,
-    /// git-crypt has not unlocked it.
+    /// git-crypt has not unlocked the file.
     Encrypted,
-    /// It is absent because its submodule is not checked out.
+    /// A path is absent because its submodule is not checked out.
     Submodule,
-    /// A path, a switch or a whole object's identity that is a placeholder.
+    /// A path, a switch or a whole object's identity is a placeholder.
     Placeholder,
-    /// Values that are encrypted, or that only the cluster has.
+    /// Values are encrypted, or only the cluster has them.
     HiddenValues,
-    /// A file outside any chart that some tool has yet to fill in.
+    /// A file outside any chart is a template that some tool has yet to fill in.
     Template,
     Program(Language),
-    /// A release that helmfile or Terraform installs.
+    /// helmfile or Terraform installs a release.
     OtherInstaller,
-    /// An autoscaler inside another object, which a controller or a playbook creates.
+    /// An autoscaler is written inside another object, and a controller or a playbook creates it.
     Embedded,
     Plugin,
-    /// A plugin that makes only Secrets and ConfigMaps.
+    /// A plugin makes only Secrets and ConfigMaps.
     DataPlugin,
     /// More was declared than one run follows.
     PastBound,
-    /// A chart's template for an autoscaler, or for a release, stopped or depends on something unknown.
+    /// A chart's template for an autoscaler, or for a release, stopped or depends on something
+    /// unknown.
     UnknownAutoscaler,
-    /// The same for a template that may hold a workload.
+    /// A template that may hold a workload stopped, or depends on something unknown.
     UnknownWorkload,
-    /// The same for any other template.
+    /// Any other template stopped, or depends on something unknown.
     UnknownOther,
 
-    /// A chart is deployed with the unit, and may hold any object. That chart has an answer of its own.
+    /// A chart is deployed with the unit, and may hold any object. That chart is accounted for
+    /// separately.
     BesideChart,
-    /// The same for a chart that one of the unit's objects installs, after the unit is built.
+    /// One of the unit's objects installs a chart after the unit is built. As with `BesideChart`,
+    /// the chart may hold any object, and is accounted for separately.
     InstallsChart,
 }
 
@@ -109,22 +113,23 @@ impl Unrendered {
         }
     }
 
-    /// What is lost of a file that does not parse.
+    /// Tells why some or all of `file` gives no objects. Gives `None` if all of it parses.
     pub fn of_file(file: &File) -> Option<Unrendered> {
-        let (content, start) = (file.parsed(), Span::new(file.id, 0..0));
+        let content = file.parsed();
+        let start = Span::new(file.id, 0..0);
         if file.withheld == Some(Withheld::Outside) {
             return Some(Unrendered::new(Cause::Outside, start));
         }
         if file.source.text.starts_with("\0GITCRYPT\0") {
             return Some(Unrendered::new(Cause::Encrypted, start));
         }
-        let template = content
-            .is_template
-            .then(|| Unrendered::new(Cause::Template, start));
-        template.or_else(|| content.errors.first().map(Unrendered::from))
+        if content.is_template {
+            return Some(Unrendered::new(Cause::Template, start));
+        }
+        content.errors.first().map(Unrendered::from)
     }
 
-    /// Why the text at `named_at` gives no file at `path`.
+    /// Tells why there is no file to read at `path`, which the text at `named_at` refers to.
     pub fn of_reference(
         store: &Store,
         path: &Path,
@@ -148,7 +153,7 @@ impl Unrendered {
         Unrendered::new(cause, named_at)
     }
 
-    /// Whether its text does not parse.
+    /// Tells whether the cause is text that does not parse.
     pub fn is_broken(&self) -> bool {
         matches!(
             self.cause,
@@ -156,7 +161,7 @@ impl Unrendered {
         )
     }
 
-    /// Whether the path that it refers to is not there.
+    /// Tells whether the cause is a path that is not there or cannot be read.
     pub fn is_absent(&self) -> bool {
         matches!(
             self.cause,
@@ -164,8 +169,8 @@ impl Unrendered {
         )
     }
 
-    /// Whether it may stand for any object of the unit. A missing file counts only for the objects
-    /// that are listed with it.
+    /// Tells whether the unrendered part may stand for any object of the unit. A missing file
+    /// counts only for the objects that are listed with it.
     pub fn hides_objects(&self) -> bool {
         !self.is_absent() && !matches!(self.cause, Cause::Unapplied | Cause::UnknownOther)
     }
@@ -189,7 +194,7 @@ pub fn load_file(store: &Store, path: &Path, named_at: Span) -> Result<FileId, U
         .map_err(|error| Unrendered::of_reference(store, path, named_at, error))
 }
 
-/// Like [`load_file`], for a file that is of use only if all of it parses.
+/// Loads a file as [`load_file`] does, but also fails unless all of the file parses.
 pub fn load_parsed_file<'a>(
     store: &'a Store,
     path: &Path,

@@ -1,4 +1,4 @@
-//! The objects that a kro ResourceGraphDefinition makes.
+//! Renders the objects that a kro ResourceGraphDefinition makes.
 
 use std::ops::Range;
 
@@ -7,14 +7,17 @@ use crate::load::Store;
 use crate::model::Object;
 use crate::yaml::Node;
 
-/// How many references in a row are followed.
+/// The most references in a row that are followed.
 const LONGEST_CHAIN: usize = 8;
 
-/// The ranges between each `${` and its `}`. Braces nest, and do not count inside a string.
+/// Gives the range between each `${` and its `}`. Braces nest, and do not count inside a string.
 pub fn expressions(text: &str) -> Vec<Range<usize>> {
-    let (mut found, mut from) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut from = 0;
     while let Some(start) = text[from..].find("${").map(|at| from + at + 2) {
-        let (mut depth, mut in_string, mut is_escaped) = (1, false, false);
+        let mut depth = 1;
+        let mut in_string = false;
+        let mut is_escaped = false;
         let length = text[start..].bytes().position(|byte| {
             match byte {
                 _ if is_escaped => is_escaped = false,
@@ -37,7 +40,8 @@ pub fn resources(graph: &Object) -> &[Node] {
     graph.node.items_at("spec.resources")
 }
 
-/// The text for one instance, if each expression in it only reads a field of `schema`.
+/// Fills in `text` for one instance. Gives `None` unless each expression in it only reads a field
+/// of `schema`.
 pub fn for_instance(text: &str, instance: &Object) -> Option<String> {
     let mut resolved = text.to_string();
     for range in expressions(text).into_iter().rev() {
@@ -65,7 +69,8 @@ impl Renderer for Graph<'_> {
     }
 }
 
-/// Each expression is a placeholder.
+/// Gives the object of each resource's template. An expression that cannot be resolved stays as a
+/// placeholder.
 fn templates(graph: &Object) -> Vec<Object> {
     let template = |resource: &Node| {
         let written = resource
@@ -96,8 +101,8 @@ fn templates(graph: &Object) -> Vec<Object> {
     resources(graph).iter().filter_map(template).collect()
 }
 
-/// Puts another template's name or namespace for a reference to it, so that two ways to say the same
-/// name become the same text.
+/// Replaces each reference to another template's name, namespace, kind or API version with that
+/// value, so that two ways to write the same name become the same text.
 fn resolve(text: &str, graph: &Object, steps_left: usize) -> String {
     let mut resolved = text.to_string();
     for range in expressions(text).into_iter().rev() {
@@ -109,12 +114,12 @@ fn resolve(text: &str, graph: &Object, steps_left: usize) -> String {
             );
             let resource = resources(graph)
                 .iter()
-                .find(|it| is_identity && it.str_at("id") == Some(id))?;
+                .find(|resource| is_identity && resource.str_at("id") == Some(id))?;
             resource
                 .get("template")?
                 .at(field)?
                 .text()
-                .filter(|it| steps_left > 0 && expressions(it).len() <= 3)
+                .filter(|text| steps_left > 0 && expressions(text).len() <= 3)
         });
         let value = named.map_or_else(
             || format!("${{{expression}}}"),

@@ -1,4 +1,4 @@
-//! What a kustomization has gathered, as its steps work on it.
+//! Holds the objects that a kustomization has gathered, while its steps work on them.
 
 use std::sync::Arc;
 
@@ -16,20 +16,23 @@ pub struct Accumulation {
     pub objects: Vec<Object>,
     pub unrendered: Vec<Unrendered>,
     pub errors: Vec<BuildError>,
-    /// The `configurations` so far, which also hold for every kustomization above.
+    /// The `configurations` that have been read so far. They also apply to every kustomization that
+    /// includes this one.
     pub configurations: Vec<Node>,
     pub helm_charts: Vec<Node>,
     pub generators: Vec<Node>,
     pub releases: Vec<Arc<RenderedRelease>>,
     pub index: ObjectIndex,
-    /// They keep their positions until `settle`, so that the index stays right.
+    /// The positions of deleted objects. The objects stay in place until `settle`, so that the
+    /// index stays right.
     pub deleted: FxHashSet<usize>,
     /// The autoscalers among the objects that were deleted.
     pub deleted_autoscalers: Vec<Object>,
 }
 
 impl Accumulation {
-    /// The positions of the objects that `is_wanted` takes. Each of them must fit the clue, if there is one.
+    /// Gives the positions of the objects that `is_wanted` accepts. If there is a clue, every
+    /// wanted object must fit it, since the index may skip the others.
     pub fn select(
         &mut self,
         clue: impl FnOnce() -> Option<Clue>,
@@ -42,16 +45,19 @@ impl Accumulation {
         positions
     }
 
+    /// Changes the object at `position`, and keeps the index up to date.
     pub fn edit<T>(&mut self, position: usize, change: impl FnOnce(&mut Object) -> T) -> T {
         let result = change(&mut self.objects[position]);
         self.index.update(&self.objects[position], position);
         result
     }
 
-    /// Removes what was deleted, and drops the index. To be called before objects change other than by `edit`.
+    /// Removes the deleted objects, and drops the index. Call this before changing objects in any
+    /// way other than through `edit`.
     pub fn settle(&mut self) {
-        let (deleted, mut positions) = (std::mem::take(&mut self.deleted), 0..);
+        let deleted = std::mem::take(&mut self.deleted);
         if !deleted.is_empty() {
+            let mut positions = 0..;
             let is_deleted = |_: &mut Object| {
                 positions
                     .next()
@@ -67,8 +73,8 @@ impl Accumulation {
     /// Records a part that cannot be rendered, and that may change any object.
     pub fn mark_uncertain(&mut self, unrendered: Unrendered) {
         self.unrendered.push(unrendered);
-        self.objects
-            .iter_mut()
-            .for_each(|object| object.uncertain = true);
+        for object in &mut self.objects {
+            object.uncertain = true;
+        }
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accumulation::Accumulation;
 use super::graph::KustomizationGraph;
-use super::kustomization::{Entry, Kustomization};
+use super::kustomization::{Kustomization, ListedPath};
 use super::patch::documents_at;
 use super::scalars::with_words_as_strings;
 use super::{BuildProblem, generator, name_reference, steps};
@@ -63,13 +63,14 @@ impl KustomizationGraph {
         if !self[index].is_plain {
             find_duplicates(&mut all);
         }
-        // A generated name ends in a hash of content that is not all read, so those objects stay out of sight.
+        // A generated name ends in a hash of the object's content. Not all of that content is read,
+        // so generated objects are left out of the result.
         all.objects.retain(|object| !object.is_generated);
         name_reference::follow_renames(&mut all.objects, &all.configurations);
         let is_local = |object: &Object| {
             object
                 .annotation("config.kubernetes.io/local-config")
-                .is_some_and(|it| it.text() != Some("false"))
+                .is_some_and(|value| value.text() != Some("false"))
         };
         all.objects.retain(|object| !is_local(object));
         Rendered {
@@ -84,7 +85,8 @@ impl KustomizationGraph {
         }
     }
 
-    /// A base is rendered once, however many overlays include it.
+    /// Gives what the base at `index` builds. A base is rendered once, however many overlays
+    /// include it.
     fn base(&self, store: &Store, index: usize) -> &Accumulation {
         self[index].accumulated.get_or_init(|| {
             let mut all = Box::default();
@@ -93,7 +95,8 @@ impl KustomizationGraph {
         })
     }
 
-    /// A Component works on what its parent has gathered, so `all` need not start empty.
+    /// Adds the objects of `kustomization` to `all`, and runs its steps. A Component works on what
+    /// its parent has gathered, so `all` need not start empty.
     fn accumulate(&self, store: &Store, kustomization: &Kustomization, all: &mut Accumulation) {
         all.errors.extend(kustomization.errors(store));
         if let Some(unrendered) = kustomization.why_unread(store) {
@@ -106,28 +109,7 @@ impl KustomizationGraph {
                 Err(unrendered) => all.unrendered.push(unrendered),
             }
         }
-        for (index, chart) in ["helmCharts", "helmChartInflationGenerator"]
-            .iter()
-            .flat_map(|key| kustomization.node.items_at(key))
-            .enumerate()
-        {
-            match kustomization.releases.get(index) {
-                Some(Ok(release)) => {
-                    let rendered = release.render(store);
-                    all.objects.extend(rendered.objects);
-                    all.unrendered.extend(rendered.unrendered);
-                    all.releases.extend(rendered.releases);
-                }
-                unrendered => {
-                    let why = unrendered
-                        .and_then(|release| release.as_ref().err())
-                        .cloned();
-                    all.unrendered
-                        .push(why.unwrap_or(Unrendered::new(Cause::RemoteChart, chart.head())));
-                    all.helm_charts.push(chart.clone());
-                }
-            }
-        }
+        add_helm_charts(store, kustomization, all);
         for (key, kind) in generator::GENERATORS {
             for entry in kustomization.node.items_at(key) {
                 generator::apply(store, &kustomization.directory, kind, entry, all);
@@ -140,28 +122,31 @@ impl KustomizationGraph {
         }
         for entry in &kustomization.components {
             match entry {
-                Entry::Kustomization(component, _) => {
+                ListedPath::Kustomization(component, _) => {
                     self.accumulate(store, &self[*component], all)
                 }
-                other => other
-                    .unrendered()
-                    .into_iter()
-                    .for_each(|it| all.mark_uncertain(it.into_change())),
+                other => {
+                    if let Some(unrendered) = other.unrendered() {
+                        all.mark_uncertain(unrendered.into_change());
+                    }
+                }
             }
         }
         let configs_at = |path: &Node| {
             let base = kustomization.plugins.iter().find_map(|entry| match entry {
-                Entry::Kustomization(index, span) if *span == path.span => {
+                ListedPath::Kustomization(index, span) if *span == path.span => {
                     Some(self.base(store, *index))
                 }
                 _ => None,
             })?;
-            let configs = base.objects.iter().map(|it| it.node.clone()).collect();
-            Some(
-                base.unrendered
-                    .first()
-                    .map_or(Ok(configs), |it| Err(it.clone().into_change())),
-            )
+            if let Some(unrendered) = base.unrendered.first() {
+                return Some(Err(unrendered.clone().into_change()));
+            }
+            Some(Ok(base
+                .objects
+                .iter()
+                .map(|object| object.node.clone())
+                .collect()))
         };
         let steps = || {
             steps::of(
@@ -174,17 +159,20 @@ impl KustomizationGraph {
         steps::run(kustomization.steps.get_or_init(steps), all);
     }
 
+    /// Adds the objects of the files and bases that `resources` lists.
     fn gather(&self, store: &Store, kustomization: &Kustomization, all: &mut Accumulation) {
-        let (mut listed, mut bases) = (Vec::new(), Vec::new());
+        let mut listed = Vec::new();
+        let mut bases = Vec::new();
         for entry in &kustomization.resources {
             match entry {
-                Entry::File(id) => {
-                    let (file, first) = (store.file(*id), all.objects.len());
+                ListedPath::File(id) => {
+                    let file = store.file(*id);
+                    let first = all.objects.len();
                     let objects = file
                         .content()
                         .objects
                         .iter()
-                        .filter(|it| kustomization.is_plain || !it.is_nested_list());
+                        .filter(|object| kustomization.is_plain || !object.is_nested_list());
                     all.objects.extend(objects.map(|object| {
                         if kustomization.is_plain {
                             object.clone()
@@ -195,7 +183,7 @@ impl KustomizationGraph {
                     all.unrendered.extend(Unrendered::of_file(file));
                     listed.extend(first..all.objects.len());
                 }
-                Entry::Kustomization(index, span) => {
+                ListedPath::Kustomization(index, span) => {
                     let base = self.base(store, *index);
                     bases.push((all.objects.len(), *span));
                     all.errors.extend_from_slice(&base.errors);
@@ -216,9 +204,9 @@ impl KustomizationGraph {
             .iter()
             .any(|unrendered| unrendered.is_absent() && !unrendered.is_change)
         {
-            listed
-                .into_iter()
-                .for_each(|index| all.objects[index].beside_missing_file = true);
+            for index in listed {
+                all.objects[index].beside_missing_file = true;
+            }
         }
         if !bases.is_empty() {
             drop_repeats(all, &bases);
@@ -226,15 +214,40 @@ impl KustomizationGraph {
     }
 }
 
-/// What comes in twice through a shared base is kept once. `bases` has the first object of each, and its entry.
+/// Renders the charts that `kustomization` lists. A chart that cannot be rendered is recorded with
+/// the reason.
+fn add_helm_charts(store: &Store, kustomization: &Kustomization, all: &mut Accumulation) {
+    let charts = ["helmCharts", "helmChartInflationGenerator"]
+        .iter()
+        .flat_map(|key| kustomization.node.items_at(key));
+    for (index, chart) in charts.enumerate() {
+        let why = match kustomization.releases.get(index) {
+            Some(Ok(release)) => {
+                let rendered = release.render(store);
+                all.objects.extend(rendered.objects);
+                all.unrendered.extend(rendered.unrendered);
+                all.releases.extend(rendered.releases);
+                continue;
+            }
+            Some(Err(why)) => why.clone(),
+            None => Unrendered::new(Cause::RemoteChart, chart.head()),
+        };
+        all.unrendered.push(why);
+        all.helm_charts.push(chart.clone());
+    }
+}
+
+/// Keeps one copy of whatever comes in twice through a shared base. For each base, `bases` holds
+/// the position of its first object and the span of the entry that lists it.
 fn drop_repeats(all: &mut Accumulation, bases: &[(usize, Span)]) {
     all.settle();
-    let (mut seen, mut blamed, mut index) = (FxHashSet::default(), FxHashSet::default(), 0);
+    let mut seen = FxHashSet::default();
+    let mut blamed = FxHashSet::default();
+    let mut index = 0;
     all.objects.retain(|object| {
         let is_new = seen.insert((object.origin(), object.qualified_name()));
-        let (_, entry) = bases[bases
-            .partition_point(|(first, _)| *first <= index)
-            .saturating_sub(1)];
+        let bases_begun = bases.partition_point(|(first, _)| *first <= index);
+        let (_, entry) = bases[bases_begun.saturating_sub(1)];
         if !is_new && !object.is_from_chart && blamed.insert(entry) {
             all.errors
                 .push(BuildProblem::Repeated(object.describe()).at(entry));
@@ -255,14 +268,15 @@ fn drop_repeats(all: &mut Accumulation, bases: &[(usize, Span)]) {
         .retain(|configuration| seen.insert(configuration.span));
 }
 
-/// Two autoscalers that differ are left to the rule that also finds them in charts.
+/// Reports objects that have the same API version, kind, namespace and name. Two autoscalers whose
+/// specs differ are left to the rule that also finds them in charts.
 fn find_duplicates(all: &mut Accumulation) {
     let mut first_by_id = FxHashMap::default();
-    let is_known = |it: &&Object| {
-        it.is_manifest()
-            && !it.is_from_chart
-            && !it.is_generated
-            && it.name_node().as_str().is_some()
+    let is_known = |object: &&Object| {
+        object.is_manifest()
+            && !object.is_from_chart
+            && !object.is_generated
+            && object.name_node().as_str().is_some()
     };
     for object in all.objects.iter().filter(is_known) {
         let id = (
@@ -272,7 +286,7 @@ fn find_duplicates(all: &mut Accumulation) {
             object.name(),
         );
         let first = *first_by_id.entry(id).or_insert(object);
-        let spec = |it: &Object| it.node.get("spec").map(Node::to_json);
+        let spec = |object: &Object| object.node.get("spec").map(Node::to_json);
         if !std::ptr::eq(first, object)
             && (!object.kind.is_autoscaler() || spec(first) == spec(object))
         {
@@ -282,7 +296,8 @@ fn find_duplicates(all: &mut Accumulation) {
     }
 }
 
-/// kustomize unpacks lists, and turns each annotation into a string.
+/// Gives the object as kustomize reads it. kustomize unpacks lists, and turns each annotation into
+/// a string.
 fn as_read(written: &Object) -> Object {
     let mut object = Object {
         in_list: false,
@@ -291,10 +306,11 @@ fn as_read(written: &Object) -> Object {
     if let Some(node) = with_words_as_strings(&object.node) {
         object.node = node;
     }
-    let as_string = &mut |it: &Node| {
+    let as_string = &mut |scalar: &Node| {
+        let text = scalar.scalar_text().filter(|_| scalar.text().is_none())?;
         Some(Node {
-            value: Value::Str(it.scalar_text().filter(|_| it.text().is_none())?.into()),
-            ..it.clone()
+            value: Value::Str(text.into()),
+            ..scalar.clone()
         })
     };
     let annotations = object

@@ -1,4 +1,4 @@
-//! What makes `kustomize build` fail, or lose an object without a word.
+//! Describes the problems that make `kustomize build` fail, or silently lose an object.
 
 use std::path::PathBuf;
 
@@ -12,22 +12,25 @@ pub struct BuildError {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum BuildProblem {
-    /// No file is there, or no directory with a kustomization.
+    /// The path names neither a file nor a directory with a kustomization.
     Missing(PathBuf),
-    /// A misspelt key of the kustomization, with the one that is meant.
+    /// A key of the kustomization is misspelt. This holds the key that is meant.
     UnknownKey(&'static str),
-    /// A document after the first in the kustomization's file.
+    /// The kustomization's file has a document after the first, which is dropped.
     Dropped,
     Cycle,
-    /// An entry brings an object that an earlier entry has brought: its kind and name.
+    /// An entry brings an object that an earlier entry has already brought. This holds the object's
+    /// kind and name.
     Repeated(String),
-    /// A second object of one kind and name, with the place of the first one's name.
+    /// Two objects have the same kind and name. This holds that kind and name, and the place of the
+    /// first object's name.
     Duplicate(String, Span),
-    /// A patch, a replica count or a generator names an object that is not there: its kind and name.
+    /// A patch, a replica count or a generator names an object that is not there. This holds the
+    /// kind and name that it asks for.
     NoTarget(String),
     /// A patch has no `target`, and names no object itself.
     NoSelector,
-    /// A JSON patch does not fit an object: its kind and name.
+    /// A JSON patch does not fit an object. This holds the object's kind and name.
     PatchFails(String),
 }
 
@@ -40,15 +43,15 @@ impl BuildProblem {
     }
 }
 
-/// Whether a path or a key speaks of an autoscaler.
+/// Tells whether a path or a key has a word that suggests an autoscaler.
 pub fn names_autoscaler(text: &str) -> bool {
-    let is_one = |word: &str| {
+    let is_autoscaler_word = |word: &str| {
         matches!(word, "hpa" | "hpas" | "vpa" | "vpas" | "scaler" | "scaled")
             || ["autoscal", "scaledobject", "scaledjob"]
                 .iter()
-                .any(|it| word.contains(it))
+                .any(|stem| word.contains(stem))
     };
     text.to_lowercase()
-        .split(|it: char| !it.is_alphanumeric())
-        .any(is_one)
+        .split(|character: char| !character.is_alphanumeric())
+        .any(is_autoscaler_word)
 }

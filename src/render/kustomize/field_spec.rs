@@ -1,4 +1,4 @@
-//! kustomize's way to name a field in every object of a kind.
+//! Implements field specs, which are kustomize's way to name a field in every object of a kind.
 
 use compact_str::CompactString;
 
@@ -6,7 +6,8 @@ use crate::model::Object;
 use crate::source::Span;
 use crate::yaml::Node;
 
-/// An empty group, version or kind matches any.
+/// The path of a field, with the objects that have it. An empty group, version or kind matches any
+/// object.
 #[derive(Clone, Default, PartialEq)]
 pub struct FieldSpec {
     group: CompactString,
@@ -16,7 +17,7 @@ pub struct FieldSpec {
     creates: bool,
 }
 
-/// The specs that `configurations` files list under `key`.
+/// Gives the specs that `configurations` files list under `key`, without repeats.
 pub fn configured(configurations: &[Node], key: &str) -> Vec<FieldSpec> {
     let mut specs = Vec::new();
     for spec in configurations
@@ -63,8 +64,8 @@ impl FieldSpec {
             && agrees(&self.version, Object::version)
     }
 
-    /// Calls `change` on the field in each item of the lists on the way. A field that is created
-    /// arrives as null.
+    /// Calls `change` on the field, if the spec matches `object`. Where the path crosses a list, it
+    /// is followed into each item. A field that has to be created reaches `change` as null.
     pub fn edit(&self, object: &mut Object, cause: Span, change: &mut impl FnMut(&mut Node)) {
         if self.matches(object) {
             let path = self.path.replace("\\/", "\0");
@@ -88,10 +89,10 @@ impl FieldSpec {
             return change(node);
         };
         if node.is_list() {
-            return node
-                .children_mut()
-                .iter_mut()
-                .for_each(|item| self.descend(item, keys, cause, change));
+            for item in node.children_mut() {
+                self.descend(item, keys, cause, change);
+            }
+            return;
         }
         let name = key.trim_end_matches("[]");
         if node.get(name).is_none() {
@@ -111,5 +112,6 @@ impl FieldSpec {
     }
 }
 
-/// Keeps a made-up path from nesting an object without bound.
+/// The longest path whose missing fields are created. This keeps a made-up path from nesting an
+/// object without bound.
 pub const MAX_CREATED_LEVELS: usize = 64;

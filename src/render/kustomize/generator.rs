@@ -1,4 +1,5 @@
-//! `configMapGenerator` and `secretGenerator`, so that patches and replacements find what they make.
+//! Runs `configMapGenerator` and `secretGenerator`, so that patches and replacements find the
+//! objects that these make.
 
 use std::path::Path;
 
@@ -20,12 +21,12 @@ pub const GENERATORS: [(&str, &str); 2] = [
     ("secretGenerator", "Secret"),
 ];
 
-/// The entries that name a file of `KEY=value` lines.
+/// Gives the items of a generator that name a file of `KEY=value` lines.
 pub fn env_files(entry: &Node) -> impl Iterator<Item = &Node> {
     entry.items_at("envs").iter().chain(entry.get("env"))
 }
 
-/// The key and the path of an entry of `files`.
+/// Gives the key and the path of an entry of `files`.
 pub fn file_source(entry: &Node) -> Option<(&str, &str)> {
     let text = entry.as_str()?;
     Some(
@@ -34,7 +35,7 @@ pub fn file_source(entry: &Node) -> Option<(&str, &str)> {
     )
 }
 
-/// The entries of `literals`, each under its key.
+/// Gives the values of a generator's `literals`, each under its key.
 pub fn literals(entry: &Node) -> impl Iterator<Item = Node> {
     entry.items_at("literals").iter().filter_map(|literal| {
         let (key, value) = literal.text()?.split_once('=')?;
@@ -52,6 +53,8 @@ fn string(text: &str, span: Span) -> Node {
     }
 }
 
+/// Adds the object that `entry` generates. With the behavior `merge` or `replace`, it changes the
+/// data of an existing object instead.
 pub fn apply(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Accumulation) {
     let Some(name) = entry.get("name") else {
         return;
@@ -59,16 +62,17 @@ pub fn apply(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mu
     let data = data(store, directory, kind, entry, all);
     let behavior = entry
         .str_at("behavior")
-        .filter(|it| matches!(*it, "merge" | "replace"));
+        .filter(|behavior| matches!(*behavior, "merge" | "replace"));
     let Some(behavior) = behavior else {
         let mut node = Node::from_json(&json!({"apiVersion": "v1", "kind": kind}), entry.span);
         let mut metadata = Node::empty_map(entry.span).under("metadata");
         let options = ["options.labels", "options.annotations"].map(|path| entry.at(path));
-        [Some(name), entry.get("namespace")]
+        let fields = [Some(name), entry.get("namespace")]
             .into_iter()
-            .chain(options)
-            .flatten()
-            .for_each(|it| metadata.set(it.clone()));
+            .chain(options);
+        for field in fields.flatten() {
+            metadata.set(field.clone());
+        }
         node.set(metadata);
         node.set(data);
         return all.objects.push(Object {
@@ -79,9 +83,9 @@ pub fn apply(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mu
     let namespace = entry.str_at("namespace").unwrap_or("default");
     let is_named = |object: &Object| {
         object.kind_name() == kind
-            && object
-                .ids()
-                .any(|(it, had)| Some(it) == name.text() && had.unwrap_or("default") == namespace)
+            && object.ids().any(|(known_name, known_namespace)| {
+                Some(known_name) == name.text() && known_namespace.unwrap_or("default") == namespace
+            })
     };
     match all
         .select(|| Some(Clue::id(name.text()?, Some(namespace))), is_named)
@@ -113,7 +117,7 @@ const DATA_GENERATORS: [&str; 4] = [
     "ConfigMapGenerator",
 ];
 
-/// Why an entry of `generators` gives no objects.
+/// Tells why an entry of `generators` gives no objects.
 pub fn plugin(store: &Store, directory: &Path, entry: &Node) -> Unrendered {
     let makes_data = |config: &Node| {
         config
@@ -129,15 +133,19 @@ pub fn plugin(store: &Store, directory: &Path, entry: &Node) -> Unrendered {
     }
 }
 
-/// The content of `files` is unknown, and so is all of a Secret, whose files are never opened.
+/// Gives the `data` of the generated object. The content of `files` is unknown, and so is all the
+/// data of a Secret, whose files are never opened.
 fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Accumulation) -> Node {
-    let (mut entries, mut is_known) = (Vec::new(), kind == "ConfigMap");
+    let mut entries = Vec::new();
+    let mut is_known = kind == "ConfigMap";
     let mut existing = |path: &str, named_at: &Node| {
         let path = paths::resolve(directory, path);
-        let error = match store.may_read(&path, directory) {
-            true if store.file_system().has_file(&path) => return Some(path),
-            true => LoadError::Missing,
-            false => LoadError::Outside,
+        let error = if !store.may_read(&path, directory) {
+            LoadError::Outside
+        } else if store.file_system().has_file(&path) {
+            return Some(path);
+        } else {
+            LoadError::Missing
         };
         let why = Unrendered::of_reference(store, &path, named_at.span, error);
         if why.cause == Cause::Missing {
@@ -158,10 +166,11 @@ fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Acc
             Some(Ok(id)) => {
                 entries.extend(variables(&store.file(id).source.text, Span::new(id, 0..0)))
             }
-            other => {
+            Some(Err(why)) => {
                 is_known = false;
-                unread.extend(other.and_then(Result::err).map(Unrendered::into_change));
+                unread.push(why.into_change());
             }
+            None => is_known = false,
         }
     }
     entries.extend(literals(entry));
@@ -182,6 +191,7 @@ fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Acc
     data.under("data")
 }
 
+/// Gives the value of each `KEY=value` line of an env file, under its key.
 fn variables(text: &str, file: Span) -> impl Iterator<Item = Node> {
     let mut end = 0;
     text.split_inclusive('\n').filter_map(move |whole| {

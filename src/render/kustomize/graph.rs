@@ -1,4 +1,7 @@
-//! The graph of kustomizations. Cycles and excess are cut here, so that rendering always ends.
+//! Links kustomizations to the bases and Components that they include.
+//!
+//! Cycles, and inclusions that are too deep or too large, are cut here, so that rendering always
+//! ends.
 
 use std::ffi::OsString;
 use std::ops::{Index, Range};
@@ -9,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::helm_chart;
-use super::kustomization::{Entry, Kustomization, read_kustomization};
+use super::kustomization::{Kustomization, ListedPath, read_kustomization};
 use crate::config::Version;
 use crate::load::{Mentions, Store};
 use crate::render::helm::{ChartLibrary, Release};
@@ -17,22 +20,25 @@ use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, KUSTOMIZATION_NAMES, LoadError, MAX_FILE_BYTES, Span, paths};
 
 const MAX_LEVELS: usize = 64;
-/// What each inclusion of a file counts for besides its text, for the objects that it costs.
+/// The bytes that each inclusion of a file counts for on top of its text, to cover the objects that
+/// it costs.
 const INCLUSION_BYTES: u64 = 1024;
 
 #[derive(Default)]
 pub struct KustomizationGraph {
     all: Vec<Kustomization>,
-    /// `None` if charts are not rendered.
+    /// The chart library and the Kubernetes version to render with. This is `None` if charts are
+    /// not rendered.
     charts: Option<(Arc<ChartLibrary>, Option<Version>)>,
     by_directory: FxHashMap<OsString, usize>,
     /// The kustomizations that have a file of their own, and that no Flux or Argo CD object made.
     written: Vec<usize>,
     extents: Vec<Extent>,
-    /// Each kustomization comes after all that it includes.
+    /// The kustomizations, ordered so that each comes after all that it includes.
     bottom_up: Vec<usize>,
 }
 
+/// How deep and how large a kustomization is, with all that it includes.
 #[derive(Clone, Copy)]
 enum Extent {
     Unmeasured,
@@ -49,7 +55,8 @@ impl Index<usize> for KustomizationGraph {
 }
 
 impl KustomizationGraph {
-    /// `files` are the kustomization files that a walk found. They get the first indices, in this order.
+    /// Builds the graph from `files`, the kustomization files that a walk found. They get the first
+    /// indices, in this order.
     pub fn new(
         store: &Store,
         files: &[FileId],
@@ -67,7 +74,7 @@ impl KustomizationGraph {
         let by_directory = drafts
             .iter()
             .enumerate()
-            .map(|(index, it)| (it.directory.clone().into(), index))
+            .map(|(index, draft)| (draft.directory.clone().into(), index))
             .collect();
         let mut graph = KustomizationGraph {
             charts,
@@ -79,7 +86,8 @@ impl KustomizationGraph {
         graph
     }
 
-    /// Also loads the bases that they include from outside the walked directory.
+    /// Adds kustomizations and gives their indices. It also loads the bases that they include from
+    /// outside the walked directory.
     pub fn add(&mut self, store: &Store, drafts: Vec<Kustomization>) -> Range<usize> {
         let added = self.all.len()..self.all.len() + drafts.len();
         if self.all.is_empty() {
@@ -93,14 +101,18 @@ impl KustomizationGraph {
             next += 1;
         }
         self.extents.resize(self.all.len(), Extent::Unmeasured);
-        (added.start..self.all.len()).for_each(|index| _ = self.measure(store, index));
+        for index in added.start..self.all.len() {
+            self.measure(store, index);
+        }
         added
     }
 
+    /// Finds the charts, files and kustomizations that the kustomization at `index` names.
     fn link(&mut self, store: &Store, index: usize) {
         let kustomization = &mut self.all[index];
         if let Some((library, kubernetes)) = &self.charts {
-            let (directory, node) = (&kustomization.directory, &kustomization.node);
+            let directory = &kustomization.directory;
+            let node = &kustomization.node;
             let release =
                 |entry| helm_chart::release(store, library, directory, node, entry, *kubernetes);
             kustomization.releases = node.items_at("helmCharts").iter().map(release).collect();
@@ -108,7 +120,7 @@ impl KustomizationGraph {
                 .releases
                 .iter()
                 .flatten()
-                .map(|it| it.mentions(store))
+                .map(|release| release.mentions(store))
                 .collect();
             if kustomization.releases.iter().any(Result::is_err) {
                 kustomization.mentions |= Mentions::UNREAD;
@@ -122,7 +134,7 @@ impl KustomizationGraph {
         } = kustomization;
         let mut lists = [resources, components, plugins].map(std::mem::take);
         for entry in lists.iter_mut().flatten() {
-            if let Entry::Unlinked(path, span) = entry {
+            if let ListedPath::Unlinked(path, span) = entry {
                 *entry = self.entry_at(store, path, *span);
             }
             if entry.unrendered().is_some() {
@@ -137,27 +149,28 @@ impl KustomizationGraph {
         ] = lists;
     }
 
-    /// What the text at `named_at` refers to.
-    fn entry_at(&mut self, store: &Store, path: &Path, named_at: Span) -> Entry {
+    /// Finds the file or the kustomization at `path`, which the text at `named_at` refers to.
+    fn entry_at(&mut self, store: &Store, path: &Path, named_at: Span) -> ListedPath {
         if let Some(&base) = self.by_directory.get(path.as_os_str()) {
-            return Entry::Kustomization(base, named_at);
+            return ListedPath::Kustomization(base, named_at);
         }
         let from = store.path(named_at.file);
         let found = match store.load(path, from) {
             Err(LoadError::Missing) => self
                 .load_base(store, path, from)
-                .map(|base| Entry::Kustomization(base, named_at)),
-            file => file.map(Entry::File),
+                .map(|base| ListedPath::Kustomization(base, named_at)),
+            file => file.map(ListedPath::File),
         };
         found.unwrap_or_else(|error| {
-            Entry::Absent(
+            ListedPath::Absent(
                 path.into(),
                 Unrendered::of_reference(store, path, named_at, error),
             )
         })
     }
 
-    /// Links are resolved, as kustomize does, so that a loop of them is seen as a cycle.
+    /// Loads the kustomization in the directory at `path`, and gives its index. Symbolic links are
+    /// resolved, as kustomize does, so that a loop of them is seen as a cycle.
     fn load_base(&mut self, store: &Store, path: &Path, from: &Path) -> Result<usize, LoadError> {
         let directory = store
             .file_system()
@@ -170,7 +183,7 @@ impl KustomizationGraph {
             .iter()
             .map(|name| store.load(&directory.join(name), from));
         let id = attempts
-            .find(|it| !matches!(it, Err(LoadError::Missing)))
+            .find(|attempt| !matches!(attempt, Err(LoadError::Missing)))
             .unwrap_or(Err(LoadError::Missing))?;
         let index = self.all.len();
         self.by_directory.insert(directory.clone().into(), index);
@@ -184,6 +197,8 @@ impl KustomizationGraph {
         Ok(index)
     }
 
+    /// Measures the kustomization at `index`, and cuts each inclusion that forms a cycle or passes
+    /// a limit.
     fn measure(&mut self, store: &Store, index: usize) -> Extent {
         let Extent::Unmeasured = self.extents[index] else {
             return self.extents[index];
@@ -195,14 +210,16 @@ impl KustomizationGraph {
             .map(|base| (self.measure(store, base), self.all[base].mentions))
             .collect();
         let kustomization = &mut self.all[index];
-        let (mut height, mut size, mut kept_size, mut mentions) =
-            (1, 0_u64, 0_u64, kustomization.mentions);
+        let mut height = 1;
+        let mut size = 0_u64;
+        let mut kept_size = 0_u64;
+        let mut mentions = kustomization.mentions;
         for file in kustomization.files().map(|id| store.file(id)) {
             size += file.source.text.len() as u64 + INCLUSION_BYTES;
             mentions |= file.mentions();
         }
         let included = kustomization.entries_mut().filter_map(|entry| {
-            if let Entry::Kustomization(_, span) = *entry {
+            if let ListedPath::Kustomization(_, span) = *entry {
                 Some((entry, span))
             } else {
                 None
@@ -215,14 +232,13 @@ impl KustomizationGraph {
                         .because("kustomizations are nested more than 64 levels deep")
                 }
                 Extent::Measured { levels, bytes } => {
-                    // The size counts even when cut, so that what includes this is cut too.
+                    // A base's size counts even if the base is cut, so that whatever includes this
+                    // kustomization is cut too.
                     size = size.saturating_add(bytes);
                     if kept_size.saturating_add(bytes) <= MAX_FILE_BYTES {
-                        (height, kept_size, mentions) = (
-                            height.max(levels + 1),
-                            kept_size + bytes,
-                            mentions | base_mentions,
-                        );
+                        height = height.max(levels + 1);
+                        kept_size += bytes;
+                        mentions |= base_mentions;
                         continue;
                     }
                     Unrendered::new(Cause::PastLimit, span)
@@ -231,7 +247,7 @@ impl KustomizationGraph {
                 _ => Unrendered::new(Cause::Cycle, span),
             };
             mentions |= Mentions::ALWAYS_CHECKED;
-            *entry = Entry::Unrendered(cut);
+            *entry = ListedPath::Unrendered(cut);
         }
         kustomization.mentions = mentions;
         self.bottom_up.push(index);
@@ -242,13 +258,15 @@ impl KustomizationGraph {
         self.extents[index]
     }
 
-    /// The releases of every `helmCharts` entry whose chart is in sight.
+    /// Gives the release of every `helmCharts` entry whose chart was found.
     pub fn releases(&self) -> impl Iterator<Item = &Release> {
-        self.all.iter().flat_map(|it| it.releases.iter().flatten())
+        self.all
+            .iter()
+            .flat_map(|kustomization| kustomization.releases.iter().flatten())
     }
 
-    /// The files that a kustomization reads, directly or through its bases. Where one has a fault in its text, the
-    /// paths in that text count too.
+    /// Gives the files that a kustomization reads, directly or through its bases. If a
+    /// kustomization has a fault in its text, the paths that the text seems to list count too.
     pub fn files_behind(&self, store: &Store, index: usize) -> Vec<FileId> {
         let mut files = Vec::new();
         let mut seen = FxHashSet::from_iter([index]);
@@ -276,7 +294,8 @@ impl KustomizationGraph {
         self.written.iter().copied()
     }
 
-    /// For each kustomization, whether it or one that it includes reads one of `files`.
+    /// Tells for each kustomization whether it, or one that it includes, reads one of `files`. With
+    /// `as_instructions`, a file that is only listed as a resource does not count.
     pub fn reading(&self, files: &FxHashSet<FileId>, as_instructions: bool) -> Vec<bool> {
         let mut reads = vec![false; self.all.len()];
         for &index in &self.bottom_up {
@@ -301,10 +320,14 @@ impl KustomizationGraph {
         reads
     }
 
+    /// Drops the cached steps and objects of each kustomization that reads one of `files`.
     pub fn forget(&mut self, files: &FxHashSet<FileId>) {
         let reads = self.reading(files, false);
-        for (kustomization, _) in self.all.iter_mut().zip(reads).filter(|(_, reads)| *reads) {
-            (kustomization.steps, kustomization.accumulated) = Default::default();
+        for (kustomization, is_affected) in self.all.iter_mut().zip(reads) {
+            if is_affected {
+                kustomization.steps = Default::default();
+                kustomization.accumulated = Default::default();
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! An entry of `helmCharts`.
+//! Turns an entry of `helmCharts` into a Helm release.
 
 use std::path::Path;
 
@@ -9,7 +9,8 @@ use crate::render::{Cause, Unrendered};
 use crate::source::paths;
 use crate::yaml::Node;
 
-/// The chart is looked for in the kustomization's `chartHome`, and then under `--chart-dir`.
+/// Gives the release that `entry` describes. The chart is looked for in the kustomization's
+/// `chartHome`, and then under `--chart-dir`.
 pub fn release(
     store: &Store,
     library: &ChartLibrary,
@@ -29,10 +30,11 @@ pub fn release(
             .str_at("helmGlobals.chartHome")
             .unwrap_or("charts"),
     );
-    // kustomize keeps a chart that it pulled under its version.
+    // kustomize keeps a chart that it has pulled in a directory that is named after the chart and
+    // its version.
     let pulled = version
         .and_then(Node::scalar_text)
-        .map(|it| format!("{name}-{it}/{name}"));
+        .map(|version| format!("{name}-{version}/{name}"));
     let paths = pulled
         .as_deref()
         .into_iter()
@@ -56,10 +58,8 @@ pub fn release(
         Some(written) => Layer::of_path(store, &paths::resolve(directory, written), path.span),
         None => Layer::hidden(Cause::Placeholder, path.span),
     };
-    let (main, inline) = (
-        entry.get("valuesFile").map(file),
-        entry.get("valuesInline").cloned().map(Layer::Values),
-    );
+    let main = entry.get("valuesFile").map(file);
+    let inline = entry.get("valuesInline").cloned().map(Layer::Values);
     let layers = match entry.str_at("valuesMerge") {
         Some("replace") => [inline.or(main), None],
         Some("merge") => [inline, main.or(release.chart.values.map(Layer::File))],

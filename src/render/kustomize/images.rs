@@ -1,4 +1,4 @@
-//! `images`
+//! Applies `images`, which changes the name, tag or digest of container images.
 
 use crate::model::{Kind, Object};
 use crate::yaml::Node;
@@ -11,13 +11,13 @@ pub fn apply(object: &mut Object, entry: &Node) {
     }
 }
 
-/// Each name by which an entry can select an image below the node.
+/// Gives each name by which an entry of `images` can select an image below `node`.
 pub fn names_in(node: &Node) -> Vec<&str> {
     if !holds_containers(node) {
         return node
             .children()
             .iter()
-            .filter(|it| it.is_collection())
+            .filter(|child| child.is_collection())
             .flat_map(names_in)
             .collect();
     }
@@ -27,11 +27,12 @@ pub fn names_in(node: &Node) -> Vec<&str> {
         .filter_map(|container| container.get("image")?.text());
     images
         .map(Image::parse)
-        .flat_map(|it| [it.name, it.tagged])
+        .flat_map(|image| [image.name, image.tagged])
         .collect()
 }
 
-/// kustomize finds them at any depth, in any kind.
+/// Tells whether `node` is a list of containers. kustomize finds such lists at any depth, in any
+/// kind.
 fn holds_containers(node: &Node) -> bool {
     node.is_list() && (node.key == "containers" || node.key == "initContainers")
 }
@@ -39,7 +40,7 @@ fn holds_containers(node: &Node) -> bool {
 struct Image<'a> {
     name: &'a str,
     tag: &'a str,
-    /// The name with its tag.
+    /// The name together with its tag, without the digest.
     tagged: &'a str,
     digest: &'a str,
 }
@@ -60,6 +61,8 @@ impl Image<'_> {
     }
 }
 
+/// Gives a copy of `node` with the images that `entry` selects changed, or `None` if it selects
+/// none.
 fn retag(node: &Node, entry: &Node) -> Option<Node> {
     let mut copy = None;
     for (index, child) in node

@@ -1,4 +1,4 @@
-//! JSON 6902 on a tree with spans.
+//! Applies a JSON 6902 patch to a tree, and keeps each value's place in the source.
 
 use super::field_spec::MAX_CREATED_LEVELS;
 use crate::yaml::Node;
@@ -6,21 +6,23 @@ use crate::yaml::Node;
 /// A `copy` can double an object, so only values up to this many nodes are copied.
 const LARGEST_COPY: usize = 10_000;
 
-/// `None` at the first operation that fails, as kustomize would.
+/// Applies the operations in order. Like kustomize, it stops at the first one that fails, and then
+/// gives `None`.
 pub fn apply(root: &mut Node, operations: &Node) -> Option<()> {
     // A collection is copied when it grows, so additions to one are made together.
-    let together =
-        |a: &Node, b: &Node| extended_path(a).is_some_and(|it| extended_path(b) == Some(it));
-    operations
-        .items()
-        .chunk_by(together)
-        .try_for_each(|run| match run {
-            [operation] => apply_one(root, operation),
-            additions => add_all(root, additions),
-        })
+    let together = |one: &Node, next: &Node| {
+        extended_path(one).is_some_and(|path| extended_path(next) == Some(path))
+    };
+    for run in operations.items().chunk_by(together) {
+        match run {
+            [operation] => apply_one(root, operation)?,
+            additions => add_all(root, additions)?,
+        }
+    }
+    Some(())
 }
 
-/// The path of the collection that the operation adds to.
+/// Gives the path of the collection that an `add` operation adds to.
 fn extended_path(operation: &Node) -> Option<&str> {
     let path = operation
         .str_at("path")
@@ -31,7 +33,7 @@ fn extended_path(operation: &Node) -> Option<&str> {
 fn add_all(root: &mut Node, additions: &[Node]) -> Option<()> {
     let entry = |operation: &Node| {
         let path = operation.get("path")?;
-        Some(named(operation.entry("value")?, path).under(pointer(path)?.last()?))
+        Some(named_by_path(operation.entry("value")?, path).under(pointer(path)?.last()?))
     };
     let entries: Vec<Node> = additions.iter().map(entry).collect::<Option<_>>()?;
     let target = pointer(additions.first()?.get("path")?)?;
@@ -41,31 +43,38 @@ fn add_all(root: &mut Node, additions: &[Node]) -> Option<()> {
 fn apply_one(root: &mut Node, operation: &Node) -> Option<()> {
     let path = operation.get("path")?;
     let target = pointer(path)?;
-    let value = || Some(named(operation.entry("value")?, path));
+    let value = || Some(named_by_path(operation.entry("value")?, path));
     let source = || pointer(operation.get("from")?);
     match operation.str_at("op")? {
         "add" => put(root, &target, value()?),
         "replace" => replace(root, &target, value()?),
-        "remove" => take(root, &target).map(drop),
-        "move" => take(root, &source()?).and_then(|moved| put(root, &target, named(&moved, path))),
+        "remove" => {
+            take(root, &target)?;
+            Some(())
+        }
+        "move" => {
+            take(root, &source()?).and_then(|moved| put(root, &target, named_by_path(&moved, path)))
+        }
         "copy" => {
-            let copied = named(
-                find(root, &source()?).filter(|it| is_small(it, &mut { LARGEST_COPY }))?,
+            let copied = named_by_path(
+                find(root, &source()?).filter(|node| is_small(node, &mut { LARGEST_COPY }))?,
                 path,
             );
             put(root, &target, copied)
         }
-        "test" => (find(root, &target)
-            .map(|it| it.to_json())
-            .unwrap_or_default()
-            == value()?.to_json())
-        .then_some(()),
+        "test" => {
+            let actual = find(root, &target)
+                .map(|node| node.to_json())
+                .unwrap_or_default();
+            (actual == value()?.to_json()).then_some(())
+        }
         _ => None,
     }
 }
 
-/// The path is the text that names the field.
-fn named(value: &Node, path: &Node) -> Node {
+/// Gives a copy of `value` whose key span is the operation's `path`, since that is the text that
+/// names the field.
+fn named_by_path(value: &Node, path: &Node) -> Node {
     Node {
         key_span: path.span,
         ..value.clone()
@@ -77,6 +86,7 @@ fn is_small(node: &Node, budget: &mut usize) -> bool {
     *budget > 0 && node.children().iter().all(|child| is_small(child, budget))
 }
 
+/// Splits a JSON pointer into its unescaped tokens. Gives `None` if there are too many of them.
 fn pointer(path: &Node) -> Option<Vec<String>> {
     let tokens: Vec<String> = path
         .text()?
@@ -87,28 +97,31 @@ fn pointer(path: &Node) -> Option<Vec<String>> {
     (tokens.len() <= MAX_CREATED_LEVELS).then_some(tokens)
 }
 
-/// A negative index counts from the end.
+/// Reads `token` as an index into a list of `length` items. A negative index counts from the end.
 fn index(token: &str, length: usize) -> Option<usize> {
     let number: isize = token.parse().ok()?;
-    (if number < 0 {
-        length.checked_add_signed(number)
+    let index = if number < 0 {
+        length.checked_add_signed(number)?
     } else {
-        Some(number as usize)
-    })
-    .filter(|&index| index < length)
+        number as usize
+    };
+    (index < length).then_some(index)
 }
 
-fn place(parent: &Node, token: &str) -> Option<usize> {
+fn child_position(parent: &Node, token: &str) -> Option<usize> {
     if parent.is_list() {
         index(token, parent.children().len())
     } else {
-        parent.children().iter().position(|it| it.key == token)
+        parent
+            .children()
+            .iter()
+            .position(|entry| entry.key == token)
     }
 }
 
 fn find<'a>(root: &'a mut Node, tokens: &[String]) -> Option<&'a mut Node> {
     tokens.iter().try_fold(root, |node, token| {
-        let at = place(node, token)?;
+        let at = child_position(node, token)?;
         node.children_mut().get_mut(at)
     })
 }
@@ -116,7 +129,8 @@ fn find<'a>(root: &'a mut Node, tokens: &[String]) -> Option<&'a mut Node> {
 fn take(root: &mut Node, tokens: &[String]) -> Option<Node> {
     let (last, parents) = tokens.split_last()?;
     let parent = find(root, parents)?;
-    let (at, mut taken) = (place(parent, last)?, None);
+    let at = child_position(parent, last)?;
+    let mut taken = None;
     parent.edit_children(|children| taken = Some(children.remove(at)));
     taken
 }
@@ -126,29 +140,32 @@ fn put(root: &mut Node, tokens: &[String], value: Node) -> Option<()> {
     put_all(root, parents, vec![value.under(last)])
 }
 
-/// Each entry's key is the last token of its path.
+/// Adds `entries` to the collection at `parents`. Each entry's key is the last token of its path.
 fn put_all(root: &mut Node, parents: &[String], entries: Vec<Node>) -> Option<()> {
     let parent = find(root, parents).filter(|parent| parent.is_collection())?;
-    let mut outcome = Some(());
     if parent.is_map() {
         parent.set_all(&entries);
-    } else {
-        parent.edit_children(|items| {
-            outcome = entries.into_iter().try_for_each(|entry| {
-                let at = if entry.key == "-" {
-                    items.len()
-                } else {
-                    index(&entry.key, items.len() + 1)?
-                };
-                items.insert(at, entry.under(""));
-                Some(())
-            });
-        });
+        return Some(());
     }
+    let mut outcome = Some(());
+    parent.edit_children(|items| outcome = insert_all(items, entries));
     outcome
 }
 
-/// In a map, it also adds.
+/// Inserts each entry at the index that its key gives, where `-` is the end of the list.
+fn insert_all(items: &mut Vec<Node>, entries: Vec<Node>) -> Option<()> {
+    for entry in entries {
+        let at = if entry.key == "-" {
+            items.len()
+        } else {
+            index(&entry.key, items.len() + 1)?
+        };
+        items.insert(at, entry.under(""));
+    }
+    Some(())
+}
+
+/// Replaces the value at `tokens`. In a map, a missing key is added.
 fn replace(root: &mut Node, tokens: &[String], value: Node) -> Option<()> {
     let (last, parents) = tokens.split_last()?;
     let parent = find(root, parents).filter(|parent| parent.is_collection())?;

@@ -1,24 +1,27 @@
-//! The keys of a kustomization, which kustomize reads in any letter case.
+//! Checks the keys of a kustomization, and normalizes their spelling, since kustomize reads them in
+//! any letter case.
 
 use std::sync::LazyLock;
 
 use crate::suggest::nearest;
 use crate::yaml::Node;
 
-const TOP_WORDS: &str = "apiVersion kind metadata openapi namePrefix nameSuffix namespace commonLabels labels
+const TOP_LEVEL_WORDS: &str = "apiVersion kind metadata openapi namePrefix nameSuffix namespace commonLabels labels
     commonAnnotations patchesStrategicMerge patchesJson6902 patches images imageTags replacements replicas vars
     sortOptions resources components crds bases configMapGenerator secretGenerator helmGlobals helmCharts
     helmChartInflationGenerator generatorOptions configurations generators transformers validators buildMetadata";
 
-const INNER_WORDS: &str = "additionalValuesFiles allowKindChange allowNameChange annotationSelector behavior chartHome
+const NESTED_WORDS: &str = "additionalValuesFiles allowKindChange allowNameChange annotationSelector behavior chartHome
     count create delimiter digest env envs fieldPath fieldPaths fields files group includeCRDs includeSelectors
     includeTemplates index kind labelSelector literals name namespace newName newTag options pairs patch path
     reject releaseName repo select source sourceValue target targets valuesFile valuesInline valuesMerge version";
 
-static TOP: LazyLock<Vec<&str>> = LazyLock::new(|| TOP_WORDS.split_whitespace().collect());
-static INNER: LazyLock<Vec<&str>> = LazyLock::new(|| INNER_WORDS.split_whitespace().collect());
+static TOP_LEVEL_KEYS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| TOP_LEVEL_WORDS.split_whitespace().collect());
+static NESTED_KEYS: LazyLock<Vec<&str>> =
+    LazyLock::new(|| NESTED_WORDS.split_whitespace().collect());
 
-/// The keys below these are the user's own.
+/// The user chooses the keys below these fields, so their spelling is left alone.
 const FREE_FORM: [&str; 9] = [
     "commonLabels",
     "commonAnnotations",
@@ -33,7 +36,7 @@ const FREE_FORM: [&str; 9] = [
 
 /// Gives each key its documented spelling.
 pub fn normalize(kustomization: &mut Node) {
-    normalize_among(kustomization, &TOP);
+    normalize_among(kustomization, &TOP_LEVEL_KEYS);
 }
 
 fn normalize_among(node: &mut Node, keys: &[&'static str]) {
@@ -43,33 +46,34 @@ fn normalize_among(node: &mut Node, keys: &[&'static str]) {
         let known = keys
             .iter()
             .copied()
-            .find(|it| it.eq_ignore_ascii_case(written));
+            .find(|key| key.eq_ignore_ascii_case(written));
         let key = known.unwrap_or(written);
         let is_free_form = FREE_FORM.contains(&key) && !(key == "labels" && child.is_list());
         let has_keys = !is_free_form
             && child
                 .children()
                 .iter()
-                .any(|it| it.is_collection() || child.is_map());
-        if let Some(known) = known.filter(|it| child.key != *it) {
+                .any(|grandchild| grandchild.is_collection() || child.is_map());
+        if let Some(known) = known.filter(|known| child.key != *known) {
             node.children_mut()[index].key = known.into();
         }
         if has_keys {
-            normalize_among(&mut node.children_mut()[index], &INNER);
+            normalize_among(&mut node.children_mut()[index], &NESTED_KEYS);
         }
     }
 }
 
-/// The key that a top-level one is a slip for. Any other unknown key may be that of a later kustomize.
+/// Gives the top-level key that `key` is a misspelling of. Any other unknown key is accepted, since
+/// it may belong to a later version of kustomize.
 pub fn misspelt(key: &str) -> Option<&'static str> {
-    if TOP.contains(&key) {
+    if TOP_LEVEL_KEYS.contains(&key) {
         None
     } else {
-        nearest(key, TOP.iter().copied())
+        nearest(key, TOP_LEVEL_KEYS.iter().copied())
     }
 }
 
-const LISTS: [&str; 16] = [
+const LIST_FIELDS: [&str; 16] = [
     "resources",
     "bases",
     "components",
@@ -88,7 +92,7 @@ const LISTS: [&str; 16] = [
     "transformers",
 ];
 
-/// A value that kustomize cannot take because of its type, with what is wrong.
+/// Finds a value that kustomize refuses because of its type, and gives it with a message.
 pub fn wrong_type(kustomization: &Node) -> Option<(&Node, String)> {
     if !kustomization.is_map() && !kustomization.unknown {
         return Some((
@@ -99,7 +103,11 @@ pub fn wrong_type(kustomization: &Node) -> Option<(&Node, String)> {
             ),
         ));
     }
-    let needs_list = |field: &&Node| LISTS.iter().any(|key| key.eq_ignore_ascii_case(&field.key));
+    let needs_list = |field: &&Node| {
+        LIST_FIELDS
+            .iter()
+            .any(|key| key.eq_ignore_ascii_case(&field.key))
+    };
     let field = kustomization
         .entries()
         .filter(needs_list)

@@ -1,4 +1,4 @@
-//! One kustomization, with the paths in it resolved.
+//! Reads one kustomization, and resolves the paths in it.
 
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
@@ -16,36 +16,39 @@ use crate::yaml::Node;
 
 pub struct Kustomization {
     pub directory: PathBuf,
-    /// What the kustomization and all that it includes may hold.
+    /// What may be found in the kustomization and in all that it includes.
     pub mentions: Mentions,
-    /// Argo CD applies the listed files as they are, without kustomize.
+    /// This is set where Argo CD applies the listed files as they are, without kustomize.
     pub is_plain: bool,
-    /// Masked if the file does not parse.
+    /// The kustomization's YAML. It is masked if the file does not parse.
     pub(super) node: Node,
-    pub(super) resources: Vec<Entry>,
-    pub(super) components: Vec<Entry>,
-    /// The entries of `transformers`, `generators` and `validators` that are no files.
-    pub(super) plugins: Vec<Entry>,
+    pub(super) resources: Vec<ListedPath>,
+    pub(super) components: Vec<ListedPath>,
+    /// The entries of `transformers`, `generators` and `validators` that do not name a file.
+    pub(super) plugins: Vec<ListedPath>,
     file: Option<FileId>,
-    /// The kustomization itself, its patches and the like.
+    /// The files that say how to build: the kustomization's own file, its patches and the like.
     pub instructions: Vec<FileId>,
-    /// One for each entry of `helmCharts`, unless charts are not rendered.
+    /// Holds one release for each entry of `helmCharts`. It is empty if charts are not rendered.
     pub(super) releases: Vec<Result<Release, Unrendered>>,
     pub(super) steps: OnceLock<Vec<Step>>,
     pub(super) accumulated: OnceLock<Box<Accumulation>>,
 }
 
-pub(super) enum Entry {
+/// What a path in `resources`, `components` or a list of plugins refers to.
+pub(super) enum ListedPath {
     File(FileId),
     Kustomization(usize, Span),
-    /// A path that is no loaded file, until it is linked.
+    /// The path names no file that is loaded. The graph replaces this when it links the
+    /// kustomization.
     Unlinked(PathBuf, Span),
-    /// A path that gives neither a file nor a kustomization.
+    /// The path names neither a file nor a kustomization.
     Absent(PathBuf, Unrendered),
     Unrendered(Unrendered),
 }
 
-/// The node is masked if the file cannot be read as a kustomization, and [`why_unread`] then has the reason.
+/// Gives the YAML of a kustomization file, with its keys normalized. The node is masked if the file
+/// cannot be read as a kustomization, and [`why_unread`] then has the reason.
 pub fn read_kustomization(store: &Store, id: FileId) -> Node {
     if let Some(unrendered) = why_unread(store, id) {
         return Node::masked(unrendered.span);
@@ -70,6 +73,14 @@ fn why_unread(store: &Store, id: FileId) -> Option<Unrendered> {
         .map(Unrendered::into_change)
 }
 
+/// Tells whether a kustomization could not be read, or has a misspelt key.
+fn has_fault(node: &Node) -> bool {
+    node.unknown
+        || node
+            .entries()
+            .any(|field| keys::misspelt(&field.key).is_some())
+}
+
 impl Kustomization {
     pub fn new(
         store: &Store,
@@ -77,16 +88,19 @@ impl Kustomization {
         file: Option<FileId>,
         node: Node,
     ) -> Kustomization {
-        let (mut resources, mut components, mut instructions) =
-            (Vec::new(), Vec::new(), Vec::from_iter(file));
+        let mut resources = Vec::new();
+        let mut components = Vec::new();
+        let mut instructions = Vec::from_iter(file);
         let mut plugins = Vec::new();
         let mut mentions = Mentions::empty();
-        let entry = |path: &Node| Entry::new(store, &directory, path);
+        let entry = |path: &Node| ListedPath::new(store, &directory, path);
         let reaches_outside = Cell::new(false);
         // The step that reads a file loads it again, and reports why it is not there.
         let load = |path: &Node| {
-            let resolved =
-                paths::resolve(&directory, path.as_str().filter(|it| !it.contains('\n'))?);
+            let resolved = paths::resolve(
+                &directory,
+                path.as_str().filter(|text| !text.contains('\n'))?,
+            );
             let loaded = store.load(&resolved, &directory);
             reaches_outside.set(reaches_outside.get() || matches!(loaded, Err(LoadError::Outside)));
             loaded.ok()
@@ -114,16 +128,22 @@ impl Kustomization {
                         .extend(items.filter_map(|item| load(item.get("path").unwrap_or(item))));
                 }
                 "transformers" | "generators" | "validators" => {
-                    for item in
-                        items.filter(|it| it.text().is_some_and(|it| !it.contains(['\n', '{'])))
+                    for item in items
+                        .filter(|item| item.text().is_some_and(|text| !text.contains(['\n', '{'])))
                     {
                         let Some(id) = load(item) else {
                             plugins.push(entry(item));
                             continue;
                         };
-                        let configs = store.file(id).content().objects.iter().map(|it| &it.node);
-                        let patches = configs
-                            .flat_map(|it| it.items_at("paths").iter().chain(it.get("path")));
+                        let configs = store
+                            .file(id)
+                            .content()
+                            .objects
+                            .iter()
+                            .map(|object| &object.node);
+                        let patches = configs.flat_map(|config| {
+                            config.items_at("paths").iter().chain(config.get("path"))
+                        });
                         instructions.extend(patches.filter_map(load).chain([id]));
                     }
                 }
@@ -141,7 +161,7 @@ impl Kustomization {
                 "configMapGenerator" | "secretGenerator" => {
                     let files = items
                         .clone()
-                        .flat_map(|it| it.items_at("files"))
+                        .flat_map(|generator_entry| generator_entry.items_at("files"))
                         .filter_map(generator::file_source);
                     instructions.extend(
                         files.filter_map(|(_, path)| store.find(&paths::resolve(&directory, path))),
@@ -156,10 +176,7 @@ impl Kustomization {
                 _ => {}
             }
         }
-        let is_faulty = node.unknown
-            || node
-                .entries()
-                .any(|field| keys::misspelt(&field.key).is_some());
+        let is_faulty = has_fault(&node);
         let has_unread_part = ["generators", "helmChartInflationGenerator"]
             .iter()
             .any(|key| node.get(key).is_some());
@@ -167,7 +184,6 @@ impl Kustomization {
             Mentions::UNREAD,
             is_faulty || has_unread_part || reaches_outside.get(),
         );
-        let (steps, accumulated) = (OnceLock::new(), OnceLock::new());
         Kustomization {
             directory,
             mentions,
@@ -179,30 +195,30 @@ impl Kustomization {
             file,
             instructions,
             releases: Vec::new(),
-            steps,
-            accumulated,
+            steps: OnceLock::new(),
+            accumulated: OnceLock::new(),
         }
     }
 
-    /// Adds a file or a directory that a tool lists by itself. `cause` is the text that asks for it.
+    /// Adds a file or a directory that a tool lists by itself. `cause` is the text that asks for
+    /// it.
     pub fn list(&mut self, store: &Store, path: &Path, cause: Span) {
-        self.resources.push(
-            store
-                .find(path)
-                .map_or_else(|| Entry::Unlinked(path.into(), cause), Entry::File),
-        );
+        self.resources.push(store.find(path).map_or_else(
+            || ListedPath::Unlinked(path.into(), cause),
+            ListedPath::File,
+        ));
     }
 
-    /// What is wrong with its own text and paths.
+    /// Gives the errors in the kustomization's own text and paths.
     pub(super) fn errors(&self, store: &Store) -> Vec<BuildError> {
         let mut errors = Vec::new();
         for entry in self.entries() {
             match entry {
-                Entry::Absent(path, why) if why.cause == Cause::Missing => {
+                ListedPath::Absent(path, why) if why.cause == Cause::Missing => {
                     errors.push(BuildProblem::Missing(path.clone()).at(why.span))
                 }
-                Entry::Unrendered(it) if it.cause == Cause::Cycle => {
-                    errors.push(BuildProblem::Cycle.at(it.span))
+                ListedPath::Unrendered(why) if why.cause == Cause::Cycle => {
+                    errors.push(BuildProblem::Cycle.at(why.span))
                 }
                 _ => {}
             }
@@ -212,26 +228,26 @@ impl Kustomization {
         };
         errors.extend(self.node.entries().filter_map(misspelt));
         if let Some(content) = self.file.map(|id| store.file(id).content()) {
-            let later = content.objects.iter().skip(1).filter(|it| it.is_manifest());
-            errors.extend(
-                later.filter_map(|it| Some(BuildProblem::Dropped.at(it.node.get("kind")?.span))),
-            );
+            let later = content
+                .objects
+                .iter()
+                .skip(1)
+                .filter(|object| object.is_manifest());
+            errors.extend(later.filter_map(|object| {
+                Some(BuildProblem::Dropped.at(object.node.get("kind")?.span))
+            }));
         }
         errors
     }
 
-    /// Why nothing of it can be built.
+    /// Gives the reason if nothing of the kustomization can be built.
     pub(super) fn why_unread(&self, store: &Store) -> Option<Unrendered> {
         why_unread(store, self.file.filter(|_| self.node.unknown)?)
     }
 
-    /// The paths that a kustomization with a fault in its text seems to list.
+    /// Gives the paths that a kustomization with a fault in its text seems to list.
     pub(super) fn presumed_paths(&self, store: &Store) -> Vec<PathBuf> {
-        let is_faulty = self.node.unknown
-            || self
-                .node
-                .entries()
-                .any(|field| keys::misspelt(&field.key).is_some());
+        let is_faulty = has_fault(&self.node);
         let Some(file) = self.file.filter(|_| is_faulty) else {
             return Vec::new();
         };
@@ -254,24 +270,24 @@ impl Kustomization {
         self.node.str_at("kind") == Some("Component")
     }
 
-    pub(super) fn entries(&self) -> impl Iterator<Item = &Entry> {
+    pub(super) fn entries(&self) -> impl Iterator<Item = &ListedPath> {
         self.resources
             .iter()
             .chain(&self.components)
             .chain(&self.plugins)
     }
 
-    pub(super) fn entries_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
+    pub(super) fn entries_mut(&mut self) -> impl Iterator<Item = &mut ListedPath> {
         self.resources
             .iter_mut()
             .chain(&mut self.components)
             .chain(&mut self.plugins)
     }
 
-    /// The kustomizations that it names directly.
+    /// Gives the indices of the kustomizations that this one names directly.
     pub fn includes(&self) -> impl Iterator<Item = usize> {
         self.entries().filter_map(|entry| {
-            if let Entry::Kustomization(index, _) = entry {
+            if let ListedPath::Kustomization(index, _) = entry {
                 Some(*index)
             } else {
                 None
@@ -279,10 +295,10 @@ impl Kustomization {
         })
     }
 
-    /// The files that it names directly, and its own.
+    /// Gives the files that the kustomization names directly, and its own file.
     pub fn files(&self) -> impl Iterator<Item = FileId> {
         let resources = self.entries().filter_map(|entry| {
-            if let Entry::File(id) = entry {
+            if let ListedPath::File(id) = entry {
                 Some(*id)
             } else {
                 None
@@ -292,33 +308,33 @@ impl Kustomization {
     }
 }
 
-impl Entry {
+impl ListedPath {
     pub(super) fn unrendered(&self) -> Option<Unrendered> {
         match self {
-            Entry::Absent(_, unrendered) | Entry::Unrendered(unrendered) => {
+            ListedPath::Absent(_, unrendered) | ListedPath::Unrendered(unrendered) => {
                 Some(unrendered.clone())
             }
             _ => None,
         }
     }
 
-    fn new(store: &Store, directory: &Path, written: &Node) -> Entry {
+    fn new(store: &Store, directory: &Path, written: &Node) -> ListedPath {
         match written.as_str() {
-            None => Entry::Unrendered(Unrendered::new(Cause::Placeholder, written.span)),
+            None => ListedPath::Unrendered(Unrendered::new(Cause::Placeholder, written.span)),
             Some(path) if is_remote(path) && !store.file_system().exists(&directory.join(path)) => {
-                Entry::Unrendered(Unrendered::new(Cause::Remote, written.span))
+                ListedPath::Unrendered(Unrendered::new(Cause::Remote, written.span))
             }
             Some(path) => {
                 let path = paths::resolve(directory, path);
                 store
                     .find(&path)
-                    .map_or(Entry::Unlinked(path, written.span), Entry::File)
+                    .map_or(ListedPath::Unlinked(path, written.span), ListedPath::File)
             }
         }
     }
 }
 
-/// A URL, an scp-style address, or a path that starts with a host.
+/// Tells whether `path` is a URL, an scp-style address, or a path that starts with a host.
 fn is_remote(path: &str) -> bool {
     let starts_with_host = path
         .split_once('/')

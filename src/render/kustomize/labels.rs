@@ -1,4 +1,5 @@
-//! Labels and annotations.
+//! Adds labels and annotations to objects, and to their pod templates and selectors where a step
+//! asks for that.
 
 use std::sync::LazyLock;
 
@@ -6,13 +7,14 @@ use super::accumulation::Accumulation;
 use super::field_spec::{self, FieldSpec};
 use crate::yaml::Node;
 
+/// The fields to which a step adds its labels or annotations.
 #[derive(Clone, Copy)]
 pub enum Reach {
-    /// Only the fields that the step lists.
+    /// The step changes only the fields that it lists.
     Listed,
     Metadata,
     Templates,
-    /// Selectors and templates.
+    /// The step changes selectors as well as templates.
     Selectors,
     Annotations,
 }
@@ -111,11 +113,12 @@ pub fn apply(all: &mut Accumulation, pairs: &Node, reach: Reach, listed: &[Field
         map.set_all(&entries);
     };
     let configured = field_spec::configured(&all.configurations, configuration_key);
-    for object in all.objects.iter_mut().filter(|_| !entries.is_empty()) {
-        built_in
-            .iter()
-            .chain(&configured)
-            .chain(listed)
-            .for_each(|spec| spec.edit(object, pairs.head(), add));
+    if entries.is_empty() {
+        return;
+    }
+    for object in &mut all.objects {
+        for spec in built_in.iter().chain(&configured).chain(listed) {
+            spec.edit(object, pairs.head(), add);
+        }
     }
 }

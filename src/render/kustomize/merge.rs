@@ -1,4 +1,4 @@
-//! Strategic merge, as kustomize does it.
+//! Applies a strategic-merge patch as kustomize does.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,8 @@ use crate::yaml::{Key, Node, Value};
 
 const DIRECTIVE: &str = "$patch";
 
-/// kustomize has schemas for the built-in kinds only. It replaces the lists of all others whole.
+/// Tells whether kustomize merges the object's lists item by item. It has schemas for the built-in
+/// kinds only, and replaces the lists of all other kinds whole.
 pub fn knows_merge_keys(object: &Object) -> bool {
     matches!(
         object.api_version(),
@@ -17,7 +18,7 @@ pub fn knows_merge_keys(object: &Object) -> bool {
     )
 }
 
-/// The keys by which a list's items may be told apart.
+/// Gives the keys by which the items of the list under `field` may be told apart.
 fn merge_keys(field: &str) -> &'static [&'static str] {
     match field {
         "containers"
@@ -42,7 +43,8 @@ fn directive(node: &Node) -> Option<&str> {
     node.entry(DIRECTIVE)?.as_str()
 }
 
-/// `None` if the patch deletes the value. A map that is merged into keeps its place in the source.
+/// Gives `base` with `patch` merged into it, or `None` if the patch deletes the value. A map that
+/// is merged into keeps its place in the source.
 pub fn merged(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node> {
     match (&patch.value, directive(patch)) {
         (Value::Null, _) | (_, Some("delete")) => None,
@@ -55,7 +57,7 @@ pub fn merged(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node
             });
             map.edit_children(|result| {
                 let places: FxHashMap<Key, usize> =
-                    result.iter().map(|it| it.key).zip(0..).collect();
+                    result.iter().map(|entry| entry.key).zip(0..).collect();
                 let mut slots: Vec<Option<Node>> = result.drain(..).map(Some).collect();
                 for entry in entries.iter().filter(|entry| !entry.key.starts_with('$')) {
                     match places.get(&entry.key) {
@@ -72,7 +74,7 @@ pub fn merged(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node
     }
 }
 
-/// The patch's items come first, then the ones that it leaves alone.
+/// Merges two lists. The patch's items come first, and then the items that the patch leaves alone.
 fn merged_list<'a>(base: Option<&'a Node>, patch: &'a Node, with_keys: bool) -> Option<Node> {
     let is_directive = |item: &&Node| item.children().len() == 1 && directive(item).is_some();
     let keys = if with_keys {
@@ -86,27 +88,29 @@ fn merged_list<'a>(base: Option<&'a Node>, patch: &'a Node, with_keys: bool) -> 
         Some("replace") => &[],
         _ => base.map_or(&[][..], Node::items),
     };
-    let is_same = |a: &Node, b: &Node| {
+    let is_same = |one: &Node, other: &Node| {
         let pairs = || {
-            keys.iter()
-                .filter_map(|key| Some((a.get(key)?.scalar_text(), b.get(key)?.scalar_text())))
+            keys.iter().filter_map(|key| {
+                Some((one.get(key)?.scalar_text(), other.get(key)?.scalar_text()))
+            })
         };
-        pairs().any(|_| true) && pairs().all(|(a, b)| a == b)
+        pairs().next().is_some() && pairs().all(|(left, right)| left == right)
     };
     let changes = patch.items().iter().filter(|item| !is_directive(item));
-    let (old_by_key, changes_by_key) = (by_key(old.iter(), keys), by_key(changes.clone(), keys));
-    let counterpart = |among: &ByKey<'a>, item: &'a Node| {
+    let old_by_key = by_key(old.iter(), keys);
+    let changes_by_key = by_key(changes.clone(), keys);
+    let counterpart = |among: &ItemsByMergeKey<'a>, item: &'a Node| {
         among
-            .get(&first_key(item, keys))?
+            .get(&merge_key_value(item, keys))?
             .iter()
             .copied()
-            .find(|it| is_same(it, item))
+            .find(|candidate| is_same(candidate, item))
     };
     let changed =
         changes.filter_map(|item| merged(counterpart(&old_by_key, item), item, with_keys));
     let untouched = old
         .iter()
-        .filter(|it| counterpart(&changes_by_key, it).is_none())
+        .filter(|item| counterpart(&changes_by_key, item).is_none())
         .cloned();
     let place = base.filter(|_| !old.is_empty()).unwrap_or(patch);
     Some(Node {
@@ -116,14 +120,20 @@ fn merged_list<'a>(base: Option<&'a Node>, patch: &'a Node, with_keys: bool) -> 
     })
 }
 
-type ByKey<'a> = FxHashMap<Option<Cow<'a, str>>, Vec<&'a Node>>;
+type ItemsByMergeKey<'a> = FxHashMap<Option<Cow<'a, str>>, Vec<&'a Node>>;
 
-fn by_key<'a>(items: impl Iterator<Item = &'a Node>, keys: &[&str]) -> ByKey<'a> {
-    let mut by_key = ByKey::default();
-    items.for_each(|item| by_key.entry(first_key(item, keys)).or_default().push(item));
+fn by_key<'a>(items: impl Iterator<Item = &'a Node>, keys: &[&str]) -> ItemsByMergeKey<'a> {
+    let mut by_key = ItemsByMergeKey::default();
+    for item in items {
+        by_key
+            .entry(merge_key_value(item, keys))
+            .or_default()
+            .push(item);
+    }
     by_key
 }
 
-fn first_key<'a>(item: &'a Node, keys: &[&str]) -> Option<Cow<'a, str>> {
+/// Gives the value of the first merge key that `item` has.
+fn merge_key_value<'a>(item: &'a Node, keys: &[&str]) -> Option<Cow<'a, str>> {
     keys.iter().find_map(|key| item.get(key))?.scalar_text()
 }

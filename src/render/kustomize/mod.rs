@@ -1,4 +1,6 @@
-//! kustomize in process, so that every rendered value keeps its place in the source.
+//! Builds kustomizations as `kustomize build` does.
+//!
+//! The build runs in this process, so that every rendered value keeps its place in the source.
 
 mod accumulation;
 mod build;

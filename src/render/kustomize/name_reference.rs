@@ -1,5 +1,7 @@
-//! Makes references follow the objects that were renamed. kustomize knows an HPA's target, and
-//! neither a VPA's nor a ScaledObject's.
+//! Updates the references to objects that a kustomization has renamed.
+//!
+//! kustomize knows the field in which an HPA names its target. It knows neither a VPA's nor a
+//! ScaledObject's.
 
 use std::sync::LazyLock;
 
@@ -10,7 +12,7 @@ use crate::model::Object;
 use crate::source::Span;
 use crate::yaml::Node;
 
-/// The kind that is referred to, and the fields that name it.
+/// A kind that is referred to, and the fields that name an object of that kind.
 type Reference = (FieldSpec, Vec<FieldSpec>);
 
 static BUILT_IN: LazyLock<Vec<Reference>> = LazyLock::new(|| {
@@ -126,11 +128,10 @@ pub fn follow_renames(objects: &mut [Object], configurations: &[Node]) {
                     .add(object);
             }
         }
-        for (object, referrer) in objects
-            .iter_mut()
-            .zip(&snapshot)
-            .filter(|_| !by_former_name.is_empty())
-        {
+        if by_former_name.is_empty() {
+            continue;
+        }
+        for (object, referrer) in objects.iter_mut().zip(&snapshot) {
             let follow = &mut |field: &mut Node| {
                 let Some(field) = (if field.is_map() {
                     field.entry_mut("name")
@@ -156,13 +157,15 @@ pub fn follow_renames(objects: &mut [Object], configurations: &[Node]) {
                     });
                 }
             };
-            fields
-                .iter()
-                .for_each(|spec| spec.edit(object, referrer.origin(), follow));
+            for spec in fields {
+                spec.edit(object, referrer.origin(), follow);
+            }
         }
     }
 }
 
+/// Gives the namespace in which the object's name is looked up, which is empty for a cluster-scoped
+/// object.
 fn scope(object: &Object) -> &str {
     if object.is_cluster_scoped() {
         ""
@@ -171,7 +174,7 @@ fn scope(object: &Object) -> &str {
     }
 }
 
-/// The objects that once had one name, such as the copies of a base.
+/// The objects that once had the same name, such as the copies of a base.
 #[derive(Default)]
 struct Namesakes<'a> {
     all: Vec<&'a Object>,
@@ -194,7 +197,8 @@ impl<'a> Namesakes<'a> {
         }
     }
 
-    /// Of several, the first that got the same prefixes and suffixes as the referrer.
+    /// Gives the object that `referrer` means. If there are several, that is the first one that got
+    /// the same prefixes and suffixes as the referrer.
     fn choose(&self, referrer: &'a Object) -> Option<&'a Object> {
         if let [only] = self.all[..] {
             return Some(only);
@@ -211,10 +215,12 @@ impl<'a> Namesakes<'a> {
     }
 }
 
+/// Gives the prefix and the suffix that have been added to the object's original name.
 fn affixes(object: &Object) -> Option<(&str, &str)> {
     object.name().rsplit_once(object.original_name())
 }
 
+/// Gives the place in the source of each step that may have renamed the object.
 fn steps(object: &Object) -> Vec<Span> {
     object
         .former_ids

@@ -1,4 +1,4 @@
-//! `namespace`, `namePrefix` and `nameSuffix`.
+//! Applies `namespace`, `namePrefix` and `nameSuffix`.
 
 use super::accumulation::Accumulation;
 use super::field_spec::{self, FieldSpec};
@@ -11,7 +11,7 @@ pub enum Affix {
     Suffix,
 }
 
-const NAME: &str = "metadata/name";
+const NAME_PATH: &str = "metadata/name";
 
 pub fn set_namespace(object: &mut Object, namespace: &Node) {
     if !object.is_cluster_scoped()
@@ -24,7 +24,7 @@ pub fn set_namespace(object: &mut Object, namespace: &Node) {
 pub fn apply_namespace(all: &mut Accumulation, namespace: &Node, only_if_unset: bool) {
     let mut specs = field_spec::configured(&all.configurations, "namespace");
     specs.retain(|spec| spec.path != "metadata/namespace");
-    specs.push(FieldSpec::new("Namespace", NAME, true));
+    specs.push(FieldSpec::new("Namespace", NAME_PATH, true));
     for object in all
         .objects
         .iter_mut()
@@ -32,11 +32,11 @@ pub fn apply_namespace(all: &mut Accumulation, namespace: &Node, only_if_unset: 
     {
         object.remember_id(namespace.span);
         set_namespace(object, namespace);
-        specs.iter().for_each(|spec| {
+        for spec in &specs {
             spec.edit(object, namespace.span, &mut |field| {
                 field.assign(namespace.clone())
-            })
-        });
+            });
+        }
     }
 }
 
@@ -50,19 +50,16 @@ pub fn apply_affix(
         return;
     };
     let specs = own_specs.map(<[FieldSpec]>::to_vec).unwrap_or_else(|| {
-        let mut specs = field_spec::configured(
-            &all.configurations,
-            if let Affix::Prefix = affix {
-                "namePrefix"
-            } else {
-                "nameSuffix"
-            },
-        );
-        specs.retain(|spec| spec.path != NAME);
-        specs.push(FieldSpec::new("", NAME, false));
+        let key = match affix {
+            Affix::Prefix => "namePrefix",
+            Affix::Suffix => "nameSuffix",
+        };
+        let mut specs = field_spec::configured(&all.configurations, key);
+        specs.retain(|spec| spec.path != NAME_PATH);
+        specs.push(FieldSpec::new("", NAME_PATH, false));
         specs
     });
-    let extend = &mut |field: &mut Node| {
+    let add_affix = &mut |field: &mut Node| {
         let Some(old) = field
             .scalar_text()
             .or(field.is_null().then(Default::default))
@@ -88,8 +85,8 @@ pub fn apply_affix(
     };
     for object in all.objects.iter_mut().filter(|object| !keeps_name(object)) {
         object.remember_id(text.span);
-        specs
-            .iter()
-            .for_each(|spec| spec.edit(object, text.span, extend));
+        for spec in &specs {
+            spec.edit(object, text.span, add_affix);
+        }
     }
 }

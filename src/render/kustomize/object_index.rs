@@ -1,4 +1,7 @@
-//! Finds the few objects that a step may be for, so that many steps on many objects take linear time.
+//! Finds the few objects that a step may apply to, so that many steps on many objects take linear
+//! time.
+//!
+//! Each object is indexed under several terms, which are made from its names, labels and images.
 
 use std::collections::BTreeSet;
 
@@ -6,13 +9,15 @@ use super::images;
 use crate::model::Object;
 use crate::yaml::Node;
 
-/// Fewer objects, or fewer searches, do not pay for an index.
-const FEW: usize = 16;
+/// The index is used only above this many objects and this many searches. Fewer do not pay for
+/// building it.
+const INDEX_THRESHOLD: usize = 16;
 
-/// Text with which a term of every wanted object starts.
+/// A prefix to search the index for. Every wanted object has a term that starts with it.
 pub struct Clue(String);
 
-/// It may give too many objects, so a term that no longer holds can stay.
+/// The terms of the objects, each with the object's position. A search may give too many objects,
+/// so a term that has stopped being true of an object can stay.
 #[derive(Clone, Default)]
 pub struct ObjectIndex {
     terms: BTreeSet<(String, usize)>,
@@ -43,17 +48,16 @@ impl Clue {
 }
 
 impl ObjectIndex {
-    /// Positions in `objects`, in order.
+    /// Gives the positions in `objects` of those that may fit the clue, in order.
     pub fn candidates(
         &mut self,
         objects: &[Object],
         clue: impl FnOnce() -> Option<Clue>,
     ) -> Vec<usize> {
         self.searches += 1;
-        let Some(Clue(prefix)) = (objects.len() > FEW && self.searches > FEW)
-            .then(clue)
-            .flatten()
-        else {
+        let is_worth_indexing = objects.len() > INDEX_THRESHOLD && self.searches > INDEX_THRESHOLD;
+        let clue = if is_worth_indexing { clue() } else { None };
+        let Some(Clue(prefix)) = clue else {
             return (0..objects.len()).collect();
         };
         for (position, object) in objects.iter().enumerate().skip(self.indexed) {
@@ -70,7 +74,7 @@ impl ObjectIndex {
         positions
     }
 
-    /// To be called after a step has changed one object.
+    /// Indexes the object's current terms. Call this after a step has changed one object.
     pub fn update(&mut self, object: &Object, position: usize) {
         if position < self.indexed {
             self.add(object, position, std::iter::empty());
@@ -84,17 +88,18 @@ impl ObjectIndex {
         ids: impl Iterator<Item = (&'a str, Option<&'a str>)>,
     ) {
         // A patch may take the first name with the current namespace, and the other way round.
-        let ends = || {
+        let first_and_current_ids = || {
             [object.ids().next(), object.ids().next_back()]
                 .into_iter()
                 .flatten()
         };
-        let mixed =
-            ends().flat_map(|(name, _)| ends().map(move |(_, namespace)| (name, namespace)));
+        let mixed = first_and_current_ids().flat_map(|(name, _)| {
+            first_and_current_ids().map(move |(_, namespace)| (name, namespace))
+        });
         let ids = ids
             .chain(mixed)
             .map(|(name, namespace)| Clue::id(name, namespace.or(Some("default"))));
-        let label = |it: &Node| Some(Clue::label(&it.key, &it.scalar_text()?));
+        let label = |entry: &Node| Some(Clue::label(&entry.key, &entry.scalar_text()?));
         let labels = object.node.entries_at("metadata.labels").filter_map(label);
         let images = images::names_in(&object.node).into_iter().map(Clue::image);
         self.terms.extend(

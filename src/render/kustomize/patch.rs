@@ -1,4 +1,5 @@
-//! Reads a patch in any of its spellings, and finds the objects that it is for.
+//! Reads a patch in any of the forms that kustomize accepts, and applies it to the objects that it
+//! selects.
 
 use std::path::Path;
 
@@ -16,21 +17,22 @@ use crate::source::{Span, paths};
 use crate::yaml::{Key, Node};
 
 pub struct Patch {
-    /// Strategic-merge fragments, or one list of JSON 6902 operations.
+    /// Holds either strategic-merge fragments, or one list of JSON 6902 operations.
     documents: Vec<Node>,
     target: Option<Selection>,
     may_rename: bool,
     may_change_kind: bool,
-    /// An `openapi` field may give custom resources merge keys.
+    /// The kustomization has an `openapi` field, which may give merge keys to custom resources.
     has_own_schema: bool,
 }
 
-/// Whether it names a file, and is no YAML of its own.
+/// Tells whether `text` names a file, as opposed to being inline YAML or a URL.
 pub fn is_path(text: &str) -> bool {
     !(text.contains(['\n', '{', '[']) || text.contains(": ") || text.contains("://"))
 }
 
-/// The documents that a path names, or that are written in its place.
+/// Gives the documents of the file that `source` names, or those that are written inline in
+/// `source`.
 pub fn documents_at(
     store: &Store,
     directory: &Path,
@@ -44,13 +46,14 @@ pub fn documents_at(
             Err(Unrendered::new(Cause::Remote, source.span))
         }
         Some(text) if !is_path(text) => {
-            store
-                .embedded(source)
-                .map_err(|error| match source.unknown {
+            store.embedded(source).map_err(|error| {
+                if source.unknown {
                     // A placeholder may stand for what the text lacks.
-                    true => Unrendered::new(Cause::Placeholder, source.span),
-                    false => Unrendered::from(&error),
-                })
+                    Unrendered::new(Cause::Placeholder, source.span)
+                } else {
+                    Unrendered::from(&error)
+                }
+            })
         }
         Some(path) => {
             load_parsed_file(store, &paths::resolve(directory, path), source.span).map(|file| {
@@ -76,7 +79,7 @@ impl Patch {
         let source = ["path", "patch", "jsonOp"]
             .iter()
             .filter_map(|key| entry.entry(key))
-            .find(|it| !it.is_null() && it.text() != Some(""));
+            .find(|field| !field.is_null() && field.text() != Some(""));
         if source.is_none() && entry.is_map() && entry.get("kind").is_none() {
             let unrendered = Unrendered::new(
                 Cause::Malformed,
@@ -112,7 +115,8 @@ impl Patch {
                     |object| is_named_by(object, &fragment),
                 ),
             };
-            let (is_used, mut has_failed) = (self.target.is_some() || !selected.is_empty(), false);
+            let is_used = self.target.is_some() || !selected.is_empty();
+            let mut has_failed = false;
             for position in selected {
                 add_removals(document, &mut all.objects[position].removals);
                 if !document.is_map() {
@@ -130,13 +134,9 @@ impl Patch {
                 .iter()
                 .all(|path| document.at(path).is_some());
             if self.target.is_none() && !has_identity {
-                all.errors.push(
-                    BuildProblem::NoSelector.at(document
-                        .children()
-                        .first()
-                        .unwrap_or(document)
-                        .key_span),
-                );
+                let first_field = document.children().first().unwrap_or(document);
+                all.errors
+                    .push(BuildProblem::NoSelector.at(first_field.key_span));
             }
             if !is_used || has_failed {
                 all.unrendered
@@ -145,7 +145,7 @@ impl Patch {
         }
     }
 
-    /// False if the patch deletes the object.
+    /// Merges `fragment` into `object`. Gives false if the patch deletes the object.
     fn merge(&self, object: &mut Object, fragment: &Node) -> bool {
         let before = object.node.clone();
         let knows_merge_keys = merge::knows_merge_keys(object);
@@ -169,10 +169,9 @@ impl Patch {
         if !self.may_change_kind {
             restore(&mut object.node, &before, "kind");
         }
-        if let (Some(metadata), Some(from)) = (
-            object.node.map_under("metadata", before.span),
-            before.get("metadata"),
-        ) {
+        if let Some(metadata) = object.node.map_under("metadata", before.span)
+            && let Some(from) = before.get("metadata")
+        {
             restore(metadata, from, "namespace");
             if !self.may_rename {
                 restore(metadata, from, "name");
@@ -183,7 +182,7 @@ impl Patch {
     }
 }
 
-/// False if an operation fails.
+/// Applies JSON 6902 operations to the object at `position`. Gives false if an operation fails.
 fn apply_operations(all: &mut Accumulation, position: usize, operations: &Node) -> bool {
     let is_applied = all.edit(position, |object| {
         object.remember_id(operations.head());
@@ -198,33 +197,33 @@ fn apply_operations(all: &mut Accumulation, position: usize, operations: &Node) 
         && !operations.holds_unknown()
     {
         all.errors
-            .push(BuildProblem::PatchFails(object.describe()).at(first_item(operations)));
+            .push(BuildProblem::PatchFails(object.describe()).at(first_operation_span(operations)));
     }
     object.uncertain |= !is_applied;
     is_applied
 }
 
-fn first_item(operations: &Node) -> Span {
+fn first_operation_span(operations: &Node) -> Span {
     operations
         .items()
         .first()
-        .and_then(|it| it.get("path"))
+        .and_then(|operation| operation.get("path"))
         .unwrap_or(operations)
         .head()
 }
 
-/// The keys that a merge patch sets to null, or that JSON operations remove.
+/// Records the keys that a merge patch sets to null, or that JSON operations remove.
 fn add_removals(patch: &Node, removals: &mut ThinVec<(Key, Span)>) {
     for child in patch.children() {
         match child
             .get("path")
             .filter(|_| patch.is_list() && child.str_at("op") == Some("remove"))
         {
-            Some(path) => removals.extend(
-                path.text()
-                    .and_then(|it| it.rsplit('/').next())
-                    .map(|key| (key.into(), path.span)),
-            ),
+            Some(path) => {
+                if let Some(key) = path.text().and_then(|pointer| pointer.rsplit('/').next()) {
+                    removals.push((key.into(), path.span));
+                }
+            }
             None if child.is_null() => removals.push((child.key, child.key_span)),
             None => add_removals(child, removals),
         }
@@ -240,12 +239,14 @@ fn clue_of(fragment: &Object) -> Clue {
     )
 }
 
+/// Tells whether `fragment`, a patch without a `target`, names `object` by any name that the object
+/// has had.
 fn is_named_by(object: &Object, fragment: &Object) -> bool {
     let namespace = fragment.namespace().unwrap_or("default");
     object.kind_name() == fragment.kind_name()
-        && object.ids().any(|(name, had)| {
+        && object.ids().any(|(name, known_namespace)| {
             name == fragment.name()
-                && (had.unwrap_or("default") == namespace || object.is_cluster_scoped())
+                && (known_namespace.unwrap_or("default") == namespace || object.is_cluster_scoped())
         })
         && object.api_version() == fragment.api_version()
 }

@@ -1,4 +1,4 @@
-//! `replacements`
+//! Applies `replacements`, which copy a field of one object into fields of other objects.
 
 use super::accumulation::Accumulation;
 use super::field_spec::MAX_CREATED_LEVELS;
@@ -9,20 +9,24 @@ use crate::model::Object;
 use crate::render::{Cause, Unrendered};
 use crate::yaml::{Node, Style, Value, resolve_plain};
 
-/// Larger values stay unknown, so that replacements cannot multiply the input.
+/// The largest value that is copied, in bytes. Larger values stay unknown, so that replacements
+/// cannot multiply the input.
 const LARGEST_VALUE: usize = 64 << 10;
 
+/// One part of a field path, such as `spec.containers.[name=app].image`.
 #[derive(Debug, PartialEq)]
 enum Segment {
     Key(String),
     Index(usize),
     Every,
-    /// `[name=app]`, or `[=app]` for a list of scalars.
+    /// Selects list items by a field, as `[name=app]` does. In a list of scalars it is written
+    /// `[=app]`.
     Where(String, String),
 }
 
 pub fn apply(all: &mut Accumulation, replacement: &Node) {
-    // A source out of sight, such as a generated ConfigMap, makes the targets unknown.
+    // If the source cannot be seen, as with a generated ConfigMap, the target fields become
+    // unknown.
     let value = source_value(all, replacement).unwrap_or_else(|| {
         all.unrendered
             .push(Unrendered::new(Cause::Unapplied, replacement.head()));
@@ -46,10 +50,10 @@ pub fn apply(all: &mut Accumulation, replacement: &Node) {
         if paths.is_empty() {
             paths.push(segments("metadata.name"));
         }
-        let is_selected = |it: &Object| {
-            select.matches_any_id(it)
-                && select.matches_metadata(it)
-                && !rejects.iter().any(|reject| reject.rejects(it))
+        let is_selected = |object: &Object| {
+            select.matches_any_id(object)
+                && select.matches_metadata(object)
+                && !rejects.iter().any(|reject| reject.rejects(object))
         };
         let writer = Writer {
             value: &value,
@@ -58,9 +62,9 @@ pub fn apply(all: &mut Accumulation, replacement: &Node) {
         paths.retain(|path| path.len() <= MAX_CREATED_LEVELS);
         for position in all.select(|| select.clue(), is_selected) {
             all.edit(position, |object| {
-                paths
-                    .iter()
-                    .for_each(|path| writer.write(&mut object.node, path));
+                for path in &paths {
+                    writer.write(&mut object.node, path);
+                }
                 object.identify();
             });
         }
@@ -79,7 +83,10 @@ fn source_value(all: &mut Accumulation, replacement: &Node) -> Option<Node> {
     )[..] else {
         return None;
     };
-    let object = Some(&all.objects[position]).filter(|it| !it.uncertain)?;
+    let object = &all.objects[position];
+    if object.uncertain {
+        return None;
+    }
     let value = segments(source.str_at("fieldPath").unwrap_or("metadata.name"))
         .iter()
         .try_fold(&object.node, |node, segment| match segment {
@@ -91,7 +98,7 @@ fn source_value(all: &mut Accumulation, replacement: &Node) -> Option<Node> {
                 .find(|item| field_text(item, key).as_deref() == Some(wanted)),
             Segment::Every => None,
         })?;
-    if !fits(value, &mut { LARGEST_VALUE }) {
+    if !fits_budget(value, &mut { LARGEST_VALUE }) {
         return None;
     }
     let Some((delimiter, index)) = delimiter(source.get("options")) else {
@@ -104,14 +111,22 @@ fn source_value(all: &mut Accumulation, replacement: &Node) -> Option<Node> {
     ))
 }
 
-fn fits(node: &Node, budget: &mut usize) -> bool {
+/// Tells whether the size of `node` is below `budget`, and subtracts that size from the budget.
+fn fits_budget(node: &Node, budget: &mut usize) -> bool {
     *budget = budget.saturating_sub(16 + node.text().map_or(0, str::len));
-    *budget > 0 && node.children().iter().all(|child| fits(child, budget))
+    *budget > 0
+        && node
+            .children()
+            .iter()
+            .all(|child| fits_budget(child, budget))
 }
 
+/// Gives the `delimiter` and `index` options, which select one part of a string.
 fn delimiter(options: Option<&Node>) -> Option<(&str, i64)> {
     Some((
-        options?.str_at("delimiter").filter(|it| !it.is_empty())?,
+        options?
+            .str_at("delimiter")
+            .filter(|text| !text.is_empty())?,
         options?.int_at("index").unwrap_or(0),
     ))
 }
@@ -124,7 +139,7 @@ fn field_text<'a>(item: &'a Node, key: &str) -> Option<std::borrow::Cow<'a, str>
     }
 }
 
-/// Dots separate, except inside brackets or after a backslash.
+/// Splits a field path at its dots, except for those inside brackets or after a backslash.
 fn segments(path: &str) -> Vec<Segment> {
     let mut in_brackets = false;
     let escaped = path.replace("\\.", "\0");
@@ -186,7 +201,7 @@ impl Writer<'_> {
                     is_list
                         && field_text(child, key)
                             .zip(pattern.as_ref())
-                            .is_some_and(|(text, it)| it.is_match(&text) == Some(true))
+                            .is_some_and(|(text, pattern)| pattern.is_match(&text) == Some(true))
                 }
             };
             if is_named {
@@ -195,7 +210,8 @@ impl Writer<'_> {
         }
     }
 
-    /// A string field stays a string; any other takes the type that the text has.
+    /// Writes the value into `field`. A string field stays a string, and any other field takes the
+    /// type that the text has.
     fn set(&self, field: &mut Node) {
         let mut new = Node {
             key_span: field.key_span,
@@ -219,8 +235,9 @@ impl Writer<'_> {
                 text = parts.join(delimiter);
                 new.unknown = crate::yaml::is_placeholder(&text);
             }
-            let typed = resolve_plain(&text).filter(|it| {
-                field.text().is_none() && !matches!(it, Value::Float(number) if !number.is_finite())
+            let typed = resolve_plain(&text).filter(|value| {
+                field.text().is_none()
+                    && !matches!(value, Value::Float(number) if !number.is_finite())
             });
             new.value = typed.unwrap_or(Value::Str(text.into()));
         }
@@ -228,6 +245,7 @@ impl Writer<'_> {
     }
 }
 
+/// Adds the child that `segment` names if `node` lacks it, as the `create` option asks.
 fn create(node: &mut Node, segment: &Segment, span: crate::source::Span) {
     let null = Node::derived(Value::Null, span);
     if node.is_null() {
@@ -244,10 +262,9 @@ fn create(node: &mut Node, segment: &Segment, span: crate::source::Span) {
         }
         Segment::Where(key, wanted)
             if node.is_list()
-                && !node
-                    .items()
-                    .iter()
-                    .any(|it| field_text(it, key).is_some_and(|text| text.contains(wanted))) =>
+                && !node.items().iter().any(|item| {
+                    field_text(item, key).is_some_and(|text| text.contains(wanted))
+                }) =>
         {
             let mut item = if key.is_empty() {
                 Node::string(wanted, span)

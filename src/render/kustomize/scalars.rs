@@ -1,8 +1,9 @@
-//! Where kustomize reads a scalar differently from kubectl.
+//! Converts the scalars that kustomize reads differently from kubectl.
 
 use crate::yaml::{Node, Value};
 
-/// kustomize reads YAML 1.2, where `Off` or `yes` is a string, and quotes it on output.
+/// Gives a copy of `node` in which booleans such as `Off` or `yes` are strings, or `None` if it has
+/// none. kustomize reads YAML 1.2, where these words are strings, and quotes them on output.
 pub fn with_words_as_strings(node: &Node) -> Option<Node> {
     node.rewrite(&mut |scalar| match scalar.value {
         Value::Bool(_, word)

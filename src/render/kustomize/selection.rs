@@ -1,4 +1,4 @@
-//! The `target` of a patch, and the `select` of a replacement.
+//! Matches objects against the `target` of a patch, or the `select` of a replacement.
 
 use regex::Regex;
 
@@ -6,7 +6,7 @@ use super::object_index::Clue;
 use crate::model::{Object, Selector};
 use crate::yaml::Node;
 
-/// The default selects everything.
+/// The conditions that an object must meet to be selected. The default selects everything.
 #[derive(Default)]
 pub struct Selection {
     group: Pattern,
@@ -18,14 +18,15 @@ pub struct Selection {
     annotations: Option<String>,
 }
 
-/// A regular expression for the whole text. Nearly all are plain names, which need no compiling.
+/// A regular expression that must match the whole text. Nearly all are plain names, which need no
+/// compiling.
 #[derive(Default)]
 enum Pattern {
     #[default]
     Any,
-    /// Letters, and dots that each stand for any one.
+    /// Holds literal characters, and dots that each stand for any one character.
     Plain(String),
-    /// With the letters that every match starts with.
+    /// Holds the compiled expression, and the literal text that every match starts with.
     Regex(Regex, String),
 }
 
@@ -37,18 +38,16 @@ impl Pattern {
         let is_plain = text
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"-.:_".contains(&byte));
-        let regex = (!is_plain)
-            .then(|| Regex::new(&format!("^(?:{text})$")).ok())
-            .flatten();
-        regex.map_or_else(
-            || Pattern::Plain(text.into()),
-            |it| Pattern::Regex(it, literal_start(text).into()),
-        )
+        if !is_plain && let Ok(regex) = Regex::new(&format!("^(?:{text})$")) {
+            return Pattern::Regex(regex, literal_start(text).into());
+        }
+        Pattern::Plain(text.into())
     }
 
+    /// Gives the only text that the pattern matches, if the pattern is a plain name without dots.
     fn exact(&self) -> Option<&str> {
         if let Pattern::Plain(text) = self {
-            Some(text.as_str()).filter(|it| !it.contains('.'))
+            Some(text.as_str()).filter(|text| !text.contains('.'))
         } else {
             None
         }
@@ -70,16 +69,17 @@ impl Pattern {
                     && wanted
                         .bytes()
                         .zip(text.bytes())
-                        .all(|(a, b)| a == b || a == b'.')
+                        .all(|(expected, actual)| expected == actual || expected == b'.')
             }
             Pattern::Regex(regex, _) => regex.is_match(text),
         }
     }
 }
 
+/// Gives literal text that every match of `pattern` starts with. It may be empty.
 fn literal_start(pattern: &str) -> &str {
     let end = pattern
-        .find(|it: char| !it.is_ascii_alphanumeric() && it != '-')
+        .find(|character: char| !character.is_ascii_alphanumeric() && character != '-')
         .unwrap_or(pattern.len());
     let is_last_optional = pattern[end..].starts_with(['?', '*', '{']);
     if pattern.contains('|') {
@@ -113,8 +113,9 @@ impl Selection {
             .as_deref()
             .filter(|_| self.name.exact().is_none())
             .and_then(Selector::parse);
-        let label = selector.and_then(|it| {
-            it.required_labels()
+        let label = selector.and_then(|selector| {
+            selector
+                .required_labels()
                 .last()
                 .map(|(key, value)| Clue::label(key, value))
         });
@@ -124,7 +125,7 @@ impl Selection {
     pub fn id_clue(&self) -> Option<Clue> {
         let by_start = || {
             Some(self.name.start())
-                .filter(|it| !it.is_empty())
+                .filter(|start| !start.is_empty())
                 .map(Clue::name_prefix)
         };
         self.name
@@ -133,20 +134,22 @@ impl Selection {
             .or_else(by_start)
     }
 
-    /// As for a patch: by the first or the current name.
+    /// Tells whether a patch selects `object`. A patch goes by the object's first or current name.
     pub fn matches(&self, object: &Object) -> bool {
-        let ends = || {
+        let first_and_current_ids = || {
             [object.ids().next(), object.ids().next_back()]
                 .into_iter()
                 .flatten()
         };
         self.matches_kind(object)
-            && ends().any(|(name, _)| self.name.matches(name))
-            && ends().any(|(_, namespace)| self.namespace.matches(namespace.unwrap_or("default")))
+            && first_and_current_ids().any(|(name, _)| self.name.matches(name))
+            && first_and_current_ids()
+                .any(|(_, namespace)| self.namespace.matches(namespace.unwrap_or("default")))
             && self.matches_metadata(object)
     }
 
-    /// As for a replacement: by any name that it has had.
+    /// Tells whether a replacement names `object`. A replacement goes by any name that the object
+    /// has had.
     pub fn matches_any_id(&self, object: &Object) -> bool {
         self.matches_kind(object)
             && object.ids().any(|(name, namespace)| {
@@ -157,13 +160,15 @@ impl Selection {
     pub fn matches_metadata(&self, object: &Object) -> bool {
         let holds = |text: &Option<String>, field| {
             text.as_ref().is_none_or(|text| {
-                Selector::parse(text).is_some_and(|it| it.matches(object.node.at(field)))
+                Selector::parse(text)
+                    .is_some_and(|selector| selector.matches(object.node.at(field)))
             })
         };
         holds(&self.labels, "metadata.labels") && holds(&self.annotations, "metadata.annotations")
     }
 
-    /// As a replacement's `reject`, where the id and the metadata each suffice.
+    /// Tells whether this selection, as a replacement's `reject`, excludes `object`. A match of
+    /// either the id or the metadata is enough.
     pub fn rejects(&self, object: &Object) -> bool {
         let has_id = [
             &self.group,
@@ -173,7 +178,7 @@ impl Selection {
             &self.namespace,
         ]
         .iter()
-        .any(|it| !matches!(it, Pattern::Any));
+        .any(|pattern| !matches!(pattern, Pattern::Any));
         let has_metadata = self.labels.is_some() || self.annotations.is_some();
         (has_id && self.matches_any_id(object)) || (has_metadata && self.matches_metadata(object))
     }

@@ -1,4 +1,4 @@
-//! A kustomization's transformations, in kustomize's order.
+//! Reads a kustomization's transformations as a list of steps, and runs them in kustomize's order.
 
 use std::path::Path;
 
@@ -21,67 +21,66 @@ pub enum Step {
         name: Node,
         only_if_unset: bool,
     },
-    /// With field specs where a transformer's own replace the built-in ones.
+    /// Adds a prefix or a suffix to names. A transformer's own field specs, if given, replace the
+    /// built-in ones.
     Affix(Affix, Node, Option<Vec<FieldSpec>>),
     Labels(Node, Reach, Vec<FieldSpec>),
     Replicas(Node),
     Image(Node),
     Replacement(Node),
-    /// A step that cannot be run, and that may change the selected objects.
+    /// Stands for a step that cannot be run, and that may change the selected objects.
     Opaque(Unrendered, Option<Selection>),
     Fail(BuildError),
 }
 
-/// The transformer configs that the kustomization at a path builds; `None` if none is there.
+/// Gives the transformer configs that the kustomization at a path builds, or `None` if no
+/// kustomization is there.
 pub type ConfigsAt<'a> = &'a dyn Fn(&Node) -> Option<Result<Vec<Node>, Unrendered>>;
 
+/// Gives the steps of the kustomization `node`, whose paths are relative to `directory`.
 pub fn of(store: &Store, directory: &Path, node: &Node, configs_at: ConfigsAt) -> Vec<Step> {
-    let each = |key| node.items_at(key).iter();
-    let text = |key| node.get(key).filter(|it| it.text() != Some("")).cloned();
+    let items = |key| node.items_at(key).iter();
+    let text = |key| {
+        node.get(key)
+            .filter(|value| value.text() != Some(""))
+            .cloned()
+    };
     let has_own_schema = node.get("openapi").is_some();
     let patch = |entry| patch_step(store, directory, entry, has_own_schema);
 
-    let mut steps: Vec<Step> = each("patchesStrategicMerge")
-        .chain(each("patches"))
+    let mut steps: Vec<Step> = items("patchesStrategicMerge")
+        .chain(items("patches"))
         .map(patch)
         .collect();
-    steps.extend(text("namespace").map(|name| Step::Namespace {
-        name,
-        only_if_unset: false,
-    }));
-    steps.extend(text("namePrefix").map(|prefix| Step::Affix(Affix::Prefix, prefix, None)));
-    steps.extend(text("nameSuffix").map(|suffix| Step::Affix(Affix::Suffix, suffix, None)));
-    steps.extend(each("labels").filter_map(|entry| {
-        let flagged = [
-            ("includeSelectors", Reach::Selectors),
-            ("includeTemplates", Reach::Templates),
-        ];
-        let reach = flagged
-            .into_iter()
-            .find(|(flag, _)| entry.is_true_at(flag))
-            .map_or(Reach::Metadata, |(_, reach)| reach);
-        Some(Step::Labels(
-            entry.get("pairs")?.clone(),
-            reach,
-            FieldSpec::list(entry, "fields"),
-        ))
-    }));
+    if let Some(name) = text("namespace") {
+        steps.push(Step::Namespace {
+            name,
+            only_if_unset: false,
+        });
+    }
+    if let Some(prefix) = text("namePrefix") {
+        steps.push(Step::Affix(Affix::Prefix, prefix, None));
+    }
+    if let Some(suffix) = text("nameSuffix") {
+        steps.push(Step::Affix(Affix::Suffix, suffix, None));
+    }
+    steps.extend(items("labels").filter_map(labels_step));
+    if let Some(pairs) = text("commonLabels") {
+        steps.push(Step::Labels(pairs, Reach::Selectors, Vec::new()));
+    }
+    if let Some(pairs) = text("commonAnnotations") {
+        steps.push(Step::Labels(pairs, Reach::Annotations, Vec::new()));
+    }
+    steps.extend(items("patchesJson6902").map(patch));
+    steps.extend(items("replicas").cloned().map(Step::Replicas));
     steps.extend(
-        text("commonLabels").map(|pairs| Step::Labels(pairs, Reach::Selectors, Vec::new())),
-    );
-    steps.extend(
-        text("commonAnnotations").map(|pairs| Step::Labels(pairs, Reach::Annotations, Vec::new())),
-    );
-    steps.extend(each("patchesJson6902").map(patch));
-    steps.extend(each("replicas").cloned().map(Step::Replicas));
-    steps.extend(
-        each("images")
-            .chain(each("imageTags"))
+        items("images")
+            .chain(items("imageTags"))
             .cloned()
             .map(Step::Image),
     );
-    steps.extend(each("replacements").flat_map(|entry| replacements(store, directory, entry)));
-    for entry in each("transformers") {
+    steps.extend(items("replacements").flat_map(|entry| replacements(store, directory, entry)));
+    for entry in items("transformers") {
         match configs_at(entry).unwrap_or_else(|| documents_at(store, directory, entry)) {
             Ok(configs) => steps.extend(
                 configs
@@ -102,14 +101,28 @@ pub fn of(store: &Store, directory: &Path, node: &Node, configs_at: ConfigsAt) -
         let named = entry.get("path").unwrap_or(entry);
         let path = paths::resolve(
             directory,
-            named.as_str().filter(|it| !it.is_empty() && is_path(it))?,
+            named
+                .as_str()
+                .filter(|text| !text.is_empty() && is_path(text))?,
         );
         let is_missing =
             load_file(store, &path, named.span).is_err_and(|why| why.cause == Cause::Missing);
         is_missing.then(|| Step::Fail(BuildProblem::Missing(path).at(named.span)))
     };
-    steps.extend(with_files.into_iter().flat_map(each).filter_map(missing));
+    steps.extend(with_files.into_iter().flat_map(items).filter_map(missing));
     steps
+}
+
+fn labels_step(entry: &Node) -> Option<Step> {
+    let reach = if entry.is_true_at("includeSelectors") {
+        Reach::Selectors
+    } else if entry.is_true_at("includeTemplates") {
+        Reach::Templates
+    } else {
+        Reach::Metadata
+    };
+    let pairs = entry.get("pairs")?.clone();
+    Some(Step::Labels(pairs, reach, FieldSpec::list(entry, "fields")))
 }
 
 fn replacements(store: &Store, directory: &Path, entry: &Node) -> Vec<Step> {
@@ -133,7 +146,8 @@ fn replacements(store: &Store, directory: &Path, entry: &Node) -> Vec<Step> {
     }
 }
 
-/// A patch that cannot be read may change what it selects. A missing file has no effect to guess at.
+/// Reads a patch as a step. A patch that cannot be read may change the objects that it selects. If
+/// its file is missing, there is no text from which to guess at those objects.
 fn patch_step(store: &Store, directory: &Path, entry: &Node, has_own_schema: bool) -> Step {
     let target = || entry.entry("target").map(Selection::read);
     match Patch::read(store, directory, entry, has_own_schema) {
@@ -146,7 +160,7 @@ fn patch_step(store: &Store, directory: &Path, entry: &Node, has_own_schema: boo
     }
 }
 
-/// The kinds that a patch which does not parse seems to be for.
+/// Selects the kinds that a patch seems to be for, when the patch does not parse.
 fn kinds_named(store: &Store, unrendered: &Unrendered) -> Option<Selection> {
     let lines = store.file(unrendered.span.file).source.text.lines();
     let kinds: Vec<&str> = lines
@@ -158,7 +172,7 @@ fn kinds_named(store: &Store, unrendered: &Unrendered) -> Option<Selection> {
     Some(Selection::read(&target))
 }
 
-/// The long form of a built-in step, or a plugin.
+/// Reads a transformer config, which is either the long form of a built-in step or a plugin.
 fn transformer(store: &Store, directory: &Path, config: &Node) -> Vec<Step> {
     let specs = || FieldSpec::list(config, "fieldSpecs");
     let field = |key| config.at(key).cloned().into_iter();
@@ -195,7 +209,7 @@ fn transformer(store: &Store, directory: &Path, config: &Node) -> Vec<Step> {
         Some("ReplacementTransformer") => config
             .items_at("replacements")
             .iter()
-            .flat_map(|it| replacements(store, directory, it))
+            .flat_map(|entry| replacements(store, directory, entry))
             .collect(),
         _ => vec![Step::Opaque(
             Unrendered::new(Cause::Plugin, config.head()).into_change(),
@@ -214,7 +228,7 @@ pub fn run(steps: &[Step], all: &mut Accumulation) {
         }
         step.apply(all);
     }
-    // The index stays for the next Component.
+    // If nothing was deleted, the index is kept for the next Component.
     if !all.deleted.is_empty() {
         all.settle();
     }
@@ -271,7 +285,7 @@ fn set_replicas(all: &mut Accumulation, entry: &Node) {
         .collect();
     let named = all.select(
         || Some(Clue::id(name, None)),
-        |object| object.ids().any(|(it, _)| it == name),
+        |object| object.ids().any(|(known_name, _)| known_name == name),
     );
     if named.is_empty() {
         all.errors.push(
@@ -281,10 +295,10 @@ fn set_replicas(all: &mut Accumulation, entry: &Node) {
     }
     for position in named {
         let object = &mut all.objects[position];
-        specs.iter().for_each(|spec| {
+        for spec in &specs {
             spec.edit(object, count.span, &mut |replicas| {
                 replicas.assign(count.clone())
-            })
-        });
+            });
+        }
     }
 }
