@@ -1,8 +1,9 @@
-//! A fast scanner for the plain block YAML that nearly all manifests are.
+//! Scans the plain block YAML that nearly all manifests are written in, faster than libyaml does.
 //!
-//! It gives the same tree and spans as libyaml, or gives up. libyaml then reads the document, and is the
-//! only source of syntax errors. Anchors, tags, tabs, escapes, scalars that span lines, and keys that are repeated,
-//! merged or no strings are left to it.
+//! The scanner either gives the same tree and spans as libyaml, or gives up by returning `None`.
+//! libyaml then reads the document, and is the only source of syntax errors. Anchors, tags, tabs,
+//! escapes, scalars that span lines, and keys that are repeated, merged or not strings are all left
+//! to libyaml.
 
 use std::ops::Range;
 
@@ -14,7 +15,7 @@ use super::scalar::resolve_plain;
 use super::{Key, Node, Style, Value, is_placeholder};
 use crate::source::{FileId, Span};
 
-/// libyaml takes no longer key without a `?`.
+/// libyaml accepts a longer key only after a `?`.
 const LONGEST_KEY: usize = 1000;
 
 struct Scanner<'a> {
@@ -23,7 +24,7 @@ struct Scanner<'a> {
     /// The text up to the end of the document.
     text: &'a str,
     at: usize,
-    /// The column of `at` after `next_line`; `None` at the end of the document.
+    /// The column of `at` after `next_line`. It is `None` at the end of the document.
     indent: Option<usize>,
     /// The finished children of all open collections, innermost last.
     nodes: Vec<Node>,
@@ -36,7 +37,8 @@ struct Scalar {
     is_quoted: bool,
 }
 
-/// `None` if it is not sure of the document. An empty one is null.
+/// Reads the document in `range`, or gives `None` if it has to be left to libyaml. An empty
+/// document is null.
 pub fn read_document(
     file: FileId,
     text: &str,
@@ -44,10 +46,10 @@ pub fn read_document(
     placeholders: bool,
 ) -> Option<Node> {
     let body = &text[range.clone()];
-    let is_special = |it: char| {
-        (it.is_control() && it != '\n' && it != '\r')
+    let is_special = |character: char| {
+        (character.is_control() && character != '\n' && character != '\r')
             || matches!(
-                it,
+                character,
                 '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
             )
     };
@@ -60,24 +62,24 @@ pub fn read_document(
     {
         return None;
     }
-    let (text, nodes) = (&text[..range.end], Vec::with_capacity(18));
+
     let mut scanner = Scanner {
         file,
         placeholders,
-        text,
+        text: &text[..range.end],
         at: range.start,
         indent: None,
-        nodes,
+        nodes: Vec::with_capacity(18),
         depth: 0,
     };
     scanner.skip_blank_lines();
     if let Some(indent) = scanner.indent {
         scanner.collection(indent)?;
     }
-    scanner
-        .indent
-        .is_none()
-        .then(|| scanner.nodes.pop().unwrap_or_default())
+    if scanner.indent.is_some() {
+        return None;
+    }
+    Some(scanner.nodes.pop().unwrap_or_default())
 }
 
 fn is_blank(byte: u8) -> bool {
@@ -85,7 +87,7 @@ fn is_blank(byte: u8) -> bool {
 }
 
 impl<'a> Scanner<'a> {
-    /// The end of the document reads as a line end.
+    /// Gives the byte at `at`. The end of the document reads as a line end.
     #[inline]
     fn byte(&self, at: usize) -> u8 {
         self.text.as_bytes().get(at).copied().unwrap_or(b'\n')
@@ -104,12 +106,13 @@ impl<'a> Scanner<'a> {
         memchr::memchr(b'\n', rest).map_or(self.text.len(), |length| at + length + 1)
     }
 
-    /// From the start of a line to the next text that is no comment.
+    /// Moves from the start of a line to the next text that is not a comment.
     fn skip_blank_lines(&mut self) {
         while self.at < self.text.len() {
             let content = self.after_spaces(self.at);
             if !matches!(self.byte(content), b'\n' | b'\r' | b'#') {
-                (self.indent, self.at) = (Some(content - self.at), content);
+                self.indent = Some(content - self.at);
+                self.at = content;
                 return;
             }
             self.at = self.after_line(content);
@@ -122,7 +125,8 @@ impl<'a> Scanner<'a> {
         matches!(self.byte(next), b'\n' | b'\r') || (self.byte(next) == b'#' && next > self.at)
     }
 
-    /// Only a comment may be left on this line.
+    /// Moves to the next line that has content. Gives up if more than a comment is left on this
+    /// line.
     fn next_line(&mut self) -> Option<()> {
         self.at = if self.byte(self.at) == b'\n' {
             self.at + 1
@@ -145,7 +149,7 @@ impl<'a> Scanner<'a> {
         self.map(indent, key)
     }
 
-    /// Gives the place of its first child.
+    /// Starts a collection, and gives the index in `nodes` that its first child will have.
     #[inline]
     fn open(&mut self) -> Option<usize> {
         self.depth += 1;
@@ -162,7 +166,7 @@ impl<'a> Scanner<'a> {
         let last = children.last().filter(|_| style == Style::Plain);
         let span = Span::new(
             self.file,
-            start..last.map_or(self.at, |it| it.span.end as usize),
+            start..last.map_or(self.at, |child| child.span.end as usize),
         );
         let key_span = children.first().map_or(span, |first| first.key_span);
         let children = self.nodes.drain(first..).collect();
@@ -183,7 +187,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn map(&mut self, indent: usize, mut key: Scalar) -> Option<()> {
-        let (first, start) = (self.open()?, key.range.start);
+        let first = self.open()?;
+        let start = key.range.start;
         loop {
             if self.byte(self.at) != b':' || !is_blank(self.byte(self.at + 1)) {
                 return None;
@@ -200,7 +205,8 @@ impl<'a> Scanner<'a> {
     }
 
     fn list(&mut self, indent: usize) -> Option<()> {
-        let (first, start) = (self.open()?, self.at);
+        let first = self.open()?;
+        let start = self.at;
         while self.indent == Some(indent) && self.is_at_item() {
             let line_start = self.at - indent;
             self.at += 1;
@@ -213,7 +219,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// What follows a `:` or a `-`. A list item has its `line_start`, since a collection may start on its line.
+    /// Reads what follows a `:` or a `-`. `line_start` is given for a list item, since a collection
+    /// may start on the item's own line.
     fn value(&mut self, indent: usize, line_start: Option<usize>) -> Option<()> {
         if self.is_at_line_end() {
             let end = self.at;
@@ -243,7 +250,7 @@ impl<'a> Scanner<'a> {
         self.next_line()
     }
 
-    /// Leaves `at` at the scalar's end.
+    /// Reads a scalar on one line, and leaves `at` at its end.
     #[inline(always)]
     fn scalar(&mut self, in_flow: bool) -> Option<Scalar> {
         let start = self.at;
@@ -318,17 +325,14 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     fn add(&mut self, scalar: &Scalar) -> Option<()> {
-        let (text, range) = (self.content(scalar), scalar.range.clone());
-        let style = if scalar.is_quoted {
-            Style::Delimited
+        let text = self.content(scalar);
+        let range = scalar.range.clone();
+        let (style, resolved) = if scalar.is_quoted {
+            (Style::Delimited, None)
         } else {
-            Style::Plain
+            (Style::Plain, resolve_plain(text))
         };
-        match if scalar.is_quoted {
-            None
-        } else {
-            resolve_plain(text)
-        } {
+        match resolved {
             Some(Value::Float(number)) if !number.is_finite() => None,
             Some(value) => self.push(value, style, range, false),
             None => self.push(
@@ -351,15 +355,17 @@ impl<'a> Scanner<'a> {
             return None;
         }
         let node = self.nodes.last_mut()?;
-        (node.key, node.key_span) = (text.into(), Span::new(self.file, key.range.clone()));
+        node.key = text.into();
+        node.key_span = Span::new(self.file, key.range.clone());
         Some(())
     }
 
-    /// A collection in brackets, on one line.
+    /// Reads a collection in brackets, which must be on one line.
     fn flow(&mut self) -> Option<()> {
         let is_map = self.byte(self.at) == b'{';
         let closer = if is_map { b'}' } else { b']' };
-        let (first, start) = (self.open()?, self.at);
+        let first = self.open()?;
+        let start = self.at;
         self.at = self.after_spaces(self.at + 1);
         while self.byte(self.at) != closer {
             let key = if is_map {
@@ -375,9 +381,12 @@ impl<'a> Scanner<'a> {
             if matches!(self.byte(self.at), b'[' | b'{') {
                 self.flow()?
             } else {
-                self.scalar(true).and_then(|it| self.add(&it))?
+                let scalar = self.scalar(true)?;
+                self.add(&scalar)?
             }
-            key.iter().try_for_each(|key| self.name_last(key))?;
+            if let Some(key) = &key {
+                self.name_last(key)?;
+            }
             self.at = self.after_spaces(self.at);
             match self.byte(self.at) {
                 b',' => self.at = self.after_spaces(self.at + 1),
@@ -389,16 +398,20 @@ impl<'a> Scanner<'a> {
         self.close(first, is_map, Style::Delimited, start)
     }
 
-    /// `|` or `|-`, with text on its first line.
+    /// Reads a `|` or `|-` block, which must have text on its first line.
     fn literal(&mut self, parent: usize) -> Option<()> {
-        let (start, strips) = (self.at, self.byte(self.at + 1) == b'-');
+        let start = self.at;
+        let strips = self.byte(self.at + 1) == b'-';
         self.at += 1 + usize::from(strips);
         self.at = self.is_at_line_end().then(|| self.after_line(self.at))?;
-        let indent = Some(self.after_spaces(self.at) - self.at)
-            .filter(|&it| it > parent && !is_blank(self.byte(self.at + it)))?;
+        let indent = self.after_spaces(self.at) - self.at;
+        if indent <= parent || is_blank(self.byte(self.at + indent)) {
+            return None;
+        }
         let mut value = CompactString::default();
         while self.at < self.text.len() {
-            let (content, end) = (self.after_spaces(self.at), self.after_line(self.at));
+            let content = self.after_spaces(self.at);
+            let end = self.after_line(self.at);
             if content - self.at >= indent {
                 value.push_str(self.text[self.at + indent..end].trim_end_matches(['\r', '\n']));
             } else if !is_blank(self.byte(content)) {
@@ -416,122 +429,3 @@ impl<'a> Scanner<'a> {
 }
 
 static MAY_END_SCALAR: [bool; 256] = byte_set(b"\n\r:#,[]{}?");
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::sample::select;
-
-    use crate::yaml::compare_parsers as agrees;
-
-    /// `YAML_CORPUS=DIR` compares another directory.
-    #[test]
-    fn it_agrees_with_libyaml_on_the_test_data() {
-        let root = std::env::var("YAML_CORPUS")
-            .unwrap_or(concat!(env!("CARGO_MANIFEST_DIR"), "/testdata").into());
-        let files = ignore::WalkBuilder::new(root)
-            .standard_filters(false)
-            .build()
-            .flatten();
-        let is_yaml = |it: &ignore::DirEntry| {
-            it.path()
-                .extension()
-                .is_some_and(|it| it == "yaml" || it == "yml")
-        };
-        let texts = files
-            .filter(is_yaml)
-            .filter_map(|it| std::fs::read_to_string(it.path()).ok());
-        let (mut taken, mut all) = (0, 0);
-        for text in texts {
-            let documents = || text.trim_start_matches("---\n").split("\n---\n");
-            let is_fast = documents().filter(|it| !agrees(it)).count() == 0;
-            documents().for_each(|it| _ = agrees(&it.replace('\n', "\r\n")));
-            let is_template = text.contains("{{");
-            (taken, all) = (
-                taken + usize::from(is_fast && !is_template),
-                all + usize::from(!is_template),
-            );
-        }
-        println!("{taken} of {all} files without `{{{{` take the fast path");
-        assert!(taken * 2 > all);
-    }
-
-    fn documents() -> impl Strategy<Value = String> {
-        let starts = [
-            "a:", "b: ", "a: ", "- ", "- ", "-", "- c: ", "- c:", "", "'q': ", "<<: ", "é: ",
-            "1: ", "# c", "k : ",
-        ];
-        let values = [
-            "",
-            "",
-            "",
-            "",
-            "x",
-            "1",
-            "Off",
-            "~",
-            "x y ",
-            "\"s\"",
-            "'s'",
-            "''",
-            "|",
-            "|-",
-            "|+",
-            ">",
-            "[a, b]",
-            "{a: 1, b: [c]}",
-            "[]",
-            "{}",
-            "[a,]",
-            "[",
-            "]",
-            "{a}",
-            "a:b",
-            "a#b",
-            " # c",
-            "#",
-            ":",
-            ": ",
-            ",",
-            "-",
-            "-1",
-            "- x",
-            "?",
-            "&a",
-            "*a",
-            "!t",
-            "\"",
-            "'",
-            "\\",
-            "\r",
-            "\t",
-            " ",
-            "...",
-            ".5",
-            "%",
-            "é",
-            "\u{85}",
-        ];
-        let line = (
-            select(vec![0, 0, 0, 1, 2, 2, 2, 4]),
-            select(starts.to_vec()),
-            prop::collection::vec(select(values.to_vec()), 0..3),
-        );
-        let text = |lines: Vec<(usize, &str, Vec<&str>)>| {
-            lines
-                .iter()
-                .map(|(indent, start, rest)| " ".repeat(*indent) + start + &rest.concat())
-                .collect::<Vec<_>>()
-                .join("\n")
-        };
-        prop::collection::vec(line, 1..6).prop_map(text)
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded(std::env::var("YAML_CASES").map_or(20_000, |it| it.parse().unwrap())))]
-        #[test]
-        fn it_agrees_with_libyaml_or_gives_up(text in documents()) {
-            agrees(&text);
-        }
-    }
-}

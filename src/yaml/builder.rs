@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::error::{ParseError, Problem};
 use super::placeholder::is_placeholder;
 use super::{Key, Node, Style, Value};
 use crate::source::{FileId, Span};
@@ -11,31 +12,17 @@ use crate::source::{FileId, Span};
 pub const MAX_DEPTH: usize = 256;
 const MAX_ALIASED_NODES: usize = 1_000_000;
 const MAX_ALIASED_BYTES: usize = 16 << 20;
-/// Up to this many keys, comparing each with each beats hashing.
+/// For a map with up to this many keys, comparing every pair of keys is faster than hashing them.
 const SMALL_MAP: usize = 16;
 
 #[derive(Debug)]
 pub struct Document {
     pub root: Node,
-    /// The key that was overwritten, and the repeat.
+    /// For each key that a map repeats, the span of the overwritten key and the span of the repeat.
     pub repeated_keys: Vec<(Span, Span)>,
 }
 
-#[derive(Debug)]
-pub struct ParseError {
-    pub problem: Problem,
-    pub span: Span,
-}
-
-#[derive(Debug)]
-pub enum Problem {
-    Syntax(String),
-    /// Text follows the end of the document. kubectl and Helm take what came before it, and drop the rest.
-    EndsEarly(String),
-    Limit(String),
-}
-
-struct Open {
+struct OpenCollection {
     is_map: bool,
     style: Style,
     span: Span,
@@ -45,12 +32,12 @@ struct Open {
     has_merge: bool,
 }
 
-struct Anchored {
+struct AnchoredNode {
     node: Node,
     extent: Extent,
 }
 
-/// What a value amounts to with its aliases written out.
+/// The size of a value with its aliases written out.
 #[derive(Clone, Copy, Default)]
 struct Extent {
     nodes: usize,
@@ -62,16 +49,16 @@ struct Extent {
 pub struct Builder {
     file: FileId,
     placeholders: bool,
-    open: Vec<Open>,
+    open: Vec<OpenCollection>,
     /// The finished children of all open collections, innermost last.
     children: Vec<Node>,
-    anchors: FxHashMap<String, Anchored>,
+    anchors: FxHashMap<String, AnchoredNode>,
     aliased: Extent,
     repeated_keys: Vec<(Span, Span)>,
 }
 
-/// Stands for the merge key until its map closes; no YAML text can hold it unescaped.
-const MERGE: &str = "\0<<";
+/// Stands for the merge key until its map closes. No YAML text can hold this string unescaped.
+const MERGE_KEY: &str = "\0<<";
 
 impl Builder {
     pub fn new(file: FileId, placeholders: bool) -> Self {
@@ -163,7 +150,7 @@ impl Builder {
         if self.open.len() == MAX_DEPTH {
             return Err(too_deep(span));
         }
-        self.open.push(Open {
+        self.open.push(OpenCollection {
             is_map,
             style,
             span,
@@ -176,7 +163,7 @@ impl Builder {
     }
 
     pub fn close(&mut self, end: usize) -> Result<(), ParseError> {
-        let Some(Open {
+        let Some(OpenCollection {
             is_map,
             style,
             mut span,
@@ -218,7 +205,7 @@ impl Builder {
         )
     }
 
-    /// The document, unless it is empty or null.
+    /// Gives the document, unless it is empty or null.
     pub fn finish(mut self) -> Option<Document> {
         let root = self.children.pop().filter(|root| !root.is_null())?;
         Some(Document {
@@ -227,7 +214,7 @@ impl Builder {
         })
     }
 
-    fn awaiting_key(&mut self) -> Option<&mut Open> {
+    fn awaiting_key(&mut self) -> Option<&mut OpenCollection> {
         self.open
             .last_mut()
             .filter(|open| open.is_map && open.pending_key.is_none())
@@ -238,14 +225,15 @@ impl Builder {
         if let Some(name) = anchor {
             self.anchors.insert(
                 name,
-                Anchored {
+                AnchoredNode {
                     node: node.clone(),
                     extent: measure(&node),
                 },
             );
         }
         if self.awaiting_key().is_some() {
-            let (span, style) = (node.key_span, node.style);
+            let span = node.key_span;
+            let style = node.style;
             let key = match node.value {
                 Value::Str(text) => text.as_str().into(),
                 Value::Bool(truth, _) => truth.to_string().as_str().into(),
@@ -273,14 +261,15 @@ impl Builder {
         {
             let is_merge = key == "<<" && style == Style::Plain;
             open.has_merge |= is_merge;
-            (node.key, node.key_span) = (if is_merge { MERGE.into() } else { key }, span);
+            node.key = if is_merge { MERGE_KEY.into() } else { key };
+            node.key_span = span;
         }
         self.children.push(node);
         Ok(())
     }
 
-    /// Later entries overwrite earlier ones. In kubectl that holds for merged entries too, against
-    /// the YAML specification.
+    /// Resolves a map's repeated keys and merge keys. Later entries overwrite earlier ones. In
+    /// kubectl that holds for merged entries too, against the YAML specification.
     fn overlay(&mut self, written: Vec<Node>) -> Result<Vec<Node>, ParseError> {
         let mut entries: Vec<Node> = Vec::with_capacity(written.len());
         let mut places = FxHashMap::default();
@@ -293,10 +282,10 @@ impl Builder {
             }
         };
         for entry in written {
-            if entry.key != MERGE {
-                let earlier = written_at.insert(entry.key, entry.key_span);
-                self.repeated_keys
-                    .extend(earlier.map(|earlier| (earlier, entry.key_span)));
+            if entry.key != MERGE_KEY {
+                if let Some(earlier) = written_at.insert(entry.key, entry.key_span) {
+                    self.repeated_keys.push((earlier, entry.key_span));
+                }
                 put(entry);
                 continue;
             }
@@ -311,12 +300,9 @@ impl Builder {
                     entry.key_span.range(),
                 ));
             }
-            sources
-                .iter()
-                .rev()
-                .flat_map(Node::children)
-                .cloned()
-                .for_each(&mut put);
+            for merged in sources.iter().rev().flat_map(Node::children) {
+                put(merged.clone());
+            }
         }
         Ok(entries)
     }
@@ -327,7 +313,7 @@ pub fn repeats_key(entries: &[Node]) -> bool {
     if entries.len() > SMALL_MAP {
         return entries
             .iter()
-            .map(|it| it.key)
+            .map(|entry| entry.key)
             .collect::<FxHashSet<_>>()
             .len()
             < entries.len();
@@ -335,7 +321,7 @@ pub fn repeats_key(entries: &[Node]) -> bool {
     (1..entries.len()).any(|index| {
         entries[..index]
             .iter()
-            .any(|it| it.key == entries[index].key)
+            .any(|earlier| earlier.key == entries[index].key)
     })
 }
 
@@ -365,11 +351,4 @@ fn limit(message: &str, span: Span) -> ParseError {
 
 fn too_deep(span: Span) -> ParseError {
     limit("the document is nested more than 256 deep", span)
-}
-
-impl std::fmt::Display for Problem {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (Problem::Syntax(why) | Problem::EndsEarly(why) | Problem::Limit(why)) = self;
-        out.write_str(why)
-    }
 }

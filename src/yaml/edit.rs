@@ -1,4 +1,6 @@
-//! Making and changing nodes. Collections are shared, and copied only along the path that changes.
+//! Makes and changes nodes.
+//!
+//! Collections are shared between trees, and are copied only along the path that changes.
 
 use std::sync::Arc;
 
@@ -8,7 +10,7 @@ use super::{Node, Step, Value};
 use crate::source::Span;
 
 impl Node {
-    /// A computed value that the text at `span` is responsible for.
+    /// Makes a node for a computed value, which the text at `span` is responsible for.
     pub fn derived(value: Value, span: Span) -> Node {
         Node {
             value,
@@ -30,6 +32,7 @@ impl Node {
         Node::derived(Value::List(Arc::new([])), span)
     }
 
+    /// Makes a node whose value is unknown, and that has no placeholder text either.
     pub fn masked(span: Span) -> Node {
         Node {
             unknown: true,
@@ -54,13 +57,14 @@ impl Node {
             ),
             Json::Object(map) => Value::Map(
                 map.iter()
-                    .map(|(key, it)| Node::from_json(it, span).under(key))
+                    .map(|(key, value)| Node::from_json(value, span).under(key))
                     .collect(),
             ),
         };
         Node::derived(value, span)
     }
 
+    /// Gives this node with `key` as its key.
     pub fn under(self, key: &str) -> Node {
         Node {
             key: key.into(),
@@ -100,7 +104,7 @@ impl Node {
         }
     }
 
-    /// Adds to or removes from a collection; a scalar stays as it is.
+    /// Lets `edit` add children to a collection or remove them. A scalar stays as it is.
     pub fn edit_children(&mut self, edit: impl FnOnce(&mut Vec<Node>)) {
         if let Value::List(children) | Value::Map(children) = &mut self.value {
             let mut edited = children.to_vec();
@@ -118,7 +122,7 @@ impl Node {
         }
     }
 
-    /// As `set` for each of `added`, in one pass.
+    /// Does what `set` does for each of `added`, in one pass.
     pub fn set_all(&mut self, added: &[Node]) {
         if !self.is_map() {
             return;
@@ -146,7 +150,7 @@ impl Node {
         }
     }
 
-    /// The entry under `key`, made an empty map if it is missing or null.
+    /// Gives the entry under `key`. A missing or null entry is first made an empty map.
     pub fn map_under(&mut self, key: &str, cause: Span) -> Option<&mut Node> {
         if self.get(key).is_none() {
             self.set(Node::empty_map(cause).under(key));
@@ -172,7 +176,8 @@ impl Node {
         }
     }
 
-    /// A copy with each scalar that `change` answers for replaced, or `None` if there is none.
+    /// Gives a copy in which each scalar is replaced by what `change` gives for it, if anything.
+    /// Gives `None` if no scalar is replaced.
     pub fn rewrite(&self, change: &mut impl FnMut(&Node) -> Option<Node>) -> Option<Node> {
         if !self.is_collection() {
             return change(self).map(|new| Node {

@@ -1,9 +1,11 @@
-//! YAML inside a string, such as an inline patch, with spans in the file that holds the string.
+//! Parses YAML that is written inside a string, such as an inline patch.
+//!
+//! The spans of the result point into the file that holds the string.
 
 use super::{Node, ParseError, Problem, Style, parse};
 use crate::source::{SourceFile, Span};
 
-/// The documents in `string`, or its first error.
+/// Gives the documents in `string`, or its first error.
 pub fn parse_embedded(string: &Node, file: &SourceFile) -> Result<Vec<Node>, ParseError> {
     let no_text = || ParseError {
         problem: Problem::Syntax("a string is needed here".into()),
@@ -25,58 +27,66 @@ pub fn parse_embedded(string: &Node, file: &SourceFile) -> Result<Vec<Node>, Par
         .into_iter()
         .map(|document| document.root)
         .collect();
-    roots
-        .iter_mut()
-        .for_each(|root| relocate(root, lines.as_deref(), string.span));
+    for root in &mut roots {
+        relocate(root, lines.as_deref(), string.span);
+    }
     Ok(roots)
 }
 
 /// Where a line starts in the string and in the file, and its length.
-struct Line {
-    inner: u32,
-    outer: u32,
+struct LineOffsets {
+    in_string: u32,
+    in_file: u32,
     length: u32,
 }
 
-/// Only a `|` block keeps its lines, each less its indentation.
-fn line_map(string: &Node, text: &str, file: &SourceFile) -> Option<Vec<Line>> {
+/// Finds each line of the string in the file. This works only for a `|` block, which keeps the
+/// lines of the source without their indentation.
+fn line_map(string: &Node, text: &str, file: &SourceFile) -> Option<Vec<LineOffsets>> {
     if string.style != Style::Literal {
         return None;
     }
     let first = file.line_index(string.span.start as usize) + 1;
-    let mut inner = 0;
+    let mut in_string = 0;
     let lines = text
         .split_terminator('\n')
         .enumerate()
         .map(|(index, line)| {
             let source = file.line_range(first + index);
             let length = line.len() as u32;
-            let start = std::mem::replace(&mut inner, 0);
-            inner = start + length + 1;
-            file.text[source.clone()].ends_with(line).then(|| Line {
-                inner: start,
-                outer: source.end as u32 - length,
-                length,
-            })
+            let start = in_string;
+            in_string = start + length + 1;
+            file.text[source.clone()]
+                .ends_with(line)
+                .then(|| LineOffsets {
+                    in_string: start,
+                    in_file: source.end as u32 - length,
+                    length,
+                })
         });
     lines
         .collect::<Option<Vec<_>>>()
         .filter(|lines| !lines.is_empty())
 }
 
-fn relocate(node: &mut Node, lines: Option<&[Line]>, whole: Span) {
+/// Moves the spans of `node` and all below it from the string to the file. Without `lines`, each
+/// span becomes `whole`, the span of the string.
+fn relocate(node: &mut Node, lines: Option<&[LineOffsets]>, whole: Span) {
     if let Some(lines) = lines {
-        let outer = |offset: u32| {
-            let line = &lines[lines.partition_point(|line| line.inner <= offset) - 1];
-            line.outer + (offset - line.inner).min(line.length)
+        let in_file = |offset: u32| {
+            let line = &lines[lines.partition_point(|line| line.in_string <= offset) - 1];
+            line.in_file + (offset - line.in_string).min(line.length)
         };
         for span in [&mut node.span, &mut node.key_span] {
-            (span.start, span.end) = (outer(span.start), outer(span.end));
+            span.start = in_file(span.start);
+            span.end = in_file(span.end);
         }
     } else {
-        (node.span, node.key_span, node.style) = (whole, whole, Style::Derived);
+        node.span = whole;
+        node.key_span = whole;
+        node.style = Style::Derived;
     }
-    node.children_mut()
-        .iter_mut()
-        .for_each(|child| relocate(child, lines, whole));
+    for child in node.children_mut() {
+        relocate(child, lines, whole);
+    }
 }

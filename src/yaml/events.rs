@@ -6,12 +6,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use libyaml_safer::{Encoding, EventData, MappingStyle, Mark, Parser, ScalarStyle, SequenceStyle};
 
-use super::builder::{Builder, ParseError, Problem};
+use super::builder::Builder;
+use super::error::{ParseError, Problem};
 use super::scalar::{is_merge_key, resolve_plain, resolve_tagged};
 use super::{Style, Value};
 
-/// The parser widens all it is given to four bytes a character, so it gets a little at a time.
-const CHUNK: usize = 16 << 10;
+/// How many bytes the parser is given at a time. This is small because the parser widens all of its
+/// input to four bytes a character.
+const CHUNK_BYTES: usize = 16 << 10;
 
 pub fn read_document(
     builder: &mut Builder,
@@ -45,7 +47,10 @@ fn feed(
     let input = text[range.clone()].as_bytes().chain(ending);
     let mut parser = Parser::new();
     parser.set_encoding(Encoding::Utf8);
-    parser.set_input(BufReader::with_capacity(CHUNK.min(range.len() + 4), input));
+    parser.set_input(BufReader::with_capacity(
+        CHUNK_BYTES.min(range.len() + 4),
+        input,
+    ));
     loop {
         let event = parser.parse().map_err(|error| {
             let control = || {
@@ -61,8 +66,8 @@ fn feed(
             let start = mark.map_or_else(control, offset);
             let context = error
                 .context()
-                .filter(|it| !it.is_empty())
-                .map(|it| format!(" {it}"))
+                .filter(|context| !context.is_empty())
+                .map(|context| format!(" {context}"))
                 .unwrap_or_default();
             builder.syntax_error(
                 format!("{}{context}", error.problem()),
@@ -132,7 +137,8 @@ fn feed(
     }
 }
 
-/// The error for text between the end of `document` and the next separator, which is at `end`.
+/// Gives an error if there is text between the end of `document` and the next separator, which is
+/// at `end`.
 fn unread_rest(
     builder: &Builder,
     text: &str,
@@ -163,7 +169,7 @@ fn unread_rest(
     })
 }
 
-/// The first word in the range that is no comment, directive or end marker.
+/// Finds the first word in `range` that is not a comment, a directive or an end marker.
 fn first_content(text: &str, range: Range<usize>) -> Option<Range<usize>> {
     let mut start = range.start;
     for line in text[range].split_inclusive(['\n', '\r']) {
@@ -178,7 +184,8 @@ fn first_content(text: &str, range: Range<usize>) -> Option<Range<usize>> {
     None
 }
 
-/// libyaml takes this escape, and the Go parsers of kubectl and kustomize do not.
+/// Finds a `\/` escape in a quoted scalar. libyaml accepts this escape, but the Go parsers of
+/// kubectl and kustomize do not.
 fn escaped_slash(quoted: &str) -> Option<usize> {
     let is_escape =
         |&at: &usize| (at - quoted[..at].trim_end_matches('\\').len()).is_multiple_of(2);

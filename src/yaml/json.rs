@@ -5,10 +5,12 @@ use std::ops::Range;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{Scanner, ScannerOptions};
 
-use super::builder::{Builder, ParseError};
+use super::builder::Builder;
+use super::error::ParseError;
 use super::{Style, Value};
 
-/// `range` must hold valid JSON: the scanner gives spans but does not check the grammar.
+/// Reads the value in `range`, which must hold valid JSON, since the scanner gives spans but does
+/// not check the grammar.
 pub fn read_value(
     builder: &mut Builder,
     text: &str,

@@ -1,7 +1,8 @@
-//! The key of a map's entry.
+//! Interns the keys of map entries.
 //!
-//! Manifests repeat a few hundred keys, so each text is kept once for the life of the process, and a node holds
-//! only its number. With a string in each node, 100,000 files take a seventh more memory, which is past the target.
+//! Manifests repeat a few hundred keys, so each text is kept once for the life of the process, and
+//! a node holds only its number. With a string in each node, 100,000 files take a seventh more
+//! memory, which is past the memory target.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -11,28 +12,30 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxBuildHasher;
 
-/// Six bytes that need no alignment, so that it shares a word with a node's flags.
+/// An interned key. It takes six bytes and needs no alignment, so that it shares a word with a
+/// node's flags.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Key {
     number: [u8; 4],
     digest: Digest,
 }
 
-/// Tells most keys apart without a look at their text.
+/// A summary of a key's text, which tells most keys apart without a look at the text itself.
 pub type Digest = [u8; 2];
 
-type Numbers = HashMap<&'static str, Key, FxBuildHasher>;
+type KeysByText = HashMap<&'static str, Key, FxBuildHasher>;
 
-/// The first numbers are fixed, so that finding these keys takes no look at their text.
+/// These keys have the first numbers, which are fixed, so that finding them takes no look at their
+/// text.
 const FIXED: [&str; 6] = ["", "apiVersion", "kind", "metadata", "name", "namespace"];
 
-/// Of the numbers after the fixed ones.
+/// The text of each interned key that is not fixed, in the order of their numbers.
 static TEXTS: boxcar::Vec<Box<str>> = boxcar::Vec::new();
-static NUMBERS: Mutex<Numbers> = Mutex::new(HashMap::with_hasher(FxBuildHasher));
+static KEYS_BY_TEXT: Mutex<KeysByText> = Mutex::new(HashMap::with_hasher(FxBuildHasher));
 
 thread_local! {
-    /// Spares the lock.
-    static SEEN: RefCell<Numbers> = const { RefCell::new(HashMap::with_hasher(FxBuildHasher)) };
+    /// The keys that this thread has already looked up, so that it seldom has to take the lock.
+    static SEEN: RefCell<KeysByText> = const { RefCell::new(HashMap::with_hasher(FxBuildHasher)) };
 }
 
 impl Key {
@@ -57,6 +60,7 @@ impl Key {
         }
     }
 
+    /// Tells whether this key has the given text. `digest` must be the digest of that text.
     #[inline(always)]
     pub fn is(self, text: &str, digest: Digest) -> bool {
         self.digest == digest && self.as_str() == text
@@ -73,15 +77,18 @@ impl Key {
 
     #[cold]
     fn register(text: &str) -> Key {
-        let mut numbers = NUMBERS.lock().unwrap_or_else(PoisonError::into_inner);
-        let fixed = FIXED.iter().position(|it| *it == text).map(Key::fixed);
-        let key = fixed.or(numbers.get(text).copied()).unwrap_or_else(|| {
+        let mut keys = KEYS_BY_TEXT.lock().unwrap_or_else(PoisonError::into_inner);
+        let fixed = FIXED
+            .iter()
+            .position(|fixed| *fixed == text)
+            .map(Key::fixed);
+        let key = fixed.or(keys.get(text).copied()).unwrap_or_else(|| {
             let number = (FIXED.len() + TEXTS.push(text.into())) as u32;
             let key = Key {
                 number: number.to_ne_bytes(),
                 digest: Key::digest(text),
             };
-            numbers.insert(key.as_str(), key);
+            keys.insert(key.as_str(), key);
             key
         });
         SEEN.with_borrow_mut(|seen| seen.insert(key.as_str(), key));
@@ -126,7 +133,8 @@ impl PartialEq<&str> for Key {
     }
 }
 
-/// Numbers follow the order in which threads met the keys, so nothing may depend on the order of a hash map of keys.
+/// Keys are numbered in the order in which threads first see them, so nothing may depend on the
+/// order of a hash map of keys.
 impl Hash for Key {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {

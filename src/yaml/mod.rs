@@ -1,9 +1,12 @@
-//! Text to trees, as kubectl reads it.
+//! Parses YAML and JSON into trees as kubectl does, and keeps each value's place in the source.
 
 mod block;
+#[cfg(test)]
+mod block_tests;
 mod builder;
 mod edit;
 mod embedded;
+mod error;
 mod events;
 mod json;
 mod key;
@@ -12,8 +15,9 @@ mod placeholder;
 mod scalar;
 mod stream;
 
-pub use builder::{Document, ParseError, Problem};
+pub use builder::Document;
 pub use embedded::parse_embedded;
+pub use error::{ParseError, Problem};
 pub use key::Key;
 pub use node::{Node, Step, Style, Value, json_pointer, path_text};
 pub use placeholder::is_placeholder;

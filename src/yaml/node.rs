@@ -1,4 +1,4 @@
-//! The tree, and reading it.
+//! Defines the tree that a document is parsed into, and the ways to read it.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -13,15 +13,15 @@ use crate::source::Span;
 /// together from a base and patches still points at the text that set each value.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
-    /// Empty for list items and roots.
+    /// The key under which the value stands. It is empty for list items and roots.
     pub key: Key,
-    /// For list items and roots, the text that opens them.
+    /// The span of the key. For list items and roots, it is the span of the text that opens them.
     pub key_span: Span,
     pub value: Value,
     pub span: Span,
     pub style: Style,
-    /// A placeholder, or a value that nothing may be concluded from. All that lies below it is
-    /// unknown too, so `get` and `items` on it give the node itself.
+    /// The value is a placeholder, or nothing may be concluded from it. All that lies below it is
+    /// unknown too, so `get` and `items` on an unknown node give the node itself.
     pub unknown: bool,
 }
 
@@ -29,7 +29,7 @@ pub struct Node {
 pub enum Value {
     #[default]
     Null,
-    /// With its spelling, since kustomize reads `Off` or `yes` as a string.
+    /// A boolean keeps its spelling, since kustomize reads `Off` or `yes` as a string.
     Bool(bool, &'static str),
     Int(i64),
     Float(f64),
@@ -38,6 +38,7 @@ pub enum Value {
     Map(Arc<[Node]>),
 }
 
+/// How a value is written in the source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Style {
     /// An untagged scalar without quotes, or an indented collection.
@@ -46,32 +47,42 @@ pub enum Style {
     Delimited,
     /// A `|` block, whose lines are those of the source.
     Literal,
-    /// Computed: the text at the span is the cause of the value, not the value.
+    /// The value is computed. The text at its span is the cause of the value, and not the value
+    /// itself.
     #[default]
     Derived,
-    /// Stands for an entry that `load/abridge.rs` has dropped. Only debug builds keep these, to catch whoever reads one.
+    /// The node stands for an entry that `load/abridge.rs` has dropped. Only debug builds keep such
+    /// nodes, to catch any code that reads one.
     Dropped,
 }
 
+/// One step of a path from a node down to a descendant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
     Key(Key),
     Index(usize),
 }
 
-/// `spec.containers[0].name`
+/// Writes a path in the form `spec.containers[0].name`.
 pub fn path_text(steps: &[Step]) -> String {
-    steps.iter().fold(String::new(), |mut text, step| {
-        let _ = match step {
-            Step::Key(key) if text.is_empty() => write!(text, "{key}"),
-            Step::Key(key) => write!(text, ".{key}"),
-            Step::Index(index) => write!(text, "[{index}]"),
-        };
-        text
-    })
+    let mut text = String::new();
+    for step in steps {
+        match step {
+            Step::Key(key) => {
+                if !text.is_empty() {
+                    text.push('.');
+                }
+                text.push_str(key);
+            }
+            Step::Index(index) => {
+                write!(text, "[{index}]").expect("writing to a string cannot fail")
+            }
+        }
+    }
+    text
 }
 
-/// `/spec/containers/0/name`
+/// Writes a path in the form `/spec/containers/0/name`.
 pub fn json_pointer(steps: &[Step]) -> String {
     let segment = |step: &Step| match step {
         Step::Key(key) => format!("/{}", key.replace('~', "~0").replace('/', "~1")),
@@ -81,7 +92,7 @@ pub fn json_pointer(steps: &[Step]) -> String {
 }
 
 impl Node {
-    /// The value under `key`. A null is absent, as it is after `kubectl apply`.
+    /// Gives the value under `key`. A null counts as absent, as it is after `kubectl apply`.
     #[inline(always)]
     pub fn get(&self, key: &str) -> Option<&Node> {
         if self.unknown {
@@ -90,7 +101,7 @@ impl Node {
         self.entry(key).filter(|node| !node.is_null())
     }
 
-    /// `get` for a key that is at hand.
+    /// Does what `get` does, for a key that is already interned.
     #[inline]
     pub fn field(&self, key: Key) -> Option<&Node> {
         match &self.value {
@@ -104,13 +115,15 @@ impl Node {
         }
     }
 
-    /// Like `get`, but it sees nulls, which mean something in a patch.
+    /// Gives the entry under `key`. Unlike `get`, it also gives a null, since that means something
+    /// in a patch.
     #[inline(always)]
     pub fn entry(&self, key: &str) -> Option<&Node> {
         self.entry_by_digest(key, Key::digest(key))
     }
 
-    /// Not inlined, as it has a thousand callers. They work out the digest at compile time.
+    /// This is not inlined, since it has a thousand callers. They work out the digest at compile
+    /// time.
     fn entry_by_digest(&self, key: &str, digest: Digest) -> Option<&Node> {
         let Value::Map(entries) = &self.value else {
             return None;
@@ -129,13 +142,15 @@ impl Node {
         );
     }
 
-    /// `get` along keys joined by dots.
-    // Inlined, a literal path is cut at compile time.
+    /// Calls `get` for each key of `path`, in which the keys are joined by dots.
+    // Inlining lets the compiler split a literal path at compile time.
     #[inline(always)]
     pub fn at(&self, path: &str) -> Option<&Node> {
-        let (mut node, mut rest) = (self, path);
+        let mut node = self;
+        let mut rest = path;
         while let Some(dot) = rest.bytes().position(|byte| byte == b'.') {
-            (node, rest) = (node.get(&rest[..dot])?, &rest[dot + 1..]);
+            node = node.get(&rest[..dot])?;
+            rest = &rest[dot + 1..];
         }
         node.get(rest)
     }
@@ -163,7 +178,7 @@ impl Node {
         self.at(path).into_iter().flat_map(Node::entries)
     }
 
-    /// Whether a string field is missing or empty, which Go cannot tell apart.
+    /// Tells whether a string field is missing or empty. Go cannot tell the two apart.
     #[inline(always)]
     pub fn is_blank_at(&self, path: &str) -> bool {
         self.at(path).is_none_or(|node| node.as_str() == Some(""))
@@ -180,12 +195,12 @@ impl Node {
         path.iter().try_fold(self, Node::child)
     }
 
-    /// Tells this node from an equal one elsewhere in the tree.
+    /// Gives the node's address in memory, which tells it from an equal node elsewhere in the tree.
     pub fn address(&self) -> usize {
         std::ptr::from_ref(self).addr()
     }
 
-    /// The entries of a map, without the null ones.
+    /// Gives the entries of a map, without the null ones.
     pub fn entries(&self) -> impl Iterator<Item = &Node> + Clone {
         let entries = if self.is_map() { self.children() } else { &[] };
         entries.iter().filter(|entry| !entry.is_null())
@@ -206,12 +221,12 @@ impl Node {
         }
     }
 
-    /// A string that is known.
+    /// Gives the value if it is a string and is known.
     pub fn as_str(&self) -> Option<&str> {
         self.text().filter(|_| !self.unknown)
     }
 
-    /// A string, or a placeholder's own text.
+    /// Gives the value if it is a string. Unlike `as_str`, it also gives a placeholder's own text.
     pub fn text(&self) -> Option<&str> {
         match &self.value {
             Value::Str(text) if !self.is_masked() => Some(text),
@@ -233,7 +248,7 @@ impl Node {
         }
     }
 
-    /// Any scalar but null, as text.
+    /// Gives any scalar but null as text.
     pub fn scalar_text(&self) -> Option<Cow<'_, str>> {
         match &self.value {
             Value::Bool(_, spelling) => Some(Cow::Borrowed(spelling)),
@@ -259,7 +274,8 @@ impl Node {
         self.is_map() || self.is_list()
     }
 
-    /// Unknown, and not even a placeholder that could equal another.
+    /// Tells whether the value is unknown, and lacks even a placeholder's text that could equal
+    /// another's.
     pub fn is_masked(&self) -> bool {
         self.unknown && matches!(&self.value, Value::Str(text) if text.is_empty())
     }
@@ -268,7 +284,7 @@ impl Node {
         self.unknown || self.children().iter().any(Node::holds_unknown)
     }
 
-    /// The short stretch of text that stands for this node in a finding.
+    /// Gives the short stretch of text that stands for this node in a finding.
     pub fn head(&self) -> Span {
         if self.is_collection() || self.span.start == self.span.end {
             self.key_span
@@ -277,7 +293,7 @@ impl Node {
         }
     }
 
-    /// The value's type with its article, for messages.
+    /// Gives the value's type with its article, for messages.
     pub fn type_name(&self) -> &'static str {
         match self.value {
             Value::Null => "null",

@@ -1,6 +1,7 @@
-//! Text that some tool will replace before it reaches a cluster.
+//! Recognizes placeholders, such as `${APP}`, which some tool will replace before the text reaches
+//! a cluster.
 
-/// Every placeholder has one of these.
+/// Every placeholder has one of these bytes, so other text is ruled out quickly.
 static IS_MARK: [bool; 256] = byte_set(b"${<[_%@");
 
 #[inline]
@@ -11,34 +12,34 @@ pub fn is_placeholder(text: &str) -> bool {
 fn has_known_form(text: &str) -> bool {
     let bytes = text.as_bytes();
     let enclosed = |open: &str, close| {
-        // Setting up a search for several bytes costs more than this.
+        // Setting up a search for several bytes costs more than this simple scan.
         if !bytes
             .windows(open.len())
-            .any(|it| it[0] == open.as_bytes()[0] && it == open.as_bytes())
+            .any(|window| window[0] == open.as_bytes()[0] && window == open.as_bytes())
         {
             return false;
         }
         let inside = text
             .split_once(open)
             .and_then(|(_, rest): (_, &str)| rest.split_once(close));
-        inside.is_some_and(|(name, _)| name.starts_with(|it: char| it.is_ascii_alphabetic()))
+        inside.is_some_and(|(name, _)| name.starts_with(|first: char| first.is_ascii_alphabetic()))
     };
     let is_variable_between = |mark| {
-        let is_name = |it: &str| {
-            it.len() > 2
-                && it.starts_with(|it: char| it.is_ascii_uppercase())
-                && it
+        let is_name = |name: &str| {
+            name.len() > 2
+                && name.starts_with(|first: char| first.is_ascii_uppercase())
+                && name
                     .bytes()
-                    .all(|it| matches!(it, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+                    .all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
         };
         text.rsplit_once(mark)
             .is_some_and(|(before, _)| before.split(mark).skip(1).any(is_name))
     };
-    let is_phrase = |it: &str| {
-        it.starts_with(char::is_alphabetic)
-            && it
+    let is_phrase = |phrase: &str| {
+        phrase.starts_with(char::is_alphabetic)
+            && phrase
                 .chars()
-                .all(|it| it.is_alphanumeric() || " -_".contains(it))
+                .all(|character| character.is_alphanumeric() || " -_".contains(character))
     };
     let is_opener = |pair: &[u8]| {
         matches!(
@@ -56,14 +57,15 @@ fn has_known_form(text: &str) -> bool {
         || (enclosed("<", ">") && !text.contains(char::is_whitespace))
         || text
             .strip_prefix('<')
-            .and_then(|it| it.strip_suffix('>'))
+            .and_then(|rest| rest.strip_suffix('>'))
             .is_some_and(is_phrase)
 }
 
 pub const fn byte_set(mut members: &[u8]) -> [bool; 256] {
     let mut table = [false; 256];
     while let [byte, later @ ..] = members {
-        (table[*byte as usize], members) = (true, later);
+        table[*byte as usize] = true;
+        members = later;
     }
     table
 }

@@ -1,11 +1,11 @@
-//! What a scalar means in kubectl's dialect of YAML 1.1.
+//! Decides what a scalar means in kubectl's dialect of YAML 1.1.
 
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
 
 use super::Value;
 
-/// What `!!` stands for.
+/// The prefix that `!!` stands for in a tag.
 const CORE_TAGS: &str = "tag:yaml.org,2002:";
 
 /// Go's standard base64, which does not look at the unused bits.
@@ -21,7 +21,7 @@ const FALSE: [&str; 11] = [
     "false", "False", "FALSE", "n", "N", "no", "No", "NO", "off", "Off", "OFF",
 ];
 
-/// The value of unquoted text, or `None` where it is a string.
+/// Gives the value of unquoted text, or `None` if the text is a string.
 #[inline]
 pub fn resolve_plain(text: &str) -> Option<Value> {
     match text.as_bytes() {
@@ -48,7 +48,8 @@ fn boolean(text: &str) -> Option<Value> {
     spelled(&TRUE, true).or_else(|| spelled(&FALSE, false))
 }
 
-/// The value of a scalar with an explicit tag, `None` for a string, or why it cannot be one.
+/// Gives the value of a scalar with an explicit tag, or `None` if it is a string. The error says
+/// why the text does not fit the tag.
 pub fn resolve_tagged(tag: &str, text: &str) -> Result<Option<Value>, String> {
     let Some(name @ ("int" | "float" | "bool" | "null" | "binary" | "timestamp")) =
         tag.strip_prefix(CORE_TAGS)
@@ -73,19 +74,19 @@ pub fn resolve_tagged(tag: &str, text: &str) -> Result<Option<Value>, String> {
     Err(format!("`{text}` is not a !!{name}"))
 }
 
-/// Whether a scalar with this tag and text is the merge key.
+/// Tells whether a scalar with this tag and text is the merge key.
 pub fn is_merge_key(tag: &str, text: &str) -> bool {
     text == "<<" && (tag == "!" || tag.strip_prefix(CORE_TAGS) == Some("merge"))
 }
 
-/// A date, alone or with a time of day.
+/// Tells whether `text` is a date, alone or with a time of day.
 pub fn is_timestamp(text: &str) -> bool {
     let Ok((_, time)) = chrono::NaiveDate::parse_and_remainder(text, "%Y-%m-%d") else {
         return false;
     };
     let after = time
         .get(1..)
-        .and_then(|it| chrono::NaiveTime::parse_and_remainder(it, "%H:%M:%S%.f").ok());
+        .and_then(|clock| chrono::NaiveTime::parse_and_remainder(clock, "%H:%M:%S%.f").ok());
     match (time.chars().next(), after) {
         (None, _) | (Some(' '), Some((_, ""))) => true,
         (Some('T' | 't'), Some((_, zone))) => {
@@ -101,7 +102,9 @@ fn number(text: &str) -> Option<Value> {
         return Some(Value::Float(f64::NAN));
     }
     // A quantity such as `250m` ends in a letter that no number has.
-    if !text.ends_with(|it: char| it.is_ascii_hexdigit() || it == '.' || it == '_') {
+    if !text.ends_with(|character: char| {
+        character.is_ascii_hexdigit() || character == '.' || character == '_'
+    }) {
         return None;
     }
     let joined;
@@ -111,12 +114,13 @@ fn number(text: &str) -> Option<Value> {
     } else {
         text
     };
-    // Rust also parses the words `inf` and `nan`; neither is finite, and nor is an overflow.
+    // Rust also parses the words `inf` and `nan`. Asking for a finite number rules out both, and an
+    // overflow too.
     integer(digits).or_else(|| {
         digits
             .parse()
             .ok()
-            .filter(|it: &f64| it.is_finite())
+            .filter(|number: &f64| number.is_finite())
             .map(Value::number)
     })
 }
@@ -158,7 +162,7 @@ mod tests {
             ("1e3", 1000),
         ] {
             assert!(
-                matches!(resolve_plain(text), Some(Value::Int(it)) if it == expected),
+                matches!(resolve_plain(text), Some(Value::Int(number)) if number == expected),
                 "{text}"
             );
         }

@@ -1,4 +1,6 @@
-//! Cuts text into documents where kubectl does, which is not where a YAML parser would.
+//! Cuts text into documents, and parses each of them.
+//!
+//! The text is cut where kubectl cuts it, which is not where a YAML parser would.
 
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -7,11 +9,12 @@ use memchr::memmem::Finder;
 use rayon::prelude::*;
 use serde::de::IgnoredAny;
 
-use super::builder::{Builder, Document, ParseError, Problem};
+use super::builder::{Builder, Document};
+use super::error::{ParseError, Problem};
 use super::{block, events, json};
 use crate::source::{FileId, Span};
 
-/// A document that fails does not take the others with it.
+/// The documents and errors of one text. A document that fails to parse does not affect the others.
 #[derive(Debug, Default)]
 pub struct Parsed {
     pub documents: Vec<Document>,
@@ -39,7 +42,8 @@ pub fn parse(file: FileId, text: &str, placeholders: bool) -> Parsed {
     }
 }
 
-/// Hands each document to `keep` as soon as it is read, with the part that its thread fills. The parts are in order.
+/// Parses `text`, and hands each document to `keep` as soon as it is read, with the part that its
+/// thread fills. The parts are given in the order of the text.
 pub fn parse_in_parts<Part: Default + Send>(
     file: FileId,
     text: &str,
@@ -66,7 +70,8 @@ pub fn parse_in_parts<Part: Default + Send>(
     (parts, errors.into_iter().flatten().collect())
 }
 
-/// A document that ends early gives both the part that kubectl reads and an error.
+/// Parses one document. A document that ends early gives both the part that kubectl reads and an
+/// error.
 #[inline]
 fn read_piece(
     file: FileId,
@@ -106,11 +111,11 @@ fn read_piece(
     }
 }
 
-/// Whether the fast scanner takes the text as one document.
+/// Tells whether the fast scanner accepts the text as one document.
 ///
 /// # Panics
 ///
-/// If libyaml then gives another tree or other spans.
+/// Panics if the scanner accepts the text, and libyaml gives another tree or other spans.
 #[cfg(any(test, fuzzing))]
 pub fn compare_parsers(text: &str) -> bool {
     let Some(ours) = block::read_document(FileId::default(), text, 0..text.len(), true) else {
@@ -143,7 +148,8 @@ fn split(text: &str) -> Vec<Piece> {
                     pieces.push(Piece::Json(start..values.byte_offset()));
                     start = values.byte_offset();
                 }
-                // After two values kubectl is sure of JSON; before that it tries YAML.
+                // After two values, kubectl is sure that the text is JSON. Before that, it tries
+                // YAML.
                 Some(Err(error)) if pieces.len() > 1 => {
                     let at = text.len() - text[start..].trim_start().len();
                     pieces.push(Piece::Broken(
