@@ -1,4 +1,4 @@
-//! Walks over an expression's tree.
+//! Walks the syntax tree of a CEL expression.
 
 use cel::IdedExpr;
 use cel::common::ast::{EntryExpr, Expr};
@@ -6,7 +6,7 @@ use cel::common::ast::{EntryExpr, Expr};
 macro_rules! operands {
     ($expression:expr, $iter:ident, $($borrow:tt)+) => {
         match $($borrow)+ $expression.expr {
-            Expr::Call(call) => call.target.$iter().map(|it| $($borrow)+ **it).chain(call.args.$iter()).collect(),
+            Expr::Call(call) => call.target.$iter().map(|target| $($borrow)+ **target).chain(call.args.$iter()).collect(),
             Expr::Select(select) => vec![$($borrow)+ *select.operand],
             Expr::List(list) => list.elements.$iter().collect(),
             Expr::Map(map) => (map.entries.$iter())
@@ -15,8 +15,14 @@ macro_rules! operands {
                     EntryExpr::StructField(field) => vec![$($borrow)+ field.value],
                 })
                 .collect(),
-            Expr::Comprehension(it) => {
-                vec![$($borrow)+ it.iter_range, $($borrow)+ it.accu_init, $($borrow)+ it.loop_cond, $($borrow)+ it.loop_step, $($borrow)+ it.result]
+            Expr::Comprehension(comprehension) => {
+                vec![
+                    $($borrow)+ comprehension.iter_range,
+                    $($borrow)+ comprehension.accu_init,
+                    $($borrow)+ comprehension.loop_cond,
+                    $($borrow)+ comprehension.loop_step,
+                    $($borrow)+ comprehension.result,
+                ]
             }
             _ => Vec::new(),
         }
@@ -30,8 +36,8 @@ pub fn operands(expression: &IdedExpr) -> Vec<&IdedExpr> {
 /// Changes the operands of an expression, and then the expression.
 pub fn rewrite(expression: &mut IdedExpr, change: &impl Fn(&mut IdedExpr)) {
     let inner: Vec<&mut IdedExpr> = operands!(expression, iter_mut, &mut);
-    inner
-        .into_iter()
-        .for_each(|operand| rewrite(operand, change));
+    for operand in inner {
+        rewrite(operand, change);
+    }
     change(expression);
 }

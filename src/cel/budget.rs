@@ -1,5 +1,6 @@
-//! A bound on the work of one object's rules. The `cel` crate has none, so calls that count it are
-//! put into each expression.
+//! Limits the work that the CEL rules of one object may do.
+//!
+//! The `cel` crate has no such limit, so calls that count the work are put into each expression.
 
 use std::cell::Cell;
 
@@ -9,22 +10,23 @@ use cel::{ExecutionError, IdedExpr, Value};
 use super::ast::rewrite;
 
 pub const SPEND: &str = "@spend";
-/// In loop steps, and in items or tens of bytes built.
+/// The budget of one object. A loop step, a built item and ten built bytes each cost one.
 const PER_OBJECT: usize = 500_000;
-const GROWING: [&str; 6] = ["_+_", "replace", "join", "range", "flatten", "format"];
+/// The functions whose results are charged to the budget by their size.
+const GROWING_FUNCTIONS: [&str; 6] = ["_+_", "replace", "join", "range", "flatten", "format"];
 
-thread_local!(static LEFT: Cell<usize> = const { Cell::new(0) });
+thread_local!(static REMAINING: Cell<usize> = const { Cell::new(0) });
 
 pub fn refill() {
-    LEFT.set(PER_OBJECT);
+    REMAINING.set(PER_OBJECT);
 }
 
 pub fn is_spent() -> bool {
-    LEFT.get() == 0
+    REMAINING.get() == 0
 }
 
 pub fn charge(cost: usize) -> Result<(), ExecutionError> {
-    LEFT.set(LEFT.get().saturating_sub(cost));
+    REMAINING.set(REMAINING.get().saturating_sub(cost));
     if is_spent() {
         Err(ExecutionError::function_error(SPEND, "over budget"))
     } else {
@@ -46,30 +48,30 @@ fn size(value: &Value) -> usize {
     }
 }
 
+/// Wraps each loop, its condition, and each call of a growing function in a call of `spend`.
 pub fn meter(expression: &mut IdedExpr) {
-    let wrap = |it: &mut IdedExpr| {
+    let wrap = |outer: &mut IdedExpr| {
         let inner = IdedExpr {
-            id: it.id,
-            expr: std::mem::take(&mut it.expr),
+            id: outer.id,
+            expr: std::mem::take(&mut outer.expr),
         };
-        it.expr = Expr::Call(CallExpr {
+        outer.expr = Expr::Call(CallExpr {
             func_name: SPEND.into(),
             target: None,
             args: vec![inner],
         });
     };
-    let is_accumulator =
-        |it: &IdedExpr| matches!(&it.expr, Expr::Ident(name) if name.starts_with(['@', '_']));
-    rewrite(expression, &|it| match &mut it.expr {
+    let is_accumulator = |argument: &IdedExpr| matches!(&argument.expr, Expr::Ident(name) if name.starts_with(['@', '_']));
+    rewrite(expression, &|subexpression| match &mut subexpression.expr {
         Expr::Comprehension(comprehension) => {
             wrap(&mut comprehension.loop_cond);
-            wrap(it);
+            wrap(subexpression);
         }
         Expr::Call(call)
-            if GROWING.contains(&call.func_name.as_str())
+            if GROWING_FUNCTIONS.contains(&call.func_name.as_str())
                 && !call.args.first().is_some_and(is_accumulator) =>
         {
-            wrap(it)
+            wrap(subexpression)
         }
         _ => {}
     });

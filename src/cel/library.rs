@@ -1,4 +1,5 @@
-//! The functions that Kubernetes adds to CEL. A rule that calls any other is skipped.
+//! Implements the functions that Kubernetes adds to CEL. A rule that calls a function which is not
+//! implemented is skipped.
 
 use std::cmp::Ordering;
 use std::sync::{Arc, LazyLock};
@@ -53,10 +54,10 @@ pub static CONTEXT: LazyLock<Context> = LazyLock::new(|| {
     context
 });
 
-/// Sends the calls of these functions to `dispatch`.
+/// Rewrites each call of a function that is implemented here into a call of `dispatch`.
 pub fn redirect(expression: &mut IdedExpr) {
-    rewrite(expression, &|it| {
-        let Expr::Call(call) = &mut it.expr else {
+    rewrite(expression, &|subexpression| {
+        let Expr::Call(call) = &mut subexpression.expr else {
             return;
         };
         let namespace = match call.target.as_deref().map(|target| &target.expr) {
@@ -73,9 +74,9 @@ pub fn redirect(expression: &mut IdedExpr) {
                 .iter()
                 .chain(&network::NAMES)
                 .chain(&quantity::NAMES)
-                .any(|it| *it == name)
+                .any(|own| *own == name)
         };
-        // With an offset, `indexOf` is the string extension's.
+        // A call of `indexOf` or `lastIndexOf` with an offset is left to the string extension.
         if is_own(&name) && !(name.ends_with("ndexOf") && call.args.len() > 1) {
             let receiver = call
                 .target
@@ -83,7 +84,7 @@ pub fn redirect(expression: &mut IdedExpr) {
                 .filter(|_| !name.contains('.'))
                 .map(|target| *target);
             let literal = IdedExpr {
-                id: it.id,
+                id: subexpression.id,
                 expr: Expr::Literal(cel::common::ast::LiteralValue::String(name.into())),
             };
             call.args
@@ -151,7 +152,7 @@ fn lists(name: &str, arguments: &[Value]) -> Outcome {
     };
     let position = |found: Option<usize>| Value::Int(found.map_or(-1, |at| at as i64));
     let covers = |all: &[Value], some: &[Value]| some.iter().all(|item| all.contains(item));
-    let order = |a: &&Value, b: &&Value| a.partial_cmp(b).unwrap_or(Ordering::Equal);
+    let order = |left: &&Value, right: &&Value| left.partial_cmp(right).unwrap_or(Ordering::Equal);
     Some(Ok(match (name, rest) {
         ("isSorted", []) => items.is_sorted().into(),
         ("sum", []) => items

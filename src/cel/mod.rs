@@ -1,4 +1,4 @@
-//! The Common Expression Language, with the functions that Kubernetes adds.
+//! Evaluates the Common Expression Language (CEL), with the functions that Kubernetes adds.
 
 mod ast;
 mod budget;

@@ -1,4 +1,4 @@
-//! Kubernetes' CEL functions for URLs, addresses and ranges.
+//! Implements Kubernetes' CEL functions for URLs, IP addresses and CIDR ranges.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -36,7 +36,8 @@ pub const NAMES: [&str; 20] = [
 
 #[derive(Debug, PartialEq, Eq)]
 enum Network {
-    /// As written: Go adds no default port or path, and changes no case.
+    /// A URL is kept as it is written, since Go adds no default port or path, and changes no
+    /// letter's case.
     Url(String),
     Address(IpAddr),
     Range(IpNet),
@@ -56,7 +57,7 @@ fn wrap(value: Network) -> Value {
     Value::Opaque(Arc::new(value))
 }
 
-/// An IPv4 address in IPv6 form is refused.
+/// Parses an IP address. An IPv4 address in IPv6 form is refused.
 fn address(text: &str) -> Option<IpAddr> {
     text.parse::<IpAddr>()
         .ok()
@@ -136,8 +137,9 @@ fn url_part(text: &str, name: &str) -> Option<Value> {
         "getEscapedPath" => path.replace(' ', "%20").into(),
         "getQuery" => {
             let mut values: HashMap<String, Vec<String>> = HashMap::new();
-            url::form_urlencoded::parse(query.as_bytes())
-                .for_each(|(key, value)| values.entry(key.into()).or_default().push(value.into()));
+            for (key, value) in url::form_urlencoded::parse(query.as_bytes()) {
+                values.entry(key.into()).or_default().push(value.into());
+            }
             values.into()
         }
         _ => return None,

@@ -1,9 +1,10 @@
-//! What Kubernetes' function libraries share.
+//! Holds the result type and the downcast that Kubernetes' CEL function libraries share.
 
 use cel::Value;
 use cel::objects::Opaque;
 
-/// `None` if the library has no such function for these types.
+/// The result of a call. It is `None` if the library has no such function for the types of the
+/// arguments.
 pub type Outcome = Option<Result<Value, String>>;
 
 pub fn opaque<T: Opaque>(value: &Value) -> Option<&T> {

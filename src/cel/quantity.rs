@@ -1,4 +1,4 @@
-//! Kubernetes' CEL functions for quantities.
+//! Implements Kubernetes' CEL functions for quantities, such as `500m` or `2Gi`.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! One entry of `x-kubernetes-validations`.
+//! Evaluates one entry of a schema's `x-kubernetes-validations`.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
@@ -12,9 +12,9 @@ use crate::yaml::Node;
 
 /// Why a rule did not pass.
 pub enum Objection {
-    /// With the message to show, if there is one.
+    /// The rule failed. This holds the message to show, if there is one.
     Failed(Option<String>),
-    /// With the reason.
+    /// The rule could not be decided. This holds the reason.
     Skipped(String),
 }
 
@@ -23,7 +23,8 @@ pub struct Rule {
     message: Option<String>,
     pub field_path: Option<String>,
     has_optional_old_self: bool,
-    /// `None` for a rule that only applies to updates.
+    /// The expression is compiled on first use. It is `None` for a rule that only applies to
+    /// updates.
     expression: OnceLock<Result<Option<IdedExpr>, String>>,
 }
 
@@ -39,12 +40,13 @@ impl Rule {
         })
     }
 
-    /// The expression on one line.
+    /// Gives the text of the expression on one line.
     pub fn summary(&self) -> String {
         self.text.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
-    /// `value` gives `node` as CEL sees it.
+    /// Evaluates the rule on `node`, and gives `None` if there is no objection. `value` gives
+    /// `node` as CEL sees it.
     pub fn evaluate(&self, value: impl FnOnce() -> Value, node: &Node) -> Option<Objection> {
         let skipped = |why: String| Some(Objection::Skipped(why));
         let failed = |message| Some(Objection::Failed(message));
@@ -96,7 +98,7 @@ impl Rule {
     }
 }
 
-/// Whether a placeholder lies in the value, under a field that the rule names.
+/// Tells whether `node` holds a placeholder under a field that the rule names.
 fn reads_unknown(node: &Node, rule: &str) -> bool {
     let is_named =
         |entry: &&Node| rule.contains(escape(&entry.key).as_str()) || !rule.contains("self.");

@@ -1,4 +1,4 @@
-//! Parsing CEL, and what can be told without running it.
+//! Parses CEL expressions, and finds what can be told about them without running them.
 
 use std::panic::catch_unwind;
 
@@ -53,7 +53,7 @@ pub const RESERVED: [&str; 21] = [
     "while",
 ];
 
-/// A property's name as a CEL identifier.
+/// Gives a property's name as a CEL identifier.
 pub fn escape(name: &str) -> String {
     if RESERVED.contains(&name) {
         return format!("__{name}__");
@@ -64,7 +64,8 @@ pub fn escape(name: &str) -> String {
         .replace('/', "__slash__")
 }
 
-/// Macros that the parser leaves as calls, with how many of their first arguments name variables.
+/// Tells how many of a call's first arguments name variables. Only the macros that the parser
+/// leaves as calls have any.
 fn bound_by(function: &str, arguments: usize) -> usize {
     match (function, arguments) {
         ("bind" | "sortBy" | "optMap" | "optFlatMap" | "existsOne", 2) | ("bind", 3) => 1,
@@ -77,7 +78,7 @@ fn bound_by(function: &str, arguments: usize) -> usize {
     }
 }
 
-/// The identifiers that no macro binds.
+/// Gives the identifiers that no macro binds.
 pub fn free_names(expression: &IdedExpr) -> Vec<&str> {
     fn name(expression: &IdedExpr) -> Option<&str> {
         if let Expr::Ident(name) = &expression.expr {
@@ -88,9 +89,9 @@ pub fn free_names(expression: &IdedExpr) -> Vec<&str> {
     }
     let bound: Vec<&str> = match &expression.expr {
         Expr::Ident(name) => return vec![name],
-        Expr::Comprehension(it) => [&it.iter_var, &it.accu_var]
+        Expr::Comprehension(comprehension) => [&comprehension.iter_var, &comprehension.accu_var]
             .into_iter()
-            .chain(&it.iter_var2)
+            .chain(&comprehension.iter_var2)
             .map(String::as_str)
             .collect(),
         Expr::Call(call) => call
@@ -108,13 +109,15 @@ pub fn free_names(expression: &IdedExpr) -> Vec<&str> {
         .collect()
 }
 
-/// Why the API server certainly cannot compile a rule on this schema. Full type checks are left to it.
+/// Tells why the API server certainly cannot compile a rule on this schema, if there is such a
+/// reason. Full type checks are left to the server.
 pub fn static_error(text: &str, schema: &Node, is_root: bool) -> Option<String> {
     let expression = match compile(text) {
         Ok(expression) => expression,
         Err(why) => return Some(why),
     };
-    let is_arithmetic = matches!(&expression.expr, Expr::Call(call) if ["_+_", "_-_", "_*_", "_/_", "_%_", "size"].contains(&call.func_name.as_str()));
+    let arithmetic = ["_+_", "_-_", "_*_", "_/_", "_%_", "size"];
+    let is_arithmetic = matches!(&expression.expr, Expr::Call(call) if arithmetic.contains(&call.func_name.as_str()));
     if is_arithmetic {
         return Some("it gives no boolean".into());
     }
@@ -135,7 +138,7 @@ fn undeclared_field<'a>(expression: &'a IdedExpr, root: &Node, is_root: bool) ->
     fn property<'n>(schema: &'n Node, field: &str) -> Option<&'n Node> {
         schema
             .entries_at("properties")
-            .find(|it| it.key == field || escape(&it.key) == field)
+            .find(|entry| entry.key == field || escape(&entry.key) == field)
     }
     if let Expr::Select(select) = &expression.expr
         && let Some(parent) = schema_of(&select.operand, root)

@@ -1,12 +1,14 @@
-//! Schedules and time zones, as Kubernetes, Karpenter and KEDA read them.
+//! Checks schedules and time zones as Kubernetes, Karpenter and KEDA read them.
 //!
-//! All three use one Go parser. It is narrower than Rust's crates: no `L`, `W` or `#`, no Sunday as 7, and no range that wraps.
+//! All three use the same Go parser. It accepts less than Rust's crates do: it has no `L`, `W` or
+//! `#`, no Sunday as 7, and no range that wraps around.
 
+/// One of the five fields of a cron schedule.
 pub struct Column {
     pub what: &'static str,
     pub least: u64,
     pub most: u64,
-    /// The names of the values, from the least on.
+    /// The names of the values, starting with that of `least`.
     names: &'static [&'static str],
 }
 
@@ -54,7 +56,8 @@ pub fn is_cron_schedule(text: &str) -> bool {
             .all(|(field, column)| column.accepts(field))
 }
 
-/// `Factory` is in the database too, though it is no place's zone.
+/// Tells whether `name` is in the time zone database. `Factory` is in it too, though it is not the
+/// zone of any place.
 pub fn is_time_zone(name: &str) -> bool {
     name.parse::<chrono_tz::Tz>().is_ok() || name == "Factory"
 }
@@ -82,7 +85,7 @@ impl Column {
         let value = named
             .map(|index| self.least + index as u64)
             .or_else(|| text.parse().ok());
-        value.filter(|it| (self.least..=self.most).contains(it))
+        value.filter(|value| (self.least..=self.most).contains(value))
     }
 }
 

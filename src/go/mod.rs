@@ -1,7 +1,7 @@
 //! Repeats what Go's libraries do, where a verdict depends on it.
 //!
-//! Kubernetes, KEDA and Helm are written in Go. They accept a regular expression, a duration or a schedule exactly when
-//! Go does, and Rust's libraries draw those lines elsewhere.
+//! Kubernetes, KEDA and Helm are written in Go. They accept a regular expression, a duration or a
+//! schedule exactly when Go does, and Rust's libraries draw those lines elsewhere.
 
 mod cron;
 mod pattern;

@@ -1,4 +1,4 @@
-//! A compiled regular expression of Go's.
+//! Compiles Go's regular expressions, and matches text against them.
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -8,23 +8,27 @@ use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Re
 
 use super::regexp;
 
-/// An editor meets ever new patterns, and must not keep them all.
-const MOST_KEPT: usize = 4096;
+/// The most patterns that are cached. In an editor new patterns keep coming, so they cannot all be
+/// kept.
+const MOST_CACHED: usize = 4096;
 
 pub struct GoPattern {
     translated: String,
-    /// Compiled on first use, since most of a large schema's patterns are never met. `None` if it is too large.
+    /// This is compiled on first use, since most of a large schema's patterns are never needed. It
+    /// holds `None` if the pattern is too large to compile.
     regex: OnceLock<Option<Regex>>,
+    /// The pattern narrowed to ASCII, for when the whole pattern is too large to compile.
     for_ascii: OnceLock<Option<Regex>>,
 }
 
 impl GoPattern {
-    /// The error says why Go refuses the pattern. Each pattern is compiled once.
+    /// Gives the compiled pattern, or an error that says why Go refuses it. Patterns are cached, so
+    /// that each is compiled once.
     pub fn of(pattern: &str) -> Result<Arc<GoPattern>, String> {
-        static KEPT: LazyLock<DashMap<String, Arc<GoPattern>>> =
+        static CACHE: LazyLock<DashMap<String, Arc<GoPattern>>> =
             LazyLock::new(|| DashMap::with_shard_amount(4));
-        if let Some(kept) = KEPT.get(pattern) {
-            return Ok(kept.clone());
+        if let Some(cached) = CACHE.get(pattern) {
+            return Ok(cached.clone());
         }
         let translated = regexp::translate(pattern)?;
         let compiled = Arc::new(GoPattern {
@@ -32,21 +36,21 @@ impl GoPattern {
             regex: OnceLock::new(),
             for_ascii: OnceLock::new(),
         });
-        if KEPT.len() >= MOST_KEPT {
-            KEPT.clear();
+        if CACHE.len() >= MOST_CACHED {
+            CACHE.clear();
         }
-        KEPT.insert(pattern.into(), compiled.clone());
+        CACHE.insert(pattern.into(), compiled.clone());
         Ok(compiled)
     }
 
-    /// `None` if it is too large to compile.
+    /// Gives the compiled expression, or `None` if the pattern is too large to compile.
     pub fn regex(&self) -> Option<&Regex> {
         self.regex
             .get_or_init(|| Regex::new(&self.translated).ok())
             .as_ref()
     }
 
-    /// `None` if the pattern is too large to tell.
+    /// Tells whether `text` matches. Gives `None` if the pattern is too large to tell.
     pub fn is_match(&self, text: &str) -> Option<bool> {
         match self.regex() {
             Some(regex) => Some(regex.is_match(text)),
@@ -60,25 +64,34 @@ impl GoPattern {
         }
     }
 
-    /// A repeated class such as `\p{L}` is huge in bytes, and small without the characters that a text lacks.
+    /// Compiles the pattern for text that has only the given characters. A repeated class such as
+    /// `\p{L}` compiles to a huge number of bytes, but is small without the characters that the
+    /// text lacks.
     fn for_characters(&self, characters: impl Iterator<Item = char>) -> Option<Regex> {
-        let present = ClassUnicode::new(characters.map(|it| ClassUnicodeRange::new(it, it)));
+        let present = ClassUnicode::new(
+            characters.map(|character| ClassUnicodeRange::new(character, character)),
+        );
         Regex::new(&narrowed(regex_syntax::parse(&self.translated).ok()?, &present).to_string())
             .ok()
     }
 }
 
 fn narrowed(pattern: Hir, present: &ClassUnicode) -> Hir {
-    let each = |parts: Vec<Hir>| parts.into_iter().map(|it| narrowed(it, present)).collect();
+    let each = |parts: Vec<Hir>| {
+        parts
+            .into_iter()
+            .map(|part| narrowed(part, present))
+            .collect()
+    };
     match pattern.into_kind() {
         HirKind::Class(Class::Unicode(mut class)) => {
             class.intersect(present);
             Hir::class(Class::Unicode(class))
         }
         HirKind::Class(bytes) => Hir::class(bytes),
-        HirKind::Repetition(it) => Hir::repetition(Repetition {
-            sub: narrowed(*it.sub, present).into(),
-            ..it
+        HirKind::Repetition(repetition) => Hir::repetition(Repetition {
+            sub: narrowed(*repetition.sub, present).into(),
+            ..repetition
         }),
         HirKind::Capture(group) => narrowed(*group.sub, present),
         HirKind::Concat(parts) => Hir::concat(each(parts)),
@@ -97,7 +110,7 @@ mod tests {
     fn a_pattern_past_the_size_limit_still_decides() {
         let pattern = GoPattern::of(r"^(\p{Greek}|x)?[\p{L}\p{N}_.-]{1,256}$").unwrap();
         assert!(pattern.regex().is_none());
-        let verdicts = ["web-1", "bad!", "größe", "größe!", ""].map(|it| pattern.is_match(it));
+        let verdicts = ["web-1", "bad!", "größe", "größe!", ""].map(|text| pattern.is_match(text));
         assert_eq!(verdicts, [true, false, true, false, false].map(Some));
     }
 }

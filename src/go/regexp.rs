@@ -1,9 +1,9 @@
-//! Go's regular expressions in the `regex` crate's spelling.
+//! Translates Go's regular expressions into the syntax of the `regex` crate.
 //!
-//! Go's `\d`, `\w`, `\s` and `\b` are ASCII, it has `\Q...\E`, and it takes `{`, `[`, `-` and `&&`
-//! literally in places where `regex` does not.
+//! Go's `\d`, `\w`, `\s` and `\b` are ASCII only. Go also has `\Q...\E`, and it takes `{`, `[`, `-`
+//! and `&&` literally in places where `regex` does not.
 
-/// The error says why Go refuses the pattern.
+/// Gives the pattern in the syntax of `regex`, or an error that says why Go refuses it.
 pub fn translate(pattern: &str) -> Result<String, String> {
     let mut translator = Translator {
         rest: pattern,
@@ -36,10 +36,11 @@ impl Translator<'_> {
     }
 
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .inspect(|rest| self.rest = rest)
-            .is_some()
+        let Some(rest) = self.rest.strip_prefix(prefix) else {
+            return false;
+        };
+        self.rest = rest;
+        true
     }
 
     fn literal(&mut self, character: char) {
@@ -70,7 +71,8 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// Names are dropped: Go allows one twice, and nothing here reads them.
+    /// Translates what follows `(?`. A group's name is dropped, since Go allows the same name twice
+    /// and nothing here reads the names.
     fn group(&mut self) {
         let named = self
             .rest
@@ -78,25 +80,32 @@ impl Translator<'_> {
             .strip_prefix('<')
             .filter(|rest| !rest.starts_with(['=', '!']));
         match named.and_then(|rest| rest.split_once('>')) {
-            Some((_, rest)) => (self.rest, self.out) = (rest, format!("{}(", self.out)),
+            Some((_, rest)) => {
+                self.rest = rest;
+                self.out.push('(');
+            }
             None => self.out += "(?",
         }
     }
 
-    /// The text up to the `}` of `{2}`, `{2,}` or `{2,5}`.
+    /// Gives the text up to the `}`, if the `{` that was just read opens a repetition such as
+    /// `{2}`, `{2,}` or `{2,5}`.
     fn counts(&self) -> Option<&str> {
         let (counts, _) = self.rest.split_once('}')?;
         let (min, max) = counts.split_once(',').unwrap_or((counts, ""));
-        (!min.is_empty() && min.bytes().chain(max.bytes()).all(|it| it.is_ascii_digit()))
-            .then_some(counts)
+        (!min.is_empty()
+            && min
+                .bytes()
+                .chain(max.bytes())
+                .all(|byte| byte.is_ascii_digit()))
+        .then_some(counts)
     }
 
     fn repeat(&mut self) -> Result<(), String> {
         let counts = self.counts().unwrap_or_default().to_string();
-        if counts
-            .split(',')
-            .any(|count| !count.is_empty() && !count.parse::<u32>().is_ok_and(|it| it <= 1000))
-        {
+        if counts.split(',').any(|count| {
+            !count.is_empty() && !count.parse::<u32>().is_ok_and(|number| number <= 1000)
+        }) {
             return Err("a repetition count is above 1000".into());
         }
         self.rest = &self.rest[counts.len() + 1..];
@@ -149,7 +158,7 @@ impl Translator<'_> {
             .rest
             .bytes()
             .take(2)
-            .take_while(|it| (b'0'..=b'7').contains(it))
+            .take_while(|byte| (b'0'..=b'7').contains(byte))
             .count();
         Ok(match letter {
             'd' | 'D' => class("0-9"),
@@ -175,7 +184,8 @@ impl Translator<'_> {
         })
     }
 
-    /// The text in braces, or else so many characters.
+    /// Reads the argument of an escape, which is the text in braces, or else the next `length`
+    /// characters.
     fn argument(&mut self, length: usize) -> String {
         match self
             .rest

@@ -1,15 +1,15 @@
-//! Go's spellings of durations, booleans and URIs.
+//! Parses durations, booleans and URIs as Go's standard library does.
 
-/// `time.ParseDuration`, in seconds.
+/// Parses a duration as Go's `time.ParseDuration` does, and gives it in seconds.
 pub fn parse_duration(text: &str) -> Option<f64> {
-    let is_numeric = |it: char| it.is_ascii_digit() || it == '.';
+    let is_numeric = |character: char| character.is_ascii_digit() || character == '.';
     let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
     if rest == "0" {
         return Some(0.0);
     }
     let mut total = 0.0;
     loop {
-        let (number, after) = rest.split_at(rest.find(|it| !is_numeric(it))?);
+        let (number, after) = rest.split_at(rest.find(|character| !is_numeric(character))?);
         let (unit, after) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
         let seconds = match unit {
             "ns" => 1e-9,
@@ -28,7 +28,7 @@ pub fn parse_duration(text: &str) -> Option<f64> {
     }
 }
 
-/// Go's `strconv.ParseBool`.
+/// Parses a boolean as Go's `strconv.ParseBool` does.
 pub fn parse_bool(text: &str) -> Option<bool> {
     match text {
         "1" | "t" | "T" | "true" | "True" | "TRUE" => Some(true),
@@ -37,15 +37,15 @@ pub fn parse_bool(text: &str) -> Option<bool> {
     }
 }
 
-/// Go's `url.ParseRequestURI`.
+/// Tells whether Go's `url.ParseRequestURI` accepts `text`.
 pub fn is_request_uri(text: &str) -> bool {
     let is_scheme = |scheme: &str| {
-        scheme.starts_with(|it: char| it.is_ascii_alphabetic())
+        scheme.starts_with(|first: char| first.is_ascii_alphabetic())
             && scheme
                 .bytes()
-                .all(|it| it.is_ascii_alphanumeric() || b"+-.".contains(&it))
+                .all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
     };
-    !text.contains(|it: char| it.is_ascii_control())
+    !text.contains(|character: char| character.is_ascii_control())
         && (text == "*"
             || text.starts_with('/')
             || text
