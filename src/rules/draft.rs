@@ -1,4 +1,6 @@
-//! A finding as a rule states it: with nodes and spans, and not yet with lines or a resource.
+//! Defines [`Draft`], a finding as a rule states it, and [`Repair`], the fix that may go with it.
+//!
+//! A draft points at nodes and spans. Its line numbers and its resource are filled in later.
 
 use crate::finding::{Refuser, Severity};
 use crate::load::Store;
@@ -16,26 +18,32 @@ pub struct Draft {
     pub refuser: Option<Refuser>,
     pub related: Vec<(Span, String)>,
     pub repair: Option<Repair>,
-    /// Where the other object of a pair is written. Each pair has a finding of its own.
+    /// Where the other object is written, if the finding is about a pair of objects. Each pair has
+    /// a finding of its own.
     pub partner: Option<Span>,
-    /// The address of the node at `span`, by which its path is found.
+    /// The address of the node at `span`. It is used to find that node's path within the object.
     pub node: Option<usize>,
-    /// From that node, or from the root without one, to the field in question.
+    /// The path from `node` to the field that the finding is about. If there is no `node`, the path
+    /// starts at the object's root.
     pub steps: Vec<Step>,
     pub masking: Masking,
-    /// Quotes would mend the value. Where a template prints it bare, they belong in the template.
+    /// Set if quoting the value would fix it. If a template prints the value bare, the quotes
+    /// belong in the template.
     pub lacks_quotes: bool,
-    /// The template action that rendered the value, where `span` is in a values file.
+    /// The template action that rendered the value, if `span` is in a values file.
     pub rendered_at: Option<Span>,
-    /// For a check of a whole unit: the index of the object that the finding is about.
+    /// The index of the object that the finding is about. A check of a whole unit sets this,
+    /// because it is given no single object.
     pub unit_object: Option<usize>,
-    /// The one change that settles this finding and all like it.
+    /// The one change that resolves this finding and all others like it.
     pub common_remedy: Option<String>,
-    /// The text and the field in a base, where the finding points at the overlay that made them wrong.
+    /// The span and the path of the field in a kustomize base. It is set if the finding points at
+    /// the overlay that made that field wrong.
     pub in_base: Option<(Span, Vec<Step>)>,
 }
 
-/// When later stages take the field in question for unknown.
+/// Says when later stages treat the reported field as unknown, so that one mistake gives one
+/// finding.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Masking {
     #[default]
@@ -44,6 +52,7 @@ pub enum Masking {
     Never,
 }
 
+/// An automatic fix. Each edit replaces the text of a span.
 pub struct Repair {
     pub title: String,
     pub is_safe: bool,
@@ -73,7 +82,7 @@ impl Draft {
         }
     }
 
-    /// About a field that `parent` lacks, or leaves empty.
+    /// Starts a finding about a field that `parent` lacks or leaves empty.
     pub fn lacking(parent: &Node, key: &str, message: impl Into<String>) -> Draft {
         match parent.entry(key) {
             Some(blank) => Draft::at(blank, message),
@@ -98,6 +107,7 @@ impl Draft {
         }
     }
 
+    /// Points at a related node as well, with a label of its own.
     pub fn also(mut self, node: &Node, message: impl Into<String>) -> Draft {
         self.related
             .reserve_exact(usize::from(self.related.is_empty()));
@@ -120,7 +130,7 @@ impl Draft {
         }
     }
 
-    /// It holds only while the finding is an error.
+    /// Records what refuses the object. This applies only while the finding is an error.
     pub fn refused_by(self, refuser: Refuser) -> Draft {
         Draft {
             refuser: Some(refuser),
@@ -149,7 +159,7 @@ impl Draft {
         }
     }
 
-    /// The value still means what it says, so other rules may read it.
+    /// Lets other rules go on reading the value, because it still means what it says.
     pub fn keeps_value(self) -> Draft {
         Draft {
             masking: Masking::Never,
@@ -157,7 +167,8 @@ impl Draft {
         }
     }
 
-    /// The value is a slip, so no other rule may conclude anything from it.
+    /// Hides the value from other rules, because it is a mistake from which nothing may be
+    /// concluded.
     pub fn discards_value(self) -> Draft {
         Draft {
             masking: Masking::Always,
@@ -171,24 +182,28 @@ impl Draft {
 }
 
 impl Repair {
-    /// Another string for a scalar, in the same quotes. `None` unless the source spells out just
-    /// that value: an anchor has other uses, and a computed value has no text of its own.
+    /// Replaces a scalar with another string, in the same quotes.
+    ///
+    /// Gives `None` unless the source text is exactly that value. An anchor has other uses, and a
+    /// computed value has no text of its own.
     pub fn respell(store: &Store, node: &Node, new: &str) -> Option<Repair> {
         let old = node
             .scalar_text()
             .filter(|_| node.style != Style::Derived)?;
-        Repair::swap(store, node.span, &old, new)
+        Repair::replace_keeping_quotes(store, node.span, &old, new)
     }
 
+    /// Replaces the key under which `node` is written.
     pub fn rename(store: &Store, node: &Node, new: &str) -> Option<Repair> {
-        Repair::swap(store, node.key_span, &node.key, new)
+        Repair::replace_keeping_quotes(store, node.key_span, &node.key, new)
     }
 
-    fn swap(store: &Store, span: Span, old: &str, new: &str) -> Option<Repair> {
+    fn replace_keeping_quotes(store: &Store, span: Span, old: &str, new: &str) -> Option<Repair> {
         let written = store.text(span);
         let quote = ["", "\"", "'"]
             .into_iter()
             .find(|quote| written == [quote, old, quote].concat())?;
+        // Without quotes, YAML would read a word such as `Off` as something other than a string.
         let quote = if quote.is_empty() && resolve_plain(new).is_some() {
             "\""
         } else {
@@ -205,13 +220,14 @@ impl Repair {
         }
     }
 
-    /// Adds `lines` to a map, before the entry `next`, which must start its own line or list item.
+    /// Adds `lines` to a map, before the entry `next`. Gives `None` unless that entry starts its
+    /// own line or list item.
     pub fn insert(store: &Store, next: &Node, lines: &[&str]) -> Option<Repair> {
         let source = &store.file(next.key_span.file).source;
         let line = source.line_range(source.line_index(next.key_span.start as usize));
         let lead = source.text.get(line.start..next.key_span.start as usize)?;
         if store.text(next.key_span) != next.key.as_str()
-            || !lead.bytes().all(|it| b" -".contains(&it))
+            || !lead.bytes().all(|byte| b" -".contains(&byte))
         {
             return None;
         }
@@ -233,7 +249,7 @@ impl Repair {
         })
     }
 
-    /// It changes what the cluster does.
+    /// Marks the repair as unsafe, because it changes what the cluster does.
     pub fn risky(self) -> Repair {
         Repair {
             is_safe: false,

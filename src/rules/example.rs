@@ -1,8 +1,10 @@
-//! A rule's example: a diff, in which `-` lines make it fail and `+` lines make it pass. A
-//! `# file: NAME` line starts another file.
+//! Holds the openings that the examples of many rules share. Each ends at a place where an example
+//! can add its own lines.
+//!
+//! A rule's example is a diff: the `-` lines make it fail, and the `+` lines make it pass. A `#
+//! file: NAME` line starts another file.
 
-// The openings that examples share. Each ends where an example can go on.
-
+/// Starts the next document of the same file.
 pub const NEXT: &str = " ---";
 
 pub const VPA: &str = "

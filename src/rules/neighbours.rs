@@ -1,4 +1,4 @@
-//! An object with its target, and the other autoscalers of that target.
+//! Finds the neighbours of an autoscaler: its target, and the other autoscalers of that target.
 
 use std::cell::OnceCell;
 
@@ -14,18 +14,19 @@ use crate::yaml::Node;
 
 pub struct Neighbours<'a> {
     pub subject: Subject<'a>,
+    /// The object that is being checked, together with its unit.
     pub placed: UnitObject<'a>,
     pub lookup: &'a ObjectLookup<'a>,
     pub add_ons: &'a AddOns<'a>,
     pub target: Option<Target<'a>>,
-    /// An object that the target names is deployed with it.
+    /// Set if an object that the target names is deployed with the autoscaler.
     pub finds_target: bool,
-    /// The target's object, if there is only one and all of it is known.
+    /// The object that the target names, if there is only one and all of it is known.
     pub found: Option<UnitObject<'a>>,
     pub workload: Option<Workload<'a>>,
-    /// The other autoscalers of that target.
+    /// The other autoscalers of the same target.
     pub partners: Vec<UnitObject<'a>>,
-    /// The target in each unit that has it, where there are several, such as staging and prod.
+    /// The target as each unit has it, if several units do, such as staging and prod.
     variants: Vec<UnitObject<'a>>,
     container_limits: OnceCell<Vec<&'a Node>>,
 }
@@ -56,12 +57,13 @@ impl<'a> Neighbours<'a> {
         if neighbours.miscased(&target).is_some() {
             return neighbours;
         }
-        neighbours.find(target);
+        neighbours.find_target(target);
         neighbours.partners = neighbours.partners_near(placed, target);
         neighbours
     }
 
-    /// The other autoscalers of the target that are deployed with `from`, which is the object or its target.
+    /// Gives the other autoscalers of the target that are deployed with `from`. That is either the
+    /// checked object or its target.
     fn partners_near(&self, from: UnitObject<'a>, target: Target<'a>) -> Vec<UnitObject<'a>> {
         let shares_target = |other: &UnitObject| {
             !other.is(&self.placed)
@@ -70,7 +72,8 @@ impl<'a> Neighbours<'a> {
                 })
         };
         let mut partners: Vec<UnitObject> = Vec::new();
-        // One partner in each of many clusters is usual, so the bound holds only for a run of those in one cluster.
+        // It is usual to have one partner in each of many clusters. The search bound therefore
+        // counts only consecutive partners that are in one cluster.
         let mut in_one_cluster = 0;
         for partner in self.lookup.autoscalers_of(from, target.name, shares_target) {
             let is_with_last = partners
@@ -86,7 +89,8 @@ impl<'a> Neighbours<'a> {
         partners
     }
 
-    /// One view for each variant of the target, without the partners of the others. None if it has just one.
+    /// Gives one view for each variant of the target, without the partners that belong to other
+    /// variants. Gives no view if the target has only one variant.
     pub fn by_variant(&self) -> impl Iterator<Item = Neighbours<'a>> {
         let key = |object: &UnitObject| (object.unit.position, object.order);
         let partners: FxHashSet<_> = self
@@ -95,7 +99,7 @@ impl<'a> Neighbours<'a> {
             .filter(|_| !self.variants.is_empty())
             .map(key)
             .collect();
-        let of_variant = |&variant: &UnitObject<'a>| {
+        let partners_of_variant = |&variant: &UnitObject<'a>| {
             let near = self
                 .target
                 .map(|target| self.partners_near(variant, target))
@@ -104,14 +108,14 @@ impl<'a> Neighbours<'a> {
                 .filter(|partner| partners.contains(&key(partner)))
                 .collect()
         };
-        let by_variant: Vec<Vec<UnitObject>> = self.variants.iter().map(of_variant).collect();
-        let placed: FxHashSet<_> = by_variant.iter().flatten().map(key).collect();
-        // A partner that is with no variant may be with any.
-        let unplaced = self
-            .partners
-            .iter()
-            .copied()
-            .filter(|it| !self.variants.is_empty() && !placed.contains(&key(it)));
+        let by_variant: Vec<Vec<UnitObject>> =
+            self.variants.iter().map(partners_of_variant).collect();
+        let with_a_variant: FxHashSet<_> = by_variant.iter().flatten().map(key).collect();
+        // A partner that is deployed with none of the variants may be with any of them.
+        let unplaced =
+            self.partners.iter().copied().filter(|partner| {
+                !self.variants.is_empty() && !with_a_variant.contains(&key(partner))
+            });
         let unplaced: Vec<UnitObject> = self
             .lookup
             .bounded(self.placed, Search::Partners, unplaced)
@@ -132,22 +136,23 @@ impl<'a> Neighbours<'a> {
             })
     }
 
-    fn find(&mut self, target: Target<'a>) {
+    /// Looks up the object that the target names, and fills in the fields that describe it.
+    fn find_target(&mut self, target: Target<'a>) {
         let is_vpa = self.placed.object.kind == Kind::Vpa;
-        let is_named = |it: &UnitObject| {
-            let has_group = match it.object.kind {
+        let is_named = |candidate: &UnitObject| {
+            let has_group = match candidate.object.kind {
                 Kind::Workload => {
                     is_vpa
                         || target.group().is_none_or(|group| {
-                            is_built_in_group(group) || group == it.object.group()
+                            is_built_in_group(group) || group == candidate.object.group()
                         })
                 }
                 _ => {
                     target.built_in().is_none()
-                        || (!is_vpa && target.group() == Some(it.object.group()))
+                        || (!is_vpa && target.group() == Some(candidate.object.group()))
                 }
             };
-            target.has_kind(it.object.kind_name()) && has_group
+            target.has_kind(candidate.object.kind_name()) && has_group
         };
         let mut named = self
             .lookup
@@ -164,7 +169,7 @@ impl<'a> Neighbours<'a> {
             return;
         }
         if named.peek().is_some() && !first.is_in_unit_of(&self.placed) {
-            let others = named.filter(|it| !it.object.uncertain);
+            let others = named.filter(|candidate| !candidate.object.uncertain);
             self.variants = std::iter::once(first).chain(others).collect();
         }
         self.found = Some(first);
@@ -182,51 +187,57 @@ impl<'a> Neighbours<'a> {
                 .next()?;
             workload.replicas_path = scale.str_at("specReplicasPath")?.strip_prefix('.')?;
         }
+        // A Rollout can borrow the pod template of a Deployment.
         if let Some(name) = workload.borrowed_from().and_then(Node::text) {
-            let lender = self
+            let deployment = self
                 .lookup
                 .named(found, name)
-                .find(|it| it.object.kind_name() == "Deployment");
-            workload.template = lender.and_then(|it| Workload::new(it.object).template);
+                .find(|candidate| candidate.object.kind_name() == "Deployment");
+            workload.template =
+                deployment.and_then(|deployment| Workload::new(deployment.object).template);
         }
         Some(workload)
     }
 
-    /// The built-in kind that a target names in the wrong case.
+    /// Gives the built-in kind that `target` names in the wrong case, such as `Deployment` for
+    /// `deployment`.
     pub fn miscased(&self, target: &Target) -> Option<&'static str> {
         let meant = built_in_workloads()
-            .find(|it| it.name.eq_ignore_ascii_case(target.kind))?
+            .find(|built_in| built_in.name.eq_ignore_ascii_case(target.kind))?
             .name;
         (meant != target.kind && self.lookup.custom_kinds.crds_of(target.kind).is_empty())
             .then_some(meant)
     }
 
-    /// `Deployment shop/web`
+    /// Describes the target for a message, such as `Deployment shop/web`.
     pub fn target_title(&self) -> String {
         self.target
             .map(|target| target.describe(self.placed.object))
             .unwrap_or_default()
     }
 
+    /// Gives the partners that are horizontal scalers.
     pub fn scalers(&self) -> impl Iterator<Item = Scaler<'a>> + Clone {
         self.partners
             .iter()
             .filter_map(|partner| Scaler::of(partner.object))
     }
 
-    /// The object as a horizontal scaler, unless an earlier one of its target speaks for both.
+    /// Gives the checked object as a horizontal scaler. Gives `None` if an earlier scaler has the
+    /// same target, because that one's findings stand for both.
     pub fn first_scaler(&self) -> Option<Scaler<'a>> {
-        let is_earlier =
-            |it: &UnitObject| Scaler::of(it.object).is_some() && it.is_before(&self.placed);
+        let is_earlier = |partner: &UnitObject| {
+            Scaler::of(partner.object).is_some() && partner.is_before(&self.placed)
+        };
         Scaler::of(self.placed.object).filter(|_| !self.partners.iter().any(is_earlier))
     }
 
-    /// What messages call the object: `VPA`, `HPA` or `ScaledObject`.
+    /// Gives the word that messages use for the checked object: `VPA`, `HPA` or `ScaledObject`.
     pub fn noun(&self) -> &'a str {
         self.placed.object.short_kind_name()
     }
 
-    /// The workload's containers, each with the policy that the VPA has for it.
+    /// Gives the workload's containers, each with the policy that the VPA has for it.
     pub fn governed<'v>(
         &self,
         vpa: &Vpa<'v>,
@@ -239,14 +250,11 @@ impl<'a> Neighbours<'a> {
         containers.map(move |container| (container, policies.policy_for(container.name_node())))
     }
 
-    /// The entries of the LimitRanges that may hold for the workload's containers.
+    /// Gives the LimitRange entries that may apply to the workload's containers.
     pub fn container_limits(&self) -> &[&'a Node] {
         self.container_limits.get_or_init(|| {
-            let ranges =
-                self.lookup
-                    .of_kind(self.found.unwrap_or(self.placed), Kind::LimitRange, |_| {
-                        true
-                    });
+            let from = self.found.unwrap_or(self.placed);
+            let ranges = self.lookup.of_kind(from, Kind::LimitRange, |_| true);
             self.lookup
                 .bounded(self.placed, Search::Constraints, ranges)
                 .flat_map(|range| container_limits(range.object))
@@ -254,12 +262,13 @@ impl<'a> Neighbours<'a> {
         })
     }
 
-    /// Whether a LimitRange may fill in a request. The server derives its defaults from its bounds.
+    /// Tells whether a LimitRange may fill in a request for `resource`. `max` and `min` count too,
+    /// because the API server derives a LimitRange's defaults from its bounds.
     pub fn has_default_request(&self, resource: Resource) -> bool {
         let supplies = |entry: &Node, field| {
             entry
                 .get(field)
-                .is_some_and(|it| it.get(resource.name()).is_some())
+                .is_some_and(|quantities| quantities.get(resource.name()).is_some())
         };
         let fields = ["defaultRequest", "default", "max", "min"];
         self.container_limits()
@@ -267,7 +276,7 @@ impl<'a> Neighbours<'a> {
             .any(|entry| fields.iter().any(|field| supplies(entry, field)))
     }
 
-    /// Whether a webhook is known to add a container of that name.
+    /// Tells whether a webhook is known to add a container of that name.
     pub fn is_injected(&self, name: &str) -> bool {
         ["istio-proxy", "linkerd-proxy", "daprd", "vault-agent"].contains(&name)
             || self
@@ -275,6 +284,6 @@ impl<'a> Neighbours<'a> {
                 .config
                 .injected_containers
                 .iter()
-                .any(|it| it == name)
+                .any(|injected| injected == name)
     }
 }

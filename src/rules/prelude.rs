@@ -1,4 +1,4 @@
-//! What nearly every rule file needs.
+//! Re-exports what nearly every rule file needs.
 
 pub(super) use super::example::{
     CHART, CRD, DEPLOYMENT, HPA, NEXT, NODE_POOL, RELEASE, SCALED_OBJECT, VPA,

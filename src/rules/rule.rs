@@ -1,10 +1,12 @@
-//! What a rule is made of.
+//! Defines [`Rule`], which holds a rule's documentation and its checks, and the stages at which
+//! those checks run.
 
 use super::{Draft, Neighbours, Subject, Text, UnitView};
 use crate::finding::Severity;
 use crate::model::{BuiltIn, Install, Kind, Vpa};
 use crate::schema::{Fault, Lookup};
 
+/// A group of rules that share a heading in the manual.
 pub struct Family {
     pub title: &'static str,
     pub rules: &'static [&'static Rule],
@@ -12,17 +14,17 @@ pub struct Family {
 
 pub struct Rule {
     pub id: &'static str,
-    /// The severity of a finding that states none.
+    /// The severity of each finding that does not state its own.
     pub severity: Severity,
     pub summary: &'static str,
-    /// What happens in the cluster, and when the rule is quiet.
+    /// Explains what happens in the cluster, and in which cases the rule reports nothing.
     pub why: &'static str,
-    /// The pieces of a diff from a failing example to a passing one.
+    /// The pieces of a diff that turns a failing example into a passing one.
     pub example: &'static [&'static str],
     pub checks: &'static [Check],
 }
 
-/// A side of a rule's example.
+/// Selects the failing or the passing version of a rule's example.
 #[derive(Clone, Copy)]
 pub enum Side {
     Failing,
@@ -30,7 +32,7 @@ pub enum Side {
 }
 
 impl Rule {
-    /// Each line with its mark.
+    /// Gives the lines of the example. Each starts with its diff mark: `-`, `+` or a space.
     pub fn example_diff(&self) -> impl Iterator<Item = &'static str> {
         self.example
             .iter()
@@ -50,14 +52,15 @@ impl Rule {
     }
 }
 
-/// How much a rule knows about the schema faults that it words, from the narrowest claim to the widest.
+/// Says how much a rule knows about the schema faults that it reports. The variants go from the
+/// narrowest claim to the widest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
-    /// It knows what one field means.
+    /// The rule knows what one field means.
     Field,
-    /// It knows one kind of problem, in any field.
+    /// The rule knows one kind of problem, in any field.
     Problem,
-    /// It takes what no other rule does.
+    /// The rule reports the faults that no other rule does.
     Fallback,
 }
 
@@ -78,31 +81,37 @@ impl Stage {
     pub const COUNT: usize = Stage::WithNeighbours as usize + 1;
 }
 
-/// What a check is given, which also says when it runs. `check/stages.rs` has the order of the stages.
+/// One check of a rule. The variant says what the check is given, and so when it runs.
+/// `check/run/stages.rs` has the order of the stages.
 pub enum Check {
     Text(fn(&Text, &mut Vec<Draft>)),
     Unit(fn(&UnitView, &mut Vec<Draft>)),
-    /// Also gets all the installs of its cluster.
+    /// Checks one install of the VPA. It is also given all the installs of the same cluster.
     Install(fn(&Install, &[&Install], &mut Vec<Draft>)),
-    /// What is settled before the schema: kind, version, metadata and features.
+    /// Checks what is settled before schema validation: the kind, version, metadata and features.
     Identity(fn(&Subject, &mut Vec<Draft>)),
+    /// Checks an object for which no usable schema was found.
     Lookup(fn(&Subject, &Lookup) -> Option<Draft>),
-    /// Words a schema fault. Of the rules that answer for a fault, the one with the narrowest claim reports it.
+    /// Turns a schema fault into a finding. If several rules answer for a fault, the one with the
+    /// narrowest claim reports it.
     Schema(Claim, fn(&Subject, &Fault) -> Option<Draft>),
-    /// What code in the API server or a webhook refuses.
+    /// Checks what code in the API server or in a webhook refuses.
     Admission(&'static [Kind], fn(&Subject, &mut Vec<Draft>)),
-    /// The same for the built-in kinds, which are validated only when every kind is.
+    /// Does the same as `Admission` for the built-in kinds, which are validated only when every
+    /// kind is.
     BuiltIn(fn(&Subject, BuiltIn, &mut Vec<Draft>)),
+    /// Checks what the VPA's webhook refuses.
     VpaWebhook(fn(&Vpa, &mut Vec<Draft>)),
+    /// Checks an object without looking at any other.
     Alone(&'static [Kind], fn(&Subject, &mut Vec<Draft>)),
     VpaAlone(fn(&Vpa, &Subject, &mut Vec<Draft>)),
-    /// Also gets the objects that are deployed with it.
+    /// Checks an object together with the objects that are deployed with it.
     WithNeighbours(&'static [Kind], fn(&Neighbours, &mut Vec<Draft>)),
     VpaWithNeighbours(for<'a> fn(&Vpa<'a>, &Neighbours<'a>, &mut Vec<Draft>)),
 }
 
 impl Check {
-    /// Whether it runs at that stage, on an object of that kind.
+    /// Tells whether the check runs at `stage` on an object of `kind`.
     pub fn runs(&self, stage: Stage, kind: Kind) -> bool {
         const VPA: &[Kind] = &[Kind::Vpa];
         let (own_stage, kinds) = match *self {
@@ -120,6 +129,6 @@ impl Check {
             Check::WithNeighbours(kinds, _) => (Stage::WithNeighbours, Some(kinds)),
             Check::VpaWithNeighbours(_) => (Stage::WithNeighbours, Some(VPA)),
         };
-        own_stage == stage && kinds.is_none_or(|it| it.contains(&kind))
+        own_stage == stage && kinds.is_none_or(|kinds| kinds.contains(&kind))
     }
 }

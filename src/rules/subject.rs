@@ -1,4 +1,5 @@
-//! What a rule is shown of one file, one unit or one object.
+//! Defines what a rule is given to check: one file ([`Text`]), one unit ([`UnitView`]) or one
+//! object ([`Subject`]).
 
 use crate::config::Config;
 use crate::deploy::{Unit, Workspace};
@@ -10,34 +11,32 @@ use crate::source::Origin;
 pub struct Text<'a> {
     pub file: &'a File,
     pub scope: &'a CheckScope,
-    /// The CRDs in the units that read the file.
+    /// The CRDs of the units that read the file.
     pub crds: &'a [Crd<'a>],
 }
 
 impl Text<'_> {
-    /// Whether the text was piped in, so that all of it is meant for a cluster.
+    /// Tells whether the text was piped in. All of such a text is meant for a cluster.
     pub fn is_stream(&self) -> bool {
         self.file.source.origin != Origin::Repository
     }
 
-    /// Whether a syntax error in the file is reported.
+    /// Tells whether a syntax error in the file is reported.
     pub fn is_checked(&self) -> bool {
         self.scope.checks_text(self.file, self.crds)
     }
 
-    /// Whether an object of the file is validated against a schema.
+    /// Tells whether an object of the file is validated against a schema.
     pub fn validates(&self, object: &Object) -> bool {
         let has_crd = self
             .crds
             .iter()
-            .any(|it| it.group() == object.group() && it.kind() == object.kind_name());
-        self.scope.level(
-            object,
-            Placement {
-                has_crd,
-                ..Placement::default()
-            },
-        ) == ValidationLevel::Schema
+            .any(|crd| crd.group() == object.group() && crd.kind() == object.kind_name());
+        let placement = Placement {
+            has_crd,
+            ..Placement::default()
+        };
+        self.scope.level(object, placement) == ValidationLevel::Schema
     }
 }
 
@@ -49,17 +48,18 @@ pub struct UnitView<'a> {
 }
 
 impl UnitView<'_> {
-    /// What went wrong in the unit's charts, for those that are checked.
+    /// Gives what went wrong while rendering those of the unit's charts that are checked.
     pub fn chart_faults(&self) -> impl Iterator<Item = &ChartFault> {
         self.unit.releases().iter().flat_map(|rendered| {
             let is_checked = self.scope.checks_chart(rendered.report.names_autoscaler);
-            // What a subchart that was not read holds is unknown.
+            // A subchart that could not be read may hold anything, so faults about files are
+            // reported even if the chart is not otherwise checked.
             let is_unread = rendered
                 .release
                 .chart
                 .tree()
                 .iter()
-                .any(|it| !it.faults.is_empty());
+                .any(|chart| !chart.faults.is_empty());
             rendered
                 .report
                 .faults
@@ -68,7 +68,7 @@ impl UnitView<'_> {
         })
     }
 
-    /// The index of one of the unit's objects.
+    /// Gives the index of `object` among the unit's objects.
     pub fn position_of(&self, object: &Object) -> usize {
         self.unit
             .objects()
@@ -86,7 +86,7 @@ pub struct Subject<'a> {
     pub scope: &'a CheckScope,
     pub level: ValidationLevel,
     pub store: &'a Store,
-    /// A CRD in its unit or under `--crds` defines its kind.
+    /// Set if a CRD in the object's unit, or under `--crds`, defines the object's kind.
     pub has_crd: bool,
 }
 
@@ -95,16 +95,22 @@ impl<'a> Subject<'a> {
         self.unit.is_stream()
     }
 
-    /// Whether the object is validated against a schema.
+    /// Tells whether the object is validated against a schema.
     pub fn is_validated(&self) -> bool {
         self.level == ValidationLevel::Schema
     }
 
-    /// The version whose schema and admission rules describe it. Under a wrong `apiVersion` that is
-    /// the right one, unless the object is written in an older shape.
+    /// Gives the API version whose schema and admission rules apply to the object.
+    ///
+    /// If the object has a wrong `apiVersion`, this is the version that it should have. Gives
+    /// `None` if the object is written in an older shape, which that version does not describe.
     pub fn schema_version(&self) -> Option<&'a str> {
         let object = self.object;
-        let Some(validated) = object.kind.known().filter(|it| it.role.is_validated()) else {
+        let Some(validated) = object
+            .kind
+            .known()
+            .filter(|known| known.role.is_validated())
+        else {
             return Some(object.api_version());
         };
         let is_served_beta = || {
@@ -123,7 +129,8 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// The bundle may lack what the stated Kubernetes release added.
+    /// Tells whether the stated Kubernetes release is newer than the bundled schemas, which may
+    /// then lack what that release added.
     pub fn outruns_bundle(&self) -> bool {
         self.cluster
             .kubernetes
