@@ -1,3 +1,5 @@
+//! Reports a chart that Helm cannot render.
+
 use crate::render::helm::FaultKind;
 use crate::rules::prelude::*;
 
@@ -5,10 +7,11 @@ pub static RULE: Rule = Rule {
     id: "chart-render-failed",
     severity: Error,
     summary: "Helm stops while it renders the chart",
-    why: "One template that fails stops the whole release. It is an error where that is certain: in a release \
-          that the repository declares, and in an autoscaler's template that fails through no `required` or \
-          `fail`. A template that does not parse always is. What stops only with guessed values, which may lack a \
-          layer, is `not-checked`. A path that leaves the chart is a \
+    why: "If one template fails, Helm stops the whole release. This is an error when the failure \
+          is certain: in a release that the repository declares, and in an autoscaler's template \
+          that fails for a reason other than `required` or `fail`. A template that does not parse \
+          is always an error. Guessed values may lack a layer, so a template that fails only with \
+          guessed values is reported as `not-checked`. A path that leads out of the chart is a \
           warning. A chart that names no checked kind is not reported.",
     example: &[
         CHART,
@@ -47,9 +50,11 @@ fn check(view: &UnitView, out: &mut Drafts) {
         let mut draft = Draft::in_text(fault.span, message)
             .help(help)
             .severity(severity);
-        draft
-            .related
-            .extend(fault.inner.map(|it| (it, "it stops in this helper".into())));
+        if let Some(in_helper) = fault.inner {
+            draft
+                .related
+                .push((in_helper, "it stops in this helper".into()));
+        }
         out.push(draft);
     }
 }

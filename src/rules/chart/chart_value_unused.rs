@@ -1,3 +1,5 @@
+//! Reports a Helm value that is meant for autoscaling and has no effect on what the chart renders.
+
 use crate::render::helm::{Release, UnusedValues, unused_values};
 use crate::rules::prelude::*;
 
@@ -5,10 +7,11 @@ pub static RULE: Rule = Rule {
     id: "chart-value-unused",
     severity: Warning,
     summary: "A value that is meant for autoscaling has no effect",
-    why: "Helm takes any key without a word, so a misspelt one, a block at the wrong depth or a switch with no \
-          template leaves the default in place. So does a 0 that goes through `default`, which takes it for \
-          unset. It is quiet for a block that is switched off, for a file that another chart reads too, and \
-          where a missing dependency, `tpl` or a function might read the value.",
+    why: "Helm accepts any key in a values file without complaint. A misspelt key, a block at the \
+          wrong depth or a switch that no template reads therefore leaves the default in place. So \
+          does a 0 that goes through `default`, which treats 0 as unset: `0 | default 1` renders \
+          1. Nothing is reported for a block that is switched off, for a file that another chart \
+          reads too, or if a missing dependency, `tpl` or a function might read the value.",
     example: &[
         CHART,
         "
@@ -24,22 +27,24 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Unit(check)],
 };
 
-/// A longer list of keys is no help.
+/// The most keys that a message lists. A longer list would be no help.
 const MOST_LISTED: usize = 8;
 
 fn check(view: &UnitView, out: &mut Drafts) {
     for rendered in view.unit.releases() {
-        let (release, report) = (&rendered.release, &rendered.report);
-        // A template that stops may be why a key is not read, and has its own finding.
-        if !report.is_unread && report.faults.iter().all(|it| !it.is_in_autoscaler) {
-            let blocks = unused_values(view.store, release).into_iter();
-            out.extend(
-                blocks
-                    .filter(|it| !is_shared(view, release, it.entries[0]))
-                    .map(|it| unread(release, &it)),
-            );
+        let release = &rendered.release;
+        let report = &rendered.report;
+        // A key may be unread only because a template stopped early. That template has a finding of
+        // its own.
+        if !report.is_unread && report.faults.iter().all(|fault| !fault.is_in_autoscaler) {
+            for block in unused_values(view.store, release) {
+                if !is_read_by_another_chart(view, release, block.entries[0]) {
+                    out.push(describe_unused(release, &block));
+                }
+            }
         }
-        // A chart's own 0 often means that the template chooses.
+        // A 0 in the chart's own values is left out, because it often means that the template
+        // should choose.
         for (zero, action, replacement) in report
             .replaced_zeros
             .iter()
@@ -59,8 +64,8 @@ fn check(view: &UnitView, out: &mut Drafts) {
     }
 }
 
-/// Whether the release of another chart reads the same file.
-fn is_shared(view: &UnitView, release: &Release, entry: &Node) -> bool {
+/// Tells whether a release of another chart reads the file that `entry` is written in.
+fn is_read_by_another_chart(view: &UnitView, release: &Release, entry: &Node) -> bool {
     view.workspace
         .releases_reading(entry.span.file)
         .iter()
@@ -68,17 +73,17 @@ fn is_shared(view: &UnitView, release: &Release, entry: &Node) -> bool {
             let is_declared_there = other
                 .declared_by
                 .as_ref()
-                .is_some_and(|it| it.origin().file == entry.span.file);
+                .is_some_and(|declaration| declaration.origin().file == entry.span.file);
             other.release.chart.metadata.span != release.chart.metadata.span && !is_declared_there
         })
 }
 
-fn unread(release: &Release, block: &UnusedValues) -> Draft {
+fn describe_unused(release: &Release, block: &UnusedValues) -> Draft {
     let paths = block
         .entries
         .iter()
         .take(MOST_LISTED)
-        .map(|it| [&block.parent[..], &[&it.key]].concat().join("."));
+        .map(|entry| [&block.parent[..], &[&entry.key]].concat().join("."));
     let message = format!(
         "no template of the chart `{}` reads {}",
         release.chart.name(),

@@ -1,3 +1,5 @@
+//! Reports a map that has the same key twice, in a file or in the output of a chart.
+
 use std::cell::LazyCell;
 
 use crate::load::ValidationLevel;
@@ -9,8 +11,8 @@ pub static RULE: Rule = Rule {
     id: "duplicate-key",
     severity: Error,
     summary: "A map has the same key twice",
-    why: "kubectl keeps the last value and drops the first without a word; kustomize and Flux refuse the \
-          file. A key that overrides one from a `<<` merge is fine.",
+    why: "kubectl keeps the last value and silently drops the first, while kustomize and Flux \
+          refuse the file. A key that overrides one from a `<<` merge is not reported.",
     example: &[
         VPA,
         r#"
@@ -18,11 +20,12 @@ pub static RULE: Rule = Rule {
      updateMode: "Off"
 -    updateMode: Recreate"#,
     ],
-    checks: &[Check::Text(check), Check::Unit(in_charts)],
+    checks: &[Check::Text(check), Check::Unit(check_charts)],
 };
 
 fn check(text: &Text, out: &mut Drafts) {
-    let (content, source) = (text.file.parsed(), &text.file.source.text);
+    let content = text.file.parsed();
+    let source = &text.file.source.text;
     let opens_action = |at: &usize| source[at + 1..].starts_with(['{', '%']);
     let actions = LazyCell::new(|| {
         source
@@ -35,7 +38,7 @@ fn check(text: &Text, out: &mut Drafts) {
         let before = content
             .objects
             .partition_point(|object| object.origin().start <= repeat.start);
-        // A template may keep only one of the two.
+        // If a template action lies between the two keys, the template may render only one of them.
         let next_action = actions.get(actions.partition_point(|&at| at < first.end as usize));
         let is_conditional =
             !text.is_stream() && next_action.is_some_and(|&at| at < repeat.start as usize);
@@ -45,54 +48,52 @@ fn check(text: &Text, out: &mut Drafts) {
         if text.validates(object) {
             out.push(draft(&source[repeat.range()], first, repeat));
         } else {
-            out.extend(swallowed(source, object, first, repeat));
+            out.extend(missing_separator(source, object, first, repeat));
         }
     }
 }
 
-fn in_charts(view: &UnitView, out: &mut Drafts) {
+fn check_charts(view: &UnitView, out: &mut Drafts) {
     for &(origin, first, repeat) in view
         .unit
         .releases()
         .iter()
-        .flat_map(|it| &it.report.repeated_keys)
+        .flat_map(|rendered| &rendered.report.repeated_keys)
     {
-        let is_validated = |it: &&Object| {
-            view.scope.level(it, view.unit.placement(it, false)) == ValidationLevel::Schema
+        let is_validated = |object: &&Object| {
+            view.scope.level(object, view.unit.placement(object, false)) == ValidationLevel::Schema
         };
         let mut objects = view
             .unit
             .objects()
             .iter()
-            .filter(|it| it.origin() == origin);
-        let (object, found) = match objects.clone().find(is_validated) {
-            Some(object) => (object, Some(draft(view.store.text(repeat), first, repeat))),
-            None => match objects.next() {
-                Some(object) => (
-                    object,
-                    swallowed(
-                        &view.store.file(first.file).source.text,
-                        object,
-                        first,
-                        repeat,
-                    ),
-                ),
-                None => continue,
-            },
+            .filter(|object| object.origin() == origin);
+        let (object, draft) = if let Some(object) = objects.clone().find(is_validated) {
+            (object, draft(view.store.text(repeat), first, repeat))
+        } else {
+            let Some(object) = objects.next() else {
+                continue;
+            };
+            let source = &view.store.file(first.file).source.text;
+            let Some(draft) = missing_separator(source, object, first, repeat) else {
+                continue;
+            };
+            (object, draft)
         };
-        out.extend(found.map(|draft| Draft {
+        out.push(Draft {
             unit_object: Some(view.position_of(object)),
             ..draft
-        }));
+        });
     }
 }
 
-/// Without a `---` between them, the next object takes the place of an autoscaler, or of what deploys one.
-fn swallowed(source: &str, object: &Object, first: Span, repeat: Span) -> Option<Draft> {
-    object
-        .node
-        .entry("kind")
-        .filter(|kind| kind.key_span == repeat || kind.key_span == first)?;
+/// Reports a repeated `kind` that comes from a missing `---` between two objects. The second object
+/// then replaces the first, which matters if the first is an autoscaler or deploys one.
+fn missing_separator(source: &str, object: &Object, first: Span, repeat: Span) -> Option<Draft> {
+    let kind = object.node.entry("kind")?;
+    if kind.key_span != repeat && kind.key_span != first {
+        return None;
+    }
     let value = source
         .get(first.end as usize..)?
         .trim_start_matches([':', ' ', '"', '\'']);
@@ -102,9 +103,11 @@ fn swallowed(source: &str, object: &Object, first: Span, repeat: Span) -> Option
     let matters = |known: &KnownKind| {
         known.role.is_validated() || known.role.is_stack() || known.role == KindRole::GitOps
     };
-    KNOWN_KINDS
-        .iter()
-        .find(|known| known.name == lost && matters(known) && source.contains(known.group()))?;
+    let is_lost_kind =
+        |known: &KnownKind| known.name == lost && matters(known) && source.contains(known.group());
+    if !KNOWN_KINDS.iter().any(is_lost_kind) {
+        return None;
+    }
     Some(draft("kind", first, repeat).help(format!(
         "put `---` after the {lost}, which is lost without it"
     )))

@@ -1,3 +1,5 @@
+//! Reports a file or a chart that exceeds one of vpalint's limits on size or depth.
+
 use crate::render::helm::FaultKind;
 use crate::rules::prelude::*;
 use crate::yaml::Problem;
@@ -6,9 +8,10 @@ pub static RULE: Rule = Rule {
     id: "input-limit",
     severity: Error,
     summary: "The input is past a limit of size or depth",
-    why: "The limits are 256 MiB for a file or a stream, nesting 256 deep, 1,000,000 nodes from aliases in \
-          one document, 64 levels of kustomizations, and for a chart those of its page in the manual. What lies past one is not checked; the other files \
-          are.",
+    why: "The limits are 256 MiB for a file or a stream, 256 levels of nesting, 1,000,000 nodes \
+          from aliases in one document, and 64 levels of kustomizations. The manual's page on \
+          charts lists the limits for a chart. Whatever lies past a limit is not checked, but the \
+          other files still are.",
     example: &[
         VPA,
         "
@@ -18,12 +21,12 @@ pub static RULE: Rule = Rule {
 -d: &d [*c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c, *c]
 -e: [*d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d, *d]",
     ],
-    checks: &[Check::Text(in_text), Check::Unit(in_unit)],
+    checks: &[Check::Text(check_text), Check::Unit(check_charts)],
 };
 
 pub const HELP: &str = "make it smaller, or list it under `exclude` in .vpalint.yaml";
 
-fn in_text(text: &Text, out: &mut Drafts) {
+fn check_text(text: &Text, out: &mut Drafts) {
     let is_checked = std::cell::LazyCell::new(|| text.file.is_named || text.is_checked());
     for error in &text.file.parsed().errors {
         if let Problem::Limit(why) = &error.problem
@@ -34,7 +37,10 @@ fn in_text(text: &Text, out: &mut Drafts) {
     }
 }
 
-fn in_unit(view: &UnitView, out: &mut Drafts) {
-    let in_charts = view.chart_faults().filter(|it| it.kind == FaultKind::Limit);
-    out.extend(in_charts.map(|it| Draft::in_text(it.span, &it.message).help(HELP)));
+fn check_charts(view: &UnitView, out: &mut Drafts) {
+    for fault in view.chart_faults() {
+        if fault.kind == FaultKind::Limit {
+            out.push(Draft::in_text(fault.span, &fault.message).help(HELP));
+        }
+    }
 }

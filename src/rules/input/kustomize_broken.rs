@@ -1,3 +1,5 @@
+//! Reports what makes `kustomize build` fail, or makes it drop an object.
+
 use std::path::Path;
 
 use crate::deploy::UnitKind;
@@ -11,11 +13,13 @@ pub static RULE: Rule = Rule {
     id: "kustomize-broken",
     severity: Warning,
     summary: "A kustomize root with an autoscaler does not build, or drops an object",
-    why: "One missing file, repeated object or patch without a target fails the whole build, so nothing of the \
-          root is deployed. An object after `---` in a kustomization is dropped without a word. It is an error \
-          where the kustomization does not parse or has a misspelt key. When every kind is validated it is always \
-          an error, and for any root. It is quiet for a path that git ignores or that lies in a submodule, and \
-          where a remote base, a chart or a plugin may supply the target.",
+    why: "One missing file, repeated object or patch without a target fails the whole build, so \
+          nothing in that root is deployed. An object that follows `---` in a kustomization file \
+          is silently dropped. If the kustomization does not parse or has a misspelt key, the \
+          finding is an error. When every kind is validated, it is always an error, and roots \
+          without an autoscaler are reported too. Nothing is reported for a path that git ignores \
+          or that lies in a submodule, or if a remote base, a chart or a plugin may supply the \
+          target of a patch.",
     example: &[
         "
  # file: kustomization.yaml
@@ -33,43 +37,45 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Unit(check)],
 };
 
-fn check(
-    UnitView {
+fn check(view: &UnitView, out: &mut Drafts) {
+    let UnitView {
         unit,
         store,
         scope,
         workspace,
-    }: &UnitView,
-    out: &mut Drafts,
-) {
+    } = view;
     if !matches!(unit.kind, UnitKind::Root | UnitKind::GitOps(_)) || unit.build_errors().is_empty()
     {
         return;
     }
-    let speaks_of_one = |error: &BuildError| match &error.problem {
+    let is_about_autoscaler = |error: &BuildError| match &error.problem {
         BuildProblem::NoTarget(target) => target.split(' ').next().is_some_and(names_autoscaler),
         _ => names_autoscaler(store.text(error.span)),
     };
     if !scope.validates_every_kind
-        && !unit.build_errors().iter().any(speaks_of_one)
+        && !unit.build_errors().iter().any(is_about_autoscaler)
         && !workspace.has_or_names_autoscaler(store, unit)
     {
         return;
     }
-    // What is missing, or was not rendered, may be the very object that a patch is for.
-    let is_all_in_sight = unit.unrendered().iter().all(|it| {
-        matches!(it.cause, Cause::Unapplied | Cause::InstallsChart)
-            || (it.is_change && it.is_absent())
+    // Something that is missing, or was not rendered, may be the very object that a patch is for.
+    let knows_every_object = unit.unrendered().iter().all(|unrendered| {
+        matches!(unrendered.cause, Cause::Unapplied | Cause::InstallsChart)
+            || (unrendered.is_change && unrendered.is_absent())
     }) && unit.releases().is_empty()
-        && unit.objects().iter().all(|it| !it.name_node().unknown);
+        && unit
+            .objects()
+            .iter()
+            .all(|object| !object.name_node().unknown);
     for error in unit.build_errors() {
-        if is_all_in_sight
+        if knows_every_object
             || !matches!(
                 error.problem,
                 BuildProblem::NoTarget(_) | BuildProblem::PatchFails(_)
             )
         {
-            // Under a misspelt key, whole lists of objects or patches go unchecked.
+            // A misspelt key is an error because it leaves a whole list of objects or patches
+            // unchecked.
             let is_error =
                 scope.validates_every_kind || matches!(error.problem, BuildProblem::UnknownKey(_));
             out.push(describe(store, error).severity_if(is_error, Error));
@@ -83,7 +89,10 @@ fn describe(store: &Store, error: &BuildError) -> Draft {
             "this directory has no kustomization".into(),
             "add one, or list its files".into(),
         ),
-        BuildProblem::Missing(path) => ("this path does not exist".into(), suggestion(store, path)),
+        BuildProblem::Missing(path) => (
+            "this path does not exist".into(),
+            help_for_missing_path(store, path),
+        ),
         BuildProblem::UnknownKey(meant) => (
             "a kustomization has no such key".into(),
             format!("did you mean `{meant}`?"),
@@ -101,12 +110,12 @@ fn describe(store: &Store, error: &BuildError) -> Draft {
                 error.span,
                 format!("there is another {object}, so `kustomize build` fails"),
             );
-            return match *first == error.span {
-                true => draft.help("list its file only once"),
-                false => Draft {
-                    related: vec![(*first, "the other one".into())],
-                    ..draft.help("remove one, or make it a patch")
-                },
+            if *first == error.span {
+                return draft.help("list its file only once");
+            }
+            return Draft {
+                related: vec![(*first, "the other one".into())],
+                ..draft.help("remove one, or make it a patch")
             };
         }
         BuildProblem::NoTarget(target) => (
@@ -130,7 +139,7 @@ fn describe(store: &Store, error: &BuildError) -> Draft {
     Draft::in_text(error.span, format!("{message}, so `kustomize build` fails")).help(help)
 }
 
-fn suggestion(store: &Store, missing: &Path) -> String {
+fn help_for_missing_path(store: &Store, missing: &Path) -> String {
     let entries = store
         .file_system()
         .list(paths::directory_of(missing))

@@ -1,3 +1,5 @@
+//! Reports an object that should be validated, but whose kind has no usable schema.
+
 use crate::deploy::UnitKind;
 use crate::model::{KUBERNETES, is_built_in_group};
 use crate::rules::prelude::*;
@@ -7,9 +9,10 @@ pub static RULE: Rule = Rule {
     id: "missing-schema",
     severity: Error,
     summary: "No schema location has a usable schema for the kind",
-    why: "With `--schema-location`, every kind is validated, and one without a schema cannot be. \
-          `--ignore-missing-schemas` skips those instead, but not a misspelt built-in kind. A built-in kind is only a warning when \
-          `--kubernetes-version` is newer than the bundled release.",
+    why: "With `--schema-location`, every kind must be validated, which is impossible for a kind \
+          that has no schema. `--ignore-missing-schemas` skips such kinds instead, but a misspelt \
+          built-in kind is still reported. If `--kubernetes-version` is newer than the bundled \
+          release, a built-in kind without a schema is only a warning.",
     example: &["
  # file: .vpalint.yaml
  schema-locations: [default]
@@ -24,11 +27,13 @@ pub static RULE: Rule = Rule {
 
 fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let object = subject.object;
-    let (api_version, kind) = (object.api_version(), object.kind_name());
+    let api_version = object.api_version();
+    let kind = object.kind_name();
     let node = object.node.get("kind")?;
     if matches!(lookup, Lookup::Missing) {
         match slip_of(object).filter(|_| !subject.outruns_bundle()) {
-            // `api-version-removed` has the word on these, even where that is silence.
+            // `api-version-removed` decides about these objects, even if it decides to report
+            // nothing.
             _ if removed_in(object).is_some() => return None,
             Some(Slip::Version(_)) => return None,
             Some(Slip::Kind(meant)) => {
@@ -54,7 +59,8 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
         {
             return None;
         }
-        // The configs of kind, Talos and the API server borrow `apiVersion` and `kind`, and have no metadata.
+        // The config files of kind, Talos and the API server also have `apiVersion` and `kind`, but
+        // they have no metadata.
         Lookup::Missing if !subject.unit.is_applied() && object.node.get("metadata").is_none() => {
             return None;
         }
@@ -67,22 +73,27 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
                 .config
                 .schema_locations
                 .iter()
-                .any(|it| it == "default");
+                .any(|location| location == "default");
             let bundled = bundled_versions(kind);
-            match is_built_in_group(object.group()) {
-                true if has_bundle && subject.outruns_bundle() => draft.severity(Warning).help(format!(
-                    "the bundled schemas are those of Kubernetes {KUBERNETES}, and a later release may have \
-                     added it"
-                )),
-                true if has_bundle && !bundled.is_empty() => {
-                    draft.help(format!("Kubernetes {KUBERNETES} serves it as {}", listed(bundled, "and")))
-                }
-                true if !bundled.is_empty() => {
-                    draft.help("add `--schema-location default` for the built-in kinds")
-                }
-                _ => draft.help(
-                    "pass its CRD with `--crds`, or skip it with `--skip` or `--ignore-missing-schemas`",
-                ).settled_by(format!("pass the CRD of {kind} with `--crds`, or add `--skip {kind}`")),
+            let is_built_in = is_built_in_group(object.group());
+            if is_built_in && has_bundle && subject.outruns_bundle() {
+                draft.severity(Warning).help(format!(
+                    "the bundled schemas are those of Kubernetes {KUBERNETES}, and a later release \
+                     may have added it"
+                ))
+            } else if is_built_in && has_bundle && !bundled.is_empty() {
+                draft.help(format!(
+                    "Kubernetes {KUBERNETES} serves it as {}",
+                    listed(bundled, "and")
+                ))
+            } else if is_built_in && !bundled.is_empty() {
+                draft.help("add `--schema-location default` for the built-in kinds")
+            } else {
+                let help = "pass its CRD with `--crds`, or skip it with `--skip` or \
+                            `--ignore-missing-schemas`";
+                draft.help(help).settled_by(format!(
+                    "pass the CRD of {kind} with `--crds`, or add `--skip {kind}`"
+                ))
             }
         }
         Lookup::Undefined => Draft::at(

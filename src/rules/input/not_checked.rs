@@ -1,3 +1,5 @@
+//! Reports a part of the input that may hold an autoscaler and could not be checked.
+
 use crate::model::Scaler;
 use crate::rules::prelude::*;
 use crate::source::Span;
@@ -6,10 +8,11 @@ pub static RULE: Rule = Rule {
     id: "not-checked",
     severity: Info,
     summary: "Something that may hold an autoscaler is out of sight",
-    why: "A pass must mean that everything was checked. A remote chart or base, a plugin, a template, a program or a \
-          file outside the repository can hold an autoscaler that vpalint never sees, and a search can reach its \
-          bound. The summary always counts these findings. They fail no gate until `rules` in .vpalint.yaml raises \
-          them. Prose, data and templates that declare no autoscaler get none.",
+    why: "A run that passes should mean that everything was checked. But a remote chart or base, a \
+          plugin, a template, a program or a file outside the repository can hold an autoscaler \
+          that vpalint never sees, and a search can stop at its bound. The summary always counts \
+          these findings. They do not fail a run unless you raise their severity under `rules` in \
+          .vpalint.yaml. Prose, data and templates that declare no autoscaler are not reported.",
     example: &[
         "
  # file: kustomization.yaml
@@ -19,11 +22,12 @@ pub static RULE: Rule = Rule {
  # file: hpa.yaml",
         HPA,
     ],
-    // Most of its findings come from `check/unread.rs`, which runs after the rules.
+    // Most of this rule's findings come from `check/unread/`, which runs after the rules.
     checks: &[Check::Alone(SCALERS, too_many_metrics)],
 };
 
-/// One reason for which something is not checked. The summary has a line for each, so neither text quotes the input.
+/// One reason why something was not checked. The summary has one line for each reason, so neither
+/// text may quote the input.
 #[derive(Clone, Copy)]
 pub struct Gap {
     pub cause: &'static str,

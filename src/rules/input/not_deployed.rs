@@ -1,3 +1,5 @@
+//! Reports an autoscaler that the kustomization beside it does not list.
+
 use crate::deploy::UnitKind;
 use crate::render::Unrendered;
 use crate::rules::prelude::*;
@@ -6,8 +8,8 @@ pub static RULE: Rule = Rule {
     id: "not-deployed",
     severity: Info,
     summary: "The kustomization beside an autoscaler does not list it",
-    why: "kustomize deploys only the files that a kustomization names. The autoscaler is checked alone, and \
-          never reaches the cluster from here.",
+    why: "kustomize deploys only the files that a kustomization lists, so this autoscaler never \
+          reaches the cluster from here. vpalint checks it on its own.",
     example: &[
         "
  # file: kustomization.yaml
@@ -28,7 +30,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject, out: &mut Drafts) {
-    // Nothing tells what a kustomization lists that does not parse.
+    // If the kustomization does not parse, there is no way to tell what it lists.
     if let UnitKind::LeftOut {
         kustomization: Some(kustomization),
         ..

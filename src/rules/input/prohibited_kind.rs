@@ -1,3 +1,5 @@
+//! Reports an object whose kind `--reject` forbids.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {

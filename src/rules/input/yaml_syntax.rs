@@ -1,3 +1,5 @@
+//! Reports YAML that kubectl cannot parse, in a file or in the output of a chart.
+
 use crate::load::File;
 use crate::render::helm::{Basis, FaultKind};
 use crate::rules::prelude::*;
@@ -8,11 +10,12 @@ pub static RULE: Rule = Rule {
     id: "yaml-syntax",
     severity: Error,
     summary: "The text does not parse as kubectl parses it",
-    why: "kubectl stops at a document that does not parse, and drops the rest of one that ends early. Repositories \
-          hold much YAML that is no manifest, so a file is reported only if it is no template, and may hold or \
-          change an autoscaler: it declares a validated kind, a Flux or Argo CD object or an autoscaler's \
-          workload, or it is part of a kustomize root or a chart that has one. On standard input every syntax \
-          error counts.",
+    why: "kubectl stops at a document that does not parse, and drops the rest of a document that \
+          ends early. Repositories hold much YAML that is not a manifest, so a file is reported \
+          only if it is not a template and may hold or change an autoscaler. That is the case if \
+          it declares a validated kind, a Flux or Argo CD object or an autoscaler's workload, or \
+          if it is part of a kustomize root or a chart that has one. On standard input, every \
+          syntax error is reported.",
     example: &[
         VPA,
         r#"
@@ -21,7 +24,7 @@ pub static RULE: Rule = Rule {
 -      - containerName: *
 +      - containerName: "*""#,
     ],
-    checks: &[Check::Text(check), Check::Unit(in_charts)],
+    checks: &[Check::Text(check), Check::Unit(check_charts)],
 };
 
 fn check(text: &Text, out: &mut Drafts) {
@@ -38,7 +41,8 @@ fn check(text: &Text, out: &mut Drafts) {
     }
 }
 
-/// `span` lies in `file`.
+/// Builds the finding for a syntax error at `span`, which must lie in `file`. The help depends on
+/// what the line looks like.
 pub fn draft(file: &File, span: Span, why: &str) -> Draft {
     let source = &file.source;
     let line = &source.text[source.line_range(source.line_index(span.start as usize))];
@@ -54,16 +58,17 @@ pub fn draft(file: &File, span: Span, why: &str) -> Draft {
     Draft::in_text(span, why).help(help)
 }
 
-/// With guessed values, only an autoscaler's output counts. Other templates may need a value that the guess lacks.
-fn in_charts(view: &UnitView, out: &mut Drafts) {
+/// Reports syntax errors in what a chart renders. If the values are guessed, only an autoscaler's
+/// template counts, because other templates may need a value that the guess lacks.
+fn check_charts(view: &UnitView, out: &mut Drafts) {
     let is_declared = view
         .unit
         .releases()
         .iter()
-        .all(|it| matches!(it.release.basis, Basis::Declared));
+        .all(|rendered| matches!(rendered.release.basis, Basis::Declared));
     for fault in view
         .chart_faults()
-        .filter(|it| it.kind == FaultKind::Syntax && (is_declared || it.is_in_autoscaler))
+        .filter(|fault| fault.kind == FaultKind::Syntax && (is_declared || fault.is_in_autoscaler))
     {
         let help =
             "check the indentation here and just above, and each `{{-` and `-}}`, which join lines";

@@ -1,3 +1,6 @@
+//! Checks the command-line flags of each VPA component: their names, their values and the feature
+//! gates that they set.
+
 use crate::go::{parse_bool, parse_duration};
 use crate::model::{
     Component, Flag, GATES, Install, NEWEST_VPA, OLDEST_VPA, flag_added_in, flags_of, gates_of,
@@ -9,9 +12,10 @@ pub static RULE: Rule = Rule {
     id: "install-invalid-flag",
     severity: Error,
     summary: "A VPA component gets a flag, a gate or a value that it cannot take",
-    why: "An unknown flag or gate, or a value that does not parse, stops the component at its start. A \
-          value out of range, or a misspelt `storage`, makes it do something else than meant. The flags of \
-          1.0 to 1.7 are bundled; on another or an unknown release, an unknown flag is info.",
+    why: "A component exits at startup if it gets an unknown flag or feature gate, or a value that \
+          does not parse. With a value that is out of range, or a misspelt `storage`, it runs but \
+          does not do what was meant. vpalint knows the flags of VPA 1.0 to 1.7. If the release is \
+          another one, or is not known, an unknown flag is info.",
     example: &[
         RELEASE,
         "
@@ -27,15 +31,15 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
     for component in install.running() {
         for flag in component.flags.iter().filter(|flag| !flag.node.is_masked()) {
             out.extend(
-                name(flag, component)
-                    .or_else(|| gates(flag, component))
-                    .or_else(|| value(flag)),
+                check_name(flag, component)
+                    .or_else(|| check_gates(flag, component))
+                    .or_else(|| check_value(flag)),
             );
         }
         let is_set = |name| {
             component
                 .flag(name)
-                .filter(|flag| flag.value.as_deref().is_some_and(|it| !it.is_empty()))
+                .filter(|flag| flag.value.as_deref().is_some_and(|value| !value.is_empty()))
         };
         if let Some((only, ignored)) =
             is_set("vpa-object-namespace").zip(is_set("ignored-vpa-object-namespaces"))
@@ -71,8 +75,9 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
     }
 }
 
-fn name(flag: &Flag, component: &Component) -> Option<Draft> {
-    let (name, role) = (flag.name.as_str(), component.role.name());
+fn check_name(flag: &Flag, component: &Component) -> Option<Draft> {
+    let name = flag.name.as_str();
+    let role = component.role.name();
     let at = |message| {
         if flag.node.key.is_empty() {
             Draft::at(&flag.node, message)
@@ -84,10 +89,10 @@ fn name(flag: &Flag, component: &Component) -> Option<Draft> {
         let message = format!("one dash starts short flags, so the {role} exits on `-{name}`");
         return Some(at(message).help(format!("write `--{name}`")));
     }
-    if flags_of(component.role).any(|it| it == name) {
+    if flags_of(component.role).any(|known| known == name) {
         let (since, version) = flag_added_in(name)
             .zip(component.version)
-            .filter(|(since, it)| it < since)?;
+            .filter(|(since, version)| version < since)?;
         let draft = at(format!(
             "the {role} has `--{name}` from VPA {since} on, and this is {version}"
         ));
@@ -98,7 +103,7 @@ fn name(flag: &Flag, component: &Component) -> Option<Draft> {
     });
     let bundled = component
         .version
-        .filter(|it| (OLDEST_VPA..=NEWEST_VPA).contains(it));
+        .filter(|version| (OLDEST_VPA..=NEWEST_VPA).contains(version));
     let version = bundled.unwrap_or(NEWEST_VPA);
     let draft = at(format!(
         "the {role} of VPA {version} has no flag `--{name}`, and exits on it"
@@ -106,12 +111,11 @@ fn name(flag: &Flag, component: &Component) -> Option<Draft> {
     Some(draft.help(help).severity_if(bundled.is_none(), Info))
 }
 
-fn gates(flag: &Flag, component: &Component) -> Option<Draft> {
-    let gates = match parse_gates(
-        flag.value
-            .as_deref()
-            .filter(|_| flag.name == "feature-gates")?,
-    ) {
+fn check_gates(flag: &Flag, component: &Component) -> Option<Draft> {
+    if flag.name != "feature-gates" {
+        return None;
+    }
+    let gates = match parse_gates(flag.value.as_deref()?) {
         Ok(gates) => gates,
         Err(piece) => {
             return Some(
@@ -120,15 +124,15 @@ fn gates(flag: &Flag, component: &Component) -> Option<Draft> {
             );
         }
     };
-    let version = component.version.filter(|it| *it <= NEWEST_VPA);
+    let version = component.version.filter(|version| *version <= NEWEST_VPA);
     let known = gates_of(version);
     let is_locked_on = |gate: &&crate::model::Gate| {
-        known.contains(&gate.name) && version.is_some_and(|it| gate.is_locked_in(it))
+        known.contains(&gate.name) && version.is_some_and(|version| gate.is_locked_in(version))
     };
     if let Some((gate, version)) = GATES
         .iter()
         .filter(is_locked_on)
-        .find(|it| gates.get(it.name) == Some(&false))
+        .find(|gate| gates.get(gate.name) == Some(&false))
         .zip(version)
     {
         let message = format!(
@@ -138,7 +142,7 @@ fn gates(flag: &Flag, component: &Component) -> Option<Draft> {
         return Some(Draft::at(&flag.node, message).help("remove it"));
     }
     let unknown = gates.keys().find(|gate| !known.contains(&gate.as_str()))?;
-    let release = version.map_or("the VPA".into(), |it| format!("VPA {it}"));
+    let release = version.map_or("the VPA".into(), |version| format!("VPA {version}"));
     let help = nearest(unknown, known).map_or("remove it".into(), |meant| {
         format!("did you mean `{meant}`?")
     });
@@ -149,24 +153,26 @@ fn gates(flag: &Flag, component: &Component) -> Option<Draft> {
     Some(draft.help(help).severity_if(version.is_none(), Info))
 }
 
-fn value(flag: &Flag) -> Option<Draft> {
-    let (name, text) = (flag.name.as_str(), flag.value.as_deref()?);
+fn check_value(flag: &Flag) -> Option<Draft> {
+    let name = flag.name.as_str();
+    let text = flag.value.as_deref()?;
     let number = text.parse::<f64>().ok();
     let ends_with = |suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix));
-    let (is_good, wanted) = match name {
+    let (is_valid, wanted) = match name {
         "storage" => (
             matches!(text, "" | "checkpoint" | "prometheus"),
             "`checkpoint` or `prometheus`",
         ),
         "eviction-tolerance" => (
-            number.is_some_and(|it| (0.0..=1.0).contains(&it)),
+            number.is_some_and(|fraction| (0.0..=1.0).contains(&fraction)),
             "a number from 0 to 1",
         ),
-        "recommendation-margin-fraction" => {
-            (number.is_some_and(|it| it >= 0.0), "a number of at least 0")
-        }
+        "recommendation-margin-fraction" => (
+            number.is_some_and(|fraction| fraction >= 0.0),
+            "a number of at least 0",
+        ),
         _ if ends_with(&["-percentile"]) => (
-            number.is_some_and(|it| it > 0.0 && it <= 1.0),
+            number.is_some_and(|percentile| percentile > 0.0 && percentile <= 1.0),
             "above 0 and at most 1, such as 0.9",
         ),
         "v"
@@ -175,14 +181,14 @@ fn value(flag: &Flag) -> Option<Draft> {
         | "eviction-rate-burst"
         | "log-file-max-size"
         | "min-checkpoints"
-        | "webhook-timeout-seconds" => (text.parse::<i64>().is_ok(), WHOLE),
+        | "webhook-timeout-seconds" => (text.parse::<i64>().is_ok(), WHOLE_NUMBER),
         _ if name.starts_with("round-") || ends_with(&["-count"]) => {
-            (text.parse::<i64>().is_ok(), WHOLE)
+            (text.parse::<i64>().is_ok(), WHOLE_NUMBER)
         }
         "eviction-rate-limit" | "pod-update-threshold" => (number.is_some(), "a number"),
         _ if ["kube-api-", "oom-", "pod-recommendation-min-"]
             .iter()
-            .any(|it| name.starts_with(it)) =>
+            .any(|prefix| name.starts_with(prefix)) =>
         {
             (number.is_some(), "a number")
         }
@@ -205,13 +211,13 @@ fn value(flag: &Flag) -> Option<Draft> {
         _ if is_switch(name) => (parse_bool(text).is_some(), "`true` or `false`"),
         _ => return None,
     };
-    let is_reprinted = flag.node.as_int().is_some() && text.contains('e');
-    let help = if is_reprinted {
+    let has_exponent = flag.node.as_int().is_some() && text.contains('e');
+    let help = if has_exponent {
         "quote it; Helm prints a large number with an exponent"
     } else {
         "correct the value"
     };
-    (!is_good).then(|| {
+    (!is_valid).then(|| {
         Draft::at(
             &flag.node,
             format!("`--{name}` must be {wanted}, and gets `{text}`"),
@@ -220,4 +226,4 @@ fn value(flag: &Flag) -> Option<Draft> {
     })
 }
 
-const WHOLE: &str = "a whole number";
+const WHOLE_NUMBER: &str = "a whole number";

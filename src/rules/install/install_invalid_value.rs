@@ -1,3 +1,5 @@
+//! Checks the values and the release name with which a VPA chart is installed.
+
 use crate::model::{Install, Role, VpaChart};
 use crate::rules::prelude::*;
 
@@ -5,9 +7,11 @@ pub static RULE: Rule = Rule {
     id: "install-invalid-value",
     severity: Warning,
     summary: "A chart value is the other chart's, or out of range",
-    why: "The Fairwinds chart takes `replicaCount` and a map of `extraArgs`; the upstream chart takes \
-          `replicas` and a list. Neither has a values schema, so the wrong form passes unnoticed. The \
-          webhook's timeout and failure policy, and the release's name, fail only at install time.",
+    why: "The two VPA charts take different values. The Fairwinds chart takes `replicaCount` and a \
+          map of `extraArgs`, and the upstream chart takes `replicas` and a list. Neither has a \
+          values schema, so the wrong form goes unnoticed. The rule also checks the webhook's \
+          timeout and failure policy and the release's name, where a mistake would otherwise show \
+          only at install time.",
     example: &[
         RELEASE,
         "
@@ -23,7 +27,8 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
     let Some(release) = &install.release else {
         return;
     };
-    let (chart, title) = (release.chart, release.chart.title());
+    let chart = release.chart;
+    let title = chart.title();
     let written = |role, path| release.value(role, path).filter(|node| !node.unknown);
     for role in Role::ALL {
         if let Some(node) = written(role, chart.other().replicas_key()) {
@@ -36,9 +41,9 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
             VpaChart::Fairwinds => (Node::is_map, "a map of `name: value`"),
             _ => (Node::is_list, "a list of `--name=value`"),
         };
-        if let Some(node) = written(role, "extraArgs")
-            .filter(|it| !(has_form(it) || (it.is_collection() && it.children().is_empty())))
-        {
+        if let Some(node) = written(role, "extraArgs").filter(|arguments| {
+            !(has_form(arguments) || (arguments.is_collection() && arguments.children().is_empty()))
+        }) {
             out.push(
                 Draft::at(
                     node,
@@ -50,14 +55,14 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
     }
     let is_in_range = |node: &Node| {
         node.scalar_text()
-            .and_then(|it| it.parse().ok())
+            .and_then(|text| text.parse().ok())
             .is_some_and(|seconds: i64| (1..=30).contains(&seconds))
     };
     if let Some(node) = written(
         Role::Admission,
         "mutatingWebhookConfiguration.timeoutSeconds",
     )
-    .filter(|it| !is_in_range(it))
+    .filter(|timeout| !is_in_range(timeout))
     {
         out.push(
             Draft::at(node, "the API server refuses a webhook with this timeout")
@@ -68,7 +73,7 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
         Role::Admission,
         "mutatingWebhookConfiguration.failurePolicy",
     )
-    .filter(|it| !matches!(it.as_str(), Some("Ignore" | "Fail")))
+    .filter(|policy| !matches!(policy.as_str(), Some("Ignore" | "Fail")))
     {
         out.push(
             Draft::at(
@@ -78,8 +83,8 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
             .help("use `Ignore` or `Fail`"),
         );
     }
-    if let Some(node) = release.name.as_ref().filter(|it| {
-        it.as_str()
+    if let Some(node) = release.name.as_ref().filter(|node| {
+        node.as_str()
             .is_some_and(|name| name.len() > LONGEST_RELEASE_NAME)
     }) {
         out.push(

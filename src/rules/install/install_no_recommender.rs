@@ -1,3 +1,5 @@
+//! Reports a VPA install whose recommender is switched off.
+
 use crate::model::{Install, Role};
 use crate::rules::prelude::*;
 
@@ -5,8 +7,9 @@ pub static RULE: Rule = Rule {
     id: "install-no-recommender",
     severity: Warning,
     summary: "The install has its recommender off",
-    why: "The recommender computes what the other two components apply. Without one, no VPA does anything. \
-          It is quiet when another install in the input runs one.",
+    why: "The recommender computes the requests that the updater and the admission controller \
+          apply. Without a recommender, no VPA does anything. Nothing is reported if another \
+          install in the input runs one.",
     example: &[
         RELEASE,
         "

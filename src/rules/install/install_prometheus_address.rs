@@ -1,3 +1,5 @@
+//! Reports a recommender that reads its history from Prometheus and is given no address for it.
+
 use crate::model::{Install, Role};
 use crate::rules::prelude::*;
 
@@ -5,8 +7,9 @@ pub static RULE: Rule = Rule {
     id: "install-prometheus-address",
     severity: Warning,
     summary: "The recommender reads history from Prometheus, at no stated address",
-    why: "It then asks `prometheus.monitoring.svc`, which is rarely right, and starts with no history after \
-          each restart.",
+    why: "Without `prometheus-address`, the recommender asks `prometheus.monitoring.svc`. That \
+          address is rarely right, and the recommender then starts with no history after each \
+          restart.",
     example: &[
         RELEASE,
         "
@@ -20,10 +23,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
-    if let Some(recommender) = install.running().find(|it| it.role == Role::Recommender)
+    if let Some(recommender) = install
+        .running()
+        .find(|component| component.role == Role::Recommender)
         && let Some(storage) = recommender
             .flag("storage")
-            .filter(|it| it.value.as_deref() == Some("prometheus"))
+            .filter(|flag| flag.value.as_deref() == Some("prometheus"))
         && recommender.setting("prometheus-address", "") == Some("")
     {
         let draft = Draft::at(

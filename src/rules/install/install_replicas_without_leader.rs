@@ -1,3 +1,5 @@
+//! Reports a recommender or an updater that runs several replicas without leader election.
+
 use crate::go::parse_bool;
 use crate::model::{Install, Role, VpaChart};
 use crate::rules::prelude::*;
@@ -6,8 +8,9 @@ pub static RULE: Rule = Rule {
     id: "install-replicas-without-leader",
     severity: Warning,
     summary: "Several recommenders or updaters run with no leader election",
-    why: "Each replica then acts on its own: recommenders overwrite each other, and updaters evict more \
-          than the tolerance allows. The admission controller may have any number.",
+    why: "Without leader election, each replica acts on its own. Recommenders overwrite each \
+          other's results, and updaters together evict more pods than the eviction tolerance \
+          allows. The admission controller may have any number of replicas.",
     example: &[
         RELEASE,
         "
@@ -18,14 +21,13 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
-    for component in install
-        .running()
-        .filter(|it| it.role != Role::Admission && it.elects_by_values == Some(false))
-    {
+    for component in install.running().filter(|component| {
+        component.role != Role::Admission && component.elects_by_values == Some(false)
+    }) {
         let switch = install
             .release
             .as_ref()
-            .and_then(|it| it.value(component.role, "leaderElection.enabled"));
+            .and_then(|release| release.value(component.role, "leaderElection.enabled"));
         if let Some(count) = component.replica_count.filter(|&count| count > 1)
             && component
                 .setting("leader-elect", "false")
@@ -33,7 +35,7 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
                 == Some(false)
             && let Some(node) = component.replicas.as_ref().or(switch)
         {
-            let help = match install.release.as_ref().map(|it| it.chart) {
+            let help = match install.release.as_ref().map(|release| release.chart) {
                 Some(VpaChart::Fairwinds) => {
                     "run one replica; `leader-elect` under `extraArgs` also needs rights on leases, which \
                      this chart does not grant"

@@ -1,3 +1,5 @@
+//! Reports a VPA install that runs the updater with the admission controller switched off.
+
 use crate::model::{Install, Role};
 use crate::rules::prelude::*;
 
@@ -5,8 +7,9 @@ pub static RULE: Rule = Rule {
     id: "install-updater-without-admission",
     severity: Warning,
     summary: "The install runs the updater without the admission controller",
-    why: "Only the admission controller gives a new pod its requests. The updater waits for it, or, told \
-          not to, evicts pods that come back unchanged.",
+    why: "Only the admission controller gives a new pod its recommended requests. Without it, the \
+          updater waits and does nothing. If the updater is told not to wait, it evicts pods that \
+          then come back unchanged.",
     example: &[
         RELEASE,
         "

@@ -1,3 +1,5 @@
+//! Reports two different autoscalers of one unit that have the same kind, namespace and name.
+
 use rustc_hash::FxHashMap;
 
 use crate::deploy::UnitKind;
@@ -7,9 +9,10 @@ pub static RULE: Rule = Rule {
     id: "duplicate-object",
     severity: Error,
     summary: "One unit holds two different autoscalers with the same kind, namespace and name",
-    why: "A cluster holds one object of a name. Helm and kustomize refuse the pair or keep only one, so a \
-          workload is left without its autoscaler. Loose files are quiet, since they may be alternatives, and \
-          so is a stream, where the second object is an update.",
+    why: "A cluster can hold only one object of a given kind, namespace and name. Helm and \
+          kustomize either refuse the pair or keep only one, so a workload is left without its \
+          autoscaler. Loose files are not reported, because they may be alternatives. Neither is a \
+          stream, where the second object is an update of the first.",
     example: &[
         CHART,
         " # file: web/templates/hpa.yaml",
@@ -34,19 +37,19 @@ fn check(view: &UnitView, out: &mut Drafts) {
     ) {
         return;
     }
-    let is_known = |it: &&Object| {
-        it.kind.is_autoscaler()
-            && !it.uncertain
-            && !it.name().is_empty()
-            && !it.name_node().unknown
-            && !view.scope.skips(it)
+    let is_known = |object: &&Object| {
+        object.kind.is_autoscaler()
+            && !object.uncertain
+            && !object.name().is_empty()
+            && !object.name_node().unknown
+            && !view.scope.skips(object)
     };
     let mut first_by_id = FxHashMap::default();
     for object in view.unit.objects().iter().filter(is_known) {
         let first = *first_by_id
             .entry((object.kind, object.namespace(), object.name()))
             .or_insert(object);
-        let spec = |it: &Object| it.node.get("spec").map(Node::to_json);
+        let spec = |object: &Object| object.node.get("spec").map(Node::to_json);
         if !std::ptr::eq(first, object) && spec(first) != spec(object) {
             let message = format!(
                 "there is another {} {}, and only one of them can exist",

@@ -1,11 +1,14 @@
+//! Reports two active VPAs that have the same target.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "duplicate-target",
     severity: Warning,
     summary: "Two active VPAs have the same target",
-    why: "A pod obeys only the oldest VPA, which the files cannot tell. A cpu VPA and a memory VPA do not \
-          combine. An Off VPA beside an active one is fine, unless it has a startup boost.",
+    why: "A pod obeys only the oldest VPA, and the files do not show which one that is. A VPA for \
+          cpu and a VPA for memory are not combined. A VPA that is Off may stand beside an active \
+          one, unless it has a startup boost.",
     example: &[
         VPA,
         NEXT,
@@ -20,27 +23,27 @@ pub static RULE: Rule = Rule {
     checks: &[Check::VpaWithNeighbours(check)],
 };
 
-/// Two placeholders may give one name, and then there is one VPA.
+/// Tells whether the VPA's name is unknown. Two placeholders may stand for the same name, and then
+/// there is only one VPA.
 fn has_unknown_name(vpa: &Vpa) -> bool {
     vpa.object.name_node().unknown
 }
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    let is_active = |it: &Vpa| {
-        !it.object.uncertain
-            && !has_unknown_name(it)
-            && (it.mode.applies() || it.boosts().next().is_some())
+    let is_active = |candidate: &Vpa| {
+        !candidate.object.uncertain
+            && !has_unknown_name(candidate)
+            && (candidate.mode.applies() || candidate.boosts().next().is_some())
     };
     let Some(target) = neighbours.target.filter(|_| is_active(vpa)) else {
         return;
     };
-    let earlier = neighbours
-        .partners
-        .iter()
-        .filter(|it| it.object.kind == Kind::Vpa && it.is_before(&neighbours.placed));
+    let earlier = neighbours.partners.iter().filter(|partner| {
+        partner.object.kind == Kind::Vpa && partner.is_before(&neighbours.placed)
+    });
     for other in earlier
-        .map(|it| Vpa::new(it.object))
-        .filter(|it| is_active(it) && it.object.name() != vpa.object.name())
+        .map(|partner| Vpa::new(partner.object))
+        .filter(|other| is_active(other) && other.object.name() != vpa.object.name())
     {
         let message = format!(
             "this VPA and VPA \"{}\" both control {}, and only the older one counts",

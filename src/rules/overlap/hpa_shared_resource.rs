@@ -1,12 +1,18 @@
+//! Reports a VPA and a horizontal scaler that share a resource without forming a feedback loop.
+
 use crate::rules::prelude::*;
-use crate::rules::shared::conflict::{active_scalers, names, resources, shared_metrics};
+use crate::rules::shared::conflict::{
+    active_scalers, resource_names, shared_metrics, shared_resources,
+};
 
 pub static RULE: Rule = Rule {
     id: "hpa-shared-resource",
     severity: Info,
     summary: "A VPA and a horizontal scaler share a resource, without a feedback loop",
-    why: "An `AverageValue` target never reads requests, so the two do not undo each other, though both \
-          still answer the same load. A startup boost lowers cpu utilization while it lasts.",
+    why: "An `AverageValue` target does not depend on requests, so the VPA and the scaler do not \
+          undo each other's work. Both still react to the same load. The rule also reports a \
+          startup boost, which lowers the cpu utilization that the scaler sees while the boost \
+          lasts.",
     example: &[
         VPA,
         NEXT,
@@ -24,20 +30,20 @@ pub static RULE: Rule = Rule {
 fn check<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>, out: &mut Drafts) {
     for scaler in active_scalers(neighbours) {
         let shared = shared_metrics(vpa, &scaler, neighbours);
-        if shared.iter().any(|it| it.metric.is_utilization) {
+        if shared.iter().any(|shared| shared.metric.is_utilization) {
             continue;
         }
-        let on_cpu = || {
+        let cpu_utilization_metric = || {
             scaler
                 .metrics(neighbours.subject.cluster.keda)
                 .into_iter()
-                .find(|it| it.is_utilization && it.resource == Resource::Cpu)
+                .find(|metric| metric.is_utilization && metric.resource == Resource::Cpu)
         };
         let draft = if let Some(first) = shared.first() {
             let message = format!(
                 "this VPA and {} both react to {} of {}",
                 scaler.describe(),
-                names(&resources(&shared)),
+                resource_names(&shared_resources(&shared)),
                 neighbours.target_title()
             );
             let draft = Draft::at(vpa.anchor(), message).also(
@@ -48,7 +54,7 @@ fn check<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>, out: &mut Drafts) {
         } else if let Some((boost, metric)) = vpa
             .boosts()
             .next()
-            .and_then(|boost| Some((boost, on_cpu()?)))
+            .and_then(|boost| Some((boost, cpu_utilization_metric()?)))
         {
             let draft = Draft::at(
                 boost,

@@ -1,12 +1,15 @@
+//! Reports a VPA and a ScaledObject that react to the same resource of one workload.
+
 use crate::rules::prelude::*;
-use crate::rules::shared::conflict::{active_scalers, feedback};
+use crate::rules::shared::conflict::{active_scalers, feedback_loop};
 
 pub static RULE: Rule = Rule {
     id: "keda-conflict",
     severity: Warning,
     summary: "A VPA and a ScaledObject react to the same resource of one workload",
-    why: "KEDA turns a `cpu` or `memory` trigger into an HPA metric, which then fights the VPA as in \
-          `hpa-conflict`. Other triggers do not read requests. It is info while the ScaledObject is paused.",
+    why: "KEDA turns a `cpu` or `memory` trigger into an HPA metric, which then conflicts with the \
+          VPA as described under `hpa-conflict`. Other triggers do not read requests. While the \
+          ScaledObject is paused, the finding is info.",
     example: &[
         VPA,
         r#"
@@ -24,14 +27,15 @@ pub static RULE: Rule = Rule {
 };
 
 fn check<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>, out: &mut Drafts) {
-    for scaler in active_scalers(neighbours).filter(|it| it.is_keda()) {
-        out.extend(feedback(vpa, &scaler, neighbours).map(|draft| {
-            match scaler.pause() {
-                Some(pause) => draft
-                    .also(pause, "harmless while this pauses it")
-                    .severity(Info),
-                None => draft,
-            }
-        }));
+    for scaler in active_scalers(neighbours).filter(|scaler| scaler.is_keda()) {
+        let Some(mut draft) = feedback_loop(vpa, &scaler, neighbours) else {
+            continue;
+        };
+        if let Some(pause) = scaler.pause() {
+            draft = draft
+                .also(pause, "harmless while this pauses it")
+                .severity(Info);
+        }
+        out.push(draft);
     }
 }

@@ -1,3 +1,5 @@
+//! Reports two horizontal scalers, HPAs or ScaledObjects, that have the same target.
+
 use crate::model::{Scaler, Target};
 use crate::rules::prelude::*;
 
@@ -5,9 +7,10 @@ pub static RULE: Rule = Rule {
     id: "multiple-horizontal-scalers",
     severity: Error,
     summary: "Two horizontal scalers have the same target",
-    why: "Both own the replica count, and Kubernetes stops both HPAs when it notices. KEDA's webhook \
-          refuses a ScaledObject whose target already has one. Two plain HPAs are a warning. KEDA's \
-          annotations for handing an HPA over are honoured.",
+    why: "Both scalers set the replica count, and Kubernetes stops both HPAs when it notices. \
+          KEDA's webhook refuses a ScaledObject whose target already has a scaler. Two plain HPAs \
+          are a warning. An HPA that is handed over to a ScaledObject with KEDA's annotations, \
+          such as `scaledobject.keda.sh/transfer-hpa-ownership`, is not reported.",
     example: &[
         SCALED_OBJECT,
         r#"
@@ -32,15 +35,19 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
     let Some((own, target)) = Scaler::of(placed.object).zip(neighbours.target) else {
         return;
     };
-    for partner in neighbours.partners.iter().filter(|it| !it.object.uncertain) {
+    for partner in neighbours
+        .partners
+        .iter()
+        .filter(|partner| !partner.object.uncertain)
+    {
         let Some((other, theirs)) = Scaler::of(partner.object).zip(Target::of(partner.object))
         else {
             continue;
         };
-        let is_earlier_twin =
+        let is_earlier_scaler =
             partner.is_before(&placed) && other.object.name() != own.object.name();
         let (is_reported, is_there_first) = match (own.is_keda(), other.is_keda()) {
-            (true, true) => (is_earlier_twin, true),
+            (true, true) => (is_earlier_scaler, true),
             // kustomize sorts HPAs before ScaledObjects.
             (true, false) => (
                 !is_handed_over(&other, &own),
@@ -48,10 +55,10 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
                     && (partner.is_before(&placed) || placed.unit.is_root()),
             ),
             (false, false) => (
-                is_earlier_twin
-                    && !neighbours
-                        .scalers()
-                        .any(|it| own.is_generated_by(&it) || other.is_generated_by(&it)),
+                is_earlier_scaler
+                    && !neighbours.scalers().any(|scaler| {
+                        own.is_generated_by(&scaler) || other.is_generated_by(&scaler)
+                    }),
                 false,
             ),
             (false, true) => continue,
@@ -83,20 +90,22 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
     }
 }
 
+/// Tells whether KEDA lets the ScaledObject exist beside the HPA, because it owns the HPA or an
+/// annotation allows it.
 fn is_handed_over(hpa: &Scaler, scaled_object: &Scaler) -> bool {
-    let says = |scaler: &Scaler, key, value| {
+    let may_be_annotated = |scaler: &Scaler, key, value| {
         scaler
             .object
             .annotation(key)
-            .is_some_and(|it| it.unknown || it.as_str() == Some(value))
+            .is_some_and(|annotation| annotation.unknown || annotation.as_str() == Some(value))
     };
     let is_named = scaled_object
         .configured_hpa_name()
-        .is_some_and(|it| it.unknown || it.text() == Some(hpa.object.name()));
+        .is_some_and(|name| name.unknown || name.text() == Some(hpa.object.name()));
     hpa.is_owned_by(scaled_object)
-        || says(hpa, "validations.keda.sh/hpa-ownership", "false")
+        || may_be_annotated(hpa, "validations.keda.sh/hpa-ownership", "false")
         || (is_named
-            && says(
+            && may_be_annotated(
                 scaled_object,
                 "scaledobject.keda.sh/transfer-hpa-ownership",
                 "true",

@@ -1,3 +1,5 @@
+//! Reports an `apiVersion` under which the cluster does not serve the object's kind.
+
 use crate::model::ApiLifetime;
 use crate::rules::prelude::*;
 use crate::schema::{Lookup, Slip, current_version, removed_in, slip_of};
@@ -6,10 +8,12 @@ pub static RULE: Rule = Rule {
     id: "api-version-removed",
     severity: Error,
     summary: "The cluster does not serve the kind under this `apiVersion`",
-    why: "VPA 1.3 stopped serving v1beta2, Kubernetes 1.25 and 1.26 the two HPA betas, and Karpenter 1.1 \
-          its v1beta1. It is a warning where the configured release is old enough to serve the version. The \
-          same name under another vendor's group is another kind. When every kind is validated, the rule \
-          also covers Kubernetes' other kinds, and is quiet on those if `--kubernetes-version` still served them.",
+    why: "VPA 1.3 stopped serving v1beta2, Kubernetes 1.25 and 1.26 stopped serving the two HPA \
+          betas, and Karpenter 1.1 stopped serving its v1beta1. If the configured release is old \
+          enough to serve the version, this is a warning. A kind of the same name in another \
+          vendor's API group counts as a different kind. When every kind is validated, the rule \
+          also covers the other kinds of Kubernetes, but does not report those if the release in \
+          `--kubernetes-version` still serves them.",
     example: &[r#"
 -apiVersion: autoscaling.k8s.io/v1beta2
 +apiVersion: autoscaling.k8s.io/v1
@@ -20,9 +24,9 @@ pub static RULE: Rule = Rule {
    updatePolicy: {updateMode: "Off"}"#],
     checks: &[
         Check::Identity(check),
-        Check::Identity(built_in),
-        Check::Lookup(not_served),
-        Check::Lookup(never_served),
+        Check::Identity(check_built_in_kind),
+        Check::Lookup(check_versions_of_crd),
+        Check::Lookup(check_never_served),
     ],
 };
 
@@ -31,7 +35,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
     let Some(node) = object.node.get("apiVersion") else {
         return;
     };
-    let Some(written) = node.as_str().filter(|it| !it.is_empty()) else {
+    let Some(written) = node.as_str().filter(|text| !text.is_empty()) else {
         return;
     };
     let current = match object.kind {
@@ -86,9 +90,15 @@ fn check(subject: &Subject, out: &mut Drafts) {
     );
 }
 
-fn built_in(subject: &Subject, out: &mut Drafts) {
+/// Reports a version of a built-in kind that Kubernetes has removed.
+fn check_built_in_kind(subject: &Subject, out: &mut Drafts) {
     let object = subject.object;
-    let is_gone = |release: &Version| subject.cluster.kubernetes.is_none_or(|it| it >= *release);
+    let is_gone = |release: &Version| {
+        subject
+            .cluster
+            .kubernetes
+            .is_none_or(|running| running >= *release)
+    };
     let Some(release) = removed_in(object)
         .filter(is_gone)
         .filter(|_| subject.is_validated())
@@ -98,7 +108,8 @@ fn built_in(subject: &Subject, out: &mut Drafts) {
     let Some(node) = object.node.get("apiVersion") else {
         return;
     };
-    let (written, kind) = (object.api_version(), object.kind_name());
+    let written = object.api_version();
+    let kind = object.kind_name();
     let help = match current_version(kind, written) {
         Some(current) => format!("use `{current}`, whose fields may differ"),
         None => "remove it, and label the namespace for Pod Security Admission instead".into(),
@@ -110,7 +121,8 @@ fn built_in(subject: &Subject, out: &mut Drafts) {
     out.push(draft.help(help).refused_by(ApiServer).keeps_value());
 }
 
-fn never_served(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
+/// Reports a built-in kind under a version in which it is not known ever to have been served.
+fn check_never_served(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let object = subject.object;
     if !matches!(lookup, Lookup::Missing)
         || subject.outruns_bundle()
@@ -130,7 +142,8 @@ fn never_served(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     Some(draft.refused_by(ApiServer).keeps_value())
 }
 
-fn not_served(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
+/// Reports a version that the kind's CRD does not serve.
+fn check_versions_of_crd(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let Lookup::NotServed(served) = lookup else {
         return None;
     };

@@ -1,3 +1,5 @@
+//! Reports a CEL rule of a CRD that an object fails, or that could not be evaluated.
+
 use crate::rules::prelude::*;
 use crate::schema::{Fault, Problem};
 
@@ -5,9 +7,9 @@ pub static RULE: Rule = Rule {
     id: "cel",
     severity: Error,
     summary: "A rule in the CRD's `x-kubernetes-validations` fails",
-    why: "The API server runs these CEL rules on each object. A rule that cannot be evaluated here is \
-          reported as skipped, at info, and never as passed or failed. Rules that compare with `oldSelf` \
-          judge only updates and are left out.",
+    why: "The API server runs these CEL rules on each object. If vpalint cannot evaluate a rule, \
+          it reports the rule as skipped, at info, and never as passed or failed. Rules that \
+          compare with `oldSelf` apply only to updates, so they are left out.",
     example: &[
         CRD,
         "

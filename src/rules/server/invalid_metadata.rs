@@ -1,3 +1,6 @@
+//! Reports `metadata` that the API server refuses: names, namespaces, labels, annotations,
+//! finalizers and owner references.
+
 use crate::model::BuiltIn;
 use crate::model::names::*;
 use crate::rules::prelude::*;
@@ -32,7 +35,8 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
     let mut validator = Validator::new(subject, ApiServer, out);
     let Some(metadata) = object.node.get("metadata") else {
-        // The configs of kind, Skaffold and Talos borrow `apiVersion` and `kind`, and have no metadata.
+        // The config files of kind, Skaffold and Talos also have `apiVersion` and `kind`, but they
+        // need no metadata.
         let is_for_cluster = subject.is_in_stream()
             || subject.has_crd
             || object.kind.is_validated()
@@ -42,7 +46,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
             && !object
                 .node
                 .entries()
-                .any(|it| crate::suggest::is_typo(&it.key, "metadata"))
+                .any(|entry| crate::suggest::is_typo(&entry.key, "metadata"))
         {
             validator.lacking(
                 &object.node,
@@ -56,37 +60,43 @@ fn check(subject: &Subject, out: &mut Drafts) {
     if !metadata.is_map() {
         return;
     }
-    name(subject, metadata, &mut validator);
+    check_name(subject, metadata, &mut validator);
     if !subject.is_validated() {
         return;
     }
-    let is_namespace = |it: &str| it.is_empty() || is_dns_label(it);
+    let is_namespace = |namespace: &str| namespace.is_empty() || is_dns_label(namespace);
     let namespace = metadata.get("namespace").filter(|_| {
         object.kind.is_autoscaler()
             || !(object.is_cluster_scoped() || object.kind_name().starts_with("Cluster"))
     });
     validator.shaped(namespace, "a namespace name", is_namespace, LABEL_SYNTAX);
+    check_labels_and_annotations(metadata, &mut validator);
+    check_finalizers(metadata, &mut validator);
+    check_owners(metadata, &mut validator);
+}
+
+fn check_labels_and_annotations(metadata: &Node, validator: &mut Validator) {
     for label in metadata.entries_at("labels") {
-        entry(label, "label", &label.key, &mut validator);
+        check_label_or_annotation(label, "label", &label.key, validator);
         validator.shaped(Some(label), "a label value", is_label_value, VALUE_SYNTAX);
     }
     for annotation in metadata.entries_at("annotations") {
-        entry(
+        check_label_or_annotation(
             annotation,
             "annotation",
             &annotation.key.to_lowercase(),
-            &mut validator,
+            validator,
         );
     }
     let size = |annotations: &Node| {
         annotations
             .entries()
-            .map(|it| it.key.len() + it.text().map_or(0, str::len))
+            .map(|annotation| annotation.key.len() + annotation.text().map_or(0, str::len))
             .sum::<usize>()
     };
     if let Some(annotations) = metadata
         .get("annotations")
-        .filter(|it| size(it) > MOST_ANNOTATION_BYTES)
+        .filter(|annotations| size(annotations) > MOST_ANNOTATION_BYTES)
     {
         validator.refuse(
             annotations,
@@ -94,6 +104,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
             "shorten them",
         );
     }
+}
+
+fn check_finalizers(metadata: &Node, validator: &mut Validator) {
     for finalizer in metadata.items_at("finalizers") {
         validator.shaped(
             Some(finalizer),
@@ -106,7 +119,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
         metadata
             .items_at("finalizers")
             .iter()
-            .find(|it| it.as_str() == Some(name))
+            .find(|finalizer| finalizer.as_str() == Some(name))
     };
     if let Some(second) = finalizer("orphan").and(finalizer("foregroundDeletion")) {
         validator.refuse(
@@ -115,22 +128,27 @@ fn check(subject: &Subject, out: &mut Drafts) {
             "keep one of the two finalizers",
         );
     }
+}
+
+fn check_owners(metadata: &Node, validator: &mut Validator) {
     let owners = metadata.items_at("ownerReferences");
     for owner in owners
         .iter()
         .filter(|owner| owner.is_map() || owner.is_null())
     {
-        let has_version =
-            |it: &str| it.is_empty() || (it.matches('/').count() < 2 && !it.ends_with('/'));
+        let has_version = |api_version: &str| {
+            api_version.is_empty()
+                || (api_version.matches('/').count() < 2 && !api_version.ends_with('/'))
+        };
         validator.shaped(
             owner.get("apiVersion"),
             "a group and a version",
             has_version,
             "write `group/version`",
         );
-        ["apiVersion", "kind", "name", "uid"]
-            .iter()
-            .for_each(|key| _ = validator.required(owner, key));
+        for key in ["apiVersion", "kind", "name", "uid"] {
+            validator.required(owner, key);
+        }
     }
     if let Some(second) = owners
         .iter()
@@ -145,18 +163,19 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-fn name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
+fn check_name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
     let object = subject.object;
     if metadata.is_blank_at("name") {
         let is_misspelt = metadata
             .entries()
-            .any(|it| it.key != "name" && crate::suggest::is_typo(&it.key, "name"));
-        // `kubectl create` takes a generated name. That is usual for what runs once, and for nothing that lasts.
+            .any(|entry| entry.key != "name" && crate::suggest::is_typo(&entry.key, "name"));
+        // `kubectl create` accepts `generateName` in place of a name. That is usual for an object
+        // that runs once, such as a Job, but not for a long-lived one.
         let built_in = BuiltIn::of(object.api_version(), object.kind_name())
             .filter(|_| subject.is_validated());
-        let lasts = object.kind.is_validated()
-            || built_in.is_some_and(|it| !matches!(it, BuiltIn::Job | BuiltIn::Pod));
-        if (metadata.is_blank_at("generateName") || lasts)
+        let is_long_lived = object.kind.is_validated()
+            || built_in.is_some_and(|kind| !matches!(kind, BuiltIn::Job | BuiltIn::Pod));
+        if (metadata.is_blank_at("generateName") || is_long_lived)
             && !(is_misspelt && subject.is_validated())
         {
             validator.lacking(
@@ -172,10 +191,10 @@ fn name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
         validator.shaped(
             metadata.get("name"),
             "an object name",
-            |it| it.is_empty() || is_name(it),
+            |name| name.is_empty() || is_name(name),
             help,
         );
-        let is_prefix = |it: &str| it.is_empty() || is_name_prefix(it, is_name);
+        let is_prefix = |prefix: &str| prefix.is_empty() || is_name_prefix(prefix, is_name);
         validator.shaped(
             metadata.get("generateName"),
             "the start of an object name",
@@ -185,6 +204,7 @@ fn name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
     }
 }
 
+/// Gives the test that the object's name must pass, and the help for a name that fails it.
 fn name_syntax(subject: &Subject) -> (fn(&str) -> bool, &'static str) {
     let object = subject.object;
     let loosest = (is_path_segment as fn(&str) -> bool, "leave out `/` and `%`");
@@ -212,7 +232,8 @@ fn name_syntax(subject: &Subject) -> (fn(&str) -> bool, &'static str) {
     }
 }
 
-fn entry(node: &Node, what: &str, key: &str, validator: &mut Validator) {
+/// Checks that the key is a qualified name and that the value is a string.
+fn check_label_or_annotation(node: &Node, what: &str, key: &str, validator: &mut Validator) {
     if !is_qualified_name(key) && !is_placeholder(&node.key) {
         let help = format!("{VALUE_SYNTAX}, after an optional DNS name and `/`");
         validator.push(

@@ -1,3 +1,5 @@
+//! Reports a quantity such as `0.5` that a custom resource accepts only in quotes.
+
 use crate::rules::prelude::*;
 use crate::schema::{Fault, Problem};
 use crate::yaml::Style;
@@ -6,7 +8,8 @@ pub static RULE: Rule = Rule {
     id: "quantity-unquoted-float",
     severity: Error,
     summary: "A fractional quantity has no quotes",
-    why: "A Pod takes `cpu: 0.5`, but a custom resource takes a quantity only as an integer or a string.",
+    why: "A Pod accepts `cpu: 0.5`, but a custom resource accepts a quantity only as an integer or \
+          a string. Write `\"0.5\"` or `500m`.",
     example: &[
         VPA,
         r#"
@@ -20,9 +23,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
-    let (Problem::FractionalQuantity, node) = (&fault.problem, &fault.node) else {
+    let Problem::FractionalQuantity = &fault.problem else {
         return None;
     };
+    let node = &fault.node;
     let written = Some(subject.store.text(node.span))
         .filter(|text| node.style == Style::Plain && Quantity::parse(text).is_some());
     let quoted = format!("\"{}\"", written.map_or(node.scalar_text()?, Into::into));

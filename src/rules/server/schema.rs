@@ -1,4 +1,8 @@
+//! Reports the schema faults that no more specific rule reports, and documents that kubectl cannot
+//! recognise as objects.
+
 use crate::deploy::UnitKind;
+use crate::model::KnownKind;
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 use crate::schema::{Fault, Problem, keda_limit_since};
@@ -7,9 +11,9 @@ pub static RULE: Rule = Rule {
     id: "schema",
     severity: Error,
     summary: "A value has the wrong type or form, or a required field is missing",
-    why: "The API server validates each object against the schema of its kind. This rule also covers an \
-          object that kubectl cannot place: one with a missing or misspelt `kind` or `apiVersion`, a list inside a list, and \
-          piped input that holds no object at all.",
+    why: "The API server validates each object against the schema of its kind. This rule also \
+          covers input that kubectl cannot send at all: an object whose `kind` or `apiVersion` is \
+          missing or misspelt, a list inside a list, and piped input that holds no object.",
     example: &[
         VPA,
         "
@@ -18,14 +22,14 @@ pub static RULE: Rule = Rule {
 +    updateMode: Recreate",
     ],
     checks: &[
-        Check::Unit(empty_stream),
-        Check::Identity(identity),
-        Check::Schema(Claim::Fallback, fault),
-        Check::Admission(&[Kind::Vpa], boost_type),
+        Check::Unit(check_empty_stream),
+        Check::Identity(check_identity),
+        Check::Schema(Claim::Fallback, describe_fault),
+        Check::Admission(&[Kind::Vpa], check_boost_type),
     ],
 };
 
-fn empty_stream(UnitView { unit, .. }: &UnitView, out: &mut Drafts) {
+fn check_empty_stream(UnitView { unit, .. }: &UnitView, out: &mut Drafts) {
     if matches!(unit.kind, UnitKind::Stream)
         && unit.objects().is_empty()
         && unit.unrendered().is_empty()
@@ -39,8 +43,10 @@ fn empty_stream(UnitView { unit, .. }: &UnitView, out: &mut Drafts) {
     }
 }
 
-fn identity(subject: &Subject, out: &mut Drafts) {
-    let (object, root) = (subject.object, &subject.object.node);
+/// Checks that the document is an object with a usable `apiVersion` and `kind`.
+fn check_identity(subject: &Subject, out: &mut Drafts) {
+    let object = subject.object;
+    let root = &object.node;
     let mut validator = Validator {
         out,
         refuser: Kubectl,
@@ -61,10 +67,10 @@ fn identity(subject: &Subject, out: &mut Drafts) {
         );
     }
     let meant = object.near_miss().filter(|_| !subject.has_crd);
-    let before = validator.out.len();
+    let findings_before = validator.out.len();
     for (key, value) in [
-        ("apiVersion", meant.map(|it| it.api_version)),
-        ("kind", meant.map(|it| it.name)),
+        ("apiVersion", meant.map(|known| known.api_version)),
+        ("kind", meant.map(|known| known.name)),
     ] {
         let help = || {
             value.map_or(format!("set `{key}`"), |value| {
@@ -73,7 +79,8 @@ fn identity(subject: &Subject, out: &mut Drafts) {
         };
         match (
             root.get(key),
-            root.entries().find(|it| it.key.eq_ignore_ascii_case(key)),
+            root.entries()
+                .find(|entry| entry.key.eq_ignore_ascii_case(key)),
         ) {
             (Some(node), _) if node.text().is_some_and(|text| !text.is_empty()) => {}
             (Some(node), _) => validator.refuse(
@@ -91,9 +98,17 @@ fn identity(subject: &Subject, out: &mut Drafts) {
             }
         }
     }
-    let Some(meant) = meant.filter(|_| validator.out.len() == before) else {
-        return;
-    };
+    if let Some(meant) = meant
+        && validator.out.len() == findings_before
+    {
+        check_spelling(subject, meant, &mut validator);
+    }
+}
+
+/// Reports a `kind` or an `apiVersion` that is a misspelling of the one that `meant` has.
+fn check_spelling(subject: &Subject, meant: &KnownKind, validator: &mut Validator) {
+    let object = subject.object;
+    let root = &object.node;
     if let Some(kind) = root
         .get("kind")
         .filter(|_| object.kind_name() != meant.name)
@@ -129,8 +144,9 @@ fn identity(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
-    let (node, field) = (&fault.node, fault.field());
+fn describe_fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
+    let node = &fault.node;
+    let field = fault.field();
     let written = node.scalar_text().unwrap_or_default();
     let draft = match &fault.problem {
         Problem::Type(wanted) => {
@@ -162,7 +178,9 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
         }
         Problem::Enum(options) => {
             let options: Vec<&str> = options.iter().map(String::as_str).collect();
-            let same = options.iter().find(|it| it.eq_ignore_ascii_case(&written));
+            let same = options
+                .iter()
+                .find(|option| option.eq_ignore_ascii_case(&written));
             let draft = Draft::at(node, format!("`{written}` is not a value of `{field}`"))
                 .help(choice(&written, &options));
             draft.repair(same.and_then(|meant| Repair::respell(subject.store, node, meant)))
@@ -203,7 +221,7 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
                 .discards_value(),
         );
     }
-    // The server drops `status` unread, and a webhook decodes it.
+    // The API server drops `status` without reading it, but a webhook still decodes it.
     let is_in_status =
         matches!(fault.path.first(), Some(crate::yaml::Step::Key(key)) if key == "status");
     let is_decoded_late = matches!(fault.problem, Problem::Undecodable(_))
@@ -217,8 +235,9 @@ fn fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
     }))
 }
 
-/// The CRD says this in CEL, which the bundled schema leaves out.
-fn boost_type(subject: &Subject, out: &mut Drafts) {
+/// Checks that a startup boost has the field that its `type` calls for, and not the other one. The
+/// CRD states this in CEL, which the bundled schema leaves out.
+fn check_boost_type(subject: &Subject, out: &mut Drafts) {
     let mut validator = Validator::new(subject, ApiServer, out);
     for cpu in Vpa::new(subject.object)
         .boosts()

@@ -1,3 +1,5 @@
+//! Reports a key that the kind's schema does not have, and suggests what was meant.
+
 use crate::model::KUBERNETES;
 use crate::rules::prelude::*;
 use crate::schema::{Fault, Hint, Problem, is_native};
@@ -6,9 +8,10 @@ pub static RULE: Rule = Rule {
     id: "unknown-field",
     severity: Error,
     summary: "A key is not in the kind's schema",
-    why: "kubectl asks for strict validation, so the object is refused. Other clients drop the field, and \
-          the setting silently has no effect. A top-level `sops` block is fine. On a built-in kind it is \
-          only a warning when `--kubernetes-version` is newer than the bundled release.",
+    why: "kubectl asks for strict validation, so the API server refuses the object. With other \
+          clients the field is dropped, and the setting silently has no effect. A top-level `sops` \
+          block is not reported. If `--kubernetes-version` is newer than the bundled release, an \
+          unknown field of a built-in kind is only a warning.",
     example: &[
         VPA,
         r#"
@@ -21,7 +24,7 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Schema(Claim::Problem, check)],
 };
 
-/// A longer list of fields is no help.
+/// The most fields that the help lists. A longer list would be no help.
 const MOST_LISTED: usize = 12;
 
 fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
@@ -43,11 +46,11 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
             let spellings = parent
                 .into_iter()
                 .flat_map(Node::entries)
-                .filter(|it| it.key.eq_ignore_ascii_case(meant));
-            let is_free = !fault.implied.is_empty()
+                .filter(|sibling| sibling.key.eq_ignore_ascii_case(meant));
+            let can_rename = !fault.implied.is_empty()
                 && meant.eq_ignore_ascii_case(key)
                 && spellings.count() == 1;
-            let repair = Repair::rename(subject.store, &fault.node, meant).filter(|_| is_free);
+            let repair = Repair::rename(subject.store, &fault.node, meant).filter(|_| can_rename);
             draft
                 .help(format!("did you mean `{meant}`?"))
                 .repair(repair)

@@ -1,3 +1,5 @@
+//! Reports an unquoted mode such as `Off`, which kubectl reads as a boolean.
+
 use crate::rules::prelude::*;
 use crate::yaml::{Style, Value, resolve_plain};
 
@@ -5,9 +7,10 @@ pub static RULE: Rule = Rule {
     id: "yaml-boolean-mode",
     severity: Error,
     summary: "An unquoted mode such as `Off` is a boolean to kubectl",
-    why: "kubectl reads YAML 1.1, where `Off`, `off` and `no` mean false, and the API server wants a \
-          string. kustomize and Flux quote the word on output, so exactly `Off` is only info in a file that \
-          goes through them.",
+    why: "kubectl reads YAML 1.1, in which `Off`, `off` and `no` mean false, but the API server \
+          requires a string. kustomize and Flux put the word in quotes when they print it. In a \
+          file that goes through one of them, the exact spelling `Off` therefore works, and is \
+          only info.",
     example: &[
         VPA,
         r#"
@@ -36,7 +39,8 @@ fn check(subject: &Subject, out: &mut Drafts) {
         let Some(Value::Bool(truth, word)) = value else {
             continue;
         };
-        // JSON has no `Off`. A Helm template starts with two braces.
+        // JSON files are skipped, because JSON has no unquoted `Off`. A file that starts with two
+        // braces is a Helm template rather than JSON.
         let text = subject.store.file(node.span.file).source.text.trim_start();
         if text.starts_with('{') && !text.starts_with("{{") {
             continue;

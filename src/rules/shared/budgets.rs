@@ -1,56 +1,64 @@
-//! The disruption budgets that select a target's pods.
+//! Finds the PodDisruptionBudgets that select a target's pods, and tells whether one of them blocks
+//! every eviction.
 
 use super::replicas::max_replicas;
 use crate::deploy::{Search, UnitObject};
 use crate::model::Selector;
 use crate::rules::prelude::*;
 
-/// The budgets that select the target's pods, each with its selector.
+/// Gives the budgets that select the target's pods, each with its selector.
 pub fn budgets<'a>(neighbours: &Neighbours<'a>) -> Vec<(UnitObject<'a>, Selector<'a>)> {
-    let Some((found, workload)) = neighbours.found.zip(
-        neighbours
-            .workload
-            .filter(|it| it.template.is_some() && !it.is_job()),
-    ) else {
+    let Some((found, workload)) = neighbours.found.zip(neighbours.workload) else {
         return Vec::new();
     };
-    let selecting = |placed: UnitObject<'a>| {
-        let budget = Some(placed.object)
-            .filter(|_| neighbours.lookup.are_together(neighbours.placed, placed))?;
-        let selector = Selector::from_spec(
-            budget
-                .node
-                .at("spec.selector")
-                .filter(|it| it.is_map() && !budget.uncertain)?,
-        )?;
+    if workload.template.is_none() || workload.is_job() {
+        return Vec::new();
+    }
+    let with_matching_selector = |placed: UnitObject<'a>| {
+        let budget = placed.object;
+        if !neighbours.lookup.are_together(neighbours.placed, placed) || budget.uncertain {
+            return None;
+        }
+        let spec = budget
+            .node
+            .at("spec.selector")
+            .filter(|spec| spec.is_map())?;
+        let selector = Selector::from_spec(spec)?;
         // Before policy/v1, an empty selector selected nothing.
-        (selector.matches(workload.pod_labels())
-            && (!selector.is_empty() || budget.version() == "v1"))
-            .then_some((placed, selector))
+        let selects_pods = selector.matches(workload.pod_labels())
+            && (!selector.is_empty() || budget.version() == "v1");
+        selects_pods.then_some((placed, selector))
     };
     let selecting = neighbours
         .lookup
         .budgets_near(found, workload.pod_labels())
-        .filter_map(selecting);
+        .filter_map(with_matching_selector);
     neighbours
         .lookup
         .bounded(neighbours.placed, Search::Constraints, selecting)
         .collect()
 }
 
-/// A budget that allows nothing at the top of the replica range, with the value that says so.
+/// Finds a budget that allows no eviction even at the target's highest replica count. Gives the
+/// budget and the value that blocks evictions.
 pub fn blocking_budget<'a>(neighbours: &Neighbours<'a>) -> Option<(&'a Object, &'a Node)> {
     let max_replicas = max_replicas(neighbours);
-    if max_replicas.as_ref().is_some_and(|it| it.count == 0) {
+    if max_replicas
+        .as_ref()
+        .is_some_and(|maximum| maximum.count == 0)
+    {
         return None;
     }
     budget_blocking_at(
         neighbours,
-        max_replicas.filter(|it| !it.is_assumed).map(|it| it.count),
+        max_replicas
+            .filter(|maximum| !maximum.is_assumed)
+            .map(|maximum| maximum.count),
     )
 }
 
-/// A budget that allows nothing with this many pods, or with any number if that is unknown.
+/// Finds a budget that allows no eviction with `replicas` pods. If `replicas` is `None`, the budget
+/// must block evictions with any number of pods.
 pub fn budget_blocking_at<'a>(
     neighbours: &Neighbours<'a>,
     replicas: Option<i64>,
@@ -71,21 +79,22 @@ pub fn budget_blocking_at<'a>(
                     .then_some((budget, node));
             }
             let node = budget.node.at("spec.minAvailable")?;
-            let needs_all = |count: i64| match percent(node) {
+            let needs_every_pod = |count: i64| match percent(node) {
                 Some(share) => share * i128::from(count) > 100 * (i128::from(count) - 1),
                 None => node.as_int().is_some_and(|needed| needed >= count),
             };
-            let is_alone = || {
+            let selects_only_the_target = || {
                 // The Deployment that lends a Rollout its template runs no pods of its own.
                 let lender = neighbours
                     .workload
-                    .and_then(|it| it.borrowed_from()?.text());
+                    .and_then(|workload| workload.borrowed_from()?.text());
                 neighbours
                     .lookup
                     .selected_by(found, &selector, true)
-                    .all(|it| Some(it.object.name()) == lender)
+                    .all(|selected| Some(selected.object.name()) == lender)
             };
-            (percent(node) == Some(100) || (replicas.is_some_and(needs_all) && is_alone()))
-                .then_some((budget, node))
+            (percent(node) == Some(100)
+                || (replicas.is_some_and(needs_every_pod) && selects_only_the_target()))
+            .then_some((budget, node))
         })
 }

@@ -1,31 +1,37 @@
-//! A VPA and a horizontal scaler that react to the same resource.
+//! Finds the resources that both a VPA and a horizontal scaler react to, and describes the
+//! conflict.
 
+use crate::load::Store;
 use crate::model::{Metric, Scaler};
 use crate::rules::prelude::*;
+use crate::source::Span;
 
-/// A metric on a resource that the VPA sets, with the policies under which it does.
-pub struct Shared<'a> {
+/// A scaler's metric on a resource that the VPA sets, with the container policies under which the
+/// VPA sets it.
+pub struct SharedMetric<'a> {
     pub metric: Metric<'a>,
     policies: Vec<Policy<'a>>,
 }
 
-/// The scalers that are certain and free to act. An HPA that KEDA made counts as its ScaledObject.
+/// Gives the target's scalers that are fully known and have room to scale. An HPA that KEDA
+/// generated is left out, because its ScaledObject stands for it.
 pub fn active_scalers<'a>(neighbours: &Neighbours<'a>) -> impl Iterator<Item = Scaler<'a>> {
     let is_generated = |scaler: &Scaler| {
         neighbours
             .scalers()
             .any(|other| scaler.is_generated_by(&other))
     };
-    neighbours
-        .scalers()
-        .filter(move |it| !it.object.uncertain && !it.is_pinned() && !is_generated(it))
+    neighbours.scalers().filter(move |scaler| {
+        !scaler.object.uncertain && !scaler.is_pinned() && !is_generated(scaler)
+    })
 }
 
+/// Gives the scaler's metrics on resources whose requests the VPA changes.
 pub fn shared_metrics<'a>(
     vpa: &Vpa<'a>,
     scaler: &Scaler<'a>,
     neighbours: &Neighbours<'a>,
-) -> Vec<Shared<'a>> {
+) -> Vec<SharedMetric<'a>> {
     if !vpa.mode.applies() {
         return Vec::new();
     }
@@ -40,11 +46,13 @@ pub fn shared_metrics<'a>(
             (Some(workload), Some(name)) => {
                 let is_init = workload
                     .init_containers()
-                    .any(|it| it.name_node().text() == name.text());
+                    .any(|container| container.name_node().text() == name.text());
                 let is_absent = workload.names_all_containers()
                     && name.as_str().is_some_and(|name| {
                         !neighbours.is_injected(name)
-                            && workload.containers().all(|it| it.name() != Some(name))
+                            && workload
+                                .containers()
+                                .all(|container| container.name() != Some(name))
                     });
                 if is_init || is_absent {
                     Vec::new()
@@ -54,7 +62,7 @@ pub fn shared_metrics<'a>(
             }
         };
         policies.retain(|policy| policy.controls(metric.resource) && !policy.pins(metric.resource));
-        (!policies.is_empty()).then_some(Shared { metric, policies })
+        (!policies.is_empty()).then_some(SharedMetric { metric, policies })
     };
     scaler
         .metrics(neighbours.subject.cluster.keda)
@@ -63,43 +71,46 @@ pub fn shared_metrics<'a>(
         .collect()
 }
 
-pub fn resources(shared: &[Shared]) -> Vec<Resource> {
+/// Gives each resource that one of the metrics measures, once.
+pub fn shared_resources(shared: &[SharedMetric]) -> Vec<Resource> {
     Resource::ALL
         .into_iter()
-        .filter(|it| shared.iter().any(|one| one.metric.resource == *it))
+        .filter(|resource| shared.iter().any(|one| one.metric.resource == *resource))
         .collect()
 }
 
-/// The resources on which the VPA fights any horizontal scaler of its target.
+/// Gives the resources on which the VPA conflicts with any horizontal scaler of its target.
 pub fn colliding_resources<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>) -> Vec<Resource> {
     let shared =
         active_scalers(neighbours).flat_map(|scaler| shared_metrics(vpa, &scaler, neighbours));
-    resources(
-        &shared
-            .filter(|it| it.metric.is_utilization)
-            .collect::<Vec<_>>(),
-    )
+    let utilization: Vec<SharedMetric> = shared
+        .filter(|shared| shared.metric.is_utilization)
+        .collect();
+    shared_resources(&utilization)
 }
 
-/// `cpu and memory`
-pub fn names(resources: &[Resource]) -> String {
+/// Names the resources for a message, such as `cpu and memory`.
+pub fn resource_names(resources: &[Resource]) -> String {
     resources
         .iter()
-        .map(|it| it.name())
+        .map(|resource| resource.name())
         .collect::<Vec<_>>()
         .join(" and ")
 }
 
-/// The finding for a pair that shares a utilization metric.
-pub fn feedback<'a>(
+/// Gives the finding for a VPA and a scaler that share a utilization metric.
+pub fn feedback_loop<'a>(
     vpa: &Vpa<'a>,
     scaler: &Scaler<'a>,
     neighbours: &Neighbours<'a>,
 ) -> Option<Draft> {
     let mut shared = shared_metrics(vpa, scaler, neighbours);
-    shared.retain(|it| it.metric.is_utilization);
-    let resources = Some(resources(&shared)).filter(|it| !it.is_empty())?;
-    let names = names(&resources);
+    shared.retain(|shared| shared.metric.is_utilization);
+    let resources = shared_resources(&shared);
+    if resources.is_empty() {
+        return None;
+    }
+    let names = resource_names(&resources);
     let message = format!(
         "this VPA and {} both react to {names} of {}",
         scaler.describe(),
@@ -109,17 +120,17 @@ pub fn feedback<'a>(
         Some(_) => format!("the VPA rewrites {names} requests"),
         None => format!("with no `updateMode`, the VPA rewrites {names} requests"),
     };
-    let draft = Draft::at(vpa.anchor(), message)
+    let mut draft = Draft::at(vpa.anchor(), message)
         .label(label)
         .paired_with(scaler.object);
-    let draft = shared.iter().fold(draft, |draft, Shared { metric, .. }| {
+    for SharedMetric { metric, .. } in &shared {
         let label = match (metric.is_default, scaler.is_keda()) {
             (true, _) => "with no metric, the HPA divides cpu usage by those requests",
             (_, true) => "KEDA's HPA divides usage by those requests",
             _ => "the HPA divides usage by those requests",
         };
-        draft.also(metric.node, label)
-    });
+        draft = draft.also(metric.node, label);
+    }
     let [taken] = resources[..] else {
         return Some(draft.help(
             "scale horizontally on only one of them and give the VPA the other, or set `updateMode: \"Off\"`",
@@ -127,7 +138,7 @@ pub fn feedback<'a>(
     };
     let mut policies: Vec<Policy> = shared
         .iter()
-        .flat_map(|it| it.policies.iter().copied())
+        .flat_map(|shared| shared.policies.iter().copied())
         .collect();
     policies.sort_by_key(|policy| policy.0.span.start);
     policies.dedup_by_key(|policy| policy.0.address());
@@ -150,57 +161,71 @@ pub fn feedback<'a>(
     )
 }
 
-/// Narrows each policy to the other resource, unless that would leave it none.
+/// Gives a repair that narrows each policy to the resource other than `taken`. Gives `None` if a
+/// policy cannot be edited, or would be left with no resource.
 fn leave_out(taken: Resource, policies: &[Policy], vpa: &Vpa, subject: &Subject) -> Option<Repair> {
     let store = subject.store;
     let setting = format!("controlledResources: [{}]", taken.other());
-    let narrow = |policy: &Policy| match policy.0.get("controlledResources") {
-        _ if policy.is_default() => {
-            let next = vpa.update_policy.or(vpa.object.node.at("spec.targetRef"))?;
-            let indented = format!("      {setting}");
-            let lines = [
-                "resourcePolicy:",
-                "  containerPolicies:",
-                "    - containerName: \"*\"",
-                &indented,
-            ];
-            Repair::insert(store, next, &lines).filter(|_| {
-                vpa.object
-                    .node
-                    .at("spec")
-                    .is_some_and(|it| it.entry("resourcePolicy").is_none())
-            })
-        }
-        None if policy.0.entry("controlledResources").is_some() => None,
-        None => Repair::insert(
-            store,
-            policy.0.children().get(1).or(policy.name_node())?,
-            &[&setting],
-        ),
-        Some(list) => {
-            let [first, second] = list.items() else {
-                return None;
-            };
-            let is_first = first.as_str() == Some(taken.name());
-            let kept = if is_first { second } else { first };
-            let span = crate::source::Span {
-                end: second.span.end,
-                ..first.span
-            };
-            let is_plain = first.span.file == second.span.file
-                && list.span.start <= span.start
-                && span.start < span.end
-                && !store.text(list.span).contains(['#', '&', '*'])
-                && Repair::respell(store, kept, "").is_some();
-            (is_plain && policy.controls(taken.other()))
-                .then(|| Repair::replace(span, store.text(kept.span).into()))
-        }
-    };
-    let edits: Vec<Repair> = policies.iter().map(narrow).collect::<Option<_>>()?;
+    let mut edits = Vec::new();
+    for policy in policies {
+        let repair = if policy.is_default() {
+            add_wildcard_policy(store, vpa, &setting)
+        } else {
+            narrow_policy(store, policy, taken, &setting)
+        };
+        edits.extend(repair?.edits);
+    }
     let title = format!("Leave {taken} out of `controlledResources`");
     Some(Repair {
         title,
         is_safe: false,
-        edits: edits.into_iter().flat_map(|it| it.edits).collect(),
+        edits,
     })
+}
+
+/// Adds a `resourcePolicy` whose `*` policy has `setting`. Gives `None` if the VPA already has a
+/// `resourcePolicy`.
+fn add_wildcard_policy(store: &Store, vpa: &Vpa, setting: &str) -> Option<Repair> {
+    let spec = vpa.object.node.at("spec")?;
+    if spec.entry("resourcePolicy").is_some() {
+        return None;
+    }
+    let next = vpa.update_policy.or(vpa.object.node.at("spec.targetRef"))?;
+    let indented = format!("      {setting}");
+    let lines = [
+        "resourcePolicy:",
+        "  containerPolicies:",
+        "    - containerName: \"*\"",
+        &indented,
+    ];
+    Repair::insert(store, next, &lines)
+}
+
+/// Removes `taken` from the policy's `controlledResources`, or adds `setting` if the policy has no
+/// such field.
+fn narrow_policy(store: &Store, policy: &Policy, taken: Resource, setting: &str) -> Option<Repair> {
+    let Some(list) = policy.0.get("controlledResources") else {
+        if policy.0.entry("controlledResources").is_some() {
+            return None;
+        }
+        let next = policy.0.children().get(1).or(policy.name_node())?;
+        return Repair::insert(store, next, &[setting]);
+    };
+    let [first, second] = list.items() else {
+        return None;
+    };
+    let is_first = first.as_str() == Some(taken.name());
+    let kept = if is_first { second } else { first };
+    let span = Span {
+        end: second.span.end,
+        ..first.span
+    };
+    // The list is edited only if it is written out in place, with no comment, anchor or alias.
+    let is_plain = first.span.file == second.span.file
+        && list.span.start <= span.start
+        && span.start < span.end
+        && !store.text(list.span).contains(['#', '&', '*'])
+        && Repair::respell(store, kept, "").is_some();
+    (is_plain && policy.controls(taken.other()))
+        .then(|| Repair::replace(span, store.text(kept.span).into()))
 }

@@ -1,4 +1,4 @@
-//! How many pods a VPA's target has, and how many the updater wants before it acts.
+//! Works out how many pods a VPA's target can have, and how many the updater needs before it acts.
 
 use crate::model::Setting;
 use crate::render::{Cause, Unrendered};
@@ -7,11 +7,13 @@ use crate::rules::prelude::*;
 pub struct MaxReplicas<'a> {
     pub count: i64,
     pub node: &'a Node,
-    /// No manifest states the count, which often means that an autoscaler out of sight does.
+    /// Set if no manifest states the count. That often means that an autoscaler outside the input
+    /// sets it.
     pub is_assumed: bool,
 }
 
-/// The top of the replica range.
+/// Gives the most replicas that the target can have. That is the highest maximum of its horizontal
+/// scalers or, if it has none, its own `replicas`.
 pub fn max_replicas<'a>(neighbours: &Neighbours<'a>) -> Option<MaxReplicas<'a>> {
     if neighbours
         .workload
@@ -25,33 +27,39 @@ pub fn max_replicas<'a>(neighbours: &Neighbours<'a>) -> Option<MaxReplicas<'a>> 
         let node = scaler
             .max_replicas_node()
             .unwrap_or(scaler.object.name_node());
-        highest = highest.filter(|it| it.count >= count).or(Some(MaxReplicas {
-            count,
-            node,
-            is_assumed: false,
-        }));
-    }
-    highest.or_else(|| {
-        let workload = neighbours
-            .workload
-            .filter(|_| !may_hide_a_scaler(neighbours))?;
-        Some(match workload.replicas() {
-            Some(node) => MaxReplicas {
-                count: node.as_int()?,
+        if highest.as_ref().is_none_or(|highest| highest.count < count) {
+            highest = Some(MaxReplicas {
+                count,
                 node,
                 is_assumed: false,
-            },
-            None => MaxReplicas {
-                count: 1,
-                node: workload.object.name_node(),
-                is_assumed: true,
-            },
-        })
+            });
+        }
+    }
+    if highest.is_some() {
+        return highest;
+    }
+    let workload = neighbours.workload?;
+    if may_hide_a_scaler(neighbours) {
+        return None;
+    }
+    Some(match workload.replicas() {
+        Some(node) => MaxReplicas {
+            count: node.as_int()?,
+            node,
+            is_assumed: false,
+        },
+        None => MaxReplicas {
+            count: 1,
+            node: workload.object.name_node(),
+            is_assumed: true,
+        },
     })
 }
 
+/// Tells whether something unknown or unrendered near the VPA or its target may be a horizontal
+/// scaler.
 fn may_hide_a_scaler(neighbours: &Neighbours) -> bool {
-    let names_one = |unrendered: &Unrendered| {
+    let names_a_scaler = |unrendered: &Unrendered| {
         let text = &neighbours
             .subject
             .store
@@ -69,13 +77,15 @@ fn may_hide_a_scaler(neighbours: &Neighbours) -> bool {
             .any(|kind| text.contains(kind))
     };
     let mut places = neighbours.found.into_iter().chain([neighbours.placed]);
-    places.any(|it| {
-        neighbours.lookup.has_unknown_scaler(it) || it.unit.unrendered().iter().any(names_one)
+    places.any(|place| {
+        neighbours.lookup.has_unknown_scaler(place)
+            || place.unit.unrendered().iter().any(names_a_scaler)
     })
 }
 
-/// The fewest live pods with which the updater evicts one; `None` if that is unknown or it never does.
-pub fn minimum(vpa: &Vpa, neighbours: &Neighbours) -> Option<i64> {
+/// Gives the fewest live pods that the updater needs before it evicts one. Gives `None` if that
+/// number is unknown, or if the cluster has no updater.
+pub fn updater_minimum(vpa: &Vpa, neighbours: &Neighbours) -> Option<i64> {
     let cluster = neighbours.subject.cluster;
     match (vpa.update_setting("minReplicas"), &cluster.min_replicas) {
         _ if cluster.lacks_updater => None,
@@ -86,13 +96,17 @@ pub fn minimum(vpa: &Vpa, neighbours: &Neighbours) -> Option<i64> {
     }
 }
 
-/// The top of the replica range, and the minimum that it does not reach.
+/// Gives the target's highest replica count and the updater's minimum, if the count is too low for
+/// the updater ever to act.
 pub fn shortfall<'a>(vpa: &Vpa, neighbours: &Neighbours<'a>) -> Option<(MaxReplicas<'a>, i64)> {
     let is_exempt = vpa.mode.resizes_in_place()
         && neighbours.subject.cluster.skips_disruption_budget == Setting::Known(true);
-    let minimum = minimum(vpa, neighbours).filter(|_| vpa.mode.updates() && !is_exempt)?;
-    Some((
-        max_replicas(neighbours).filter(|it| (1..minimum).contains(&it.count))?,
-        minimum,
-    ))
+    if !vpa.mode.updates() || is_exempt {
+        return None;
+    }
+    let minimum = updater_minimum(vpa, neighbours)?;
+    let maximum = max_replicas(neighbours)?;
+    (1..minimum)
+        .contains(&maximum.count)
+        .then_some((maximum, minimum))
 }

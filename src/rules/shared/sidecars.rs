@@ -1,45 +1,50 @@
-//! The sidecars that a webhook is known to inject without a request.
+//! Finds a sidecar that Dapr, Istio or Linkerd is known to inject without a resource request.
 
 use crate::model::Workload;
 use crate::rules::prelude::*;
 
+/// An injected sidecar that has no request for some resource.
 pub struct BareSidecar<'a> {
     pub name: &'static str,
-    /// What has it injected, or takes its default request away.
+    /// The node that causes the sidecar to be injected, or that takes its default request away.
     pub cause: &'a Node,
-    /// The pod annotation that gives it a request.
+    /// The pod annotation that would give the sidecar a request.
     pub remedy: String,
 }
 
+/// Finds a sidecar that the workload's pods get without a request for `resource`. A container that
+/// the workload declares itself does not count.
 pub fn without_request<'a>(
     neighbours: &Neighbours<'a>,
     workload: &Workload<'a>,
     resource: Resource,
 ) -> Option<BareSidecar<'a>> {
     let annotations = workload.template?.at("metadata.annotations");
-    if annotations.is_some_and(|it| it.unknown) {
+    if annotations.is_some_and(|annotations| annotations.unknown) {
         return None;
     }
-    let of_pod = |key: &str| annotations?.get(key);
-    let is_written = |it: &BareSidecar| {
+    let pod_annotation = |key: &str| annotations?.get(key);
+    let is_declared = |sidecar: &BareSidecar| {
         workload
             .running_containers()
-            .any(|own| own.name() == Some(it.name))
+            .any(|own| own.name() == Some(sidecar.name))
     };
-    dapr(&of_pod, resource)
-        .or_else(|| istio(&of_pod, workload, resource))
-        .or_else(|| linkerd(&of_pod, neighbours, workload, resource))
-        .filter(|it| !is_written(it))
+    dapr(&pod_annotation, resource)
+        .or_else(|| istio(&pod_annotation, workload, resource))
+        .or_else(|| linkerd(&pod_annotation, neighbours, workload, resource))
+        .filter(|sidecar| !is_declared(sidecar))
 }
 
+/// Looks up an annotation of the pod template by its key.
 type Annotations<'f, 'a> = &'f dyn Fn(&str) -> Option<&'a Node>;
 
-fn dapr<'a>(of_pod: Annotations<'_, 'a>, resource: Resource) -> Option<BareSidecar<'a>> {
-    let cause = of_pod("dapr.io/enabled").filter(|it| it.as_str() == Some("true"))?;
+fn dapr<'a>(pod_annotation: Annotations<'_, 'a>, resource: Resource) -> Option<BareSidecar<'a>> {
+    let cause =
+        pod_annotation("dapr.io/enabled").filter(|enabled| enabled.as_str() == Some("true"))?;
     let [request, limit] =
-        ["request", "limit"].map(|it| format!("dapr.io/sidecar-{resource}-{it}"));
-    of_pod(&request)
-        .or(of_pod(&limit))
+        ["request", "limit"].map(|setting| format!("dapr.io/sidecar-{resource}-{setting}"));
+    pod_annotation(&request)
+        .or(pod_annotation(&limit))
         .is_none()
         .then_some(BareSidecar {
             name: "daprd",
@@ -48,9 +53,10 @@ fn dapr<'a>(of_pod: Annotations<'_, 'a>, resource: Resource) -> Option<BareSidec
         })
 }
 
-/// One of these annotations replaces all of the mesh's default resources.
+/// Any one of Istio's resource annotations replaces all of the mesh's default resources. Stating
+/// only memory, for example, leaves the proxy without a cpu request.
 fn istio<'a>(
-    of_pod: Annotations<'_, 'a>,
+    pod_annotation: Annotations<'_, 'a>,
     workload: &Workload,
     resource: Resource,
 ) -> Option<BareSidecar<'a>> {
@@ -62,15 +68,16 @@ fn istio<'a>(
     let stated = |name: &str| {
         ["", "Limit"]
             .iter()
-            .find_map(|ending| of_pod(&format!("sidecar.istio.io/proxy{name}{ending}")))
+            .find_map(|ending| pod_annotation(&format!("sidecar.istio.io/proxy{name}{ending}")))
     };
     let switch = "sidecar.istio.io/inject";
     let switch = workload
         .pod_labels()
-        .and_then(|it| it.get(switch))
-        .or(of_pod(switch));
-    let cause = stated(other)
-        .filter(|_| stated(own).is_none() && switch.is_none_or(|it| it.as_str() == Some("true")))?;
+        .and_then(|labels| labels.get(switch))
+        .or(pod_annotation(switch));
+    let cause = stated(other).filter(|_| {
+        stated(own).is_none() && switch.is_none_or(|inject| inject.as_str() == Some("true"))
+    })?;
     Some(BareSidecar {
         name: "istio-proxy",
         cause,
@@ -79,30 +86,35 @@ fn istio<'a>(
 }
 
 fn linkerd<'a>(
-    of_pod: Annotations<'_, 'a>,
+    pod_annotation: Annotations<'_, 'a>,
     neighbours: &Neighbours<'a>,
     workload: &Workload<'a>,
     resource: Resource,
 ) -> Option<BareSidecar<'a>> {
     let namespace = workload.object.namespace();
     let namespaces = neighbours.add_ons.linkerd()?.namespaces.iter();
-    let namespaces = namespaces
-        .filter(|it| namespace.is_none_or(|name| it.name() == name) || it.name_node().unknown);
-    let of_namespace = |key: &str| namespaces.clone().find_map(|it| it.annotation(key));
+    let namespaces = namespaces.filter(|candidate| {
+        namespace.is_none_or(|name| candidate.name() == name) || candidate.name_node().unknown
+    });
+    let namespace_annotation = |key: &str| {
+        namespaces
+            .clone()
+            .find_map(|candidate| candidate.annotation(key))
+    };
     let switch = "linkerd.io/inject";
-    let is_on = |it: &&Node| matches!(it.as_str(), Some("enabled" | "ingress"));
-    let cause = match of_pod(switch) {
-        Some(own) => Some(own).filter(is_on)?,
-        None => namespace
-            .and(of_namespace(switch))
-            .filter(is_on)
-            .and(Some(workload.object.name_node()))?,
+    let is_on = |inject: &Node| matches!(inject.as_str(), Some("enabled" | "ingress"));
+    let cause = match pod_annotation(switch) {
+        Some(own) if is_on(own) => own,
+        None if namespace.is_some() && namespace_annotation(switch).is_some_and(is_on) => {
+            workload.object.name_node()
+        }
+        _ => return None,
     };
     let [request, limit] =
-        ["request", "limit"].map(|it| format!("config.linkerd.io/proxy-{resource}-{it}"));
+        ["request", "limit"].map(|setting| format!("config.linkerd.io/proxy-{resource}-{setting}"));
     let is_stated = [&request, &limit]
         .iter()
-        .any(|key| of_pod(key).or(of_namespace(key)).is_some());
+        .any(|key| pod_annotation(key).or(namespace_annotation(key)).is_some());
     (!is_stated).then_some(BareSidecar {
         name: "linkerd-proxy",
         cause,

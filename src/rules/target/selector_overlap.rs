@@ -1,3 +1,5 @@
+//! Reports a target whose selector also matches the pods of another workload.
+
 use crate::deploy::Search;
 use crate::model::{Scaler, Target, Workload};
 use crate::rules::prelude::*;
@@ -6,10 +8,12 @@ pub static RULE: Rule = Rule {
     id: "selector-overlap",
     severity: Warning,
     summary: "The target's selector also matches the pods of another workload",
-    why: "The recommender finds pods by labels alone, and pools their usage by container name, so the other \
-          workload skews the recommendation. It is info when the two share no container name. An HPA \
-          averages over all matching pods, those of Jobs too, and stops if another HPA selects them. That is \
-          info where it measures no pod, or the other workload is a hook.",
+    why: "The VPA's recommender finds pods by their labels alone, and pools their usage by \
+          container name, so the other workload skews the recommendation. If the two workloads \
+          share no container name, this is info. An HPA averages over all matching pods, including \
+          those of Jobs, and stops scaling if another HPA selects them too. For an HPA, the \
+          finding is info if it measures no pod, or if the other workload is a Helm or Argo CD \
+          hook.",
     example: &[
         VPA,
         NEXT,
@@ -28,17 +32,17 @@ pub static RULE: Rule = Rule {
        containers: [{name: app, image: web}]",
     ],
     checks: &[Check::WithNeighbours(WITH_TARGET, |neighbours, out| {
-        out.extend(overlap(neighbours))
+        out.extend(find_overlap(neighbours))
     })],
 };
 
-fn overlap(neighbours: &Neighbours) -> Option<Draft> {
+fn find_overlap(neighbours: &Neighbours) -> Option<Draft> {
     let (found, workload) = neighbours.found.zip(neighbours.workload)?;
     let selector = workload
         .selector()
         .filter(|selector| !selector.is_empty())?;
-    let borrows = |a: &Workload, b: &Workload| {
-        a.borrowed_from().and_then(Node::text) == Some(b.object.name())
+    let borrows_template = |borrower: &Workload, lender: &Workload| {
+        borrower.borrowed_from().and_then(Node::text) == Some(lender.object.name())
     };
     let is_separate = |other: &Workload| {
         let is_same =
@@ -47,45 +51,52 @@ fn overlap(neighbours: &Neighbours) -> Option<Draft> {
         !other.object.uncertain
             && !is_same
             && !is_child
-            && !borrows(&workload, other)
-            && !borrows(other, &workload)
+            && !borrows_template(&workload, other)
+            && !borrows_template(other, &workload)
     };
-    let shared_name = |other: &Workload| {
-        let theirs: rustc_hash::FxHashSet<_> =
-            other.containers().filter_map(|it| it.name()).collect();
+    let shared_container_name = |other: &Workload| {
+        let theirs: rustc_hash::FxHashSet<_> = other
+            .containers()
+            .filter_map(|container| container.name())
+            .collect();
         workload
             .containers()
-            .filter_map(|it| it.name())
+            .filter_map(|container| container.name())
             .find(|name| theirs.contains(name))
     };
     let selected = neighbours.lookup.selected_by(found, &selector, false);
     let others = neighbours
         .lookup
         .bounded(neighbours.placed, Search::Selected, selected)
-        .filter(|&it| neighbours.lookup.are_together(neighbours.placed, it))
-        .map(|it| Workload::new(it.object));
+        .filter(|&selected| neighbours.lookup.are_together(neighbours.placed, selected))
+        .map(|selected| Workload::new(selected.object));
     let mut others = others.filter(is_separate);
     let (other, effect) = match Scaler::of(neighbours.placed.object) {
         None => {
-            let other = others.min_by_key(|other| shared_name(other).is_none())?;
+            let other = others.min_by_key(|other| shared_container_name(other).is_none())?;
             let skews = |name| format!(", whose usage skews the recommendation for `{name}`");
-            (other, shared_name(&other).map_or(String::new(), skews))
+            (
+                other,
+                shared_container_name(&other).map_or(String::new(), skews),
+            )
         }
-        // The VPA's finding names the same cause.
         Some(_)
             if neighbours
                 .partners
                 .iter()
-                .any(|it| it.object.kind == Kind::Vpa) =>
+                .any(|partner| partner.object.kind == Kind::Vpa) =>
         {
             let others: Vec<Workload> = others.collect();
-            others
+            // If a container name is shared, the VPA's finding already reports the same cause.
+            if others
                 .iter()
-                .all(|it| shared_name(it).is_none())
-                .then_some(())?;
-            gravest_for_scaler(neighbours, &mut others.into_iter())?
+                .any(|other| shared_container_name(other).is_some())
+            {
+                return None;
+            }
+            most_harmful_to_scaler(neighbours, &mut others.into_iter())?
         }
-        Some(_) => gravest_for_scaler(neighbours, &mut others)?,
+        Some(_) => most_harmful_to_scaler(neighbours, &mut others)?,
     };
     let message = format!(
         "the selector of {} also matches the pods of {}{effect}",
@@ -101,24 +112,25 @@ fn overlap(neighbours: &Neighbours) -> Option<Draft> {
     )
 }
 
-/// The workload that disturbs a horizontal scaler most, and how. The text is empty where it does no harm.
-fn gravest_for_scaler<'a>(
+/// Gives the workload that disturbs a horizontal scaler most, with a clause for the message that
+/// says how. The clause is empty if the workload does no harm.
+fn most_harmful_to_scaler<'a>(
     neighbours: &Neighbours<'a>,
     others: &mut dyn Iterator<Item = Workload<'a>>,
 ) -> Option<(Workload<'a>, String)> {
     let scaler = neighbours.first_scaler()?;
     let effect = |other: &Workload<'a>| {
-        let scales_it = |it: &crate::deploy::UnitObject| {
-            Scaler::of(it.object).is_some()
-                && Target::of(it.object).is_some_and(|it| it.has_kind(other.kind()))
+        let scales_other = |autoscaler: &crate::deploy::UnitObject| {
+            Scaler::of(autoscaler.object).is_some()
+                && Target::of(autoscaler.object).is_some_and(|target| target.has_kind(other.kind()))
         };
         let is_hook = ["helm.sh/hook", "argocd.argoproj.io/hook"]
             .iter()
-            .any(|it| other.object.annotation(it).is_some());
+            .any(|key| other.object.annotation(key).is_some());
         let is_stopped = other.replicas().and_then(Node::as_int) == Some(0);
         if neighbours
             .lookup
-            .autoscalers_of(neighbours.placed, other.object.name(), scales_it)
+            .autoscalers_of(neighbours.placed, other.object.name(), scales_other)
             .next()
             .is_some()
         {

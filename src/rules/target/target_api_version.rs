@@ -1,4 +1,6 @@
-use super::target_mismatch::mismatch;
+//! Reports a target reference whose `apiVersion` is missing, stale or in the wrong API group.
+
+use super::target_mismatch::find_mismatch;
 use crate::model::{group_of, is_built_in_group};
 use crate::rules::prelude::*;
 
@@ -6,10 +8,11 @@ pub static RULE: Rule = Rule {
     id: "target-api-version",
     severity: Error,
     summary: "The target's `apiVersion` does not lead to the target's kind",
-    why: "A custom kind is found through its API group, so a missing or wrong group leaves the autoscaler \
-          without a target. The version is never read. A VPA ignores the whole field for a built-in kind, \
-          where a stale value is only info. An HPA or a ScaledObject needs the right group there too: \
-          `apps/v1beta2` scales, and `extensions/v1beta1` does not.",
+    why: "A custom kind is looked up through its API group, so a missing or wrong group leaves the \
+          autoscaler without a target. The version after the group is never read. For a built-in \
+          kind, a VPA ignores the whole field, so a stale value is only info. An HPA or a \
+          ScaledObject needs the right group even for a built-in kind: it finds a Deployment under \
+          `apps/v1beta2`, but not under `extensions/v1beta1`.",
     example: &["
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
@@ -23,29 +26,30 @@ pub static RULE: Rule = Rule {
 fn check(neighbours: &Neighbours, out: &mut Drafts) {
     let Some(target) = neighbours
         .target
-        .filter(|it| neighbours.miscased(it).is_none())
+        .filter(|target| neighbours.miscased(target).is_none())
     else {
         return;
     };
     if ["apiVersion", "kind"]
         .iter()
-        .any(|key| target.node.get(key).is_some_and(|it| it.unknown))
+        .any(|key| target.node.get(key).is_some_and(|field| field.unknown))
     {
         return;
     }
     let draft = |message| Draft::lacking(target.node, "apiVersion", message);
-    let (noun, is_vpa) = (
-        neighbours.noun(),
-        neighbours.placed.object.kind == Kind::Vpa,
-    );
+    let noun = neighbours.noun();
+    let is_vpa = neighbours.placed.object.kind == Kind::Vpa;
     if let Some(current) = target.built_in().filter(|_| !is_vpa) {
         let is_wrong = |group: &str| is_built_in_group(group) && group != group_of(current);
-        if let Some(written) = target.api_version().filter(|it| is_wrong(group_of(it))) {
+        if let Some(written) = target
+            .api_version()
+            .filter(|written| is_wrong(group_of(written)))
+        {
             let message = format!("this {noun} finds no {} in `{written}`", target.kind);
             let repair = target
                 .node
                 .get("apiVersion")
-                .and_then(|it| Repair::respell(neighbours.subject.store, it, current));
+                .and_then(|node| Repair::respell(neighbours.subject.store, node, current));
             out.push(
                 draft(message)
                     .help(format!("write `{current}`"))
@@ -55,7 +59,7 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         return;
     }
     if let Some(current) = target.built_in() {
-        if let Some(written) = target.api_version().filter(|it| *it != current) {
+        if let Some(written) = target.api_version().filter(|written| *written != current) {
             let message = format!(
                 "a {} is in {current}, not {written}; the VPA ignores the field",
                 target.kind
@@ -71,8 +75,8 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
     let named = neighbours
         .lookup
         .named(neighbours.placed, target.name)
-        .map(|it| it.object)
-        .filter(|it| it.kind_name() == target.kind);
+        .map(|named| named.object)
+        .filter(|object| object.kind_name() == target.kind);
     let defined = neighbours
         .lookup
         .custom_kinds
@@ -80,19 +84,20 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         .iter()
         .map(|crd| (crd.group(), crd.object));
     let groups: Vec<(&str, &Object)> = named
-        .map(|it| (it.group(), it))
+        .map(|object| (object.group(), object))
         .chain(defined)
         .filter(|(group, _)| !group.is_empty())
         .collect();
     let is_well_formed = target
         .api_version()
-        .is_some_and(|it| it.matches('/').count() == 1 && !it.starts_with('/'));
-    // Kubernetes' own groups hold no custom kind. A slip in a built-in kind is target-mismatch's to report.
-    let may_hold_it = is_vpa
-        || target.group().is_some_and(|it| it.contains('.'))
-        || mismatch(neighbours).is_some();
+        .is_some_and(|written| written.matches('/').count() == 1 && !written.starts_with('/'));
+    // The API groups of Kubernetes itself hold no custom kind. A mistake in a built-in kind is left
+    // for `target-mismatch` to report.
+    let is_plausible_group = is_vpa
+        || target.group().is_some_and(|group| group.contains('.'))
+        || find_mismatch(neighbours).is_some();
     if is_well_formed
-        && ((groups.is_empty() && may_hold_it)
+        && ((groups.is_empty() && is_plausible_group)
             || groups
                 .iter()
                 .any(|(group, _)| Some(*group) == target.group()))

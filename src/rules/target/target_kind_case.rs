@@ -1,13 +1,16 @@
+//! Reports a target whose `kind` is a built-in kind in the wrong case, such as `deployment`.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "target-kind-case",
     severity: Error,
     summary: "The target's `kind` is a built-in kind in the wrong case",
-    why: "For a VPA, a lower-case `deployment` still resolves, so recommendations appear, but pods are matched by the \
-          exact kind and none is ever changed. Other spellings do not resolve at all. It is a warning where \
-          the VPA is Off and gets its recommendations. An HPA or a ScaledObject scales a kind that is all in \
-          lower case, and fails on any other spelling.",
+    why: "A VPA still finds its target under a lower-case kind such as `deployment`, so \
+          recommendations appear. But pods are matched by the exact kind, so no pod is ever \
+          changed. Other spellings, such as `Statefulset`, find no target at all. If the VPA is \
+          Off and does get its recommendations, this is a warning. An HPA or a ScaledObject can \
+          scale a kind that is written all in lower case, and fails on any other wrong spelling.",
     example: &["
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
@@ -46,7 +49,7 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
     .help(format!("write `{meant}`"));
     let repair = Repair::respell(neighbours.subject.store, node, meant).map(Repair::risky);
     let draft = draft.repair(repair).severity_if(
-        resolves && vpa.is_some_and(|it| it.mode == Mode::Off),
+        resolves && vpa.is_some_and(|vpa| vpa.mode == Mode::Off),
         Warning,
     );
     out.push(if neighbours.placed.object.kind == Kind::ScaledObject {

@@ -1,3 +1,5 @@
+//! Reports a target of a kind that the autoscaler cannot scale.
+
 use crate::model::{Target, built_in_workloads, group_of, is_built_in_group};
 use crate::rules::prelude::*;
 use crate::schema::bundled_versions;
@@ -6,10 +8,11 @@ pub static RULE: Rule = Rule {
     id: "target-kind-unsupported",
     severity: Error,
     summary: "The target is of a kind that the autoscaler cannot scale",
-    why: "The VPA knows seven built-in controllers by name. Any other kind needs a scale subresource with a \
-          label selector. A kind that shares its name with a built-in one, such as Kruise's StatefulSet, is \
-          looked up as the built-in. An HPA or a ScaledObject needs that subresource of every kind, and a \
-          DaemonSet, a Job and a CronJob have none.",
+    why: "The VPA knows seven built-in controllers by name. Any other kind needs a scale \
+          subresource with a label selector. If a custom kind has the name of a built-in one, as \
+          Kruise's StatefulSet does, the VPA looks for the built-in one. An HPA or a ScaledObject \
+          needs the scale subresource whatever the kind, so it cannot scale a DaemonSet, a Job or \
+          a CronJob, which have none.",
     example: &["
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
@@ -18,27 +21,30 @@ pub static RULE: Rule = Rule {
 -  targetRef: {apiVersion: v1, kind: Pod, name: web}
 +  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}"],
     checks: &[
-        Check::Alone(WITH_TARGET, built_in_kind),
-        Check::WithNeighbours(WITH_TARGET, custom_kind),
+        Check::Alone(WITH_TARGET, check_built_in_kind),
+        Check::WithNeighbours(WITH_TARGET, check_custom_kind),
     ],
 };
 
 const HELP: &str = "target the workload that owns the pods";
 
-fn built_in_kind(subject: &Subject, out: &mut Drafts) {
-    let (object, noun) = (subject.object, subject.object.short_kind_name());
+fn check_built_in_kind(subject: &Subject, out: &mut Drafts) {
+    let object = subject.object;
+    let noun = object.short_kind_name();
     let Some(target) = Target::of(object).filter(|_| !object.uncertain) else {
         return;
     };
     let Some(node) = target.node.get("kind") else {
         return;
     };
-    if built_in_workloads().any(|it| it.name.eq_ignore_ascii_case(target.kind)) {
+    if built_in_workloads().any(|built_in| built_in.name.eq_ignore_ascii_case(target.kind)) {
         let lacks_scale = matches!(target.kind, "DaemonSet" | "Job" | "CronJob")
-            && target
-                .node
-                .get("apiVersion")
-                .is_none_or(|it| it.as_str().map(group_of).is_some_and(is_built_in_group));
+            && target.node.get("apiVersion").is_none_or(|api_version| {
+                api_version
+                    .as_str()
+                    .map(group_of)
+                    .is_some_and(is_built_in_group)
+            });
         if lacks_scale && object.kind != Kind::Vpa {
             let help = if target.kind == "DaemonSet" {
                 "a VPA can size its pods"
@@ -76,7 +82,7 @@ fn built_in_kind(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-fn custom_kind(neighbours: &Neighbours, out: &mut Drafts) {
+fn check_custom_kind(neighbours: &Neighbours, out: &mut Drafts) {
     let Some(target) = neighbours.target else {
         return;
     };

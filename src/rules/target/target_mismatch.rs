@@ -1,3 +1,5 @@
+//! Reports an autoscaler that misses the workload that it was probably meant for.
+
 use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
@@ -12,10 +14,11 @@ pub static RULE: Rule = Rule {
     id: "target-mismatch",
     severity: Warning,
     summary: "The target is not there, and a workload very like it is",
-    why: "An autoscaler without a target is accepted and does nothing. It is reported when a workload has the same \
-          name under another kind or namespace, or nearly the same name; when kustomize renamed the \
-          workload and not the reference; and when a Rollout has taken the Deployment over. It is quiet \
-          where a chart or an unread file may hold the target.",
+    why: "The cluster accepts an autoscaler whose target does not exist, and the autoscaler then \
+          does nothing. This is reported in three cases. First, a workload has the same name but \
+          another kind or namespace, or has nearly the same name. Second, kustomize renamed the \
+          workload but not the reference to it. Third, a Rollout has taken over the target \
+          Deployment. Nothing is reported if a chart or an unread file may hold the target.",
     example: &[
         "
  apiVersion: autoscaling.k8s.io/v1
@@ -28,21 +31,21 @@ pub static RULE: Rule = Rule {
         DEPLOYMENT,
     ],
     checks: &[Check::WithNeighbours(WITH_TARGET, |neighbours, out| {
-        out.extend(mismatch(neighbours))
+        out.extend(find_mismatch(neighbours))
     })],
 };
 
-pub fn mismatch(neighbours: &Neighbours) -> Option<Draft> {
+pub fn find_mismatch(neighbours: &Neighbours) -> Option<Draft> {
     let target = neighbours
         .target
-        .filter(|it| it.is_literal() && neighbours.miscased(it).is_none())?;
+        .filter(|target| target.is_literal() && neighbours.miscased(target).is_none())?;
     if neighbours.finds_target {
-        return taken_over(neighbours, &target);
+        return taken_over_by_rollout(neighbours, &target);
     }
-    renamed(neighbours, &target).or_else(|| near_miss(neighbours, &target))
+    renamed_by_kustomize(neighbours, &target).or_else(|| near_miss(neighbours, &target))
 }
 
-fn taken_over(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
+fn taken_over_by_rollout(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     let rollout = neighbours
         .lookup
         .borrowers_of(neighbours.found.filter(|_| target.kind == "Deployment")?)
@@ -64,11 +67,11 @@ fn taken_over(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     )))
 }
 
-fn renamed(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
+fn renamed_by_kustomize(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     let workload = neighbours
         .lookup
         .renamed_from(neighbours.placed, target.name)
-        .find(|it| it.object.kind_name() == target.kind)?
+        .find(|renamed| renamed.object.kind_name() == target.kind)?
         .object;
     let message = format!(
         "kustomize renames {} `{}` to `{}`, and leaves this reference as it is",
@@ -77,13 +80,15 @@ fn renamed(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
         workload.name()
     );
     let mut draft = Draft::at(target.name_node, message);
-    draft.related.extend(
-        workload
-            .former_ids
-            .iter()
-            .rfind(|it| it.name == target.name)
-            .map(|it| (it.changed_at, "renamed here".into())),
-    );
+    if let Some(former) = workload
+        .former_ids
+        .iter()
+        .rfind(|former| former.name == target.name)
+    {
+        draft
+            .related
+            .push((former.changed_at, "renamed here".into()));
+    }
     let autoscaler = neighbours.placed.object;
     Some(draft.help(format!(
         "add a `nameReference` configuration for `{}/name` of {}, or patch the name",
@@ -92,13 +97,14 @@ fn renamed(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     )))
 }
 
+/// Looks for a workload that resembles the missing target. Gives `None` if the target may exist
+/// after all, in another unit or in something that could not be read.
 fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
-    let (lookup, placed, store) = (
-        neighbours.lookup,
-        neighbours.placed,
-        neighbours.subject.store,
-    );
-    let is_target = |it: &Object| it.kind_name() == target.kind && it.name() == target.name;
+    let lookup = neighbours.lookup;
+    let placed = neighbours.placed;
+    let store = neighbours.subject.store;
+    let is_target =
+        |object: &Object| object.kind_name() == target.kind && object.name() == target.name;
     let namesakes = lookup.named_in_unit(placed, target.name);
     let own_origins = LazyCell::new(|| {
         namesakes
@@ -106,10 +112,10 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
             .map(|own| own.object.origin())
             .collect::<FxHashSet<_>>()
     });
-    let is_elsewhere = |it: &UnitObject| {
-        // That another release of the chart has the target does not help this one.
-        (it.is_in_unit_of(&placed) || !it.unit.has_chart_of(placed.unit))
-            && !own_origins.contains(&it.object.origin())
+    let is_elsewhere = |namesake: &UnitObject| {
+        // A target in another release of the same chart does not help this release.
+        (namesake.is_in_unit_of(&placed) || !namesake.unit.has_chart_of(placed.unit))
+            && !own_origins.contains(&namesake.object.origin())
     };
     let too_many = || {
         lookup.note_bound(placed, Search::SimilarNames);
@@ -139,7 +145,7 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
         .iter()
         .copied()
         .chain(lookup.named(placed, target.name))
-        .map(|it| it.object)
+        .map(|namesake| namesake.object)
         .collect();
     if let UnitKind::LeftOut { siblings, .. } = &placed.unit.kind {
         if siblings.len() > bound {
@@ -150,22 +156,25 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
         if files().any(|file| Unrendered::of_file(file).is_some())
             || candidates
                 .iter()
-                .any(|it| is_target(it) || it.kind == Kind::HelmRelease)
+                .any(|object| is_target(object) || object.kind == Kind::HelmRelease)
         {
             return None;
         }
     } else if lookup.has_too_many(placed, Kind::Workload) {
         lookup.note_bound(placed, Search::SimilarNames);
     } else {
-        // A chart in another unit may well make a workload of a related name.
-        let is_similar = |it: &UnitObject| match it.is_in_unit_of(&placed) {
-            true => is_alike(it.object, target) || is_prefixed_namesake(it.object, target),
-            false => is_alike(it.object, target) && !neighbours.add_ons.has_charts(),
+        let is_similar = |workload: &UnitObject| {
+            if workload.is_in_unit_of(&placed) {
+                is_alike(workload.object, target) || is_prefixed_namesake(workload.object, target)
+            } else {
+                // A chart in another unit may well create a workload with a related name.
+                is_alike(workload.object, target) && !neighbours.add_ons.has_charts()
+            }
         };
-        let is_vertical = |it: &UnitObject| it.object.kind == Kind::Vpa;
-        let has_its_own = |it: &UnitObject| {
+        let is_vertical = |autoscaler: &UnitObject| autoscaler.object.kind == Kind::Vpa;
+        let has_own_autoscaler = |workload: &UnitObject| {
             lookup
-                .autoscalers_of(placed, it.object.name(), |other| {
+                .autoscalers_of(placed, workload.object.name(), |other| {
                     is_vertical(other) == is_vertical(&placed)
                 })
                 .next()
@@ -174,22 +183,32 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
         candidates.extend(
             lookup
                 .of_kind(placed, Kind::Workload, is_similar)
-                .filter(|it| !has_its_own(it))
-                .map(|it| it.object),
+                .filter(|workload| !has_own_autoscaler(workload))
+                .map(|workload| workload.object),
         );
     }
-    candidates.retain(|it| it.kind == Kind::Workload && !it.uncertain && !it.name_node().unknown);
-    candidates.sort_by_key(|it| (it.name() != target.name, it.kind_name() != target.kind));
+    candidates.retain(|candidate| {
+        candidate.kind == Kind::Workload && !candidate.uncertain && !candidate.name_node().unknown
+    });
+    // Candidates with the target's name are tried first, and then those of its kind.
+    candidates.sort_by_key(|candidate| {
+        (
+            candidate.name() != target.name,
+            candidate.kind_name() != target.kind,
+        )
+    });
     candidates
         .iter()
-        .find_map(|candidate| describe(neighbours, target, candidate))
+        .find_map(|candidate| describe_near_miss(neighbours, target, candidate))
 }
 
-/// A ScaledObject may leave the kind out.
+/// Gives the node of the target's kind. A ScaledObject may leave the kind out, and then this gives
+/// the node of the name.
 fn kind_node<'a>(target: &Target<'a>) -> &'a Node {
     target.node.get("kind").unwrap_or(target.name_node)
 }
 
+/// Tells whether the workload has the target's kind and a similar name.
 fn is_alike(workload: &Object, target: &Target) -> bool {
     workload.kind_name() == target.kind
         && (is_typo(target.name, workload.name())
@@ -197,36 +216,45 @@ fn is_alike(workload: &Object, target: &Target) -> bool {
             || (workload.is_from_chart && lacks_one_word(target.name, workload.name())))
 }
 
-/// `shop-images` for `shop-pool-images`, as when two templates build one name in different ways.
+/// Tells whether `short` is `long` without one of its words, as `shop-images` is for
+/// `shop-pool-images`. This happens when two templates build the same name in different ways.
 fn lacks_one_word(short: &str, long: &str) -> bool {
     let words: Vec<&str> = long.split('-').collect();
     let without = |index| words[..index].iter().chain(&words[index + 1..]).copied();
     words.len() < 16 && (0..words.len()).any(|index| short.split('-').eq(without(index)))
 }
 
-/// `shop-redis` for `redis`. Under another kind too, only this is close enough: words after a name
-/// make it another workload, as `redis-exporter` is.
+/// Tells whether the target's name is the workload's name with a prefix, as `shop-redis` is for
+/// `redis`.
+///
+/// If the kinds differ as well, no other difference in the name is close enough. Words after a name
+/// make it another workload, as in `redis-exporter`.
 fn is_prefixed_namesake(workload: &Object, target: &Target) -> bool {
     target.built_in().is_some()
         && target
             .name
             .strip_suffix(workload.name())
-            .is_some_and(|it| it.ends_with('-'))
+            .is_some_and(|prefix| prefix.ends_with('-'))
 }
 
-fn describe(neighbours: &Neighbours, target: &Target, candidate: &Object) -> Option<Draft> {
-    let (autoscaler, noun) = (neighbours.placed.object, neighbours.noun());
-    let is_literal = |it: &Object| it.node.str_at("metadata.namespace").is_some();
-    let is_apart = autoscaler
+fn describe_near_miss(
+    neighbours: &Neighbours,
+    target: &Target,
+    candidate: &Object,
+) -> Option<Draft> {
+    let autoscaler = neighbours.placed.object;
+    let noun = neighbours.noun();
+    let states_namespace = |object: &Object| object.node.str_at("metadata.namespace").is_some();
+    let namespaces_differ = autoscaler
         .namespace()
         .zip(candidate.namespace())
         .is_some_and(|(ours, theirs)| ours != theirs);
     let (node, help) = match (
         candidate.name() == target.name,
         candidate.kind_name() == target.kind,
-        is_apart,
+        namespaces_differ,
     ) {
-        (true, true, true) if is_literal(autoscaler) && is_literal(candidate) => (
+        (true, true, true) if states_namespace(autoscaler) && states_namespace(candidate) => (
             autoscaler.node.at("metadata.namespace")?,
             format!("put the {noun} in the workload's namespace"),
         ),

@@ -1,12 +1,14 @@
-use super::target_mismatch::mismatch;
+//! Reports an autoscaler whose target is not in the input, unless `target-mismatch` explains why.
+
+use super::target_mismatch::find_mismatch;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "target-not-found",
     severity: Info,
     summary: "The target is not in the input",
-    why: "Most such targets come from a chart, an operator or another repository, so this is seldom a \
-          mistake. It tells you that the rules about the workload could not run.",
+    why: "Most such targets come from a chart, an operator or another repository, so this is \
+          seldom a mistake. The finding tells you that the rules about the workload could not run.",
     example: &[
         VPA,
         r#"
@@ -21,21 +23,21 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(neighbours: &Neighbours, out: &mut Drafts) {
-    // A VPA on the same target says it for both.
+    // If a VPA has the same target, its finding stands for both autoscalers.
     if neighbours.placed.object.kind != Kind::Vpa
         && neighbours
             .partners
             .iter()
-            .any(|it| it.object.kind == Kind::Vpa)
+            .any(|partner| partner.object.kind == Kind::Vpa)
     {
         return;
     }
-    let is_absent = |it: &crate::model::Target| {
-        !neighbours.finds_target && it.is_literal() && neighbours.miscased(it).is_none()
+    let is_absent = |target: &crate::model::Target| {
+        !neighbours.finds_target && target.is_literal() && neighbours.miscased(target).is_none()
     };
     if let Some(target) = neighbours
         .target
-        .filter(|it| is_absent(it) && mismatch(neighbours).is_none())
+        .filter(|target| is_absent(target) && find_mismatch(neighbours).is_none())
     {
         let draft = Draft::at(
             target.name_node,

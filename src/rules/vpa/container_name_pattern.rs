@@ -1,3 +1,5 @@
+//! Reports a `containerName` that no container can have, such as `app-*`.
+
 use crate::model::is_dns_label;
 use crate::rules::prelude::*;
 
@@ -5,8 +7,9 @@ pub static RULE: Rule = Rule {
     id: "container-name-pattern",
     severity: Warning,
     summary: "`containerName` can match no container",
-    why: "A policy applies to the container of exactly that name, and a lone `*` to the rest. There are no \
-          globs, regular expressions or lists, so the VPA runs as if the policy were not there.",
+    why: "A policy applies to the container with exactly that name, and a policy named `*` applies \
+          to all the others. Globs, regular expressions and lists are not supported, so the VPA \
+          runs as if this policy were not there.",
     example: &[
         VPA,
         "

@@ -1,12 +1,15 @@
+//! Reports a container policy, or a whole VPA, that controls no resource.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "controls-nothing",
     severity: Warning,
     summary: "A policy, or the whole VPA, controls no resource",
-    why: "An empty `controlledResources` means none, where an absent one means both. A container whose \
-          `mode` is Off gets no recommendation at all, unlike a VPA whose `updateMode` is Off. A VPA that \
-          is there for its startup boost is fine.",
+    why: "`controlledResources: []` controls no resource, whereas leaving the field out controls \
+          both. A container with `mode: \"Off\"` gets no recommendation at all, whereas a VPA with \
+          `updateMode: \"Off\"` still makes recommendations. A VPA that exists only for its \
+          startup boost is not reported.",
     example: &[
         VPA,
         r#"

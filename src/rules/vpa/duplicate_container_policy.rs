@@ -1,3 +1,5 @@
+//! Reports a container policy that the VPA ignores because another one has the same name.
+
 use rustc_hash::FxHashMap;
 
 use crate::rules::prelude::*;
@@ -6,8 +8,9 @@ pub static RULE: Rule = Rule {
     id: "duplicate-container-policy",
     severity: Error,
     summary: "Two policies name the same container",
-    why: "Policies are never merged. Of two with one name the first counts, and of two `*` policies the \
-          last. The cluster accepts both and ignores the other.",
+    why: "Policies are never merged. If two policies name the same container, the first one \
+          counts. If two are named `*`, the last one counts. The cluster accepts both, and the VPA \
+          ignores the other one.",
     example: &[
         VPA,
         "
@@ -25,12 +28,10 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     if vpa.policies().nth(1).is_none() {
         return;
     }
-    let mut winners: FxHashMap<&str, &Node> = vpa
-        .wildcard()
-        .and_then(|it| it.name_node())
-        .map(|node| ("*", node))
-        .into_iter()
-        .collect();
+    let mut winners: FxHashMap<&str, &Node> = FxHashMap::default();
+    if let Some(node) = vpa.wildcard().and_then(|wildcard| wildcard.name_node()) {
+        winners.insert("*", node);
+    }
     for (node, name) in vpa
         .policies()
         .filter_map(|policy| Some((policy.name_node()?, policy.name_node()?.text()?)))

@@ -1,3 +1,5 @@
+//! Reports `evictionRequirements` that can never be met, or that the updater always skips.
+
 use std::cmp::Ordering;
 
 use crate::rules::prelude::*;
@@ -6,9 +8,11 @@ pub static RULE: Rule = Rule {
     id: "eviction-requirements-unsatisfiable",
     severity: Warning,
     summary: "`evictionRequirements` can never hold, or is always skipped",
-    why: "Every requirement must hold, each for any one of its resources. A resource that is not controlled \
-          has a target of zero, which is never higher than its request. The reverse also happens: a \
-          container that lacks a cpu or a memory request skips all requirements.",
+    why: "The updater evicts a pod only if every requirement holds. A requirement holds if it is \
+          true for any one of its resources. A resource that the VPA does not control has a target \
+          of zero, so `TargetHigherThanRequests` is never true for it. The opposite problem is \
+          reported too: if a container lacks a cpu or a memory request, the updater skips all the \
+          requirements.",
     example: &[
         VPA,
         "
@@ -35,10 +39,10 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         .governed(vpa)
         .filter(|(_, policy)| policy.controlled().next().is_some())
     {
-        let stays_unset = |it: &Resource| {
-            policy.ignores(*it)
-                && container.request(*it).is_none()
-                && !neighbours.has_default_request(*it)
+        let stays_unset = |resource: &Resource| {
+            policy.ignores(*resource)
+                && container.request(*resource).is_none()
+                && !neighbours.has_default_request(*resource)
         };
         if let Some(resource) = Resource::ALL.into_iter().find(stays_unset) {
             let message = format!(
@@ -66,7 +70,8 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     }
 }
 
-/// Tries each way in which the two targets can compare with their requests.
+/// Tells whether all the requirements can hold at once. It tries each way in which the cpu and
+/// memory targets can compare with their requests.
 fn can_hold(requirements: &[Node], policy: &Policy) -> bool {
     let directions = |resource| {
         if policy.ignores(resource) {
@@ -88,17 +93,16 @@ fn can_hold(requirements: &[Node], policy: &Policy) -> bool {
             .iter()
             .chain(requirement.items_at("resource"));
         names.any(|name| {
-            wanted
-                == if name.as_str() == Some("cpu") {
-                    cpu
-                } else {
-                    memory
-                }
+            let is_cpu = name.as_str() == Some("cpu");
+            let actual = if is_cpu { cpu } else { memory };
+            actual == wanted
         })
     };
     directions(Resource::Cpu).iter().any(|&cpu| {
-        directions(Resource::Memory)
-            .iter()
-            .any(|&memory| requirements.iter().all(|it| holds(it, cpu, memory)))
+        directions(Resource::Memory).iter().any(|&memory| {
+            requirements
+                .iter()
+                .all(|requirement| holds(requirement, cpu, memory))
+        })
     })
 }

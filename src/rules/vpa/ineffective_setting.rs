@@ -1,12 +1,15 @@
+//! Reports a VPA setting that nothing reads, and an HPA whose target is scaled to zero.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "ineffective-setting",
     severity: Info,
     summary: "A setting has no effect in this autoscaler",
-    why: "A bound does nothing on a resource that its policy does not control. `minReplicas`, \
-          `evictionRequirements` and `evictAfterOOMSeconds` are read only by the updater, which leaves Off \
-          and Initial VPAs alone. An HPA does nothing while its target has `replicas: 0`.",
+    why: "A bound has no effect on a resource that its policy does not control. `minReplicas`, \
+          `evictionRequirements` and `evictAfterOOMSeconds` are read only by the updater, which \
+          ignores a VPA whose mode is Off or Initial. An HPA does nothing while its target has \
+          `replicas: 0`.",
     example: &[
         VPA,
         r#"
@@ -19,14 +22,16 @@ pub static RULE: Rule = Rule {
     ],
     checks: &[
         Check::VpaAlone(check),
-        Check::WithNeighbours(&[Kind::Hpa], |it, out| out.extend(stopped_target(it))),
+        Check::WithNeighbours(&[Kind::Hpa], |neighbours, out| {
+            out.extend(stopped_target(neighbours))
+        }),
     ],
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     for policy in vpa.policies() {
-        for (bound, node) in policy.bounds().filter(|(_, it)| {
-            Resource::named(&it.key).is_some_and(|resource| policy.ignores(resource))
+        for (bound, node) in policy.bounds().filter(|(_, entry)| {
+            Resource::named(&entry.key).is_some_and(|resource| policy.ignores(resource))
         }) {
             let message = format!(
                 "`{}.{1}` has no effect, as this policy does not control {1}",
@@ -47,7 +52,7 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
         .filter(|key| !is_read(key));
         for node in keys
             .filter_map(|key| vpa.update_setting(key))
-            .filter(|it| !it.is_masked())
+            .filter(|setting| !setting.is_masked())
         {
             out.push(
                 Draft::at_key(
@@ -64,11 +69,10 @@ fn stopped_target(neighbours: &Neighbours) -> Option<Draft> {
     let replicas = neighbours
         .workload?
         .replicas()
-        .filter(|it| it.as_int() == Some(0))?;
-    neighbours
-        .first_scaler()?
-        .idle_replicas()
-        .filter(|&minimum| minimum > 0)?;
+        .filter(|replicas| replicas.as_int() == Some(0))?;
+    if neighbours.first_scaler()?.idle_replicas()? <= 0 {
+        return None;
+    }
     let message = format!(
         "this HPA does nothing while {} has no replicas",
         neighbours.target_title()

@@ -1,3 +1,5 @@
+//! Reports a VPA bound or a scaler's `averageValue` whose unit or sign is probably a mistake.
+
 use crate::model::Scaler;
 use crate::rules::prelude::*;
 
@@ -5,10 +7,11 @@ pub static RULE: Rule = Rule {
     id: "quantity-suspicious",
     severity: Warning,
     summary: "A bound or a target has an unlikely unit or sign",
-    why: "`512` and `2000m` of memory are a few bytes, and `100` of cpu is a hundred cores; the webhook \
-          accepts them all. A `maxAllowed` of 0 means no cap. It is an error where a VPA that applies its \
-          recommendations would cap a container at less than 1Mi, or below zero. The same slips in an \
-          `averageValue` hold an HPA or a ScaledObject at its maximum or its minimum.",
+    why: "`512` and `2000m` of memory are only a few bytes, and `100` of cpu is a hundred cores, \
+          yet the webhook accepts them all. A `maxAllowed` of 0 means no cap. The finding is an \
+          error if a VPA that applies its recommendations would cap a container at less than 1Mi, \
+          or below zero. The same mistakes in an `averageValue` keep an HPA or a ScaledObject at \
+          its maximum or its minimum replica count.",
     example: &[
         VPA,
         r#"
@@ -20,14 +23,14 @@ pub static RULE: Rule = Rule {
     ],
     checks: &[
         Check::VpaAlone(check),
-        Check::Alone(SCALERS, average_values),
+        Check::Alone(SCALERS, check_average_values),
     ],
 };
 
 fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     for (policy, (bound, node)) in vpa
         .policies()
-        .flat_map(|policy| policy.bounds().map(move |it| (policy, it)))
+        .flat_map(|policy| policy.bounds().map(move |bound| (policy, bound)))
     {
         let Some((resource, quantity)) = Resource::named(&node.key).zip(Quantity::of(node)) else {
             continue;
@@ -82,14 +85,14 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
     }
 }
 
-fn average_values(subject: &Subject, out: &mut Drafts) {
+fn check_average_values(subject: &Subject, out: &mut Drafts) {
     let Some(scaler) = Scaler::of(subject.object) else {
         return;
     };
     for metric in scaler.metrics(subject.cluster.keda) {
         let Some((node, quantity)) = metric
             .average_value
-            .and_then(|it| Some((it, Quantity::of(it)?)))
+            .and_then(|node| Some((node, Quantity::of(node)?)))
         else {
             continue;
         };
@@ -102,7 +105,8 @@ fn average_values(subject: &Subject, out: &mut Drafts) {
                 "Mi",
                 "maximum",
             ),
-            // A percentage in the wrong field is as likely as millicores without their unit.
+            // Such a number is as likely to be a percentage in the wrong field as millicores
+            // without their unit.
             Resource::Cpu if quantity >= Quantity::from(50) => (
                 counted(quantity.scaled(0).unwrap_or(0) as usize, "core"),
                 "m",

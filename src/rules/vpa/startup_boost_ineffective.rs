@@ -1,13 +1,16 @@
+//! Reports a `startupBoost` that cannot raise a container's cpu request.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "startup-boost-ineffective",
     severity: Warning,
     summary: "A `startupBoost` boosts nothing",
-    why: "A boost is skipped for a container whose `mode` is Off, is capped at the limit under \
-          `RequestsOnly`, and has nothing to multiply without a request or a recommendation. A boost with \
-          no `cpu` block validates, and then breaks the webhook's patch for every pod. A boost under \
-          `updateMode: \"Off\"` works.",
+    why: "A boost has no effect in three cases: the container's `mode` is Off; the policy is \
+          `RequestsOnly`, which caps the boost at the limit, and the request is already there; or \
+          the boost is a factor, and there is no request or recommendation to multiply. A boost \
+          with no `cpu` block passes validation, but then breaks the webhook's patch for every \
+          pod. A boost does work under `updateMode: \"Off\"`.",
     example: &[
         "
  # file: .vpalint.yaml
@@ -64,9 +67,12 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             continue;
         };
         let name = container.title();
-        // The boost starts from the recommendation, where the VPA applies one, and else from the request.
-        let is_recommended =
-            vpa.mode.applies() && policy.controlled().any(|it| it == Resource::Cpu);
+        // The boost starts from the recommendation if the VPA applies one, and otherwise from the
+        // request.
+        let is_recommended = vpa.mode.applies()
+            && policy
+                .controlled()
+                .any(|resource| resource == Resource::Cpu);
         let least = policy
             .bound(Bound::Min, Resource::Cpu)
             .and_then(|(_, quantity)| quantity.millis());
@@ -75,7 +81,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
                 .request_and_limit(Resource::Cpu)
                 .is_some_and(|(request, limit)| {
                     if is_recommended {
-                        least.is_some_and(|it| it >= limit)
+                        least.is_some_and(|least| least >= limit)
                     } else {
                         request == limit
                     }

@@ -1,11 +1,14 @@
+//! Reports a `targetRef.name` that no workload can have.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "target-name-invalid",
     severity: Error,
     summary: "`targetRef.name` cannot be the name of any workload",
-    why: "The target is looked up by its exact name in the VPA's own namespace. The cluster accepts an \
-          empty name, a pattern or `namespace/name`, and then scales nothing.",
+    why: "The target is looked up by its exact name in the VPA's own namespace. The cluster \
+          accepts an empty name, a pattern such as `web-*` or a name such as `shop/web`, but the \
+          VPA then scales nothing.",
     example: &[r#"
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler

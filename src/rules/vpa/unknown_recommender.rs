@@ -1,12 +1,14 @@
+//! Reports a VPA that names a recommender which does not run in the cluster.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "unknown-recommender",
     severity: Warning,
     summary: "The VPA names a recommender that does not run",
-    why: "Each recommender takes only the VPAs that name it, so this one never gets a recommendation. The \
-          names that run come from `recommenders` in the config file, or from an install in the input; with \
-          neither, only an empty name is reported.",
+    why: "Each recommender serves only the VPAs that name it, so this VPA never gets a \
+          recommendation. vpalint learns which recommenders run from `recommenders` in the config \
+          file, or from an install in the input. If it has neither, it reports only an empty name.",
     example: &[
         "
  # file: .vpalint.yaml
@@ -31,14 +33,15 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
         let is_absent = |name: &&str| {
             name.is_empty()
                 || (*name != "default"
-                    && running.is_some_and(|all| !all.iter().any(|it| it == name)))
+                    && running
+                        .is_some_and(|all| !all.iter().any(|running_name| running_name == name)))
         };
         if let Some(name) = node.as_str().filter(is_absent) {
             let names: Vec<&str> = running
                 .into_iter()
                 .flatten()
                 .map(String::as_str)
-                .filter(|it| *it != "default")
+                .filter(|name| *name != "default")
                 .chain(["default"])
                 .collect();
             out.push(

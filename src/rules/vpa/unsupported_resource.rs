@@ -1,11 +1,14 @@
+//! Reports a resource name in a VPA that is neither `cpu` nor `memory`.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "unsupported-resource",
     severity: Warning,
     summary: "A resource is neither `cpu` nor `memory`",
-    why: "The VPA ignores any other name, `CPU` included. It is an error when no valid entry of \
-          `controlledResources` remains, and info when the VPA names a recommender of your own.",
+    why: "The VPA ignores any resource name other than `cpu` and `memory`, even `CPU`. This is an \
+          error if it leaves `controlledResources` with no valid entry. It is info if the VPA \
+          names a recommender of your own.",
     example: &[
         VPA,
         r#"
@@ -19,11 +22,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
-    let is_custom = vpa
+    let has_custom_recommender = vpa
         .recommenders()
         .iter()
-        .any(|it| it.str_at("name") != Some("default"));
-    let is_foreign =
+        .any(|recommender| recommender.str_at("name") != Some("default"));
+    let is_unsupported =
         |name: &&str| Resource::named(name).is_none() && !crate::yaml::is_placeholder(name);
     let mut report = |node: &Node, name: &str, is_key: bool, severity| {
         let message = format!("the VPA ignores the resource `{name}`");
@@ -40,35 +43,43 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
         };
         let draft = draft.help(meant.map_or(
             "it scales only `cpu` and `memory`; remove this".into(),
-            |it| format!("did you mean `{it}`?"),
+            |meant| format!("did you mean `{meant}`?"),
         ));
         let repair = meant
-            .filter(|it| it.eq_ignore_ascii_case(name))
-            .and_then(|it| fix(subject.store, node, it))
+            .filter(|meant| meant.eq_ignore_ascii_case(name))
+            .and_then(|meant| fix(subject.store, node, meant))
             .map(Repair::risky);
         out.push(
             draft
                 .repair(repair)
-                .severity(if is_custom { Info } else { severity })
+                .severity(if has_custom_recommender {
+                    Info
+                } else {
+                    severity
+                })
                 .discards_value(),
         );
     };
     for policy in vpa.policies() {
         let controlled = policy.0.items_at("controlledResources");
-        let severity = if policy.is_on() && Resource::ALL.iter().all(|&it| policy.ignores(it)) {
+        let severity = if policy.is_on()
+            && Resource::ALL
+                .iter()
+                .all(|&resource| policy.ignores(resource))
+        {
             Error
         } else {
             Warning
         };
         for (item, name) in controlled
             .iter()
-            .filter_map(|item| Some((item, item.as_str().filter(is_foreign)?)))
+            .filter_map(|item| Some((item, item.as_str().filter(is_unsupported)?)))
         {
             report(item, name, false, severity);
         }
         for (_, entry) in policy
             .bounds()
-            .filter(|(_, entry)| is_foreign(&entry.key.as_str()) && !entry.is_masked())
+            .filter(|(_, entry)| is_unsupported(&entry.key.as_str()) && !entry.is_masked())
         {
             report(entry, &entry.key, true, Warning);
         }
@@ -80,9 +91,8 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
         .iter()
         .flat_map(|requirement| requirement.items_at("resources"))
     {
-        item.as_str()
-            .filter(is_foreign)
-            .into_iter()
-            .for_each(|name| report(item, name, false, Warning));
+        if let Some(name) = item.as_str().filter(is_unsupported) {
+            report(item, name, false, Warning);
+        }
     }
 }

@@ -1,3 +1,5 @@
+//! Reports a VPA that has no `updatePolicy`, and so evicts pods by default.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {

@@ -1,11 +1,13 @@
+//! Reports a container policy that has no `containerName`.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "container-name-required",
     severity: Error,
     summary: "A container policy names no container",
-    why: "The CRD leaves `containerName` optional, and the webhook does not. A stray `-` that splits one \
-          policy in two ends here as well.",
+    why: "The CRD makes `containerName` optional, but the webhook requires it. A stray `-` that \
+          splits one policy in two also causes this finding, because one half has no name.",
     example: &[
         VPA,
         r#"

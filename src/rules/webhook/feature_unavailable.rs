@@ -1,3 +1,5 @@
+//! Reports a VPA field that needs a newer VPA, or a feature gate that is off.
+
 use crate::model::{Feature, Role, Setting};
 use crate::rules::prelude::*;
 
@@ -5,10 +7,11 @@ pub static RULE: Rule = Rule {
     id: "feature-unavailable",
     severity: Error,
     summary: "A field needs a newer VPA, or a feature gate that is off",
-    why: "`InPlace`, `startupBoost` and the per-VPA tuning fields each need a gate that is off by default. \
-          It is an error once the VPA's version or gates are known, from a flag, the config file or an \
-          install in the input, and a warning until then. It is info where an install hides its flags. \
-          The updater and the recommender have gates of their own, and ignore a feature whose gate they lack.",
+    why: "`InPlace`, `startupBoost` and the per-VPA tuning fields each need a feature gate that is \
+          off by default. This is an error if the VPA's version or gates are known, from a flag, \
+          the config file or an install in the input, and a warning if they are not. It is info if \
+          the input has an install whose flags cannot be seen. The updater and the recommender \
+          have gates of their own, and each ignores a feature whose gate it lacks.",
     example: &[
         VPA,
         "

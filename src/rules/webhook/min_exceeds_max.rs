@@ -1,3 +1,5 @@
+//! Reports a container policy whose `maxAllowed` is below its `minAllowed`.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -33,7 +35,7 @@ fn check(vpa: &Vpa, out: &mut Drafts) {
                 .zip(Quantity::of(max))
                 .is_some_and(|(min, max)| max < min)
             {
-                let [least, most] = [min, max].map(|it| it.scalar_text().unwrap_or_default());
+                let [least, most] = [min, max].map(|bound| bound.scalar_text().unwrap_or_default());
                 let draft = Draft::at(
                     max,
                     format!(

@@ -1,11 +1,13 @@
+//! Reports a VPA whose `updatePolicy.minReplicas` is below 1.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "min-replicas-positive",
     severity: Error,
     summary: "`minReplicas` is zero or negative",
-    why: "It is the number of live pods that the updater needs before it evicts one, so 1 already lets it \
-          evict the only pod.",
+    why: "`minReplicas` is the number of live pods that the updater needs before it evicts one. A \
+          value of 1 already lets it evict a workload's only pod.",
     example: &[
         VPA,
         "
@@ -20,7 +22,7 @@ pub static RULE: Rule = Rule {
 fn check(vpa: &Vpa, out: &mut Drafts) {
     if let Some(node) = vpa
         .update_setting("minReplicas")
-        .filter(|it| it.as_int().is_some_and(|count| count < 1))
+        .filter(|node| node.as_int().is_some_and(|count| count < 1))
     {
         out.push(
             Draft::at(node, "`minReplicas` must be positive")

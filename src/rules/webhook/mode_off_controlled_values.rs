@@ -1,11 +1,14 @@
+//! Reports a container policy that is Off and also asks for `RequestsAndLimits`.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "mode-off-controlled-values",
     severity: Error,
     summary: "A policy that is Off asks for `RequestsAndLimits`",
-    why: "The webhook refuses exactly this pair. Off with `RequestsOnly` passes, whatever its message \
-          suggests.",
+    why: "The webhook refuses a policy that has both `mode: \"Off\"` and `controlledValues: \
+          RequestsAndLimits`. It accepts Off with `RequestsOnly`, although its error message \
+          suggests otherwise.",
     example: &[
         VPA,
         r#"

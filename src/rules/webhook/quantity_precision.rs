@@ -1,11 +1,13 @@
+//! Reports a bound or a startup boost that is not a whole number of millicores or bytes.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "quantity-precision",
     severity: Error,
     summary: "A bound is not whole millicores or whole bytes",
-    why: "`1.2Gi` is 1288490188.8 bytes, and `512m` of memory is half a byte. A Pod takes both, and the \
-          VPA's webhook refuses them.",
+    why: "`1.2Gi` is 1288490188.8 bytes, and `512m` of memory is half a byte. A Pod accepts both \
+          quantities, but the VPA's webhook refuses them.",
     example: &[
         VPA,
         r#"
@@ -32,7 +34,8 @@ fn check(vpa: &Vpa, out: &mut Drafts) {
         } else {
             (0, "bytes")
         };
-        let Some(quantity) = Quantity::of(node).filter(|it| !it.is_multiple_of_ten_to(exponent))
+        let Some(quantity) =
+            Quantity::of(node).filter(|quantity| !quantity.is_multiple_of_ten_to(exponent))
         else {
             continue;
         };

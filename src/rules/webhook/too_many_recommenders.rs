@@ -1,3 +1,5 @@
+//! Reports a VPA that names more than one recommender.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {

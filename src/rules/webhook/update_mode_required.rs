@@ -1,11 +1,13 @@
+//! Reports an `updatePolicy` that has no `updateMode`.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "update-mode-required",
     severity: Error,
     summary: "`updatePolicy` has no `updateMode`",
-    why: "The mode has a default only when the whole `updatePolicy` is absent. Once the block is there, \
-          even empty, the webhook wants the mode.",
+    why: "`updateMode` has a default only when the whole `updatePolicy` is absent. If the block is \
+          there, even as `updatePolicy: {}`, the webhook requires the mode.",
     example: &[
         VPA,
         "

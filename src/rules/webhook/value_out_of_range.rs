@@ -1,3 +1,5 @@
+//! Reports a VPA tuning value that is below its minimum.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -20,12 +22,12 @@ pub static RULE: Rule = Rule {
 +        oomBumpUpRatio: "1.2""#,
     ],
     checks: &[
-        Check::Schema(Claim::Field, in_schema),
+        Check::Schema(Claim::Field, check_schema_fault),
         Check::VpaWebhook(check),
     ],
 };
 
-fn least(key: &str) -> Option<i128> {
+fn minimum_of(key: &str) -> Option<i128> {
     match key {
         "oomMinBumpUp" => Some(0),
         "oomBumpUpRatio"
@@ -38,7 +40,8 @@ fn least(key: &str) -> Option<i128> {
 }
 
 fn too_low(node: &Node) -> Option<Draft> {
-    let (least, quantity) = (least(&node.key)?, Quantity::of(node)?);
+    let least = minimum_of(&node.key)?;
+    let quantity = Quantity::of(node)?;
     let is_low = quantity.is_negative()
         || quantity
             .millis()
@@ -49,8 +52,8 @@ fn too_low(node: &Node) -> Option<Draft> {
     })
 }
 
-/// The CRD states some of the same minimums.
-fn in_schema(subject: &Subject, fault: &crate::schema::Fault) -> Option<Draft> {
+/// The CRD states some of the same minimums. For those, the API server refuses the value.
+fn check_schema_fault(subject: &Subject, fault: &crate::schema::Fault) -> Option<Draft> {
     let is_bound = subject.object.kind == Kind::Vpa
         && matches!(fault.problem, crate::schema::Problem::Must(_));
     too_low(&fault.node)
@@ -63,6 +66,6 @@ fn check(vpa: &Vpa, out: &mut Drafts) {
         .policies()
         .map(|policy| policy.0)
         .chain(vpa.update_policy)
-        .chain(vpa.boosts().filter_map(|it| it.get("cpu")));
+        .chain(vpa.boosts().filter_map(|boost| boost.get("cpu")));
     out.extend(parents.flat_map(Node::entries).filter_map(too_low));
 }

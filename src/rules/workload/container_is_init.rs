@@ -1,3 +1,5 @@
+//! Reports a container policy that names an init container.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {

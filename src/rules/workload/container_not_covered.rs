@@ -1,11 +1,13 @@
+//! Reports the containers that have no policy in a VPA that has policies for others.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "container-not-covered",
     severity: Info,
     summary: "A container has no policy, and is resized without bounds",
-    why: "Naming some containers does not exclude the others. They get the defaults: both resources, and no \
-          bounds.",
+    why: "Writing policies for some containers does not exclude the others from the VPA. The \
+          others get the defaults: both cpu and memory are resized, with no bounds.",
     example: &[
         VPA,
         r#"
@@ -35,7 +37,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             .any(|(_, policy)| !policy.is_default())
         && let Some(policies) = vpa.object.node.at("spec.resourcePolicy.containerPolicies")
     {
-        let names = listed(uncovered().map(|it| it.title()), "or");
+        let names = listed(uncovered().map(|container| container.title()), "or");
         let draft = Draft::at(
             policies,
             format!("no policy covers {names}, which the VPA resizes without bounds"),

@@ -1,11 +1,13 @@
+//! Reports a VPA that targets a CronJob whose pods have no labels.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "cronjob-no-pod-labels",
     severity: Error,
     summary: "The target CronJob has no pod labels",
-    why: "A CronJob has no selector, so the VPA finds its pods by the labels of their template. With none, \
-          it finds nothing.",
+    why: "A CronJob has no selector, so the VPA finds its pods by the labels of the pod template. \
+          If the template has no labels, the VPA finds no pods.",
     example: &["
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
@@ -30,10 +32,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(_: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    if let Some((target, workload)) = neighbours
-        .target
-        .zip(neighbours.workload.filter(|it| it.kind() == "CronJob"))
-        && let Some(template) = workload.template
+    if let Some((target, workload)) = neighbours.target.zip(
+        neighbours
+            .workload
+            .filter(|workload| workload.kind() == "CronJob"),
+    ) && let Some(template) = workload.template
         && workload
             .pod_labels()
             .is_none_or(|labels| !labels.unknown && labels.entries().next().is_none())

@@ -1,12 +1,15 @@
+//! Reports a VPA whose in-place resize would change the QoS class of the target's pods.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "in-place-qos-change",
     severity: Warning,
     summary: "An in-place resize would change the pod's QoS class",
-    why: "Kubernetes refuses such a resize. A BestEffort pod cannot get requests, and a Guaranteed pod \
-          cannot get requests that differ from its limits. `InPlaceOrRecreate` then evicts, and `InPlace` \
-          is stuck until the pod is made anew.",
+    why: "Kubernetes refuses an in-place resize that changes a pod's QoS class. A BestEffort pod \
+          cannot get requests, and a Guaranteed pod cannot get requests that differ from its \
+          limits. With `InPlaceOrRecreate`, the updater then evicts the pod. With `InPlace`, the \
+          resize is stuck until the pod is recreated.",
     example: &[
         VPA,
         "
@@ -20,27 +23,30 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    let is_in_sight = |it: &crate::model::Workload| {
-        vpa.mode.resizes_in_place() && it.template.is_some() && it.pod_field("resources").is_none()
+    let can_be_judged = |workload: &crate::model::Workload| {
+        vpa.mode.resizes_in_place()
+            && workload.template.is_some()
+            && workload.pod_field("resources").is_none()
     };
-    let Some(workload) = neighbours.workload.filter(is_in_sight) else {
+    let Some(workload) = neighbours.workload.filter(can_be_judged) else {
         return;
     };
-    let all = || {
+    let container_resources = || {
         workload
             .containers()
             .chain(workload.init_containers())
-            .flat_map(|container| Resource::ALL.map(|it| (container, it)))
+            .flat_map(|container| Resource::ALL.map(|resource| (container, resource)))
     };
     let mut resized = neighbours
         .governed(vpa)
         .filter(|(_, policy)| policy.controlled().next().is_some());
-    let (class, container, help) = if all().all(|(it, resource)| {
-        it.request(resource).is_none() && !neighbours.has_default_request(resource)
+    let (class, container, help) = if container_resources().all(|(container, resource)| {
+        container.request(resource).is_none() && !neighbours.has_default_request(resource)
     }) {
         ("BestEffort", resized.next(), "give the containers requests")
-    } else if all().all(|(it, resource)| {
-        it.request_and_limit(resource)
+    } else if container_resources().all(|(container, resource)| {
+        container
+            .request_and_limit(resource)
             .is_some_and(|(request, limit)| request == limit)
     }) {
         (

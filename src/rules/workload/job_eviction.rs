@@ -1,12 +1,15 @@
+//! Reports a VPA that may evict the running pods of a Job or a CronJob.
+
 use crate::rules::prelude::*;
-use crate::rules::shared::replicas::minimum;
+use crate::rules::shared::replicas::updater_minimum;
 
 pub static RULE: Rule = Rule {
     id: "job-eviction",
     severity: Info,
     summary: "The updater may evict a Job's pods in the middle of their work",
-    why: "A Job with as many parallel pods as the updater's minimum is evicted like any workload. Each new \
-          run gets the recommendation anyway.",
+    why: "If a Job runs at least as many pods in parallel as the updater's minimum replica count, \
+          the updater evicts them like those of any other workload. There is no need for that, \
+          because each new run gets the recommendation anyway.",
     example: &["
  apiVersion: autoscaling.k8s.io/v1
  kind: VerticalPodAutoscaler
@@ -30,7 +33,10 @@ pub static RULE: Rule = Rule {
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let evicts = matches!(vpa.mode, Mode::Recreate | Mode::InPlaceOrRecreate);
-    let Some(job) = neighbours.workload.filter(|it| evicts && it.is_job()) else {
+    let Some(job) = neighbours
+        .workload
+        .filter(|workload| evicts && workload.is_job())
+    else {
         return;
     };
     let node = job
@@ -40,7 +46,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         .or(job.object.node.at("spec.jobTemplate.spec.parallelism"));
     if node
         .map_or(Some(1), Node::as_int)
-        .zip(minimum(vpa, neighbours))
+        .zip(updater_minimum(vpa, neighbours))
         .is_some_and(|(pods, minimum)| pods >= minimum)
     {
         let draft = Draft::at(

@@ -1,11 +1,15 @@
+//! Reports a limit that is at least four times its request, if the VPA scales the two together.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "limit-ratio",
     severity: Info,
     summary: "A limit far above its request grows and shrinks with it",
-    why: "By default the VPA keeps the ratio of limit to request, and `maxAllowed` bounds only the request. \
-          From a ratio of 4 on, the limit can end far beyond what a node has.",
+    why: "By default the VPA keeps the ratio of limit to request, and `maxAllowed` bounds only the \
+          request. With a request of 128Mi and a limit of 2Gi, raising the request to 2Gi raises \
+          the limit to 32Gi. A ratio of 4 or more is reported, because the limit can end up far \
+          beyond what a node has.",
     example: &[
         VPA,
         "
@@ -29,7 +33,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     {
         for (resource, node) in policy
             .controlled()
-            .filter_map(|it| Some((it, container.limit(it)?)))
+            .filter_map(|resource| Some((resource, container.limit(resource)?)))
         {
             let Some((request, limit)) = container
                 .request_and_limit(resource)
@@ -37,20 +41,13 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             else {
                 continue;
             };
-            let scaled = |bound| {
-                Some(
-                    resource.amount(
-                        policy
-                            .bound(bound, resource)?
-                            .1
-                            .millis()?
-                            .checked_mul(limit)?
-                            / request,
-                    ),
-                )
+            let limit_at = |bound| {
+                let (_, quantity) = policy.bound(bound, resource)?;
+                let millis = quantity.millis()?.checked_mul(limit)? / request;
+                Some(resource.amount(millis))
             };
-            let from = scaled(Bound::Min).map_or(String::new(), |least| format!("from {least} "));
-            let to = scaled(Bound::Max)
+            let from = limit_at(Bound::Min).map_or(String::new(), |least| format!("from {least} "));
+            let to = limit_at(Bound::Max)
                 .map_or("with no upper bound".into(), |most| format!("up to {most}"));
             let message = format!(
                 "the {resource} limit of `{}` stays {} times its request, {from}{to}",

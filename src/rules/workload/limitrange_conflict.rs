@@ -1,3 +1,5 @@
+//! Reports a VPA bound that forces a container's request or limit outside a LimitRange.
+
 use crate::deploy::Search;
 use crate::model::{Container, container_limits};
 use crate::rules::prelude::*;
@@ -6,8 +8,9 @@ pub static RULE: Rule = Rule {
     id: "limitrange-conflict",
     severity: Error,
     summary: "The VPA's bounds force a pod outside a LimitRange",
-    why: "Where the two disagree the VPA's policy wins, and the API server then refuses each new pod. The \
-          VPA never reads `maxLimitRequestRatio`, so a bound that may break it is a warning.",
+    why: "If the VPA's policy and a LimitRange disagree, the VPA follows its policy, and the API \
+          server then refuses each new pod. The VPA never reads `maxLimitRequestRatio`, so a bound \
+          that may break that ratio is a warning.",
     example: &[
         VPA,
         r#"
@@ -32,23 +35,25 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     if !vpa.mode.applies() || neighbours.target.is_none() {
         return;
     }
-    let is_certain = |it: &crate::deploy::UnitObject| {
-        let namespace = it.object.namespace();
-        !it.object.uncertain
+    let is_certain = |limit_range: &crate::deploy::UnitObject| {
+        let namespace = limit_range.object.namespace();
+        !limit_range.object.uncertain
             && namespace == vpa.object.namespace()
-            && (namespace.is_some() || it.is_in_unit_of(&neighbours.placed))
+            && (namespace.is_some() || limit_range.is_in_unit_of(&neighbours.placed))
     };
     let ranges = neighbours
         .lookup
         .of_kind(neighbours.placed, Kind::LimitRange, is_certain);
-    let Some(range) = neighbours
+    let mut ranges = neighbours
         .lookup
         .bounded(neighbours.placed, Search::Constraints, ranges)
-        .map(|it| container_limits(it.object).collect::<Vec<_>>())
-        .reduce(|a, b| [a, b].concat())
-    else {
+        .peekable();
+    if ranges.peek().is_none() {
         return;
-    };
+    }
+    let entries: Vec<&Node> = ranges
+        .flat_map(|limit_range| container_limits(limit_range.object))
+        .collect();
     let mut governed: Vec<(Option<Container>, Policy)> = neighbours
         .governed(vpa)
         .map(|(container, policy)| (Some(container), policy))
@@ -61,34 +66,38 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             .collect();
     }
     for (container, policy) in governed {
-        for draft in policy.controlled().filter_map(|resource| {
-            let values = container.and_then(|it| with_defaults(it, &range, resource));
-            range
+        for resource in policy.controlled() {
+            let values =
+                container.and_then(|container| with_defaults(container, &entries, resource));
+            let Some(draft) = entries
                 .iter()
-                .find_map(|entry| conflict(entry, values, policy, resource))
-        }) {
-            if !out
+                .find_map(|entry| find_conflict(entry, values, policy, resource))
+            else {
+                continue;
+            };
+            let is_reported = out
                 .iter()
-                .any(|it| it.span == draft.span && it.message == draft.message)
-            {
+                .any(|earlier| earlier.span == draft.span && earlier.message == draft.message);
+            if !is_reported {
                 out.push(draft);
             }
         }
     }
 }
 
-/// The request and the limit as the VPA's webhook sees them, after the server has filled in a LimitRange's defaults.
+/// Gives the container's request and limit, in thousandths, as the VPA's webhook sees them. By then
+/// the API server has filled in the defaults of a LimitRange.
 fn with_defaults(
     container: Container,
-    range: &[&Node],
+    entries: &[&Node],
     resource: Resource,
 ) -> Option<(i128, i128)> {
-    // Which of several LimitRanges gives the default is not defined.
+    // If several LimitRanges have a default, it is not defined which one applies, so none is used.
     let default = |fields: &[&str]| {
-        let mut values = range.iter().filter_map(|entry| {
+        let mut values = entries.iter().filter_map(|entry| {
             fields
                 .iter()
-                .find_map(|it| entry.get(it)?.get(resource.name()))
+                .find_map(|field| entry.get(field)?.get(resource.name()))
         });
         values.next().filter(|_| values.next().is_none())
     };
@@ -98,12 +107,13 @@ fn with_defaults(
     let request = container
         .request(resource)
         .or_else(|| default(&["defaultRequest", "default", "max"]));
-    let millis = |node: Option<&Node>| Quantity::of(node?)?.millis().filter(|&it| it > 0);
+    let millis = |node: Option<&Node>| Quantity::of(node?)?.millis().filter(|&millis| millis > 0);
     millis(request).zip(millis(limit))
 }
 
-/// `values` are the container's request and limit.
-fn conflict(
+/// Compares the policy's bounds with one entry of a LimitRange. `values` are the container's
+/// request and limit, in thousandths.
+fn find_conflict(
     entry: &Node,
     values: Option<(i128, i128)>,
     policy: Policy,

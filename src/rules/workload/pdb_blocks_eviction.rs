@@ -1,3 +1,5 @@
+//! Reports a VPA whose updater can evict no pod because of PodDisruptionBudgets.
+
 use crate::deploy::UnitObject;
 use crate::rules::prelude::*;
 use crate::rules::shared::budgets::{blocking_budget, budgets};
@@ -7,9 +9,9 @@ pub static RULE: Rule = Rule {
     id: "pdb-blocks-eviction",
     severity: Warning,
     summary: "A PodDisruptionBudget lets the updater evict no pod",
-    why: "The updater evicts through the eviction API, which honours budgets and refuses any pod that two \
-          of them select. Running pods then keep their old requests. It is info for `InPlaceOrRecreate`, \
-          which evicts only as a fallback.",
+    why: "The updater uses the eviction API, which honours PodDisruptionBudgets and also refuses \
+          to evict any pod that two budgets select. Running pods then keep their old requests. \
+          With `InPlaceOrRecreate`, which evicts only as a fallback, the finding is info.",
     example: &[
         VPA,
         NEXT,
@@ -30,9 +32,12 @@ pub static RULE: Rule = Rule {
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let evicts = matches!(vpa.mode, Mode::Recreate | Mode::InPlaceOrRecreate)
         && !neighbours.subject.cluster.lacks_updater;
-    let budgets = if evicts { budgets(neighbours) } else { return };
+    if !evicts {
+        return;
+    }
+    let budgets = budgets(neighbours);
     if budgets.is_empty()
-        || max_replicas(neighbours).is_some_and(|it| it.count == 0)
+        || max_replicas(neighbours).is_some_and(|maximum| maximum.count == 0)
         || shortfall(vpa, neighbours).is_some_and(|(max_replicas, _)| !max_replicas.is_assumed)
     {
         return;
@@ -52,7 +57,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     };
     let draft = match (
         blocking_budget(neighbours),
-        budgets.iter().map(|(it, _)| *it).find(is_second),
+        budgets.iter().map(|(budget, _)| *budget).find(is_second),
     ) {
         (Some((budget, node)), _) => draft(format!(
             "PodDisruptionBudget \"{}\" allows no disruption",

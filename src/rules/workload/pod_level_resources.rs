@@ -1,11 +1,13 @@
+//! Reports a VPA whose target sets pod-level `resources` for a resource that the VPA controls.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "pod-level-resources",
     severity: Warning,
     summary: "The target sets pod-level `resources`, which the VPA does not know of",
-    why: "The VPA resizes containers and leaves the pod's own total as it is. Once they outgrow it, new \
-          pods are refused.",
+    why: "The VPA resizes the containers and leaves the pod-level `resources` as they are. Once \
+          the containers together outgrow that total, new pods are refused.",
     example: &[
         VPA,
         NEXT,
@@ -19,7 +21,7 @@ pub static RULE: Rule = Rule {
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let Some(totals) = neighbours
         .workload
-        .and_then(|it| it.pod_field("resources"))
+        .and_then(|workload| workload.pod_field("resources"))
         .filter(|_| vpa.mode.applies())
     else {
         return;
@@ -32,7 +34,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     if let Some(total) = totals
         .entries()
         .flat_map(Node::entries)
-        .find(|it| Resource::named(&it.key).is_some_and(is_controlled))
+        .find(|total| Resource::named(&total.key).is_some_and(is_controlled))
     {
         let message = format!(
             "resized containers can outgrow the pod-level {} of {}",

@@ -1,3 +1,5 @@
+//! Reports a VPA whose target never has enough replicas for the updater to act.
+
 use crate::model::Setting;
 use crate::rules::prelude::*;
 use crate::rules::shared::budgets::blocking_budget;
@@ -7,9 +9,10 @@ pub static RULE: Rule = Rule {
     id: "replicas-below-min",
     severity: Warning,
     summary: "The target has too few replicas for the updater to act",
-    why: "The updater leaves a workload alone while it has fewer live pods than `minReplicas`, or than its \
-          own `--min-replicas` of 2. Only new pods get the recommendation, as under `Initial`. It is info \
-          when no manifest states the replica count.",
+    why: "The updater leaves a workload alone while it has fewer live pods than the VPA's \
+          `minReplicas`. If the VPA does not set that, the updater uses its own `--min-replicas`, \
+          which is 2 by default. Only new pods then get the recommendation, as with `updateMode: \
+          Initial`. If no manifest states the replica count, the finding is info.",
     example: &[
         VPA,
         "
@@ -56,8 +59,8 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     } else {
         "the most that run"
     };
-    let is_of_updater = vpa.update_setting("minReplicas").is_none();
-    let is_unstated = is_of_updater && cluster.min_replicas == Setting::Unstated;
+    let uses_updater_flag = vpa.update_setting("minReplicas").is_none();
+    let is_unstated = uses_updater_flag && cluster.min_replicas == Setting::Unstated;
     if is_unstated {
         help += "; if the updater has a lower `--min-replicas`, state it as `min-replicas` in .vpalint.yaml";
     }
@@ -66,7 +69,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         message,
     )
     .also(max_replicas.node, label);
-    if is_of_updater {
+    if uses_updater_flag {
         let statement = if is_unstated {
             ", and set `min-replicas: 1` in .vpalint.yaml"
         } else {

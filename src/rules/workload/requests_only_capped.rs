@@ -1,11 +1,14 @@
+//! Reports a bound that a container's limit overrules under `controlledValues: RequestsOnly`.
+
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
     id: "requests-only-capped",
     severity: Warning,
     summary: "Under `RequestsOnly`, the container's limit overrules a bound",
-    why: "The limit stays as it is, and no request may exceed it. With `minAllowed` at or above the limit, \
-          the request is pinned there. A `maxAllowed` above the limit is only out of reach, which is info.",
+    why: "With `RequestsOnly` the limit stays as it is, and the request may not exceed it. If \
+          `minAllowed` is at or above the limit, the request is pinned at the limit. If \
+          `maxAllowed` is above the limit, it can merely never be reached, which is info.",
     example: &[
         VPA,
         "
@@ -30,7 +33,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     {
         for (resource, node) in policy
             .controlled()
-            .filter_map(|it| Some((it, container.limit(it)?)))
+            .filter_map(|resource| Some((resource, container.limit(resource)?)))
         {
             let Some(limit) = Quantity::of(node).filter(Quantity::is_positive) else {
                 continue;

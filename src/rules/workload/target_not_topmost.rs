@@ -1,3 +1,5 @@
+//! Reports a VPA whose target is owned by another controller, such as a Deployment's ReplicaSet.
+
 use crate::model::{built_in_workloads, group_of};
 use crate::rules::prelude::*;
 
@@ -5,9 +7,10 @@ pub static RULE: Rule = Rule {
     id: "target-not-topmost",
     severity: Error,
     summary: "The target belongs to another controller",
-    why: "Pods are matched to their topmost scalable owner, so a VPA on a Deployment's ReplicaSet or a \
-          CronJob's Job is rejected by the recommender. It is a warning where only the target's name \
-          suggests an owner.",
+    why: "The VPA matches each pod to its topmost scalable owner. The recommender therefore \
+          rejects a VPA that targets a Deployment's ReplicaSet or a CronJob's Job. If only the \
+          target's name suggests an owner, as `web-7d4b9c8f6` does beside a Deployment `web`, the \
+          finding is a warning.",
     example: &[
         "
  apiVersion: autoscaling.k8s.io/v1
@@ -20,7 +23,7 @@ pub static RULE: Rule = Rule {
         DEPLOYMENT,
     ],
     checks: &[Check::VpaWithNeighbours(|_, neighbours, out| {
-        out.extend(owned(neighbours).or_else(|| named_like_a_child(neighbours)))
+        out.extend(owned_by_a_controller(neighbours).or_else(|| named_like_a_child(neighbours)))
     })],
 };
 
@@ -32,16 +35,17 @@ fn draft(neighbours: &Neighbours, verb: &str, kind: &str, name: &str) -> Option<
     Some(Draft::at(neighbours.target?.name_node, message).help(format!("target the {kind}")))
 }
 
-fn owned(neighbours: &Neighbours) -> Option<Draft> {
+fn owned_by_a_controller(neighbours: &Neighbours) -> Option<Draft> {
     let owner = neighbours
         .found?
         .object
         .node
         .items_at("metadata.ownerReferences")
         .iter()
-        .find(|it| it.is_true_at("controller"))?;
-    let (kind, group) = (owner.str_at("kind")?, group_of(owner.str_at("apiVersion")?));
-    let is_scalable = built_in_workloads().any(|it| it.name == kind)
+        .find(|reference| reference.is_true_at("controller"))?;
+    let kind = owner.str_at("kind")?;
+    let group = group_of(owner.str_at("apiVersion")?);
+    let is_scalable = built_in_workloads().any(|built_in| built_in.name == kind)
         || (group, kind) == ("argoproj.io", "Rollout")
         || neighbours
             .lookup
@@ -49,17 +53,15 @@ fn owned(neighbours: &Neighbours) -> Option<Draft> {
             .crds_of(kind)
             .iter()
             .any(|crd| crd.group() == group && crd.scales().next().is_some());
-    Some(
-        draft(
-            neighbours,
-            "belongs to",
-            kind,
-            owner.str_at("name").filter(|_| is_scalable)?,
-        )?
-        .also(owner, "its controller"),
-    )
+    if !is_scalable {
+        return None;
+    }
+    let draft = draft(neighbours, "belongs to", kind, owner.str_at("name")?)?;
+    Some(draft.also(owner, "its controller"))
 }
 
+/// Reports a missing ReplicaSet or Job whose name starts with that of a Deployment or a CronJob in
+/// the input.
 fn named_like_a_child(neighbours: &Neighbours) -> Option<Draft> {
     let target = neighbours.target.filter(|_| !neighbours.finds_target)?;
     let (_, kind) = [("ReplicaSet", "Deployment"), ("Job", "CronJob")]
@@ -72,7 +74,7 @@ fn named_like_a_child(neighbours: &Neighbours) -> Option<Draft> {
         .map(|(end, _)| &target.name[..end]);
     let owner = stems
         .flat_map(|stem| neighbours.lookup.named(neighbours.placed, stem))
-        .find(|it| it.object.kind_name() == kind)?;
+        .find(|candidate| candidate.object.kind_name() == kind)?;
     let name = owner.object.name();
     Some(
         draft(neighbours, "seems to belong to", kind, name)?
