@@ -1,4 +1,4 @@
-//! A CustomResourceDefinition.
+//! Reads the fields of a CustomResourceDefinition.
 
 use super::object::Object;
 use crate::model::kinds::Kind;
@@ -10,7 +10,8 @@ pub struct Crd<'a> {
 }
 
 impl<'a> Crd<'a> {
-    /// Only `apiextensions.k8s.io/v1` defines anything.
+    /// Gives `None` unless the object is a CRD of version `v1`, because only
+    /// `apiextensions.k8s.io/v1` defines anything.
     pub fn of(object: &'a Object) -> Option<Self> {
         (object.kind == Kind::Crd && object.version() == "v1").then_some(Self { object })
     }
@@ -46,7 +47,7 @@ impl<'a> Crd<'a> {
             .filter(|schema| schema.is_map())
     }
 
-    /// The scale subresources of all its versions.
+    /// Gives the scale subresources of all the CRD's versions.
     pub fn scales(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
         self.versions()
             .iter()

@@ -1,9 +1,10 @@
-//! A LimitRange.
+//! Reads the fields of a LimitRange.
 
 use super::object::Object;
 use crate::yaml::Node;
 
-/// The entries that apply to each container, or that might.
+/// Gives the entries of `spec.limits` that apply to each container. An unknown entry is included,
+/// because it might.
 pub fn container_limits(limit_range: &Object) -> impl Iterator<Item = &Node> {
     limit_range
         .node

@@ -1,4 +1,4 @@
-//! The syntax of Kubernetes names.
+//! Checks the syntax of Kubernetes names, and describes that syntax for messages.
 
 pub const LABEL_SYNTAX: &str =
     "use at most 63 lower-case letters, digits and `-`, with a letter or digit at each end";
@@ -11,6 +11,8 @@ pub const VALUE_SYNTAX: &str =
 
 pub const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 
+/// Tells whether the text starts and ends with a byte that `is_edge` accepts. Between the two ends,
+/// the bytes of `inner` are allowed as well.
 fn is_word(bytes: &[u8], is_edge: impl Fn(u8) -> bool, inner: &[u8]) -> bool {
     bytes
         .first()
@@ -29,12 +31,12 @@ fn is_dns_word(text: &[u8]) -> bool {
     )
 }
 
-/// RFC 1123
+/// Tells whether the text is a DNS label as RFC 1123 defines it.
 pub fn is_dns_label(text: &str) -> bool {
     text.len() <= 63 && is_dns_word(text.as_bytes())
 }
 
-/// RFC 1035: a label that starts with a letter.
+/// Tells whether the text is a DNS label as RFC 1035 defines it, which must start with a letter.
 pub fn is_lettered_label(text: &str) -> bool {
     is_dns_label(text) && text.starts_with(|first: char| first.is_ascii_lowercase())
 }
@@ -49,11 +51,12 @@ pub fn is_label_value(text: &str) -> bool {
             && is_word(text.as_bytes(), |byte| byte.is_ascii_alphanumeric(), b"-_."))
 }
 
-/// `example.com/name` or `name`
+/// Tells whether the text has the form `example.com/name` or `name`.
 pub fn is_qualified_name(text: &str) -> bool {
-    let (prefix, name) = text
-        .split_once('/')
-        .map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    let (prefix, name) = match text.split_once('/') {
+        Some((prefix, name)) => (Some(prefix), name),
+        None => (None, text),
+    };
     prefix.is_none_or(is_dns_subdomain) && !name.is_empty() && is_label_value(name)
 }
 
@@ -61,9 +64,11 @@ pub fn is_path_segment(text: &str) -> bool {
     !matches!(text, "." | "..") && !text.contains(['/', '%'])
 }
 
-/// Whether a name may start with the text, which may then end in `-`.
+/// Tells whether a name that `is_name` accepts may start with the text. Unlike a whole name, the
+/// text may end in `-`.
 pub fn is_name_prefix(text: &str, is_name: fn(&str) -> bool) -> bool {
-    text.strip_suffix('-')
-        .filter(|stem| !stem.is_empty())
-        .map_or(is_name(text), |stem| is_name(&format!("{stem}a")))
+    match text.strip_suffix('-') {
+        Some(stem) if !stem.is_empty() => is_name(&format!("{stem}a")),
+        _ => is_name(text),
+    }
 }

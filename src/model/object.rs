@@ -1,4 +1,4 @@
-//! A document that kubectl would send, with what rendering did to it.
+//! Defines `Object`: a document that kubectl would send, with a record of what rendering did to it.
 
 use compact_str::CompactString;
 use thin_vec::ThinVec;
@@ -12,27 +12,31 @@ use crate::yaml::{Key, Node};
 pub struct Object {
     pub node: Node,
     pub kind: Kind,
-    /// kubectl checks the items of a `List` itself, more strictly than the server does.
+    /// The object is an item of a `List`. kubectl checks such items itself, more strictly than the
+    /// server does.
     pub in_list: bool,
-    /// Something that could not be rendered may change it.
+    /// Something that could not be rendered may change the object.
     pub uncertain: bool,
-    /// The kustomization that lists it also lists a file that is not there.
+    /// The kustomization that lists the object also lists a file that does not exist.
     pub beside_missing_file: bool,
-    /// A chart rendered it. One template can render many objects, so its place does not tell it from others.
+    /// A chart rendered the object. One template can render many objects, so its place in the
+    /// template does not tell it from the others.
     pub is_from_chart: bool,
-    /// A generator of kustomize made it.
+    /// A generator of kustomize made the object.
     pub is_generated: bool,
-    /// It lacks the parts that few rules read.
+    /// The parts that few rules read have been dropped to save memory. `Store::whole` gives the
+    /// object with them.
     pub is_abridged: bool,
-    /// The keys that patches removed, each with the text that did so.
+    /// The keys that patches removed, each with the place of the text that removed it.
     pub removals: ThinVec<(Key, Span)>,
-    /// Oldest first.
+    /// The names and namespaces that the object had before, with the oldest first.
     pub former_ids: ThinVec<FormerId>,
-    /// kro's `includeWhen`; objects with different conditions may never meet.
+    /// The object's `includeWhen` condition in kro. Objects with different conditions may never
+    /// exist at the same time.
     pub condition: Option<Box<str>>,
 }
 
-/// What an object was called before a step of kustomize.
+/// The name and namespace that an object had before a step of kustomize.
 #[derive(Clone, Debug)]
 pub struct FormerId {
     pub name: CompactString,
@@ -40,7 +44,7 @@ pub struct FormerId {
     pub changed_at: Span,
 }
 
-const CLUSTER_SCOPED: [&str; 20] = [
+const CLUSTER_SCOPED_KINDS: [&str; 20] = [
     "APIService",
     "CSIDriver",
     "CertificateSigningRequest",
@@ -82,11 +86,12 @@ impl Object {
         object
     }
 
-    /// Adds a document's objects: itself, or the items of a list. A list inside a list is added too,
-    /// before its own items.
+    /// Adds the objects of a document to `objects`. That is the document itself or, if it is a
+    /// list, its items. A list inside a list is added too, before its own items.
     pub fn expand(root: &Node, objects: &mut Vec<Object>) {
         let Some((kind, items)) = list_items(root) else {
-            return objects.push(Object::new(root.clone()));
+            objects.push(Object::new(root.clone()));
+            return;
         };
         let item_kind = kind
             .as_str()
@@ -94,56 +99,67 @@ impl Object {
             .filter(|name| !name.is_empty());
         let first = objects.len();
         for mut item in items.children().iter().cloned() {
-            if let (Some(name), Some(api_version)) = (item_kind, root.get("apiVersion"))
+            if let Some(name) = item_kind
+                && let Some(api_version) = root.get("apiVersion")
                 && item.is_blank_at("kind")
                 && item.is_blank_at("apiVersion")
             {
                 item.set(api_version.clone());
                 item.set(Node::string(name, kind.span).under("kind"));
             }
-            objects.extend(list_items(&item).map(|_| Object::new(item.clone())));
+            if list_items(&item).is_some() {
+                objects.push(Object::new(item.clone()));
+            }
             Object::expand(&item, objects);
         }
-        objects[first..]
-            .iter_mut()
-            .for_each(|object| object.in_list = true);
+        for object in &mut objects[first..] {
+            object.in_list = true;
+        }
     }
 
-    /// To be called again after `apiVersion` or `kind` may have changed.
+    /// Works out the `kind` field from the object's text. Call this again whenever `apiVersion` or
+    /// `kind` may have changed.
     pub fn identify(&mut self) {
         self.kind = Kind::of(self.api_version(), self.kind_name());
-        // Under an unknown group, a known name might be any vendor's.
-        if self.node.get("apiVersion").is_some_and(|it| it.unknown) && self.group().is_empty() {
+        // If a placeholder hides the group, a kind with a known name might belong to any vendor.
+        if self
+            .node
+            .get("apiVersion")
+            .is_some_and(|api_version| api_version.unknown)
+            && self.group().is_empty()
+        {
             self.kind = Kind::Other;
         }
     }
 
-    /// The validated kind that the object was probably meant to be, where its `kind` or `apiVersion` is
-    /// not the one to write.
+    /// Gives the validated kind that the object was probably meant to be, if its `kind` or
+    /// `apiVersion` is not written as that kind requires.
     pub fn near_miss(&self) -> Option<&'static KnownKind> {
-        let (api_version, kind) = (self.api_version(), self.kind_name());
+        let api_version = self.api_version();
+        let kind = self.kind_name();
         if self.kind != Kind::Other {
-            let is_meant = |it: &&KnownKind| it.kind == self.kind && it.name == kind;
+            let is_meant = |known: &&KnownKind| known.kind == self.kind && known.name == kind;
             return validated_kinds()
                 .find(is_meant)
-                .filter(|it| it.api_version != api_version);
+                .filter(|known| known.api_version != api_version);
         }
-        let is_unknown = |key| self.node.get(key).is_some_and(|it| it.unknown);
+        let is_unknown = |key| self.node.get(key).is_some_and(|value| value.unknown);
         let has_body = || {
             ["metadata", "spec"]
                 .iter()
-                .any(|key| self.node.get(key).is_some_and(|it| !it.is_list()))
+                .any(|key| self.node.get(key).is_some_and(|value| !value.is_list()))
         };
         misspelt_kind(api_version, kind)
             .filter(|_| has_body() && !is_unknown("kind") && !is_unknown("apiVersion"))
     }
 
-    /// Whether this is a list among the items of another list, which kubectl refuses and kustomize unpacks.
+    /// Tells whether the object is a list among the items of another list. kubectl refuses such a
+    /// list, and kustomize unpacks it.
     pub fn is_nested_list(&self) -> bool {
         self.in_list && list_items(&self.node).is_some()
     }
 
-    fn top_text(&self, key: Key) -> &str {
+    fn top_level_text(&self, key: Key) -> &str {
         self.node
             .field(key)
             .and_then(Node::text)
@@ -158,7 +174,7 @@ impl Object {
     }
 
     pub fn api_version(&self) -> &str {
-        self.top_text(Key::API_VERSION)
+        self.top_level_text(Key::API_VERSION)
     }
 
     pub fn group(&self) -> &str {
@@ -170,10 +186,10 @@ impl Object {
     }
 
     pub fn kind_name(&self) -> &str {
-        self.top_text(Key::KIND)
+        self.top_level_text(Key::KIND)
     }
 
-    /// The kind as people say it.
+    /// Gives the kind as people say it, such as `VPA`.
     pub fn short_kind_name(&self) -> &str {
         match self.kind {
             Kind::Vpa => "VPA",
@@ -186,16 +202,16 @@ impl Object {
         self.metadata_text(Key::NAME)
     }
 
-    /// Every name and namespace that it has had, ending with the current ones.
+    /// Gives every name and namespace that the object has had, ending with the current ones.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = (&str, Option<&str>)> {
         let former = self
             .former_ids
             .iter()
-            .map(|it| (it.name.as_str(), it.namespace.as_deref()));
+            .map(|id| (id.name.as_str(), id.namespace.as_deref()));
         former.chain([(self.name(), self.namespace())])
     }
 
-    /// To be called before a step that may change the name or the namespace.
+    /// Records the current name and namespace. Call this before a step that may change either.
     pub fn remember_id(&mut self, changed_at: Span) {
         let former = FormerId {
             name: self.name().into(),
@@ -215,12 +231,13 @@ impl Object {
         Some(self.metadata_text(Key::NAMESPACE)).filter(|namespace| !namespace.is_empty())
     }
 
-    /// Where it is written, which the copies in several overlays share.
+    /// Gives the place where the object is written. Its copies in several overlays share that
+    /// place.
     pub fn origin(&self) -> Span {
         self.node.span
     }
 
-    /// The name's text, or else the start of the object.
+    /// Gives the node of `metadata.name`, or the whole object if it has no name.
     pub fn name_node(&self) -> &Node {
         self.node.at("metadata.name").unwrap_or(&self.node)
     }
@@ -229,7 +246,8 @@ impl Object {
         self.node.at("metadata.annotations")?.get(key)
     }
 
-    /// It says what it is, and it is not an instruction to kustomize.
+    /// Tells whether the document has an `apiVersion` and a `kind`, and is not an instruction to
+    /// kustomize.
     pub fn is_manifest(&self) -> bool {
         let api_version = self.api_version();
         let is_instruction =
@@ -237,29 +255,29 @@ impl Object {
         !api_version.is_empty() && !self.kind_name().is_empty() && !is_instruction
     }
 
-    /// Whether `kinds` lists it, as `Kind` or `apiVersion/Kind`.
+    /// Tells whether `kinds` lists the object's kind, either as `Kind` or as `apiVersion/Kind`.
     pub fn is_among(&self, kinds: &[String]) -> bool {
-        kinds.iter().any(|it| match it.rsplit_once('/') {
+        kinds.iter().any(|listed| match listed.rsplit_once('/') {
             Some(pair) => pair == (self.api_version(), self.kind_name()),
-            None => it == self.kind_name(),
+            None => listed == self.kind_name(),
         })
     }
 
     pub fn is_cluster_scoped(&self) -> bool {
-        CLUSTER_SCOPED.contains(&self.kind_name())
+        CLUSTER_SCOPED_KINDS.contains(&self.kind_name())
     }
 
-    /// `shop/web`, or `web`
+    /// Gives a name such as `shop/web`, or `web` if the object has no namespace.
     pub fn qualified_name(&self) -> String {
         self.qualify(self.name())
     }
 
-    /// `Deployment shop/web`
+    /// Names the object for a message, such as `Deployment shop/web`.
     pub fn describe(&self) -> String {
         format!("{} {}", self.kind_name(), self.qualified_name())
     }
 
-    /// Another name in this object's namespace.
+    /// Puts this object's namespace, if it has one, before the name of another object.
     pub fn qualify(&self, name: &str) -> String {
         self.namespace()
             .map_or(name.into(), |namespace| format!("{namespace}/{name}"))
@@ -275,16 +293,15 @@ impl Object {
     }
 }
 
-/// The `kind` and the `items` of a `List` or a typed list.
+/// Gives the `kind` and the `items` of a `List`, or of a typed list such as a `PodList`.
 fn list_items(root: &Node) -> Option<(&Node, &Node)> {
     let kind = root
         .get("kind")
         .filter(|kind| kind.as_str().is_some_and(|name| name.ends_with("List")))?;
-    Some((
-        kind,
-        root.entry("items")
-            .filter(|it| it.is_list() || it.is_null())?,
-    ))
+    let items = root
+        .entry("items")
+        .filter(|items| items.is_list() || items.is_null())?;
+    Some((kind, items))
 }
 
 #[cfg(test)]
@@ -297,7 +314,7 @@ mod tests {
             let text = format!("{{apiVersion: {api_version}, kind: {kind}, spec: {{}}}}");
             Object::new(crate::yaml::node(&text))
                 .near_miss()
-                .map(|it| it.name)
+                .map(|known| known.name)
         };
         assert_eq!(meant("keda.sh/v1alpha1", "Scaledjob"), Some("ScaledJob"));
         assert_eq!(

@@ -1,10 +1,13 @@
-//! Kubernetes quantities, exactly.
+//! Parses and compares Kubernetes quantities, such as `500m` and `1.5Gi`.
+//!
+//! A quantity is kept as decimal digits, so that comparing two of them is exact at any size.
 
 use std::cmp::Ordering;
 
 use crate::yaml::Node;
 
-/// `digits` times ten to the `exponent`, with no zero at either end of `digits`.
+/// The value is `digits` times ten to the power of `exponent`. `digits` has no zero at either end,
+/// so each value has only one form.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Quantity {
     negative: bool,
@@ -14,7 +17,8 @@ pub struct Quantity {
 
 type Digits = smallvec::SmallVec<[u8; 24]>;
 
-const NANO: i64 = -9;
+const NANO_EXPONENT: i64 = -9;
+/// The largest int64 has this many decimal digits.
 const INT64_DIGITS: i64 = 19;
 
 impl Quantity {
@@ -22,8 +26,8 @@ impl Quantity {
         Quantity::parse(node.scalar_text().filter(|_| !node.unknown)?.trim())
     }
 
-    /// As `resource.ParseQuantity`: rounded away from zero to billionths, and binary forms capped
-    /// at the largest int64.
+    /// Parses a quantity as Kubernetes' `resource.ParseQuantity` does. The value is rounded away
+    /// from zero to billionths, and one with a binary suffix is capped at the largest int64.
     pub fn parse(text: &str) -> Option<Quantity> {
         let (number, suffix) = Quantity::split(text);
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
@@ -31,7 +35,7 @@ impl Quantity {
             return None;
         }
         let rank = |letter| "KMGTPE".find(letter).map(|index| index as i64 + 1);
-        let (kibis, exponent) = match suffix.as_bytes() {
+        let (powers_of_1024, exponent) = match suffix.as_bytes() {
             b"" => (0, 0),
             b"n" => (0, -9),
             b"u" => (0, -6),
@@ -43,16 +47,19 @@ impl Quantity {
             _ => return None,
         };
         // Each factor of 1024 adds four digits at most.
-        let mut digits = Digits::with_capacity(number.len() + 4 * kibis as usize);
+        let mut digits = Digits::with_capacity(number.len() + 4 * powers_of_1024 as usize);
         digits.extend(
             whole
                 .bytes()
                 .chain(fraction.bytes())
                 .map(|digit| digit - b'0'),
         );
-        (0..kibis).for_each(|_| multiply_add(&mut digits, 1024, 0));
-        let mut size = Quantity::trimmed(digits, exponent - fraction.len() as i64).rounded_up(NANO);
-        if kibis > 0 && size.whole_digits() >= INT64_DIGITS {
+        for _ in 0..powers_of_1024 {
+            multiply_add(&mut digits, 1024, 0);
+        }
+        let mut size =
+            Quantity::trimmed(digits, exponent - fraction.len() as i64).rounded_up(NANO_EXPONENT);
+        if powers_of_1024 > 0 && size.whole_digits() >= INT64_DIGITS {
             size = size.min(Quantity::from(i64::MAX));
         }
         Some(Quantity {
@@ -61,16 +68,17 @@ impl Quantity {
         })
     }
 
-    /// The number without its sign, and the suffix.
+    /// Splits the text into the number, without its sign, and the suffix.
     pub fn split(text: &str) -> (&str, &str) {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         unsigned.split_at(
             unsigned
-                .find(|it: char| !it.is_ascii_digit() && it != '.')
+                .find(|character: char| !character.is_ascii_digit() && character != '.')
                 .unwrap_or(unsigned.len()),
         )
     }
 
+    /// Makes a quantity that is not negative, after removing the zeros at both ends of `digits`.
     fn trimmed(mut digits: Digits, exponent: i64) -> Quantity {
         let trailing = digits.iter().rev().take_while(|&&digit| digit == 0).count();
         digits.truncate(digits.len() - trailing);
@@ -86,7 +94,7 @@ impl Quantity {
         }
     }
 
-    /// Away from zero, to a multiple of ten to the `exponent`.
+    /// Rounds away from zero, to a multiple of ten to the power of `exponent`.
     fn rounded_up(mut self, exponent: i64) -> Quantity {
         if self.is_multiple_of_ten_to(exponent) {
             return self;
@@ -120,15 +128,15 @@ impl Quantity {
         !self.negative && !self.is_zero()
     }
 
-    /// In units of ten to the `exponent`, rounded away from zero; `None` if that overflows.
+    /// Gives the value in units of ten to the power of `exponent`, rounded away from zero. Gives
+    /// `None` if the result overflows.
     pub fn scaled(&self, exponent: i64) -> Option<i128> {
         let rounded = self.clone().rounded_up(exponent);
-        let digits = rounded.digits.iter().try_fold(0_i128, |sum, &it| {
-            sum.checked_mul(10)?.checked_add(it.into())
+        let digits = rounded.digits.iter().try_fold(0_i128, |sum, &digit| {
+            sum.checked_mul(10)?.checked_add(digit.into())
         })?;
-        let size = digits.checked_mul(
-            10_i128.checked_pow(u32::try_from((rounded.exponent - exponent).max(0)).ok()?)?,
-        )?;
+        let zeros = u32::try_from((rounded.exponent - exponent).max(0)).ok()?;
+        let size = digits.checked_mul(10_i128.checked_pow(zeros)?)?;
         Some(if self.negative { -size } else { size })
     }
 
@@ -137,10 +145,12 @@ impl Quantity {
     }
 }
 
+/// Multiplies the number in `digits` by `factor`, and adds `carry` to it.
 fn multiply_add(digits: &mut Digits, factor: u32, mut carry: u32) {
     for digit in digits.iter_mut().rev() {
         carry += u32::from(*digit) * factor;
-        (*digit, carry) = ((carry % 10) as u8, carry / 10);
+        *digit = (carry % 10) as u8;
+        carry /= 10;
     }
     while carry > 0 {
         digits.insert(0, (carry % 10) as u8);
@@ -165,7 +175,7 @@ impl From<i64> for Quantity {
 
 impl Ord for Quantity {
     fn cmp(&self, other: &Self) -> Ordering {
-        let magnitude = |it: &Quantity| (!it.is_zero(), it.whole_digits());
+        let magnitude = |quantity: &Quantity| (!quantity.is_zero(), quantity.whole_digits());
         let by_size = magnitude(self)
             .cmp(&magnitude(other))
             .then_with(|| self.digits.cmp(&other.digits));
@@ -205,7 +215,8 @@ mod tests {
         }
     }
 
-    /// A spelling, and its value in billionths by integer arithmetic.
+    /// Generates the text of a quantity, together with its value in billionths as integer
+    /// arithmetic gives it.
     fn spelled() -> impl Strategy<Value = (String, i128)> {
         let units = vec![
             ("n", 1),
@@ -236,10 +247,13 @@ mod tests {
     proptest! {
         #![proptest_config(crate::seeded(2000))]
         #[test]
-        fn agrees_with_exact_arithmetic((a, a_nanos) in spelled(), (b, b_nanos) in spelled()) {
-            prop_assert_eq!(quantity(&a).scaled(-9), Some(a_nanos));
-            prop_assert_eq!(quantity(&a).cmp(&quantity(&b)), a_nanos.cmp(&b_nanos));
-            prop_assert_eq!(quantity(&a).is_multiple_of_ten_to(-3), a_nanos % 1_000_000 == 0);
+        fn agrees_with_exact_arithmetic(
+            (left, left_nanos) in spelled(),
+            (right, right_nanos) in spelled(),
+        ) {
+            prop_assert_eq!(quantity(&left).scaled(-9), Some(left_nanos));
+            prop_assert_eq!(quantity(&left).cmp(&quantity(&right)), left_nanos.cmp(&right_nanos));
+            prop_assert_eq!(quantity(&left).is_multiple_of_ten_to(-3), left_nanos % 1_000_000 == 0);
         }
     }
 }

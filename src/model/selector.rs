@@ -1,4 +1,4 @@
-//! Label selectors.
+//! Parses label selectors, and matches them against labels.
 
 use std::borrow::Cow;
 
@@ -11,13 +11,14 @@ pub struct Selector<'a> {
 
 struct Requirement<'a> {
     key: &'a str,
-    /// `None` asks only whether the key exists.
+    /// If this is `None`, the requirement asks only whether the key exists.
     values: Option<Vec<Cow<'a, str>>>,
     negated: bool,
 }
 
 impl<'a> Selector<'a> {
-    /// From a plain map of labels. Like the other constructors, `None` if it is not all known.
+    /// Reads a plain map of labels. Like the other constructors, it gives `None` unless the whole
+    /// selector is known.
     pub fn from_map(labels: &'a Node) -> Option<Self> {
         let requirement = |label: &'a Node| {
             Some(Requirement {
@@ -30,7 +31,7 @@ impl<'a> Selector<'a> {
         labels.is_map().then_some(Self { requirements })
     }
 
-    /// From `matchLabels` and `matchExpressions`.
+    /// Reads a selector that has `matchLabels` and `matchExpressions`.
     pub fn from_spec(spec: &'a Node) -> Option<Self> {
         let mut selector = spec
             .get("matchLabels")
@@ -54,13 +55,13 @@ impl<'a> Selector<'a> {
                 negated,
             });
         }
-        // Other keys mean a plain map of labels, or a mistake.
+        // Any other key means that this is a plain map of labels, or a mistake.
         spec.entries()
-            .all(|it| matches!(it.key.as_str(), "matchLabels" | "matchExpressions"))
+            .all(|entry| matches!(entry.key.as_str(), "matchLabels" | "matchExpressions"))
             .then_some(selector)
     }
 
-    /// From text such as `tier in (web, api),!canary,team!=shop`.
+    /// Parses text such as `tier in (web, api),!canary,team!=shop`.
     pub fn parse(text: &'a str) -> Option<Self> {
         let mut in_set = false;
         let terms = text.split(|character| {
@@ -79,24 +80,26 @@ impl<'a> Selector<'a> {
         self.requirements.is_empty()
     }
 
-    /// The labels that whatever matches must carry.
+    /// Gives the labels that every matching object must have.
     pub fn required_labels(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
         self.requirements
             .iter()
-            .filter_map(|it| match it.values.as_deref() {
-                Some([Cow::Borrowed(value)]) if !it.negated => Some((it.key, *value)),
+            .filter_map(|requirement| match requirement.values.as_deref() {
+                Some([Cow::Borrowed(value)]) if !requirement.negated => {
+                    Some((requirement.key, *value))
+                }
                 _ => None,
             })
     }
 
-    /// Whether it certainly matches. A placeholder equals only itself.
+    /// Tells whether the selector certainly matches the labels. A placeholder equals only itself.
     pub fn matches(&self, labels: Option<&Node>) -> bool {
         self.requirements.iter().all(|requirement| {
             let label = labels.and_then(|labels| labels.get(requirement.key));
             let is_listed = |values: &Vec<Cow<str>>| {
                 label
                     .and_then(Node::scalar_text)
-                    .is_some_and(|it| values.contains(&it))
+                    .is_some_and(|value| values.contains(&value))
             };
             let holds = requirement
                 .values
@@ -119,10 +122,11 @@ fn parse_term(term: &str) -> Option<Requirement<'_>> {
             .split(',')
             .map(|value| value.trim().into())
             .collect();
-        let negated = ["in", "notin"]
-            .iter()
-            .position(|it| *it == operator.trim())?
-            == 1;
+        let negated = match operator.trim() {
+            "in" => false,
+            "notin" => true,
+            _ => return None,
+        };
         return Some(Requirement {
             key,
             values: Some(values),

@@ -1,4 +1,4 @@
-//! A controller and the pods that it makes.
+//! Reads the fields of a workload: a controller, such as a Deployment, and the pods that it makes.
 
 use std::cell::LazyCell;
 
@@ -13,9 +13,11 @@ use crate::yaml::Node;
 #[derive(Clone, Copy)]
 pub struct Workload<'a> {
     pub object: &'a Object,
-    /// Out of sight for an operator's kind, and for a Rollout whose `workloadRef` is.
+    /// The pod template. It is `None` for an operator's own kind, and for a Rollout whose
+    /// `workloadRef` names an object that is not in the input.
     pub template: Option<&'a Node>,
-    /// Where `spec.replicas` is, or the field that the CRD's scale subresource names.
+    /// The path of the replica count. It is `spec.replicas`, or the field that the scale
+    /// subresource of the kind's CRD names.
     pub replicas_path: &'a str,
 }
 
@@ -28,7 +30,8 @@ impl<'a> Workload<'a> {
             "CronJob" => object.node.at("spec.jobTemplate.spec.template"),
             _ => object.node.at("spec.template"),
         };
-        let template = template.filter(|it| it.at("spec.containers").is_some_and(Node::is_list));
+        let template =
+            template.filter(|template| template.at("spec.containers").is_some_and(Node::is_list));
         Self {
             object,
             template,
@@ -40,7 +43,7 @@ impl<'a> Workload<'a> {
         self.object.kind_name()
     }
 
-    /// `Deployment shop/web`
+    /// Names the workload for a message, such as `Deployment shop/web`.
     pub fn describe(&self) -> String {
         self.object.describe()
     }
@@ -57,7 +60,7 @@ impl<'a> Workload<'a> {
         self.object.node.at(self.replicas_path)
     }
 
-    /// A field of the pod's `spec`.
+    /// Gives a field of the pod's `spec`.
     pub fn pod_field(&self, path: &str) -> Option<&'a Node> {
         self.template?.get("spec")?.at(path)
     }
@@ -80,28 +83,28 @@ impl<'a> Workload<'a> {
         self.containers_under("initContainers")
     }
 
-    /// The containers that run for the pod's whole life, native sidecars included.
+    /// Gives the containers that run for the pod's whole life, which includes native sidecars.
     pub fn running_containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
         self.containers().chain(
             self.init_containers()
-                .filter(|it| it.0.str_at("restartPolicy") == Some("Always")),
+                .filter(|container| container.0.str_at("restartPolicy") == Some("Always")),
         )
     }
 
-    /// Whether the template is in sight, with every container's name.
+    /// Tells whether the pod template is known, and so is the name of every container in it.
     pub fn names_all_containers(&self) -> bool {
         self.template.is_some()
             && self
                 .containers()
                 .chain(self.init_containers())
-                .all(|it| it.name().is_some())
+                .all(|container| container.name().is_some())
     }
 
     pub fn pod_labels(&self) -> Option<&'a Node> {
         self.template?.at("metadata.labels")
     }
 
-    /// The selector by which the VPA finds the pods.
+    /// Gives the selector by which the VPA finds the pods.
     pub fn selector(&self) -> Option<Selector<'a>> {
         match self.kind() {
             "CronJob" => Selector::from_map(self.pod_labels()?),
@@ -112,44 +115,46 @@ impl<'a> Workload<'a> {
         }
     }
 
-    /// The names of the claims that every pod mounts. A StatefulSet's template replaces a volume of its name.
+    /// Gives the names of the claims that every pod mounts. A StatefulSet's claim template replaces
+    /// a volume of the same name, so such a volume is left out.
     pub fn mounted_claims(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
         let workload = *self;
         let names = LazyCell::new(move || {
             let containers = workload.containers().chain(workload.init_containers());
-            let mounts = containers.flat_map(|it| {
-                it.0.items_at("volumeMounts")
+            let mounts = containers.flat_map(|container| {
+                container
+                    .0
+                    .items_at("volumeMounts")
                     .iter()
-                    .chain(it.0.items_at("volumeDevices"))
+                    .chain(container.0.items_at("volumeDevices"))
             });
             let templates = workload
                 .object
                 .node
                 .items_at("spec.volumeClaimTemplates")
                 .iter();
-            let mounted: FxHashSet<_> = mounts.map(|it| it.str_at("name")).collect();
-            (
-                mounted,
-                templates
-                    .map(|it| it.str_at("metadata.name"))
-                    .collect::<FxHashSet<_>>(),
-            )
+            let mounted: FxHashSet<_> = mounts.map(|mount| mount.str_at("name")).collect();
+            let template_names: FxHashSet<_> = templates
+                .map(|template| template.str_at("metadata.name"))
+                .collect();
+            (mounted, template_names)
         });
         let is_shared = move |volume: &&Node| {
-            let (name, (mounted, templates)) = (volume.str_at("name"), &*names);
+            let name = volume.str_at("name");
+            let (mounted, templates) = &*names;
             mounted.contains(&name) && !templates.contains(&name) && !templates.contains(&None)
         };
         let volumes = self
             .pod_field("volumes")
             .map_or(&[][..], Node::items)
             .iter();
-        let claims = volumes.filter(|it| it.get("persistentVolumeClaim").is_some());
+        let claims = volumes.filter(|volume| volume.get("persistentVolumeClaim").is_some());
         claims
             .filter(is_shared)
-            .filter_map(|it| it.at("persistentVolumeClaim.claimName"))
+            .filter_map(|volume| volume.at("persistentVolumeClaim.claimName"))
     }
 
-    /// The Deployment whose template a Rollout takes.
+    /// Gives the name of the Deployment from which a Rollout takes its pod template.
     pub fn borrowed_from(&self) -> Option<&'a Node> {
         let reference = self.object.node.at("spec.workloadRef")?;
         reference
@@ -167,7 +172,7 @@ impl<'a> Container<'a> {
         self.name_node().as_str()
     }
 
-    /// The name or its placeholder, for messages.
+    /// Gives the container's name for a message. If the name is a placeholder, this is its text.
     pub fn title(&self) -> &'a str {
         self.name_node().text().unwrap_or("?")
     }
@@ -176,15 +181,15 @@ impl<'a> Container<'a> {
         self.0.at("resources.limits")?.get(resource.name())
     }
 
-    /// The request, which defaults to the limit.
+    /// Gives the container's request, which defaults to its limit.
     pub fn request(&self, resource: Resource) -> Option<&'a Node> {
         self.0
             .at("resources.requests")
-            .and_then(|it| it.get(resource.name()))
+            .and_then(|requests| requests.get(resource.name()))
             .or(self.limit(resource))
     }
 
-    /// The request and the limit in thousandths, if both are known and positive.
+    /// Gives the request and the limit in thousandths, if both are known and positive.
     pub fn request_and_limit(&self, resource: Resource) -> Option<(i128, i128)> {
         let millis = |node| Quantity::of(node)?.millis().filter(|&millis| millis > 0);
         Some((

@@ -1,4 +1,4 @@
-//! A TriggerAuthentication or a ClusterTriggerAuthentication.
+//! Reads the fields of a TriggerAuthentication or a ClusterTriggerAuthentication.
 
 use crate::model::Object;
 use crate::yaml::Node;
@@ -6,8 +6,8 @@ use crate::yaml::Node;
 #[derive(Clone, Copy)]
 pub struct Authentication<'a>(pub &'a Object);
 
-/// The lists whose items each give one `parameter`.
-const SOURCES: [&str; 8] = [
+/// Each item of these lists supplies one `parameter`.
+const PARAMETER_LISTS: [&str; 8] = [
     "spec.env",
     "spec.configMapTargetRef",
     "spec.secretTargetRef",
@@ -30,10 +30,10 @@ impl<'a> Authentication<'a> {
         self.0.kind_name().starts_with("Cluster")
     }
 
-    /// The names of the parameters that it lists.
+    /// Gives the names of the parameters that the authentication lists.
     pub fn parameters(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
         let root = &self.0.node;
-        SOURCES
+        PARAMETER_LISTS
             .iter()
             .flat_map(|path| root.items_at(path))
             .filter_map(|item| item.get("parameter"))
@@ -46,18 +46,19 @@ impl<'a> Authentication<'a> {
             || (root.at("spec.oauth2").is_some() && OAUTH_PARAMETERS.contains(&name))
             || self
                 .parameters()
-                .any(|it| it.as_str().is_none_or(|it| it == name))
+                .any(|parameter| parameter.as_str().is_none_or(|listed| listed == name))
     }
 
-    /// With one, a scaler may do without the credentials that it otherwise needs.
+    /// Gives the provider of the pod identity, if there is one. With a pod identity, a scaler may
+    /// do without the credentials that it otherwise needs.
     pub fn pod_identity(&self) -> Option<&'a Node> {
         self.0
             .node
             .at("spec.podIdentity.provider")
-            .filter(|it| it.as_str() != Some("none"))
+            .filter(|provider| provider.as_str() != Some("none"))
     }
 
-    /// The names of the Secrets that it reads parameters from.
+    /// Gives the names of the Secrets that the authentication reads parameters from.
     pub fn secret_names(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
         self.0
             .node

@@ -1,4 +1,7 @@
-//! What each of KEDA's scaler types reads, from `schemas/keda-triggers.tsv`.
+//! Describes the parameters that each of KEDA's scaler types reads.
+//!
+//! The data is in `schemas/keda-triggers.tsv`. After a heading, that table has one line for each
+//! scaler type, followed by one indented row for each of its parameters.
 
 use std::sync::{LazyLock, OnceLock};
 
@@ -6,28 +9,29 @@ use crate::config::Version;
 
 static TABLE: &str = include_str!("../../../schemas/keda-triggers.tsv");
 
-/// A trigger's `type`.
+/// A type of scaler, which a trigger names in its `type`.
 pub struct ScalerType {
     pub name: &'static str,
-    /// The KEDA releases that added and removed it.
+    /// The KEDA release that added the scaler type.
     pub since: Option<Version>,
+    /// The KEDA release that removed the scaler type.
     pub removed_in: Option<Version>,
     rows: &'static str,
     parameters: OnceLock<Vec<Parameter>>,
 }
 
 pub struct Parameter {
-    /// The name, and then its aliases. A final `*` stands for any ending.
+    /// The parameter's name comes first, and then its aliases. A final `*` stands for any ending.
     pub names: Vec<&'static str>,
     pub is_in_metadata: bool,
     /// The key `<name>FromEnv` may name a variable of the target's container.
     pub is_in_environment: bool,
     pub is_in_authentication: bool,
     pub is_required: bool,
-    /// From this release on, setting it makes the scaler fail.
+    /// From this KEDA release on, setting the parameter makes the scaler fail.
     pub fatal_since: Option<Version>,
     pub value_type: ValueType,
-    /// Empty if any value will do.
+    /// The values that the parameter may have. The list is empty if any value is allowed.
     pub allowed: Vec<&'static str>,
 }
 
@@ -50,7 +54,8 @@ static TYPES: LazyLock<Vec<ScalerType>> = LazyLock::new(|| {
         let (head, rows) = TABLE[bounds[0]..bounds[1]].split_once('\n')?;
         let mut cells = head.trim_end().split('\t');
         let name = cells.next()?;
-        let (since, removed_in) = (release(cells.next()?), release(cells.next()?));
+        let since = parse_release(cells.next()?);
+        let removed_in = parse_release(cells.next()?);
         Some(ScalerType {
             name,
             since,
@@ -62,16 +67,16 @@ static TYPES: LazyLock<Vec<ScalerType>> = LazyLock::new(|| {
     starts.windows(2).filter_map(of_block).collect()
 });
 
-/// The KEDA release that the table describes.
+/// Gives the KEDA release that the table describes.
 pub fn newest_keda() -> Version {
     let heading = TABLE
         .lines()
         .next()
-        .and_then(|line| release(line.rsplit(' ').next()?));
+        .and_then(|line| parse_release(line.rsplit(' ').next()?));
     heading.expect("the table's first line names its release")
 }
 
-fn release(text: &str) -> Option<Version> {
+fn parse_release(text: &str) -> Option<Version> {
     let (major, minor) = text.split_once('.')?;
     Some(Version::new(major.parse().ok()?, minor.parse().ok()?))
 }
@@ -82,7 +87,7 @@ impl ScalerType {
     }
 
     pub fn named(name: &str) -> Option<&'static ScalerType> {
-        TYPES.iter().find(|it| it.name == name)
+        TYPES.iter().find(|scaler_type| scaler_type.name == name)
     }
 
     pub fn parameters(&self) -> &[Parameter] {
@@ -93,11 +98,13 @@ impl ScalerType {
     pub fn parameter(&self, name: &str) -> Option<&Parameter> {
         self.parameters()
             .iter()
-            .find(|it| it.names.contains(&name) && it.fatal_since.is_none())
+            .find(|parameter| parameter.names.contains(&name) && parameter.fatal_since.is_none())
     }
 
     pub fn reads(&self, key: &str) -> bool {
-        self.parameters().iter().any(|it| it.reads(key))
+        self.parameters()
+            .iter()
+            .any(|parameter| parameter.reads(key))
     }
 }
 
@@ -114,7 +121,7 @@ impl Parameter {
             is_in_environment: sources.contains('e'),
             is_in_authentication: sources.contains('a'),
             is_required: need == "required",
-            fatal_since: release(need),
+            fatal_since: parse_release(need),
             value_type: match value_type {
                 "integer" => ValueType::Integer,
                 "number" => ValueType::Number,
@@ -130,19 +137,19 @@ impl Parameter {
         self.names[0]
     }
 
-    /// Whether a key of a trigger's `metadata` gives it a value.
+    /// Tells whether this key of a trigger's `metadata` gives the parameter a value.
     pub fn reads(&self, key: &str) -> bool {
         let is_named = |key: &str| {
-            self.names.iter().any(|name| {
-                name.strip_suffix('*')
-                    .map_or(*name == key, |it| key.starts_with(it))
+            self.names.iter().any(|name| match name.strip_suffix('*') {
+                Some(prefix) => key.starts_with(prefix),
+                None => *name == key,
             })
         };
         (self.is_in_metadata && is_named(key))
             || (self.is_in_environment && key.strip_suffix("FromEnv").is_some_and(is_named))
     }
 
-    /// The keys of `metadata` that give it a value.
+    /// Gives the keys of a trigger's `metadata` that give the parameter a value.
     pub fn keys(&self) -> impl Iterator<Item = String> {
         let endings = [
             ("", self.is_in_metadata),
@@ -161,7 +168,7 @@ mod tests {
     fn every_row_of_the_table_is_read() {
         let read: usize = ScalerType::all()
             .iter()
-            .map(|it| 1 + it.parameters().len())
+            .map(|scaler_type| 1 + scaler_type.parameters().len())
             .sum();
         assert_eq!(read, TABLE.lines().count() - 1);
         assert!(newest_keda() >= Version::new(2, 20));
@@ -169,7 +176,7 @@ mod tests {
         let required = redis
             .parameters()
             .iter()
-            .filter(|it| it.is_required)
+            .filter(|parameter| parameter.is_required)
             .map(Parameter::name);
         assert_eq!(required.collect::<Vec<_>>(), ["listName"]);
         assert!(

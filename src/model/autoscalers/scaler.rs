@@ -1,4 +1,4 @@
-//! An HPA or a KEDA ScaledObject, seen alike.
+//! Reads an HPA and a KEDA ScaledObject through one view, so that a rule can treat them alike.
 
 use super::vpa::Resource;
 use crate::config::Version;
@@ -7,7 +7,8 @@ use crate::model::Object;
 use crate::model::kinds::Kind;
 use crate::yaml::Node;
 
-/// Each metric on cpu or memory is compared with every container, so more would be quadratic.
+/// The most metrics on cpu or memory that are read from one scaler. Each is compared with every
+/// container, so more would take quadratic time.
 const MOST_METRICS: usize = 64;
 
 #[derive(Clone, Copy)]
@@ -19,14 +20,14 @@ pub struct Scaler<'a> {
 #[derive(Clone, Copy)]
 pub struct Metric<'a> {
     pub resource: Resource,
-    /// `None` for the whole pod.
+    /// The container that is measured, or `None` if the whole pod is.
     pub container: Option<&'a Node>,
-    /// Measured against requests, and not in absolute terms.
+    /// The usage is measured against the requests, and not in absolute terms.
     pub is_utilization: bool,
     pub node: &'a Node,
-    /// The quantity to scale toward, unless it is a utilization.
+    /// The quantity to scale toward. It is `None` for a utilization.
     pub average_value: Option<&'a Node>,
-    /// The HPA names no metric, so it gets this one.
+    /// The HPA names no metric, so it gets this one by default.
     pub is_default: bool,
 }
 
@@ -43,7 +44,7 @@ impl<'a> Scaler<'a> {
         self.object.kind == Kind::ScaledObject
     }
 
-    /// `HPA "web"`
+    /// Names the scaler for a message, such as `HPA "web"`.
     pub fn describe(&self) -> String {
         format!(
             "{} \"{}\"",
@@ -73,19 +74,19 @@ impl<'a> Scaler<'a> {
         })
     }
 
-    /// The minimum of the HPA, which KEDA never sets below 1.
+    /// Gives the minimum of the HPA, which KEDA never sets below 1.
     pub fn min_replicas(&self) -> Option<i64> {
         self.min_replicas_node()
             .map_or(Some(1), |node| node.as_int().map(|count| count.max(1)))
     }
 
-    /// The fewest replicas that it leaves the workload, which for KEDA may be none.
+    /// Gives the fewest replicas that the scaler leaves the workload. For KEDA, that may be zero.
     pub fn idle_replicas(&self) -> Option<i64> {
         self.min_replicas_node()
             .map_or(Some(i64::from(!self.is_keda())), Node::as_int)
     }
 
-    /// What each trigger or metric measures, where that is known.
+    /// Gives the name of what each trigger or metric measures, or `None` where that is unknown.
     pub fn metric_names(&self) -> impl Iterator<Item = Option<&'a str>> + use<'a> {
         let name = |metric: &'a Node| {
             let source = metric.entries().find(|entry| entry.is_map())?;
@@ -100,13 +101,13 @@ impl<'a> Scaler<'a> {
             .node
             .items_at("spec.triggers")
             .iter()
-            .map(|it| it.get("type")?.text());
+            .map(|trigger| trigger.get("type")?.text());
         let metrics = self.object.node.items_at("spec.metrics");
         let default = (!self.is_keda() && metrics.is_empty()).then_some(Some("cpu"));
         triggers.chain(metrics.iter().map(name)).chain(default)
     }
 
-    /// The minimum equals the maximum, so no metric changes anything.
+    /// Tells whether the minimum equals the maximum, so that no metric changes anything.
     pub fn is_pinned(&self) -> bool {
         let minimum = self.min_replicas_node();
         let placeholder = self.max_replicas_node().and_then(Node::text);
@@ -114,7 +115,8 @@ impl<'a> Scaler<'a> {
             || (placeholder.is_some() && placeholder == minimum.and_then(Node::text))
     }
 
-    /// Those on cpu and memory. Each is compared with each container, so their count is bounded.
+    /// Gives the metrics on cpu and memory. Each is compared with every container, so at most
+    /// [`MOST_METRICS`] are given.
     pub fn metrics(&self, keda: Option<Version>) -> Vec<Metric<'a>> {
         self.first_metrics(keda, MOST_METRICS)
     }
@@ -147,7 +149,8 @@ impl<'a> Scaler<'a> {
                 .collect();
         }
         let stated = spec.get("targetCPUUtilizationPercentage");
-        // autoscaling/v1 keeps other metrics in an annotation, and then gets no default.
+        // An HPA of `autoscaling/v1` keeps its other metrics in an annotation, and then gets no
+        // default metric.
         if stated.is_none()
             && self
                 .object
@@ -167,27 +170,24 @@ impl<'a> Scaler<'a> {
         }]
     }
 
-    /// Whether a metric is read from each pod that the target's selector matches.
+    /// Tells whether some metric is read from each pod that the target's selector matches.
     pub fn measures_pods(&self) -> bool {
         let metrics = self.object.node.items_at("spec.metrics");
-        let is_of_pods = |it: &Node| {
+        let is_of_pods = |metric: &Node| {
             matches!(
-                it.str_at("type"),
+                metric.str_at("type"),
                 Some("Resource" | "ContainerResource" | "Pods")
             )
         };
-        match self.is_keda() {
-            true => self
-                .object
-                .node
-                .items_at("spec.triggers")
-                .iter()
-                .any(is_resource_trigger),
-            false => metrics.is_empty() || metrics.iter().any(is_of_pods),
+        if self.is_keda() {
+            let triggers = self.object.node.items_at("spec.triggers");
+            triggers.iter().any(is_resource_trigger)
+        } else {
+            metrics.is_empty() || metrics.iter().any(is_of_pods)
         }
     }
 
-    /// The annotation that makes KEDA delete its HPA.
+    /// Gives the annotation that pauses a ScaledObject, which makes KEDA delete its HPA.
     pub fn pause(&self) -> Option<&'a Node> {
         let is_set = |value: &&Node| value.as_str().and_then(parse_bool) != Some(false);
         let paused = self
@@ -204,10 +204,10 @@ impl<'a> Scaler<'a> {
         self.object
             .node
             .at("spec.advanced.horizontalPodAutoscalerConfig.name")
-            .filter(|it| it.as_str() != Some(""))
+            .filter(|name| name.as_str() != Some(""))
     }
 
-    /// The name of the HPA that a ScaledObject creates.
+    /// Gives the name of the HPA that a ScaledObject creates.
     pub fn hpa_name(&self) -> String {
         match self.configured_hpa_name() {
             Some(name) => name.text().unwrap_or_default().into(),
@@ -226,7 +226,7 @@ impl<'a> Scaler<'a> {
             })
     }
 
-    /// Whether this is the HPA that `other` creates.
+    /// Tells whether this is the HPA that `other` creates.
     pub fn is_generated_by(&self, other: &Scaler) -> bool {
         !self.is_keda()
             && other.is_keda()
@@ -248,7 +248,10 @@ fn hpa_metric(metric: &Node) -> Option<Metric<'_>> {
         .at("target.averageUtilization")
         .or(source.get("targetAverageUtilization"));
     // The controller goes by the field that is set, and not by `target.type`.
-    absolute.or(relative).filter(|target| !target.is_masked())?;
+    let target = absolute.or(relative)?;
+    if target.is_masked() {
+        return None;
+    }
     let resource = Resource::named(node.as_str()?)?;
     Some(Metric {
         resource,

@@ -1,22 +1,22 @@
-//! The workload that an autoscaler names.
+//! Reads an autoscaler's reference to the workload that it scales.
 
 use crate::model::Object;
-use crate::model::kinds::{Kind, group_of};
+use crate::model::kinds::{Kind, built_in_workloads, group_of};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
 pub struct Target<'a> {
     pub node: &'a Node,
-    /// Either may be a placeholder's text.
+    /// Both `kind` and `name` may be the text of a placeholder.
     pub kind: &'a str,
     pub name: &'a str,
     pub name_node: &'a Node,
     /// An HPA finds its target through discovery, which also knows the lower-case kind.
-    any_case: bool,
+    ignores_kind_case: bool,
 }
 
 impl<'a> Target<'a> {
-    /// The field that holds the reference.
+    /// Gives the path of the field that holds the reference in this kind of autoscaler.
     pub fn field_of(kind: Kind) -> Option<&'static str> {
         match kind {
             Kind::Vpa => Some("spec.targetRef"),
@@ -38,58 +38,56 @@ impl<'a> Target<'a> {
             node.get("kind")?.text()?
         };
         let name = name_node.text().filter(|name| !name.is_empty())?;
-        let any_case = object.kind != Kind::Vpa;
-        let is_lower_case = any_case && !kind.contains(char::is_uppercase);
-        let spelled = || {
-            crate::model::kinds::built_in_workloads().find(|it| it.name.eq_ignore_ascii_case(kind))
+        let ignores_kind_case = object.kind != Kind::Vpa;
+        let is_lower_case = ignores_kind_case && !kind.contains(char::is_uppercase);
+        let built_in = if is_lower_case {
+            built_in_workloads().find(|known| known.name.eq_ignore_ascii_case(kind))
+        } else {
+            None
         };
-        let built_in = is_lower_case.then(spelled).flatten();
         Some(Self {
             node,
-            kind: built_in.map_or(kind, |it| it.name),
+            kind: built_in.map_or(kind, |known| known.name),
             name,
             name_node,
-            any_case,
+            ignores_kind_case,
         })
     }
 
-    /// Free of placeholders.
+    /// Tells whether the name and the kind are free of placeholders.
     pub fn is_literal(&self) -> bool {
         !self.name_node.unknown && self.node.get("kind").is_none_or(|kind| !kind.unknown)
     }
 
     pub fn api_version(&self) -> Option<&'a str> {
-        self.node.str_at("apiVersion").filter(|it| !it.is_empty())
+        self.node
+            .str_at("apiVersion")
+            .filter(|api_version| !api_version.is_empty())
     }
 
     pub fn group(&self) -> Option<&'a str> {
         self.api_version().map(group_of)
     }
 
-    /// The `apiVersion` of the built-in workload whose kind it names exactly.
+    /// Gives the `apiVersion` of the built-in workload, if the target names the kind of one
+    /// exactly.
     pub fn built_in(&self) -> Option<&'static str> {
-        crate::model::kinds::built_in_workloads()
-            .find(|it| it.name == self.kind)
-            .map(|it| it.api_version)
+        built_in_workloads()
+            .find(|known| known.name == self.kind)
+            .map(|known| known.api_version)
     }
 
-    /// What KEDA compares, with its default filled in.
+    /// Gives the `apiVersion` and the `kind` by which KEDA compares targets, with KEDA's defaults
+    /// filled in.
     pub fn keda_identity(&self) -> (&'a str, &'a str) {
+        let written = |key: &str| self.node.get(key)?.text().filter(|text| !text.is_empty());
         (
-            self.node
-                .get("apiVersion")
-                .and_then(Node::text)
-                .filter(|it| !it.is_empty())
-                .unwrap_or("apps/v1"),
-            self.node
-                .get("kind")
-                .and_then(Node::text)
-                .filter(|it| !it.is_empty())
-                .unwrap_or(self.kind),
+            written("apiVersion").unwrap_or("apps/v1"),
+            written("kind").unwrap_or(self.kind),
         )
     }
 
-    /// Whether KEDA's webhook looks at the pods of this kind.
+    /// Tells whether KEDA's webhook looks at the pods of this kind.
     pub fn is_inspected_by_keda(&self) -> bool {
         matches!(
             self.keda_identity(),
@@ -98,14 +96,14 @@ impl<'a> Target<'a> {
     }
 
     pub fn has_kind(&self, kind: &str) -> bool {
-        self.kind == kind || (self.any_case && self.kind.eq_ignore_ascii_case(kind))
+        self.kind == kind || (self.ignores_kind_case && self.kind.eq_ignore_ascii_case(kind))
     }
 
     pub fn is_same(&self, other: &Target) -> bool {
         self.name == other.name && (self.has_kind(other.kind) || other.has_kind(self.kind))
     }
 
-    /// `Deployment shop/web`
+    /// Names the target for a message, such as `Deployment shop/web`.
     pub fn describe(&self, autoscaler: &Object) -> String {
         format!("{} {}", self.kind, autoscaler.qualify(self.name))
     }

@@ -1,4 +1,4 @@
-//! A trigger of a ScaledObject or a ScaledJob.
+//! Reads the fields of a trigger of a ScaledObject or a ScaledJob.
 
 use super::keda_scalers::{Parameter, ScalerType};
 use super::vpa::Resource;
@@ -14,7 +14,7 @@ impl<'a> Trigger<'a> {
             .node
             .items_at("spec.triggers")
             .iter()
-            .filter(|it| !it.unknown)
+            .filter(|trigger| !trigger.unknown)
             .map(Trigger)
     }
 
@@ -26,7 +26,7 @@ impl<'a> Trigger<'a> {
         ScalerType::named(self.type_name()?)
     }
 
-    /// What a cpu or memory trigger measures.
+    /// Gives the resource that a cpu or memory trigger measures.
     pub fn resource(&self) -> Option<Resource> {
         Resource::named(self.type_name()?)
     }
@@ -35,43 +35,45 @@ impl<'a> Trigger<'a> {
         self.0.entries_at("metadata")
     }
 
-    /// A key of `metadata`. KEDA trims values, and takes an empty one for absent.
+    /// Gives the value of a key of `metadata`. KEDA trims values, and treats an empty one as
+    /// absent.
     pub fn setting(&self, key: &str) -> Option<&'a Node> {
         self.0
             .get("metadata")?
             .get(key)
-            .filter(|it| it.as_str().is_none_or(|text| !text.trim().is_empty()))
+            .filter(|value| value.as_str().is_none_or(|text| !text.trim().is_empty()))
     }
 
-    /// A key of `metadata` whose value is known, with that value.
+    /// Gives the node and the trimmed text under a key of `metadata`, if the text is known.
     pub fn text(&self, key: &str) -> Option<(&'a Node, &'a str)> {
-        self.setting(key)
-            .and_then(|node| Some((node, node.as_str()?.trim())))
+        let node = self.setting(key)?;
+        Some((node, node.as_str()?.trim()))
     }
 
-    /// The parameter's value, where `metadata` holds it.
+    /// Gives the parameter's value, if `metadata` holds it.
     pub fn value_of(&self, parameter: &Parameter) -> Option<&'a Node> {
+        if !parameter.is_in_metadata {
+            return None;
+        }
+        parameter.names.iter().find_map(|name| self.setting(name))
+    }
+
+    /// Gives the name of the environment variable that holds the parameter.
+    pub fn variable_of(&self, parameter: &Parameter) -> Option<&'a Node> {
+        if !parameter.is_in_environment {
+            return None;
+        }
         parameter
             .names
             .iter()
-            .filter(|_| parameter.is_in_metadata)
-            .find_map(|name| self.setting(name))
-    }
-
-    /// The name of the environment variable that holds the parameter.
-    pub fn variable_of(&self, parameter: &Parameter) -> Option<&'a Node> {
-        let mut names = parameter
-            .names
-            .iter()
-            .filter(|_| parameter.is_in_environment);
-        names.find_map(|name| self.setting(&format!("{name}FromEnv")))
+            .find_map(|name| self.setting(&format!("{name}FromEnv")))
     }
 
     pub fn authentication_ref(&self) -> Option<&'a Node> {
         self.0.get("authenticationRef")
     }
 
-    /// The kind and the name of its authentication, if both are known.
+    /// Gives the kind and the name of the trigger's authentication, if both are known.
     pub fn authentication(&self) -> Option<(&'a str, &'a str)> {
         let reference = self.authentication_ref()?;
         let is_defaulted = reference.is_blank_at("kind");

@@ -1,4 +1,5 @@
-//! A VerticalPodAutoscaler.
+//! Reads the fields of a VerticalPodAutoscaler, and finds the policy that applies to each
+//! container.
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -39,7 +40,7 @@ impl Resource {
         }
     }
 
-    /// A quantity for a message, rounded up to millicores or mebibytes.
+    /// Formats a quantity for a message, rounded up to millicores or mebibytes.
     pub fn amount(self, millis: i128) -> String {
         let (unit, suffix) = if self == Resource::Cpu {
             (1, "m")
@@ -60,7 +61,7 @@ impl fmt::Display for Resource {
 pub enum Mode {
     Off,
     Initial,
-    /// Also `Auto`, and the default.
+    /// This is also the mode of `Auto`, and the default.
     Recreate,
     InPlaceOrRecreate,
     InPlace,
@@ -68,12 +69,12 @@ pub enum Mode {
 }
 
 impl Mode {
-    /// It sets the requests of new pods.
+    /// Tells whether the VPA sets the requests of new pods in this mode.
     pub fn applies(self) -> bool {
         self == Mode::Initial || self.updates()
     }
 
-    /// It changes running pods.
+    /// Tells whether the VPA changes running pods in this mode.
     pub fn updates(self) -> bool {
         self == Mode::Recreate || self.resizes_in_place()
     }
@@ -116,7 +117,7 @@ impl<'a> Vpa<'a> {
         }
     }
 
-    /// A field of `updatePolicy`.
+    /// Gives a field of `updatePolicy`.
     pub fn update_setting(&self, key: &str) -> Option<&'a Node> {
         self.update_policy?.get(key)
     }
@@ -125,7 +126,8 @@ impl<'a> Vpa<'a> {
         self.update_setting("updateMode")
     }
 
-    /// Where a finding about the VPA as a whole points: its mode, else its target.
+    /// Gives the node that a finding about the whole VPA points at. That is its mode or, without
+    /// one, its target.
     pub fn anchor(&self) -> &'a Node {
         self.mode_node()
             .or(self.object.node.at("spec.targetRef"))
@@ -141,7 +143,7 @@ impl<'a> Vpa<'a> {
             .filter(|policy| policy.name().is_some_and(|name| name != "*"))
     }
 
-    /// The last `*` entry, which is the one that counts.
+    /// Gives the last policy for `*`, which is the one that counts.
     pub fn wildcard(&self) -> Option<Policy<'a>> {
         self.policies().rfind(|policy| policy.name() == Some("*"))
     }
@@ -150,36 +152,44 @@ impl<'a> Vpa<'a> {
         self.policy_table().policy_for(container)
     }
 
-    /// For asking about many containers.
+    /// Indexes the policies by name, for a caller that looks up many containers.
     pub fn policy_table(&self) -> PolicyTable<'a> {
         let named = self
             .policies()
             .rev()
-            .filter_map(|it| Some((it.name_node()?.text()?, it)));
-        let fallback = match self.policies().any(|it| it.name().is_none()) {
-            true => Policy::unknown(),
-            false => self.wildcard().unwrap_or(Policy::defaults()),
+            .filter_map(|policy| Some((policy.name_node()?.text()?, policy)));
+        let fallback = if self.policies().any(|policy| policy.name().is_none()) {
+            Policy::unknown()
+        } else {
+            self.wildcard().unwrap_or(Policy::defaults())
         };
         PolicyTable {
             named: named.collect(),
             fallback,
-            names_any: self.named_policies().next().is_some(),
+            has_named_policy: self.named_policies().next().is_some(),
         }
     }
 
-    /// The policies that can be in effect for some container, when the containers are out of sight.
+    /// Gives the policies that can be in effect for some container. It is for a VPA whose
+    /// containers are not known.
     pub fn possible_policies(&self) -> Vec<Policy<'a>> {
         let mut seen = FxHashSet::default();
-        let named = self.policies().filter(|it| {
-            it.may_name_a_container() && seen.insert(it.name_node().and_then(Node::text))
-        });
-        let is_complete = self.policies().all(|policy| policy.name().is_some());
-        named
-            .chain(self.wildcard().or(is_complete.then(Policy::defaults)))
-            .collect()
+        let mut possible = Vec::new();
+        for policy in self.policies() {
+            if policy.may_name_a_container() && seen.insert(policy.name_node().and_then(Node::text))
+            {
+                possible.push(policy);
+            }
+        }
+        if let Some(wildcard) = self.wildcard() {
+            possible.push(wildcard);
+        } else if self.policies().all(|policy| policy.name().is_some()) {
+            possible.push(Policy::defaults());
+        }
+        possible
     }
 
-    /// The VPA's own `startupBoost` and those of its policies.
+    /// Gives the VPA's own `startupBoost` and those of its policies.
     pub fn boosts(&self) -> impl Iterator<Item = &'a Node> + use<'a> {
         let own = self.object.node.at("spec.startupBoost");
         own.into_iter()
@@ -187,7 +197,7 @@ impl<'a> Vpa<'a> {
                 self.policies()
                     .filter_map(|policy| policy.0.get("startupBoost")),
             )
-            .filter(|it| !it.unknown)
+            .filter(|boost| !boost.unknown)
     }
 
     pub fn boost_for(&self, policy: Policy<'a>) -> Option<&'a Node> {
@@ -207,14 +217,15 @@ impl<'a> Vpa<'a> {
 pub struct PolicyTable<'a> {
     named: FxHashMap<&'a str, Policy<'a>>,
     fallback: Policy<'a>,
-    /// Some entry is no wildcard.
-    names_any: bool,
+    /// At least one policy names a container, and is not the wildcard.
+    has_named_policy: bool,
 }
 
 impl<'a> PolicyTable<'a> {
-    /// The first entry with that name, else the wildcard, else the defaults. Entries never merge.
+    /// Gives the first policy with the container's name. Without one, the wildcard applies, and
+    /// without a wildcard the defaults do. Policies are never merged.
     pub fn policy_for(&self, container: &Node) -> Policy<'a> {
-        let other = if container.unknown && self.names_any {
+        let other = if container.unknown && self.has_named_policy {
             Policy::unknown()
         } else {
             self.fallback
@@ -262,7 +273,7 @@ impl<'a> Policy<'a> {
         Policy(&UNKNOWN)
     }
 
-    /// No entry covers the container.
+    /// Tells whether this stands for the defaults, because no entry covers the container.
     pub fn is_default(&self) -> bool {
         self.0.is_null()
     }
@@ -275,7 +286,7 @@ impl<'a> Policy<'a> {
         self.name_node()?.as_str().filter(|name| !name.is_empty())
     }
 
-    /// Its name is no wildcard and no pattern.
+    /// Tells whether the policy's name could be a container's. A wildcard or a pattern could not.
     pub fn may_name_a_container(&self) -> bool {
         self.name().is_none_or(crate::model::is_dns_label)
     }
@@ -284,14 +295,14 @@ impl<'a> Policy<'a> {
         self.0.str_at("mode") == Some("Off")
     }
 
-    /// Certainly not Off.
+    /// Tells whether the policy's mode is certainly not `Off`.
     pub fn is_on(&self) -> bool {
         self.0
             .get("mode")
             .is_none_or(|mode| mode.as_str() == Some("Auto"))
     }
 
-    /// Certainly recommends this resource.
+    /// Tells whether the VPA certainly recommends this resource under the policy.
     pub fn controls(&self, resource: Resource) -> bool {
         let lists = |list: &Node| {
             list.items()
@@ -301,12 +312,12 @@ impl<'a> Policy<'a> {
         self.is_on() && self.0.get("controlledResources").is_none_or(lists)
     }
 
-    /// Certainly leaves this resource alone.
+    /// Tells whether the VPA certainly leaves this resource alone under the policy.
     pub fn ignores(&self, resource: Resource) -> bool {
         let omits = |list: &Node| {
             list.items()
                 .iter()
-                .all(|it| !it.unknown && it.as_str() != Some(resource.name()))
+                .all(|item| !item.unknown && item.as_str() != Some(resource.name()))
         };
         self.is_off() || self.0.get("controlledResources").is_some_and(omits)
     }
@@ -327,20 +338,22 @@ impl<'a> Policy<'a> {
             .is_none_or(|values| values.as_str() == Some("RequestsAndLimits"))
     }
 
-    /// Every entry of `minAllowed` and `maxAllowed`.
+    /// Gives every entry of `minAllowed` and `maxAllowed`.
     pub fn bounds(self) -> impl Iterator<Item = (Bound, &'a Node)> {
-        [Bound::Min, Bound::Max]
-            .into_iter()
-            .flat_map(move |bound| self.0.entries_at(bound.field()).map(move |it| (bound, it)))
+        [Bound::Min, Bound::Max].into_iter().flat_map(move |bound| {
+            self.0
+                .entries_at(bound.field())
+                .map(move |entry| (bound, entry))
+        })
     }
 
-    /// A bound that has an effect; zero is none.
+    /// Gives a bound if it has an effect. A bound of zero has none.
     pub fn bound(&self, bound: Bound, resource: Resource) -> Option<(&'a Node, Quantity)> {
         let node = self.0.get(bound.field())?.get(resource.name())?;
         Some((node, Quantity::of(node).filter(Quantity::is_positive)?))
     }
 
-    /// The bounds leave the request no room to move.
+    /// Tells whether the two bounds are equal, which leaves the request no room to move.
     pub fn pins(&self, resource: Resource) -> bool {
         let written = |bound: Bound| self.0.get(bound.field())?.get(resource.name())?.text();
         match (

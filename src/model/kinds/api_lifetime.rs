@@ -1,9 +1,10 @@
-//! Records which releases serve each `apiVersion`, for the APIs that came or went within the supported releases.
+//! Records which releases serve each `apiVersion`, for the APIs that came or went within the
+//! supported releases.
 
 use crate::config::Version;
 
-/// Every `apiVersion` that the bundled release of Kubernetes, the VPA and KEDA serve, alone and with each of its kinds
-/// after a slash. There is one to a line.
+/// Lists every `apiVersion` that the bundled releases of Kubernetes, the VPA and KEDA serve, one to
+/// a line. Each is listed alone, and again with each of its kinds after a slash.
 pub const SERVED_APIS: &str = include_str!("../../../schemas/api-versions.txt");
 
 /// The software whose release decides whether an API is served.
@@ -18,9 +19,9 @@ pub struct ApiLifetime {
     api_version: &'static str,
     kinds: &'static [&'static str],
     pub owner: ApiOwner,
-    /// The first minor release that serves it, or 0 if that is older than any supported one.
+    /// The first minor release that serves the API, or 0 if that is older than any supported one.
     added_in: u32,
-    /// The first minor release that no longer serves it.
+    /// The first minor release that no longer serves the API.
     removed_in: Option<u32>,
 }
 
@@ -102,7 +103,7 @@ impl ApiLifetime {
             .find(|lifetime| lifetime.api_version == api_version && lifetime.kinds.contains(&kind))
     }
 
-    /// Takes a release of the API's owner.
+    /// Tells whether `release` serves the API. It must be a release of the API's owner.
     pub fn is_served_by(&self, release: Version) -> bool {
         release.minor >= self.added_in
             && self
@@ -114,7 +115,7 @@ impl ApiLifetime {
         self.removed_in.map(|minor| Version::new(1, minor))
     }
 
-    /// Names the release that removed it, such as `Kubernetes 1.25`.
+    /// Names the release that removed the API, such as `Kubernetes 1.25`.
     pub fn removing_release(&self) -> Option<String> {
         let owner = match self.owner {
             ApiOwner::Kubernetes => "Kubernetes",

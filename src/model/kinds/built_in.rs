@@ -1,4 +1,4 @@
-//! The built-in kinds for which vpalint repeats the API server's own validation.
+//! Lists the built-in kinds for which vpalint repeats the API server's own validation.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BuiltIn {
@@ -31,7 +31,8 @@ pub enum BuiltIn {
 }
 
 impl BuiltIn {
-    /// Only under the version that is served today, since older ones had other fields and rules.
+    /// Recognizes a kind only under the version that is served today, because older versions had
+    /// other fields and rules.
     pub fn of(api_version: &str, kind: &str) -> Option<BuiltIn> {
         use BuiltIn::*;
         Some(match (api_version, kind) {

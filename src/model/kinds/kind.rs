@@ -1,4 +1,5 @@
-//! The table of the kinds that vpalint knows.
+//! Holds the table of the kinds that vpalint knows, and recognizes a kind from an object's
+//! `apiVersion` and `kind`, even if they are misspelt.
 
 use std::sync::LazyLock;
 
@@ -35,13 +36,13 @@ pub enum Kind {
     Other,
 }
 
-/// What a kind is to the rules.
+/// The part that a kind plays for the rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KindRole {
     Autoscaler,
     /// An object that only serves an autoscaler, such as an authentication.
     AutoscalerPart,
-    /// A CRD.
+    /// A CustomResourceDefinition.
     Definition,
     /// Karpenter's kinds. Other vendors use their names too, so only their own group is validated.
     NodeProvisioning,
@@ -56,7 +57,7 @@ pub enum KindRole {
     Credentials,
     /// Flux's and Argo CD's kinds, which say what is deployed where.
     GitOps,
-    /// It states settings of the cluster.
+    /// An object that states settings of the cluster.
     Settings,
     Test,
 }
@@ -64,11 +65,11 @@ pub enum KindRole {
 pub struct KnownKind {
     pub kind: Kind,
     pub name: &'static str,
-    /// The group and version to write.
+    /// The `apiVersion` that an object of this kind should have.
     pub api_version: &'static str,
     pub role: KindRole,
-    /// Lower-case text, one piece of which is in every file that holds the kind. Without any, the
-    /// file's `kind` lines tell.
+    /// Every file that holds the kind contains one of these lower-case words. If the list is empty,
+    /// the file's `kind` lines are read to find the kind.
     pub words: &'static [&'static str],
 }
 
@@ -133,72 +134,79 @@ pub static KNOWN_KINDS: &[KnownKind] = {
     ]
 };
 
-/// Real kinds that share a group with a validated one.
-const GROUP_MATES: [&str; 4] = [
+/// These kinds are real, so they are not taken for a misspelling of a validated kind in their
+/// group.
+const UNVALIDATED_KINDS_IN_VALIDATED_GROUPS: [&str; 4] = [
     "Scale",
     "MultidimPodAutoscaler",
     "ConversionReview",
     "KedaController",
 ];
 
-/// The kinds that are validated in every run.
+/// Gives the kinds that are validated in every run.
 pub fn validated_kinds() -> impl Iterator<Item = &'static KnownKind> + Clone {
-    KNOWN_KINDS.iter().filter(|it| it.role.is_validated())
+    KNOWN_KINDS.iter().filter(|known| known.role.is_validated())
 }
 
-/// Also the kinds that are validated only under their own `apiVersion`.
+/// Gives the kinds of [`validated_kinds`], and also those that are validated only under their own
+/// `apiVersion`.
 pub fn kinds_with_schemas() -> impl Iterator<Item = &'static KnownKind> {
     KNOWN_KINDS
         .iter()
-        .filter(|it| it.kind.is_validated_as(it.api_version))
+        .filter(|known| known.kind.is_validated_as(known.api_version))
 }
 
 pub fn autoscaler_kinds() -> impl Iterator<Item = &'static KnownKind> {
     KNOWN_KINDS
         .iter()
-        .filter(|it| it.role == KindRole::Autoscaler)
+        .filter(|known| known.role == KindRole::Autoscaler)
 }
 
-/// Kubernetes' own controllers, which the VPA knows by name.
+/// Gives Kubernetes' own controllers, which the VPA knows by name.
 pub fn built_in_workloads() -> impl Iterator<Item = &'static KnownKind> {
     KNOWN_KINDS
         .iter()
-        .filter(|it| it.role == KindRole::Workload && is_built_in_group(it.group()))
+        .filter(|known| known.role == KindRole::Workload && is_built_in_group(known.group()))
 }
 
-/// The validated kind that a misspelt `kind`, or any unknown kind in a validated group, may stand for.
+/// Gives the validated kind that a misspelt `kind` may stand for. Any unknown kind in the group of
+/// a validated kind counts as misspelt.
 pub fn misspelt_kind(api_version: &str, kind: &str) -> Option<&'static KnownKind> {
-    let by_name = validated_kinds().find(|it| is_typo(kind, it.name) && it.is_related(api_version));
-    let is_provisioning =
-        |it: &&KnownKind| it.role == KindRole::NodeProvisioning && it.api_version == api_version;
+    let by_name =
+        validated_kinds().find(|known| is_typo(kind, known.name) && known.is_related(api_version));
+    let is_provisioning = |known: &&KnownKind| {
+        known.role == KindRole::NodeProvisioning && known.api_version == api_version
+    };
     let in_own_group = || {
         KNOWN_KINDS
             .iter()
             .filter(is_provisioning)
-            .find(|it| is_typo(kind, it.name))
+            .find(|known| is_typo(kind, known.name))
     };
     by_name.or_else(in_own_group).or_else(|| {
-        validated_kinds()
-            .find(|it| it.group() == group_of(api_version) && !GROUP_MATES.contains(&kind))
+        validated_kinds().find(|known| {
+            known.group() == group_of(api_version)
+                && !UNVALIDATED_KINDS_IN_VALIDATED_GROUPS.contains(&kind)
+        })
     })
 }
 
-/// Empty for the core group.
+/// Gives the group of an `apiVersion`, which is empty for the core group.
 pub fn group_of(api_version: &str) -> &str {
-    // On text this short, a loop beats a search.
+    // On text this short, a plain loop is faster than a string search.
     api_version
         .bytes()
         .position(|byte| byte == b'/')
         .map_or("", |slash| &api_version[..slash])
 }
 
-/// Whether only Kubernetes and its subprojects may define kinds in this group.
+/// Tells whether only Kubernetes and its subprojects may define kinds in this group.
 pub fn is_built_in_group(group: &str) -> bool {
     group.bytes().all(|byte| byte != b'.') || group.ends_with(".k8s.io")
 }
 
 impl KindRole {
-    /// Karpenter and kro.
+    /// Tells whether this is the role of Karpenter's or kro's kinds.
     pub fn is_stack(self) -> bool {
         matches!(self, KindRole::NodeProvisioning | KindRole::Stack)
     }
@@ -214,8 +222,8 @@ impl KindRole {
 impl Kind {
     pub const COUNT: usize = Kind::Other as usize + 1;
 
-    /// A validated kind keeps its identity under a wrong but related `apiVersion`, and a built-in
-    /// workload under an old group such as `extensions`.
+    /// Recognizes the kind of an object. A validated kind is recognized under a wrong but related
+    /// `apiVersion` too, and a built-in workload under an old group such as `extensions`.
     pub fn of(api_version: &str, kind: &str) -> Kind {
         let group = group_of(api_version);
         let has_group = |known: &&KnownKind| match known.role {
@@ -225,32 +233,32 @@ impl Kind {
         };
         KNOWN_KINDS
             .iter()
-            .filter(|it| it.name == kind)
+            .filter(|known| known.name == kind)
             .find(has_group)
-            .map_or(Kind::Other, |it| it.kind)
+            .map_or(Kind::Other, |known| known.kind)
     }
 
-    /// The first row of the table with this kind. `Other` has none.
+    /// Gives the first row of [`KNOWN_KINDS`] with this kind. `Other` has no row.
     pub fn known(self) -> Option<&'static KnownKind> {
         static ROWS: LazyLock<[Option<&KnownKind>; Kind::COUNT]> = LazyLock::new(|| {
-            std::array::from_fn(|kind| KNOWN_KINDS.iter().find(|it| it.kind as usize == kind))
+            std::array::from_fn(|kind| KNOWN_KINDS.iter().find(|known| known.kind as usize == kind))
         });
         ROWS[self as usize]
     }
 
     pub fn role(self) -> Option<KindRole> {
-        self.known().map(|it| it.role)
+        self.known().map(|known| known.role)
     }
 
-    /// Whether every run validates an object of the kind under this `apiVersion`.
+    /// Tells whether every run validates an object of the kind under this `apiVersion`.
     pub fn is_validated_as(self, api_version: &str) -> bool {
-        self.known().is_some_and(|it| {
-            it.role.is_validated()
-                || (it.role == KindRole::NodeProvisioning && it.api_version == api_version)
+        self.known().is_some_and(|known| {
+            known.role.is_validated()
+                || (known.role == KindRole::NodeProvisioning && known.api_version == api_version)
         })
     }
 
-    /// Whether every run validates the kind, even under a wrong `apiVersion`.
+    /// Tells whether every run validates the kind, even under a wrong `apiVersion`.
     pub fn is_validated(self) -> bool {
         self.role().is_some_and(KindRole::is_validated)
     }
@@ -259,7 +267,8 @@ impl Kind {
         self.role() == Some(KindRole::Autoscaler)
     }
 
-    /// Whether the summary counts it as an autoscaler. A NodePool scales nodes, and has no workload as its target.
+    /// Tells whether the summary counts the kind as an autoscaler. That includes a NodePool, which
+    /// scales nodes and has no workload as its target.
     pub fn scales_pods_or_nodes(self) -> bool {
         self.is_autoscaler() || self == Kind::NodePool
     }
@@ -270,30 +279,33 @@ impl KnownKind {
         group_of(self.api_version)
     }
 
-    /// Whether `api_version` is a slip of the keyboard, and not a real group with the wrong version.
+    /// Tells whether `api_version` is a typo, as opposed to a real group with the wrong version.
     pub fn is_misspelt_in(&self, api_version: &str) -> bool {
         let group = group_of(api_version);
-        let is_real = validated_kinds().any(|it| it.group() == group) || api_version == "v1";
+        let is_real = validated_kinds().any(|known| known.group() == group) || api_version == "v1";
         !is_real
             && (group.is_empty()
                 || is_typo(group, self.group())
                 || group.starts_with("autoscaling.k8s"))
     }
 
-    /// Whether `api_version` is this kind's, a slip for it or a neighbour, and not another vendor's.
+    /// Tells whether `api_version` is this kind's own, a typo for it, or that of a neighbouring
+    /// group. Another vendor's `apiVersion` is not related.
     fn is_related(&self, api_version: &str) -> bool {
         if api_version == self.api_version {
             return true;
         }
         let group = group_of(api_version).to_lowercase();
         is_built_in_group(&group)
-            || validated_kinds().any(|it| is_typo(&group, it.group()) && !is_vendor_twin(&group))
+            || validated_kinds()
+                .any(|known| is_typo(&group, known.group()) && !is_vendor_twin(&group))
             || (self.group() == "keda.sh" && group.split('.').any(|label| label == "keda"))
             || group.starts_with("autoscaling.k8s.") && group.split('.').count() == 3
     }
 }
 
-/// Groups such as `autoscaling.gke.io` are a few letters from the VPA's, and no slip.
+/// Tells whether the group is a vendor's counterpart of the VPA's group. A group such as
+/// `autoscaling.gke.io` differs from it by only a few letters, but is not a typo.
 fn is_vendor_twin(group: &str) -> bool {
     let vendor = group
         .strip_prefix("autoscaling.")

@@ -1,4 +1,5 @@
-//! What is known of the cluster: stated settings first, then the installs in the input.
+//! Works out what is known of the cluster. A setting that the user states comes first, and the VPA
+//! installs in the input supply the rest.
 
 use std::collections::BTreeMap;
 
@@ -9,17 +10,17 @@ use crate::config::{Config, Version};
 use crate::go::parse_bool;
 use crate::model::kinds::{ApiLifetime, ApiOwner};
 
-/// The release whose built-in kinds are bundled.
+/// The Kubernetes release whose built-in kinds are bundled.
 pub const KUBERNETES: Version = Version::new(1, 34);
 pub const OLDEST_VPA: Version = Version::new(1, 0);
 pub const NEWEST_VPA: Version = Version::new(1, 7);
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Setting<T> {
-    /// Nothing speaks of it, so the default is likely.
+    /// Nothing states the setting, so it probably has its default.
     #[default]
     Unstated,
-    /// Installs disagree, or hide their values.
+    /// The installs disagree on the setting, or hide their values.
     Unknown,
     Known(T),
 }
@@ -28,7 +29,7 @@ pub enum Setting<T> {
 pub struct Cluster {
     pub vpa: Option<Version>,
     stated_gates: BTreeMap<String, bool>,
-    /// Those of each component, in the order of [`Role::ALL`].
+    /// The feature gates that the installs give each component, in the order of [`Role::ALL`].
     installed_gates: [Setting<BTreeMap<String, bool>>; 3],
     is_version_stated: bool,
     pub min_replicas: Setting<i64>,
@@ -38,11 +39,13 @@ pub struct Cluster {
     pub recommenders: Option<Vec<String>>,
     pub keda: Option<Version>,
     pub kubernetes: Option<Version>,
-    /// The API server's gate for `minReplicas: 0` in an HPA.
+    /// The API server's feature gate that allows `minReplicas: 0` in an HPA.
     pub scales_to_zero: Option<bool>,
 }
 
 impl<T: PartialEq> Setting<T> {
+    /// Takes one value from each install, with `None` for a hidden value. The setting is known only
+    /// if all installs give the same value.
     fn agreed(mut values: impl Iterator<Item = Option<T>>) -> Self {
         match values.next() {
             None => Setting::Unstated,
@@ -62,7 +65,8 @@ impl<T: PartialEq> Setting<T> {
     }
 }
 
-/// Where installs disagree, what the newest lacks is lacking in all. `None` if any is unknown.
+/// Gives the newest of the installed versions, because a feature that the newest lacks is lacking
+/// in all of them. Gives `None` if any version is unknown.
 fn newest(versions: impl Iterator<Item = Option<Version>>) -> Option<Version> {
     versions.collect::<Option<Vec<_>>>()?.into_iter().max()
 }
@@ -78,17 +82,21 @@ impl Cluster {
             |role| all(role).filter(|component: &&Component| component.enabled != Some(false));
         let versions = installs
             .iter()
-            .flat_map(|it| &it.components)
-            .filter(|it| it.enabled != Some(false))
-            .map(|it| it.version);
+            .flat_map(|install| &install.components)
+            .filter(|component| component.enabled != Some(false))
+            .map(|component| component.version);
         let installed_version = newest(versions)
-            .filter(|&it| it <= NEWEST_VPA)
-            .map(|it| it.max(OLDEST_VPA));
+            .filter(|&version| version <= NEWEST_VPA)
+            .map(|version| version.max(OLDEST_VPA));
         let updaters = |flag, default| {
             running(Role::Updater).map(move |updater| updater.setting(flag, default))
         };
         let names: Option<Vec<String>> = running(Role::Recommender)
-            .map(|it| it.setting("recommender-name", "default").map(String::from))
+            .map(|recommender| {
+                recommender
+                    .setting("recommender-name", "default")
+                    .map(String::from)
+            })
             .collect();
         Self {
             vpa: config
@@ -97,17 +105,22 @@ impl Cluster {
                 .or(installed_version),
             stated_gates: config.feature_gates.clone(),
             installed_gates: Role::ALL.map(|role| {
-                Setting::agreed(running(role).map(|it| parse_gates(&it.gates()?).ok()))
+                Setting::agreed(
+                    running(role).map(|component| parse_gates(&component.gates()?).ok()),
+                )
             }),
             is_version_stated: config.vpa_version.is_some(),
             min_replicas: match config.min_replicas {
                 Some(count) => Setting::Known(count.into()),
-                None => Setting::agreed(updaters("min-replicas", "2").map(|it| it?.parse().ok())),
+                None => {
+                    Setting::agreed(updaters("min-replicas", "2").map(|value| value?.parse().ok()))
+                }
             },
             skips_disruption_budget: match config.in_place_skip_disruption_budget {
                 Some(skips) => Setting::Known(skips),
                 None => Setting::agreed(
-                    updaters("in-place-skip-disruption-budget", "false").map(|it| parse_bool(it?)),
+                    updaters("in-place-skip-disruption-budget", "false")
+                        .map(|value| parse_bool(value?)),
                 ),
             },
             lacks_updater: all(Role::Updater).next().is_some()
@@ -138,20 +151,22 @@ impl Cluster {
             .is_some_and(|(removed_in, release)| release < removed_in)
     }
 
-    /// The release to validate against.
+    /// Gives the VPA release to validate against.
     pub fn vpa_or_newest(&self) -> Version {
         self.vpa.unwrap_or(NEWEST_VPA)
     }
 
-    /// Whether an install in the input runs the component without the gate.
+    /// Tells whether an install in the input runs the component with the gate off.
     pub fn installs_without(&self, gate: &Gate, role: Role) -> bool {
         self.installed_gates[role as usize].known().is_some()
             && self.gate(gate, role) == Setting::Known(false)
     }
 
-    /// `Unstated` means off by default, with nothing to say that the default holds.
+    /// Tells whether a feature gate is on in a component. `Unstated` means that the gate is off by
+    /// default, and that nothing confirms that the default holds.
     pub fn gate(&self, gate: &Gate, role: Role) -> Setting<bool> {
-        let (version, installed) = (self.vpa_or_newest(), &self.installed_gates[role as usize]);
+        let version = self.vpa_or_newest();
+        let installed = &self.installed_gates[role as usize];
         let is_beta = gate.beta_since.is_some_and(|since| since <= version);
         if gate.is_locked_in(version) {
             return Setting::Known(true);

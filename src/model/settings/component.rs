@@ -1,4 +1,4 @@
-//! The VPA's own components, and the flags that they run with.
+//! Describes the VPA's three components, and parses the flags that they run with.
 
 use crate::config::Version;
 use crate::yaml::Node;
@@ -15,23 +15,25 @@ pub struct Component {
     pub role: Role,
     pub version: Option<Version>,
     pub enabled: Option<bool>,
-    /// The text that sets the count, where the default does not.
+    /// The node that sets the replica count, or `None` if the default holds.
     pub replicas: Option<Node>,
     pub replica_count: Option<i64>,
     pub flags: Vec<Flag>,
-    /// It may have flags that are out of sight.
+    /// The component may have more flags, which vpalint cannot see.
     pub hides_flags: bool,
-    /// What the chart's own leader election values say; `Some(false)` where it has none.
+    /// Tells whether the chart's own values turn leader election on. It is `Some(false)` if the
+    /// chart has no such values.
     pub elects_by_values: Option<bool>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Flag {
     pub name: String,
-    /// `None` for a placeholder.
+    /// The value is `None` if it is a placeholder.
     pub value: Option<String>,
     pub node: Node,
-    /// One dash starts short flags, of which `-v` is the only one.
+    /// The flag is written with one dash by mistake. One dash starts a short flag, and `-v` is the
+    /// only short flag.
     pub has_one_dash: bool,
 }
 
@@ -55,14 +57,14 @@ impl Role {
     }
 }
 
-/// The flags that are true or false. They never take the next argument as their value.
+/// These flags are either true or false. They never take the next argument as their value.
 const SWITCHES: &str = "add-dir-header alsologtostderr cpu-integer-post-processor-enabled humanize-memory
     in-place-skip-disruption-budget leader-elect legacy-stderr-threshold-behavior logtostderr memory-saver
     one-output profiling prometheus-insecure register-by-url register-webhook reload-cert skip-headers
     skip-log-headers use-admission-controller-status use-external-metrics webhook-failure-policy-fail";
 
 pub fn is_switch(name: &str) -> bool {
-    SWITCHES.split_whitespace().any(|it| it == name)
+    SWITCHES.split_whitespace().any(|switch| switch == name)
 }
 
 pub fn version_of_tag(tag: &str) -> Option<Version> {
@@ -74,7 +76,7 @@ pub fn version_of_tag(tag: &str) -> Option<Version> {
 }
 
 impl Component {
-    /// One of which nothing more is known.
+    /// Makes a component of which only the role is known.
     pub fn hidden(role: Role) -> Component {
         Component {
             role,
@@ -88,20 +90,23 @@ impl Component {
         }
     }
 
-    /// The last use of a flag, which is the one that counts.
+    /// Gives the last use of a flag, which is the one that counts.
     pub fn flag(&self, name: &str) -> Option<&Flag> {
         self.flags.iter().rfind(|flag| flag.name == name)
     }
 
-    /// A flag's value or its default; `None` if that is unknown.
+    /// Gives a flag's value, or `default` if the flag is not set. Gives `None` if the value is
+    /// unknown.
     pub fn setting<'a>(&'a self, name: &str, default: &'a str) -> Option<&'a str> {
-        self.flag(name)
-            .map_or((!self.hides_flags).then_some(default), |flag| {
-                flag.value.as_deref()
-            })
+        match self.flag(name) {
+            Some(flag) => flag.value.as_deref(),
+            None if self.hides_flags => None,
+            None => Some(default),
+        }
     }
 
-    /// Every `--feature-gates`, since that flag adds up.
+    /// Joins the values of every `--feature-gates`, because the uses of that flag add up. Gives
+    /// `None` if they are unknown.
     pub fn gates(&self) -> Option<String> {
         self.setting("feature-gates", "")?;
         let values = self
@@ -114,36 +119,40 @@ impl Component {
 }
 
 impl Flag {
-    /// Reads `--name=value`, `--name value` and `--name`; also says whether some are unknown.
+    /// Parses the forms `--name=value`, `--name value` and `--name`. It also tells whether some
+    /// flags are unknown.
     pub fn from_arguments<'a>(arguments: impl Iterator<Item = &'a Node>) -> (Vec<Flag>, bool) {
-        let (mut flags, mut hides_flags) = (Vec::new(), false);
+        let mut flags = Vec::new();
+        let mut hides_flags = false;
         let mut arguments = arguments.peekable();
         while let Some(argument) = arguments.next() {
             let Some(text) = argument.text().filter(|text| text.starts_with('-')) else {
                 hides_flags |= argument.unknown;
                 continue;
             };
-            // What follows is a shell's script.
+            // The arguments that follow are a shell script, whose flags are not read.
             if matches!(text, "-c" | "-ec") {
                 return (flags, true);
             }
             let verbosity = text
                 .strip_prefix("-v")
-                .filter(|it| it.parse::<u8>().is_ok())
-                .map(|it| ("-v", it));
-            let (name, inline) = verbosity
-                .or(text.split_once('='))
-                .map_or((text, None), |(name, value)| (name, Some(value)));
+                .filter(|level| level.parse::<u8>().is_ok())
+                .map(|level| ("-v", level));
+            let (name, inline) = match verbosity.or(text.split_once('=')) {
+                Some((name, value)) => (name, Some(value)),
+                None => (text, None),
+            };
             let next = arguments.next_if(|next| {
                 inline.is_none()
                     && !is_switch(name.trim_start_matches('-'))
                     && !next
                         .text()
-                        .is_some_and(|it| it.starts_with('-') && it.parse::<f64>().is_err())
+                        .is_some_and(|word| word.starts_with('-') && word.parse::<f64>().is_err())
             });
-            let value = next.map_or(Some(inline.unwrap_or("true").into()), |next| {
-                next.scalar_text().map(String::from)
-            });
+            let value = match next {
+                Some(next) => next.scalar_text().map(String::from),
+                None => Some(inline.unwrap_or("true").into()),
+            };
             let node = next.unwrap_or(argument);
             if argument.unknown && name.contains(['$', '{']) {
                 hides_flags = true;
@@ -158,7 +167,8 @@ impl Flag {
         (flags, hides_flags)
     }
 
-    /// The components take `_` for `-` in a name.
+    /// Makes a flag with its name in the standard spelling. The components accept `_` for `-` in a
+    /// name.
     pub fn new(name: &str, value: Option<String>, node: &Node) -> Flag {
         Flag {
             name: name.trim_start_matches('-').replace('_', "-"),

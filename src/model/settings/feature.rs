@@ -1,4 +1,4 @@
-//! What each VPA release added, and behind which gate.
+//! Records which features each VPA release added, and which feature gate each one needs.
 
 use std::collections::BTreeMap;
 
@@ -11,9 +11,10 @@ use crate::yaml::Node;
 pub struct Gate {
     pub name: &'static str,
     pub since: Version,
-    /// On by default from this release.
+    /// The gate is on by default from this release on.
     pub beta_since: Option<Version>,
     pub removed_in: Option<Version>,
+    /// Names the components that need the gate, for messages.
     pub components: &'static str,
 }
 
@@ -24,7 +25,7 @@ const fn release(minor: u32) -> Version {
 /// The one gate of Kubernetes itself that a verdict depends on.
 pub const SCALE_TO_ZERO_GATE: &str = "HPAScaleToZero";
 
-const BOTH: &str = "the admission controller and the updater";
+const ADMISSION_AND_UPDATER: &str = "the admission controller and the updater";
 
 pub static GATES: [Gate; 4] = [
     Gate {
@@ -32,21 +33,21 @@ pub static GATES: [Gate; 4] = [
         since: release(4),
         beta_since: Some(release(5)),
         removed_in: Some(release(7)),
-        components: BOTH,
+        components: ADMISSION_AND_UPDATER,
     },
     Gate {
         name: "InPlace",
         since: release(7),
         beta_since: None,
         removed_in: None,
-        components: BOTH,
+        components: ADMISSION_AND_UPDATER,
     },
     Gate {
         name: "CPUStartupBoost",
         since: release(7),
         beta_since: None,
         removed_in: None,
-        components: BOTH,
+        components: ADMISSION_AND_UPDATER,
     },
     Gate {
         name: "PerVPAConfig",
@@ -58,16 +59,20 @@ pub static GATES: [Gate; 4] = [
 ];
 
 impl Gate {
-    /// A gate is locked on one release after it becomes the default.
+    /// Tells whether the gate cannot be turned off in this release. A gate is locked one release
+    /// after it becomes the default.
     pub fn is_locked_in(&self, version: Version) -> bool {
         self.beta_since.is_some_and(|since| since < version)
     }
 }
 
-/// The gate names that a release takes, or that any release does.
+/// Gives the gate names that a release accepts. Without a release, gives those that any release
+/// accepts.
 pub fn gates_of(version: Option<Version>) -> Vec<&'static str> {
     let exists = |gate: &&Gate| {
-        version.is_none_or(|it| gate.since <= it && gate.removed_in.is_none_or(|end| it < end))
+        version.is_none_or(|version| {
+            gate.since <= version && gate.removed_in.is_none_or(|end| version < end)
+        })
     };
     GATES
         .iter()
@@ -77,12 +82,12 @@ pub fn gates_of(version: Option<Version>) -> Vec<&'static str> {
         .collect()
 }
 
-/// Reads `A=true,B=false`; the error is the piece that is neither.
+/// Parses a list such as `A=true,B=false`. The error is the first piece that does not have that
+/// form.
 pub fn parse_gates(text: &str) -> Result<BTreeMap<String, bool>, &str> {
     let setting = |piece: &str| {
-        piece
-            .split_once('=')
-            .and_then(|(name, on)| Some((name.trim().into(), parse_bool(on.trim())?)))
+        let (name, value) = piece.split_once('=')?;
+        Some((name.trim().into(), parse_bool(value.trim())?))
     };
     text.split(',')
         .filter(|piece| !piece.is_empty())
@@ -90,14 +95,14 @@ pub fn parse_gates(text: &str) -> Result<BTreeMap<String, bool>, &str> {
         .collect()
 }
 
-/// A use of something that not every VPA has.
+/// A place where a VPA object uses a feature that not every VPA release has.
 pub struct Feature<'a> {
     pub node: &'a Node,
-    /// The mode's value or the field's name.
+    /// The value of `updateMode`, or the name of the field.
     pub name: &'a str,
     pub since: Version,
     pub gate: &'static Gate,
-    /// The component that acts on it once it is admitted.
+    /// The component that acts on the feature once the object is admitted.
     pub actor: Role,
 }
 
@@ -107,7 +112,7 @@ impl<'a> Feature<'a> {
         let fields = vpa.boosts().chain(update_settings).chain(
             vpa.policies()
                 .flat_map(|policy| policy.0.entries())
-                .filter(|it| it.key != "startupBoost"),
+                .filter(|field| field.key != "startupBoost"),
         );
         fields.filter_map(Feature::of).collect()
     }
@@ -128,7 +133,7 @@ impl<'a> Feature<'a> {
             | "memoryAggregationIntervalCount" => (7, "PerVPAConfig"),
             _ => return None,
         };
-        let gate = GATES.iter().find(|it| it.name == gate)?;
+        let gate = GATES.iter().find(|known| known.name == gate)?;
         let is_tuning = name.starts_with("oom") || name.starts_with("memory");
         let actor = if is_tuning {
             Role::Recommender

@@ -1,4 +1,4 @@
-//! The flags of each component. No release since 1.0 has removed one.
+//! Lists the command-line flags of each VPA component. No release since 1.0 has removed a flag.
 
 use super::component::Role;
 use crate::config::Version;
@@ -63,11 +63,11 @@ const ADDED: [(u32, &str); 6] = [
     ),
 ];
 
-/// `None` for a flag that 1.0 has.
+/// Gives the VPA release that added a flag, or `None` if 1.0 already has the flag.
 pub fn flag_added_in(name: &str) -> Option<Version> {
     let mut added = ADDED.into_iter().chain([(2, LEADER_ELECTION)]);
     added
-        .find(|(_, list)| list.split_whitespace().any(|it| it == name))
+        .find(|(_, list)| list.split_whitespace().any(|flag| flag == name))
         .map(|(minor, _)| Version::new(1, minor))
 }
 

@@ -1,4 +1,5 @@
-//! An install of the VPA, by a chart or by plain Deployments.
+//! Recognizes an install of the VPA, whether a chart, OpenShift's operator or a plain Deployment
+//! makes it.
 
 use super::component::{Component, Flag, Role, version_of_tag};
 use super::vpa_chart::{VpaChart, VpaRelease};
@@ -8,9 +9,11 @@ use crate::yaml::Node;
 
 #[derive(Clone, Debug)]
 pub struct Install {
-    /// The HelmRelease, Application or Deployment; a kustomization or Chart.yaml is none.
+    /// The object that makes the install, such as a HelmRelease, an Application or a Deployment. It
+    /// is `None` if a kustomization or a `Chart.yaml` does.
     pub object: Option<Object>,
-    /// `None` unless it is one of the two known charts. Only those speak of all three components.
+    /// The release is `None` unless the install uses one of the two known charts. Only those
+    /// describe all three components.
     pub release: Option<VpaRelease>,
     pub components: Vec<Component>,
 }
@@ -22,28 +25,35 @@ impl Install {
             .find(|component| component.role == role)
     }
 
-    /// The components that are not certainly off.
+    /// Gives the components that may be running, which are all but those known to be off.
     pub fn running(&self) -> impl Iterator<Item = &Component> {
         self.components
             .iter()
             .filter(|component| component.enabled != Some(false))
     }
 
-    /// The value that turns a component off, unless another install in `all` runs one. Another
-    /// overlay of the same object does not count.
+    /// Gives the Helm value that turns a component off, unless another install in `all` runs that
+    /// component. Another overlay of the same object does not count as another install.
     pub fn switched_off(&self, role: Role, all: &[&Install]) -> Option<&Node> {
-        let name = |install: &Install| install.object.as_ref().map(|it| it.name().to_string());
+        let name = |install: &Install| {
+            install
+                .object
+                .as_ref()
+                .map(|object| object.name().to_string())
+        };
         let is_supplied = || {
-            all.iter()
-                .any(|other| name(other) != name(self) && other.running().any(|it| it.role == role))
+            all.iter().any(|other| {
+                name(other) != name(self) && other.running().any(|component| component.role == role)
+            })
         };
         self.release
             .as_ref()?
             .value(role, "enabled")
-            .filter(|it| it.as_bool() == Some(false) && !is_supplied())
+            .filter(|enabled| enabled.as_bool() == Some(false) && !is_supplied())
     }
 
-    /// The components whose images an unrendered template names. Nothing else is known of them.
+    /// Finds the components whose images an unrendered template names. Nothing else is known of
+    /// them.
     pub fn from_template(text: &str) -> Option<Install> {
         let runs = |role: &Role| {
             let image = format!("vpa-{}", role.name());
@@ -82,27 +92,24 @@ impl Install {
         }
     }
 
-    /// OpenShift's operator reads only the controller named `default`. It adds flags of its own.
+    /// Reads the install from a VerticalPodAutoscalerController. OpenShift's operator reads only
+    /// the one named `default`, and adds flags of its own.
     pub fn from_controller(object: &Object) -> Option<Install> {
         let spec = object
             .node
             .get("spec")
             .filter(|_| object.name() == "default")?;
         let stated = spec.get("minReplicas");
-        let minimum = stated.map_or(Some("2".into()), |it| {
-            it.as_int().map(|count| count.to_string())
+        let minimum = stated.map_or(Some("2".into()), |value| {
+            value.as_int().map(|count| count.to_string())
         });
         let mut flags = vec![Flag::new("min-replicas", minimum, stated.unwrap_or(spec))];
-        flags.extend(
-            Flag::from_arguments(
-                spec.items_at("deploymentOverrides.updater.container.args")
-                    .iter(),
-            )
-            .0,
-        );
+        let arguments = spec.items_at("deploymentOverrides.updater.container.args");
+        let (overrides, _) = Flag::from_arguments(arguments.iter());
+        flags.extend(overrides);
         let enabled = spec
             .get("recommendationOnly")
-            .map_or(Some(true), |it| it.as_bool().map(|only| !only));
+            .map_or(Some(true), |value| value.as_bool().map(|only| !only));
         let updater = Component {
             enabled,
             flags,
@@ -115,31 +122,25 @@ impl Install {
         })
     }
 
-    /// A Deployment that runs one of the three images.
+    /// Reads the install from a workload that runs the image of one of the three components.
     pub fn from_deployment(object: &Object) -> Option<Install> {
-        let workload = (object.kind == Kind::Workload).then(|| Workload::new(object))?;
+        if object.kind != Kind::Workload {
+            return None;
+        }
+        let workload = Workload::new(object);
         let component = workload.containers().find_map(|container| {
-            let image = container
-                .0
-                .get("image")?
-                .text()?
-                .split('@')
-                .next()?
-                .rsplit('/')
-                .next()?;
+            let reference = container.0.get("image")?.text()?;
+            let without_digest = reference.split('@').next()?;
+            let image = without_digest.rsplit('/').next()?;
             let (name, tag) = image.split_once(':').unwrap_or((image, ""));
             let name = name
                 .strip_prefix("vpa-")?
                 .trim_end_matches("-amd64")
                 .trim_end_matches("-arm64");
             let role = Role::ALL.into_iter().find(|role| role.name() == name)?;
-            let (flags, hides_flags) = Flag::from_arguments(
-                container
-                    .0
-                    .items_at("command")
-                    .iter()
-                    .chain(container.0.items_at("args")),
-            );
+            let command = container.0.items_at("command").iter();
+            let arguments = container.0.items_at("args");
+            let (flags, hides_flags) = Flag::from_arguments(command.chain(arguments));
             Some(Component {
                 role,
                 version: version_of_tag(tag),

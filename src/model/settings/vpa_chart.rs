@@ -1,4 +1,5 @@
-//! The Helm charts that install the VPA.
+//! Recognizes the Helm charts that install the VPA, and reads from their values how each component
+//! runs.
 
 use super::component::{Component, Flag, Role, version_of_tag};
 use crate::config::Version;
@@ -9,7 +10,7 @@ use crate::yaml::{Node, Value};
 pub enum VpaChart {
     Fairwinds,
     Upstream,
-    /// Another publisher's, of which only the flags that its values state are known.
+    /// Another publisher's chart. Only the flags that its values state are known.
     Other,
 }
 
@@ -19,7 +20,8 @@ pub struct VpaRelease {
     pub chart_version: Option<Version>,
     pub name: Option<Node>,
     pub values: Node,
-    /// Stands for whatever `values` leaves out, if more values come from somewhere out of sight.
+    /// This node stands for whatever `values` leaves out, if more values come from a source that
+    /// vpalint cannot read.
     pub hidden_values: Option<Node>,
     /// Flux's patches to the chart's output, which may add flags or change images.
     pub post_renderers: Option<Node>,
@@ -33,7 +35,8 @@ const fn chart_release(major: u32, minor: u32, patch: u32) -> Version {
     }
 }
 
-/// The first chart version with each VPA release, and the first that is too new to be known.
+/// Each row has the first chart version that ships a VPA release, and that release. The last row
+/// has the first chart version that is too new to be known.
 const FAIRWINDS_RELEASES: [(Version, Option<Version>); 6] = [
     (chart_release(0, 1, 0), Some(Version::new(0, 14))),
     (chart_release(4, 0, 0), Some(Version::new(1, 0))),
@@ -50,8 +53,9 @@ const UPSTREAM_RELEASES: [(Version, Option<Version>); 4] = [
 ];
 
 impl VpaChart {
-    /// Other publishers use the same names with other values, so the repository decides where it is
-    /// in sight. Upstream's chart is the only one of its name still below 1.0.
+    /// Recognizes a chart that installs the VPA. Other publishers use the same chart names with
+    /// other values, so the repository decides if it is known. Otherwise the version does: the
+    /// upstream chart is the only one of its name that is still below 1.0.
     pub fn identify(
         name: &str,
         repository: Option<&str>,
@@ -64,7 +68,8 @@ impl VpaChart {
             "vertical-pod-autoscaler" => {
                 let is_upstream =
                     is_from("kubernetes.github.io/autoscaler").max(is_from("registry.k8s.io"));
-                let is_upstream = is_upstream.unwrap_or(version.is_some_and(|it| it.major == 0));
+                let is_upstream =
+                    is_upstream.unwrap_or(version.is_some_and(|version| version.major == 0));
                 Some(if is_upstream {
                     VpaChart::Upstream
                 } else {
@@ -112,7 +117,8 @@ impl VpaRelease {
         }
     }
 
-    /// A component's value: as written, unknown, or `None` for the chart's default.
+    /// Gives one of a component's Helm values. It is the value as written, or an unknown node if
+    /// hidden values may set it. `None` means that the chart's default holds.
     pub fn value(&self, role: Role, path: &str) -> Option<&Node> {
         self.values
             .get(role.values_key())
@@ -120,7 +126,8 @@ impl VpaRelease {
             .or(self.hidden_values.as_ref())
     }
 
-    /// Every known chart takes flags under `extraArgs` or `args`, and leaves the updater's minimum at its default.
+    /// Reads a component from the values of another publisher's chart. Every known chart takes
+    /// flags under `extraArgs` or `args`, and leaves the updater's minimum at its default.
     pub fn component_of_other_chart(&self, role: Role) -> Option<Component> {
         let of_entry = |entry: &Node| Flag::new(&entry.key, as_helm_prints(entry), entry);
         let mut flags = Vec::new();
@@ -137,12 +144,9 @@ impl VpaRelease {
             .iter()
             .filter_map(|key| self.value(role, key))
         {
-            flags.extend(
-                arguments
-                    .entries()
-                    .map(of_entry)
-                    .chain(Flag::from_arguments(arguments.items().iter()).0),
-            );
+            flags.extend(arguments.entries().map(of_entry));
+            let (listed_flags, _) = Flag::from_arguments(arguments.items().iter());
+            flags.extend(listed_flags);
         }
         let enabled = self
             .value(role, "enabled")
@@ -158,39 +162,25 @@ impl VpaRelease {
     pub fn component(&self, role: Role) -> Component {
         let replicas = self.value(role, self.chart.replicas_key());
         let (flags, hides_flags) = self.flags(role);
+        let default_replicas = if self.chart == VpaChart::Fairwinds {
+            1
+        } else {
+            2
+        };
         Component {
             role,
-            version: match self
-                .value(role, "image.tag")
-                .filter(|tag| tag.as_str() != Some(""))
-            {
-                _ if self
-                    .post_renderers
-                    .as_ref()
-                    .is_some_and(|it| it.to_json().to_string().contains("image")) =>
-                {
-                    None
-                }
-                Some(tag) => tag.as_str().and_then(version_of_tag),
-                None => self.app_version(),
-            },
+            version: self.component_version(role),
             enabled: self
                 .value(role, "enabled")
                 .map_or(Some(true), Node::as_bool),
             replicas: replicas.cloned(),
-            replica_count: replicas.map_or(
-                Some(if self.chart == VpaChart::Fairwinds {
-                    1
-                } else {
-                    2
-                }),
-                Node::as_int,
-            ),
+            replica_count: replicas.map_or(Some(default_replicas), Node::as_int),
             flags,
             hides_flags: hides_flags || self.post_renderers.is_some(),
             elects_by_values: match self.chart {
                 VpaChart::Fairwinds | VpaChart::Other => Some(false),
-                // Left unset, it is on whenever there are several replicas.
+                // If the value is not set, leader election is on whenever there are several
+                // replicas.
                 VpaChart::Upstream => self
                     .value(role, "leaderElection.enabled")
                     .map_or(Some(true), Node::as_bool),
@@ -198,21 +188,38 @@ impl VpaRelease {
         }
     }
 
+    /// Gives the VPA release that a component runs. It is unknown if a post-renderer may change
+    /// the image.
+    fn component_version(&self, role: Role) -> Option<Version> {
+        if let Some(patches) = &self.post_renderers
+            && patches.to_json().to_string().contains("image")
+        {
+            return None;
+        }
+        match self.value(role, "image.tag") {
+            Some(tag) if tag.as_str() != Some("") => tag.as_str().and_then(version_of_tag),
+            _ => self.app_version(),
+        }
+    }
+
+    /// Gives the VPA release that this version of the chart installs by default.
     fn app_version(&self) -> Option<Version> {
         let releases = if self.chart == VpaChart::Fairwinds {
             &FAIRWINDS_RELEASES[..]
         } else {
             &UPSTREAM_RELEASES[..]
         };
-        releases
+        let (_, vpa_release) = releases
             .iter()
-            .rfind(|(first, _)| Some(*first) <= self.chart_version)?
-            .1
+            .rfind(|(first, _)| Some(*first) <= self.chart_version)?;
+        *vpa_release
     }
 
+    /// Gives the component's flags, and tells whether it may have more that are hidden.
     fn flags(&self, role: Role) -> (Vec<Flag>, bool) {
         match (self.chart, self.value(role, "extraArgs")) {
-            // Maps merge, so hidden values may add to this one; a list replaces theirs.
+            // Helm merges maps, so hidden values may add flags to this one. A list, in contrast,
+            // replaces the list in the hidden values.
             (VpaChart::Fairwinds, Some(map)) if map.is_map() => {
                 let flag = |entry: &Node| Flag::new(&entry.key, as_helm_prints(entry), entry);
                 (
@@ -228,24 +235,20 @@ impl VpaRelease {
                 if role == Role::Updater
                     && self
                         .chart_version
-                        .is_none_or(|it| it >= Version::new(0, 10)) =>
+                        .is_none_or(|version| version >= Version::new(0, 10)) =>
             {
                 let value = self.chart_version.map(|_| "true".into());
-                (
-                    vec![Flag::new(
-                        "in-place-skip-disruption-budget",
-                        value,
-                        &Node::masked(self.values.span),
-                    )],
-                    false,
-                )
+                let node = Node::masked(self.values.span);
+                let flag = Flag::new("in-place-skip-disruption-budget", value, &node);
+                (vec![flag], false)
             }
             (_, None) => (Vec::new(), false),
         }
     }
 }
 
-/// Helm holds every number as a float, and prints one from a million up with an exponent.
+/// Gives a value as a template prints it. Helm holds every number as a float, and prints a number
+/// of a million or more with an exponent.
 fn as_helm_prints(value: &Node) -> Option<String> {
     match value.value {
         Value::Int(number) if number.unsigned_abs() >= 1_000_000 => {
