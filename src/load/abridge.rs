@@ -1,14 +1,14 @@
 //! Frees the parts of an object that no rule reads while the object is only context for others.
 //!
-//! Without this, 100,000 files take a sixth more memory, which is past the target. The few rules that read more ask the
-//! store for the whole object. So that a new rule cannot mistake a dropped field for an absent one, debug builds leave a
-//! mark in its place, and reading the mark panics.
+//! Without this, 100,000 files take a sixth more memory, which is past the target. The few rules
+//! that read more ask the store for the whole object. So that a new rule cannot mistake a dropped
+//! field for an absent one, debug builds leave a mark in its place, and reading the mark panics.
 
 use crate::model::{BuiltIn, Kind, Object, Workload};
 use crate::yaml::{Node, Style};
 
-const READ_OF_ANY_OBJECT: [&str; 3] = ["apiVersion", "kind", "metadata"];
-const READ_OF_A_CONTAINER: [&str; 6] = [
+const KEPT_OBJECT_KEYS: [&str; 3] = ["apiVersion", "kind", "metadata"];
+const KEPT_CONTAINER_KEYS: [&str; 6] = [
     "name",
     "resources",
     "resizePolicy",
@@ -23,8 +23,9 @@ pub fn abridge(object: &mut Object) {
         Some(
             Service | Ingress | NetworkPolicy | Role | ClusterRole | RoleBinding
             | ClusterRoleBinding,
-        ) => drop_entries(&mut object.node, |key| !READ_OF_ANY_OBJECT.contains(&key)),
-        // A part of a workload is told by its size, among other things.
+        ) => drop_entries(&mut object.node, |key| !KEPT_OBJECT_KEYS.contains(&key)),
+        // Only a whole workload is abridged, because a partial one is recognized by its size, among
+        // other things.
         Some(_) if object.kind == Kind::Workload && is_whole(object) => {
             if let Some(metadata) = object.node.entry_mut("metadata") {
                 drop_entries(metadata, |key| key == "labels");
@@ -39,7 +40,7 @@ pub fn abridge(object: &mut Object) {
                 .iter_mut()
                 .filter(|list| list.key == "containers" || list.key == "initContainers");
             for container in lists.flat_map(Node::children_mut) {
-                drop_entries(container, |key| !READ_OF_A_CONTAINER.contains(&key));
+                drop_entries(container, |key| !KEPT_CONTAINER_KEYS.contains(&key));
             }
         }
         _ => return,
@@ -51,7 +52,9 @@ fn is_whole(object: &Object) -> bool {
     let workload = Workload::new(object);
     object.node.at("spec.selector").is_some()
         && workload.template.is_some()
-        && workload.containers().all(|it| it.0.get("image").is_some())
+        && workload
+            .containers()
+            .all(|container| container.0.get("image").is_some())
 }
 
 fn drop_entries(map: &mut Node, is_dropped: impl Fn(&str) -> bool) {

@@ -1,31 +1,37 @@
-//! Whether a document that nothing deploys is meant for a cluster.
+//! Decides whether a document that nothing deploys is meant for a cluster.
 //!
-//! A whole object is, unless a test only compares with it. One that lacks an essential field is a mistake,
-//! unless something shows that it is a part on purpose: a patch, or what a test expects to find. A file's name shows
-//! nothing. Where it is the only sign of a part, the object is neither checked nor passed over in silence.
+//! A whole object is meant for a cluster, unless a test only compares with it. An object that lacks
+//! an essential field is a mistake, unless something shows that it is partial on purpose, as a
+//! patch or a test's expectation is.
+//!
+//! A file's name proves nothing. Where the name is the only sign that an object is partial, the
+//! object is not checked, but it is not passed over in silence either.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::file_tree::{FileTree, Folder};
 use super::mentions::Mentions;
 use super::store::Store;
+use super::test_definitions::{TestDefinitions, TestUse};
 use crate::model::{Kind, Object, Workload};
 use crate::source::{FileId, KUSTOMIZATION_NAMES, Span, paths};
-use crate::yaml::{Node, Step};
+use crate::yaml::Node;
 
-/// A word in the name of a file, or the whole name of its folder. `ssa` is server-side apply, which takes parts of objects.
+/// These words suggest a partial object, when one is in the name of a file or is the whole name of
+/// its folder. `ssa` stands for server-side apply, which takes parts of objects.
 const PART_WORDS: [&str; 9] = [
     "patch", "patches", "patched", "expect", "expected", "partial", "ssa", "assert", "asserts",
 ];
-/// The whole names of the folders in which tests are kept. `test` is not among them, as it also names an environment.
+/// Tests are kept in folders with exactly these names. `test` is not among them, because it also
+/// names an environment.
 const TEST_FOLDERS: [&str; 7] = [
     "tests", "testdata", "e2e", "fixture", "fixtures", "kuttl", "chainsaw",
 ];
-/// Each folder in one of these is an environment or an application, whatever it is called.
+/// Each folder inside one of these is an environment or an application, whatever it is called.
 const DEPLOYED_FOLDERS: [&str; 7] = [
     "env",
     "envs",
@@ -39,10 +45,10 @@ const DEPLOYED_FOLDERS: [&str; 7] = [
 /// A document that is not meant for a cluster.
 pub struct PassedOver {
     pub origin: Span,
-    /// The value of its `kind`.
+    /// The place of the value of the document's `kind`.
     pub kind: Span,
     pub is_validated: bool,
-    /// What it is instead, such as `a part of an object`.
+    /// Says what the document is instead, such as `a part of an object`.
     pub purpose: &'static str,
     pub proof: Proof,
 }
@@ -50,41 +56,23 @@ pub struct PassedOver {
 /// What shows that a document is not meant for a cluster.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Proof {
-    /// Its own text, or that of another file.
+    /// The document's own text shows it, or the text of another file does.
     Text,
-    /// Only its path suggests it.
+    /// Only the document's path suggests it.
     Name,
 }
 
-/// Holds the objects of each kind and name, each with the size of its body.
+/// Holds the objects of each kind and name, each with the size of its body. The largest is first.
 type SizedObjects = FxHashMap<(String, String), Vec<(usize, Node)>>;
 
 #[derive(Default)]
 pub struct Evidence {
-    /// The folders above it say nothing of the project. It is empty for files that are checked alone.
+    /// The root of the input. The names of the folders above it say nothing about the project. It
+    /// is empty for files that are checked alone.
     top: PathBuf,
     files: Vec<FileId>,
-    tests: OnceLock<Tests>,
-    /// Each object with the size of its body, the largest first.
-    by_kind_and_name: OnceLock<FxHashMap<(String, String), Vec<(usize, Node)>>>,
-}
-
-/// What the test definitions in the tree say of other files.
-#[derive(Default)]
-struct Tests {
-    uses: FxHashMap<FileId, TestUse>,
-    /// The directories that hold a definition.
-    directories: FxHashSet<PathBuf>,
-    /// The directories below which kuttl looks for tests.
-    suites: FxHashSet<PathBuf>,
-}
-
-/// What a test definition does with a file that it names.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum TestUse {
-    /// It compares with it, judges it offline, or expects the cluster to refuse it.
-    Expectation,
-    Applied,
+    tests: OnceLock<TestDefinitions>,
+    by_kind_and_name: OnceLock<SizedObjects>,
 }
 
 impl Evidence {
@@ -94,19 +82,20 @@ impl Evidence {
             files: tree
                 .folders
                 .iter()
-                .flat_map(|it| it.files.iter().copied())
+                .flat_map(|folder| folder.files.iter().copied())
                 .collect(),
             ..Evidence::default()
         }
     }
 
-    /// Whether an answer about another file may have rested on the text of this one.
+    /// Tells whether an answer about another file may have depended on the text of this one.
     pub fn depends_on(&self, store: &Store, file: FileId) -> bool {
         self.by_kind_and_name.get().is_some()
             || store.file(file).mentions().contains(Mentions::TEST)
     }
 
-    /// Whether the folder holds the inputs of tests. Each test applies its own, so they are not deployed together.
+    /// Tells whether the folder holds the inputs of tests. Each test applies its own inputs, so
+    /// they are not deployed together.
     pub fn holds_fixtures(&self, store: &Store, folder: &Folder) -> bool {
         self.is_in_test_folder(&folder.path)
             || folder
@@ -116,7 +105,8 @@ impl Evidence {
             || self.tests(store).is_in_suite(&folder.path)
     }
 
-    /// Whether no cluster is meant to take the file as it is written.
+    /// Tells whether the file is what a test expects, so that no cluster is meant to take it as it
+    /// is written.
     pub fn is_expectation(&self, store: &Store, file: FileId) -> bool {
         let tests = self.tests(store);
         if let Some(&named) = tests.uses.get(&file) {
@@ -140,26 +130,27 @@ impl Evidence {
         })
     }
 
-    /// `None` if the document is an object for a cluster.
+    /// Tells why a document is not meant for a cluster. Gives `None` if it is meant for one.
     pub fn passed_over(
         &self,
         store: &Store,
         object: &Object,
         is_left_out: bool,
     ) -> Option<PassedOver> {
-        let (file, root) = (object.origin().file, &object.node);
-        let lacked = lacked_essential(object);
+        let file = object.origin().file;
+        let root = &object.node;
+        let missing_field = missing_essential_field(object);
         let is_assertion = self.is_expectation(store, file)
-            || (lacked.is_some() && root.get("spec").is_none() && root.get("status").is_some());
+            || (missing_field.is_some()
+                && root.get("spec").is_none()
+                && root.get("status").is_some());
         let (purpose, proof) = if is_assertion && object.is_manifest() {
             ("what a test expects", Proof::Text)
         } else if root.entry("$patch").is_some() {
             ("a part of an object", Proof::Text)
         } else {
-            (
-                "a part of an object",
-                self.fragment_proof(store, object, is_left_out, lacked?)?,
-            )
+            let proof = self.fragment_proof(store, object, is_left_out, missing_field?)?;
+            ("a part of an object", proof)
         };
         let kind = root.get("kind").unwrap_or(root).head();
         let is_validated = object.kind.is_validated_as(object.api_version());
@@ -172,8 +163,9 @@ impl Evidence {
         })
     }
 
-    /// What shows that the object lacks the field at `path` on purpose. `is_left_out` says that its file stands apart
-    /// from those beside it, as one that a kustomization omits does.
+    /// Gives what shows that the object lacks the field at `path` on purpose. `is_left_out` says
+    /// that the object's file stands apart from those beside it, as a file that a kustomization
+    /// omits does.
     pub fn fragment_proof(
         &self,
         store: &Store,
@@ -198,7 +190,9 @@ impl Evidence {
         is_suggested.then_some(Proof::Name)
     }
 
-    /// A patch is much smaller than its object, and a copy with a mistake in it is not.
+    /// Tells whether an object of the same kind and name has the field at `path`, and is at least
+    /// twice as large. A patch is much smaller than its object, but a copy with a mistake in it is
+    /// not.
     fn has_whole_namesake(&self, store: &Store, object: &Object, path: &str) -> bool {
         let all = self.by_kind_and_name.get_or_init(|| {
             let mut all: FxHashMap<_, Vec<_>> = FxHashMap::default();
@@ -227,83 +221,10 @@ impl Evidence {
             .any(|(_, namesake)| namesake.at(path).is_some())
     }
 
-    fn tests(&self, store: &Store) -> &Tests {
-        self.tests.get_or_init(|| {
-            let mut tests = Tests::default();
-            let files = self
-                .files
-                .iter()
-                .map(|&id| store.file(id))
-                .filter(|it| it.mentions().contains(Mentions::TEST));
-            for definition in files
-                .flat_map(|it| &it.content().objects)
-                .filter(|it| it.kind == Kind::Test)
-            {
-                tests.add(store, definition);
-            }
-            tests
-        })
+    fn tests(&self, store: &Store) -> &TestDefinitions {
+        self.tests
+            .get_or_init(|| TestDefinitions::read(store, &self.files))
     }
-}
-
-impl Tests {
-    fn add(&mut self, store: &Store, definition: &Object) {
-        let directory = paths::directory_of(store.path(definition.origin().file));
-        self.directories.insert(directory.into());
-        // kuttl takes these paths from wherever it is started, which is mostly here or in a folder above.
-        for written in definition
-            .node
-            .items_at("testDirs")
-            .iter()
-            .filter_map(Node::as_str)
-        {
-            let mut candidates = directory
-                .ancestors()
-                .map(|start| paths::resolve(start, written));
-            self.suites
-                .extend(candidates.find(|suite| store.file_system().has_directory(suite)));
-        }
-        definition.node.visit(&mut Vec::new(), &mut |node, path| {
-            let Some(id) = node
-                .as_str()
-                .and_then(|it| store.find(&paths::resolve(directory, it)))
-            else {
-                return;
-            };
-            let is_applied =
-                definition.group() != "cli.kyverno.io" && !is_expected(&definition.node, path);
-            // A file that one test applies and another compares with counts as applied.
-            let found = if is_applied {
-                TestUse::Applied
-            } else {
-                TestUse::Expectation
-            };
-            self.uses
-                .entry(id)
-                .and_modify(|it| *it = found.max(*it))
-                .or_insert(found);
-        });
-    }
-
-    /// kuttl takes each folder in a suite's directory for one test.
-    fn is_in_suite(&self, directory: &Path) -> bool {
-        !self.suites.is_empty() && self.suites.contains(paths::directory_of(directory))
-    }
-}
-
-/// Whether the step of a test at `path` states an outcome, and does not just apply a file.
-fn is_expected(test: &Node, path: &[Step]) -> bool {
-    let states_outcome = |key: &str| {
-        ["assert", "error", "patch", "cases"]
-            .iter()
-            .any(|it| key.starts_with(it))
-    };
-    let step = path
-        .split_last()
-        .and_then(|(_, parent)| test.descend(parent));
-    path.iter()
-        .any(|it| matches!(it, Step::Key(key) if states_outcome(key)))
-        || step.is_some_and(|it| it.get("expect").is_some())
 }
 
 fn is_one_of(name: &[u8], words: &[&str]) -> bool {
@@ -320,7 +241,8 @@ fn has_word(name: &[u8], words: &[&str]) -> bool {
     words_of(name).any(|word| is_one_of(word, words))
 }
 
-/// Within a test, kuttl takes `01-assert.yaml` and `01-errors.yaml` for outcomes. Chainsaw's tests often name their
+/// Tells whether a test tool finds the file as an assertion by its name. Within a test, kuttl
+/// treats `01-assert.yaml` and `01-errors.yaml` as outcomes. Chainsaw's tests often name their
 /// assertions by a pattern.
 fn is_found_as_assertion(file: &Path) -> bool {
     let name = paths::name_of(file);
@@ -331,16 +253,17 @@ fn is_found_as_assertion(file: &Path) -> bool {
             .is_some_and(|first| is_one_of(first, &["errors"]))
 }
 
-/// A key that only a patch or a test has: `$patch`, `(length(x))` or `=(x)`.
+/// Tells whether the node has, at any depth, a key that only a patch or a test has, such as
+/// `$patch`, `(length(x))` or `=(x)`.
 fn has_directive(node: &Node) -> bool {
-    let is_one =
+    let is_directive =
         |key: &str| key == "$patch" || key.starts_with("$setElementOrder") || key.ends_with(')');
     node.children()
         .iter()
-        .any(|child| is_one(&child.key) || has_directive(child))
+        .any(|child| is_directive(&child.key) || has_directive(child))
 }
 
-/// The count of values, without those that every object has.
+/// Counts the values in an object, without those under the keys that every object has.
 fn body_size(root: &Node) -> usize {
     fn size(node: &Node) -> usize {
         if node.is_collection() {
@@ -350,20 +273,21 @@ fn body_size(root: &Node) -> usize {
         }
     }
     root.entries()
-        .filter(|it| !matches!(it.key.as_str(), "apiVersion" | "kind" | "metadata"))
+        .filter(|entry| !matches!(entry.key.as_str(), "apiVersion" | "kind" | "metadata"))
         .map(size)
         .sum()
 }
 
-/// A field without which an object of a kind that rules read is not whole.
-fn lacked_essential(object: &Object) -> Option<&'static str> {
+/// Gives the path of an essential field that the object lacks. Only the kinds that rules read have
+/// such fields.
+fn missing_essential_field(object: &Object) -> Option<&'static str> {
     let lacks = |path: &&str| object.node.at(path).is_none();
     match object.kind {
-        // Under a wrong key, the target is still there.
+        // A target under a wrong key is still there, so it does not count as missing.
         kind if kind.is_autoscaler() => {
-            let is_reference = |it: &Node| {
-                let key = it.key.to_ascii_lowercase();
-                key.ends_with("ref") || (key.contains("target") && it.is_map())
+            let is_reference = |entry: &Node| {
+                let key = entry.key.to_ascii_lowercase();
+                key.ends_with("ref") || (key.contains("target") && entry.is_map())
             };
             let field = match kind {
                 Kind::Vpa => "spec.targetRef",
@@ -383,14 +307,20 @@ fn lacked_essential(object: &Object) -> Option<&'static str> {
             } else {
                 "spec.template"
             };
-            let has_images =
-                object.is_abridged || workload.containers().all(|it| it.0.get("image").is_some());
+            let has_images = object.is_abridged
+                || workload
+                    .containers()
+                    .all(|container| container.0.get("image").is_some());
             let needs_selector = !workload.is_job() && object.api_version() == "apps/v1";
             let is_whole = (workload.template.is_some() && has_images)
-                || object.node.at(template).is_some_and(|it| it.unknown);
-            (!is_whole)
-                .then_some(template)
-                .or(Some("spec.selector").filter(|it| needs_selector && lacks(it)))
+                || object.node.at(template).is_some_and(|node| node.unknown);
+            if !is_whole {
+                Some(template)
+            } else if needs_selector && lacks(&"spec.selector") {
+                Some("spec.selector")
+            } else {
+                None
+            }
         }
         _ => None,
     }

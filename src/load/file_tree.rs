@@ -1,4 +1,4 @@
-//! The files of one input that may hold manifests, by directory.
+//! Walks one input, and lists the files that may hold manifests by directory.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -16,15 +16,17 @@ use crate::source::{FileId, FileType, Listing, OnRead, Walk, is_kustomization, p
 #[derive(Default)]
 pub struct FileTree {
     pub root: PathBuf,
-    /// Sorted, so each subtree is one range. A directory without manifests is left out.
+    /// The folders are sorted by path, so each subtree is one range. A directory without manifests
+    /// is left out.
     pub folders: Vec<Folder>,
-    /// Programs, templates and helmfiles that are no manifests. Each may make an autoscaler, or state a setting.
+    /// The programs, templates and helmfiles that are not manifests. Each may make an autoscaler,
+    /// or state a setting.
     others: Vec<FileId>,
     /// The links to directories that lead out of the tree.
     pub unfollowed: Vec<PathBuf>,
-    /// The packed chart that stands in place of a directory.
+    /// The packed chart, if the input is one and not a directory.
     pub archive: Option<PathBuf>,
-    /// What could not be read, and why.
+    /// The paths that could not be read, each with the reason.
     pub failures: BTreeMap<PathBuf, String>,
 }
 
@@ -32,7 +34,7 @@ pub struct Folder {
     pub path: PathBuf,
     pub kustomization: Option<FileId>,
     pub chart: Option<FileId>,
-    /// The other files that may hold manifests, by name.
+    /// The other files that may hold manifests, sorted by name.
     pub files: Vec<FileId>,
 }
 
@@ -40,7 +42,7 @@ pub struct Folder {
 const FILES_PER_JOB: usize = 32;
 
 impl FileTree {
-    /// A packed chart that the user names.
+    /// Makes the tree for a packed chart that the user names.
     pub fn of_archive(path: PathBuf) -> FileTree {
         FileTree {
             root: path.clone(),
@@ -49,8 +51,9 @@ impl FileTree {
         }
     }
 
-    /// Loads the files below `root` that may hold a manifest. `is_read_by_source` gets the path and the text of each
-    /// other file, and keeps those that a deploying tool reads, such as a helmfile.
+    /// Loads the files below `root` that may hold a manifest. `is_read_by_source` gets the path and
+    /// the text of each other file, and keeps those that a deploying tool reads, such as a
+    /// helmfile.
     pub fn walk(
         store: &Store,
         root: &Path,
@@ -65,7 +68,7 @@ impl FileTree {
         });
         let lock = || tree.lock().unwrap_or_else(PoisonError::into_inner);
         let fail = |path: &Path, error: io::Error| {
-            drop(lock().failures.insert(path.into(), error.to_string()))
+            lock().failures.insert(path.into(), error.to_string());
         };
         let visit = |path: PathBuf, listing: io::Result<Listing>| {
             let Listing {
@@ -87,15 +90,14 @@ impl FileTree {
                 !store
                     .file_system()
                     .real_path(link)
-                    .is_some_and(|it| it.starts_with(root))
+                    .is_some_and(|target| target.starts_with(root))
             };
             for link in linked_directories.into_iter().filter(leaves_tree) {
                 lock().unfollowed.push(link);
             }
             let load = |path: &PathBuf| {
-                if let Some(id) = (!linked_files.is_empty())
-                    .then(|| store.find(path))
-                    .flatten()
+                if !linked_files.is_empty()
+                    && let Some(id) = store.find(path)
                 {
                     return Some(id);
                 }
@@ -107,12 +109,15 @@ impl FileTree {
                         || is_read_by_source(path, text)
                         || text.contains(SCALE_TO_ZERO_GATE)
                 };
-                let id = store
-                    .load_if(&directory, path, is_wanted)
-                    .map_err(|error| fail(path, error))
-                    .ok()??;
+                let id = match store.load_if(&directory, path, is_wanted) {
+                    Ok(loaded) => loaded?,
+                    Err(error) => {
+                        fail(path, error);
+                        return None;
+                    }
+                };
                 let is_program = matches!(FileType::of(path), Some(FileType::Program(_)));
-                // A named file is in its folder whatever its words are.
+                // A file that the user names belongs to its folder, whatever words it has.
                 if is_program || !(is_manifest.get() || store.file(id).is_named) {
                     lock().others.push(id);
                     return None;
@@ -129,16 +134,13 @@ impl FileTree {
             } else {
                 paths.iter().filter_map(load).collect()
             };
-            on_read(
-                0,
-                files
-                    .iter()
-                    .map(|&id| store.file(id).source.text.len())
-                    .sum(),
-            );
+            let sizes = files.iter().map(|&id| store.file(id).source.text.len());
+            on_read(0, sizes.sum());
             if !files.is_empty() {
                 let mut folder = Folder::new(path);
-                files.into_iter().for_each(|id| folder.add(store, id));
+                for id in files {
+                    folder.add(store, id);
+                }
                 lock().folders.push(folder);
             }
         };
@@ -151,25 +153,29 @@ impl FileTree {
         .run(root);
         let mut tree = tree.into_inner().unwrap_or_else(PoisonError::into_inner);
         tree.folders
-            .par_sort_unstable_by(|a, b| paths::compare(&a.path, &b.path));
+            .par_sort_unstable_by(|left, right| paths::compare(&left.path, &right.path));
         tree
     }
 
     /// Adds a file that the walk may have passed over.
     pub fn include(&mut self, store: &Store, id: FileId) {
         if let Some(FileType::Program(_)) = FileType::of(store.path(id)) {
-            return self.others.push(id);
+            self.others.push(id);
+            return;
         }
         let directory = paths::directory_of(store.path(id));
-        let index = self.position(directory).unwrap_or_else(|index| {
-            self.folders.insert(index, Folder::new(directory.into()));
-            index
-        });
+        let index = match self.position(directory) {
+            Ok(index) => index,
+            Err(index) => {
+                self.folders.insert(index, Folder::new(directory.into()));
+                index
+            }
+        };
         let folder = &mut self.folders[index];
         let place = folder
             .files
-            .binary_search_by_key(&store.path(id).as_os_str(), |&it| {
-                store.path(it).as_os_str()
+            .binary_search_by_key(&store.path(id).as_os_str(), |&other| {
+                store.path(other).as_os_str()
             });
         if let Err(place) = place
             && ![folder.kustomization, folder.chart].contains(&Some(id))
@@ -193,7 +199,7 @@ impl FileTree {
             .binary_search_by(|folder| folder.path.as_path().cmp(directory))
     }
 
-    /// The folders at and below `directory`.
+    /// Gives the folders at and below `directory`.
     pub fn subtree(&self, directory: &Path) -> &[Folder] {
         let rest = &self.folders[self.position(directory).unwrap_or_else(|index| index)..];
         &rest[..rest.partition_point(|folder| folder.path.starts_with(directory))]

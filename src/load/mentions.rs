@@ -1,6 +1,7 @@
-//! What a file may hold, told from its words, so that most files need no parse.
+//! Tells from the words in a file what it may hold, so that most files need no parse.
 //!
-//! The answer may be too wide and never too narrow: it only puts off a parse, and changes no report.
+//! The answer may include too much, but never too little. It only puts off a parse, and it changes
+//! no report.
 
 use std::cmp::Reverse;
 use std::sync::LazyLock;
@@ -17,54 +18,60 @@ bitflags::bitflags! {
         const AUTOSCALER = 1;
         const CRD = 1 << 1;
         const WORKLOAD = 1 << 2;
-        /// A disruption budget, a LimitRange, a quota or a Rollout. Each can act on a workload of another unit.
+        /// A disruption budget, a LimitRange, a quota or a Rollout. Each can act on a workload of
+        /// another unit.
         const CONSTRAINT = 1 << 3;
-        /// Flux or Argo CD.
+        /// An object of Flux or Argo CD.
         const GITOPS = 1 << 4;
         /// An image of the VPA or KEDA, or other text that states a setting of the cluster.
         const INSTALL = 1 << 5;
-        /// Karpenter or kro.
+        /// An object of Karpenter or kro.
         const STACK = 1 << 6;
         /// A silencing comment, which is reported if nothing needs it.
         const SILENCE = 1 << 7;
-        /// A stream, a named file or input past a limit, which is checked whatever it holds.
+        /// A stream, a file that the user names, or input past a limit. Each is checked whatever it
+        /// holds.
         const ALWAYS_CHECKED = 1 << 8;
         const CLAIM = 1 << 9;
         const SECRET = 1 << 10;
         const TEST = 1 << 11;
         /// The key under which a chart's values configure an autoscaler.
         const SWITCH = 1 << 12;
-        /// A part that is broken or out of sight. No word tells what it holds.
+        /// A part that is broken or cannot be read, so that no word tells what it holds.
         const UNREAD = 1 << 13;
 
-        /// All that words can tell.
+        /// Every mention that can be found from words.
         const ANY_WORD = !(Self::ALWAYS_CHECKED.bits() | Self::UNREAD.bits());
-        /// All that a rule reports on by default.
+        /// Every mention of something that a rule reports on by default.
         const REPORTED = Self::AUTOSCALER.bits() | Self::CRD.bits() | Self::STACK.bits() | Self::SILENCE.bits()
             | Self::ALWAYS_CHECKED.bits();
     }
 }
 
-/// What a word says.
+/// What it means to find a word in a file.
 #[derive(Clone, Copy, PartialEq)]
-enum Word {
+enum WordMeaning {
     Means(Mentions),
-    /// The key `kind`, whose value tells.
+    /// The word is the key `kind`, so the value after it tells what the file holds.
     Kind,
-    /// The start of the name of one of the VPA's images.
+    /// The word starts the name of one of the VPA's images.
     Image,
 }
 
-struct Words {
-    /// Longer ones first. Each also means what the words at its start do.
-    all: Vec<(&'static str, Word)>,
+struct WordSearcher {
+    /// The words to search for, with the longest first. A word also has the meaning of each shorter
+    /// word that it starts with.
+    all: Vec<(&'static str, WordMeaning)>,
     searcher: AhoCorasick,
 }
 
-static WORDS: LazyLock<Words> = LazyLock::new(|| {
-    let of_kinds = KNOWN_KINDS
-        .iter()
-        .flat_map(|it| it.words.iter().map(|&word| (word, Mentions::of_kind(it))));
+static WORDS: LazyLock<WordSearcher> = LazyLock::new(|| {
+    let of_kinds = KNOWN_KINDS.iter().flat_map(|known| {
+        known
+            .words
+            .iter()
+            .map(|&word| (word, Mentions::of_kind(known)))
+    });
     // A `!!binary` scalar can spell any word.
     let others = [
         ("hpa:", Mentions::SWITCH),
@@ -78,37 +85,40 @@ static WORDS: LazyLock<Words> = LazyLock::new(|| {
     let meaning = |word: &str| {
         listed
             .iter()
-            .filter(|it| word.starts_with(it.0))
-            .map(|it| it.1)
+            .filter(|(prefix, _)| word.starts_with(*prefix))
+            .map(|(_, mentions)| *mentions)
             .collect()
     };
     let meant = listed
         .iter()
-        .map(|&(word, _)| (word, Word::Means(meaning(word))));
+        .map(|&(word, _)| (word, WordMeaning::Means(meaning(word))));
     let mut all: Vec<_> = meant
-        .chain([("kind", Word::Kind), ("vpa-", Word::Image)])
+        .chain([("kind", WordMeaning::Kind), ("vpa-", WordMeaning::Image)])
         .collect();
     all.sort_by_key(|(word, _)| Reverse((word.len(), *word)));
     all.dedup();
-    // Where several words start at one place, the first of the list is found, which is the longest.
+    // Where several words start at one place, the searcher finds the first in the list, which is
+    // the longest.
     let searcher = AhoCorasick::builder()
         .match_kind(MatchKind::LeftmostFirst)
         .build(all.iter().map(|(word, _)| word));
-    Words {
+    WordSearcher {
         searcher: searcher.expect("a few short words are within the searcher's limits"),
         all,
     }
 });
-static KIND: LazyLock<Finder> = LazyLock::new(|| Finder::new("kind"));
+static KIND_FINDER: LazyLock<Finder> = LazyLock::new(|| Finder::new("kind"));
 
-/// Whether the text has a key that makes a document a manifest, in any letter case, or a gate of the API server.
+/// Tells whether the text has a key that makes a document a manifest, or names the API server's
+/// `HPAScaleToZero` gate. Letter case is ignored.
 pub fn has_manifest_key(text: &str) -> bool {
-    KIND.find(text.as_bytes()).is_some() || {
-        let lowered = text.to_ascii_lowercase();
-        ["kind", "apiversion", "hpascaletozero"]
-            .iter()
-            .any(|word| lowered.contains(word))
+    if KIND_FINDER.find(text.as_bytes()).is_some() {
+        return true;
     }
+    let lowered = text.to_ascii_lowercase();
+    ["kind", "apiversion", "hpascaletozero"]
+        .iter()
+        .any(|word| lowered.contains(word))
 }
 
 impl Mentions {
@@ -118,8 +128,9 @@ impl Mentions {
         if memchr::memchr_iter(b'\\', bytes).any(|at| escapes_letter(&lowered, at)) {
             return Mentions::ANY_WORD;
         }
-        let Words { all, searcher } = &*WORDS;
-        let (mut found, mut from) = (Mentions::empty(), 0);
+        let WordSearcher { all, searcher } = &*WORDS;
+        let mut found = Mentions::empty();
+        let mut from = 0;
         while let Some(hit) = searcher.find(Input::new(bytes).range(from..)) {
             let is_component = || {
                 Role::ALL
@@ -127,10 +138,10 @@ impl Mentions {
                     .any(|role| lowered[hit.end()..].starts_with(role.name()))
             };
             found |= match all[hit.pattern()].1 {
-                Word::Means(mentions) => mentions,
-                Word::Kind => Mentions::of_kind_line(&text[hit.end()..]),
-                Word::Image if is_component() => Mentions::INSTALL,
-                Word::Image => Mentions::empty(),
+                WordMeaning::Means(mentions) => mentions,
+                WordMeaning::Kind => Mentions::of_kind_line(&text[hit.end()..]),
+                WordMeaning::Image if is_component() => Mentions::INSTALL,
+                WordMeaning::Image => Mentions::empty(),
             };
             from = hit.start() + 1;
         }
@@ -144,7 +155,7 @@ impl Mentions {
             KindRole::NodeProvisioning | KindRole::Stack => Mentions::STACK,
             KindRole::Storage => Mentions::CLAIM,
             KindRole::Credentials => Mentions::SECRET,
-            // A controller of another vendor, as a Rollout is, can take over a Deployment.
+            // Another vendor's controller, such as a Rollout, can take over a Deployment.
             KindRole::Workload if known.group().contains('.') => {
                 Mentions::WORKLOAD | Mentions::CONSTRAINT
             }
@@ -156,7 +167,8 @@ impl Mentions {
         }
     }
 
-    /// `rest` is the text after the word `kind`. No word finds a misspelt name, so the name itself is read.
+    /// Reads the value of a `kind` key, where `rest` is the text after the word `kind`. A search
+    /// for words cannot find a misspelt name, so the name itself is read.
     fn of_kind_line(rest: &str) -> Mentions {
         // In a broken file, the colon may be lost.
         let value = rest
@@ -168,7 +180,8 @@ impl Mentions {
             return Mentions::empty();
         };
         let value = value.trim_start_matches(['"', '\'', '[', ' ']);
-        // A template takes its kind from text that has words of its own, unless it is one of these.
+        // A template takes its kind from other text, where the words of that kind are found. These
+        // kinds have no words, so they are assumed.
         if has_colon && value.starts_with("{{") {
             return Mentions::WORKLOAD | Mentions::CONSTRAINT | Mentions::CLAIM | Mentions::SECRET;
         }
@@ -182,14 +195,14 @@ impl Mentions {
             .unwrap_or(value.len());
         let name = value[..length].trim_end();
         let first_word = name.split([':', ' ', ']']).next().unwrap_or_default();
-        let name = if KNOWN_KINDS.iter().any(|it| it.name == first_word) {
+        let name = if KNOWN_KINDS.iter().any(|known| known.name == first_word) {
             first_word
         } else {
             name
         };
         let name = name.strip_suffix("List").unwrap_or(name);
-        let is_meant = |it: &&KnownKind| it.role.is_validated() && is_typo(name, it.name);
-        match KNOWN_KINDS.iter().find(|it| it.name == name) {
+        let is_meant = |known: &&KnownKind| known.role.is_validated() && is_typo(name, known.name);
+        match KNOWN_KINDS.iter().find(|known| known.name == name) {
             Some(known) if known.words.is_empty() => Mentions::of_kind(known),
             Some(_) => Mentions::empty(),
             None => KNOWN_KINDS
@@ -201,7 +214,8 @@ impl Mentions {
     }
 }
 
-/// Whether the backslash at `at` writes a letter by its number, or joins two lines inside a word.
+/// Tells whether the backslash at `at` writes a letter by its number, or joins two lines inside a
+/// word. Either would hide a word from the search.
 fn escapes_letter(text: &str, at: usize) -> bool {
     let rest = &text[at + 1..];
     let number = rest
@@ -210,8 +224,8 @@ fn escapes_letter(text: &str, at: usize) -> bool {
     let is_letter = |digits: &str| {
         digits
             .get(..2)
-            .and_then(|it| u8::from_str_radix(it, 16).ok())
-            .is_some_and(|it| it.is_ascii_alphabetic())
+            .and_then(|hex| u8::from_str_radix(hex, 16).ok())
+            .is_some_and(|byte| byte.is_ascii_alphabetic())
     };
     number.is_some_and(is_letter)
         || (rest.starts_with(['\n', '\r']) && text[..at].ends_with(char::is_alphabetic))

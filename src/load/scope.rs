@@ -1,11 +1,13 @@
-//! The one answer to "is this checked, and how deeply", made from the table of kinds and the config.
+//! Decides whether a file or an object is checked, and how deeply.
+//!
+//! This is the only place that decides it. The answer comes from the table of kinds and the config.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::declarations;
-use super::declarations::Headers;
+use super::headers::Headers;
 use super::mentions::{Mentions, has_manifest_key};
 use super::store::{File, Store};
 use crate::config::Config;
@@ -20,47 +22,49 @@ pub struct CheckScope {
     given_kinds: Vec<(String, String)>,
     skipped_kinds: Vec<String>,
     prohibited_kinds: Vec<String>,
-    /// Off only in the test that compares the two reports.
+    /// Files are parsed only if their words call for it. This is off only in the test that compares
+    /// the reports with and without it.
     pub uses_prefilter: bool,
-    /// Whether objects that are only context may lose the parts that no rule reads.
+    /// Objects that are only context may lose the parts that no rule reads.
     pub abridges: bool,
 }
 
 /// How deeply one object is checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ValidationLevel {
-    /// Rules about other objects read it, and none reports on it.
+    /// Rules about other objects read this object, but no rule reports on it.
     Context,
-    /// `--skip` names its kind.
+    /// `--skip` names the object's kind.
     Skipped,
-    /// Rules report on it, and no schema applies.
+    /// Rules report on the object, but no schema applies to it.
     Rules,
-    /// It is validated against its schema, and rules report on it.
+    /// The object is validated against its schema, and rules report on it.
     Schema,
 }
 
 /// What an object's unit says about it.
 #[derive(Clone, Copy, Default)]
 pub struct Placement {
-    /// It is piped in, so it is certainly meant for a cluster.
+    /// The object is piped in, so it is certainly meant for a cluster.
     pub is_in_stream: bool,
-    /// It is in a kustomize Component that nothing uses, so it may be only a part of an object.
+    /// The object is in a kustomize Component that nothing uses, so it may be only a part of an
+    /// object.
     pub is_in_unused_component: bool,
-    /// It is rendered only so that an explored autoscaler finds its target.
+    /// The object is rendered only so that an explored autoscaler finds its target.
     pub is_background: bool,
-    /// A CRD in its unit defines its kind.
+    /// A CRD in the object's unit defines its kind.
     pub has_crd: bool,
 }
 
 impl CheckScope {
-    /// `given_crds` are those of `--crds`.
+    /// `given_crds` are the CRDs that `--crds` names.
     pub fn new(config: &Config, given_crds: &[Object]) -> CheckScope {
         CheckScope {
             validates_every_kind: !config.schema_locations.is_empty(),
             given_kinds: given_crds
                 .iter()
                 .filter_map(Crd::of)
-                .map(|it| (it.group().into(), it.kind().into()))
+                .map(|crd| (crd.group().into(), crd.kind().into()))
                 .collect(),
             skipped_kinds: config.skip_kinds.clone(),
             prohibited_kinds: config.reject_kinds.clone(),
@@ -70,37 +74,45 @@ impl CheckScope {
     }
 
     pub fn new_store(&self, file_system: Arc<dyn FileSystem>) -> Store {
-        match self.uses_prefilter {
-            true => Store::new(file_system, |text| Mentions::of(text).into()),
-            false => Store::new(file_system, |_| Mentions::ANY_WORD.into()),
+        if self.uses_prefilter {
+            Store::new(file_system, |text| Mentions::of(text).into())
+        } else {
+            Store::new(file_system, |_| Mentions::ANY_WORD.into())
         }
     }
 
-    /// Whether a walk keeps a file with this text.
+    /// Tells whether a walk keeps a file with this text.
     pub fn may_hold_manifest(text: &str) -> bool {
         has_manifest_key(text)
     }
 
-    /// Whether the config names kinds that the table has no words for, so that no parse can be put off.
+    /// Tells whether the config names kinds that the table of kinds has no words for. If it does,
+    /// no parse can be put off.
     pub fn parses_every_file(&self) -> bool {
         self.validates_every_kind
             || !self.given_kinds.is_empty()
             || !self.prohibited_kinds.is_empty()
     }
 
-    /// Whether files with these mentions may hold something that a rule reports on.
+    /// Tells whether files with these mentions may hold something that a rule reports on.
     pub fn may_report_on(&self, mentions: Mentions) -> bool {
         self.parses_every_file() || mentions.intersects(Mentions::REPORTED | Mentions::UNREAD)
     }
 
     pub fn level(&self, object: &Object, placement: Placement) -> ValidationLevel {
-        let has = |key| object.node.get(key).is_some_and(|it| !it.is_collection());
+        let has = |key| {
+            object
+                .node
+                .get(key)
+                .is_some_and(|value| !value.is_collection())
+        };
         let is_near_miss = || object.kind == Kind::Other && object.near_miss().is_some();
         let is_any_kind = self.validates_every_kind && !placement.is_in_unused_component;
         let level = if placement.is_background {
             ValidationLevel::Context
         } else if object.is_nested_list() {
-            let holds_validated = || validated_kinds().any(|it| holds_kind(&object.node, it.name));
+            let holds_validated =
+                || validated_kinds().any(|known| holds_kind(&object.node, known.name));
             if placement.is_in_stream || is_any_kind || holds_validated() {
                 ValidationLevel::Rules
             } else {
@@ -133,7 +145,7 @@ impl CheckScope {
         }
     }
 
-    /// Whether a chart that does not render is reported.
+    /// Tells whether a chart that does not render is reported.
     pub fn checks_chart(&self, names_autoscaler: bool) -> bool {
         names_autoscaler || self.validates_every_kind
     }
@@ -149,10 +161,11 @@ impl CheckScope {
     fn is_given(&self, group: &str, kind: &str) -> bool {
         self.given_kinds
             .iter()
-            .any(|(it, name)| it == group && name == kind)
+            .any(|(given_group, name)| given_group == group && name == kind)
     }
 
-    /// Whether text that does not parse is reported. `crds` are those of the file's units.
+    /// Tells whether a file that does not parse is reported. `crds` are the CRDs in the file's
+    /// units.
     pub fn checks_text(&self, file: &File, crds: &[Crd]) -> bool {
         if file.source.origin != Origin::Repository || file.is_too_large() {
             return true;
@@ -171,13 +184,14 @@ impl CheckScope {
             || crds.iter().any(|crd| is_declared(crd.group(), crd.kind()))
     }
 
-    /// Whether the summary counts a file as an unrendered template that names an autoscaler.
+    /// Tells whether the summary counts a file as an unrendered template that names an autoscaler.
     pub fn counts_as_template(&self, file: &File) -> bool {
         file.parsed().is_template && !templated_autoscalers(file).is_empty()
     }
 }
 
-/// Where a template declares an autoscaler outside its whole documents.
+/// Gives the places where a template declares an autoscaler, apart from those in documents that
+/// parse whole.
 pub fn templated_autoscalers(file: &File) -> Vec<Span> {
     let kinds = file
         .parsed()
@@ -195,8 +209,9 @@ pub fn templated_autoscalers(file: &File) -> Vec<Span> {
 }
 
 fn holds_kind(list: &crate::yaml::Node, kind: &str) -> bool {
-    list.str_at("kind").is_some_and(|it| it.starts_with(kind))
+    list.str_at("kind")
+        .is_some_and(|name| name.starts_with(kind))
         || list
             .entry("items")
-            .is_some_and(|items| items.children().iter().any(|it| holds_kind(it, kind)))
+            .is_some_and(|items| items.children().iter().any(|item| holds_kind(item, kind)))
 }

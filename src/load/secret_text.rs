@@ -1,4 +1,4 @@
-//! Where a file's text holds the values of a Secret.
+//! Finds the places where a file's text holds the values of a Secret.
 
 use std::ops::Range;
 
@@ -10,11 +10,12 @@ use crate::yaml::Node;
 /// kubectl keeps the whole object in this annotation, values included.
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
-/// The keys of a Secret that hold no value of its own. Any other may be `data`, misspelt or indented wrongly.
+/// These keys of a Secret hold no secret value. Any other key may be a `data` that is misspelt or
+/// wrongly indented.
 const PUBLIC_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
-/// The nodes that hold the values of a Secret, and none for any other document. Each is a scalar, or a collection of
-/// them.
+/// Gives the nodes that hold the values of a Secret. Each is a scalar, or a collection of scalars.
+/// Of any other document, it gives only `stringData`.
 pub fn values_of(document: &Node) -> impl Iterator<Item = &Node> {
     let is_secret = document
         .str_at("kind")
@@ -32,7 +33,8 @@ pub fn values_of(document: &Node) -> impl Iterator<Item = &Node> {
             .chain(&["name", "namespace"])
             .any(|key| entry.key == *key)
     };
-    // Only a Secret has `stringData`, so a forgotten `---` does not bring that to light.
+    // Only a Secret has `stringData`. That key counts in any document, so that a forgotten `---`
+    // does not reveal its values.
     let values = document
         .entries()
         .filter(move |entry| entry.key == "stringData" || (is_secret && !is_public(entry)));
@@ -49,7 +51,8 @@ pub fn for_each_scalar<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Node)) {
     }
 }
 
-/// In any order. Secrets are found at any depth, as in a chart's values or an inline patch.
+/// Gives the byte ranges of the secret values in a file, in any order. Secrets are found at any
+/// depth, as in a chart's values or an inline patch.
 pub fn ranges_in(file: &File) -> Vec<Range<usize>> {
     let text = &file.source.text;
     if !text.contains("ecret") {
@@ -81,12 +84,15 @@ pub fn ranges_in(file: &File) -> Vec<Range<usize>> {
 
 fn add_spans(node: &Node, spans: &mut Vec<Span>) {
     let mut add = |values: &Node| for_each_scalar(values, &mut |scalar| spans.push(scalar.span));
-    values_of(node).for_each(&mut add);
+    for values in values_of(node) {
+        add(values);
+    }
     if node.key.eq_ignore_ascii_case("secretGenerator") {
-        node.children()
-            .iter()
-            .filter_map(|generator| generator.get("literals"))
-            .for_each(add);
+        for generator in node.children() {
+            if let Some(literals) = generator.get("literals") {
+                add(literals);
+            }
+        }
         return;
     }
     // An inline patch holds its Secret as text, or names it as the target of its operations.
@@ -95,8 +101,11 @@ fn add_spans(node: &Node, spans: &mut Vec<Span>) {
         .is_some_and(|text| text.contains("ata") && declares_secret(text))
     {
         add(node);
-    } else if node.is_map() && node.str_at("target.kind") == Some("Secret") {
-        node.get("patch").into_iter().for_each(add);
+    } else if node.is_map()
+        && node.str_at("target.kind") == Some("Secret")
+        && let Some(patch) = node.get("patch")
+    {
+        add(patch);
     }
     for child in node.children() {
         add_spans(child, spans);
@@ -113,8 +122,9 @@ fn declares_secret(text: &str) -> bool {
     text.contains("secretGenerator") || text.match_indices("Secret").any(is_kind)
 }
 
-/// For a document that does not parse: all from a key that holds values up to the next key of the object itself.
-/// Indentation cannot be trusted there. A template's actions stay readable, without the strings in them.
+/// Finds the secret values in a document that does not parse. Indentation cannot be trusted there,
+/// so everything counts from a key that holds values up to the next key of the object itself. A
+/// template's actions stay readable, apart from the strings in them.
 fn ranges_by_line(document: &str) -> impl Iterator<Item = Range<usize>> {
     let mut ranges = Vec::new();
     let mut values_indentation = None;
@@ -135,7 +145,9 @@ fn ranges_by_line(document: &str) -> impl Iterator<Item = Range<usize>> {
             "resources",
         ]
         .contains(&key);
-        values_indentation.take_if(|outer| is_own_key && indentation <= *outer);
+        if is_own_key && values_indentation.is_some_and(|outer| indentation <= outer) {
+            values_indentation = None;
+        }
         let opener = ["stringData", "data", "literals", LAST_APPLIED]
             .iter()
             .find_map(|name| {
@@ -153,19 +165,20 @@ fn ranges_by_line(document: &str) -> impl Iterator<Item = Range<usize>> {
             values_indentation = Some(indentation);
         }
         let end = line.trim_end().len();
-        for part in from
-            .filter(|&from| from < end)
-            .into_iter()
-            .flat_map(|from| outside_actions(line, from..end))
+        if let Some(from) = from
+            && from < end
         {
-            ranges.push(start + part.start..start + part.end);
+            for part in outside_actions(line, from..end) {
+                ranges.push(start + part.start..start + part.end);
+            }
         }
         start += line.len();
     }
     ranges.into_iter()
 }
 
-/// Of a line with a template's actions, the text between them and the strings in them. Its key is left out too.
+/// Gives the parts of `range` that may be secret. On a line with a template's actions, those are
+/// the text between the actions and the strings in them, without the line's key.
 fn outside_actions(line: &str, range: Range<usize>) -> Vec<Range<usize>> {
     let Some(first_action) = line[range.clone()].find("{{") else {
         return vec![range];
@@ -174,16 +187,23 @@ fn outside_actions(line: &str, range: Range<usize>) -> Vec<Range<usize>> {
         .find(": ")
         .map_or(0, |colon| colon + 2);
     let mut parts = Vec::new();
-    let (mut is_in_action, mut is_in_string) = (false, false);
+    let mut is_in_action = false;
+    let mut is_in_string = false;
     for (offset, letter) in line[range.start + key_end..range.end].char_indices() {
         let at = range.start + key_end + offset;
-        is_in_action |= line[at..].starts_with("{{");
+        if line[at..].starts_with("{{") {
+            is_in_action = true;
+        }
         let is_quote = is_in_action && letter == '"';
         if !is_quote && (is_in_string || (!is_in_action && !letter.is_whitespace())) {
             parts.push(at..at + letter.len_utf8());
         }
-        is_in_string ^= is_quote;
-        is_in_action &= is_in_string || !line[..at + letter.len_utf8()].ends_with("}}");
+        if is_quote {
+            is_in_string = !is_in_string;
+        }
+        if !is_in_string && line[..at + letter.len_utf8()].ends_with("}}") {
+            is_in_action = false;
+        }
     }
     parts
 }

@@ -1,12 +1,15 @@
-//! Bare words that a script replaces, as `SERVICE_NAME` in a scaffold.
+//! Marks stand-ins as unknown. A stand-in is a bare word that a script replaces, such as
+//! `SERVICE_NAME` in a scaffold.
 //!
-//! Such a word is right in many places, such as the name of a variable. It is a placeholder only in an object
-//! that is named after it, which no cluster would take as it is.
+//! Such a word is valid in many places, such as the name of a variable. So it counts as a
+//! placeholder only in an object that is named after it, because no cluster would accept that
+//! object as it is.
 
 use crate::model::Object;
 use crate::yaml::Node;
 
-/// `WEB_APP` has none of these, so it is a wrong name.
+/// A stand-in has one of these words as a part. `WEB_APP` has none, so it is treated as a wrong
+/// name.
 const GENERIC_WORDS: [&str; 10] = [
     "NAME",
     "NAMESPACE",
@@ -20,7 +23,7 @@ const GENERIC_WORDS: [&str; 10] = [
     "PLACEHOLDER",
 ];
 
-/// Makes each value unknown that holds a stand-in from the object's name or namespace.
+/// Marks as unknown each value that holds a stand-in from the object's name or namespace.
 pub fn mark(object: &mut Object) {
     // A kustomization has its namespace at the top.
     let names = [
@@ -28,17 +31,21 @@ pub fn mark(object: &mut Object) {
         object.namespace(),
         object.node.str_at("namespace"),
     ];
-    let words: Vec<&str> = names.into_iter().flatten().filter_map(stand_in).collect();
+    let words: Vec<&str> = names
+        .into_iter()
+        .flatten()
+        .filter_map(find_stand_in)
+        .collect();
     if words.is_empty() {
         return;
     }
-    let as_unknown = &mut |it: &Node| {
-        let holds_one = it
+    let as_unknown = &mut |node: &Node| {
+        let holds_one = node
             .as_str()
             .is_some_and(|text| words.iter().any(|word| text.contains(word)));
         holds_one.then(|| Node {
             unknown: true,
-            ..it.clone()
+            ..node.clone()
         })
     };
     if let Some(node) = object.node.rewrite(as_unknown) {
@@ -46,12 +53,12 @@ pub fn mark(object: &mut Object) {
     }
 }
 
-fn stand_in(name: &str) -> Option<&str> {
-    if !name.bytes().any(|it| it.is_ascii_uppercase()) {
+fn find_stand_in(name: &str) -> Option<&str> {
+    if !name.bytes().any(|byte| byte.is_ascii_uppercase()) {
         return None;
     }
     let mut words = name
         .split(['-', '.'])
-        .filter(|word| !word.bytes().any(|it| it.is_ascii_lowercase()));
+        .filter(|word| !word.bytes().any(|byte| byte.is_ascii_lowercase()));
     words.find(|word| word.split('_').any(|part| GENERIC_WORDS.contains(&part)))
 }

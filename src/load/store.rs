@@ -1,4 +1,5 @@
-//! The files of a run with their documents. Each file is parsed at most once, when first needed.
+//! Keeps the parsed documents of each file of a run. A file is parsed at most once, when it is
+//! first needed.
 
 use std::sync::{Arc, OnceLock};
 
@@ -11,11 +12,13 @@ use crate::yaml::{self, Document, Node, ParseError, Problem, Threads};
 /// From this size on, a file's documents are shared out among the threads.
 const LARGE_FILE_BYTES: usize = 128 << 10;
 
-pub type Store = FileStore<Analysis>;
-pub type File = StoredFile<Analysis>;
+pub type Store = FileStore<FileAnalysis>;
+pub type File = StoredFile<FileAnalysis>;
 
+/// What the store keeps beside the text of each file: its mentions and, once it is parsed, its
+/// content.
 #[derive(Clone)]
-pub struct Analysis {
+pub struct FileAnalysis {
     mentions: Mentions,
     whole: OnceLock<Arc<Content>>,
     abridged: OnceLock<Arc<Content>>,
@@ -25,7 +28,7 @@ pub struct Analysis {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Detail {
     Whole,
-    /// What rules read of the objects that are only context.
+    /// Of an object that is only context, just the parts that rules read are kept.
     Abridged,
 }
 
@@ -34,16 +37,16 @@ pub struct Content {
     /// Every document, whether it is a manifest or not.
     pub objects: Box<[Object]>,
     pub errors: Box<[ParseError]>,
-    /// The key that was overwritten, and the repeat.
+    /// Each pair has the place of a key that was overwritten, and the place where it is repeated.
     pub repeated_keys: Box<[(Span, Span)]>,
-    /// Some document does not parse because a tool has yet to fill it in. The file then has no errors, and only
-    /// its whole documents are among `objects`.
+    /// Some document does not parse because a tool has yet to fill it in. The file then has no
+    /// errors, and only its whole documents are among `objects`.
     pub is_template: bool,
 }
 
-impl From<Mentions> for Analysis {
-    fn from(mentions: Mentions) -> Analysis {
-        Analysis {
+impl From<Mentions> for FileAnalysis {
+    fn from(mentions: Mentions) -> FileAnalysis {
+        FileAnalysis {
             mentions,
             whole: OnceLock::new(),
             abridged: OnceLock::new(),
@@ -52,19 +55,23 @@ impl From<Mentions> for Analysis {
 }
 
 impl Store {
-    /// The object as its file has it, if it is abridged.
+    /// Gives the whole object as its file has it, if `object` is abridged. Otherwise it gives
+    /// `object` itself.
     pub fn whole<'a>(&'a self, object: &'a Object) -> &'a Object {
+        if !object.is_abridged {
+            return object;
+        }
         let Span { file, start, .. } = object.origin();
-        let written = if object.is_abridged {
-            &*self.file(file).content().objects
-        } else {
-            &[]
-        };
+        let written = &*self.file(file).content().objects;
         let found = written
-            .binary_search_by_key(&start, |it| it.origin().start)
+            .binary_search_by_key(&start, |candidate| candidate.origin().start)
             .ok();
         // An alias in a list can put the objects out of order.
-        let found = found.or_else(|| written.iter().position(|it| it.origin().start == start));
+        let found = found.or_else(|| {
+            written
+                .iter()
+                .position(|candidate| candidate.origin().start == start)
+        });
         found.map_or(object, |index| &written[index])
     }
 
@@ -93,7 +100,8 @@ impl File {
         self.content_in(Detail::Whole, Threads::One)
     }
 
-    /// For a reader of its errors or of its objects' names, to whom either detail is the same.
+    /// Gives the content in whichever detail is already parsed. It is for a caller that reads only
+    /// the errors or the names of the objects, which are the same in both.
     pub fn parsed(&self) -> &Content {
         self.analysis
             .abridged
@@ -101,23 +109,27 @@ impl File {
             .map_or_else(|| self.content(), Arc::as_ref)
     }
 
-    /// `Threads::All` is not for a parallel loop: a thread that waits for its share of the documents
-    /// could pick up a job that waits for this file.
+    /// Gives the content, and parses the file if that is needed. Do not pass `Threads::All` from a
+    /// parallel loop: a thread that waits for its share of the documents could pick up a job that
+    /// waits for this file.
     pub fn content_in(&self, detail: Detail, threads: Threads) -> &Content {
-        let Analysis {
+        let FileAnalysis {
             whole,
             abridged,
             mentions,
         } = &self.analysis;
-        // An install's flags are among its containers' arguments.
+        // A file with an install is never abridged, because the install's flags are among the
+        // arguments of its containers.
         let abridges = detail == Detail::Abridged
             && whole.get().is_none()
             && !self.is_named
             && !mentions.contains(Mentions::INSTALL);
-        if abridges { abridged } else { whole }.get_or_init(|| self.parse(abridges, threads).into())
+        let content = if abridges { abridged } else { whole };
+        content.get_or_init(|| self.parse(abridges, threads).into())
     }
 
-    /// The only document, as a kustomization or a values file has.
+    /// Gives the first document, for a file that has only one, such as a kustomization or a values
+    /// file.
     pub fn root(&self) -> Option<&Node> {
         self.content().objects.first().map(|object| &object.node)
     }
@@ -135,34 +147,38 @@ impl File {
                 ..Content::default()
             };
         }
-        let (text, in_repository) = (&self.source.text, self.source.origin == Origin::Repository);
-        let read = |Document {
-                        root,
-                        repeated_keys,
-                    },
-                    part: &mut Part| {
+        let text = &self.source.text;
+        let in_repository = self.source.origin == Origin::Repository;
+        let read = |document: Document, part: &mut ParsedPart| {
+            let Document {
+                root,
+                repeated_keys,
+            } = document;
             let first = part.objects.len();
-            part.objects.reserve_exact(usize::from(first == 0));
+            if first == 0 {
+                part.objects.reserve_exact(1);
+            }
             Object::expand(&root, &mut part.objects);
-            // Its objects are now the only owners of the tree, so changing them copies nothing.
+            // Dropping the root makes the objects the only owners of the tree, so that changing
+            // them copies nothing.
             drop(root);
-            part.objects[first..]
-                .iter_mut()
-                .filter(|_| in_repository)
-                .for_each(stand_in::mark);
-            part.objects[first..]
-                .iter_mut()
-                .filter(|_| abridges)
-                .for_each(abridge::abridge);
+            for object in &mut part.objects[first..] {
+                if in_repository {
+                    stand_in::mark(object);
+                }
+                if abridges {
+                    abridge::abridge(object);
+                }
+            }
             part.repeated_keys.extend(repeated_keys);
         };
         let (parts, mut errors) = yaml::parse_in_parts(self.id, text, in_repository, threads, read);
-        let join = |mut all: Part, part: Part| {
+        let join = |mut all: ParsedPart, part: ParsedPart| {
             all.objects.extend(part.objects);
             all.repeated_keys.extend(part.repeated_keys);
             all
         };
-        let Part {
+        let ParsedPart {
             mut objects,
             repeated_keys,
         } = parts.into_iter().reduce(join).unwrap_or_default();
@@ -173,7 +189,8 @@ impl File {
         drop_cut_documents(text, &mut objects, &mut errors, is_template);
         if is_template {
             errors.clear();
-            // A condition or a loop may span several documents, so that two of them never meet.
+            // A condition or a loop may span several documents, so two of them may never be
+            // rendered together.
             let has_branches = template::has_control_flow(text);
             for object in &mut objects {
                 object.uncertain = has_branches;
@@ -195,8 +212,9 @@ impl File {
     }
 }
 
-/// A document that ends before it says what it is would give a second, confusing finding. So it is left out, and
-/// its error is then one that kubectl gives too. In a template, no document that ends early is whole.
+/// Leaves out each document that ends before it says what it is, because it would give a second,
+/// confusing finding. Its error becomes a plain syntax error, which kubectl gives too. In a
+/// template, every document that ends early is left out.
 fn drop_cut_documents(
     text: &str,
     objects: &mut Vec<Object>,
@@ -217,7 +235,9 @@ fn drop_cut_documents(
         if is_template
             || !object.is_some_and(|object| object.is_manifest() && !object.name().is_empty())
         {
-            cut.extend(object.map(|object| object.origin().start));
+            if let Some(object) = object {
+                cut.push(object.origin().start);
+            }
             error.problem = Problem::Syntax(why.clone());
         }
     }
@@ -228,7 +248,7 @@ fn drop_cut_documents(
 
 /// What one thread has read of a file.
 #[derive(Default)]
-struct Part {
+struct ParsedPart {
     objects: Vec<Object>,
     repeated_keys: Vec<(Span, Span)>,
 }

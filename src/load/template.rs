@@ -3,32 +3,33 @@
 use crate::source::FileId;
 use crate::yaml::{self, is_placeholder};
 
-/// Whether the text has a `{{`, a `{%` or a placeholder that YAML cannot read. One in a comment, in a block scalar or in
-/// a well-formed string breaks nothing.
+/// Tells whether the text has a `{{`, a `{%` or a placeholder that YAML cannot read. One in a
+/// comment, in a block scalar or in a well-formed string breaks nothing, so it does not count.
 pub fn has_bare_action(text: &str) -> bool {
-    // The indentation of the line that opened the current block scalar.
-    let mut block = None;
-    text.split(['\n', '\r']).any(|line| {
+    // This holds the indentation of the line that opened the current block scalar.
+    let mut block_indent = None;
+    for line in text.split(['\n', '\r']) {
         let content = line.trim();
         let indent = line.len() - line.trim_start().len();
         if content.is_empty()
             || content.starts_with('#')
-            || block.is_some_and(|outer| indent > outer)
+            || block_indent.is_some_and(|outer| indent > outer)
         {
-            return false;
+            continue;
         }
         let last_word = content
             .split(" #")
             .next()
-            .and_then(|it| it.split_whitespace().next_back());
-        let opens_block = last_word.is_some_and(|it| it.len() <= 3 && it.starts_with(['|', '>']));
+            .and_then(|code| code.split_whitespace().next_back());
+        let opens_block =
+            last_word.is_some_and(|word| word.len() <= 3 && word.starts_with(['|', '>']));
         let entry = content.trim_start_matches(['-', ' ']);
         let key_indent = if entry.len() <= 3 {
             indent
         } else {
             indent + content.len() - entry.len()
         };
-        block = opens_block.then_some(key_indent);
+        block_indent = opens_block.then_some(key_indent);
         let fails_alone = || {
             let line = format!("{}\n", content.trim_end_matches(','));
             content.starts_with("{{")
@@ -43,13 +44,16 @@ pub fn has_bare_action(text: &str) -> bool {
         if value.starts_with(['@', '%']) && is_placeholder(value) {
             return true;
         }
-        (content.contains("{{") || content.contains("{%"))
-            && !is_all_quoted(content)
-            && fails_alone()
-    })
+        let has_action = content.contains("{{") || content.contains("{%");
+        if has_action && !is_all_quoted(content) && fails_alone() {
+            return true;
+        }
+    }
+    false
 }
 
-/// Whether all the line's actions lie in one quoted string, so that something else makes it fail.
+/// Tells whether all the actions on the line lie in one quoted string. If they do, something else
+/// makes the line fail.
 fn is_all_quoted(line: &str) -> bool {
     let first = ["{{", "{%"]
         .iter()
@@ -73,8 +77,8 @@ fn is_all_quoted(line: &str) -> bool {
             .is_some_and(|length| opening + 1 + length > last)
 }
 
-/// Whether the text has the markup of any common template language. Unlike `{{` and `{%`, most of these can also be
-/// part of a mistake in plain YAML.
+/// Tells whether the text has the markup of any common template language. Unlike `{{` and `{%`,
+/// most of this markup can also be part of a mistake in plain YAML.
 pub fn has_any_markup(text: &str) -> bool {
     ["{{", "{%", "{#", "<%", "<#", "%{", "${", "$(", "[[", "[%"]
         .iter()
@@ -84,7 +88,7 @@ pub fn has_any_markup(text: &str) -> bool {
         })
 }
 
-/// Whether a template has a condition or a loop.
+/// Tells whether a template has a condition or a loop.
 pub fn has_control_flow(text: &str) -> bool {
     let opens_block = |rest: &str| {
         let word = rest
