@@ -1,4 +1,4 @@
-//! Files in memory, such as those of a chart's `.tgz`.
+//! Holds files in memory, such as those unpacked from a chart's `.tgz`.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -9,7 +9,7 @@ use super::file::ReadError;
 use super::file_system::{EntryKind, FileSystem};
 use super::paths;
 
-/// Helm's own limit. It holds for an archive together with the archives inside it.
+/// This is Helm's own limit. It applies to an archive together with the archives inside it.
 pub const MAX_UNPACKED_BYTES: u64 = 100 << 20;
 
 /// Each file's bytes, by absolute path.
@@ -18,12 +18,13 @@ pub struct MemoryFiles(pub BTreeMap<PathBuf, Vec<u8>>);
 
 pub enum ArchiveError {
     TooLarge,
-    /// With the reason.
+    /// The archive cannot be unpacked, for the given reason.
     Invalid(String),
 }
 
 impl MemoryFiles {
-    /// Unpacks a `.tgz` as if it were the directory `root`. `budget` is the bytes that may still be unpacked.
+    /// Unpacks a `.tgz` as if it were the directory `root`. `budget` is the number of bytes that
+    /// may still be unpacked, and this call reduces it.
     pub fn unpack(
         bytes: &[u8],
         root: &Path,
@@ -47,21 +48,21 @@ impl MemoryFiles {
         &mut self,
         archive: &mut tar::Archive<impl Read>,
         root: &Path,
-        most: u64,
+        most_bytes: u64,
     ) -> io::Result<()> {
         for entry in archive.entries()? {
             let mut entry = entry?;
             let name = entry.path()?.into_owned();
             if !name
                 .components()
-                .all(|it| matches!(it, Component::Normal(_) | Component::CurDir))
+                .all(|component| matches!(component, Component::Normal(_) | Component::CurDir))
             {
                 return Err(io::Error::other(format!(
                     "the path `{}` leaves the archive",
                     name.display()
                 )));
             }
-            if entry.size() > most {
+            if entry.size() > most_bytes {
                 return Err(io::ErrorKind::FileTooLarge.into());
             }
             if entry.header().entry_type().is_file() {
@@ -74,8 +75,8 @@ impl MemoryFiles {
     fn below<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
         self.0
             .range(path.to_path_buf()..)
-            .map(|(it, _)| it)
-            .take_while(move |it| it.starts_with(path))
+            .map(|(file, _)| file)
+            .take_while(move |file| file.starts_with(path))
     }
 }
 
@@ -100,7 +101,7 @@ impl FileSystem for MemoryFiles {
     fn list(&self, directory: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
         let names: BTreeSet<_> = self
             .below(directory)
-            .filter_map(|it| it.strip_prefix(directory).ok()?.iter().next())
+            .filter_map(|file| file.strip_prefix(directory).ok()?.iter().next())
             .collect();
         names
             .into_iter()
@@ -109,6 +110,6 @@ impl FileSystem for MemoryFiles {
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        Some(paths::resolve("".as_ref(), path)).filter(|it| self.exists(it))
+        Some(paths::resolve("".as_ref(), path)).filter(|resolved| self.exists(resolved))
     }
 }

@@ -1,7 +1,8 @@
-//! Which files a repository may lead a check to read.
+//! Limits which files a repository may lead a check to read.
 //!
-//! A report is often posted on a pull request, and a stranger may have written the paths and links in it. So a
-//! reference from inside a git repository reaches only that repository and what the user has named.
+//! A report is often posted on a pull request, and a stranger may have written the paths and links
+//! in it. So a reference from inside a git repository reaches only that repository and what the
+//! user has named.
 
 use std::path::{Path, PathBuf};
 
@@ -13,30 +14,36 @@ use super::{FileSystem, paths};
 pub struct Boundary {
     /// The tops of the git repositories that hold the inputs.
     repositories: Vec<PathBuf>,
-    /// The files and directories that the command line or the config file names, with their links resolved.
+    /// The files and directories that the command line or the config file names, with their links
+    /// resolved.
     named: FxHashSet<PathBuf>,
 }
 
 impl Boundary {
     /// Admits a path that the user names, with all that lies below it.
     pub fn admit(&mut self, files: &dyn FileSystem, path: &Path) {
-        self.named.extend(files.real_path(path));
+        if let Some(real) = files.real_path(path) {
+            self.named.insert(real);
+        }
     }
 
     /// Confines the references of the repository that holds an input.
     pub fn confine(&mut self, files: &dyn FileSystem, input: &Path) {
-        if self.repository_of(input).is_none() {
-            self.repositories
-                .extend(files.checkout_root(input).map(PathBuf::from));
+        if self.repository_of(input).is_none()
+            && let Some(top) = files.checkout_root(input)
+        {
+            self.repositories.push(top.into());
         }
     }
 
-    /// Whether text at `from` may have `path` read. Outside git, nothing tells where a project ends.
+    /// Tells whether a reference in the file at `from` may cause `path` to be read. Outside git,
+    /// every reference is allowed, because nothing tells where a project ends.
     pub fn allows(&self, files: &dyn FileSystem, path: &Path, from: &Path) -> bool {
         let Some(repository) = self.repository_of(from) else {
             return true;
         };
-        // A path that does not exist is judged by its directory, whose listing could become a suggestion.
+        // A path that does not exist is judged by its directory, because that directory's listing
+        // could show up in a suggestion.
         let Some(real) = path
             .ancestors()
             .find_map(|ancestor| files.real_path(ancestor))
@@ -59,7 +66,7 @@ impl Boundary {
     }
 }
 
-/// Whether a file in a git repository is a link to something outside it.
+/// Tells whether a file in a git repository is a link to something outside it.
 pub fn leaves_repository(files: &dyn FileSystem, path: &Path) -> bool {
     let mut boundary = Boundary::default();
     boundary.confine(files, path);

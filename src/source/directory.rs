@@ -1,4 +1,5 @@
-//! A directory that a walk has listed, and whose files it now reads.
+//! Lists a directory for a walk, and reads the files in it. On Linux, the directory stays open so
+//! that its files open faster.
 
 use std::ffi::OsString;
 use std::io;
@@ -9,15 +10,18 @@ use super::file_system::{EntryKind, FileSystem};
 
 pub struct Directory<'a> {
     file_system: &'a dyn FileSystem,
-    /// Opening a file from here spares the kernel the walk down its path.
+    /// Opening a file through this descriptor saves the kernel from resolving its whole path.
     #[cfg(target_os = "linux")]
     descriptor: Option<std::os::fd::OwnedFd>,
 }
 
-type Entries = Vec<(OsString, EntryKind)>;
+type DirectoryEntries = Vec<(OsString, EntryKind)>;
 
 impl<'a> Directory<'a> {
-    pub fn open(file_system: &'a dyn FileSystem, path: &Path) -> io::Result<(Self, Entries)> {
+    pub fn open(
+        file_system: &'a dyn FileSystem,
+        path: &Path,
+    ) -> io::Result<(Self, DirectoryEntries)> {
         #[cfg(target_os = "linux")]
         if file_system.is_disk() {
             let (descriptor, entries) = linux::list(path)?;
@@ -37,13 +41,11 @@ impl<'a> Directory<'a> {
         Ok((directory, file_system.list(path)?))
     }
 
-    /// `path` is that of one of its files.
+    /// Reads a file. `path` must be the path of a file in this directory.
     pub fn read_text(&self, path: &Path) -> Result<String, ReadError> {
         #[cfg(target_os = "linux")]
-        if let Some(text) = self
-            .descriptor
-            .as_ref()
-            .and_then(|it| linux::read_small(it, path))
+        if let Some(descriptor) = &self.descriptor
+            && let Some(text) = linux::read_small(descriptor, path)
         {
             return Ok(text);
         }
@@ -67,13 +69,14 @@ mod linux {
 
     const BUFFER_BYTES: usize = 32 << 10;
     /// A plain open of a FIFO would wait for a writer.
-    const READING: OFlags = OFlags::RDONLY
+    const READ_FLAGS: OFlags = OFlags::RDONLY
         .union(OFlags::CLOEXEC)
         .union(OFlags::NONBLOCK);
 
-    pub fn list(path: &Path) -> io::Result<(OwnedFd, Entries)> {
-        let descriptor = open(path, READING | OFlags::DIRECTORY, Mode::empty())?;
-        let (mut buffer, mut entries) = ([MaybeUninit::uninit(); 4096], Vec::with_capacity(8));
+    pub fn list(path: &Path) -> io::Result<(OwnedFd, DirectoryEntries)> {
+        let descriptor = open(path, READ_FLAGS | OFlags::DIRECTORY, Mode::empty())?;
+        let mut buffer = [MaybeUninit::uninit(); 4096];
+        let mut entries = Vec::with_capacity(8);
         let mut reader = RawDir::new(&descriptor, &mut buffer);
         while let Some(entry) = reader.next().transpose()? {
             let name = OsStr::from_bytes(entry.file_name().to_bytes());
@@ -89,17 +92,20 @@ mod linux {
                 FileType::Symlink => EntryKind::Link,
                 _ => EntryKind::Special,
             };
-            entries.extend((name != "." && name != "..").then(|| (name.to_owned(), kind)));
+            if name != "." && name != ".." {
+                entries.push((name.to_owned(), kind));
+            }
         }
         Ok((descriptor, entries))
     }
 
-    /// `None` for a large file, and on any error. The usual way to read then says what is wrong.
+    /// Reads a small file into a buffer that is reused. Gives `None` for a large file, and on any
+    /// error. The caller then reads the file the usual way, which says what is wrong.
     pub fn read_small(directory: &OwnedFd, path: &Path) -> Option<String> {
         thread_local! {
             static BUFFER: RefCell<Vec<u8>> = RefCell::new(Vec::with_capacity(BUFFER_BYTES));
         }
-        let file = openat(directory, paths::name_of(path), READING, Mode::empty()).ok()?;
+        let file = openat(directory, paths::name_of(path), READ_FLAGS, Mode::empty()).ok()?;
         BUFFER.with_borrow_mut(|buffer| {
             buffer.clear();
             while rustix::io::read(&file, rustix::buffer::spare_capacity(buffer)).ok()? > 0 {

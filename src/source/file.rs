@@ -1,4 +1,4 @@
-//! One file's text, and positions in it.
+//! Holds the text of one file, and turns byte offsets in it into lines and columns.
 
 use std::io::{self, Read};
 use std::ops::Range;
@@ -31,15 +31,16 @@ pub struct SourceFile {
     pub path: PathBuf,
     pub text: String,
     pub origin: Origin,
-    lines: OnceLock<Box<Lines>>,
+    lines: OnceLock<Box<LineIndex>>,
 }
 
 #[derive(Debug)]
-struct Lines {
+struct LineIndex {
     starts: Vec<u32>,
-    /// The characters before each block. Counting from a line's start is quadratic on JSON that is one line.
+    /// The number of characters before each block of [`BLOCK_BYTES`]. Counting from the start of a
+    /// line instead would take quadratic time on JSON that is one long line.
     characters: Vec<u32>,
-    /// Where the characters start that take two UTF-16 units. Only an editor asks.
+    /// The offsets of the characters that take two UTF-16 units. Only an editor needs them.
     surrogate_pairs: OnceLock<Vec<usize>>,
 }
 
@@ -52,7 +53,7 @@ impl std::fmt::Display for ReadError {
     }
 }
 
-/// Stops one byte past the limit, so an endless stream ends too.
+/// Reads to the end, but stops one byte past the size limit, so that an endless stream ends too.
 pub fn read_bytes(reader: impl Read, expected: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::with_capacity(expected + 1);
     reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
@@ -75,7 +76,8 @@ impl SourceFile {
         }
     }
 
-    /// Like kubectl, follows a byte order mark and replaces bytes that are not text.
+    /// Decodes a file as kubectl does: it follows a byte order mark, and replaces bytes that are
+    /// not text.
     pub fn decode(bytes: &[u8]) -> Result<String, ReadError> {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(ReadError::TooLarge);
@@ -83,7 +85,7 @@ impl SourceFile {
         Ok(UTF_8.decode(bytes).0.into_owned())
     }
 
-    fn lines(&self) -> &Lines {
+    fn lines(&self) -> &LineIndex {
         self.lines.get_or_init(|| {
             let bytes = self.text.as_bytes();
             let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes)
@@ -92,7 +94,7 @@ impl SourceFile {
                 *total += count_characters(block) as u32;
                 Some(*total)
             });
-            Box::new(Lines {
+            Box::new(LineIndex {
                 starts: std::iter::once(0)
                     .chain(breaks.map(|at| at as u32 + 1))
                     .collect(),
@@ -107,7 +109,8 @@ impl SourceFile {
     }
 
     fn characters_before(&self, offset: usize) -> usize {
-        let (block, totals) = (offset / BLOCK_BYTES, &self.lines().characters);
+        let block = offset / BLOCK_BYTES;
+        let totals = &self.lines().characters;
         if totals.last() == Some(&(self.text.len() as u32)) {
             return offset;
         }
@@ -115,14 +118,15 @@ impl SourceFile {
             + count_characters(&self.text.as_bytes()[block * BLOCK_BYTES..offset])
     }
 
-    /// The line that holds `offset`, counted from 0.
+    /// Gives the line that holds `offset`, counted from 0.
     pub fn line_index(&self, offset: usize) -> usize {
         self.line_starts()
             .partition_point(|&start| start as usize <= offset)
             - 1
     }
 
-    /// The line's text without its line end; empty past the end of the file.
+    /// Gives the range of a line's text, without its line end. The range is empty past the end of
+    /// the file.
     pub fn line_range(&self, index: usize) -> Range<usize> {
         let start_of = |index| {
             self.line_starts()
@@ -130,14 +134,11 @@ impl SourceFile {
                 .map_or(self.text.len(), |&at: &u32| at as usize)
         };
         let start = start_of(index);
-        start
-            ..start
-                + self.text[start..start_of(index + 1)]
-                    .trim_end_matches(['\r', '\n'])
-                    .len()
+        let line = &self.text[start..start_of(index + 1)];
+        start..start + line.trim_end_matches(['\r', '\n']).len()
     }
 
-    /// Line and column from 1, the column in characters.
+    /// Gives the line and the column, both counted from 1. The column counts characters.
     pub fn position(&self, offset: usize) -> (usize, usize) {
         let line = self.line_index(offset);
         let start = self.line_starts()[line] as usize;
@@ -147,7 +148,7 @@ impl SourceFile {
         )
     }
 
-    /// Line and column from 0, the column in UTF-16 units.
+    /// Gives the line and the column, both counted from 0. The column counts UTF-16 units.
     pub fn utf16_position(&self, offset: usize) -> (usize, usize) {
         let pairs = self.lines().surrogate_pairs.get_or_init(|| {
             self.text
@@ -158,13 +159,15 @@ impl SourceFile {
                 .collect()
         });
         let (line, column) = self.position(offset);
-        let [before_line, before_offset] = [self.line_starts()[line - 1] as usize, offset]
-            .map(|end| pairs.partition_point(|&at| at < end));
+        let pairs_before = |end: usize| pairs.partition_point(|&at| at < end);
+        let before_line = pairs_before(self.line_starts()[line - 1] as usize);
+        let before_offset = pairs_before(offset);
         (line - 1, column - 1 + before_offset - before_line)
     }
 }
 
-/// A block may start inside a character, so it counts the bytes that start one.
+/// Counts the bytes that start a character. That also works for a block that starts inside a
+/// character.
 fn count_characters(bytes: &[u8]) -> usize {
     bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count()
 }
@@ -192,7 +195,8 @@ mod tests {
 
     #[test]
     fn utf16_columns_are_exact_all_along_a_long_line() {
-        let (first, line) = ("𝄞𝄞\n", "aé€𝄞b".repeat(100));
+        let first = "𝄞𝄞\n";
+        let line = "aé€𝄞b".repeat(100);
         let file = SourceFile::new("a".into(), format!("{first}{line}"), Origin::Repository);
         for at in (0..=line.len()).filter(|&at| line.is_char_boundary(at)) {
             assert_eq!(

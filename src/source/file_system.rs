@@ -1,4 +1,5 @@
-//! Where input comes from. The disk is one such place, and an archive or a git revision can be another.
+//! Defines the interface through which input is read, and implements it for the disk. An archive or
+//! a git revision can stand in for the disk.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -18,22 +19,22 @@ pub enum EntryKind {
 }
 
 pub trait FileSystem: Send + Sync {
-    /// The bytes of a regular file.
+    /// Reads the bytes of a regular file.
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError>;
-    /// What the path leads to, with links followed.
+    /// Tells what the path leads to, after following links.
     fn kind(&self, path: &Path) -> io::Result<EntryKind>;
-    /// A directory's entries in any order, with links not followed.
+    /// Lists a directory's entries in any order, without following links.
     fn list(&self, directory: &Path) -> io::Result<Vec<(OsString, EntryKind)>>;
-    /// The path with every link in it resolved.
+    /// Gives the path with every link in it resolved.
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
 
-    /// Whether it is the disk as it is, with nothing laid over it.
+    /// Tells whether this is the disk as it is, with nothing laid over it.
     fn is_disk(&self) -> bool {
         false
     }
 
-    /// The files below `directory` that are committed although git would ignore them. It may give other committed
-    /// files too.
+    /// Gives the files below `directory` that are committed although git would ignore them. It may
+    /// give other committed files too.
     fn committed_despite_ignore(&self, _directory: &Path) -> Vec<PathBuf> {
         Vec::new()
     }
@@ -55,35 +56,36 @@ pub trait FileSystem: Send + Sync {
             .is_ok_and(|kind| kind == EntryKind::Directory)
     }
 
-    /// Resolves a path that a user gives. Links among its directories are followed, as kustomize follows
-    /// them. A link to a file keeps its own name.
+    /// Resolves a path that a user gives. Links among its directories are followed, as kustomize
+    /// follows them. A link to a file keeps its own name.
     fn locate(&self, base: &Path, path: &Path) -> PathBuf {
-        let (joined, lexical) = (base.join(path), paths::resolve(base, path));
+        let joined = base.join(path);
+        let lexical = paths::resolve(base, path);
         let found = if self.has_directory(&joined) {
             self.real_path(&joined)
         } else {
             self.real_path(paths::directory_of(&joined))
                 .zip(joined.file_name())
-                .map(|(it, name)| it.join(name))
+                .map(|(directory, name)| directory.join(name))
         };
         found
             .filter(|_| !paths::is_descriptor(&lexical))
             .unwrap_or(lexical)
     }
 
-    /// The nearest of `directory` and its ancestors that holds `.git`.
+    /// Gives the nearest of `directory` and its ancestors that holds `.git`.
     fn checkout_root<'a>(&self, directory: &'a Path) -> Option<&'a Path> {
         directory
             .ancestors()
-            .find(|it| self.exists(&it.join(".git")))
+            .find(|ancestor| self.exists(&ancestor.join(".git")))
     }
 
-    /// The nearest of `directory` and its ancestors that holds a config file or `.git`.
+    /// Gives the nearest of `directory` and its ancestors that holds a config file or `.git`.
     fn project_root<'a>(&self, directory: &'a Path) -> Option<&'a Path> {
-        directory.ancestors().find(|it| {
+        directory.ancestors().find(|ancestor| {
             [paths::CONFIG_FILE, ".git"]
                 .iter()
-                .any(|name| self.exists(&it.join(name)))
+                .any(|name| self.exists(&ancestor.join(name)))
         })
     }
 }
@@ -91,12 +93,15 @@ pub trait FileSystem: Send + Sync {
 pub struct Disk;
 
 impl Disk {
-    /// Also takes `-` and open streams such as a shell's `<(...)`, which only a user may name.
+    /// Reads a path that the user gives. Besides a file, it may be `-` or an open stream such as a
+    /// shell's `<(...)`, which only a user may name.
     pub fn read_given(path: &Path) -> Result<Vec<u8>, ReadError> {
-        match path {
-            _ if path == Path::new("-") => Ok(read_bytes(io::stdin().lock(), 0)?),
-            _ if paths::is_descriptor(path) => Ok(read_bytes(File::open(path)?, 0)?),
-            _ => Disk.read(path),
+        if path == Path::new("-") {
+            Ok(read_bytes(io::stdin().lock(), 0)?)
+        } else if paths::is_descriptor(path) {
+            Ok(read_bytes(File::open(path)?, 0)?)
+        } else {
+            Disk.read(path)
         }
     }
 
@@ -104,7 +109,7 @@ impl Disk {
         SourceFile::decode(&Disk::read_given(path)?)
     }
 
-    /// Whether standard input is a pipe or a file, and not a terminal or `/dev/null`.
+    /// Tells whether standard input is a pipe or a file, and not a terminal or `/dev/null`.
     #[cfg(unix)]
     pub fn is_stdin_piped() -> bool {
         use std::os::fd::AsFd;
@@ -112,8 +117,8 @@ impl Disk {
         let metadata = io::stdin()
             .as_fd()
             .try_clone_to_owned()
-            .and_then(|it| File::from(it).metadata());
-        metadata.is_ok_and(|it| it.is_file() || it.file_type().is_fifo())
+            .and_then(|descriptor| File::from(descriptor).metadata());
+        metadata.is_ok_and(|metadata| metadata.is_file() || metadata.file_type().is_fifo())
     }
 
     #[cfg(not(unix))]
@@ -125,9 +130,10 @@ impl Disk {
 impl FileSystem for Disk {
     fn committed_despite_ignore(&self, directory: &Path) -> Vec<PathBuf> {
         // Without git or without an index, nothing is committed.
-        self.checkout_root(directory)
-            .and_then(|_| git::committed_despite_ignore(directory).ok())
-            .unwrap_or_default()
+        if self.checkout_root(directory).is_none() {
+            return Vec::new();
+        }
+        git::committed_despite_ignore(directory).unwrap_or_default()
     }
 
     fn is_disk(&self) -> bool {
@@ -158,7 +164,7 @@ impl FileSystem for Disk {
     fn list(&self, directory: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
         directory
             .read_dir()?
-            .map(|entry| entry.and_then(|it| Ok((it.file_name(), it.file_type()?.into()))))
+            .map(|entry| entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?.into()))))
             .collect()
     }
 
@@ -169,11 +175,14 @@ impl FileSystem for Disk {
 
 impl From<std::fs::FileType> for EntryKind {
     fn from(kind: std::fs::FileType) -> EntryKind {
-        match kind {
-            _ if kind.is_file() => EntryKind::File,
-            _ if kind.is_dir() => EntryKind::Directory,
-            _ if kind.is_symlink() => EntryKind::Link,
-            _ => EntryKind::Special,
+        if kind.is_file() {
+            EntryKind::File
+        } else if kind.is_dir() {
+            EntryKind::Directory
+        } else if kind.is_symlink() {
+            EntryKind::Link
+        } else {
+            EntryKind::Special
         }
     }
 }

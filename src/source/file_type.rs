@@ -1,4 +1,4 @@
-//! What a walk does with a file, told from its name. Only the file's text says what it holds.
+//! Tells from a file's name what a walk does with the file. Only its text says what it holds.
 
 use std::ffi::OsStr;
 use std::path::Path;
@@ -7,7 +7,7 @@ use super::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileType {
-    /// YAML or JSON.
+    /// A YAML or JSON file.
     Manifest,
     /// Text that some tool fills in. Often it is valid YAML already.
     Template,
@@ -82,7 +82,7 @@ impl Language {
     }
 }
 
-/// Whether a walk reads a file of this name.
+/// Tells whether a walk reads a file of this name.
 pub fn is_input(name: &OsStr) -> bool {
     FileType::of(name.as_ref()).is_some()
 }
@@ -90,7 +90,8 @@ pub fn is_input(name: &OsStr) -> bool {
 pub const KUSTOMIZATION_NAMES: [&str; 3] =
     ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
-/// `.YAML` counts too, as it does for kustomize on a file system that ignores case.
+/// Tells whether the file is named as a kustomization. `.YAML` counts too, as it does for kustomize
+/// on a file system that ignores case.
 pub fn is_kustomization(path: &Path) -> bool {
     let name = paths::name_of(path);
     KUSTOMIZATION_NAMES

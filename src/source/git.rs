@@ -1,4 +1,5 @@
-//! Reads a repository's objects through the `git` program. No call writes anything or opens a connection.
+//! Reads a repository's objects through the `git` program. No call writes anything or opens a
+//! connection.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -9,19 +10,20 @@ use rustc_hash::FxHashSet;
 
 use super::file::{MAX_FILE_BYTES, ReadError};
 
-/// A hook sets these for one repository, and a submodule is another.
+/// A git hook sets these variables for its own repository. They are removed, because a submodule is
+/// another repository.
 const HOOK_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
 
 pub struct Repository {
     /// The top of the working tree.
     pub root: PathBuf,
-    /// One `git cat-file --batch` serves every read.
+    /// The pipes of the one `git cat-file --batch` process that serves every read.
     objects: Mutex<(ChildStdin, BufReader<ChildStdout>)>,
     reader: Child,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
+pub enum TreeEntryMode {
     File,
     Directory,
     Link,
@@ -30,12 +32,13 @@ pub enum Mode {
 
 pub struct TreeEntry {
     pub path: PathBuf,
-    pub mode: Mode,
+    pub mode: TreeEntryMode,
     pub id: String,
 }
 
 #[derive(Default)]
-pub struct Index {
+pub struct GitIndex {
+    /// The files that a sparse checkout leaves out of the working tree.
     pub left_out: FxHashSet<PathBuf>,
     pub submodules: Vec<PathBuf>,
 }
@@ -62,7 +65,7 @@ impl Repository {
         })
     }
 
-    /// The id of the commit that `name` stands for.
+    /// Gives the id of the commit that `name` stands for.
     pub fn commit(&self, name: &str) -> Option<String> {
         let verify = |name: &str| {
             let id = run(
@@ -72,25 +75,27 @@ impl Repository {
             .ok()?;
             Some(String::from_utf8_lossy(&id).trim().to_string())
         };
-        // In one step, the suffix would be part of the search text of a name such as `:/fix`.
+        // This takes two steps. In one step, `^{commit}` would become part of the search text of a
+        // name such as `:/fix`.
         verify(&format!("{}^{{commit}}", verify(name)?)).filter(|id| !id.starts_with('^'))
     }
 
     pub fn is_shallow(&self) -> bool {
         run(&self.root, &["rev-parse", "--is-shallow-repository"])
-            .is_ok_and(|it| it.starts_with(b"true"))
+            .is_ok_and(|output| output.starts_with(b"true"))
     }
 
-    /// Each directory comes before its entries. Their paths start at `top`.
+    /// Lists all that a commit holds, with each directory before its entries. The paths start at
+    /// `top`.
     pub fn tree(&self, commit: &str, top: &Path) -> Result<Vec<TreeEntry>, String> {
         let entry = |record: &[u8]| {
             let (head, path) = record.split_at(memchr::memchr(b'\t', record)?);
             let mut words = std::str::from_utf8(head).ok()?.split(' ');
             let mode = match words.next()? {
-                "040000" => Mode::Directory,
-                "120000" => Mode::Link,
-                "160000" => Mode::Submodule,
-                _ => Mode::File,
+                "040000" => TreeEntryMode::Directory,
+                "120000" => TreeEntryMode::Link,
+                "160000" => TreeEntryMode::Submodule,
+                _ => TreeEntryMode::File,
             };
             Some(TreeEntry {
                 path: top.join(path_of(&path[1..])),
@@ -105,7 +110,7 @@ impl Repository {
         Ok(listing.split(|&byte| byte == 0).filter_map(entry).collect())
     }
 
-    /// The files and whole directories of the working tree that git ignores.
+    /// Gives the files and whole directories of the working tree that git ignores.
     pub fn ignored(&self) -> Result<Vec<PathBuf>, String> {
         let arguments = [
             "ls-files",
@@ -127,9 +132,10 @@ impl Repository {
             .collect())
     }
 
-    /// What the index says of the working tree: the files that a sparse checkout leaves out, and the submodules.
-    pub fn index(&self) -> Result<Index, String> {
-        let mut index = Index::default();
+    /// Reads from git's index which files a sparse checkout leaves out, and where the submodules
+    /// are.
+    pub fn index(&self) -> Result<GitIndex, String> {
+        let mut index = GitIndex::default();
         let listing = run(&self.root, &["ls-files", "-z", "-t", "--stage"])?;
         // Each record is `TAG MODE ID STAGE`, a tab, and the path.
         for record in listing.split(|&byte| byte == 0) {
@@ -138,9 +144,10 @@ impl Repository {
             };
             let path = || self.root.join(path_of(&record[tab + 1..]));
             if record.starts_with(b"S ") {
-                index
-                    .left_out
-                    .extend(Some(path()).filter(|path| path.symlink_metadata().is_err()));
+                let path = path();
+                if path.symlink_metadata().is_err() {
+                    index.left_out.insert(path);
+                }
             } else if record[1..].starts_with(b" 160000") {
                 index.submodules.push(path());
             }
@@ -148,7 +155,8 @@ impl Repository {
         Ok(index)
     }
 
-    /// The files of a commit that the working tree lacks. A renamed file counts under its old name.
+    /// Gives the files of a commit that the working tree lacks. A renamed file counts under its old
+    /// name.
     pub fn deleted_since(&self, commit: &str) -> Result<Vec<PathBuf>, String> {
         let listing = run(
             &self.root,
@@ -170,14 +178,14 @@ impl Repository {
     pub fn read(&self, id: &str) -> Result<Vec<u8>, ReadError> {
         let (requests, replies) = &mut *self.objects.lock().unwrap_or_else(PoisonError::into_inner);
         requests.write_all(format!("{id}\n").as_bytes())?;
-        // `ID TYPE SIZE`, or `ID missing`.
+        // The reply starts with the line `ID TYPE SIZE`, or is `ID missing`.
         let mut header = String::new();
         replies.read_line(&mut header)?;
         let size = header
             .trim_end()
             .split(' ')
             .nth(2)
-            .and_then(|it| it.parse::<u64>().ok());
+            .and_then(|size| size.parse::<u64>().ok());
         let size = size.ok_or(io::Error::from(io::ErrorKind::NotFound))?;
         if size > MAX_FILE_BYTES {
             io::copy(&mut replies.take(size + 1), &mut io::sink())?;
@@ -192,8 +200,9 @@ impl Repository {
 
 impl Drop for Repository {
     fn drop(&mut self) {
-        _ = self.reader.kill();
-        _ = self.reader.wait();
+        // `drop` cannot report an error, so a failure to stop the process is ignored.
+        self.reader.kill().ok();
+        self.reader.wait().ok();
     }
 }
 
@@ -217,23 +226,25 @@ pub fn committed_despite_ignore(directory: &Path) -> Result<Vec<PathBuf>, String
 fn git(directory: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
     command.arg("-C").arg(directory).args(arguments);
-    // A partial clone would fetch what it lacks. A git older than the first variable obeys the second.
+    // These variables stop a partial clone from fetching what it lacks. A git that is too old to
+    // know the first one obeys the second.
     command
         .env("GIT_NO_LAZY_FETCH", "1")
         .env("GIT_ALLOW_PROTOCOL", "");
-    HOOK_VARIABLES
-        .iter()
-        .for_each(|name| _ = command.env_remove(name));
+    for name in HOOK_VARIABLES {
+        command.env_remove(name);
+    }
     command
 }
 
-/// Gives the output, or else what git complained of.
+/// Runs git and gives its output. If git fails, the error is what it complained of.
 fn run(directory: &Path, arguments: &[&str]) -> Result<Vec<u8>, String> {
     let output = git(directory, arguments).stdin(Stdio::null()).output();
     let output = output.map_err(|error| format!("cannot run `git` from PATH: {error}"))?;
-    match output.status.success() {
-        true => Ok(output.stdout),
-        false => Err(String::from_utf8_lossy(&output.stderr).trim().into()),
+    if output.status.success() {
+        Ok(output.stdout)
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr).trim().into())
     }
 }
 

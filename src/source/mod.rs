@@ -1,4 +1,4 @@
-//! Finding, reading and decoding files. No other module reads input from the disk.
+//! Finds, reads and decodes files. No other module reads input from the disk.
 
 mod archive;
 mod boundary;
@@ -7,6 +7,7 @@ mod file;
 mod file_system;
 mod file_type;
 mod git;
+mod gitignore;
 pub mod paths;
 mod revision;
 mod span;
@@ -21,8 +22,9 @@ pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile, read_bytes};
 pub use file_system::{Disk, EntryKind, FileSystem};
 pub use file_type::{FileType, KUSTOMIZATION_NAMES, Language, is_input, is_kustomization};
 pub use git::Repository;
+pub use gitignore::{Untracked, ignore_rules, why_untracked};
 pub use revision::Revision;
 pub use span::{FileId, Span};
 pub use store::{FileStore, LoadError, StoredFile, Withheld};
 pub use unsaved::WithUnsaved;
-pub use walk::{Listing, OnRead, Untracked, Walk, ignore_rules, why_untracked};
+pub use walk::{Listing, OnRead, Walk};

@@ -1,7 +1,7 @@
-//! The disk as it would be with another commit checked out.
+//! Shows the disk as it would be with another commit checked out.
 //!
-//! A checkout leaves alone what lies outside the repository and what git ignores, such as downloaded
-//! charts. Those files are read from the disk.
+//! A checkout leaves alone what lies outside the repository and what git ignores, such as
+//! downloaded charts. Those files are read from the disk.
 
 use std::ffi::OsString;
 use std::io;
@@ -12,52 +12,55 @@ use rustc_hash::FxHashMap;
 
 use super::file::ReadError;
 use super::file_system::{Disk, EntryKind, FileSystem};
-use super::git::{Mode, Repository, TreeEntry, path_of};
+use super::git::{Repository, TreeEntry, TreeEntryMode, path_of};
 use super::paths;
 
-/// As on Linux.
+/// The most symbolic links that are followed for one path. Linux has the same limit.
 const MOST_LINKS: usize = 40;
 
 pub struct Revision {
     name: String,
-    /// The repository, and then its submodules.
+    /// The repository comes first, and then its submodules.
     repositories: Vec<Repository>,
-    entries: FxHashMap<PathBuf, Entry>,
-    /// A file whose content the clone lacks.
+    entries: FxHashMap<PathBuf, RevisionEntry>,
+    /// The first file that was asked for and whose content the clone lacks.
     missing: OnceLock<PathBuf>,
 }
 
-enum Entry {
+enum RevisionEntry {
     File {
         repository: usize,
         id: String,
     },
     Directory(Vec<(OsString, EntryKind)>),
     Link(PathBuf),
-    /// With all that lies below it.
+    /// The path is read from the disk, and so is all that lies below it.
     OnDisk,
 }
 
 impl Revision {
-    /// `directory` is any in the working tree. An error says what to do.
+    /// Opens the commit called `name`. `directory` may be any directory in the working tree. An
+    /// error tells the user what to do.
     pub fn open(directory: &Path, name: &str) -> Result<Revision, String> {
         let repository = Repository::around(directory).map_err(|why| {
             format!(
                 "it needs git and a repository; run it in a clone, or use --baseline instead\n{why}"
             )
         })?;
-        let commit = repository.commit(name).ok_or_else(|| match repository.is_shallow() {
-            true => {
+        let Some(commit) = repository.commit(name) else {
+            let advice = if repository.is_shallow() {
                 "this shallow clone has no such commit; run `git fetch --unshallow`, or clone with more history \
                  (`fetch-depth: 0` in GitHub Actions, `GIT_DEPTH: 0` in GitLab CI)"
-            }
-            false => {
+            } else {
                 "git knows no such commit; name a branch, a tag or a commit, such as origin/main, and run \
                  `git fetch` if it is a remote's"
-            }
-        })?;
-        let entries =
-            FxHashMap::from_iter([(repository.root.clone(), Entry::Directory(Vec::new()))]);
+            };
+            return Err(advice.into());
+        };
+        let entries = FxHashMap::from_iter([(
+            repository.root.clone(),
+            RevisionEntry::Directory(Vec::new()),
+        )]);
         let mut revision = Revision {
             name: name.into(),
             repositories: Vec::new(),
@@ -73,11 +76,11 @@ impl Revision {
         &self.repositories[0].root
     }
 
-    /// The commit's regular files, in any order.
+    /// Gives the commit's regular files, in any order.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.entries
             .iter()
-            .filter(|(_, it)| matches!(it, Entry::File { .. }))
+            .filter(|(_, entry)| matches!(entry, RevisionEntry::File { .. }))
             .map(|(path, _)| path.as_path())
     }
 
@@ -88,33 +91,40 @@ impl Revision {
         };
         let nearest = path
             .ancestors()
-            .find_map(|it| Some((it, self.entries.get(it)?)));
-        let Some((parent, Entry::Directory(_))) = nearest.filter(|(it, _)| *it != path) else {
+            .find_map(|ancestor| Some((ancestor, self.entries.get(ancestor)?)));
+        let Some((parent, RevisionEntry::Directory(_))) =
+            nearest.filter(|(ancestor, _)| *ancestor != path)
+        else {
             return;
         };
         let between: Vec<&Path> = path
             .ancestors()
             .skip(1)
-            .take_while(|it| *it != parent)
+            .take_while(|ancestor| *ancestor != parent)
             .collect();
         for directory in between.into_iter().rev() {
             self.insert(
                 directory.into(),
                 EntryKind::Directory,
-                Entry::Directory(Vec::new()),
+                RevisionEntry::Directory(Vec::new()),
             );
         }
-        self.insert(path.into(), metadata.file_type().into(), Entry::OnDisk);
+        self.insert(
+            path.into(),
+            metadata.file_type().into(),
+            RevisionEntry::OnDisk,
+        );
     }
 
-    /// An error if a file that was asked for could not be given. A check passes over unreadable context.
+    /// Gives an error if the clone lacked a file that was asked for. This is needed because a check
+    /// passes over context that it cannot read.
     pub fn verify_reads(&self) -> Result<(), String> {
         self.missing
             .get()
-            .map_or(Ok(()), |path| Err(self.lacks(path)))
+            .map_or(Ok(()), |path| Err(self.missing_content_message(path)))
     }
 
-    fn lacks(&self, path: &Path) -> String {
+    fn missing_content_message(&self, path: &Path) -> String {
         format!(
             "this partial clone lacks the content of `{}`, and vpalint fetches nothing; run `git diff --stat {}`, \
              which fetches it, or clone without --filter",
@@ -123,11 +133,12 @@ impl Revision {
         )
     }
 
-    /// `top` is where the commit has the repository. That is not its place today if it is a submodule that has moved.
+    /// Adds the entries of a commit. `top` is where the commit has the repository. For a submodule
+    /// that has moved, that differs from its place in the working tree.
     fn add_tree(&mut self, repository: Repository, commit: &str, top: &Path) -> Result<(), String> {
         let tree = repository
             .tree(commit, top)
-            .map_err(|why| format!("{}\n{why}", self.lacks(top)))?;
+            .map_err(|why| format!("{}\n{why}", self.missing_content_message(top)))?;
         let today = repository.index()?;
         let mut ignored = if top == repository.root {
             repository.ignored()?
@@ -143,38 +154,43 @@ impl Revision {
             .filter(|entry| !today.left_out.contains(&entry.path))
         {
             match mode {
-                Mode::File => self.insert(
+                TreeEntryMode::File => self.insert(
                     path,
                     EntryKind::File,
-                    Entry::File {
+                    RevisionEntry::File {
                         repository: index,
                         id,
                     },
                 ),
-                Mode::Link => {
+                TreeEntryMode::Link => {
                     let target = self.repositories[index]
                         .read(&id)
-                        .map_err(|_| self.lacks(&path))?;
-                    self.insert(path, EntryKind::Link, Entry::Link(path_of(&target)));
+                        .map_err(|_| self.missing_content_message(&path))?;
+                    self.insert(path, EntryKind::Link, RevisionEntry::Link(path_of(&target)));
                 }
-                Mode::Directory => {
-                    self.insert(path, EntryKind::Directory, Entry::Directory(Vec::new()))
-                }
-                Mode::Submodule => {
+                TreeEntryMode::Directory => self.insert(
+                    path,
+                    EntryKind::Directory,
+                    RevisionEntry::Directory(Vec::new()),
+                ),
+                TreeEntryMode::Submodule => {
                     self.insert(
                         path.clone(),
                         EntryKind::Directory,
-                        Entry::Directory(Vec::new()),
+                        RevisionEntry::Directory(Vec::new()),
                     );
                     self.add_submodule(&path, &id, &today.submodules)?;
                 }
             }
         }
-        ignored.iter().for_each(|path| self.borrow_ignored(path));
+        for path in &ignored {
+            self.borrow_ignored(path);
+        }
         Ok(())
     }
 
-    /// One that is not checked out is empty in the working tree too. One that has moved is known by its commit.
+    /// Adds the entries of a submodule. A submodule that is not checked out stays empty, as it is
+    /// in the working tree. One that has moved is recognized by its commit.
     fn add_submodule(
         &mut self,
         path: &Path,
@@ -205,28 +221,33 @@ impl Revision {
         Ok(())
     }
 
-    /// Git names a directory if all that it holds today is ignored, and the commit may have had more in it.
+    /// Takes an ignored path from the disk. Git names a whole directory if all that it holds in the
+    /// working tree is ignored. The commit may have more in that directory, so its entries are then
+    /// taken one by one.
     fn borrow_ignored(&mut self, path: &Path) {
-        if let Some(Entry::Directory(_)) = self.entries.get(path) {
-            Disk.list(path)
-                .into_iter()
-                .flatten()
-                .for_each(|(name, _)| self.borrow_ignored(&path.join(name)));
+        if let Some(RevisionEntry::Directory(_)) = self.entries.get(path) {
+            for (name, _) in Disk.list(path).unwrap_or_default() {
+                self.borrow_ignored(&path.join(name));
+            }
         }
         self.borrow_from_disk(path);
     }
 
-    fn insert(&mut self, path: PathBuf, kind: EntryKind, entry: Entry) {
-        if let Some(Entry::Directory(listing)) = self.entries.get_mut(paths::directory_of(&path)) {
-            listing.extend(path.file_name().map(|name| (name.into(), kind)));
+    fn insert(&mut self, path: PathBuf, kind: EntryKind, entry: RevisionEntry) {
+        if let Some(RevisionEntry::Directory(listing)) =
+            self.entries.get_mut(paths::directory_of(&path))
+            && let Some(name) = path.file_name()
+        {
+            listing.push((name.into(), kind));
         }
         self.entries.insert(path, entry);
     }
 
-    /// The path without links, and the commit's entry there. `None` stands for the disk.
-    fn resolve(&self, path: &Path) -> io::Result<(PathBuf, Option<&Entry>)> {
+    /// Gives the path with its links resolved, and the commit's entry there. An entry of `None`
+    /// means that the path is read from the disk.
+    fn resolve(&self, path: &Path) -> io::Result<(PathBuf, Option<&RevisionEntry>)> {
         match self.entries.get(path) {
-            Some(entry @ (Entry::File { .. } | Entry::Directory(_))) => {
+            Some(entry @ (RevisionEntry::File { .. } | RevisionEntry::Directory(_))) => {
                 Ok((path.into(), Some(entry)))
             }
             _ => self.follow(PathBuf::new(), path, &mut 0),
@@ -238,21 +259,23 @@ impl Revision {
         mut at: PathBuf,
         path: &Path,
         links: &mut usize,
-    ) -> io::Result<(PathBuf, Option<&Entry>)> {
+    ) -> io::Result<(PathBuf, Option<&RevisionEntry>)> {
         for component in path.components() {
             match component {
                 Component::CurDir => continue,
-                Component::ParentDir => drop(at.pop()),
+                Component::ParentDir => {
+                    at.pop();
+                }
                 other => at.push(other),
             }
             let target = match self.entries.get(&at) {
-                Some(Entry::Link(target)) => Some(target.clone()),
-                Some(Entry::File { .. } | Entry::Directory(_)) => None,
+                Some(RevisionEntry::Link(target)) => Some(target.clone()),
+                Some(RevisionEntry::File { .. } | RevisionEntry::Directory(_)) => None,
                 None if self.is_in_commit(paths::directory_of(&at)) => {
                     return Err(io::ErrorKind::NotFound.into());
                 }
                 // A link on the disk may lead back into the repository.
-                Some(Entry::OnDisk) | None => at.read_link().ok(),
+                Some(RevisionEntry::OnDisk) | None => at.read_link().ok(),
             };
             if let Some(target) = target {
                 *links += 1;
@@ -266,14 +289,14 @@ impl Revision {
         let entry = self
             .entries
             .get(&at)
-            .filter(|it| !matches!(it, Entry::OnDisk));
+            .filter(|entry| !matches!(entry, RevisionEntry::OnDisk));
         Ok((at, entry))
     }
 
     fn is_in_commit(&self, path: &Path) -> bool {
         matches!(
             self.entries.get(path),
-            Some(Entry::Directory(_) | Entry::File { .. })
+            Some(RevisionEntry::Directory(_) | RevisionEntry::File { .. })
         )
     }
 }
@@ -289,10 +312,10 @@ impl FileSystem for Revision {
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
         match self.resolve(path)? {
             (path, None) => Disk.read(&path),
-            (path, Some(Entry::File { repository, id })) => {
+            (path, Some(RevisionEntry::File { repository, id })) => {
                 let read = self.repositories[*repository].read(id);
                 if let Err(ReadError::Io(_)) = read {
-                    _ = self.missing.set(path);
+                    self.missing.get_or_init(|| path);
                 }
                 read
             }
@@ -303,7 +326,7 @@ impl FileSystem for Revision {
     fn kind(&self, path: &Path) -> io::Result<EntryKind> {
         match self.resolve(path)? {
             (path, None) => Disk.kind(&path),
-            (_, Some(Entry::Directory(_))) => Ok(EntryKind::Directory),
+            (_, Some(RevisionEntry::Directory(_))) => Ok(EntryKind::Directory),
             _ => Ok(EntryKind::File),
         }
     }
@@ -311,7 +334,7 @@ impl FileSystem for Revision {
     fn list(&self, directory: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
         match self.resolve(directory)? {
             (path, None) => Disk.list(&path),
-            (_, Some(Entry::Directory(listing))) => Ok(listing.clone()),
+            (_, Some(RevisionEntry::Directory(listing))) => Ok(listing.clone()),
             _ => Err(io::ErrorKind::NotADirectory.into()),
         }
     }

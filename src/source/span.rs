@@ -1,8 +1,9 @@
-//! A place in a file.
+//! Defines `Span`, which names a place in a file.
 
 use std::ops::Range;
 
-/// Ids follow the order in which threads happened to load files, so nothing may be sorted by them.
+/// Identifies a file in the store. Ids follow the order in which threads happened to load the
+/// files, so nothing may be sorted by them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct FileId(pub u32);
 
@@ -15,7 +16,7 @@ pub struct Span {
 }
 
 impl Span {
-    /// For text that no file holds. It must never reach a finding.
+    /// This span stands for text that no file holds. It must never reach a finding.
     pub const NOWHERE: Span = Span {
         file: FileId(u32::MAX),
         start: 0,

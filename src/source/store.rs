@@ -1,4 +1,4 @@
-//! Every file of a run, each read once.
+//! Holds every file of a run, so that each is read only once.
 
 use std::borrow::Borrow;
 use std::ffi::OsStr;
@@ -14,15 +14,17 @@ use rustc_hash::FxBuildHasher;
 use super::boundary::Boundary;
 use super::{Directory, FileId, FileSystem, Origin, ReadError, SourceFile, Span};
 
-/// Without a stated count, the map would read the CPU limits again at every start.
+/// The number of shards in the map of paths. Without a stated number, the map would read the CPU
+/// limits again at every start.
 const PATH_SHARDS: usize = 16;
 
-/// `A` is what later modules keep with each file, such as its parsed documents.
+/// Holds the files by id and by path. `A` is what later modules keep with each file, such as its
+/// parsed documents.
 pub struct FileStore<A> {
     file_system: Arc<dyn FileSystem>,
     analyze: fn(&str) -> A,
     files: boxcar::Vec<StoredFile<A>>,
-    by_path: DashMap<ByPath, FileId, FxBuildHasher>,
+    by_path: DashMap<PathKey, FileId, FxBuildHasher>,
     boundary: Boundary,
 }
 
@@ -30,9 +32,9 @@ pub struct FileStore<A> {
 #[derive(Clone, Debug)]
 pub enum LoadError {
     Missing,
-    /// It lies outside the repository that refers to it.
+    /// The file lies outside the repository that refers to it.
     Outside,
-    /// With what the system said.
+    /// The file cannot be read. The text is the operating system's message.
     Unreadable(String),
 }
 
@@ -40,7 +42,7 @@ pub enum LoadError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Withheld {
     TooLarge,
-    /// It is a link that leaves the repository.
+    /// The file is a link that leaves the repository.
     Outside,
 }
 
@@ -64,28 +66,28 @@ pub struct StoredFile<A> {
     pub analysis: A,
 }
 
-/// Stands for the file's path, which is then not kept twice.
-struct ByPath(Arc<SourceFile>);
+/// A map key that hashes and compares as the file's path, so that the path is not kept twice.
+struct PathKey(Arc<SourceFile>);
 
-impl Borrow<OsStr> for ByPath {
+impl Borrow<OsStr> for PathKey {
     fn borrow(&self) -> &OsStr {
         self.0.path.as_os_str()
     }
 }
 
-impl Hash for ByPath {
+impl Hash for PathKey {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.0.path.as_os_str().hash(state);
     }
 }
 
-impl PartialEq for ByPath {
-    fn eq(&self, other: &ByPath) -> bool {
+impl PartialEq for PathKey {
+    fn eq(&self, other: &PathKey) -> bool {
         self.0.path.as_os_str() == other.0.path.as_os_str()
     }
 }
 
-impl Eq for ByPath {}
+impl Eq for PathKey {}
 
 impl<A: Send + Sync> FileStore<A> {
     pub fn new(file_system: Arc<dyn FileSystem>, analyze: fn(&str) -> A) -> Self {
@@ -99,7 +101,8 @@ impl<A: Send + Sync> FileStore<A> {
         }
     }
 
-    /// A copy in which some files have another text. Every file keeps its id, so the two can be compared.
+    /// Makes a copy of the store in which some files have another text. Every file keeps its id, so
+    /// the two stores can be compared.
     pub fn with_texts(&self, mut text_of: impl FnMut(FileId) -> Option<String>) -> Self
     where
         A: Clone,
@@ -118,7 +121,7 @@ impl<A: Send + Sync> FileStore<A> {
             });
             if self.find(path) == Some(id) {
                 copy.by_path
-                    .insert(ByPath(copy.file(id).source.clone()), id);
+                    .insert(PathKey(copy.file(id).source.clone()), id);
             }
         }
         copy
@@ -134,7 +137,7 @@ impl<A: Send + Sync> FileStore<A> {
         self.boundary.confine(&*self.file_system, input);
     }
 
-    /// Whether text at `from` may have `path` read.
+    /// Tells whether a reference in the file at `from` may cause `path` to be read.
     pub fn may_read(&self, path: &Path, from: &Path) -> bool {
         self.boundary.allows(&*self.file_system, path, from)
     }
@@ -170,7 +173,7 @@ impl<A: Send + Sync> FileStore<A> {
         &self.file(id).source.path
     }
 
-    /// Looks among the files that are loaded already.
+    /// Looks for a path among the files that are already loaded.
     pub fn find(&self, path: &Path) -> Option<FileId> {
         self.by_path.get(path.as_os_str()).map(|id| *id)
     }
@@ -183,7 +186,8 @@ impl<A: Send + Sync> FileStore<A> {
         self.load_admitted(path)
     }
 
-    /// Loads a file whose path the user gave, or the caller has held to the repository.
+    /// Loads a file without checking the repository's boundary. Either the user gave its path, or
+    /// the caller has checked it.
     pub fn load_admitted(&self, path: &Path) -> Result<FileId, LoadError> {
         match self.find(path) {
             Some(id) if self.file(id).withheld == Some(Withheld::Outside) => {
@@ -198,7 +202,8 @@ impl<A: Send + Sync> FileStore<A> {
         }
     }
 
-    /// Stands in for a link that a walk met and does not follow, so that a finding can point at it.
+    /// Adds an empty file for a link that a walk met and does not follow, so that a finding can
+    /// point at it.
     pub fn add_unfollowed_link(&self, path: &Path) -> FileId {
         self.register(path, Err(Withheld::Outside), false)
     }
@@ -218,12 +223,13 @@ impl<A: Send + Sync> FileStore<A> {
         })
     }
 
-    /// Loads a file that the user names, from `bytes` if they are given. It replaces an earlier text.
+    /// Loads a file that the user names, from `bytes` if they are given. Its text replaces any that
+    /// was loaded for the path before.
     pub fn load_named(&mut self, path: &Path, bytes: Option<&[u8]>) -> io::Result<FileId> {
-        let text = bytes.map_or_else(
-            || self.read(path),
-            |bytes| unless_too_large(SourceFile::decode(bytes)),
-        )?;
+        let text = match bytes {
+            Some(bytes) => unless_too_large(SourceFile::decode(bytes))?,
+            None => self.read(path)?,
+        };
         let Some(id) = self.find(path) else {
             return Ok(self.register(path, text, true));
         };
@@ -247,11 +253,17 @@ impl<A: Send + Sync> FileStore<A> {
         self.push(self.new_file(name, text.ok_or(Withheld::TooLarge), origin, true))
     }
 
-    fn read(&self, path: &Path) -> io::Result<Text> {
+    fn read(&self, path: &Path) -> io::Result<TextOrWithheld> {
         unless_too_large(self.file_system.read_text(path))
     }
 
-    fn new_file(&self, path: PathBuf, text: Text, origin: Origin, is_named: bool) -> StoredFile<A> {
+    fn new_file(
+        &self,
+        path: PathBuf,
+        text: TextOrWithheld,
+        origin: Origin,
+        is_named: bool,
+    ) -> StoredFile<A> {
         let withheld = text.as_ref().err().copied();
         let source = Arc::new(SourceFile::new(path, text.unwrap_or_default(), origin));
         StoredFile {
@@ -264,25 +276,27 @@ impl<A: Send + Sync> FileStore<A> {
     }
 
     fn push(&self, file: StoredFile<A>) -> FileId {
-        FileId(self.files.push_with(|index| StoredFile {
+        let index = self.files.push_with(|index| StoredFile {
             id: FileId(index as u32),
             ..file
-        }) as u32)
+        });
+        FileId(index as u32)
     }
 
-    /// The first text for a path wins, so an editor's buffer is not replaced from the disk.
-    fn register(&self, path: &Path, text: Text, is_named: bool) -> FileId {
+    /// Adds a file under its path. The first text for a path wins, so that an editor's buffer is
+    /// not replaced from the disk.
+    fn register(&self, path: &Path, text: TextOrWithheld, is_named: bool) -> FileId {
         let file = self.new_file(path.into(), text, Origin::Repository, is_named);
         *self
             .by_path
-            .entry(ByPath(file.source.clone()))
+            .entry(PathKey(file.source.clone()))
             .or_insert_with(|| self.push(file))
     }
 }
 
-type Text = Result<String, Withheld>;
+type TextOrWithheld = Result<String, Withheld>;
 
-fn unless_too_large(read: Result<String, ReadError>) -> io::Result<Text> {
+fn unless_too_large(read: Result<String, ReadError>) -> io::Result<TextOrWithheld> {
     match read {
         Ok(text) => Ok(Ok(text)),
         Err(ReadError::TooLarge) => Ok(Err(Withheld::TooLarge)),

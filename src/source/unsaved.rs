@@ -1,4 +1,4 @@
-//! The disk, with the files that an editor has open and has never saved.
+//! Shows the disk together with the files that an editor has open and has never saved.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -36,7 +36,8 @@ impl FileSystem for WithUnsaved {
     }
 
     fn list(&self, directory: &Path) -> io::Result<Vec<(OsString, EntryKind)>> {
-        let (unsaved, saved) = (self.0.list(directory)?, Disk.list(directory));
+        let unsaved = self.0.list(directory)?;
+        let saved = Disk.list(directory);
         if unsaved.is_empty() {
             return saved;
         }
