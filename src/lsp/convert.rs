@@ -1,4 +1,5 @@
-//! Findings in the protocol's terms. Its columns count UTF-16 units.
+//! Converts findings and positions to the protocol's types. The protocol's columns count UTF-16
+//! units.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -44,12 +45,12 @@ pub fn markdown(value: String) -> lsp::MarkupContent {
     }
 }
 
-/// One at the finding, and one in each other file that has a part in it.
+/// Gives one diagnostic at the finding, and one in each other file that has a part in the finding.
 pub fn diagnostics<'a>(finding: &'a Finding, uri_of: UriOf) -> Vec<(&'a Path, lsp::Diagnostic)> {
     let related = finding
         .related
         .iter()
-        .map(|it| (&it.location, it.message.as_str()));
+        .map(|related| (&related.location, related.message.as_str()));
     let labels: Vec<(&Location, &str)> =
         std::iter::once((&finding.location, finding.message.as_str()))
             .chain(related)
@@ -71,9 +72,14 @@ pub fn diagnostics<'a>(finding: &'a Finding, uri_of: UriOf) -> Vec<(&'a Path, ls
         });
         let (at, label) = labels[index];
         let (severity, message) = match (index, finding.severity) {
-            (0, Severity::Error) => (lsp::DiagnosticSeverity::Error, advised(finding)),
-            (0, Severity::Warning) => (lsp::DiagnosticSeverity::Warning, advised(finding)),
-            (0, Severity::Info) => (lsp::DiagnosticSeverity::Information, advised(finding)),
+            (0, Severity::Error) => (lsp::DiagnosticSeverity::Error, message_with_help(finding)),
+            (0, Severity::Warning) => {
+                (lsp::DiagnosticSeverity::Warning, message_with_help(finding))
+            }
+            (0, Severity::Info) => (
+                lsp::DiagnosticSeverity::Information,
+                message_with_help(finding),
+            ),
             _ => (
                 lsp::DiagnosticSeverity::Information,
                 format!("{label}\n{}: {}", finding.location, finding.message),
@@ -101,9 +107,12 @@ pub fn diagnostics<'a>(finding: &'a Finding, uri_of: UriOf) -> Vec<(&'a Path, ls
         .collect()
 }
 
-fn advised(finding: &Finding) -> String {
-    let help = (!finding.help.is_empty()).then(|| format!("\nhelp: {}", finding.help));
-    finding.message.clone() + help.as_deref().unwrap_or_default()
+fn message_with_help(finding: &Finding) -> String {
+    if finding.help.is_empty() {
+        finding.message.clone()
+    } else {
+        format!("{}\nhelp: {}", finding.message, finding.help)
+    }
 }
 
 pub fn quick_fix(fix: &Fix, diagnostic: lsp::Diagnostic, uri_of: UriOf) -> Option<lsp::CodeAction> {

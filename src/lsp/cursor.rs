@@ -1,4 +1,4 @@
-//! The field under the cursor, and the object that it is in.
+//! Finds the field under the cursor, and the object that the field is in.
 
 use std::ops::Range;
 
@@ -8,23 +8,24 @@ use crate::source::FileId;
 use crate::yaml::{Node, Style};
 
 pub struct Cursor {
-    /// As far as it is written. A known kind has its usual `apiVersion` until another is typed.
+    /// The object, as far as it is written. A known kind has its usual `apiVersion` until another
+    /// is typed.
     pub object: Object,
-    /// From the object's root to the entry or the item under the cursor.
+    /// The nodes from the object's root down to the entry or the item under the cursor.
     pub nodes: Vec<Node>,
     pub is_on_key: bool,
-    /// Of the word, with its quotes.
+    /// The bytes of the word under the cursor, with its quotes.
     pub range: Range<usize>,
     pub is_json: bool,
 }
 
 impl Cursor {
-    /// On a word that is there.
+    /// Places a cursor on the word at `offset`. Gives `None` if no word is there.
     pub fn on_word(file: FileId, text: &str, offset: usize) -> Option<Cursor> {
         Cursor::find(&outline::read(file, text, offset, false), offset)
     }
 
-    /// On the word that is being typed, which may still be empty.
+    /// Places a cursor on the word that is being typed, which may still be empty.
     pub fn typing(file: FileId, text: &str, offset: usize) -> Option<Cursor> {
         Cursor::find(&outline::read(file, text, offset, true), offset)
     }
@@ -45,7 +46,7 @@ impl Cursor {
         let nodes: Vec<Node> = nodes[start..].iter().copied().cloned().collect();
         let is_json = root.style == Style::Delimited;
         Some(Cursor {
-            object: identified(nodes[0].clone()),
+            object: with_default_api_version(nodes[0].clone()),
             nodes,
             is_on_key,
             range,
@@ -57,42 +58,47 @@ impl Cursor {
         self.ancestor(0)
     }
 
-    /// The root for a distance past it.
+    /// Gives the node that is `distance` levels above the cursor, or the root if there are not that
+    /// many levels.
     pub fn ancestor(&self, distance: usize) -> &Node {
         &self.nodes[self.nodes.len().saturating_sub(distance + 1)]
     }
 
-    /// The keys down to the cursor. An item has none.
+    /// Lists the keys from the object's root down to the cursor. A list item adds no key.
     pub fn keys(&self) -> Vec<&str> {
         self.nodes[1..]
             .iter()
-            .map(|it| it.key.as_str())
+            .map(|node| node.key.as_str())
             .filter(|key| !key.is_empty())
             .collect()
     }
 
-    /// The keys joined by dots.
+    /// Joins the keys with dots, as in `spec.targetRef.name`.
     pub fn path(&self) -> String {
         self.keys().join(".")
     }
 
-    /// The nearest node with that key, or the item of it that the cursor is in.
+    /// Finds the nearest enclosing node with that key. If that node is a list, gives the item that
+    /// the cursor is in.
     pub fn enclosing(&self, key: &str) -> Option<&Node> {
-        let at = self.nodes.iter().rposition(|it| it.key == key)?;
+        let at = self.nodes.iter().rposition(|node| node.key == key)?;
         self.nodes.get(at + usize::from(self.nodes[at].is_list()))
     }
 }
 
-/// Extends `nodes` to the word at `offset`, and tells whether that is a key.
+/// Extends `nodes` down to the word at `offset`, and tells whether that word is a key. Gives `None`
+/// if no word is there.
 fn descend(nodes: &mut Vec<&Node>, offset: usize) -> Option<bool> {
     let parent = *nodes.last()?;
     let touches = |range: Range<usize>| range.start <= offset && offset <= range.end;
     for child in parent.children() {
         nodes.push(child);
-        let found = match () {
-            _ if child.text().is_some() && touches(child.span.range()) => Some(false),
-            _ if parent.is_map() && touches(child.key_span.range()) => Some(true),
-            _ => descend(nodes, offset),
+        let found = if child.text().is_some() && touches(child.span.range()) {
+            Some(false)
+        } else if parent.is_map() && touches(child.key_span.range()) {
+            Some(true)
+        } else {
+            descend(nodes, offset)
         };
         if found.is_some() {
             return found;
@@ -102,12 +108,13 @@ fn descend(nodes: &mut Vec<&Node>, offset: usize) -> Option<bool> {
     None
 }
 
-fn identified(mut node: Node) -> Object {
+fn with_default_api_version(mut node: Node) -> Object {
     let is_unstated = node
         .str_at("apiVersion")
-        .is_none_or(|it| it.is_empty() || it.contains("{{"));
-    if let Some(known) =
-        kinds_with_schemas().find(|it| is_unstated && node.str_at("kind") == Some(it.name))
+        .is_none_or(|version| version.is_empty() || version.contains("{{"));
+    if is_unstated
+        && let Some(known) =
+            kinds_with_schemas().find(|known| node.str_at("kind") == Some(known.name))
     {
         node.set(Node::string(known.api_version, node.span).under("apiVersion"));
     }

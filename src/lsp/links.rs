@@ -1,4 +1,4 @@
-//! The fields that name another object, and where they lead: definitions and references.
+//! Follows the fields that name another object, to answer "go to definition" and "find references".
 
 use rustc_hash::FxHashSet;
 
@@ -10,6 +10,7 @@ use crate::query::{Instance, Navigator};
 use crate::source::Span;
 use crate::yaml::{Node, Step, Style};
 
+/// What a field refers to.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Link {
     Target,
@@ -45,7 +46,7 @@ impl Link {
         }
     }
 
-    /// The node that says where the link leads: the container's name, or the whole trigger.
+    /// Finds the node that says where the link leads: the container's name, or the whole trigger.
     fn holder<'a>(self, object: &'a Object, path: &[Step]) -> Option<&'a Node> {
         object.node.descend(if self == Link::Authentication {
             path.get(..3)?
@@ -56,17 +57,17 @@ impl Link {
 }
 
 /// A link under the cursor, in each object that has it.
-pub struct Linked<'a> {
+pub struct LinkAtCursor<'a> {
     pub link: Link,
     pub instances: Vec<Instance<'a>>,
-    /// For each instance; see [`Link::holder`].
+    /// For each instance, the node that says where the link leads. See [`Link::holder`].
     holders: Vec<Node>,
 }
 
-impl<'a> Linked<'a> {
-    pub fn under(navigator: &Navigator<'a>, cursor: &Cursor) -> Option<Linked<'a>> {
+impl<'a> LinkAtCursor<'a> {
+    pub fn under(navigator: &Navigator<'a>, cursor: &Cursor) -> Option<LinkAtCursor<'a>> {
         let Some(link) = Link::at(cursor.object.kind, &cursor.keys()) else {
-            return Linked::set_by(navigator, cursor)
+            return LinkAtCursor::set_by(navigator, cursor)
                 .filter(|_| !cursor.object.kind.is_autoscaler());
         };
         let written = if link == Link::Authentication {
@@ -75,42 +76,44 @@ impl<'a> Linked<'a> {
             cursor.node()
         };
         let instances = navigator.instances(&cursor.object);
-        // What a template or a patch makes of the field counts, where it makes anything.
-        let is_it = |node: &Node| {
+        // If a template or a patch renders the field, the rendered value counts. Otherwise the
+        // written value does.
+        let is_wanted = |node: &Node| {
             let key = cursor.node().key_span;
             node.key == cursor.node().key
                 && node.key_span.file == key.file
                 && key.range().contains(&node.key_span.range().start)
         };
-        let holder = |it: &Instance| {
-            let rendered =
-                path_where(&it.object, is_it).and_then(|path| link.holder(&it.object, &path));
+        let holder = |instance: &Instance| {
+            let rendered = path_where(&instance.object, is_wanted)
+                .and_then(|path| link.holder(&instance.object, &path));
             rendered.unwrap_or(written).clone()
         };
-        Some(Linked {
+        Some(LinkAtCursor {
             link,
             holders: instances.iter().map(holder).collect(),
             instances,
         })
     }
 
-    /// In a values file or a JSON patch, only the rendered objects tell what a value is for.
-    fn set_by(navigator: &Navigator<'a>, cursor: &Cursor) -> Option<Linked<'a>> {
-        let is_it = |node: &Node| {
+    /// Finds the link that the value under the cursor ends up in. In a values file or a JSON patch,
+    /// only the rendered objects tell what a value is for.
+    fn set_by(navigator: &Navigator<'a>, cursor: &Cursor) -> Option<LinkAtCursor<'a>> {
+        let is_wanted = |node: &Node| {
             !node.is_collection()
                 && node.span.file == navigator.file
                 && node.span == cursor.node().span
         };
-        let mut linked: Option<Linked> = None;
+        let mut linked: Option<LinkAtCursor> = None;
         for UnitObject { object, unit, .. } in navigator
             .objects()
-            .filter(|it| it.object.kind.is_autoscaler())
+            .filter(|found| found.object.kind.is_autoscaler())
         {
-            let Some(path) = path_where(object, is_it) else {
+            let Some(path) = path_where(object, is_wanted) else {
                 continue;
             };
-            let keys = path.iter().filter_map(|it| {
-                if let Step::Key(key) = it {
+            let keys = path.iter().filter_map(|step| {
+                if let Step::Key(key) = step {
                     Some(key.as_str())
                 } else {
                     None
@@ -119,7 +122,7 @@ impl<'a> Linked<'a> {
             let Some(link) = Link::at(object.kind, &keys.collect::<Vec<_>>()) else {
                 continue;
             };
-            let all = linked.get_or_insert(Linked {
+            let all = linked.get_or_insert(LinkAtCursor {
                 link,
                 instances: Vec::new(),
                 holders: Vec::new(),
@@ -140,7 +143,7 @@ impl<'a> Linked<'a> {
             Link::Target => navigator
                 .targets(&self.instances)
                 .iter()
-                .map(|(_, it)| name_span(navigator, it.object))
+                .map(|(_, target)| name_span(navigator, target.object))
                 .collect(),
             Link::Container => {
                 let containers = navigator.containers(&self.instances).into_iter();
@@ -150,8 +153,8 @@ impl<'a> Linked<'a> {
                         .is_some_and(|name| name == "*" || name == container.title())
                 });
                 named
-                    .map(|(_, workload, it)| {
-                        written_span(navigator, it.name_node(), workload.object)
+                    .map(|(_, workload, container)| {
+                        written_span(navigator, container.name_node(), workload.object)
                     })
                     .collect()
             }
@@ -159,18 +162,19 @@ impl<'a> Linked<'a> {
                 let wanted: Vec<_> = self
                     .holders
                     .iter()
-                    .map(|it| Trigger(it).authentication())
+                    .map(|holder| Trigger(holder).authentication())
                     .collect();
                 let Some((kind, _)) = wanted.iter().flatten().next() else {
                     return Vec::new();
                 };
                 let found = navigator.authentications(&self.instances, kind).into_iter();
-                let named = found.filter(|(index, it)| {
-                    wanted[*index]
-                        .is_some_and(|(_, wanted)| it.object.ids().any(|(name, _)| name == wanted))
+                let named = found.filter(|(index, authentication)| {
+                    wanted[*index].is_some_and(|(_, wanted)| {
+                        authentication.object.ids().any(|(name, _)| name == wanted)
+                    })
                 });
                 named
-                    .map(|(_, it)| name_span(navigator, it.object))
+                    .map(|(_, authentication)| name_span(navigator, authentication.object))
                     .collect()
             }
         }
@@ -179,24 +183,25 @@ impl<'a> Linked<'a> {
 
 pub fn definitions(navigator: &Navigator, cursor: &Cursor) -> Vec<Span> {
     distinct(
-        Linked::under(navigator, cursor)
-            .map(|it| it.definitions(navigator))
+        LinkAtCursor::under(navigator, cursor)
+            .map(|linked| linked.definitions(navigator))
             .unwrap_or_default(),
     )
 }
 
-/// From a workload or a target, the `name` in each of its autoscalers. From an authentication, its triggers.
+/// For a workload or a target, finds the target's `name` in each autoscaler of that workload. For
+/// an authentication, finds the triggers that use it.
 pub fn references(navigator: &Navigator, cursor: &Cursor, with_declaration: bool) -> Vec<Span> {
-    let linked = Linked::under(navigator, cursor);
+    let linked = LinkAtCursor::under(navigator, cursor);
     let mut spans = Vec::new();
     if with_declaration {
         spans = linked.as_ref().map_or_else(
             || vec![name_span(navigator, &cursor.object)],
-            |it| it.definitions(navigator),
+            |linked| linked.definitions(navigator),
         );
     }
     let instances = match linked {
-        Some(Linked {
+        Some(LinkAtCursor {
             link: Link::Target,
             instances,
             ..
@@ -212,32 +217,33 @@ pub fn references(navigator: &Navigator, cursor: &Cursor, with_declaration: bool
                 instances[index].object.kind_name(),
                 instances[index].object.name(),
             ));
-            let triggers = Trigger::all_in(object).filter(|it| it.authentication() == own);
-            spans.extend(triggers.filter_map(|it| {
+            let triggers =
+                Trigger::all_in(object).filter(|trigger| trigger.authentication() == own);
+            spans.extend(triggers.filter_map(|trigger| {
                 Some(written_span(
                     navigator,
-                    it.authentication_ref()?.get("name")?,
+                    trigger.authentication_ref()?.get("name")?,
                     object,
                 ))
             }));
         }
     } else {
         let autoscalers = navigator.autoscalers(&instances);
-        spans.extend(autoscalers.iter().filter_map(|(_, it)| {
+        spans.extend(autoscalers.iter().filter_map(|(_, autoscaler)| {
             Some(written_span(
                 navigator,
-                Target::of(it.object)?.name_node,
-                it.object,
+                Target::of(autoscaler.object)?.name_node,
+                autoscaler.object,
             ))
         }));
     }
     distinct(spans)
 }
 
-fn path_where(object: &Object, is_it: impl Fn(&Node) -> bool) -> Option<Vec<Step>> {
+fn path_where(object: &Object, is_wanted: impl Fn(&Node) -> bool) -> Option<Vec<Step>> {
     let mut found = None;
     object.node.visit(&mut Vec::new(), &mut |node, path| {
-        if found.is_none() && is_it(node) {
+        if found.is_none() && is_wanted(node) {
             found = Some(path.to_vec());
         }
     });
@@ -246,7 +252,8 @@ fn path_where(object: &Object, is_it: impl Fn(&Node) -> bool) -> Option<Vec<Step
 
 fn name_span(navigator: &Navigator, object: &Object) -> Span {
     let span = written_span(navigator, object.name_node(), object);
-    // A patch repeats the name of the object that it changes.
+    // A patch repeats the name of the object that it changes, and is not where the object is
+    // defined.
     if span.file == object.origin().file {
         span
     } else {
@@ -254,7 +261,8 @@ fn name_span(navigator: &Navigator, object: &Object) -> Span {
     }
 }
 
-/// What stands after the node's key. A prefix, a helper or a values file may have made the value itself.
+/// Gives the span of the text that is written after the node's key. The value itself may come from
+/// elsewhere: a prefix, a helper or a values file.
 fn written_span(navigator: &Navigator, node: &Node, object: &Object) -> Span {
     let key = node.key_span;
     if key.is_nowhere() || node.is_collection() {
@@ -273,7 +281,7 @@ fn start_of(object: &Object) -> Span {
     }
 }
 
-/// Overlays share the text of their base.
+/// Removes repeated spans, which arise because overlays share the text of their base.
 fn distinct(mut spans: Vec<Span>) -> Vec<Span> {
     let mut seen = FxHashSet::default();
     spans.retain(|span| seen.insert((span.file, span.start)));

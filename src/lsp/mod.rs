@@ -1,4 +1,4 @@
-//! The editor server.
+//! Serves an editor over the Language Server Protocol. This file holds the message loop.
 
 mod completion;
 mod convert;
@@ -20,14 +20,18 @@ use server::Server;
 
 use project::Configure;
 
-/// Whether the editor asked for a shutdown before it left.
+/// Serves the editor until it leaves, and tells whether it asked for a shutdown first.
 pub fn serve(configure: Configure) -> bool {
-    // An editor that is gone closes the input too, which ends the loop.
-    let send = |message: Message| _ = message.write(&mut io::stdout().lock());
+    // A failed write is ignored: an editor that is gone closes the input too, which ends the loop.
+    let send = |message: Message| {
+        message.write(&mut io::stdout().lock()).ok();
+    };
     let mut server = Server::new(send, configure);
-    let (mut can_watch, mut is_shut_down) = (false, false);
+    let mut can_watch = false;
+    let mut is_shut_down = false;
     let messages = read_messages();
-    // Keystrokes that arrived during a check are taken together.
+    // Files are checked only when no message is waiting, so the keystrokes that arrived during a
+    // check are taken together.
     while let Ok(message) = messages.try_recv().or_else(|_| {
         server.publish();
         messages.recv()
@@ -47,37 +51,41 @@ pub fn serve(configure: Configure) -> bool {
             Message::Request(request) if request.method == "initialize" => {
                 let workspace = &request.params["capabilities"]["workspace"];
                 can_watch = workspace["didChangeWatchedFiles"]["dynamicRegistration"] == true;
-                send(Response::new_ok(request.id, greeting()).into());
+                send(Response::new_ok(request.id, initialize_result()).into());
             }
             Message::Request(request) if request.method == "shutdown" => {
                 server.publish();
                 is_shut_down = true;
                 send(Response::new_ok(request.id, ()).into());
             }
-            Message::Request(request) => server.answer(request),
+            Message::Request(request) => server.handle_request(request),
             Message::Notification(notification)
                 if notification.method == "initialized" && can_watch =>
             {
                 server.watch_files()
             }
-            Message::Notification(notification) if !is_shut_down => server.hear(notification),
+            Message::Notification(notification) if !is_shut_down => {
+                server.handle_notification(notification)
+            }
             _ => {}
         }
     }
     is_shut_down
 }
 
+/// Reads standard input on a thread of its own, so that the loop can see whether a message is
+/// waiting.
 fn read_messages() -> Receiver<Message> {
     let (sender, receiver) = channel();
     std::thread::spawn(move || {
         while let Some(message) = transport::read(&mut io::stdin().lock()) {
-            _ = sender.send(message);
+            sender.send(message).ok();
         }
     });
     receiver
 }
 
-fn greeting() -> Value {
+fn initialize_result() -> Value {
     json!({
         "serverInfo": {"name": "vpalint", "version": env!("CARGO_PKG_VERSION")},
         "capabilities": {

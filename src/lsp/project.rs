@@ -1,4 +1,4 @@
-//! The open files of one repository, and their findings.
+//! Keeps the open files of one repository, and their findings.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -11,23 +11,26 @@ use crate::finding::{Finding, Severity};
 use crate::query::Navigator;
 use crate::source::WithUnsaved;
 
-/// The settings that hold in a directory.
+/// A function that gives the settings that hold in a directory.
 pub type Configure<'a> = &'a dyn Fn(&Path) -> Result<Settings, Error>;
 
 #[derive(Default)]
 pub struct Project {
     buffers: Texts,
-    /// With the least severity to show. `None` when the disk must be read again.
+    /// The loaded repository, and the least severity to show. It is `None` when the disk must be
+    /// read again.
     loaded: Option<(Checker, Severity)>,
+    /// The open files whose latest text the checker has not been given yet.
     edited: BTreeSet<PathBuf>,
+    /// Something has changed since `findings` was computed.
     is_stale: bool,
     findings: Vec<Finding>,
 }
 
 impl Project {
-    pub fn write(&mut self, path: &Path, text: String) {
+    pub fn set_text(&mut self, path: &Path, text: String) {
         if self.buffers.insert(path.into(), text).is_none() {
-            self.reread();
+            self.invalidate();
         }
         self.edited.insert(path.into());
         self.is_stale = true;
@@ -35,10 +38,11 @@ impl Project {
 
     pub fn close(&mut self, path: &Path) {
         self.buffers.remove(path);
-        self.reread();
+        self.invalidate();
     }
 
-    pub fn reread(&mut self) {
+    /// Forgets what is loaded, so that the next check reads the disk again.
+    pub fn invalidate(&mut self) {
         self.loaded = None;
         self.is_stale = true;
     }
@@ -55,12 +59,14 @@ impl Project {
         self.findings.iter()
     }
 
-    /// What the file's requests are answered from. `None` until the edits are loaded, and under a bad config.
+    /// Gives the navigator that answers requests about a file. There is none until the edits are
+    /// loaded, nor under a bad config.
     pub fn navigator(&self, path: &Path) -> Option<Navigator<'_>> {
         Navigator::of_file(&self.loaded.as_ref()?.0, path)
     }
 
-    /// Takes in the edits, and runs no rule. After an error or a panic it starts afresh at the next call.
+    /// Hands the edits to the checker, and runs no rule. After an error or a panic, the next call
+    /// loads the repository afresh.
     pub fn load(
         &mut self,
         settings: impl FnOnce() -> Result<Settings, Error>,
@@ -68,29 +74,26 @@ impl Project {
         let edited = std::mem::take(&mut self.edited);
         self.loaded = match self.loaded.take() {
             _ if self.buffers.is_empty() => None,
-            Some((mut checker, least)) => {
-                edited
-                    .iter()
-                    .for_each(|path| checker.edit(path, &self.buffers[path]));
-                Some((checker, least))
+            Some((mut checker, least_shown)) => {
+                for path in &edited {
+                    checker.edit(path, &self.buffers[path]);
+                }
+                Some((checker, least_shown))
             }
             None => {
                 let settings = settings()?;
-                let (least, files) = (
-                    settings.least_shown(),
-                    Arc::new(WithUnsaved::new(&self.buffers)),
-                );
+                let least_shown = settings.least_shown();
+                let files = Arc::new(WithUnsaved::new(&self.buffers));
                 let inputs: Vec<Input> = self.buffers.keys().cloned().map(Input::Path).collect();
-                Some((
-                    Checker::load_from(files, &settings.into_config()?, &inputs, &self.buffers)?,
-                    least,
-                ))
+                let config = settings.into_config()?;
+                let checker = Checker::load_from(files, &config, &inputs, &self.buffers)?;
+                Some((checker, least_shown))
             }
         };
         Ok(())
     }
 
-    /// After an error or a panic it has no findings.
+    /// Loads the edits and runs the rules. After an error or a panic, the project has no findings.
     pub fn check(
         &mut self,
         settings: impl FnOnce() -> Result<Settings, Error>,
@@ -98,12 +101,12 @@ impl Project {
         self.is_stale = false;
         self.findings.clear();
         self.load(settings)?;
-        if let Some((checker, least)) = self.loaded.take() {
+        if let Some((checker, least_shown)) = self.loaded.take() {
             self.findings = checker.report().findings;
-            // Helm's output has other lines than the template in the editor.
+            // A position in Helm's output does not match the lines of the template in the editor.
             self.findings
-                .retain(|finding| finding.severity >= least && !finding.location.rendered);
-            self.loaded = Some((checker, least));
+                .retain(|finding| finding.severity >= least_shown && !finding.location.rendered);
+            self.loaded = Some((checker, least_shown));
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! Requests and notifications.
+//! Handles the editor's requests and notifications, and publishes diagnostics.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -16,19 +16,20 @@ use crate::source::{Disk, FileId, FileSystem, Origin, SourceFile, Span, paths};
 
 const INTERNAL_ERROR: &str = "vpalint: internal error; please report it";
 
-type Place = lsp::TextDocumentPositionParams;
+type DocumentPosition = lsp::TextDocumentPositionParams;
 
 pub struct Server<'a> {
     send: Box<dyn Fn(Message) + 'a>,
     configure: Configure<'a>,
-    /// By root.
+    /// The projects, by their root directory.
     projects: BTreeMap<PathBuf, Project>,
-    /// Each open file as the editor spells it, and the root that it was opened under.
-    open: BTreeMap<PathBuf, (lsp::Uri, PathBuf)>,
+    /// For each open file, its URI as the editor spells it, and the root that it was opened under.
+    open_files: BTreeMap<PathBuf, (lsp::Uri, PathBuf)>,
     published: BTreeMap<PathBuf, Vec<lsp::Diagnostic>>,
-    /// Files whose text the editor has sent since their diagnostics were.
+    /// The files whose text the editor has sent since their diagnostics were last published.
     touched: Vec<PathBuf>,
-    last_complaint: String,
+    /// The error of the latest check, which is kept so that the same error is not shown again.
+    last_error_message: String,
 }
 
 impl<'a> Server<'a> {
@@ -37,10 +38,10 @@ impl<'a> Server<'a> {
             send: Box::new(send),
             configure,
             projects: BTreeMap::new(),
-            open: BTreeMap::new(),
+            open_files: BTreeMap::new(),
             published: BTreeMap::new(),
             touched: Vec::new(),
-            last_complaint: String::new(),
+            last_error_message: String::new(),
         }
     }
 
@@ -60,12 +61,12 @@ impl<'a> Server<'a> {
         );
     }
 
-    pub fn answer(&mut self, Request { id, method, params }: Request) {
-        // What is being typed should not wait for the rules.
+    pub fn handle_request(&mut self, Request { id, method, params }: Request) {
+        // A completion should not wait for the rules to run.
         if method != "textDocument/completion" {
             self.publish();
         }
-        let response = match catch_unwind(AssertUnwindSafe(|| self.result(&method, params))) {
+        let response = match catch_unwind(AssertUnwindSafe(|| self.dispatch(&method, params))) {
             Ok(Some(Ok(result))) => Response::new_ok(id, result),
             Ok(Some(Err(error))) => {
                 Response::new_err(id, ErrorCode::InvalidParams as i32, error.to_string())
@@ -76,7 +77,8 @@ impl<'a> Server<'a> {
         (self.send)(response.into());
     }
 
-    fn result(&mut self, method: &str, params: Value) -> Option<serde_json::Result<Value>> {
+    /// Computes the result of a request. Gives `None` if the method is not supported.
+    fn dispatch(&mut self, method: &str, params: Value) -> Option<serde_json::Result<Value>> {
         let with_declaration = params["context"]["includeDeclaration"] == true;
         Some(match method {
             "textDocument/codeAction" => {
@@ -90,43 +92,49 @@ impl<'a> Server<'a> {
                 from_value(params).map(|place| json!(self.locations(&place, links::definitions)))
             }
             "textDocument/references" => from_value(params).map(|place| {
-                json!(
-                    self.locations(&place, |navigator, cursor| links::references(
-                        navigator,
-                        cursor,
-                        with_declaration
-                    ))
-                )
+                let find = |navigator: &Navigator, cursor: &Cursor| {
+                    links::references(navigator, cursor, with_declaration)
+                };
+                json!(self.locations(&place, find))
             }),
             _ => return None,
         })
     }
 
-    /// A notification has no answer, so a malformed one is dropped. One with a document's text needs nothing else.
-    pub fn hear(&mut self, Notification { method, params }: Notification) {
+    /// A notification has no answer, so a malformed one is dropped. One that carries a document's
+    /// text needs only that text and the URI.
+    pub fn handle_notification(&mut self, Notification { method, params }: Notification) {
         match method.as_str() {
             "textDocument/didOpen" => {
-                _ = self.edit(&params, std::slice::from_ref(&params["textDocument"]))
+                self.edit(&params, std::slice::from_ref(&params["textDocument"]));
             }
             "textDocument/didChange" => {
-                _ = params["contentChanges"]
-                    .as_array()
-                    .map(|it| self.edit(&params, it))
+                if let Some(changes) = params["contentChanges"].as_array() {
+                    self.edit(&params, changes);
+                }
             }
-            "textDocument/didClose" => _ = from_value(params).map(|params| self.close(&params)),
+            "textDocument/didClose" => {
+                if let Ok(params) = from_value(params) {
+                    self.close(&params);
+                }
+            }
             "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {
-                self.touched.extend(
-                    params["textDocument"]["uri"]
-                        .as_str()
-                        .and_then(|it| path_of(&it.parse().ok()?)),
-                );
-                self.projects.values_mut().for_each(Project::reread);
+                if let Some(uri) = params["textDocument"]["uri"].as_str()
+                    && let Ok(uri) = uri.parse()
+                    && let Some(path) = path_of(&uri)
+                {
+                    self.touched.push(path);
+                }
+                for project in self.projects.values_mut() {
+                    project.invalidate();
+                }
             }
             _ => {}
         }
     }
 
-    /// Each change has a `text`, and a `range` unless it is the whole document.
+    /// Applies changes to a document, and opens the document if it is not open. Each change has a
+    /// `text`, and a `range` unless it replaces the whole document.
     fn edit(&mut self, params: &Value, changes: &[Value]) -> Option<()> {
         let uri: lsp::Uri = params["textDocument"]["uri"].as_str()?.parse().ok()?;
         let mut text = self
@@ -138,15 +146,17 @@ impl<'a> Server<'a> {
             text = Some(match from_value::<lsp::Range>(change["range"].clone()) {
                 Ok(range) => {
                     let mut old = SourceFile::new(PathBuf::new(), text?, Origin::Repository);
-                    let [start, end] = [range.start, range.end].map(|it| convert::offset(&old, it));
+                    let start = convert::offset(&old, range.start);
+                    let end = convert::offset(&old, range.end);
                     old.text.replace_range(start..end.max(start), new);
                     old.text
                 }
                 Err(_) => new.into(),
             });
         }
-        let (path, text) = (path_of(&uri)?, text?);
-        let (_, root) = self.open.entry(path.clone()).or_insert_with(|| {
+        let path = path_of(&uri)?;
+        let text = text?;
+        let (_, root) = self.open_files.entry(path.clone()).or_insert_with(|| {
             let directory = paths::directory_of(&path);
             (
                 uri,
@@ -156,23 +166,29 @@ impl<'a> Server<'a> {
         self.projects
             .entry(root.clone())
             .or_default()
-            .write(&path, text);
+            .set_text(&path, text);
         self.touched.push(path);
         Some(())
     }
 
     fn close(&mut self, params: &lsp::DidCloseTextDocumentParams) -> Option<()> {
         let path = path_of(&params.text_document.uri)?;
-        let (_, root) = self.open.remove(&path)?;
+        let (_, root) = self.open_files.remove(&path)?;
         self.projects.get_mut(&root)?.close(&path);
         Some(())
     }
 
-    /// Checks what has changed, and sends the diagnostics that differ.
+    /// Checks the projects that have changed, and sends the diagnostics that differ from those
+    /// already published.
     pub fn publish(&mut self) {
         if !self.projects.values().any(Project::is_stale) {
             return;
         }
+        self.check_stale_projects();
+        self.send_changed_diagnostics();
+    }
+
+    fn check_stale_projects(&mut self) {
         for (root, project) in self
             .projects
             .iter_mut()
@@ -181,22 +197,23 @@ impl<'a> Server<'a> {
             let outcome = catch_unwind(AssertUnwindSafe(|| {
                 project.check(|| (self.configure)(root))
             }));
-            let complaint = match outcome {
-                Ok(result) => result
-                    .err()
-                    .map(|error| format!("vpalint: {error}"))
-                    .unwrap_or_default(),
+            let error_message = match outcome {
+                Ok(Ok(())) => String::new(),
+                Ok(Err(error)) => format!("vpalint: {error}"),
                 Err(_) => INTERNAL_ERROR.into(),
             };
-            if !complaint.is_empty() && complaint != self.last_complaint {
+            if !error_message.is_empty() && error_message != self.last_error_message {
                 let params = lsp::ShowMessageParams {
                     kind: lsp::MessageType::Error,
-                    message: complaint.clone(),
+                    message: error_message.clone(),
                 };
                 (self.send)(Notification::new("window/showMessage".into(), params).into());
             }
-            self.last_complaint = complaint;
+            self.last_error_message = error_message;
         }
+    }
+
+    fn send_changed_diagnostics(&mut self) {
         let mut current: BTreeMap<PathBuf, Vec<lsp::Diagnostic>> = BTreeMap::new();
         for finding in self.projects.values().flat_map(Project::findings) {
             for (path, diagnostic) in convert::diagnostics(finding, &|path| self.uri_of(path)) {
@@ -207,9 +224,10 @@ impl<'a> Server<'a> {
             self.published.remove(path);
             current.entry(path.clone()).or_default();
         }
-        self.published
-            .keys()
-            .for_each(|path| _ = current.entry(path.clone()).or_default());
+        // A file whose findings are all gone gets an empty list, which clears them in the editor.
+        for path in self.published.keys() {
+            current.entry(path.clone()).or_default();
+        }
         for (path, diagnostics) in current
             .iter()
             .filter(|&(path, now)| self.published.get(path) != Some(now))
@@ -223,7 +241,7 @@ impl<'a> Server<'a> {
     }
 
     fn uri_of(&self, path: &Path) -> Option<lsp::Uri> {
-        self.open
+        self.open_files
             .get(path)
             .map(|(uri, _)| uri.clone())
             .or_else(|| lsp::Uri::from_file_path(path).ok())
@@ -231,15 +249,15 @@ impl<'a> Server<'a> {
 
     fn project_of(&self, uri: &lsp::Uri) -> Option<(PathBuf, &Project)> {
         let path = path_of(uri)?;
-        let project = self.projects.get(&self.open.get(&path)?.1)?;
+        let project = self.projects.get(&self.open_files.get(&path)?.1)?;
         Some((path, project))
     }
 
-    fn completions(&mut self, place: &Place) -> Option<Vec<lsp::CompletionItem>> {
+    fn completions(&mut self, place: &DocumentPosition) -> Option<Vec<lsp::CompletionItem>> {
         let path = path_of(&place.text_document.uri)?;
-        let root = &self.open.get(&path)?.1;
+        let root = &self.open_files.get(&path)?.1;
         let project = self.projects.get_mut(root)?;
-        // The check that follows shows the error.
+        // An error is not shown here, since the check that follows shows it.
         project.load(|| (self.configure)(root)).ok()?;
         let navigator = project.navigator(&path)?;
         Some(completion::at(
@@ -248,7 +266,7 @@ impl<'a> Server<'a> {
         ))
     }
 
-    fn hover(&self, place: &Place) -> Option<lsp::Hover> {
+    fn hover(&self, place: &DocumentPosition) -> Option<lsp::Hover> {
         let (path, project) = self.project_of(&place.text_document.uri)?;
         let navigator = project.navigator(&path);
         let (file, source) = match &navigator {
@@ -267,7 +285,7 @@ impl<'a> Server<'a> {
 
     fn locations(
         &self,
-        place: &Place,
+        place: &DocumentPosition,
         find: impl Fn(&Navigator, &Cursor) -> Vec<Span>,
     ) -> Option<Vec<lsp::Location>> {
         let (path, project) = self.project_of(&place.text_document.uri)?;
@@ -279,7 +297,8 @@ impl<'a> Server<'a> {
             convert::offset(source, place.position),
         )?;
         let location = |span: Span| {
-            let (store, source) = (navigator.store(), &navigator.store().file(span.file).source);
+            let store = navigator.store();
+            let source = &store.file(span.file).source;
             // An editor can open neither a file in a chart's archive nor helm's output.
             let is_file =
                 source.origin == Origin::Repository && store.file_system().has_file(&source.path);
@@ -310,10 +329,10 @@ impl<'a> Server<'a> {
             return Vec::new();
         }
         let uri_of = |path: &Path| self.uri_of(path);
-        let is_on_lines = |(file, it): &(&Path, lsp::Diagnostic)| {
+        let is_on_lines = |(file, diagnostic): &(&Path, lsp::Diagnostic)| {
             *file == path
-                && it.range.start.line <= params.range.end.line
-                && params.range.start.line <= it.range.end.line
+                && diagnostic.range.start.line <= params.range.end.line
+                && params.range.start.line <= diagnostic.range.end.line
         };
         let actions = project.findings().filter_map(|finding| {
             let fix = finding.fix.as_ref()?;

@@ -1,7 +1,7 @@
 //! Reads the editor's messages.
 //!
-//! A buffer may hold half an emoji, or bytes that are no UTF-8. `lsp-server` refuses such a message whole, and
-//! with it the document.
+//! A buffer may hold half an emoji, or bytes that are not UTF-8. The reader in `lsp-server` refuses
+//! such a message whole, and the document would be lost with it.
 
 use std::io::{self, BufRead, Read};
 use std::sync::LazyLock;
@@ -9,21 +9,21 @@ use std::sync::LazyLock;
 use lsp_server::Message;
 use regex::{Captures, Regex};
 
-/// An escaped backslash, a surrogate pair, or half of one.
+/// Matches an escaped backslash, a surrogate pair, or half of a pair. Only the half is captured.
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-/// The next message, past any that is no JSON-RPC. `None` when the input ends.
+/// Reads the next message, skipping any that is not JSON-RPC. Gives `None` when the input ends.
 pub fn read(input: &mut impl BufRead) -> Option<Message> {
     loop {
         let body = read_body(input).ok()??;
         let text = String::from_utf8_lossy(&body);
         // The replacement is one UTF-16 unit too, so the editor's columns stay right.
-        let whole = |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_string();
+        let repair = |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_string();
         let parsed = serde_json::from_str(&text)
-            .or_else(|_| serde_json::from_str(&ESCAPE.replace_all(&text, whole)));
+            .or_else(|_| serde_json::from_str(&ESCAPE.replace_all(&text, repair)));
         if let Ok(message) = parsed {
             return Some(message);
         }
@@ -41,7 +41,9 @@ fn read_body(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
         // After a frame with a wrong length, the header follows the rest of that frame.
         if let Some((_, value)) = line.rsplit_once("content-length:") {
             length = value.trim().parse().ok();
-        } else if let Some(length) = length.filter(|_| line.trim().is_empty()) {
+        } else if line.trim().is_empty()
+            && let Some(length) = length
+        {
             let mut body = Vec::new();
             input.take(length).read_to_end(&mut body)?;
             return Ok(Some(body));
@@ -72,10 +74,10 @@ mod tests {
         ]
         .concat();
         let mut input = &input[..];
-        let Some(Message::Notification(heard)) = read(&mut input) else {
+        let Some(Message::Notification(notification)) = read(&mut input) else {
             panic!("the message was lost")
         };
-        assert_eq!(heard.params, "\u{fffd} 😀 \\ud83d \u{fffd} \u{fffd}");
+        assert_eq!(notification.params, "\u{fffd} 😀 \\ud83d \u{fffd} \u{fffd}");
         assert!(read(&mut input).is_none());
     }
 }

@@ -1,4 +1,5 @@
-//! What may be typed at the cursor.
+//! Lists what may be typed at the cursor. The modules below supply the offers, and this file ranks
+//! them and spells them as YAML or JSON.
 
 mod keda;
 mod offer;
@@ -27,7 +28,7 @@ pub fn at(navigator: &Navigator, offset: usize) -> Vec<lsp::CompletionItem> {
     let mut seen = FxHashSet::default();
     let offers = offers(navigator, &cursor)
         .into_iter()
-        .filter(|it| seen.insert(it.text.clone()));
+        .filter(|offer| seen.insert(offer.text.clone()));
     let range = convert::range(source, &cursor.range);
     let item = |(rank, offer): (usize, Offer)| {
         let (new_text, filter_text) = spelled(&offer, &cursor, &source.text);
@@ -49,11 +50,11 @@ pub fn at(navigator: &Navigator, offset: usize) -> Vec<lsp::CompletionItem> {
                 Role::Name => lsp::CompletionItemKind::Reference,
             }),
             documentation: described
-                .map(|it| lsp::Documentation::MarkupContent(convert::markdown(it.into()))),
+                .map(|text| lsp::Documentation::MarkupContent(convert::markdown(text.into()))),
             sort_text: Some(format!("{rank:05}")),
             filter_text: Some(filter_text),
             text_edit: Some(edit.into()),
-            detail: Some(offer.detail).filter(|it| !it.is_empty()),
+            detail: Some(offer.detail).filter(|detail| !detail.is_empty()),
             label: offer.text,
             ..Default::default()
         }
@@ -61,11 +62,11 @@ pub fn at(navigator: &Navigator, offset: usize) -> Vec<lsp::CompletionItem> {
     offers.enumerate().map(item).collect()
 }
 
-/// The best come first.
+/// Collects the offers for the cursor's place. The best come first.
 fn offers(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
     let keys = cursor.keys();
     if !cursor.is_on_key && matches!(keys[..], ["apiVersion" | "kind"]) {
-        return values::of_identity(cursor);
+        return values::api_versions_or_kinds(cursor);
     }
     let Some(document) = navigator.schema(&cursor.object) else {
         return values::first_keys(cursor);
@@ -85,10 +86,10 @@ fn offers(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
             .ancestor(1)
             .children()
             .iter()
-            .filter(|it| it.key_span != cursor.node().key_span);
-        let present: FxHashSet<&str> = others.map(|it| it.key.as_str()).collect();
-        offers.retain(|it| {
-            !(present.contains(it.text.as_str()) || (path.is_empty() && it.text == "status"))
+            .filter(|sibling| sibling.key_span != cursor.node().key_span);
+        let present: FxHashSet<&str> = others.map(|sibling| sibling.key.as_str()).collect();
+        offers.retain(|offer| {
+            !(present.contains(offer.text.as_str()) || (path.is_empty() && offer.text == "status"))
         });
     }
     if !cursor.is_on_key {
@@ -97,31 +98,37 @@ fn offers(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
         offers.extend(field.iter().flat_map(Field::values));
         offers.extend(values::of_field(cursor.object.kind, &keys));
     }
-    // A list's key takes no word of its own, and its items start with a dash.
+    // A single word cannot follow the key of a list, so the offer must bring the dash or the
+    // brackets with it.
     let is_in_item = cursor
         .ancestor(usize::from(cursor.is_on_key))
         .key
         .is_empty();
-    if field.is_some_and(|it| it.is_list) && !is_in_item {
-        offers.iter_mut().for_each(|offer| offer.starts_list = true);
+    if field.is_some_and(|field| field.is_list) && !is_in_item {
+        for offer in &mut offers {
+            offer.starts_list = true;
+        }
     }
     offers
 }
 
-/// The keys of the field that holds what is being typed.
+/// Gives the path of keys to the field that holds what is being typed.
 fn parent_keys(cursor: &Cursor) -> Vec<&str> {
     let mut keys = cursor.keys();
-    keys.pop_if(|_| cursor.is_on_key && !cursor.node().key.is_empty());
+    if cursor.is_on_key && !cursor.node().key.is_empty() {
+        keys.pop();
+    }
     keys
 }
 
-/// The text to insert, and the text that the editor matches with what is typed.
+/// Gives the text to insert, and the text that the editor matches against what is typed.
 fn spelled(offer: &Offer, cursor: &Cursor, text: &str) -> (String, String) {
-    let (before, after) = (&text[..cursor.range.start], &text[cursor.range.end..]);
+    let before = &text[..cursor.range.start];
+    let after = &text[cursor.range.end..];
     let typed_quote = text[cursor.range.clone()]
         .chars()
         .next()
-        .filter(|it| matches!(it, '"' | '\''));
+        .filter(|character| matches!(character, '"' | '\''));
     let is_plain = offer.text.starts_with(char::is_alphanumeric)
         && resolve_plain(&offer.text).is_none()
         && !offer

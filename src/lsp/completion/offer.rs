@@ -1,18 +1,18 @@
-//! One thing that may be typed, before it is spelled for its place.
+//! Defines an offer: one thing that may be typed, before it is quoted and punctuated for its place.
 
 pub struct Offer {
     pub text: String,
     pub role: Role,
-    /// A few words that the editor shows beside it.
+    /// A few words that the editor shows beside the offer.
     pub detail: String,
-    /// It is the first item of a list that has no dash or bracket yet.
+    /// The offer is the first item of a list that has no dash or bracket yet.
     pub starts_list: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     Key {
-        /// Its value is a map or a list.
+        /// The key's value is a map or a list.
         opens_block: bool,
     },
     /// A string, which gets quotes if YAML would read it as something else.

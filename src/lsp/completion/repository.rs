@@ -1,4 +1,4 @@
-//! The names that the repository has for a target, a container or an authentication.
+//! Offers the names that the repository has for a target, a container or an authentication.
 
 use std::collections::BTreeSet;
 
@@ -17,17 +17,11 @@ pub fn names(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
         return Vec::new();
     };
     let instances = navigator.instances(&cursor.object);
-    let sibling = |key| {
-        cursor
-            .ancestor(1)
-            .str_at(key)
-            .filter(|it| !it.is_empty() && !it.contains("{{"))
-    };
     let spellings = |(_, found): (usize, UnitObject)| spellings(navigator, cursor, found);
     match (link, cursor.node().key.as_str()) {
         (Link::Container, _) => containers(navigator, cursor, &instances),
         (Link::Authentication, "name") => {
-            let kind = sibling("kind").unwrap_or("TriggerAuthentication");
+            let kind = sibling(cursor, "kind").unwrap_or("TriggerAuthentication");
             navigator
                 .authentications(&instances, kind)
                 .into_iter()
@@ -35,50 +29,78 @@ pub fn names(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
                 .collect()
         }
         (Link::Target, "name") => {
-            let kind = sibling("kind");
+            let kind = sibling(cursor, "kind");
             let mut workloads = navigator.workloads(&instances, kind);
-            workloads.retain(|(_, it)| can_scale(cursor, it.object));
+            workloads.retain(|(_, workload)| can_scale(cursor, workload.object));
             workloads.into_iter().flat_map(spellings).collect()
         }
-        (Link::Target, key @ ("kind" | "apiVersion")) => {
-            let is_kind = key == "kind";
-            let mut workloads =
-                navigator.workloads(&instances, sibling("kind").filter(|_| !is_kind));
-            workloads.extend(
-                navigator
-                    .scalable_resources(&instances)
-                    .into_iter()
-                    .filter(|_| is_kind),
-            );
-            workloads.retain(|(_, it)| can_scale(cursor, it.object));
-            workloads.sort_by_key(|(_, it)| {
-                !it.object
-                    .ids()
-                    .any(|(name, _)| Some(name) == sibling("name"))
-            });
-            let present = workloads.iter().map(|(_, it)| {
-                let text = if is_kind {
-                    it.object.kind_name()
-                } else {
-                    it.object.api_version()
-                };
-                Offer::new(Role::Name, text, Workload::new(it.object).describe())
-            });
-            let built_in = built_in_workloads().filter(|it| match is_kind {
-                true => {
-                    cursor.object.kind == Kind::Vpa
-                        || !matches!(it.name, "DaemonSet" | "Job" | "CronJob")
-                }
-                false => sibling("kind").is_none_or(|kind| kind == it.name),
-            });
-            present
-                .chain(
-                    built_in.map(|it| Offer::value(if is_kind { it.name } else { it.api_version })),
-                )
-                .collect()
-        }
+        (Link::Target, "kind") => target_kinds(navigator, cursor, &instances),
+        (Link::Target, "apiVersion") => target_api_versions(navigator, cursor, &instances),
         _ => Vec::new(),
     }
+}
+
+/// Gives the value of another field of the reference, unless it is empty or a template.
+fn sibling<'a>(cursor: &'a Cursor, key: &str) -> Option<&'a str> {
+    cursor
+        .ancestor(1)
+        .str_at(key)
+        .filter(|text| !text.is_empty() && !text.contains("{{"))
+}
+
+/// Offers the kinds that the repository has, and then the built-in ones.
+fn target_kinds(navigator: &Navigator, cursor: &Cursor, instances: &[Instance]) -> Vec<Offer> {
+    let mut workloads = navigator.workloads(instances, None);
+    workloads.extend(navigator.scalable_resources(instances));
+    let mut offers = offers_from_workloads(cursor, workloads, Object::kind_name);
+    for known in built_in_workloads() {
+        if cursor.object.kind == Kind::Vpa || !matches!(known.name, "DaemonSet" | "Job" | "CronJob")
+        {
+            offers.push(Offer::value(known.name));
+        }
+    }
+    offers
+}
+
+/// Offers each `apiVersion` that goes with the target's kind, with the repository's own first.
+fn target_api_versions(
+    navigator: &Navigator,
+    cursor: &Cursor,
+    instances: &[Instance],
+) -> Vec<Offer> {
+    let kind = sibling(cursor, "kind");
+    let workloads = navigator.workloads(instances, kind);
+    let mut offers = offers_from_workloads(cursor, workloads, Object::api_version);
+    for known in built_in_workloads() {
+        if kind.is_none_or(|kind| kind == known.name) {
+            offers.push(Offer::value(known.api_version));
+        }
+    }
+    offers
+}
+
+/// Offers one field of each workload that the autoscaler can scale. The workloads that have the
+/// target's name come first.
+fn offers_from_workloads(
+    cursor: &Cursor,
+    mut workloads: Vec<(usize, UnitObject)>,
+    field: fn(&Object) -> &str,
+) -> Vec<Offer> {
+    let target_name = sibling(cursor, "name");
+    workloads.retain(|(_, workload)| can_scale(cursor, workload.object));
+    workloads.sort_by_key(|(_, workload)| {
+        !workload
+            .object
+            .ids()
+            .any(|(name, _)| Some(name) == target_name)
+    });
+    workloads
+        .iter()
+        .map(|(_, workload)| {
+            let detail = Workload::new(workload.object).describe();
+            Offer::new(Role::Name, field(workload.object), detail)
+        })
+        .collect()
 }
 
 fn can_scale(cursor: &Cursor, object: &Object) -> bool {
@@ -89,28 +111,41 @@ fn containers(navigator: &Navigator, cursor: &Cursor, instances: &[Instance]) ->
     let is_vpa = cursor.object.kind == Kind::Vpa;
     let all = navigator.containers(instances).into_iter();
     // A VPA sizes no init container, not even a sidecar.
-    let sized = all.filter(|(_, _, it)| !is_vpa || it.0.str_at("restartPolicy") != Some("Always"));
-    let named = sized.filter_map(|(_, workload, it)| {
-        Some(Offer::new(Role::Name, it.name()?, workload.describe()))
+    let sized = all.filter(|(_, _, container)| {
+        !is_vpa || container.0.str_at("restartPolicy") != Some("Always")
     });
-    let wildcard = is_vpa.then(|| Offer::new(Role::Value, "*", "every container without an entry"));
-    let mut offers: Vec<Offer> = named.chain(wildcard).collect();
-    // A VPA takes one policy for each container.
+    let named = sized.filter_map(|(_, workload, container)| {
+        Some(Offer::new(
+            Role::Name,
+            container.name()?,
+            workload.describe(),
+        ))
+    });
+    let mut offers: Vec<Offer> = named.collect();
+    if is_vpa {
+        offers.push(Offer::new(
+            Role::Value,
+            "*",
+            "every container without an entry",
+        ));
+    }
+    // A VPA takes one policy for each container, so the names in its other policies are left out.
     let policies = cursor
         .ancestor(2)
         .items()
         .iter()
-        .filter(|it| is_vpa && it.key_span != cursor.ancestor(1).key_span);
+        .filter(|policy| is_vpa && policy.key_span != cursor.ancestor(1).key_span);
     let taken: BTreeSet<&str> = policies
-        .filter_map(|it| it.str_at("containerName"))
+        .filter_map(|policy| policy.str_at("containerName"))
         .collect();
-    offers.retain(|it| !taken.contains(it.text.as_str()));
+    offers.retain(|offer| !taken.contains(offer.text.as_str()));
     offers
 }
 
-/// The ways to name an object from the cursor's file.
+/// Lists the ways to name an object from the cursor's file.
 fn spellings(navigator: &Navigator, cursor: &Cursor, found: UnitObject) -> Vec<Offer> {
-    let (object, origin) = (found.object, found.object.origin());
+    let object = found.object;
+    let origin = object.origin();
     let file = navigator.store().file(origin.file);
     let detail = format!(
         "{} in {}",
@@ -122,25 +157,24 @@ fn spellings(navigator: &Navigator, cursor: &Cursor, found: UnitObject) -> Vec<O
         let written = outline::read(origin.file, &file.source.text, origin.range().start, false);
         if let Some(expression) = written
             .str_at("metadata.name")
-            .filter(|it| it.contains("{{"))
+            .filter(|name| name.contains("{{"))
         {
             return vec![Offer::new(Role::Literal, expression, detail)];
         }
     }
     // kustomize renames the target of an HPA in step with its workload, and no other reference.
-    let follows = cursor.object.kind == Kind::Hpa;
+    let follows_renames = cursor.object.kind == Kind::Hpa;
     let mut offers = vec![Offer::new(Role::Name, object.original_name(), &detail)];
-    if !(follows && navigator.reads(found.unit)) {
+    if !(follows_renames && navigator.reads(found.unit)) {
         let detail = format!(
             "{detail}, as {} names it",
             found.unit.title(navigator.base())
         );
-        offers.extend(
-            (object.name() != object.original_name())
-                .then(|| Offer::new(Role::Name, object.name(), detail)),
-        );
+        if object.name() != object.original_name() {
+            offers.push(Offer::new(Role::Name, object.name(), detail));
+        }
         offers.reverse();
     }
-    offers.retain(|it| !it.text.is_empty() && !it.text.contains(UNKNOWN_MARK));
+    offers.retain(|offer| !offer.text.is_empty() && !offer.text.contains(UNKNOWN_MARK));
     offers
 }

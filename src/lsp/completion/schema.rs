@@ -1,4 +1,4 @@
-//! The keys and the values that a JSON Schema lists for a field.
+//! Offers the keys and the values that a JSON Schema lists for a field.
 
 use std::collections::BTreeSet;
 
@@ -6,10 +6,11 @@ use serde_json::Value;
 
 use super::offer::{Offer, Role};
 
-/// A schema may refer to itself, or fan out without end.
+/// The most parts of a schema whose references are followed. A schema may refer to itself, or fan
+/// out without end.
 const MOST_PARTS: usize = 64;
 
-/// A field's schema, or that of its items if it is a list.
+/// The schema of a field, or the schema of its items if the field is a list.
 pub struct Field<'a> {
     document: &'a Value,
     /// The schema itself, and all that it refers to or combines.
@@ -21,7 +22,10 @@ impl<'a> Field<'a> {
     pub fn at(document: &'a Value, keys: &[&str]) -> Option<Field<'a>> {
         keys.iter()
             .try_fold(Field::new(document, document), |field, key| {
-                let named = field.parts.iter().find_map(|it| it["properties"].get(key));
+                let named = field
+                    .parts
+                    .iter()
+                    .find_map(|part| part["properties"].get(key));
                 Some(Field::new(
                     document,
                     named.or_else(|| field.keyword("additionalProperties"))?,
@@ -46,17 +50,17 @@ impl<'a> Field<'a> {
     }
 
     fn keyword(&self, name: &str) -> Option<&'a Value> {
-        self.parts.iter().find_map(|it| it.get(name))
+        self.parts.iter().find_map(|part| part.get(name))
     }
 
     fn type_name(&self) -> &'a str {
         let types = self.keyword("type");
         types
-            .and_then(|it| it.as_str().or(it[0].as_str()))
+            .and_then(|types| types.as_str().or(types[0].as_str()))
             .unwrap_or_default()
     }
 
-    /// The required ones come first.
+    /// Offers the field's properties. The required ones come first.
     pub fn keys(&self) -> Vec<Offer> {
         let required = self
             .keyword("required")
@@ -67,7 +71,7 @@ impl<'a> Field<'a> {
         let properties = self
             .parts
             .iter()
-            .filter_map(|it| it["properties"].as_object())
+            .filter_map(|part| part["properties"].as_object())
             .flatten();
         let offer = |(name, schema): (&String, &'a Value)| {
             let field = Field::new(self.document, schema);
@@ -80,7 +84,7 @@ impl<'a> Field<'a> {
             let detail: Vec<&str> = need
                 .into_iter()
                 .chain([type_name])
-                .filter(|it| !it.is_empty())
+                .filter(|word| !word.is_empty())
                 .collect();
             Offer::new(
                 Role::Key {
@@ -91,7 +95,7 @@ impl<'a> Field<'a> {
             )
         };
         let mut offers: Vec<Offer> = properties.map(offer).collect();
-        offers.sort_by_key(|it| !required.contains(it.text.as_str()));
+        offers.sort_by_key(|offer| !required.contains(offer.text.as_str()));
         offers
     }
 
@@ -100,7 +104,7 @@ impl<'a> Field<'a> {
         let listed = self
             .parts
             .iter()
-            .filter_map(|it| it["enum"].as_array())
+            .filter_map(|part| part["enum"].as_array())
             .flatten();
         let offer = |value: &Value| match value {
             Value::String(text) if !text.is_empty() => Some(Offer::value(text)),
@@ -117,19 +121,22 @@ impl<'a> Field<'a> {
 }
 
 fn parts<'a>(document: &'a Value, schema: &'a Value) -> Vec<&'a Value> {
-    let (mut all, mut next) = (vec![schema], 0);
-    while let Some(&part) = all.get(next).filter(|_| next < MOST_PARTS) {
-        all.extend(
-            part["$ref"]
-                .as_str()
-                .and_then(|it| document.pointer(it.strip_prefix('#')?)),
-        );
-        all.extend(
-            ["allOf", "anyOf", "oneOf"]
-                .iter()
-                .filter_map(|it| part[it].as_array())
-                .flatten(),
-        );
+    let mut all = vec![schema];
+    let mut next = 0;
+    while next < MOST_PARTS
+        && let Some(&part) = all.get(next)
+    {
+        if let Some(reference) = part["$ref"].as_str()
+            && let Some(pointer) = reference.strip_prefix('#')
+            && let Some(target) = document.pointer(pointer)
+        {
+            all.push(target);
+        }
+        for keyword in ["allOf", "anyOf", "oneOf"] {
+            if let Some(combined) = part[keyword].as_array() {
+                all.extend(combined);
+            }
+        }
         next += 1;
     }
     all

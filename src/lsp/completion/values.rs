@@ -1,4 +1,4 @@
-//! The keys and values that the schemas leave open, because Go code checks them.
+//! Offers the keys and values that the schemas leave open, because Go code checks them.
 
 use super::offer::{Offer, Role};
 use crate::lsp::cursor::Cursor;
@@ -46,7 +46,7 @@ pub fn of_field(kind: Kind, keys: &[&str]) -> impl Iterator<Item = Offer> {
     values.iter().copied().map(Offer::value)
 }
 
-/// A CRD's schema need not list the keys that every object has.
+/// Offers the keys that a schema may not list, such as those that every object has.
 pub fn keys(kind: Kind, parent: &[&str]) -> Vec<Offer> {
     let (scalars, maps): (&[&str], &[&str]) = match (kind, parent) {
         (_, []) => (&["apiVersion", "kind"], &["metadata"]),
@@ -66,35 +66,38 @@ pub fn keys(kind: Kind, parent: &[&str]) -> Vec<Offer> {
         .collect()
 }
 
-/// For a document that has no kind yet. One with other keys is probably no manifest.
+/// Offers `apiVersion` and `kind` in a document that has no kind yet. A document with other keys is
+/// probably no manifest, and gets no offers.
 pub fn first_keys(cursor: &Cursor) -> Vec<Offer> {
     let others = cursor.nodes[0]
         .children()
         .iter()
-        .filter(|it| it.key_span != cursor.node().key_span);
-    let present: Vec<&str> = others.map(|it| it.key.as_str()).collect();
+        .filter(|entry| entry.key_span != cursor.node().key_span);
+    let present: Vec<&str> = others.map(|entry| entry.key.as_str()).collect();
     let is_new =
         cursor.is_on_key && cursor.nodes.len() == 2 && matches!(present[..], [] | ["apiVersion"]);
     ["apiVersion", "kind"]
         .into_iter()
-        .filter(|it| is_new && !present.contains(it))
+        .filter(|key| is_new && !present.contains(key))
         .map(Offer::scalar_key)
         .collect()
 }
 
-/// The values of `apiVersion` or of `kind` that go with the other.
-pub fn of_identity(cursor: &Cursor) -> Vec<Offer> {
-    let stated = |key| cursor.nodes[0].str_at(key).filter(|it| !it.is_empty());
+/// Offers the kinds that go with the stated `apiVersion`, or the versions that go with the stated
+/// `kind`.
+pub fn api_versions_or_kinds(cursor: &Cursor) -> Vec<Offer> {
+    let stated = |key| cursor.nodes[0].str_at(key).filter(|text| !text.is_empty());
     if cursor.node().key == "kind" {
         let fits = |kind: &str| {
             stated("apiVersion")
-                .is_none_or(|it| bundled_versions(kind).iter().any(|known| known == it))
+                .is_none_or(|version| bundled_versions(kind).iter().any(|known| known == version))
         };
-        let kinds = kinds_with_schemas().filter(|it| fits(it.name));
+        let kinds = kinds_with_schemas().filter(|known| fits(known.name));
         return kinds
-            .map(|it| Offer::new(Role::Value, it.name, it.api_version))
+            .map(|known| Offer::new(Role::Value, known.name, known.api_version))
             .collect();
     }
-    let kinds = kinds_with_schemas().filter(|it| stated("kind").is_none_or(|kind| kind == it.name));
-    kinds.map(|it| Offer::value(it.api_version)).collect()
+    let kinds =
+        kinds_with_schemas().filter(|known| stated("kind").is_none_or(|kind| kind == known.name));
+    kinds.map(|known| Offer::value(known.api_version)).collect()
 }

@@ -1,4 +1,4 @@
-//! What each field of a TriggerAuthentication does.
+//! Describes each field of a TriggerAuthentication.
 
 pub const FIELDS: &[(&str, &str)] = &[
     (

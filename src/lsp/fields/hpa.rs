@@ -1,4 +1,4 @@
-//! What each field of an HPA does. A ScaledObject has the same `behavior`.
+//! Describes each field of an HPA. A ScaledObject has the same `behavior`, and shares those rows.
 
 pub const FIELDS: &[(&str, &str)] = &[
     (

@@ -1,4 +1,4 @@
-//! What each field of a ScaledObject and a ScaledJob does.
+//! Describes each field of a ScaledObject and a ScaledJob.
 
 pub const FIELDS: &[(&str, &str)] = &[
     (

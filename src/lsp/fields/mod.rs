@@ -1,4 +1,5 @@
-//! What each field of an autoscaler does. A table's rows are named by the last keys of the field's path.
+//! Describes what each field of an autoscaler does. Each kind has a table, whose rows are named by
+//! the last keys of the field's path.
 
 mod authentication;
 mod hpa;
@@ -8,7 +9,7 @@ mod vpa;
 
 use crate::model::Kind;
 
-/// `path` is keys joined by dots.
+/// Gives the description of the field at `path`, whose keys are joined by dots.
 pub fn describe(kind: Kind, path: &str) -> Option<&'static str> {
     let table = match kind {
         Kind::Vpa => vpa::FIELDS,
@@ -18,7 +19,10 @@ pub fn describe(kind: Kind, path: &str) -> Option<&'static str> {
         Kind::TriggerAuthentication => authentication::FIELDS,
         _ => return None,
     };
-    let path = Some(whole_field(path)).filter(|it| it.starts_with("spec."))?;
+    let path = whole_field(path);
+    if !path.starts_with("spec.") {
+        return None;
+    }
     let ends_in = |field: &str| {
         path.strip_suffix(field)
             .is_some_and(|before| before.ends_with('.'))
@@ -29,7 +33,8 @@ pub fn describe(kind: Kind, path: &str) -> Option<&'static str> {
         .map(|(_, text)| *text)
 }
 
-/// What lies in a map of the user's own keys, or in a part of Kubernetes' API, gets the text of the whole.
+/// Cuts a path where it enters a map of the user's own keys, or a part of Kubernetes' API.
+/// Everything inside such a field gets the description of the whole field.
 fn whole_field(path: &str) -> &str {
     let wholes = [
         "Allowed.",
@@ -61,7 +66,9 @@ mod tests {
         let reference = schema["$ref"]
             .as_str()
             .or(schema["allOf"][0]["$ref"].as_str());
-        let schema = reference.map_or(schema, |it| document.pointer(&it[1..]).unwrap());
+        let schema = reference.map_or(schema, |reference| {
+            document.pointer(&reference[1..]).unwrap()
+        });
         for (key, child) in schema["properties"].as_object().into_iter().flatten() {
             found.push(format!("{path}.{key}"));
             fields(document, child, &format!("{path}.{key}"), found);
@@ -72,15 +79,14 @@ mod tests {
     fn every_field_of_the_newest_specs_is_described() {
         let disk = std::sync::Arc::new(crate::source::Disk);
         let schemas = Schemas::new(disk, &Config::default(), "".as_ref(), Vec::new()).unwrap();
-        let described = kinds_with_schemas()
-            .filter(|it| it.kind.is_autoscaler() || it.kind == Kind::TriggerAuthentication);
+        let described = kinds_with_schemas().filter(|known| {
+            known.kind.is_autoscaler() || known.kind == Kind::TriggerAuthentication
+        });
         for known in described {
-            let (schema, mut found) = (
-                schemas
-                    .written(known.api_version, known.name, NEWEST_VPA)
-                    .unwrap(),
-                Vec::new(),
-            );
+            let schema = schemas
+                .written(known.api_version, known.name, NEWEST_VPA)
+                .unwrap();
+            let mut found = Vec::new();
             fields(&schema, &schema["properties"]["spec"], "spec", &mut found);
             assert!(found.len() > 30, "{}", known.name);
             found.retain(|path| super::describe(known.kind, path).is_none());

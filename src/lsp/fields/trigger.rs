@@ -1,51 +1,55 @@
-//! What a KEDA trigger's type needs, and what each key of its metadata takes.
+//! Describes what a KEDA trigger's type needs, and what each key of its metadata takes.
 
 use crate::lsp::cursor::Cursor;
 use crate::model::{Kind, Parameter, ScalerType, Trigger, ValueType};
 use crate::suggest::listed;
 
-/// The trigger that the cursor is in.
+/// Finds the trigger that the cursor is in.
 pub fn under(cursor: &Cursor) -> Option<Trigger<'_>> {
     let has_triggers = matches!(cursor.object.kind, Kind::ScaledObject | Kind::ScaledJob);
-    (has_triggers && cursor.keys().starts_with(&["spec", "triggers"]))
-        .then(|| cursor.enclosing("triggers"))?
-        .map(Trigger)
+    if !has_triggers || !cursor.keys().starts_with(&["spec", "triggers"]) {
+        return None;
+    }
+    cursor.enclosing("triggers").map(Trigger)
 }
 
 pub fn describe(cursor: &Cursor) -> Option<String> {
     let scaler = under(cursor)?.scaler_type()?;
     match cursor.keys()[2..] {
-        ["type"] if !cursor.is_on_key => Some(of_type(scaler)),
-        ["metadata", key] => Some(of_key(
+        ["type"] if !cursor.is_on_key => Some(describe_type(scaler)),
+        ["metadata", key] => Some(describe_key(
             scaler,
-            scaler.parameters().iter().find(|it| it.reads(key))?,
+            scaler
+                .parameters()
+                .iter()
+                .find(|parameter| parameter.reads(key))?,
             key,
         )),
         _ => None,
     }
 }
 
-fn of_type(scaler: &ScalerType) -> String {
+fn describe_type(scaler: &ScalerType) -> String {
     let required = scaler
         .parameters()
         .iter()
-        .filter(|it| it.is_required)
+        .filter(|parameter| parameter.is_required)
         .map(Parameter::name);
     let required: Vec<&str> = required.collect();
-    let sentences = [
-        Some(format!("KEDA's `{}` scaler.", scaler.name)),
-        (!required.is_empty()).then(|| format!("It needs {}.", listed(&required, "and"))),
-        scaler.since.map(|it| format!("KEDA {it} added it.")),
-        scaler.removed_in.map(|it| format!("KEDA {it} removed it.")),
-    ];
-    sentences
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(" ")
+    let mut sentences = vec![format!("KEDA's `{}` scaler.", scaler.name)];
+    if !required.is_empty() {
+        sentences.push(format!("It needs {}.", listed(&required, "and")));
+    }
+    if let Some(release) = scaler.since {
+        sentences.push(format!("KEDA {release} added it."));
+    }
+    if let Some(release) = scaler.removed_in {
+        sentences.push(format!("KEDA {release} removed it."));
+    }
+    sentences.join(" ")
 }
 
-fn of_key(scaler: &ScalerType, parameter: &Parameter, key: &str) -> String {
+fn describe_key(scaler: &ScalerType, parameter: &Parameter, key: &str) -> String {
     let name = parameter.name();
     let is_variable = key.ends_with("FromEnv") && !parameter.names.contains(&key);
     let takes = match parameter.value_type {
@@ -64,21 +68,20 @@ fn of_key(scaler: &ScalerType, parameter: &Parameter, key: &str) -> String {
     } else {
         "A setting"
     };
-    let sentences = [
-        Some(format!("{need} of the `{}` scaler.", scaler.name)),
-        takes.map(|it| format!("It takes {it}.")),
-        (parameter.is_in_environment && !is_variable)
-            .then(|| format!("`{name}FromEnv` reads it from a variable.")),
-        parameter
-            .is_in_authentication
-            .then(|| "An authentication can supply it.".into()),
-        parameter
-            .fatal_since
-            .map(|it| format!("From KEDA {it} on, the scaler fails if it is set.")),
-    ];
-    sentences
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(" ")
+    let mut sentences = vec![format!("{need} of the `{}` scaler.", scaler.name)];
+    if let Some(values) = takes {
+        sentences.push(format!("It takes {values}."));
+    }
+    if parameter.is_in_environment && !is_variable {
+        sentences.push(format!("`{name}FromEnv` reads it from a variable."));
+    }
+    if parameter.is_in_authentication {
+        sentences.push("An authentication can supply it.".into());
+    }
+    if let Some(release) = parameter.fatal_since {
+        sentences.push(format!(
+            "From KEDA {release} on, the scaler fails if it is set."
+        ));
+    }
+    sentences.join(" ")
 }

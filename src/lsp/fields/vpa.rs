@@ -1,4 +1,4 @@
-//! What each field of a VPA does.
+//! Describes each field of a VPA.
 
 pub const FIELDS: &[(&str, &str)] = &[
     (

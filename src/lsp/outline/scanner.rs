@@ -1,77 +1,31 @@
-//! Reads a document that is half typed, or is a Helm template, by its indentation and its brackets.
-//!
-//! It never fails. Every scalar is a string, and a word without its colon is a key without a value.
+//! Builds the outline's nodes, line by line. Indentation decides which node a line belongs to.
 
 use std::ops::Range;
 
 use crate::source::{FileId, Span};
 use crate::yaml::{Node, Style, Value};
 
-/// Stands at the cursor, so that a place where nothing is typed yet has a word too.
-const MARK: char = '\0';
+/// This character is inserted at the cursor, so that a place where nothing is typed yet has a word
+/// too.
+pub const CURSOR_MARK: char = '\0';
+/// The deepest nesting that is read.
 const MOST_LEVELS: usize = 128;
 
-/// The document around `offset`. With `is_typing`, a word starts at the offset if none is there.
-pub fn read(file: FileId, text: &str, offset: usize, is_typing: bool) -> Node {
-    let document = document_around(text, offset);
-    let mut marked = text[document.clone()].replace(MARK, " ");
-    let mark = (is_typing && document.start <= offset).then(|| offset - document.start);
-    mark.into_iter().for_each(|at| marked.insert(at, MARK));
-    let mut scanner = Scanner {
-        file,
-        text: &marked,
-        at: 0,
-        start: document.start,
-        mark,
-        open: Vec::new(),
-    };
-    Node {
-        span: Span::new(file, document),
-        ..scanner.document()
-    }
-}
-
-/// The value that is written after a key. Only that much of the text is read.
-pub fn value_after(text: &str, key: Span) -> Option<Span> {
-    let mut scanner = Scanner {
-        file: key.file,
-        text,
-        at: key.range().end,
-        start: 0,
-        mark: None,
-        open: Vec::new(),
-    };
-    scanner.take_colon().then(|| scanner.skip_spaces())?;
-    Some(scanner.scalar(true)?.span)
-}
-
-fn document_around(text: &str, offset: usize) -> Range<usize> {
-    let is_separator = |&at: &usize| {
-        (at == 0 || text[..at].ends_with(['\n', '\r']))
-            && text[at + 3..]
-                .chars()
-                .next()
-                .is_none_or(char::is_whitespace)
-    };
-    let before = memchr::memmem::rfind_iter(&text.as_bytes()[..offset], "---").find(is_separator);
-    let mut after =
-        memchr::memmem::find_iter(&text.as_bytes()[offset..], "---").map(|at| offset + at);
-    before.map_or(0, |at| at + 3)..after.find(is_separator).unwrap_or(text.len())
-}
-
-struct Scanner<'a> {
+pub struct Scanner<'a> {
     file: FileId,
     text: &'a str,
     at: usize,
-    /// Where the document starts in its file.
+    /// The offset at which the document starts in its file.
     start: usize,
+    /// The offset in `text` at which [`CURSOR_MARK`] was inserted, if it was.
     mark: Option<usize>,
     /// The entries and items that later lines may add to, outermost first.
-    open: Vec<Open>,
+    open: Vec<OpenNode>,
 }
 
-struct Open {
-    /// Of the key or the dash. The root has none.
+/// A map entry or a list item whose end has not been reached yet.
+struct OpenNode {
+    /// The column of the key or the dash. The root has no column.
     column: Option<usize>,
     is_item: bool,
     node: Node,
@@ -79,8 +33,28 @@ struct Open {
     has_keys: bool,
 }
 
-impl Scanner<'_> {
-    fn document(&mut self) -> Node {
+impl<'a> Scanner<'a> {
+    /// Scans `text`, which is the document that begins at the offset `start` of its file.
+    pub fn for_document(file: FileId, text: &'a str, start: usize, mark: Option<usize>) -> Self {
+        Scanner {
+            file,
+            text,
+            at: 0,
+            start,
+            mark,
+            open: Vec::new(),
+        }
+    }
+
+    /// Scans the text of a whole file, from the end of `key` on.
+    pub fn after_key(text: &'a str, key: Span) -> Self {
+        Scanner {
+            at: key.range().end,
+            ..Scanner::for_document(key.file, text, 0, None)
+        }
+    }
+
+    pub fn document(&mut self) -> Node {
         self.push(None, false, Node::default());
         while self.at < self.text.len() {
             let line_start = self.at;
@@ -99,7 +73,9 @@ impl Scanner<'_> {
             && self.open.len() < MOST_LEVELS
         {
             let column = Some(self.at - line_start);
-            self.close_while(|it| it.column > column || (it.column == column && it.is_item));
+            self.close_while(|open| {
+                open.column > column || (open.column == column && open.is_item)
+            });
             let dash = self.span(self.at..self.at + 1);
             self.push(
                 column,
@@ -110,7 +86,8 @@ impl Scanner<'_> {
                     ..Node::default()
                 },
             );
-            (self.at, is_after_dash) = (self.at + 1, true);
+            self.at += 1;
+            is_after_dash = true;
             self.skip_spaces();
         }
         if self.rest().starts_with("{{") && !is_after_dash {
@@ -124,7 +101,7 @@ impl Scanner<'_> {
         if !has_colon && (is_after_dash || (first.is_collection() && self.open.len() == 1)) {
             return self.assign(first);
         }
-        self.close_while(|it| it.column >= Some(column));
+        self.close_while(|open| open.column >= Some(column));
         if first.is_collection() {
             return self.assign(first);
         }
@@ -137,15 +114,20 @@ impl Scanner<'_> {
         self.push(Some(column), false, entry);
         self.skip_spaces();
         if has_colon && self.rest().starts_with(['|', '>']) {
-            while !is_patch && self.next_indentation().is_some_and(|it| it > column) {
+            while !is_patch
+                && self
+                    .next_indentation()
+                    .is_some_and(|indentation| indentation > column)
+            {
                 self.at = self.line_end() + 1;
             }
-        } else if let Some(value) = has_colon.then(|| self.value(column, false)).flatten() {
+        } else if has_colon && let Some(value) = self.value(column, false) {
             self.assign(value);
         }
     }
 
-    /// A scalar, or a collection in brackets whose lines are indented past `column`.
+    /// Reads a scalar, or a collection in brackets whose lines are indented past `column`. Anchors
+    /// and tags are skipped.
     fn value(&mut self, column: usize, is_in_flow: bool) -> Option<Node> {
         while self.rest().starts_with(['&', '!']) {
             self.at += self
@@ -161,8 +143,10 @@ impl Scanner<'_> {
         self.scalar(is_in_flow)
     }
 
+    /// Reads a map or a list that is written in brackets, which YAML calls flow style.
     fn flow(&mut self, column: Option<usize>, depth: usize) -> Node {
-        let (start, is_map) = (self.at, self.rest().starts_with('{'));
+        let start = self.at;
+        let is_map = self.rest().starts_with('{');
         let mut children: Vec<Node> = Vec::new();
         let mut awaits_value = false;
         self.at += 1;
@@ -174,7 +158,9 @@ impl Scanner<'_> {
             let mut word = match next {
                 // A bracket that is still open ends where its block does.
                 '\n' | '\r' | '#'
-                    if self.next_indentation().is_none_or(|it| Some(it) <= column) =>
+                    if self
+                        .next_indentation()
+                        .is_none_or(|indentation| Some(indentation) <= column) =>
                 {
                     break;
                 }
@@ -192,7 +178,8 @@ impl Scanner<'_> {
                 _ => match self.scalar(true) {
                     Some(word) => word,
                     None => {
-                        (self.at, awaits_value) = (self.at + next.len_utf8(), false);
+                        self.at += next.len_utf8();
+                        awaits_value = false;
                         continue;
                     }
                 },
@@ -200,7 +187,9 @@ impl Scanner<'_> {
             let has_colon = !word.is_collection() && self.take_colon();
             match children.last_mut() {
                 Some(entry) if awaits_value && !has_colon => {
-                    (entry.value, entry.span, entry.style) = (word.value, word.span, word.style)
+                    entry.value = word.value;
+                    entry.span = word.span;
+                    entry.style = word.style;
                 }
                 _ if is_map => children.push(entry_of(&word)),
                 _ => {
@@ -223,20 +212,21 @@ impl Scanner<'_> {
         }
     }
 
-    fn scalar(&mut self, is_in_flow: bool) -> Option<Node> {
+    pub fn scalar(&mut self, is_in_flow: bool) -> Option<Node> {
         let start = self.at;
         let quote = self
             .rest()
             .chars()
             .next()
-            .filter(|it| matches!(it, '"' | '\''));
+            .filter(|character| matches!(character, '"' | '\''));
         self.at += usize::from(quote.is_some());
-        let (mut end, mut is_closed) = (self.at, false);
+        let mut end = self.at;
+        let mut is_closed = false;
         while let Some(next) = self
             .rest()
             .chars()
             .next()
-            .filter(|it| !matches!(it, '\n' | '\r'))
+            .filter(|character| !matches!(character, '\n' | '\r'))
         {
             let is_comment = next == '#' && (self.at == start || self.at > end);
             let ends_plain = is_comment
@@ -250,31 +240,29 @@ impl Scanner<'_> {
                 let is_escape = quote == Some('"')
                     && ["\\\"", "\\\\"]
                         .iter()
-                        .any(|it| self.rest().starts_with(it));
+                        .any(|escape| self.rest().starts_with(escape));
                 self.at += next.len_utf8() + usize::from(is_escape);
                 is_closed = Some(next) == quote;
             }
-            end = if matches!(next, ' ' | '\t') {
-                end
-            } else {
-                self.at
-            };
+            if !matches!(next, ' ' | '\t') {
+                end = self.at;
+            }
             if is_closed {
                 break;
             }
         }
-        // An open quote would take the rest of the line with it.
+        // A string without its closing quote ends at the cursor. Otherwise it would take the rest
+        // of the line with it.
         if let Some(mark) = self
             .mark
-            .filter(|it| quote.is_some() && !is_closed && (start..end).contains(it))
+            .filter(|mark| quote.is_some() && !is_closed && (start..end).contains(mark))
         {
-            (end, self.at) = (mark + 1, mark + 1);
+            end = mark + 1;
+            self.at = end;
         }
         let inner = &self.text[start + usize::from(quote.is_some())..end - usize::from(is_closed)];
-        let (value, span) = (
-            Value::Str(inner.replace(MARK, "").into()),
-            self.span(start..end),
-        );
+        let value = Value::Str(inner.replace(CURSOR_MARK, "").into());
+        let span = self.span(start..end);
         let style = if quote.is_some() {
             Style::Delimited
         } else {
@@ -288,7 +276,8 @@ impl Scanner<'_> {
         })
     }
 
-    /// An action that is still open ends at the next one, or else with its line.
+    /// Skips a template action, `{{ ... }}`. An action that is still open ends at the next action,
+    /// or else with its line.
     fn skip_action(&mut self) {
         let inside = &self.rest()[2..];
         let inside = &inside[..inside.find("{{").unwrap_or(inside.len())];
@@ -296,14 +285,15 @@ impl Scanner<'_> {
         self.at += 2 + inside.find("}}").map_or_else(on_this_line, |at| at + 2);
     }
 
-    fn take_colon(&mut self) -> bool {
+    pub fn take_colon(&mut self) -> bool {
         self.skip_spaces();
         let has_colon = self.rest().starts_with(':');
         self.at += usize::from(has_colon);
         has_colon
     }
 
-    /// Of the next line, which is endless if it is blank or closes a bracket. `None` on the last line.
+    /// Gives the indentation of the next line, or `None` on the last line. A line that is blank or
+    /// closes a bracket counts as endlessly indented, so that it ends no block.
     fn next_indentation(&self) -> Option<usize> {
         let line = self.text.get(self.line_end() + 1..)?;
         let content = line.trim_start_matches([' ', '\t']);
@@ -315,7 +305,7 @@ impl Scanner<'_> {
     }
 
     fn push(&mut self, column: Option<usize>, is_item: bool, node: Node) {
-        self.open.push(Open {
+        self.open.push(OpenNode {
             column,
             is_item,
             node,
@@ -324,14 +314,22 @@ impl Scanner<'_> {
         });
     }
 
+    /// Sets the value of the innermost open node.
     fn assign(&mut self, value: Node) {
-        if let Some(Open { node, .. }) = self.open.last_mut() {
-            (node.value, node.span, node.style) = (value.value, value.span, value.style);
+        if let Some(OpenNode { node, .. }) = self.open.last_mut() {
+            node.value = value.value;
+            node.span = value.span;
+            node.style = value.style;
         }
     }
 
-    fn close_while(&mut self, is_done: impl Fn(&Open) -> bool) {
-        while let Some(done) = self.open.pop_if(|it| it.column.is_some() && is_done(it)) {
+    /// Moves each innermost open node into its parent, for as long as `is_done` holds. The root
+    /// stays open.
+    fn close_while(&mut self, is_done: impl Fn(&OpenNode) -> bool) {
+        while let Some(done) = self
+            .open
+            .pop_if(|open| open.column.is_some() && is_done(open))
+        {
             if let Some(parent) = self.open.last_mut() {
                 parent.has_keys |= !done.is_item;
                 parent.children.push(finish(done));
@@ -347,18 +345,20 @@ impl Scanner<'_> {
         self.at + self.rest().find(['\n', '\r']).unwrap_or(self.rest().len())
     }
 
-    fn skip_spaces(&mut self) {
+    pub fn skip_spaces(&mut self) {
         self.at = self.text.len() - self.rest().trim_start_matches([' ', '\t']).len();
     }
 
-    /// The cursor counts as a space, since a value may be asked for right after its colon.
+    /// Tells whether whitespace or the end of the text is at `at`. The cursor counts as a space,
+    /// since a value may be asked for right after its colon.
     fn is_blank_at(&self, at: usize) -> bool {
         self.text[at..]
             .chars()
             .next()
-            .is_none_or(|it| it.is_whitespace() || it == MARK)
+            .is_none_or(|character| character.is_whitespace() || character == CURSOR_MARK)
     }
 
+    /// Converts a range of the scanned text to a span of the file, which has no cursor mark.
     fn span(&self, range: Range<usize>) -> Span {
         let in_file =
             |at: usize| self.start + at - usize::from(self.mark.is_some_and(|mark| mark < at));
@@ -376,15 +376,18 @@ fn entry_of(word: &Node) -> Node {
     }
 }
 
-fn finish(
-    Open {
+/// Turns the children of a node into its value, unless the node has a value already.
+fn finish(open: OpenNode) -> Node {
+    let OpenNode {
         mut node,
         children,
         has_keys,
         ..
-    }: Open,
-) -> Node {
-    if let (Some(first), Some(last), true) = (children.first(), children.last(), node.is_null()) {
+    } = open;
+    if node.is_null()
+        && let Some(first) = children.first()
+        && let Some(last) = children.last()
+    {
         node.span = Span {
             start: first.key_span.start,
             end: last.span.end,
@@ -398,62 +401,4 @@ fn finish(
         };
     }
     node
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use serde_json::json;
-
-    use super::*;
-
-    fn outline(text: &str) -> serde_json::Value {
-        read(FileId::default(), text, text.len(), false).to_json()
-    }
-
-    #[test]
-    fn whole_documents_give_what_the_parser_gives() {
-        for text in [
-            "a: b # c\nd:\n- e\n- f: 'g: h'\n  i: [j, {k: \"l\"}]\n-\n  m: p#q\nr:\n    - - s\n",
-            "skipped: x\n---\na: &anchor\n  b: {c: d,\n    e: f}\n\n# g: h\n  i: http://j:80/k\r\nl:\r\n  m: p",
-            "{\n\"a\": {\"b\":\"c\", \"d\": [\n\"e\"]},\n\"f\": \"g\"\n}",
-        ] {
-            let last = text.rsplit("---").next().unwrap();
-            assert_eq!(outline(text), crate::yaml::node(last).to_json(), "{text}");
-        }
-    }
-
-    #[test]
-    fn open_brackets_actions_and_block_scalars_end_with_their_blocks() {
-        let text = "a: {b: [c\n{{- if .d }}\ne: {{ f \"g: #\" }}-h\n{{- /* i:\nj: */}}\nk: |\n  l: m\n\n  p: q\nr: \"s\nt: u";
-        assert_eq!(
-            outline(text),
-            json!({"a": {"b": ["c"]}, "e": "{{ f \"g: #\" }}-h", "r": "s", "t": "u"})
-        );
-    }
-
-    #[test]
-    fn deep_nesting_ends() {
-        for piece in ["[", "- ", "{a: "] {
-            assert!(
-                outline(&piece.repeat(100_000))
-                    .to_string()
-                    .matches(['[', '{'])
-                    .count()
-                    > 100
-            );
-        }
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded(3000))]
-
-        #[test]
-        fn every_span_lies_in_the_text(text in r#"([-:#|&\[\]{}"'\\, é\n\r\x00a]|\{\{|\}\}|---|: |- ){0,24}"#, at: usize) {
-            let offset = text.floor_char_boundary(at % (text.len() + 1));
-            read(FileId::default(), &text, offset, true).visit(&mut Vec::new(), &mut |node, _| {
-                assert!(text.get(node.span.range()).and(text.get(node.key_span.range())).is_some(), "{node:?}");
-            });
-        }
-    }
 }
