@@ -1,3 +1,5 @@
+//! Starts the `vpalint` command.
+
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -1,4 +1,5 @@
-//! The commands, and the options of a check's output.
+//! Declares the commands, and the options of a check's output. The doc comments in this file are
+//! the `--help` text.
 
 use std::path::PathBuf;
 

@@ -1,4 +1,4 @@
-//! `--fix` and `--diff`.
+//! Implements `--fix`, which writes the fixes to the files, and `--diff`, which prints them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{IsTerminal, Write};
@@ -19,7 +19,7 @@ use crate::suggest::counted;
 const CONTEXT_LINES: usize = 3;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
-/// Gives the report on the files as they are afterwards.
+/// Writes the fixes, and gives the report on the files as they are afterwards.
 pub fn apply(job: &Job, report: Report, takes_unsafe: bool) -> Result<Report, Error> {
     if job
         .inputs()
@@ -33,12 +33,12 @@ pub fn apply(job: &Job, report: Report, takes_unsafe: bool) -> Result<Report, Er
     if mended.count == 0 {
         return Ok(without_declined(report, takes_unsafe));
     }
-    let save = |(name, original, text): (&str, _, _)| {
-        fix::save(original, text)
-            .err()
-            .map(|error| (name.into(), format!("not fixed: {error}")))
-    };
-    let failures: Vec<(String, String)> = mended.changes().filter_map(save).collect();
+    let mut failures: Vec<(String, String)> = Vec::new();
+    for (name, original, text) in mended.changes() {
+        if let Err(error) = fix::save(original, text) {
+            failures.push((name.into(), format!("not fixed: {error}")));
+        }
+    }
     if failures.is_empty() {
         say(&format!(
             "Fixed {} in {}.",
@@ -52,13 +52,20 @@ pub fn apply(job: &Job, report: Report, takes_unsafe: bool) -> Result<Report, Er
     Ok(without_declined(report, takes_unsafe))
 }
 
-/// The summary must not offer what was just left undone.
+/// Removes the fixes that were asked for but not applied, so that the summary does not offer them
+/// again.
 fn without_declined(mut report: Report, takes_unsafe: bool) -> Report {
-    let declined = report
-        .findings
-        .iter_mut()
-        .filter_map(|it| it.fix.take_if(|fix| fix.safe || takes_unsafe))
-        .count();
+    let mut declined = 0;
+    for finding in &mut report.findings {
+        if finding
+            .fix
+            .as_ref()
+            .is_some_and(|fix| fix.safe || takes_unsafe)
+        {
+            finding.fix = None;
+            declined += 1;
+        }
+    }
     if declined > 0 && report.failures.is_empty() {
         say(&format!(
             "Left {} whose fix lies outside the given paths.",
@@ -71,10 +78,10 @@ fn without_declined(mut report: Report, takes_unsafe: bool) -> Report {
 pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), Error> {
     let mended = mend(job, report, takes_unsafe)?;
     print(|out| {
-        // A patch names a link's target, once.
+        // A patch names the target of a symbolic link, and names it only once.
         let changes: BTreeMap<_, _> = mended
             .changes()
-            .map(|(_, old, new)| (real(&old.path), (old, new)))
+            .map(|(_, old, new)| (real_path(&old.path), (old, new)))
             .collect();
         for (path, (original, new)) in changes {
             let name = visible(&paths::display(&path, &job.base));
@@ -85,18 +92,24 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
                     if name.contains(' ') { "\t" } else { "" }
                 )
             });
-            let has_mark = Disk
+            let has_byte_order_mark = Disk
                 .read(&path)
                 .is_ok_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
-            let [old, shown, new] = [&original.text, mended.shown(original), new]
-                .map(|text| [if has_mark { BYTE_ORDER_MARK } else { "" }, text].concat());
+            let prefix = if has_byte_order_mark {
+                BYTE_ORDER_MARK
+            } else {
+                ""
+            };
+            let [old, shown, new] =
+                [&original.text, mended.shown(original), new].map(|text| [prefix, text].concat());
             let diff = unified_diff(&old, &shown, &new, [&from, &to]);
-            // `patch` needs the exact text, and a terminal must not get it.
-            match std::io::stdout().is_terminal() {
-                true => diff
-                    .lines()
-                    .try_for_each(|line| writeln!(out, "{}", visible(line)))?,
-                false => out.write_all(diff.as_bytes())?,
+            // `patch` needs the exact text, but a terminal must not get raw control characters.
+            if std::io::stdout().is_terminal() {
+                for line in diff.lines() {
+                    writeln!(out, "{}", visible(line))?;
+                }
+            } else {
+                out.write_all(diff.as_bytes())?;
             }
         }
         Ok(())
@@ -109,10 +122,11 @@ pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), 
     Ok(())
 }
 
-/// `shown` is `old` with the values of its Secrets masked. A patch cannot mask a line, so it has fewer lines of context
-/// where they would hold one.
+/// Writes the diff of one file. `shown` is `old` with the values of its Secrets masked. A patch
+/// cannot mask a line, so it gets fewer lines of context where they would hold such a value.
 fn unified_diff(old: &str, shown: &str, new: &str, [from, to]: [&str; 2]) -> String {
-    // `patch` ends a line only at a line feed, and the library would at a lone carriage return too.
+    // The lines are split here because `patch` ends a line only at a line feed. The diff library
+    // would end one at a lone carriage return too.
     let [old, shown, new] =
         [old, shown, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
     let diff = TextDiff::from_slices(&old, &new);
@@ -146,11 +160,12 @@ fn unified_diff(old: &str, shown: &str, new: &str, [from, to]: [&str; 2]) -> Str
     out
 }
 
-fn real(path: &Path) -> PathBuf {
+fn real_path(path: &Path) -> PathBuf {
     Disk.real_path(path).unwrap_or_else(|| path.into())
 }
 
-/// Only within the given paths, wherever a link or a kustomization leads.
+/// Works out the fixed texts. Only files within the given paths are edited, wherever a link or a
+/// kustomization leads.
 fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<Mended, Error> {
     if job
         .inputs()
@@ -161,11 +176,17 @@ fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<Mended, Error>
         ));
     }
     let given = job.inputs().filter_map(|input| match input {
-        Input::Path(path) | Input::Buffer { path, .. } => Some(real(&Disk.locate(&job.base, path))),
+        Input::Path(path) | Input::Buffer { path, .. } => {
+            Some(real_path(&Disk.locate(&job.base, path)))
+        }
         Input::Stream { .. } => None,
     });
     let given: BTreeSet<PathBuf> = given.collect();
-    let may_edit = |path: &Path| real(path).ancestors().any(|it| given.contains(it));
+    let may_edit = |path: &Path| {
+        real_path(path)
+            .ancestors()
+            .any(|ancestor| given.contains(ancestor))
+    };
     fix::mend(
         report,
         &Policy {

@@ -1,4 +1,4 @@
-//! `vpalint schema generate`.
+//! Runs `vpalint schema generate`, which writes JSON Schemas from CRDs and OpenAPI documents.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,11 +16,12 @@ use crate::suggest::counted;
 pub fn run(request: &Generate) -> Result<Exit, Error> {
     let stdin = [PathBuf::from("-")];
     let mut files = Files::new();
-    for input in if request.inputs.is_empty() {
+    let inputs = if request.inputs.is_empty() {
         &stdin
     } else {
         request.inputs.as_slice()
-    } {
+    };
+    for input in inputs {
         let mut found = Files::new();
         for path in files_in(input)? {
             let text = Disk::read_given_text(&path)
@@ -34,7 +35,7 @@ pub fn run(request: &Generate) -> Result<Exit, Error> {
         }
         files.extend(found);
     }
-    // A checkout may have given the files other line ends.
+    // Files are compared line by line, since a checkout may have given them other line endings.
     let is_current = |path: &Path, json: &str| {
         Disk.read_text(path)
             .is_ok_and(|old| old.lines().eq(json.lines()))
@@ -44,9 +45,9 @@ pub fn run(request: &Generate) -> Result<Exit, Error> {
         .map(|(name, json)| (request.out.join(name), json));
     let stale: Vec<_> = all.filter(|(path, json)| !is_current(path, json)).collect();
     if request.check {
-        stale
-            .iter()
-            .for_each(|(path, _)| say(&format!("{} is missing or stale", path.display())));
+        for (path, _) in &stale {
+            say(&format!("{} is missing or stale", path.display()));
+        }
         return Ok(if stale.is_empty() {
             Exit::Passed
         } else {
@@ -76,7 +77,7 @@ fn files_in(input: &Path) -> Result<Vec<PathBuf>, Error> {
         listings
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
-            .push((directory, listing.map(|it| it.files)))
+            .push((directory, listing.map(|listing| listing.files)))
     };
     Walk {
         file_system: &Disk,

@@ -1,22 +1,22 @@
-//! `--hook`: finds what a commit causes in the files that it does not touch.
+//! Implements `--hook`: finds what a commit causes in the files that it does not touch.
 //!
-//! A hook is never given a deleted file, and a finding has no label in a line that was taken out. So the repository is
-//! compared with what it was before.
+//! A hook is never given a deleted file, and a finding has no label in a line that was taken out.
+//! So the whole repository is compared with its state before the commit.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::arguments::Lint;
 use super::job::Job;
-use super::new_since::Earlier;
+use super::new_since::EarlierCheck;
 use crate::check::Texts;
 use crate::config::{Config, Error};
 use crate::source::{Disk, FileSystem, Origin, Repository};
 
-/// pre-commit sets this where it checks a range of commits, as it does before a push.
+/// pre-commit sets this variable when it checks a range of commits, as it does before a push.
 const RANGE_START: &str = "PRE_COMMIT_FROM_REF";
 
-/// The given paths, and the files that have a new finding.
+/// Lists the paths to check: the given ones, and the files that have a new finding.
 pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
     let base = Config::default().base()?;
     let failed = |why: String| Error::about("--hook", why);
@@ -31,7 +31,7 @@ pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
         .iter()
         .map(|path| Disk.locate(&base, path))
         .collect();
-    // The first commit has all its files among the paths.
+    // The first commit has nothing to be compared with, and all its files are among the paths.
     if let Some(commit) = repository.commit(&start)
         && (!paths.is_empty()
             || !repository
@@ -44,15 +44,17 @@ pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
             // The real helm cannot read a revision.
             settings.config.helm = false;
         }
-        job.earlier = Some(Earlier::check(&start, &job.base, &mut job.groups)?);
+        job.earlier = Some(EarlierCheck::check(&start, &job.base, &mut job.groups)?);
         let (report, _) = job.check(&Texts::new())?;
         for finding in &report.findings {
             let labels = std::iter::once(&finding.location)
-                .chain(finding.related.iter().map(|it| &it.location));
+                .chain(finding.related.iter().map(|related| &related.location));
             let mut files = labels.map(|location| &location.source);
             let file =
                 files.find(|file| file.origin == Origin::Repository && Disk.has_file(&file.path));
-            paths.extend(file.map(|file| file.path.clone()));
+            if let Some(file) = file {
+                paths.insert(file.path.clone());
+            }
         }
     }
     Ok(paths.into_iter().collect())

@@ -1,4 +1,4 @@
-//! `vpalint inventory`.
+//! Runs `vpalint inventory`, which shows what scales what.
 
 use super::arguments::InventoryFormat;
 use super::job::Job;
@@ -17,24 +17,19 @@ pub fn run(job: &Job, format: InventoryFormat) -> Result<Exit, Error> {
         InventoryFormat::Table => report::inventory::write(&rows, terminal::width(), out),
         InventoryFormat::Json => write_json(&serde_json::json!({"workloads": rows}), out),
     })?;
-    // Text that yields no object may hide a row.
+    // Text that yields no object may hide a row, so its errors are shown and fail the run.
     let is_unread =
         |finding: &&Finding| finding.severity == Severity::Error && finding.resource.is_none();
-    let unread = report
-        .findings
-        .iter()
-        .filter(is_unread)
-        .map(|finding| say(&report::line(finding)))
-        .count();
+    let mut exit = Exit::Passed;
+    for finding in report.findings.iter().filter(is_unread) {
+        say(&report::line(finding));
+        exit = Exit::Failed;
+    }
     if report.summary.not_checked > 0 {
         let places = counted(report.summary.not_checked, "place");
         say(&format!(
             "{places} not checked, so rows may be missing; `vpalint` says which."
         ));
     }
-    Ok(report_failures(&report.failures).unwrap_or(if unread > 0 {
-        Exit::Failed
-    } else {
-        Exit::Passed
-    }))
+    Ok(report_failures(&report.failures).unwrap_or(exit))
 }

@@ -1,4 +1,4 @@
-//! What one call checks: its inputs, grouped by the config file that holds for them.
+//! Describes what one call checks: its inputs, grouped by the config file that holds for them.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::new_since::Earlier;
+use super::new_since::EarlierCheck;
 use super::threads;
 use crate::check::{Checker, Texts, merge_reports};
 use crate::config::{Config, Error, Input};
@@ -16,13 +16,13 @@ use crate::finding::Report;
 use crate::source::{Disk, FileSystem, OnRead, paths};
 
 /// A run shows its progress only once it has taken this long.
-const PATIENCE: Duration = Duration::from_millis(500);
+const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 
 pub struct Job {
     pub base: PathBuf,
     pub groups: Vec<(Settings, Vec<Input>)>,
-    /// With `--new-since`.
-    pub earlier: Option<Earlier>,
+    /// The check of the revision that `--new-since` names.
+    pub earlier: Option<EarlierCheck>,
 }
 
 impl Job {
@@ -35,7 +35,7 @@ impl Job {
         let mut paths: Vec<&Path> = given
             .iter()
             .map(PathBuf::as_path)
-            .filter(|it| *it != Path::new("-"))
+            .filter(|path| *path != Path::new("-"))
             .collect();
         let reads_stdin = paths.len() < given.len()
             || stdin_filename.is_some()
@@ -99,33 +99,35 @@ impl Job {
     fn load_with(&self, texts: &Texts, on_read: OnRead) -> Result<Vec<Checker>, Error> {
         let load = |(settings, inputs): &(Settings, Vec<Input>)| {
             let mut config = settings.clone().into_config()?;
-            // Merging counts the resources anew.
+            // Merging several reports counts the resources anew, so each report must list them all.
             config.list_all_resources |= self.groups.len() > 1;
             Checker::load(&config, inputs, texts, on_read)
         };
         self.groups.iter().map(load).collect()
     }
 
-    /// The checkers come along so that the caller may exit without freeing them.
+    /// Checks every group. The checkers are returned too, so that the caller may exit without
+    /// freeing them.
     pub fn check(&self, texts: &Texts) -> Result<(Report, Vec<Checker>), Error> {
         with_progress(|on_read| {
             let checkers = self.load_with(texts, on_read)?;
             let lists_all = self
                 .groups
                 .iter()
-                .any(|(it, _)| it.config.verbose || it.config.list_all_resources);
+                .any(|(settings, _)| settings.config.verbose || settings.config.list_all_resources);
             let mut report = match &checkers[..] {
                 [only] => only.report(),
                 several => merge_reports(several.iter().map(Checker::report).collect(), lists_all),
             };
-            self.earlier
-                .iter()
-                .for_each(|earlier| earlier.subtract_from(&mut report));
+            if let Some(earlier) = &self.earlier {
+                earlier.subtract_from(&mut report);
+            }
             Ok((report, checkers))
         })
     }
 }
 
+/// Runs `work`, and shows a spinner if it takes long and standard error is a terminal.
 fn with_progress<T>(work: impl FnOnce(OnRead) -> T) -> T {
     if !io::IsTerminal::is_terminal(&io::stderr()) {
         return work(&threads::note_input);
@@ -135,14 +137,18 @@ fn with_progress<T>(work: impl FnOnce(OnRead) -> T) -> T {
     std::thread::scope(|scope| {
         let bar = &bar;
         scope.spawn(move || {
-            if wait.recv_timeout(PATIENCE) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+            if wait.recv_timeout(PROGRESS_DELAY) == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
+            {
                 let style = ProgressStyle::with_template(
                     "{spinner} checking {human_pos} files ({elapsed})",
                 );
-                style.into_iter().for_each(|style| bar.set_style(style));
+                if let Ok(style) = style {
+                    bar.set_style(style);
+                }
                 bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
                 bar.enable_steady_tick(Duration::from_millis(100));
-                let _ = wait.recv();
+                // Nothing is ever sent, so this returns when `finished` is dropped.
+                wait.recv().ok();
                 bar.finish_and_clear();
             }
         });

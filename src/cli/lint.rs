@@ -1,9 +1,9 @@
-//! The default command.
+//! Runs the default command, which checks the inputs and prints the report.
 
 use super::arguments::Lint;
 use super::fixing;
 use super::job::Job;
-use super::new_since::Earlier;
+use super::new_since::EarlierCheck;
 use super::terminal::{Exit, print_in, report_failures, say};
 use crate::check::Texts;
 use crate::config::{Baseline, Error, Input};
@@ -41,11 +41,13 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
         settings.config.list_all_resources = matches!(lint.output, Format::Junit | Format::Tap);
         settings.config.only_counts_info = !needs_every_finding
             && settings.least_shown().min(settings.least_failing()) > Severity::Info;
-        settings.baseline.take_if(|_| lint.write_baseline.is_some());
+        if lint.write_baseline.is_some() {
+            settings.baseline = None;
+        }
     }
     if let Some(revision) = &lint.new_since {
         super::threads::start();
-        job.earlier = Some(Earlier::check(revision, &job.base, &mut job.groups)?);
+        job.earlier = Some(EarlierCheck::check(revision, &job.base, &mut job.groups)?);
     }
     let (mut report, checkers) = job.check(&Texts::new())?;
     // Freeing every tree would take a tenth of the run.
@@ -59,10 +61,10 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
         report = fixing::apply(&job, report, lint.unsafe_fixes)?;
     }
 
-    let strictest = |of: fn(&Settings) -> Severity| {
+    let strictest = |severity_of: fn(&Settings) -> Severity| {
         job.groups
             .iter()
-            .map(|(it, _)| of(it))
+            .map(|(settings, _)| severity_of(settings))
             .fold(Severity::Error, Ord::min)
     };
     let fail_on = strictest(Settings::least_failing);
@@ -79,11 +81,9 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
             .inputs()
             .all(|input| matches!(input, Input::Stream { .. })),
     };
-    report
-        .notes
-        .iter()
-        .chain(&report.passed_over)
-        .for_each(|note| say(note));
+    for note in report.notes.iter().chain(&report.passed_over) {
+        say(note);
+    }
     let trouble = report_failures(&report.failures);
     if !lint.diff {
         show(&view, lint)?;
@@ -95,13 +95,14 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
     }))
 }
 
-/// What the format has no place for goes to standard error.
+/// Prints the report. Whatever the chosen format has no place for goes to standard error.
 fn show(view: &View, lint: &Lint) -> Result<(), Error> {
     let says_summary = matches!(lint.output, Format::Text | Format::Github) && !lint.summary;
-    if !matches!(lint.output, Format::Pretty | Format::Markdown) && !says_summary {
-        report::closing_note(view.report)
-            .iter()
-            .for_each(|note| say(note));
+    if !matches!(lint.output, Format::Pretty | Format::Markdown)
+        && !says_summary
+        && let Some(note) = report::closing_note(view.report)
+    {
+        say(&note);
     }
     print_in(lint.color, |out| view.write(lint.output, out))?;
     if says_summary {
@@ -110,7 +111,8 @@ fn show(view: &View, lint: &Lint) -> Result<(), Error> {
     Ok(())
 }
 
-/// The summary still counts everything: all of it was checked.
+/// Drops the findings after the first one that fails the run. The summary still counts everything,
+/// since all of it was checked.
 fn end_at_first_failure(report: &mut Report, fail_on: Severity) {
     let Some(first) = report
         .findings
@@ -132,7 +134,8 @@ fn write_baseline(report: &Report, path: &std::path::Path) -> Result<Exit, Error
     if let Some(trouble) = report_failures(&report.failures) {
         return Ok(trouble);
     }
-    // With its file name forgotten, the flag takes the first manifest of a glob.
+    // If the user forgets the file name, the flag takes the first manifest of a glob. That manifest
+    // must not be overwritten.
     let holds_other_text = Disk.has_file(path)
         && Disk.read_text(path).is_ok_and(|text| {
             !text.trim().is_empty()

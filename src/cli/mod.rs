@@ -1,4 +1,5 @@
-//! The command line. It is public for the binary's sake only, and no part of the library's API.
+//! Runs the command line. This module is public only for the binary's sake, and is no part of the
+//! library's API.
 
 mod arguments;
 mod fixing;
@@ -20,7 +21,7 @@ use std::process::ExitCode;
 use arguments::{Arguments, Command, RulesFormat};
 use clap::{CommandFactory, Parser};
 use job::Job;
-use terminal::{Exit, complain, print, print_text};
+use terminal::{Exit, print, print_error, print_text};
 
 use crate::config::Error;
 use crate::report::{reference, write_json};
@@ -28,7 +29,8 @@ use crate::source::{Disk, FileSystem};
 use crate::{lsp, rules};
 
 pub fn main() -> ExitCode {
-    // A panic in a parser or a rule is caught, and reported as an error of its file.
+    // A panic in a parser or a rule is caught and reported as an error of its file, so Rust's own
+    // message is silenced.
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
@@ -41,7 +43,7 @@ pub fn main() -> ExitCode {
     let exit = std::panic::catch_unwind(|| run(arguments))
         .unwrap_or_else(crashed)
         .unwrap_or_else(|error| {
-            complain(&error.to_string());
+            print_error(&error.to_string());
             Exit::Trouble
         });
     ExitCode::from(exit as u8)
@@ -50,7 +52,7 @@ pub fn main() -> ExitCode {
 fn run(arguments: Arguments) -> Result<Exit, Error> {
     threads::prepare(arguments.lint.threads.map_or(0, usize::from))?;
     let is_command = |path: &&PathBuf| Arguments::command().find_subcommand(path).is_some();
-    if let Some(late) = arguments
+    if let Some(misplaced_command) = arguments
         .lint
         .paths
         .first()
@@ -59,7 +61,7 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
     {
         return Err(Error(format!(
             "options go after the command: `vpalint {} [OPTIONS]`",
-            late.display()
+            misplaced_command.display()
         )));
     }
     let Some(command) = arguments.command else {

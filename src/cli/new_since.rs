@@ -1,4 +1,5 @@
-//! `--new-since`: checks a git revision with today's settings, and takes its findings out of today's report.
+//! Implements `--new-since`: checks a git revision with today's settings, and takes its findings
+//! out of today's report.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -11,26 +12,30 @@ use crate::finding::{Finding, Report, Severity, Status};
 use crate::query::{Snapshot, has_worsened, keep_findings, pair_findings};
 use crate::source::{Disk, FileSystem, Revision, is_input, paths};
 
-pub struct Earlier {
+/// The result of checking the earlier revision.
+pub struct EarlierCheck {
     revision: Arc<Revision>,
     report: Report,
-    /// For each finding, whether it is of the given paths. The others are of files that may have moved there.
+    /// Tells for each finding whether it is in the given paths. The others are in deleted files,
+    /// whose content may have moved into those paths.
     is_given: Vec<bool>,
     roots: BTreeSet<String>,
-    /// They apply after the comparison, since what they hide is not mended.
+    /// The baselines apply after the comparison, since a finding that they hide must not count as
+    /// mended.
     baselines: Vec<Baseline>,
     lists_all: bool,
     /// The summary counts only what a run without the option would show.
     least_shown: Severity,
 }
 
-impl Earlier {
-    /// Changes the settings so that today's report can be compared.
+impl EarlierCheck {
+    /// Checks the revision `name`. It also changes the settings in `groups`, so that today's report
+    /// can be compared with the result.
     pub fn check(
         name: &str,
         base: &Path,
         groups: &mut [(Settings, Vec<Input>)],
-    ) -> Result<Earlier, Error> {
+    ) -> Result<EarlierCheck, Error> {
         let failed = |why: String| Error::about(format!("--new-since {name}"), why);
         let given = groups
             .iter()
@@ -39,36 +44,35 @@ impl Earlier {
         let mut revision = open(name, base, &given).map_err(failed)?;
         let lists_all = groups
             .iter()
-            .any(|(it, _)| it.config.verbose || it.config.list_all_resources);
+            .any(|(settings, _)| settings.config.verbose || settings.config.list_all_resources);
         let least_shown = groups
             .iter()
-            .map(|(it, _)| it.least_shown())
+            .map(|(settings, _)| settings.least_shown())
             .fold(Severity::Error, Ord::min);
         let mut baselines = Vec::new();
         for (settings, _) in groups.iter_mut() {
             settings.config.list_all_resources = true;
-            baselines.extend(
-                settings
-                    .baseline
-                    .take()
-                    .as_deref()
-                    .map(Baseline::read)
-                    .transpose()?,
-            );
-            cluster_files(&settings.config)
-                .for_each(|it| revision.borrow_from_disk(&Disk.locate(base, it)));
+            if let Some(path) = settings.baseline.take() {
+                baselines.push(Baseline::read(&path)?);
+            }
+            for path in cluster_files(&settings.config) {
+                revision.borrow_from_disk(&Disk.locate(base, path));
+            }
         }
-        let (deleted, revision) = (deleted_outside(&given, &revision), Arc::new(revision));
+        let deleted = deleted_outside(&given, &revision);
+        let revision = Arc::new(revision);
         let check = |config: &Config, paths: Vec<PathBuf>| {
             let inputs: Vec<Input> = paths
                 .into_iter()
-                .filter(|it| revision.exists(it))
+                .filter(|path| revision.exists(path))
                 .map(Input::Path)
                 .collect();
             let config = without_added_files(config, &revision, base);
             let checker = Checker::load_from(revision.clone(), &config, &inputs, &Texts::new());
-            let checked = checker.map(|it| (it.report(), it.roots().collect::<Vec<_>>()));
-            // A file that the clone lacks is the likelier cause of any other error.
+            let checked =
+                checker.map(|checker| (checker.report(), checker.roots().collect::<Vec<_>>()));
+            // A file that the clone lacks is the likelier cause of any other error, so it is
+            // reported first.
             revision
                 .verify_reads()
                 .and(checked.map_err(|error| error.0))
@@ -79,23 +83,25 @@ impl Earlier {
             .zip(given)
             .map(|((settings, _), paths)| check(&settings.config, paths));
         let (mut reports, roots): (Vec<Report>, Vec<_>) = checked.collect::<Result<_, _>>()?;
-        let identity = |it: &Finding| (it.rule, it.location.to_string());
+        let identity = |finding: &Finding| (finding.rule, finding.location.to_string());
         let in_given: BTreeSet<_> = reports
             .iter()
-            .flat_map(|it| &it.findings)
+            .flat_map(|report| &report.findings)
             .map(identity)
             .collect();
-        if let Some((settings, _)) = groups.first().filter(|_| !deleted.is_empty()) {
+        if !deleted.is_empty()
+            && let Some((settings, _)) = groups.first()
+        {
             reports.push(check(&settings.config, deleted)?.0);
         }
         let report = merge_reports(reports, true);
         let is_given = report
             .findings
             .iter()
-            .map(|it| in_given.contains(&identity(it)))
+            .map(|finding| in_given.contains(&identity(finding)))
             .collect();
         let roots = roots.into_iter().flatten().collect();
-        Ok(Earlier {
+        Ok(EarlierCheck {
             revision,
             report,
             is_given,
@@ -106,7 +112,7 @@ impl Earlier {
         })
     }
 
-    /// Leaves only what is new, and counts the rest in the summary.
+    /// Leaves only the new findings in the report, and counts the rest in its summary.
     pub fn subtract_from(&self, report: &mut Report) {
         let earlier = &self.report.findings;
         let pairs = pair_findings(
@@ -120,27 +126,29 @@ impl Earlier {
             },
         );
         let mut is_mended = self.is_given.clone();
-        pairs
-            .iter()
-            .flatten()
-            .for_each(|&index| is_mended[index] = false);
+        for &index in pairs.iter().flatten() {
+            is_mended[index] = false;
+        }
         let is_new = |(finding, pair): (&Finding, &Option<usize>)| {
             pair.is_none_or(|index| has_worsened(&earlier[index], finding, &self.roots))
         };
         let mut is_kept: Vec<bool> = report.findings.iter().zip(&pairs).map(is_new).collect();
         let is_shown = |finding: &Finding| finding.severity >= self.least_shown;
-        let (mut old, mut baselines) = (0, self.baselines.clone());
+        let mut old = 0;
+        let mut baselines = self.baselines.clone();
         // Old findings use up the baseline's entries first.
         let mut order: Vec<usize> = (0..is_kept.len()).collect();
         order.sort_by_key(|&index| is_kept[index]);
         for index in order {
             let is_baselined = baselines
                 .iter_mut()
-                .any(|it| it.take(&report.findings[index]));
-            report.summary.baselined += usize::from(is_baselined);
-            old +=
-                usize::from(!is_baselined && !is_kept[index] && is_shown(&report.findings[index]));
-            is_kept[index] &= !is_baselined;
+                .any(|baseline| baseline.take(&report.findings[index]));
+            if is_baselined {
+                report.summary.baselined += 1;
+                is_kept[index] = false;
+            } else if !is_kept[index] && is_shown(&report.findings[index]) {
+                old += 1;
+            }
         }
         keep_findings(report, &is_kept);
         report
@@ -151,7 +159,7 @@ impl Earlier {
             earlier
                 .iter()
                 .zip(is_mended)
-                .filter(|(it, is_mended)| *is_mended && is_shown(it))
+                .filter(|(finding, is_mended)| *is_mended && is_shown(finding))
                 .count(),
         );
     }
@@ -163,7 +171,7 @@ fn given_paths(config: &Config, inputs: &[Input], base: &Path) -> Result<Vec<Pat
         .crds
         .iter()
         .chain(&config.helm_values)
-        .find(|it| is_stream(it))
+        .find(|path| is_stream(path))
     {
         return Err(format!(
             "`{}` can be read only once, and there are two checks; name a file",
@@ -179,12 +187,17 @@ fn given_paths(config: &Config, inputs: &[Input], base: &Path) -> Result<Vec<Pat
     inputs.iter().map(path_of).collect()
 }
 
+/// Opens the revision in the repository that holds the given paths. All of them must lie in that
+/// one repository.
 fn open(name: &str, base: &Path, given: &[Vec<PathBuf>]) -> Result<Revision, String> {
     let mut given = given.iter().flatten();
-    let outermost = given.clone().min_by_key(|it| it.components().count());
-    let directory = outermost.and_then(|it| it.ancestors().find(|it| Disk.has_directory(it)));
+    let outermost = given.clone().min_by_key(|path| path.components().count());
+    let directory = outermost.and_then(|path| {
+        path.ancestors()
+            .find(|ancestor| Disk.has_directory(ancestor))
+    });
     let revision = Revision::open(directory.unwrap_or(base), name)?;
-    match given.find(|it| !it.starts_with(revision.root())) {
+    match given.find(|path| !path.starts_with(revision.root())) {
         Some(outside) => Err(format!(
             "`{}` lies outside the repository at `{}`; check it in a run of its own",
             paths::display(outside, base),
@@ -194,16 +207,17 @@ fn open(name: &str, base: &Path, given: &[Vec<PathBuf>]) -> Result<Revision, Str
     }
 }
 
-/// The files that say what the cluster accepts, or stand in for remote charts. The change may have added them.
+/// Lists the files that say what the cluster accepts, or that stand in for remote charts. The
+/// change may have added them, so the earlier check borrows them from the disk.
 fn cluster_files(config: &Config) -> impl Iterator<Item = &Path> {
     let schemas = config
         .schema_locations
         .iter()
-        .filter(|it| *it != "default")
+        .filter(|location| *location != "default")
         .map(|location| {
             let path = Path::new(location.strip_prefix("file://").unwrap_or(location));
             path.ancestors()
-                .find(|it| !it.to_string_lossy().contains("{{"))
+                .find(|ancestor| !ancestor.to_string_lossy().contains("{{"))
                 .unwrap_or(path)
         });
     config
@@ -214,33 +228,33 @@ fn cluster_files(config: &Config) -> impl Iterator<Item = &Path> {
         .chain(schemas)
 }
 
-/// A chart or a values file that the change added is no part of the earlier releases.
+/// Removes the charts and values files that the change added, since they are no part of the earlier
+/// releases.
 fn without_added_files(config: &Config, revision: &Revision, base: &Path) -> Config {
-    let (mut config, existed) = (config.clone(), |path: &PathBuf| {
-        revision.exists(&Disk.locate(base, path))
-    });
+    let mut config = config.clone();
+    let existed = |path: &PathBuf| revision.exists(&Disk.locate(base, path));
     config.helm_values.retain(existed);
     config.releases.retain(|release| existed(&release.chart));
-    config
-        .releases
-        .iter_mut()
-        .for_each(|release| release.values.retain(existed));
+    for release in &mut config.releases {
+        release.values.retain(existed);
+    }
     config
 }
 
-/// A given file, or a given directory that is new, may hold what one of these files held.
+/// Lists the revision's input files that lie outside the given paths and have been deleted since. A
+/// given file, or a given directory that is new, may hold what one of them held.
 fn deleted_outside(given: &[Vec<PathBuf>], revision: &Revision) -> Vec<PathBuf> {
     let given: BTreeSet<&Path> = given.iter().flatten().map(PathBuf::as_path).collect();
     if given.contains(revision.root()) {
         return Vec::new();
     }
-    let is_outside = |file: &&Path| !file.ancestors().any(|it| given.contains(it));
+    let is_outside = |file: &&Path| !file.ancestors().any(|ancestor| given.contains(ancestor));
     let candidates = revision
         .files()
-        .filter(|it| it.file_name().is_some_and(is_input))
+        .filter(|file| file.file_name().is_some_and(is_input))
         .filter(is_outside);
     candidates
-        .filter(|it| !Disk.exists(it))
+        .filter(|file| !Disk.exists(file))
         .map(Into::into)
         .collect()
 }

@@ -1,4 +1,4 @@
-//! `vpalint render`.
+//! Runs `vpalint render`, which prints the objects of each unit as JSON.
 
 use serde_json::{Map, Value};
 
@@ -12,13 +12,13 @@ use crate::report::write_json;
 use crate::yaml::Node;
 
 pub fn run(mut job: Job) -> Result<Exit, Error> {
-    job.groups
-        .iter_mut()
-        .for_each(|(settings, _)| settings.config.keeps_whole_objects = true);
+    for (settings, _) in &mut job.groups {
+        settings.config.keeps_whole_objects = true;
+    }
     let checkers = job.load(&Texts::new())?;
     let mut units = Map::new();
     for (title, objects) in checkers.iter().flat_map(rendered_units) {
-        // One release can be declared in several directories.
+        // One release can be declared in several directories, so a repeated title gets a number.
         let numbered = (1..).map(|count| {
             if count == 1 {
                 title.clone()
@@ -28,9 +28,12 @@ pub fn run(mut job: Job) -> Result<Exit, Error> {
         });
         let title = numbered
             .take(units.len() + 1)
-            .find(|it| !units.contains_key(it))
+            .find(|candidate| !units.contains_key(candidate))
             .unwrap_or_default();
-        units.insert(title, objects.iter().map(|it| to_json(&it.node)).collect());
+        units.insert(
+            title,
+            objects.iter().map(|object| to_json(&object.node)).collect(),
+        );
     }
     print(|out| write_json(&units, out))?;
     let exit = report_failures(checkers.iter().flat_map(Checker::failures)).unwrap_or(Exit::Passed);
@@ -38,11 +41,13 @@ pub fn run(mut job: Job) -> Result<Exit, Error> {
     Ok(exit)
 }
 
-/// A placeholder such as `${VAR}` is shown as it is written.
+/// Converts a node, with `<unknown>` in place of masked and unknown values. A placeholder such as
+/// `${VAR}` is shown as it is written.
 fn to_json(node: &Node) -> Value {
-    let is_unknown =
-        |it: &Node| it.is_masked() || it.text().is_some_and(|text| text.contains(UNKNOWN_MARK));
-    node.rewrite(&mut |it| is_unknown(it).then(|| Node::string("<unknown>", it.span)))
+    let is_unknown = |value: &Node| {
+        value.is_masked() || value.text().is_some_and(|text| text.contains(UNKNOWN_MARK))
+    };
+    node.rewrite(&mut |value| is_unknown(value).then(|| Node::string("<unknown>", value.span)))
         .as_ref()
         .unwrap_or(node)
         .to_json()

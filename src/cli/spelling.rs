@@ -1,4 +1,4 @@
-//! Go's spelling of options, which kubeconform has.
+//! Accepts options in Go's spelling, with one dash, so that a kubeconform command line works.
 
 use std::ffi::OsString;
 
@@ -7,7 +7,8 @@ use clap::CommandFactory;
 use super::arguments::Arguments;
 use crate::go::parse_bool;
 
-/// `-strict` becomes `--strict`, `-summary=true` becomes `--summary`, and `-summary=false` goes.
+/// Rewrites the arguments for clap. `-strict` becomes `--strict`, `-summary=true` becomes
+/// `--summary`, and `-summary=false` is removed.
 pub fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let command = std::cell::LazyCell::new(Arguments::command);
     let mut is_past_options = false;
@@ -32,7 +33,7 @@ pub fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<OsStrin
             .map_or((bare, None), |(name, value)| (name, Some(value)));
         match command
             .get_arguments()
-            .find(|it| it.get_long() == Some(name))
+            .find(|option| option.get_long() == Some(name))
         {
             Some(option)
                 if !option.get_action().takes_values() && value.and_then(parse_bool).is_some() =>

@@ -1,4 +1,4 @@
-//! Standard output, standard error and the exit status.
+//! Writes to standard output and standard error, and defines the exit status.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -23,7 +23,8 @@ pub fn print(
     print_in(clap::ColorChoice::Never, write)
 }
 
-/// A reader that has seen enough, as `head` has, is no error.
+/// Writes to standard output. A broken pipe is no error, since a reader such as `head` may have
+/// seen enough.
 pub fn print_in(
     color: clap::ColorChoice,
     write: impl FnOnce(&mut BufferedStandardStream) -> io::Result<()>,
@@ -41,17 +42,19 @@ pub fn print_in(
     }
 }
 
-/// The columns of the terminal that standard output is. In a pipe, a row stays on one line.
+/// Gives the width of the terminal on standard output. Gives `None` for a pipe, where a row stays
+/// on one line.
 pub fn width() -> Option<usize> {
     terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
 }
 
-/// To standard error, which may be closed as well.
+/// Writes a line to standard error. A failure is ignored, since standard error may be closed as
+/// well.
 pub fn say(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", visible(line));
+    writeln!(io::stderr(), "{}", visible(line)).ok();
 }
 
-pub fn complain(message: &str) {
+pub fn print_error(message: &str) {
     for (index, line) in message.lines().enumerate() {
         say(&format!(
             "{}{line}",
@@ -60,12 +63,15 @@ pub fn complain(message: &str) {
     }
 }
 
-/// `None` if there were none.
+/// Prints each path that could not be checked, and gives the exit status for that. Gives `None` if
+/// there were no failures.
 pub fn report_failures(
     failures: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
 ) -> Option<Exit> {
-    failures.into_iter().fold(None, |_, (path, why)| {
-        complain(&format!("{}: {}", visible(path.as_ref()), why.as_ref()));
-        Some(Exit::Trouble)
-    })
+    let mut exit = None;
+    for (path, why) in failures {
+        print_error(&format!("{}: {}", visible(path.as_ref()), why.as_ref()));
+        exit = Some(Exit::Trouble);
+    }
+    exit
 }

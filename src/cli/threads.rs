@@ -1,4 +1,5 @@
-//! The pool of threads. Starting one takes a fifth of a run on one file, so they wait until there is work for them.
+//! Sets up the pool of threads. Starting a thread takes a fifth of a run on one file, so the
+//! threads start only once there is work for them.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -7,16 +8,18 @@ use rayon::{ThreadBuilder, ThreadPoolBuilder};
 
 use crate::config::Error;
 
-/// Room for the deepest nesting that the limits allow; only the part in use costs memory.
+/// The stack has room for the deepest nesting that the limits allow. Only the part in use costs
+/// memory.
 const STACK_BYTES: usize = 8 << 20;
-/// One thread checks this much before another would be ready.
+/// One thread checks this much input before another would be ready.
 const SMALL_INPUT_BYTES: usize = 16 << 10;
-/// What opening a file counts for.
+/// Opening a file counts as much as reading this many bytes.
 const FILE_BYTES: usize = 1 << 10;
 
 static WAITING: Mutex<Vec<ThreadBuilder>> = Mutex::new(Vec::new());
 
-/// This thread is one of the workers, and does all the work until `start`. A count of 0 is one for each core.
+/// Builds the pool without starting its threads. The calling thread is one of the workers, and does
+/// all the work until [`start`]. A count of 0 means one thread for each core.
 pub fn prepare(count: usize) -> Result<(), Error> {
     let pool = ThreadPoolBuilder::new()
         .num_threads(count)
@@ -35,16 +38,17 @@ pub fn prepare(count: usize) -> Result<(), Error> {
     Ok(())
 }
 
-/// The work of a thread that cannot be started is left to the others.
+/// Starts the waiting threads. If one cannot be started, its work is left to the others.
 pub fn start() {
     for thread in std::mem::take(&mut *WAITING.lock().unwrap_or_else(PoisonError::into_inner)) {
-        let _ = std::thread::Builder::new()
+        std::thread::Builder::new()
             .stack_size(STACK_BYTES)
-            .spawn(|| thread.run());
+            .spawn(|| thread.run())
+            .ok();
     }
 }
 
-/// Starts them once the input is no longer small.
+/// Counts input that was read, and starts the threads once the total exceeds [`SMALL_INPUT_BYTES`].
 pub fn note_input(files: usize, bytes: usize) {
     static READ: AtomicUsize = AtomicUsize::new(0);
     let added = files * FILE_BYTES + bytes;
