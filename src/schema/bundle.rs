@@ -1,11 +1,13 @@
-//! The schemas inside the binary. They stay text until an object of their kind is met.
+//! Looks up the schemas that are bundled in the binary. A schema stays unparsed text until an
+//! object of its kind is checked.
 
 use crate::config::Version;
 use crate::model::{NEWEST_VPA, group_of};
 
 static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/schemas.rs"));
 
-/// `apps/deployment_v1.json`. As in kubeconform, the core group's directory is its version.
+/// Gives the directory and the name of a kind's file, as in `apps/deployment_v1.json`. As in
+/// kubeconform, the core group's directory is its version.
 pub fn file_name(api_version: &str, kind: &str) -> (String, String) {
     let (directory, version) = api_version
         .split_once('/')
@@ -23,7 +25,8 @@ fn file(path: &str) -> Option<&'static str> {
         .map(|index| FILES[index].1)
 }
 
-/// A schema that a later VPA release changed lies in `until-<its last release>/`.
+/// Finds the text of a kind's schema. A schema that a later VPA release changed lies in
+/// `until-<its last release>/`.
 pub fn find(api_version: &str, kind: &str, vpa: Version) -> Option<&'static str> {
     let (directory, name) = file_name(api_version, kind);
     let mut older = (vpa.minor..NEWEST_VPA.minor)
@@ -33,7 +36,7 @@ pub fn find(api_version: &str, kind: &str, vpa: Version) -> Option<&'static str>
         .or_else(|| file(&format!("{directory}/{name}")))
 }
 
-/// Every `apiVersion` under which a kind is bundled.
+/// Lists every `apiVersion` under which a kind is bundled.
 pub fn bundled_versions(kind: &str) -> Vec<String> {
     let prefix = format!("{}_", kind.to_lowercase());
     let api_version = |path: &str| {
@@ -51,7 +54,7 @@ pub fn bundled_versions(kind: &str) -> Vec<String> {
         .collect()
 }
 
-/// Whether Go code in the API server defines the group's kinds, and no CRD does.
+/// Tells whether the group's kinds are defined by Go code in the API server, and not by CRDs.
 pub fn is_native(api_version: &str) -> bool {
     let group = group_of(api_version);
     let is_bundled = || {

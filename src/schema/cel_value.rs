@@ -1,4 +1,4 @@
-//! A manifest's values as CEL sees them.
+//! Converts a manifest's values to the values that a CEL rule sees.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ pub fn of(node: &Node, shape: Option<&Shape>, shapes: &Shapes) -> Cel {
     match &node.value {
         Value::Null => Cel::Null,
         Value::Bool(truth, _) => Cel::Bool(*truth),
-        Value::Int(number) if shape.is_some_and(|it| it.type_name == "number") => {
+        Value::Int(number) if shape.is_some_and(|shape| shape.type_name == "number") => {
             Cel::Float(*number as f64)
         }
         Value::Int(number) => Cel::Int(*number),
@@ -42,18 +42,16 @@ pub fn of(node: &Node, shape: Option<&Shape>, shapes: &Shapes) -> Cel {
                 );
                 let is_property =
                     shape.is_some_and(|shape| shape.properties.contains_key(&entry.key));
-                // A reserved word may be written plainly too.
+                // A rule may name a property that is a reserved word without escaping it, too.
                 if is_property && RESERVED.contains(&entry.key.as_str()) {
                     fields.insert(entry.key.to_string(), value.clone());
                 }
-                fields.insert(
-                    if is_property {
-                        escape(&entry.key)
-                    } else {
-                        entry.key.to_string()
-                    },
-                    value,
-                );
+                let name = if is_property {
+                    escape(&entry.key)
+                } else {
+                    entry.key.to_string()
+                };
+                fields.insert(name, value);
             }
             fields.into()
         }

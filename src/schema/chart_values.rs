@@ -1,4 +1,4 @@
-//! A chart's values against its `values.schema.json`, which is plain JSON Schema.
+//! Validates a chart's values against its `values.schema.json`, which is plain JSON Schema.
 
 use std::collections::BTreeSet;
 
@@ -9,8 +9,8 @@ use super::instance::Tree;
 use crate::source::Span;
 use crate::yaml::Node;
 
-/// For each fault, the pointers to the value and to the keyword that it breaks. `None` if the schema cannot be used,
-/// as one with a remote `$ref` cannot.
+/// Gives, for each fault, the JSON pointers to the value and to the keyword that it breaks. Gives
+/// `None` if the schema cannot be used, for example because it has a remote `$ref`.
 pub fn faults_of_values(schema: &str, values: &str) -> Option<BTreeSet<(String, String)>> {
     let schema: Json = serde_json::from_str(schema).ok()?;
     let values = Node::from_json(&serde_json::from_str(values).ok()?, Span::NOWHERE);

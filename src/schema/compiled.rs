@@ -1,4 +1,4 @@
-//! A schema that is ready to validate.
+//! Compiles a schema, validates objects against it, and turns the validator's errors into faults.
 
 use std::cell::RefCell;
 use std::sync::{Arc, OnceLock};
@@ -18,8 +18,8 @@ use crate::suggest::counted;
 use crate::yaml::{Node, Step, Value, path_text};
 
 thread_local! {
-    /// The strings that a pattern could not judge, each with that pattern and the reason. A format's check can
-    /// answer only yes or no.
+    /// The strings that a pattern could not judge, each with that pattern and the reason. They are
+    /// kept here because a format's check can answer only yes or no.
     static UNCHECKED: RefCell<FxHashMap<String, (String, &'static str)>> = RefCell::default();
 }
 
@@ -34,17 +34,14 @@ impl Schema {
         Schema::compile_value(json, dialect)
     }
 
-    /// For a value that is not a whole object, such as a CRD field's default.
+    /// Compiles the schema of a value that is not a whole object, such as a CRD field's default.
     pub fn of_field(schema: &Node) -> Option<Schema> {
-        Schema::compile_value(
-            schema.to_json(),
-            Dialect {
-                is_custom: true,
-                prunes_bare_objects: true,
-                ..Dialect::default()
-            },
-        )
-        .ok()
+        let dialect = Dialect {
+            is_custom: true,
+            prunes_bare_objects: true,
+            ..Dialect::default()
+        };
+        Schema::compile_value(schema.to_json(), dialect).ok()
     }
 
     fn compile_value(mut json: Json, dialect: Dialect) -> Result<Schema, String> {
@@ -57,12 +54,13 @@ impl Schema {
         })
     }
 
-    /// At most one fault for each value.
+    /// Fills in the schema's defaults, and validates the result. Each value gets at most one fault.
     pub fn validate(&self, written: &Node) -> Vec<Fault> {
         let defaulted = self.shapes.with_defaults(written);
         self.validate_as_it_is(defaulted.as_ref().unwrap_or(written))
     }
 
+    /// Validates a value without filling in defaults.
     pub fn validate_as_it_is(&self, root: &Node) -> Vec<Fault> {
         let (mut faults, rule_sites) = structure::check(&self.shapes, root);
         if !self.validator.is_valid(root) {
@@ -74,7 +72,7 @@ impl Schema {
             );
             let explained: FxHashSet<String> = faults
                 .iter()
-                .flat_map(|it| &it.implied)
+                .flat_map(|fault| &fault.implied)
                 .map(|path| path_text(path))
                 .collect();
             faults.sort_by_key(|fault| {
@@ -90,7 +88,8 @@ impl Schema {
                     let path = path_text(&fault.implied[0]);
                     !explained.contains(&path) && seen.insert(path)
                 }
-                // The schema's own word on a key that was already told to move.
+                // This is the validator's own fault for a key that another fault already says to
+                // move.
                 Problem::UnknownField(Hint::Among(_))
                     if explained.contains(&path_text(&fault.path)) =>
                 {
@@ -103,7 +102,8 @@ impl Schema {
         let mut unchecked = UNCHECKED.take();
         if !unchecked.is_empty() {
             root.visit(&mut Vec::new(), &mut |node, path| {
-                let Some((pattern, why)) = node.as_str().and_then(|it| unchecked.remove(it)) else {
+                let Some((pattern, why)) = node.as_str().and_then(|text| unchecked.remove(text))
+                else {
                     return;
                 };
                 faults.push(Fault::new(
@@ -117,7 +117,8 @@ impl Schema {
     }
 
     fn faults_of(&self, error: &ValidationError, root: &Node) -> Vec<Fault> {
-        let (mut node, mut path) = (root, Vec::new());
+        let mut node = root;
+        let mut path = Vec::new();
         for token in error.instance_path().as_str().split('/').skip(1) {
             let step = match token.parse().ok().filter(|_| node.is_list()) {
                 Some(index) => Step::Index(index),
@@ -135,14 +136,19 @@ impl Schema {
         );
         // Go reads a null item of a list as an empty one.
         let is_zero_value = node.is_null() && !self.shapes.dialect.is_custom;
-        // It also reads a list of numbers as bytes.
+        // Go also reads a list of numbers as bytes.
         let is_bytes = node.is_list()
             && !self.shapes.dialect.is_custom
-            && node
-                .items()
-                .iter()
-                .all(|it| it.is_null() || it.as_int().is_some_and(|it| u8::try_from(it).is_ok()))
-            && self.shapes.at(&path).is_some_and(|it| it.format == "byte");
+            && node.items().iter().all(|item| {
+                item.is_null()
+                    || item
+                        .as_int()
+                        .is_some_and(|number| u8::try_from(number).is_ok())
+            })
+            && self
+                .shapes
+                .at(&path)
+                .is_some_and(|shape| shape.format == "byte");
         if node.unknown || is_zero_value || is_bytes || (!counts_only_keys && node.holds_unknown())
         {
             return Vec::new();
@@ -181,7 +187,7 @@ impl Schema {
         Problem::Must(match kind {
             Kind::Type { .. }
                 if matches!(node.value, Value::Float(_))
-                    && self.shapes.at(path).is_some_and(|it| it.is_quantity) =>
+                    && self.shapes.at(path).is_some_and(|shape| shape.is_quantity) =>
             {
                 return Problem::FractionalQuantity;
             }
@@ -194,7 +200,7 @@ impl Schema {
                 return Problem::Type(
                     wanted
                         .iter()
-                        .filter(|it| *it != JsonType::Null)
+                        .filter(|json_type| *json_type != JsonType::Null)
                         .map(type_name)
                         .collect(),
                 );
@@ -205,7 +211,7 @@ impl Schema {
                         .as_array()
                         .into_iter()
                         .flatten()
-                        .filter(|it| !it.is_null() && *it != "")
+                        .filter(|option| !option.is_null() && *option != "")
                         .map(text)
                         .collect(),
                 );
@@ -251,27 +257,26 @@ fn type_name(wanted: JsonType) -> &'static str {
 }
 
 fn validator(json: &Json, patterns: FxHashMap<String, String>) -> Result<Validator<Tree>, String> {
-    let options = jsonschema::options_for::<Tree>().should_validate_formats(true);
-    let options = options.with_pattern_options(PatternOptions::regex());
-    let options = formats::ALL.iter().fold(options, |options, format| {
-        options.with_format(format.id(), format.accepts)
-    });
-    let options = patterns
-        .into_iter()
-        .fold(options, |options, (name, pattern)| {
-            // Most of a large schema's patterns are never met.
-            let compiled = Arc::new(OnceLock::new());
-            options.with_format(name, move |text: &str| {
-                let verdict = match compiled.get_or_init(|| GoPattern::of(&pattern)) {
-                    Ok(compiled) => compiled.is_match(text).ok_or("it is too large"),
-                    Err(_) => Err("Go has no such syntax"),
-                };
-                verdict.unwrap_or_else(|why| {
-                    UNCHECKED
-                        .with_borrow_mut(|all| all.insert(text.into(), (pattern.clone(), why)));
-                    true
-                })
+    let mut options = jsonschema::options_for::<Tree>()
+        .should_validate_formats(true)
+        .with_pattern_options(PatternOptions::regex());
+    for format in &formats::ALL {
+        options = options.with_format(format.id(), format.accepts);
+    }
+    for (name, pattern) in patterns {
+        // A pattern is compiled on first use, since most patterns of a large schema are never
+        // needed.
+        let compiled = Arc::new(OnceLock::new());
+        options = options.with_format(name, move |text: &str| {
+            let verdict = match compiled.get_or_init(|| GoPattern::of(&pattern)) {
+                Ok(compiled) => compiled.is_match(text).ok_or("it is too large"),
+                Err(_) => Err("Go has no such syntax"),
+            };
+            verdict.unwrap_or_else(|why| {
+                UNCHECKED.with_borrow_mut(|all| all.insert(text.into(), (pattern.clone(), why)));
+                true
             })
         });
+    }
     options.build(json).map_err(|error| error.to_string())
 }

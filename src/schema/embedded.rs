@@ -1,4 +1,5 @@
-//! What the API server asks of an `x-kubernetes-embedded-resource`, beyond its fields' types.
+//! Checks what the API server asks of an `x-kubernetes-embedded-resource`, beyond the types of its
+//! fields.
 
 use super::fault::{Fault, Problem, joined};
 use crate::model::{
@@ -7,27 +8,29 @@ use crate::model::{
 use crate::yaml::{Node, Step, is_placeholder};
 
 pub fn check(resource: &Node, path: &[Step], faults: &mut Vec<Fault>) {
-    let mut demand =
-        |parent: &[Step], node: Option<&Node>, holds: &dyn Fn(&str) -> bool, what: &str| {
-            if let Some(node) = node.filter(|it| it.as_str().is_some_and(|text| !holds(text))) {
-                faults.push(Fault::new(
-                    &joined(parent, &node.key),
-                    node,
-                    Problem::Must(what.into()),
-                ));
-            }
-        };
+    let mut require = |parent: &[Step],
+                       node: Option<&Node>,
+                       is_valid: &dyn Fn(&str) -> bool,
+                       requirement: &str| {
+        if let Some(node) = node.filter(|node| node.as_str().is_some_and(|text| !is_valid(text))) {
+            faults.push(Fault::new(
+                &joined(parent, &node.key),
+                node,
+                Problem::Must(requirement.into()),
+            ));
+        }
+    };
     let is_api_version = |text: &str| !text.is_empty() && text.matches('/').count() < 2;
-    demand(
+    require(
         path,
         resource.get("apiVersion"),
         &is_api_version,
         "be `version` or `group/version`",
     );
-    demand(
+    require(
         path,
         resource.get("kind"),
-        &|it| is_lettered_label(&it.to_lowercase()),
+        &|kind| is_lettered_label(&kind.to_lowercase()),
         "be a kind's name",
     );
 
@@ -35,28 +38,28 @@ pub fn check(resource: &Node, path: &[Step], faults: &mut Vec<Fault>) {
         return;
     };
     let path = joined(path, "metadata");
-    demand(
+    require(
         &path,
         metadata.get("name"),
         &is_path_segment,
         "be usable in a URL path",
     );
-    demand(
+    require(
         &path,
         metadata.get("generateName"),
-        &|it| !it.contains(['/', '%']),
+        &|prefix| !prefix.contains(['/', '%']),
         "be usable in a URL path",
     );
-    demand(
+    require(
         &path,
         metadata.get("namespace"),
-        &|it| it.is_empty() || is_dns_label(it),
+        &|namespace| namespace.is_empty() || is_dns_label(namespace),
         "be a namespace name",
     );
     let is_key = |key: &str| is_qualified_name(key) || is_placeholder(key);
     for label in metadata.entries_at("labels") {
         let is_label = |value: &str| is_key(&label.key) && is_label_value(value);
-        demand(
+        require(
             &joined(&path, "labels"),
             Some(label),
             &is_label,
@@ -65,7 +68,7 @@ pub fn check(resource: &Node, path: &[Step], faults: &mut Vec<Fault>) {
     }
     for annotation in metadata.entries_at("annotations") {
         let has_key = |_: &str| is_key(&annotation.key.to_lowercase());
-        demand(
+        require(
             &joined(&path, "annotations"),
             Some(annotation),
             &has_key,

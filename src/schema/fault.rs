@@ -1,8 +1,9 @@
-//! One way in which an object breaks its schema.
+//! Defines a fault: one way in which an object breaks its schema.
 
 use crate::yaml::{Node, Step};
 
-/// For each of the two passes over an object. A fault is looked up in its map, so more would be quadratic.
+/// The most faults that each of the two passes over an object reports. Each fault is looked up in
+/// its map, so more would take quadratic time.
 pub const MOST_FAULTS: usize = 1000;
 
 pub struct Fault {
@@ -10,7 +11,8 @@ pub struct Fault {
     /// The value at `path`.
     pub node: Node,
     pub problem: Problem,
-    /// Fields that are absent because of this fault, so that their absence means nothing.
+    /// The fields that are absent only because of this fault, so that their absence is no further
+    /// mistake.
     pub implied: Vec<Vec<Step>>,
     /// The schema is one of those inside the binary.
     pub is_bundled: bool,
@@ -18,15 +20,16 @@ pub struct Fault {
 
 pub enum Problem {
     UnknownField(Hint),
-    /// With articles: `a string`, `an integer`.
+    /// The value must have one of these types. Each has its article, as in `a string` or
+    /// `an integer`.
     Type(Vec<&'static str>),
-    /// A quantity that a CRD takes only as an integer or a string.
+    /// The value is a fraction, and a CRD takes a quantity only as an integer or a string.
     FractionalQuantity,
     Enum(Vec<String>),
     Missing(String),
-    /// What the value must be, or do: `be at least 1`.
+    /// The value breaks a constraint. The text follows the word "must", as in `be at least 1`.
     Must(String),
-    /// The schema takes it, and decoding it into its Go type fails.
+    /// The schema accepts the value, but decoding it into its Go type fails.
     Undecodable(String),
     CelFailed {
         rule: String,
@@ -42,6 +45,7 @@ pub enum Problem {
     },
 }
 
+/// What an unknown field was probably meant to be.
 pub enum Hint {
     Typo(String),
     /// These keys follow an empty map that could hold them, and lack only indentation.
@@ -49,9 +53,9 @@ pub enum Hint {
         parent: Node,
         keys: Vec<String>,
     },
-    /// The parent that has such a field.
+    /// The field belongs under the parent at this path.
     Under(String),
-    /// The fields that the parent has.
+    /// Nothing better is known than the fields that the parent has.
     Among(Vec<String>),
 }
 
@@ -66,7 +70,7 @@ impl Fault {
         }
     }
 
-    /// The field's own name; for a list item, the list's.
+    /// Gives the field's own name, or the list's name for a list item.
     pub fn field(&self) -> &str {
         let key = self.path.iter().rev().find_map(|step| {
             if let Step::Key(key) = step {
@@ -79,6 +83,7 @@ impl Fault {
     }
 }
 
+/// Gives `path` with `key` added at its end.
 pub(super) fn joined(path: &[Step], key: &str) -> Vec<Step> {
     path.iter()
         .cloned()

@@ -1,4 +1,5 @@
-//! The string formats that Kubernetes checks. It ignores all others, and so do these.
+//! Checks the string formats that Kubernetes checks. Kubernetes ignores all other formats, and so
+//! does vpalint.
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
@@ -10,7 +11,7 @@ use crate::model::{Quantity, names};
 use crate::yaml::BASE64;
 
 pub struct Format {
-    /// Without dashes, as Kubernetes compares it.
+    /// The format's name without dashes, as Kubernetes compares it.
     name: &'static str,
     description: &'static str,
     pub accepts: fn(&str) -> bool,
@@ -83,7 +84,7 @@ pub const ALL: [Format; 21] = [
 ];
 
 impl Format {
-    /// A name that `jsonschema` has no check of its own for.
+    /// Gives the name to register the format under, for which `jsonschema` has no check of its own.
     pub fn id(&self) -> String {
         format!("k8s {}", self.name)
     }
@@ -100,10 +101,11 @@ pub fn describe(id: &str) -> &'static str {
         .map_or("in its format", |format| format.description)
 }
 
-/// What `QUANTITY_PATTERN` matches.
+/// Tells whether `QUANTITY_PATTERN` matches the text.
 pub fn is_crd_quantity(text: &str) -> bool {
     let is_number = |number: &str| {
-        number.contains(|it: char| it.is_ascii_digit()) && number.matches('.').count() <= 1
+        number.contains(|character: char| character.is_ascii_digit())
+            && number.matches('.').count() <= 1
     };
     let is_exponent =
         |rest: &str| matches!(Quantity::split(rest), (number, "") if is_number(number));
@@ -116,7 +118,7 @@ pub fn is_crd_quantity(text: &str) -> bool {
         ) || suffix.strip_prefix(['e', 'E']).is_some_and(is_exponent))
 }
 
-/// Go's syntax, or any number with a word that names a unit.
+/// Accepts a duration in Go's syntax, or any number that is followed by a word that names a unit.
 fn is_duration(text: &str) -> bool {
     const SHORT: [&str; 11] = ["ns", "us", "µs", "ms", "s", "m", "h", "hr", "d", "w", "wk"];
     const STEMS: [&str; 8] = [
@@ -124,11 +126,11 @@ fn is_duration(text: &str) -> bool {
     ];
     let lowered = text.to_lowercase();
     let mut units = lowered
-        .split(|it: char| it.is_ascii_digit())
+        .split(|character: char| character.is_ascii_digit())
         .skip(1)
         .filter_map(|rest| {
             rest.trim_start()
-                .split(|it: char| !it.is_alphabetic())
+                .split(|character: char| !character.is_alphabetic())
                 .next()
         });
     parse_duration(text).is_some()
@@ -136,7 +138,7 @@ fn is_duration(text: &str) -> bool {
             .any(|unit| SHORT.contains(&unit) || STEMS.iter().any(|stem| unit.starts_with(stem)))
 }
 
-/// Kubernetes still takes leading zeros here.
+/// Accepts an IPv4 address, even with leading zeros, which Kubernetes still takes here.
 fn is_ipv4(text: &str) -> bool {
     let is_octet = |part: &str| !part.starts_with('+') && part.parse::<u8>().is_ok();
     text.parse::<Ipv4Addr>().is_ok()
@@ -144,10 +146,11 @@ fn is_ipv4(text: &str) -> bool {
         || (text.contains('.') && text.parse::<Ipv6Addr>().is_ok())
 }
 
-/// 0 if anything else is there besides the separators.
+/// Counts the hexadecimal digits. Gives 0 if the text holds anything besides them and the
+/// separators.
 fn hex_digits(text: &str, separators: &[char]) -> usize {
     let digits = text.replace(separators, "");
-    if digits.bytes().all(|it| it.is_ascii_hexdigit()) {
+    if digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         digits.len()
     } else {
         0

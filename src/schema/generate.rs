@@ -1,4 +1,4 @@
-//! Schema files from CRDs and OpenAPI documents.
+//! Generates schema files from CRDs and OpenAPI documents.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,7 +17,8 @@ const KINDS: &str = "x-kubernetes-group-version-kind";
 /// Each file's text, by its path below the output directory.
 pub type Files = BTreeMap<String, String>;
 
-/// With `facts_only`, rule texts and examples are left out too, and the JSON is compact.
+/// Generates a file for each kind that the text defines. Descriptions are always left out. With
+/// `facts_only`, CEL rules and examples are left out too, and the JSON is compact.
 pub fn from_text(text: &str, facts_only: bool) -> Result<Files, String> {
     let parsed = yaml::parse(FileId::default(), text, false);
     if let Some(error) = parsed.errors.first() {
@@ -25,10 +26,9 @@ pub fn from_text(text: &str, facts_only: bool) -> Result<Files, String> {
         return Err(format!("line {line}: {}", error.problem));
     }
     let mut objects = Vec::new();
-    parsed
-        .documents
-        .iter()
-        .for_each(|document| Object::expand(&document.root, &mut objects));
+    for document in &parsed.documents {
+        Object::expand(&document.root, &mut objects);
+    }
     let mut schemas = Vec::new();
     for object in &objects {
         match Crd::of(object) {
@@ -41,11 +41,12 @@ pub fn from_text(text: &str, facts_only: bool) -> Result<Files, String> {
     }
     schemas
         .into_iter()
-        .map(|(api_version, kind, schema)| write(&api_version, &kind, schema, facts_only))
+        .map(|(api_version, kind, schema)| to_file(&api_version, &kind, schema, facts_only))
         .collect()
 }
 
-/// A version that is not served gets no file, so that its objects do not pass.
+/// Lists the `apiVersion`, the kind and the schema of each served version. A version that is not
+/// served gets no file, so that its objects do not pass.
 fn of_crd(crd: Crd<'_>) -> impl Iterator<Item = (String, String, Value)> {
     crd.served_versions().filter_map(move |version| {
         Some((
@@ -74,11 +75,11 @@ fn of_openapi(document: &Value) -> Result<Vec<(String, String, Value)>, String> 
         .into_iter()
         .flat_map(Keywords::values)
     {
-        // What has no ObjectMeta is a list or an option, and never a manifest.
+        // A schema without ObjectMeta describes a list or an option, and never a manifest.
         let is_object = schema["properties"]["metadata"]
             .to_string()
             .contains("ObjectMeta");
-        if let (true, Some([id])) = (is_object, schema[KINDS].as_array().map(Vec::as_slice)) {
+        if is_object && let Some([id]) = schema[KINDS].as_array().map(Vec::as_slice) {
             let text = |key: &str| id[key].as_str().unwrap_or_default();
             let api_version = format!("{}/{}", text("group"), text("version"))
                 .trim_start_matches('/')
@@ -93,7 +94,8 @@ fn of_openapi(document: &Value) -> Result<Vec<(String, String, Value)>, String> 
     Ok(found)
 }
 
-fn write(
+/// Gives the path and the text of a schema's file.
+fn to_file(
     api_version: &str,
     kind: &str,
     mut schema: Value,
@@ -114,7 +116,8 @@ fn write(
             | "x-kubernetes-validations"
             | "x-kubernetes-patch-strategy"
             | "x-kubernetes-patch-merge-key" => !facts_only,
-            // Go's zero values, which the server does not fill in.
+            // In a native kind these defaults are only Go's zero values, which the server does not
+            // fill in.
             "default" => {
                 !is_native || ![json!({}), json!(""), json!(0), json!(false)].contains(value)
             }
@@ -131,12 +134,10 @@ fn write(
         }
     });
     schema["$schema"] = DRAFT.into();
-    Ok((
-        format!("{directory}/{name}"),
-        if facts_only {
-            format!("{schema}\n")
-        } else {
-            format!("{schema:#}\n")
-        },
-    ))
+    let text = if facts_only {
+        format!("{schema}\n")
+    } else {
+        format!("{schema:#}\n")
+    };
+    Ok((format!("{directory}/{name}"), text))
 }

@@ -1,4 +1,4 @@
-//! What an unknown field was meant to be.
+//! Works out what an unknown field was meant to be.
 
 use std::collections::VecDeque;
 
@@ -7,7 +7,8 @@ use super::shape::{Shape, Shapes};
 use crate::suggest::nearest;
 use crate::yaml::{Node, Step};
 
-/// Names that are right in another kind or release, and too unlike for a typo.
+/// Pairs of a written name and the name that was meant. The written one is right in another kind or
+/// release, and is too different to be found as a typo.
 const LOOKALIKES: [(&str, &str); 8] = [
     ("scaleTargetRef", "targetRef"),
     ("targetRef", "scaleTargetRef"),
@@ -20,11 +21,12 @@ const LOOKALIKES: [(&str, &str); 8] = [
 ];
 /// The search for a field's right place looks at no more shapes than this.
 const SEARCHED_SHAPES: usize = 400;
-/// Stands for the items of a list in a path of keys.
+/// This stands for the items of a list in a path of keys.
 const ITEMS: &str = "[]";
 
-/// One fault for the unknown keys that follow an empty map and would fit into it. Also gives their count.
-/// `rest` starts with the first of them, and `path` leads to their present parent.
+/// Gives one fault for the unknown keys that follow an empty map and would fit into it, and the
+/// count of those keys. `rest` starts with the first of them, and `path` leads to their present
+/// parent.
 pub fn unindented(
     shapes: &Shapes,
     path: &[Step],
@@ -40,7 +42,11 @@ pub fn unindented(
         let is_entry = |values: usize| {
             let is_nested = matches!(shapes[values].type_name.as_str(), "object" | "array");
             is_nested == entry.is_collection()
-                && nearest(&entry.key, parent.properties.keys().map(|it| it.as_str())).is_none()
+                && nearest(
+                    &entry.key,
+                    parent.properties.keys().map(|name| name.as_str()),
+                )
+                .is_none()
         };
         !parent.properties.contains_key(&entry.key)
             && entry.key_span.file == empty.key_span.file
@@ -49,9 +55,10 @@ pub fn unindented(
     let keys: Vec<String> = rest
         .iter()
         .take_while(fits)
-        .map(|it| it.key.to_string())
+        .map(|entry| entry.key.to_string())
         .collect();
-    let (first, count) = (joined(path, keys.first()?), keys.len());
+    let first = joined(path, keys.first()?);
+    let count = keys.len();
     let implied = keys
         .iter()
         .chain([&empty.key.to_string()])
@@ -70,6 +77,8 @@ pub fn unindented(
     ))
 }
 
+/// Gives the fault for an unknown key. Its hint is the name that was meant, or else the parent that
+/// has such a field, or else the fields that are allowed here.
 pub fn unknown_field(
     shapes: &Shapes,
     root: &Node,
@@ -77,14 +86,15 @@ pub fn unknown_field(
     entry: &Node,
     parent: &Shape,
 ) -> Fault {
-    let (key, parent_path) = (entry.key.as_str(), &path[..path.len() - 1]);
+    let key = entry.key.as_str();
+    let parent_path = &path[..path.len() - 1];
     let lookalike = || {
         LOOKALIKES
             .iter()
             .find(|(written, meant)| {
                 *written == key && parent.properties.contains_key(&(*meant).into())
             })
-            .map(|it| it.1)
+            .map(|&(_, meant)| meant)
     };
     let known = || parent.properties.keys().map(|name| name.as_str());
     let own_keys: Vec<&str> = parent_path
@@ -106,7 +116,9 @@ pub fn unknown_field(
         let is_taken = root
             .descend(parent_path)
             .is_some_and(|parent| parent.get(meant).is_some());
-        implied.extend((!is_taken).then(|| joined(parent_path, meant)));
+        if !is_taken {
+            implied.push(joined(parent_path, meant));
+        }
         Hint::Typo(meant.into())
     } else if let Some(keys) = home() {
         absent_places(
@@ -127,7 +139,7 @@ pub fn unknown_field(
     }
 }
 
-/// The keys that lead to the nearest parent of a field named `key`.
+/// Finds the nearest parent of a field named `key`, and gives the keys that lead to that parent.
 fn find_home<'a>(
     shapes: &'a Shapes,
     start: &'a Shape,
@@ -157,7 +169,8 @@ fn find_home<'a>(
     None
 }
 
-/// Where the object lacks the field at `keys`, down to the first part of the path that is absent.
+/// Collects the paths at which the object lacks the field at `keys`. Each path ends at its first
+/// step that is absent.
 fn absent_places(node: &Node, keys: &[&str], path: &mut Vec<Step>, found: &mut Vec<Vec<Step>>) {
     let Some((&key, rest)) = keys.split_first() else {
         return;

@@ -1,4 +1,4 @@
-//! Lets `jsonschema` read the tree in place, which is far cheaper than converting it.
+//! Lets `jsonschema` read the YAML tree in place, which is far cheaper than converting it to JSON.
 
 use std::borrow::Cow;
 
@@ -9,6 +9,7 @@ use crate::yaml::{Key, Node, Value};
 
 pub struct Tree;
 
+/// Iterates over the entries of a map. An entry whose value is null counts as absent.
 pub struct Members<'a>(std::slice::Iter<'a, Node>);
 
 impl Json for Tree {

@@ -1,11 +1,13 @@
-//! The limits that KEDA's CRDs did not always have. The bundled schemas are those of the newest release.
+//! Knows the constraints that KEDA's CRDs did not always have. The bundled schemas are those of the
+//! newest release, so they refuse some values that an older KEDA accepts.
 
 use super::{Fault, Problem};
 use crate::config::Version;
 use crate::model::Kind;
 use crate::yaml::Step;
 
-/// The release whose CRD first refused this value, unless all since 2.15 have.
+/// Gives the KEDA release whose CRD first refused this value. Gives `None` if every release since
+/// 2.15 has refused it.
 pub fn keda_limit_since(kind: Kind, fault: &Fault) -> Option<Version> {
     let is_keda = matches!(
         kind,
@@ -17,8 +19,8 @@ pub fn keda_limit_since(kind: Kind, fault: &Fault) -> Option<Version> {
     {
         return None;
     }
-    let keys = fault.path.iter().filter_map(|it| {
-        if let Step::Key(key) = it {
+    let keys = fault.path.iter().filter_map(|step| {
+        if let Step::Key(key) = step {
             Some(key.as_str())
         } else {
             None
@@ -29,7 +31,7 @@ pub fn keda_limit_since(kind: Kind, fault: &Fault) -> Option<Version> {
         [key]
             if ["Period", "Count", "Interval", "Limit"]
                 .iter()
-                .any(|it| key.ends_with(it)) =>
+                .any(|suffix| key.ends_with(suffix)) =>
         {
             20
         }
@@ -48,6 +50,6 @@ pub fn keda_limit_since(kind: Kind, fault: &Fault) -> Option<Version> {
     let overflows = fault
         .node
         .as_int()
-        .is_some_and(|it| i32::try_from(it).is_err());
+        .is_some_and(|number| i32::try_from(number).is_err());
     (!overflows).then(|| Version::new(2, minor))
 }

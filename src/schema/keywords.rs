@@ -1,7 +1,8 @@
-//! Where a JSON Schema holds further schemas.
+//! Visits the schemas that are nested in a JSON Schema.
 
 use serde_json::{Map, Value};
 
+/// The keywords whose value is a map from names to schemas.
 const BY_NAME: [&str; 6] = [
     "properties",
     "patternProperties",
@@ -10,6 +11,7 @@ const BY_NAME: [&str; 6] = [
     "dependentSchemas",
     "dependencies",
 ];
+/// The keywords whose value is a schema, or a list of schemas.
 const DIRECT: [&str; 15] = [
     "items",
     "prefixItems",
@@ -30,16 +32,23 @@ const DIRECT: [&str; 15] = [
 
 pub type Keywords = Map<String, Value>;
 
-/// Visits a schema and then those inside it, so a property that is named like a keyword is safe.
+/// Visits a schema and then the schemas inside it. A property that is named like a keyword is not
+/// mistaken for one.
 pub fn visit(schema: &mut Value, visitor: &mut impl FnMut(&mut Keywords)) {
     match schema {
-        Value::Array(schemas) => schemas.iter_mut().for_each(|it| visit(it, visitor)),
+        Value::Array(schemas) => {
+            for inner in schemas {
+                visit(inner, visitor);
+            }
+        }
         Value::Object(keywords) => {
             visitor(keywords);
             for (keyword, value) in keywords {
                 match value {
                     Value::Object(named) if BY_NAME.contains(&keyword.as_str()) => {
-                        named.values_mut().for_each(|it| visit(it, visitor))
+                        for inner in named.values_mut() {
+                            visit(inner, visitor);
+                        }
                     }
                     _ if DIRECT.contains(&keyword.as_str()) => visit(value, visitor),
                     _ => {}

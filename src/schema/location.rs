@@ -1,4 +1,4 @@
-//! `--schema-location`, as kubeconform spells it.
+//! Finds schema files by `--schema-location`, which is written as it is for kubeconform.
 
 use std::path::{Path, PathBuf};
 
@@ -40,14 +40,14 @@ impl Location {
             vec![path.into()]
         } else {
             [DIRECTORY_LAYOUT, GENERATED_LAYOUT]
-                .map(|it| format!("{path}/{it}"))
+                .map(|layout| format!("{path}/{layout}"))
                 .into()
         };
         Ok(templates.into_iter().map(Location::Template).collect())
     }
 }
 
-/// The file that a template gives for a kind, if it exists.
+/// Gives the file that a template names for a kind, if that file exists.
 pub fn find(
     files: &dyn FileSystem,
     template: &str,
@@ -56,20 +56,22 @@ pub fn find(
     config: &Config,
     base: &Path,
 ) -> Option<PathBuf> {
-    // Both come from a manifest, which must not steer the path.
+    // The kind and the `apiVersion` come from a manifest, which must not be able to steer the path.
     let is_name = |text: &str| {
         !text.is_empty()
             && !text.contains("..")
             && text
                 .bytes()
-                .all(|it| it.is_ascii_alphanumeric() || b".-".contains(&it))
+                .all(|byte| byte.is_ascii_alphanumeric() || b".-".contains(&byte))
     };
     if !is_name(kind) || !api_version.splitn(2, '/').all(is_name) {
         return None;
     }
     let release = config
         .kubernetes_version
-        .map_or("master".into(), |it| format!("v{it}.{}", it.patch));
+        .map_or("master".into(), |version| {
+            format!("v{version}.{}", version.patch)
+        });
     let suffixes = if config.strict {
         ["-strict", ""]
     } else {

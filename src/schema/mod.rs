@@ -1,4 +1,4 @@
-//! Finds and compiles schemas, and validates as the API server does.
+//! Finds and compiles schemas, and validates objects against them as the API server does.
 
 mod bundle;
 mod cel_value;

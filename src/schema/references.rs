@@ -1,4 +1,4 @@
-//! Makes a schema stand alone: all that it refers to moves under its own `definitions`.
+//! Makes a schema stand alone, by moving all that it refers to under its own `definitions`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -38,18 +38,19 @@ pub fn load(files: &dyn FileSystem, path: &Path) -> Result<Value, String> {
     })
 }
 
-/// `fetch` gives the schema at a JSON pointer in a file.
+/// Copies every schema that `root` refers to into its `definitions`. `fetch` gives the schema at a
+/// JSON pointer in a file.
 pub fn standalone(
     mut root: Value,
     path: &Path,
     mut fetch: impl FnMut(&Path, &str) -> Result<Value, String>,
 ) -> Result<Value, String> {
-    let mut hoister = Hoister::default();
-    hoister.redirect(&mut root, path)?;
+    let mut collector = DefinitionCollector::default();
+    collector.redirect(&mut root, path)?;
     let mut definitions = Keywords::new();
-    while let Some((name, file, pointer)) = hoister.pending.pop() {
+    while let Some((name, file, pointer)) = collector.pending.pop() {
         let mut schema = fetch(&file, &pointer)?;
-        hoister.redirect(&mut schema, &file)?;
+        collector.redirect(&mut schema, &file)?;
         definitions.insert(name, schema);
     }
     if let Some(name) = definitions
@@ -58,19 +59,24 @@ pub fn standalone(
     {
         return Err(format!("the `$ref` to `{name}` leads back to itself"));
     }
-    if let Some(root) = root.as_object_mut().filter(|_| !definitions.is_empty()) {
+    if !definitions.is_empty()
+        && let Some(root) = root.as_object_mut()
+    {
         root.insert("definitions".into(), definitions.into());
     }
     Ok(root)
 }
 
 #[derive(Default)]
-struct Hoister {
+struct DefinitionCollector {
+    /// The name of the definition for each file and JSON pointer.
     names: BTreeMap<(PathBuf, String), String>,
+    /// The name, the file and the pointer of each definition that has not been fetched yet.
     pending: Vec<(String, PathBuf, String)>,
 }
 
-impl Hoister {
+impl DefinitionCollector {
+    /// Points each `$ref` in the schema at a local definition, and queues the target to be fetched.
     fn redirect(&mut self, schema: &mut Value, file: &Path) -> Result<(), String> {
         let mut outcome = Ok(());
         keywords::visit(schema, &mut |keywords| {
@@ -115,37 +121,35 @@ impl Hoister {
     }
 }
 
-/// Whether validating would come back to a definition without stepping into the value. Running out
-/// of `budget` counts too, since validating would be as endless.
+/// Tells whether validating would come back to a definition without stepping into the value.
+/// Running out of `budget` counts too, since validating would be just as endless.
 fn is_circular<'a>(
     definitions: &'a Keywords,
     name: &'a str,
     open: &mut Vec<&'a str>,
     budget: &mut usize,
 ) -> bool {
-    fn in_place<'a>(schema: &'a Value, names: &mut Vec<&'a str>) {
-        names.extend(
-            schema
-                .get("$ref")
-                .and_then(Value::as_str)
-                .and_then(|it| it.strip_prefix(DEFINITIONS)),
-        );
+    fn same_value_references<'a>(schema: &'a Value, names: &mut Vec<&'a str>) {
+        if let Some(reference) = schema.get("$ref").and_then(Value::as_str)
+            && let Some(name) = reference.strip_prefix(DEFINITIONS)
+        {
+            names.push(name);
+        }
         let nested = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else"]
             .iter()
             .filter_map(|keyword| schema.get(keyword));
-        nested
-            .chain(schema.as_array().into_iter().flatten())
-            .for_each(|it| in_place(it, names));
+        for inner in nested.chain(schema.as_array().into_iter().flatten()) {
+            same_value_references(inner, names);
+        }
     }
     *budget = budget.saturating_sub(1);
     if open.contains(&name) || *budget == 0 {
         return true;
     }
     let mut names = Vec::new();
-    definitions
-        .get(name)
-        .into_iter()
-        .for_each(|schema| in_place(schema, &mut names));
+    if let Some(schema) = definitions.get(name) {
+        same_value_references(schema, &mut names);
+    }
     open.push(name);
     let found = names
         .into_iter()

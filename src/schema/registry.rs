@@ -1,4 +1,5 @@
-//! Which schema holds for an object. Each is compiled once, when it is first met.
+//! Finds the schema that holds for an object. Each schema is compiled once, when it is first
+//! needed.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
@@ -23,12 +24,13 @@ pub struct Schemas {
     locations: Vec<Location>,
     /// The CRDs of `--crds`.
     crds: Vec<Object>,
-    entries: boxcar::Vec<Entry>,
-    positions: RwLock<FxHashMap<Key, usize>>,
+    entries: boxcar::Vec<CacheEntry>,
+    /// The index in `entries` for each key.
+    positions: RwLock<FxHashMap<SchemaKey, usize>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Key {
+enum SchemaKey {
     Named {
         api_version: CompactString,
         kind: CompactString,
@@ -38,23 +40,24 @@ enum Key {
     },
     /// The address of a CRD version's fields, which overlays share unless they patch it.
     Defined(usize),
-    /// The versions that a CRD serves, where the object has another.
+    /// The versions that a CRD serves, for an object that has none of them.
     NotServed(Vec<String>),
 }
 
-struct Entry {
+struct CacheEntry {
     lookup: OnceLock<Lookup>,
-    /// Keeps the address in the key from being used again.
+    /// Holding the CRD's version keeps the address in the key from being used again.
     _owner: Option<Node>,
 }
 
+/// The outcome of looking for an object's schema.
 pub enum Lookup {
     Found(Found),
     /// A CRD defines the kind, and serves only these versions.
     NotServed(Vec<String>),
-    /// A schema file that cannot be used, and why.
+    /// A schema file cannot be used, for this reason.
     Broken(String),
-    /// A CRD that cannot be used; it has findings of its own.
+    /// The kind's CRD cannot be used. That CRD has findings of its own.
     Undefined,
     Missing,
 }
@@ -67,9 +70,9 @@ pub struct Found {
 impl Found {
     pub fn validate(&self, object: &Object) -> Vec<super::fault::Fault> {
         let mut faults = self.schema.validate(&object.node);
-        faults
-            .iter_mut()
-            .for_each(|fault| fault.is_bundled = self.is_bundled);
+        for fault in &mut faults {
+            fault.is_bundled = self.is_bundled;
+        }
         faults
     }
 }
@@ -98,12 +101,13 @@ impl Schemas {
         })
     }
 
-    /// The CRDs of `--crds`.
+    /// Lists the CRDs that were given with `--crds`.
     pub fn given_crds(&self) -> impl Iterator<Item = Crd<'_>> {
         self.crds.iter().filter_map(Crd::of)
     }
 
-    /// `crd` is the one that defines the object's group and kind, if any does.
+    /// Finds the object's schema. `crd` is the CRD that defines the object's group and kind, if any
+    /// does.
     pub fn find(
         &self,
         object: &Object,
@@ -116,7 +120,7 @@ impl Schemas {
             return self.defined_by(crd, object);
         }
         let has_status = object.node.get("status").is_some();
-        let key = Key::Named {
+        let key = SchemaKey::Named {
             api_version: api_version.into(),
             kind: kind.into(),
             vpa,
@@ -124,11 +128,11 @@ impl Schemas {
             has_status,
         };
         self.cached(key, None, || {
-            self.located(api_version, kind, object.in_list, has_status, vpa)
+            self.compile_from_locations(api_version, kind, object.in_list, has_status, vpa)
         })
     }
 
-    /// The schema that `find` would compile for a kind without a CRD, as it is written.
+    /// Gives the JSON of the schema that `find` would compile for a kind without a CRD.
     pub fn written(&self, api_version: &str, kind: &str, vpa: Version) -> Option<Value> {
         let last = Kind::of(api_version, kind)
             .is_validated_as(api_version)
@@ -152,7 +156,12 @@ impl Schemas {
             })
     }
 
-    fn cached(&self, key: Key, owner: Option<&Node>, compile: impl FnOnce() -> Lookup) -> &Lookup {
+    fn cached(
+        &self,
+        key: SchemaKey,
+        owner: Option<&Node>,
+        compile: impl FnOnce() -> Lookup,
+    ) -> &Lookup {
         let known = self
             .positions
             .read()
@@ -161,7 +170,7 @@ impl Schemas {
             .copied();
         let position = known.unwrap_or_else(|| {
             let add = || {
-                self.entries.push(Entry {
+                self.entries.push(CacheEntry {
                     lookup: OnceLock::new(),
                     _owner: owner.cloned(),
                 })
@@ -184,62 +193,56 @@ impl Schemas {
             let served = crd
                 .served_versions()
                 .filter_map(|version| version.str_at("name"));
-            let is_known = crd.versions().iter().all(|it| {
-                it.str_at("name").is_some() && it.get("served").is_none_or(|it| !it.unknown)
+            let is_known = crd.versions().iter().all(|version| {
+                version.str_at("name").is_some()
+                    && version.get("served").is_none_or(|flag| !flag.unknown)
             });
             return if is_known {
                 let served: Vec<String> = served
                     .map(|name| format!("{}/{name}", crd.group()))
                     .collect();
-                self.cached(Key::NotServed(served.clone()), None, || {
+                self.cached(SchemaKey::NotServed(served.clone()), None, || {
                     Lookup::NotServed(served)
                 })
             } else {
                 &Lookup::Undefined
             };
         };
-        self.cached(
-            Key::Defined(version.children().as_ptr().addr()),
-            Some(version),
-            || {
-                let dialect = Dialect {
-                    prunes_bare_objects: true,
-                    has_status_subresource: version.at("subresources.status").is_some(),
-                    ..dialect_of(
-                        &format!("{}/{}", crd.group(), object.version()),
-                        crd.kind(),
-                        false,
-                    )
-                };
-                let json = Crd::schema_of(version)
-                    .filter(|it| !awaits_substitution(it))
-                    .map(Node::to_json);
-                let is_given = self
-                    .crds
-                    .as_ptr_range()
-                    .contains(&std::ptr::from_ref(crd.object));
-                match json.map(|json| {
-                    Schema::compile(
-                        json,
-                        Dialect {
-                            is_custom: true,
-                            ..dialect
-                        },
-                    )
-                }) {
-                    Some(Ok(schema)) => Lookup::Found(Found {
-                        schema: schema.into(),
-                        is_bundled: false,
-                    }),
-                    Some(Err(why)) if is_given => Lookup::Broken(format!("its CRD: {why}")),
-                    _ => Lookup::Undefined,
-                }
-            },
-        )
+        let key = SchemaKey::Defined(version.children().as_ptr().addr());
+        self.cached(key, Some(version), || {
+            self.compile_from_crd(crd, version, object.version())
+        })
     }
 
-    /// It gets only what the cache's key holds, so that no object changes the schema of another.
-    fn located(
+    fn compile_from_crd(&self, crd: Crd, version: &Node, version_name: &str) -> Lookup {
+        let api_version = format!("{}/{version_name}", crd.group());
+        let dialect = Dialect {
+            is_custom: true,
+            prunes_bare_objects: true,
+            has_status_subresource: version.at("subresources.status").is_some(),
+            ..dialect_of(&api_version, crd.kind(), false)
+        };
+        let Some(schema) = Crd::schema_of(version).filter(|schema| !awaits_substitution(schema))
+        else {
+            return Lookup::Undefined;
+        };
+        let is_given = self
+            .crds
+            .as_ptr_range()
+            .contains(&std::ptr::from_ref(crd.object));
+        match Schema::compile(schema.to_json(), dialect) {
+            Ok(schema) => Lookup::Found(Found {
+                schema: schema.into(),
+                is_bundled: false,
+            }),
+            Err(why) if is_given => Lookup::Broken(format!("its CRD: {why}")),
+            Err(_) => Lookup::Undefined,
+        }
+    }
+
+    /// Compiles the schema from the first location that has one. The arguments are only what the
+    /// cache's key holds, so that no object changes the schema of another.
+    fn compile_from_locations(
         &self,
         api_version: &str,
         kind: &str,
@@ -247,10 +250,8 @@ impl Schemas {
         has_status: bool,
         vpa: Version,
     ) -> Lookup {
-        let (known, dialect) = (
-            Kind::of(api_version, kind),
-            dialect_of(api_version, kind, in_list),
-        );
+        let known = Kind::of(api_version, kind);
+        let dialect = dialect_of(api_version, kind, in_list);
         let last = known
             .is_validated_as(api_version)
             .then_some(&Location::Bundled);
@@ -277,33 +278,27 @@ impl Schemas {
                     let Some(mut json) = bundled(api_version, kind, vpa) else {
                         continue;
                     };
-                    // Few manifests have a status, which is a third of a schema.
-                    if let Some(status) = json
-                        .pointer_mut("/properties/status")
-                        .filter(|_| !has_status)
-                    {
+                    // Few manifests have a status, and it makes up a third of a schema, so it is
+                    // compiled only when needed.
+                    if !has_status && let Some(status) = json.pointer_mut("/properties/status") {
                         *status = Value::Object(Default::default());
                     }
-                    // For these kinds a rule repeats the server's own validation, which OpenAPI only
-                    // approximates. kubectl holds the items of a list to OpenAPI's `required` all the same.
+                    // For these kinds a rule repeats the server's own validation, which OpenAPI
+                    // only approximates. kubectl holds the items of a list to OpenAPI's `required`
+                    // all the same.
                     let drops_enums = BuiltIn::of(api_version, kind).is_some();
                     let drops_required =
                         (drops_enums || matches!(known, Kind::Hpa | Kind::Crd)) && !in_list;
                     if !dialect.is_custom && !in_list {
                         required::relax(&mut json, kind);
                     }
-                    (
-                        Schema::compile(
-                            json,
-                            Dialect {
-                                prunes_bare_objects: dialect.is_custom,
-                                drops_required,
-                                drops_enums,
-                                ..dialect
-                            },
-                        ),
-                        "the bundled schema".into(),
-                    )
+                    let dialect = Dialect {
+                        prunes_bare_objects: dialect.is_custom,
+                        drops_required,
+                        drops_enums,
+                        ..dialect
+                    };
+                    (Schema::compile(json, dialect), "the bundled schema".into())
                 }
             };
             let is_bundled = matches!(location, Location::Bundled);
@@ -319,7 +314,8 @@ impl Schemas {
     }
 }
 
-/// Only `${VAR}` counts, and not in prose: patterns and defaults often look like other placeholders.
+/// Tells whether a schema has a variable that is yet to be substituted. Only `${VAR}` counts, and
+/// not in prose, since patterns and defaults often look like other placeholders.
 fn awaits_substitution(node: &Node) -> bool {
     let is_prose =
         node.text().is_some() && matches!(node.key.as_str(), "description" | "example" | "message");
@@ -327,7 +323,8 @@ fn awaits_substitution(node: &Node) -> bool {
     (is_variable && !is_prose) || node.children().iter().any(awaits_substitution)
 }
 
-/// A file's name folds the kind's case, and the server does not.
+/// Parses the bundled schema of a kind. The kind is compared again, because a file's name ignores
+/// its case and the server does not.
 fn bundled(api_version: &str, kind: &str, vpa: Version) -> Option<Value> {
     let json: Value = serde_json::from_str(bundle::find(api_version, kind, vpa)?).ok()?;
     json.pointer("/x-kubernetes-group-version-kind/0/kind")

@@ -1,8 +1,12 @@
-//! OpenAPI marks a field as required when Go always writes it out. The server accepts some of those absent.
+//! Removes fields from a schema's `required` that the API server does not require.
+//!
+//! OpenAPI marks a field as required when Go always writes it out, but the server accepts objects
+//! without some of those fields.
 
 use serde_json::Value;
 
-/// By kind or definition. The kinds in `BuiltIn` need no row, since their rule says what is required.
+/// The optional fields, by the name of their kind or definition. The kinds in `BuiltIn` need no
+/// row, since their rule says what is required.
 const OPTIONAL: &[(&str, &[&str])] = &[
     ("CSIDriver", &["spec"]),
     ("CSINode", &["spec"]),
@@ -30,7 +34,7 @@ pub fn relax(schema: &mut Value, kind: &str) {
             format!("/definitions/{name}/required")
         };
         if let Some(Value::Array(required)) = schema.pointer_mut(&pointer) {
-            required.retain(|it| !fields.iter().any(|field| it == field));
+            required.retain(|listed| !fields.iter().any(|field| listed == field));
         }
     }
 }

@@ -1,12 +1,13 @@
-//! Under which `apiVersion` Kubernetes serves its own kinds, and under which it once did.
+//! Knows under which `apiVersion` Kubernetes serves its own kinds, and under which it once did.
 
 use super::bundle::is_native;
 use crate::config::Version;
 use crate::model::{ApiLifetime, ApiOwner, Object, SERVED_APIS, group_of, is_built_in_group};
 use crate::suggest::nearest;
 
-/// Gives the first release of Kubernetes that no longer serves the object's kind under its `apiVersion`. It is `None`
-/// for autoscalers and CRDs, whose old versions have messages of their own.
+/// Gives the first release of Kubernetes that no longer serves the object's kind under its
+/// `apiVersion`. Gives `None` for autoscalers and CRDs, whose old versions have messages of their
+/// own.
 pub fn removed_in(object: &Object) -> Option<Version> {
     if object.kind.is_validated() || object.api_version().ends_with("v1") {
         return None;
@@ -17,52 +18,57 @@ pub fn removed_in(object: &Object) -> Option<Version> {
         .filter(|_| lifetime.owner == ApiOwner::Kubernetes)
 }
 
-/// Each `apiVersion` with a kind, for the groups that no CRD can add to.
+/// Lists each pair of `apiVersion` and kind, for the groups that no CRD can add to.
 fn served() -> impl Iterator<Item = (&'static str, &'static str)> + Clone {
     let pairs = SERVED_APIS.lines().filter_map(|line| line.rsplit_once('/'));
     pairs.filter(|(_, kind)| kind.starts_with(char::is_uppercase))
 }
 
-/// The `apiVersion` to write for a built-in kind. Where two groups have the kind, `near` decides.
+/// Gives the `apiVersion` to write for a built-in kind. Where two groups have the kind, the group
+/// of `near` is preferred.
 pub fn current_version(kind: &str, near: &str) -> Option<&'static str> {
     let mut versions = served()
-        .filter(|(version, name)| *name == kind && is_own(version))
-        .map(|(it, _)| it);
+        .filter(|(version, name)| *name == kind && is_in_closed_group(version))
+        .map(|(version, _)| version);
     versions
         .clone()
-        .find(|it| group_of(it) == group_of(near))
+        .find(|version| group_of(version) == group_of(near))
         .or(versions.next())
 }
 
-fn is_own(api_version: &str) -> bool {
+/// Tells whether the group is Kubernetes' own, so that no CRD can add a kind to it.
+fn is_in_closed_group(api_version: &str) -> bool {
     is_built_in_group(group_of(api_version)) && is_native(api_version)
 }
 
-/// How an object misses a built-in kind, in a group where no CRD can define another.
+/// The mistake by which an object misses a built-in kind, in a group where no CRD can define
+/// another.
 pub enum Slip {
-    /// The `apiVersion` that serves its kind.
+    /// The `apiVersion` is wrong, and this one serves the object's kind.
     Version(&'static str),
-    /// The kind that its `apiVersion` has.
+    /// The kind is mistyped, and the object's `apiVersion` has this one.
     Kind(&'static str),
 }
 
 pub fn slip_of(object: &Object) -> Option<Slip> {
-    let (api_version, kind) = (object.api_version(), object.kind_name());
-    // Other tools write a date there, and a cluster can be told to serve an alpha or a beta of a dotted group.
+    let api_version = object.api_version();
+    let kind = object.kind_name();
+    // Other tools write a date as the version, and a cluster can be told to serve an alpha or a
+    // beta of a group with a dot in its name.
     let is_versioned =
         object.version().starts_with(['v', 'V']) && object.node.get("metadata").is_some();
     let may_be_enabled = object.group().contains('.')
         && ["alpha", "beta"]
             .iter()
-            .any(|it| object.version().contains(it));
+            .any(|stage| object.version().contains(stage));
     let is_unknown = ["apiVersion", "kind"]
         .iter()
-        .any(|key| object.node.get(key).is_some_and(|it| it.unknown));
-    if !is_own(api_version)
+        .any(|key| object.node.get(key).is_some_and(|value| value.unknown));
+    if !is_in_closed_group(api_version)
         || !is_versioned
         || may_be_enabled
         || is_unknown
-        || served().any(|it| it == (api_version, kind))
+        || served().any(|pair| pair == (api_version, kind))
     {
         return None;
     }

@@ -1,4 +1,5 @@
-//! What a schema says of each field beyond JSON Schema: pruning, defaults, list types and rules.
+//! Records what a schema says of each field beyond JSON Schema: pruning, defaults, list types and
+//! CEL rules. It also fills the defaults into an object.
 
 use compact_str::CompactString;
 use rustc_hash::FxHashMap;
@@ -9,7 +10,12 @@ use super::translate::QUANTITY_PATTERN;
 use crate::cel::Rule as CelRule;
 use crate::yaml::{Key, Node, Step};
 
-/// Shapes refer to each other by index, since a schema may be recursive.
+/// How deeply defaults are filled in within other defaults. A recursive schema could nest them
+/// without end.
+const MOST_NESTED_DEFAULTS: usize = 8;
+
+/// The shapes of all the fields of one schema. They refer to each other by index, since a schema
+/// may be recursive.
 pub struct Shapes {
     all: Vec<Shape>,
     root: usize,
@@ -17,23 +23,25 @@ pub struct Shapes {
     pub dialect: Dialect,
 }
 
+/// What the schema says of one field.
 #[derive(Default)]
 pub struct Shape {
     pub type_name: CompactString,
     pub format: CompactString,
     pub properties: FxHashMap<Key, usize>,
-    /// Of a map's values.
+    /// The shape of a map's values.
     pub values: Option<usize>,
     pub items: Option<usize>,
-    /// A key that is no property is an unknown field.
+    /// A key that is not among `properties` is an unknown field.
     pub is_closed: bool,
     pub is_quantity: bool,
-    /// It is a whole Kubernetes object.
+    /// The value is a whole Kubernetes object.
     pub is_embedded: bool,
-    /// The fields that tell a list's items apart; none for a set.
+    /// If a list's items must be unique, these fields tell them apart. A set has no such fields,
+    /// and its items are compared whole.
     pub unique_by: Option<Vec<String>>,
     pub rules: Vec<CelRule>,
-    /// What a null item of the list becomes.
+    /// The default that replaces a null item of the list.
     item_default: Option<Json>,
     /// The properties that have a default.
     defaults: Vec<(Key, Json)>,
@@ -79,29 +87,31 @@ impl Shapes {
         })
     }
 
+    /// Follows a schema's references, and gives the index of its shape. `by_address` makes sure
+    /// that each schema is read only once.
     fn add(
         &mut self,
         schema: &Json,
         document: &Json,
         by_address: &mut FxHashMap<usize, usize>,
     ) -> usize {
-        let wrapped = |it: &'_ Json| {
-            it["allOf"]
+        let wraps_reference = |schema: &'_ Json| {
+            schema["allOf"]
                 .as_array()
                 .is_some_and(|all| all.len() == 1 && all[0].get("$ref").is_some())
-                && it.get("properties").is_none()
+                && schema.get("properties").is_none()
         };
         let mut schema = schema;
         // The bound ends a circle of references in a CRD, where none is allowed at all.
         for _ in 0..32 {
-            let holder = if wrapped(schema) {
+            let holder = if wraps_reference(schema) {
                 &schema["allOf"][0]
             } else {
                 schema
             };
             let Some(target) = holder["$ref"]
                 .as_str()
-                .and_then(|it| document.pointer(it.strip_prefix('#')?))
+                .and_then(|reference| document.pointer(reference.strip_prefix('#')?))
             else {
                 break;
             };
@@ -129,8 +139,12 @@ impl Shapes {
             ..
         } = self.dialect;
         let mut shape = Shape::default();
-        let (mut additional, mut items, mut list_keys) = (&Json::Null, &Json::Null, &Json::Null);
-        let (mut preserves, mut may_add_fields, mut is_unique) = (false, false, false);
+        let mut additional = &Json::Null;
+        let mut items = &Json::Null;
+        let mut list_keys = &Json::Null;
+        let mut preserves_unknown = false;
+        let mut may_add_fields = false;
+        let mut is_unique = false;
         for (keyword, value) in schema.as_object().into_iter().flatten() {
             match keyword.as_str() {
                 "type" => shape.type_name = type_name(value).into(),
@@ -144,19 +158,16 @@ impl Shapes {
                         shape
                             .properties
                             .insert(key, self.add(field, document, by_address));
-                        shape.defaults.extend(
-                            field
-                                .get("default")
-                                .filter(|_| is_custom)
-                                .map(|it| (key, it.clone())),
-                        );
+                        if is_custom && let Some(default) = field.get("default") {
+                            shape.defaults.push((key, default.clone()));
+                        }
                     }
                 }
                 "items" => items = value,
                 "additionalProperties" => additional = value,
                 // In a CRD these only add checks, and in other schemas they may add fields.
                 "allOf" | "anyOf" | "oneOf" | "if" | "patternProperties" => may_add_fields = true,
-                "x-kubernetes-preserve-unknown-fields" => preserves = *value == true,
+                "x-kubernetes-preserve-unknown-fields" => preserves_unknown = *value == true,
                 "x-kubernetes-embedded-resource" => shape.is_embedded = *value == true,
                 "x-kubernetes-list-type" => {
                     is_unique = is_custom && (*value == "set" || *value == "map")
@@ -180,23 +191,28 @@ impl Shapes {
         self.has_defaults |= !shape.defaults.is_empty() || shape.item_default.is_some();
         let lists_all_fields =
             prunes_bare_objects || (!shape.properties.is_empty() && !may_add_fields);
-        shape.is_closed =
-            !preserves && lists_all_fields && (additional.is_null() || *additional == false);
-        // A CRD's `true` keeps the keys, and prunes inside their values.
-        let has_values =
-            additional.is_object() || (*additional == true && prunes_bare_objects && !preserves);
-        shape.values = has_values.then(|| self.add(additional, document, by_address));
-        shape.items =
-            (items.is_object() && !preserves).then(|| self.add(items, document, by_address));
+        shape.is_closed = !preserves_unknown
+            && lists_all_fields
+            && (additional.is_null() || *additional == false);
+        // In a CRD, `additionalProperties: true` keeps the keys, and prunes inside their values.
+        let has_values = additional.is_object()
+            || (*additional == true && prunes_bare_objects && !preserves_unknown);
+        if has_values {
+            shape.values = Some(self.add(additional, document, by_address));
+        }
+        if items.is_object() && !preserves_unknown {
+            shape.items = Some(self.add(items, document, by_address));
+        }
         shape.unique_by = is_unique.then(|| strings(list_keys).map(String::from).collect());
         shape
     }
 
-    /// A copy with the defaults filled in, or `None` if none applies.
+    /// Gives a copy of the object with the defaults filled in, or `None` if no default applies.
     pub fn with_defaults(&self, root: &Node) -> Option<Node> {
-        self.has_defaults
-            .then(|| self.fill(root, self.root(), 0))
-            .flatten()
+        if !self.has_defaults {
+            return None;
+        }
+        self.fill(root, self.root(), 0)
     }
 
     fn fill(&self, node: &Node, shape: &Shape, nested_defaults: usize) -> Option<Node> {
@@ -216,25 +232,26 @@ impl Shapes {
                 copy.get_or_insert_with(|| node.clone()).children_mut()[index] = filled;
             }
         }
-        let null_items = node
-            .items()
-            .iter()
-            .enumerate()
-            .filter(|(_, item)| item.is_null() && nested_defaults < 8);
-        for ((index, item), default) in null_items.zip(shape.item_default.iter().cycle()) {
-            let value = Node::from_json(default, item.head());
-            let filled = shape
-                .items
-                .and_then(|inner| self.fill(&value, &self[inner], nested_defaults + 1));
-            copy.get_or_insert_with(|| node.clone()).children_mut()[index] =
-                filled.unwrap_or(value);
+        if nested_defaults >= MOST_NESTED_DEFAULTS {
+            return copy;
         }
-        // A recursive schema could have defaults within defaults without end.
-        for (name, default) in shape
-            .defaults
-            .iter()
-            .filter(|(name, _)| node.is_map() && nested_defaults < 8 && node.get(name).is_none())
-        {
+        if let Some(default) = &shape.item_default {
+            for (index, item) in node.items().iter().enumerate() {
+                if !item.is_null() {
+                    continue;
+                }
+                let value = Node::from_json(default, item.head());
+                let filled = shape
+                    .items
+                    .and_then(|inner| self.fill(&value, &self[inner], nested_defaults + 1));
+                copy.get_or_insert_with(|| node.clone()).children_mut()[index] =
+                    filled.unwrap_or(value);
+            }
+        }
+        for (name, default) in &shape.defaults {
+            if !node.is_map() || node.get(name).is_some() {
+                continue;
+            }
             let value = Node::from_json(default, node.head()).under(name);
             let filled = self
                 .child(shape, *name)
@@ -253,7 +270,8 @@ fn strings(list: &Json) -> impl Iterator<Item = &str> {
         .filter_map(Json::as_str)
 }
 
-/// One type, alone or beside null.
+/// Gives the name of a type that stands alone or beside `null`. Any other choice of types gives an
+/// empty name.
 fn type_name(value: &Json) -> &str {
     match strings(value).collect::<Vec<_>>()[..] {
         ["null", name] | [name, "null"] if name != "null" => name,

@@ -1,4 +1,5 @@
-//! The API server's checks that JSON Schema has no words for.
+//! Runs the API server's checks that JSON Schema cannot express, such as those for unknown fields,
+//! repeated list items and numbers that overflow their Go type.
 
 use rustc_hash::FxHashSet;
 
@@ -9,9 +10,9 @@ use crate::model::Quantity;
 use crate::suggest::listed;
 use crate::yaml::{Node, Step, Value};
 
-/// Also gives the values that have CEL rules.
+/// Walks an object and gives its faults, and also the values that have CEL rules.
 pub fn check<'a>(shapes: &'a Shapes, root: &'a Node) -> (Vec<Fault>, Vec<RuleSite<'a>>) {
-    let mut walk = Walk {
+    let mut walk = StructureWalk {
         shapes,
         root,
         trail: Vec::with_capacity(16),
@@ -29,16 +30,16 @@ pub struct RuleSite<'a> {
     pub shape: &'a Shape,
 }
 
-struct Walk<'a> {
+struct StructureWalk<'a> {
     shapes: &'a Shapes,
     root: &'a Node,
-    /// Each node on the way, with its index if it is in a list.
+    /// Each node from the root down to the current one, with its index if it is in a list.
     trail: Vec<(&'a Node, Option<usize>)>,
     faults: Vec<Fault>,
     sites: Vec<RuleSite<'a>>,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> StructureWalk<'a> {
     fn path(&self) -> Vec<Step> {
         self.trail
             .iter()
@@ -50,6 +51,7 @@ impl<'a> Walk<'a> {
         self.faults.push(Fault::new(&self.path(), node, problem));
     }
 
+    /// Tells whether the server validates the current node. It drops a `status` subresource first.
     fn is_validated(&self) -> bool {
         !(self.shapes.dialect.has_status_subresource
             && self
@@ -103,6 +105,7 @@ impl<'a> Walk<'a> {
             super::embedded::check(node, &self.path(), &mut self.faults);
         }
         let entries = node.children();
+        // The entries before this index are covered by a fault about their indentation.
         let mut explained = 0;
         for (index, entry) in entries
             .iter()
@@ -146,11 +149,12 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// SOPS takes its block out as it decrypts. `top` is the length of the trail at a top-level key.
-    fn is_exempt_at(&self, entry: &Node, top: usize) -> bool {
+    /// Tells whether a key is allowed although the schema lacks it. `sops` is one, since SOPS takes
+    /// its block out as it decrypts. `top_depth` is the length of the trail at a top-level key.
+    fn is_exempt_at(&self, entry: &Node, top_depth: usize) -> bool {
         let is_identity = matches!(entry.key.as_str(), "apiVersion" | "kind" | "metadata")
             && self.root.get("kind").is_some();
-        let is_top = self.trail.len() == top;
+        let is_top = self.trail.len() == top_depth;
         (is_top && (entry.key == "sops" || is_identity)) || crate::yaml::is_placeholder(&entry.key)
     }
 

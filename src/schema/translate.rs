@@ -1,4 +1,4 @@
-//! From Kubernetes' flavour of OpenAPI to the JSON Schema that gives the same verdicts.
+//! Translates Kubernetes' flavour of OpenAPI to the JSON Schema that gives the same verdicts.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
@@ -9,21 +9,24 @@ use super::keywords::{self, Keywords};
 
 pub const DRAFT_7: &str = "http://json-schema.org/draft-07/schema#";
 
-/// A pattern becomes a format of this prefix, since JSON Schema refuses Go's `(?i)` in a `pattern`.
+/// A pattern becomes a format whose name has this prefix, since JSON Schema refuses Go's `(?i)` in
+/// a `pattern`.
 pub const PATTERN_FORMAT: &str = "pattern ";
-/// What controller-gen writes for a quantity. A function checks it, which saves compiling it.
+/// The pattern that controller-gen writes for a quantity. A function checks it, which saves
+/// compiling it.
 pub const QUANTITY_PATTERN: &str = r"^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$";
 
-/// `ObjectMeta`, which no CRD spells out.
+/// Gives the schema of `ObjectMeta`, which no CRD spells out.
 fn metadata() -> Value {
     let object = |strings: &[&str], others: Value| {
         let mut properties = others;
-        strings
-            .iter()
-            .for_each(|&name| properties[name] = json!({"type": "string"}));
+        for &name in strings {
+            properties[name] = json!({"type": "string"});
+        }
         json!({"type": "object", "properties": properties})
     };
-    let (integer, boolean) = (json!({"type": "integer"}), json!({"type": "boolean"}));
+    let integer = json!({"type": "integer"});
+    let boolean = json!({"type": "boolean"});
     let time = json!({"type": "string", "format": "date-time"});
     let strings = json!({"type": "object", "additionalProperties": {"type": "string"}});
     let owner = object(
@@ -61,25 +64,28 @@ fn add_identity(keywords: &mut Keywords) {
     for name in ["apiVersion", "kind"] {
         properties.entry(name).or_insert(json!({"type": "string"}));
     }
-    // A CRD may restrict these two, and nothing else there.
+    // In `metadata`, a CRD may restrict `name` and `generateName`, and nothing else.
     let own = properties
         .get("metadata")
-        .and_then(|it| it.get("properties"))
+        .and_then(|metadata| metadata.get("properties"))
         .and_then(Value::as_object)
         .cloned()
         .unwrap_or_default();
     if own.keys().all(|key| key == "name" || key == "generateName") {
         let mut metadata = metadata();
-        own.into_iter()
-            .for_each(|(key, schema)| metadata["properties"][key] = schema);
+        for (key, schema) in own {
+            metadata["properties"][key] = schema;
+        }
         properties.insert("metadata".into(), metadata);
     }
 }
 
-/// Every object has `apiVersion`, `kind` and `metadata`, whether its schema says so or not.
+/// Adds `apiVersion`, `kind` and `metadata`, which every object has whether its schema says so or
+/// not.
 pub fn add_object_fields(schema: &mut Value) {
-    let is_structural = |it: &&mut Keywords| {
-        it.contains_key("properties") || it.contains_key("x-kubernetes-preserve-unknown-fields")
+    let is_structural = |keywords: &&mut Keywords| {
+        keywords.contains_key("properties")
+            || keywords.contains_key("x-kubernetes-preserve-unknown-fields")
     };
     if let Some(keywords) = schema.as_object_mut().filter(is_structural) {
         add_identity(keywords);
@@ -101,7 +107,8 @@ pub fn add_embedded_fields(schema: &mut Value) {
     });
 }
 
-/// Gives back each pattern, by the name of the format that stands for it.
+/// Translates the schema in place. Gives back each pattern, by the name of the format that stands
+/// for it.
 pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String, String> {
     if dialect.has_status_subresource {
         relax_status(schema, dialect);
@@ -110,7 +117,7 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
     let is_recent = schema
         .get("$schema")
         .and_then(Value::as_str)
-        .is_some_and(|it| it.contains("/draft/20"));
+        .is_some_and(|draft| draft.contains("/draft/20"));
     let draft = if is_recent {
         schema["$schema"].clone()
     } else {
@@ -118,10 +125,10 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
     };
     let mut patterns = FxHashMap::default();
     keywords::visit(schema, &mut |keywords| {
-        // Most say only what JSON Schema says in the same words.
-        if keywords.keys().all(|it| {
+        // Most schemas use only keywords that mean the same in JSON Schema.
+        if keywords.keys().all(|keyword| {
             matches!(
-                it.as_str(),
+                keyword.as_str(),
                 "type" | "properties" | "items" | "additionalProperties"
             )
         }) {
@@ -150,7 +157,7 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
             "required" if dialect.drops_required => false,
             "enum" if dialect.drops_enums => false,
             "required" | "enum" | "allOf" | "anyOf" | "oneOf" => {
-                value.as_array().is_some_and(|it| !it.is_empty())
+                value.as_array().is_some_and(|list| !list.is_empty())
             }
             "$schema" | "description" | "title" | "default" | "example" | "examples" => false,
             other => !other.starts_with("x-"),
@@ -162,8 +169,8 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
     patterns
 }
 
-/// OpenAPI leaves a CRD's `items` and `additionalProperties` untyped. Go decodes each as a schema, and
-/// drops unknown keywords there in silence.
+/// Gives a type to a CRD's `items` and `additionalProperties`, which OpenAPI leaves untyped. Go
+/// decodes each as a schema, and silently drops unknown keywords there.
 fn type_inner_schemas(schema: &mut Value) {
     let as_schema =
         || json!({"if": {"type": "object"}, "then": {"$ref": "#/definitions/JSONSchemaProps"}});
@@ -176,7 +183,8 @@ fn type_inner_schemas(schema: &mut Value) {
     }
 }
 
-/// `status` is dropped before validation, though not before decoding.
+/// Keeps only those checks of `status` that decoding makes. The server drops `status` before it
+/// validates an object, but after it decodes the object.
 fn relax_status(schema: &mut Value, dialect: Dialect) {
     if let Some(Value::Array(required)) = schema.get_mut("required") {
         required.retain(|field| field != "status");
@@ -212,21 +220,23 @@ fn relax_status(schema: &mut Value, dialect: Dialect) {
     }
 }
 
-/// The pointers into `document` that `start` leads to, through any number of references.
+/// Collects the pointers into `document` that `start` leads to, through any number of references.
 fn reachable(start: &Value, document: &Value) -> FxHashSet<String> {
-    let (mut pending, mut found) = (vec![start], FxHashSet::default());
+    let mut pending = vec![start];
+    let mut found = FxHashSet::default();
     while let Some(value) = pending.pop() {
         match value {
             Value::Array(items) => pending.extend(items),
             Value::Object(entries) => {
                 let pointer = entries
                     .get("$ref")
-                    .and_then(|it| it.as_str()?.strip_prefix('#'));
-                pending.extend(
-                    pointer
-                        .filter(|it| found.insert(it.to_string()))
-                        .and_then(|it| document.pointer(it)),
-                );
+                    .and_then(|reference| reference.as_str()?.strip_prefix('#'));
+                if let Some(pointer) = pointer
+                    && found.insert(pointer.to_string())
+                    && let Some(target) = document.pointer(pointer)
+                {
+                    pending.push(target);
+                }
                 pending.extend(entries.values());
             }
             _ => {}
@@ -249,8 +259,10 @@ fn translate_types(keywords: &mut Keywords, dialect: Dialect) {
         Some(one @ Value::String(_)) if is_nullable => *one = json!([one.take(), "null"]),
         _ => {}
     }
-    // To Go an empty string is an omitted one.
-    if let Some(Value::Array(options)) = keywords.get_mut("enum").filter(|_| !dialect.is_custom) {
+    // Go cannot tell an empty string from an omitted one, so a native kind accepts it.
+    if !dialect.is_custom
+        && let Some(Value::Array(options)) = keywords.get_mut("enum")
+    {
         options.push("".into());
     }
 }
@@ -259,7 +271,7 @@ fn translate_text_checks(keywords: &mut Keywords, patterns: &mut FxHashMap<Strin
     let is_pattern = keywords
         .get("format")
         .and_then(Value::as_str)
-        .is_some_and(|it| patterns.contains_key(it));
+        .is_some_and(|format| patterns.contains_key(format));
     if !is_pattern
         && let Some(format) = keywords
             .remove("format")
@@ -269,7 +281,7 @@ fn translate_text_checks(keywords: &mut Keywords, patterns: &mut FxHashMap<Strin
     }
     match keywords.remove("pattern") {
         Some(Value::String(pattern)) if pattern == QUANTITY_PATTERN => {
-            _ = keywords.insert("format".into(), formats::CRD_QUANTITY.id().into())
+            keywords.insert("format".into(), formats::CRD_QUANTITY.id().into());
         }
         Some(Value::String(pattern)) => {
             let name = format!("{PATTERN_FORMAT}{pattern}");

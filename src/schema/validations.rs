@@ -9,7 +9,8 @@ use super::structure::RuleSite;
 use crate::cel::{Objection, refill_budget};
 use crate::yaml::Step;
 
-/// As on the server, a value that breaks its schema is not put to its rules.
+/// Adds a fault for each CEL rule that fails or is skipped. As on the server, the rules of a value
+/// that breaks its schema are not run.
 pub(super) fn check(shapes: &Shapes, sites: Vec<RuleSite>, faults: &mut Vec<Fault>) {
     let mut found = Vec::new();
     refill_budget();
@@ -20,14 +21,12 @@ pub(super) fn check(shapes: &Shapes, sites: Vec<RuleSite>, faults: &mut Vec<Faul
     }) {
         let value = OnceLock::new();
         for rule in &site.shape.rules {
-            let Some(objection) = rule.evaluate(
-                || {
-                    value
-                        .get_or_init(|| cel_value::of(site.node, Some(site.shape), shapes))
-                        .clone()
-                },
-                site.node,
-            ) else {
+            let cel_input = || {
+                value
+                    .get_or_init(|| cel_value::of(site.node, Some(site.shape), shapes))
+                    .clone()
+            };
+            let Some(objection) = rule.evaluate(cel_input, site.node) else {
                 continue;
             };
             let problem = match objection {
