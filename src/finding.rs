@@ -1,4 +1,4 @@
-//! What a run gives back. The serialized names are the `--output json` report.
+//! Defines what a run gives back. The serialized names are those of the `--output json` report.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -79,12 +79,13 @@ pub struct Location {
     /// `file` is a Helm template, and the position counts in its output.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub rendered: bool,
-    /// `file` from the top of its repository, as a code host names it.
+    /// The path of `file` from the top of its repository, as a code host names it.
     #[serde(skip)]
     pub(crate) repository_file: String,
     #[serde(skip)]
     pub(crate) source: Arc<SourceFile>,
-    /// The same text with asterisks for the values of its Secrets, if it has any. Only this one may be shown.
+    /// The text of `source` with asterisks for the values of its Secrets, if it has any. In that
+    /// case only this text may be shown.
     #[serde(skip)]
     pub(crate) masked: Option<Arc<SourceFile>>,
     #[serde(skip)]
@@ -116,7 +117,7 @@ pub struct ResourceId {
 #[non_exhaustive]
 pub struct Fix {
     pub title: String,
-    /// False when it changes what the cluster does.
+    /// This is false when the fix changes what the cluster does.
     pub safe: bool,
     pub edits: Vec<Edit>,
 }
@@ -145,14 +146,15 @@ pub struct Finding {
     /// The text to change.
     #[serde(flatten)]
     pub location: Location,
-    /// A few words on that text.
+    /// A few words about the text at `location`.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub label: String,
     /// The field, such as `spec.updatePolicy.updateMode`.
     pub path: String,
     pub resource: Option<ResourceId>,
     pub related: Vec<Related>,
-    /// The kustomize, Flux and Argo CD roots, and the releases of charts, in which it holds.
+    /// The kustomize, Flux and Argo CD roots, and the releases of charts, in which the finding
+    /// holds.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub roots: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -163,16 +165,18 @@ pub struct Finding {
     /// The template that rendered the object.
     #[serde(skip)]
     pub(crate) template: Option<std::path::PathBuf>,
-    /// `path` as a JSON pointer.
+    /// The same field as `path`, written as a JSON pointer.
     #[serde(skip)]
     pub(crate) pointer: String,
-    /// The one change that settles it and all findings like it.
+    /// The one change that settles this finding and all findings like it.
     #[serde(skip)]
     pub(crate) common_remedy: Option<String>,
-    /// The text and the field in a base, where the finding points at the overlay that made them wrong.
+    /// If the finding points at an overlay that made a base wrong, this is the text and the field
+    /// in that base.
     #[serde(skip)]
     pub(crate) in_base: Option<(Location, String)>,
-    /// The numbers that an error's labels point at in all its roots, sorted. Its message often has none of them.
+    /// The numbers that an error's labels point at in all its roots, sorted. They are kept because
+    /// the message often has none of them.
     #[serde(skip)]
     pub(crate) numbers: Vec<String>,
 }
@@ -182,9 +186,9 @@ impl Finding {
         self.rule == "not-checked"
     }
 
-    /// `path` without its indices, which shift when an item is added.
+    /// Gives `path` without its indices, which shift when an item is added.
     pub(crate) fn stable_path(&self) -> String {
-        let is_index = |piece: &&str| piece.bytes().all(|it| it.is_ascii_digit());
+        let is_index = |piece: &&str| piece.bytes().all(|byte| byte.is_ascii_digit());
         self.path
             .split(['[', ']'])
             .filter(|piece| !is_index(piece))
@@ -192,19 +196,22 @@ impl Finding {
     }
 
     pub(crate) fn sort_key(&self) -> impl Ord + '_ {
-        let related = self.related.first().map(|it| it.location.sort_key());
+        let related = self
+            .related
+            .first()
+            .map(|related| related.location.sort_key());
         (self.location.sort_key(), self.rule, &self.message, related)
     }
 }
 
 impl Location {
-    /// The file's text as it may be shown.
+    /// Gives the file's text as it may be shown, with the values of its Secrets masked.
     pub(crate) fn shown(&self) -> &Arc<SourceFile> {
         self.masked.as_ref().unwrap_or(&self.source)
     }
 
     fn sort_key(&self) -> (&str, usize, usize, &std::ffi::OsStr) {
-        // Two names that are not UTF-8 can look the same.
+        // The path breaks ties, since two file names that are not UTF-8 can look the same.
         (
             &self.file,
             self.line,
@@ -214,7 +221,7 @@ impl Location {
     }
 }
 
-/// It leaves out the file's text, which may hold a Secret.
+/// Prints only the position. The file's text is left out, since it may hold a Secret.
 impl fmt::Debug for Location {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{self}-{}:{}", self.end_line, self.end_column)
@@ -227,7 +234,7 @@ impl fmt::Display for Location {
     }
 }
 
-/// kubeconform's four outcomes.
+/// The outcome for a resource. These are kubeconform's four outcomes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum Status {
     #[serde(rename = "statusSkipped")]
@@ -236,7 +243,7 @@ pub enum Status {
     Valid,
     #[serde(rename = "statusInvalid")]
     Invalid,
-    /// It could not be checked: unreadable, unparsable or without a schema.
+    /// The resource could not be checked: it is unreadable, unparsable or without a schema.
     #[serde(rename = "statusError")]
     Error,
 }
@@ -250,9 +257,10 @@ pub struct Resource {
     pub status: Status,
     /// Indices into [`Report::findings`].
     pub findings: Vec<usize>,
-    /// The byte at which it starts in its file.
+    /// The byte at which the resource starts in its file.
     pub(crate) offset: u32,
-    /// One template can make several objects, which only their names tell apart.
+    /// A chart rendered the object. One template can make several objects, which only their names
+    /// tell apart.
     pub(crate) is_from_chart: bool,
 }
 
@@ -304,19 +312,21 @@ fn is_zero(count: &usize) -> bool {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Report {
-    /// Of every severity, sorted by file and position.
+    /// The findings of every severity, sorted by file and position.
     pub findings: Vec<Finding>,
-    /// The invalid and unchecked ones; all of them with [`Config::verbose`](crate::Config).
+    /// The invalid and the unchecked resources, or all resources with
+    /// [`Config::verbose`](crate::Config).
     pub resources: Vec<Resource>,
     pub summary: Summary,
     /// Paths that could not be checked, each with the reason. The rest was checked all the same.
     pub failures: BTreeMap<String, String>,
-    /// With `verbose`: the units, and what was skipped or left unknown.
+    /// With `verbose`, these name the units, and what was skipped or left unknown.
     pub notes: Vec<String>,
-    /// Why named files had no part in the check, as a sentence for each reason.
+    /// One sentence for each reason why named files had no part in the check.
     pub passed_over: Vec<String>,
-    /// The findings at info that are not listed.
+    /// How many findings of severity `info` were counted but not listed.
     pub(crate) only_counted: usize,
-    /// The `not-checked` findings. Neither a baseline nor `--new-since` takes them out of this list.
+    /// The `not-checked` findings. Neither a baseline nor `--new-since` takes them out of this
+    /// list.
     pub(crate) not_checked: Vec<Finding>,
 }

@@ -1,16 +1,19 @@
-//! Wording that many messages share.
+//! Provides wording that many messages share, such as "did you mean" and lists of choices.
 
-/// Longer text is no slip of a name, and comparing it would take quadratic time.
+/// The longest text that is compared. Longer text is not a mistyped name, and comparing it would
+/// take quadratic time.
 const LONGEST_NAME: usize = 253;
 
-/// Whether `written` is a slip of the keyboard or of case for `meant`.
+/// Tells whether `written` is `meant` with a slip of the keyboard or of case.
 pub fn is_typo(written: &str, meant: &str) -> bool {
-    distance(written, meant).is_some()
+    typo_distance(written, meant).is_some()
 }
 
-/// Whether one name is the other with words added before or after it, as `web` and `web-app`.
-pub fn differs_by_affix(a: &str, b: &str) -> bool {
-    let (short, long) = if a.len() < b.len() { (a, b) } else { (b, a) };
+/// Tells whether one name is the other with words added before or after it, as with `web` and
+/// `web-app`.
+pub fn differs_by_affix(one: &str, other: &str) -> bool {
+    let short = if one.len() < other.len() { one } else { other };
+    let long = if one.len() < other.len() { other } else { one };
     long.strip_prefix(short)
         .is_some_and(|rest| rest.starts_with('-'))
         || long
@@ -18,45 +21,43 @@ pub fn differs_by_affix(a: &str, b: &str) -> bool {
             .is_some_and(|rest| rest.ends_with('-'))
 }
 
-fn distance(written: &str, meant: &str) -> Option<usize> {
+/// Counts the edits between two names. Gives `None` if there are too many for a typo.
+fn typo_distance(written: &str, meant: &str) -> Option<usize> {
     let allowed = (written.len().max(meant.len()) / 4).clamp(1, 3);
     if written.len().abs_diff(meant.len()) > allowed || written.len() > LONGEST_NAME {
         return None;
     }
-    // Each letter that only one side has takes an edit, and counting those is far cheaper.
-    let letters = |text: &str| {
+    // Each letter that only one side has takes an edit, and counting those letters is far cheaper
+    // than computing the distance.
+    let letter_set = |text: &str| {
         text.bytes()
             .filter(u8::is_ascii_alphabetic)
-            .fold(0_u32, |set, it| set | 1 << (it % 32))
+            .fold(0_u32, |set, letter| set | 1 << (letter % 32))
     };
-    let (ours, theirs) = (letters(written), letters(meant));
-    if (ours & !theirs)
-        .count_ones()
-        .max((theirs & !ours).count_ones()) as usize
-        > allowed
-    {
+    let written_letters = letter_set(written);
+    let meant_letters = letter_set(meant);
+    let only_written = (written_letters & !meant_letters).count_ones();
+    let only_meant = (meant_letters & !written_letters).count_ones();
+    if only_written.max(only_meant) as usize > allowed {
         return None;
     }
-    Some(strsim::osa_distance(
-        &written.to_lowercase(),
-        &meant.to_lowercase(),
-    ))
-    .filter(|&edits| edits <= allowed)
+    let edits = strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase());
+    (edits <= allowed).then_some(edits)
 }
 
-/// The candidate that `written` is most likely a typo of.
+/// Finds the candidate that `written` is most likely a typo of.
 pub fn nearest<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     candidates
         .into_iter()
-        .filter_map(|it| Some((distance(written, it)?, it)))
+        .filter_map(|candidate| Some((typo_distance(written, candidate)?, candidate)))
         .min()
-        .map(|(_, it)| it)
+        .map(|(_, candidate)| candidate)
 }
 
-/// `` `a`, `b` or `c` ``
+/// Quotes the words and joins them, as in `` `a`, `b` or `c` ``.
 pub fn listed<T: std::fmt::Display>(
     words: impl IntoIterator<Item = T>,
     conjunction: &str,
@@ -68,7 +69,8 @@ pub fn listed<T: std::fmt::Display>(
     }
 }
 
-/// "did you mean", or else the whole choice.
+/// Asks "did you mean" if `written` is a typo of a candidate, and otherwise lists all the
+/// candidates.
 pub fn choice(written: &str, candidates: &[&str]) -> String {
     match nearest(written, candidates.iter().copied()) {
         Some(meant) => format!("did you mean `{meant}`?"),
@@ -76,7 +78,7 @@ pub fn choice(written: &str, candidates: &[&str]) -> String {
     }
 }
 
-/// `1 file`, `2 files`
+/// Writes a count with its noun, as in `1 file` or `2 files`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

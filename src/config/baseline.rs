@@ -1,4 +1,5 @@
-//! Findings that a repository had when it adopted the gate.
+//! Reads and writes a baseline: the findings that a repository already had when it adopted vpalint,
+//! and that later runs leave out.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,27 +15,31 @@ const FORMAT_VERSION: u64 = 1;
 /// The content of a baseline file.
 #[derive(Clone, Debug)]
 pub struct Baseline {
-    /// What file names start from, so that they hold in every clone and from every directory.
+    /// The directory that file names are relative to, so that they hold in every clone and from
+    /// every working directory.
     root: PathBuf,
-    counts: BTreeMap<Key, usize>,
+    counts: BTreeMap<BaselineKey, usize>,
 }
 
-/// Holds no line and no message, so an entry survives moved text and new wording.
+/// Identifies a finding. It holds no line and no message, so an entry survives moved text and new
+/// wording.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Key {
+struct BaselineKey {
     file: String,
     rule: String,
     resource: String,
     path: String,
 }
 
+/// One row of a baseline file. The type's name appears in the error for a malformed row.
 #[derive(Serialize, Deserialize)]
 struct Entry {
     #[serde(flatten)]
-    key: Key,
+    key: BaselineKey,
     count: usize,
 }
 
+/// The layout of a baseline file.
 #[derive(Serialize, Deserialize)]
 struct Stored<Findings> {
     version: u64,
@@ -49,7 +54,10 @@ impl Baseline {
         let text = Disk::read_given_text(path).map_err(|error| invalid(&error))?;
         let json: serde_json::Value =
             serde_json::from_str(&text).map_err(|error| invalid(&error))?;
-        if let Some(version) = json["version"].as_u64().filter(|&it| it != FORMAT_VERSION) {
+        if let Some(version) = json["version"]
+            .as_u64()
+            .filter(|&version| version != FORMAT_VERSION)
+        {
             let why =
                 format!("it has format version {version}, and this vpalint reads {FORMAT_VERSION}");
             return Err(invalid(&why));
@@ -63,7 +71,7 @@ impl Baseline {
         Ok(baseline)
     }
 
-    /// What a file at `path` would hold for these findings.
+    /// Builds the baseline that a file at `path` would hold for these findings.
     pub(crate) fn of(path: &Path, findings: &[Finding]) -> Baseline {
         let directory = paths::directory_of(path);
         let root = Disk.checkout_root(directory).unwrap_or(directory).into();
@@ -92,19 +100,20 @@ impl Baseline {
         })? + "\n")
     }
 
-    /// Uses up an entry for the finding, if one is left.
+    /// Uses up an entry for the finding, and tells whether the baseline covers the finding.
     pub(crate) fn take(&mut self, finding: &Finding) -> bool {
         let key = self.key(finding);
-        self.counts
-            .get_mut(&key)
-            .filter(|count| **count > 0)
-            .map(|count| *count -= 1)
-            .is_some()
-            || self.holds_for_base(finding)
-            || self.take_for_template(finding, key)
+        if let Some(count) = self.counts.get_mut(&key)
+            && *count > 0
+        {
+            *count -= 1;
+            return true;
+        }
+        self.holds_for_base(finding) || self.take_for_template(finding, key)
     }
 
-    /// An entry that names a base stands for each overlay that makes it wrong, so it is not used up.
+    /// Tells whether an entry names the finding's place in a kustomize base. Such an entry stands
+    /// for every overlay that makes the base wrong, so it is not used up.
     fn holds_for_base(&self, finding: &Finding) -> bool {
         finding.in_base.clone().is_some_and(|(location, path)| {
             self.counts.contains_key(&self.key(&Finding {
@@ -115,8 +124,9 @@ impl Baseline {
         })
     }
 
-    /// An entry from `--helm` or from a pipe names the template, and the object as `helm template` names it.
-    fn take_for_template(&mut self, finding: &Finding, key: Key) -> bool {
+    /// Uses up an entry that was recorded with `--helm` or from a pipe. Such an entry names the
+    /// template, and names the object as `helm template` does.
+    fn take_for_template(&mut self, finding: &Finding, key: BaselineKey) -> bool {
         let Some(file) = finding
             .template
             .as_ref()
@@ -124,34 +134,37 @@ impl Baseline {
         else {
             return false;
         };
-        let first = Key {
+        let first = BaselineKey {
             file,
             rule: key.rule.clone(),
             resource: String::new(),
             path: String::new(),
         };
-        let is_same = |it: &Key| {
-            let is_named_so = it.resource == key.resource
-                || it.resource.contains("release-name")
-                || it.resource.rsplit('/').next() == key.resource.rsplit('/').next();
-            it.path == key.path
-                && it.resource.split('/').next() == key.resource.split('/').next()
+        let is_same = |entry: &BaselineKey| {
+            let is_named_so = entry.resource == key.resource
+                || entry.resource.contains("release-name")
+                || entry.resource.rsplit('/').next() == key.resource.rsplit('/').next();
+            entry.path == key.path
+                && entry.resource.split('/').next() == key.resource.split('/').next()
                 && is_named_so
         };
-        let mut entries = self
+        let entries = self
             .counts
             .range_mut(first.clone()..)
-            .take_while(|(it, _)| it.file == first.file && it.rule == first.rule);
-        entries
-            .find(|(it, count)| **count > 0 && is_same(it))
-            .map(|(_, count)| *count -= 1)
-            .is_some()
+            .take_while(|(entry, _)| entry.file == first.file && entry.rule == first.rule);
+        for (entry, count) in entries {
+            if *count > 0 && is_same(entry) {
+                *count -= 1;
+                return true;
+            }
+        }
+        false
     }
 
-    fn key(&self, finding: &Finding) -> Key {
+    fn key(&self, finding: &Finding) -> BaselineKey {
         let path = &finding.location.source.path;
         let is_inside = path.starts_with(&self.root);
-        Key {
+        BaselineKey {
             file: if is_inside {
                 paths::display(path, &self.root)
             } else {

@@ -1,4 +1,4 @@
-//! Why a run could not start.
+//! Defines the error that says why a run could not start.
 
 use std::fmt;
 
@@ -15,7 +15,7 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 impl Error {
-    /// `what: cause`
+    /// Makes an error that reads `what: cause`.
     pub(crate) fn about(what: impl fmt::Display, cause: impl fmt::Display) -> Self {
         Error(format!("{what}: {cause}"))
     }

@@ -1,4 +1,4 @@
-//! What to check, and for which cluster.
+//! Defines the inputs and the settings of a run: what to check, and for which cluster.
 
 mod baseline;
 mod error;
@@ -20,7 +20,8 @@ use crate::source::{Disk, FileSystem};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Input {
-    /// A directory, which is checked apart from the other inputs, or a file, which is checked within its project.
+    /// A directory, which is checked apart from the other inputs, or a file, which is checked
+    /// within its project.
     Path(PathBuf),
     /// Text on its way to a cluster, such as standard input.
     Stream { name: String, bytes: Vec<u8> },
@@ -28,11 +29,12 @@ pub enum Input {
     Buffer { path: PathBuf, bytes: Vec<u8> },
 }
 
-/// Start from `Config::default()` and set fields.
+/// The settings of a run. Start from `Config::default()` and set fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Config {
-    /// What relative paths and the names in the report start from; the current directory if unset.
+    /// The directory that relative paths and the names in the report start from. If it is unset,
+    /// the current directory is used.
     pub working_directory: Option<PathBuf>,
 
     pub vpa_version: Option<Version>,
@@ -51,15 +53,16 @@ pub struct Config {
     /// Each entry lists the paths that one cluster deploys.
     pub clusters: Vec<Vec<PathBuf>>,
     pub exclude: Vec<PathPatterns>,
-    /// Regular expressions; a file whose name in the report matches one is excluded.
+    /// Regular expressions. A file is excluded if its name in the report matches one of them.
     pub ignore_filename_patterns: Vec<String>,
-    /// Walk what `.gitignore` lists.
+    /// Also walk the paths that `.gitignore` lists.
     pub no_ignore: bool,
     /// Check named files without their project.
     pub no_context: bool,
     /// Render local charts with the `helm` on PATH.
     pub helm: bool,
-    /// One release of each chart, with these values files, in place of the discovered ones.
+    /// Render one release of each chart with these values files, in place of the discovered
+    /// releases.
     pub helm_values: Vec<PathBuf>,
     /// Render no chart.
     pub no_charts: bool,
@@ -70,18 +73,22 @@ pub struct Config {
     /// Releases that nothing in the input declares.
     pub releases: Vec<ChartRelease>,
 
-    /// Local directories or templates, or `default`. Any entry widens the run to every kind.
+    /// Where to look for schemas: local directories, path templates, or `default`. Any entry widens
+    /// the run to every kind.
     pub schema_locations: Vec<String>,
     /// Files or directories of CustomResourceDefinitions.
     pub crds: Vec<PathBuf>,
+    /// Skip the kinds that have no schema.
     pub ignore_missing_schemas: bool,
-    /// Only chooses what `{{ .StrictSuffix }}` is tried as first; validation is always strict.
+    /// Try `-strict` first for `{{ .StrictSuffix }}`. It changes nothing else, since validation is
+    /// always strict.
     pub strict: bool,
-    /// Kinds, as `Kind` or `apiVersion/Kind`.
+    /// The kinds not to check, as `Kind` or `apiVersion/Kind`.
     pub skip_kinds: Vec<String>,
+    /// The kinds to forbid, written like `skip_kinds`.
     pub reject_kinds: Vec<String>,
 
-    /// Later entries win.
+    /// Changes to the severities of rules. Later entries win.
     pub severities: Vec<SeverityOverride>,
     /// Findings to leave out, because they were there before.
     pub baseline: Option<Baseline>,
@@ -89,16 +96,16 @@ pub struct Config {
     pub verbose: bool,
     /// List the valid and the skipped resources too.
     pub list_all_resources: bool,
-    /// For `--fix` and `--diff`, whose fixes are proven against the whole project.
+    /// This is set for `--fix` and `--diff`, whose fixes are proven against the whole project.
     pub(crate) applies_fixes: bool,
-    /// For `render`, which prints them.
+    /// This is set for `vpalint render`, which prints the objects whole.
     pub(crate) keeps_whole_objects: bool,
-    /// Findings at info are only counted, since nothing will show or fix them.
+    /// Findings of severity `info` are only counted, since nothing will show or fix them.
     pub(crate) only_counts_info: bool,
 }
 
 impl Config {
-    /// The working directory, absolute.
+    /// Gives the working directory as an absolute path.
     pub(crate) fn base(&self) -> Result<PathBuf, Error> {
         let given = self.working_directory.as_deref().unwrap_or(".".as_ref());
         let base = std::path::absolute(given)
@@ -128,12 +135,12 @@ pub struct ChartRelease {
     pub namespace: Option<String>,
 }
 
-/// Another severity for one rule.
+/// Gives one rule another severity.
 #[derive(Clone, Debug)]
 pub struct SeverityOverride {
     pub rule: String,
     /// `None` turns the rule off.
     pub severity: Option<Severity>,
-    /// `None` means everywhere.
+    /// The paths where the override holds. `None` means everywhere.
     pub paths: Option<PathPatterns>,
 }

@@ -1,4 +1,4 @@
-//! Sets of paths.
+//! Matches paths against patterns in `.gitignore` syntax.
 
 use std::path::Path;
 
@@ -15,14 +15,15 @@ pub struct PathPatterns {
 }
 
 impl PathPatterns {
-    /// `root` must be absolute.
+    /// Compiles patterns that are relative to `root`, which must be absolute.
     pub fn new(root: &Path, patterns: &[String]) -> Result<Self, Error> {
         let invalid = |error: ignore::Error| Error(error.to_string());
         let mut builder = GitignoreBuilder::new(Disk.locate(root, ".".as_ref()));
-        let anchored = |it: &String| {
-            it.strip_prefix('.')
-                .filter(|it| it.starts_with('/'))
-                .unwrap_or(it)
+        let anchored = |pattern: &String| {
+            pattern
+                .strip_prefix('.')
+                .filter(|rest| rest.starts_with('/'))
+                .unwrap_or(pattern)
                 .into()
         };
         let lines: Vec<String> = patterns.iter().map(anchored).collect();
@@ -43,7 +44,8 @@ impl PathPatterns {
                 .is_ignore()
     }
 
-    /// For each pattern that adds paths, texts that all of those paths hold.
+    /// Gives, for each pattern that adds paths, the pieces of text that every path it matches must
+    /// contain.
     pub(crate) fn literals(&self) -> impl Iterator<Item = impl Iterator<Item = &str>> {
         self.lines
             .iter()
@@ -53,7 +55,7 @@ impl PathPatterns {
                 simple
                     .split(['/', '*', '?'])
                     .map(str::trim)
-                    .filter(|it| !it.is_empty())
+                    .filter(|literal| !literal.is_empty())
             })
     }
 }

@@ -1,11 +1,11 @@
-//! Release numbers.
+//! Parses and prints release numbers.
 
 use std::fmt;
 use std::str::FromStr;
 
 use super::Error;
 
-/// Parsed from `1.7`, `1.7.1` or `v1.7.1`.
+/// A release number, which is parsed from `1.7`, `1.7.1` or `v1.7.1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
     pub major: u32,
@@ -51,7 +51,7 @@ impl FromStr for Version {
     }
 }
 
-/// The minor release, which is what behaviour depends on.
+/// Prints the release without its patch number, since behaviour depends on the minor release.
 impl fmt::Display for Version {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}.{}", self.major, self.minor)

@@ -1,4 +1,5 @@
-//! How a given value changes a setting. A value that is not given leaves the setting as it is.
+//! Defines how an option's value changes a setting. An option that is not given leaves the setting
+//! as it is.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -13,48 +14,50 @@ use crate::source::paths;
 
 /// Where a value was given.
 #[derive(Clone, Copy)]
-pub struct Given<'a> {
-    /// The config file's directory, from which its paths start. `None` on the command line.
+pub struct GivenIn<'a> {
+    /// The config file's directory, from which its paths start. It is `None` for the command line.
     pub root: Option<&'a Path>,
 }
 
+/// Applies an option, which may not have been given, to its setting.
 pub trait Assign<Setting> {
-    fn assign(&self, setting: &mut Setting, given: Given) -> Result<(), Error>;
+    fn assign(&self, setting: &mut Setting, given: GivenIn) -> Result<(), Error>;
 }
 
-/// One given value as the config holds it.
+/// Converts one given value to the type that the config holds.
 pub trait ToSetting<Setting> {
-    fn to_setting(&self, given: Given) -> Setting;
+    fn to_setting(&self, given: GivenIn) -> Setting;
 }
 
 impl Assign<bool> for bool {
-    fn assign(&self, setting: &mut bool, _: Given) -> Result<(), Error> {
+    fn assign(&self, setting: &mut bool, _: GivenIn) -> Result<(), Error> {
         *setting |= self;
         Ok(())
     }
 }
 
-/// For a key that is on by default, whose setting says that it is off.
+/// Handles a key that is on by default, such as `charts`, whose setting says that it is off.
 impl Assign<bool> for Option<bool> {
-    fn assign(&self, is_off: &mut bool, _: Given) -> Result<(), Error> {
-        *is_off = self.map_or(*is_off, |is_on| !is_on);
+    fn assign(&self, is_off: &mut bool, _: GivenIn) -> Result<(), Error> {
+        if let Some(is_on) = *self {
+            *is_off = !is_on;
+        }
         Ok(())
     }
 }
 
 impl<T: ToSetting<S>, S> Assign<Option<S>> for Option<T> {
-    fn assign(&self, setting: &mut Option<S>, given: Given) -> Result<(), Error> {
-        *setting = self
-            .as_ref()
-            .map(|value| value.to_setting(given))
-            .or(setting.take());
+    fn assign(&self, setting: &mut Option<S>, given: GivenIn) -> Result<(), Error> {
+        if let Some(value) = self {
+            *setting = Some(value.to_setting(given));
+        }
         Ok(())
     }
 }
 
 /// A given list replaces the whole setting.
 impl<T: ToSetting<S>, S> Assign<Vec<S>> for Vec<T> {
-    fn assign(&self, setting: &mut Vec<S>, given: Given) -> Result<(), Error> {
+    fn assign(&self, setting: &mut Vec<S>, given: GivenIn) -> Result<(), Error> {
         if !self.is_empty() {
             *setting = self.to_setting(given);
         }
@@ -64,27 +67,27 @@ impl<T: ToSetting<S>, S> Assign<Vec<S>> for Vec<T> {
 
 /// `master` takes back a version that the config file states.
 impl Assign<Option<Version>> for Option<Parsed<KubernetesVersion>> {
-    fn assign(&self, setting: &mut Option<Version>, _: Given) -> Result<(), Error> {
-        *setting = self
-            .as_ref()
-            .map_or(*setting, |Parsed(KubernetesVersion(version))| *version);
+    fn assign(&self, setting: &mut Option<Version>, _: GivenIn) -> Result<(), Error> {
+        if let Some(Parsed(KubernetesVersion(version))) = self {
+            *setting = *version;
+        }
         Ok(())
     }
 }
 
 impl Assign<BTreeMap<String, bool>> for Vec<Gates> {
-    fn assign(&self, setting: &mut BTreeMap<String, bool>, _: Given) -> Result<(), Error> {
-        setting.extend(
-            self.iter()
-                .flat_map(|gates| &gates.0)
-                .map(|(Parsed(name), is_on)| (name.0.clone(), *is_on)),
-        );
+    fn assign(&self, setting: &mut BTreeMap<String, bool>, _: GivenIn) -> Result<(), Error> {
+        for Gates(gates) in self {
+            for (Parsed(name), is_on) in gates {
+                setting.insert(name.0.clone(), *is_on);
+            }
+        }
         Ok(())
     }
 }
 
 impl Assign<Vec<PathPatterns>> for Vec<Parsed<Pattern>> {
-    fn assign(&self, setting: &mut Vec<PathPatterns>, given: Given) -> Result<(), Error> {
+    fn assign(&self, setting: &mut Vec<PathPatterns>, given: GivenIn) -> Result<(), Error> {
         if !self.is_empty() {
             setting.push(patterns(self, given)?);
         }
@@ -93,14 +96,14 @@ impl Assign<Vec<PathPatterns>> for Vec<Parsed<Pattern>> {
 }
 
 impl Assign<Vec<SeverityOverride>> for Levels {
-    fn assign(&self, setting: &mut Vec<SeverityOverride>, _: Given) -> Result<(), Error> {
+    fn assign(&self, setting: &mut Vec<SeverityOverride>, _: GivenIn) -> Result<(), Error> {
         setting.extend(overrides(self, None));
         Ok(())
     }
 }
 
 impl Assign<Vec<SeverityOverride>> for Vec<Override> {
-    fn assign(&self, setting: &mut Vec<SeverityOverride>, given: Given) -> Result<(), Error> {
+    fn assign(&self, setting: &mut Vec<SeverityOverride>, given: GivenIn) -> Result<(), Error> {
         for Override { paths, rules } in self {
             setting.extend(overrides(rules, Some(patterns(paths, given)?)));
         }
@@ -108,7 +111,7 @@ impl Assign<Vec<SeverityOverride>> for Vec<Override> {
     }
 }
 
-fn patterns(list: &[Parsed<Pattern>], given: Given) -> Result<PathPatterns, Error> {
+fn patterns(list: &[Parsed<Pattern>], given: GivenIn) -> Result<PathPatterns, Error> {
     let texts: Vec<String> = list
         .iter()
         .map(|Parsed(Pattern(text))| text.clone())
@@ -130,13 +133,13 @@ fn overrides(
 }
 
 impl<T: ToSetting<S>, S> ToSetting<Vec<S>> for Vec<T> {
-    fn to_setting(&self, given: Given) -> Vec<S> {
+    fn to_setting(&self, given: GivenIn) -> Vec<S> {
         self.iter().map(|value| value.to_setting(given)).collect()
     }
 }
 
 impl ToSetting<PathBuf> for PathBuf {
-    fn to_setting(&self, given: Given) -> PathBuf {
+    fn to_setting(&self, given: GivenIn) -> PathBuf {
         given
             .root
             .map_or_else(|| self.clone(), |root| paths::resolve(root, self))
@@ -144,7 +147,7 @@ impl ToSetting<PathBuf> for PathBuf {
 }
 
 impl ToSetting<ChartRelease> for ChartRelease {
-    fn to_setting(&self, given: Given) -> ChartRelease {
+    fn to_setting(&self, given: GivenIn) -> ChartRelease {
         ChartRelease {
             chart: self.chart.to_setting(given),
             values: self.values.to_setting(given),
@@ -154,7 +157,7 @@ impl ToSetting<ChartRelease> for ChartRelease {
 }
 
 impl ToSetting<String> for Parsed<SchemaLocation> {
-    fn to_setting(&self, given: Given) -> String {
+    fn to_setting(&self, given: GivenIn) -> String {
         let text = &self.0.0;
         let root = given
             .root
@@ -166,10 +169,12 @@ impl ToSetting<String> for Parsed<SchemaLocation> {
     }
 }
 
+/// Implements [`ToSetting`] for the types whose conversion does not depend on where they were
+/// given.
 macro_rules! plain_settings {
     ($($given:ty => $setting:ty: |$value:ident| $convert:expr,)*) => {
         $(impl ToSetting<$setting> for $given {
-            fn to_setting(&self, _: Given) -> $setting {
+            fn to_setting(&self, _: GivenIn) -> $setting {
                 let $value = self;
                 $convert
             }
@@ -178,10 +183,10 @@ macro_rules! plain_settings {
 }
 
 plain_settings! {
-    bool => bool: |it| *it,
-    String => String: |it| it.clone(),
-    Severity => Severity: |it| *it,
-    NonZeroU32 => u32: |it| it.get(),
-    Parsed<Version> => Version: |it| it.0,
-    Parsed<VpaVersion> => Version: |it| it.0.0,
+    bool => bool: |flag| *flag,
+    String => String: |text| text.clone(),
+    Severity => Severity: |severity| *severity,
+    NonZeroU32 => u32: |count| count.get(),
+    Parsed<Version> => Version: |version| version.0,
+    Parsed<VpaVersion> => Version: |version| version.0.0,
 }

@@ -1,4 +1,4 @@
-//! `.vpalint.yaml` and the command line, to settings.
+//! Turns `.vpalint.yaml` and the command line into the settings of a run.
 
 mod assign;
 mod options;

@@ -1,5 +1,7 @@
-//! The options and config keys that say what to check. Each is declared once, below: that gives its flag,
-//! its key, its help, its entry in `docs/vpalint.schema.json` and the setting that it changes.
+//! Declares the options and config keys that say what to check.
+//!
+//! Each is declared once, below. That one declaration gives its flag, its key, its help, its entry
+//! in `docs/vpalint.schema.json` and the setting that it changes.
 
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
@@ -7,7 +9,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde::Deserialize;
 
-use super::assign::{Assign, Given};
+use super::assign::{Assign, GivenIn};
 use super::settings::Settings;
 use super::values::{
     FormatVersion, Gates, KubernetesVersion, Levels, Override, Parsed, Pattern, SchemaLocation,
@@ -23,7 +25,8 @@ const CHARTS: &str = "Helm charts";
 const CLUSTER: &str = "The cluster";
 const SCHEMAS: &str = "Schemas";
 
-/// `#[arg(skip)]` marks a key without a flag, and `#[serde(skip)]` a flag without a key.
+/// Declares [`Options`], and assigns each option to the setting after its `=>`. `#[arg(skip)]`
+/// marks a key without a flag, and `#[serde(skip)]` marks a flag without a key.
 macro_rules! options {
     ($($(#[$attribute:meta])* $name:ident: $outer:ident $(<$inner:ty>)? $(=> $($setting:ident).+)?,)*) => {
         #[derive(Args, Default, Deserialize)]
@@ -34,7 +37,7 @@ macro_rules! options {
         }
 
         impl Options {
-            fn assign_to(&self, settings: &mut Settings, given: Given) -> Result<(), Error> {
+            fn assign_to(&self, settings: &mut Settings, given: GivenIn) -> Result<(), Error> {
                 $($(self.$name.assign(&mut settings.$($setting).+, given)?;)?)*
                 Ok(())
             }
@@ -161,11 +164,12 @@ options! {
 }
 
 impl Options {
-    /// The config file that holds for a directory. The search ends at the top of the repository.
+    /// Finds the config file that holds for a directory. The search ends at the top of the
+    /// repository.
     pub fn config_path(&self, directory: &Path, base: &Path) -> Option<PathBuf> {
         let nearest = || {
             Some(Disk.project_root(directory)?.join(paths::CONFIG_FILE))
-                .filter(|it| Disk.exists(it))
+                .filter(|path| Disk.exists(path))
         };
         self.config
             .as_ref()
@@ -173,11 +177,14 @@ impl Options {
             .or_else(nearest)
     }
 
-    /// The config file's settings, with these options over them. `config_path` is absolute.
+    /// Reads the config file's settings, and applies these options over them. `config_path` must be
+    /// absolute.
     pub fn settings(&self, config_path: Option<&Path>, base: &Path) -> Result<Settings, Error> {
-        // An error quotes the file, and a stranger's link could name any.
-        if let Some(path) =
-            config_path.filter(|path| self.config.is_none() && leaves_repository(&Disk, path))
+        // An error message quotes the config file, and a link in a stranger's repository could
+        // point at any file.
+        if let Some(path) = config_path
+            && self.config.is_none()
+            && leaves_repository(&Disk, path)
         {
             return Err(Error::about(
                 path.display(),
@@ -188,7 +195,7 @@ impl Options {
             .map(|path| read(path, base))
             .transpose()?
             .unwrap_or_default();
-        self.assign_to(&mut settings, Given { root: None })?;
+        self.assign_to(&mut settings, GivenIn { root: None })?;
         settings.baseline = settings.baseline.map(|path| Disk.locate(base, &path));
         let config = &mut settings.config;
         config.no_charts &= !(self.helm || self.explore_charts) && self.helm_values.is_empty();
@@ -206,13 +213,14 @@ impl Options {
 }
 
 fn read(path: &Path, base: &Path) -> Result<Settings, Error> {
-    let (name, root) = (paths::display(path, base), paths::directory_of(path));
+    let name = paths::display(path, base);
+    let root = paths::directory_of(path);
     let text = Disk::read_given_text(path).map_err(|error| Error::about(&name, error))?;
     let keys: Option<Options> =
-        serde_yaml::from_str(&text).map_err(|error| explained(&name, &error))?;
+        serde_yaml::from_str(&text).map_err(|error| explain_yaml_error(&name, &error))?;
     let mut settings = Settings::default();
     keys.unwrap_or_default()
-        .assign_to(&mut settings, Given { root: Some(root) })
+        .assign_to(&mut settings, GivenIn { root: Some(root) })
         .map_err(|error| Error::about(&name, error))?;
     if let Some(missing) = settings
         .config
@@ -229,8 +237,9 @@ fn read(path: &Path, base: &Path) -> Result<Settings, Error> {
     Ok(settings)
 }
 
-/// Puts the position first, and a suggestion in place of serde's list of every name.
-fn explained(name: &str, error: &serde_yaml::Error) -> Error {
+/// Rewords an error of serde: the position comes first, and a suggestion replaces the list of every
+/// known name.
+fn explain_yaml_error(name: &str, error: &serde_yaml::Error) -> Error {
     let Some(at) = error.location() else {
         return Error::about(name, error);
     };
@@ -241,11 +250,11 @@ fn explained(name: &str, error: &serde_yaml::Error) -> Error {
     );
     if let Some((unknown, known)) = message
         .split_once(", expected ")
-        .filter(|(it, _)| it.contains("unknown "))
+        .filter(|(before, _)| before.contains("unknown "))
         && let Some(meant) = unknown
             .split('`')
             .nth(1)
-            .and_then(|it| nearest(it, known.split('`').skip(1).step_by(2)))
+            .and_then(|written| nearest(written, known.split('`').skip(1).step_by(2)))
     {
         message = format!("{unknown}; did you mean `{meant}`?");
     }
@@ -265,7 +274,7 @@ mod tests {
         schema.insert("type".into(), serde_json::json!(["object", "null"]));
         let generated = format!("{:#}\n", schema.as_value());
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/vpalint.schema.json");
-        if std::env::var("INSTA_UPDATE").is_ok_and(|it| it == "always") {
+        if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
             std::fs::write(path, &generated).unwrap();
         }
         assert!(

@@ -1,4 +1,4 @@
-//! A run's settings, from one config file or from none.
+//! Holds the settings of a run, which come from at most one config file and from the command line.
 
 use std::path::PathBuf;
 
@@ -14,7 +14,8 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// By default, what makes a run fail is never hidden.
+    /// Gives the least severity that is shown. By default, a finding that makes the run fail is
+    /// never hidden.
     pub fn least_shown(&self) -> Severity {
         self.min_severity
             .unwrap_or(self.least_failing().min(Severity::Warning))
@@ -24,7 +25,7 @@ impl Settings {
         self.fail_on.unwrap_or(Severity::Error)
     }
 
-    /// The config, with its baseline read.
+    /// Reads the baseline file, and gives the config with that baseline in it.
     pub fn into_config(self) -> Result<Config, Error> {
         Ok(Config {
             baseline: self.baseline.as_deref().map(Baseline::read).transpose()?,

@@ -1,4 +1,5 @@
-//! Settings that are checked as they are read, in the config file and on the command line.
+//! Defines the values that are validated as they are read, both in the config file and on the
+//! command line.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -14,7 +15,8 @@ use crate::model::{NEWEST_VPA, OLDEST_VPA, SCALE_TO_ZERO_GATE, gates_of, parse_g
 use crate::rules;
 use crate::suggest::choice;
 
-/// Parses a scalar's own text, so `1.30` keeps its zero and an error has the scalar's position.
+/// A value that is parsed from a scalar's own text, so that `1.30` keeps its zero and an error has
+/// the scalar's position.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Parsed<T>(pub T);
 
@@ -52,12 +54,12 @@ impl FromStr for FormatVersion {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let unknown = || {
-            Error(format!(
+        if text != "1" {
+            return Err(Error(format!(
                 "this vpalint reads format version 1, and not `{text}`"
-            ))
-        };
-        (text == "1").then_some(FormatVersion).ok_or_else(unknown)
+            )));
+        }
+        Ok(FormatVersion)
     }
 }
 
@@ -70,16 +72,16 @@ impl FromStr for VpaVersion {
     fn from_str(text: &str) -> Result<Self, Error> {
         let version: Version = text.parse()?;
         let is_known = (OLDEST_VPA..=NEWEST_VPA).contains(&version.without_patch());
-        let unknown = || {
-            Error(format!(
+        if !is_known {
+            return Err(Error(format!(
                 "this vpalint knows VPA {OLDEST_VPA} to {NEWEST_VPA}, and not {version}"
-            ))
-        };
-        is_known.then_some(VpaVersion(version)).ok_or_else(unknown)
+            )));
+        }
+        Ok(VpaVersion(version))
     }
 }
 
-/// `None` for kubeconform's `master`.
+/// A Kubernetes release, or `None` for kubeconform's `master`.
 #[derive(Clone, Copy)]
 pub struct KubernetesVersion(pub Option<Version>);
 
@@ -87,10 +89,10 @@ impl FromStr for KubernetesVersion {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        (text != "master")
-            .then(|| text.parse())
-            .transpose()
-            .map(KubernetesVersion)
+        if text == "master" {
+            return Ok(KubernetesVersion(None));
+        }
+        Ok(KubernetesVersion(Some(text.parse()?)))
     }
 }
 
@@ -106,20 +108,17 @@ impl FromStr for GateName {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let known = gate_names();
-        let unknown = || {
-            Error(format!(
+        if !known.contains(&text) {
+            return Err(Error(format!(
                 "there is no feature gate `{text}`; {}",
                 choice(text, &known)
-            ))
-        };
-        known
-            .contains(&text)
-            .then(|| GateName(text.into()))
-            .ok_or_else(unknown)
+            )));
+        }
+        Ok(GateName(text.into()))
     }
 }
 
-/// A map in the config file, and `A=true,B=false` on the command line.
+/// Feature gates, which are a map in the config file and `A=true,B=false` on the command line.
 #[derive(Clone)]
 pub struct Gates(pub BTreeMap<Parsed<GateName>, bool>);
 
@@ -180,7 +179,7 @@ impl FromStr for RuleId {
     }
 }
 
-/// `None` is off.
+/// The severity that a rule is set to, or `None` for `off`.
 pub struct Level(pub Option<Severity>);
 
 impl FromStr for Level {
@@ -193,11 +192,11 @@ impl FromStr for Level {
                 choice(text, &["error", "warning", "info", "off"])
             ))
         };
-        (text != "off")
-            .then(|| Severity::from_str(text, false))
-            .transpose()
-            .map(Level)
-            .map_err(unknown)
+        if text == "off" {
+            return Ok(Level(None));
+        }
+        let severity = Severity::from_str(text, false).map_err(unknown)?;
+        Ok(Level(Some(severity)))
     }
 }
 
@@ -223,7 +222,7 @@ impl FromStr for Pattern {
     }
 }
 
-/// What each of these values looks like to an editor.
+/// Describes each of these values in the config file's JSON Schema, which editors read.
 #[cfg(test)]
 mod json_schemas {
     use super::*;
