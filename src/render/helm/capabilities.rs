@@ -1,9 +1,12 @@
-//! The APIs that `.Capabilities` lists: those of the bundled Kubernetes release, with the VPA and KEDA.
+//! Lists the APIs that templates see in `.Capabilities.APIVersions`.
+//!
+//! They are those of the bundled Kubernetes release, with those of the VPA and KEDA added.
 
 use crate::config::Version;
 use crate::model::{ApiLifetime, KUBERNETES, SERVED_APIS};
 
-/// The APIs that charts choose between. They are listed only if the configured release of Kubernetes serves them.
+/// The APIs that charts choose between. They are listed only if the configured release of
+/// Kubernetes serves them.
 const CHOSEN_BY_CHARTS: [&str; 7] = [
     "autoscaling/v2/HorizontalPodAutoscaler",
     "autoscaling/v2beta1/HorizontalPodAutoscaler",

@@ -1,4 +1,4 @@
-//! A release through the real `helm template`, for `--helm`.
+//! Renders a release with the real `helm template`, for the `--helm` option.
 
 use std::io::{self, Read, Write};
 use std::process::{Command, Stdio};
@@ -11,13 +11,17 @@ use crate::load::Store;
 use crate::source::{FileId, MAX_FILE_BYTES, paths, read_bytes};
 use crate::yaml::is_placeholder;
 
-const LONGEST_COMPLAINT: u64 = 64 << 10;
+const MOST_STDERR_BYTES: u64 = 64 << 10;
 
-/// The output of each template. `None` if `helm` cannot be given the release, because a value is unknown.
+/// Gives the output of each template as a file in the store. Gives `None` if the release cannot be
+/// passed to `helm`, because its chart is in an archive or a value is unknown.
+///
+/// Without `--dependency-update` or `--validate`, `helm template` opens no connection.
 ///
 /// Without `--dependency-update` or `--validate`, `helm template` opens no connection.
 pub fn render(store: &Store, release: &Release) -> Option<Result<Vec<FileId>, String>> {
-    let (directory, namespace) = (&release.chart.files.directory, release.namespace.as_deref());
+    let directory = &release.chart.files.directory;
+    let namespace = release.namespace.as_deref();
     if release.chart.files.archive.is_some()
         || is_placeholder(&release.name)
         || namespace.is_some_and(is_placeholder)
@@ -44,12 +48,12 @@ pub fn render(store: &Store, release: &Release) -> Option<Result<Vec<FileId>, St
         "--api-versions={}",
         api_versions(release.kubernetes).join(",")
     ));
-    command.args(namespace.map(|it| format!("--namespace={it}")));
-    command.args(
-        release
-            .kubernetes
-            .map(|it| format!("--kube-version={it}.{}", it.patch)),
-    );
+    if let Some(namespace) = namespace {
+        command.arg(format!("--namespace={namespace}"));
+    }
+    if let Some(version) = release.kubernetes {
+        command.arg(format!("--kube-version={version}.{}", version.patch));
+    }
     // A values schema may hold a remote `$ref`, which Helm would fetch.
     if ["values.schema.json", "charts"]
         .iter()
@@ -58,7 +62,8 @@ pub fn render(store: &Store, release: &Release) -> Option<Result<Vec<FileId>, St
         command.arg("--skip-schema-validation");
     }
     command.args(["--", &release.name]).arg(directory);
-    // Helm names a template from the chart's name on, which need not be the directory's.
+    // Helm starts a template's name with the chart's name, which may differ from the name of the
+    // chart's directory.
     let locate = |template: String| {
         paths::resolve(
             directory,
@@ -77,19 +82,22 @@ pub fn render(store: &Store, release: &Release) -> Option<Result<Vec<FileId>, St
     })
 }
 
-/// Gives the output, which ends one byte past the size limit, or else what the program complained of.
+/// Runs the program and gives its output, or its error text if it failed. Output that is too large
+/// is cut one byte past the size limit.
 fn run(command: &mut Command, input: &str) -> io::Result<Result<Vec<u8>, String>> {
     let mut child = command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()?;
-    let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+    let stdin = child.stdin.take();
+    let stdout = child.stdout.take();
+    let stderr = child.stderr.take();
     std::thread::scope(|scope| {
-        scope.spawn(|| stdin.map(|mut it| it.write_all(input.as_bytes())));
-        let complaint =
-            scope.spawn(|| stderr.and_then(|it| read_bytes(it.take(LONGEST_COMPLAINT), 0).ok()));
-        let bytes = stdout.map_or(Ok(Vec::new()), |it| read_bytes(it, 0))?;
+        scope.spawn(|| stdin.map(|mut pipe| pipe.write_all(input.as_bytes())));
+        let complaint = scope
+            .spawn(|| stderr.and_then(|pipe| read_bytes(pipe.take(MOST_STDERR_BYTES), 0).ok()));
+        let bytes = stdout.map_or(Ok(Vec::new()), |pipe| read_bytes(pipe, 0))?;
         let is_too_large = bytes.len() as u64 > MAX_FILE_BYTES;
         if is_too_large {
             child.kill()?;

@@ -1,22 +1,25 @@
-//! Sets up what Helm gives to a release's templates: the helpers, `.Values`, `.Release` and the rest.
+//! Sets up what Helm gives to the templates of a release, and runs them one at a time.
+//!
+//! That is the named helpers and the built-in objects, such as `.Values`, `.Release` and `.Chart`.
 
 use std::cmp::Reverse;
 
 use super::capabilities::api_versions;
 use super::chart::{Chart, Template};
 use super::release::{Basis, Release};
+use super::subcharts::Instance;
 use super::template::{
     ChartFile, Data, Definition, Executor, Heap, Host, Map, Object, Outcome, Parsed, Text, Value,
     from_node,
 };
-use super::values::Instance;
 use crate::load::Store;
 use crate::model::KUBERNETES;
 use crate::yaml::{Node, is_placeholder};
 
-/// `.Capabilities.HelmVersion`
+/// The version that templates see in `.Capabilities.HelmVersion`.
 const HELM_VERSION: &str = "v3.19.0";
 
+/// Answers what templates ask about their release, such as the content of a chart's file.
 #[derive(Default)]
 pub struct ReleaseHost<'a> {
     store: Option<&'a Store>,
@@ -27,10 +30,10 @@ pub struct ReleaseHost<'a> {
 }
 
 /// One template at one place in the tree of subcharts.
-pub struct Job<'a> {
+pub struct TemplateJob<'a> {
     pub template: &'a Template,
     pub instance: &'a Instance<'a>,
-    /// `web/charts/db/templates/hpa.yaml`
+    /// The name that Helm gives the template, such as `web/charts/db/templates/hpa.yaml`.
     name: &'a str,
     context: &'a Map<'a>,
 }
@@ -39,8 +42,8 @@ pub struct Engine<'a> {
     heap: &'a Heap,
     store: &'a Store,
     pub executor: Executor<'a>,
-    /// In the order in which Helm runs them.
-    pub jobs: Vec<Job<'a>>,
+    /// The templates of all charts, in the order in which Helm runs them.
+    pub jobs: Vec<TemplateJob<'a>>,
 }
 
 impl<'a> Host<'a> for ReleaseHost<'a> {
@@ -74,11 +77,13 @@ impl<'a> ReleaseHost<'a> {
         let charts = release.chart.tree();
         let is_incomplete = |chart: &&Chart| {
             !chart.faults.is_empty()
-                || chart.dependencies.iter().any(|it| it.chart.is_none())
                 || chart
-                    .templates
+                    .dependencies
                     .iter()
-                    .any(|it| it.text(store).contains("define") && it.parsed(store).is_err())
+                    .any(|dependency| dependency.chart.is_none())
+                || chart.templates.iter().any(|template| {
+                    template.text(store).contains("define") && template.parsed(store).is_err()
+                })
         };
         ReleaseHost {
             store: Some(store),
@@ -114,7 +119,8 @@ impl<'a> Engine<'a> {
             .jobs
             .sort_by_key(|job| Reverse((job.name.matches('/').count(), job.name)));
         for job in &engine.jobs {
-            let (file, text) = (job.template.file, job.template.text(engine.store));
+            let file = job.template.file;
+            let text = job.template.text(engine.store);
             let Ok(parsed) = job.template.parsed(engine.store) else {
                 continue;
             };
@@ -136,7 +142,8 @@ impl<'a> Engine<'a> {
         Ok(engine)
     }
 
-    /// Gives the chart's context, which its parent lists under `.Subcharts`.
+    /// Adds a job for each template of the chart and its subcharts. Gives the chart's context (the
+    /// `.` of its templates), which its parent lists under `.Subcharts`.
     fn add_jobs(
         &mut self,
         host: &ReleaseHost<'a>,
@@ -145,30 +152,23 @@ impl<'a> Engine<'a> {
         values: Value<'a>,
         shared: &[(&'a str, Value<'a>)],
     ) -> Outcome<Value<'a>> {
-        let (heap, chart) = (self.heap, instance.chart);
+        let heap = self.heap;
+        let chart = instance.chart;
         let subcharts = Map::new(heap)?;
         subcharts.is_open.set(!instance.missing.is_empty());
         for subchart in &instance.subcharts {
             let own = values
                 .as_map()
-                .and_then(|it| it.get(subchart.name))
+                .and_then(|map| map.get(subchart.name))
                 .unwrap_or_default();
-            subcharts.set(
-                heap,
-                subchart.name,
-                self.add_jobs(
-                    host,
-                    subchart,
-                    &format!("{path}/charts/{}", subchart.name),
-                    own,
-                    shared,
-                )?,
-            )?;
+            let subchart_path = format!("{path}/charts/{}", subchart.name);
+            let context = self.add_jobs(host, subchart, &subchart_path, own, shared)?;
+            subcharts.set(heap, subchart.name, context)?;
         }
         let number = host
             .charts
             .iter()
-            .position(|it| std::ptr::eq(*it, chart))
+            .position(|listed| std::ptr::eq(*listed, chart))
             .unwrap_or(0);
         let own = [
             ("Chart", metadata(heap, instance, !path.contains('/'))?),
@@ -180,9 +180,9 @@ impl<'a> Engine<'a> {
         for template in chart
             .templates
             .iter()
-            .filter(|it| it.is_partial() || !chart.is_library())
+            .filter(|template| template.is_partial() || !chart.is_library())
         {
-            self.jobs.push(Job {
+            self.jobs.push(TemplateJob {
                 template,
                 instance,
                 name: heap.str(&format!("{path}/{}", template.name))?,
@@ -192,9 +192,9 @@ impl<'a> Engine<'a> {
         Ok(context.into())
     }
 
-    /// `None` for a template that does not parse.
+    /// Runs the job at `index`. Gives `None` if its template does not parse.
     pub fn run(&mut self, index: usize) -> Option<Outcome<Text<'a>>> {
-        let Job {
+        let TemplateJob {
             template,
             name,
             context,
@@ -215,7 +215,7 @@ impl<'a> Engine<'a> {
         );
         Some(
             described
-                .and_then(|it| context.set(self.heap, "Template", it.into()))
+                .and_then(|described| context.set(self.heap, "Template", described.into()))
                 .and_then(|()| self.executor.render(definition, context.into())),
         )
     }
@@ -275,7 +275,7 @@ fn capabilities<'a>(heap: &'a Heap, release: &Release) -> Outcome<Value<'a>> {
     Ok(all.into())
 }
 
-/// `.Chart`, whose fields have Go's names.
+/// Builds `.Chart` from `Chart.yaml`. Its fields have Go's names, such as `AppVersion`.
 fn metadata<'a>(heap: &'a Heap, instance: &Instance<'a>, is_root: bool) -> Outcome<Value<'a>> {
     const TEXTS: [&str; 8] = [
         "apiVersion",
@@ -287,7 +287,8 @@ fn metadata<'a>(heap: &'a Heap, instance: &Instance<'a>, is_root: bool) -> Outco
         "type",
         "version",
     ];
-    let (written, fields) = (&instance.chart.metadata, Map::new(heap)?);
+    let written = &instance.chart.metadata;
+    let fields = Map::new(heap)?;
     let go_name = |key: &str| {
         heap.str(&if key == "apiVersion" {
             "APIVersion".into()
@@ -319,7 +320,7 @@ fn metadata<'a>(heap: &'a Heap, instance: &Instance<'a>, is_root: bool) -> Outco
             go_name(key)?,
             written
                 .get(key)
-                .map_or(Ok(empty), |it| from_node(heap, it, &|_| false))?,
+                .map_or(Ok(empty), |node| from_node(heap, node, &|_| false))?,
         )?;
     }
     for key in ["dependencies", "maintainers"] {
@@ -338,14 +339,16 @@ fn metadata<'a>(heap: &'a Heap, instance: &Instance<'a>, is_root: bool) -> Outco
     Ok(fields.into())
 }
 
-/// Renders one string of an ApplicationSet with `goTemplate`. `None` if that fails.
+/// Renders one string of an Argo CD ApplicationSet that has `goTemplate` on. Gives `None` if that
+/// fails. With `is_open`, a parameter that is not given counts as unknown.
 pub fn expand_template(
     store: &Store,
     template: &Node,
     parameters: &Node,
     is_open: bool,
 ) -> Option<String> {
-    let (heap, text) = (Heap::default(), template.text()?);
+    let heap = Heap::default();
+    let text = template.text()?;
     let parsed = Parsed::new(text).ok()?;
     let host = ReleaseHost {
         store: Some(store),
@@ -356,6 +359,8 @@ pub fn expand_template(
     let output = Executor::new(&heap, &host)
         .render(Definition::in_string(&parsed.body, text), dot)
         .ok()?;
+    if output.has_unknown && !output.str.contains(super::template::UNKNOWN_MARK) {
+        return None;
+    }
     Some(output.str.into())
-        .filter(|it: &String| !output.has_unknown || it.contains(super::template::UNKNOWN_MARK))
 }

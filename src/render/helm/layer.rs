@@ -1,4 +1,5 @@
-//! The layers of values that a release puts over its chart's.
+//! Describes the layers of values that a release puts over its chart's defaults, such as a values
+//! file or a `--set`.
 
 use std::path::Path;
 
@@ -7,8 +8,10 @@ use crate::render::{Cause, Unrendered, load_file};
 use crate::source::{FileId, Span};
 use crate::yaml::{Node, Step, Style, Value};
 
-/// Helm allows more. No real list is this long, and each skipped item is made.
+/// The largest list index in a `--set` path. Helm allows more, but no real list is this long, and
+/// every item before the index has to be created.
 const LARGEST_INDEX: usize = 1000;
+/// The most keys and indexes in a `--set` path.
 const MOST_STEPS: usize = 30;
 
 #[derive(Clone)]
@@ -17,29 +20,29 @@ pub enum Layer {
     Values(Node),
     /// One value, as `--set` gives it. Its integers stay integers.
     Set(Vec<Step>, Node),
-    /// Values that are broken or out of sight. They may replace any value below them.
+    /// Values that are malformed, or that vpalint cannot see. They may replace any value of an
+    /// earlier layer.
     Hidden(Unrendered),
 }
 
 impl Layer {
-    /// `--set PATH=VALUE`, where the path may hold `\.` and `[0]`. With `is_typed`, the text may be a number or a boolean.
+    /// Makes the layer for `--set PATH=VALUE`. The path may hold `\.` and `[0]`. With `is_typed`,
+    /// the text may become a number, a boolean or null.
     pub fn set(path: &str, value: &Node, is_typed: bool) -> Layer {
         let mut steps = Vec::new();
         for piece in path.replace("\\.", "\0").split('.') {
             let mut parts = piece.split('[');
-            steps.extend(
-                parts
-                    .next()
-                    .map(|key| Step::Key(key.replace('\0', ".").as_str().into())),
-            );
-            steps.extend(
-                parts.map(|it| Step::Index(it.trim_end_matches(']').parse().unwrap_or(usize::MAX))),
-            );
+            if let Some(key) = parts.next() {
+                steps.push(Step::Key(key.replace('\0', ".").as_str().into()));
+            }
+            steps.extend(parts.map(|digits| {
+                Step::Index(digits.trim_end_matches(']').parse().unwrap_or(usize::MAX))
+            }));
         }
         if steps.len() > MOST_STEPS
             || steps
                 .iter()
-                .any(|it| matches!(it, Step::Index(index) if *index > LARGEST_INDEX))
+                .any(|step| matches!(step, Step::Index(index) if *index > LARGEST_INDEX))
         {
             let why = "a path has more than 30 steps, or an index above 1,000";
             return Layer::Hidden(
@@ -81,19 +84,19 @@ impl Layer {
         Layer::Hidden(Unrendered::new(cause, named_at).into_change())
     }
 
-    /// Values that are written in a declaration.
+    /// Makes the layer for values that are written inline, in the declaration of a release.
     pub fn of_values(root: Node) -> Layer {
         why_no_map(&root).map_or(Layer::Values(root), |why| Layer::Hidden(why.into_change()))
     }
 
-    /// The values file that the text at `named_at` refers to.
+    /// Makes the layer for the values file that the text at `named_at` refers to.
     pub fn of_path(store: &Store, path: &Path, named_at: Span) -> Layer {
         let read = load_file(store, path, named_at)
             .and_then(|id| why_no_values(store, id).map_or(Ok(id), Err));
         read.map_or_else(|why| Layer::Hidden(why.into_change()), Layer::File)
     }
 
-    /// The maps of values in it.
+    /// Gives the maps of values in the layer, one for each YAML document.
     pub fn maps<'a>(&'a self, store: &'a Store) -> Vec<&'a Node> {
         match self {
             Layer::File(id) => store
@@ -101,14 +104,14 @@ impl Layer {
                 .content()
                 .objects
                 .iter()
-                .map(|it| &it.node)
+                .map(|document| &document.node)
                 .collect(),
             Layer::Values(node) => vec![node],
             Layer::Set(..) | Layer::Hidden(_) => Vec::new(),
         }
     }
 
-    /// The file that it is written in.
+    /// Gives the file in which the layer is written.
     pub fn file(&self) -> FileId {
         match self {
             Layer::File(id) => *id,
@@ -118,7 +121,7 @@ impl Layer {
     }
 }
 
-/// Why Helm cannot take the file as values.
+/// Tells why Helm cannot take the file as values, or gives `None` if it can.
 pub fn why_no_values(store: &Store, id: FileId) -> Option<Unrendered> {
     let file = store.file(id);
     let of_shape = || {
@@ -132,9 +135,12 @@ pub fn why_no_values(store: &Store, id: FileId) -> Option<Unrendered> {
         .map(Unrendered::into_change)
 }
 
-/// Helm takes only a map as a chart's values or its metadata.
+/// Gives a reason if `root` is not a map. Helm takes only a map as a chart's values or its
+/// metadata.
 pub fn why_no_map(root: &Node) -> Option<Unrendered> {
-    let message = || format!("Helm needs a map here, and this is {}", root.type_name());
-    (!root.is_map() && !root.unknown)
-        .then(|| Unrendered::new(Cause::Malformed, root.head()).because(message()))
+    if root.is_map() || root.unknown {
+        return None;
+    }
+    let message = format!("Helm needs a map here, and this is {}", root.type_name());
+    Some(Unrendered::new(Cause::Malformed, root.head()).because(message))
 }

@@ -1,24 +1,34 @@
-//! Helm in process, so that every rendered value keeps the template text or the values line that made it.
+//! Renders Helm charts in process, without the `helm` program.
+//!
+//! This lets every rendered value keep the place of the template text or the values line that made
+//! it, so that a finding can point there.
 
+mod autoscaler_search;
 mod capabilities;
 mod chart;
+mod chart_files;
+mod chart_reader;
 pub mod command;
 mod engine;
 mod explore;
 mod layer;
 mod library;
+mod merger;
 pub mod output;
+mod read_walker;
 mod reads;
 mod release;
 mod rendering;
 mod report;
+mod subcharts;
 mod template;
 mod unused;
 mod values;
 
+pub use autoscaler_search::autoscaler_templates;
 pub use chart::Chart;
 pub use engine::expand_template;
-pub use explore::{autoscaler_templates, switched_on};
+pub use explore::switched_on;
 pub use layer::{Layer, why_no_map};
 pub use library::ChartLibrary;
 pub use release::{Basis, Release, RenderedRelease};

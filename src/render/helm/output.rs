@@ -1,13 +1,16 @@
-//! Piped text, cut where Helm says that another template's output starts.
+//! Splits the output of `helm template` into one file for each template.
+//!
+//! Helm starts each template's output with a `# Source:` comment that names the template.
 
 use std::path::PathBuf;
 
 use crate::load::Store;
 use crate::source::{FileId, Origin, SourceFile};
 
-const MARK: &str = "# Source: ";
+const SOURCE_COMMENT: &str = "# Source: ";
 
-/// `locate` gives the path for a template's name.
+/// Adds each section of the text to the store, and gives the files in order. The first holds what
+/// comes before any `# Source:` comment. `locate` turns a template's name into its path.
 pub fn split(
     store: &Store,
     name: &str,
@@ -25,7 +28,7 @@ pub fn split(
                     .is_some_and(|before| before.is_empty() || before.ends_with('\n'))
             })
     };
-    let mut starts: Vec<usize> = memchr::memmem::find_iter(text.as_bytes(), MARK)
+    let mut starts: Vec<usize> = memchr::memmem::find_iter(text.as_bytes(), SOURCE_COMMENT)
         .filter(|&at| opens_document(at))
         .collect();
     let Some(&first) = starts.first() else {
@@ -34,7 +37,7 @@ pub fn split(
     starts.push(text.len());
     let mut files = vec![store.add_stream(name.into(), Some(text[..first].into()), Origin::Stream)];
     for range in starts.windows(2) {
-        let section = &text[range[0] + MARK.len()..range[1]];
+        let section = &text[range[0] + SOURCE_COMMENT.len()..range[1]];
         let (template, output) = section.split_once('\n').unwrap_or((section, ""));
         files.push(store.add_stream(
             locate(template.trim().into()),

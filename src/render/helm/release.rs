@@ -1,4 +1,4 @@
-//! A chart with its layers of values, a name and a namespace.
+//! Describes a Helm release: a chart with its layers of values, a name and a namespace.
 
 use std::sync::Arc;
 
@@ -14,11 +14,11 @@ use crate::source::FileId;
 pub struct Release {
     pub chart: Arc<Chart>,
     pub name: String,
-    /// `None` if nothing states it. Templates are then told `default`.
+    /// This is `None` if nothing states a namespace. Templates then see `default`.
     pub namespace: Option<String>,
-    /// Later ones win.
+    /// A later layer overrides an earlier one.
     pub layers: Vec<Layer>,
-    /// Flux's `valuesFiles` take the place of the chart's `values.yaml`.
+    /// The chart's `values.yaml` is left out, as when Flux's `valuesFiles` take its place.
     pub ignores_defaults: bool,
     /// The positions of the layers that come from a Secret.
     pub secret_layers: Vec<usize>,
@@ -26,11 +26,11 @@ pub struct Release {
     pub kubernetes: Option<Version>,
 }
 
-/// How sure it is that the cluster gets this release.
+/// Where a release comes from, and so how certain it is that the cluster gets it.
 #[derive(Clone)]
 pub enum Basis {
     Declared,
-    /// It may lack a layer, perhaps one of these files.
+    /// The release is a guess. It may lack a layer of values, perhaps one of these files.
     Guessed {
         other_files: Arc<[FileId]>,
     },
@@ -41,14 +41,15 @@ pub enum Basis {
     },
 }
 
-/// A release with what its rendering showed.
+/// A release together with the report of its rendering.
 pub struct RenderedRelease {
     pub release: Release,
     pub report: ChartReport,
 }
 
 impl Release {
-    /// As `helm template` names it.
+    /// Makes a release with no layers. It is named `release-name`, as `helm template` names one by
+    /// default.
     pub fn new(chart: Arc<Chart>, basis: Basis, kubernetes: Option<Version>) -> Release {
         let name = "release-name".into();
         Release {
@@ -67,7 +68,7 @@ impl Release {
         self.hidden_layers().next().is_some()
     }
 
-    /// Why each layer that gives no values gives none.
+    /// Gives, for each layer whose values cannot be read, the reason.
     pub fn hidden_layers(&self) -> impl Iterator<Item = &Unrendered> {
         self.layers.iter().filter_map(|layer| {
             if let Layer::Hidden(why) = layer {
@@ -88,13 +89,12 @@ impl Release {
         let of_file = |id| {
             let file = store.file(id);
             // `chart-value-unused` reports on these keys even in a chart with no autoscaler.
-            let has_switch = file.mentions().contains(Mentions::SWITCH);
-            file.mentions()
-                | if has_switch {
-                    Mentions::AUTOSCALER
-                } else {
-                    Mentions::empty()
-                }
+            let mentions = file.mentions();
+            if mentions.contains(Mentions::SWITCH) {
+                mentions | Mentions::AUTOSCALER
+            } else {
+                mentions
+            }
         };
         let of_values: Mentions = self
             .layers

@@ -1,15 +1,18 @@
-//! Renders a release: runs each template alone, and reads its output.
+//! Renders a release: runs each template on its own, and reads its output as Kubernetes objects.
+//!
+//! A template that stops is recorded as a fault, and the other templates still run.
 
 use std::sync::Arc;
 
+use super::autoscaler_search::AutoscalerSearch;
 use super::chart::{Template, declares_autoscaler};
 use super::engine::{Engine, ReleaseHost};
-use super::explore::Reach;
 use super::layer::{Layer, why_no_values};
 use super::release::{Basis, Release, RenderedRelease};
 use super::report::{ChartFault, ChartReport, FaultKind};
+use super::subcharts::Instance;
 use super::template::{Documents, Failure, FailureKind, Heap, Outcome, Text, action_span};
-use super::values::{self, Instance};
+use super::values;
 use crate::load::{Mentions, Store, declarations};
 use crate::model::{KNOWN_KINDS, KindRole, KnownKind, Object, autoscaler_kinds};
 use crate::render::{Cause, FilesRead, Rendered, Renderer, Unrendered};
@@ -18,13 +21,13 @@ use crate::yaml::{Node, Problem, is_placeholder};
 
 impl Renderer for Release {
     fn render(&self, store: &Store) -> Rendered {
-        let mut run = Run {
+        let mut run = ReleaseRendering {
             store,
             release: self,
             rendered: Rendered::default(),
             report: ChartReport::default(),
         };
-        if let Err(failure) = run.all() {
+        if let Err(failure) = run.render_templates() {
             let at = self.chart.metadata.head();
             run.report
                 .faults
@@ -42,32 +45,35 @@ impl Renderer for Release {
         }
     }
 
-    /// Templates are no YAML until they are rendered, so they are not among the files to parse and to check.
+    /// Adds no files. Templates are not YAML until they are rendered, so they are not among the
+    /// files to parse and to check.
     fn add_files(&self, _: &Store, _: &mut FilesRead) {}
 }
 
-struct Run<'r> {
+struct ReleaseRendering<'r> {
     store: &'r Store,
     release: &'r Release,
     rendered: Rendered,
     report: ChartReport,
 }
 
-impl Run<'_> {
-    fn all(&mut self) -> Outcome<()> {
-        let (store, release, heap) = (self.store, self.release, Heap::default());
-        let names_one = |id| {
+impl ReleaseRendering<'_> {
+    fn render_templates(&mut self) -> Outcome<()> {
+        let store = self.store;
+        let release = self.release;
+        let heap = Heap::default();
+        let names_autoscaler = |id| {
             let file = store.file(id);
             file.mentions().contains(Mentions::AUTOSCALER)
-                && autoscaler_kinds().any(|it| file.source.text.contains(it.name))
+                && autoscaler_kinds().any(|kind| file.source.text.contains(kind.name))
         };
-        self.report.names_autoscaler = release.file_ids().any(names_one);
+        self.report.names_autoscaler = release.file_ids().any(names_autoscaler);
         self.report.faults.extend(
             release
                 .chart
                 .tree()
                 .iter()
-                .flat_map(|it| it.faults.iter().cloned()),
+                .flat_map(|chart| chart.faults.iter().cloned()),
         );
         if let Some(unrendered) = self.why_unread() {
             self.report.is_unread = true;
@@ -95,19 +101,20 @@ impl Run<'_> {
         let mut engine = Engine::new(&heap, &host, release, &root, values)?;
         let mut outputs = Vec::new();
         for index in 0..engine.jobs.len() {
-            let (template, instance) = (engine.jobs[index].template, engine.jobs[index].instance);
+            let template = engine.jobs[index].template;
+            let instance = engine.jobs[index].instance;
             if let Err((offset, why)) = template.parsed(store) {
-                self.does_not_parse(template, *offset, why);
+                self.report_parse_error(template, *offset, why);
             }
-            let Some(output) = (self.is_run(template) && !instance.is_uncertain)
-                .then(|| engine.run(index))
-                .flatten()
-            else {
+            if !self.should_run(template) || instance.is_uncertain {
+                continue;
+            }
+            let Some(output) = engine.run(index) else {
                 continue;
             };
             let observed = std::mem::take(&mut engine.executor.observed);
             for (path, action) in observed.outside_paths {
-                let at = self.action(action.unwrap_or(Span::new(template.file, 0..0)));
+                let at = self.whole_action(action.unwrap_or(Span::new(template.file, 0..0)));
                 self.report.faults.push(ChartFault::new(
                     FaultKind::Outside,
                     at,
@@ -121,8 +128,8 @@ impl Run<'_> {
                 Ok(_) => {}
                 Err(failure) => {
                     let is_in_autoscaler =
-                        Reach::new(&engine.executor).has_autoscaler(template, store);
-                    self.stopped(
+                        AutoscalerSearch::new(&engine.executor).has_autoscaler(template, store);
+                    self.report_failure(
                         template,
                         &failure,
                         is_in_autoscaler,
@@ -134,11 +141,11 @@ impl Run<'_> {
         // Helm runs the templates backwards, and applies their objects in the order of their names.
         for (template, text, zeros) in outputs.into_iter().rev() {
             if self.read_output(template, text) {
-                let zeros = zeros.into_iter().filter_map(|it| {
+                let zeros = zeros.into_iter().filter_map(|zero| {
                     Some((
-                        it.value,
-                        action_span(&store.file(it.action?.file).source.text, it.action?),
-                        it.replacement,
+                        zero.value,
+                        action_span(&store.file(zero.action?.file).source.text, zero.action?),
+                        zero.replacement,
                     ))
                 });
                 self.report.replaced_zeros.extend(zeros);
@@ -147,8 +154,9 @@ impl Run<'_> {
         Ok(())
     }
 
-    /// What is explored needs only its own template and the workloads.
-    fn is_run(&self, template: &Template) -> bool {
+    /// Tells whether the template has to run. An explored release needs only the template that it
+    /// switches on, and the workloads.
+    fn should_run(&self, template: &Template) -> bool {
         match self.release.basis {
             _ if template.is_partial() => false,
             Basis::Declared | Basis::Guessed { .. } => true,
@@ -158,14 +166,16 @@ impl Run<'_> {
         }
     }
 
-    /// A template that states no kind takes it from a helper or a value.
+    /// Tells whether the template may render a workload. One that states no `kind` may, since it
+    /// takes its kind from a helper or a value.
     fn may_hold_workload(&self, template: &Template) -> bool {
         let file = self.store.file(template.file);
         !template.is_notes()
             && (file.mentions().contains(Mentions::WORKLOAD) || !file.source.text.contains("kind:"))
     }
 
-    /// Why no template can run. Helm would refuse the release, or some other tool fills in a file first.
+    /// Gives the reason if no template can run. Either Helm would refuse the release, or some other
+    /// tool fills in one of its files first.
     fn why_unread(&self) -> Option<Unrendered> {
         let charts = self.release.chart.tree();
         let layers = self
@@ -192,15 +202,15 @@ impl Run<'_> {
                 instance.chart.metadata.head(),
             ));
         }
-        instance
-            .subcharts
-            .iter()
-            .for_each(|it| self.note_missing(it));
+        for subchart in &instance.subcharts {
+            self.note_missing(subchart);
+        }
     }
 
-    /// Helm parses every template before it runs any, so no value can mend this.
-    fn does_not_parse(&mut self, template: &Template, offset: usize, why: &str) {
-        let span = self.action(Span::new(template.file, offset..offset));
+    /// Records a template that does not parse. Helm parses every template before it runs any, so no
+    /// choice of values avoids this fault.
+    fn report_parse_error(&mut self, template: &Template, offset: usize, why: &str) {
+        let span = self.whole_action(Span::new(template.file, offset..offset));
         let message = format!("the template does not parse: {why}");
         self.rendered
             .unrendered
@@ -213,11 +223,12 @@ impl Run<'_> {
         self.report.active_templates.insert(template.file);
     }
 
-    fn action(&self, inside: Span) -> Span {
+    fn whole_action(&self, inside: Span) -> Span {
         action_span(&self.store.file(inside.file).source.text, inside)
     }
 
-    fn stopped(
+    /// Records a template that stopped, and judges whether Helm would certainly stop there too.
+    fn report_failure(
         &mut self,
         template: &Template,
         failure: &Failure,
@@ -243,27 +254,29 @@ impl Run<'_> {
             _ if is_in_autoscaler => FaultKind::Stops,
             _ => FaultKind::MayStop,
         };
-        let [inner, outer] =
-            [failure.stack.first(), failure.stack.last()].map(|it| it.map(|&at| self.action(at)));
+        let [inner, outer] = [failure.stack.first(), failure.stack.last()]
+            .map(|position| position.map(|&at| self.whole_action(at)));
         let span = outer.unwrap_or(Span::new(template.file, 0..0));
         let fault = ChartFault::new(kind, span, failure.message.clone());
         self.report.faults.push(ChartFault {
-            inner: inner.filter(|it| *it != span),
+            inner: inner.filter(|inner| *inner != span),
             is_in_autoscaler,
             ..fault
         });
         self.report.active_templates.insert(template.file);
-        // The notes hold no object.
+        // `NOTES.txt` renders no object, so none is lost when it stops.
         if !template.is_notes() {
-            let unrendered = Unrendered::new(self.cause_in(template, is_in_autoscaler), span);
+            let unrendered =
+                Unrendered::new(self.unrendered_cause(template, is_in_autoscaler), span);
             self.rendered
                 .unrendered
                 .push(unrendered.because(failure.message.as_str()));
         }
     }
 
-    /// Why a template gave no objects, by what it may hold.
-    fn cause_in(&self, template: &Template, is_in_autoscaler: bool) -> Cause {
+    /// Chooses the cause to report for a template that gave no objects, by the kinds that it may
+    /// hold.
+    fn unrendered_cause(&self, template: &Template, is_in_autoscaler: bool) -> Cause {
         let text = template.text(self.store);
         let declares = |known: &KnownKind| declarations::of_kind(text, known.name).next().is_some();
         let mut gitops_kinds = KNOWN_KINDS
@@ -281,20 +294,23 @@ impl Run<'_> {
         }
     }
 
-    /// True if the output holds an autoscaler.
+    /// Parses a template's output and adds its objects. Tells whether one of them is an autoscaler.
     fn read_output(&mut self, template: &Template, text: Text) -> bool {
         if text.str.trim().is_empty() {
             return false;
         }
-        let (start, first) = (Span::new(template.file, 0..0), self.rendered.objects.len());
+        let start = Span::new(template.file, 0..0);
+        let first = self.rendered.objects.len();
         let read = Documents::of_template(self.store, text, start);
         for document in read.documents {
-            let (before, origin) = (self.rendered.objects.len(), document.root.span);
+            let before = self.rendered.objects.len();
+            let origin = document.root.span;
             Object::expand(&document.root, &mut self.rendered.objects);
             for object in &mut self.rendered.objects[before..] {
                 // Helm unpacks a list itself.
-                (object.uncertain, object.in_list, object.node.span) =
-                    (document.is_uncertain, false, origin);
+                object.in_list = false;
+                object.uncertain = document.is_uncertain;
+                object.node.span = origin;
                 object.is_from_chart = true;
                 set_default_namespace(object, self.release.namespace.as_deref());
             }
@@ -313,7 +329,7 @@ impl Run<'_> {
         }
         let has_autoscaler = self.rendered.objects[first..]
             .iter()
-            .any(|it| it.kind.is_autoscaler());
+            .any(|object| object.kind.is_autoscaler());
         let is_in_autoscaler = has_autoscaler || declares_autoscaler(text.str);
         if read.is_incomplete {
             let declared = declarations::autoscalers(template.text(self.store))
@@ -321,11 +337,11 @@ impl Run<'_> {
                 .next();
             let span = declared.map_or(start, |kind| Span::new(template.file, kind));
             self.rendered.unrendered.push(Unrendered::new(
-                self.cause_in(template, is_in_autoscaler),
+                self.unrendered_cause(template, is_in_autoscaler),
                 span,
             ));
         }
-        for (error, line) in read.errors.into_iter().take(1) {
+        if let Some((error, line)) = read.errors.into_iter().next() {
             let kind = if matches!(error.problem, Problem::Limit(_)) {
                 FaultKind::Limit
             } else {
@@ -344,7 +360,7 @@ impl Run<'_> {
             let cause = if is_certain {
                 Cause::Malformed
             } else {
-                self.cause_in(template, is_in_autoscaler)
+                self.unrendered_cause(template, is_in_autoscaler)
             };
             self.rendered
                 .unrendered
@@ -354,14 +370,15 @@ impl Run<'_> {
                 ..ChartFault::new(kind, error.span, message)
             });
         }
-        self.report
-            .active_templates
-            .extend(is_in_autoscaler.then_some(template.file));
+        if is_in_autoscaler {
+            self.report.active_templates.insert(template.file);
+        }
         has_autoscaler
     }
 }
 
-/// The template is where a namespace of its own would have to be written.
+/// Gives the release's namespace to an object that has none. The new node points at the template's
+/// `metadata` key, since a namespace of the object's own would have to be written there.
 fn set_default_namespace(object: &mut Object, namespace: Option<&str>) {
     if let Some(namespace) =
         namespace.filter(|_| object.namespace().is_none() && !object.is_cluster_scoped())

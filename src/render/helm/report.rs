@@ -1,4 +1,5 @@
-//! What rendering a release showed, besides its objects.
+//! Holds what the rendering of a release showed besides its objects, such as faults and the origins
+//! of values.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,15 +10,18 @@ use crate::yaml::Node;
 #[derive(Default)]
 pub struct ChartReport {
     pub faults: Vec<ChartFault>,
-    /// For each object, by where it is written: the second place of each value that has two.
+    /// The second place of each value that has two, such as a values line and the action that
+    /// prints it. The outer key is the span of the object, and the inner key is that of the value.
     pub origins: FxHashMap<Span, FxHashMap<Span, ValueOrigin>>,
-    /// For each repeated key: where its object is written, the first key and the repeat.
+    /// Each repeated key as three spans: its object, the first key and the repeat.
     pub repeated_keys: Vec<(Span, Span, Span)>,
-    /// The parsed text of each `values: |` block in the output, by that text.
+    /// The parsed documents of each `values: |` block in the output, keyed by the block's text.
     pub inline_values: FxHashMap<String, Vec<Node>>,
-    /// Where `default` replaced a 0 in an autoscaler's template: the 0, the action and the replacement.
+    /// Each place where `default` replaced a 0 in an autoscaler's template. An item holds the span
+    /// of the 0, the span of the action, and the replacement.
     pub replaced_zeros: Vec<(Span, Span, String)>,
-    /// The templates that rendered an autoscaler, or that stopped or were unknown on the way to one.
+    /// The templates that rendered an autoscaler. It also holds those that may have been about to,
+    /// but stopped or met an unknown value.
     pub active_templates: FxHashSet<FileId>,
     /// Some template or value of the release names an autoscaler.
     pub names_autoscaler: bool,
@@ -25,6 +29,7 @@ pub struct ChartReport {
     pub is_unread: bool,
 }
 
+/// Something that is wrong with a chart's files, or that went wrong while a template ran.
 #[derive(Clone)]
 pub struct ChartFault {
     pub kind: FaultKind,
@@ -40,10 +45,12 @@ pub struct ChartFault {
 pub enum FaultKind {
     /// Helm certainly stops here.
     Stops,
-    /// It stopped with the values that were guessed, or for lack of an API that the cluster may serve.
+    /// The template stopped, but perhaps only because the values were guessed, or for lack of an
+    /// API that the cluster may serve.
     MayStop,
     /// The output is not YAML.
     Syntax,
+    /// The chart is past one of vpalint's limits.
     Limit,
     /// A path leaves the chart or the repository.
     Outside,

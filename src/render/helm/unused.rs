@@ -1,10 +1,11 @@
-//! The values of a release that are meant for autoscaling, and that no template can read.
+//! Finds the values of a release that are meant for autoscaling, but that no template can read.
 
 use std::cell::{LazyCell, OnceCell};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layer::Layer;
+use super::read_walker::find_reads;
 use super::reads::Reads;
 use super::release::Release;
 use super::template::ChartFile;
@@ -12,12 +13,12 @@ use crate::load::Store;
 use crate::suggest::{is_typo, nearest};
 use crate::yaml::{Key, Node, Step};
 
-/// Unread keys of one map.
+/// The keys of one map that no template reads.
 pub struct UnusedValues<'a> {
     /// The keys that lead to the map.
     pub parent: Vec<&'a str>,
     pub entries: Vec<&'a Node>,
-    /// For the first of them: a path that the chart does read, and that was probably meant.
+    /// A path that the chart does read, and that the first of the entries probably meant.
     pub meant: Option<String>,
     /// The keys that the chart reads in that map.
     pub read_here: Vec<String>,
@@ -28,7 +29,7 @@ pub fn is_about_autoscaling(key: &str) -> bool {
     ["hpa", "vpa", "keda", "scaledobject", "autoscale"].contains(&key.as_str())
         || ["autoscaling", "podautoscaler"]
             .iter()
-            .any(|it| key.ends_with(it))
+            .any(|suffix| key.ends_with(suffix))
         || is_typo(&key, "autoscaling") && key != "autoscaler"
 }
 
@@ -40,48 +41,52 @@ pub fn unused_values<'a>(store: &'a Store, release: &'a Release) -> Vec<UnusedVa
         .and_then(|id| store.file(id).root());
     let layers: Vec<&Node> = defaults
         .into_iter()
-        .chain(release.layers.iter().flat_map(|it| it.maps(store)))
+        .chain(release.layers.iter().flat_map(|layer| layer.maps(store)))
         .collect();
-    let reads = LazyCell::new(|| Reads::of(store, &release.chart));
-    let (words_in_actions, homes, found) = Default::default();
-    let mut search = Search {
+    let reads = LazyCell::new(|| find_reads(store, &release.chart));
+
+    let mut search = UnusedSearch {
         store,
         release,
         layers: &layers,
         reads: &|| &*reads,
-        words_in_actions,
-        homes,
-        found,
+        words_in_actions: OnceCell::new(),
+        paths_by_key: FxHashMap::default(),
+        found: Vec::new(),
     };
-    layers
-        .iter()
-        .for_each(|layer| search.visit(layer, &mut Vec::new(), false));
+    for layer in &layers {
+        search.visit(layer, &mut Vec::new(), false);
+    }
     search.found
 }
 
-struct Search<'s, 'a> {
+struct UnusedSearch<'s, 'a> {
     store: &'a Store,
     release: &'a Release,
     layers: &'s [&'a Node],
     reads: &'s dyn Fn() -> &'s Reads,
     words_in_actions: OnceCell<FxHashSet<String>>,
-    homes: FxHashMap<Key, Option<Vec<&'s str>>>,
+    paths_by_key: FxHashMap<Key, Option<Vec<&'s str>>>,
     found: Vec<UnusedValues<'a>>,
 }
 
-impl<'a> Search<'_, 'a> {
+impl<'a> UnusedSearch<'_, 'a> {
+    /// Looks for unread keys in `map`, which lies at `path`. `is_in_block` says that a key above it
+    /// is about autoscaling.
     fn visit(&mut self, map: &'a Node, path: &mut Vec<&'a str>, is_in_block: bool) {
         let mut unread = Vec::new();
         for entry in map
             .entries()
-            .filter(|it| !it.unknown && !self.is_anchored(it))
+            .filter(|entry| !entry.unknown && !self.is_anchored(entry))
             .collect::<Vec<_>>()
         {
             path.push(&entry.key);
             let is_meant = is_in_block || is_about_autoscaling(&entry.key);
             if !(is_meant && (is_blank(entry) || self.is_off(path))) {
                 if is_meant && !(self.reads)().covers(path) {
-                    unread.extend((!self.is_named_in_text(path)).then_some(entry));
+                    if !self.is_named_in_text(path) {
+                        unread.push(entry);
+                    }
                 } else {
                     self.visit(entry, path, is_meant);
                 }
@@ -95,14 +100,15 @@ impl<'a> Search<'_, 'a> {
                 .map(|key| [&path[..], &[key]].concat());
             let meant = misspelt
                 .or_else(|| {
-                    (!is_in_block).then(|| {
-                        self.homes
-                            .entry(first.key)
-                            .or_insert_with(|| reads.home_of(&first.key))
-                            .clone()
-                    })?
+                    if is_in_block {
+                        return None;
+                    }
+                    self.paths_by_key
+                        .entry(first.key)
+                        .or_insert_with(|| reads.shortest_path_to(&first.key))
+                        .clone()
                 })
-                .map(|it| it.join("."));
+                .map(|keys| keys.join("."));
             self.found.push(UnusedValues {
                 parent: path.clone(),
                 entries: unread,
@@ -112,12 +118,12 @@ impl<'a> Search<'_, 'a> {
         }
     }
 
-    /// An alias may carry the value to a key that is read.
+    /// Tells whether the value has a YAML anchor. An alias may then carry it to a key that is read.
     fn is_anchored(&self, entry: &Node) -> bool {
         self.store.text(entry.span).starts_with('&')
     }
 
-    /// Whether the block or the component at or above `path` ends up with `enabled: false`.
+    /// Tells whether the block or the component at or above `path` ends up with `enabled: false`.
     fn is_off(&self, path: &[&str]) -> bool {
         (1..=path.len()).any(|length| {
             let steps: Vec<Step> = path[..length]
@@ -125,8 +131,8 @@ impl<'a> Search<'_, 'a> {
                 .chain(&["enabled"])
                 .map(|&key| Step::Key(key.into()))
                 .collect();
-            let set = self.release.layers.iter().rev().find_map(|it| {
-                if let Layer::Set(path, value) = it {
+            let set = self.release.layers.iter().rev().find_map(|layer| {
+                if let Layer::Set(path, value) = layer {
                     (*path == steps).then_some(value)
                 } else {
                     None
@@ -138,11 +144,12 @@ impl<'a> Search<'_, 'a> {
                     .rev()
                     .find_map(|layer| layer.descend(&steps))
             })
-            .is_some_and(|it| it.as_bool() == Some(false))
+            .is_some_and(|enabled| enabled.as_bool() == Some(false))
         })
     }
 
-    /// Whether a string in the values, or a file of the chart, may read it through `tpl`.
+    /// Tells whether a string in the values, or a file of the chart, may read the value at `path`
+    /// through `tpl`.
     fn is_named_in_text(&self, path: &[&str]) -> bool {
         let words = self
             .words_in_actions
@@ -151,42 +158,47 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn find_words_in_actions(&self) -> FxHashSet<String> {
-        let (chart, store, mut words) = (&self.release.chart, self.store, FxHashSet::default());
+        let chart = &self.release.chart;
+        let store = self.store;
+        let mut words = FxHashSet::default();
         let mut add = |text: &str| {
             let actions = text
                 .split("{{")
                 .skip(1)
-                .filter_map(|it| it.split("}}").next());
+                .filter_map(|rest| rest.split("}}").next());
             words.extend(
                 actions
-                    .flat_map(|it| it.split(|it: char| !it.is_alphanumeric() && it != '_'))
+                    .flat_map(|action| {
+                        action.split(|character: char| {
+                            !character.is_alphanumeric() && character != '_'
+                        })
+                    })
                     .map(String::from),
             );
         };
         let values = chart
             .tree()
             .into_iter()
-            .filter_map(|it| it.values)
+            .filter_map(|member| member.values)
             .chain(self.release.layers.iter().map(Layer::file));
-        let uses_files = chart
-            .templates
-            .iter()
-            .any(|it| it.text(store).contains(".Files") && it.text(store).contains("tpl"));
-        values.for_each(|id| add(&store.file(id).source.text));
-        for name in if uses_files {
-            chart.files.names(store)
-        } else {
-            &[]
-        } {
-            if let ChartFile::Text(text) = chart.files.get(store, name) {
-                add(&text);
+        let uses_files = chart.templates.iter().any(|template| {
+            template.text(store).contains(".Files") && template.text(store).contains("tpl")
+        });
+        for id in values {
+            add(&store.file(id).source.text);
+        }
+        if uses_files {
+            for name in chart.files.names(store) {
+                if let ChartFile::Text(text) = chart.files.get(store, name) {
+                    add(&text);
+                }
             }
         }
         words
     }
 }
 
-/// A value that asks for nothing.
+/// Tells whether the value asks for nothing: it is null, false or empty, or holds only such values.
 fn is_blank(node: &Node) -> bool {
     node.is_null()
         || node.as_bool() == Some(false)

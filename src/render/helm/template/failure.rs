@@ -1,4 +1,4 @@
-//! Why a template stopped.
+//! Describes why a template stopped before its end.
 
 use crate::source::Span;
 
@@ -8,13 +8,14 @@ pub type Outcome<T> = Result<T, Box<Failure>>;
 pub struct Failure {
     pub kind: FailureKind,
     pub message: String,
-    /// The actions that were running, the innermost first. Each span is empty and lies inside its action.
+    /// The actions that were running, the innermost first. Each span is empty and lies inside its
+    /// action.
     pub stack: Vec<Span>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum FailureKind {
-    /// A mistake, such as a value of the wrong type.
+    /// The template has a mistake, such as a value of the wrong type.
     Mistake,
     /// A field was read below this key, which is not set.
     NilPointer(String),

@@ -1,7 +1,8 @@
-//! The memory and the steps of one release. A chart is someone else's program, so both are counted.
+//! Holds the memory of one release, and counts the bytes and the steps that its templates use. A
+//! chart is someone else's program, so both are limited.
 //!
-//! Values live in an arena that is freed at once. They need no reference counts, and a value that holds
-//! itself can neither leak nor overflow the stack when it is dropped.
+//! Values live in an arena that is freed all at once. They need no reference counts, and a value
+//! that holds itself can neither leak nor overflow the stack when it is dropped.
 
 use std::cell::Cell;
 
@@ -14,13 +15,13 @@ const BYTES_PER_TEMPLATE: usize = 64 << 20;
 const STEPS_PER_TEMPLATE: usize = 2_000_000;
 /// A release may use as much as this many templates at their limits.
 const TEMPLATES_PER_RELEASE: usize = 4;
-/// For values inside values, and for templates that include templates.
+/// How deep values may lie inside values, and how deep templates may include templates.
 pub const MAX_DEPTH: usize = 128;
 
 #[derive(Default)]
 pub struct Heap {
     pub(super) arena: Bump,
-    /// What `tpl` parsed.
+    /// The strings that `tpl` parsed as templates.
     parsed: boxcar::Vec<Parsed>,
     bytes: Meter,
     steps: Meter,
@@ -46,12 +47,12 @@ impl Meter {
 impl Heap {
     /// Gives the next template its own limits, so that one template cannot stop the others.
     pub fn start_template(&self) {
-        [&self.bytes, &self.steps]
-            .iter()
-            .for_each(|meter| meter.used_before_template.set(meter.used.get()));
+        for meter in [&self.bytes, &self.steps] {
+            meter.used_before_template.set(meter.used.get());
+        }
     }
 
-    /// To be called before the memory is taken.
+    /// Counts bytes against the limit. Call it before the memory is allocated.
     pub fn spend_bytes(&self, bytes: usize) -> Outcome<()> {
         self.bytes.add(
             bytes,
@@ -80,7 +81,8 @@ impl Heap {
         Ok(depth + 1)
     }
 
-    /// For small values, whose count the limit on steps bounds.
+    /// Stores a small value without counting its bytes. The limit on steps bounds how many there
+    /// can be.
     pub fn keep<T>(&self, value: T) -> &T {
         self.arena.alloc(value)
     }

@@ -1,10 +1,15 @@
-//! Go's `text/template` with Helm's and Sprig's functions. Every piece of output keeps its source.
+//! Implements Go's `text/template`, with the functions that Helm and Sprig add.
+//!
+//! Every piece of output remembers the template text or the value that it came from.
 
 mod execute;
 mod failure;
+mod from_yaml;
 mod functions;
 mod heap;
+mod json_writer;
 mod parse;
+mod places;
 mod print;
 mod text;
 mod value;
@@ -13,11 +18,13 @@ mod yaml_writer;
 
 pub use execute::{Definition, Executor};
 pub use failure::{Failure, FailureKind, Outcome};
+pub use from_yaml::from_node;
 pub use functions::version::{parse as parse_version, satisfies};
 pub use functions::{ChartFile, Host};
 pub use heap::Heap;
+pub use json_writer::{JsonStyle, to_json};
 pub use parse::{Parsed, action_span};
-pub use print::{JsonStyle, to_json};
+pub use places::ValueOrigin;
 pub use text::{Origin, Text, UNKNOWN_MARK};
 pub use value::{Data, Map, Object, Value};
-pub use yaml_reader::{Documents, ValueOrigin, from_node};
+pub use yaml_reader::Documents;

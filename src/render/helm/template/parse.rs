@@ -1,4 +1,5 @@
-//! Template text to a tree, through `gotmpl`.
+//! Parses template text into a syntax tree with the `gotmpl` crate, and works around the places
+//! where that crate differs from Go.
 
 use std::panic::catch_unwind;
 
@@ -7,10 +8,11 @@ use gotmpl::parse::{DefineNode, ListNode, Node, Parser};
 
 use crate::source::Span;
 
-/// `gotmpl` takes a block without its `end`, and stops in silence at an `end` too many. This action is
-/// added to the text, and must come back as the last node at the top.
+/// `gotmpl` accepts a block that lacks its `end`, and silently stops at an `end` too many. To catch
+/// both, this action is appended to the text, and must come back as the last top-level node.
 const END_MARK: &str = "{{0}}";
-/// `gotmpl` recurses for each `else if`, with no limit of its own.
+/// The most `else if` branches in one template. `gotmpl` recurses for each, with no limit of its
+/// own.
 const MOST_ELSES: usize = 1000;
 
 pub struct Parsed {
@@ -19,7 +21,7 @@ pub struct Parsed {
 }
 
 impl Parsed {
-    /// The error has the offset of the mistake.
+    /// Parses the text. An error holds the byte offset of the mistake, and a message.
     pub fn new(text: &str) -> Result<Parsed, (usize, String)> {
         let is_chained =
             |&(at, _): &(usize, &str)| text[at + 4..].trim_start().starts_with(['i', 'w']);
@@ -73,29 +75,31 @@ impl Parsed {
     }
 }
 
-/// `gotmpl` lets `{{- /* */}}` trim on its right too. Each such comment becomes an empty string of the same length.
+/// Works around `gotmpl` letting `{{- /* */}}` trim the space on its right too. Each such comment
+/// is replaced by `""`, padded to the same length so that offsets stay valid.
 fn without_trimming_comments(text: &str) -> String {
-    let (mut result, mut from) = (String::with_capacity(text.len() + END_MARK.len()), 0);
+    let mut result = String::with_capacity(text.len() + END_MARK.len());
+    let mut from = 0;
     while let Some(open) = text[from..].find("{{").map(|at| from + at + 2) {
         let rest = &text[open..];
         let body = rest.strip_prefix('-').unwrap_or(rest).trim_start();
         let start = text.len() - body.len();
         let end = body
             .strip_prefix("/*")
-            .and_then(|it| it.find("*/"))
+            .and_then(|comment| comment.find("*/"))
             .map_or(open, |at| start + at + 4);
         if end > open
             && rest.starts_with('-')
             && text[end..]
                 .strip_prefix("}}")
-                .is_some_and(|it| it.starts_with(char::is_whitespace))
+                .is_some_and(|after| after.starts_with(char::is_whitespace))
         {
             result += &text[from..start];
             result += "\"\"";
             result.extend(
                 text[start + 2..end]
                     .bytes()
-                    .map(|it| if it == b'\n' { '\n' } else { ' ' }),
+                    .map(|byte| if byte == b'\n' { '\n' } else { ' ' }),
             );
         } else {
             result += &text[from..end];
@@ -111,7 +115,8 @@ pub fn action_span(text: &str, inside: Span) -> Span {
     let start = text[..text.ceil_char_boundary(at + 2)]
         .rfind("{{")
         .unwrap_or(at);
-    let (mut quote, mut is_escaped) = (None, false);
+    let mut quote = None;
+    let mut is_escaped = false;
     let bytes = text.as_bytes();
     let close = (start..bytes.len()).find(|&index| {
         match (quote, bytes[index]) {
@@ -125,7 +130,7 @@ pub fn action_span(text: &str, inside: Span) -> Span {
     });
     Span::new(
         inside.file,
-        start..close.map_or(text.ceil_char_boundary(start + 2), |it| it + 2),
+        start..close.map_or(text.ceil_char_boundary(start + 2), |close| close + 2),
     )
 }
 

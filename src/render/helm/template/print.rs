@@ -1,4 +1,4 @@
-//! Values as Go's `fmt` and `encoding/json` print them.
+//! Prints values as Go's `fmt` package does, for actions and for `print`, `printf` and `quote`.
 
 use std::fmt::Write;
 
@@ -7,7 +7,7 @@ use super::heap::Heap;
 use super::text::{Source, Text, TextBuilder};
 use super::value::{Data, Object, Value};
 
-/// `%v`
+/// Prints a value as Go's `%v` does.
 pub fn to_text<'a>(heap: &'a Heap, value: Value<'a>) -> Outcome<Text<'a>> {
     if let Data::Text(text) = value.data {
         return Ok(text);
@@ -36,7 +36,7 @@ fn write_value<'a>(
         Data::Object(_) => out.push(Text::unknown(heap, "object")),
         Data::Map(map) if let Some(text) = map.printed.get() => out.push(Text::computed(text)),
         Data::Map(map) if map.is_open.get() => {
-            out.push(Text::unknown(heap, value.origin.map(|it| it.value)))
+            out.push(Text::unknown(heap, value.origin.map(|origin| origin.value)))
         }
         Data::List(items) => {
             out.push_syntax("[")?;
@@ -57,7 +57,7 @@ fn write_value<'a>(
     }
 }
 
-/// `%v` of a float, in which a million is `1e+06`.
+/// Prints a float as Go's `%v` does, which writes a million as `1e+06`.
 pub fn float_text(number: f64) -> String {
     let is_plain = number == 0.0 || (1e-4..1e6).contains(&number.abs()) || !number.is_finite();
     if is_plain {
@@ -67,17 +67,19 @@ pub fn float_text(number: f64) -> String {
     }
 }
 
-/// Go writes an exponent with its sign and two digits.
+/// Rewrites Rust's exponent as Go's, which has a sign and at least two digits.
 fn with_exponent(text: &str) -> String {
     let (digits, exponent) = text.split_once('e').unwrap_or((text, "0"));
     format!("{digits}e{:+03}", exponent.parse::<i32>().unwrap_or(0))
 }
 
-/// `%q`
+/// Writes the text in quotes and with escapes, as Go's `%q` does.
 pub fn write_quoted<'a>(heap: &'a Heap, out: &mut TextBuilder<'a>, text: Text<'a>) -> Outcome<()> {
     out.push_syntax("\"")?;
-    let needs_escape =
-        |it: char| it.is_control() || matches!(it, '"' | '\\' | '\u{a0}' | '\u{200b}' | '\u{feff}');
+    let needs_escape = |character: char| {
+        character.is_control()
+            || matches!(character, '"' | '\\' | '\u{a0}' | '\u{200b}' | '\u{feff}')
+    };
     let mut copied = 0;
     for (at, found) in text.str.match_indices(needs_escape) {
         out.push(text.part(heap, &text.str[copied..at]))?;
@@ -93,7 +95,7 @@ pub fn write_quoted<'a>(heap: &'a Heap, out: &mut TextBuilder<'a>, text: Text<'a
     out.push_syntax("\"")
 }
 
-/// `fmt.Sprint`, which puts a space between two operands when neither is a string.
+/// Implements Go's `fmt.Sprint`, which puts a space between two operands when neither is a string.
 pub fn print<'a>(
     heap: &'a Heap,
     values: &[Value<'a>],
@@ -110,15 +112,17 @@ pub fn print<'a>(
     Ok(out)
 }
 
-/// `fmt.Sprintf`
+/// Implements Go's `fmt.Sprintf`.
 pub fn printf<'a>(heap: &'a Heap, format: Text<'a>, values: &[Value<'a>]) -> Outcome<Text<'a>> {
-    let (mut out, mut rest) = (TextBuilder::new(heap), format.str);
-    let (mut next, mut is_reordered) = (0, false);
+    let mut out = TextBuilder::new(heap);
+    let mut rest = format.str;
+    let mut next = 0;
+    let mut is_reordered = false;
     while let Some((before, after)) = rest.split_once('%') {
         out.push(format.part(heap, before))?;
         let (flags, after) = after.split_at(
             after
-                .find(|it| !"+-# 0123456789.[]".contains(it))
+                .find(|character| !"+-# 0123456789.[]".contains(character))
                 .unwrap_or(after.len()),
         );
         let verb = after.chars().next();
@@ -126,9 +130,10 @@ pub fn printf<'a>(heap: &'a Heap, format: Text<'a>, values: &[Value<'a>]) -> Out
         let (flags, index) = flags.split_once('[').unwrap_or((flags, ""));
         if let Some(number) = index
             .strip_suffix(']')
-            .and_then(|it| it.parse::<usize>().ok())
+            .and_then(|digits| digits.parse::<usize>().ok())
         {
-            (next, is_reordered) = (number.saturating_sub(1), true);
+            next = number.saturating_sub(1);
+            is_reordered = true;
         }
         match (verb, values.get(next)) {
             (None, _) => out.push_syntax("%!(NOVERB)")?,
@@ -163,14 +168,14 @@ fn write_padded<'a>(
     verb: char,
     value: Value<'a>,
 ) -> Outcome<()> {
-    let (width, precision) = flags.split_once('.').map_or((flags, None), |(width, it)| {
-        (width, Some(it.parse().unwrap_or(0)))
-    });
+    let (width, precision) = flags
+        .split_once('.')
+        .map_or((flags, None), |(width, precision)| {
+            (width, Some(precision.parse().unwrap_or(0)))
+        });
     let digits = width.trim_start_matches(['+', '-', '#', ' ', '0']);
-    let (flags, width) = (
-        &width[..width.len() - digits.len()],
-        digits.parse::<u16>().unwrap_or(0),
-    );
+    let flags = &width[..width.len() - digits.len()];
+    let width = digits.parse::<u16>().unwrap_or(0);
     let mut inner = TextBuilder::new(heap);
     write_verb(heap, &mut inner, verb, precision, value)?;
     let text = inner.finish();
@@ -233,7 +238,8 @@ fn write_verb<'a>(
     out.push_from(&computed, Source::Computed(value.origin))
 }
 
-/// `float64=3`, as in Go's complaints about a verb.
+/// Writes a value with its type, such as `float64=3`, as Go does when the value does not fit the
+/// format.
 fn write_typed<'a>(heap: &'a Heap, out: &mut TextBuilder<'a>, value: Value<'a>) -> Outcome<()> {
     if !value.is_nil() {
         out.push_syntax(&format!("{}=", value.type_name()))?;
@@ -242,86 +248,9 @@ fn write_typed<'a>(heap: &'a Heap, out: &mut TextBuilder<'a>, value: Value<'a>) 
 }
 
 pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().fold(String::new(), |mut text, byte| {
-        _ = write!(text, "{byte:02x}");
-        text
-    })
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum JsonStyle {
-    Compact,
-    Pretty,
-    /// `<`, `>` and `&` are not escaped.
-    Raw,
-}
-
-pub fn to_json<'a>(heap: &'a Heap, value: Value<'a>, style: JsonStyle) -> Outcome<Text<'a>> {
-    let mut out = TextBuilder::new(heap);
-    write_json(heap, &mut out, value, style, 0).map(|()| out.finish())
-}
-
-fn write_json<'a>(
-    heap: &'a Heap,
-    out: &mut TextBuilder<'a>,
-    value: Value<'a>,
-    style: JsonStyle,
-    depth: usize,
-) -> Outcome<()> {
-    let inner = heap.descend(depth)?;
-    let source = value.origin.map_or(Source::Computed(None), Source::Encoded);
-    let string = |text: &str| {
-        let json = serde_json::Value::from(text).to_string();
-        if style == JsonStyle::Raw {
-            json
-        } else {
-            json.replace('<', "\\u003c")
-                .replace('>', "\\u003e")
-                .replace('&', "\\u0026")
-        }
-    };
-    let (brackets, entries): (_, Vec<_>) = match value.data {
-        Data::Nil => return out.push_from("null", source),
-        Data::Bool(truth) => return out.push_from(&truth.to_string(), source),
-        Data::Int(number) => return out.push_from(&number.to_string(), source),
-        Data::Float(number) => return out.push_from(&number.to_string(), source),
-        Data::Text(text) if !text.has_unknown => return out.push_from(&string(text.str), source),
-        Data::List(items) => (["[", "]"], items.iter().map(|item| (None, *item)).collect()),
-        Data::Map(map) if !map.is_open.get() => (
-            ["{", "}"],
-            map.entries()
-                .into_iter()
-                .map(|(key, it)| (Some(key), it))
-                .collect(),
-        ),
-        _ => return out.push_from(&string(to_text(heap, value)?.str), Source::Unknown),
-    };
-    let line = |depth: usize| {
-        if style == JsonStyle::Pretty {
-            format!("\n{}", "  ".repeat(depth))
-        } else {
-            String::new()
-        }
-    };
-    out.push_syntax(brackets[0])?;
-    for (index, &(key, item)) in entries.iter().enumerate() {
-        out.push_syntax(&[if index > 0 { "," } else { "" }, &line(inner)].concat())?;
-        if let Some(key) = key {
-            out.push_from(
-                &string(key),
-                item.origin.map_or(Source::Computed(None), Source::Key),
-            )?;
-            out.push_syntax(if style == JsonStyle::Pretty {
-                ": "
-            } else {
-                ":"
-            })?;
-        }
-        write_json(heap, out, item, style, inner)?;
+    let mut text = String::new();
+    for byte in bytes {
+        write!(text, "{byte:02x}").expect("writing to a string cannot fail");
     }
-    out.push_syntax(&if entries.is_empty() {
-        brackets[1].into()
-    } else {
-        line(depth) + brackets[1]
-    })
+    text
 }

@@ -1,4 +1,5 @@
-//! Strings that know where each of their parts came from.
+//! Defines strings that know where each of their parts came from, so that rendered YAML can be
+//! traced back to a template or a values file.
 
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
@@ -10,7 +11,8 @@ use super::heap::Heap;
 use crate::source::Span;
 use crate::yaml::Style;
 
-/// Starts the text that stands for an unknown value. It is a plain scalar in YAML, and a placeholder.
+/// The prefix of the text that stands for an unknown value. YAML reads that text as a plain scalar,
+/// and vpalint takes it for a placeholder.
 pub const UNKNOWN_MARK: &str = "__unknown_";
 
 /// Where a value is written: in a values file, or in template output that `fromYaml` read.
@@ -19,9 +21,11 @@ pub struct Origin<'a> {
     pub value: Span,
     pub key: Span,
     pub style: Style,
-    /// Set only while exploring: the keys that lead to the value from the top of the release's values.
+    /// The keys that lead to the value from the top of the release's values. This is set only while
+    /// exploring, which is the search for the values that switch on an autoscaler.
     pub path: Option<&'a [&'a str]>,
-    /// Set only while exploring, on the result of a comparison: what the value was compared with.
+    /// What the value was compared with. This is set only while exploring, on the result of a
+    /// comparison.
     pub compared_with: Option<&'a str>,
 }
 
@@ -43,7 +47,8 @@ pub struct Text<'a> {
     pub has_unknown: bool,
 }
 
-/// A tree, so that passing a string on costs the same however many parts it has.
+/// Where a string came from. Sources form a tree, so that passing a string on costs the same
+/// however many parts it has.
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
     /// Template text, which starts at this span.
@@ -60,23 +65,25 @@ pub enum Source<'a> {
     Unknown,
     /// The output of the action at this position.
     Action(Span, &'a Source<'a>),
-    /// Output under a condition that is unknown. The flag says that the other branch has output too.
+    /// Output under a condition that is unknown. The flag says that the other branch has output
+    /// too.
     Guarded(&'a Source<'a>, bool),
     /// A part of another string, from this offset on.
     Part(&'a Source<'a>, u32),
-    /// Each part with the offset at which it starts.
+    /// Several strings joined together. Each part comes with the offset at which it starts.
     Joined(&'a [(u32, Source<'a>)]),
 }
 
 /// One stretch of a string that has a single source.
 pub struct Leaf<'s, 'a> {
-    /// A literal's span is that of the stretch.
+    /// The source of the stretch. For template text, the span is narrowed to the stretch.
     pub source: Source<'a>,
-    /// The actions that it came through, the outermost first.
+    /// The actions that the stretch came through, the outermost first.
     pub actions: &'s [Span],
-    /// `Some` under an unknown condition, with the flag of [`Source::Guarded`].
+    /// This is `Some` if the stretch was written under an unknown condition, and then holds the
+    /// flag of [`Source::Guarded`].
     pub guard: Option<bool>,
-    /// From the start of the range that is visited.
+    /// Where the stretch lies, counted from the start of the range that is visited.
     pub range: Range<usize>,
 }
 
@@ -89,7 +96,8 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// Equal `inputs` give equal text, so that two uses of one unknown name still match.
+    /// Makes the placeholder for unknown text. Equal `inputs` give equal text, so that two uses of
+    /// one unknown name still match.
     pub fn unknown(heap: &'a Heap, inputs: impl Hash) -> Text<'a> {
         let str = heap.arena.alloc_str(&unknown_name(inputs));
         Text {
@@ -99,7 +107,7 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// `part` must lie inside the string.
+    /// Narrows the text to `part`, which must be a slice of this very string.
     pub fn part(self, heap: &'a Heap, part: &'a str) -> Text<'a> {
         let offset = (part.as_ptr().addr() - self.str.as_ptr().addr()) as u32;
         Text {
@@ -116,7 +124,8 @@ impl<'a> Text<'a> {
     /// Calls `visitor` on each leaf that overlaps `range`, in order.
     pub fn visit(&self, range: Range<usize>, visitor: &mut dyn FnMut(Leaf<'_, 'a>)) {
         // A loop can nest a string in itself without limit, so the walk keeps its own stack.
-        let (mut pending, mut actions) = (vec![(self.source, range, 0, 0, None)], Vec::new());
+        let mut pending = vec![(self.source, range, 0, 0, None)];
+        let mut actions = Vec::new();
         let mut budget = MOST_VISITS;
         while let Some((source, range, position, depth, guard)) = pending.pop() {
             actions.truncate(depth);
@@ -146,15 +155,13 @@ impl<'a> Text<'a> {
                     let first = parts
                         .partition_point(|(start, _)| *start as usize <= range.start)
                         .saturating_sub(1);
+                    let past_last = parts
+                        .partition_point(|(start, _)| (*start as usize) < range.end)
+                        .max(first);
                     let mut end = range.end;
-                    for (start, inner) in parts[first
-                        ..parts
-                            .partition_point(|(start, _)| (*start as usize) < range.end)
-                            .max(first)]
-                        .iter()
-                        .rev()
-                    {
-                        let (start, from) = (*start as usize, range.start.max(*start as usize));
+                    for (start, inner) in parts[first..past_last].iter().rev() {
+                        let start = *start as usize;
+                        let from = range.start.max(start);
                         pending.push((
                             inner,
                             from - start..end - start,
@@ -170,12 +177,14 @@ impl<'a> Text<'a> {
                     at.file,
                     at.start as usize + range.start..at.start as usize + range.end,
                 )),
-                Source::Value(it) | Source::Encoded(it) | Source::Computed(Some(it))
-                    if it.value.is_nowhere() =>
+                Source::Value(origin)
+                | Source::Encoded(origin)
+                | Source::Computed(Some(origin))
+                    if origin.value.is_nowhere() =>
                 {
                     Source::Computed(None)
                 }
-                Source::Key(it) if it.key.is_nowhere() => Source::Computed(None),
+                Source::Key(origin) if origin.key.is_nowhere() => Source::Computed(None),
                 leaf => leaf,
             };
             visitor(Leaf {
@@ -234,7 +243,8 @@ impl<'a> TextBuilder<'a> {
         self.push_from(text, Source::Syntax)
     }
 
-    /// The bytes were counted as they were pushed.
+    /// Gives the finished text. This cannot exceed the memory limit, since the bytes were counted
+    /// as they were pushed.
     pub fn finish(self) -> Text<'a> {
         let source = match self.parts[..] {
             [(_, only)] => only,

@@ -1,4 +1,4 @@
-//! The values that templates compute with.
+//! Defines the values that templates compute with, modelled on Go's.
 
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
@@ -19,33 +19,34 @@ pub enum Data<'a> {
     Nil,
     Bool(bool),
     Int(i64),
-    /// Every number of a values file is one.
+    /// Helm reads every number in a values file as a float.
     Float(f64),
     Text(Text<'a>),
     List(&'a [Value<'a>]),
     Map(&'a Map<'a>),
-    /// It cannot be known offline. It prints as this text.
+    /// A value that cannot be known offline. It prints as this placeholder text.
     Unknown(&'a str),
     Object(Object<'a>),
 }
 
-/// Go values that have methods.
+/// A Go value that has methods.
 #[derive(Clone, Copy)]
 pub enum Object<'a> {
     /// `.Files` of the chart with this number, or the files among them that a glob chose.
     Files(usize, Option<&'a [&'a str]>),
     ApiVersions,
-    /// What `semver` gives, as it was written.
+    /// The result of `semver`, which holds the version as it was written.
     Version(&'a str),
 }
 
-/// Shared and changed in place, as a Go map is.
+/// A map that is shared and changed in place, as a Go map is.
 pub struct Map<'a> {
-    /// Sorted by key, which is the order of `range`.
+    /// The entries are sorted by key, which is the order in which `range` visits them.
     entries: RefCell<bumpalo::collections::Vec<'a, (&'a str, Value<'a>)>>,
-    /// Values that are out of sight may add keys, so a missing one is unknown.
+    /// Values that vpalint cannot see may add keys to an open map, so a key that it lacks is
+    /// unknown rather than nil.
     pub is_open: Cell<bool>,
-    /// How it prints, where it stands for a Go struct that has a text of its own.
+    /// The text that the map prints as, if it stands for a Go struct that has a text of its own.
     pub printed: Cell<Option<&'a str>>,
 }
 
@@ -54,7 +55,7 @@ impl<'a> Map<'a> {
         Map::of(heap, [])
     }
 
-    /// Of two entries with one key, the later one stays.
+    /// Makes a map of the entries. If two have the same key, the later one is kept.
     pub fn of(
         heap: &'a Heap,
         entries: impl IntoIterator<Item = (&'a str, Value<'a>)>,
@@ -108,7 +109,7 @@ impl<'a> Map<'a> {
         self.entries.borrow().len()
     }
 
-    /// A copy, so that the map may change while its entries are used.
+    /// Gives a copy of the entries, so that the map may change while they are used.
     pub fn entries(&self) -> Vec<(&'a str, Value<'a>)> {
         self.entries.borrow().to_vec()
     }
@@ -125,15 +126,15 @@ macro_rules! conversions {
 }
 
 conversions! {
-    Data<'a> => |it| it,
-    bool => |it| Data::Bool(it),
-    i64 => |it| Data::Int(it),
-    f64 => |it| Data::Float(it),
-    &'a str => |it| Data::Text(Text::computed(it)),
-    Text<'a> => |it| Data::Text(it),
-    &'a [Value<'a>] => |it| Data::List(it),
-    &'a Map<'a> => |it| Data::Map(it),
-    Object<'a> => |it| Data::Object(it),
+    Data<'a> => |data| data,
+    bool => |truth| Data::Bool(truth),
+    i64 => |number| Data::Int(number),
+    f64 => |number| Data::Float(number),
+    &'a str => |text| Data::Text(Text::computed(text)),
+    Text<'a> => |text| Data::Text(text),
+    &'a [Value<'a>] => |items| Data::List(items),
+    &'a Map<'a> => |map| Data::Map(map),
+    Object<'a> => |object| Data::Object(object),
 }
 
 impl<'a> Value<'a> {
@@ -141,7 +142,7 @@ impl<'a> Value<'a> {
         Data::Unknown(Text::unknown(heap, inputs).str).into()
     }
 
-    /// A string that is written at `origin`.
+    /// Makes a string value that is written at `origin`.
     pub fn written(heap: &'a Heap, str: &'a str, origin: &'a Origin<'a>) -> Value<'a> {
         let text = Text {
             str,
@@ -158,7 +159,8 @@ impl<'a> Value<'a> {
         matches!(self.data, Data::Nil)
     }
 
-    /// Whether the value itself is unknown. A map or a list with unknown values in it is not.
+    /// Tells whether the value itself is unknown. A map or a list that only holds unknown values is
+    /// not.
     pub fn is_unknown(&self) -> bool {
         matches!(
             self.data,
@@ -186,7 +188,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// What `if` makes of the value; `None` if that is unknown.
+    /// Tells whether `if` takes the value as true. Gives `None` if that is unknown.
     pub fn truth(&self) -> Option<bool> {
         match self.data {
             Data::Unknown(_)
@@ -206,7 +208,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// The name of its type in Go.
+    /// Gives the name of the value's type in Go.
     pub fn type_name(&self) -> &'static str {
         match self.data {
             Data::Nil => "<nil>",
@@ -220,7 +222,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// The value's type in the words of a values file, for messages.
+    /// Describes the value's type in the words of a values file, for messages.
     pub fn describe(&self) -> &'static str {
         match self.data {
             Data::Nil => "not set",
@@ -233,10 +235,13 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// The value under `key`, for a value that is a map.
+    /// Gives the value under `key` in `map`, which is the map that `self` holds. A missing key
+    /// gives nil, or an unknown value if the map is open.
     pub fn entry(&self, heap: &'a Heap, map: &Map<'a>, key: &'a str) -> Value<'a> {
         map.get(key).unwrap_or_else(|| match self.origin {
-            origin if map.is_open.get() => Value::unknown(heap, (origin.map(|it| it.value), key)),
+            origin if map.is_open.get() => {
+                Value::unknown(heap, (origin.map(|origin| origin.value), key))
+            }
             Some(
                 origin @ Origin {
                     path: Some(path), ..
@@ -262,7 +267,7 @@ impl<'a> Value<'a> {
             Data::List(items) => {
                 let copies: Vec<_> = items
                     .iter()
-                    .map(|it| it.deep_copy(heap, depth))
+                    .map(|item| item.deep_copy(heap, depth))
                     .collect::<Outcome<_>>()?;
                 Data::List(heap.slice(&copies)?)
             }
@@ -280,7 +285,7 @@ impl<'a> Value<'a> {
         Ok(Value { data, ..*self })
     }
 
-    /// Go's `reflect.DeepEqual`; `None` if that is unknown.
+    /// Compares two values as Go's `reflect.DeepEqual` does. Gives `None` if the answer is unknown.
     pub fn deep_equal(
         &self,
         other: &Value<'a>,
@@ -291,21 +296,22 @@ impl<'a> Value<'a> {
         let pairs: Vec<(Value, Value)> = match (self.data, other.data) {
             _ if self.is_unknown() || other.is_unknown() => return Ok(None),
             (Data::Nil, Data::Nil) => return Ok(Some(true)),
-            (Data::Bool(a), Data::Bool(b)) => return Ok(Some(a == b)),
-            (Data::Int(a), Data::Int(b)) => return Ok(Some(a == b)),
-            (Data::Float(a), Data::Float(b)) => return Ok(Some(a == b)),
-            (Data::Text(a), Data::Text(b)) => {
-                return heap
-                    .spend_steps(a.str.len() >> 10)
-                    .map(|()| Some(a.str == b.str));
+            (Data::Bool(left), Data::Bool(right)) => return Ok(Some(left == right)),
+            (Data::Int(left), Data::Int(right)) => return Ok(Some(left == right)),
+            (Data::Float(left), Data::Float(right)) => return Ok(Some(left == right)),
+            (Data::Text(left), Data::Text(right)) => {
+                heap.spend_steps(left.str.len() >> 10)?;
+                return Ok(Some(left.str == right.str));
             }
-            (Data::List(a), Data::List(b)) if a.len() == b.len() => {
-                a.iter().copied().zip(b.iter().copied()).collect()
+            (Data::List(left), Data::List(right)) if left.len() == right.len() => {
+                left.iter().copied().zip(right.iter().copied()).collect()
             }
-            (Data::Map(a), Data::Map(b)) if a.is_open.get() || b.is_open.get() => return Ok(None),
-            (Data::Map(a), Data::Map(b)) if a.len() == b.len() => {
-                let pair = |(key, value)| Some((value, b.get(key)?));
-                let Some(pairs) = a.entries().into_iter().map(pair).collect() else {
+            (Data::Map(left), Data::Map(right)) if left.is_open.get() || right.is_open.get() => {
+                return Ok(None);
+            }
+            (Data::Map(left), Data::Map(right)) if left.len() == right.len() => {
+                let pair = |(key, value)| Some((value, right.get(key)?));
+                let Some(pairs) = left.entries().into_iter().map(pair).collect() else {
                     return Ok(Some(false));
                 };
                 pairs
@@ -313,13 +319,13 @@ impl<'a> Value<'a> {
             _ => return Ok(Some(false)),
         };
         heap.spend_steps(pairs.len() >> 4)?;
-        let mut all = Some(true);
-        for (a, b) in pairs {
-            match a.deep_equal(&b, heap, depth)? {
+        let mut all_equal = Some(true);
+        for (left, right) in pairs {
+            match left.deep_equal(&right, heap, depth)? {
                 Some(false) => return Ok(Some(false)),
-                equal => all = all.and(equal),
+                equal => all_equal = all_equal.and(equal),
             }
         }
-        Ok(all)
+        Ok(all_equal)
     }
 }

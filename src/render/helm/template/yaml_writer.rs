@@ -1,4 +1,7 @@
-//! `toYaml`. Go's emitter is a port of libyaml's, so the text is the same to the byte, and so is its checksum.
+//! Implements `toYaml`.
+//!
+//! Go's YAML emitter and the one used here are both ports of libyaml's. The text is therefore the
+//! same as Helm's to the byte, and so is any checksum that a chart takes of it.
 
 use std::cmp::Ordering;
 
@@ -12,10 +15,10 @@ use super::value::{Data, Value};
 use crate::source::Span;
 use crate::yaml::{self, Node, resolve_plain};
 
-struct Writer<'a> {
+struct EventWriter<'a> {
     heap: &'a Heap,
     events: Vec<Event>,
-    /// One for each key, scalar and empty collection, in the order of the text.
+    /// The source of each key, scalar and empty collection, in the order of the text.
     sources: Vec<Source<'a>>,
 }
 
@@ -24,38 +27,31 @@ pub fn to_yaml<'a>(heap: &'a Heap, value: Value<'a>) -> Outcome<Text<'a>> {
         Event::stream_start(Encoding::Utf8),
         Event::document_start(None, &[], true),
     ];
-    let mut writer = Writer {
+    let mut writer = EventWriter {
         heap,
         events: start,
         sources: Vec::new(),
     };
     writer.value(value, 0)?;
-    let mut bytes = Vec::new();
-    let mut emitter = Emitter::new();
-    emitter.set_output_string(&mut bytes);
-    emitter.set_unicode(true);
-    for event in writer.events.into_iter().chain([Event::document_end(true)]) {
-        emitter
-            .emit(event)
-            .or_else(|error| mistake(error.to_string()))?;
-    }
-    drop(emitter);
+    let bytes = emit(writer.events)?;
     let written = String::from_utf8_lossy(&bytes);
     let text = written
         .strip_suffix("\n...\n")
         .or(written.strip_suffix('\n'))
         .unwrap_or(&written);
 
-    // The emitter tells no positions, so they are read back from its text.
+    // The emitter reports no positions, so they are found by parsing its text again.
     let mut spans = Vec::new();
     match &writer.sources[..] {
         [_] => spans.push(Span::new(Default::default(), 0..text.len())),
-        _ => yaml::parse(Default::default(), text, false)
-            .documents
-            .iter()
-            .for_each(|it| leaves(&it.root, &mut spans)),
+        _ => {
+            for document in &yaml::parse(Default::default(), text, false).documents {
+                collect_leaf_spans(&document.root, &mut spans);
+            }
+        }
     }
-    let (mut out, mut copied) = (TextBuilder::new(heap), 0);
+    let mut out = TextBuilder::new(heap);
+    let mut copied = 0;
     for (span, source) in spans.into_iter().zip(writer.sources) {
         out.push_syntax(&text[copied..span.start as usize])?;
         out.push_from(&text[span.range()], source)?;
@@ -65,17 +61,35 @@ pub fn to_yaml<'a>(heap: &'a Heap, value: Value<'a>) -> Outcome<Text<'a>> {
     Ok(out.finish())
 }
 
-fn leaves(node: &Node, spans: &mut Vec<Span>) {
+fn emit(events: Vec<Event>) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    // The emitter borrows `bytes` until the end of this block.
+    {
+        let mut emitter = Emitter::new();
+        emitter.set_output_string(&mut bytes);
+        emitter.set_unicode(true);
+        for event in events.into_iter().chain([Event::document_end(true)]) {
+            emitter
+                .emit(event)
+                .or_else(|error| mistake(error.to_string()))?;
+        }
+    }
+    Ok(bytes)
+}
+
+fn collect_leaf_spans(node: &Node, spans: &mut Vec<Span>) {
     if node.children().is_empty() {
         spans.push(node.span);
     }
     for child in node.children() {
-        spans.extend(node.is_map().then_some(child.key_span));
-        leaves(child, spans);
+        if node.is_map() {
+            spans.push(child.key_span);
+        }
+        collect_leaf_spans(child, spans);
     }
 }
 
-impl<'a> Writer<'a> {
+impl<'a> EventWriter<'a> {
     fn value(&mut self, value: Value<'a>, depth: usize) -> Outcome<()> {
         let depth = self.heap.descend(depth)?;
         let source = value.origin.map_or(Source::Computed(None), Source::Encoded);
@@ -91,30 +105,37 @@ impl<'a> Writer<'a> {
             Data::Float(number) => self.scalar(&float_text(number), ScalarStyle::Plain, source),
             Data::Text(text) if !text.has_unknown => self.string(text.str, source, depth),
             Data::List(items) => {
-                self.sources.extend(items.is_empty().then_some(source));
+                if items.is_empty() {
+                    self.sources.push(source);
+                }
                 self.events.push(Event::sequence_start(
                     None,
                     None,
                     true,
                     SequenceStyle::Block,
                 ));
-                items.iter().try_for_each(|item| self.value(*item, depth))?;
+                for item in items {
+                    self.value(*item, depth)?;
+                }
                 self.events.push(Event::sequence_end());
                 Ok(())
             }
             Data::Map(map) if !map.is_open.get() => {
                 let mut entries = map.entries();
-                // The order is not total, which `sort_by` does not allow. The keys start out nearly sorted.
+                // This is an insertion sort, because `sort_by` needs a total order and Go's is not
+                // one. The keys start out nearly sorted.
                 for end in 1..entries.len() {
                     let shift = entries[..end]
                         .iter()
                         .rev()
-                        .take_while(|it| natural_order(it.0, entries[end].0).is_gt())
+                        .take_while(|earlier| natural_order(earlier.0, entries[end].0).is_gt())
                         .count();
                     self.heap.spend_steps(shift)?;
                     entries[end - shift..=end].rotate_right(1);
                 }
-                self.sources.extend(entries.is_empty().then_some(source));
+                if entries.is_empty() {
+                    self.sources.push(source);
+                }
                 self.events
                     .push(Event::mapping_start(None, None, true, MappingStyle::Block));
                 for (key, item) in entries {
@@ -159,7 +180,7 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// `12:30`, which YAML 1.1 reads as a number.
+/// Tells whether the text is like `12:30`, which YAML 1.1 reads as a number in base 60.
 fn is_base_60(text: &str) -> bool {
     let mut parts = text
         .trim_start_matches(['+', '-'])
@@ -167,7 +188,7 @@ fn is_base_60(text: &str) -> bool {
         .next()
         .unwrap_or(text)
         .split(':');
-    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
+    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     let is_minutes =
         |part: &str| is_number(part) && (part.len() == 1 || (part.len() == 2 && part < "60"));
     text.contains(':')
@@ -176,23 +197,26 @@ fn is_base_60(text: &str) -> bool {
         && parts.all(is_minutes)
 }
 
-/// Go sorts keys with digits by their number, and all that is no letter before the letters.
-fn natural_order(a: &str, b: &str) -> Ordering {
-    let Some(((at, x), y)) = a.char_indices().zip(b.chars()).find(|((_, x), y)| x != y) else {
-        return a.len().cmp(&b.len());
+/// Orders keys as Go's YAML library does. Runs of digits compare by their number, and anything that
+/// is not a letter comes before the letters.
+fn natural_order(left: &str, right: &str) -> Ordering {
+    let mut pairs = left.char_indices().zip(right.chars());
+    let Some(((at, left_char), right_char)) = pairs.find(|((_, one), other)| one != other) else {
+        return left.len().cmp(&right.len());
     };
-    if x.is_alphabetic() || y.is_alphabetic() {
-        return (x.is_alphabetic(), x).cmp(&(y.is_alphabetic(), y));
+    if left_char.is_alphabetic() || right_char.is_alphabetic() {
+        return (left_char.is_alphabetic(), left_char)
+            .cmp(&(right_char.is_alphabetic(), right_char));
     }
-    let start = a[..at]
-        .trim_end_matches(|it: char| it.is_ascii_digit())
+    let start = left[..at]
+        .trim_end_matches(|character: char| character.is_ascii_digit())
         .len();
     let number = |text: &str| {
         let digits = &text[start
             ..text[at..]
-                .find(|it: char| !it.is_ascii_digit())
+                .find(|character: char| !character.is_ascii_digit())
                 .map_or(text.len(), |end| at + end)];
         (digits.parse::<u128>().unwrap_or(0), digits.len())
     };
-    (number(a), x).cmp(&(number(b), y))
+    (number(left), left_char).cmp(&(number(right), right_char))
 }

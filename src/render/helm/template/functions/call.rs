@@ -1,4 +1,4 @@
-//! One call of a function, with its arguments as Go would convert them.
+//! Describes one call of a template function, and converts its arguments as Go would.
 
 use gotmpl::parse::ListNode;
 
@@ -13,19 +13,22 @@ use crate::source::Span;
 /// What templates may know of their release.
 pub trait Host<'a> {
     fn store(&self) -> &'a Store;
-    /// `chart` is the number in [`Object::Files`](crate::render::helm::template::Object).
+    /// Reads a file of a chart. `chart` is the number in
+    /// [`Object::Files`](crate::render::helm::template::Object).
     fn file(&self, chart: usize, name: &str) -> ChartFile;
     fn file_names(&self, chart: usize) -> &'a [String];
     fn api_versions(&self) -> &[&'a str];
-    /// A dependency is missing, so a template that is not defined may be one of its helpers.
+    /// Tells whether part of the chart, such as a dependency, is missing. A template that is not
+    /// defined may then be one of its helpers.
     fn may_lack_templates(&self) -> bool;
+    /// Tells whether this run searches for the values that switch on an autoscaler.
     fn is_exploring(&self) -> bool;
 }
 
 pub enum ChartFile {
     Text(String),
     Missing,
-    /// It is not text, or it is a link to another part of the repository.
+    /// The file is not text, or it is a link to another part of the repository.
     Unknown,
     /// The path leaves the chart.
     Outside,
@@ -35,23 +38,25 @@ pub enum ChartFile {
 #[derive(Default)]
 pub struct Observations<'a> {
     pub replaced_zeros: Vec<ReplacedZero>,
-    /// While exploring: the values that decided a condition.
+    /// The values that decided a condition. They are collected only while exploring.
     pub switches: Vec<Switch<'a>>,
     /// Paths that `.Files` refused, each with its action.
     pub outside_paths: Vec<(String, Option<Span>)>,
-    /// It asked for an API that is not Kubernetes' own, and was told that the cluster lacks it.
+    /// The template asked for an API that is not Kubernetes' own, and was told that the cluster
+    /// lacks it.
     pub assumes_missing_api: bool,
-    /// The regular expressions that it compiled.
+    /// The regular expressions that the template compiled.
     pub patterns: rustc_hash::FxHashSet<&'a str>,
 }
 
-/// `default` replaced a 0 that a values file states.
+/// A place where `default` replaced a 0 that a values file states.
 pub struct ReplacedZero {
     pub value: Span,
     pub replacement: String,
     pub action: Option<Span>,
 }
 
+/// A value that decided a condition.
 pub struct Switch<'a> {
     pub origin: &'a Origin<'a>,
     /// The branch that was not taken.
@@ -64,7 +69,7 @@ pub struct Call<'c, 'a> {
     pub heap: &'a Heap,
     pub host: &'a dyn Host<'a>,
     pub observed: &'c mut Observations<'a>,
-    /// It runs under a condition that is unknown.
+    /// The call runs under a condition whose outcome is unknown.
     pub is_guarded: bool,
 }
 
@@ -102,7 +107,7 @@ impl<'a> Call<'_, 'a> {
         Ok(self.text(index)?.str)
     }
 
-    /// A parameter of type `int`, which takes no float.
+    /// Reads an argument for a parameter of Go's type `int`, which does not accept a float.
     pub fn int(&self, index: usize) -> Outcome<i64> {
         match self.value(index)? {
             Value {
@@ -123,7 +128,8 @@ impl<'a> Call<'_, 'a> {
         }
     }
 
-    /// Go takes nil for a map, but for a field that is passed directly. That case is let pass.
+    /// Reads an argument that must be a map, and takes nil for an empty one. Go does so too, except
+    /// for a field that is passed directly. vpalint lets that case pass as well.
     pub fn map(&self, index: usize) -> Outcome<&'a Map<'a>> {
         match self.value(index)? {
             Value {
@@ -141,21 +147,22 @@ impl<'a> Call<'_, 'a> {
         self.arguments.iter().any(Value::is_unknown)
     }
 
-    /// Equal calls give the same unknown value.
+    /// Gives an unknown result for this call. Equal calls give the same unknown value.
     pub fn unknown(&self) -> Outcome<Value<'a>> {
-        let is_scalar = |it: &&Value| !matches!(it.data, Data::Map(_) | Data::List(_));
+        let is_scalar = |argument: &&Value| !matches!(argument.data, Data::Map(_) | Data::List(_));
         let texts = self
             .arguments
             .iter()
             .filter(is_scalar)
-            .map(|it| Ok(to_text(self.heap, *it)?.str));
+            .map(|argument| Ok(to_text(self.heap, *argument)?.str));
         Ok(Value::unknown(
             self.heap,
             (self.name, texts.collect::<Outcome<Vec<_>>>()?),
         ))
     }
 
-    /// The result of a function on its last argument. A string that did not change keeps its source.
+    /// Makes the result of a function that works on its last argument. A string that did not change
+    /// keeps its source.
     pub fn string(&self, result: &str) -> Outcome<Value<'a>> {
         let input = self.arguments.last().copied().unwrap_or_default();
         if input.as_str() == Some(result) {
@@ -188,7 +195,7 @@ impl<'a> Call<'_, 'a> {
         Ok(Map::of(self.heap, entries)?.into())
     }
 
-    /// Sprig's `strval`.
+    /// Converts any value to a string, as Sprig's `strval` does.
     pub fn printed(&self, value: Value<'a>) -> Outcome<&'a str> {
         Ok(to_text(self.heap, value)?.str)
     }

@@ -1,4 +1,4 @@
-//! Map functions.
+//! Implements the functions on maps, which Sprig calls dicts.
 
 use super::call::Call;
 use crate::render::helm::template::failure::{Outcome, mistake};
@@ -11,7 +11,7 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
             .map(|index| call.map(index))
             .collect::<Outcome<Vec<_>>>()
     };
-    let is_open = |value: &Value| value.as_map().is_some_and(|it| it.is_open.get());
+    let is_open = |value: &Value| value.as_map().is_some_and(|map| map.is_open.get());
     Ok(Some(match call.name {
         "dict" => {
             let entry = |pair: &[Value<'a>]| {
@@ -37,7 +37,8 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
             call.unknown()?
         }
         "set" | "unset" => {
-            let (map, key) = (call.map(0)?, call.text(1)?);
+            let map = call.map(0)?;
+            let key = call.text(1)?;
             match call.name {
                 _ if key.has_unknown => map.is_open.set(true),
                 _ if call.is_guarded => map.set(heap, key.str, call.unknown()?)?,
@@ -80,13 +81,13 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "keys" => call.items(
             maps(0)?
                 .iter()
-                .flat_map(|it| it.entries())
+                .flat_map(|map| map.entries())
                 .map(|(key, _)| key.into()),
         )?,
         "values" => call.items(call.map(0)?.entries().into_iter().map(|(_, value)| value))?,
         "pluck" => call
             .str(0)
-            .and_then(|key| call.items(maps(1)?.iter().filter_map(|it| it.get(key))))?,
+            .and_then(|key| call.items(maps(1)?.iter().filter_map(|map| map.get(key))))?,
         "pick" | "omit" => {
             let keys = (1..call.arguments.len())
                 .map(|index| call.str(index))
@@ -152,32 +153,37 @@ fn dig<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
     Ok(value)
 }
 
-/// An unknown map may add any key, and may replace the values that `merge` would replace.
+/// Merges an unknown map into `map`. It may add any key, and may replace each value that the call
+/// is allowed to replace.
 fn absorb_unknown<'a>(call: &Call<'_, 'a>, map: &Map<'a>) -> Outcome<()> {
     map.is_open.set(true);
     let replaced = map
         .entries()
         .into_iter()
-        .filter(|(_, it)| call.name == "mergeOverwrite" || it.truth() != Some(true));
-    replaced
-        .into_iter()
-        .try_for_each(|(key, _)| map.set(call.heap, key, Value::unknown(call.heap, key)))
+        .filter(|(_, value)| call.name == "mergeOverwrite" || value.truth() != Some(true));
+    for (key, _) in replaced {
+        map.set(call.heap, key, Value::unknown(call.heap, key))?;
+    }
+    Ok(())
 }
 
-/// As the `mergo` package does it. Without overwriting, a value that is empty counts as absent.
+/// Merges `source` into `target` as Go's `mergo` package does. Unless the call is `mergeOverwrite`,
+/// only a value that is absent or empty is replaced.
 fn merge<'a>(call: &Call<'_, 'a>, target: &Map<'a>, source: &Map<'a>, depth: usize) -> Outcome<()> {
-    let (depth, overwrites) = (call.heap.descend(depth)?, call.name == "mergeOverwrite");
+    let depth = call.heap.descend(depth)?;
+    let overwrites = call.name == "mergeOverwrite";
     call.heap.spend_steps(source.len())?;
     target
         .is_open
         .set(target.is_open.get() || source.is_open.get());
     for (key, new) in source.entries() {
         let old = target.get(key);
-        if let (Some(old), Some(new)) = (old.and_then(|it| it.as_map()), new.as_map()) {
+        if let (Some(old), Some(new)) = (old.and_then(|old| old.as_map()), new.as_map()) {
             if !std::ptr::eq(old, new) {
                 merge(call, old, new, depth)?;
             }
-        } else if overwrites || (!new.is_nil() && old.is_none_or(|it| it.truth() == Some(false))) {
+        } else if overwrites || (!new.is_nil() && old.is_none_or(|old| old.truth() == Some(false)))
+        {
             target.set(
                 call.heap,
                 key,

@@ -1,4 +1,4 @@
-//! YAML, JSON, base64, URLs and hashes.
+//! Implements the functions for YAML, JSON, base64, URLs and hashes.
 
 use std::sync::LazyLock;
 
@@ -8,14 +8,17 @@ use sha2::{Digest, Sha256, Sha512};
 
 use super::call::Call;
 use crate::render::helm::template::failure::{Outcome, mistake};
-use crate::render::helm::template::print::{JsonStyle, hex, to_json};
+use crate::render::helm::template::from_yaml::from_node;
+use crate::render::helm::template::json_writer::{JsonStyle, to_json};
+use crate::render::helm::template::print::hex;
 use crate::render::helm::template::text::UNKNOWN_MARK;
 use crate::render::helm::template::value::{Data, Value};
-use crate::render::helm::template::yaml_reader::{Documents, from_node};
+use crate::render::helm::template::yaml_reader::Documents;
 use crate::render::helm::template::yaml_writer::to_yaml;
 use crate::yaml::{BASE64, Node};
 
-/// Each part of the result keeps its source, known or not.
+/// Runs the functions that write or read YAML and JSON. Each part of the result keeps its source,
+/// whether it is known or not.
 pub fn encode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     let style = match call.name {
         "toYaml" | "toYamlPretty" if matches!(call.value(0)?.data, Data::Unknown(_)) => {
@@ -33,13 +36,15 @@ pub fn encode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     Ok(Some(to_json(call.heap, call.value(0)?, style)?.into()))
 }
 
-/// Helm's own give the error in place of the value, and never fail.
+/// Runs `fromYaml` and its relatives. Helm's own functions never fail, and give the error in place
+/// of the value. Only Sprig's `mustFromJson` fails.
 fn parse<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
-    let (text, wants_list) = (call.text(0)?, call.name.ends_with("Array"));
+    let text = call.text(0)?;
+    let wants_list = call.name.ends_with("Array");
     call.heap.spend_steps(text.str.len() >> 4)?;
     let read = Documents::of_argument(call.host.store(), text);
     let first = read.documents.first();
-    if read.is_incomplete || first.is_some_and(|it| it.is_uncertain) {
+    if read.is_incomplete || first.is_some_and(|document| document.is_uncertain) {
         return call.unknown();
     }
     let is_malformed = !read.errors.is_empty()
@@ -53,9 +58,12 @@ fn parse<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
                 root.is_map()
             }
     };
-    match first.map(|it| &it.root) {
+    match first.map(|document| &document.root) {
         Some(root) if !is_malformed && is_wanted(root) => from_node(call.heap, root, &|node| {
-            text.has_unknown || node.text().is_some_and(|it| it.contains(UNKNOWN_MARK))
+            text.has_unknown
+                || node
+                    .text()
+                    .is_some_and(|scalar| scalar.contains(UNKNOWN_MARK))
         }),
         _ if takes_any => mistake("the text for `mustFromJson` is not JSON"),
         None if !is_malformed && wants_list => call.items([]),
@@ -73,7 +81,7 @@ pub fn decode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "b64dec" => match BASE64
             .decode(call.str(0)?.replace(['\r', '\n'], ""))
             .ok()
-            .and_then(|it| String::from_utf8(it).ok())
+            .and_then(|bytes| String::from_utf8(bytes).ok())
         {
             Some(text) => text,
             None => return Ok(None),
@@ -94,7 +102,8 @@ pub fn decode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     call.string(&computed).map(Some)
 }
 
-/// Go keeps each part as it is written, where the `url` crate would add a path or drop a port.
+/// Implements `urlParse` with a pattern. Go keeps each part as it is written, whereas the `url`
+/// crate would add a path or drop a port.
 fn url_parts<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
     static PARTS: LazyLock<Regex> = LazyLock::new(|| {
         let authority = r"//(?:(?<userinfo>[^/?#]*)@)?(?<host>(?<hostname>[^/?#]*?)(?::[0-9]*)?)";
@@ -106,10 +115,10 @@ fn url_parts<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
     let Some(found) = PARTS.captures(call.str(0)?) else {
         return call.unknown();
     };
-    call.dict(
-        PARTS
-            .capture_names()
-            .flatten()
-            .map(|name| (name, found.name(name).map_or("", |it| it.as_str()).into())),
-    )
+    call.dict(PARTS.capture_names().flatten().map(|name| {
+        (
+            name,
+            found.name(name).map_or("", |part| part.as_str()).into(),
+        )
+    }))
 }

@@ -1,4 +1,4 @@
-//! The methods of `.Files` and `.Capabilities.APIVersions`.
+//! Implements the methods of `.Files` and `.Capabilities.APIVersions`.
 
 use base64::Engine;
 
@@ -45,7 +45,7 @@ pub fn method<'a>(call: &mut Call<'_, 'a>, object: Object<'a>) -> Outcome<Value<
             };
             let matching: Vec<&str> = all
                 .into_iter()
-                .filter(|it| regex.is_match(it.as_bytes()))
+                .filter(|name| regex.is_match(name.as_bytes()))
                 .collect();
             Ok(Object::Files(chart, Some(call.heap.slice(&matching)?)).into())
         }
@@ -54,10 +54,10 @@ pub fn method<'a>(call: &mut Call<'_, 'a>, object: Object<'a>) -> Outcome<Value<
                 let secret = text
                     .as_str()
                     .filter(|_| call.name == "AsSecrets")
-                    .map(|it| call.string(&BASE64.encode(it)));
+                    .map(|content| call.string(&BASE64.encode(content)));
                 Ok((
                     name.as_str()
-                        .and_then(|it| it.rsplit('/').next())
+                        .and_then(|path| path.rsplit('/').next())
                         .unwrap_or_default(),
                     secret.unwrap_or(Ok(text))?,
                 ))
@@ -73,8 +73,8 @@ pub fn method<'a>(call: &mut Call<'_, 'a>, object: Object<'a>) -> Outcome<Value<
 
 fn get<'a>(call: &mut Call<'_, 'a>, chart: usize) -> Outcome<Value<'a>> {
     let name = call.str(0)?;
-    let leaves = name.starts_with('/') || clean_path(name).split('/').next() == Some("..");
-    let file = if leaves {
+    let leaves_chart = name.starts_with('/') || clean_path(name).split('/').next() == Some("..");
+    let file = if leaves_chart {
         ChartFile::Outside
     } else {
         call.host.file(chart, name)
@@ -84,7 +84,11 @@ fn get<'a>(call: &mut Call<'_, 'a>, chart: usize) -> Outcome<Value<'a>> {
     }
     content(
         call.heap,
-        if leaves { ChartFile::Missing } else { file },
+        if leaves_chart {
+            ChartFile::Missing
+        } else {
+            file
+        },
         name,
     )
 }
@@ -105,7 +109,7 @@ fn names<'a>(host: &dyn Host<'a>, chart: usize, chosen: Option<&[&'a str]>) -> V
     )
 }
 
-/// Each file's name with its content.
+/// Gives each file's name with its content.
 pub fn file_entries<'a>(
     heap: &'a Heap,
     host: &dyn Host<'a>,

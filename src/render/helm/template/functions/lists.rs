@@ -1,11 +1,11 @@
-//! List functions.
+//! Implements Sprig's list functions.
 
 use super::call::Call;
 use super::numbers::to_int;
 use crate::render::helm::template::failure::{Outcome, mistake};
 use crate::render::helm::template::value::{Data, Value};
 
-/// The functions that move items without looking at them.
+/// Runs the functions that rearrange a list. They work even if some items are unknown.
 pub fn structure<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     let list = |index| call.list(index).map(|items| items.iter().copied());
     let has_unknown_list = match call.name {
@@ -30,9 +30,13 @@ pub fn structure<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "rest" => call
             .list(0)?
             .split_first()
-            .map_or(&[][..], |it| it.1)
+            .map_or(&[][..], |(_, others)| others)
             .into(),
-        "initial" => call.list(0)?.split_last().map_or(&[][..], |it| it.1).into(),
+        "initial" => call
+            .list(0)?
+            .split_last()
+            .map_or(&[][..], |(_, others)| others)
+            .into(),
         "reverse" => call.items(list(0)?.rev())?,
         "chunk" => call.items(
             call.list(1)?
@@ -44,7 +48,7 @@ pub fn structure<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
             let bound = |index, default| {
                 call.arguments
                     .get(index)
-                    .map_or(default, |it| to_int(it) as usize)
+                    .map_or(default, |argument| to_int(argument) as usize)
             };
             match items.get(bound(1, 0)..bound(2, items.len())) {
                 Some(part) => part.into(),
@@ -53,7 +57,7 @@ pub fn structure<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
             }
         }
         // An unknown item is taken to be neither empty nor a repeat.
-        "compact" => call.items(list(0)?.filter(|it| it.truth() != Some(false)))?,
+        "compact" => call.items(list(0)?.filter(|item| item.truth() != Some(false)))?,
         "uniq" => {
             let mut kept = Vec::new();
             for item in list(0)? {
@@ -67,6 +71,7 @@ pub fn structure<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     }))
 }
 
+/// Runs the functions that look for a value in a list.
 pub fn search<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     Ok(Some(match call.name {
         "has" if matches!(call.value(1)?.data, Data::Nil) => false.into(),
@@ -83,7 +88,10 @@ pub fn search<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
 }
 
 fn contains<'a>(call: &Call<'_, 'a>, items: &[Value<'a>], wanted: Value<'a>) -> Outcome<bool> {
-    items.iter().try_fold(false, |found, item| {
-        Ok(found || item.deep_equal(&wanted, call.heap, 0)? == Some(true))
-    })
+    for item in items {
+        if item.deep_equal(&wanted, call.heap, 0)? == Some(true) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -1,28 +1,29 @@
-//! Conditions, comparisons, defaults and types.
+//! Implements the functions for conditions, comparisons, defaults and types.
 
 use std::cmp::Ordering;
 
 use super::call::{Call, ReplacedZero};
 use crate::render::helm::template::failure::{Failure, FailureKind, Outcome, mistake};
 use crate::render::helm::template::text::Origin;
-use crate::render::helm::template::value::{Data, Value};
+use crate::render::helm::template::value::{Data, Object, Value};
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     let known = |call: &Call<'_, 'a>, truth: Option<bool>| {
-        truth.map_or_else(|| call.unknown(), |it| Ok(it.into()))
+        truth.map_or_else(|| call.unknown(), |truth| Ok(truth.into()))
     };
     Ok(Some(match call.name {
-        // The result keeps the operand's origin, so that exploring can find the value behind a condition.
+        // The result keeps the operand's origin, so that exploring can find the value behind a
+        // condition.
         "not" | "empty" => Value {
-            origin: call.value(0)?.origin.filter(|it| it.path.is_some()),
-            ..known(call, call.value(0)?.truth().map(|it| !it))?
+            origin: call.value(0)?.origin.filter(|origin| origin.path.is_some()),
+            ..known(call, call.value(0)?.truth().map(|truth| !truth))?
         },
         "eq" | "ne" | "lt" | "le" | "gt" | "ge" | "typeOf" | "kindOf" | "typeIs" | "typeIsLike"
         | "kindIs" | "len"
             if call
                 .arguments
                 .iter()
-                .any(|it| matches!(it.data, Data::Unknown(_))) =>
+                .any(|argument| matches!(argument.data, Data::Unknown(_))) =>
         {
             call.unknown()?
         }
@@ -42,13 +43,20 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
             call.value(0)?.deep_equal(&call.value(1)?, call.heap, 0)?,
         )?,
         "default" => default(call)?,
-        "coalesce" => match call.arguments.iter().find(|it| it.truth() != Some(false)) {
+        "coalesce" => match call
+            .arguments
+            .iter()
+            .find(|argument| argument.truth() != Some(false))
+        {
             Some(value) if value.truth().is_none() => call.unknown()?,
             value => value.copied().unwrap_or_default(),
         },
         "all" | "any" => {
             let decides = call.name == "any";
-            let is_decided = call.arguments.iter().any(|it| it.truth() == Some(decides));
+            let is_decided = call
+                .arguments
+                .iter()
+                .any(|argument| argument.truth() == Some(decides));
             known(
                 call,
                 (is_decided || !call.has_unknown()).then_some(is_decided == decides),
@@ -67,9 +75,7 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
             Data::Text(text) => (text.str.len() as i64).into(),
             Data::List(items) => (items.len() as i64).into(),
             Data::Map(map) if !map.is_open.get() => (map.len() as i64).into(),
-            Data::Object(crate::render::helm::template::value::Object::Files(_, Some(names))) => {
-                (names.len() as i64).into()
-            }
+            Data::Object(Object::Files(_, Some(names))) => (names.len() as i64).into(),
             Data::Map(_) | Data::Object(_) => call.unknown()?,
             _ => return call.wrong_type(call.value(0)?, "a string, a list or a map"),
         },
@@ -98,21 +104,19 @@ fn kind(value: Value) -> &'static str {
     }
 }
 
-/// Go's two integer types are one here.
+/// Tells whether `asked` names the type. vpalint does not tell Go's `int` from its `int64`.
 fn is_named(asked: &str, name: &str) -> bool {
     asked == name || (asked == "int64" && name == "int")
 }
 
 fn default<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
-    let (fallback, given) = (
-        call.value(0)?,
-        call.arguments.get(1).copied().unwrap_or_default(),
-    );
-    if let (Data::Float(0.0) | Data::Int(0), Some(origin), Some(true)) = (
-        given.data,
-        given.origin.filter(|it| !it.value.is_nowhere()),
-        fallback.truth(),
-    ) {
+    let fallback = call.value(0)?;
+    let given = call.arguments.get(1).copied().unwrap_or_default();
+    if matches!(given.data, Data::Float(0.0) | Data::Int(0))
+        && let Some(origin) = given.origin
+        && !origin.value.is_nowhere()
+        && fallback.truth() == Some(true)
+    {
         let replacement = call.printed(fallback)?.to_string();
         if replacement != "0" {
             call.observed.replaced_zeros.push(ReplacedZero {
@@ -123,11 +127,11 @@ fn default<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
         }
     }
     match given.truth() {
-        // Text with an unknown part is still best described by itself.
+        // Text with an unknown part is kept, since it still describes the result best.
         None | Some(true) => Ok(given),
         Some(false)
             if fallback.truth() == Some(false)
-                && given.origin.is_some_and(|it| it.path.is_some()) =>
+                && given.origin.is_some_and(|origin| origin.path.is_some()) =>
         {
             Ok(Value {
                 origin: given.origin,
@@ -139,29 +143,30 @@ fn default<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
 }
 
 fn equality<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
-    let (first, second) = (call.value(0)?, call.value(1)?);
+    let first = call.value(0)?;
+    let second = call.value(1)?;
     let mut is_equal = false;
     for other in &call.arguments[1..] {
         is_equal = match (first.data, other.data) {
             (Data::Nil, _) | (_, Data::Nil) => first.is_nil() && other.is_nil(),
-            (Data::Bool(a), Data::Bool(b)) => a == b,
+            (Data::Bool(left), Data::Bool(right)) => left == right,
             _ => compare(call, first, *other)?.is_eq(),
         };
         if is_equal {
             break;
         }
     }
-    let is_switch = |it: &Value| it.origin.is_some_and(|origin| origin.path.is_some());
+    let is_switch = |operand: &Value| operand.origin.is_some_and(|origin| origin.path.is_some());
     let (switch, constant) = if is_switch(&first) {
         (first, second)
     } else {
         (second, first)
     };
     let origin = switch.origin.filter(|_| is_switch(&switch));
-    let origin = origin.map(|it| {
+    let origin = origin.map(|origin| {
         call.heap.keep(Origin {
             compared_with: constant.as_str().filter(|_| !is_equal),
-            ..*it
+            ..*origin
         })
     });
     Ok(Value {
@@ -174,19 +179,21 @@ fn order(call: &Call) -> Outcome<Ordering> {
     compare(call, call.value(0)?, call.value(1)?)
 }
 
-fn compare(call: &Call, a: Value, b: Value) -> Outcome<Ordering> {
-    match (a.data, b.data) {
-        (Data::Int(a), Data::Int(b)) => Ok(a.cmp(&b)),
-        (Data::Float(a), Data::Float(b)) => Ok(a.partial_cmp(&b).unwrap_or(Ordering::Less)),
-        (Data::Text(a), Data::Text(b)) => Ok(a.str.cmp(b.str)),
+fn compare(call: &Call, left: Value, right: Value) -> Outcome<Ordering> {
+    match (left.data, right.data) {
+        (Data::Int(left), Data::Int(right)) => Ok(left.cmp(&right)),
+        (Data::Float(left), Data::Float(right)) => {
+            Ok(left.partial_cmp(&right).unwrap_or(Ordering::Less))
+        }
+        (Data::Text(left), Data::Text(right)) => Ok(left.str.cmp(right.str)),
         (Data::Nil, _) | (_, Data::Nil) => {
             call.wrong_type(Value::default(), "two values to compare")
         }
         _ => mistake(format!(
             "`{}` cannot compare a value that is {} with one that is {}",
             call.name,
-            a.describe(),
-            b.describe()
+            left.describe(),
+            right.describe()
         )),
     }
 }

@@ -1,4 +1,6 @@
-//! The functions of Go, Sprig and Helm. None reads the environment, the network or a file outside the chart.
+//! Finds and calls the template functions of Go, Sprig and Helm.
+//!
+//! None of them reads the environment, the network or a file outside the chart.
 
 mod call;
 mod dicts;
@@ -18,11 +20,11 @@ use super::failure::{Outcome, mistake};
 use super::value::{Data, Value};
 use crate::suggest::is_typo;
 
-/// `None` if the group has no function of that name.
-type Group = for<'c, 'a> fn(&mut Call<'c, 'a>) -> Outcome<Option<Value<'a>>>;
+/// A group runs the call if it has a function of that name, and gives `None` otherwise.
+type FunctionGroup = for<'c, 'a> fn(&mut Call<'c, 'a>) -> Outcome<Option<Value<'a>>>;
 
-/// These take unknown arguments, and know what follows from them.
-const WITH_UNKNOWNS: [Group; 6] = [
+/// The functions of these groups accept unknown arguments, and work out what follows from them.
+const GROUPS_TAKING_UNKNOWNS: [FunctionGroup; 6] = [
     logic::call,
     strings::layout,
     dicts::call,
@@ -30,8 +32,8 @@ const WITH_UNKNOWNS: [Group; 6] = [
     encoding::encode,
     patterns::replace_nothing,
 ];
-/// The result of these is unknown if any argument is.
-const WITH_KNOWNS: [Group; 6] = [
+/// The functions of these groups give an unknown result if any argument is unknown.
+const GROUPS_NEEDING_KNOWNS: [FunctionGroup; 6] = [
     strings::call,
     numbers::call,
     lists::search,
@@ -40,8 +42,9 @@ const WITH_KNOWNS: [Group; 6] = [
     version::call,
 ];
 
-/// A slip for one of these is a mistake. Any other name may be a function that vpalint lacks.
-const COMMON: [&str; 12] = [
+/// A name that looks like a typo of one of these is reported as a mistake. Any other name may be a
+/// real function that vpalint lacks.
+const COMMON_FUNCTIONS: [&str; 12] = [
     "include",
     "toYaml",
     "nindent",
@@ -55,16 +58,18 @@ const COMMON: [&str; 12] = [
     "trimSuffix",
     "contains",
 ];
-/// Real functions that vpalint lacks, and whose names are close to those.
+/// These are real functions whose names are close to a common one, so they are never taken for
+/// typos.
 const LOOKALIKES: [&str; 2] = ["toToml", "toYamlPretty"];
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
-    // `mustMerge` is `merge`, but for how it fails. Helm replaces `fromJson`, and leaves Sprig's `mustFromJson`.
+    // A function such as `mustMerge` differs from `merge` only in how it fails. `mustFromJson` is
+    // the exception, because Helm replaces Sprig's `fromJson` but not its `mustFromJson`.
     let plain = call
         .name
         .strip_prefix("must")
-        .filter(|it| it.is_ascii() && !matches!(*it, "" | "FromJson"));
-    let plain = plain.map(|it| it[..1].to_lowercase() + &it[1..]);
+        .filter(|rest| rest.is_ascii() && !matches!(*rest, "" | "FromJson"));
+    let plain = plain.map(|rest| rest[..1].to_lowercase() + &rest[1..]);
     let call = &mut Call {
         name: plain.as_deref().unwrap_or(call.name),
         observed: call.observed,
@@ -76,12 +81,12 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
         Data::List(items) => items.iter().any(Value::is_unknown),
         _ => value.is_unknown(),
     };
-    for group in WITH_UNKNOWNS {
+    for group in GROUPS_TAKING_UNKNOWNS {
         if let Some(value) = group(call)? {
             return Ok(value);
         }
     }
-    for group in WITH_KNOWNS
+    for group in GROUPS_NEEDING_KNOWNS
         .iter()
         .filter(|_| !call.arguments.iter().any(is_unknown))
     {
@@ -92,7 +97,7 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
     let is_meant = |meant: &&&str| {
         **meant != call.name && is_typo(call.name, meant) && !call.arguments.iter().any(is_unknown)
     };
-    match COMMON
+    match COMMON_FUNCTIONS
         .iter()
         .find(is_meant)
         .filter(|_| !LOOKALIKES.contains(&call.name))
@@ -101,12 +106,13 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
             "there is no function `{}`; did you mean `{meant}`?",
             call.name
         )),
-        // `lookup`, time, random values and certificates end here too.
+        // `lookup` and the functions for time, random values and certificates give an unknown value
+        // here too.
         None => call.unknown(),
     }
 }
 
-/// A function may go through all of an argument.
+/// Gives the steps to count for an argument, since a function may go through all of it.
 fn cost(value: &Value) -> usize {
     match value.data {
         Data::Text(text) => text.str.len() >> 10,

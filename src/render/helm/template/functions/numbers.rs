@@ -1,19 +1,16 @@
-//! Conversions and arithmetic. Sprig takes what it cannot convert for 0.
+//! Implements Sprig's number conversions and arithmetic. Sprig treats anything that it cannot
+//! convert as 0.
 
 use super::call::Call;
 use crate::render::helm::template::failure::{Outcome, mistake};
 use crate::render::helm::template::value::{Data, Value};
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
-    let (ints, floats) = (
-        || call.arguments.iter().map(to_int),
-        || call.arguments.iter().map(to_float),
-    );
-    let (int, float) = (
-        |index| call.value(index).map(|it| to_int(&it)),
-        |index| call.value(index).map(|it| to_float(&it)),
-    );
-    // A conversion leaves the value where it is written.
+    let ints = || call.arguments.iter().map(to_int);
+    let floats = || call.arguments.iter().map(to_float);
+    let int = |index| call.value(index).map(|value| to_int(&value));
+    let float = |index| call.value(index).map(|value| to_float(&value));
+    // A converted value keeps its origin, so it still points to where it is written.
     let converted = |data| {
         Ok(Some(Value {
             data,
@@ -24,7 +21,7 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     let decimal = |result: Option<f64>| {
         Value::from(
             result
-                .and_then(|it| format!("{it:.14e}").parse::<f64>().ok())
+                .and_then(|number| format!("{number:.14e}").parse::<f64>().ok())
                 .unwrap_or(0.0),
         )
     };
@@ -48,10 +45,15 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "min" => ints().fold(int(0)?, i64::min).into(),
         "addf" => decimal(Some(floats().sum())),
         "add1f" => decimal(Some(float(0)? + 1.0)),
-        "subf" => decimal(floats().reduce(|a, b| a - b)),
+        "subf" => decimal(floats().reduce(|left, right| left - right)),
         "mulf" => decimal(Some(floats().product())),
-        "divf" if floats().skip(1).any(|it| it == 0.0) => return mistake("`divf` divides by zero"),
-        "divf" => floats().reduce(|a, b| a / b).unwrap_or(0.0).into(),
+        "divf" if floats().skip(1).any(|divisor| divisor == 0.0) => {
+            return mistake("`divf` divides by zero");
+        }
+        "divf" => floats()
+            .reduce(|left, right| left / right)
+            .unwrap_or(0.0)
+            .into(),
         "maxf" => floats().fold(float(0)?, f64::max).into(),
         "minf" => floats().fold(float(0)?, f64::min).into(),
         "floor" => float(0)?.floor().into(),
@@ -59,12 +61,12 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "round" => {
             let scale = 10_f64.powi(call.int(1)?.clamp(-300, 300) as i32);
             let scaled = float(0)? * scale;
-            ((if scaled.fract() >= float(2).unwrap_or(0.5) {
+            let rounded = if scaled.fract() >= float(2).unwrap_or(0.5) {
                 scaled.ceil()
             } else {
                 scaled.floor()
-            }) / scale)
-                .into()
+            };
+            (rounded / scale).into()
         }
         "until" => call.int(0).and_then(|end| {
             call.items(sequence(0, end, if end < 0 { -1 } else { 1 }).map(Value::from))
@@ -74,17 +76,18 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         }
         "seq" => {
             let last = call.arguments.len().saturating_sub(1);
-            let (start, end) = (if last == 0 { 1 } else { call.int(0)? }, call.int(last)?);
+            let start = if last == 0 { 1 } else { call.int(0)? };
+            let end = call.int(last)?;
             let direction = if end < start { -1 } else { 1 };
             let numbers = sequence(
                 start,
                 end.saturating_add(direction),
                 if last == 2 { call.int(1)? } else { direction },
             );
-            let texts = numbers.map(|it| {
+            let texts = numbers.map(|number| {
                 call.heap
                     .spend_bytes(size_of::<Value>())
-                    .map(|()| it.to_string())
+                    .map(|()| number.to_string())
             });
             call.string(&texts.collect::<Outcome<Vec<_>>>()?.join(" "))?
         }
@@ -93,8 +96,10 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
 }
 
 fn sequence(start: i64, end: i64, step: i64) -> impl Iterator<Item = i64> {
-    let is_before_end = move |it: &i64| (step > 0 && *it < end) || (step < 0 && *it > end);
-    std::iter::successors(Some(start), move |it| it.checked_add(step)).take_while(is_before_end)
+    let is_before_end =
+        move |number: &i64| (step > 0 && *number < end) || (step < 0 && *number > end);
+    std::iter::successors(Some(start), move |number| number.checked_add(step))
+        .take_while(is_before_end)
 }
 
 pub fn to_int(value: &Value) -> i64 {
@@ -104,8 +109,8 @@ pub fn to_int(value: &Value) -> i64 {
             let whole = text
                 .str
                 .split_once('.')
-                .filter(|(_, zeros)| zeros.bytes().all(|it| it == b'0'))
-                .map_or(text.str, |it| it.0);
+                .filter(|(_, zeros)| zeros.bytes().all(|byte| byte == b'0'))
+                .map_or(text.str, |(whole, _)| whole);
             match crate::yaml::resolve_plain(whole) {
                 Some(crate::yaml::Value::Int(number))
                     if !whole.contains(['.', 'e', 'E']) || whole.starts_with("0x") =>

@@ -1,4 +1,4 @@
-//! Regular expressions, in Go's syntax.
+//! Implements the functions for regular expressions, which are written in Go's syntax.
 
 use std::sync::{Arc, LazyLock};
 
@@ -12,16 +12,20 @@ use crate::render::helm::template::value::Value;
 
 const MOST_CACHED: usize = 512;
 const LARGEST_PROGRAM: usize = 1 << 20;
-/// What compiling a pattern counts for.
+/// How many steps the compiling of a pattern counts for.
 const COMPILE_STEPS: usize = 2000;
 
-/// Charts use a few patterns many times, and compiling one costs more than a template does.
+/// The patterns that are already compiled. Charts use a few patterns many times, and compiling one
+/// costs more than running a template.
 static COMPILED: LazyLock<DashMap<String, Option<Arc<Regex>>>> =
     LazyLock::new(|| DashMap::with_shard_amount(4));
 
+/// Compiles the first argument. The inner error says why the pattern is not valid in Go. `None`
+/// means that it is valid, but could not be compiled here.
 fn compile(call: &mut Call<'_, '_>) -> Outcome<Result<Option<Arc<Regex>>, String>> {
     let pattern = call.str(0)?;
-    // Counted for each template, so that the outcome does not depend on what another has cached.
+    // The steps are counted for each template, so that the outcome does not depend on what another
+    // template has cached.
     if call.observed.patterns.insert(pattern) {
         call.heap.spend_steps(COMPILE_STEPS + pattern.len())?;
     }
@@ -41,7 +45,8 @@ fn compile(call: &mut Call<'_, '_>) -> Outcome<Result<Option<Arc<Regex>>, String
     }))
 }
 
-/// Where the pattern does not match, an unknown replacement changes nothing.
+/// Handles a `regexReplaceAll` whose replacement is unknown. If the pattern does not match, the
+/// text stays as it is, and so stays known.
 pub fn replace_nothing<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     let unknown = call.arguments.iter().map(Value::is_unknown);
     if !call.name.starts_with("regexReplaceAll") || !unknown.eq([false, false, true]) {
@@ -52,21 +57,22 @@ pub fn replace_nothing<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>
     };
     let text = call.text(1)?;
     call.heap.spend_steps(text.str.len() >> 5)?;
-    (!text.has_unknown && !regex.is_match(text.str))
-        .then(|| call.value(1))
-        .transpose()
+    if text.has_unknown || regex.is_match(text.str) {
+        return Ok(None);
+    }
+    call.value(1).map(Some)
 }
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     if call.name == "regexQuoteMeta" {
-        let escaped = call.str(0)?.chars().flat_map(|it| {
-            r"\.+*?()|[]{}^$"
-                .contains(it)
-                .then_some('\\')
-                .into_iter()
-                .chain([it])
-        });
-        return call.string(&escaped.collect::<String>()).map(Some);
+        let mut escaped = String::new();
+        for character in call.str(0)?.chars() {
+            if r"\.+*?()|[]{}^$".contains(character) {
+                escaped.push('\\');
+            }
+            escaped.push(character);
+        }
+        return call.string(&escaped).map(Some);
     }
     if !call.name.starts_with("regex") {
         return Ok(None);
@@ -86,19 +92,19 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     call.heap.spend_steps(text.str.len() >> 5)?;
     let most = || {
         call.int(2)
-            .map(|it| usize::try_from(it).unwrap_or(usize::MAX))
+            .map(|count| usize::try_from(count).unwrap_or(usize::MAX))
     };
     let part = |part| Value::from(text.part(call.heap, part));
     Ok(Some(match call.name {
         "regexMatch" => regex.is_match(text.str).into(),
         "regexFind" => regex
             .find(text.str)
-            .map_or("".into(), |it| part(it.as_str())),
+            .map_or("".into(), |found| part(found.as_str())),
         "regexFindAll" => call.items(
             regex
                 .find_iter(text.str)
                 .take(most()?)
-                .map(|it| part(it.as_str())),
+                .map(|found| part(found.as_str())),
         )?,
         "regexSplit" => call.items(regex.splitn(text.str, most()?).map(part))?,
         "regexReplaceAll" | "regexReplaceAllLiteral" => {
@@ -108,11 +114,12 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
             call.heap.spend_bytes(
                 growth.saturating_add(new.matches('$').count().saturating_mul(text.str.len())),
             )?;
-            match if call.name == "regexReplaceAll" {
+            let replaced = if call.name == "regexReplaceAll" {
                 regex.replace_all(text.str, new)
             } else {
                 regex.replace_all(text.str, NoExpand(new))
-            } {
+            };
+            match replaced {
                 same if same == text.str => call.value(1)?,
                 changed => call.heap.str(&changed)?.into(),
             }

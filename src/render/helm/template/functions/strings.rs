@@ -1,4 +1,4 @@
-//! String functions.
+//! Implements the functions on strings and on file paths.
 
 use heck::{ToKebabCase, ToSnakeCase, ToUpperCamelCase};
 
@@ -8,9 +8,11 @@ use crate::render::helm::template::print::{print, printf, to_text, write_quoted}
 use crate::render::helm::template::text::{Text, TextBuilder};
 use crate::render::helm::template::value::{Data, Value};
 
-/// The functions that arrange text. Each part of their result keeps its source, known or not.
+/// Runs the functions that arrange text. Each part of their result keeps its source, whether it is
+/// known or not.
 pub fn layout<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
-    let (heap, mut out) = (call.heap, TextBuilder::new(call.heap));
+    let heap = call.heap;
+    let mut out = TextBuilder::new(call.heap);
     match call.name {
         "printf" => {
             return Ok(Some(
@@ -32,12 +34,15 @@ pub fn layout<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
             }));
         }
         "quote" | "squote" | "cat" => {
-            for (index, value) in call.arguments.iter().filter(|it| !it.is_nil()).enumerate() {
+            for (index, value) in call
+                .arguments
+                .iter()
+                .filter(|argument| !argument.is_nil())
+                .enumerate()
+            {
                 out.push_syntax(if index > 0 { " " } else { "" })?;
-                let (text, quote) = (
-                    to_text(heap, *value)?,
-                    if call.name == "squote" { "'" } else { "" },
-                );
+                let text = to_text(heap, *value)?;
+                let quote = if call.name == "squote" { "'" } else { "" };
                 out.push_syntax(quote)?;
                 if call.name == "quote" {
                     write_quoted(heap, &mut out, text)?
@@ -48,7 +53,9 @@ pub fn layout<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
             }
         }
         "indent" | "nindent" if !call.value(0)?.is_unknown() => {
-            let (Ok(width), text) = (usize::try_from(call.int(0)?), call.text(1)?) else {
+            let width = call.int(0)?;
+            let text = call.text(1)?;
+            let Ok(width) = usize::try_from(width) else {
                 return mistake("the indentation is negative");
             };
             heap.spend_bytes(width)?;
@@ -61,20 +68,23 @@ pub fn layout<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "trim" => return part(call, 0, str::trim),
         "trimAll" | "trimall" => {
             return call.str(0).and_then(|set| {
-                part(call, 1, |it| it.trim_matches(|letter| set.contains(letter)))
+                part(call, 1, |text| {
+                    text.trim_matches(|letter| set.contains(letter))
+                })
             });
         }
         "trimPrefix" => {
-            return call
-                .str(0)
-                .and_then(|prefix| part(call, 1, |it| it.strip_prefix(prefix).unwrap_or(it)));
+            return call.str(0).and_then(|prefix| {
+                part(call, 1, |text| text.strip_prefix(prefix).unwrap_or(text))
+            });
         }
         "trimSuffix" => {
-            return call
-                .str(0)
-                .and_then(|suffix| part(call, 1, |it| it.strip_suffix(suffix).unwrap_or(it)));
+            return call.str(0).and_then(|suffix| {
+                part(call, 1, |text| text.strip_suffix(suffix).unwrap_or(text))
+            });
         }
-        // A name that is cut to a length is the same name wherever it is used.
+        // An unknown name stays as it is, so that it still matches its other uses after it is cut
+        // to a length.
         "trunc" if call.value(1)?.is_unknown() => return call.value(1).map(Some),
         "join" => {
             let separator = call.text(0)?;
@@ -110,7 +120,7 @@ fn part<'a>(
     }))
 }
 
-/// Sprig's `strslice`: the items as text, without the nil ones.
+/// Gives the items as text and leaves out the nil ones, as Sprig's `strslice` does.
 fn strings<'a>(call: &Call<'_, 'a>, value: Value<'a>) -> Outcome<Vec<Text<'a>>> {
     let items = if let Data::List(items) = value.data {
         items
@@ -119,8 +129,8 @@ fn strings<'a>(call: &Call<'_, 'a>, value: Value<'a>) -> Outcome<Vec<Text<'a>>> 
     };
     items
         .iter()
-        .filter(|it| !it.is_nil())
-        .map(|it| to_text(call.heap, *it))
+        .filter(|item| !item.is_nil())
+        .map(|item| to_text(call.heap, *item))
         .collect()
 }
 
@@ -133,14 +143,14 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "splitList" | "split" | "splitn" => return split(call).map(Some),
         "sortAlpha" => {
             let mut texts = strings(call, call.value(0)?)?;
-            texts.sort_by_key(|it| it.str);
+            texts.sort_by_key(|text| text.str);
             return call.items(texts.into_iter().map(Value::from)).map(Some);
         }
         "upper" => call.str(0)?.to_uppercase(),
         "lower" => call.str(0)?.to_lowercase(),
         "title" => first_letters(
             call.str(0)?,
-            |it| !(it.is_alphanumeric() || it == '_'),
+            |character| !(character.is_alphanumeric() || character == '_'),
             char::to_ascii_uppercase,
         ),
         "untitle" => first_letters(call.str(0)?, char::is_whitespace, char::to_ascii_lowercase),
@@ -155,18 +165,22 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         "initials" => call
             .str(0)?
             .split_whitespace()
-            .filter_map(|it| it.chars().next())
+            .filter_map(|word| word.chars().next())
             .collect(),
         "plural" => call.str(usize::from(call.int(2)? != 1))?.into(),
         "repeat" => {
-            let (Ok(count), text) = (usize::try_from(call.int(0)?), call.str(1)?) else {
+            let count = call.int(0)?;
+            let text = call.str(1)?;
+            let Ok(count) = usize::try_from(count) else {
                 return mistake("`repeat` needs a count that is not negative");
             };
             call.heap.spend_bytes(count.saturating_mul(text.len()))?;
             text.repeat(count)
         }
         "replace" => {
-            let (old, new, text) = (call.str(0)?, call.str(1)?, call.str(2)?);
+            let old = call.str(0)?;
+            let new = call.str(1)?;
+            let text = call.str(2)?;
             call.heap
                 .spend_bytes(text.matches(old).count().saturating_mul(new.len()))?;
             text.replace(old, new)
@@ -186,7 +200,7 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
             "" => ".".into(),
             path => path
                 .rsplit('/')
-                .find(|it| !it.is_empty())
+                .find(|step| !step.is_empty())
                 .unwrap_or("/")
                 .into(),
         },
@@ -207,9 +221,9 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     call.string(&computed).map(Some)
 }
 
-/// A negative `end` is the end of the text.
+/// Cuts the text between two byte offsets. A negative `end` means the end of the text.
 fn bytes_between(text: &str, start: i64, end: i64) -> String {
-    let end = usize::try_from(end).map_or(text.len(), |it| it.min(text.len()));
+    let end = usize::try_from(end).map_or(text.len(), |end| end.min(text.len()));
     String::from_utf8_lossy(&text.as_bytes()[usize::try_from(start).unwrap_or(0).min(end)..end])
         .into()
 }
@@ -218,22 +232,33 @@ fn first_letters(text: &str, ends_word: fn(char) -> bool, change: fn(&char) -> c
     let before = std::iter::once(' ').chain(text.chars());
     before
         .zip(text.chars())
-        .map(|(before, it)| if ends_word(before) { change(&it) } else { it })
+        .map(|(before, character)| {
+            if ends_word(before) {
+                change(&character)
+            } else {
+                character
+            }
+        })
         .collect()
 }
 
 fn is_plain_words(function: &str, text: &str) -> bool {
-    let is_word = |word: &str| !word.is_empty() && word.bytes().all(|it| it.is_ascii_alphabetic());
+    let is_word =
+        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic());
     text.split(['-', '_', ' ']).all(is_word)
-        && (function != "camelcase" || !text.contains(|it: char| it.is_ascii_uppercase()))
+        && (function != "camelcase"
+            || !text.contains(|character: char| character.is_ascii_uppercase()))
 }
 
-/// Go's `path.Clean`.
+/// Simplifies a path as Go's `path.Clean` does.
 pub fn clean_path(path: &str) -> String {
-    let (mut steps, root) = (Vec::new(), if path.starts_with('/') { "/" } else { "" });
-    for step in path.split('/').filter(|it| !matches!(*it, "" | ".")) {
+    let mut steps = Vec::new();
+    let root = if path.starts_with('/') { "/" } else { "" };
+    for step in path.split('/').filter(|step| !matches!(*step, "" | ".")) {
         match step {
-            ".." if steps.last().is_some_and(|it| *it != "..") => drop(steps.pop()),
+            ".." if steps.last().is_some_and(|step| *step != "..") => {
+                steps.pop();
+            }
             ".." if !root.is_empty() => {}
             step => steps.push(step),
         }
@@ -246,10 +271,8 @@ pub fn clean_path(path: &str) -> String {
 }
 
 fn split<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
-    let (separator, text) = (
-        call.str(0)?,
-        call.text(if call.name == "splitn" { 2 } else { 1 })?,
-    );
+    let separator = call.str(0)?;
+    let text = call.text(if call.name == "splitn" { 2 } else { 1 })?;
     let most = if call.name == "splitn" {
         usize::try_from(call.int(1)?).unwrap_or(usize::MAX)
     } else {
@@ -258,9 +281,12 @@ fn split<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
     let parts = text
         .str
         .splitn(most, separator)
-        .filter(|it| !(separator.is_empty() && it.is_empty()));
-    let list = call.items(parts.map(|it| text.part(call.heap, it).into()))?;
-    let (Data::List(items), false) = (list.data, call.name == "splitList") else {
+        .filter(|piece| !(separator.is_empty() && piece.is_empty()));
+    let list = call.items(parts.map(|piece| text.part(call.heap, piece).into()))?;
+    if call.name == "splitList" {
+        return Ok(list);
+    }
+    let Data::List(items) = list.data else {
         return Ok(list);
     };
     let entries = items

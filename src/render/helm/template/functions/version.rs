@@ -1,10 +1,12 @@
-//! Versions and constraints as Helm reads them: parts may be left out, and `-0` admits pre-releases.
+//! Parses and compares semantic versions and constraints as Helm does.
+//!
+//! Parts of a version may be left out, and a constraint that ends in `-0` admits pre-releases.
 
 use semver::{BuildMetadata, Prerelease, Version};
 
 use super::call::Call;
 use crate::render::helm::template::failure::{Outcome, mistake};
-use crate::render::helm::template::value::{Object, Value};
+use crate::render::helm::template::value::{Data, Object, Value};
 
 pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
     Ok(Some(match call.name {
@@ -29,17 +31,19 @@ pub fn method<'a>(call: &Call<'_, 'a>, written: &'a str) -> Outcome<Value<'a>> {
         return call.unknown();
     };
     Ok(
-        match (call.name, call.arguments.first().map(|it| it.data)) {
+        match (
+            call.name,
+            call.arguments.first().map(|argument| argument.data),
+        ) {
             ("Major", _) => (version.major as i64).into(),
             ("Minor", _) => (version.minor as i64).into(),
             ("Patch", _) => (version.patch as i64).into(),
             ("Prerelease", _) => call.string(&version.pre)?,
             ("Original", _) => written.into(),
             ("String", _) => call.string(&version.to_string())?,
-            (
-                "Compare",
-                Some(crate::render::helm::template::value::Data::Object(Object::Version(other))),
-            ) => (Some(version).cmp(&parse(other)) as i64).into(),
+            ("Compare", Some(Data::Object(Object::Version(other)))) => {
+                (Some(version).cmp(&parse(other)) as i64).into()
+            }
             _ => call.unknown()?,
         },
     )
@@ -50,17 +54,18 @@ pub fn parse(text: &str) -> Option<Version> {
     (stated > 0 && !text.split(['-', '+']).next()?.contains(['x', 'X', '*'])).then_some(version)
 }
 
-/// Also gives how many of the three numbers are stated.
+/// Parses a version that may lack parts, such as `1.2` or `1.x`. Also gives how many of the three
+/// numbers are stated.
 fn parse_partial(text: &str) -> Option<(Version, usize)> {
     let text = text.strip_prefix('v').unwrap_or(text).split('+').next()?;
     let (numbers, pre) = text.split_once('-').unwrap_or((text, ""));
     let stated = numbers
         .split('.')
-        .take_while(|it| !matches!(*it, "x" | "X" | "*"))
-        .map(|it| it.parse().ok());
+        .take_while(|part| !matches!(*part, "x" | "X" | "*"))
+        .map(|part| part.parse().ok());
     let stated: Vec<u64> = stated
         .collect::<Option<_>>()
-        .filter(|it: &Vec<_>| it.len() <= 3)?;
+        .filter(|parsed: &Vec<_>| parsed.len() <= 3)?;
     let [major, minor, patch] = [0, 1, 2].map(|index| stated.get(index).copied().unwrap_or(0));
     Some((
         Version {
@@ -74,7 +79,7 @@ fn parse_partial(text: &str) -> Option<(Version, usize)> {
     ))
 }
 
-/// `None` if either does not parse.
+/// Tells whether the version meets the constraint. Gives `None` if either does not parse.
 pub fn satisfies(version: &str, constraint: &str) -> Option<bool> {
     let version = parse(version)?;
     let mut holds = false;
@@ -84,23 +89,25 @@ pub fn satisfies(version: &str, constraint: &str) -> Option<bool> {
             .map(|(least, most)| format!(">={least} <={most}"));
         let mut rest = spelled.as_deref().unwrap_or(alternative).trim();
         // A pre-release fits only a range that names one.
-        let (mut all, mut names_pre) = (!rest.is_empty(), false);
+        let mut meets_all = !rest.is_empty();
+        let mut names_prerelease = false;
         while !rest.is_empty() {
-            let (operator, after) = rest.split_at(rest.find(|it| !"=!<>~^".contains(it))?);
+            let (operator, after) =
+                rest.split_at(rest.find(|character| !"=!<>~^".contains(character))?);
             let after = after.trim_start();
             let (bound, after) = after.split_at(after.find([' ', ',']).unwrap_or(after.len()));
             let (bound, stated) = parse_partial(bound)?;
-            names_pre |= !bound.pre.is_empty();
-            all &= compare(&version, operator, &bound, stated)?;
+            names_prerelease |= !bound.pre.is_empty();
+            meets_all &= compare(&version, operator, &bound, stated)?;
             rest = after.trim_start_matches([' ', ',']);
         }
-        holds |= all && (names_pre || version.pre.is_empty());
+        holds |= meets_all && (names_prerelease || version.pre.is_empty());
     }
     Some(holds)
 }
 
 fn compare(version: &Version, operator: &str, bound: &Version, stated: usize) -> Option<bool> {
-    let numbers = |it: &Version| [it.major, it.minor, it.patch];
+    let numbers = |version: &Version| [version.major, version.minor, version.patch];
     let shares = |count: usize| numbers(version)[..count] == numbers(bound)[..count];
     // `1.2` stands for all of 1.2.x.
     let order = if stated == 3 {
@@ -121,7 +128,7 @@ fn compare(version: &Version, operator: &str, bound: &Version, stated: usize) ->
                 && shares(
                     numbers(bound)
                         .iter()
-                        .position(|it| *it > 0)
+                        .position(|number| *number > 0)
                         .map_or(3, |at| at + 1)
                         .min(stated),
                 )

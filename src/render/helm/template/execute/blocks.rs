@@ -1,0 +1,171 @@
+//! Runs the nodes of a template in order, and writes their output.
+
+use gotmpl::parse::{ListNode, Node};
+
+use super::definition::Definition;
+use super::executor::{Executor, Flow, Frame, add_to_stack};
+use crate::render::helm::template::failure::Outcome;
+use crate::render::helm::template::functions::Observations;
+use crate::render::helm::template::print::to_text;
+use crate::render::helm::template::text::{Source, Text, TextBuilder};
+use crate::render::helm::template::value::Value;
+use crate::source::Span;
+
+/// What Go prints for nil. Helm takes it out of a file's output and of the result of `tpl`.
+const NO_VALUE: &str = "<no value>";
+
+impl<'a> Executor<'a> {
+    /// Renders one file of a chart.
+    pub fn render(&mut self, template: Definition<'a>, dot: Value<'a>) -> Outcome<Text<'a>> {
+        self.depth = 0;
+        self.observed = Observations::default();
+        self.variables.clear();
+        self.guards.clear();
+        let output = self.run_template(template, dot)?;
+        self.without_no_value(output)
+    }
+
+    pub(super) fn without_no_value(&self, text: Text<'a>) -> Outcome<Text<'a>> {
+        if !text.str.contains(NO_VALUE) {
+            return Ok(text);
+        }
+        let mut out = TextBuilder::new(self.heap);
+        for part in text.str.split(NO_VALUE) {
+            out.push(text.part(self.heap, part))?;
+        }
+        Ok(out.finish())
+    }
+
+    pub(super) fn run_template(
+        &mut self,
+        template: Definition<'a>,
+        dot: Value<'a>,
+    ) -> Outcome<Text<'a>> {
+        let frame = Frame {
+            template,
+            first_variable: self.variables.len(),
+            dot,
+        };
+        let mut out = TextBuilder::new(self.heap);
+        self.variables.push(("$", dot));
+        let flow = self.run_block(frame, template.body, &mut out);
+        self.variables.truncate(frame.first_variable);
+        flow.map(|_| out.finish())
+    }
+
+    pub(super) fn run_block(
+        &mut self,
+        frame: Frame<'a>,
+        list: &'a ListNode,
+        out: &mut TextBuilder<'a>,
+    ) -> Outcome<Flow> {
+        let outer_depth = self.depth;
+        let outer_variables = self.variables.len();
+        // An `else if` parses as a block inside a block. A long chain of them is not recursion, so
+        // it does not count as depth.
+        self.depth = if matches!(list.nodes[..], [Node::If(_)]) {
+            self.depth
+        } else {
+            self.heap.descend(self.depth)?
+        };
+        let mut flow = Ok(Flow::Next);
+        for node in &list.nodes {
+            flow = self.run_node(frame, node, out);
+            if !matches!(flow, Ok(Flow::Next)) {
+                break;
+            }
+        }
+        self.depth = outer_depth;
+        self.variables.truncate(outer_variables);
+        flow
+    }
+
+    fn run_node(
+        &mut self,
+        frame: Frame<'a>,
+        node: &'a Node,
+        out: &mut TextBuilder<'a>,
+    ) -> Outcome<Flow> {
+        let template = frame.template;
+        match node {
+            Node::Text(literal) => {
+                // The node's position is where its text began before `-}}` trimmed it.
+                let rest = template
+                    .text
+                    .str
+                    .get(literal.pos.offset..)
+                    .unwrap_or_default();
+                let rest = if rest.starts_with(&*literal.text) {
+                    rest
+                } else {
+                    rest.trim_start()
+                };
+                out.push(
+                    template
+                        .text
+                        .part(self.heap, rest.get(..literal.text.len()).unwrap_or(rest)),
+                )?;
+            }
+            Node::Action(action) => {
+                let value = self.evaluate_pipeline(frame, &action.pipe)?;
+                if action.pipe.decl.is_empty() {
+                    let text = if value.is_nil() {
+                        Ok(Text::computed(NO_VALUE))
+                    } else {
+                        to_text(self.heap, value)
+                    };
+                    let written =
+                        text.and_then(|text| self.write(template.position(action.pos), text, out));
+                    written
+                        .map_err(|failure| add_to_stack(failure, template.position(action.pos)))?;
+                }
+            }
+            Node::Template(call) => {
+                let dot = call
+                    .pipe
+                    .as_ref()
+                    .map(|pipe| self.evaluate_pipeline(frame, pipe))
+                    .transpose()?
+                    .unwrap_or_default();
+                let position = template.position(call.pos);
+                let text = self
+                    .include(&call.name, dot)
+                    .map_err(|failure| add_to_stack(failure, position))?;
+                self.write(position, text, out)?;
+            }
+            Node::If(branch) | Node::With(branch) | Node::Range(branch) => {
+                let outer = self.variables.len();
+                let flow = match node {
+                    Node::Range(_) => self.run_range(frame, branch, out),
+                    _ => self.run_condition(frame, branch, matches!(node, Node::With(_)), out),
+                };
+                self.variables.truncate(outer);
+                return flow.map_err(|failure| {
+                    if failure.stack.is_empty() {
+                        add_to_stack(failure, template.position(branch.pos))
+                    } else {
+                        failure
+                    }
+                });
+            }
+            Node::List(list) => return self.run_block(frame, list, out),
+            Node::Define(_) => {}
+            Node::Break(_) => return Ok(Flow::Break),
+            Node::Continue(_) => return Ok(Flow::Continue),
+        }
+        Ok(Flow::Next)
+    }
+
+    /// Writes an action's output, and records that it came through that action.
+    fn write(
+        &self,
+        action: Option<Span>,
+        text: Text<'a>,
+        out: &mut TextBuilder<'a>,
+    ) -> Outcome<()> {
+        let source = action.map_or(text.source, |at| {
+            self.heap.keep(Source::Action(at, text.source))
+        });
+        out.push(Text { source, ..text })
+    }
+}

@@ -1,0 +1,147 @@
+//! Evaluates pipelines, and the literals, variables and fields in them.
+
+use gotmpl::parse::{CommandNode, Expr, Number, PipeNode, SmolStr};
+
+use super::executor::{Executor, Frame, add_to_stack};
+use crate::render::helm::template::failure::{Failure, FailureKind, Outcome, mistake};
+use crate::render::helm::template::functions;
+use crate::render::helm::template::print::to_text;
+use crate::render::helm::template::value::{Data, Value};
+
+impl<'a> Executor<'a> {
+    /// Evaluates a pipeline and binds its variables. What was observed on the way is attributed to
+    /// this action, unless an inner action already has it.
+    pub(super) fn evaluate_pipeline(
+        &mut self,
+        frame: Frame<'a>,
+        pipe: &'a PipeNode,
+    ) -> Outcome<Value<'a>> {
+        let position = frame.template.position(pipe.pos);
+        let earlier_zeros = self.observed.replaced_zeros.len();
+        let value = self
+            .evaluate_commands(frame, &pipe.commands)
+            .and_then(|value| self.bind(frame, pipe, &[value]).map(|()| value));
+        for zero in &mut self.observed.replaced_zeros[earlier_zeros..] {
+            zero.action = zero.action.or(position);
+        }
+        for (_, action) in &mut self.observed.outside_paths {
+            *action = action.or(position);
+        }
+        value.map_err(|failure| add_to_stack(failure, position))
+    }
+
+    pub(super) fn evaluate_commands(
+        &mut self,
+        frame: Frame<'a>,
+        commands: &'a [CommandNode],
+    ) -> Outcome<Value<'a>> {
+        let mut piped = None;
+        for command in commands {
+            let Some((first, rest)) = command.args.split_first() else {
+                continue;
+            };
+            piped = Some(self.evaluate(frame, first, rest, piped)?);
+        }
+        Ok(piped.unwrap_or_default())
+    }
+
+    pub(super) fn evaluate(
+        &mut self,
+        frame: Frame<'a>,
+        expression: &'a Expr,
+        arguments: &'a [Expr],
+        piped: Option<Value<'a>>,
+    ) -> Outcome<Value<'a>> {
+        self.heap.spend_steps(1)?;
+        let (receiver, fields): (_, &[SmolStr]) = match expression {
+            Expr::Identifier(_, name) => return self.call(frame, name, arguments, piped),
+            Expr::Dot(_) => (frame.dot, &[]),
+            Expr::Field(_, fields) => (frame.dot, fields),
+            Expr::Variable(_, name, fields) => {
+                (self.variables[self.variable_index(frame, name)?].1, fields)
+            }
+            Expr::Chain(_, inner, fields) => (self.evaluate(frame, inner, &[], None)?, fields),
+            Expr::Pipe(_, pipe) => {
+                self.depth = self.heap.descend(self.depth)?;
+                let value = self.evaluate_commands(frame, &pipe.commands);
+                self.depth -= 1;
+                (value?, &[])
+            }
+            Expr::String(_, text) => ((&**text).into(), &[]),
+            Expr::Number(_, Number::Int(number)) => ((*number).into(), &[]),
+            Expr::Number(_, Number::Uint(number)) => ((*number as f64).into(), &[]),
+            Expr::Number(_, Number::Float(number)) => ((*number).into(), &[]),
+            Expr::Bool(_, truth) => ((*truth).into(), &[]),
+            Expr::Nil(_) => (Value::default(), &[]),
+        };
+        let arguments = self.evaluate_arguments(frame, arguments, piped)?;
+        if fields.is_empty() && !arguments.is_empty() {
+            return mistake("a value that is no function is given an argument");
+        }
+        self.follow_fields(receiver, fields, &arguments)
+    }
+
+    pub(super) fn evaluate_arguments(
+        &mut self,
+        frame: Frame<'a>,
+        written: &'a [Expr],
+        piped: Option<Value<'a>>,
+    ) -> Outcome<Vec<Value<'a>>> {
+        written
+            .iter()
+            .map(|argument| self.evaluate(frame, argument, &[], None))
+            .chain(piped.map(Ok))
+            .collect()
+    }
+
+    /// Follows a chain of fields such as `.a.b.c`. As in Go, the result is nil if the chain starts
+    /// from nil, but a nil further along is a failure.
+    fn follow_fields(
+        &mut self,
+        mut value: Value<'a>,
+        fields: &'a [SmolStr],
+        arguments: &[Value<'a>],
+    ) -> Outcome<Value<'a>> {
+        if value.is_nil() {
+            return Ok(value);
+        }
+        for (index, field) in fields.iter().enumerate() {
+            let arguments = if index + 1 == fields.len() {
+                arguments
+            } else {
+                &[]
+            };
+            value = match value.data {
+                _ if value.is_unknown() => {
+                    Value::unknown(self.heap, (to_text(self.heap, value)?.str, field))
+                }
+                Data::Map(map) if field == "AsMap" && map.get(field).is_none() => value,
+                Data::Map(_) if !arguments.is_empty() => {
+                    return mistake(format!(
+                        "`.{field}` is no function, and is given an argument"
+                    ));
+                }
+                Data::Map(map) => value.entry(self.heap, map, field),
+                Data::Object(object) => {
+                    functions::method(&mut self.prepare_call(field, arguments), object)?
+                }
+                Data::Nil => {
+                    let parent = fields[..index].join(".");
+                    let key = fields[index - 1].to_string();
+                    return Failure::of(
+                        FailureKind::NilPointer(key),
+                        format!("`.{parent}` is not set, so it has no `{field}`"),
+                    );
+                }
+                _ if field == "String" => to_text(self.heap, value)?.into(),
+                _ => {
+                    return mistake(format!(
+                        "`.{field}` is read from {}, which has no fields",
+                        value.describe()
+                    ));
+                }
+            };
+        }
+        Ok(value)
+    }
+}

@@ -1,0 +1,153 @@
+//! Traces a stretch of a template's output back to the template text or the value that made it.
+
+use std::ops::Range;
+
+use super::parse::action_span;
+use super::text::{Source, Text};
+use crate::load::Store;
+use crate::source::Span;
+use crate::yaml::Style;
+
+/// The second place that contributes to a rendered value. The first is the node's own span.
+#[derive(Clone, Copy, Debug)]
+pub enum ValueOrigin {
+    /// The node's span is in a values file, and this action renders it.
+    RenderedAt {
+        action: Span,
+        /// This is true if the action prints the value without quotes and the value is not a
+        /// boolean. The action then decides its type.
+        is_bare: bool,
+    },
+    /// The node's span is an expression, and this text goes into it.
+    MadeFrom(Span),
+}
+
+/// Where a stretch of output came from.
+#[derive(Default)]
+pub struct Place {
+    pub span: Span,
+    /// The style of the text at `span`, if that text is the value and not only its cause.
+    pub style: Option<Style>,
+    pub is_literal: bool,
+    pub second: Option<ValueOrigin>,
+    pub actions: Vec<Span>,
+    pub is_unknown: bool,
+    /// This is `Some` if the stretch starts under an unknown condition. It holds true if the other
+    /// branch has output too.
+    pub guard: Option<bool>,
+}
+
+/// Looks up where parts of one template's output came from.
+pub struct PlaceFinder<'r, 'a> {
+    pub store: &'r Store,
+    pub output: Text<'a>,
+    /// The span to use for text that has no place of its own.
+    pub fallback: Span,
+}
+
+impl PlaceFinder<'_, '_> {
+    /// Finds where a key came from. A key belongs to the innermost template that writes it.
+    pub fn key_place(&self, key: Span) -> Place {
+        self.place_of(key.range(), None)
+    }
+
+    pub fn place(&self, range: Range<usize>, key_actions: &[Span]) -> Place {
+        self.place_of(range, Some(key_actions))
+    }
+
+    /// Finds where a stretch of output came from. A value belongs to the template that writes its
+    /// key, so a name that a helper gives points at the `include`.
+    fn place_of(&self, range: Range<usize>, key_actions: Option<&[Span]>) -> Place {
+        let mut place = Place {
+            span: self.fallback,
+            ..Place::default()
+        };
+        // These are the first and the last leaf that count. The last is `None` if only one does.
+        let mut ends: [Option<(Source, Vec<Span>)>; 2] = [None, None];
+        let mut input = None;
+        self.output.visit(range.clone(), &mut |leaf| {
+            place.is_unknown |= leaf.guard.is_some() || matches!(leaf.source, Source::Unknown);
+            if leaf.range.start == 0 {
+                place.guard = leaf.guard;
+            }
+            let text = self
+                .output
+                .str
+                .get(range.start + leaf.range.start..range.start + leaf.range.end)
+                .unwrap_or_default();
+            let is_syntax = matches!(leaf.source, Source::Syntax)
+                || text.bytes().all(|byte| b"\"' \n".contains(&byte));
+            if let Source::Value(origin)
+            | Source::Encoded(origin)
+            | Source::Computed(Some(origin)) = leaf.source
+            {
+                input = input.or(Some(origin.value));
+            }
+            if !is_syntax
+                || leaf.range.len() == range.len()
+                || (leaf.range.end == range.len() && ends[0].is_none())
+            {
+                ends[usize::from(ends[0].is_some())] = Some((leaf.source, leaf.actions.to_vec()));
+            }
+        });
+        let [Some((first, actions)), last] = ends else {
+            return place;
+        };
+        let shared = |other: &[Span]| {
+            actions
+                .iter()
+                .zip(other)
+                .take_while(|(left, right)| left == right)
+                .count()
+        };
+        let depth = key_actions.map_or(actions.len(), shared).min(
+            last.as_ref()
+                .map_or(usize::MAX, |(_, last_actions)| shared(last_actions)),
+        );
+        let at_depth = |source: Source, actions: &[Span]| match (actions.get(depth), source) {
+            (None, Source::Literal(span)) => span,
+            (action, _) => action
+                .or(actions.last())
+                .map_or(self.fallback, |&at| self.action(at)),
+        };
+        place.span = at_depth(first, &actions);
+        let action = place.span;
+        match (first, last) {
+            (Source::Value(origin) | Source::Encoded(origin), None) => {
+                place.span = origin.value;
+                place.style = Some(origin.style);
+                place.second = Some(ValueOrigin::RenderedAt {
+                    action,
+                    is_bare: matches!(first, Source::Value(_)),
+                });
+            }
+            (Source::Key(origin), None) => {
+                place.span = origin.key;
+                place.second = Some(ValueOrigin::RenderedAt {
+                    action,
+                    is_bare: false,
+                });
+            }
+            (Source::Literal(_), None) if depth == actions.len() => place.is_literal = true,
+            (Source::Literal(span), None) => place.second = Some(ValueOrigin::MadeFrom(span)),
+            (_, last) => {
+                let end = last.map(|(source, actions)| at_depth(source, &actions));
+                let is_close = |end: &Span| {
+                    end.file == action.file
+                        && (action.end..action.end + LONGEST_LABEL).contains(&end.end)
+                };
+                place.span.end = end.filter(is_close).map_or(action.end, |end| end.end);
+                place.second = input.map(ValueOrigin::MadeFrom);
+            }
+        }
+        Place { actions, ..place }
+    }
+
+    /// Widens a position inside an action to the whole action.
+    pub fn action(&self, inside: Span) -> Span {
+        action_span(&self.store.file(inside.file).source.text, inside)
+    }
+}
+
+/// A value from several actions gets one label for all of them if they are this close, in bytes.
+const LONGEST_LABEL: u32 = 200;
