@@ -1,4 +1,5 @@
-//! The rules. Each has one file, in the folder of its family, and one line below.
+//! Lists every rule. Each rule has one file in the folder of its family, and one line in the
+//! registry below.
 
 mod draft;
 mod example;
@@ -7,11 +8,12 @@ mod prelude;
 mod rule;
 mod subject;
 
-/// What several rules have in common.
+/// Holds the code that several rules have in common.
 mod shared {
     pub mod budgets;
     pub mod conflict;
     pub mod crd_fields;
+    pub mod keda_triggers;
     pub mod replicas;
     pub mod sidecars;
     pub mod validator;
@@ -23,7 +25,8 @@ pub use rule::{Check, Claim, Family, Rule, Side, Stage};
 pub use shared::conflict::colliding_resources;
 pub use subject::{Subject, Text, UnitView};
 
-/// Declares the modules and lists their rules. The order is that of the manual, and changes no finding.
+/// Declares the rules' modules and lists the rules. The manual shows them in this order, which has
+/// no effect on the findings.
 macro_rules! registry {
     ($($family:ident $title:literal { $($rule:ident,)* })*) => {
         $(pub mod $family { $(pub mod $rule;)* })*
@@ -158,7 +161,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> + Clone {
         .flat_map(|family| family.rules.iter().copied())
 }
 
-/// The error suggests the nearest id.
+/// Finds a rule by its id. If there is no such rule, the error suggests the nearest id.
 pub fn named(id: &str) -> Result<&'static Rule, String> {
     all().find(|rule| rule.id == id).ok_or_else(|| {
         let help = match crate::suggest::nearest(id, all().map(|rule| rule.id)) {

@@ -1,3 +1,8 @@
+//! Repeats the API server's validation of a CustomResourceDefinition.
+//!
+//! This file checks the group and the names. The submodules check the versions, their schemas and
+//! the conversion.
+
 mod conversion;
 mod extensions;
 mod structural;
@@ -11,9 +16,10 @@ pub static RULE: Rule = Rule {
     id: "crd-invalid",
     severity: Error,
     summary: "The API server refuses the CustomResourceDefinition",
-    why: "It checks the names, the versions and the conversion, and that each schema is structural: every \
-          field has a type, defaults are valid, and list and map markers fit. The types and the estimated \
-          cost of CEL rules are not checked here.",
+    why: "The API server checks a CRD's names, versions and conversion. It also checks that each schema is \
+          structural: every field has a type, defaults are valid, and markers such as \
+          `x-kubernetes-list-type` fit the field that they are on. This rule does not check the types or \
+          the estimated cost of CEL rules.",
     example: &[
         CRD,
         "
@@ -28,7 +34,8 @@ pub static RULE: Rule = Rule {
 const APPROVAL: &str = "api-approved.kubernetes.io";
 
 fn check(subject: &Subject, out: &mut Drafts) {
-    let (object, validator) = (subject.object, &mut Validator::new(subject, ApiServer, out));
+    let object = subject.object;
+    let validator = &mut Validator::new(subject, ApiServer, out);
     let Some(spec) = validator.required(&object.node, "spec") else {
         return;
     };
@@ -37,23 +44,23 @@ fn check(subject: &Subject, out: &mut Drafts) {
     validator.shaped(
         group,
         "a domain with a dot",
-        |it| is_dns_subdomain(it) && it.contains('.'),
+        |group| is_dns_subdomain(group) && group.contains('.'),
         "use a domain that you own, such as `example.com`",
     );
     validator.among(scope, &["Namespaced", "Cluster"]);
-    names
-        .into_iter()
-        .for_each(|names| check_names(names, validator));
+    if let Some(names) = names {
+        check_names(names, validator);
+    }
     if let Some((plural, group)) = spec.str_at("names.plural").zip(spec.str_at("group")) {
         let wanted = format!("{plural}.{group}");
         validator.shaped(
             object.node.at("metadata.name"),
             "the plural and the group",
-            |it| it == wanted,
+            |name| name == wanted,
             &format!("write `{wanted}`"),
         );
     }
-    if let Some(group) = group.filter(|it| it.as_str().is_some_and(is_protected)) {
+    if let Some(group) = group.filter(|group| group.as_str().is_some_and(is_protected)) {
         let help = format!(
             "set the annotation `{APPROVAL}` to the URL of the approval, or to a reason that starts with \
              `unapproved`"
@@ -67,9 +74,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
             approval => validator.shaped(
                 approval,
                 "an approval",
-                |it| {
-                    it.starts_with("unapproved")
-                        || url::Url::parse(it).is_ok_and(|url| url.has_host())
+                |text| {
+                    text.starts_with("unapproved")
+                        || url::Url::parse(text).is_ok_and(|url| url.has_host())
                 },
                 &help,
             ),
@@ -77,7 +84,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
     if let Some(flag) = spec
         .get("preserveUnknownFields")
-        .filter(|it| it.as_bool() == Some(true))
+        .filter(|flag| flag.as_bool() == Some(true))
     {
         validator.refuse(
             flag,
@@ -85,15 +92,15 @@ fn check(subject: &Subject, out: &mut Drafts) {
             "set `x-kubernetes-preserve-unknown-fields` in the schema",
         );
     }
-    validator
-        .required(spec, "versions")
-        .into_iter()
-        .for_each(|list| versions::check(list, validator));
-    spec.get("conversion")
-        .into_iter()
-        .for_each(|node| conversion::check(node, validator));
+    if let Some(list) = validator.required(spec, "versions") {
+        versions::check(list, validator);
+    }
+    if let Some(node) = spec.get("conversion") {
+        conversion::check(node, validator);
+    }
 }
 
+/// Tells whether the group is reserved for the Kubernetes project, so that it needs an approval.
 fn is_protected(group: &str) -> bool {
     ["k8s.io", "kubernetes.io"].iter().any(|domain| {
         group
@@ -104,7 +111,7 @@ fn is_protected(group: &str) -> bool {
 
 fn check_names(names: &Node, validator: &mut Validator) {
     let [plural, kind] = ["plural", "kind"].map(|key| validator.required(names, key));
-    let given = |key| names.get(key).filter(|it| it.as_str() != Some(""));
+    let given = |key| names.get(key).filter(|name| name.as_str() != Some(""));
     for name in plural
         .into_iter()
         .chain(given("singular"))
@@ -122,11 +129,13 @@ fn check_names(names: &Node, validator: &mut Validator) {
         validator.shaped(
             name,
             "a kind",
-            |it| is_lettered_label(&it.to_lowercase()),
+            |kind| is_lettered_label(&kind.to_lowercase()),
             "use letters and digits, starting with a letter",
         );
     }
-    if let Some(list_kind) = given("listKind").filter(|it| it.as_str() == names.str_at("kind")) {
+    if let Some(list_kind) =
+        given("listKind").filter(|list_kind| list_kind.as_str() == names.str_at("kind"))
+    {
         validator.refuse(
             list_kind,
             "`listKind` may not equal `kind`",

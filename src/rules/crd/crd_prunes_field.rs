@@ -1,3 +1,6 @@
+//! Finds objects in a CRD's schema that declare no fields, so that the API server drops their
+//! content.
+
 use crate::rules::prelude::*;
 use crate::rules::shared::crd_fields::fields;
 
@@ -5,9 +8,10 @@ pub static RULE: Rule = Rule {
     id: "crd-prunes-field",
     severity: Warning,
     summary: "An object in a CRD has no fields, so its content is dropped",
-    why: "The API server prunes what a schema does not declare, so a bare `type: object` is stored as `{}`. \
-          It is a warning for `values`, `valuesFrom` and `postRenderers`, which are meant to hold anything, \
-          and info elsewhere, as empty marker objects are common.",
+    why: "The API server prunes what a schema does not declare, so whatever is written in a bare `type: \
+          object` is stored as `{}`. The finding is a warning for `values`, `valuesFrom` and \
+          `postRenderers`, which are meant to hold anything. For other fields it is info, because empty \
+          objects are common as markers.",
     example: &[
         CRD,
         "
@@ -21,10 +25,10 @@ pub static RULE: Rule = Rule {
 const FLAG: &str = "x-kubernetes-preserve-unknown-fields";
 
 fn check(subject: &Subject, out: &mut Drafts) {
-    for schema in fields(subject.object)
-        .into_iter()
-        .filter(|_| !subject.object.uncertain)
-    {
+    if subject.object.uncertain {
+        return;
+    }
+    for schema in fields(subject.object) {
         let keeps_content = [
             "properties",
             "additionalProperties",
@@ -35,7 +39,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
         .any(|key| schema.get(key).is_some());
         if let Some(type_node) = schema
             .get("type")
-            .filter(|it| it.as_str() == Some("object") && !keeps_content)
+            .filter(|type_node| type_node.as_str() == Some("object") && !keeps_content)
         {
             let is_free_form = matches!(
                 schema.key.as_str(),

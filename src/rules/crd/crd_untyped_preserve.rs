@@ -1,3 +1,5 @@
+//! Finds fields in a CRD's schema that preserve unknown fields and have no `type`.
+
 use crate::rules::prelude::*;
 use crate::rules::shared::crd_fields::fields;
 
@@ -24,7 +26,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
     {
         if let Some(flag) = schema
             .get("x-kubernetes-preserve-unknown-fields")
-            .filter(|it| it.as_bool() == Some(true))
+            .filter(|flag| flag.as_bool() == Some(true))
         {
             let draft = Draft::at_key(
                 schema,

@@ -1,3 +1,6 @@
+//! Repeats the API server's validation of an HPA, also for the HPA that KEDA builds from a
+//! ScaledObject.
+
 use crate::model::{
     LABEL_SYNTAX, SCALE_TO_ZERO_GATE, is_dns_label, is_path_segment, is_qualified_name,
 };
@@ -8,10 +11,12 @@ pub static RULE: Rule = Rule {
     id: "hpa-invalid",
     severity: Error,
     summary: "The API server's own validation refuses the HPA",
-    why: "Beyond the schema, the server checks the replica range, the target, that each metric has the one \
-          source and the one value that its type needs, and the ranges under `behavior`. A ScaledObject's \
-          `behavior` goes into the HPA that KEDA builds, and is refused there. `minReplicas: 0` is a warning \
-          while neither its feature gate nor `kubernetes-version` is stated.",
+    why: "Beyond the schema, the server checks the replica range, the target and the ranges under \
+          `behavior`. It also checks that each metric has the one source and the one value that its type \
+          needs: a metric of type `Pods`, for example, needs `pods` and an `averageValue`. KEDA copies a \
+          ScaledObject's `behavior` into the HPA that it builds, so a mistake in it gets that HPA refused. \
+          `minReplicas: 0` needs a feature gate, and is only a warning if you state neither that gate nor \
+          `kubernetes-version`.",
     example: &[
         HPA,
         "
@@ -20,12 +25,13 @@ pub static RULE: Rule = Rule {
     ],
     checks: &[
         Check::Admission(&[Kind::Hpa], check),
-        Check::Alone(&[Kind::ScaledObject], built_by_keda),
+        Check::Alone(&[Kind::ScaledObject], check_hpa_built_by_keda),
     ],
 };
 
-/// Only a metric that no pod gives can bring a workload back from none.
-fn scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, validator: &mut Validator) {
+/// Checks `minReplicas: 0`. It needs an Object or External metric, because only a metric that does
+/// not come from the pods can bring a workload back from zero.
+fn check_scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, validator: &mut Validator) {
     let outlives_pods = |metric: &Node| {
         metric.unknown || matches!(metric.str_at("type"), Some("Object" | "External"))
     };
@@ -58,6 +64,7 @@ fn scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, validator: &mut Va
 }
 
 const POSITIVE: std::ops::RangeInclusive<i64> = 1..=i64::MAX;
+/// Lists each type of metric with the field that holds its source.
 const SOURCES: [(&str, &str); 5] = [
     ("Resource", "resource"),
     ("ContainerResource", "containerResource"),
@@ -71,20 +78,17 @@ fn check(subject: &Subject, out: &mut Drafts) {
     let Some(spec) = validator.required(&subject.object.node, "spec") else {
         return;
     };
-    let (min, max) = (
-        spec.get("minReplicas"),
-        validator.required(spec, "maxReplicas"),
-    );
-    match min.filter(|it| it.as_int() == Some(0)) {
-        Some(zero) => scale_to_zero(subject, spec, zero, validator),
+    let min = spec.get("minReplicas");
+    let max = validator.required(spec, "maxReplicas");
+    match min.filter(|min| min.as_int() == Some(0)) {
+        Some(zero) => check_scale_to_zero(subject, spec, zero, validator),
         None => validator.within(min, POSITIVE),
     }
     validator.within(max, POSITIVE);
     if let Some((min, max)) = min.zip(max)
-        && min
-            .as_int()
-            .zip(max.as_int())
-            .is_some_and(|(min, max)| (1..min).contains(&max))
+        && let Some(min_count) = min.as_int()
+        && let Some(max_count) = max.as_int()
+        && (1..min_count).contains(&max_count)
     {
         validator.push(
             Draft::at(max, "`maxReplicas` is below `minReplicas`")
@@ -93,14 +97,16 @@ fn check(subject: &Subject, out: &mut Drafts) {
         );
     }
     if let Some(target) = validator.required(spec, "scaleTargetRef") {
-        reference(validator, target);
-        let has_group = target.get("apiVersion").is_some_and(|it| {
-            it.as_str()
+        check_reference(validator, target);
+        let has_group = target.get("apiVersion").is_some_and(|api_version| {
+            api_version
+                .as_str()
                 .is_none_or(|text| text.contains('/') && !text.starts_with('/'))
         });
         if !has_group
-            && target.get("kind").is_some_and(|it| {
-                it.as_str()
+            && target.get("kind").is_some_and(|kind_node| {
+                kind_node
+                    .as_str()
                     .is_some_and(|kind| kind != "ReplicationController")
             })
         {
@@ -113,11 +119,15 @@ fn check(subject: &Subject, out: &mut Drafts) {
         }
     }
     validator.within(spec.get("targetCPUUtilizationPercentage"), POSITIVE);
-    spec.items_at("metrics")
-        .iter()
-        .for_each(|item| metric(validator, item));
-    for direction in spec.entries_at("behavior").filter(|it| it.is_map()) {
-        // KEDA leaves an empty list out of its HPA, so only here is one refused.
+    for item in spec.items_at("metrics") {
+        check_metric(validator, item);
+    }
+    for direction in spec
+        .entries_at("behavior")
+        .filter(|direction| direction.is_map())
+    {
+        // KEDA leaves an empty list out of the HPA that it builds, so `scaling_rules` must not
+        // refuse one.
         if let Some(empty) = direction
             .get("policies")
             .filter(|list| list.items().is_empty())
@@ -128,21 +138,22 @@ fn check(subject: &Subject, out: &mut Drafts) {
                 "remove it to get the defaults",
             );
         }
-        scaling_rules(validator, direction);
+        check_scaling_rules(validator, direction);
     }
 }
 
-fn built_by_keda(subject: &Subject, out: &mut Drafts) {
+/// Checks the `behavior` that KEDA copies from a ScaledObject into its HPA.
+fn check_hpa_built_by_keda(subject: &Subject, out: &mut Drafts) {
     let mut refused = Drafts::new();
     let validator = &mut Validator::new(subject, ApiServer, &mut refused);
     let directions = subject
         .object
         .node
         .entries_at("spec.advanced.horizontalPodAutoscalerConfig.behavior");
-    directions
-        .filter(|it| it.is_map())
-        .for_each(|direction| scaling_rules(validator, direction));
-    // The ScaledObject itself is accepted.
+    for direction in directions.filter(|direction| direction.is_map()) {
+        check_scaling_rules(validator, direction);
+    }
+    // The ScaledObject itself is accepted, so these findings name no refuser.
     out.extend(refused.into_iter().map(|draft| Draft {
         message: format!(
             "the API server refuses the HPA that KEDA builds: {}",
@@ -153,7 +164,8 @@ fn built_by_keda(subject: &Subject, out: &mut Drafts) {
     }));
 }
 
-fn segment(validator: &mut Validator, parent: &Node, key: &str) {
+/// Requires a field whose value can be one segment of a URL path.
+fn require_path_segment(validator: &mut Validator, parent: &Node, key: &str) {
     let node = validator.required(parent, key);
     validator.shaped(
         node,
@@ -163,18 +175,18 @@ fn segment(validator: &mut Validator, parent: &Node, key: &str) {
     );
 }
 
-fn reference(validator: &mut Validator, reference: &Node) {
-    segment(validator, reference, "kind");
-    segment(validator, reference, "name");
+fn check_reference(validator: &mut Validator, reference: &Node) {
+    require_path_segment(validator, reference, "kind");
+    require_path_segment(validator, reference, "name");
     validator.shaped(
         reference.get("apiVersion"),
         "a group and a version",
-        |it| it.matches('/').count() < 2,
+        |api_version| api_version.matches('/').count() < 2,
         "write `group/version`",
     );
 }
 
-fn metric(validator: &mut Validator, metric: &Node) {
+fn check_metric(validator: &mut Validator, metric: &Node) {
     let stated = validator.required(metric, "type");
     validator.among(stated, &SOURCES.map(|(name, _)| name));
     let Some((name, key)) = SOURCES
@@ -198,12 +210,12 @@ fn metric(validator: &mut Validator, metric: &Node) {
         );
     }
     match key {
-        "resource" => _ = validator.required(source, "name"),
+        "resource" => {
+            validator.required(source, "name");
+        }
         "containerResource" => {
-            let (resource, container) = (
-                validator.required(source, "name"),
-                validator.required(source, "container"),
-            );
+            let resource = validator.required(source, "name");
+            let container = validator.required(source, "container");
             validator.shaped(
                 resource,
                 "a resource of a container",
@@ -212,21 +224,20 @@ fn metric(validator: &mut Validator, metric: &Node) {
             );
             validator.shaped(container, "a container name", is_dns_label, LABEL_SYNTAX);
         }
-        _ => validator
-            .required(source, "metric")
-            .into_iter()
-            .for_each(|identifier| segment(validator, identifier, "name")),
+        _ => {
+            if let Some(identifier) = validator.required(source, "metric") {
+                require_path_segment(validator, identifier, "name");
+            }
+        }
     }
-    if key == "object" {
-        validator
-            .required(source, "describedObject")
-            .into_iter()
-            .for_each(|object| reference(validator, object));
+    if key == "object"
+        && let Some(object) = validator.required(source, "describedObject")
+    {
+        check_reference(validator, object);
     }
-    validator
-        .required(source, "target")
-        .into_iter()
-        .for_each(|node| target(validator, node, key));
+    if let Some(node) = validator.required(source, "target") {
+        check_target(validator, node, key);
+    }
 }
 
 fn is_container_resource(name: &str) -> bool {
@@ -238,7 +249,7 @@ fn is_container_resource(name: &str) -> bool {
                 && (name.contains("kubernetes.io/") || !name.starts_with("requests."))))
 }
 
-fn target(validator: &mut Validator, target: &Node, source: &str) {
+fn check_target(validator: &mut Validator, target: &Node, source: &str) {
     let stated = validator.required(target, "type");
     validator.among(stated, &["Utilization", "Value", "AverageValue"]);
     validator.within(target.get("averageUtilization"), POSITIVE);
@@ -277,7 +288,7 @@ fn target(validator: &mut Validator, target: &Node, source: &str) {
     }
 }
 
-fn scaling_rules(validator: &mut Validator, rules: &Node) {
+fn check_scaling_rules(validator: &mut Validator, rules: &Node) {
     validator.within(rules.get("stabilizationWindowSeconds"), 0..=3600);
     validator.among(rules.get("selectPolicy"), &["Max", "Min", "Disabled"]);
     for policy in rules.items_at("policies") {

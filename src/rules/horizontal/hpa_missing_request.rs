@@ -1,3 +1,5 @@
+//! Finds utilization metrics that the HPA cannot compute, because a container has no request.
+
 use std::cell::LazyCell;
 
 use crate::model::{Container, Metric, Scaler, Workload};
@@ -8,10 +10,12 @@ pub static RULE: Rule = Rule {
     id: "hpa-missing-request",
     severity: Warning,
     summary: "A utilization metric has no request to divide by",
-    why: "One container without the request, a native sidecar included, makes the metric unknown, and the \
-          HPA stops scaling on it. A limit, a LimitRange default, a pod-level request or a VPA can each \
-          supply it. An injected sidecar counts where it is known to have none: Dapr's, Linkerd's if the \
-          repository installs it with its defaults, and Istio's once an annotation replaces its defaults.",
+    why: "Utilization is usage divided by requests. If one container lacks the request, even a native \
+          sidecar, the metric is unknown and the HPA stops scaling on it. A limit, a LimitRange default, a \
+          pod-level request or a VPA can each supply the request. An injected sidecar is reported only \
+          where it is known to have no request. That holds for Dapr's sidecar, for Linkerd's if the \
+          repository installs Linkerd with its defaults, and for Istio's once an annotation replaces its \
+          defaults.",
     example: &[
         HPA,
         NEXT,
@@ -23,9 +27,11 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(neighbours: &Neighbours, out: &mut Drafts) {
-    let Some((scaler, workload)) = Scaler::of(neighbours.placed.object)
-        .zip(neighbours.workload.filter(|it| it.template.is_some()))
-    else {
+    let Some((scaler, workload)) = Scaler::of(neighbours.placed.object).zip(
+        neighbours
+            .workload
+            .filter(|workload| workload.template.is_some()),
+    ) else {
         return;
     };
     if !scaler.is_pinned()
@@ -37,33 +43,36 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         out.extend(
             metrics
                 .iter()
-                .filter(|it| it.is_utilization)
-                .filter_map(|metric| missing(metric, &workload, neighbours)),
+                .filter(|metric| metric.is_utilization)
+                .filter_map(|metric| check_metric(metric, &workload, neighbours)),
         );
     }
 }
 
-fn missing<'a>(
+/// Reports a metric that names no container of the workload, or that counts a container without a
+/// request.
+fn check_metric<'a>(
     metric: &Metric,
     workload: &Workload<'a>,
     neighbours: &Neighbours<'a>,
 ) -> Option<Draft> {
     let resource = metric.resource;
-    let is_counted = |it: &Container| {
+    let is_counted = |container: &Container| {
         metric
             .container
-            .is_none_or(|name| name.text() == it.name_node().text())
+            .is_none_or(|name| name.text() == container.name_node().text())
     };
-    if let Some(node) = metric
-        .container
-        .filter(|_| !workload.running_containers().any(|it| is_counted(&it)))
+    if let Some(node) = metric.container
+        && !workload
+            .running_containers()
+            .any(|container| is_counted(&container))
     {
         let name = node
             .as_str()
             .filter(|name| workload.names_all_containers() && !neighbours.is_injected(name))?;
         let names: Vec<&str> = workload
             .running_containers()
-            .filter_map(|it| it.name())
+            .filter_map(|container| container.name())
             .collect();
         let draft = Draft::at(
             node,
@@ -81,7 +90,7 @@ fn missing<'a>(
     let vpas = neighbours
         .partners
         .iter()
-        .filter_map(|it| Vpa::of(it.object));
+        .filter_map(|partner| Vpa::of(partner.object));
     let vpas = LazyCell::new(|| {
         vpas.map(|vpa| (vpa, vpa.policy_table()))
             .collect::<Vec<_>>()
@@ -89,7 +98,7 @@ fn missing<'a>(
     let gets_one_from_a_vpa = |container: &Container| {
         let is_regular = workload
             .pod_field("containers")
-            .is_some_and(|it| it.items().element_offset(container.0).is_some());
+            .is_some_and(|containers| containers.items().element_offset(container.0).is_some());
         is_regular
             && vpas.iter().any(|(vpa, policies)| {
                 vpa.object.uncertain
@@ -98,15 +107,19 @@ fn missing<'a>(
             })
     };
     let has_pod_request = metric.container.is_none()
-        && workload
-            .pod_field("resources")
-            .is_some_and(|it| it.entries().any(|it| it.get(resource.name()).is_some()));
+        && workload.pod_field("resources").is_some_and(|resources| {
+            resources
+                .entries()
+                .any(|amounts| amounts.get(resource.name()).is_some())
+        });
     if has_pod_request || neighbours.has_default_request(resource) {
         return None;
     }
-    let bare = workload
-        .running_containers()
-        .find(|it| is_counted(it) && it.request(resource).is_none() && !gets_one_from_a_vpa(it));
+    let bare = workload.running_containers().find(|container| {
+        is_counted(container)
+            && container.request(resource).is_none()
+            && !gets_one_from_a_vpa(container)
+    });
     let Some(container) = bare else {
         let sidecar = sidecars::without_request(neighbours, workload, resource)
             .filter(|_| metric.container.is_none())?;

@@ -1,3 +1,6 @@
+//! Finds references to a KEDA authentication or a Secret that narrowly miss an object in the
+//! repository.
+
 use crate::deploy::{Search, UnitObject, is_custom_resource};
 use crate::load::File;
 use crate::model::{Authentication, Trigger};
@@ -8,9 +11,11 @@ pub static RULE: Rule = Rule {
     id: "keda-auth-mismatch",
     severity: Warning,
     summary: "An authentication or its Secret is not there, and one very like it is",
-    why: "KEDA only logs a missing authentication or Secret, and the scaler goes on without credentials. \
-          Each is looked up in one namespace and under one kind, and kustomize renames neither reference. \
-          It is quiet where anything in the repository may make the object, such as an ExternalSecret.",
+    why: "When an authentication or a Secret is missing, KEDA only logs it, and the scaler goes on without \
+          credentials. KEDA looks for each in one namespace and under one kind, so a reference to a \
+          TriggerAuthentication does not find a ClusterTriggerAuthentication of the same name. If \
+          kustomize renames the object, it does not update either kind of reference. The rule is quiet if \
+          anything in the repository, such as an ExternalSecret, may create the object.",
     example: &[
         SCALED_OBJECT,
         "
@@ -28,15 +33,19 @@ pub static RULE: Rule = Rule {
    secretTargetRef: [{parameter: host, name: broker, key: url}]",
     ],
     checks: &[
-        Check::WithNeighbours(&[Kind::ScaledObject, Kind::ScaledJob], authentications),
-        Check::WithNeighbours(&[Kind::TriggerAuthentication], secrets),
+        Check::WithNeighbours(
+            &[Kind::ScaledObject, Kind::ScaledJob],
+            check_authentications,
+        ),
+        Check::WithNeighbours(&[Kind::TriggerAuthentication], check_secrets),
     ],
 };
 
-/// Annotations by which a controller copies a Secret to other namespaces.
+/// An annotation whose key has one of these words asks a controller to copy a Secret to other
+/// namespaces.
 const REPLICATORS: [&str; 4] = ["reflector.", "replicator.", "kubed.", "sync"];
 
-fn authentications(neighbours: &Neighbours, out: &mut Drafts) {
+fn check_authentications(neighbours: &Neighbours, out: &mut Drafts) {
     for trigger in Trigger::all_in(neighbours.placed.object) {
         let Some(((kind, name), node)) = trigger
             .authentication()
@@ -59,17 +68,18 @@ fn authentications(neighbours: &Neighbours, out: &mut Drafts) {
     }
 }
 
-/// A cluster-wide authentication reads Secrets in KEDA's namespace, which is unknown.
-fn secrets(neighbours: &Neighbours, out: &mut Drafts) {
+/// Checks the Secrets that an authentication names. A cluster-wide authentication is skipped,
+/// because it reads Secrets in KEDA's own namespace, which is unknown.
+fn check_secrets(neighbours: &Neighbours, out: &mut Drafts) {
     let authentication = Authentication(neighbours.placed.object);
     for node in authentication
         .secret_names()
         .filter(|_| !authentication.is_cluster_wide())
     {
-        if node.as_str().is_some_and(|it| {
+        if node.as_str().is_some_and(|name| {
             neighbours
                 .lookup
-                .referenced(neighbours.placed, Kind::Secret, it)
+                .referenced(neighbours.placed, Kind::Secret, name)
                 .next()
                 .is_none()
         }) {
@@ -78,24 +88,32 @@ fn secrets(neighbours: &Neighbours, out: &mut Drafts) {
     }
 }
 
+/// Reports the dangling reference in `node`, if an object comes close to what it names.
 fn mismatch(neighbours: &Neighbours, node: &Node, kind: Kind, kind_name: &str) -> Option<Draft> {
-    let (placed, store, name) = (neighbours.placed, neighbours.subject.store, node.as_str()?);
+    let placed = neighbours.placed;
+    let store = neighbours.subject.store;
+    let name = node.as_str()?;
     let in_unit = neighbours
         .lookup
         .of_kind_in_unit(placed, kind)
         .iter()
         .copied();
-    // Secrets of other units are not read.
+    // Authentications are looked for in other units too, but the Secrets of other units are not
+    // read.
     let beside = neighbours
         .lookup
         .of_kind(placed, kind, |_| kind != Kind::Secret);
-    let beside = beside.filter(|it| !it.is_in_unit_of(&placed));
+    let beside = beside.filter(|candidate| !candidate.is_in_unit_of(&placed));
     let mut candidates =
         neighbours
             .lookup
             .bounded(placed, Search::Credentials, in_unit.chain(beside));
-    let (candidate, help) =
-        candidates.find_map(|it| Some((it.object, remedy(neighbours, it, kind_name, name)?)))?;
+    let (candidate, help) = candidates.find_map(|candidate| {
+        Some((
+            candidate.object,
+            remedy(neighbours, candidate, kind_name, name)?,
+        ))
+    })?;
     if placed.object.uncertain
         || placed.object.beside_missing_file
         || placed.unit.may_hide_objects(store)
@@ -120,46 +138,50 @@ fn mismatch(neighbours: &Neighbours, node: &Node, kind: Kind, kind_name: &str) -
     Some(draft.also(candidate.name_node(), label).help(help))
 }
 
-/// `None` unless the candidate is a near miss.
+/// Says how to make the reference reach the candidate. Gives `None` unless the candidate is a near
+/// miss.
 fn remedy(
     neighbours: &Neighbours,
     candidate: UnitObject,
     kind_name: &str,
     name: &str,
 ) -> Option<String> {
-    let (from, object) = (neighbours.placed, candidate.object);
+    let from = neighbours.placed;
+    let object = candidate.object;
     let namespaces = from
         .object
         .node
         .str_at("metadata.namespace")
         .zip(object.node.str_at("metadata.namespace"));
-    let is_apart =
-        !Authentication(object).is_cluster_wide() && namespaces.is_some_and(|(a, b)| a != b);
+    let is_apart = !Authentication(object).is_cluster_wide()
+        && namespaces.is_some_and(|(own, other)| own != other);
     let is_replicated = || {
         object
             .node
             .entries_at("metadata.annotations")
-            .any(|it| REPLICATORS.iter().any(|word| it.key.contains(word)))
+            .any(|annotation| REPLICATORS.iter().any(|word| annotation.key.contains(word)))
     };
     let is_used = || {
-        let (uses, store) = (&neighbours.lookup.name_uses, neighbours.subject.store);
+        let uses = &neighbours.lookup.name_uses;
+        let store = neighbours.subject.store;
         [candidate.unit, from.unit]
             .into_iter()
             .any(|unit| uses.is_referred_to(store, unit, object))
     };
-    match (
-        object.name() == name,
-        object.kind_name() == kind_name,
-        is_apart,
-    ) {
-        _ if object.uncertain || object.name_node().unknown => None,
+    if object.uncertain || object.name_node().unknown {
+        return None;
+    }
+    let has_same_name = object.name() == name;
+    let has_same_kind = object.kind_name() == kind_name;
+    match (has_same_name, has_same_kind, is_apart) {
         (true, true, true) if !is_replicated() => Some(format!(
             "put a {kind_name} of that name in the namespace `{}`",
             namespaces?.0
         )),
         (true, false, false) => Some(format!("write `kind: {}`", object.kind_name())),
         (false, true, false)
-            if candidate.is_in_unit_of(&from) && object.ids().any(|(it, _)| it == name) =>
+            if candidate.is_in_unit_of(&from)
+                && object.ids().any(|(known_name, _)| known_name == name) =>
         {
             Some(format!(
                 "kustomize renames it to `{}`; add a `nameReference` configuration for this field",
@@ -173,34 +195,38 @@ fn remedy(
     }
 }
 
-/// Whether some file, as it is written, may put the object there: the object itself in a unit whose
-/// namespace is set elsewhere, a generator, or an operator's resource.
+/// Tells whether some file, as it is written, may create the missing object. The file may hold a
+/// generator, an operator's resource, or the object itself in a unit whose namespace is set
+/// elsewhere.
 fn may_be_made(neighbours: &Neighbours, near_miss: &Object, kind_name: &str, name: &str) -> bool {
-    let (from, store) = (neighbours.placed.object, neighbours.subject.store);
-    let is_maker = |it: &Object| {
-        let is_there = it.kind_name().starts_with("Cluster")
-            || it
+    let from = neighbours.placed.object;
+    let store = neighbours.subject.store;
+    let is_maker = |object: &Object| {
+        let is_there = object.kind_name().starts_with("Cluster")
+            || object
                 .node
                 .str_at("metadata.namespace")
                 .zip(from.namespace())
-                .is_none_or(|(a, b)| a == b);
-        match it.kind_name() {
-            _ if it.origin() == near_miss.origin() => false,
-            own if own == kind_name => it.name() == name && is_there,
-            _ if is_custom_resource(it) => is_there,
-            _ => it
+                .is_none_or(|(one, other)| one == other);
+        match object.kind_name() {
+            _ if object.origin() == near_miss.origin() => false,
+            own if own == kind_name => object.name() == name && is_there,
+            _ if is_custom_resource(object) => is_there,
+            _ => object
                 .node
                 .items_at("secretGenerator")
                 .iter()
-                .any(|it| it.str_at("name") == Some(name)),
+                .any(|generator| generator.str_at("name") == Some(name)),
         }
     };
     let may_render = |file: &File| {
         ![from, near_miss]
             .iter()
-            .any(|it| it.origin().file == file.id)
+            .any(|object| object.origin().file == file.id)
             && file.source.text.contains(kind_name)
     };
     let makers = neighbours.lookup.name_uses.makers(store, name);
-    makers.is_some_and(|it| it.templates(store).any(may_render) || it.objects(store).any(is_maker))
+    makers.is_some_and(|makers| {
+        makers.templates(store).any(may_render) || makers.objects(store).any(is_maker)
+    })
 }

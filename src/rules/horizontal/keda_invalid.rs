@@ -1,3 +1,6 @@
+//! Repeats the checks of KEDA's admission webhooks, and checks the annotations that pause a
+//! ScaledObject.
+
 mod authentication;
 mod formula;
 
@@ -11,11 +14,12 @@ pub static RULE: Rule = Rule {
     id: "keda-invalid",
     severity: Error,
     summary: "KEDA's webhooks refuse the object",
-    why: "They check the replica counts, the length of names, fallbacks, `scalingModifiers` and its \
-          formula, trigger names, pod identities and OAuth settings, and that a cpu or memory trigger has a \
-          request to measure against. A formula is reported only where it is certainly refused. Fallbacks are \
-          refused from KEDA 2.17 and long names from 2.20. A pause annotation that KEDA cannot read is \
-          accepted, and then stops all scaling.",
+    why: "KEDA's webhooks check the replica counts, the length of names, fallbacks, `scalingModifiers` and \
+          its formula, trigger names, pod identities and OAuth settings. They also check that a cpu or \
+          memory trigger has a request to measure against. A formula is reported only if it is certain to \
+          be refused. The webhooks refuse a bad fallback from KEDA 2.17 on, and a name that is too long \
+          from 2.20 on. They accept a pause annotation that KEDA cannot read, such as \
+          `autoscaling.keda.sh/paused-replicas: none`, which then stops all scaling.",
     example: &[
         SCALED_OBJECT,
         r#"
@@ -25,43 +29,58 @@ pub static RULE: Rule = Rule {
      - {type: rabbitmq, metadata: {queueName: orders, hostFromEnv: BROKER_URL}}"#,
     ],
     checks: &[
-        Check::Admission(&[Kind::ScaledObject], scaled_object),
-        Check::Admission(&[Kind::ScaledObject, Kind::ScaledJob], triggers),
+        Check::Admission(&[Kind::ScaledObject], check_scaled_object),
+        Check::Admission(&[Kind::ScaledObject, Kind::ScaledJob], check_triggers),
         Check::Admission(&[Kind::TriggerAuthentication], authentication::check),
-        Check::Alone(&[Kind::ScaledObject], pause_annotations),
-        Check::WithNeighbours(&[Kind::ScaledObject], requests),
-        Check::WithNeighbours(&[Kind::ScaledObject], shared_hpa_name),
+        Check::Alone(&[Kind::ScaledObject], check_pause_annotations),
+        Check::WithNeighbours(&[Kind::ScaledObject], check_requests),
+        Check::WithNeighbours(&[Kind::ScaledObject], check_shared_hpa_name),
     ],
 };
 
-/// KEDA puts both names into a label.
+/// KEDA puts the names of the ScaledObject and of its HPA into labels, which limits their length.
 const LONGEST_NAME: usize = 63;
 
-fn scaled_object(subject: &Subject, out: &mut Drafts) {
+fn check_scaled_object(subject: &Subject, out: &mut Drafts) {
     let Some((scaler, spec)) = Scaler::of(subject.object).zip(subject.object.node.get("spec"))
     else {
         return;
     };
     let validator = &mut Validator::new(subject, KedaWebhook, out);
-    replica_counts(&scaler, spec, validator);
-    let (name, own_hpa_name) = (subject.object.name_node(), scaler.configured_hpa_name());
-    let is_since = |minor| {
-        subject
-            .cluster
-            .keda
-            .is_none_or(|it| it >= Version::new(2, minor))
-    };
-    custom_target(subject, validator);
+    check_replica_counts(&scaler, spec, validator);
+    check_custom_target(subject, validator);
+    check_name_lengths(subject, &scaler, validator);
+    let modifiers = spec.at("advanced.scalingModifiers").filter(|modifiers| {
+        modifiers.unknown || modifiers.entries().any(|field| field.as_str() != Some(""))
+    });
+    check_fallback(subject, spec, modifiers.is_some(), validator);
+    if let Some(modifiers) = modifiers {
+        formula::check(modifiers, spec.items_at("triggers"), validator);
+    }
+}
+
+/// Tells whether KEDA is release 2.`minor` or later, which is assumed if no release is stated.
+fn is_since(subject: &Subject, minor: u32) -> bool {
+    subject
+        .cluster
+        .keda
+        .is_none_or(|keda| keda >= Version::new(2, minor))
+}
+
+fn check_name_lengths(subject: &Subject, scaler: &Scaler, validator: &mut Validator) {
+    let name = subject.object.name_node();
+    let own_hpa_name = scaler.configured_hpa_name();
     if subject.object.name().len() > LONGEST_NAME && !name.unknown {
-        // An older webhook lets it through, and the operator then fails to put it into a label.
+        // Before KEDA 2.20 the webhook accepts the name, and the operator then fails to put it into
+        // a label.
         let draft = Draft::at(name, "a ScaledObject's name may have at most 63 characters")
             .help("shorten it");
-        if is_since(20) {
+        if is_since(subject, 20) {
             validator.push(draft)
         } else {
             validator.out.push(draft)
         }
-    } else if scaler.hpa_name().len() > LONGEST_NAME && is_since(20) {
+    } else if scaler.hpa_name().len() > LONGEST_NAME && is_since(subject, 20) {
         let message = format!(
             "the name of its HPA, `{}`, has more than 63 characters",
             scaler.hpa_name()
@@ -72,53 +91,56 @@ fn scaled_object(subject: &Subject, out: &mut Drafts) {
             "shorten it, or set `advanced.horizontalPodAutoscalerConfig.name`",
         );
     }
-    let modifiers = spec
-        .at("advanced.scalingModifiers")
-        .filter(|it| it.unknown || it.entries().any(|field| field.as_str() != Some("")));
-    if let Some(fallback) = spec
-        .get("fallback")
-        .filter(|_| !validator.is_partial && is_since(17))
-    {
-        let triggers = spec.items_at("triggers");
-        let is_value =
-            |it: &Node| is_resource_trigger(it) || it.str_at("metricType") == Some("Value");
-        if !is_since(18) && modifiers.is_none() && triggers.iter().all(is_value) {
-            let message =
-                "in KEDA 2.17, a fallback needs an AverageValue trigger other than cpu and memory";
-            validator.refuse(fallback, message, "remove `fallback`");
-        } else if modifiers.is_none() && triggers.iter().all(is_resource_trigger) {
-            validator.refuse(
-                fallback,
-                "a fallback needs a trigger other than cpu and memory",
-                "remove `fallback`",
-            );
-        } else if let Some(behavior) = fallback
-            .get("behavior")
-            .filter(|it| modifiers.is_none() && it.as_str() == Some("scalingModifiers"))
-        {
-            validator.refuse(
-                behavior,
-                "this fallback behavior needs `scalingModifiers.formula`",
-                "add the formula, or choose another behavior",
-            );
-        }
-    }
-    modifiers
-        .into_iter()
-        .for_each(|modifiers| formula::check(modifiers, spec.items_at("triggers"), validator));
 }
 
-/// The target's `apiVersion` defaults to `apps/v1`, and the webhook looks the kind up there.
-fn custom_target(subject: &Subject, validator: &mut Validator) {
-    let Some(target) = Target::of(subject.object).filter(|it| it.is_literal()) else {
+fn check_fallback(subject: &Subject, spec: &Node, has_modifiers: bool, validator: &mut Validator) {
+    let Some(fallback) = spec.get("fallback") else {
         return;
     };
-    let is_built_in = built_in_workloads().any(|it| it.name.eq_ignore_ascii_case(target.kind))
+    if validator.is_partial || !is_since(subject, 17) || has_modifiers {
+        return;
+    }
+    let triggers = spec.items_at("triggers");
+    let is_value = |trigger: &Node| {
+        is_resource_trigger(trigger) || trigger.str_at("metricType") == Some("Value")
+    };
+    if !is_since(subject, 18) && triggers.iter().all(is_value) {
+        let message =
+            "in KEDA 2.17, a fallback needs an AverageValue trigger other than cpu and memory";
+        validator.refuse(fallback, message, "remove `fallback`");
+    } else if triggers.iter().all(is_resource_trigger) {
+        validator.refuse(
+            fallback,
+            "a fallback needs a trigger other than cpu and memory",
+            "remove `fallback`",
+        );
+    } else if let Some(behavior) = fallback.get("behavior")
+        && behavior.as_str() == Some("scalingModifiers")
+    {
+        validator.refuse(
+            behavior,
+            "this fallback behavior needs `scalingModifiers.formula`",
+            "add the formula, or choose another behavior",
+        );
+    }
+}
+
+/// Refuses a target whose kind is not in `apps/v1`. The target's `apiVersion` defaults to that, and
+/// the webhook looks the kind up there.
+fn check_custom_target(subject: &Subject, validator: &mut Validator) {
+    let Some(target) = Target::of(subject.object).filter(|target| target.is_literal()) else {
+        return;
+    };
+    let is_built_in = built_in_workloads()
+        .any(|workload| workload.name.eq_ignore_ascii_case(target.kind))
         || !bundled_versions(target.kind).is_empty();
     if !is_built_in && target.keda_identity().0 == "apps/v1" {
         let message = format!("apps/v1 has no kind `{}`", target.kind);
-        let is_slip = nearest(target.kind, built_in_workloads().map(|it| it.name));
-        match is_slip.zip(target.node.get("kind")) {
+        let similar_kind = nearest(
+            target.kind,
+            built_in_workloads().map(|workload| workload.name),
+        );
+        match similar_kind.zip(target.node.get("kind")) {
             Some((meant, node)) => {
                 validator.refuse(node, message, format!("did you mean `{meant}`?"))
             }
@@ -132,7 +154,7 @@ fn custom_target(subject: &Subject, validator: &mut Validator) {
     }
 }
 
-fn pause_annotations(subject: &Subject, out: &mut Drafts) {
+fn check_pause_annotations(subject: &Subject, out: &mut Drafts) {
     for node in subject.object.node.entries_at("metadata.annotations") {
         let Some((key, text)) = node
             .key
@@ -163,13 +185,14 @@ fn pause_annotations(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-fn replica_counts(scaler: &Scaler, spec: &Node, validator: &mut Validator) {
+fn check_replica_counts(scaler: &Scaler, spec: &Node, validator: &mut Validator) {
     let min = spec.get("minReplicaCount");
-    if let Some(min) = min.filter(|it| {
-        it.as_int()
-            .zip(scaler.max_replicas())
-            .is_some_and(|(min, max)| min > max)
-    }) {
+    if let Some(min) = min
+        && let Some(min_count) = min.as_int()
+        && scaler
+            .max_replicas()
+            .is_some_and(|max_count| min_count > max_count)
+    {
         let draft = Draft::at(
             min,
             format!(
@@ -177,7 +200,8 @@ fn replica_counts(scaler: &Scaler, spec: &Node, validator: &mut Validator) {
                 scaler.max_replicas().unwrap_or(0)
             ),
         );
-        // The CRD says this in CEL, so the webhook never sees it.
+        // A CEL rule in the CRD checks this, so the API server refuses the object before the
+        // webhook sees it.
         validator.out.push(
             draft
                 .help("lower it, or raise `maxReplicaCount`")
@@ -189,11 +213,10 @@ fn replica_counts(scaler: &Scaler, spec: &Node, validator: &mut Validator) {
     } else {
         min.and(scaler.min_replicas())
     };
-    if let Some(idle) = spec.get("idleReplicaCount").filter(|it| {
-        it.as_int()
-            .zip(floor)
-            .is_some_and(|(idle, floor)| idle >= floor)
-    }) {
+    if let Some(idle) = spec.get("idleReplicaCount")
+        && let Some(idle_count) = idle.as_int()
+        && floor.is_some_and(|floor| idle_count >= floor)
+    {
         validator.refuse(
             idle,
             "`idleReplicaCount` must be below `minReplicaCount`",
@@ -202,7 +225,7 @@ fn replica_counts(scaler: &Scaler, spec: &Node, validator: &mut Validator) {
     }
 }
 
-fn triggers(subject: &Subject, out: &mut Drafts) {
+fn check_triggers(subject: &Subject, out: &mut Drafts) {
     let validator = &mut Validator::new(subject, KedaWebhook, out);
     let triggers = subject.object.node.items_at("spec.triggers");
     validator.distinct(
@@ -211,8 +234,8 @@ fn triggers(subject: &Subject, out: &mut Drafts) {
     );
     for cached in triggers
         .iter()
-        .filter(|it| it.str_at("type") == Some("cron"))
-        .filter_map(|it| it.get("useCachedMetrics"))
+        .filter(|trigger| trigger.str_at("type") == Some("cron"))
+        .filter_map(|trigger| trigger.get("useCachedMetrics"))
     {
         if cached.as_bool() == Some(true) {
             validator.refuse(
@@ -224,11 +247,12 @@ fn triggers(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-fn requests(neighbours: &Neighbours, out: &mut Drafts) {
+/// Refuses a cpu or memory trigger if a container that it measures has no request or limit.
+fn check_requests(neighbours: &Neighbours, out: &mut Drafts) {
     let Some(workload) = neighbours.workload.filter(|_| {
         neighbours
             .target
-            .is_some_and(|it| it.is_inspected_by_keda())
+            .is_some_and(|target| target.is_inspected_by_keda())
     }) else {
         return;
     };
@@ -241,16 +265,18 @@ fn requests(neighbours: &Neighbours, out: &mut Drafts) {
         };
         let named = trigger
             .at("metadata.containerName")
-            .filter(|it| it.as_str() != Some(""));
+            .filter(|name| name.as_str() != Some(""));
         let is_set = |amount: Option<&Node>| {
-            amount.is_some_and(|it| Quantity::of(it).is_none_or(|quantity| quantity.is_positive()))
+            amount.is_some_and(|node| {
+                Quantity::of(node).is_none_or(|quantity| quantity.is_positive())
+            })
         };
-        let mut counted = workload.containers().filter(|it| {
-            named.is_none_or(|name| name.as_str().is_some() && name.as_str() == it.name())
+        let mut counted = workload.containers().filter(|container| {
+            named.is_none_or(|name| name.as_str().is_some() && name.as_str() == container.name())
         });
-        if let Some(container) =
-            counted.find(|it| !is_set(it.request(resource)) && !is_set(it.limit(resource)))
-            && !neighbours.has_default_request(resource)
+        if let Some(container) = counted.find(|container| {
+            !is_set(container.request(resource)) && !is_set(container.limit(resource))
+        }) && !neighbours.has_default_request(resource)
         {
             let draft = Draft::at(
                 node,
@@ -273,15 +299,17 @@ fn requests(neighbours: &Neighbours, out: &mut Drafts) {
     }
 }
 
-fn shared_hpa_name(neighbours: &Neighbours, out: &mut Drafts) {
-    let Some(own) = Scaler::of(neighbours.placed.object).filter(|it| !it.object.uncertain) else {
+/// Refuses a ScaledObject whose HPA would have the same name as that of an earlier one.
+fn check_shared_hpa_name(neighbours: &Neighbours, out: &mut Drafts) {
+    let Some(own) = Scaler::of(neighbours.placed.object).filter(|scaler| !scaler.object.uncertain)
+    else {
         return;
     };
     let mut others = neighbours
         .lookup
         .with_same_hpa(neighbours.placed)
-        .filter(|it| it.is_before(&neighbours.placed) && !it.object.uncertain);
-    if let Some(other) = others.find(|it| it.object.name() != own.object.name()) {
+        .filter(|other| other.is_before(&neighbours.placed) && !other.object.uncertain);
+    if let Some(other) = others.find(|other| other.object.name() != own.object.name()) {
         let message = format!(
             "ScaledObject \"{}\" already has the HPA `{}`",
             other.object.name(),

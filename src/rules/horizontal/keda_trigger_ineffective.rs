@@ -1,3 +1,5 @@
+//! Finds cron triggers that change nothing, because they ask for fewer pods than the minimum.
+
 use crate::model::Trigger;
 use crate::rules::prelude::*;
 
@@ -5,9 +7,10 @@ pub static RULE: Rule = Rule {
     id: "keda-trigger-ineffective",
     severity: Warning,
     summary: "A cron window asks for fewer pods than the minimum",
-    why: "The HPA takes the highest demand, so a window can only raise the count. It is quiet where the \
-          window still does something: with an `idleReplicaCount` it wakes the workload, and a formula may \
-          read it.",
+    why: "The HPA follows the trigger that asks for the most pods, so a cron window can only raise the \
+          count. A window that asks for 1 pod changes nothing if `minReplicaCount` is 2. The rule is quiet \
+          where such a window still has an effect: with an `idleReplicaCount` it wakes the workload, and a \
+          `scalingModifiers` formula may read it.",
     example: &[
         SCALED_OBJECT,
         r#"
@@ -41,7 +44,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
     {
         return;
     }
-    for trigger in Trigger::all_in(subject.object).filter(|it| it.type_name() == Some("cron")) {
+    for trigger in
+        Trigger::all_in(subject.object).filter(|trigger| trigger.type_name() == Some("cron"))
+    {
         if let Some((node, text)) = trigger.text("desiredReplicas")
             && text
                 .parse()

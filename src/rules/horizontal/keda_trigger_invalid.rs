@@ -1,20 +1,28 @@
+//! Finds KEDA triggers that cannot work.
+//!
+//! This file checks a trigger's type. The submodules check its parameters, their values, and the
+//! triggers on cpu and memory.
+
 mod parameters;
 mod resource;
 mod values;
 
 use crate::model::{ScalerType, Trigger, newest_keda};
 use crate::rules::prelude::*;
+use crate::rules::shared::keda_triggers::{is_other_release, usable_type};
 use crate::suggest::differs_by_affix;
 
 pub static RULE: Rule = Rule {
     id: "keda-trigger-invalid",
     severity: Error,
     summary: "A trigger cannot work",
-    why: "No webhook reads a trigger's `metadata`, and one bad trigger stops all the scalers of its object. \
-          Checked are the type, required parameters, numbers, enums, cron schedules and time zones. A \
-          parameter may come from a container's variable or from an authentication. A cpu or memory trigger \
-          needs a `metricType`, and alone a `minReplicaCount`. What depends on KEDA's release is a warning \
-          until `keda-version` is set, and so is all that the bundled release says about another one.",
+    why: "No webhook reads a trigger's `metadata`, and one bad trigger stops all the scalers of its \
+          object. The rule checks the trigger's type, required parameters, numbers, enums, cron schedules \
+          and time zones. A parameter may also come from a container's variable or from an authentication. \
+          A cpu or memory trigger needs a `metricType`. If there is no trigger of another type, the object \
+          also needs a `minReplicaCount`. A finding that depends on KEDA's release, such as a removed \
+          scaler, is a warning until you set `keda-version`. If you set a release other than the bundled \
+          one, findings that rest on the bundled release's scalers are warnings too.",
     example: &[
         SCALED_OBJECT,
         r#"
@@ -24,10 +32,13 @@ pub static RULE: Rule = Rule {
        metadata: {value: "70"}"#,
     ],
     checks: &[
-        Check::Schema(Claim::Field, resource::unquoted),
-        Check::Admission(&[Kind::ScaledObject, Kind::ScaledJob], resource::refused),
-        Check::Alone(&[Kind::ScaledObject], resource::accepted),
-        Check::Alone(&[Kind::ScaledObject, Kind::ScaledJob], other_triggers),
+        Check::Schema(Claim::Field, resource::word_unquoted_value),
+        Check::Admission(
+            &[Kind::ScaledObject, Kind::ScaledJob],
+            resource::check_refused,
+        ),
+        Check::Alone(&[Kind::ScaledObject], resource::check_accepted),
+        Check::Alone(&[Kind::ScaledObject, Kind::ScaledJob], check_other_triggers),
         Check::WithNeighbours(&[Kind::ScaledObject, Kind::ScaledJob], parameters::check),
     ],
 };
@@ -35,29 +46,25 @@ pub static RULE: Rule = Rule {
 /// These scalers never look at `metricType`.
 const IGNORING_METRIC_TYPE: [&str; 3] = ["pulsar", "splunk-observability", "external-mock"];
 
-fn other_triggers(subject: &Subject, out: &mut Drafts) {
-    let triggers = Trigger::all_in(subject.object).filter(|_| subject.schema_version().is_some());
-    for trigger in triggers.filter(|it| it.resource().is_none()) {
+/// Checks the type and the values of each trigger that is not on cpu or memory.
+fn check_other_triggers(subject: &Subject, out: &mut Drafts) {
+    if subject.schema_version().is_none() {
+        return;
+    }
+    for trigger in Trigger::all_in(subject.object).filter(|trigger| trigger.resource().is_none()) {
         let Some(scaler) = usable_type(subject, trigger) else {
             out.extend(unusable_type(subject, trigger));
             continue;
         };
-        let drafts = values::check(subject, trigger, scaler).into_iter();
-        let is_unsure = |it: &Draft| it.severity.is_none() && is_other_release(subject);
-        out.extend(drafts.map(|it| {
-            if is_unsure(&it) {
-                it.severity(Warning)
-            } else {
-                it
-            }
-        }));
-        if let Some(node) = trigger
-            .0
-            .get("metricType")
-            .filter(|_| subject.object.kind == Kind::ScaledObject)
+        for draft in values::check(subject, trigger, scaler) {
+            let is_unsure = draft.severity.is_none() && is_other_release(subject);
+            out.push(draft.severity_if(is_unsure, Warning));
+        }
+        if subject.object.kind == Kind::ScaledObject
+            && let Some(node) = trigger.0.get("metricType")
             && let Some(written) = node
                 .as_str()
-                .filter(|it| !matches!(*it, "" | "AverageValue" | "Value"))
+                .filter(|text| !matches!(*text, "" | "AverageValue" | "Value"))
             && !IGNORING_METRIC_TYPE.contains(&scaler.name)
         {
             let draft = Draft::at(
@@ -73,28 +80,17 @@ fn other_triggers(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-/// Whether the stated release of KEDA is not the one that the bundled facts describe.
-fn is_other_release(subject: &Subject) -> bool {
-    subject.cluster.keda.is_some_and(|it| it != newest_keda())
-}
-
-fn usable_type(subject: &Subject, trigger: Trigger) -> Option<&'static ScalerType> {
-    let keda = subject.cluster.keda.unwrap_or(newest_keda());
-    trigger.scaler_type().filter(|it| {
-        it.since.is_none_or(|it| it <= keda) && it.removed_in.is_none_or(|it| keda < it)
-    })
-}
-
+/// Reports a trigger whose scaler is removed, is not added yet, or is in no known release.
 fn unusable_type(subject: &Subject, trigger: Trigger) -> Option<Draft> {
     let (node, name) = trigger
         .0
         .get("type")
-        .zip(trigger.type_name().filter(|it| !it.is_empty()))?;
+        .zip(trigger.type_name().filter(|name| !name.is_empty()))?;
     let keda = subject.cluster.keda;
     if let Some(scaler) = trigger.scaler_type() {
         let draft = match scaler
             .removed_in
-            .filter(|&it| keda.is_none_or(|keda| keda >= it))
+            .filter(|&release| keda.is_none_or(|keda| keda >= release))
         {
             Some(release) => Draft::at(node, format!("KEDA {release} removed the {name} scaler"))
                 .help("use another scaler"),
@@ -106,21 +102,22 @@ fn unusable_type(subject: &Subject, trigger: Trigger) -> Option<Draft> {
         };
         return Some(draft.severity_if(keda.is_none(), Warning));
     }
-    let names = || ScalerType::all().iter().map(|it| it.name);
-    // A longer name, as `redis-streams` is to `redis`, may well be a scaler of a later release.
-    let is_cut_short = |it: &&str| it.len() > name.len() && differs_by_affix(name, it);
+    let names = || ScalerType::all().iter().map(|scaler| scaler.name);
+    // Only a name that is cut short counts as a slip. One that is longer than a known name, as
+    // `redis-streams` is longer than `redis`, may well be a scaler of a later release.
+    let is_cut_short = |known: &&str| known.len() > name.len() && differs_by_affix(name, known);
     let meant = nearest(name, names()).or_else(|| names().find(is_cut_short));
     let draft = Draft::at(
         node,
         format!(
             "KEDA {} has no scaler `{name}`",
-            keda.map_or(newest_keda(), |it| it.min(newest_keda()))
+            keda.map_or(newest_keda(), |stated| stated.min(newest_keda()))
         ),
     );
     Some(match meant {
         Some(meant) => draft.help(format!("did you mean `{meant}`?")),
         None => draft
             .help("check the name, unless a later release has added it")
-            .severity_if(keda.is_none_or(|it| it > newest_keda()), Warning),
+            .severity_if(keda.is_none_or(|stated| stated > newest_keda()), Warning),
     })
 }

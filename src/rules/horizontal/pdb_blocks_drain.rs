@@ -1,3 +1,5 @@
+//! Finds PodDisruptionBudgets that allow no eviction while a scaled workload is at its minimum.
+
 use crate::rules::prelude::*;
 use crate::rules::shared::budgets::budget_blocking_at;
 
@@ -5,9 +7,9 @@ pub static RULE: Rule = Rule {
     id: "pdb-blocks-drain",
     severity: Warning,
     summary: "A PodDisruptionBudget allows no eviction at the scaler's minimum",
-    why: "While the workload rests at its minimum, no node that runs one of its pods can be drained. \
-          Upgrades hang, and node autoscalers cannot remove the node. It is quiet where the budget also \
-          counts the pods of another workload, and where pdb-blocks-eviction reports the same budget.",
+    why: "While the workload is at its minimum, no node that runs one of its pods can be drained. Upgrades \
+          hang, and node autoscalers cannot remove the node. The rule is quiet if the budget also counts \
+          the pods of another workload, or if pdb-blocks-eviction reports the same budget.",
     example: &[
         HPA,
         "
@@ -26,15 +28,15 @@ pub static RULE: Rule = Rule {
 -  minAvailable: 2
 +  minAvailable: 1",
     ],
-    checks: &[Check::WithNeighbours(SCALERS, |it, out| {
-        out.extend(check(it))
+    checks: &[Check::WithNeighbours(SCALERS, |neighbours, out| {
+        out.extend(check(neighbours))
     })],
 };
 
 fn check(neighbours: &Neighbours) -> Option<Draft> {
     let scaler = neighbours
         .first_scaler()
-        .filter(|it| it.pause().is_none())?;
+        .filter(|scaler| scaler.pause().is_none())?;
     let minimum = scaler
         .min_replicas()
         .filter(|_| neighbours.scalers().next().is_none())?;
@@ -42,8 +44,9 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
     let mut vpas = neighbours
         .partners
         .iter()
-        .filter_map(|it| Vpa::of(it.object));
-    if vpas.any(|it| it.mode == Mode::Recreate)
+        .filter_map(|partner| Vpa::of(partner.object));
+    // The rule pdb-blocks-eviction reports this case.
+    if vpas.any(|vpa| vpa.mode == Mode::Recreate)
         && budget_blocking_at(neighbours, scaler.max_replicas()).is_some()
     {
         return None;

@@ -1,3 +1,5 @@
+//! Finds ResourceQuotas that have no room for as many pods as a scaler may ask for.
+
 use crate::deploy::Search;
 use crate::model::{Container, Workload};
 use crate::rules::prelude::*;
@@ -6,9 +8,9 @@ pub static RULE: Rule = Rule {
     id: "quota-below-maximum",
     severity: Warning,
     summary: "A ResourceQuota cannot hold the scaler's maximum",
-    why: "The pods beyond the quota are refused, just when the load is highest. Only this workload's pods \
-          are counted, so the real room is smaller still. Quotas with scopes are left out, and so are \
-          requests and limits that a VPA rewrites.",
+    why: "The API server refuses the pods that exceed the quota, just when the load is highest. The rule \
+          counts only this workload's pods, so the real room is smaller still. It ignores quotas that have \
+          scopes, and requests and limits that a VPA rewrites.",
     example: &[
         HPA,
         NEXT,
@@ -24,22 +26,20 @@ pub static RULE: Rule = Rule {
 -  hard: {requests.cpu: 2}
 +  hard: {requests.cpu: 5}",
     ],
-    checks: &[Check::WithNeighbours(SCALERS, |it, out| {
-        out.extend(check(it))
+    checks: &[Check::WithNeighbours(SCALERS, |neighbours, out| {
+        out.extend(check(neighbours))
     })],
 };
 
 fn check(neighbours: &Neighbours) -> Option<Draft> {
-    let (scaler, workload, found) = (
-        neighbours.first_scaler()?,
-        neighbours.workload?,
-        neighbours.found?,
-    );
+    let scaler = neighbours.first_scaler()?;
+    let workload = neighbours.workload?;
+    let found = neighbours.found?;
     let (node, maximum) = scaler.max_replicas_node().zip(scaler.max_replicas())?;
     let is_resized = neighbours
         .partners
         .iter()
-        .any(|it| Vpa::of(it.object).is_some_and(|it| it.mode != Mode::Off));
+        .any(|partner| Vpa::of(partner.object).is_some_and(|vpa| vpa.mode != Mode::Off));
     let is_unscoped = |quota: &Object| {
         let root = &quota.node;
         !quota.uncertain
@@ -48,11 +48,11 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
     };
     let quotas = neighbours
         .lookup
-        .of_kind(found, Kind::Quota, |it| is_unscoped(it.object));
+        .of_kind(found, Kind::Quota, |quota| is_unscoped(quota.object));
     let quotas = neighbours
         .lookup
         .bounded(neighbours.placed, Search::Constraints, quotas);
-    let quotas = quotas.filter(|&it| neighbours.lookup.are_together(neighbours.placed, it));
+    let quotas = quotas.filter(|&quota| neighbours.lookup.are_together(neighbours.placed, quota));
     let room = |hard: &Node| {
         let is_count = matches!(hard.key.as_str(), "pods" | "count/pods");
         let per_pod = if is_count {
@@ -62,36 +62,37 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         };
         Quantity::of(hard)?.millis()?.checked_div(per_pod)
     };
-    let entries = quotas.flat_map(|it| it.object.node.entries_at("spec.hard"));
+    let entries = quotas.flat_map(|quota| quota.object.node.entries_at("spec.hard"));
     let (hard, pods) = entries
-        .filter_map(|it| Some((it, room(it)?)))
+        .filter_map(|hard| Some((hard, room(hard)?)))
         .min_by_key(|(_, pods)| *pods)?;
-    (pods < i128::from(maximum)).then(|| {
-        let message = format!(
-            "the quota on `{}` holds {} of {}, and {} may ask for {maximum}",
-            hard.key,
-            counted(pods.max(0) as usize, "pod"),
-            workload.describe(),
-            scaler.describe()
-        );
-        Draft::at(node, message)
-            .also(hard, "the quota")
-            .help("raise the quota, or lower the maximum")
-    })
+    if pods >= i128::from(maximum) {
+        return None;
+    }
+    let message = format!(
+        "the quota on `{}` holds {} of {}, and {} may ask for {maximum}",
+        hard.key,
+        counted(pods.max(0) as usize, "pod"),
+        workload.describe(),
+        scaler.describe()
+    );
+    let draft = Draft::at(node, message).also(hard, "the quota");
+    Some(draft.help("raise the quota, or lower the maximum"))
 }
 
-/// In thousandths. What is unknown or left to a default counts as nothing, so this is a lower bound.
+/// Gives how much of the quota entry `key` one pod uses, in thousandths. An amount that is unknown
+/// or left to a default counts as zero, so this is a lower bound.
 fn use_of_one_pod<'a>(workload: &Workload<'a>, key: &str) -> Option<i128> {
     let (side, name) = key.split_once('.').unwrap_or(("requests", key));
     let resource = Resource::named(name).filter(|_| matches!(side, "requests" | "limits"))?;
-    let amount = |it: Container| {
+    let amount = |container: Container| {
         let node = if side == "limits" {
-            it.limit(resource)
+            container.limit(resource)
         } else {
-            it.request(resource)
+            container.request(resource)
         };
         node.and_then(Quantity::of)
-            .and_then(|it| it.millis())
+            .and_then(|quantity| quantity.millis())
             .unwrap_or(0)
             .max(0)
     };

@@ -1,3 +1,5 @@
+//! Finds workloads that set `spec.replicas` although a scaler chooses their replica count.
+
 use crate::deploy::{Applier, ReplicaDrift, Search};
 use crate::load::Store;
 use crate::model::Workload;
@@ -8,10 +10,11 @@ pub static RULE: Rule = Rule {
     id: "replicas-with-scaler",
     severity: Warning,
     summary: "A scaled workload also sets `spec.replicas`",
-    why: "Flux and Argo CD apply the written count again and again, and each time undo what the scaler \
-          chose. It is info where only kubectl or helm applies the workload, and where the difference is \
-          ignored and a sync still resets it. It is quiet with both `ignoreDifferences` and \
-          `RespectIgnoreDifferences=true`.",
+    why: "Flux and Argo CD apply the written count again and again, and each time they undo what the \
+          scaler chose. The finding is only info if just kubectl or helm applies the workload. It is also \
+          info if the difference is ignored but a sync still resets the count, as with Argo CD's \
+          `ignoreDifferences` alone. The rule is quiet if both `ignoreDifferences` and \
+          `RespectIgnoreDifferences=true` are set.",
     example: &[
         "
  # file: web/web.yaml",
@@ -31,16 +34,17 @@ pub static RULE: Rule = Rule {
  spec:
    source: {repoURL: https://example.com/shop.git, path: web}",
     ],
-    checks: &[Check::WithNeighbours(SCALERS, |it, out| {
-        out.extend(check(it))
+    checks: &[Check::WithNeighbours(SCALERS, |neighbours, out| {
+        out.extend(check(neighbours))
     })],
 };
 
 fn check(neighbours: &Neighbours) -> Option<Draft> {
-    let (scaler, workload) = (neighbours.first_scaler()?, neighbours.workload?);
+    let scaler = neighbours.first_scaler()?;
+    let workload = neighbours.workload?;
     let replicas = workload
         .replicas()
-        .filter(|it| !it.is_masked() && !it.is_collection())?;
+        .filter(|replicas| !replicas.is_masked() && !replicas.is_collection())?;
     let count = replicas.as_int();
     // An HPA leaves a workload with no replicas alone.
     let is_left_alone =
@@ -60,16 +64,19 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
                 .note_bound(neighbours.placed, Search::IgnoreRules);
             return None;
         }
-        Some((it, ReplicaDrift::Corrected)) if it.is_argo() => (
+        Some((applier, ReplicaDrift::Corrected)) if applier.is_argo() => (
             "Argo CD resets it at every sync".into(),
             "; or list it in `ignoreDifferences`, with its `group`, and set `RespectIgnoreDifferences=true`",
         ),
-        Some((it, ReplicaDrift::Overlooked)) if it.is_argo() => (
+        Some((applier, ReplicaDrift::Overlooked)) if applier.is_argo() => (
             "a sync resets it although the difference is ignored".into(),
             "; or add `RespectIgnoreDifferences=true` to `syncOptions`",
         ),
-        Some((it, _)) => (
-            format!("{} resets it whenever it applies the workload", it.tool()),
+        Some((applier, _)) => (
+            format!(
+                "{} resets it whenever it applies the workload",
+                applier.tool()
+            ),
             "",
         ),
         None => ("every apply resets it".to_string(), ""),
@@ -79,14 +86,13 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         scaler.describe(),
         workload.describe()
     );
-    // In a template, it is the line that must go, whatever value it prints.
-    let mut draft = match workload.object.is_from_chart {
-        true => Draft::at_key(replicas, message),
-        false => Draft::at(replicas, message).repair(removal(
-            neighbours.subject.store,
-            &workload,
-            replicas,
-        )),
+    // In a chart, the finding points at the key: the template's line must go, whatever value it
+    // prints.
+    let mut draft = if workload.object.is_from_chart {
+        Draft::at_key(replicas, message)
+    } else {
+        let repair = removal(neighbours.subject.store, &workload, replicas);
+        Draft::at(replicas, message).repair(repair)
     };
     draft = draft.also(neighbours.target?.name_node, "the scaler's target");
     if let Some(applier) = applier {
@@ -103,9 +109,11 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
     )
 }
 
-/// Only for a line of its own in the workload's own manifest. Without a patch's line, its base's would hold.
+/// Gives a fix that removes `replicas`, if it has a line to itself in the workload's own manifest.
+/// Removing the line from a patch would only bring back the count in the patch's base.
 fn removal(store: &Store, workload: &Workload, replicas: &Node) -> Option<Repair> {
-    let (key, source) = (replicas.key_span, &store.file(replicas.span.file).source);
+    let key = replicas.key_span;
+    let source = &store.file(replicas.span.file).source;
     let (before, after) = source.text.split_at_checked(key.start as usize)?;
     let start = before.trim_end_matches(' ').len();
     if !before[..start].ends_with(['\n', '\r']) {
@@ -122,11 +130,12 @@ fn removal(store: &Store, workload: &Workload, replicas: &Node) -> Option<Repair
     let end = source.text[line.start..]
         .find('\n')
         .map_or(source.text.len(), |at| line.start + at + 1);
-    (is_whole_line && is_own && has_siblings && workload.replicas_path == "spec.replicas").then(
-        || Repair {
-            title: "Remove `replicas`; the next apply drops to one pod once".into(),
-            is_safe: false,
-            edits: vec![(Span::new(key.file, line.start..end), String::new())],
-        },
-    )
+    if !is_whole_line || !is_own || !has_siblings || workload.replicas_path != "spec.replicas" {
+        return None;
+    }
+    Some(Repair {
+        title: "Remove `replicas`; the next apply drops to one pod once".into(),
+        is_safe: false,
+        edits: vec![(Span::new(key.file, line.start..end), String::new())],
+    })
 }

@@ -1,3 +1,5 @@
+//! Checks the disruption budgets of a Karpenter NodePool.
+
 use super::karpenter_duration::units;
 use crate::go::is_cron_schedule;
 use crate::rules::prelude::*;
@@ -7,9 +9,10 @@ pub static RULE: Rule = Rule {
     id: "karpenter-budget",
     severity: Error,
     summary: "A NodePool's disruption budget is malformed",
-    why: "`nodes` is a count or a percentage in quotes. `schedule` and `duration` go together, the one in \
-          five-field cron and the other in hours and minutes. The API server only counts a schedule's \
-          fields; one that Karpenter cannot parse then blocks all disruption of the pool.",
+    why: "`nodes` is a count or a percentage, written in quotes. `schedule` and `duration` must be set \
+          together. The schedule is a cron expression of five fields, and the duration is in hours and \
+          minutes, such as `1h30m`. The API server only counts a schedule's fields, so it accepts `0 24 * \
+          * *`. Karpenter cannot parse that, and then blocks all disruption of the pool.",
     example: &[
         NODE_POOL,
         r#"
@@ -19,7 +22,7 @@ pub static RULE: Rule = Rule {
 -      - {nodes: "0", schedule: 0 24 * * mon-fri, duration: 8h}
 +      - {nodes: "0", schedule: 0 0 * * mon-fri, duration: 8h}"#,
     ],
-    // Before the schema, which would say the same less well.
+    // This runs before the schema check, which would report the same mistakes less clearly.
     checks: &[Check::Identity(check)],
 };
 
@@ -39,7 +42,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
     let validator = &mut Validator::new(subject, ApiServer, out);
     for budget in subject.object.node.items_at("spec.disruption.budgets") {
-        if let Some(number) = budget.get("nodes").filter(|it| it.text().is_none()) {
+        if let Some(number) = budget.get("nodes").filter(|nodes| nodes.text().is_none()) {
             validator.refuse(number, "`nodes` must be a string", "quote it");
         }
         validator.shaped(
@@ -48,7 +51,8 @@ fn check(subject: &Subject, out: &mut Drafts) {
             is_share,
             "write a value such as \"5\" or \"10%\"",
         );
-        let (schedule, duration) = (budget.get("schedule"), budget.get("duration"));
+        let schedule = budget.get("schedule");
+        let duration = budget.get("duration");
         if schedule.is_some() != duration.is_some() {
             let missing = if schedule.is_some() {
                 "duration"
@@ -62,22 +66,22 @@ fn check(subject: &Subject, out: &mut Drafts) {
                 format!("add `{missing}`"),
             );
         }
-        let is_window = |it: &str| {
+        let is_window = |text: &str| {
             matches!(
-                units(it.strip_suffix("0s").unwrap_or(it)).as_deref(),
+                units(text.strip_suffix("0s").unwrap_or(text)).as_deref(),
                 Some("h" | "m" | "hm")
             )
         };
-        if let Some(node) = duration.filter(|it| !it.as_str().is_some_and(is_window)) {
+        if let Some(node) = duration.filter(|node| !node.as_str().is_some_and(is_window)) {
             validator.refuse(
                 node,
                 "a budget's duration is in hours and minutes",
                 "write a value such as `8h` or `1h30m`",
             );
         }
-        if let Some((node, text)) = schedule
-            .zip(schedule.and_then(Node::as_str))
-            .filter(|(_, text)| !is_schedule(text))
+        if let Some(node) = schedule
+            && let Some(text) = node.as_str()
+            && !is_schedule(text)
         {
             let draft = Draft::at(
                 node,
@@ -88,7 +92,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
                  `@daily`",
             );
             let passes_pattern = text.matches(char::is_whitespace).count() >= 4
-                || NICKNAMES.iter().any(|it| text.starts_with(it));
+                || NICKNAMES.iter().any(|nickname| text.starts_with(nickname));
+            // The API server accepts a schedule that passes the CRD's pattern, so that finding names
+            // no refuser.
             if passes_pattern {
                 validator.out.push(draft)
             } else {
@@ -100,7 +106,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
 
 fn is_share(text: &str) -> bool {
     let is_number =
-        |digits: &str| !digits.is_empty() && digits.bytes().all(|it| it.is_ascii_digit());
+        |digits: &str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
     text.strip_suffix('%').map_or(is_number(text), |digits| {
         digits == "100" || (is_number(digits) && digits.len() <= 2)
     })

@@ -1,3 +1,5 @@
+//! Checks the durations in a Karpenter NodePool or NodeClaim.
+
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 
@@ -13,7 +15,7 @@ pub static RULE: Rule = Rule {
 -      expireAfter: 30d
 +      expireAfter: 720h",
     ],
-    // Before the schema, which would say the same less well.
+    // This runs before the schema check, which would report the same mistakes less clearly.
     checks: &[Check::Identity(check)],
 };
 
@@ -55,13 +57,14 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-/// `hm` for `1h30m`; `None` unless each unit follows a whole number.
+/// Gives the units of a duration, such as `hm` for `1h30m`. Gives `None` unless each unit follows a
+/// whole number.
 pub fn units(text: &str) -> Option<String> {
     let unit = |part: &str| {
         let digits = part.strip_suffix(['h', 'm', 's'])?;
         part.chars()
             .last()
-            .filter(|_| !digits.is_empty() && digits.bytes().all(|it| it.is_ascii_digit()))
+            .filter(|_| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
     };
     text.split_inclusive(['h', 'm', 's'])
         .map(unit)

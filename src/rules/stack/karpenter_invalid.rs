@@ -1,3 +1,5 @@
+//! Repeats some of the CEL rules in Karpenter's CRDs, for runs that do not have those CRDs.
+
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 
@@ -5,9 +7,9 @@ pub static RULE: Rule = Rule {
     id: "karpenter-invalid",
     severity: Error,
     summary: "A CEL rule of Karpenter's CRDs refuses the object",
-    why: "Checked are a requirement's values, reserved labels and tags, a static pool's `limits` and `weight`, \
-          and a node class's role, AMI and selectors. For the rest, such as the kubelet's settings, pass \
-          the CRDs with `--crds`.",
+    why: "The rule checks a requirement's values, reserved labels and tags, the `limits` and `weight` of a \
+          static pool (one that sets `replicas`), and a node class's role, AMI and selectors. To check the \
+          rest, such as the kubelet's settings, pass Karpenter's CRDs with `--crds`.",
     example: &["
  apiVersion: karpenter.sh/v1
  kind: NodePool
@@ -25,7 +27,7 @@ pub static RULE: Rule = Rule {
     )],
 };
 
-/// Each alias of an AMI, with its `amiFamily`.
+/// Lists each alias of an AMI with its `amiFamily`.
 const FAMILIES: [(&str, &str); 6] = [
     ("al2", "AL2"),
     ("al2023", "AL2023"),
@@ -42,38 +44,42 @@ const RESERVED_TAGS: [&str; 4] = [
 ];
 
 fn check(subject: &Subject, out: &mut Drafts) {
-    // A CRD in the input has the rules of its own release.
+    // A CRD in the input has the CEL rules of its own release, which apply in place of these
+    // checks.
     let is_bundled = !subject.has_crd && subject.object.version() == "v1";
     let Some(spec) = subject.object.node.get("spec").filter(|_| is_bundled) else {
         return;
     };
     let validator = &mut Validator::new(subject, ApiServer, out);
     match subject.object.kind {
-        Kind::NodeClass => node_class(spec, validator),
-        Kind::NodePool => node_pool(spec, validator),
-        _ => spec
-            .items_at("requirements")
-            .iter()
-            .for_each(|it| requirement(it, validator)),
+        Kind::NodeClass => check_node_class(spec, validator),
+        Kind::NodePool => check_node_pool(spec, validator),
+        _ => {
+            for entry in spec.items_at("requirements") {
+                check_requirement(entry, validator);
+            }
+        }
     }
 }
 
-fn node_pool(spec: &Node, validator: &mut Validator) {
+fn check_node_pool(spec: &Node, validator: &mut Validator) {
     let requirements = spec.items_at("template.spec.requirements");
-    requirements
-        .iter()
-        .for_each(|it| requirement(it, validator));
-    let keys = requirements.iter().filter_map(|it| it.get("key"));
+    for entry in requirements {
+        check_requirement(entry, validator);
+    }
+    let keys = requirements.iter().filter_map(|entry| entry.get("key"));
     let keys = keys.filter_map(|node| Some((Draft::at(node, ""), node.as_str()?)));
     let labels = spec
         .entries_at("template.metadata.labels")
-        .map(|it| (Draft::at_key(it, ""), it.key.as_str()));
+        .map(|label| (Draft::at_key(label, ""), label.key.as_str()));
     for (draft, key) in keys.chain(labels).filter(|(_, key)| is_reserved_label(key)) {
         let message = format!("Karpenter reserves the label `{key}`");
         validator.push(Draft { message, ..draft }.help("use a label in a domain of your own"));
     }
     if spec.int_at("replicas").is_some() {
-        let limits = spec.entries_at("limits").filter(|it| it.key != "nodes");
+        let limits = spec
+            .entries_at("limits")
+            .filter(|limit| limit.key != "nodes");
         for node in limits.chain(spec.get("weight")) {
             validator.refuse(
                 node,
@@ -90,15 +96,16 @@ fn is_reserved_label(key: &str) -> bool {
         || (domain.ends_with("karpenter.sh") && key != "karpenter.sh/capacity-type")
 }
 
-fn requirement(requirement: &Node, validator: &mut Validator) {
+fn check_requirement(requirement: &Node, validator: &mut Validator) {
     let values = requirement.items_at("values");
     let needed = requirement.int_at("minValues").unwrap_or(1).max(1) as usize;
-    let is_number = |it: &Node| {
-        it.as_str()
-            .is_none_or(|text| text.parse::<i64>().is_ok_and(|it| it >= 0))
+    let is_number = |value: &Node| {
+        value
+            .as_str()
+            .is_none_or(|text| text.parse::<i64>().is_ok_and(|number| number >= 0))
     };
     let demand = match requirement.str_at("operator") {
-        _ if values.iter().any(|it| it.unknown) => return,
+        _ if values.iter().any(|value| value.unknown) => return,
         Some("In") if values.len() < needed => format!("at least {}", counted(needed, "value")),
         Some("Gt" | "Lt" | "Gte" | "Lte") if values.len() != 1 || !is_number(&values[0]) => {
             "one value, a whole number that is not negative".into()
@@ -113,7 +120,7 @@ fn requirement(requirement: &Node, validator: &mut Validator) {
     );
 }
 
-fn node_class(spec: &Node, validator: &mut Validator) {
+fn check_node_class(spec: &Node, validator: &mut Validator) {
     match (spec.get("role"), spec.get("instanceProfile")) {
         (Some(role), Some(profile)) if !role.unknown => {
             validator.refuse(
@@ -131,7 +138,7 @@ fn node_class(spec: &Node, validator: &mut Validator) {
         _ => {}
     }
     for key in ["subnetSelectorTerms", "securityGroupSelectorTerms"] {
-        if let Some(empty) = spec.get(key).filter(|it| it.items().is_empty()) {
+        if let Some(empty) = spec.get(key).filter(|terms| terms.items().is_empty()) {
             validator.refuse(
                 empty,
                 format!("`{key}` needs at least one term"),
@@ -141,18 +148,22 @@ fn node_class(spec: &Node, validator: &mut Validator) {
     }
     let is_reserved =
         |key: &str| RESERVED_TAGS.contains(&key) || key.starts_with("kubernetes.io/cluster");
-    for tag in spec.entries_at("tags").filter(|it| is_reserved(&it.key)) {
+    for tag in spec.entries_at("tags").filter(|tag| is_reserved(&tag.key)) {
         validator.push(
             Draft::at_key(tag, format!("Karpenter reserves the tag `{}`", tag.key))
                 .help("remove it"),
         );
     }
-    image(spec, validator);
+    check_image(spec, validator);
 }
 
-fn image(spec: &Node, validator: &mut Validator) {
-    let (terms, family) = (spec.items_at("amiSelectorTerms"), spec.get("amiFamily"));
-    let Some((term, alias)) = terms.iter().find_map(|it| Some((it, it.get("alias")?))) else {
+fn check_image(spec: &Node, validator: &mut Validator) {
+    let terms = spec.items_at("amiSelectorTerms");
+    let family = spec.get("amiFamily");
+    let Some((term, alias)) = terms
+        .iter()
+        .find_map(|term| Some((term, term.get("alias")?)))
+    else {
         if family.is_none() && !terms.is_empty() {
             validator.lacking(
                 spec,
@@ -166,7 +177,10 @@ fn image(spec: &Node, validator: &mut Validator) {
     let Some(text) = alias.as_str() else { return };
     let (name, version) = text.split_once('@').unwrap_or((text, ""));
     let is_version = !version.is_empty() && (version == "latest" || !name.starts_with("windows"));
-    let Some((_, own)) = FAMILIES.iter().find(|(it, _)| *it == name && is_version) else {
+    let Some((_, own)) = FAMILIES
+        .iter()
+        .find(|(alias_name, _)| *alias_name == name && is_version)
+    else {
         let help =
             "write a family and a version, such as `al2023@v20250915`; Windows has only `latest`";
         return validator.refuse(alias, format!("`{text}` is not an alias of an AMI"), help);
@@ -181,9 +195,10 @@ fn image(spec: &Node, validator: &mut Validator) {
             "an `alias` must be all that selects the AMI",
             "remove the other selectors",
         );
-    } else if let Some(family) =
-        family.filter(|it| it.as_str().is_some_and(|it| it != *own && it != "Custom"))
-    {
+    } else if let Some(family) = family.filter(|node| {
+        node.as_str()
+            .is_some_and(|stated| stated != *own && stated != "Custom")
+    }) {
         validator.refuse(
             family,
             format!("the alias `{text}` is of the family {own}"),

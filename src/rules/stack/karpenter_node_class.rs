@@ -1,3 +1,6 @@
+//! Checks that the `nodeClassRef` of a NodePool or NodeClaim is complete, and is not a near miss
+//! for an EC2NodeClass.
+
 use crate::rules::prelude::*;
 use crate::suggest::{differs_by_affix, is_typo};
 
@@ -5,8 +8,9 @@ pub static RULE: Rule = Rule {
     id: "karpenter-node-class",
     severity: Warning,
     summary: "`nodeClassRef` is incomplete, or misses the EC2NodeClass beside it",
-    why: "A NodePool whose node class is not found is never ready and launches no node. The class may come \
-          from elsewhere, so a name is reported only when a near miss is deployed with the pool.",
+    why: "A NodePool whose node class is not found never becomes ready, and launches no node. The class \
+          may be created outside the repository. A name is therefore reported only if a class with a very \
+          similar name, such as `generall` for `general`, is deployed with the pool.",
     example: &[
         NODE_POOL,
         NEXT,
@@ -22,44 +26,43 @@ pub static RULE: Rule = Rule {
    securityGroupSelectorTerms: [{tags: {cluster: prod}}]",
     ],
     checks: &[
-        Check::Identity(incomplete),
+        Check::Identity(check_complete),
         Check::WithNeighbours(&[Kind::NodePool, Kind::NodeClaim], check),
     ],
 };
 
-fn reference(object: &Object) -> Option<&Node> {
+fn node_class_ref(object: &Object) -> Option<&Node> {
     let reference = object
         .node
         .at("spec.template.spec.nodeClassRef")
         .or(object.node.at("spec.nodeClassRef"));
-    reference.filter(|it| it.is_map() && object.version() == "v1" && !object.uncertain)
+    reference
+        .filter(|reference| reference.is_map() && object.version() == "v1" && !object.uncertain)
 }
 
-/// Runs before the schema. Each key gets a draft so that each is masked, and equal drafts give one finding.
-fn incomplete(subject: &Subject, out: &mut Drafts) {
+/// Reports the missing keys of the reference, before the schema check runs. Each key gets its own
+/// draft so that later stages pass over each, and the equal drafts are merged into one finding.
+fn check_complete(subject: &Subject, out: &mut Drafts) {
     let has_reference = matches!(subject.object.kind, Kind::NodePool | Kind::NodeClaim);
-    let Some(reference) = reference(subject.object).filter(|_| has_reference) else {
+    let Some(reference) = node_class_ref(subject.object).filter(|_| has_reference) else {
         return;
     };
     let missing: Vec<&str> = ["group", "kind", "name"]
         .into_iter()
         .filter(|key| reference.is_blank_at(key))
         .collect();
-    out.extend(missing.iter().map(|key| {
-        Draft::lacking(
-            reference,
-            key,
-            format!("`nodeClassRef` has no {}", listed(&missing, "or")),
-        )
-        .help("on AWS, write `group: karpenter.k8s.aws`, `kind: EC2NodeClass` and the class's name")
-        .severity(Error)
-        .refused_by(ApiServer)
-    }));
+    for key in &missing {
+        let message = format!("`nodeClassRef` has no {}", listed(&missing, "or"));
+        let help =
+            "on AWS, write `group: karpenter.k8s.aws`, `kind: EC2NodeClass` and the class's name";
+        let draft = Draft::lacking(reference, key, message).help(help);
+        out.push(draft.severity(Error).refused_by(ApiServer));
+    }
 }
 
 fn check(neighbours: &Neighbours, out: &mut Drafts) {
     let placed = neighbours.placed;
-    let Some(reference) = reference(placed.object) else {
+    let Some(reference) = node_class_ref(placed.object) else {
         return;
     };
     let Some((node, name)) = reference.get("name").zip(reference.str_at("name")) else {
@@ -76,13 +79,13 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
     let classes: Vec<&Object> = neighbours
         .lookup
         .of_kind(placed, Kind::NodeClass, |_| true)
-        .map(|it| it.object)
+        .map(|class| class.object)
         .collect();
-    let may_exist = classes.iter().any(|it| it.name_node().unknown)
+    let may_exist = classes.iter().any(|class| class.name_node().unknown)
         || placed.unit.may_hide_objects(neighbours.subject.store);
     if let Some(class) = classes
         .iter()
-        .find(|it| is_typo(name, it.name()) || differs_by_affix(name, it.name()))
+        .find(|class| is_typo(name, class.name()) || differs_by_affix(name, class.name()))
         && reference.str_at("kind") == Some("EC2NodeClass")
         && !may_exist
     {

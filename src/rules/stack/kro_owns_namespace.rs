@@ -1,3 +1,6 @@
+//! Finds kro ResourceGraphDefinitions that create a Namespace, above all the one that their own
+//! instance lives in.
+
 use crate::render::kro;
 use crate::rules::prelude::*;
 
@@ -5,9 +8,10 @@ pub static RULE: Rule = Rule {
     id: "kro-owns-namespace",
     severity: Warning,
     summary: "A graph creates the Namespace that its own instance lives in",
-    why: "Deleting the instance deletes the Namespace, which waits for the instance, whose finalizer waits \
-          for the Namespace. Any other Namespace template is info, as deleting the instance deletes all \
-          that is in it.",
+    why: "Deleting the instance deletes the Namespace. The Namespace waits for the instance in it to go, \
+          while the instance's finalizer waits for the Namespace, so the deletion hangs. A template for \
+          any other Namespace is reported as info, because deleting the instance deletes everything in \
+          that Namespace.",
     example: &["
  apiVersion: kro.run/v1alpha1
  kind: ResourceGraphDefinition
@@ -35,16 +39,17 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         .iter()
         .filter_map(|resource| resource.get("template"));
     for node in templates
-        .filter(|it| it.str_at("kind") == Some("Namespace"))
-        .filter_map(|it| it.at("metadata.name"))
+        .filter(|template| template.str_at("kind") == Some("Namespace"))
+        .filter_map(|template| template.at("metadata.name"))
     {
         let name = node.text().unwrap_or_default();
         let instances = neighbours
             .lookup
             .custom_kinds
             .resources_of(graph.node.str_at("spec.schema.kind").unwrap_or_default());
-        let instance = instances.iter().find(|it| {
-            it.namespace().is_some() && kro::for_instance(name, it).as_deref() == it.namespace()
+        let instance = instances.iter().find(|instance| {
+            instance.namespace().is_some()
+                && kro::for_instance(name, instance).as_deref() == instance.namespace()
         });
         let own = Draft::at(
             node,

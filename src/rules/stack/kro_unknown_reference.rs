@@ -1,3 +1,6 @@
+//! Finds expressions in a kro ResourceGraphDefinition that start from a name that the graph does
+//! not define.
+
 use crate::cel;
 use crate::deploy::UnitKind;
 use crate::render::kro;
@@ -26,7 +29,8 @@ pub static RULE: Rule = Rule {
     checks: &[Check::Alone(&[Kind::ResourceGraph], check)],
 };
 
-/// kro's variables, the namespaces of its functions, and CEL's types.
+/// Any expression may use these names: kro's variables, the namespaces of its functions, and CEL's
+/// types.
 const BUILT_IN: &str =
     "schema each runtime base64 cel format hash ip json lists math optional random regex \
                         sets strings
@@ -36,7 +40,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
     let graph = subject.object;
     let Some(ids) = kro::resources(graph)
         .iter()
-        .map(|it| it.str_at("id"))
+        .map(|resource| resource.str_at("id"))
         .collect::<Option<Vec<_>>>()
         .filter(|_| !graph.uncertain)
     else {
@@ -50,7 +54,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
             .items_at("forEach")
             .iter()
             .flat_map(Node::entries)
-            .map(|it| it.key.as_str());
+            .map(|iterator| iterator.key.as_str());
         let names: Vec<&str> = ids
             .iter()
             .copied()
@@ -59,20 +63,24 @@ fn check(subject: &Subject, out: &mut Drafts) {
             .collect();
         holder.visit(&mut Vec::new(), &mut |node, _| {
             let text = node.text().unwrap_or_default();
-            out.extend(
-                kro::expressions(text)
-                    .into_iter()
-                    .find_map(|range| unknown_name(subject, node, &text[range], &names)),
-            );
+            let first_unknown = kro::expressions(text)
+                .into_iter()
+                .find_map(|range| unknown_name(subject, node, &text[range], &names));
+            if let Some(draft) = first_unknown {
+                out.push(draft);
+            }
         });
     }
 }
 
 fn unknown_name(subject: &Subject, node: &Node, expression: &str, names: &[&str]) -> Option<Draft> {
     let parsed = cel::compile(expression).ok()?;
-    let name = cel::free_names(&parsed)
-        .into_iter()
-        .find(|name| !names.contains(name) && !BUILT_IN.split_whitespace().any(|it| it == *name))?;
+    let name = cel::free_names(&parsed).into_iter().find(|name| {
+        !names.contains(name)
+            && !BUILT_IN
+                .split_whitespace()
+                .any(|built_in| built_in == *name)
+    })?;
     // Flux or envsubst may replace a bare name before kro sees it.
     let is_substituted =
         matches!(subject.unit.kind, UnitKind::GitOps(_)) || !name.contains(char::is_lowercase);
@@ -81,11 +89,9 @@ fn unknown_name(subject: &Subject, node: &Node, expression: &str, names: &[&str]
     }
     let mut draft =
         Draft::at(node, format!("this graph has no resource `{name}`")).help(choice(name, names));
-    if let Some(at) = subject.store.text(node.span).find(expression) {
-        draft.span = crate::source::Span::new(
-            node.span.file,
-            node.span.range().start + at..node.span.range().start + at + expression.len(),
-        );
+    if let Some(offset) = subject.store.text(node.span).find(expression) {
+        let start = node.span.range().start + offset;
+        draft.span = crate::source::Span::new(node.span.file, start..start + expression.len());
     }
     Some(draft.keeps_value())
 }

@@ -1,33 +1,41 @@
-//! ConfigMaps and Secrets. No message quotes a value, which may be secret.
+//! Checks ConfigMaps and Secrets. No message quotes a value, because the value may be secret.
 
 use base64::Engine;
 use rustc_hash::FxHashMap;
 
-use super::field::Field;
 use super::syntax::DATA_KEY;
+use crate::rules::shared::validator::Field;
 use crate::yaml::BASE64;
 
 const MOST_BYTES: usize = 1 << 20;
 
-pub fn config_map(root: Field) {
-    let (plain, encoded) = (root.get("data"), root.get("binaryData"));
-    let binary: FxHashMap<_, _> = encoded.entries().map(|it| (it.key(), it)).collect();
-    for entry in plain.entries().filter(|it| binary.contains_key(it.key())) {
+pub fn check_config_map(root: Field) {
+    let plain = root.get("data");
+    let encoded = root.get("binaryData");
+    let binary: FxHashMap<_, _> = encoded
+        .entries()
+        .map(|entry| (entry.key(), entry))
+        .collect();
+    for entry in plain
+        .entries()
+        .filter(|entry| binary.contains_key(entry.key()))
+    {
         entry.refuse_key(
             format!("`{}` is in `binaryData` too", entry.key()),
             "keep one of them",
         );
     }
-    contents(plain, encoded);
+    check_contents(plain, encoded);
 }
 
-pub fn secret(root: Field) {
-    let (plain, encoded) = (root.get("stringData"), root.get("data"));
-    contents(plain, encoded);
+pub fn check_secret(root: Field) {
+    let plain = root.get("stringData");
+    let encoded = root.get("data");
+    check_contents(plain, encoded);
     let Some(kind) = root.get("type").text() else {
         return;
     };
-    // `stringData` is written over `data`.
+    // Where both maps have a key, the server takes the value in `stringData`.
     let entry = |key| {
         if plain.lookup(key).is_absent() {
             encoded.lookup(key)
@@ -50,10 +58,13 @@ pub fn secret(root: Field) {
                 );
             }
         }
-        "tls" => ["tls.crt", "tls.key"]
-            .into_iter()
-            .filter(|key| entry(key).is_absent())
-            .for_each(lacks),
+        "tls" => {
+            for key in ["tls.crt", "tls.key"] {
+                if entry(key).is_absent() {
+                    lacks(key);
+                }
+            }
+        }
         "ssh-auth" if entry("ssh-privatekey").is_blank() => lacks("ssh-privatekey"),
         "basic-auth" if entry("username").is_absent() && entry("password").is_absent() => {
             lacks("password")
@@ -68,11 +79,11 @@ pub fn secret(root: Field) {
             let bytes = if plain.lookup(key).is_absent() {
                 decode(config)
             } else {
-                config.text().map(|it| it.into())
+                config.text().map(|text| text.into())
             };
             if config.is_absent() {
                 lacks(key);
-            } else if bytes.is_some_and(|it| !is_json_object(&String::from_utf8_lossy(&it))) {
+            } else if bytes.is_some_and(|bytes| !is_json_object(&String::from_utf8_lossy(&bytes))) {
                 config.refuse(
                     format!("`{key}` is not a JSON object"),
                     "write it with `kubectl create secret docker-registry`",
@@ -83,24 +94,27 @@ pub fn secret(root: Field) {
     }
 }
 
-/// Go reads `null` as an empty object.
+/// Tells whether Go can decode the text as a JSON object. Go reads `null` as an empty one.
 fn is_json_object(text: &str) -> bool {
-    serde_json::from_str::<serde_json::Value>(text).is_ok_and(|it| it.is_object() || it.is_null())
+    serde_json::from_str::<serde_json::Value>(text)
+        .is_ok_and(|json| json.is_object() || json.is_null())
 }
 
 fn decode(entry: Field) -> Option<Vec<u8>> {
     BASE64.decode(entry.text()?.replace(['\r', '\n'], "")).ok()
 }
 
-fn contents(plain: Field, encoded: Field) {
-    plain
-        .entries()
-        .chain(encoded.entries())
-        .for_each(|it| it.key_shaped(&DATA_KEY));
+/// Checks the keys, the base64 encoding and the total size of the values.
+fn check_contents(plain: Field, encoded: Field) {
+    for entry in plain.entries().chain(encoded.entries()) {
+        entry.key_shaped(&DATA_KEY);
+    }
     let mut sizes = FxHashMap::default();
     for entry in encoded.entries() {
         match decode(entry) {
-            Some(bytes) => _ = sizes.insert(entry.key(), bytes.len()),
+            Some(bytes) => {
+                sizes.insert(entry.key(), bytes.len());
+            }
             None if entry.text().is_some() => entry.refuse(
                 format!("the value of `{}` is not base64", entry.key()),
                 format!("encode it, or move it to `{}`", plain.key()),
@@ -111,7 +125,7 @@ fn contents(plain: Field, encoded: Field) {
     sizes.extend(
         plain
             .entries()
-            .map(|it| (it.key(), it.text().map_or(0, str::len))),
+            .map(|entry| (entry.key(), entry.text().map_or(0, str::len))),
     );
     if sizes.values().sum::<usize>() > MOST_BYTES {
         plain.filled().unwrap_or(encoded).refuse(

@@ -1,31 +1,34 @@
-//! A pod's containers: their names, images, ports and policies.
+//! Checks a pod's containers: their names, images, ports and policies.
 
-use super::field::{Field, Syntax, syntax};
-use super::lists::{distinct, distinct_by};
 use super::pod_parts::Pod;
 use super::syntax::{DNS_LABEL, PORT_NAME, PORTS, PROTOCOLS};
 use super::{env, probes, resources, security, volumes};
+use crate::rules::shared::validator::{Field, Syntax, distinct, distinct_by, syntax};
 
 const TRIMMED_IMAGE: Syntax = syntax(
     "an image name",
-    |it| it.trim() == it,
+    |image| image.trim() == image,
     "remove the white space around it",
 );
 
 pub fn check(pod: &Pod) {
     let regular = pod.spec.get("containers").required();
-    distinct(pod.containers().map(|it| it.get("name")), "container name");
-    pod.containers().for_each(|it| container(pod, it));
-    host_ports(pod, regular.items());
+    distinct(
+        pod.containers().map(|container| container.get("name")),
+        "container name",
+    );
+    for container in pod.containers() {
+        check_container(pod, container);
+    }
+    check_host_ports(pod, regular.items());
     if pod.spec.get("hostNetwork").is_true() {
-        regular
-            .each("ports")
-            .flat_map(Field::items)
-            .for_each(host_network_port);
+        for port in regular.each("ports").flat_map(Field::items) {
+            check_host_network_port(port);
+        }
     }
     for init in pod.spec.get("initContainers").items() {
         // Init containers run one after the other, so they may share a host port.
-        host_ports(pod, std::iter::once(init));
+        check_host_ports(pod, std::iter::once(init));
         if init.get("restartPolicy").is_absent() || init.get("restartPolicy").is_not("Always") {
             for key in [
                 "lifecycle",
@@ -40,7 +43,7 @@ pub fn check(pod: &Pod) {
     }
 }
 
-fn container<'a>(pod: &Pod<'a>, container: Field<'a>) {
+fn check_container<'a>(pod: &Pod<'a>, container: Field<'a>) {
     container.get("name").required().shaped(&DNS_LABEL);
     let image = container.get("image").required();
     if pod.is_standalone {
@@ -48,26 +51,36 @@ fn container<'a>(pod: &Pod<'a>, container: Field<'a>) {
     }
     for field in container.fields() {
         match field.key() {
-            "imagePullPolicy" => _ = field.optional().among(&["Always", "IfNotPresent", "Never"]),
-            "terminationMessagePolicy" => {
-                _ = field.optional().among(&["File", "FallbackToLogsOnError"])
+            "imagePullPolicy" => {
+                field.optional().among(&["Always", "IfNotPresent", "Never"]);
             }
-            "ports" => ports(field),
-            "env" => field.items().for_each(env::variable),
-            "envFrom" => field.items().for_each(env::source),
-            "livenessProbe" | "readinessProbe" | "startupProbe" => probes::probe(field),
-            "lifecycle" => probes::lifecycle(pod, field),
-            "resources" => resources::of_container(pod, field),
-            "resizePolicy" => resize_policies(pod, field),
-            "volumeMounts" => volumes::mounts(pod, container),
-            "volumeDevices" => volumes::devices(pod, container),
-            "securityContext" => security::container(pod, field),
+            "terminationMessagePolicy" => {
+                field.optional().among(&["File", "FallbackToLogsOnError"]);
+            }
+            "ports" => check_ports(field),
+            "env" => {
+                for variable in field.items() {
+                    env::check_variable(variable);
+                }
+            }
+            "envFrom" => {
+                for source in field.items() {
+                    env::check_source(source);
+                }
+            }
+            "livenessProbe" | "readinessProbe" | "startupProbe" => probes::check_probe(field),
+            "lifecycle" => probes::check_lifecycle(pod, field),
+            "resources" => resources::check_container(pod, field),
+            "resizePolicy" => check_resize_policies(pod, field),
+            "volumeMounts" => volumes::check_mounts(pod, container),
+            "volumeDevices" => volumes::check_devices(pod, container),
+            "securityContext" => security::check_container(pod, field),
             _ => {}
         }
     }
 }
 
-fn ports(ports: Field) {
+fn check_ports(ports: Field) {
     distinct(ports.each("name"), "port name");
     for port in ports.items() {
         port.get("name").optional().shaped(&PORT_NAME);
@@ -77,42 +90,38 @@ fn ports(ports: Field) {
     }
 }
 
-fn host_ports<'a>(pod: &Pod<'a>, containers: impl Iterator<Item = Field<'a>>) {
+/// Refuses a host port that these containers claim twice with the same protocol and host IP.
+fn check_host_ports<'a>(pod: &Pod<'a>, containers: impl Iterator<Item = Field<'a>>) {
     // On the host's network, a Pod's ports are host ports by default.
     let is_on_host = pod.is_standalone && pod.spec.get("hostNetwork").is_true();
     let claimed = containers
-        .flat_map(|it| it.get("ports").items())
+        .flat_map(|container| container.get("ports").items())
         .filter_map(|port| {
             let is_default = is_on_host && port.get("hostPort").int_or(0) == Some(0);
-            let number = port
-                .get(if is_default {
-                    "containerPort"
-                } else {
-                    "hostPort"
-                })
-                .nonzero();
-            Some((
-                number,
-                (
-                    number.int()?,
-                    port.get("protocol").text_or("TCP")?,
-                    port.get("hostIP").text()?,
-                ),
-            ))
+            let key = if is_default {
+                "containerPort"
+            } else {
+                "hostPort"
+            };
+            let field = port.get(key).nonzero();
+            let number = field.int()?;
+            let protocol = port.get("protocol").text_or("TCP")?;
+            let host_ip = port.get("hostIP").text()?;
+            Some((field, (number, protocol, host_ip)))
         });
     distinct_by(claimed, "host port");
 }
 
-fn host_network_port(port: Field) {
-    let (outer, inner) = (port.get("hostPort").nonzero(), port.get("containerPort"));
-    if let Some((_, wanted)) = outer
-        .int()
-        .zip(inner.int())
-        .filter(|(outer, inner)| outer != inner)
+fn check_host_network_port(port: Field) {
+    let host_port = port.get("hostPort").nonzero();
+    let container_port = port.get("containerPort");
+    if let Some(stated) = host_port.int()
+        && let Some(wanted) = container_port.int()
+        && stated != wanted
     {
         let message = "with `hostNetwork`, `hostPort` must equal `containerPort`";
-        outer.refuse_with(
-            inner,
+        host_port.refuse_with(
+            container_port,
             "the container's port",
             message,
             format!("write {wanted}, or remove it"),
@@ -120,7 +129,7 @@ fn host_network_port(port: Field) {
     }
 }
 
-fn resize_policies(pod: &Pod, policies: Field) {
+fn check_resize_policies(pod: &Pod, policies: Field) {
     distinct(policies.each("resourceName"), "resource");
     for policy in policies.items() {
         policy

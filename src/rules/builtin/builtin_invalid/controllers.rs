@@ -1,35 +1,33 @@
-//! The controllers that keep pods running.
+//! Checks the controllers that keep pods running, such as Deployments and StatefulSets.
 
-use super::field::Field;
-use super::syntax::{DNS_LABEL, count_or_percentage, share};
+use super::syntax::{DNS_LABEL, check_count_or_percentage, check_share};
 use super::{labels, pod, storage};
+use crate::rules::shared::validator::Field;
 
-pub fn replica_set(spec: Field) {
-    selector(spec);
-    lasting_pods(spec, None);
+pub fn check_replica_set(spec: Field) {
+    check_selector(spec);
+    check_long_running_pods(spec, None);
 }
 
-pub fn replication_controller(spec: Field) {
-    let (selector, pod_labels) = (spec.get("selector"), spec.at("template.metadata.labels"));
+pub fn check_replication_controller(spec: Field) {
+    let selector = spec.get("selector");
+    let pod_labels = spec.at("template.metadata.labels");
     // Without a selector, the template's labels are the selector.
     if pod_labels.is_blank() {
         selector.required_when("when the template has no labels");
     }
-    labels::has_labels(selector, pod_labels);
-    lasting_pods(spec, None);
+    labels::check_has_labels(selector, pod_labels);
+    check_long_running_pods(spec, None);
 }
 
-pub fn deployment(spec: Field) {
-    replica_set(spec);
+pub fn check_deployment(spec: Field) {
+    check_replica_set(spec);
     spec.get("revisionHistoryLimit").at_least(0);
-    let (deadline, ready) = (
-        spec.get("progressDeadlineSeconds"),
-        spec.get("minReadySeconds"),
-    );
-    if let Some((most, least)) = deadline
-        .int_or(600)
-        .zip(ready.int_or(0))
-        .filter(|(most, least)| most <= least)
+    let deadline = spec.get("progressDeadlineSeconds");
+    let ready = spec.get("minReadySeconds");
+    if let Some(most) = deadline.int_or(600)
+        && let Some(least) = ready.int_or(0)
+        && most <= least
     {
         let message = format!(
             "`progressDeadlineSeconds` is {most}, and must be above the {least} of `minReadySeconds`"
@@ -40,22 +38,20 @@ pub fn deployment(spec: Field) {
             .refuse(message, "raise `progressDeadlineSeconds`");
     }
     let rolling = spec.at("strategy.rollingUpdate");
-    if spec
-        .at("strategy.type")
-        .optional()
-        .among(&["RollingUpdate", "Recreate"])
-        == Some("Recreate")
-    {
-        return rolling.forbid("with `type: Recreate`");
+    let strategy = spec.at("strategy.type").optional();
+    if strategy.among(&["RollingUpdate", "Recreate"]) == Some("Recreate") {
+        rolling.forbid("with `type: Recreate`");
+        return;
     }
-    let (unavailable, surge) = (rolling.get("maxUnavailable"), rolling.get("maxSurge"));
-    if (share(unavailable), count_or_percentage(surge)) == (Some(0), Some(0)) {
-        cannot_roll(unavailable, surge);
+    let unavailable = rolling.get("maxUnavailable");
+    let surge = rolling.get("maxSurge");
+    if (check_share(unavailable), check_count_or_percentage(surge)) == (Some(0), Some(0)) {
+        refuse_stuck_rollout(unavailable, surge);
     }
 }
 
-pub fn daemon_set(spec: Field) {
-    replica_set(spec);
+pub fn check_daemon_set(spec: Field) {
+    check_replica_set(spec);
     spec.get("revisionHistoryLimit").at_least(0);
     let strategy = spec.at("updateStrategy.type");
     strategy.optional().among(&["RollingUpdate", "OnDelete"]);
@@ -63,12 +59,13 @@ pub fn daemon_set(spec: Field) {
         return;
     }
     let rolling = spec.at("updateStrategy.rollingUpdate");
-    let (unavailable, surge) = (rolling.get("maxUnavailable"), rolling.get("maxSurge"));
+    let unavailable = rolling.get("maxUnavailable");
+    let surge = rolling.get("maxSurge");
     match (
-        share(unavailable).or(unavailable.int_or(1)),
-        share(surge).or(surge.int_or(0)),
+        check_share(unavailable).or(unavailable.int_or(1)),
+        check_share(surge).or(surge.int_or(0)),
     ) {
-        (Some(0), Some(0)) => cannot_roll(unavailable, surge),
+        (Some(0), Some(0)) => refuse_stuck_rollout(unavailable, surge),
         (Some(1..), Some(1..)) => surge.refuse(
             "a DaemonSet cannot both surge and have pods unavailable",
             "set `maxUnavailable: 0`",
@@ -77,18 +74,18 @@ pub fn daemon_set(spec: Field) {
     }
 }
 
-fn cannot_roll<'a>(unavailable: Field<'a>, surge: Field<'a>) {
+fn refuse_stuck_rollout<'a>(unavailable: Field<'a>, surge: Field<'a>) {
     let message = "with `maxUnavailable` and `maxSurge` both zero, no pod could be replaced";
     unavailable.refuse_with(surge, "also zero", message, "raise one of them");
 }
 
-pub fn stateful_set(spec: Field) {
+pub fn check_stateful_set(spec: Field) {
     let claims = spec.get("volumeClaimTemplates");
-    selector(spec);
-    lasting_pods(spec, Some(claims));
+    check_selector(spec);
+    check_long_running_pods(spec, Some(claims));
     for claim in claims.items() {
         claim.at("metadata.name").required().shaped(&DNS_LABEL);
-        storage::claim_template(claim.get("spec"));
+        storage::check_claim_template(claim.get("spec"));
     }
     spec.get("serviceName").optional().shaped(&DNS_LABEL);
     spec.at("ordinals.start").at_least(0);
@@ -112,7 +109,7 @@ pub fn stateful_set(spec: Field) {
     }
 }
 
-fn selector(spec: Field) {
+fn check_selector(spec: Field) {
     let selector = spec.get("selector").required();
     if selector.get("matchLabels").is_blank()
         && selector.get("matchExpressions").is_blank()
@@ -123,15 +120,16 @@ fn selector(spec: Field) {
             "put the pods' labels under `matchLabels`",
         );
     }
-    labels::selector(selector);
-    labels::selects(selector, spec.at("template.metadata.labels"));
+    labels::check_selector(selector);
+    labels::check_selects(selector, spec.at("template.metadata.labels"));
 }
 
-fn lasting_pods<'a>(spec: Field<'a>, claim_templates: Option<Field<'a>>) {
+/// Checks the replica count and the template of pods that are meant to keep running.
+fn check_long_running_pods<'a>(spec: Field<'a>, claim_templates: Option<Field<'a>>) {
     spec.get("replicas").at_least(0);
     spec.get("minReadySeconds").at_least(0);
     let template = spec.get("template");
-    pod::template(template, claim_templates);
+    pod::check_template(template, claim_templates);
     let restart = template.at("spec.restartPolicy");
     if matches!(restart.text(), Some("Never" | "OnFailure")) {
         restart.refuse(

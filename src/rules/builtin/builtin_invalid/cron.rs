@@ -1,7 +1,7 @@
-//! A CronJob's schedule and time zone.
+//! Checks a CronJob's schedule and time zone.
 
-use super::field::{Field, Syntax, syntax};
 use crate::go::{CRON_COLUMNS, is_time_zone, parse_duration};
+use crate::rules::shared::validator::{Field, Syntax, syntax};
 use crate::suggest::choice;
 
 pub const TIME_ZONE: Syntax = syntax(
@@ -20,7 +20,7 @@ const NICKNAMES: &[&str] = &[
     "@hourly",
 ];
 
-pub fn schedule(schedule: Field) {
+pub fn check_schedule(schedule: Field) {
     let Some(text) = schedule.text() else { return };
     let parts: Vec<&str> = text.split_whitespace().collect();
     if text.contains("TZ") {

@@ -1,23 +1,23 @@
-//! Environment variables, and the downward API that they share with volumes.
+//! Checks environment variables, and the downward API references that volumes use too.
 
-use super::field::{Field, Syntax, syntax};
 use super::syntax::{DATA_KEY, DNS_NAME};
 use crate::model::{
     Quantity, SUBDOMAIN_SYNTAX, is_dns_subdomain, is_name_prefix, is_qualified_name,
 };
+use crate::rules::shared::validator::{Field, Syntax, syntax};
 
 const VARIABLE_NAME: Syntax = syntax(
     "a variable name",
-    |it| {
-        it.bytes()
+    |name| {
+        name.bytes()
             .all(|byte| matches!(byte, b' '..=b'~') && byte != b'=')
     },
     "use printable ASCII characters other than `=`",
 );
-/// The server checks this name as if more were to follow it.
+/// The server checks the name in `envFrom` as a prefix, as if more characters were to follow it.
 const SOURCE_NAME: Syntax = syntax(
     "a valid name",
-    |it| is_name_prefix(it, is_dns_subdomain),
+    |name| is_name_prefix(name, is_dns_subdomain),
     SUBDOMAIN_SYNTAX,
 );
 
@@ -44,7 +44,7 @@ const BYTE_DIVISORS: &[&str] = &[
     "1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei",
 ];
 
-pub fn variable(variable: Field) {
+pub fn check_variable(variable: Field) {
     variable.get("name").required().shaped(&VARIABLE_NAME);
     let Some(from) = variable.get("valueFrom").set() else {
         return;
@@ -66,8 +66,8 @@ pub fn variable(variable: Field) {
     match source.key() {
         // `spec.host` is the old name of `spec.nodeName`.
         "fieldRef" if source.get("fieldPath").is("spec.host") => {}
-        "fieldRef" => field_reference(source, VARIABLE_FIELDS),
-        "resourceFieldRef" => resource_reference(source),
+        "fieldRef" => check_field_reference(source, VARIABLE_FIELDS),
+        "resourceFieldRef" => check_resource_reference(source),
         _ => {
             source.get("name").required().shaped(&DNS_NAME);
             source.get("key").required().shaped(&DATA_KEY);
@@ -75,15 +75,16 @@ pub fn variable(variable: Field) {
     }
 }
 
-pub fn source(source: Field) {
+/// Checks one entry of `envFrom`.
+pub fn check_source(source: Field) {
     source.get("prefix").optional().shaped(&VARIABLE_NAME);
     if let Some(reference) = source.one_of(&["configMapRef", "secretRef"]) {
         reference.get("name").required().shaped(&SOURCE_NAME);
     }
 }
 
-/// Besides `fields`, it may name one label or one annotation.
-pub fn field_reference(reference: Field, fields: &[&str]) {
+/// Checks a `fieldRef`. Its path may name one of `fields`, one label or one annotation.
+pub fn check_field_reference(reference: Field, fields: &[&str]) {
     reference.get("apiVersion").optional().among(&["v1"]);
     let path = reference.get("fieldPath").required();
     let subscripted = path
@@ -96,11 +97,13 @@ pub fn field_reference(reference: Field, fields: &[&str]) {
             format!("`{}` names no label or annotation", path.written()),
             "write `metadata.labels['KEY']` or `metadata.annotations['KEY']`, with a valid key",
         ),
-        None => _ = path.among(fields),
+        None => {
+            path.among(fields);
+        }
     }
 }
 
-pub fn resource_reference(reference: Field) {
+pub fn check_resource_reference(reference: Field) {
     let resource = reference.get("resource").required();
     let Some(name) = resource.text() else { return };
     let is_huge_pages =
@@ -108,14 +111,12 @@ pub fn resource_reference(reference: Field) {
     if !is_huge_pages && resource.among(RESOURCES).is_none() {
         return;
     }
-    let (divisor, units) = (
-        reference.get("divisor"),
-        if name.ends_with(".cpu") {
-            &["1", "1m"]
-        } else {
-            BYTE_DIVISORS
-        },
-    );
+    let divisor = reference.get("divisor");
+    let units = if name.ends_with(".cpu") {
+        &["1", "1m"]
+    } else {
+        BYTE_DIVISORS
+    };
     let is_unit = |size: &Quantity| {
         units
             .iter()

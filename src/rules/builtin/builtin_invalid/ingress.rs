@@ -1,37 +1,35 @@
-//! Ingresses.
+//! Checks Ingresses: their class, hosts, paths and backends.
 
-use super::field::{Field, Syntax, syntax};
 use super::syntax::{ABSOLUTE_PATH, DNS_NAME, PATH_SEGMENT, PORT_NAME, PORTS, parse_ip};
 use crate::model::{LETTERED_LABEL_SYNTAX, is_dns_subdomain, is_lettered_label};
+use crate::rules::shared::validator::{Field, Syntax, syntax};
 
 const HOST: Syntax = syntax(
     "a host name",
-    |it| it.len() <= 253 && is_dns_subdomain(it.strip_prefix("*.").unwrap_or(it)),
+    |host| host.len() <= 253 && is_dns_subdomain(host.strip_prefix("*.").unwrap_or(host)),
     "write a lower-case DNS name with no port or scheme; only its first label may be `*`",
 );
 const SERVICE_NAME: Syntax = syntax("a Service's name", is_lettered_label, LETTERED_LABEL_SYNTAX);
 const PLAIN_PATH: Syntax = syntax(
     "a path to match requests by",
-    |it| {
-        it.starts_with('/')
-            && !["//", "%2f", "%2F"].iter().any(|part| it.contains(part))
-            && !it.split('/').any(|part| matches!(part, "." | ".."))
+    |path| {
+        path.starts_with('/')
+            && !["//", "%2f", "%2F"].iter().any(|part| path.contains(part))
+            && !path.split('/').any(|part| matches!(part, "." | ".."))
     },
     "start it with `/`, and leave out `//`, `%2F` and the segments `.` and `..`",
 );
 
-pub fn ingress(root: Field) {
+pub fn check_ingress(root: Field) {
     let spec = root.get("spec");
-    let (class, annotated) = (
-        spec.get("ingressClassName"),
-        root.at("metadata.annotations")
-            .get("kubernetes.io/ingress.class"),
-    );
+    let class = spec.get("ingressClassName");
+    let annotated = root
+        .at("metadata.annotations")
+        .get("kubernetes.io/ingress.class");
     class.shaped(&DNS_NAME);
-    if class
-        .set()
-        .and_then(Field::text)
-        .is_some_and(|name| annotated.is_set() && annotated.is_not(name))
+    if let Some(name) = class.set().and_then(Field::text)
+        && annotated.is_set()
+        && annotated.is_not(name)
     {
         let message = "this annotation and `ingressClassName` name different classes";
         annotated.refuse_with(class, "the other class", message, "remove the annotation");
@@ -40,10 +38,9 @@ pub fn ingress(root: Field) {
         spec.get("rules")
             .required_when("without a `defaultBackend`");
     }
-    spec.get("defaultBackend")
-        .set()
-        .into_iter()
-        .for_each(backend);
+    if let Some(default_backend) = spec.get("defaultBackend").set() {
+        check_backend(default_backend);
+    }
     for rule in spec.get("rules").items() {
         let host = rule.get("host").optional();
         host.shaped(&HOST);
@@ -58,16 +55,20 @@ pub fn ingress(root: Field) {
             );
         }
         if let Some(http) = rule.get("http").set() {
-            http.get("paths").required().items().for_each(path);
+            for entry in http.get("paths").required().items() {
+                check_path(entry);
+            }
         }
     }
     for tls in spec.get("tls").items() {
-        tls.get("hosts").items().for_each(|it| it.shaped(&HOST));
+        for host in tls.get("hosts").items() {
+            host.shaped(&HOST);
+        }
         tls.get("secretName").optional().shaped(&DNS_NAME);
     }
 }
 
-fn path(entry: Field) {
+fn check_path(entry: Field) {
     match entry
         .get("pathType")
         .required()
@@ -76,22 +77,24 @@ fn path(entry: Field) {
         Some("Prefix" | "Exact") => entry.get("path").required().shaped(&PLAIN_PATH),
         _ => entry.get("path").optional().shaped(&ABSOLUTE_PATH),
     }
-    backend(entry.get("backend"));
+    check_backend(entry.get("backend"));
 }
 
-fn backend(backend: Field) {
+fn check_backend(backend: Field) {
     let Some(target) = backend.one_of(&["service", "resource"]) else {
         return;
     };
     if target.key() == "resource" {
         target.get("apiGroup").shaped(&DNS_NAME);
-        return ["kind", "name"]
-            .into_iter()
-            .for_each(|key| target.get(key).required().shaped(&PATH_SEGMENT));
+        for key in ["kind", "name"] {
+            target.get(key).required().shaped(&PATH_SEGMENT);
+        }
+        return;
     }
     target.get("name").required().shaped(&SERVICE_NAME);
     let port = target.get("port");
-    let (name, number) = (port.get("name"), port.get("number"));
+    let name = port.get("name");
+    let number = port.get("number");
     name.optional().shaped(&PORT_NAME);
     number.nonzero().within(PORTS);
     number.nonzero().refuse_beside(name.optional());

@@ -1,11 +1,10 @@
-//! Jobs and CronJobs.
+//! Checks Jobs and CronJobs.
 
-use super::field::{Field, Syntax, syntax};
-use super::lists::distinct_by;
 use super::pod_parts::containers_by_name;
 use super::syntax::{QUALIFIED_NAME, is_digits};
 use super::{cron, labels, pod};
 use crate::model::{is_dns_label, is_dns_subdomain};
+use crate::rules::shared::validator::{Field, Syntax, distinct_by, syntax};
 
 const NAME_LABELS: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
 const UID_LABELS: [&str; 2] = ["controller-uid", "batch.kubernetes.io/controller-uid"];
@@ -14,38 +13,40 @@ const MOST_RULES: usize = 20;
 
 const MANAGER: Syntax = syntax(
     "a controller's name",
-    |it| {
+    |name| {
         let is_path_byte =
             |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte);
         let is_named = |(domain, path): (&str, &str)| {
             is_dns_subdomain(domain) && !path.is_empty() && path.bytes().all(is_path_byte)
         };
-        it.len() <= 63 && it.split_once('/').is_some_and(is_named)
+        name.len() <= 63 && name.split_once('/').is_some_and(is_named)
     },
     "write a domain and a path in at most 63 characters, such as `example.com/queue`",
 );
 
-pub fn job(root: Field) {
-    let (spec, name) = (root.get("spec"), root.at("metadata.name"));
-    // A Job that states neither of the two runs one pod.
+pub fn check_job(root: Field) {
+    let spec = root.get("spec");
+    let name = root.at("metadata.name");
+    // A Job that states neither `completions` nor `parallelism` runs one pod.
     let is_single = spec.get("completions").is_absent() && !spec.get("parallelism").is_set();
     let completions = if is_single {
         spec.get("parallelism").int_or(1)
     } else {
-        completions(spec)
+        stated_completions(spec)
     };
-    job_spec(spec, completions);
-    labels::selector(spec.get("selector"));
+    check_job_spec(spec, completions);
+    labels::check_selector(spec.get("selector"));
     if spec.get("manualSelector").is_true() {
         if spec.get("selector").is_absent() {
             spec.get("selector").required_when("with `manualSelector`");
         }
-        labels::selects(spec.get("selector"), spec.at("template.metadata.labels"));
+        labels::check_selects(spec.get("selector"), spec.at("template.metadata.labels"));
     } else if spec.get("manualSelector").is_off() {
-        longest_name(name, 63, "it becomes a label of the pods");
-        // A Job that was read from a cluster has these labels by right.
+        check_name_length(name, 63, "it becomes a label of the pods");
+        // A Job with a UID was read from a cluster, so it rightly has the labels that the server
+        // generates.
         if root.at("metadata.uid").is_blank() {
-            generated_selector(spec, name);
+            check_generated_selector(spec, name);
         }
     }
     if let Some((text, count @ 1..)) = name.filled().and_then(Field::text).zip(completions)
@@ -60,14 +61,14 @@ pub fn job(root: Field) {
     }
 }
 
-pub fn cron_job(root: Field) {
+pub fn check_cron_job(root: Field) {
     let spec = root.get("spec");
-    longest_name(
+    check_name_length(
         root.at("metadata.name"),
         52,
         "each Job's name adds 11 to it",
     );
-    cron::schedule(spec.get("schedule").required());
+    cron::check_schedule(spec.get("schedule").required());
     spec.get("timeZone").shaped(&cron::TIME_ZONE);
     spec.get("concurrencyPolicy")
         .optional()
@@ -80,7 +81,7 @@ pub fn cron_job(root: Field) {
         spec.get(key).at_least(0);
     }
     let job = spec.at("jobTemplate.spec");
-    job_spec(job, completions(job));
+    check_job_spec(job, stated_completions(job));
     job.get("selector")
         .forbid("in a CronJob, whose Jobs each get their own");
     if job.get("manualSelector").is_true() {
@@ -88,7 +89,7 @@ pub fn cron_job(root: Field) {
     }
 }
 
-fn longest_name(name: Field, most: usize, why: &str) {
+fn check_name_length(name: Field, most: usize, why: &str) {
     if name.text().is_some_and(|text| text.len() > most) {
         name.refuse(
             format!("the name may have at most {most} characters, as {why}"),
@@ -97,19 +98,21 @@ fn longest_name(name: Field, most: usize, why: &str) {
     }
 }
 
-fn completions(spec: Field) -> Option<i64> {
+/// Gives the stated number of completions, and refuses an indexed Job that has none.
+fn stated_completions(spec: Field) -> Option<i64> {
     let stated = spec.get("completions");
     if spec.get("completionMode").is("Indexed") {
-        stated.required_when("in an indexed Job")
+        stated.required_when("in an indexed Job").int()
     } else {
-        stated
+        stated.int()
     }
-    .int()
 }
 
-/// The server writes the selector and its labels itself, and refuses what disagrees with them.
-fn generated_selector<'a>(spec: Field<'a>, name: Field<'a>) {
-    let (selector, pod_labels) = (spec.get("selector"), spec.at("template.metadata.labels"));
+/// Checks a Job without `manualSelector`. The server writes the selector and its labels itself, and
+/// refuses what disagrees with them.
+fn check_generated_selector<'a>(spec: Field<'a>, name: Field<'a>) {
+    let selector = spec.get("selector");
+    let pod_labels = spec.at("template.metadata.labels");
     let is_foreign = |label: &Field| {
         !NAME_LABELS.contains(&label.key()) || name.text().is_some_and(|name| label.is_not(name))
     };
@@ -121,9 +124,9 @@ fn generated_selector<'a>(spec: Field<'a>, name: Field<'a>) {
             "remove it",
         );
     }
-    let needs_label = |it: &Field| {
-        matches!(it.get("operator").text(), Some("In" | "Exists"))
-            && it
+    let needs_label = |expression: &Field| {
+        matches!(expression.get("operator").text(), Some("In" | "Exists"))
+            && expression
                 .get("key")
                 .text()
                 .is_some_and(|key| !NAME_LABELS.contains(&key) && !UID_LABELS.contains(&key))
@@ -142,7 +145,7 @@ fn generated_selector<'a>(spec: Field<'a>, name: Field<'a>) {
     }
 }
 
-fn job_spec(spec: Field, completions: Option<i64>) {
+fn check_job_spec(spec: Field, completions: Option<i64>) {
     for key in [
         "parallelism",
         "completions",
@@ -155,7 +158,7 @@ fn job_spec(spec: Field, completions: Option<i64>) {
         spec.get(key).at_least(0);
     }
     spec.get("managedBy").shaped(&MANAGER);
-    pod::template(spec.get("template"), None);
+    pod::check_template(spec.get("template"), None);
     let restart = spec.at("template.spec.restartPolicy");
     if restart.text_or("Always") == Some("Always") && spec.at("template.spec").is_set() {
         restart.refuse(
@@ -165,7 +168,7 @@ fn job_spec(spec: Field, completions: Option<i64>) {
     }
     let mode = spec.get("completionMode");
     if mode.among(&["NonIndexed", "Indexed"]) == Some("Indexed") {
-        indexed(spec, completions);
+        check_indexed(spec, completions);
     } else if mode.is_absent() || mode.is("NonIndexed") {
         for key in ["backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"] {
             spec.get(key).forbid("without `completionMode: Indexed`");
@@ -186,23 +189,22 @@ fn job_spec(spec: Field, completions: Option<i64>) {
                 field.refuse(message, format!("write `{right}`"));
             }
         }
-        failure_rules(spec, policy.get("rules"));
+        check_failure_rules(spec, policy.get("rules"));
     }
 }
 
-fn indexed(spec: Field, completions: Option<i64>) {
-    let (per_index, most_failed) = (
-        spec.get("backoffLimitPerIndex"),
-        spec.get("maxFailedIndexes"),
-    );
-    let is_huge = per_index.is_set() && completions.is_some_and(|it| it > MOST_INDEXES);
+/// Checks the settings that only a Job with `completionMode: Indexed` may have.
+fn check_indexed(spec: Field, completions: Option<i64>) {
+    let per_index = spec.get("backoffLimitPerIndex");
+    let most_failed = spec.get("maxFailedIndexes");
+    let is_huge = per_index.is_set() && completions.is_some_and(|count| count > MOST_INDEXES);
     let most = if is_huge {
         MOST_INDEXES / 10
     } else {
         MOST_INDEXES
     };
     spec.get("parallelism").within(0..=most);
-    most_failed.within(0..=completions.map_or(most, |it| it.clamp(0, most)));
+    most_failed.within(0..=completions.map_or(most, |count| count.clamp(0, most)));
     if is_huge {
         most_failed.required_when("with so many completions");
     }
@@ -215,7 +217,8 @@ fn indexed(spec: Field, completions: Option<i64>) {
     let rules = policy.get("rules").required();
     rules.at_most_items(MOST_RULES);
     for rule in rules.items() {
-        let (indexes, count) = (rule.get("succeededIndexes"), rule.get("succeededCount"));
+        let indexes = rule.get("succeededIndexes");
+        let count = rule.get("succeededCount");
         if indexes.is_absent() {
             count.required_when("in a rule without `succeededIndexes`");
         }
@@ -235,14 +238,17 @@ fn indexed(spec: Field, completions: Option<i64>) {
     }
 }
 
-/// How many indexes a text such as `0,2-4` names. They must rise, and stay below `completions`.
+/// Counts the indexes that a text such as `0,2-4` names. Gives `None` unless they are well formed,
+/// rise, and stay below `completions`.
 fn count_indexes(text: &str, completions: i64) -> Option<i64> {
-    let index = |it: &str| {
-        it.parse::<i64>()
+    let index = |number: &str| {
+        number
+            .parse::<i64>()
             .ok()
-            .filter(|_| is_digits(it.strip_prefix('+').unwrap_or(it)))
+            .filter(|_| is_digits(number.strip_prefix('+').unwrap_or(number)))
     };
-    let (mut next, mut count) = (0, 0);
+    let mut next = 0;
+    let mut count = 0;
     for range in text.split(',').filter(|_| !text.is_empty()) {
         let (first, last) = match range.split_once('-') {
             Some((first, last)) => index(first)
@@ -253,12 +259,13 @@ fn count_indexes(text: &str, completions: i64) -> Option<i64> {
         if first < next || last >= completions {
             return None;
         }
-        (next, count) = (last + 1, count + last - first + 1);
+        next = last + 1;
+        count = count + last - first + 1;
     }
     Some(count)
 }
 
-fn failure_rules<'a>(spec: Field<'a>, rules: Field<'a>) {
+fn check_failure_rules<'a>(spec: Field<'a>, rules: Field<'a>) {
     rules.at_most_items(MOST_RULES);
     let containers = containers_by_name(spec.at("template.spec"));
     for rule in rules.items() {
@@ -267,7 +274,8 @@ fn failure_rules<'a>(spec: Field<'a>, rules: Field<'a>) {
             spec.get("backoffLimitPerIndex")
                 .required_when("with the action `FailIndex`");
         }
-        let (codes, conditions) = (rule.get("onExitCodes"), rule.get("onPodConditions"));
+        let codes = rule.get("onExitCodes");
+        let conditions = rule.get("onPodConditions");
         if codes.is_absent() {
             conditions.required_when("in a rule without `onExitCodes`");
         }
@@ -282,19 +290,17 @@ fn failure_rules<'a>(spec: Field<'a>, rules: Field<'a>) {
         }
         if codes.is_set() {
             containers.resolve(codes.get("containerName"), "container", "containers");
-            exit_codes(codes);
+            check_exit_codes(codes);
         }
     }
 }
 
-fn exit_codes(codes: Field) {
-    let (operator, values) = (
-        codes.get("operator").required().among(&["In", "NotIn"]),
-        codes.get("values").required(),
-    );
+fn check_exit_codes(codes: Field) {
+    let operator = codes.get("operator").required().among(&["In", "NotIn"]);
+    let values = codes.get("values").required();
     values.at_most_items(255);
     distinct_by(
-        values.items().filter_map(|it| Some((it, it.int()?))),
+        values.items().filter_map(|code| Some((code, code.int()?))),
         "exit code",
     );
     if !values.items().filter_map(Field::int).is_sorted() {
@@ -303,9 +309,8 @@ fn exit_codes(codes: Field) {
             "sort them from the lowest up",
         );
     }
-    if let Some(zero) = values
-        .items()
-        .find(|it| it.int() == Some(0) && operator == Some("In"))
+    if operator == Some("In")
+        && let Some(zero) = values.items().find(|code| code.int() == Some(0))
     {
         zero.refuse("the exit code 0 is no failure", "remove it");
     }

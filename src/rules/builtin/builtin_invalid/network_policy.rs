@@ -1,27 +1,32 @@
-//! NetworkPolicies.
+//! Checks the ports and peers of NetworkPolicies.
 
-use super::field::Field;
 use super::labels;
-use super::syntax::{CIDR, PORTS, PROTOCOLS, parse_cidr, port_or_name};
+use super::syntax::{CIDR, PORTS, PROTOCOLS, check_port_or_name, parse_cidr};
+use crate::rules::shared::validator::Field;
 
-pub fn network_policy(spec: Field) {
-    labels::selector(spec.get("podSelector"));
+pub fn check_network_policy(spec: Field) {
+    labels::check_selector(spec.get("podSelector"));
     spec.get("policyTypes").at_most_items(2);
-    spec.get("policyTypes")
-        .items()
-        .for_each(|it| _ = it.among(&["Ingress", "Egress"]));
+    for policy_type in spec.get("policyTypes").items() {
+        policy_type.among(&["Ingress", "Egress"]);
+    }
     for (direction, peers) in [("ingress", "from"), ("egress", "to")] {
         for rule in spec.get(direction).items() {
-            rule.get("ports").items().for_each(port);
-            rule.get(peers).items().for_each(peer);
+            for entry in rule.get("ports").items() {
+                check_port(entry);
+            }
+            for peer in rule.get(peers).items() {
+                check_peer(peer);
+            }
         }
     }
 }
 
-fn port(entry: Field) {
-    let (port, end) = (entry.get("port"), entry.get("endPort"));
+fn check_port(entry: Field) {
+    let port = entry.get("port");
+    let end = entry.get("endPort");
     entry.get("protocol").among(PROTOCOLS);
-    port_or_name(port);
+    check_port_or_name(port);
     match port.int() {
         Some(first) => end.within(first.clamp(*PORTS.start(), *PORTS.end())..=*PORTS.end()),
         None if !port.is_unknown() => end.forbid("without a numeric `port`"),
@@ -29,19 +34,20 @@ fn port(entry: Field) {
     }
 }
 
-fn peer(peer: Field) {
-    let (block, selectors) = (
-        peer.get("ipBlock"),
-        [peer.get("podSelector"), peer.get("namespaceSelector")],
-    );
-    if block.is_absent() && selectors.iter().all(|it| it.is_absent()) && peer.is_complete() {
+fn check_peer(peer: Field) {
+    let block = peer.get("ipBlock");
+    let selectors = [peer.get("podSelector"), peer.get("namespaceSelector")];
+    if block.is_absent()
+        && selectors.iter().all(|selector| selector.is_absent())
+        && peer.is_complete()
+    {
         peer.refuse(
             "this peer selects nothing",
             "give it a `podSelector`, a `namespaceSelector` or an `ipBlock`",
         );
     }
     for selector in selectors {
-        labels::selector(selector);
+        labels::check_selector(selector);
         selector.refuse_beside(block);
     }
     let Some(block) = block.set() else { return };
@@ -49,7 +55,7 @@ fn peer(peer: Field) {
     range.shaped(&CIDR);
     for exception in block.get("except").items() {
         exception.shaped(&CIDR);
-        let [outer, inner] = [range, exception].map(|it| it.text().and_then(parse_cidr));
+        let [outer, inner] = [range, exception].map(|cidr| cidr.text().and_then(parse_cidr));
         if outer.zip(inner).is_some_and(|(outer, inner)| {
             !outer.contains(&inner) || outer.prefix_len() == inner.prefix_len()
         }) {

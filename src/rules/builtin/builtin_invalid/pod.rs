@@ -1,56 +1,63 @@
-//! A pod, alone or as the template of a controller.
+//! Checks a pod, whether it is a Pod object or the template of a controller.
 
-use super::field::{Field, Syntax, syntax};
-use super::lists::distinct;
 use super::pod_parts::Pod;
 use super::syntax::{DNS_LABEL, DNS_NAME, IP, QUALIFIED_NAME};
 use super::{containers, labels, resources, scheduling, security, volumes};
 use crate::model::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
+use crate::rules::shared::validator::{Field, Syntax, distinct, syntax};
 
-pub fn pod(root: Field) {
-    check(&Pod {
+pub fn check_pod(root: Field) {
+    check_spec(&Pod {
         is_standalone: true,
         ..Pod::new(root, None)
     });
 }
 
-pub fn template<'a>(template: Field<'a>, claim_templates: Option<Field<'a>>) {
-    labels::template_metadata(template.get("metadata"));
-    check(&Pod::new(template, claim_templates));
+pub fn check_template<'a>(template: Field<'a>, claim_templates: Option<Field<'a>>) {
+    labels::check_template_metadata(template.get("metadata"));
+    check_spec(&Pod::new(template, claim_templates));
 }
 
 const SEARCH_DOMAIN: Syntax = syntax(
     "a search domain",
-    |it| {
-        let name = it.strip_suffix('.').unwrap_or(it);
+    |domain| {
+        let name = domain.strip_suffix('.').unwrap_or(domain);
         // An underscore may start a label or stand inside it, and may not end it.
         let is_label = |label: &str| {
             let label = label.strip_prefix('_').unwrap_or(label);
             !label.starts_with('_') && is_dns_subdomain(&label.replace('_', "-"))
         };
-        it == "." || (name.len() <= 253 && name.split('.').all(is_label))
+        domain == "." || (name.len() <= 253 && name.split('.').all(is_label))
     },
     SUBDOMAIN_SYNTAX,
 );
 
 const DELETION_COST: Syntax = syntax(
     "a deletion cost",
-    |it| it.parse::<i32>().is_ok() && !it.starts_with('+') && (it == "0" || !it.starts_with('0')),
+    |cost| {
+        cost.parse::<i32>().is_ok()
+            && !cost.starts_with('+')
+            && (cost == "0" || !cost.starts_with('0'))
+    },
     "write a 32-bit integer in quotes, with no `+` or leading zero",
 );
 
-fn check(pod: &Pod) {
+fn check_spec(pod: &Pod) {
     let spec = pod.spec;
     containers::check(pod);
     volumes::check(pod);
-    security::pod(pod);
-    // A pod sets few of its forty fields, so this goes through those that it has.
+    security::check_pod(pod);
+    // A pod sets few of its forty fields, so this loop visits only those that are written.
     for field in spec.fields() {
         match field.key() {
-            "restartPolicy" => _ = field.optional().among(&["Always", "OnFailure", "Never"]),
-            "preemptionPolicy" => _ = field.among(&["PreemptLowerPriority", "Never"]),
-            "dnsPolicy" => dns_policy(field, spec.get("dnsConfig")),
-            "dnsConfig" => dns_config(field),
+            "restartPolicy" => {
+                field.optional().among(&["Always", "OnFailure", "Never"]);
+            }
+            "preemptionPolicy" => {
+                field.among(&["PreemptLowerPriority", "Never"]);
+            }
+            "dnsPolicy" => check_dns_policy(field, spec.get("dnsConfig")),
+            "dnsConfig" => check_dns_config(field),
             "serviceAccountName" | "nodeName" | "priorityClassName" => {
                 field.optional().shaped(&DNS_NAME)
             }
@@ -60,21 +67,31 @@ fn check(pod: &Pod) {
             "runtimeClassName" => field.shaped(&DNS_NAME),
             "hostname" | "subdomain" if !pod.is_stateful => field.optional().shaped(&DNS_LABEL),
             "activeDeadlineSeconds" => field.within(1..=i32::MAX.into()),
-            "hostAliases" => field.items().for_each(host_alias),
+            "hostAliases" => {
+                for alias in field.items() {
+                    check_host_alias(alias);
+                }
+            }
             "ephemeralContainers" => field
                 .optional()
                 .forbid("in a manifest; `kubectl debug` adds them"),
-            "readinessGates" => field
-                .each("conditionType")
-                .for_each(|it| it.required().shaped(&QUALIFIED_NAME)),
-            "schedulingGates" => scheduling::gates(pod, field),
-            "nodeSelector" => labels::labels(field),
-            "affinity" => scheduling::affinity(pod, field),
-            "tolerations" => field.items().for_each(scheduling::toleration),
-            "topologySpreadConstraints" => scheduling::spread_constraints(pod, field),
-            "resourceClaims" => resource_claims(field),
-            "resources" => resources::of_pod(pod, field),
-            "overhead" => resources::overhead(field),
+            "readinessGates" => {
+                for condition_type in field.each("conditionType") {
+                    condition_type.required().shaped(&QUALIFIED_NAME);
+                }
+            }
+            "schedulingGates" => scheduling::check_gates(pod, field),
+            "nodeSelector" => labels::check_labels(field),
+            "affinity" => scheduling::check_affinity(pod, field),
+            "tolerations" => {
+                for toleration in field.items() {
+                    scheduling::check_toleration(toleration);
+                }
+            }
+            "topologySpreadConstraints" => scheduling::check_spread_constraints(pod, field),
+            "resourceClaims" => check_resource_claims(field),
+            "resources" => resources::check_pod(pod, field),
+            "overhead" => resources::check_overhead(field),
             _ => {}
         }
     }
@@ -87,7 +104,7 @@ fn check(pod: &Pod) {
     }
 }
 
-fn dns_policy<'a>(policy: Field<'a>, config: Field<'a>) {
+fn check_dns_policy<'a>(policy: Field<'a>, config: Field<'a>) {
     let policies = ["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"];
     if policy.optional().among(&policies) == Some("None") {
         config
@@ -96,40 +113,42 @@ fn dns_policy<'a>(policy: Field<'a>, config: Field<'a>) {
     }
 }
 
-fn dns_config(config: Field) {
-    let (servers, searches) = (config.get("nameservers"), config.get("searches"));
+fn check_dns_config(config: Field) {
+    let servers = config.get("nameservers");
+    let searches = config.get("searches");
     servers.at_most_items(3);
-    servers.items().for_each(|it| it.shaped(&IP));
+    for server in servers.items() {
+        server.shaped(&IP);
+    }
     searches.at_most_items(32);
-    searches.items().for_each(|it| it.shaped(&SEARCH_DOMAIN));
-    // A space stands between each two.
-    if searches
+    for domain in searches.items() {
+        domain.shaped(&SEARCH_DOMAIN);
+    }
+    // The limit counts a space between each two domains. This sum has one after the last too.
+    let length: usize = searches
         .items()
         .filter_map(Field::text)
-        .map(|it| it.len() + 1)
-        .sum::<usize>()
-        > 2049
-    {
+        .map(|domain| domain.len() + 1)
+        .sum();
+    if length > 2049 {
         searches.refuse(
             "the search domains have more than 2048 characters together",
             "remove some",
         );
     }
-    config
-        .get("options")
-        .each("name")
-        .for_each(|it| _ = it.required());
+    for name in config.get("options").each("name") {
+        name.required();
+    }
 }
 
-fn host_alias(alias: Field) {
+fn check_host_alias(alias: Field) {
     alias.get("ip").required().shaped(&IP);
-    alias
-        .get("hostnames")
-        .items()
-        .for_each(|it| it.shaped(&DNS_NAME));
+    for host_name in alias.get("hostnames").items() {
+        host_name.shaped(&DNS_NAME);
+    }
 }
 
-fn resource_claims(claims: Field) {
+fn check_resource_claims(claims: Field) {
     distinct(claims.each("name"), "claim name");
     for claim in claims.items() {
         claim.get("name").required().shaped(&DNS_LABEL);

@@ -1,21 +1,22 @@
-//! What the checks on one part of a pod need to know of the others.
+//! Gathers what the checks on one part of a pod need to know about its other parts.
 
-use super::field::Field;
-use super::lists::Named;
+use super::named_items::NamedItems;
+use crate::rules::shared::validator::Field;
 
 pub struct Pod<'a> {
     pub metadata: Field<'a>,
     pub spec: Field<'a>,
-    /// It is a Pod, which gets more defaults and more checks than a template.
+    /// The pod is a Pod object, which gets more defaults and more checks than a template does.
     pub is_standalone: bool,
-    /// Its StatefulSet overwrites its host name and subdomain.
+    /// The pod belongs to a StatefulSet, which overwrites its host name and subdomain.
     pub is_stateful: bool,
-    pub volumes: Named<'a>,
-    pub resource_claims: Named<'a>,
+    pub volumes: NamedItems<'a>,
+    pub resource_claims: NamedItems<'a>,
 }
 
 impl<'a> Pod<'a> {
-    /// `claim_templates` are a StatefulSet's, and each is a volume of its pods.
+    /// Reads the Pod or template in `holder`. `claim_templates` are those of a StatefulSet, and
+    /// each of them is a volume of its pods.
     pub fn new(holder: Field<'a>, claim_templates: Option<Field<'a>>) -> Self {
         let spec = holder.get("spec");
         let own = (spec.get("volumes"), "name");
@@ -25,14 +26,14 @@ impl<'a> Pod<'a> {
             is_standalone: false,
             is_stateful: claim_templates.is_some(),
             volumes: match claim_templates {
-                Some(claims) => Named::new(&[own, (claims, "metadata.name")]),
-                None => Named::new(&[own]),
+                Some(claims) => NamedItems::new(&[own, (claims, "metadata.name")]),
+                None => NamedItems::new(&[own]),
             },
-            resource_claims: Named::new(&[(spec.get("resourceClaims"), "name")]),
+            resource_claims: NamedItems::new(&[(spec.get("resourceClaims"), "name")]),
         }
     }
 
-    /// The init containers too.
+    /// Gives the regular containers, and then the init containers.
     pub fn containers(&self) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
         self.spec
             .get("containers")
@@ -41,8 +42,8 @@ impl<'a> Pod<'a> {
     }
 }
 
-pub fn containers_by_name(spec: Field) -> Named {
-    Named::new(&[
+pub fn containers_by_name(spec: Field) -> NamedItems {
+    NamedItems::new(&[
         (spec.get("containers"), "name"),
         (spec.get("initContainers"), "name"),
     ])

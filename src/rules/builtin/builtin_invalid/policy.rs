@@ -1,23 +1,23 @@
-//! What constrains pods from outside: disruption budgets, limit ranges, quotas and priorities.
+//! Checks the objects that constrain pods from outside: PodDisruptionBudgets, LimitRanges,
+//! ResourceQuotas and PriorityClasses.
 
-use super::field::{Field, Syntax, syntax};
 use super::labels;
-use super::lists::distinct;
-use super::resources::{self, CONTAINER_RESOURCE, COUNTED, not_above};
-use super::syntax::share;
+use super::resources::{self, CONTAINER_RESOURCE, COUNTED, check_not_above};
+use super::syntax::check_share;
 use crate::model::is_qualified_name;
+use crate::rules::shared::validator::{Field, Syntax, distinct, syntax};
 
 const LIMIT_TYPE: Syntax = syntax(
     "a type of limit",
-    |it| {
-        matches!(it, "Container" | "Pod" | "PersistentVolumeClaim")
-            || (it.contains('/') && is_qualified_name(it))
+    |type_name| {
+        matches!(type_name, "Container" | "Pod" | "PersistentVolumeClaim")
+            || (type_name.contains('/') && is_qualified_name(type_name))
     },
     "use `Container`, `Pod` or `PersistentVolumeClaim`",
 );
 const ANY_RESOURCE: Syntax = syntax(
     "a resource",
-    |it| it == "storage" || is_quota_resource(it),
+    |name| name == "storage" || is_quota_resource(name),
     "use `storage`, another of Kubernetes' own resources, or a name with a domain",
 );
 const QUOTA_RESOURCE: Syntax = syntax(
@@ -40,8 +40,8 @@ const SYSTEM_PRIORITIES: [(&str, i64); 2] = [
     ("system-node-critical", 2_000_001_000),
 ];
 
-/// `requests.cpu` and `limits.cpu` without their first word.
-fn bare(name: &str) -> &str {
+/// Gives the resource that a quota's key names, such as `cpu` for `requests.cpu` or `limits.cpu`.
+fn resource_of_quota_key(name: &str) -> &str {
     name.strip_prefix("requests.")
         .or(name.strip_prefix("limits."))
         .unwrap_or(name)
@@ -52,8 +52,10 @@ fn is_quota_resource(name: &str) -> bool {
 }
 
 fn is_standard_quota(name: &str) -> bool {
-    matches!(bare(name), "cpu" | "memory" | "ephemeral-storage")
-        || name == "requests.storage"
+    matches!(
+        resource_of_quota_key(name),
+        "cpu" | "memory" | "ephemeral-storage"
+    ) || name == "requests.storage"
         || COUNTED.contains(&name)
         || name
             .strip_prefix("requests.")
@@ -61,20 +63,23 @@ fn is_standard_quota(name: &str) -> bool {
             .starts_with("hugepages-")
 }
 
-pub fn disruption_budget(spec: Field) {
-    spec.at_most_one_of(&["minAvailable", "maxUnavailable"])
-        .and_then(share);
-    labels::selector(spec.get("selector"));
+pub fn check_disruption_budget(spec: Field) {
+    if let Some(budget) = spec.at_most_one_of(&["minAvailable", "maxUnavailable"]) {
+        check_share(budget);
+    }
+    labels::check_selector(spec.get("selector"));
     spec.get("unhealthyPodEvictionPolicy")
         .among(&["IfHealthyBudget", "AlwaysAllow"]);
 }
 
-pub fn limit_range(spec: Field) {
+pub fn check_limit_range(spec: Field) {
     distinct(spec.get("limits").each("type"), "type");
-    spec.get("limits").items().for_each(limit);
+    for limit in spec.get("limits").items() {
+        check_limit(limit);
+    }
 }
 
-fn limit(limit: Field) {
+fn check_limit(limit: Field) {
     let kind = limit.get("type").required();
     kind.shaped(&LIMIT_TYPE);
     let maps = [
@@ -91,13 +96,13 @@ fn limit(limit: Field) {
     } else {
         &ANY_RESOURCE
     };
-    maps.into_iter()
-        .flat_map(Field::entries)
-        .for_each(|it| it.key_shaped(names));
+    for entry in maps.into_iter().flat_map(Field::entries) {
+        entry.key_shaped(names);
+    }
     if kind.is("Pod") {
-        [request, default]
-            .into_iter()
-            .for_each(|it| it.optional().forbid("with `type: Pod`"));
+        for defaults in [request, default] {
+            defaults.optional().forbid("with `type: Pod`");
+        }
     }
     if kind.is("PersistentVolumeClaim")
         && min.lookup("storage").is_absent()
@@ -116,20 +121,21 @@ fn limit(limit: Field) {
     ];
     for (index, (lower, role)) in rising.into_iter().enumerate() {
         for low in lower.entries() {
-            // The next value that is stated stands for those after it.
+            // It is enough to compare with the next stated value, which is in turn compared with
+            // the one after it.
             let mut above = rising[index + 1..]
                 .iter()
                 .map(|(map, role)| (map.get(low.key()), role));
-            if let Some((high, high_role)) = above.find(|(it, _)| it.is_set()) {
-                not_above(low, role, high, high_role);
+            if let Some((high, high_role)) = above.find(|(bound, _)| bound.is_set()) {
+                check_not_above(low, role, high, high_role);
             }
         }
     }
     for stated in request
         .entries()
-        .filter(|it| !resources::may_overcommit(it.key()))
+        .filter(|entry| !resources::may_overcommit(entry.key()))
     {
-        // A container's default limit is its maximum, unless it is stated.
+        // A container's default limit is its maximum, unless `default` states one.
         let own = default.get(stated.key());
         let other = if own.is_absent() && kind.is("Container") {
             max.get(stated.key())
@@ -144,6 +150,11 @@ fn limit(limit: Field) {
             stated.refuse_with(other, "the default limit", message, "write the same value");
         }
     }
+    check_limit_ratios(ratios, min, max);
+}
+
+/// Checks that each `maxLimitRequestRatio` is at least 1, and at most `max` divided by `min`.
+fn check_limit_ratios<'a>(ratios: Field<'a>, min: Field<'a>, max: Field<'a>) {
     for ratio in ratios.entries() {
         let Some(millis) = ratio.millis() else {
             continue;
@@ -167,21 +178,23 @@ fn limit(limit: Field) {
     }
 }
 
-pub fn resource_quota(spec: Field) {
-    let (hard, expressions) = (spec.get("hard"), spec.at("scopeSelector.matchExpressions"));
+pub fn check_resource_quota(spec: Field) {
+    let hard = spec.get("hard");
+    let expressions = spec.at("scopeSelector.matchExpressions");
     for entry in hard.entries() {
         entry.key_shaped(&QUOTA_RESOURCE);
-        resources::amount(entry);
+        resources::check_amount(entry);
     }
-    scopes(hard, spec.get("scopes").items());
-    scopes(hard, expressions.each("scopeName").map(Field::required));
+    check_scopes(hard, spec.get("scopes").items());
+    check_scopes(hard, expressions.each("scopeName").map(Field::required));
     for expression in expressions.items() {
-        // These scopes have no values to compare.
+        // Only the scopes that end in `Class` have values to compare. The others take only
+        // `Exists`.
         let is_flag = expression
             .get("scopeName")
             .text()
-            .is_some_and(|it| SCOPES.contains(&it) && !it.ends_with("Class"));
-        labels::operator_and_values(
+            .is_some_and(|name| SCOPES.contains(&name) && !name.ends_with("Class"));
+        labels::check_operator_and_values(
             expression,
             if is_flag {
                 &["Exists"]
@@ -192,10 +205,11 @@ pub fn resource_quota(spec: Field) {
     }
 }
 
-fn scopes<'a>(hard: Field<'a>, scopes: impl Iterator<Item = Field<'a>>) {
+/// Checks that each scope applies to the resources in `hard`, and that no two scopes are opposites.
+fn check_scopes<'a>(hard: Field<'a>, scopes: impl Iterator<Item = Field<'a>>) {
     let mut seen: Vec<&str> = Vec::new();
     for scope in scopes {
-        let Some(name) = scope.among(SCOPES).filter(|it| !seen.contains(it)) else {
+        let Some(name) = scope.among(SCOPES).filter(|name| !seen.contains(name)) else {
             continue;
         };
         let covers = |resource: &str| match name {
@@ -203,11 +217,11 @@ fn scopes<'a>(hard: Field<'a>, scopes: impl Iterator<Item = Field<'a>>) {
             "VolumeAttributesClass" => {
                 matches!(resource, "persistentvolumeclaims" | "requests.storage")
             }
-            _ => resource == "pods" || matches!(bare(resource), "cpu" | "memory"),
+            _ => resource == "pods" || matches!(resource_of_quota_key(resource), "cpu" | "memory"),
         };
         for entry in hard
             .entries()
-            .filter(|it| is_standard_quota(it.key()) && !covers(it.key()))
+            .filter(|entry| is_standard_quota(entry.key()) && !covers(entry.key()))
         {
             entry.refuse_key(
                 format!("the scope `{name}` does not apply to `{}`", entry.key()),
@@ -216,7 +230,7 @@ fn scopes<'a>(hard: Field<'a>, scopes: impl Iterator<Item = Field<'a>>) {
         }
         if let Some(opposite) = seen
             .iter()
-            .find(|it| it.trim_start_matches("Not") == name.trim_start_matches("Not"))
+            .find(|earlier| earlier.trim_start_matches("Not") == name.trim_start_matches("Not"))
         {
             scope.refuse(
                 format!("no pod is both `{opposite}` and `{name}`"),
@@ -227,16 +241,18 @@ fn scopes<'a>(hard: Field<'a>, scopes: impl Iterator<Item = Field<'a>>) {
     }
 }
 
-pub fn priority_class(root: Field) {
-    let (name, value) = (root.at("metadata.name"), root.get("value"));
+pub fn check_priority_class(root: Field) {
+    let name = root.at("metadata.name");
+    let value = root.get("value");
     root.get("preemptionPolicy")
         .among(&["PreemptLowerPriority", "Never"]);
     let Some(text) = name.text() else { return };
     if !text.starts_with("system-") {
-        return value.within(i32::MIN.into()..=1_000_000_000);
+        value.within(i32::MIN.into()..=1_000_000_000);
+        return;
     }
     let is_own = |(own, priority): &(&str, i64)| {
-        *own == text && value.int_or(0).is_none_or(|it| it == *priority)
+        *own == text && value.int_or(0).is_none_or(|stated| stated == *priority)
     };
     if !SYSTEM_PRIORITIES.iter().any(is_own) || root.get("globalDefault").is_true() {
         name.refuse(

@@ -1,23 +1,22 @@
-//! Probes and lifecycle hooks.
+//! Checks probes and lifecycle hooks.
 
-use super::field::{Field, Syntax, syntax};
 use super::pod_parts::Pod;
-use super::syntax::{PORTS, port_or_name};
+use super::syntax::{PORTS, check_port_or_name};
+use crate::rules::shared::validator::{Field, Syntax, syntax};
 
 const HEADER_NAME: Syntax = syntax(
     "an HTTP header name",
-    |it| {
-        it.bytes()
+    |name| {
+        name.bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     },
     "use letters, digits and `-`",
 );
 
-pub fn probe(probe: Field) {
-    probe
-        .one_of(&["exec", "httpGet", "tcpSocket", "grpc"])
-        .into_iter()
-        .for_each(action);
+pub fn check_probe(probe: Field) {
+    if let Some(handler) = probe.one_of(&["exec", "httpGet", "tcpSocket", "grpc"]) {
+        check_action(handler);
+    }
     let is_readiness = probe.key() == "readinessProbe";
     for field in probe.fields() {
         match field.key() {
@@ -37,22 +36,23 @@ pub fn probe(probe: Field) {
     }
 }
 
-pub fn lifecycle<'a>(pod: &Pod<'a>, lifecycle: Field<'a>) {
+pub fn check_lifecycle<'a>(pod: &Pod<'a>, lifecycle: Field<'a>) {
     for hook in ["postStart", "preStop"]
         .into_iter()
         .filter_map(|key| lifecycle.get(key).set())
     {
         match hook.one_of(&["exec", "httpGet", "tcpSocket", "sleep"]) {
-            Some(it) if it.key() == "sleep" => sleep(pod, it.get("seconds")),
-            other => other.into_iter().for_each(action),
+            Some(handler) if handler.key() == "sleep" => check_sleep(pod, handler.get("seconds")),
+            Some(handler) => check_action(handler),
+            None => {}
         }
     }
 }
 
-fn sleep<'a>(pod: &Pod<'a>, seconds: Field<'a>) {
+fn check_sleep<'a>(pod: &Pod<'a>, seconds: Field<'a>) {
     seconds.at_least(0);
     let grace = pod.spec.get("terminationGracePeriodSeconds");
-    // In a Pod, a negative period becomes one second.
+    // In a Pod object, the server turns a negative grace period into one second.
     let period = grace.int_or(30).map(|period| {
         if period < 0 && pod.is_standalone {
             1
@@ -60,10 +60,9 @@ fn sleep<'a>(pod: &Pod<'a>, seconds: Field<'a>) {
             period
         }
     });
-    if let Some((_, period)) = seconds
-        .int_or(0)
-        .zip(period)
-        .filter(|(asleep, period)| asleep > period)
+    if let Some(asleep) = seconds.int_or(0)
+        && let Some(period) = period
+        && asleep > period
     {
         seconds.refuse_with(
             grace,
@@ -74,17 +73,18 @@ fn sleep<'a>(pod: &Pod<'a>, seconds: Field<'a>) {
     }
 }
 
-fn action(action: Field) {
+fn check_action(action: Field) {
     match action.key() {
-        "exec" => _ = action.get("command").required(),
+        "exec" => {
+            action.get("command").required();
+        }
         "grpc" => action.get("port").required().within(PORTS),
         _ => {
-            port_or_name(action.get("port").required());
+            check_port_or_name(action.get("port").required());
             action.get("scheme").optional().among(&["HTTP", "HTTPS"]);
-            action
-                .get("httpHeaders")
-                .each("name")
-                .for_each(|it| it.required().shaped(&HEADER_NAME));
+            for name in action.get("httpHeaders").each("name") {
+                name.required().shaped(&HEADER_NAME);
+            }
         }
     }
 }

@@ -1,18 +1,19 @@
-//! Roles and their bindings.
+//! Checks Roles, ClusterRoles and their bindings.
 
-use super::field::Field;
 use super::labels;
 use super::syntax::{DNS_NAME, PATH_SEGMENT};
+use crate::rules::shared::validator::Field;
 
 const GROUP: &str = "rbac.authorization.k8s.io";
 
+/// Tells a Role or RoleBinding from its cluster-wide counterpart.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
     Namespace,
     Cluster,
 }
 
-pub fn role(root: Field, reach: Reach) {
+pub fn check_role(root: Field, reach: Reach) {
     for rule in root.get("rules").items() {
         rule.get("verbs").required();
         let urls = rule.get("nonResourceURLs");
@@ -34,15 +35,13 @@ pub fn role(root: Field, reach: Reach) {
         }
     }
     if let Some(aggregation) = root.get("aggregationRule").set() {
-        aggregation
-            .get("clusterRoleSelectors")
-            .required()
-            .items()
-            .for_each(labels::selector);
+        for selector in aggregation.get("clusterRoleSelectors").required().items() {
+            labels::check_selector(selector);
+        }
     }
 }
 
-pub fn binding(root: Field, reach: Reach) {
+pub fn check_binding(root: Field, reach: Reach) {
     let role = root.get("roleRef");
     role.get("apiGroup").optional().among(&[GROUP]);
     role.get("kind")
@@ -54,10 +53,8 @@ pub fn binding(root: Field, reach: Reach) {
         });
     role.get("name").required().shaped(&PATH_SEGMENT);
     for subject in root.get("subjects").items() {
-        let (name, group) = (
-            subject.get("name").required(),
-            subject.get("apiGroup").optional(),
-        );
+        let name = subject.get("name").required();
+        let group = subject.get("apiGroup").optional();
         match subject
             .get("kind")
             .required()
@@ -66,7 +63,8 @@ pub fn binding(root: Field, reach: Reach) {
             Some("ServiceAccount") => {
                 name.shaped(&DNS_NAME);
                 group.forbid("for a ServiceAccount");
-                // kustomize fills it in as it moves or renames the account.
+                // kustomize fills in the subject's namespace when it moves or renames the
+                // ServiceAccount.
                 if reach == Reach::Cluster
                     && root.object().former_ids.is_empty()
                     && !root.awaits_kustomize()
@@ -76,7 +74,9 @@ pub fn binding(root: Field, reach: Reach) {
                         .required_when("for a ServiceAccount in a ClusterRoleBinding");
                 }
             }
-            Some(_) => _ = group.among(&[GROUP]),
+            Some(_) => {
+                group.among(&[GROUP]);
+            }
             None => {}
         }
     }

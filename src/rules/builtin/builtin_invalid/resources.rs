@@ -1,24 +1,26 @@
-//! Requests and limits, and the names of resources.
+//! Checks requests and limits, and the names of resources.
 
 use rustc_hash::FxHashMap;
 
-use super::field::{Field, Syntax, syntax};
 use super::pod_parts::Pod;
 use super::syntax::DNS_LABEL;
 use crate::model::{Quantity, is_qualified_name};
+use crate::rules::shared::validator::{Field, Syntax, syntax};
 
 pub const CONTAINER_RESOURCE: Syntax = syntax(
     "a resource of a container",
-    |it| match it {
+    |name| match name {
         "cpu" | "memory" | "ephemeral-storage" => true,
-        _ if it.contains('/') => is_qualified_name(it) && (is_native(it) || is_extended(it)),
-        _ => is_qualified_name(it) && is_huge_pages(it),
+        _ if name.contains('/') => {
+            is_qualified_name(name) && (is_native(name) || is_extended(name))
+        }
+        _ => is_qualified_name(name) && is_huge_pages(name),
     },
     "use `cpu`, `memory`, `ephemeral-storage`, `hugepages-SIZE`, or a name with a domain such as `nvidia.com/gpu`",
 );
 const POD_RESOURCE: Syntax = syntax(
     "a resource of a whole pod",
-    |it| matches!(it, "cpu" | "memory") || (is_qualified_name(it) && is_huge_pages(it)),
+    |name| matches!(name, "cpu" | "memory") || (is_qualified_name(name) && is_huge_pages(name)),
     "use `cpu`, `memory` or `hugepages-SIZE`",
 );
 
@@ -39,7 +41,8 @@ fn is_native(name: &str) -> bool {
     !name.contains('/') || name.contains("kubernetes.io/")
 }
 
-/// A device or the like. A quota must be able to name it with `requests.` before it.
+/// Tells whether the name is that of an extended resource, such as a GPU. It must stay valid with
+/// `requests.` before it, so that a quota can name it.
 fn is_extended(name: &str) -> bool {
     !is_native(name)
         && !name.starts_with("requests.")
@@ -50,22 +53,26 @@ fn is_huge_pages(name: &str) -> bool {
     name.starts_with("hugepages-")
 }
 
-/// Whether a request may be below its limit.
+/// Tells whether a request for this resource may be below its limit.
 pub fn may_overcommit(name: &str) -> bool {
     is_native(name) && !is_huge_pages(name)
 }
 
-/// The value of an entry in a map of resources.
-pub fn amount(entry: Field) {
+/// Checks the value of an entry in a map of resources.
+pub fn check_amount(entry: Field) {
     let name = entry.key();
-    // Parsing is the dear part, and a value without a sign is not negative.
+    // Parsing a quantity is slow, so it is skipped for a string with no minus sign.
     let has_sign = entry
         .text()
         .is_none_or(|text| text.trim_start().starts_with('-'));
-    if has_sign && entry.quantity().is_some_and(|it| it.is_negative()) {
+    if has_sign
+        && entry
+            .quantity()
+            .is_some_and(|quantity| quantity.is_negative())
+    {
         entry.refuse(format!("`{name}` cannot be negative"), "write zero or more");
     } else if (COUNTED.contains(&name) || is_extended(name))
-        && entry.millis().is_some_and(|it| it % 1000 != 0)
+        && entry.millis().is_some_and(|millis| millis % 1000 != 0)
     {
         entry.refuse(
             format!("`{name}` is counted in whole units"),
@@ -74,12 +81,14 @@ pub fn amount(entry: Field) {
     }
 }
 
-pub fn of_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
-    requirements(resources, &CONTAINER_RESOURCE);
-    // For each claim, the requests of it that are named. An empty one stands for all.
+pub fn check_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
+    check_requirements(resources, &CONTAINER_RESOURCE);
+    // This maps each claim to those of its requests that the container has named so far. An empty
+    // name stands for all the requests of the claim.
     let mut used = FxHashMap::<&str, Vec<&str>>::default();
     for claim in resources.get("claims").items() {
-        let (name, request) = (claim.get("name").required(), claim.get("request"));
+        let name = claim.get("name").required();
+        let request = claim.get("request");
         pod.resource_claims
             .resolve(name, "resource claim", "resourceClaims");
         request.optional().shaped(&DNS_LABEL);
@@ -87,10 +96,9 @@ pub fn of_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
             continue;
         };
         let earlier = used.entry(text).or_default();
-        if earlier
-            .iter()
-            .any(|it| *it == request || it.is_empty() || request.is_empty())
-        {
+        if earlier.iter().any(|earlier_request| {
+            *earlier_request == request || earlier_request.is_empty() || request.is_empty()
+        }) {
             name.refuse(
                 format!("the claim `{text}` is used twice"),
                 "name each claim, or each of its requests, once",
@@ -100,24 +108,22 @@ pub fn of_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
     }
 }
 
-pub fn overhead(overhead: Field) {
-    overhead
-        .entries()
-        .for_each(|it| resource(it, &CONTAINER_RESOURCE));
-    huge_pages_need_company(overhead.entries(), overhead);
+pub fn check_overhead(overhead: Field) {
+    for entry in overhead.entries() {
+        check_resource(entry, &CONTAINER_RESOURCE);
+    }
+    refuse_lone_huge_pages(overhead.entries(), overhead);
 }
 
-fn resource(entry: Field, names: &Syntax) {
+fn check_resource(entry: Field, names: &Syntax) {
     entry.key_shaped(names);
-    amount(entry);
-    if let Some((size, millis)) = entry
-        .key()
-        .strip_prefix("hugepages-")
-        .and_then(|it| Some((it, entry.millis()?)))
+    check_amount(entry);
+    if let Some(size) = entry.key().strip_prefix("hugepages-")
+        && let Some(millis) = entry.millis()
     {
         let page = Quantity::parse(size)
-            .and_then(|it| it.millis())
-            .filter(|it| *it > 0 && it % 1000 == 0);
+            .and_then(|quantity| quantity.millis())
+            .filter(|millis| *millis > 0 && millis % 1000 == 0);
         if page.is_none_or(|page| (millis + 999) / 1000 % (page / 1000) != 0) {
             entry.refuse(
                 format!("this is no whole number of pages of `{size}`"),
@@ -127,12 +133,9 @@ fn resource(entry: Field, names: &Syntax) {
     }
 }
 
-fn huge_pages_need_company<'a>(
-    mut entries: impl Iterator<Item = Field<'a>> + Clone,
-    holder: Field,
-) {
-    if let Some(pages) = entries.clone().find(|it| is_huge_pages(it.key()))
-        && !entries.any(|it| matches!(it.key(), "cpu" | "memory"))
+fn refuse_lone_huge_pages<'a>(mut entries: impl Iterator<Item = Field<'a>> + Clone, holder: Field) {
+    if let Some(pages) = entries.clone().find(|entry| is_huge_pages(entry.key()))
+        && !entries.any(|entry| matches!(entry.key(), "cpu" | "memory"))
         && holder.is_complete()
     {
         pages.refuse_key(
@@ -142,15 +145,19 @@ fn huge_pages_need_company<'a>(
     }
 }
 
-fn requirements(resources: Field, names: &Syntax) {
-    let (requests, limits) = (resources.get("requests"), resources.get("limits"));
+fn check_requirements(resources: Field, names: &Syntax) {
+    let requests = resources.get("requests");
+    let limits = resources.get("limits");
     let entries = requests.entries().chain(limits.entries());
-    entries.clone().for_each(|it| resource(it, names));
-    huge_pages_need_company(entries, resources);
+    for entry in entries.clone() {
+        check_resource(entry, names);
+    }
+    refuse_lone_huge_pages(entries, resources);
     for request in requests.entries() {
-        let (name, limit) = (request.key(), limits.lookup(request.key()));
+        let name = request.key();
+        let limit = limits.lookup(request.key());
         if may_overcommit(name) {
-            not_above(request, "request", limit, "limit");
+            check_not_above(request, "request", limit, "limit");
         } else if limit.is_absent() {
             request.refuse(
                 format!("a request for `{name}` needs an equal limit"),
@@ -168,18 +175,23 @@ fn requirements(resources: Field, names: &Syntax) {
     }
 }
 
-pub fn differ(a: Field, b: Field) -> bool {
-    a.millis().zip(b.millis()).is_some_and(|(a, b)| a != b)
+/// Tells whether both quantities are known and differ.
+pub fn differ(one: Field, other: Field) -> bool {
+    one.millis()
+        .zip(other.millis())
+        .is_some_and(|(one, other)| one != other)
 }
 
-/// Each value comes with what a message calls it.
-pub fn not_above<'a>(low: Field<'a>, low_role: &str, high: Field<'a>, high_role: &str) {
+/// Refuses `low` if it is above `high`. The roles are what the message calls the two values.
+pub fn check_not_above<'a>(low: Field<'a>, low_role: &str, high: Field<'a>, high_role: &str) {
     if !is_plainly_within(low, high)
-        && high
-            .millis()
-            .is_some_and(|most| low.millis().is_some_and(|it| it > most))
+        && let Some(high_millis) = high.millis()
+        && let Some(low_millis) = low.millis()
+        && low_millis > high_millis
     {
-        let (name, written, most) = (low.key(), low.written(), high.written());
+        let name = low.key();
+        let written = low.written();
+        let most = high.written();
         low.refuse_with(
             high,
             &format!("the {high_role}"),
@@ -189,22 +201,24 @@ pub fn not_above<'a>(low: Field<'a>, low_role: &str, high: Field<'a>, high_role:
     }
 }
 
-/// Most pairs are two integers of one unit, which need no exact arithmetic.
+/// Tells whether both values are integers of one unit, and `low` is at most `high`. Most pairs are
+/// like that, and so need no exact arithmetic.
 fn is_plainly_within(low: Field, high: Field) -> bool {
-    let [low, high] = [low, high].map(|it| {
-        let (number, unit) = Quantity::split(it.set()?.text().filter(|it| !it.starts_with('-'))?);
+    let [low, high] = [low, high].map(|field| {
+        let (number, unit) =
+            Quantity::split(field.set()?.text().filter(|text| !text.starts_with('-'))?);
         Some((number.parse::<u64>().ok()?, unit))
     });
     low.zip(high)
         .is_some_and(|((low, unit), (high, other))| unit == other && low <= high)
 }
 
-pub fn of_pod<'a>(pod: &Pod<'a>, resources: Field<'a>) {
+pub fn check_pod<'a>(pod: &Pod<'a>, resources: Field<'a>) {
     resources.get("claims").forbid("for a whole pod");
-    requirements(resources, &POD_RESOURCE);
+    check_requirements(resources, &POD_RESOURCE);
     for limit in resources.get("limits").entries() {
         for container in pod.spec.get("containers").items() {
-            not_above(
+            check_not_above(
                 container.at("resources.limits").get(limit.key()),
                 "limit",
                 limit,
@@ -212,7 +226,8 @@ pub fn of_pod<'a>(pod: &Pod<'a>, resources: Field<'a>) {
             );
         }
     }
-    // A Pod that has only a limit requests what its containers do.
+    // A Pod object with a limit and no request gets the requests of its containers, so the limit
+    // must cover them.
     let is_default =
         |limit: &Field| pod.is_standalone && resources.get("requests").get(limit.key()).is_absent();
     for bound in resources
@@ -233,20 +248,21 @@ pub fn of_pod<'a>(pod: &Pod<'a>, resources: Field<'a>) {
     }
 }
 
-/// The most that the containers request at one time, in thousandths. What is unknown counts as nothing.
+/// Gives the most that the containers request at one time, in thousandths. An unknown request
+/// counts as zero.
 fn peak_request<'a>(pod: &Pod<'a>, name: &'a str) -> i128 {
     let request = |container: Field<'a>| {
         let stated = container.at("resources.requests").get(name);
         let is_default = pod.is_standalone && stated.is_absent();
-        if is_default {
+        let amount = if is_default {
             container.at("resources.limits").get(name)
         } else {
             stated
-        }
-        .millis()
-        .unwrap_or(0)
+        };
+        amount.millis().unwrap_or(0)
     };
-    let (mut sidecars, mut peak) = (0_i128, 0);
+    let mut sidecars = 0_i128;
+    let mut peak = 0;
     for init in pod.spec.get("initContainers").items() {
         let running = sidecars.saturating_add(request(init));
         peak = peak.max(running);
@@ -254,11 +270,6 @@ fn peak_request<'a>(pod: &Pod<'a>, name: &'a str) -> i128 {
             sidecars = running;
         }
     }
-    peak.max(
-        pod.spec
-            .get("containers")
-            .items()
-            .map(request)
-            .fold(sidecars, i128::saturating_add),
-    )
+    let regular = pod.spec.get("containers").items().map(request);
+    peak.max(regular.fold(sidecars, i128::saturating_add))
 }

@@ -1,19 +1,19 @@
-//! Where a pod may run: affinity, tolerations, spread constraints and gates.
+//! Checks where and when a pod may run: affinity, tolerations, spread constraints and scheduling
+//! gates.
 
-use super::field::Field;
 use super::labels;
-use super::lists::{distinct, distinct_by};
 use super::pod_parts::Pod;
 use super::syntax::{DNS_LABEL, DNS_NAME, LABEL_KEY, LABEL_VALUE, QUALIFIED_NAME};
+use crate::rules::shared::validator::{Field, distinct, distinct_by};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
-pub fn gates(pod: &Pod, gates: Field) {
+pub fn check_gates(pod: &Pod, gates: Field) {
     distinct(gates.each("name"), "scheduling gate");
-    gates
-        .each("name")
-        .for_each(|it| it.required().shaped(&QUALIFIED_NAME));
+    for name in gates.each("name") {
+        name.required().shaped(&QUALIFIED_NAME);
+    }
     if pod.is_standalone && gates.is_filled() {
         pod.spec
             .get("nodeName")
@@ -22,74 +22,71 @@ pub fn gates(pod: &Pod, gates: Field) {
     }
 }
 
-pub fn affinity(pod: &Pod, affinity: Field) {
+pub fn check_affinity(pod: &Pod, affinity: Field) {
     let of_node = affinity.get("nodeAffinity");
     if let Some(selector) = of_node.get(REQUIRED).set() {
         for term in selector.get("nodeSelectorTerms").required().items() {
-            node_term(term);
-            // The server lets a preferred term have any values.
+            check_node_term(term);
+            // The server checks the values only in a required term. A preferred term may have any.
             let values = term
                 .get("matchExpressions")
                 .each("values")
                 .flat_map(Field::items);
-            values.for_each(|it| it.shaped(&LABEL_VALUE));
+            for value in values {
+                value.shaped(&LABEL_VALUE);
+            }
         }
     }
-    of_node
-        .get(PREFERRED)
-        .items()
-        .for_each(|it| node_term(weighted(it).get("preference")));
+    for term in of_node.get(PREFERRED).items() {
+        check_node_term(check_weight(term).get("preference"));
+    }
     for of_pods in [affinity.get("podAffinity"), affinity.get("podAntiAffinity")] {
-        of_pods
-            .get(REQUIRED)
-            .items()
-            .for_each(|it| pod_term(pod, it));
-        of_pods
-            .get(PREFERRED)
-            .items()
-            .for_each(|it| pod_term(pod, weighted(it).get("podAffinityTerm")));
+        for term in of_pods.get(REQUIRED).items() {
+            check_pod_term(pod, term);
+        }
+        for term in of_pods.get(PREFERRED).items() {
+            check_pod_term(pod, check_weight(term).get("podAffinityTerm"));
+        }
     }
 }
 
-fn weighted(term: Field) -> Field {
+/// Checks the weight of a preferred term, and gives the term back.
+fn check_weight(term: Field) -> Field {
     term.get("weight").required().within(1..=100);
     term
 }
 
-fn node_term(term: Field) {
+fn check_node_term(term: Field) {
     for expression in term.get("matchExpressions").items() {
         expression.get("key").required().shaped(&LABEL_KEY);
-        labels::operator_and_values(
+        labels::check_operator_and_values(
             expression,
             &["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"],
         );
     }
     for expression in term.get("matchFields").items() {
         expression.get("key").required().among(&["metadata.name"]);
-        labels::operator_and_values(expression, &["In", "NotIn"]);
+        labels::check_operator_and_values(expression, &["In", "NotIn"]);
         expression.get("values").at_most_items(1);
-        expression
-            .get("values")
-            .items()
-            .for_each(|it| it.shaped(&DNS_NAME));
+        for name in expression.get("values").items() {
+            name.shaped(&DNS_NAME);
+        }
     }
 }
 
-fn pod_term(pod: &Pod, term: Field) {
+fn check_pod_term(pod: &Pod, term: Field) {
     term.get("topologyKey").required().shaped(&LABEL_KEY);
-    labels::selector(term.get("labelSelector"));
-    labels::selector(term.get("namespaceSelector"));
-    term.get("namespaces")
-        .items()
-        .for_each(|it| it.shaped(&DNS_LABEL));
-    let (same, different) = (
-        matched_keys(pod, term),
-        label_keys(term, "mismatchLabelKeys"),
-    );
+    labels::check_selector(term.get("labelSelector"));
+    labels::check_selector(term.get("namespaceSelector"));
+    for namespace in term.get("namespaces").items() {
+        namespace.shaped(&DNS_LABEL);
+    }
+    let same = check_matched_keys(pod, term);
+    let different = check_label_keys(term, "mismatchLabelKeys");
     let different: rustc_hash::FxHashSet<_> = different.items().filter_map(Field::text).collect();
     for key in same
         .items()
-        .filter(|it| it.text().is_some_and(|key| different.contains(key)))
+        .filter(|listed_key| listed_key.text().is_some_and(|key| different.contains(key)))
     {
         key.refuse(
             format!("`{}` is in `mismatchLabelKeys` too", key.written()),
@@ -98,39 +95,39 @@ fn pod_term(pod: &Pod, term: Field) {
     }
 }
 
-/// A list of the pod's own labels, which the server adds to the `labelSelector` beside it.
-fn label_keys<'a>(holder: Field<'a>, list: &'a str) -> Field<'a> {
+/// Checks and gives a list of keys of the pod's own labels. The server adds those labels to the
+/// `labelSelector` beside the list.
+fn check_label_keys<'a>(holder: Field<'a>, list: &'a str) -> Field<'a> {
     let keys = holder.get(list).optional();
-    keys.items().for_each(|it| it.shaped(&LABEL_KEY));
+    for key in keys.items() {
+        key.shaped(&LABEL_KEY);
+    }
     if holder.get("labelSelector").is_absent() {
         keys.forbid("without a `labelSelector`");
     }
     keys
 }
 
-/// The selector may test each of these keys only once, and in a Pod the server's own test counts.
-fn matched_keys<'a>(pod: &Pod, holder: Field<'a>) -> Field<'a> {
-    let (keys, selector) = (
-        label_keys(holder, "matchLabelKeys"),
-        holder.get("labelSelector"),
-    );
-    for (key, text) in keys.items().filter_map(|it| Some((it, it.text()?))) {
+/// Checks and gives `matchLabelKeys`. The selector may test each of these keys only once. In a Pod
+/// object, the test that the server adds counts as one.
+fn check_matched_keys<'a>(pod: &Pod, holder: Field<'a>) -> Field<'a> {
+    let keys = check_label_keys(holder, "matchLabelKeys");
+    let selector = holder.get("labelSelector");
+    for (key, text) in keys.items().filter_map(|key| Some((key, key.text()?))) {
         let is_added = pod.is_standalone
             && pod
                 .metadata
                 .get("labels")
                 .entries()
-                .any(|it| it.key() == text);
+                .any(|label| label.key() == text);
         let expressions = selector
             .get("matchExpressions")
             .each("key")
-            .filter(|it| it.is(text))
+            .filter(|key| key.is(text))
             .count();
-        if usize::from(is_added)
-            + usize::from(selector.get("matchLabels").get(text).is_set())
-            + expressions
-            > 1
-        {
+        let is_matched = selector.get("matchLabels").get(text).is_set();
+        let tests = usize::from(is_added) + usize::from(is_matched) + expressions;
+        if tests > 1 {
             key.refuse(
                 format!("the `labelSelector` already tests `{text}`"),
                 "keep it in one of the two",
@@ -140,7 +137,7 @@ fn matched_keys<'a>(pod: &Pod, holder: Field<'a>) -> Field<'a> {
     keys
 }
 
-pub fn toleration(toleration: Field) {
+pub fn check_toleration(toleration: Field) {
     let [key, operator, value, effect] =
         ["key", "operator", "value", "effect"].map(|key| toleration.get(key));
     key.optional().shaped(&LABEL_KEY);
@@ -163,10 +160,13 @@ pub fn toleration(toleration: Field) {
     }
 }
 
-pub fn spread_constraints(pod: &Pod, constraints: Field) {
-    let identities = constraints.items().filter_map(|it| {
-        let key = it.get("topologyKey").filled()?;
-        Some((key, (key.text()?, it.get("whenUnsatisfiable").text()?)))
+pub fn check_spread_constraints(pod: &Pod, constraints: Field) {
+    let identities = constraints.items().filter_map(|constraint| {
+        let key = constraint.get("topologyKey").filled()?;
+        Some((
+            key,
+            (key.text()?, constraint.get("whenUnsatisfiable").text()?),
+        ))
     });
     distinct_by(identities, "topology key");
     for constraint in constraints.items() {
@@ -183,7 +183,7 @@ pub fn spread_constraints(pod: &Pod, constraints: Field) {
         for key in ["nodeAffinityPolicy", "nodeTaintsPolicy"] {
             constraint.get(key).among(&["Honor", "Ignore"]);
         }
-        labels::selector(constraint.get("labelSelector"));
-        matched_keys(pod, constraint);
+        labels::check_selector(constraint.get("labelSelector"));
+        check_matched_keys(pod, constraint);
     }
 }

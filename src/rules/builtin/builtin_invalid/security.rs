@@ -1,9 +1,8 @@
-//! Security contexts, the host's namespaces and the pod's operating system.
+//! Checks security contexts, the use of the host's namespaces, and the pod's operating system.
 
-use super::field::{Field, Syntax, syntax};
-use super::lists::distinct;
 use super::pod_parts::{Pod, containers_by_name};
 use super::syntax::{DNS_NAME, INNER_PATH, is_inner_path};
+use crate::rules::shared::validator::{Field, Syntax, distinct, syntax};
 
 const IDS: std::ops::RangeInclusive<i64> = 0..=i32::MAX as i64;
 const SECCOMP_POD: &str = "seccomp.security.alpha.kubernetes.io/pod";
@@ -14,61 +13,80 @@ const FOR_WINDOWS: [&str; 2] = ["windowsOptions", "runAsNonRoot"];
 
 const SYSCTL: Syntax = syntax(
     "a sysctl name",
-    |it| {
-        let is_edge = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit();
+    |name| {
+        let is_edge =
+            |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();
         let is_word = |word: &str| {
             word.starts_with(is_edge)
                 && word.ends_with(is_edge)
-                && word.chars().all(|it| is_edge(it) || "-_".contains(it))
+                && word
+                    .chars()
+                    .all(|character| is_edge(character) || "-_".contains(character))
         };
-        it.len() <= 253 && it.split(['.', '/']).all(is_word)
+        name.len() <= 253 && name.split(['.', '/']).all(is_word)
     },
     "join words of lower-case letters, digits, `-` and `_` with `.` or `/`",
 );
 const APP_ARMOR_NAME: Syntax = syntax(
     "a profile name",
-    |it| (1..4096).contains(&it.len()) && it.trim() == it,
+    |name| (1..4096).contains(&name.len()) && name.trim() == name,
     "write the name without white space around it",
 );
 const WINDOWS_USER: Syntax = syntax(
     "a Windows user name",
-    |it| {
-        let (domain, user) = it.split_once('\\').unwrap_or(("", it));
+    |name| {
+        let (domain, user) = name.split_once('\\').unwrap_or(("", name));
         domain.len() < 256
             && user.len() <= 104
             && !user.trim_matches(['.', ' ']).is_empty()
-            && !user.contains(|it: char| "\"/\\:;|=,+*?<>@[]".contains(it))
-            && !it.contains(|it: char| it.is_ascii_control())
+            && !user.contains(|character: char| "\"/\\:;|=,+*?<>@[]".contains(character))
+            && !name.contains(|character: char| character.is_ascii_control())
     },
     "write `USER` or `DOMAIN\\USER`, with at most 104 characters in the user's name",
 );
 const PROFILE_SYNTAX: &str = "write `runtime/default`, `unconfined` or `localhost/NAME`";
 const SECCOMP_ANNOTATION: Syntax = syntax(
     "a seccomp profile",
-    |it| {
-        matches!(it, "runtime/default" | "docker/default" | "unconfined")
-            || it.strip_prefix("localhost/").is_some_and(is_inner_path)
+    |profile| {
+        matches!(profile, "runtime/default" | "docker/default" | "unconfined")
+            || profile
+                .strip_prefix("localhost/")
+                .is_some_and(is_inner_path)
     },
     PROFILE_SYNTAX,
 );
 const APP_ARMOR_ANNOTATION: Syntax = syntax(
     "an AppArmor profile",
-    |it| matches!(it, "" | "runtime/default" | "unconfined") || it.starts_with("localhost/"),
+    |profile| {
+        matches!(profile, "" | "runtime/default" | "unconfined")
+            || profile.starts_with("localhost/")
+    },
     PROFILE_SYNTAX,
 );
 
-pub fn pod(pod: &Pod) {
-    let (spec, context) = (pod.spec, pod.spec.get("securityContext"));
+pub fn check_pod(pod: &Pod) {
+    let spec = pod.spec;
+    let context = pod.spec.get("securityContext");
     for field in context.fields() {
         match field.key() {
             "fsGroup" => field.within(IDS),
-            "supplementalGroups" => field.items().for_each(|it| it.within(IDS)),
-            "fsGroupChangePolicy" => _ = field.among(&["OnRootMismatch", "Always"]),
-            "supplementalGroupsPolicy" => _ = field.among(&["Merge", "Strict"]),
+            "supplementalGroups" => {
+                for group in field.items() {
+                    group.within(IDS);
+                }
+            }
+            "fsGroupChangePolicy" => {
+                field.among(&["OnRootMismatch", "Always"]);
+            }
+            "supplementalGroupsPolicy" => {
+                field.among(&["Merge", "Strict"]);
+            }
             // `MountOption` depends on a feature gate.
-            "seLinuxChangePolicy" => _ = field.among(&["Recursive", "MountOption"]),
-            "sysctls" => sysctls(spec, field),
-            _ => common(field),
+            "seLinuxChangePolicy" => {
+                field.among(&["Recursive", "MountOption"]);
+            }
+            "sysctls" => check_sysctls(spec, field),
+            _ => check_common_field(field),
         }
     }
     if spec.get("shareProcessNamespace").is_true() && spec.get("hostPID").is_true() {
@@ -79,23 +97,25 @@ pub fn pod(pod: &Pod) {
         let shared = ["hostNetwork", "hostPID", "hostIPC"]
             .into_iter()
             .map(|key| spec.get(key))
-            .filter(|it| it.is_true());
+            .filter(|flag| flag.is_true());
         let devices = pod
             .containers()
-            .map(|it| it.get("volumeDevices").optional());
-        shared
-            .chain(devices)
-            .for_each(|it| it.forbid("with `hostUsers: false`"));
+            .map(|container| container.get("volumeDevices").optional());
+        for field in shared.chain(devices) {
+            field.forbid("with `hostUsers: false`");
+        }
     }
     if let Some(os) = spec.get("os").set() {
-        operating_system(pod, os.get("name").required());
+        check_operating_system(pod, os.get("name").required());
     }
-    host_processes(pod);
-    profile_annotations(pod);
+    check_host_processes(pod);
+    check_profile_annotations(pod);
 }
 
-pub fn container(pod: &Pod, context: Field) {
-    context.fields().for_each(common);
+pub fn check_container(pod: &Pod, context: Field) {
+    for field in context.fields() {
+        check_common_field(field);
+    }
     let mount = context.get("procMount");
     if mount.among(&["Default", "Unmasked"]) == Some("Unmasked")
         && pod.spec.get("hostUsers").bool_or(true) == Some(true)
@@ -107,12 +127,12 @@ pub fn container(pod: &Pod, context: Field) {
     }
     let escalation = context.get("allowPrivilegeEscalation");
     if escalation.bool_or(true) == Some(false) {
-        let privileged = Some(context.get("privileged")).filter(|it| it.is_true());
-        // The server knows this capability only with its prefix.
+        let privileged = Some(context.get("privileged")).filter(|flag| flag.is_true());
+        // The server recognizes this capability only with its `CAP_` prefix.
         let admin = context
             .at("capabilities.add")
             .items()
-            .find(|it| it.is("CAP_SYS_ADMIN"));
+            .find(|capability| capability.is("CAP_SYS_ADMIN"));
         if let Some(cause) = privileged.or(admin) {
             let message =
                 "privilege escalation cannot be off in a container that has every privilege";
@@ -121,36 +141,40 @@ pub fn container(pod: &Pod, context: Field) {
     }
 }
 
-/// A field that both security contexts have.
-fn common(field: Field) {
+/// Checks a field that the pod's and a container's security context both have.
+fn check_common_field(field: Field) {
     match field.key() {
         "runAsUser" | "runAsGroup" => field.within(IDS),
-        "seccompProfile" => profile(field, &INNER_PATH),
-        "appArmorProfile" => profile(field, &APP_ARMOR_NAME),
+        "seccompProfile" => check_profile(field, &INNER_PATH),
+        "appArmorProfile" => check_profile(field, &APP_ARMOR_NAME),
         "windowsOptions" => {
             field.get("gmsaCredentialSpecName").shaped(&DNS_NAME);
-            field.get("gmsaCredentialSpec").set().map(Field::required);
+            if let Some(credentials) = field.get("gmsaCredentialSpec").set() {
+                credentials.required();
+            }
             field.get("runAsUserName").shaped(&WINDOWS_USER);
         }
         _ => {}
     }
 }
 
-fn profile(profile: Field, names: &Syntax) {
+fn check_profile(profile: Field, names: &Syntax) {
     let name = profile.get("localhostProfile");
     match profile
         .get("type")
         .required()
         .among(&["RuntimeDefault", "Localhost", "Unconfined"])
     {
-        Some("Localhost") if name.is_absent() => _ = name.required_when("with `type: Localhost`"),
+        Some("Localhost") if name.is_absent() => {
+            name.required_when("with `type: Localhost`");
+        }
         Some("Localhost") => name.shaped(names),
         Some(_) => name.forbid("without `type: Localhost`"),
         None => {}
     }
 }
 
-fn sysctls(spec: Field, sysctls: Field) {
+fn check_sysctls(spec: Field, sysctls: Field) {
     distinct(sysctls.each("name"), "sysctl");
     for name in sysctls.each("name") {
         name.required().shaped(&SYSCTL);
@@ -176,46 +200,54 @@ fn sysctls(spec: Field, sysctls: Field) {
     }
 }
 
-fn operating_system(pod: &Pod, name: Field) {
+fn check_operating_system(pod: &Pod, name: Field) {
     let contexts = pod
         .containers()
         .chain([pod.spec])
-        .map(|it| it.get("securityContext"));
+        .map(|container| container.get("securityContext"));
     match name.among(&["linux", "windows"]) {
-        Some("linux") => contexts.for_each(|it| it.get("windowsOptions").forbid("on a Linux pod")),
+        Some("linux") => {
+            for context in contexts {
+                context.get("windowsOptions").forbid("on a Linux pod");
+            }
+        }
         Some(_) => {
-            let is_for_linux = |it: &Field| {
-                !FOR_WINDOWS.contains(&it.key()) && (it.key() != "sysctls" || it.is_filled())
+            let is_for_linux = |field: &Field| {
+                !FOR_WINDOWS.contains(&field.key())
+                    && (field.key() != "sysctls" || field.is_filled())
             };
             let own =
                 ["hostUsers", "shareProcessNamespace", "resources"].map(|key| pod.spec.get(key));
             let shared = ["hostPID", "hostIPC"]
                 .into_iter()
                 .map(|key| pod.spec.get(key))
-                .filter(|it| it.is_true());
+                .filter(|flag| flag.is_true());
             let fields = contexts
                 .flat_map(Field::entries)
                 .filter(is_for_linux)
                 .chain(own)
                 .chain(shared);
-            fields.for_each(|it| it.forbid("on a Windows pod"));
+            for field in fields {
+                field.forbid("on a Windows pod");
+            }
         }
         None => {}
     }
 }
 
-/// On Windows, either all containers run as processes of the host or none does.
-fn host_processes(pod: &Pod) {
+/// Checks Windows host processes. Either all the containers run as processes of the host, or none
+/// does.
+fn check_host_processes(pod: &Pod) {
     const PATH: &str = "securityContext.windowsOptions.hostProcess";
     let of_pod = pod.spec.at(PATH);
     let flags = pod
         .containers()
-        .map(|it| it.at(PATH))
+        .map(|container| container.at(PATH))
         .map(|own| if own.is_absent() { of_pod } else { own });
-    let Some(first) = flags.clone().chain([of_pod]).find(|it| it.is_true()) else {
+    let Some(first) = flags.clone().chain([of_pod]).find(|flag| flag.is_true()) else {
         return;
     };
-    if let Some(other) = flags.chain(of_pod.set()).find(|it| it.is_off()) {
+    if let Some(other) = flags.chain(of_pod.set()).find(|flag| flag.is_off()) {
         let message = "`hostProcess` must be the same for the pod and all its containers";
         first.refuse_with(
             other,
@@ -231,25 +263,26 @@ fn host_processes(pod: &Pod) {
     }
 }
 
-/// The annotations that came before `seccompProfile` and `appArmorProfile`.
-fn profile_annotations(pod: &Pod) {
+/// Checks the annotations that Kubernetes had before the fields `seccompProfile` and
+/// `appArmorProfile`.
+fn check_profile_annotations(pod: &Pod) {
     let annotations = pod.metadata.get("annotations");
     if !annotations.is_set() {
         return;
     }
     let containers = containers_by_name(pod.spec);
-    let of_container = |name, path| containers.get(name).map(|it| it.at(path));
+    let of_container = |name, path| containers.get(name).map(|container| container.at(path));
     for annotation in annotations.entries() {
         let key = annotation.key();
         if key == SECCOMP_POD {
             annotation.shaped(&SECCOMP_ANNOTATION);
-            agrees_with(
+            check_same_profile(
                 annotation,
                 Some(pod.spec.at("securityContext.seccompProfile")),
             );
         } else if let Some(name) = key.strip_prefix(SECCOMP_CONTAINER) {
             annotation.shaped(&SECCOMP_ANNOTATION);
-            agrees_with(
+            check_same_profile(
                 annotation,
                 of_container(name, "securityContext.seccompProfile"),
             );
@@ -261,16 +294,17 @@ fn profile_annotations(pod: &Pod) {
                     "end the key with a container's name",
                 );
             }
-            // In a Pod, the annotation itself becomes the container's profile if that has none.
+            // In a Pod object, a container with no profile of its own gets the annotation's. In a
+            // template, it inherits the pod's.
             let inherited = pod.spec.at("securityContext.appArmorProfile");
             let own = of_container(name, "securityContext.appArmorProfile");
-            agrees_with(
+            check_same_profile(
                 annotation,
-                own.map(|it| {
-                    if it.is_absent() && !pod.is_standalone {
+                own.map(|own_profile| {
+                    if own_profile.is_absent() && !pod.is_standalone {
                         inherited
                     } else {
-                        it
+                        own_profile
                     }
                 }),
             );
@@ -278,7 +312,8 @@ fn profile_annotations(pod: &Pod) {
     }
 }
 
-fn agrees_with<'a>(annotation: Field<'a>, profile: Option<Field<'a>>) {
+/// Refuses an annotation that names another profile than the security context does.
+fn check_same_profile<'a>(annotation: Field<'a>, profile: Option<Field<'a>>) {
     let Some((text, profile)) = annotation.text().zip(profile) else {
         return;
     };
@@ -287,7 +322,7 @@ fn agrees_with<'a>(annotation: Field<'a>, profile: Option<Field<'a>>) {
         Some("Unconfined") => text != "unconfined",
         Some("Localhost") => text
             .strip_prefix("localhost/")
-            .is_none_or(|it| profile.get("localhostProfile").is_not(it)),
+            .is_none_or(|name| profile.get("localhostProfile").is_not(name)),
         _ => false,
     };
     if differs {

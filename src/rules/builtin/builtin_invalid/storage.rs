@@ -1,29 +1,27 @@
-//! PersistentVolumeClaims and StorageClasses.
+//! Checks PersistentVolumeClaims and StorageClasses.
 
-use super::field::Field;
 use super::labels;
-use super::lists::{distinct, distinct_by};
 use super::syntax::{CASELESS_NAME, DNS_NAME, LABEL_KEY};
+use crate::rules::shared::validator::{Field, distinct, distinct_by};
 
-pub fn claim(spec: Field) {
-    // The server drops a `dataSource` that is alone and of a kind that it does not know.
+pub fn check_claim(spec: Field) {
+    // The server drops a `dataSource` of a kind that it does not know, unless a `dataSourceRef` is
+    // set too.
     let source = spec.get("dataSource");
     let is_known = matches!(
         (source.get("apiGroup").text(), source.get("kind").text()),
         (Some(""), Some("PersistentVolumeClaim"))
             | (Some("snapshot.storage.k8s.io"), Some("VolumeSnapshot"))
     );
-    claim_spec(
-        spec,
-        Some(source).filter(|_| is_known || spec.get("dataSourceRef").is_set()),
-    );
+    let is_kept = is_known || spec.get("dataSourceRef").is_set();
+    check_claim_spec(spec, is_kept.then_some(source));
 }
 
-pub fn claim_template(spec: Field) {
-    claim_spec(spec, Some(spec.get("dataSource")));
+pub fn check_claim_template(spec: Field) {
+    check_claim_spec(spec, Some(spec.get("dataSource")));
 }
 
-fn claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
+fn check_claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
     let modes = spec.get("accessModes").required();
     let known = [
         "ReadWriteOnce",
@@ -33,12 +31,12 @@ fn claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
     ];
     let others = modes
         .items()
-        .filter_map(|it| it.among(&known))
-        .filter(|it| *it != "ReadWriteOncePod")
+        .filter_map(|mode| mode.among(&known))
+        .filter(|mode| *mode != "ReadWriteOncePod")
         .count();
     if let Some(exclusive) = modes
         .items()
-        .find(|it| it.is("ReadWriteOncePod") && others > 0)
+        .find(|mode| mode.is("ReadWriteOncePod") && others > 0)
     {
         exclusive.refuse(
             "`ReadWriteOncePod` must be the only access mode",
@@ -46,13 +44,16 @@ fn claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
         );
     }
     let size = spec.at("resources.requests.storage").required();
-    if size.quantity().is_some_and(|it| !it.is_positive()) {
+    if size
+        .quantity()
+        .is_some_and(|quantity| !quantity.is_positive())
+    {
         size.refuse(
             "a claim must ask for more than nothing",
             "write a size such as `1Gi`",
         );
     }
-    labels::selector(spec.get("selector"));
+    labels::check_selector(spec.get("selector"));
     spec.get("volumeMode").among(&["Filesystem", "Block"]);
     spec.get("storageClassName").optional().shaped(&DNS_NAME);
     spec.get("volumeAttributesClassName")
@@ -63,17 +64,17 @@ fn claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
     if !reference.get("namespace").is_blank() {
         return;
     }
-    source
-        .into_iter()
-        .chain([reference])
-        .filter(|it| it.is_set())
-        .for_each(data_source);
-    if let Some(source) = source.filter(|it| it.is_set() && reference.is_set()) {
+    for stated in source.into_iter().chain([reference]) {
+        if stated.is_set() {
+            check_data_source(stated);
+        }
+    }
+    if let Some(source) = source.filter(|stated| stated.is_set() && reference.is_set()) {
         let differs = |key| {
             source
                 .get(key)
                 .text()
-                .is_some_and(|it| reference.get(key).is_not(it))
+                .is_some_and(|text| reference.get(key).is_not(text))
         };
         if ["apiGroup", "kind", "name"].into_iter().any(differs) {
             source.refuse_with(
@@ -86,7 +87,7 @@ fn claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
     }
 }
 
-fn data_source(source: Field) {
+fn check_data_source(source: Field) {
     source.get("name").required();
     source.get("apiGroup").optional().shaped(&DNS_NAME);
     if source
@@ -100,7 +101,7 @@ fn data_source(source: Field) {
     }
 }
 
-pub fn storage_class(root: Field) {
+pub fn check_storage_class(root: Field) {
     root.get("provisioner").required().shaped(&CASELESS_NAME);
     root.get("reclaimPolicy")
         .optional()
@@ -110,7 +111,7 @@ pub fn storage_class(root: Field) {
     let parameters = root.get("parameters");
     let size: usize = parameters
         .entries()
-        .map(|it| it.key().len() + it.text().map_or(0, str::len))
+        .map(|parameter| parameter.key().len() + parameter.text().map_or(0, str::len))
         .sum();
     if size > 256 << 10 || parameters.entries().count() > 512 {
         parameters.refuse(
@@ -127,15 +128,15 @@ pub fn storage_class(root: Field) {
         distinct(expressions.each("key"), "label key");
         let mut pairs = std::collections::BTreeSet::new();
         for expression in expressions.items() {
-            let (key, values) = (
-                expression.get("key").required(),
-                expression.get("values").required(),
-            );
+            let key = expression.get("key").required();
+            let values = expression.get("values").required();
             key.shaped(&LABEL_KEY);
             distinct(values.items(), "value");
-            pairs.extend(values.items().map(|it| (key.text(), it.text())));
+            pairs.extend(values.items().map(|value| (key.text(), value.text())));
         }
-        terms.extend((expressions.is_set() && term.is_complete()).then_some((term, pairs)));
+        if expressions.is_set() && term.is_complete() {
+            terms.push((term, pairs));
+        }
     }
     distinct_by(terms.into_iter(), "topology");
 }

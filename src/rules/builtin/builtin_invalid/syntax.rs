@@ -1,11 +1,11 @@
-//! The forms that strings must have: names, paths, ports, addresses and percentages.
+//! Defines the forms that strings must have: names, paths, ports, addresses and percentages.
 
 use std::net::{IpAddr, Ipv4Addr};
 
 use ipnet::IpNet;
 
-use super::field::{Field, Syntax, syntax};
 use crate::model::names::*;
+use crate::rules::shared::validator::{Field, Syntax, syntax};
 
 const QUALIFIED_SYNTAX: &str = "use at most 63 letters, digits, `-`, `_` and `.`, with a letter or digit at \
                                 each end, after an optional DNS name and `/`";
@@ -17,37 +17,38 @@ pub const LABEL_KEY: Syntax = syntax("a label key", is_qualified_name, QUALIFIED
 pub const LABEL_VALUE: Syntax = syntax("a label value", is_label_value, VALUE_SYNTAX);
 pub const CASELESS_NAME: Syntax = syntax(
     "a valid name",
-    |it| is_qualified_name(&it.to_lowercase()),
+    |name| is_qualified_name(&name.to_lowercase()),
     QUALIFIED_SYNTAX,
 );
 pub const PATH_SEGMENT: Syntax = syntax("a valid name", is_path_segment, "leave out `/` and `%`");
 pub const FINALIZER: Syntax = syntax(
     "a finalizer of a built-in kind",
-    |it| {
-        is_qualified_name(it)
-            && (it.contains('/') || matches!(it, "kubernetes" | "orphan" | "foregroundDeletion"))
+    |name| {
+        is_qualified_name(name)
+            && (name.contains('/')
+                || matches!(name, "kubernetes" | "orphan" | "foregroundDeletion"))
     },
     "put a domain before it, as in `example.com/cleanup`",
 );
 pub const DATA_KEY: Syntax = syntax(
     "a key of a ConfigMap or Secret",
-    |it| {
-        (1..=253).contains(&it.len())
-            && it
+    |key| {
+        (1..=253).contains(&key.len())
+            && key
                 .bytes()
                 .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
-            && it != "."
-            && !it.starts_with("..")
+            && key != "."
+            && !key.starts_with("..")
     },
     "use at most 253 letters, digits, `-`, `_` and `.`, and do not start with `..`",
 );
 pub const PORT_NAME: Syntax = syntax(
     "a port name",
-    |it| {
-        it.len() <= 15
-            && is_dns_label(it)
-            && !it.contains("--")
-            && it.bytes().any(|it| it.is_ascii_lowercase())
+    |name| {
+        name.len() <= 15
+            && is_dns_label(name)
+            && !name.contains("--")
+            && name.bytes().any(|byte| byte.is_ascii_lowercase())
     },
     "use at most 15 lower-case letters, digits and single `-`, with at least one letter; write a number without \
      quotes",
@@ -60,28 +61,28 @@ pub const INNER_PATH: Syntax = syntax(
 );
 pub const FILE_PATH: Syntax = syntax(
     "a path for a file in the volume",
-    |it| is_inner_path(it) && !it.starts_with(".."),
+    |path| is_inner_path(path) && !path.starts_with(".."),
     "write a relative path without `..`",
 );
 pub const ABSOLUTE_PATH: Syntax = syntax(
     "an absolute path",
-    |it| it.starts_with('/'),
+    |path| path.starts_with('/'),
     "start it with `/`",
 );
 pub const IP: Syntax = syntax(
     "an IP address",
-    |it| parse_ip(it).is_some(),
+    |text| parse_ip(text).is_some(),
     "write one such as `192.0.2.1`",
 );
 pub const CIDR: Syntax = syntax(
     "an address range",
-    |it| parse_cidr(it).is_some(),
+    |text| parse_cidr(text).is_some(),
     CIDR_SYNTAX,
 );
 pub const CIDR_SYNTAX: &str = "write an address and a prefix length, such as `192.0.2.0/24`";
 const PERCENTAGE: Syntax = syntax(
     "a percentage",
-    |it| it.strip_suffix('%').is_some_and(is_digits),
+    |text| text.strip_suffix('%').is_some_and(is_digits),
     "write one such as `25%`, or a number without quotes",
 );
 
@@ -89,7 +90,7 @@ pub const PROTOCOLS: &[&str] = &["TCP", "UDP", "SCTP"];
 pub const PORTS: std::ops::RangeInclusive<i64> = 1..=65535;
 
 pub fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|it| it.is_ascii_digit())
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn has_no_backstep(path: &str) -> bool {
@@ -100,7 +101,7 @@ pub fn is_inner_path(path: &str) -> bool {
     !path.starts_with('/') && has_no_backstep(path)
 }
 
-/// Kubernetes still takes leading zeros in these fields.
+/// Parses an IP address. It accepts leading zeros, as Kubernetes still does in these fields.
 pub fn parse_ip(text: &str) -> Option<IpAddr> {
     let padded = || {
         let octets = text
@@ -119,28 +120,29 @@ pub fn parse_cidr(text: &str) -> Option<IpNet> {
     IpNet::new(parse_ip(address)?, length.parse().ok()?).ok()
 }
 
-pub fn port_or_name(port: Field) {
+pub fn check_port_or_name(port: Field) {
     port.within(PORTS);
     port.shaped(&PORT_NAME);
 }
 
-/// A number of pods, or a percentage of them. Gives the number either way.
-pub fn count_or_percentage(field: Field) -> Option<i64> {
+/// Checks a number of pods or a percentage of them, and gives the number: 25 for both `25` and
+/// `25%`.
+pub fn check_count_or_percentage(field: Field) -> Option<i64> {
     field.at_least(0);
     field.shaped(&PERCENTAGE);
     field.int().or_else(|| {
         field
             .text()?
             .strip_suffix('%')
-            .filter(|it| is_digits(it))?
+            .filter(|digits| is_digits(digits))?
             .parse()
             .ok()
     })
 }
 
-/// As `count_or_percentage`, for a part of the pods that cannot be more than all of them.
-pub fn share(field: Field) -> Option<i64> {
-    let number = count_or_percentage(field);
+/// Works like `check_count_or_percentage`, and also refuses a percentage above 100.
+pub fn check_share(field: Field) -> Option<i64> {
+    let number = check_count_or_percentage(field);
     if field.int().is_none() && number.is_some_and(|percent| percent > 100) {
         field.refuse(
             format!("`{}` cannot be more than 100%", field.key()),

@@ -1,12 +1,12 @@
-//! A pod's volumes, and how its containers mount them.
+//! Checks a pod's volumes, and how its containers mount them.
 
-use super::field::Field;
-use super::lists::{Named, distinct};
+use super::named_items::NamedItems;
 use super::pod_parts::Pod;
 use super::syntax::{DNS_LABEL, FILE_PATH, FORWARD_PATH, INNER_PATH};
 use super::{drivers, env, labels, storage};
+use crate::rules::shared::validator::{Field, distinct};
 
-/// Each source, with the fields that it requires.
+/// Lists each volume source with the fields that it requires.
 const SOURCES: [(&str, &[&str]); 29] = [
     ("awsElasticBlockStore", &["volumeID"]),
     ("azureDisk", &["diskName", "diskURI"]),
@@ -56,51 +56,57 @@ const POD_FIELDS: &[&str] = &[
 ];
 
 pub fn check(pod: &Pod) {
-    // A StatefulSet's claim template replaces the volume of its name before the server looks at that.
+    // A StatefulSet's claim template replaces the volume of the same name, so the server never
+    // validates that volume.
     let is_kept = |volume: &Field| {
         let found = volume
             .get("name")
             .text()
             .and_then(|name| pod.volumes.get(name));
-        found.is_none_or(|it| it.key() == "volumes")
+        found.is_none_or(|found| found.key() == "volumes")
     };
     let volumes = pod
         .spec
         .get("volumes")
         .items()
         .filter(is_kept)
-        .filter(|it| !is_gated(*it));
-    distinct(volumes.clone().map(|it| it.get("name")), "volume name");
+        .filter(|volume| !is_gated(*volume));
+    distinct(
+        volumes.clone().map(|volume| volume.get("name")),
+        "volume name",
+    );
     for volume in volumes {
         volume.get("name").required().shaped(&DNS_LABEL);
         // A volume without a source is an `emptyDir`.
-        volume
-            .at_most_one_of(&SOURCES.map(|(name, _)| name))
-            .into_iter()
-            .for_each(source);
+        if let Some(stated) = volume.at_most_one_of(&SOURCES.map(|(name, _)| name)) {
+            check_source(stated);
+        }
     }
 }
 
-/// Without its feature gate, the server drops an `image` volume and the mounts of it unread.
+/// Tells whether this is an `image` volume. Without its feature gate, the server drops such a
+/// volume and its mounts without validating them.
 fn is_gated(volume: Field) -> bool {
     volume.get("image").is_set()
 }
 
-fn source(source: Field) {
+fn check_source(source: Field) {
     let required = SOURCES
         .iter()
         .filter(|(name, _)| *name == source.key())
         .flat_map(|(_, keys)| *keys);
-    required.for_each(|key| _ = source.get(key).required());
-    mode(source.get("defaultMode"));
+    for key in required {
+        source.get(key).required();
+    }
+    check_file_mode(source.get("defaultMode"));
     match source.key() {
-        "configMap" | "secret" | "downwardAPI" => files(source),
-        "projected" => projected(source.get("sources")),
+        "configMap" | "secret" | "downwardAPI" => check_files(source),
+        "projected" => check_projected(source.get("sources")),
         "emptyDir"
             if source
                 .get("sizeLimit")
                 .quantity()
-                .is_some_and(|it| it.is_negative()) =>
+                .is_some_and(|size| size.is_negative()) =>
         {
             source.get("sizeLimit").refuse(
                 "`sizeLimit` cannot be negative",
@@ -111,21 +117,21 @@ fn source(source: Field) {
             source.get("path").shaped(&FORWARD_PATH);
             source.get("type").optional().among(HOST_PATH_TYPES);
         }
-        "ephemeral" => source
-            .get("volumeClaimTemplate")
-            .filled()
-            .into_iter()
-            .for_each(claim_template),
+        "ephemeral" => {
+            if let Some(template) = source.get("volumeClaimTemplate").filled() {
+                check_claim_template(template);
+            }
+        }
         _ => drivers::check(source),
     }
 }
 
-fn claim_template(template: Field) {
+fn check_claim_template(template: Field) {
     let metadata = template.get("metadata");
-    labels::template_metadata(metadata);
+    labels::check_template_metadata(metadata);
     for field in metadata
         .entries()
-        .filter(|it| !matches!(it.key(), "labels" | "annotations"))
+        .filter(|field| !matches!(field.key(), "labels" | "annotations"))
     {
         if field.int() != Some(0) {
             field
@@ -133,11 +139,12 @@ fn claim_template(template: Field) {
                 .forbid("on the claim of an ephemeral volume");
         }
     }
-    storage::claim_template(template.get("spec"));
+    storage::check_claim_template(template.get("spec"));
 }
 
-fn mode(mode: Field) {
-    if let Some(number) = mode.int().filter(|it| !(0..=0o777).contains(it)) {
+/// Checks a file mode. If the digits make a valid octal mode, the help suggests that one.
+fn check_file_mode(mode: Field) {
+    if let Some(number) = mode.int().filter(|number| !(0..=0o777).contains(number)) {
         let help = match i64::from_str_radix(&number.to_string(), 8) {
             Ok(meant @ 0..=0o777) => format!("write `0{number}`, or {meant} in decimal"),
             _ => "write an octal number from 0 to 0777".into(),
@@ -146,31 +153,34 @@ fn mode(mode: Field) {
     }
 }
 
-fn files(source: Field) {
+fn check_files(source: Field) {
     for file in source.get("items").items() {
         file.get("path").required().shaped(&FILE_PATH);
-        mode(file.get("mode"));
+        check_file_mode(file.get("mode"));
         if source.key() != "downwardAPI" {
             file.get("key").required();
             continue;
         }
         match file.one_of(&["fieldRef", "resourceFieldRef"]) {
             Some(reference) if reference.key() == "fieldRef" => {
-                env::field_reference(reference, POD_FIELDS)
+                env::check_field_reference(reference, POD_FIELDS)
             }
             Some(reference) => {
                 reference.get("containerName").required_when("in a volume");
-                env::resource_reference(reference);
+                env::check_resource_reference(reference);
             }
             None => {}
         }
     }
 }
 
-fn projected(sources: Field) {
+fn check_projected(sources: Field) {
     let kinds = ["configMap", "secret", "downwardAPI", "serviceAccountToken"];
     let mut paths = Vec::new();
-    for source in sources.items().filter_map(|it| it.at_most_one_of(&kinds)) {
+    for source in sources
+        .items()
+        .filter_map(|projection| projection.at_most_one_of(&kinds))
+    {
         if source.key() == "serviceAccountToken" {
             source.get("path").required().shaped(&FILE_PATH);
             source.get("expirationSeconds").within(600..=1 << 32);
@@ -179,24 +189,27 @@ fn projected(sources: Field) {
         if source.key() != "downwardAPI" {
             source.get("name").required();
         }
-        files(source);
+        check_files(source);
         paths.extend(source.get("items").each("path"));
     }
     distinct(paths.into_iter(), "path");
 }
 
-pub fn mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
+pub fn check_mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
     let is_kept = |mount: &Field| {
         !mount
             .get("name")
             .text()
-            .and_then(|it| pod.volumes.get(it))
+            .and_then(|name| pod.volumes.get(name))
             .is_some_and(is_gated)
     };
     let mounts = container.get("volumeMounts").items().filter(is_kept);
     let devices = container.get("volumeDevices").each("devicePath");
     distinct(
-        mounts.clone().map(|it| it.get("mountPath")).chain(devices),
+        mounts
+            .clone()
+            .map(|mount| mount.get("mountPath"))
+            .chain(devices),
         "path",
     );
     for mount in mounts {
@@ -220,7 +233,7 @@ pub fn mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
         let recursive = mount.get("recursiveReadOnly");
         if recursive
             .among(&["Disabled", "IfPossible", "Enabled"])
-            .is_some_and(|it| it != "Disabled")
+            .is_some_and(|setting| setting != "Disabled")
         {
             if mount.get("readOnly").is_off() {
                 recursive.refuse(
@@ -228,16 +241,16 @@ pub fn mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
                     "add `readOnly: true`",
                 );
             }
-            if direction.is_some_and(|it| it != "None") {
+            if direction.is_some_and(|direction| direction != "None") {
                 recursive.refuse_beside(propagation);
             }
         }
     }
 }
 
-pub fn devices<'a>(pod: &Pod<'a>, container: Field<'a>) {
+pub fn check_devices<'a>(pod: &Pod<'a>, container: Field<'a>) {
     let devices = container.get("volumeDevices");
-    let mounts = Named::new(&[(container.get("volumeMounts"), "name")]);
+    let mounts = NamedItems::new(&[(container.get("volumeMounts"), "name")]);
     distinct(devices.each("name"), "volume");
     distinct(devices.each("devicePath"), "path");
     for device in devices.items() {
@@ -247,7 +260,7 @@ pub fn devices<'a>(pod: &Pod<'a>, container: Field<'a>) {
             volume.key() == "volumes"
                 && ["persistentVolumeClaim", "ephemeral"]
                     .iter()
-                    .all(|it| volume.get(it).is_absent())
+                    .all(|key| volume.get(key).is_absent())
         };
         if pod
             .volumes
@@ -259,7 +272,7 @@ pub fn devices<'a>(pod: &Pod<'a>, container: Field<'a>) {
                 "name a `persistentVolumeClaim` or `ephemeral` volume",
             );
         }
-        if let Some(mount) = name.text().and_then(|it| mounts.get(it)) {
+        if let Some(mount) = name.text().and_then(|name| mounts.get(name)) {
             name.refuse_with(
                 mount,
                 "mounted here",

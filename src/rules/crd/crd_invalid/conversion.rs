@@ -1,4 +1,4 @@
-//! `spec.conversion`
+//! Checks a CRD's `spec.conversion`: the strategy, and the webhook that converts between versions.
 
 use crate::model::{LETTERED_LABEL_SYNTAX, is_lettered_label};
 use crate::rules::prelude::*;
@@ -8,14 +8,15 @@ pub fn check(conversion: &Node, validator: &mut Validator) {
     let strategy = validator.required(conversion, "strategy");
     validator.among(strategy, &["None", "Webhook"]);
     match strategy.and_then(Node::as_str) {
-        Some("Webhook") => validator
-            .required(conversion, "webhook")
-            .into_iter()
-            .for_each(|it| webhook(it, validator)),
+        Some("Webhook") => {
+            if let Some(settings) = validator.required(conversion, "webhook") {
+                check_webhook(settings, validator);
+            }
+        }
         Some("None") => {
             for setting in conversion
                 .entries_at("webhook")
-                .filter(|it| it.is_map() || !it.children().is_empty())
+                .filter(|setting| setting.is_map() || !setting.children().is_empty())
             {
                 validator.refuse(
                     setting,
@@ -28,19 +29,20 @@ pub fn check(conversion: &Node, validator: &mut Validator) {
     }
 }
 
-fn webhook(webhook: &Node, validator: &mut Validator) {
+fn check_webhook(webhook: &Node, validator: &mut Validator) {
     if let Some(list) = validator.required(webhook, "conversionReviewVersions") {
         validator.distinct(list.items().iter(), "version");
-        list.items().iter().for_each(|it| {
+        for version in list.items() {
             validator.shaped(
-                Some(it),
+                Some(version),
                 "a version",
                 is_lettered_label,
                 LETTERED_LABEL_SYNTAX,
-            )
-        });
-        if list.items().iter().all(|it| {
-            it.as_str()
+            );
+        }
+        if list.items().iter().all(|version| {
+            version
+                .as_str()
                 .is_some_and(|name| !matches!(name, "v1" | "v1beta1"))
         }) {
             validator.refuse(
@@ -55,20 +57,20 @@ fn webhook(webhook: &Node, validator: &mut Validator) {
     };
     match (client.get("url"), client.get("service")) {
         (None, Some(service)) => {
-            ["name", "namespace"]
-                .iter()
-                .for_each(|key| _ = validator.required(service, key));
+            for key in ["name", "namespace"] {
+                validator.required(service, key);
+            }
             validator.within(service.get("port"), 1..=65535);
             validator.shaped(
                 service.get("path"),
                 "a path",
-                |it| it.is_empty() || it.starts_with('/'),
+                |path| path.is_empty() || path.starts_with('/'),
                 "start it with `/`",
             );
         }
         (address @ Some(_), None) => {
-            let is_plain = |it: &str| {
-                url::Url::parse(it).is_ok_and(|url| {
+            let is_plain = |text: &str| {
+                url::Url::parse(text).is_ok_and(|url| {
                     url.scheme() == "https"
                         && url.username().is_empty()
                         && url.query().is_none_or(str::is_empty)

@@ -1,4 +1,4 @@
-//! Defaults, and the `x-kubernetes-` keywords.
+//! Checks the defaults and the `x-kubernetes-` keywords in a CRD's schema.
 
 use crate::cel;
 use crate::rules::prelude::*;
@@ -14,11 +14,16 @@ const LIST_TYPE: &str = "x-kubernetes-list-type";
 const MAP_TYPE: &str = "x-kubernetes-map-type";
 const MAP_KEYS: &str = "x-kubernetes-list-map-keys";
 
-pub fn markers(schema: &Node, validator: &mut Validator) {
-    let flag = |key| schema.get(key).filter(|it| it.as_bool() == Some(true));
+/// Checks that the `x-kubernetes-` markers of a schema fit its type and each other.
+pub fn check_markers(schema: &Node, validator: &mut Validator) {
+    let flag = |key| {
+        schema
+            .get(key)
+            .filter(|keyword| keyword.as_bool() == Some(true))
+    };
     if let Some(node) = schema
         .get(PRESERVE)
-        .filter(|it| it.as_bool() == Some(false))
+        .filter(|keyword| keyword.as_bool() == Some(false))
     {
         validator.refuse(node, "this flag must be true or absent", "remove it");
     }
@@ -29,7 +34,7 @@ pub fn markers(schema: &Node, validator: &mut Validator) {
             "keep one of them",
         );
     }
-    let is_known = |key| schema.get(key).is_none_or(|it| !it.unknown);
+    let is_known = |key| schema.get(key).is_none_or(|keyword| !keyword.unknown);
     if let Some(node) = flag(EMBEDDED).filter(|_| is_known(PRESERVE) && is_known("properties"))
         && (schema.get("additionalProperties").is_some()
             || (flag(PRESERVE).is_none() && schema.entries_at("properties").next().is_none()))
@@ -45,11 +50,9 @@ pub fn markers(schema: &Node, validator: &mut Validator) {
         (schema.get(MAP_TYPE), "object"),
         (schema.get(LIST_TYPE), "array"),
     ] {
-        if let Some(node) = marker.filter(|_| {
-            schema
-                .get("type")
-                .is_none_or(|it| it.as_str().is_some_and(|name| name != wanted))
-        }) {
+        if let Some(node) = marker
+            && is_absent_or_other(schema, "type", wanted)
+        {
             validator.refuse(
                 node,
                 format!("`{}` needs `type: {wanted}`", node.key),
@@ -59,12 +62,10 @@ pub fn markers(schema: &Node, validator: &mut Validator) {
     }
     validator.among(schema.get(MAP_TYPE), &["atomic", "granular"]);
     validator.among(schema.get(LIST_TYPE), &["atomic", "set", "map"]);
-    if let Some(keys) = schema.get(MAP_KEYS).filter(|it| {
-        !it.items().is_empty()
-            && schema
-                .get(LIST_TYPE)
-                .is_none_or(|it| it.as_str().is_some_and(|name| name != "map"))
-    }) {
+    if let Some(keys) = schema.get(MAP_KEYS)
+        && !keys.items().is_empty()
+        && is_absent_or_other(schema, LIST_TYPE, "map")
+    {
         validator.refuse(
             keys,
             format!("`{MAP_KEYS}` needs `{LIST_TYPE}: map`"),
@@ -73,16 +74,26 @@ pub fn markers(schema: &Node, validator: &mut Validator) {
     }
     if let Some((marker, items)) = schema
         .get(LIST_TYPE)
-        .zip(schema.get("items").filter(|it| it.is_map()))
+        .zip(schema.get("items").filter(|items| items.is_map()))
     {
-        list_items(schema, marker, items, validator);
+        check_list_items(schema, marker, items, validator);
     }
 }
 
-fn list_items(schema: &Node, marker: &Node, items: &Node, validator: &mut Validator) {
+/// Tells whether a keyword is absent, or is a string other than `wanted`.
+fn is_absent_or_other(schema: &Node, keyword: &str, wanted: &str) -> bool {
+    schema
+        .get(keyword)
+        .is_none_or(|value| value.as_str().is_some_and(|text| text != wanted))
+}
+
+/// Checks that the items of a list suit the list type in `marker`.
+fn check_list_items(schema: &Node, marker: &Node, items: &Node, validator: &mut Validator) {
     let is_atomic = match items.str_at("type") {
         Some("object") => items.str_at(MAP_TYPE) == Some("atomic"),
-        _ => items.str_at(LIST_TYPE).is_none_or(|it| it == "atomic"),
+        _ => items
+            .str_at(LIST_TYPE)
+            .is_none_or(|list_type| list_type == "atomic"),
     };
     match marker.as_str() {
         Some("set" | "map") if items.is_true_at("nullable") => validator.refuse(
@@ -95,32 +106,24 @@ fn list_items(schema: &Node, marker: &Node, items: &Node, validator: &mut Valida
             "the items of a set must be atomic",
             format!("give them `{MAP_TYPE}: atomic`"),
         ),
-        Some("map") if items.str_at("type").is_some_and(|it| it != "object") => validator.refuse(
-            marker,
-            "the items of a map must be objects",
-            "use `set` or `atomic`",
-        ),
+        Some("map")
+            if items
+                .str_at("type")
+                .is_some_and(|type_name| type_name != "object") =>
+        {
+            validator.refuse(
+                marker,
+                "the items of a map must be objects",
+                "use `set` or `atomic`",
+            )
+        }
         Some("map") if schema.items_at(MAP_KEYS).is_empty() => validator.refuse(
             marker,
             format!("a list of this type needs `{MAP_KEYS}`"),
             "name the fields that tell its items apart",
         ),
         Some("map") => {
-            let is_key = |name: &str| {
-                items
-                    .get("properties")
-                    .and_then(|it| it.get(name))
-                    .is_some_and(|field| {
-                        let is_there = field.get("default").is_some()
-                            || items
-                                .items_at("required")
-                                .iter()
-                                .any(|it| it.as_str().is_none_or(|it| it == name));
-                        is_there
-                            && !field.is_true_at("nullable")
-                            && !matches!(field.str_at("type"), Some("object" | "array"))
-                    })
-            };
+            let is_key = |name: &str| can_be_map_key(items, name);
             validator.distinct(schema.items_at(MAP_KEYS).iter(), "key");
             for key in schema.items_at(MAP_KEYS) {
                 validator.shaped(
@@ -135,10 +138,28 @@ fn list_items(schema: &Node, marker: &Node, items: &Node, validator: &mut Valida
     }
 }
 
-pub fn default(schema: &Node, validator: &mut Validator) {
+/// Tells whether the field `name` can tell a list's items apart: it must be a scalar that every
+/// item has.
+fn can_be_map_key(items: &Node, name: &str) -> bool {
+    let Some(field) = items
+        .get("properties")
+        .and_then(|properties| properties.get(name))
+    else {
+        return false;
+    };
+    let may_name_field = |entry: &Node| entry.as_str().is_none_or(|required| required == name);
+    let is_always_there =
+        field.get("default").is_some() || items.items_at("required").iter().any(may_name_field);
+    is_always_there
+        && !field.is_true_at("nullable")
+        && !matches!(field.str_at("type"), Some("object" | "array"))
+}
+
+/// Checks that a schema's `default` is valid under that schema.
+pub fn check_default(schema: &Node, validator: &mut Validator) {
     let Some(default) = schema
         .get("default")
-        .filter(|it| !is_plainly_valid(schema, it))
+        .filter(|default| !is_plainly_valid(schema, default))
     else {
         return;
     };
@@ -147,7 +168,7 @@ pub fn default(schema: &Node, validator: &mut Validator) {
         .unwrap_or_default();
     if let Some(fault) = faults
         .iter()
-        .find(|it| !matches!(it.problem, Problem::CelSkipped { .. }))
+        .find(|fault| !matches!(fault.problem, Problem::CelSkipped { .. }))
     {
         let place = if fault.path.is_empty() {
             String::new()
@@ -165,7 +186,8 @@ pub fn default(schema: &Node, validator: &mut Validator) {
     }
 }
 
-/// Most defaults stand beside a bare type, and need no schema compiled for them.
+/// Tells whether the default is a string or boolean in a schema that asks for nothing but that
+/// type. Most defaults are, and so need no schema compiled for them.
 fn is_plainly_valid(schema: &Node, default: &Node) -> bool {
     let has_type = matches!(
         (schema.str_at("type"), default.type_name()),
@@ -174,10 +196,12 @@ fn is_plainly_valid(schema: &Node, default: &Node) -> bool {
     has_type
         && schema
             .entries()
-            .all(|it| matches!(it.key.as_str(), "type" | "default" | "description"))
+            .all(|keyword| matches!(keyword.key.as_str(), "type" | "default" | "description"))
 }
 
-pub fn rules(schema: &Node, is_root: bool, has_history: bool, validator: &mut Validator) {
+/// Checks the CEL rules in `x-kubernetes-validations`. `has_history` tells whether a rule here may
+/// read `oldSelf`.
+pub fn check_cel_rules(schema: &Node, is_root: bool, has_history: bool, validator: &mut Validator) {
     for entry in schema.items_at("x-kubernetes-validations") {
         validator.among(
             entry.get("reason"),
@@ -188,11 +212,13 @@ pub fn rules(schema: &Node, is_root: bool, has_history: bool, validator: &mut Va
                 "FieldValueDuplicate",
             ],
         );
-        let message = entry.get("message").filter(|it| it.as_str() != Some(""));
+        let message = entry
+            .get("message")
+            .filter(|message| message.as_str() != Some(""));
         validator.shaped(
             message,
             "one line of text",
-            |it| !it.trim().is_empty() && !it.trim().contains(['\n', '\r']),
+            |text| !text.trim().is_empty() && !text.trim().contains(['\n', '\r']),
             "put the message on one line",
         );
         let is_field =
@@ -209,8 +235,10 @@ pub fn rules(schema: &Node, is_root: bool, has_history: bool, validator: &mut Va
         else {
             continue;
         };
-        let reads_old =
-            || cel::compile(text).is_ok_and(|it| cel::free_names(&it).contains(&"oldSelf"));
+        let reads_old = || {
+            cel::compile(text)
+                .is_ok_and(|expression| cel::free_names(&expression).contains(&"oldSelf"))
+        };
         if schema.is_blank_at("type") && !schema.is_true_at(INT_OR_STRING) {
             validator.refuse(node, "a rule needs a schema with a `type`", "add the type");
         } else if let Some(why) = cel::static_error(text, schema, is_root) {

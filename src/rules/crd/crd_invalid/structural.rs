@@ -1,4 +1,7 @@
-//! What makes a schema structural.
+//! Checks that a CRD's schema is structural, as the API server requires.
+//!
+//! In a structural schema every field has a type, and the branches of `allOf`, `anyOf`, `oneOf` and
+//! `not` only check values.
 
 use super::extensions::{self, EMBEDDED, INT_OR_STRING, PRESERVE};
 use crate::go::regexp;
@@ -25,6 +28,7 @@ const NOT_IN_BRANCHES: [&str; 6] = [
     "description",
     "nullable",
 ];
+/// The root of a schema cannot have these keywords if its version has the status subresource.
 const NOT_BESIDE_STATUS: [&str; 9] = [
     "allOf",
     "anyOf",
@@ -41,7 +45,7 @@ pub fn check(root: &Node, has_status: bool, validator: &mut Validator) {
     validator.shaped(
         root.get("type"),
         "the type of a root",
-        |it| matches!(it, "object" | ""),
+        |type_name| matches!(type_name, "object" | ""),
         "write `type: object`",
     );
     let forbidden = ["additionalProperties", "nullable"]
@@ -49,7 +53,7 @@ pub fn check(root: &Node, has_status: bool, validator: &mut Validator) {
         .chain(NOT_BESIDE_STATUS.iter().filter(|_| has_status));
     for node in forbidden
         .filter_map(|key| root.get(key))
-        .filter(|it| is_set(it) || it.key == "additionalProperties")
+        .filter(|keyword| is_set(keyword) || keyword.key == "additionalProperties")
     {
         validator.refuse(
             node,
@@ -61,23 +65,24 @@ pub fn check(root: &Node, has_status: bool, validator: &mut Validator) {
         .iter()
         .filter_map(|key| root.get("properties")?.get(key))
     {
-        field.get("default").into_iter().for_each(|it| {
+        if let Some(default) = field.get("default") {
             validator.refuse(
-                it,
+                default,
                 format!("`{}` cannot have a default", field.key),
                 "remove it",
-            )
-        });
+            );
+        }
     }
     let metadata = root
         .at("properties.metadata")
         .into_iter()
         .flat_map(Node::entries);
-    let restrictions = metadata
-        .filter(|it| is_set(it) && !matches!(it.key.as_str(), "type" | "default" | "properties"));
+    let restrictions = metadata.filter(|keyword| {
+        is_set(keyword) && !matches!(keyword.key.as_str(), "type" | "default" | "properties")
+    });
     let fields = root
         .entries_at("properties.metadata.properties")
-        .filter(|it| !matches!(it.key.as_str(), "name" | "generateName"));
+        .filter(|property| !matches!(property.key.as_str(), "name" | "generateName"));
     for node in restrictions.chain(fields) {
         validator.push(
             Draft::at_key(
@@ -87,10 +92,11 @@ pub fn check(root: &Node, has_status: bool, validator: &mut Validator) {
             .help("remove this"),
         );
     }
-    field(root, true, true, validator);
+    check_field(root, true, true, validator);
 }
 
-/// Go cannot tell an empty or false keyword from an absent one.
+/// Tells whether a keyword is known and has a value. Go cannot tell an empty or false keyword from
+/// an absent one.
 fn is_set(keyword: &Node) -> bool {
     let is_empty = keyword.as_str() == Some("")
         || keyword.as_bool() == Some(false)
@@ -98,15 +104,16 @@ fn is_set(keyword: &Node) -> bool {
     !keyword.unknown && !is_empty
 }
 
-/// `has_history` is false inside a list whose items cannot be matched with those of the old object.
-fn field(schema: &Node, is_root: bool, has_history: bool, validator: &mut Validator) {
+/// Checks the schema of one field, and those of the fields inside it. `has_history` is false inside
+/// a list whose items cannot be matched with those of the old object.
+fn check_field(schema: &Node, is_root: bool, has_history: bool, validator: &mut Validator) {
     let before = validator.out.len();
-    keywords(schema, validator);
+    check_keywords(schema, validator);
     let type_name = schema.str_at("type");
     let may_be_any = [PRESERVE, INT_OR_STRING].iter().any(|flag| {
         schema
             .get(flag)
-            .is_some_and(|it| it.as_bool() != Some(false))
+            .is_some_and(|value| value.as_bool() != Some(false))
     });
     if schema.is_blank_at("type")
         && (!may_be_any || schema.is_true_at(EMBEDDED))
@@ -122,7 +129,7 @@ fn field(schema: &Node, is_root: bool, has_history: bool, validator: &mut Valida
     if type_name == Some("array") {
         validator.required(schema, "items");
     }
-    // Go reads a scalar there as no schema at all, so only an array minds it.
+    // Go reads a scalar under `items` as no schema at all, which is an error only for an array.
     if let Some(items) = schema.get("items").filter(|_| type_name == Some("array"))
         && !(items.is_collection() || items.unknown)
     {
@@ -140,68 +147,72 @@ fn field(schema: &Node, is_root: bool, has_history: bool, validator: &mut Valida
         ] {
             let stated = schema
                 .get("properties")
-                .and_then(|it| it.get(key)?.get("type"));
+                .and_then(|properties| properties.get(key)?.get("type"));
             validator.shaped(
                 stated,
                 &format!("the type of `{key}`"),
-                |it| it == wanted,
+                |type_name| type_name == wanted,
                 &format!("write `{wanted}`"),
             );
         }
     }
-    branches(schema, validator);
+    check_branches(schema, validator);
     if is_root {
-        branches_of(schema).for_each(|branch| completeness(schema, branch, validator));
+        for branch in branches_of(schema) {
+            check_completeness(schema, branch, validator);
+        }
     }
     for inner in inner_schemas(schema) {
         let is_item = schema
             .get("items")
             .is_some_and(|items| std::ptr::eq(items, inner));
-        field(
+        check_field(
             inner,
             false,
             has_history && (!is_item || schema.str_at("x-kubernetes-list-type") == Some("map")),
             validator,
         );
     }
-    extensions::markers(schema, validator);
-    // Defaults and rules are checked only against a sound schema.
+    extensions::check_markers(schema, validator);
+    // Defaults and CEL rules are checked only if the schema is fully known and has no other error.
     if validator.out.len() == before && !schema.holds_unknown() {
-        extensions::default(schema, validator);
-        extensions::rules(schema, is_root, has_history, validator);
+        extensions::check_default(schema, validator);
+        extensions::check_cel_rules(schema, is_root, has_history, validator);
     }
 }
 
-/// What holds in fields and in branches alike.
-fn keywords(schema: &Node, validator: &mut Validator) {
-    validator.among(schema.get("type").filter(|it| is_set(it)), &TYPES);
+/// Checks the keywords whose rules are the same in a field's schema and in a branch.
+fn check_keywords(schema: &Node, validator: &mut Validator) {
+    validator.among(schema.get("type").filter(|keyword| is_set(keyword)), &TYPES);
     for node in schema
         .entries()
-        .filter(|it| UNSUPPORTED.contains(&it.key.as_str()) && is_set(it))
+        .filter(|keyword| UNSUPPORTED.contains(&keyword.key.as_str()) && is_set(keyword))
     {
         validator.push(
             Draft::at_key(node, format!("a CRD cannot use `{}`", node.key))
                 .help("write the schema out in place"),
         );
     }
-    if let Some(list) = schema.get("items").filter(|it| it.is_list() && is_set(it)) {
+    if let Some(list) = schema
+        .get("items")
+        .filter(|items| items.is_list() && is_set(items))
+    {
         validator.refuse(
             list,
             "`items` must be one schema, and not a list",
             "remove the `-`",
         );
     }
-    if let Some(flag) = schema.get("uniqueItems").filter(|it| is_set(it)) {
+    if let Some(flag) = schema.get("uniqueItems").filter(|flag| is_set(flag)) {
         validator.refuse(
             flag,
             "a CRD cannot use `uniqueItems`",
             "write `x-kubernetes-list-type: set`",
         );
     }
-    if let Some(node) = schema
-        .get("additionalProperties")
-        .filter(|it| it.as_bool() != Some(true) && schema.get("properties").is_some_and(is_set))
-    {
+    if let Some(node) = schema.get("additionalProperties").filter(|additional| {
+        additional.as_bool() != Some(true) && schema.get("properties").is_some_and(is_set)
+    }) {
         validator.refuse(
             node,
             "`additionalProperties` cannot stand beside `properties`",
@@ -224,15 +235,17 @@ fn branches_of(schema: &Node) -> impl Iterator<Item = &Node> {
         .iter()
         .flat_map(|key| schema.items_at(key))
         .chain(schema.get("not"))
-        .filter(|it| it.is_map())
+        .filter(|branch| branch.is_map())
 }
 
-fn branches(schema: &Node, validator: &mut Validator) {
+/// Checks that the branches only check values. An `anyOf` of just the types integer and string is
+/// exempt.
+fn check_branches(schema: &Node, validator: &mut Validator) {
     let int_or_string = serde_json::json!([{"type": "integer"}, {"type": "string"}]);
     let exempt = [Some(schema), schema.items_at("allOf").first()].map(|holder| {
         holder?
             .get("anyOf")
-            .filter(|it| it.holds_unknown() || it.to_json() == int_or_string)
+            .filter(|any_of| any_of.holds_unknown() || any_of.to_json() == int_or_string)
     });
     let mut pending: Vec<&Node> = branches_of(schema).collect();
     while let Some(branch) = pending.pop() {
@@ -240,23 +253,23 @@ fn branches(schema: &Node, validator: &mut Validator) {
             .iter()
             .flatten()
             .flat_map(|list| list.items())
-            .any(|it| std::ptr::eq(it, branch))
+            .any(|exempt_branch| std::ptr::eq(exempt_branch, branch))
         {
             continue;
         }
-        keywords(branch, validator);
-        let is_structure = |it: &&Node| {
-            NOT_IN_BRANCHES.contains(&it.key.as_str()) || it.key.starts_with("x-kubernetes-")
+        check_keywords(branch, validator);
+        let is_structure = |keyword: &&Node| {
+            NOT_IN_BRANCHES.contains(&keyword.key.as_str())
+                || keyword.key.starts_with("x-kubernetes-")
         };
-        let stated = |it: &&Node| {
-            is_set(it) || matches!(it.key.as_str(), "default" | "additionalProperties")
+        let stated = |keyword: &&Node| {
+            is_set(keyword) || matches!(keyword.key.as_str(), "default" | "additionalProperties")
         };
-        for node in branch
-            .entries()
-            .filter(is_structure)
-            .filter(stated)
-            .chain(branch.at("properties.metadata").filter(|it| !it.unknown))
-        {
+        let keywords = branch.entries().filter(is_structure).filter(stated);
+        let metadata = branch
+            .at("properties.metadata")
+            .filter(|metadata| !metadata.unknown);
+        for node in keywords.chain(metadata) {
             validator.push(
                 Draft::at_key(
                     node,
@@ -268,32 +281,38 @@ fn branches(schema: &Node, validator: &mut Validator) {
                 .help("move it to the field's own schema"),
             );
         }
-        // An unknown node has itself under every key.
+        // An unknown node gives itself for every key, so following anything but maps would never
+        // end.
         let inner = branch
             .entries_at("properties")
             .chain(branch.get("items"))
-            .filter(|it| it.is_map());
+            .filter(|inner| inner.is_map());
         pending.extend(branches_of(branch).chain(inner));
     }
 }
 
-/// What a branch at the root mentions must be declared outside it too.
-fn completeness(schema: &Node, branch: &Node, validator: &mut Validator) {
+/// Checks that each field that a branch of the root mentions is declared outside the branch too.
+fn check_completeness(schema: &Node, branch: &Node, validator: &mut Validator) {
     if !branch.is_map() {
         return;
     }
-    branches_of(branch).for_each(|inner| completeness(schema, inner, validator));
-    let properties = branch.entries_at("properties").map(|it| {
+    for inner in branches_of(branch) {
+        check_completeness(schema, inner, validator);
+    }
+    let properties = branch.entries_at("properties").map(|property| {
         (
-            it,
-            schema.get("properties").and_then(|all| all.get(&it.key)),
+            property,
+            schema
+                .get("properties")
+                .and_then(|all| all.get(&property.key)),
         )
     });
-    for (mentioned, declared) in
-        properties.chain(branch.get("items").map(|it| (it, schema.get("items"))))
-    {
+    let items = branch
+        .get("items")
+        .map(|items| (items, schema.get("items")));
+    for (mentioned, declared) in properties.chain(items) {
         match declared.or(schema.get("additionalProperties")) {
-            Some(declared) => completeness(declared, mentioned, validator),
+            Some(declared) => check_completeness(declared, mentioned, validator),
             None => validator.refuse(
                 mentioned,
                 format!("`{}` is checked here, and declared nowhere", mentioned.key),

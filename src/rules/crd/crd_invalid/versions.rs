@@ -1,4 +1,4 @@
-//! `spec.versions`, apart from the schemas.
+//! Checks a CRD's `spec.versions`. The schema of each version is handed to `structural.rs`.
 
 use super::structural;
 use crate::model::{LETTERED_LABEL_SYNTAX, is_lettered_label};
@@ -10,33 +10,35 @@ const MOST_SELECTABLE_FIELDS: usize = 8;
 
 pub fn check(list: &Node, validator: &mut Validator) {
     let versions = list.items();
-    validator.distinct(versions.iter().filter_map(|it| it.get("name")), "version");
+    validator.distinct(
+        versions.iter().filter_map(|version| version.get("name")),
+        "version",
+    );
     let is_known = versions
         .iter()
-        .all(|it| it.get("storage").is_none_or(|flag| !flag.unknown));
-    if is_known
-        && versions
-            .iter()
-            .filter(|it| it.is_true_at("storage"))
-            .count()
-            != 1
-    {
+        .all(|version| version.get("storage").is_none_or(|flag| !flag.unknown));
+    let stored = versions
+        .iter()
+        .filter(|version| version.is_true_at("storage"));
+    if is_known && stored.count() != 1 {
         validator.refuse(
             list,
             "exactly one version must be the storage version",
             "set `storage: true` on one version",
         );
     }
-    versions.iter().for_each(|it| version(it, validator));
+    for entry in versions {
+        check_version(entry, validator);
+    }
 }
 
-fn version(version: &Node, validator: &mut Validator) {
+fn check_version(version: &Node, validator: &mut Validator) {
     let name = validator.required(version, "name");
     validator.shaped(name, "a version", is_lettered_label, LETTERED_LABEL_SYNTAX);
     if let Some(warning) = version.get("deprecationWarning") {
         if version
             .get("deprecated")
-            .is_none_or(|it| it.as_bool() == Some(false))
+            .is_none_or(|flag| flag.as_bool() == Some(false))
         {
             validator.refuse(
                 warning,
@@ -45,7 +47,7 @@ fn version(version: &Node, validator: &mut Validator) {
             );
         }
         let is_one_line =
-            |it: &str| (1..=256).contains(&it.len()) && !it.contains(char::is_control);
+            |text: &str| (1..=256).contains(&text.len()) && !text.contains(char::is_control);
         validator.shaped(
             Some(warning),
             "one line of at most 256 characters",
@@ -53,27 +55,26 @@ fn version(version: &Node, validator: &mut Validator) {
             "shorten it",
         );
     }
-    version
-        .items_at("additionalPrinterColumns")
-        .iter()
-        .for_each(|it| column(it, validator));
-    version
-        .at("subresources.scale")
-        .into_iter()
-        .for_each(|it| scale(it, validator));
-    if let Some(root) = validator
-        .required(version, "schema")
-        .and_then(|it| validator.required(it, "openAPIV3Schema"))
+    for printer_column in version.items_at("additionalPrinterColumns") {
+        check_column(printer_column, validator);
+    }
+    if let Some(subresource) = version.at("subresources.scale") {
+        check_scale(subresource, validator);
+    }
+    if let Some(schema) = validator.required(version, "schema")
+        && let Some(root) = validator.required(schema, "openAPIV3Schema")
     {
         structural::check(root, version.at("subresources.status").is_some(), validator);
-        selectable_fields(version.items_at("selectableFields"), root, validator);
+        check_selectable_fields(version.items_at("selectableFields"), root, validator);
     }
 }
 
-fn column(column: &Node, validator: &mut Validator) {
+fn check_column(column: &Node, validator: &mut Validator) {
     let [_, kind, path] = ["name", "type", "jsonPath"].map(|key| validator.required(column, key));
     validator.among(kind, &["integer", "number", "string", "boolean", "date"]);
-    let format = column.get("format").filter(|it| it.as_str() != Some(""));
+    let format = column
+        .get("format")
+        .filter(|format| format.as_str() != Some(""));
     validator.among(
         format,
         &[
@@ -90,17 +91,17 @@ fn column(column: &Node, validator: &mut Validator) {
     validator.shaped(
         path,
         "a JSON path",
-        |it| it.starts_with('.'),
+        |path| path.starts_with('.'),
         "start it with `.`",
     );
 }
 
-fn scale(scale: &Node, validator: &mut Validator) {
+fn check_scale(scale: &Node, validator: &mut Validator) {
     let [wanted, actual] =
         ["specReplicasPath", "statusReplicasPath"].map(|key| validator.required(scale, key));
     let selector = scale
         .get("labelSelectorPath")
-        .filter(|it| it.as_str() != Some(""));
+        .filter(|path| path.as_str() != Some(""));
     for (node, parents) in [
         (wanted, &[".spec."][..]),
         (actual, &[".status."]),
@@ -110,23 +111,27 @@ fn scale(scale: &Node, validator: &mut Validator) {
         validator.shaped(
             node,
             "a path that the scale subresource may use",
-            |it| parents.iter().any(|parent| it.starts_with(parent)),
+            |path| parents.iter().any(|parent| path.starts_with(parent)),
             &help,
         );
     }
 }
 
-fn selectable_fields(fields: &[Node], root: &Node, validator: &mut Validator) {
+fn check_selectable_fields(fields: &[Node], root: &Node, validator: &mut Validator) {
     validator.distinct(
-        fields.iter().filter_map(|it| it.get("jsonPath")),
+        fields.iter().filter_map(|field| field.get("jsonPath")),
         "selectable field",
     );
     for field in fields {
         let path = validator.required(field, "jsonPath");
         let is_selectable = |path: &str| {
             let schema = at_path(root, path).filter(|_| !path.starts_with(".metadata"));
-            schema.is_some_and(|it| {
-                it.unknown || matches!(it.str_at("type"), Some("string" | "boolean" | "integer"))
+            schema.is_some_and(|declared| {
+                declared.unknown
+                    || matches!(
+                        declared.str_at("type"),
+                        Some("string" | "boolean" | "integer")
+                    )
             })
         };
         validator.shaped(

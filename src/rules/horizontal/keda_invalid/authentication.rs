@@ -1,4 +1,4 @@
-//! TriggerAuthentication and ClusterTriggerAuthentication.
+//! Repeats the webhook's checks on a TriggerAuthentication or a ClusterTriggerAuthentication.
 
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
@@ -7,8 +7,8 @@ pub fn check(subject: &Subject, out: &mut Drafts) {
     let validator = &mut Validator::new(subject, KedaWebhook, out);
     if let Some(identity) = subject.object.node.at("spec.podIdentity") {
         match identity.str_at("provider") {
-            Some("azure-workload") => azure(identity, validator),
-            Some("aws") => aws(identity, validator),
+            Some("azure-workload") => check_azure_identity(identity, validator),
+            Some("aws") => check_aws_identity(identity, validator),
             // The webhook stops here for every other provider.
             _ => return,
         }
@@ -31,9 +31,9 @@ pub fn check(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-fn azure(identity: &Node, validator: &mut Validator) {
+fn check_azure_identity(identity: &Node, validator: &mut Validator) {
     for key in ["identityId", "identityTenantId"] {
-        if let Some(empty) = identity.get(key).filter(|it| it.as_str() == Some("")) {
+        if let Some(empty) = identity.get(key).filter(|field| field.as_str() == Some("")) {
             validator.refuse(
                 empty,
                 format!("`{key}` may not be empty"),
@@ -43,7 +43,7 @@ fn azure(identity: &Node, validator: &mut Validator) {
     }
     if identity
         .str_at("identityAuthorityHost")
-        .is_some_and(|it| !it.is_empty())
+        .is_some_and(|host| !host.is_empty())
         && identity.get("identityTenantId").is_none()
     {
         validator.lacking(
@@ -55,8 +55,8 @@ fn azure(identity: &Node, validator: &mut Validator) {
     }
 }
 
-fn aws(identity: &Node, validator: &mut Validator) {
-    let is_set = |key| identity.str_at(key).is_some_and(|it| !it.is_empty());
+fn check_aws_identity(identity: &Node, validator: &mut Validator) {
+    let is_set = |key| identity.str_at(key).is_some_and(|text| !text.is_empty());
     if let Some(role) = identity
         .get("roleArn")
         .filter(|_| is_set("roleArn") && identity.str_at("identityOwner") == Some("workload"))

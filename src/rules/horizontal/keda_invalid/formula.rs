@@ -1,7 +1,7 @@
-//! `scalingModifiers`, whose formula is in the expr language.
+//! Checks `scalingModifiers`, whose formula is written in the expr language.
 //!
-//! The webhook runs the formula with -1 for each trigger. The crate does not know all of the
-//! language, so its verdict counts only on text that stays within plain arithmetic.
+//! The webhook runs the formula with -1 for each trigger. The `expr` crate does not know the whole
+//! language, so its verdict counts only for a formula that stays within plain arithmetic.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
@@ -12,10 +12,12 @@ use crate::model::is_resource_trigger;
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 
-/// The parser recurses, and backtracks at each bracket.
+/// The parser recurses, and backtracks at each bracket, so it is not given a formula beyond these
+/// two limits.
 const LONGEST_FORMULA: usize = 2000;
 const MOST_BRACKETS: usize = 10;
 
+/// These words may stand in a formula without being the name of a trigger.
 const WORDS: [&str; 17] = [
     "true",
     "false",
@@ -55,7 +57,7 @@ pub fn check(modifiers: &Node, triggers: &[Node], validator: &mut Validator) {
     );
     if let Some(metric_type) = modifiers
         .get("metricType")
-        .filter(|it| it.as_str() == Some("Utilization"))
+        .filter(|metric_type| metric_type.as_str() == Some("Utilization"))
     {
         validator.refuse(
             metric_type,
@@ -65,8 +67,8 @@ pub fn check(modifiers: &Node, triggers: &[Node], validator: &mut Validator) {
     }
     let named = triggers
         .iter()
-        .filter(|it| !is_resource_trigger(it))
-        .filter_map(|it| it.get("name"));
+        .filter(|trigger| !is_resource_trigger(trigger))
+        .filter_map(|trigger| trigger.get("name"));
     if let Some(names) = named
         .map(Node::as_str)
         .collect::<Option<Vec<_>>>()
@@ -77,6 +79,8 @@ pub fn check(modifiers: &Node, triggers: &[Node], validator: &mut Validator) {
     }
 }
 
+/// Gives a message and a help text if the webhook certainly refuses the formula. `names` are those
+/// of the triggers that the formula may use.
 fn refusal(text: &str, names: &[&str]) -> Option<(String, String)> {
     static NAME: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"(?-u)([.#]?)\b([A-Za-z_]\w*)\s*(\(?)").ok());
@@ -91,7 +95,7 @@ fn refusal(text: &str, names: &[&str]) -> Option<(String, String)> {
     let words: Vec<[&str; 3]> = NAME
         .as_ref()?
         .captures_iter(text)
-        .map(|it| it.extract().1)
+        .map(|captures| captures.extract().1)
         .collect();
     let declared: Vec<&str> = words
         .windows(2)
@@ -119,13 +123,13 @@ fn refusal(text: &str, names: &[&str]) -> Option<(String, String)> {
         .all(|[prefix, name, _]| prefix.is_empty() && names.contains(name))
         && text
             .bytes()
-            .all(|it| it.is_ascii_alphanumeric() || b"_ \n.+-*/()<>=".contains(&it))
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_ \n.+-*/()<>=".contains(&byte))
         && text.matches('(').count() <= MOST_BRACKETS
         && !text.contains("..");
     if !is_arithmetic {
         return None;
     }
-    // Each operand is put in a spelling that both dialects have.
+    // Each operand is replaced by a number that KEDA's expr and the crate both read.
     static OPERAND: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"(?-u)\.?\d[\w.]*([eE][+-]\d+)?|[A-Za-z_]\w*").ok());
     let plain = OPERAND.as_ref()?.replace_all(text, " 1.5 ");

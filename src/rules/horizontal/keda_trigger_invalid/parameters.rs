@@ -1,11 +1,15 @@
-//! The parameters that a scaler needs, from a trigger's `metadata`, the environment or an authentication.
+//! Checks that a trigger has the parameters that its scaler needs.
+//!
+//! A parameter can come from the trigger's `metadata`, from a container's environment, or from an
+//! authentication.
 
 use crate::go::parse_bool;
 use crate::model::{Authentication, Container, Parameter, ScalerType, Trigger};
-use crate::rules::horizontal::keda_trigger_unknown_key::meant_key;
 use crate::rules::prelude::*;
+use crate::rules::shared::keda_triggers::{is_other_release, meant_key, usable_type};
 
-/// What a scaler's own code asks for beyond its schema: all the parameters of one of these sets.
+/// Gives the sets of parameters that a scaler's own code asks for beyond its schema. A trigger
+/// needs all the parameters of one set.
 fn alternatives(scaler: &str) -> &'static [&'static [&'static str]] {
     match scaler {
         "azure-servicebus" => &[&["queueName"], &["topicName", "subscriptionName"]],
@@ -24,7 +28,8 @@ fn alternatives(scaler: &str) -> &'static [&'static [&'static str]] {
     }
 }
 
-/// A target that is needed unless `scalingModifiers` replaces it.
+/// Gives the parameter that holds a scaler's target value, where it is needed unless
+/// `scalingModifiers` replaces it.
 fn own_target(scaler: &str) -> Option<&'static str> {
     match scaler {
         "influxdb" => Some("thresholdValue"),
@@ -35,7 +40,7 @@ fn own_target(scaler: &str) -> Option<&'static str> {
     }
 }
 
-/// Where one trigger's values can come from.
+/// The places from which one trigger's parameters can come.
 struct Sources<'a> {
     trigger: Trigger<'a>,
     scaler: &'static ScalerType,
@@ -45,16 +50,20 @@ struct Sources<'a> {
 }
 
 pub fn check(neighbours: &Neighbours, out: &mut Drafts) {
-    let (subject, object) = (&neighbours.subject, neighbours.placed.object);
+    let subject = &neighbours.subject;
+    let object = neighbours.placed.object;
     if object.uncertain || subject.schema_version().is_none() {
         return;
     }
-    let container = environment(neighbours, out);
+    let container = environment_container(neighbours, out);
     let has_modifiers = object.node.at("spec.advanced.scalingModifiers").is_some();
-    for trigger in
-        Trigger::all_in(object).filter(|it| it.0.get("metadata").is_some_and(|it| !it.unknown))
-    {
-        let Some(scaler) = super::usable_type(subject, trigger) else {
+    for trigger in Trigger::all_in(object).filter(|trigger| {
+        trigger
+            .0
+            .get("metadata")
+            .is_some_and(|metadata| !metadata.unknown)
+    }) {
+        let Some(scaler) = usable_type(subject, trigger) else {
             continue;
         };
         let authentication = trigger.authentication().and_then(|(kind, name)| {
@@ -74,7 +83,7 @@ pub fn check(neighbours: &Neighbours, out: &mut Drafts) {
         let required = scaler
             .parameters()
             .iter()
-            .filter(|it| it.is_required)
+            .filter(|parameter| parameter.is_required)
             .map(Parameter::name);
         let needed = required
             .chain(own_target(scaler.name).filter(|_| !has_modifiers))
@@ -85,12 +94,18 @@ pub fn check(neighbours: &Neighbours, out: &mut Drafts) {
         } else {
             sources.describe(&missing)
         };
-        out.extend(draft.map(|it| it.severity_if(super::is_other_release(subject), Warning)));
+        if let Some(draft) = draft {
+            out.push(draft.severity_if(is_other_release(subject), Warning));
+        }
     }
 }
 
-/// The container from which `FromEnv` keys are read. A wrong `envSourceContainerName` is reported.
-fn environment<'a>(neighbours: &Neighbours<'a>, out: &mut Drafts) -> Option<Container<'a>> {
+/// Gives the container from which KEDA reads the `FromEnv` keys, if the names of all its variables
+/// are known. It also reports an `envSourceContainerName` that names no container.
+fn environment_container<'a>(
+    neighbours: &Neighbours<'a>,
+    out: &mut Drafts,
+) -> Option<Container<'a>> {
     let root = &neighbours.placed.object.node;
     let containers: Vec<Container> = match neighbours.placed.object.kind {
         Kind::ScaledJob => root
@@ -102,7 +117,7 @@ fn environment<'a>(neighbours: &Neighbours<'a>, out: &mut Drafts) -> Option<Cont
         _ => {
             let target = neighbours
                 .workload
-                .filter(|it| it.borrowed_from().is_none())?
+                .filter(|workload| workload.borrowed_from().is_none())?
                 .object;
             crate::model::Workload::new(neighbours.subject.store.whole(target))
                 .containers()
@@ -112,7 +127,7 @@ fn environment<'a>(neighbours: &Neighbours<'a>, out: &mut Drafts) -> Option<Cont
     let named = root
         .at("spec.scaleTargetRef.envSourceContainerName")
         .or(root.at("spec.envSourceContainerName"));
-    let container = match named.filter(|it| it.as_str() != Some("")) {
+    let container = match named.filter(|name| name.as_str() != Some("")) {
         None => *containers.first()?,
         Some(node) => {
             let names: Vec<&str> = containers
@@ -120,7 +135,7 @@ fn environment<'a>(neighbours: &Neighbours<'a>, out: &mut Drafts) -> Option<Cont
                 .map(Container::name)
                 .collect::<Option<_>>()?;
             let name = node.as_str().filter(|_| !names.is_empty())?;
-            let Some(index) = names.iter().position(|it| *it == name) else {
+            let Some(index) = names.iter().position(|other| *other == name) else {
                 let message =
                     format!("the target has no container `{name}`, so KEDA builds no scaler");
                 out.push(Draft::at(node, message).help(choice(name, &names)));
@@ -133,11 +148,12 @@ fn environment<'a>(neighbours: &Neighbours<'a>, out: &mut Drafts) -> Option<Cont
         .0
         .items_at("env")
         .iter()
-        .all(|it| it.str_at("name").is_some());
+        .all(|entry| entry.str_at("name").is_some());
     (is_known && container.0.items_at("envFrom").is_empty()).then_some(container)
 }
 
 impl<'a> Sources<'a> {
+    /// Tells whether any source supplies the parameter, or may do so out of vpalint's sight.
     fn may_have(&self, parameter: &Parameter) -> bool {
         let is_defined = |variable: &Node| {
             let defines = |container: Container, name| {
@@ -145,14 +161,18 @@ impl<'a> Sources<'a> {
                     .0
                     .items_at("env")
                     .iter()
-                    .any(|it| it.str_at("name") == Some(name))
+                    .any(|entry| entry.str_at("name") == Some(name))
             };
             self.container
                 .zip(variable.as_str())
                 .is_none_or(|(container, name)| defines(container, name))
         };
-        let may_supply = |it: Authentication| {
-            it.pod_identity().is_some() || parameter.names.iter().any(|name| it.may_supply(name))
+        let may_supply = |authentication: Authentication| {
+            authentication.pod_identity().is_some()
+                || parameter
+                    .names
+                    .iter()
+                    .any(|name| authentication.may_supply(name))
         };
         self.trigger.value_of(parameter).is_some()
             || self.trigger.variable_of(parameter).is_some_and(is_defined)
@@ -164,11 +184,11 @@ impl<'a> Sources<'a> {
     fn missing<'n>(&self, names: impl Iterator<Item = &'n str>) -> Vec<&'static Parameter> {
         names
             .filter_map(|name| self.scaler.parameter(name))
-            .filter(|it| !self.may_have(it))
+            .filter(|parameter| !self.may_have(parameter))
             .collect()
     }
 
-    /// A parameter that another setting makes necessary.
+    /// Gives a parameter that another setting of the trigger makes necessary.
     fn implied(&self) -> Option<&'static str> {
         let has = |key| self.trigger.setting(key).is_some();
         let is_on = |key| {
@@ -179,7 +199,7 @@ impl<'a> Sources<'a> {
         };
         let identity = self
             .authentication
-            .and_then(|it| it.pod_identity()?.as_str());
+            .and_then(|authentication| authentication.pod_identity()?.as_str());
         match self.scaler.name {
             "kafka" | "apache-kafka" if is_on("limitToPartitionsWithLag") => Some("topic"),
             "azure-servicebus" if identity == Some("azure-workload") => Some("namespace"),
@@ -190,7 +210,9 @@ impl<'a> Sources<'a> {
         }
     }
 
-    /// Where no set is whole, this tells what the most nearly whole one lacks.
+    /// Reports a trigger that completes none of its scaler's alternative sets of parameters. If the
+    /// trigger has begun a set, the finding says what that set lacks. Otherwise it lists all the
+    /// sets.
     fn without_alternative(&self) -> Option<Draft> {
         let sets = alternatives(self.scaler.name);
         let gaps: Vec<Vec<&Parameter>> = sets
@@ -201,7 +223,8 @@ impl<'a> Sources<'a> {
             return None;
         }
         let is_begun = |(set, gap): &(&&[&str], &Vec<&Parameter>)| {
-            gap.iter().any(|it| self.trigger.variable_of(it).is_some())
+            gap.iter()
+                .any(|parameter| self.trigger.variable_of(parameter).is_some())
                 || (gap.len() < set.len()
                     && self.authentication.is_some() == self.trigger.authentication_ref().is_some())
         };
@@ -218,9 +241,11 @@ impl<'a> Sources<'a> {
         Some(Draft { message, ..draft })
     }
 
-    /// One finding for a trigger, at the text that comes closest to giving the first parameter.
+    /// Words one finding for all the missing parameters. It points at the text that comes closest
+    /// to giving the first of them.
     fn describe(&self, missing: &[&Parameter]) -> Option<Draft> {
-        let (first, scaler) = (missing.first()?, self.scaler.name);
+        let first = missing.first()?;
+        let scaler = self.scaler.name;
         if let Some((variable, container)) = self.trigger.variable_of(first).zip(self.container) {
             let message = format!(
                 "container `{}` has no variable `{}`, so the {scaler} scaler lacks `{}`",
@@ -236,44 +261,40 @@ impl<'a> Sources<'a> {
         }
         let message = format!(
             "the {scaler} scaler needs {}",
-            listed(missing.iter().map(|it| it.name()), "and")
+            listed(missing.iter().map(|parameter| parameter.name()), "and")
         );
         let mut unread = self
             .trigger
             .entries()
-            .filter(|it| !self.scaler.reads(&it.key));
+            .filter(|entry| !self.scaler.reads(&entry.key));
         let slip = unread.find_map(|entry| {
             let meant = meant_key(self.trigger, self.scaler, &entry.key)?;
             missing
                 .iter()
-                .any(|it| it.reads(&meant))
+                .any(|parameter| parameter.reads(&meant))
                 .then_some((entry, meant))
         });
         if let Some((entry, meant)) = slip {
             return Some(Draft::at_key(entry, message).help(format!("did you mean `{meant}`?")));
         }
         let mut ways: Vec<String> = Vec::new();
-        ways.extend(first.is_in_metadata.then(|| format!("`{}`", first.name())));
-        ways.extend(
-            first
-                .is_in_environment
-                .then(|| format!("`{}FromEnv`", first.name())),
-        );
-        ways.extend(
-            first
-                .is_in_authentication
-                .then(|| format!("an authentication's parameter `{}`", first.name())),
-        );
+        if first.is_in_metadata {
+            ways.push(format!("`{}`", first.name()));
+        }
+        if first.is_in_environment {
+            ways.push(format!("`{}FromEnv`", first.name()));
+        }
+        if first.is_in_authentication {
+            ways.push(format!("an authentication's parameter `{}`", first.name()));
+        }
         let draft = Draft::lacking(self.trigger.0.get("metadata")?, first.name(), message);
         let draft = draft.help(format!("set {}", ways.join(" or ")));
-        Some(
-            match self.authentication.filter(|_| first.is_in_authentication) {
-                Some(it) => draft.also(
-                    it.0.name_node(),
-                    format!("this has no parameter `{}`", first.name()),
-                ),
-                None => draft,
-            },
-        )
+        if first.is_in_authentication
+            && let Some(authentication) = self.authentication
+        {
+            let label = format!("this has no parameter `{}`", first.name());
+            return Some(draft.also(authentication.0.name_node(), label));
+        }
+        Some(draft)
     }
 }

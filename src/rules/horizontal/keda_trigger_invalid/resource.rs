@@ -1,11 +1,12 @@
-//! Triggers on cpu and memory, which KEDA hands to the HPA.
+//! Checks the triggers on cpu and memory, which KEDA hands to the HPA.
 
 use crate::model::{Target, Trigger, is_resource_trigger};
 use crate::rules::prelude::*;
 use crate::schema::{Fault, Problem};
 use crate::yaml::Step;
 
-pub fn unquoted(subject: &Subject, fault: &Fault) -> Option<Draft> {
+/// Words the schema fault of a `metadata` value that is not a string, such as `value: 70`.
+pub fn word_unquoted_value(subject: &Subject, fault: &Fault) -> Option<Draft> {
     let ([trigger @ .., Step::Key(parent), Step::Key(key)], Problem::Type(_)) =
         (&fault.path[..], &fault.problem)
     else {
@@ -24,16 +25,17 @@ pub fn unquoted(subject: &Subject, fault: &Fault) -> Option<Draft> {
     )
 }
 
-pub fn refused(subject: &Subject, out: &mut Drafts) {
+/// Reports what KEDA's webhook refuses in these triggers.
+pub fn check_refused(subject: &Subject, out: &mut Drafts) {
     let Some(spec) = subject.object.node.get("spec") else {
         return;
     };
     let triggers = spec.items_at("triggers");
     let cached = triggers
         .iter()
-        .filter(|it| is_resource_trigger(it))
-        .filter_map(|it| it.get("useCachedMetrics"));
-    for node in cached.filter(|it| it.as_bool() == Some(true)) {
+        .filter(|trigger| is_resource_trigger(trigger))
+        .filter_map(|trigger| trigger.get("useCachedMetrics"));
+    for node in cached.filter(|flag| flag.as_bool() == Some(true)) {
         out.push(
             Draft::at(node, "a cpu or memory trigger cannot use cached metrics")
                 .help("remove `useCachedMetrics`")
@@ -46,7 +48,7 @@ pub fn refused(subject: &Subject, out: &mut Drafts) {
         && triggers.iter().all(is_resource_trigger)
         && spec
             .get("minReplicaCount")
-            .is_none_or(|it| it.as_int() == Some(0))
+            .is_none_or(|min| min.as_int() == Some(0))
     {
         let draft = Draft::lacking(
             spec,
@@ -62,23 +64,24 @@ pub fn refused(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-pub fn accepted(subject: &Subject, out: &mut Drafts) {
+/// Reports what the webhook accepts in these triggers, but KEDA then fails on or drops.
+pub fn check_accepted(subject: &Subject, out: &mut Drafts) {
     let root = &subject.object.node;
     for trigger in root
         .items_at("spec.triggers")
         .iter()
-        .filter(|it| is_resource_trigger(it) && !subject.object.uncertain)
+        .filter(|trigger| is_resource_trigger(trigger) && !subject.object.uncertain)
     {
         let legacy = trigger
             .at("metadata.type")
-            .filter(|it| it.as_str() != Some(""));
-        if let Some(node) = legacy.filter(|it| {
-            !it.unknown
-                && subject
-                    .cluster
-                    .keda
-                    .is_none_or(|it| it >= Version::new(2, 18))
-        }) {
+            .filter(|node| node.as_str() != Some(""));
+        if let Some(node) = legacy
+            && !node.unknown
+            && subject
+                .cluster
+                .keda
+                .is_none_or(|keda| keda >= Version::new(2, 18))
+        {
             let draft = Draft::at_key(
                 node,
                 "from KEDA 2.18 on, a trigger with `metadata.type` fails",
@@ -116,7 +119,7 @@ pub fn accepted(subject: &Subject, out: &mut Drafts) {
                 out.push(draft.help("write a value such as `500m` or `512Mi`"));
             }
             (Some("Utilization" | "AverageValue"), Some((node, text)))
-                if Quantity::parse(text).is_some_and(|it| !it.is_positive()) =>
+                if Quantity::parse(text).is_some_and(|quantity| !quantity.is_positive()) =>
             {
                 let draft = Draft::at(
                     node,
@@ -135,7 +138,7 @@ pub fn accepted(subject: &Subject, out: &mut Drafts) {
         }
         if let Some(container) = trigger
             .at("metadata.containerName")
-            .filter(|it| it.as_str().is_some_and(|name| !name.is_empty()))
+            .filter(|node| node.as_str().is_some_and(|name| !name.is_empty()))
             && let Some(formula) = root.at("spec.advanced.scalingModifiers.formula")
         {
             let draft = Draft::at(

@@ -1,4 +1,4 @@
-//! The values in a trigger's `metadata`, as KEDA parses them.
+//! Checks that KEDA can parse the values in a trigger's `metadata`.
 
 use crate::go::{is_cron_schedule, parse_bool, parse_duration};
 use crate::model::{Parameter, ScalerType, Trigger, ValueType};
@@ -9,9 +9,9 @@ pub fn check(subject: &Subject, trigger: Trigger, scaler: &ScalerType) -> Drafts
         let node = trigger.value_of(parameter)?;
         let text = node.as_str()?.trim();
         match parameter.fatal_since {
-            Some(release) => removed(subject, node, release),
-            None => mistyped(node, text, parameter)
-                .or_else(|| disallowed(node, text, &parameter.allowed)),
+            Some(release) => check_removed(subject, node, release),
+            None => check_type(node, text, parameter)
+                .or_else(|| check_allowed(node, text, &parameter.allowed)),
         }
     };
     let mut drafts: Drafts = scaler
@@ -20,14 +20,15 @@ pub fn check(subject: &Subject, trigger: Trigger, scaler: &ScalerType) -> Drafts
         .filter_map(of_parameter)
         .collect();
     match scaler.name {
-        "cron" => drafts.extend(cron(trigger)),
-        "rabbitmq" => drafts.extend(rabbitmq(trigger)),
+        "cron" => drafts.extend(check_cron(trigger)),
+        "rabbitmq" => drafts.extend(check_rabbitmq(trigger)),
         _ => {}
     }
     drafts
 }
 
-fn removed(subject: &Subject, node: &Node, release: Version) -> Option<Draft> {
+/// Reports a parameter that makes a trigger fail from the KEDA release `release` on.
+fn check_removed(subject: &Subject, node: &Node, release: Version) -> Option<Draft> {
     let help = match node.key.as_str() {
         "subscriptionSize" => "write `mode: SubscriptionSize` and `value`",
         "minMetricValue" => "write `activationTargetMetricValue`",
@@ -41,11 +42,13 @@ fn removed(subject: &Subject, node: &Node, release: Version) -> Option<Draft> {
         ),
     );
     let keda = subject.cluster.keda;
-    keda.is_none_or(|it| it >= release)
-        .then(|| draft.help(help).severity_if(keda.is_none(), Warning))
+    if keda.is_some_and(|keda| keda < release) {
+        return None;
+    }
+    Some(draft.help(help).severity_if(keda.is_none(), Warning))
 }
 
-fn mistyped(node: &Node, text: &str, parameter: &Parameter) -> Option<Draft> {
+fn check_type(node: &Node, text: &str, parameter: &Parameter) -> Option<Draft> {
     let is_integer =
         || serde_json::from_str::<i64>(text).is_ok() || serde_json::from_str::<u64>(text).is_ok();
     let (is_good, what, example) = match parameter.value_type {
@@ -59,44 +62,53 @@ fn mistyped(node: &Node, text: &str, parameter: &Parameter) -> Option<Draft> {
         ValueType::Boolean => (parse_bool(text).is_some(), "a boolean", "true"),
         ValueType::Duration => {
             let seconds = parse_duration(text).or(text.parse::<i32>().ok().map(f64::from));
-            (seconds.is_some_and(|it| it >= 0.0), "a duration", "30s")
+            (
+                seconds.is_some_and(|seconds| seconds >= 0.0),
+                "a duration",
+                "30s",
+            )
         }
     };
-    let message = || format!("KEDA cannot read `{text}`, as `{}` is {what}", node.key);
-    (!is_good)
-        .then(|| Draft::at(node, message()).help(format!("write a value such as \"{example}\"")))
+    if is_good {
+        return None;
+    }
+    let message = format!("KEDA cannot read `{text}`, as `{}` is {what}", node.key);
+    Some(Draft::at(node, message).help(format!("write a value such as \"{example}\"")))
 }
 
-fn disallowed(node: &Node, text: &str, allowed: &[&str]) -> Option<Draft> {
+/// Reports the first of the comma-separated values that is not allowed. An empty `allowed` allows
+/// every value.
+fn check_allowed(node: &Node, text: &str, allowed: &[&str]) -> Option<Draft> {
     let wrong = text
         .split(',')
         .map(str::trim)
-        .find(|it| !allowed.is_empty() && !allowed.contains(it))?;
+        .find(|value| !allowed.is_empty() && !allowed.contains(value))?;
     Some(
         Draft::at(node, format!("`{wrong}` is not a value of `{}`", node.key))
             .help(choice(wrong, allowed)),
     )
 }
 
-fn cron(trigger: Trigger) -> Drafts {
+fn check_cron(trigger: Trigger) -> Drafts {
     let mut drafts = Drafts::new();
     let [start, end] = ["start", "end"].map(|key| trigger.text(key));
     for (node, text) in start.into_iter().chain(end) {
         let has_zone = text.starts_with("TZ=") || text.starts_with("CRON_TZ=");
-        if !is_cron_schedule(
-            text.split_once(' ')
-                .filter(|_| has_zone)
-                .map_or(text, |(_, rest)| rest),
-        ) {
+        let schedule = match text.split_once(' ') {
+            Some((_, rest)) if has_zone => rest,
+            _ => text,
+        };
+        if !is_cron_schedule(schedule) {
             let draft = Draft::at(node, format!("KEDA cannot parse the schedule `{text}`"));
             drafts.push(draft.help(
                 "write minute, hour (0-23), day, month and weekday (0-6), with no `L`, `W` or `#`",
             ));
         }
     }
-    if let Some(((first, _), (node, _))) = start
-        .zip(end)
-        .filter(|(a, b)| a.1 == b.1 && drafts.is_empty())
+    if let Some((first, start_text)) = start
+        && let Some((node, end_text)) = end
+        && start_text == end_text
+        && drafts.is_empty()
     {
         let draft =
             Draft::at(node, "a cron window cannot end when it starts").also(first, "the start");
@@ -112,7 +124,7 @@ fn cron(trigger: Trigger) -> Drafts {
     }
     let is_zone = |name: &str| name == "Local" || crate::go::is_time_zone(name);
     if let Some((node, name)) = trigger.text("timezone").filter(|(_, name)| !is_zone(name)) {
-        let help = match nearest(name, chrono_tz::TZ_VARIANTS.iter().map(|it| it.name())) {
+        let help = match nearest(name, chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name())) {
             Some(meant) if name.len() > 4 => format!("did you mean `{meant}`?"),
             _ => "write a name of the IANA database, such as `Europe/Berlin`".into(),
         };
@@ -121,7 +133,7 @@ fn cron(trigger: Trigger) -> Drafts {
     drafts
 }
 
-fn rabbitmq(trigger: Trigger) -> Option<Draft> {
+fn check_rabbitmq(trigger: Trigger) -> Option<Draft> {
     const MODES: [&str; 5] = [
         "QueueLength",
         "MessageRate",
@@ -145,5 +157,5 @@ fn rabbitmq(trigger: Trigger) -> Option<Draft> {
     }
     trigger
         .text("mode")
-        .and_then(|(node, text)| disallowed(node, text, &MODES))
+        .and_then(|(node, text)| check_allowed(node, text, &MODES))
 }
