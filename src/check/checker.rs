@@ -12,8 +12,8 @@ use crate::check::hits::RawResults;
 use crate::check::run::{Pass, notes};
 use crate::check::setup::{Context, LoadedInput, Loader, Texts};
 use crate::config::{Config, Error, Input};
-use crate::deploy::plan_workspace;
-use crate::finding::Report;
+use crate::deploy::{Unit, plan_workspace};
+use crate::finding::{Report, ResourceId};
 use crate::source::{Disk, FileSystem, OnRead, is_kustomization, paths};
 
 /// Checks files, directories and streams.
@@ -39,11 +39,12 @@ use crate::source::{Disk, FileSystem, OnRead, is_kustomization, paths};
 ///
 /// # Errors
 ///
-/// A setting is unusable, such as a schema location that is a URL.
+/// Fails if a setting is unusable, such as a schema location that is a URL.
 pub fn check(config: &Config, inputs: &[Input]) -> Result<Report, Error> {
     Ok(Checker::load(config, inputs, &Texts::new(), &|_, _| {})?.report())
 }
 
+/// The loaded inputs of a run, from which a report can be made any number of times.
 pub struct Checker {
     pub context: Context,
     pub inputs: Vec<LoadedInput>,
@@ -68,7 +69,7 @@ impl Checker {
         ))
     }
 
-    /// Reads the inputs from another place than the disk.
+    /// Loads the inputs from the given file system instead of the disk.
     pub fn load_from(
         files: Arc<dyn FileSystem>,
         config: &Config,
@@ -106,7 +107,7 @@ impl Checker {
         }
     }
 
-    /// Gives a named file new text, and keeps all that does not depend on it.
+    /// Replaces the text of a named file, and keeps the work that does not depend on that file.
     pub fn edit(&mut self, path: &Path, text: &str) {
         let Context {
             store,
@@ -128,8 +129,10 @@ impl Checker {
         }
     }
 
+    /// Runs the rules over every input, and turns their hits into a report.
     pub fn report(&self) -> Report {
-        let (context, mut results) = (&self.context, RawResults::default());
+        let context = &self.context;
+        let mut results = RawResults::default();
         for input in &self.inputs {
             let first_new = results.hits.len();
             Pass::new(context, input.view()).record(&mut results);
@@ -145,27 +148,15 @@ impl Checker {
             passed_over.push(notes::passed_over_line(&self.excluded, "it is excluded"));
         }
         if context.config.verbose {
-            notes.extend(notes::of_templates(context, &results.files));
+            notes.extend(notes::skipped_template_notes(context, &results.files));
         }
-        let units = || self.inputs.iter().flat_map(|input| &input.workspace.units);
-        let mut secrets = match results.hits.is_empty() {
-            true => Secrets::new(&context.store),
-            false => Secrets::of_units(&context.store, units()),
+        let mut secrets = if results.hits.is_empty() {
+            Secrets::new(&context.store)
+        } else {
+            Secrets::of_units(&context.store, self.units())
         };
         let findings = finalize_findings(context, &results, &mut secrets);
-        // A release may take an object's name from a Secret.
-        let mut concealed_ids = FxHashMap::default();
-        for unit in units().filter(|unit| {
-            unit.releases()
-                .iter()
-                .any(|it| !it.release.secret_layers.is_empty())
-        }) {
-            for object in unit.objects() {
-                let mut id = object.id();
-                secrets.conceal_id(&mut id, unit);
-                concealed_ids.insert(object.id(), id);
-            }
-        }
+        let concealed_ids = self.concealed_ids(&mut secrets);
         let mut report = Report {
             notes,
             passed_over,
@@ -179,23 +170,47 @@ impl Checker {
         report
     }
 
-    /// The name of every root, as a finding would give it.
+    fn units(&self) -> impl Iterator<Item = &Unit> {
+        self.inputs.iter().flat_map(|input| &input.workspace.units)
+    }
+
+    /// Maps the ids of objects to the ids that may be printed, since a release may take an object's
+    /// name from a Secret.
+    fn concealed_ids(&self, secrets: &mut Secrets) -> FxHashMap<ResourceId, ResourceId> {
+        let mut concealed_ids = FxHashMap::default();
+        for unit in self.units() {
+            let reads_secret = unit
+                .releases()
+                .iter()
+                .any(|rendered| !rendered.release.secret_layers.is_empty());
+            if !reads_secret {
+                continue;
+            }
+            for object in unit.objects() {
+                let mut id = object.id();
+                secrets.conceal_id(&mut id, unit);
+                concealed_ids.insert(object.id(), id);
+            }
+        }
+        concealed_ids
+    }
+
+    /// Lists the name of every root, spelled as in a finding.
     pub fn roots(&self) -> impl Iterator<Item = String> {
-        let units = self.inputs.iter().flat_map(|input| &input.workspace.units);
-        units
+        self.units()
             .filter(|unit| unit.is_root())
             .map(|unit| unit.title(&self.context.base))
     }
 
-    /// The paths that could not be checked, each with the reason.
+    /// Lists the paths that could not be checked, each with the reason.
     pub fn failures(&self) -> impl Iterator<Item = (String, String)> {
-        let of_charts = self
+        let chart_failures = self
             .inputs
             .iter()
             .flat_map(|input| &input.workspace.failures);
         self.failures
             .iter()
-            .chain(of_charts)
+            .chain(chart_failures)
             .map(|(path, why)| (paths::display(path, &self.context.base), why.clone()))
     }
 }

@@ -1,7 +1,7 @@
 //! Runs a check: inputs become units, the rules turn units into hits, and hits become a report.
 //!
-//! `checker.rs` drives the steps. Each folder imports only those before it: `setup`, `hits`, `unread`, `adjust`, `run`,
-//! `fixes`, `finalize`.
+//! `checker.rs` drives the steps. Each folder imports only from the folders before it in this
+//! order: `setup`, `hits`, `unread`, `adjust`, `run`, `fixes`, `finalize`.
 
 mod adjust;
 mod checker;

@@ -1,5 +1,8 @@
-//! Hits at info that are only counted, because nothing will show, fix or silence them. A large repository has
-//! one for every few objects, and as findings they would take a tenth of a run's time and memory.
+//! Recognises the hits of severity info that only need counting, because nothing will show, fix or
+//! silence them.
+//!
+//! A large repository has one such hit for every few objects. As findings they would take a tenth
+//! of a run's time and memory.
 
 use super::silence::ANNOTATION;
 use crate::check::hits::Hit;
@@ -8,7 +11,8 @@ use crate::deploy::UnitObject;
 use crate::finding::Severity;
 use crate::load::Mentions;
 
-/// Whether counting all the hits on an object gives the summary that finalizing them would.
+/// Tells whether counting all the hits on an object gives the same summary as turning them into
+/// findings.
 pub fn are_only_counted(context: &Context, placed: UnitObject, hits: &[Hit]) -> bool {
     let Context {
         config,
@@ -17,7 +21,7 @@ pub fn are_only_counted(context: &Context, placed: UnitObject, hits: &[Hit]) -> 
         severities,
         ..
     } = context;
-    let is_plain = |hit: &Hit| {
+    let is_plain_info = |hit: &Hit| {
         let file = store.file(hit.draft.span.file);
         hit.severity() == Severity::Info
             && !file.mentions().contains(Mentions::SILENCE)
@@ -26,8 +30,8 @@ pub fn are_only_counted(context: &Context, placed: UnitObject, hits: &[Hit]) -> 
     };
     config.only_counts_info
         && config.baseline.is_none()
-        // A chart's hits are still to be moved to their values.
+        // The hits in a chart have yet to be moved to the values that cause them.
         && placed.unit.releases().is_empty()
-        && hits.iter().all(is_plain)
+        && hits.iter().all(is_plain_info)
         && placed.object.annotation(ANNOTATION).is_none()
 }

@@ -1,4 +1,5 @@
-//! Comments and annotations that silence findings.
+//! Reads the comments and annotations that silence findings, and reports those that silence
+//! nothing.
 
 use std::sync::LazyLock;
 
@@ -13,9 +14,9 @@ use crate::rules::{self, input::unused_silence};
 use crate::source::{FileId, SourceFile, Span};
 
 /// Smaller batches are not worth handing to another thread.
-const LOOKS_PER_JOB: usize = 256;
+const SEARCHES_PER_JOB: usize = 256;
 pub const ANNOTATION: &str = "vpalint/ignore";
-static MARK: LazyLock<Finder> = LazyLock::new(|| Finder::new("vpalint:"));
+static COMMENT_MARK: LazyLock<Finder> = LazyLock::new(|| Finder::new("vpalint:"));
 
 /// One rule id in a comment or an annotation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,13 +26,14 @@ pub struct Silence<'a> {
 }
 
 /// The silences of one file, by the line that they apply to, counted from 0.
-type Comments<'a> = FxHashMap<usize, Vec<Silence<'a>>>;
+type SilencesByLine<'a> = FxHashMap<usize, Vec<Silence<'a>>>;
 
 pub struct Silences<'a> {
     store: &'a Store,
-    comments: FxHashMap<FileId, Comments<'a>>,
-    /// Of the last object that was asked about, whose hits come in a row.
-    annotation: Option<(&'a Object, Vec<Silence<'a>>)>,
+    comments: FxHashMap<FileId, SilencesByLine<'a>>,
+    /// The last object that was asked about, with the silences in its annotation. They are kept
+    /// because the hits of one object come in a row.
+    last_annotation: Option<(&'a Object, Vec<Silence<'a>>)>,
     used: FxHashSet<Silence<'a>>,
 }
 
@@ -40,22 +42,14 @@ impl<'a> Silences<'a> {
         Silences {
             store,
             comments: FxHashMap::default(),
-            annotation: None,
+            last_annotation: None,
             used: FxHashSet::default(),
         }
     }
 
-    /// Whether a silence covers the hit. Those that do are marked as used.
+    /// Tells whether a silence covers the hit, and marks each silence that does as used.
     pub fn cover(&mut self, hit: &Hit, object: Option<&'a Object>) -> bool {
-        self.annotation
-            .take_if(|(last, _)| !object.is_some_and(|it| std::ptr::eq(it, *last)));
-        let annotation = object.map(|it| {
-            &self
-                .annotation
-                .get_or_insert_with(|| (it, in_annotation(it).collect()))
-                .1
-        });
-        let mut matching = annotation.cloned().unwrap_or_default();
+        let mut candidates = self.annotated_silences(object);
         // A comment in a template also covers the values that its line renders.
         let in_base = hit.draft.in_base.as_ref().map(|(span, _)| *span);
         for Span { file, start, .. } in [hit.draft.span]
@@ -67,9 +61,9 @@ impl<'a> Silences<'a> {
             let comments = self
                 .comments
                 .entry(file)
-                .or_insert_with(|| in_comments(file, source));
+                .or_insert_with(|| silences_in_comments(file, source));
             if !comments.is_empty() {
-                matching.extend(
+                candidates.extend(
                     comments
                         .get(&source.line_index(start as usize))
                         .into_iter()
@@ -77,75 +71,111 @@ impl<'a> Silences<'a> {
                 );
             }
         }
-        let matching = matching.into_iter().filter(|it| it.rule == hit.rule.id);
-        matching.map(|silence| self.used.insert(silence)).count() > 0
+        let mut is_covered = false;
+        for silence in candidates {
+            if silence.rule == hit.rule.id {
+                self.used.insert(silence);
+                is_covered = true;
+            }
+        }
+        is_covered
     }
 
-    /// To be called once every hit was offered to `cover`.
+    /// Gives the silences in the object's annotation.
+    fn annotated_silences(&mut self, object: Option<&'a Object>) -> Vec<Silence<'a>> {
+        let Some(object) = object else {
+            return Vec::new();
+        };
+        if let Some((last, silences)) = &self.last_annotation
+            && std::ptr::eq(object, *last)
+        {
+            return silences.clone();
+        }
+        let silences: Vec<Silence> = silences_in_annotation(object).collect();
+        self.last_annotation = Some((object, silences.clone()));
+        silences
+    }
+
+    /// Gives a hit for each silence that covered nothing. Call this only after every hit has been
+    /// offered to `cover`.
     pub fn unused(&self, results: &RawResults<'a>) -> Vec<ObjectHits<'a>> {
         let files = results
             .files
             .par_iter()
-            .with_min_len(LOOKS_PER_JOB)
-            .filter(|it| it.mentions().contains(Mentions::SILENCE) && !it.parsed().is_template);
-        let comments =
-            files.flat_map_iter(|file| in_comments(file.id, &file.source).into_values().flatten());
+            .with_min_len(SEARCHES_PER_JOB)
+            .filter(|file| {
+                file.mentions().contains(Mentions::SILENCE) && !file.parsed().is_template
+            });
+        let comments = files.flat_map_iter(|file| {
+            silences_in_comments(file.id, &file.source)
+                .into_values()
+                .flatten()
+        });
         let annotations = results
             .objects
             .par_iter()
-            .with_min_len(LOOKS_PER_JOB)
-            .flat_map_iter(|&(object, _)| in_annotation(object).map(move |it| (it, Some(object))));
+            .with_min_len(SEARCHES_PER_JOB)
+            .flat_map_iter(|&(object, _)| {
+                silences_in_annotation(object).map(move |silence| (silence, Some(object)))
+            });
         let mut unused: Vec<_> = comments
-            .map(|it| (it, None))
+            .map(|silence| (silence, None))
             .chain(annotations)
-            .filter(|(it, _)| !self.used.contains(it))
+            .filter(|(silence, _)| !self.used.contains(silence))
             .collect();
         let mut seen = FxHashSet::default();
         unused.retain(|(silence, _)| seen.insert(*silence));
-        let hits = unused.chunk_by(|a, b| a.0.span == b.0.span).map(|group| {
-            let hit = |(it, _): &(Silence, _)| {
-                Hit::new(
-                    &unused_silence::RULE,
-                    unused_silence::draft(it.span, it.rule, rules::named(it.rule).err()),
-                )
-            };
-            ObjectHits {
-                unit: None,
-                object: group[0].1,
-                hits: group.iter().map(hit).collect(),
-            }
-        });
+        let hits = unused
+            .chunk_by(|(one, _), (other, _)| one.span == other.span)
+            .map(|group| {
+                let hit = |(silence, _): &(Silence, _)| {
+                    Hit::new(
+                        &unused_silence::RULE,
+                        unused_silence::draft(
+                            silence.span,
+                            silence.rule,
+                            rules::named(silence.rule).err(),
+                        ),
+                    )
+                };
+                ObjectHits {
+                    unit: None,
+                    object: group[0].1,
+                    hits: group.iter().map(hit).collect(),
+                }
+            });
         hits.collect()
     }
 }
 
-fn in_annotation(object: &Object) -> impl Iterator<Item = Silence<'_>> {
+fn silences_in_annotation(object: &Object) -> impl Iterator<Item = Silence<'_>> {
     let annotation = object
         .annotation(ANNOTATION)
         .and_then(|node| Some((node.as_str()?, node.head())));
     annotation
         .into_iter()
-        .flat_map(|(list, span)| ids(list).map(move |rule| Silence { rule, span }))
+        .flat_map(|(list, span)| rule_ids(list).map(move |rule| Silence { rule, span }))
 }
 
-fn ids(list: &str) -> impl Iterator<Item = &str> {
-    list.split(|it: char| it == ',' || it.is_whitespace())
+fn rule_ids(list: &str) -> impl Iterator<Item = &str> {
+    list.split(|letter: char| letter == ',' || letter.is_whitespace())
         .filter(|id| !id.is_empty())
 }
 
-/// A comment after text applies to its own line, and one that stands alone to the next line of text.
-pub fn in_comments(file: FileId, source: &SourceFile) -> Comments<'_> {
+/// Finds the silences in a file's comments. A comment after text applies to its own line, and a
+/// comment that stands alone applies to the next line of text.
+pub fn silences_in_comments(file: FileId, source: &SourceFile) -> SilencesByLine<'_> {
     let text = source.text.as_str();
-    let mut comments = Comments::default();
+    let mut comments = SilencesByLine::default();
     let mut next_text_line = 0;
-    for at in MARK.find_iter(text.as_bytes()) {
-        let index = source.line_index(at);
+    for offset in COMMENT_MARK.find_iter(text.as_bytes()) {
+        let index = source.line_index(offset);
         let line = source.line_range(index);
-        let before = text[line.start..at].trim_end_matches([' ', '\t']);
-        let after = text[at + MARK.needle().len()..line.end].trim_start();
+        let before = text[line.start..offset].trim_end_matches([' ', '\t']);
+        let after = text[offset + COMMENT_MARK.needle().len()..line.end].trim_start();
         let list = after
             .strip_prefix("ignore")
-            .and_then(|it| it.trim_start().strip_prefix('[')?.split_once(']'));
+            .and_then(|rest| rest.trim_start().strip_prefix('[')?.split_once(']'));
         let Some((list, _)) = list.filter(|_| before.ends_with('#') || before.ends_with("/*"))
         else {
             continue;
@@ -157,7 +187,7 @@ pub fn in_comments(file: FileId, source: &SourceFile) -> Comments<'_> {
         comments
             .entry(next_text_line)
             .or_default()
-            .extend(ids(list).map(|rule| {
+            .extend(rule_ids(list).map(|rule| {
                 let start = rule.as_ptr().addr() - text.as_ptr().addr();
                 Silence {
                     rule,
@@ -170,11 +200,11 @@ pub fn in_comments(file: FileId, source: &SourceFile) -> Comments<'_> {
 
 fn is_blank_or_comment(source: &SourceFile, index: usize) -> bool {
     let line = source.line_range(index);
-    line.start < source.text.len() && {
-        let text = source.text[line].trim();
-        text.is_empty()
-            || text.starts_with('#')
-            || (text.starts_with("{{")
-                && text.trim_start_matches(['{', '-', ' ']).starts_with("/*"))
+    if line.start >= source.text.len() {
+        return false;
     }
+    let text = source.text[line].trim();
+    let is_template_comment =
+        text.starts_with("{{") && text.trim_start_matches(['{', '-', ' ']).starts_with("/*");
+    text.is_empty() || text.starts_with('#') || is_template_comment
 }

@@ -1,4 +1,5 @@
-//! Turns hits into findings: applies silences and severities, merges roots, and applies the baseline.
+//! Turns hits into findings: applies silences and severities, merges roots, and applies the
+//! baseline.
 
 use std::collections::BTreeSet;
 
@@ -16,15 +17,15 @@ use crate::model::Object;
 use crate::source::{Origin, Span};
 use crate::yaml::{json_pointer, path_text};
 
-/// A message quotes values, which can be of any length.
+/// The most characters in a message. A message quotes values, which can be of any length.
 const LONGEST_MESSAGE: usize = 1000;
 /// Smaller batches are not worth handing to another thread.
 const FINDINGS_PER_JOB: usize = 64;
 
 pub struct FinalFindings<'a> {
-    /// In the order of the report.
+    /// The findings, in the order of the report.
     pub findings: Vec<FinalFinding<'a>>,
-    /// Those that are only counted.
+    /// The number of findings that are only counted.
     pub counted: usize,
     pub not_checked: Vec<Finding>,
     pub silenced: usize,
@@ -38,12 +39,12 @@ pub struct FinalFinding<'a> {
     pub objects: Vec<&'a Object>,
 }
 
-/// The hits that are one finding.
-struct Merged<'c, 'a> {
+/// The hits that become one finding.
+struct MergedHits<'c, 'a> {
     /// The gravest hit, with its object.
     lead: (&'c Hit, Option<&'a Object>),
     lead_unit: Option<&'a Unit>,
-    /// The labels of all the hits that point at a number.
+    /// The spans of the labels that point at a number, from all the hits.
     numbers: FxHashSet<Span>,
     severity: Severity,
     roots: Vec<&'a Unit>,
@@ -59,16 +60,18 @@ pub fn finalize_findings<'a>(
     let (silenced, unsilenced): (Vec<_>, Vec<_>) = results
         .hits
         .iter()
-        .flat_map(keyed)
+        .flat_map(keyed_hits)
         .partition(|(_, hit, group)| silences.cover(hit, group.object));
     let unused = silences.unused(results);
-    let merged = merge(
+    let merged = merge_hits(
         context,
-        unsilenced.into_iter().chain(unused.iter().flat_map(keyed)),
+        unsilenced
+            .into_iter()
+            .chain(unused.iter().flat_map(keyed_hits)),
     );
     let silenced: FxHashSet<HitKey> = silenced
         .iter()
-        .map(|it| it.0)
+        .map(|(key, ..)| *key)
         .filter(|key| !merged.contains_key(key))
         .collect();
 
@@ -77,11 +80,11 @@ pub fn finalize_findings<'a>(
         .into_iter()
         .filter(|&key| !merged.contains_key(key))
         .count();
-    let merged: Vec<Merged> = merged.into_values().collect();
+    let merged: Vec<MergedHits> = merged.into_values().collect();
     let mut findings: Vec<FinalFinding> = merged
         .par_iter()
         .with_min_len(FINDINGS_PER_JOB)
-        .map(|merged| finish(context, merged))
+        .map(|merged| build_finding(context, merged))
         .collect();
     for (finalized, merged) in findings.iter_mut().zip(&merged) {
         let (hit, _) = merged.lead;
@@ -99,12 +102,12 @@ pub fn finalize_findings<'a>(
             merged.lead_unit,
         );
     }
-    findings.sort_unstable_by(|a, b| a.finding.sort_key().cmp(&b.finding.sort_key()));
+    findings.sort_unstable_by(|one, other| one.finding.sort_key().cmp(&other.finding.sort_key()));
     let count = findings.len();
     let not_checked = findings
         .iter()
-        .map(|it| &it.finding)
-        .filter(|it| it.is_not_checked())
+        .map(|finalized| &finalized.finding)
+        .filter(|finding| finding.is_not_checked())
         .cloned()
         .collect();
     if let Some(mut baseline) = context.config.baseline.clone() {
@@ -119,7 +122,7 @@ pub fn finalize_findings<'a>(
     }
 }
 
-fn keyed<'c, 'a>(
+fn keyed_hits<'c, 'a>(
     group: &'c ObjectHits<'a>,
 ) -> impl Iterator<Item = (HitKey, &'c Hit, &'c ObjectHits<'a>)> {
     keys_of(&group.hits)
@@ -127,17 +130,18 @@ fn keyed<'c, 'a>(
         .map(move |(key, hit)| (key, hit, group))
 }
 
-/// Keeps the order of the hits, since a hash's order misses the processor's cache once findings are many.
-fn merge<'c, 'a: 'c>(
+/// Groups the hits by their keys. The map keeps the order of the hits, because walking many
+/// findings in hash order misses the processor's cache.
+fn merge_hits<'c, 'a: 'c>(
     context: &Context,
     hits: impl Iterator<Item = (HitKey, &'c Hit, &'c ObjectHits<'a>)>,
-) -> IndexMap<HitKey, Merged<'c, 'a>, FxBuildHasher> {
+) -> IndexMap<HitKey, MergedHits<'c, 'a>, FxBuildHasher> {
     let mut all = IndexMap::default();
     for (key, hit, group) in hits {
-        let Some(severity) = grade(context, hit) else {
+        let Some(severity) = configured_severity(context, hit) else {
             continue;
         };
-        let fresh = || Merged {
+        let fresh = || MergedHits {
             lead: (hit, group.object),
             lead_unit: group.unit,
             numbers: FxHashSet::default(),
@@ -165,7 +169,7 @@ fn merge<'c, 'a: 'c>(
     all
 }
 
-/// The count or the quantity that is written there.
+/// Gives the count or the quantity that is written at the span, if there is one.
 fn number_at(context: &Context, span: Span) -> Option<&str> {
     let text = context.store.text(span).trim_matches(['"', '\'']);
     text.trim_start_matches('-')
@@ -177,46 +181,48 @@ fn is_rejected(hit: &Hit) -> bool {
     hit.draft.refuser.is_some() && hit.severity() == Severity::Error
 }
 
-/// The severity that the config gives the hit; `None` if the hit is not to be reported.
-fn grade(context: &Context, hit: &Hit) -> Option<Severity> {
+/// Gives the severity that the hit has under the config, or `None` if the hit is not to be
+/// reported.
+fn configured_severity(context: &Context, hit: &Hit) -> Option<Severity> {
     let path = context.store.path(hit.draft.span.file);
-    let template = hit.draft.rendered_at.map(|it| context.store.path(it.file));
-    if [path]
-        .into_iter()
-        .chain(template)
-        .any(|it| context.exclusion.covers(it, false))
-    {
+    let template = hit
+        .draft
+        .rendered_at
+        .map(|action| context.store.path(action.file));
+    let is_excluded = |path| context.exclusion.covers(path, false);
+    if is_excluded(path) || template.is_some_and(is_excluded) {
         return None;
     }
     let Some(chosen) = context.severities.chosen(hit.rule.id, path) else {
         return Some(hit.severity());
     };
-    // A rule says info where its evidence is weak, and no setting makes the evidence stronger.
+    // A rule lowers a hit to info where its evidence is weak, and no setting makes the evidence
+    // stronger.
     let is_weak = hit.severity() == Severity::Info && hit.rule.severity != Severity::Info;
-    chosen.severity.map(|severity| {
-        if is_rejected(hit) || is_weak {
-            hit.severity()
-        } else {
-            severity
-        }
-    })
+    let severity = chosen.severity?;
+    if is_rejected(hit) || is_weak {
+        Some(hit.severity())
+    } else {
+        Some(severity)
+    }
 }
 
-fn finish<'a>(context: &Context, merged: &Merged<'_, 'a>) -> FinalFinding<'a> {
+fn build_finding<'a>(context: &Context, merged: &MergedHits<'_, 'a>) -> FinalFinding<'a> {
     let (hit, object) = merged.lead;
     let draft = &hit.draft;
-    let at = |span| context.locate(span);
+    let locate = |span| context.locate(span);
     let related = draft.related.iter().map(|(span, message)| Related {
-        location: at(*span),
+        location: locate(*span),
         message: clipped(message),
     });
     let is_in_file = |span: &Span| {
         let source = &context.store.file(span.file).source;
         source.origin != Origin::Template
-            && !source
-                .path
-                .ancestors()
-                .any(|it| it.extension().is_some_and(|it| it == "tgz"))
+            && !source.path.ancestors().any(|ancestor| {
+                ancestor
+                    .extension()
+                    .is_some_and(|extension| extension == "tgz")
+            })
     };
     let repair = draft
         .repair
@@ -242,7 +248,7 @@ fn finish<'a>(context: &Context, merged: &Merged<'_, 'a>) -> FinalFinding<'a> {
         rejected_by: draft.refuser.filter(|_| is_rejected(hit)),
         message: clipped(&draft.message),
         help: clipped(&draft.help),
-        location: at(draft.span),
+        location: locate(draft.span),
         label: clipped(&draft.label),
         path: path_text(&hit.path),
         resource: object.map(Object::id),
@@ -255,20 +261,20 @@ fn finish<'a>(context: &Context, merged: &Merged<'_, 'a>) -> FinalFinding<'a> {
                 .edits
                 .iter()
                 .map(|(span, text)| Edit {
-                    location: at(*span),
+                    location: locate(*span),
                     text: text.clone(),
                 })
                 .collect(),
         }),
         template: object
-            .filter(|it| it.is_from_chart)
-            .map(|it| context.store.path(it.origin().file).into()),
+            .filter(|object| object.is_from_chart)
+            .map(|object| context.store.path(object.origin().file).into()),
         pointer: json_pointer(&hit.path),
         common_remedy: draft.common_remedy.clone(),
         in_base: draft
             .in_base
             .as_ref()
-            .map(|(span, path)| (at(*span), path_text(path))),
+            .map(|(span, path)| (locate(*span), path_text(path))),
         written_as: object.map(written_as).unwrap_or_default(),
     };
     FinalFinding {
@@ -278,17 +284,17 @@ fn finish<'a>(context: &Context, merged: &Merged<'_, 'a>) -> FinalFinding<'a> {
     }
 }
 
+/// Gives `kind/namespace/name` for the object as it is written, before any renaming.
 fn written_as(object: &Object) -> String {
     let (name, namespace) = object.ids().next().unwrap_or_default();
     [object.kind_name(), namespace.unwrap_or_default(), name].join("/")
 }
 
 fn clipped(text: &str) -> String {
-    match (text.len() > LONGEST_MESSAGE)
-        .then(|| text.char_indices().nth(LONGEST_MESSAGE))
-        .flatten()
+    if text.len() > LONGEST_MESSAGE
+        && let Some((end, _)) = text.char_indices().nth(LONGEST_MESSAGE)
     {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.into(),
+        return format!("{}…", &text[..end]);
     }
+    text.into()
 }

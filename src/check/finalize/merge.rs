@@ -3,43 +3,46 @@
 use crate::finding::{Finding, Report, Resource, Status, Summary};
 use crate::model::Kind;
 
-/// Each report must list all its resources. What several hold is kept once, with the gravest outcome.
+/// Merges the reports into one. Each report must list all its resources. A finding or a resource
+/// that several reports hold is kept once, with the gravest outcome.
 pub fn merge_reports(reports: Vec<Report>, lists_all: bool) -> Report {
-    let mut all = Report::default();
+    let mut merged = Report::default();
     for mut report in reports {
-        report
-            .resources
-            .iter_mut()
-            .flat_map(|it| &mut it.findings)
-            .for_each(|index| *index += all.findings.len());
-        all.findings.append(&mut report.findings);
-        all.resources.append(&mut report.resources);
-        all.failures.append(&mut report.failures);
-        all.not_checked.append(&mut report.not_checked);
-        all.passed_over.append(&mut report.passed_over);
-        all.notes.append(&mut report.notes);
-        all.summary.remote_releases += report.summary.remote_releases;
-        all.summary.dormant_charts += report.summary.dormant_charts;
-        all.summary.silenced += report.summary.silenced;
-        all.summary.baselined += report.summary.baselined;
+        for resource in &mut report.resources {
+            for index in &mut resource.findings {
+                *index += merged.findings.len();
+            }
+        }
+        merged.findings.append(&mut report.findings);
+        merged.resources.append(&mut report.resources);
+        merged.failures.append(&mut report.failures);
+        merged.not_checked.append(&mut report.not_checked);
+        merged.passed_over.append(&mut report.passed_over);
+        merged.notes.append(&mut report.notes);
+        merged.summary.remote_releases += report.summary.remote_releases;
+        merged.summary.dormant_charts += report.summary.dormant_charts;
+        merged.summary.silenced += report.summary.silenced;
+        merged.summary.baselined += report.summary.baselined;
     }
-    let moved_to = merge_findings(&mut all.findings);
-    merge_resources(&mut all.resources, &moved_to);
-    merge_findings(&mut all.not_checked);
-    all.summary.not_checked = all.not_checked.len();
-    all.summary = recount(&all.resources, all.summary);
-    all.resources
+    let moved_to = merge_findings(&mut merged.findings);
+    merge_resources(&mut merged.resources, &moved_to);
+    merge_findings(&mut merged.not_checked);
+    merged.summary.not_checked = merged.not_checked.len();
+    merged.summary = recount(&merged.resources, merged.summary);
+    merged
+        .resources
         .retain(|resource| lists_all || resource.status > Status::Valid);
-    all
+    merged
 }
 
-/// Gives each finding's new index.
+/// Sorts the findings and merges the equal ones. Gives the new index of each finding, by its old
+/// index.
 fn merge_findings(findings: &mut Vec<Finding>) -> Vec<usize> {
     let mut numbered: Vec<_> = findings.drain(..).enumerate().collect();
-    numbered.sort_by(|(_, a), (_, b)| {
-        a.sort_key()
-            .cmp(&b.sort_key())
-            .then(b.severity.cmp(&a.severity))
+    numbered.sort_by(|(_, one), (_, other)| {
+        one.sort_key()
+            .cmp(&other.sort_key())
+            .then(other.severity.cmp(&one.severity))
     });
     let mut moved_to = vec![0; numbered.len()];
     for (old, finding) in numbered {
@@ -65,7 +68,7 @@ fn merge_findings(findings: &mut Vec<Finding>) -> Vec<usize> {
 }
 
 fn merge_resources(resources: &mut Vec<Resource>, moved_to: &[usize]) {
-    resources.sort_by(|a, b| a.sort_key().cmp(&b.sort_key()));
+    resources.sort_by(|one, other| one.sort_key().cmp(&other.sort_key()));
     // Overlays may give one written object different names.
     resources.dedup_by(|other, kept| {
         let is_same = (&other.file, other.offset, &other.id.kind)
@@ -78,27 +81,36 @@ fn merge_resources(resources: &mut Vec<Resource>, moved_to: &[usize]) {
         is_same
     });
     for resource in resources {
-        resource
-            .findings
-            .iter_mut()
-            .for_each(|index| *index = moved_to[*index]);
+        for index in &mut resource.findings {
+            *index = moved_to[*index];
+        }
         resource.findings.sort_unstable();
         resource.findings.dedup();
     }
 }
 
+/// Counts the resources anew. The totals that do not come from resources are taken from `rest`.
 pub fn recount(resources: &[Resource], rest: Summary) -> Summary {
     let count = |is_counted: &dyn Fn(&Resource) -> bool| {
-        resources.iter().filter(|it| is_counted(it)).count()
+        resources
+            .iter()
+            .filter(|resource| is_counted(resource))
+            .count()
     };
     Summary {
-        valid: count(&|it| it.status == Status::Valid),
-        invalid: count(&|it| it.status == Status::Invalid),
-        errors: count(&|it| it.status == Status::Error),
-        skipped: count(&|it| it.status == Status::Skipped),
-        files: resources.chunk_by(|a, b| a.file == b.file).count(),
-        autoscalers: count(&|it| Kind::of(&it.id.api_version, &it.id.kind).scales_pods_or_nodes()),
-        templates: count(&|it| it.status == Status::Skipped && it.id.kind.is_empty()),
+        valid: count(&|resource| resource.status == Status::Valid),
+        invalid: count(&|resource| resource.status == Status::Invalid),
+        errors: count(&|resource| resource.status == Status::Error),
+        skipped: count(&|resource| resource.status == Status::Skipped),
+        files: resources
+            .chunk_by(|one, other| one.file == other.file)
+            .count(),
+        autoscalers: count(&|resource| {
+            Kind::of(&resource.id.api_version, &resource.id.kind).scales_pods_or_nodes()
+        }),
+        templates: count(&|resource| {
+            resource.status == Status::Skipped && resource.id.kind.is_empty()
+        }),
         ..rest
     }
 }

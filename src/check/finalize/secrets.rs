@@ -1,46 +1,47 @@
 //! Keeps the values of Secrets out of all that vpalint prints.
 //!
-//! The rules see those values, so that their verdict is right. A finding that points at one then loses its details,
-//! its excerpts show asterisks there, and any other text loses the strings that a release takes from a Secret.
+//! The rules see those values, so that their verdict is right. A finding that points at one then
+//! loses its details, its excerpts show asterisks there, and any other text loses the strings that
+//! a release takes from a Secret.
 
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
+use super::secret_values::{secret_layer_files, secret_layers, secret_words};
 use crate::deploy::Unit;
 use crate::finding::{Finding, Location, ResourceId};
 use crate::load::{File, Store, for_each_scalar, secret_text};
 use crate::model::{Kind, Object};
-use crate::render::helm::{Layer, Release, ValueOrigin};
-use crate::render::{Renderer, kustomize};
+use crate::render::helm::ValueOrigin;
+use crate::render::kustomize;
 use crate::source::{FileId, SourceFile, Span, is_kustomization, paths};
 use crate::yaml::Node;
 
 const STAND_IN: &str = "<secret>";
-/// A shorter value is also found in text that does not quote it, as `1` or `cpu` is.
-const SHORTEST_WORD: usize = 4;
 
 pub struct Secrets<'a> {
     store: &'a Store,
     /// The text that rendering has put into a Secret, wherever it is written.
     rendered: FxHashMap<FileId, Vec<Range<usize>>>,
     files: FxHashMap<FileId, SecretFile>,
-    /// For each unit by its address, the strings that it takes from Secrets.
+    /// The strings that each unit takes from Secrets, by the address of the unit.
     words: FxHashMap<usize, Arc<[String]>>,
 }
 
 #[derive(Default)]
 struct SecretFile {
-    /// Sorted, and apart from each other.
+    /// The byte ranges of the secret text. They are sorted, and no two of them touch.
     ranges: Vec<Range<usize>>,
-    /// The file with an asterisk for each of their bytes. `None` if there are none.
+    /// The file with an asterisk for each byte of secret text. This is `None` if the file has no
+    /// such text.
     masked: Option<Arc<SourceFile>>,
 }
 
 impl<'a> Secrets<'a> {
-    /// Knows only the Secrets that are written as such.
+    /// Starts with only the Secrets that are written as such in a file.
     pub fn new(store: &'a Store) -> Self {
         Secrets {
             store,
@@ -50,16 +51,18 @@ impl<'a> Secrets<'a> {
         }
     }
 
-    /// Also knows the text that these units put into Secrets: patches, a chart's values, and generators' files.
+    /// Starts with the written Secrets, and with the text that these units put into Secrets:
+    /// patches, a chart's values, and the files of generators.
     pub fn of_units<'u>(store: &'a Store, units: impl Iterator<Item = &'u Unit>) -> Self {
         let mut secrets = Secrets::new(store);
         for unit in units {
             secrets.add_rendered(unit);
         }
-        for file in store.files().filter(|file| {
-            is_kustomization(&file.source.path) && file.source.text.contains("ecret")
-        }) {
-            secrets.add_files_of(file);
+        for file in store.files() {
+            // "ecret" is in both `secretGenerator` and `Secret`.
+            if is_kustomization(&file.source.path) && file.source.text.contains("ecret") {
+                secrets.add_files_of(file);
+            }
         }
         secrets
     }
@@ -67,7 +70,7 @@ impl<'a> Secrets<'a> {
     fn add_rendered(&mut self, unit: &Unit) {
         let store = self.store;
         let mut add = |span: Span| {
-            // An action shows how a value is made, and not the value.
+            // A template action shows how a value is made, and not the value.
             if !span.is_nowhere() && !store.text(span).starts_with("{{") {
                 self.rendered
                     .entry(span.file)
@@ -83,15 +86,16 @@ impl<'a> Secrets<'a> {
             for values in secret_text::values_of(&secret.node) {
                 for_each_scalar(values, &mut |scalar| {
                     add(scalar.span);
-                    made_from(unit, secret, scalar)
-                        .into_iter()
-                        .for_each(&mut add);
+                    if let Some(input) = made_from(unit, secret, scalar) {
+                        add(input);
+                    }
                 });
             }
         }
     }
 
-    /// The files that a kustomization makes a Secret of, or patches one with.
+    /// Marks as secret the files from which a kustomization makes a Secret, or with which it
+    /// patches one.
     fn add_files_of(&mut self, kustomization: &File) {
         let Some(root) = kustomization.root() else {
             return;
@@ -125,6 +129,7 @@ impl<'a> Secrets<'a> {
         })
     }
 
+    /// Tells whether the span overlaps secret text.
     fn touches(&mut self, span: Span) -> bool {
         if span.is_nowhere() {
             return false;
@@ -134,7 +139,7 @@ impl<'a> Secrets<'a> {
         next.is_some_and(|range| range.start < (span.end as usize).max(span.start as usize + 1))
     }
 
-    /// The strings that a unit's releases take from Secrets, and those that their templates make of them.
+    /// Gives the result of `secret_words` for the unit, which is computed only once.
     fn words_of(&mut self, unit: &Unit) -> Arc<[String]> {
         if secret_layers(unit).next().is_none() {
             return Arc::default();
@@ -142,33 +147,12 @@ impl<'a> Secrets<'a> {
         let words = self
             .words
             .entry(std::ptr::from_ref(unit).addr())
-            .or_insert_with(|| {
-                let mut words = Vec::new();
-                for_each_secret_value(self.store, unit, &mut |scalar| {
-                    let text = scalar
-                        .scalar_text()
-                        .filter(|text| text.len() >= SHORTEST_WORD && scalar.as_bool().is_none());
-                    let Some(text) = text else { return };
-                    words.extend(
-                        text.lines()
-                            .map(str::trim)
-                            .filter(|line| line.len() >= SHORTEST_WORD)
-                            .map(String::from),
-                    );
-                });
-                words.extend(
-                    unit.releases()
-                        .iter()
-                        .flat_map(|rendered| derived_strings(self.store, &rendered.release)),
-                );
-                words.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
-                words.dedup();
-                words.into()
-            });
+            .or_insert_with(|| secret_words(self.store, unit).into());
         words.clone()
     }
 
-    /// `spans` are those of its labels and then of its edits, in their order.
+    /// Removes the values of Secrets from a finding. `spans` holds the spans of the finding's
+    /// labels and then those of its edits, in their order.
     pub fn conceal(
         &mut self,
         finding: &mut Finding,
@@ -233,7 +217,7 @@ impl<'a> Secrets<'a> {
         redact(&mut id.namespace, &words);
     }
 
-    /// The object with `<secret>` for each value that a Secret holds or has supplied.
+    /// Gives the object with `<secret>` in place of each value that a Secret holds or has supplied.
     pub fn hidden<'o>(&mut self, unit: &Unit, object: &'o Object) -> Cow<'o, Object> {
         let mut own = Vec::new();
         for values in secret_text::values_of(&object.node) {
@@ -251,15 +235,13 @@ impl<'a> Secrets<'a> {
                     .is_some_and(|text| words.iter().any(|word| text.contains(word)));
             is_secret.then(|| Node::string(STAND_IN, scalar.span))
         };
-        object
-            .node
-            .rewrite(hide)
-            .map_or(Cow::Borrowed(object), |node| {
-                Cow::Owned(Object {
-                    node,
-                    ..object.clone()
-                })
-            })
+        match object.node.rewrite(hide) {
+            Some(node) => Cow::Owned(Object {
+                node,
+                ..object.clone()
+            }),
+            None => Cow::Borrowed(object),
+        }
     }
 }
 
@@ -277,7 +259,7 @@ impl SecretFile {
                 None => ranges.push(range),
             }
         }
-        // Every offset and every line stays where it was.
+        // The mask keeps every offset and every line where it was.
         let mut text = String::with_capacity(source.text.len());
         for range in &ranges {
             text += &source.text[text.len()..range.start];
@@ -302,7 +284,7 @@ impl SecretFile {
     }
 }
 
-/// The value that a template computed the scalar from.
+/// Gives the span of the value from which a template computed the scalar.
 fn made_from(unit: &Unit, object: &Object, scalar: &Node) -> Option<Span> {
     let origins = unit
         .releases()
@@ -313,92 +295,6 @@ fn made_from(unit: &Unit, object: &Object, scalar: &Node) -> Option<Span> {
     } else {
         None
     }
-}
-
-fn secret_layers(unit: &Unit) -> impl Iterator<Item = &Layer> {
-    let releases = unit.releases().iter().map(|rendered| &rendered.release);
-    releases.flat_map(|release| {
-        release
-            .secret_layers
-            .iter()
-            .map(|&position| &release.layers[position])
-    })
-}
-
-/// The files that are a Secret's value as a whole.
-fn secret_layer_files(unit: &Unit) -> Vec<FileId> {
-    secret_layers(unit)
-        .filter(|layer| matches!(layer, Layer::File(_)))
-        .map(Layer::file)
-        .collect()
-}
-
-fn for_each_secret_value(store: &Store, unit: &Unit, visit: &mut impl FnMut(&Node)) {
-    for layer in secret_layers(unit) {
-        let single = if let Layer::Set(_, value) = layer {
-            Some(value)
-        } else {
-            None
-        };
-        for values in layer.maps(store).into_iter().chain(single) {
-            for_each_scalar(values, visit);
-        }
-    }
-}
-
-/// The strings in a release's output that depend on a Secret, however a template has cut or encoded it. They are the
-/// ones that are gone when it is rendered with other text in the Secret.
-fn derived_strings(store: &Store, release: &Release) -> Vec<String> {
-    let scramble = |node: &Node| {
-        let other_letter = |letter: char| if letter == 'x' { 'y' } else { 'x' };
-        let scrambled = &mut |scalar: &Node| {
-            let text: String = scalar.as_str()?.chars().map(other_letter).collect();
-            Some(Node::string(text, scalar.span))
-        };
-        node.rewrite(scrambled).unwrap_or_else(|| node.clone())
-    };
-    let mut other = Release {
-        layers: Vec::new(),
-        ..release.clone()
-    };
-    for (position, layer) in release.layers.iter().enumerate() {
-        match layer {
-            Layer::Set(path, value) if release.secret_layers.contains(&position) => {
-                other.layers.push(Layer::Set(path.clone(), scramble(value)));
-            }
-            Layer::File(_) | Layer::Values(_) if release.secret_layers.contains(&position) => {
-                other.layers.extend(
-                    layer
-                        .maps(store)
-                        .into_iter()
-                        .map(|values| Layer::Values(scramble(values))),
-                );
-            }
-            _ => other.layers.push(layer.clone()),
-        }
-    }
-    let strings_of = |release: &Release| {
-        let rendered = release.render(store);
-        let mut strings = FxHashSet::default();
-        for object in &rendered.objects {
-            for_each_scalar(&object.node, &mut |scalar| {
-                strings.extend(scalar.as_str().map(String::from))
-            });
-        }
-        strings.extend(
-            rendered
-                .releases
-                .iter()
-                .flat_map(|it| &it.report.faults)
-                .map(|fault| fault.message.clone()),
-        );
-        strings
-    };
-    let unaffected = strings_of(&other);
-    strings_of(release)
-        .into_iter()
-        .filter(|text| text.len() >= SHORTEST_WORD && !unaffected.contains(text))
-        .collect()
 }
 
 fn redact(text: &mut String, words: &[String]) {

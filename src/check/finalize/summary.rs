@@ -1,4 +1,4 @@
-//! Gives each resource its status, and counts them.
+//! Gives each resource its status, and counts the resources for the summary.
 
 use std::collections::BTreeMap;
 
@@ -19,7 +19,8 @@ struct Outcome<'a> {
     findings: Vec<usize>,
 }
 
-/// Holds one outcome for each place where an object is written, so an object that several roots render counts once.
+/// Holds one outcome for each place where an object is written, so an object that several roots
+/// render counts once.
 type Outcomes<'a> = FxHashMap<(Span, Option<Box<ChartObjectId<'a>>>), Outcome<'a>>;
 
 /// The kind, the namespace and the name, which tell apart the objects that one template makes.
@@ -33,43 +34,44 @@ pub fn summarize<'a>(
 ) -> Report {
     let mut outcomes =
         Outcomes::with_capacity_and_hasher(results.objects.len(), Default::default());
-    let mut note =
+    let mut record_outcome =
         |span: Span, object: Option<&'a Object>, status: Status, finding: Option<usize>| {
-            if !context
+            if context
                 .exclusion
                 .covers(context.store.path(span.file), false)
             {
-                let of_chart = object.filter(|object| object.is_from_chart);
-                let id = of_chart.map(|object| {
-                    Box::new((object.kind_name(), object.namespace(), object.name()))
-                });
-                let outcome = outcomes.entry((span, id)).or_insert(Outcome {
-                    object,
-                    status,
-                    findings: Vec::new(),
-                });
-                outcome.status = outcome.status.max(status);
-                outcome
-                    .findings
-                    .extend(finding.filter(|index| outcome.findings.last() != Some(index)));
+                return;
+            }
+            let chart_object = object.filter(|object| object.is_from_chart);
+            let id = chart_object
+                .map(|object| Box::new((object.kind_name(), object.namespace(), object.name())));
+            let outcome = outcomes.entry((span, id)).or_insert(Outcome {
+                object,
+                status,
+                findings: Vec::new(),
+            });
+            outcome.status = outcome.status.max(status);
+            if let Some(index) = finding
+                && outcome.findings.last() != Some(&index)
+            {
+                outcome.findings.push(index);
             }
         };
     for &(object, status) in &results.objects {
-        status
-            .into_iter()
-            .for_each(|status| note(object.origin(), Some(object), status, None));
+        if let Some(status) = status {
+            record_outcome(object.origin(), Some(object), status, None);
+        }
     }
     for &(_, object) in &results.counted {
-        note(object.origin(), Some(object), Status::Valid, None);
+        record_outcome(object.origin(), Some(object), Status::Valid, None);
     }
     for (index, finalized) in findings.findings.iter().enumerate() {
         let status = status_for(&finalized.finding);
-        finalized
-            .objects
-            .iter()
-            .for_each(|object| note(object.origin(), Some(object), status, Some(index)));
+        for object in &finalized.objects {
+            record_outcome(object.origin(), Some(object), status, Some(index));
+        }
         if finalized.objects.is_empty() && status != Status::Valid {
-            note(finalized.span, None, status, Some(index));
+            record_outcome(finalized.span, None, status, Some(index));
         }
     }
     for file in results
@@ -77,13 +79,18 @@ pub fn summarize<'a>(
         .iter()
         .filter(|file| context.scope.counts_as_template(file))
     {
-        note(Span::new(file.id, 0..0), None, Status::Skipped, None);
+        record_outcome(Span::new(file.id, 0..0), None, Status::Skipped, None);
     }
     for &template in &results.unreached.templates {
-        note(Span::new(template, 0..0), None, Status::Skipped, None);
+        record_outcome(Span::new(template, 0..0), None, Status::Skipped, None);
     }
 
-    let count = |status| outcomes.values().filter(|it| it.status == status).count();
+    let count = |status| {
+        outcomes
+            .values()
+            .filter(|outcome| outcome.status == status)
+            .count()
+    };
     let summary = Summary {
         valid: count(Status::Valid),
         invalid: count(Status::Invalid),
@@ -97,11 +104,15 @@ pub fn summarize<'a>(
             + failures.len(),
         autoscalers: outcomes
             .values()
-            .filter(|it| it.object.is_some_and(|it| it.kind.scales_pods_or_nodes()))
+            .filter(|outcome| {
+                outcome
+                    .object
+                    .is_some_and(|object| object.kind.scales_pods_or_nodes())
+            })
             .count(),
         templates: outcomes
             .values()
-            .filter(|it| it.object.is_none() && it.status == Status::Skipped)
+            .filter(|outcome| outcome.object.is_none() && outcome.status == Status::Skipped)
             .count(),
         not_checked: findings.not_checked.len(),
         remote_releases: results.unreached.remote_releases,
@@ -110,8 +121,9 @@ pub fn summarize<'a>(
         baselined: findings.baselined,
         ..Summary::default()
     };
-    let resources = listed(context, outcomes, &failures);
-    let (only_counted, not_checked) = (findings.counted, findings.not_checked);
+    let resources = listed_resources(context, outcomes, &failures);
+    let only_counted = findings.counted;
+    let not_checked = findings.not_checked;
     let findings = findings
         .findings
         .into_iter()
@@ -129,7 +141,8 @@ pub fn summarize<'a>(
     }
 }
 
-/// As in kubeconform, what could not be checked at all is an error, and not invalid.
+/// Gives the status that a finding gives to its resource. As in kubeconform, a resource that could
+/// not be checked at all has the status error, and not invalid.
 pub fn status_for(finding: &Finding) -> Status {
     let unchecked = [
         &yaml_syntax::RULE,
@@ -146,7 +159,7 @@ pub fn status_for(finding: &Finding) -> Status {
     }
 }
 
-fn listed(
+fn listed_resources(
     context: &Context,
     outcomes: Outcomes,
     failures: &BTreeMap<String, String>,
@@ -154,24 +167,15 @@ fn listed(
     let lists_all = context.config.verbose || context.config.list_all_resources;
     let wanted = outcomes
         .into_iter()
-        .filter(|(_, it)| lists_all || it.status > Status::Valid);
-    let checked = wanted.map(
-        |(
-            (span, chart_id),
-            Outcome {
-                object,
-                status,
-                findings,
-            },
-        )| Resource {
-            file: paths::display(context.store.path(span.file), &context.base),
-            id: object.map(Object::id).unwrap_or_default(),
-            status,
-            findings,
-            offset: span.start,
-            is_from_chart: chart_id.is_some(),
-        },
-    );
+        .filter(|(_, outcome)| lists_all || outcome.status > Status::Valid);
+    let checked = wanted.map(|((span, chart_id), outcome)| Resource {
+        file: paths::display(context.store.path(span.file), &context.base),
+        id: outcome.object.map(Object::id).unwrap_or_default(),
+        status: outcome.status,
+        findings: outcome.findings,
+        offset: span.start,
+        is_from_chart: chart_id.is_some(),
+    });
     let failed = failures.keys().cloned().map(|file| Resource {
         file,
         id: ResourceId::default(),
@@ -181,7 +185,8 @@ fn listed(
         is_from_chart: false,
     });
     let mut resources: Vec<_> = checked.chain(failed).collect();
-    resources
-        .sort_unstable_by(|a, b| (a.sort_key(), &a.findings).cmp(&(b.sort_key(), &b.findings)));
+    resources.sort_unstable_by(|one, other| {
+        (one.sort_key(), &one.findings).cmp(&(other.sort_key(), &other.findings))
+    });
     resources
 }

@@ -1,11 +1,13 @@
 //! Keeps a fix only if it is proven to change nothing else.
 //!
-//! The text of a base, a patch, a template or a values file reaches many objects, and other text may depend on it. So
-//! each such fix is tried in memory (`fix_trial.rs`). A finding whose fix fails says what that fix would break.
+//! The text of a base, a patch, a template or a values file reaches many objects, and other text
+//! may depend on it. So each such fix is tried in memory (see `trial.rs`). A finding whose fix
+//! fails says what that fix would break.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::trial::{Edits, Links, Trial};
+use super::edits::{Edits, Links};
+use super::trial::Trial;
 use crate::check::hits::ObjectHits;
 use crate::check::setup::{Context, LoadedInput};
 use crate::deploy::{Unit, Workspace, is_read_by_source, plan_workspace};
@@ -13,9 +15,11 @@ use crate::finding::Severity;
 use crate::load::FileTree;
 use crate::source::FileId;
 
-/// Each trial plans and renders again, so their count is bounded. Fixes that harm nothing all pass in the first.
+/// The most trials for one input. Each trial plans and renders again, so their number is bounded.
+/// Fixes that harm nothing all pass in the first trial.
 const MOST_TRIALS: usize = 64;
 
+/// Removes each fix that fails its trial, and adds the reason to the help of its hit.
 pub fn withhold_unproven(context: &Context, input: &LoadedInput, hits: &mut [ObjectHits]) {
     let Some(tree) = &input.tree else { return };
     let mut fixes = Vec::new();
@@ -27,7 +31,9 @@ pub fn withhold_unproven(context: &Context, input: &LoadedInput, hits: &mut [Obj
         {
             hit.draft.repair = None;
         }
-        fixes.extend(hit.draft.repair.iter().map(|repair| repair.edits.clone()));
+        if let Some(repair) = &hit.draft.repair {
+            fixes.push(repair.edits.clone());
+        }
     }
     if fixes.is_empty() {
         return;
@@ -44,11 +50,8 @@ pub fn withhold_unproven(context: &Context, input: &LoadedInput, hits: &mut [Obj
         }
     };
     for hit in hits.iter_mut().flat_map(|group| &mut group.hits) {
-        if let Some(why) = hit
-            .draft
-            .repair
-            .as_ref()
-            .and_then(|repair| refusals.get(&repair.edits))
+        if let Some(repair) = &hit.draft.repair
+            && let Some(why) = refusals.get(&repair.edits)
         {
             hit.draft.help += &format!(" (--fix leaves it, as {why})");
             hit.draft.repair = None;
@@ -56,51 +59,49 @@ pub fn withhold_unproven(context: &Context, input: &LoadedInput, hits: &mut [Obj
     }
 }
 
-/// The whole project, where files are about to be written and the input is only a part of it. An overlay beside the
-/// given directory, or one that is excluded, may depend on a base in it.
+/// Walks the whole project if files are about to be written and the input is only a part of it. An
+/// overlay that lies beside the given directory, or that is excluded, may depend on a base in the
+/// input.
 fn project_tree(context: &Context, tree: &FileTree) -> Option<FileTree> {
+    if !context.config.applies_fixes {
+        return None;
+    }
     let store = &context.store;
-    let start = tree
-        .folders
-        .first()
-        .map_or(&tree.root, |folder| &folder.path);
-    let start = if tree.root.is_absolute() {
-        &tree.root
-    } else {
-        start
+    let start = match tree.folders.first() {
+        Some(folder) if !tree.root.is_absolute() => &folder.path,
+        _ => &tree.root,
     };
     let system = store.file_system();
-    let root = context
-        .config
-        .applies_fixes
-        .then(|| system.checkout_root(start).or(system.project_root(start)))??;
+    let root = system.checkout_root(start).or(system.project_root(start))?;
     let excludes =
         !context.config.exclude.is_empty() || !context.config.ignore_filename_patterns.is_empty();
-    (root != tree.root || excludes).then(|| {
-        let mut wider = FileTree::walk(
-            store,
-            root,
-            !context.config.no_ignore,
-            &|_, _| false,
-            is_read_by_source,
-            &|_, _| {},
-        );
-        // The given paths may be ones that git ignores.
-        for id in tree.files() {
-            wider.include(store, id);
-        }
-        wider
-    })
+    if root == tree.root && !excludes {
+        return None;
+    }
+    let mut wider = FileTree::walk(
+        store,
+        root,
+        !context.config.no_ignore,
+        &|_, _| false,
+        is_read_by_source,
+        &|_, _| {},
+    );
+    // The given paths may be ones that git ignores.
+    for id in tree.files() {
+        wider.include(store, id);
+    }
+    Some(wider)
 }
 
-/// Why each fix that fails does so.
+/// Tries the fixes that need a proof, and gives the reason for each one that fails.
 fn refusals(
     context: &Context,
     tree: &FileTree,
     workspace: &Workspace,
     fixes: Vec<Edits>,
 ) -> FxHashMap<Edits, String> {
-    // A plain file is applied as it is written, so an edit to it changes only the object that it is in.
+    // A plain file is applied as it is written, so an edit to it changes only the object that it is
+    // in.
     let rendering: Vec<&Unit> = workspace
         .units
         .iter()
@@ -141,25 +142,31 @@ fn refusals(
         .collect()
 }
 
-/// Tries all fixes at once, and then halves those that are in doubt.
+/// Tries all fixes at once, and then splits those that are in doubt into halves. Gives the reason
+/// for each fix that fails.
 fn try_all(trial: &Trial, fixes: Vec<&Edits>) -> FxHashMap<Edits, String> {
     let mut refusals = FxHashMap::default();
     let mut pending = vec![fixes];
     for _ in 0..MOST_TRIALS {
         let Some(batch) = pending.pop() else { break };
         let (batch, overlapping) = without_overlaps(batch);
-        pending.extend((!overlapping.is_empty()).then_some(overlapping));
+        if !overlapping.is_empty() {
+            pending.push(overlapping);
+        }
         let mut undecided = Vec::new();
         for harm in trial.run(&batch) {
             match harm.suspects[..] {
-                [only] => _ = refusals.entry(batch[only].clone()).or_insert(harm.reason),
+                [only] => {
+                    refusals.entry(batch[only].clone()).or_insert(harm.reason);
+                }
                 _ => undecided.extend(harm.suspects),
             }
         }
         undecided.sort_unstable();
         undecided.dedup();
         undecided.retain(|&index| !refusals.contains_key(batch[index]));
-        // Neighbours in the list mostly share a unit, so taking every other one parts them.
+        // Fixes that are next to each other in the list mostly share a unit, so taking every other
+        // one separates them.
         for first in 0..undecided.len().min(2) {
             pending.push(
                 undecided[first..]
@@ -179,7 +186,8 @@ fn try_all(trial: &Trial, fixes: Vec<&Edits>) -> FxHashMap<Edits, String> {
     refusals
 }
 
-/// The fixes that can be applied together, and those that touch one of them.
+/// Splits the fixes into those that can be applied together, and those that touch one of the
+/// former.
 fn without_overlaps(fixes: Vec<&Edits>) -> (Vec<&Edits>, Vec<&Edits>) {
     let mut ends_by_start = std::collections::BTreeMap::new();
     fixes.into_iter().partition(|edits| {

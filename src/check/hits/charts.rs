@@ -1,4 +1,8 @@
-//! What is different for the findings in a chart: where they point, and what exploring may report.
+//! Adapts the hits in a Helm chart, and counts the autoscalers in charts that a run did not reach.
+//!
+//! A hit on a rendered value points both at the value and at the template that renders it. A
+//! template that was switched on by exploring runs with made-up values, so it reports only the
+//! faults of the template itself.
 
 use rustc_hash::FxHashSet;
 
@@ -11,7 +15,8 @@ use crate::render::helm::{Basis, ValueOrigin, autoscaler_templates};
 use crate::rules::Repair;
 use crate::source::{FileId, Span};
 
-/// The rules whose findings no value that a user is meant to supply would mend.
+/// The rules that find faults in a template itself. No value that a user is meant to supply would
+/// mend their findings.
 const FAULTS_OF_A_TEMPLATE: [&str; 18] = [
     "api-version-removed",
     "chart-render-failed",
@@ -33,19 +38,17 @@ const FAULTS_OF_A_TEMPLATE: [&str; 18] = [
     "yaml-syntax",
 ];
 
-/// Gives each hit on a rendered value its second label, and keeps of an explored template only its own faults.
+/// Adds a second label to each hit on a rendered value. If the unit explores a template, keeps only
+/// the hits that are faults of that template.
 pub fn adjust(store: &Store, unit: &Unit, object: Option<&Object>, hits: &mut Vec<Hit>) {
-    let reports = unit.releases().iter().map(|it| &it.report);
-    if let Some(origins) = object.and_then(|object| {
-        reports
-            .filter_map(|it| it.origins.get(&object.origin()))
-            .next()
-    }) {
+    let mut reports = unit.releases().iter().map(|rendered| &rendered.report);
+    if let Some(object) = object
+        && let Some(origins) = reports.find_map(|report| report.origins.get(&object.origin()))
+    {
         for hit in hits.iter_mut() {
-            origins
-                .get(&hit.draft.span)
-                .into_iter()
-                .for_each(|origin| add_origin(store, hit, *origin));
+            if let Some(origin) = origins.get(&hit.draft.span) {
+                add_origin(store, hit, *origin);
+            }
         }
     }
     if let UnitKind::Release(deployed) = &unit.kind
@@ -53,14 +56,17 @@ pub fn adjust(store: &Store, unit: &Unit, object: Option<&Object>, hits: &mut Ve
     {
         let is_in_values =
             |hit: &Hit| hit.draft.rendered_at.is_some() && hit.rule.id != "yaml-boolean-mode";
-        let is_own =
-            |hit: &Hit| object.map_or(hit.draft.span.file, |it| it.origin().file) == *template;
+        let is_in_template = |hit: &Hit| {
+            object.map_or(hit.draft.span.file, |object| object.origin().file) == *template
+        };
         hits.retain(|hit| {
-            FAULTS_OF_A_TEMPLATE.contains(&hit.rule.id) && is_own(hit) && !is_in_values(hit)
+            FAULTS_OF_A_TEMPLATE.contains(&hit.rule.id) && is_in_template(hit) && !is_in_values(hit)
         });
-        for hit in hits.iter_mut().filter(|_| !switches.is_empty()) {
-            hit.draft.help +=
-                &format!(" (it is off in every release; `--set {switches}` switches it on)");
+        if !switches.is_empty() {
+            for hit in hits.iter_mut() {
+                hit.draft.help +=
+                    &format!(" (it is off in every release; `--set {switches}` switches it on)");
+            }
         }
     }
 }
@@ -68,14 +74,16 @@ pub fn adjust(store: &Store, unit: &Unit, object: Option<&Object>, hits: &mut Ve
 fn add_origin(store: &Store, hit: &mut Hit, origin: ValueOrigin) {
     let draft = &mut hit.draft;
     match origin {
-        // Quotes in the values file would not reach the output.
+        // Quotes in the values file would not reach the output, so the hit moves to the template's
+        // action.
         ValueOrigin::RenderedAt {
             action,
             is_bare: true,
         } if draft.lacks_quotes => {
             draft.related.push((draft.span, "the value".into()));
-            (draft.span, draft.help) = (action, "add `| quote`".into());
-            draft.repair = quoted(store, action);
+            draft.span = action;
+            draft.help = "add `| quote`".into();
+            draft.repair = quoting_repair(store, action);
         }
         ValueOrigin::RenderedAt { action, .. } => {
             draft.related.push((action, "rendered here".into()));
@@ -85,8 +93,9 @@ fn add_origin(store: &Store, hit: &mut Hit, origin: ValueOrigin) {
     }
 }
 
-/// Whether the action prints other things too is left to the proof of the fix.
-fn quoted(store: &Store, action: Span) -> Option<Repair> {
+/// Builds the fix that appends `| quote` to a template action. The action may print other things
+/// too; the proof of the fix checks for that.
+fn quoting_repair(store: &Store, action: Span) -> Option<Repair> {
     let text = store.text(action);
     let expression = text.strip_suffix("}}")?.trim_end_matches('-').trim_end();
     Some(Repair::replace(
@@ -99,58 +108,60 @@ fn quoted(store: &Store, action: Span) -> Option<Repair> {
 #[derive(Default)]
 pub struct Unreached {
     pub remote_releases: usize,
-    /// Charts with an autoscaler that no release switches on.
+    /// The number of charts with an autoscaler that no release switches on.
     pub dormant_charts: usize,
-    /// Autoscaler templates that stopped, depend on something unknown, or could not be switched on.
+    /// The autoscaler templates that stopped, depend on something unknown, or could not be switched
+    /// on.
     pub templates: Vec<FileId>,
 }
 
 impl Unreached {
-    /// Gives the templates that exploring could not switch on.
+    /// Adds what the charts of these units leave unreached. Gives the templates that exploring
+    /// could not switch on.
     pub fn add(&mut self, store: &Store, units: &[&Unit], is_exploring: bool) -> Vec<FileId> {
         let mut still_off = Vec::new();
         let releases = || units.iter().flat_map(|unit| unit.releases());
         let active: FxHashSet<FileId> = releases()
-            .flat_map(|it| it.report.active_templates.iter().copied())
+            .flat_map(|rendered| rendered.report.active_templates.iter().copied())
             .collect();
         let objects = units
             .iter()
-            .filter(|it| !it.releases().is_empty())
+            .filter(|unit| !unit.releases().is_empty())
             .flat_map(|unit| unit.objects());
         let rendered: FxHashSet<FileId> = objects
-            .filter(|it| it.kind.is_autoscaler())
-            .map(|it| it.origin().file)
+            .filter(|object| object.kind.is_autoscaler())
+            .map(|object| object.origin().file)
             .collect();
         let unrendered = units
             .iter()
-            .filter(|it| !it.releases().is_empty())
+            .filter(|unit| !unit.releases().is_empty())
             .flat_map(|unit| unit.unrendered());
         let unknown: FxHashSet<FileId> = unrendered
-            .filter(|it| {
+            .filter(|part| {
                 matches!(
-                    it.cause,
+                    part.cause,
                     Cause::UnknownAutoscaler | Cause::MalformedTemplate
                 )
             })
-            .map(|it| it.span.file)
+            .map(|part| part.span.file)
             .collect();
         let mut seen = FxHashSet::default();
-        for chart in releases()
-            .map(|it| &it.release.chart)
-            .filter(|it| seen.insert(it.metadata.span.file))
-        {
+        for chart in releases().map(|rendered| &rendered.release.chart) {
+            if !seen.insert(chart.metadata.span.file) {
+                continue;
+            }
             let (reached, dormant): (Vec<_>, Vec<_>) = autoscaler_templates(store, chart)
                 .into_iter()
-                .partition(|it| active.contains(it));
+                .partition(|template| active.contains(template));
             self.templates.extend(
                 reached
                     .into_iter()
-                    .filter(|it| unknown.contains(it) && !rendered.contains(it)),
+                    .filter(|template| unknown.contains(template) && !rendered.contains(template)),
             );
             if is_exploring {
-                still_off.extend(dormant)
-            } else {
-                self.dormant_charts += usize::from(!dormant.is_empty())
+                still_off.extend(dormant);
+            } else if !dormant.is_empty() {
+                self.dormant_charts += 1;
             }
         }
         self.templates.extend(&still_off);

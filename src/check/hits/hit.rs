@@ -1,4 +1,5 @@
-//! A draft, with the rule that made it and the field that it is about.
+//! Defines the hit, which is a rule's draft of a finding together with that rule and the field that
+//! the draft is about.
 
 use std::sync::OnceLock;
 
@@ -13,13 +14,14 @@ use crate::yaml::{Node, Step};
 pub struct Hit {
     pub rule: &'static Rule,
     pub draft: Draft,
-    /// From the object's root.
+    /// The path from the root of the object to the field that the hit is about.
     pub path: Vec<Step>,
 }
 
 type Checks = Vec<(&'static Rule, &'static Check)>;
 
-/// They are sorted by rule id, so that the registry's order changes no finding.
+/// Gives the checks to run on a kind at a stage. They are sorted by rule id, so that the order of
+/// the registry changes no finding.
 pub fn checks(stage: Stage, kind: Kind) -> &'static Checks {
     static TABLE: [[OnceLock<Checks>; Kind::COUNT]; Stage::COUNT] =
         [const { [const { OnceLock::new() }; Kind::COUNT] }; Stage::COUNT];
@@ -40,13 +42,14 @@ impl Hit {
         }
     }
 
-    /// Gives `run` each check for that stage and kind.
+    /// Calls `run` with each check for the stage and the kind, and collects the drafts as hits.
     pub fn gather(
         stage: Stage,
         kind: Kind,
         mut run: impl FnMut(&Check, &mut Vec<Draft>),
     ) -> Vec<Hit> {
-        let (mut hits, mut drafts) = (Vec::new(), Vec::new());
+        let mut hits = Vec::new();
+        let mut drafts = Vec::new();
         for &(rule, check) in checks(stage, kind) {
             run(check, &mut drafts);
             if !drafts.is_empty() {
@@ -61,6 +64,7 @@ impl Hit {
         self.draft.severity.unwrap_or(self.rule.severity)
     }
 
+    /// Tells whether the value that the hit is about becomes unknown to the later stages.
     pub fn masks_value(&self) -> bool {
         match self.draft.masking {
             Masking::OnError => self.severity() == Severity::Error,
@@ -69,13 +73,14 @@ impl Hit {
         }
     }
 
-    /// The primary one first.
+    /// Lists the spans of the hit's labels, the primary one first.
     pub fn spans(&self) -> impl Iterator<Item = Span> {
         std::iter::once(self.draft.span).chain(self.draft.related.iter().map(|(span, _)| *span))
     }
 }
 
-/// Fills in each hit's path in one walk of the tree: by its node, or else by its text.
+/// Fills in the path of each hit, in one walk of the tree. A hit is found by the address of its
+/// node, or else by the span of its text.
 pub fn find_paths(root: &Node, hits: &mut [Hit]) {
     if hits.is_empty() {
         return;
@@ -87,20 +92,24 @@ pub fn find_paths(root: &Node, hits: &mut [Hit]) {
     let mut by_text: FxHashMap<Span, Option<Vec<Step>>> =
         hits.iter().map(|hit| (hit.draft.span, None)).collect();
     root.visit(&mut Vec::new(), &mut |node, path| {
-        let note = |found: Option<&mut Option<_>>| {
-            found.map(|it| _ = it.get_or_insert_with(|| path.to_vec()))
+        let keep_first_path = |wanted: Option<&mut Option<Vec<Step>>>| {
+            if let Some(found) = wanted
+                && found.is_none()
+            {
+                *found = Some(path.to_vec());
+            }
         };
-        note(by_node.get_mut(&node.address()));
-        note(by_text.get_mut(&node.head()));
-        note(by_text.get_mut(&node.key_span));
+        keep_first_path(by_node.get_mut(&node.address()));
+        keep_first_path(by_text.get_mut(&node.head()));
+        keep_first_path(by_text.get_mut(&node.key_span));
     });
     for hit in hits {
-        let of_node = hit
+        let path_by_node = hit
             .draft
             .node
             .and_then(|address| by_node[&address].as_ref());
-        let to_node = of_node.or(by_text[&hit.draft.span].as_ref());
-        hit.path = to_node
+        let path = path_by_node.or(by_text[&hit.draft.span].as_ref());
+        hit.path = path
             .into_iter()
             .flatten()
             .chain(&hit.draft.steps)
@@ -109,14 +118,14 @@ pub fn find_paths(root: &Node, hits: &mut [Hit]) {
     }
 }
 
-/// Keeps one finding for one cause. Of the errors at one place only the first stays, which is that of the
-/// earliest stage, and later hits of other rules there are dropped.
+/// Keeps one hit for each cause. The first error at a place comes from the earliest stage, so the
+/// later hits of other rules at that place are dropped.
 pub fn drop_duplicates(hits: &mut Vec<Hit>) {
     if hits.len() < 2 {
         return;
     }
-    let mut errors = FxHashMap::default();
-    let mut said = rustc_hash::FxHashSet::default();
+    let mut first_error_rules = FxHashMap::default();
+    let mut seen = rustc_hash::FxHashSet::default();
     hits.retain(|hit| {
         let Draft {
             span,
@@ -126,32 +135,33 @@ pub fn drop_duplicates(hits: &mut Vec<Hit>) {
             ..
         } = &hit.draft;
         let place = (*span, crate::yaml::path_text(steps));
-        let is_duplicate =
-            partner.is_none() && errors.get(&place).is_some_and(|&rule| rule != hit.rule.id);
+        let is_duplicate = partner.is_none()
+            && first_error_rules
+                .get(&place)
+                .is_some_and(|&rule| rule != hit.rule.id);
         if hit.severity() == Severity::Error && partner.is_none() {
-            errors.entry(place).or_insert(hit.rule.id);
+            first_error_rules.entry(place).or_insert(hit.rule.id);
         }
-        !is_duplicate && said.insert((hit.rule.id, *span, *partner, message.clone()))
+        !is_duplicate && seen.insert((hit.rule.id, *span, *partner, message.clone()))
     });
 }
 
-/// What makes hits in several roots one finding: the rule, the text, the other object of a pair, and a
-/// number that tells one object's hits at that text apart.
+/// Identifies a hit across roots: hits with the same key become one finding. The key holds the
+/// rule, the span of the text, the other object of a pair, and a number that tells apart one
+/// object's hits at that text.
 pub type HitKey = (&'static str, Span, Option<Span>, usize);
 
-/// For the hits on one object.
+/// Gives the key of each hit. All the hits must be on the same object.
 pub fn keys_of(hits: &[Hit]) -> impl Iterator<Item = HitKey> {
     let mut counts: FxHashMap<_, usize> = FxHashMap::default();
     hits.iter().map(move |hit| {
-        let (rule, span, partner) = (hit.rule.id, hit.draft.span, hit.draft.partner);
-        (
-            rule,
-            span,
-            partner,
-            *counts
-                .entry((rule, span, partner))
-                .and_modify(|count| *count += 1)
-                .or_default(),
-        )
+        let rule = hit.rule.id;
+        let span = hit.draft.span;
+        let partner = hit.draft.partner;
+        let occurrence = counts
+            .entry((rule, span, partner))
+            .and_modify(|count| *count += 1)
+            .or_default();
+        (rule, span, partner, *occurrence)
     })
 }

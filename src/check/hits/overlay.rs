@@ -9,7 +9,8 @@ use crate::model::Object;
 use crate::source::Span;
 use crate::yaml::{Node, Step};
 
-/// `examine` gives the hits of the object as its own file has it.
+/// Moves each hit that the base alone does not have to the change that causes it. `examine` is
+/// called with the object as its own file has it, and gives that object's hits.
 pub fn blame(
     store: &Store,
     unit: &Unit,
@@ -27,24 +28,27 @@ pub fn blame(
     }
     let mut changes = FxHashMap::default();
     object.node.visit(&mut Vec::new(), &mut |node, path| {
-        changes.extend((node.head().file != base).then(|| (node.head(), path.to_vec())));
+        if node.head().file != base {
+            changes.insert(node.head(), path.to_vec());
+        }
     });
     let objects = &store.file(base).content().objects;
-    let written = objects.binary_search_by_key(&object.origin().start, |it| it.origin().start);
+    let written =
+        objects.binary_search_by_key(&object.origin().start, |candidate| candidate.origin().start);
     let is_changed = !(changes.is_empty()
         && object.removals.is_empty()
         && object.name() == object.original_name());
     let Some(written) = written.ok().filter(|_| is_changed) else {
         return;
     };
-    let of_base: FxHashSet<_> = examine(&objects[written])
+    let base_hits: FxHashSet<_> = examine(&objects[written])
         .iter()
-        .map(|it| (it.rule.id, it.draft.span))
+        .map(|hit| (hit.rule.id, hit.draft.span))
         .collect();
-    for hit in hits
-        .iter_mut()
-        .filter(|it| is_in_base(it) && !of_base.contains(&(it.rule.id, it.draft.span)))
-    {
+    for hit in hits {
+        if !is_in_base(hit) || base_hits.contains(&(hit.rule.id, hit.draft.span)) {
+            continue;
+        }
         let draft = &mut hit.draft;
         let former = (draft.span, hit.path.clone());
         if let Some(related) = draft
@@ -59,20 +63,23 @@ pub fn blame(
                 std::mem::take(&mut draft.label)
             };
             (draft.span, draft.label) = std::mem::replace(related, (draft.span, label));
-        } else if let Some((span, label)) = cause(object, &hit.path) {
+        } else if let Some((span, label)) = causing_change(object, &hit.path) {
             draft
                 .related
                 .push((draft.span, "the base is right as it is written".into()));
-            (draft.span, draft.label) = (span, label.into());
+            draft.span = span;
+            draft.label = label.into();
         } else {
             continue;
         }
-        (draft.in_base, draft.repair) = (Some(former), None);
+        draft.in_base = Some(former);
+        draft.repair = None;
     }
 }
 
-/// The removal of the field, the step that renamed the object, or a change beside the field.
-fn cause(object: &Object, path: &[Step]) -> Option<(Span, &'static str)> {
+/// Finds the change to blame for a hit at `path`, with its label. That is the removal of the field,
+/// the step that renamed the object, or a change beside the field.
+fn causing_change(object: &Object, path: &[Step]) -> Option<(Span, &'static str)> {
     let (Step::Key(key), parent) = path.split_last()? else {
         return None;
     };
@@ -85,17 +92,11 @@ fn cause(object: &Object, path: &[Step]) -> Option<(Span, &'static str)> {
         let renaming = object
             .former_ids
             .iter()
-            .rfind(|it| key == "name" && it.name != object.name())?;
+            .rfind(|former| key == "name" && former.name != object.name())?;
         return Some((renaming.changed_at, "this changes the name"));
     }
-    let is_changed = |it: &&Node| !it.is_collection() && it.head().file != object.origin().file;
-    Some((
-        object
-            .node
-            .descend(parent)?
-            .entries()
-            .find(is_changed)?
-            .head(),
-        "this is added or changed beside it",
-    ))
+    let is_changed =
+        |node: &&Node| !node.is_collection() && node.head().file != object.origin().file;
+    let sibling = object.node.descend(parent)?.entries().find(is_changed)?;
+    Some((sibling.head(), "this is added or changed beside it"))
 }

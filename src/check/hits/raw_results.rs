@@ -1,4 +1,4 @@
-//! What the rules found in all inputs, before any of it is silenced, merged or counted.
+//! Holds what the rules found in all inputs, before any of it is silenced, merged or counted.
 
 use super::charts::Unreached;
 use super::hit::{Hit, HitKey};
@@ -12,8 +12,9 @@ pub struct RawResults<'a> {
     pub hits: Vec<ObjectHits<'a>>,
     /// The hits that are only counted.
     pub counted: Vec<(HitKey, &'a Object)>,
-    /// The objects that rules ran on, once for each root that renders them. The status is the one
-    /// without findings, and `None` for an object that is counted only if it has a finding.
+    /// The objects that rules ran on, once for each root that renders them. Each comes with the
+    /// status that it has without findings. The status is `None` for an object that is counted only
+    /// if it has a finding.
     pub objects: Vec<(&'a Object, Option<Status>)>,
     /// The files that were checked for syntax errors and repeated keys.
     pub files: Vec<&'a File>,
@@ -24,7 +25,7 @@ pub struct RawResults<'a> {
     pub passed_over: Vec<String>,
 }
 
-/// The hits on one object in one unit. Hits on plain text have neither.
+/// The hits on one object in one unit. Hits on plain text have neither an object nor a unit.
 pub struct ObjectHits<'a> {
     pub unit: Option<&'a Unit>,
     pub object: Option<&'a Object>,

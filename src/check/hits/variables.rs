@@ -6,7 +6,10 @@ use crate::load::Store;
 use crate::model::Object;
 use crate::rules::server::schema;
 
-/// A required field whose variable is undefined has one cause, whichever rule misses the field.
+/// Points each hit on a `${variable}` at the place where Flux takes its variables from.
+///
+/// A required field whose variable is undefined has one cause, so it gets the same rule and message
+/// whichever rule missed the field.
 pub fn explain(store: &Store, unit: &Unit, object: &Object, hits: &mut [Hit]) {
     let UnitKind::GitOps(source) = &unit.kind else {
         return;

@@ -2,6 +2,7 @@
 
 pub mod notes;
 mod pass;
+mod record;
 mod stages;
 mod texts;
 

@@ -1,4 +1,5 @@
-//! What a run says beside its findings: why a named file is passed over, and with `--verbose`, what the units are.
+//! Words what a run says beside its findings: why a named file is passed over, and, with
+//! `--verbose`, what the units are.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,10 +14,10 @@ use crate::render::helm::Basis;
 use crate::source::{FileId, FileType, Span, paths};
 use crate::suggest::counted;
 
-/// A hook may name hundreds of files.
+/// The most file names in one line. A git hook may name hundreds of files.
 const MOST_NAMES: usize = 5;
 
-pub fn of_templates(context: &Context, files: &[&File]) -> BTreeSet<String> {
+pub fn skipped_template_notes(context: &Context, files: &[&File]) -> BTreeSet<String> {
     let templates = files
         .iter()
         .filter(|file| context.scope.counts_as_template(file));
@@ -31,12 +32,13 @@ pub fn of_templates(context: &Context, files: &[&File]) -> BTreeSet<String> {
         .collect()
 }
 
-/// A line for each reason for which named files have no part in the check.
-pub fn of_named_files(context: &Context, input: &InputView) -> Vec<String> {
+/// Explains which named files have no part in the check, with one line for each reason.
+pub fn passed_over_lines(context: &Context, input: &InputView) -> Vec<String> {
     let Some(named) = &input.named else {
         return Vec::new();
     };
-    let (store, workspace) = (&context.store, input.workspace);
+    let store = &context.store;
+    let workspace = input.workspace;
     let rendered = || workspace.units.iter().filter(|unit| unit.is_rendered());
     let applied: Vec<&Unit> = rendered().filter(|unit| unit.is_applied()).collect();
     let mut in_use: FxHashSet<FileId> = workspace.files_of(store, &applied).into_iter().collect();
@@ -54,10 +56,13 @@ pub fn of_named_files(context: &Context, input: &InputView) -> Vec<String> {
         .collect();
     let why_passed_over = |file: &File| {
         let content = file.parsed();
-        let mut objects = content
-            .objects
-            .iter()
-            .filter(|it| it.node.get("kind").or(it.node.get("apiVersion")).is_some());
+        let mut objects = content.objects.iter().filter(|object| {
+            object
+                .node
+                .get("kind")
+                .or(object.node.get("apiVersion"))
+                .is_some()
+        });
         if paths::name_of(&file.source.path) == paths::CONFIG_FILE.as_bytes() {
             None
         } else if let Some(FileType::Program(language)) = FileType::of(&file.source.path) {
@@ -66,7 +71,10 @@ pub fn of_named_files(context: &Context, input: &InputView) -> Vec<String> {
                 language.name()
             ))
         } else if content.is_template {
-            Some("it is a template".to_string()).filter(|_| objects.next().is_none())
+            objects
+                .next()
+                .is_none()
+                .then(|| "it is a template".to_string())
         } else if !content.errors.is_empty() {
             let is_manifest = Headers::of(&file.source.text).is_manifest()
                 || context.scope.checks_text(file, &[]);
@@ -75,13 +83,10 @@ pub fn of_named_files(context: &Context, input: &InputView) -> Vec<String> {
             let purposes: Option<Vec<_>> = objects
                 .map(|object| passed_over.get(&object.origin()))
                 .collect();
-            Some(
-                purposes?
-                    .first()
-                    .map_or("it holds no Kubernetes object".into(), |purpose| {
-                        format!("it is {purpose}")
-                    }),
-            )
+            match purposes?.first() {
+                Some(purpose) => Some(format!("it is {purpose}")),
+                None => Some("it holds no Kubernetes object".into()),
+            }
         }
     };
     let mut names_by_reason: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
@@ -99,15 +104,18 @@ pub fn of_named_files(context: &Context, input: &InputView) -> Vec<String> {
         .collect()
 }
 
-/// `Passed over a.yaml: it holds no Kubernetes object.`
+/// Words a line such as `Passed over a.yaml: it holds no Kubernetes object.`
 pub fn passed_over_line(names: &BTreeSet<String>, reason: &str) -> String {
     let mut shown: Vec<String> = names.iter().take(MOST_NAMES).cloned().collect();
-    shown.extend((names.len() > MOST_NAMES).then(|| format!("{} more", names.len() - MOST_NAMES)));
+    if names.len() > MOST_NAMES {
+        shown.push(format!("{} more", names.len() - MOST_NAMES));
+    }
     let each = if names.len() > 1 { "each of " } else { "" };
     format!("Passed over {each}{}: {reason}.", shown.join(", "))
 }
 
-pub fn of_units(context: &Context, units: &[&Unit]) -> Vec<String> {
+/// Describes each unit for `--verbose`: what it is, and which of its parts were not rendered.
+pub fn unit_notes(context: &Context, units: &[&Unit]) -> Vec<String> {
     let mut notes = Vec::new();
     for unit in units {
         let kind = match unit.kind {
@@ -118,7 +126,7 @@ pub fn of_units(context: &Context, units: &[&Unit]) -> Vec<String> {
             UnitKind::Component => "a kustomize component that nothing uses",
             UnitKind::Stream => "a stream",
             UnitKind::Chart(_) => "a Helm chart",
-            UnitKind::Release(ref it) => match it.release.basis {
+            UnitKind::Release(ref deployed) => match deployed.release.basis {
                 Basis::Declared => "a release of a chart",
                 Basis::Guessed { .. } => "a guessed release of a chart",
                 Basis::Explored { .. } => "a template that was switched on",
@@ -146,19 +154,22 @@ pub fn of_units(context: &Context, units: &[&Unit]) -> Vec<String> {
         });
         notes.extend(unrendered);
         let passed_over = unit.passed_over().iter();
-        notes.extend(passed_over.map(|it| {
+        notes.extend(passed_over.map(|passed| {
             format!(
                 "  passed over {}: it is {}",
-                context.locate(it.origin),
-                it.purpose
+                context.locate(passed.origin),
+                passed.purpose
             )
         }));
-        let faults = unit.releases().iter().flat_map(|it| &it.report.faults);
+        let faults = unit
+            .releases()
+            .iter()
+            .flat_map(|rendered| &rendered.report.faults);
         // The message could quote a value from a Secret.
         let has_secret = unit
             .releases()
             .iter()
-            .any(|it| !it.release.secret_layers.is_empty());
+            .any(|rendered| !rendered.release.secret_layers.is_empty());
         for fault in faults {
             let why = if has_secret {
                 String::new()
@@ -171,7 +182,7 @@ pub fn of_units(context: &Context, units: &[&Unit]) -> Vec<String> {
     notes
 }
 
-/// A file that is checked alone goes by its own name.
+/// Gives the name under which a unit is listed. A file that is checked alone goes by its own name.
 pub fn title(context: &Context, unit: &Unit) -> String {
     match unit.kind {
         UnitKind::LeftOut { .. } => context.locate(unit.start()).file,

@@ -11,7 +11,8 @@ use crate::rules::{Check, Claim, Draft, Neighbours, Stage, Subject};
 use crate::schema::{Fault, Lookup, MOST_FAULTS, Schemas, is_native};
 use crate::yaml::Step;
 
-/// Past this many faulty values, the whole field around each is made unknown. Finding them all would be quadratic.
+/// The most faulty values that are made unknown one by one. Past this many, the whole field around
+/// each is made unknown, because finding them all would take quadratic time.
 const MOST_MASKED: usize = 256;
 
 /// The result of the stages that need no other object.
@@ -20,12 +21,12 @@ pub struct Examined {
     pub hits: Vec<Hit>,
     /// The object with its faulty values made unknown, if it has any.
     masked: Option<Box<Object>>,
-    /// It should have had a schema, and there was none.
+    /// This is set if the object should have been validated, but no schema was found for it.
     pub lacks_schema: bool,
 }
 
-/// Runs the stages that need no other object. Each makes the values with an error unknown to the later
-/// ones, so that one cause gives one finding.
+/// Runs the stages that need no other object. Each stage makes the values with an error unknown to
+/// the later stages, so that one cause gives one finding.
 pub fn examine(subject: Subject, crd: Option<Crd>, schemas: &Schemas) -> Examined {
     let start = Progress {
         subject,
@@ -47,7 +48,7 @@ struct Progress<'a, Next> {
 }
 
 struct Identity;
-/// With the version whose schema describes the object, if there is one.
+/// The schema stage. It holds the API version whose schema describes the object, if there is one.
 struct Schema<'a>(Option<&'a str>);
 struct Admission {
     applies: bool,
@@ -55,7 +56,7 @@ struct Admission {
 struct Alone;
 
 impl<'a, Next> Progress<'a, Next> {
-    fn then<Later>(self, next: Later) -> Progress<'a, Later> {
+    fn advance_to<Later>(self, next: Later) -> Progress<'a, Later> {
         Progress {
             subject: self.subject,
             examined: self.examined,
@@ -76,13 +77,14 @@ impl<'a> Progress<'a, Identity> {
             .subject
             .schema_version()
             .filter(|_| self.subject.is_validated());
-        self.then(Schema(version))
+        self.advance_to(Schema(version))
     }
 }
 
 impl<'a> Progress<'a, Schema<'a>> {
     fn check_schema(mut self, crd: Option<Crd>, schemas: &Schemas) -> Progress<'a, Admission> {
-        let (subject, Schema(version)) = (self.subject, &self.next);
+        let subject = self.subject;
+        let Schema(version) = &self.next;
         if let Some(version) = version {
             let lookup = schemas.find(
                 subject.object,
@@ -93,7 +95,7 @@ impl<'a> Progress<'a, Schema<'a>> {
             self.examined.validate(subject, lookup);
         }
         let applies = version.is_some();
-        self.then(Admission { applies })
+        self.advance_to(Admission { applies })
     }
 }
 
@@ -109,19 +111,22 @@ impl<'a> Progress<'a, Admission> {
                 self.subject,
                 |check, subject, vpa, out| match (check, vpa) {
                     (Check::Admission(_, run), _) => run(subject, out),
-                    (Check::BuiltIn(run), _) => built_in
-                        .into_iter()
-                        .for_each(|kind| run(subject, kind, out)),
+                    (Check::BuiltIn(run), _) => {
+                        if let Some(kind) = built_in {
+                            run(subject, kind, out);
+                        }
+                    }
                     (Check::VpaWebhook(run), Some(vpa)) => {
                         run(vpa, out);
-                        out.iter_mut()
-                            .for_each(|draft| draft.refuser = Some(Refuser::VpaWebhook));
+                        for draft in out {
+                            draft.refuser = Some(Refuser::VpaWebhook);
+                        }
                     }
                     _ => {}
                 },
             );
         }
-        self.then(Alone)
+        self.advance_to(Alone)
     }
 }
 
@@ -143,7 +148,7 @@ impl Progress<'_, Alone> {
 }
 
 impl Examined {
-    /// For a part of an object, from which no rule may conclude anything.
+    /// Gives the result for a fragment of an object, from which no rule may conclude anything.
     pub fn unknown(object: &Object) -> Examined {
         let masked = Object {
             uncertain: true,
@@ -156,7 +161,7 @@ impl Examined {
         }
     }
 
-    /// The object as later stages may read it.
+    /// Gives the object as later stages may read it, with its faulty values unknown.
     pub fn object<'a>(&'a self, original: &'a Object) -> &'a Object {
         self.masked.as_deref().unwrap_or(original)
     }
@@ -182,7 +187,8 @@ impl Examined {
     fn validate(&mut self, subject: Subject, lookup: &Lookup) {
         let Lookup::Found(schema) = lookup else {
             self.lacks_schema = true;
-            // Nothing deploys it and no API is known to have it, so it may be any tool's config.
+            // Nothing deploys the object and no API is known to have its kind, so it may be the
+            // config of any tool.
             if !subject.unit.is_applied()
                 && !subject.has_crd
                 && !is_native(subject.object.api_version())
@@ -203,7 +209,7 @@ impl Examined {
         let faults = schema.validate(current.object);
         let mut hits: Vec<Hit> = faults
             .iter()
-            .filter_map(|fault| hit_of(&current, fault))
+            .filter_map(|fault| hit_for_fault(&current, fault))
             .collect();
         if faults.len() >= MOST_FAULTS {
             hits.push(Hit::new(
@@ -212,12 +218,12 @@ impl Examined {
             ));
         }
         self.add(subject.object, hits);
-        faults
-            .iter()
-            .flat_map(|fault| &fault.implied)
-            .for_each(|path| self.mask(subject.object, path));
+        for path in faults.iter().flat_map(|fault| &fault.implied) {
+            self.mask(subject.object, path);
+        }
     }
 
+    /// Keeps the hits, and makes the values that they mask unknown.
     fn add(&mut self, original: &Object, hits: Vec<Hit>) {
         for (count, hit) in hits.iter().filter(|hit| hit.masks_value()).enumerate() {
             let depth = if count < MOST_MASKED {
@@ -242,7 +248,7 @@ impl Examined {
         // Messages about other faults still call the object by its name.
         match root
             .entry_mut("metadata")
-            .and_then(|it| it.entry_mut("name"))
+            .and_then(|metadata| metadata.entry_mut("name"))
         {
             Some(name) if is_name && name.text().is_some() => name.unknown = true,
             _ => root.mask(path),
@@ -250,8 +256,9 @@ impl Examined {
     }
 }
 
-/// Offers the fault to the rules, from the narrowest claim to the widest.
-fn hit_of(subject: &Subject, fault: &Fault) -> Option<Hit> {
+/// Offers a schema fault to the rules, from the narrowest claim to the widest, and gives the hit of
+/// the first rule that takes it.
+fn hit_for_fault(subject: &Subject, fault: &Fault) -> Option<Hit> {
     let offer = |wanted: Claim| {
         checks(Stage::Schema, Kind::Other)
             .iter()
@@ -265,12 +272,12 @@ fn hit_of(subject: &Subject, fault: &Fault) -> Option<Hit> {
     let mut hit = [Claim::Field, Claim::Problem, Claim::Fallback]
         .into_iter()
         .find_map(offer)?;
-    let is_below = |child: &&crate::yaml::Node| Some(child.address()) == hit.draft.node;
+    let is_hit_node = |child: &&crate::yaml::Node| Some(child.address()) == hit.draft.node;
     let child = fault
         .node
         .children()
         .iter()
-        .find(is_below)
+        .find(is_hit_node)
         .map(|child| Step::Key(child.key));
     hit.path = fault
         .path
@@ -289,12 +296,12 @@ pub fn has_neighbour_checks(kind: Kind) -> bool {
 pub fn hits_with_neighbours(neighbours: &Neighbours) -> Vec<Hit> {
     let mut variants = neighbours.by_variant().peekable();
     if variants.peek().is_none() {
-        return hits_in(neighbours);
+        return run_neighbour_checks(neighbours);
     }
     // Where several variants give the same finding, the first of the gravest is kept.
     let mut by_place: IndexMap<_, (usize, Vec<Hit>), FxBuildHasher> = IndexMap::default();
     for (number, variant) in variants.enumerate() {
-        for hit in hits_in(&variant) {
+        for hit in run_neighbour_checks(&variant) {
             let place = (hit.rule.id, hit.draft.span, hit.draft.partner);
             let (kept_variant, kept) = by_place.entry(place).or_insert((number, Vec::new()));
             if *kept_variant == number {
@@ -303,14 +310,15 @@ pub fn hits_with_neighbours(neighbours: &Neighbours) -> Vec<Hit> {
                 .iter()
                 .all(|earlier| earlier.severity() < hit.severity())
             {
-                (*kept_variant, *kept) = (number, vec![hit]);
+                *kept_variant = number;
+                *kept = vec![hit];
             }
         }
     }
     by_place.into_values().flat_map(|(_, hits)| hits).collect()
 }
 
-fn hits_in(neighbours: &Neighbours) -> Vec<Hit> {
+fn run_neighbour_checks(neighbours: &Neighbours) -> Vec<Hit> {
     let object = neighbours.placed.object;
     let vpa = Vpa::of(object);
     let mut hits = Hit::gather(Stage::WithNeighbours, object.kind, |check, out| {

@@ -56,12 +56,9 @@ pub fn record<'a>(
         });
         let mut groups: Vec<ObjectHits> = Vec::new();
         for hit in hits {
-            let object = holder(file, &hit);
-            match groups.last_mut().filter(|it| {
-                it.object
-                    .zip(object)
-                    .is_some_and(|(a, b)| std::ptr::eq(a, b))
-            }) {
+            let object = enclosing_object(file, &hit);
+            let is_same_object = |group: &&mut ObjectHits| matches!((group.object, object), (Some(one), Some(other)) if std::ptr::eq(one, other));
+            match groups.last_mut().filter(is_same_object) {
                 Some(group) => group.hits.push(hit),
                 None => groups.push(ObjectHits {
                     unit: None,
@@ -88,7 +85,7 @@ pub fn record<'a>(
     results.files.extend(files);
 }
 
-/// For each file with a fault in its text, the CRDs of its units.
+/// Maps each file with a syntax error or a repeated key to the CRDs of the units that read it.
 fn crds_by_file<'a>(
     store: &Store,
     workspace: &Workspace,
@@ -96,32 +93,31 @@ fn crds_by_file<'a>(
 ) -> FxHashMap<FileId, Vec<Crd<'a>>> {
     let mut crds: FxHashMap<_, Vec<_>> = FxHashMap::default();
     for &unit in units {
-        let own: Vec<Crd> = unit.objects().iter().filter_map(Crd::of).collect();
-        let files = if own.is_empty() {
-            Vec::new()
-        } else {
-            workspace.files_of(store, &[unit])
-        };
+        let unit_crds: Vec<Crd> = unit.objects().iter().filter_map(Crd::of).collect();
+        if unit_crds.is_empty() {
+            continue;
+        }
+        let files = workspace.files_of(store, &[unit]);
         let has_text_fault = |&id: &FileId| {
             let content = store.file(id).parsed();
             !(content.errors.is_empty() && content.repeated_keys.is_empty())
         };
-        files
-            .into_iter()
-            .filter(has_text_fault)
-            .for_each(|id| crds.entry(id).or_default().extend(&own));
+        for id in files.into_iter().filter(has_text_fault) {
+            crds.entry(id).or_default().extend(&unit_crds);
+        }
     }
     crds
 }
 
-/// The object in whose text a hit lies. A document that does not parse has none.
-fn holder<'a>(file: &'a File, hit: &Hit) -> Option<&'a Object> {
-    let (objects, span) = (&file.parsed().objects, hit.draft.span);
+/// Finds the object in whose text a hit lies. Gives `None` for a document that does not parse.
+fn enclosing_object<'a>(file: &'a File, hit: &Hit) -> Option<&'a Object> {
+    let objects = &file.parsed().objects;
+    let span = hit.draft.span;
     let before = &objects[..objects.partition_point(|object| object.origin().start <= span.start)];
     before.last().filter(|_| {
         file.parsed()
             .errors
-            .binary_search_by_key(&span.start, |it| it.span.start)
+            .binary_search_by_key(&span.start, |error| error.span.start)
             .is_err()
     })
 }

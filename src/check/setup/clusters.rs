@@ -1,4 +1,5 @@
-//! The settings that hold for each unit.
+//! Works out the cluster settings that hold for each unit, from the config and from what the
+//! repository installs.
 
 use crate::config::Config;
 use crate::deploy::{
@@ -10,7 +11,8 @@ use crate::model::{Cluster, Install};
 pub struct Clusters<'a> {
     paths: ClusterPaths<'a>,
     pub installs: Vec<(&'a Unit, Install)>,
-    /// One for each configured cluster, and a last one for the units that are in none.
+    /// The settings of each configured cluster. The last entry is for the units that are in no
+    /// cluster.
     settings: Vec<Cluster>,
 }
 
@@ -18,17 +20,15 @@ impl<'a> Clusters<'a> {
     pub fn new(store: &'a Store, workspace: &'a Workspace, config: &'a Config) -> Self {
         let paths = ClusterPaths::new(store, &config.clusters);
         let installs = vpa_installs(store, workspace);
-        let (keda, scales_to_zero) = (
-            keda_version(store, workspace),
-            enables_scale_to_zero(store, workspace).then_some(true),
-        );
+        let keda = keda_version(store, workspace);
+        let scales_to_zero = enables_scale_to_zero(store, workspace).then_some(true);
         let settings = |installs: &Vec<&Install>| {
             let mut cluster = Cluster::new(config, installs);
             cluster.keda = cluster.keda.or(keda);
             cluster.scales_to_zero = cluster.scales_to_zero.or(scales_to_zero);
             cluster
         };
-        let settings = by_cluster(&installs, &paths, config.clusters.len())
+        let settings = installs_by_cluster(&installs, &paths, config.clusters.len())
             .iter()
             .map(settings)
             .collect();
@@ -43,9 +43,10 @@ impl<'a> Clusters<'a> {
         &self.settings[self.index_of(unit)]
     }
 
-    /// Each install, for `visit`, with those that run in its cluster.
+    /// Calls `visit` with each install of the VPA, and with the installs that run in the same
+    /// cluster.
     pub fn visit_installs(&self, mut visit: impl FnMut(&'a Unit, &Install, &[&Install])) {
-        let running = by_cluster(&self.installs, &self.paths, self.settings.len() - 1);
+        let running = installs_by_cluster(&self.installs, &self.paths, self.settings.len() - 1);
         for (unit, install) in &self.installs {
             visit(unit, install, &running[self.index_of(unit)]);
         }
@@ -60,8 +61,9 @@ impl<'a> Clusters<'a> {
     }
 }
 
-/// The installs that run in each of `count` clusters, and then all that run.
-fn by_cluster<'a>(
+/// Lists the installs that run in each of `count` clusters. One more list at the end holds the
+/// installs that run anywhere.
+fn installs_by_cluster<'a>(
     installs: &'a [(&Unit, Install)],
     paths: &ClusterPaths,
     count: usize,
@@ -69,11 +71,10 @@ fn by_cluster<'a>(
     let mut running = vec![Vec::new(); count + 1];
     for (unit, install) in installs {
         if unit.is_deployed() || matches!(unit.kind, UnitKind::Stream) {
-            paths
-                .clusters_of(unit)
-                .into_iter()
-                .chain([count])
-                .for_each(|it| running[it].push(install));
+            for cluster in paths.clusters_of(unit) {
+                running[cluster].push(install);
+            }
+            running[count].push(install);
         }
     }
     running

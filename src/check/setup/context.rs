@@ -1,4 +1,5 @@
-//! What every step of a run reads.
+//! Holds what every step of a run reads: the config with its paths resolved, the schemas and the
+//! store of files.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,8 +17,8 @@ pub struct Context {
     pub config: Config,
     /// The working directory, from which the names in the report start.
     pub base: PathBuf,
-    /// The tops of the checkouts that hold the working directory and the inputs.
-    tops: Vec<PathBuf>,
+    /// The top directories of the checkouts that hold the working directory and the inputs.
+    checkout_roots: Vec<PathBuf>,
     pub scope: CheckScope,
     pub exclusion: Arc<Exclusion>,
     pub severities: Arc<Severities>,
@@ -37,58 +38,30 @@ impl Context {
             ..config.clone()
         };
         for release in &mut config.releases {
-            (release.chart, release.values) = (
-                files.locate(&base, &release.chart),
-                located(&release.values),
-            );
+            release.chart = files.locate(&base, &release.chart);
+            release.values = located(&release.values);
         }
-        let of_releases = config
-            .releases
-            .iter()
-            .flat_map(|it| it.values.iter().chain([&it.chart]))
-            .map(|it| ("releases", it));
-        let of_flags = config
-            .helm_values
-            .iter()
-            .map(|it| ("--helm-values", it))
-            .chain(
-                config
-                    .chart_directories
-                    .iter()
-                    .map(|it| ("--chart-dir", it)),
-            );
-        if let Some((what, path)) = of_flags
-            .chain(of_releases)
-            .find(|(_, path)| !files.exists(path))
-        {
-            return Err(Error(format!(
-                "{what}: `{}` does not exist",
-                paths::display(path, &base)
-            )));
-        }
+        require_given_paths(files.as_ref(), &config, &base)?;
         let exclusion = Exclusion::new(&config, &base)?.into();
         let severities = Severities::new(&config.severities)?.into();
         let crds = given_crds::read(&files, &config, &base)?;
         let scope = CheckScope::new(&config, &crds);
         let schemas = Schemas::new(files.clone(), &config, &base, crds)?.into();
-        let tops = Vec::from_iter(files.checkout_root(&base).map(PathBuf::from));
+        let checkout_roots = Vec::from_iter(files.checkout_root(&base).map(PathBuf::from));
         let mut store = scope.new_store(files);
-        let of_releases = config
-            .releases
-            .iter()
-            .flat_map(|release| release.values.iter().chain([&release.chart]));
+
         for path in config
             .helm_values
             .iter()
             .chain(&config.chart_directories)
-            .chain(of_releases)
+            .chain(release_paths(&config))
         {
             store.admit(path);
         }
         for path in config
             .helm_values
             .iter()
-            .filter(|it| paths::is_descriptor(it))
+            .filter(|path| paths::is_descriptor(path))
         {
             store.preload(
                 path,
@@ -100,7 +73,7 @@ impl Context {
             store,
             config,
             base,
-            tops,
+            checkout_roots,
             scope,
             exclusion,
             severities,
@@ -108,12 +81,12 @@ impl Context {
         })
     }
 
-    /// The same run, in which some files have another text.
+    /// Copies the context, and gives another text to each file for which `text_of` returns one.
     pub fn with_texts(&self, text_of: impl FnMut(FileId) -> Option<String>) -> Context {
         Context {
             config: self.config.clone(),
             base: self.base.clone(),
-            tops: self.tops.clone(),
+            checkout_roots: self.checkout_roots.clone(),
             scope: self.scope.clone(),
             exclusion: self.exclusion.clone(),
             severities: self.severities.clone(),
@@ -122,34 +95,32 @@ impl Context {
         }
     }
 
-    /// Notes the checkout that holds an input.
-    pub fn add_top_of(&mut self, input: &Path) {
-        if self.top_of(input).is_none() {
-            self.tops.extend(
-                self.store
-                    .file_system()
-                    .checkout_root(input)
-                    .map(PathBuf::from),
-            );
+    /// Remembers the checkout that holds an input.
+    pub fn add_checkout_of(&mut self, input: &Path) {
+        if self.checkout_root_of(input).is_none()
+            && let Some(root) = self.store.file_system().checkout_root(input)
+        {
+            self.checkout_roots.push(root.into());
         }
     }
 
-    fn top_of(&self, path: &Path) -> Option<&PathBuf> {
-        self.tops.iter().find(|top| path.starts_with(top))
+    fn checkout_root_of(&self, path: &Path) -> Option<&PathBuf> {
+        self.checkout_roots
+            .iter()
+            .find(|root| path.starts_with(root))
     }
 
+    /// Turns a span into the file name, lines and columns that a report shows.
     pub fn locate(&self, span: Span) -> Location {
         let source = self.store.file(span.file).source.clone();
         let range = span.range();
-        let ((line, column), (end_line, end_column)) =
-            (source.position(range.start), source.position(range.end));
-        let (file, rendered) = (
-            paths::display(&source.path, &self.base),
-            source.origin == Origin::Template,
-        );
+        let (line, column) = source.position(range.start);
+        let (end_line, end_column) = source.position(range.end);
+        let file = paths::display(&source.path, &self.base);
+        let rendered = source.origin == Origin::Template;
         let repository_file = self
-            .top_of(&source.path)
-            .map_or(file.clone(), |top| paths::display(&source.path, top));
+            .checkout_root_of(&source.path)
+            .map_or(file.clone(), |root| paths::display(&source.path, root));
         Location {
             file,
             repository_file,
@@ -163,4 +134,32 @@ impl Context {
             range,
         }
     }
+}
+
+/// Lists the values files and the chart of each release in the config.
+fn release_paths(config: &Config) -> impl Iterator<Item = &PathBuf> {
+    config
+        .releases
+        .iter()
+        .flat_map(|release| release.values.iter().chain([&release.chart]))
+}
+
+/// Fails on the first chart, chart directory or values file in the config that does not exist.
+fn require_given_paths(files: &dyn FileSystem, config: &Config, base: &Path) -> Result<(), Error> {
+    let values = config
+        .helm_values
+        .iter()
+        .map(|path| ("--helm-values", path));
+    let charts = config
+        .chart_directories
+        .iter()
+        .map(|path| ("--chart-dir", path));
+    let releases = release_paths(config).map(|path| ("releases", path));
+    for (setting, path) in values.chain(charts).chain(releases) {
+        if !files.exists(path) {
+            let name = paths::display(path, base);
+            return Err(Error(format!("{setting}: `{name}` does not exist")));
+        }
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! The paths that a run leaves out.
+//! Decides which paths a run leaves out, from `exclude` and `--ignore-filename-pattern`.
 
 use std::path::{Path, PathBuf};
 
@@ -15,9 +15,14 @@ pub struct Exclusion {
 
 impl Exclusion {
     pub fn new(config: &Config, base: &Path) -> Result<Self, Error> {
-        let patterns = Some(&config.ignore_filename_patterns).filter(|it| !it.is_empty());
-        let names = patterns.map(RegexSet::new).transpose();
-        let names = names.map_err(|error| Error::about("--ignore-filename-pattern", error))?;
+        let patterns = &config.ignore_filename_patterns;
+        let names = if patterns.is_empty() {
+            None
+        } else {
+            let names = RegexSet::new(patterns)
+                .map_err(|error| Error::about("--ignore-filename-pattern", error))?;
+            Some(names)
+        };
         Ok(Self {
             base: base.into(),
             paths: config.exclude.clone(),
@@ -26,10 +31,10 @@ impl Exclusion {
     }
 
     pub fn covers(&self, path: &Path, is_directory: bool) -> bool {
-        let is_named = |names: &RegexSet| names.is_match(&paths::display(path, &self.base));
+        let matches_name = |names: &RegexSet| names.is_match(&paths::display(path, &self.base));
         self.paths
             .iter()
             .any(|patterns| patterns.contains(path, is_directory))
-            || (!is_directory && self.names.as_ref().is_some_and(is_named))
+            || (!is_directory && self.names.as_ref().is_some_and(matches_name))
     }
 }

@@ -1,4 +1,4 @@
-//! The definitions under `--crds`.
+//! Reads the CustomResourceDefinitions that are given with `--crds`.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -17,10 +17,8 @@ pub fn read(
     for given in &config.crds {
         let failed =
             |why: &dyn std::fmt::Display| Error::about(format!("--crds {}", given.display()), why);
-        let (path, store) = (
-            files.locate(base, given),
-            CheckScope::new(config, &[]).new_store(files.clone()),
-        );
+        let path = files.locate(base, given);
+        let store = CheckScope::new(config, &[]).new_store(files.clone());
         let ids = if files.has_directory(&path) {
             let tree = FileTree::walk(
                 &store,
@@ -49,7 +47,7 @@ pub fn read(
                 Origin::Stream,
             )]
         };
-        let before = crds.len();
+        let count_before = crds.len();
         for file in ids.into_iter().map(|id| store.file(id)) {
             if let Some(error) = file.content().errors.first() {
                 let line = file.source.line_index(error.span.start as usize) + 1;
@@ -60,11 +58,11 @@ pub fn read(
                 file.content()
                     .objects
                     .iter()
-                    .filter(|it| Crd::of(it).is_some())
+                    .filter(|object| Crd::of(object).is_some())
                     .cloned(),
             );
         }
-        if crds.len() == before {
+        if crds.len() == count_before {
             return Err(failed(
                 &"it holds no apiextensions.k8s.io/v1 CustomResourceDefinition",
             ));

@@ -13,7 +13,7 @@ use crate::deploy::{Workspace, is_read_by_source, plan_workspace};
 use crate::load::FileTree;
 use crate::source::{Disk, EntryKind, FileId, OnRead, paths};
 
-/// How far above a named file its chart is looked for.
+/// How many directories above a named file are searched for its chart.
 const CHART_LEVELS: usize = 4;
 
 /// Text that stands in for files on the disk, by absolute path.
@@ -22,18 +22,19 @@ pub type Texts = BTreeMap<PathBuf, String>;
 /// A stream, a directory, or the named files of one project.
 pub struct LoadedInput {
     pub workspace: Workspace,
-    /// A stream has none.
+    /// The files that were found for the input. A stream has no tree.
     pub tree: Option<FileTree>,
-    /// The files to report on; `None` for all of them.
+    /// The files to report on. `None` stands for all files.
     pub named: Option<FxHashSet<FileId>>,
 }
 
-/// What one pass checks.
+/// The part of an input that one pass checks.
 pub struct InputView<'a> {
     pub workspace: &'a Workspace,
-    /// The files to report on; `None` for all of them.
+    /// The files to report on. `None` stands for all files.
     pub named: Option<Arc<FxHashSet<FileId>>>,
-    /// Every finding of a unit that reads a named file is reported, wherever its labels are.
+    /// If set, every finding of a unit that reads a named file is reported, wherever its labels
+    /// are.
     pub reports_whole_readers: bool,
 }
 
@@ -51,98 +52,111 @@ pub struct Loader<'a> {
     pub context: &'a mut Context,
     pub on_read: OnRead<'a>,
     pub failures: &'a mut BTreeMap<PathBuf, String>,
-    /// Gets the named files that the config leaves out.
+    /// Receives the named files that the config leaves out.
     pub excluded: &'a mut BTreeSet<String>,
 }
 
+/// The inputs of a run, grouped by how they are loaded.
 #[derive(Default)]
-struct Sorted {
+struct InputGroups {
     streams: Vec<Workspace>,
     directories: Vec<PathBuf>,
     archives: Vec<PathBuf>,
-    /// By project; `None` without context.
+    /// The named files, by the root of their project. The key is `None` in a run without context.
     files: BTreeMap<Option<PathBuf>, FxHashSet<FileId>>,
 }
 
 impl Loader<'_> {
-    /// Named files are read before any walk, so that their given text is the one that counts.
+    /// Loads all inputs. Named files are read before any directory is walked, so that the text
+    /// given for them is the one that counts.
     pub fn load(mut self, inputs: &[Input], texts: &Texts) -> Vec<LoadedInput> {
-        texts
-            .iter()
-            .for_each(|(path, text)| _ = self.context.store.preload(path, text));
-        let mut sorted = Sorted::default();
+        for (path, text) in texts {
+            self.context.store.preload(path, text);
+        }
+        let mut groups = InputGroups::default();
         for input in inputs {
             let (path, bytes) = match input {
                 Input::Stream { name, bytes } => {
-                    sorted.streams.push(self.stream(name, bytes));
+                    groups.streams.push(self.load_stream(name, bytes));
                     continue;
                 }
                 Input::Path(path) => (self.locate(path), None),
                 Input::Buffer { path, bytes } => (self.locate(path), Some(bytes.as_slice())),
             };
-            self.context.add_top_of(&path);
+            self.context.add_checkout_of(&path);
             self.context.store.confine(&path);
             self.context.store.admit(&path);
             let bytes = texts.get(&path).map(String::as_bytes).or(bytes);
-            if let Err(error) = self.sort(&path, bytes, &mut sorted) {
+            if let Err(error) = self.add_to_group(&path, bytes, &mut groups) {
                 self.failures.insert(path, error.to_string());
             }
         }
-        let streams = sorted.streams.into_iter().map(|workspace| LoadedInput {
+        let streams = groups.streams.into_iter().map(|workspace| LoadedInput {
             workspace,
             tree: None,
             named: None,
         });
         let mut inputs: Vec<LoadedInput> = streams.collect();
-        for directory in sorted.directories {
+        for directory in groups.directories {
             let mut tree = self.walk(&directory);
             self.failures.append(&mut tree.failures);
-            inputs.push(self.input(tree, None));
+            inputs.push(self.plan_input(tree, None));
         }
-        for archive in sorted.archives {
-            inputs.push(self.input(FileTree::of_archive(archive), None));
+        for archive in groups.archives {
+            inputs.push(self.plan_input(FileTree::of_archive(archive), None));
         }
-        for (project, named) in sorted.files {
-            // What cannot be read of the context is no failure of the named files.
-            let mut tree = project.map(|root| self.walk(&root)).unwrap_or_default();
-            let store = &self.context.store;
-            // The chart of a named template or values file is checked even without a project.
-            let charts = named
-                .iter()
-                .flat_map(|&id| store.path(id).ancestors().skip(1).take(CHART_LEVELS))
-                .collect::<BTreeSet<_>>();
-            let charts = charts
-                .into_iter()
-                .filter(|it| !it.starts_with(&tree.root) || tree.root.as_os_str().is_empty());
-            // Most of these directories are no chart.
-            let charts: Vec<FileId> = charts
-                .filter_map(|it| store.load(&it.join("Chart.yaml"), &tree.root).ok())
-                .collect();
-            named
-                .iter()
-                .chain(&charts)
-                .for_each(|&id| tree.include(store, id));
-            // The config file bears on every finding of its project.
-            let has_config = named
-                .iter()
-                .any(|&id| store.path(id) == tree.root.join(paths::CONFIG_FILE));
-            inputs.push(self.input(tree, Some(named).filter(|_| !has_config)));
+        for (project, named) in groups.files {
+            inputs.push(self.load_named_files(project, named));
         }
         inputs
     }
 
-    fn sort(&mut self, path: &Path, bytes: Option<&[u8]>, sorted: &mut Sorted) -> io::Result<()> {
+    /// Loads the named files of one project, with the rest of the project as their context.
+    fn load_named_files(&self, project: Option<PathBuf>, named: FxHashSet<FileId>) -> LoadedInput {
+        // The tree's failures are ignored: unreadable context is no failure of the named files.
+        let mut tree = project.map(|root| self.walk(&root)).unwrap_or_default();
+        let store = &self.context.store;
+        // The chart of a named template or values file is checked even without a project.
+        let parents: BTreeSet<&Path> = named
+            .iter()
+            .flat_map(|&id| store.path(id).ancestors().skip(1).take(CHART_LEVELS))
+            .collect();
+        let mut charts = Vec::new();
+        for directory in parents {
+            let is_walked = directory.starts_with(&tree.root) && !tree.root.as_os_str().is_empty();
+            // Most of these directories are not charts, so a failure to load is expected.
+            if !is_walked && let Ok(chart) = store.load(&directory.join("Chart.yaml"), &tree.root) {
+                charts.push(chart);
+            }
+        }
+        for &id in named.iter().chain(&charts) {
+            tree.include(store, id);
+        }
+        // The config file bears on every finding of its project, so naming it reports on all files.
+        let has_config = named
+            .iter()
+            .any(|&id| store.path(id) == tree.root.join(paths::CONFIG_FILE));
+        self.plan_input(tree, if has_config { None } else { Some(named) })
+    }
+
+    /// Adds a path to the group that it belongs in, and reads it if it is a file or a stream.
+    fn add_to_group(
+        &mut self,
+        path: &Path,
+        bytes: Option<&[u8]>,
+        groups: &mut InputGroups,
+    ) -> io::Result<()> {
         if bytes.is_none() {
             if paths::is_descriptor(path) {
                 let bytes =
                     Disk::read_given(path).map_err(|error| io::Error::other(error.to_string()))?;
-                sorted
+                groups
                     .streams
-                    .push(self.stream(&path.to_string_lossy(), &bytes));
+                    .push(self.load_stream(&path.to_string_lossy(), &bytes));
                 return Ok(());
             }
             if self.context.store.file_system().kind(path)? == EntryKind::Directory {
-                sorted.directories.push(path.into());
+                groups.directories.push(path.into());
                 return Ok(());
             }
         }
@@ -154,7 +168,7 @@ impl Loader<'_> {
             if self.context.config.no_charts {
                 return Err(io::Error::other("it is a chart, and charts are turned off"));
             }
-            sorted.archives.push(path.into());
+            groups.archives.push(path.into());
         } else {
             let directory = paths::directory_of(path);
             let project = (!self.context.config.no_context).then(|| {
@@ -166,7 +180,7 @@ impl Loader<'_> {
             });
             let id = self.context.store.load_named(path, bytes)?;
             (self.on_read)(0, self.context.store.file(id).source.text.len());
-            sorted
+            groups
                 .files
                 .entry(project.map(Into::into))
                 .or_default()
@@ -182,7 +196,7 @@ impl Loader<'_> {
             .locate(&self.context.base, path)
     }
 
-    fn stream(&self, name: &str, bytes: &[u8]) -> Workspace {
+    fn load_stream(&self, name: &str, bytes: &[u8]) -> Workspace {
         (self.on_read)(1, bytes.len());
         Workspace::of_stream(&self.context.store, &self.context.scope, name, bytes)
     }
@@ -200,7 +214,7 @@ impl Loader<'_> {
         )
     }
 
-    fn input(&self, tree: FileTree, named: Option<FxHashSet<FileId>>) -> LoadedInput {
+    fn plan_input(&self, tree: FileTree, named: Option<FxHashSet<FileId>>) -> LoadedInput {
         LoadedInput {
             workspace: plan_workspace(
                 &self.context.store,

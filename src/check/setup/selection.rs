@@ -1,4 +1,4 @@
-//! Which units of an input are examined, and which of their findings are reported.
+//! Selects which units of an input are examined, and which of their findings are reported.
 
 use std::sync::Arc;
 
@@ -13,13 +13,15 @@ use crate::model::{Kind, KindRole, Object, Target, Trigger};
 use crate::render::Cause;
 use crate::source::FileId;
 
-const MOST_WORDS: usize = 32;
+/// The most names and namespaces that all files are searched for. More would make the search slow.
+const MOST_SEARCHED_NAMES: usize = 32;
 
 pub struct Selection<'a> {
     /// The units to examine, rendered and in the workspace's order.
     pub units: Vec<&'a Unit>,
     named: Option<Arc<FxHashSet<FileId>>>,
-    /// For each unit of the workspace, whether a named file is one of its kustomizations or patches.
+    /// For each unit of the workspace, this tells whether a named file is one of its kustomizations
+    /// or patches.
     is_instructed: Vec<bool>,
 }
 
@@ -38,7 +40,8 @@ impl<'a> Selection<'a> {
         let reads_named = workspace.readers(named, false);
         let is_instructed = workspace.readers(named, !input.reports_whole_readers);
         let readers = workspace.render_where(store, |unit| reads_named[unit.position]);
-        // Nothing tells which autoscalers a broken file has to do with.
+        // Nothing tells which autoscalers a broken file has to do with, so all units that may be
+        // reported on are examined.
         let is_broken = |unit: &&Unit| {
             unit.unrendered()
                 .iter()
@@ -54,17 +57,21 @@ impl<'a> Selection<'a> {
                 is_instructed,
             };
         }
-        let is_only_charts = readers.iter().all(|it| {
-            matches!(it.kind, UnitKind::Release(_)) || !it.objects().iter().any(Object::is_manifest)
+        let is_only_charts = readers.iter().all(|unit| {
+            matches!(unit.kind, UnitKind::Release(_))
+                || !unit.objects().iter().any(Object::is_manifest)
         });
         let reach = Reach::of(&readers);
-        let mentions_them = reach
-            .files_that_mention_them(store)
+        let mentions_names = reach
+            .files_that_mention_names(store)
             .filter(|_| scope.uses_prefilter)
             .map(|files| workspace.readers(&files, false));
         let may_matter = |unit: &Unit| {
-            let is_unrelated = mentions_them.as_ref().is_some_and(|it| !it[unit.position]);
-            // Flux and a chart can make names that are in no file. A chart that nothing places has its own.
+            let is_unrelated = mentions_names
+                .as_ref()
+                .is_some_and(|is_reader| !is_reader[unit.position]);
+            // Flux and a chart can make names that are in no file, so a search cannot rule them
+            // out. A chart that nothing places has names of its own.
             let is_declared = match &unit.kind {
                 UnitKind::Release(release) if release.is_unplaced() && is_only_charts => {
                     return false;
@@ -85,7 +92,8 @@ impl<'a> Selection<'a> {
         }
     }
 
-    /// Adds to `examined` the units with an unrendered part that might hold an autoscaler.
+    /// Gives the units in `examined`, and those with an unrendered part that might hold an
+    /// autoscaler.
     pub fn with_broken_roots(
         &self,
         store: &Store,
@@ -102,7 +110,10 @@ impl<'a> Selection<'a> {
             })
         });
         let hides_checked_text = |unit: &&Unit| {
-            let mut files = unit.unrendered().iter().map(|it| store.file(it.span.file));
+            let mut files = unit
+                .unrendered()
+                .iter()
+                .map(|part| store.file(part.span.file));
             !unit.releases().is_empty()
                 || !unit.passed_over().is_empty()
                 || files.any(|file| scope.counts_as_template(file) || scope.checks_text(file, &[]))
@@ -119,20 +130,23 @@ impl<'a> Selection<'a> {
         units
     }
 
-    /// Whether all of the unit is reported because a named file shapes it.
+    /// Tells whether all findings of the unit are reported, because a named file is one of its
+    /// kustomizations or patches.
     pub fn is_instructed(&self, unit: &Unit) -> bool {
         self.is_instructed.get(unit.position) == Some(&true)
     }
 
-    /// Whether something of `unit` that is written in `files` belongs in the report.
+    /// Tells whether the report should include something of `unit` that is written in `files`.
     pub fn reports(&self, unit: Option<&Unit>, mut files: impl Iterator<Item = FileId>) -> bool {
         self.named.as_ref().is_none_or(|named| {
-            files.any(|file| named.contains(&file)) || unit.is_some_and(|it| self.is_instructed(it))
+            files.any(|file| named.contains(&file))
+                || unit.is_some_and(|unit| self.is_instructed(unit))
         })
     }
 }
 
-/// Adds the `Chart.yaml` of each chart that may read a named file through `.Files`.
+/// Gives the named files, and the `Chart.yaml` of each chart that may read one of them through
+/// `.Files`.
 fn with_reading_charts(
     store: &Store,
     workspace: &Workspace,
@@ -152,7 +166,7 @@ fn with_reading_charts(
             .releases_reading(chart)
             .iter()
             .take(1)
-            .flat_map(|it| it.release.chart.file_ids());
+            .flat_map(|rendered| rendered.release.chart.file_ids());
         if files.any(|id| store.file(id).source.text.contains(".Files")) {
             Arc::make_mut(&mut with_charts).insert(chart);
         }
@@ -160,8 +174,8 @@ fn with_reading_charts(
     with_charts
 }
 
-/// The names, namespaces and directories of the units that read a named file. Another unit must share
-/// one of them to have a finding with a label in that file.
+/// The names, namespaces and directories of the units that read a named file. Another unit must
+/// share one of them to have a finding with a label in that file.
 struct Reach<'a> {
     is_relevant: bool,
     has_stack: bool,
@@ -176,14 +190,14 @@ impl<'a> Reach<'a> {
             units
                 .iter()
                 .flat_map(|unit| unit.objects())
-                .filter(|it| it.is_manifest())
+                .filter(|object| object.is_manifest())
         };
         Reach {
             is_relevant: objects().next().is_some(),
-            has_stack: objects().any(|it| {
-                it.kind == Kind::Crd
-                    || it.kind.role().is_some_and(KindRole::is_stack)
-                    || it.group() == "kro.run"
+            has_stack: objects().any(|object| {
+                object.kind == Kind::Crd
+                    || object.kind.role().is_some_and(KindRole::is_stack)
+                    || object.group() == "kro.run"
             }),
             namespaces: objects().map(Object::namespace).collect(),
             names: objects().map(Object::name).collect(),
@@ -194,9 +208,9 @@ impl<'a> Reach<'a> {
         }
     }
 
-    /// The files that hold one of the names, so that the others need no parse. `None` if no search can
-    /// tell, or it would be slow.
-    fn files_that_mention_them(&self, store: &Store) -> Option<FxHashSet<FileId>> {
+    /// Finds the files that contain one of the names or namespaces, so that the other files need
+    /// not be parsed. Gives `None` if no search can tell, or if the search would be slow.
+    fn files_that_mention_names(&self, store: &Store) -> Option<FxHashSet<FileId>> {
         let words = self
             .namespaces
             .iter()
@@ -210,13 +224,11 @@ impl<'a> Reach<'a> {
                 .iter()
                 .any(|finder| finder.find(file.source.text.as_bytes()).is_some())
         };
-        (finders.len() <= MOST_WORDS).then(|| {
-            store
-                .par_files()
-                .filter(mentions_one)
-                .map(|file| file.id)
-                .collect()
-        })
+        if finders.len() > MOST_SEARCHED_NAMES {
+            return None;
+        }
+        let files = store.par_files().filter(mentions_one);
+        Some(files.map(|file| file.id).collect())
     }
 
     fn is_beside(&self, unit: &Unit) -> bool {
@@ -224,12 +236,14 @@ impl<'a> Reach<'a> {
             || self.directories.contains(unit.directory.as_os_str())
     }
 
+    /// Tells whether a rendered unit may have a finding with a label in a named file.
     fn touches(&self, unit: &Unit) -> bool {
         let is_near = |autoscaler: &Object| {
             self.namespaces.contains(&autoscaler.namespace())
                 || Target::of(autoscaler).is_some_and(|target| self.names.contains(target.name))
-                || Trigger::all_in(autoscaler).any(|it| {
-                    it.authentication()
+                || Trigger::all_in(autoscaler).any(|trigger| {
+                    trigger
+                        .authentication()
                         .is_some_and(|(_, name)| self.names.contains(name))
                 })
         };

@@ -12,22 +12,26 @@ pub struct Severities {
 }
 
 struct RuleOverrides {
-    /// In the order of the config.
+    /// The overrides of one rule, in the order of the config.
     all: Vec<SeverityOverride>,
-    /// The positions of those that may cover any path.
+    /// The positions in `all` of the overrides that may cover any path.
     general: Vec<usize>,
-    /// Any other covers only paths that hold one of these texts.
+    /// The texts to search a path for. An override that is not in `general` covers only paths that
+    /// contain one of its texts.
     literals: AhoCorasick,
-    /// For each literal, the position of its override.
+    /// For each literal, the position in `all` of the override that it belongs to.
     owners: Vec<usize>,
 }
 
 impl Severities {
     pub fn new(overrides: &[SeverityOverride]) -> Result<Self, Error> {
         let mut grouped: FxHashMap<&str, Vec<SeverityOverride>> = FxHashMap::default();
-        overrides
-            .iter()
-            .for_each(|it| grouped.entry(&it.rule).or_default().push(it.clone()));
+        for setting in overrides {
+            grouped
+                .entry(&setting.rule)
+                .or_default()
+                .push(setting.clone());
+        }
         let by_rule = grouped
             .into_iter()
             .map(|(rule, all)| Ok((rule.into(), RuleOverrides::new(all)?)));
@@ -36,11 +40,12 @@ impl Severities {
         })
     }
 
+    /// Tells whether the config overrides the rule's severity for any path.
     pub fn mentions(&self, rule: &str) -> bool {
         self.by_rule.contains_key(rule)
     }
 
-    /// The last override of the rule that covers the file.
+    /// Finds the last override of the rule that covers the file.
     pub fn chosen(&self, rule: &str, path: &Path) -> Option<&SeverityOverride> {
         let RuleOverrides {
             all,
@@ -48,15 +53,20 @@ impl Severities {
             literals,
             owners,
         } = self.by_rule.get(rule)?;
-        let covers = |&at: &usize| {
-            all[at]
+        let covers = |&position: &usize| {
+            all[position]
                 .paths
                 .as_ref()
                 .is_none_or(|paths| paths.contains(path, false))
         };
         let found = literals.find_overlapping_iter(path.as_os_str().as_encoded_bytes());
-        let by_literal = found.map(|it| owners[it.pattern()]).filter(covers).max();
-        Some(&all[by_literal.max(general.iter().copied().rfind(covers))?])
+        let by_literal = found
+            .map(|occurrence| owners[occurrence.pattern()])
+            .filter(covers)
+            .max();
+        let last_general = general.iter().copied().rfind(covers);
+        let last = by_literal.max(last_general)?;
+        Some(&all[last])
     }
 }
 
@@ -65,18 +75,21 @@ impl RuleOverrides {
         let mut uses: FxHashMap<&str, usize> = FxHashMap::default();
         for literal in all
             .iter()
-            .flat_map(|it| &it.paths)
-            .flat_map(|it| it.literals().flatten())
+            .flat_map(|setting| &setting.paths)
+            .flat_map(|patterns| patterns.literals().flatten())
         {
             *uses.entry(literal).or_default() += 1;
         }
-        let (mut general, mut literals, mut owners) = (Vec::new(), Vec::new(), Vec::new());
-        for (position, it) in all.iter().enumerate() {
-            // Of `clusters/prod/web`, the part that the fewest other patterns share.
-            let rarest: Option<Vec<&str>> = it.paths.as_ref().and_then(|paths| {
+        let mut general = Vec::new();
+        let mut literals = Vec::new();
+        let mut owners = Vec::new();
+        for (position, setting) in all.iter().enumerate() {
+            // A pattern such as `clusters/prod/web` is searched for by the part that the fewest
+            // other patterns share.
+            let rarest: Option<Vec<&str>> = setting.paths.as_ref().and_then(|paths| {
                 paths
                     .literals()
-                    .map(|parts| parts.min_by_key(|it| uses[it]))
+                    .map(|parts| parts.min_by_key(|part| uses[part]))
                     .collect()
             });
             match rarest {
@@ -115,13 +128,13 @@ mod tests {
             files in prop::collection::vec(r"((a|b|ab|é)/){0,3}(a|b|é|a\.y)", 20),
         ) {
             let root = std::path::absolute("/checkout").unwrap();
-            let sets = lists.iter().filter_map(|it| PathPatterns::new(&root, it).ok());
+            let sets = lists.iter().filter_map(|list| PathPatterns::new(&root, list).ok());
             let turned_off = |paths| SeverityOverride { rule: "r".into(), severity: None, paths };
             let all: Vec<_> = sets.map(Some).map(turned_off).collect();
             let severities = Severities::new(&all).unwrap();
-            for path in files.iter().map(|it| root.join(it)) {
-                let last = all.iter().rposition(|it| it.paths.as_ref().unwrap().contains(&path, false));
-                let expected = last.map(|at| std::ptr::from_ref(&severities.by_rule["r"].all[at]));
+            for path in files.iter().map(|file| root.join(file)) {
+                let last = all.iter().rposition(|setting| setting.paths.as_ref().unwrap().contains(&path, false));
+                let expected = last.map(|position| std::ptr::from_ref(&severities.by_rule["r"].all[position]));
                 prop_assert_eq!(severities.chosen("r", &path).map(std::ptr::from_ref), expected);
             }
         }

@@ -1,7 +1,7 @@
-//! Gives everything that could not be read its answer: an error, `not-checked`, or nothing because it has nothing to
-//! do with autoscalers.
+//! Decides how to report each piece of input that could not be read. The answer is an error, a
+//! `not-checked` finding, or nothing if the piece has nothing to do with autoscalers.
 //!
-//! This runs after the rules. Where one of them has already reported the same text, nothing is added.
+//! This runs after the rules. Where a rule has already reported the same text, nothing is added.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -22,7 +22,8 @@ use crate::rules::{Draft, Rule};
 use crate::source::{FileId, Span, is_kustomization, paths};
 use crate::yaml::Problem;
 
-/// `reported` has the text of each error and warning so far.
+/// Gives the hits for all that could not be read in the workspace. `reported` holds the span of
+/// each error and warning so far.
 pub fn answer_all<'a>(
     context: &Context,
     workspace: &'a Workspace,
@@ -38,9 +39,12 @@ pub fn answer_all<'a>(
     };
     let mut hits = Vec::new();
     for unrendered in &workspace.unread {
-        hits.extend(answers.hit(None, unrendered).map(|hit| (None, hit)));
+        if let Some(hit) = answers.hit(None, unrendered) {
+            hits.push((None, hit));
+        }
     }
-    // A unit that was rendered only as context may be broken too, and so hide an autoscaler's workload.
+    // A unit that was rendered only as context may be broken too, and so hide an autoscaler's
+    // workload.
     for unit in workspace.units.iter().filter(|unit| unit.is_rendered()) {
         let hidden_layers = unit
             .releases()
@@ -48,20 +52,19 @@ pub fn answer_all<'a>(
             .flat_map(|rendered| rendered.release.hidden_layers());
         for unrendered in unit.unrendered().iter().chain(hidden_layers) {
             if !reported.contains(&unrendered.span) {
-                hits.extend(
-                    answers
-                        .hits_in(unit, unrendered)
-                        .into_iter()
-                        .map(|hit| (Some(unit), hit)),
-                );
+                for hit in answers.hits_in(unit, unrendered) {
+                    hits.push((Some(unit), hit));
+                }
             }
         }
     }
     hits
 }
 
-/// A run on named files does not show the errors of other files. So where a broken one may be a named object's
-/// neighbour, the named object says that it was not compared with it.
+/// Gives a `not-checked` hit to each named object that may have a neighbour in a broken file.
+///
+/// A run on named files does not show the errors of other files, so the named object itself has to
+/// say that it was not compared with that neighbour.
 pub fn beside_broken<'a>(
     store: &Store,
     selection: &Selection<'a>,
@@ -74,18 +77,21 @@ pub fn beside_broken<'a>(
     let mut by_unit = FxHashMap::default();
     let mut by_name = FxHashMap::default();
     for &(unit, span) in broken {
-        by_unit.extend(unit.map(|unit| (unit.position, span)));
-        by_name
-            .extend(values_of(&store.file(span.file).source.text, "name").map(|name| (name, span)));
+        if let Some(unit) = unit {
+            by_unit.insert(unit.position, span);
+        }
+        for name in values_of(&store.file(span.file).source.text, "name") {
+            by_name.insert(name, span);
+        }
     }
     for &unit in &selection.units {
         let is_named =
             |object: &&Object| selection.reports(None, [object.origin().file].into_iter());
         for object in unit.objects().iter().filter(is_named) {
-            let target = Target::of(object).map(|target| target.name);
-            let Some(workload) = target.or((object.kind == Kind::Workload).then(|| object.name()))
-            else {
-                continue;
+            let workload = match Target::of(object) {
+                Some(target) => target.name,
+                None if object.kind == Kind::Workload => object.name(),
+                None => continue,
             };
             if let Some(&span) = by_unit.get(&unit.position).or(by_name.get(workload)) {
                 let mut draft = gaps::BROKEN_NEIGHBOUR.draft(object.name_node().head(), None);
@@ -97,7 +103,7 @@ pub fn beside_broken<'a>(
     hits
 }
 
-/// The templates from which some release has rendered an object of a known kind.
+/// Finds the templates from which some release has rendered an object of a known kind.
 fn rendered_templates(units: &[&Unit]) -> FxHashSet<FileId> {
     let objects = units
         .iter()
@@ -129,13 +135,12 @@ impl Answers<'_> {
             Vec::new()
         };
         if declared.is_empty() {
-            return Vec::from_iter(
-                self.is_reported(unit, unrendered)
-                    .then(|| self.hit(Some(unit), unrendered))
-                    .flatten(),
-            );
+            if !self.is_reported(unit, unrendered) {
+                return Vec::new();
+            }
+            return Vec::from_iter(self.hit(Some(unit), unrendered));
         }
-        let at = |span| {
+        let hit_at = |span| {
             self.hit(
                 Some(unit),
                 &Unrendered {
@@ -144,21 +149,23 @@ impl Answers<'_> {
                 },
             )
         };
-        declared.into_iter().filter_map(at).collect()
+        declared.into_iter().filter_map(hit_at).collect()
     }
 
-    /// Whether it may hold or change a validated object.
+    /// Tells whether the unrendered part is worth reporting, which it is if it may hold or change a
+    /// validated object.
     fn is_reported(&self, unit: &Unit, unrendered: &Unrendered) -> bool {
         let relevance = &self.relevance;
         let file = self.store.file(unrendered.span.file);
         match unrendered.cause {
-            // A limit on a whole kustomization or chart leaves unknown what it holds.
+            // When a whole kustomization or chart is past a limit, nothing is known of what it
+            // holds.
             Cause::PastLimit if file.parsed().errors.is_empty() => true,
             Cause::Malformed | Cause::MalformedTemplate | Cause::Unreadable | Cause::PastLimit => {
-                relevance.of_broken(unit, unrendered)
+                relevance.broken_text_matters(unit, unrendered)
             }
             Cause::Remote | Cause::Plugin | Cause::Submodule if unrendered.is_change => {
-                relevance.of_unit(unit)
+                relevance.change_matters(unit)
             }
             Cause::Remote
             | Cause::RemoteChart
@@ -172,18 +179,22 @@ impl Answers<'_> {
             | Cause::Embedded
             | Cause::Plugin
             | Cause::PastBound => true,
-            Cause::UnknownSubchart => relevance.of_unit(unit) && !unit.lacks_values_or_dependency(),
-            Cause::Missing | Cause::Placeholder | Cause::HiddenValues => relevance.of_unit(unit),
-            // What git ignores is mostly a Secret.
+            Cause::UnknownSubchart => {
+                relevance.change_matters(unit) && !unit.lacks_values_or_dependency()
+            }
+            Cause::Missing | Cause::Placeholder | Cause::HiddenValues => {
+                relevance.change_matters(unit)
+            }
+            // A file that git ignores is usually a Secret.
             Cause::Ignored => {
-                (unrendered.is_change && relevance.of_unit(unit))
+                (unrendered.is_change && relevance.change_matters(unit))
                     || names_autoscaler(self.store.text(unrendered.span))
             }
             Cause::Encrypted => {
                 let name = String::from_utf8_lossy(paths::name_of(&file.source.path));
-                (unrendered.is_change && relevance.of_unit(unit)) || names_autoscaler(&name)
+                (unrendered.is_change && relevance.change_matters(unit)) || names_autoscaler(&name)
             }
-            Cause::Template => relevance.of_template(unit, unrendered),
+            Cause::Template => relevance.template_matters(unit, unrendered),
             Cause::UnknownAutoscaler => self.is_left_unknown(unit, unrendered),
             Cause::UnknownWorkload
                 if unrendered.detail.is_some() && relevance.has_autoscaler(unit) =>
@@ -193,7 +204,7 @@ impl Answers<'_> {
             Cause::UnknownWorkload | Cause::UnknownOther => {
                 relevance.validates_every_kind() && self.is_left_unknown(unit, unrendered)
             }
-            // Where a build error explains it, that error is the answer.
+            // If a build error explains why the change was not applied, that error is the answer.
             Cause::Unapplied => {
                 let is_in_doubt = unit
                     .objects()
@@ -201,16 +212,17 @@ impl Answers<'_> {
                     .any(|object| object.uncertain && object.kind.is_validated());
                 is_in_doubt && unit.build_errors().is_empty() && unit.unrendered().len() == 1
             }
-            // `kustomize-broken` reports a cycle, and the others hold no autoscaler themselves.
+            // `kustomize-broken` reports a cycle, and the other causes hold no autoscaler
+            // themselves.
             Cause::Cycle | Cause::DataPlugin | Cause::BesideChart | Cause::InstallsChart => false,
         }
     }
 
-    /// Whether a template's output goes unchecked, and no other finding tells why.
+    /// Tells whether a template's output goes unchecked with no other finding to say why.
     fn is_left_unknown(&self, unit: &Unit, unrendered: &Unrendered) -> bool {
         let template = unrendered.span.file;
         let releases = || unit.releases().iter().map(|rendered| &rendered.release);
-        // A guess may lack a layer that another guess has.
+        // One guessed release may lack a layer of values that another guess has.
         let is_guess = releases().any(|release| !matches!(release.basis, Basis::Declared));
         let is_rendered = self.rendered_templates.contains(&template)
             && (is_guess
@@ -221,6 +233,7 @@ impl Answers<'_> {
         !unit.lacks_values_or_dependency() && !is_rendered
     }
 
+    /// Words the hit for an unrendered part. Gives `None` for a cause that is no gap by itself.
     fn hit(&self, unit: Option<&Unit>, unrendered: &Unrendered) -> Option<Hit> {
         let Unrendered {
             cause,

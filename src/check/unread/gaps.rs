@@ -1,4 +1,4 @@
-//! How the report words each cause for which something is out of sight.
+//! Words each reason for which vpalint cannot see a part of the input, together with its remedy.
 
 use crate::render::Cause;
 use crate::rules::input::not_checked::Gap;
@@ -33,7 +33,8 @@ pub const NOT_SWITCHED_ON: Gap = Gap {
     remedy: SUPPLY_VALUES,
 };
 
-/// `None` for input that is broken, and for what is no gap by itself.
+/// Gives the wording for a cause. Gives `None` for input that is broken, and for a cause that is no
+/// gap by itself.
 pub fn of(cause: Cause) -> Option<Gap> {
     let (cause, remedy) = match cause {
         Cause::Remote => (

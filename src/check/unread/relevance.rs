@@ -1,7 +1,8 @@
-//! Whether text that could not be read has anything to do with autoscalers.
+//! Decides whether text that could not be read has anything to do with autoscalers.
 //!
-//! A repository holds much that is broken and harmless, so the default run reports only what may hold a validated
-//! object, change one, or take away the facts that the rules compare it with.
+//! A repository holds much that is broken and harmless. The default run therefore reports only text
+//! that may hold a validated object, change one, or take away the facts that the rules compare one
+//! with.
 
 use std::cell::{OnceCell, RefCell};
 
@@ -20,7 +21,8 @@ pub struct Relevance<'a> {
     workspace: &'a Workspace,
     checked_units: &'a [&'a Unit],
     interests: OnceCell<Interests<'a>>,
-    /// Many overlays read one base, so each answer is kept.
+    /// The answer of `is_related` for each file. It is kept because many overlays read the same
+    /// base.
     related_files: RefCell<FxHashMap<FileId, bool>>,
     units_with_autoscalers: RefCell<FxHashMap<usize, bool>>,
 }
@@ -39,15 +41,14 @@ impl<'a> Relevance<'a> {
         workspace: &'a Workspace,
         checked_units: &'a [&'a Unit],
     ) -> Self {
-        let (interests, related_files, units_with_autoscalers) = Default::default();
         Relevance {
             store,
             scope,
             workspace,
             checked_units,
-            interests,
-            related_files,
-            units_with_autoscalers,
+            interests: OnceCell::new(),
+            related_files: RefCell::default(),
+            units_with_autoscalers: RefCell::default(),
         }
     }
 
@@ -55,7 +56,8 @@ impl<'a> Relevance<'a> {
         self.scope.validates_every_kind
     }
 
-    /// Whether the unit has an autoscaler, or would have if all of it could be read.
+    /// Tells whether the unit has an autoscaler, or would have one if all of the unit could be
+    /// read.
     pub fn has_autoscaler(&self, unit: &Unit) -> bool {
         let mut known = self.units_with_autoscalers.borrow_mut();
         *known
@@ -63,27 +65,29 @@ impl<'a> Relevance<'a> {
             .or_insert_with(|| self.workspace.has_or_names_autoscaler(self.store, unit))
     }
 
-    /// Whether a change to the unit's objects may be a change to a validated one.
-    pub fn of_unit(&self, unit: &Unit) -> bool {
+    /// Tells whether a change to the unit's objects may be a change to a validated object.
+    pub fn change_matters(&self, unit: &Unit) -> bool {
         self.scope.validates_every_kind || self.has_autoscaler(unit)
     }
 
-    /// For a template that declares no autoscaler itself.
-    pub fn of_template(&self, unit: &Unit, unrendered: &Unrendered) -> bool {
+    /// Tells whether to report an unrendered template that declares no autoscaler itself.
+    pub fn template_matters(&self, unit: &Unit, unrendered: &Unrendered) -> bool {
         let text = &self.store.file(unrendered.span.file).source.text;
-        match unrendered.is_change {
-            true => self.of_unit(unit),
-            false => self.scope.validates_every_kind && Headers::of(text).is_manifest(),
+        if unrendered.is_change {
+            self.change_matters(unit)
+        } else {
+            self.scope.validates_every_kind && Headers::of(text).is_manifest()
         }
     }
 
-    pub fn of_broken(&self, unit: &Unit, unrendered: &Unrendered) -> bool {
+    /// Tells whether to report text of the unit that is malformed, unreadable or past a limit.
+    pub fn broken_text_matters(&self, unit: &Unit, unrendered: &Unrendered) -> bool {
         let file = self.store.file(unrendered.span.file);
         if !unit.is_applied() {
             return self.is_related(file) || (declares_context(file) && self.has_autoscaler(unit));
         }
         // One broken file fails the whole build or release.
-        if self.of_unit(unit) || self.is_related(file) {
+        if self.change_matters(unit) || self.is_related(file) {
             return true;
         }
         if is_kustomization(&file.source.path) && names_autoscaler(&file.source.text) {
@@ -94,7 +98,7 @@ impl<'a> Relevance<'a> {
                 .iter()
                 .flat_map(|rendered| rendered.release.chart.tree())
         };
-        // Values may be for the autoscalers of a dependency that is not vendored.
+        // Broken values may be meant for the autoscalers of a dependency that is not vendored.
         let may_have_dependencies = charts().any(|chart| {
             chart
                 .dependencies
@@ -113,42 +117,43 @@ impl<'a> Relevance<'a> {
                     .any(is_related))
     }
 
-    /// Whether the text declares something that is checked, that deploys or configures what is checked, or that an
-    /// autoscaler of another unit looks for.
+    /// Tells whether the file declares something that is checked, something that deploys or
+    /// configures what is checked, or something that an autoscaler of another unit looks for.
     fn is_related(&self, file: &File) -> bool {
-        *self
-            .related_files
-            .borrow_mut()
+        let mut known = self.related_files.borrow_mut();
+        *known
             .entry(file.id)
-            .or_insert_with(|| {
-                let text = &file.source.text;
-                let headers = Headers::of(text);
-                let interests = || {
-                    self.interests
-                        .get_or_init(|| Interests::of(self.checked_units))
-                };
-                let mut declared = KNOWN_KINDS.iter().filter(|known| headers.declares(known));
-                declared.any(|known| match known.role {
-                    KindRole::Autoscaler | KindRole::AutoscalerPart | KindRole::Definition => true,
-                    KindRole::NodeProvisioning | KindRole::Stack | KindRole::Settings => true,
-                    // kustomize's own file has the same kind as Flux's object.
-                    KindRole::GitOps => headers.has_group(known.group()),
-                    KindRole::Workload => {
-                        Mentions::of(text).contains(Mentions::INSTALL)
-                            || values_of(text, "name")
-                                .any(|name| interests().targets.contains(name))
-                    }
-                    KindRole::Constraint => {
-                        let mut namespaces = values_of(text, "namespace").peekable();
-                        match namespaces.peek() {
-                            Some(_) => namespaces
-                                .any(|namespace| interests().namespaces.contains(&Some(namespace))),
-                            None => interests().namespaces.contains(&None),
-                        }
-                    }
-                    KindRole::Storage | KindRole::Credentials | KindRole::Test => false,
-                })
-            })
+            .or_insert_with(|| self.declares_related_kind(file))
+    }
+
+    fn declares_related_kind(&self, file: &File) -> bool {
+        let text = &file.source.text;
+        let headers = Headers::of(text);
+        let interests = || {
+            self.interests
+                .get_or_init(|| Interests::of(self.checked_units))
+        };
+        let mut declared = KNOWN_KINDS.iter().filter(|known| headers.declares(known));
+        declared.any(|known| match known.role {
+            KindRole::Autoscaler | KindRole::AutoscalerPart | KindRole::Definition => true,
+            KindRole::NodeProvisioning | KindRole::Stack | KindRole::Settings => true,
+            // A kustomization file has the same kind as Flux's Kustomization, so only the group
+            // tells them apart.
+            KindRole::GitOps => headers.has_group(known.group()),
+            KindRole::Workload => {
+                Mentions::of(text).contains(Mentions::INSTALL)
+                    || values_of(text, "name").any(|name| interests().targets.contains(name))
+            }
+            KindRole::Constraint => {
+                let mut namespaces = values_of(text, "namespace").peekable();
+                match namespaces.peek() {
+                    Some(_) => namespaces
+                        .any(|namespace| interests().namespaces.contains(&Some(namespace))),
+                    None => interests().namespaces.contains(&None),
+                }
+            }
+            KindRole::Storage | KindRole::Credentials | KindRole::Test => false,
+        })
     }
 }
 
@@ -157,7 +162,7 @@ impl<'a> Interests<'a> {
         let mut interests = Interests::default();
         for unit in units {
             let is_workload = |object: &&Object| object.kind == Kind::Workload;
-            let own: FxHashSet<&str> = unit
+            let own_workloads: FxHashSet<&str> = unit
                 .objects()
                 .iter()
                 .filter(is_workload)
@@ -169,18 +174,18 @@ impl<'a> Interests<'a> {
                 .filter(|object| object.kind.is_autoscaler())
             {
                 interests.namespaces.insert(autoscaler.namespace());
-                interests.targets.extend(
-                    Target::of(autoscaler)
-                        .map(|target| target.name)
-                        .filter(|name| !own.contains(name)),
-                );
+                if let Some(target) = Target::of(autoscaler)
+                    && !own_workloads.contains(target.name)
+                {
+                    interests.targets.insert(target.name);
+                }
             }
         }
         interests
     }
 }
 
-/// Whether the text declares a kind that the rules compare an autoscaler with.
+/// Tells whether the file declares a kind that the rules compare an autoscaler with.
 fn declares_context(file: &File) -> bool {
     let headers = Headers::of(&file.source.text);
     KNOWN_KINDS.iter().any(|known| {
@@ -188,7 +193,7 @@ fn declares_context(file: &File) -> bool {
     })
 }
 
-/// The word after each `key:` in a text that does not parse.
+/// Lists the word after each `key:`. This works on text that does not parse.
 pub fn values_of<'t>(text: &'t str, key: &'t str) -> impl Iterator<Item = &'t str> {
     text.split(key).skip(1).filter_map(|rest| {
         let value = rest

@@ -1,4 +1,5 @@
-//! Autoscalers in text that was read, and that no rule took for one.
+//! Finds the autoscalers that are in readable text, but that no rule recognised or could check in
+//! full.
 
 use rustc_hash::FxHashSet;
 
@@ -17,10 +18,10 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
     let mut hits = Vec::new();
     let mut searched = FxHashSet::default();
     for &unit in units {
-        let mut add = |gap: Option<Gap>, span: Span, detail: Option<&str>| {
-            hits.extend(
-                gap.map(|gap| (unit, Hit::new(&not_checked::RULE, gap.draft(span, detail)))),
-            );
+        let mut report_gap = |gap: Option<Gap>, span: Span, detail: Option<&str>| {
+            if let Some(gap) = gap {
+                hits.push((unit, Hit::new(&not_checked::RULE, gap.draft(span, detail))));
+            }
         };
         for passed in unit
             .passed_over()
@@ -28,9 +29,9 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
             .filter(|passed| passed.is_validated)
         {
             if passed.proof == Proof::Name {
-                add(Some(gaps::FRAGMENT), passed.kind, None);
+                report_gap(Some(gaps::FRAGMENT), passed.kind, None);
             } else if store.file(passed.origin.file).is_named {
-                add(
+                report_gap(
                     Some(gaps::PASSED_OVER),
                     passed.kind,
                     Some(&format!("it is {}", passed.purpose)),
@@ -45,7 +46,7 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
             for value in
                 autoscalers.filter_map(|autoscaler| unknown_setting(autoscaler.node.get("spec")?))
             {
-                add(Some(gaps::UNKNOWN_SETTING), value.head(), None);
+                report_gap(Some(gaps::UNKNOWN_SETTING), value.head(), None);
             }
         }
         for object in unit
@@ -58,10 +59,10 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
                 continue;
             }
             if let Some(api_version) = unknown_api_version(unit, object) {
-                add(gaps::of(Cause::Placeholder), api_version, None);
+                report_gap(gaps::of(Cause::Placeholder), api_version, None);
             } else if may_embed(store, workspace, object) && searched.insert(object.origin()) {
                 for kind in embedded_autoscalers(store, object) {
-                    add(gaps::of(Cause::Embedded), kind, None);
+                    report_gap(gaps::of(Cause::Embedded), kind, None);
                 }
             }
         }
@@ -69,8 +70,9 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
     hits
 }
 
-/// The first value that rendering left unknown, as one from `lookup` or from a cluster generator is. An unknown name
-/// still equals itself, so it is checked.
+/// Finds the first value that rendering left unknown, such as one from `lookup` or from a cluster
+/// generator. A name does not count: an unknown name still equals itself, so the rules can check
+/// it.
 fn unknown_setting(node: &Node) -> Option<&Node> {
     let is_unknown = node.is_masked()
         || node
@@ -83,16 +85,18 @@ fn unknown_setting(node: &Node) -> Option<&Node> {
     }
 }
 
-/// Under an unknown `apiVersion`, an autoscaler's kind could be any vendor's. A chart whose dependency or values are
-/// out of sight has a finding for that.
+/// Gives the span of an unknown `apiVersion` on an object with the kind of an autoscaler, since
+/// that kind could then be any vendor's. A chart whose dependency or values are out of sight is
+/// left out, because it already has a finding for that.
 fn unknown_api_version(unit: &Unit, object: &Object) -> Option<Span> {
     let api_version = object.node.get("apiVersion").filter(|node| node.unknown)?;
     let is_autoscaler = autoscaler_kinds().any(|known| known.name == object.kind_name());
     (is_autoscaler && !unit.lacks_values_or_dependency()).then(|| api_version.head())
 }
 
-/// An OpenShift Template, a Crossplane composition, a Kyverno policy or an Ansible task may. The objects in a chart's
-/// values are checked when the chart renders them.
+/// Tells whether the object may have an autoscaler inside it, as an OpenShift Template, a
+/// Crossplane composition, a Kyverno policy or an Ansible task may. The objects in a chart's values
+/// do not count, since they are checked when the chart renders them.
 fn may_embed(store: &Store, workspace: &Workspace, object: &Object) -> bool {
     let file = object.origin().file;
     !object.is_from_chart
@@ -103,6 +107,7 @@ fn may_embed(store: &Store, workspace: &Workspace, object: &Object) -> bool {
         && !workspace.is_expectation(store, file)
 }
 
+/// Gives the span of the kind of each autoscaler that is declared inside the object.
 fn embedded_autoscalers(store: &Store, object: &Object) -> Vec<Span> {
     let origin = object.origin();
     let own_kind = object
