@@ -1,4 +1,4 @@
-//! Findings to edits.
+//! Applies the fixes of a report to the text of the files, in memory, and saves the result.
 
 mod save;
 
@@ -14,28 +14,32 @@ use crate::config::Error;
 use crate::finding::{Edit, Report};
 use crate::source::{Origin, SourceFile};
 
-/// One fix can bring the next mistake to light, as a field's name does its value.
+/// The most rounds of fixing and checking again. One fix can bring the next mistake to light: once
+/// a field's name is right, its value is checked.
 const MOST_ROUNDS: usize = 10;
 
 /// What the fixes would make of the files. Nothing is written yet.
 pub struct Mended {
-    /// As they were read, each with its name in the report.
+    /// The edited files as they were read, each with its name in the report.
     originals: BTreeMap<PathBuf, (String, Arc<SourceFile>)>,
-    /// Those of them that hold a Secret, with its values masked.
+    /// The edited files that hold a Secret, with the Secret's values masked.
     masked: BTreeMap<PathBuf, Arc<SourceFile>>,
+    /// The new text of each edited file.
     pub texts: Texts,
+    /// The number of fixes that were applied.
     pub count: usize,
 }
 
+/// Says which fixes may be applied, and to which files.
 pub struct Policy<'a> {
     pub takes_unsafe: bool,
     pub may_edit: &'a dyn Fn(&Path) -> bool,
 }
 
-/// The edits of one round to one file: for each start, the end and the new text.
-type Edits<'a> = BTreeMap<usize, (usize, &'a str)>;
+/// The edits of one round to one file. Each start offset maps to the end offset and the new text.
+type FileEdits<'a> = BTreeMap<usize, (usize, &'a str)>;
 
-/// Applies fixes and checks again until none is left.
+/// Applies the fixes and checks again, until no fix is left or `MOST_ROUNDS` is reached.
 pub fn mend(
     report: &Report,
     policy: &Policy,
@@ -47,29 +51,30 @@ pub fn mend(
         texts: Texts::new(),
         count: 0,
     };
-    let mut later = None;
+    let mut latest_report = None;
     for _ in 0..MOST_ROUNDS {
-        if !mended.apply(later.as_ref().unwrap_or(report), policy) {
+        if !mended.apply(latest_report.as_ref().unwrap_or(report), policy) {
             break;
         }
-        later = Some(recheck(&mended.texts)?);
+        latest_report = Some(recheck(&mended.texts)?);
     }
     Ok(mended)
 }
 
 impl Mended {
-    /// False if there was nothing to apply. A fix that touches another one waits for the next round.
+    /// Applies one round of fixes, and tells whether there was any to apply. A fix that touches
+    /// another one waits for the next round.
     fn apply(&mut self, report: &Report, policy: &Policy) -> bool {
         let fixes = report
             .findings
             .iter()
-            .filter_map(|it| it.fix.as_ref())
-            .filter(|it| it.safe || policy.takes_unsafe);
+            .filter_map(|finding| finding.fix.as_ref())
+            .filter(|fix| fix.safe || policy.takes_unsafe);
         let is_allowed = |edit: &Edit| {
             edit.location.source.origin == Origin::Repository
                 && (policy.may_edit)(&edit.location.source.path)
         };
-        let mut round: BTreeMap<&PathBuf, (&SourceFile, Edits)> = BTreeMap::new();
+        let mut round: BTreeMap<&PathBuf, (&SourceFile, FileEdits)> = BTreeMap::new();
         for fix in fixes.filter(|fix| fix.edits.iter().all(is_allowed)) {
             let is_free = |edit: &Edit| {
                 round
@@ -79,7 +84,7 @@ impl Mended {
             let starts: BTreeSet<_> = fix
                 .edits
                 .iter()
-                .map(|it| (&it.location.source.path, it.location.range.start))
+                .map(|edit| (&edit.location.source.path, edit.location.range.start))
                 .collect();
             if starts.len() < fix.edits.len() || !fix.edits.iter().all(is_free) {
                 continue;
@@ -97,26 +102,25 @@ impl Mended {
                 }
                 let (_, edits) = round
                     .entry(&location.source.path)
-                    .or_insert((&location.source, Edits::new()));
+                    .or_insert((&location.source, FileEdits::new()));
                 edits.insert(location.range.start, (location.range.end, text));
             }
         }
-        self.texts.extend(
-            round
-                .iter()
-                .map(|(&path, (source, edits))| (path.clone(), edited(&source.text, edits))),
-        );
+        for (&path, (source, edits)) in &round {
+            self.texts
+                .insert(path.clone(), apply_edits(&source.text, edits));
+        }
         !round.is_empty()
     }
 
-    /// A file's original text as it may be shown.
+    /// Gives a file's original text as it may be shown, with the values of Secrets masked.
     pub fn shown<'a>(&'a self, original: &'a SourceFile) -> &'a str {
         self.masked
             .get(&original.path)
             .map_or(&original.text, |masked| &masked.text)
     }
 
-    /// Each file's name, what it was and what it becomes.
+    /// Lists each edited file with its name, its original source and its new text.
     pub fn changes(&self) -> impl Iterator<Item = (&str, &SourceFile, &str)> {
         self.originals
             .values()
@@ -124,15 +128,16 @@ impl Mended {
     }
 }
 
-fn touches(edits: &Edits, range: &Range<usize>) -> bool {
+fn touches(edits: &FileEdits, range: &Range<usize>) -> bool {
     edits
         .range(..=range.end)
         .next_back()
         .is_some_and(|(_, &(end, _))| end >= range.start)
 }
 
-fn edited(text: &str, edits: &Edits) -> String {
-    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+fn apply_edits(text: &str, edits: &FileEdits) -> String {
+    let mut result = String::with_capacity(text.len());
+    let mut copied = 0;
     for (&start, &(end, replacement)) in edits {
         result.extend([&text[copied..start], replacement]);
         copied = end;

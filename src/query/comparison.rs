@@ -1,6 +1,7 @@
 //! Tells the findings that a change adds from those that were there before it.
 //!
-//! Each earlier finding answers for at most one of today's, so a copy of an old mistake is new.
+//! Each earlier finding is paired with at most one of today's findings, so a copy of an old mistake
+//! counts as new.
 
 use std::collections::{BTreeSet, VecDeque};
 
@@ -16,11 +17,11 @@ pub struct Snapshot<'a> {
     pub files: &'a dyn FileSystem,
 }
 
-/// Where two findings must be to be one, from the closest match to the loosest.
+/// Where two findings must be to count as the same, from the closest match to the loosest.
 #[derive(Clone, Copy)]
 enum Place {
     SameFile,
-    /// As when a value moves from a base to a patch.
+    /// The findings hold in the same roots, as when a value moves from a base to a patch.
     SameRoots,
     /// The object left one file and arrived in another, or its file was renamed.
     MovedObject,
@@ -28,17 +29,18 @@ enum Place {
     RenamedObject,
 }
 
-/// What they must have in common besides the rule and the field. A message names other objects, which
-/// may be renamed, and a text may be written in another way.
+/// What two findings must have in common besides the rule and the field. Both are tried, because a
+/// message names other objects, which may be renamed, and a text may be written in another way.
 #[derive(Clone, Copy)]
 enum Evidence {
     Message,
     Text,
 }
 
-/// For each of today's findings, the index of the earlier one that it is.
+/// Gives, for each of today's findings, the index of the same finding in the earlier report.
 pub fn pair_findings(earlier: &Snapshot, today: &Snapshot) -> Vec<Option<usize>> {
-    let (left, arrived) = (displaced(earlier, today), displaced(today, earlier));
+    let left = displaced(earlier, today);
+    let arrived = displaced(today, earlier);
     let mut pairs = vec![None; today.report.findings.len()];
     let mut is_taken = vec![false; earlier.report.findings.len()];
     for place in [
@@ -49,43 +51,37 @@ pub fn pair_findings(earlier: &Snapshot, today: &Snapshot) -> Vec<Option<usize>>
     ] {
         for evidence in [Evidence::Message, Evidence::Text] {
             let mut waiting: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
-            for (index, finding) in earlier
-                .report
-                .findings
-                .iter()
-                .enumerate()
-                .filter(|(it, _)| !is_taken[*it])
-            {
-                if let Some(key) = key(finding, left[index], place, evidence) {
+            for (index, finding) in earlier.report.findings.iter().enumerate() {
+                if !is_taken[index]
+                    && let Some(key) = pairing_key(finding, left[index], place, evidence)
+                {
                     waiting.entry(key).or_default().push_back(index);
                 }
             }
-            for (index, pair) in pairs
-                .iter_mut()
-                .enumerate()
-                .filter(|(_, pair)| pair.is_none())
-            {
-                *pair = key(
-                    &today.report.findings[index],
-                    arrived[index],
-                    place,
-                    evidence,
-                )
-                .and_then(|key| waiting.get_mut(&key)?.pop_front());
-                pair.iter().for_each(|&earlier| is_taken[earlier] = true);
+            for (index, finding) in today.report.findings.iter().enumerate() {
+                if pairs[index].is_none()
+                    && let Some(key) = pairing_key(finding, arrived[index], place, evidence)
+                    && let Some(partner) = waiting.get_mut(&key).and_then(VecDeque::pop_front)
+                {
+                    pairs[index] = Some(partner);
+                    is_taken[partner] = true;
+                }
             }
         }
     }
     pairs
 }
 
-fn key(
+/// Gives the key that two findings must share to be paired, or `None` if the finding cannot be
+/// paired by this place and evidence.
+fn pairing_key(
     finding: &Finding,
     is_displaced: bool,
     place: Place,
     evidence: Evidence,
 ) -> Option<[String; 5]> {
-    let (file, object) = (&finding.location.file, finding.written_as.as_str());
+    let file = &finding.location.file;
+    let object = finding.written_as.as_str();
     let (place, object) = match place {
         Place::SameFile => (file.clone(), object),
         Place::SameRoots if !finding.roots.is_empty() => (finding.roots.join("\0"), object),
@@ -103,7 +99,7 @@ fn key(
                 .source
                 .text
                 .get(finding.location.range.clone())?;
-            text.split(|it: char| it.is_whitespace() || it == '"' || it == '\'')
+            text.split(|letter: char| letter.is_whitespace() || letter == '"' || letter == '\'')
                 .collect()
         }
     };
@@ -116,27 +112,33 @@ fn key(
     ])
 }
 
-/// For each finding of `own`, whether `other` lacks its file, or lacks its object where `own` has that.
+/// Tells for each finding of `own` whether it is displaced: `other` lacks its file, or lacks its
+/// object in the file where `own` has that object.
 fn displaced(own: &Snapshot, other: &Snapshot) -> Vec<bool> {
     let lacks_file = |finding: &Finding| {
         // A chart's archive is the file that its templates are in.
         let path = &finding.location.source.path;
         let archive = path
             .ancestors()
-            .filter(|it| it.extension().is_some_and(|it| it == "tgz"))
+            .filter(|ancestor| {
+                ancestor
+                    .extension()
+                    .is_some_and(|extension| extension == "tgz")
+            })
             .last();
         !other.files.exists(archive.unwrap_or(path))
     };
     let mut is_displaced: Vec<bool> = own.report.findings.iter().map(lacks_file).collect();
-    let there: FxHashSet<_> = other.report.resources.iter().map(identity).collect();
+    let other_resources: FxHashSet<_> = other.report.resources.iter().map(identity).collect();
     // A finding may be in another file than its object, such as a patch or a values file.
-    let gone = own
-        .report
-        .resources
-        .iter()
-        .filter(|it| !it.id.kind.is_empty() && !there.contains(&identity(it)));
-    gone.flat_map(|it| &it.findings)
-        .for_each(|&index| is_displaced[index] = true);
+    let gone = own.report.resources.iter().filter(|resource| {
+        !resource.id.kind.is_empty() && !other_resources.contains(&identity(resource))
+    });
+    for resource in gone {
+        for &index in &resource.findings {
+            is_displaced[index] = true;
+        }
+    }
     is_displaced
 }
 
@@ -149,11 +151,12 @@ fn identity(resource: &Resource) -> [&str; 4] {
     ]
 }
 
-/// Whether a finding is graver than it was, has another wrong number, or has reached one of the `earlier_roots` that was free of it.
+/// Tells whether a finding is graver than it was, has another wrong number, or has reached one of
+/// the `earlier_roots` that was free of it.
 pub fn has_worsened(earlier: &Finding, today: &Finding, earlier_roots: &BTreeSet<String>) -> bool {
     let was_free =
         |root: &String| earlier_roots.contains(root) && earlier.roots.binary_search(root).is_err();
-    // Both lists are sorted, and each earlier number answers for one of today's.
+    // Both lists are sorted, and each earlier number is paired with at most one of today's.
     let mut unmatched = earlier.numbers.iter();
     let has_new_number = today.severity == earlier.severity
         && !today
@@ -163,14 +166,15 @@ pub fn has_worsened(earlier: &Finding, today: &Finding, earlier_roots: &BTreeSet
     today.severity > earlier.severity || has_new_number || today.roots.iter().any(was_free)
 }
 
-/// Keeps the findings with a true entry, and counts the resources anew. The report must list them all.
+/// Keeps the findings whose entry in `is_kept` is true, and counts the resources anew. The report
+/// must list all its resources.
 pub fn keep_findings(report: &mut Report, is_kept: &[bool]) {
-    let moved_to: Vec<usize> = is_kept
-        .iter()
-        .scan(0, |next, &kept| {
-            Some(std::mem::replace(next, *next + usize::from(kept)))
-        })
-        .collect();
+    let mut moved_to = Vec::with_capacity(is_kept.len());
+    let mut next_index = 0;
+    for &kept in is_kept {
+        moved_to.push(next_index);
+        next_index += usize::from(kept);
+    }
     let mut verdicts = is_kept.iter();
     report.findings.retain(|_| verdicts.next() == Some(&true));
     report.resources.retain_mut(|resource| {
@@ -180,8 +184,8 @@ pub fn keep_findings(report: &mut Report, is_kept: &[bool]) {
         resource.findings = resource
             .findings
             .iter()
-            .filter(|&&it| is_kept[it])
-            .map(|&it| moved_to[it])
+            .filter(|&&index| is_kept[index])
+            .map(|&index| moved_to[index])
             .collect();
         let gravest = resource
             .findings

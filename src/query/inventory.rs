@@ -1,4 +1,4 @@
-//! What scales what.
+//! Lists what scales what: each autoscaled workload with its vertical and horizontal autoscalers.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -25,6 +25,7 @@ pub struct Row {
     pub collides_on: Vec<&'static str>,
 }
 
+/// A VerticalPodAutoscaler of a workload.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Vertical {
     pub name: String,
@@ -35,6 +36,7 @@ pub struct Vertical {
     pub bounds: Vec<Bounds>,
 }
 
+/// The least and the most of one resource that a VPA allows a container.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Bounds {
     pub container: String,
@@ -43,6 +45,7 @@ pub struct Bounds {
     pub max: Option<String>,
 }
 
+/// A HorizontalPodAutoscaler or a KEDA scaler of a workload.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Horizontal {
     pub kind: String,
@@ -65,7 +68,7 @@ pub fn inventory(checker: &Checker) -> Vec<Row> {
 
 fn rows(pass: &Pass) -> Vec<Row> {
     let mut members = pass.members();
-    members.retain(|it| !it.placed.unit.is_explored());
+    members.retain(|member| !member.placed.unit.is_explored());
     let secrets = Mutex::new(Secrets::new(&pass.context.store));
     let (seen, _) = pass.map_neighbours(&members, |_, neighbours| {
         row_seen_from(pass, &secrets, neighbours)
@@ -83,7 +86,8 @@ fn rows(pass: &Pass) -> Vec<Row> {
     rows.into_values().collect()
 }
 
-/// Each autoscaler of a workload sees the same row, and the first of them gives it.
+/// Builds the row of the workload that an autoscaler scales. Every autoscaler of a workload would
+/// build the same row, so all but the first give `None`.
 fn row_seen_from(pass: &Pass, secrets: &Mutex<Secrets>, neighbours: &Neighbours) -> Option<Row> {
     if neighbours.placed.object.kind == Kind::ScaledJob {
         let placed = neighbours.placed;
@@ -96,28 +100,37 @@ fn row_seen_from(pass: &Pass, secrets: &Mutex<Secrets>, neighbours: &Neighbours)
             },
         );
     }
-    let (context, target) = (pass.context, neighbours.target?);
-    let mut all: Vec<_> = neighbours
+    let context = pass.context;
+    let target = neighbours.target?;
+    let mut autoscalers: Vec<_> = neighbours
         .partners
         .iter()
         .copied()
         .chain([neighbours.placed])
         .collect();
-    all.sort_by_key(|it| (it.object.kind != Kind::Vpa, it.unit.position, it.order));
+    autoscalers.sort_by_key(|placed| {
+        (
+            placed.object.kind != Kind::Vpa,
+            placed.unit.position,
+            placed.order,
+        )
+    });
     let is_reported = pass.selection.reports(
         Some(neighbours.placed.unit),
-        all.iter().map(|it| it.object.origin().file),
+        autoscalers.iter().map(|placed| placed.object.origin().file),
     );
-    if !is_reported || !all[0].is(&neighbours.placed) {
+    if !is_reported || !autoscalers[0].is(&neighbours.placed) {
         return None;
     }
-    let vpas = all.iter().filter_map(|it| Vpa::of(it.object));
+    let vpas = autoscalers
+        .iter()
+        .filter_map(|placed| Vpa::of(placed.object));
     let collisions: Vec<Resource> = vpas
         .flat_map(|vpa| colliding_resources(&vpa, neighbours))
         .collect();
-    let shown: Vec<_> = all
+    let shown: Vec<_> = autoscalers
         .iter()
-        .map(|it| lock(secrets).hidden(it.unit, it.object))
+        .map(|placed| lock(secrets).hidden(placed.unit, placed.object))
         .collect();
     let vpas = || shown.iter().filter_map(|object| Vpa::of(object));
     let scalers = || shown.iter().filter_map(|object| Scaler::of(object));
@@ -139,7 +152,7 @@ fn row_seen_from(pass: &Pass, secrets: &Mutex<Secrets>, neighbours: &Neighbours)
         collides: !collisions.is_empty(),
         collides_on: Resource::ALL
             .into_iter()
-            .filter(|it| collisions.contains(it))
+            .filter(|resource| collisions.contains(resource))
             .map(Resource::name)
             .collect(),
     })
@@ -149,9 +162,10 @@ fn lock<'m, 's>(secrets: &'m Mutex<Secrets<'s>>) -> MutexGuard<'m, Secrets<'s>> 
     secrets.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A ScaledJob makes its own Jobs, and so is the only autoscaler of its row.
+/// Builds the row of a ScaledJob. It makes its own Jobs, and so is the only autoscaler of its row.
 fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<Row> {
-    let (object, location) = (placed.object, pass.context.locate(placed.object.origin()));
+    let object = placed.object;
+    let location = pass.context.locate(object.origin());
     let count = |path, default| object.node.at(path).map_or(Some(default), Node::as_int);
     let scaler = Horizontal {
         kind: object.kind_name().into(),
@@ -161,23 +175,27 @@ fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<Row> {
         min_replicas: count("spec.minReplicaCount", 0),
         max_replicas: count("spec.maxReplicaCount", 100),
         metrics: Trigger::all_in(object)
-            .map(|it| it.type_name().unwrap_or("?").into())
+            .map(|trigger| trigger.type_name().unwrap_or("?").into())
             .collect(),
     };
-    pass.selection
+    if !pass
+        .selection
         .reports(Some(placed.unit), [object.origin().file].into_iter())
-        .then(|| Row {
-            unit: placed.unit.title(&pass.context.base),
-            namespace: object.namespace().unwrap_or_default().into(),
-            kind: object.kind_name().into(),
-            name: object.name().into(),
-            horizontal: vec![scaler],
-            ..Row::default()
-        })
+    {
+        return None;
+    }
+    Some(Row {
+        unit: placed.unit.title(&pass.context.base),
+        namespace: object.namespace().unwrap_or_default().into(),
+        kind: object.kind_name().into(),
+        name: object.name().into(),
+        horizontal: vec![scaler],
+        ..Row::default()
+    })
 }
 
 fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours) -> Vertical {
-    // A value with an error is unknown to the rules, and still has its text.
+    // A value with an error is unknown to the rules, but its text can still be shown.
     let shown = move |node: &Node| {
         node.scalar_text()
             .map_or_else(|| context.store.text(node.span).into(), String::from)

@@ -1,4 +1,5 @@
-//! Answers the questions other than a check: what scales what, what a unit renders, and what a change made worse.
+//! Answers the questions other than a check: what scales what, what a unit renders, and what a
+//! change made worse.
 
 mod comparison;
 mod inventory;

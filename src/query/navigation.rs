@@ -1,4 +1,5 @@
-//! What an editor asks about one file: the schemas of its documents, and the objects around them.
+//! Answers what an editor asks about one file: which schemas its documents have, and which objects
+//! are around them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,23 +14,24 @@ use crate::model::{Cluster, Container, Crd, Kind, Object, Target, Trigger, Workl
 use crate::source::{FileId, KUSTOMIZATION_NAMES, SourceFile};
 use crate::yaml::Node;
 
+/// Looks up the objects and the settings around one file.
 pub struct Navigator<'a> {
     context: &'a Context,
-    /// `None` for a file that the config excludes.
+    /// The workspace that holds the file. This is `None` for a file that the config excludes.
     workspace: Option<&'a Workspace>,
     pub file: FileId,
     /// The units that read the file, rendered.
     units: Vec<&'a Unit>,
 }
 
-/// A document as one unit has it.
+/// A document of the file, in the form that one unit gives it.
 #[derive(Clone)]
 pub struct Instance<'a> {
     pub unit: &'a Unit,
     pub object: Object,
 }
 
-/// An object with the index of the instance that led to it.
+/// The objects that a search found, each with the index of the instance that led to it.
 type Found<'a> = Vec<(usize, UnitObject<'a>)>;
 
 impl<'a> Navigator<'a> {
@@ -54,7 +56,8 @@ impl<'a> Navigator<'a> {
         let units = workspace.map_or_else(Vec::new, |workspace| {
             let mut files = FxHashSet::from_iter([file]);
             let mut readers = workspace.readers(&files, false);
-            // A new file is written first, and listed in the kustomization beside it afterwards.
+            // A new file is written first, and listed in the kustomization beside it afterwards. So
+            // the readers of the files beside an unlisted file count too.
             for unit in workspace.units.iter().filter(|unit| readers[unit.position]) {
                 if let UnitKind::LeftOut {
                     siblings,
@@ -85,12 +88,12 @@ impl<'a> Navigator<'a> {
         &self.store().file(self.file).source
     }
 
-    /// What the names in a report start from.
+    /// Gives the directory that the file names in a report are relative to.
     pub fn base(&self) -> &'a Path {
         &self.context.base
     }
 
-    /// A setting of the cluster that the file goes to.
+    /// Reads a setting of the cluster that the file is deployed to.
     pub fn cluster<T>(&self, read: impl Fn(&Cluster) -> T) -> T {
         match self.workspace.zip(self.units.first()) {
             Some((workspace, unit)) => {
@@ -100,19 +103,19 @@ impl<'a> Navigator<'a> {
         }
     }
 
-    /// The schema that a check would validate the kind against.
+    /// Gives the schema that a check would validate the object's kind against.
     pub fn schema(&self, object: &Object) -> Option<Value> {
         let own = self
             .objects()
             .filter(|_| !object.kind.is_validated())
-            .filter_map(|it| Crd::of(it.object));
+            .filter_map(|placed| Crd::of(placed.object));
         let mut crds = own.chain(self.context.schemas.given_crds());
         match crds.find(|crd| crd.group() == object.group() && crd.kind() == object.kind_name()) {
             Some(crd) => {
                 let version = crd
                     .versions()
                     .iter()
-                    .find(|it| it.str_at("name") == Some(object.version()))?;
+                    .find(|version| version.str_at("name") == Some(object.version()))?;
                 Crd::schema_of(version).map(Node::to_json)
             }
             None => {
@@ -124,29 +127,34 @@ impl<'a> Navigator<'a> {
         }
     }
 
-    /// Whether the unit reads the file.
+    /// Tells whether the unit reads the file.
     pub fn reads(&self, unit: &Unit) -> bool {
         self.units
-            .binary_search_by_key(&unit.position, |it| it.position)
+            .binary_search_by_key(&unit.position, |reader| reader.position)
             .is_ok()
     }
 
-    /// Whether the file is a template of a chart that the unit renders.
+    /// Tells whether the file is a template of a chart that the unit renders.
     pub fn is_template_of(&self, unit: &Unit) -> bool {
         let mut charts = unit
             .releases()
             .iter()
-            .flat_map(|it| it.release.chart.tree());
-        charts.any(|chart| chart.templates.iter().any(|it| it.file == self.file))
+            .flat_map(|rendered| rendered.release.chart.tree());
+        charts.any(|chart| {
+            chart
+                .templates
+                .iter()
+                .any(|template| template.file == self.file)
+        })
     }
 
-    /// The objects of the units that read the file.
+    /// Lists the objects of the units that read the file.
     pub fn objects(&self) -> impl Iterator<Item = UnitObject<'a>> {
         self.units.iter().flat_map(|unit| UnitObject::all_in(unit))
     }
 
-    /// What each unit makes of a document, or of the object that it patches. Where it makes nothing, as of text
-    /// that does not parse, the document stands for itself.
+    /// Gives what each unit makes of a document, or of the object that the document patches. If a
+    /// unit makes nothing of it, as with text that does not parse, the document stands for itself.
     pub fn instances(&self, written: &Object) -> Vec<Instance<'a>> {
         let is_written_here = |object: &Object| {
             let origin = object.origin();
@@ -158,13 +166,14 @@ impl<'a> Navigator<'a> {
         };
         let mut instances = Vec::new();
         for &unit in &self.units {
-            let is_it = |it: &&Object| {
-                it.kind_name() == written.kind_name()
-                    && (is_written_here(it)
-                        || (!matches!(unit.kind, UnitKind::Loose) && is_patched(it)))
+            let is_instance = |object: &&Object| {
+                object.kind_name() == written.kind_name()
+                    && (is_written_here(object)
+                        || (!matches!(unit.kind, UnitKind::Loose) && is_patched(object)))
             };
-            let mut objects: Vec<Object> = unit.objects().iter().filter(is_it).cloned().collect();
-            // A whole document with the name of another is no patch of it.
+            let mut objects: Vec<Object> =
+                unit.objects().iter().filter(is_instance).cloned().collect();
+            // A whole document that has the name of another object is not a patch of that object.
             if Target::of(written).is_some() && !unit.is_root() {
                 objects.retain(is_written_here);
             }
@@ -176,21 +185,24 @@ impl<'a> Navigator<'a> {
         instances
     }
 
-    /// The document with the namespace that the unit would give it.
+    /// Gives a copy of the document with the namespace that the unit would give it.
     fn placed_in(&self, unit: &Unit, written: &Object) -> Object {
         let store = self.store();
         let kustomization = KUSTOMIZATION_NAMES
             .iter()
             .find_map(|name| store.find(&unit.directory.join(name)));
         let imposed = kustomization.and_then(|id| store.file(id).root()?.str_at("namespace"));
-        let own = written.namespace().filter(|it| !it.contains("{{"));
+        let own = written
+            .namespace()
+            .filter(|namespace| !namespace.contains("{{"));
         let usual = || {
             unit.objects()
                 .iter()
                 .find_map(Object::namespace)
                 .filter(|_| unit.is_root())
         };
-        let (mut object, span) = (written.clone(), written.origin());
+        let mut object = written.clone();
+        let span = written.origin();
         let namespace = Node::string(imposed.or(own).or_else(usual).unwrap_or_default(), span);
         if let Some(metadata) = object.node.map_under("metadata", span) {
             metadata.set(namespace.under("namespace"));
@@ -198,6 +210,8 @@ impl<'a> Navigator<'a> {
         object
     }
 
+    /// Searches near each instance in `from`. `matches` is given the index of the instance and a
+    /// candidate.
     fn find(
         &self,
         from: &[Instance],
@@ -209,9 +223,9 @@ impl<'a> Navigator<'a> {
         };
         let from: Vec<_> = from
             .iter()
-            .map(|it| UnitObject {
-                object: &it.object,
-                unit: it.unit,
+            .map(|instance| UnitObject {
+                object: &instance.object,
+                unit: instance.unit,
                 order: 0,
             })
             .collect();
@@ -223,20 +237,22 @@ impl<'a> Navigator<'a> {
         .find(&from, sought, matches)
     }
 
-    /// The workloads that are deployed with them: those of one kind, which may be a custom one, or else all.
+    /// Finds the workloads that are deployed with the instances. A `kind`, which may be a custom
+    /// one, limits the search to that kind.
     pub fn workloads(&self, from: &[Instance], kind: Option<&str>) -> Found<'a> {
-        self.find(from, sought_for(kind), |_, it| {
-            kind.map_or(it.kind == Kind::Workload, |kind| {
-                it.kind_name().eq_ignore_ascii_case(kind)
+        self.find(from, sought_for(kind), |_, object| {
+            kind.map_or(object.kind == Kind::Workload, |kind| {
+                object.kind_name().eq_ignore_ascii_case(kind)
             })
         })
     }
 
-    /// The custom resources that are deployed with them, and whose CRD has a scale subresource.
+    /// Finds the custom resources that are deployed with the instances, and whose CRD has a scale
+    /// subresource.
     pub fn scalable_resources(&self, from: &[Instance]) -> Found<'a> {
-        let units = self
-            .workspace
-            .map(|it| it.render_where(self.store(), |unit| unit.mentions.contains(Mentions::CRD)));
+        let units = self.workspace.map(|workspace| {
+            workspace.render_where(self.store(), |unit| unit.mentions.contains(Mentions::CRD))
+        });
         let own = units
             .into_iter()
             .flatten()
@@ -244,74 +260,78 @@ impl<'a> Navigator<'a> {
             .filter_map(Crd::of);
         let crds = own
             .chain(self.context.schemas.given_crds())
-            .filter(|it| it.scales().next().is_some());
-        let kinds: FxHashSet<_> = crds.map(|it| (it.group(), it.kind())).collect();
+            .filter(|crd| crd.scales().next().is_some());
+        let kinds: FxHashSet<_> = crds.map(|crd| (crd.group(), crd.kind())).collect();
         let from = if kinds.is_empty() { &[] } else { from };
-        self.find(from, Sought::Custom, |_, it| {
-            kinds.contains(&(it.group(), it.kind_name()))
+        self.find(from, Sought::Custom, |_, object| {
+            kinds.contains(&(object.group(), object.kind_name()))
         })
     }
 
-    /// The workloads that autoscalers name.
+    /// Finds the workloads that the given autoscalers name as their targets.
     pub fn targets(&self, from: &[Instance]) -> Found<'a> {
-        let targets: Vec<_> = from.iter().map(|it| Target::of(&it.object)).collect();
-        let kind = targets.iter().flatten().map(|it| it.kind).next();
-        let found = self.find(from, sought_for(kind), |index, it| {
-            targets[index].is_some_and(|target| names(&target, it))
+        let targets: Vec<_> = from
+            .iter()
+            .map(|instance| Target::of(&instance.object))
+            .collect();
+        let kind = targets.iter().flatten().map(|target| target.kind).next();
+        let found = self.find(from, sought_for(kind), |index, object| {
+            targets[index].is_some_and(|target| is_named_by(&target, object))
         });
-        preferring_exact(found, from, |index, it| {
-            targets[index].is_some_and(|target| target.name == it.name())
+        preferring_exact(found, from, |index, object| {
+            targets[index].is_some_and(|target| target.name == object.name())
         })
     }
 
-    /// The containers of each autoscaler's pods, with its index and the object that has them.
+    /// Lists the containers of each autoscaler's pods. Each comes with the index of the autoscaler
+    /// and with the workload that has the container.
     pub fn containers<'s>(
         &'s self,
         from: &'s [Instance<'a>],
     ) -> Vec<(usize, Workload<'s>, Container<'s>)> {
-        let of_job = |(index, it): (usize, &'s Instance)| {
-            let template = Some(it.object.node.at("spec.jobTargetRef.template")?);
+        let job_workload = |(index, instance): (usize, &'s Instance)| {
+            let template = Some(instance.object.node.at("spec.jobTargetRef.template")?);
             Some((
                 index,
                 Workload {
                     template,
-                    ..Workload::new(&it.object)
+                    ..Workload::new(&instance.object)
                 },
             ))
         };
-        let mut workloads: Vec<_> = from.iter().enumerate().filter_map(of_job).collect();
+        let mut workloads: Vec<_> = from.iter().enumerate().filter_map(job_workload).collect();
         workloads.extend(
             self.targets(from)
                 .into_iter()
-                .map(|(index, it)| (index, Workload::new(it.object))),
+                .map(|(index, placed)| (index, Workload::new(placed.object))),
         );
-        let mut lenders = vec![None; from.len()];
+        let mut borrowed_names = vec![None; from.len()];
         for (index, workload) in &workloads {
-            lenders[*index] = workload
+            borrowed_names[*index] = workload
                 .borrowed_from()
                 .and_then(Node::text)
-                .or(lenders[*index]);
+                .or(borrowed_names[*index]);
         }
-        if lenders.iter().any(Option::is_some) {
-            let lends = |index: usize, it: &Object| {
-                it.kind_name() == "Deployment" && lenders[index] == Some(it.name())
+        if borrowed_names.iter().any(Option::is_some) {
+            let is_borrowed = |index: usize, object: &Object| {
+                object.kind_name() == "Deployment" && borrowed_names[index] == Some(object.name())
             };
-            let found = self.find(from, Sought::Known(Mentions::WORKLOAD), lends);
+            let found = self.find(from, Sought::Known(Mentions::WORKLOAD), is_borrowed);
             workloads.extend(
                 found
                     .into_iter()
-                    .map(|(index, it)| (index, Workload::new(it.object))),
+                    .map(|(index, placed)| (index, Workload::new(placed.object))),
             );
         }
-        let all = |(index, workload): (usize, Workload<'s>)| {
+        let containers_of = |(index, workload): (usize, Workload<'s>)| {
             workload
                 .running_containers()
-                .map(move |it| (index, workload, it))
+                .map(move |container| (index, workload, container))
         };
-        workloads.into_iter().flat_map(all).collect()
+        workloads.into_iter().flat_map(containers_of).collect()
     }
 
-    /// The authentications of a kind that their triggers may name.
+    /// Finds the authentications of one kind that the triggers of the given scalers may name.
     pub fn authentications(&self, from: &[Instance], kind: &str) -> Found<'a> {
         let is_cluster_wide = kind.starts_with("Cluster");
         let sought = if is_cluster_wide {
@@ -319,24 +339,36 @@ impl<'a> Navigator<'a> {
         } else {
             Sought::Known(Mentions::AUTOSCALER)
         };
-        self.find(from, sought, |_, it| {
-            it.kind == Kind::TriggerAuthentication && it.kind_name() == kind
+        self.find(from, sought, |_, object| {
+            object.kind == Kind::TriggerAuthentication && object.kind_name() == kind
         })
     }
 
-    /// The autoscalers of workloads, or of the targets of autoscalers.
+    /// Finds the autoscalers of the given workloads. For an instance that is an autoscaler itself,
+    /// finds those with the same target.
     pub fn autoscalers(&self, from: &[Instance]) -> Found<'a> {
-        let targets: Vec<_> = from.iter().map(|it| Target::of(&it.object)).collect();
-        self.find(from, Sought::Known(Mentions::AUTOSCALER), |index, it| {
-            let workload = &from[index].object;
-            Target::of(it).is_some_and(|theirs| match &targets[index] {
-                Some(own) => own.is_same(&theirs),
-                None => theirs.has_kind(workload.kind_name()) && self.is_called(workload, &theirs),
-            })
-        })
+        let targets: Vec<_> = from
+            .iter()
+            .map(|instance| Target::of(&instance.object))
+            .collect();
+        self.find(
+            from,
+            Sought::Known(Mentions::AUTOSCALER),
+            |index, object| {
+                let workload = &from[index].object;
+                Target::of(object).is_some_and(|other_target| match &targets[index] {
+                    Some(own) => own.is_same(&other_target),
+                    None => {
+                        other_target.has_kind(workload.kind_name())
+                            && self.is_called(workload, &other_target)
+                    }
+                })
+            },
+        )
     }
 
-    /// A template that does not parse has only the expression that gives its name.
+    /// Tells whether the target has the workload's name. In a template that does not parse, the
+    /// name is only an expression, so that is looked for in the target's text.
     fn is_called(&self, workload: &Object, target: &Target) -> bool {
         workload.name() == target.name
             || (workload.name().contains("{{")
@@ -346,12 +378,17 @@ impl<'a> Navigator<'a> {
                     .contains(workload.name()))
     }
 
-    /// The scalers of the same namespace, or of the same units, that name an authentication.
+    /// Finds the scalers that name one of the given authentications, in the same namespace or in
+    /// the same units.
     pub fn users(&self, from: &[Instance]) -> Found<'a> {
-        self.find(from, Sought::Known(Mentions::AUTOSCALER), |index, it| {
-            let own = Some((from[index].object.kind_name(), from[index].object.name()));
-            Trigger::all_in(it).any(|trigger| trigger.authentication() == own)
-        })
+        self.find(
+            from,
+            Sought::Known(Mentions::AUTOSCALER),
+            |index, object| {
+                let own = Some((from[index].object.kind_name(), from[index].object.name()));
+                Trigger::all_in(object).any(|trigger| trigger.authentication() == own)
+            },
+        )
     }
 }
 
@@ -364,14 +401,15 @@ fn sought_for(kind: Option<&str>) -> Sought {
     }
 }
 
-/// A name that kustomize has changed counts too, and an expression that was not rendered may be any name.
-fn names(target: &Target, object: &Object) -> bool {
+/// Tells whether the target names the object. A name that kustomize has changed counts too, and an
+/// expression that was not rendered may be any name.
+fn is_named_by(target: &Target, object: &Object) -> bool {
     target.has_kind(object.kind_name())
         && (object.ids().any(|(name, _)| name == target.name)
             || (object.is_from_chart && target.name.contains("{{")))
 }
 
-/// Leaves out the inexact matches in other units, and those of an instance that has an exact one.
+/// Removes each inexact match that is in another unit, or whose instance also has an exact match.
 fn preferring_exact<'a>(
     mut found: Found<'a>,
     from: &[Instance],
@@ -379,12 +417,12 @@ fn preferring_exact<'a>(
 ) -> Found<'a> {
     let settled: FxHashSet<usize> = found
         .iter()
-        .filter(|(index, it)| is_exact(*index, it.object))
-        .map(|it| it.0)
+        .filter(|(index, placed)| is_exact(*index, placed.object))
+        .map(|(index, _)| *index)
         .collect();
-    found.retain(|&(index, it)| {
-        is_exact(index, it.object)
-            || (!settled.contains(&index) && std::ptr::eq(it.unit, from[index].unit))
+    found.retain(|&(index, placed)| {
+        is_exact(index, placed.object)
+            || (!settled.contains(&index) && std::ptr::eq(placed.unit, from[index].unit))
     });
     found
 }
