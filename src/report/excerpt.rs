@@ -1,4 +1,4 @@
-//! The few lines that one finding shows, made safe to print.
+//! Cuts out the few source lines that one finding shows, and makes them safe to print.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -8,7 +8,8 @@ use codespan_reporting::files::{Error, Files};
 use super::visible;
 use crate::finding::Location;
 
-/// A longer line, such as minified JSON, is shown only around its label.
+/// The longest line that is shown whole. A longer one, such as minified JSON, is shown only around
+/// its label.
 const LONGEST_LINE: usize = 240;
 const CONTEXT_BYTES: usize = 60;
 
@@ -20,17 +21,20 @@ pub struct Excerpts(Vec<Excerpt>);
 struct Excerpt {
     name: String,
     text: String,
-    /// For each line's index in the file, its place in `text`.
+    /// The range of each line in `text`, by the line's index in the file.
     lines: BTreeMap<usize, Range<usize>>,
-    /// That of the label which the heading names: the primary one, or else the first added.
+    /// The column that the heading names. It is that of the primary label, or else of the first
+    /// label added.
     column: usize,
     is_cropped: bool,
 }
 
 impl Excerpts {
-    /// The excerpt's id, and the location's range in it. Of several lines only the first is shown.
+    /// Adds the line of a location, and gives the id of its excerpt with the location's range in
+    /// that excerpt. If the location has several lines, only the first is shown.
     pub fn add(&mut self, location: &Location) -> (usize, Range<usize>) {
-        let (source, index) = (location.shown(), location.line - 1);
+        let source = location.shown();
+        let index = location.line - 1;
         let text = source.text.as_str();
         let line = source.line_range(index);
         let start = location.range.start.min(line.end);
@@ -51,11 +55,11 @@ impl Excerpts {
             } else {
                 ""
             };
-        // Helm's output can hold one template several times, so those are never joined.
-        let known = self
-            .0
-            .iter()
-            .position(|it| it.name == name && !(it.is_cropped || is_cropped || location.rendered));
+        // Helm's output can hold one template several times, so excerpts of rendered text are never
+        // joined.
+        let known = self.0.iter().position(|excerpt| {
+            excerpt.name == name && !(excerpt.is_cropped || is_cropped || location.rendered)
+        });
         let id = known.unwrap_or_else(|| {
             self.0.push(Excerpt {
                 name,
@@ -70,13 +74,14 @@ impl Excerpts {
         // A single line between two labels is shown as well.
         let next = &text[source.line_range(index + 1)];
         excerpt.add_line(index + 1, &next[..next.floor_char_boundary(LONGEST_LINE)]);
-        let offset = |at: usize| base + visible(&text[window.start..at.min(window.end)]).len();
+        let offset =
+            |position: usize| base + visible(&text[window.start..position.min(window.end)]).len();
         (id, offset(start)..offset(location.range.end))
     }
 }
 
 impl Excerpt {
-    /// Where it starts in `text`.
+    /// Adds the line unless it is there already, and gives the offset at which it starts in `text`.
     fn add_line(&mut self, index: usize, line: &str) -> usize {
         let range = self.lines.entry(index).or_insert_with(|| {
             let start = self.text.len();

@@ -1,11 +1,12 @@
-//! Identities that let a code host follow a finding from commit to commit.
+//! Computes the fingerprints that let a code host follow a finding from commit to commit.
 
 use rustc_hash::FxHashMap;
 
 use super::View;
 use crate::finding::Finding;
 
-/// Like a baseline entry, a fingerprint holds no line and no message.
+/// Lists the shown findings, each with its fingerprint. Like a baseline entry, a fingerprint holds
+/// no line number and no message.
 pub fn fingerprinted<'a>(view: &View<'a>) -> impl Iterator<Item = (&'a Finding, String)> {
     let mut seen: FxHashMap<String, usize> = FxHashMap::default();
     view.shown().map(move |finding| {
@@ -20,11 +21,7 @@ pub fn fingerprinted<'a>(view: &View<'a>) -> impl Iterator<Item = (&'a Finding, 
             .entry(identity.clone())
             .and_modify(|count| *count += 1)
             .or_default();
-        (
-            finding,
-            sha1_smol::Sha1::from(format!("{identity}\0{occurrence}"))
-                .digest()
-                .to_string(),
-        )
+        let hash = sha1_smol::Sha1::from(format!("{identity}\0{occurrence}"));
+        (finding, hash.digest().to_string())
     })
 }

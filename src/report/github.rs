@@ -1,4 +1,4 @@
-//! GitHub Actions workflow commands.
+//! Writes the findings as GitHub Actions workflow commands, which GitHub shows as annotations.
 
 use std::io::{self, Write};
 
@@ -28,20 +28,22 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
         };
         let place = format!(
             "file={},line={line},endLine={end_line}{columns}",
-            property(file)
+            escape_property(file)
         );
-        // The job's log shows only the message, so that names the place too.
+        // The job's log shows only the message, so the message names the place too.
         let mut lines = vec![format!("{}: {}", finding.location, finding.message)];
         lines.extend(
             finding
                 .related
                 .iter()
-                .map(|it| format!("{}: {}", it.location, it.message)),
+                .map(|related| format!("{}: {}", related.location, related.message)),
         );
-        lines.extend((!finding.help.is_empty()).then(|| format!("help: {}", finding.help)));
+        if !finding.help.is_empty() {
+            lines.push(format!("help: {}", finding.help));
+        }
         let message = lines
             .iter()
-            .map(|line| data(line))
+            .map(|line| escape_data(line))
             .collect::<Vec<_>>()
             .join("%0A");
         writeln!(
@@ -53,10 +55,10 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-fn data(text: &str) -> String {
+fn escape_data(text: &str) -> String {
     visible(text).replace('%', "%25")
 }
 
-fn property(text: &str) -> String {
-    data(text).replace(':', "%3A").replace(',', "%2C")
+fn escape_property(text: &str) -> String {
+    escape_data(text).replace(':', "%3A").replace(',', "%2C")
 }

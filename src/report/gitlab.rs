@@ -1,11 +1,11 @@
-//! GitLab's code quality report.
+//! Writes the findings as a GitLab code quality report.
 
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
 use super::fingerprint::fingerprinted;
-use super::view::advised;
+use super::view::message_with_help;
 use super::{View, write_json};
 use crate::finding::Severity;
 
@@ -20,7 +20,7 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
         let location = &finding.location;
         json!({
             "check_name": finding.rule,
-            "description": advised(finding),
+            "description": message_with_help(finding),
             "fingerprint": fingerprint,
             "severity": severity,
             "location": {"path": location.repository_file, "lines": {"begin": location.line, "end": location.end_line}},

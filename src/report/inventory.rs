@@ -1,4 +1,4 @@
-//! The inventory as a table.
+//! Writes the inventory as a table.
 
 use std::io::{self, Write};
 
@@ -11,11 +11,12 @@ const HEADINGS: [&str; 8] = [
     "UNIT", "WORKLOAD", "VPA MODE", "CONTROLS", "BOUNDS", "SCALER", "METRICS", "COLLIDES",
 ];
 
-/// No column is made narrower, however small the terminal.
-const NARROWEST: usize = 8;
-const GAP: usize = 2;
+/// No column is narrowed below this width, however small the terminal is.
+const NARROWEST_COLUMN: usize = 8;
+const COLUMN_GAP: usize = 2;
 
-/// With a `width`, the widest columns are narrowed and their cells wrapped until the table fits.
+/// Writes the table. If a `width` is given, the widest columns are narrowed and their cells wrapped
+/// until the table fits.
 pub fn write(rows: &[Row], width: Option<usize>, out: &mut dyn Write) -> io::Result<()> {
     if rows.is_empty() {
         return writeln!(out, "No autoscaler found.");
@@ -30,8 +31,12 @@ pub fn write(rows: &[Row], width: Option<usize>, out: &mut dyn Write) -> io::Res
             .max()
             .unwrap_or_default()
     });
-    while width.is_some_and(|width| widths.iter().sum::<usize>() + GAP * (widths.len() - 1) > width)
-        && let Some(widest) = widths.iter_mut().filter(|it| **it > NARROWEST).max()
+    while width
+        .is_some_and(|width| widths.iter().sum::<usize>() + COLUMN_GAP * (widths.len() - 1) > width)
+        && let Some(widest) = widths
+            .iter_mut()
+            .filter(|column_width| **column_width > NARROWEST_COLUMN)
+            .max()
     {
         *widest -= 1;
     }
@@ -43,8 +48,8 @@ pub fn write(rows: &[Row], width: Option<usize>, out: &mut dyn Write) -> io::Res
             .collect();
         for index in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
             let padded = cells.iter().zip(widths).map(|(lines, width)| {
-                let text = visible_at_line_start(lines.get(index).map_or("", |it| it));
-                let padding = " ".repeat(width.saturating_sub(display_width(&text)) + GAP);
+                let text = visible_at_line_start(lines.get(index).map_or("", |line| line));
+                let padding = " ".repeat(width.saturating_sub(display_width(&text)) + COLUMN_GAP);
                 text + &padding
             });
             writeln!(out, "{}", padded.collect::<String>().trim_end())?;
@@ -58,7 +63,7 @@ fn cells(row: &Row) -> [String; 8] {
         row.vertical
             .iter()
             .map(cell)
-            .filter(|it| !it.is_empty())
+            .filter(|text| !text.is_empty())
             .collect::<Vec<_>>()
             .join("; ")
     };
@@ -73,11 +78,11 @@ fn cells(row: &Row) -> [String; 8] {
     let cells = [
         row.unit.clone(),
         format!("{} {}{slash}{}", row.kind, row.namespace, row.name),
-        vertical(|it| it.mode.clone()),
-        vertical(|it| it.controlled_resources.join(",")),
-        vertical(bounds),
-        horizontal(scaler),
-        horizontal(|it| it.metrics.join(",")),
+        vertical(|vpa| vpa.mode.clone()),
+        vertical(|vpa| vpa.controlled_resources.join(",")),
+        vertical(bounds_cell),
+        horizontal(scaler_cell),
+        horizontal(|scaler| scaler.metrics.join(",")),
         if row.collides {
             format!("yes: {}", row.collides_on.join(","))
         } else {
@@ -93,36 +98,34 @@ fn cells(row: &Row) -> [String; 8] {
     })
 }
 
-/// `cpu 100m..2, proxy memory ..1Gi`
-fn bounds(vpa: &Vertical) -> String {
-    let ranges = vpa.bounds.iter().map(|it| {
-        let container = if it.container == "*" {
+/// Words the bounds of a VPA, such as `cpu 100m..2, proxy memory ..1Gi`.
+fn bounds_cell(vpa: &Vertical) -> String {
+    let ranges = vpa.bounds.iter().map(|range| {
+        let container = if range.container == "*" {
             String::new()
         } else {
-            format!("{} ", it.container)
+            format!("{} ", range.container)
         };
         format!(
             "{container}{} {}..{}",
-            it.resource,
-            it.min.as_deref().unwrap_or(""),
-            it.max.as_deref().unwrap_or("")
+            range.resource,
+            range.min.as_deref().unwrap_or(""),
+            range.max.as_deref().unwrap_or("")
         )
     });
     ranges.collect::<Vec<_>>().join(", ")
 }
 
-/// `HPA 2..10`
-fn scaler(scaler: &Horizontal) -> String {
+/// Words a scaler with its range of replicas, such as `HPA 2..10`.
+fn scaler_cell(scaler: &Horizontal) -> String {
     let [min, max] = [scaler.min_replicas, scaler.max_replicas]
-        .map(|it| it.map_or("?".into(), |it| it.to_string()));
-    format!(
-        "{} {min}..{max}",
-        if scaler.kind.starts_with("Scaled") {
-            "KEDA"
-        } else {
-            "HPA"
-        }
-    )
+        .map(|replicas| replicas.map_or("?".into(), |count| count.to_string()));
+    let kind = if scaler.kind.starts_with("Scaled") {
+        "KEDA"
+    } else {
+        "HPA"
+    };
+    format!("{kind} {min}..{max}")
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! A superset of kubeconform's JSON report.
+//! Writes the report as JSON, in a superset of kubeconform's format.
 
 use std::io::{self, Write};
 
@@ -10,7 +10,7 @@ use crate::finding::{Finding, Report, Resource, Severity, Status, Summary};
 #[derive(Serialize)]
 struct Document<'a> {
     findings: Vec<&'a Finding>,
-    resources: Vec<Entry<'a>>,
+    resources: Vec<ResourceEntry<'a>>,
     summary: Totals<'a>,
 }
 
@@ -23,7 +23,7 @@ struct Totals<'a> {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Entry<'a> {
+struct ResourceEntry<'a> {
     filename: &'a str,
     kind: &'a str,
     name: &'a str,
@@ -47,7 +47,7 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
         resources: report
             .resources
             .iter()
-            .map(|resource| entry(report, resource))
+            .map(|resource| resource_entry(report, resource))
             .collect(),
         summary: Totals {
             summary: &report.summary,
@@ -57,24 +57,24 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     write_json(&document, out)
 }
 
-fn entry<'a>(report: &'a Report, resource: &'a Resource) -> Entry<'a> {
+fn resource_entry<'a>(report: &'a Report, resource: &'a Resource) -> ResourceEntry<'a> {
     let errors = resource
         .findings
         .iter()
         .map(|&index| &report.findings[index])
-        .filter(|it| it.severity == Severity::Error);
+        .filter(|finding| finding.severity == Severity::Error);
     let failure = report
         .failures
         .get(&resource.file)
         .filter(|_| resource.findings.is_empty());
     let messages: Vec<&str> = errors
         .clone()
-        .map(|it| &it.message)
+        .map(|finding| &finding.message)
         .chain(failure)
         .map(String::as_str)
         .collect();
     let invalid = errors.filter(|_| resource.status == Status::Invalid);
-    Entry {
+    ResourceEntry {
         filename: &resource.file,
         kind: &resource.id.kind,
         name: &resource.id.name,
@@ -82,9 +82,9 @@ fn entry<'a>(report: &'a Report, resource: &'a Resource) -> Entry<'a> {
         status: resource.status,
         msg: messages.join("; "),
         validation_errors: invalid
-            .map(|it| ValidationError {
-                path: &it.pointer,
-                msg: &it.message,
+            .map(|finding| ValidationError {
+                path: &finding.pointer,
+                msg: &finding.message,
             })
             .collect(),
     }

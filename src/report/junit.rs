@@ -1,4 +1,5 @@
-//! JUnit XML, in kubeconform's structure: a suite for each file, a case for each resource.
+//! Writes the report as JUnit XML, in kubeconform's structure: a suite for each file, and a case
+//! for each resource.
 
 use std::io::{self, Write};
 
@@ -10,31 +11,31 @@ use crate::finding::Status;
 
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new("vpalint");
-    for of_file in outcomes(view).chunk_by(|a, b| a.file == b.file) {
-        let mut suite = TestSuite::new(visible(of_file[0].file));
+    for file_outcomes in outcomes(view).chunk_by(|one, other| one.file == other.file) {
+        let mut suite = TestSuite::new(visible(file_outcomes[0].file));
         suite.extra.insert(
             "id".into(),
             (report.test_suites.len() + 1).to_string().into(),
         );
-        suite.add_test_cases(of_file.iter().map(case));
+        suite.add_test_cases(file_outcomes.iter().map(test_case));
         report.add_test_suite(suite);
     }
     let xml = report
         .to_string()
         .map_err(|error: SerializeError| io::Error::other(error))?;
-    // Jenkins's schema allows the root no `skipped`, and kubeconform counts those as `disabled` there.
+    // Jenkins's schema does not allow `skipped` on the root element, and kubeconform counts skipped
+    // cases as `disabled` there.
     out.write_all(xml.replacen(" skipped=", " disabled=", 1).as_bytes())
 }
 
-fn case(
-    Outcome {
+fn test_case(outcome: &Outcome) -> TestCase {
+    let Outcome {
         file,
         id,
         status,
         message,
         lines,
-    }: &Outcome,
-) -> TestCase {
+    } = outcome;
     let failed = |kind| {
         let mut status = TestCaseStatus::non_success(kind);
         status

@@ -1,7 +1,7 @@
-//! A pull request comment or a job summary.
+//! Writes the report as Markdown, for a pull request comment or a job summary.
 //!
-//! All text that a manifest may have shaped stands in code spans. Nothing else keeps a code host from making
-//! links, images and mentions of it.
+//! All text that a manifest may have shaped stands in code spans. Nothing else keeps a code host
+//! from turning such text into links, images and mentions.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -12,11 +12,21 @@ use super::{View, summary, visible};
 use crate::finding::{Finding, Location};
 use crate::suggest::counted;
 
-/// GitHub takes 65,536 characters in a comment. The rest is room for the closing line.
+/// The most bytes before the closing line. GitHub takes 65,536 characters in a comment, and the
+/// rest is room for that line.
 const MOST_BYTES: usize = 65_000;
-/// One finding may hold in hundreds of overlays.
+/// The most roots, and the most related places, that a finding lists. One finding may hold in
+/// hundreds of overlays.
 const MOST_DETAILS: usize = 5;
 const LONGEST_PATH: usize = 200;
+
+/// One item of a list, with the section that it belongs in.
+struct ListItem {
+    /// The item's place in the output. Failures have 0, and so come first.
+    order: usize,
+    section_title: String,
+    text: String,
+}
 
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let mut opening = format!("## vpalint\n\n{}\n", summary(view));
@@ -36,39 +46,43 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     }
     let mut room = MOST_BYTES - opening.len();
     let mut fits = |text: &String| {
-        room.checked_sub(text.len())
-            .map(|left| room = left)
-            .is_some()
+        let Some(left) = room.checked_sub(text.len()) else {
+            return false;
+        };
+        room = left;
+        true
     };
-    let failures = view.report.failures.iter();
-    let failures = failures.map(|(path, why)| {
-        (
-            "Not checked".into(),
-            format!("- {}: {}\n", code(path), code(why)),
-        )
+    let failures = view.report.failures.iter().map(|(path, why)| ListItem {
+        order: 0,
+        section_title: "Not checked".into(),
+        text: format!("- {}: {}\n", code(path), code(why)),
     });
     let mut findings: Vec<(usize, &Finding)> = view.shown().enumerate().collect();
     let total = findings.len() + failures.len();
-    // The gravest findings get the room.
+    // If not all findings fit, the gravest ones get the room.
     findings.sort_by_key(|(_, finding)| Reverse(finding.severity));
-    let findings = findings
-        .into_iter()
-        .map(|(order, it)| (order + 1, (code(&it.location.repository_file), item(it))));
+    let findings = findings.into_iter().map(|(index, finding)| ListItem {
+        order: index + 1,
+        section_title: code(&finding.location.repository_file),
+        text: finding_item(finding),
+    });
     let mut titles = BTreeSet::new();
-    let mut kept: Vec<(usize, (String, String))> =
-        (failures.map(|entry| (0, entry)).chain(findings))
-            .take_while(|(_, (title, item))| {
-                (!titles.insert(title.clone()) || fits(&heading(title))) && fits(item)
-            })
-            .collect();
-    kept.sort_by_key(|(order, _)| *order);
+    let mut kept = Vec::new();
+    for item in failures.chain(findings) {
+        let opens_section = titles.insert(item.section_title.clone());
+        if (opens_section && !fits(&heading(&item.section_title))) || !fits(&item.text) {
+            break;
+        }
+        kept.push(item);
+    }
+    kept.sort_by_key(|item| item.order);
 
     out.write_all(opening.as_bytes())?;
-    for section in kept.chunk_by(|(_, a), (_, b)| a.0 == b.0) {
-        out.write_all(heading(&section[0].1.0).as_bytes())?;
-        section
-            .iter()
-            .try_for_each(|(_, (_, item))| out.write_all(item.as_bytes()))?;
+    for section in kept.chunk_by(|one, other| one.section_title == other.section_title) {
+        out.write_all(heading(&section[0].section_title).as_bytes())?;
+        for item in section {
+            out.write_all(item.text.as_bytes())?;
+        }
     }
     if kept.len() < total {
         let left_out = counted(total - kept.len(), "more finding");
@@ -84,7 +98,7 @@ fn heading(title: &str) -> String {
     format!("\n### {title}\n\n")
 }
 
-fn item(finding: &Finding) -> String {
+fn finding_item(finding: &Finding) -> String {
     let Finding {
         severity,
         rule,
@@ -114,10 +128,12 @@ fn item(finding: &Finding) -> String {
             .roots
             .iter()
             .take(MOST_DETAILS)
-            .map(|it| code(it))
+            .map(|root| code(root))
             .collect();
         let others = finding.roots.len() - roots.len();
-        roots.extend((others > 0).then(|| format!("{others} more")));
+        if others > 0 {
+            roots.push(format!("{others} more"));
+        }
         item += &format!("  - in {}\n", roots.join(", "));
     }
     if !finding.help.is_empty() {
@@ -126,23 +142,25 @@ fn item(finding: &Finding) -> String {
     item
 }
 
-/// A code span on one line, between more backticks than the text has in a row.
+/// Puts the text in a code span on one line, between more backticks than the text has in a row.
 pub fn code(text: &str) -> String {
     let text = visible(text);
-    let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
-    // GitHub's parser knows no longer delimiter than 80 backticks.
+    let longest = text
+        .split(|letter| letter != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
+    // GitHub's parser knows no delimiter longer than 80 backticks, so long runs are spelled out.
     let (text, longest) = if longest < 16 {
         (text, longest)
     } else {
         (text.replace('`', "\\u{60}"), 0)
     };
-    let (fence, padding) = (
-        "`".repeat(longest + 1),
-        if longest > 0 || text.is_empty() {
-            " "
-        } else {
-            ""
-        },
-    );
+    let fence = "`".repeat(longest + 1);
+    let padding = if longest > 0 || text.is_empty() {
+        " "
+    } else {
+        ""
+    };
     format!("{fence}{padding}{text}{padding}{fence}")
 }

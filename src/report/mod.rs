@@ -1,4 +1,4 @@
-//! Findings to text, one file for each format.
+//! Writes a report in each of the output formats. Every format has its own file.
 
 mod causes;
 mod excerpt;

@@ -1,4 +1,5 @@
-//! The report as tests, one for each resource.
+//! Presents the report as test results, one for each resource. The JUnit and TAP formats write
+//! these.
 
 use super::{View, text, visible};
 use crate::finding::{Finding, ResourceId, Status};
@@ -6,11 +7,11 @@ use crate::finding::{Finding, ResourceId, Status};
 pub struct Outcome<'a> {
     pub file: &'a str,
     pub id: ResourceId,
-    /// Invalid wherever a finding reaches `--fail-on`.
+    /// The status, which is at least invalid if a finding reaches `--fail-on`.
     pub status: Status,
-    /// Why it failed, on one line.
+    /// Why the test failed, on one line.
     pub message: String,
-    /// Each of its findings that is shown.
+    /// One line for each of the resource's findings that is shown.
     pub lines: Vec<String>,
 }
 
@@ -19,10 +20,9 @@ pub fn outcomes<'a>(view: &View<'a>) -> Vec<Outcome<'a>> {
     let mut is_claimed = vec![false; report.findings.len()];
     let mut outcomes = Vec::with_capacity(report.resources.len());
     for resource in &report.resources {
-        resource
-            .findings
-            .iter()
-            .for_each(|&index| is_claimed[index] = true);
+        for &index in &resource.findings {
+            is_claimed[index] = true;
+        }
         let findings: Vec<_> = resource
             .findings
             .iter()
@@ -36,21 +36,19 @@ pub fn outcomes<'a>(view: &View<'a>) -> Vec<Outcome<'a>> {
             &findings,
         ));
     }
-    // Such as a warning on a chart's values in a kustomization, which is no resource.
-    let unclaimed = report
-        .findings
-        .iter()
-        .zip(is_claimed)
-        .filter(|(it, is_claimed)| !is_claimed && it.severity >= view.fail_on);
-    outcomes.extend(unclaimed.map(|(it, _)| {
-        outcome(
-            view,
-            &it.location.file,
-            ResourceId::default(),
-            Status::Valid,
-            &[it],
-        )
-    }));
+    // A failing finding that belongs to no resource gets a test of its own. One example is a
+    // warning on a chart's values in a kustomization.
+    for (finding, is_claimed) in report.findings.iter().zip(is_claimed) {
+        if !is_claimed && finding.severity >= view.fail_on {
+            outcomes.push(outcome(
+                view,
+                &finding.location.file,
+                ResourceId::default(),
+                Status::Valid,
+                &[finding],
+            ));
+        }
+    }
     outcomes.sort_by_key(|outcome| outcome.file);
     outcomes
 }
@@ -64,8 +62,8 @@ fn outcome<'a>(
 ) -> Outcome<'a> {
     let failing: Vec<&str> = findings
         .iter()
-        .filter(|it| it.severity >= view.fail_on)
-        .map(|it| it.message.as_str())
+        .filter(|finding| finding.severity >= view.fail_on)
+        .map(|finding| finding.message.as_str())
         .collect();
     let failure = view
         .report
@@ -83,8 +81,8 @@ fn outcome<'a>(
         message: visible(&failure.cloned().unwrap_or_else(|| failing.join("; "))),
         lines: findings
             .iter()
-            .filter(|it| it.severity >= view.min_severity)
-            .map(|it| text::line(it))
+            .filter(|finding| finding.severity >= view.min_severity)
+            .map(|finding| text::line(finding))
             .collect(),
     }
 }

@@ -1,4 +1,4 @@
-//! Findings with their source, as a compiler shows them.
+//! Writes the findings with excerpts of their source, as a compiler does.
 
 use std::io;
 
@@ -19,12 +19,13 @@ pub fn write(view: &View, mut out: &mut dyn WriteColor) -> io::Result<()> {
     for (cause, findings) in causes::grouped(view.shown()) {
         let mut excerpts = Excerpts::default();
         let mut diagnostic = diagnostic(findings[0], &mut excerpts);
-        diagnostic.notes.extend(
-            cause
-                .filter(|_| findings.len() > 1)
-                .into_iter()
-                .flat_map(|it| others(it, &findings[0].help, &findings[1..])),
-        );
+        if let Some(cause) = cause
+            && findings.len() > 1
+        {
+            diagnostic
+                .notes
+                .extend(same_cause_notes(cause, &findings[0].help, &findings[1..]));
+        }
         term::emit_to_write_style(&mut out, &config, &excerpts, &diagnostic).map_err(|error| {
             match error {
                 Error::Io(error) => error,
@@ -40,17 +41,20 @@ pub fn write(view: &View, mut out: &mut dyn WriteColor) -> io::Result<()> {
 }
 
 fn diagnostic(finding: &Finding, excerpts: &mut Excerpts) -> Diagnostic<usize> {
-    // The message of such a finding starts with its label.
+    // The message of a `not-checked` finding starts with its label, so the label is not repeated.
     let label = if finding.is_not_checked() {
         ""
     } else {
         &finding.label
     };
     let primary = (LabelStyle::Primary, &finding.location, label);
-    let related = finding
-        .related
-        .iter()
-        .map(|it| (LabelStyle::Secondary, &it.location, it.message.as_str()));
+    let related = finding.related.iter().map(|related| {
+        (
+            LabelStyle::Secondary,
+            &related.location,
+            related.message.as_str(),
+        )
+    });
     let labels = std::iter::once(primary)
         .chain(related)
         .map(|(style, location, message)| {
@@ -61,7 +65,7 @@ fn diagnostic(finding: &Finding, excerpts: &mut Excerpts) -> Diagnostic<usize> {
         finding
             .rejected_by
             .map(|refuser| format!("note: {refuser} refuses this")),
-        roots(finding),
+        roots_note(finding),
         (!finding.help.is_empty()).then(|| format!("help: {}", finding.help)),
     ];
     let severity = match finding.severity {
@@ -76,14 +80,14 @@ fn diagnostic(finding: &Finding, excerpts: &mut Excerpts) -> Diagnostic<usize> {
         .with_notes(notes.iter().flatten().map(|note| visible(note)).collect())
 }
 
-/// The places of the other findings with the same cause, and what settles them all.
-fn others(cause: Cause, help: &str, findings: &[&Finding]) -> [String; 2] {
+/// Words two notes: where the other findings with the same cause are, and what settles them all.
+fn same_cause_notes(cause: Cause, help: &str, findings: &[&Finding]) -> [String; 2] {
     let place = |finding: &&Finding| {
         let object = finding
             .resource
             .as_ref()
-            .map_or(String::new(), |it| format!(" ({} {})", it.kind, it.name));
-        // Where all point at one text, the other label tells them apart.
+            .map_or(String::new(), |id| format!(" ({} {})", id.kind, id.name));
+        // If all findings point at the same text, their second labels tell them apart.
         let is_shared = cause
             == Cause::Text(
                 &finding.location.file,
@@ -94,7 +98,7 @@ fn others(cause: Cause, help: &str, findings: &[&Finding]) -> [String; 2] {
             .related
             .first()
             .filter(|_| is_shared)
-            .map_or(&finding.location, |it| &it.location);
+            .map_or(&finding.location, |related| &related.location);
         visible(&format!("  {location}{object}"))
     };
     let places: Vec<String> = findings.iter().map(place).collect();
@@ -118,8 +122,9 @@ fn others(cause: Cause, help: &str, findings: &[&Finding]) -> [String; 2] {
     ]
 }
 
-/// Nothing where the only root is the file's own directory, or its chart with the default values.
-fn roots(finding: &Finding) -> Option<String> {
+/// Words the note that lists the roots in which a finding holds. Gives `None` if the only root is
+/// the file's own directory, or the file's chart with its default values.
+fn roots_note(finding: &Finding) -> Option<String> {
     let directory = finding
         .location
         .file
@@ -131,7 +136,7 @@ fn roots(finding: &Finding) -> Option<String> {
             if only == directory
                 || directory
                     .strip_prefix(only)
-                    .is_some_and(|it| it.starts_with("/templates")) =>
+                    .is_some_and(|rest| rest.starts_with("/templates")) =>
         {
             None
         }

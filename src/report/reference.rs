@@ -1,4 +1,4 @@
-//! The rules' own documentation, for the terminal and for the manual.
+//! Formats the documentation of the rules, for the terminal and for the manual.
 
 use serde_json::{Value, json};
 
@@ -6,7 +6,7 @@ use crate::rules::{self, FAMILIES, Rule, Side};
 
 const TEXT_WIDTH: usize = 100;
 
-/// `vpalint rules`
+/// Gives the list that `vpalint rules` prints.
 pub fn list() -> String {
     let width = rules::all()
         .map(|rule| rule.id.len())
@@ -18,11 +18,11 @@ pub fn list() -> String {
             rule.id, rule.severity, rule.summary
         )
     };
-    let families = FAMILIES.iter().map(|it| {
+    let families = FAMILIES.iter().map(|family| {
         format!(
             "{}\n{}",
-            it.title,
-            it.rules.iter().map(line).collect::<String>()
+            family.title,
+            family.rules.iter().map(line).collect::<String>()
         )
     });
     families.collect::<Vec<_>>().join("\n")
@@ -46,7 +46,7 @@ pub fn json() -> Value {
     entries.map(entry).collect()
 }
 
-/// `vpalint explain`
+/// Gives the text that `vpalint explain` prints.
 pub fn explanation(rule: &Rule) -> String {
     let example = |side| textwrap::indent(&rule.example_text(side), "    ");
     format!(
@@ -60,7 +60,7 @@ pub fn explanation(rule: &Rule) -> String {
     )
 }
 
-/// `docs/rules.md`
+/// Gives the text of `docs/rules.md`.
 pub fn markdown() -> String {
     let mut page = String::from(
         "# Rules\n\n<!-- Generated: cargo run -- rules --output markdown > docs/rules.md -->\n\nAn \
@@ -73,10 +73,10 @@ pub fn markdown() -> String {
             "\n## {}\n\n| Rule | Severity | Summary |\n|---|---|---|\n",
             family.title
         );
-        let row = |it: &&Rule| {
+        let row = |rule: &&Rule| {
             format!(
                 "| [{0}](#{0}) | {1} | {2} |\n",
-                it.id, it.severity, it.summary
+                rule.id, rule.severity, rule.summary
             )
         };
         page.extend(family.rules.iter().map(row));
@@ -90,12 +90,13 @@ pub fn markdown() -> String {
     page
 }
 
-/// In Markdown.
+/// Gives the reason for a rule and its example, in Markdown.
 pub fn body(rule: &Rule) -> String {
     let diff: String = rule.example_diff().flat_map(|line| [line, "\n"]).collect();
     format!("{}\n\n```diff\n{diff}```\n", why(rule))
 }
 
+/// Gives the reason for a rule on one line.
 fn why(rule: &Rule) -> String {
     rule.why.split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -1,4 +1,4 @@
-//! SARIF 2.1.0.
+//! Writes the report as SARIF 2.1.0, for code scanning.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -7,7 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::fingerprint::fingerprinted;
-use super::view::advised;
+use super::view::message_with_help;
 use super::{View, reference, write_json};
 use crate::finding::{Finding, Location, Severity};
 use crate::rules::{self, Rule};
@@ -27,7 +27,7 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
         "tool": {"driver": {
             "name": "vpalint",
             "version": env!("CARGO_PKG_VERSION"),
-            "rules": rules::all().map(descriptor).collect::<Value>(),
+            "rules": rules::all().map(rule_descriptor).collect::<Value>(),
         }},
         "invocations": [{
             "executionSuccessful": view.report.failures.is_empty(),
@@ -43,7 +43,7 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     )
 }
 
-fn descriptor(rule: &Rule) -> Value {
+fn rule_descriptor(rule: &Rule) -> Value {
     json!({
         "id": rule.id,
         "shortDescription": {"text": rule.summary},
@@ -55,21 +55,21 @@ fn descriptor(rule: &Rule) -> Value {
 
 fn result((finding, fingerprint): (&Finding, String)) -> Value {
     let related = finding.related.iter().enumerate().map(|(id, related)| {
-        json!({"id": id, "physicalLocation": physical(&related.location), "message": message(&related.message)})
+        json!({"id": id, "physicalLocation": physical_location(&related.location), "message": message(&related.message)})
     });
     json!({
         "ruleId": finding.rule,
         "ruleIndex": rules::all().position(|rule| rule.id == finding.rule),
         "level": level(finding.severity),
-        "message": message(&advised(finding)),
-        "locations": [{"physicalLocation": physical(&finding.location)}],
+        "message": message(&message_with_help(finding)),
+        "locations": [{"physicalLocation": physical_location(&finding.location)}],
         "relatedLocations": related.collect::<Value>(),
         "partialFingerprints": {"vpalint/v1": fingerprint},
         "properties": {"rejected": finding.rejected, "path": finding.path, "roots": finding.roots},
     })
 }
 
-/// `[text](target)` would be a link.
+/// Builds a SARIF message. `](` is escaped, because `[text](target)` would become a link.
 fn message(text: &str) -> Value {
     json!({"text": text.replace("](", "\\](")})
 }
@@ -82,7 +82,7 @@ fn level(severity: Severity) -> &'static str {
     }
 }
 
-fn physical(location: &Location) -> Value {
+fn physical_location(location: &Location) -> Value {
     let uri = url::Url::from_file_path(Path::new(&location.repository_file)).map_or_else(
         |()| utf8_percent_encode(&location.repository_file, ESCAPED_IN_PATHS).to_string(),
         Into::into,

@@ -1,4 +1,4 @@
-//! The closing words of a run.
+//! Words the summary that closes a run.
 
 use indexmap::IndexMap;
 
@@ -6,7 +6,8 @@ use super::View;
 use crate::finding::{Finding, Report, Severity, Summary};
 use crate::suggest::counted;
 
-/// `Checked 4 resources in 3 files: 1 error, 2 warnings (1 hidden by --min-severity).`
+/// Words the summary line, such as `Checked 4 resources: 1 error, 2 warnings (1 hidden by
+/// --min-severity).`
 pub fn summary(view: &View) -> String {
     let totals = &view.report.summary;
     let shown = |severity| {
@@ -14,7 +15,8 @@ pub fn summary(view: &View) -> String {
             .filter(|finding| finding.severity == severity)
             .count()
     };
-    let (old, mended) = (totals.old.unwrap_or(0), totals.mended.unwrap_or(0));
+    let old = totals.old.unwrap_or(0);
+    let mended = totals.mended.unwrap_or(0);
     let new = if totals.old.is_some() { "new " } else { "" };
     let nouns = [
         (Severity::Error, "error"),
@@ -48,7 +50,7 @@ pub fn summary(view: &View) -> String {
         ),
     ];
     let checked = totals.valid + totals.invalid + totals.errors - view.report.failures.len();
-    let verdict = match joined(&found) {
+    let verdict = match join_nonzero(&found) {
         Some(found) => Some(found),
         None if checked == 0 && old == 0 => None,
         None if view.fails() => Some("it fails on what is hidden".into()),
@@ -59,23 +61,27 @@ pub fn summary(view: &View) -> String {
         Some(verdict) => format!("Checked {}: {verdict}", counted(checked, "resource")),
         None => no_autoscaler(view.report).into(),
     };
-    text.extend(joined(&aside).map(|aside| format!(" ({aside})")));
+    if let Some(aside) = join_nonzero(&aside) {
+        text += &format!(" ({aside})");
+    }
     text.push('.');
     if verdict.is_some() && lacks_autoscalers(view.report) {
         text += &format!(" {}.", no_autoscaler(view.report));
     }
-    text.extend(fixable(view));
-    text + &unreached(view.report)
+    if let Some(note) = fixable_note(view) {
+        text += &note;
+    }
+    text + &unreached_note(view.report)
 }
 
-/// For the formats that have no summary line.
+/// Words the note that closes a run in the formats that have no summary line.
 pub fn closing_note(report: &Report) -> Option<String> {
     let verdict = if lacks_autoscalers(report) {
         format!("{}.", no_autoscaler(report))
     } else {
         String::new()
     };
-    let text = verdict + &unreached(report);
+    let text = verdict + &unreached_note(report);
     (!text.is_empty()).then(|| text.trim_start().into())
 }
 
@@ -83,7 +89,8 @@ fn lacks_autoscalers(report: &Report) -> bool {
     report.summary.autoscalers == 0 && report.summary.errors == 0
 }
 
-/// Whether something was not checked, so that the summary may not speak for all of the input.
+/// Tells whether something was not checked, in which case the summary cannot speak for all of the
+/// input.
 fn has_gaps(report: &Report) -> bool {
     report.summary.not_checked > 0 || !report.failures.is_empty()
 }
@@ -96,8 +103,8 @@ fn no_autoscaler(report: &Report) -> &'static str {
     }
 }
 
-/// What may hold an autoscaler and was not checked.
-fn unreached(report: &Report) -> String {
+/// Words the sentences on input that may hold an autoscaler and was not checked.
+fn unreached_note(report: &Report) -> String {
     let Summary {
         dormant_charts,
         not_checked,
@@ -114,18 +121,20 @@ fn unreached(report: &Report) -> String {
         (failures, counted(failures, "path")),
         (not_checked, counted(not_checked, "place")),
     ];
-    text.extend(joined(&gaps).map(|gaps| format!(" {} not checked.", gaps.replace(", ", " and "))));
+    if let Some(gaps) = join_nonzero(&gaps) {
+        text += &format!(" {} not checked.", gaps.replace(", ", " and "));
+    }
     text
 }
 
 /// The `not-checked` findings that have one cause.
 pub struct GapLine<'a> {
-    /// Its label is the cause, and its help the remedy.
+    /// The first of the findings. Its label is the cause, and its help is the remedy.
     pub first: &'a Finding,
     pub count: usize,
 }
 
-/// In the order of the first finding of each.
+/// Groups the `not-checked` findings by cause, in the order of the first finding of each cause.
 pub fn gap_lines(report: &Report) -> Vec<GapLine<'_>> {
     let mut lines: IndexMap<&str, GapLine> = IndexMap::new();
     for finding in &report.not_checked {
@@ -141,7 +150,8 @@ pub fn gap_lines(report: &Report) -> Vec<GapLine<'_>> {
 }
 
 impl GapLine<'_> {
-    /// `a plugin is not run (app/kustomization.yaml:4 and 2 more); pipe the build to vpalint`
+    /// Words the line, such as `a plugin is not run (app/kustomization.yaml:4 and 2 more); pipe the
+    /// build to vpalint`.
     pub fn text(&self, place: &str) -> String {
         let others = if self.count > 1 {
             format!(" and {} more", self.count - 1)
@@ -155,7 +165,8 @@ impl GapLine<'_> {
     }
 }
 
-fn joined(parts: &[(usize, String)]) -> Option<String> {
+/// Joins the texts whose count is not zero. Gives `None` if all counts are zero.
+fn join_nonzero(parts: &[(usize, String)]) -> Option<String> {
     let texts: Vec<&str> = parts
         .iter()
         .filter(|(count, _)| *count > 0)
@@ -164,10 +175,10 @@ fn joined(parts: &[(usize, String)]) -> Option<String> {
     (!texts.is_empty()).then(|| texts.join(", "))
 }
 
-fn fixable(view: &View) -> Option<String> {
+fn fixable_note(view: &View) -> Option<String> {
     let count = |is_safe| {
         view.shown()
-            .filter(|it| it.fix.as_ref().is_some_and(|fix| fix.safe == is_safe))
+            .filter(|finding| finding.fix.as_ref().is_some_and(|fix| fix.safe == is_safe))
             .count()
     };
     match (count(true), count(false)) {
@@ -181,7 +192,7 @@ fn fixable(view: &View) -> Option<String> {
     }
 }
 
-/// Word for word, since scripts read it.
+/// Words kubeconform's summary line. It must match word for word, since scripts read it.
 pub fn kubeconform_summary(view: &View) -> String {
     let Summary {
         valid,

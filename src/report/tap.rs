@@ -1,4 +1,4 @@
-//! TAP, in kubeconform's structure.
+//! Writes the report in the Test Anything Protocol (TAP), in kubeconform's structure.
 
 use std::io::{self, Write};
 
@@ -9,17 +9,14 @@ use crate::finding::Status;
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     let outcomes = outcomes(view);
     writeln!(out, "TAP version 13")?;
-    for (
-        number,
-        Outcome {
+    for (number, outcome) in (1..).zip(&outcomes) {
+        let Outcome {
             file,
             id,
             status,
             message,
             lines,
-        },
-    ) in (1..).zip(&outcomes)
-    {
+        } = outcome;
         let file = description(file);
         let title = match id.kind.as_str() {
             "" => file.clone(),
@@ -34,14 +31,15 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
             Status::Invalid => writeln!(out, "not ok {number} - {title}: {}", description(message)),
             Status::Error => writeln!(out, "not ok {number} - {file}: {}", description(message)),
         }?;
-        lines
-            .iter()
-            .try_for_each(|line| writeln!(out, "# {line}"))?;
+        for line in lines {
+            writeln!(out, "# {line}")?;
+        }
     }
     writeln!(out, "1..{}", outcomes.len())
 }
 
-/// A bare `#` would start a directive, and `# TODO` turns a failure into a pass.
+/// Escapes text for the description of a test. A bare `#` would start a directive, and `# TODO`
+/// turns a failure into a pass.
 fn description(text: &str) -> String {
     visible(text).replace('\\', "\\\\").replace('#', "\\#")
 }

@@ -1,10 +1,10 @@
-//! One line for each finding.
+//! Writes one line for each finding.
 
 use std::io::{self, Write};
 
 use super::View;
 use super::summary::kubeconform_summary;
-use super::view::advised;
+use super::view::message_with_help;
 use super::visible::visible_at_line_start;
 use crate::finding::{Finding, ResourceId, Status};
 
@@ -12,9 +12,20 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     for finding in view.shown() {
         writeln!(out, "{}", line(finding))?;
     }
-    for resource in view.report.resources.iter().filter(|_| view.is_verbose) {
-        let (file, ResourceId { kind, name, .. }) = (&resource.file, &resource.id);
-        // kubeconform's lines, with its order of words.
+    if view.is_verbose {
+        write_resource_lines(view, out)?;
+    }
+    if view.has_summary_line {
+        writeln!(out, "{}", kubeconform_summary(view))?;
+    }
+    Ok(())
+}
+
+/// Lists the valid and the skipped resources as kubeconform does, with its order of words.
+fn write_resource_lines(view: &View, out: &mut dyn Write) -> io::Result<()> {
+    for resource in &view.report.resources {
+        let file = &resource.file;
+        let ResourceId { kind, name, .. } = &resource.id;
         let line = match resource.status {
             Status::Valid => format!("{file} - {kind} {name} is valid"),
             Status::Skipped if kind.is_empty() => format!("{file} - skipped"),
@@ -23,13 +34,10 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
         };
         writeln!(out, "{}", visible_at_line_start(&line))?;
     }
-    if view.has_summary_line {
-        writeln!(out, "{}", kubeconform_summary(view))?;
-    }
     Ok(())
 }
 
-/// `file:line:column: severity[rule]: message; help`
+/// Words a finding as `file:line:column: severity[rule]: message; help`.
 pub fn line(finding: &Finding) -> String {
     let Finding {
         location,
@@ -39,6 +47,6 @@ pub fn line(finding: &Finding) -> String {
     } = finding;
     visible_at_line_start(&format!(
         "{location}: {severity}[{rule}]: {}",
-        advised(finding)
+        message_with_help(finding)
     ))
 }

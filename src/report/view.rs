@@ -1,4 +1,4 @@
-//! What every format starts from.
+//! Defines the view of a report that every format starts from, and the helpers that formats share.
 
 use std::io;
 
@@ -11,7 +11,7 @@ pub struct View<'a> {
     pub min_severity: Severity,
     pub fail_on: Severity,
     pub is_verbose: bool,
-    /// `text` ends with kubeconform's summary line.
+    /// If set, the `text` format ends with kubeconform's summary line.
     pub has_summary_line: bool,
     pub is_stdin: bool,
 }
@@ -32,15 +32,15 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn hidden(&self) -> usize {
-        // The summary counts what is not checked by itself.
+        // The summary has its own count of `not-checked` findings, so they are left out here.
         let is_hidden =
             |finding: &&Finding| finding.severity < self.min_severity && !finding.is_not_checked();
         self.report.only_counted + self.report.findings.iter().filter(is_hidden).count()
     }
 }
 
-/// `message; help`
-pub fn advised(finding: &Finding) -> String {
+/// Gives `message; help`, or only the message if the finding has no help.
+pub fn message_with_help(finding: &Finding) -> String {
     if finding.help.is_empty() {
         finding.message.clone()
     } else {

@@ -1,10 +1,10 @@
-//! Text from manifests stays text.
+//! Escapes text from manifests, so that a terminal or a CI log shows it and does not act on it.
 
 use std::fmt::Write;
 
 /// Spells out what a terminal or a CI log would act on: control characters, changes of writing
-/// direction, and the `##[` and `##vso[` that open a runner's command anywhere in a line.
-/// A prefix of the text gives a prefix of the result.
+/// direction, and the `##[` and `##vso[` that open a runner's command anywhere in a line. A prefix
+/// of the text gives a prefix of the result.
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
@@ -17,12 +17,14 @@ pub fn visible(text: &str) -> String {
     shown
 }
 
-/// The same JSON value, with those characters as escapes. They occur only inside strings.
+/// Gives the same JSON value, with the characters that `visible` spells out written as JSON
+/// escapes. Such characters occur only inside strings.
 pub fn escaped_json(json: &str) -> String {
     let mut shown = String::with_capacity(json.len());
     for character in json.chars() {
         if character != '\n' && is_active(character, &shown) {
-            let _ = write!(shown, "\\u{:04x}", u32::from(character));
+            write!(shown, "\\u{:04x}", u32::from(character))
+                .expect("writing to a String cannot fail");
         } else {
             shown.push(character);
         }
@@ -30,6 +32,7 @@ pub fn escaped_json(json: &str) -> String {
     shown
 }
 
+/// Tells whether a terminal or a CI log would act on the character when it follows `before`.
 fn is_active(character: char, before: &str) -> bool {
     match character {
         '\t' => false,
@@ -39,15 +42,13 @@ fn is_active(character: char, before: &str) -> bool {
     }
 }
 
-/// For a file name that starts a line, where `::` would open a GitHub command.
+/// Does what `visible` does, for a file name that starts a line. There `::` would open a GitHub
+/// command, so such a name gets `./` in front.
 pub fn visible_at_line_start(name: &str) -> String {
-    format!(
-        "{}{}",
-        if name.trim_start().starts_with("::") {
-            "./"
-        } else {
-            ""
-        },
-        visible(name)
-    )
+    let prefix = if name.trim_start().starts_with("::") {
+        "./"
+    } else {
+        ""
+    };
+    format!("{prefix}{}", visible(name))
 }
