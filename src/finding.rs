@@ -161,7 +161,7 @@ pub struct Finding {
     pub fix: Option<Fix>,
     /// The object as its own file names it, whichever overlays rename it.
     #[serde(skip)]
-    pub(crate) written_as: String,
+    pub(crate) source_resource_name: String,
     /// The template that rendered the object.
     #[serde(skip)]
     pub(crate) template: Option<std::path::PathBuf>,

@@ -10,11 +10,11 @@ use crate::check::finalize::{Secrets, finalize_findings, summarize};
 use crate::check::fixes::proof;
 use crate::check::hits::RawResults;
 use crate::check::run::{Pass, notes};
-use crate::check::setup::{Context, LoadedInput, Loader, Texts};
+use crate::check::setup::{Context, LoadedInput, Loader, TextOverrides};
 use crate::config::{Config, Error, Input};
 use crate::deploy::{Unit, plan_workspace};
 use crate::finding::{Report, ResourceId};
-use crate::source::{Disk, FileSystem, OnRead, is_kustomization, paths};
+use crate::source::{Disk, FileSystem, ProgressCallback, is_kustomization, paths};
 
 /// Checks files, directories and streams.
 ///
@@ -41,7 +41,7 @@ use crate::source::{Disk, FileSystem, OnRead, is_kustomization, paths};
 ///
 /// Fails if a setting is unusable, such as a schema location that is a URL.
 pub fn check(config: &Config, inputs: &[Input]) -> Result<Report, Error> {
-    Ok(Checker::load(config, inputs, &Texts::new(), &|_, _| {})?.report())
+    Ok(Checker::load(config, inputs, &TextOverrides::new(), &|_, _| {})?.report())
 }
 
 /// The loaded inputs of a run, from which a report can be made any number of times.
@@ -58,8 +58,8 @@ impl Checker {
     pub fn load(
         config: &Config,
         inputs: &[Input],
-        texts: &Texts,
-        on_read: OnRead,
+        texts: &TextOverrides,
+        on_read: ProgressCallback,
     ) -> Result<Checker, Error> {
         Ok(Checker::in_context(
             Context::new(Arc::new(Disk), config)?,
@@ -74,7 +74,7 @@ impl Checker {
         files: Arc<dyn FileSystem>,
         config: &Config,
         inputs: &[Input],
-        texts: &Texts,
+        texts: &TextOverrides,
     ) -> Result<Checker, Error> {
         Ok(Checker::in_context(
             Context::new(files, config)?,
@@ -87,8 +87,8 @@ impl Checker {
     pub(super) fn in_context(
         mut context: Context,
         inputs: &[Input],
-        texts: &Texts,
-        on_read: OnRead,
+        texts: &TextOverrides,
+        on_read: ProgressCallback,
     ) -> Checker {
         let mut failures = BTreeMap::new();
         let mut excluded = BTreeSet::new();

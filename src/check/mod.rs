@@ -17,4 +17,4 @@ mod unread;
 pub use checker::{Checker, check};
 pub use finalize::{Secrets, merge_reports, recount, status_for};
 pub use run::{Pass, notes};
-pub use setup::{Clusters, Context, Texts};
+pub use setup::{Clusters, Context, TextOverrides};

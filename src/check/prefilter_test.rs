@@ -11,7 +11,7 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
 use super::checker::Checker;
-use crate::check::setup::{Context, Texts};
+use crate::check::setup::{Context, TextOverrides};
 use crate::config::{Config, Input};
 use crate::finding::{Finding, Report};
 use crate::rules::{self, Side};
@@ -118,8 +118,13 @@ fn report(files: &BTreeMap<PathBuf, String>, path: PathBuf, uses_prefilter: bool
     context.scope.uses_prefilter = uses_prefilter;
     context.scope.abridges = uses_prefilter;
     context.store = context.scope.new_store(files);
-    let report =
-        Checker::in_context(context, &[Input::Path(path)], &Texts::new(), &|_, _| {}).report();
+    let report = Checker::in_context(
+        context,
+        &[Input::Path(path)],
+        &TextOverrides::new(),
+        &|_, _| {},
+    )
+    .report();
     assert!(report.failures.is_empty(), "{:?}", report.failures);
     report
 }

@@ -8,10 +8,10 @@ use similar::TextDiff;
 
 use super::job::Job;
 use super::terminal::{print, say};
-use crate::check::Texts;
+use crate::check::TextOverrides;
 use crate::config::{Error, Input};
 use crate::finding::Report;
-use crate::fix::{self, Mended, Policy};
+use crate::fix::{self, FixPolicy, FixedFiles};
 use crate::report::visible;
 use crate::source::{Disk, FileSystem, paths};
 use crate::suggest::counted;
@@ -46,7 +46,7 @@ pub fn apply(job: &Job, report: Report, takes_unsafe: bool) -> Result<Report, Er
             counted(mended.texts.len(), "file")
         ));
     }
-    let (mut report, _) = job.check(&Texts::new())?;
+    let (mut report, _) = job.check(&TextOverrides::new())?;
     report.summary.errors += failures.len();
     report.failures.extend(failures);
     Ok(without_declined(report, takes_unsafe))
@@ -166,7 +166,7 @@ fn real_path(path: &Path) -> PathBuf {
 
 /// Works out the fixed texts. Only files within the given paths are edited, wherever a link or a
 /// kustomization leads.
-fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<Mended, Error> {
+fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<FixedFiles, Error> {
     if job
         .inputs()
         .any(|input| matches!(input, Input::Stream { .. }))
@@ -189,7 +189,7 @@ fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<Mended, Error>
     };
     fix::mend(
         report,
-        &Policy {
+        &FixPolicy {
             takes_unsafe,
             may_edit: &may_edit,
         },

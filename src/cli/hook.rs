@@ -9,9 +9,9 @@ use std::path::PathBuf;
 use super::arguments::Lint;
 use super::job::Job;
 use super::new_since::EarlierCheck;
-use crate::check::Texts;
+use crate::check::TextOverrides;
 use crate::config::{Config, Error};
-use crate::source::{Disk, FileSystem, Origin, Repository};
+use crate::source::{Disk, FileSystem, GitRepository, Origin};
 
 /// pre-commit sets this variable when it checks a range of commits, as it does before a push.
 const RANGE_START: &str = "PRE_COMMIT_FROM_REF";
@@ -20,7 +20,7 @@ const RANGE_START: &str = "PRE_COMMIT_FROM_REF";
 pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
     let base = Config::default().base()?;
     let failed = |why: String| Error::about("--hook", why);
-    let repository = Repository::around(&base).map_err(failed)?;
+    let repository = GitRepository::around(&base).map_err(failed)?;
     let start = lint
         .new_since
         .clone()
@@ -45,7 +45,7 @@ pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
             settings.config.helm = false;
         }
         job.earlier = Some(EarlierCheck::check(&start, &job.base, &mut job.groups)?);
-        let (report, _) = job.check(&Texts::new())?;
+        let (report, _) = job.check(&TextOverrides::new())?;
         for finding in &report.findings {
             let labels = std::iter::once(&finding.location)
                 .chain(finding.related.iter().map(|related| &related.location));

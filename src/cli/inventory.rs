@@ -3,7 +3,7 @@
 use super::arguments::InventoryFormat;
 use super::job::Job;
 use super::terminal::{self, Exit, print, report_failures, say};
-use crate::check::Texts;
+use crate::check::TextOverrides;
 use crate::config::Error;
 use crate::finding::{Finding, Severity};
 use crate::query::inventory;
@@ -11,7 +11,7 @@ use crate::report::{self, write_json};
 use crate::suggest::counted;
 
 pub fn run(job: &Job, format: InventoryFormat) -> Result<Exit, Error> {
-    let (report, checkers) = job.check(&Texts::new())?;
+    let (report, checkers) = job.check(&TextOverrides::new())?;
     let rows: Vec<_> = checkers.iter().flat_map(inventory).collect();
     print(|out| match format {
         InventoryFormat::Table => report::inventory::write(&rows, terminal::width(), out),

@@ -9,11 +9,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use super::new_since::EarlierCheck;
 use super::threads;
-use crate::check::{Checker, Texts, merge_reports};
+use crate::check::{Checker, TextOverrides, merge_reports};
 use crate::config::{Config, Error, Input};
 use crate::config_file::{Options, Settings};
 use crate::finding::Report;
-use crate::source::{Disk, FileSystem, OnRead, paths};
+use crate::source::{Disk, FileSystem, ProgressCallback, paths};
 
 /// A run shows its progress only once it has taken this long.
 const PROGRESS_DELAY: Duration = Duration::from_millis(500);
@@ -92,11 +92,15 @@ impl Job {
         self.groups.iter().flat_map(|(_, inputs)| inputs)
     }
 
-    pub fn load(&self, texts: &Texts) -> Result<Vec<Checker>, Error> {
+    pub fn load(&self, texts: &TextOverrides) -> Result<Vec<Checker>, Error> {
         self.load_with(texts, &threads::note_input)
     }
 
-    fn load_with(&self, texts: &Texts, on_read: OnRead) -> Result<Vec<Checker>, Error> {
+    fn load_with(
+        &self,
+        texts: &TextOverrides,
+        on_read: ProgressCallback,
+    ) -> Result<Vec<Checker>, Error> {
         let load = |(settings, inputs): &(Settings, Vec<Input>)| {
             let mut config = settings.clone().into_config()?;
             // Merging several reports counts the resources anew, so each report must list them all.
@@ -108,7 +112,7 @@ impl Job {
 
     /// Checks every group. The checkers are returned too, so that the caller may exit without
     /// freeing them.
-    pub fn check(&self, texts: &Texts) -> Result<(Report, Vec<Checker>), Error> {
+    pub fn check(&self, texts: &TextOverrides) -> Result<(Report, Vec<Checker>), Error> {
         with_progress(|on_read| {
             let checkers = self.load_with(texts, on_read)?;
             let lists_all = self
@@ -128,7 +132,7 @@ impl Job {
 }
 
 /// Runs `work`, and shows a spinner if it takes long and standard error is a terminal.
-fn with_progress<T>(work: impl FnOnce(OnRead) -> T) -> T {
+fn with_progress<T>(work: impl FnOnce(ProgressCallback) -> T) -> T {
     if !io::IsTerminal::is_terminal(&io::stderr()) {
         return work(&threads::note_input);
     }

@@ -5,7 +5,7 @@ use super::fixing;
 use super::job::Job;
 use super::new_since::EarlierCheck;
 use super::terminal::{Exit, print_in, report_failures, say};
-use crate::check::Texts;
+use crate::check::TextOverrides;
 use crate::config::{Baseline, Error, Input};
 use crate::config_file::Settings;
 use crate::finding::{Report, Severity};
@@ -49,7 +49,7 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
         super::threads::start();
         job.earlier = Some(EarlierCheck::check(revision, &job.base, &mut job.groups)?);
     }
-    let (mut report, checkers) = job.check(&Texts::new())?;
+    let (mut report, checkers) = job.check(&TextOverrides::new())?;
     // Freeing every tree would take a tenth of the run.
     std::mem::forget(checkers);
     if let Some(path) = &lint.write_baseline {

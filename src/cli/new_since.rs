@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::check::{Checker, Texts, merge_reports};
+use crate::check::{Checker, TextOverrides, merge_reports};
 use crate::config::{Baseline, Config, Error, Input};
 use crate::config_file::Settings;
 use crate::finding::{Finding, Report, Severity, Status};
@@ -68,7 +68,8 @@ impl EarlierCheck {
                 .map(Input::Path)
                 .collect();
             let config = without_added_files(config, &revision, base);
-            let checker = Checker::load_from(revision.clone(), &config, &inputs, &Texts::new());
+            let checker =
+                Checker::load_from(revision.clone(), &config, &inputs, &TextOverrides::new());
             let checked =
                 checker.map(|checker| (checker.report(), checker.roots().collect::<Vec<_>>()));
             // A file that the clone lacks is the likelier cause of any other error, so it is

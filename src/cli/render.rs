@@ -4,7 +4,7 @@ use serde_json::{Map, Value};
 
 use super::job::Job;
 use super::terminal::{Exit, print, report_failures};
-use crate::check::{Checker, Texts};
+use crate::check::{Checker, TextOverrides};
 use crate::config::Error;
 use crate::query::rendered_units;
 use crate::render::helm::UNKNOWN_MARK;
@@ -15,7 +15,7 @@ pub fn run(mut job: Job) -> Result<Exit, Error> {
     for (settings, _) in &mut job.groups {
         settings.config.keeps_whole_objects = true;
     }
-    let checkers = job.load(&Texts::new())?;
+    let checkers = job.load(&TextOverrides::new())?;
     let mut units = Map::new();
     for (title, objects) in checkers.iter().flat_map(rendered_units) {
         // One release can be declared in several directories, so a repeated title gets a number.

@@ -171,7 +171,7 @@ impl Baseline {
                 finding.location.file.clone()
             },
             rule: finding.rule.into(),
-            resource: finding.written_as.clone(),
+            resource: finding.source_resource_name.clone(),
             path: finding.stable_path(),
         }
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use save::{save, write_atomically};
 
-use crate::check::Texts;
+use crate::check::TextOverrides;
 use crate::config::Error;
 use crate::finding::{Edit, Report};
 use crate::source::{Origin, SourceFile};
@@ -19,19 +19,19 @@ use crate::source::{Origin, SourceFile};
 const MOST_ROUNDS: usize = 10;
 
 /// What the fixes would make of the files. Nothing is written yet.
-pub struct Mended {
+pub struct FixedFiles {
     /// The edited files as they were read, each with its name in the report.
     originals: BTreeMap<PathBuf, (String, Arc<SourceFile>)>,
     /// The edited files that hold a Secret, with the Secret's values masked.
     masked: BTreeMap<PathBuf, Arc<SourceFile>>,
     /// The new text of each edited file.
-    pub texts: Texts,
+    pub texts: TextOverrides,
     /// The number of fixes that were applied.
     pub count: usize,
 }
 
 /// Says which fixes may be applied, and to which files.
-pub struct Policy<'a> {
+pub struct FixPolicy<'a> {
     pub takes_unsafe: bool,
     pub may_edit: &'a dyn Fn(&Path) -> bool,
 }
@@ -42,13 +42,13 @@ type FileEdits<'a> = BTreeMap<usize, (usize, &'a str)>;
 /// Applies the fixes and checks again, until no fix is left or `MOST_ROUNDS` is reached.
 pub fn mend(
     report: &Report,
-    policy: &Policy,
-    recheck: impl Fn(&Texts) -> Result<Report, Error>,
-) -> Result<Mended, Error> {
-    let mut mended = Mended {
+    policy: &FixPolicy,
+    recheck: impl Fn(&TextOverrides) -> Result<Report, Error>,
+) -> Result<FixedFiles, Error> {
+    let mut mended = FixedFiles {
         originals: BTreeMap::new(),
         masked: BTreeMap::new(),
-        texts: Texts::new(),
+        texts: TextOverrides::new(),
         count: 0,
     };
     let mut latest_report = None;
@@ -61,10 +61,10 @@ pub fn mend(
     Ok(mended)
 }
 
-impl Mended {
+impl FixedFiles {
     /// Applies one round of fixes, and tells whether there was any to apply. A fix that touches
     /// another one waits for the next round.
-    fn apply(&mut self, report: &Report, policy: &Policy) -> bool {
+    fn apply(&mut self, report: &Report, policy: &FixPolicy) -> bool {
         let fixes = report
             .findings
             .iter()

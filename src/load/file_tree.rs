@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::scope::CheckScope;
 use super::store::Store;
 use crate::model::SCALE_TO_ZERO_GATE;
-use crate::source::{FileId, FileType, Listing, OnRead, Walk, is_kustomization, paths};
+use crate::source::{FileId, FileType, Listing, ProgressCallback, Walk, is_kustomization, paths};
 
 #[derive(Default)]
 pub struct FileTree {
@@ -60,7 +60,7 @@ impl FileTree {
         use_gitignore: bool,
         is_excluded: &(dyn Fn(&Path, bool) -> bool + Sync),
         is_read_by_source: fn(&Path, &str) -> bool,
-        on_read: OnRead,
+        on_read: ProgressCallback,
     ) -> FileTree {
         let tree = Mutex::new(FileTree {
             root: root.to_path_buf(),

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, Input, MatchKind};
 use memchr::memmem::Finder;
 
-use crate::model::{KNOWN_KINDS, KindRole, KnownKind, Role};
+use crate::model::{ComponentRole, KNOWN_KINDS, KindRole, KnownKind};
 use crate::suggest::is_typo;
 
 bitflags::bitflags! {
@@ -133,7 +133,7 @@ impl Mentions {
         let mut from = 0;
         while let Some(hit) = searcher.find(Input::new(bytes).range(from..)) {
             let is_component = || {
-                Role::ALL
+                ComponentRole::ALL
                     .iter()
                     .any(|role| lowered[hit.end()..].starts_with(role.name()))
             };

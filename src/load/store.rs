@@ -7,7 +7,7 @@ use super::mentions::Mentions;
 use super::{abridge, stand_in, template};
 use crate::model::Object;
 use crate::source::{FileStore, FileType, Origin, ReadError, Span, StoredFile, Withheld};
-use crate::yaml::{self, Document, Node, ParseError, Problem, Threads};
+use crate::yaml::{self, Document, Node, ParseError, ParseProblem, Threads};
 
 /// From this size on, a file's documents are shared out among the threads.
 const LARGE_FILE_BYTES: usize = 128 << 10;
@@ -136,7 +136,7 @@ impl File {
 
     fn parse(&self, abridges: bool, threads: Threads) -> Content {
         if self.is_too_large() {
-            let problem = Problem::Limit(ReadError::TooLarge.to_string());
+            let problem = ParseProblem::Limit(ReadError::TooLarge.to_string());
             let errors = [ParseError {
                 problem,
                 span: Span::new(self.id, 0..0),
@@ -184,7 +184,7 @@ impl File {
         } = parts.into_iter().reduce(join).unwrap_or_default();
         let is_malformed = errors
             .iter()
-            .any(|error| !matches!(error.problem, Problem::Limit(_)));
+            .any(|error| !matches!(error.problem, ParseProblem::Limit(_)));
         let is_template = is_malformed && in_repository && self.has_template_syntax();
         drop_cut_documents(text, &mut objects, &mut errors, is_template);
         if is_template {
@@ -223,7 +223,7 @@ fn drop_cut_documents(
 ) {
     let mut cut = Vec::new();
     for error in errors {
-        let Problem::EndsEarly(why) = &error.problem else {
+        let ParseProblem::EndsEarly(why) = &error.problem else {
             continue;
         };
         let position = objects.partition_point(|object| object.origin().start <= error.span.start);
@@ -238,7 +238,7 @@ fn drop_cut_documents(
             if let Some(object) = object {
                 cut.push(object.origin().start);
             }
-            error.problem = Problem::Syntax(why.clone());
+            error.problem = ParseProblem::Syntax(why.clone());
         }
     }
     if !cut.is_empty() {

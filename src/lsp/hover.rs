@@ -11,7 +11,7 @@ use super::fields::{self, trigger};
 use super::links::{Link, LinkAtCursor};
 use crate::check::Secrets;
 use crate::model::{Kind, Object, Resource, Scaler, Vpa};
-use crate::query::{Instance, Navigator};
+use crate::query::{DocumentInstance, Navigator};
 use crate::report::code;
 use crate::source::{SourceFile, paths};
 use crate::yaml::Node;
@@ -46,7 +46,7 @@ fn describe_scaling(navigator: &Navigator, cursor: &Cursor) -> Option<String> {
         cursor.keys()[..],
         ["kind"] | ["metadata", "name"] | ["spec", "replicas"]
     );
-    let instances: Vec<Instance> = match cursor.object.kind {
+    let instances: Vec<DocumentInstance> = match cursor.object.kind {
         Kind::Workload | Kind::Other if is_on_identity && cursor.object.is_manifest() => {
             navigator.instances(&cursor.object)
         }

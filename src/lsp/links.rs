@@ -6,7 +6,7 @@ use super::cursor::Cursor;
 use super::outline;
 use crate::deploy::UnitObject;
 use crate::model::{Kind, Object, Target, Trigger};
-use crate::query::{Instance, Navigator};
+use crate::query::{DocumentInstance, Navigator};
 use crate::source::Span;
 use crate::yaml::{Node, Step, Style};
 
@@ -59,7 +59,7 @@ impl Link {
 /// A link under the cursor, in each object that has it.
 pub struct LinkAtCursor<'a> {
     pub link: Link,
-    pub instances: Vec<Instance<'a>>,
+    pub instances: Vec<DocumentInstance<'a>>,
     /// For each instance, the node that says where the link leads. See [`Link::holder`].
     holders: Vec<Node>,
 }
@@ -84,7 +84,7 @@ impl<'a> LinkAtCursor<'a> {
                 && node.key_span.file == key.file
                 && key.range().contains(&node.key_span.range().start)
         };
-        let holder = |instance: &Instance| {
+        let holder = |instance: &DocumentInstance| {
             let rendered = path_where(&instance.object, is_wanted)
                 .and_then(|path| link.holder(&instance.object, &path));
             rendered.unwrap_or(written).clone()
@@ -129,7 +129,7 @@ impl<'a> LinkAtCursor<'a> {
             });
             if let Some(holder) = link.holder(object, &path).filter(|_| link == all.link) {
                 all.holders.push(holder.clone());
-                all.instances.push(Instance {
+                all.instances.push(DocumentInstance {
                     unit,
                     object: object.clone(),
                 });

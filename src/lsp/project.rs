@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::check::{Checker, Texts};
+use crate::check::{Checker, TextOverrides};
 use crate::config::{Error, Input};
 use crate::config_file::Settings;
 use crate::finding::{Finding, Severity};
@@ -16,7 +16,7 @@ pub type Configure<'a> = &'a dyn Fn(&Path) -> Result<Settings, Error>;
 
 #[derive(Default)]
 pub struct Project {
-    buffers: Texts,
+    buffers: TextOverrides,
     /// The loaded repository, and the least severity to show. It is `None` when the disk must be
     /// read again.
     loaded: Option<(Checker, Severity)>,

@@ -21,7 +21,7 @@ pub fn has_chart(application: &Object) -> bool {
 
 /// Tells whether a source has a setting for a tool such as `helm`. Argo CD ignores a block whose
 /// settings are all empty or false.
-pub fn states(source: &Node, tool: &str) -> bool {
+pub fn has_settings_for(source: &Node, tool: &str) -> bool {
     let is_set = |setting: &Node| {
         setting.as_bool() != Some(false)
             && setting.text() != Some("")

@@ -13,8 +13,8 @@ mod settings;
 mod workload;
 
 pub use autoscalers::{
-    Authentication, Bound, Metric, Mode, Parameter, Policy, Resource, Scaler, ScalerType, Target,
-    Trigger, ValueType, Vpa, is_resource_trigger, newest_keda,
+    Authentication, Bound, ContainerPolicy, Metric, Parameter, Resource, Scaler, ScalerType,
+    Target, Trigger, UpdateMode, ValueType, Vpa, is_resource_trigger, newest_keda,
 };
 pub use crd::Crd;
 pub use kinds::{
@@ -32,8 +32,8 @@ pub use object::Object;
 pub use quantity::Quantity;
 pub use selector::Selector;
 pub use settings::{
-    Cluster, Component, Feature, Flag, GATES, Gate, Install, KUBERNETES, NEWEST_VPA, OLDEST_VPA,
-    Role, SCALE_TO_ZERO_GATE, Setting, VpaChart, VpaRelease, flag_added_in, flags_of, gates_of,
-    is_switch, parse_gates,
+    Cluster, Component, ComponentRole, Feature, Flag, GATES, Gate, Install, KUBERNETES, NEWEST_VPA,
+    OLDEST_VPA, SCALE_TO_ZERO_GATE, Setting, VpaChart, VpaRelease, flag_added_in, flags_of,
+    gates_of, is_switch, parse_gates,
 };
 pub use workload::{Container, Workload};

@@ -6,7 +6,7 @@ use thin_vec::ThinVec;
 use crate::finding::ResourceId;
 use crate::model::kinds::{Kind, KnownKind, group_of, misspelt_kind, validated_kinds};
 use crate::source::Span;
-use crate::yaml::{Key, Node};
+use crate::yaml::{MapKey, Node};
 
 #[derive(Clone, Debug)]
 pub struct Object {
@@ -28,7 +28,7 @@ pub struct Object {
     /// object with them.
     pub is_abridged: bool,
     /// The keys that patches removed, each with the place of the text that removed it.
-    pub removals: ThinVec<(Key, Span)>,
+    pub removals: ThinVec<(MapKey, Span)>,
     /// The names and namespaces that the object had before, with the oldest first.
     pub former_ids: ThinVec<FormerId>,
     /// The object's `includeWhen` condition in kro. Objects with different conditions may never
@@ -159,22 +159,22 @@ impl Object {
         self.in_list && list_items(&self.node).is_some()
     }
 
-    fn top_level_text(&self, key: Key) -> &str {
+    fn top_level_text(&self, key: MapKey) -> &str {
         self.node
             .field(key)
             .and_then(Node::text)
             .unwrap_or_default()
     }
 
-    fn metadata_text(&self, key: Key) -> &str {
+    fn metadata_text(&self, key: MapKey) -> &str {
         self.node
-            .field(Key::METADATA)
+            .field(MapKey::METADATA)
             .and_then(|metadata| metadata.field(key)?.text())
             .unwrap_or_default()
     }
 
     pub fn api_version(&self) -> &str {
-        self.top_level_text(Key::API_VERSION)
+        self.top_level_text(MapKey::API_VERSION)
     }
 
     pub fn group(&self) -> &str {
@@ -186,7 +186,7 @@ impl Object {
     }
 
     pub fn kind_name(&self) -> &str {
-        self.top_level_text(Key::KIND)
+        self.top_level_text(MapKey::KIND)
     }
 
     /// Gives the kind as people say it, such as `VPA`.
@@ -199,7 +199,7 @@ impl Object {
     }
 
     pub fn name(&self) -> &str {
-        self.metadata_text(Key::NAME)
+        self.metadata_text(MapKey::NAME)
     }
 
     /// Gives every name and namespace that the object has had, ending with the current ones.
@@ -228,7 +228,7 @@ impl Object {
     }
 
     pub fn namespace(&self) -> Option<&str> {
-        Some(self.metadata_text(Key::NAMESPACE)).filter(|namespace| !namespace.is_empty())
+        Some(self.metadata_text(MapKey::NAMESPACE)).filter(|namespace| !namespace.is_empty())
     }
 
     /// Gives the place where the object is written. Its copies in several overlays share that

@@ -155,7 +155,7 @@ impl<'a> Workload<'a> {
     }
 
     /// Gives the name of the Deployment from which a Rollout takes its pod template.
-    pub fn borrowed_from(&self) -> Option<&'a Node> {
+    pub fn referenced_deployment(&self) -> Option<&'a Node> {
         let reference = self.object.node.at("spec.workloadRef")?;
         reference
             .get("name")

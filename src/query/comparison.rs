@@ -81,7 +81,7 @@ fn pairing_key(
     evidence: Evidence,
 ) -> Option<[String; 5]> {
     let file = &finding.location.file;
-    let object = finding.written_as.as_str();
+    let object = finding.source_resource_name.as_str();
     let (place, object) = match place {
         Place::SameFile => (file.clone(), object),
         Place::SameRoots if !finding.roots.is_empty() => (finding.roots.join("\0"), object),

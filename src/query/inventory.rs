@@ -7,13 +7,13 @@ use serde::Serialize;
 
 use crate::check::{Checker, Context, Pass, Secrets};
 use crate::deploy::UnitObject;
-use crate::model::{Bound, Kind, Policy, Resource, Scaler, Target, Trigger, Vpa};
+use crate::model::{Bound, ContainerPolicy, Kind, Resource, Scaler, Target, Trigger, Vpa};
 use crate::rules::{Neighbours, colliding_resources};
 use crate::yaml::Node;
 
 /// One autoscaled workload of one unit.
 #[derive(Debug, Default, Serialize)]
-pub struct Row {
+pub struct InventoryRow {
     pub unit: String,
     pub namespace: String,
     pub kind: String,
@@ -58,7 +58,7 @@ pub struct Horizontal {
 }
 
 /// Lists each autoscaled workload of every input, by unit.
-pub fn inventory(checker: &Checker) -> Vec<Row> {
+pub fn inventory(checker: &Checker) -> Vec<InventoryRow> {
     checker
         .inputs
         .iter()
@@ -66,14 +66,14 @@ pub fn inventory(checker: &Checker) -> Vec<Row> {
         .collect()
 }
 
-fn rows(pass: &Pass) -> Vec<Row> {
+fn rows(pass: &Pass) -> Vec<InventoryRow> {
     let mut members = pass.members();
     members.retain(|member| !member.placed.unit.is_explored());
     let secrets = Mutex::new(Secrets::new(&pass.context.store));
     let (seen, _) = pass.map_neighbours(&members, |_, neighbours| {
         row_seen_from(pass, &secrets, neighbours)
     });
-    let mut rows: BTreeMap<_, Row> = BTreeMap::new();
+    let mut rows: BTreeMap<_, InventoryRow> = BTreeMap::new();
     for row in seen.into_iter().flatten().flatten() {
         let key = (
             row.unit.clone(),
@@ -88,7 +88,11 @@ fn rows(pass: &Pass) -> Vec<Row> {
 
 /// Builds the row of the workload that an autoscaler scales. Every autoscaler of a workload would
 /// build the same row, so all but the first give `None`.
-fn row_seen_from(pass: &Pass, secrets: &Mutex<Secrets>, neighbours: &Neighbours) -> Option<Row> {
+fn row_seen_from(
+    pass: &Pass,
+    secrets: &Mutex<Secrets>,
+    neighbours: &Neighbours,
+) -> Option<InventoryRow> {
     if neighbours.placed.object.kind == Kind::ScaledJob {
         let placed = neighbours.placed;
         let shown = lock(secrets).hidden(placed.unit, placed.object);
@@ -134,7 +138,7 @@ fn row_seen_from(pass: &Pass, secrets: &Mutex<Secrets>, neighbours: &Neighbours)
         .collect();
     let vpas = || shown.iter().filter_map(|object| Vpa::of(object));
     let scalers = || shown.iter().filter_map(|object| Scaler::of(object));
-    Some(Row {
+    Some(InventoryRow {
         unit: neighbours.placed.unit.title(&context.base),
         namespace: shown
             .iter()
@@ -163,7 +167,7 @@ fn lock<'m, 's>(secrets: &'m Mutex<Secrets<'s>>) -> MutexGuard<'m, Secrets<'s>> 
 }
 
 /// Builds the row of a ScaledJob. It makes its own Jobs, and so is the only autoscaler of its row.
-fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<Row> {
+fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<InventoryRow> {
     let object = placed.object;
     let location = pass.context.locate(object.origin());
     let count = |path, default| object.node.at(path).map_or(Some(default), Node::as_int);
@@ -184,13 +188,13 @@ fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<Row> {
     {
         return None;
     }
-    Some(Row {
+    Some(InventoryRow {
         unit: placed.unit.title(&pass.context.base),
         namespace: object.namespace().unwrap_or_default().into(),
         kind: object.kind_name().into(),
         name: object.name().into(),
         horizontal: vec![scaler],
-        ..Row::default()
+        ..InventoryRow::default()
     })
 }
 
@@ -200,13 +204,16 @@ fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours) -> Ve
         node.scalar_text()
             .map_or_else(|| context.store.text(node.span).into(), String::from)
     };
-    let mut policies: Vec<Policy> = neighbours.governed(vpa).map(|(_, policy)| policy).collect();
+    let mut policies: Vec<ContainerPolicy> = neighbours
+        .containers_with_policies(vpa)
+        .map(|(_, policy)| policy)
+        .collect();
     if policies.is_empty() {
         policies = vpa.possible_policies();
     }
     let is_controlled =
         |resource: &Resource| policies.iter().any(|policy| policy.controls(*resource));
-    let bounds_of = |policy: Policy<'a>| {
+    let bounds_of = |policy: ContainerPolicy<'a>| {
         Resource::ALL.into_iter().filter_map(move |resource| {
             let [min, max] = [Bound::Min, Bound::Max]
                 .map(|bound| policy.0.get(bound.field())?.get(resource.name()).map(shown));

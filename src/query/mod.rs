@@ -7,6 +7,6 @@ mod navigation;
 mod rendered;
 
 pub use comparison::{Snapshot, has_worsened, keep_findings, pair_findings};
-pub use inventory::{Horizontal, Row, Vertical, inventory};
-pub use navigation::{Instance, Navigator};
+pub use inventory::{Horizontal, InventoryRow, Vertical, inventory};
+pub use navigation::{DocumentInstance, Navigator};
 pub use rendered::rendered_units;

@@ -26,7 +26,7 @@ pub struct Navigator<'a> {
 
 /// A document of the file, in the form that one unit gives it.
 #[derive(Clone)]
-pub struct Instance<'a> {
+pub struct DocumentInstance<'a> {
     pub unit: &'a Unit,
     pub object: Object,
 }
@@ -155,7 +155,7 @@ impl<'a> Navigator<'a> {
 
     /// Gives what each unit makes of a document, or of the object that the document patches. If a
     /// unit makes nothing of it, as with text that does not parse, the document stands for itself.
-    pub fn instances(&self, written: &Object) -> Vec<Instance<'a>> {
+    pub fn instances(&self, written: &Object) -> Vec<DocumentInstance<'a>> {
         let is_written_here = |object: &Object| {
             let origin = object.origin();
             origin.file == self.file && written.origin().range().contains(&(origin.start as usize))
@@ -180,7 +180,11 @@ impl<'a> Navigator<'a> {
             if objects.is_empty() {
                 objects.push(self.placed_in(unit, written));
             }
-            instances.extend(objects.into_iter().map(|object| Instance { unit, object }));
+            instances.extend(
+                objects
+                    .into_iter()
+                    .map(|object| DocumentInstance { unit, object }),
+            );
         }
         instances
     }
@@ -214,7 +218,7 @@ impl<'a> Navigator<'a> {
     /// candidate.
     fn find(
         &self,
-        from: &[Instance],
+        from: &[DocumentInstance],
         sought: Sought,
         matches: impl Fn(usize, &Object) -> bool,
     ) -> Found<'a> {
@@ -239,7 +243,7 @@ impl<'a> Navigator<'a> {
 
     /// Finds the workloads that are deployed with the instances. A `kind`, which may be a custom
     /// one, limits the search to that kind.
-    pub fn workloads(&self, from: &[Instance], kind: Option<&str>) -> Found<'a> {
+    pub fn workloads(&self, from: &[DocumentInstance], kind: Option<&str>) -> Found<'a> {
         self.find(from, sought_for(kind), |_, object| {
             kind.map_or(object.kind == Kind::Workload, |kind| {
                 object.kind_name().eq_ignore_ascii_case(kind)
@@ -249,7 +253,7 @@ impl<'a> Navigator<'a> {
 
     /// Finds the custom resources that are deployed with the instances, and whose CRD has a scale
     /// subresource.
-    pub fn scalable_resources(&self, from: &[Instance]) -> Found<'a> {
+    pub fn scalable_resources(&self, from: &[DocumentInstance]) -> Found<'a> {
         let units = self.workspace.map(|workspace| {
             workspace.render_where(self.store(), |unit| unit.mentions.contains(Mentions::CRD))
         });
@@ -269,7 +273,7 @@ impl<'a> Navigator<'a> {
     }
 
     /// Finds the workloads that the given autoscalers name as their targets.
-    pub fn targets(&self, from: &[Instance]) -> Found<'a> {
+    pub fn targets(&self, from: &[DocumentInstance]) -> Found<'a> {
         let targets: Vec<_> = from
             .iter()
             .map(|instance| Target::of(&instance.object))
@@ -287,9 +291,9 @@ impl<'a> Navigator<'a> {
     /// and with the workload that has the container.
     pub fn containers<'s>(
         &'s self,
-        from: &'s [Instance<'a>],
+        from: &'s [DocumentInstance<'a>],
     ) -> Vec<(usize, Workload<'s>, Container<'s>)> {
-        let job_workload = |(index, instance): (usize, &'s Instance)| {
+        let job_workload = |(index, instance): (usize, &'s DocumentInstance)| {
             let template = Some(instance.object.node.at("spec.jobTargetRef.template")?);
             Some((
                 index,
@@ -308,7 +312,7 @@ impl<'a> Navigator<'a> {
         let mut borrowed_names = vec![None; from.len()];
         for (index, workload) in &workloads {
             borrowed_names[*index] = workload
-                .borrowed_from()
+                .referenced_deployment()
                 .and_then(Node::text)
                 .or(borrowed_names[*index]);
         }
@@ -332,7 +336,7 @@ impl<'a> Navigator<'a> {
     }
 
     /// Finds the authentications of one kind that the triggers of the given scalers may name.
-    pub fn authentications(&self, from: &[Instance], kind: &str) -> Found<'a> {
+    pub fn authentications(&self, from: &[DocumentInstance], kind: &str) -> Found<'a> {
         let is_cluster_wide = kind.starts_with("Cluster");
         let sought = if is_cluster_wide {
             Sought::ClusterAuthentication
@@ -346,7 +350,7 @@ impl<'a> Navigator<'a> {
 
     /// Finds the autoscalers of the given workloads. For an instance that is an autoscaler itself,
     /// finds those with the same target.
-    pub fn autoscalers(&self, from: &[Instance]) -> Found<'a> {
+    pub fn autoscalers(&self, from: &[DocumentInstance]) -> Found<'a> {
         let targets: Vec<_> = from
             .iter()
             .map(|instance| Target::of(&instance.object))
@@ -380,7 +384,7 @@ impl<'a> Navigator<'a> {
 
     /// Finds the scalers that name one of the given authentications, in the same namespace or in
     /// the same units.
-    pub fn users(&self, from: &[Instance]) -> Found<'a> {
+    pub fn users(&self, from: &[DocumentInstance]) -> Found<'a> {
         self.find(
             from,
             Sought::Known(Mentions::AUTOSCALER),
@@ -412,7 +416,7 @@ fn is_named_by(target: &Target, object: &Object) -> bool {
 /// Removes each inexact match that is in another unit, or whose instance also has an exact match.
 fn preferring_exact<'a>(
     mut found: Found<'a>,
-    from: &[Instance],
+    from: &[DocumentInstance],
     is_exact: impl Fn(usize, &Object) -> bool,
 ) -> Found<'a> {
     let settled: FxHashSet<usize> = found

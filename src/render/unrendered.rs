@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::load::{File, Store};
 use crate::source::{FileId, Language, LoadError, Span, Untracked, Withheld, why_untracked};
-use crate::yaml::{ParseError, Problem};
+use crate::yaml::{ParseError, ParseProblem};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Unrendered {
@@ -178,7 +178,7 @@ impl Unrendered {
 
 impl From<&ParseError> for Unrendered {
     fn from(error: &ParseError) -> Unrendered {
-        let cause = if matches!(error.problem, Problem::Limit(_)) {
+        let cause = if matches!(error.problem, ParseProblem::Limit(_)) {
             Cause::PastLimit
         } else {
             Cause::Malformed

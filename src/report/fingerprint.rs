@@ -13,7 +13,7 @@ pub fn fingerprinted<'a>(view: &View<'a>) -> impl Iterator<Item = (&'a Finding, 
         let identity = [
             finding.rule,
             &finding.location.repository_file,
-            &finding.written_as,
+            &finding.source_resource_name,
             &finding.stable_path(),
         ]
         .join("\0");

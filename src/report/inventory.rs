@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use textwrap::core::display_width;
 
 use super::visible::visible_at_line_start;
-use crate::query::{Horizontal, Row, Vertical};
+use crate::query::{Horizontal, InventoryRow, Vertical};
 
 const HEADINGS: [&str; 8] = [
     "UNIT", "WORKLOAD", "VPA MODE", "CONTROLS", "BOUNDS", "SCALER", "METRICS", "COLLIDES",
@@ -17,7 +17,7 @@ const COLUMN_GAP: usize = 2;
 
 /// Writes the table. If a `width` is given, the widest columns are narrowed and their cells wrapped
 /// until the table fits.
-pub fn write(rows: &[Row], width: Option<usize>, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(rows: &[InventoryRow], width: Option<usize>, out: &mut dyn Write) -> io::Result<()> {
     if rows.is_empty() {
         return writeln!(out, "No autoscaler found.");
     }
@@ -58,7 +58,7 @@ pub fn write(rows: &[Row], width: Option<usize>, out: &mut dyn Write) -> io::Res
     Ok(())
 }
 
-fn cells(row: &Row) -> [String; 8] {
+fn cells(row: &InventoryRow) -> [String; 8] {
     let vertical = |cell: fn(&Vertical) -> String| {
         row.vertical
             .iter()
@@ -135,11 +135,11 @@ mod tests {
     #[test]
     fn a_narrow_terminal_wraps_cells_and_loses_nothing() {
         let unit = "clusters/production/apps/checkout/overlays/europe-west".to_string();
-        let rows = [Row {
+        let rows = [InventoryRow {
             unit: unit.clone(),
             kind: "Deployment".into(),
             name: "web".into(),
-            ..Row::default()
+            ..InventoryRow::default()
         }];
         let mut out = Vec::new();
         write(&rows, Some(80), &mut out).unwrap();

@@ -108,7 +108,7 @@ impl Draft {
     }
 
     /// Points at a related node as well, with a label of its own.
-    pub fn also(mut self, node: &Node, message: impl Into<String>) -> Draft {
+    pub fn related_to(mut self, node: &Node, message: impl Into<String>) -> Draft {
         self.related
             .reserve_exact(usize::from(self.related.is_empty()));
         self.related.push((node.head(), message.into()));
@@ -145,7 +145,7 @@ impl Draft {
         }
     }
 
-    pub fn settled_by(self, remedy: impl Into<String>) -> Draft {
+    pub fn with_common_remedy(self, remedy: impl Into<String>) -> Draft {
         Draft {
             common_remedy: Some(remedy.into()),
             ..self

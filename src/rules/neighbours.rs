@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Subject;
 use crate::deploy::{AddOns, ObjectLookup, Search, UnitObject};
 use crate::model::{
-    Container, Kind, Policy, Resource, Scaler, Target, Vpa, Workload, built_in_workloads,
+    Container, ContainerPolicy, Kind, Resource, Scaler, Target, Vpa, Workload, built_in_workloads,
     container_limits, is_built_in_group,
 };
 use crate::yaml::Node;
@@ -188,7 +188,7 @@ impl<'a> Neighbours<'a> {
             workload.replicas_path = scale.str_at("specReplicasPath")?.strip_prefix('.')?;
         }
         // A Rollout can borrow the pod template of a Deployment.
-        if let Some(name) = workload.borrowed_from().and_then(Node::text) {
+        if let Some(name) = workload.referenced_deployment().and_then(Node::text) {
             let deployment = self
                 .lookup
                 .named(found, name)
@@ -238,10 +238,10 @@ impl<'a> Neighbours<'a> {
     }
 
     /// Gives the workload's containers, each with the policy that the VPA has for it.
-    pub fn governed<'v>(
+    pub fn containers_with_policies<'v>(
         &self,
         vpa: &Vpa<'v>,
-    ) -> impl Iterator<Item = (Container<'a>, Policy<'v>)> + Clone + use<'a, 'v> {
+    ) -> impl Iterator<Item = (Container<'a>, ContainerPolicy<'v>)> + Clone + use<'a, 'v> {
         let policies = vpa.policy_table();
         let containers = self
             .workload

@@ -131,7 +131,7 @@ impl<'a> Subject<'a> {
 
     /// Tells whether the stated Kubernetes release is newer than the bundled schemas, which may
     /// then lack what that release added.
-    pub fn outruns_bundle(&self) -> bool {
+    pub fn is_newer_than_bundled_schemas(&self) -> bool {
         self.cluster
             .kubernetes
             .is_some_and(|version| version > crate::model::KUBERNETES)

@@ -57,11 +57,11 @@ impl Schema {
     /// Fills in the schema's defaults, and validates the result. Each value gets at most one fault.
     pub fn validate(&self, written: &Node) -> Vec<Fault> {
         let defaulted = self.shapes.with_defaults(written);
-        self.validate_as_it_is(defaulted.as_ref().unwrap_or(written))
+        self.validate_without_defaults(defaulted.as_ref().unwrap_or(written))
     }
 
     /// Validates a value without filling in defaults.
-    pub fn validate_as_it_is(&self, root: &Node) -> Vec<Fault> {
+    pub fn validate_without_defaults(&self, root: &Node) -> Vec<Fault> {
         let (mut faults, rule_sites) = structure::check(&self.shapes, root);
         if !self.validator.is_valid(root) {
             faults.extend(

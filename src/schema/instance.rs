@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use jsonschema::JsonType;
 use jsonschema::json::{Array, Json, Node as JsonNode, NodeIdentity, Object};
 
-use crate::yaml::{Key, Node, Value};
+use crate::yaml::{MapKey, Node, Value};
 
 pub struct Tree;
 
@@ -14,11 +14,11 @@ pub struct Members<'a>(std::slice::Iter<'a, Node>);
 
 impl Json for Tree {
     type Node<'a> = &'a Node;
-    type PreparedKey = Key;
+    type PreparedKey = MapKey;
     type StringBuffer = ();
     const ACYCLIC: bool = true;
 
-    fn prepare_key(key: &str) -> Key {
+    fn prepare_key(key: &str) -> MapKey {
         key.into()
     }
 
@@ -93,7 +93,7 @@ impl<'a> Object<'a, Tree> for &'a Node {
         self.entries().count()
     }
 
-    fn get(&self, key: &Key) -> Option<&'a Node> {
+    fn get(&self, key: &MapKey) -> Option<&'a Node> {
         self.field(*key)
     }
 

@@ -29,4 +29,4 @@ pub use compiled::Schema;
 pub use fault::{Fault, Hint, MOST_FAULTS, Problem};
 pub use keda_limits::keda_limit_since;
 pub use registry::{Lookup, Schemas};
-pub use served::{Slip, current_version, removed_in, slip_of};
+pub use served::{KindMistake, current_version, kind_mistake, removed_in};

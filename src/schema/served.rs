@@ -43,14 +43,14 @@ fn is_in_closed_group(api_version: &str) -> bool {
 
 /// The mistake by which an object misses a built-in kind, in a group where no CRD can define
 /// another.
-pub enum Slip {
+pub enum KindMistake {
     /// The `apiVersion` is wrong, and this one serves the object's kind.
     Version(&'static str),
     /// The kind is mistyped, and the object's `apiVersion` has this one.
     Kind(&'static str),
 }
 
-pub fn slip_of(object: &Object) -> Option<Slip> {
+pub fn kind_mistake(object: &Object) -> Option<KindMistake> {
     let api_version = object.api_version();
     let kind = object.kind_name();
     // Other tools write a date as the version, and a cluster can be told to serve an alpha or a
@@ -76,6 +76,6 @@ pub fn slip_of(object: &Object) -> Option<Slip> {
         .filter(|(version, _)| *version == api_version)
         .map(|(_, name)| name);
     current_version(kind, api_version)
-        .map(Slip::Version)
-        .or_else(|| nearest(kind, kinds).map(Slip::Kind))
+        .map(KindMistake::Version)
+        .or_else(|| nearest(kind, kinds).map(KindMistake::Kind))
 }

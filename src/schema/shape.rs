@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::dialect::Dialect;
 use super::translate::QUANTITY_PATTERN;
 use crate::cel::Rule as CelRule;
-use crate::yaml::{Key, Node, Step};
+use crate::yaml::{MapKey, Node, Step};
 
 /// How deeply defaults are filled in within other defaults. A recursive schema could nest them
 /// without end.
@@ -28,7 +28,7 @@ pub struct Shapes {
 pub struct Shape {
     pub type_name: CompactString,
     pub format: CompactString,
-    pub properties: FxHashMap<Key, usize>,
+    pub properties: FxHashMap<MapKey, usize>,
     /// The shape of a map's values.
     pub values: Option<usize>,
     pub items: Option<usize>,
@@ -44,7 +44,7 @@ pub struct Shape {
     /// The default that replaces a null item of the list.
     item_default: Option<Json>,
     /// The properties that have a default.
-    defaults: Vec<(Key, Json)>,
+    defaults: Vec<(MapKey, Json)>,
 }
 
 impl std::ops::Index<usize> for Shapes {
@@ -71,7 +71,7 @@ impl Shapes {
         &self[self.root]
     }
 
-    pub fn child(&self, shape: &Shape, key: Key) -> Option<&Shape> {
+    pub fn child(&self, shape: &Shape, key: MapKey) -> Option<&Shape> {
         shape
             .properties
             .get(&key)
@@ -154,7 +154,7 @@ impl Shapes {
                     let fields = value.as_object().into_iter().flatten();
                     shape.properties.reserve(fields.clone().count());
                     for (name, field) in fields {
-                        let key = Key::from(name.as_str());
+                        let key = MapKey::from(name.as_str());
                         shape
                             .properties
                             .insert(key, self.add(field, document, by_address));

@@ -14,7 +14,7 @@ use super::file::{MAX_FILE_BYTES, ReadError};
 /// another repository.
 const HOOK_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
 
-pub struct Repository {
+pub struct GitRepository {
     /// The top of the working tree.
     pub root: PathBuf,
     /// The pipes of the one `git cat-file --batch` process that serves every read.
@@ -43,8 +43,8 @@ pub struct GitIndex {
     pub submodules: Vec<PathBuf>,
 }
 
-impl Repository {
-    pub fn around(directory: &Path) -> Result<Repository, String> {
+impl GitRepository {
+    pub fn around(directory: &Path) -> Result<GitRepository, String> {
         let top = run(directory, &["rev-parse", "--show-toplevel"])?;
         let root = dunce::canonicalize(path_of(top.strip_suffix(b"\n").unwrap_or(&top)));
         let root = root.map_err(|error| error.to_string())?;
@@ -58,7 +58,7 @@ impl Repository {
             .stdin
             .take()
             .zip(reader.stdout.take().map(BufReader::new));
-        Ok(Repository {
+        Ok(GitRepository {
             root,
             objects: Mutex::new(pipes.ok_or("git has no pipes")?),
             reader,
@@ -198,7 +198,7 @@ impl Repository {
     }
 }
 
-impl Drop for Repository {
+impl Drop for GitRepository {
     fn drop(&mut self) {
         // `drop` cannot report an error, so a failure to stop the process is ignored.
         self.reader.kill().ok();

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::file::ReadError;
 use super::file_system::{Disk, EntryKind, FileSystem};
-use super::git::{Repository, TreeEntry, TreeEntryMode, path_of};
+use super::git::{GitRepository, TreeEntry, TreeEntryMode, path_of};
 use super::paths;
 
 /// The most symbolic links that are followed for one path. Linux has the same limit.
@@ -21,7 +21,7 @@ const MOST_LINKS: usize = 40;
 pub struct Revision {
     name: String,
     /// The repository comes first, and then its submodules.
-    repositories: Vec<Repository>,
+    repositories: Vec<GitRepository>,
     entries: FxHashMap<PathBuf, RevisionEntry>,
     /// The first file that was asked for and whose content the clone lacks.
     missing: OnceLock<PathBuf>,
@@ -42,7 +42,7 @@ impl Revision {
     /// Opens the commit called `name`. `directory` may be any directory in the working tree. An
     /// error tells the user what to do.
     pub fn open(directory: &Path, name: &str) -> Result<Revision, String> {
-        let repository = Repository::around(directory).map_err(|why| {
+        let repository = GitRepository::around(directory).map_err(|why| {
             format!(
                 "it needs git and a repository; run it in a clone, or use --baseline instead\n{why}"
             )
@@ -135,7 +135,12 @@ impl Revision {
 
     /// Adds the entries of a commit. `top` is where the commit has the repository. For a submodule
     /// that has moved, that differs from its place in the working tree.
-    fn add_tree(&mut self, repository: Repository, commit: &str, top: &Path) -> Result<(), String> {
+    fn add_tree(
+        &mut self,
+        repository: GitRepository,
+        commit: &str,
+        top: &Path,
+    ) -> Result<(), String> {
         let tree = repository
             .tree(commit, top)
             .map_err(|why| format!("{}\n{why}", self.missing_content_message(top)))?;
@@ -199,7 +204,7 @@ impl Revision {
     ) -> Result<(), String> {
         let is_checked_out = |path: &Path| Disk.exists(&path.join(".git"));
         if is_checked_out(path) {
-            let repository = Repository::around(path)?;
+            let repository = GitRepository::around(path)?;
             if repository.commit(commit).is_none() {
                 let path = path.display();
                 return Err(format!(
@@ -213,7 +218,7 @@ impl Revision {
             .iter()
             .filter(|today| has_moved && is_checked_out(today))
         {
-            let repository = Repository::around(today)?;
+            let repository = GitRepository::around(today)?;
             if repository.commit(commit).is_some() {
                 return self.add_tree(repository, commit, path);
             }

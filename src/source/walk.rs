@@ -35,7 +35,7 @@ pub struct Walk<'a> {
 
 /// A callback that is told of progress. It gets a number of further files, and a number of further
 /// bytes.
-pub type OnRead<'a> = &'a (dyn Fn(usize, usize) + Sync);
+pub type ProgressCallback<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 /// The files that are committed although a `.gitignore` matches them. The walk reads such files.
 /// Git is asked for them only once the walk meets something that is ignored.

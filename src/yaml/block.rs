@@ -12,7 +12,7 @@ use compact_str::CompactString;
 use super::builder::{MAX_DEPTH, repeats_key};
 use super::placeholder::byte_set;
 use super::scalar::resolve_plain;
-use super::{Key, Node, Style, Value, is_placeholder};
+use super::{MapKey, Node, Style, Value, is_placeholder};
 use crate::source::{FileId, Span};
 
 /// libyaml accepts a longer key only after a `?`.
@@ -176,7 +176,7 @@ impl<'a> Scanner<'a> {
             Value::List(children)
         };
         self.nodes.push(Node {
-            key: Key::default(),
+            key: MapKey::default(),
             key_span,
             value,
             span,
@@ -307,7 +307,7 @@ impl<'a> Scanner<'a> {
     ) -> Option<()> {
         let span = Span::new(self.file, range);
         self.nodes.push(Node {
-            key: Key::default(),
+            key: MapKey::default(),
             key_span: span,
             value,
             span,

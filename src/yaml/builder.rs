@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::error::{ParseError, Problem};
+use super::error::{ParseError, ParseProblem};
 use super::placeholder::is_placeholder;
-use super::{Key, Node, Style, Value};
+use super::{MapKey, Node, Style, Value};
 use crate::source::{FileId, Span};
 
 pub const MAX_DEPTH: usize = 256;
@@ -28,7 +28,7 @@ struct OpenCollection {
     span: Span,
     first_child: usize,
     anchor: Option<String>,
-    pending_key: Option<(Key, Span, Style)>,
+    pending_key: Option<(MapKey, Span, Style)>,
     has_merge: bool,
 }
 
@@ -75,7 +75,7 @@ impl Builder {
 
     pub fn syntax_error(&self, message: impl Into<String>, range: Range<usize>) -> ParseError {
         ParseError {
-            problem: Problem::Syntax(message.into()),
+            problem: ParseProblem::Syntax(message.into()),
             span: Span::new(self.file, range),
         }
     }
@@ -94,7 +94,7 @@ impl Builder {
             && matches!(&value, Value::Str(text) if is_placeholder(text));
         self.add(
             Node {
-                key: Key::default(),
+                key: MapKey::default(),
                 key_span: span,
                 value,
                 span,
@@ -194,7 +194,7 @@ impl Builder {
         };
         self.add(
             Node {
-                key: Key::default(),
+                key: MapKey::default(),
                 key_span,
                 value,
                 span,
@@ -344,7 +344,7 @@ fn measure(node: &Node) -> Extent {
 
 fn limit(message: &str, span: Span) -> ParseError {
     ParseError {
-        problem: Problem::Limit(message.into()),
+        problem: ParseProblem::Limit(message.into()),
         span,
     }
 }

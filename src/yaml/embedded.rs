@@ -2,13 +2,13 @@
 //!
 //! The spans of the result point into the file that holds the string.
 
-use super::{Node, ParseError, Problem, Style, parse};
+use super::{Node, ParseError, ParseProblem, Style, parse};
 use crate::source::{SourceFile, Span};
 
 /// Gives the documents in `string`, or its first error.
 pub fn parse_embedded(string: &Node, file: &SourceFile) -> Result<Vec<Node>, ParseError> {
     let no_text = || ParseError {
-        problem: Problem::Syntax("a string is needed here".into()),
+        problem: ParseProblem::Syntax("a string is needed here".into()),
         span: string.head(),
     };
     let text = string.text().ok_or_else(no_text)?;

@@ -4,12 +4,12 @@ use crate::source::Span;
 
 #[derive(Debug)]
 pub struct ParseError {
-    pub problem: Problem,
+    pub problem: ParseProblem,
     pub span: Span,
 }
 
 #[derive(Debug)]
-pub enum Problem {
+pub enum ParseProblem {
     Syntax(String),
     /// Text follows the end of the document. kubectl and Helm take what came before it, and drop
     /// the rest.
@@ -18,9 +18,10 @@ pub enum Problem {
     Limit(String),
 }
 
-impl std::fmt::Display for Problem {
+impl std::fmt::Display for ParseProblem {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let (Problem::Syntax(why) | Problem::EndsEarly(why) | Problem::Limit(why)) = self;
+        let (ParseProblem::Syntax(why) | ParseProblem::EndsEarly(why) | ParseProblem::Limit(why)) =
+            self;
         out.write_str(why)
     }
 }

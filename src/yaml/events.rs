@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use libyaml_safer::{Encoding, EventData, MappingStyle, Mark, Parser, ScalarStyle, SequenceStyle};
 
 use super::builder::Builder;
-use super::error::{ParseError, Problem};
+use super::error::{ParseError, ParseProblem};
 use super::scalar::{is_merge_key, resolve_plain, resolve_tagged};
 use super::{Style, Value};
 
@@ -164,7 +164,7 @@ fn unread_rest(
         ),
     };
     Some(ParseError {
-        problem: Problem::EndsEarly(why.into()),
+        problem: ParseProblem::EndsEarly(why.into()),
         ..builder.syntax_error(why, at)
     })
 }

@@ -15,7 +15,7 @@ use rustc_hash::FxBuildHasher;
 /// An interned key. It takes six bytes and needs no alignment, so that it shares a word with a
 /// node's flags.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Key {
+pub struct MapKey {
     number: [u8; 4],
     digest: Digest,
 }
@@ -23,7 +23,7 @@ pub struct Key {
 /// A summary of a key's text, which tells most keys apart without a look at the text itself.
 pub type Digest = [u8; 2];
 
-type KeysByText = HashMap<&'static str, Key, FxBuildHasher>;
+type KeysByText = HashMap<&'static str, MapKey, FxBuildHasher>;
 
 /// These keys have the first numbers, which are fixed, so that finding them takes no look at their
 /// text.
@@ -38,17 +38,17 @@ thread_local! {
     static SEEN: RefCell<KeysByText> = const { RefCell::new(HashMap::with_hasher(FxBuildHasher)) };
 }
 
-impl Key {
-    pub const API_VERSION: Key = Key::fixed(1);
-    pub const KIND: Key = Key::fixed(2);
-    pub const METADATA: Key = Key::fixed(3);
-    pub const NAME: Key = Key::fixed(4);
-    pub const NAMESPACE: Key = Key::fixed(5);
+impl MapKey {
+    pub const API_VERSION: MapKey = MapKey::fixed(1);
+    pub const KIND: MapKey = MapKey::fixed(2);
+    pub const METADATA: MapKey = MapKey::fixed(3);
+    pub const NAME: MapKey = MapKey::fixed(4);
+    pub const NAMESPACE: MapKey = MapKey::fixed(5);
 
-    const fn fixed(number: usize) -> Key {
-        Key {
+    const fn fixed(number: usize) -> MapKey {
+        MapKey {
             number: (number as u32).to_ne_bytes(),
-            digest: Key::digest(FIXED[number]),
+            digest: MapKey::digest(FIXED[number]),
         }
     }
 
@@ -76,17 +76,17 @@ impl Key {
     }
 
     #[cold]
-    fn register(text: &str) -> Key {
+    fn register(text: &str) -> MapKey {
         let mut keys = KEYS_BY_TEXT.lock().unwrap_or_else(PoisonError::into_inner);
         let fixed = FIXED
             .iter()
             .position(|fixed| *fixed == text)
-            .map(Key::fixed);
+            .map(MapKey::fixed);
         let key = fixed.or(keys.get(text).copied()).unwrap_or_else(|| {
             let number = (FIXED.len() + TEXTS.push(text.into())) as u32;
-            let key = Key {
+            let key = MapKey {
                 number: number.to_ne_bytes(),
-                digest: Key::digest(text),
+                digest: MapKey::digest(text),
             };
             keys.insert(key.as_str(), key);
             key
@@ -96,21 +96,21 @@ impl Key {
     }
 }
 
-impl From<&str> for Key {
+impl From<&str> for MapKey {
     #[inline]
-    fn from(text: &str) -> Key {
+    fn from(text: &str) -> MapKey {
         SEEN.with_borrow(|seen| seen.get(text).copied())
-            .unwrap_or_else(|| Key::register(text))
+            .unwrap_or_else(|| MapKey::register(text))
     }
 }
 
-impl From<String> for Key {
-    fn from(text: String) -> Key {
+impl From<String> for MapKey {
+    fn from(text: String) -> MapKey {
         text.as_str().into()
     }
 }
 
-impl std::ops::Deref for Key {
+impl std::ops::Deref for MapKey {
     type Target = str;
 
     #[inline]
@@ -119,14 +119,14 @@ impl std::ops::Deref for Key {
     }
 }
 
-impl PartialEq<str> for Key {
+impl PartialEq<str> for MapKey {
     #[inline]
     fn eq(&self, text: &str) -> bool {
-        self.is(text, Key::digest(text))
+        self.is(text, MapKey::digest(text))
     }
 }
 
-impl PartialEq<&str> for Key {
+impl PartialEq<&str> for MapKey {
     #[inline]
     fn eq(&self, text: &&str) -> bool {
         self == *text
@@ -135,20 +135,20 @@ impl PartialEq<&str> for Key {
 
 /// Keys are numbered in the order in which threads first see them, so nothing may depend on the
 /// order of a hash map of keys.
-impl Hash for Key {
+impl Hash for MapKey {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u32(u32::from_ne_bytes(self.number));
     }
 }
 
-impl fmt::Display for Key {
+impl fmt::Display for MapKey {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.as_str().fmt(out)
     }
 }
 
-impl fmt::Debug for Key {
+impl fmt::Debug for MapKey {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         fmt::Debug::fmt(self.as_str(), out)
     }
@@ -160,12 +160,14 @@ mod tests {
 
     #[test]
     fn every_thread_gives_a_text_the_same_key() {
-        let elsewhere = std::thread::spawn(|| Key::from("größe")).join().unwrap();
-        assert_eq!(elsewhere, Key::from("größe"));
-        assert!(elsewhere == "größe" && elsewhere != "gröse_" && Key::from("") == Key::default());
+        let elsewhere = std::thread::spawn(|| MapKey::from("größe")).join().unwrap();
+        assert_eq!(elsewhere, MapKey::from("größe"));
+        assert!(
+            elsewhere == "größe" && elsewhere != "gröse_" && MapKey::from("") == MapKey::default()
+        );
         assert_eq!(
-            [Key::from("name"), Key::from("kind")],
-            [Key::NAME, Key::KIND]
+            [MapKey::from("name"), MapKey::from("kind")],
+            [MapKey::NAME, MapKey::KIND]
         );
     }
 }

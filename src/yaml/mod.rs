@@ -17,8 +17,8 @@ mod stream;
 
 pub use builder::Document;
 pub use embedded::parse_embedded;
-pub use error::{ParseError, Problem};
-pub use key::Key;
+pub use error::{ParseError, ParseProblem};
+pub use key::MapKey;
 pub use node::{Node, Step, Style, Value, json_pointer, path_text};
 pub use placeholder::is_placeholder;
 pub use scalar::{BASE64, is_timestamp, resolve_plain};

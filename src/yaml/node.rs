@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 
-use super::key::{Digest, Key};
+use super::key::{Digest, MapKey};
 use crate::source::Span;
 
 /// A value with the key it stands under. Every node has its own file and span, so an object put
@@ -14,7 +14,7 @@ use crate::source::Span;
 #[derive(Clone, Debug, Default)]
 pub struct Node {
     /// The key under which the value stands. It is empty for list items and roots.
-    pub key: Key,
+    pub key: MapKey,
     /// The span of the key. For list items and roots, it is the span of the text that opens them.
     pub key_span: Span,
     pub value: Value,
@@ -59,7 +59,7 @@ pub enum Style {
 /// One step of a path from a node down to a descendant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Step {
-    Key(Key),
+    Key(MapKey),
     Index(usize),
 }
 
@@ -103,7 +103,7 @@ impl Node {
 
     /// Does what `get` does, for a key that is already interned.
     #[inline]
-    pub fn field(&self, key: Key) -> Option<&Node> {
+    pub fn field(&self, key: MapKey) -> Option<&Node> {
         match &self.value {
             _ if self.unknown => Some(self),
             Value::Map(entries) => entries
@@ -119,7 +119,7 @@ impl Node {
     /// in a patch.
     #[inline(always)]
     pub fn entry(&self, key: &str) -> Option<&Node> {
-        self.entry_by_digest(key, Key::digest(key))
+        self.entry_by_digest(key, MapKey::digest(key))
     }
 
     /// This is not inlined, since it has a thousand callers. They work out the digest at compile

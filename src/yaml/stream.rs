@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use serde::de::IgnoredAny;
 
 use super::builder::{Builder, Document};
-use super::error::{ParseError, Problem};
+use super::error::{ParseError, ParseProblem};
 use super::{block, events, json};
 use crate::source::{FileId, Span};
 
@@ -95,7 +95,7 @@ fn read_piece(
         Piece::Json(range) => json::read_value(&mut builder, text, range),
         Piece::Yaml(range) => events::read_document(&mut builder, text, range),
         Piece::Broken(why, at) => Err(ParseError {
-            problem: Problem::Syntax(why),
+            problem: ParseProblem::Syntax(why),
             span: Span::new(file, at),
         }),
     };
@@ -103,7 +103,7 @@ fn read_piece(
         Ok(()) => (builder.finish(), None),
         Err(
             error @ ParseError {
-                problem: Problem::EndsEarly(_),
+                problem: ParseProblem::EndsEarly(_),
                 ..
             },
         ) => (builder.finish(), Some(error)),
@@ -217,6 +217,6 @@ mod tests {
     #[test]
     fn a_parser_panic_is_a_syntax_error() {
         let parsed = parse(FileId(0), "a: [!t, b]", true);
-        assert!(matches!(parsed.errors[0].problem, Problem::Syntax(_)));
+        assert!(matches!(parsed.errors[0].problem, ParseProblem::Syntax(_)));
     }
 }

@@ -59,18 +59,18 @@ fn an_entry_covers_only_as_many_findings_as_it_counts() {
 fn an_unusable_baseline_is_trouble() {
     let repo = Repo::new(&[("newer.json", r#"{"version": 2}"#), ("other.json", "[]")]);
     repo.run("--baseline newer.json .")
-        .assert_trouble("format version 2");
+        .assert_exits_with_2("format version 2");
     repo.run("--baseline other.json .")
-        .assert_trouble("other.json");
+        .assert_exits_with_2("other.json");
     repo.run("--baseline gone.json .")
-        .assert_trouble("gone.json");
+        .assert_exits_with_2("gone.json");
 }
 
 #[test]
 fn a_file_that_is_no_baseline_is_not_replaced() {
     let repo = Repo::new(&[("a.yaml", VPA), ("b.yaml", VPA), ("empty.json", "")]);
     repo.run("--write-baseline a.yaml b.yaml")
-        .assert_trouble("it is no baseline");
+        .assert_exits_with_2("it is no baseline");
     assert_eq!(repo.read("a.yaml"), VPA);
     for _ in 0..2 {
         assert_eq!(repo.run("--write-baseline empty.json .").status, 0);

@@ -50,27 +50,29 @@ fn a_run_without_an_autoscaler_says_so() {
 #[test]
 fn a_missing_path_is_trouble_and_the_rest_is_checked() {
     let run = Repo::new(&[("vpa.yaml", &vpa("Off"))]).run("-o json gone.yaml vpa.yaml");
-    run.assert_trouble("gone.yaml");
+    run.assert_exits_with_2("gone.yaml");
     assert_eq!(places(&run.json()), ["yaml-boolean-mode@vpa.yaml:9"]);
 }
 
 #[test]
 fn wrong_calls_name_their_cause() {
     let repo = Repo::new(&[("vpa.yaml", VPA)]);
-    repo.run("--vpa-version 1.8 .").assert_trouble("1.0 to 1.7");
+    repo.run("--vpa-version 1.8 .")
+        .assert_exits_with_2("1.0 to 1.7");
     repo.run("--feature-gates Inplace=true .")
-        .assert_trouble("did you mean `InPlace`?");
+        .assert_exits_with_2("did you mean `InPlace`?");
     repo.run("--feature-gates InPlace .")
-        .assert_trouble("Name=true");
+        .assert_exits_with_2("Name=true");
     repo.run("--schema-location https://example.com/x.json .")
-        .assert_trouble("vpalint schema generate");
-    repo.run("--crds vpa.yaml .").assert_trouble("holds no");
+        .assert_exits_with_2("vpalint schema generate");
+    repo.run("--crds vpa.yaml .")
+        .assert_exits_with_2("holds no");
     repo.run("--ignore-filename-pattern ( .")
-        .assert_trouble("unclosed group");
+        .assert_exits_with_2("unclosed group");
     repo.run("--vpa-version 1.4 inventory")
-        .assert_trouble("options go after the command");
+        .assert_exits_with_2("options go after the command");
     repo.run("--unsafe-fixes .")
-        .assert_trouble("--fix or --diff");
+        .assert_exits_with_2("--fix or --diff");
 }
 
 #[test]

@@ -92,7 +92,7 @@ fn a_mistake_has_a_position_and_a_suggestion() {
     for (config, message) in mistakes {
         Repo::new(&[(".vpalint.yaml", config)])
             .run(".")
-            .assert_trouble(message);
+            .assert_exits_with_2(message);
     }
     assert_eq!(
         Repo::new(&[(".vpalint.yaml", "# nothing yet\n")])

@@ -101,7 +101,7 @@ fn a_missing_helm_is_a_clear_error() {
         "apiVersion: v2\nname: web\nversion: 1.0.0\n",
     )]);
     let output = repo.command("--helm .").env("PATH", "").output().unwrap();
-    crate::support::Run::of(output).assert_trouble("--helm needs `helm` on PATH");
+    crate::support::Run::of(output).assert_exits_with_2("--helm needs `helm` on PATH");
 }
 
 #[test]

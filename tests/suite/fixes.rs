@@ -115,7 +115,8 @@ fn a_base_outside_the_given_path_is_left_alone() {
         repo.found("--fix prod"),
         ["update-mode-auto@base/vpa.yaml:9"]
     );
-    repo.pipe("--fix -", VPA).assert_trouble("standard input");
+    repo.pipe("--fix -", VPA)
+        .assert_exits_with_2("standard input");
 }
 
 #[cfg(unix)]

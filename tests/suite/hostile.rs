@@ -145,7 +145,8 @@ fn link_loops_fifos_and_names_that_are_not_text() {
     );
     repo.write(std::ffi::OsStr::from_bytes(b"b/caf\xe9.yaml"), vpa("Auto"));
     assert_rules(&repo, &["update-mode-auto"]);
-    repo.run("a/pipe.yaml").assert_trouble("not a regular file");
+    repo.run("a/pipe.yaml")
+        .assert_exits_with_2("not a regular file");
 }
 
 #[test]

@@ -343,7 +343,7 @@ fn the_checkout_and_the_index_are_left_alone() {
 fn what_cannot_be_compared_exits_2_and_says_what_to_do() {
     let repo = Repo::new(&[("a.yaml", VPA)]);
     repo.run("--new-since HEAD .")
-        .assert_trouble("run it in a clone");
+        .assert_exits_with_2("run it in a clone");
     let repo = repo.committed();
     repo.write("a.yaml", vpa("Initial"));
     let repo = repo.committed();
@@ -357,29 +357,29 @@ fn what_cannot_be_compared_exits_2_and_says_what_to_do() {
         "",
     ] {
         repo.run(&format!("--new-since={revision} ."))
-            .assert_trouble("git knows no such commit");
+            .assert_exits_with_2("git knows no such commit");
     }
     assert_eq!(repo.found("--new-since :/change ."), NOTHING);
     repo.cloned("--depth 1")
         .run("--new-since HEAD~1 .")
-        .assert_trouble("git fetch --unshallow");
+        .assert_exits_with_2("git fetch --unshallow");
     repo.git("config uploadpack.allowFilter true");
     let partial = repo.cloned("--filter blob:none");
     partial
         .run("--new-since HEAD~1 .")
-        .assert_trouble("run `git diff --stat HEAD~1`");
+        .assert_exits_with_2("run `git diff --stat HEAD~1`");
     partial.git("diff --stat HEAD~1");
     assert_eq!(partial.found("--new-since HEAD~1 ."), NOTHING);
     repo.pipe("--new-since HEAD", VPA)
-        .assert_trouble("standard input has no history");
+        .assert_exits_with_2("standard input has no history");
     repo.run("--new-since HEAD --helm .")
-        .assert_trouble("cannot be used with");
+        .assert_exits_with_2("cannot be used with");
     let without_git = repo
         .command("--new-since HEAD .")
         .env("PATH", "")
         .output()
         .unwrap();
-    Run::of(without_git).assert_trouble("cannot run `git`");
+    Run::of(without_git).assert_exits_with_2("cannot run `git`");
 }
 
 #[test]

@@ -114,5 +114,5 @@ fn explain_shows_both_examples_and_suggests_an_id() {
     let repo = Repo::new(&[]);
     insta::assert_snapshot!("explain", repo.run("explain yaml-boolean-mode").stdout);
     repo.run("explain hpa-conflcit")
-        .assert_trouble("did you mean `hpa-conflict`?");
+        .assert_exits_with_2("did you mean `hpa-conflict`?");
 }

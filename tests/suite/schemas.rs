@@ -53,7 +53,7 @@ fn generated_schemas_validate_and_go_stale() {
         1
     );
     repo.run("schema generate apps --out out")
-        .assert_trouble("holds no");
+        .assert_exits_with_2("holds no");
 }
 
 #[test]

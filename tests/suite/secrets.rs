@@ -181,7 +181,7 @@ fn no_link_leads_out_of_the_repository() {
         repo.path.join(".vpalint.yaml"),
     )
     .unwrap();
-    repo.run(".").assert_trouble("leaves the repository");
+    repo.run(".").assert_exits_with_2("leaves the repository");
 }
 
 #[test]
@@ -224,5 +224,6 @@ fn the_real_helm_is_not_given_a_chart_with_a_link_out() {
         repo.path.join("web/notes.txt"),
     )
     .unwrap();
-    repo.run("--helm .").assert_trouble("leaves the repository");
+    repo.run("--helm .")
+        .assert_exits_with_2("leaves the repository");
 }

@@ -302,7 +302,7 @@ impl Run {
 
     /// Asserts that the run exited with status 2, and named `cause` on standard error.
     #[track_caller]
-    pub fn assert_trouble(&self, cause: &str) {
+    pub fn assert_exits_with_2(&self, cause: &str) {
         assert!(
             self.status == 2 && self.stderr.contains(cause),
             "wanted `{cause}`, got {self:?}"

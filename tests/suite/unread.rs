@@ -214,7 +214,7 @@ fn an_archive_is_read_or_refused() {
         repo.write("charts/web/charts/sub.tgz", bytes);
         assert_error(&repo, "chart-render-failed@charts/web/Chart.yaml:2");
         repo.run("charts/web/charts/sub.tgz")
-            .assert_trouble("no chart");
+            .assert_exits_with_2("no chart");
     }
 }
 
@@ -222,7 +222,7 @@ fn an_archive_is_read_or_refused() {
 fn a_release_entry_must_name_a_chart() {
     with_chart(&[(".vpalint.yaml", "releases: [{chart: charts}]")])
         .run(".")
-        .assert_trouble("has no Chart.yaml");
+        .assert_exits_with_2("has no Chart.yaml");
 }
 
 #[test]
@@ -470,7 +470,7 @@ fn the_summary_never_hides_what_is_not_checked() {
 #[test]
 fn a_path_that_does_not_exist_leaves_no_clean_verdict() {
     let run = Repo::new(&[("hpa.yaml", HPA)]).run("check .");
-    run.assert_trouble("check");
+    run.assert_exits_with_2("check");
     assert!(
         run.stdout.ends_with("1 path not checked.\n") && !run.stdout.contains("no problems"),
         "{run:?}"

@@ -275,7 +275,7 @@ fn build_finding<'a>(context: &Context, merged: &MergedHits<'_, 'a>) -> FinalFin
             .in_base
             .as_ref()
             .map(|(span, path)| (locate(*span), path_text(path))),
-        written_as: object.map(written_as).unwrap_or_default(),
+        source_resource_name: object.map(source_resource_name).unwrap_or_default(),
     };
     FinalFinding {
         finding,
@@ -285,7 +285,7 @@ fn build_finding<'a>(context: &Context, merged: &MergedHits<'_, 'a>) -> FinalFin
 }
 
 /// Gives `kind/namespace/name` for the object as it is written, before any renaming.
-fn written_as(object: &Object) -> String {
+fn source_resource_name(object: &Object) -> String {
     let (name, namespace) = object.ids().next().unwrap_or_default();
     [object.kind_name(), namespace.unwrap_or_default(), name].join("/")
 }

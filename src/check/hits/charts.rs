@@ -11,7 +11,7 @@ use crate::deploy::{Unit, UnitKind};
 use crate::load::Store;
 use crate::model::Object;
 use crate::render::Cause;
-use crate::render::helm::{Basis, ValueOrigin, autoscaler_templates};
+use crate::render::helm::{ReleaseBasis, ValueOrigin, autoscaler_templates};
 use crate::rules::Repair;
 use crate::source::{FileId, Span};
 
@@ -52,7 +52,7 @@ pub fn adjust(store: &Store, unit: &Unit, object: Option<&Object>, hits: &mut Ve
         }
     }
     if let UnitKind::Release(deployed) = &unit.kind
-        && let Basis::Explored { template, switches } = &deployed.release.basis
+        && let ReleaseBasis::Explored { template, switches } = &deployed.release.basis
     {
         let is_in_values =
             |hit: &Hit| hit.draft.rendered_at.is_some() && hit.rule.id != "yaml-boolean-mode";

@@ -10,7 +10,7 @@ use crate::check::unread::gaps;
 use crate::deploy::{Unit, UnitKind};
 use crate::load::{File, Headers};
 use crate::render::Cause;
-use crate::render::helm::Basis;
+use crate::render::helm::ReleaseBasis;
 use crate::source::{FileId, FileType, Span, paths};
 use crate::suggest::counted;
 
@@ -127,9 +127,9 @@ pub fn unit_notes(context: &Context, units: &[&Unit]) -> Vec<String> {
             UnitKind::Stream => "a stream",
             UnitKind::Chart(_) => "a Helm chart",
             UnitKind::Release(ref deployed) => match deployed.release.basis {
-                Basis::Declared => "a release of a chart",
-                Basis::Guessed { .. } => "a guessed release of a chart",
-                Basis::Explored { .. } => "a template that was switched on",
+                ReleaseBasis::Declared => "a release of a chart",
+                ReleaseBasis::Guessed { .. } => "a guessed release of a chart",
+                ReleaseBasis::Explored { .. } => "a template that was switched on",
             },
             UnitKind::Graph => "a kro graph",
         };

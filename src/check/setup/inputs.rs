@@ -11,13 +11,13 @@ use super::context::Context;
 use crate::config::Input;
 use crate::deploy::{Workspace, is_read_by_source, plan_workspace};
 use crate::load::FileTree;
-use crate::source::{Disk, EntryKind, FileId, OnRead, paths};
+use crate::source::{Disk, EntryKind, FileId, ProgressCallback, paths};
 
 /// How many directories above a named file are searched for its chart.
 const CHART_LEVELS: usize = 4;
 
 /// Text that stands in for files on the disk, by absolute path.
-pub type Texts = BTreeMap<PathBuf, String>;
+pub type TextOverrides = BTreeMap<PathBuf, String>;
 
 /// A stream, a directory, or the named files of one project.
 pub struct LoadedInput {
@@ -50,7 +50,7 @@ impl LoadedInput {
 
 pub struct Loader<'a> {
     pub context: &'a mut Context,
-    pub on_read: OnRead<'a>,
+    pub on_read: ProgressCallback<'a>,
     pub failures: &'a mut BTreeMap<PathBuf, String>,
     /// Receives the named files that the config leaves out.
     pub excluded: &'a mut BTreeSet<String>,
@@ -69,7 +69,7 @@ struct InputGroups {
 impl Loader<'_> {
     /// Loads all inputs. Named files are read before any directory is walked, so that the text
     /// given for them is the one that counts.
-    pub fn load(mut self, inputs: &[Input], texts: &Texts) -> Vec<LoadedInput> {
+    pub fn load(mut self, inputs: &[Input], texts: &TextOverrides) -> Vec<LoadedInput> {
         for (path, text) in texts {
             self.context.store.preload(path, text);
         }

@@ -10,5 +10,5 @@ mod severities;
 
 pub use clusters::Clusters;
 pub use context::Context;
-pub use inputs::{InputView, LoadedInput, Loader, Texts};
+pub use inputs::{InputView, LoadedInput, Loader, TextOverrides};
 pub use selection::Selection;

@@ -13,14 +13,14 @@ use crate::deploy::{Unit, UnitKind, Workspace};
 use crate::finding::{Refuser, Severity};
 use crate::load::{Store, templated_autoscalers};
 use crate::model::{Kind, Object, Target};
-use crate::render::helm::Basis;
+use crate::render::helm::ReleaseBasis;
 use crate::render::kustomize::names_autoscaler;
 use crate::render::{Cause, Unrendered};
 use crate::rules::chart::chart_render_failed;
 use crate::rules::input::{input_limit, kustomize_broken, not_checked, yaml_syntax};
 use crate::rules::{Draft, Rule};
 use crate::source::{FileId, Span, is_kustomization, paths};
-use crate::yaml::Problem;
+use crate::yaml::ParseProblem;
 
 /// Gives the hits for all that could not be read in the workspace. `reported` holds the span of
 /// each error and warning so far.
@@ -223,7 +223,7 @@ impl Answers<'_> {
         let template = unrendered.span.file;
         let releases = || unit.releases().iter().map(|rendered| &rendered.release);
         // One guessed release may lack a layer of values that another guess has.
-        let is_guess = releases().any(|release| !matches!(release.basis, Basis::Declared));
+        let is_guess = releases().any(|release| !matches!(release.basis, ReleaseBasis::Declared));
         let is_rendered = self.rendered_templates.contains(&template)
             && (is_guess
                 || unit
@@ -258,7 +258,7 @@ impl Answers<'_> {
                     && !is_in_chart
                     && errors
                         .first()
-                        .is_some_and(|error| matches!(error.problem, Problem::Syntax(_)));
+                        .is_some_and(|error| matches!(error.problem, ParseProblem::Syntax(_)));
                 let draft = yaml_syntax::draft(file, *span, why);
                 error(
                     &yaml_syntax::RULE,

@@ -70,7 +70,7 @@ pub fn keys_of<'a>(object: &'a Object, with_labels: bool, mut add: impl FnMut(In
                 add(IndexKey::WorkloadOfUnknownName);
             }
             let workload = Workload::new(object);
-            if let Some(name) = workload.borrowed_from().and_then(Node::text) {
+            if let Some(name) = workload.referenced_deployment().and_then(Node::text) {
                 add(IndexKey::RolloutUsing(name));
             }
             if with_labels {

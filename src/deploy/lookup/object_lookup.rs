@@ -144,7 +144,10 @@ impl<'a> ObjectLookup<'a> {
     }
 
     /// Finds the Rollouts that take their pod template from the Deployment.
-    pub fn borrowers_of(&self, deployment: UnitObject<'a>) -> impl Iterator<Item = UnitObject<'a>> {
+    pub fn rollouts_using(
+        &self,
+        deployment: UnitObject<'a>,
+    ) -> impl Iterator<Item = UnitObject<'a>> {
         self.deployed_with(
             deployment,
             IndexKey::RolloutUsing(deployment.object.name()),

@@ -13,10 +13,10 @@ use crate::load::Store;
 use crate::model::Object;
 
 /// The kind and the name of an object.
-type Reference<'a> = (&'a str, &'a str);
+type KindAndName<'a> = (&'a str, &'a str);
 
 /// A reference with the configured cluster and the namespace in which it holds.
-type PlacedReference<'a> = (Option<usize>, Option<&'a str>, Reference<'a>);
+type PlacedReference<'a> = (Option<usize>, Option<&'a str>, KindAndName<'a>);
 
 pub struct References<'a> {
     store: &'a Store,
@@ -24,7 +24,7 @@ pub struct References<'a> {
     clusters: ClusterPaths<'a>,
     /// The units that hold the HelmReleases.
     declaring: &'a [&'a Unit],
-    in_declaring_units: OnceCell<Index<'a, Reference<'a>>>,
+    in_declaring_units: OnceCell<Index<'a, KindAndName<'a>>>,
     in_rendered_units: OnceCell<Index<'a, PlacedReference<'a>>>,
     in_all_units: OnceCell<Index<'a, PlacedReference<'a>>>,
 }
@@ -101,7 +101,7 @@ impl<'a> References<'a> {
         }
     }
 
-    fn index_declaring_units(&self) -> Index<'a, Reference<'a>> {
+    fn index_declaring_units(&self) -> Index<'a, KindAndName<'a>> {
         let objects = self.declaring.iter().flat_map(|unit| {
             UnitObject::all_in(unit).chain(UnitObject::deferred_in(unit, self.store))
         });

@@ -12,7 +12,9 @@ use crate::deploy::sources::Repository;
 use crate::deploy::units::DeployedRelease;
 use crate::load::{Mentions, Store};
 use crate::render::Renderer;
-use crate::render::helm::{Basis, Chart, Release, autoscaler_templates, switched_on};
+use crate::render::helm::{
+    Chart, Release, ReleaseBasis, autoscaler_templates, release_with_template_enabled,
+};
 use crate::source::FileId;
 
 /// Gives one release for each template that is to be explored, and that none of the given releases
@@ -29,14 +31,14 @@ pub fn explored_releases(
         .collect();
     let with_title = |release: Release| {
         let title = match &release.basis {
-            Basis::Explored { switches, .. } => format!("with {switches}"),
+            ReleaseBasis::Explored { switches, .. } => format!("with {switches}"),
             _ => String::new(),
         };
         Arc::new(DeployedRelease::new(release, title))
     };
     dormant
         .par_iter()
-        .filter_map(|(base, template)| switched_on(store, base, *template))
+        .filter_map(|(base, template)| release_with_template_enabled(store, base, *template))
         .map(with_title)
         .collect()
 }
@@ -72,7 +74,11 @@ fn dormant_templates(
     let mut releases = deployed.map(|deployed| &deployed.release).chain(embedded);
     let base = match releases.find(|release| !release.has_hidden_values()) {
         Some(release) => release.clone(),
-        None => Release::new(chart.clone(), Basis::Declared, repository.finder.kubernetes),
+        None => Release::new(
+            chart.clone(),
+            ReleaseBasis::Declared,
+            repository.finder.kubernetes,
+        ),
     };
     templates
         .into_iter()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::config::Version;
 use crate::load::Store;
 use crate::model::Object;
-use crate::render::helm::{Basis, Chart, ChartLibrary, Layer, Release, UNKNOWN_MARK};
+use crate::render::helm::{Chart, ChartLibrary, Layer, Release, ReleaseBasis, UNKNOWN_MARK};
 use crate::render::{Cause, Unrendered};
 use crate::source::{Span, paths};
 use crate::yaml::Node;
@@ -83,7 +83,7 @@ impl ChartFinder<'_> {
         Release {
             name,
             namespace,
-            ..Release::new(chart, Basis::Declared, self.kubernetes)
+            ..Release::new(chart, ReleaseBasis::Declared, self.kubernetes)
         }
     }
 

@@ -7,7 +7,7 @@ use super::declarations::Declarations;
 use super::source::{Repository, Source};
 use crate::deploy::units::DeployedRelease;
 use crate::load::Store;
-use crate::render::helm::{Basis, Layer, Release};
+use crate::render::helm::{Layer, Release, ReleaseBasis};
 use crate::source::{LoadError, paths};
 
 /// The name that `helm template` gives to a release that has none.
@@ -25,7 +25,7 @@ impl Source for ConfigFile {
         for local in &repository.charts.installable {
             let release = Release::new(
                 local.chart.clone(),
-                Basis::Declared,
+                ReleaseBasis::Declared,
                 repository.finder.kubernetes,
             );
             let deployed = with_values(

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use rustc_hash::FxHashSet;
 
 use super::place::Place;
-use crate::deploy::units::{DeployedRelease, GitOpsRoot, Settings, Unit, UnitKind};
+use crate::deploy::units::{DeployedRelease, GitOpsRoot, RootSettings, Unit, UnitKind};
 use crate::model::Object;
 use crate::render::helm::Release;
 use crate::render::{Cause, Unrendered};
@@ -52,7 +52,7 @@ impl Declarations {
         tool: &str,
         declaring: DeclaringObject,
         place: Place,
-        mut settings: Settings,
+        mut settings: RootSettings,
     ) {
         self.unread.append(&mut settings.unread);
         settings.overrides.extend(declaring.generated_from);

@@ -17,7 +17,7 @@ use crate::deploy::units::DeployedRelease;
 use crate::load::{Headers, Store};
 use crate::model::Object;
 use crate::render::Unrendered;
-use crate::render::helm::{Basis, Chart, Layer, Release, why_no_map};
+use crate::render::helm::{Chart, Layer, Release, ReleaseBasis, why_no_map};
 use crate::source::{FileId, paths};
 
 pub struct Guesses;
@@ -74,7 +74,7 @@ fn guessed_releases(finder: ChartFinder, local: &LocalChart) -> Vec<DeployedRele
             .collect();
         let mut release = Release::new(
             chart.clone(),
-            Basis::Guessed { other_files },
+            ReleaseBasis::Guessed { other_files },
             finder.kubernetes,
         );
         release.layers.extend(file.map(Layer::File));

@@ -22,7 +22,7 @@ pub struct GitOpsRoot {
     /// The top directory of the repository that holds it.
     pub top: PathBuf,
     pub destination: Option<String>,
-    pub settings: Settings,
+    pub settings: RootSettings,
 }
 
 /// Two roots with equal keys render the same objects for the same cluster.
@@ -40,7 +40,7 @@ pub struct RootKey {
 
 /// What a Flux Kustomization or an Argo CD Application asks for, besides the directory.
 #[derive(Clone, Default)]
-pub struct Settings {
+pub struct RootSettings {
     /// Fields that the tool writes into the directory's kustomization.
     pub kustomization: Vec<Node>,
     /// Which files the tool takes from a directory that has no kustomization.
@@ -63,7 +63,7 @@ pub struct Settings {
     pub has_chart: bool,
 }
 
-impl Settings {
+impl RootSettings {
     /// Drops the components that do not exist, if `ignoreMissingComponents` is set. Both tools have
     /// that option.
     pub fn without_missing_components(
@@ -71,7 +71,7 @@ impl Settings {
         store: &Store,
         directory: &Path,
         options: &Node,
-    ) -> Settings {
+    ) -> RootSettings {
         let is_there = |component: &Node| {
             component
                 .as_str()
@@ -124,7 +124,7 @@ impl GitOpsRoot {
     /// Gives the kustomization that the tool builds, and the files that its scan of the directory
     /// leaves out.
     pub fn kustomization(&self, store: &Store, tree: &FileTree) -> (Kustomization, Vec<FileId>) {
-        let Settings {
+        let RootSettings {
             scan,
             ignores_kustomization,
             overrides,

@@ -16,7 +16,7 @@ mod workspace;
 
 pub use applier::Applier;
 pub use cluster_paths::ClusterPaths;
-pub use gitops_root::{GitOpsRoot, RootKey, Settings};
+pub use gitops_root::{GitOpsRoot, RootKey, RootSettings};
 pub use release::{DeployedRelease, ReleaseKey};
 pub use scan::Scan;
 pub use unit::{Unit, UnitInput, UnitKind};

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use crate::load::{Mentions, Store};
 use crate::model::Object;
-use crate::render::helm::{Basis, Layer, Release};
+use crate::render::helm::{Layer, Release, ReleaseBasis};
 use crate::render::{FilesRead, Rendered, Renderer, kustomize};
 use crate::source::{FileId, Span};
 use crate::yaml::Node;
@@ -103,7 +103,7 @@ impl DeployedRelease {
 
     /// Gives the template that this release was made up to switch on, or `None` for a real release.
     pub fn explored_template(&self) -> Option<FileId> {
-        if let Basis::Explored { template, .. } = self.release.basis {
+        if let ReleaseBasis::Explored { template, .. } = self.release.basis {
             Some(template)
         } else {
             None

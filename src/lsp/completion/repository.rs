@@ -8,7 +8,7 @@ use crate::lsp::cursor::Cursor;
 use crate::lsp::links::Link;
 use crate::lsp::outline;
 use crate::model::{Kind, Object, Workload, built_in_workloads};
-use crate::query::{Instance, Navigator};
+use crate::query::{DocumentInstance, Navigator};
 use crate::render::helm::UNKNOWN_MARK;
 use crate::source::paths;
 
@@ -49,7 +49,11 @@ fn sibling<'a>(cursor: &'a Cursor, key: &str) -> Option<&'a str> {
 }
 
 /// Offers the kinds that the repository has, and then the built-in ones.
-fn target_kinds(navigator: &Navigator, cursor: &Cursor, instances: &[Instance]) -> Vec<Offer> {
+fn target_kinds(
+    navigator: &Navigator,
+    cursor: &Cursor,
+    instances: &[DocumentInstance],
+) -> Vec<Offer> {
     let mut workloads = navigator.workloads(instances, None);
     workloads.extend(navigator.scalable_resources(instances));
     let mut offers = offers_from_workloads(cursor, workloads, Object::kind_name);
@@ -66,7 +70,7 @@ fn target_kinds(navigator: &Navigator, cursor: &Cursor, instances: &[Instance]) 
 fn target_api_versions(
     navigator: &Navigator,
     cursor: &Cursor,
-    instances: &[Instance],
+    instances: &[DocumentInstance],
 ) -> Vec<Offer> {
     let kind = sibling(cursor, "kind");
     let workloads = navigator.workloads(instances, kind);
@@ -107,7 +111,11 @@ fn can_scale(cursor: &Cursor, object: &Object) -> bool {
     cursor.object.kind == Kind::Vpa || Workload::new(object).has_replicas()
 }
 
-fn containers(navigator: &Navigator, cursor: &Cursor, instances: &[Instance]) -> Vec<Offer> {
+fn containers(
+    navigator: &Navigator,
+    cursor: &Cursor,
+    instances: &[DocumentInstance],
+) -> Vec<Offer> {
     let is_vpa = cursor.object.kind == Kind::Vpa;
     let all = navigator.containers(instances).into_iter();
     // A VPA sizes no init container, not even a sidecar.

@@ -12,4 +12,4 @@ pub use keda_scalers::{Parameter, ScalerType, ValueType, newest_keda};
 pub use scaler::{Metric, Scaler, is_resource_trigger};
 pub use target::Target;
 pub use trigger::Trigger;
-pub use vpa::{Bound, Mode, Policy, Resource, Vpa};
+pub use vpa::{Bound, ContainerPolicy, Resource, UpdateMode, Vpa};

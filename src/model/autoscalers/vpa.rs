@@ -58,7 +58,7 @@ impl fmt::Display for Resource {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
+pub enum UpdateMode {
     Off,
     Initial,
     /// This is also the mode of `Auto`, and the default.
@@ -68,19 +68,19 @@ pub enum Mode {
     Unknown,
 }
 
-impl Mode {
+impl UpdateMode {
     /// Tells whether the VPA sets the requests of new pods in this mode.
     pub fn applies(self) -> bool {
-        self == Mode::Initial || self.updates()
+        self == UpdateMode::Initial || self.updates()
     }
 
     /// Tells whether the VPA changes running pods in this mode.
     pub fn updates(self) -> bool {
-        self == Mode::Recreate || self.resizes_in_place()
+        self == UpdateMode::Recreate || self.resizes_in_place()
     }
 
     pub fn resizes_in_place(self) -> bool {
-        matches!(self, Mode::InPlaceOrRecreate | Mode::InPlace)
+        matches!(self, UpdateMode::InPlaceOrRecreate | UpdateMode::InPlace)
     }
 }
 
@@ -88,7 +88,7 @@ impl Mode {
 pub struct Vpa<'a> {
     pub object: &'a Object,
     pub update_policy: Option<&'a Node>,
-    pub mode: Mode,
+    pub mode: UpdateMode,
     policies: &'a [Node],
 }
 
@@ -100,12 +100,12 @@ impl<'a> Vpa<'a> {
     pub fn new(object: &'a Object) -> Self {
         let update_policy = object.node.at("spec.updatePolicy");
         let mode = match update_policy.map(|policy| policy.str_at("updateMode")) {
-            None | Some(Some("Recreate" | "Auto")) => Mode::Recreate,
-            Some(Some("Off")) => Mode::Off,
-            Some(Some("Initial")) => Mode::Initial,
-            Some(Some("InPlaceOrRecreate")) => Mode::InPlaceOrRecreate,
-            Some(Some("InPlace")) => Mode::InPlace,
-            Some(_) => Mode::Unknown,
+            None | Some(Some("Recreate" | "Auto")) => UpdateMode::Recreate,
+            Some(Some("Off")) => UpdateMode::Off,
+            Some(Some("Initial")) => UpdateMode::Initial,
+            Some(Some("InPlaceOrRecreate")) => UpdateMode::InPlaceOrRecreate,
+            Some(Some("InPlace")) => UpdateMode::InPlace,
+            Some(_) => UpdateMode::Unknown,
         };
         Self {
             object,
@@ -134,21 +134,23 @@ impl<'a> Vpa<'a> {
             .unwrap_or(&self.object.node)
     }
 
-    pub fn policies(&self) -> impl DoubleEndedIterator<Item = Policy<'a>> + Clone + use<'a> {
-        self.policies.iter().map(Policy)
+    pub fn policies(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = ContainerPolicy<'a>> + Clone + use<'a> {
+        self.policies.iter().map(ContainerPolicy)
     }
 
-    pub fn named_policies(&self) -> impl Iterator<Item = Policy<'a>> + Clone + use<'a> {
+    pub fn named_policies(&self) -> impl Iterator<Item = ContainerPolicy<'a>> + Clone + use<'a> {
         self.policies()
             .filter(|policy| policy.name().is_some_and(|name| name != "*"))
     }
 
     /// Gives the last policy for `*`, which is the one that counts.
-    pub fn wildcard(&self) -> Option<Policy<'a>> {
+    pub fn wildcard(&self) -> Option<ContainerPolicy<'a>> {
         self.policies().rfind(|policy| policy.name() == Some("*"))
     }
 
-    pub fn policy_for(&self, container: &Node) -> Policy<'a> {
+    pub fn policy_for(&self, container: &Node) -> ContainerPolicy<'a> {
         self.policy_table().policy_for(container)
     }
 
@@ -159,9 +161,9 @@ impl<'a> Vpa<'a> {
             .rev()
             .filter_map(|policy| Some((policy.name_node()?.text()?, policy)));
         let fallback = if self.policies().any(|policy| policy.name().is_none()) {
-            Policy::unknown()
+            ContainerPolicy::unknown()
         } else {
-            self.wildcard().unwrap_or(Policy::defaults())
+            self.wildcard().unwrap_or(ContainerPolicy::defaults())
         };
         PolicyTable {
             named: named.collect(),
@@ -172,7 +174,7 @@ impl<'a> Vpa<'a> {
 
     /// Gives the policies that can be in effect for some container. It is for a VPA whose
     /// containers are not known.
-    pub fn possible_policies(&self) -> Vec<Policy<'a>> {
+    pub fn possible_policies(&self) -> Vec<ContainerPolicy<'a>> {
         let mut seen = FxHashSet::default();
         let mut possible = Vec::new();
         for policy in self.policies() {
@@ -184,7 +186,7 @@ impl<'a> Vpa<'a> {
         if let Some(wildcard) = self.wildcard() {
             possible.push(wildcard);
         } else if self.policies().all(|policy| policy.name().is_some()) {
-            possible.push(Policy::defaults());
+            possible.push(ContainerPolicy::defaults());
         }
         possible
     }
@@ -200,7 +202,7 @@ impl<'a> Vpa<'a> {
             .filter(|boost| !boost.unknown)
     }
 
-    pub fn boost_for(&self, policy: Policy<'a>) -> Option<&'a Node> {
+    pub fn boost_for(&self, policy: ContainerPolicy<'a>) -> Option<&'a Node> {
         policy
             .0
             .get("startupBoost")
@@ -215,8 +217,8 @@ impl<'a> Vpa<'a> {
 
 #[derive(Clone)]
 pub struct PolicyTable<'a> {
-    named: FxHashMap<&'a str, Policy<'a>>,
-    fallback: Policy<'a>,
+    named: FxHashMap<&'a str, ContainerPolicy<'a>>,
+    fallback: ContainerPolicy<'a>,
     /// At least one policy names a container, and is not the wildcard.
     has_named_policy: bool,
 }
@@ -224,9 +226,9 @@ pub struct PolicyTable<'a> {
 impl<'a> PolicyTable<'a> {
     /// Gives the first policy with the container's name. Without one, the wildcard applies, and
     /// without a wildcard the defaults do. Policies are never merged.
-    pub fn policy_for(&self, container: &Node) -> Policy<'a> {
+    pub fn policy_for(&self, container: &Node) -> ContainerPolicy<'a> {
         let other = if container.unknown && self.has_named_policy {
-            Policy::unknown()
+            ContainerPolicy::unknown()
         } else {
             self.fallback
         };
@@ -236,7 +238,7 @@ impl<'a> PolicyTable<'a> {
             .unwrap_or(other)
     }
 
-    pub fn named(&self, name: &str) -> Option<Policy<'a>> {
+    pub fn named(&self, name: &str) -> Option<ContainerPolicy<'a>> {
         self.named.get(name).copied()
     }
 }
@@ -259,18 +261,18 @@ impl Bound {
 
 /// An entry of `containerPolicies`.
 #[derive(Clone, Copy)]
-pub struct Policy<'a>(pub &'a Node);
+pub struct ContainerPolicy<'a>(pub &'a Node);
 
 static DEFAULTS: LazyLock<Node> = LazyLock::new(Node::default);
 static UNKNOWN: LazyLock<Node> = LazyLock::new(|| Node::masked(Default::default()));
 
-impl<'a> Policy<'a> {
+impl<'a> ContainerPolicy<'a> {
     fn defaults() -> Self {
-        Policy(&DEFAULTS)
+        ContainerPolicy(&DEFAULTS)
     }
 
     fn unknown() -> Self {
-        Policy(&UNKNOWN)
+        ContainerPolicy(&UNKNOWN)
     }
 
     /// Tells whether this stands for the defaults, because no entry covers the container.

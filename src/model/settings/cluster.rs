@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::component::{Component, Role};
+use super::component::{Component, ComponentRole};
 use super::feature::{Gate, SCALE_TO_ZERO_GATE, parse_gates};
 use super::install::Install;
 use crate::config::{Config, Version};
@@ -29,7 +29,8 @@ pub enum Setting<T> {
 pub struct Cluster {
     pub vpa: Option<Version>,
     stated_gates: BTreeMap<String, bool>,
-    /// The feature gates that the installs give each component, in the order of [`Role::ALL`].
+    /// The feature gates that the installs give each component, in the order of
+    /// [`ComponentRole::ALL`].
     installed_gates: [Setting<BTreeMap<String, bool>>; 3],
     is_version_stated: bool,
     pub min_replicas: Setting<i64>,
@@ -89,9 +90,9 @@ impl Cluster {
             .filter(|&version| version <= NEWEST_VPA)
             .map(|version| version.max(OLDEST_VPA));
         let updaters = |flag, default| {
-            running(Role::Updater).map(move |updater| updater.setting(flag, default))
+            running(ComponentRole::Updater).map(move |updater| updater.setting(flag, default))
         };
-        let names: Option<Vec<String>> = running(Role::Recommender)
+        let names: Option<Vec<String>> = running(ComponentRole::Recommender)
             .map(|recommender| {
                 recommender
                     .setting("recommender-name", "default")
@@ -104,7 +105,7 @@ impl Cluster {
                 .map(Version::without_patch)
                 .or(installed_version),
             stated_gates: config.feature_gates.clone(),
-            installed_gates: Role::ALL.map(|role| {
+            installed_gates: ComponentRole::ALL.map(|role| {
                 Setting::agreed(
                     running(role).map(|component| parse_gates(&component.gates()?).ok()),
                 )
@@ -123,8 +124,8 @@ impl Cluster {
                         .map(|value| parse_bool(value?)),
                 ),
             },
-            lacks_updater: all(Role::Updater).next().is_some()
-                && running(Role::Updater).next().is_none(),
+            lacks_updater: all(ComponentRole::Updater).next().is_some()
+                && running(ComponentRole::Updater).next().is_none(),
             recommenders: config
                 .recommenders
                 .clone()
@@ -157,14 +158,14 @@ impl Cluster {
     }
 
     /// Tells whether an install in the input runs the component with the gate off.
-    pub fn installs_without(&self, gate: &Gate, role: Role) -> bool {
+    pub fn installs_without(&self, gate: &Gate, role: ComponentRole) -> bool {
         self.installed_gates[role as usize].known().is_some()
             && self.gate(gate, role) == Setting::Known(false)
     }
 
     /// Tells whether a feature gate is on in a component. `Unstated` means that the gate is off by
     /// default, and that nothing confirms that the default holds.
-    pub fn gate(&self, gate: &Gate, role: Role) -> Setting<bool> {
+    pub fn gate(&self, gate: &Gate, role: ComponentRole) -> Setting<bool> {
         let version = self.vpa_or_newest();
         let installed = &self.installed_gates[role as usize];
         let is_beta = gate.beta_since.is_some_and(|since| since <= version);

@@ -4,7 +4,7 @@ use crate::config::Version;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum ComponentRole {
     Recommender,
     Updater,
     Admission,
@@ -12,7 +12,7 @@ pub enum Role {
 
 #[derive(Clone, Debug)]
 pub struct Component {
-    pub role: Role,
+    pub role: ComponentRole,
     pub version: Option<Version>,
     pub enabled: Option<bool>,
     /// The node that sets the replica count, or `None` if the default holds.
@@ -37,19 +37,23 @@ pub struct Flag {
     pub has_one_dash: bool,
 }
 
-impl Role {
-    pub const ALL: [Role; 3] = [Role::Recommender, Role::Updater, Role::Admission];
+impl ComponentRole {
+    pub const ALL: [ComponentRole; 3] = [
+        ComponentRole::Recommender,
+        ComponentRole::Updater,
+        ComponentRole::Admission,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
-            Role::Recommender => "recommender",
-            Role::Updater => "updater",
-            Role::Admission => "admission-controller",
+            ComponentRole::Recommender => "recommender",
+            ComponentRole::Updater => "updater",
+            ComponentRole::Admission => "admission-controller",
         }
     }
 
     pub fn values_key(self) -> &'static str {
-        if self == Role::Admission {
+        if self == ComponentRole::Admission {
             "admissionController"
         } else {
             self.name()
@@ -77,7 +81,7 @@ pub fn version_of_tag(tag: &str) -> Option<Version> {
 
 impl Component {
     /// Makes a component of which only the role is known.
-    pub fn hidden(role: Role) -> Component {
+    pub fn hidden(role: ComponentRole) -> Component {
         Component {
             role,
             version: None,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::component::Role;
+use super::component::ComponentRole;
 use crate::config::Version;
 use crate::go::parse_bool;
 use crate::model::autoscalers::Vpa;
@@ -103,7 +103,7 @@ pub struct Feature<'a> {
     pub since: Version,
     pub gate: &'static Gate,
     /// The component that acts on the feature once the object is admitted.
-    pub actor: Role,
+    pub actor: ComponentRole,
 }
 
 impl<'a> Feature<'a> {
@@ -136,9 +136,9 @@ impl<'a> Feature<'a> {
         let gate = GATES.iter().find(|known| known.name == gate)?;
         let is_tuning = name.starts_with("oom") || name.starts_with("memory");
         let actor = if is_tuning {
-            Role::Recommender
+            ComponentRole::Recommender
         } else {
-            Role::Updater
+            ComponentRole::Updater
         };
         (!node.is_masked()).then_some(Self {
             node,

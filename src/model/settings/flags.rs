@@ -1,6 +1,6 @@
 //! Lists the command-line flags of each VPA component. No release since 1.0 has removed a flag.
 
-use super::component::Role;
+use super::component::ComponentRole;
 use crate::config::Version;
 
 const COMMON: &str = "add-dir-header address alsologtostderr alsologtostderrthreshold feature-gates
@@ -71,11 +71,11 @@ pub fn flag_added_in(name: &str) -> Option<Version> {
         .map(|(minor, _)| Version::new(1, minor))
 }
 
-pub fn flags_of(role: Role) -> impl Iterator<Item = &'static str> {
+pub fn flags_of(role: ComponentRole) -> impl Iterator<Item = &'static str> {
     let lists: &[&str] = match role {
-        Role::Recommender => &[COMMON, LEADER_ELECTION, RECOMMENDER],
-        Role::Updater => &[COMMON, LEADER_ELECTION, UPDATER],
-        Role::Admission => &[COMMON, ADMISSION],
+        ComponentRole::Recommender => &[COMMON, LEADER_ELECTION, RECOMMENDER],
+        ComponentRole::Updater => &[COMMON, LEADER_ELECTION, UPDATER],
+        ComponentRole::Admission => &[COMMON, ADMISSION],
     };
     lists.iter().flat_map(|list| list.split_whitespace())
 }

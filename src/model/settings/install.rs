@@ -1,7 +1,7 @@
 //! Recognizes an install of the VPA, whether a chart, OpenShift's operator or a plain Deployment
 //! makes it.
 
-use super::component::{Component, Flag, Role, version_of_tag};
+use super::component::{Component, ComponentRole, Flag, version_of_tag};
 use super::vpa_chart::{VpaChart, VpaRelease};
 use crate::model::kinds::Kind;
 use crate::model::{Object, Workload};
@@ -19,7 +19,7 @@ pub struct Install {
 }
 
 impl Install {
-    pub fn component(&self, role: Role) -> Option<&Component> {
+    pub fn component(&self, role: ComponentRole) -> Option<&Component> {
         self.components
             .iter()
             .find(|component| component.role == role)
@@ -34,7 +34,7 @@ impl Install {
 
     /// Gives the Helm value that turns a component off, unless another install in `all` runs that
     /// component. Another overlay of the same object does not count as another install.
-    pub fn switched_off(&self, role: Role, all: &[&Install]) -> Option<&Node> {
+    pub fn switched_off(&self, role: ComponentRole, all: &[&Install]) -> Option<&Node> {
         let name = |install: &Install| {
             install
                 .object
@@ -55,12 +55,12 @@ impl Install {
     /// Finds the components whose images an unrendered template names. Nothing else is known of
     /// them.
     pub fn from_template(text: &str) -> Option<Install> {
-        let runs = |role: &Role| {
+        let runs = |role: &ComponentRole| {
             let image = format!("vpa-{}", role.name());
             let mut code = text.lines().filter_map(|line| line.split('#').next());
             code.any(|line| line.contains("image:") && line.contains(&image))
         };
-        let components: Vec<_> = Role::ALL
+        let components: Vec<_> = ComponentRole::ALL
             .into_iter()
             .filter(runs)
             .map(Component::hidden)
@@ -74,7 +74,7 @@ impl Install {
 
     pub fn from_release(release: VpaRelease, object: Option<&Object>) -> Install {
         if release.chart == VpaChart::Other {
-            let components = Role::ALL
+            let components = ComponentRole::ALL
                 .into_iter()
                 .filter_map(|role| release.component_of_other_chart(role))
                 .collect();
@@ -84,7 +84,9 @@ impl Install {
                 components,
             };
         }
-        let components = Role::ALL.map(|role| release.component(role)).into();
+        let components = ComponentRole::ALL
+            .map(|role| release.component(role))
+            .into();
         Install {
             object: object.cloned(),
             release: Some(release),
@@ -113,7 +115,7 @@ impl Install {
         let updater = Component {
             enabled,
             flags,
-            ..Component::hidden(Role::Updater)
+            ..Component::hidden(ComponentRole::Updater)
         };
         Some(Install {
             object: Some(object.clone()),
@@ -137,7 +139,9 @@ impl Install {
                 .strip_prefix("vpa-")?
                 .trim_end_matches("-amd64")
                 .trim_end_matches("-arm64");
-            let role = Role::ALL.into_iter().find(|role| role.name() == name)?;
+            let role = ComponentRole::ALL
+                .into_iter()
+                .find(|role| role.name() == name)?;
             let command = container.0.items_at("command").iter();
             let arguments = container.0.items_at("args");
             let (flags, hides_flags) = Flag::from_arguments(command.chain(arguments));

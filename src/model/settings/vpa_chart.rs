@@ -1,7 +1,7 @@
 //! Recognizes the Helm charts that install the VPA, and reads from their values how each component
 //! runs.
 
-use super::component::{Component, Flag, Role, version_of_tag};
+use super::component::{Component, ComponentRole, Flag, version_of_tag};
 use crate::config::Version;
 use crate::source::Span;
 use crate::yaml::{Node, Value};
@@ -119,7 +119,7 @@ impl VpaRelease {
 
     /// Gives one of a component's Helm values. It is the value as written, or an unknown node if
     /// hidden values may set it. `None` means that the chart's default holds.
-    pub fn value(&self, role: Role, path: &str) -> Option<&Node> {
+    pub fn value(&self, role: ComponentRole, path: &str) -> Option<&Node> {
         self.values
             .get(role.values_key())
             .and_then(|values| values.at(path))
@@ -128,10 +128,13 @@ impl VpaRelease {
 
     /// Reads a component from the values of another publisher's chart. Every known chart takes
     /// flags under `extraArgs` or `args`, and leaves the updater's minimum at its default.
-    pub fn component_of_other_chart(&self, role: Role) -> Option<Component> {
+    pub fn component_of_other_chart(&self, role: ComponentRole) -> Option<Component> {
         let of_entry = |entry: &Node| Flag::new(&entry.key, as_helm_prints(entry), entry);
         let mut flags = Vec::new();
-        if role == Role::Updater && self.hidden_values.is_none() && self.post_renderers.is_none() {
+        if role == ComponentRole::Updater
+            && self.hidden_values.is_none()
+            && self.post_renderers.is_none()
+        {
             let stated = self.value(role, "minReplicas");
             let minimum = stated.map_or(Some("2".into()), as_helm_prints);
             flags.push(Flag::new(
@@ -156,10 +159,11 @@ impl VpaRelease {
             flags,
             ..Component::hidden(role)
         };
-        (role == Role::Updater || component.flag("feature-gates").is_some()).then_some(component)
+        (role == ComponentRole::Updater || component.flag("feature-gates").is_some())
+            .then_some(component)
     }
 
-    pub fn component(&self, role: Role) -> Component {
+    pub fn component(&self, role: ComponentRole) -> Component {
         let replicas = self.value(role, self.chart.replicas_key());
         let (flags, hides_flags) = self.flags(role);
         let default_replicas = if self.chart == VpaChart::Fairwinds {
@@ -190,7 +194,7 @@ impl VpaRelease {
 
     /// Gives the VPA release that a component runs. It is unknown if a post-renderer may change
     /// the image.
-    fn component_version(&self, role: Role) -> Option<Version> {
+    fn component_version(&self, role: ComponentRole) -> Option<Version> {
         if let Some(patches) = &self.post_renderers
             && patches.to_json().to_string().contains("image")
         {
@@ -216,7 +220,7 @@ impl VpaRelease {
     }
 
     /// Gives the component's flags, and tells whether it may have more that are hidden.
-    fn flags(&self, role: Role) -> (Vec<Flag>, bool) {
+    fn flags(&self, role: ComponentRole) -> (Vec<Flag>, bool) {
         match (self.chart, self.value(role, "extraArgs")) {
             // Helm merges maps, so hidden values may add flags to this one. A list, in contrast,
             // replaces the list in the hidden values.
@@ -232,7 +236,7 @@ impl VpaRelease {
             }
             (_, Some(_)) => (Vec::new(), true),
             (VpaChart::Upstream, None)
-                if role == Role::Updater
+                if role == ComponentRole::Updater
                     && self
                         .chart_version
                         .is_none_or(|version| version >= Version::new(0, 10)) =>

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use super::capabilities::api_versions;
 use super::chart::{Chart, Template};
-use super::release::{Basis, Release};
+use super::release::{Release, ReleaseBasis};
 use super::subcharts::Instance;
 use super::template::{
     ChartFile, Data, Definition, Executor, Heap, Host, Map, Object, Outcome, Parsed, Text, Value,
@@ -90,7 +90,7 @@ impl<'a> ReleaseHost<'a> {
             may_lack_templates: charts.iter().any(is_incomplete),
             charts,
             api_versions: api_versions(release.kubernetes),
-            is_exploring: matches!(release.basis, Basis::Explored { .. }),
+            is_exploring: matches!(release.basis, ReleaseBasis::Explored { .. }),
         }
     }
 }

@@ -8,7 +8,7 @@ use super::autoscaler_search::AutoscalerSearch;
 use super::chart::{Chart, declares_autoscaler};
 use super::engine::{Engine, ReleaseHost};
 use super::layer::Layer;
-use super::release::{Basis, Release};
+use super::release::{Release, ReleaseBasis};
 use super::template::{Data, Heap, Origin, Value};
 use super::values;
 use crate::load::Store;
@@ -35,7 +35,11 @@ enum Trial {
 
 /// Gives a copy of `base` that renders `template`, with the fewest changes to its values that the
 /// search found.
-pub fn switched_on(store: &Store, base: &Release, template: FileId) -> Option<Release> {
+pub fn release_with_template_enabled(
+    store: &Store,
+    base: &Release,
+    template: FileId,
+) -> Option<Release> {
     let release_with = |settings: &[Setting]| {
         let shown = |(path, value): &Setting| {
             format!(
@@ -53,7 +57,7 @@ pub fn switched_on(store: &Store, base: &Release, template: FileId) -> Option<Re
         );
         Release {
             layers: layers.collect(),
-            basis: Basis::Explored { template, switches },
+            basis: ReleaseBasis::Explored { template, switches },
             ..base.clone()
         }
     };

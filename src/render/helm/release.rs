@@ -22,13 +22,13 @@ pub struct Release {
     pub ignores_defaults: bool,
     /// The positions of the layers that come from a Secret.
     pub secret_layers: Vec<usize>,
-    pub basis: Basis,
+    pub basis: ReleaseBasis,
     pub kubernetes: Option<Version>,
 }
 
 /// Where a release comes from, and so how certain it is that the cluster gets it.
 #[derive(Clone)]
-pub enum Basis {
+pub enum ReleaseBasis {
     Declared,
     /// The release is a guess. It may lack a layer of values, perhaps one of these files.
     Guessed {
@@ -50,7 +50,7 @@ pub struct RenderedRelease {
 impl Release {
     /// Makes a release with no layers. It is named `release-name`, as `helm template` names one by
     /// default.
-    pub fn new(chart: Arc<Chart>, basis: Basis, kubernetes: Option<Version>) -> Release {
+    pub fn new(chart: Arc<Chart>, basis: ReleaseBasis, kubernetes: Option<Version>) -> Release {
         let name = "release-name".into();
         Release {
             chart,

@@ -8,7 +8,7 @@ use super::autoscaler_search::AutoscalerSearch;
 use super::chart::{Template, declares_autoscaler};
 use super::engine::{Engine, ReleaseHost};
 use super::layer::{Layer, why_no_values};
-use super::release::{Basis, Release, RenderedRelease};
+use super::release::{Release, ReleaseBasis, RenderedRelease};
 use super::report::{ChartFault, ChartReport, FaultKind};
 use super::subcharts::Instance;
 use super::template::{Documents, Failure, FailureKind, Heap, Outcome, Text, action_span};
@@ -17,7 +17,7 @@ use crate::load::{Mentions, Store, declarations};
 use crate::model::{KNOWN_KINDS, KindRole, KnownKind, Object, autoscaler_kinds};
 use crate::render::{Cause, FilesRead, Rendered, Renderer, Unrendered};
 use crate::source::Span;
-use crate::yaml::{Node, Problem, is_placeholder};
+use crate::yaml::{Node, ParseProblem, is_placeholder};
 
 impl Renderer for Release {
     fn render(&self, store: &Store) -> Rendered {
@@ -159,8 +159,8 @@ impl ReleaseRendering<'_> {
     fn should_run(&self, template: &Template) -> bool {
         match self.release.basis {
             _ if template.is_partial() => false,
-            Basis::Declared | Basis::Guessed { .. } => true,
-            Basis::Explored {
+            ReleaseBasis::Declared | ReleaseBasis::Guessed { .. } => true,
+            ReleaseBasis::Explored {
                 template: explored, ..
             } => template.file == explored || self.may_hold_workload(template),
         }
@@ -243,9 +243,9 @@ impl ReleaseRendering<'_> {
         let kind = match (&failure.kind, &self.release.basis) {
             (FailureKind::Limit, _) => FaultKind::Limit,
             _ if !is_cluster_known => FaultKind::MayStop,
-            (_, Basis::Declared) => FaultKind::Stops,
+            (_, ReleaseBasis::Declared) => FaultKind::Stops,
             _ if template.is_notes() => FaultKind::MayStop,
-            (FailureKind::NilPointer(key), Basis::Guessed { other_files })
+            (FailureKind::NilPointer(key), ReleaseBasis::Guessed { other_files })
                 if is_set_elsewhere(other_files, key) =>
             {
                 FaultKind::MayStop
@@ -342,7 +342,7 @@ impl ReleaseRendering<'_> {
             ));
         }
         if let Some((error, line)) = read.errors.into_iter().next() {
-            let kind = if matches!(error.problem, Problem::Limit(_)) {
+            let kind = if matches!(error.problem, ParseProblem::Limit(_)) {
                 FaultKind::Limit
             } else {
                 FaultKind::Syntax

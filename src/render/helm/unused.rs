@@ -11,7 +11,7 @@ use super::release::Release;
 use super::template::ChartFile;
 use crate::load::Store;
 use crate::suggest::{is_typo, nearest};
-use crate::yaml::{Key, Node, Step};
+use crate::yaml::{MapKey, Node, Step};
 
 /// The keys of one map that no template reads.
 pub struct UnusedValues<'a> {
@@ -66,7 +66,7 @@ struct UnusedSearch<'s, 'a> {
     layers: &'s [&'a Node],
     reads: &'s dyn Fn() -> &'s Reads,
     words_in_actions: OnceCell<FxHashSet<String>>,
-    paths_by_key: FxHashMap<Key, Option<Vec<&'s str>>>,
+    paths_by_key: FxHashMap<MapKey, Option<Vec<&'s str>>>,
     found: Vec<UnusedValues<'a>>,
 }
 

@@ -2,7 +2,7 @@
 
 use super::chart::Chart;
 use super::merger::Merger;
-use super::release::{Basis, Release};
+use super::release::{Release, ReleaseBasis};
 use super::subcharts::{Instance, mark_open, open_missing, prune};
 use super::template::{Heap, JsonStyle, Map, Origin, Outcome, Value, to_json};
 use crate::load::Store;
@@ -35,7 +35,7 @@ pub fn resolve<'a>(
     if merger.has_hidden {
         mark_open(given);
     }
-    let is_exploring = matches!(release.basis, Basis::Explored { .. });
+    let is_exploring = matches!(release.basis, ReleaseBasis::Explored { .. });
     let values = if is_exploring {
         with_paths(heap, given.into(), &[])?
     } else {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::config::Version;
 use crate::load::Store;
-use crate::render::helm::{Basis, ChartLibrary, Layer, Release};
+use crate::render::helm::{ChartLibrary, Layer, Release, ReleaseBasis};
 use crate::render::{Cause, Unrendered};
 use crate::source::paths;
 use crate::yaml::Node;
@@ -45,7 +45,7 @@ pub fn release(
         .find_map(Result::transpose);
     let chart = local.or_else(|| library.stand_in(store, name, version).map(Ok));
     let chart = chart.unwrap_or(Err(Unrendered::new(Cause::RemoteChart, named_at)))?;
-    let mut release = Release::new(chart, Basis::Declared, kubernetes);
+    let mut release = Release::new(chart, ReleaseBasis::Declared, kubernetes);
     release.name = entry
         .str_at("releaseName")
         .map_or(release.name, String::from);

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use rustc_hash::FxHashMap;
 
 use crate::model::Object;
-use crate::yaml::{Key, Node, Value};
+use crate::yaml::{MapKey, Node, Value};
 
 const DIRECTIVE: &str = "$patch";
 
@@ -56,7 +56,7 @@ pub fn merged(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node
                 ..patch.clone()
             });
             map.edit_children(|result| {
-                let places: FxHashMap<Key, usize> =
+                let places: FxHashMap<MapKey, usize> =
                     result.iter().map(|entry| entry.key).zip(0..).collect();
                 let mut slots: Vec<Option<Node>> = result.drain(..).map(Some).collect();
                 for entry in entries.iter().filter(|entry| !entry.key.starts_with('$')) {

@@ -14,7 +14,7 @@ use crate::load::Store;
 use crate::model::Object;
 use crate::render::{Cause, Unrendered, load_parsed_file};
 use crate::source::{Span, paths};
-use crate::yaml::{Key, Node};
+use crate::yaml::{MapKey, Node};
 
 pub struct Patch {
     /// Holds either strategic-merge fragments, or one list of JSON 6902 operations.
@@ -213,7 +213,7 @@ fn first_operation_span(operations: &Node) -> Span {
 }
 
 /// Records the keys that a merge patch sets to null, or that JSON operations remove.
-fn add_removals(patch: &Node, removals: &mut ThinVec<(Key, Span)>) {
+fn add_removals(patch: &Node, removals: &mut ThinVec<(MapKey, Span)>) {
     for child in patch.children() {
         match child
             .get("path")

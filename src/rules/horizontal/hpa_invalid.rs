@@ -46,7 +46,7 @@ fn check_scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, validator: &
             "write 1, or pass `--feature-gates {SCALE_TO_ZERO_GATE}=true` if the API server has it on"
         );
         let is_known = subject.cluster.scales_to_zero.is_some()
-            || (subject.cluster.kubernetes.is_some() && !subject.outruns_bundle());
+            || (subject.cluster.kubernetes.is_some() && !subject.is_newer_than_bundled_schemas());
         let draft = Draft::at(
             zero,
             format!("`minReplicas: 0` needs the feature gate {SCALE_TO_ZERO_GATE}"),
@@ -57,7 +57,7 @@ fn check_scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, validator: &
         validator.push(
             draft
                 .help(help)
-                .settled_by(remedy)
+                .with_common_remedy(remedy)
                 .severity_if(!is_known, Warning),
         );
     }
@@ -92,7 +92,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
     {
         validator.push(
             Draft::at(max, "`maxReplicas` is below `minReplicas`")
-                .also(min, "the minimum")
+                .related_to(min, "the minimum")
                 .help("raise the maximum, or lower the minimum"),
         );
     }

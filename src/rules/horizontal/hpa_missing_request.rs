@@ -83,7 +83,7 @@ fn check_metric<'a>(
         );
         return Some(
             draft
-                .also(workload.object.name_node(), "the workload")
+                .related_to(workload.object.name_node(), "the workload")
                 .help(choice(name, &names)),
         );
     }
@@ -102,7 +102,7 @@ fn check_metric<'a>(
         is_regular
             && vpas.iter().any(|(vpa, policies)| {
                 vpa.object.uncertain
-                    || (vpa.mode != Mode::Off
+                    || (vpa.mode != UpdateMode::Off
                         && !policies.policy_for(container.name_node()).ignores(resource))
             })
     };
@@ -134,7 +134,7 @@ fn check_metric<'a>(
         );
         return Some(
             Draft::at(metric.node, message)
-                .also(sidecar.cause, "the pods get this sidecar")
+                .related_to(sidecar.cause, "the pods get this sidecar")
                 .help(help),
         );
     };
@@ -145,7 +145,7 @@ fn check_metric<'a>(
     );
     Some(
         Draft::at(metric.node, message)
-            .also(container.name_node(), "no request")
+            .related_to(container.name_node(), "no request")
             .help(format!("give the container a {resource} request")),
     )
 }

@@ -135,7 +135,7 @@ fn mismatch(neighbours: &Neighbours, node: &Node, kind: Kind, kind_name: &str) -
         candidate.kind_name(),
         candidate.qualified_name()
     );
-    Some(draft.also(candidate.name_node(), label).help(help))
+    Some(draft.related_to(candidate.name_node(), label).help(help))
 }
 
 /// Says how to make the reference reach the candidate. Gives `None` unless the candidate is a near

@@ -288,7 +288,7 @@ fn check_requests(neighbours: &Neighbours, out: &mut Drafts) {
             let help = "add the request, or name another container in `metadata.containerName`";
             out.push(
                 draft
-                    .also(
+                    .related_to(
                         container.name_node(),
                         format!("no {resource} request or limit"),
                     )
@@ -321,7 +321,7 @@ fn check_shared_hpa_name(neighbours: &Neighbours, out: &mut Drafts) {
         );
         out.push(
             draft
-                .also(other.object.name_node(), "the other one")
+                .related_to(other.object.name_node(), "the other one")
                 .help("give each HPA its own name")
                 .refused_by(KedaWebhook),
         );

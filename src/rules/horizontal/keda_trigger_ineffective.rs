@@ -57,7 +57,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
             let help = "make the low count the minimum, and give the busy hours a window with the high one";
             out.push(
                 Draft::at(node, message)
-                    .also(floor, "the minimum")
+                    .related_to(floor, "the minimum")
                     .help(help),
             );
         }

@@ -46,7 +46,7 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         .iter()
         .filter_map(|partner| Vpa::of(partner.object));
     // The rule pdb-blocks-eviction reports this case.
-    if vpas.any(|vpa| vpa.mode == Mode::Recreate)
+    if vpas.any(|vpa| vpa.mode == UpdateMode::Recreate)
         && budget_blocking_at(neighbours, scaler.max_replicas()).is_some()
     {
         return None;
@@ -60,7 +60,7 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
     let floor = scaler
         .min_replicas_node()
         .unwrap_or(scaler.object.name_node());
-    let draft = Draft::at(node, message).also(
+    let draft = Draft::at(node, message).related_to(
         floor,
         format!("{} has a minimum of {minimum}", scaler.describe()),
     );

@@ -39,7 +39,7 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
     let is_resized = neighbours
         .partners
         .iter()
-        .any(|partner| Vpa::of(partner.object).is_some_and(|vpa| vpa.mode != Mode::Off));
+        .any(|partner| Vpa::of(partner.object).is_some_and(|vpa| vpa.mode != UpdateMode::Off));
     let is_unscoped = |quota: &Object| {
         let root = &quota.node;
         !quota.uncertain
@@ -76,7 +76,7 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         workload.describe(),
         scaler.describe()
     );
-    let draft = Draft::at(node, message).also(hard, "the quota");
+    let draft = Draft::at(node, message).related_to(hard, "the quota");
     Some(draft.help("raise the quota, or lower the maximum"))
 }
 

@@ -94,9 +94,9 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         let repair = removal(neighbours.subject.store, &workload, replicas);
         Draft::at(replicas, message).repair(repair)
     };
-    draft = draft.also(neighbours.target?.name_node, "the scaler's target");
+    draft = draft.related_to(neighbours.target?.name_node, "the scaler's target");
     if let Some(applier) = applier {
-        draft = draft.also(applier.0.name_node(), "this applies the workload");
+        draft = draft.related_to(applier.0.name_node(), "this applies the workload");
     }
     let help = format!(
         "leave `{}` out while the scaler is on, knowing that the next apply then drops to one pod once{alternative}",

@@ -87,8 +87,8 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
                     `volumeClaimTemplates`, or cap the scaler at 1";
         Some(
             draft
-                .also(name, "each pod mounts it")
-                .also(mode, "the claim's access mode")
+                .related_to(name, "each pod mounts it")
+                .related_to(mode, "the claim's access mode")
                 .help(help),
         )
     })

@@ -2,7 +2,7 @@
 
 use crate::render::helm::FaultKind;
 use crate::rules::prelude::*;
-use crate::yaml::Problem;
+use crate::yaml::ParseProblem;
 
 pub static RULE: Rule = Rule {
     id: "input-limit",
@@ -29,7 +29,7 @@ pub const HELP: &str = "make it smaller, or list it under `exclude` in .vpalint.
 fn check_text(text: &Text, out: &mut Drafts) {
     let is_checked = std::cell::LazyCell::new(|| text.file.is_named || text.is_checked());
     for error in &text.file.parsed().errors {
-        if let Problem::Limit(why) = &error.problem
+        if let ParseProblem::Limit(why) = &error.problem
             && *is_checked
         {
             out.push(Draft::in_text(error.span, why).help(HELP));

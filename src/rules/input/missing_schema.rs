@@ -3,7 +3,7 @@
 use crate::deploy::UnitKind;
 use crate::model::{KUBERNETES, is_built_in_group};
 use crate::rules::prelude::*;
-use crate::schema::{Lookup, Slip, bundled_versions, removed_in, slip_of};
+use crate::schema::{KindMistake, Lookup, bundled_versions, kind_mistake, removed_in};
 
 pub static RULE: Rule = Rule {
     id: "missing-schema",
@@ -31,12 +31,12 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let kind = object.kind_name();
     let node = object.node.get("kind")?;
     if matches!(lookup, Lookup::Missing) {
-        match slip_of(object).filter(|_| !subject.outruns_bundle()) {
+        match kind_mistake(object).filter(|_| !subject.is_newer_than_bundled_schemas()) {
             // `api-version-removed` decides about these objects, even if it decides to report
             // nothing.
             _ if removed_in(object).is_some() => return None,
-            Some(Slip::Version(_)) => return None,
-            Some(Slip::Kind(meant)) => {
+            Some(KindMistake::Version(_)) => return None,
+            Some(KindMistake::Kind(meant)) => {
                 let draft = Draft::at(node, format!("{api_version} has no kind `{kind}`"));
                 return Some(
                     draft
@@ -76,7 +76,7 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
                 .any(|location| location == "default");
             let bundled = bundled_versions(kind);
             let is_built_in = is_built_in_group(object.group());
-            if is_built_in && has_bundle && subject.outruns_bundle() {
+            if is_built_in && has_bundle && subject.is_newer_than_bundled_schemas() {
                 draft.severity(Warning).help(format!(
                     "the bundled schemas are those of Kubernetes {KUBERNETES}, and a later release \
                      may have added it"
@@ -91,7 +91,7 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
             } else {
                 let help = "pass its CRD with `--crds`, or skip it with `--skip` or \
                             `--ignore-missing-schemas`";
-                draft.help(help).settled_by(format!(
+                draft.help(help).with_common_remedy(format!(
                     "pass the CRD of {kind} with `--crds`, or add `--skip {kind}`"
                 ))
             }

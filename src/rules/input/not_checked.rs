@@ -52,7 +52,7 @@ impl Gap {
         Draft::in_text(span, message)
             .label(self.cause)
             .help(self.remedy)
-            .settled_by(self.remedy)
+            .with_common_remedy(self.remedy)
     }
 }
 

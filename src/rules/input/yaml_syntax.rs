@@ -1,10 +1,10 @@
 //! Reports YAML that kubectl cannot parse, in a file or in the output of a chart.
 
 use crate::load::File;
-use crate::render::helm::{Basis, FaultKind};
+use crate::render::helm::{FaultKind, ReleaseBasis};
 use crate::rules::prelude::*;
 use crate::source::Span;
-use crate::yaml::Problem;
+use crate::yaml::ParseProblem;
 
 pub static RULE: Rule = Rule {
     id: "yaml-syntax",
@@ -34,9 +34,11 @@ fn check(text: &Text, out: &mut Drafts) {
     }
     for error in errors {
         match &error.problem {
-            Problem::Syntax(why) => out.push(draft(text.file, error.span, why).refused_by(Kubectl)),
-            Problem::EndsEarly(why) => out.push(draft(text.file, error.span, why)),
-            Problem::Limit(_) => {}
+            ParseProblem::Syntax(why) => {
+                out.push(draft(text.file, error.span, why).refused_by(Kubectl))
+            }
+            ParseProblem::EndsEarly(why) => out.push(draft(text.file, error.span, why)),
+            ParseProblem::Limit(_) => {}
         }
     }
 }
@@ -65,7 +67,7 @@ fn check_charts(view: &UnitView, out: &mut Drafts) {
         .unit
         .releases()
         .iter()
-        .all(|rendered| matches!(rendered.release.basis, Basis::Declared));
+        .all(|rendered| matches!(rendered.release.basis, ReleaseBasis::Declared));
     for fault in view
         .chart_faults()
         .filter(|fault| fault.kind == FaultKind::Syntax && (is_declared || fault.is_in_autoscaler))

@@ -50,7 +50,7 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
             );
             out.push(
                 draft
-                    .also(&only.node, "the other flag")
+                    .related_to(&only.node, "the other flag")
                     .help("keep one of them"),
             );
         }
@@ -67,8 +67,8 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
             );
             out.push(
                 draft
-                    .also(&token.node, "a token")
-                    .also(&file.node, "a token file")
+                    .related_to(&token.node, "a token")
+                    .related_to(&file.node, "a token file")
                     .help("keep one of them"),
             );
         }

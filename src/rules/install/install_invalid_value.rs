@@ -1,6 +1,6 @@
 //! Checks the values and the release name with which a VPA chart is installed.
 
-use crate::model::{Install, Role, VpaChart};
+use crate::model::{ComponentRole, Install, VpaChart};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -30,7 +30,7 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
     let chart = release.chart;
     let title = chart.title();
     let written = |role, path| release.value(role, path).filter(|node| !node.unknown);
-    for role in Role::ALL {
+    for role in ComponentRole::ALL {
         if let Some(node) = written(role, chart.other().replicas_key()) {
             out.push(
                 Draft::at_key(node, format!("{title} ignores `{}`", node.key))
@@ -59,7 +59,7 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
             .is_some_and(|seconds: i64| (1..=30).contains(&seconds))
     };
     if let Some(node) = written(
-        Role::Admission,
+        ComponentRole::Admission,
         "mutatingWebhookConfiguration.timeoutSeconds",
     )
     .filter(|timeout| !is_in_range(timeout))
@@ -70,7 +70,7 @@ fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
         );
     }
     if let Some(node) = written(
-        Role::Admission,
+        ComponentRole::Admission,
         "mutatingWebhookConfiguration.failurePolicy",
     )
     .filter(|policy| !matches!(policy.as_str(), Some("Ignore" | "Fail")))

@@ -1,6 +1,6 @@
 //! Reports a VPA install whose recommender is switched off.
 
-use crate::model::{Install, Role};
+use crate::model::{ComponentRole, Install};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -20,7 +20,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(install: &Install, all: &[&Install], out: &mut Drafts) {
-    if let Some(switch) = install.switched_off(Role::Recommender, all) {
+    if let Some(switch) = install.switched_off(ComponentRole::Recommender, all) {
         out.push(
             Draft::at(
                 switch,

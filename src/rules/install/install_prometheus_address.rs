@@ -1,6 +1,6 @@
 //! Reports a recommender that reads its history from Prometheus and is given no address for it.
 
-use crate::model::{Install, Role};
+use crate::model::{ComponentRole, Install};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -25,7 +25,7 @@ pub static RULE: Rule = Rule {
 fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
     if let Some(recommender) = install
         .running()
-        .find(|component| component.role == Role::Recommender)
+        .find(|component| component.role == ComponentRole::Recommender)
         && let Some(storage) = recommender
             .flag("storage")
             .filter(|flag| flag.value.as_deref() == Some("prometheus"))

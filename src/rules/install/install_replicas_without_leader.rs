@@ -1,7 +1,7 @@
 //! Reports a recommender or an updater that runs several replicas without leader election.
 
 use crate::go::parse_bool;
-use crate::model::{Install, Role, VpaChart};
+use crate::model::{ComponentRole, Install, VpaChart};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -22,7 +22,7 @@ pub static RULE: Rule = Rule {
 
 fn check(install: &Install, _: &[&Install], out: &mut Drafts) {
     for component in install.running().filter(|component| {
-        component.role != Role::Admission && component.elects_by_values == Some(false)
+        component.role != ComponentRole::Admission && component.elects_by_values == Some(false)
     }) {
         let switch = install
             .release

@@ -1,6 +1,6 @@
 //! Reports a VPA install that runs the updater with the admission controller switched off.
 
-use crate::model::{Install, Role};
+use crate::model::{ComponentRole, Install};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -21,10 +21,10 @@ pub static RULE: Rule = Rule {
 
 fn check(install: &Install, all: &[&Install], out: &mut Drafts) {
     let updates = install
-        .component(Role::Updater)
+        .component(ComponentRole::Updater)
         .is_some_and(|updater| updater.enabled == Some(true));
     if let Some(switch) = install
-        .switched_off(Role::Admission, all)
+        .switched_off(ComponentRole::Admission, all)
         .filter(|_| updates)
     {
         let draft = Draft::at(

@@ -56,8 +56,8 @@ fn check(view: &UnitView, out: &mut Drafts) {
                 object.kind_name(),
                 object.qualified_name()
             );
-            let mut draft =
-                Draft::at(object.name_node(), message).also(first.name_node(), "the other one");
+            let mut draft = Draft::at(object.name_node(), message)
+                .related_to(first.name_node(), "the other one");
             draft.unit_object = Some(view.position_of(object));
             out.push(draft.help("give each its own name"));
         }

@@ -50,8 +50,8 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             other.object.name(),
             neighbours.target_title()
         );
-        let draft =
-            Draft::at(target.name_node, message).also(other.object.name_node(), "the other VPA");
+        let draft = Draft::at(target.name_node, message)
+            .related_to(other.object.name_node(), "the other VPA");
         out.push(
             draft
                 .help("merge them into one, or set one to `updateMode: \"Off\"`")

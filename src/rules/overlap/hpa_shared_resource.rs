@@ -46,7 +46,7 @@ fn check<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>, out: &mut Drafts) {
                 resource_names(&shared_resources(&shared)),
                 neighbours.target_title()
             );
-            let draft = Draft::at(vpa.anchor(), message).also(
+            let draft = Draft::at(vpa.anchor(), message).related_to(
                 first.metric.node,
                 "an absolute target, which reads no request",
             );
@@ -64,7 +64,7 @@ fn check<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>, out: &mut Drafts) {
                 ),
             );
             draft
-                .also(metric.node, "usage is divided by the boosted request")
+                .related_to(metric.node, "usage is divided by the boosted request")
                 .help("keep the boost short")
         } else {
             continue;

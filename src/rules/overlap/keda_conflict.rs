@@ -33,7 +33,7 @@ fn check<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>, out: &mut Drafts) {
         };
         if let Some(pause) = scaler.pause() {
             draft = draft
-                .also(pause, "harmless while this pauses it")
+                .related_to(pause, "harmless while this pauses it")
                 .severity(Info);
         }
         out.push(draft);

@@ -78,7 +78,7 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
             "keep one, with the metrics of both"
         };
         let draft = Draft::at(target.name_node, message)
-            .also(theirs.name_node, "the other scaler")
+            .related_to(theirs.name_node, "the other scaler")
             .help(help)
             .paired_with(other.object);
         let is_refused = is_there_first && target.keda_identity() == theirs.keda_identity();

@@ -2,7 +2,7 @@
 
 use crate::model::ApiLifetime;
 use crate::rules::prelude::*;
-use crate::schema::{Lookup, Slip, current_version, removed_in, slip_of};
+use crate::schema::{KindMistake, Lookup, current_version, kind_mistake, removed_in};
 
 pub static RULE: Rule = Rule {
     id: "api-version-removed",
@@ -125,12 +125,12 @@ fn check_built_in_kind(subject: &Subject, out: &mut Drafts) {
 fn check_never_served(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let object = subject.object;
     if !matches!(lookup, Lookup::Missing)
-        || subject.outruns_bundle()
+        || subject.is_newer_than_bundled_schemas()
         || removed_in(object).is_some()
     {
         return None;
     }
-    let Slip::Version(current) = slip_of(object)? else {
+    let KindMistake::Version(current) = kind_mistake(object)? else {
         return None;
     };
     let message = format!(

@@ -209,7 +209,7 @@ fn name_syntax(subject: &Subject) -> (fn(&str) -> bool, &'static str) {
     let object = subject.object;
     let loosest = (is_path_segment as fn(&str) -> bool, "leave out `/` and `%`");
     match object.kind_name() {
-        "Service" if object.api_version() == "v1" && !subject.outruns_bundle() => {
+        "Service" if object.api_version() == "v1" && !subject.is_newer_than_bundled_schemas() => {
             (is_lettered_label, LETTERED_LABEL_SYNTAX)
         }
         "Service" | "Namespace" if object.api_version() == "v1" => (is_dns_label, LABEL_SYNTAX),

@@ -62,7 +62,7 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
                 "it".into()
             };
             draft
-                .also(parent, "this is empty")
+                .related_to(parent, "this is empty")
                 .help(format!("indent {them} under `{}`", parent.key))
         }
         Hint::Under(parent) if parent.is_empty() => {
@@ -75,7 +75,10 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
         )),
         Hint::Among(_) => draft.help("remove it"),
     };
-    if subject.outruns_bundle() && fault.is_bundled && is_native(subject.object.api_version()) {
+    if subject.is_newer_than_bundled_schemas()
+        && fault.is_bundled
+        && is_native(subject.object.api_version())
+    {
         let help = format!(
             "{} (the schema is that of Kubernetes {KUBERNETES}, and a later release may have added the \
              field)",

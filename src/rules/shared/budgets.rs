@@ -87,7 +87,7 @@ pub fn budget_blocking_at<'a>(
                 // The Deployment that lends a Rollout its template runs no pods of its own.
                 let lender = neighbours
                     .workload
-                    .and_then(|workload| workload.borrowed_from()?.text());
+                    .and_then(|workload| workload.referenced_deployment()?.text());
                 neighbours
                     .lookup
                     .selected_by(found, &selector, true)

@@ -10,7 +10,7 @@ use crate::source::Span;
 /// VPA sets it.
 pub struct SharedMetric<'a> {
     pub metric: Metric<'a>,
-    policies: Vec<Policy<'a>>,
+    policies: Vec<ContainerPolicy<'a>>,
 }
 
 /// Gives the target's scalers that are fully known and have room to scale. An HPA that KEDA
@@ -39,10 +39,13 @@ pub fn shared_metrics<'a>(
         .workload
         .filter(|workload| workload.template.is_some());
     let shared = |metric: Metric<'a>| {
-        let mut policies: Vec<Policy> = match (workload, metric.container) {
+        let mut policies: Vec<ContainerPolicy> = match (workload, metric.container) {
             (None, None) => vpa.possible_policies(),
             (None, Some(name)) => vec![vpa.policy_for(name)],
-            (Some(_), None) => neighbours.governed(vpa).map(|(_, policy)| policy).collect(),
+            (Some(_), None) => neighbours
+                .containers_with_policies(vpa)
+                .map(|(_, policy)| policy)
+                .collect(),
             (Some(workload), Some(name)) => {
                 let is_init = workload
                     .init_containers()
@@ -129,14 +132,14 @@ pub fn feedback_loop<'a>(
             (_, true) => "KEDA's HPA divides usage by those requests",
             _ => "the HPA divides usage by those requests",
         };
-        draft = draft.also(metric.node, label);
+        draft = draft.related_to(metric.node, label);
     }
     let [taken] = resources[..] else {
         return Some(draft.help(
             "scale horizontally on only one of them and give the VPA the other, or set `updateMode: \"Off\"`",
         ));
     };
-    let mut policies: Vec<Policy> = shared
+    let mut policies: Vec<ContainerPolicy> = shared
         .iter()
         .flat_map(|shared| shared.policies.iter().copied())
         .collect();
@@ -145,7 +148,7 @@ pub fn feedback_loop<'a>(
     let setting = format!("`controlledResources: [{}]`", taken.other());
     let advice = match (
         vpa.policies().next(),
-        policies.iter().any(Policy::is_default),
+        policies.iter().any(ContainerPolicy::is_default),
     ) {
         (None, _) => format!("give the VPA {setting}"),
         (Some(_), true) => format!(
@@ -163,7 +166,12 @@ pub fn feedback_loop<'a>(
 
 /// Gives a repair that narrows each policy to the resource other than `taken`. Gives `None` if a
 /// policy cannot be edited, or would be left with no resource.
-fn leave_out(taken: Resource, policies: &[Policy], vpa: &Vpa, subject: &Subject) -> Option<Repair> {
+fn leave_out(
+    taken: Resource,
+    policies: &[ContainerPolicy],
+    vpa: &Vpa,
+    subject: &Subject,
+) -> Option<Repair> {
     let store = subject.store;
     let setting = format!("controlledResources: [{}]", taken.other());
     let mut edits = Vec::new();
@@ -203,7 +211,12 @@ fn add_wildcard_policy(store: &Store, vpa: &Vpa, setting: &str) -> Option<Repair
 
 /// Removes `taken` from the policy's `controlledResources`, or adds `setting` if the policy has no
 /// such field.
-fn narrow_policy(store: &Store, policy: &Policy, taken: Resource, setting: &str) -> Option<Repair> {
+fn narrow_policy(
+    store: &Store,
+    policy: &ContainerPolicy,
+    taken: Resource,
+    setting: &str,
+) -> Option<Repair> {
     let Some(list) = policy.0.get("controlledResources") else {
         if policy.0.entry("controlledResources").is_some() {
             return None;

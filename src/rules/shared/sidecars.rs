@@ -4,7 +4,7 @@ use crate::model::Workload;
 use crate::rules::prelude::*;
 
 /// An injected sidecar that has no request for some resource.
-pub struct BareSidecar<'a> {
+pub struct SidecarWithoutRequest<'a> {
     pub name: &'static str,
     /// The node that causes the sidecar to be injected, or that takes its default request away.
     pub cause: &'a Node,
@@ -18,13 +18,13 @@ pub fn without_request<'a>(
     neighbours: &Neighbours<'a>,
     workload: &Workload<'a>,
     resource: Resource,
-) -> Option<BareSidecar<'a>> {
+) -> Option<SidecarWithoutRequest<'a>> {
     let annotations = workload.template?.at("metadata.annotations");
     if annotations.is_some_and(|annotations| annotations.unknown) {
         return None;
     }
     let pod_annotation = |key: &str| annotations?.get(key);
-    let is_declared = |sidecar: &BareSidecar| {
+    let is_declared = |sidecar: &SidecarWithoutRequest| {
         workload
             .running_containers()
             .any(|own| own.name() == Some(sidecar.name))
@@ -38,7 +38,10 @@ pub fn without_request<'a>(
 /// Looks up an annotation of the pod template by its key.
 type Annotations<'f, 'a> = &'f dyn Fn(&str) -> Option<&'a Node>;
 
-fn dapr<'a>(pod_annotation: Annotations<'_, 'a>, resource: Resource) -> Option<BareSidecar<'a>> {
+fn dapr<'a>(
+    pod_annotation: Annotations<'_, 'a>,
+    resource: Resource,
+) -> Option<SidecarWithoutRequest<'a>> {
     let cause =
         pod_annotation("dapr.io/enabled").filter(|enabled| enabled.as_str() == Some("true"))?;
     let [request, limit] =
@@ -46,7 +49,7 @@ fn dapr<'a>(pod_annotation: Annotations<'_, 'a>, resource: Resource) -> Option<B
     pod_annotation(&request)
         .or(pod_annotation(&limit))
         .is_none()
-        .then_some(BareSidecar {
+        .then_some(SidecarWithoutRequest {
             name: "daprd",
             cause,
             remedy: request,
@@ -59,7 +62,7 @@ fn istio<'a>(
     pod_annotation: Annotations<'_, 'a>,
     workload: &Workload,
     resource: Resource,
-) -> Option<BareSidecar<'a>> {
+) -> Option<SidecarWithoutRequest<'a>> {
     let (own, other) = if resource == Resource::Cpu {
         ("CPU", "Memory")
     } else {
@@ -78,7 +81,7 @@ fn istio<'a>(
     let cause = stated(other).filter(|_| {
         stated(own).is_none() && switch.is_none_or(|inject| inject.as_str() == Some("true"))
     })?;
-    Some(BareSidecar {
+    Some(SidecarWithoutRequest {
         name: "istio-proxy",
         cause,
         remedy: format!("sidecar.istio.io/proxy{own}"),
@@ -90,7 +93,7 @@ fn linkerd<'a>(
     neighbours: &Neighbours<'a>,
     workload: &Workload<'a>,
     resource: Resource,
-) -> Option<BareSidecar<'a>> {
+) -> Option<SidecarWithoutRequest<'a>> {
     let namespace = workload.object.namespace();
     let namespaces = neighbours.add_ons.linkerd()?.namespaces.iter();
     let namespaces = namespaces.filter(|candidate| {
@@ -115,7 +118,7 @@ fn linkerd<'a>(
     let is_stated = [&request, &limit]
         .iter()
         .any(|key| pod_annotation(key).or(namespace_annotation(key)).is_some());
-    (!is_stated).then_some(BareSidecar {
+    (!is_stated).then_some(SidecarWithoutRequest {
         name: "linkerd-proxy",
         cause,
         remedy: request,

@@ -93,8 +93,8 @@ fn check(subject: &Subject, out: &mut Drafts) {
             );
             let passes_pattern = text.matches(char::is_whitespace).count() >= 4
                 || NICKNAMES.iter().any(|nickname| text.starts_with(nickname));
-            // The API server accepts a schedule that passes the CRD's pattern, so that finding names
-            // no refuser.
+            // The API server accepts a schedule that passes the CRD's pattern, so that finding
+            // names no refuser.
             if passes_pattern {
                 validator.out.push(draft)
             } else {

@@ -95,7 +95,7 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         );
         out.push(
             draft
-                .also(class.name_node(), "there is this one")
+                .related_to(class.name_node(), "there is this one")
                 .help(format!("did you mean `{}`?", class.name())),
         );
     }

@@ -57,7 +57,7 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         )
         .help(HELP);
         out.push(match instance {
-            Some(instance) => own.also(instance.name_node(), "this instance lives in it"),
+            Some(instance) => own.related_to(instance.name_node(), "this instance lives in it"),
             None if name.replace(' ', "") == "${schema.metadata.namespace}" => own,
             None => Draft::at(
                 node,

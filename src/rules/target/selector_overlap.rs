@@ -42,7 +42,7 @@ fn find_overlap(neighbours: &Neighbours) -> Option<Draft> {
         .selector()
         .filter(|selector| !selector.is_empty())?;
     let borrows_template = |borrower: &Workload, lender: &Workload| {
-        borrower.borrowed_from().and_then(Node::text) == Some(lender.object.name())
+        borrower.referenced_deployment().and_then(Node::text) == Some(lender.object.name())
     };
     let is_separate = |other: &Workload| {
         let is_same =
@@ -104,7 +104,7 @@ fn find_overlap(neighbours: &Neighbours) -> Option<Draft> {
         other.describe()
     );
     let draft = Draft::at(neighbours.target?.name_node, message)
-        .also(other.pod_labels()?, "these labels match too");
+        .related_to(other.pod_labels()?, "these labels match too");
     Some(
         draft
             .help("select on a label that only the target's pods have")

@@ -113,7 +113,7 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
     });
     out.push(match groups.first() {
         Some((group, object)) => draft
-            .also(object.name_node(), format!("this is in {group}"))
+            .related_to(object.name_node(), format!("this is in {group}"))
             .help(format!("write `{group}/<version>`")),
         None => draft.help("write the kind's `group/version`"),
     });

@@ -125,7 +125,7 @@ fn check_custom_kind(neighbours: &Neighbours, out: &mut Drafts) {
         );
         out.push(
             draft
-                .also(
+                .related_to(
                     first.object.name_node(),
                     "its CRD has no `subresources.scale.labelSelectorPath`",
                 )

@@ -48,7 +48,7 @@ pub fn find_mismatch(neighbours: &Neighbours) -> Option<Draft> {
 fn taken_over_by_rollout(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     let rollout = neighbours
         .lookup
-        .borrowers_of(neighbours.found.filter(|_| target.kind == "Deployment")?)
+        .rollouts_using(neighbours.found.filter(|_| target.kind == "Deployment")?)
         .next()?
         .object;
     let message = format!(
@@ -56,7 +56,7 @@ fn taken_over_by_rollout(neighbours: &Neighbours, target: &Target) -> Option<Dra
         rollout.qualified_name(),
         neighbours.noun()
     );
-    let draft = Draft::at(kind_node(target), message).also(
+    let draft = Draft::at(kind_node(target), message).related_to(
         rollout.node.at("spec.workloadRef")?,
         "it takes the template",
     );
@@ -289,7 +289,7 @@ fn describe_near_miss(
     );
     Some(
         draft
-            .also(
+            .related_to(
                 candidate.name_node(),
                 format!(
                     "there is {} {}",

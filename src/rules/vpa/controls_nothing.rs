@@ -40,7 +40,7 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
         }
     }
     if let Some(mode) = vpa.wildcard().and_then(|wildcard| wildcard.0.get("mode"))
-        && vpa.possible_policies().iter().all(Policy::is_off)
+        && vpa.possible_policies().iter().all(ContainerPolicy::is_off)
         && vpa.boosts().next().is_none()
     {
         let draft = Draft::at(

@@ -44,7 +44,7 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
             );
             out.push(
                 draft
-                    .also(winner, "this one counts")
+                    .related_to(winner, "this one counts")
                     .help("merge them into one")
                     .keeps_value(),
             );

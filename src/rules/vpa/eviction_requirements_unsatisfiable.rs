@@ -36,7 +36,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         return;
     };
     for (container, policy) in neighbours
-        .governed(vpa)
+        .containers_with_policies(vpa)
         .filter(|(_, policy)| policy.controlled().next().is_some())
     {
         let stays_unset = |resource: &Resource| {
@@ -50,11 +50,14 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
                 container.title()
             );
             let draft = Draft::at(list, message)
-                .also(container.name_node(), format!("no {resource} request"));
+                .related_to(container.name_node(), format!("no {resource} request"));
             return out.push(draft.help(format!("give the container a {resource} request")));
         }
     }
-    let mut policies: Vec<Policy> = neighbours.governed(vpa).map(|(_, policy)| policy).collect();
+    let mut policies: Vec<ContainerPolicy> = neighbours
+        .containers_with_policies(vpa)
+        .map(|(_, policy)| policy)
+        .collect();
     if policies.is_empty() {
         policies = vpa.possible_policies();
     }
@@ -72,7 +75,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
 
 /// Tells whether all the requirements can hold at once. It tries each way in which the cpu and
 /// memory targets can compare with their requests.
-fn can_hold(requirements: &[Node], policy: &Policy) -> bool {
+fn can_hold(requirements: &[Node], policy: &ContainerPolicy) -> bool {
     let directions = |resource| {
         if policy.ignores(resource) {
             &[Ordering::Less][..]

@@ -41,7 +41,7 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
             out.push(Draft::at_key(node, message).help("remove it"));
         }
     }
-    if matches!(vpa.mode, Mode::Off | Mode::Initial) {
+    if matches!(vpa.mode, UpdateMode::Off | UpdateMode::Initial) {
         let is_read = |key: &str| key == "minReplicas" && vpa.boosts().next().is_some();
         let keys = [
             "minReplicas",
@@ -78,6 +78,6 @@ fn stopped_target(neighbours: &Neighbours) -> Option<Draft> {
         neighbours.target_title()
     );
     let draft = Draft::at(neighbours.target?.name_node, message)
-        .also(replicas, "this switches scaling off");
+        .related_to(replicas, "this switches scaling off");
     Some(draft.help("remove `replicas` to let the HPA scale"))
 }

@@ -80,7 +80,7 @@ fn check(vpa: &Vpa, _: &Subject, out: &mut Drafts) {
                 format!("the policy for `{name}` does not inherit {fields} from `*`"),
             );
             for (_, setting) in &lost {
-                draft = draft.also(setting, format!("not applied to `{name}`"));
+                draft = draft.related_to(setting, format!("not applied to `{name}`"));
             }
             out.push(
                 draft

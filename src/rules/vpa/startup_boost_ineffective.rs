@@ -45,14 +45,14 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             .get("cpu")
             .is_some_and(|cpu| !cpu.holds_unknown() && cpu.int_at("factor") != Some(1))
     };
-    for policy in vpa.policies().filter(Policy::is_off) {
+    for policy in vpa.policies().filter(ContainerPolicy::is_off) {
         if let Some((mode, boost)) = policy
             .0
             .get("mode")
             .zip(policy.0.get("startupBoost").filter(is_active))
         {
             let draft = Draft::at(mode, "a container that is Off is never boosted")
-                .also(boost, "this is skipped");
+                .related_to(boost, "this is skipped");
             out.push(
                 draft
                     .help("remove `mode`, and set `updateMode: \"Off\"` to boost without resizing"),
@@ -60,7 +60,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         }
     }
     for (container, policy) in neighbours
-        .governed(vpa)
+        .containers_with_policies(vpa)
         .filter(|(_, policy)| policy.is_on())
     {
         let Some(boost) = vpa.boost_for(policy).filter(is_active) else {
@@ -105,7 +105,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         };
         out.push(
             Draft::at(boost, message)
-                .also(container.name_node(), "this container")
+                .related_to(container.name_node(), "this container")
                 .help(help),
         );
     }

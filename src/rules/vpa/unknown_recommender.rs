@@ -50,7 +50,7 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
                     format!("no recommender is named \"{name}\", so this VPA gets no recommendation"),
                 )
                 .help(choice(name, &names))
-                .settled_by(format!(
+                .with_common_remedy(format!(
                     "run a recommender named \"{name}\", and list it under `recommenders` in .vpalint.yaml"
                 )),
             );

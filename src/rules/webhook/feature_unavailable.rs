@@ -1,6 +1,6 @@
 //! Reports a VPA field that needs a newer VPA, or a feature gate that is off.
 
-use crate::model::{Feature, Role, Setting};
+use crate::model::{ComponentRole, Feature, Setting};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -54,22 +54,22 @@ fn check(subject: &Subject, out: &mut Drafts) {
                 "`{name}` needs the feature gate {}, which is off by default",
                 gate.name
             ))
-            .settled_by(&help)
+            .with_common_remedy(&help)
             .help(help)
         };
-        out.push(match subject.cluster.gate(gate, Role::Admission) {
+        out.push(match subject.cluster.gate(gate, ComponentRole::Admission) {
             _ if version < since => draft(format!(
                 "`{name}` needs VPA {since}, and the cluster runs {version}"
             ))
             .help("upgrade the VPA and its CRDs, or do without it")
-            .settled_by(format!("upgrade the VPA and its CRDs to {since}"))
+            .with_common_remedy(format!("upgrade the VPA and its CRDs to {since}"))
             .refused_by(ApiServer),
             Setting::Known(false) => draft(format!(
                 "`{name}` needs the feature gate {}, which is off",
                 gate.name
             ))
             .help(format!("{}, or do without it", enable()))
-            .settled_by(enable())
+            .with_common_remedy(enable())
             .refused_by(VpaWebhook),
             _ if subject.cluster.installs_without(gate, actor) => {
                 let message = format!(
@@ -80,7 +80,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
                 // Without the gate, the other features fall back to something that still works.
                 draft(message)
                     .help(enable())
-                    .settled_by(enable())
+                    .with_common_remedy(enable())
                     .severity_if(name != "InPlace", Warning)
                     .keeps_value()
             }

@@ -46,7 +46,7 @@ fn check(vpa: &Vpa, out: &mut Drafts) {
                 out.push(
                     draft
                         .label("the maximum")
-                        .also(min, "the minimum")
+                        .related_to(min, "the minimum")
                         .help("raise the maximum, or lower the minimum"),
                 );
             }

@@ -33,7 +33,7 @@ fn check(vpa: &Vpa, out: &mut Drafts) {
             );
             out.push(
                 draft
-                    .also(mode, "the policy is Off")
+                    .related_to(mode, "the policy is Off")
                     .help("remove `controlledValues`"),
             );
         }

@@ -23,7 +23,7 @@ pub static RULE: Rule = Rule {
 fn check(vpa: &Vpa, out: &mut Drafts) {
     let bounds = vpa
         .policies()
-        .flat_map(Policy::bounds)
+        .flat_map(ContainerPolicy::bounds)
         .filter_map(|(_, node)| Some((node, Resource::named(&node.key)?)));
     let boosts = vpa
         .boosts()

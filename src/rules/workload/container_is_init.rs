@@ -33,7 +33,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     {
         let policy = container.name().and_then(|name| policies.named(name));
         if let Some(node) = policy
-            .filter(Policy::is_on)
+            .filter(ContainerPolicy::is_on)
             .and_then(|policy| policy.name_node())
         {
             let draft = Draft::at(
@@ -45,7 +45,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             );
             out.push(
                 draft
-                    .also(container.name_node(), "under `initContainers`")
+                    .related_to(container.name_node(), "under `initContainers`")
                     .help("remove the policy, and set its resources by hand"),
             );
         }

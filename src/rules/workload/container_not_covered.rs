@@ -26,14 +26,14 @@ pub static RULE: Rule = Rule {
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let uncovered = || {
         neighbours
-            .governed(vpa)
+            .containers_with_policies(vpa)
             .filter(|(_, policy)| policy.is_default())
             .map(|(container, _)| container)
     };
     if let Some(first) = uncovered().next()
         && vpa.mode.applies()
         && neighbours
-            .governed(vpa)
+            .containers_with_policies(vpa)
             .any(|(_, policy)| !policy.is_default())
         && let Some(policies) = vpa.object.node.at("spec.resourcePolicy.containerPolicies")
     {
@@ -44,7 +44,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         );
         out.push(
             draft
-                .also(first.name_node(), "no policy")
+                .related_to(first.name_node(), "no policy")
                 .help("add a `*` policy, with `mode: \"Off\"` to leave the rest alone"),
         );
     }

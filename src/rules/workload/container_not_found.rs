@@ -66,7 +66,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         .bounded(neighbours.placed, Search::Containers, without_policy)
         .collect();
     let covers_nothing = neighbours
-        .governed(vpa)
+        .containers_with_policies(vpa)
         .all(|(_, policy)| policy.is_default());
     for policy in vpa.named_policies() {
         let Some((node, name)) = policy
@@ -87,7 +87,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             ),
         );
         for container in workload.containers().take(3) {
-            draft = draft.also(container.name_node(), "its container");
+            draft = draft.related_to(container.name_node(), "its container");
         }
         out.push(
             draft

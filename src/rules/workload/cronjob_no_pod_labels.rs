@@ -49,6 +49,10 @@ fn check(_: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             ),
         );
         let help = "add a label of its own at `spec.jobTemplate.spec.template.metadata.labels`";
-        out.push(draft.also(template, "no `metadata.labels`").help(help));
+        out.push(
+            draft
+                .related_to(template, "no `metadata.labels`")
+                .help(help),
+        );
     }
 }

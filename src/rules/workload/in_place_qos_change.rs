@@ -38,7 +38,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             .flat_map(|container| Resource::ALL.map(|resource| (container, resource)))
     };
     let mut resized = neighbours
-        .governed(vpa)
+        .containers_with_policies(vpa)
         .filter(|(_, policy)| policy.controlled().next().is_some());
     let (class, container, help) = if container_resources().all(|(container, resource)| {
         container.request(resource).is_none() && !neighbours.has_default_request(resource)
@@ -64,7 +64,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         );
         out.push(
             Draft::at(vpa.anchor(), message)
-                .also(container.name_node(), "resizing this would")
+                .related_to(container.name_node(), "resizing this would")
                 .help(help),
         );
     }

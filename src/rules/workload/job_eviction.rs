@@ -32,7 +32,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    let evicts = matches!(vpa.mode, Mode::Recreate | Mode::InPlaceOrRecreate);
+    let evicts = matches!(
+        vpa.mode,
+        UpdateMode::Recreate | UpdateMode::InPlaceOrRecreate
+    );
     let Some(job) = neighbours
         .workload
         .filter(|workload| evicts && workload.is_job())
@@ -55,7 +58,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         );
         out.push(
             draft
-                .also(
+                .related_to(
                     node.unwrap_or(job.object.name_node()),
                     "enough pods for it to act",
                 )

@@ -28,7 +28,7 @@ pub static RULE: Rule = Rule {
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     for (container, policy) in neighbours
-        .governed(vpa)
+        .containers_with_policies(vpa)
         .filter(|(_, policy)| vpa.mode.applies() && policy.scales_limits())
     {
         for (resource, node) in policy
@@ -62,7 +62,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             );
             out.push(
                 draft
-                    .also(node, "this limit is scaled too")
+                    .related_to(node, "this limit is scaled too")
                     .help("use `controlledValues: RequestsOnly`, or a smaller ratio"),
             );
         }

@@ -54,8 +54,8 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     let entries: Vec<&Node> = ranges
         .flat_map(|limit_range| container_limits(limit_range.object))
         .collect();
-    let mut governed: Vec<(Option<Container>, Policy)> = neighbours
-        .governed(vpa)
+    let mut governed: Vec<(Option<Container>, ContainerPolicy)> = neighbours
+        .containers_with_policies(vpa)
         .map(|(container, policy)| (Some(container), policy))
         .collect();
     if governed.is_empty() {
@@ -116,7 +116,7 @@ fn with_defaults(
 fn find_conflict(
     entry: &Node,
     values: Option<(i128, i128)>,
-    policy: Policy,
+    policy: ContainerPolicy,
     resource: Resource,
 ) -> Option<Draft> {
     let stated = |field| {
@@ -141,7 +141,7 @@ fn find_conflict(
         );
         return Some(
             draft
-                .also(floor_node, "the least that a container may request")
+                .related_to(floor_node, "the least that a container may request")
                 .help("raise `maxAllowed`, or lower the LimitRange's `min`"),
         );
     }
@@ -153,7 +153,7 @@ fn find_conflict(
             "this minimum of {resource} is above the LimitRange's maximum, so resized pods are refused"
         );
         let draft =
-            Draft::at(node, message).also(ceiling_node, "the most that a container may have");
+            Draft::at(node, message).related_to(ceiling_node, "the most that a container may have");
         return Some(draft.help("lower `minAllowed`, or raise the LimitRange's `max`"));
     }
     let (request, limit) = values?;
@@ -167,7 +167,7 @@ fn find_conflict(
         );
         return Some(
             Draft::at(node, message)
-                .also(ceiling_node, "the most that a limit may be")
+                .related_to(ceiling_node, "the most that a limit may be")
                 .help("lower `minAllowed`, or the ratio of limit to request"),
         );
     }
@@ -180,7 +180,7 @@ fn find_conflict(
         ),
     );
     let draft = draft
-        .also(ratio_node, "the VPA does not read this")
+        .related_to(ratio_node, "the VPA does not read this")
         .help("raise `minAllowed`, or lower the limit")
         .severity(Warning);
     (limit.checked_mul(1000)? > ratio.checked_mul(least)?).then_some(draft)

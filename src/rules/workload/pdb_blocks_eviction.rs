@@ -30,8 +30,10 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    let evicts = matches!(vpa.mode, Mode::Recreate | Mode::InPlaceOrRecreate)
-        && !neighbours.subject.cluster.lacks_updater;
+    let evicts = matches!(
+        vpa.mode,
+        UpdateMode::Recreate | UpdateMode::InPlaceOrRecreate
+    ) && !neighbours.subject.cluster.lacks_updater;
     if !evicts {
         return;
     }
@@ -63,13 +65,13 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             "PodDisruptionBudget \"{}\" allows no disruption",
             budget.name()
         ))
-        .also(node, "this leaves no room")
+        .related_to(node, "this leaves no room")
         .help("give the budget `maxUnavailable: 1`"),
         (None, Some(second)) => draft("two PodDisruptionBudgets select them".into())
-            .also(first.object.name_node(), "this one")
-            .also(second.object.name_node(), "and this one")
+            .related_to(first.object.name_node(), "this one")
+            .related_to(second.object.name_node(), "and this one")
             .help("let only one budget select these pods"),
         (None, None) => return,
     };
-    out.push(draft.severity_if(vpa.mode == Mode::InPlaceOrRecreate, Info));
+    out.push(draft.severity_if(vpa.mode == UpdateMode::InPlaceOrRecreate, Info));
 }

@@ -28,7 +28,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     };
     let is_controlled = |resource| {
         neighbours
-            .governed(vpa)
+            .containers_with_policies(vpa)
             .any(|(_, policy)| policy.controls(resource))
     };
     if let Some(total) = totals
@@ -41,7 +41,8 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             total.key,
             neighbours.target_title()
         );
-        let draft = Draft::at(vpa.anchor(), message).also(total, "the VPA leaves this as it is");
+        let draft =
+            Draft::at(vpa.anchor(), message).related_to(total, "the VPA leaves this as it is");
         out.push(draft.help("remove the pod-level `resources`, or set `updateMode: \"Off\"`"));
     }
 }

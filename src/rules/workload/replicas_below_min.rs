@@ -68,14 +68,14 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         vpa.update_setting("minReplicas").unwrap_or(vpa.anchor()),
         message,
     )
-    .also(max_replicas.node, label);
+    .related_to(max_replicas.node, label);
     if uses_updater_flag {
         let statement = if is_unstated {
             ", and set `min-replicas: 1` in .vpalint.yaml"
         } else {
             ""
         };
-        draft = draft.settled_by(format!(
+        draft = draft.with_common_remedy(format!(
             "run the updater with `--min-replicas=1`{statement}"
         ));
     }

@@ -28,7 +28,7 @@ pub static RULE: Rule = Rule {
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     for (container, policy) in neighbours
-        .governed(vpa)
+        .containers_with_policies(vpa)
         .filter(|(_, policy)| vpa.mode.applies() && policy.is_requests_only())
     {
         for (resource, node) in policy
@@ -56,7 +56,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             };
             out.push(
                 draft
-                    .also(node, "`RequestsOnly` leaves this limit as it is")
+                    .related_to(node, "`RequestsOnly` leaves this limit as it is")
                     .help("raise or remove the limit, or lower the bound"),
             );
         }

@@ -57,7 +57,7 @@ fn owned_by_a_controller(neighbours: &Neighbours) -> Option<Draft> {
         return None;
     }
     let draft = draft(neighbours, "belongs to", kind, owner.str_at("name")?)?;
-    Some(draft.also(owner, "its controller"))
+    Some(draft.related_to(owner, "its controller"))
 }
 
 /// Reports a missing ReplicaSet or Job whose name starts with that of a Deployment or a CronJob in
@@ -78,7 +78,7 @@ fn named_like_a_child(neighbours: &Neighbours) -> Option<Draft> {
     let name = owner.object.name();
     Some(
         draft(neighbours, "seems to belong to", kind, name)?
-            .also(owner.object.name_node(), "its likely owner")
+            .related_to(owner.object.name_node(), "its likely owner")
             .severity(Warning),
     )
 }

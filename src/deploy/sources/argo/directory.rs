@@ -5,10 +5,10 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::deploy::units::{Scan, Settings};
+use crate::deploy::units::{RootSettings, Scan};
 use crate::load::Store;
 use crate::model::Object;
-use crate::model::argo_application::{has_chart, states};
+use crate::model::argo_application::{has_chart, has_settings_for};
 use crate::render::{Unrendered, kustomize};
 use crate::source::{FileId, KUSTOMIZATION_NAMES, LoadError};
 use crate::yaml::Node;
@@ -65,15 +65,15 @@ pub enum Tool {
 impl Tool {
     /// Picks the tool that the source has settings for. Without any, the directory's files decide.
     pub fn of(store: &Store, source: &Node, directory: &Path) -> Tool {
-        let states = |key| states(source, key);
+        let has_settings_for = |key| has_settings_for(source, key);
         let has = |name| store.file_system().has_file(&directory.join(name));
         if source.get("plugin").is_some() {
             Tool::Plugin
-        } else if states("helm") {
+        } else if has_settings_for("helm") {
             Tool::Helm
-        } else if states("directory") {
+        } else if has_settings_for("directory") {
             Tool::Directory
-        } else if states("kustomize") || KUSTOMIZATION_NAMES.into_iter().any(has) {
+        } else if has_settings_for("kustomize") || KUSTOMIZATION_NAMES.into_iter().any(has) {
             Tool::Kustomize
         } else if has("Chart.yaml") {
             Tool::Helm
@@ -132,7 +132,7 @@ pub fn settings(
     application: &Object,
     source: &Node,
     directory: &Path,
-) -> Option<Settings> {
+) -> Option<RootSettings> {
     let (source, overrides) = with_overrides(store, application, source, directory);
     let tool = Some(Tool::of(store, &source, directory))
         .filter(|tool| matches!(tool, Tool::Kustomize | Tool::Directory))?;
@@ -144,7 +144,7 @@ pub fn settings(
             .filter(|glob| !glob.is_empty())
             .map(String::from)
     };
-    let settings = Settings {
+    let settings = RootSettings {
         kustomization: source
             .entries_at("kustomize")
             .filter_map(|option| as_field(option, options))
@@ -161,7 +161,7 @@ pub fn settings(
             .cloned(),
         overrides: overrides.iter().flatten().copied().collect(),
         unread: overrides.into_iter().filter_map(Result::err).collect(),
-        ..Settings::default()
+        ..RootSettings::default()
     };
     Some(settings.without_missing_components(store, directory, options))
 }

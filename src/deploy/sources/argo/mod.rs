@@ -82,7 +82,8 @@ fn declare_application(
             {
                 declarations.add_root("Argo CD Application", declaring, place, settings);
             }
-        } else if path.is_some_and(|path| path.unknown || !argo_application::states(source, "helm"))
+        } else if path
+            .is_some_and(|path| path.unknown || !argo_application::has_settings_for(source, "helm"))
         {
             declarations
                 .unread

@@ -90,7 +90,7 @@ fn find_chart(
     };
     match finder.at_path(application, path)? {
         None if path.unknown => Ok(None),
-        None if argo_application::states(source, "helm") => {
+        None if argo_application::has_settings_for(source, "helm") => {
             Err(Unrendered::new(Cause::RemoteChart, path.head()))
         }
         found => Ok(found),

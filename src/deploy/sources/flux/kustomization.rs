@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use crate::deploy::units::{Scan, Settings};
+use crate::deploy::units::{RootSettings, Scan};
 use crate::load::Store;
 use crate::model::Object;
 use crate::yaml::Node;
@@ -41,7 +41,7 @@ pub fn settings(
     kustomization: &Object,
     directory: &Path,
     ignored: &IgnoredByRepository,
-) -> Settings {
+) -> RootSettings {
     let spec = kustomization
         .node
         .get("spec")
@@ -66,14 +66,14 @@ pub fn settings(
     let ignored = spec
         .str_at("sourceRef.name")
         .and_then(|name| *ignored.get(name)?);
-    Settings {
+    RootSettings {
         kustomization: fields,
         scan: Scan::Flux {
             ignored: ignored.map(String::from),
         },
         post_build: spec.get("postBuild").cloned(),
         common_metadata: spec.get("commonMetadata").cloned(),
-        ..Settings::default()
+        ..RootSettings::default()
     }
     .without_missing_components(store, directory, spec)
 }

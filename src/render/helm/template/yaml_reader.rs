@@ -9,7 +9,7 @@ use super::places::{Place, PlaceFinder, ValueOrigin};
 use super::text::{Text, UNKNOWN_MARK, unknown_name};
 use crate::load::Store;
 use crate::source::{FileId, Origin as FileOrigin, SourceFile, Span};
-use crate::yaml::{self, Node, ParseError, Problem, Style, Value as Yaml};
+use crate::yaml::{self, Node, ParseError, ParseProblem, Style, Value as Yaml};
 
 #[derive(Default)]
 pub struct Documents {
@@ -48,7 +48,7 @@ impl Documents {
         let cut_short = parsed
             .errors
             .iter()
-            .filter(|error| matches!(error.problem, Problem::EndsEarly(_)));
+            .filter(|error| matches!(error.problem, ParseProblem::EndsEarly(_)));
         let starts: Vec<usize> = cut_short.map(|error| error.span.start as usize).collect();
         for &start in &starts {
             let before = text[..start].trim_end();
@@ -70,7 +70,7 @@ impl Documents {
         let mut parsed = yaml::parse(FileId::default(), &text, false);
         parsed
             .errors
-            .retain(|error| !matches!(error.problem, Problem::EndsEarly(_)));
+            .retain(|error| !matches!(error.problem, ParseProblem::EndsEarly(_)));
         Documents::read(store, output, Span::NOWHERE, text, unknown_lines, parsed)
     }
 

@@ -164,7 +164,7 @@ pub fn check_default(schema: &Node, validator: &mut Validator) {
         return;
     };
     let faults = Schema::of_field(schema)
-        .map(|compiled| compiled.validate_as_it_is(default))
+        .map(|compiled| compiled.validate_without_defaults(default))
         .unwrap_or_default();
     if let Some(fault) = faults
         .iter()

@@ -117,7 +117,7 @@ fn environment_container<'a>(
         _ => {
             let target = neighbours
                 .workload
-                .filter(|workload| workload.borrowed_from().is_none())?
+                .filter(|workload| workload.referenced_deployment().is_none())?
                 .object;
             crate::model::Workload::new(neighbours.subject.store.whole(target))
                 .containers()
@@ -254,7 +254,7 @@ impl<'a> Sources<'a> {
                 first.name()
             );
             let draft = Draft::at(variable, message)
-                .also(container.name_node(), "KEDA reads this container");
+                .related_to(container.name_node(), "KEDA reads this container");
             return Some(draft.help(
                 "define the variable there, or name another container in `envSourceContainerName`",
             ));
@@ -293,7 +293,7 @@ impl<'a> Sources<'a> {
             && let Some(authentication) = self.authentication
         {
             let label = format!("this has no parameter `{}`", first.name());
-            return Some(draft.also(authentication.0.name_node(), label));
+            return Some(draft.related_to(authentication.0.name_node(), label));
         }
         Some(draft)
     }

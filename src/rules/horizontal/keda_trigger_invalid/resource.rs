@@ -145,7 +145,7 @@ pub fn check_accepted(subject: &Subject, out: &mut Drafts) {
                 container,
                 "with `scalingModifiers`, KEDA drops a metric that names a container",
             )
-            .also(formula, "the formula");
+            .related_to(formula, "the formula");
             out.push(draft.help("remove `containerName`").severity(Warning));
         }
     }

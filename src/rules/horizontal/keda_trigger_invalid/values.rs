@@ -110,8 +110,8 @@ fn check_cron(trigger: Trigger) -> Drafts {
         && start_text == end_text
         && drafts.is_empty()
     {
-        let draft =
-            Draft::at(node, "a cron window cannot end when it starts").also(first, "the start");
+        let draft = Draft::at(node, "a cron window cannot end when it starts")
+            .related_to(first, "the start");
         drafts.push(draft.help("for a count that always holds, set `minReplicaCount`"));
     }
     if let Some((node, _)) = trigger
@@ -151,7 +151,7 @@ fn check_rabbitmq(trigger: Trigger) -> Option<Draft> {
         );
         return Some(
             draft
-                .also(other, "its replacement")
+                .related_to(other, "its replacement")
                 .help("remove `queueLength`, and set both of the others"),
         );
     }

@@ -41,7 +41,7 @@ impl Field<'_> {
             return;
         };
         if let Some(node) = other.node() {
-            draft = draft.also(node, role);
+            draft = draft.related_to(node, role);
         }
         self.push(draft.help(help));
     }
@@ -62,8 +62,8 @@ impl Field<'_> {
             .and_then(|meant| Repair::respell(subject.store, self.node, meant));
         let draft = Draft::at(self.node, violation.message).repair(repair);
         let help = violation.help;
-        let may_be_newer =
-            subject.outruns_bundle() && nearest(text, options.iter().copied()).is_none();
+        let may_be_newer = subject.is_newer_than_bundled_schemas()
+            && nearest(text, options.iter().copied()).is_none();
         let draft = if may_be_newer {
             draft.severity(Warning).help(format!(
                 "{help}, unless a release after {KUBERNETES} added it"

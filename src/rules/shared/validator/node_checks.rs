@@ -64,7 +64,7 @@ impl Validator<'_> {
         });
         for (node, earlier) in constraints::repeats(strings) {
             let violation = constraints::repeated(what, node.as_str().unwrap_or_default());
-            let draft = Draft::at(node, violation.message).also(earlier, "also here");
+            let draft = Draft::at(node, violation.message).related_to(earlier, "also here");
             self.push(draft.help(violation.help));
         }
     }
