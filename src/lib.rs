@@ -2,11 +2,13 @@
 //!
 //! The library is one function, [`check`], and its types.
 
-// Data flows down this list: no module imports one that stands below it.
+// Data flows down this list: no module imports one that stands below it. `docs/architecture.md`
+// says what each does, and explains words such as unit, draft and hit.
 mod source;
 
-mod config;
 mod finding;
+
+mod config;
 mod suggest;
 
 mod go;

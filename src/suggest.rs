@@ -71,7 +71,7 @@ pub fn listed<T: std::fmt::Display>(
 
 /// Asks "did you mean" if `written` is a typo of a candidate, and otherwise lists all the
 /// candidates.
-pub fn choice(written: &str, candidates: &[&str]) -> String {
+pub fn suggest_or_list(written: &str, candidates: &[&str]) -> String {
     match nearest(written, candidates.iter().copied()) {
         Some(meant) => format!("did you mean `{meant}`?"),
         None => format!("use {}", listed(candidates, "or")),

@@ -18,8 +18,12 @@ use crate::source::{Disk, FileSystem, ProgressCallback, paths};
 /// A run shows its progress only once it has taken this long.
 const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 
+/// One invocation of vpalint.
 pub struct Job {
+    /// The working directory, which the paths in a report start from.
     pub base: PathBuf,
+    /// The inputs under each config file, with the settings that this file and the flags give
+    /// together.
     pub groups: Vec<(Settings, Vec<Input>)>,
     /// The check of the revision that `--new-since` names.
     pub earlier: Option<EarlierCheck>,
@@ -74,12 +78,12 @@ impl Job {
                 .or_default()
                 .push(input);
         }
-        let with_settings = |(path, inputs): (Option<PathBuf>, _)| {
+        let files_with_cluster_settings = |(path, inputs): (Option<PathBuf>, _)| {
             Ok((options.settings(path.as_deref(), &base)?, inputs))
         };
         let groups = groups
             .into_iter()
-            .map(with_settings)
+            .map(files_with_cluster_settings)
             .collect::<Result<_, Error>>()?;
         Ok(Job {
             groups,

@@ -4,13 +4,13 @@
 mod arguments;
 mod fixing;
 mod generate;
+mod go_flags;
 mod hook;
 mod inventory;
 mod job;
 mod lint;
 mod new_since;
 mod render;
-mod spelling;
 mod terminal;
 mod threads;
 
@@ -34,7 +34,7 @@ pub fn main() -> ExitCode {
     if std::env::var_os("RUST_BACKTRACE").is_none() {
         std::panic::set_hook(Box::new(|_| {}));
     }
-    let arguments = Arguments::parse_from(spelling::with_two_dashes(std::env::args_os()));
+    let arguments = Arguments::parse_from(go_flags::with_two_dashes(std::env::args_os()));
     let crashed = |_| {
         Err(Error(
             "internal error; please report it, with the output under RUST_BACKTRACE=1".into(),

@@ -13,7 +13,7 @@ use crate::config::{Error, Version};
 use crate::finding::Severity;
 use crate::model::{NEWEST_VPA, OLDEST_VPA, SCALE_TO_ZERO_GATE, gates_of, parse_gates};
 use crate::rules;
-use crate::suggest::choice;
+use crate::suggest::suggest_or_list;
 
 /// A value that is parsed from a scalar's own text, so that `1.30` keeps its zero and an error has
 /// the scalar's position.
@@ -111,7 +111,7 @@ impl FromStr for GateName {
         if !known.contains(&text) {
             return Err(Error(format!(
                 "there is no feature gate `{text}`; {}",
-                choice(text, &known)
+                suggest_or_list(text, &known)
             )));
         }
         Ok(GateName(text.into()))
@@ -189,7 +189,7 @@ impl FromStr for Level {
         let unknown = |_| {
             Error(format!(
                 "`{text}` is no severity; {}",
-                choice(text, &["error", "warning", "info", "off"])
+                suggest_or_list(text, &["error", "warning", "info", "off"])
             ))
         };
         if text == "off" {

@@ -1,5 +1,6 @@
 //! Turns source files into Kubernetes objects. Each tool that does so has its own module.
 
+mod build_error;
 pub mod helm;
 pub mod kro;
 pub mod kustomize;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Unrendered;
-use super::helm::RenderedRelease;
-use super::kustomize::BuildError;
+use super::build_error::BuildError;
+use super::helm::{Release, RenderedRelease, render_release};
 use crate::load::Store;
 use crate::model::Object;
 use crate::source::FileId;
@@ -57,4 +57,23 @@ impl FilesRead {
     pub fn is_first_visit<T>(&mut self, source: &T) -> bool {
         self.seen_sources.insert(std::ptr::from_ref(source).addr())
     }
+}
+
+impl Renderer for Release {
+    fn render(&self, store: &Store) -> Rendered {
+        let output = render_release(store, self);
+        Rendered {
+            objects: output.objects,
+            unrendered: output.unrendered,
+            releases: vec![Arc::new(RenderedRelease {
+                release: self.clone(),
+                report: output.report,
+            })],
+            ..Rendered::default()
+        }
+    }
+
+    /// Adds no files. Templates are not YAML until they are rendered, so they are not among the
+    /// files to parse and to check.
+    fn add_files(&self, _: &Store, _: &mut FilesRead) {}
 }

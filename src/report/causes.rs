@@ -1,4 +1,5 @@
-//! Groups the findings that have one cause.
+//! Groups the findings that have one cause, so that one mistake in a shared base does not flood the
+//! report.
 
 use rustc_hash::FxHashMap;
 
@@ -8,10 +9,12 @@ use crate::finding::{Finding, Location, Severity};
 const SMALLEST_GROUP: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Cause<'a> {
-    /// A setting of the cluster or of the run, identified by the change that settles it.
+pub enum SharedCause<'a> {
+    /// The findings would all go away with one change to a setting, such as switching a feature
+    /// gate on. This holds the text that advises that change.
     Setting(&'a str),
-    /// Text that several objects share: its file, line and column.
+    /// The findings all point at one line that several objects share, as in a kustomize base. This
+    /// holds its file, line and column.
     Text(&'a str, usize, usize),
 }
 
@@ -19,22 +22,22 @@ pub enum Cause<'a> {
 /// first of them.
 pub fn grouped<'a>(
     findings: impl Iterator<Item = &'a Finding> + Clone,
-) -> Vec<(Option<Cause<'a>>, Vec<&'a Finding>)> {
+) -> Vec<(Option<SharedCause<'a>>, Vec<&'a Finding>)> {
     let mut counts: FxHashMap<_, usize> = FxHashMap::default();
     for key in findings.clone().flat_map(group_keys) {
         *counts.entry(key).or_default() += 1;
     }
     let mut groups = Vec::new();
-    let mut places = FxHashMap::default();
+    let mut group_positions = FxHashMap::default();
     for finding in findings {
         let key = group_keys(finding).find(|key| counts[key] >= SMALLEST_GROUP);
-        let place = key.map_or(groups.len(), |key| {
-            *places.entry(key).or_insert(groups.len())
+        let position = key.map_or(groups.len(), |key| {
+            *group_positions.entry(key).or_insert(groups.len())
         });
-        if place == groups.len() {
+        if position == groups.len() {
             groups.push((key.map(|key| key.cause), Vec::new()));
         }
-        groups[place].1.push(finding);
+        groups[position].1.push(finding);
     }
     groups
 }
@@ -43,7 +46,7 @@ pub fn grouped<'a>(
 struct GroupKey<'a> {
     rule: &'a str,
     severity: Severity,
-    cause: Cause<'a>,
+    cause: SharedCause<'a>,
     /// The help is part of the key, because one change settles the findings at shared text only if
     /// they all ask for that change.
     help: &'a str,
@@ -59,15 +62,15 @@ fn group_keys<'a>(finding: &'a Finding) -> impl Iterator<Item = GroupKey<'a>> {
     };
     let key_of_text = move |location: &'a Location| {
         key(
-            Cause::Text(&location.file, location.line, location.column),
+            SharedCause::Text(&location.file, location.line, location.column),
             &finding.help,
         )
     };
-    let places = std::iter::once(&finding.location)
+    let locations = std::iter::once(&finding.location)
         .chain(finding.related.first().map(|related| &related.location));
     finding
         .common_remedy
         .iter()
-        .map(move |remedy| key(Cause::Setting(remedy), ""))
-        .chain(places.map(key_of_text))
+        .map(move |remedy| key(SharedCause::Setting(remedy), ""))
+        .chain(locations.map(key_of_text))
 }

@@ -98,7 +98,7 @@ fn cells(row: &InventoryRow) -> [String; 8] {
     })
 }
 
-/// Words the bounds of a VPA, such as `cpu 100m..2, proxy memory ..1Gi`.
+/// Writes the bounds of a VPA, such as `cpu 100m..2, proxy memory ..1Gi`.
 fn bounds_cell(vpa: &Vertical) -> String {
     let ranges = vpa.bounds.iter().map(|range| {
         let container = if range.container == "*" {
@@ -116,7 +116,7 @@ fn bounds_cell(vpa: &Vertical) -> String {
     ranges.collect::<Vec<_>>().join(", ")
 }
 
-/// Words a scaler with its range of replicas, such as `HPA 2..10`.
+/// Writes a scaler with its range of replicas, such as `HPA 2..10`.
 fn scaler_cell(scaler: &Horizontal) -> String {
     let [min, max] = [scaler.min_replicas, scaler.max_replicas]
         .map(|replicas| replicas.map_or("?".into(), |count| count.to_string()));

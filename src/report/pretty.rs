@@ -6,7 +6,7 @@ use codespan_reporting::diagnostic::{self, Diagnostic, Label, LabelStyle};
 use codespan_reporting::files::Error;
 use codespan_reporting::term::{self, termcolor::WriteColor};
 
-use super::causes::{self, Cause};
+use super::causes::{self, SharedCause};
 use super::excerpt::Excerpts;
 use super::summary::gap_lines;
 use super::{View, summary, visible};
@@ -80,8 +80,8 @@ fn diagnostic(finding: &Finding, excerpts: &mut Excerpts) -> Diagnostic<usize> {
         .with_notes(notes.iter().flatten().map(|note| visible(note)).collect())
 }
 
-/// Words two notes: where the other findings with the same cause are, and what settles them all.
-fn same_cause_notes(cause: Cause, help: &str, findings: &[&Finding]) -> [String; 2] {
+/// Writes two notes: where the other findings with the same cause are, and what settles them all.
+fn same_cause_notes(cause: SharedCause, help: &str, findings: &[&Finding]) -> [String; 2] {
     let place = |finding: &&Finding| {
         let object = finding
             .resource
@@ -89,7 +89,7 @@ fn same_cause_notes(cause: Cause, help: &str, findings: &[&Finding]) -> [String;
             .map_or(String::new(), |id| format!(" ({} {})", id.kind, id.name));
         // If all findings point at the same text, their second labels tell them apart.
         let is_shared = cause
-            == Cause::Text(
+            == SharedCause::Text(
                 &finding.location.file,
                 finding.location.line,
                 finding.location.column,
@@ -103,9 +103,9 @@ fn same_cause_notes(cause: Cause, help: &str, findings: &[&Finding]) -> [String;
     };
     let places: Vec<String> = findings.iter().map(place).collect();
     let remedy = match cause {
-        Cause::Setting(remedy) if remedy == help => "do that once".into(),
-        Cause::Setting(remedy) => remedy.into(),
-        Cause::Text(file, line, column) => {
+        SharedCause::Setting(remedy) if remedy == help => "do that once".into(),
+        SharedCause::Setting(remedy) => remedy.into(),
+        SharedCause::Text(file, line, column) => {
             format!("change {file}:{line}:{column}, which they share")
         }
     };
@@ -122,7 +122,7 @@ fn same_cause_notes(cause: Cause, help: &str, findings: &[&Finding]) -> [String;
     ]
 }
 
-/// Words the note that lists the roots in which a finding holds. Gives `None` if the only root is
+/// Writes the note that lists the roots in which a finding holds. Gives `None` if the only root is
 /// the file's own directory, or the file's chart with its default values.
 fn roots_note(finding: &Finding) -> Option<String> {
     let directory = finding

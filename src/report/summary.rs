@@ -1,4 +1,4 @@
-//! Words the summary that closes a run.
+//! Writes the summary that closes a run.
 
 use indexmap::IndexMap;
 
@@ -6,7 +6,7 @@ use super::View;
 use crate::finding::{Finding, Report, Severity, Summary};
 use crate::suggest::counted;
 
-/// Words the summary line, such as `Checked 4 resources: 1 error, 2 warnings (1 hidden by
+/// Writes the summary line, such as `Checked 4 resources: 1 error, 2 warnings (1 hidden by
 /// --min-severity).`
 pub fn summary(view: &View) -> String {
     let totals = &view.report.summary;
@@ -74,7 +74,7 @@ pub fn summary(view: &View) -> String {
     text + &unreached_note(view.report)
 }
 
-/// Words the note that closes a run in the formats that have no summary line.
+/// Writes the note that closes a run in the formats that have no summary line.
 pub fn closing_note(report: &Report) -> Option<String> {
     let verdict = if lacks_autoscalers(report) {
         format!("{}.", no_autoscaler(report))
@@ -103,7 +103,7 @@ fn no_autoscaler(report: &Report) -> &'static str {
     }
 }
 
-/// Words the sentences on input that may hold an autoscaler and was not checked.
+/// Writes the sentences on input that may hold an autoscaler and was not checked.
 fn unreached_note(report: &Report) -> String {
     let Summary {
         dormant_charts,
@@ -150,8 +150,8 @@ pub fn gap_lines(report: &Report) -> Vec<GapLine<'_>> {
 }
 
 impl GapLine<'_> {
-    /// Words the line, such as `a plugin is not run (app/kustomization.yaml:4 and 2 more); pipe the
-    /// build to vpalint`.
+    /// Writes the line, such as `a plugin is not run (app/kustomization.yaml:4 and 2 more); pipe
+    /// the build to vpalint`.
     pub fn text(&self, place: &str) -> String {
         let others = if self.count > 1 {
             format!(" and {} more", self.count - 1)
@@ -192,7 +192,7 @@ fn fixable_note(view: &View) -> Option<String> {
     }
 }
 
-/// Words kubeconform's summary line. It must match word for word, since scripts read it.
+/// Writes kubeconform's summary line. It must match word for word, since scripts read it.
 pub fn kubeconform_summary(view: &View) -> String {
     let Summary {
         valid,

@@ -37,7 +37,7 @@ fn write_resource_lines(view: &View, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-/// Words a finding as `file:line:column: severity[rule]: message; help`.
+/// Writes a finding as `file:line:column: severity[rule]: message; help`.
 pub fn line(finding: &Finding) -> String {
     let Finding {
         location,

@@ -15,7 +15,7 @@ pub(super) use crate::model::Quantity;
 pub(super) use crate::model::Resource;
 pub(super) use crate::model::UpdateMode;
 pub(super) use crate::model::Vpa;
-pub(super) use crate::suggest::{choice, counted, listed, nearest};
+pub(super) use crate::suggest::{counted, listed, nearest, suggest_or_list};
 pub(super) use crate::yaml::Node;
 
 pub(super) type Drafts = Vec<Draft>;

@@ -33,7 +33,7 @@ impl Node {
     }
 
     /// Makes a node whose value is unknown, and that has no placeholder text either.
-    pub fn masked(span: Span) -> Node {
+    pub fn unknown_at(span: Span) -> Node {
         Node {
             unknown: true,
             ..Node::string("", span)
@@ -164,7 +164,7 @@ impl Node {
         let Some((step, rest)) = path.split_first() else {
             return self.assign(Node {
                 key_span: self.key_span,
-                ..Node::masked(head)
+                ..Node::unknown_at(head)
             });
         };
         let child = match step {

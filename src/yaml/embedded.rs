@@ -12,10 +12,11 @@ pub fn parse_embedded(string: &Node, file: &SourceFile) -> Result<Vec<Node>, Par
         span: string.head(),
     };
     let text = string.text().ok_or_else(no_text)?;
-    let parsed = parse(string.span.file, text, true);
+    let reads_placeholders = true;
+    let parsed = parse(string.span.file, text, reads_placeholders);
     let lines = line_map(string, text, file);
     if let Some(error) = parsed.errors.into_iter().next() {
-        let mut place = Node::masked(error.span);
+        let mut place = Node::unknown_at(error.span);
         relocate(&mut place, lines.as_deref(), string.span);
         return Err(ParseError {
             span: place.span,

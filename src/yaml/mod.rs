@@ -2,7 +2,7 @@
 
 mod block;
 #[cfg(test)]
-mod block_tests;
+mod block_test;
 mod builder;
 mod edit;
 mod embedded;

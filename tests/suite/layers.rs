@@ -31,7 +31,13 @@ fn modules() -> Modules {
             .map(|step| step.to_str().unwrap())
             .filter(|step| *step != "mod")
             .collect();
-        let text = fs::read_to_string(entry.path()).unwrap();
+        if steps.last().is_some_and(|name| name.ends_with("_test")) {
+            continue;
+        }
+        // `pub(in crate::source)` names a module without using it.
+        let text = fs::read_to_string(entry.path())
+            .unwrap()
+            .replace("(in crate::", "(in ");
         let code = text.split("#[cfg(test)]\nmod tests").next().unwrap();
         let lines: Vec<_> = code
             .lines()

@@ -1,4 +1,4 @@
-//! Words what a run says beside its findings: why a named file is passed over, and, with
+//! Writes what a run says beside its findings: why a named file is passed over, and, with
 //! `--verbose`, what the units are.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -49,7 +49,7 @@ pub fn passed_over_lines(context: &Context, input: &InputView) -> Vec<String> {
             .iter()
             .map(|unrendered| unrendered.span.file),
     );
-    in_use.extend(&workspace.with_settings);
+    in_use.extend(&workspace.files_with_cluster_settings);
     let passed_over: FxHashMap<Span, &str> = rendered()
         .flat_map(Unit::passed_over)
         .map(|passed| (passed.origin, passed.purpose))
@@ -76,8 +76,9 @@ pub fn passed_over_lines(context: &Context, input: &InputView) -> Vec<String> {
                 .is_none()
                 .then(|| "it is a template".to_string())
         } else if !content.errors.is_empty() {
+            let no_crds = &[];
             let is_manifest = Headers::of(&file.source.text).is_manifest()
-                || context.scope.checks_text(file, &[]);
+                || context.scope.checks_text(file, no_crds);
             (!is_manifest).then(|| "it does not parse, and is no manifest".into())
         } else {
             let purposes: Option<Vec<_>> = objects
@@ -104,7 +105,7 @@ pub fn passed_over_lines(context: &Context, input: &InputView) -> Vec<String> {
         .collect()
 }
 
-/// Words a line such as `Passed over a.yaml: it holds no Kubernetes object.`
+/// Writes a line such as `Passed over a.yaml: it holds no Kubernetes object.`
 pub fn passed_over_line(names: &BTreeSet<String>, reason: &str) -> String {
     let mut shown: Vec<String> = names.iter().take(MOST_NAMES).cloned().collect();
     if names.len() > MOST_NAMES {

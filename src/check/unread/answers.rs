@@ -233,7 +233,8 @@ impl Answers<'_> {
         !unit.lacks_values_or_dependency() && !is_rendered
     }
 
-    /// Words the hit for an unrendered part. Gives `None` for a cause that is no gap by itself.
+    /// Writes the text of the hit for an unrendered part. Gives `None` for a cause that is no gap
+    /// by itself.
     fn hit(&self, unit: Option<&Unit>, unrendered: &Unrendered) -> Option<Hit> {
         let Unrendered {
             cause,

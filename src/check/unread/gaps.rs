@@ -1,4 +1,5 @@
-//! Words each reason for which vpalint cannot see a part of the input, together with its remedy.
+//! Writes the text of each reason for which vpalint cannot see a part of the input, together with
+//! its remedy.
 
 use crate::render::Cause;
 use crate::rules::input::not_checked::Gap;

@@ -19,7 +19,7 @@ pub fn enables_scale_to_zero(store: &Store, workspace: &Workspace) -> bool {
         })
     };
     workspace
-        .with_settings
+        .files_with_cluster_settings
         .iter()
         .any(|&id| store.file(id).source.text.lines().any(enables))
 }

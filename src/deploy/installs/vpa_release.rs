@@ -69,7 +69,7 @@ pub fn of_flux(object: &Object, sources: &[&Object]) -> Option<VpaRelease> {
     release.hidden_values = spec
         .items_at("valuesFrom")
         .first()
-        .map(|reference| Node::masked(reference.span));
+        .map(|reference| Node::unknown_at(reference.span));
     Some(release)
 }
 
@@ -98,7 +98,7 @@ pub fn of_argo(store: &Store, source: &Node) -> Option<VpaRelease> {
             .and_then(resolve_plain)
             .filter(|typed| matches!(typed, Value::Bool(..) | Value::Int(0..1_000_000)));
         let leaf = match name.split_once('[') {
-            Some(_) => Node::masked(value.span),
+            Some(_) => Node::unknown_at(value.span),
             None => Node {
                 value: typed.unwrap_or(value.value.clone()),
                 style: Style::Derived,
@@ -118,7 +118,7 @@ pub fn of_argo(store: &Store, source: &Node) -> Option<VpaRelease> {
             });
         add_values(&mut release, Some(&nested));
     }
-    release.hidden_values = hidden.map(|values| Node::masked(values.span));
+    release.hidden_values = hidden.map(|values| Node::unknown_at(values.span));
     Some(release)
 }
 
@@ -136,7 +136,7 @@ pub fn of_kustomize(store: &Store, entry: &Node) -> Option<VpaRelease> {
         .and_then(|name| load_parsed_file(store, &paths::resolve(directory, name), path.span).ok())
     {
         Some(file) => add_values(release, file.root()),
-        None => release.hidden_values = Some(Node::masked(path.span)),
+        None => release.hidden_values = Some(Node::unknown_at(path.span)),
     };
     if let Some(path) = entry.get("valuesFile") {
         add_values_file(&mut release, path);

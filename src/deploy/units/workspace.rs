@@ -30,7 +30,7 @@ pub struct Workspace {
     pub failures: BTreeMap<PathBuf, String>,
     /// The files whose words may state a setting of the cluster, whether they hold an object or
     /// not.
-    pub with_settings: Vec<FileId>,
+    pub files_with_cluster_settings: Vec<FileId>,
     pub graph: KustomizationGraph,
     pub evidence: Evidence,
     releases_by_file: OnceLock<FxHashMap<FileId, Vec<Arc<DeployedRelease>>>>,
@@ -39,11 +39,11 @@ pub struct Workspace {
 impl Workspace {
     pub fn of_stream(store: &Store, scope: &CheckScope, name: &str, bytes: &[u8]) -> Workspace {
         let files = helm::output::split(store, name, bytes, PathBuf::from);
-        let with_settings = with_settings(store, files.iter().copied());
+        let files_with_cluster_settings = files_with_cluster_settings(store, files.iter().copied());
         let unit = Unit::of_files(store, scope, name.as_ref(), UnitKind::Stream, files);
         Workspace {
             units: vec![unit],
-            with_settings,
+            files_with_cluster_settings,
             ..Workspace::default()
         }
     }
@@ -63,7 +63,7 @@ impl Workspace {
         Workspace {
             graph: KustomizationGraph::new(store, &kustomizations, charts),
             evidence: Evidence::new(tree),
-            with_settings: with_settings(store, tree.files()),
+            files_with_cluster_settings: files_with_cluster_settings(store, tree.files()),
             ..Workspace::default()
         }
     }
@@ -208,7 +208,7 @@ impl Workspace {
     }
 }
 
-fn with_settings(store: &Store, files: impl Iterator<Item = FileId>) -> Vec<FileId> {
+fn files_with_cluster_settings(store: &Store, files: impl Iterator<Item = FileId>) -> Vec<FileId> {
     files
         .filter(|&id| store.file(id).mentions().contains(Mentions::INSTALL))
         .collect()

@@ -8,7 +8,7 @@ use crate::query::Navigator;
 
 /// Offers the metadata keys of the trigger that the cursor is in. The required keys come first.
 pub fn keys(cursor: &Cursor, parent: &[&str]) -> Vec<Offer> {
-    let Some(scaler) = trigger::under(cursor).and_then(|trigger| trigger.scaler_type()) else {
+    let Some(scaler) = trigger::trigger_at(cursor).and_then(|trigger| trigger.scaler_type()) else {
         return Vec::new();
     };
     let is_offered = |parameter: &&Parameter| {
@@ -29,7 +29,7 @@ pub fn keys(cursor: &Cursor, parent: &[&str]) -> Vec<Offer> {
 }
 
 pub fn values(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
-    let Some(trigger) = trigger::under(cursor) else {
+    let Some(trigger) = trigger::trigger_at(cursor) else {
         return Vec::new();
     };
     let values: Vec<&str> = match cursor.keys()[2..] {

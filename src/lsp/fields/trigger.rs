@@ -1,11 +1,12 @@
-//! Describes what a KEDA trigger's type needs, and what each key of its metadata takes.
+//! Writes the editor's help text for a KEDA trigger: what its type needs, and what each key of its
+//! metadata takes.
 
 use crate::lsp::cursor::Cursor;
 use crate::model::{Kind, Parameter, ScalerType, Trigger, ValueType};
 use crate::suggest::listed;
 
 /// Finds the trigger that the cursor is in.
-pub fn under(cursor: &Cursor) -> Option<Trigger<'_>> {
+pub fn trigger_at(cursor: &Cursor) -> Option<Trigger<'_>> {
     let has_triggers = matches!(cursor.object.kind, Kind::ScaledObject | Kind::ScaledJob);
     if !has_triggers || !cursor.keys().starts_with(&["spec", "triggers"]) {
         return None;
@@ -14,7 +15,7 @@ pub fn under(cursor: &Cursor) -> Option<Trigger<'_>> {
 }
 
 pub fn describe(cursor: &Cursor) -> Option<String> {
-    let scaler = under(cursor)?.scaler_type()?;
+    let scaler = trigger_at(cursor)?.scaler_type()?;
     match cursor.keys()[2..] {
         ["type"] if !cursor.is_on_key => Some(describe_type(scaler)),
         ["metadata", key] => Some(describe_key(
@@ -72,10 +73,10 @@ fn describe_key(scaler: &ScalerType, parameter: &Parameter, key: &str) -> String
     if let Some(values) = takes {
         sentences.push(format!("It takes {values}."));
     }
-    if parameter.is_in_environment && !is_variable {
+    if parameter.may_come_from_environment && !is_variable {
         sentences.push(format!("`{name}FromEnv` reads it from a variable."));
     }
-    if parameter.is_in_authentication {
+    if parameter.may_come_from_authentication {
         sentences.push("An authentication can supply it.".into());
     }
     if let Some(release) = parameter.fatal_since {

@@ -25,8 +25,8 @@ pub struct Parameter {
     pub names: Vec<&'static str>,
     pub is_in_metadata: bool,
     /// The key `<name>FromEnv` may name a variable of the target's container.
-    pub is_in_environment: bool,
-    pub is_in_authentication: bool,
+    pub may_come_from_environment: bool,
+    pub may_come_from_authentication: bool,
     pub is_required: bool,
     /// From this KEDA release on, setting the parameter makes the scaler fail.
     pub fatal_since: Option<Version>,
@@ -118,8 +118,8 @@ impl Parameter {
         Some(Parameter {
             names: names.split('|').collect(),
             is_in_metadata: sources.contains('m'),
-            is_in_environment: sources.contains('e'),
-            is_in_authentication: sources.contains('a'),
+            may_come_from_environment: sources.contains('e'),
+            may_come_from_authentication: sources.contains('a'),
             is_required: need == "required",
             fatal_since: parse_release(need),
             value_type: match value_type {
@@ -146,14 +146,14 @@ impl Parameter {
             })
         };
         (self.is_in_metadata && is_named(key))
-            || (self.is_in_environment && key.strip_suffix("FromEnv").is_some_and(is_named))
+            || (self.may_come_from_environment && key.strip_suffix("FromEnv").is_some_and(is_named))
     }
 
     /// Gives the keys of a trigger's `metadata` that give the parameter a value.
     pub fn keys(&self) -> impl Iterator<Item = String> {
         let endings = [
             ("", self.is_in_metadata),
-            ("FromEnv", self.is_in_environment),
+            ("FromEnv", self.may_come_from_environment),
         ];
         let endings = endings.into_iter().filter(|(_, is_read)| *is_read);
         endings.flat_map(|(ending, _)| self.names.iter().map(move |name| format!("{name}{ending}")))

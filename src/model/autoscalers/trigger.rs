@@ -60,7 +60,7 @@ impl<'a> Trigger<'a> {
 
     /// Gives the name of the environment variable that holds the parameter.
     pub fn variable_of(&self, parameter: &Parameter) -> Option<&'a Node> {
-        if !parameter.is_in_environment {
+        if !parameter.may_come_from_environment {
             return None;
         }
         parameter

@@ -264,7 +264,7 @@ impl Bound {
 pub struct ContainerPolicy<'a>(pub &'a Node);
 
 static DEFAULTS: LazyLock<Node> = LazyLock::new(Node::default);
-static UNKNOWN: LazyLock<Node> = LazyLock::new(|| Node::masked(Default::default()));
+static UNKNOWN: LazyLock<Node> = LazyLock::new(|| Node::unknown_at(Default::default()));
 
 impl<'a> ContainerPolicy<'a> {
     fn defaults() -> Self {

@@ -140,7 +140,7 @@ impl VpaRelease {
             flags.push(Flag::new(
                 "min-replicas",
                 minimum,
-                &Node::masked(self.values.span),
+                &Node::unknown_at(self.values.span),
             ));
         }
         for arguments in ["args", "extraArgs"]
@@ -242,7 +242,7 @@ impl VpaRelease {
                         .is_none_or(|version| version >= Version::new(0, 10)) =>
             {
                 let value = self.chart_version.map(|_| "true".into());
-                let node = Node::masked(self.values.span);
+                let node = Node::unknown_at(self.values.span);
                 let flag = Flag::new("in-place-skip-disruption-budget", value, &node);
                 (vec![flag], false)
             }

@@ -58,7 +58,9 @@ impl Layer {
             "true" => Value::boolean(true),
             "false" => Value::boolean(false),
             "null" => Value::Null,
-            list if list.starts_with('{') => return Layer::Set(steps, Node::masked(value.span)),
+            list if list.starts_with('{') => {
+                return Layer::Set(steps, Node::unknown_at(value.span));
+            }
             digits => digits
                 .parse()
                 .ok()

@@ -32,6 +32,7 @@ pub use explore::release_with_template_enabled;
 pub use layer::{Layer, why_no_map};
 pub use library::ChartLibrary;
 pub use release::{Release, ReleaseBasis, RenderedRelease};
+pub use rendering::render_release;
 pub use report::{ChartFault, FaultKind};
 pub use template::{UNKNOWN_MARK, ValueOrigin};
 pub use unused::{UnusedValues, unused_values};

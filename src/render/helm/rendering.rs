@@ -2,58 +2,55 @@
 //!
 //! A template that stops is recorded as a fault, and the other templates still run.
 
-use std::sync::Arc;
-
 use super::autoscaler_search::AutoscalerSearch;
 use super::chart::{Template, declares_autoscaler};
 use super::engine::{Engine, ReleaseHost};
 use super::layer::{Layer, why_no_values};
-use super::release::{Release, ReleaseBasis, RenderedRelease};
+use super::release::{Release, ReleaseBasis};
 use super::report::{ChartFault, ChartReport, FaultKind};
 use super::subcharts::Instance;
 use super::template::{Documents, Failure, FailureKind, Heap, Outcome, Text, action_span};
 use super::values;
 use crate::load::{Mentions, Store, declarations};
 use crate::model::{KNOWN_KINDS, KindRole, KnownKind, Object, autoscaler_kinds};
-use crate::render::{Cause, FilesRead, Rendered, Renderer, Unrendered};
+use crate::render::{Cause, Unrendered};
 use crate::source::Span;
 use crate::yaml::{Node, ParseProblem, is_placeholder};
 
-impl Renderer for Release {
-    fn render(&self, store: &Store) -> Rendered {
-        let mut run = ReleaseRendering {
-            store,
-            release: self,
-            rendered: Rendered::default(),
-            report: ChartReport::default(),
-        };
-        if let Err(failure) = run.render_templates() {
-            let at = self.chart.metadata.head();
-            run.report
-                .faults
-                .push(ChartFault::new(FaultKind::Limit, at, failure.message));
-            run.rendered
-                .unrendered
-                .push(Unrendered::new(Cause::BesideChart, at));
-        }
-        Rendered {
-            releases: vec![Arc::new(RenderedRelease {
-                release: self.clone(),
-                report: run.report,
-            })],
-            ..run.rendered
-        }
-    }
+/// What rendering one release gives.
+pub struct ReleaseOutput {
+    pub objects: Vec<Object>,
+    pub unrendered: Vec<Unrendered>,
+    pub report: ChartReport,
+}
 
-    /// Adds no files. Templates are not YAML until they are rendered, so they are not among the
-    /// files to parse and to check.
-    fn add_files(&self, _: &Store, _: &mut FilesRead) {}
+pub fn render_release(store: &Store, release: &Release) -> ReleaseOutput {
+    let mut run = ReleaseRendering {
+        store,
+        release,
+        objects: Vec::new(),
+        unrendered: Vec::new(),
+        report: ChartReport::default(),
+    };
+    if let Err(failure) = run.render_templates() {
+        let at = release.chart.metadata.head();
+        run.report
+            .faults
+            .push(ChartFault::new(FaultKind::Limit, at, failure.message));
+        run.unrendered.push(Unrendered::new(Cause::BesideChart, at));
+    }
+    ReleaseOutput {
+        objects: run.objects,
+        unrendered: run.unrendered,
+        report: run.report,
+    }
 }
 
 struct ReleaseRendering<'r> {
     store: &'r Store,
     release: &'r Release,
-    rendered: Rendered,
+    objects: Vec<Object>,
+    unrendered: Vec<Unrendered>,
     report: ChartReport,
 }
 
@@ -80,7 +77,7 @@ impl ReleaseRendering<'_> {
             self.report
                 .active_templates
                 .extend(release.chart.file_ids());
-            self.rendered.unrendered.push(unrendered);
+            self.unrendered.push(unrendered);
             return Ok(());
         }
         let metadata = &release.chart.metadata;
@@ -89,7 +86,7 @@ impl ReleaseRendering<'_> {
             .find(|key| metadata.get(key).is_none())
         {
             let unrendered = Unrendered::new(Cause::Malformed, metadata.head());
-            self.rendered.unrendered.push(
+            self.unrendered.push(
                 unrendered
                     .because(format!("Helm needs the chart's `{key}`"))
                     .into_change(),
@@ -192,12 +189,11 @@ impl ReleaseRendering<'_> {
     fn note_missing(&mut self, instance: &Instance) {
         for dependency in &instance.missing {
             let name = dependency.entry.get("name").unwrap_or(&dependency.entry);
-            self.rendered
-                .unrendered
+            self.unrendered
                 .push(Unrendered::new(Cause::Dependency, name.head()));
         }
         if instance.is_uncertain {
-            self.rendered.unrendered.push(Unrendered::new(
+            self.unrendered.push(Unrendered::new(
                 Cause::UnknownSubchart,
                 instance.chart.metadata.head(),
             ));
@@ -212,8 +208,7 @@ impl ReleaseRendering<'_> {
     fn report_parse_error(&mut self, template: &Template, offset: usize, why: &str) {
         let span = self.whole_action(Span::new(template.file, offset..offset));
         let message = format!("the template does not parse: {why}");
-        self.rendered
-            .unrendered
+        self.unrendered
             .push(Unrendered::new(Cause::MalformedTemplate, span).because(message.as_str()));
         let is_in_autoscaler = declares_autoscaler(template.text(self.store));
         self.report.faults.push(ChartFault {
@@ -268,8 +263,7 @@ impl ReleaseRendering<'_> {
         if !template.is_notes() {
             let unrendered =
                 Unrendered::new(self.unrendered_cause(template, is_in_autoscaler), span);
-            self.rendered
-                .unrendered
+            self.unrendered
                 .push(unrendered.because(failure.message.as_str()));
         }
     }
@@ -300,13 +294,13 @@ impl ReleaseRendering<'_> {
             return false;
         }
         let start = Span::new(template.file, 0..0);
-        let first = self.rendered.objects.len();
+        let first = self.objects.len();
         let read = Documents::of_template(self.store, text, start);
         for document in read.documents {
-            let before = self.rendered.objects.len();
+            let before = self.objects.len();
             let origin = document.root.span;
-            Object::expand(&document.root, &mut self.rendered.objects);
-            for object in &mut self.rendered.objects[before..] {
+            Object::expand(&document.root, &mut self.objects);
+            for object in &mut self.objects[before..] {
                 // Helm unpacks a list itself.
                 object.in_list = false;
                 object.uncertain = document.is_uncertain;
@@ -327,7 +321,7 @@ impl ReleaseRendering<'_> {
             );
             self.report.inline_values.extend(document.inline_values);
         }
-        let has_autoscaler = self.rendered.objects[first..]
+        let has_autoscaler = self.objects[first..]
             .iter()
             .any(|object| object.kind.is_autoscaler());
         let is_in_autoscaler = has_autoscaler || declares_autoscaler(text.str);
@@ -336,7 +330,7 @@ impl ReleaseRendering<'_> {
                 .into_iter()
                 .next();
             let span = declared.map_or(start, |kind| Span::new(template.file, kind));
-            self.rendered.unrendered.push(Unrendered::new(
+            self.unrendered.push(Unrendered::new(
                 self.unrendered_cause(template, is_in_autoscaler),
                 span,
             ));
@@ -362,8 +356,7 @@ impl ReleaseRendering<'_> {
             } else {
                 self.unrendered_cause(template, is_in_autoscaler)
             };
-            self.rendered
-                .unrendered
+            self.unrendered
                 .push(Unrendered::new(cause, error.span).because(message.as_str()));
             self.report.faults.push(ChartFault {
                 is_in_autoscaler,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::BuildError;
-use super::object_index::{Clue, ObjectIndex};
+use super::object_index::{ObjectIndex, SearchKey};
 use crate::model::Object;
 use crate::render::Unrendered;
 use crate::render::helm::RenderedRelease;
@@ -35,10 +35,10 @@ impl Accumulation {
     /// wanted object must fit it, since the index may skip the others.
     pub fn select(
         &mut self,
-        clue: impl FnOnce() -> Option<Clue>,
+        search_key: impl FnOnce() -> Option<SearchKey>,
         is_wanted: impl Fn(&Object) -> bool,
     ) -> Vec<usize> {
-        let mut positions = self.index.candidates(&self.objects, clue);
+        let mut positions = self.index.candidates(&self.objects, search_key);
         positions.retain(|position| {
             is_wanted(&self.objects[*position]) && !self.deleted.contains(position)
         });

@@ -6,12 +6,12 @@ use std::path::Path;
 use serde_json::json;
 
 use super::accumulation::Accumulation;
-use super::build_error::BuildProblem;
 use super::merge::merged;
-use super::object_index::Clue;
+use super::object_index::SearchKey;
 use super::patch::documents_at;
 use crate::load::Store;
 use crate::model::Object;
+use crate::render::build_error::BuildProblem;
 use crate::render::{Cause, Unrendered, load_file};
 use crate::source::{LoadError, Span, paths};
 use crate::yaml::{Node, is_placeholder};
@@ -88,7 +88,10 @@ pub fn apply(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mu
             })
     };
     match all
-        .select(|| Some(Clue::id(name.text()?, Some(namespace))), is_named)
+        .select(
+            || Some(SearchKey::id(name.text()?, Some(namespace))),
+            is_named,
+        )
         .first()
     {
         Some(&position) => {
@@ -179,13 +182,13 @@ fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Acc
             continue;
         };
         existing(path, named);
-        entries.push(Node::masked(named.span).under(key));
+        entries.push(Node::unknown_at(named.span).under(key));
     }
     all.unrendered.extend(unread);
     let mut data = if is_known {
         Node::empty_map(entry.span)
     } else {
-        Node::masked(entry.span)
+        Node::unknown_at(entry.span)
     };
     data.edit_children(|children| *children = entries);
     data.under("data")

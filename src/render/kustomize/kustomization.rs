@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::accumulation::Accumulation;
-use super::build_error::{BuildError, BuildProblem};
 use super::steps::Step;
 use super::{generator, keys};
 use crate::load::{Mentions, Store};
+use crate::render::build_error::{BuildError, BuildProblem};
 use crate::render::helm::Release;
 use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, LoadError, Span, paths};
@@ -51,7 +51,7 @@ pub(super) enum ListedPath {
 /// cannot be read as a kustomization, and [`why_unread`] then has the reason.
 pub fn read_kustomization(store: &Store, id: FileId) -> Node {
     if let Some(unrendered) = why_unread(store, id) {
-        return Node::masked(unrendered.span);
+        return Node::unknown_at(unrendered.span);
     }
     let mut node = store
         .file(id)

@@ -4,7 +4,6 @@
 
 mod accumulation;
 mod build;
-mod build_error;
 mod field_spec;
 mod generator;
 mod graph;
@@ -24,8 +23,8 @@ mod scalars;
 mod selection;
 mod steps;
 
+pub use super::build_error::{BuildError, BuildProblem, names_autoscaler};
 pub use build::{Root, post_render};
-pub use build_error::{BuildError, BuildProblem, names_autoscaler};
 pub use generator::{file_source, literals};
 pub use graph::KustomizationGraph;
 pub use kustomization::{Kustomization, read_kustomization};

@@ -14,7 +14,7 @@ use crate::yaml::Node;
 const INDEX_THRESHOLD: usize = 16;
 
 /// A prefix to search the index for. Every wanted object has a term that starts with it.
-pub struct Clue(String);
+pub struct SearchKey(String);
 
 /// The terms of the objects, each with the object's position. A search may give too many objects,
 /// so a term that has stopped being true of an object can stay.
@@ -26,24 +26,24 @@ pub struct ObjectIndex {
     searches: usize,
 }
 
-impl Clue {
-    pub fn name_prefix(prefix: &str) -> Clue {
-        Clue(format!("n{prefix}"))
+impl SearchKey {
+    pub fn name_prefix(prefix: &str) -> SearchKey {
+        SearchKey(format!("n{prefix}"))
     }
 
-    pub fn id(name: &str, namespace: Option<&str>) -> Clue {
-        Clue(namespace.map_or_else(
+    pub fn id(name: &str, namespace: Option<&str>) -> SearchKey {
+        SearchKey(namespace.map_or_else(
             || format!("n{name}\0"),
             |namespace| format!("n{name}\0{namespace}\0"),
         ))
     }
 
-    pub fn label(key: &str, value: &str) -> Clue {
-        Clue(format!("l{key}\0{value}\0"))
+    pub fn label(key: &str, value: &str) -> SearchKey {
+        SearchKey(format!("l{key}\0{value}\0"))
     }
 
-    pub fn image(name: &str) -> Clue {
-        Clue(format!("i{name}\0"))
+    pub fn image(name: &str) -> SearchKey {
+        SearchKey(format!("i{name}\0"))
     }
 }
 
@@ -52,12 +52,16 @@ impl ObjectIndex {
     pub fn candidates(
         &mut self,
         objects: &[Object],
-        clue: impl FnOnce() -> Option<Clue>,
+        search_key: impl FnOnce() -> Option<SearchKey>,
     ) -> Vec<usize> {
         self.searches += 1;
         let is_worth_indexing = objects.len() > INDEX_THRESHOLD && self.searches > INDEX_THRESHOLD;
-        let clue = if is_worth_indexing { clue() } else { None };
-        let Some(Clue(prefix)) = clue else {
+        let search_key = if is_worth_indexing {
+            search_key()
+        } else {
+            None
+        };
+        let Some(SearchKey(prefix)) = search_key else {
             return (0..objects.len()).collect();
         };
         for (position, object) in objects.iter().enumerate().skip(self.indexed) {
@@ -98,14 +102,16 @@ impl ObjectIndex {
         });
         let ids = ids
             .chain(mixed)
-            .map(|(name, namespace)| Clue::id(name, namespace.or(Some("default"))));
-        let label = |entry: &Node| Some(Clue::label(&entry.key, &entry.scalar_text()?));
+            .map(|(name, namespace)| SearchKey::id(name, namespace.or(Some("default"))));
+        let label = |entry: &Node| Some(SearchKey::label(&entry.key, &entry.scalar_text()?));
         let labels = object.node.entries_at("metadata.labels").filter_map(label);
-        let images = images::names_in(&object.node).into_iter().map(Clue::image);
+        let images = images::names_in(&object.node)
+            .into_iter()
+            .map(SearchKey::image);
         self.terms.extend(
             ids.chain(labels)
                 .chain(images)
-                .map(|Clue(term)| (term, position)),
+                .map(|SearchKey(term)| (term, position)),
         );
     }
 }

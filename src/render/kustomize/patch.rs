@@ -6,7 +6,7 @@ use std::path::Path;
 use thin_vec::ThinVec;
 
 use super::accumulation::Accumulation;
-use super::object_index::Clue;
+use super::object_index::SearchKey;
 use super::scalars::with_words_as_strings;
 use super::selection::Selection;
 use super::{BuildProblem, json_patch, merge};
@@ -109,7 +109,7 @@ impl Patch {
         for document in &self.documents {
             let fragment = Object::new(document.clone());
             let selected = match &self.target {
-                Some(target) => all.select(|| target.clue(), |object| target.matches(object)),
+                Some(target) => all.select(|| target.search_key(), |object| target.matches(object)),
                 None => all.select(
                     || Some(clue_of(&fragment)),
                     |object| is_named_by(object, &fragment),
@@ -230,8 +230,8 @@ fn add_removals(patch: &Node, removals: &mut ThinVec<(MapKey, Span)>) {
     }
 }
 
-fn clue_of(fragment: &Object) -> Clue {
-    Clue::id(
+fn clue_of(fragment: &Object) -> SearchKey {
+    SearchKey::id(
         fragment.name(),
         fragment
             .namespace()

@@ -30,7 +30,7 @@ pub fn apply(all: &mut Accumulation, replacement: &Node) {
     let value = source_value(all, replacement).unwrap_or_else(|| {
         all.unrendered
             .push(Unrendered::new(Cause::Unapplied, replacement.head()));
-        Node::masked(replacement.head())
+        Node::unknown_at(replacement.head())
     });
     for target in replacement.items_at("targets") {
         let Some(select) = target.get("select").map(Selection::read) else {
@@ -60,7 +60,7 @@ pub fn apply(all: &mut Accumulation, replacement: &Node) {
             options: target.get("options"),
         };
         paths.retain(|path| path.len() <= MAX_CREATED_LEVELS);
-        for position in all.select(|| select.clue(), is_selected) {
+        for position in all.select(|| select.search_key(), is_selected) {
             all.edit(position, |object| {
                 for path in &paths {
                     writer.write(&mut object.node, path);
@@ -78,7 +78,7 @@ fn source_value(all: &mut Accumulation, replacement: &Node) -> Option<Node> {
     let source = replacement.get("source")?;
     let selection = Selection::read(source);
     let [position] = all.select(
-        || selection.id_clue(),
+        || selection.search_key_by_id(),
         |object| selection.matches_any_id(object),
     )[..] else {
         return None;

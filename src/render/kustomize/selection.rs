@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-use super::object_index::Clue;
+use super::object_index::SearchKey;
 use crate::model::{Object, Selector};
 use crate::yaml::Node;
 
@@ -24,7 +24,8 @@ pub struct Selection {
 enum Pattern {
     #[default]
     Any,
-    /// Holds literal characters, and dots that each stand for any one character.
+    /// Holds literal characters, and dots that each stand for any one character. An invalid regular
+    /// expression is kept like this too.
     Plain(String),
     /// Holds the compiled expression, and the literal text that every match starts with.
     Regex(Regex, String),
@@ -107,30 +108,35 @@ impl Selection {
         }
     }
 
-    pub fn clue(&self) -> Option<Clue> {
+    /// Gives a label or a name that every selected object has, under which the index of objects can
+    /// be searched. Gives `None` if all objects must be tried.
+    pub fn search_key(&self) -> Option<SearchKey> {
         let selector = self
             .labels
             .as_deref()
             .filter(|_| self.name.exact().is_none())
             .and_then(Selector::parse);
+        // Any one required label narrows the search, since every candidate is matched in full
+        // afterwards.
         let label = selector.and_then(|selector| {
             selector
                 .required_labels()
                 .last()
-                .map(|(key, value)| Clue::label(key, value))
+                .map(|(key, value)| SearchKey::label(key, value))
         });
-        label.or_else(|| self.id_clue())
+        label.or_else(|| self.search_key_by_id())
     }
 
-    pub fn id_clue(&self) -> Option<Clue> {
+    /// Gives such a key by name and namespace only, without a look at the label selector.
+    pub fn search_key_by_id(&self) -> Option<SearchKey> {
         let by_start = || {
             Some(self.name.start())
                 .filter(|start| !start.is_empty())
-                .map(Clue::name_prefix)
+                .map(SearchKey::name_prefix)
         };
         self.name
             .exact()
-            .map(|name| Clue::id(name, self.namespace.exact()))
+            .map(|name| SearchKey::id(name, self.namespace.exact()))
             .or_else(by_start)
     }
 

@@ -6,7 +6,7 @@ use super::accumulation::Accumulation;
 use super::field_spec::{self, FieldSpec};
 use super::labels::{self, Reach};
 use super::names::{self, Affix};
-use super::object_index::Clue;
+use super::object_index::SearchKey;
 use super::patch::{Patch, documents_at, is_path};
 use super::selection::Selection;
 use super::{BuildError, BuildProblem, images, replacement};
@@ -248,9 +248,10 @@ impl Step {
             Step::Labels(pairs, reach, specs) => labels::apply(all, pairs, *reach, specs),
             Step::Replicas(entry) => set_replicas(all, entry),
             Step::Image(entry) => {
-                for position in
-                    all.select(|| Some(Clue::image(entry.get("name")?.text()?)), |_| true)
-                {
+                for position in all.select(
+                    || Some(SearchKey::image(entry.get("name")?.text()?)),
+                    |_| true,
+                ) {
                     all.edit(position, |object| images::apply(object, entry));
                 }
             }
@@ -259,8 +260,10 @@ impl Step {
             Step::Opaque(unrendered, selection) => {
                 all.unrendered.push(unrendered.clone());
                 let Some(selection) = selection else { return };
-                for position in all.select(|| selection.clue(), |object| selection.matches(object))
-                {
+                for position in all.select(
+                    || selection.search_key(),
+                    |object| selection.matches(object),
+                ) {
                     all.objects[position].uncertain = true;
                 }
             }
@@ -284,7 +287,7 @@ fn set_replicas(all: &mut Accumulation, entry: &Node) {
         .chain(field_spec::configured(&all.configurations, "replicas"))
         .collect();
     let named = all.select(
-        || Some(Clue::id(name, None)),
+        || Some(SearchKey::id(name, None)),
         |object| object.ids().any(|(known_name, _)| known_name == name),
     );
     if named.is_empty() {

@@ -99,7 +99,7 @@ fn check_metadata(metadata: Field, kind: BuiltIn) {
     use BuiltIn::*;
     if kind != PodDisruptionBudget {
         for finalizer in metadata.get("finalizers").items() {
-            finalizer.shaped(&syntax::FINALIZER);
+            finalizer.check_syntax(&syntax::FINALIZER);
         }
     }
     // The server overwrites the generation of the other kinds.

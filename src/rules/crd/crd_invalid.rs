@@ -41,7 +41,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
     };
     let [group, scope, names] =
         ["group", "scope", "names"].map(|key| validator.required(spec, key));
-    validator.shaped(
+    validator.check_syntax(
         group,
         "a domain with a dot",
         |group| is_dns_subdomain(group) && group.contains('.'),
@@ -53,7 +53,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
     if let Some((plural, group)) = spec.str_at("names.plural").zip(spec.str_at("group")) {
         let wanted = format!("{plural}.{group}");
-        validator.shaped(
+        validator.check_syntax(
             object.node.at("metadata.name"),
             "the plural and the group",
             |name| name == wanted,
@@ -71,7 +71,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
                 "this group is reserved for the Kubernetes project",
                 help,
             ),
-            approval => validator.shaped(
+            approval => validator.check_syntax(
                 approval,
                 "an approval",
                 |text| {
@@ -118,7 +118,7 @@ fn check_names(names: &Node, validator: &mut Validator) {
         .chain(names.items_at("shortNames"))
         .chain(names.items_at("categories"))
     {
-        validator.shaped(
+        validator.check_syntax(
             Some(name),
             "a resource name",
             is_lettered_label,
@@ -126,7 +126,7 @@ fn check_names(names: &Node, validator: &mut Validator) {
         );
     }
     for name in [kind, given("listKind")] {
-        validator.shaped(
+        validator.check_syntax(
             name,
             "a kind",
             |kind| is_lettered_label(&kind.to_lowercase()),

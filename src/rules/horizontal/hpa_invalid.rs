@@ -167,7 +167,7 @@ fn check_hpa_built_by_keda(subject: &Subject, out: &mut Drafts) {
 /// Requires a field whose value can be one segment of a URL path.
 fn require_path_segment(validator: &mut Validator, parent: &Node, key: &str) {
     let node = validator.required(parent, key);
-    validator.shaped(
+    validator.check_syntax(
         node,
         &format!("a valid `{key}`"),
         is_path_segment,
@@ -178,7 +178,7 @@ fn require_path_segment(validator: &mut Validator, parent: &Node, key: &str) {
 fn check_reference(validator: &mut Validator, reference: &Node) {
     require_path_segment(validator, reference, "kind");
     require_path_segment(validator, reference, "name");
-    validator.shaped(
+    validator.check_syntax(
         reference.get("apiVersion"),
         "a group and a version",
         |api_version| api_version.matches('/').count() < 2,
@@ -216,13 +216,13 @@ fn check_metric(validator: &mut Validator, metric: &Node) {
         "containerResource" => {
             let resource = validator.required(source, "name");
             let container = validator.required(source, "container");
-            validator.shaped(
+            validator.check_syntax(
                 resource,
                 "a resource of a container",
                 is_container_resource,
                 "use `cpu` or `memory`",
             );
-            validator.shaped(container, "a container name", is_dns_label, LABEL_SYNTAX);
+            validator.check_syntax(container, "a container name", is_dns_label, LABEL_SYNTAX);
         }
         _ => {
             if let Some(identifier) = validator.required(source, "metric") {

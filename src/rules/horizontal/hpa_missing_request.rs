@@ -84,7 +84,7 @@ fn check_metric<'a>(
         return Some(
             draft
                 .related_to(workload.object.name_node(), "the workload")
-                .help(choice(name, &names)),
+                .help(suggest_or_list(name, &names)),
         );
     }
     let vpas = neighbours

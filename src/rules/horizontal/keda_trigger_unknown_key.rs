@@ -96,10 +96,9 @@ fn report_unread_key(
         return Some(draft.severity_if(is_set(Some(trigger.0)) || is_default, Info));
     }
     let Some(meant) = meant_key(trigger, scaler, key) else {
-        let is_secret = scaler
-            .parameters()
-            .iter()
-            .any(|parameter| parameter.is_in_authentication && parameter.names.contains(&key));
+        let is_secret = scaler.parameters().iter().any(|parameter| {
+            parameter.may_come_from_authentication && parameter.names.contains(&key)
+        });
         let help = if is_secret {
             "supply it through `authenticationRef`"
         } else {

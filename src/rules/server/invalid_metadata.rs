@@ -69,7 +69,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
         object.kind.is_autoscaler()
             || !(object.is_cluster_scoped() || object.kind_name().starts_with("Cluster"))
     });
-    validator.shaped(namespace, "a namespace name", is_namespace, LABEL_SYNTAX);
+    validator.check_syntax(namespace, "a namespace name", is_namespace, LABEL_SYNTAX);
     check_labels_and_annotations(metadata, &mut validator);
     check_finalizers(metadata, &mut validator);
     check_owners(metadata, &mut validator);
@@ -78,7 +78,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
 fn check_labels_and_annotations(metadata: &Node, validator: &mut Validator) {
     for label in metadata.entries_at("labels") {
         check_label_or_annotation(label, "label", &label.key, validator);
-        validator.shaped(Some(label), "a label value", is_label_value, VALUE_SYNTAX);
+        validator.check_syntax(Some(label), "a label value", is_label_value, VALUE_SYNTAX);
     }
     for annotation in metadata.entries_at("annotations") {
         check_label_or_annotation(
@@ -108,7 +108,7 @@ fn check_labels_and_annotations(metadata: &Node, validator: &mut Validator) {
 
 fn check_finalizers(metadata: &Node, validator: &mut Validator) {
     for finalizer in metadata.items_at("finalizers") {
-        validator.shaped(
+        validator.check_syntax(
             Some(finalizer),
             "a finalizer name",
             is_qualified_name,
@@ -140,7 +140,7 @@ fn check_owners(metadata: &Node, validator: &mut Validator) {
             api_version.is_empty()
                 || (api_version.matches('/').count() < 2 && !api_version.ends_with('/'))
         };
-        validator.shaped(
+        validator.check_syntax(
             owner.get("apiVersion"),
             "a group and a version",
             has_version,
@@ -188,14 +188,14 @@ fn check_name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
     }
     if subject.is_validated() {
         let (is_name, help) = name_syntax(subject);
-        validator.shaped(
+        validator.check_syntax(
             metadata.get("name"),
             "an object name",
             |name| name.is_empty() || is_name(name),
             help,
         );
         let is_prefix = |prefix: &str| prefix.is_empty() || is_name_prefix(prefix, is_name);
-        validator.shaped(
+        validator.check_syntax(
             metadata.get("generateName"),
             "the start of an object name",
             is_prefix,

@@ -182,7 +182,7 @@ fn describe_fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
                 .iter()
                 .find(|option| option.eq_ignore_ascii_case(&written));
             let draft = Draft::at(node, format!("`{written}` is not a value of `{field}`"))
-                .help(choice(&written, &options));
+                .help(suggest_or_list(&written, &options));
             draft.repair(same.and_then(|meant| Repair::respell(subject.store, node, meant)))
         }
         Problem::Missing(key) if !subject.object.uncertain => {

@@ -45,7 +45,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
         if let Some(number) = budget.get("nodes").filter(|nodes| nodes.text().is_none()) {
             validator.refuse(number, "`nodes` must be a string", "quote it");
         }
-        validator.shaped(
+        validator.check_syntax(
             budget.get("nodes"),
             "a count or a percentage up to 100%",
             is_share,

@@ -87,8 +87,8 @@ fn unknown_name(subject: &Subject, node: &Node, expression: &str, names: &[&str]
     if expression == name && is_substituted && !subject.is_in_stream() {
         return None;
     }
-    let mut draft =
-        Draft::at(node, format!("this graph has no resource `{name}`")).help(choice(name, names));
+    let mut draft = Draft::at(node, format!("this graph has no resource `{name}`"))
+        .help(suggest_or_list(name, names));
     if let Some(offset) = subject.store.text(node.span).find(expression) {
         let start = node.span.range().start + offset;
         draft.span = crate::source::Span::new(node.span.file, start..start + expression.len());

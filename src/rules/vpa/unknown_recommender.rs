@@ -49,7 +49,7 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
                     node,
                     format!("no recommender is named \"{name}\", so this VPA gets no recommendation"),
                 )
-                .help(choice(name, &names))
+                .help(suggest_or_list(name, &names))
                 .with_common_remedy(format!(
                     "run a recommender named \"{name}\", and list it under `recommenders` in .vpalint.yaml"
                 )),

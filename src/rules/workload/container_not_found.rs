@@ -91,7 +91,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         }
         out.push(
             draft
-                .help(choice(name, &names))
+                .help(suggest_or_list(name, &names))
                 .severity_if(!is_near_miss && !covers_nothing, Info),
         );
     }

@@ -162,7 +162,7 @@ fn layers(
         let value = parameter
             .get("value")
             .cloned()
-            .unwrap_or(Node::masked(parameter.head()));
+            .unwrap_or(Node::unknown_at(parameter.head()));
         layers.push(parameter.str_at("name").map_or(
             Layer::hidden(Cause::Placeholder, parameter.head()),
             |name| Layer::set(name, &value, !parameter.is_true_at("forceString")),

@@ -172,7 +172,7 @@ fn referenced_values(
     match (reference.str_at("targetPath"), value) {
         (Some(path), value) => vec![Layer::set(
             path,
-            &value.unwrap_or(Node::masked(reference.head())),
+            &value.unwrap_or(Node::unknown_at(reference.head())),
             true,
         )],
         (None, Some(text)) if !text.text().is_some_and(|text| text.starts_with("ENC[")) => {

@@ -294,7 +294,7 @@ impl Reader<'_, '_> {
         }
         if start.guard.is_some() {
             document.is_uncertain |= start.guard == Some(true) && !node.key.is_empty();
-            return node.assign(Node::masked(start.span));
+            return node.assign(Node::unknown_at(start.span));
         }
         if node.key == "values" && node.style == Style::Literal {
             let mut roots = yaml::parse_embedded(node, &self.parsed).unwrap_or_default();

@@ -44,10 +44,10 @@ pub fn check(pod: &Pod) {
 }
 
 fn check_container<'a>(pod: &Pod<'a>, container: Field<'a>) {
-    container.get("name").required().shaped(&DNS_LABEL);
+    container.get("name").required().check_syntax(&DNS_LABEL);
     let image = container.get("image").required();
     if pod.is_standalone {
-        image.shaped(&TRIMMED_IMAGE);
+        image.check_syntax(&TRIMMED_IMAGE);
     }
     for field in container.fields() {
         match field.key() {
@@ -83,7 +83,7 @@ fn check_container<'a>(pod: &Pod<'a>, container: Field<'a>) {
 fn check_ports(ports: Field) {
     distinct(ports.each("name"), "port name");
     for port in ports.items() {
-        port.get("name").optional().shaped(&PORT_NAME);
+        port.get("name").optional().check_syntax(&PORT_NAME);
         port.get("containerPort").required().within(PORTS);
         port.get("hostPort").nonzero().within(PORTS);
         port.get("protocol").optional().among(PROTOCOLS);

@@ -84,10 +84,13 @@ pub fn check_stateful_set(spec: Field) {
     check_selector(spec);
     check_long_running_pods(spec, Some(claims));
     for claim in claims.items() {
-        claim.at("metadata.name").required().shaped(&DNS_LABEL);
+        claim
+            .at("metadata.name")
+            .required()
+            .check_syntax(&DNS_LABEL);
         storage::check_claim_template(claim.get("spec"));
     }
-    spec.get("serviceName").optional().shaped(&DNS_LABEL);
+    spec.get("serviceName").optional().check_syntax(&DNS_LABEL);
     spec.at("ordinals.start").at_least(0);
     spec.get("podManagementPolicy")
         .optional()

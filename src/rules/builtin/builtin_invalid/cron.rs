@@ -2,7 +2,7 @@
 
 use crate::go::{CRON_COLUMNS, is_time_zone, parse_duration};
 use crate::rules::shared::validator::{Field, Syntax, syntax};
-use crate::suggest::choice;
+use crate::suggest::suggest_or_list;
 
 pub const TIME_ZONE: Syntax = syntax(
     "a time zone",
@@ -37,7 +37,7 @@ pub fn check_schedule(schedule: Field) {
         {
             schedule.refuse(
                 format!("`{text}` is not a schedule"),
-                choice(text, NICKNAMES),
+                suggest_or_list(text, NICKNAMES),
             );
         }
     } else if parts.len() != CRON_COLUMNS.len() {

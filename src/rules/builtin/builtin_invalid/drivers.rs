@@ -47,10 +47,10 @@ const OPTION: Syntax = syntax(
 
 pub fn check(source: Field) {
     match source.key() {
-        "nfs" => source.get("path").optional().shaped(&ABSOLUTE_PATH),
-        "gitRepo" => source.get("directory").shaped(&INNER_PATH),
+        "nfs" => source.get("path").optional().check_syntax(&ABSOLUTE_PATH),
+        "gitRepo" => source.get("directory").check_syntax(&INNER_PATH),
         "awsElasticBlockStore" | "gcePersistentDisk" => source.get("partition").within(0..=255),
-        "quobyte" => source.get("registry").optional().shaped(&SERVERS),
+        "quobyte" => source.get("registry").optional().check_syntax(&SERVERS),
         "flexVolume" => {
             for option in source.get("options").entries() {
                 option.key_shaped(&OPTION);
@@ -60,17 +60,20 @@ pub fn check(source: Field) {
             required_secret_name(source.get("secretRef"));
         }
         "csi" => {
-            source.get("driver").optional().shaped(&CSI_DRIVER);
-            required_secret_name(source.get("nodePublishSecretRef")).shaped(&DNS_NAME);
+            source.get("driver").optional().check_syntax(&CSI_DRIVER);
+            required_secret_name(source.get("nodePublishSecretRef")).check_syntax(&DNS_NAME);
         }
         "storageos" => {
-            source.get("volumeName").optional().shaped(&DNS_LABEL);
-            source.get("volumeNamespace").optional().shaped(&DNS_LABEL);
+            source.get("volumeName").optional().check_syntax(&DNS_LABEL);
+            source
+                .get("volumeNamespace")
+                .optional()
+                .check_syntax(&DNS_LABEL);
             required_secret_name(source.get("secretRef"));
         }
         "iscsi" => {
-            source.get("iqn").optional().shaped(&ISCSI_NAME);
-            source.get("initiatorName").shaped(&ISCSI_NAME);
+            source.get("iqn").optional().check_syntax(&ISCSI_NAME);
+            source.get("initiatorName").check_syntax(&ISCSI_NAME);
             source.get("lun").within(0..=255);
             let secret = source.get("secretRef");
             if secret.is_absent()
@@ -92,7 +95,7 @@ pub fn check(source: Field) {
         }
         "flocker" => {
             require_either(source.get("datasetName"), source.get("datasetUUID"));
-            source.get("datasetName").shaped(&DATASET);
+            source.get("datasetName").check_syntax(&DATASET);
         }
         "azureDisk" => check_azure_disk(source),
         _ => {}

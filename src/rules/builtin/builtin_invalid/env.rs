@@ -45,7 +45,7 @@ const BYTE_DIVISORS: &[&str] = &[
 ];
 
 pub fn check_variable(variable: Field) {
-    variable.get("name").required().shaped(&VARIABLE_NAME);
+    variable.get("name").required().check_syntax(&VARIABLE_NAME);
     let Some(from) = variable.get("valueFrom").set() else {
         return;
     };
@@ -69,17 +69,17 @@ pub fn check_variable(variable: Field) {
         "fieldRef" => check_field_reference(source, VARIABLE_FIELDS),
         "resourceFieldRef" => check_resource_reference(source),
         _ => {
-            source.get("name").required().shaped(&DNS_NAME);
-            source.get("key").required().shaped(&DATA_KEY);
+            source.get("name").required().check_syntax(&DNS_NAME);
+            source.get("key").required().check_syntax(&DATA_KEY);
         }
     }
 }
 
 /// Checks one entry of `envFrom`.
 pub fn check_source(source: Field) {
-    source.get("prefix").optional().shaped(&VARIABLE_NAME);
+    source.get("prefix").optional().check_syntax(&VARIABLE_NAME);
     if let Some(reference) = source.one_of(&["configMapRef", "secretRef"]) {
-        reference.get("name").required().shaped(&SOURCE_NAME);
+        reference.get("name").required().check_syntax(&SOURCE_NAME);
     }
 }
 

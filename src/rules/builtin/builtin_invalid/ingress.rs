@@ -26,7 +26,7 @@ pub fn check_ingress(root: Field) {
     let annotated = root
         .at("metadata.annotations")
         .get("kubernetes.io/ingress.class");
-    class.shaped(&DNS_NAME);
+    class.check_syntax(&DNS_NAME);
     if let Some(name) = class.set().and_then(Field::text)
         && annotated.is_set()
         && annotated.is_not(name)
@@ -43,7 +43,7 @@ pub fn check_ingress(root: Field) {
     }
     for rule in spec.get("rules").items() {
         let host = rule.get("host").optional();
-        host.shaped(&HOST);
+        host.check_syntax(&HOST);
         if host
             .text()
             .and_then(parse_ip)
@@ -62,9 +62,9 @@ pub fn check_ingress(root: Field) {
     }
     for tls in spec.get("tls").items() {
         for host in tls.get("hosts").items() {
-            host.shaped(&HOST);
+            host.check_syntax(&HOST);
         }
-        tls.get("secretName").optional().shaped(&DNS_NAME);
+        tls.get("secretName").optional().check_syntax(&DNS_NAME);
     }
 }
 
@@ -74,8 +74,8 @@ fn check_path(entry: Field) {
         .required()
         .among(&["Prefix", "Exact", "ImplementationSpecific"])
     {
-        Some("Prefix" | "Exact") => entry.get("path").required().shaped(&PLAIN_PATH),
-        _ => entry.get("path").optional().shaped(&ABSOLUTE_PATH),
+        Some("Prefix" | "Exact") => entry.get("path").required().check_syntax(&PLAIN_PATH),
+        _ => entry.get("path").optional().check_syntax(&ABSOLUTE_PATH),
     }
     check_backend(entry.get("backend"));
 }
@@ -85,17 +85,17 @@ fn check_backend(backend: Field) {
         return;
     };
     if target.key() == "resource" {
-        target.get("apiGroup").shaped(&DNS_NAME);
+        target.get("apiGroup").check_syntax(&DNS_NAME);
         for key in ["kind", "name"] {
-            target.get(key).required().shaped(&PATH_SEGMENT);
+            target.get(key).required().check_syntax(&PATH_SEGMENT);
         }
         return;
     }
-    target.get("name").required().shaped(&SERVICE_NAME);
+    target.get("name").required().check_syntax(&SERVICE_NAME);
     let port = target.get("port");
     let name = port.get("name");
     let number = port.get("number");
-    name.optional().shaped(&PORT_NAME);
+    name.optional().check_syntax(&PORT_NAME);
     number.nonzero().within(PORTS);
     number.nonzero().refuse_beside(name.optional());
     if name.is_blank() && number.int_or(0) == Some(0) {

@@ -69,7 +69,7 @@ pub fn check_cron_job(root: Field) {
         "each Job's name adds 11 to it",
     );
     cron::check_schedule(spec.get("schedule").required());
-    spec.get("timeZone").shaped(&cron::TIME_ZONE);
+    spec.get("timeZone").check_syntax(&cron::TIME_ZONE);
     spec.get("concurrencyPolicy")
         .optional()
         .among(&["Allow", "Forbid", "Replace"]);
@@ -157,7 +157,7 @@ fn check_job_spec(spec: Field, completions: Option<i64>) {
     ] {
         spec.get(key).at_least(0);
     }
-    spec.get("managedBy").shaped(&MANAGER);
+    spec.get("managedBy").check_syntax(&MANAGER);
     pod::check_template(spec.get("template"), None);
     let restart = spec.at("template.spec.restartPolicy");
     if restart.text_or("Always") == Some("Always") && spec.at("template.spec").is_set() {
@@ -282,7 +282,10 @@ fn check_failure_rules<'a>(spec: Field<'a>, rules: Field<'a>) {
         conditions.optional().refuse_beside(codes);
         conditions.at_most_items(MOST_RULES);
         for condition in conditions.items() {
-            condition.get("type").required().shaped(&QUALIFIED_NAME);
+            condition
+                .get("type")
+                .required()
+                .check_syntax(&QUALIFIED_NAME);
             condition
                 .get("status")
                 .optional()

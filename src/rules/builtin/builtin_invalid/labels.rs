@@ -9,7 +9,7 @@ pub const SET_OPERATORS: &[&str] = &["In", "NotIn", "Exists", "DoesNotExist"];
 pub fn check_labels(map: Field) {
     for label in map.entries() {
         label.key_shaped(&LABEL_KEY);
-        label.shaped(&LABEL_VALUE);
+        label.check_syntax(&LABEL_VALUE);
     }
 }
 
@@ -32,10 +32,10 @@ pub fn check_template_metadata(metadata: Field) {
 pub fn check_selector(selector: Field) {
     check_labels(selector.get("matchLabels"));
     for expression in selector.get("matchExpressions").items() {
-        expression.get("key").required().shaped(&LABEL_KEY);
+        expression.get("key").required().check_syntax(&LABEL_KEY);
         check_operator_and_values(expression, SET_OPERATORS);
         for value in expression.get("values").items() {
-            value.shaped(&LABEL_VALUE);
+            value.check_syntax(&LABEL_VALUE);
         }
     }
 }

@@ -17,7 +17,7 @@ const POLICY_VERSION: Syntax = syntax(
 
 pub fn check_namespace(root: Field) {
     for finalizer in root.at("spec.finalizers").items() {
-        finalizer.shaped(&FINALIZER);
+        finalizer.check_syntax(&FINALIZER);
     }
     for label in root.at("metadata.labels").entries() {
         match label.key().strip_prefix("pod-security.kubernetes.io/") {
@@ -25,7 +25,7 @@ pub fn check_namespace(root: Field) {
                 label.among(&["privileged", "baseline", "restricted"]);
             }
             Some("enforce-version" | "audit-version" | "warn-version") => {
-                label.shaped(&POLICY_VERSION)
+                label.check_syntax(&POLICY_VERSION)
             }
             _ => {}
         }

@@ -52,9 +52,9 @@ fn check_peer(peer: Field) {
     }
     let Some(block) = block.set() else { return };
     let range = block.get("cidr").required();
-    range.shaped(&CIDR);
+    range.check_syntax(&CIDR);
     for exception in block.get("except").items() {
-        exception.shaped(&CIDR);
+        exception.check_syntax(&CIDR);
         let [outer, inner] = [range, exception].map(|cidr| cidr.text().and_then(parse_cidr));
         if outer.zip(inner).is_some_and(|(outer, inner)| {
             !outer.contains(&inner) || outer.prefix_len() == inner.prefix_len()

@@ -59,13 +59,15 @@ fn check_spec(pod: &Pod) {
             "dnsPolicy" => check_dns_policy(field, spec.get("dnsConfig")),
             "dnsConfig" => check_dns_config(field),
             "serviceAccountName" | "nodeName" | "priorityClassName" => {
-                field.optional().shaped(&DNS_NAME)
+                field.optional().check_syntax(&DNS_NAME)
             }
             "serviceAccount" if spec.get("serviceAccountName").is_blank() => {
-                field.optional().shaped(&DNS_NAME)
+                field.optional().check_syntax(&DNS_NAME)
             }
-            "runtimeClassName" => field.shaped(&DNS_NAME),
-            "hostname" | "subdomain" if !pod.is_stateful => field.optional().shaped(&DNS_LABEL),
+            "runtimeClassName" => field.check_syntax(&DNS_NAME),
+            "hostname" | "subdomain" if !pod.is_stateful => {
+                field.optional().check_syntax(&DNS_LABEL)
+            }
             "activeDeadlineSeconds" => field.within(1..=i32::MAX.into()),
             "hostAliases" => {
                 for alias in field.items() {
@@ -77,7 +79,7 @@ fn check_spec(pod: &Pod) {
                 .forbid("in a manifest; `kubectl debug` adds them"),
             "readinessGates" => {
                 for condition_type in field.each("conditionType") {
-                    condition_type.required().shaped(&QUALIFIED_NAME);
+                    condition_type.required().check_syntax(&QUALIFIED_NAME);
                 }
             }
             "schedulingGates" => scheduling::check_gates(pod, field),
@@ -98,7 +100,7 @@ fn check_spec(pod: &Pod) {
     let annotations = pod.metadata.get("annotations");
     annotations
         .get("controller.kubernetes.io/pod-deletion-cost")
-        .shaped(&DELETION_COST);
+        .check_syntax(&DELETION_COST);
     if annotations.get("kubernetes.io/config.mirror").is_set() {
         spec.get("nodeName").required_when("in a mirror pod");
     }
@@ -118,11 +120,11 @@ fn check_dns_config(config: Field) {
     let searches = config.get("searches");
     servers.at_most_items(3);
     for server in servers.items() {
-        server.shaped(&IP);
+        server.check_syntax(&IP);
     }
     searches.at_most_items(32);
     for domain in searches.items() {
-        domain.shaped(&SEARCH_DOMAIN);
+        domain.check_syntax(&SEARCH_DOMAIN);
     }
     // The limit counts a space between each two domains. This sum has one after the last too.
     let length: usize = searches
@@ -142,18 +144,18 @@ fn check_dns_config(config: Field) {
 }
 
 fn check_host_alias(alias: Field) {
-    alias.get("ip").required().shaped(&IP);
+    alias.get("ip").required().check_syntax(&IP);
     for host_name in alias.get("hostnames").items() {
-        host_name.shaped(&DNS_NAME);
+        host_name.check_syntax(&DNS_NAME);
     }
 }
 
 fn check_resource_claims(claims: Field) {
     distinct(claims.each("name"), "claim name");
     for claim in claims.items() {
-        claim.get("name").required().shaped(&DNS_LABEL);
+        claim.get("name").required().check_syntax(&DNS_LABEL);
         if let Some(source) = claim.one_of(&["resourceClaimName", "resourceClaimTemplateName"]) {
-            source.shaped(&DNS_NAME);
+            source.check_syntax(&DNS_NAME);
         }
     }
 }

@@ -81,7 +81,7 @@ pub fn check_limit_range(spec: Field) {
 
 fn check_limit(limit: Field) {
     let kind = limit.get("type").required();
-    kind.shaped(&LIMIT_TYPE);
+    kind.check_syntax(&LIMIT_TYPE);
     let maps = [
         "min",
         "defaultRequest",

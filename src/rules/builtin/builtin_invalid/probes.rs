@@ -83,7 +83,7 @@ fn check_action(action: Field) {
             check_port_or_name(action.get("port").required());
             action.get("scheme").optional().among(&["HTTP", "HTTPS"]);
             for name in action.get("httpHeaders").each("name") {
-                name.required().shaped(&HEADER_NAME);
+                name.required().check_syntax(&HEADER_NAME);
             }
         }
     }

@@ -51,7 +51,7 @@ pub fn check_binding(root: Field, reach: Reach) {
         } else {
             &["Role", "ClusterRole"]
         });
-    role.get("name").required().shaped(&PATH_SEGMENT);
+    role.get("name").required().check_syntax(&PATH_SEGMENT);
     for subject in root.get("subjects").items() {
         let name = subject.get("name").required();
         let group = subject.get("apiGroup").optional();
@@ -61,7 +61,7 @@ pub fn check_binding(root: Field, reach: Reach) {
             .among(&["ServiceAccount", "User", "Group"])
         {
             Some("ServiceAccount") => {
-                name.shaped(&DNS_NAME);
+                name.check_syntax(&DNS_NAME);
                 group.forbid("for a ServiceAccount");
                 // kustomize fills in the subject's namespace when it moves or renames the
                 // ServiceAccount.

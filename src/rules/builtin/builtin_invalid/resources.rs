@@ -91,7 +91,7 @@ pub fn check_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
         let request = claim.get("request");
         pod.resource_claims
             .resolve(name, "resource claim", "resourceClaims");
-        request.optional().shaped(&DNS_LABEL);
+        request.optional().check_syntax(&DNS_LABEL);
         let Some((text, request)) = name.text().zip(request.text()) else {
             continue;
         };

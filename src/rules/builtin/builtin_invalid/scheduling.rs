@@ -12,7 +12,7 @@ const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 pub fn check_gates(pod: &Pod, gates: Field) {
     distinct(gates.each("name"), "scheduling gate");
     for name in gates.each("name") {
-        name.required().shaped(&QUALIFIED_NAME);
+        name.required().check_syntax(&QUALIFIED_NAME);
     }
     if pod.is_standalone && gates.is_filled() {
         pod.spec
@@ -33,7 +33,7 @@ pub fn check_affinity(pod: &Pod, affinity: Field) {
                 .each("values")
                 .flat_map(Field::items);
             for value in values {
-                value.shaped(&LABEL_VALUE);
+                value.check_syntax(&LABEL_VALUE);
             }
         }
     }
@@ -58,7 +58,7 @@ fn check_weight(term: Field) -> Field {
 
 fn check_node_term(term: Field) {
     for expression in term.get("matchExpressions").items() {
-        expression.get("key").required().shaped(&LABEL_KEY);
+        expression.get("key").required().check_syntax(&LABEL_KEY);
         labels::check_operator_and_values(
             expression,
             &["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"],
@@ -69,17 +69,17 @@ fn check_node_term(term: Field) {
         labels::check_operator_and_values(expression, &["In", "NotIn"]);
         expression.get("values").at_most_items(1);
         for name in expression.get("values").items() {
-            name.shaped(&DNS_NAME);
+            name.check_syntax(&DNS_NAME);
         }
     }
 }
 
 fn check_pod_term(pod: &Pod, term: Field) {
-    term.get("topologyKey").required().shaped(&LABEL_KEY);
+    term.get("topologyKey").required().check_syntax(&LABEL_KEY);
     labels::check_selector(term.get("labelSelector"));
     labels::check_selector(term.get("namespaceSelector"));
     for namespace in term.get("namespaces").items() {
-        namespace.shaped(&DNS_LABEL);
+        namespace.check_syntax(&DNS_LABEL);
     }
     let same = check_matched_keys(pod, term);
     let different = check_label_keys(term, "mismatchLabelKeys");
@@ -100,7 +100,7 @@ fn check_pod_term(pod: &Pod, term: Field) {
 fn check_label_keys<'a>(holder: Field<'a>, list: &'a str) -> Field<'a> {
     let keys = holder.get(list).optional();
     for key in keys.items() {
-        key.shaped(&LABEL_KEY);
+        key.check_syntax(&LABEL_KEY);
     }
     if holder.get("labelSelector").is_absent() {
         keys.forbid("without a `labelSelector`");
@@ -140,13 +140,13 @@ fn check_matched_keys<'a>(pod: &Pod, holder: Field<'a>) -> Field<'a> {
 pub fn check_toleration(toleration: Field) {
     let [key, operator, value, effect] =
         ["key", "operator", "value", "effect"].map(|key| toleration.get(key));
-    key.optional().shaped(&LABEL_KEY);
+    key.optional().check_syntax(&LABEL_KEY);
     operator.optional().among(&["Equal", "Exists"]);
     match operator.text_or("Equal") {
         Some("Exists") => value.optional().forbid("with `operator: Exists`"),
         Some("Equal") => {
             key.required_when("unless `operator` is `Exists`");
-            value.shaped(&LABEL_VALUE);
+            value.check_syntax(&LABEL_VALUE);
         }
         _ => {}
     }

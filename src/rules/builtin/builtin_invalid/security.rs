@@ -148,11 +148,11 @@ fn check_common_field(field: Field) {
         "seccompProfile" => check_profile(field, &INNER_PATH),
         "appArmorProfile" => check_profile(field, &APP_ARMOR_NAME),
         "windowsOptions" => {
-            field.get("gmsaCredentialSpecName").shaped(&DNS_NAME);
+            field.get("gmsaCredentialSpecName").check_syntax(&DNS_NAME);
             if let Some(credentials) = field.get("gmsaCredentialSpec").set() {
                 credentials.required();
             }
-            field.get("runAsUserName").shaped(&WINDOWS_USER);
+            field.get("runAsUserName").check_syntax(&WINDOWS_USER);
         }
         _ => {}
     }
@@ -168,7 +168,7 @@ fn check_profile(profile: Field, names: &Syntax) {
         Some("Localhost") if name.is_absent() => {
             name.required_when("with `type: Localhost`");
         }
-        Some("Localhost") => name.shaped(names),
+        Some("Localhost") => name.check_syntax(names),
         Some(_) => name.forbid("without `type: Localhost`"),
         None => {}
     }
@@ -177,7 +177,7 @@ fn check_profile(profile: Field, names: &Syntax) {
 fn check_sysctls(spec: Field, sysctls: Field) {
     distinct(sysctls.each("name"), "sysctl");
     for name in sysctls.each("name") {
-        name.required().shaped(&SYSCTL);
+        name.required().check_syntax(&SYSCTL);
         let dotted = name.text().unwrap_or_default().replace('/', ".");
         let is_ipc = dotted.starts_with("fs.mqueue.")
             || dotted.strip_prefix("kernel.").is_some_and(|rest| {
@@ -275,19 +275,19 @@ fn check_profile_annotations(pod: &Pod) {
     for annotation in annotations.entries() {
         let key = annotation.key();
         if key == SECCOMP_POD {
-            annotation.shaped(&SECCOMP_ANNOTATION);
+            annotation.check_syntax(&SECCOMP_ANNOTATION);
             check_same_profile(
                 annotation,
                 Some(pod.spec.at("securityContext.seccompProfile")),
             );
         } else if let Some(name) = key.strip_prefix(SECCOMP_CONTAINER) {
-            annotation.shaped(&SECCOMP_ANNOTATION);
+            annotation.check_syntax(&SECCOMP_ANNOTATION);
             check_same_profile(
                 annotation,
                 of_container(name, "securityContext.seccompProfile"),
             );
         } else if let Some(name) = key.strip_prefix(APP_ARMOR_CONTAINER) {
-            annotation.shaped(&APP_ARMOR_ANNOTATION);
+            annotation.check_syntax(&APP_ARMOR_ANNOTATION);
             if containers.lacks(name) {
                 annotation.refuse_key(
                     format!("the pod has no container `{name}`"),

@@ -63,7 +63,7 @@ pub fn check_service(root: Field) {
                     .optional()
                     .among(&["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]);
             }
-            "clusterIP" => field.optional().shaped(&CLUSTER_IP),
+            "clusterIP" => field.optional().check_syntax(&CLUSTER_IP),
             "clusterIPs" => check_cluster_ips(spec, field),
             "ipFamilies" => check_ip_families(spec, field),
             "ipFamilyPolicy" => {
@@ -71,7 +71,7 @@ pub fn check_service(root: Field) {
             }
             "externalIPs" => {
                 for address in field.items() {
-                    address.shaped(&EXTERNAL_IP);
+                    address.check_syntax(&EXTERNAL_IP);
                 }
             }
             "externalTrafficPolicy" => {
@@ -84,10 +84,10 @@ pub fn check_service(root: Field) {
                 field.among(&["PreferClose", "PreferSameZone", "PreferSameNode"]);
             }
             "healthCheckNodePort" => field.nonzero().within(PORTS),
-            "loadBalancerClass" => field.shaped(&QUALIFIED_NAME),
+            "loadBalancerClass" => field.check_syntax(&QUALIFIED_NAME),
             "loadBalancerSourceRanges" => {
                 for range in field.items() {
-                    range.shaped(&SOURCE_RANGE);
+                    range.check_syntax(&SOURCE_RANGE);
                 }
             }
             // The server drops `sessionAffinityConfig` unless the affinity is `ClientIP`.
@@ -101,7 +101,7 @@ pub fn check_service(root: Field) {
         }
     }
     if ranges.is_blank() {
-        annotated_ranges.shaped(&SOURCE_RANGES);
+        annotated_ranges.check_syntax(&SOURCE_RANGES);
     }
     let [mode, hints] = [
         "service.kubernetes.io/topology-mode",
@@ -177,7 +177,7 @@ fn check_by_type(spec: Field, kind: &str) {
         "ExternalName" => {
             spec.get("externalName")
                 .required_when("with `type: ExternalName`")
-                .shaped(&EXTERNAL_NAME);
+                .check_syntax(&EXTERNAL_NAME);
             let addresses = [
                 address,
                 spec.get("clusterIPs"),
@@ -211,10 +211,10 @@ fn check_ports(ports: Field) {
         } else {
             name.optional()
         };
-        name.shaped(&DNS_LABEL);
+        name.check_syntax(&DNS_LABEL);
         port.get("port").required().within(PORTS);
         port.get("protocol").optional().among(PROTOCOLS);
-        port.get("appProtocol").shaped(&QUALIFIED_NAME);
+        port.get("appProtocol").check_syntax(&QUALIFIED_NAME);
         // A `targetPort` of zero or of an empty string means the same number as `port`.
         if port.get("targetPort").int() != Some(0) {
             check_port_or_name(port.get("targetPort").optional());
@@ -242,7 +242,7 @@ fn check_cluster_ips<'a>(spec: Field<'a>, addresses: Field<'a>) {
     }
     addresses.at_most_items(if first.is("None") { 1 } else { 2 });
     for address in addresses.items().skip(1) {
-        address.shaped(&IP);
+        address.check_syntax(&IP);
     }
     if let Some(second) = addresses
         .items()

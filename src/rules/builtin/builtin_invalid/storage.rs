@@ -55,10 +55,12 @@ fn check_claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
     }
     labels::check_selector(spec.get("selector"));
     spec.get("volumeMode").among(&["Filesystem", "Block"]);
-    spec.get("storageClassName").optional().shaped(&DNS_NAME);
+    spec.get("storageClassName")
+        .optional()
+        .check_syntax(&DNS_NAME);
     spec.get("volumeAttributesClassName")
         .optional()
-        .shaped(&DNS_NAME);
+        .check_syntax(&DNS_NAME);
     let reference = spec.get("dataSourceRef");
     // A feature gate decides whether the server reads a reference to another namespace or drops it.
     if !reference.get("namespace").is_blank() {
@@ -89,7 +91,7 @@ fn check_claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
 
 fn check_data_source(source: Field) {
     source.get("name").required();
-    source.get("apiGroup").optional().shaped(&DNS_NAME);
+    source.get("apiGroup").optional().check_syntax(&DNS_NAME);
     if source
         .get("kind")
         .required()
@@ -102,7 +104,9 @@ fn check_data_source(source: Field) {
 }
 
 pub fn check_storage_class(root: Field) {
-    root.get("provisioner").required().shaped(&CASELESS_NAME);
+    root.get("provisioner")
+        .required()
+        .check_syntax(&CASELESS_NAME);
     root.get("reclaimPolicy")
         .optional()
         .among(&["Delete", "Retain"]);
@@ -130,7 +134,7 @@ pub fn check_storage_class(root: Field) {
         for expression in expressions.items() {
             let key = expression.get("key").required();
             let values = expression.get("values").required();
-            key.shaped(&LABEL_KEY);
+            key.check_syntax(&LABEL_KEY);
             distinct(values.items(), "value");
             pairs.extend(values.items().map(|value| (key.text(), value.text())));
         }

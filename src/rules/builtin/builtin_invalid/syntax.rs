@@ -122,14 +122,14 @@ pub fn parse_cidr(text: &str) -> Option<IpNet> {
 
 pub fn check_port_or_name(port: Field) {
     port.within(PORTS);
-    port.shaped(&PORT_NAME);
+    port.check_syntax(&PORT_NAME);
 }
 
 /// Checks a number of pods or a percentage of them, and gives the number: 25 for both `25` and
 /// `25%`.
 pub fn check_count_or_percentage(field: Field) -> Option<i64> {
     field.at_least(0);
-    field.shaped(&PERCENTAGE);
+    field.check_syntax(&PERCENTAGE);
     field.int().or_else(|| {
         field
             .text()?

@@ -76,7 +76,7 @@ pub fn check(pod: &Pod) {
         "volume name",
     );
     for volume in volumes {
-        volume.get("name").required().shaped(&DNS_LABEL);
+        volume.get("name").required().check_syntax(&DNS_LABEL);
         // A volume without a source is an `emptyDir`.
         if let Some(stated) = volume.at_most_one_of(&SOURCES.map(|(name, _)| name)) {
             check_source(stated);
@@ -114,7 +114,7 @@ fn check_source(source: Field) {
             )
         }
         "hostPath" => {
-            source.get("path").shaped(&FORWARD_PATH);
+            source.get("path").check_syntax(&FORWARD_PATH);
             source.get("type").optional().among(HOST_PATH_TYPES);
         }
         "ephemeral" => {
@@ -155,7 +155,7 @@ fn check_file_mode(mode: Field) {
 
 fn check_files(source: Field) {
     for file in source.get("items").items() {
-        file.get("path").required().shaped(&FILE_PATH);
+        file.get("path").required().check_syntax(&FILE_PATH);
         check_file_mode(file.get("mode"));
         if source.key() != "downwardAPI" {
             file.get("key").required();
@@ -182,7 +182,7 @@ fn check_projected(sources: Field) {
         .filter_map(|projection| projection.at_most_one_of(&kinds))
     {
         if source.key() == "serviceAccountToken" {
-            source.get("path").required().shaped(&FILE_PATH);
+            source.get("path").required().check_syntax(&FILE_PATH);
             source.get("expirationSeconds").within(600..=1 << 32);
             continue;
         }
@@ -217,8 +217,8 @@ pub fn check_mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
             .resolve(mount.get("name").required(), "volume", "volumes");
         mount.get("mountPath").required();
         let [path, expression] = ["subPath", "subPathExpr"].map(|key| mount.get(key).optional());
-        path.shaped(&INNER_PATH);
-        expression.shaped(&INNER_PATH);
+        path.check_syntax(&INNER_PATH);
+        expression.check_syntax(&INNER_PATH);
         expression.refuse_beside(path);
         let propagation = mount.get("mountPropagation");
         let direction = propagation.among(&["None", "HostToContainer", "Bidirectional"]);
@@ -254,7 +254,10 @@ pub fn check_devices<'a>(pod: &Pod<'a>, container: Field<'a>) {
     distinct(devices.each("name"), "volume");
     distinct(devices.each("devicePath"), "path");
     for device in devices.items() {
-        device.get("devicePath").required().shaped(&FORWARD_PATH);
+        device
+            .get("devicePath")
+            .required()
+            .check_syntax(&FORWARD_PATH);
         let name = device.get("name").required();
         let is_claimless = |volume: Field| {
             volume.key() == "volumes"

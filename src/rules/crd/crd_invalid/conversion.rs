@@ -33,7 +33,7 @@ fn check_webhook(webhook: &Node, validator: &mut Validator) {
     if let Some(list) = validator.required(webhook, "conversionReviewVersions") {
         validator.distinct(list.items().iter(), "version");
         for version in list.items() {
-            validator.shaped(
+            validator.check_syntax(
                 Some(version),
                 "a version",
                 is_lettered_label,
@@ -61,7 +61,7 @@ fn check_webhook(webhook: &Node, validator: &mut Validator) {
                 validator.required(service, key);
             }
             validator.within(service.get("port"), 1..=65535);
-            validator.shaped(
+            validator.check_syntax(
                 service.get("path"),
                 "a path",
                 |path| path.is_empty() || path.starts_with('/'),
@@ -76,7 +76,7 @@ fn check_webhook(webhook: &Node, validator: &mut Validator) {
                         && url.query().is_none_or(str::is_empty)
                 })
             };
-            validator.shaped(
+            validator.check_syntax(
                 address,
                 "a plain https URL",
                 is_plain,

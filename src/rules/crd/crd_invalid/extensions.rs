@@ -126,7 +126,7 @@ fn check_list_items(schema: &Node, marker: &Node, items: &Node, validator: &mut 
             let is_key = |name: &str| can_be_map_key(items, name);
             validator.distinct(schema.items_at(MAP_KEYS).iter(), "key");
             for key in schema.items_at(MAP_KEYS) {
-                validator.shaped(
+                validator.check_syntax(
                     Some(key),
                     "a scalar field that every item has",
                     is_key,
@@ -215,7 +215,7 @@ pub fn check_cel_rules(schema: &Node, is_root: bool, has_history: bool, validato
         let message = entry
             .get("message")
             .filter(|message| message.as_str() != Some(""));
-        validator.shaped(
+        validator.check_syntax(
             message,
             "one line of text",
             |text| !text.trim().is_empty() && !text.trim().contains(['\n', '\r']),
@@ -223,7 +223,7 @@ pub fn check_cel_rules(schema: &Node, is_root: bool, has_history: bool, validato
         );
         let is_field =
             |path: &str| path.is_empty() || path.contains('[') || at_path(schema, path).is_some();
-        validator.shaped(
+        validator.check_syntax(
             entry.get("fieldPath"),
             "a field of this schema",
             is_field,

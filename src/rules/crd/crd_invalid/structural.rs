@@ -42,7 +42,7 @@ const NOT_BESIDE_STATUS: [&str; 9] = [
 ];
 
 pub fn check(root: &Node, has_status: bool, validator: &mut Validator) {
-    validator.shaped(
+    validator.check_syntax(
         root.get("type"),
         "the type of a root",
         |type_name| matches!(type_name, "object" | ""),
@@ -148,7 +148,7 @@ fn check_field(schema: &Node, is_root: bool, has_history: bool, validator: &mut 
             let stated = schema
                 .get("properties")
                 .and_then(|properties| properties.get(key)?.get("type"));
-            validator.shaped(
+            validator.check_syntax(
                 stated,
                 &format!("the type of `{key}`"),
                 |type_name| type_name == wanted,

@@ -34,7 +34,7 @@ pub fn check(list: &Node, validator: &mut Validator) {
 
 fn check_version(version: &Node, validator: &mut Validator) {
     let name = validator.required(version, "name");
-    validator.shaped(name, "a version", is_lettered_label, LETTERED_LABEL_SYNTAX);
+    validator.check_syntax(name, "a version", is_lettered_label, LETTERED_LABEL_SYNTAX);
     if let Some(warning) = version.get("deprecationWarning") {
         if version
             .get("deprecated")
@@ -48,7 +48,7 @@ fn check_version(version: &Node, validator: &mut Validator) {
         }
         let is_one_line =
             |text: &str| (1..=256).contains(&text.len()) && !text.contains(char::is_control);
-        validator.shaped(
+        validator.check_syntax(
             Some(warning),
             "one line of at most 256 characters",
             is_one_line,
@@ -88,7 +88,7 @@ fn check_column(column: &Node, validator: &mut Validator) {
             "password",
         ],
     );
-    validator.shaped(
+    validator.check_syntax(
         path,
         "a JSON path",
         |path| path.starts_with('.'),
@@ -108,7 +108,7 @@ fn check_scale(scale: &Node, validator: &mut Validator) {
         (selector, &[".spec.", ".status."]),
     ] {
         let help = format!("start it with {}", listed(parents, "or"));
-        validator.shaped(
+        validator.check_syntax(
             node,
             "a path that the scale subresource may use",
             |path| parents.iter().any(|parent| path.starts_with(parent)),
@@ -134,7 +134,7 @@ fn check_selectable_fields(fields: &[Node], root: &Node, validator: &mut Validat
                     )
             })
         };
-        validator.shaped(
+        validator.check_syntax(
             path,
             "a string, boolean or integer field outside `metadata`",
             is_selectable,

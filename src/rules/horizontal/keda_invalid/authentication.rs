@@ -22,7 +22,7 @@ pub fn check(subject: &Subject, out: &mut Drafts) {
                 && !rest.is_empty()
                 && !rest.starts_with(['/', '?', '#', ' '])
         };
-        validator.shaped(
+        validator.check_syntax(
             address,
             "an http or https URL",
             is_web_address,

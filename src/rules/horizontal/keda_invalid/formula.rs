@@ -18,7 +18,7 @@ const LONGEST_FORMULA: usize = 2000;
 const MOST_BRACKETS: usize = 10;
 
 /// These words may stand in a formula without being the name of a trigger.
-const WORDS: [&str; 17] = [
+const RESERVED_WORDS: [&str; 17] = [
     "true",
     "false",
     "nil",
@@ -43,13 +43,15 @@ pub fn check(modifiers: &Node, triggers: &[Node], validator: &mut Validator) {
         return;
     };
     let target = validator.required(modifiers, "target");
+    // Go also parses hexadecimal floats, which Rust does not, so those get the benefit of the
+    // doubt. KEDA refuses a target that is `<= 0`, which NaN is not.
     let is_positive = |text: &str| {
         text.parse::<f64>()
             .map_or(text.contains(['x', 'X']), |number| {
                 number > 0.0 || number.is_nan()
             })
     };
-    validator.shaped(
+    validator.check_syntax(
         target,
         "a positive number",
         is_positive,
@@ -82,8 +84,11 @@ pub fn check(modifiers: &Node, triggers: &[Node], validator: &mut Validator) {
 /// Gives a message and a help text if the webhook certainly refuses the formula. `names` are those
 /// of the triggers that the formula may use.
 fn refusal(text: &str, names: &[&str]) -> Option<(String, String)> {
+    // This finds each name, with the `.` or `#` before it and the `(` after it. A name with either
+    // is a member or a function, and no trigger.
     static NAME: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"(?-u)([.#]?)\b([A-Za-z_]\w*)\s*(\(?)").ok());
+    // Strings, closures, placeholders and comments can hold words that are no names.
     if text.len() > LONGEST_FORMULA
         || !text.is_ascii()
         || text.contains(['"', '\'', '`', '{', '$'])
@@ -105,13 +110,15 @@ fn refusal(text: &str, names: &[&str]) -> Option<(String, String)> {
     let is_undefined = |[prefix, name, call]: &&[&str; 3]| {
         prefix.is_empty()
             && call.is_empty()
-            && ![&WORDS[..], &declared, names].concat().contains(name)
+            && ![&RESERVED_WORDS[..], &declared, names]
+                .concat()
+                .contains(name)
     };
     if let Some([_, name, _]) = words.iter().find(is_undefined) {
         let help = if names.is_empty() {
             "give the trigger a `name`; cpu and memory triggers cannot take part".into()
         } else {
-            choice(name, names)
+            suggest_or_list(name, names)
         };
         return Some((
             format!("`{name}` in the formula is not the name of a trigger that it may use"),
@@ -129,10 +136,12 @@ fn refusal(text: &str, names: &[&str]) -> Option<(String, String)> {
     if !is_arithmetic {
         return None;
     }
-    // Each operand is replaced by a number that KEDA's expr and the crate both read.
+    // Each operand is replaced by a number that KEDA's expr and the crate both read. Which number
+    // does not matter, since only the type of the result counts.
     static OPERAND: LazyLock<Option<Regex>> =
         LazyLock::new(|| Regex::new(r"(?-u)\.?\d[\w.]*([eE][+-]\d+)?|[A-Za-z_]\w*").ok());
     let plain = OPERAND.as_ref()?.replace_all(text, " 1.5 ");
+    // The crate panics on some formulas, and then nothing is concluded.
     let outcome = catch_unwind(AssertUnwindSafe(|| {
         expr::compile(&plain).map(|_| expr::eval(&plain, &expr::Context::default()))
     }))

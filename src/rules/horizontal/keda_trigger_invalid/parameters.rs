@@ -138,7 +138,7 @@ fn environment_container<'a>(
             let Some(index) = names.iter().position(|other| *other == name) else {
                 let message =
                     format!("the target has no container `{name}`, so KEDA builds no scaler");
-                out.push(Draft::at(node, message).help(choice(name, &names)));
+                out.push(Draft::at(node, message).help(suggest_or_list(name, &names)));
                 return None;
             };
             containers[index]
@@ -176,7 +176,7 @@ impl<'a> Sources<'a> {
         };
         self.trigger.value_of(parameter).is_some()
             || self.trigger.variable_of(parameter).is_some_and(is_defined)
-            || (parameter.is_in_authentication
+            || (parameter.may_come_from_authentication
                 && self.trigger.authentication_ref().is_some()
                 && self.authentication.is_none_or(may_supply))
     }
@@ -241,7 +241,7 @@ impl<'a> Sources<'a> {
         Some(Draft { message, ..draft })
     }
 
-    /// Words one finding for all the missing parameters. It points at the text that comes closest
+    /// Writes one finding for all the missing parameters. It points at the text that comes closest
     /// to giving the first of them.
     fn describe(&self, missing: &[&Parameter]) -> Option<Draft> {
         let first = missing.first()?;
@@ -281,15 +281,15 @@ impl<'a> Sources<'a> {
         if first.is_in_metadata {
             ways.push(format!("`{}`", first.name()));
         }
-        if first.is_in_environment {
+        if first.may_come_from_environment {
             ways.push(format!("`{}FromEnv`", first.name()));
         }
-        if first.is_in_authentication {
+        if first.may_come_from_authentication {
             ways.push(format!("an authentication's parameter `{}`", first.name()));
         }
         let draft = Draft::lacking(self.trigger.0.get("metadata")?, first.name(), message);
         let draft = draft.help(format!("set {}", ways.join(" or ")));
-        if first.is_in_authentication
+        if first.may_come_from_authentication
             && let Some(authentication) = self.authentication
         {
             let label = format!("this has no parameter `{}`", first.name());

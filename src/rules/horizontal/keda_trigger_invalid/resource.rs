@@ -5,7 +5,8 @@ use crate::rules::prelude::*;
 use crate::schema::{Fault, Problem};
 use crate::yaml::Step;
 
-/// Words the schema fault of a `metadata` value that is not a string, such as `value: 70`.
+/// Writes the message for the schema fault of a `metadata` value that is not a string, such as
+/// `value: 70`.
 pub fn word_unquoted_value(subject: &Subject, fault: &Fault) -> Option<Draft> {
     let ([trigger @ .., Step::Key(parent), Step::Key(key)], Problem::Type(_)) =
         (&fault.path[..], &fault.problem)

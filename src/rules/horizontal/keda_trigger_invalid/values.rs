@@ -85,7 +85,7 @@ fn check_allowed(node: &Node, text: &str, allowed: &[&str]) -> Option<Draft> {
         .find(|value| !allowed.is_empty() && !allowed.contains(value))?;
     Some(
         Draft::at(node, format!("`{wrong}` is not a value of `{}`", node.key))
-            .help(choice(wrong, allowed)),
+            .help(suggest_or_list(wrong, allowed)),
     )
 }
 

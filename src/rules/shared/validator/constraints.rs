@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
 
-use crate::suggest::choice;
+use crate::suggest::suggest_or_list;
 
 /// A form that a string must have, such as that of a DNS label.
 pub struct Syntax {
@@ -47,7 +47,8 @@ impl Wording {
     }
 }
 
-/// Words the absence of a required field. `when` ends the sentence "`key` is required".
+/// Writes the message for the absence of a required field. `when` ends the sentence "`key` is
+/// required".
 pub fn missing(wording: Wording, key: &str, when: &str) -> Violation {
     Violation {
         message: format!("`{key}` is required {when}"),
@@ -94,13 +95,13 @@ pub fn among(wording: Wording, key: &str, text: &str, options: &[&str]) -> Optio
             Wording::Node => format!("{value} is not a value of `{key}`"),
             Wording::Field => format!("{value} is not a value of `{key}` here"),
         },
-        help: choice(text, options),
+        help: suggest_or_list(text, options),
     })
 }
 
 /// Tests that a string has a form. `what` is what the message calls a good value.
 #[inline]
-pub fn shaped(
+pub fn check_syntax(
     wording: Wording,
     text: &str,
     what: &str,
@@ -136,7 +137,8 @@ pub fn repeats<Item: Copy, Id: Eq + Hash>(
     })
 }
 
-/// Words a repeat. `written` is empty for a value that cannot be quoted, such as a map.
+/// Writes the message for a repeat. `written` is empty for a value that cannot be quoted, such as a
+/// map.
 pub fn repeated(what: &str, written: &str) -> Violation {
     Violation {
         message: if written.is_empty() {

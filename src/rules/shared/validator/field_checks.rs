@@ -64,9 +64,9 @@ impl<'a> Field<'a> {
     }
 
     /// Refuses a string that does not have the syntax.
-    pub fn shaped(self, syntax: &Syntax) {
+    pub fn check_syntax(self, syntax: &Syntax) {
         if let Some(text) = self.set().and_then(Field::text)
-            && let Some(violation) = constraints::shaped(
+            && let Some(violation) = constraints::check_syntax(
                 Wording::Field,
                 text,
                 syntax.what,

@@ -41,7 +41,7 @@ impl Validator<'_> {
     }
 
     /// Refuses a string that fails `is_good`. `what` is what the message calls a good value.
-    pub fn shaped(
+    pub fn check_syntax(
         &mut self,
         node: Option<&Node>,
         what: &str,
@@ -50,7 +50,8 @@ impl Validator<'_> {
     ) {
         if let Some(node) = node
             && let Some(text) = node.as_str()
-            && let Some(violation) = constraints::shaped(Wording::Node, text, what, is_good, help)
+            && let Some(violation) =
+                constraints::check_syntax(Wording::Node, text, what, is_good, help)
         {
             self.refuse(node, violation.message, violation.help);
         }

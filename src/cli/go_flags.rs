@@ -14,6 +14,7 @@ pub fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<OsStrin
     let mut is_past_options = false;
     let respell = |argument: OsString| {
         is_past_options |= argument == "--";
+        // Go takes one dash or two alike, and lets a switch have a value, as in `--summary=false`.
         let is_go_style =
             |text: &&str| text.starts_with('-') && (!text.starts_with("--") || text.contains('='));
         let Some(text) = argument
@@ -21,6 +22,7 @@ pub fn with_two_dashes(arguments: impl Iterator<Item = OsString>) -> Vec<OsStrin
             .filter(is_go_style)
             .filter(|_| !is_past_options)
         else {
+            // `-n`, the number of threads, has no long name, and Go accepts it with two dashes too.
             return Some(if argument == "--n" && !is_past_options {
                 "-n".into()
             } else {
