@@ -55,7 +55,8 @@ pub fn for_each_scalar<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Node)) {
 /// depth, as in a chart's values or an inline patch.
 pub fn ranges_in(file: &File) -> Vec<Range<usize>> {
     let text = &file.source.text;
-    if !text.contains("ecret") {
+    let lowered = text.to_ascii_lowercase();
+    if !lowered.contains("secret") && !lowered.contains("stringdata") {
         return Vec::new();
     }
     let content = file.content();
@@ -112,14 +113,18 @@ fn add_spans(node: &Node, spans: &mut Vec<Span>) {
     }
 }
 
+/// Letter case is ignored, because a misspelt `kind` makes a value no less secret.
 fn declares_secret(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
     let is_kind = |(at, word): (usize, &str)| {
         text[..at]
             .trim_end_matches([' ', '"', '\'', ':'])
             .ends_with("kind")
             && !text[at + word.len()..].starts_with(char::is_alphanumeric)
     };
-    text.contains("secretGenerator") || text.match_indices("Secret").any(is_kind)
+    text.contains("secretgenerator")
+        || text.contains("stringdata:")
+        || text.match_indices("secret").any(is_kind)
 }
 
 /// Finds the secret values in a document that does not parse. Indentation cannot be trusted there,

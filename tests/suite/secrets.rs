@@ -53,6 +53,21 @@ fn a_value_from_a_secret_is_checked_and_not_shown() {
 }
 
 #[test]
+fn a_secret_whose_kind_is_miswritten_or_lost_is_not_shown() {
+    let repeated = "metadata: {name: a}\ndata: {key: hunter2, key: hunter2}\n";
+    for text in [
+        format!("{HPA}\nstringData: {{password: hunter2}}\n"),
+        format!("{HPA}\nstringData:\n  password: hunter2: x\n"),
+        format!("{HPA}\n---\napiVersion: v1\nkind: SECRET\n{repeated}"),
+        format!("{HPA}\n---\napiVersion: v1\nkind: secret\ndata:\n  key: hunter2: x\n"),
+    ] {
+        let repo = Repo::new(&[("web.yaml", &text)]);
+        assert_eq!(repo.run("--schema-location default .").status, 1, "{text}");
+        assert_no_leak(&repo, "--schema-location default");
+    }
+}
+
+#[test]
 fn a_template_does_not_pass_a_secret_on() {
     for template in [
         format!("{SECRET}stringData:\n  password: {{{{ .Values.password }}}}: x\n"),

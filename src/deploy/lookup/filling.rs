@@ -207,32 +207,23 @@ impl<'a> ObjectLookup<'a> {
     }
 
     fn add(&mut self, objects: &[UnitObject<'a>]) {
-        let mut batches = Vec::new();
-        for unit in objects.chunk_by(UnitObject::is_in_unit_of) {
-            // Without a budget or a second workload in the unit, no selector is matched against a
-            // workload's labels.
-            let mut workloads = unit
-                .iter()
-                .filter(|placed| placed.object.kind == Kind::Workload);
-            let with_labels = self.has_budgets || workloads.nth(1).is_some();
-            batches.extend(
-                unit.chunks(OBJECTS_PER_JOB)
-                    .map(|batch| (batch, with_labels)),
-            );
-        }
-        let add_keys = |mut keyed: Vec<_>, (batch, with_labels): (&[UnitObject<'a>], bool)| {
-            for &placed in batch {
-                keys_of(placed.object, with_labels, |key| keyed.push((key, placed)));
-            }
-            keyed
-        };
-        let batches_per_job = batches.len() / (objects.len() / OBJECTS_PER_JOB).max(1);
-        let keyed: Vec<_> = batches
-            .into_par_iter()
-            .with_min_len(batches_per_job)
-            .fold(Vec::new, add_keys)
-            .collect();
-        self.file(keyed.into_iter().flatten());
+        let has_budgets = self.has_budgets;
+        let keyed = objects
+            .chunk_by(UnitObject::is_in_unit_of)
+            .flat_map(|unit| {
+                // Without a budget or a second workload in the unit, no selector is matched against
+                // a workload's labels.
+                let mut workloads = unit
+                    .iter()
+                    .filter(|placed| placed.object.kind == Kind::Workload);
+                let with_labels = has_budgets || workloads.nth(1).is_some();
+                unit.iter().flat_map(move |&placed| {
+                    keys_of(placed.object, with_labels)
+                        .into_iter()
+                        .map(move |key| (key, placed))
+                })
+            });
+        self.file(keyed);
         for placed in objects {
             self.custom_kinds.add(placed.object);
         }

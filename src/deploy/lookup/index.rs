@@ -7,32 +7,40 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use indexmap::IndexMap;
+use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::partition::{Partition, SHORT_LIST};
 use super::variants::Variants;
 use crate::deploy::units::{IndexScope, UnitObject};
 
+/// Identifies a list by the numbers of its scope and its key.
+type ListId = (u32, u32);
+
 pub struct Index<'a, Key> {
     /// The objects of all lists, one list after the other. Most lists have one object, so a `Vec`
     /// for each would cost more than its content.
     objects: Vec<UnitObject<'a>>,
-    /// Where each list lies in `objects`. A list's position in this map is its number.
-    lists: IndexMap<(IndexScope<'a>, Key), Range<u32>, FxBuildHasher>,
-    /// For each long list of one unit, by its number: the positions in `objects` of those in each
-    /// namespace.
-    by_namespace: FxHashMap<(usize, Option<&'a str>), Vec<u32>>,
-    /// For each long list that units share, by its number: its objects by cluster. It is filled
-    /// when first searched.
-    by_cluster: FxHashMap<usize, OnceLock<Partition>>,
+    /// Each scope and each key is stored once, and its position is its number. Many lists share
+    /// them.
+    scopes: IndexSet<IndexScope<'a>, FxBuildHasher>,
+    keys: IndexSet<Key, FxBuildHasher>,
+    /// Where each list lies in `objects`.
+    lists: FxHashMap<ListId, Range<u32>>,
+    /// For each long list of one unit, the positions in `objects` of those in each namespace.
+    by_namespace: FxHashMap<(ListId, Option<&'a str>), Vec<u32>>,
+    /// For each long list that units share, its objects by cluster. It is filled when first
+    /// searched.
+    by_cluster: FxHashMap<ListId, OnceLock<Partition>>,
 }
 
 impl<Key> Default for Index<'_, Key> {
     fn default() -> Self {
         Index {
             objects: Vec::new(),
-            lists: IndexMap::default(),
+            scopes: IndexSet::default(),
+            keys: IndexSet::default(),
+            lists: FxHashMap::default(),
             by_namespace: FxHashMap::default(),
             by_cluster: FxHashMap::default(),
         }
@@ -46,23 +54,32 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
         &mut self,
         entries: impl IntoIterator<Item = (IndexScope<'a>, Key, UnitObject<'a>)>,
     ) {
-        let mut numbered = Vec::new();
+        let mut added: Vec<UnitObject<'a>> = Vec::new();
+        // Each pair is a list and a position in `added`.
+        let mut pairs: Vec<(ListId, u32)> = Vec::new();
         for (scope, key, placed) in entries {
-            let list = self.lists.entry((scope, key));
-            numbered.push((list.index(), placed));
-            list.or_default();
+            let (scope, _) = self.scopes.insert_full(scope);
+            let (key, _) = self.keys.insert_full(key);
+            if !added.last().is_some_and(|last| last.is(&placed)) {
+                added.push(placed);
+            }
+            pairs.push(((scope as u32, key as u32), added.len() as u32 - 1));
         }
-        numbered.sort_by_key(|&(number, _)| number);
-        self.objects.reserve(numbered.len());
-        for added in numbered.chunk_by(|one, other| one.0 == other.0) {
-            self.append(added[0].0, added.iter().map(|&(_, placed)| placed));
+        pairs.sort_unstable();
+        let by_list = || pairs.chunk_by(|one, other| one.0 == other.0);
+        self.lists.reserve(by_list().count());
+        self.objects.reserve(pairs.len());
+        for of_list in by_list() {
+            let objects = of_list
+                .iter()
+                .map(|&(_, position)| added[position as usize]);
+            self.append(of_list[0].0, objects);
         }
     }
 
-    fn append(&mut self, number: usize, added: impl Iterator<Item = UnitObject<'a>>) {
-        let Some(((scope, _), range)) = self.lists.get_index_mut(number) else {
-            return;
-        };
+    fn append(&mut self, id: ListId, added: impl Iterator<Item = UnitObject<'a>>) {
+        let (scope, _) = id;
+        let range = self.lists.entry(id).or_default();
         // A list that grows moves to the end, so that it stays in one piece.
         let start = self.objects.len();
         self.objects
@@ -70,30 +87,29 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
         self.objects.extend(added);
         *range = start as u32..self.objects.len() as u32;
         let is_long = range.len() > SHORT_LIST;
-        if !matches!(scope, IndexScope::Unit(_)) {
+        if !matches!(self.scopes[scope as usize], IndexScope::Unit(_)) {
             self.objects[start..].sort_by_key(UnitObject::identity);
             if is_long {
-                self.by_cluster.insert(number, OnceLock::new());
+                self.by_cluster.insert(id, OnceLock::new());
             }
         } else if is_long {
             let mut divided: FxHashMap<_, Vec<u32>> = FxHashMap::default();
             for position in range.clone() {
                 let namespace = self.objects[position as usize].object.namespace();
-                divided
-                    .entry((number, namespace))
-                    .or_default()
-                    .push(position);
+                divided.entry((id, namespace)).or_default().push(position);
             }
             self.by_namespace.extend(divided);
         }
     }
 
-    /// Gives the number and the place of a list. One that does not exist is empty.
-    fn find(&self, scope: Option<IndexScope<'a>>, key: Key) -> (usize, Range<u32>) {
-        let list = scope.and_then(|scope| self.lists.get_full(&(scope, key)));
-        list.map_or((usize::MAX, 0..0), |(number, _, range)| {
-            (number, range.clone())
-        })
+    /// Gives the id of a list and its place in `objects`. A list that does not exist is empty.
+    fn find(&self, scope: Option<IndexScope<'a>>, key: Key) -> (ListId, Range<u32>) {
+        let list = scope.and_then(|scope| {
+            let key = self.keys.get_index_of(&key)? as u32;
+            let id = (self.scopes.get_index_of(&scope)? as u32, key);
+            Some((id, self.lists.get(&id)?.clone()))
+        });
+        list.unwrap_or(((u32::MAX, u32::MAX), 0..0))
     }
 
     pub fn get(&self, scope: Option<IndexScope<'a>>, key: Key) -> &[UnitObject<'a>] {
@@ -105,11 +121,11 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
     /// An object that names no namespace may be in any.
     pub fn in_unit(&self, from: UnitObject<'a>, key: Key) -> impl Iterator<Item = UnitObject<'a>> {
         let namespace = from.object.namespace();
-        let (number, range) = self.find(Some(from.own_scope()), key);
+        let (id, range) = self.find(Some(from.own_scope()), key);
         let is_divided = range.len() > SHORT_LIST && namespace.is_some();
         let part = |namespace| {
             let positions = is_divided
-                .then(|| self.by_namespace.get(&(number, namespace)))
+                .then(|| self.by_namespace.get(&(id, namespace)))
                 .flatten();
             positions.map_or(&[][..], Vec::as_slice)
         };
@@ -135,9 +151,9 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
         scope: Option<IndexScope<'a>>,
         key: Key,
     ) -> impl Iterator<Item = UnitObject<'a>> {
-        let (number, range) = self.find(scope, key);
+        let (id, range) = self.find(scope, key);
         let list = &self.objects[range.start as usize..range.end as usize];
-        let partition = self.by_cluster.get(&number);
+        let partition = self.by_cluster.get(&id);
         let undivided = if partition.is_some() { &[] } else { list };
         // Most callers find what they want in their own unit, so the list is divided only when they
         // read this far.

@@ -48,56 +48,58 @@ pub fn scopes_of<'a>(
         .flatten()
 }
 
-/// Calls `add` with each key under which the object is filed.
-pub fn keys_of<'a>(object: &'a Object, with_labels: bool, mut add: impl FnMut(IndexKey<'a>)) {
+/// Gives the keys under which the object is filed.
+pub fn keys_of(object: &Object, with_labels: bool) -> Vec<IndexKey<'_>> {
+    let mut keys = Vec::new();
     match object.kind {
         Kind::Vpa | Kind::Hpa | Kind::ScaledObject => {
             let target = Target::of(object);
             if let Some(target) = &target {
-                add(IndexKey::AutoscalerOf(target.name));
+                keys.push(IndexKey::AutoscalerOf(target.name));
             }
             if object.kind != Kind::Vpa && !target.is_some_and(|target| target.is_literal()) {
-                add(IndexKey::ScalerOfUnknownTarget);
+                keys.push(IndexKey::ScalerOfUnknownTarget);
             }
             if object.kind == Kind::ScaledObject {
-                add(hpa_key(object));
+                keys.push(hpa_key(object));
             }
         }
         Kind::Workload => {
-            add_names(object, &mut add);
-            add(IndexKey::OfKind(Kind::Workload));
+            add_names(object, &mut keys);
+            keys.push(IndexKey::OfKind(Kind::Workload));
             if object.name_node().unknown {
-                add(IndexKey::WorkloadOfUnknownName);
+                keys.push(IndexKey::WorkloadOfUnknownName);
             }
             let workload = Workload::new(object);
             if let Some(name) = workload.referenced_deployment().and_then(Node::text) {
-                add(IndexKey::RolloutUsing(name));
+                keys.push(IndexKey::RolloutUsing(name));
             }
             if with_labels {
                 for (key, value) in labels(workload.pod_labels()) {
-                    add(IndexKey::Labelled(key, value));
+                    keys.push(IndexKey::Labelled(key, value));
                 }
             }
         }
-        Kind::LimitRange | Kind::Quota => add(IndexKey::OfKind(object.kind)),
+        Kind::LimitRange | Kind::Quota => keys.push(IndexKey::OfKind(object.kind)),
         Kind::NodeClass => {
-            add(IndexKey::OfKind(object.kind));
-            add(IndexKey::Referenced(object.kind, object.name()));
+            keys.push(IndexKey::OfKind(object.kind));
+            keys.push(IndexKey::Referenced(object.kind, object.name()));
         }
         Kind::TriggerAuthentication | Kind::Secret | Kind::Claim => {
-            add(IndexKey::OfKind(object.kind));
+            keys.push(IndexKey::OfKind(object.kind));
             if Authentication(object).is_cluster_wide() {
-                add(IndexKey::ClusterAuthentication(object.name()));
+                keys.push(IndexKey::ClusterAuthentication(object.name()));
             } else {
-                add(IndexKey::Referenced(object.kind, object.name()));
+                keys.push(IndexKey::Referenced(object.kind, object.name()));
             }
         }
-        _ if is_custom_resource(object) => add_names(object, &mut add),
+        _ if is_custom_resource(object) => add_names(object, &mut keys),
         _ => {}
     }
+    keys
 }
 
-fn add_names<'a>(object: &'a Object, add: &mut impl FnMut(IndexKey<'a>)) {
+fn add_names<'a>(object: &'a Object, keys: &mut Vec<IndexKey<'a>>) {
     let name = object.name();
     let former_names: FxHashSet<&str> = object
         .former_ids
@@ -105,9 +107,9 @@ fn add_names<'a>(object: &'a Object, add: &mut impl FnMut(IndexKey<'a>)) {
         .map(|id| id.name.as_str())
         .filter(|former| *former != name)
         .collect();
-    add(IndexKey::Named(name));
+    keys.push(IndexKey::Named(name));
     for former in former_names {
-        add(IndexKey::FormerlyNamed(former));
+        keys.push(IndexKey::FormerlyNamed(former));
     }
 }
 
