@@ -1,6 +1,9 @@
 //! Finds the places where a file's text holds the values of a Secret.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::declarations::split_indentation;
 use super::store::File;
@@ -13,6 +16,12 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// These keys of a Secret hold no secret value. Any other key may be a `data` that is misspelt or
 /// wrongly indented.
 const PUBLIC_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
+
+/// Text without one of these words holds no Secret, and need not be parsed whole for them. A mere
+/// reference, such as `secretKeyRef`, does not match.
+static SECRET_WORDS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i-u)secret\b|secretGenerator|stringData").expect("the pattern is valid")
+});
 
 /// Gives the nodes that hold the values of a Secret. Each is a scalar, or a collection of scalars.
 /// Of any other document, it gives only `stringData`.
@@ -55,8 +64,7 @@ pub fn for_each_scalar<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Node)) {
 /// depth, as in a chart's values or an inline patch.
 pub fn ranges_in(file: &File) -> Vec<Range<usize>> {
     let text = &file.source.text;
-    let lowered = text.to_ascii_lowercase();
-    if !lowered.contains("secret") && !lowered.contains("stringdata") {
+    if !SECRET_WORDS.is_match(text) {
         return Vec::new();
     }
     let content = file.content();
