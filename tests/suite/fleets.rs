@@ -55,6 +55,22 @@ fn the_last_of_many_clusters_is_checked_like_the_first() {
     assert_as_alone(&configured, "c300");
 }
 
+/// Each VPA lies in a unit that shares no object with the other clusters' workloads, so only its
+/// directory tells which cluster it is in.
+#[test]
+fn more_clusters_than_one_search_may_compare_are_all_checked() {
+    let repo = Repo::new(&[]);
+    for number in 0..1100 {
+        repo.write(
+            format!("clusters/c{number}/app/web.yaml"),
+            format!("{HPA}---\n{DEPLOYMENT}"),
+        );
+        repo.write(format!("clusters/c{number}/sizing/vpa.yaml"), VPA);
+    }
+    assert_eq!(repo.not_checked("."), NOTHING);
+    assert_eq!(repo.found(".").len(), 1100);
+}
+
 #[test]
 fn a_shared_autoscaler_meets_every_variant_of_its_workload() {
     let vpa = format!(

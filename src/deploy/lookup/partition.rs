@@ -44,10 +44,11 @@ pub enum Partition {
         subtrees: Parts<Range<usize>>,
         rest: Box<Partition>,
     },
-    /// One part for each unit that renders `identity`, by the unit's position.
+    /// The units that render `identity`, and the rest. A unit that renders it too is a variant of
+    /// all those, and skips them. For any other unit, they are divided by subtree.
     VariantUnits {
         identity: Identity,
-        units: Parts<usize>,
+        units: Box<Partition>,
         rest: Box<Partition>,
     },
     /// Subtrees that are no variants of each other, and may each hold variants.
@@ -98,20 +99,24 @@ impl Partition {
         if objects.len() <= SHORT_LIST {
             return Partition::Whole(objects);
         }
-        let divide = |objects| Partition::by_variant(variants, objects);
         let (units, _) = group(variants, &objects, |unit| Some(unit.position));
         let identities_of =
             |objects: &Vec<Member>| variants.identities(variants.unit(objects[0].unit)).to_vec();
         if let Some(identity) = most_common(units.values().map(identities_of)) {
-            let (units, rest) = group(variants, &objects, |unit| {
-                variants.renders(unit, &identity).then_some(unit.position)
-            });
+            let (alike, rest): (Vec<Member>, Vec<Member>) = objects
+                .iter()
+                .partition(|object| variants.renders(variants.unit(object.unit), &identity));
             return Partition::VariantUnits {
                 identity,
-                units: map_parts(units, Partition::Whole),
-                rest: divide(rest).into(),
+                units: Partition::by_subtree(variants, alike).into(),
+                rest: Partition::by_variant(variants, rest).into(),
             };
         }
+        Partition::by_subtree(variants, objects)
+    }
+
+    fn by_subtree(variants: &Variants, objects: Vec<Member>) -> Partition {
+        let divide = |objects| Partition::by_variant(variants, objects);
         let parent = common_directory(variants, &objects);
         let (subtrees, in_parent) = group(variants, &objects, |unit| {
             variants.subtree_below(&parent, unit)
@@ -193,13 +198,11 @@ impl Partition {
                 identity,
                 units,
                 rest,
-            } => own_or_all(
-                variants,
-                from,
-                variants.renders(from, identity).then_some(None),
-                units,
-                rest,
-            ),
+            } => {
+                let is_variant = variants.renders(from, identity);
+                let units = (!is_variant).then_some(&**units);
+                all_of(&mut units.into_iter().chain([&**rest]))
+            }
             Partition::Subtrees(parts) => Box::new(
                 parts
                     .iter()
