@@ -77,10 +77,20 @@ pub fn ranges_in(file: &File) -> Vec<Range<usize>> {
         .filter(|span| span.file == file.id)
         .map(Span::range)
         .collect();
-    if content.is_template || !content.errors.is_empty() {
+    let is_broken = content.is_template || !content.errors.is_empty();
+    // A value that a repeated key has overwritten is in no tree, so only the text shows it.
+    let mut overwritten: Vec<usize> = content
+        .repeated_keys
+        .iter()
+        .map(|(key, _)| key.start as usize)
+        .collect();
+    overwritten.sort_unstable();
+    if is_broken || !overwritten.is_empty() {
         let mut start = 0;
         for document in text.split_inclusive("\n---") {
-            if declares_secret(document) {
+            let next = overwritten.get(overwritten.partition_point(|&key| key < start));
+            let has_overwritten = next.is_some_and(|&key| key < start + document.len());
+            if (is_broken || has_overwritten) && declares_secret(document) {
                 ranges.extend(
                     ranges_by_line(document).map(|range| start + range.start..start + range.end),
                 );

@@ -34,10 +34,10 @@ fn modules() -> Modules {
         if steps.last().is_some_and(|name| name.ends_with("_test")) {
             continue;
         }
-        // `pub(in crate::source)` names a module without using it.
+        // An indented `use super::*` stands in an inline module, where it means the file itself.
         let text = fs::read_to_string(entry.path())
             .unwrap()
-            .replace("(in crate::", "(in ");
+            .replace("    use super::*;", "");
         let code = text.split("#[cfg(test)]\nmod tests").next().unwrap();
         let lines: Vec<_> = code
             .lines()

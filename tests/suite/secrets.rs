@@ -53,11 +53,12 @@ fn a_value_from_a_secret_is_checked_and_not_shown() {
 }
 
 #[test]
-fn a_secret_whose_kind_is_miswritten_or_lost_is_not_shown() {
+fn a_secret_with_a_wrong_kind_or_a_repeated_key_is_not_shown() {
     let repeated = "metadata: {name: a}\ndata: {key: hunter2, key: hunter2}\n";
     for text in [
         format!("{HPA}\nstringData: {{password: hunter2}}\n"),
         format!("{HPA}\nstringData:\n  password: hunter2: x\n"),
+        format!("{HPA}\n---\n{SECRET}data:\n  key: hunter2\n  key: hunter2\n"),
         format!("{HPA}\n---\napiVersion: v1\nkind: SECRET\n{repeated}"),
         format!("{HPA}\n---\napiVersion: v1\nkind: secret\ndata:\n  key: hunter2: x\n"),
     ] {
