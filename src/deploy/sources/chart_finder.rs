@@ -8,7 +8,7 @@ use crate::load::Store;
 use crate::model::Object;
 use crate::render::helm::{Chart, ChartLibrary, Layer, Release, ReleaseBasis, UNKNOWN_MARK};
 use crate::render::{Cause, Unrendered};
-use crate::source::{Span, paths};
+use crate::source::{ChartAddress, RemoteChart, Span, paths};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
@@ -74,6 +74,14 @@ impl ChartFinder<'_> {
                 .stand_in(self.store, name.rsplit('/').next()?, version)
         });
         chart.ok_or(Unrendered::new(Cause::RemoteChart, named_at))
+    }
+
+    /// Finds the copy of a remote chart, which the text at `named_at` refers to.
+    pub fn remote(&self, chart: &RemoteChart, named_at: Span) -> Result<Arc<Chart>, Unrendered> {
+        let is_git = matches!(chart.address, ChartAddress::Git { .. });
+        let version = chart.version.as_deref().filter(|_| !is_git);
+        let version = version.map(|text| Node::string(text.to_string(), named_at));
+        self.stand_in(Some(chart.name()), version.as_ref(), named_at)
     }
 
     pub fn release(&self, chart: Arc<Chart>, name: String, namespace: Option<&str>) -> Release {

@@ -74,10 +74,7 @@ impl Declarations {
         make: impl FnOnce() -> Vec<Result<DeployedRelease, Unrendered>>,
     ) {
         let object = declaring.object;
-        if self.releases.len() >= MOST_RELEASES {
-            let unrendered = Unrendered::new(Cause::PastBound, object.name_node().head());
-            self.unread
-                .push(unrendered.because("the input declares more than 20,000 releases"));
+        if self.is_past_bound(object.name_node().head()) {
             return;
         }
         for outcome in make() {
@@ -94,6 +91,43 @@ impl Declarations {
         }
     }
 
+    /// Adds the release that the text at `declared_at` installs, in a file that is no Kubernetes
+    /// object, or the reason why it cannot be made.
+    #[allow(dead_code)]
+    pub fn add_installed(
+        &mut self,
+        declared_at: Span,
+        name: &str,
+        make: impl FnOnce() -> Result<DeployedRelease, Unrendered>,
+    ) {
+        if self.is_past_bound(declared_at) {
+            return;
+        }
+        match make() {
+            Ok(mut deployed) => {
+                deployed.declared_at = Some(declared_at);
+                self.releases.push(deployed);
+            }
+            Err(unrendered) => {
+                if unrendered.cause == Cause::RemoteChart {
+                    self.remote_releases.insert((declared_at, name.into()));
+                }
+                self.unread.push(unrendered);
+            }
+        }
+    }
+
+    /// Tells whether no further release is taken. If so, it reports the one at `declared_at`.
+    fn is_past_bound(&mut self, declared_at: Span) -> bool {
+        let is_past = self.releases.len() >= MOST_RELEASES;
+        if is_past {
+            let unrendered = Unrendered::new(Cause::PastBound, declared_at);
+            self.unread
+                .push(unrendered.because("the input declares more than 20,000 releases"));
+        }
+        is_past
+    }
+
     fn add_release(&mut self, declaring: DeclaringObject, mut deployed: DeployedRelease) {
         // A release that a guessed release declares is no more certain than that guess.
         if let UnitKind::Release(parent) = &declaring.unit.kind {
@@ -103,6 +137,7 @@ impl Declarations {
         deployed.destination = declaring.unit.destination_of(declaring.object);
         deployed.declaring_files.extend(declaring.generated_from);
         deployed.directory = declaring.unit.directory.clone();
+        deployed.declared_at = Some(declaring.object.name_node().head());
         deployed.declared_by = Some(declaring.object.clone());
         self.releases.push(deployed);
     }

@@ -18,6 +18,9 @@ pub struct DeployedRelease {
     pub title: String,
     /// The HelmRelease or the Application.
     pub declared_by: Option<Object>,
+    /// The text that declares the release, whether that is an object's name, an entry of a
+    /// helmfile or a command line. A guess has none.
+    pub declared_at: Option<Span>,
     /// The other files that shape its declaration, such as the one that a git generator read.
     pub declaring_files: Vec<FileId>,
     /// The directory of the unit that declares the release, or else that of the chart.
@@ -67,6 +70,7 @@ impl DeployedRelease {
             release,
             title,
             declared_by: None,
+            declared_at: None,
             declaring_files: Vec::new(),
             destination: None,
             guesses: Vec::new(),
@@ -131,7 +135,8 @@ impl DeployedRelease {
         let declaration = self
             .declared_by
             .iter()
-            .map(|declaration| declaration.origin().file);
+            .map(|declaration| declaration.origin().file)
+            .chain(self.declared_at.map(|span| span.file));
         self.release
             .file_ids()
             .chain(declaration)

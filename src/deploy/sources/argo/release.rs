@@ -9,6 +9,7 @@ use crate::deploy::units::{DeployedRelease, Unit};
 use crate::model::{Object, argo_application};
 use crate::render::helm::{Chart, Layer};
 use crate::render::{Cause, Unrendered};
+use crate::source::RemoteChart;
 use crate::yaml::Node;
 
 /// Gives one release for each source that is a chart, or the reason why it cannot be made.
@@ -81,7 +82,13 @@ fn find_chart(
     source: &Node,
 ) -> Result<Option<(Arc<Chart>, PathBuf)>, Unrendered> {
     if let Some(name) = source.get("chart") {
-        let chart = finder.stand_in(name.as_str(), source.get("targetRevision"), name.head())?;
+        let version = source.get("targetRevision").filter(|node| !node.unknown);
+        let remote = RemoteChart::new(
+            source.str_at("repoURL"),
+            name.as_str().unwrap_or_default(),
+            version.and_then(Node::scalar_text).as_deref(),
+        );
+        let chart = finder.remote(&remote, name.head())?;
         let top = chart.files.directory.clone();
         return Ok(Some((chart, top)));
     }

@@ -1,0 +1,1 @@
+//! Checks what Argo CD renders.

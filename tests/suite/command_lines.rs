@@ -1,0 +1,1 @@
+//! Checks the releases that scripts, Makefiles and CI files install.

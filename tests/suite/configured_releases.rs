@@ -1,0 +1,1 @@
+//! Checks the config's `releases`, and the guesses that they replace.

@@ -1,0 +1,1 @@
+//! Checks `vpalint fetch`, and the checks that read its cache.

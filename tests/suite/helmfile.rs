@@ -1,0 +1,1 @@
+//! Checks the releases that a helmfile declares.

@@ -1,0 +1,1 @@
+//! Checks kustomize's transformers and patches, against what the real kustomize printed.

@@ -1,0 +1,1 @@
+//! Checks the functions of Helm and Sprig, against what the real helm printed.

@@ -1,0 +1,1 @@
+//! Checks Go's template language, its limits, and the positions of its failures.
