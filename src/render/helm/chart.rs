@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::chart_files::ChartFiles;
 use super::report::ChartFault;
-use super::template::Parsed;
+use super::template::{Parsed, satisfies};
 use crate::load::{Mentions, Store};
 use crate::model::autoscaler_kinds;
 use crate::render::Unrendered;
@@ -18,6 +18,9 @@ pub struct Chart {
     pub values: Option<FileId>,
     /// The templates, sorted by name.
     pub templates: Vec<Template>,
+    /// The entries of `dependencies`, as they are written.
+    pub requirements: Vec<Node>,
+    /// The subcharts, and the entries whose chart was not found.
     pub dependencies: Vec<Dependency>,
     /// What is wrong with the chart's files, whatever the values.
     pub faults: Vec<ChartFault>,
@@ -35,7 +38,7 @@ pub struct Template {
 }
 
 pub struct Dependency {
-    /// The entry in `Chart.yaml`. A subchart that is only in `charts/` has an empty one.
+    /// The entry in `Chart.yaml`. A subchart that no entry matches has an empty one.
     pub entry: Node,
     /// The alias, or else the chart's name.
     pub key: String,
@@ -54,6 +57,16 @@ impl Chart {
             .and_then(Node::scalar_text)
             .unwrap_or_default()
             .into()
+    }
+
+    /// Tells whether an entry of `dependencies` means this chart. Helm takes an entry without a
+    /// version for one that no chart fits.
+    pub fn matches(&self, entry: &Node) -> bool {
+        let fits = |range: &Node| {
+            let text = range.scalar_text().unwrap_or_default();
+            range.unknown || satisfies(&self.version(), &text) == Some(true)
+        };
+        entry.str_at("name") == Some(self.name()) && entry.get("version").is_some_and(fits)
     }
 
     pub fn is_library(&self) -> bool {

@@ -5,8 +5,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
+use super::helm_ignore::IgnoreRules;
 use super::template::ChartFile;
 use crate::load::Store;
 use crate::source::{EntryKind, FileId, FileSystem, LoadError, MemoryFiles, SourceFile, paths};
@@ -23,7 +22,7 @@ pub struct ChartFiles {
     pub archive: Option<Arc<MemoryFiles>>,
     /// No link may lead out of this directory, which is the repository where there is one.
     pub boundary: PathBuf,
-    ignored: Gitignore,
+    pub ignored: IgnoreRules,
     names: OnceLock<Vec<String>>,
 }
 
@@ -40,31 +39,30 @@ pub struct ChartListing {
 }
 
 impl ChartFiles {
+    /// `inherited` holds the `.helmignore` rules of the top chart, if this is a subchart of it.
     pub fn new(
         store: &Store,
         directory: PathBuf,
         archive: Option<Arc<MemoryFiles>>,
         boundary: PathBuf,
+        inherited: Option<IgnoreRules>,
     ) -> ChartFiles {
-        let mut files = ChartFiles {
+        let ignored = match inherited {
+            // The rules were applied when the archive was packed.
+            _ if archive.is_some() => IgnoreRules::default(),
+            Some(rules) => rules,
+            None => {
+                let path = directory.join(".helmignore");
+                IgnoreRules::parse(&store.file_system().read_text(&path).unwrap_or_default())
+            }
+        };
+        ChartFiles {
             directory,
             archive,
             boundary,
-            ignored: Gitignore::empty(),
+            ignored,
             names: OnceLock::new(),
-        };
-        if let Ok(patterns) = files
-            .system(store)
-            .read_text(&files.directory.join(".helmignore"))
-        {
-            let mut builder = GitignoreBuilder::new(&files.directory);
-            for line in patterns.lines() {
-                // A pattern that does not parse is skipped, and the others still apply.
-                builder.add_line(None, line.trim()).ok();
-            }
-            files.ignored = builder.build().unwrap_or(files.ignored);
         }
-        files
     }
 
     pub fn system<'a>(&'a self, store: &'a Store) -> &'a dyn FileSystem {
@@ -112,18 +110,22 @@ impl ChartFiles {
         store: &Store,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Vec<String> {
-        self.walk(store, "", &Gitignore::empty(), is_wanted).names
+        self.walk(store, "", &IgnoreRules::default(), is_wanted)
+            .names
     }
 
     fn walk(
         &self,
         store: &Store,
         folder: &str,
-        ignored: &Gitignore,
+        ignored: &IgnoreRules,
         is_wanted: impl Fn(&str) -> bool,
     ) -> ChartListing {
         let system = self.system(store);
         let mut listing = ChartListing::default();
+        if !folder.is_empty() && ignored.leaves_out(folder, true) {
+            return listing;
+        }
         let mut pending = vec![(self.directory.join(folder), 0)];
         let mut budget = MOST_FILES;
         while let Some((directory, level)) = pending.pop() {
@@ -149,9 +151,7 @@ impl ChartFiles {
                 budget -= 1;
                 match kind {
                     _ if !is_wanted(&name)
-                        || ignored
-                            .matched(&path, kind == EntryKind::Directory)
-                            .is_ignore() => {}
+                        || ignored.matches(&name, kind == EntryKind::Directory) => {}
                     _ if is_link && !self.may_read(store, &path) => listing.outside.push(name),
                     EntryKind::Directory if level < MOST_LEVELS => pending.push((path, level + 1)),
                     EntryKind::Directory => listing.is_cut = true,
@@ -179,10 +179,7 @@ impl ChartFiles {
         if !is_plain
             || !is_in_files(name)
             || !path.starts_with(&self.directory)
-            || self
-                .ignored
-                .matched_path_or_any_parents(&path, false)
-                .is_ignore()
+            || self.ignored.leaves_out(name, false)
         {
             return ChartFile::Missing;
         }

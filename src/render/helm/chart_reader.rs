@@ -18,9 +18,8 @@ pub enum Unusable {
     Faulty(FaultKind, String),
 }
 
-/// Gives the chart without its dependencies. Also gives its `requirements.yaml`, if the
-/// dependencies are listed there.
-pub fn read_own_files(store: &Store, files: ChartFiles) -> Result<(Chart, Option<Node>), Unusable> {
+/// Gives the chart without its subcharts.
+pub fn read_own_files(store: &Store, files: ChartFiles) -> Result<Chart, Unusable> {
     let mut unread = None;
     let mut read_map = |name: &str| {
         if !files.may_read(store, &files.directory.join(name)) {
@@ -44,14 +43,20 @@ pub fn read_own_files(store: &Store, files: ChartFiles) -> Result<(Chart, Option
         ),
         LoadError::Unreadable(why) => Unusable::Faulty(FaultKind::Unreadable, why),
     })?;
-    // Older charts list their dependencies in `requirements.yaml`.
-    let requirements = if metadata.get("dependencies").is_none() {
-        read_map("requirements.yaml").ok()
-    } else {
+    // Older charts list their dependencies in `requirements.yaml`, which Helm reads last.
+    let older_list = if files.ignored.leaves_out("requirements.yaml", false) {
         None
+    } else {
+        read_map("requirements.yaml").ok()
     };
+    let requirements = older_list
+        .as_ref()
+        .filter(|list| list.entry("dependencies").is_some())
+        .unwrap_or(&metadata)
+        .items_at("dependencies")
+        .to_vec();
     let at = metadata.get("name").unwrap_or(&metadata).head();
-    let listing = files.list(store, "templates", |name| !name.contains("/."));
+    let listing = files.list(store, "templates", |_| true);
     if listing.is_cut {
         let why = "the chart has more than 50,000 templates, or 32 levels of folders";
         unread.get_or_insert(Unrendered::new(Cause::PastLimit, at).because(why));
@@ -84,7 +89,7 @@ pub fn read_own_files(store: &Store, files: ChartFiles) -> Result<(Chart, Option
         Err(LoadError::Missing | LoadError::Outside) => None,
     };
     let is_inside = |name: &str| !outside.iter().any(|link| Path::new(name).starts_with(link));
-    let values = if is_inside("values.yaml") {
+    let values = if is_inside("values.yaml") && !files.ignored.leaves_out("values.yaml", false) {
         load("values.yaml")
     } else {
         None
@@ -105,14 +110,14 @@ pub fn read_own_files(store: &Store, files: ChartFiles) -> Result<(Chart, Option
     };
     let faults: Vec<_> = outside.iter().map(link).collect();
 
-    let chart = Chart {
+    Ok(Chart {
         files,
         metadata,
         values,
         templates,
+        requirements,
         dependencies: Vec::new(),
         faults,
         unread,
-    };
-    Ok((chart, requirements))
+    })
 }

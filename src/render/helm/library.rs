@@ -8,19 +8,21 @@ use std::sync::{Arc, OnceLock};
 use dashmap::DashMap;
 
 use super::chart::{Chart, Dependency};
+use super::chart_archive::unpack_chart;
 use super::chart_files::ChartFiles;
 use super::chart_reader::{Unusable, read_own_files};
+use super::helm_ignore::IgnoreRules;
 use super::report::{ChartFault, FaultKind};
 use super::template::{parse_version, satisfies};
 use crate::load::Store;
 use crate::render::{Cause, Unrendered};
-use crate::source::{
-    ArchiveError, EntryKind, FileSystem, MAX_UNPACKED_BYTES, MemoryFiles, Span, paths,
-};
+use crate::source::{EntryKind, FileSystem, MAX_UNPACKED_BYTES, MemoryFiles, Span, paths};
 use crate::yaml::Node;
 
 /// How deep charts may depend on each other.
 const MOST_LEVELS: usize = 8;
+/// The most charts that are opened for one chart. Links can make a few folders stand for very many.
+const MOST_OPENED: usize = 4096;
 /// How deep below a `--chart-dir` a chart may lie.
 const STAND_IN_LEVELS: usize = 4;
 
@@ -30,13 +32,17 @@ pub struct ChartLibrary {
     /// The charts below those directories. A folder comes with its chart's name, and an archive
     /// with its file name.
     stand_ins: OnceLock<Vec<(String, PathBuf)>>,
-    loaded: DashMap<PathBuf, Result<Arc<Chart>, Unusable>>,
+    loaded: DashMap<ChartKey, Result<Arc<Chart>, Unusable>>,
 }
+
+/// A chart's real path, with the `.helmignore` rules that it takes from the chart above it.
+type ChartKey = (PathBuf, Option<IgnoreRules>);
 
 /// The state that is passed down while a chart and its dependencies are loaded.
 struct LoadState<'a> {
     store: &'a Store,
     level: usize,
+    opened: usize,
     /// The bytes that archives inside the current archive may still unpack.
     budget: u64,
 }
@@ -46,6 +52,7 @@ impl<'a> LoadState<'a> {
         LoadState {
             store,
             level: 0,
+            opened: 0,
             budget: MAX_UNPACKED_BYTES,
         }
     }
@@ -166,17 +173,27 @@ impl ChartLibrary {
     }
 
     fn load_cached(&self, loading: &mut LoadState, path: &Path) -> Result<Arc<Chart>, Unusable> {
+        self.load_with_rules(loading, path, None)
+    }
+
+    fn load_with_rules(
+        &self,
+        loading: &mut LoadState,
+        path: &Path,
+        inherited: Option<IgnoreRules>,
+    ) -> Result<Arc<Chart>, Unusable> {
         let system = loading.store.file_system();
         let path = system.real_path(path).ok_or(Unusable::NoChart)?;
-        if let Some(known) = self.loaded.get(&path) {
+        let key = (path.clone(), inherited.clone());
+        if let Some(known) = self.loaded.get(&key) {
             return known.clone();
         }
         let boundary = system.checkout_root(&path).unwrap_or(&path).to_path_buf();
         loading.budget = MAX_UNPACKED_BYTES;
         // No lock is held while loading, since a chart's dependencies are loaded through the same
         // map.
-        let chart = self.open(loading, system, &path, None, &boundary);
-        self.loaded.entry(path).or_insert(chart).clone()
+        let chart = self.open(loading, system, &path, None, &boundary, inherited);
+        self.loaded.entry(key).or_insert(chart).clone()
     }
 
     fn open(
@@ -186,11 +203,19 @@ impl ChartLibrary {
         path: &Path,
         archive: Option<&Arc<MemoryFiles>>,
         boundary: &Path,
+        inherited: Option<IgnoreRules>,
     ) -> Result<Arc<Chart>, Unusable> {
         if loading.level >= MOST_LEVELS {
             return Err(Unusable::Faulty(
                 FaultKind::Limit,
                 "charts depend on each other more than 8 levels deep".into(),
+            ));
+        }
+        loading.opened += 1;
+        if loading.opened > MOST_OPENED {
+            return Err(Unusable::Faulty(
+                FaultKind::Limit,
+                "the chart has more than 4,096 subcharts".into(),
             ));
         }
         let (directory, archive) = if system.has_directory(path) {
@@ -199,53 +224,36 @@ impl ChartLibrary {
             let bytes = system
                 .read(path)
                 .map_err(|error| Unusable::Faulty(FaultKind::Unreadable, error.to_string()))?;
-            let files = MemoryFiles::unpack(&bytes, path, &mut loading.budget).map_err(
-                |error| match error {
-                    ArchiveError::TooLarge => Unusable::Faulty(
-                        FaultKind::Limit,
-                        "the archive unpacks to more than 100 MiB".into(),
-                    ),
-                    ArchiveError::Invalid(why) => Unusable::Faulty(FaultKind::Unreadable, why),
-                },
-            )?;
-            let folders = files
-                .list(path)
-                .unwrap_or_default()
-                .into_iter()
-                .map(|(name, _)| path.join(name));
-            let top = std::iter::once(path.into())
-                .chain(folders)
-                .find(|top| files.has_file(&top.join("Chart.yaml")));
-            let top = top.ok_or(Unusable::Faulty(
-                FaultKind::Unreadable,
-                "the archive has no Chart.yaml".into(),
-            ))?;
+            let (top, files) = unpack_chart(&bytes, path, &mut loading.budget)?;
             (top, Some(Arc::new(files)))
         };
         loading.level += 1;
         let chart = self.read_chart(
             loading,
-            ChartFiles::new(loading.store, directory, archive, boundary.into()),
+            ChartFiles::new(
+                loading.store,
+                directory,
+                archive,
+                boundary.into(),
+                inherited,
+            ),
         );
         loading.level -= 1;
         chart.map(Arc::new)
     }
 
     fn read_chart(&self, loading: &mut LoadState, files: ChartFiles) -> Result<Chart, Unusable> {
-        let (mut chart, requirements) = read_own_files(loading.store, files)?;
+        let mut chart = read_own_files(loading.store, files)?;
         let metadata = &chart.metadata;
         let at = metadata.get("name").unwrap_or(metadata).head();
-        let entries = requirements
-            .as_ref()
-            .unwrap_or(metadata)
-            .items_at("dependencies");
+        let entries = &chart.requirements;
         chart.dependencies =
             self.load_dependencies(loading, &chart.files, entries, at, &mut chart.faults);
         Ok(chart)
     }
 
     /// Finds the chart for each of the listed dependencies, and adds the subcharts in `charts/`
-    /// that no entry lists.
+    /// that no entry matches by name and version. Helm renders those too, under their own names.
     fn load_dependencies(
         &self,
         loading: &mut LoadState,
@@ -261,11 +269,11 @@ impl ChartLibrary {
                 continue;
             };
             let version = entry.get("version");
-            let in_charts = vendored
-                .iter()
-                .filter(|chart| chart.name() == name)
-                .max_by_key(|chart| fits_version(chart, version))
-                .cloned();
+            let in_charts = vendored.iter().find(|chart| chart.matches(entry)).cloned();
+            // Helm does not look further once `charts/` holds any version of the chart.
+            if in_charts.is_none() && vendored.iter().any(|chart| chart.name() == name) {
+                continue;
+            }
             let chart = in_charts
                 .or_else(|| self.load_local(loading, files, entry, faults))
                 .or_else(|| self.find_stand_in(loading, name, version));
@@ -275,17 +283,13 @@ impl ChartLibrary {
                 chart,
             });
         }
-        vendored.retain(|chart| {
-            !dependencies
-                .iter()
-                .any(|dependency| dependency.entry.str_at("name") == Some(chart.name()))
-        });
+        vendored.retain(|chart| !entries.iter().any(|entry| chart.matches(entry)));
         let unlisted = |chart: Arc<Chart>| Dependency {
             entry: Node::empty_map(at),
             key: chart.name().into(),
             chart: Some(chart),
         };
-        dependencies.extend(vendored.into_iter().map(unlisted));
+        dependencies.splice(0..0, vendored.into_iter().map(unlisted));
         dependencies
     }
 
@@ -301,16 +305,25 @@ impl ChartLibrary {
         let folder = files.directory.join("charts");
         let mut entries = system.list(&folder).unwrap_or_default();
         entries.retain(|(name, kind)| {
-            let name = name.as_encoded_bytes();
-            !matches!(name.first(), Some(b'_' | b'.'))
-                && (*kind != EntryKind::File || name.ends_with(b".tgz"))
+            let name = name.to_string_lossy();
+            let is_archive = name.ends_with(".tgz");
+            !name.starts_with(['_', '.'])
+                && (*kind != EntryKind::File || is_archive)
+                && !files
+                    .ignored
+                    .leaves_out(&format!("charts/{name}"), !is_archive)
         });
         entries.sort_by(|(left, _), (right, _)| left.cmp(right));
         let load = |(name, _)| {
             let path = folder.join(name);
+            let name = paths::display(&path, &files.directory);
             let chart = match &files.archive {
-                Some(archive) => self.open(loading, system, &path, Some(archive), &files.boundary),
-                None if files.may_read(loading.store, &path) => self.load_cached(loading, &path),
+                Some(archive) => {
+                    self.open(loading, system, &path, Some(archive), &files.boundary, None)
+                }
+                None if files.may_read(loading.store, &path) => {
+                    self.load_with_rules(loading, &path, Some(files.ignored.below(&name)))
+                }
                 None => Err(Unusable::Faulty(
                     FaultKind::Outside,
                     "it is a link that leaves the repository".into(),
@@ -322,7 +335,7 @@ impl ChartLibrary {
                 }
                 other => other,
             });
-            chart_or_fault(chart, &paths::display(&path, &files.directory), at, faults)
+            chart_or_fault(chart, &name, at, faults)
         };
         entries.into_iter().filter_map(load).collect()
     }

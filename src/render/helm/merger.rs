@@ -143,13 +143,17 @@ impl<'a> Merger<'a> {
         if self.has_hidden {
             self.hide(defaults)?;
         }
+        let requirements = &chart.requirements;
         let present = chart
             .dependencies
             .iter()
             .filter_map(|dependency| Some((dependency.chart.as_deref()?, dependency)));
         let subcharts = present
             .map(|(chart, dependency)| {
-                self.instance(chart, &dependency.key, Some(&dependency.entry), count)
+                let entry = requirements.iter().find(|entry| {
+                    entry.str_at("alias").or(entry.str_at("name")) == Some(&dependency.key)
+                });
+                self.instance(chart, &dependency.key, entry, count)
             })
             .collect::<Outcome<_>>()?;
         let missing = chart

@@ -6,11 +6,13 @@
 mod autoscaler_search;
 mod capabilities;
 mod chart;
+mod chart_archive;
 mod chart_files;
 mod chart_reader;
 pub mod command;
 mod engine;
 mod explore;
+mod helm_ignore;
 mod layer;
 mod library;
 mod merger;

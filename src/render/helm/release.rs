@@ -20,6 +20,9 @@ pub struct Release {
     pub layers: Vec<Layer>,
     /// The chart's `values.yaml` is left out, as when Flux's `valuesFiles` take its place.
     pub ignores_defaults: bool,
+    /// The values are not checked against `values.schema.json`, as with Helm's
+    /// `--skip-schema-validation`.
+    pub skips_schema_validation: bool,
     /// The positions of the layers that come from a Secret.
     pub secret_layers: Vec<usize>,
     pub basis: ReleaseBasis,
@@ -58,6 +61,7 @@ impl Release {
             namespace: None,
             layers: Vec::new(),
             ignores_defaults: false,
+            skips_schema_validation: false,
             secret_layers: Vec::new(),
             basis,
             kubernetes,
