@@ -1,18 +1,17 @@
 //! Describes the layers of values that a release puts over its chart's defaults, such as a values
 //! file or a `--set`.
 
+mod set_argument;
+
 use std::path::Path;
+
+pub use set_argument::SetFlag;
+use set_argument::{Locate, SetArgument};
 
 use crate::load::Store;
 use crate::render::{Cause, Unrendered, load_file};
 use crate::source::{FileId, Span};
-use crate::yaml::{Node, Step, Style, Value};
-
-/// The largest list index in a `--set` path. Helm allows more, but no real list is this long, and
-/// every item before the index has to be created.
-const LARGEST_INDEX: usize = 1000;
-/// The most keys and indexes in a `--set` path.
-const MOST_STEPS: usize = 30;
+use crate::yaml::{Node, Step};
 
 #[derive(Clone)]
 pub enum Layer {
@@ -26,60 +25,48 @@ pub enum Layer {
 }
 
 impl Layer {
-    /// Makes the layer for `--set PATH=VALUE`. The path may hold `\.` and `[0]`. With `is_typed`,
-    /// the text may become a number, a boolean or null.
+    /// Makes the layer for `--set PATH=VALUE`, or for `--set-string` without `is_typed`.
+    ///
+    /// The path may hold `\.` and `[0]`. In the value, a backslash escapes the next letter and
+    /// `{a,b}` is a list. Any other comma is a part of the value, as if the caller had escaped it.
     pub fn set(path: &str, value: &Node, is_typed: bool) -> Layer {
-        let mut steps = Vec::new();
-        for piece in path.replace("\\.", "\0").split('.') {
-            let mut parts = piece.split('[');
-            if let Some(key) = parts.next() {
-                steps.push(Step::Key(key.replace('\0', ".").as_str().into()));
-            }
-            steps.extend(parts.map(|digits| {
-                Step::Index(digits.trim_end_matches(']').parse().unwrap_or(usize::MAX))
-            }));
-        }
-        if steps.len() > MOST_STEPS
-            || steps
-                .iter()
-                .any(|step| matches!(step, Step::Index(index) if *index > LARGEST_INDEX))
-        {
-            let why = "a path has more than 30 steps, or an index above 1,000";
-            return Layer::Hidden(
-                Unrendered::new(Cause::PastBound, value.span)
-                    .because(why)
-                    .into_change(),
-            );
-        }
-        let text = value.scalar_text().unwrap_or_default();
-        let typed = match text.to_lowercase().as_str() {
-            _ if value.unknown => value.value.clone(),
-            _ if !is_typed => Value::Str(text.into()),
-            "true" => Value::boolean(true),
-            "false" => Value::boolean(false),
-            "null" => Value::Null,
-            list if list.starts_with('{') => {
-                return Layer::Set(steps, Node::unknown_at(value.span));
-            }
-            digits => digits
-                .parse()
-                .ok()
-                .filter(|_| digits == "0" || !digits.starts_with('0'))
-                .map_or(Value::Str(text.into()), Value::Int),
-        };
-        let style = if matches!(typed, Value::Str(_)) {
-            value.style
+        let flag = if is_typed {
+            SetFlag::Typed
         } else {
-            Style::Derived
+            SetFlag::String
         };
-        Layer::Set(
-            steps,
-            Node {
-                value: typed,
-                style,
-                ..value.clone()
-            },
-        )
+        let written = value.scalar_text().filter(|_| !value.unknown);
+        let text = format!("{path}={}", written.unwrap_or_default());
+        match SetArgument::new(flag, &text, &|_| (value.span, value.style)).only_assignment() {
+            Ok(Some((steps, read))) if value.unknown && !read.unknown => {
+                Layer::Set(steps, value.clone())
+            }
+            Ok(Some((steps, read))) => {
+                let placed = Node {
+                    key: value.key,
+                    key_span: value.key_span,
+                    ..read
+                };
+                Layer::Set(steps, placed)
+            }
+            Ok(None) => Layer::Values(Node::empty_map(value.span)),
+            Err(why) => Layer::Hidden(why.into_change()),
+        }
+    }
+
+    /// Makes the layers for the whole argument of a flag, such as `a=1,b={x,y}`.
+    pub fn of_set_argument(flag: SetFlag, text: &str, locate: Locate) -> Vec<Layer> {
+        let layer = |(path, value): (Vec<Step>, Node)| {
+            if path.is_empty() {
+                Layer::Values(value)
+            } else {
+                Layer::Set(path, value)
+            }
+        };
+        match SetArgument::new(flag, text, locate).assignments() {
+            Ok(assignments) => assignments.into_iter().map(layer).collect(),
+            Err(why) => vec![Layer::Hidden(why.into_change())],
+        }
     }
 
     pub fn hidden(cause: Cause, named_at: Span) -> Layer {
