@@ -4,6 +4,7 @@
 //! schedule exactly when Go does, and Rust's libraries draw those lines elsewhere.
 
 mod cron;
+pub mod glob;
 mod pattern;
 pub mod regexp;
 mod syntax;

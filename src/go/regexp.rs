@@ -76,8 +76,8 @@ impl Translator<'_> {
     fn group(&mut self) {
         let named = self
             .rest
-            .trim_start_matches('P')
-            .strip_prefix('<')
+            .strip_prefix("P<")
+            .or(self.rest.strip_prefix('<'))
             .filter(|rest| !rest.starts_with(['=', '!']));
         match named.and_then(|rest| rest.split_once('>')) {
             Some((_, rest)) => {
@@ -276,7 +276,17 @@ mod tests {
     #[test]
     fn refuses_what_go_refuses() {
         for pattern in [
-            "(?!a)", "(?<=a)", r"(a)\1", "a++", "a{1001}", r"\u0041", "(a", "[a", "[z-a]", "*",
+            "(?!a)",
+            "(?<=a)",
+            r"(a)\1",
+            "a++",
+            "a{1001}",
+            r"\u0041",
+            "(a",
+            "[a",
+            "[z-a]",
+            "*",
+            "(?PP<x>a)",
         ] {
             assert!(translate(pattern).is_err(), "{pattern}");
         }

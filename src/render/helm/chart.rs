@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::chart_files::ChartFiles;
 use super::report::ChartFault;
-use super::template::{Parsed, satisfies};
+use super::template::{FunctionSet, Parsed, satisfies};
 use crate::load::{Mentions, Store};
 use crate::model::autoscaler_kinds;
 use crate::render::Unrendered;
@@ -146,7 +146,8 @@ impl Template {
     }
 
     pub fn parsed(&self, store: &Store) -> &Result<Parsed, (usize, String)> {
-        self.parsed.get_or_init(|| Parsed::new(self.text(store)))
+        self.parsed
+            .get_or_init(|| FunctionSet::helm().parse(self.text(store)))
     }
 
     /// Tells whether the file only defines helpers, which a leading `_` in its name says.

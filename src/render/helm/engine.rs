@@ -9,8 +9,8 @@ use super::chart::{Chart, Template};
 use super::release::{Release, ReleaseBasis};
 use super::subcharts::Instance;
 use super::template::{
-    ChartFile, Data, Definition, Executor, Heap, Host, Map, Object, Outcome, Parsed, Text, Value,
-    from_node,
+    ChartFile, Data, Definition, Executor, FunctionSet, Heap, Host, Map, Object, Outcome, Text,
+    Value, from_node,
 };
 use crate::load::Store;
 use crate::model::KUBERNETES;
@@ -174,7 +174,7 @@ impl<'a> Engine<'a> {
             ("Chart", metadata(heap, instance, !path.contains('/'))?),
             ("Files", Object::Files(number, None).into()),
             ("Subcharts", subcharts.into()),
-            ("Values", values),
+            ("Values", values.into_helm_values(heap)),
         ];
         let context = Map::of(heap, own.into_iter().chain(shared.iter().copied()))?;
         for template in chart
@@ -216,7 +216,10 @@ impl<'a> Engine<'a> {
         Some(
             described
                 .and_then(|described| context.set(self.heap, "Template", described.into()))
-                .and_then(|()| self.executor.render(definition, context.into())),
+                .and_then(|()| {
+                    let dot = Value::from(context).into_helm_values(self.heap);
+                    self.executor.render(definition, dot)
+                }),
         )
     }
 }
@@ -313,7 +316,7 @@ fn metadata<'a>(heap: &'a Heap, instance: &Instance<'a>, is_root: bool) -> Outco
         let empty = if key == "annotations" {
             Map::new(heap)?.into()
         } else {
-            Data::List(&[]).into()
+            Value::from(&[][..])
         };
         fields.set(
             heap,
@@ -328,7 +331,7 @@ fn metadata<'a>(heap: &'a Heap, instance: &Instance<'a>, is_root: bool) -> Outco
             heap,
             go_name(key)?,
             if written.items_at(key).is_empty() {
-                Data::List(&[]).into()
+                Value::from(&[][..])
             } else {
                 Value::unknown(heap, key)
             },
@@ -349,14 +352,17 @@ pub fn expand_template(
 ) -> Option<String> {
     let heap = Heap::default();
     let text = template.text()?;
-    let parsed = Parsed::new(text).ok()?;
+    let functions = FunctionSet::argo_cd();
+    let parsed = functions.parse(text).ok()?;
     let host = ReleaseHost {
         store: Some(store),
         ..ReleaseHost::default()
     };
     let dot = from_node(&heap, parameters, &|_| true).ok()?;
     dot.as_map()?.is_open.set(is_open);
-    let output = Executor::new(&heap, &host)
+    let mut executor = Executor::new(&heap, &host);
+    executor.functions = functions;
+    let output = executor
         .render(Definition::in_string(&parsed.body, text), dot)
         .ok()?;
     if output.has_unknown && !output.str.contains(super::template::UNKNOWN_MARK) {

@@ -6,7 +6,7 @@ use super::layer::Layer;
 use super::release::Release;
 use super::subcharts::{Instance, value_at};
 use super::template::{
-    Data, Failure, FailureKind, Heap, Map, Outcome, UNKNOWN_MARK, Value, from_node,
+    Data, Failure, FailureKind, Heap, IntType, Map, Outcome, UNKNOWN_MARK, Value, from_node,
 };
 use crate::load::Store;
 use crate::yaml::{Node, Step, Value as Yaml};
@@ -55,7 +55,7 @@ impl<'a> Merger<'a> {
                 Layer::Set(path, node) => {
                     let value = from_node(self.heap, node, &is_unknown)?;
                     let data = if let Yaml::Int(number) = node.value {
-                        Data::Int(number)
+                        Data::Int(number, IntType::Int64)
                     } else {
                         value.data
                     };
@@ -93,14 +93,10 @@ impl<'a> Merger<'a> {
                 Data::Map(map)
             }
             [Step::Index(index), rest @ ..] => {
-                let mut items = if let Data::List(items) = parent.data {
-                    items.to_vec()
-                } else {
-                    Vec::new()
-                };
+                let mut items = parent.items().to_vec();
                 items.resize(items.len().max(index + 1), Value::default());
                 items[*index] = self.set(items[*index], rest, value)?;
-                Data::List(self.heap.slice(&items)?)
+                Value::from(self.heap.slice(&items)?).data
             }
         };
         Ok(Value { data, ..parent })

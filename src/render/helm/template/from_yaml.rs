@@ -33,7 +33,7 @@ pub fn from_node<'a>(
                 .iter()
                 .map(|item| from_node(heap, item, is_unknown))
                 .collect::<Outcome<_>>()?;
-            Data::List(heap.slice(&items)?)
+            Value::from(heap.slice(&items)?).data
         }
         Yaml::Map(entries) => {
             let entry =

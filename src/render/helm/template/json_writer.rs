@@ -42,7 +42,7 @@ fn write_json<'a>(
     let (brackets, entries): (_, Vec<_>) = match value.data {
         Data::Nil => return out.push_from("null", source),
         Data::Bool(truth) => return out.push_from(&truth.to_string(), source),
-        Data::Int(number) => return out.push_from(&number.to_string(), source),
+        Data::Int(number, _) => return out.push_from(&number.to_string(), source),
         Data::Float(number) => return out.push_from(&number.to_string(), source),
         Data::Text(text) if !text.has_unknown => return out.push_from(&string(text.str), source),
         Data::List(items) => (["[", "]"], items.iter().map(|item| (None, *item)).collect()),

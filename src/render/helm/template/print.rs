@@ -28,7 +28,7 @@ fn write_value<'a>(
     match value.data {
         Data::Nil => out.push_from("<nil>", Source::Computed(None)),
         Data::Bool(truth) => out.push_from(&truth.to_string(), source),
-        Data::Int(number) => out.push_from(&number.to_string(), source),
+        Data::Int(number, _) => out.push_from(&number.to_string(), source),
         Data::Float(number) => out.push_from(&float_text(number), source),
         Data::Text(text) => out.push(text),
         Data::Unknown(name) => out.push_from(name, Source::Unknown),
@@ -212,18 +212,18 @@ fn write_verb<'a>(
         ('v', _)
         | (_, Data::Unknown(_))
         | ('s', Data::Text(_) | Data::List(_) | Data::Map(_) | Data::Object(_))
-        | ('d', Data::Int(_))
+        | ('d', Data::Int(_, _))
         | ('t', Data::Bool(_))
         | ('g', Data::Float(_)) => {
             return write_value(heap, out, value, 0);
         }
         ('f' | 'F', Data::Float(number)) => format!("{number:.decimals$}"),
         ('e', Data::Float(number)) => with_exponent(&format!("{number:.decimals$e}")),
-        ('x', Data::Int(number)) => format!("{number:x}"),
-        ('X', Data::Int(number)) => format!("{number:X}"),
-        ('o', Data::Int(number)) => format!("{number:o}"),
-        ('b', Data::Int(number)) => format!("{number:b}"),
-        ('c', Data::Int(number)) => u32::try_from(number)
+        ('x', Data::Int(number, _)) => format!("{number:x}"),
+        ('X', Data::Int(number, _)) => format!("{number:X}"),
+        ('o', Data::Int(number, _)) => format!("{number:o}"),
+        ('b', Data::Int(number, _)) => format!("{number:b}"),
+        ('c', Data::Int(number, _)) => u32::try_from(number)
             .ok()
             .and_then(char::from_u32)
             .unwrap_or('\u{fffd}')

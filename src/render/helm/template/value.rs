@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
+use std::ops::Deref;
 
 use super::failure::Outcome;
 use super::heap::Heap;
@@ -18,15 +19,102 @@ pub enum Data<'a> {
     #[default]
     Nil,
     Bool(bool),
-    Int(i64),
+    Int(i64, IntType),
     /// Helm reads every number in a values file as a float.
     Float(f64),
     Text(Text<'a>),
-    List(&'a [Value<'a>]),
+    List(List<'a>),
     Map(&'a Map<'a>),
     /// A value that cannot be known offline. It prints as this placeholder text.
     Unknown(&'a str),
     Object(Object<'a>),
+}
+
+/// The Go type of an integer. A template can tell them apart, since a parameter of the type `int`
+/// takes no other.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IntType {
+    Int,
+    /// The result of Sprig's arithmetic, and a number from `--set`.
+    Int64,
+    /// A byte of a string.
+    Uint8,
+    /// A part of a semantic version.
+    Uint64,
+}
+
+impl IntType {
+    pub fn is_int(self) -> bool {
+        self == IntType::Int
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            IntType::Int => "int",
+            IntType::Int64 => "int64",
+            IntType::Uint8 => "uint8",
+            IntType::Uint64 => "uint64",
+        }
+    }
+}
+
+/// A Go slice. It never changes, so lists may share their items.
+#[derive(Clone, Copy)]
+pub struct List<'a> {
+    pub items: &'a [Value<'a>],
+    pub go_type: ListType,
+    /// A nil list is empty, but JSON and YAML write it as `null`.
+    pub is_nil: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ListType {
+    Any,
+    Strings,
+    Ints,
+    /// The result of `chunk`.
+    Lists,
+    /// An array of tables that `fromToml` read.
+    Maps,
+}
+
+impl<'a> List<'a> {
+    pub fn new(items: &'a [Value<'a>], go_type: ListType) -> List<'a> {
+        List {
+            items,
+            go_type,
+            is_nil: false,
+        }
+    }
+}
+
+impl<'a> Deref for List<'a> {
+    type Target = [Value<'a>];
+
+    fn deref(&self) -> &[Value<'a>] {
+        self.items
+    }
+}
+
+impl<'a> IntoIterator for List<'a> {
+    type Item = &'a Value<'a>;
+    type IntoIter = std::slice::Iter<'a, Value<'a>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.items.iter()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MapType {
+    /// `map[string]any`.
+    Any,
+    /// A nil `map[string]any`, which is empty and cannot be written to.
+    Nil,
+    /// `map[string]string`.
+    Strings,
+    /// Helm's type for `.Values` and for the top-level `.`, which has methods.
+    Values,
 }
 
 /// A Go value that has methods.
@@ -40,7 +128,22 @@ pub enum Object<'a> {
 }
 
 /// A map that is shared and changed in place, as a Go map is.
+#[derive(Clone, Copy)]
 pub struct Map<'a> {
+    content: &'a MapContent<'a>,
+    /// One map can have two types. A subchart's `.Values` is a plain map in its parent's values.
+    pub go_type: MapType,
+}
+
+impl<'a> Deref for Map<'a> {
+    type Target = MapContent<'a>;
+
+    fn deref(&self) -> &MapContent<'a> {
+        self.content
+    }
+}
+
+pub struct MapContent<'a> {
     /// The entries are sorted by key, which is the order in which `range` visits them.
     entries: RefCell<bumpalo::collections::Vec<'a, (&'a str, Value<'a>)>>,
     /// Values that vpalint cannot see may add keys to an open map, so a key that it lacks is
@@ -61,15 +164,32 @@ impl<'a> Map<'a> {
         entries: impl IntoIterator<Item = (&'a str, Value<'a>)>,
     ) -> Outcome<&'a Map<'a>> {
         let mut entries = bumpalo::collections::Vec::from_iter_in(entries, &heap.arena);
-        heap.spend_bytes(size_of::<Map>() + size_of_val(&entries[..]))?;
+        heap.spend_bytes(size_of::<MapContent>() + size_of_val(&entries[..]))?;
         entries.reverse();
         entries.sort_by_key(|(key, _)| *key);
         entries.dedup_by_key(|(key, _)| *key);
-        Ok(heap.keep(Map {
+        let content = heap.keep(MapContent {
             entries: entries.into(),
             is_open: false.into(),
             printed: None.into(),
+        });
+        Ok(heap.keep(Map {
+            content,
+            go_type: MapType::Any,
         }))
+    }
+
+    /// Gives the same map as another type. A change to either shows in both.
+    pub fn typed(&'a self, heap: &'a Heap, go_type: MapType) -> &'a Map<'a> {
+        if self.go_type == go_type {
+            return self;
+        }
+        heap.keep(Map { go_type, ..*self })
+    }
+
+    /// Tells whether both are one map, so that a change to either shows in both.
+    pub fn is_same(&self, other: &Map<'a>) -> bool {
+        std::ptr::eq(self.content, other.content)
     }
 
     fn position(&self, key: &str) -> Result<usize, usize> {
@@ -128,11 +248,12 @@ macro_rules! conversions {
 conversions! {
     Data<'a> => |data| data,
     bool => |truth| Data::Bool(truth),
-    i64 => |number| Data::Int(number),
+    i64 => |number| Data::Int(number, IntType::Int),
     f64 => |number| Data::Float(number),
     &'a str => |text| Data::Text(Text::computed(text)),
     Text<'a> => |text| Data::Text(text),
-    &'a [Value<'a>] => |items| Data::List(items),
+    &'a [Value<'a>] => |items| Data::List(List::new(items, ListType::Any)),
+    List<'a> => |list| Data::List(list),
     &'a Map<'a> => |map| Data::Map(map),
     Object<'a> => |object| Data::Object(object),
 }
@@ -152,6 +273,25 @@ impl<'a> Value<'a> {
         Value {
             data: Data::Text(text),
             origin: Some(origin),
+        }
+    }
+
+    /// Gives the value as Helm's `Values` type, if it is a map.
+    pub fn into_helm_values(self, heap: &'a Heap) -> Value<'a> {
+        match self.data {
+            Data::Map(map) => Value {
+                data: Data::Map(map.typed(heap, MapType::Values)),
+                ..self
+            },
+            _ => self,
+        }
+    }
+
+    /// Gives the items of a list, and none for any other value.
+    pub fn items(&self) -> &'a [Value<'a>] {
+        match self.data {
+            Data::List(list) => list.items,
+            _ => &[],
         }
     }
 
@@ -197,7 +337,7 @@ impl<'a> Value<'a> {
             }) => None,
             Data::Nil => Some(false),
             Data::Bool(truth) => Some(truth),
-            Data::Int(number) => Some(number != 0),
+            Data::Int(number, _) => Some(number != 0),
             Data::Float(number) => Some(number != 0.0),
             Data::Text(text) => Some(!text.str.is_empty()),
             Data::List(items) => Some(!items.is_empty()),
@@ -213,7 +353,7 @@ impl<'a> Value<'a> {
         match self.data {
             Data::Nil => "<nil>",
             Data::Bool(_) => "bool",
-            Data::Int(_) => "int",
+            Data::Int(_, _) => "int",
             Data::Float(_) => "float64",
             Data::Text(_) | Data::Unknown(_) => "string",
             Data::List(_) | Data::Object(Object::ApiVersions) => "[]interface {}",
@@ -227,7 +367,7 @@ impl<'a> Value<'a> {
         match self.data {
             Data::Nil => "not set",
             Data::Bool(_) => "a boolean",
-            Data::Int(_) => "an integer",
+            Data::Int(_, _) => "an integer",
             Data::Float(_) => "a float",
             Data::Text(_) | Data::Unknown(_) => "a string",
             Data::List(_) => "a list",
@@ -269,7 +409,10 @@ impl<'a> Value<'a> {
                     .iter()
                     .map(|item| item.deep_copy(heap, depth))
                     .collect::<Outcome<_>>()?;
-                Data::List(heap.slice(&copies)?)
+                Data::List(List {
+                    items: heap.slice(&copies)?,
+                    ..items
+                })
             }
             Data::Map(map) => {
                 let copy = Map::of(heap, map.entries())?;
@@ -278,7 +421,7 @@ impl<'a> Value<'a> {
                 for (_, value) in copy.entries.borrow_mut().iter_mut() {
                     *value = value.deep_copy(heap, depth)?;
                 }
-                Data::Map(copy)
+                Data::Map(copy.typed(heap, map.go_type))
             }
             data => data,
         };
@@ -297,7 +440,7 @@ impl<'a> Value<'a> {
             _ if self.is_unknown() || other.is_unknown() => return Ok(None),
             (Data::Nil, Data::Nil) => return Ok(Some(true)),
             (Data::Bool(left), Data::Bool(right)) => return Ok(Some(left == right)),
-            (Data::Int(left), Data::Int(right)) => return Ok(Some(left == right)),
+            (Data::Int(left, _), Data::Int(right, _)) => return Ok(Some(left == right)),
             (Data::Float(left), Data::Float(right)) => return Ok(Some(left == right)),
             (Data::Text(left), Data::Text(right)) => {
                 heap.spend_steps(left.str.len() >> 10)?;

@@ -97,7 +97,7 @@ impl<'a> EventWriter<'a> {
         match value.data {
             Data::Nil => self.scalar("null", ScalarStyle::Plain, source),
             Data::Bool(truth) => self.scalar(&truth.to_string(), ScalarStyle::Plain, source),
-            Data::Int(number) => self.scalar(&number.to_string(), ScalarStyle::Plain, source),
+            Data::Int(number, _) => self.scalar(&number.to_string(), ScalarStyle::Plain, source),
             // The value passes through JSON, where a whole float has no exponent.
             Data::Float(number) if number.fract() == 0.0 && number.abs() < 1e19 => {
                 self.scalar(&number.to_string(), ScalarStyle::Plain, source)

@@ -122,7 +122,7 @@ impl<'a> Executor<'a> {
                 .into_iter()
                 .map(|(key, item)| (self.key_as_value(key, item), item))
                 .collect(),
-            Data::Int(count) => {
+            Data::Int(count, _) => {
                 self.heap.spend_steps(count.max(0) as usize)?;
                 (0..count)
                     .map(|index| (index.into(), index.into()))

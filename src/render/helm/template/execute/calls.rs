@@ -4,12 +4,12 @@
 //! themselves. All others are passed on to `functions`.
 
 use gotmpl::parse::Expr;
+use smallvec::SmallVec;
 
 use super::definition::Definition;
 use super::executor::{Executor, Frame};
 use crate::render::helm::template::failure::{Failure, FailureKind, Outcome, mistake};
-use crate::render::helm::template::functions::{self, Call};
-use crate::render::helm::template::parse::Parsed;
+use crate::render::helm::template::functions::{Call, Written};
 use crate::render::helm::template::print::to_text;
 use crate::render::helm::template::text::Text;
 use crate::render::helm::template::value::{Data, Map, Value};
@@ -23,6 +23,7 @@ impl<'a> Executor<'a> {
         Call {
             name,
             arguments,
+            written: &[],
             heap: self.heap,
             host: self.host,
             observed: &mut self.observed,
@@ -89,7 +90,36 @@ impl<'a> Executor<'a> {
                 "`tpl` needs a string, and the value is not set",
             ),
             ("include" | "tpl", _) => mistake(format!("`{name}` needs a string and a context")),
-            _ => functions::call(&mut self.prepare_call(name, &arguments)),
+            _ => {
+                let forms: SmallVec<[Written; 8]> = written
+                    .iter()
+                    .zip(&arguments)
+                    .map(|(expression, value)| self.written_as(frame, expression, value))
+                    .collect();
+                let functions = self.functions;
+                functions.call(&mut Call {
+                    written: &forms,
+                    ..self.prepare_call(name, &arguments)
+                })
+            }
+        }
+    }
+
+    /// Tells how an argument is written, as far as that matters for its value.
+    fn written_as(&self, frame: Frame<'a>, expression: &'a Expr, value: &Value) -> Written {
+        let receiver = match expression {
+            Expr::Number(..) => return Written::Constant,
+            _ if !value.is_nil() => None,
+            Expr::Field(..) => Some(frame.dot),
+            Expr::Variable(_, name, fields) if !fields.is_empty() => self
+                .variable_index(frame, name)
+                .ok()
+                .map(|index| self.variables[index].1),
+            _ => None,
+        };
+        match receiver {
+            Some(receiver) if !receiver.is_nil() => Written::Field,
+            _ => Written::Other,
         }
     }
 
@@ -152,7 +182,7 @@ impl<'a> Executor<'a> {
         // A parsed template takes far more memory than its text.
         self.heap
             .spend_bytes(text.str.len() + 1024 * text.str.matches("{{").count())?;
-        let parsed = match Parsed::new(text.str) {
+        let parsed = match self.functions.parse(text.str) {
             Ok(parsed) => self.heap.keep_parsed(parsed),
             Err(_) if text.has_unknown => return Ok(Text::unknown(self.heap, text.str)),
             Err((_, why)) => return mistake(format!("the string for `tpl` does not parse: {why}")),
@@ -185,15 +215,10 @@ impl<'a> Executor<'a> {
 /// another.
 fn fingerprint<'a>(dot: Value<'a>) -> Vec<Option<&'a str>> {
     let entries = dot.as_map().map(Map::entries).unwrap_or_default();
-    let items = if let Data::List(items) = dot.data {
-        items
-    } else {
-        &[]
-    };
     entries
         .iter()
         .map(|(_, value)| value)
-        .chain(items)
+        .chain(dot.items())
         .chain([&dot])
         .take(16)
         .map(Value::as_str)

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::definition::Definition;
 use crate::render::helm::template::failure::Failure;
-use crate::render::helm::template::functions::{Host, Observations, Switch};
+use crate::render::helm::template::functions::{FunctionSet, Host, Observations, Switch};
 use crate::render::helm::template::heap::Heap;
 use crate::render::helm::template::value::Value;
 use crate::source::Span;
@@ -13,6 +13,8 @@ use crate::source::Span;
 pub struct Executor<'a> {
     pub(super) heap: &'a Heap,
     pub(super) host: &'a dyn Host<'a>,
+    /// The functions that templates may call. They are Helm's, unless the caller sets others.
+    pub functions: &'a FunctionSet,
     pub definitions: FxHashMap<&'a str, Definition<'a>>,
     pub observed: Observations<'a>,
     /// The variables of every running template, the innermost last.
@@ -45,6 +47,7 @@ impl<'a> Executor<'a> {
         Executor {
             heap,
             host,
+            functions: FunctionSet::helm(),
             definitions: FxHashMap::default(),
             observed: Observations::default(),
             variables: Vec::new(),

@@ -115,16 +115,15 @@ impl<'a> Executor<'a> {
                 _ if value.is_unknown() => {
                     Value::unknown(self.heap, (to_text(self.heap, value)?.str, field))
                 }
-                Data::Map(map) if field == "AsMap" && map.get(field).is_none() => value,
+                _ if functions::is_method(value, field) => {
+                    functions::method(&mut self.prepare_call(field, arguments), value)?
+                }
                 Data::Map(_) if !arguments.is_empty() => {
                     return mistake(format!(
                         "`.{field}` is no function, and is given an argument"
                     ));
                 }
                 Data::Map(map) => value.entry(self.heap, map, field),
-                Data::Object(object) => {
-                    functions::method(&mut self.prepare_call(field, arguments), object)?
-                }
                 Data::Nil => {
                     let parent = fields[..index].join(".");
                     let key = fields[index - 1].to_string();

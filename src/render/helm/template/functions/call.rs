@@ -63,9 +63,22 @@ pub struct Switch<'a> {
     pub skipped: Option<&'a ListNode>,
 }
 
+/// How an argument is written in the template, which decides what Go converts it to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Written {
+    /// A number, which takes the type of its parameter if it fits.
+    Constant,
+    /// A field of a map, such as `.Values.labels`. If that is not set, Go does not take it for an
+    /// empty map, as it does with any other nil.
+    Field,
+    Other,
+}
+
 pub struct Call<'c, 'a> {
     pub name: &'c str,
     pub arguments: &'c [Value<'a>],
+    /// How the leading arguments are written. This leaves out one that is piped in.
+    pub written: &'c [Written],
     pub heap: &'a Heap,
     pub host: &'a dyn Host<'a>,
     pub observed: &'c mut Observations<'a>,
@@ -111,7 +124,7 @@ impl<'a> Call<'_, 'a> {
     pub fn int(&self, index: usize) -> Outcome<i64> {
         match self.value(index)? {
             Value {
-                data: Data::Int(number),
+                data: Data::Int(number, _),
                 ..
             } => Ok(number),
             value => self.wrong_type(value, "an integer"),
@@ -123,7 +136,7 @@ impl<'a> Call<'_, 'a> {
             Value {
                 data: Data::List(items),
                 ..
-            } => Ok(items),
+            } => Ok(items.items),
             value => self.wrong_type(value, "a list"),
         }
     }

@@ -114,7 +114,7 @@ fn index<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
         value = match (value.data, key.data) {
             _ if value.is_unknown() || key.is_unknown() => return call.unknown(),
             (Data::Map(map), Data::Text(key)) => value.entry(call.heap, map, key.str),
-            (Data::List(items), Data::Int(at)) => {
+            (Data::List(items), Data::Int(at, _)) => {
                 match usize::try_from(at).ok().and_then(|at| items.get(at)) {
                     Some(item) => *item,
                     None => {
@@ -179,7 +179,7 @@ fn merge<'a>(call: &Call<'_, 'a>, target: &Map<'a>, source: &Map<'a>, depth: usi
     for (key, new) in source.entries() {
         let old = target.get(key);
         if let (Some(old), Some(new)) = (old.and_then(|old| old.as_map()), new.as_map()) {
-            if !std::ptr::eq(old, new) {
+            if !old.is_same(new) {
                 merge(call, old, new, depth)?;
             }
         } else if overwrites || (!new.is_nil() && old.is_none_or(|old| old.truth() == Some(false)))

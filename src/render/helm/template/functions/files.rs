@@ -5,14 +5,27 @@ use base64::Engine;
 use super::call::{Call, ChartFile, Host};
 use super::strings::clean_path;
 use super::version;
+use crate::go::glob::{Glob, GlobError};
 use crate::model::group_of;
 use crate::render::helm::template::failure::Outcome;
 use crate::render::helm::template::heap::Heap;
-use crate::render::helm::template::value::{Object, Value};
+use crate::render::helm::template::value::{Data, MapType, Object, Value};
 use crate::render::helm::template::yaml_writer::to_yaml;
 use crate::yaml::BASE64;
 
-pub fn method<'a>(call: &mut Call<'_, 'a>, object: Object<'a>) -> Outcome<Value<'a>> {
+/// Tells whether `name` is a method of the value, and so no key.
+pub fn is_method(receiver: Value, name: &str) -> bool {
+    match receiver.data {
+        Data::Map(map) => map.go_type == MapType::Values && name == "AsMap",
+        Data::Object(_) => true,
+        _ => false,
+    }
+}
+
+pub fn method<'a>(call: &mut Call<'_, 'a>, receiver: Value<'a>) -> Outcome<Value<'a>> {
+    let Data::Object(object) = receiver.data else {
+        return Ok(receiver);
+    };
     match (object, call.name) {
         _ if call.has_unknown() => call.unknown(),
         (Object::Version(written), _) => version::method(call, written),
@@ -32,21 +45,12 @@ pub fn method<'a>(call: &mut Call<'_, 'a>, object: Object<'a>) -> Outcome<Value<
         (Object::Files(chart, chosen), "Glob") => {
             let all = names(call.host, chart, chosen);
             call.heap.spend_steps(1000 + all.len())?;
-            let Ok(glob) = globset::GlobBuilder::new(call.str(0)?)
-                .literal_separator(true)
-                .build()
-            else {
-                return call.unknown();
+            let matching: Vec<&str> = match Glob::new(call.str(0)?, Some('/')) {
+                Ok(glob) => all.into_iter().filter(|name| glob.is_match(name)).collect(),
+                // Helm takes a pattern that does not compile to match every file.
+                Err(GlobError::Invalid) => all,
+                Err(GlobError::TooLarge) => return call.unknown(),
             };
-            // Go's `**` also works inside a name, as in `**.json`.
-            let Ok(regex) = regex::bytes::Regex::new(&glob.regex().replace("[^/]*[^/]*", ".*"))
-            else {
-                return call.unknown();
-            };
-            let matching: Vec<&str> = all
-                .into_iter()
-                .filter(|name| regex.is_match(name.as_bytes()))
-                .collect();
             Ok(Object::Files(chart, Some(call.heap.slice(&matching)?)).into())
         }
         (Object::Files(chart, chosen), "AsConfig" | "AsSecrets") => {

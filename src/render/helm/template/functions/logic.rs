@@ -112,7 +112,7 @@ fn is_named(asked: &str, name: &str) -> bool {
 fn default<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
     let fallback = call.value(0)?;
     let given = call.arguments.get(1).copied().unwrap_or_default();
-    if matches!(given.data, Data::Float(0.0) | Data::Int(0))
+    if matches!(given.data, Data::Float(0.0) | Data::Int(0, _))
         && let Some(origin) = given.origin
         && !origin.value.is_nowhere()
         && fallback.truth() == Some(true)
@@ -181,7 +181,7 @@ fn order(call: &Call) -> Outcome<Ordering> {
 
 fn compare(call: &Call, left: Value, right: Value) -> Outcome<Ordering> {
     match (left.data, right.data) {
-        (Data::Int(left), Data::Int(right)) => Ok(left.cmp(&right)),
+        (Data::Int(left, _), Data::Int(right, _)) => Ok(left.cmp(&right)),
         (Data::Float(left), Data::Float(right)) => {
             Ok(left.partial_cmp(&right).unwrap_or(Ordering::Less))
         }

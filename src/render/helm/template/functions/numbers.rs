@@ -26,9 +26,9 @@ pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
         )
     };
     Ok(Some(match call.name {
-        "int" | "int64" => return converted(Data::Int(int(0)?)),
+        "int" | "int64" => return converted(Value::from(int(0)?).data),
         "float64" => return converted(Data::Float(float(0)?)),
-        "atoi" => return converted(Data::Int(call.str(0)?.parse().unwrap_or(0))),
+        "atoi" => return converted(Value::from(call.str(0)?.parse().unwrap_or(0_i64)).data),
         "toDecimal" => i64::from_str_radix(call.printed(call.value(0)?)?, 8)
             .unwrap_or(0)
             .into(),
@@ -104,7 +104,7 @@ fn sequence(start: i64, end: i64, step: i64) -> impl Iterator<Item = i64> {
 
 pub fn to_int(value: &Value) -> i64 {
     match value.data {
-        Data::Int(number) => number,
+        Data::Int(number, _) => number,
         Data::Text(text) => {
             let whole = text
                 .str
@@ -126,7 +126,7 @@ pub fn to_int(value: &Value) -> i64 {
 
 fn to_float(value: &Value) -> f64 {
     match value.data {
-        Data::Int(number) => number as f64,
+        Data::Int(number, _) => number as f64,
         Data::Float(number) => number,
         Data::Bool(truth) => f64::from(u8::from(truth)),
         Data::Text(text) => text.str.parse().unwrap_or(0.0),

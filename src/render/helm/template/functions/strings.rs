@@ -123,7 +123,7 @@ fn part<'a>(
 /// Gives the items as text and leaves out the nil ones, as Sprig's `strslice` does.
 fn strings<'a>(call: &Call<'_, 'a>, value: Value<'a>) -> Outcome<Vec<Text<'a>>> {
     let items = if let Data::List(items) = value.data {
-        items
+        items.items
     } else {
         &[value]
     };
