@@ -4,16 +4,25 @@
 //! variants of each other. So where the unit itself lacks the object, the nearest one in the
 //! directory tree is taken.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
 
 use super::index::Index;
 use crate::deploy::units::{ClusterPaths, IndexScope, Unit, UnitObject, Workspace};
 use crate::load::Store;
 use crate::model::Object;
+use crate::yaml::Node;
+
+const VALUE_KINDS: [&str; 2] = ["ConfigMap", "Secret"];
 
 /// The kind and the name of an object.
 type KindAndName<'a> = (&'a str, &'a str);
+
+/// A reference within one unit. As its namespace, `None` stands for any, and the empty text for an
+/// object that names none.
+type NamespacedReference<'a> = (Option<&'a str>, KindAndName<'a>);
 
 /// A reference with the configured cluster and the namespace in which it holds.
 type PlacedReference<'a> = (Option<usize>, Option<&'a str>, KindAndName<'a>);
@@ -24,9 +33,12 @@ pub struct References<'a> {
     clusters: ClusterPaths<'a>,
     /// The units that hold the HelmReleases.
     declaring: &'a [&'a Unit],
-    in_declaring_units: OnceCell<Index<'a, KindAndName<'a>>>,
-    in_rendered_units: OnceCell<Index<'a, PlacedReference<'a>>>,
-    in_all_units: OnceCell<Index<'a, PlacedReference<'a>>>,
+    in_declaring_units: OnceCell<Index<'a, NamespacedReference<'a>>>,
+    chart_sources: OnceCell<Index<'a, PlacedReference<'a>>>,
+    value_holders: OnceCell<Index<'a, PlacedReference<'a>>>,
+    /// The answers of `agreed`, by the address and the length of a list of candidates. Thousands of
+    /// releases can name one source.
+    agreements: RefCell<FxHashMap<(usize, usize), bool>>,
 }
 
 impl<'a> References<'a> {
@@ -42,53 +54,71 @@ impl<'a> References<'a> {
             clusters: ClusterPaths::new(store, clusters),
             declaring,
             in_declaring_units: OnceCell::new(),
-            in_rendered_units: OnceCell::new(),
-            in_all_units: OnceCell::new(),
+            chart_sources: OnceCell::new(),
+            value_holders: OnceCell::new(),
+            agreements: RefCell::default(),
         }
     }
 
-    /// Finds the object in the unit of the HelmRelease, or else in its cluster and its namespace.
+    /// Finds the object in `unit`, or else in that unit's cluster. `namespace` is `None` if the
+    /// object that names it has none.
     pub fn find(
         &self,
         unit: &Unit,
-        helm_release: &Object,
+        namespace: Option<&str>,
         kind: &str,
         name: &str,
     ) -> Option<Object> {
-        let from = UnitObject {
-            object: helm_release,
-            unit,
-            order: 0,
-        };
         let own_units = self
             .in_declaring_units
             .get_or_init(|| self.index_declaring_units());
-        if let Some(found) = own_units.in_unit(from, (kind, name)).next() {
+        let own_scope = Some(IndexScope::Unit(std::ptr::from_ref(unit).addr()));
+        let in_own_unit = |namespace| own_units.get(own_scope, (namespace, (kind, name))).first();
+        if let Some(found) = in_own_unit(namespace).or_else(|| in_own_unit(Some(""))) {
             return Some(found.object.clone());
         }
         // A chart source is a Flux object, so its unit is rendered already. Values may lie in any
         // unit.
-        let index = match kind {
-            "ConfigMap" | "Secret" => self.in_all_units.get_or_init(|| self.index_by_place(true)),
-            _ => self
-                .in_rendered_units
-                .get_or_init(|| self.index_by_place(false)),
+        let is_values = VALUE_KINDS.contains(&kind);
+        let index = if is_values {
+            self.value_holders.get_or_init(|| self.index_values())
+        } else {
+            self.chart_sources.get_or_init(|| self.index_sources())
         };
         let in_cluster = |cluster| {
-            nearest(
-                unit,
+            let listed = |namespace| {
                 index.get(
                     Some(IndexScope::Workspace),
-                    (cluster, helm_release.namespace(), (kind, name)),
-                ),
-            )
+                    (cluster, namespace, (kind, name)),
+                )
+            };
+            let mut candidates = listed(namespace);
+            // A source that names no namespace gets one from whatever applies it.
+            if candidates.is_empty() && !is_values {
+                candidates = listed(None);
+            }
+            self.agreed(nearest(unit, candidates))
         };
         // A unit that several clusters share gets an object only if they all have the same one.
         let mut found = self.clusters_of(unit).into_iter().map(in_cluster);
         let first = found.next()??;
         found
-            .all(|other| other.is_some_and(|other| other.origin() == first.origin()))
+            .all(|other| other.is_some_and(|other| says_the_same(first, other)))
             .then(|| first.clone())
+    }
+
+    /// Gives the first of the candidates, if they all say the same.
+    fn agreed<'o>(&self, candidates: &[UnitObject<'o>]) -> Option<&'o Object> {
+        let (first, others) = candidates.split_first()?;
+        let mut agreements = self.agreements.borrow_mut();
+        let agree = agreements
+            .entry((candidates.as_ptr().addr(), candidates.len()))
+            .or_insert_with(|| {
+                others
+                    .iter()
+                    .all(|other| says_the_same(first.object, other.object))
+            });
+        agree.then_some(first.object)
     }
 
     /// `None` stands for the units that the config file puts in no cluster.
@@ -101,33 +131,51 @@ impl<'a> References<'a> {
         }
     }
 
-    fn index_declaring_units(&self) -> Index<'a, KindAndName<'a>> {
-        let objects = self.declaring.iter().flat_map(|unit| {
-            UnitObject::all_in(unit).chain(UnitObject::deferred_in(unit, self.store))
-        });
+    fn index_declaring_units(&self) -> Index<'a, NamespacedReference<'a>> {
+        let mut entries = Vec::new();
+        for unit in self.declaring {
+            for placed in UnitObject::all_in(unit).chain(UnitObject::deferred_in(unit, self.store))
+            {
+                if is_chart_source(placed.object) || holds_values(placed.object) {
+                    let own = placed.object.namespace().unwrap_or_default();
+                    for namespace in [Some(own), None] {
+                        entries.push((placed.own_scope(), (namespace, placed.identity()), placed));
+                    }
+                }
+            }
+        }
         let mut index = Index::default();
-        index.add(objects.map(|placed| (placed.own_scope(), placed.identity(), placed)));
+        index.add(entries);
         index
     }
 
-    fn index_by_place(&self, reads_everything: bool) -> Index<'a, PlacedReference<'a>> {
+    fn index_sources(&self) -> Index<'a, PlacedReference<'a>> {
+        let objects = self
+            .declaring
+            .iter()
+            .flat_map(|unit| UnitObject::all_in(unit));
+        self.index_by_place(objects.filter(|placed| is_chart_source(placed.object)))
+    }
+
+    fn index_values(&self) -> Index<'a, PlacedReference<'a>> {
         let units = self.workspace.render_where(self.store, |unit| {
-            unit.is_deployed()
-                && unit.release().is_none()
-                && (reads_everything || unit.is_rendered())
+            unit.is_deployed() && unit.release().is_none()
         });
+        let objects = units.into_iter().flat_map(|unit| {
+            UnitObject::all_in(unit).chain(UnitObject::deferred_in(unit, self.store))
+        });
+        self.index_by_place(objects.filter(|placed| holds_values(placed.object)))
+    }
+
+    fn index_by_place(
+        &self,
+        objects: impl Iterator<Item = UnitObject<'a>>,
+    ) -> Index<'a, PlacedReference<'a>> {
         let mut entries = Vec::new();
-        for unit in units {
-            let clusters = self.clusters_of(unit);
-            let deferred = reads_everything.then(|| UnitObject::deferred_in(unit, self.store));
-            for placed in UnitObject::all_in(unit).chain(deferred.into_iter().flatten()) {
-                for &cluster in &clusters {
-                    entries.push((
-                        IndexScope::Workspace,
-                        (cluster, placed.object.namespace(), placed.identity()),
-                        placed,
-                    ));
-                }
+        for placed in objects {
+            for cluster in self.clusters_of(placed.unit) {
+                let key = (cluster, placed.object.namespace(), placed.identity());
+                entries.push((IndexScope::Workspace, key, placed));
             }
         }
         let mut index = Index::default();
@@ -136,20 +184,39 @@ impl<'a> References<'a> {
     }
 }
 
-/// Gives the object in the smallest directory around `own` that has any, if there is only one. So
-/// with a folder for each cluster, each gets its own. `candidates` are sorted by the directories of
-/// their units.
-fn nearest<'a>(own: &Unit, candidates: &[UnitObject<'a>]) -> Option<&'a Object> {
-    let inside = own.directory.ancestors().find_map(|directory| {
-        let rest = &candidates
-            [candidates.partition_point(|placed| placed.unit.directory.as_path() < directory)..];
-        let inside =
-            &rest[..rest.partition_point(|placed| placed.unit.directory.starts_with(directory))];
-        (!inside.is_empty()).then_some(inside)
-    })?;
-    let first = inside[0].object;
-    inside
+fn is_chart_source(object: &Object) -> bool {
+    object.group() == "source.toolkit.fluxcd.io"
+}
+
+fn holds_values(object: &Object) -> bool {
+    VALUE_KINDS.contains(&object.kind_name())
+}
+
+/// Tells whether it makes no difference which of the two objects a reference means. The place is
+/// no proof of that, since overlays can patch one text in different ways.
+fn says_the_same(one: &Object, other: &Object) -> bool {
+    let paths: &[&str] = match one.kind_name() {
+        "HelmChart" => &["spec"],
+        _ if is_chart_source(one) => &["spec.url", "spec.ref"],
+        _ => &["data", "stringData"],
+    };
+    let content = |object: &Object, path: &str| object.node.at(path).map(Node::to_json);
+    paths
         .iter()
-        .all(|other| other.object.origin() == first.origin())
-        .then_some(first)
+        .all(|path| content(one, path) == content(other, path))
+}
+
+/// Gives the candidates in the smallest directory around `own` that has any. So with a folder for
+/// each cluster, each gets its own. `candidates` are sorted by the directories of their units.
+fn nearest<'l, 'o>(own: &Unit, candidates: &'l [UnitObject<'o>]) -> &'l [UnitObject<'o>] {
+    for directory in own.directory.ancestors() {
+        let start =
+            candidates.partition_point(|placed| placed.unit.directory.as_path() < directory);
+        let rest = &candidates[start..];
+        let count = rest.partition_point(|placed| placed.unit.directory.starts_with(directory));
+        if count > 0 {
+            return &rest[..count];
+        }
+    }
+    &[]
 }

@@ -1,5 +1,7 @@
 //! Finds the directory that a Flux Kustomization or an Argo CD Application names by its path.
 
+pub mod located_chart;
+
 use std::path::{Path, PathBuf};
 
 use super::chart_finder::ChartFinder;

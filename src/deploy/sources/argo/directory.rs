@@ -91,18 +91,21 @@ pub fn path(source: &Node) -> Option<&str> {
         .filter(|path| !path.trim_matches(['.', '/']).is_empty())
 }
 
-/// Merges the directory's `.argocd-source*.yaml` files into the source. Also gives each of those
-/// files, or why it cannot be read.
-pub fn with_overrides(
+/// Names the files with which a directory overrides the settings of a source.
+pub fn override_names(application: &Object) -> [String; 2] {
+    [
+        ".argocd-source.yaml".into(),
+        format!(".argocd-source-{}.yaml", application.name()),
+    ]
+}
+
+/// Gives each override file that the directory has, or why it cannot be read.
+pub fn override_files(
     store: &Store,
     application: &Object,
     source: &Node,
     directory: &Path,
-) -> (Node, Vec<Result<FileId, Unrendered>>) {
-    let names = [
-        ".argocd-source.yaml".into(),
-        format!(".argocd-source-{}.yaml", application.name()),
-    ];
+) -> Vec<Result<FileId, Unrendered>> {
     let load = |name: &String| match store.load(&directory.join(name), directory) {
         Ok(id) => {
             Some(Unrendered::of_file(store.file(id)).map_or(Ok(id), |why| Err(why.into_change())))
@@ -115,7 +118,14 @@ pub fn with_overrides(
             error,
         ))),
     };
-    let files: Vec<_> = names.iter().filter_map(load).collect();
+    override_names(application)
+        .iter()
+        .filter_map(load)
+        .collect()
+}
+
+/// Merges the override files into the source.
+pub fn with_overrides(store: &Store, source: &Node, files: &[Result<FileId, Unrendered>]) -> Node {
     let patches = files
         .iter()
         .flatten()
@@ -123,7 +133,7 @@ pub fn with_overrides(
         .filter(|root| root.is_map());
     let merge =
         |source: Node, patch| kustomize::merged(Some(&source), patch, false).unwrap_or(source);
-    (patches.fold(source.clone(), merge), files)
+    patches.fold(source.clone(), merge)
 }
 
 /// Gives `None` if the source is rendered by Helm or by a plugin.
@@ -133,7 +143,8 @@ pub fn settings(
     source: &Node,
     directory: &Path,
 ) -> Option<RootSettings> {
-    let (source, overrides) = with_overrides(store, application, source, directory);
+    let overrides = override_files(store, application, source, directory);
+    let source = with_overrides(store, source, &overrides);
     let tool = Some(Tool::of(store, &source, directory))
         .filter(|tool| matches!(tool, Tool::Kustomize | Tool::Directory))?;
     let namespace = application.node.at("spec.destination.namespace");

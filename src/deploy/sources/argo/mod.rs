@@ -1,10 +1,14 @@
 //! Declares what Argo CD deploys: a directory or a release for each source of each Application.
 
 mod application_set;
+mod chart_source;
 mod directory;
+mod environment;
+mod file_search;
 mod generator;
 mod git_generator;
 mod release;
+mod value_files;
 
 use super::declarations::{Declarations, DeclaringObject};
 use super::place::{locate, why_absent};
@@ -66,14 +70,14 @@ fn declare_application(
     } = *repository;
     let application = declaring.object;
     let declared_in = store.path(application.origin().file);
-    for source in
-        argo_application::sources(application).filter(|source| source.get("chart").is_none())
-    {
+    for source in argo_application::sources(application) {
         let path = source.get("path");
         if let Some(plugin) = source.get("plugin") {
             declarations
                 .unread
                 .push(Unrendered::new(Cause::Plugin, plugin.key_span));
+        } else if chart_source::is_package(source) {
+            continue;
         } else if let Some(place) =
             directory::path(source).and_then(|path| locate(store, tree, declared_in, path))
         {

@@ -1,8 +1,10 @@
 //! Declares what Flux deploys: a directory for each Kustomization, and a release for each
 //! HelmRelease.
 
+mod chart_source;
 mod helm_release;
 mod kustomization;
+mod values;
 
 use std::cell::LazyCell;
 
@@ -75,19 +77,13 @@ fn may_patch_variables(store: &Store) -> bool {
 
 fn declare_releases(round: &Round, declarations: &mut Declarations) {
     for (unit, object) in round.objects_of_kind(Kind::HelmRelease) {
-        let find = |kind: &str, name: &str| round.references.find(unit, object, kind, name);
         let declaring = DeclaringObject {
             unit,
             object,
             generated_from: &[],
         };
         declarations.add_releases(declaring, || {
-            vec![helm_release::release(
-                round.repository.finder,
-                unit,
-                object,
-                &find,
-            )]
+            vec![helm_release::release(round, unit, object)]
         });
     }
 }

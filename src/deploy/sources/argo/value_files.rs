@@ -1,0 +1,170 @@
+//! Finds the `valueFiles` of an Argo CD source. An entry can hold variables, be a pattern, and
+//! count from another source of the Application.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashSet;
+
+use super::environment::BuildEnvironment;
+use super::file_search::{PatternKind, matching};
+use crate::deploy::sources::chart_finder::{ChartFinder, is_missing};
+use crate::deploy::sources::place::located_chart::LocatedChart;
+use crate::model::argo_application;
+use crate::render::helm::Layer;
+use crate::render::{Cause, Unrendered};
+use crate::source::{FileId, FileSystem, paths};
+use crate::yaml::{Node, is_placeholder};
+
+pub struct ValueFiles<'a> {
+    pub finder: ChartFinder<'a>,
+    pub environment: BuildEnvironment<'a>,
+    pub located: &'a LocatedChart,
+}
+
+/// What one entry of `valueFiles` stands for.
+struct ResolvedEntry<'a> {
+    layers: Vec<Layer>,
+    is_pattern: bool,
+    /// The source whose repository the path counts from, if that is not the chart's.
+    referenced: Option<&'a Node>,
+}
+
+impl<'a> ValueFiles<'a> {
+    /// Gives one layer for each file. A file counts where it is first named, and a pattern leaves
+    /// out the files that an entry of their own names.
+    pub fn layers(&self, helm: &Node) -> Vec<Layer> {
+        let entries: Vec<ResolvedEntry> = helm
+            .items_at("valueFiles")
+            .iter()
+            .map(|entry| self.resolve(entry))
+            .collect();
+        let mut named = FxHashSet::default();
+        // A missing file is known to be missing only in a repository that is in sight.
+        let mut in_sight = FxHashSet::default();
+        for entry in &entries {
+            for id in entry.layers.iter().filter_map(file_of) {
+                named.extend((!entry.is_pattern).then_some(id));
+                in_sight.extend(entry.referenced.and_then(|other| other.str_at("repoURL")));
+            }
+        }
+        in_sight.extend(self.own_repository());
+
+        let mut seen = FxHashSet::default();
+        let mut layers = Vec::new();
+        for entry in entries {
+            let is_in_sight = entry.referenced.is_none_or(|other| {
+                let url = other.str_at("repoURL");
+                url.is_some_and(|url| in_sight.contains(url))
+            });
+            let may_be_absent = is_in_sight && helm.is_true_at("ignoreMissingValueFiles");
+            for layer in entry.layers {
+                let is_kept = match file_of(&layer) {
+                    Some(id) => !(entry.is_pattern && named.contains(&id)) && seen.insert(id),
+                    None => !(may_be_absent && is_missing(&layer)),
+                };
+                if is_kept {
+                    layers.push(layer);
+                }
+            }
+        }
+        layers
+    }
+
+    /// Gives the URL of this repository, if the chart lies in it.
+    fn own_repository(&self) -> Option<&'a str> {
+        let url = self.environment.source.str_at("repoURL");
+        url.filter(|_| self.located.is_local())
+    }
+
+    fn resolve(&self, entry: &Node) -> ResolvedEntry<'a> {
+        // With helm-secrets, the keys of a file are plain and its values are placeholders.
+        let written = entry.text().unwrap_or_default();
+        let written = written.strip_prefix("secrets://").unwrap_or(written);
+        let reference = written.strip_prefix('$').and_then(|rest| {
+            let (name, path) = rest.split_once('/')?;
+            let mut sources = argo_application::sources(self.environment.application);
+            Some((
+                sources.find(|other| other.str_at("ref") == Some(name))?,
+                path,
+            ))
+        });
+        let path = reference.map_or(written, |(_, path)| path);
+        let named_at = self.environment.expand(&Node {
+            unknown: entry.text().is_none() || is_placeholder(path),
+            ..Node::string(path, entry.span)
+        });
+        let path = named_at.text().unwrap_or_default();
+        let is_pattern =
+            !named_at.unknown && !path.contains("://") && path.contains(['*', '?', '[']);
+        let layers = match reference {
+            Some(_) => self.in_referenced_source(path, is_pattern, &named_at),
+            // The name may be that of a source which something out of sight adds.
+            None if written.starts_with('$') && path.starts_with('/') => {
+                vec![Layer::hidden(Cause::Placeholder, entry.span)]
+            }
+            None if is_pattern => self.matched_around_chart(path, &named_at),
+            None => vec![self.located.values_file(self.finder, path, &named_at)],
+        };
+        ResolvedEntry {
+            layers,
+            is_pattern,
+            referenced: reference.map(|(other, _)| other),
+        }
+    }
+
+    fn matched_around_chart(&self, pattern: &str, named_at: &Node) -> Vec<Layer> {
+        let pattern = match self.located.below_top(pattern) {
+            Ok(pattern) => pattern,
+            Err(cause) => return vec![Layer::hidden(cause, named_at.span)],
+        };
+        let system = self.located.chart.files.system(self.finder.store);
+        let load = |name: &str| self.located.file_below_top(self.finder, name, named_at);
+        matched(system, self.located.top(), &pattern, named_at, load)
+    }
+
+    /// Looks for a `$ref` path in this repository.
+    fn in_referenced_source(&self, path: &str, is_pattern: bool, named_at: &Node) -> Vec<Layer> {
+        let system = self.finder.store.file_system();
+        let in_top = |top: &PathBuf| {
+            let load = |name: &str| self.finder.values_file(top, top, name, named_at);
+            if !is_pattern {
+                return vec![load(path)];
+            }
+            // Without a checkout, the search could go through the whole disk.
+            if path.starts_with('*') && system.checkout_root(top).is_none() {
+                return vec![Layer::hidden(Cause::Missing, named_at.span)];
+            }
+            let pattern = paths::display(&paths::resolve(top, path), top);
+            matched(system, top, &pattern, named_at, load)
+        };
+        let tops = self.finder.tops(self.environment.application);
+        let mut candidates = tops.iter().map(in_top);
+        let found = candidates.find(|layers| !layers.iter().all(is_missing));
+        found.unwrap_or_else(|| vec![Layer::hidden(Cause::Missing, named_at.span)])
+    }
+}
+
+/// Loads each file that the pattern matches. A pattern without a match counts as a missing file.
+fn matched(
+    system: &dyn FileSystem,
+    top: &Path,
+    pattern: &str,
+    named_at: &Node,
+    load: impl Fn(&str) -> Layer,
+) -> Vec<Layer> {
+    match matching(system, top, pattern, PatternKind::DoubleStarFiles) {
+        Ok(names) if names.is_empty() => vec![Layer::hidden(Cause::Missing, named_at.span)],
+        Ok(names) => names.iter().map(|name| load(name)).collect(),
+        Err(why) => {
+            let unrendered = Unrendered::new(Cause::Unreadable, named_at.span);
+            vec![Layer::Hidden(unrendered.because(why).into_change())]
+        }
+    }
+}
+
+fn file_of(layer: &Layer) -> Option<FileId> {
+    match layer {
+        Layer::File(id) => Some(*id),
+        _ => None,
+    }
+}

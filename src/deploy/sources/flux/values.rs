@@ -1,0 +1,239 @@
+//! Puts the values of a HelmRelease in the order in which Flux merges them.
+
+use base64::Engine;
+
+use crate::deploy::sources::chart_finder::ChartFinder;
+use crate::deploy::sources::source::Round;
+use crate::deploy::units::Unit;
+use crate::model::Object;
+use crate::render::helm::{Layer, Release};
+use crate::render::{Cause, kustomize};
+use crate::source::paths;
+use crate::yaml::{BASE64, Node, Step, Style, Value};
+
+/// A layer of values, and whether it comes from a Secret.
+struct ReferencedLayer {
+    layer: Layer,
+    is_secret: bool,
+}
+
+/// Adds the layers of `valuesFrom` and `values` to the release.
+///
+/// Flux merges the inline values last. But a `targetPath` can write into the inline values
+/// themselves, and then it wins.
+pub fn add_layers(round: &Round, unit: &Unit, helm_release: &Object, release: &mut Release) {
+    let inline = helm_release.node.at("spec.values");
+    let mut below_inline: Vec<ReferencedLayer> = Vec::new();
+    let mut above_inline = Vec::new();
+    let mut is_first_target = true;
+    for reference in helm_release.node.items_at("spec.valuesFrom") {
+        let is_secret = reference.str_at("kind") == Some("Secret");
+        for mut layer in referenced_layers(round, unit, helm_release, reference) {
+            let mut wins = Some(false);
+            if let (Layer::Set(path, _), Some(inline)) = (&layer, inline) {
+                let earlier = is_first_target.then_some(&below_inline[..]);
+                wins = writes_into_inline(round.repository.finder, path, inline, earlier);
+                is_first_target = false;
+            }
+            if let (Layer::Set(_, value), None) = (&mut layer, wins) {
+                *value = Node::unknown_at(reference.head());
+            }
+            let side = if wins == Some(false) {
+                &mut below_inline
+            } else {
+                &mut above_inline
+            };
+            side.push(ReferencedLayer { layer, is_secret });
+        }
+    }
+    let inline = inline.map(|values| ReferencedLayer {
+        layer: Layer::of_values(values.clone()),
+        is_secret: false,
+    });
+    for referenced in below_inline.into_iter().chain(inline).chain(above_inline) {
+        if referenced.is_secret {
+            release.secret_layers.push(release.layers.len());
+        }
+        release.layers.push(referenced.layer);
+    }
+}
+
+/// Tells whether setting `path` changes the inline values in place. Gives `None` if that depends on
+/// values that are out of sight.
+///
+/// Before Flux sets a path, it merges the inline values into those that it has so far. That merge
+/// copies a map which both sides have, and shares every other map and every list. `earlier` is
+/// `None` once such a merge has happened, because both sides then have all maps.
+fn writes_into_inline(
+    finder: ChartFinder,
+    path: &[Step],
+    inline: &Node,
+    earlier: Option<&[ReferencedLayer]>,
+) -> Option<bool> {
+    let mut is_in_doubt = false;
+    for length in 1..path.len() {
+        let prefix = &path[..length];
+        let Some(parent) = inline.descend(prefix) else {
+            break;
+        };
+        if parent.is_list() && parent.child(&path[length]).is_some() {
+            return Some(true);
+        }
+        let has_map = |referenced: &ReferencedLayer| {
+            let maps = referenced.layer.maps(finder.store);
+            maps.iter()
+                .any(|values| values.descend(prefix).is_some_and(Node::is_map))
+        };
+        let is_hidden = |referenced: &ReferencedLayer| matches!(referenced.layer, Layer::Hidden(_));
+        if let Some(earlier) = earlier.filter(|_| parent.is_map())
+            && !earlier.iter().any(has_map)
+        {
+            if !earlier.iter().any(is_hidden) {
+                return Some(true);
+            }
+            is_in_doubt = inline.descend(path).is_some();
+        }
+    }
+    (!is_in_doubt).then_some(false)
+}
+
+/// Gives the values that an entry of `valuesFrom` refers to. They are hidden if its ConfigMap or
+/// Secret is out of sight or encrypted.
+fn referenced_layers(
+    round: &Round,
+    unit: &Unit,
+    helm_release: &Object,
+    reference: &Node,
+) -> Vec<Layer> {
+    let finder = round.repository.finder;
+    let named_at = reference.get("name").unwrap_or(reference).head();
+    let has_placeholder = |key| reference.get(key).is_some_and(|node| node.unknown);
+    if has_placeholder("targetPath") {
+        return vec![Layer::hidden(Cause::Placeholder, named_at)];
+    }
+    let text = |key| {
+        let written = reference.get(key).and_then(Node::text);
+        written.filter(|text| !text.is_empty())
+    };
+    let kind = text("kind").unwrap_or_default();
+    let name = text("name").unwrap_or_default();
+    let key = text("valuesKey").unwrap_or("values.yaml");
+    let holder = round
+        .references
+        .find(unit, helm_release.namespace(), kind, name)
+        .filter(|holder| !holder.uncertain);
+    if reference.is_true_at("optional")
+        && !has_placeholder("valuesKey")
+        && holder.as_ref().is_some_and(|holder| lacks_key(holder, key))
+    {
+        return Vec::new();
+    }
+    let literal = || {
+        let generators = unit.generators().iter();
+        generators
+            .filter(|generator| generates(generator, kind, name))
+            .flat_map(kustomize::literals)
+            .filter(|literal| literal.key == key)
+            .last()
+    };
+    let value = holder
+        .and_then(|holder| held_value(&holder, key))
+        .or_else(literal);
+    match (text("targetPath"), value) {
+        (Some(path), Some(value)) => {
+            vec![single_value(path, &value, reference.is_true_at("literal"))]
+        }
+        (Some(path), None) => vec![Layer::set(path, &Node::unknown_at(reference.head()), true)],
+        (None, Some(text)) if !text.text().is_some_and(|text| text.starts_with("ENC[")) => {
+            finder.inline_values(&text)
+        }
+        (None, _) => {
+            let generated = generated_values(finder, unit, kind, name, key);
+            vec![generated.unwrap_or(Layer::hidden(Cause::HiddenValues, named_at))]
+        }
+    }
+}
+
+/// Tells whether a ConfigMap or a Secret certainly lacks the key. One with no data at all may be
+/// filled by a controller.
+fn lacks_key(holder: &Object, key: &str) -> bool {
+    let maps = ["data", "stringData"].map(|field| holder.node.get(field));
+    let maps = || maps.iter().flatten();
+    maps().any(|data| data.entries().next().is_some()) && maps().all(|data| data.get(key).is_none())
+}
+
+fn held_value(holder: &Object, key: &str) -> Option<Node> {
+    let under = |field| holder.node.get(field)?.get(key);
+    if holder.kind_name() != "Secret" {
+        return under("data").cloned();
+    }
+    if let Some(plain) = under("stringData") {
+        return Some(plain.clone());
+    }
+    let encoded = under("data")?;
+    let bytes = BASE64.decode(encoded.as_str()?).ok()?;
+    Some(Node::string(String::from_utf8(bytes).ok()?, encoded.span))
+}
+
+/// Makes the layer for an entry with a `targetPath`. A literal value, or one in quotes, stays a
+/// string.
+fn single_value(path: &str, value: &Node, is_literal: bool) -> Layer {
+    const QUOTES: [char; 2] = ['"', '\''];
+    let Some(text) = value.as_str() else {
+        return Layer::set(path, value, !is_literal);
+    };
+    if is_literal {
+        return match Layer::set(path, &Node::string("", value.span), false) {
+            Layer::Set(steps, _) => Layer::Set(steps, value.clone()),
+            refused => refused,
+        };
+    }
+    let is_in = |quote: char| text.starts_with(quote) && text.ends_with(quote);
+    if !QUOTES.into_iter().any(is_in) {
+        return Layer::set(path, value, true);
+    }
+    let unquoted = Node {
+        value: Value::Str(text.trim_matches(QUOTES).into()),
+        style: Style::Derived,
+        ..value.clone()
+    };
+    Layer::set(path, &unquoted, false)
+}
+
+fn generates(generator: &Node, kind: &str, name: &str) -> bool {
+    generator
+        .key
+        .eq_ignore_ascii_case(&format!("{kind}Generator"))
+        && generator.str_at("name") == Some(name)
+}
+
+/// Finds the file from which one of the unit's kustomizations generates the ConfigMap or the
+/// Secret.
+fn generated_values(
+    finder: ChartFinder,
+    unit: &Unit,
+    kind: &str,
+    name: &str,
+    key: &str,
+) -> Option<Layer> {
+    let is_named = |generator: &&Node| generates(generator, kind, name);
+    let mut files = unit
+        .generators()
+        .iter()
+        .filter(is_named)
+        .flat_map(|generator| generator.items_at("files"))
+        .filter_map(|entry| {
+            let (own_key, path) = kustomize::file_source(entry)?;
+            (own_key == key).then(|| {
+                (
+                    paths::resolve(
+                        paths::directory_of(finder.store.path(entry.span.file)),
+                        path,
+                    ),
+                    entry.span,
+                )
+            })
+        });
+    let (path, at) = files.next_back()?;
+    Some(Layer::of_path(finder.store, &path, at))
+}
