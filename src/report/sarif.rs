@@ -1,5 +1,6 @@
 //! Writes the report as SARIF 2.1.0, for code scanning.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -12,6 +13,9 @@ use super::{View, reference, write_json};
 use crate::finding::{Finding, Location, Severity};
 use crate::rules::{self, Rule};
 
+/// GitHub refuses a whole report with more results than this.
+const MOST_RESULTS: usize = 25_000;
+
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
     .remove(b'.')
@@ -19,10 +23,22 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_');
 
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
-    let failures = view.report.failures.iter();
-    let notifications = failures.map(
-        |(path, why)| json!({"level": "error", "message": message(&format!("{path}: {why}"))}),
-    );
+    let mut notifications = Vec::new();
+    for (path, why) in &view.report.failures {
+        notifications
+            .push(json!({"level": "error", "message": message(&format!("{path}: {why}"))}));
+    }
+    let mut results: Vec<_> = fingerprinted(view).collect();
+    results.sort_by_key(|(finding, _)| Reverse((finding.severity, finding.rejected)));
+    if results.len() > MOST_RESULTS {
+        let text = format!(
+            "Code scanning takes 25,000 results, so the least grave {} of {} are left out.",
+            results.len() - MOST_RESULTS,
+            results.len()
+        );
+        notifications.push(json!({"level": "warning", "message": message(&text)}));
+        results.truncate(MOST_RESULTS);
+    }
     let run = json!({
         "tool": {"driver": {
             "name": "vpalint",
@@ -31,10 +47,10 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
         }},
         "invocations": [{
             "executionSuccessful": view.report.failures.is_empty(),
-            "toolExecutionNotifications": notifications.collect::<Value>(),
+            "toolExecutionNotifications": notifications,
         }],
         "columnKind": "unicodeCodePoints",
-        "results": fingerprinted(view).map(result).collect::<Value>(),
+        "results": results.into_iter().map(result).collect::<Value>(),
     });
     let schema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
     write_json(
@@ -69,9 +85,14 @@ fn result((finding, fingerprint): (&Finding, String)) -> Value {
     })
 }
 
-/// Builds a SARIF message. `](` is escaped, because `[text](target)` would become a link.
+/// Builds a SARIF message. `](` is escaped, because `[text](target)` would become a link. Braces are
+/// doubled, because `{0}` would stand for an argument.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace("](", "\\](")})
+    let escaped = text
+        .replace("](", "\\](")
+        .replace('{', "{{")
+        .replace('}', "}}");
+    json!({"text": escaped})
 }
 
 fn level(severity: Severity) -> &'static str {

@@ -137,3 +137,28 @@ fn code_hosts_get_paths_from_the_top_of_the_repository() {
         );
     }
 }
+
+#[test]
+fn sarif_keeps_the_gravest_results_that_code_scanning_takes() {
+    let repo = Repo::new(&[("z.yaml", &crate::support::vpa("'{0}'"))]);
+    let needless = "# vpalint: ignore[hpa-conflict]\na: 1\n".repeat(1000);
+    for file in 0..25 {
+        repo.write(
+            format!("{file}.yaml"),
+            format!("{}---\n{needless}", crate::support::DEPLOYMENT),
+        );
+    }
+    let report = repo.run("--output sarif --min-severity info .").json();
+    let run = &report["runs"][0];
+    let results = run["results"].as_array().unwrap();
+    assert_eq!(results.len(), 25_000);
+    assert_eq!(results[0]["level"], "error");
+    assert!(
+        results[0]["message"]["text"]
+            .as_str()
+            .unwrap()
+            .contains("{{0}}")
+    );
+    let note = &run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"];
+    assert!(note.as_str().unwrap().contains("are left out"), "{note}");
+}
