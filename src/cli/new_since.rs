@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::check::{Checker, TextOverrides, merge_reports};
-use crate::config::{Baseline, Config, Error, Input};
+use crate::config::{Baseline, Config, Error, Input, has_placeholder};
 use crate::config_file::Settings;
 use crate::finding::{Finding, Report, Severity, Status};
 use crate::query::{Snapshot, has_worsened, keep_findings, pair_findings};
@@ -233,9 +233,12 @@ fn cluster_files(config: &Config) -> impl Iterator<Item = &Path> {
 /// releases.
 fn without_added_files(config: &Config, revision: &Revision, base: &Path) -> Config {
     let mut config = config.clone();
-    let existed = |path: &PathBuf| revision.exists(&Disk.locate(base, path));
+    let existed =
+        |path: &PathBuf| has_placeholder(path) || revision.exists(&Disk.locate(base, path));
     config.helm_values.retain(existed);
-    config.releases.retain(|release| existed(&release.chart));
+    config
+        .releases
+        .retain(|release| release.is_remote() || existed(&release.chart));
     for release in &mut config.releases {
         release.values.retain(existed);
     }

@@ -3,11 +3,14 @@
 mod baseline;
 mod error;
 mod patterns;
+mod release;
 mod version;
 
 pub use baseline::Baseline;
 pub use error::Error;
 pub use patterns::PathPatterns;
+pub use release::ChartRelease;
+pub(crate) use release::{has_placeholder, placeholders};
 pub use version::Version;
 
 use std::collections::BTreeMap;
@@ -112,27 +115,6 @@ impl Config {
             .map_err(|error| Error::about("the working directory", error))?;
         Ok(Disk.locate(&base, ".".as_ref()))
     }
-}
-
-/// A release of a chart. Start from `ChartRelease::default()` and set fields.
-#[derive(Clone, Debug, Default, serde::Deserialize)]
-#[cfg_attr(
-    test,
-    derive(schemars::JsonSchema),
-    schemars(description = "A release of a chart")
-)]
-#[serde(deny_unknown_fields, expecting = "a map with `chart`")]
-#[non_exhaustive]
-pub struct ChartRelease {
-    /// The chart's folder or archive
-    pub chart: PathBuf,
-    /// Values files; later ones win
-    #[serde(default)]
-    pub values: Vec<PathBuf>,
-    /// The release's name
-    pub name: Option<String>,
-    /// The release's namespace
-    pub namespace: Option<String>,
 }
 
 /// Gives one rule another severity.

@@ -13,10 +13,12 @@ use crate::finding::Severity;
 use crate::source::paths;
 
 /// Where a value was given.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct GivenIn<'a> {
     /// The config file's directory, from which its paths start. It is `None` for the command line.
     pub root: Option<&'a Path>,
+    /// The config file itself.
+    pub file: Option<&'a Path>,
 }
 
 /// Applies an option, which may not have been given, to its setting.
@@ -148,9 +150,15 @@ impl ToSetting<PathBuf> for PathBuf {
 
 impl ToSetting<ChartRelease> for ChartRelease {
     fn to_setting(&self, given: GivenIn) -> ChartRelease {
+        let chart = if self.is_remote() {
+            self.chart.clone()
+        } else {
+            self.chart.to_setting(given)
+        };
         ChartRelease {
-            chart: self.chart.to_setting(given),
+            chart,
             values: self.values.to_setting(given),
+            written: given.file.map(|file| (file.into(), self.clone()).into()),
             ..self.clone()
         }
     }

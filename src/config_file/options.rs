@@ -195,7 +195,7 @@ impl Options {
             .map(|path| read(path, base))
             .transpose()?
             .unwrap_or_default();
-        self.assign_to(&mut settings, GivenIn { root: None })?;
+        self.assign_to(&mut settings, GivenIn::default())?;
         settings.baseline = settings.baseline.map(|path| Disk.locate(base, &path));
         let config = &mut settings.config;
         config.no_charts &= !(self.helm || self.explore_charts) && self.helm_values.is_empty();
@@ -220,7 +220,13 @@ fn read(path: &Path, base: &Path) -> Result<Settings, Error> {
         serde_yaml::from_str(&text).map_err(|error| explain_yaml_error(&name, &error))?;
     let mut settings = Settings::default();
     keys.unwrap_or_default()
-        .assign_to(&mut settings, GivenIn { root: Some(root) })
+        .assign_to(
+            &mut settings,
+            GivenIn {
+                root: Some(root),
+                file: Some(path),
+            },
+        )
         .map_err(|error| Error::about(&name, error))?;
     if let Some(missing) = settings
         .config

@@ -43,6 +43,9 @@ pub enum Cause {
     RemoteChart,
     /// A dependency of a chart is not vendored.
     Dependency,
+    /// A chart only pins a dependency, and nothing in sight installs that. The detail is the entry
+    /// of `releases` that would.
+    OnlyPinned,
     /// The condition of a subchart is unknown.
     UnknownSubchart,
     /// Flux or Argo CD deploys a path that this repository does not have.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::exclusion::Exclusion;
 use super::given_crds;
 use super::severities::Severities;
-use crate::config::{Config, Error};
+use crate::config::{ChartRelease, Config, Error, has_placeholder};
 use crate::finding::Location;
 use crate::load::{CheckScope, Store};
 use crate::schema::Schemas;
@@ -38,7 +38,12 @@ impl Context {
             ..config.clone()
         };
         for release in &mut config.releases {
-            release.chart = files.locate(&base, &release.chart);
+            if let Some(fault) = release.fault() {
+                return Err(Error(format!("releases: {fault}")));
+            }
+            if !release.is_remote() {
+                release.chart = files.locate(&base, &release.chart);
+            }
             release.values = located(&release.values);
         }
         require_given_paths(files.as_ref(), &config, &base)?;
@@ -136,12 +141,9 @@ impl Context {
     }
 }
 
-/// Lists the values files and the chart of each release in the config.
+/// Lists the values files and the local chart of each release in the config.
 fn release_paths(config: &Config) -> impl Iterator<Item = &PathBuf> {
-    config
-        .releases
-        .iter()
-        .flat_map(|release| release.values.iter().chain([&release.chart]))
+    config.releases.iter().flat_map(ChartRelease::paths)
 }
 
 /// Fails on the first chart, chart directory or values file in the config that does not exist.
@@ -154,7 +156,9 @@ fn require_given_paths(files: &dyn FileSystem, config: &Config, base: &Path) -> 
         .chart_directories
         .iter()
         .map(|path| ("--chart-dir", path));
-    let releases = release_paths(config).map(|path| ("releases", path));
+    let releases = release_paths(config)
+        .filter(|path| !has_placeholder(path))
+        .map(|path| ("releases", path));
     for (setting, path) in values.chain(charts).chain(releases) {
         if !files.exists(path) {
             let name = paths::display(path, base);

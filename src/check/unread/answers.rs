@@ -170,6 +170,7 @@ impl Answers<'_> {
             Cause::Remote
             | Cause::RemoteChart
             | Cause::Dependency
+            | Cause::OnlyPinned
             | Cause::OtherRepository
             | Cause::NotGiven
             | Cause::Outside
@@ -293,6 +294,13 @@ impl Answers<'_> {
                 &input_limit::RULE,
                 Draft::in_text(*span, why).help(input_limit::HELP),
             ),
+            Cause::OnlyPinned => {
+                let draft = gaps::of(*cause)?.draft(*span, None).help(format!(
+                    "add `{why}` under `releases` in .vpalint.yaml; with placeholders in its \
+                     paths, as in \"services/{{name}}/values.yaml\", one entry covers every service"
+                ));
+                Some(Hit::new(&not_checked::RULE, draft))
+            }
             _ => {
                 let language = if let Cause::Program(language) = cause {
                     Some(language.name())

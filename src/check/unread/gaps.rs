@@ -47,6 +47,11 @@ pub fn of(cause: Cause) -> Option<Gap> {
             "a chart's dependency is not vendored",
             "run `helm dependency build`, or name its folder with --chart-dir",
         ),
+        Cause::OnlyPinned => (
+            "a chart only pins a dependency, and nothing in sight installs it",
+            "add `{chart: NAME, repository: URL, version: VERSION, values: \
+             [\"services/{name}/values.yaml\"]}` under `releases` in .vpalint.yaml",
+        ),
         Cause::OtherRepository => (
             "a deployed path is not in this repository",
             "run vpalint in the repository that has it, or correct the path",

@@ -28,6 +28,10 @@ pub struct Declarations {
     /// The releases of charts that are out of sight, each as the position and the name of its
     /// declaration.
     pub remote_releases: FxHashSet<(Span, String)>,
+    /// The values files of releases whose chart may be out of sight. No guess uses these files.
+    pub given_values: Vec<PathBuf>,
+    /// The names of the remote charts that something installs, whether they are in sight or not.
+    pub installed_charts: FxHashSet<String>,
     /// Why a declaration gives no unit.
     pub unread: Vec<Unrendered>,
     /// The paths that the user named and that cannot be read, each with the reason.
@@ -93,7 +97,6 @@ impl Declarations {
 
     /// Adds the release that the text at `declared_at` installs, in a file that is no Kubernetes
     /// object, or the reason why it cannot be made.
-    #[allow(dead_code)]
     pub fn add_installed(
         &mut self,
         declared_at: Span,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::chart_finder::ChartFinder;
 use crate::load::{FileTree, Folder, Store};
@@ -16,6 +17,9 @@ use crate::source::{FileId, Span, paths};
 pub struct LocalCharts {
     /// The charts that can be installed. Subcharts and library charts are not among them.
     pub installable: Vec<LocalChart>,
+    /// The values files beside each chart's folder, by its `Chart.yaml`. They are searched for only
+    /// if some chart needs a guess.
+    pub values_beside: OnceLock<FxHashMap<FileId, Vec<FileId>>>,
     /// Why a chart gives no release.
     pub unread: Vec<Unrendered>,
     /// Why a packed chart that the user named cannot be read.
@@ -26,7 +30,7 @@ pub struct LocalChart {
     pub chart: Arc<Chart>,
     /// The values files beside `values.yaml`. They are searched for only if no source deploys the
     /// chart.
-    pub other_values_files: OnceLock<Arc<[FileId]>>,
+    pub other_values_files: OnceLock<Vec<FileId>>,
 }
 
 impl LocalCharts {

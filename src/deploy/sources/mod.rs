@@ -12,6 +12,7 @@ mod guesses;
 mod helm_charts;
 mod helmfile;
 mod local_charts;
+mod path_pattern;
 mod place;
 mod programs;
 mod source;

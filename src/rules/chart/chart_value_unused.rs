@@ -1,6 +1,10 @@
 //! Reports a Helm value that is meant for autoscaling and has no effect on what the chart renders.
 
-use crate::render::helm::{Release, UnusedValues, unused_values};
+use crate::render::helm::{
+    Release, ReleaseBasis, RenderedRelease, SwitchedOff, UnusedValues, bounds_without_switch,
+    unused_values,
+};
+use crate::render::{Cause, Renderer};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -10,7 +14,9 @@ pub static RULE: Rule = Rule {
     why: "Helm accepts any key in a values file without complaint. A misspelt key, a block at the \
           wrong depth or a switch that no template reads therefore leaves the default in place. So \
           does a 0 that goes through `default`, which treats 0 as unset: `0 | default 1` renders \
-          1. Nothing is reported for a block that is switched off, for a file that another chart \
+          1. Bounds have no effect either if the chart's switch is off by default, and a release \
+          whose values are all in sight never mentions it. Nothing is reported for a block that is \
+          switched off on purpose, for a file that another chart \
           reads too, or if a missing dependency, `tpl` or a function might read the value.",
     example: &[
         CHART,
@@ -43,6 +49,14 @@ fn check(view: &UnitView, out: &mut Drafts) {
                 }
             }
         }
+        if is_fully_known(view, rendered) {
+            for block in bounds_without_switch(view.store, release) {
+                if !serves_another(view, release, &block) && !changes_output(view, release, &block)
+                {
+                    out.push(describe_switched_off(&block));
+                }
+            }
+        }
         // A 0 in the chart's own values is left out, because it often means that the template
         // should choose.
         for (zero, action, replacement) in report
@@ -62,6 +76,64 @@ fn check(view: &UnitView, out: &mut Drafts) {
             ));
         }
     }
+}
+
+/// Tells whether all values of the release are in sight, and all its templates ran.
+fn is_fully_known(view: &UnitView, rendered: &RenderedRelease) -> bool {
+    matches!(rendered.release.basis, ReleaseBasis::Declared)
+        && !rendered.release.has_hidden_values()
+        && !rendered.report.is_unread
+        && rendered.report.faults.is_empty()
+        && !view
+            .unit
+            .unrendered()
+            .iter()
+            .any(|part| part.cause == Cause::UnknownAutoscaler)
+}
+
+/// Tells whether the bounds change the output in spite of the switch. Some charts take the fixed
+/// replica count from one, and some have a second autoscaler that uses them.
+fn changes_output(view: &UnitView, release: &Release, block: &SwitchedOff) -> bool {
+    let output = |release: &Release| -> Vec<_> {
+        let objects = release.render(view.store).objects;
+        objects.iter().map(|object| object.node.to_json()).collect()
+    };
+    output(release) != output(&block.with_default_bounds(view.store, release))
+}
+
+/// Tells whether another release may switch these bounds on, as when all stages share one file.
+fn serves_another(view: &UnitView, release: &Release, block: &SwitchedOff) -> bool {
+    block.bounds.iter().any(|(_, bound)| {
+        let others = view.workspace.releases_reading(bound.span.file);
+        others
+            .iter()
+            .any(|other| block.may_serve(view.store, &other.release, &release.chart))
+    })
+}
+
+fn describe_switched_off(block: &SwitchedOff) -> Draft {
+    let switch = block.switch_path();
+    let mut paths: Vec<_> = block
+        .bounds
+        .iter()
+        .map(|(key, _)| block.path_of(key))
+        .collect();
+    paths.sort();
+    paths.dedup();
+    let verb = if paths.len() == 1 { "has" } else { "have" };
+    let message = format!(
+        "{} {verb} no effect, since `{switch}` is false by default and no value sets it",
+        listed(paths, "and")
+    );
+    let (_, first) = block.bounds[0];
+    let mut draft = Draft::in_text(first.head(), message);
+    draft.related.push((
+        block.default.span,
+        "the chart renders no autoscaler by default".into(),
+    ));
+    draft.help(format!(
+        "set `{switch}: true`, or set it to false if no autoscaler is meant"
+    ))
 }
 
 /// Tells whether a release of another chart reads the file that `entry` is written in.
