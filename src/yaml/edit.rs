@@ -194,6 +194,22 @@ impl Node {
         }
         copy
     }
+
+    /// Gives a copy in which each key of a map is replaced by what `change` gives for it, if
+    /// anything. Gives `None` if no key is replaced.
+    pub fn rewrite_keys(&self, change: &mut impl FnMut(&str) -> Option<String>) -> Option<Node> {
+        let mut copy = None;
+        for (index, child) in self.children().iter().enumerate() {
+            let mut new = child.rewrite_keys(change);
+            if let Some(key) = change(&child.key) {
+                new = Some(new.unwrap_or_else(|| child.clone()).under(&key));
+            }
+            if let Some(new) = new {
+                copy.get_or_insert_with(|| self.clone()).children_mut()[index] = new;
+            }
+        }
+        copy
+    }
 }
 
 impl Value {

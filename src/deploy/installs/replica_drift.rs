@@ -3,14 +3,21 @@
 use crate::deploy::lookup::Search;
 use crate::deploy::units::Applier;
 use crate::go::GoPattern;
-use crate::model::{Kind, Object};
-use crate::yaml::Node;
+use crate::go::glob::Glob;
+use crate::model::{Kind, Object, Selector};
+use crate::yaml::{Node, is_placeholder};
+
+/// Parts of the keys of the labels and annotations that Flux and Helm add when they apply an
+/// object.
+const ADDED_METADATA: [&str; 3] = ["toolkit.fluxcd.io/", "meta.helm.sh/", "/managed-by"];
 
 /// What an applier does about a `spec.replicas` that a scaler has changed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ReplicaDrift {
     /// The applier sets the count back to the one in the manifest.
     Corrected,
+    /// Flux's drift detection is off for the workload, so only a Helm upgrade sets the count back.
+    ResetByUpgrade,
     /// A changed count is no reason to apply, but an apply for another reason still resets it.
     Overlooked,
     /// The applier leaves the count alone, or may do so.
@@ -45,6 +52,7 @@ impl ReplicaDrift {
             _ if applier.0.uncertain => ReplicaDrift::Kept,
             _ if rules.len() > Search::IgnoreRules.bound() => ReplicaDrift::NotSearched,
             Kind::HelmRelease if flux_ignores() => ReplicaDrift::Overlooked,
+            Kind::HelmRelease if !corrects_drift(spec, workload) => ReplicaDrift::ResetByUpgrade,
             Kind::FluxKustomization if flux_ignores() || is_applied_once(workload) => {
                 ReplicaDrift::Kept
             }
@@ -71,24 +79,42 @@ impl ReplicaDrift {
     }
 }
 
+/// Tells whether a label or an annotation with this key has one of the values, or may have.
+fn is_marked(workload: &Object, key: &str, values: &[&str]) -> bool {
+    let mut maps = ["metadata.annotations", "metadata.labels"]
+        .into_iter()
+        .filter_map(|path| workload.node.at(path));
+    maps.any(|map| {
+        map.get(key).is_some_and(|value| {
+            value
+                .as_str()
+                .is_none_or(|text| values.contains(&&*text.to_lowercase()))
+        })
+    })
+}
+
 /// Tells whether a label or an annotation has Flux leave the workload alone once it exists.
 fn is_applied_once(workload: &Object) -> bool {
-    let says = |key: &str, values: &[&str]| {
-        let mut maps = ["metadata.annotations", "metadata.labels"]
-            .into_iter()
-            .filter_map(|path| workload.node.at(path));
-        maps.any(|map| {
-            map.get(key).is_some_and(|value| {
-                value
-                    .as_str()
-                    .is_none_or(|text| values.contains(&&*text.to_lowercase()))
-            })
-        })
-    };
-    says(
+    is_marked(
+        workload,
         "kustomize.toolkit.fluxcd.io/ssa",
         &["ifnotpresent", "ignore"],
-    ) || says("kustomize.toolkit.fluxcd.io/reconcile", &["disabled"])
+    ) || is_marked(
+        workload,
+        "kustomize.toolkit.fluxcd.io/reconcile",
+        &["disabled"],
+    )
+}
+
+/// Tells whether a HelmRelease undoes changes to the workload between upgrades. In the mode `warn`
+/// it only reports them.
+fn corrects_drift(spec: &Node, workload: &Object) -> bool {
+    spec.str_at("driftDetection.mode") == Some("enabled")
+        && !is_marked(
+            workload,
+            "helm.toolkit.fluxcd.io/driftDetection",
+            &["disabled"],
+        )
 }
 
 fn covers_replicas(pointer: &Node) -> bool {
@@ -104,23 +130,39 @@ fn is_literal(pattern: &str) -> bool {
         .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
+/// Tells whether one of Flux's `ignore` rules covers the workload's replica count, or may do so.
 fn flux_ignores_replicas(rule: &Node, workload: &Object) -> bool {
-    let matches = |key: &str, actual: &str| {
-        let pattern = rule
-            .get("target")
-            .and_then(|target| target.str_at(key))
-            .filter(|written| !written.is_empty());
-        pattern.is_none_or(|written| {
-            if is_literal(written) {
-                return written == actual;
+    let condition = |key: &str| {
+        let written = rule.get("target")?.str_at(key);
+        written.filter(|text| !text.is_empty())
+    };
+    let matches = |key: &str, actual: Option<&str>| {
+        let actual = actual.filter(|text| !is_placeholder(text));
+        condition(key).zip(actual).is_none_or(|(pattern, actual)| {
+            if is_literal(pattern) {
+                return pattern == actual;
             }
-            GoPattern::of(&format!("^(?:{written})$"))
+            GoPattern::of(&format!("^(?:{pattern})$"))
                 .is_ok_and(|regex| regex.is_match(actual) != Some(false))
         })
     };
+    let selects = |key: &str, path: &str| {
+        let map = workload.node.at(path);
+        let is_decided = |text: &&str| {
+            !map.is_some_and(Node::holds_unknown)
+                && !ADDED_METADATA.iter().any(|added| text.contains(added))
+        };
+        let selector = condition(key).filter(is_decided).and_then(Selector::parse);
+        selector.is_none_or(|selector| selector.matches(map))
+    };
     rule.items_at("paths").iter().any(covers_replicas)
-        && matches("kind", workload.kind_name())
-        && matches("name", workload.name())
+        && matches("group", Some(workload.group()))
+        && matches("version", Some(workload.version()))
+        && matches("kind", Some(workload.kind_name()))
+        && matches("name", Some(workload.name()))
+        && matches("namespace", workload.namespace())
+        && selects("labelSelector", "metadata.labels")
+        && selects("annotationSelector", "metadata.annotations")
 }
 
 /// Tells whether an entry of `ignoreDifferences` covers the workload's replica count. An entry
@@ -130,9 +172,7 @@ fn argo_ignores_replicas(entry: &Node, workload: &Object) -> bool {
         None => actual.is_empty(),
         Some(None | Some("*")) => true,
         Some(Some(text)) if is_literal(text) => text == actual,
-        Some(Some(glob)) => {
-            globset::Glob::new(glob).is_ok_and(|parsed| parsed.compile_matcher().is_match(actual))
-        }
+        Some(Some(glob)) => Glob::new(glob, None).is_ok_and(|parsed| parsed.is_match(actual)),
     };
     let equals = |key: &str, actual: Option<&str>| {
         entry

@@ -5,13 +5,13 @@
 //! directory tree is taken.
 
 use std::cell::{OnceCell, RefCell};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::Index;
-use crate::deploy::units::{ClusterPaths, IndexScope, Unit, UnitObject, Workspace};
-use crate::load::Store;
+use crate::deploy::units::{ClusterPaths, IndexScope, Unit, UnitKind, UnitObject, Workspace};
+use crate::load::{Mentions, Store};
 use crate::model::Object;
 use crate::yaml::Node;
 
@@ -105,6 +105,16 @@ impl<'a> References<'a> {
         found
             .all(|other| other.is_some_and(|other| says_the_same(first, other)))
             .then(|| first.clone())
+    }
+
+    /// Renders and gives the units that Flux or Argo CD deploys from one of these directories,
+    /// apart from the declaring units.
+    pub fn render_further_roots(&self, directories: &FxHashSet<&Path>) -> Vec<&'a Unit> {
+        self.workspace.render_where(self.store, |unit| {
+            matches!(unit.kind, UnitKind::GitOps(_))
+                && !unit.mentions.contains(Mentions::GITOPS)
+                && directories.contains(unit.directory.as_path())
+        })
     }
 
     /// Gives the first of the candidates, if they all say the same.

@@ -3,6 +3,15 @@
 use super::unit::{Unit, UnitKind};
 use crate::model::{Kind, Object};
 
+/// The Helm hooks for which Argo CD has no phase.
+const IGNORED_HELM_HOOKS: [&str; 5] = [
+    "test",
+    "test-success",
+    "test-failure",
+    "pre-rollback",
+    "post-rollback",
+];
+
 /// The Flux or Argo CD object that applies a unit again and again.
 #[derive(Clone, Copy)]
 pub struct Applier<'a>(pub &'a Object);
@@ -26,4 +35,15 @@ impl<'a> Applier<'a> {
     pub fn tool(&self) -> &'static str {
         if self.is_argo() { "Argo CD" } else { "Flux" }
     }
+}
+
+/// Tells whether the object is a hook that Argo CD never runs. Its own annotation overrides
+/// Helm's.
+pub fn is_skipped_hook(object: &Object) -> bool {
+    let (hooks, skipped): (_, &[&str]) = match object.annotation("argocd.argoproj.io/hook") {
+        Some(hooks) => (Some(hooks), &["Skip"]),
+        None => (object.annotation("helm.sh/hook"), &IGNORED_HELM_HOOKS),
+    };
+    let written = hooks.and_then(|hooks| hooks.as_str());
+    written.is_some_and(|text| text.split(',').all(|hook| skipped.contains(&hook.trim())))
 }

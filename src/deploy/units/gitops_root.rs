@@ -9,7 +9,8 @@ use super::scan::Scan;
 use crate::load::{FileTree, Mentions, Store};
 use crate::model::Object;
 use crate::render::kustomize::{self, Kustomization};
-use crate::render::{Unrendered, substitute};
+use crate::render::substitute::{self, Variables};
+use crate::render::{Rendered, Unrendered};
 use crate::source::{FileId, Span, paths};
 use crate::yaml::Node;
 
@@ -33,8 +34,8 @@ pub struct RootKey {
     /// The declaring object's `spec`, as JSON.
     spec: String,
     overrides: Vec<FileId>,
-    /// Nothing out of sight can add variables to `post_build`.
-    has_all_variables: bool,
+    variables: Option<String>,
+    source_position: Option<usize>,
     destination: Option<String>,
 }
 
@@ -54,9 +55,10 @@ pub struct RootSettings {
     pub unread: Vec<Unrendered>,
     /// The namespace for objects that name none.
     pub default_namespace: Option<Node>,
-    pub post_build: Option<Node>,
-    /// Nothing out of sight may add to `post_build`.
-    pub has_all_variables: bool,
+    /// What Flux substitutes after the build.
+    pub variables: Option<Variables>,
+    /// The directory's place among the sources of an Application that has several.
+    pub source_position: Option<usize>,
     /// Labels and annotations for each object's own metadata.
     pub common_metadata: Option<Node>,
     /// The same object also deploys a chart.
@@ -103,7 +105,8 @@ impl GitOpsRoot {
                 .unwrap_or_default()
                 .to_string(),
             overrides: self.settings.overrides.clone(),
-            has_all_variables: self.settings.has_all_variables,
+            variables: self.settings.variables.as_ref().map(Variables::key),
+            source_position: self.settings.source_position,
             destination: self.destination.clone(),
         }
     }
@@ -114,7 +117,17 @@ impl GitOpsRoot {
     }
 
     pub fn post_build(&self) -> Option<&Node> {
-        self.settings.post_build.as_ref()
+        Some(&self.settings.variables.as_ref()?.post_build)
+    }
+
+    /// Gives the files that hold the declaration, its overrides and its variables.
+    pub fn declaring_files(&self) -> impl Iterator<Item = FileId> {
+        let variables = self.settings.variables.iter();
+        let sources = variables.flat_map(|variables| &variables.sources);
+        let values = sources.flat_map(Node::children);
+        std::iter::once(self.span().file)
+            .chain(self.settings.overrides.iter().copied())
+            .chain(values.map(|value| value.span.file))
     }
 
     pub fn has_chart(&self) -> bool {
@@ -169,25 +182,33 @@ impl GitOpsRoot {
 
     /// Does to kustomize's output what the tool does: fills in variables, and adds common metadata
     /// and a namespace.
-    pub fn finish(&self, objects: &mut [Object]) {
-        for object in objects {
-            if let Some(post_build) = &self.settings.post_build {
-                substitute::apply(object, post_build, self.settings.has_all_variables);
+    pub fn finish(&self, rendered: &mut Rendered) {
+        for object in &mut rendered.objects {
+            if let Some(variables) = &self.settings.variables {
+                substitute::apply(object, variables);
             }
-            for common in self.settings.common_metadata.iter().flat_map(Node::entries) {
-                let own = object
-                    .node
-                    .entry_mut("metadata")
-                    .and_then(|metadata| metadata.map_under(&common.key, common.head()));
-                if let Some(own) = own {
-                    copy_entries(common, own);
-                }
+            if let Some(common_metadata) = &self.settings.common_metadata {
+                add_common_metadata(object, common_metadata);
             }
             if let Some(namespace) = &self.settings.default_namespace
                 && object.namespace().is_none()
             {
                 kustomize::set_namespace(object, namespace);
             }
+        }
+    }
+}
+
+/// Adds Flux's `commonMetadata` to the object's own labels and annotations. Unlike kustomize's
+/// `commonLabels`, it changes no selector and no pod template.
+pub fn add_common_metadata(object: &mut Object, common_metadata: &Node) {
+    for common in common_metadata.entries() {
+        let own = object
+            .node
+            .entry_mut("metadata")
+            .and_then(|metadata| metadata.map_under(&common.key, common.head()));
+        if let Some(own) = own {
+            copy_entries(common, own);
         }
     }
 }
@@ -220,11 +241,19 @@ fn add_image(images: &mut Vec<Node>, new: &Node) {
         images.push(new.clone());
         return;
     };
-    if new.get("newTag").or(new.get("digest")).is_some() {
+    // A tag and a digest both choose the version, so either replaces both. Argo CD's entries have a
+    // null for a part that they clear.
+    let is_set = |field: &Node| field.text() != Some("");
+    if ["newTag", "digest"]
+        .iter()
+        .any(|key| new.entry(key).is_some_and(is_set))
+    {
         old.remove("newTag");
         old.remove("digest");
     }
-    copy_entries(new, old);
+    for field in new.entries().filter(|field| is_set(field)) {
+        old.set(field.clone());
+    }
 }
 
 fn copy_entries(from: &Node, to: &mut Node) {

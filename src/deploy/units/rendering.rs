@@ -1,5 +1,6 @@
 //! Renders a unit, and finishes its objects as the deploying tool would.
 
+use super::applier::{Applier, is_skipped_hook};
 use super::unit::{Output, Unit, UnitInput, UnitKind};
 use crate::load::{Detail, Evidence, Store};
 use crate::model::{Kind, Object, argo_application};
@@ -22,7 +23,7 @@ impl Unit {
         let mut rendered = self.with_renderer(graph, |renderer| renderer.render(store));
         let mut passed_over = Vec::new();
         match &self.kind {
-            UnitKind::GitOps(root) => root.finish(&mut rendered.objects),
+            UnitKind::GitOps(root) => root.finish(&mut rendered),
             UnitKind::Component => {
                 // Whoever uses the Component may patch any of its objects.
                 for object in &mut rendered.objects {
@@ -36,6 +37,9 @@ impl Unit {
                 is_kept
             }),
             _ => {}
+        }
+        if Applier::of(self).is_some_and(|applier| applier.is_argo()) {
+            rendered.objects.retain(|object| !is_skipped_hook(object));
         }
         if let Some(chart) = self.enclosing_chart(store) {
             rendered

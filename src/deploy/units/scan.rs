@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use globset::{Glob, GlobMatcher};
 use ignore::gitignore::Gitignore;
 
+use crate::go::glob::Glob;
 use crate::load::{FileTree, Store};
 use crate::source::{FileId, FileType, ignore_rules, paths};
 
@@ -22,6 +22,7 @@ pub enum Scan {
     /// Argo CD takes plain files, even those that lie beside a kustomization.
     Argo {
         recurses: bool,
+        takes_any_extension: bool,
         include: Option<String>,
         exclude: Option<String>,
     },
@@ -38,6 +39,7 @@ impl Default for Scan {
     fn default() -> Scan {
         Scan::Argo {
             recurses: false,
+            takes_any_extension: false,
             include: None,
             exclude: None,
         }
@@ -67,9 +69,7 @@ impl Scan {
                     ignores.enter(&folder.path);
                     let is_taken = |id: FileId| {
                         let path = store.path(id);
-                        !path
-                            .extension()
-                            .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+                        (Some(id) == folder.kustomization || has_extension(path, &["yaml", "yml"]))
                             && !ignores.cover(path)
                     };
                     match folder.kustomization.filter(|&id| is_taken(id)) {
@@ -80,19 +80,21 @@ impl Scan {
             }
             Scan::Argo {
                 recurses,
+                takes_any_extension,
                 include,
                 exclude,
             } => {
-                let compiled =
-                    |glob: &String| Glob::new(glob).ok().map(|parsed| parsed.compile_matcher());
+                let compiled = |pattern: &String| Glob::new(pattern, None).ok();
                 let include = include.as_ref().map(compiled);
                 let exclude = exclude.as_ref().map(compiled);
                 let is_taken = |id: FileId| {
                     let name = paths::display(store.path(id), directory);
-                    let matches = |glob: &Option<GlobMatcher>| {
+                    let matches = |glob: &Option<Glob>| {
                         glob.as_ref().is_some_and(|matcher| matcher.is_match(&name))
                     };
-                    include.as_ref().is_none_or(matches)
+                    (*takes_any_extension
+                        || has_extension(store.path(id), &["yaml", "yml", "json"]))
+                        && include.as_ref().is_none_or(matches)
                         && !exclude.as_ref().is_some_and(matches)
                         && !store.file(id).source.text.contains(ARGO_SKIP_MARKER)
                 };
@@ -107,6 +109,12 @@ impl Scan {
         }
         scanned
     }
+}
+
+/// Both tools compare extensions in lower case only.
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    let own = path.extension().unwrap_or_default();
+    extensions.iter().any(|extension| own == *extension)
 }
 
 impl<'a> Scanned<'a> {

@@ -124,18 +124,14 @@ impl Unit {
     /// Gives the files that declare the unit. For a release, these include the chart and its
     /// values.
     pub fn declaring_files(&self) -> impl Iterator<Item = FileId> {
-        let own = match &self.kind {
-            UnitKind::GitOps(root) => Some(root.span().file),
-            UnitKind::Chart(chart) => Some(*chart),
-            _ => None,
+        let (chart, root) = match &self.kind {
+            UnitKind::Chart(chart) => (Some(*chart), None),
+            UnitKind::GitOps(root) => (None, Some(root)),
+            _ => (None, None),
         };
-        let overrides = if let UnitKind::GitOps(root) = &self.kind {
-            &root.settings.overrides[..]
-        } else {
-            &[]
-        };
-        own.into_iter()
-            .chain(overrides.iter().copied())
+        chart
+            .into_iter()
+            .chain(root.into_iter().flat_map(|root| root.declaring_files()))
             .chain(self.release().into_iter().flat_map(DeployedRelease::files))
     }
 

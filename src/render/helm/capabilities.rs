@@ -2,6 +2,7 @@
 //!
 //! They are those of the bundled Kubernetes release, with those of the VPA and KEDA added.
 
+use super::release::Release;
 use crate::config::Version;
 use crate::model::{ApiLifetime, KUBERNETES, SERVED_APIS};
 
@@ -17,7 +18,23 @@ const CHOSEN_BY_CHARTS: [&str; 7] = [
     "networking.k8s.io/v1beta1/Ingress",
 ];
 
-pub fn api_versions(kubernetes: Option<Version>) -> Vec<&'static str> {
+pub fn api_versions(release: &Release) -> Vec<&str> {
+    if release.stated_api_versions.is_empty() {
+        return served_by(release.kubernetes);
+    }
+    // Helm's own list has the groups of Kubernetes itself, and no kinds.
+    let is_built_in = |api: &&str| {
+        !api.contains(char::is_uppercase)
+            && !api.starts_with("autoscaling.k8s.io/")
+            && !api.contains("keda.sh/")
+    };
+    let stated = release.stated_api_versions.iter().map(String::as_str);
+    let mut listed: Vec<&str> = SERVED_APIS.lines().filter(is_built_in).collect();
+    listed.extend(stated);
+    listed
+}
+
+fn served_by(kubernetes: Option<Version>) -> Vec<&'static str> {
     let release = kubernetes.unwrap_or(KUBERNETES);
     let mut served: Vec<&str> = SERVED_APIS.lines().collect();
     for with_kind in CHOSEN_BY_CHARTS {

@@ -46,12 +46,12 @@ pub fn render(store: &Store, release: &Release) -> Option<Result<Vec<FileId>, St
     let mut command = Command::new("helm");
     command.args(["template", "--values=-"]).arg(format!(
         "--api-versions={}",
-        api_versions(release.kubernetes).join(",")
+        api_versions(release).join(",")
     ));
     if let Some(namespace) = namespace {
         command.arg(format!("--namespace={namespace}"));
     }
-    if let Some(version) = release.kubernetes {
+    if let Some(version) = release.stated_kube_version.or(release.kubernetes) {
         command.arg(format!("--kube-version={version}.{}", version.patch));
     }
     // A values schema may hold a remote `$ref`, which Helm would fetch.

@@ -89,7 +89,7 @@ impl<'a> ReleaseHost<'a> {
             store: Some(store),
             may_lack_templates: charts.iter().any(is_incomplete),
             charts,
-            api_versions: api_versions(release.kubernetes),
+            api_versions: api_versions(release),
             is_exploring: matches!(release.basis, ReleaseBasis::Explored { .. }),
         }
     }
@@ -247,7 +247,8 @@ fn release_object<'a>(heap: &'a Heap, release: &'a Release) -> Outcome<Value<'a>
 }
 
 fn capabilities<'a>(heap: &'a Heap, release: &Release) -> Outcome<Value<'a>> {
-    let version = release.kubernetes.unwrap_or(KUBERNETES);
+    let stated = release.stated_kube_version.or(release.kubernetes);
+    let version = stated.unwrap_or(KUBERNETES);
     let text = |text: String| heap.str(&text).map(Value::from);
     let full = text(format!("v{version}.{}", version.patch))?;
     let numbers = [

@@ -27,6 +27,11 @@ pub struct Release {
     pub secret_layers: Vec<usize>,
     pub basis: ReleaseBasis,
     pub kubernetes: Option<Version>,
+    /// The version that templates see in place of the cluster's, as with Helm's `--kube-version`.
+    pub stated_kube_version: Option<Version>,
+    /// The APIs that templates see beside Helm's built-in ones, as with `--api-versions`. If there
+    /// are none, templates see those of the cluster.
+    pub stated_api_versions: Vec<String>,
 }
 
 /// Where a release comes from, and so how certain it is that the cluster gets it.
@@ -65,6 +70,8 @@ impl Release {
             secret_layers: Vec::new(),
             basis,
             kubernetes,
+            stated_kube_version: None,
+            stated_api_versions: Vec::new(),
         }
     }
 

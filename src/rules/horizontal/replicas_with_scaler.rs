@@ -72,6 +72,16 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
             "a sync resets it although the difference is ignored".into(),
             "; or add `RespectIgnoreDifferences=true` to `syncOptions`",
         ),
+        Some((applier, drift)) if applier.0.kind == Kind::HelmRelease => {
+            let effect = match drift {
+                ReplicaDrift::Corrected => "Flux's drift detection resets it at every interval",
+                ReplicaDrift::Overlooked => {
+                    "a Helm upgrade resets it although drift detection ignores it"
+                }
+                _ => "Flux resets it at every Helm upgrade",
+            };
+            (effect.into(), "")
+        }
         Some((applier, _)) => (
             format!(
                 "{} resets it whenever it applies the workload",
@@ -102,11 +112,11 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         "leave `{}` out while the scaler is on, knowing that the next apply then drops to one pod once{alternative}",
         replicas.key
     );
-    Some(
-        draft
-            .help(help)
-            .severity_if(drift != Some(ReplicaDrift::Corrected), Info),
-    )
+    let is_routine = matches!(
+        drift,
+        Some(ReplicaDrift::Corrected | ReplicaDrift::ResetByUpgrade)
+    );
+    Some(draft.help(help).severity_if(!is_routine, Info))
 }
 
 /// Gives a fix that removes `replicas`, if it has a line to itself in the workload's own manifest.

@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 
-use super::generator::{Generator, Parameters};
+use super::generator::Generator;
+use super::parameters::{Parameters, overlaid};
 use crate::deploy::sources::chart_finder::ChartFinder;
 use crate::model::Object;
-use crate::render::Unrendered;
+use crate::render::{Unrendered, kustomize};
 use crate::source::FileId;
 use crate::yaml::Node;
 
@@ -19,29 +20,89 @@ pub struct GeneratedApplication {
 pub fn applications(
     finder: ChartFinder,
     set: &Object,
+    has_new_globbing: &dyn Fn() -> bool,
 ) -> (Vec<GeneratedApplication>, Vec<Unrendered>) {
-    let Some(template) = set
+    let Some(shared) = set
         .node
         .at("spec.template")
         .filter(|template| template.is_map())
     else {
         return Default::default();
     };
-    let uses_go_template = set.node.is_true_at("spec.goTemplate");
     let generator = Generator {
         finder,
         set,
-        uses_go_template,
+        uses_go_template: set.node.is_true_at("spec.goTemplate"),
+        has_new_globbing,
         unread: RefCell::default(),
     };
-    let generate = |parameters: Parameters| {
-        let mut node = Node {
-            span: set.origin(),
-            ..generator.expand(template, &parameters)
-        };
+    let none = Parameters::known(Node::empty_map(set.origin()));
+    let all = set
+        .node
+        .items_at("spec.generators")
+        .iter()
+        .flat_map(|entry| {
+            let template = template_of(entry, shared);
+            let generator = &generator;
+            let results = generator.generate(entry, &none, 0).into_iter();
+            results.map(move |parameters| generator.application(&template, parameters))
+        });
+    let generated = generator.bounded(all);
+    (generated, generator.unread.into_inner())
+}
+
+/// Writes the generator's own template over the set's. A field that it leaves empty keeps the set's
+/// value.
+fn template_of(entry: &Node, shared: &Node) -> Node {
+    let own = entry
+        .entries()
+        .find_map(|settings| settings.get("template"));
+    let Some(mut own) = own.filter(|own| own.is_map()).cloned() else {
+        return shared.clone();
+    };
+    drop_empty_fields(&mut own);
+    let mut shared = shared.clone();
+    // To Argo CD, inline values are one piece of text, which is replaced whole.
+    if own.at("spec.source.helm.valuesObject").is_some()
+        && let Some(helm) = ["spec", "source", "helm"]
+            .iter()
+            .try_fold(&mut shared, |node, key| node.entry_mut(key))
+    {
+        helm.remove("valuesObject");
+    }
+    overlaid(&shared, &own)
+}
+
+fn drop_empty_fields(map: &mut Node) {
+    if !map.is_map() || map.key == "valuesObject" {
+        return;
+    }
+    let is_empty = |field: &Node| {
+        field.is_null()
+            || field.as_str() == Some("")
+            || field.as_bool() == Some(false)
+            || (field.is_list() && field.children().is_empty())
+    };
+    map.edit_children(|fields| fields.retain(|field| !is_empty(field)));
+    for field in map.children_mut() {
+        drop_empty_fields(field);
+    }
+}
+
+impl Generator<'_> {
+    fn application(&self, template: &Node, parameters: Parameters) -> GeneratedApplication {
+        let set = self.set;
+        let mut node = self.expand(template, &parameters);
+        let mut uncertain = set.uncertain;
+        if let Some(written) = set.node.at("spec.templatePatch") {
+            match self.patched(&node, written, &parameters) {
+                Some(patched) => node = patched,
+                None => uncertain = true,
+            }
+        }
+        node.span = set.origin();
         node.set(Node::string("argoproj.io/v1alpha1", set.origin()).under("apiVersion"));
         node.set(Node::string("Application", set.origin()).under("kind"));
-        let uncertain = set.uncertain || set.node.at("spec.templatePatch").is_some();
         GeneratedApplication {
             object: Object {
                 uncertain,
@@ -49,67 +110,21 @@ pub fn applications(
             },
             files: parameters.files,
         }
-    };
-    let all = set
-        .node
-        .items_at("spec.generators")
-        .iter()
-        .flat_map(|entry| generator.generate(entry, 0));
-    let generated = generator.bounded(all).into_iter().map(generate).collect();
-    (generated, generator.unread.into_inner())
-}
+    }
 
-impl Generator<'_> {
-    /// Runs one entry of `generators`. `level` counts the matrix generators around it. A generator
-    /// that cannot be run offline gives one Application with unknown parameters.
-    fn generate(&self, generator: &Node, level: usize) -> Vec<Parameters> {
-        let known = |values: &Node| Parameters {
-            values: values.clone(),
-            has_unknown: false,
-            files: Vec::new(),
+    /// Applies the set's `templatePatch`. Gives `None` if it is not known what that changes.
+    fn patched(&self, application: &Node, written: &Node, parameters: &Parameters) -> Option<Node> {
+        let text = self.expand_string(written, parameters)?;
+        let string = if written.text() == Some(&text) {
+            written.clone()
+        } else {
+            Node::string(text, written.span)
         };
-        // A generator's own template or selector would change or drop some Applications.
-        let is_plain = generator.get("selector").is_none()
-            && generator
-                .entries()
-                .all(|settings| settings.get("template").is_none());
-        match (
-            generator.at("list.elements"),
-            generator.get("git"),
-            generator.items_at("matrix.generators"),
-        ) {
-            (Some(elements), ..)
-                if is_plain
-                    && elements.items().iter().all(Node::is_map)
-                    && !elements.items().is_empty() =>
-            {
-                elements.items().iter().map(known).collect()
-            }
-            (_, Some(git), _) if is_plain => self.git(git),
-            (.., [first, second]) if is_plain && level < 2 => {
-                let pairs = self
-                    .generate(first, level + 1)
-                    .into_iter()
-                    .flat_map(|outer| {
-                        let inner = self.generate(&self.expand_known(second, &outer), level + 1);
-                        inner.into_iter().map(move |mut inner| {
-                            for entry in outer.values.children() {
-                                inner.values.set(entry.clone());
-                            }
-                            inner.files.extend(&outer.files);
-                            Parameters {
-                                has_unknown: inner.has_unknown || outer.has_unknown,
-                                ..inner
-                            }
-                        })
-                    });
-                self.bounded(pairs)
-            }
-            _ => vec![Parameters {
-                values: Node::empty_map(generator.head()),
-                has_unknown: true,
-                files: Vec::new(),
-            }],
+        let documents = self.finder.store.embedded(&string).ok()?;
+        match documents.first().filter(|patch| !patch.is_null()) {
+            Some(patch) if patch.is_map() => kustomize::merged(Some(application), patch, false),
+            Some(_) => None,
+            None => Some(application.clone()),
         }
     }
 }

@@ -3,55 +3,15 @@
 
 use std::path::Path;
 
-use serde_json::json;
-
+use super::environment::BuildEnvironment;
+use super::kustomize_options;
 use crate::deploy::units::{RootSettings, Scan};
 use crate::load::Store;
 use crate::model::Object;
-use crate::model::argo_application::{has_chart, has_settings_for};
-use crate::render::{Unrendered, kustomize};
+use crate::model::argo_application::{has_chart, has_settings_for, sources};
+use crate::render::{Cause, Unrendered, kustomize};
 use crate::source::{FileId, KUSTOMIZATION_NAMES, LoadError};
 use crate::yaml::Node;
-
-/// Turns one of the Application's `kustomize` options into the field of a kustomization that does
-/// the same.
-fn as_field(option: &Node, options: &Node) -> Option<Node> {
-    let built = |json, key| Some(Node::from_json(&json, option.span).under(key));
-    match option.key.as_str() {
-        "commonLabels" if options.is_true_at("labelWithoutSelector") => {
-            let templates = options.is_true_at("labelIncludeTemplates");
-            built(
-                json!([{"pairs": option.to_json(), "includeTemplates": templates}]),
-                "labels",
-            )
-        }
-        "images" => built(
-            option
-                .items()
-                .iter()
-                .filter_map(Node::as_str)
-                .map(image)
-                .collect(),
-            "images",
-        ),
-        "namespace" | "namePrefix" | "nameSuffix" | "commonLabels" | "commonAnnotations"
-        | "replicas" | "patches" | "components" => Some(option.clone()),
-        _ => None,
-    }
-}
-
-/// Turns `[old=]new[:tag][@digest]` into an entry of a kustomization's `images`.
-fn image(text: &str) -> serde_json::Value {
-    let (old, new) = text
-        .split_once('=')
-        .map_or((None, text), |(old, new)| (Some(old), new));
-    let (new, digest) = new
-        .split_once('@')
-        .map_or((new, None), |(new, digest)| (new, Some(digest)));
-    let tagged = new.rsplit_once(':').filter(|(_, tag)| !tag.contains('/'));
-    let (new, tag) = tagged.map_or((new, None), |(new, tag)| (new, Some(tag)));
-    json!({"name": old.unwrap_or(new), "newName": new, "newTag": tag, "digest": digest})
-}
 
 /// How Argo CD renders a source.
 #[derive(PartialEq, Eq)]
@@ -81,6 +41,13 @@ impl Tool {
             Tool::Directory
         }
     }
+}
+
+/// Gives each source of the Application, with its place among them if there are several.
+pub fn numbered_sources(application: &Object) -> impl Iterator<Item = (Option<usize>, &Node)> {
+    let has_several = sources(application).nth(1).is_some();
+    let numbered = sources(application).enumerate();
+    numbered.map(move |(position, source)| (has_several.then_some(position), source))
 }
 
 /// Gives the source's path, unless that is the top. Every repository has a top, so `.` does not
@@ -136,17 +103,26 @@ pub fn with_overrides(store: &Store, source: &Node, files: &[Result<FileId, Unre
     patches.fold(source.clone(), merge)
 }
 
-/// Gives `None` if the source is rendered by Helm or by a plugin.
+/// Gives `None` if Helm renders the source. The error is for a plugin that an override file names.
 pub fn settings(
     store: &Store,
     application: &Object,
     source: &Node,
     directory: &Path,
-) -> Option<RootSettings> {
+) -> Result<Option<RootSettings>, Unrendered> {
     let overrides = override_files(store, application, source, directory);
     let source = with_overrides(store, source, &overrides);
-    let tool = Some(Tool::of(store, &source, directory))
-        .filter(|tool| matches!(tool, Tool::Kustomize | Tool::Directory))?;
+    if let Some(plugin) = source.get("plugin") {
+        return Err(Unrendered::new(Cause::Plugin, plugin.key_span));
+    }
+    let tool = Tool::of(store, &source, directory);
+    if tool == Tool::Helm {
+        return Ok(None);
+    }
+    let environment = BuildEnvironment {
+        application,
+        source: &source,
+    };
     let namespace = application.node.at("spec.destination.namespace");
     let options = source.get("kustomize").unwrap_or(&source);
     let glob = |path| {
@@ -156,13 +132,11 @@ pub fn settings(
             .map(String::from)
     };
     let settings = RootSettings {
-        kustomization: source
-            .entries_at("kustomize")
-            .filter_map(|option| as_field(option, options))
-            .collect(),
+        kustomization: kustomize_options::fields(environment),
         has_chart: has_chart(application),
         scan: Scan::Argo {
             recurses: source.is_true_at("directory.recurse"),
+            takes_any_extension: source.is_true_at("directory.disableExtensionFilter"),
             include: glob("directory.include"),
             exclude: glob("directory.exclude"),
         },
@@ -174,5 +148,7 @@ pub fn settings(
         unread: overrides.into_iter().filter_map(Result::err).collect(),
         ..RootSettings::default()
     };
-    Some(settings.without_missing_components(store, directory, options))
+    Ok(Some(
+        settings.without_missing_components(store, directory, options),
+    ))
 }

@@ -1,177 +1,131 @@
 //! Runs an ApplicationSet's git generator, which makes an Application for each directory or file
 //! that a pattern matches.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
-use rustc_hash::FxHashSet;
 use serde_json::json;
 
-use super::generator::{Generator, Parameters};
+use super::file_search::{PatternKind, matching};
+use super::generator::Generator;
+use super::parameters::Parameters;
+use crate::load::Store;
 use crate::render::{Cause, Unrendered, load_parsed_file};
-use crate::source::{EntryKind, LoadError, Span, paths};
+use crate::source::Span;
 use crate::yaml::Node;
 
+/// The longest name that Argo CD's `normalize` gives.
+const LONGEST_NAME: usize = 253;
+
 impl Generator<'_> {
-    pub fn git(&self, git: &Node) -> Vec<Parameters> {
-        let is_files = git.get("files").is_some();
-        let (excluded, included): (Vec<_>, Vec<_>) = git
-            .items_at(if is_files { "files" } else { "directories" })
+    pub fn git(&self, settings: &Node, outer: &Parameters) -> Vec<Parameters> {
+        let is_files = settings.items_at("directories").is_empty();
+        let Some(patterns) = settings.get(if is_files { "files" } else { "directories" }) else {
+            return vec![Parameters::unknown(settings.head())];
+        };
+        let patterns = self.expand(patterns, outer);
+        let Some((top, names)) = self.search(&patterns, is_files) else {
+            return Vec::new();
+        };
+        let prefix = settings.get("pathParamPrefix");
+        let prefix = prefix.map(|prefix| self.expand(prefix, outer));
+        let prefix = prefix.as_ref().and_then(Node::as_str).unwrap_or_default();
+        let at = settings.head();
+        let of_path = |name: &String| {
+            let mut all = if is_files {
+                self.parameters_in(&top.join(name), at)
+            } else {
+                vec![Parameters::known(Node::empty_map(at))]
+            };
+            let of_path = self.path_parameters(name, is_files, prefix, at);
+            for parameters in &mut all {
+                parameters.values.set_all(of_path.children());
+                self.add_values(settings, outer, parameters);
+            }
+            all
+        };
+        self.bounded(names.iter().flat_map(of_path))
+    }
+
+    /// Gives the top of the repository, and the paths from there that the patterns select. If they
+    /// match nothing, it reports that another repository is meant.
+    fn search(&self, patterns: &Node, is_files: bool) -> Option<(PathBuf, BTreeSet<String>)> {
+        let (excluded, included): (Vec<_>, Vec<_>) = patterns
+            .items()
             .iter()
             .partition(|entry| entry.is_true_at("exclude"));
-        let matches = |entries: &[&Node], top: &Path| -> Vec<String> {
+        let matches = |entries: &[&Node], top: &Path| -> BTreeSet<String> {
             entries
                 .iter()
                 .filter_map(|entry| entry.str_at("path"))
                 .flat_map(|pattern| self.matching(top, pattern, is_files))
                 .collect()
         };
-        let tops = self.finder.tops(self.set);
-        // Without a checkout, the search could go through the whole disk.
-        let is_anchored = |top: &Path| {
-            self.finder.store.file_system().checkout_root(top).is_some()
-                || included
-                    .iter()
-                    .all(|entry| !entry.str_at("path").unwrap_or("*").starts_with('*'))
-        };
-        let found = tops
-            .iter()
-            .filter(|top| is_anchored(top))
-            .map(|top| (top, matches(&included, top)))
-            .find(|(_, names)| !names.is_empty());
-        let Some((top, mut names)) = found else {
-            let pattern = included
-                .first()
-                .and_then(|entry| entry.get("path"))
-                .unwrap_or(git);
-            let cause = if pattern.unknown {
-                Cause::Placeholder
-            } else {
-                Cause::OtherRepository
-            };
-            self.unread
-                .borrow_mut()
-                .push(Unrendered::new(cause, pattern.head()));
-            return Vec::new();
-        };
-        let excluded: FxHashSet<String> = matches(&excluded, top).into_iter().collect();
-        names.retain(|name| !excluded.contains(name));
-        names.sort();
-        names.dedup();
-        let of_path = |name: &String| {
-            let file =
-                is_files.then(|| load_parsed_file(self.finder.store, &top.join(name), git.head()));
-            let file = match file.transpose() {
-                Ok(file) => file,
-                Err(unrendered) => {
-                    self.unread.borrow_mut().push(unrendered.into_change());
-                    return Vec::new();
-                }
-            };
-            let files = Vec::from_iter(file.map(|file| file.id));
-            let content = file.and_then(|file| file.root());
-            let maps = content.map_or(vec![Node::empty_map(git.head())], |document| {
-                if document.is_list() {
-                    document.items().to_vec()
-                } else {
-                    vec![document.clone()]
-                }
-            });
-            let with_path = |mut values: Node| {
-                let path = self.path_parameters(name, is_files, git.head());
-                let prefixed = git
-                    .str_at("pathParamPrefix")
-                    .map(|prefix| Node::from_json(&json!({prefix: path.to_json()}), git.head()));
-                for entry in prefixed.as_ref().unwrap_or(&path).children() {
-                    values.set(entry.clone());
-                }
-                let own = git.get("values").map(|written| {
-                    self.expand(
-                        written,
-                        &Parameters {
-                            values: values.clone(),
-                            has_unknown: false,
-                            files: Vec::new(),
-                        },
-                    )
-                });
-                if let Some(own) = own {
-                    values.set(own);
-                }
-                Parameters {
-                    values,
-                    has_unknown: false,
-                    files: files.clone(),
-                }
-            };
-            maps.into_iter()
-                .filter(Node::is_map)
-                .map(with_path)
-                .collect::<Vec<_>>()
-        };
-        self.bounded(names.iter().flat_map(of_path))
-    }
-
-    /// Lists the files or the directories below `top` that a pattern names. For files, `*` also
-    /// matches `/`.
-    fn matching(&self, top: &Path, pattern: &str, is_files: bool) -> Vec<String> {
-        let pattern = pattern.trim_start_matches("./").trim_matches('/');
-        let Ok(glob) = GlobBuilder::new(pattern)
-            .literal_separator(!is_files)
-            .build()
-            .map(|glob| glob.compile_matcher())
-        else {
-            return Vec::new();
-        };
-        let fixed = pattern
-            .split(['*', '?', '[', '{'])
-            .next()
-            .and_then(|prefix| prefix.rsplit_once('/'))
-            .map_or("", |(directory, _)| directory);
-        let mut pending = vec![paths::resolve(top, fixed)];
-        let mut found = Vec::new();
-        let store = self.finder.store;
-        // The walk follows no link, so only its start can lead outside.
-        pending.retain(|start| {
-            start.starts_with(top) && store.may_read(start, store.path(self.set.origin().file))
-        });
-        while let Some(directory) = pending.pop() {
-            let entries = store
-                .file_system()
-                .list(&directory)
-                .unwrap_or_else(|error| {
-                    if let LoadError::Unreadable(why) = error.into() {
-                        let unrendered =
-                            Unrendered::new(Cause::Unreadable, self.set.name_node().head());
-                        let name = paths::display(&directory, top);
-                        self.unread
-                            .borrow_mut()
-                            .push(unrendered.because(format!("`{name}`: {why}")));
-                    }
-                    Vec::new()
-                });
-            for (name, kind) in entries {
-                let path = directory.join(&name);
-                let is_directory = kind == EntryKind::Directory;
-                let relative = paths::display(&path, top);
-                let may_go_deeper = is_files
-                    || pattern.contains("**")
-                    || relative.matches('/').count() < pattern.matches('/').count();
-                if is_directory && name.as_encoded_bytes().starts_with(b".") {
-                    continue;
-                }
-                if is_directory != is_files && glob.is_match(&relative) {
-                    found.push(relative);
-                }
-                if is_directory && may_go_deeper {
-                    pending.push(path);
-                }
+        // Without a checkout, a pattern that starts with a wildcard could search the whole disk.
+        let is_anchored = |entry: &&Node| !entry.str_at("path").unwrap_or("*").starts_with('*');
+        let system = self.finder.store.file_system();
+        for top in self.finder.tops(self.set) {
+            if system.checkout_root(&top).is_none() && !included.iter().all(is_anchored) {
+                continue;
+            }
+            let names = matches(&included, &top);
+            if !names.is_empty() {
+                let kept = &names - &matches(&excluded, &top);
+                return Some((top, kept));
             }
         }
-        found
+        let first = included.first().and_then(|entry| entry.get("path"));
+        let pattern = first.unwrap_or(patterns);
+        let cause = if pattern.unknown {
+            Cause::Placeholder
+        } else {
+            Cause::OtherRepository
+        };
+        self.report(Unrendered::new(cause, pattern.head()));
+        None
     }
 
-    fn path_parameters(&self, name: &str, is_file: bool, at: Span) -> Node {
+    fn matching(&self, top: &Path, pattern: &str, is_files: bool) -> Vec<String> {
+        let kind = if !is_files {
+            PatternKind::Directories
+        } else if (self.has_new_globbing)() {
+            PatternKind::DoubleStarFiles
+        } else {
+            PatternKind::GitFiles
+        };
+        let system = self.finder.store.file_system();
+        matching(system, top, pattern, kind).unwrap_or_else(|why| {
+            let named_at = self.set.name_node().head();
+            self.report(Unrendered::new(Cause::Unreadable, named_at).because(why));
+            Vec::new()
+        })
+    }
+
+    /// Reads a file that holds one map of parameters, or a list of them.
+    fn parameters_in(&self, path: &Path, named_at: Span) -> Vec<Parameters> {
+        let file = match load_parsed_file(self.finder.store, path, named_at) {
+            Ok(file) => file,
+            Err(unrendered) => {
+                self.report(unrendered.into_change());
+                return Vec::new();
+            }
+        };
+        let empty = Node::empty_map(named_at);
+        let content = file.root().filter(|root| !root.is_null()).unwrap_or(&empty);
+        let maps = if content.is_list() {
+            content.items()
+        } else {
+            std::slice::from_ref(content)
+        };
+        let of_map = |map: &Node| Parameters {
+            files: vec![file.id],
+            ..self.parameters(map)
+        };
+        maps.iter().filter(|map| map.is_map()).map(of_map).collect()
+    }
+
+    /// Gives the parameters that describe the path `name`.
+    fn path_parameters(&self, name: &str, is_file: bool, prefix: &str, at: Span) -> Node {
         let (directory, file) = if is_file {
             name.rsplit_once('/').unwrap_or((".", name))
         } else {
@@ -179,16 +133,72 @@ impl Generator<'_> {
         };
         let segments: Vec<&str> = directory.split('/').collect();
         let base = segments.last().copied().unwrap_or_default();
-        let normalized = |text: &str| {
-            text.to_lowercase().replace(
-                |character: char| !character.is_ascii_alphanumeric() && !".-".contains(character),
-                "-",
-            )
-        };
-        let path = json!({
-            "path": directory, "basename": base, "basenameNormalized": normalized(base), "segments": segments,
-            "filename": file, "filenameNormalized": normalized(file),
-        });
-        Node::from_json(&json!({"path": path}), at)
+        let mut fields = vec![
+            ("basename", base.to_string()),
+            ("basenameNormalized", normalized(base)),
+        ];
+        if is_file {
+            fields.push(("filename", file.into()));
+            fields.push(("filenameNormalized", normalized(file)));
+        }
+        let mut all = json!({});
+        if self.uses_go_template {
+            all["path"] = json!({"path": directory, "segments": segments});
+            for (key, value) in fields {
+                all["path"][key] = value.into();
+            }
+            if !prefix.is_empty() {
+                all = json!({prefix: all});
+            }
+        } else {
+            let path = match prefix {
+                "" => "path".to_string(),
+                _ => format!("{prefix}.path"),
+            };
+            all[&path] = directory.into();
+            for (key, value) in fields {
+                all[format!("{path}.{key}")] = value.into();
+            }
+            for (index, segment) in segments.into_iter().enumerate() {
+                all[format!("{path}[{index}]")] = segment.into();
+            }
+        }
+        Node::from_json(&all, at)
     }
+}
+
+/// Makes a DNS name of a text.
+fn normalized(text: &str) -> String {
+    let is_foreign = |letter: char| !letter.is_ascii_alphanumeric() && letter != '.';
+    let mut name = text.to_lowercase().replace(is_foreign, "-");
+    name.truncate(LONGEST_NAME);
+    name.trim_matches(['-', '.']).into()
+}
+
+/// Tells whether the repository turns on Argo CD's newer patterns for the files of a git generator.
+/// The setting can be a key of a ConfigMap, a flag or a variable of the environment.
+pub fn enables_new_globbing(store: &Store) -> bool {
+    const SPELLINGS: [&str; 3] = [
+        "enable.new.git.file.globbing",
+        "enable-new-git-file-globbing",
+        "ENABLE_NEW_GIT_FILE_GLOBBING",
+    ];
+    fn enables(node: &Node) -> bool {
+        let names_it = |text: &str| SPELLINGS.iter().any(|spelling| text.ends_with(spelling));
+        let is_on = |value: &Node| value.scalar_text().is_some_and(|text| text == "true");
+        let is_flag =
+            |text: &str| text.starts_with("--") && names_it(text.trim_end_matches("=true"));
+        (names_it(&node.key) && is_on(node))
+            || node.text().is_some_and(is_flag)
+            || (node.str_at("name").is_some_and(names_it) && node.get("value").is_some_and(is_on))
+            || node.children().iter().any(enables)
+    }
+    let mut files = store.files().filter(|file| {
+        let text = &file.source.text;
+        SPELLINGS.iter().any(|spelling| text.contains(spelling))
+    });
+    files.any(|file| {
+        let documents = &file.content().objects;
+        documents.iter().any(|document| enables(&document.node))
+    })
 }

@@ -6,9 +6,14 @@ mod directory;
 mod environment;
 mod file_search;
 mod generator;
+mod generators;
 mod git_generator;
+mod kustomize_options;
+mod parameters;
 mod release;
 mod value_files;
+
+use std::cell::LazyCell;
 
 use super::declarations::{Declarations, DeclaringObject};
 use super::place::{locate, why_absent};
@@ -21,6 +26,8 @@ pub struct ArgoCd;
 impl Source for ArgoCd {
     fn declare_from_objects(&self, round: &Round, declarations: &mut Declarations) {
         let repository = round.repository;
+        let has_new_globbing =
+            LazyCell::new(|| git_generator::enables_new_globbing(repository.store));
         for &unit in round.units {
             for object in unit
                 .objects()
@@ -42,7 +49,8 @@ impl Source for ArgoCd {
                 .iter()
                 .filter(|object| object.kind == Kind::ArgoApplicationSet)
             {
-                let (applications, unread) = application_set::applications(repository.finder, set);
+                let (applications, unread) =
+                    application_set::applications(repository.finder, set, &|| *has_new_globbing);
                 declarations.unread.extend(unread);
                 for application in &applications {
                     let declaring = DeclaringObject {
@@ -70,7 +78,7 @@ fn declare_application(
     } = *repository;
     let application = declaring.object;
     let declared_in = store.path(application.origin().file);
-    for source in argo_application::sources(application) {
+    for (position, source) in directory::numbered_sources(application) {
         let path = source.get("path");
         if let Some(plugin) = source.get("plugin") {
             declarations
@@ -81,10 +89,13 @@ fn declare_application(
         } else if let Some(place) =
             directory::path(source).and_then(|path| locate(store, tree, declared_in, path))
         {
-            if let Some(settings) =
-                directory::settings(store, application, source, &place.directory)
-            {
-                declarations.add_root("Argo CD Application", declaring, place, settings);
+            match directory::settings(store, application, source, &place.directory) {
+                Ok(Some(mut settings)) => {
+                    settings.source_position = position;
+                    declarations.add_root("Argo CD Application", declaring, place, settings);
+                }
+                Ok(None) => {}
+                Err(unrendered) => declarations.unread.push(unrendered),
             }
         } else if path
             .is_some_and(|path| path.unknown || !argo_application::has_settings_for(source, "helm"))

@@ -6,7 +6,7 @@ use super::{chart_source, directory};
 use crate::deploy::sources::chart_finder::ChartFinder;
 use crate::deploy::units::{DeployedRelease, Unit};
 use crate::model::{Object, argo_application};
-use crate::render::helm::Layer;
+use crate::render::helm::{Layer, Release};
 use crate::render::{Cause, Unrendered};
 use crate::yaml::Node;
 
@@ -72,6 +72,7 @@ fn release(
             environment,
             located: &located,
         };
+        set_options(helm, &mut release);
         release.layers = files.layers(helm);
         release.layers.extend(inline_layers(finder, unit, helm));
         release.layers.extend(parameter_layers(environment, helm));
@@ -93,6 +94,16 @@ fn release(
         }
     }
     Ok(Some(deployed))
+}
+
+fn set_options(helm: &Node, release: &mut Release) {
+    release.skips_schema_validation = helm.is_true_at("skipSchemaValidation");
+    // A vendor's suffix, as in `v1.30.2-eks`, is dropped.
+    let version = helm.get("kubeVersion").and_then(Node::scalar_text);
+    release.stated_kube_version =
+        version.and_then(|text| text.split(['-', '+']).next()?.parse().ok());
+    let apis = helm.items_at("apiVersions").iter();
+    release.stated_api_versions = apis.filter_map(Node::as_str).map(String::from).collect();
 }
 
 /// Reads `valuesObject`, or else `values`. Argo CD never merges the two.

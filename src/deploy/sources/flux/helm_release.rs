@@ -36,6 +36,9 @@ pub fn release(round: &Round, unit: &Unit, object: &Object) -> Result<DeployedRe
         shortened(name),
         text("targetNamespace").or(object.namespace()),
     );
+    // Whether the next action is an install or an upgrade is not known.
+    release.skips_schema_validation = spec.is_true_at("install.disableSchemaValidation")
+        || spec.is_true_at("upgrade.disableSchemaValidation");
     if let Some(chart_spec) = &source.chart_spec {
         add_values_files(finder, &source.located, chart_spec, &mut release);
     }

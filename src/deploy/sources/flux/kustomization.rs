@@ -5,7 +5,7 @@ use std::path::Path;
 use rustc_hash::FxHashMap;
 
 use crate::deploy::units::{RootSettings, Scan};
-use crate::load::Store;
+use crate::load::{Store, for_each_scalar};
 use crate::model::Object;
 use crate::yaml::Node;
 
@@ -71,9 +71,21 @@ pub fn settings(
         scan: Scan::Flux {
             ignored: ignored.map(String::from),
         },
-        post_build: spec.get("postBuild").cloned(),
         common_metadata: spec.get("commonMetadata").cloned(),
         ..RootSettings::default()
     }
     .without_missing_components(store, directory, spec)
+}
+
+/// Lists the names of the `${NAME}` references that are left in the Kustomization itself.
+pub fn names_referred_to(kustomization: &Object) -> Vec<String> {
+    let mut names = Vec::new();
+    for_each_scalar(&kustomization.node, &mut |scalar| {
+        for reference in scalar.text().unwrap_or_default().split("${").skip(1) {
+            let mut words =
+                reference.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            names.extend(words.next().map(String::from));
+        }
+    });
+    names
 }

@@ -2,11 +2,15 @@
 //! HelmRelease.
 
 mod chart_source;
+mod controller;
 mod helm_release;
 mod kustomization;
+mod substitute_from;
 mod values;
 
 use std::cell::LazyCell;
+
+use substitute_from::VariableHolders;
 
 use super::declarations::{Declarations, DeclaringObject};
 use super::place::{locate, why_absent};
@@ -14,6 +18,8 @@ use super::source::{Repository, Round, Source};
 use crate::deploy::units::UnitKind;
 use crate::load::{Mentions, Store};
 use crate::model::Kind;
+use crate::render::substitute::Variables;
+use crate::yaml::Node;
 
 pub struct Flux;
 
@@ -37,6 +43,8 @@ fn declare_roots(round: &Round, declarations: &mut Declarations) {
         kustomization::ignored_by_repository(round.units.iter().flat_map(|unit| unit.objects()))
     });
     let may_be_patched = LazyCell::new(|| may_patch_variables(store));
+    let is_strict = LazyCell::new(|| controller::has_strict_substitution(store));
+    let holders = LazyCell::new(|| VariableHolders::new(round));
     for (unit, object) in round.objects_of_kind(Kind::FluxKustomization) {
         let declared_in = store.path(object.origin().file);
         let Some(place) =
@@ -52,9 +60,24 @@ fn declare_roots(round: &Round, declarations: &mut Declarations) {
             continue;
         };
         let mut settings = kustomization::settings(store, object, &place.directory, &ignored);
-        settings.has_all_variables = place.top.starts_with(&tree.root)
-            && !object.uncertain
-            && (matches!(unit.kind, UnitKind::GitOps(_)) || !*may_be_patched);
+        if let Some(post_build) = object.node.at("spec.postBuild") {
+            let is_complete = place.top.starts_with(&tree.root)
+                && !object.uncertain
+                && !post_build.unknown
+                && (matches!(unit.kind, UnitKind::GitOps(_)) || !*may_be_patched);
+            let mut sources = Vec::new();
+            for reference in post_build.items_at("substituteFrom") {
+                let data = is_complete.then(|| holders.find(unit, object, reference));
+                sources.push(data.flatten().unwrap_or(Node::unknown_at(reference.head())));
+            }
+            settings.variables = Some(Variables {
+                post_build: post_build.clone(),
+                sources,
+                is_complete,
+                inherited: kustomization::names_referred_to(object),
+                is_strict: *is_strict,
+            });
+        }
         let declaring = DeclaringObject {
             unit,
             object,
