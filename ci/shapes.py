@@ -272,7 +272,7 @@ def prefixed_copies_in_one_root(root: Path, size: int) -> Made:
 
 @shape(2_000)
 def components(root: Path, size: int) -> Made:
-    patch = "{target: {name: app-@}, patch: '[{op: add, path: /metadata/annotations, value: {a: b}}]'}"
+    patch = "{target: {name: app-@}, patch: '- {op: add, path: /metadata/annotations, value: {a: b}}'}"
     for number in range(size):
         write(
             root / f"c{number}",
@@ -284,7 +284,7 @@ def components(root: Path, size: int) -> Made:
 @shape(3_000)
 def patches(root: Path, size: int) -> Made:
     return kustomized(
-        root, size, "patches", "{target: {name: app-@}, patch: '[{op: test, path: /metadata/name, value: app-@}]'}"
+        root, size, "patches", "{target: {name: app-@}, patch: '- {op: test, path: /metadata/name, value: app-@}'}"
     )
 
 

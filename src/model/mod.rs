@@ -28,7 +28,7 @@ pub use names::{
     is_dns_subdomain, is_label_value, is_lettered_label, is_name_prefix, is_path_segment,
     is_qualified_name,
 };
-pub use object::Object;
+pub use object::{Affix, Object};
 pub use quantity::Quantity;
 pub use selector::Selector;
 pub use settings::{

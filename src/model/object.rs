@@ -1,5 +1,7 @@
 //! Defines `Object`: a document that kubectl would send, with a record of what rendering did to it.
 
+use std::sync::Arc;
+
 use compact_str::CompactString;
 use thin_vec::ThinVec;
 
@@ -24,6 +26,12 @@ pub struct Object {
     pub is_from_chart: bool,
     /// A generator of kustomize made the object.
     pub is_generated: bool,
+    /// kustomize ends the object's name in a hash of its content.
+    pub needs_hash: bool,
+    /// A JSON patch has made kustomize write the object anew, without the quotes of its source.
+    pub is_reformatted: bool,
+    /// The definitions of the kustomize `vars` that take their value from the object.
+    pub vars: ThinVec<Span>,
     /// The parts that few rules read have been dropped to save memory. `Store::whole` gives the
     /// object with them.
     pub is_abridged: bool,
@@ -36,12 +44,21 @@ pub struct Object {
     pub condition: Option<Box<str>>,
 }
 
-/// The name and namespace that an object had before a step of kustomize.
+/// The kind, name and namespace that an object had before a step of kustomize.
 #[derive(Clone, Debug)]
 pub struct FormerId {
+    pub kind: CompactString,
     pub name: CompactString,
     pub namespace: Option<CompactString>,
     pub changed_at: Span,
+    /// What the step added to the name, if it is a `namePrefix` or a `nameSuffix`.
+    pub affix: Option<Affix>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Affix {
+    Prefix(Arc<str>),
+    Suffix(Arc<str>),
 }
 
 const CLUSTER_SCOPED_KINDS: [&str; 20] = [
@@ -77,6 +94,9 @@ impl Object {
             beside_missing_file: false,
             is_from_chart: false,
             is_generated: false,
+            needs_hash: false,
+            is_reformatted: false,
+            vars: ThinVec::new(),
             is_abridged: false,
             removals: ThinVec::new(),
             former_ids: ThinVec::new(),
@@ -211,12 +231,14 @@ impl Object {
         former.chain([(self.name(), self.namespace())])
     }
 
-    /// Records the current name and namespace. Call this before a step that may change either.
-    pub fn remember_id(&mut self, changed_at: Span) {
+    /// Records the current kind, name and namespace. Call this before a step that may change them.
+    pub fn remember_id(&mut self, changed_at: Span, affix: Option<Affix>) {
         let former = FormerId {
+            kind: self.kind_name().into(),
             name: self.name().into(),
             namespace: self.namespace().map(Into::into),
             changed_at,
+            affix,
         };
         self.former_ids.push(former);
     }

@@ -32,6 +32,36 @@ pub enum BuildProblem {
     NoSelector,
     /// A JSON patch does not fit an object. This holds the object's kind and name.
     PatchFails(String),
+    /// kustomize refuses the text, whichever objects there are.
+    Invalid(Refusal),
+    /// A step does not fit the objects. It might if an object is out of sight.
+    Misfit(Refusal),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Refusal {
+    /// Says what is wrong, in a clause that "so `kustomize build` fails" can follow.
+    pub message: String,
+    pub help: String,
+}
+
+impl Refusal {
+    fn new(message: impl Into<String>, help: impl Into<String>) -> Refusal {
+        Refusal {
+            message: message.into(),
+            help: help.into(),
+        }
+    }
+}
+
+impl BuildError {
+    pub(super) fn invalid(span: Span, message: impl Into<String>, help: impl Into<String>) -> Self {
+        BuildProblem::Invalid(Refusal::new(message, help)).at(span)
+    }
+
+    pub(super) fn misfit(span: Span, message: impl Into<String>, help: impl Into<String>) -> Self {
+        BuildProblem::Misfit(Refusal::new(message, help)).at(span)
+    }
 }
 
 impl BuildProblem {

@@ -261,7 +261,7 @@ fn many_steps_find_objects_that_earlier_ones_changed() {
          spec: {template: {spec: {containers: [{name: app, image: i#}]}}}}\n",
     );
     let renames = each(
-        "- {target: {labelSelector: tier=l#}, patch: '[{op: replace, path: /metadata/name, value: b#}]'}\n",
+        "- {target: {labelSelector: tier=l#}, patch: '- {op: replace, path: /metadata/name, value: b#}'}\n",
     );
     let deletion = "- {target: {name: 'b1.'}, patch: '{kind: Deployment, metadata: {name: x}, $patch: delete}'}\n";
     let replicas = each("- {name: b#, count: #}\n");

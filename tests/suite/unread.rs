@@ -426,7 +426,7 @@ fn a_deleted_autoscaler_is_checked_unless_another_overlay_has_it() {
     assert_error(&repo, "hpa-invalid@base/hpa.yaml:8");
     repo.write(
         "prod/kustomization.yaml",
-        overlay("[{op: replace, path: /spec/maxReplicas, value: 20}]"),
+        overlay("- {op: replace, path: /spec/maxReplicas, value: 20}"),
     );
     for path in [".", "laptop/kustomization.yaml", "base/hpa.yaml"] {
         assert_eq!(repo.found(path), NOTHING);

@@ -1,10 +1,13 @@
 //! Holds the objects that a kustomization has gathered, while its steps work on them.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::BuildError;
+use super::configurations::Configurations;
+use super::field_spec::FieldSpec;
 use super::object_index::{ObjectIndex, SearchKey};
 use crate::model::Object;
 use crate::render::Unrendered;
@@ -18,7 +21,9 @@ pub struct Accumulation {
     pub errors: Vec<BuildError>,
     /// The `configurations` that have been read so far. They also apply to every kustomization that
     /// includes this one.
-    pub configurations: Vec<Node>,
+    pub configurations: Configurations,
+    /// The entries of `vars` so far, which are resolved only in the root.
+    pub vars: Vec<Node>,
     pub helm_charts: Vec<Node>,
     pub generators: Vec<Node>,
     pub releases: Vec<Arc<RenderedRelease>>,
@@ -43,6 +48,25 @@ impl Accumulation {
             is_wanted(&self.objects[*position]) && !self.deleted.contains(position)
         });
         positions
+    }
+
+    /// Tells whether nothing out of sight may have changed an object. Otherwise an object may have
+    /// another name than it seems to.
+    pub fn is_certain(&self) -> bool {
+        self.objects.iter().all(|object| !object.uncertain)
+    }
+
+    /// Gives the fields that a step changes. Those are a transformer's `own_specs`, or else the
+    /// ones that are built in or configured under `key`.
+    pub fn fields<'a>(
+        &self,
+        key: &str,
+        own_specs: Option<&'a [FieldSpec]>,
+    ) -> Cow<'a, [FieldSpec]> {
+        match own_specs {
+            Some(specs) => specs.into(),
+            None => self.configurations.fields(key),
+        }
     }
 
     /// Changes the object at `position`, and keeps the index up to date.

@@ -1,18 +1,15 @@
 //! Gathers a kustomization's objects and runs its steps.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::accumulation::Accumulation;
+use super::documents::documents_at;
 use super::graph::KustomizationGraph;
 use super::kustomization::{Kustomization, ListedPath};
-use super::patch::documents_at;
-use super::scalars::with_words_as_strings;
-use super::{BuildProblem, generator, name_reference, steps};
+use super::resource::{as_read, resource_error};
+use super::{BuildError, crds, generator, keys, output, repeats, shape, steps, vars};
 use crate::load::Store;
-use crate::model::Object;
 use crate::render::{Cause, FilesRead, Rendered, Renderer, Unrendered};
-use crate::source::Span;
-use crate::yaml::{Node, Value};
+use crate::source::{FileId, paths};
+use crate::yaml::Node;
 
 /// A kustomization that is built on its own, as by `kustomize build`.
 pub struct Root<'a> {
@@ -61,18 +58,9 @@ impl KustomizationGraph {
         let mut all = Accumulation::default();
         self.accumulate(store, &self[index], &mut all);
         if !self[index].is_plain {
-            find_duplicates(&mut all);
+            output::finish(&self[index].node, &mut all);
         }
-        // A generated name ends in a hash of the object's content. Not all of that content is read,
-        // so generated objects are left out of the result.
-        all.objects.retain(|object| !object.is_generated);
-        name_reference::follow_renames(&mut all.objects, &all.configurations);
-        let is_local = |object: &Object| {
-            object
-                .annotation("config.kubernetes.io/local-config")
-                .is_some_and(|value| value.text() != Some("false"))
-        };
-        all.objects.retain(|object| !is_local(object));
+        all.objects.retain(|object| !output::is_local(object));
         Rendered {
             objects: all.objects,
             deleted: all.deleted_autoscalers,
@@ -103,27 +91,29 @@ impl KustomizationGraph {
             return all.unrendered.push(unrendered);
         }
         self.gather(store, kustomization, all);
-        for path in kustomization.node.items_at("configurations") {
-            match documents_at(store, &kustomization.directory, path) {
-                Ok(documents) => all.configurations.extend(documents.into_iter().next()),
-                Err(unrendered) => all.unrendered.push(unrendered),
-            }
-        }
+        add_configurations(store, kustomization, all);
+        add_generated(store, kustomization, all);
         add_helm_charts(store, kustomization, all);
-        for (key, kind) in generator::GENERATORS {
-            for entry in kustomization.node.items_at(key) {
-                generator::apply(store, &kustomization.directory, kind, entry, all);
-                all.generators.push(entry.clone().under(key));
-            }
-        }
         for entry in kustomization.node.items_at("generators") {
-            all.unrendered
-                .push(generator::plugin(store, &kustomization.directory, entry));
+            generator::run_configs(store, &kustomization.directory, entry, all);
         }
         for entry in &kustomization.components {
             match entry {
-                ListedPath::Kustomization(component, _) => {
-                    self.accumulate(store, &self[*component], all)
+                ListedPath::Kustomization(index, span) => {
+                    let component = &self[*index];
+                    if !component.is_component() && !component.node.unknown {
+                        all.errors.push(BuildError::invalid(
+                            *span,
+                            "this kustomization is not a Component",
+                            "list it under `resources`, or give it `kind: Component`",
+                        ));
+                    }
+                    self.accumulate(store, component, all);
+                    all.errors.extend(all.configurations.copy());
+                }
+                ListedPath::File(id) => {
+                    all.errors
+                        .extend(file_as_component(store, kustomization, *id));
                 }
                 other => {
                     if let Some(unrendered) = other.unrendered() {
@@ -157,6 +147,9 @@ impl KustomizationGraph {
             )
         };
         steps::run(kustomization.steps.get_or_init(steps), all);
+        for definition in kustomization.node.items_at("vars") {
+            vars::define(all, definition);
+        }
     }
 
     /// Adds the objects of the files and bases that `resources` lists.
@@ -181,17 +174,29 @@ impl KustomizationGraph {
                         }
                     }));
                     all.unrendered.extend(Unrendered::of_file(file));
+                    if kustomization.has_file() {
+                        all.errors.extend(resource_error(file));
+                    }
                     listed.extend(first..all.objects.len());
                 }
                 ListedPath::Kustomization(index, span) => {
                     let base = self.base(store, *index);
+                    if self[*index].is_component() {
+                        all.errors.push(BuildError::invalid(
+                            *span,
+                            "this is a Component",
+                            "list it under `components`",
+                        ));
+                    }
+                    all.vars.extend_from_slice(&base.vars);
                     bases.push((all.objects.len(), *span));
                     all.errors.extend_from_slice(&base.errors);
                     all.objects.extend_from_slice(&base.objects);
                     all.deleted_autoscalers
                         .extend_from_slice(&base.deleted_autoscalers);
                     all.unrendered.extend_from_slice(&base.unrendered);
-                    all.configurations.extend_from_slice(&base.configurations);
+                    all.errors
+                        .extend(all.configurations.add(base.configurations.files()));
                     all.helm_charts.extend_from_slice(&base.helm_charts);
                     all.generators.extend_from_slice(&base.generators);
                     all.releases.extend_from_slice(&base.releases);
@@ -209,7 +214,7 @@ impl KustomizationGraph {
             }
         }
         if !bases.is_empty() {
-            drop_repeats(all, &bases);
+            repeats::drop_repeats(all, &bases);
         }
     }
 }
@@ -237,90 +242,65 @@ fn add_helm_charts(store: &Store, kustomization: &Kustomization, all: &mut Accum
     }
 }
 
-/// Keeps one copy of whatever comes in twice through a shared base. For each base, `bases` holds
-/// the position of its first object and the span of the entry that lists it.
-fn drop_repeats(all: &mut Accumulation, bases: &[(usize, Span)]) {
-    all.settle();
-    let mut seen = FxHashSet::default();
-    let mut blamed = FxHashSet::default();
-    let mut index = 0;
-    all.objects.retain(|object| {
-        let is_new = seen.insert((object.origin(), object.qualified_name()));
-        let bases_begun = bases.partition_point(|(first, _)| *first <= index);
-        let (_, entry) = bases[bases_begun.saturating_sub(1)];
-        if !is_new && !object.is_from_chart && blamed.insert(entry) {
-            all.errors
-                .push(BuildProblem::Repeated(object.describe()).at(entry));
-        }
-        index += 1;
-        is_new
-    });
-    let mut seen = FxHashSet::default();
-    all.errors.retain(|error| seen.insert(error.clone()));
-    let mut seen = FxHashSet::default();
-    all.unrendered
-        .retain(|unrendered| seen.insert(unrendered.clone()));
-    let mut seen = FxHashSet::default();
-    all.deleted_autoscalers
-        .retain(|object| seen.insert(object.origin()));
-    let mut seen = FxHashSet::default();
-    all.configurations
-        .retain(|configuration| seen.insert(configuration.span));
-}
-
-/// Reports objects that have the same API version, kind, namespace and name. Two autoscalers whose
-/// specs differ are left to the rule that also finds them in charts.
-fn find_duplicates(all: &mut Accumulation) {
-    let mut first_by_id = FxHashMap::default();
-    let is_known = |object: &&Object| {
-        object.is_manifest()
-            && !object.is_from_chart
-            && !object.is_generated
-            && object.name_node().as_str().is_some()
-    };
-    for object in all.objects.iter().filter(is_known) {
-        let id = (
-            object.api_version(),
-            object.kind_name(),
-            object.namespace(),
-            object.name(),
-        );
-        let first = *first_by_id.entry(id).or_insert(object);
-        let spec = |object: &Object| object.node.get("spec").map(Node::to_json);
-        if !std::ptr::eq(first, object)
-            && (!object.kind.is_autoscaler() || spec(first) == spec(object))
-        {
-            let problem = BuildProblem::Duplicate(object.describe(), first.name_node().span);
-            all.errors.push(problem.at(object.name_node().span));
+/// Reads the files of `configurations` and `crds`, which add to the fields that steps change.
+fn add_configurations(store: &Store, kustomization: &Kustomization, all: &mut Accumulation) {
+    let mut files = Vec::new();
+    for key in ["configurations", "crds"] {
+        for path in kustomization.node.items_at(key) {
+            let documents =
+                documents_at(store, &kustomization.directory, path).unwrap_or_else(|why| {
+                    all.unrendered.push(why);
+                    Vec::new()
+                });
+            let Some(mut configuration) = documents.into_iter().next() else {
+                continue;
+            };
+            if key == "crds" {
+                configuration = match crds::configuration(&configuration) {
+                    Ok(configuration) => configuration,
+                    Err(error) => {
+                        all.errors.push(error);
+                        continue;
+                    }
+                };
+            }
+            keys::normalize(&mut configuration, shape::CONFIGURATION);
+            keys::check(&configuration, key, shape::CONFIGURATION, &mut all.errors);
+            files.push(configuration);
         }
     }
+    all.errors.extend(all.configurations.add(&files));
 }
 
-/// Gives the object as kustomize reads it. kustomize unpacks lists, and turns each annotation into
-/// a string.
-fn as_read(written: &Object) -> Object {
-    let mut object = Object {
-        in_list: false,
-        ..written.clone()
-    };
-    if let Some(node) = with_words_as_strings(&object.node) {
-        object.node = node;
-    }
-    let as_string = &mut |scalar: &Node| {
-        let text = scalar.scalar_text().filter(|_| scalar.text().is_none())?;
-        Some(Node {
-            value: Value::Str(text.into()),
-            ..scalar.clone()
+/// Gives the error at the entry of `components` that names the file `id`.
+fn file_as_component(
+    store: &Store,
+    kustomization: &Kustomization,
+    id: FileId,
+) -> Option<BuildError> {
+    let names_file = |path: &&Node| {
+        path.as_str().is_some_and(|path| {
+            store.find(&paths::resolve(&kustomization.directory, path)) == Some(id)
         })
     };
-    let annotations = object
+    let path = kustomization
         .node
-        .at("metadata.annotations")
-        .and_then(|annotations| annotations.rewrite(as_string));
-    if let Some(annotations) = annotations
-        && let Some(metadata) = object.node.entry_mut("metadata")
-    {
-        metadata.set(annotations);
+        .items_at("components")
+        .iter()
+        .find(names_file)?;
+    Some(BuildError::invalid(
+        path.span,
+        "this is a file",
+        "name the Component's directory",
+    ))
+}
+
+fn add_generated(store: &Store, kustomization: &Kustomization, all: &mut Accumulation) {
+    let options = kustomization.node.get("generatorOptions");
+    for (key, kind) in generator::GENERATORS {
+        for entry in kustomization.node.items_at(key) {
+            generator::apply(store, &kustomization.directory, kind, entry, options, all);
+            all.generators.push(entry.clone().under(key));
+        }
     }
-    object
 }

@@ -3,12 +3,13 @@
 
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
 use serde_json::json;
 
 use super::accumulation::Accumulation;
-use super::merge::merged;
+use super::documents::documents_at;
 use super::object_index::SearchKey;
-use super::patch::documents_at;
+use super::{BuildError, identity};
 use crate::load::Store;
 use crate::model::Object;
 use crate::render::build_error::BuildProblem;
@@ -53,61 +54,86 @@ fn string(text: &str, span: Span) -> Node {
     }
 }
 
-/// Adds the object that `entry` generates. With the behavior `merge` or `replace`, it changes the
-/// data of an existing object instead.
-pub fn apply(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Accumulation) {
+/// Adds the object that `entry` generates. With the behavior `merge` or `replace`, it changes an
+/// existing object instead. `shared_options` are the kustomization's `generatorOptions`.
+pub fn apply(
+    store: &Store,
+    directory: &Path,
+    kind: &str,
+    entry: &Node,
+    shared_options: Option<&Node>,
+    all: &mut Accumulation,
+) {
     let Some(name) = entry.get("name") else {
-        return;
+        let error = BuildError::invalid(entry.head(), "this generator has no `name`", "add one");
+        return all.errors.push(error);
     };
     let data = data(store, directory, kind, entry, all);
-    let behavior = entry
-        .str_at("behavior")
-        .filter(|behavior| matches!(*behavior, "merge" | "replace"));
-    let Some(behavior) = behavior else {
-        let mut node = Node::from_json(&json!({"apiVersion": "v1", "kind": kind}), entry.span);
-        let mut metadata = Node::empty_map(entry.span).under("metadata");
-        let options = ["options.labels", "options.annotations"].map(|path| entry.at(path));
-        let fields = [Some(name), entry.get("namespace")]
-            .into_iter()
-            .chain(options);
-        for field in fields.flatten() {
-            metadata.set(field.clone());
-        }
-        node.set(metadata);
-        node.set(data);
-        return all.objects.push(Object {
-            is_generated: true,
-            ..Object::new(node)
-        });
+    let mut node = Node::from_json(&json!({"apiVersion": "v1", "kind": kind}), entry.span);
+    let mut metadata = Node::empty_map(entry.span).under("metadata");
+    for field in [Some(name), entry.get("namespace")].into_iter().flatten() {
+        metadata.set(field.clone());
+    }
+    node.set(metadata);
+    let generated = Object {
+        is_generated: true,
+        needs_hash: true,
+        ..Object::new(node)
     };
-    let namespace = entry.str_at("namespace").unwrap_or("default");
-    let is_named = |object: &Object| {
-        object.kind_name() == kind
-            && object.ids().any(|(known_name, known_namespace)| {
-                Some(known_name) == name.text() && known_namespace.unwrap_or("default") == namespace
-            })
+    let namesakes = all.select(
+        || Some(SearchKey::id(generated.name(), generated.namespace())),
+        |object| identity::has_id_of(object, &generated),
+    );
+    let behavior = entry.str_at("behavior").unwrap_or_default();
+    let changes_existing = matches!(behavior, "merge" | "replace");
+    let described = generated.describe();
+    let error = match (namesakes.len(), changes_existing) {
+        (0, false) | (1, true) => None,
+        (0, true) => Some(BuildProblem::NoTarget(described).at(name.span)),
+        (_, true) => Some(BuildError::misfit(
+            name.span,
+            format!("several objects are or were {described}"),
+            "use the name that one of them has by now",
+        )),
+        (_, false) => Some(BuildError::misfit(
+            name.span,
+            format!("{described} already exists"),
+            "set `behavior` to `merge` or `replace`",
+        )),
     };
-    match all
-        .select(
-            || Some(SearchKey::id(name.text()?, Some(namespace))),
-            is_named,
-        )
-        .first()
-    {
-        Some(&position) => {
-            let object = &mut all.objects[position].node;
-            let old = object
-                .entry("data")
-                .filter(|_| behavior == "merge" && !data.unknown);
-            object.set(
-                old.and_then(|old| merged(Some(old), &data, false))
-                    .unwrap_or(data),
-            );
-        }
+    if error.is_some() && all.is_certain() && !name.unknown {
+        all.errors.extend(error);
+    }
+    let options = [shared_options, entry.get("options")];
+    match namesakes.first() {
+        Some(&position) => all.edit(position, |object| {
+            fill(object, data, behavior == "merge", options);
+        }),
+        None if changes_existing => {}
         None => {
-            let target = format!("{kind} {}", name.text().unwrap_or_default());
-            all.errors
-                .push(BuildProblem::NoTarget(target).at(name.span));
+            let mut object = generated;
+            fill(&mut object, data, false, options);
+            all.objects.push(object);
+        }
+    }
+}
+
+/// Gives `object` the data, the labels and the annotations of a generator.
+fn fill(object: &mut Object, data: Node, keeps_data: bool, options: [Option<&Node>; 2]) {
+    match object.node.entry_mut("data") {
+        Some(old) if keeps_data && old.unknown => {}
+        Some(old) if keeps_data && old.is_map() && data.is_map() => old.set_all(data.children()),
+        _ => object.node.set(data),
+    }
+    for options in options.into_iter().flatten() {
+        object.needs_hash &= !options.is_true_at("disableNameSuffixHash");
+        for key in ["labels", "annotations"] {
+            if let Some(pairs) = options.get(key)
+                && let Some(metadata) = object.node.entry_mut("metadata")
+                && let Some(map) = metadata.map_under(key, pairs.head())
+            {
+                map.set_all(pairs.children());
+            }
         }
     }
 }
@@ -120,14 +146,48 @@ const DATA_GENERATORS: [&str; 4] = [
     "ConfigMapGenerator",
 ];
 
-/// Tells why an entry of `generators` gives no objects.
-pub fn plugin(store: &Store, directory: &Path, entry: &Node) -> Unrendered {
+/// Runs an entry of `generators` if it is the long form of the built-in generators. Otherwise it
+/// records why the entry gives no objects.
+pub fn run_configs(store: &Store, directory: &Path, entry: &Node, all: &mut Accumulation) {
+    let configs = documents_at(store, directory, entry);
+    let built_in = |config| Some((built_in_kind(config)?, config));
+    let generators = configs
+        .as_ref()
+        .ok()
+        .and_then(|configs| configs.iter().map(built_in).collect::<Option<Vec<_>>>());
+    let Some(generators) = generators else {
+        return all.unrendered.push(why_not_run(entry, configs));
+    };
+    for ((key, kind), config) in generators {
+        let mut entry = config.clone();
+        for field in ["metadata.name", "metadata.namespace"] {
+            if let Some(field) = config
+                .at(field)
+                .filter(|field| config.get(&field.key).is_none())
+            {
+                entry.set(field.clone());
+            }
+        }
+        apply(store, directory, kind, &entry, None, all);
+        all.generators.push(entry.under(key));
+    }
+}
+
+/// Gives the row of `GENERATORS` that `config` is the long form of.
+fn built_in_kind(config: &Node) -> Option<(&'static str, &'static str)> {
+    let made = config.str_at("kind")?.strip_suffix("Generator")?;
+    GENERATORS
+        .into_iter()
+        .find(|(_, kind)| *kind == made && config.str_at("apiVersion") == Some("builtin"))
+}
+
+fn why_not_run(entry: &Node, configs: Result<Vec<Node>, Unrendered>) -> Unrendered {
     let makes_data = |config: &Node| {
         config
             .str_at("kind")
             .is_some_and(|kind| DATA_GENERATORS.contains(&kind))
     };
-    match documents_at(store, directory, entry) {
+    match configs {
         Ok(configs) if configs.iter().all(makes_data) => {
             Unrendered::new(Cause::DataPlugin, entry.span)
         }
@@ -185,6 +245,7 @@ fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Acc
         entries.push(Node::unknown_at(named.span).under(key));
     }
     all.unrendered.extend(unread);
+    all.errors.extend(entry_error(entry, &entries));
     let mut data = if is_known {
         Node::empty_map(entry.span)
     } else {
@@ -194,16 +255,43 @@ fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Acc
     data.under("data")
 }
 
+/// Finds a literal that is no `key=value`, or a key that `entries` have twice.
+fn entry_error(generator: &Node, entries: &[Node]) -> Option<BuildError> {
+    let has_no_key = |literal: &&Node| {
+        let text = literal.as_str();
+        text.is_some_and(|text| text.starts_with('=') || !text.contains('='))
+    };
+    if let Some(literal) = generator.items_at("literals").iter().find(has_no_key) {
+        return Some(BuildError::invalid(
+            literal.span,
+            "this literal has no key",
+            "write `key=value`",
+        ));
+    }
+    let mut seen = FxHashSet::default();
+    let repeated = entries.iter().find(|entry| !seen.insert(entry.key))?;
+    Some(BuildError::invalid(
+        generator.get("name")?.span,
+        format!(
+            "this generator has the key `{}` twice",
+            repeated.key.as_str()
+        ),
+        "remove one, or override it in a second generator with `behavior: merge`",
+    ))
+}
+
 /// Gives the value of each `KEY=value` line of an env file, under its key.
 fn variables(text: &str, file: Span) -> impl Iterator<Item = Node> {
     let mut end = 0;
     text.split_inclusive('\n').filter_map(move |whole| {
         end += whole.len();
         let line = whole.trim_end_matches(['\r', '\n']);
-        let (key, value) = line
-            .trim_start()
-            .split_once('=')
-            .filter(|(key, _)| !key.starts_with('#'))?;
+        let pair =
+            Some(line.trim_start()).filter(|pair| !pair.is_empty() && !pair.starts_with('#'))?;
+        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+        if key.is_empty() {
+            return None;
+        }
         let line_end = end - (whole.len() - line.len());
         Some(
             string(

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::helm_chart;
-use super::kustomization::{Kustomization, ListedPath, read_kustomization};
+use super::kustomization::{Kustomization, ListedPath};
 use crate::config::Version;
 use crate::load::{Mentions, Store};
 use crate::render::helm::{ChartLibrary, Release};
@@ -63,12 +63,7 @@ impl KustomizationGraph {
         charts: Option<(Arc<ChartLibrary>, Option<Version>)>,
     ) -> KustomizationGraph {
         let read = |&id: &FileId| {
-            Kustomization::new(
-                store,
-                paths::directory_of(store.path(id)).into(),
-                Some(id),
-                read_kustomization(store, id),
-            )
+            Kustomization::read(store, paths::directory_of(store.path(id)).into(), id)
         };
         let drafts: Vec<Kustomization> = files.par_iter().with_min_len(16).map(read).collect();
         let by_directory = drafts
@@ -188,12 +183,7 @@ impl KustomizationGraph {
         let index = self.all.len();
         self.by_directory.insert(directory.clone().into(), index);
         self.written.push(index);
-        self.all.push(Kustomization::new(
-            store,
-            directory,
-            Some(id),
-            read_kustomization(store, id),
-        ));
+        self.all.push(Kustomization::read(store, directory, id));
         Ok(index)
     }
 

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::accumulation::Accumulation;
-use super::steps::Step;
-use super::{generator, keys};
+use super::step::Step;
+use super::{generator, keys, shape};
 use crate::load::{Mentions, Store};
 use crate::render::build_error::{BuildError, BuildProblem};
 use crate::render::helm::Release;
 use crate::render::{Cause, Unrendered};
-use crate::source::{FileId, LoadError, Span, paths};
+use crate::source::{FileId, KUSTOMIZATION_NAMES, LoadError, Span, paths};
 use crate::yaml::Node;
 
 pub struct Kustomization {
@@ -27,6 +27,9 @@ pub struct Kustomization {
     /// The entries of `transformers`, `generators` and `validators` that do not name a file.
     pub(super) plugins: Vec<ListedPath>,
     file: Option<FileId>,
+    /// kustomize reads the file as it is. Flux writes the kustomization of a root anew, which drops
+    /// unknown keys and mends some types.
+    is_as_written: bool,
     /// The files that say how to build: the kustomization's own file, its patches and the like.
     pub instructions: Vec<FileId>,
     /// Holds one release for each entry of `helmCharts`. It is empty if charts are not rendered.
@@ -58,7 +61,7 @@ pub fn read_kustomization(store: &Store, id: FileId) -> Node {
         .root()
         .cloned()
         .unwrap_or(Node::empty_map(Span::new(id, 0..0)));
-    keys::normalize(&mut node);
+    keys::normalize(&mut node, shape::KUSTOMIZATION);
     node
 }
 
@@ -82,6 +85,14 @@ fn has_fault(node: &Node) -> bool {
 }
 
 impl Kustomization {
+    /// Reads the kustomization in the file `id`, to which no tool adds anything.
+    pub(super) fn read(store: &Store, directory: PathBuf, id: FileId) -> Kustomization {
+        Kustomization {
+            is_as_written: true,
+            ..Kustomization::new(store, directory, Some(id), read_kustomization(store, id))
+        }
+    }
+
     pub fn new(
         store: &Store,
         directory: PathBuf,
@@ -142,7 +153,17 @@ impl Kustomization {
                             .iter()
                             .map(|object| &object.node);
                         let patches = configs.flat_map(|config| {
-                            config.items_at("paths").iter().chain(config.get("path"))
+                            let is_config_map = config.str_at("kind") == Some("ConfigMapGenerator");
+                            let env_files =
+                                generator::env_files(config).filter(move |_| is_config_map);
+                            let replacements = config.items_at("replacements").iter();
+                            config
+                                .items_at("paths")
+                                .iter()
+                                .chain(config.get("path"))
+                                .chain(config.get("targetFilePath"))
+                                .chain(replacements.filter_map(|entry| entry.get("path")))
+                                .chain(env_files)
                         });
                         instructions.extend(patches.filter_map(load).chain([id]));
                     }
@@ -193,6 +214,7 @@ impl Kustomization {
             components,
             plugins,
             file,
+            is_as_written: false,
             instructions,
             releases: Vec::new(),
             steps: OnceLock::new(),
@@ -227,6 +249,10 @@ impl Kustomization {
             Some(BuildProblem::UnknownKey(keys::misspelt(&field.key)?).at(field.key_span))
         };
         errors.extend(self.node.entries().filter_map(misspelt));
+        if self.is_as_written && !self.node.unknown {
+            errors.extend(keys::refusals(&self.node));
+            errors.extend(self.second_file_error(store));
+        }
         if let Some(content) = self.file.map(|id| store.file(id).content()) {
             let later = content
                 .objects
@@ -238,6 +264,23 @@ impl Kustomization {
             }));
         }
         errors
+    }
+
+    fn second_file_error(&self, store: &Store) -> Option<BuildError> {
+        let own = store.path(self.file?).file_name()?;
+        let other = KUSTOMIZATION_NAMES
+            .iter()
+            .find(|name| own != **name && store.find(&self.directory.join(name)).is_some())?;
+        Some(BuildError::invalid(
+            self.node.children().first()?.key_span,
+            format!("this directory also has `{other}`"),
+            "keep only one kustomization",
+        ))
+    }
+
+    /// Tells whether the user wrote the lists of the kustomization, and no tool did.
+    pub(super) fn has_file(&self) -> bool {
+        self.file.is_some()
     }
 
     /// Gives the reason if nothing of the kustomization can be built.

@@ -1,10 +1,11 @@
 //! Adds labels and annotations to objects, and to their pod templates and selectors where a step
 //! asks for that.
 
-use std::sync::LazyLock;
+use std::borrow::Cow;
 
 use super::accumulation::Accumulation;
-use super::field_spec::{self, FieldSpec};
+use super::field_spec::{FieldSpec, Holds};
+use super::scalars::as_string;
 use crate::yaml::Node;
 
 /// The fields to which a step adds its labels or annotations.
@@ -16,109 +17,63 @@ pub enum Reach {
     Templates,
     /// The step changes selectors as well as templates.
     Selectors,
-    Annotations,
+    CommonLabels,
+    CommonAnnotations,
 }
-
-fn template_specs(field: &str) -> Vec<FieldSpec> {
-    let kinds = [
-        "Deployment",
-        "ReplicaSet",
-        "DaemonSet",
-        "StatefulSet",
-        "ReplicationController",
-        "Job",
-    ];
-    let templates = kinds.map(|kind| (kind, "spec/template/")).into_iter();
-    let others = [
-        ("", ""),
-        ("CronJob", "spec/jobTemplate/"),
-        ("CronJob", "spec/jobTemplate/spec/template/"),
-    ];
-    templates
-        .chain(others)
-        .map(|(kind, parent)| FieldSpec::new(kind, format!("{parent}metadata/{field}"), true))
-        .collect()
-}
-
-static ANNOTATIONS: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| template_specs("annotations"));
-
-static TEMPLATES: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
-    let claims = FieldSpec::new(
-        "StatefulSet",
-        "spec/volumeClaimTemplates[]/metadata/labels",
-        true,
-    );
-    template_specs("labels")
-        .into_iter()
-        .chain([claims])
-        .collect()
-});
-
-static SELECTORS: LazyLock<Vec<FieldSpec>> = LazyLock::new(|| {
-    let mut specs = TEMPLATES.clone();
-    specs.extend(
-        ["Service", "ReplicationController"]
-            .map(|kind| FieldSpec::new(kind, "spec/selector", true)),
-    );
-    specs.extend(
-        ["Deployment", "ReplicaSet", "DaemonSet", "StatefulSet"]
-            .map(|kind| FieldSpec::new(kind, "spec/selector/matchLabels", true)),
-    );
-    specs.extend(
-        ["Job", "PodDisruptionBudget"]
-            .map(|kind| FieldSpec::new(kind, "spec/selector/matchLabels", false)),
-    );
-    specs.push(FieldSpec::new(
-        "CronJob",
-        "spec/jobTemplate/spec/selector/matchLabels",
-        false,
-    ));
-    let terms = ["podAffinity", "podAntiAffinity"]
-        .into_iter()
-        .flat_map(|affinity| {
-            [
-                "preferredDuringSchedulingIgnoredDuringExecution/podAffinityTerm",
-                "requiredDuringSchedulingIgnoredDuringExecution",
-            ]
-            .map(|term| format!("affinity/{affinity}/{term}"))
-        });
-    for term in terms.chain(["topologySpreadConstraints".into()]) {
-        let path = format!("spec/template/spec/{term}/labelSelector/matchLabels");
-        specs.extend(["Deployment", "StatefulSet"].map(|kind| FieldSpec::new(kind, &path, false)));
-    }
-    specs
-});
 
 pub fn apply(all: &mut Accumulation, pairs: &Node, reach: Reach, listed: &[FieldSpec]) {
-    let metadata = [FieldSpec::new("", "metadata/labels", true)];
-    let (built_in, configuration_key): (&[FieldSpec], _) = match reach {
-        Reach::Listed => (&[], ""),
-        Reach::Metadata => (&metadata, "labels"),
-        Reach::Templates => (&TEMPLATES, "templateLabels"),
-        Reach::Selectors => (&SELECTORS, "commonLabels"),
-        Reach::Annotations => (&ANNOTATIONS, "commonAnnotations"),
-    };
-    let as_string = |pair: &Node| match pair.scalar_text().filter(|_| pair.text().is_none()) {
-        Some(text) => Node {
-            key_span: pair.key_span,
-            ..Node::string(text, pair.span).under(&pair.key)
-        },
-        None => pair.clone(),
-    };
-    let entries: Vec<Node> = pairs.entries().map(as_string).collect();
+    let entries: Vec<Node> = pairs.children().iter().map(as_entry).collect();
+    if entries.is_empty() {
+        return;
+    }
     let add = &mut |map: &mut Node| {
         if map.is_null() {
             map.assign(Node::empty_map(pairs.head()));
         }
         map.set_all(&entries);
     };
-    let configured = field_spec::configured(&all.configurations, configuration_key);
-    if entries.is_empty() {
-        return;
-    }
+    let specs = fields(all, reach, listed);
     for object in &mut all.objects {
-        for spec in built_in.iter().chain(&configured).chain(listed) {
-            spec.edit(object, pairs.head(), add);
+        for spec in specs.iter() {
+            all.errors
+                .extend(spec.edit(object, pairs.head(), Holds::Map, add));
         }
     }
+}
+
+/// Gives a pair as Go reads it into a map of strings, in which null is the empty string.
+fn as_entry(pair: &Node) -> Node {
+    if pair.is_null() {
+        return Node::string("", pair.key_span).under(&pair.key);
+    }
+    as_string(pair).unwrap_or_else(|| pair.clone())
+}
+
+fn fields<'a>(
+    all: &mut Accumulation,
+    reach: Reach,
+    listed: &'a [FieldSpec],
+) -> Cow<'a, [FieldSpec]> {
+    let configured = |key| all.configurations.fields(key);
+    let metadata = || Cow::Owned(vec![FieldSpec::new("", "metadata/labels").creating()]);
+    let by_default = match reach {
+        Reach::Listed => return listed.into(),
+        Reach::CommonLabels => return configured("commonLabels"),
+        Reach::CommonAnnotations => return configured("commonAnnotations"),
+        Reach::Metadata => metadata(),
+        Reach::Templates => configured("templateLabels"),
+        Reach::Selectors => configured("commonLabels"),
+    };
+    let of_all_labels = configured("labels");
+    if listed.is_empty() && of_all_labels.is_empty() {
+        return by_default;
+    }
+    let mut specs = listed.to_vec();
+    for added in of_all_labels.iter().chain(by_default.iter()) {
+        match specs.iter().find(|spec| added.covers(spec)) {
+            Some(spec) => all.errors.extend(added.conflict_with(spec)),
+            None => specs.push(added.clone()),
+        }
+    }
+    specs.into()
 }

@@ -1,139 +1,195 @@
 //! Applies a strategic-merge patch as kustomize does.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashMap;
 
-use crate::model::Object;
+use super::BuildError;
+use super::keyed_list::{self, DIRECTIVE, directive};
+use super::merge_keys::{has_schema, merge_keys};
+use super::scalars::Quotes;
 use crate::yaml::{MapKey, Node, Value};
 
-const DIRECTIVE: &str = "$patch";
-
-/// Tells whether kustomize merges the object's lists item by item. It has schemas for the built-in
-/// kinds only, and replaces the lists of all other kinds whole.
-pub fn knows_merge_keys(object: &Object) -> bool {
-    matches!(
-        object.api_version(),
-        "v1" | "apps/v1" | "batch/v1" | "batch/v1beta1" | "admissionregistration.k8s.io/v1"
-    )
-}
-
-/// Gives the keys by which the items of the list under `field` may be told apart.
-fn merge_keys(field: &str) -> &'static [&'static str] {
-    match field {
-        "containers"
-        | "initContainers"
-        | "ephemeralContainers"
-        | "env"
-        | "volumes"
-        | "imagePullSecrets"
-        | "secrets"
-        | "webhooks" => &["name"],
-        "volumeMounts" => &["mountPath"],
-        "volumeDevices" => &["devicePath"],
-        "ports" => &["containerPort", "port", "protocol"],
-        "hostAliases" => &["ip"],
-        "topologySpreadConstraints" => &["topologyKey", "whenUnsatisfiable"],
-        "ownerReferences" => &["uid"],
-        _ => &[],
-    }
-}
-
-fn directive(node: &Node) -> Option<&str> {
-    node.entry(DIRECTIVE)?.as_str()
-}
-
-/// Gives `base` with `patch` merged into it, or `None` if the patch deletes the value. A map that
-/// is merged into keeps its place in the source.
+/// Gives `base` with `patch` merged into it, or `None` if the patch deletes the value. Lists are
+/// merged item by item only `with_keys`, or inside an object of a built-in kind.
 pub fn merged(base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node> {
-    match (&patch.value, directive(patch)) {
-        (Value::Null, _) | (_, Some("delete")) => None,
-        (Value::Map(_), _) if base.is_some_and(|base| base.unknown) => base.cloned(),
-        (Value::Map(entries), directive) => {
-            let kept = base.filter(|base| base.is_map() && directive != Some("replace"));
-            let mut map = kept.cloned().unwrap_or_else(|| Node {
-                value: Value::Map([].into()),
-                ..patch.clone()
-            });
-            map.edit_children(|result| {
-                let places: FxHashMap<MapKey, usize> =
-                    result.iter().map(|entry| entry.key).zip(0..).collect();
-                let mut slots: Vec<Option<Node>> = result.drain(..).map(Some).collect();
-                for entry in entries.iter().filter(|entry| !entry.key.starts_with('$')) {
-                    match places.get(&entry.key) {
-                        Some(&at) => slots[at] = merged(slots[at].as_ref(), entry, with_keys),
-                        None => slots.push(merged(None, entry, with_keys)),
-                    }
-                }
-                result.extend(slots.into_iter().flatten());
-            });
-            Some(map)
+    Merger::new(None).value(base, patch, with_keys)
+}
+
+/// Merges one patch into one object.
+pub struct Merger {
+    /// This is `None` if a scalar of the patch is taken as it is.
+    quotes: Option<Quotes>,
+    /// The first thing in the patch that kustomize would refuse. The merge goes on regardless.
+    pub error: Option<BuildError>,
+}
+
+impl Merger {
+    pub fn new(quotes: Option<Quotes>) -> Merger {
+        Merger {
+            quotes,
+            error: None,
         }
-        (Value::List(_), _) => merged_list(base, patch, with_keys),
-        _ => Some(patch.clone()),
     }
-}
 
-/// Merges two lists. The patch's items come first, and then the items that the patch leaves alone.
-fn merged_list<'a>(base: Option<&'a Node>, patch: &'a Node, with_keys: bool) -> Option<Node> {
-    let is_directive = |item: &&Node| item.children().len() == 1 && directive(item).is_some();
-    let keys = if with_keys {
-        merge_keys(&patch.key)
-    } else {
-        &[]
-    };
-    let old = match patch.items().iter().find(is_directive).and_then(directive) {
-        _ if keys.is_empty() => return Some(patch.clone()),
-        Some("delete") => return None,
-        Some("replace") => &[],
-        _ => base.map_or(&[][..], Node::items),
-    };
-    let is_same = |one: &Node, other: &Node| {
-        let pairs = || {
-            keys.iter().filter_map(|key| {
-                Some((one.get(key)?.scalar_text(), other.get(key)?.scalar_text()))
-            })
+    /// Gives `base` with `patch` merged into it, or `None` if the patch deletes the value. A map
+    /// that is merged into keeps its place in the source.
+    pub fn value(&mut self, base: Option<&Node>, patch: &Node, with_keys: bool) -> Option<Node> {
+        let base = base.filter(|base| self.has_type_of(base, patch));
+        match (&patch.value, base) {
+            (Value::Null, _) => None,
+            (Value::Map(_), Some(base)) if base.unknown && directive(patch) != Some("delete") => {
+                Some(base.clone())
+            }
+            (Value::Map(_), _) => self.map(base, Some(patch), with_keys),
+            (Value::List(_), _) | (_, None) => Some(patch.clone()),
+            (_, Some(base)) => Some(match self.quotes {
+                Some(quotes) => quotes.overwrite(base, patch),
+                None => patch.clone(),
+            }),
+        }
+    }
+
+    /// Tells whether `patch` can be merged into `base`. kustomize cannot change a map, a list or a
+    /// scalar into one of the other two.
+    fn has_type_of(&mut self, base: &Node, patch: &Node) -> bool {
+        if base.is_null() || patch.is_null() {
+            return false;
+        }
+        let is_alike = base.is_map() == patch.is_map() && base.is_list() == patch.is_list();
+        if is_alike || base.unknown || patch.unknown {
+            return true;
+        }
+        self.error.get_or_insert_with(|| {
+            let types = (patch.type_name(), base.type_name());
+            BuildError::misfit(
+                patch.head(),
+                format!(
+                    "this is {}, but the value that it patches is {}",
+                    types.0, types.1
+                ),
+                "write the same type, or replace the value with a JSON patch",
+            )
+        });
+        false
+    }
+
+    fn map(&mut self, base: Option<&Node>, patch: Option<&Node>, with_keys: bool) -> Option<Node> {
+        let kept = match patch.and_then(|patch| self.checked_directive(patch)) {
+            Some("delete") => return None,
+            Some("replace") => None,
+            _ => base,
         };
-        pairs().next().is_some() && pairs().all(|(left, right)| left == right)
-    };
-    let changes = patch.items().iter().filter(|item| !is_directive(item));
-    let old_by_key = by_key(old.iter(), keys);
-    let changes_by_key = by_key(changes.clone(), keys);
-    let counterpart = |among: &ItemsByMergeKey<'a>, item: &'a Node| {
-        among
-            .get(&merge_key_value(item, keys))?
+        let place = kept.or(patch)?;
+        let with_keys = with_keys || has_schema(place);
+        let changes = patch.map_or(&[][..], Node::children);
+        let mut unused: FxHashMap<MapKey, &Node> = changes
             .iter()
-            .copied()
-            .find(|candidate| is_same(candidate, item))
-    };
-    let changed =
-        changes.filter_map(|item| merged(counterpart(&old_by_key, item), item, with_keys));
-    let untouched = old
-        .iter()
-        .filter(|item| counterpart(&changes_by_key, item).is_none())
-        .cloned();
-    let place = base.filter(|_| !old.is_empty()).unwrap_or(patch);
-    Some(Node {
-        value: Value::List(changed.chain(untouched).collect()),
-        unknown: false,
-        ..place.clone()
-    })
-}
-
-type ItemsByMergeKey<'a> = FxHashMap<Option<Cow<'a, str>>, Vec<&'a Node>>;
-
-fn by_key<'a>(items: impl Iterator<Item = &'a Node>, keys: &[&str]) -> ItemsByMergeKey<'a> {
-    let mut by_key = ItemsByMergeKey::default();
-    for item in items {
-        by_key
-            .entry(merge_key_value(item, keys))
-            .or_default()
-            .push(item);
+            .filter(|change| change.key != DIRECTIVE)
+            .map(|change| (change.key, change))
+            .collect();
+        let mut entries = Vec::new();
+        let keys_of = |field: &Node| merge_keys(place, &field.key).filter(|_| with_keys);
+        for entry in kept.map_or(&[][..], Node::children) {
+            entries.extend(match (unused.remove(&entry.key), keys_of(entry)) {
+                (Some(change), Some(keys)) if change.is_list() => {
+                    let old = Some(entry).filter(|entry| self.has_type_of(entry, change));
+                    self.list(old, change, keys, old.is_some())
+                }
+                (Some(change), _) => self.value(Some(entry), change, with_keys),
+                (None, keys) if with_keys => self.unpatched(entry, keys),
+                (None, _) => Some(entry.clone()),
+            });
+        }
+        for change in changes
+            .iter()
+            .filter(|change| unused.contains_key(&change.key))
+        {
+            entries.extend(match keys_of(change).filter(|_| change.is_list()) {
+                // kustomize overlooks the directive of a list that is added to an existing map.
+                Some(keys) => self.list(None, change, keys, kept.is_none()),
+                None => self.value(None, change, with_keys),
+            });
+        }
+        Some(Node {
+            value: Value::Map(entries.into()),
+            ..place.clone()
+        })
     }
-    by_key
+
+    fn checked_directive<'a>(&mut self, patch: &'a Node) -> Option<&'a str> {
+        let written = directive(patch)?;
+        if !matches!(written, "delete" | "replace" | "merge") {
+            self.error.get_or_insert(BuildError::misfit(
+                patch.entry(DIRECTIVE)?.head(),
+                "there is no such directive",
+                "write `delete`, `replace` or `merge`",
+            ));
+        }
+        Some(written)
+    }
+
+    /// Gives a value that the patch does not mention. kustomize merges its lists all the same, so
+    /// that of two variables with one name, for example, only the last is left.
+    fn unpatched(&mut self, base: &Node, keys: Option<&[&str]>) -> Option<Node> {
+        match keys {
+            _ if !holds_irregular_list(base, keys) => Some(base.clone()),
+            Some(keys) => self.list(Some(base), &Node::empty_list(base.span), keys, false),
+            None => self.map(Some(base), None, true),
+        }
+    }
+
+    fn list(
+        &mut self,
+        base: Option<&Node>,
+        patch: &Node,
+        keys: &[&str],
+        reads_directive: bool,
+    ) -> Option<Node> {
+        let mut base = base.filter(|base| base.is_list());
+        let mut changes = patch.children().to_vec();
+        // An item that has nothing but a directive gives the directive of the whole list.
+        let first = patch
+            .children()
+            .iter()
+            .find(|item| directive(item).is_some());
+        if let Some(item) = first.filter(|item| reads_directive && item.children().len() == 1) {
+            let written = self.checked_directive(item);
+            changes.retain(|change| directive(change) != written);
+            match written {
+                Some("delete") => return None,
+                Some("replace") => base = None,
+                _ => {}
+            }
+        }
+        let merge_item = &mut |item: Option<&Node>, change: Option<&Node>| match change {
+            Some(change) => self.value(item, change, true),
+            None => self.unpatched(item?, None),
+        };
+        let items = keyed_list::merge(base.map(Node::children), &changes, keys, merge_item);
+        let place = base.filter(|base| !base.children().is_empty());
+        Some(Node {
+            value: Value::List(items.into()),
+            ..place.unwrap_or(patch).clone()
+        })
+    }
 }
 
-/// Gives the value of the first merge key that `item` has.
-fn merge_key_value<'a>(item: &'a Node, keys: &[&str]) -> Option<Cow<'a, str>> {
-    keys.iter().find_map(|key| item.get(key))?.scalar_text()
+/// Tells whether `node` is a list in which an item lacks its merge key or shares it, or has such a
+/// list below it. `keys` are the merge keys of `node` itself.
+fn holds_irregular_list(node: &Node, keys: Option<&[&str]>) -> bool {
+    let mut children = node.children().iter();
+    match keys {
+        Some([key, ..]) if node.is_list() => {
+            !keyed_list::is_regular(node.children(), key)
+                || children.any(|item| holds_irregular_list(item, None))
+        }
+        // Only a pod spec and a Service have such lists, so other maps need not be searched.
+        None if node.is_map()
+            && matches!(node.key.as_str(), "" | "spec" | "template" | "jobTemplate") =>
+        {
+            children
+                .filter(|child| child.is_collection())
+                .any(|child| holds_irregular_list(child, merge_keys(node, &child.key)))
+        }
+        _ => false,
+    }
 }

@@ -1,230 +1,233 @@
-//! Updates the references to objects that a kustomization has renamed.
-//!
-//! kustomize knows the field in which an HPA names its target. It knows neither a VPA's nor a
-//! ScaledObject's.
+//! Updates the references to objects that a kustomization has renamed or moved.
 
-use std::sync::LazyLock;
+use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::field_spec::FieldSpec;
+use super::BuildError;
+use super::accumulation::Accumulation;
+use super::field_spec::{FieldSpec, in_place_of, rewrite_children};
+use super::identity::{NO_NAMESPACE, first_id, namespace_of};
+use super::namesakes::Namesakes;
+use super::reference_fields::{self, BUILT_IN, Reference};
 use crate::model::Object;
-use crate::source::Span;
 use crate::yaml::Node;
 
-/// A kind that is referred to, and the fields that name an object of that kind.
-type Reference = (FieldSpec, Vec<FieldSpec>);
-
-static BUILT_IN: LazyLock<Vec<Reference>> = LazyLock::new(|| {
-    let in_pods = |paths: &[&str]| {
-        let kinds = [
-            "Deployment",
-            "StatefulSet",
-            "DaemonSet",
-            "ReplicaSet",
-            "Job",
-        ]
-        .map(|kind| (kind, "spec"));
-        let pods = kinds
-            .into_iter()
-            .chain([("CronJob", "spec/jobTemplate/spec")]);
-        let specs = pods.flat_map(|(kind, parent)| {
-            paths
-                .iter()
-                .map(move |path| (kind, format!("{parent}/template/spec/{path}")))
-        });
-        let in_containers = |(kind, path): (&str, String)| {
-            let lists: &[&str] = if path.contains('*') {
-                &["containers", "initContainers"]
-            } else {
-                &[""]
-            };
-            lists
-                .iter()
-                .map(|list| FieldSpec::new(kind, path.replace('*', list), false))
-                .collect::<Vec<_>>()
-        };
-        specs.flat_map(in_containers).collect()
+pub fn follow_renames(all: &mut Accumulation) {
+    let configured = reference_fields::configured(all.configurations.files());
+    let is_renamed = |object: &Object| object.ids().any(|(name, _)| name != object.name());
+    let has_renamed = all.objects.iter().any(is_renamed);
+    let may_name_namespace = |object: &Object| {
+        let kind = object.kind_name();
+        kind.ends_with("RoleBinding") || kind.ends_with("WebhookConfiguration")
     };
-    let scaled = [
-        "Deployment",
-        "ReplicaSet",
-        "ReplicationController",
-        "StatefulSet",
-    ]
-    .map(|kind| {
-        (
-            kind,
-            vec![FieldSpec::new(
-                "HorizontalPodAutoscaler",
-                "spec/scaleTargetRef/name",
-                false,
-            )],
-        )
-    });
-    let config_maps = [
-        "volumes/configMap/name",
-        "volumes/projected/sources/configMap/name",
-        "*/env/valueFrom/configMapKeyRef/name",
-        "*/envFrom/configMapRef/name",
-    ];
-    let secrets = [
-        "volumes/secret/secretName",
-        "volumes/projected/sources/secret/name",
-        "*/env/valueFrom/secretKeyRef/name",
-        "*/envFrom/secretRef/name",
-        "imagePullSecrets/name",
-    ];
-    let used = [
-        ("ConfigMap", in_pods(&config_maps)),
-        ("Secret", in_pods(&secrets)),
-        ("ServiceAccount", in_pods(&["serviceAccountName"])),
-        (
-            "PersistentVolumeClaim",
-            in_pods(&["volumes/persistentVolumeClaim/claimName"]),
-        ),
-        ("PriorityClass", in_pods(&["priorityClassName"])),
-        (
-            "Service",
-            vec![FieldSpec::new("StatefulSet", "spec/serviceName", false)],
-        ),
-        (
-            "StorageClass",
-            vec![FieldSpec::new(
-                "StatefulSet",
-                "spec/volumeClaimTemplates/spec/storageClassName",
-                false,
-            )],
-        ),
-    ];
-    scaled
-        .into_iter()
-        .chain(used)
-        .map(|(kind, fields)| (FieldSpec::new(kind, "", false), fields))
-        .collect()
-});
-
-pub fn follow_renames(objects: &mut [Object], configurations: &[Node]) {
-    if objects
-        .iter()
-        .all(|object| object.ids().all(|(name, _)| name == object.name()))
-    {
+    if !has_renamed && configured.is_empty() && !all.objects.iter().any(may_name_namespace) {
         return;
     }
-    let entries = configurations
-        .iter()
-        .flat_map(|configuration| configuration.items_at("nameReference"));
-    let configured: Vec<Reference> = entries
-        .map(|entry| (FieldSpec::read(entry), FieldSpec::list(entry, "fieldSpecs")))
-        .collect();
-    let snapshot = objects.to_vec();
-    for (referred, fields) in BUILT_IN.iter().chain(&configured) {
-        let mut by_former_name: FxHashMap<_, Namesakes> = FxHashMap::default();
-        for object in snapshot.iter().filter(|object| referred.matches(object)) {
-            for former in &object.former_ids {
-                by_former_name
-                    .entry((former.name.as_str(), scope(object)))
-                    .or_default()
-                    .add(object);
+    let mut by_kind: FxHashMap<String, Vec<usize>> = FxHashMap::default();
+    for (position, object) in all.objects.iter().enumerate() {
+        let kind = first_id(object).kind;
+        match by_kind.get_mut(kind) {
+            Some(positions) => positions.push(position),
+            None => {
+                by_kind.insert(kind.into(), vec![position]);
             }
         }
-        if by_former_name.is_empty() {
+    }
+    let everything: Vec<usize> = (0..all.objects.len()).collect();
+    let of_kind = |spec: &FieldSpec| match spec.kind.as_str() {
+        "" => everything.as_slice(),
+        kind => by_kind.get(kind).map_or(&[][..], Vec::as_slice),
+    };
+    for reference in BUILT_IN.iter().chain(&configured) {
+        let referred = of_kind(&reference.referred);
+        let has_changed = referred
+            .iter()
+            .map(|&position| &all.objects[position])
+            .any(|object| {
+                is_renamed(object) || (reference.has_namespace && !object.former_ids.is_empty())
+            });
+        if !has_changed {
             continue;
         }
-        for (object, referrer) in objects.iter_mut().zip(&snapshot) {
-            let follow = &mut |field: &mut Node| {
-                let Some(field) = (if field.is_map() {
-                    field.entry_mut("name")
-                } else {
-                    Some(field)
-                }) else {
-                    return;
-                };
-                let found = |name| {
-                    by_former_name
-                        .get(&(name, scope(referrer)))
-                        .or(by_former_name.get(&(name, "")))
-                };
-                let chosen = field
-                    .text()
-                    .and_then(found)
-                    .and_then(|namesakes| namesakes.choose(referrer));
-                if let Some(target) = chosen.filter(|target| Some(target.name()) != field.text()) {
-                    field.assign(Node {
-                        unknown: target.name_node().unknown,
-                        key_span: field.key_span,
-                        ..Node::string(target.name(), field.span)
-                    });
+        let mut follower = Follower::new(&all.objects, reference, referred);
+        let mut changed: FxHashMap<usize, Node> = FxHashMap::default();
+        for spec in &reference.fields {
+            for &position in of_kind(spec) {
+                let referrer = &all.objects[position];
+                if !spec.matches_as(referrer, first_id(referrer).kind) {
+                    continue;
                 }
-            };
-            for spec in fields {
-                spec.edit(object, referrer.origin(), follow);
+                let node = changed.get(&position).unwrap_or(&referrer.node);
+                let follow = &mut |field: &Node| follower.follow(referrer, spec, field);
+                if let Some(node) = spec.rewrite(node, follow) {
+                    changed.insert(position, node);
+                }
             }
         }
+        let errors = follower.errors;
+        if !errors.is_empty() && all.is_certain() {
+            all.errors.extend(errors);
+        }
+        for (position, node) in changed {
+            all.objects[position].node = node;
+        }
     }
 }
 
-/// Gives the namespace in which the object's name is looked up, which is empty for a cluster-scoped
-/// object.
-fn scope(object: &Object) -> &str {
-    if object.is_cluster_scoped() {
-        ""
-    } else {
-        object.namespace().unwrap_or("default")
+/// Follows the references to one kind.
+struct Follower<'a> {
+    objects: &'a [Object],
+    by_former_name: FxHashMap<&'a str, Namesakes<'a>>,
+    /// For each first namespace, this has the namespaces in which those objects are now.
+    moves: OnceCell<FxHashMap<&'a str, FxHashSet<&'a str>>>,
+    errors: Vec<BuildError>,
+}
+
+impl<'a> Follower<'a> {
+    fn new(objects: &'a [Object], reference: &Reference, referred: &[usize]) -> Follower<'a> {
+        let mut by_former_name: FxHashMap<&str, Namesakes> = FxHashMap::default();
+        for object in referred.iter().map(|&position| &objects[position]) {
+            if reference.referred.matches_as(object, first_id(object).kind) {
+                for former in &object.former_ids {
+                    by_former_name.entry(&former.name).or_default().add(object);
+                }
+            }
+        }
+        Follower {
+            objects,
+            by_former_name,
+            moves: OnceCell::new(),
+            errors: Vec::new(),
+        }
     }
-}
 
-/// The objects that once had the same name, such as the copies of a base.
-#[derive(Default)]
-struct Namesakes<'a> {
-    all: Vec<&'a Object>,
-    by_affixes: FxHashMap<Option<(&'a str, &'a str)>, usize>,
-    by_steps: FxHashMap<Vec<Span>, usize>,
-}
-
-impl<'a> Namesakes<'a> {
-    fn add(&mut self, object: &'a Object) {
-        if !self
-            .all
-            .last()
-            .is_some_and(|last| std::ptr::eq(*last, object))
+    /// Gives the new value of `field`, which is a name, a map with a name, or a list of either.
+    fn follow(&mut self, referrer: &'a Object, spec: &FieldSpec, field: &Node) -> Option<Node> {
+        if field.is_list() {
+            return rewrite_children(field, |item| self.follow(referrer, spec, item));
+        }
+        let name = if field.is_map() {
+            field.entry("name")?
+        } else {
+            field
+        };
+        let namespace = field.entry("namespace").and_then(Node::text);
+        let candidates = self.candidates(referrer, spec, name.text()?, namespace);
+        let target = *candidates.first()?;
+        let is_like_target = |other: &&Object| {
+            other.name() == target.name()
+                && (!field.is_map() || other.namespace() == target.namespace())
+        };
+        let rival = candidates
+            .iter()
+            .copied()
+            .find(|other| !is_like_target(other));
+        let new_name =
+            match rival {
+                // A release is given a generator's values by the name that is written, since vpalint
+                // leaves generated objects out.
+                _ if target.is_generated && referrer.group().ends_with(".toolkit.fluxcd.io") => {
+                    return None;
+                }
+                Some(rival) => {
+                    self.errors.push(BuildError::misfit(
+                    name.head(),
+                    format!("this may mean {} or {}", target.describe(), rival.describe()),
+                    "both once had this name, so write the name that one of them has in the end",
+                ));
+                    Node::unknown_at(name.span)
+                }
+                None if name.text() == Some(target.name()) => name.clone(),
+                None => Node {
+                    unknown: target.name_node().unknown,
+                    ..Node::string(target.name(), name.span)
+                },
+            };
+        let new_name = in_place_of(name, new_name);
+        if !field.is_map() {
+            return (new_name.text() != name.text()).then_some(new_name);
+        }
+        let mut map = field.clone();
+        map.set(new_name);
+        if target
+            .namespace()
+            .is_some_and(|moved| Some(moved) != namespace)
         {
-            self.by_affixes
-                .entry(affixes(object))
-                .or_insert(self.all.len());
-            self.by_steps.entry(steps(object)).or_insert(self.all.len());
-            self.all.push(object);
+            map.set(target.node.at("metadata.namespace")?.clone());
         }
+        Some(map)
     }
 
-    /// Gives the object that `referrer` means. If there are several, that is the first one that got
-    /// the same prefixes and suffixes as the referrer.
-    fn choose(&self, referrer: &'a Object) -> Option<&'a Object> {
-        if let [only] = self.all[..] {
-            return Some(only);
-        }
-        let alike = [
-            self.by_affixes.get(&affixes(referrer)),
-            self.by_steps.get(&steps(referrer)),
-        ];
-        alike
-            .into_iter()
-            .flatten()
-            .min()
-            .map(|&index| self.all[index])
+    /// Gives the objects that `referrer` may mean by `name`, and by `namespace` if it gives one.
+    fn candidates(
+        &self,
+        referrer: &'a Object,
+        spec: &FieldSpec,
+        name: &str,
+        namespace: Option<&str>,
+    ) -> Vec<&'a Object> {
+        let Some(namesakes) = self.by_former_name.get(name) else {
+            return Vec::new();
+        };
+        let own = namespace_of(referrer);
+        let visible = (own != NO_NAMESPACE).then(|| visible_namespaces(referrer));
+        let is_visible = |namespace: &str| {
+            visible
+                .as_ref()
+                .is_none_or(|visible| visible.contains(&namespace))
+        };
+        // A namespace is taken for an object's first one if any object in sight started there.
+        let is_first_namespace = namespace
+            .and_then(|namespace| self.moves().get(namespace))
+            .is_some_and(|now| match &visible {
+                Some(visible) => visible.iter().any(|namespace| now.contains(namespace)),
+                None => true,
+            });
+        let role_kind = referrer
+            .node
+            .str_at("roleRef.kind")
+            .filter(|_| spec.path.ends_with("roleRef/name"));
+        let is_eligible = |object: &Object| {
+            let now = namespace_of(object);
+            let is_in_reach = own == NO_NAMESPACE
+                || now == NO_NAMESPACE
+                || now == own
+                || (object.kind_name() == "ServiceAccount" && is_visible(now));
+            let compared = if is_first_namespace {
+                first_id(object).namespace
+            } else {
+                now
+            };
+            is_in_reach
+                && namespace.is_none_or(|namespace| namespace == compared)
+                && role_kind.is_none_or(|kind| kind == first_id(object).kind)
+        };
+        namesakes.choose(referrer, visible.as_deref(), is_eligible)
+    }
+
+    fn moves(&self) -> &FxHashMap<&'a str, FxHashSet<&'a str>> {
+        self.moves.get_or_init(|| {
+            let mut moves: FxHashMap<_, FxHashSet<_>> = FxHashMap::default();
+            for object in self.objects {
+                let first = first_id(object).namespace;
+                moves.entry(first).or_default().insert(namespace_of(object));
+            }
+            moves
+        })
     }
 }
 
-/// Gives the prefix and the suffix that have been added to the object's original name.
-fn affixes(object: &Object) -> Option<(&str, &str)> {
-    object.name().rsplit_once(object.original_name())
-}
-
-/// Gives the place in the source of each step that may have renamed the object.
-fn steps(object: &Object) -> Vec<Span> {
-    object
-        .former_ids
-        .iter()
-        .map(|former| former.changed_at)
-        .collect()
+/// Gives the namespaces whose objects a namespaced object can refer to. Those are its own, and for
+/// a RoleBinding also those that its subjects name.
+fn visible_namespaces(referrer: &Object) -> Vec<&str> {
+    let mut namespaces = vec![namespace_of(referrer)];
+    if referrer.kind_name() == "RoleBinding" {
+        let subjects = referrer.node.items_at("subjects").iter();
+        let accounts = subjects.filter(|subject| subject.str_at("kind") == Some("ServiceAccount"));
+        namespaces.extend(accounts.filter_map(|account| account.get("namespace")?.text()));
+        namespaces.sort_unstable();
+        namespaces.dedup();
+    }
+    namespaces
 }

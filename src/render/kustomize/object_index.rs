@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::images;
+use super::image_name::names_in;
 use crate::model::Object;
 use crate::yaml::Node;
 
@@ -42,8 +42,10 @@ impl SearchKey {
         SearchKey(format!("l{key}\0{value}\0"))
     }
 
+    /// Makes the key of an image. A dot in an entry of `images` stands for any character, so all
+    /// punctuation is keyed alike.
     pub fn image(name: &str) -> SearchKey {
-        SearchKey(format!("i{name}\0"))
+        SearchKey(format!("i{}\0", name.replace(['-', '_', '/', ':'], ".")))
     }
 }
 
@@ -105,9 +107,7 @@ impl ObjectIndex {
             .map(|(name, namespace)| SearchKey::id(name, namespace.or(Some("default"))));
         let label = |entry: &Node| Some(SearchKey::label(&entry.key, &entry.scalar_text()?));
         let labels = object.node.entries_at("metadata.labels").filter_map(label);
-        let images = images::names_in(&object.node)
-            .into_iter()
-            .map(SearchKey::image);
+        let images = names_in(&object.node).into_iter().map(SearchKey::image);
         self.terms.extend(
             ids.chain(labels)
                 .chain(images)

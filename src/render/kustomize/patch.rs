@@ -1,166 +1,98 @@
-//! Reads a patch in any of the forms that kustomize accepts, and applies it to the objects that it
-//! selects.
-
-use std::path::Path;
+//! Applies a patch to the objects that it selects.
 
 use thin_vec::ThinVec;
 
 use super::accumulation::Accumulation;
+use super::documents::is_blank;
+use super::keyed_list::directive;
+use super::merge::Merger;
+use super::merge_keys::{has_schema, is_in_schema};
 use super::object_index::SearchKey;
-use super::scalars::with_words_as_strings;
+use super::scalars::{Quotes, stringify_metadata};
 use super::selection::Selection;
-use super::{BuildProblem, json_patch, merge};
-use crate::load::Store;
+use super::{BuildError, BuildProblem, identity, json_patch};
 use crate::model::Object;
-use crate::render::{Cause, Unrendered, load_parsed_file};
-use crate::source::{Span, paths};
+use crate::render::{Cause, Unrendered};
+use crate::source::Span;
 use crate::yaml::{MapKey, Node};
+
+/// The field of a kustomization under which a patch is listed.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Form {
+    /// The field `patches` takes both kinds of patch.
+    Either,
+    StrategicMerge,
+    Json6902,
+}
 
 pub struct Patch {
     /// Holds either strategic-merge fragments, or one list of JSON 6902 operations.
-    documents: Vec<Node>,
-    target: Option<Selection>,
-    may_rename: bool,
-    may_change_kind: bool,
+    pub documents: Vec<Node>,
+    pub target: Option<Selection>,
+    pub form: Form,
+    /// What kustomize refuses in the patch, whichever objects there are.
+    pub errors: Vec<BuildError>,
+    pub may_rename: bool,
+    pub may_change_kind: bool,
     /// The kustomization has an `openapi` field, which may give merge keys to custom resources.
-    has_own_schema: bool,
-}
-
-/// Tells whether `text` names a file, as opposed to being inline YAML or a URL.
-pub fn is_path(text: &str) -> bool {
-    !(text.contains(['\n', '{', '[']) || text.contains(": ") || text.contains("://"))
-}
-
-/// Gives the documents of the file that `source` names, or those that are written inline in
-/// `source`.
-pub fn documents_at(
-    store: &Store,
-    directory: &Path,
-    source: &Node,
-) -> Result<Vec<Node>, Unrendered> {
-    let documents = match source.text() {
-        None if source.is_collection() => Ok(vec![source.clone()]),
-        None => Err(Unrendered::new(Cause::Malformed, source.head())
-            .because("a path or a patch is needed here")),
-        Some(text) if text.contains("://") && !text.contains(char::is_whitespace) => {
-            Err(Unrendered::new(Cause::Remote, source.span))
-        }
-        Some(text) if !is_path(text) => {
-            store.embedded(source).map_err(|error| {
-                if source.unknown {
-                    // A placeholder may stand for what the text lacks.
-                    Unrendered::new(Cause::Placeholder, source.span)
-                } else {
-                    Unrendered::from(&error)
-                }
-            })
-        }
-        Some(path) => {
-            load_parsed_file(store, &paths::resolve(directory, path), source.span).map(|file| {
-                file.content()
-                    .objects
-                    .iter()
-                    .map(|object| object.node.clone())
-                    .collect()
-            })
-        }
-    };
-    documents.map_err(Unrendered::into_change)
+    pub has_own_schema: bool,
 }
 
 impl Patch {
-    pub fn read(
-        store: &Store,
-        directory: &Path,
-        entry: &Node,
-        has_own_schema: bool,
-    ) -> Result<Patch, Unrendered> {
-        let target = entry.entry("target").map(Selection::read);
-        let source = ["path", "patch", "jsonOp"]
-            .iter()
-            .filter_map(|key| entry.entry(key))
-            .find(|field| !field.is_null() && field.text() != Some(""));
-        if source.is_none() && entry.is_map() && entry.get("kind").is_none() {
-            let unrendered = Unrendered::new(
-                Cause::Malformed,
-                entry.children().first().unwrap_or(entry).key_span,
-            );
-            return Err(unrendered
-                .because("a patch needs `path` or `patch`")
-                .into_change());
-        }
-        let documents = documents_at(store, directory, source.unwrap_or(entry))?;
-        // JSON 6902 operations go through a YAML 1.1 reader, where `Off` stays false.
-        let as_read = |document: Node| {
-            with_words_as_strings(&document)
-                .filter(|_| document.is_map())
-                .unwrap_or(document)
-        };
-        Ok(Patch {
-            documents: documents.into_iter().map(as_read).collect(),
-            target,
-            may_rename: entry.is_true_at("options.allowNameChange"),
-            may_change_kind: entry.is_true_at("options.allowKindChange"),
-            has_own_schema,
-        })
-    }
-
     pub fn apply(&self, all: &mut Accumulation) {
+        all.errors.extend_from_slice(&self.errors);
         for document in &self.documents {
-            let fragment = Object::new(document.clone());
             let selected = match &self.target {
                 Some(target) => all.select(|| target.search_key(), |object| target.matches(object)),
-                None => all.select(
-                    || Some(clue_of(&fragment)),
-                    |object| is_named_by(object, &fragment),
-                ),
+                None => select_by_id(all, document),
             };
-            let is_used = self.target.is_some() || !selected.is_empty();
-            let mut has_failed = false;
+            let mut is_applied = self.target.is_some() || !selected.is_empty();
             for position in selected {
                 add_removals(document, &mut all.objects[position].removals);
-                if !document.is_map() {
-                    has_failed |= !apply_operations(all, position, document);
-                } else if !all.edit(position, |object| self.merge(object, document)) {
-                    all.deleted.insert(position);
+                if document.is_map() {
+                    self.merge(all, position, document);
+                } else {
+                    is_applied &= self.apply_operations(all, position, document);
                 }
             }
-            if !is_used && fragment.is_manifest() && !fragment.name_node().unknown {
-                all.errors.push(
-                    BuildProblem::NoTarget(fragment.describe()).at(fragment.name_node().head()),
-                );
-            }
-            let has_identity = ["kind", "metadata.name"]
-                .iter()
-                .all(|path| document.at(path).is_some());
-            if self.target.is_none() && !has_identity {
-                let first_field = document.children().first().unwrap_or(document);
-                all.errors
-                    .push(BuildProblem::NoSelector.at(first_field.key_span));
-            }
-            if !is_used || has_failed {
+            if !is_applied {
                 all.unrendered
                     .push(Unrendered::new(Cause::Unapplied, document.head()));
             }
         }
     }
 
-    /// Merges `fragment` into `object`. Gives false if the patch deletes the object.
-    fn merge(&self, object: &mut Object, fragment: &Node) -> bool {
-        let before = object.node.clone();
-        let knows_merge_keys = merge::knows_merge_keys(object);
-        let Some(merged) = merge::merged(Some(&before), fragment, knows_merge_keys) else {
-            return false;
-        };
-        if self.may_rename {
-            object.remember_id(fragment.head());
+    fn merge(&self, all: &mut Accumulation, position: usize, fragment: &Node) {
+        // kustomize works out the replacement of a whole object, and then does not use it.
+        if directive(fragment) == Some("replace") {
+            return;
         }
-        object.node = Node {
-            span: before.span,
-            key_span: before.key_span,
-            ..merged
-        };
-        object.uncertain |= self.has_own_schema && !knows_merge_keys;
+        let object = &all.objects[position];
+        let mut merger = Merger::new(Some(Quotes::of(object)));
+        // Where kustomize has no schema for the object's kind, it tries the kind of the patch.
+        let kind = fragment.str_at("kind").unwrap_or_default();
+        let with_keys = is_in_schema(object.api_version(), kind);
+        let merged = merger.value(Some(&object.node), fragment, with_keys);
+        all.errors
+            .extend(merger.error.filter(|_| !object.uncertain));
+        match merged {
+            Some(merged) => all.edit(position, |object| self.update(object, merged, fragment)),
+            None => {
+                all.deleted.insert(position);
+            }
+        }
+    }
+
+    /// Gives `object` the content `merged`, except for the parts of its id that may not change.
+    fn update(&self, object: &mut Object, merged: Node, fragment: &Node) {
+        if self.may_rename || self.may_change_kind {
+            object.remember_id(fragment.head(), None);
+        } else if drops_annotations(fragment) {
+            // kustomize keeps an object's former ids in annotations.
+            object.former_ids.clear();
+        }
+        let before = std::mem::replace(&mut object.node, merged);
+        object.uncertain |= self.has_own_schema && !has_schema(&before);
         let restore = |parent: &mut Node, from: &Node, key| match from.entry(key) {
             Some(kept) => parent.set(kept.clone()),
             None => parent.remove(key),
@@ -177,76 +109,106 @@ impl Patch {
                 restore(metadata, from, "name");
             }
         }
+        stringify_metadata(&mut object.node, "annotations");
         object.identify();
-        true
+    }
+
+    /// Applies JSON 6902 operations to the object at `position`. Gives false if an operation fails.
+    fn apply_operations(&self, all: &mut Accumulation, position: usize, operations: &Node) -> bool {
+        let outcome = all.edit(position, |object| {
+            // After a rename under `patchesJson6902`, nothing finds the object by its old name.
+            if self.form != Form::Json6902 {
+                object.remember_id(operations.head(), None);
+            }
+            with_own_annotations(object, operations)
+        });
+        let Err(failed) = outcome else {
+            return true;
+        };
+        let object = &mut all.objects[position];
+        if !object.uncertain && !json_patch::rests_on_unknown(&object.node, failed) {
+            let path = failed.get("path").unwrap_or(failed);
+            all.errors
+                .push(BuildProblem::PatchFails(object.describe()).at(path.head()));
+        }
+        object.uncertain = true;
+        false
     }
 }
 
-/// Applies JSON 6902 operations to the object at `position`. Gives false if an operation fails.
-fn apply_operations(all: &mut Accumulation, position: usize, operations: &Node) -> bool {
-    let is_applied = all.edit(position, |object| {
-        object.remember_id(operations.head());
-        let is_applied = json_patch::apply(&mut object.node, operations).is_some();
-        object.identify();
-        is_applied
+/// Applies `operations` to an object that may have kustomize's own annotations. Because of these,
+/// `/metadata/annotations` exists even where the source has none.
+fn with_own_annotations<'a>(object: &mut Object, operations: &'a Node) -> Result<(), &'a Node> {
+    let is_annotated = !object.former_ids.is_empty() || object.is_generated || object.is_from_chart;
+    let reaches_annotations = operations.items().iter().any(|operation| {
+        let path = operation.get("path").and_then(Node::text);
+        path.is_some_and(|path| path.starts_with("/metadata/annotations"))
     });
-    let object = &mut all.objects[position];
-    if !is_applied
-        && !object.uncertain
-        && !object.node.holds_unknown()
-        && !operations.holds_unknown()
+    if is_annotated
+        && reaches_annotations
+        && let Some(metadata) = object.node.entry_mut("metadata")
     {
-        all.errors
-            .push(BuildProblem::PatchFails(object.describe()).at(first_operation_span(operations)));
+        metadata.map_under("annotations", operations.head());
     }
-    object.uncertain |= !is_applied;
-    is_applied
+    let outcome = json_patch::apply(&mut object.node, operations);
+    if object.node.at("metadata.annotations").is_some_and(is_blank)
+        && let Some(metadata) = object.node.entry_mut("metadata")
+    {
+        metadata.remove("annotations");
+    }
+    stringify_metadata(&mut object.node, "annotations");
+    object.is_reformatted = true;
+    object.identify();
+    outcome
 }
 
-fn first_operation_span(operations: &Node) -> Span {
-    operations
-        .items()
-        .first()
-        .and_then(|operation| operation.get("path"))
-        .unwrap_or(operations)
-        .head()
+fn drops_annotations(fragment: &Node) -> bool {
+    let metadata = fragment.entry("metadata");
+    metadata
+        .and_then(|metadata| metadata.entry("annotations"))
+        .is_some_and(|annotations| {
+            annotations.is_null() || matches!(directive(annotations), Some("delete" | "replace"))
+        })
+}
+
+/// Finds the object that a patch without a `target` names, by any id that the object has had.
+fn select_by_id(all: &mut Accumulation, document: &Node) -> Vec<usize> {
+    let fragment = Object::new(document.clone());
+    if fragment.kind_name().is_empty() || fragment.name().is_empty() {
+        return Vec::new();
+    }
+    let namespace = fragment
+        .namespace()
+        .filter(|_| !identity::is_cluster_scoped(&fragment));
+    let selected = all.select(
+        || Some(SearchKey::id(fragment.name(), namespace)),
+        |object| identity::has_id_of(object, &fragment),
+    );
+    let name = fragment.name_node();
+    if selected.is_empty() && !name.unknown && all.is_certain() {
+        all.errors
+            .push(BuildProblem::NoTarget(fragment.describe()).at(name.head()));
+    } else if selected.len() > 1 && all.is_certain() {
+        all.errors.push(BuildError::misfit(
+            name.head(),
+            format!("several objects are or were {}", fragment.describe()),
+            "use the name that one of them has by now, or patch them all with a `target`",
+        ));
+    }
+    selected
 }
 
 /// Records the keys that a merge patch sets to null, or that JSON operations remove.
 fn add_removals(patch: &Node, removals: &mut ThinVec<(MapKey, Span)>) {
     for child in patch.children() {
-        match child
-            .get("path")
-            .filter(|_| patch.is_list() && child.str_at("op") == Some("remove"))
+        match patch
+            .is_list()
+            .then(|| json_patch::removed_key(child))
+            .flatten()
         {
-            Some(path) => {
-                if let Some(key) = path.text().and_then(|pointer| pointer.rsplit('/').next()) {
-                    removals.push((key.into(), path.span));
-                }
-            }
+            Some((key, path)) => removals.push((key.as_str().into(), path.span)),
             None if child.is_null() => removals.push((child.key, child.key_span)),
             None => add_removals(child, removals),
         }
     }
-}
-
-fn clue_of(fragment: &Object) -> SearchKey {
-    SearchKey::id(
-        fragment.name(),
-        fragment
-            .namespace()
-            .filter(|_| !fragment.is_cluster_scoped()),
-    )
-}
-
-/// Tells whether `fragment`, a patch without a `target`, names `object` by any name that the object
-/// has had.
-fn is_named_by(object: &Object, fragment: &Object) -> bool {
-    let namespace = fragment.namespace().unwrap_or("default");
-    object.kind_name() == fragment.kind_name()
-        && object.ids().any(|(name, known_namespace)| {
-            name == fragment.name()
-                && (known_namespace.unwrap_or("default") == namespace || object.is_cluster_scoped())
-        })
-        && object.api_version() == fragment.api_version()
 }

@@ -1,114 +1,214 @@
 //! Applies `replacements`, which copy a field of one object into fields of other objects.
 
 use super::accumulation::Accumulation;
+use super::documents::is_blank;
+use super::field_path::{lookup, segments};
 use super::field_spec::MAX_CREATED_LEVELS;
-use super::scalars::with_words_as_strings;
+use super::field_writer::{FieldWriter, LARGEST_VALUE, Obstacle, delimiter};
+use super::object_index::SearchKey;
 use super::selection::Selection;
-use crate::go::GoPattern;
+use super::{BuildError, identity};
 use crate::model::Object;
 use crate::render::{Cause, Unrendered};
-use crate::yaml::{Node, Style, Value, resolve_plain};
+use crate::yaml::Node;
 
-/// The largest value that is copied, in bytes. Larger values stay unknown, so that replacements
-/// cannot multiply the input.
-const LARGEST_VALUE: usize = 64 << 10;
+const DEFAULT_PATH: &str = "metadata.name";
 
-/// One part of a field path, such as `spec.containers.[name=app].image`.
-#[derive(Debug, PartialEq)]
-enum Segment {
-    Key(String),
-    Index(usize),
-    Every,
-    /// Selects list items by a field, as `[name=app]` does. In a list of scalars it is written
-    /// `[=app]`.
-    Where(String, String),
+/// The value that a replacement copies.
+struct Source {
+    value: Node,
+    is_secret: bool,
 }
 
 pub fn apply(all: &mut Accumulation, replacement: &Node) {
-    // If the source cannot be seen, as with a generated ConfigMap, the target fields become
+    let found = source_of(all, replacement);
+    let is_refused = found.is_err() && all.unrendered.is_empty();
+    let found = found.unwrap_or_else(|error| {
+        all.errors.push(error);
+        None
+    });
+    // If the source cannot be seen, as with a file of a generator, the target fields become
     // unknown.
-    let value = source_value(all, replacement).unwrap_or_else(|| {
+    let source = found.unwrap_or_else(|| {
         all.unrendered
             .push(Unrendered::new(Cause::Unapplied, replacement.head()));
-        Node::unknown_at(replacement.head())
+        Source {
+            value: Node::unknown_at(replacement.head()),
+            is_secret: false,
+        }
     });
     for target in replacement.items_at("targets") {
-        let Some(select) = target.get("select").map(Selection::read) else {
-            continue;
-        };
-        let rejects: Vec<Selection> = target
-            .items_at("reject")
-            .iter()
-            .map(Selection::read)
-            .collect();
-        let mut paths: Vec<Vec<Segment>> = target
-            .items_at("fieldPaths")
-            .iter()
-            .filter_map(Node::text)
-            .map(segments)
-            .collect();
-        if paths.is_empty() {
-            paths.push(segments("metadata.name"));
-        }
-        let is_selected = |object: &Object| {
-            select.matches_any_id(object)
-                && select.matches_metadata(object)
-                && !rejects.iter().any(|reject| reject.rejects(object))
-        };
-        let writer = Writer {
-            value: &value,
-            options: target.get("options"),
-        };
-        paths.retain(|path| path.len() <= MAX_CREATED_LEVELS);
-        for position in all.select(|| select.search_key(), is_selected) {
-            all.edit(position, |object| {
-                for path in &paths {
-                    writer.write(&mut object.node, path);
-                }
+        write_to_target(all, &source, target, is_refused);
+    }
+}
+
+/// Writes `source` to the fields of `target`. A replacement that `is_refused` leaves names alone,
+/// since an unknown name would cast doubt on its own error.
+fn write_to_target(all: &mut Accumulation, source: &Source, target: &Node, is_refused: bool) {
+    let Some(select) = target.get("select").map(Selection::read) else {
+        let message = "this target has no `select`";
+        let help = "say there which objects are to change";
+        return all
+            .errors
+            .push(BuildError::invalid(target.head(), message, help));
+    };
+    let rejects: Vec<Selection> = target
+        .items_at("reject")
+        .iter()
+        .map(Selection::read)
+        .collect();
+    all.errors
+        .extend(rejects.iter().chain([&select]).find_map(Selection::error));
+    let by_default = [Node::string(DEFAULT_PATH, target.head())];
+    let written = match target.items_at("fieldPaths") {
+        [] => &by_default,
+        written => written,
+    };
+    let paths: Vec<_> = written
+        .iter()
+        .filter(|path| !is_refused || path.text() != Some(DEFAULT_PATH))
+        .filter_map(|path| Some((path, segments(path.text()?))))
+        .filter(|(_, segments)| (1..=MAX_CREATED_LEVELS).contains(&segments.len()))
+        .collect();
+    let is_selected = |object: &Object| {
+        select.matches_any_id(object)
+            && select.matches_metadata(object)
+            && !rejects.iter().any(|reject| reject.rejects(object))
+    };
+    let writer = FieldWriter {
+        value: &source.value,
+        options: target.get("options"),
+        is_secret: source.is_secret,
+    };
+    for position in all.select(|| select.search_key(), is_selected) {
+        for (path, segments) in &paths {
+            let outcome = all.edit(position, |object| {
+                let outcome = writer.write(&mut object.node, segments);
                 object.identify();
+                outcome
             });
+            let object = &all.objects[position];
+            if let Err(obstacle) = outcome
+                && !object.uncertain
+                && !path.unknown
+            {
+                all.errors.push(describe(obstacle, object, path));
+            }
         }
     }
 }
 
-fn source_value(all: &mut Accumulation, replacement: &Node) -> Option<Node> {
-    if let Some(literal) = replacement.get("sourceValue") {
-        return Some(literal.clone());
-    }
-    let source = replacement.get("source")?;
-    let selection = Selection::read(source);
-    let [position] = all.select(
-        || selection.search_key_by_id(),
-        |object| selection.matches_any_id(object),
-    )[..] else {
-        return None;
+fn describe(obstacle: Obstacle, object: &Object, path: &Node) -> BuildError {
+    let object = object.describe();
+    let (message, help) = match obstacle {
+        Obstacle::NoField => (
+            format!("{object} has no such field"),
+            "check the path, narrow `select`, or set `options.create`",
+        ),
+        Obstacle::NotScalar => (
+            format!("this field of {object} is a map or a list, which `delimiter` cannot split"),
+            "name a string, or remove the option",
+        ),
+        Obstacle::Type(type_name) => (
+            format!("this field of {object} is {type_name}, and the new value is not"),
+            "a replacement keeps a field's type, so give the field a value of the new type",
+        ),
     };
-    let object = &all.objects[position];
-    if object.uncertain {
-        return None;
-    }
-    let value = segments(source.str_at("fieldPath").unwrap_or("metadata.name"))
-        .iter()
-        .try_fold(&object.node, |node, segment| match segment {
-            Segment::Key(key) => node.get(key),
-            Segment::Index(index) => node.items().get(*index),
-            Segment::Where(key, wanted) => node
-                .items()
-                .iter()
-                .find(|item| field_text(item, key).as_deref() == Some(wanted)),
-            Segment::Every => None,
-        })?;
-    if !fits_budget(value, &mut { LARGEST_VALUE }) {
-        return None;
-    }
-    let Some((delimiter, index)) = delimiter(source.get("options")) else {
-        return Some(value.clone());
+    BuildError::misfit(path.head(), message, help)
+}
+
+/// Gives what the replacement copies, or `None` if that is not known.
+fn source_of(all: &mut Accumulation, replacement: &Node) -> Result<Option<Source>, BuildError> {
+    let has_targets = !replacement.items_at("targets").is_empty();
+    let source = match (replacement.get("source"), replacement.get("sourceValue")) {
+        _ if replacement.unknown => return Ok(None),
+        (Some(source), None) if has_targets => source,
+        (None, Some(literal)) if has_targets => {
+            return Ok(Some(Source {
+                value: literal.clone(),
+                is_secret: false,
+            }));
+        }
+        _ => {
+            return Err(BuildError::invalid(
+                replacement.head(),
+                "a replacement needs `targets`, and either `source` or `sourceValue`",
+                "add what is missing, or remove the second source",
+            ));
+        }
     };
-    let text = value.scalar_text().filter(|_| !value.unknown)?;
-    Some(Node::string(
-        text.split(delimiter).nth(usize::try_from(index).ok()?)?,
-        value.span,
-    ))
+    let Some(object) = source_object(all, source)? else {
+        return Ok(None);
+    };
+    let path = source.get("fieldPath");
+    let path_text = path.and_then(Node::text).filter(|text| !text.is_empty());
+    let found = lookup(&object.node, &segments(path_text.unwrap_or(DEFAULT_PATH)));
+    let Some(value) = found.filter(|value| !is_blank(value)) else {
+        if source.holds_unknown() {
+            return Ok(None);
+        }
+        let message = format!("{} has no value at this path", object.describe());
+        let span = path.unwrap_or(source).head();
+        return Err(BuildError::misfit(span, message, "check the path"));
+    };
+    if !fits_budget(&value, &mut { LARGEST_VALUE }) {
+        return Ok(None);
+    }
+    let value = match delimiter(source.get("options")) {
+        None => value.into_owned(),
+        Some(_) if value.unknown => return Ok(None),
+        Some((delimiter, index)) => part_of(&value, delimiter, index).ok_or_else(|| {
+            BuildError::misfit(
+                source.get("options").unwrap_or(source).head(),
+                format!("the value in {} has no part {index}", object.describe()),
+                "check `delimiter` and `index`, which counts from 0",
+            )
+        })?,
+    };
+    Ok(Some(Source {
+        value,
+        is_secret: object.kind_name() == "Secret",
+    }))
+}
+
+/// Finds the one object that `source` names. Unlike a target, it takes no regular expressions.
+fn source_object<'a>(
+    all: &'a mut Accumulation,
+    source: &Node,
+) -> Result<Option<&'a Object>, BuildError> {
+    let text = |key| source.get(key)?.text().filter(|text| !text.is_empty());
+    let agrees = |key, actual: &str| text(key).is_none_or(|wanted| wanted == actual);
+    let is_named = |object: &Object| {
+        // kustomize forgets here that the object's current id may be cluster-scoped.
+        let current = identity::Id {
+            namespace: object.namespace().unwrap_or("default"),
+            ..identity::current_id(object)
+        };
+        identity::former_ids(object).chain([current]).any(|id| {
+            agrees("kind", id.kind) && agrees("name", id.name) && agrees("namespace", id.namespace)
+        }) && agrees("group", object.group())
+            && agrees("version", object.version())
+    };
+    let search_key = || Some(SearchKey::id(text("name")?, text("namespace")));
+    let (message, help) = match all.select(search_key, is_named)[..] {
+        [position] => return Ok(Some(&all.objects[position]).filter(|object| !object.uncertain)),
+        _ if source.holds_unknown() || !all.is_certain() => return Ok(None),
+        [] => (
+            "this source names no object",
+            "check its name, namespace and kind, none of which is a pattern here",
+        ),
+        _ => (
+            "this source fits several objects",
+            "add the `kind`, `name` or `namespace` that tells them apart",
+        ),
+    };
+    Err(BuildError::misfit(source.head(), message, help))
+}
+
+fn part_of(value: &Node, delimiter: &str, index: i64) -> Option<Node> {
+    let text = value.scalar_text()?;
+    let part = text.split(delimiter).nth(usize::try_from(index).ok()?)?;
+    Some(Node::string(part, value.span))
 }
 
 /// Tells whether the size of `node` is below `budget`, and subtracts that size from the budget.
@@ -119,180 +219,4 @@ fn fits_budget(node: &Node, budget: &mut usize) -> bool {
             .children()
             .iter()
             .all(|child| fits_budget(child, budget))
-}
-
-/// Gives the `delimiter` and `index` options, which select one part of a string.
-fn delimiter(options: Option<&Node>) -> Option<(&str, i64)> {
-    Some((
-        options?
-            .str_at("delimiter")
-            .filter(|text| !text.is_empty())?,
-        options?.int_at("index").unwrap_or(0),
-    ))
-}
-
-fn field_text<'a>(item: &'a Node, key: &str) -> Option<std::borrow::Cow<'a, str>> {
-    if key.is_empty() {
-        item.scalar_text()
-    } else {
-        item.get(key)?.scalar_text()
-    }
-}
-
-/// Splits a field path at its dots, except for those inside brackets or after a backslash.
-fn segments(path: &str) -> Vec<Segment> {
-    let mut in_brackets = false;
-    let escaped = path.replace("\\.", "\0");
-    let pieces = escaped.split(|character| {
-        in_brackets = character == '[' || (in_brackets && character != ']');
-        character == '.' && !in_brackets
-    });
-    let segment = |piece: &str| {
-        let piece = piece.replace('\0', ".");
-        match piece
-            .strip_prefix('[')
-            .and_then(|rest| rest.strip_suffix(']'))
-        {
-            Some(inner) => inner
-                .split_once('=')
-                .map_or(Segment::Key(inner.into()), |(key, value)| {
-                    Segment::Where(key.into(), value.into())
-                }),
-            None if piece == "*" => Segment::Every,
-            None => piece.parse().map_or(Segment::Key(piece), Segment::Index),
-        }
-    };
-    pieces
-        .filter(|piece| !piece.is_empty())
-        .map(segment)
-        .collect()
-}
-
-struct Writer<'a> {
-    value: &'a Node,
-    options: Option<&'a Node>,
-}
-
-impl Writer<'_> {
-    fn write(&self, node: &mut Node, path: &[Segment]) {
-        let Some((segment, rest)) = path.split_first() else {
-            return self.set(node);
-        };
-        let span = self.value.head();
-        if self
-            .options
-            .is_some_and(|options| options.is_true_at("create"))
-        {
-            create(node, segment, span);
-        }
-        // A target's `[key=value]` is a regular expression that may match anywhere in the text.
-        let pattern = if let Segment::Where(_, wanted) = segment {
-            GoPattern::of(wanted).ok()
-        } else {
-            None
-        };
-        let is_list = node.is_list();
-        for (index, child) in node.children_mut().iter_mut().enumerate() {
-            let is_named = match segment {
-                Segment::Key(key) => !is_list && child.key == **key,
-                Segment::Index(wanted) => is_list && index == *wanted,
-                Segment::Every => is_list,
-                Segment::Where(key, _) => {
-                    is_list
-                        && field_text(child, key)
-                            .zip(pattern.as_ref())
-                            .is_some_and(|(text, pattern)| pattern.is_match(&text) == Some(true))
-                }
-            };
-            if is_named {
-                self.write(child, rest);
-            }
-        }
-    }
-
-    /// Writes the value into `field`. A string field stays a string, and any other field takes the
-    /// type that the text has.
-    fn set(&self, field: &mut Node) {
-        let mut new = Node {
-            key_span: field.key_span,
-            style: Style::Derived,
-            ..self.value.clone()
-        };
-        if let Some(mut text) = self
-            .value
-            .scalar_text()
-            .filter(|_| !field.is_collection())
-            .map(String::from)
-        {
-            if let Some((delimiter, index)) = delimiter(self.options) {
-                let old = field.scalar_text().unwrap_or_default();
-                let mut parts: Vec<&str> = old.split(delimiter).collect();
-                match usize::try_from(index) {
-                    Ok(index) if index < parts.len() => parts[index] = &text,
-                    Ok(_) => parts.push(&text),
-                    Err(_) => parts.insert(0, &text),
-                }
-                text = parts.join(delimiter);
-                new.unknown = crate::yaml::is_placeholder(&text);
-            }
-            let typed = resolve_plain(&text).filter(|value| {
-                field.text().is_none()
-                    && !matches!(value, Value::Float(number) if !number.is_finite())
-            });
-            new.value = typed.unwrap_or(Value::Str(text.into()));
-        }
-        field.assign(with_words_as_strings(&new).unwrap_or(new));
-    }
-}
-
-/// Adds the child that `segment` names if `node` lacks it, as the `create` option asks.
-fn create(node: &mut Node, segment: &Segment, span: crate::source::Span) {
-    let null = Node::derived(Value::Null, span);
-    if node.is_null() {
-        node.assign(if let Segment::Key(_) = segment {
-            Node::empty_map(span)
-        } else {
-            Node::empty_list(span)
-        });
-    }
-    match segment {
-        Segment::Key(key) if node.entry(key).is_none() => node.set(null.under(key)),
-        Segment::Index(index) if node.is_list() && *index == node.children().len() => {
-            node.edit_children(|items| items.push(null))
-        }
-        Segment::Where(key, wanted)
-            if node.is_list()
-                && !node.items().iter().any(|item| {
-                    field_text(item, key).is_some_and(|text| text.contains(wanted))
-                }) =>
-        {
-            let mut item = if key.is_empty() {
-                Node::string(wanted, span)
-            } else {
-                Node::empty_map(span)
-            };
-            item.set(Node::string(wanted, span).under(key));
-            node.edit_children(|items| items.push(item));
-        }
-        _ => {}
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn paths_keep_dots_in_brackets_and_after_a_backslash() {
-        let key = |text: &str| Segment::Key(text.into());
-        let expected = [
-            key("a"),
-            key("b.io/c"),
-            Segment::Where("name".into(), "x.y".into()),
-            Segment::Index(0),
-            Segment::Every,
-            key("d.e"),
-        ];
-        assert_eq!(segments(r"a.[b.io/c].[name=x.y].0.*.d\.e"), expected);
-    }
 }

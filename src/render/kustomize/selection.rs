@@ -1,9 +1,13 @@
 //! Matches objects against the `target` of a patch, or the `select` of a replacement.
 
-use regex::Regex;
+use std::sync::Arc;
 
+use super::BuildError;
+use super::identity::{Id, current_id, first_id, former_ids};
 use super::object_index::SearchKey;
+use crate::go::GoPattern;
 use crate::model::{Object, Selector};
+use crate::source::Span;
 use crate::yaml::Node;
 
 /// The conditions that an object must meet to be selected. The default selects everything.
@@ -24,25 +28,31 @@ pub struct Selection {
 enum Pattern {
     #[default]
     Any,
-    /// Holds literal characters, and dots that each stand for any one character. An invalid regular
-    /// expression is kept like this too.
+    /// Holds literal characters, and dots that each stand for any one character. A placeholder is
+    /// kept like this too.
     Plain(String),
     /// Holds the compiled expression, and the literal text that every match starts with.
-    Regex(Regex, String),
+    Regex(Arc<GoPattern>, String),
+    /// Holds the place of text that is not a regular expression.
+    Invalid(Span),
 }
 
 impl Pattern {
-    fn new(text: Option<&str>) -> Pattern {
-        let Some(text) = text.filter(|text| !text.is_empty()) else {
+    fn new(written: Option<&Node>) -> Pattern {
+        let text = written.and_then(Node::text).filter(|text| !text.is_empty());
+        let Some((written, text)) = written.zip(text) else {
             return Pattern::Any;
         };
         let is_plain = text
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"-.:_".contains(&byte));
-        if !is_plain && let Ok(regex) = Regex::new(&format!("^(?:{text})$")) {
-            return Pattern::Regex(regex, literal_start(text).into());
+        if is_plain || written.unknown {
+            return Pattern::Plain(text.into());
         }
-        Pattern::Plain(text.into())
+        match GoPattern::of(&format!("^(?:{text})$")) {
+            Ok(regex) => Pattern::Regex(regex, literal_start(text).into()),
+            Err(_) => Pattern::Invalid(written.span),
+        }
     }
 
     /// Gives the only text that the pattern matches, if the pattern is a plain name without dots.
@@ -56,7 +66,7 @@ impl Pattern {
 
     fn start(&self) -> &str {
         match self {
-            Pattern::Any => "",
+            Pattern::Any | Pattern::Invalid(_) => "",
             Pattern::Plain(text) => literal_start(text),
             Pattern::Regex(_, start) => start,
         }
@@ -72,9 +82,19 @@ impl Pattern {
                         .zip(text.bytes())
                         .all(|(expected, actual)| expected == actual || expected == b'.')
             }
-            Pattern::Regex(regex, _) => regex.is_match(text),
+            Pattern::Regex(regex, _) => regex.is_match(text) == Some(true),
+            Pattern::Invalid(_) => false,
         }
     }
+}
+
+/// Gives the error for text that has to be a regular expression, and is not.
+pub fn pattern_error(span: Span) -> BuildError {
+    BuildError::invalid(
+        span,
+        "this is not a regular expression",
+        "write `.*` for any text, and put `\\` before a special character",
+    )
 }
 
 /// Gives literal text that every match of `pattern` starts with. It may be empty.
@@ -98,14 +118,34 @@ impl Selection {
                 .filter(|text| !text.is_empty())
         };
         Selection {
-            group: Pattern::new(text("group")),
-            version: Pattern::new(text("version")),
-            kind: Pattern::new(text("kind")),
-            name: Pattern::new(text("name")),
-            namespace: Pattern::new(text("namespace")),
+            group: Pattern::new(node.get("group")),
+            version: Pattern::new(node.get("version")),
+            kind: Pattern::new(node.get("kind")),
+            name: Pattern::new(node.get("name")),
+            namespace: Pattern::new(node.get("namespace")),
             labels: text("labelSelector").map(String::from),
             annotations: text("annotationSelector").map(String::from),
         }
+    }
+
+    fn patterns(&self) -> [&Pattern; 5] {
+        [
+            &self.group,
+            &self.version,
+            &self.kind,
+            &self.name,
+            &self.namespace,
+        ]
+    }
+
+    /// Gives the error if some field is not a regular expression.
+    pub fn error(&self) -> Option<BuildError> {
+        self.patterns()
+            .into_iter()
+            .find_map(|pattern| match pattern {
+                Pattern::Invalid(span) => Some(pattern_error(*span)),
+                _ => None,
+            })
     }
 
     /// Gives a label or a name that every selected object has, under which the index of objects can
@@ -128,7 +168,7 @@ impl Selection {
     }
 
     /// Gives such a key by name and namespace only, without a look at the label selector.
-    pub fn search_key_by_id(&self) -> Option<SearchKey> {
+    fn search_key_by_id(&self) -> Option<SearchKey> {
         let by_start = || {
             Some(self.name.start())
                 .filter(|start| !start.is_empty())
@@ -142,24 +182,28 @@ impl Selection {
 
     /// Tells whether a patch selects `object`. A patch goes by the object's first or current name.
     pub fn matches(&self, object: &Object) -> bool {
-        let first_and_current_ids = || {
-            [object.ids().next(), object.ids().next_back()]
-                .into_iter()
-                .flatten()
-        };
-        self.matches_kind(object)
-            && first_and_current_ids().any(|(name, _)| self.name.matches(name))
-            && first_and_current_ids()
-                .any(|(_, namespace)| self.namespace.matches(namespace.unwrap_or("default")))
+        if !self.kind.matches(object.kind_name()) || !self.matches_api(object) {
+            return false;
+        }
+        let ids = [first_id(object), current_id(object)];
+        ids.iter().any(|id| self.name.matches(id.name))
+            && ids.iter().any(|id| self.namespace.matches(id.namespace))
             && self.matches_metadata(object)
     }
 
     /// Tells whether a replacement names `object`. A replacement goes by any name that the object
     /// has had.
     pub fn matches_any_id(&self, object: &Object) -> bool {
-        self.matches_kind(object)
-            && object.ids().any(|(name, namespace)| {
-                self.name.matches(name) && self.namespace.matches(namespace.unwrap_or("default"))
+        // kustomize does not take a missing namespace for `default` here.
+        let current = Id {
+            namespace: object.namespace().unwrap_or_default(),
+            ..current_id(object)
+        };
+        self.matches_api(object)
+            && former_ids(object).chain([current]).any(|id| {
+                self.kind.matches(id.kind)
+                    && self.name.matches(id.name)
+                    && self.namespace.matches(id.namespace)
             })
     }
 
@@ -176,22 +220,15 @@ impl Selection {
     /// Tells whether this selection, as a replacement's `reject`, excludes `object`. A match of
     /// either the id or the metadata is enough.
     pub fn rejects(&self, object: &Object) -> bool {
-        let has_id = [
-            &self.group,
-            &self.version,
-            &self.kind,
-            &self.name,
-            &self.namespace,
-        ]
-        .iter()
-        .any(|pattern| !matches!(pattern, Pattern::Any));
+        let has_id = self
+            .patterns()
+            .iter()
+            .any(|pattern| !matches!(pattern, Pattern::Any));
         let has_metadata = self.labels.is_some() || self.annotations.is_some();
         (has_id && self.matches_any_id(object)) || (has_metadata && self.matches_metadata(object))
     }
 
-    fn matches_kind(&self, object: &Object) -> bool {
-        self.kind.matches(object.kind_name())
-            && self.group.matches(object.group())
-            && self.version.matches(object.version())
+    fn matches_api(&self, object: &Object) -> bool {
+        self.group.matches(object.group()) && self.version.matches(object.version())
     }
 }

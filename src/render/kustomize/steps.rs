@@ -3,35 +3,20 @@
 use std::path::Path;
 
 use super::accumulation::Accumulation;
-use super::field_spec::{self, FieldSpec};
-use super::labels::{self, Reach};
-use super::names::{self, Affix};
-use super::object_index::SearchKey;
-use super::patch::{Patch, documents_at, is_path};
+use super::documents::{documents_at, is_path};
+use super::field_spec::FieldSpec;
+use super::images::ImageChange;
+use super::labels::Reach;
+use super::names::{NamespaceStep, Subjects};
+use super::patch::{Form, Patch};
 use super::selection::Selection;
-use super::{BuildError, BuildProblem, images, replacement};
+use super::step::{OwnSpecs, Step};
+use super::{BuildError, BuildProblem, keys, patch_entry, shape, step_fields};
 use crate::load::Store;
+use crate::model::Affix;
 use crate::render::{Cause, Unrendered, load_file};
 use crate::source::paths;
-use crate::yaml::Node;
-
-pub enum Step {
-    Patch(Patch),
-    Namespace {
-        name: Node,
-        only_if_unset: bool,
-    },
-    /// Adds a prefix or a suffix to names. A transformer's own field specs, if given, replace the
-    /// built-in ones.
-    Affix(Affix, Node, Option<Vec<FieldSpec>>),
-    Labels(Node, Reach, Vec<FieldSpec>),
-    Replicas(Node),
-    Image(Node),
-    Replacement(Node),
-    /// Stands for a step that cannot be run, and that may change the selected objects.
-    Opaque(Unrendered, Option<Selection>),
-    Fail(BuildError),
-}
+use crate::yaml::{Node, resolve_plain};
 
 /// Gives the transformer configs that the kustomization at a path builds, or `None` if no
 /// kustomization is there.
@@ -39,78 +24,311 @@ pub type ConfigsAt<'a> = &'a dyn Fn(&Node) -> Option<Result<Vec<Node>, Unrendere
 
 /// Gives the steps of the kustomization `node`, whose paths are relative to `directory`.
 pub fn of(store: &Store, directory: &Path, node: &Node, configs_at: ConfigsAt) -> Vec<Step> {
-    let items = |key| node.items_at(key).iter();
-    let text = |key| {
-        node.get(key)
-            .filter(|value| value.text() != Some(""))
-            .cloned()
+    let mut reader = StepReader {
+        store,
+        directory,
+        has_own_schema: node.get("openapi").is_some(),
+        steps: Vec::new(),
     };
-    let has_own_schema = node.get("openapi").is_some();
-    let patch = |entry| patch_step(store, directory, entry, has_own_schema);
-
-    let mut steps: Vec<Step> = items("patchesStrategicMerge")
-        .chain(items("patches"))
-        .map(patch)
-        .collect();
-    if let Some(name) = text("namespace") {
-        steps.push(Step::Namespace {
-            name,
-            only_if_unset: false,
-        });
-    }
-    if let Some(prefix) = text("namePrefix") {
-        steps.push(Step::Affix(Affix::Prefix, prefix, None));
-    }
-    if let Some(suffix) = text("nameSuffix") {
-        steps.push(Step::Affix(Affix::Suffix, suffix, None));
-    }
-    steps.extend(items("labels").filter_map(labels_step));
-    if let Some(pairs) = text("commonLabels") {
-        steps.push(Step::Labels(pairs, Reach::Selectors, Vec::new()));
-    }
-    if let Some(pairs) = text("commonAnnotations") {
-        steps.push(Step::Labels(pairs, Reach::Annotations, Vec::new()));
-    }
-    steps.extend(items("patchesJson6902").map(patch));
-    steps.extend(items("replicas").cloned().map(Step::Replicas));
-    steps.extend(
-        items("images")
-            .chain(items("imageTags"))
-            .cloned()
-            .map(Step::Image),
-    );
-    steps.extend(items("replacements").flat_map(|entry| replacements(store, directory, entry)));
-    for entry in items("transformers") {
+    reader.kustomization(node);
+    for entry in node.items_at("transformers") {
         match configs_at(entry).unwrap_or_else(|| documents_at(store, directory, entry)) {
-            Ok(configs) => steps.extend(
-                configs
-                    .iter()
-                    .flat_map(|config| transformer(store, directory, config)),
-            ),
-            Err(unrendered) => steps.push(Step::Opaque(unrendered, Some(Selection::default()))),
+            Ok(configs) => {
+                for mut config in configs {
+                    keys::normalize(&mut config, shape::TRANSFORMER);
+                    reader.transformer(&config);
+                }
+            }
+            Err(unrendered) => reader.opaque(unrendered),
         }
     }
-    let with_files = [
-        "patchesStrategicMerge",
-        "patches",
-        "patchesJson6902",
-        "replacements",
-        "configurations",
-    ];
-    let missing = |entry: &Node| {
-        let named = entry.get("path").unwrap_or(entry);
-        let path = paths::resolve(
-            directory,
-            named
-                .as_str()
-                .filter(|text| !text.is_empty() && is_path(text))?,
-        );
-        let is_missing =
-            load_file(store, &path, named.span).is_err_and(|why| why.cause == Cause::Missing);
-        is_missing.then(|| Step::Fail(BuildProblem::Missing(path).at(named.span)))
-    };
-    steps.extend(with_files.into_iter().flat_map(items).filter_map(missing));
-    steps
+    let files = ["configurations", "crds"]
+        .into_iter()
+        .flat_map(|key| node.items_at(key));
+    for path in files.chain(node.at("openapi.path")) {
+        reader.require_file(path);
+    }
+    reader.steps
+}
+
+pub fn run(steps: &[Step], all: &mut Accumulation) {
+    for step in steps {
+        step.apply(all);
+    }
+    // If nothing was deleted, the index is kept for the next Component.
+    if !all.deleted.is_empty() {
+        all.settle();
+    }
+}
+
+struct StepReader<'a> {
+    store: &'a Store,
+    directory: &'a Path,
+    has_own_schema: bool,
+    steps: Vec<Step>,
+}
+
+/// Gives the value at `path` unless it is the empty string, which kustomize takes for no value.
+fn given<'a>(node: &'a Node, path: &str) -> Option<&'a Node> {
+    node.at(path).filter(|value| value.text() != Some(""))
+}
+
+impl StepReader<'_> {
+    fn kustomization(&mut self, node: &Node) {
+        for entry in node.items_at("patchesStrategicMerge") {
+            self.patch(entry, Form::StrategicMerge);
+        }
+        for entry in node.items_at("patches") {
+            self.patch(entry, Form::Either);
+        }
+        if let Some(name) = given(node, "namespace") {
+            self.steps
+                .push(Step::Namespace(NamespaceStep::new(name.clone())));
+        }
+        self.affixes(given(node, "namePrefix"), given(node, "nameSuffix"), None);
+        self.steps
+            .extend(node.items_at("labels").iter().filter_map(labels_step));
+        for (key, reach) in [
+            ("commonLabels", Reach::CommonLabels),
+            ("commonAnnotations", Reach::CommonAnnotations),
+        ] {
+            if let Some(pairs) = given(node, key) {
+                self.steps
+                    .push(Step::Labels(pairs.clone(), reach, Vec::new()));
+            }
+        }
+        for entry in node.items_at("patchesJson6902") {
+            self.patch(entry, Form::Json6902);
+        }
+        for entry in node.items_at("replicas") {
+            self.steps.push(Step::Replicas(entry.clone(), None));
+        }
+        for entry in node
+            .items_at("images")
+            .iter()
+            .chain(node.items_at("imageTags"))
+        {
+            self.steps.push(Step::Image(ImageChange::new(entry), None));
+        }
+        self.replacements(node);
+    }
+
+    /// Reads a transformer config, which is either the long form of a built-in step or a plugin.
+    fn transformer(&mut self, config: &Node) {
+        let specs = || FieldSpec::list(config, "fieldSpecs");
+        let is_built_in = config.str_at("apiVersion") == Some("builtin");
+        match config.str_at("kind").filter(|_| is_built_in) {
+            Some("PatchTransformer") => self.patch(config, Form::Either),
+            Some("PatchJson6902Transformer") => self.patch(config, Form::Json6902),
+            Some("PatchStrategicMergeTransformer") => {
+                let inline = given(config, "patches");
+                if config.items_at("paths").is_empty() && inline.is_none() {
+                    self.refuse(
+                        config,
+                        "this transformer has no patch",
+                        "add `paths` or `patches`",
+                    );
+                }
+                for entry in config.items_at("paths").iter().chain(inline) {
+                    self.patch(entry, Form::StrategicMerge);
+                }
+            }
+            Some("NamespaceTransformer") => self.namespace_transformer(config),
+            Some("PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer") => {
+                if config.get("fieldSpecs").is_none() {
+                    let help = "add `fieldSpecs: [{path: metadata/name}]`";
+                    self.refuse(config, "this transformer names no field", help);
+                }
+                self.affixes(
+                    given(config, "prefix"),
+                    given(config, "suffix"),
+                    Some(specs()),
+                );
+            }
+            Some(kind @ ("LabelTransformer" | "AnnotationsTransformer")) => {
+                let key = if kind == "LabelTransformer" {
+                    "labels"
+                } else {
+                    "annotations"
+                };
+                if let Some(pairs) = config.get(key) {
+                    self.steps
+                        .push(Step::Labels(pairs.clone(), Reach::Listed, specs()));
+                }
+            }
+            Some("ReplicaCountTransformer") => {
+                let entry = config.get("replica").unwrap_or(config);
+                self.steps
+                    .push(Step::Replicas(entry.clone(), Some(specs())));
+            }
+            Some("ImageTagTransformer") => {
+                if let Some(entry) = config.get("imageTag") {
+                    self.steps
+                        .push(Step::Image(ImageChange::new(entry), Some(specs())));
+                }
+            }
+            Some("ReplacementTransformer") => self.replacements(config),
+            Some("ValueAddTransformer") => self.value_transformer(config),
+            _ => self.opaque(Unrendered::new(Cause::Plugin, config.head()).into_change()),
+        }
+    }
+
+    /// Adds a step that cannot be run, and that may change any object.
+    fn opaque(&mut self, why: Unrendered) {
+        self.steps
+            .push(Step::Opaque(why, Some(Selection::default())));
+    }
+
+    fn refuse(&mut self, config: &Node, message: &str, help: &str) {
+        let span = config.get("kind").unwrap_or(config).head();
+        self.steps
+            .push(Step::Fail(BuildError::invalid(span, message, help)));
+    }
+
+    /// Fails the build if `named` is the path of a file that does not exist.
+    fn require_file(&mut self, named: &Node) {
+        let Some(text) = named
+            .as_str()
+            .filter(|text| !text.is_empty() && is_path(text))
+        else {
+            return;
+        };
+        let path = paths::resolve(self.directory, text);
+        if load_file(self.store, &path, named.span).is_err_and(|why| why.cause == Cause::Missing) {
+            self.steps
+                .push(Step::Fail(BuildProblem::Missing(path).at(named.span)));
+        }
+    }
+
+    /// Reads a patch as a step. A patch that cannot be read may change the objects that it selects.
+    /// If its file is missing, there is no text from which to guess at those objects.
+    fn patch(&mut self, entry: &Node, form: Form) {
+        let target = || entry.entry("target").map(Selection::read);
+        let step = match patch_entry::read(self.store, self.directory, entry, form) {
+            Ok(patch) => Step::Patch(Patch {
+                has_own_schema: self.has_own_schema,
+                ..patch
+            }),
+            Err(why) if why.is_absent() => {
+                self.require_file(entry.get("path").unwrap_or(entry));
+                Step::Opaque(why, target())
+            }
+            Err(why) => {
+                let selection = target().or_else(|| kinds_named(self.store, &why));
+                Step::Opaque(why, selection)
+            }
+        };
+        self.steps.push(step);
+    }
+
+    fn affixes(&mut self, prefix: Option<&Node>, suffix: Option<&Node>, specs: OwnSpecs) {
+        let sides: [(_, fn(_) -> Affix); 2] = [(prefix, Affix::Prefix), (suffix, Affix::Suffix)];
+        for (written, affix) in sides {
+            if let Some(written) = written
+                && let Some(text) = written.scalar_text()
+            {
+                self.steps.push(Step::Affix(
+                    affix(text.into()),
+                    written.clone(),
+                    specs.clone(),
+                ));
+            }
+        }
+    }
+
+    fn namespace_transformer(&mut self, config: &Node) {
+        let subjects = match config.str_at("setRoleBindingSubjects") {
+            None | Some("" | "defaultOnly") => Subjects::NamedDefault,
+            Some("allServiceAccounts") => Subjects::ServiceAccounts,
+            Some("none") => Subjects::None,
+            Some(_) => {
+                let help = "write `defaultOnly`, `allServiceAccounts` or `none`";
+                self.refuse(config, "this has an unknown `setRoleBindingSubjects`", help);
+                Subjects::None
+            }
+        };
+        if let Some(name) = given(config, "metadata.namespace") {
+            self.steps.push(Step::Namespace(NamespaceStep {
+                name: name.clone(),
+                only_if_unset: config.is_true_at("unsetOnly"),
+                subjects,
+                own_specs: Some(FieldSpec::list(config, "fieldSpecs")),
+            }));
+        }
+    }
+
+    /// Reads a `ValueAddTransformer`, whose value is by default the name of the directory.
+    fn value_transformer(&mut self, config: &Node) {
+        let written = given(config, "value");
+        let span = written.or(config.get("kind")).unwrap_or(config).head();
+        let directory = self
+            .directory
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let text = written.and_then(Node::scalar_text).unwrap_or(directory);
+        let text = Node {
+            unknown: written.is_some_and(|value| value.unknown),
+            ..Node::string(text.trim(), span)
+        };
+        let mut holders = vec![config.clone()];
+        if let Some(path) = given(config, "targetFilePath") {
+            self.require_file(path);
+            match documents_at(self.store, self.directory, path) {
+                Ok(documents) => holders.extend(documents.into_iter().next()),
+                Err(unrendered) => self.opaque(unrendered),
+            }
+        }
+        for target in holders.iter().flat_map(|holder| holder.items_at("targets")) {
+            let path = target.str_at("fieldPath").unwrap_or_default();
+            // With this option the value becomes one part of a file path, which is not worked out.
+            let is_part = target
+                .int_at("filePathPosition")
+                .is_some_and(|position| position > 0);
+            let value = match text.text().and_then(resolve_plain) {
+                _ if is_part => Node::unknown_at(span),
+                // The type of such a value depends on the quotes of the one that it replaces.
+                Some(_) if path != "metadata/namespace" => Node::unknown_at(span),
+                _ => text.clone(),
+            };
+            let selection = target
+                .get("selector")
+                .map(Selection::read)
+                .unwrap_or_default();
+            self.steps.push(Step::AddValue(
+                value,
+                selection,
+                FieldSpec::new("", path).creating(),
+            ));
+        }
+    }
+
+    /// Reads the `replacements` of a kustomization or a transformer, and the files that they name.
+    fn replacements(&mut self, parent: &Node) {
+        for entry in parent.items_at("replacements") {
+            let Some(path) = given(entry, "path") else {
+                self.steps.push(Step::Replacement(entry.clone()));
+                continue;
+            };
+            if entry.entry("source").or(entry.entry("targets")).is_some() {
+                let help = "give the file an entry of its own";
+                self.refuse(path, "this replacement is both in a file and inline", help);
+            }
+            self.require_file(path);
+            let documents = documents_at(self.store, self.directory, path).unwrap_or_else(|why| {
+                self.opaque(why);
+                Vec::new()
+            });
+            let entries = match documents.first() {
+                Some(list) if list.is_list() => list.items(),
+                first => first.map_or(&[][..], std::slice::from_ref),
+            };
+            for mut entry in entries.iter().cloned() {
+                keys::normalize(&mut entry, shape::REPLACEMENT);
+                self.steps.push(Step::Replacement(entry));
+            }
+        }
+    }
 }
 
 fn labels_step(entry: &Node) -> Option<Step> {
@@ -121,43 +339,11 @@ fn labels_step(entry: &Node) -> Option<Step> {
     } else {
         Reach::Metadata
     };
-    let pairs = entry.get("pairs")?.clone();
-    Some(Step::Labels(pairs, reach, FieldSpec::list(entry, "fields")))
-}
-
-fn replacements(store: &Store, directory: &Path, entry: &Node) -> Vec<Step> {
-    let Some(path) = entry.get("path") else {
-        return vec![Step::Replacement(entry.clone())];
-    };
-    match documents_at(store, directory, path).as_deref() {
-        Ok([list, ..]) if list.is_list() => list
-            .items()
-            .iter()
-            .cloned()
-            .map(Step::Replacement)
-            .collect(),
-        Ok(documents) => documents
-            .first()
-            .cloned()
-            .map(Step::Replacement)
-            .into_iter()
-            .collect(),
-        Err(unrendered) => vec![Step::Opaque(unrendered.clone(), Some(Selection::default()))],
+    let mut specs = FieldSpec::list(entry, "fields");
+    if entry.is_true_at("includeVolumeClaimTemplates") {
+        specs.push(step_fields::claim_labels());
     }
-}
-
-/// Reads a patch as a step. A patch that cannot be read may change the objects that it selects. If
-/// its file is missing, there is no text from which to guess at those objects.
-fn patch_step(store: &Store, directory: &Path, entry: &Node, has_own_schema: bool) -> Step {
-    let target = || entry.entry("target").map(Selection::read);
-    match Patch::read(store, directory, entry, has_own_schema) {
-        Ok(patch) => Step::Patch(patch),
-        Err(why) if why.is_absent() => Step::Opaque(why, target()),
-        Err(why) => {
-            let selection = target().or_else(|| kinds_named(store, &why));
-            Step::Opaque(why, selection)
-        }
-    }
+    Some(Step::Labels(entry.get("pairs")?.clone(), reach, specs))
 }
 
 /// Selects the kinds that a patch seems to be for, when the patch does not parse.
@@ -170,138 +356,4 @@ fn kinds_named(store: &Store, unrendered: &Unrendered) -> Option<Selection> {
     let mut target = Node::empty_map(unrendered.span);
     target.set(Node::string(kinds.join("|"), unrendered.span).under("kind"));
     Some(Selection::read(&target))
-}
-
-/// Reads a transformer config, which is either the long form of a built-in step or a plugin.
-fn transformer(store: &Store, directory: &Path, config: &Node) -> Vec<Step> {
-    let specs = || FieldSpec::list(config, "fieldSpecs");
-    let field = |key| config.at(key).cloned().into_iter();
-    let affix = |key, affix| field(key).map(move |text| Step::Affix(affix, text, Some(specs())));
-    let patch = |entry| patch_step(store, directory, entry, false);
-    match config
-        .str_at("kind")
-        .filter(|_| config.str_at("apiVersion") == Some("builtin"))
-    {
-        Some("PatchTransformer" | "PatchJson6902Transformer") => vec![patch(config)],
-        Some("PatchStrategicMergeTransformer") => config
-            .items_at("paths")
-            .iter()
-            .chain(config.get("patches"))
-            .map(patch)
-            .collect(),
-        Some("NamespaceTransformer") => field("metadata.namespace")
-            .map(|name| Step::Namespace {
-                name,
-                only_if_unset: config.is_true_at("unsetOnly"),
-            })
-            .collect(),
-        Some("PrefixTransformer" | "SuffixTransformer" | "PrefixSuffixTransformer") => {
-            affix("prefix", Affix::Prefix)
-                .chain(affix("suffix", Affix::Suffix))
-                .collect()
-        }
-        Some("LabelTransformer" | "AnnotationsTransformer") => field("labels")
-            .chain(field("annotations"))
-            .map(|pairs| Step::Labels(pairs, Reach::Listed, specs()))
-            .collect(),
-        Some("ReplicaCountTransformer") => field("replica").map(Step::Replicas).collect(),
-        Some("ImageTagTransformer") => field("imageTag").map(Step::Image).collect(),
-        Some("ReplacementTransformer") => config
-            .items_at("replacements")
-            .iter()
-            .flat_map(|entry| replacements(store, directory, entry))
-            .collect(),
-        _ => vec![Step::Opaque(
-            Unrendered::new(Cause::Plugin, config.head()).into_change(),
-            Some(Selection::default()),
-        )],
-    }
-}
-
-pub fn run(steps: &[Step], all: &mut Accumulation) {
-    for step in steps {
-        if matches!(
-            step,
-            Step::Namespace { .. } | Step::Affix(..) | Step::Labels(..)
-        ) {
-            all.settle();
-        }
-        step.apply(all);
-    }
-    // If nothing was deleted, the index is kept for the next Component.
-    if !all.deleted.is_empty() {
-        all.settle();
-    }
-}
-
-impl Step {
-    fn apply(&self, all: &mut Accumulation) {
-        match self {
-            Step::Patch(patch) => patch.apply(all),
-            Step::Namespace {
-                name,
-                only_if_unset,
-            } => names::apply_namespace(all, name, *only_if_unset),
-            Step::Affix(affix, text, specs) => {
-                names::apply_affix(all, *affix, text, specs.as_deref())
-            }
-            Step::Labels(pairs, reach, specs) => labels::apply(all, pairs, *reach, specs),
-            Step::Replicas(entry) => set_replicas(all, entry),
-            Step::Image(entry) => {
-                for position in all.select(
-                    || Some(SearchKey::image(entry.get("name")?.text()?)),
-                    |_| true,
-                ) {
-                    all.edit(position, |object| images::apply(object, entry));
-                }
-            }
-            Step::Replacement(entry) => replacement::apply(all, entry),
-            Step::Fail(error) => all.errors.push(error.clone()),
-            Step::Opaque(unrendered, selection) => {
-                all.unrendered.push(unrendered.clone());
-                let Some(selection) = selection else { return };
-                for position in all.select(
-                    || selection.search_key(),
-                    |object| selection.matches(object),
-                ) {
-                    all.objects[position].uncertain = true;
-                }
-            }
-        }
-    }
-}
-
-fn set_replicas(all: &mut Accumulation, entry: &Node) {
-    let Some((name, count)) = entry.str_at("name").zip(entry.get("count")) else {
-        return;
-    };
-    let built_in = [
-        "Deployment",
-        "ReplicationController",
-        "ReplicaSet",
-        "StatefulSet",
-    ]
-    .map(|kind| FieldSpec::new(kind, "spec/replicas", true));
-    let specs: Vec<FieldSpec> = built_in
-        .into_iter()
-        .chain(field_spec::configured(&all.configurations, "replicas"))
-        .collect();
-    let named = all.select(
-        || Some(SearchKey::id(name, None)),
-        |object| object.ids().any(|(known_name, _)| known_name == name),
-    );
-    if named.is_empty() {
-        all.errors.push(
-            BuildProblem::NoTarget(format!("workload {name}"))
-                .at(entry.at("name").unwrap_or(entry).span),
-        );
-    }
-    for position in named {
-        let object = &mut all.objects[position];
-        for spec in &specs {
-            spec.edit(object, count.span, &mut |replicas| {
-                replicas.assign(count.clone())
-            });
-        }
-    }
 }

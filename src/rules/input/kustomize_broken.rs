@@ -71,7 +71,7 @@ fn check(view: &UnitView, out: &mut Drafts) {
         if knows_every_object
             || !matches!(
                 error.problem,
-                BuildProblem::NoTarget(_) | BuildProblem::PatchFails(_)
+                BuildProblem::NoTarget(_) | BuildProblem::PatchFails(_) | BuildProblem::Misfit(_)
             )
         {
             // A misspelt key is an error because it leaves a whole list of objects or patches
@@ -130,6 +130,9 @@ fn describe(store: &Store, error: &BuildError) -> Draft {
             format!("this patch does not fit {object}"),
             "check that each path, or its parent for `add`, exists".into(),
         ),
+        BuildProblem::Invalid(refusal) | BuildProblem::Misfit(refusal) => {
+            (refusal.message.clone(), refusal.help.clone())
+        }
         BuildProblem::Dropped => {
             let message = "kustomize reads only the first document of a kustomization, so this object is dropped";
             return Draft::in_text(error.span, message)
