@@ -4,11 +4,17 @@
 //! schedule exactly when Go does, and Rust's libraries draw those lines elsewhere.
 
 mod cron;
+pub mod duration;
 pub mod glob;
+pub mod number;
 mod pattern;
 pub mod regexp;
 mod syntax;
+pub mod time;
+pub mod unicode;
+pub mod url;
 
 pub use cron::{CRON_COLUMNS, is_cron_schedule, is_time_zone};
+pub use duration::parse_duration;
 pub use pattern::GoPattern;
-pub use syntax::{is_request_uri, parse_bool, parse_duration};
+pub use syntax::{is_request_uri, parse_bool};

@@ -5,10 +5,7 @@
 
 /// Gives the pattern in the syntax of `regex`, or an error that says why Go refuses it.
 pub fn translate(pattern: &str) -> Result<String, String> {
-    let mut translator = Translator {
-        rest: pattern,
-        out: String::with_capacity(pattern.len() + 16),
-    };
+    let mut translator = Translator::new(pattern);
     translator.pattern()?;
     match regex_syntax::Parser::new().parse(&translator.out) {
         Ok(_) => Ok(translator.out),
@@ -18,9 +15,21 @@ pub fn translate(pattern: &str) -> Result<String, String> {
     }
 }
 
+/// Gives the number and the name of each group that has a name.
+pub fn group_names(pattern: &str) -> Vec<(usize, String)> {
+    let mut translator = Translator::new(pattern);
+    match translator.pattern() {
+        Ok(()) => translator.names,
+        Err(_) => Vec::new(),
+    }
+}
+
 struct Translator<'a> {
     rest: &'a str,
     out: String,
+    /// How many capturing groups were opened so far.
+    groups: usize,
+    names: Vec<(usize, String)>,
 }
 
 enum Escape {
@@ -28,7 +37,16 @@ enum Escape {
     Class(String),
 }
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
+    fn new(pattern: &'a str) -> Self {
+        Translator {
+            rest: pattern,
+            out: String::with_capacity(pattern.len() + 16),
+            groups: 0,
+            names: Vec::new(),
+        }
+    }
+
     fn next(&mut self) -> Option<char> {
         let character = self.rest.chars().next()?;
         self.rest = &self.rest[character.len_utf8()..];
@@ -59,7 +77,8 @@ impl Translator<'_> {
             match character {
                 '{' if is_repeat => self.repeat()?,
                 '{' | '}' | ']' => self.literal(character),
-                '(' if self.eat("?") => self.group(),
+                '(' if self.eat("?") => self.group()?,
+                '(' => self.open_group(),
                 '[' => self.class()?,
                 '\\' => self.outer_escape()?,
                 _ => self.out.push(character),
@@ -71,21 +90,39 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// Translates what follows `(?`. A group's name is dropped, since Go allows the same name twice
-    /// and nothing here reads the names.
-    fn group(&mut self) {
+    /// Translates what follows `(?`. A group's name is left out of the result, since Go allows the
+    /// same name twice.
+    fn group(&mut self) -> Result<(), String> {
         let named = self
             .rest
             .strip_prefix("P<")
             .or(self.rest.strip_prefix('<'))
             .filter(|rest| !rest.starts_with(['=', '!']));
         match named.and_then(|rest| rest.split_once('>')) {
-            Some((_, rest)) => {
+            Some((name, rest)) => {
+                let is_word = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'_';
+                if name.is_empty() || !name.bytes().all(is_word) {
+                    return Err("a group's name is not valid".into());
+                }
                 self.rest = rest;
-                self.out.push('(');
+                self.open_group();
+                self.names.push((self.groups, name.into()));
             }
-            None => self.out += "(?",
+            None if self
+                .rest
+                .trim_start_matches(['i', 'm', 's', 'U', '-'])
+                .starts_with([':', ')']) =>
+            {
+                self.out += "(?";
+            }
+            None => return Err("Go has no such group or flag".into()),
         }
+        Ok(())
+    }
+
+    fn open_group(&mut self) {
+        self.groups += 1;
+        self.out.push('(');
     }
 
     /// Gives the text up to the `}`, if the `{` that was just read opens a repetition such as

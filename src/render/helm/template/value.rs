@@ -5,8 +5,10 @@ use std::hash::Hash;
 use std::ops::Deref;
 
 use super::failure::Outcome;
+pub use super::go_types::{IntType, ListType, MapType};
 use super::heap::Heap;
 use super::text::{Origin, Source, Text};
+use crate::go::time::Time;
 
 #[derive(Clone, Copy, Default)]
 pub struct Value<'a> {
@@ -30,34 +32,6 @@ pub enum Data<'a> {
     Object(Object<'a>),
 }
 
-/// The Go type of an integer. A template can tell them apart, since a parameter of the type `int`
-/// takes no other.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum IntType {
-    Int,
-    /// The result of Sprig's arithmetic, and a number from `--set`.
-    Int64,
-    /// A byte of a string.
-    Uint8,
-    /// A part of a semantic version.
-    Uint64,
-}
-
-impl IntType {
-    pub fn is_int(self) -> bool {
-        self == IntType::Int
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            IntType::Int => "int",
-            IntType::Int64 => "int64",
-            IntType::Uint8 => "uint8",
-            IntType::Uint64 => "uint64",
-        }
-    }
-}
-
 /// A Go slice. It never changes, so lists may share their items.
 #[derive(Clone, Copy)]
 pub struct List<'a> {
@@ -67,23 +41,20 @@ pub struct List<'a> {
     pub is_nil: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum ListType {
-    Any,
-    Strings,
-    Ints,
-    /// The result of `chunk`.
-    Lists,
-    /// An array of tables that `fromToml` read.
-    Maps,
-}
-
 impl<'a> List<'a> {
     pub fn new(items: &'a [Value<'a>], go_type: ListType) -> List<'a> {
         List {
             items,
             go_type,
             is_nil: false,
+        }
+    }
+
+    pub fn nil(go_type: ListType) -> List<'a> {
+        List {
+            items: &[],
+            go_type,
+            is_nil: true,
         }
     }
 }
@@ -105,26 +76,23 @@ impl<'a> IntoIterator for List<'a> {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum MapType {
-    /// `map[string]any`.
-    Any,
-    /// A nil `map[string]any`, which is empty and cannot be written to.
-    Nil,
-    /// `map[string]string`.
-    Strings,
-    /// Helm's type for `.Values` and for the top-level `.`, which has methods.
-    Values,
-}
-
-/// A Go value that has methods.
+/// A Go value of a type that no values file has.
 #[derive(Clone, Copy)]
 pub enum Object<'a> {
     /// `.Files` of the chart with this number, or the files among them that a glob chose.
     Files(usize, Option<&'a [&'a str]>),
     ApiVersions,
-    /// The result of `semver`, which holds the version as it was written.
-    Version(&'a str),
+    /// The content of a file, before it is converted to a string.
+    Bytes(&'a str),
+    Time(&'a Time<'a>),
+    /// The result of `semver`.
+    Version(&'a VersionText<'a>),
+}
+
+pub struct VersionText<'a> {
+    pub original: &'a str,
+    /// The version with all three numbers, and without a `v`.
+    pub normalized: &'a str,
 }
 
 /// A map that is shared and changed in place, as a Go map is.
@@ -299,6 +267,14 @@ impl<'a> Value<'a> {
         matches!(self.data, Data::Nil)
     }
 
+    pub fn is_nil_collection(&self) -> bool {
+        match self.data {
+            Data::List(list) => list.is_nil,
+            Data::Map(map) => map.go_type == MapType::Nil,
+            _ => false,
+        }
+    }
+
     /// Tells whether the value itself is unknown. A map or a list that only holds unknown values is
     /// not.
     pub fn is_unknown(&self) -> bool {
@@ -344,6 +320,7 @@ impl<'a> Value<'a> {
             Data::Map(map) if map.len() == 0 && map.is_open.get() => None,
             Data::Map(map) => Some(map.len() > 0),
             Data::Object(Object::Files(_, Some(names))) => Some(!names.is_empty()),
+            Data::Object(Object::Bytes(bytes)) => Some(!bytes.is_empty()),
             Data::Object(_) => Some(true),
         }
     }
@@ -353,11 +330,15 @@ impl<'a> Value<'a> {
         match self.data {
             Data::Nil => "<nil>",
             Data::Bool(_) => "bool",
-            Data::Int(_, _) => "int",
+            Data::Int(_, int_type) => int_type.name(),
             Data::Float(_) => "float64",
             Data::Text(_) | Data::Unknown(_) => "string",
-            Data::List(_) | Data::Object(Object::ApiVersions) => "[]interface {}",
-            Data::Map(_) | Data::Object(Object::Files(..)) => "map[string]interface {}",
+            Data::List(list) => list.go_type.name(),
+            Data::Map(map) => map.go_type.name(),
+            Data::Object(Object::ApiVersions) => "common.VersionSet",
+            Data::Object(Object::Bytes(_)) => "[]uint8",
+            Data::Object(Object::Files(..)) => "engine.files",
+            Data::Object(Object::Time(_)) => "time.Time",
             Data::Object(Object::Version(_)) => "*semver.Version",
         }
     }
@@ -370,18 +351,22 @@ impl<'a> Value<'a> {
             Data::Int(_, _) => "an integer",
             Data::Float(_) => "a float",
             Data::Text(_) | Data::Unknown(_) => "a string",
-            Data::List(_) => "a list",
-            Data::Map(_) | Data::Object(_) => "a map",
+            Data::List(_) | Data::Object(Object::ApiVersions) => "a list",
+            Data::Map(_) | Data::Object(Object::Files(..)) => "a map",
+            Data::Object(Object::Bytes(_)) => "the bytes of a file",
+            Data::Object(Object::Time(_)) => "a time",
+            Data::Object(Object::Version(_)) => "a version",
         }
     }
 
     /// Gives the value under `key` in `map`, which is the map that `self` holds. A missing key
-    /// gives nil, or an unknown value if the map is open.
+    /// gives the zero value of the map's items, or an unknown value if the map is open.
     pub fn entry(&self, heap: &'a Heap, map: &Map<'a>, key: &'a str) -> Value<'a> {
         map.get(key).unwrap_or_else(|| match self.origin {
             origin if map.is_open.get() => {
                 Value::unknown(heap, (origin.map(|origin| origin.value), key))
             }
+            _ if map.go_type == MapType::Strings => "".into(),
             Some(
                 origin @ Origin {
                     path: Some(path), ..
@@ -426,49 +411,5 @@ impl<'a> Value<'a> {
             data => data,
         };
         Ok(Value { data, ..*self })
-    }
-
-    /// Compares two values as Go's `reflect.DeepEqual` does. Gives `None` if the answer is unknown.
-    pub fn deep_equal(
-        &self,
-        other: &Value<'a>,
-        heap: &Heap,
-        depth: usize,
-    ) -> Outcome<Option<bool>> {
-        let depth = heap.descend(depth)?;
-        let pairs: Vec<(Value, Value)> = match (self.data, other.data) {
-            _ if self.is_unknown() || other.is_unknown() => return Ok(None),
-            (Data::Nil, Data::Nil) => return Ok(Some(true)),
-            (Data::Bool(left), Data::Bool(right)) => return Ok(Some(left == right)),
-            (Data::Int(left, _), Data::Int(right, _)) => return Ok(Some(left == right)),
-            (Data::Float(left), Data::Float(right)) => return Ok(Some(left == right)),
-            (Data::Text(left), Data::Text(right)) => {
-                heap.spend_steps(left.str.len() >> 10)?;
-                return Ok(Some(left.str == right.str));
-            }
-            (Data::List(left), Data::List(right)) if left.len() == right.len() => {
-                left.iter().copied().zip(right.iter().copied()).collect()
-            }
-            (Data::Map(left), Data::Map(right)) if left.is_open.get() || right.is_open.get() => {
-                return Ok(None);
-            }
-            (Data::Map(left), Data::Map(right)) if left.len() == right.len() => {
-                let pair = |(key, value)| Some((value, right.get(key)?));
-                let Some(pairs) = left.entries().into_iter().map(pair).collect() else {
-                    return Ok(Some(false));
-                };
-                pairs
-            }
-            _ => return Ok(Some(false)),
-        };
-        heap.spend_steps(pairs.len() >> 4)?;
-        let mut all_equal = Some(true);
-        for (left, right) in pairs {
-            match left.deep_equal(&right, heap, depth)? {
-                Some(false) => return Ok(Some(false)),
-                equal => all_equal = all_equal.and(equal),
-            }
-        }
-        Ok(all_equal)
     }
 }

@@ -3,11 +3,13 @@
 use gotmpl::parse::ListNode;
 
 use crate::load::Store;
+use crate::model::group_of;
 use crate::render::helm::template::failure::{Failure, FailureKind, Outcome, mistake};
+use crate::render::helm::template::go_types::{IntType, ListType};
 use crate::render::helm::template::heap::Heap;
 use crate::render::helm::template::print::to_text;
 use crate::render::helm::template::text::{Origin, Source, Text};
-use crate::render::helm::template::value::{Data, Map, Value};
+use crate::render::helm::template::value::{Data, List, Map, Object, Value};
 use crate::source::Span;
 
 /// What templates may know of their release.
@@ -45,6 +47,8 @@ pub struct Observations<'a> {
     /// The template asked for an API that is not Kubernetes' own, and was told that the cluster
     /// lacks it.
     pub assumes_missing_api: bool,
+    /// How often the template called `derivePassword`.
+    pub derived_passwords: usize,
     /// The regular expressions that the template compiled.
     pub patterns: rustc_hash::FxHashSet<&'a str>,
 }
@@ -131,29 +135,36 @@ impl<'a> Call<'_, 'a> {
         }
     }
 
+    /// Gives the items of an argument that must be a list of any type.
     pub fn list(&self, index: usize) -> Outcome<&'a [Value<'a>]> {
-        match self.value(index)? {
-            Value {
-                data: Data::List(items),
-                ..
-            } => Ok(items.items),
-            value => self.wrong_type(value, "a list"),
-        }
+        let value = self.value(index)?;
+        let list = match value.data {
+            Data::List(_) => value,
+            Data::Object(Object::ApiVersions) => {
+                self.items(self.host.api_versions().iter().map(|&api| api.into()))?
+            }
+            Data::Object(Object::Bytes(bytes)) => self.items(
+                bytes
+                    .bytes()
+                    .map(|byte| Data::Int(byte.into(), IntType::Uint8).into()),
+            )?,
+            _ => return self.wrong_type(value, "a list"),
+        };
+        Ok(list.items())
     }
 
-    /// Reads an argument that must be a map, and takes nil for an empty one. Go does so too, except
-    /// for a field that is passed directly. vpalint lets that case pass as well.
     pub fn map(&self, index: usize) -> Outcome<&'a Map<'a>> {
-        match self.value(index)? {
-            Value {
-                data: Data::Map(map),
-                ..
-            } => Ok(map),
-            Value {
-                data: Data::Nil, ..
-            } => Map::new(self.heap),
-            value => self.wrong_type(value, "a map"),
-        }
+        let value = self.value(index)?;
+        value
+            .as_map()
+            .map_or_else(|| self.wrong_type(value, "a map"), Ok)
+    }
+
+    /// Tells whether the cluster serves an API, and notes where the answer is an assumption.
+    pub fn is_served(&mut self, api: &str) -> bool {
+        let is_served = self.host.api_versions().contains(&api);
+        self.observed.assumes_missing_api |= !is_served && group_of(api).contains('.');
+        is_served
     }
 
     pub fn has_unknown(&self) -> bool {
@@ -174,10 +185,23 @@ impl<'a> Call<'_, 'a> {
         ))
     }
 
-    /// Makes the result of a function that works on its last argument. A string that did not change
-    /// keeps its source.
+    /// Gives the answer, or an unknown result if there is none.
+    pub fn boolean(&self, answer: Option<bool>) -> Outcome<Value<'a>> {
+        answer.map_or_else(|| self.unknown(), |truth| Ok(truth.into()))
+    }
+
+    /// Makes the result of a function that works on its last argument.
     pub fn string(&self, result: &str) -> Outcome<Value<'a>> {
-        let input = self.arguments.last().copied().unwrap_or_default();
+        self.string_from(self.arguments.last().copied().unwrap_or_default(), result)
+    }
+
+    /// Makes a string of the bytes. A Go string may hold any, and one that is not UTF-8 is unknown.
+    pub fn bytes(&self, result: &[u8]) -> Outcome<Value<'a>> {
+        str::from_utf8(result).map_or_else(|_| self.unknown(), |text| self.string(text))
+    }
+
+    /// Makes a string that was computed from `input`. If it did not change, it keeps its source.
+    pub fn string_from(&self, input: Value<'a>, result: &str) -> Outcome<Value<'a>> {
         if input.as_str() == Some(result) {
             return Ok(input);
         }
@@ -191,14 +215,21 @@ impl<'a> Call<'_, 'a> {
     }
 
     pub fn items(&self, items: impl IntoIterator<Item = Value<'a>>) -> Outcome<Value<'a>> {
-        let counted = items
-            .into_iter()
-            .map(|item| self.heap.spend_bytes(size_of::<Value>()).map(|()| item));
-        Ok((&*self
-            .heap
-            .arena
-            .alloc_slice_copy(&counted.collect::<Outcome<Vec<_>>>()?))
-            .into())
+        self.typed_items(ListType::Any, items)
+    }
+
+    /// Makes a list. Each item is counted as it comes, so there may be any number of them.
+    pub fn typed_items(
+        &self,
+        go_type: ListType,
+        items: impl IntoIterator<Item = Value<'a>>,
+    ) -> Outcome<Value<'a>> {
+        let mut collected = Vec::new();
+        for item in items {
+            self.heap.spend_bytes(size_of::<Value>())?;
+            collected.push(item);
+        }
+        Ok(List::new(self.heap.arena.alloc_slice_copy(&collected), go_type).into())
     }
 
     pub fn dict(
@@ -208,7 +239,15 @@ impl<'a> Call<'_, 'a> {
         Ok(Map::of(self.heap, entries)?.into())
     }
 
-    /// Converts any value to a string, as Sprig's `strval` does.
+    /// Converts any value to a string as Sprig does, which takes a file's bytes for text.
+    pub fn stringified(&self, value: Value<'a>) -> Outcome<Text<'a>> {
+        match value.data {
+            Data::Object(Object::Bytes(bytes)) => Ok(Text::computed(bytes)),
+            _ => to_text(self.heap, value),
+        }
+    }
+
+    /// Prints any value as Go's `%v` does.
     pub fn printed(&self, value: Value<'a>) -> Outcome<&'a str> {
         Ok(to_text(self.heap, value)?.str)
     }

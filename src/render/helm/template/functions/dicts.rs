@@ -1,199 +1,199 @@
-//! Implements the functions on maps, which Sprig calls dicts.
+//! Implements `index`, and the functions on maps, which Sprig calls dicts.
+//!
+//! Go lists a map's keys in a random order. Here they are sorted, so that each run is the same.
 
 use super::call::Call;
+use super::files::file_bytes;
+use super::function::Function;
+use super::function::Parameter::{Any, Dict, Str};
 use crate::render::helm::template::failure::{Outcome, mistake};
+use crate::render::helm::template::go_types::{IntType, ListType, MapType};
 use crate::render::helm::template::value::{Data, Map, Object, Value};
 
-pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
-    let heap = call.heap;
-    let maps = |from: usize| {
-        (from..call.arguments.len())
-            .map(|index| call.map(index))
-            .collect::<Outcome<Vec<_>>>()
-    };
-    let is_open = |value: &Value| value.as_map().is_some_and(|map| map.is_open.get());
-    Ok(Some(match call.name {
-        "dict" => {
-            let entry = |pair: &[Value<'a>]| {
-                Ok((
-                    call.printed(pair[0])?,
-                    pair.get(1).copied().unwrap_or("".into()),
-                ))
-            };
-            let map = Map::of(
-                heap,
-                call.arguments
-                    .chunks(2)
-                    .map(entry)
-                    .collect::<Outcome<Vec<_>>>()?,
-            )?;
-            map.is_open
-                .set(call.arguments.iter().step_by(2).any(Value::is_unknown));
-            map.into()
-        }
-        "deepCopy" => call.value(0)?.deep_copy(heap, 0)?,
-        "index" => index(call)?,
-        "set" | "unset" | "merge" | "mergeOverwrite" if call.value(0)?.is_unknown() => {
-            call.unknown()?
-        }
-        "set" | "unset" => {
-            let map = call.map(0)?;
-            let key = call.text(1)?;
-            match call.name {
-                _ if key.has_unknown => map.is_open.set(true),
-                _ if call.is_guarded => map.set(heap, key.str, call.unknown()?)?,
-                "set" => map.set(heap, key.str, call.value(2)?)?,
-                _ => map.remove(key.str),
-            }
-            Value {
-                data: Data::Map(map),
-                ..call.value(0)?
-            }
-        }
-        "merge" | "mergeOverwrite" => {
-            let map = call.map(0)?;
-            for index in 1..call.arguments.len() {
-                if call.value(index)?.is_unknown() {
-                    absorb_unknown(call, map)?;
-                } else {
-                    merge(call, map, call.map(index)?, 0)?;
-                }
-            }
-            Value {
-                data: Data::Map(map),
-                ..call.value(0)?
-            }
-        }
-        "dig" => dig(call)?,
-        _ if call.has_unknown() => return Ok(None),
-        "get" => match call.value(0)?.entry(heap, call.map(0)?, call.str(1)?) {
-            missing if missing.is_nil() && call.map(0)?.get(call.str(1)?).is_none() => Value {
-                origin: missing.origin,
-                .."".into()
-            },
-            value => value,
-        },
-        "hasKey" if call.map(0)?.get(call.str(1)?).is_some() => true.into(),
-        "hasKey" | "keys" | "values" | "pluck" if call.arguments.iter().any(is_open) => {
-            call.unknown()?
-        }
-        "hasKey" => false.into(),
-        "keys" => call.items(
-            maps(0)?
-                .iter()
-                .flat_map(|map| map.entries())
-                .map(|(key, _)| key.into()),
-        )?,
-        "values" => call.items(call.map(0)?.entries().into_iter().map(|(_, value)| value))?,
-        "pluck" => call
-            .str(0)
-            .and_then(|key| call.items(maps(1)?.iter().filter_map(|map| map.get(key))))?,
-        "pick" | "omit" => {
-            let keys = (1..call.arguments.len())
-                .map(|index| call.str(index))
-                .collect::<Outcome<Vec<_>>>()?;
-            heap.spend_steps((call.map(0)?.len() * keys.len()) >> 4)?;
-            let entries = call.map(0)?.entries().into_iter();
-            let map = Map::of(
-                heap,
-                entries.filter(|(key, _)| keys.contains(key) == (call.name == "pick")),
-            )?;
-            map.is_open.set(is_open(&call.value(0)?));
-            Value {
-                data: Data::Map(map),
-                ..call.value(0)?
-            }
-        }
-        _ => return Ok(None),
-    }))
+pub const FUNCTIONS: &[Function] = &[
+    Function::new("dict", &[], dict)
+        .variadic(Any)
+        .taking_unknowns(),
+    Function::new("index", &[Any], index)
+        .variadic(Any)
+        .taking_unknowns(),
+    Function::new("get", &[Dict, Str], get),
+    Function::new("dig", &[Any, Any, Any], dig)
+        .variadic(Any)
+        .taking_unknowns(),
+    Function::new("set", &[Dict, Str, Any], |call| {
+        change(call, Some(call.value(2)?))
+    })
+    .taking_unknowns(),
+    Function::new("unset", &[Dict, Str], |call| change(call, None)).taking_unknowns(),
+    Function::new("hasKey", &[Dict, Str], |call| {
+        let map = call.map(0)?;
+        let is_present = map.get(call.str(1)?).is_some();
+        call.boolean((is_present || !map.is_open.get()).then_some(is_present))
+    }),
+    Function::new("keys", &[], keys).variadic(Dict),
+    Function::new("values", &[Dict], |call| match call.map(0)? {
+        map if map.is_open.get() => call.unknown(),
+        map => call.items(map.entries().into_iter().map(|(_, value)| value)),
+    }),
+    Function::new("pluck", &[Str], pluck).variadic(Dict),
+    Function::new("pick", &[Dict], |call| select(call, true)).variadic(Str),
+    Function::new("omit", &[Dict], |call| select(call, false)).variadic(Str),
+    Function::new("deepCopy", &[Any], |call| match call.value(0)? {
+        nil if nil.is_nil() => call.wrong_type(nil, "a value to copy"),
+        value => value.deep_copy(call.heap, 0),
+    })
+    .also(&["mustDeepCopy"])
+    .taking_unknowns(),
+];
+
+fn dict<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
+    let mut entries = Vec::with_capacity(call.arguments.len() / 2);
+    let mut has_unknown_key = false;
+    for pair in call.arguments.chunks(2) {
+        let key = call.stringified(pair[0])?;
+        has_unknown_key |= key.has_unknown;
+        entries.push((key.str, pair.get(1).copied().unwrap_or("".into())));
+    }
+    let map = Map::of(call.heap, entries)?;
+    map.is_open.set(has_unknown_key);
+    Ok(map.into())
 }
 
-fn index<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
+fn index<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
     let mut value = call.value(0)?;
+    if value.is_nil() {
+        return call.wrong_type(value, "a map or a list");
+    }
     for key in &call.arguments[1..] {
         value = match (value.data, key.data) {
             _ if value.is_unknown() || key.is_unknown() => return call.unknown(),
             (Data::Map(map), Data::Text(key)) => value.entry(call.heap, map, key.str),
-            (Data::List(items), Data::Int(at, _)) => {
-                match usize::try_from(at).ok().and_then(|at| items.get(at)) {
-                    Some(item) => *item,
-                    None => {
-                        return mistake(format!(
-                            "`index` asks for item {at} of a list of {}",
-                            items.len()
-                        ));
-                    }
-                }
+            (Data::Object(Object::Files(chart, chosen)), Data::Text(name)) => {
+                file_bytes(call, chart, chosen, name.str)?
             }
+            (Data::List(list), Data::Int(at, _)) => item_at(list.items, at)?,
+            (Data::Text(text), Data::Int(at, _)) => byte_at(text.str, at)?,
+            (Data::Object(Object::Bytes(bytes)), Data::Int(at, _)) => byte_at(bytes, at)?,
+            (Data::Object(Object::ApiVersions), Data::Int(..)) => return call.unknown(),
             (Data::Map(_), _) => return call.wrong_type(*key, "a string as the key"),
             (Data::List(_), _) => return call.wrong_type(*key, "an integer as the index"),
-            (Data::Text(_) | Data::Object(Object::Files(..)), _) => return call.unknown(),
             _ => return call.wrong_type(value, "a map or a list"),
         };
     }
     Ok(value)
 }
 
-fn dig<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
-    let [keys @ .., default, start] = call.arguments else {
-        return mistake("`dig` is given too few arguments");
-    };
-    let mut value = *start;
-    for (index, key) in keys.iter().enumerate() {
+fn item_at<T: Copy>(items: &[T], at: i64) -> Outcome<T> {
+    match usize::try_from(at).ok().and_then(|at| items.get(at)) {
+        Some(item) => Ok(*item),
+        None => mistake(format!(
+            "`index` asks for item {at} of a list of {}",
+            items.len()
+        )),
+    }
+}
+
+fn byte_at<'a>(text: &str, at: i64) -> Outcome<Value<'a>> {
+    Ok(Data::Int(item_at(text.as_bytes(), at)?.into(), IntType::Uint8).into())
+}
+
+fn get<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
+    let map = call.map(0)?;
+    let key = call.str(1)?;
+    let value = call.value(0)?.entry(call.heap, map, key);
+    if value.is_nil() && map.get(key).is_none() {
+        return Ok(Value {
+            origin: value.origin,
+            .."".into()
+        });
+    }
+    Ok(value)
+}
+
+fn dig<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
+    let key_count = call.arguments.len() - 2;
+    let mut keys = Vec::new();
+    for index in 0..key_count {
+        keys.push(call.text(index)?);
+    }
+    let mut value = call.value(key_count + 1)?;
+    for key in keys {
         let map = match value.data {
-            _ if value.is_unknown() || key.is_unknown() => return call.unknown(),
-            Data::Map(map) => map,
+            _ if value.is_unknown() || key.has_unknown => return call.unknown(),
+            Data::Map(map) if map.go_type == MapType::Values => {
+                return mistake(
+                    "`dig` needs a plain map, which `.Values` and `$` are not; write `.Values.AsMap`",
+                );
+            }
+            Data::Map(map) if map.go_type != MapType::Strings => map,
             _ => return call.wrong_type(value, "a map"),
         };
-        value = value.entry(call.heap, map, call.str(index)?);
-        if value.is_nil() && map.get(call.str(index)?).is_none() {
-            return Ok(*default);
+        value = value.entry(call.heap, map, key.str);
+        if value.is_nil() && map.get(key.str).is_none() {
+            return call.value(key_count);
         }
     }
     Ok(value)
 }
 
-/// Merges an unknown map into `map`. It may add any key, and may replace each value that the call
-/// is allowed to replace.
-fn absorb_unknown<'a>(call: &Call<'_, 'a>, map: &Map<'a>) -> Outcome<()> {
-    map.is_open.set(true);
-    let replaced = map
-        .entries()
-        .into_iter()
-        .filter(|(_, value)| call.name == "mergeOverwrite" || value.truth() != Some(true));
-    for (key, _) in replaced {
-        map.set(call.heap, key, Value::unknown(call.heap, key))?;
+/// Sets a key to `new`, or removes the key if there is no new value.
+fn change<'a>(call: &Call<'_, 'a>, new: Option<Value<'a>>) -> Outcome<Value<'a>> {
+    let target = call.value(0)?;
+    if target.is_unknown() {
+        return call.unknown();
     }
-    Ok(())
+    let map = call.map(0)?;
+    let key = call.text(1)?;
+    match new {
+        Some(_) if map.go_type == MapType::Nil => {
+            return call.wrong_type(Value::default(), "a map");
+        }
+        None if map.go_type == MapType::Nil => return Ok(target),
+        _ if key.has_unknown => map.is_open.set(true),
+        _ if call.is_guarded => map.set(call.heap, key.str, call.unknown()?)?,
+        Some(new) => map.set(call.heap, key.str, new)?,
+        None => map.remove(key.str),
+    }
+    Ok(Value {
+        data: Data::Map(map.typed(call.heap, MapType::Any)),
+        ..target
+    })
 }
 
-/// Merges `source` into `target` as Go's `mergo` package does. Unless the call is `mergeOverwrite`,
-/// only a value that is absent or empty is replaced.
-fn merge<'a>(call: &Call<'_, 'a>, target: &Map<'a>, source: &Map<'a>, depth: usize) -> Outcome<()> {
-    let depth = call.heap.descend(depth)?;
-    let overwrites = call.name == "mergeOverwrite";
-    call.heap.spend_steps(source.len())?;
-    target
-        .is_open
-        .set(target.is_open.get() || source.is_open.get());
-    for (key, new) in source.entries() {
-        let old = target.get(key);
-        if let (Some(old), Some(new)) = (old.and_then(|old| old.as_map()), new.as_map()) {
-            if !old.is_same(new) {
-                merge(call, old, new, depth)?;
-            }
-        } else if overwrites || (!new.is_nil() && old.is_none_or(|old| old.truth() == Some(false)))
-        {
-            target.set(
-                call.heap,
-                key,
-                if call.is_guarded {
-                    Value::unknown(call.heap, key)
-                } else {
-                    new
-                },
-            )?;
+fn keys<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
+    let maps = call.arguments.iter().filter_map(Value::as_map);
+    if maps.clone().any(|map| map.is_open.get()) {
+        return call.unknown();
+    }
+    let keys = maps.flat_map(Map::entries).map(|(key, _)| Value::from(key));
+    call.typed_items(ListType::Strings, keys)
+}
+
+fn pluck<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
+    let key = call.str(0)?;
+    let mut found = Vec::new();
+    for map in call.arguments.iter().filter_map(Value::as_map) {
+        match map.get(key) {
+            Some(value) => found.push(value),
+            None if map.is_open.get() => return call.unknown(),
+            None => {}
         }
     }
-    Ok(())
+    call.items(found)
+}
+
+/// Makes a map of the entries whose keys are among the arguments, or of those whose keys are not.
+fn select<'a>(call: &Call<'_, 'a>, keeps_named: bool) -> Outcome<Value<'a>> {
+    let source = call.map(0)?;
+    let named = &call.arguments[1..];
+    call.heap.spend_steps((source.len() * named.len()) >> 4)?;
+    let mut entries = source.entries();
+    entries.retain(|(key, _)| named.iter().any(|name| name.as_str() == Some(*key)) == keeps_named);
+    let map = Map::of(call.heap, entries)?;
+    map.is_open.set(source.is_open.get());
+    Ok(Value {
+        data: Data::Map(map),
+        ..call.value(0)?
+    })
 }

@@ -1,124 +1,155 @@
-//! Implements the functions for YAML, JSON, base64, URLs and hashes.
-
-use std::sync::LazyLock;
+//! Implements the functions that encode, escape or hash a string.
 
 use base64::Engine;
-use regex::Regex;
+use data_encoding::{BASE32, BASE32_NOPAD, HEXLOWER};
 use sha2::{Digest, Sha256, Sha512};
 
 use super::call::Call;
-use crate::render::helm::template::failure::{Outcome, mistake};
-use crate::render::helm::template::from_yaml::from_node;
-use crate::render::helm::template::json_writer::{JsonStyle, to_json};
-use crate::render::helm::template::print::hex;
-use crate::render::helm::template::text::UNKNOWN_MARK;
-use crate::render::helm::template::value::{Data, Value};
-use crate::render::helm::template::yaml_reader::Documents;
-use crate::render::helm::template::yaml_writer::to_yaml;
-use crate::yaml::{BASE64, Node};
+use super::function::Function;
+use super::function::Parameter::{Any, Str};
+use crate::go::unicode::is_printable;
+use crate::go::url::escape_query;
+use crate::render::helm::template::failure::Outcome;
+use crate::render::helm::template::print::print;
+use crate::render::helm::template::value::Value;
+use crate::yaml::BASE64;
 
-/// Runs the functions that write or read YAML and JSON. Each part of the result keeps its source,
-/// whether it is known or not.
-pub fn encode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
-    let style = match call.name {
-        "toYaml" | "toYamlPretty" if matches!(call.value(0)?.data, Data::Unknown(_)) => {
-            return call.value(0).map(Some);
-        }
-        "toYaml" | "toYamlPretty" => return Ok(Some(to_yaml(call.heap, call.value(0)?)?.into())),
-        "fromYaml" | "fromJson" | "fromYamlArray" | "fromJsonArray" | "mustFromJson" => {
-            return parse(call).map(Some);
-        }
-        "toJson" => JsonStyle::Compact,
-        "toPrettyJson" => JsonStyle::Pretty,
-        "toRawJson" => JsonStyle::Raw,
-        _ => return Ok(None),
-    };
-    Ok(Some(to_json(call.heap, call.value(0)?, style)?.into()))
+pub const FUNCTIONS: &[Function] = &[
+    Function::new("b64enc", &[Str], |call| {
+        call.string(&BASE64.encode(call.str(0)?))
+    }),
+    Function::new("b32enc", &[Str], |call| {
+        call.string(&BASE32.encode(call.str(0)?.as_bytes()))
+    }),
+    Function::new("b64dec", &[Str], |call| {
+        decoded(call, "base64", decode_base64(call.str(0)?))
+    }),
+    Function::new("b32dec", &[Str], |call| {
+        decoded(call, "base32", decode_base32(call.str(0)?))
+    }),
+    Function::new("sha1sum", &[Str], |call| {
+        call.string(&sha1_smol::Sha1::from(call.str(0)?).digest().to_string())
+    }),
+    Function::new("sha256sum", &[Str], |call| {
+        call.string(&HEXLOWER.encode(&Sha256::digest(call.str(0)?)))
+    }),
+    Function::new("sha512sum", &[Str], |call| {
+        call.string(&HEXLOWER.encode(&Sha512::digest(call.str(0)?)))
+    }),
+    Function::new("adler32sum", &[Str], |call| {
+        call.string(&adler2::adler32_slice(call.str(0)?.as_bytes()).to_string())
+    }),
+    Function::new("html", &[], |call| escaped(call, escape_html)).variadic(Any),
+    Function::new("js", &[], |call| escaped(call, escape_javascript)).variadic(Any),
+    Function::new("urlquery", &[], |call| escaped(call, escape_query)).variadic(Any),
+];
+
+/// The decoded bytes, or the offset at which Go finds the text wrong.
+type Decoded = Result<Vec<u8>, usize>;
+
+/// Gives the decoded text. Sprig gives the message of an error as if it were the result.
+fn decoded<'a>(call: &Call<'_, 'a>, encoding: &str, result: Decoded) -> Outcome<Value<'a>> {
+    match result {
+        Ok(bytes) => call.bytes(&bytes),
+        Err(offset) => call.string(&format!("illegal {encoding} data at input byte {offset}")),
+    }
 }
 
-/// Runs `fromYaml` and its relatives. Helm's own functions never fail, and give the error in place
-/// of the value. Only Sprig's `mustFromJson` fails.
-fn parse<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
-    let text = call.text(0)?;
-    let wants_list = call.name.ends_with("Array");
-    call.heap.spend_steps(text.str.len() >> 4)?;
-    let read = Documents::of_argument(call.host.store(), text);
-    let first = read.documents.first();
-    if read.is_incomplete || first.is_some_and(|document| document.is_uncertain) {
-        return call.unknown();
-    }
-    let is_malformed = !read.errors.is_empty()
-        || (call.name.starts_with("fromJson") && !text.str.trim_start().starts_with(['{', '[']));
-    let takes_any = call.name == "mustFromJson";
-    let is_wanted = |root: &Node| {
-        takes_any
-            || if wants_list {
-                root.is_list()
-            } else {
-                root.is_map()
+pub fn decode_base64(text: &str) -> Decoded {
+    BASE64
+        .decode(text.replace(['\r', '\n'], ""))
+        .map_err(|_| base64_error_offset(text))
+}
+
+fn base64_error_offset(text: &str) -> usize {
+    let mut symbols = text
+        .bytes()
+        .enumerate()
+        .filter(|(_, byte)| !b"\r\n".contains(byte));
+    let mut in_group = 0;
+    while let Some((at, byte)) = symbols.next() {
+        if byte.is_ascii_alphanumeric() || b"+/".contains(&byte) {
+            in_group = (in_group + 1) % 4;
+            continue;
+        }
+        if byte != b'=' || in_group < 2 {
+            return at;
+        }
+        if in_group == 2 {
+            match symbols.next() {
+                Some((_, b'=')) => {}
+                Some((next, _)) => return next - 1,
+                None => return text.len(),
             }
-    };
-    match first.map(|document| &document.root) {
-        Some(root) if !is_malformed && is_wanted(root) => from_node(call.heap, root, &|node| {
-            text.has_unknown
-                || node
-                    .text()
-                    .is_some_and(|scalar| scalar.contains(UNKNOWN_MARK))
-        }),
-        _ if takes_any => mistake("the text for `mustFromJson` is not JSON"),
-        None if !is_malformed && wants_list => call.items([]),
-        None if !is_malformed => call.dict([]),
-        _ if wants_list => call.items([PARSE_ERROR.into()]),
-        _ => call.dict([("Error", PARSE_ERROR.into())]),
-    }
-}
-
-const PARSE_ERROR: &str = "error unmarshaling JSON";
-
-pub fn decode<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
-    let computed = match call.name {
-        "b64enc" => BASE64.encode(call.str(0)?),
-        "b64dec" => match BASE64
-            .decode(call.str(0)?.replace(['\r', '\n'], ""))
-            .ok()
-            .and_then(|bytes| String::from_utf8(bytes).ok())
-        {
-            Some(text) => text,
-            None => return Ok(None),
-        },
-        "sha1sum" => sha1_smol::Sha1::from(call.str(0)?).digest().to_string(),
-        "sha256sum" => hex(&Sha256::digest(call.str(0)?)),
-        "sha512sum" => hex(&Sha512::digest(call.str(0)?)),
-        "adler32sum" => adler2::adler32_slice(call.str(0)?.as_bytes()).to_string(),
-        "urlquery" => {
-            url::form_urlencoded::byte_serialize(call.printed(call.value(0)?)?.as_bytes())
-                .collect::<String>()
-                .replace("%7E", "~")
-                .replace('*', "%2A")
         }
-        "urlParse" => return url_parts(call).map(Some),
-        _ => return Ok(None),
-    };
-    call.string(&computed).map(Some)
+        return symbols
+            .next()
+            .map_or(text.len(), |(after_padding, _)| after_padding);
+    }
+    text.len() - in_group
 }
 
-/// Implements `urlParse` with a pattern. Go keeps each part as it is written, whereas the `url`
-/// crate would add a path or drop a port.
-fn url_parts<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
-    static PARTS: LazyLock<Regex> = LazyLock::new(|| {
-        let authority = r"//(?:(?<userinfo>[^/?#]*)@)?(?<host>(?<hostname>[^/?#]*?)(?::[0-9]*)?)";
-        let pattern = format!(
-            r"(?s)^(?:(?<scheme>[A-Za-z][A-Za-z0-9+.-]*):(?<opaque>[^/?#][^?#]*)?)?(?:{authority})?(?<path>/[^?#]*|^[^:?#]*)?(?:\?(?<query>[^#]*))?(?:#(?<fragment>.*))?$"
-        );
-        Regex::new(&pattern).expect("the pattern is valid")
-    });
-    let Some(found) = PARTS.captures(call.str(0)?) else {
-        return call.unknown();
+fn decode_base32(text: &str) -> Decoded {
+    let text = text.replace(['\r', '\n'], "").into_bytes();
+    let is_symbol = |byte: &&u8| byte.is_ascii_uppercase() || (b'2'..=b'7').contains(*byte);
+    let length = text.iter().take_while(is_symbol).count();
+    let in_group = length % 8;
+    match &text[length..] {
+        [] if in_group == 0 => {}
+        [] => return Err(length - in_group),
+        [b'=', after @ ..] if in_group >= 2 && after.len() < 8 => {
+            let padding = after.get(..7 - in_group).ok_or(text.len())?;
+            if let Some(wrong) = padding.iter().position(|byte| *byte != b'=') {
+                return Err(length + wrong);
+            }
+        }
+        _ => return Err(length),
+    }
+    // Go does not look at the unused bits of the last symbol.
+    let mut lenient = BASE32_NOPAD.specification();
+    lenient.check_trailing_bits = false;
+    let encoding = lenient.encoding().expect("the specification is valid");
+    encoding.decode(&text[..length]).map_err(|_| length)
+}
+
+/// Prints the arguments as an action would, and escapes the text.
+fn escaped<'a>(call: &Call<'_, 'a>, escape: fn(&str) -> String) -> Outcome<Value<'a>> {
+    let shown = |value: &Value<'a>| {
+        if value.is_nil() {
+            "<no value>".into()
+        } else {
+            *value
+        }
     };
-    call.dict(PARTS.capture_names().flatten().map(|name| {
-        (
-            name,
-            found.name(name).map_or("", |part| part.as_str()).into(),
-        )
-    }))
+    let values: Vec<Value> = call.arguments.iter().map(shown).collect();
+    let text = print(call.heap, &values, false)?.finish();
+    if text.has_unknown {
+        return call.unknown();
+    }
+    call.heap.spend_steps(text.str.len() >> 4)?;
+    call.string(&escape(text.str))
+}
+
+fn escape_html(text: &str) -> String {
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&#34;")
+        .replace('\'', "&#39;")
+        .replace('\0', "\u{fffd}")
+}
+
+fn escape_javascript(text: &str) -> String {
+    let mut escaped = String::new();
+    for character in text.chars() {
+        if matches!(character, '\\' | '\'' | '"') {
+            escaped.push('\\');
+        }
+        if "<>&=".contains(character) || !(is_printable(character) || character == '\x7f') {
+            escaped += &format!("\\u{:04X}", u32::from(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
 }

@@ -2,7 +2,8 @@
 
 use super::call::{Call, Written};
 use crate::render::helm::template::failure::{Outcome, mistake};
-use crate::render::helm::template::value::{Data, Map, MapType, Value};
+use crate::render::helm::template::go_types::{IntType, MapType};
+use crate::render::helm::template::value::{Data, Map, Object, Value};
 
 pub type Implementation = for<'c, 'a> fn(&mut Call<'c, 'a>) -> Outcome<Value<'a>>;
 
@@ -17,11 +18,13 @@ pub enum Parameter {
     Str,
     /// `map[string]any`.
     Dict,
+    Time,
 }
 
 #[derive(Clone, Copy)]
 pub struct Function {
     pub name: &'static str,
+    pub other_names: &'static [&'static str],
     parameters: &'static [Parameter],
     /// The type of any further arguments.
     rest: Option<Parameter>,
@@ -39,6 +42,7 @@ impl Function {
     ) -> Function {
         Function {
             name,
+            other_names: &[],
             parameters,
             rest: None,
             takes_unknowns: false,
@@ -49,6 +53,13 @@ impl Function {
     /// Describes a function whose result cannot be known offline.
     pub const fn unknown(name: &'static str, parameters: &'static [Parameter]) -> Function {
         Function::new(name, parameters, |call| call.unknown())
+    }
+
+    /// Gives the function further names. Most of Sprig's `must` forms are such names, since they
+    /// differ only in the wording of their failures.
+    pub const fn also(mut self, names: &'static [&'static str]) -> Function {
+        self.other_names = names;
+        self
     }
 
     /// Lets the function take any number of further arguments.
@@ -64,7 +75,7 @@ impl Function {
     }
 
     pub fn call<'a>(&self, call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
-        self.check_count(call.arguments.len())?;
+        self.check_count(call.name, call.arguments.len())?;
         let mut converted = Vec::new();
         let mut steps = 0;
         for (index, argument) in call.arguments.iter().enumerate() {
@@ -91,7 +102,7 @@ impl Function {
         })
     }
 
-    fn check_count(&self, given: usize) -> Outcome<()> {
+    fn check_count(&self, name: &str, given: usize) -> Outcome<()> {
         let wanted = self.parameters.len();
         let at_least = match self.rest {
             Some(_) if given >= wanted => return Ok(()),
@@ -100,8 +111,7 @@ impl Function {
             None => "",
         };
         mistake(format!(
-            "`{}` takes {at_least}{}, and is given {given}",
-            self.name,
+            "`{name}` takes {at_least}{}, and is given {given}",
             crate::suggest::counted(wanted, "argument")
         ))
     }
@@ -119,9 +129,10 @@ fn convert<'a>(
         (Parameter::Any, _)
         | (Parameter::Bool, Data::Bool(_))
         | (Parameter::Float, Data::Float(_))
+        | (Parameter::Int, Data::Int(_, IntType::Int))
+        | (Parameter::Time, Data::Object(Object::Time(_)))
         | (Parameter::Str, Data::Text(_)) => return Ok(None),
         _ if argument.is_unknown() => return Ok(None),
-        (Parameter::Int, Data::Int(_, int_type)) if int_type.is_int() => return Ok(None),
         (Parameter::Int, Data::Float(number))
             if written == Written::Constant && (number as i64) as f64 == number =>
         {
@@ -148,6 +159,7 @@ fn convert<'a>(
         (Parameter::Float, _) => "a float",
         (Parameter::Str, _) => "a string",
         (Parameter::Dict, _) => "a map",
+        (Parameter::Time, _) => "a time",
     };
     call.wrong_type(argument, wanted)
 }
@@ -163,6 +175,7 @@ fn is_or_lists_unknown(value: &Value) -> bool {
 fn cost(value: &Value) -> usize {
     match value.data {
         Data::Text(text) => text.str.len() >> 10,
+        Data::Object(Object::Bytes(bytes)) => bytes.len() >> 10,
         Data::List(list) => list.len() >> 6,
         _ => 0,
     }

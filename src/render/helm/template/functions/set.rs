@@ -21,8 +21,11 @@ type ParseError = (usize, String);
 impl FunctionSet {
     /// Adds functions. Each replaces any function of the same name.
     pub fn with(mut self, functions: &'static [Function]) -> FunctionSet {
-        self.by_name
-            .extend(functions.iter().map(|function| (function.name, function)));
+        for function in functions {
+            for name in function.other_names.iter().chain([&function.name]) {
+                self.by_name.insert(*name, function);
+            }
+        }
         self
     }
 

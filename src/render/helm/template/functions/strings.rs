@@ -1,297 +1,209 @@
-//! Implements the functions on strings and on file paths.
-
-use heck::{ToKebabCase, ToSnakeCase, ToUpperCamelCase};
+//! Implements the functions that search, cut and split strings.
+//!
+//! Sprig counts in bytes. A result that would end inside a character is not text, and is unknown.
 
 use super::call::Call;
+use super::function::Function;
+use super::function::Parameter::{Int, Str};
 use crate::render::helm::template::failure::{Outcome, mistake};
-use crate::render::helm::template::print::{print, printf, to_text, write_quoted};
-use crate::render::helm::template::text::{Text, TextBuilder};
-use crate::render::helm::template::value::{Data, Value};
+use crate::render::helm::template::go_types::{ListType, MapType};
+use crate::render::helm::template::value::{Map, Value};
 
-/// Runs the functions that arrange text. Each part of their result keeps its source, whether it is
-/// known or not.
-pub fn layout<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
-    let heap = call.heap;
-    let mut out = TextBuilder::new(call.heap);
-    match call.name {
-        "printf" => {
-            return Ok(Some(
-                printf(heap, call.text(0)?, &call.arguments[1..])?.into(),
-            ));
-        }
-        "print" => out = print(heap, call.arguments, false)?,
-        "println" => {
-            out = print(heap, call.arguments, true)?;
-            out.push_syntax("\n")?;
-        }
-        "toString" if matches!(call.value(0)?.data, Data::Unknown(_)) => {
-            return call.value(0).map(Some);
-        }
-        "toString" => {
-            return Ok(Some(Value {
-                data: Data::Text(to_text(heap, call.value(0)?)?),
-                ..call.value(0)?
-            }));
-        }
-        "quote" | "squote" | "cat" => {
-            for (index, value) in call
-                .arguments
-                .iter()
-                .filter(|argument| !argument.is_nil())
-                .enumerate()
-            {
-                out.push_syntax(if index > 0 { " " } else { "" })?;
-                let text = to_text(heap, *value)?;
-                let quote = if call.name == "squote" { "'" } else { "" };
-                out.push_syntax(quote)?;
-                if call.name == "quote" {
-                    write_quoted(heap, &mut out, text)?
-                } else {
-                    out.push(text)?
-                }
-                out.push_syntax(quote)?;
-            }
-        }
-        "indent" | "nindent" if !call.value(0)?.is_unknown() => {
-            let width = call.int(0)?;
-            let text = call.text(1)?;
-            let Ok(width) = usize::try_from(width) else {
-                return mistake("the indentation is negative");
-            };
-            heap.spend_bytes(width)?;
-            let padding = format!("\n{}", " ".repeat(width));
-            for (index, line) in text.str.split('\n').enumerate() {
-                out.push_syntax(&padding[usize::from(index == 0 && call.name == "indent")..])?;
-                out.push(text.part(heap, line))?;
-            }
-        }
-        "trim" => return part(call, 0, str::trim),
-        "trimAll" | "trimall" => {
-            return call.str(0).and_then(|set| {
-                part(call, 1, |text| {
-                    text.trim_matches(|letter| set.contains(letter))
-                })
-            });
-        }
-        "trimPrefix" => {
-            return call.str(0).and_then(|prefix| {
-                part(call, 1, |text| text.strip_prefix(prefix).unwrap_or(text))
-            });
-        }
-        "trimSuffix" => {
-            return call.str(0).and_then(|suffix| {
-                part(call, 1, |text| text.strip_suffix(suffix).unwrap_or(text))
-            });
-        }
-        // An unknown name stays as it is, so that it still matches its other uses after it is cut
-        // to a length.
-        "trunc" if call.value(1)?.is_unknown() => return call.value(1).map(Some),
-        "join" => {
-            let separator = call.text(0)?;
-            for (index, item) in strings(call, call.value(1)?)?.into_iter().enumerate() {
-                out.push(if index > 0 {
-                    separator
-                } else {
-                    Text::computed("")
-                })?;
-                out.push(item)?;
-            }
-        }
-        "toStrings" if !call.has_unknown() => {
-            return call
-                .items(strings(call, call.value(0)?)?.into_iter().map(Value::from))
-                .map(Some);
-        }
-        _ => return Ok(None),
-    }
-    Ok(Some(out.finish().into()))
+pub const FUNCTIONS: &[Function] = &[
+    Function::new("hello", &[], |_| Ok("Hello!".into())),
+    Function::new("contains", &[Str, Str], |call| {
+        Ok(call.str(1)?.contains(call.str(0)?).into())
+    }),
+    Function::new("hasPrefix", &[Str, Str], |call| {
+        Ok(call.str(1)?.starts_with(call.str(0)?).into())
+    }),
+    Function::new("hasSuffix", &[Str, Str], |call| {
+        Ok(call.str(1)?.ends_with(call.str(0)?).into())
+    }),
+    Function::new("plural", &[Str, Str, Int], |call| {
+        call.value(usize::from(call.int(2)? != 1))
+    }),
+    Function::new("repeat", &[Int, Str], repeat),
+    Function::new("replace", &[Str, Str, Str], replace),
+    Function::new("nospace", &[Str], without_spaces),
+    Function::new("initials", &[Str], initials),
+    Function::new("trunc", &[Int, Str], truncate).taking_unknowns(),
+    Function::new("substr", &[Int, Int, Str], substring),
+    Function::new("abbrev", &[Int, Str], |call| {
+        call.bytes(&abbreviate(call.str(1)?.as_bytes(), 0, call.int(0)?))
+    }),
+    Function::new("abbrevboth", &[Int, Int, Str], |call| {
+        call.bytes(&abbreviate(
+            call.str(2)?.as_bytes(),
+            call.int(0)?,
+            call.int(1)?,
+        ))
+    }),
+    Function::new("wrap", &[Int, Str], |call| {
+        wrap(call, "\n", call.str(1)?, false)
+    }),
+    Function::new("wrapWith", &[Int, Str, Str], |call| match call.str(1)? {
+        "" => wrap(call, "\n", call.str(2)?, true),
+        line_break => wrap(call, line_break, call.str(2)?, true),
+    }),
+    Function::new("splitList", &[Str, Str], |call| split(call, -1)),
+    Function::new("split", &[Str, Str], |call| {
+        numbered(call, split(call, -1)?)
+    }),
+    Function::new("splitn", &[Str, Int, Str], |call| {
+        numbered(call, split(call, call.int(1)?)?)
+    }),
+];
+
+const ELLIPSIS: &[u8] = b"...";
+
+fn repeat<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
+    let Ok(count) = usize::try_from(call.int(0)?) else {
+        return mistake("`repeat` needs a count that is not negative");
+    };
+    let text = call.str(1)?;
+    call.heap.spend_bytes(count.saturating_mul(text.len()))?;
+    call.string(&text.repeat(count))
 }
 
-fn part<'a>(
+fn replace<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
+    let old = call.str(0)?;
+    let new = call.str(1)?;
+    let text = call.str(2)?;
+    call.heap
+        .spend_bytes(text.matches(old).count().saturating_mul(new.len()))?;
+    call.string(&text.replace(old, new))
+}
+
+/// Sprig takes each byte for a character here, which garbles text that is not ASCII.
+fn without_spaces<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
+    let characters = call.str(0)?.bytes().map(char::from);
+    if !characters.clone().any(char::is_whitespace) {
+        return call.value(0);
+    }
+    call.string(
+        &characters
+            .filter(|character| !character.is_whitespace())
+            .collect::<String>(),
+    )
+}
+
+/// Sprig takes each byte for a character here too.
+fn initials<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
+    let text: String = call.str(0)?.bytes().map(char::from).collect();
+    let letters = text
+        .split_whitespace()
+        .filter_map(|word| word.chars().next());
+    call.string(&letters.collect::<String>())
+}
+
+fn truncate<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
+    // An unknown name stays as it is, so that it still matches its other uses.
+    if call.value(1)?.is_unknown() {
+        return call.value(1);
+    }
+    if call.has_unknown() {
+        return call.unknown();
+    }
+    let count = call.int(0)?;
+    let text = call.str(1)?.as_bytes();
+    let length = count.unsigned_abs().min(text.len() as u64) as usize;
+    call.bytes(if count < 0 {
+        &text[text.len() - length..]
+    } else {
+        &text[..length]
+    })
+}
+
+fn substring<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
+    let start = call.int(0)?;
+    let end = call.int(1)?;
+    let text = call.str(2)?.as_bytes();
+    let part = match (usize::try_from(start), usize::try_from(end)) {
+        (Ok(start), Ok(end)) => text.get(start..end.min(text.len())),
+        (Ok(start), Err(_)) => text.get(start..),
+        (Err(_), Ok(end)) => text.get(..end),
+        (Err(_), Err(_)) => None,
+    };
+    match part {
+        Some(part) => call.bytes(part),
+        None => mistake(format!(
+            "`substr` cannot take {start} to {end} of {} bytes",
+            text.len()
+        )),
+    }
+}
+
+/// Shortens the text to `width`, keeps what is at `offset`, and marks each cut with an ellipsis.
+fn abbreviate(text: &[u8], offset: i64, width: i64) -> Vec<u8> {
+    let narrowest = if offset > 0 { 7 } else { 4 };
+    if width < narrowest || text.len() as i64 <= width {
+        return text.to_vec();
+    }
+    let kept = width as usize - ELLIPSIS.len();
+    let offset = (offset.max(0) as usize).min(text.len() - kept);
+    if offset <= 4 {
+        return [&text[..kept], ELLIPSIS].concat();
+    }
+    [ELLIPSIS, &abbreviate(&text[offset..], 0, kept as i64)[..]].concat()
+}
+
+/// Breaks the text into lines at spaces. A word that is longer than a line is cut if `cuts_words`.
+fn wrap<'a>(
     call: &Call<'_, 'a>,
-    index: usize,
-    cut: impl Fn(&'a str) -> &'a str,
-) -> Outcome<Option<Value<'a>>> {
-    let text = call.text(index)?;
-    Ok(Some(match cut(text.str) {
-        _ if call.arguments[..index].iter().any(Value::is_unknown) => call.unknown()?,
-        same if same.len() == text.str.len() => call.value(index)?,
-        shorter => text.part(call.heap, shorter).into(),
-    }))
-}
-
-/// Gives the items as text and leaves out the nil ones, as Sprig's `strslice` does.
-fn strings<'a>(call: &Call<'_, 'a>, value: Value<'a>) -> Outcome<Vec<Text<'a>>> {
-    let items = if let Data::List(items) = value.data {
-        items.items
-    } else {
-        &[value]
-    };
-    items
-        .iter()
-        .filter(|item| !item.is_nil())
-        .map(|item| to_text(call.heap, *item))
-        .collect()
-}
-
-pub fn call<'a>(call: &mut Call<'_, 'a>) -> Outcome<Option<Value<'a>>> {
-    let computed = match call.name {
-        "contains" => return Ok(Some(call.str(1)?.contains(call.str(0)?).into())),
-        "hasPrefix" => return Ok(Some(call.str(1)?.starts_with(call.str(0)?).into())),
-        "hasSuffix" => return Ok(Some(call.str(1)?.ends_with(call.str(0)?).into())),
-        "isAbs" | "osIsAbs" => return Ok(Some(call.str(0)?.starts_with('/').into())),
-        "splitList" | "split" | "splitn" => return split(call).map(Some),
-        "sortAlpha" => {
-            let mut texts = strings(call, call.value(0)?)?;
-            texts.sort_by_key(|text| text.str);
-            return call.items(texts.into_iter().map(Value::from)).map(Some);
+    line_break: &str,
+    text: &str,
+    cuts_words: bool,
+) -> Outcome<Value<'a>> {
+    let width = call.int(0)?.max(1) as usize;
+    let mut rest = text.as_bytes();
+    let mut wrapped = Vec::new();
+    while rest.len() > width {
+        if rest[0] == b' ' {
+            rest = &rest[1..];
+            continue;
         }
-        "upper" => call.str(0)?.to_uppercase(),
-        "lower" => call.str(0)?.to_lowercase(),
-        "title" => first_letters(
-            call.str(0)?,
-            |character| !(character.is_alphanumeric() || character == '_'),
-            char::to_ascii_uppercase,
-        ),
-        "untitle" => first_letters(call.str(0)?, char::is_whitespace, char::to_ascii_lowercase),
-        // Sprig has rules of its own for digits and for runs of capitals.
-        "snakecase" | "kebabcase" | "camelcase" if !is_plain_words(call.name, call.str(0)?) => {
-            return Ok(None);
-        }
-        "snakecase" => call.str(0)?.to_snake_case(),
-        "kebabcase" => call.str(0)?.to_kebab_case(),
-        "camelcase" => call.str(0)?.to_upper_camel_case(),
-        "nospace" => call.str(0)?.split_whitespace().collect(),
-        "initials" => call
-            .str(0)?
-            .split_whitespace()
-            .filter_map(|word| word.chars().next())
-            .collect(),
-        "plural" => call.str(usize::from(call.int(2)? != 1))?.into(),
-        "repeat" => {
-            let count = call.int(0)?;
-            let text = call.str(1)?;
-            let Ok(count) = usize::try_from(count) else {
-                return mistake("`repeat` needs a count that is not negative");
-            };
-            call.heap.spend_bytes(count.saturating_mul(text.len()))?;
-            text.repeat(count)
-        }
-        "replace" => {
-            let old = call.str(0)?;
-            let new = call.str(1)?;
-            let text = call.str(2)?;
-            call.heap
-                .spend_bytes(text.matches(old).count().saturating_mul(new.len()))?;
-            text.replace(old, new)
-        }
-        "trunc" => match (call.int(0)?, call.str(1)?) {
-            (count @ 0.., text) => bytes_between(text, 0, count),
-            (count, text) => bytes_between(text, text.len() as i64 + count, -1),
-        },
-        "substr" => bytes_between(call.str(2)?, call.int(0)?, call.int(1)?),
-        "abbrev" => match (call.int(0)?, call.str(1)?) {
-            (width @ 4.., text) if text.len() as i64 > width => {
-                bytes_between(text, 0, width - 3) + "..."
-            }
-            (_, text) => text.into(),
-        },
-        "base" | "osBase" => match call.str(0)? {
-            "" => ".".into(),
-            path => path
-                .rsplit('/')
-                .find(|step| !step.is_empty())
-                .unwrap_or("/")
-                .into(),
-        },
-        "dir" | "osDir" => clean_path(
-            call.str(0)
-                .map(|path| &path[..path.rfind('/').map_or(0, |at| at + 1)])?,
-        ),
-        "clean" | "osClean" => clean_path(call.str(0)?),
-        "ext" | "osExt" => call
-            .str(0)
-            .map(|path| path.rfind(['.', '/']).map_or("", |at| &path[at..]))?
-            .split('/')
-            .next()
-            .unwrap_or_default()
-            .into(),
-        _ => return Ok(None),
-    };
-    call.string(&computed).map(Some)
-}
-
-/// Cuts the text between two byte offsets. A negative `end` means the end of the text.
-fn bytes_between(text: &str, start: i64, end: i64) -> String {
-    let end = usize::try_from(end).map_or(text.len(), |end| end.min(text.len()));
-    String::from_utf8_lossy(&text.as_bytes()[usize::try_from(start).unwrap_or(0).min(end)..end])
-        .into()
-}
-
-fn first_letters(text: &str, ends_word: fn(char) -> bool, change: fn(&char) -> char) -> String {
-    let before = std::iter::once(' ').chain(text.chars());
-    before
-        .zip(text.chars())
-        .map(|(before, character)| {
-            if ends_word(before) {
-                change(&character)
-            } else {
-                character
-            }
-        })
-        .collect()
-}
-
-fn is_plain_words(function: &str, text: &str) -> bool {
-    let is_word =
-        |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphabetic());
-    text.split(['-', '_', ' ']).all(is_word)
-        && (function != "camelcase"
-            || !text.contains(|character: char| character.is_ascii_uppercase()))
-}
-
-/// Simplifies a path as Go's `path.Clean` does.
-pub fn clean_path(path: &str) -> String {
-    let mut steps = Vec::new();
-    let root = if path.starts_with('/') { "/" } else { "" };
-    for step in path.split('/').filter(|step| !matches!(*step, "" | ".")) {
-        match step {
-            ".." if steps.last().is_some_and(|step| *step != "..") => {
-                steps.pop();
-            }
-            ".." if !root.is_empty() => {}
-            step => steps.push(step),
-        }
+        let (end, next) = match memchr::memrchr(b' ', &rest[..=width]) {
+            Some(space) => (space, space + 1),
+            None if cuts_words => (width, width),
+            None => match memchr::memchr(b' ', rest) {
+                Some(space) => (space, space + 1),
+                None => break,
+            },
+        };
+        call.heap.spend_bytes(line_break.len())?;
+        wrapped.extend_from_slice(&rest[..end]);
+        wrapped.extend_from_slice(line_break.as_bytes());
+        rest = &rest[next..];
     }
-    if steps.is_empty() && root.is_empty() {
-        ".".into()
-    } else {
-        format!("{root}{}", steps.join("/"))
-    }
+    wrapped.extend_from_slice(rest);
+    call.bytes(&wrapped)
 }
 
-fn split<'a>(call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
+/// Splits the last argument at the first, into at most `most` parts unless that is negative.
+fn split<'a>(call: &Call<'_, 'a>, most: i64) -> Outcome<Value<'a>> {
     let separator = call.str(0)?;
-    let text = call.text(if call.name == "splitn" { 2 } else { 1 })?;
-    let most = if call.name == "splitn" {
-        usize::try_from(call.int(1)?).unwrap_or(usize::MAX)
-    } else {
-        usize::MAX
-    };
+    let text = call.text(call.arguments.len() - 1)?;
+    let most = usize::try_from(most).unwrap_or(usize::MAX);
+    // At an empty separator, Rust also gives an empty part at each end.
+    let has_empty_ends = separator.is_empty() && most > 0;
     let parts = text
         .str
-        .splitn(most, separator)
-        .filter(|piece| !(separator.is_empty() && piece.is_empty()));
-    let list = call.items(parts.map(|piece| text.part(call.heap, piece).into()))?;
-    if call.name == "splitList" {
-        return Ok(list);
+        .splitn(most.saturating_add(usize::from(has_empty_ends)), separator)
+        .filter(|part| !(has_empty_ends && part.is_empty()));
+    call.typed_items(
+        ListType::Strings,
+        parts.map(|part| text.part(call.heap, part).into()),
+    )
+}
+
+/// Makes a map of a list's items, under the keys `_0`, `_1` and so on.
+fn numbered<'a>(call: &Call<'_, 'a>, list: Value<'a>) -> Outcome<Value<'a>> {
+    let mut entries = Vec::new();
+    for (index, item) in list.items().iter().enumerate() {
+        entries.push((call.heap.str(&format!("_{index}"))?, *item));
     }
-    let Data::List(items) = list.data else {
-        return Ok(list);
-    };
-    let entries = items
-        .iter()
-        .enumerate()
-        .map(|(index, item)| Ok((call.heap.str(&format!("_{index}"))?, *item)));
-    call.dict(entries.collect::<Outcome<Vec<_>>>()?)
+    Ok(Map::of(call.heap, entries)?
+        .typed(call.heap, MapType::Strings)
+        .into())
 }
