@@ -52,6 +52,9 @@ fn check(config: &Config, input: Input) {
                 "/antlr",
                 "/expr-lang-",
                 "/gotmpl-",
+                "/shuck-",
+                "/makefile-lossless-",
+                "/hcl-edit-",
             ]
             .iter()
             .any(|name| file.contains(name))

@@ -59,7 +59,9 @@ pub fn autoscalers_in_program(text: &str, language: Language) -> Vec<Range<usize
         Language::Dhall => &["PodAutoscaler::"],
         Language::Kcl | Language::Pkl => &["PodAutoscaler {"],
         Language::Nix => &["PodAutoscalers."],
-        Language::Shell => &["kubectl autoscale "],
+        Language::Jenkins | Language::Just | Language::Make | Language::Shell => {
+            &["kubectl autoscale "]
+        }
         Language::Starlark => &[],
     };
     let mut found = autoscalers(text);

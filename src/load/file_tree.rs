@@ -22,6 +22,9 @@ pub struct FileTree {
     /// The programs, templates and helmfiles that are not manifests. Each may make an autoscaler,
     /// or state a setting.
     others: Vec<FileId>,
+    /// The files that a deploying tool may read, sorted by path, whether they hold manifests or
+    /// not. A source looks only at these.
+    pub tool_files: Vec<FileId>,
     /// The links to directories that lead out of the tree.
     pub unfollowed: Vec<PathBuf>,
     /// The packed chart, if the input is one and not a directory.
@@ -52,7 +55,7 @@ impl FileTree {
     }
 
     /// Loads the files below `root` that may hold a manifest. `is_read_by_source` gets the path and
-    /// the text of each other file, and keeps those that a deploying tool reads, such as a
+    /// the text of each file, and keeps those that a deploying tool reads, such as a
     /// helmfile.
     pub fn walk(
         store: &Store,
@@ -102,12 +105,12 @@ impl FileTree {
                     return Some(id);
                 }
                 let is_manifest = Cell::new(true);
+                let is_tool_file = Cell::new(false);
                 let is_wanted = |text: &str| {
                     is_manifest.set(may_hold_manifest(path, text));
+                    is_tool_file.set(is_read_by_source(path, text));
                     // Any kind of file may set the API server's feature gates.
-                    is_manifest.get()
-                        || is_read_by_source(path, text)
-                        || text.contains(SCALE_TO_ZERO_GATE)
+                    is_manifest.get() || is_tool_file.get() || text.contains(SCALE_TO_ZERO_GATE)
                 };
                 let id = match store.load_if(&directory, path, is_wanted) {
                     Ok(loaded) => loaded?,
@@ -116,6 +119,9 @@ impl FileTree {
                         return None;
                     }
                 };
+                if is_tool_file.get() || store.file(id).is_named {
+                    lock().tool_files.push(id);
+                }
                 let is_program = matches!(FileType::of(path), Some(FileType::Program(_)));
                 // A file that the user names belongs to its folder, whatever words it has.
                 if is_program || !(is_manifest.get() || store.file(id).is_named) {
@@ -154,11 +160,17 @@ impl FileTree {
         let mut tree = tree.into_inner().unwrap_or_else(PoisonError::into_inner);
         tree.folders
             .par_sort_unstable_by(|left, right| paths::compare(&left.path, &right.path));
+        tree.tool_files
+            .sort_unstable_by(|&left, &right| paths::compare(store.path(left), store.path(right)));
         tree
     }
 
     /// Adds a file that the walk may have passed over.
     pub fn include(&mut self, store: &Store, id: FileId) {
+        let by_path = |&other: &FileId| paths::compare(store.path(other), store.path(id));
+        if let Err(place) = self.tool_files.binary_search_by(by_path) {
+            self.tool_files.insert(place, id);
+        }
         if let Some(FileType::Program(_)) = FileType::of(store.path(id)) {
             self.others.push(id);
             return;

@@ -14,13 +14,16 @@ pub enum FileType {
     Program(Language),
 }
 
-/// A language that can make manifests, and that vpalint does not run.
+/// A language that can make manifests or install releases, and that vpalint does not run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     Jsonnet,
     Cue,
     Dhall,
+    Jenkins,
+    Just,
     Kcl,
+    Make,
     Nix,
     Pkl,
     Shell,
@@ -31,13 +34,23 @@ pub enum Language {
 impl FileType {
     pub fn of(path: &Path) -> Option<FileType> {
         let name = paths::name_of(path);
-        if name == b"Kustomization" {
-            return Some(FileType::Manifest);
+        match name {
+            b"Kustomization" => return Some(FileType::Manifest),
+            b"Makefile" | b"makefile" | b"GNUmakefile" => {
+                return Some(FileType::Program(Language::Make));
+            }
+            b"Justfile" | b"justfile" => return Some(FileType::Program(Language::Just)),
+            b"Jenkinsfile" => return Some(FileType::Program(Language::Jenkins)),
+            b"Tiltfile" => return Some(FileType::Program(Language::Starlark)),
+            _ => {}
         }
-        let dot = name
+        let Some(dot) = name
             .iter()
             .rposition(|&byte| byte == b'.')
-            .filter(|&dot| dot > 0)?;
+            .filter(|&dot| dot > 0)
+        else {
+            return is_deploy_script(path).then_some(FileType::Program(Language::Shell));
+        };
         let mut buffer = [0; 9];
         let extension = buffer.get_mut(..name.len() - dot - 1)?;
         extension.copy_from_slice(&name[dot + 1..]);
@@ -56,6 +69,7 @@ impl FileType {
             b"cue" => FileType::Program(Language::Cue),
             b"dhall" => FileType::Program(Language::Dhall),
             b"k" => FileType::Program(Language::Kcl),
+            b"mk" => FileType::Program(Language::Make),
             b"nix" => FileType::Program(Language::Nix),
             b"pkl" => FileType::Program(Language::Pkl),
             b"sh" | b"bash" => FileType::Program(Language::Shell),
@@ -72,7 +86,10 @@ impl Language {
             Language::Jsonnet => "jsonnet",
             Language::Cue => "CUE",
             Language::Dhall => "Dhall",
+            Language::Jenkins => "Jenkins",
+            Language::Just => "just",
             Language::Kcl => "KCL",
+            Language::Make => "Make",
             Language::Nix => "Nix",
             Language::Pkl => "Pkl",
             Language::Shell => "shell",
@@ -80,6 +97,17 @@ impl Language {
             Language::Terraform => "Terraform",
         }
     }
+}
+
+/// Reading every file without an extension would slow the walk down, so only one such as
+/// `bin/deploy` counts as a script. A bare name may lie in any folder.
+fn is_deploy_script(path: &Path) -> bool {
+    let folder = paths::name_of(paths::directory_of(path));
+    memchr::memmem::find(paths::name_of(path), b"deploy").is_some()
+        && matches!(
+            folder,
+            b"" | b"bin" | b"ci" | b"hack" | b"script" | b"scripts"
+        )
 }
 
 /// Tells whether a walk reads a file of this name.

@@ -5,17 +5,23 @@
 
 mod argo;
 mod chart_finder;
+mod command_lines;
 mod config_file;
 mod declarations;
 mod flux;
 mod guesses;
 mod helm_charts;
 mod helmfile;
+mod installation;
 mod local_charts;
+mod other_installers;
 mod path_pattern;
 mod place;
 mod programs;
 mod source;
+mod terraform;
+mod traced_text;
+mod traced_values;
 
 use std::path::Path;
 
@@ -32,6 +38,9 @@ pub const SOURCES: &[&dyn Source] = &[
     &argo::ArgoCd,
     &helm_charts::HelmCharts,
     &helmfile::Helmfile,
+    &command_lines::CommandLines,
+    &terraform::Terraform,
+    &other_installers::OtherInstallers,
     &programs::Programs,
     &guesses::Guesses,
 ];

@@ -1,26 +1,23 @@
-//! Reports the autoscalers and releases in programs as not checked, because vpalint runs no
-//! Terraform, Jsonnet or the like.
+//! Reports the autoscalers in programs as not checked, because vpalint runs no Terraform, Jsonnet or
+//! the like.
 
 use std::path::Path;
 
 use super::declarations::Declarations;
 use super::source::{Repository, Source};
-use crate::load::declarations::{autoscalers_in_program, uncommented};
+use crate::load::declarations::autoscalers_in_program;
 use crate::render::{Cause, Unrendered};
-use crate::source::{FileType, Language, Span};
+use crate::source::{FileType, Span};
 
-const TERRAFORM_RELEASE: &str = "resource \"helm_release\"";
-
-/// A program that declares an autoscaler or a release holds one of these. Some lack their first
-/// letter, so that they match it in either case.
-const TELLING_WORDS: [&str; 7] = [
+/// A program that declares an autoscaler holds one of these. Some lack their first letter, so that
+/// they match it in either case.
+const TELLING_WORDS: [&str; 6] = [
     "utoscale",
     "caledObject",
     "caledJob",
     "TriggerAuth",
     "karpenter.",
     "pa.new(",
-    TERRAFORM_RELEASE,
 ];
 
 pub struct Programs;
@@ -32,7 +29,7 @@ impl Source for Programs {
     }
 
     fn declare_from_files(&self, repository: &Repository, declarations: &mut Declarations) {
-        for id in repository.tree.files() {
+        for &id in &repository.tree.tool_files {
             let source = &repository.store.file(id).source;
             let Some(FileType::Program(language)) = FileType::of(&source.path) else {
                 continue;
@@ -42,13 +39,6 @@ impl Source for Programs {
                     Cause::Program(language),
                     Span::new(id, range),
                 ));
-            }
-            if language == Language::Terraform {
-                for range in uncommented(&source.text, TERRAFORM_RELEASE) {
-                    declarations
-                        .unread
-                        .push(Unrendered::new(Cause::OtherInstaller, Span::new(id, range)));
-                }
             }
         }
     }

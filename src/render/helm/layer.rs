@@ -5,8 +5,7 @@ mod set_argument;
 
 use std::path::Path;
 
-pub use set_argument::SetFlag;
-use set_argument::{Locate, SetArgument};
+use set_argument::{Locate, SetArgument, SetFlag};
 
 use crate::load::Store;
 use crate::render::{Cause, Unrendered, load_file};
@@ -25,6 +24,16 @@ pub enum Layer {
 }
 
 impl Layer {
+    /// The flags that set single values. Helm applies them in this order, after all values files,
+    /// and however they are ordered on the command line.
+    pub const SET_FLAGS: [&str; 5] = [
+        "--set-json",
+        "--set",
+        "--set-string",
+        "--set-file",
+        "--set-literal",
+    ];
+
     /// Makes the layer for `--set PATH=VALUE`, or for `--set-string` without `is_typed`.
     ///
     /// The path may hold `\.` and `[0]`. In the value, a backslash escapes the next letter and
@@ -54,8 +63,15 @@ impl Layer {
         }
     }
 
-    /// Makes the layers for the whole argument of a flag, such as `a=1,b={x,y}`.
-    pub fn of_set_argument(flag: SetFlag, text: &str, locate: Locate) -> Vec<Layer> {
+    /// Makes the layers for the whole argument of one of `SET_FLAGS`, such as `a=1,b={x,y}`. With
+    /// `--set-file`, each value is the path of a file, and the caller has to replace it.
+    pub fn of_set_argument(flag: &str, text: &str, locate: Locate) -> Vec<Layer> {
+        let flag = match flag {
+            "--set" => SetFlag::Typed,
+            "--set-json" => SetFlag::Json,
+            "--set-literal" => SetFlag::Literal,
+            _ => SetFlag::String,
+        };
         let layer = |(path, value): (Vec<Step>, Node)| {
             if path.is_empty() {
                 Layer::Values(value)

@@ -14,16 +14,13 @@ const LARGEST_INDEX: usize = 1000;
 const MOST_STEPS: usize = 64;
 const MOST_KEYS: usize = 31;
 
-/// A flag that sets single values. Helm applies them in this order, after all values files, and
-/// however they are ordered on the command line.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// How a flag reads its values.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum SetFlag {
     Json,
     /// This is `--set`, whose text may become a number, a boolean or null.
     Typed,
     String,
-    /// Each value is read as the path of a file. The caller puts the file's text in its place.
-    File,
     Literal,
 }
 

@@ -1,0 +1,80 @@
+//! Tells from its path which kind of file holds command lines.
+
+use std::path::{Path, PathBuf};
+
+use super::mentions::{may_call_helm, names_helm};
+use super::places::Places;
+use crate::source::{FileType, Language, paths};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Script,
+    Makefile,
+    Taskfile,
+    /// A workflow or a composite action.
+    GitHub,
+    GitLab,
+    CircleCi,
+    /// The commands of this tool are only reported.
+    Unsupported(&'static str),
+}
+
+impl Format {
+    /// Gives `None` if the text cannot hold a call of Helm.
+    pub fn of_file(path: &Path, text: &str) -> Option<Format> {
+        Format::of(path).filter(|format| match format {
+            Format::Script => may_call_helm(text),
+            _ => names_helm(text),
+        })
+    }
+
+    fn of(path: &Path) -> Option<Format> {
+        match FileType::of(path)? {
+            FileType::Program(Language::Shell) => Some(Format::Script),
+            FileType::Program(Language::Make) => Some(Format::Makefile),
+            FileType::Program(tool @ (Language::Just | Language::Jenkins | Language::Starlark)) => {
+                Some(Format::Unsupported(tool.name()))
+            }
+            FileType::Manifest => Format::of_yaml(path),
+            FileType::Program(_) | FileType::Template => None,
+        }
+    }
+
+    fn of_yaml(path: &Path) -> Option<Format> {
+        let name = paths::name_of(path);
+        let stem = name.strip_suffix(b".yml").or(name.strip_suffix(b".yaml"))?;
+        let directory = paths::directory_of(path);
+        // Every file of the input is tested, and most have no hidden folder in their path.
+        let has_hidden_folder = directory.as_os_str().as_encoded_bytes().contains(&b'.');
+        let is_below =
+            |folder: &str| has_hidden_folder && directory.iter().any(|name| name == folder);
+        Some(match stem {
+            b"action" => Format::GitHub,
+            _ if has_hidden_folder && directory.ends_with(".github/workflows") => Format::GitHub,
+            _ if is_below(".circleci") => Format::CircleCi,
+            _ if stem.ends_with(b"gitlab-ci") || is_below(".gitlab") || is_below(".gitlab-ci") => {
+                Format::GitLab
+            }
+            [b'T' | b't', rest @ ..] if rest.starts_with(b"askfile") => Format::Taskfile,
+            _ if is_below(".taskfiles") => Format::Taskfile,
+            _ if stem.starts_with(b"azure-pipeline") => Format::Unsupported("Azure Pipelines"),
+            _ if stem.starts_with(b"buildspec") => Format::Unsupported("CodeBuild"),
+            _ if stem.starts_with(b"cloudbuild") => Format::Unsupported("Cloud Build"),
+            b"bitbucket-pipelines" => Format::Unsupported("Bitbucket Pipelines"),
+            b".drone" => Format::Unsupported("Drone"),
+            b".travis" => Format::Unsupported("Travis CI"),
+            _ => return None,
+        })
+    }
+
+    /// Gives the file that the tool starts with, and that may include the one at `path`.
+    pub fn entry_point(self, places: &Places, path: &Path) -> Option<PathBuf> {
+        let name = match self {
+            Format::Makefile if path.extension().is_some() => "Makefile",
+            Format::GitLab => ".gitlab-ci.yml",
+            _ => return None,
+        };
+        let mut candidates = places.starts.iter().map(|directory| directory.join(name));
+        candidates.find(|candidate| places.has(candidate))
+    }
+}

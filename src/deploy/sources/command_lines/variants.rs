@@ -1,0 +1,274 @@
+//! Finds the releases that one command can stand for, by reading its script several times.
+//!
+//! The first reading assumes nothing. If an argument then depends on a branch, or a path holds a
+//! variable that nothing sets, the script is read again for each answer and each file that fits.
+//! A value is thus the same throughout a reading, in its conditions as well as in its paths.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::helm_command::Argument;
+use super::invocation::Invocation;
+use super::places::TOP;
+use super::shell::{Context, Shell};
+use super::unknowns::{Answer, Assumptions, Unknowns};
+use crate::deploy::sources::traced_text::{TracedText, marks_in};
+use crate::load::Headers;
+use crate::render::Unrendered;
+use crate::source::{FileId, Span, paths};
+
+/// What a reading costs in steps, besides its statements.
+const STEPS_PER_READING: usize = 200;
+/// The most questions that are answered for one release.
+const MOST_QUESTIONS: usize = 48;
+
+/// Runs the scripts of one job, or of one file.
+pub type Job<'j, 'a> = &'j dyn Fn(&mut Shell<'a>);
+
+pub struct Variant {
+    pub invocation: Invocation,
+    /// The values that tell it from the other variants of its command.
+    pub labels: Vec<String>,
+}
+
+/// What the jobs of one file do.
+#[derive(Default)]
+pub struct Found {
+    pub variants: Vec<Variant>,
+    pub repositories: Vec<(String, String)>,
+    pub unread: Vec<Unrendered>,
+    /// The other files that were read as a part of this one.
+    pub sources: FxHashSet<FileId>,
+    seen: FxHashSet<(Span, Vec<String>)>,
+}
+
+impl Found {
+    /// Adds each release of a job. `labels` tell the job from the other entries of its matrix.
+    pub fn add_job<'a>(&mut self, context: &'a Context<'a>, labels: &[String], job: Job<'_, 'a>) {
+        let mut search = Search {
+            context,
+            job,
+            labels,
+            readings: FxHashMap::default(),
+            settled: FxHashMap::default(),
+            found: self,
+        };
+        let first = search.reading(&Assumptions::new());
+        for invocation in &first.invocations {
+            if !search.refine(&Assumptions::new(), invocation, false) {
+                search.add(&first, invocation);
+            }
+        }
+    }
+}
+
+struct Reading {
+    invocations: Vec<Invocation>,
+    unknowns: Unknowns,
+}
+
+struct Search<'s, 'a> {
+    context: &'a Context<'a>,
+    job: Job<'s, 'a>,
+    labels: &'s [String],
+    readings: FxHashMap<Assumptions, Rc<Reading>>,
+    /// The result of `refine` for a command, which the rounds of a loop share.
+    settled: FxHashMap<(Assumptions, Span, Vec<Span>), bool>,
+    found: &'s mut Found,
+}
+
+impl Search<'_, '_> {
+    fn reading(&mut self, assumptions: &Assumptions) -> Rc<Reading> {
+        if let Some(reading) = self.readings.get(assumptions) {
+            return reading.clone();
+        }
+        let mut shell = Shell::new(self.context, assumptions.clone());
+        if self.context.spend(STEPS_PER_READING) {
+            (self.job)(&mut shell);
+        }
+        self.found.repositories.extend(shell.repositories);
+        self.found.unread.extend(shell.unread);
+        self.found.sources.extend(shell.sources);
+        let reading = Rc::new(Reading {
+            invocations: shell.invocations,
+            unknowns: shell.unknowns,
+        });
+        self.readings.insert(assumptions.clone(), reading.clone());
+        reading
+    }
+
+    /// Adds the variants of a command under `assumptions`, and tells whether it has any.
+    ///
+    /// Options are switched on one at a time, since two of them may never be meant to go together.
+    /// `has_option` says that one is on already.
+    fn refine(
+        &mut self,
+        assumptions: &Assumptions,
+        command: &Invocation,
+        has_option: bool,
+    ) -> bool {
+        let key = (assumptions.clone(), command.span, command.callers.clone());
+        if let Some(&is_reached) = self.settled.get(&key) {
+            return is_reached;
+        }
+        self.settled.insert(key.clone(), true);
+        let reading = self.reading(assumptions);
+        let mut is_reached = false;
+        let is_same = |other: &&Invocation| other.span == key.1 && other.callers == key.2;
+        for invocation in reading.invocations.iter().filter(is_same) {
+            let (fits, is_complete) = self.fitting_values(&reading.unknowns, invocation);
+            let question = first_question(&reading.unknowns, invocation);
+            let mut refinements: Vec<(Assumptions, bool)> = Vec::new();
+            refinements.extend(fits.into_iter().map(|fit| (fit, has_option)));
+            if let Some(question) = question.filter(|_| is_complete) {
+                let answers = reading.unknowns.answers(question);
+                let is_option = answers.len() == 2;
+                for (index, answer) in answers.into_iter().enumerate() {
+                    let switches_on = is_option && index > 0;
+                    if !(switches_on && has_option) {
+                        let assumed = Assumptions::from([(question.into(), answer)]);
+                        refinements.push((assumed, has_option || switches_on));
+                    }
+                }
+            }
+            let mut has_variant = false;
+            for (added, has_option) in refinements {
+                let mut further = assumptions.clone();
+                further.extend(added);
+                if further.len() <= MOST_QUESTIONS && further != *assumptions {
+                    has_variant |= self.refine(&further, invocation, has_option);
+                }
+            }
+            if is_complete && question.is_none() {
+                self.add(&reading, invocation);
+                has_variant = true;
+            }
+            is_reached |= has_variant;
+        }
+        self.settled.insert(key, is_reached);
+        is_reached
+    }
+
+    fn add(&mut self, reading: &Reading, invocation: &Invocation) {
+        let arguments = invocation.arguments.iter().map(|argument| &argument.text);
+        let texts = arguments
+            .chain([&invocation.directory])
+            .chain(invocation.written.values());
+        let texts = texts.map(|text| text.as_str().to_string()).collect();
+        if self.found.seen.insert((invocation.span, texts)) {
+            let assumed = reading.unknowns.assumed_values();
+            let assumed = assumed.filter(|value| !value.starts_with(TOP) && *value != ".");
+            let mut labels = self.labels.to_vec();
+            labels.extend(assumed.map(String::from));
+            let invocation = invocation.clone();
+            self.found.variants.push(Variant { invocation, labels });
+        }
+    }
+
+    /// Gives the values for the variables of a path, one set for each file that fits. Also tells
+    /// whether the command counts as it stands. It does if no file fits, or if the variables have
+    /// defaults.
+    fn fitting_values(
+        &self,
+        unknowns: &Unknowns,
+        invocation: &Invocation,
+    ) -> (Vec<Assumptions>, bool) {
+        let command = &invocation.command;
+        let chart = command
+            .chart
+            .as_ref()
+            .filter(|_| command.repository.is_none());
+        let has_assumed_chart = chart.is_some_and(|chart| unknowns.holds_assumed(&chart.text));
+        // Unless they share a variable, nothing says which values go with which chart.
+        let may_fit = |file: &&Argument| {
+            !invocation
+                .written
+                .contains_key(&invocation.absolute(file.as_str()))
+                && (!has_assumed_chart || unknowns.holds_assumed(&file.text))
+        };
+        let files = command.values_files.iter().filter(may_fit);
+        let paths = chart.map(|chart| (chart, true)).into_iter();
+        for (argument, is_chart) in paths.chain(files.map(|file| (file, false))) {
+            let directory = &invocation.directory;
+            if unknowns
+                .cause_of(&argument.text)
+                .or(unknowns.cause_of(directory))
+                .is_some()
+            {
+                break;
+            }
+            let is_known = marks_in(&invocation.absolute(argument.as_str()))
+                .next()
+                .is_none();
+            // Another chart in the place of a default one would get values that are not its own.
+            if is_known && is_chart {
+                continue;
+            }
+            let fits = self.fits(unknowns, invocation, argument, is_chart);
+            if !fits.is_empty() {
+                return (fits, is_known);
+            }
+        }
+        (Vec::new(), true)
+    }
+
+    fn fits(
+        &self,
+        unknowns: &Unknowns,
+        invocation: &Invocation,
+        argument: &Argument,
+        is_chart: bool,
+    ) -> Vec<Assumptions> {
+        let Context { store, places, .. } = self.context;
+        let written = unknowns.without_defaults(&argument.text);
+        let pattern = invocation.absolute(&written);
+        let first_mark = marks_in(&written).next();
+        let last_name = written.rsplit('/').next().unwrap_or_default();
+        let is_any_name = marks_in(last_name).next() == Some(0..last_name.len());
+        let is_any_path = is_any_name && (!is_chart || last_name == written);
+        if marks_in(&pattern).next().is_none() || is_any_path || !self.context.spend(50) {
+            return Vec::new();
+        }
+        let is_wanted = |path: &Path| {
+            if is_chart {
+                return places.has(&path.join("Chart.yaml"));
+            }
+            let loaded = store.load(path, store.path(invocation.span.file));
+            let is_values = |id| !Headers::of(&store.file(id).source.text).is_manifest();
+            let is_default = paths::name_of(path) == b"values.yaml"
+                && places.has(&path.with_file_name("Chart.yaml"));
+            !is_default && !path.ends_with("Chart.yaml") && loaded.is_ok_and(is_values)
+        };
+        // A variable at the start may stand for the whole way to the repository.
+        if let Some(mark) = first_mark.filter(|mark| mark.start == 0)
+            && let Some(rest) = written[mark.end..].strip_prefix('/')
+            && (is_chart || rest.contains('/'))
+            && argument.text.known().is_none()
+        {
+            for start in &places.starts {
+                let root = places.text_of(start, argument.span);
+                if !places
+                    .fits(&format!("{}/{rest}", root.as_str()), is_wanted)
+                    .is_empty()
+                {
+                    let answer = Answer::Is(root.as_str().into());
+                    return vec![Assumptions::from([(written[mark].into(), answer)])];
+                }
+            }
+        }
+        let assumed = |(mark, value)| (mark, Answer::Is(value));
+        let fits = places.fits(&pattern, is_wanted).into_iter();
+        fits.map(|fit| fit.values.into_iter().map(assumed).collect())
+            .collect()
+    }
+}
+
+/// Gives the first question on which the command depends.
+fn first_question<'u>(unknowns: &'u Unknowns, invocation: &Invocation) -> Option<&'u str> {
+    let arguments = invocation.arguments.iter().map(|argument| &argument.text);
+    let texts = [&invocation.directory].into_iter().chain(arguments);
+    let mut texts = texts.chain(invocation.written.values());
+    texts.find_map(|text: &TracedText| unknowns.cause_of(text))
+}

@@ -1,0 +1,102 @@
+//! Declares the releases of Terraform's and OpenTofu's `helm_release`. No provider is run, and no
+//! state is read.
+
+mod expressions;
+mod functions;
+mod module;
+mod resource;
+mod templates;
+mod value;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use hcl_edit::structure::Block;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::declarations::Declarations;
+use super::installation::{Installation, not_followed};
+use super::source::{Repository, Source};
+use crate::load::Store;
+use crate::load::declarations::uncommented;
+use crate::render::{Cause, Unrendered};
+use crate::source::{FileId, FileType, Language, Span, paths};
+use module::{Module, is_module_file};
+
+/// The kinds of block that make a release, each with its type.
+const RELEASES: [(&str, &str); 2] = [("resource", "helm_release"), ("data", "helm_template")];
+
+pub struct Terraform;
+
+impl Source for Terraform {
+    fn reads(&self, path: &Path, text: &str) -> bool {
+        FileType::of(path) == Some(FileType::Program(Language::Terraform))
+            && RELEASES.iter().any(|(_, name)| text.contains(name))
+    }
+
+    fn declare_from_files(&self, repository: &Repository, declarations: &mut Declarations) {
+        if !repository.takes_declared_releases() {
+            return;
+        }
+        let store = repository.store;
+        let mut modules: BTreeMap<&Path, Vec<FileId>> = BTreeMap::new();
+        for &id in &repository.tree.tool_files {
+            let source = &store.file(id).source;
+            if self.reads(&source.path, &source.text) && is_module_file(store, &source.path) {
+                modules
+                    .entry(paths::directory_of(&source.path))
+                    .or_default()
+                    .push(id);
+            }
+        }
+        let outcomes: Vec<_> = modules
+            .par_iter()
+            .flat_map_iter(|(directory, files)| read_module(store, directory, files))
+            .collect();
+        let mut reported = FxHashSet::default();
+        for outcome in outcomes {
+            match outcome {
+                Ok(installation) => installation.declare(repository, declarations),
+                Err(why) if reported.insert(why.clone()) => declarations.unread.push(why),
+                Err(_) => {}
+            }
+        }
+    }
+}
+
+fn read_module(
+    store: &Store,
+    directory: &Path,
+    files: &[FileId],
+) -> Vec<Result<Installation, Unrendered>> {
+    let mut module = Module::new(store, directory, files[0]);
+    let mut outcomes = Vec::new();
+    for &id in files {
+        module.file = id;
+        let text = &store.file(id).source.text;
+        let Some(body) = module::parse(text) else {
+            for resource in uncommented(text, "resource \"helm_release\"") {
+                let why = "the file that holds it does not parse";
+                outcomes.push(Err(not_followed(Span::new(id, resource), why)));
+            }
+            continue;
+        };
+        for block in body.blocks().filter(|block| makes_release(block)) {
+            outcomes.extend(resource::installations(&mut module, block));
+            if std::mem::take(&mut module.is_past_bound) {
+                let why = Unrendered::new(Cause::PastBound, module.span(&block.labels[1]));
+                outcomes.push(Err(
+                    why.because("a resource nests too deeply, or has too many instances")
+                ));
+            }
+        }
+    }
+    outcomes
+}
+
+fn makes_release(block: &Block) -> bool {
+    let is_kind =
+        |(kind, name): &(&str, &str)| block.has_ident(kind) && block.labels[0].as_str() == *name;
+    block.labels.len() == 2 && RELEASES.iter().any(is_kind)
+}
