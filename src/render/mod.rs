@@ -2,6 +2,7 @@
 
 mod build_error;
 pub mod helm;
+pub mod helmfile;
 pub mod kro;
 pub mod kustomize;
 mod plain;

@@ -28,6 +28,8 @@ pub enum Cause {
     Malformed,
     /// A chart's template does not parse.
     MalformedTemplate,
+    /// helmfile cannot read one of its files, or one of its templates does not parse.
+    HelmfileRefuses,
     /// A file cannot be opened, or an archive cannot be unpacked.
     Unreadable,
     Missing,
@@ -69,6 +71,11 @@ pub enum Cause {
     Program(Language),
     /// helmfile or Terraform installs a release.
     OtherInstaller,
+    /// A part of a helmfile depends on a variable, a command or a secret, or is of a kind that
+    /// vpalint does not read.
+    HelmfileUnknown,
+    /// helmfile stops with the values in sight, but its command line may give others.
+    HelmfileStops,
     /// An autoscaler is written inside another object, and a controller or a playbook creates it.
     Embedded,
     Plugin,
@@ -160,7 +167,7 @@ impl Unrendered {
     pub fn is_broken(&self) -> bool {
         matches!(
             self.cause,
-            Cause::Malformed | Cause::MalformedTemplate | Cause::PastLimit
+            Cause::Malformed | Cause::MalformedTemplate | Cause::HelmfileRefuses | Cause::PastLimit
         )
     }
 

@@ -161,7 +161,7 @@ impl Answers<'_> {
             // When a whole kustomization or chart is past a limit, nothing is known of what it
             // holds.
             Cause::PastLimit if file.parsed().errors.is_empty() => true,
-            Cause::Malformed | Cause::MalformedTemplate | Cause::Unreadable | Cause::PastLimit => {
+            Cause::Malformed | Cause::MalformedTemplate | Cause::HelmfileRefuses | Cause::Unreadable | Cause::PastLimit => {
                 relevance.broken_text_matters(unit, unrendered)
             }
             Cause::Remote | Cause::Plugin | Cause::Submodule if unrendered.is_change => {
@@ -183,7 +183,7 @@ impl Answers<'_> {
             Cause::UnknownSubchart => {
                 relevance.change_matters(unit) && !unit.lacks_values_or_dependency()
             }
-            Cause::Missing | Cause::Placeholder | Cause::HiddenValues => {
+            Cause::Missing | Cause::Placeholder | Cause::HiddenValues | Cause::HelmfileUnknown | Cause::HelmfileStops => {
                 relevance.change_matters(unit)
             }
             // A file that git ignores is usually a Secret.
@@ -275,6 +275,13 @@ impl Answers<'_> {
                 error(
                     &chart_render_failed::RULE,
                     draft.help("correct the action, and close each block with `end`"),
+                )
+            }
+            Cause::HelmfileRefuses => {
+                let draft = Draft::in_text(*span, format!("helmfile stops here: {why}"));
+                error(
+                    &chart_render_failed::RULE,
+                    draft.help("correct it, and try it with `helmfile template`"),
                 )
             }
             Cause::Unreadable => {

@@ -95,6 +95,14 @@ pub fn of(cause: Cause) -> Option<Gap> {
             "the releases of helmfile and Terraform are not read",
             "list them under `releases` in .vpalint.yaml",
         ),
+        Cause::HelmfileUnknown => (
+            "a part of a helmfile is known only when helmfile runs",
+            "pipe `helmfile template` to vpalint",
+        ),
+        Cause::HelmfileStops => (
+            "helmfile stops with the values in sight",
+            "set the value in the environment, or pipe `helmfile template` to vpalint",
+        ),
         Cause::Embedded => (
             "an autoscaler inside another document is not unpacked",
             "pipe the object that results to vpalint",
@@ -114,6 +122,7 @@ pub fn of(cause: Cause) -> Option<Gap> {
         ),
         Cause::Malformed
         | Cause::MalformedTemplate
+        | Cause::HelmfileRefuses
         | Cause::Unreadable
         | Cause::PastLimit
         | Cause::Cycle => {

@@ -6,9 +6,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use crate::deploy::units::{DeployedRelease, GitOpsRoot, Unit, UnitInput, UnitKind};
+use crate::deploy::units::{DeployedRelease, GitOpsRoot, Unit, UnitInput, UnitKind, Workspace};
 use crate::load::{CheckScope, FileTree, Folder, Mentions, Store};
-use crate::render::kustomize::KustomizationGraph;
 use crate::source::{FileId, FileType, paths};
 
 /// Gives the units, sorted by directory. Each of `roots` comes with the index of the kustomization
@@ -18,11 +17,12 @@ pub fn units(
     store: &Store,
     scope: &CheckScope,
     tree: &FileTree,
-    graph: &KustomizationGraph,
+    workspace: &Workspace,
     roots: &[(Arc<GitOpsRoot>, usize)],
     apart: &FxHashSet<FileId>,
     releases: Option<&[Arc<DeployedRelease>]>,
 ) -> Vec<Unit> {
+    let graph = &workspace.graph;
     let deployed_by_gitops = roots.iter().map(|(_, kustomization)| *kustomization);
     let in_use: Vec<usize> = graph.written().chain(deployed_by_gitops).collect();
     let included: FxHashSet<usize> = in_use
@@ -88,7 +88,8 @@ pub fn units(
             holds_folder(chart_folder) || paths::compare(chart_folder, &folder.path).is_gt()
         });
         if !chart_folders.iter().any(holds_folder) {
-            add_unlisted(store, scope, folder, &is_listed, apart, &mut units);
+            let of_tools = &workspace.files_of_tools;
+            add_unlisted(store, scope, folder, &is_listed, of_tools, apart, &mut units);
         }
     }
     let of_release = |deployed: &Arc<DeployedRelease>| {
@@ -125,10 +126,13 @@ fn add_unlisted(
     scope: &CheckScope,
     folder: &Folder,
     is_listed: &impl Fn(&FileId) -> bool,
+    files_of_tools: &FxHashSet<FileId>,
     apart: &FxHashSet<FileId>,
     units: &mut Vec<Unit>,
 ) {
-    let (twins, files) = without_twin_templates(store, &folder.files);
+    let (mut twins, mut files) = without_twin_templates(store, &folder.files);
+    twins.retain(|id| !files_of_tools.contains(id));
+    files.retain(|id| !files_of_tools.contains(id));
     for id in twins.into_iter().filter(|id| !is_listed(id)) {
         let kind = UnitKind::LeftOut {
             siblings: folder.files.as_slice().into(),

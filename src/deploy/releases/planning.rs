@@ -92,6 +92,9 @@ impl Planner<'_> {
         for source in SOURCES {
             source.declare_from_files(self.repository, &mut from_files);
         }
+        self.workspace.files_of_tools = std::mem::take(&mut from_files.files_of_tools);
+        self.workspace.values_of_unseen_charts =
+            std::mem::take(&mut from_files.values_of_unseen_charts);
         let mut round = 1;
         loop {
             self.lay_out_units();
@@ -137,7 +140,7 @@ impl Planner<'_> {
             store,
             self.scope,
             tree,
-            &self.workspace.graph,
+            &self.workspace,
             &self.roots,
             &apart,
             releases,

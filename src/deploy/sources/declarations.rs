@@ -32,6 +32,12 @@ pub struct Declarations {
     pub given_values: Vec<PathBuf>,
     /// The names of the remote charts that something installs, whether they are in sight or not.
     pub installed_charts: FxHashSet<String>,
+    /// The files that a tool reads as its settings, as values or as patches. They are no manifests,
+    /// whatever they hold. Only `declare_from_files` adds to this.
+    pub files_of_tools: FxHashSet<FileId>,
+    /// The files that give values to a chart that is out of sight. Only `declare_from_files` adds
+    /// to this.
+    pub values_of_unseen_charts: FxHashSet<FileId>,
     /// Why a declaration gives no unit.
     pub unread: Vec<Unrendered>,
     /// The paths that the user named and that cannot be read, each with the reason.

@@ -99,7 +99,7 @@ impl Workspace {
         {
             return false;
         }
-        if self.evidence.depends_on(store, file) {
+        if self.files_of_tools.contains(&file) || self.evidence.depends_on(store, file) {
             return false;
         }
         self.graph.forget(&files);

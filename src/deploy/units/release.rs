@@ -147,7 +147,9 @@ impl DeployedRelease {
         let declaration = self
             .declared_by
             .iter()
-            .map(|declaration| store.file(declaration.origin().file).mentions())
+            .map(|declaration| declaration.origin().file)
+            .chain(self.declaring_files.iter().copied())
+            .map(|id| store.file(id).mentions())
             .collect::<Mentions>();
         self.release.mentions(store) | (declaration - Mentions::GITOPS)
     }

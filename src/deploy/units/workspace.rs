@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::release::DeployedRelease;
 use super::unit::{Unit, UnitInput, UnitKind};
@@ -26,6 +26,11 @@ pub struct Workspace {
     pub unread: Vec<Unrendered>,
     /// For each release of a chart that is not in sight, the file that declares it.
     pub remote_releases: Vec<FileId>,
+    /// The files that a tool such as helmfile reads as its settings, as values or as patches. They
+    /// are no manifests, whatever they hold.
+    pub files_of_tools: FxHashSet<FileId>,
+    /// The files that give values to a chart that is not in sight.
+    pub values_of_unseen_charts: FxHashSet<FileId>,
     /// The charts that the user names and that could not be rendered, each with the reason.
     pub failures: BTreeMap<PathBuf, String>,
     /// The files whose words may state a setting of the cluster, whether they hold an object or

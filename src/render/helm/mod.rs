@@ -24,7 +24,7 @@ mod rendering;
 mod report;
 mod subcharts;
 mod switched_off;
-mod template;
+pub(super) mod template;
 mod unused;
 mod values;
 

@@ -105,7 +105,8 @@ fn changes_output(view: &UnitView, release: &Release, block: &SwitchedOff) -> bo
 fn serves_another(view: &UnitView, release: &Release, block: &SwitchedOff) -> bool {
     block.bounds.iter().any(|(_, bound)| {
         let others = view.workspace.releases_reading(bound.span.file);
-        others
+        let unseen = &view.workspace.values_of_unseen_charts;
+        unseen.contains(&bound.span.file) || others
             .iter()
             .any(|other| block.may_serve(view.store, &other.release, &release.chart))
     })
@@ -138,7 +139,8 @@ fn describe_switched_off(block: &SwitchedOff) -> Draft {
 
 /// Tells whether a release of another chart reads the file that `entry` is written in.
 fn is_read_by_another_chart(view: &UnitView, release: &Release, entry: &Node) -> bool {
-    view.workspace
+    let unseen = &view.workspace.values_of_unseen_charts;
+    unseen.contains(&entry.span.file) || view.workspace
         .releases_reading(entry.span.file)
         .iter()
         .any(|other| {

@@ -20,14 +20,14 @@ mod yaml_reader;
 mod yaml_writer;
 
 pub use execute::{Definition, Executor};
-pub use failure::{Failure, FailureKind, Outcome};
+pub use failure::{Failure, FailureKind, Outcome, mistake};
 pub use from_yaml::from_node;
 pub use functions::version::{parse as parse_version, satisfies};
-pub use functions::{ChartFile, FunctionSet, Host};
+pub use functions::{Call, ChartFile, Function, FunctionSet, Host, Parameter};
 pub use heap::Heap;
 pub use json_writer::{JsonStyle, to_json};
 pub use parse::{Parsed, action_span};
 pub use places::ValueOrigin;
-pub use text::{Origin, Text, UNKNOWN_MARK};
+pub use text::{Origin, Source, Text, TextBuilder, UNKNOWN_MARK};
 pub use value::{Data, IntType, Map, Object, Value};
 pub use yaml_reader::Documents;

@@ -123,7 +123,12 @@ impl<'a> Executor<'a> {
                         "`.{field}` is no function, and is given an argument"
                     ));
                 }
-                Data::Map(map) => value.entry(self.heap, map, field),
+                Data::Map(map) => match value.entry(self.heap, map, field) {
+                    nil if nil.is_nil() && map.get(field).is_none() => {
+                        self.host.missing_field(self.heap, field)?.unwrap_or(nil)
+                    }
+                    found => found,
+                },
                 Data::Nil => {
                     let parent = fields[..index].join(".");
                     let key = fields[index - 1].to_string();

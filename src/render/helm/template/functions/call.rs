@@ -25,6 +25,16 @@ pub trait Host<'a> {
     fn may_lack_templates(&self) -> bool;
     /// Tells whether this run searches for the values that switch on an autoscaler.
     fn is_exploring(&self) -> bool;
+
+    /// Runs a function that needs what only the host knows, such as helmfile's `readFile`.
+    fn call(&self, call: &Call<'_, 'a>) -> Outcome<Value<'a>> {
+        call.unknown()
+    }
+
+    /// Gives what stands for a key that a map lacks, or `None` if that is nil, as it is in Helm.
+    fn missing_field(&self, _heap: &'a Heap, _key: &str) -> Outcome<Option<Value<'a>>> {
+        Ok(None)
+    }
 }
 
 pub enum ChartFile {

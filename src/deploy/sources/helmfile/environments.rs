@@ -1,0 +1,175 @@
+//! Finds the environments of a helmfile, and reads it once under each name.
+//!
+//! The names are known only once the helmfile and its bases are read, so the first reading is that
+//! of `default`, which helmfile always accepts.
+
+use std::cell::Cell;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use indexmap::IndexMap;
+use regex::Regex;
+use rustc_hash::FxHashSet;
+
+use super::nested::releases_of;
+use super::reader::{MOST_STEPS, Reader};
+use super::release::PlannedRelease;
+use super::state::DEFAULT_ENVIRONMENT;
+use crate::load::Store;
+use crate::render::helm::UNKNOWN_MARK;
+use crate::render::{Cause, Unrendered};
+use crate::source::{FileId, Span};
+
+/// A name that no repository uses. The paths that lack a file under it show where names go.
+const PROBE: &str = "vpalint-any-environment";
+
+/// Matches the key with which a helmfile defines whichever environment is asked for.
+static ANY_ENVIRONMENT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?m)^ +["']?\{\{[^{}]*\.Environment\.Name[^{}]*\}\}["']?:"#)
+        .expect("the pattern is valid")
+});
+
+/// All that one helmfile deploys.
+#[derive(Default)]
+pub struct Deployment {
+    pub releases: Vec<PlannedRelease>,
+    pub unread: Vec<Unrendered>,
+    /// Every file that was read for it.
+    pub files: FxHashSet<FileId>,
+    pub has_environments: bool,
+}
+
+struct Search<'a> {
+    store: &'a Store,
+    steps_left: Cell<usize>,
+    /// Each name, with the helmfiles that define it.
+    definitions: IndexMap<String, Vec<FileId>>,
+    deployment: Deployment,
+}
+
+pub fn read_all(store: &Store, entry: FileId) -> Deployment {
+    let mut search = Search {
+        store,
+        steps_left: Cell::new(MOST_STEPS),
+        definitions: IndexMap::new(),
+        deployment: Deployment::default(),
+    };
+    search.read(entry, DEFAULT_ENVIRONMENT);
+    let mut default_releases = std::mem::take(&mut search.deployment.releases);
+    let default_unread = std::mem::take(&mut search.deployment.unread);
+    search.add_names_from_paths(entry);
+    // Reading one environment can bring up further names, so the map grows while it is visited.
+    let mut index = 0;
+    while let Some((name, helmfiles)) = search.definitions.get_index(index) {
+        let name = name.clone();
+        let helmfiles = helmfiles.clone();
+        index += 1;
+        if name != DEFAULT_ENVIRONMENT && !search.read(entry, &name) {
+            // Such an environment is deployed by naming the inner helmfile with `--file`.
+            for helmfile in helmfiles.into_iter().filter(|helmfile| *helmfile != entry) {
+                search.read(helmfile, &name);
+            }
+        }
+        if search.steps_left.get() == 0 {
+            break;
+        }
+    }
+    let mut deployment = search.deployment;
+    let names = search.definitions;
+    deployment.has_environments = names.keys().any(|name| name != DEFAULT_ENVIRONMENT);
+    let is_default_used = names.is_empty() || names.contains_key(DEFAULT_ENVIRONMENT);
+    if !is_default_used {
+        // A team that names its environments hardly deploys `default`. It counts only for the
+        // releases that would otherwise go unmentioned.
+        let seen: FxHashSet<Span> = deployment.releases.iter().map(|other| other.at).collect();
+        default_releases.retain(|release| release.is_certain && !seen.contains(&release.at));
+    }
+    if is_default_used || !default_releases.is_empty() {
+        deployment.unread.extend(default_unread);
+    }
+    if search.steps_left.get() == 0 {
+        // Every file and release after the last step has the same report, so one stands for all.
+        deployment.unread.retain(|why| why.cause != Cause::PastBound);
+        let reader = Reader::new(store, DEFAULT_ENVIRONMENT, &search.steps_left);
+        let exhausted = reader.spend(0, Span::new(entry, 0..0));
+        deployment.unread.extend(exhausted.err());
+    }
+    deployment.releases.splice(..0, default_releases);
+    deployment
+}
+
+impl Search<'_> {
+    /// Adds what a helmfile deploys in one environment. Gives false if it lacks the environment.
+    fn read(&mut self, helmfile: FileId, name: &str) -> bool {
+        let mut reader = Reader::new(self.store, name, &self.steps_left);
+        let releases = releases_of(&mut reader, helmfile);
+        let is_defined = releases.is_some();
+        if let Some(releases) = releases {
+            self.deployment.releases.extend(releases);
+            self.deployment.unread.extend(reader.unread);
+        }
+        self.deployment.files.extend(reader.all_files);
+        for (defined, helmfile) in reader.environments {
+            if defined.contains(UNKNOWN_MARK) {
+                continue;
+            }
+            let helmfiles = self.definitions.entry(defined).or_default();
+            if !helmfiles.contains(&helmfile) {
+                helmfiles.push(helmfile);
+            }
+        }
+        is_defined
+    }
+
+    /// Finds the names for a helmfile that accepts any environment, and reads a file such as
+    /// `envs/{{ .Environment.Name }}.yaml`. Each file that fits is an environment.
+    fn add_names_from_paths(&mut self, entry: FileId) {
+        let accepts_any = |id: &FileId| {
+            let text = &self.store.file(*id).source.text;
+            text.contains("environments:") && ANY_ENVIRONMENT.is_match(text)
+        };
+        if !self.deployment.files.iter().any(accepts_any) {
+            return;
+        }
+        let mut reader = Reader::new(self.store, PROBE, &self.steps_left);
+        releases_of(&mut reader, entry);
+        let fits = |path: &std::path::PathBuf| {
+            Some(names_fitting(&reader, path, entry)).filter(|names| !names.is_empty())
+        };
+        let Some(names) = reader.unmatched.iter().find_map(fits) else {
+            return;
+        };
+        // `default` was defined only because it was asked for.
+        self.definitions.shift_remove(DEFAULT_ENVIRONMENT);
+        for name in names {
+            self.definitions.entry(name).or_insert_with(|| vec![entry]);
+        }
+    }
+}
+
+/// Gives each name that makes an existing file of `path`, when it stands in place of the probe.
+fn names_fitting(reader: &Reader, path: &Path, entry: FileId) -> Vec<String> {
+    let text = path.to_string_lossy();
+    let Some((before, after)) = text.split_once(PROBE) else {
+        return Vec::new();
+    };
+    let (directory, prefix) = before.rsplit_once(std::path::is_separator).unwrap_or_default();
+    let suffix = after.split(std::path::is_separator).next().unwrap_or_default();
+    let directory = Path::new(directory);
+    let pattern = format!("{prefix}*{}", after.replace(PROBE, "*"));
+    let mut names = Vec::new();
+    let found = reader.expand(directory, &pattern, Span::new(entry, 0..0));
+    for path in found.unwrap_or_default() {
+        // A file that every environment reads, such as `common.yaml`, is no environment itself.
+        let id = reader.store.find(&path);
+        if id.is_some_and(|id| reader.all_files.contains(&id)) {
+            continue;
+        }
+        let name = || {
+            let first = path.strip_prefix(directory).ok()?.iter().next()?.to_str()?;
+            first.strip_prefix(prefix)?.strip_suffix(suffix)
+        };
+        names.extend(name().filter(|name| !name.is_empty()).map(String::from));
+    }
+    names
+}

@@ -1,0 +1,5 @@
+environments:
+  production:
+    values:
+      - environments/production/*
+      - scale: {floor: 3}

@@ -1,0 +1,3 @@
+dropped: null
+ports: [null, 8443]
+scale: {ceiling: 20}

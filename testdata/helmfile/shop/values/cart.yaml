@@ -1,0 +1,2 @@
+autoscaling:
+  maxReplicas: 40

@@ -1,0 +1,2 @@
+releases:
+  - {name: only-in-default, chart: ./charts/web}
