@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compare the releases that vpalint reads from helmfiles with what the real helmfile deploys.
 
-  ci/compare_helmfile.py VPALINT DIRECTORY... [--at-least PERCENT] [--environment NAME]...
+  ci/compare_helmfile.py VPALINT DIRECTORY... [--at-least PERCENT] [--environment NAME]... [--values-only]
 
 Each directory holds a helmfile.yaml, a helmfile.yaml.gotmpl or a helmfile.d. Both tools get the same
 copy, from which all is removed that would run a program or open a connection: hooks, repositories,
@@ -95,7 +95,7 @@ def prepare_chart(chart: Path, by_name: dict[str, Path], depth: int = 0) -> None
     (chart / "Chart.yaml").write_text(yaml.safe_dump(manifest | {"dependencies": kept}))
 
 
-def prepare(directory: Path, copy: Path) -> None:
+def prepare(directory: Path, copy: Path, values_only: bool) -> None:
     shutil.copytree(directory, copy, ignore=shutil.ignore_patterns(".git"), ignore_dangling_symlinks=True)
     (copy / ".git").mkdir()
     stand_in = copy / "stand-in"
@@ -106,6 +106,8 @@ def prepare(directory: Path, copy: Path) -> None:
     for chart in charts:
         prepare_chart(chart, by_name)
     for chart in charts:
+        if values_only:
+            shutil.rmtree(chart / "templates", ignore_errors=True)
         (chart / "templates").mkdir(exist_ok=True)
         (chart / "templates/merged-values.yaml").write_text(DUMP)
     for path in copy.rglob("*"):
@@ -168,9 +170,13 @@ def vpalint(binary: Path, copy: Path) -> dict[str, Releases]:
 
 
 def is_unknown(ours: Fields, path: str) -> bool:
-    """Tells whether the field, or a map or a list above it, is unknown."""
+    """Tells whether the field, or a map or a list above it, is unknown or is masked as a secret."""
+    kind = path.partition("/")[0]
+    if f"{kind}/{UNKNOWN}.kind" in ours and (UNKNOWN in path or path not in ours):
+        # An object whose name is unknown cannot be paired with helmfile's.
+        return True
     ends = [found.start() for found in re.finditer(r"[.\[]", path)]
-    return any(UNKNOWN in str(ours.get(path[:end])) for end in [*ends, len(path)])
+    return any(ours.get(path[:end]) in (UNKNOWN, "<secret>") for end in [*ends, len(path)])
 
 
 def differences(ours: Fields, theirs: Fields, counts: Counter[str]) -> Iterator[str]:
@@ -204,13 +210,14 @@ def main() -> int:
     parser.add_argument("directories", nargs="+", type=Path)
     parser.add_argument("--at-least", type=float, default=100, metavar="PERCENT")
     parser.add_argument("--environment", action="append", metavar="NAME", help="in place of those that vpalint finds")
+    parser.add_argument("--values-only", action="store_true", help="drop the charts' own templates")
     args = parser.parse_args()
 
     counts: Counter[str] = Counter()
     for directory in args.directories:
         with tempfile.TemporaryDirectory() as work:
             copy = Path(work, "repository").resolve()
-            prepare(directory, copy)
+            prepare(directory, copy, args.values_only)
             ours = vpalint(args.binary.resolve(), copy)
             for environment in args.environment or list(ours) or ["default"]:
                 theirs = helmfile(copy, environment, Path(work))

@@ -208,9 +208,15 @@ fn no_release_passes_unmentioned() {
         ("releases:\n- name: a\n  chart: ./absent", 3),
         ("releases:\n- name: a\n  chart: {{ env \"CHART\" }}", 3),
         ("releases:\n- name: a\n  inherit: [{template: absent}]", 3),
-        ("releases:\n{{ if env \"A\" }}\n- {name: a, chart: ./a}\n{{ end }}", 3),
+        (
+            "releases:\n{{ if env \"A\" }}\n- {name: a, chart: ./a}\n{{ end }}",
+            3,
+        ),
         ("releases:\n{{ fail \"no\" }}", 2),
-        ("helmfiles:\n- git::https://git.example/a.git@helmfile.yaml", 2),
+        (
+            "helmfiles:\n- git::https://git.example/a.git@helmfile.yaml",
+            2,
+        ),
         ("helmfiles:\n- absent/*.yaml", 2),
         ("helmfiles:\n- helmfile.yaml.gotmpl", 2),
         ("bases:\n- helmfile.yaml.gotmpl", 2),
@@ -229,12 +235,28 @@ fn no_release_passes_unmentioned() {
 fn what_helmfile_certainly_refuses_is_an_error() {
     for (name, helmfile, expected) in [
         ("helmfile.yaml", "releases:\n- name: a: b", "yaml-syntax"),
-        ("helmfile.yaml", "bases: []\nreleases: {a: b}", "chart-render-failed"),
-        ("helmfile.yaml", "releases:\n- {name: a, chart: ./a, vaules: []}", "chart-render-failed"),
-        ("helmfile.yaml.gotmpl", "releases:\n{{ if true }}", "chart-render-failed"),
+        (
+            "helmfile.yaml",
+            "bases: []\nreleases: {a: b}",
+            "chart-render-failed",
+        ),
+        (
+            "helmfile.yaml",
+            "releases:\n- {name: a, chart: ./a, vaules: []}",
+            "chart-render-failed",
+        ),
+        (
+            "helmfile.yaml.gotmpl",
+            "releases:\n{{ if true }}",
+            "chart-render-failed",
+        ),
     ] {
         let repo = Repo::new(&[(name, helmfile)]);
-        assert_eq!(repo.found("."), [format!("{expected}@{name}:2")], "{helmfile}");
+        assert_eq!(
+            repo.found("."),
+            [format!("{expected}@{name}:2")],
+            "{helmfile}"
+        );
     }
     let repo = with_release(
         "    values: [web.yaml.gotmpl]",
@@ -246,7 +268,10 @@ fn what_helmfile_certainly_refuses_is_an_error() {
 #[test]
 fn other_tools_files_are_no_helmfiles() {
     let repo = Repo::new(&[
-        (".github/workflows/helmfile.yaml", "on: push\njobs: {a: b: c}"),
+        (
+            ".github/workflows/helmfile.yaml",
+            "on: push\njobs: {a: b: c}",
+        ),
         ("helmwave.yml", "releases:\n- {name: a, chart: stable/a}"),
         ("helmfile/notes.yaml", "releases: [1.0, 1.1]"),
     ]);
@@ -301,6 +326,15 @@ max: 8
     );
     assert_eq!(bounds(&repo), json!([[1, 7], [1, 8]]));
     assert_eq!(repo.not_checked("."), NOTHING);
+    let helmfile = repo.read("helmfile.yaml.gotmpl");
+    let (_, releases) = helmfile.split_once("---").unwrap();
+    let bases = "bases: [\"bases/{{ .Environment.Name }}.yaml\"]";
+    repo.write("helmfile.yaml.gotmpl", format!("{bases}\n---{releases}"));
+    repo.write(
+        "bases/north.yaml",
+        "environments: {north: {values: [{max: 9}]}}",
+    );
+    assert_eq!(bounds(&repo), json!([[1, 9]]));
 }
 
 #[test]
@@ -366,7 +400,10 @@ resources:
 hpa: {min: 9}
 ",
     );
-    assert_eq!(repo.found("--min-severity info ."), ["not-checked@helmfile.yaml:3"]);
+    assert_eq!(
+        repo.found("--min-severity info ."),
+        ["not-checked@helmfile.yaml:3"]
+    );
 }
 
 #[test]
@@ -396,7 +433,10 @@ dependencies: [{name: web, repository: \"https://charts.example\", version: 1.0.
     );
     write_chart(&repo, "mirror/old", 2);
     write_chart(&repo, "mirror/new", 3);
-    repo.write("mirror/new/Chart.yaml", "apiVersion: v2\nname: web\nversion: 2.0.0\n");
+    repo.write(
+        "mirror/new/Chart.yaml",
+        "apiVersion: v2\nname: web\nversion: 2.0.0\n",
+    );
     let units = repo.run("render deploy --chart-dir mirror").json();
     let spec = &units["mirror/old (release web of helmfile.yaml)"][0]["spec"];
     assert_eq!([&spec["minReplicas"], &spec["maxReplicas"]], [2, 9]);
@@ -449,14 +489,20 @@ fn helmfiles_that_multiply_end_at_a_bound() {
     let repo = Repo::new(&[("helmfile.yaml", "helmfiles: [level-0.yaml]")]);
     for level in 0..12 {
         let next = vec![format!("level-{}.yaml", level + 1); 8].join(", ");
-        repo.write(format!("level-{level}.yaml"), format!("helmfiles: [{next}]"));
+        repo.write(
+            format!("level-{level}.yaml"),
+            format!("helmfiles: [{next}]"),
+        );
     }
     repo.write("level-12.yaml", "releases: []");
     let report = repo.report("--min-severity info .");
     let [finding] = findings(&report) else {
         panic!("{report}");
     };
-    assert!(text(&finding["message"]).contains("files and releases"), "{report}");
+    assert!(
+        text(&finding["message"]).contains("files and releases"),
+        "{report}"
+    );
 }
 
 #[test]

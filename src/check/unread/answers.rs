@@ -161,9 +161,11 @@ impl Answers<'_> {
             // When a whole kustomization or chart is past a limit, nothing is known of what it
             // holds.
             Cause::PastLimit if file.parsed().errors.is_empty() => true,
-            Cause::Malformed | Cause::MalformedTemplate | Cause::HelmfileRefuses | Cause::Unreadable | Cause::PastLimit => {
-                relevance.broken_text_matters(unit, unrendered)
-            }
+            Cause::Malformed
+            | Cause::MalformedTemplate
+            | Cause::HelmfileRefuses
+            | Cause::Unreadable
+            | Cause::PastLimit => relevance.broken_text_matters(unit, unrendered),
             Cause::Remote | Cause::Plugin | Cause::Submodule if unrendered.is_change => {
                 relevance.change_matters(unit)
             }
@@ -183,9 +185,11 @@ impl Answers<'_> {
             Cause::UnknownSubchart => {
                 relevance.change_matters(unit) && !unit.lacks_values_or_dependency()
             }
-            Cause::Missing | Cause::Placeholder | Cause::HiddenValues | Cause::HelmfileUnknown | Cause::HelmfileStops => {
-                relevance.change_matters(unit)
-            }
+            Cause::Missing
+            | Cause::Placeholder
+            | Cause::HiddenValues
+            | Cause::HelmfileUnknown
+            | Cause::HelmfileStops => relevance.change_matters(unit),
             // A file that git ignores is usually a Secret.
             Cause::Ignored => {
                 (unrendered.is_change && relevance.change_matters(unit))

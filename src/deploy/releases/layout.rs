@@ -89,7 +89,9 @@ pub fn units(
         });
         if !chart_folders.iter().any(holds_folder) {
             let of_tools = &workspace.files_of_tools;
-            add_unlisted(store, scope, folder, &is_listed, of_tools, apart, &mut units);
+            add_unlisted(
+                store, scope, folder, &is_listed, of_tools, apart, &mut units,
+            );
         }
     }
     let of_release = |deployed: &Arc<DeployedRelease>| {

@@ -191,7 +191,11 @@ impl Templates<'_> {
             return Ok(helpers);
         }
         let entries = self.store.file_system().list(self.directory);
-        let mut names: Vec<_> = entries.into_iter().flatten().map(|(name, _)| name).collect();
+        let mut names: Vec<_> = entries
+            .into_iter()
+            .flatten()
+            .map(|(name, _)| name)
+            .collect();
         names.retain(|name| {
             let name = name.as_encoded_bytes();
             name.starts_with(b"_") && name.ends_with(b".tpl")

@@ -106,9 +106,10 @@ fn serves_another(view: &UnitView, release: &Release, block: &SwitchedOff) -> bo
     block.bounds.iter().any(|(_, bound)| {
         let others = view.workspace.releases_reading(bound.span.file);
         let unseen = &view.workspace.values_of_unseen_charts;
-        unseen.contains(&bound.span.file) || others
-            .iter()
-            .any(|other| block.may_serve(view.store, &other.release, &release.chart))
+        unseen.contains(&bound.span.file)
+            || others
+                .iter()
+                .any(|other| block.may_serve(view.store, &other.release, &release.chart))
     })
 }
 
@@ -140,16 +141,19 @@ fn describe_switched_off(block: &SwitchedOff) -> Draft {
 /// Tells whether a release of another chart reads the file that `entry` is written in.
 fn is_read_by_another_chart(view: &UnitView, release: &Release, entry: &Node) -> bool {
     let unseen = &view.workspace.values_of_unseen_charts;
-    unseen.contains(&entry.span.file) || view.workspace
-        .releases_reading(entry.span.file)
-        .iter()
-        .any(|other| {
-            let is_declared_there = other
-                .declared_by
-                .as_ref()
-                .is_some_and(|declaration| declaration.origin().file == entry.span.file);
-            other.release.chart.metadata.span != release.chart.metadata.span && !is_declared_there
-        })
+    unseen.contains(&entry.span.file)
+        || view
+            .workspace
+            .releases_reading(entry.span.file)
+            .iter()
+            .any(|other| {
+                let is_declared_there = other
+                    .declared_by
+                    .as_ref()
+                    .is_some_and(|declaration| declaration.origin().file == entry.span.file);
+                other.release.chart.metadata.span != release.chart.metadata.span
+                    && !is_declared_there
+            })
 }
 
 fn describe_unused(release: &Release, block: &UnusedValues) -> Draft {

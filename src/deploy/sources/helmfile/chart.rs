@@ -53,9 +53,9 @@ pub fn locate(
     }
     let version = field(release, "version").map(known).transpose()?;
     let Some((alias, name)) = in_repository else {
-        let tagged = chart
-            .rsplit_once(':')
-            .filter(|(url, tag)| url.starts_with("oci://") && !url.contains('@') && !tag.contains('/'));
+        let tagged = chart.rsplit_once(':').filter(|(url, tag)| {
+            url.starts_with("oci://") && !url.contains('@') && !tag.contains('/')
+        });
         let remote = match tagged {
             Some((url, tag)) => RemoteChart::new(None, url, Some(tag)),
             None => RemoteChart::new(None, chart, version),
@@ -74,7 +74,11 @@ pub fn locate(
     // An exact version is the one that was locked, unless the lock file is out of date.
     let is_exact = |version: &&str| semver::Version::parse(version.trim_start_matches('v')).is_ok();
     let version = version.filter(is_exact).or(locked.as_deref()).or(version);
-    Ok(ChartSource::Remote(RemoteChart::new(url.as_deref(), name, version)))
+    Ok(ChartSource::Remote(RemoteChart::new(
+        url.as_deref(),
+        name,
+        version,
+    )))
 }
 
 fn known(node: &Node) -> Result<&str, Unrendered> {

@@ -106,7 +106,7 @@ impl<'a> ValuesList<'a> {
     pub fn read(&self, reader: &mut Reader, context: &Environment) -> Node {
         let mut all = Node::empty_map(Span::NOWHERE);
         let mut in_hcl = None;
-        for entry in self.entries {
+        for entry in self.entries.iter().filter(|entry| !entry.is_null()) {
             if entry.is_map() || entry.unknown {
                 all = self.add(&all, entry);
                 continue;
@@ -132,7 +132,10 @@ impl<'a> ValuesList<'a> {
         // helmfile reads all HCL files together, after the others.
         if let Some(entry) = in_hcl {
             let why = Unrendered::new(Cause::HelmfileUnknown, entry.span);
-            all = self.add(&all, &hide(reader, why.because("values in HCL are not read")));
+            all = self.add(
+                &all,
+                &hide(reader, why.because("values in HCL are not read")),
+            );
         }
         all
     }

@@ -5,10 +5,8 @@
 
 use std::cell::Cell;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::nested::releases_of;
@@ -22,12 +20,6 @@ use crate::source::{FileId, Span};
 
 /// A name that no repository uses. The paths that lack a file under it show where names go.
 const PROBE: &str = "vpalint-any-environment";
-
-/// Matches the key with which a helmfile defines whichever environment is asked for.
-static ANY_ENVIRONMENT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)^ +["']?\{\{[^{}]*\.Environment\.Name[^{}]*\}\}["']?:"#)
-        .expect("the pattern is valid")
-});
 
 /// All that one helmfile deploys.
 #[derive(Default)]
@@ -89,7 +81,9 @@ pub fn read_all(store: &Store, entry: FileId) -> Deployment {
     }
     if search.steps_left.get() == 0 {
         // Every file and release after the last step has the same report, so one stands for all.
-        deployment.unread.retain(|why| why.cause != Cause::PastBound);
+        deployment
+            .unread
+            .retain(|why| why.cause != Cause::PastBound);
         let reader = Reader::new(store, DEFAULT_ENVIRONMENT, &search.steps_left);
         let exhausted = reader.spend(0, Span::new(entry, 0..0));
         deployment.unread.extend(exhausted.err());
@@ -124,19 +118,22 @@ impl Search<'_> {
     /// Finds the names for a helmfile that accepts any environment, and reads a file such as
     /// `envs/{{ .Environment.Name }}.yaml`. Each file that fits is an environment.
     fn add_names_from_paths(&mut self, entry: FileId) {
-        let accepts_any = |id: &FileId| {
+        let uses_name = |id: &FileId| {
             let text = &self.store.file(*id).source.text;
-            text.contains("environments:") && ANY_ENVIRONMENT.is_match(text)
+            text.contains(".Environment.Name")
         };
-        if !self.deployment.files.iter().any(accepts_any) {
+        if !self.deployment.files.iter().any(uses_name) {
             return;
         }
         let mut reader = Reader::new(self.store, PROBE, &self.steps_left);
-        releases_of(&mut reader, entry);
-        let fits = |path: &std::path::PathBuf| {
-            Some(names_fitting(&reader, path, entry)).filter(|names| !names.is_empty())
-        };
-        let Some(names) = reader.unmatched.iter().find_map(fits) else {
+        if releases_of(&mut reader, entry).is_none() {
+            return;
+        }
+        let mut fitting = reader
+            .unmatched
+            .iter()
+            .map(|path| names_fitting(&reader, path, entry));
+        let Some(names) = fitting.find(|names| !names.is_empty()) else {
             return;
         };
         // `default` was defined only because it was asked for.
@@ -153,8 +150,13 @@ fn names_fitting(reader: &Reader, path: &Path, entry: FileId) -> Vec<String> {
     let Some((before, after)) = text.split_once(PROBE) else {
         return Vec::new();
     };
-    let (directory, prefix) = before.rsplit_once(std::path::is_separator).unwrap_or_default();
-    let suffix = after.split(std::path::is_separator).next().unwrap_or_default();
+    let (directory, prefix) = before
+        .rsplit_once(std::path::is_separator)
+        .unwrap_or_default();
+    let suffix = after
+        .split(std::path::is_separator)
+        .next()
+        .unwrap_or_default();
     let directory = Path::new(directory);
     let pattern = format!("{prefix}*{}", after.replace(PROBE, "*"));
     let mut names = Vec::new();

@@ -132,7 +132,13 @@ fn plan_inherited(
         kube_context: field(&spec, "kubeContext").cloned(),
         environment_name: reader.environment_name.into(),
         helmfile: owner.helmfile,
-        chart: chart::locate(reader.store, owner.directory, &spec, owner.repositories, lock),
+        chart: chart::locate(
+            reader.store,
+            owner.directory,
+            &spec,
+            owner.repositories,
+            lock,
+        ),
         chart_at: chart.head(),
         post_renderer: patches::kustomization(reader, owner.directory, &spec, data, &layers),
         layers,
@@ -177,8 +183,12 @@ fn add_overrides(release: &mut Node, owner: &Owner) {
             release.set(value.clone());
         }
     }
-    let mut built_in = ["name", "namespace", "chart"].map(|key| or_empty(release.get(key)).under(key));
-    if let Some((_, last)) = built_in[2].as_str().and_then(|chart| chart.rsplit_once('/')) {
+    let mut built_in =
+        ["name", "namespace", "chart"].map(|key| or_empty(release.get(key)).under(key));
+    if let Some((_, last)) = built_in[2]
+        .as_str()
+        .and_then(|chart| chart.rsplit_once('/'))
+    {
         built_in[2] = Node::string(last, built_in[2].span).under("chart");
     }
     if let Some(labels) = release.map_under("labels", release.head()) {

@@ -42,9 +42,16 @@ const DECIDING_FIELDS: [&str; 6] = [
 ];
 
 /// Gives the release with the templates that it inherits. `helmfile` is the top-level map.
-pub fn with_inherited(reader: &Reader, helmfile: &Node, written: &Node) -> Result<Node, Unrendered> {
+pub fn with_inherited(
+    reader: &Reader,
+    helmfile: &Node,
+    written: &Node,
+) -> Result<Node, Unrendered> {
     let own = entries_of(written.get("inherit"));
-    let is_named = |name: &Node| own.iter().any(|entry| entry.str_at("template") == name.as_str());
+    let is_named = |name: &Node| {
+        own.iter()
+            .any(|entry| entry.str_at("template") == name.as_str())
+    };
     let mut entries = Vec::new();
     for name in entries_of(field(helmfile, "defaultInherit")) {
         if !is_named(name) {
@@ -81,7 +88,10 @@ fn inherit(
         let name = named.as_str().ok_or_else(unknown)?.trim();
         reader.spend(1, named.span)?;
         if chain.iter().any(|outer| outer == name) {
-            return Err(refusal(named.span, format!("`{name}` inherits from itself")));
+            return Err(refusal(
+                named.span,
+                format!("`{name}` inherits from itself"),
+            ));
         }
         if chain.len() >= MOST_LEVELS {
             let why = "templates inherit from each other more than 32 levels deep";
@@ -91,7 +101,9 @@ fn inherit(
         let Some(template) = templates.and_then(|all| all.entry(name)) else {
             // A base that is out of sight, or an including helmfile, may have it.
             let why = Unrendered::new(Cause::HelmfileStops, named.span);
-            return Err(reader.in_environment(why.because(format!("no template is named `{name}`"))));
+            return Err(
+                reader.in_environment(why.because(format!("no template is named `{name}`")))
+            );
         };
         if template.unknown {
             return Err(unknown());
@@ -165,7 +177,8 @@ pub fn describe_release(data: &mut TemplateData, release: &Node) {
         ("KubeContext", text("kubeContext")),
         ("Labels", labels.unwrap_or(Node::empty_map(Span::NOWHERE))),
     ];
-    data.facts.set(map_of(Span::NOWHERE, fields).under("Release"));
+    data.facts
+        .set(map_of(Span::NOWHERE, fields).under("Release"));
 }
 
 /// Renders the templates in a release's fields. Afterwards `data` describes the result.

@@ -41,7 +41,9 @@ pub fn declare(
     };
     declarations.unread.extend(deployment.unread);
     for &id in &deployment.files {
-        declarations.given_values.push(repository.store.path(id).into());
+        declarations
+            .given_values
+            .push(repository.store.path(id).into());
     }
     declarations.files_of_tools.extend(deployment.files);
     for planned in deployment.releases {
@@ -118,7 +120,9 @@ impl Entry<'_> {
         deployed.directory = paths::directory_of(self.path).into();
         deployed.destination = self.destination(planned);
         deployed.declaring_files = planned.files.clone();
-        deployed.post_renderers.extend(planned.post_renderer.clone());
+        deployed
+            .post_renderers
+            .extend(planned.post_renderer.clone());
         deployed
     }
 
@@ -133,9 +137,17 @@ impl Entry<'_> {
         if !directory.starts_with(&tree.root) {
             return Err(Unrendered::new(Cause::NotGiven, at));
         }
-        if system.list(directory).is_ok_and(|entries| entries.is_empty()) {
+        if system
+            .list(directory)
+            .is_ok_and(|entries| entries.is_empty())
+        {
             let manifest = directory.join("Chart.yaml");
-            return Err(Unrendered::of_reference(store, &manifest, at, LoadError::Missing));
+            return Err(Unrendered::of_reference(
+                store,
+                &manifest,
+                at,
+                LoadError::Missing,
+            ));
         }
         let mut fields = Node::empty_map(at);
         let has_kustomization = KUSTOMIZATION_NAMES

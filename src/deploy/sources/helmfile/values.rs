@@ -58,9 +58,15 @@ pub fn layers(
     for entry in release.items_at("setString") {
         layers.extend(set_layer(reader, directory, entry, false));
     }
-    if let Some(argument) = release.items_at("args").iter().find(|arg| may_give_values(arg)) {
+    if let Some(argument) = release
+        .items_at("args")
+        .iter()
+        .find(|arg| may_give_values(arg))
+    {
         let why = Unrendered::new(Cause::HelmfileUnknown, argument.head());
-        layers.push(hidden(why.because("values among Helm's arguments are not read")));
+        layers.push(hidden(
+            why.because("values among Helm's arguments are not read"),
+        ));
     }
     layers
 }
@@ -146,7 +152,9 @@ fn set_layer(reader: &mut Reader, directory: &Path, entry: &Node, is_typed: bool
         };
         return Some(set(entry, &value, false));
     }
-    let list = entry.get("values").filter(|list| !list.items().is_empty())?;
+    let list = entry
+        .get("values")
+        .filter(|list| !list.items().is_empty())?;
     let mut items = Vec::new();
     let mut path = Vec::new();
     for item in list.items() {
@@ -171,7 +179,11 @@ fn set(entry: &Node, value: &Node, is_typed: bool) -> Layer {
     };
     // helmfile escapes braces, so a value that starts with one is a string, and no list.
     match value.as_str().filter(|text| text.starts_with('{')) {
-        Some(text) => Layer::set(name, &Node::string(format!("\\{text}"), value.span), is_typed),
+        Some(text) => Layer::set(
+            name,
+            &Node::string(format!("\\{text}"), value.span),
+            is_typed,
+        ),
         None => Layer::set(name, value, is_typed),
     }
 }
