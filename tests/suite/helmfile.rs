@@ -5,6 +5,7 @@
 
 use serde_json::{Value, json};
 
+use crate::lsp_client::Editor;
 use crate::support::{NOTHING, Repo, findings, text, vpa, write_chart};
 
 /// Makes a repository with the chart `charts/web`, whose HPA scales from 1 to 5 by default.
@@ -38,6 +39,13 @@ fn bounds(repo: &Repo) -> Value {
         }
     }
     bounds.into()
+}
+
+/// Gives the findings of every severity. The sample chart has no workload, so that is left out.
+fn reported(repo: &Repo) -> Vec<String> {
+    let mut found = repo.found("--min-severity info .");
+    found.retain(|place| !place.starts_with("target-not-found"));
+    found
 }
 
 fn titles(repo: &Repo) -> Vec<String> {
@@ -75,7 +83,7 @@ scale:
 fn a_finding_points_at_the_environments_value() {
     let repo = repo(TWO_ENVIRONMENTS);
     let expected = ["hpa-invalid@live.yaml:2"];
-    assert_eq!(repo.found("--min-severity info ."), expected);
+    assert_eq!(reported(&repo), expected);
     assert_eq!(
         titles(&repo),
         [
@@ -93,6 +101,68 @@ fn a_finding_points_at_the_environments_value() {
     }
     assert_eq!(repo.found("staging.yaml"), NOTHING);
     assert!(repo.run("inventory .").stdout.contains("environment live"));
+}
+
+#[test]
+fn only_what_a_change_of_the_environment_causes_is_new() {
+    let repo = repo(TWO_ENVIRONMENTS).committed();
+    assert_eq!(repo.found("--new-since HEAD ."), NOTHING);
+    repo.write("staging.yaml", "scale: {min: 4, max: 2}\n");
+    assert_eq!(
+        repo.found("--new-since HEAD ."),
+        ["hpa-invalid@staging.yaml:1"]
+    );
+}
+
+#[test]
+fn the_editor_follows_a_change_of_values_or_of_the_helmfile() {
+    let repo = repo(TWO_ENVIRONMENTS);
+    let values = repo.read("live.yaml");
+    let helmfile = repo.read("helmfile.yaml.gotmpl");
+    let mut editor = Editor::of(repo);
+    editor.open("live.yaml", &values);
+    editor.open("helmfile.yaml.gotmpl", &helmfile);
+    assert_eq!(editor.rules("live.yaml"), "hpa-invalid");
+    editor.change("live.yaml", &values.replace("max: 3", "max: 9"));
+    assert_eq!(editor.rules("live.yaml"), "");
+    editor.change("live.yaml", &values);
+    assert_eq!(editor.rules("live.yaml"), "hpa-invalid");
+    editor.change(
+        "helmfile.yaml.gotmpl",
+        &helmfile.replace("[live.", "[staging."),
+    );
+    assert_eq!(editor.rules("live.yaml"), "");
+}
+
+#[test]
+fn releases_without_a_namespace_share_one() {
+    let repo = repo(
+        "# file: helmfile.yaml
+releases: [{name: web, chart: ./charts/web}, {name: sizing, chart: ./sizing}]
+# file: sizing/Chart.yaml
+{name: sizing, version: 1.0.0}
+",
+    );
+    repo.write(
+        "sizing/templates/vpa.yaml",
+        vpa("Recreate").replace("  namespace: shop\n", ""),
+    );
+    let found = repo.found(".");
+    assert!(
+        matches!(&found[..], [only] if only.starts_with("hpa-conflict")),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn a_key_inside_an_unknown_value_does_not_bring_back_the_defaults() {
+    let repo = with_release(
+        "    values: [{hpa: {{ env \"HPA\" }} }]
+    set: [{name: hpa.min, value: 6}, {name: hpa.enabled, value: true}]",
+        "",
+    );
+    assert_eq!(repo.found("."), NOTHING);
+    assert_ne!(repo.not_checked("."), NOTHING);
 }
 
 #[test]
@@ -224,7 +294,7 @@ fn no_release_passes_unmentioned() {
     ] {
         let repo = Repo::new(&[("helmfile.yaml.gotmpl", helmfile)]);
         assert_eq!(
-            repo.found("--min-severity info ."),
+            reported(&repo),
             [format!("not-checked@helmfile.yaml.gotmpl:{line}")],
             "{helmfile}"
         );
@@ -275,7 +345,7 @@ fn other_tools_files_are_no_helmfiles() {
         ("helmwave.yml", "releases:\n- {name: a, chart: stable/a}"),
         ("helmfile/notes.yaml", "releases: [1.0, 1.1]"),
     ]);
-    assert_eq!(repo.found("--min-severity info ."), NOTHING);
+    assert_eq!(reported(&repo), NOTHING);
 }
 
 #[test]
@@ -303,7 +373,7 @@ releases:
 ",
     );
     assert_eq!(bounds(&repo), json!([[1, 8]]));
-    assert_eq!(repo.found("--min-severity info ."), NOTHING);
+    assert_eq!(reported(&repo), NOTHING);
 }
 
 #[test]
@@ -377,7 +447,7 @@ spec:
 ",
     );
     assert_eq!(bounds(&patched), json!([[6, 7]]));
-    assert_eq!(patched.found("--min-severity info ."), NOTHING);
+    assert_eq!(reported(&patched), NOTHING);
     let piped = with_release("    postRenderer: ./mend.sh", "");
     assert_eq!(piped.not_checked("."), ["helmfile.yaml.gotmpl:5"]);
 }
@@ -400,10 +470,7 @@ resources:
 hpa: {min: 9}
 ",
     );
-    assert_eq!(
-        repo.found("--min-severity info ."),
-        ["not-checked@helmfile.yaml:3"]
-    );
+    assert_eq!(reported(&repo), ["not-checked@helmfile.yaml:3"]);
 }
 
 #[test]
@@ -528,5 +595,5 @@ fn the_sample_deploys_what_helmfile_deploys() {
             "till"
         ]
     );
-    assert_eq!(repo.found("--min-severity info ."), NOTHING);
+    assert_eq!(reported(&repo), NOTHING);
 }

@@ -291,7 +291,11 @@ fn what_is_out_of_sight_is_not_checked_at_the_line_that_refers_to_it() {
             "# resource \"helm_release\" \"old\" {}\nresource \"helm_release\" \"web\" {}".into(),
             2,
         ),
-        ("helmfile.yaml", "repositories: []\nreleases: []".into(), 2),
+        (
+            "helmfile.yaml",
+            "repositories: []\nreleases: [{name: web, chart: stable/web}]".into(),
+            2,
+        ),
         (
             "deploy.sh",
             format!("kubectl apply -f - <<END\n{HPA}END\n"),

@@ -116,7 +116,7 @@ impl DeployedRelease {
 
     /// Tells whether nothing says which namespace or cluster the release goes to.
     pub fn is_unplaced(&self) -> bool {
-        self.declared_by.is_none() && self.release.namespace.is_none()
+        self.declared_by.is_none() && self.destination.is_none() && self.release.namespace.is_none()
     }
 
     /// Tells whether the two releases rest on different guesses about one chart, so that they are

@@ -4,7 +4,7 @@
 //! is a string.
 
 use crate::render::helm::template::{Data, Heap, Map, Outcome, UNKNOWN_MARK, Value, from_node};
-use crate::yaml::{Node, Value as Yaml};
+use crate::yaml::{Node, Style, Value as Yaml};
 
 /// What a template gets as its `.`.
 #[derive(Clone)]
@@ -99,6 +99,8 @@ pub fn with_words_as_strings(root: &Node) -> Node {
         let word = node.scalar_text().filter(|_| is_boolean_word(node))?;
         Some(Node {
             value: Yaml::Str(word.into()),
+            // helmfile writes it in quotes, so the bare word never reaches Helm.
+            style: Style::Derived,
             ..*node
         })
     };

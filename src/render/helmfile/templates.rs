@@ -261,7 +261,7 @@ fn move_booleans_to_actions(store: &Store, output: Text, read: &mut Documents) {
         let inside = *actions.get(&node.span).filter(|_| is_boolean_word(node))?;
         Some(Node {
             span: action_span(&store.file(inside.file).source.text, inside),
-            style: Style::Derived,
+            style: Style::Delimited,
             ..node.clone()
         })
     };

@@ -13,6 +13,8 @@ use crate::yaml::Node;
 
 /// How deep helmfiles may include each other.
 const MOST_LEVELS: usize = 16;
+/// Putting a helmfile together takes as long as reading this many files.
+const STEPS_PER_HELMFILE: usize = 20;
 
 struct Walk<'r, 'a> {
     reader: &'r mut Reader<'a>,
@@ -138,6 +140,7 @@ impl Walk<'_, '_> {
             let outer_files = self.reader.shaping_files.len();
             let visited = self.reader.load(&path, named).and_then(|helmfile| {
                 self.check_depth(helmfile, named)?;
+                self.reader.spend(STEPS_PER_HELMFILE, named.span)?;
                 self.visit(helmfile, &inclusion);
                 Ok(())
             });

@@ -15,8 +15,8 @@ use crate::render::{Cause, Unrendered, load_file};
 use crate::source::{FileId, LoadError, Span, paths};
 use crate::yaml::Node;
 
-/// How many files and releases one helmfile may lead to, in all its environments. Helmfiles that
-/// include each other several times could multiply them without end.
+/// How many steps one helmfile may take, in all its environments. A file or a release is one step.
+/// Helmfiles that include each other several times could multiply them without end.
 pub const MOST_STEPS: usize = 200_000;
 /// A template that runs into a limit takes as long as this many files.
 const STEPS_OF_A_RUNAWAY: usize = 20_000;
@@ -57,7 +57,7 @@ impl<'a> Reader<'a> {
         self.steps_left
             .set(self.steps_left.get().saturating_sub(steps));
         if self.is_exhausted() {
-            let why = "a helmfile leads to more than 200,000 files and releases";
+            let why = "a helmfile leads to more files and releases than one run follows";
             return Err(Unrendered::new(Cause::PastBound, at).because(why));
         }
         Ok(())
@@ -226,9 +226,8 @@ impl<'a> Reader<'a> {
         };
         let mut observed = Observed::default();
         let result = render(&templates, &mut observed);
-        for id in observed.files {
-            self.note(id);
-        }
+        // A manifest that `readFile` takes in is still a manifest, so it is not among `all_files`.
+        self.shaping_files.extend(observed.files);
         if let Some(why) = observed.missing_key {
             self.unread.push(self.in_environment(why));
         }

@@ -188,6 +188,7 @@ impl Entry<'_> {
                     recurses: true,
                     include: None,
                     exclude: None,
+                    takes_any_extension: false,
                 },
                 overrides: planned.files.clone(),
                 default_namespace: planned.namespace.clone(),
@@ -217,7 +218,8 @@ impl Entry<'_> {
         if !is_found_by_default(self.path) {
             parts.push(paths::display(self.path, &self.repository.tree.root));
         }
-        if self.has_environments {
+        // Releases that name no namespace share the one of their context, if they share that.
+        if self.has_environments || planned.namespace.is_none() {
             parts.push(planned.environment_name.clone());
         }
         parts.extend(planned.kube_context.as_ref().map(text_of));

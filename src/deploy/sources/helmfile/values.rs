@@ -6,13 +6,15 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::environment::read_secrets;
-use super::fields::{as_string, field, list_of};
+use super::fields::{as_string, field, list_of, map_of};
+use super::merge::{Nulls, merged};
 use super::reader::{Reader, is_template};
+use crate::load::Store;
 use crate::render::helm::Layer;
 use crate::render::helmfile::{TemplateData, is_open};
 use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, paths};
-use crate::yaml::Node;
+use crate::yaml::{Node, Step, Value};
 
 /// Matches a reference that helmfile looks up in a secret store, such as `ref+vault://path`.
 static STORE_REFERENCE: LazyLock<Regex> =
@@ -58,6 +60,7 @@ pub fn layers(
     for entry in release.items_at("setString") {
         layers.extend(set_layer(reader, directory, entry, false));
     }
+    layers.extend(over_unknown_maps(reader.store, &layers));
     if let Some(argument) = release
         .items_at("args")
         .iter()
@@ -69,6 +72,44 @@ pub fn layers(
         ));
     }
     layers
+}
+
+/// Gives a last layer if one layer sets a key inside a value that an earlier one leaves unknown.
+/// Helm's merging would make a known map of it, and fill that with the chart's defaults.
+fn over_unknown_maps(store: &Store, layers: &[Layer]) -> Option<Layer> {
+    let mut all: Option<Node> = None;
+    for layer in layers {
+        let mut maps: Vec<Node> = layer.maps(store).into_iter().cloned().collect();
+        if let Layer::Set(path, value) = layer {
+            maps.push(
+                path.iter()
+                    .rev()
+                    .fold(value.clone(), |inner, step| match step {
+                        Step::Key(key) => map_of(value.span, [(key.as_str(), inner)]),
+                        Step::Index(_) => list_of(value.span, vec![inner]),
+                    }),
+            );
+        }
+        for map in maps {
+            all = match all {
+                Some(lower) => Some(merged(&lower, &map, Nulls::Replace)),
+                None => Some(map).filter(Node::holds_unknown),
+            };
+        }
+    }
+    only_open_maps(&all?).map(Layer::Values)
+}
+
+/// Gives the keys that lead to open maps, each with an unknown value.
+fn only_open_maps(node: &Node) -> Option<Node> {
+    if is_open(node) {
+        return Some(with_unknowns(node));
+    }
+    let entries: Vec<Node> = node.entries().filter_map(only_open_maps).collect();
+    (!entries.is_empty()).then(|| Node {
+        value: Value::Map(entries.into()),
+        ..*node
+    })
 }
 
 fn hidden(why: Unrendered) -> Layer {
