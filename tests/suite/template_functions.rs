@@ -101,6 +101,13 @@ fn a_call_that_resembles_a_refused_one_passes() {
 }
 
 #[test]
+fn a_value_that_a_method_reads_is_used() {
+    let repo = chart_with(r#".Values.PathValue "autoscaling.maxReplicas""#);
+    repo.write("web/values.yaml", "autoscaling:\n  maxReplicas: 5\n");
+    assert_eq!(repo.found("."), NOTHING);
+}
+
+#[test]
 fn a_misspelt_function_gets_a_suggestion() {
     let output = chart_with("5 | toYml").run("--output text .").stdout;
     assert!(

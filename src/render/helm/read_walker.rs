@@ -233,6 +233,11 @@ impl<'a> Walker<'a> {
                 Shape::Context(_) => Vec::new(),
                 Shape::Subcharts(path) => vec![Shape::Context(below(path))],
                 Shape::Values(_) if key == "AsMap" => vec![shape.clone()],
+                // These methods may read any value below the map.
+                Shape::Values(path) if matches!(key, "Table" | "PathValue" | "YAML") => {
+                    self.reads.at(path).is_whole = true;
+                    Vec::new()
+                }
                 Shape::Values(path) if path.len() >= MOST_LEVELS / 4 => {
                     self.reads.at(path).is_whole = true;
                     Vec::new()

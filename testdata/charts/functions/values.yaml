@@ -123,6 +123,8 @@ examples:
       - "[true true true true]"
     - - 'list (semver "v1.2+b") (semver "1.2.3-rc.1").IncPatch ((semver "1.2").LessThan (semver "1.10")) (semver "1+b").Metadata'
       - "[1.2.0+b 1.2.3 true b]"
+    - - 'list ((semver "v1.2.3-a+b").SetPrerelease "rc.1") ((semver "1.2.3-a+b").SetMetadata "")'
+      - "[1.2.3-rc.1+b 1.2.3-a]"
   passwords:
     - - 'derivePassword 2 "long" "correct horse" "ops" "example.com"'
       - "BivoVocq5-Jogm"

@@ -169,9 +169,13 @@ fn slice<'a>(call: &mut Call<'_, 'a>) -> Outcome<Value<'a>> {
             .get(index)
             .map_or(default, |bound| to_int(bound) as usize)
     };
-    match items.get(bound(1, 0)..bound(2, items.len())) {
+    let range = bound(1, 0)..bound(2, items.len());
+    // Go lets a slice reach into its spare capacity, which may be as large as the list.
+    let may_fit = range.start <= range.end && range.end <= 2 * items.len();
+    match items.get(range) {
         _ if items.is_empty() => Ok(Value::default()),
         Some(items) => Ok(List { items, ..list }.into()),
+        None if may_fit => call.unknown(),
         None => mistake("`slice` reaches past the end of the list"),
     }
 }

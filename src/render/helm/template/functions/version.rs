@@ -65,17 +65,14 @@ pub fn method<'a>(call: &Call<'_, 'a>, text: &VersionText<'a>) -> Outcome<Value<
         };
         version_value(call, call.heap.str(&format!("{prefix}{rest}"))?)
     };
+    let metadata = text.original.split_once('+').map_or("", |(_, after)| after);
     let next = |number: u64| u128::from(number) + 1;
     match (call.name, call.arguments) {
         ("Major", []) => part(major),
         ("Minor", []) => part(minor),
         ("Patch", []) => part(patch),
         ("Prerelease", []) => call.string(&version.pre),
-        ("Metadata", []) => Ok(text
-            .original
-            .split_once('+')
-            .map_or("", |(_, after)| after)
-            .into()),
+        ("Metadata", []) => Ok(metadata.into()),
         ("Original", []) => Ok(text.original.into()),
         ("String", []) => Ok(text.normalized.into()),
         ("IncMajor", []) => changed(format!("{}.0.0", next(major))),
@@ -84,6 +81,11 @@ pub fn method<'a>(call: &Call<'_, 'a>, text: &VersionText<'a>) -> Outcome<Value<
             changed(format!("{major}.{minor}.{}", next(patch)))
         }
         ("IncPatch", []) => changed(format!("{major}.{minor}.{patch}")),
+        ("SetPrerelease", [_]) => {
+            let pre = suffix('-', call.str(0)?);
+            changed(format!("{major}.{minor}.{patch}{pre}{}", suffix('+', metadata)))
+        }
+        ("SetMetadata", [_]) => changed(format!("{version}{}", suffix('+', call.str(0)?))),
         (
             name,
             [
@@ -106,6 +108,14 @@ pub fn method<'a>(call: &Call<'_, 'a>, text: &VersionText<'a>) -> Outcome<Value<
         }
         _ => call.unknown(),
     }
+}
+
+/// Writes a pre-release or metadata with its mark, unless it is empty.
+fn suffix(mark: char, text: &str) -> String {
+    if text.is_empty() {
+        return String::new();
+    }
+    format!("{mark}{text}")
 }
 
 /// Parses a version. What follows a `+` is dropped, since it takes no part in comparisons.
