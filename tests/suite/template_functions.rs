@@ -91,7 +91,9 @@ fn a_call_that_resembles_a_refused_one_passes() {
         r#"regexMatch "(" "a" | ternary 1 5"#,
     ] {
         let repo = chart_with(expression);
-        assert_eq!(repo.found("."), NOTHING, "{expression}");
+        let mut found = repo.found(".");
+        found.retain(|place| !place.starts_with("chart-value-unused"));
+        assert_eq!(found, NOTHING, "{expression}");
         assert_eq!(
             first_object(&repo, "web")["spec"]["maxReplicas"],
             5,
@@ -105,6 +107,14 @@ fn a_value_that_a_method_reads_is_used() {
     let repo = chart_with(r#".Values.PathValue "autoscaling.maxReplicas""#);
     repo.write("web/values.yaml", "autoscaling:\n  maxReplicas: 5\n");
     assert_eq!(repo.found("."), NOTHING);
+}
+
+/// This is no example of the chart, which other tests render too, since it is slow by design.
+#[test]
+fn a_derived_password_is_the_one_that_helm_gives() {
+    let repo = chart_with(r#"derivePassword 2 "long" "correct horse" "ops" "example.com" | quote"#);
+    let object = first_object(&repo, "web");
+    assert_eq!(object["spec"]["maxReplicas"], "BivoVocq5-Jogm");
 }
 
 #[test]

@@ -1,14 +1,14 @@
 # Each example is the inside of an action, and then what Helm 4.2 printed for it.
-hpa:
-  name: web
+web:
+  name: shop
   max: 5
 examples:
   types:
-    - - 'list (typeOf 1) (typeOf (add 1 1)) (typeOf (int "1")) (typeOf .Values.hpa.max) (typeOf (len "a"))'
+    - - 'list (typeOf 1) (typeOf (add 1 1)) (typeOf (int "1")) (typeOf .Values.web.max) (typeOf (len "a"))'
       - "[int int64 int float64 int]"
     - - 'list (typeOf (splitList "," "a")) (typeOf (split "," "a")) (typeOf (until 1)) (typeOf (chunk 1 (list 1)))'
       - "[[]string map[string]string []int [][]interface {}]"
-    - - 'list (typeOf .Values) (typeOf .Values.AsMap) (typeOf .Values.hpa) (kindOf .Values) (typeOf (deepCopy .Values))'
+    - - 'list (typeOf .Values) (typeOf .Values.AsMap) (typeOf .Values.web) (kindOf .Values) (typeOf (deepCopy .Values))'
       - "[common.Values map[string]interface {} map[string]interface {} map common.Values]"
     - - 'list (has 3 (list (add 1 2))) (has 3 (list 3)) (eq 3 (add 1 2)) (deepEqual (list "a") (splitList "," "a"))'
       - "[false true true false]"
@@ -19,10 +19,10 @@ examples:
     - - 'list (repeat 2.0 "ab") (round 2.75 1 1) (hasKey (.Values.absent) "a") (split "," "a")._7 | toJson'
       - "[\"abab\",2.7,false,\"\"]"
   methods:
-    - - 'list (.Values.PathValue "hpa.max") ((.Values.Table "hpa").PathValue "name") (dig "hpa" "max" 0 .Values.AsMap)'
-      - "[5 web 5]"
-    - - '(.Values.Table "hpa").YAML'
-      - "max: 5\nname: web\n"
+    - - 'list (.Values.PathValue "web.max") ((.Values.Table "web").PathValue "name") (dig "web" "max" 0 .Values.AsMap)'
+      - "[5 shop 5]"
+    - - '(.Values.Table "web").YAML'
+      - "max: 5\nname: shop\n"
     - - 'list (has "apps/v1" .Capabilities.APIVersions) (has "apps/v0" .Capabilities.APIVersions)'
       - "[true false]"
     - - 'range $name, $bytes := .Files.Glob "**/b.txt" }}{{ $name }} {{ $bytes }} {{ toString $bytes }}{{ end'
@@ -64,8 +64,8 @@ examples:
       - "[\"http_server_2xx_code\",\"max-replicas.count-3\",\"HttpServer-X\"]"
     - - 'list (upper "straße") (title "don''t stop_me é") (untitle "Ab ÉC") (swapcase "Hello wORLD") (initials "a big cat")'
       - "[STRAßE Don'T Stop_me É ab éC hELLO World abc]"
-    - - 'list (wrap 7 "scale the deployment up") (wrapWith 4 "|" "autoscaling on") (abbrevboth 6 9 "0123456789abcdefg") | toJson'
-      - "[\"scale\\nthe\\ndeployment\\nup\",\"auto|scal|ing|on\",\"...678...\"]"
+    - - 'list (wrap 7 "scale the deployment up") (wrapWith 4 "|" "overgrowing on") (abbrevboth 6 9 "0123456789abcdefg") | toJson'
+      - "[\"scale\\nthe\\ndeployment\\nup\",\"over|grow|ing|on\",\"...678...\"]"
     - - 'list (trunc -3 "abcdef") (trunc -9 "abc") (substr -1 2 "abc") (substr 1 9 "abc") (abbrev 5 "abcdefg") (nospace "a b")'
       - "[def abc ab bc ab... ab]"
     - - 'list (splitList "" "abc") (splitList "" "") (splitn "" 2 "abc") (splitn "," 0 "a,b") (sortAlpha nil) | toJson'
@@ -100,8 +100,8 @@ examples:
       - "map[string]interface {}{\"item\":[]map[string]interface {}{map[string]interface {}{\"name\":\"a\"}}, \"n\":1}"
     - - 'list (fromYaml "- a") (fromYamlArray "a: 1") (fromYaml "null") (fromJson "null") (fromJson "a: 1") (mustFromJson "2") | toJson'
       - "[{\"Error\":\"error unmarshaling JSON: while decoding JSON: json: cannot unmarshal array into Go value of type map[string]interface {}\"},[\"error unmarshaling JSON: while decoding JSON: json: cannot unmarshal object into Go value of type []interface {}\"],{},null,{\"Error\":\"invalid character 'a' looking for beginning of value\"},2]"
-    - - 'if (fromYaml "a: [").Error }}broken{{ end'
-      - "broken"
+    - - 'hasKey (fromYaml "a: [") "Error"'
+      - "true"
   urls:
     - - 'urlParse "HTTPS://me:p%40ss@[::1]:8443/a%20b?x=1#top" | toJson'
       - "{\"fragment\":\"top\",\"host\":\"[::1]:8443\",\"hostname\":\"::1\",\"opaque\":\"\",\"path\":\"/a b\",\"query\":\"x=1\",\"scheme\":\"https\",\"userinfo\":\"me:p%40ss\"}"
@@ -126,8 +126,6 @@ examples:
     - - 'list ((semver "v1.2.3-a+b").SetPrerelease "rc.1") ((semver "1.2.3-a+b").SetMetadata "")'
       - "[1.2.3-rc.1+b 1.2.3-a]"
   passwords:
-    - - 'derivePassword 2 "long" "correct horse" "ops" "example.com"'
-      - "BivoVocq5-Jogm"
     - - 'derivePassword 1 "epic" "a" "b" "c"'
       - "cannot find password template epic"
     - - 'decryptAES "key" "kwoHAnTuxf4if9jFcn3hsTAPTwL655Z4gf8gTSz9xn3VbAeutm49kLhSEg/TEFof"'
