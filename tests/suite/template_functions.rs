@@ -38,7 +38,7 @@ fn each_example_gives_what_helm_recorded() {
     let object = first_object(&repo, "functions");
     for (family, examples) in values["examples"].as_object().unwrap() {
         for (index, example) in examples.as_array().unwrap().iter().enumerate() {
-            let rendered = &object["data"][format!("{family}.{index}")];
+            let rendered = &object["metadata"]["annotations"][format!("{family}.{index}")];
             assert_eq!(rendered, &example[1], "{}", example[0]);
         }
     }

@@ -83,7 +83,10 @@ pub fn method<'a>(call: &Call<'_, 'a>, text: &VersionText<'a>) -> Outcome<Value<
         ("IncPatch", []) => changed(format!("{major}.{minor}.{patch}")),
         ("SetPrerelease", [_]) => {
             let pre = suffix('-', call.str(0)?);
-            changed(format!("{major}.{minor}.{patch}{pre}{}", suffix('+', metadata)))
+            changed(format!(
+                "{major}.{minor}.{patch}{pre}{}",
+                suffix('+', metadata)
+            ))
         }
         ("SetMetadata", [_]) => changed(format!("{version}{}", suffix('+', call.str(0)?))),
         (
