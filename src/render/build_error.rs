@@ -32,6 +32,12 @@ pub enum BuildProblem {
     NoSelector,
     /// A JSON patch does not fit an object. This holds the object's kind and name.
     PatchFails(String),
+    /// Flux has neither a value nor a default for a variable. `is_strict` says that the repository
+    /// installs a Flux which certainly stops there.
+    UndefinedVariable {
+        name: String,
+        is_strict: bool,
+    },
     /// kustomize refuses the text, whichever objects there are.
     Invalid(Refusal),
     /// A step does not fit the objects. It might if an object is out of sight.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::flux::{rendered, write_echo_chart};
-use crate::support::{DEPLOYMENT, HPA, NOTHING, Repo, VPA, application, write_chart};
+use crate::support::{DEPLOYMENT, HPA, NOTHING, Repo, VPA, application, vpa, write_chart};
 
 /// Gives an Application with these sources.
 fn with_sources(sources: &str) -> String {
@@ -122,6 +122,24 @@ seen:
     assert_eq!(
         apis.as_array().unwrap()[1..],
         [json!(true), json!(false), json!(true)]
+    );
+}
+
+#[test]
+fn the_last_source_that_renders_an_object_wins() {
+    let found = |sources: &str| {
+        let repo = Repo::new(&[
+            ("app.yaml", &with_sources(sources)),
+            ("on/hpa.yaml", HPA),
+            ("on/vpa.yaml", VPA),
+            ("off/vpa.yaml", &vpa("'Off'")),
+        ]);
+        repo.found(".")
+    };
+    assert_eq!(found("{path: ./on}, {path: ./off}"), NOTHING);
+    assert_eq!(
+        found("{path: ./off}, {path: ./on}"),
+        ["hpa-conflict@on/vpa.yaml:9"]
     );
 }
 
@@ -277,4 +295,36 @@ fn a_generators_template_and_the_template_patch_override_the_sets() {
     spec: {source: {helm: {valuesObject: {seen: patched}}}}
     {{- end }}"#;
     assert_eq!(generated(patched, "x{{ .a }}"), json!(["patched", "xp"]));
+}
+
+#[test]
+fn a_path_of_another_repository_is_a_release_if_it_turns_out_to_be_a_chart() {
+    let source = "{repoURL: 'https://example.com/other.git', path: helm/web}";
+    let repo = Repo::new(&[("repo/app.yaml", &with_sources(source))]);
+    write_chart(&repo, "supplied/web", 9);
+    assert_eq!(repo.not_checked("repo"), ["repo/app.yaml:6"]);
+    assert_eq!(repo.not_checked("--chart-dir supplied repo"), NOTHING);
+    assert_eq!(repo.run("--chart-dir supplied repo").status, 1);
+    repo.write("supplied/web/kustomization.yaml", "resources: []");
+    assert_eq!(
+        repo.not_checked("--chart-dir supplied repo"),
+        ["repo/app.yaml:6"]
+    );
+}
+
+#[test]
+fn a_value_that_a_template_patch_copies_is_found_where_it_is_written() {
+    let set = "apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: all}
+spec:
+  goTemplate: true
+  generators: [{git: {files: [{path: 'envs/*.yaml'}]}}]
+  template: {metadata: {name: web}, spec: {source: {path: charts/web}}}
+  templatePatch: 'spec: {source: {helm: {valuesObject: {{ toJson .values }}}}}'
+";
+    let values = "values:\n  hpa:\n    min: 9\n    max: 3\n";
+    let repo = Repo::new(&[("set.yaml", set), ("envs/prod.yaml", values)]);
+    write_chart(&repo, "charts/web", 1);
+    assert_eq!(repo.found("."), ["hpa-invalid@envs/prod.yaml:4"]);
 }

@@ -137,6 +137,20 @@ fn a_long_release_name_ends_in_a_hash() {
 }
 
 #[test]
+fn post_renderers_see_no_default_namespace_and_run_before_common_metadata() {
+    let renderers = r#"postRenderers:
+    - kustomize:
+        patches:
+          - patch: '{apiVersion: v1, kind: ConfigMap, metadata: {name: echo, labels: {a: p, b: p}}}'
+          - target: {namespace: shop}
+            patch: '[{op: add, path: /metadata/labels/c, value: p}]'"#;
+    assert_eq!(
+        echoed(&[renderers, "commonMetadata: {labels: {b: common}}"], "{}")["metadata"],
+        json!({"name": "echo", "namespace": "shop", "labels": {"a": "p", "b": "common"}})
+    );
+}
+
+#[test]
 fn a_source_is_taken_from_the_namespace_that_the_reference_names() {
     let artifact = |namespace, name| {
         let spec = format!("{{url: 'oci://registry.example/{name}', ref: {{tag: 1.0.0}}}}");
@@ -290,6 +304,55 @@ fn a_variable_that_a_secret_or_an_unseen_source_may_set_is_unknown() {
     repo.write("cluster/secret.yaml", secret("{MIN: '31337'}"));
     assert_eq!(repo.found("."), NOTHING);
     assert!(!repo.run("render .").stdout.contains("31337"));
+}
+
+#[test]
+fn an_undefined_variable_fails_the_build_where_flux_is_strict() {
+    let severities = |install: &str| {
+        let repo = Repo::new(&[
+            (
+                "cluster/apps.yaml",
+                &kustomization("apps", "./apps", "postBuild: {substitute: {A: b}}"),
+            ),
+            ("install/flux.yaml", install),
+            ("apps/hpa.yaml", &format!("{HPA}  minReplicas: ${{MIN}}\n")),
+        ]);
+        let report = repo.report("--min-severity info .");
+        let broken = findings(&report)
+            .iter()
+            .filter(|finding| finding["rule"] == "kustomize-broken");
+        broken
+            .map(|finding| text(&finding["severity"]).to_string())
+            .collect::<Vec<_>>()
+    };
+    let controller = |tag: &str, gate: &str| {
+        let fields = format!(
+            "image: 'ghcr.io/fluxcd/kustomize-controller:{tag}', args: ['--feature-gates={gate}']"
+        );
+        DEPLOYMENT
+            .replace("image: app", &fields)
+            .replace("shop", "flux-system")
+    };
+    let instance = |version: &str| {
+        format!(
+            "apiVersion: fluxcd.controlplane.io/v1\nkind: FluxInstance\nmetadata: {{name: flux}}\n\
+             spec: {{distribution: {{version: '{version}', registry: ghcr.io/fluxcd}}}}\n"
+        )
+    };
+    assert_eq!(severities(&controller("v1.9.0", "")), ["error"]);
+    assert_eq!(severities(&controller("v1.8.3", "")), NOTHING);
+    assert_eq!(
+        severities(&controller("v1.9.0", "StrictPostBuildSubstitutions=false")),
+        NOTHING
+    );
+    assert_eq!(
+        severities(&controller("v1.4.0", "StrictPostBuildSubstitutions=true")),
+        ["error"]
+    );
+    assert_eq!(severities(&instance("2.9.x")), ["error"]);
+    assert_eq!(severities(&instance("v2.7.5")), NOTHING);
+    assert_eq!(severities(&instance("2.x")), ["info"]);
+    assert_eq!(severities(""), ["info"]);
 }
 
 fn scaled_deployment() -> String {

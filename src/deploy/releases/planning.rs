@@ -222,6 +222,7 @@ impl Planner<'_> {
             self.lay_out_units();
         }
         let mut workspace = self.workspace;
+        workspace.drop_replaced_objects(store, self.scope);
         workspace.unread = declarations.unread;
         workspace.unread.extend(
             tree.unfollowed

@@ -37,6 +37,17 @@ impl<'a> Applier<'a> {
     }
 }
 
+impl Unit {
+    /// Gives the unit's place among the sources of its Application, if that has several.
+    pub fn source_position(&self) -> Option<usize> {
+        match &self.kind {
+            UnitKind::GitOps(root) => root.settings.source_position,
+            UnitKind::Release(release) => release.source_position,
+            _ => None,
+        }
+    }
+}
+
 /// Tells whether the object is a hook that Argo CD never runs. Its own annotation overrides
 /// Helm's.
 pub fn is_skipped_hook(object: &Object) -> bool {

@@ -185,7 +185,8 @@ impl GitOpsRoot {
     pub fn finish(&self, rendered: &mut Rendered) {
         for object in &mut rendered.objects {
             if let Some(variables) = &self.settings.variables {
-                substitute::apply(object, variables);
+                let undefined = substitute::apply(object, variables);
+                rendered.build_errors.extend(undefined);
             }
             if let Some(common_metadata) = &self.settings.common_metadata {
                 add_common_metadata(object, common_metadata);

@@ -6,6 +6,7 @@ mod cluster_paths;
 mod destination;
 mod gitops_root;
 mod hidden;
+mod later_sources;
 mod readers;
 mod release;
 mod rendering;

@@ -107,8 +107,10 @@ impl Workspace {
         for (unit, reads_file) in self.units.iter_mut().zip(readers) {
             if reads_file {
                 unit.reset();
-                keeps_units &=
-                    unit.release().is_none() && !unit.mentions.contains(Mentions::GITOPS);
+                keeps_units &= unit.release().is_none()
+                    && !unit.mentions.contains(Mentions::GITOPS)
+                    && unit.source_position().is_none()
+                    && unit.declaring_files().all(|id| id != file);
             }
         }
         keeps_units

@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use super::gitops_root::add_common_metadata;
+use crate::config::Version;
 use crate::load::{Mentions, Store};
 use crate::model::Object;
 use crate::render::helm::{Layer, Release, ReleaseBasis};
 use crate::render::{FilesRead, Rendered, Renderer, kustomize};
 use crate::source::{FileId, Span};
-use crate::yaml::Node;
+use crate::yaml::{Node, is_placeholder};
 
 #[derive(Clone)]
 pub struct DeployedRelease {
@@ -32,6 +34,10 @@ pub struct DeployedRelease {
     pub guesses: Vec<(FileId, Option<FileId>)>,
     /// Flux's `postRenderers`, each a kustomization.
     pub post_renderers: Vec<Node>,
+    /// Flux's labels and annotations for each object's own metadata.
+    pub common_metadata: Option<Node>,
+    /// The release's place among the sources of an Application that has several.
+    pub source_position: Option<usize>,
     /// What the `helm` program printed for each template, if `--helm` was given.
     pub helm_output: Option<Vec<FileId>>,
     /// The output is kept here, because units are made anew in each round of planning.
@@ -45,6 +51,9 @@ pub struct ReleaseKey {
     name: String,
     namespace: Option<String>,
     inputs: Vec<InputKey>,
+    capabilities: (Option<Version>, Vec<String>),
+    skips_schema_validation: bool,
+    source_position: Option<usize>,
     title: String,
     directory: PathBuf,
     destination: Option<String>,
@@ -75,6 +84,8 @@ impl DeployedRelease {
             destination: None,
             guesses: Vec::new(),
             post_renderers: Vec::new(),
+            common_metadata: None,
+            source_position: None,
             helm_output: None,
             rendered: OnceLock::new(),
         }
@@ -96,7 +107,14 @@ impl DeployedRelease {
             namespace: self.release.namespace.clone(),
             inputs: layers
                 .chain(self.post_renderers.iter().map(of_node))
+                .chain(self.common_metadata.iter().map(of_node))
                 .collect(),
+            source_position: self.source_position,
+            capabilities: (
+                self.release.stated_kube_version,
+                self.release.stated_api_versions.clone(),
+            ),
+            skips_schema_validation: self.release.skips_schema_validation,
             title: self.title.clone(),
             directory: self.directory.clone(),
             destination: self.destination.clone(),
@@ -153,16 +171,53 @@ impl DeployedRelease {
             .collect::<Mentions>();
         self.release.mentions(store) | (declaration - Mentions::GITOPS)
     }
+
+    /// Runs Flux's post-renderers. They get the text that Helm rendered, in which an object has a
+    /// namespace only if its template wrote one.
+    fn post_render(&self, store: &Store, mut rendered: Rendered) -> Rendered {
+        for metadata in rendered.objects.iter_mut().filter_map(metadata_of) {
+            // The release's own namespace is the one that points at the key `metadata`.
+            let namespace = metadata.get("namespace");
+            if namespace.is_some_and(|namespace| namespace.span == metadata.key_span) {
+                metadata.remove("namespace");
+            }
+        }
+        for post_renderer in &self.post_renderers {
+            rendered = kustomize::post_render(store, post_renderer, rendered);
+        }
+        for object in rendered.objects.iter_mut().chain(&mut rendered.deleted) {
+            if let Some(namespace) = &self.release.namespace
+                && object.namespace().is_none()
+                && let Some(at) = metadata_of(object).map(|metadata| metadata.key_span)
+            {
+                let node = Node {
+                    unknown: is_placeholder(namespace),
+                    ..Node::string(namespace.as_str(), at)
+                };
+                kustomize::set_namespace(object, &node);
+            }
+        }
+        rendered
+    }
+}
+
+fn metadata_of(object: &mut Object) -> Option<&mut Node> {
+    object.node.entry_mut("metadata")
 }
 
 impl Renderer for DeployedRelease {
     fn render(&self, store: &Store) -> Rendered {
         let render = || {
-            self.post_renderers
-                .iter()
-                .fold(self.release.render(store), |rendered, post_renderer| {
-                    kustomize::post_render(store, post_renderer, rendered)
-                })
+            let mut rendered = self.release.render(store);
+            if !self.post_renderers.is_empty() {
+                rendered = self.post_render(store, rendered);
+            }
+            if let Some(common_metadata) = &self.common_metadata {
+                for object in &mut rendered.objects {
+                    add_common_metadata(object, common_metadata);
+                }
+            }
+            rendered
         };
         self.rendered.get_or_init(render).clone()
     }

@@ -26,10 +26,9 @@ impl<'a> Target<'a> {
     }
 
     pub fn of(object: &'a Object) -> Option<Self> {
-        let node = object
-            .node
-            .get("spec")?
-            .get(Target::field_of(object.kind)?.strip_prefix("spec.")?)?;
+        // The kind comes first, because an object of another kind may have lost its `spec`.
+        let field = Target::field_of(object.kind)?;
+        let node = object.node.at(field)?;
         let name_node = node.get("name")?;
         let is_defaulted = object.kind == Kind::ScaledObject && node.is_blank_at("kind");
         let kind = if is_defaulted {

@@ -10,18 +10,13 @@ mod variables;
 pub use variables::Variables;
 
 use crate::model::Object;
-use crate::source::Span;
+use crate::render::build_error::{BuildError, BuildProblem};
 use crate::yaml::{Node, Value, is_placeholder, resolve_plain};
 
 const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";
 
-/// A reference to a variable that has neither a value nor a default.
-pub struct UndefinedVariable {
-    pub name: String,
-    pub span: Span,
-}
-
-pub fn apply(object: &mut Object, variables: &Variables) -> Vec<UndefinedVariable> {
+/// Gives an error for each undefined variable, unless Flux is known to take those as empty.
+pub fn apply(object: &mut Object, variables: &Variables) -> Vec<BuildError> {
     let label = object
         .node
         .at("metadata.labels")
@@ -50,8 +45,10 @@ pub fn apply(object: &mut Object, variables: &Variables) -> Vec<UndefinedVariabl
         object.node = node;
         object.identify();
     }
-    // Something out of sight may remove the reference.
-    undefined.retain(|_| !object.uncertain);
+    // In an uncertain object, something out of sight may remove the reference.
+    if object.uncertain || variables.is_strict == Some(false) {
+        undefined.clear();
+    }
     undefined
 }
 
@@ -74,13 +71,13 @@ fn as_written(scalar: &Node) -> Option<Node> {
 fn substituted(
     scalar: &Node,
     variables: &Variables,
-    undefined: &mut Vec<UndefinedVariable>,
+    undefined: &mut Vec<BuildError>,
 ) -> Option<Node> {
     let written = scalar.text().filter(|text| has_references(text))?;
     let expansion = expansion::expand(variables, written);
     for name in expansion.undefined {
-        let span = scalar.span;
-        undefined.push(UndefinedVariable { name, span });
+        let is_strict = variables.is_strict == Some(true);
+        undefined.push(BuildProblem::UndefinedVariable { name, is_strict }.at(scalar.span));
     }
     let text = expansion.text;
     if text == written {

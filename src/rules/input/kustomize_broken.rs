@@ -19,7 +19,8 @@ pub static RULE: Rule = Rule {
           finding is an error. When every kind is validated, it is always an error, and roots \
           without an autoscaler are reported too. Nothing is reported for a path that git ignores \
           or that lies in a submodule, or if a remote base, a chart or a plugin may supply the \
-          target of a patch.",
+          target of a patch. A Flux variable that has neither a value nor a default is an error if \
+          the repository installs a Flux that substitutes strictly, and info if it states no version.",
     example: &[
         "
  # file: kustomization.yaml
@@ -68,6 +69,10 @@ fn check(view: &UnitView, out: &mut Drafts) {
             .iter()
             .all(|object| !object.name_node().unknown);
     for error in unit.build_errors() {
+        if matches!(error.problem, BuildProblem::UndefinedVariable { .. }) {
+            out.push(describe(store, error));
+            continue;
+        }
         if knows_every_object
             || !matches!(
                 error.problem,
@@ -132,6 +137,24 @@ fn describe(store: &Store, error: &BuildError) -> Draft {
         ),
         BuildProblem::Invalid(refusal) | BuildProblem::Misfit(refusal) => {
             (refusal.message.clone(), refusal.help.clone())
+        }
+        BuildProblem::UndefinedVariable { name, is_strict } => {
+            let (effect, severity) = if *is_strict {
+                ("so it applies nothing of this Kustomization", Error)
+            } else {
+                (
+                    "which fails the Kustomization from kustomize-controller 1.9",
+                    Info,
+                )
+            };
+            return Draft::in_text(
+                error.span,
+                format!("Flux has no value for `{name}`, {effect}"),
+            )
+            .help(
+                "define the variable, give it a default with `:=`, or escape it with a second `$`",
+            )
+            .severity(severity);
         }
         BuildProblem::Dropped => {
             let message = "kustomize reads only the first document of a kustomization, so this object is dropped";

@@ -2,13 +2,16 @@
 
 use std::cell::RefCell;
 
+use rustc_hash::FxHashMap;
+
 use super::generator::Generator;
 use super::parameters::{Parameters, overlaid};
 use crate::deploy::sources::chart_finder::ChartFinder;
+use crate::load::for_each_scalar;
 use crate::model::Object;
 use crate::render::{Unrendered, kustomize};
 use crate::source::FileId;
-use crate::yaml::Node;
+use crate::yaml::{Node, Style};
 
 /// An Application, with the files that a generator made it from.
 pub struct GeneratedApplication {
@@ -122,9 +125,34 @@ impl Generator<'_> {
         };
         let documents = self.finder.store.embedded(&string).ok()?;
         match documents.first().filter(|patch| !patch.is_null()) {
-            Some(patch) if patch.is_map() => kustomize::merged(Some(application), patch, false),
+            Some(patch) if patch.is_map() => {
+                let patch = traced_to(parameters, patch);
+                kustomize::merged(Some(application), &patch, false)
+            }
             Some(_) => None,
             None => Some(application.clone()),
         }
     }
+}
+
+/// Points each scalar of a patch at the parameter that it was copied from, as with `toJson`. That
+/// is the only parameter with the same key and value.
+fn traced_to(parameters: &Parameters, patch: &Node) -> Node {
+    let identity = |scalar: &Node| (scalar.key, scalar.to_json().to_string());
+    let mut originals = FxHashMap::default();
+    for_each_scalar(&parameters.values, &mut |scalar| {
+        originals
+            .entry(identity(scalar))
+            .and_modify(|original| *original = None)
+            .or_insert(Some(scalar));
+    });
+    let traced = patch.rewrite(&mut |scalar| {
+        let original = (*originals.get(&identity(scalar))?)?;
+        // A patch without actions is written just as it is, and has the right places already.
+        (scalar.style == Style::Derived).then(|| Node {
+            span: original.span,
+            ..scalar.clone()
+        })
+    });
+    traced.unwrap_or_else(|| patch.clone())
 }

@@ -1,11 +1,14 @@
 //! Finds the chart that a source of an Argo CD Application names.
 
+use std::path::PathBuf;
+
+use super::directory;
 use crate::deploy::sources::chart_finder::ChartFinder;
 use crate::deploy::sources::place::located_chart::{LocatedChart, in_registry, in_repository};
 use crate::model::Object;
 use crate::model::argo_application::has_settings_for;
-use crate::render::Unrendered;
-use crate::source::RemoteChart;
+use crate::render::{Cause, Unrendered};
+use crate::source::{KUSTOMIZATION_NAMES, RemoteChart, paths};
 use crate::yaml::{Node, Value};
 
 /// Tells whether the source is a chart in a Helm repository or an OCI registry. An OCI artifact can
@@ -14,10 +17,8 @@ pub fn is_package(source: &Node) -> bool {
     let is_whole = source
         .get("path")
         .is_none_or(|path| matches!(path.as_str(), Some("" | "." | "./")));
-    let has_other_tool = ["kustomize", "directory"]
-        .iter()
-        .any(|tool| has_settings_for(source, tool));
-    !source.is_blank_at("chart") || (oci_url(source).is_some() && is_whole && !has_other_tool)
+    !source.is_blank_at("chart")
+        || (oci_url(source).is_some() && is_whole && !has_other_tool(source))
 }
 
 /// Gives `None` for a source that is no chart, or not known to be one.
@@ -37,7 +38,8 @@ pub fn find(
     if let Some(found) = finder.at_path(application, path)? {
         return Ok(Some(LocatedChart::local(found)));
     }
-    if !has_settings_for(source, "helm") {
+    let is_chart = has_settings_for(source, "helm");
+    if !is_chart && !may_be_remote_chart(finder, application, source) {
         return Ok(None);
     }
     let url = source
@@ -46,7 +48,39 @@ pub fn find(
     let revision = source
         .get("targetRevision")
         .filter(|revision| !matches!(revision.as_str(), Some("" | "HEAD")));
-    LocatedChart::in_git(finder, url, path, revision).map(Some)
+    let located = LocatedChart::in_git(finder, url, path, revision);
+    if is_chart {
+        return located.map(Some);
+    }
+    // Only the folder's files tell whether it is a chart, and a kustomization there would win.
+    let cause = Cause::OtherRepository;
+    let located = located.map_err(|why| Unrendered { cause, ..why })?;
+    let files = &located.chart.files;
+    let has = |name| {
+        files
+            .system(finder.store)
+            .has_file(&files.directory.join(name))
+    };
+    if KUSTOMIZATION_NAMES.into_iter().any(has) {
+        return Err(Unrendered::new(cause, path.head()));
+    }
+    Ok(Some(located))
+}
+
+/// Tells whether the source names a folder that this repository lacks, and nothing rules out that
+/// it is a chart.
+pub fn may_be_remote_chart(finder: ChartFinder, application: &Object, source: &Node) -> bool {
+    let Some(path) = directory::path(source).filter(|_| !has_other_tool(source)) else {
+        return false;
+    };
+    let system = finder.store.file_system();
+    let has_path =
+        |top: &PathBuf| system.exists(&paths::resolve(top, path.trim_start_matches('/')));
+    !finder.tops(application).iter().any(has_path)
+}
+
+fn has_other_tool(source: &Node) -> bool {
+    has_settings_for(source, "kustomize") || has_settings_for(source, "directory")
 }
 
 fn oci_url(source: &Node) -> Option<&Node> {

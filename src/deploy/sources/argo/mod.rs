@@ -15,6 +15,8 @@ mod value_files;
 
 use std::cell::LazyCell;
 
+use environment::BuildEnvironment;
+
 use super::declarations::{Declarations, DeclaringObject};
 use super::place::{locate, why_absent};
 use super::source::{Repository, Round, Source};
@@ -97,6 +99,10 @@ fn declare_application(
                 Ok(None) => {}
                 Err(unrendered) => declarations.unread.push(unrendered),
             }
+        } else if repository.takes_declared_releases()
+            && chart_source::may_be_remote_chart(finder, application, source)
+        {
+            continue;
         } else if path
             .is_some_and(|path| path.unknown || !argo_application::has_settings_for(source, "helm"))
         {
@@ -106,6 +112,16 @@ fn declare_application(
         }
     }
     if repository.takes_declared_releases() {
+        for source in argo_application::sources(application) {
+            let name = source.str_at("chart").map(String::from);
+            declarations.installed_charts.extend(name);
+            let environment = BuildEnvironment {
+                application,
+                source,
+            };
+            let files = value_files::referenced_paths(finder, environment);
+            declarations.given_values.extend(files);
+        }
         declarations.add_releases(declaring, || {
             release::releases(finder, declaring.unit, application)
         });

@@ -5,7 +5,7 @@ use super::value_files::ValueFiles;
 use super::{chart_source, directory};
 use crate::deploy::sources::chart_finder::ChartFinder;
 use crate::deploy::units::{DeployedRelease, Unit};
-use crate::model::{Object, argo_application};
+use crate::model::Object;
 use crate::render::helm::{Layer, Release};
 use crate::render::{Cause, Unrendered};
 use crate::yaml::Node;
@@ -16,10 +16,21 @@ pub fn releases(
     unit: &Unit,
     application: &Object,
 ) -> Vec<Result<DeployedRelease, Unrendered>> {
-    argo_application::sources(application)
-        .filter(|source| source.get("plugin").is_none())
-        .filter_map(|source| release(finder, unit, application, source).transpose())
-        .collect()
+    let mut releases = Vec::new();
+    for (position, source) in directory::numbered_sources(application) {
+        if source.get("plugin").is_some() {
+            continue;
+        }
+        match release(finder, unit, application, source) {
+            Ok(Some(mut deployed)) => {
+                deployed.source_position = position;
+                releases.push(Ok(deployed));
+            }
+            Ok(None) => {}
+            Err(unrendered) => releases.push(Err(unrendered)),
+        }
+    }
+    releases
 }
 
 /// Gives `None` for a source that Helm does not render.

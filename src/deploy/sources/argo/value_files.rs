@@ -77,29 +77,16 @@ impl<'a> ValueFiles<'a> {
     }
 
     fn resolve(&self, entry: &Node) -> ResolvedEntry<'a> {
-        // With helm-secrets, the keys of a file are plain and its values are placeholders.
-        let written = entry.text().unwrap_or_default();
-        let written = written.strip_prefix("secrets://").unwrap_or(written);
-        let reference = written.strip_prefix('$').and_then(|rest| {
-            let (name, path) = rest.split_once('/')?;
-            let mut sources = argo_application::sources(self.environment.application);
-            Some((
-                sources.find(|other| other.str_at("ref") == Some(name))?,
-                path,
-            ))
-        });
-        let path = reference.map_or(written, |(_, path)| path);
-        let named_at = self.environment.expand(&Node {
-            unknown: entry.text().is_none() || is_placeholder(path),
-            ..Node::string(path, entry.span)
-        });
+        let (referenced, named_at) = read_entry(self.environment, entry);
         let path = named_at.text().unwrap_or_default();
         let is_pattern =
             !named_at.unknown && !path.contains("://") && path.contains(['*', '?', '[']);
-        let layers = match reference {
+        let layers = match referenced {
             Some(_) => self.in_referenced_source(path, is_pattern, &named_at),
             // The name may be that of a source which something out of sight adds.
-            None if written.starts_with('$') && path.starts_with('/') => {
+            None if path.starts_with('/')
+                && entry.text().is_some_and(|text| text.starts_with('$')) =>
+            {
                 vec![Layer::hidden(Cause::Placeholder, entry.span)]
             }
             None if is_pattern => self.matched_around_chart(path, &named_at),
@@ -108,7 +95,7 @@ impl<'a> ValueFiles<'a> {
         ResolvedEntry {
             layers,
             is_pattern,
-            referenced: reference.map(|(other, _)| other),
+            referenced,
         }
     }
 
@@ -142,6 +129,43 @@ impl<'a> ValueFiles<'a> {
         let found = candidates.find(|layers| !layers.iter().all(is_missing));
         found.unwrap_or_else(|| vec![Layer::hidden(Cause::Missing, named_at.span)])
     }
+}
+
+/// Splits an entry into the source that its `$ref` names, if any, and its path with the variables
+/// filled in.
+fn read_entry<'a>(environment: BuildEnvironment<'a>, entry: &Node) -> (Option<&'a Node>, Node) {
+    // With helm-secrets, the keys of a file are plain and its values are placeholders.
+    let written = entry.text().unwrap_or_default();
+    let written = written.strip_prefix("secrets://").unwrap_or(written);
+    let reference = written.strip_prefix('$').and_then(|rest| {
+        let (name, path) = rest.split_once('/')?;
+        let mut sources = argo_application::sources(environment.application);
+        Some((
+            sources.find(|other| other.str_at("ref") == Some(name))?,
+            path,
+        ))
+    });
+    let (referenced, path) = reference.unzip();
+    let path = path.unwrap_or(written);
+    let path = Node {
+        unknown: entry.text().is_none() || is_placeholder(path),
+        ..Node::string(path, entry.span)
+    };
+    (referenced, environment.expand(&path))
+}
+
+/// Lists where in this repository the source's `$ref` files may lie. This is known even if its
+/// chart is out of sight.
+pub fn referenced_paths(finder: ChartFinder, environment: BuildEnvironment) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for entry in environment.source.items_at("helm.valueFiles") {
+        let (referenced, path) = read_entry(environment, entry);
+        if let Some(path) = referenced.and(path.as_str()) {
+            let tops = finder.tops(environment.application);
+            found.extend(tops.iter().map(|top| paths::resolve(top, path)));
+        }
+    }
+    found
 }
 
 /// Loads each file that the pattern matches. A pattern without a match counts as a missing file.

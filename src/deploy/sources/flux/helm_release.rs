@@ -53,6 +53,7 @@ pub fn release(round: &Round, unit: &Unit, object: &Object) -> Result<DeployedRe
     let mut deployed =
         DeployedRelease::new(release, format!("HelmRelease {}", object.qualified_name()));
     deployed.declaring_files = source.files;
+    deployed.common_metadata = spec.get("commonMetadata").cloned();
     deployed.post_renderers = spec
         .items_at("postRenderers")
         .iter()

@@ -100,6 +100,13 @@ fn may_patch_variables(store: &Store) -> bool {
 
 fn declare_releases(round: &Round, declarations: &mut Declarations) {
     for (unit, object) in round.objects_of_kind(Kind::HelmRelease) {
+        let name = object.node.str_at("spec.chart.spec.chart");
+        let name = name.or(object.node.str_at("spec.chartRef.name"));
+        declarations.installed_charts.extend(name.map(String::from));
+        for reference in object.node.items_at("spec.valuesFrom") {
+            let file = values::generated_file(round.repository.store, unit, reference);
+            declarations.given_values.extend(file.map(|(path, _)| path));
+        }
         let declaring = DeclaringObject {
             unit,
             object,

@@ -1,14 +1,17 @@
 //! Puts the values of a HelmRelease in the order in which Flux merges them.
 
+use std::path::PathBuf;
+
 use base64::Engine;
 
 use crate::deploy::sources::chart_finder::ChartFinder;
 use crate::deploy::sources::source::Round;
 use crate::deploy::units::Unit;
+use crate::load::Store;
 use crate::model::Object;
 use crate::render::helm::{Layer, Release};
 use crate::render::{Cause, kustomize};
-use crate::source::paths;
+use crate::source::{Span, paths};
 use crate::yaml::{BASE64, Node, Step, Style, Value};
 
 /// A layer of values, and whether it comes from a Secret.
@@ -117,7 +120,7 @@ fn referenced_layers(
     };
     let kind = text("kind").unwrap_or_default();
     let name = text("name").unwrap_or_default();
-    let key = text("valuesKey").unwrap_or("values.yaml");
+    let key = values_key(reference);
     let holder = round
         .references
         .find(unit, helm_release.namespace(), kind, name)
@@ -147,10 +150,10 @@ fn referenced_layers(
         (None, Some(text)) if !text.text().is_some_and(|text| text.starts_with("ENC[")) => {
             finder.inline_values(&text)
         }
-        (None, _) => {
-            let generated = generated_values(finder, unit, kind, name, key);
-            vec![generated.unwrap_or(Layer::hidden(Cause::HiddenValues, named_at))]
-        }
+        (None, _) => match generated_file(finder.store, unit, reference) {
+            Some((path, listed_at)) => vec![Layer::of_path(finder.store, &path, listed_at)],
+            None => vec![Layer::hidden(Cause::HiddenValues, named_at)],
+        },
     }
 }
 
@@ -207,33 +210,27 @@ fn generates(generator: &Node, kind: &str, name: &str) -> bool {
         && generator.str_at("name") == Some(name)
 }
 
-/// Finds the file from which one of the unit's kustomizations generates the ConfigMap or the
-/// Secret.
-fn generated_values(
-    finder: ChartFinder,
-    unit: &Unit,
-    kind: &str,
-    name: &str,
-    key: &str,
-) -> Option<Layer> {
-    let is_named = |generator: &&Node| generates(generator, kind, name);
-    let mut files = unit
-        .generators()
-        .iter()
-        .filter(is_named)
+/// Finds the file from which one of the unit's kustomizations generates what an entry of
+/// `valuesFrom` refers to. Also gives the place that names the file.
+pub fn generated_file(store: &Store, unit: &Unit, reference: &Node) -> Option<(PathBuf, Span)> {
+    let kind = reference.str_at("kind")?;
+    let name = reference.str_at("name")?;
+    let key = values_key(reference);
+    let generators = unit.generators().iter();
+    let named = generators.filter(|generator| generates(generator, kind, name));
+    let mut files = named
         .flat_map(|generator| generator.items_at("files"))
-        .filter_map(|entry| {
-            let (own_key, path) = kustomize::file_source(entry)?;
-            (own_key == key).then(|| {
-                (
-                    paths::resolve(
-                        paths::directory_of(finder.store.path(entry.span.file)),
-                        path,
-                    ),
-                    entry.span,
-                )
-            })
-        });
-    let (path, at) = files.next_back()?;
-    Some(Layer::of_path(finder.store, &path, at))
+        .rev();
+    files.find_map(|entry| {
+        let (own_key, path) = kustomize::file_source(entry)?;
+        let directory = paths::directory_of(store.path(entry.span.file));
+        (own_key == key).then(|| (paths::resolve(directory, path), entry.span))
+    })
+}
+
+fn values_key(reference: &Node) -> &str {
+    let written = reference.get("valuesKey").and_then(Node::text);
+    written
+        .filter(|key| !key.is_empty())
+        .unwrap_or("values.yaml")
 }
