@@ -32,6 +32,7 @@ mod check;
 mod query;
 
 mod config_file;
+mod fetch;
 mod fix;
 mod report;
 

@@ -39,7 +39,7 @@ use crate::source::{Disk, FileSystem, ProgressCallback, is_kustomization, paths}
 ///
 /// # Errors
 ///
-/// Fails if a setting is unusable, such as a schema location that is a URL.
+/// Fails if a setting is unusable, such as a schema location that was never fetched.
 pub fn check(config: &Config, inputs: &[Input]) -> Result<Report, Error> {
     Ok(Checker::load(config, inputs, &TextOverrides::new(), &|_, _| {})?.report())
 }
@@ -208,9 +208,19 @@ impl Checker {
             .inputs
             .iter()
             .flat_map(|input| &input.workspace.failures);
+        let mut unfetched = self.context.schemas.unfetched();
+        // `vpalint fetch` gives its own account of what it could not bring.
+        if self.context.config.settled_remotes.is_some() {
+            unfetched.clear();
+        }
+        let unfetched = unfetched.into_iter().map(|remote| {
+            let why = "it is not in the cache; run `vpalint fetch` with the same --schema-location";
+            (remote.describe(), why.to_string())
+        });
         self.failures
             .iter()
             .chain(chart_failures)
             .map(|(path, why)| (paths::display(path, &self.context.base), why.clone()))
+            .chain(unfetched)
     }
 }

@@ -13,6 +13,7 @@ mod prefilter_test;
 mod run;
 mod setup;
 mod unread;
+mod wanted;
 
 pub use checker::{Checker, check};
 pub use finalize::{Secrets, merge_reports, recount, status_for};

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
+use super::fetch::Fetch;
 use crate::config_file::Options;
 use crate::finding::Severity;
 use crate::report::Format;
@@ -127,6 +128,8 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// Download the remote charts, bases and schemas that the checks need
+    Fetch(Fetch),
     /// Work with schema files
     #[command(subcommand)]
     Schema(SchemaCommand),

@@ -2,6 +2,7 @@
 //! library's API.
 
 mod arguments;
+mod fetch;
 mod fixing;
 mod generate;
 mod go_flags;
@@ -87,6 +88,7 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
             options,
         } => inventory::run(&Job::new(&paths, None, &options)?, output),
         Command::Render { paths, options } => render::run(Job::new(&paths, None, &options)?),
+        Command::Fetch(request) => fetch::run(&request),
         Command::Schema(arguments::SchemaCommand::Generate(request)) => generate::run(&request),
         Command::Lsp { options, .. } => {
             let base = crate::Config::default().base()?;

@@ -62,14 +62,7 @@ impl EarlierCheck {
         let deleted = deleted_outside(&given, &revision);
         let revision = Arc::new(revision);
         let check = |config: &Config, paths: Vec<PathBuf>| {
-            let inputs: Vec<Input> = paths
-                .into_iter()
-                .filter(|path| revision.exists(path))
-                .map(Input::Path)
-                .collect();
-            let config = without_added_files(config, &revision, base);
-            let checker =
-                Checker::load_from(revision.clone(), &config, &inputs, &TextOverrides::new());
+            let checker = load_at(&revision, config, paths, base);
             let checked =
                 checker.map(|checker| (checker.report(), checker.roots().collect::<Vec<_>>()));
             // A file that the clone lacks is the likelier cause of any other error, so it is
@@ -115,6 +108,13 @@ impl EarlierCheck {
 
     /// Leaves only the new findings in the report, and counts the rest in its summary.
     pub fn subtract_from(&self, report: &mut Report) {
+        if count_unfetched(&self.report) > count_unfetched(report) {
+            let name = self.revision.name();
+            report.passed_over.push(format!(
+                "{name} refers to something that is not in the cache, so old findings may count as new; \
+                 run `vpalint fetch --new-since {name}`"
+            ));
+        }
         let earlier = &self.report.findings;
         let pairs = pair_findings(
             &Snapshot {
@@ -261,4 +261,51 @@ fn deleted_outside(given: &[Vec<PathBuf>], revision: &Revision) -> Vec<PathBuf> 
         .filter(|file| !Disk.exists(file))
         .map(Into::into)
         .collect()
+}
+
+/// Loads the inputs as a revision has them, for `fetch` to learn what that revision refers to.
+pub fn load_revision(
+    name: &str,
+    base: &Path,
+    groups: &[(Settings, Vec<Input>)],
+) -> Result<Vec<Checker>, Error> {
+    let failed = |why: String| Error::about(format!("--new-since {name}"), why);
+    let given = groups
+        .iter()
+        .map(|(settings, inputs)| given_paths(&settings.config, inputs, base));
+    let given: Vec<Vec<PathBuf>> = given.collect::<Result<_, _>>().map_err(failed)?;
+    let mut revision = open(name, base, &given).map_err(failed)?;
+    for path in groups
+        .iter()
+        .flat_map(|(settings, _)| cluster_files(&settings.config))
+    {
+        revision.borrow_from_disk(&Disk.locate(base, path));
+    }
+    let revision = Arc::new(revision);
+    let load = |((settings, _), paths): (&(Settings, _), _)| {
+        load_at(&revision, &settings.config, paths, base)
+    };
+    groups.iter().zip(given).map(load).collect()
+}
+
+/// Loads those of the paths that the revision has.
+fn load_at(
+    revision: &Arc<Revision>,
+    config: &Config,
+    paths: Vec<PathBuf>,
+    base: &Path,
+) -> Result<Checker, Error> {
+    let inputs: Vec<Input> = paths
+        .into_iter()
+        .filter(|path| revision.exists(path))
+        .map(Input::Path)
+        .collect();
+    let config = without_added_files(config, revision, base);
+    Checker::load_from(revision.clone(), &config, &inputs, &TextOverrides::new())
+}
+
+/// Counts the places that were not checked for want of a `vpalint fetch`.
+fn count_unfetched(report: &Report) -> usize {
+    let is_unfetched = |finding: &&Finding| finding.help.contains("`vpalint fetch`");
+    report.not_checked.iter().filter(is_unfetched).count()
 }

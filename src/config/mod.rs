@@ -13,11 +13,12 @@ pub use release::ChartRelease;
 pub(crate) use release::{has_placeholder, placeholders};
 pub use version::Version;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::finding::Severity;
-use crate::source::{Disk, FileSystem};
+use crate::source::{Cache, Disk, FileSystem, Remote};
 
 /// Something to check.
 #[derive(Clone, Debug)]
@@ -60,6 +61,9 @@ pub struct Config {
     pub ignore_filename_patterns: Vec<String>,
     /// Also walk the paths that `.gitignore` lists.
     pub no_ignore: bool,
+    /// The directory of the cache that `vpalint fetch` fills. If it is unset, `VPALINT_CACHE_DIR`
+    /// is used, and else the platform's cache folder.
+    pub cache_directory: Option<PathBuf>,
     /// Check named files without their project.
     pub no_context: bool,
     /// Render local charts with the `helm` on PATH.
@@ -105,9 +109,18 @@ pub struct Config {
     pub(crate) keeps_whole_objects: bool,
     /// Findings of severity `info` are only counted, since nothing will show or fix them.
     pub(crate) only_counts_info: bool,
+    /// This is set for `vpalint fetch`, and holds what it has dealt with so far.
+    pub(crate) settled_remotes: Option<Arc<BTreeSet<Remote>>>,
 }
 
 impl Config {
+    pub(crate) fn cache(&self, base: &std::path::Path) -> Cache {
+        Cache {
+            directory: self.cache_directory.as_ref().map(|path| base.join(path)),
+            settled: self.settled_remotes.clone(),
+        }
+    }
+
     /// Gives the working directory as an absolute path.
     pub(crate) fn base(&self) -> Result<PathBuf, Error> {
         let given = self.working_directory.as_deref().unwrap_or(".".as_ref());

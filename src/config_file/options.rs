@@ -57,6 +57,10 @@ options! {
     /// Leave out the findings that this file records
     #[arg(long, value_name = "FILE", help_heading = INPUT)]
     baseline: Option<PathBuf> => baseline,
+    /// The cache that `vpalint fetch` fills [default: $VPALINT_CACHE_DIR, else the user's cache folder]
+    #[arg(long, value_name = "DIR", help_heading = INPUT)]
+    #[serde(skip)]
+    cache_dir: Option<PathBuf> => config.cache_directory,
     /// Check named files without their project
     #[arg(long, help_heading = INPUT)]
     #[serde(skip)]

@@ -12,4 +12,4 @@ mod unrendered;
 
 pub use plain::PlainFiles;
 pub use renderer::{FilesRead, Rendered, Renderer};
-pub use unrendered::{Cause, Unrendered, load_file, load_parsed_file};
+pub use unrendered::{Cause, Unrendered, find_fetched_file, load_file, load_parsed_file};

@@ -3,12 +3,14 @@
 //! Every reader gives its value or an [`Unrendered`]. `check/unread.rs` handles each [`Cause`], so
 //! a new cause does not compile until the report has a place for it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::load::{File, Store};
-use crate::source::{FileId, Language, LoadError, Span, Untracked, Withheld, why_untracked};
-use crate::yaml::{ParseError, ParseProblem};
+use crate::source::{
+    FileId, Language, LoadError, Remote, Span, Untracked, Withheld, why_untracked,
+};
+use crate::yaml::{ParseError, ParseProblem, is_placeholder};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Unrendered {
@@ -20,6 +22,8 @@ pub struct Unrendered {
     /// The unrendered part is a patch, a kustomization or a layer of values, which changes objects
     /// that are written elsewhere.
     pub is_change: bool,
+    /// What `vpalint fetch` must bring for the part to be rendered.
+    pub wanted: Option<Arc<Remote>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -106,6 +110,7 @@ impl Unrendered {
             span,
             detail: None,
             is_change: false,
+            wanted: None,
         }
     }
 
@@ -212,4 +217,27 @@ pub fn load_parsed_file<'a>(
 ) -> Result<&'a File, Unrendered> {
     let file = store.file(load_file(store, path, named_at)?);
     Unrendered::of_file(file).map_or(Ok(file), Err)
+}
+
+/// Gives the path of the copy of what the text at `named_at` refers to. Without a copy, the error
+/// has the given cause, and tells `fetch` what to bring if that is known.
+pub fn find_fetched(
+    store: &Store,
+    remote: Remote,
+    cause: Cause,
+    named_at: Span,
+) -> Result<PathBuf, Unrendered> {
+    let unrendered = Unrendered::new(cause, named_at);
+    if remote.url().is_none() || remote.identity().lines().any(is_placeholder) {
+        return Err(unrendered);
+    }
+    store.fetched(&remote, named_at).ok_or(Unrendered {
+        wanted: Some(Arc::new(remote)),
+        ..unrendered
+    })
+}
+
+/// Gives the path of the copy of a patch or a values file.
+pub fn find_fetched_file(store: &Store, url: &str, named_at: Span) -> Result<PathBuf, Unrendered> {
+    find_fetched(store, Remote::File(url.into()), Cause::Remote, named_at)
 }

@@ -1,9 +1,10 @@
 //! Finds schema files by `--schema-location`, which is written as it is for kubeconform.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use super::fetched::is_url;
 use crate::config::{Config, Error};
-use crate::source::{FileSystem, paths};
+use crate::source::{FileSystem, without_credentials};
 
 const DIRECTORY_LAYOUT: &str = "{{ .NormalizedKubernetesVersion }}-standalone{{ .StrictSuffix }}/{{ \
                                 .ResourceKind }}{{ .KindSuffix }}.json";
@@ -20,17 +21,18 @@ impl Location {
             return Ok(vec![Location::Bundled]);
         }
         let path = text.strip_prefix("file://").unwrap_or(text);
-        if path.contains("://") {
-            return Err(Error(format!(
-                "schema location {text} is a URL, and vpalint opens no connection. Copy the schemas into \
-                 the repository, or write them with `vpalint schema generate CRD... --out DIR`, and pass \
-                 that directory; `default` has the built-in kinds"
-            )));
-        }
         let is_template = path.ends_with("json");
-        expand(path, "v1", "Pod", "master", "")
-            .map_err(|why| Error::about(format!("schema location {text}"), why))?;
-        if !is_template && !path.contains("{{") && !files.has_directory(&base.join(path)) {
+        expand(path, "v1", "Pod", "master", "").map_err(|why| {
+            Error::about(
+                format!("schema location {}", without_credentials(text)),
+                why,
+            )
+        })?;
+        if !is_template
+            && !is_url(text)
+            && !path.contains("{{")
+            && !files.has_directory(&base.join(path))
+        {
             return Err(Error::about(
                 format!("schema location {text}"),
                 "no such directory",
@@ -40,22 +42,15 @@ impl Location {
             vec![path.into()]
         } else {
             [DIRECTORY_LAYOUT, GENERATED_LAYOUT]
-                .map(|layout| format!("{path}/{layout}"))
+                .map(|layout| format!("{}/{layout}", path.trim_end_matches('/')))
                 .into()
         };
         Ok(templates.into_iter().map(Location::Template).collect())
     }
 }
 
-/// Gives the file that a template names for a kind, if that file exists.
-pub fn find(
-    files: &dyn FileSystem,
-    template: &str,
-    api_version: &str,
-    kind: &str,
-    config: &Config,
-    base: &Path,
-) -> Option<PathBuf> {
+/// Gives the paths or the URLs that a template names for a kind, in the order to try them.
+pub fn candidates(template: &str, api_version: &str, kind: &str, config: &Config) -> Vec<String> {
     // The kind and the `apiVersion` come from a manifest, which must not be able to steer the path.
     let is_name = |text: &str| {
         !text.is_empty()
@@ -65,7 +60,7 @@ pub fn find(
                 .all(|byte| byte.is_ascii_alphanumeric() || b".-".contains(&byte))
     };
     if !is_name(kind) || !api_version.splitn(2, '/').all(is_name) {
-        return None;
+        return Vec::new();
     }
     let release = config
         .kubernetes_version
@@ -77,12 +72,10 @@ pub fn find(
     } else {
         ["", "-strict"]
     };
-    let paths = suffixes
+    suffixes
         .into_iter()
-        .filter_map(|suffix| expand(template, api_version, kind, &release, suffix).ok());
-    paths
-        .map(|path| paths::resolve(base, path))
-        .find(|path| files.has_file(path))
+        .filter_map(|suffix| expand(template, api_version, kind, &release, suffix).ok())
+        .collect()
 }
 
 fn expand(

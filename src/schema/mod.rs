@@ -7,6 +7,7 @@ mod compiled;
 mod dialect;
 mod embedded;
 mod fault;
+mod fetched;
 mod formats;
 pub mod generate;
 mod hint;

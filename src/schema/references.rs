@@ -10,22 +10,32 @@ use crate::source::{FileSystem, paths};
 
 pub const DEFINITIONS: &str = "#/definitions/";
 
-fn read_document(files: &dyn FileSystem, path: &Path) -> Result<Value, String> {
+pub fn read_document(files: &dyn FileSystem, path: &Path) -> Result<Value, String> {
     let text = files.read_text(path).map_err(|error| error.to_string())?;
     serde_json::from_str(&text).map_err(|error| format!("invalid JSON: {error}"))
 }
 
 /// Loads a schema file, with the local files that it refers to.
 pub fn load(files: &dyn FileSystem, path: &Path) -> Result<Value, String> {
-    let document = read_document(files, path)?;
+    load_with(path, |file| {
+        if files.has_file(file) {
+            read_document(files, file)
+        } else {
+            Err("no such file".into())
+        }
+    })
+}
+
+/// Loads a schema as [`load`] does. `read` gives the document at a path.
+pub fn load_with(
+    path: &Path,
+    mut read: impl FnMut(&Path) -> Result<Value, String>,
+) -> Result<Value, String> {
+    let document = read(path)?;
     let mut documents: BTreeMap<PathBuf, Value> = BTreeMap::new();
     standalone(document, path, |file, pointer| {
         if !documents.contains_key(file) {
-            let document = if files.has_file(file) {
-                read_document(files, file)
-            } else {
-                Err("no such file".into())
-            };
+            let document = read(file);
             documents.insert(
                 file.into(),
                 document.map_err(|why| format!("`$ref` to {}: {why}", file.display()))?,

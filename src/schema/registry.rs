@@ -1,6 +1,7 @@
 //! Finds the schema that holds for an object. Each schema is compiled once, when it is first
 //! needed.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
@@ -10,11 +11,12 @@ use serde_json::Value;
 
 use super::compiled::Schema;
 use super::dialect::Dialect;
+use super::fetched::{FetchedSchemas, Offer, is_url};
 use super::location::{self, Location};
 use super::{bundle, references, required};
 use crate::config::{Config, Error, Version};
 use crate::model::{BuiltIn, Crd, Kind, Object};
-use crate::source::{FileSystem, paths};
+use crate::source::{FileSystem, Remote, paths};
 use crate::yaml::Node;
 
 pub struct Schemas {
@@ -22,6 +24,7 @@ pub struct Schemas {
     config: Config,
     base: PathBuf,
     locations: Vec<Location>,
+    fetched: FetchedSchemas,
     /// The CRDs of `--crds`.
     crds: Vec<Object>,
     entries: boxcar::Vec<CacheEntry>,
@@ -59,6 +62,8 @@ pub enum Lookup {
     Broken(String),
     /// The kind's CRD cannot be used. That CRD has findings of its own.
     Undefined,
+    /// A location is a URL, and the cache does not know what it has. The run reports that once.
+    Unfetched,
     Missing,
 }
 
@@ -95,10 +100,16 @@ impl Schemas {
             config: config.clone(),
             base: base.into(),
             locations,
+            fetched: FetchedSchemas::new(config.cache(base), &config.schema_locations)?,
             crds,
             entries: boxcar::Vec::new(),
             positions: RwLock::default(),
         })
+    }
+
+    /// Gives the URLs that were needed so far, and that the cache lacks.
+    pub fn unfetched(&self) -> BTreeSet<Remote> {
+        self.fetched.unfetched()
     }
 
     /// Lists the CRDs that were given with `--crds`.
@@ -141,19 +152,31 @@ impl Schemas {
             .iter()
             .chain(last)
             .find_map(|location| match location {
-                Location::Template(template) => {
-                    let path = location::find(
-                        &*self.files,
-                        template,
-                        api_version,
-                        kind,
-                        &self.config,
-                        &self.base,
-                    )?;
-                    references::load(&*self.files, &path).ok()
-                }
+                Location::Template(template) => match self.offer(template, api_version, kind) {
+                    Offer::Schema(json, _) => json.ok(),
+                    Offer::Nothing | Offer::Unfetched => None,
+                },
                 Location::Bundled => bundled(api_version, kind, vpa),
             })
+    }
+
+    /// Tells what the location with this template has for a kind.
+    fn offer(&self, template: &str, api_version: &str, kind: &str) -> Offer {
+        let files = &*self.files;
+        let candidates = location::candidates(template, api_version, kind, &self.config);
+        if is_url(template) {
+            return self.fetched.offer(files, candidates);
+        }
+        let mut candidates = candidates
+            .iter()
+            .map(|path| paths::resolve(&self.base, path));
+        match candidates.find(|path| files.has_file(path)) {
+            Some(path) => Offer::Schema(
+                references::load(files, &path),
+                paths::display(&path, &self.base),
+            ),
+            None => Offer::Nothing,
+        }
     }
 
     fn cached(
@@ -257,23 +280,13 @@ impl Schemas {
             .then_some(&Location::Bundled);
         for location in self.locations.iter().chain(last) {
             let (compiled, name) = match location {
-                Location::Template(template) => {
-                    let Some(path) = location::find(
-                        &*self.files,
-                        template,
-                        api_version,
-                        kind,
-                        &self.config,
-                        &self.base,
-                    ) else {
-                        continue;
-                    };
-                    (
-                        references::load(&*self.files, &path)
-                            .and_then(|json| Schema::compile(json, dialect)),
-                        paths::display(&path, &self.base),
-                    )
-                }
+                Location::Template(template) => match self.offer(template, api_version, kind) {
+                    Offer::Schema(json, name) => {
+                        (json.and_then(|json| Schema::compile(json, dialect)), name)
+                    }
+                    Offer::Nothing => continue,
+                    Offer::Unfetched => return Lookup::Unfetched,
+                },
                 Location::Bundled => {
                     let Some(mut json) = bundled(api_version, kind, vpa) else {
                         continue;

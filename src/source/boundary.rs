@@ -39,7 +39,8 @@ impl Boundary {
     /// Tells whether a reference in the file at `from` may cause `path` to be read. Outside git,
     /// every reference is allowed, because nothing tells where a project ends.
     pub fn allows(&self, files: &dyn FileSystem, path: &Path, from: &Path) -> bool {
-        let Some(repository) = self.repository_of(from) else {
+        let entry = paths::cache_entry_of(from);
+        let Some(repository) = entry.or(self.repository_of(from).map(PathBuf::as_path)) else {
             return true;
         };
         // A path that does not exist is judged by its directory, because that directory's listing
@@ -53,6 +54,11 @@ impl Boundary {
         match real.strip_prefix(repository) {
             // Git's own folder may hold the token of a CI job.
             Ok(inside) => !inside.iter().any(|name| name == ".git"),
+            // A fetched chart may render an Application that deploys a path of the repository. It
+            // reaches nothing else, not even what the user has named.
+            Err(_) if entry.is_some() => self
+                .repository_of(&real)
+                .is_some_and(|top| self.allows(files, &real, top)),
             Err(_) => real
                 .ancestors()
                 .any(|ancestor| self.named.contains(ancestor)),

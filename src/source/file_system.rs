@@ -73,11 +73,14 @@ pub trait FileSystem: Send + Sync {
             .unwrap_or(lexical)
     }
 
-    /// Gives the nearest of `directory` and its ancestors that holds `.git`.
+    /// Gives the nearest of `directory` and its ancestors that holds `.git`. An entry of the cache
+    /// is a checkout of its own.
     fn checkout_root<'a>(&self, directory: &'a Path) -> Option<&'a Path> {
-        directory
-            .ancestors()
-            .find(|ancestor| self.exists(&ancestor.join(".git")))
+        paths::cache_entry_of(directory).or_else(|| {
+            directory
+                .ancestors()
+                .find(|ancestor| self.exists(&ancestor.join(".git")))
+        })
     }
 
     /// Gives the nearest of `directory` and its ancestors that holds a config file or `.git`.

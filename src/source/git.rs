@@ -12,7 +12,13 @@ use super::file::{MAX_FILE_BYTES, ReadError};
 
 /// A git hook sets these variables for its own repository. They are removed, because a submodule is
 /// another repository.
-const HOOK_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+pub const HOOK_VARIABLES: [&str; 5] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+];
 
 pub struct GitRepository {
     /// The top of the working tree.
@@ -83,6 +89,23 @@ impl GitRepository {
     pub fn is_shallow(&self) -> bool {
         run(&self.root, &["rev-parse", "--is-shallow-repository"])
             .is_ok_and(|output| output.starts_with(b"true"))
+    }
+
+    /// Lists a commit as `tree` does, with paths from its top, unless it has more than `most`
+    /// entries. A few nested trees can stand for billions, so they are counted first.
+    pub fn tree_within(&self, commit: &str, most: usize) -> Result<Vec<TreeEntry>, String> {
+        let mut command = git(&self.root, &["ls-tree", "-r", "-t", "-z", commit]);
+        command.stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut lister = command.spawn().map_err(|error| error.to_string())?;
+        let count = lister.stdout.take().map_or(0, |pipe| {
+            BufReader::new(pipe).split(0).take(most + 1).count()
+        });
+        // The pipe is closed by now, which ends git if it has more to list.
+        lister.wait().map_err(|error| error.to_string())?;
+        if count > most {
+            return Err("the commit has too many files".into());
+        }
+        self.tree(commit, Path::new(""))
     }
 
     /// Lists all that a commit holds, with each directory before its entries. The paths start at

@@ -2,13 +2,18 @@
 
 mod archive;
 mod boundary;
+mod cache;
 mod directory;
+mod endpoint;
 mod file;
 mod file_system;
 mod file_type;
 mod git;
 mod gitignore;
 pub mod paths;
+mod referrers;
+mod remote;
+mod remote_base;
 mod remote_chart;
 mod revision;
 mod span;
@@ -18,12 +23,16 @@ mod walk;
 
 pub use archive::{ArchiveError, MAX_UNPACKED_BYTES, MemoryFiles};
 pub use boundary::leaves_repository;
+pub use cache::{Cache, CacheRecord, Cached, record_path, sha256_hex};
 pub use directory::Directory;
+pub use endpoint::{Endpoint, Scheme, credential_ranges, printable_url, without_credentials};
 pub use file::{MAX_FILE_BYTES, Origin, ReadError, SourceFile, read_bytes};
 pub use file_system::{Disk, EntryKind, FileSystem};
 pub use file_type::{FileType, KUSTOMIZATION_NAMES, Language, is_input, is_kustomization};
-pub use git::GitRepository;
+pub use git::{GitRepository, HOOK_VARIABLES, TreeEntryMode, path_of};
 pub use gitignore::{Untracked, ignore_rules, why_untracked};
+pub use remote::Remote;
+pub use remote_base::{RemoteBase, names_manifest};
 pub use remote_chart::{ChartAddress, RemoteChart};
 pub use revision::Revision;
 pub use span::{FileId, Span};

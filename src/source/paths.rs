@@ -5,6 +5,9 @@ use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 pub const CONFIG_FILE: &str = ".vpalint.yaml";
+/// The folder that holds the cache, within the cache directory. A new layout needs a new name.
+pub const CACHE_FOLDER: &str = "vpalint-cache-v1";
+pub const CACHE_CONTENTS: &str = "contents";
 
 /// Does what [`Path::join`] does, in one allocation.
 pub fn join(base: &Path, name: &OsStr) -> PathBuf {
@@ -59,14 +62,31 @@ pub fn below<'a>(path: &'a Path, base: &Path) -> Option<&'a [u8]> {
 }
 
 /// Gives a path as reports show it: with forward slashes, and relative to `base` if it lies below
-/// `base`.
+/// `base`. A path in the cache starts at the name of its entry, so that no report depends on where
+/// the cache lies.
 pub fn display(path: &Path, base: &Path) -> String {
-    let name = path.strip_prefix(base).unwrap_or(path).to_string_lossy();
+    let relative = path.strip_prefix(base).unwrap_or(path);
+    let in_entry =
+        cache_entry_of(relative).and_then(|entry| relative.strip_prefix(entry.parent()?).ok());
+    let name = in_entry.unwrap_or(relative).to_string_lossy();
     if name.is_empty() {
         ".".into()
     } else {
         name.replace(std::path::MAIN_SEPARATOR, "/")
     }
+}
+
+/// Gives the top of the cache's entry that holds the path, as far as the path's own form tells.
+pub fn cache_entry_of(path: &Path) -> Option<&Path> {
+    // Few paths are in the cache, and a search for bytes is quicker than a split into steps.
+    memchr::memmem::find(path.as_os_str().as_encoded_bytes(), CACHE_FOLDER.as_bytes())?;
+    let contents = Path::new(CACHE_FOLDER).join(CACHE_CONTENTS);
+    let is_entry = |ancestor: &&Path| {
+        let above = ancestor.ancestors().nth(2);
+        above.is_some_and(|above| above.ends_with(&contents))
+    };
+    // A fetched repository may itself hold folders of those names, so the outermost counts.
+    path.ancestors().filter(is_entry).last()
 }
 
 /// Tells whether the path names an open stream, as a shell's `<(...)` does.

@@ -1,5 +1,7 @@
 //! Names a chart that lies outside the repository, in one form for every tool that can refer to it.
 
+use super::endpoint::printable_url;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RemoteChart {
     pub address: ChartAddress,
@@ -25,7 +27,19 @@ pub enum ChartAddress {
 impl RemoteChart {
     /// Reads a reference as `helm install CHART --repo REPOSITORY --version VERSION` does.
     pub fn new(repository: Option<&str>, chart: &str, version: Option<&str>) -> RemoteChart {
-        let oci = |url| ChartAddress::Oci { url, digest: None };
+        let mut version = version.filter(|text| !text.is_empty()).map(String::from);
+        // The last step of the URL may be `NAME:TAG`, `NAME@DIGEST` or both.
+        let mut oci = |url: String| {
+            let (above, last) = url.rsplit_once('/').unwrap_or_default();
+            let (tagged, digest) = last.split_once('@').unzip();
+            let tagged = tagged.unwrap_or(last);
+            let (name, tag) = tagged.split_once(':').unzip();
+            version = version.take().or(tag.map(String::from));
+            ChartAddress::Oci {
+                url: format!("{above}/{}", name.unwrap_or(tagged)),
+                digest: digest.map(String::from),
+            }
+        };
         let address = match repository.map(|url| url.trim_end_matches('/')) {
             _ if chart.starts_with("oci://") => oci(chart.into()),
             _ if chart.contains("://") => ChartAddress::Archive { url: chart.into() },
@@ -36,9 +50,38 @@ impl RemoteChart {
             },
             _ => ChartAddress::Unlocated { name: chart.into() },
         };
-        RemoteChart {
-            address,
-            version: version.filter(|text| !text.is_empty()).map(String::from),
+        RemoteChart { address, version }
+    }
+
+    pub fn url(&self) -> Option<&str> {
+        match &self.address {
+            ChartAddress::Repository { url, .. }
+            | ChartAddress::Oci { url, .. }
+            | ChartAddress::Git { url, .. }
+            | ChartAddress::Archive { url } => Some(url),
+            ChartAddress::Unlocated { .. } => None,
+        }
+    }
+
+    /// Says which chart this is, in words that hold no credentials.
+    pub fn describe(&self) -> String {
+        let url = printable_url(self.url().unwrap_or_default());
+        let version = self.version.as_deref().unwrap_or("newest");
+        match &self.address {
+            ChartAddress::Repository { name, .. } => format!("{name} {version} from {url}"),
+            ChartAddress::Oci {
+                digest: Some(digest),
+                ..
+            } => format!("{url}@{digest}"),
+            ChartAddress::Oci { .. } => format!("{url} {version}"),
+            ChartAddress::Git { path, .. } => {
+                format!(
+                    "{url}//{path} at {}",
+                    self.version.as_deref().unwrap_or("HEAD")
+                )
+            }
+            ChartAddress::Archive { .. } => url,
+            ChartAddress::Unlocated { name } => format!("{name} {version}"),
         }
     }
 
@@ -47,6 +90,10 @@ impl RemoteChart {
         let text = match &self.address {
             ChartAddress::Repository { name, .. } | ChartAddress::Unlocated { name } => name,
             ChartAddress::Oci { url, .. } | ChartAddress::Archive { url } => url,
+            // The chart is the whole repository.
+            ChartAddress::Git { url, path } if path.trim_matches(['.', '/']).is_empty() => {
+                url.trim_end_matches('/').trim_end_matches(".git")
+            }
             ChartAddress::Git { path, .. } => path,
         };
         text.trim_end_matches('/')

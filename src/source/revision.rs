@@ -72,6 +72,10 @@ impl Revision {
         Ok(revision)
     }
 
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     pub fn root(&self) -> &Path {
         &self.repositories[0].root
     }

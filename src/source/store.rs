@@ -12,11 +12,16 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::boundary::Boundary;
+use super::cache::{Cache, Cached};
+use super::referrers::Referrers;
+use super::remote::Remote;
 use super::{Directory, FileId, FileSystem, Origin, ReadError, SourceFile, Span};
 
 /// The number of shards in the map of paths. Without a stated number, the map would read the CPU
 /// limits again at every start.
 const PATH_SHARDS: usize = 16;
+/// The most fetched things that are followed back to the repository. Two may name each other.
+const MOST_REFERRERS: usize = 64;
 
 /// Holds the files by id and by path. `A` is what later modules keep with each file, such as its
 /// parsed documents.
@@ -26,6 +31,9 @@ pub struct FileStore<A> {
     files: boxcar::Vec<StoredFile<A>>,
     by_path: DashMap<PathKey, FileId, FxBuildHasher>,
     boundary: Boundary,
+    /// Without a cache, nothing remote is found.
+    cache: Option<Cache>,
+    referrers: Referrers,
 }
 
 /// Why a reference gives no file.
@@ -98,6 +106,8 @@ impl<A: Send + Sync> FileStore<A> {
             files: boxcar::Vec::new(),
             by_path,
             boundary: Boundary::default(),
+            cache: None,
+            referrers: Referrers::new(),
         }
     }
 
@@ -109,10 +119,15 @@ impl<A: Send + Sync> FileStore<A> {
     {
         let mut copy = FileStore::new(self.file_system.clone(), self.analyze);
         copy.boundary = self.boundary.clone();
+        copy.cache = self.cache.clone();
+        copy.referrers = self.referrers.clone();
         for file in self.files() {
             let SourceFile { path, origin, .. } = &*file.source;
             let id = copy.push(match text_of(file.id) {
-                Some(text) => self.new_file(path.clone(), Ok(text), *origin, file.is_named),
+                Some(text) => {
+                    copy.referrers.forget(file.id);
+                    self.new_file(path.clone(), Ok(text), *origin, file.is_named)
+                }
                 None => StoredFile {
                     source: file.source.clone(),
                     analysis: file.analysis.clone(),
@@ -139,7 +154,60 @@ impl<A: Send + Sync> FileStore<A> {
 
     /// Tells whether a reference in the file at `from` may cause `path` to be read.
     pub fn may_read(&self, path: &Path, from: &Path) -> bool {
-        self.boundary.allows(&*self.file_system, path, from)
+        let is_fetched = || {
+            let real = path
+                .ancestors()
+                .find_map(|ancestor| self.file_system.real_path(ancestor));
+            real.is_some_and(|real| self.referrers.covers(&real))
+        };
+        (self.referrers.covers(path) && is_fetched())
+            || self.boundary.allows(&*self.file_system, path, from)
+    }
+
+    pub fn use_cache(&mut self, cache: Cache) {
+        self.cache = Some(cache);
+    }
+
+    /// Gives the path of the cached copy of what the text at `named_at` refers to, and lets
+    /// references reach that copy.
+    pub fn fetched(&self, remote: &Remote, named_at: Span) -> Option<PathBuf> {
+        let Cached::At(path) = self.cache.as_ref()?.find(remote) else {
+            return None;
+        };
+        self.referrers.add(&path, named_at);
+        Some(path)
+    }
+
+    pub fn has_fetched(&self) -> bool {
+        !self.referrers.is_empty()
+    }
+
+    pub fn is_fetched(&self, id: FileId) -> bool {
+        self.referrers.covers(self.path(id))
+    }
+
+    /// Follows a span in a fetched file back to the repository's text that brought the file in. Of
+    /// several such texts, one in `preferred` is taken. Any other span is given back as it is.
+    pub fn referrer_in_repository(&self, mut span: Span, preferred: &[FileId]) -> Option<Span> {
+        for _ in 0..MOST_REFERRERS {
+            if !self.is_fetched(span.file) {
+                return Some(span);
+            }
+            let rank = |&(referrer, names_path): &(Span, bool)| {
+                let is_other = !preferred.contains(&referrer.file);
+                let is_fetched = self.is_fetched(referrer.file);
+                (
+                    is_other,
+                    !names_path,
+                    is_fetched,
+                    self.path(referrer.file),
+                    referrer.start,
+                )
+            };
+            let referrers = self.referrers.of(self.path(span.file));
+            (span, _) = referrers.into_iter().min_by_key(rank)?;
+        }
+        None
     }
 
     pub fn file_system(&self) -> &dyn FileSystem {
@@ -233,6 +301,7 @@ impl<A: Send + Sync> FileStore<A> {
         let Some(id) = self.find(path) else {
             return Ok(self.register(path, text, true));
         };
+        self.referrers.forget(id);
         let file = StoredFile {
             id,
             ..self.new_file(path.into(), text, Origin::Repository, true)

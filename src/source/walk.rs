@@ -110,7 +110,7 @@ impl Walk<'_> {
             let is_directory = kind == EntryKind::Directory;
             let is_input = FileType::of(name.as_ref()).is_some();
             let is_wanted = match kind {
-                EntryKind::Directory => name != ".git",
+                EntryKind::Directory => name != ".git" && name != paths::CACHE_FOLDER,
                 EntryKind::File => is_input,
                 EntryKind::Link => true,
                 // Reading a FIFO would block.

@@ -246,9 +246,10 @@ fn only_source_reads_the_disk() {
         r"\bfs::|File::(open|options)|canonicalize|stdin\(\)\.lock|\.(exists|is_dir|is_file|is_symlink|metadata|read_dir|read_link)\(\)",
     )
     .unwrap();
-    // The first two write files, and the editor's protocol runs over standard input.
+    // The first three write files, and the editor's protocol runs over standard input.
     let may_touch_disk = |module: &str| {
-        module.starts_with("source::") || ["fix::save", "cli::generate", "lsp"].contains(&module)
+        module.starts_with("source::")
+            || ["fetch::entries", "fix::save", "cli::generate", "lsp"].contains(&module)
     };
     // These must read through the store's file system, which may be a git revision or an editor's
     // buffers.

@@ -195,6 +195,7 @@ impl Repo {
         command
             .args(arguments.split_whitespace())
             .current_dir(&self.path)
+            .env("VPALINT_CACHE_DIR", self.path.join(".git/cache"))
             .env_remove("RUST_BACKTRACE");
         command
             .stdin(Stdio::null())

@@ -17,7 +17,7 @@ use crate::load::{File, Store, for_each_scalar, secret_text};
 use crate::model::{Kind, Object};
 use crate::render::helm::ValueOrigin;
 use crate::render::kustomize;
-use crate::source::{FileId, SourceFile, Span, is_kustomization, paths};
+use crate::source::{FileId, SourceFile, Span, credential_ranges, is_kustomization, paths};
 use crate::yaml::Node;
 
 const STAND_IN: &str = "<secret>";
@@ -125,7 +125,16 @@ impl<'a> Secrets<'a> {
             let file = self.store.file(id);
             let mut found = secret_text::ranges_in(file);
             found.extend(self.rendered.remove(&id).unwrap_or_default());
-            SecretFile::new(&file.source, found)
+            // An excerpt hides the credentials of a URL too, but a finding at one keeps its details.
+            let mut hidden = credential_ranges(&file.source.text);
+            if hidden.is_empty() {
+                return SecretFile::new(&file.source, found);
+            }
+            hidden.extend_from_slice(&found);
+            SecretFile {
+                masked: SecretFile::new(&file.source, hidden).masked,
+                ..SecretFile::new(&file.source, found)
+            }
         })
     }
 

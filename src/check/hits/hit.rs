@@ -16,6 +16,8 @@ pub struct Hit {
     pub draft: Draft,
     /// The path from the root of the object to the field that the hit is about.
     pub path: Vec<Step>,
+    /// The text in a fetched file that the hit is about, if the draft's span only leads to it.
+    pub moved_from: Option<Span>,
 }
 
 type Checks = Vec<(&'static Rule, &'static Check)>;
@@ -39,6 +41,7 @@ impl Hit {
             rule,
             draft,
             path: Vec::new(),
+            moved_from: None,
         }
     }
 
@@ -157,7 +160,8 @@ pub fn keys_of(hits: &[Hit]) -> impl Iterator<Item = HitKey> {
     hits.iter().map(move |hit| {
         let rule = hit.rule.id;
         let span = hit.draft.span;
-        let partner = hit.draft.partner;
+        // Many hits in a fetched chart are moved to its release, and must stay apart there.
+        let partner = hit.moved_from.or(hit.draft.partner);
         let occurrence = counts
             .entry((rule, span, partner))
             .and_modify(|count| *count += 1)

@@ -1,5 +1,6 @@
 //! Runs the rules over the objects and the files of one input.
 
+mod fetched;
 pub mod notes;
 mod pass;
 mod record;

@@ -6,6 +6,7 @@
 use rayon::prelude::*;
 use thin_vec::ThinVec;
 
+use super::fetched::FoundIn;
 use super::pass::{Member, Pass};
 use super::stages::hits_with_neighbours;
 use super::{notes, texts};
@@ -29,6 +30,7 @@ impl<'a> Pass<'a> {
         let first_new = results.hits.len();
         let examined = self.record_objects(results);
         texts::record(self.context, self.input.workspace, &self.selection, results);
+        self.leave_fetched_texts(results, first_new);
         self.record_units(results);
         self.record_installs(results);
         self.record_unread(results, first_new);
@@ -45,6 +47,28 @@ impl<'a> Pass<'a> {
             results
                 .notes
                 .extend(notes::unit_notes(self.context, &units));
+        }
+    }
+
+    /// Moves the hits in the text of fetched files to the repository. A third party's comments
+    /// and templates are not reported on.
+    fn leave_fetched_texts(&self, results: &mut RawResults<'a>, first_new: usize) {
+        let store = &self.context.store;
+        if store.has_fetched() {
+            results.files.retain(|file| !store.is_fetched(file.id));
+            for group in &mut results.hits[first_new..] {
+                self.found_in(group.unit, group.object)
+                    .move_to_repository(&mut group.hits);
+            }
+        }
+    }
+
+    fn found_in(&self, unit: Option<&'a Unit>, object: Option<&'a Object>) -> FoundIn<'a> {
+        FoundIn {
+            store: &self.context.store,
+            workspace: self.input.workspace,
+            unit,
+            object,
         }
     }
 
@@ -81,7 +105,7 @@ impl<'a> Pass<'a> {
             .flat_map(|group| &group.hits);
         let reported = hits
             .filter(|hit| hit.severity() > Severity::Info)
-            .map(|hit| hit.draft.span)
+            .map(|hit| hit.moved_from.unwrap_or(hit.draft.span))
             .collect();
         let mut broken_elsewhere = Vec::new();
         for (unit, hit) in answers::answer_all(self.context, workspace, &self.selection, &reported)
@@ -257,6 +281,7 @@ impl<'a> Pass<'a> {
         if let Some((unit, object)) = unit.zip(object) {
             variables::explain(&self.context.store, unit, object, &mut hits);
         }
+        self.found_in(unit, object).move_to_repository(&mut hits);
         hits.retain(|hit| {
             self.selection
                 .reports(unit, hit.spans().map(|span| span.file))

@@ -54,6 +54,7 @@ impl Context {
         let schemas = Schemas::new(files.clone(), &config, &base, crds)?.into();
         let checkout_roots = Vec::from_iter(files.checkout_root(&base).map(PathBuf::from));
         let mut store = scope.new_store(files);
+        store.use_cache(config.cache(&base));
 
         for path in config
             .helm_values

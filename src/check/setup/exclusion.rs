@@ -32,9 +32,12 @@ impl Exclusion {
 
     pub fn covers(&self, path: &Path, is_directory: bool) -> bool {
         let matches_name = |names: &RegexSet| names.is_match(&paths::display(path, &self.base));
-        self.paths
+        let matches = self
+            .paths
             .iter()
             .any(|patterns| patterns.contains(path, is_directory))
-            || (!is_directory && self.names.as_ref().is_some_and(matches_name))
+            || (!is_directory && self.names.as_ref().is_some_and(matches_name));
+        // A pattern that covers the cache's folder is not meant to hide the releases of its charts.
+        matches && paths::cache_entry_of(path).is_none()
     }
 }

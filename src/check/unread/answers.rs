@@ -5,6 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::fetchable::with_fetch_remedy;
 use super::gaps;
 use super::relevance::{Relevance, values_of};
 use crate::check::hits::Hit;
@@ -320,7 +321,8 @@ impl Answers<'_> {
                 };
                 Some(Hit::new(
                     &not_checked::RULE,
-                    gaps::of(*cause)?.draft(*span, detail.as_deref().or(language)),
+                    with_fetch_remedy(gaps::of(*cause)?, unrendered)
+                        .draft(*span, detail.as_deref().or(language)),
                 ))
             }
         }

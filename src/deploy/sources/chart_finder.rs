@@ -8,7 +8,7 @@ use crate::load::Store;
 use crate::model::Object;
 use crate::render::helm::{Chart, ChartLibrary, Layer, Release, ReleaseBasis, UNKNOWN_MARK};
 use crate::render::{Cause, Unrendered};
-use crate::source::{ChartAddress, RemoteChart, Span, paths};
+use crate::source::{RemoteChart, Span, paths};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
@@ -20,9 +20,15 @@ pub struct ChartFinder<'a> {
 
 impl ChartFinder<'_> {
     /// Lists the directories that may be the top of the repository that holds `declaration`, the
-    /// outermost first.
+    /// outermost first. A declaration in a fetched file counts as one of the repository that
+    /// deploys that file.
     pub fn tops(&self, declaration: &Object) -> Vec<PathBuf> {
-        let start = paths::directory_of(self.store.path(declaration.origin().file));
+        let origin = declaration.origin();
+        let origin = self
+            .store
+            .referrer_in_repository(origin, &[])
+            .unwrap_or(origin);
+        let start = paths::directory_of(self.store.path(origin.file));
         let checkout = self.store.file_system().checkout_root(start);
         let mut tops: Vec<_> = start
             .ancestors()
@@ -61,27 +67,9 @@ impl ChartFinder<'_> {
         Ok(None)
     }
 
-    /// Finds the chart under `--chart-dir` that stands in for the remote chart which is named at
-    /// `named_at`.
-    pub fn stand_in(
-        &self,
-        name: Option<&str>,
-        version: Option<&Node>,
-        named_at: Span,
-    ) -> Result<Arc<Chart>, Unrendered> {
-        let chart = name.and_then(|name| {
-            self.library
-                .stand_in(self.store, name.rsplit('/').next()?, version)
-        });
-        chart.ok_or(Unrendered::new(Cause::RemoteChart, named_at))
-    }
-
     /// Finds the copy of a remote chart, which the text at `named_at` refers to.
     pub fn remote(&self, chart: &RemoteChart, named_at: Span) -> Result<Arc<Chart>, Unrendered> {
-        let is_git = matches!(chart.address, ChartAddress::Git { .. });
-        let version = chart.version.as_deref().filter(|_| !is_git);
-        let version = version.map(|text| Node::string(text.to_string(), named_at));
-        self.stand_in(Some(chart.name()), version.as_ref(), named_at)
+        self.library.remote(self.store, chart, named_at)
     }
 
     pub fn release(&self, chart: Arc<Chart>, name: String, namespace: Option<&str>) -> Release {
@@ -102,7 +90,7 @@ impl ChartFinder<'_> {
             return Layer::hidden(Cause::Placeholder, named_at.span);
         }
         if path.contains("://") {
-            return Layer::hidden(Cause::Remote, named_at.span);
+            return Layer::of_url(self.store, path, named_at.span);
         }
         let path = paths::resolve(
             if path.starts_with('/') {

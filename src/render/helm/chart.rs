@@ -42,8 +42,10 @@ pub struct Dependency {
     pub entry: Node,
     /// The alias, or else the chart's name.
     pub key: String,
-    /// This is `None` if the chart is not vendored and nothing stands in for it.
+    /// This is `None` if the chart is not vendored and there is no copy of it.
     pub chart: Option<Arc<Chart>>,
+    /// This is set if there is no chart.
+    pub why_missing: Option<Unrendered>,
 }
 
 impl Chart {

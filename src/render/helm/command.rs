@@ -4,6 +4,7 @@ use std::io::{self, Read, Write};
 use std::process::{Command, Stdio};
 
 use super::capabilities::api_versions;
+use super::chart::Chart;
 use super::output;
 use super::release::Release;
 use super::values::given_as_json;
@@ -14,7 +15,8 @@ use crate::yaml::is_placeholder;
 const MOST_STDERR_BYTES: u64 = 64 << 10;
 
 /// Gives the output of each template as a file in the store. Gives `None` if the release cannot be
-/// passed to `helm`, because its chart is in an archive or a value is unknown.
+/// passed to `helm`, because its chart is in an archive, a dependency is in the cache, or a value
+/// is unknown.
 ///
 /// Without `--dependency-update` or `--validate`, `helm template` opens no connection.
 ///
@@ -22,7 +24,12 @@ const MOST_STDERR_BYTES: u64 = 64 << 10;
 pub fn render(store: &Store, release: &Release) -> Option<Result<Vec<FileId>, String>> {
     let directory = &release.chart.files.directory;
     let namespace = release.namespace.as_deref();
+    // Helm looks for dependencies only in the chart's own folder.
+    let is_fetched_apart = |chart: &Chart| {
+        store.is_fetched(chart.metadata.span.file) && !chart.files.directory.starts_with(directory)
+    };
     if release.chart.files.archive.is_some()
+        || release.chart.tree().into_iter().any(is_fetched_apart)
         || is_placeholder(&release.name)
         || namespace.is_some_and(is_placeholder)
     {

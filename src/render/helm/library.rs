@@ -1,11 +1,16 @@
 //! Loads charts from folders and archives, each only once.
 //!
-//! It also finds stand-ins: the charts under `--chart-dir` that take the place of remote ones.
+//! It also finds the copy of a remote chart: first under `--chart-dir`, and then in the cache.
+
+mod remote;
+mod stand_ins;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use dashmap::DashMap;
+use remote::{dependency_reference, version_text};
+use stand_ins::StandIns;
 
 use super::chart::{Chart, Dependency};
 use super::chart_archive::unpack_chart;
@@ -15,23 +20,21 @@ use super::helm_ignore::IgnoreRules;
 use super::report::{ChartFault, FaultKind};
 use super::template::{parse_version, satisfies};
 use crate::load::Store;
-use crate::render::{Cause, Unrendered};
-use crate::source::{EntryKind, FileSystem, MAX_UNPACKED_BYTES, MemoryFiles, Span, paths};
-use crate::yaml::Node;
+use crate::render::unrendered::{Cause, Unrendered, find_fetched};
+use crate::source::{
+    ChartAddress, EntryKind, FileSystem, MAX_UNPACKED_BYTES, MemoryFiles, Remote, RemoteChart,
+    Span, paths,
+};
+use crate::suggest::listed;
+use crate::yaml::{Node, is_placeholder};
 
 /// How deep charts may depend on each other.
 const MOST_LEVELS: usize = 8;
 /// The most charts that are opened for one chart. Links can make a few folders stand for very many.
 const MOST_OPENED: usize = 4096;
-/// How deep below a `--chart-dir` a chart may lie.
-const STAND_IN_LEVELS: usize = 4;
 
 pub struct ChartLibrary {
-    /// The paths of `--chart-dir`.
-    directories: Vec<PathBuf>,
-    /// The charts below those directories. A folder comes with its chart's name, and an archive
-    /// with its file name.
-    stand_ins: OnceLock<Vec<(String, PathBuf)>>,
+    stand_ins: StandIns,
     loaded: DashMap<ChartKey, Result<Arc<Chart>, Unusable>>,
 }
 
@@ -61,14 +64,9 @@ impl<'a> LoadState<'a> {
 impl ChartLibrary {
     pub fn new(directories: Vec<PathBuf>) -> ChartLibrary {
         ChartLibrary {
-            directories,
-            stand_ins: OnceLock::new(),
+            stand_ins: StandIns::new(directories),
             loaded: DashMap::with_shard_amount(4),
         }
-    }
-
-    pub fn has_stand_ins(&self) -> bool {
-        !self.directories.is_empty()
     }
 
     /// Loads the chart in the folder or the archive that the text at `named_at` refers to. Gives
@@ -82,7 +80,16 @@ impl ChartLibrary {
         if store.file_system().exists(path) && !store.may_read(path, store.path(named_at.file)) {
             return Err(Unrendered::new(Cause::Outside, named_at));
         }
-        match self.load_cached(&mut LoadState::new(store), path) {
+        self.load_admitted(&mut LoadState::new(store), path, named_at)
+    }
+
+    fn load_admitted(
+        &self,
+        loading: &mut LoadState,
+        path: &Path,
+        named_at: Span,
+    ) -> Result<Option<Arc<Chart>>, Unrendered> {
+        match self.load_cached(loading, path) {
             Ok(chart) => Ok(Some(chart)),
             Err(Unusable::NoChart) => Ok(None),
             Err(Unusable::Faulty(FaultKind::Outside, _)) => {
@@ -106,70 +113,70 @@ impl ChartLibrary {
             })
     }
 
-    /// Finds the newest chart under `--chart-dir` that has this name and fits the version
-    /// or range.
-    pub fn stand_in(
+    /// Finds the copy of the remote chart that the text at `named_at` refers to.
+    pub fn remote(
         &self,
         store: &Store,
-        name: &str,
-        version: Option<&Node>,
-    ) -> Option<Arc<Chart>> {
-        self.find_stand_in(&mut LoadState::new(store), name, version)
+        reference: &RemoteChart,
+        named_at: Span,
+    ) -> Result<Arc<Chart>, Unrendered> {
+        // The revision of a git repository says nothing of the version of a chart in it.
+        let is_in_git = matches!(reference.address, ChartAddress::Git { .. });
+        let range = reference.version.as_deref().filter(|_| !is_in_git);
+        self.find_copy(&mut LoadState::new(store), reference, range, named_at)
     }
 
-    fn find_stand_in(
+    /// Finds the newest stand-in whose version fits `range`, or else the chart in the cache.
+    fn find_copy(
         &self,
         loading: &mut LoadState,
-        name: &str,
-        version: Option<&Node>,
-    ) -> Option<Arc<Chart>> {
-        let all = self
-            .stand_ins
-            .get_or_init(|| self.list_stand_ins(loading.store));
-        let is_named = |found: &str| {
-            found
-                .strip_prefix(name)
-                .is_some_and(|rest| rest.is_empty() || rest.ends_with(".tgz"))
-        };
-        let charts = all
-            .iter()
-            .filter(|(found, _)| is_named(found))
-            .filter_map(|(_, path)| self.load_cached(loading, path).ok());
-        charts
-            .filter(|chart| chart.name() == name && fits_version(chart, version))
-            .max_by_key(|chart| parse_version(&chart.version()))
-    }
-
-    fn list_stand_ins(&self, store: &Store) -> Vec<(String, PathBuf)> {
-        let mut pending: Vec<_> = self
-            .directories
-            .iter()
-            .map(|directory| (directory.clone(), 0))
-            .collect();
-        let mut found = Vec::new();
-        while let Some((path, level)) = pending.pop() {
-            if path.extension().is_some_and(|extension| extension == "tgz") {
-                found.push((paths::display(&path, paths::directory_of(&path)), path));
-            } else if let Ok(manifest) = store.load(&path.join("Chart.yaml"), &path) {
-                let metadata = store.file(manifest).root();
-                if let Some(name) = metadata.and_then(|metadata| metadata.str_at("name")) {
-                    found.push((name.into(), path));
-                }
-            } else if level < STAND_IN_LEVELS {
-                let entries = store
-                    .file_system()
-                    .list(&path)
-                    .unwrap_or_default()
-                    .into_iter();
-                let wanted = entries.filter(|(name, kind)| {
-                    name != ".git"
-                        && (*kind != EntryKind::File || name.as_encoded_bytes().ends_with(b".tgz"))
-                });
-                pending.extend(wanted.map(|(name, _)| (path.join(name), level + 1)));
+        reference: &RemoteChart,
+        range: Option<&str>,
+        named_at: Span,
+    ) -> Result<Arc<Chart>, Unrendered> {
+        let range = range.filter(|range| !range.is_empty() && !is_placeholder(range));
+        let stand_ins = self.load_stand_ins(loading, reference);
+        let fitting = stand_ins.iter().filter(|chart| {
+            range.is_none_or(|range| satisfies(&chart.version(), range) == Some(true))
+        });
+        if let Some(newest) = fitting.max_by_key(|chart| parse_version(&chart.version())) {
+            return Ok(newest.clone());
+        }
+        let remote = Remote::Chart(reference.clone());
+        match find_fetched(loading.store, remote, Cause::RemoteChart, named_at) {
+            Ok(path) => self.load_admitted(loading, &path, named_at)?.ok_or(
+                Unrendered::new(Cause::RemoteChart, named_at)
+                    .because("the fetched folder has no Chart.yaml"),
+            ),
+            Err(why) if stand_ins.is_empty() => Err(why),
+            Err(why) => {
+                let versions = listed(stand_ins.iter().map(|chart| chart.version()), "and");
+                let name = reference.name();
+                let range = range.unwrap_or_default();
+                Err(why.because(format!(
+                    "--chart-dir has {name} {versions}, which does not fit `{range}`"
+                )))
             }
         }
-        found.sort();
-        found
+    }
+
+    /// Loads the stand-ins that have the reference's name, in any version.
+    fn load_stand_ins(&self, loading: &mut LoadState, reference: &RemoteChart) -> Vec<Arc<Chart>> {
+        let name = reference.name();
+        // A folder in git and the file of an archive need not be named as their chart is.
+        let names_file = matches!(
+            reference.address,
+            ChartAddress::Git { .. } | ChartAddress::Archive { .. }
+        );
+        let mut charts = Vec::new();
+        for path in self.stand_ins.candidates(loading.store, name) {
+            if let Ok(chart) = self.load_cached(loading, path)
+                && (chart.name() == name || (names_file && path.ends_with(name)))
+            {
+                charts.push(chart);
+            }
+        }
+        charts
     }
 
     fn load_cached(&self, loading: &mut LoadState, path: &Path) -> Result<Arc<Chart>, Unusable> {
@@ -268,19 +275,20 @@ impl ChartLibrary {
             let Some(name) = entry.str_at("name") else {
                 continue;
             };
-            let version = entry.get("version");
             let in_charts = vendored.iter().find(|chart| chart.matches(entry)).cloned();
             // Helm does not look further once `charts/` holds any version of the chart.
             if in_charts.is_none() && vendored.iter().any(|chart| chart.name() == name) {
                 continue;
             }
-            let chart = in_charts
-                .or_else(|| self.load_local(loading, files, entry, faults))
-                .or_else(|| self.find_stand_in(loading, name, version));
+            let chart = match in_charts.or_else(|| self.load_local(loading, files, entry, faults)) {
+                Some(chart) => Ok(chart),
+                None => self.load_remote(loading, files, entry),
+            };
             dependencies.push(Dependency {
                 entry: entry.clone(),
                 key: entry.str_at("alias").unwrap_or(name).into(),
-                chart,
+                why_missing: chart.as_ref().err().cloned(),
+                chart: chart.ok(),
             });
         }
         vendored.retain(|chart| !entries.iter().any(|entry| chart.matches(entry)));
@@ -288,6 +296,7 @@ impl ChartLibrary {
             entry: Node::empty_map(at),
             key: chart.name().into(),
             chart: Some(chart),
+            why_missing: None,
         };
         dependencies.splice(0..0, vendored.into_iter().map(unlisted));
         dependencies
@@ -340,6 +349,23 @@ impl ChartLibrary {
         entries.into_iter().filter_map(load).collect()
     }
 
+    /// Loads the copy of a dependency that is not vendored.
+    fn load_remote(
+        &self,
+        loading: &mut LoadState,
+        files: &ChartFiles,
+        entry: &Node,
+    ) -> Result<Arc<Chart>, Unrendered> {
+        let reference = dependency_reference(loading.store, files, entry);
+        let range = version_text(entry.get("version"));
+        let named_at = entry.get("name").unwrap_or(entry).head();
+        self.find_copy(loading, &reference, range.as_deref(), named_at)
+            .map_err(|why| Unrendered {
+                cause: Cause::Dependency,
+                ..why
+            })
+    }
+
     /// Loads a dependency whose repository is a `file://` path.
     fn load_local(
         &self,
@@ -389,12 +415,4 @@ fn chart_or_fault(
         ));
     }
     chart.ok()
-}
-
-fn fits_version(chart: &Chart, wanted: Option<&Node>) -> bool {
-    let range = wanted
-        .filter(|node| !node.unknown)
-        .and_then(Node::scalar_text)
-        .filter(|text| !text.is_empty());
-    range.is_none_or(|range| satisfies(&chart.version(), &range) == Some(true))
 }

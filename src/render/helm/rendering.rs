@@ -188,9 +188,7 @@ impl ReleaseRendering<'_> {
 
     fn note_missing(&mut self, instance: &Instance) {
         for dependency in &instance.missing {
-            let name = dependency.entry.get("name").unwrap_or(&dependency.entry);
-            self.unrendered
-                .push(Unrendered::new(Cause::Dependency, name.head()));
+            self.unrendered.extend(dependency.why_missing.clone());
         }
         if instance.is_uncertain {
             self.unrendered.push(Unrendered::new(

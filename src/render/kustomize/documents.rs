@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::load::Store;
 use crate::model::Object;
+use crate::render::unrendered::find_fetched_file;
 use crate::render::{Cause, Unrendered, load_parsed_file};
 use crate::source::paths;
 use crate::yaml::Node;
@@ -20,16 +21,18 @@ pub fn documents_at(
     directory: &Path,
     source: &Node,
 ) -> Result<Vec<Node>, Unrendered> {
+    let documents_in = |path: &Path| {
+        load_parsed_file(store, path, source.span).map(|file| nodes_of(&file.content().objects))
+    };
     let documents = match source.text() {
         None if source.is_collection() => Ok(vec![source.clone()]),
         None => Err(Unrendered::new(Cause::Malformed, source.head())
             .because("a path or a patch is needed here")),
         Some(text) if text.contains("://") && !text.contains(char::is_whitespace) => {
-            Err(Unrendered::new(Cause::Remote, source.span))
+            find_fetched_file(store, text, source.span).and_then(|copy| documents_in(&copy))
         }
         Some(text) if !is_path(text) => inline_documents(store, source),
-        Some(path) => load_parsed_file(store, &paths::resolve(directory, path), source.span)
-            .map(|file| nodes_of(&file.content().objects)),
+        Some(path) => documents_in(&paths::resolve(directory, path)),
     };
     documents.map_err(Unrendered::into_change)
 }

@@ -6,11 +6,11 @@ use crate::config::Version;
 use crate::load::Store;
 use crate::render::helm::{ChartLibrary, Layer, Release, ReleaseBasis};
 use crate::render::{Cause, Unrendered};
-use crate::source::paths;
+use crate::source::{RemoteChart, paths};
 use crate::yaml::Node;
 
 /// Gives the release that `entry` describes. The chart is looked for in the kustomization's
-/// `chartHome`, and then under `--chart-dir`.
+/// `chartHome`, and then as any remote chart is.
 pub fn release(
     store: &Store,
     library: &ChartLibrary,
@@ -43,8 +43,8 @@ pub fn release(
     let local = paths
         .map(|path| library.load(store, &path, named_at))
         .find_map(Result::transpose);
-    let chart = local.or_else(|| library.stand_in(store, name, version).map(Ok));
-    let chart = chart.unwrap_or(Err(Unrendered::new(Cause::RemoteChart, named_at)))?;
+    let chart =
+        local.unwrap_or_else(|| library.remote(store, &reference(entry, name), named_at))?;
     let mut release = Release::new(chart, ReleaseBasis::Declared, kubernetes);
     release.name = entry
         .str_at("releaseName")
@@ -54,7 +54,7 @@ pub fn release(
         .or(kustomization.str_at("namespace"))
         .map(String::from);
     let file = |path: &Node| match path.as_str() {
-        Some(url) if url.contains("://") => Layer::hidden(Cause::Remote, path.span),
+        Some(url) if url.contains("://") => Layer::of_url(store, url, path.span),
         Some(written) => Layer::of_path(store, &paths::resolve(directory, written), path.span),
         None => Layer::hidden(Cause::Placeholder, path.span),
     };
@@ -71,4 +71,19 @@ pub fn release(
         .chain(entry.items_at("additionalValuesFiles").iter().map(file))
         .collect();
     Ok(release)
+}
+
+fn reference(entry: &Node, name: &str) -> RemoteChart {
+    // This is the range that Helm's `--devel` stands for.
+    let is_devel = entry
+        .get("devel")
+        .and_then(Node::scalar_text)
+        .is_some_and(|text| text == "true");
+    let version = entry.get("version").and_then(Node::scalar_text);
+    let version = version.or(is_devel.then(|| ">0.0.0-0".into()));
+    RemoteChart::new(
+        entry.get("repo").and_then(Node::text),
+        name,
+        version.as_deref(),
+    )
 }

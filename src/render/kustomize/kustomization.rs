@@ -10,8 +10,8 @@ use super::{generator, keys, shape};
 use crate::load::{Mentions, Store};
 use crate::render::build_error::{BuildError, BuildProblem};
 use crate::render::helm::Release;
-use crate::render::{Cause, Unrendered};
-use crate::source::{FileId, KUSTOMIZATION_NAMES, LoadError, Span, paths};
+use crate::render::unrendered::{Cause, Unrendered, find_fetched};
+use crate::source::{FileId, KUSTOMIZATION_NAMES, LoadError, Remote, Span, paths};
 use crate::yaml::Node;
 
 pub struct Kustomization {
@@ -365,7 +365,11 @@ impl ListedPath {
         match written.as_str() {
             None => ListedPath::Unrendered(Unrendered::new(Cause::Placeholder, written.span)),
             Some(path) if is_remote(path) && !store.file_system().exists(&directory.join(path)) => {
-                ListedPath::Unrendered(Unrendered::new(Cause::Remote, written.span))
+                let remote = Remote::Base(path.into());
+                match find_fetched(store, remote, Cause::Remote, written.span) {
+                    Ok(copy) => ListedPath::Unlinked(copy, written.span),
+                    Err(why) => ListedPath::Unrendered(why),
+                }
             }
             Some(path) => {
                 let path = paths::resolve(directory, path);
@@ -382,5 +386,8 @@ fn is_remote(path: &str) -> bool {
     let starts_with_host = path
         .split_once('/')
         .is_some_and(|(first, _)| first.contains('.') && !first.starts_with('.'));
-    starts_with_host || path.contains("://") || path.starts_with("git@")
+    let is_scp_style = path
+        .split_once(':')
+        .is_some_and(|(start, _)| start.contains('@'));
+    starts_with_host || is_scp_style || path.contains("://")
 }

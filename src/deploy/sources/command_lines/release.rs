@@ -154,6 +154,9 @@ impl Call<'_> {
             return yaml_layers(text, file.span);
         }
         vec![match self.places.real(&path, self.start) {
+            _ if path.contains("://") && marks_in(&path).next().is_none() => {
+                Layer::of_url(self.store, file.as_str(), file.span)
+            }
             _ if path.contains("://") => Layer::hidden(Cause::Remote, file.span),
             Some(real) if marks_in(&path).next().is_none() => {
                 Layer::of_path(self.store, &real, file.span)

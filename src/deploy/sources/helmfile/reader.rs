@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::load::Store;
 use crate::render::helmfile::{Observed, Output, TemplateData, Templates};
-use crate::render::{Cause, Unrendered, load_file};
+use crate::render::{Cause, Unrendered, find_fetched_file, load_file};
 use crate::source::{FileId, LoadError, Span, paths};
 use crate::yaml::Node;
 
@@ -93,6 +93,10 @@ impl<'a> Reader<'a> {
         let Some(pattern) = named.as_str() else {
             return Err(Unrendered::new(Cause::HelmfileUnknown, named.head()));
         };
+        // helmfile takes a URL with `@` for a path in a repository or an archive.
+        if pattern.starts_with("http") && is_remote(pattern) && !pattern.contains('@') {
+            return Ok(vec![find_fetched_file(self.store, pattern, named.span)?]);
+        }
         if is_remote(pattern) {
             return Err(Unrendered::new(Cause::Remote, named.span));
         }

@@ -19,6 +19,8 @@ pub struct LocatedChart {
 enum ChartHome {
     /// The chart lies in this repository, which has this top directory.
     Local(PathBuf),
+    /// The chart lies in the fetched copy of another repository, which has this top directory.
+    Fetched(PathBuf),
     /// The chart lies at this path of another repository. Only the chart's own files are in sight.
     OtherRepository(String),
     /// The chart is a package, with nothing around it.
@@ -66,10 +68,12 @@ impl LocatedChart {
             },
             None => unlocated(&folder, None),
         };
-        Ok(LocatedChart {
-            chart: finder.remote(&remote, path.head())?,
-            home: ChartHome::OtherRepository(folder),
-        })
+        let chart = finder.remote(&remote, path.head())?;
+        let home = match paths::cache_entry_of(&chart.files.directory) {
+            Some(top) => ChartHome::Fetched(top.into()),
+            None => ChartHome::OtherRepository(folder),
+        };
+        Ok(LocatedChart { chart, home })
     }
 
     pub fn is_local(&self) -> bool {
@@ -77,10 +81,10 @@ impl LocatedChart {
     }
 
     /// Gives the directory that a path from the top counts from, and that no path may leave. For a
-    /// chart that is not in this repository, it is the chart's own.
+    /// chart whose repository is out of sight, it is the chart's own.
     pub fn top(&self) -> &Path {
         match &self.home {
-            ChartHome::Local(top) => top,
+            ChartHome::Local(top) | ChartHome::Fetched(top) => top,
             _ => &self.chart.files.directory,
         }
     }
@@ -118,7 +122,7 @@ impl LocatedChart {
             return Layer::hidden(Cause::Placeholder, named_at.span);
         }
         if path.contains("://") {
-            return Layer::hidden(Cause::Remote, named_at.span);
+            return Layer::of_url(finder.store, path, named_at.span);
         }
         match self.below_top(path) {
             Ok(name) => self.file_below_top(finder, &name, named_at),
@@ -128,7 +132,7 @@ impl LocatedChart {
 
     /// Loads the values file at a path that counts from [`Self::top`].
     pub fn file_below_top(&self, finder: ChartFinder, name: &str, named_at: &Node) -> Layer {
-        if let ChartHome::Local(top) = &self.home {
+        if let ChartHome::Local(top) | ChartHome::Fetched(top) = &self.home {
             return finder.values_file(top, top, name, named_at);
         }
         let files = &self.chart.files;

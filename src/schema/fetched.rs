@@ -1,0 +1,114 @@
+//! Reads the schemas of a location that is a URL from the cache that `vpalint fetch` fills.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use serde_json::Value;
+use url::Url;
+
+use super::references;
+use crate::config::Error;
+use crate::source::{Cache, Cached, FileSystem, Remote, printable_url};
+
+pub struct FetchedSchemas {
+    cache: Cache,
+    /// What was asked for and never fetched.
+    unfetched: Mutex<BTreeSet<Remote>>,
+}
+
+/// What a location has for a kind.
+pub enum Offer {
+    /// A schema or the reason why it cannot be used, with the name of its file.
+    Schema(Result<Value, String>, String),
+    Nothing,
+    /// The cache does not know what the server has.
+    Unfetched,
+}
+
+impl FetchedSchemas {
+    /// Fails on a location that was never fetched, unless this run is the one that fetches.
+    pub fn new(cache: Cache, locations: &[String]) -> Result<FetchedSchemas, Error> {
+        let schemas = FetchedSchemas {
+            cache,
+            unfetched: Mutex::default(),
+        };
+        for url in locations.iter().filter(|text| is_url(text)) {
+            let remote = Remote::SchemaLocation(url.clone());
+            let is_new = matches!(schemas.find(remote.clone()), Cached::Unknown);
+            if is_new && schemas.cache.settled.is_none() {
+                return Err(Error(format!(
+                    "{} is a URL, and a check opens no connection. Run `vpalint fetch` with the \
+                     same --schema-location first; `default` has the built-in kinds",
+                    remote.describe()
+                )));
+            }
+        }
+        Ok(schemas)
+    }
+
+    pub fn unfetched(&self) -> BTreeSet<Remote> {
+        self.unfetched
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+
+    fn find(&self, remote: Remote) -> Cached {
+        let found = self.cache.find(&remote);
+        if let Cached::Unknown = found {
+            let mut unfetched = self
+                .unfetched
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner);
+            unfetched.insert(remote);
+        }
+        found
+    }
+
+    /// Gives the schema at the first of the URLs that has one.
+    pub fn offer(&self, files: &dyn FileSystem, urls: Vec<String>) -> Offer {
+        for url in urls {
+            match self.find(Remote::Schema(url.clone())) {
+                Cached::At(path) => return self.load(files, &url, &path),
+                Cached::Absent => {}
+                Cached::Unknown => return Offer::Unfetched,
+            }
+        }
+        Offer::Nothing
+    }
+
+    /// Loads a schema with those that it refers to. A `$ref` to a path stays on the same server,
+    /// and never leads to the disk.
+    fn load(&self, files: &dyn FileSystem, url: &str, copy: &Path) -> Offer {
+        let name = printable_url(url);
+        let Ok(url) = Url::parse(url) else {
+            return Offer::Schema(Err("it is no URL".into()), name);
+        };
+        let own_path = Path::new(url.path());
+        let mut is_unfetched = false;
+        let schema = references::load_with(own_path, |path| {
+            if path == own_path {
+                return references::read_document(files, copy);
+            }
+            let mut other = url.clone();
+            other.set_path(&path.to_string_lossy().replace('\\', "/"));
+            match self.find(Remote::Schema(other.into())) {
+                Cached::At(copy) => references::read_document(files, &copy),
+                found => {
+                    is_unfetched = matches!(found, Cached::Unknown);
+                    Err("the server has no such file".into())
+                }
+            }
+        });
+        if is_unfetched {
+            Offer::Unfetched
+        } else {
+            Offer::Schema(schema, name)
+        }
+    }
+}
+
+pub fn is_url(location: &str) -> bool {
+    location.contains("://") && !location.starts_with("file://")
+}

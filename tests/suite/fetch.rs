@@ -1,1 +1,0 @@
-//! Checks `vpalint fetch`, and the checks that read its cache.
