@@ -162,6 +162,15 @@
     Deployment/metadata/annotations/limits: '{"least":null,"most":5}'
     Deployment/spec/template/spec/containers/1: {name: side, port: 5}
 
+- name: a date gets a time, but an annotation stays as it is written
+  steps: "bases: [a.yaml]"
+  files:
+    prod/a.yaml: |
+      {apiVersion: v1, kind: Pod, metadata: {name: a, labels: {day: 2024-01-02, same: '2024-01-02'}, annotations: {day: 2024-01-02, version: 1.10}}}
+  gives:
+    Pod/metadata/labels: {day: "2024-01-02T00:00:00Z", same: "2024-01-02"}
+    Pod/metadata/annotations: {day: "2024-01-02", version: "1.10"}
+
 - name: a patch finds an object by the kind that it had
   steps: |
     patches:

@@ -170,7 +170,7 @@ impl KustomizationGraph {
                         if kustomization.is_plain {
                             object.clone()
                         } else {
-                            as_read(object)
+                            as_read(file, object)
                         }
                     }));
                     all.unrendered.extend(Unrendered::of_file(file));

@@ -2,7 +2,7 @@
 
 use super::field_path::{Segment, field_text, may_hide};
 use super::field_spec::in_place_of;
-use super::scalars::{go_json, with_words_as_strings};
+use super::scalars::{go_json, has_lost_spelling, with_words_as_strings};
 use crate::go::GoPattern;
 use crate::yaml::{self, Node, Style, Value, is_placeholder, resolve_plain};
 
@@ -152,6 +152,9 @@ impl FieldWriter<'_> {
             style: Style::Derived,
             ..self.value.clone()
         };
+        if field.text().is_some() && has_lost_spelling(self.value) {
+            new = Node::unknown_at(new.span);
+        }
         let is_whole_value =
             field.is_collection() || new.is_masked() || (new.is_collection() && is_created(field));
         if !is_whole_value {
@@ -194,10 +197,8 @@ fn is_created(node: &Node) -> bool {
 fn can_hold(field: &Node, new: &Node) -> bool {
     match (&field.value, &new.value) {
         _ if field.style != Style::Plain || field.unknown || new.unknown => true,
-        // The tree has `1.0` as an integer, but its text is longer than the integer's.
-        (Value::Int(number), Value::Float(_)) => {
-            field.span.range().len() > number.to_string().len()
-        }
+        // The tree has `1.0` as an integer too.
+        (Value::Int(_), Value::Float(_)) => has_lost_spelling(field),
         (Value::Str(_), _)
         | (Value::Int(_) | Value::Float(_), Value::Int(_) | Value::Float(_))
         | (Value::Bool(..), Value::Bool(..))

@@ -20,7 +20,10 @@ pub fn names_in(node: &Node) -> Vec<&str> {
         .filter_map(|item| item.at(path)?.text())
     {
         let image = Image::parse(written);
-        names.extend([image.name, image.tagged, written]);
+        names.extend([image.name, image.tagged]);
+        if !image.digest.is_empty() {
+ names.push(written);
+}
     }
     names
 }

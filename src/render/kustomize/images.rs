@@ -65,6 +65,9 @@ impl ImageChange {
     }
 
     fn in_containers(&self, node: &Node) -> Option<Node> {
+        if !node.is_collection() {
+ return None;
+}
         if !holds_containers(node) {
             return rewrite_children(node, |child| self.in_containers(child));
         }

@@ -2,22 +2,41 @@
 
 use super::BuildError;
 use super::documents::is_blank;
-use super::scalars::{stringify_metadata, with_words_as_strings};
+use super::field_spec::rewrite_children;
+use super::scalars::{as_string, date_as_time, word_as_string};
 use crate::load::File;
 use crate::model::Object;
-use crate::yaml::Node;
+use crate::yaml::{Node, Style};
 
-/// Gives the object as kustomize reads it. kustomize unpacks lists, and turns each annotation into
-/// a string.
-pub fn as_read(written: &Object) -> Object {
+/// Gives an object of `file` as kustomize reads it. kustomize unpacks lists, and takes each
+/// annotation as the text that is written.
+pub fn as_read(file: &File, written: &Object) -> Object {
     let mut object = Object {
         in_list: false,
         ..written.clone()
     };
-    if let Some(node) = with_words_as_strings(&object.node) {
+    let as_text = |scalar: &Node| {
+        if scalar.text().is_some() && date_as_time(scalar).is_none() {
+            return None;
+        }
+        let is_plain = scalar.style == Style::Plain && !scalar.is_collection();
+        let text = file.source.text.get(scalar.span.range());
+        // The text of a value may also be an anchor or an alias.
+        match text.filter(|text| is_plain && !text.starts_with(['&', '*'])) {
+            Some(text) => Some(Node::string(text, scalar.span)),
+            None => as_string(scalar),
+        }
+    };
+    let annotations = object.node.at("metadata.annotations");
+    if let Some(annotations) = annotations.and_then(|map| rewrite_children(map, as_text))
+        && let Some(metadata) = object.node.entry_mut("metadata")
+    {
+        metadata.set(annotations);
+    }
+    let as_printed = &mut |scalar: &Node| word_as_string(scalar).or_else(|| date_as_time(scalar));
+    if let Some(node) = object.node.rewrite(as_printed) {
         object.node = node;
     }
-    stringify_metadata(&mut object.node, "annotations");
     object
 }
 

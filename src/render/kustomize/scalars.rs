@@ -2,22 +2,42 @@
 
 use super::field_spec::{in_place_of, rewrite_children};
 use crate::model::Object;
-use crate::yaml::{Node, Style, Value, resolve_plain};
+use crate::yaml::{Node, Style, Value, is_timestamp, resolve_plain};
 
 /// Gives a copy of `node` in which booleans such as `Off` or `yes` are strings, or `None` if it has
 /// none. kustomize reads YAML 1.2, where these words are strings, and quotes them on output.
 pub fn with_words_as_strings(node: &Node) -> Option<Node> {
-    node.rewrite(&mut |scalar| match scalar.value {
-        Value::Bool(_, word)
-            if !word.eq_ignore_ascii_case("true") && !word.eq_ignore_ascii_case("false") =>
-        {
-            Some(Node {
-                value: Value::Str(word.into()),
-                ..scalar.clone()
-            })
-        }
-        _ => None,
+    node.rewrite(&mut word_as_string)
+}
+
+pub fn word_as_string(scalar: &Node) -> Option<Node> {
+    let Value::Bool(_, word) = scalar.value else {
+        return None;
+    };
+    (!word.eq_ignore_ascii_case("true") && !word.eq_ignore_ascii_case("false")).then(|| Node {
+        value: Value::Str(word.into()),
+        ..scalar.clone()
     })
+}
+
+/// Gives a date without quotes as kustomize prints it, which is with a time and a time zone.
+pub fn date_as_time(scalar: &Node) -> Option<Node> {
+    let text = scalar.text().filter(|text| {
+        scalar.style == Style::Plain && text.as_bytes().get(4) == Some(&b'-') && is_timestamp(text)
+    })?;
+    let printed = match text.split_once(' ') {
+        Some((date, time)) => format!("{date}T{time}Z"),
+        None if text.contains(':') => return None,
+        None => format!("{text}T00:00:00Z"),
+    };
+    Some(Node::string(printed, scalar.span))
+}
+
+/// Tells whether `scalar` is a number such as `1.10`, whose spelling the tree has lost.
+pub fn has_lost_spelling(scalar: &Node) -> bool {
+    matches!(scalar.value, Value::Int(_) | Value::Float(_))
+        && scalar.style == Style::Plain
+        && scalar.scalar_text().is_some_and(|text| text.len() != scalar.span.range().len())
 }
 
 /// Gives a number, a boolean or a null as the string that spells it. Gives `None` for any other
@@ -31,6 +51,9 @@ pub fn as_string(scalar: &Node) -> Option<Node> {
             1 => "~".into(),
             _ => "null".into(),
         },
+        _ if has_lost_spelling(scalar) => {
+ return Some(in_place_of(scalar, Node::unknown_at(scalar.span)));
+}
         _ => scalar.scalar_text()?,
     };
     Some(in_place_of(scalar, Node::string(text, scalar.span)))
