@@ -22,8 +22,8 @@ pub fn names_in(node: &Node) -> Vec<&str> {
         let image = Image::parse(written);
         names.extend([image.name, image.tagged]);
         if !image.digest.is_empty() {
- names.push(written);
-}
+            names.push(written);
+        }
     }
     names
 }

@@ -66,8 +66,8 @@ impl ImageChange {
 
     fn in_containers(&self, node: &Node) -> Option<Node> {
         if !node.is_collection() {
- return None;
-}
+            return None;
+        }
         if !holds_containers(node) {
             return rewrite_children(node, |child| self.in_containers(child));
         }

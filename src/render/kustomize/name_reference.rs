@@ -13,6 +13,9 @@ use super::reference_fields::{self, BUILT_IN, Reference};
 use crate::model::Object;
 use crate::yaml::Node;
 
+/// The fields in which a HelmRelease and a Flux Kustomization name the source of their values.
+const FLUX_REFERENCES: [&str; 2] = ["spec/valuesFrom", "spec/postBuild/substituteFrom"];
+
 pub fn follow_renames(all: &mut Accumulation) {
     let configured = reference_fields::configured(all.configurations.files());
     let is_renamed = |object: &Object| object.ids().any(|(name, _)| name != object.name());
@@ -127,7 +130,11 @@ impl<'a> Follower<'a> {
             match rival {
                 // A release is given a generator's values by the name that is written, since vpalint
                 // leaves generated objects out.
-                _ if target.is_generated && referrer.group().ends_with(".toolkit.fluxcd.io") => {
+                _ if target.is_generated
+                    && FLUX_REFERENCES
+                        .iter()
+                        .any(|path| spec.path.starts_with(path)) =>
+                {
                     return None;
                 }
                 Some(rival) => {

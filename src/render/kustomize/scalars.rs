@@ -37,7 +37,9 @@ pub fn date_as_time(scalar: &Node) -> Option<Node> {
 pub fn has_lost_spelling(scalar: &Node) -> bool {
     matches!(scalar.value, Value::Int(_) | Value::Float(_))
         && scalar.style == Style::Plain
-        && scalar.scalar_text().is_some_and(|text| text.len() != scalar.span.range().len())
+        && scalar
+            .scalar_text()
+            .is_some_and(|text| text.len() != scalar.span.range().len())
 }
 
 /// Gives a number, a boolean or a null as the string that spells it. Gives `None` for any other
@@ -52,8 +54,8 @@ pub fn as_string(scalar: &Node) -> Option<Node> {
             _ => "null".into(),
         },
         _ if has_lost_spelling(scalar) => {
- return Some(in_place_of(scalar, Node::unknown_at(scalar.span)));
-}
+            return Some(in_place_of(scalar, Node::unknown_at(scalar.span)));
+        }
         _ => scalar.scalar_text()?,
     };
     Some(in_place_of(scalar, Node::string(text, scalar.span)))
