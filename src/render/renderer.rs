@@ -1,7 +1,7 @@
 //! Defines what the renderer of every tool gives: the objects, what stayed unknown and why, and the
 //! files that it reads.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
 
@@ -68,6 +68,7 @@ impl Renderer for Release {
             releases: vec![Arc::new(RenderedRelease {
                 release: self.clone(),
                 report: output.report,
+                schema_report: OnceLock::new(),
             })],
             ..Rendered::default()
         }

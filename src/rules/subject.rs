@@ -5,7 +5,7 @@ use crate::config::Config;
 use crate::deploy::{Unit, Workspace};
 use crate::load::{CheckScope, File, Placement, Store, ValidationLevel};
 use crate::model::{Cluster, Crd, Kind, Object};
-use crate::render::helm::ChartFault;
+use crate::render::helm::{ChartFault, RenderedRelease};
 use crate::source::Origin;
 
 pub struct Text<'a> {
@@ -48,6 +48,12 @@ pub struct UnitView<'a> {
 }
 
 impl UnitView<'_> {
+    /// Gives those of the unit's releases that are checked, and not only read as context.
+    pub fn checked_releases(&self) -> impl Iterator<Item = &RenderedRelease> {
+        let releases = self.unit.releases().iter().map(|rendered| &**rendered);
+        releases.filter(|rendered| self.scope.checks_chart(rendered.report.names_autoscaler))
+    }
+
     /// Gives what went wrong while rendering those of the unit's charts that are checked.
     pub fn chart_faults(&self) -> impl Iterator<Item = &ChartFault> {
         self.unit.releases().iter().flat_map(|rendered| {

@@ -2,7 +2,6 @@
 
 mod bundle;
 mod cel_value;
-mod chart_values;
 mod compiled;
 mod dialect;
 mod embedded;
@@ -25,7 +24,6 @@ mod translate;
 mod validations;
 
 pub use bundle::{bundled_versions, is_native};
-pub use chart_values::faults_of_values;
 pub use compiled::Schema;
 pub use fault::{Fault, Hint, MOST_FAULTS, Problem};
 pub use keda_limits::keda_limit_since;

@@ -52,7 +52,8 @@ impl MemoryFiles {
     ) -> io::Result<()> {
         for entry in archive.entries()? {
             let mut entry = entry?;
-            let name = entry.path()?.into_owned();
+            // An archive that was packed on Windows may have backslashes in its names.
+            let name = PathBuf::from(entry.path()?.to_string_lossy().replace('\\', "/"));
             if !name
                 .components()
                 .all(|component| matches!(component, Component::Normal(_) | Component::CurDir))
@@ -66,7 +67,10 @@ impl MemoryFiles {
                 return Err(io::ErrorKind::FileTooLarge.into());
             }
             if entry.header().entry_type().is_file() {
-                entry.read_to_end(self.0.entry(paths::resolve(root, name)).or_default())?;
+                // Of two entries with one name, the later counts.
+                let mut bytes = Vec::new();
+                entry.read_to_end(&mut bytes)?;
+                self.0.insert(paths::resolve(root, name), bytes);
             }
         }
         Ok(())

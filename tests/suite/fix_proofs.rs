@@ -124,7 +124,7 @@ fn a_value_that_something_else_reads_is_left_alone() {
     assert_withheld(
         &with("values.schema.json", &schema(r#""Auto""#)),
         ".",
-        "it would break values.schema.json in .",
+        "it would cause `chart-render-failed` in .",
     );
     let repo = with("values.schema.json", &schema(r#""Auto", "Recreate""#));
     repo.run("--fix .");

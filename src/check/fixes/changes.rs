@@ -7,8 +7,7 @@ use super::intent::Intent;
 use crate::deploy::Unit;
 use crate::load::Store;
 use crate::model::Object;
-use crate::render::helm::values_with_schemas;
-use crate::schema::faults_of_values;
+use crate::render::helm::newly_breaks_schema;
 use crate::yaml::{Node, Step, path_text};
 
 /// Describes, for each object of the unit, the first difference that no fix is meant to make. An
@@ -128,30 +127,11 @@ pub fn breaks_values_schema(
     (store, unit): (&Store, &Unit),
     (later_store, later): (&Store, &Unit),
 ) -> Option<String> {
-    let values_of = |store: &Store, unit: &Unit| -> Vec<_> {
-        unit.releases()
-            .iter()
-            .flat_map(|rendered| values_with_schemas(store, &rendered.release))
-            .collect()
-    };
-    for ((schema, values), (_, fixed)) in values_of(store, unit)
-        .iter()
-        .zip(values_of(later_store, later))
-    {
-        if *values == fixed {
-            continue;
-        }
-        let schema = &store.file(*schema).source.text;
-        let Some((known, faults)) =
-            faults_of_values(schema, values).zip(faults_of_values(schema, &fixed))
-        else {
-            return Some("values.schema.json may limit the value, and cannot be read".into());
-        };
-        if !faults.is_subset(&known) {
-            return Some("it would break values.schema.json".into());
-        }
-    }
-    None
+    let mut pairs = unit.releases().iter().zip(later.releases());
+    let reason = pairs.find_map(|(rendered, fixed)| {
+        newly_breaks_schema((store, &rendered.release), (later_store, &fixed.release))
+    });
+    reason.map(String::from)
 }
 
 /// Gives a reason if more templates fail after the fixes than before. With guessed values, a

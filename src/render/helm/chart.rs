@@ -5,10 +5,11 @@ use std::sync::{Arc, OnceLock};
 use super::chart_files::ChartFiles;
 use super::report::ChartFault;
 use super::template::{FunctionSet, Parsed, satisfies};
+use super::values_schema::{SchemaError, ValuesSchema};
 use crate::load::{Mentions, Store};
 use crate::model::autoscaler_kinds;
 use crate::render::Unrendered;
-use crate::source::FileId;
+use crate::source::{FileId, Span};
 use crate::yaml::Node;
 
 pub struct Chart {
@@ -27,6 +28,8 @@ pub struct Chart {
     /// This is set if a file such as `Chart.yaml` or a template could not be read. Nothing of the
     /// chart can then be rendered.
     pub unread: Option<Unrendered>,
+    /// `values.schema.json` is read when a release first needs it, and all releases share it.
+    pub(super) schema: OnceLock<Option<Result<ValuesSchema, SchemaError>>>,
 }
 
 pub struct Template {
@@ -51,6 +54,30 @@ pub struct Dependency {
 impl Chart {
     pub fn name(&self) -> &str {
         self.metadata.str_at("name").unwrap_or_default()
+    }
+
+    pub fn name_span(&self) -> Span {
+        self.metadata.get("name").unwrap_or(&self.metadata).head()
+    }
+
+    /// Helm takes a chart that states none for one of Helm 2.
+    pub fn api_version(&self) -> &str {
+        self.metadata.str_at("apiVersion").unwrap_or("v1")
+    }
+
+    /// Gives the chart's `values.schema.json`, if it has one that is not blank.
+    pub fn schema(&self, store: &Store) -> Option<&Result<ValuesSchema, SchemaError>> {
+        let read = || {
+            let files = &self.files;
+            let name = "values.schema.json";
+            if files.ignored.leaves_out(name, false) || !files.may_read(store, &files.directory.join(name)) {
+                return None;
+            }
+            let file = store.file(files.load(store, name).ok()?);
+            let is_blank = file.source.text.trim().is_empty() && !file.is_too_large();
+            (!is_blank).then(|| ValuesSchema::read(file))
+        };
+        self.schema.get_or_init(read).as_ref()
     }
 
     pub fn version(&self) -> String {

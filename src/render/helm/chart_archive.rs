@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::chart_reader::Unusable;
 use super::report::FaultKind;
-use crate::source::{ArchiveError, FileSystem, MemoryFiles};
+use crate::source::{ArchiveError, FileSystem, MemoryFiles, paths};
+
+/// Helm refuses a chart that has a larger file.
+const MOST_FILE_BYTES: usize = 5 << 20;
 
 /// Unpacks the archive as if it were the directory `path`. Gives the chart's folder in it, and the
 /// files. `budget` is the number of bytes that may still be unpacked.
@@ -21,6 +24,10 @@ pub fn unpack_chart(
         ),
         ArchiveError::Invalid(why) => unreadable(&why),
     })?;
+    if let Some((file, _)) = unpacked.0.iter().find(|(_, bytes)| bytes.len() > MOST_FILE_BYTES) {
+        let name = paths::display(file, path);
+        return Err(unreadable(&format!("`{name}` is larger than the 5 MiB that Helm takes")));
+    }
     let folders = unpacked.list(path).unwrap_or_default();
     let top = std::iter::once(path.into())
         .chain(folders.into_iter().map(|(name, _)| path.join(name)))

@@ -23,7 +23,10 @@ pub struct ChartFiles {
     /// No link may lead out of this directory, which is the repository where there is one.
     pub boundary: PathBuf,
     pub ignored: IgnoreRules,
+    /// Templates see `requirements.yaml` and its lock in `.Files`, as in a chart of `apiVersion: v1`.
+    pub shows_requirements: bool,
     names: OnceLock<Vec<String>>,
+    has_any: OnceLock<bool>,
 }
 
 #[derive(Default)]
@@ -61,7 +64,9 @@ impl ChartFiles {
             archive,
             boundary,
             ignored,
+            shows_requirements: false,
             names: OnceLock::new(),
+            has_any: OnceLock::new(),
         }
     }
 
@@ -168,7 +173,17 @@ impl ChartFiles {
     /// Gives the names of the files that templates see in `.Files`.
     pub fn names(&self, store: &Store) -> &[String] {
         self.names
-            .get_or_init(|| self.list(store, "", is_in_files).names)
+            .get_or_init(|| self.list(store, "", |name| self.is_in_files(name)).names)
+    }
+
+    /// Tells whether `.Files` has any file. One at the top, such as a README, saves the walk.
+    pub fn has_any(&self, store: &Store) -> bool {
+        *self.has_any.get_or_init(|| {
+            let at_top = self.system(store).list(&self.directory).unwrap_or_default();
+            let is_seen = |name: &str| self.is_in_files(name) && !self.ignored.matches(name, false);
+            at_top.iter().any(|(name, kind)| *kind == EntryKind::File && is_seen(&name.to_string_lossy()))
+                || !self.names(store).is_empty()
+        })
     }
 
     /// Reads a file for a template's `.Files.Get`.
@@ -177,7 +192,7 @@ impl ChartFiles {
         let path = paths::resolve(&self.directory, name);
         let is_plain = name.split('/').all(|step| !matches!(step, "" | "." | ".."));
         if !is_plain
-            || !is_in_files(name)
+            || !self.is_in_files(name)
             || !path.starts_with(&self.directory)
             || self.ignored.leaves_out(name, false)
         {
@@ -200,20 +215,13 @@ impl ChartFiles {
             },
         }
     }
-}
 
-/// Tells whether templates can see a file of this name in `.Files`.
-fn is_in_files(name: &str) -> bool {
-    let is_special = [
-        "Chart.yaml",
-        "Chart.lock",
-        "values.yaml",
-        "values.schema.json",
-    ]
-    .contains(&name);
-    !is_special
-        && !matches!(
-            name.split('/').next(),
-            Some("templates" | "charts" | ".git")
-        )
+    /// Tells whether templates can see a file of this name in `.Files`.
+    fn is_in_files(&self, name: &str) -> bool {
+        match name {
+            "Chart.yaml" | "Chart.lock" | "values.yaml" | "values.schema.json" => false,
+            "requirements.yaml" | "requirements.lock" => self.shows_requirements,
+            _ => !matches!(name.split('/').next(), Some("templates" | "charts" | ".git")),
+        }
+    }
 }

@@ -1,6 +1,7 @@
 //! Reads the files that belong to one chart: its metadata, its values and its templates.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use super::chart::{Chart, Template};
 use super::chart_files::ChartFiles;
@@ -19,7 +20,7 @@ pub enum Unusable {
 }
 
 /// Gives the chart without its subcharts.
-pub fn read_own_files(store: &Store, files: ChartFiles) -> Result<Chart, Unusable> {
+pub fn read_own_files(store: &Store, mut files: ChartFiles) -> Result<Chart, Unusable> {
     let mut unread = None;
     let mut read_map = |name: &str| {
         if !files.may_read(store, &files.directory.join(name)) {
@@ -54,7 +55,9 @@ pub fn read_own_files(store: &Store, files: ChartFiles) -> Result<Chart, Unusabl
         .filter(|list| list.entry("dependencies").is_some())
         .unwrap_or(&metadata)
         .items_at("dependencies")
-        .to_vec();
+        .iter()
+        .map(with_text_names)
+        .collect();
     let at = metadata.get("name").unwrap_or(&metadata).head();
     let listing = files.list(store, "templates", |_| true);
     if listing.is_cut {
@@ -110,6 +113,7 @@ pub fn read_own_files(store: &Store, files: ChartFiles) -> Result<Chart, Unusabl
     };
     let faults: Vec<_> = outside.iter().map(link).collect();
 
+    files.shows_requirements = matches!(metadata.str_at("apiVersion"), None | Some("v1"));
     Ok(Chart {
         files,
         metadata,
@@ -119,5 +123,19 @@ pub fn read_own_files(store: &Store, files: ChartFiles) -> Result<Chart, Unusabl
         dependencies: Vec::new(),
         faults,
         unread,
+        schema: OnceLock::new(),
     })
+}
+
+/// Helm reads a name or an alias such as `2048` or `y` as the text of that number or boolean.
+fn with_text_names(requirement: &Node) -> Node {
+    let mut requirement = requirement.clone();
+    for key in ["name", "alias"] {
+        if let Some(name) = requirement.entry_mut(key)
+            && (name.as_bool().is_some() || name.as_int().is_some())
+        {
+            name.assign(Node::string(name.to_json().to_string(), name.span));
+        }
+    }
+    requirement
 }

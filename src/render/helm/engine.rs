@@ -4,20 +4,19 @@
 
 use std::cmp::Reverse;
 
+use super::builtins::{capabilities, chart_object, release_object};
 use super::capabilities::api_versions;
 use super::chart::{Chart, Template};
 use super::release::{Release, ReleaseBasis};
-use super::subcharts::Instance;
+use super::helm_version::HelmVersion;
+use super::instance::Instance;
+use super::values::Resolved;
 use super::template::{
-    ChartFile, Data, Definition, Executor, FunctionSet, Heap, Host, Map, Object, Outcome, Text,
+    ChartFile, Definition, Executor, FunctionSet, Heap, Host, Map, Object, Outcome, Text,
     Value, from_node,
 };
 use crate::load::Store;
-use crate::model::KUBERNETES;
-use crate::yaml::{Node, is_placeholder};
-
-/// The version that templates see in `.Capabilities.HelmVersion`.
-const HELM_VERSION: &str = "v3.19.0";
+use crate::yaml::Node;
 
 /// Answers what templates ask about their release, such as the content of a chart's file.
 #[derive(Default)]
@@ -34,13 +33,14 @@ pub struct TemplateJob<'a> {
     pub template: &'a Template,
     pub instance: &'a Instance<'a>,
     /// The name that Helm gives the template, such as `web/charts/db/templates/hpa.yaml`.
-    name: &'a str,
+    pub name: &'a str,
     context: &'a Map<'a>,
 }
 
 pub struct Engine<'a> {
     heap: &'a Heap,
     store: &'a Store,
+    helm: HelmVersion,
     pub executor: Executor<'a>,
     /// The templates of all charts, in the order in which Helm runs them.
     pub jobs: Vec<TemplateJob<'a>>,
@@ -100,24 +100,28 @@ impl<'a> Engine<'a> {
         heap: &'a Heap,
         host: &'a ReleaseHost<'a>,
         release: &'a Release,
-        root: &'a Instance<'a>,
-        values: Value<'a>,
+        resolved: &'a Resolved<'a>,
     ) -> Outcome<Self> {
         let mut engine = Engine {
             heap,
             store: host.store(),
+            helm: resolved.helm,
             executor: Executor::new(heap, host),
             jobs: Vec::new(),
         };
         let shared = [
             ("Release", release_object(heap, release)?),
-            ("Capabilities", capabilities(heap, release)?),
+            ("Capabilities", capabilities(heap, release, resolved.helm)?),
         ];
-        engine.add_jobs(host, root, root.name, values, &shared)?;
+        let root = &resolved.root;
+        engine.add_jobs(host, root, root.name, resolved.values, &shared)?;
+        // Of two versions of one subchart, the later one's template takes the name.
+        engine.jobs.reverse();
         // A helper of the parent replaces a subchart's, since it is parsed later.
         engine
             .jobs
-            .sort_by_key(|job| Reverse((job.name.matches('/').count(), job.name)));
+            .sort_by_cached_key(|job| Reverse((job.name.matches('/').count(), job.name)));
+        engine.jobs.dedup_by_key(|job| job.name);
         for job in &engine.jobs {
             let file = job.template.file;
             let text = job.template.text(engine.store);
@@ -170,9 +174,10 @@ impl<'a> Engine<'a> {
             .iter()
             .position(|listed| std::ptr::eq(*listed, chart))
             .unwrap_or(0);
+        let no_files = (!chart.files.has_any(self.store)).then_some(&[][..]);
         let own = [
-            ("Chart", metadata(heap, instance, !path.contains('/'))?),
-            ("Files", Object::Files(number, None).into()),
+            ("Chart", chart_object(heap, instance, !path.contains('/'), self.helm)?),
+            ("Files", Object::Files(number, no_files).into()),
             ("Subcharts", subcharts.into()),
             ("Values", values.into_helm_values(heap)),
         ];
@@ -222,125 +227,6 @@ impl<'a> Engine<'a> {
                 }),
         )
     }
-}
-
-fn release_object<'a>(heap: &'a Heap, release: &'a Release) -> Outcome<Value<'a>> {
-    let text = |text: &'a str| {
-        if is_placeholder(text) {
-            Data::Unknown(text).into()
-        } else {
-            text.into()
-        }
-    };
-    let entries = [
-        ("Name", text(&release.name)),
-        (
-            "Namespace",
-            text(release.namespace.as_deref().unwrap_or("default")),
-        ),
-        ("Service", "Helm".into()),
-        ("IsInstall", true.into()),
-        ("IsUpgrade", false.into()),
-        ("Revision", 1.into()),
-    ];
-    Ok(Map::of(heap, entries)?.into())
-}
-
-fn capabilities<'a>(heap: &'a Heap, release: &Release) -> Outcome<Value<'a>> {
-    let stated = release.stated_kube_version.or(release.kubernetes);
-    let version = stated.unwrap_or(KUBERNETES);
-    let text = |text: String| heap.str(&text).map(Value::from);
-    let full = text(format!("v{version}.{}", version.patch))?;
-    let numbers = [
-        ("Major", text(version.major.to_string())?),
-        ("Minor", text(version.minor.to_string())?),
-    ];
-    let kubernetes = Map::of(
-        heap,
-        numbers
-            .into_iter()
-            .chain([("Version", full), ("GitVersion", full), ("String", full)]),
-    )?;
-    kubernetes.printed.set(full.as_str());
-    let helm = Map::of(heap, [("Version", HELM_VERSION.into())])?;
-    helm.printed.set(Some(HELM_VERSION));
-    let all = Map::of(
-        heap,
-        [
-            ("KubeVersion", kubernetes.into()),
-            ("APIVersions", Object::ApiVersions.into()),
-            ("HelmVersion", helm.into()),
-        ],
-    )?;
-    // Charts search this text to tell Helm 3 from Helm 2.
-    all.printed.set(Some(
-        heap.str(&format!("{{v{version} [] {{{HELM_VERSION}  clean go1}}}}"))?,
-    ));
-    Ok(all.into())
-}
-
-/// Builds `.Chart` from `Chart.yaml`. Its fields have Go's names, such as `AppVersion`.
-fn metadata<'a>(heap: &'a Heap, instance: &Instance<'a>, is_root: bool) -> Outcome<Value<'a>> {
-    const TEXTS: [&str; 8] = [
-        "apiVersion",
-        "appVersion",
-        "description",
-        "home",
-        "icon",
-        "kubeVersion",
-        "type",
-        "version",
-    ];
-    let written = &instance.chart.metadata;
-    let fields = Map::new(heap)?;
-    let go_name = |key: &str| {
-        heap.str(&if key == "apiVersion" {
-            "APIVersion".into()
-        } else {
-            key[..1].to_uppercase() + &key[1..]
-        })
-    };
-    for key in TEXTS {
-        fields.set(
-            heap,
-            go_name(key)?,
-            heap.str(
-                &written
-                    .get(key)
-                    .and_then(Node::scalar_text)
-                    .unwrap_or_default(),
-            )?
-            .into(),
-        )?;
-    }
-    for key in ["annotations", "keywords", "sources"] {
-        let empty = if key == "annotations" {
-            Map::new(heap)?.into()
-        } else {
-            Value::from(&[][..])
-        };
-        fields.set(
-            heap,
-            go_name(key)?,
-            written
-                .get(key)
-                .map_or(Ok(empty), |node| from_node(heap, node, &|_| false))?,
-        )?;
-    }
-    for key in ["dependencies", "maintainers"] {
-        fields.set(
-            heap,
-            go_name(key)?,
-            if written.items_at(key).is_empty() {
-                Value::from(&[][..])
-            } else {
-                Value::unknown(heap, key)
-            },
-        )?;
-    }
-    fields.set(heap, "Name", instance.name.into())?;
-    fields.set(heap, "IsRoot", is_root.into())?;
-    Ok(fields.into())
 }
 
 /// Renders one string of an Argo CD ApplicationSet that has `goTemplate` on. Gives `None` if that

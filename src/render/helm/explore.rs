@@ -7,6 +7,7 @@
 use super::autoscaler_search::AutoscalerSearch;
 use super::chart::{Chart, declares_autoscaler};
 use super::engine::{Engine, ReleaseHost};
+use super::helm_version::HelmVersion;
 use super::layer::Layer;
 use super::release::{Release, ReleaseBasis};
 use super::template::{Data, Heap, Origin, Value};
@@ -126,9 +127,10 @@ fn try_render(
     settings: &[Setting],
 ) -> Option<Trial> {
     let heap = Heap::default();
-    let (root, values) = values::resolve(&heap, store, release).ok()?;
+    let resolved = values::resolve(&heap, store, release, HelmVersion::Four).ok()?;
+    let values = resolved.values;
     let host = ReleaseHost::new(store, release);
-    let mut engine = Engine::new(&heap, &host, release, &root, values).ok()?;
+    let mut engine = Engine::new(&heap, &host, release, &resolved).ok()?;
     let job_index = engine
         .jobs
         .iter()

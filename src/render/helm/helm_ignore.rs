@@ -42,17 +42,15 @@ enum Token {
 }
 
 impl IgnoreRules {
+    /// A rule for which Helm refuses the chart is skipped, so that the templates are still checked.
     pub fn parse(text: &str) -> IgnoreRules {
-        let usable = rule_lines(text).filter(|line| why_refused(line).is_none());
+        let usable = rule_lines(text).filter(|line| why_refused(line).is_none() && !hides_metadata(line));
         IgnoreRules(usable.chain([DEFAULT_RULE]).map(parse_rule).collect())
     }
 
     /// Tells whether a rule matches the path itself. A walk asks this of each folder on its way.
     pub fn matches(&self, path: &str, is_directory: bool) -> bool {
-        self.0.iter().any(|rule| {
-            let is_match = (is_directory || !rule.is_for_directories) && rule.pattern.matches(path);
-            is_match != rule.is_negated
-        })
+        self.0.iter().any(|rule| rule.leaves_out(path, is_directory))
     }
 
     /// Tells whether the path is left out, by itself or with a folder that holds it.
@@ -78,6 +76,13 @@ impl IgnoreRules {
         }
         rules.retain(|rule| rule.is_negated || rule.pattern != PathPattern::Nothing);
         IgnoreRules(rules)
+    }
+}
+
+impl IgnoreRule {
+    fn leaves_out(&self, path: &str, is_directory: bool) -> bool {
+        let is_match = (is_directory || !self.is_for_directories) && self.pattern.matches(path);
+        is_match != self.is_negated
     }
 }
 
@@ -112,6 +117,11 @@ pub fn why_refused(line: &str) -> Option<&'static str> {
     // Go may stop at a star before it reaches the malformed part.
     (!line.contains('*') && parse_name(line).is_none())
         .then_some("this pattern of `.helmignore` is malformed")
+}
+
+/// Tells whether the rule leaves out `Chart.yaml`, without which Helm sees no chart.
+pub fn hides_metadata(line: &str) -> bool {
+    parse_rule(line).leaves_out("Chart.yaml", false)
 }
 
 fn parse_rule(line: &str) -> IgnoreRule {

@@ -1,10 +1,10 @@
-//! Merges values as Helm does: the layers of a release over each other, and those over the defaults
-//! of its charts.
+//! Merges the layers of a release over each other as Helm does, and reads the defaults of its charts.
 
 use super::chart::Chart;
+use super::coalesce::hide;
+use super::instance::Instance;
 use super::layer::Layer;
 use super::release::Release;
-use super::subcharts::{Instance, value_at};
 use super::template::{
     Data, Failure, FailureKind, Heap, IntType, Map, Outcome, UNKNOWN_MARK, Value, from_node,
 };
@@ -23,13 +23,6 @@ pub struct Merger<'a> {
 }
 
 impl<'a> Merger<'a> {
-    pub fn copy(&self, map: &'a Map<'a>) -> Outcome<&'a Map<'a>> {
-        Ok(Value::from(map)
-            .deep_copy(self.heap, 0)?
-            .as_map()
-            .unwrap_or(map))
-    }
-
     /// Merges the layers of the release as `--values` and `--set` do. A null is kept, so that it
     /// can delete a default later.
     pub fn merge_layers(&self, release: &Release) -> Outcome<&'a Map<'a>> {
@@ -47,7 +40,7 @@ impl<'a> Merger<'a> {
             for node in layer.maps(self.store) {
                 match from_node(self.heap, node, &is_unknown)?.data {
                     Data::Map(map) => self.overlay(all, map)?,
-                    Data::Unknown(_) => self.hide(all)?,
+                    Data::Unknown(_) => hide(self.heap, all)?,
                     _ => {}
                 }
             }
@@ -61,7 +54,7 @@ impl<'a> Merger<'a> {
                     };
                     self.set(all.into(), path, Value { data, ..value })?;
                 }
-                Layer::Hidden(_) => self.hide(all)?,
+                Layer::Hidden(_) => hide(self.heap, all)?,
                 Layer::File(_) | Layer::Values(_) => {}
             }
         }
@@ -102,24 +95,12 @@ impl<'a> Merger<'a> {
         Ok(Value { data, ..parent })
     }
 
-    /// Makes every value unknown, since a layer that vpalint cannot read may replace any of them.
-    fn hide(&self, map: &'a Map<'a>) -> Outcome<()> {
-        for (key, value) in map.entries() {
-            if let Some(inner) = value.as_map() {
-                self.hide(inner)?;
-            } else {
-                let written_at = value.origin.map(|origin| origin.value);
-                map.set(self.heap, key, Value::unknown(self.heap, (key, written_at)))?;
-            }
-        }
-        Ok(())
-    }
-
+    /// Builds the tree of a chart and its subcharts, with all of them switched on and no alias
+    /// applied.
     pub fn instance(
         &self,
         chart: &'a Chart,
-        name: &'a str,
-        entry: Option<&'a Node>,
+        alias: &'a str,
         count: &mut usize,
     ) -> Outcome<Instance<'a>> {
         *count += 1;
@@ -137,21 +118,14 @@ impl<'a> Merger<'a> {
             }
         }
         if self.has_hidden {
-            self.hide(defaults)?;
+            hide(self.heap, defaults)?;
         }
-        let requirements = &chart.requirements;
-        let present = chart
-            .dependencies
-            .iter()
-            .filter_map(|dependency| Some((dependency.chart.as_deref()?, dependency)));
-        let subcharts = present
-            .map(|(chart, dependency)| {
-                let entry = requirements.iter().find(|entry| {
-                    entry.str_at("alias").or(entry.str_at("name")) == Some(&dependency.key)
-                });
-                self.instance(chart, &dependency.key, entry, count)
-            })
-            .collect::<Outcome<_>>()?;
+        let mut subcharts = Vec::new();
+        for dependency in &chart.dependencies {
+            if let Some(subchart) = &dependency.chart {
+                subcharts.push(self.instance(subchart, &dependency.key, count)?);
+            }
+        }
         let missing = chart
             .dependencies
             .iter()
@@ -159,99 +133,14 @@ impl<'a> Merger<'a> {
             .collect();
         Ok(Instance {
             chart,
-            name,
-            entry,
+            name: chart.name(),
+            alias,
             defaults,
             subcharts,
+            requirements: chart.requirements.iter().collect(),
             missing,
+            is_processed: false,
             is_uncertain: false,
         })
-    }
-
-    /// Fills `values` with the defaults of a chart and its subcharts.
-    pub fn coalesce(&self, instance: &Instance<'a>, values: &'a Map<'a>) -> Outcome<()> {
-        let is_subchart = |key: &str| {
-            instance
-                .subcharts
-                .iter()
-                .any(|subchart| subchart.name == key)
-        };
-        self.fill(values, self.copy(instance.defaults)?, &is_subchart)?;
-        for subchart in &instance.subcharts {
-            let own = self.ensure_table(values, subchart.name)?;
-            let globals = values
-                .table("global")
-                .map_or_else(|| Map::new(self.heap), |globals| self.copy(globals))?;
-            self.overlay(self.ensure_table(own, "global")?, globals)?;
-            self.coalesce(subchart, own)?;
-        }
-        Ok(())
-    }
-
-    /// Adds the defaults that `values` lacks. A null in `values` deletes the key. The null stays
-    /// where `keeps_null` says that it must still delete a subchart's default.
-    fn fill(
-        &self,
-        values: &'a Map<'a>,
-        defaults: &'a Map<'a>,
-        keeps_null: &dyn Fn(&str) -> bool,
-    ) -> Outcome<()> {
-        for (key, default) in defaults.entries() {
-            match (values.get(key).map(|value| value.data), default.as_map()) {
-                (None, _) => values.set(self.heap, key, default)?,
-                (Some(Data::Nil), _) if !keeps_null(key) => values.remove(key),
-                (Some(Data::Map(inner)), Some(default)) => {
-                    let keeps = keeps_null(key);
-                    self.fill(inner, default, &|_| keeps)?
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Gives the map under `key`, and creates that map if there is none.
-    fn ensure_table(&self, parent: &'a Map<'a>, key: &'a str) -> Outcome<&'a Map<'a>> {
-        if let Some(map) = parent.table(key) {
-            return Ok(map);
-        }
-        let map = Map::new(self.heap)?;
-        parent.set(self.heap, key, map.into())?;
-        Ok(map)
-    }
-
-    /// Adds to a chart's defaults what it imports from its subcharts.
-    pub fn import_values(&self, instance: &Instance<'a>) -> Outcome<()> {
-        for subchart in &instance.subcharts {
-            self.import_values(subchart)?;
-            for import in subchart
-                .entry
-                .map_or(&[][..], |entry| entry.items_at("import-values"))
-            {
-                let exported = import.as_str().map(|name| format!("exports.{name}"));
-                let Some(child) = exported.as_deref().or(import.str_at("child")) else {
-                    continue;
-                };
-                let all = Map::new(self.heap)?;
-                self.coalesce(instance, all)?;
-                let Some(found) = all
-                    .table(subchart.name)
-                    .and_then(|own| value_at(own, child)?.as_map())
-                else {
-                    continue;
-                };
-                let mut keys = import
-                    .str_at("parent")
-                    .unwrap_or(".")
-                    .split('.')
-                    .filter(|key| !key.is_empty());
-                self.fill(
-                    keys.try_fold(instance.defaults, |map, key| self.ensure_table(map, key))?,
-                    found,
-                    &|_| true,
-                )?;
-            }
-        }
-        Ok(())
     }
 }

@@ -1,9 +1,10 @@
 //! Describes a Helm release: a chart with its layers of values, a name and a namespace.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::chart::Chart;
 use super::layer::Layer;
+use super::refusal::SchemaReport;
 use super::report::ChartReport;
 use crate::config::Version;
 use crate::load::{Mentions, Store};
@@ -53,6 +54,8 @@ pub enum ReleaseBasis {
 pub struct RenderedRelease {
     pub release: Release,
     pub report: ChartReport,
+    /// The values are held against the schemas only if a rule asks.
+    pub schema_report: OnceLock<SchemaReport>,
 }
 
 impl Release {

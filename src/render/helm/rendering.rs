@@ -2,15 +2,20 @@
 //!
 //! A template that stops is recorded as a fault, and the other templates still run.
 
+use rustc_hash::FxHashMap;
+
 use super::autoscaler_search::AutoscalerSearch;
 use super::chart::{Template, declares_autoscaler};
 use super::engine::{Engine, ReleaseHost};
+use super::helm3::{self, Helm4Outputs};
+use super::helm_version::HelmVersion;
+use super::instance::Instance;
+use super::manifests::{read_manifests, unreadable_head};
 use super::layer::{Layer, why_no_values};
 use super::release::{Release, ReleaseBasis};
 use super::report::{ChartFault, ChartReport, FaultKind};
-use super::subcharts::Instance;
-use super::template::{Documents, Failure, FailureKind, Heap, Outcome, Text, action_span};
-use super::values;
+use super::template::{Documents, Failure, FailureKind, Heap, Outcome, Text, Value, action_span};
+use super::values::{self, Resolved};
 use crate::load::{Mentions, Store, declarations};
 use crate::model::{KNOWN_KINDS, KindRole, KnownKind, Object, autoscaler_kinds};
 use crate::render::{Cause, Unrendered};
@@ -54,6 +59,18 @@ struct ReleaseRendering<'r> {
     report: ChartReport,
 }
 
+/// What one template gave.
+struct TemplateRun<'a> {
+    name: &'a str,
+    template: &'a Template,
+    output: Outcome<Text<'a>>,
+    /// These have the form of `ChartReport::replaced_zeros`.
+    replaced_zeros: Vec<(Span, Span, String)>,
+    is_in_autoscaler: bool,
+    /// The template found an API missing that the cluster may serve after all.
+    assumes_missing_api: bool,
+}
+
 impl ReleaseRendering<'_> {
     fn render_templates(&mut self) -> Outcome<()> {
         let store = self.store;
@@ -92,11 +109,39 @@ impl ReleaseRendering<'_> {
                     .into_change(),
             );
         }
-        let (root, values) = values::resolve(&heap, store, release)?;
-        self.note_missing(&root);
+        let resolved = values::resolve(&heap, store, release, HelmVersion::Four)?;
+        self.note_missing(&resolved.root);
+        if let Some((subchart, values)) = resolved.mismatch {
+            self.report_mismatch(subchart, values);
+        }
         let host = ReleaseHost::new(store, release);
-        let mut engine = Engine::new(&heap, &host, release, &root, values)?;
-        let mut outputs = Vec::new();
+        let mut engine = Engine::new(&heap, &host, release, &resolved)?;
+        let runs = self.run_templates(&mut engine);
+        let of_helm3 = self.helm3_outputs(&resolved, &runs);
+        // Where guessed values stop another template, they are not meant to be used alone.
+        let lacks_values = runs.iter().any(|run| run.output.is_err() && !run.template.is_notes());
+        // Helm runs the templates backwards, and applies their objects in the order of their names.
+        for run in runs.iter().rev() {
+            let other = of_helm3.get(run.name);
+            match &run.output {
+                Ok(_) if run.template.is_notes() => {}
+                Ok(text) => {
+                    if self.read_output(&heap, run.template, *text, other) {
+                        self.report.replaced_zeros.extend_from_slice(&run.replaced_zeros);
+                    }
+                }
+                Err(failure) => {
+                    let is_certain = !run.assumes_missing_api && other.is_none();
+                    self.report_failure(run, failure, is_certain, lacks_values);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn run_templates<'a>(&mut self, engine: &mut Engine<'a>) -> Vec<TemplateRun<'a>> {
+        let store = self.store;
+        let mut runs = Vec::new();
         for index in 0..engine.jobs.len() {
             let template = engine.jobs[index].template;
             let instance = engine.jobs[index].instance;
@@ -118,37 +163,47 @@ impl ReleaseRendering<'_> {
                     format!("`{path}` leaves the chart, so `.Files` does not give it"),
                 ));
             }
-            match output {
-                Ok(text) if !template.is_notes() => {
-                    outputs.push((template, text, observed.replaced_zeros))
-                }
-                Ok(_) => {}
-                Err(failure) => {
-                    let is_in_autoscaler =
-                        AutoscalerSearch::new(&engine.executor).has_autoscaler(template, store);
-                    self.report_failure(
-                        template,
-                        &failure,
-                        is_in_autoscaler,
-                        !observed.assumes_missing_api,
-                    );
-                }
-            }
+            let is_in_autoscaler = match &output {
+                Ok(text) => declares_autoscaler(text.str),
+                Err(_) => AutoscalerSearch::new(&engine.executor).has_autoscaler(template, store),
+            };
+            let zeros = observed.replaced_zeros.into_iter().filter_map(|zero| {
+                Some((zero.value, self.whole_action(zero.action?), zero.replacement))
+            });
+            runs.push(TemplateRun {
+                name: engine.jobs[index].name,
+                template,
+                output,
+                replaced_zeros: zeros.collect(),
+                is_in_autoscaler,
+                assumes_missing_api: observed.assumes_missing_api,
+            });
         }
-        // Helm runs the templates backwards, and applies their objects in the order of their names.
-        for (template, text, zeros) in outputs.into_iter().rev() {
-            if self.read_output(template, text) {
-                let zeros = zeros.into_iter().filter_map(|zero| {
-                    Some((
-                        zero.value,
-                        action_span(&store.file(zero.action?.file).source.text, zero.action?),
-                        zero.replacement,
-                    ))
-                });
-                self.report.replaced_zeros.extend(zeros);
-            }
+        runs
+    }
+
+    /// Asks what Helm 3 makes of the templates that render an autoscaler or stop.
+    fn helm3_outputs(&self, resolved: &Resolved, runs: &[TemplateRun]) -> FxHashMap<String, Documents> {
+        let mut outputs = Helm4Outputs::default();
+        for run in runs {
+            match &run.output {
+                Ok(text) if run.is_in_autoscaler => outputs.insert(run.name, Some(text.str)),
+                Err(failure) if failure.kind != FailureKind::Limit => outputs.insert(run.name, None),
+                _ => None,
+            };
         }
-        Ok(())
+        let may_differ = || resolved.differs_in_helm3 || helm3::asks_for_version(self.store, &self.release.chart);
+        if outputs.is_empty() || !may_differ() {
+            return FxHashMap::default();
+        }
+        helm3::other_outputs(self.store, self.release, &outputs)
+    }
+
+    fn report_mismatch(&mut self, subchart: &str, values: Value) {
+        let written = values.origin.map(|origin| origin.key).filter(|span| !span.is_nowhere());
+        let span = written.unwrap_or(self.release.chart.name_span());
+        let message = format!("the values of the subchart `{subchart}` must be a map, and they are {}", values.describe());
+        self.report.faults.push(ChartFault::new(FaultKind::Stops, span, message));
     }
 
     /// Tells whether the template has to run. An explored release needs only the template that it
@@ -221,13 +276,16 @@ impl ReleaseRendering<'_> {
     }
 
     /// Records a template that stopped, and judges whether Helm would certainly stop there too.
+    /// `is_certain` says that it stops in every cluster and under each version of Helm.
     fn report_failure(
         &mut self,
-        template: &Template,
+        run: &TemplateRun,
         failure: &Failure,
-        is_in_autoscaler: bool,
-        is_cluster_known: bool,
+        is_certain: bool,
+        lacks_values: bool,
     ) {
+        let template = run.template;
+        let is_in_autoscaler = run.is_in_autoscaler;
         let is_set_elsewhere = |files: &[_], key| {
             files
                 .iter()
@@ -235,16 +293,15 @@ impl ReleaseRendering<'_> {
         };
         let kind = match (&failure.kind, &self.release.basis) {
             (FailureKind::Limit, _) => FaultKind::Limit,
-            _ if !is_cluster_known => FaultKind::MayStop,
+            _ if !is_certain => FaultKind::MayStop,
             (_, ReleaseBasis::Declared) => FaultKind::Stops,
-            _ if template.is_notes() => FaultKind::MayStop,
             (FailureKind::NilPointer(key), ReleaseBasis::Guessed { other_files })
                 if is_set_elsewhere(other_files, key) =>
             {
                 FaultKind::MayStop
             }
             (FailureKind::Deliberate | FailureKind::NotSet, _) => FaultKind::MayStop,
-            _ if is_in_autoscaler => FaultKind::Stops,
+            _ if is_in_autoscaler || (template.is_notes() && !lacks_values) => FaultKind::Stops,
             _ => FaultKind::MayStop,
         };
         let [inner, outer] = [failure.stack.first(), failure.stack.last()]
@@ -286,15 +343,26 @@ impl ReleaseRendering<'_> {
         }
     }
 
+    /// Helm reads the head of each document. The schema reports such a mistake in an autoscaler.
+    fn check_head(&mut self, root: &Node) {
+        if let Some((node, needed)) = unreadable_head(root)
+            && !autoscaler_kinds().any(|kind| root.str_at("kind") == Some(kind.name))
+        {
+            let message = format!("Helm needs {needed}, and this is {}", node.type_name());
+            self.report.faults.push(ChartFault::new(FaultKind::Syntax, node.head(), message));
+        }
+    }
+
     /// Parses a template's output and adds its objects. Tells whether one of them is an autoscaler.
-    fn read_output(&mut self, template: &Template, text: Text) -> bool {
+    fn read_output<'a>(&mut self, heap: &'a Heap, template: &Template, text: Text<'a>, of_helm3: Option<&Documents>) -> bool {
         if text.str.trim().is_empty() {
             return false;
         }
         let start = Span::new(template.file, 0..0);
         let first = self.objects.len();
-        let read = Documents::of_template(self.store, text, start);
+        let mut read = read_manifests(heap, self.store, text, start);
         for document in read.documents {
+            self.check_head(&document.root);
             let before = self.objects.len();
             let origin = document.root.span;
             Object::expand(&document.root, &mut self.objects);
@@ -304,7 +372,6 @@ impl ReleaseRendering<'_> {
                 object.uncertain = document.is_uncertain;
                 object.node.span = origin;
                 object.is_from_chart = true;
-                set_default_namespace(object, self.release.namespace.as_deref());
             }
             self.report
                 .origins
@@ -318,6 +385,18 @@ impl ReleaseRendering<'_> {
                     .map(|(first, repeat)| (origin, first, repeat)),
             );
             self.report.inline_values.extend(document.inline_values);
+        }
+        if let Some(other) = of_helm3 {
+            let mut objects = self.objects.split_off(first);
+            read.is_incomplete |= !helm3::keep_common(&mut objects, other);
+            self.objects.extend(objects);
+            if other.errors.is_empty() && !read.errors.is_empty() {
+                read.errors.clear();
+                read.is_incomplete = true;
+            }
+        }
+        for object in &mut self.objects[first..] {
+            set_default_namespace(object, self.release.namespace.as_deref());
         }
         let has_autoscaler = self.objects[first..]
             .iter()

@@ -1,36 +1,46 @@
 //! Works out the final values of a release, by taking Helm's steps in Helm's order.
 
-use super::chart::Chart;
+use super::coalesce::{Coalescer, Nulls, mark_open};
+use super::helm_version::HelmVersion;
+use super::instance::Instance;
 use super::merger::Merger;
 use super::release::{Release, ReleaseBasis};
-use super::subcharts::{Instance, mark_open, open_missing, prune};
+use super::subcharts::{import_values, open_missing, prune};
 use super::template::{Heap, JsonStyle, Map, Origin, Outcome, Value, to_json};
 use crate::load::Store;
-use crate::source::FileId;
 
-/// Gives the tree of the charts that are switched on, and the merged values of them all.
+pub struct Resolved<'a> {
+    pub helm: HelmVersion,
+    /// The tree of the charts that are switched on.
+    pub root: Instance<'a>,
+    /// The merged values of them all.
+    pub values: Value<'a>,
+    /// Helm 3 may arrive at other values.
+    pub differs_in_helm3: bool,
+    /// A subchart whose values are no map, with those values. Helm stops at it.
+    pub mismatch: Option<(&'a str, Value<'a>)>,
+}
+
 pub fn resolve<'a>(
     heap: &'a Heap,
     store: &'a Store,
     release: &'a Release,
-) -> Outcome<(Instance<'a>, Value<'a>)> {
+    helm: HelmVersion,
+) -> Outcome<Resolved<'a>> {
     let merger = Merger {
         heap,
         store,
         has_hidden: release.has_hidden_values(),
     };
     let given = merger.merge_layers(release)?;
-    let mut root = merger.instance(&release.chart, release.chart.name(), None, &mut 0)?;
+    let mut root = merger.instance(&release.chart, release.chart.name(), &mut 0)?;
     if release.ignores_defaults {
         root.defaults = Map::new(heap)?;
     }
-    if !root.subcharts.is_empty() || !root.missing.is_empty() {
-        let all = merger.copy(given)?;
-        merger.coalesce(&root, all)?;
-        prune(&mut root, all, all.table("tags"));
-        merger.import_values(&root)?;
-    }
-    merger.coalesce(&root, given)?;
+    let coalescer = Coalescer::new(heap, helm);
+    prune(&coalescer, &mut root, given, "")?;
+    import_values(&coalescer, &mut root)?;
+    coalescer.coalesce(&root, given, Nulls::Delete)?;
     open_missing(heap, &root, given)?;
     if merger.has_hidden {
         mark_open(given);
@@ -41,7 +51,13 @@ pub fn resolve<'a>(
     } else {
         given.into()
     };
-    Ok((root, values))
+    Ok(Resolved {
+        helm,
+        root,
+        values,
+        differs_in_helm3: coalescer.has_dropped_null.get(),
+        mismatch: coalescer.mismatch.into_inner(),
+    })
 }
 
 /// Gives the release's own layers of values as JSON, for the real `helm`. Gives `None` if any value
@@ -57,50 +73,6 @@ pub fn given_as_json(store: &Store, release: &Release) -> Option<String> {
     .ok()?;
     let json = to_json(&heap, given.into(), JsonStyle::Raw).ok()?;
     (!json.has_unknown && !release.has_hidden_values()).then(|| json.str.into())
-}
-
-/// Gives each `values.schema.json` of the release's charts, with the values of that chart as JSON.
-pub fn values_with_schemas(store: &Store, release: &Release) -> Vec<(FileId, String)> {
-    let schema_of = |chart: &Chart| {
-        let name = "values.schema.json";
-        if !chart
-            .files
-            .may_read(store, &chart.files.directory.join(name))
-        {
-            return None;
-        }
-        chart.files.load(store, name).ok()
-    };
-    let heap = Heap::default();
-    let has_schema = release
-        .chart
-        .tree()
-        .into_iter()
-        .any(|chart| schema_of(chart).is_some());
-    if !has_schema {
-        return Vec::new();
-    }
-    // A release whose values cannot be merged renders nothing, and has a finding for that.
-    let Ok((root, values)) = resolve(&heap, store, release) else {
-        return Vec::new();
-    };
-    let mut found = Vec::new();
-    let mut pending = vec![(&root, values)];
-    while let Some((instance, values)) = pending.pop() {
-        if let Some(schema) = schema_of(instance.chart) {
-            found.push((
-                schema,
-                to_json(&heap, values, JsonStyle::Raw)
-                    .map_or(String::new(), |json| json.str.into()),
-            ));
-        }
-        for subchart in &instance.subcharts {
-            if let Some(own) = values.as_map().and_then(|map| map.get(subchart.name)) {
-                pending.push((subchart, own));
-            }
-        }
-    }
-    found
 }
 
 /// Records in each value the keys that lead to it, so that a condition can tell which value decided

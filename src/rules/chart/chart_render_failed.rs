@@ -1,6 +1,6 @@
 //! Reports a chart that Helm cannot render.
 
-use crate::render::helm::FaultKind;
+use crate::render::helm::{FaultKind, Refusal, chart_refusals, schema_report};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -12,7 +12,9 @@ pub static RULE: Rule = Rule {
           that fails for a reason other than `required` or `fail`. A template that does not parse \
           is always an error. Guessed values may lack a layer, so a template that fails only with \
           guessed values is reported as `not-checked`. A path that leads out of the chart is a \
-          warning. A chart that names no checked kind is not reported.",
+          warning. Helm also refuses a mistake in `Chart.yaml`, and values that break the \
+          `values.schema.json` of a chart or a subchart. A value that a guessed release only \
+          lacks is info. A chart that names no checked kind is not reported.",
     example: &[
         CHART,
         "
@@ -28,6 +30,12 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(view: &UnitView, out: &mut Drafts) {
+    for rendered in view.checked_releases() {
+        let of_chart = chart_refusals(view.store, &rendered.release);
+        for refusal in of_chart.iter().chain(&schema_report(view.store, rendered).refusals) {
+            out.push(describe(refusal));
+        }
+    }
     for fault in view.chart_faults() {
         let (message, help, severity) = match fault.kind {
             FaultKind::Stops => (
@@ -57,4 +65,14 @@ fn check(view: &UnitView, out: &mut Drafts) {
         }
         out.push(draft);
     }
+}
+
+fn describe(refusal: &Refusal) -> Draft {
+    let mut draft = Draft::in_text(refusal.span, &refusal.message)
+        .help(&refusal.help)
+        .severity_if(refusal.may_lack_values, Info);
+    if let Some(keyword) = refusal.keyword.filter(|keyword| *keyword != refusal.span) {
+        draft.related.push((keyword, "the schema says so here".into()));
+    }
+    draft
 }

@@ -1,6 +1,7 @@
 //! Reports a part of the input that may hold an autoscaler and could not be checked.
 
 use crate::model::Scaler;
+use crate::render::helm::schema_report;
 use crate::rules::prelude::*;
 use crate::source::Span;
 
@@ -23,7 +24,7 @@ pub static RULE: Rule = Rule {
         HPA,
     ],
     // Most of this rule's findings come from `check/unread/`, which runs after the rules.
-    checks: &[Check::Alone(SCALERS, too_many_metrics)],
+    checks: &[Check::Alone(SCALERS, too_many_metrics), Check::Unit(unapplied_values_schemas)],
 };
 
 /// One reason why something was not checked. The summary has one line for each reason, so neither
@@ -42,6 +43,16 @@ pub const SEARCH_BOUND: Gap = Gap {
 const OBJECT_BOUND: Gap = Gap {
     cause: "an object is too large to check in full",
     remedy: "make it smaller, or mend its errors first",
+};
+
+const REMOTE_SCHEMA: Gap = Gap {
+    cause: "a chart's values schema refers to another file, which is not read",
+    remedy: "copy that schema into values.schema.json, or run `helm lint` too",
+};
+
+const SCHEMA_BOUND: Gap = Gap {
+    cause: "a chart's values schema is too large or too involved to apply in full",
+    remedy: "look for references that run in a circle, or run `helm lint` too",
 };
 
 impl Gap {
@@ -69,5 +80,17 @@ fn too_many_metrics(subject: &Subject, out: &mut Drafts) {
     {
         let detail = "only its first 64 metrics on cpu and memory are compared with the containers";
         out.push(OBJECT_BOUND.draft(subject.object.name_node().head(), Some(detail)));
+    }
+}
+
+fn unapplied_values_schemas(view: &UnitView, out: &mut Drafts) {
+    for rendered in view.checked_releases() {
+        let report = schema_report(view.store, rendered);
+        for &reference in &report.remote_references {
+            out.push(REMOTE_SCHEMA.draft(reference, None));
+        }
+        for &start in &report.past_bound {
+            out.push(SCHEMA_BOUND.draft(start, None));
+        }
     }
 }

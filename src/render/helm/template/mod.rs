@@ -29,5 +29,5 @@ pub use json_writer::{JsonStyle, to_json};
 pub use parse::{Parsed, action_span};
 pub use places::ValueOrigin;
 pub use text::{Origin, Source, Text, TextBuilder, UNKNOWN_MARK};
-pub use value::{Data, IntType, Map, Object, Value};
+pub use value::{Data, IntType, Map, MapType, Object, Value};
 pub use yaml_reader::Documents;

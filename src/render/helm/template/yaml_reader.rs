@@ -40,26 +40,10 @@ struct Reader<'r, 'a> {
 }
 
 impl Documents {
-    /// Reads a template's whole output. Text such as `${VAR}` counts as unknown there too.
+    /// Reads a piece of a template's output. Text such as `${VAR}` counts as unknown there too.
     pub fn of_template(store: &Store, output: Text, fallback: Span) -> Documents {
-        let (mut text, unknown_lines) = without_unknown_lines(output);
-        let mut parsed = yaml::parse(FileId::default(), &text, true);
-        // Helm trims each document, so a first line that is indented too far does no harm.
-        let cut_short = parsed
-            .errors
-            .iter()
-            .filter(|error| matches!(error.problem, ParseProblem::EndsEarly(_)));
-        let starts: Vec<usize> = cut_short.map(|error| error.span.start as usize).collect();
-        for &start in &starts {
-            let before = text[..start].trim_end();
-            if before.is_empty() || before.ends_with("---") {
-                let blank = before.len()..start;
-                text.replace_range(blank.clone(), &"\n".repeat(blank.len()));
-            }
-        }
-        if !starts.is_empty() {
-            parsed = yaml::parse(FileId::default(), &text, true);
-        }
+        let (text, unknown_lines) = without_unknown_lines(output);
+        let parsed = yaml::parse(FileId::default(), &text, true);
         Documents::read(store, output, fallback, text, unknown_lines, parsed)
     }
 
@@ -71,6 +55,9 @@ impl Documents {
         parsed
             .errors
             .retain(|error| !matches!(error.problem, ParseProblem::EndsEarly(_)));
+        if let Some(last) = parsed.documents.last_mut() {
+            drop_added_line_break(&mut last.root, &text);
+        }
         Documents::read(store, output, Span::NOWHERE, text, unknown_lines, parsed)
     }
 
@@ -131,6 +118,23 @@ impl Documents {
         }
         result.is_incomplete |= unknown_lines.next().is_some();
         result
+    }
+}
+
+/// The parser ends every text with a line break, as kubectl does. `fromYaml` does not, which shows
+/// in a block scalar that runs to the end of the text.
+fn drop_added_line_break(root: &mut Node, text: &str) {
+    let last_line = text.rsplit('\n').next().unwrap_or_default().trim_start();
+    let mut last = root;
+    while !last.children().is_empty() {
+        let index = last.children().len() - 1;
+        last = &mut last.children_mut()[index];
+    }
+    if let Yaml::Str(scalar) = &mut last.value
+        && !last_line.is_empty()
+        && scalar.strip_suffix('\n').is_some_and(|rest| rest.ends_with(last_line))
+    {
+        scalar.pop();
     }
 }
 
