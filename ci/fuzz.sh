@@ -8,7 +8,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(documents quantities patches placeholders silences templates values scanner remotes)
+((${#targets[@]})) || targets=(archives documents quantities patches placeholders silences templates values scanner remotes)
 
 # The same versions as the product.
 cp Cargo.lock fuzz/
@@ -17,6 +17,7 @@ for target in "${targets[@]}"; do
   corpus=fuzz/corpus/$target
   mkdir -p "$corpus"
   case $target in
+    archives) cp fuzz/packed-chart.txt "$corpus" ;;
     documents | scanner) cp -r testdata/conformance/*/ "$corpus" ;;
     patches) for file in testdata/kustomize/*/kustomization.yaml; do cp "$file" "$corpus/$(basename "${file%/*}")"; done ;;
     templates) cp testdata/charts/shop/templates/* "$corpus" && sed -n 's/^{{- define "line.." }}\(.*\){{ end }}$/\1/p' testdata/charts/language/templates/job.yaml | split -l 1 - "$corpus/line" ;;

@@ -28,6 +28,10 @@ pub fn check_file(path: &str, text: impl Into<Vec<u8>>, no_context: bool) {
     );
 }
 
+pub fn check_directory(path: &Path) {
+    check(&Config::default(), Input::Path(path.into()));
+}
+
 pub fn check_stream(bytes: impl Into<Vec<u8>>) {
     check(
         &Config::default(),

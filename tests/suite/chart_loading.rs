@@ -35,13 +35,18 @@ fn probe(expression: &str) -> String {
 fn objects(repo: &Repo) -> Vec<Value> {
     let units = repo.run(&format!("render {DECLARED}")).json();
     let lists = units.as_object().unwrap().values();
-    lists.flat_map(|list| list.as_array().unwrap().clone()).collect()
+    lists
+        .flat_map(|list| list.as_array().unwrap().clone())
+        .collect()
 }
 
 /// Gives what each probe saw, by the name of its chart.
 fn seen(repo: &Repo) -> Value {
     let mut all = json!({});
-    for object in objects(repo).iter().filter(|object| object["kind"] == "ConfigMap") {
+    for object in objects(repo)
+        .iter()
+        .filter(|object| object["kind"] == "ConfigMap")
+    {
         let seen = serde_json::from_str(text(&object["data"]["seen"])).unwrap();
         all[text(&object["metadata"]["name"])] = seen;
     }
@@ -51,24 +56,43 @@ fn seen(repo: &Repo) -> Value {
 /// Gives the chart `web` with the subchart `db`, whose probe shows its values.
 fn with_subchart(entry: &str, files: &[(&str, &str)]) -> Repo {
     let repo = chart(files);
-    repo.write("web/Chart.yaml", format!("{CHART}dependencies:\n  - {entry}\n"));
+    repo.write(
+        "web/Chart.yaml",
+        format!("{CHART}dependencies:\n  - {entry}\n"),
+    );
     repo.write("web/charts/db/Chart.yaml", SUBCHART);
-    repo.write("web/charts/db/templates/probe.yaml", probe("omit .Values \"global\""));
+    repo.write(
+        "web/charts/db/templates/probe.yaml",
+        probe("omit .Values \"global\""),
+    );
     repo
 }
 
 /// Gives `severity file:line` for each finding of `chart-render-failed`.
 fn failures(repo: &Repo, arguments: &str) -> Vec<String> {
     let report = repo.report(&format!("--min-severity info {arguments}"));
-    let failures = findings(&report).iter().filter(|finding| finding["rule"] == "chart-render-failed");
+    let failures = findings(&report)
+        .iter()
+        .filter(|finding| finding["rule"] == "chart-render-failed");
     failures
-        .map(|finding| format!("{} {}:{}", text(&finding["severity"]), text(&finding["file"]), finding["line"]))
+        .map(|finding| {
+            format!(
+                "{} {}:{}",
+                text(&finding["severity"]),
+                text(&finding["file"]),
+                finding["line"]
+            )
+        })
         .collect()
 }
 
 #[test]
 fn an_alias_needs_a_version_that_fits() {
-    for (version, name) in [(", version: ^1", "store"), (", version: 2.0.0", "db"), ("", "db")] {
+    for (version, name) in [
+        (", version: ^1", "store"),
+        (", version: 2.0.0", "db"),
+        ("", "db"),
+    ] {
         let repo = with_subchart(&format!("{{name: db, alias: store{version}}}"), &[]);
         assert_eq!(seen(&repo), json!({name: {}}), "{version}");
     }
@@ -77,7 +101,10 @@ fn an_alias_needs_a_version_that_fits() {
 #[test]
 fn an_alias_that_yaml_takes_for_a_boolean_is_text() {
     let repo = with_subchart("{name: db, version: 1.0.0, alias: y}", &[]);
-    repo.write("web/charts/db/templates/probe.yaml", probe(".Chart.Name").replace("name: ", "name: x"));
+    repo.write(
+        "web/charts/db/templates/probe.yaml",
+        probe(".Chart.Name").replace("name: ", "name: x"),
+    );
     assert_eq!(seen(&repo), json!({"xtrue": "true"}));
 }
 
@@ -89,7 +116,11 @@ fn conditions_and_tags_are_read_as_helm_reads_them() {
         ("condition: 'a,b'", "{a: text, b: false}", false),
         ("tags: [x, z]", "tags: {x: false}", false),
         ("tags: [x, z]", "tags: {x: false, z: true}", true),
-        ("tags: [x], condition: a", "{a: true, tags: {x: false}}", true),
+        (
+            "tags: [x], condition: a",
+            "{a: true, tags: {x: false}}",
+            true,
+        ),
     ] {
         // The condition goes by the name, so it holds for a version that does not fit too.
         let entry = format!("{{name: db, version: 2.0.0, {entry}}}");
@@ -119,7 +150,10 @@ fn an_import_gives_way_to_the_parent_and_to_an_earlier_import() {
         "{name: db, version: 1.0.0, import-values: [{child: one, parent: p}, {child: two, parent: p}]}",
         &[
             ("web/values.yaml", "p: {a: parent}\n"),
-            ("web/charts/db/values.yaml", "one: {a: 1, b: 1}\ntwo: {b: 2, c: 2}\n"),
+            (
+                "web/charts/db/values.yaml",
+                "one: {a: 1, b: 1}\ntwo: {b: 2, c: 2}\n",
+            ),
             ("web/templates/probe.yaml", &probe(".Values.p")),
         ],
     );
@@ -131,7 +165,10 @@ fn an_import_gives_way_to_the_parent_and_to_an_earlier_import() {
 #[test]
 fn the_values_of_a_subchart_must_be_a_map() {
     let with = |values| with_subchart("{name: db, version: 1.0.0}", &[("given.yaml", values)]);
-    assert_eq!(failures(&with("a: 1\ndb: false\n"), DECLARED), ["error given.yaml:2"]);
+    assert_eq!(
+        failures(&with("a: 1\ndb: false\n"), DECLARED),
+        ["error given.yaml:2"]
+    );
     assert_eq!(failures(&with("db: ${DB}\n"), DECLARED), NOTHING);
 }
 
@@ -158,14 +195,18 @@ fn templates_see_the_metadata_and_the_files() {
         "{name: db, version: 1.0.0, alias: store}",
         &[("web/templates/probe.yaml", &probe(expression))],
     );
-    assert_eq!(seen(&repo)["web"], json!(["store", true, false, "v2", true]));
+    assert_eq!(
+        seen(&repo)["web"],
+        json!(["store", true, false, "v2", true])
+    );
     repo.write("web/files/a.txt", "a");
     assert_eq!(seen(&repo)["web"][4], false);
 }
 
 #[test]
 fn a_block_scalar_at_the_end_of_an_argument_gets_no_line_break() {
-    let expression = r#"list (fromYaml "a: |\n  x").a (fromYaml "a: |\n  x\n").a (fromYaml "a: \"x\\n\"").a"#;
+    let expression =
+        r#"list (fromYaml "a: |\n  x").a (fromYaml "a: |\n  x\n").a (fromYaml "a: \"x\\n\"").a"#;
     let repo = chart(&[("web/templates/probe.yaml", &probe(expression))]);
     assert_eq!(seen(&repo)["web"], json!(["x", "x\n", "x\n"]));
 }
@@ -178,12 +219,18 @@ fn output_is_cut_and_trimmed_as_helm_does() {
         apiVersion: v1\nkind: Service\nmetadata: {name: d, annotations: {helm.sh/hook: 'test, Pre-Install'}}\n";
     let repo = chart(&[("web/templates/services.yaml", output)]);
     let objects = objects(&repo);
-    let names: Vec<_> = objects.iter().map(|object| text(&object["metadata"]["name"])).collect();
+    let names: Vec<_> = objects
+        .iter()
+        .map(|object| text(&object["metadata"]["name"]))
+        .collect();
     assert_eq!(names, ["web", "a", "b", "d"]);
     assert_eq!(repo.found(DECLARED), NOTHING);
 
     repo.write("web/templates/README.md", "These are the templates.\n");
-    assert_eq!(repo.found(DECLARED), ["yaml-syntax@web/templates/README.md:1"]);
+    assert_eq!(
+        repo.found(DECLARED),
+        ["yaml-syntax@web/templates/README.md:1"]
+    );
 }
 
 #[test]
@@ -205,7 +252,10 @@ fn a_finding_must_hold_under_helm_3_too() {
     let with = |minimum: &str| {
         chart(&[
             ("web/values.yaml", "min:\n"),
-            ("web/templates/hpa.yaml", &format!("{HPA}  minReplicas: {minimum}\n")),
+            (
+                "web/templates/hpa.yaml",
+                &format!("{HPA}  minReplicas: {minimum}\n"),
+            ),
         ])
     };
     for minimum in [
@@ -231,19 +281,34 @@ fn mistakes_in_the_files_of_a_chart_stop_helm() {
         "dependencies: [{name: a}, {name: b, alias: a}]",
     ] {
         let repo = chart(&[("web/Chart.yaml", &format!("{CHART}{added}\n"))]);
-        assert_eq!(failures(&repo, "web"), ["error web/Chart.yaml:4"], "{added}");
+        assert_eq!(
+            failures(&repo, "web"),
+            ["error web/Chart.yaml:4"],
+            "{added}"
+        );
     }
     for (file, content, place) in [
-        ("web/Chart.yaml", "name: web\nversion: 1.2.3.4\n", "web/Chart.yaml:2"),
+        (
+            "web/Chart.yaml",
+            "name: web\nversion: 1.2.3.4\n",
+            "web/Chart.yaml:2",
+        ),
         ("web/charts/README.md", "Subcharts", "web/Chart.yaml:2"),
         ("web/.helmignore", "*.bak\ndocs/**\n", "web/.helmignore:2"),
         ("web/.helmignore", "*.md\n!README.md\n", "web/.helmignore:2"),
     ] {
         let repo = chart(&[(file, content)]);
-        assert_eq!(failures(&repo, "web"), [format!("error {place}")], "{content}");
+        assert_eq!(
+            failures(&repo, "web"),
+            [format!("error {place}")],
+            "{content}"
+        );
     }
     let repo = chart(&[
-        ("web/Chart.yaml", "name: web\nversion: VERSION\nappVersion: 1.2\n"),
+        (
+            "web/Chart.yaml",
+            "name: web\nversion: VERSION\nappVersion: 1.2\n",
+        ),
         ("web/charts/.gitkeep", ""),
     ]);
     assert_eq!(failures(&repo, "web"), NOTHING);
@@ -251,14 +316,23 @@ fn mistakes_in_the_files_of_a_chart_stop_helm() {
 
 #[test]
 fn only_a_stated_kubernetes_version_can_be_out_of_range() {
-    let repo = chart(&[("web/Chart.yaml", &format!("{CHART}kubeVersion: '>=1.30.2 <1.32'\n"))]);
+    let repo = chart(&[(
+        "web/Chart.yaml",
+        &format!("{CHART}kubeVersion: '>=1.30.2 <1.32'\n"),
+    )]);
     assert_eq!(failures(&repo, "web"), NOTHING);
     assert_eq!(failures(&repo, "web --kubernetes-version 1.30"), NOTHING);
-    assert_eq!(failures(&repo, "web --kubernetes-version 1.33"), ["error web/Chart.yaml:4"]);
+    assert_eq!(
+        failures(&repo, "web --kubernetes-version 1.33"),
+        ["error web/Chart.yaml:4"]
+    );
 }
 
 fn with_schema(schema: Value, values: &str) -> Repo {
-    chart(&[("web/values.schema.json", &schema.to_string()), ("given.yaml", values)])
+    chart(&[
+        ("web/values.schema.json", &schema.to_string()),
+        ("given.yaml", values),
+    ])
 }
 
 #[test]
@@ -272,32 +346,69 @@ fn each_keyword_of_a_schema_takes_one_value_and_refuses_another() {
         (json!({"pattern": "(?i)^\\d+m$"}), "5M", "5s"),
         (json!({"maxLength": 2}), "éé", "abc"),
         (json!({"uniqueItems": true}), "[1, '1']", "[1, 1.0]"),
-        (json!({"prefixItems": [{"type": "string"}], "items": false}), "[a]", "[a, b]"),
-        (json!({"contains": {"const": 1}, "maxContains": 1}), "[1, 2]", "[1, 1]"),
-        (json!({"propertyNames": {"pattern": "^a"}}), "{ab: 1}", "{b: 1}"),
-        (json!({"dependentRequired": {"a": ["b"]}}), "{b: 1}", "{a: 1}"),
+        (
+            json!({"prefixItems": [{"type": "string"}], "items": false}),
+            "[a]",
+            "[a, b]",
+        ),
+        (
+            json!({"contains": {"const": 1}, "maxContains": 1}),
+            "[1, 2]",
+            "[1, 1]",
+        ),
+        (
+            json!({"propertyNames": {"pattern": "^a"}}),
+            "{ab: 1}",
+            "{b: 1}",
+        ),
+        (
+            json!({"dependentRequired": {"a": ["b"]}}),
+            "{b: 1}",
+            "{a: 1}",
+        ),
         (json!({"oneOf": [{"minimum": 1}, {"maximum": 3}]}), "4", "2"),
         (json!({"not": {"required": ["a"]}}), "{b: 1}", "{a: 1}"),
-        (json!({"if": {"minimum": 5}, "then": {"maximum": 6}}), "1", "7"),
-        (json!({"allOf": [{"properties": {"a": true}}], "unevaluatedProperties": false}), "{a: 1}", "{b: 1}"),
-        (json!({"$defs": {"a b": {"minimum": 2}}, "$ref": "#/properties/v/$defs/a%20b"}), "2", "1"),
+        (
+            json!({"if": {"minimum": 5}, "then": {"maximum": 6}}),
+            "1",
+            "7",
+        ),
+        (
+            json!({"allOf": [{"properties": {"a": true}}], "unevaluatedProperties": false}),
+            "{a: 1}",
+            "{b: 1}",
+        ),
+        (
+            json!({"$defs": {"a b": {"minimum": 2}}, "$ref": "#/properties/v/$defs/a%20b"}),
+            "2",
+            "1",
+        ),
     ] {
         let whole = json!({"properties": {"v": schema}});
         let repo = with_schema(whole, &format!("a: 1\nv: {sound}\n"));
         assert_eq!(failures(&repo, DECLARED), NOTHING, "{schema}");
         repo.write("given.yaml", format!("a: 1\nv: {broken}\n"));
-        assert_eq!(failures(&repo, DECLARED), ["error given.yaml:2"], "{schema}");
+        assert_eq!(
+            failures(&repo, DECLARED),
+            ["error given.yaml:2"],
+            "{schema}"
+        );
     }
 }
 
 #[test]
 fn the_draft_decides_on_formats_and_on_the_neighbours_of_a_reference() {
-    let properties = json!({"a": {"format": "ipv4"}, "b": {"$ref": "#/properties/a", "minimum": 2}});
+    let properties =
+        json!({"a": {"format": "ipv4"}, "b": {"$ref": "#/properties/a", "minimum": 2}});
     let values = "a: nowhere\nb: 1\n";
     let newest = with_schema(json!({"properties": properties}), values);
     assert_eq!(failures(&newest, DECLARED), ["error given.yaml:2"]);
-    let seventh = json!({"$schema": "http://json-schema.org/draft-07/schema#", "properties": properties});
-    assert_eq!(failures(&with_schema(seventh, values), DECLARED), ["error given.yaml:1"]);
+    let seventh =
+        json!({"$schema": "http://json-schema.org/draft-07/schema#", "properties": properties});
+    assert_eq!(
+        failures(&with_schema(seventh, values), DECLARED),
+        ["error given.yaml:1"]
+    );
 }
 
 #[test]
@@ -312,7 +423,10 @@ fn a_subchart_is_checked_with_its_globals_while_it_is_on() {
     );
     assert_eq!(failures(&repo, DECLARED), ["error given.yaml:2"]);
     for switch in ["false", "${ON}"] {
-        repo.write("given.yaml", format!("global:\n  size: large\ndb:\n  enabled: {switch}\n"));
+        repo.write(
+            "given.yaml",
+            format!("global:\n  size: large\ndb:\n  enabled: {switch}\n"),
+        );
         assert_eq!(failures(&repo, DECLARED), NOTHING);
     }
 }
@@ -324,7 +438,11 @@ fn what_a_guess_only_lacks_is_info() {
     repo.write("web/values.yaml", "a: 1\nhost: ''\nport: http\n");
     assert_eq!(
         failures(&repo, "web"),
-        ["info web/values.yaml:1", "info web/values.yaml:2", "error web/values.yaml:3"]
+        [
+            "info web/values.yaml:1",
+            "info web/values.yaml:2",
+            "error web/values.yaml:3"
+        ]
     );
     assert_eq!(failures(&repo, DECLARED), ["error given.yaml:1"]);
 }
@@ -341,11 +459,15 @@ fn an_unknown_value_proves_nothing() {
         json!({"anyOf": [is_on, {"required": ["other"]}]}),
         json!({"if": is_on, "else": {"properties": {"size": {"minimum": 5}}}}),
     ] {
-        let repo = with_schema(schema.clone(), "mode: ${MODE}\nhost: shop.${DOMAIN}\nsize: 1\n");
+        let repo = with_schema(
+            schema.clone(),
+            "mode: ${MODE}\nhost: shop.${DOMAIN}\nsize: 1\n",
+        );
         assert_eq!(failures(&repo, DECLARED), NOTHING, "{schema}");
     }
     // A condition that does not read the unknown value is decided all the same.
-    let schema = json!({"if": {"required": ["size"]}, "then": {"properties": {"size": {"minimum": 5}}}});
+    let schema =
+        json!({"if": {"required": ["size"]}, "then": {"properties": {"size": {"minimum": 5}}}});
     let repo = with_schema(schema, "mode: ${MODE}\nsize: 1\n");
     assert_eq!(failures(&repo, DECLARED), ["error given.yaml:2"]);
 }
@@ -379,8 +501,12 @@ fn a_hidden_layer_proves_nothing_but_cannot_mend_a_later_one() {
 fn a_release_can_skip_the_schema() {
     let values = "  values: {size: large, image: web}\n";
     assert_eq!(failures(&released(values), "."), ["error release.yaml:6"]);
-    let skips = "  install: {disableSchemaValidation: true}\n  upgrade: {disableSchemaValidation: true}\n";
-    assert_eq!(failures(&released(&format!("{values}{skips}")), "."), NOTHING);
+    let skips =
+        "  install: {disableSchemaValidation: true}\n  upgrade: {disableSchemaValidation: true}\n";
+    assert_eq!(
+        failures(&released(&format!("{values}{skips}")), "."),
+        NOTHING
+    );
 }
 
 #[test]
@@ -414,7 +540,11 @@ fn a_broken_schema_stops_helm_and_an_endless_one_ends() {
         r##""$ref": "#/$defs/absent"}"##,
     ] {
         let repo = chart(&[("web/values.schema.json", &format!("{{\n{second_line}\n"))]);
-        assert_eq!(failures(&repo, "web"), ["error web/values.schema.json:2"], "{second_line}");
+        assert_eq!(
+            failures(&repo, "web"),
+            ["error web/values.schema.json:2"],
+            "{second_line}"
+        );
     }
     let repo = with_schema(json!({"allOf": [{"$ref": "#"}, {"$ref": "#"}]}), "{}\n");
     assert_eq!(repo.not_checked(DECLARED), ["web/values.schema.json:1"]);
@@ -425,7 +555,9 @@ fn tar(files: &[(&str, &str)]) -> Vec<u8> {
     for (name, content) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(content.len() as u64);
-        builder.append_data(&mut header, name, content.as_bytes()).unwrap();
+        builder
+            .append_data(&mut header, name, content.as_bytes())
+            .unwrap();
     }
     builder.into_inner().unwrap()
 }
@@ -444,7 +576,10 @@ fn an_archive_is_read_whole_and_its_later_entry_counts() {
         ("db/.helmignore", "templates/"),
         ("db/values.yaml", "a: 1\nb: 1\n"),
         ("db/values.yaml", "a: 2\n"),
-        ("db\\templates\\probe.yaml", &probe("omit .Values \"global\"")),
+        (
+            "db\\templates\\probe.yaml",
+            &probe("omit .Values \"global\""),
+        ),
     ]);
     repo.write("web/charts/db-1.0.0.tgz", gzip(&packed));
     assert_eq!(seen(&repo), json!({"db": {"a": 2}}));

@@ -50,7 +50,11 @@ pub fn release_object<'a>(heap: &'a Heap, release: &'a Release) -> Outcome<Value
     Ok(Map::of(heap, entries)?.into())
 }
 
-pub fn capabilities<'a>(heap: &'a Heap, release: &Release, helm: HelmVersion) -> Outcome<Value<'a>> {
+pub fn capabilities<'a>(
+    heap: &'a Heap,
+    release: &Release,
+    helm: HelmVersion,
+) -> Outcome<Value<'a>> {
     let stated = release.stated_kube_version.or(release.kubernetes);
     let version = stated.unwrap_or(KUBERNETES);
     let text = |text: String| heap.str(&text).map(Value::from);
@@ -128,14 +132,25 @@ pub fn chart_object<'a>(
 
 /// Lists the dependencies that are switched on.
 fn dependencies<'a>(heap: &'a Heap, instance: &Instance<'a>) -> Outcome<Value<'a>> {
-    if instance.subcharts.iter().any(|subchart| subchart.is_uncertain) {
+    if instance
+        .subcharts
+        .iter()
+        .any(|subchart| subchart.is_uncertain)
+    {
         return Ok(Value::unknown(heap, ("dependencies", instance.name)));
     }
     let mut all = Vec::new();
     for &requirement in &instance.requirements {
         let mut imports = Vec::new();
-        for (child, parent) in requirement.items_at("import-values").iter().filter_map(import_paths) {
-            let paths = [("child", heap.str(&child)?.into()), ("parent", parent.into())];
+        for (child, parent) in requirement
+            .items_at("import-values")
+            .iter()
+            .filter_map(import_paths)
+        {
+            let paths = [
+                ("child", heap.str(&child)?.into()),
+                ("parent", parent.into()),
+            ];
             imports.push(Map::of(heap, paths)?.typed(heap, MapType::Strings).into());
         }
         let fields = text_fields(heap, requirement, &DEPENDENCY_TEXTS)?;
@@ -149,7 +164,11 @@ fn dependencies<'a>(heap: &'a Heap, instance: &Instance<'a>) -> Outcome<Value<'a
     Ok(heap.slice::<Value>(&all)?.into())
 }
 
-fn text_fields<'a>(heap: &'a Heap, written: &Node, names: &[(&'a str, &str)]) -> Outcome<&'a Map<'a>> {
+fn text_fields<'a>(
+    heap: &'a Heap,
+    written: &Node,
+    names: &[(&'a str, &str)],
+) -> Outcome<&'a Map<'a>> {
     let fields = Map::new(heap)?;
     for (name, key) in names {
         let text = written.get(key).map(one_line).unwrap_or_default();

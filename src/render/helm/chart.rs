@@ -70,7 +70,9 @@ impl Chart {
         let read = || {
             let files = &self.files;
             let name = "values.schema.json";
-            if files.ignored.leaves_out(name, false) || !files.may_read(store, &files.directory.join(name)) {
+            if files.ignored.leaves_out(name, false)
+                || !files.may_read(store, &files.directory.join(name))
+            {
                 return None;
             }
             let file = store.file(files.load(store, name).ok()?);

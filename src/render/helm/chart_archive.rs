@@ -24,9 +24,15 @@ pub fn unpack_chart(
         ),
         ArchiveError::Invalid(why) => unreadable(&why),
     })?;
-    if let Some((file, _)) = unpacked.0.iter().find(|(_, bytes)| bytes.len() > MOST_FILE_BYTES) {
+    if let Some((file, _)) = unpacked
+        .0
+        .iter()
+        .find(|(_, bytes)| bytes.len() > MOST_FILE_BYTES)
+    {
         let name = paths::display(file, path);
-        return Err(unreadable(&format!("`{name}` is larger than the 5 MiB that Helm takes")));
+        return Err(unreadable(&format!(
+            "`{name}` is larger than the 5 MiB that Helm takes"
+        )));
     }
     let folders = unpacked.list(path).unwrap_or_default();
     let top = std::iter::once(path.into())

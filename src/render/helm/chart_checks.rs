@@ -15,8 +15,17 @@ use crate::source::{EntryKind, Span};
 use crate::yaml::Node;
 
 const CHART_TEXTS: [&str; 11] = [
-    "apiVersion", "appVersion", "condition", "description", "home", "icon", "kubeVersion", "name",
-    "tags", "type", "version",
+    "apiVersion",
+    "appVersion",
+    "condition",
+    "description",
+    "home",
+    "icon",
+    "kubeVersion",
+    "name",
+    "tags",
+    "type",
+    "version",
 ];
 const DEPENDENCY_TEXTS: [&str; 5] = ["alias", "condition", "name", "repository", "version"];
 
@@ -41,9 +50,18 @@ pub fn chart_refusals(store: &Store, release: &Release) -> Vec<Refusal> {
         check_dependencies(&chart.requirements, &mut refusals);
         refusals.extend(stray_file(store, chart));
     }
-    if let Some(kind) = release.chart.metadata.get("type").filter(|_| release.chart.is_library()) {
+    if let Some(kind) = release
+        .chart
+        .metadata
+        .get("type")
+        .filter(|_| release.chart.is_library())
+    {
         let why = "a library chart cannot be installed";
-        refusals.push(Refusal::new(kind.span, why, "install a chart that depends on it"));
+        refusals.push(Refusal::new(
+            kind.span,
+            why,
+            "install a chart that depends on it",
+        ));
     }
     refusals.extend(unfit_kubernetes(release));
     refusals.extend(broken_ignore_rule(store, &release.chart));
@@ -69,13 +87,21 @@ fn check_identity(metadata: &Node, is_declared: bool, refusals: &mut Vec<Refusal
         && (is_declared || version.contains(|digit: char| digit.is_ascii_digit()))
     {
         let why = format!("`{version}` is no semantic version");
-        refusals.push(Refusal::new(node.span, why, "write a version such as `1.2.3`"));
+        refusals.push(Refusal::new(
+            node.span,
+            why,
+            "write a version such as `1.2.3`",
+        ));
     }
     if let Some((node, kind)) = known_text(metadata, "type")
         && !matches!(&*kind, "" | "application" | "library")
     {
         let why = format!("`{kind}` is no type of chart");
-        refusals.push(Refusal::new(node.span, why, "write `application` or `library`"));
+        refusals.push(Refusal::new(
+            node.span,
+            why,
+            "write `application` or `library`",
+        ));
     }
 }
 
@@ -95,8 +121,13 @@ fn check_types(chart: &Chart, refusals: &mut Vec<Refusal>) {
         require(metadata.get(key), "a list", Node::is_list);
     }
     require(metadata.get("annotations"), "a map", Node::is_map);
-    require(metadata.get("deprecated"), "a boolean", |node| node.as_bool().is_some());
-    let listed = metadata.items_at("keywords").iter().chain(metadata.items_at("sources"));
+    require(metadata.get("deprecated"), "a boolean", |node| {
+        node.as_bool().is_some()
+    });
+    let listed = metadata
+        .items_at("keywords")
+        .iter()
+        .chain(metadata.items_at("sources"));
     for item in listed.chain(metadata.entries_at("annotations")) {
         require(Some(item), "a string", is_text);
     }
@@ -119,10 +150,16 @@ fn check_dependencies(requirements: &[Node], refusals: &mut Vec<Refusal>) {
     for requirement in requirements {
         let alias = known_text(requirement, "alias").filter(|(_, alias)| !alias.is_empty());
         if let Some((node, alias)) = &alias
-            && !alias.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+            && !alias
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
         {
             let why = format!("`{alias}` cannot be an alias");
-            refusals.push(Refusal::new(node.span, why, "use only letters, digits, `-` and `_`"));
+            refusals.push(Refusal::new(
+                node.span,
+                why,
+                "use only letters, digits, `-` and `_`",
+            ));
         }
         let has_unknown_alias = requirement.get("alias").is_some_and(|alias| alias.unknown);
         if let Some((node, name)) = alias.or_else(|| known_text(requirement, "name"))
@@ -138,35 +175,57 @@ fn check_dependencies(requirements: &[Node], refusals: &mut Vec<Refusal>) {
 /// Helm takes each file in `charts/` for a subchart, unless its name starts with `_` or `.`.
 fn stray_file(store: &Store, chart: &Chart) -> Option<Refusal> {
     let files = &chart.files;
-    let entries = files.system(store).list(&files.directory.join("charts")).ok()?;
+    let entries = files
+        .system(store)
+        .list(&files.directory.join("charts"))
+        .ok()?;
     let names = entries
         .iter()
         .filter(|(_, kind)| *kind == EntryKind::File)
         .map(|(name, _)| name.to_string_lossy());
     let stray = names
-        .filter(|name| !name.starts_with(['_', '.']) && !name.ends_with(".tgz") && !name.ends_with(".prov"))
+        .filter(|name| {
+            !name.starts_with(['_', '.']) && !name.ends_with(".tgz") && !name.ends_with(".prov")
+        })
         .map(|name| format!("charts/{name}"))
         .filter(|path| !files.ignored.leaves_out(path, false))
         .min()?;
     let why = format!("`{stray}` is no chart");
-    Some(Refusal::new(chart.name_span(), why, "move the file, or list it in `.helmignore`"))
+    Some(Refusal::new(
+        chart.name_span(),
+        why,
+        "move the file, or list it in `.helmignore`",
+    ))
 }
 
 /// Only a version that the user or the repository states can prove that the cluster does not fit.
 fn unfit_kubernetes(release: &Release) -> Option<Refusal> {
-    let (node, range) = known_text(&release.chart.metadata, "kubeVersion").filter(|(_, range)| !range.is_empty())?;
+    let (node, range) = known_text(&release.chart.metadata, "kubeVersion")
+        .filter(|(_, range)| !range.is_empty())?;
     if satisfies("1.0.0", &range).is_none() {
         let why = format!("`{range}` is no range of versions");
-        return Some(Refusal::new(node.span, why, "write a range such as `>=1.30.0-0`"));
+        return Some(Refusal::new(
+            node.span,
+            why,
+            "write a range such as `>=1.30.0-0`",
+        ));
     }
     let version = release.stated_kube_version.or(release.kubernetes)?;
     // A version such as `1.30` stands for each of its patch releases.
-    let mut patches = if version.patch == 0 { 0..=99 } else { version.patch..=version.patch };
+    let mut patches = if version.patch == 0 {
+        0..=99
+    } else {
+        version.patch..=version.patch
+    };
     if patches.any(|patch| satisfies(&format!("{version}.{patch}"), &range) != Some(false)) {
         return None;
     }
     let why = format!("it needs Kubernetes `{range}`, and the cluster runs {version}");
-    Some(Refusal::new(node.span, why, "widen the range, or use a version of the chart that fits"))
+    Some(Refusal::new(
+        node.span,
+        why,
+        "widen the range, or use a version of the chart that fits",
+    ))
 }
 
 fn broken_ignore_rule(store: &Store, chart: &Chart) -> Option<Refusal> {
@@ -182,7 +241,11 @@ fn broken_ignore_rule(store: &Store, chart: &Chart) -> Option<Refusal> {
     };
     for line in rule_lines(text) {
         if let Some(why) = why_refused(line) {
-            return Some(Refusal::new(at(line), why, "write a pattern such as `*.bak` or `docs/`"));
+            return Some(Refusal::new(
+                at(line),
+                why,
+                "write a pattern such as `*.bak` or `docs/`",
+            ));
         }
         if hides_metadata(line) {
             let why = "this rule leaves out `Chart.yaml`";

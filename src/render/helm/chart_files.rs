@@ -181,7 +181,9 @@ impl ChartFiles {
         *self.has_any.get_or_init(|| {
             let at_top = self.system(store).list(&self.directory).unwrap_or_default();
             let is_seen = |name: &str| self.is_in_files(name) && !self.ignored.matches(name, false);
-            at_top.iter().any(|(name, kind)| *kind == EntryKind::File && is_seen(&name.to_string_lossy()))
+            at_top
+                .iter()
+                .any(|(name, kind)| *kind == EntryKind::File && is_seen(&name.to_string_lossy()))
                 || !self.names(store).is_empty()
         })
     }
@@ -221,7 +223,10 @@ impl ChartFiles {
         match name {
             "Chart.yaml" | "Chart.lock" | "values.yaml" | "values.schema.json" => false,
             "requirements.yaml" | "requirements.lock" => self.shows_requirements,
-            _ => !matches!(name.split('/').next(), Some("templates" | "charts" | ".git")),
+            _ => !matches!(
+                name.split('/').next(),
+                Some("templates" | "charts" | ".git")
+            ),
         }
     }
 }

@@ -42,7 +42,12 @@ impl<'a> Coalescer<'a> {
     }
 
     /// Fills `values` with the defaults of a chart and its subcharts.
-    pub fn coalesce(&self, instance: &Instance<'a>, values: &'a Map<'a>, nulls: Nulls) -> Outcome<()> {
+    pub fn coalesce(
+        &self,
+        instance: &Instance<'a>,
+        values: &'a Map<'a>,
+        nulls: Nulls,
+    ) -> Outcome<()> {
         self.add_defaults(instance, values, nulls)?;
         for subchart in &instance.subcharts {
             let given = values.get(subchart.name);
@@ -62,7 +67,9 @@ impl<'a> Coalescer<'a> {
                     mark_open(own);
                 }
                 Some(given) if given.as_map().is_none() => {
-                    self.mismatch.borrow_mut().get_or_insert((subchart.name, given));
+                    self.mismatch
+                        .borrow_mut()
+                        .get_or_insert((subchart.name, given));
                 }
                 _ => {}
             }
@@ -70,7 +77,12 @@ impl<'a> Coalescer<'a> {
         Ok(())
     }
 
-    fn add_defaults(&self, instance: &Instance<'a>, values: &'a Map<'a>, nulls: Nulls) -> Outcome<()> {
+    fn add_defaults(
+        &self,
+        instance: &Instance<'a>,
+        values: &'a Map<'a>,
+        nulls: Nulls,
+    ) -> Outcome<()> {
         for (key, default) in self.copy(instance.defaults)?.entries() {
             match (values.get(key).map(|value| value.data), default.as_map()) {
                 (None, _) if self.drop_nulls(default, nulls) => {}
@@ -111,21 +123,35 @@ impl<'a> Coalescer<'a> {
         self.fill_at(upper, lower, nulls, 0)
     }
 
-    fn fill_at(&self, upper: &'a Map<'a>, lower: &'a Map<'a>, nulls: Nulls, depth: usize) -> Outcome<()> {
+    fn fill_at(
+        &self,
+        upper: &'a Map<'a>,
+        lower: &'a Map<'a>,
+        nulls: Nulls,
+        depth: usize,
+    ) -> Outcome<()> {
         // Imports share maps, so a map can come to hold itself.
         let depth = self.heap.descend(depth)?;
-        upper.is_open.set(upper.is_open.get() || lower.is_open.get());
+        upper
+            .is_open
+            .set(upper.is_open.get() || lower.is_open.get());
         for (key, below) in lower.entries() {
             match (upper.get(key).map(|value| value.data), below.as_map()) {
                 (None, _) => upper.set(self.heap, key, below)?,
                 (Some(Data::Nil), _) if nulls == Nulls::Delete => upper.remove(key),
-                (Some(Data::Map(inner)), Some(below)) => self.fill_at(inner, below, nulls, depth)?,
+                (Some(Data::Map(inner)), Some(below)) => {
+                    self.fill_at(inner, below, nulls, depth)?
+                }
                 _ => {}
             }
         }
         // Helm 4 writes the nulls into the lower map too, which shows where an import shares it.
         if nulls == Nulls::Stay && self.helm == HelmVersion::Four {
-            for (key, null) in upper.entries().into_iter().filter(|(_, value)| value.is_nil()) {
+            for (key, null) in upper
+                .entries()
+                .into_iter()
+                .filter(|(_, value)| value.is_nil())
+            {
                 lower.set(self.heap, key, null)?;
             }
         }

@@ -7,14 +7,14 @@ use std::cmp::Reverse;
 use super::builtins::{capabilities, chart_object, release_object};
 use super::capabilities::api_versions;
 use super::chart::{Chart, Template};
-use super::release::{Release, ReleaseBasis};
 use super::helm_version::HelmVersion;
 use super::instance::Instance;
-use super::values::Resolved;
+use super::release::{Release, ReleaseBasis};
 use super::template::{
-    ChartFile, Definition, Executor, FunctionSet, Heap, Host, Map, Object, Outcome, Text,
-    Value, from_node,
+    ChartFile, Definition, Executor, FunctionSet, Heap, Host, Map, Object, Outcome, Text, Value,
+    from_node,
 };
+use super::values::Resolved;
 use crate::load::Store;
 use crate::yaml::Node;
 
@@ -176,7 +176,10 @@ impl<'a> Engine<'a> {
             .unwrap_or(0);
         let no_files = (!chart.files.has_any(self.store)).then_some(&[][..]);
         let own = [
-            ("Chart", chart_object(heap, instance, !path.contains('/'), self.helm)?),
+            (
+                "Chart",
+                chart_object(heap, instance, !path.contains('/'), self.helm)?,
+            ),
             ("Files", Object::Files(number, no_files).into()),
             ("Subcharts", subcharts.into()),
             ("Values", values.into_helm_values(heap)),

@@ -33,11 +33,19 @@ pub type Helm4Outputs<'a> = FxHashMap<&'a str, Option<&'a str>>;
 
 pub fn asks_for_version(store: &Store, chart: &Chart) -> bool {
     let mut templates = chart.tree().into_iter().flat_map(|chart| &chart.templates);
-    templates.any(|template| TELLTALES.iter().any(|word| template.text(store).contains(word)))
+    templates.any(|template| {
+        TELLTALES
+            .iter()
+            .any(|word| template.text(store).contains(word))
+    })
 }
 
 /// Gives Helm 3's documents for each of the templates that it renders, and renders differently.
-pub fn other_outputs(store: &Store, release: &Release, outputs: &Helm4Outputs) -> FxHashMap<String, Documents> {
+pub fn other_outputs(
+    store: &Store,
+    release: &Release,
+    outputs: &Helm4Outputs,
+) -> FxHashMap<String, Documents> {
     // These templates alone are quick to run, and nearly always give the same. If not, the cause
     // may be a value that an earlier template sets, so all of them run.
     let mut differing = FxHashMap::default();

@@ -44,13 +44,16 @@ enum Token {
 impl IgnoreRules {
     /// A rule for which Helm refuses the chart is skipped, so that the templates are still checked.
     pub fn parse(text: &str) -> IgnoreRules {
-        let usable = rule_lines(text).filter(|line| why_refused(line).is_none() && !hides_metadata(line));
+        let usable =
+            rule_lines(text).filter(|line| why_refused(line).is_none() && !hides_metadata(line));
         IgnoreRules(usable.chain([DEFAULT_RULE]).map(parse_rule).collect())
     }
 
     /// Tells whether a rule matches the path itself. A walk asks this of each folder on its way.
     pub fn matches(&self, path: &str, is_directory: bool) -> bool {
-        self.0.iter().any(|rule| rule.leaves_out(path, is_directory))
+        self.0
+            .iter()
+            .any(|rule| rule.leaves_out(path, is_directory))
     }
 
     /// Tells whether the path is left out, by itself or with a folder that holds it.

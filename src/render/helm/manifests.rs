@@ -25,7 +25,12 @@ const HOOK_EVENTS: [&str; 10] = [
 
 /// Reads the documents that Helm keeps of the output. `fallback` is the place of text whose origin
 /// is lost.
-pub fn read_manifests<'a>(heap: &'a Heap, store: &Store, output: Text<'a>, fallback: Span) -> Documents {
+pub fn read_manifests<'a>(
+    heap: &'a Heap,
+    store: &Store,
+    output: Text<'a>,
+    fallback: Span,
+) -> Documents {
     let mut all = Documents::default();
     for piece in split(output.str) {
         let read = Documents::of_template(store, output.part(heap, piece), fallback);
@@ -33,7 +38,8 @@ pub fn read_manifests<'a>(heap: &'a Heap, store: &Store, output: Text<'a>, fallb
         all.errors.extend(read.errors);
         all.is_incomplete |= read.is_incomplete;
     }
-    all.documents.retain(|document| !is_unknown_hook(&document.root));
+    all.documents
+        .retain(|document| !is_unknown_hook(&document.root));
     all
 }
 
@@ -66,7 +72,9 @@ fn is_unknown_hook(root: &Node) -> bool {
     let events = hook.scalar_text().unwrap_or_default().to_lowercase();
     !hook.unknown
         && !hook.is_collection()
-        && events.split(',').any(|event| !HOOK_EVENTS.contains(&event.trim()))
+        && events
+            .split(',')
+            .any(|event| !HOOK_EVENTS.contains(&event.trim()))
 }
 
 /// Finds what keeps Helm from reading the kind, the name and the annotations of a document. Gives
@@ -83,7 +91,9 @@ pub fn unreadable_head(root: &Node) -> Option<(&Node, &'static str)> {
             return Some((node, "a map here"));
         }
     }
-    let texts = ["apiVersion", "kind", "metadata.name"].into_iter().filter_map(|path| root.at(path));
+    let texts = ["apiVersion", "kind", "metadata.name"]
+        .into_iter()
+        .filter_map(|path| root.at(path));
     texts
         .chain(root.entries_at("metadata.annotations"))
         .find(|node| !node.unknown && node.is_collection())

@@ -49,7 +49,7 @@ pub use refusal::Refusal;
 pub use release::{Release, ReleaseBasis, RenderedRelease};
 pub use rendering::render_release;
 pub use report::{ChartFault, FaultKind};
-pub use switched_off::{SwitchedOff, bounds_without_switch};
 pub use schema_check::{newly_breaks_schema, schema_report};
+pub use switched_off::{SwitchedOff, bounds_without_switch};
 pub use template::{UNKNOWN_MARK, ValueOrigin};
 pub use unused::{UnusedValues, unused_values};

@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 use super::autoscaler_search::AutoscalerSearch;
 use super::chart::{Template, declares_autoscaler};
 use super::engine::{Engine, ReleaseHost};
-use super::helm3::{self, Helm4Outputs};
 use super::helm_version::HelmVersion;
+use super::helm3::{self, Helm4Outputs};
 use super::instance::Instance;
-use super::manifests::{read_manifests, unreadable_head};
 use super::layer::{Layer, why_no_values};
+use super::manifests::{read_manifests, unreadable_head};
 use super::release::{Release, ReleaseBasis};
 use super::report::{ChartFault, ChartReport, FaultKind};
 use super::template::{Documents, Failure, FailureKind, Heap, Outcome, Text, Value, action_span};
@@ -119,7 +119,9 @@ impl ReleaseRendering<'_> {
         let runs = self.run_templates(&mut engine);
         let of_helm3 = self.helm3_outputs(&resolved, &runs);
         // Where guessed values stop another template, they are not meant to be used alone.
-        let lacks_values = runs.iter().any(|run| run.output.is_err() && !run.template.is_notes());
+        let lacks_values = runs
+            .iter()
+            .any(|run| run.output.is_err() && !run.template.is_notes());
         // Helm runs the templates backwards, and applies their objects in the order of their names.
         for run in runs.iter().rev() {
             let other = of_helm3.get(run.name);
@@ -127,7 +129,9 @@ impl ReleaseRendering<'_> {
                 Ok(_) if run.template.is_notes() => {}
                 Ok(text) => {
                     if self.read_output(&heap, run.template, *text, other) {
-                        self.report.replaced_zeros.extend_from_slice(&run.replaced_zeros);
+                        self.report
+                            .replaced_zeros
+                            .extend_from_slice(&run.replaced_zeros);
                     }
                 }
                 Err(failure) => {
@@ -168,7 +172,11 @@ impl ReleaseRendering<'_> {
                 Err(_) => AutoscalerSearch::new(&engine.executor).has_autoscaler(template, store),
             };
             let zeros = observed.replaced_zeros.into_iter().filter_map(|zero| {
-                Some((zero.value, self.whole_action(zero.action?), zero.replacement))
+                Some((
+                    zero.value,
+                    self.whole_action(zero.action?),
+                    zero.replacement,
+                ))
             });
             runs.push(TemplateRun {
                 name: engine.jobs[index].name,
@@ -183,16 +191,24 @@ impl ReleaseRendering<'_> {
     }
 
     /// Asks what Helm 3 makes of the templates that render an autoscaler or stop.
-    fn helm3_outputs(&self, resolved: &Resolved, runs: &[TemplateRun]) -> FxHashMap<String, Documents> {
+    fn helm3_outputs(
+        &self,
+        resolved: &Resolved,
+        runs: &[TemplateRun],
+    ) -> FxHashMap<String, Documents> {
         let mut outputs = Helm4Outputs::default();
         for run in runs {
             match &run.output {
                 Ok(text) if run.is_in_autoscaler => outputs.insert(run.name, Some(text.str)),
-                Err(failure) if failure.kind != FailureKind::Limit => outputs.insert(run.name, None),
+                Err(failure) if failure.kind != FailureKind::Limit => {
+                    outputs.insert(run.name, None)
+                }
                 _ => None,
             };
         }
-        let may_differ = || resolved.differs_in_helm3 || helm3::asks_for_version(self.store, &self.release.chart);
+        let may_differ = || {
+            resolved.differs_in_helm3 || helm3::asks_for_version(self.store, &self.release.chart)
+        };
         if outputs.is_empty() || !may_differ() {
             return FxHashMap::default();
         }
@@ -200,10 +216,18 @@ impl ReleaseRendering<'_> {
     }
 
     fn report_mismatch(&mut self, subchart: &str, values: Value) {
-        let written = values.origin.map(|origin| origin.key).filter(|span| !span.is_nowhere());
+        let written = values
+            .origin
+            .map(|origin| origin.key)
+            .filter(|span| !span.is_nowhere());
         let span = written.unwrap_or(self.release.chart.name_span());
-        let message = format!("the values of the subchart `{subchart}` must be a map, and they are {}", values.describe());
-        self.report.faults.push(ChartFault::new(FaultKind::Stops, span, message));
+        let message = format!(
+            "the values of the subchart `{subchart}` must be a map, and they are {}",
+            values.describe()
+        );
+        self.report
+            .faults
+            .push(ChartFault::new(FaultKind::Stops, span, message));
     }
 
     /// Tells whether the template has to run. An explored release needs only the template that it
@@ -349,12 +373,20 @@ impl ReleaseRendering<'_> {
             && !autoscaler_kinds().any(|kind| root.str_at("kind") == Some(kind.name))
         {
             let message = format!("Helm needs {needed}, and this is {}", node.type_name());
-            self.report.faults.push(ChartFault::new(FaultKind::Syntax, node.head(), message));
+            self.report
+                .faults
+                .push(ChartFault::new(FaultKind::Syntax, node.head(), message));
         }
     }
 
     /// Parses a template's output and adds its objects. Tells whether one of them is an autoscaler.
-    fn read_output<'a>(&mut self, heap: &'a Heap, template: &Template, text: Text<'a>, of_helm3: Option<&Documents>) -> bool {
+    fn read_output<'a>(
+        &mut self,
+        heap: &'a Heap,
+        template: &Template,
+        text: Text<'a>,
+        of_helm3: Option<&Documents>,
+    ) -> bool {
         if text.str.trim().is_empty() {
             return false;
         }

@@ -69,9 +69,17 @@ pub fn newly_breaks_schema(
         let Some(Ok(schema)) = old.chart.schema(store) else {
             return Some(unreadable);
         };
-        let known: FxHashSet<_> = validate(schema, &old.values).violations.iter().map(identity).collect();
+        let known: FxHashSet<_> = validate(schema, &old.values)
+            .violations
+            .iter()
+            .map(identity)
+            .collect();
         let found = validate(schema, &new.values);
-        if found.violations.iter().any(|violation| !known.contains(&identity(violation))) {
+        if found
+            .violations
+            .iter()
+            .any(|violation| !known.contains(&identity(violation)))
+        {
             return Some("it would break values.schema.json");
         }
         if found.gap.is_some() {
@@ -110,20 +118,29 @@ fn check(store: &Store, release: &Release) -> SchemaReport {
         })
     });
     let is_certain = |violation: &Violation| {
-        in_any_case.as_ref().is_none_or(|found| found.contains(&identity(violation)))
+        in_any_case
+            .as_ref()
+            .is_none_or(|found| found.contains(&identity(violation)))
     };
     // Each value gets one finding, and a certain one goes first.
     violations.sort_by_cached_key(|violation| !is_certain(violation));
     let mut seen = FxHashSet::default();
     violations.retain(|violation| seen.insert(path_text(&violation.path)));
     for violation in violations.iter().take(MOST_VIOLATIONS) {
-        report.refusals.push(describe(store, release, violation, is_certain(violation)));
+        report
+            .refusals
+            .push(describe(store, release, violation, is_certain(violation)));
     }
     report
 }
 
 /// Gives the violations with their paths from the top, and adds all else to the report.
-fn violations_of(store: &Store, release: &Release, reading: Reading, report: &mut SchemaReport) -> Vec<Violation> {
+fn violations_of(
+    store: &Store,
+    release: &Release,
+    reading: Reading,
+    report: &mut SchemaReport,
+) -> Vec<Violation> {
     let mut violations = Vec::new();
     for own in values_with_schemas(store, release, reading) {
         let schema = match own.chart.schema(store) {
@@ -152,7 +169,9 @@ fn add_schema_error(error: &SchemaError, report: &mut SchemaReport) {
     match error {
         SchemaError::Refused(span, why) => {
             let why = format!("its values schema is broken, as {why}");
-            report.refusals.push(Refusal::new(*span, why, "correct the schema"));
+            report
+                .refusals
+                .push(Refusal::new(*span, why, "correct the schema"));
         }
         SchemaError::Remote(span) => report.remote_references.push(*span),
         SchemaError::PastBound(span) => report.past_bound.push(*span),
@@ -166,14 +185,23 @@ fn describe(store: &Store, release: &Release, violation: &Violation, is_certain:
     };
     let help = match &violation.meant {
         Some(meant) => format!("did you mean `{meant}`?"),
-        None if !is_certain => "set it here, or give the release's values with --helm-values".into(),
+        None if !is_certain => {
+            "set it here, or give the release's values with --helm-values".into()
+        }
         None if violation.is_absence => "set it in the values of the release".into(),
         None => "correct the value, or the schema if the value is meant".into(),
     };
-    let refuses = if is_certain { "refuses" } else { "would refuse" };
+    let refuses = if is_certain {
+        "refuses"
+    } else {
+        "would refuse"
+    };
     Refusal {
         span: place_of(store, release, violation),
-        message: format!("Helm {refuses} the release, since by values.schema.json {subject} {}", violation.problem),
+        message: format!(
+            "Helm {refuses} the release, since by values.schema.json {subject} {}",
+            violation.problem
+        ),
         help,
         keyword: Some(violation.keyword),
         may_lack_values: !is_certain,
@@ -188,24 +216,40 @@ fn place_of(store: &Store, release: &Release, violation: &Violation) -> Span {
         _ => layer.maps(store).first().map(|map| map.head()),
     };
     let is_declared = matches!(release.basis, ReleaseBasis::Declared);
-    let given = release.layers.iter().rev().find_map(start_of).filter(|span| is_declared && !span.is_nowhere());
+    let given = release
+        .layers
+        .iter()
+        .rev()
+        .find_map(start_of)
+        .filter(|span| is_declared && !span.is_nowhere());
     let span = violation.span;
     if span.is_nowhere() {
         let defaults = release.chart.values.map(|file| Span::new(file, 0..0));
         return given.or(defaults).unwrap_or(violation.keyword);
     }
     match given {
-        Some(given) if violation.is_absence && defaults_files(release).contains(&span.file) => given,
+        Some(given) if violation.is_absence && defaults_files(release).contains(&span.file) => {
+            given
+        }
         _ => span,
     }
 }
 
 fn defaults_files(release: &Release) -> Vec<FileId> {
-    release.chart.tree().iter().filter_map(|chart| chart.values).collect()
+    release
+        .chart
+        .tree()
+        .iter()
+        .filter_map(|chart| chart.values)
+        .collect()
 }
 
 /// Gives the values of each chart that is certainly switched on and has a schema.
-fn values_with_schemas<'a>(store: &Store, release: &'a Release, reading: Reading) -> Vec<ChartValues<'a>> {
+fn values_with_schemas<'a>(
+    store: &Store,
+    release: &'a Release,
+    reading: Reading,
+) -> Vec<ChartValues<'a>> {
     let mut charts = release.chart.tree();
     if release.skips_schema_validation {
         return Vec::new();
@@ -226,15 +270,26 @@ fn values_with_schemas<'a>(store: &Store, release: &'a Release, reading: Reading
     let mut found = Vec::new();
     let mut pending = vec![(&resolved.root, resolved.values, Vec::<Step>::new())];
     while let Some((instance, values, path)) = pending.pop() {
-        for subchart in instance.subcharts.iter().filter(|subchart| !subchart.is_uncertain) {
+        for subchart in instance
+            .subcharts
+            .iter()
+            .filter(|subchart| !subchart.is_uncertain)
+        {
             if let Some(own) = values.as_map().and_then(|map| map.get(subchart.name)) {
                 let path = [&path[..], &[Step::Key(subchart.name.into())]].concat();
                 pending.push((subchart, own, path));
             }
         }
-        if let Some(chart) = charts.iter().find(|chart| std::ptr::eq(**chart, instance.chart)) {
+        if let Some(chart) = charts
+            .iter()
+            .find(|chart| std::ptr::eq(**chart, instance.chart))
+        {
             let values = converter.convert(values, Some(instance));
-            found.push(ChartValues { chart, path, values });
+            found.push(ChartValues {
+                chart,
+                path,
+                values,
+            });
         }
     }
     found
@@ -256,7 +311,9 @@ impl Converter {
             Data::Int(number, _) => Content::Number(number as f64),
             Data::Float(number) => Content::Number(number),
             Data::Text(text) if !is_placeholder(text.str) => Content::Text(text.str.into()),
-            Data::List(items) => Content::List(items.iter().map(|item| self.convert(*item, None)).collect()),
+            Data::List(items) => {
+                Content::List(items.iter().map(|item| self.convert(*item, None)).collect())
+            }
             Data::Map(map) => {
                 is_open = map.is_open.get() || self.may_lack_layer;
                 let mut entries = BTreeMap::new();
@@ -283,8 +340,13 @@ impl Converter {
             is_open,
         };
         // A default such as `host: ""` only holds the place of a value that users are to give.
-        if self.may_lack_layer && converted.is_blank() && self.defaults_files.contains(&converted.span.file) {
-            if converted.content == Content::Text(String::new()) || converted.content == Content::Null {
+        if self.may_lack_layer
+            && converted.is_blank()
+            && self.defaults_files.contains(&converted.span.file)
+        {
+            if converted.content == Content::Text(String::new())
+                || converted.content == Content::Null
+            {
                 converted.content = Content::Unknown;
             } else {
                 converted.is_open = true;

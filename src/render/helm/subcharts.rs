@@ -42,14 +42,21 @@ pub fn prune<'a>(
 
     let mut switches = FxHashMap::default();
     for &requirement in &instance.requirements {
-        switches.insert(instance.name_of(requirement), is_on(requirement, values, prefix));
+        switches.insert(
+            instance.name_of(requirement),
+            is_on(requirement, values, prefix),
+        );
     }
     let switch_of = |name: &str| switches.get(name).copied().unwrap_or(Some(true));
     let mut requirements = std::mem::take(&mut instance.requirements);
     requirements.retain(|requirement| switch_of(instance.name_of(requirement)) != Some(false));
     instance.requirements = requirements;
-    instance.missing.retain(|dependency| switch_of(&dependency.key) != Some(false));
-    instance.subcharts.retain(|subchart| switch_of(subchart.name) != Some(false));
+    instance
+        .missing
+        .retain(|dependency| switch_of(&dependency.key) != Some(false));
+    instance
+        .subcharts
+        .retain(|subchart| switch_of(subchart.name) != Some(false));
     for subchart in &mut instance.subcharts {
         if switch_of(subchart.name).is_none() {
             mark_uncertain(subchart);
@@ -63,7 +70,9 @@ pub fn prune<'a>(
 /// Leaves one instance of each subchart, since no alias takes effect from here down.
 fn drop_aliased_copies(instance: &mut Instance) {
     let mut seen = FxHashSet::default();
-    instance.subcharts.retain(|subchart| seen.insert(std::ptr::from_ref(subchart.chart)));
+    instance
+        .subcharts
+        .retain(|subchart| seen.insert(std::ptr::from_ref(subchart.chart)));
     for subchart in &mut instance.subcharts {
         drop_aliased_copies(subchart);
     }
@@ -89,7 +98,11 @@ fn is_on<'a>(requirement: &Node, values: &'a Map<'a>, prefix: &str) -> Option<bo
         return condition.truth();
     }
     let mut tags = Vec::new();
-    for tag in requirement.items_at("tags").iter().filter_map(Node::scalar_text) {
+    for tag in requirement
+        .items_at("tags")
+        .iter()
+        .filter_map(Node::scalar_text)
+    {
         let switch = match values.get("tags") {
             Some(all) if all.is_unknown() => Some(all),
             all => all.and_then(|all| all.as_map()?.get(&tag)),
@@ -124,7 +137,11 @@ pub fn import_values<'a>(coalescer: &Coalescer<'a>, instance: &mut Instance<'a>)
     coalescer.coalesce(instance, defaults, Nulls::Stay)?;
     let imported = Map::new(heap)?;
     for &requirement in &instance.requirements {
-        for (child, parent) in requirement.items_at("import-values").iter().filter_map(import_paths) {
+        for (child, parent) in requirement
+            .items_at("import-values")
+            .iter()
+            .filter_map(import_paths)
+        {
             let path = format!("{}.{child}", instance.name_of(requirement));
             let Some(mut found) = value_at(defaults, &path).and_then(|value| value.as_map()) else {
                 continue;

@@ -32,7 +32,10 @@ pub static RULE: Rule = Rule {
 fn check(view: &UnitView, out: &mut Drafts) {
     for rendered in view.checked_releases() {
         let of_chart = chart_refusals(view.store, &rendered.release);
-        for refusal in of_chart.iter().chain(&schema_report(view.store, rendered).refusals) {
+        for refusal in of_chart
+            .iter()
+            .chain(&schema_report(view.store, rendered).refusals)
+        {
             out.push(describe(refusal));
         }
     }
@@ -72,7 +75,9 @@ fn describe(refusal: &Refusal) -> Draft {
         .help(&refusal.help)
         .severity_if(refusal.may_lack_values, Info);
     if let Some(keyword) = refusal.keyword.filter(|keyword| *keyword != refusal.span) {
-        draft.related.push((keyword, "the schema says so here".into()));
+        draft
+            .related
+            .push((keyword, "the schema says so here".into()));
     }
     draft
 }

@@ -24,7 +24,10 @@ pub static RULE: Rule = Rule {
         HPA,
     ],
     // Most of this rule's findings come from `check/unread/`, which runs after the rules.
-    checks: &[Check::Alone(SCALERS, too_many_metrics), Check::Unit(unapplied_values_schemas)],
+    checks: &[
+        Check::Alone(SCALERS, too_many_metrics),
+        Check::Unit(unapplied_values_schemas),
+    ],
 };
 
 /// One reason why something was not checked. The summary has one line for each reason, so neither

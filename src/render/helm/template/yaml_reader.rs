@@ -132,7 +132,9 @@ fn drop_added_line_break(root: &mut Node, text: &str) {
     }
     if let Yaml::Str(scalar) = &mut last.value
         && !last_line.is_empty()
-        && scalar.strip_suffix('\n').is_some_and(|rest| rest.ends_with(last_line))
+        && scalar
+            .strip_suffix('\n')
+            .is_some_and(|rest| rest.ends_with(last_line))
     {
         scalar.pop();
     }

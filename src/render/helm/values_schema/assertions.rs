@@ -51,7 +51,9 @@ pub fn check(schema: &Node, keyword: &Node, value: &ChartValue) -> Answer {
         }
         ("format", Content::Text(text)) => {
             let format = keyword.text().unwrap_or_default();
-            require(formats::accepts(format, text), || format!("have the format `{format}`"))
+            require(formats::accepts(format, text), || {
+                format!("have the format `{format}`")
+            })
         }
         ("uniqueItems", Content::List(items)) if keyword.as_bool() == Some(true) => {
             let mut seen = FxHashSet::default();
@@ -82,11 +84,19 @@ fn check_type(keyword: &Node, value: &ChartValue) -> Answer {
         Content::List(_) => "array",
         Content::Map(_) => "object",
     };
-    let allowed = || std::iter::once(keyword).chain(keyword.children()).filter_map(Node::text);
+    let allowed = || {
+        std::iter::once(keyword)
+            .chain(keyword.children())
+            .filter_map(Node::text)
+    };
     let holds = allowed().any(|name| name == actual || (name == "number" && actual == "integer"));
     require(Some(holds), || {
         let words: Vec<&str> = allowed().map(describe_type).collect();
-        format!("be {}, and it is {}", words.join(" or "), describe_type(actual))
+        format!(
+            "be {}, and it is {}",
+            words.join(" or "),
+            describe_type(actual)
+        )
     })
 }
 
@@ -127,7 +137,9 @@ fn check_number(schema: &Node, keyword: &Node, number: f64) -> Answer {
         "minimum" | "exclusiveMinimum" => (number > limit, "above"),
         "maximum" | "exclusiveMaximum" => (number < limit, "below"),
         "multipleOf" => {
-            return require(is_multiple(number, limit), || format!("be a multiple of {limit}"));
+            return require(is_multiple(number, limit), || {
+                format!("be a multiple of {limit}")
+            });
         }
         _ => return Answer::Holds,
     };

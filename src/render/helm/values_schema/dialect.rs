@@ -41,8 +41,12 @@ impl Dialect {
         match keyword {
             "const" | "contains" | "propertyNames" => self >= Dialect::Draft6,
             "if" | "then" | "else" => self >= Dialect::Draft7,
-            "dependentRequired" | "dependentSchemas" | "minContains" | "maxContains"
-            | "unevaluatedItems" | "unevaluatedProperties" => self >= Dialect::Draft2019,
+            "dependentRequired"
+            | "dependentSchemas"
+            | "minContains"
+            | "maxContains"
+            | "unevaluatedItems"
+            | "unevaluatedProperties" => self >= Dialect::Draft2019,
             "$recursiveRef" => self == Dialect::Draft2019,
             "prefixItems" | "$dynamicRef" => self == Dialect::Draft2020,
             "additionalItems" => self < Dialect::Draft2020,
@@ -59,8 +63,16 @@ pub fn subschemas(keyword: &Node) -> &[Node] {
         "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "allOf"
         | "anyOf" | "oneOf" | "prefixItems" | "definitions" | "$defs" => keyword.children(),
         "items" if keyword.is_list() => keyword.children(),
-        "items" | "additionalItems" | "additionalProperties" | "unevaluatedItems"
-        | "unevaluatedProperties" | "propertyNames" | "contains" | "not" | "if" | "then"
+        "items"
+        | "additionalItems"
+        | "additionalProperties"
+        | "unevaluatedItems"
+        | "unevaluatedProperties"
+        | "propertyNames"
+        | "contains"
+        | "not"
+        | "if"
+        | "then"
         | "else" => std::slice::from_ref(keyword),
         _ => &[],
     }

@@ -33,13 +33,16 @@ pub fn accepts(format: &str, text: &str) -> Option<bool> {
         "semver" => semver::Version::parse(text).is_ok(),
         "uuid" => {
             text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-                && text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+                && text
+                    .bytes()
+                    .all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
         }
         "uri" | "iri" if !has_scheme(text) => false,
         "uri-reference" | "iri-reference" if text.contains('\\') => false,
         // Go's parser and the crate's draw the line at different places for unusual addresses.
         "uri" | "iri" | "uri-reference" | "iri-reference" | "uri-template" => {
-            let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/?#&=:@+".contains(&byte);
+            let is_plain =
+                |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/?#&=:@+".contains(&byte);
             let parses = !text.contains(':') || Url::parse(text).is_ok();
             return (text.bytes().all(is_plain) && parses).then_some(true);
         }
@@ -50,7 +53,9 @@ pub fn accepts(format: &str, text: &str) -> Option<bool> {
 fn has_scheme(text: &str) -> bool {
     text.split_once(':').is_some_and(|(scheme, _)| {
         scheme.starts_with(|first: char| first.is_ascii_alphabetic())
-            && scheme.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
+            && scheme
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte))
     })
 }
 
@@ -69,7 +74,9 @@ fn is_hostname(text: &str) -> bool {
     let is_label = |label: &str| {
         (1..=63).contains(&label.len())
             && label.trim_matches('-') == label
-            && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+            && label
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
     let name = text.strip_suffix('.').unwrap_or(text);
     name.len() <= 253 && name.split('.').all(is_label)
@@ -80,11 +87,15 @@ fn is_email(text: &str) -> bool {
         return false;
     };
     let is_atom = |atom: &str| {
-        let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-/=?^_`{|}~".contains(&byte);
+        let is_allowed =
+            |byte: u8| byte.is_ascii_alphanumeric() || b"!#$%&'*+-/=?^_`{|}~".contains(&byte);
         !atom.is_empty() && atom.bytes().all(is_allowed)
     };
     let is_user = user.is_empty() || user.starts_with('"') || user.split('.').all(is_atom);
-    let is_host = match host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+    let is_host = match host
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'))
+    {
         Some(address) => match address.strip_prefix("IPv6:") {
             Some(address) => address.parse::<Ipv6Addr>().is_ok(),
             None => address.parse::<Ipv4Addr>().is_ok(),

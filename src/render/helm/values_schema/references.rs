@@ -59,7 +59,11 @@ pub fn resolve(root: &Node, dialect: Dialect) -> Result<Targets, Span> {
                         targets.insert(keyword.span, anything);
                     }
                 }
-                _ => pending.extend(subschemas(keyword).iter().map(|inner| (inner, base.clone()))),
+                _ => pending.extend(
+                    subschemas(keyword)
+                        .iter()
+                        .map(|inner| (inner, base.clone())),
+                ),
             }
         }
     }
@@ -68,7 +72,11 @@ pub fn resolve(root: &Node, dialect: Dialect) -> Result<Targets, Span> {
 
 impl<'a> Addresses<'a> {
     fn add(&mut self, schema: &'a Node, outer: &Url, dialect: Dialect) {
-        let id_keyword = if dialect == Dialect::Draft4 { "id" } else { "$id" };
+        let id_keyword = if dialect == Dialect::Draft4 {
+            "id"
+        } else {
+            "$id"
+        };
         let id = dialect
             .keywords(schema)
             .find(|keyword| keyword.key == id_keyword)

@@ -54,7 +54,9 @@ fn parse_json(file: &File) -> Result<Json, SchemaError> {
     let mut reader = serde_json::Deserializer::from_str(text);
     let parsed = Json::deserialize(&mut reader).and_then(|json| reader.end().map(|()| json));
     parsed.map_err(|error| {
-        let lines_before = text.split_inclusive('\n').take(error.line().saturating_sub(1));
+        let lines_before = text
+            .split_inclusive('\n')
+            .take(error.line().saturating_sub(1));
         let line_start: usize = lines_before.map(str::len).sum();
         let at = text.floor_char_boundary(line_start + error.column().saturating_sub(1));
         let span = Span::new(file.id, at..at);
@@ -106,9 +108,15 @@ fn mistake_in(error: &jsonschema::ValidationError) -> Option<String> {
 }
 
 fn check_patterns(schema: &Node) -> Result<(), SchemaError> {
-    let of_values = schema.entry("pattern").and_then(|node| Some((node.text()?, node.span)));
-    let of_keys = schema.entry("patternProperties").map_or(&[][..], Node::children);
-    let of_keys = of_keys.iter().map(|entry| (entry.key.as_str(), entry.key_span));
+    let of_values = schema
+        .entry("pattern")
+        .and_then(|node| Some((node.text()?, node.span)));
+    let of_keys = schema
+        .entry("patternProperties")
+        .map_or(&[][..], Node::children);
+    let of_keys = of_keys
+        .iter()
+        .map(|entry| (entry.key.as_str(), entry.key_span));
     for (pattern, span) in of_keys.chain(of_values) {
         if let Err(why) = GoPattern::of(pattern) {
             let why = format!("Go cannot compile this pattern: {why}");

@@ -121,7 +121,8 @@ impl Validator<'_> {
             _ => "unevaluatedItems",
         };
         if let Some(rest) = schema.entry(of_rest).filter(|_| dialect.has(of_rest)) {
-            let evaluated: FxHashSet<_> = self.evaluated[first_evaluated..].iter().copied().collect();
+            let evaluated: FxHashSet<_> =
+                self.evaluated[first_evaluated..].iter().copied().collect();
             // What an undecided branch has judged may be left for this keyword after all.
             if self.doubts > earlier_doubts || value.is_open {
                 verdict = verdict.min(Verdict::Undecided);
@@ -139,7 +140,10 @@ impl Validator<'_> {
         match (keyword.key.as_str(), &value.content) {
             ("$ref" | "$dynamicRef" | "$recursiveRef", _) => self.follow(keyword, value),
             ("allOf", _) => {
-                let verdicts = keyword.children().iter().map(|part| self.apply(part, value));
+                let verdicts = keyword
+                    .children()
+                    .iter()
+                    .map(|part| self.apply(part, value));
                 verdicts.min().unwrap_or(Verdict::Holds)
             }
             ("anyOf" | "oneOf", _) => self.apply_alternatives(keyword, value),
@@ -148,7 +152,9 @@ impl Validator<'_> {
                 let (verdict, _) = self.try_out(keyword, value);
                 self.evaluated.truncate(first_evaluated);
                 match verdict {
-                    Verdict::Holds => self.fail(value.span, keyword, "has a form that is ruled out".into()),
+                    Verdict::Holds => {
+                        self.fail(value.span, keyword, "has a form that is ruled out".into())
+                    }
                     Verdict::Undecided => Verdict::Undecided,
                     Verdict::Fails => Verdict::Holds,
                 }
@@ -171,7 +177,9 @@ impl Validator<'_> {
             ("items" | "prefixItems" | "additionalItems", Content::List(items)) => {
                 holds_unless_open(value).min(self.apply_items(schema, keyword, items))
             }
-            ("contains", Content::List(items)) => self.apply_contains(schema, keyword, value, items),
+            ("contains", Content::List(items)) => {
+                self.apply_contains(schema, keyword, value, items)
+            }
             _ => match assertions::check(schema, keyword, value) {
                 Answer::Holds => Verdict::Holds,
                 Answer::Undecided => Verdict::Undecided,
@@ -215,7 +223,8 @@ impl Validator<'_> {
 
     /// Stands in for a schema that is not applied, and may judge any part of the value.
     fn evaluate_all(&mut self, value: &ChartValue) -> Verdict {
-        self.evaluated.extend(value.children().into_iter().map(std::ptr::from_ref));
+        self.evaluated
+            .extend(value.children().into_iter().map(std::ptr::from_ref));
         Verdict::Undecided
     }
 
@@ -224,7 +233,9 @@ impl Validator<'_> {
             return self.apply(target, value);
         }
         if !value.is_blank() {
-            self.found.gap.get_or_insert(SchemaGap::Remote(reference.key_span));
+            self.found
+                .gap
+                .get_or_insert(SchemaGap::Remote(reference.key_span));
         }
         self.evaluate_all(value)
     }
@@ -233,7 +244,12 @@ impl Validator<'_> {
         let first_evaluated = self.evaluated.len();
         let branches = keyword.children().iter();
         let trials: Vec<_> = branches.map(|branch| self.try_out(branch, value)).collect();
-        let count = |wanted| trials.iter().filter(|(verdict, _)| *verdict == wanted).count();
+        let count = |wanted| {
+            trials
+                .iter()
+                .filter(|(verdict, _)| *verdict == wanted)
+                .count()
+        };
         let takes_one = keyword.key == "oneOf";
         match (count(Verdict::Holds), count(Verdict::Undecided)) {
             (2.., _) if takes_one => {
@@ -250,16 +266,25 @@ impl Validator<'_> {
         self.evaluate_all(value);
         // If only one form fits the value's outside, the mistake is inside the value.
         let depth = self.path.len();
-        let mut near_fits = trials
-            .into_iter()
-            .map(|(_, violations)| violations)
-            .filter(|violations| violations.iter().all(|violation| violation.path.len() > depth));
+        let mut near_fits =
+            trials
+                .into_iter()
+                .map(|(_, violations)| violations)
+                .filter(|violations| {
+                    violations
+                        .iter()
+                        .all(|violation| violation.path.len() > depth)
+                });
         match (near_fits.next(), near_fits.next()) {
             (Some(violations), None) => {
                 self.found.violations.extend(violations);
                 Verdict::Fails
             }
-            _ => self.fail(value.span, keyword, "fits none of the forms that are allowed".into()),
+            _ => self.fail(
+                value.span,
+                keyword,
+                "fits none of the forms that are allowed".into(),
+            ),
         }
     }
 
@@ -268,7 +293,9 @@ impl Validator<'_> {
             Verdict::Holds => schema.entry("then"),
             Verdict::Fails => schema.entry("else"),
             Verdict::Undecided => {
-                let branches = ["then", "else"].into_iter().filter_map(|key| schema.entry(key));
+                let branches = ["then", "else"]
+                    .into_iter()
+                    .filter_map(|key| schema.entry(key));
                 let worst = branches.map(|branch| self.try_out(branch, value).0).min();
                 return worst.unwrap_or(Verdict::Holds).max(Verdict::Undecided);
             }
@@ -366,7 +393,12 @@ impl Validator<'_> {
         verdict
     }
 
-    fn apply_dependencies(&mut self, keyword: &Node, map: &ChartValue, entries: &Entries) -> Verdict {
+    fn apply_dependencies(
+        &mut self,
+        keyword: &Node,
+        map: &ChartValue,
+        entries: &Entries,
+    ) -> Verdict {
         let mut verdict = Verdict::Holds;
         for dependency in keyword.children() {
             verdict = verdict.min(match entries.get(dependency.key.as_str()) {
@@ -399,10 +431,17 @@ impl Validator<'_> {
         verdict
     }
 
-    fn apply_contains(&mut self, schema: &Node, keyword: &Node, list: &ChartValue, items: &[ChartValue]) -> Verdict {
+    fn apply_contains(
+        &mut self,
+        schema: &Node,
+        keyword: &Node,
+        list: &ChartValue,
+        items: &[ChartValue],
+    ) -> Verdict {
         let dialect = self.schema.dialect;
         let bound = |name| number_of(schema.entry(name).filter(|_| dialect.has(name))?);
-        let allowed = bound("minContains").unwrap_or(1.0)..=bound("maxContains").unwrap_or(f64::INFINITY);
+        let allowed =
+            bound("minContains").unwrap_or(1.0)..=bound("maxContains").unwrap_or(f64::INFINITY);
         let mut certain = 0.0;
         let mut possible = if list.is_open { f64::INFINITY } else { 0.0 };
         for item in items {
@@ -414,7 +453,11 @@ impl Validator<'_> {
             }
         }
         if possible < *allowed.start() {
-            self.fail(list.span, keyword, "has too few items of a required form".into())
+            self.fail(
+                list.span,
+                keyword,
+                "has too few items of a required form".into(),
+            )
         } else if certain > *allowed.end() {
             self.fail(list.span, keyword, "has too many items of one form".into())
         } else if allowed.contains(&certain) && allowed.contains(&possible) {
