@@ -8,7 +8,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(archives documents quantities patches placeholders silences templates values scanner remotes)
+((${#targets[@]})) || targets=(archives documents quantities patches placeholders silences templates values scanner remotes helmfiles)
 
 # The same versions as the product.
 cp Cargo.lock fuzz/
@@ -22,6 +22,7 @@ for target in "${targets[@]}"; do
     patches) for file in testdata/kustomize/*/kustomization.yaml; do cp "$file" "$corpus/$(basename "${file%/*}")"; done ;;
     templates) cp testdata/charts/shop/templates/* "$corpus" && sed -n 's/^{{- define "line.." }}\(.*\){{ end }}$/\1/p' testdata/charts/language/templates/job.yaml | split -l 1 - "$corpus/line" ;;
     values) cp testdata/charts/shop/{values.yaml,ci/*} "$corpus" ;;
+    helmfiles) cp testdata/helmfile/shop/{*.yaml*,values/*.gotmpl} "$corpus" ;;
   esac
   # vpalint has no unsafe code, so it goes without a sanitizer, and without nightly Rust.
   cargo fuzz run --sanitizer none --debug-assertions "$target" "$corpus" -- \
