@@ -171,6 +171,17 @@ pub fn write_links(_top: &Path, links: &[(PathBuf, PathBuf)]) -> Result<(), Stri
     Ok(())
 }
 
+/// Gives the bytes that a program has written below a folder so far.
+pub fn folder_size(folder: &Path) -> u64 {
+    let walk = ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .build();
+    walk.flatten()
+        .filter_map(|entry| entry.metadata().ok())
+        .map(|metadata| metadata.len())
+        .sum()
+}
+
 fn write_failure(error: io::Error) -> String {
     format!("cannot write to the cache: {error}")
 }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
+use super::entries::folder_size;
 use crate::source::printable_url;
 
 /// The largest index, chart or file. The largest public index has about a quarter of this.
@@ -98,7 +99,7 @@ impl<'a> Program<'a> {
             }
             if self
                 .folder
-                .is_some_and(|folder| size_of(folder) > MOST_FOLDER_BYTES)
+                .is_some_and(|folder| folder_size(folder) > MOST_FOLDER_BYTES)
             {
                 return Err("downloaded more than 1 GiB".into());
             }
@@ -118,16 +119,6 @@ fn collect(pipe: Option<impl Read + Send + 'static>, limit: u64) -> Receiver<Vec
         }
     });
     receiver
-}
-
-fn size_of(folder: &Path) -> u64 {
-    let walk = ignore::WalkBuilder::new(folder)
-        .standard_filters(false)
-        .build();
-    walk.flatten()
-        .filter_map(|entry| entry.metadata().ok())
-        .map(|metadata| metadata.len())
-        .sum()
 }
 
 fn complaint(name: &str, status: ExitStatus, stderr: &str) -> String {

@@ -39,7 +39,8 @@ impl FetchedSchemas {
             if is_new && schemas.cache.settled.is_none() {
                 return Err(Error(format!(
                     "{} is a URL, and a check opens no connection. Run `vpalint fetch` with the \
-                     same --schema-location first; `default` has the built-in kinds",
+                     same --schema-location first, or write the schemas with `vpalint schema \
+                     generate CRD... --out DIR`; `default` has the built-in kinds",
                     remote.describe()
                 )));
             }

@@ -443,8 +443,7 @@ fn the_summary_never_hides_what_is_not_checked() {
         "kustomization.yaml",
         "resources: [https://example.com/a, https://example.com/b]",
     )]);
-    let line = "a remote base or file is not fetched (kustomization.yaml:1 and 1 more); copy it into the repository, \
-                or pipe the build to vpalint";
+    let line = "a remote base or file is not fetched (kustomization.yaml:1 and 1 more); run `vpalint fetch`";
     assert_eq!(
         repo.run(".").stdout,
         format!("not checked: {line}\nNo autoscaler in sight. 2 places not checked.\n")

@@ -99,7 +99,7 @@ fn an_overlay_is_blamed_for_what_it_patches_into_a_base() {
   - https://git.example/team/shop//deploy/base
 patches:
   - target: {kind: HorizontalPodAutoscaler}
-    patch: '[{op: add, path: /spec/minReplicas, value: 20}]'
+    patch: '- {op: add, path: /spec/minReplicas, value: 20}'
 ";
     let site = Site::new(&[("kustomization.yaml", kustomization)]);
     site.push("shop", &[BASE, ("deploy/base/hpa.yaml", HPA)]);
