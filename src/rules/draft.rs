@@ -21,6 +21,9 @@ pub struct Draft {
     /// Where the other object is written, if the finding is about a pair of objects. Each pair has
     /// a finding of its own.
     pub partner: Option<Span>,
+    /// Where the other object is written, if a related label is in it and the finding is not one
+    /// for each pair.
+    pub other_object: Option<Span>,
     /// The address of the node at `span`. It is used to find that node's path within the object.
     pub node: Option<usize>,
     /// The path from `node` to the field that the finding is about. If there is no `node`, the path
@@ -38,7 +41,8 @@ pub struct Draft {
     /// The one change that resolves this finding and all others like it.
     pub common_remedy: Option<String>,
     /// The span and the path of the field in a kustomize base. It is set if the finding points at
-    /// the overlay that made that field wrong.
+    /// the overlay that made that field wrong. Likewise, it holds a chart's value if the finding
+    /// points at the template that repeats it.
     pub in_base: Option<(Span, Vec<Step>)>,
 }
 

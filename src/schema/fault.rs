@@ -1,5 +1,6 @@
 //! Defines a fault: one way in which an object breaks its schema.
 
+use crate::source::Span;
 use crate::yaml::{Node, Step};
 
 /// The most faults that each of the two passes over an object reports. Each fault is looked up in
@@ -29,6 +30,8 @@ pub enum Problem {
     Missing(String),
     /// The value breaks a constraint. The text follows the word "must", as in `be at least 1`.
     Must(String),
+    /// The item of a list is the same as an earlier one, in the fields that `by` names.
+    Repeat { by: String, earlier: Span },
     /// The schema accepts the value, but decoding it into its Go type fails.
     Undecodable(String),
     CelFailed {

@@ -1,7 +1,7 @@
 //! Runs the API server's checks that JSON Schema cannot express, such as those for unknown fields,
 //! repeated list items and numbers that overflow their Go type.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::fault::{Fault, Problem};
 use super::hint;
@@ -160,7 +160,7 @@ impl<'a> StructureWalk<'a> {
 
     fn visit_list(&mut self, node: &'a Node, shape: &'a Shape) {
         let unique_by = shape.unique_by.as_ref().filter(|_| self.is_validated());
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashMap::default();
         for (index, item) in node.items().iter().enumerate() {
             self.trail.push((item, Some(index)));
             if let Some(keys) = unique_by {
@@ -172,7 +172,7 @@ impl<'a> StructureWalk<'a> {
                 let identity: serde_json::Value =
                     parts.iter().map(|part| part.map(Node::to_json)).collect();
                 if !parts.iter().flatten().any(|part| part.holds_unknown())
-                    && !seen.insert(identity.to_string())
+                    && let Some(earlier) = seen.insert(identity.to_string(), item.head())
                 {
                     let by = if keys.is_empty() {
                         String::new()
@@ -181,7 +181,7 @@ impl<'a> StructureWalk<'a> {
                     };
                     self.report(
                         item,
-                        Problem::Must(format!("differ from the earlier items{by}")),
+                        Problem::Repeat { by, earlier },
                     );
                 }
             }

@@ -11,8 +11,8 @@ use crate::deploy::{Unit, UnitKind};
 use crate::load::Store;
 use crate::model::Object;
 use crate::render::Cause;
-use crate::render::helm::{ReleaseBasis, ValueOrigin, autoscaler_templates};
-use crate::rules::Repair;
+use crate::render::helm::{ChartReport, FieldId, ReleaseBasis, ValueOrigin, ValueOrigins, autoscaler_templates};
+use crate::rules::{Draft, Repair};
 use crate::source::{FileId, Span};
 
 /// The rules that find faults in a template itself. No value that a user is meant to supply would
@@ -43,11 +43,22 @@ const FAULTS_OF_A_TEMPLATE: [&str; 18] = [
 pub fn adjust(store: &Store, unit: &Unit, object: Option<&Object>, hits: &mut Vec<Hit>) {
     let mut reports = unit.releases().iter().map(|rendered| &rendered.report);
     if let Some(object) = object
-        && let Some(origins) = reports.find_map(|report| report.origins.get(&object.origin()))
+        && let Some(report) = reports.find(|report| report.origins.contains_key(&object.origin()))
     {
+        let origins = &report.origins[&object.origin()];
         for hit in hits.iter_mut() {
-            if let Some(origin) = origins.get(&hit.draft.span) {
-                add_origin(store, hit, *origin);
+            let value = hit.draft.span;
+            let field = FieldId::of(&hit.path);
+            let Some(origin) = origins.in_field(value, field) else {
+                continue;
+            };
+            let other_action = other_half(report, object, &hit.draft)
+                .and_then(|origins| origins.other_action(value, field, origin));
+            match (*origin, other_action) {
+                (ValueOrigin::RenderedAt { action, .. }, Some(other)) => {
+                    move_to_template(hit, action, other);
+                }
+                (origin, _) => add_origin(store, hit, origin),
             }
         }
     }
@@ -71,6 +82,32 @@ pub fn adjust(store: &Store, unit: &Unit, object: Option<&Object>, hits: &mut Ve
     }
 }
 
+/// Gives the printings among which to look for the other half of a finding about a repeat. Such a
+/// finding is about a pair of objects, or sets a value against itself.
+fn other_half<'r>(report: &'r ChartReport, object: &Object, draft: &Draft) -> Option<&'r ValueOrigins> {
+    if let Some(partner) = draft.partner {
+        return report.origins.get(&partner);
+    }
+    if !draft.related.iter().any(|(span, _)| *span == draft.span) {
+        return None;
+    }
+    report.origins.get(&draft.other_object.unwrap_or(object.origin()))
+}
+
+/// Moves a finding about a value that the templates print twice. No other value would mend it.
+fn move_to_template(hit: &mut Hit, action: Span, other_action: Span) {
+    let draft = &mut hit.draft;
+    let value = std::mem::replace(&mut draft.span, action);
+    for (span, _) in &mut draft.related {
+        if *span == value {
+            *span = other_action;
+        }
+    }
+    draft.related.push((value, "both print this value".into()));
+    draft.in_base = Some((value, hit.path.clone()));
+    draft.repair = None;
+}
+
 fn add_origin(store: &Store, hit: &mut Hit, origin: ValueOrigin) {
     let draft = &mut hit.draft;
     match origin {
@@ -79,6 +116,7 @@ fn add_origin(store: &Store, hit: &mut Hit, origin: ValueOrigin) {
         ValueOrigin::RenderedAt {
             action,
             is_bare: true,
+..
         } if draft.lacks_quotes => {
             draft.related.push((draft.span, "the value".into()));
             draft.span = action;

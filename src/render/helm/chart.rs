@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::chart_files::ChartFiles;
 use super::report::ChartFault;
-use super::template::{FunctionSet, Parsed, satisfies};
+use super::template::{FunctionSet, Parsed, SyntaxError, satisfies};
 use super::values_schema::{SchemaError, ValuesSchema};
 use crate::load::{Mentions, Store};
 use crate::model::autoscaler_kinds;
@@ -37,7 +37,7 @@ pub struct Template {
     pub name: String,
     pub file: FileId,
     /// The template is parsed once, and all releases share the result.
-    parsed: OnceLock<Result<Parsed, (usize, String)>>,
+    parsed: OnceLock<Result<Parsed, SyntaxError>>,
 }
 
 pub struct Dependency {
@@ -176,9 +176,8 @@ impl Template {
         &store.file(self.file).source.text
     }
 
-    pub fn parsed(&self, store: &Store) -> &Result<Parsed, (usize, String)> {
-        self.parsed
-            .get_or_init(|| FunctionSet::helm().parse(self.text(store)))
+    pub fn parsed(&self, store: &Store) -> &Result<Parsed, SyntaxError> {
+        self.parsed.get_or_init(|| FunctionSet::helm().parse(self.text(store)))
     }
 
     /// Tells whether the file only defines helpers, which a leading `_` in its name says.

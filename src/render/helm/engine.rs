@@ -70,6 +70,10 @@ impl<'a> Host<'a> for ReleaseHost<'a> {
     fn is_exploring(&self) -> bool {
         self.is_exploring
     }
+
+    fn shortened<'s>(&'s self) -> Option<&'s dyn Host<'s>> {
+        Some(self)
+    }
 }
 
 impl<'a> ReleaseHost<'a> {

@@ -14,7 +14,7 @@ use super::layer::{Layer, why_no_values};
 use super::manifests::{read_manifests, unreadable_head};
 use super::release::{Release, ReleaseBasis};
 use super::report::{ChartFault, ChartReport, FaultKind};
-use super::template::{Documents, Failure, FailureKind, Heap, Outcome, Text, Value, action_span};
+use super::template::{Documents, Failure, FailureKind, Heap, Outcome, SyntaxError, Text, Value, action_span};
 use super::values::{self, Resolved};
 use crate::load::{Mentions, Store, declarations};
 use crate::model::{KNOWN_KINDS, KindRole, KnownKind, Object, autoscaler_kinds};
@@ -149,8 +149,8 @@ impl ReleaseRendering<'_> {
         for index in 0..engine.jobs.len() {
             let template = engine.jobs[index].template;
             let instance = engine.jobs[index].instance;
-            if let Err((offset, why)) = template.parsed(store) {
-                self.report_parse_error(template, *offset, why);
+            if let Err(error) = template.parsed(store) {
+                self.report_parse_error(template, error);
             }
             if !self.should_run(template) || instance.is_uncertain {
                 continue;
@@ -282,15 +282,19 @@ impl ReleaseRendering<'_> {
 
     /// Records a template that does not parse. Helm parses every template before it runs any, so no
     /// choice of values avoids this fault.
-    fn report_parse_error(&mut self, template: &Template, offset: usize, why: &str) {
-        let span = self.whole_action(Span::new(template.file, offset..offset));
-        let message = format!("the template does not parse: {why}");
+    fn report_parse_error(&mut self, template: &Template, error: &SyntaxError) {
+        let span = self.whole_action(Span::new(template.file, error.offset..error.offset));
+        let (kind, cause, message) = if error.is_limit {
+            (FaultKind::Limit, Cause::PastLimit, error.message.clone())
+        } else {
+            (FaultKind::Stops, Cause::MalformedTemplate, format!("the template does not parse: {}", error.message))
+        };
         self.unrendered
-            .push(Unrendered::new(Cause::MalformedTemplate, span).because(message.as_str()));
+            .push(Unrendered::new(cause, span).because(message.as_str()));
         let is_in_autoscaler = declares_autoscaler(template.text(self.store));
         self.report.faults.push(ChartFault {
             is_in_autoscaler,
-            ..ChartFault::new(FaultKind::Stops, span, message)
+            ..ChartFault::new(kind, span, message)
         });
         self.report.active_templates.insert(template.file);
     }

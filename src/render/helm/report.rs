@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::template::ValueOrigin;
+use super::template::ValueOrigins;
 use crate::source::{FileId, Span};
 use crate::yaml::Node;
 
@@ -11,8 +11,8 @@ use crate::yaml::Node;
 pub struct ChartReport {
     pub faults: Vec<ChartFault>,
     /// The second place of each value that has two, such as a values line and the action that
-    /// prints it. The outer key is the span of the object, and the inner key is that of the value.
-    pub origins: FxHashMap<Span, FxHashMap<Span, ValueOrigin>>,
+    /// prints it. The key is the span of the object.
+    pub origins: FxHashMap<Span, ValueOrigins>,
     /// Each repeated key as three spans: its object, the first key and the repeat.
     pub repeated_keys: Vec<(Span, Span, Span)>,
     /// The parsed documents of each `values: |` block in the output, keyed by the block's text.

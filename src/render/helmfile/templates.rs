@@ -173,13 +173,17 @@ impl Templates<'_> {
     }
 
     fn parse(&self, template: TemplateText) -> Result<Parsed, Unrendered> {
-        FUNCTIONS.parse(template.text).map_err(|(offset, why)| {
+        FUNCTIONS.parse(template.text).map_err(|error| {
+            let offset = error.offset;
             let span = match template.is_file {
                 true => self.action_at(Span::new(template.at.file, offset..offset)),
                 false => template.at,
             };
+            if error.is_limit {
+                return Unrendered::new(Cause::PastLimit, span).because(error.message);
+            }
             Unrendered::new(Cause::HelmfileRefuses, span)
-                .because(format!("the template does not parse: {why}"))
+                .because(format!("the template does not parse: {}", error.message))
         })
     }
 

@@ -58,6 +58,7 @@ fn check(view: &UnitView, out: &mut Drafts) {
             );
             let mut draft = Draft::at(object.name_node(), message)
                 .related_to(first.name_node(), "the other one");
+            draft.other_object = Some(first.origin());
             draft.unit_object = Some(view.position_of(object));
             out.push(draft.help("give each its own name"));
         }

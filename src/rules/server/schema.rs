@@ -196,6 +196,12 @@ fn describe_fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
         Problem::Must(demand) | Problem::Undecodable(demand) => {
             Draft::at(node, format!("`{field}` must {demand}")).help("correct the value")
         }
+        Problem::Repeat { by, earlier } => {
+            let message = format!("`{field}` must differ from the earlier items{by}");
+            let mut draft = Draft::at(node, message).help("correct the value");
+            draft.related.push((*earlier, "also here".into()));
+            draft
+        }
         Problem::PatternSkipped { pattern, why } => {
             let draft = Draft::at(
                 node,

@@ -2,25 +2,12 @@
 
 use std::ops::Range;
 
+use super::origins::ValueOrigin;
 use super::parse::action_span;
 use super::text::{Source, Text};
 use crate::load::Store;
 use crate::source::Span;
 use crate::yaml::Style;
-
-/// The second place that contributes to a rendered value. The first is the node's own span.
-#[derive(Clone, Copy, Debug)]
-pub enum ValueOrigin {
-    /// The node's span is in a values file, and this action renders it.
-    RenderedAt {
-        action: Span,
-        /// This is true if the action prints the value without quotes and the value is not a
-        /// boolean. The action then decides its type.
-        is_bare: bool,
-    },
-    /// The node's span is an expression, and this text goes into it.
-    MadeFrom(Span),
-}
 
 /// Where a stretch of output came from.
 #[derive(Default)]
@@ -119,6 +106,7 @@ impl PlaceFinder<'_, '_> {
                 place.second = Some(ValueOrigin::RenderedAt {
                     action,
                     is_bare: matches!(first, Source::Value(_)),
+                    identity: std::ptr::from_ref(origin).addr(),
                 });
             }
             (Source::Key(origin), None) => {
@@ -126,6 +114,7 @@ impl PlaceFinder<'_, '_> {
                 place.second = Some(ValueOrigin::RenderedAt {
                     action,
                     is_bare: false,
+                    identity: std::ptr::from_ref(origin).addr(),
                 });
             }
             (Source::Literal(_), None) if depth == actions.len() => place.is_literal = true,

@@ -1,19 +1,14 @@
 //! Defines strings that know where each of their parts came from, so that rendered YAML can be
 //! traced back to a template or a values file.
 
-use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
-
-use rustc_hash::FxBuildHasher;
 
 use super::failure::Outcome;
 use super::heap::Heap;
+use super::unknown::UnknownInput;
+pub use super::unknown::UNKNOWN_MARK;
 use crate::source::Span;
 use crate::yaml::Style;
-
-/// The prefix of the text that stands for an unknown value. YAML reads that text as a plain scalar,
-/// and vpalint takes it for a placeholder.
-pub const UNKNOWN_MARK: &str = "__unknown_";
 
 /// Where a value is written: in a values file, or in template output that `fromYaml` read.
 #[derive(Clone, Copy)]
@@ -98,8 +93,8 @@ impl<'a> Text<'a> {
 
     /// Makes the placeholder for unknown text. Equal `inputs` give equal text, so that two uses of
     /// one unknown name still match.
-    pub fn unknown(heap: &'a Heap, inputs: impl Hash) -> Text<'a> {
-        let str = heap.arena.alloc_str(&unknown_name(inputs));
+    pub fn unknown(heap: &'a Heap, inputs: impl UnknownInput) -> Text<'a> {
+        let str = heap.arena.alloc_str(&heap.unknown_names.name(inputs));
         Text {
             str,
             source: &Source::Unknown,
@@ -121,17 +116,41 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// Tells whether the text is not empty. Gives `None` if that depends on its unknown parts.
+    pub fn is_filled(&self) -> Option<bool> {
+        if !self.has_unknown {
+            return Some(!self.str.is_empty());
+        }
+        let mut has_known_word = false;
+        self.visit_within(0..self.str.len(), MOST_VISITS_FOR_TRUTH, Source::Unknown, &mut |leaf| {
+            let is_known = leaf.guard.is_none() && !matches!(leaf.source, Source::Unknown);
+            // Spaces and punctuation prove nothing, since the real text may have been trimmed of
+            // them.
+            let is_word = |part: &str| {
+                let start = &part[..part.floor_char_boundary(64)];
+                start.contains(char::is_alphanumeric) && !start.contains(UNKNOWN_MARK)
+            };
+            has_known_word |=
+                is_known && self.str.get(leaf.range).is_some_and(is_word);
+        });
+        has_known_word.then_some(true)
+    }
+
     /// Calls `visitor` on each leaf that overlaps `range`, in order.
     pub fn visit(&self, range: Range<usize>, visitor: &mut dyn FnMut(Leaf<'_, 'a>)) {
+        self.visit_within(range, MOST_VISITS, Source::Computed(None), visitor);
+    }
+
+    /// Visits the leaves in at most `budget` steps, after which the source counts as `unreached`.
+    fn visit_within(&self, range: Range<usize>, mut budget: usize, unreached: Source<'a>, visitor: &mut dyn FnMut(Leaf<'_, 'a>)) {
         // A loop can nest a string in itself without limit, so the walk keeps its own stack.
         let mut pending = vec![(self.source, range, 0, 0, None)];
         let mut actions = Vec::new();
-        let mut budget = MOST_VISITS;
         while let Some((source, range, position, depth, guard)) = pending.pop() {
             actions.truncate(depth);
             budget = budget.saturating_sub(1);
             let source = match *source {
-                _ if budget == 0 => Source::Computed(None),
+                _ if budget == 0 => unreached,
                 Source::Action(at, inner) => {
                     actions.push(at);
                     pending.push((inner, range, position, depth + 1, guard));
@@ -157,7 +176,9 @@ impl<'a> Text<'a> {
                         .saturating_sub(1);
                     let past_last = parts
                         .partition_point(|(start, _)| (*start as usize) < range.end)
-                        .max(first);
+                        .max(first)
+                        // The last part that is taken stands for all the rest.
+                        .min(first + budget + 1);
                     let mut end = range.end;
                     for (start, inner) in parts[first..past_last].iter().rev() {
                         let start = *start as usize;
@@ -199,13 +220,8 @@ impl<'a> Text<'a> {
 
 /// Past this many steps for one range, the rest of it counts as computed.
 const MOST_VISITS: usize = 10_000;
-
-pub fn unknown_name(inputs: impl Hash) -> String {
-    format!(
-        "{UNKNOWN_MARK}{:08x}__",
-        FxBuildHasher.hash_one(inputs) as u32
-    )
-}
+/// A condition counts as one step of its template, so it may look only at the start of a text.
+const MOST_VISITS_FOR_TRUTH: usize = 64;
 
 pub struct TextBuilder<'a> {
     heap: &'a Heap,

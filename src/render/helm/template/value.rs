@@ -1,7 +1,6 @@
 //! Defines the values that templates compute with, modelled on Go's.
 
 use std::cell::{Cell, RefCell};
-use std::hash::Hash;
 use std::ops::Deref;
 
 use super::failure::Outcome;
@@ -9,6 +8,7 @@ pub use super::go_types::{IntType, ListType, MapType};
 use super::heap::Heap;
 use super::text::{Origin, Source, Text};
 use crate::go::time::Time;
+use super::unknown::UnknownInput;
 
 #[derive(Clone, Copy, Default)]
 pub struct Value<'a> {
@@ -227,7 +227,7 @@ conversions! {
 }
 
 impl<'a> Value<'a> {
-    pub fn unknown(heap: &'a Heap, inputs: impl Hash) -> Value<'a> {
+    pub fn unknown(heap: &'a Heap, inputs: impl UnknownInput) -> Value<'a> {
         Data::Unknown(Text::unknown(heap, inputs).str).into()
     }
 
@@ -307,15 +307,12 @@ impl<'a> Value<'a> {
     /// Tells whether `if` takes the value as true. Gives `None` if that is unknown.
     pub fn truth(&self) -> Option<bool> {
         match self.data {
-            Data::Unknown(_)
-            | Data::Text(Text {
-                has_unknown: true, ..
-            }) => None,
+            Data::Unknown(_) => None,
             Data::Nil => Some(false),
             Data::Bool(truth) => Some(truth),
             Data::Int(number, _) => Some(number != 0),
             Data::Float(number) => Some(number != 0.0),
-            Data::Text(text) => Some(!text.str.is_empty()),
+            Data::Text(text) => text.is_filled(),
             Data::List(items) => Some(!items.is_empty()),
             Data::Map(map) if map.len() == 0 && map.is_open.get() => None,
             Data::Map(map) => Some(map.len() > 0),
@@ -387,6 +384,10 @@ impl<'a> Value<'a> {
 
     /// Copies every map and list in the value.
     pub fn deep_copy(&self, heap: &'a Heap, depth: usize) -> Outcome<Value<'a>> {
+        if !matches!(self.data, Data::List(_) | Data::Map(_)) {
+            // The limits on memory bound how many of these can be copied.
+            return Ok(*self);
+        }
         let depth = heap.descend(depth)?;
         let data = match self.data {
             Data::List(items) => {

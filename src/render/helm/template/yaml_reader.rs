@@ -3,13 +3,13 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
-use super::places::{Place, PlaceFinder, ValueOrigin};
-use super::text::{Text, UNKNOWN_MARK, unknown_name};
+use super::origins::{FieldId, ValueOrigin, ValueOrigins};
+use super::places::{Place, PlaceFinder};
+use super::text::Text;
+use super::unknown::{UNKNOWN_MARK, unknown_name};
 use crate::load::Store;
 use crate::source::{FileId, Origin as FileOrigin, SourceFile, Span};
-use crate::yaml::{self, Node, ParseError, ParseProblem, Style, Value as Yaml};
+use crate::yaml::{self, Node, ParseError, ParseProblem, Step, Style, Value as Yaml};
 
 #[derive(Default)]
 pub struct Documents {
@@ -26,7 +26,7 @@ pub struct RenderedDocument {
     pub is_uncertain: bool,
     pub repeated_keys: Vec<(Span, Span)>,
     /// The second place of each value that has one, keyed by the span of its node or of its key.
-    pub origins: FxHashMap<Span, ValueOrigin>,
+    pub origins: ValueOrigins,
     /// The text of each `values: |` block, with its parsed documents. An Argo CD Application has
     /// such a block.
     pub inline_values: Vec<(String, Vec<Node>)>,
@@ -99,7 +99,7 @@ impl Documents {
                 root,
                 is_uncertain: false,
                 repeated_keys,
-                origins: FxHashMap::default(),
+                origins: ValueOrigins::default(),
                 inline_values: Vec::new(),
             };
             let own = reader
@@ -187,10 +187,11 @@ impl Reader<'_, '_> {
     }
 
     fn error(&self, error: ParseError) -> (ParseError, String) {
-        let line = self
-            .parsed
-            .line_range(self.parsed.line_index(error.span.start as usize));
-        let at = (error.span.start as usize).min(self.output.str.len().saturating_sub(1));
+        // An unclosed bracket is noticed at the end of the output, which is often the blank line
+        // after an `end`. The last text before it is nearer to the mistake.
+        let last = self.output.str.trim_end().len().saturating_sub(1);
+        let at = (error.span.start as usize).min(last);
+        let line = self.parsed.line_range(self.parsed.line_index(at));
         let end = self.output.str.ceil_char_boundary(at + 1);
         let place = self
             .places
@@ -260,17 +261,18 @@ impl Reader<'_, '_> {
             return None;
         }
         let start = self.places.place(root.key_span.range(), &[]);
-        let known = |span: Span| {
-            Some(self.places.key_place(span))
-                .filter(|place| !place.is_unknown)
-                .map(|place| place.span)
-        };
-        document.repeated_keys = document
-            .repeated_keys
-            .iter()
-            .filter_map(|&(original, repeat)| known(original).zip(known(repeat)))
-            .collect();
-        self.relocate(&mut root, None, &[], &mut document);
+        for (dropped, winning) in std::mem::take(&mut document.repeated_keys) {
+            let dropped = self.places.key_place(dropped);
+            let winning = self.places.key_place(winning);
+            if dropped.is_unknown || winning.is_unknown {
+                continue;
+            }
+            document.repeated_keys.push((dropped.span, winning.span));
+            if let Some(origin) = dropped.second {
+                document.origins.add(dropped.span, FieldId::default(), origin);
+            }
+        }
+        self.relocate(&mut root, FieldId::default(), None, &[], &mut document);
         // The root points at the template that renders the document, even if a helper writes the
         // text. That is what tells this document from others.
         root.span = start
@@ -285,6 +287,7 @@ impl Reader<'_, '_> {
     fn relocate(
         &self,
         node: &mut Node,
+        field: FieldId,
         key: Option<Place>,
         outer: &[Span],
         document: &mut RenderedDocument,
@@ -295,8 +298,9 @@ impl Reader<'_, '_> {
         } else {
             &start.actions
         };
-        if let Some(origin) = start.second {
-            document.origins.insert(start.span, origin);
+        // An item of a list has no key, so its start is a part of its value.
+        if let Some(origin) = start.second.filter(|_| !node.key.is_empty() || node.is_collection()) {
+            document.origins.add(start.span, field, origin);
         }
         if start.guard.is_some() {
             document.is_uncertain |= start.guard == Some(true) && !node.key.is_empty();
@@ -305,7 +309,7 @@ impl Reader<'_, '_> {
         if node.key == "values" && node.style == Style::Literal {
             let mut roots = yaml::parse_embedded(node, &self.parsed).unwrap_or_default();
             for root in &mut roots {
-                self.relocate(root, None, actions, document);
+                self.relocate(root, field, None, actions, document);
             }
             if let Some(text) = node.text()
                 && !roots.is_empty()
@@ -318,7 +322,7 @@ impl Reader<'_, '_> {
         node.span = start.span;
         if node.is_collection() {
             let is_map = node.is_map();
-            for child in node.children_mut() {
+            for (index, child) in node.children_mut().iter_mut().enumerate() {
                 let key = is_map.then(|| self.places.key_place(child.key_span));
                 if key
                     .as_ref()
@@ -327,7 +331,8 @@ impl Reader<'_, '_> {
                 {
                     child.key = unknown_name(child.key.as_str()).into();
                 }
-                self.relocate(child, key, actions, document);
+                let step = if is_map { Step::Key(child.key) } else { Step::Index(index) };
+self.relocate(child, field.below(&step), key, actions, document);
             }
             return;
         }
@@ -337,18 +342,19 @@ impl Reader<'_, '_> {
         }
         let place = self.places.place(written.clone(), actions);
         let second = place.second.map(|second| match second {
-            ValueOrigin::RenderedAt { action, is_bare } => {
+            ValueOrigin::RenderedAt { action, is_bare, identity } => {
                 let is_boolean = yaml::resolve_plain(self.places.store.text(place.span))
                     .is_some_and(|scalar| matches!(scalar, Yaml::Bool(..)));
                 ValueOrigin::RenderedAt {
                     action,
                     is_bare: is_bare && node.style == Style::Plain && !is_boolean,
+identity,
                 }
             }
             other => other,
         });
         if let Some(origin) = second {
-            document.origins.insert(place.span, origin);
+            document.origins.add(place.span, field, origin);
         }
         node.span = place.span;
         if node.key.is_empty() {

@@ -85,7 +85,7 @@ pub fn check_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
     check_requirements(resources, &CONTAINER_RESOURCE);
     // This maps each claim to those of its requests that the container has named so far. An empty
     // name stands for all the requests of the claim.
-    let mut used = FxHashMap::<&str, Vec<&str>>::default();
+    let mut used = FxHashMap::<&str, Vec<(Field, &str)>>::default();
     for claim in resources.get("claims").items() {
         let name = claim.get("name").required();
         let request = claim.get("request");
@@ -96,15 +96,16 @@ pub fn check_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
             continue;
         };
         let earlier = used.entry(text).or_default();
-        if earlier.iter().any(|earlier_request| {
+        if let Some(&(other, _)) = earlier.iter().find(|(_, earlier_request)| {
             *earlier_request == request || earlier_request.is_empty() || request.is_empty()
         }) {
-            name.refuse(
+            name.refuse_with(
+                other, "also here",
                 format!("the claim `{text}` is used twice"),
                 "name each claim, or each of its requests, once",
             );
         }
-        earlier.push(request);
+        earlier.push((name, request));
     }
 }
 

@@ -1,11 +1,14 @@
 //! Runs the nodes of a template in order, and writes their output.
 
-use gotmpl::parse::{ListNode, Node};
+use std::slice::Iter;
+
+use gotmpl::parse::{ListNode, Node, Pos};
 
 use super::definition::Definition;
 use super::executor::{Executor, Flow, Frame, add_to_stack};
 use crate::render::helm::template::failure::Outcome;
 use crate::render::helm::template::functions::Observations;
+use crate::render::helm::template::parse::SPACES;
 use crate::render::helm::template::print::to_text;
 use crate::render::helm::template::text::{Source, Text, TextBuilder};
 use crate::render::helm::template::value::Value;
@@ -17,10 +20,7 @@ const NO_VALUE: &str = "<no value>";
 impl<'a> Executor<'a> {
     /// Renders one file of a chart.
     pub fn render(&mut self, template: Definition<'a>, dot: Value<'a>) -> Outcome<Text<'a>> {
-        self.depth = 0;
         self.observed = Observations::default();
-        self.variables.clear();
-        self.guards.clear();
         let output = self.run_template(template, dot)?;
         self.without_no_value(output)
     }
@@ -36,48 +36,59 @@ impl<'a> Executor<'a> {
         Ok(out.finish())
     }
 
-    pub(super) fn run_template(
-        &mut self,
-        template: Definition<'a>,
-        dot: Value<'a>,
-    ) -> Outcome<Text<'a>> {
-        let frame = Frame {
-            template,
-            first_variable: self.variables.len(),
-            dot,
-        };
-        let mut out = TextBuilder::new(self.heap);
-        self.variables.push(("$", dot));
-        let flow = self.run_block(frame, template.body, &mut out);
-        self.variables.truncate(frame.first_variable);
-        flow.map(|_| out.finish())
-    }
-
     pub(super) fn run_block(
         &mut self,
         frame: Frame<'a>,
         list: &'a ListNode,
         out: &mut TextBuilder<'a>,
     ) -> Outcome<Flow> {
-        let outer_depth = self.depth;
         let outer_variables = self.variables.len();
-        // An `else if` parses as a block inside a block. A long chain of them is not recursion, so
-        // it does not count as depth.
-        self.depth = if matches!(list.nodes[..], [Node::If(_)]) {
-            self.depth
-        } else {
-            self.heap.descend(self.depth)?
-        };
-        let mut flow = Ok(Flow::Next);
-        for node in &list.nodes {
-            flow = self.run_node(frame, node, out);
-            if !matches!(flow, Ok(Flow::Next)) {
-                break;
-            }
+        self.descend()?;
+        let mut nodes = list.nodes.iter();
+        let mut flow = self.run_nodes(frame, &mut nodes, out);
+        if let Ok(earlier @ (Flow::MayContinue | Flow::MayBreak)) = flow {
+            flow = self.run_uncertain_nodes(frame, list.pos, nodes, out).map(|later| later.max(earlier));
         }
-        self.depth = outer_depth;
+        self.depth -= 1;
         self.variables.truncate(outer_variables);
         flow
+    }
+
+    /// Runs nodes until one of them leaves, or may leave, the body of a loop.
+    fn run_nodes(
+        &mut self,
+        frame: Frame<'a>,
+        nodes: &mut Iter<'a, Node>,
+        out: &mut TextBuilder<'a>,
+    ) -> Outcome<Flow> {
+        for node in nodes {
+            let flow = self.run_node(frame, node, out)?;
+            if flow != Flow::Next {
+                return Ok(flow);
+            }
+        }
+        Ok(Flow::Next)
+    }
+
+    /// Runs the nodes that follow a `break` or a `continue` under an unknown condition.
+    fn run_uncertain_nodes(
+        &mut self,
+        frame: Frame<'a>,
+        pos: Pos,
+        mut nodes: Iter<'a, Node>,
+        out: &mut TextBuilder<'a>,
+    ) -> Outcome<Flow> {
+        self.run_guarded(frame, pos, out, |executor, out| {
+            let mut strongest = Flow::Next;
+            while nodes.len() > 0 {
+                let flow = executor.run_nodes(frame, &mut nodes, out)?;
+                strongest = strongest.max(flow.uncertain());
+                if matches!(flow, Flow::Break | Flow::Continue) {
+                    break;
+                }
+            }
+            Ok(strongest)
+        })
     }
 
     fn run_node(
@@ -98,7 +109,7 @@ impl<'a> Executor<'a> {
                 let rest = if rest.starts_with(&*literal.text) {
                     rest
                 } else {
-                    rest.trim_start()
+                    rest.trim_start_matches(SPACES)
                 };
                 out.push(
                     template

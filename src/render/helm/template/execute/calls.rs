@@ -10,6 +10,7 @@ use super::definition::Definition;
 use super::executor::{Executor, Frame};
 use crate::render::helm::template::failure::{Failure, FailureKind, Outcome, mistake};
 use crate::render::helm::template::functions::{Call, Written};
+use crate::render::helm::template::parse::SyntaxError;
 use crate::render::helm::template::print::to_text;
 use crate::render::helm::template::text::Text;
 use crate::render::helm::template::value::{Data, Map, Value};
@@ -42,85 +43,73 @@ impl<'a> Executor<'a> {
             return self.short_circuit(frame, name == "or", written, piped);
         }
         let arguments = self.evaluate_arguments(frame, written, piped)?;
-        match (name, &arguments[..]) {
-            ("include" | "tpl", [first, _])
-                if first.is_unknown() && (name == "include" || first.as_str().is_none()) =>
-            {
-                Ok(Value::unknown(
-                    self.heap,
-                    (name, to_text(self.heap, *first)?.str),
-                ))
+        self.unknowns_met += usize::from(arguments.iter().any(Value::is_unknown));
+        if name == "include" || name == "tpl" {
+            return self.call_template(name, &arguments);
+        }
+        self.call_function(frame, name, written, &arguments)
+    }
+
+    fn call_function(
+        &mut self,
+        frame: Frame<'a>,
+        name: &'a str,
+        written: &'a [Expr],
+        arguments: &[Value<'a>],
+    ) -> Outcome<Value<'a>> {
+        let forms: SmallVec<[Written; 8]> = written
+            .iter()
+            .zip(arguments)
+            .map(|(expression, value)| self.written_as(frame, expression, value))
+            .collect();
+        let functions = self.functions;
+        functions.call(&mut Call {
+            written: &forms,
+            ..self.prepare_call(name, arguments)
+        })
+    }
+
+    /// Runs `include` or `tpl`.
+    fn call_template(&mut self, name: &str, arguments: &[Value<'a>]) -> Outcome<Value<'a>> {
+        let misused = || mistake(format!("`{name}` needs a string and a context"));
+        let &[first, dot] = arguments else {
+            return misused();
+        };
+        match first.data {
+            Data::Text(text) if name == "tpl" && text.str.contains("{{") => {
+                Ok(self.tpl(text, dot)?.into())
             }
-            (
-                "include",
-                [
-                    Value {
-                        data: Data::Text(name),
-                        ..
-                    },
-                    dot,
-                ],
-            ) => Ok(self.include(name.str, *dot)?.into()),
-            (
-                "tpl",
-                [
-                    value @ Value {
-                        data: Data::Text(text),
-                        ..
-                    },
-                    dot,
-                ],
-            ) => {
-                if text.str.contains("{{") {
-                    Ok(self.tpl(*text, *dot)?.into())
-                } else {
-                    Ok(*value)
-                }
+            Data::Text(text) if name == "tpl" => Ok(Value {
+                data: Data::Text(self.without_no_value(text)?),
+                ..first
+            }),
+            _ if first.is_unknown() => {
+                Ok(Value::unknown(self.heap, (name, to_text(self.heap, first)?.str)))
             }
-            (
-                "tpl",
-                [
-                    Value {
-                        data: Data::Nil, ..
-                    },
-                    _,
-                ],
-            ) => Failure::of(
+            Data::Text(helper) => Ok(self.include(helper.str, dot)?.into()),
+            Data::Nil if name == "tpl" => Failure::of(
                 FailureKind::NotSet,
                 "`tpl` needs a string, and the value is not set",
             ),
-            ("include" | "tpl", _) => mistake(format!("`{name}` needs a string and a context")),
-            _ => {
-                let forms: SmallVec<[Written; 8]> = written
-                    .iter()
-                    .zip(&arguments)
-                    .map(|(expression, value)| self.written_as(frame, expression, value))
-                    .collect();
-                let functions = self.functions;
-                functions.call(&mut Call {
-                    written: &forms,
-                    ..self.prepare_call(name, &arguments)
-                })
-            }
+            _ => misused(),
         }
     }
 
     /// Tells how an argument is written, as far as that matters for its value.
     fn written_as(&self, frame: Frame<'a>, expression: &'a Expr, value: &Value) -> Written {
-        let receiver = match expression {
+        let variable = |name| Some(self.variables[self.variable_index(frame, name).ok()?]);
+        // Go treats the item of a `range` as it treats a field.
+        let is_field = match expression {
             Expr::Number(..) => return Written::Constant,
-            _ if !value.is_nil() => None,
-            Expr::Field(..) => Some(frame.dot),
-            Expr::Variable(_, name, fields) if !fields.is_empty() => self
-                .variable_index(frame, name)
-                .ok()
-                .map(|index| self.variables[index].1),
-            _ => None,
+            _ if !value.is_nil() => false,
+            Expr::Dot(_) => frame.is_dot_item,
+            Expr::Field(..) => !frame.dot.is_nil(),
+            Expr::Variable(_, name, _) => {
+                variable(name).is_some_and(|variable| variable.is_item || !variable.value.is_nil())
+            }
+            _ => false,
         };
-        match receiver {
-            Some(receiver) if !receiver.is_nil() => Written::Field,
-            _ => Written::Other,
-        }
+        if is_field { Written::Field } else { Written::Other }
     }
 
     /// Runs `and` or `or`, which stop at the first operand whose truth is `stops_at`. Helm may
@@ -132,6 +121,9 @@ impl<'a> Executor<'a> {
         written: &'a [Expr],
         piped: Option<Value<'a>>,
     ) -> Outcome<Value<'a>> {
+        if written.is_empty() && piped.is_none() {
+            return mistake("`and` and `or` take at least 1 argument");
+        }
         let mut last = Value::default();
         let mut unknown = None;
         for operand in written.iter().map(Some).chain(piped.map(|_| None)) {
@@ -185,7 +177,10 @@ impl<'a> Executor<'a> {
         let parsed = match self.functions.parse(text.str) {
             Ok(parsed) => self.heap.keep_parsed(parsed),
             Err(_) if text.has_unknown => return Ok(Text::unknown(self.heap, text.str)),
-            Err((_, why)) => return mistake(format!("the string for `tpl` does not parse: {why}")),
+            Err(error) if error.is_limit => return Failure::of(FailureKind::Limit, error.message),
+            Err(SyntaxError { message, .. }) => {
+                return mistake(format!("the string for `tpl` does not parse: {message}"));
+            }
         };
         let definition = |body| Definition {
             body,
@@ -195,6 +190,9 @@ impl<'a> Executor<'a> {
         // The helpers that the string defines hide those of the chart only while it runs.
         let mut replaced = Vec::with_capacity(parsed.definitions.len());
         for helper in &parsed.definitions {
+            if helper.body.is_empty_tree() && self.definitions.contains_key(helper.name.as_str()) {
+                continue;
+            }
             let outer = self
                 .definitions
                 .insert(&helper.name, definition(&helper.body));

@@ -1,10 +1,11 @@
 //! Evaluates pipelines, and the literals, variables and fields in them.
 
-use gotmpl::parse::{CommandNode, Expr, Number, PipeNode, SmolStr};
+use gotmpl::parse::{Expr, Number, PipeNode, SmolStr};
 
 use super::executor::{Executor, Frame, add_to_stack};
 use crate::render::helm::template::failure::{Failure, FailureKind, Outcome, mistake};
 use crate::render::helm::template::functions;
+use crate::render::helm::template::parse::UNKNOWN_CONSTANT;
 use crate::render::helm::template::print::to_text;
 use crate::render::helm::template::value::{Data, Value};
 
@@ -18,9 +19,7 @@ impl<'a> Executor<'a> {
     ) -> Outcome<Value<'a>> {
         let position = frame.template.position(pipe.pos);
         let earlier_zeros = self.observed.replaced_zeros.len();
-        let value = self
-            .evaluate_commands(frame, &pipe.commands)
-            .and_then(|value| self.bind(frame, pipe, &[value]).map(|()| value));
+        let value = self.evaluate_commands(frame, pipe);
         for zero in &mut self.observed.replaced_zeros[earlier_zeros..] {
             zero.action = zero.action.or(position);
         }
@@ -30,19 +29,24 @@ impl<'a> Executor<'a> {
         value.map_err(|failure| add_to_stack(failure, position))
     }
 
-    pub(super) fn evaluate_commands(
+    fn evaluate_commands(
         &mut self,
         frame: Frame<'a>,
-        commands: &'a [CommandNode],
+        pipe: &'a PipeNode,
     ) -> Outcome<Value<'a>> {
         let mut piped = None;
-        for command in commands {
+        for command in &pipe.commands {
             let Some((first, rest)) = command.args.split_first() else {
                 continue;
             };
+            if matches!(first, Expr::Nil(_)) {
+                return mistake("`nil` can only be the argument of a function");
+            }
             piped = Some(self.evaluate(frame, first, rest, piped)?);
         }
-        Ok(piped.unwrap_or_default())
+        let value = piped.unwrap_or_default();
+        self.bind(frame, pipe, value)?;
+        Ok(value)
     }
 
     pub(super) fn evaluate(
@@ -53,31 +57,52 @@ impl<'a> Executor<'a> {
         piped: Option<Value<'a>>,
     ) -> Outcome<Value<'a>> {
         self.heap.spend_steps(1)?;
+        let mut is_item = false;
         let (receiver, fields): (_, &[SmolStr]) = match expression {
             Expr::Identifier(_, name) => return self.call(frame, name, arguments, piped),
             Expr::Dot(_) => (frame.dot, &[]),
-            Expr::Field(_, fields) => (frame.dot, fields),
+            Expr::Field(_, fields) => {
+                is_item = frame.is_dot_item;
+                (frame.dot, fields)
+            }
+            Expr::Variable(pos, name, _) if name == UNKNOWN_CONSTANT => {
+                (Value::unknown(self.heap, frame.template.position(*pos)), &[])
+            }
             Expr::Variable(_, name, fields) => {
-                (self.variables[self.variable_index(frame, name)?].1, fields)
+                let variable = self.variables[self.variable_index(frame, name)?];
+                is_item = variable.is_item;
+                (variable.value, fields)
             }
             Expr::Chain(_, inner, fields) => (self.evaluate(frame, inner, &[], None)?, fields),
             Expr::Pipe(_, pipe) => {
-                self.depth = self.heap.descend(self.depth)?;
-                let value = self.evaluate_commands(frame, &pipe.commands);
+                self.descend()?;
+                let value = self.evaluate_commands(frame, pipe);
                 self.depth -= 1;
                 (value?, &[])
             }
             Expr::String(_, text) => ((&**text).into(), &[]),
             Expr::Number(_, Number::Int(number)) => ((*number).into(), &[]),
-            Expr::Number(_, Number::Uint(number)) => ((*number as f64).into(), &[]),
+            Expr::Number(_, Number::Uint(number)) => {
+                return mistake(format!("{number} is too large for an integer"));
+            }
             Expr::Number(_, Number::Float(number)) => ((*number).into(), &[]),
             Expr::Bool(_, truth) => ((*truth).into(), &[]),
             Expr::Nil(_) => (Value::default(), &[]),
         };
-        let arguments = self.evaluate_arguments(frame, arguments, piped)?;
-        if fields.is_empty() && !arguments.is_empty() {
-            return mistake("a value that is no function is given an argument");
+        let Some(field) = fields.first() else {
+            if !arguments.is_empty() || piped.is_some() {
+                return mistake("a value that is no function is given an argument");
+            }
+            return Ok(receiver);
+        };
+        if receiver.is_nil() && is_item {
+            let message = format!("an item of the `range` is not set, so it has no `{field}`");
+            return Failure::of(FailureKind::NotSet, message);
         }
+        if receiver.is_nil() {
+            return Ok(receiver);
+        }
+        let arguments = self.evaluate_arguments(frame, arguments, piped)?;
         self.follow_fields(receiver, fields, &arguments)
     }
 
@@ -94,17 +119,14 @@ impl<'a> Executor<'a> {
             .collect()
     }
 
-    /// Follows a chain of fields such as `.a.b.c`. As in Go, the result is nil if the chain starts
-    /// from nil, but a nil further along is a failure.
+    /// Follows a chain of fields such as `.a.b.c`. The value that it starts from is not nil, and a
+    /// nil further along is a failure.
     fn follow_fields(
         &mut self,
         mut value: Value<'a>,
         fields: &'a [SmolStr],
         arguments: &[Value<'a>],
     ) -> Outcome<Value<'a>> {
-        if value.is_nil() {
-            return Ok(value);
-        }
         for (index, field) in fields.iter().enumerate() {
             let arguments = if index + 1 == fields.len() {
                 arguments
@@ -137,7 +159,6 @@ impl<'a> Executor<'a> {
                         format!("`.{parent}` is not set, so it has no `{field}`"),
                     );
                 }
-                _ if field == "String" => to_text(self.heap, value)?.into(),
                 _ => {
                     return mistake(format!(
                         "`.{field}` is read from {}, which has no fields",

@@ -9,6 +9,11 @@ mod calls;
 mod definition;
 mod executor;
 mod expressions;
+mod guards;
+mod items;
+mod loops;
+mod recursion;
+mod scratch;
 mod variables;
 
 pub use definition::Definition;

@@ -5,43 +5,61 @@
 
 use gotmpl::parse::PipeNode;
 
-use super::executor::{Executor, Frame};
+use super::executor::{Executor, Frame, Variable};
 use crate::render::helm::template::failure::{Outcome, mistake};
 use crate::render::helm::template::value::Value;
 
 impl<'a> Executor<'a> {
-    /// Declares or assigns the pipeline's variables. If there are fewer variables than `values`,
-    /// they take the last ones.
-    pub(super) fn bind(
+    /// Declares or assigns the pipeline's variables.
+    pub(super) fn bind(&mut self, frame: Frame<'a>, pipe: &'a PipeNode, value: Value<'a>) -> Outcome<()> {
+        for name in &pipe.decl {
+            let variable = Variable::new(name, value);
+            if pipe.is_assign {
+                self.assign(frame, pipe, variable)?;
+            } else {
+                self.variables.push(variable);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the variables of a `range` their values for one round. A single variable takes the
+    /// item.
+    pub(super) fn bind_item(
         &mut self,
         frame: Frame<'a>,
         pipe: &'a PipeNode,
-        values: &[Value<'a>],
+        key: Value<'a>,
+        item: Value<'a>,
     ) -> Outcome<()> {
-        for (name, &value) in pipe
-            .decl
-            .iter()
-            .zip(&values[values.len().saturating_sub(pipe.decl.len())..])
-        {
-            if !pipe.is_assign {
-                self.variables.push((name, value));
-                continue;
-            }
-            let index = self.variable_index(frame, name)?;
-            let is_uncertain = self.guards.last().is_some_and(|&outside| index < outside);
-            self.variables[index].1 = if is_uncertain {
-                Value::unknown(self.heap, frame.template.position(pipe.pos))
+        let values = &[key, item][2 - pipe.decl.len()..];
+        for (name, &value) in pipe.decl.iter().zip(values) {
+            let variable = Variable { name, value, is_item: true };
+            if pipe.is_assign {
+                self.assign(frame, pipe, variable)?;
             } else {
-                value
-            };
+                let index = self.variable_index(frame, name)?;
+                self.variables[index] = variable;
+            }
         }
+        Ok(())
+    }
+
+    fn assign(&mut self, frame: Frame<'a>, pipe: &'a PipeNode, mut variable: Variable<'a>) -> Outcome<()> {
+        let index = self.variable_index(frame, variable.name)?;
+        if self.guards.last().is_some_and(|&outside| index < outside) {
+            // The new text is part of the name, so that the rounds of a loop get different names.
+            let inputs = (frame.template.position(pipe.pos), variable.value.as_str());
+            variable.value = Value::unknown(self.heap, inputs);
+        }
+        self.variables[index] = variable;
         Ok(())
     }
 
     pub(super) fn variable_index(&self, frame: Frame<'a>, name: &str) -> Outcome<usize> {
         let own = &self.variables[frame.first_variable..];
         self.heap.spend_steps(own.len() >> 6)?;
-        let found = own.iter().rposition(|(declared, _)| *declared == name);
+        let found = own.iter().rposition(|declared| declared.name == name);
         match found {
             Some(index) => Ok(frame.first_variable + index),
             None => mistake(format!("the variable `{name}` is not defined")),

@@ -35,6 +35,12 @@ pub trait Host<'a> {
     fn missing_field(&self, _heap: &'a Heap, _key: &str) -> Outcome<Option<Value<'a>>> {
         Ok(None)
     }
+
+    /// Gives the host for values that live in a scratch heap. Without one, a long loop frees no
+    /// memory.
+    fn shortened<'s>(&'s self) -> Option<&'s dyn Host<'s>> {
+        None
+    }
 }
 
 pub enum ChartFile {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::call::Call;
 use super::function::Function;
 use crate::render::helm::template::failure::{Outcome, mistake};
-use crate::render::helm::template::parse::Parsed;
+use crate::render::helm::template::parse::{Parsed, SyntaxError};
 use crate::render::helm::template::value::Value;
 use crate::suggest::is_typo;
 
@@ -14,9 +14,6 @@ use crate::suggest::is_typo;
 pub struct FunctionSet {
     by_name: FxHashMap<&'static str, &'static Function>,
 }
-
-/// The byte offset of a mistake in a template, and a message.
-type ParseError = (usize, String);
 
 impl FunctionSet {
     /// Adds functions. Each replaces any function of the same name.
@@ -45,7 +42,7 @@ impl FunctionSet {
 
     /// Parses a template. As in Go, a name that is not in the set is an error, even in a branch
     /// that never runs.
-    pub fn parse(&self, text: &str) -> Result<Parsed, ParseError> {
+    pub fn parse(&self, text: &str) -> Result<Parsed, SyntaxError> {
         let parsed = Parsed::new(text)?;
         self.check_block(&parsed.body)?;
         for definition in &parsed.definitions {
@@ -54,7 +51,7 @@ impl FunctionSet {
         Ok(parsed)
     }
 
-    fn check_block(&self, block: &ListNode) -> Result<(), ParseError> {
+    fn check_block(&self, block: &ListNode) -> Result<(), SyntaxError> {
         for node in &block.nodes {
             match node {
                 Node::Action(action) => self.check_pipeline(&action.pipe)?,
@@ -73,17 +70,17 @@ impl FunctionSet {
         Ok(())
     }
 
-    fn check_pipeline(&self, pipe: &PipeNode) -> Result<(), ParseError> {
+    fn check_pipeline(&self, pipe: &PipeNode) -> Result<(), SyntaxError> {
         for expression in pipe.commands.iter().flat_map(|command| &command.args) {
             self.check_expression(expression)?;
         }
         Ok(())
     }
 
-    fn check_expression(&self, expression: &Expr) -> Result<(), ParseError> {
+    fn check_expression(&self, expression: &Expr) -> Result<(), SyntaxError> {
         match expression {
             Expr::Identifier(position, name) if !self.by_name.contains_key(name.as_str()) => {
-                Err((position.offset, self.describe_undefined(name)))
+                Err(SyntaxError::new(position.offset, self.describe_undefined(name)))
             }
             Expr::Pipe(_, pipe) => self.check_pipeline(pipe),
             Expr::Chain(_, receiver, _) => self.check_expression(receiver),
