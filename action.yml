@@ -10,6 +10,12 @@ inputs:
   new-since:
     description: A git revision in the checkout. Only the findings that it does not have are reported
     default: ""
+  fetch:
+    description: Whether remote charts, bases and schemas are downloaded first. They are cached between runs
+    default: "false"
+  fetch-args:
+    description: Options for vpalint fetch, separated by spaces, such as --only-host ghcr.io
+    default: ""
   summary:
     description: Whether the report is added to the job summary
     default: "true"
@@ -60,20 +66,50 @@ runs:
       if: steps.release.outputs.source != '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: cargo install --locked --force --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/vpalint"
+    - id: restore
+      if: inputs.fetch == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/vpalint-cache
+        key: vpalint-fetched
+        restore-keys: vpalint-fetched-
+    - id: fetch
+      if: inputs.fetch == 'true'
+      shell: bash
+      env:
+        PATHS: ${{ inputs.paths }}
+        ARGS: ${{ inputs.fetch-args }}
+        NEW_SINCE: ${{ inputs.new-since }}
+      run: |
+        read -rd '' -a words <<<"$ARGS $PATHS" || true
+        export VPALINT_CACHE_DIR=$RUNNER_TEMP/vpalint-cache
+        mkdir -p "$VPALINT_CACHE_DIR"
+        # One failed download fails the job, but only after the rest has been checked.
+        "$RUNNER_TEMP/vpalint/bin/vpalint" fetch ${NEW_SINCE:+"--new-since=$NEW_SINCE"} "${words[@]}" && status=0 || status=$?
+        hash=$(cd "$VPALINT_CACHE_DIR" && find . -type f -exec cksum {} + | sort | git hash-object --stdin)
+        printf '%s\n' "status=$status" "cache=$VPALINT_CACHE_DIR" "key=vpalint-fetched-$hash" >>"$GITHUB_OUTPUT"
+    - id: save
+      if: inputs.fetch == 'true' && steps.fetch.outputs.key != steps.restore.outputs.cache-matched-key
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/vpalint-cache
+        key: ${{ steps.fetch.outputs.key }}
     - id: check
       shell: bash
       env:
+        FETCH_STATUS: ${{ steps.fetch.outputs.status }}
+        CACHE: ${{ steps.fetch.outputs.cache }}
         PATHS: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
         NEW_SINCE: ${{ inputs.new-since }}
         SUMMARY: ${{ inputs.summary }}
       run: |
         read -rd '' -a words <<<"$ARGS $PATHS" || true
-        vpalint=("$RUNNER_TEMP/vpalint/bin/vpalint" ${NEW_SINCE:+"--new-since=$NEW_SINCE"})
+        vpalint=("$RUNNER_TEMP/vpalint/bin/vpalint" ${NEW_SINCE:+"--new-since=$NEW_SINCE"} ${CACHE:+"--cache-dir=$CACHE"})
         "${vpalint[@]}" --output github "${words[@]}" && status=0 || status=$?
         # The first run has decided, and has said why it could not check.
         report=$(mktemp "$RUNNER_TEMP/vpalint-report.XXXXXX")
         "${vpalint[@]}" "${words[@]}" --output markdown >"$report" 2>/dev/null || true
         echo "report=$report" >>"$GITHUB_OUTPUT"
         [[ $SUMMARY != true ]] || cat "$report" >>"$GITHUB_STEP_SUMMARY"
-        exit "$status"
+        exit "$((FETCH_STATUS > status ? FETCH_STATUS : status))"

@@ -14,6 +14,7 @@ export PATH=$work/git/bin:$tools/python/bin:$PATH:$tools/conda/bin
 # The builds share their dependencies and skip optimisation: packaging is under test, not speed.
 export CARGO_TARGET_DIR=$project/target/integration CARGO_PROFILE_RELEASE_OPT_LEVEL=0 \
   CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16
+export VPALINT_CACHE_DIR=$work/cache
 export PRE_COMMIT_HOME=$work/pre-commit GIT_{AUTHOR,COMMITTER}_NAME=test GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.com
 
 # expect STATUS TEXT COMMAND...
@@ -162,6 +163,18 @@ print(*job.get("before_script", []), *job.get("script", []), sep="\n")' >"$work/
   bash -e "$work/job.sh"
 }
 
+# The action and the GitLab job download a broken resource from the loopback server.
+fetching_gates() {
+  mkdir "$work/fetching" && cd "$work/fetching"
+  sed 's/"Off"/Never/' "$project/testdata/example/apps/web/base/vpa.yaml" >"$work/site/vpa.yaml"
+  echo "resources: [$server/vpa.yaml]" >kustomization.yaml
+  git init --quiet && git add --all && git commit --quiet --message start
+  expect 0 'Installed vpalint-v' action OWNER/vpalint
+  expect 1 '::error file=kustomization.yaml' action OWNER/vpalint fetch=true fetch-args='--allow-host 127.0.0.1'
+  expect 2 '1 failed' action OWNER/vpalint fetch=true
+  FETCH=true VPALINT_CACHE_DIR=$PWD/.vpalint-cache expect 2 '1 failed' gitlab 1
+}
+
 gates() {
   enter_example gated
   git add --all
@@ -171,6 +184,7 @@ gates() {
   expect 0 'no new problems (2 old findings)' cat "$work/runner/summary"
   expect 2 'git knows no such commit' action OWNER/vpalint new-since=nowhere
   expect 0 'Installed vpalint-v' action '' releases-url="$url" paths=apps/web
+  (fetching_gates)
   expect 0 'Installing vpalint' action OWNER/unreleased paths=apps/web
   expect 3 'the release has no' "$project/ci/install-release.sh" "$url" "$version" other-target "$work/other"
   echo >>"$assets/vpalint-v$version-$target.tar.gz"

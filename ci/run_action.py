@@ -18,9 +18,9 @@ import yaml
 
 
 def holds(condition: str, context: dict[str, str]) -> bool:
-    """Knows only `name != 'text'`, joined by `&&`."""
-    terms = (term.split(" != ") for term in condition.split(" && "))
-    return all(context[name] != text.strip("'") for name, text in terms)
+    """Knows only `name == 'text'` and `name != 'text'`, joined by `&&`."""
+    terms = (term.split(" ") for term in condition.split(" && "))
+    return all((context[name] == text.strip("'")) == (operator == "==") for name, operator, text in terms)
 
 
 def main() -> int:
