@@ -5,10 +5,22 @@
 const FILES: [(&str, &str); 6] = [
     ("deploy.sh", "helm install web shop "),
     ("Makefile", "all:\n\thelm install web shop "),
-    ("Taskfile.yml", "tasks:\n  all:\n    cmds:\n    - helm install web shop "),
-    (".gitlab-ci.yml", "all:\n  script:\n  - helm install web shop "),
-    (".circleci/config.yml", "jobs:\n  all:\n    steps:\n    - run: helm install web shop "),
-    (".github/workflows/all.yml", "jobs:\n  all:\n    steps:\n    - run: helm install web shop "),
+    (
+        "Taskfile.yml",
+        "tasks:\n  all:\n    cmds:\n    - helm install web shop ",
+    ),
+    (
+        ".gitlab-ci.yml",
+        "all:\n  script:\n  - helm install web shop ",
+    ),
+    (
+        ".circleci/config.yml",
+        "jobs:\n  all:\n    steps:\n    - run: helm install web shop ",
+    ),
+    (
+        ".github/workflows/all.yml",
+        "jobs:\n  all:\n    steps:\n    - run: helm install web shop ",
+    ),
 ];
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

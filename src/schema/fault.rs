@@ -31,7 +31,10 @@ pub enum Problem {
     /// The value breaks a constraint. The text follows the word "must", as in `be at least 1`.
     Must(String),
     /// The item of a list is the same as an earlier one, in the fields that `by` names.
-    Repeat { by: String, earlier: Span },
+    Repeat {
+        by: String,
+        earlier: Span,
+    },
     /// The schema accepts the value, but decoding it into its Go type fails.
     Undecodable(String),
     CelFailed {

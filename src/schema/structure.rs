@@ -179,10 +179,7 @@ impl<'a> StructureWalk<'a> {
                     } else {
                         format!(" in {}", listed(keys, "or"))
                     };
-                    self.report(
-                        item,
-                        Problem::Repeat { by, earlier },
-                    );
+                    self.report(item, Problem::Repeat { by, earlier });
                 }
             }
             if let Some(items) = shape.items {

@@ -26,7 +26,10 @@ fn chart_that_shows(values: &str, template: &str) -> Repo {
          metadata:\n  name: web\n"
     );
     let repo = chart(values, &main);
-    repo.write("web/templates/_case.tpl", template.replace("LOOKUP", LOOKUP));
+    repo.write(
+        "web/templates/_case.tpl",
+        template.replace("LOOKUP", LOOKUP),
+    );
     repo
 }
 
@@ -55,23 +58,56 @@ fn what_go_takes_gives_the_output_of_go() {
     for (template, expected) in [
         ("{{ 7 | print | }}{{ (8 |) }}", "78"),
         ("{{ ($size := 4) }}{{ $size }}", "44"),
-        (r#"{{ define "t" }}{{ . }}{{ end }}{{ template "t" $size := 4 }}{{ $size }}"#, "44"),
+        (
+            r#"{{ define "t" }}{{ . }}{{ end }}{{ template "t" $size := 4 }}{{ $size }}"#,
+            "44",
+        ),
         ("a {{- /* note */}} b {{/* note */ -}} c", "a b c"),
         ("a\u{a0} {{- 1 -}} \u{a0}b", "a\u{a0}1\u{a0}b"),
         ("{ {{- 1 -}} }", "{1}"),
         ("{{ `a\r\nb` }}", "a\nb"),
         (r#"{{ "\xc3\xa9\303\251\u00e9" }}"#, "ééé"),
-        (r"{{ 'é' }} {{ '\n' }} {{ 0o17 }} {{ 017 }} {{ 1_000 }} {{ 0x1p-2 }}", "233 10 15 15 1000 0.25"),
-        ("{{ -9223372036854775808 }} {{ typeOf 1e2 }} {{ typeOf 0x1e }}", "-9223372036854775808 float64 int"),
-        ("{{ range 4000000000 }}{{ . }}{{ if eq . 2 }}{{ break }}{{ end }}{{ end }}", "012"),
-        ("{{ range $all := list }}{{ else }}{{ $all }}{{ end }}", "[]"),
-        ("{{ $last := 9 }}{{ range $last = 0 }}{{ end }}{{ $last }}", "0"),
-        ("{{ range 2 }}a{{ range list }}{{ else }}{{ break }}{{ end }}b{{ end }}", "abab"),
-        ("{{ range 2 }}a{{ range list }}{{ else }}{{ continue }}{{ end }}b{{ end }}", "aa"),
+        (
+            r"{{ 'é' }} {{ '\n' }} {{ 0o17 }} {{ 017 }} {{ 1_000 }} {{ 0x1p-2 }}",
+            "233 10 15 15 1000 0.25",
+        ),
+        (
+            "{{ -9223372036854775808 }} {{ typeOf 1e2 }} {{ typeOf 0x1e }}",
+            "-9223372036854775808 float64 int",
+        ),
+        (
+            "{{ range 4000000000 }}{{ . }}{{ if eq . 2 }}{{ break }}{{ end }}{{ end }}",
+            "012",
+        ),
+        (
+            "{{ range $all := list }}{{ else }}{{ $all }}{{ end }}",
+            "[]",
+        ),
+        (
+            "{{ $last := 9 }}{{ range $last = 0 }}{{ end }}{{ $last }}",
+            "0",
+        ),
+        (
+            "{{ range 2 }}a{{ range list }}{{ else }}{{ break }}{{ end }}b{{ end }}",
+            "abab",
+        ),
+        (
+            "{{ range 2 }}a{{ range list }}{{ else }}{{ continue }}{{ end }}b{{ end }}",
+            "aa",
+        ),
         ("{{ with 0 }}a{{ else with 5 }}{{ . }}{{ end }}", "5"),
-        ("{{ $none := .Values.absent }}{{ $none.a.b | default 1 }}", "1"),
-        (r#"{{ define "t" }}a{{ end }}{{ define "t" }} {{- /* */}} {{ end }}{{ template "t" }}"#, "a"),
-        (r#"{{ define "t" }}a{{ end }}{{ tpl `{{ define "t" }}{{ end }}{{ template "t" }}` . }}"#, "a"),
+        (
+            "{{ $none := .Values.absent }}{{ $none.a.b | default 1 }}",
+            "1",
+        ),
+        (
+            r#"{{ define "t" }}a{{ end }}{{ define "t" }} {{- /* */}} {{ end }}{{ template "t" }}"#,
+            "a",
+        ),
+        (
+            r#"{{ define "t" }}a{{ end }}{{ tpl `{{ define "t" }}{{ end }}{{ template "t" }}` . }}"#,
+            "a",
+        ),
         (r#"{{ tpl "a<no value>b" . }}"#, "ab"),
     ] {
         assert_eq!(output(template), expected, "{template}");
@@ -82,8 +118,14 @@ fn what_go_takes_gives_the_output_of_go() {
 fn a_syntax_error_counts_in_a_branch_that_never_runs() {
     for (action, why) in [
         ("{{ $typo }}", "`$typo` is not defined"),
-        ("{{ with $inner := 1 }}{{ end }}{{ $inner }}", "`$inner` is not defined"),
-        (r#"{{ $outer := 1 }}{{ block "b" . }}{{ $outer }}{{ end }}"#, "`$outer` is not defined"),
+        (
+            "{{ with $inner := 1 }}{{ end }}{{ $inner }}",
+            "`$inner` is not defined",
+        ),
+        (
+            r#"{{ $outer := 1 }}{{ block "b" . }}{{ $outer }}{{ end }}"#,
+            "`$outer` is not defined",
+        ),
         ("{{ $count=1 }}", "`=` is not expected"),
         ("{{ .Values.max-size }}", "needs `index`"),
         ("{{ .Values.size-}}", "needs a space"),
@@ -96,18 +138,30 @@ fn a_syntax_error_counts_in_a_branch_that_never_runs() {
         ("{{ 09 }}", "not a valid constant"),
         ("{{ 1__0 }}", "not a valid constant"),
         ("{{ break }}", "outside a `range`"),
-        ("{{ range list }}{{ else }}{{ continue }}{{ end }}", "outside a `range`"),
-        ("{{ with 1 }}{{ else if 2 }}{{ end }}", "`if` is not expected"),
+        (
+            "{{ range list }}{{ else }}{{ continue }}{{ end }}",
+            "outside a `range`",
+        ),
+        (
+            "{{ with 1 }}{{ else if 2 }}{{ end }}",
+            "`if` is not expected",
+        ),
         ("{{ else }}{{ else }}", "belongs to no"),
         ("{{ $a, $b := list }}", "`$a` is not defined"),
         (r#"{{ define "t" }}{{ end }}"#, "inside another block"),
         (r#"{{ block "b" }}{{ end }}"#, "a value is missing"),
-        (r#"{{ block "b" . }}1{{ end }}{{ block "b" . }}2{{ end }}"#, "defined twice"),
+        (
+            r#"{{ block "b" . }}1{{ end }}{{ block "b" . }}2{{ end }}"#,
+            "defined twice",
+        ),
         ("{{ end }}", "closes no block"),
         ("{{ range list }}", "has no `end`"),
     ] {
         let found = failure(&format!("{{{{ if false }}}}{action}{{{{ end }}}}"));
-        assert!(found.starts_with("chart-render-failed") && found.contains(why), "{action}: {found}");
+        assert!(
+            found.starts_with("chart-render-failed") && found.contains(why),
+            "{action}: {found}"
+        );
     }
 }
 
@@ -124,7 +178,10 @@ fn what_go_fails_to_run_gives_no_output() {
         "{{ (first .Values.items).String }}",
     ] {
         assert_eq!(output(template), "(no output)", "{template}");
-        assert_eq!(output(&format!("{{{{ if 0 }}}}{template}{{{{ end }}}}ok")), "ok");
+        assert_eq!(
+            output(&format!("{{{{ if 0 }}}}{template}{{{{ end }}}}ok")),
+            "ok"
+        );
     }
 }
 
@@ -160,9 +217,15 @@ fn what_depends_on_an_unknown_value_is_unknown() {
 #[test]
 fn what_holds_whatever_the_unknown_value_is_stays_known() {
     for (template, expected) in [
-        ("{{ range 2 }}a{{ if LOOKUP }}{{ continue }}{{ end }}{{ end }}b", "aab"),
+        (
+            "{{ range 2 }}a{{ if LOOKUP }}{{ continue }}{{ end }}{{ end }}b",
+            "aab",
+        ),
         ("{{ range LOOKUP }}{{ break }}{{ end }}b", "b"),
-        (r#"{{ define "t" }}key: {{ LOOKUP }}{{ end }}{{ if include "t" . }}b{{ end }}"#, "b"),
+        (
+            r#"{{ define "t" }}key: {{ LOOKUP }}{{ end }}{{ if include "t" . }}b{{ end }}"#,
+            "b",
+        ),
     ] {
         assert_eq!(output(template), expected, "{template}");
     }
@@ -194,7 +257,10 @@ fn a_long_loop_frees_what_it_drops_and_keeps_the_rest() {
         {{- end }}
         {{- $_ := set (first $kept) "after" true }}
         {{- $sum }} {{ keys $seen.self | sortAlpha }} {{ $seen.last }} {{ .Values.late.round }}"#;
-    assert_eq!(output(template), "at-100 111000000 [after last self] 110 100");
+    assert_eq!(
+        output(template),
+        "at-100 111000000 [after last self] 110 100"
+    );
 }
 
 #[test]
@@ -213,14 +279,34 @@ fn what_is_kept_or_nested_too_deep_meets_a_limit() {
     let megabyte = r#"(repeat 1000 (repeat 1000 "x"))"#;
     for (template, why) in [
         (
-            format!("{{{{ $all := list }}}}{{{{ range 99 }}}}{{{{ $all = append $all {megabyte} }}}}{{{{ end }}}}"),
+            format!(
+                "{{{{ $all := list }}}}{{{{ range 99 }}}}{{{{ $all = append $all {megabyte} }}}}{{{{ end }}}}"
+            ),
             "64 MiB",
         ),
-        (format!("{{{{ range 99 }}}}{{{{ {megabyte} }}}}{{{{ end }}}}"), "64 MiB"),
-        (format!("{{{{ range 9999 }}}}{{{{ $_ := {megabyte} }}}}{{{{ end }}}}"), "1 GiB"),
-        (format!("{{{{ if 0 }}}}{}{{{{ end }}}}", "{{ else if 0 }}".repeat(1001)), "1,000"),
-        (format!("{{{{ {}1{} }}}}", "(".repeat(100), ")".repeat(100)), "99 deep"),
-        (format!("{{{{ tpl `{}` . }}}}", "{{ if 1 }}".repeat(100)), "99 deep"),
+        (
+            format!("{{{{ range 99 }}}}{{{{ {megabyte} }}}}{{{{ end }}}}"),
+            "64 MiB",
+        ),
+        (
+            format!("{{{{ range 9999 }}}}{{{{ $_ := {megabyte} }}}}{{{{ end }}}}"),
+            "1 GiB",
+        ),
+        (
+            format!(
+                "{{{{ if 0 }}}}{}{{{{ end }}}}",
+                "{{ else if 0 }}".repeat(1001)
+            ),
+            "1,000",
+        ),
+        (
+            format!("{{{{ {}1{} }}}}", "(".repeat(100), ")".repeat(100)),
+            "99 deep",
+        ),
+        (
+            format!("{{{{ tpl `{}` . }}}}", "{{ if 1 }}".repeat(100)),
+            "99 deep",
+        ),
     ] {
         let report = chart("", &format!("{HPA}# {template}\n")).report(".");
         let [finding] = findings(&report) else {
@@ -229,9 +315,15 @@ fn what_is_kept_or_nested_too_deep_meets_a_limit() {
         assert_eq!(finding["rule"], "input-limit", "{why}");
         assert!(text(&finding["message"]).contains(why), "{finding}");
     }
-    let chain = format!("{{{{ if 0 }}}}{}{{{{ else }}}}a{{{{ end }}}}", "{{ else if 0 }}".repeat(1000));
+    let chain = format!(
+        "{{{{ if 0 }}}}{}{{{{ else }}}}a{{{{ end }}}}",
+        "{{ else if 0 }}".repeat(1000)
+    );
     assert_eq!(output(&chain.repeat(2)), "aa");
-    assert_eq!(output(&format!("{{{{ {}1{} }}}}", "(".repeat(99), ")".repeat(99))), "1");
+    assert_eq!(
+        output(&format!("{{{{ {}1{} }}}}", "(".repeat(99), ")".repeat(99))),
+        "1"
+    );
 }
 
 #[test]
@@ -246,9 +338,14 @@ fn a_failure_points_at_its_action_and_not_at_the_end() {
         ("{{ .Values.min.count }}", "chart-render-failed"),
         ("[{{ .Values.min }}", "yaml-syntax"),
     ] {
-        let template = format!("{{{{ if .Values.min }}}}\n{HPA}  minReplicas: {action}\n{{{{ end }}}}\n");
+        let template =
+            format!("{{{{ if .Values.min }}}}\n{HPA}  minReplicas: {action}\n{{{{ end }}}}\n");
         let expected = format!("{rule}@web/templates/main.yaml:{line}");
-        assert_eq!(chart("min: 1\n", &template).found("."), [expected], "{action}");
+        assert_eq!(
+            chart("min: 1\n", &template).found("."),
+            [expected],
+            "{action}"
+        );
     }
 }
 
@@ -260,7 +357,11 @@ fn policies(lines: &str) -> String {
 fn a_value_that_is_printed_twice_is_a_fault_of_the_template() {
     let first = VPA.lines().count() + 3;
     let policy = "      - {containerName: {{ $.Values.name | quote }}, mode: Auto}\n";
-    let at = |line: usize| [format!("duplicate-container-policy@web/templates/main.yaml:{line}")];
+    let at = |line: usize| {
+        [format!(
+            "duplicate-container-policy@web/templates/main.yaml:{line}"
+        )]
+    };
     let twice = chart("name: app\n", &policies(&policy.repeat(2)));
     let report = twice.report(".");
     assert_eq!(twice.found("."), at(first + 1));
@@ -268,14 +369,19 @@ fn a_value_that_is_printed_twice_is_a_fault_of_the_template() {
     assert_eq!(related[0]["line"], first);
     assert_eq!(related[1]["file"], "web/values.yaml");
     // Of two policies for `*`, the first is the one that is ignored.
-    assert_eq!(chart("name: '*'\n", &policies(&policy.repeat(2))).found("."), at(first));
+    assert_eq!(
+        chart("name: '*'\n", &policies(&policy.repeat(2))).found("."),
+        at(first)
+    );
     let in_loop = policies(&format!("{{{{- range 2 }}}}\n{policy}{{{{- end }}}}\n"));
     assert_eq!(chart("name: app\n", &in_loop).found("."), at(first + 1));
 }
 
 #[test]
 fn a_repeat_or_a_mistake_in_the_values_stays_there() {
-    let each = policies("{{- range .Values.names }}\n      - {containerName: {{ . }}, mode: Auto}\n{{- end }}\n");
+    let each = policies(
+        "{{- range .Values.names }}\n      - {containerName: {{ . }}, mode: Auto}\n{{- end }}\n",
+    );
     for values in ["names:\n- app\n- app\n", "names:\n- &name app\n- *name\n"] {
         let found = chart(values, &each).found(".");
         assert!(
@@ -288,7 +394,10 @@ fn a_repeat_or_a_mistake_in_the_values_stays_there() {
          - {containerName: proxy, mode: {{ .Values.mode }}}\n",
     );
     let found = chart("mode: Sometimes\n", &modes).found(".");
-    assert!(!found.is_empty() && found.iter().all(|place| place.ends_with("values.yaml:1")), "{found:?}");
+    assert!(
+        !found.is_empty() && found.iter().all(|place| place.ends_with("values.yaml:1")),
+        "{found:?}"
+    );
 }
 
 #[test]
@@ -310,9 +419,21 @@ fn two_objects_or_keys_from_one_value_are_a_fault_of_the_templates() {
     let name = "{{ .Values.name }}";
     let labels = "    {{- toYaml .Values.labels | nindent 4 }}\n";
     for (main, other, expected) in [
-        (hpa(name, "a", 2), hpa(name, "b", 3), "duplicate-object@web/templates/other.yaml:4"),
-        (hpa("a", name, 2), hpa("b", name, 2), "multiple-horizontal-scalers@web/templates/other.yaml:6"),
-        (vpa("a"), vpa("b"), "duplicate-target@web/templates/other.yaml:6"),
+        (
+            hpa(name, "a", 2),
+            hpa(name, "b", 3),
+            "duplicate-object@web/templates/other.yaml:4",
+        ),
+        (
+            hpa("a", name, 2),
+            hpa("b", name, 2),
+            "multiple-horizontal-scalers@web/templates/other.yaml:6",
+        ),
+        (
+            vpa("a"),
+            vpa("b"),
+            "duplicate-target@web/templates/other.yaml:6",
+        ),
         (
             hpa(&format!("a\n  labels:\n{labels}{labels}"), "a", 2),
             String::new(),
@@ -329,7 +450,10 @@ fn two_objects_or_keys_from_one_value_are_a_fault_of_the_templates() {
 fn a_silence_at_the_value_still_covers_its_repeat() {
     let policy = "      - {containerName: {{ .Values.name }}, mode: Auto}\n";
     let values = "name: app # vpalint: ignore[duplicate-container-policy]\n";
-    assert_eq!(chart(values, &policies(&policy.repeat(2))).found("."), NOTHING);
+    assert_eq!(
+        chart(values, &policies(&policy.repeat(2))).found("."),
+        NOTHING
+    );
 }
 
 #[test]

@@ -11,7 +11,9 @@ use crate::deploy::{Unit, UnitKind};
 use crate::load::Store;
 use crate::model::Object;
 use crate::render::Cause;
-use crate::render::helm::{ChartReport, FieldId, ReleaseBasis, ValueOrigin, ValueOrigins, autoscaler_templates};
+use crate::render::helm::{
+    ChartReport, FieldId, ReleaseBasis, ValueOrigin, ValueOrigins, autoscaler_templates,
+};
 use crate::rules::{Draft, Repair};
 use crate::source::{FileId, Span};
 
@@ -84,14 +86,20 @@ pub fn adjust(store: &Store, unit: &Unit, object: Option<&Object>, hits: &mut Ve
 
 /// Gives the printings among which to look for the other half of a finding about a repeat. Such a
 /// finding is about a pair of objects, or sets a value against itself.
-fn other_half<'r>(report: &'r ChartReport, object: &Object, draft: &Draft) -> Option<&'r ValueOrigins> {
+fn other_half<'r>(
+    report: &'r ChartReport,
+    object: &Object,
+    draft: &Draft,
+) -> Option<&'r ValueOrigins> {
     if let Some(partner) = draft.partner {
         return report.origins.get(&partner);
     }
     if !draft.related.iter().any(|(span, _)| *span == draft.span) {
         return None;
     }
-    report.origins.get(&draft.other_object.unwrap_or(object.origin()))
+    report
+        .origins
+        .get(&draft.other_object.unwrap_or(object.origin()))
 }
 
 /// Moves a finding about a value that the templates print twice. No other value would mend it.
@@ -116,7 +124,7 @@ fn add_origin(store: &Store, hit: &mut Hit, origin: ValueOrigin) {
         ValueOrigin::RenderedAt {
             action,
             is_bare: true,
-..
+            ..
         } if draft.lacks_quotes => {
             draft.related.push((draft.span, "the value".into()));
             draft.span = action;

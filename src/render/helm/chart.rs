@@ -177,7 +177,8 @@ impl Template {
     }
 
     pub fn parsed(&self, store: &Store) -> &Result<Parsed, SyntaxError> {
-        self.parsed.get_or_init(|| FunctionSet::helm().parse(self.text(store)))
+        self.parsed
+            .get_or_init(|| FunctionSet::helm().parse(self.text(store)))
     }
 
     /// Tells whether the file only defines helpers, which a leading `_` in its name says.

@@ -14,7 +14,9 @@ use super::layer::{Layer, why_no_values};
 use super::manifests::{read_manifests, unreadable_head};
 use super::release::{Release, ReleaseBasis};
 use super::report::{ChartFault, ChartReport, FaultKind};
-use super::template::{Documents, Failure, FailureKind, Heap, Outcome, SyntaxError, Text, Value, action_span};
+use super::template::{
+    Documents, Failure, FailureKind, Heap, Outcome, SyntaxError, Text, Value, action_span,
+};
 use super::values::{self, Resolved};
 use crate::load::{Mentions, Store, declarations};
 use crate::model::{KNOWN_KINDS, KindRole, KnownKind, Object, autoscaler_kinds};
@@ -287,7 +289,11 @@ impl ReleaseRendering<'_> {
         let (kind, cause, message) = if error.is_limit {
             (FaultKind::Limit, Cause::PastLimit, error.message.clone())
         } else {
-            (FaultKind::Stops, Cause::MalformedTemplate, format!("the template does not parse: {}", error.message))
+            (
+                FaultKind::Stops,
+                Cause::MalformedTemplate,
+                format!("the template does not parse: {}", error.message),
+            )
         };
         self.unrendered
             .push(Unrendered::new(cause, span).because(message.as_str()));

@@ -42,7 +42,8 @@ struct Meter {
 impl Meter {
     fn copy_from(&self, other: &Meter) {
         self.used.set(other.used.get());
-        self.used_before_template.set(other.used_before_template.get());
+        self.used_before_template
+            .set(other.used_before_template.get());
     }
 
     fn add(&self, amount: usize, limit: usize, message: &str) -> Outcome<()> {
@@ -81,9 +82,14 @@ impl Heap {
         outer.steps.copy_from(&self.steps);
         self.unknown_names.swap(&outer.unknown_names);
         let own_bytes = copied_bytes + self.used_bytes() - outer.used_bytes();
-        outer.freed_bytes.set(self.freed_bytes.get().saturating_add(own_bytes));
+        outer
+            .freed_bytes
+            .set(self.freed_bytes.get().saturating_add(own_bytes));
         if outer.freed_bytes.get() > MOST_FREED_BYTES {
-            return Failure::of(FailureKind::Limit, "the loops of the release build more than 1 GiB of text and values");
+            return Failure::of(
+                FailureKind::Limit,
+                "the loops of the release build more than 1 GiB of text and values",
+            );
         }
         Ok(())
     }
@@ -109,10 +115,7 @@ impl Heap {
     pub fn descend(&self, depth: usize) -> Outcome<usize> {
         self.spend_steps(1)?;
         if depth >= MAX_DEPTH {
-            return Failure::of(
-                FailureKind::Limit,
-                "values are nested more than 128 deep",
-            );
+            return Failure::of(FailureKind::Limit, "values are nested more than 128 deep");
         }
         Ok(depth + 1)
     }

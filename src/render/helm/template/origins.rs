@@ -105,19 +105,26 @@ impl ValueOrigins {
     /// Gives the second place of the value where it fills `field`. A patch may have moved the
     /// field, and then the last printing has to do.
     pub fn in_field(&self, value: Span, field: FieldId) -> Option<&ValueOrigin> {
-        let exact = self.printings(value).rfind(|printing| printing.field == field);
+        let exact = self
+            .printings(value)
+            .rfind(|printing| printing.field == field);
         exact.map(|printing| &printing.origin).or(self.get(&value))
     }
 
     /// Finds an action that prints the very value of `own` once more, if possible in a field like
     /// `field`.
     pub fn other_action(&self, value: Span, field: FieldId, own: &ValueOrigin) -> Option<Span> {
-        let &ValueOrigin::RenderedAt { identity: wanted, .. } = own else {
+        let &ValueOrigin::RenderedAt {
+            identity: wanted, ..
+        } = own
+        else {
             return None;
         };
         let mut found = None;
         for printing in self.printings(value) {
-            if let ValueOrigin::RenderedAt { action, identity, .. } = printing.origin
+            if let ValueOrigin::RenderedAt {
+                action, identity, ..
+            } = printing.origin
                 && identity == wanted
                 && !std::ptr::eq(&printing.origin, own)
             {

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::failure::Outcome;
 use super::heap::Heap;
-use super::unknown::UnknownInput;
 pub use super::unknown::UNKNOWN_MARK;
+use super::unknown::UnknownInput;
 use crate::source::Span;
 use crate::yaml::Style;
 
@@ -122,17 +122,21 @@ impl<'a> Text<'a> {
             return Some(!self.str.is_empty());
         }
         let mut has_known_word = false;
-        self.visit_within(0..self.str.len(), MOST_VISITS_FOR_TRUTH, Source::Unknown, &mut |leaf| {
-            let is_known = leaf.guard.is_none() && !matches!(leaf.source, Source::Unknown);
-            // Spaces and punctuation prove nothing, since the real text may have been trimmed of
-            // them.
-            let is_word = |part: &str| {
-                let start = &part[..part.floor_char_boundary(64)];
-                start.contains(char::is_alphanumeric) && !start.contains(UNKNOWN_MARK)
-            };
-            has_known_word |=
-                is_known && self.str.get(leaf.range).is_some_and(is_word);
-        });
+        self.visit_within(
+            0..self.str.len(),
+            MOST_VISITS_FOR_TRUTH,
+            Source::Unknown,
+            &mut |leaf| {
+                let is_known = leaf.guard.is_none() && !matches!(leaf.source, Source::Unknown);
+                // Spaces and punctuation prove nothing, since the real text may have been trimmed of
+                // them.
+                let is_word = |part: &str| {
+                    let start = &part[..part.floor_char_boundary(64)];
+                    start.contains(char::is_alphanumeric) && !start.contains(UNKNOWN_MARK)
+                };
+                has_known_word |= is_known && self.str.get(leaf.range).is_some_and(is_word);
+            },
+        );
         has_known_word.then_some(true)
     }
 
@@ -142,7 +146,13 @@ impl<'a> Text<'a> {
     }
 
     /// Visits the leaves in at most `budget` steps, after which the source counts as `unreached`.
-    fn visit_within(&self, range: Range<usize>, mut budget: usize, unreached: Source<'a>, visitor: &mut dyn FnMut(Leaf<'_, 'a>)) {
+    fn visit_within(
+        &self,
+        range: Range<usize>,
+        mut budget: usize,
+        unreached: Source<'a>,
+        visitor: &mut dyn FnMut(Leaf<'_, 'a>),
+    ) {
         // A loop can nest a string in itself without limit, so the walk keeps its own stack.
         let mut pending = vec![(self.source, range, 0, 0, None)];
         let mut actions = Vec::new();

@@ -29,7 +29,9 @@ struct Copies<'from, 'to, Original: ?Sized, Copied: ?Sized> {
 
 impl<Original: ?Sized, Copied: ?Sized> Default for Copies<'_, '_, Original, Copied> {
     fn default() -> Self {
-        Copies { pairs: FxHashMap::default() }
+        Copies {
+            pairs: FxHashMap::default(),
+        }
     }
 }
 
@@ -109,7 +111,11 @@ impl<'from, 'to> Transfer<'from, 'to> {
     }
 
     pub fn text(&mut self, text: Text<'from>) -> Outcome<Text<'to>> {
-        let forgotten = if text.has_unknown { &Source::Unknown } else { &Source::Computed(None) };
+        let forgotten = if text.has_unknown {
+            &Source::Unknown
+        } else {
+            &Source::Computed(None)
+        };
         Ok(Text {
             str: self.str(text.str)?,
             source: self.shared_source(text.source, forgotten, 0)?,
@@ -145,7 +151,10 @@ impl<'from, 'to> Transfer<'from, 'to> {
             }
             Object::ApiVersions => Object::ApiVersions,
             Object::Bytes(bytes) => Object::Bytes(self.str(bytes)?),
-            Object::Time(time) => Object::Time(self.heap.keep(Time { at: time.at, zone: self.str(time.zone)? })),
+            Object::Time(time) => Object::Time(self.heap.keep(Time {
+                at: time.at,
+                zone: self.str(time.zone)?,
+            })),
             Object::Version(version) => Object::Version(self.heap.keep(VersionText {
                 original: self.str(version.original)?,
                 normalized: self.str(version.normalized)?,
@@ -174,7 +183,8 @@ impl<'from, 'to> Transfer<'from, 'to> {
     }
 
     fn add_map(&mut self, original: &'from Map<'from>, copy: &'to Map<'to>) -> &'to Map<'to> {
-        self.map_indexes.insert(address::<MapContent>(original), self.maps.len());
+        self.map_indexes
+            .insert(address::<MapContent>(original), self.maps.len());
         self.maps.push((original, copy));
         copy
     }
@@ -211,7 +221,10 @@ impl<'from, 'to> Transfer<'from, 'to> {
     }
 
     fn strs(&mut self, texts: &[&'from str]) -> Outcome<&'to [&'to str]> {
-        let copies: Vec<_> = texts.iter().map(|text| self.str(text)).collect::<Outcome<_>>()?;
+        let copies: Vec<_> = texts
+            .iter()
+            .map(|text| self.str(text))
+            .collect::<Outcome<_>>()?;
         self.heap.slice(&copies)
     }
 

@@ -48,7 +48,12 @@ impl UnknownInput for Span {
     fn feed(&self, names: &UnknownNames, hasher: &mut FxHasher) {
         let mut numbers = names.file_numbers.borrow_mut();
         let next = numbers.len();
-        (*numbers.entry(self.file).or_insert(next), self.start, self.end).hash(hasher);
+        (
+            *numbers.entry(self.file).or_insert(next),
+            self.start,
+            self.end,
+        )
+            .hash(hasher);
     }
 }
 

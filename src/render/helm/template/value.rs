@@ -7,8 +7,8 @@ use super::failure::Outcome;
 pub use super::go_types::{IntType, ListType, MapType};
 use super::heap::Heap;
 use super::text::{Origin, Source, Text};
-use crate::go::time::Time;
 use super::unknown::UnknownInput;
+use crate::go::time::Time;
 
 #[derive(Clone, Copy, Default)]
 pub struct Value<'a> {

@@ -269,7 +269,9 @@ impl Reader<'_, '_> {
             }
             document.repeated_keys.push((dropped.span, winning.span));
             if let Some(origin) = dropped.second {
-                document.origins.add(dropped.span, FieldId::default(), origin);
+                document
+                    .origins
+                    .add(dropped.span, FieldId::default(), origin);
             }
         }
         self.relocate(&mut root, FieldId::default(), None, &[], &mut document);
@@ -299,7 +301,10 @@ impl Reader<'_, '_> {
             &start.actions
         };
         // An item of a list has no key, so its start is a part of its value.
-        if let Some(origin) = start.second.filter(|_| !node.key.is_empty() || node.is_collection()) {
+        if let Some(origin) = start
+            .second
+            .filter(|_| !node.key.is_empty() || node.is_collection())
+        {
             document.origins.add(start.span, field, origin);
         }
         if start.guard.is_some() {
@@ -331,8 +336,12 @@ impl Reader<'_, '_> {
                 {
                     child.key = unknown_name(child.key.as_str()).into();
                 }
-                let step = if is_map { Step::Key(child.key) } else { Step::Index(index) };
-self.relocate(child, field.below(&step), key, actions, document);
+                let step = if is_map {
+                    Step::Key(child.key)
+                } else {
+                    Step::Index(index)
+                };
+                self.relocate(child, field.below(&step), key, actions, document);
             }
             return;
         }
@@ -342,13 +351,17 @@ self.relocate(child, field.below(&step), key, actions, document);
         }
         let place = self.places.place(written.clone(), actions);
         let second = place.second.map(|second| match second {
-            ValueOrigin::RenderedAt { action, is_bare, identity } => {
+            ValueOrigin::RenderedAt {
+                action,
+                is_bare,
+                identity,
+            } => {
                 let is_boolean = yaml::resolve_plain(self.places.store.text(place.span))
                     .is_some_and(|scalar| matches!(scalar, Yaml::Bool(..)));
                 ValueOrigin::RenderedAt {
                     action,
                     is_bare: is_bare && node.style == Style::Plain && !is_boolean,
-identity,
+                    identity,
                 }
             }
             other => other,

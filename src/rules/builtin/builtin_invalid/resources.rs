@@ -100,7 +100,8 @@ pub fn check_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
             *earlier_request == request || earlier_request.is_empty() || request.is_empty()
         }) {
             name.refuse_with(
-                other, "also here",
+                other,
+                "also here",
                 format!("the claim `{text}` is used twice"),
                 "name each claim, or each of its requests, once",
             );

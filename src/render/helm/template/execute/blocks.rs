@@ -47,7 +47,9 @@ impl<'a> Executor<'a> {
         let mut nodes = list.nodes.iter();
         let mut flow = self.run_nodes(frame, &mut nodes, out);
         if let Ok(earlier @ (Flow::MayContinue | Flow::MayBreak)) = flow {
-            flow = self.run_uncertain_nodes(frame, list.pos, nodes, out).map(|later| later.max(earlier));
+            flow = self
+                .run_uncertain_nodes(frame, list.pos, nodes, out)
+                .map(|later| later.max(earlier));
         }
         self.depth -= 1;
         self.variables.truncate(outer_variables);

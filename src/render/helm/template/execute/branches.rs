@@ -27,7 +27,11 @@ impl<'a> Executor<'a> {
                 return self.run_both_branches(inner, frame, branch, out);
             };
             if self.host.is_exploring() {
-                let skipped = if truth { branch.else_body.as_ref() } else { Some(&branch.body) };
+                let skipped = if truth {
+                    branch.else_body.as_ref()
+                } else {
+                    Some(&branch.body)
+                };
                 self.observe_switch(value, skipped, earlier_switches);
             }
             if truth {

@@ -83,9 +83,10 @@ impl<'a> Executor<'a> {
                 data: Data::Text(self.without_no_value(text)?),
                 ..first
             }),
-            _ if first.is_unknown() => {
-                Ok(Value::unknown(self.heap, (name, to_text(self.heap, first)?.str)))
-            }
+            _ if first.is_unknown() => Ok(Value::unknown(
+                self.heap,
+                (name, to_text(self.heap, first)?.str),
+            )),
             Data::Text(helper) => Ok(self.include(helper.str, dot)?.into()),
             Data::Nil if name == "tpl" => Failure::of(
                 FailureKind::NotSet,
@@ -109,7 +110,11 @@ impl<'a> Executor<'a> {
             }
             _ => false,
         };
-        if is_field { Written::Field } else { Written::Other }
+        if is_field {
+            Written::Field
+        } else {
+            Written::Other
+        }
     }
 
     /// Runs `and` or `or`, which stop at the first operand whose truth is `stops_at`. Helm may

@@ -44,7 +44,11 @@ pub(super) struct Variable<'a> {
 
 impl<'a> Variable<'a> {
     pub(super) fn new(name: &'a str, value: Value<'a>) -> Self {
-        Variable { name, value, is_item: false }
+        Variable {
+            name,
+            value,
+            is_item: false,
+        }
     }
 }
 
@@ -73,7 +77,11 @@ pub(super) struct Frame<'a> {
 impl<'a> Frame<'a> {
     /// Moves the dot to the value of a pipeline.
     pub(super) fn at(self, dot: Value<'a>) -> Self {
-        Frame { dot, is_dot_item: false, ..self }
+        Frame {
+            dot,
+            is_dot_item: false,
+            ..self
+        }
     }
 }
 
@@ -130,7 +138,10 @@ impl<'a> Executor<'a> {
     pub(super) fn descend(&mut self) -> Outcome<()> {
         self.heap.spend_steps(1)?;
         if self.depth >= MOST_LEVELS {
-            return Failure::of(FailureKind::Limit, "templates and their blocks are nested more than 512 deep");
+            return Failure::of(
+                FailureKind::Limit,
+                "templates and their blocks are nested more than 512 deep",
+            );
         }
         self.depth += 1;
         Ok(())

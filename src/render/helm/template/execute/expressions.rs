@@ -29,11 +29,7 @@ impl<'a> Executor<'a> {
         value.map_err(|failure| add_to_stack(failure, position))
     }
 
-    fn evaluate_commands(
-        &mut self,
-        frame: Frame<'a>,
-        pipe: &'a PipeNode,
-    ) -> Outcome<Value<'a>> {
+    fn evaluate_commands(&mut self, frame: Frame<'a>, pipe: &'a PipeNode) -> Outcome<Value<'a>> {
         let mut piped = None;
         for command in &pipe.commands {
             let Some((first, rest)) = command.args.split_first() else {
@@ -65,9 +61,10 @@ impl<'a> Executor<'a> {
                 is_item = frame.is_dot_item;
                 (frame.dot, fields)
             }
-            Expr::Variable(pos, name, _) if name == UNKNOWN_CONSTANT => {
-                (Value::unknown(self.heap, frame.template.position(*pos)), &[])
-            }
+            Expr::Variable(pos, name, _) if name == UNKNOWN_CONSTANT => (
+                Value::unknown(self.heap, frame.template.position(*pos)),
+                &[],
+            ),
             Expr::Variable(_, name, fields) => {
                 let variable = self.variables[self.variable_index(frame, name)?];
                 is_item = variable.is_item;

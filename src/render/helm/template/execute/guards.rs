@@ -18,7 +18,10 @@ pub(super) struct Alternatives<'a> {
 impl<'a> Alternatives<'a> {
     /// Writes the first output that is not blank as guarded text, and tells how a loop goes on.
     pub(super) fn write(self, executor: &Executor<'a>, out: &mut TextBuilder<'a>) -> Outcome<Flow> {
-        let mut written = self.outputs.iter().filter(|output| !output.str.trim().is_empty());
+        let mut written = self
+            .outputs
+            .iter()
+            .filter(|output| !output.str.trim().is_empty());
         if let Some(text) = written.next() {
             let source = Source::Guarded(text.source, written.next().is_some());
             out.push(Text {

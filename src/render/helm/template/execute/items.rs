@@ -28,9 +28,10 @@ impl<'a> Items<'a> {
     pub(super) fn take_next(&mut self) -> Option<(Value<'a>, Value<'a>)> {
         match self {
             Items::Entries(entries) => entries.next(),
-            Items::Numbers(numbers, int_type) => {
-                Some((Value::default(), Data::Int(numbers.next()?, *int_type).into()))
-            }
+            Items::Numbers(numbers, int_type) => Some((
+                Value::default(),
+                Data::Int(numbers.next()?, *int_type).into(),
+            )),
         }
     }
 }

@@ -46,7 +46,9 @@ impl<'a> Executor<'a> {
         })?;
         if let Some(list) = else_body {
             self.run_alternative(frame, branch.pos, &mut alternatives, |executor, out| {
-                executor.run_block(frame, list, out).map(Flow::without_break)
+                executor
+                    .run_block(frame, list, out)
+                    .map(Flow::without_break)
             })?;
         }
         alternatives.write(self, out)
@@ -81,7 +83,9 @@ impl<'a> Executor<'a> {
         while self.heap.used_bytes() < most_bytes
             && let Some(entry) = items.take_next()
         {
-            if let flow @ (Flow::Break | Flow::MayBreak) = self.run_item(frame, branch, entry, out)? {
+            if let flow @ (Flow::Break | Flow::MayBreak) =
+                self.run_item(frame, branch, entry, out)?
+            {
                 return Ok(flow);
             }
         }

@@ -13,7 +13,11 @@ use crate::render::helm::template::value::Value;
 const MOST_UNKNOWN_ROUNDS: usize = 32;
 
 impl<'a> Executor<'a> {
-    pub(super) fn run_template(&mut self, template: Definition<'a>, dot: Value<'a>) -> Outcome<Text<'a>> {
+    pub(super) fn run_template(
+        &mut self,
+        template: Definition<'a>,
+        dot: Value<'a>,
+    ) -> Outcome<Text<'a>> {
         let identity = (template.text.str.as_ptr().addr(), template.body.pos.offset);
         self.heap.spend_steps(self.running.len() >> 6)?;
         let unknown_rounds = self
@@ -42,7 +46,11 @@ impl<'a> Executor<'a> {
         if unknown_rounds == MOST_UNKNOWN_ROUNDS {
             // The outer rounds give up too, or a helper that includes itself twice would take
             // exponential time.
-            for outer in self.running.iter_mut().filter(|outer| outer.identity == identity) {
+            for outer in self
+                .running
+                .iter_mut()
+                .filter(|outer| outer.identity == identity)
+            {
                 outer.unknown_rounds = MOST_UNKNOWN_ROUNDS - 1;
             }
             // This last round stands for all further ones. Under a guard, it leaves unknown
@@ -52,7 +60,10 @@ impl<'a> Executor<'a> {
             })?;
         }
         let scalar = dot.as_str();
-        Ok(Text::unknown(self.heap, (template.position(template.body.pos), scalar)))
+        Ok(Text::unknown(
+            self.heap,
+            (template.position(template.body.pos), scalar),
+        ))
     }
 
     fn run_body(

@@ -32,7 +32,11 @@ impl<'a> Executor<'a> {
         for (index, variable) in self.variables.iter().enumerate() {
             // A template cannot see the variables of those that include it.
             let is_visible = index >= frame.first_variable;
-            let value = if is_visible { variable.value } else { Value::default() };
+            let value = if is_visible {
+                variable.value
+            } else {
+                Value::default()
+            };
             variables.push(Variable {
                 name: variable.name,
                 value: inward.value(value)?,
@@ -53,9 +57,10 @@ impl<'a> Executor<'a> {
             functions: self.functions,
             definitions: self.definitions.clone(),
             observed: Observations {
- derived_passwords: self.observed.derived_passwords,
- patterns: self.observed.patterns.clone(),
- ..Observations::default() },
+                derived_passwords: self.observed.derived_passwords,
+                patterns: self.observed.patterns.clone(),
+                ..Observations::default()
+            },
             variables,
             depth: self.depth,
             guards: self.guards.clone(),
@@ -66,7 +71,8 @@ impl<'a> Executor<'a> {
         let copied_bytes = heap.used_bytes();
         heap.take_over(self.heap);
         let mut output = TextBuilder::new(&heap);
-        let flow = executor.run_stretch(inner, branch, &mut copied_items, copied_bytes, &mut output);
+        let flow =
+            executor.run_stretch(inner, branch, &mut copied_items, copied_bytes, &mut output);
         heap.hand_back(self.heap, copied_bytes)?;
         let flow = flow?;
 
@@ -102,7 +108,10 @@ impl<'a> Executor<'a> {
     }
 }
 
-fn copy_items<'from, 'to>(items: &Items<'from>, transfer: &mut Transfer<'from, 'to>) -> Outcome<Items<'to>> {
+fn copy_items<'from, 'to>(
+    items: &Items<'from>,
+    transfer: &mut Transfer<'from, 'to>,
+) -> Outcome<Items<'to>> {
     match items {
         Items::Numbers(numbers, int_type) => Ok(Items::Numbers(numbers.clone(), *int_type)),
         Items::Entries(entries) => {

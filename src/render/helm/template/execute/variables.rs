@@ -11,7 +11,12 @@ use crate::render::helm::template::value::Value;
 
 impl<'a> Executor<'a> {
     /// Declares or assigns the pipeline's variables.
-    pub(super) fn bind(&mut self, frame: Frame<'a>, pipe: &'a PipeNode, value: Value<'a>) -> Outcome<()> {
+    pub(super) fn bind(
+        &mut self,
+        frame: Frame<'a>,
+        pipe: &'a PipeNode,
+        value: Value<'a>,
+    ) -> Outcome<()> {
         for name in &pipe.decl {
             let variable = Variable::new(name, value);
             if pipe.is_assign {
@@ -34,7 +39,11 @@ impl<'a> Executor<'a> {
     ) -> Outcome<()> {
         let values = &[key, item][2 - pipe.decl.len()..];
         for (name, &value) in pipe.decl.iter().zip(values) {
-            let variable = Variable { name, value, is_item: true };
+            let variable = Variable {
+                name,
+                value,
+                is_item: true,
+            };
             if pipe.is_assign {
                 self.assign(frame, pipe, variable)?;
             } else {
@@ -45,7 +54,12 @@ impl<'a> Executor<'a> {
         Ok(())
     }
 
-    fn assign(&mut self, frame: Frame<'a>, pipe: &'a PipeNode, mut variable: Variable<'a>) -> Outcome<()> {
+    fn assign(
+        &mut self,
+        frame: Frame<'a>,
+        pipe: &'a PipeNode,
+        mut variable: Variable<'a>,
+    ) -> Outcome<()> {
         let index = self.variable_index(frame, variable.name)?;
         if self.guards.last().is_some_and(|&outside| index < outside) {
             // The new text is part of the name, so that the rounds of a loop get different names.

@@ -79,9 +79,9 @@ impl FunctionSet {
 
     fn check_expression(&self, expression: &Expr) -> Result<(), SyntaxError> {
         match expression {
-            Expr::Identifier(position, name) if !self.by_name.contains_key(name.as_str()) => {
-                Err(SyntaxError::new(position.offset, self.describe_undefined(name)))
-            }
+            Expr::Identifier(position, name) if !self.by_name.contains_key(name.as_str()) => Err(
+                SyntaxError::new(position.offset, self.describe_undefined(name)),
+            ),
             Expr::Pipe(_, pipe) => self.check_pipeline(pipe),
             Expr::Chain(_, receiver, _) => self.check_expression(receiver),
             _ => Ok(()),

@@ -41,7 +41,9 @@ pub fn character(quoted: &str) -> Option<Number> {
 /// Reads what follows a backslash. Gives the code that it stands for, and its length.
 fn escape(escaped: &str, quote: u8) -> Option<(u32, usize)> {
     let code = |start: usize, end: usize, radix| {
-        let digits = escaped.get(start..end).filter(|digits| !digits.starts_with('+'))?;
+        let digits = escaped
+            .get(start..end)
+            .filter(|digits| !digits.starts_with('+'))?;
         Some((u32::from_str_radix(digits, radix).ok()?, end))
     };
     match *escaped.as_bytes().first()? {
@@ -64,7 +66,9 @@ pub fn number(text: &str) -> Option<Number> {
     if lower.contains(['.', 'p']) || (lower.contains('e') && hexadecimal.is_none()) {
         // Go takes a signed hexadecimal integer with the digit `e` for a float.
         let signed_hexadecimal = parse_int(text).map(|number| number as f64);
-        return signed_hexadecimal.or_else(|| parse_float(text)).map(Number::Float);
+        return signed_hexadecimal
+            .or_else(|| parse_float(text))
+            .map(Number::Float);
     }
     if let Some(number) = parse_int(text) {
         return Some(Number::Int(number));

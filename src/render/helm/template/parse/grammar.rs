@@ -59,7 +59,9 @@ pub fn check(text: &str) -> Checked<Workarounds<'_>> {
         tokens.clear();
         let action =
             read_action(text, start, &mut tokens).map_err(|why| SyntaxError::new(start, why))?;
-        checker.workarounds.add_text(previous, start, action.trims_before);
+        checker
+            .workarounds
+            .add_text(previous, start, action.trims_before);
         if !action.is_comment {
             checker.check_action(&tokens)?;
         }
@@ -67,9 +69,10 @@ pub fn check(text: &str) -> Checked<Workarounds<'_>> {
     }
     checker.workarounds.add_text(previous, text.len(), false);
     match checker.blocks.last() {
-        Some(OpenBlock { keyword, start, .. }) => {
-            Err(SyntaxError::new(*start, format!("this `{keyword}` has no `end`")))
-        }
+        Some(OpenBlock { keyword, start, .. }) => Err(SyntaxError::new(
+            *start,
+            format!("this `{keyword}` has no `end`"),
+        )),
         None => Ok(checker.workarounds),
     }
 }
@@ -139,7 +142,8 @@ impl<'t> Checker<'t> {
     }
 
     fn check_else(&mut self, rest: &[Token<'t>]) -> Checked {
-        let takes_else = |block: &&mut OpenBlock| !block.has_else && block.hidden_variables.is_none();
+        let takes_else =
+            |block: &&mut OpenBlock| !block.has_else && block.hidden_variables.is_none();
         let Some(block) = self.blocks.last_mut().filter(takes_else) else {
             return self.refuse("this `else` belongs to no `if`, `with` or `range`");
         };
@@ -148,7 +152,9 @@ impl<'t> Checker<'t> {
                 block.has_else = true;
                 Ok(())
             }
-            [keyword, condition @ ..] if keyword.text == block.keyword && keyword.text != "range" => {
+            [keyword, condition @ ..]
+                if keyword.text == block.keyword && keyword.text != "range" =>
+            {
                 block.chained_branches += 1;
                 let chained: usize = self.blocks.iter().map(|open| open.chained_branches).sum();
                 if chained > MOST_CHAINED {
@@ -218,7 +224,10 @@ impl<'t> Checker<'t> {
         let is_range_comma = |token: &Token| token.kind == TokenKind::Comma && opener == "range";
         match tokens {
             [key, comma, item, operator, ..]
-                if is_variable(key) && is_range_comma(comma) && is_variable(item) && binds(operator) =>
+                if is_variable(key)
+                    && is_range_comma(comma)
+                    && is_variable(item)
+                    && binds(operator) =>
             {
                 self.declare(key);
                 self.declare(item);
@@ -231,7 +240,8 @@ impl<'t> Checker<'t> {
             {
                 self.declare(variable);
                 if matches!(opener, "(" | "template") || !binds(operator) {
-                    self.workarounds.add_declaration(*variable, *operator, *value);
+                    self.workarounds
+                        .add_declaration(*variable, *operator, *value);
                 }
                 &tokens[2..]
             }
