@@ -10,7 +10,13 @@ tools=${1:?usage: ci/install-tools.sh DIR}
 mkdir -p "$tools"
 
 micromamba create --quiet --yes --prefix "$tools/conda" --channel conda-forge \
-  actionlint cargo-deny kubernetes-helm 'kustomize>=5.7' 'nodejs>=22.18,<23' 'nvim>=0.11' shellcheck
+  actionlint cargo-deny helmfile kubernetes-helm 'kustomize>=5.7' 'nodejs>=22.18,<23' 'nvim>=0.11' shellcheck
+# conda-forge has no OCI registry. The package is only unpacked, since installing it starts a service.
+as_root=$([[ $EUID == 0 ]] || echo sudo)
+$as_root apt-get update --quiet=2
+command -v strace >/dev/null || $as_root apt-get install --quiet=2 --yes --no-install-recommends strace
+(cd "$tools" && apt-get download --quiet=2 docker-registry && dpkg-deb --extract docker-registry_*.deb registry)
+ln -s "$tools/registry/usr/bin/docker-registry" "$tools/conda/bin"
 python3 -m venv "$tools/python"
 "$tools/python/bin/pip" install --quiet --disable-pip-version-check \
   check-jsonschema junitparser maturin mypy pre-commit pyyaml ruff types-pyyaml

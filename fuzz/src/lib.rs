@@ -55,7 +55,6 @@ fn check(config: &Config, input: Input) {
                 "/cel-",
                 "/antlr",
                 "/expr-lang-",
-                "/gotmpl-",
                 "/shuck-",
                 "/makefile-lossless-",
                 "/hcl-edit-",

@@ -49,7 +49,10 @@ impl<'a> Server<'a> {
         let watch = json!({
             "id": "manifests",
             "method": "workspace/didChangeWatchedFiles",
-            "registerOptions": {"watchers": [{"globPattern": "**/*.{yaml,yml,json,tpl,txt,gotmpl,tgz,YAML,YML,JSON}"}]},
+            "registerOptions": {"watchers": [
+                {"globPattern": "**/*.{yaml,yml,json,tpl,txt,gotmpl,tgz,sh,bash,mk,tf,tofu,tftpl,YAML,YML,JSON}"},
+                {"globPattern": "**/{Makefile,makefile,GNUmakefile}"},
+            ]},
         });
         (self.send)(
             Request::new(

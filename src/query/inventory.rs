@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::check::{Checker, Context, Pass, Secrets};
 use crate::deploy::UnitObject;
 use crate::model::{Bound, ContainerPolicy, Kind, Resource, Scaler, Target, Trigger, Vpa};
+use crate::render::helm::without_marks;
 use crate::rules::{Neighbours, colliding_resources};
 use crate::yaml::Node;
 
@@ -140,13 +141,14 @@ fn row_seen_from(
     let scalers = || shown.iter().filter_map(|object| Scaler::of(object));
     Some(InventoryRow {
         unit: neighbours.placed.unit.title(&context.base),
-        namespace: shown
-            .iter()
-            .find_map(|object| object.namespace())
-            .unwrap_or_default()
-            .into(),
+        namespace: without_marks(
+            shown
+                .iter()
+                .find_map(|object| object.namespace())
+                .unwrap_or_default(),
+        ),
         kind: target.kind.into(),
-        name: Target::of(&shown[0]).unwrap_or(target).name.into(),
+        name: without_marks(Target::of(&shown[0]).unwrap_or(target).name),
         vertical: vpas()
             .map(|vpa| vertical(context, &vpa, neighbours))
             .collect(),
@@ -173,7 +175,7 @@ fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<InventoryRow> {
     let count = |path, default| object.node.at(path).map_or(Some(default), Node::as_int);
     let scaler = Horizontal {
         kind: object.kind_name().into(),
-        name: object.name().into(),
+        name: without_marks(object.name()),
         file: location.file,
         line: location.line,
         min_replicas: count("spec.minReplicaCount", 0),
@@ -190,9 +192,9 @@ fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<InventoryRow> {
     }
     Some(InventoryRow {
         unit: placed.unit.title(&pass.context.base),
-        namespace: object.namespace().unwrap_or_default().into(),
+        namespace: without_marks(object.namespace().unwrap_or_default()),
         kind: object.kind_name().into(),
-        name: object.name().into(),
+        name: without_marks(object.name()),
         horizontal: vec![scaler],
         ..InventoryRow::default()
     })
@@ -228,7 +230,7 @@ fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours) -> Ve
     };
     let location = context.locate(vpa.object.origin());
     Vertical {
-        name: vpa.object.name().into(),
+        name: without_marks(vpa.object.name()),
         file: location.file,
         line: location.line,
         mode: vpa.mode_node().map_or("Recreate".into(), shown),
@@ -245,7 +247,7 @@ fn horizontal(context: &Context, scaler: &Scaler) -> Horizontal {
     let location = context.locate(scaler.object.origin());
     Horizontal {
         kind: scaler.object.kind_name().into(),
-        name: scaler.object.name().into(),
+        name: without_marks(scaler.object.name()),
         file: location.file,
         line: location.line,
         min_replicas: scaler.idle_replicas(),

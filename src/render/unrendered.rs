@@ -73,7 +73,7 @@ pub enum Cause {
     /// A file outside any chart is a template that some tool has yet to fill in.
     Template,
     Program(Language),
-    /// helmfile or Terraform installs a release.
+    /// A script or a tool installs a release that cannot be followed.
     OtherInstaller,
     /// A part of a helmfile depends on a variable, a command or a secret, or is of a kind that
     /// vpalint does not read.

@@ -64,7 +64,7 @@ fn wrong_calls_name_their_cause() {
     repo.run("--feature-gates InPlace .")
         .assert_exits_with_2("Name=true");
     repo.run("--schema-location https://example.com/x.json .")
-        .assert_exits_with_2("vpalint schema generate");
+        .assert_exits_with_2("vpalint fetch");
     repo.run("--crds vpa.yaml .")
         .assert_exits_with_2("holds no");
     repo.run("--ignore-filename-pattern ( .")

@@ -676,3 +676,74 @@ fn a_test_or_a_preview_leaves_the_guesses_in_place() {
         assert_eq!(repo.found(".").len(), 1, "{script}");
     }
 }
+
+#[test]
+fn an_option_that_only_adds_a_flag_hides_no_value() {
+    let script = r#"DEBUG=""
+while [[ $# -gt 0 ]]; do
+  case $1 in
+    --debug) DEBUG="--debug"; shift ;;
+    *) shift ;;
+  esac
+done
+INSTALL -f stages/live.yaml $DEBUG
+"#;
+    let mut found = bounds(&repo_with(&[("deploy.sh", script)]));
+    found.dedup();
+    assert_eq!(found, ["web 3-30"]);
+    let with_any_flags = script.replace(r#"DEBUG="--debug""#, r#"DEBUG="$2""#);
+    let repo = repo_with(&[("deploy.sh", &with_any_flags)]);
+    assert_eq!(repo.not_checked("."), ["deploy.sh:8"]);
+}
+
+#[test]
+fn the_defaults_of_one_stage_do_not_hold_for_another() {
+    let script = "INSTALL -f stages/${1:-dev}.yaml --set hpa.max=${2:-2}";
+    let repo = repo_with(&[("deploy.sh", script)]);
+    assert_eq!(repo.found("."), NOTHING);
+    let mut found = bounds(&repo);
+    found.dedup();
+    assert_eq!(found, ["web 2-2", "web 3-?"]);
+}
+
+#[test]
+fn a_setting_that_no_template_reads_is_reported() {
+    let script = "INSTALL --set hpa.max=7 \\\n  --set hpa.maximum=8 --set image.tag=1";
+    let repo = repo_with(&[("deploy.sh", script)]);
+    assert_eq!(repo.found("."), ["chart-value-unused@deploy.sh:2"]);
+    repo.write(
+        "deploy.sh",
+        format!("{INSTALL} --set hpa.enabled=false,hpa.maximum=8"),
+    );
+    assert_eq!(repo.found("."), NOTHING);
+}
+
+#[test]
+fn a_bare_install_says_nothing_about_the_values_files_of_its_chart() {
+    let repo = repo_with(&[
+        ("deploy.sh", "INSTALL"),
+        ("charts/web/values-old.yaml", "hpa: {min: 9, max: 7}"),
+        ("charts/web/values-live.yaml", "hpa: {min: 2}"),
+    ]);
+    assert_eq!(
+        repo.found("."),
+        ["hpa-invalid@charts/web/values-old.yaml:1"]
+    );
+    repo.write(
+        "deploy.sh",
+        format!("{INSTALL} -f charts/web/values-live.yaml"),
+    );
+    assert_eq!(repo.found("."), NOTHING);
+}
+
+#[test]
+fn an_unknown_name_is_shown_without_its_mark() {
+    let repo = repo_with(&[("deploy.sh", "helm install $NAME charts/web --set hpa.min=9")]);
+    for arguments in ["--min-severity info --output text .", "inventory ."] {
+        let shown = repo.run(arguments).stdout;
+        assert!(
+            shown.contains("<unknown>") && !shown.contains("__unknown"),
+            "{shown}"
+        );
+    }
+}

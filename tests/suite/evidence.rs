@@ -178,9 +178,10 @@ fn a_tool_config_needs_no_schema_until_something_deploys_it() {
     )]);
     assert_eq!(repo.found("--schema-location default ."), NOTHING);
     repo.write("kustomization.yaml", "resources: [kind.yaml]");
+    // kustomize also refuses an object without a name.
     assert_eq!(
         repo.found("--schema-location default ."),
-        ["missing-schema@kind.yaml:2"]
+        ["kustomize-broken@kind.yaml:1", "missing-schema@kind.yaml:2"]
     );
 }
 

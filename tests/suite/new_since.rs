@@ -185,7 +185,7 @@ fn a_copy_another_value_and_the_same_mistake_elsewhere_are_new() {
 fn a_patch_makes_a_finding_in_an_untouched_file() {
     let overlay = |metric: &str| {
         format!(
-            "resources: [../base]\npatches:\n  - target: {{kind: HorizontalPodAutoscaler}}\n    patch: '[{{op: replace, path: /spec/metrics/0/resource/name, value: {metric}}}]'"
+            "resources: [../base]\npatches:\n  - target: {{kind: HorizontalPodAutoscaler}}\n    patch: '- {{op: replace, path: /spec/metrics/0/resource/name, value: {metric}}}'"
         )
     };
     let memory_only = format!(

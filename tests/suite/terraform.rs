@@ -194,3 +194,19 @@ fn a_resource_that_cannot_be_resolved_is_not_checked() {
         assert!(!repo.not_checked(".").is_empty(), "{text:.100}");
     }
 }
+
+#[test]
+fn a_local_chart_stays_local_beside_a_repository() {
+    assert_bodies(&[(r#"repository = "https://charts.example.com""#, "web 1-5")]);
+}
+
+#[test]
+fn the_charts_of_a_remote_module_are_not_checked() {
+    let module = |source: &str| {
+        format!("module \"addons\" {{\n  source = \"{source}\"\n  helm_releases = {{}}\n}}\n")
+    };
+    let repo = repo_with(&[("main.tf", &module("shop/addons/aws"))]);
+    assert_eq!(repo.not_checked("."), ["main.tf:3"]);
+    repo.write("main.tf", module("./addons"));
+    assert_eq!(repo.not_checked("."), NOTHING);
+}

@@ -11,6 +11,10 @@ const DOCUMENTS = [
   // Without a Helm extension these are plain text.
   { scheme: 'file', pattern: '**/templates/**/*.{tpl,txt,gotmpl}' },
   { scheme: 'file', pattern: '**/Kustomization' },
+  // These may install a chart, or give it values.
+  { scheme: 'file', pattern: '**/*.{gotmpl,sh,bash,mk,tf,tofu,tftpl}' },
+  { scheme: 'file', pattern: '**/{Makefile,makefile,GNUmakefile}' },
+  { scheme: 'file', language: 'github-actions-workflow' },
 ];
 
 let client: LanguageClient | undefined;

@@ -14,6 +14,7 @@ use crate::check::setup::Context;
 use crate::deploy::Unit;
 use crate::finding::{Edit, Finding, Fix, Related, Severity};
 use crate::model::Object;
+use crate::render::helm::without_marks;
 use crate::source::{Origin, Span};
 use crate::yaml::{json_pointer, path_text};
 
@@ -291,10 +292,11 @@ fn source_resource_name(object: &Object) -> String {
 }
 
 fn clipped(text: &str) -> String {
+    let text = without_marks(text);
     if text.len() > LONGEST_MESSAGE
         && let Some((end, _)) = text.char_indices().nth(LONGEST_MESSAGE)
     {
         return format!("{}…", &text[..end]);
     }
-    text.into()
+    text
 }

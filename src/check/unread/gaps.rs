@@ -92,8 +92,8 @@ pub fn of(cause: Cause) -> Option<Gap> {
         Cause::Template => ("a template is not rendered", PIPE),
         Cause::Program(_) => ("a program that declares an autoscaler is not run", PIPE),
         Cause::OtherInstaller => (
-            "the releases of helmfile and Terraform are not read",
-            "list them under `releases` in .vpalint.yaml",
+            "a script or a tool installs a release that is not followed",
+            "list it under `releases` in .vpalint.yaml",
         ),
         Cause::HelmfileUnknown => (
             "a part of a helmfile is known only when helmfile runs",

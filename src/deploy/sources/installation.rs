@@ -79,6 +79,7 @@ impl Installation {
         release.layers = self.layers;
         let mut deployed = DeployedRelease::new(release, self.title);
         deployed.declared_at = Some(self.declared_at);
+        deployed.is_scripted = true;
         deployed.declaring_files = self.other_files;
         deployed.destination = self.variant;
         let post_renderer = self.post_renderer.map(unknown_transformer);
@@ -108,7 +109,8 @@ enum Located {
 impl ChartReference {
     fn locate(&self, repository: &Repository) -> Result<Located, Unrendered> {
         let is_url = self.text.contains("://");
-        if self.repository.is_none()
+        let is_path = self.text.starts_with(['.', '/']);
+        if (self.repository.is_none() || is_path)
             && !is_url
             && let Some(path) = &self.path
         {
@@ -126,7 +128,7 @@ impl ChartReference {
         if name.is_empty() || !is_known(name) {
             return Err(not_followed(self.span, "its chart is not known"));
         }
-        if self.repository.is_none() && self.text.starts_with(['.', '/']) {
+        if is_path {
             return Err(not_followed(self.span, "no chart is at its path"));
         }
         let url = self.repository.as_deref();

@@ -10,15 +10,13 @@ use std::ops::Range;
 use rustc_hash::FxBuildHasher;
 
 use crate::load::Store;
-use crate::render::helm::UNKNOWN_MARK;
+use crate::render::helm::{UNKNOWN_MARK, marks_in};
 use crate::source::Span;
 use crate::yaml::{Node, Style};
 
 /// Text that grows past either bound becomes unknown. A few lines could double it without end.
 const MOST_BYTES: usize = 4 << 20;
 const MOST_PARTS: usize = 1 << 16;
-/// A mark has eight digits and two underscores after its prefix.
-const MARK_BYTES: usize = UNKNOWN_MARK.len() + 10;
 /// How far apart two parts may be written and still count as one stretch of the file.
 const NEARBY_BYTES: usize = 256;
 
@@ -50,22 +48,6 @@ enum Origin {
 pub fn mark_for(identity: impl Hash) -> String {
     let hash = FxBuildHasher.hash_one(identity) as u32;
     format!("{UNKNOWN_MARK}{hash:08x}__")
-}
-
-/// Gives the place of each mark in the text.
-pub fn marks_in(text: &str) -> impl Iterator<Item = Range<usize>> {
-    text.match_indices(UNKNOWN_MARK)
-        .map(|(start, _)| start..start + MARK_BYTES)
-        .filter(|range| {
-            text.get(range.clone())
-                .is_some_and(|mark| mark.ends_with("__"))
-        })
-        .scan(0, |end, range| {
-            let overlaps = range.start < *end;
-            *end = range.end;
-            Some((!overlaps).then_some(range))
-        })
-        .flatten()
 }
 
 impl TracedText {

@@ -1,7 +1,8 @@
 //! Makes layers of values from text that a script or a Terraform module has put together.
 
-use super::traced_text::{TracedText, marks_in};
+use super::traced_text::TracedText;
 use crate::render::Cause;
+use crate::render::helm::marks_in;
 use crate::render::helm::{Layer, UNKNOWN_MARK};
 use crate::source::Span;
 use crate::yaml::{self, Node, Style};

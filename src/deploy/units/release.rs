@@ -23,6 +23,9 @@ pub struct DeployedRelease {
     /// The text that declares the release, whether that is an object's name, an entry of a
     /// helmfile or a command line. A guess has none.
     pub declared_at: Option<Span>,
+    /// A command line or Terraform installs the release. Such a call is often one of several, and the
+    /// others lie out of sight.
+    pub is_scripted: bool,
     /// The other files that shape its declaration, such as the one that a git generator read.
     pub declaring_files: Vec<FileId>,
     /// The directory of the unit that declares the release, or else that of the chart.
@@ -80,6 +83,7 @@ impl DeployedRelease {
             title,
             declared_by: None,
             declared_at: None,
+            is_scripted: false,
             declaring_files: Vec::new(),
             destination: None,
             guesses: Vec::new(),

@@ -11,6 +11,7 @@ use super::release::DeployedRelease;
 use crate::load::{CheckScope, Detail, Mentions, PassedOver, Placement, Store};
 use crate::model::Object;
 use crate::render::helm::RenderedRelease;
+use crate::render::helm::without_marks;
 use crate::render::kustomize::{self, BuildError, KustomizationGraph};
 use crate::render::{PlainFiles, Rendered, Renderer, Unrendered};
 use crate::source::{FileId, Span, paths};
@@ -297,13 +298,13 @@ impl Unit {
     pub fn title(&self, base: &Path) -> String {
         let directory = paths::display(&self.directory, base);
         match &self.kind {
-            UnitKind::GitOps(root) => format!("{directory} ({})", root.title),
+            UnitKind::GitOps(root) => format!("{directory} ({})", without_marks(&root.title)),
             UnitKind::Release(deployed) => {
                 let chart = paths::display(&deployed.release.chart.files.directory, base);
                 if deployed.title.is_empty() {
                     chart
                 } else {
-                    format!("{chart} ({})", deployed.title)
+                    format!("{chart} ({})", without_marks(&deployed.title))
                 }
             }
             _ => directory,

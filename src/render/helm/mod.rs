@@ -52,4 +52,5 @@ pub use report::{ChartFault, ChartReport, FaultKind};
 pub use schema_check::{newly_breaks_schema, schema_report};
 pub use switched_off::{SwitchedOff, bounds_without_switch};
 pub use template::{FieldId, UNKNOWN_MARK, ValueOrigin, ValueOrigins};
+pub use template::{marks_in, without_marks};
 pub use unused::{UnusedValues, unused_values};

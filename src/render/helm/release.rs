@@ -10,6 +10,7 @@ use crate::config::Version;
 use crate::load::{Mentions, Store};
 use crate::render::Unrendered;
 use crate::source::FileId;
+use crate::yaml::{Node, Step};
 
 #[derive(Clone)]
 pub struct Release {
@@ -78,6 +79,20 @@ impl Release {
         }
     }
 
+    /// Copies the release with a map in the place of each `--set`, so that its keys can be searched
+    /// like those of a values file. A path with an index stays as it is.
+    pub fn with_settings_as_maps(&self) -> Release {
+        let mut copy = self.clone();
+        for layer in &mut copy.layers {
+            if let Layer::Set(path, value) = layer
+                && let Some(map) = nested(path, value)
+            {
+                *layer = Layer::Values(map);
+            }
+        }
+        copy
+    }
+
     pub fn has_hidden_values(&self) -> bool {
         self.hidden_layers().next().is_some()
     }
@@ -124,4 +139,20 @@ impl Release {
         };
         of_values | of_hidden | self.chart.mentions(store)
     }
+}
+
+fn nested(path: &[Step], value: &Node) -> Option<Node> {
+    let mut node = value.clone();
+    for step in path.iter().rev() {
+        let Step::Key(key) = step else {
+            return None;
+        };
+        let mut map = Node::empty_map(value.span);
+        map.set(Node {
+            key_span: value.span,
+            ..node.under(key)
+        });
+        node = map;
+    }
+    Some(node)
 }

@@ -33,6 +33,7 @@ pub fn is_about_autoscaling(key: &str) -> bool {
         || is_typo(&key, "autoscaling") && key != "autoscaler"
 }
 
+/// A `--set` counts only if the release has it as a map.
 pub fn unused_values<'a>(store: &'a Store, release: &'a Release) -> Vec<UnusedValues<'a>> {
     let defaults = release
         .chart
@@ -131,20 +132,10 @@ impl<'a> UnusedSearch<'_, 'a> {
                 .chain(&["enabled"])
                 .map(|&key| Step::Key(key.into()))
                 .collect();
-            let set = self.release.layers.iter().rev().find_map(|layer| {
-                if let Layer::Set(path, value) = layer {
-                    (*path == steps).then_some(value)
-                } else {
-                    None
-                }
-            });
-            set.or_else(|| {
-                self.layers
-                    .iter()
-                    .rev()
-                    .find_map(|layer| layer.descend(&steps))
-            })
-            .is_some_and(|enabled| enabled.as_bool() == Some(false))
+            let mut layers = self.layers.iter().rev();
+            layers
+                .find_map(|layer| layer.descend(&steps))
+                .is_some_and(|enabled| enabled.as_bool() == Some(false))
         })
     }
 

@@ -43,7 +43,7 @@ fn check(view: &UnitView, out: &mut Drafts) {
         // A key may be unread only because a template stopped early. That template has a finding of
         // its own.
         if !report.is_unread && report.faults.iter().all(|fault| !fault.is_in_autoscaler) {
-            for block in unused_values(view.store, release) {
+            for block in unused_values(view.store, &release.with_settings_as_maps()) {
                 if !is_read_by_another_chart(view, release, block.entries[0]) {
                     out.push(describe_unused(release, &block));
                 }
@@ -147,13 +147,29 @@ fn is_read_by_another_chart(view: &UnitView, release: &Release, entry: &Node) ->
             .releases_reading(entry.span.file)
             .iter()
             .any(|other| {
+                // A file that declares several releases gives most of its values to only one.
                 let is_declared_there = other
                     .declared_by
                     .as_ref()
-                    .is_some_and(|declaration| declaration.origin().file == entry.span.file);
+                    .map(|declaration| declaration.origin())
+                    .or(other.declared_at)
+                    .is_some_and(|declaration| declaration.file == entry.span.file);
                 other.release.chart.metadata.span != release.chart.metadata.span
-                    && !is_declared_there
+                    && (!is_declared_there || is_given_to(view, &other.release, entry))
             })
+}
+
+/// Tells whether the release gets this very value, as through a variable of a script.
+fn is_given_to(view: &UnitView, release: &Release, entry: &Node) -> bool {
+    let mut is_given = false;
+    for layer in &release.with_settings_as_maps().layers {
+        for map in layer.maps(view.store) {
+            map.visit(&mut Vec::new(), &mut |node, _| {
+                is_given |= node.span == entry.span
+            });
+        }
+    }
+    is_given
 }
 
 fn describe_unused(release: &Release, block: &UnusedValues) -> Draft {

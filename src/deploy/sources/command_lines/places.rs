@@ -7,9 +7,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::deploy::sources::path_pattern::{PathPattern, Piece, find_matches};
-use crate::deploy::sources::traced_text::{TracedText, marks_in};
+use crate::deploy::sources::traced_text::TracedText;
 use crate::load::Store;
 use crate::render::helm::UNKNOWN_MARK;
+use crate::render::helm::marks_in;
 use crate::source::{FileId, Span, paths};
 
 /// The top of the repository.

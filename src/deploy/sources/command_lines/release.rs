@@ -5,13 +5,13 @@ use std::path::Path;
 use super::helm_command::Argument;
 use super::invocation::Invocation;
 use super::places::Places;
-use super::unknowns::Unknowns;
 use super::variants::Variant;
 use crate::deploy::sources::installation::{ChartReference, Installation, not_followed};
-use crate::deploy::sources::traced_text::{mark_for, marks_in};
+use crate::deploy::sources::traced_text::mark_for;
 use crate::deploy::sources::traced_values::{set_layers, yaml_layers};
 use crate::load::Store;
 use crate::render::helm::Layer;
+use crate::render::helm::marks_in;
 use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, paths};
 use crate::yaml::Node;
@@ -56,7 +56,7 @@ pub fn installation(
         None if command.is_dry => "release-name".into(),
         _ => mark_for(invocation.span.start),
     };
-    let mut details = vec![Unknowns::display(&name)];
+    let mut details = vec![name.clone()];
     details.extend(
         variant
             .labels

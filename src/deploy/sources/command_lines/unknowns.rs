@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::deploy::sources::traced_text::{TracedText, mark_for, marks_in};
+use crate::deploy::sources::traced_text::{TracedText, mark_for};
+use crate::render::helm::marks_in;
 use crate::source::Span;
 
 /// The value that is assumed for a condition which holds.
@@ -62,6 +63,8 @@ pub struct Unknowns {
     /// The variable that each default stands in for, by the place of the default.
     defaulted: FxHashMap<Span, String>,
     defaults: FxHashMap<String, String>,
+    /// The marks that stand for an empty text or for plain flags, such as `--debug`, by a branch.
+    flag_choices: FxHashSet<String>,
     /// The places at which an assumed value was put in.
     assumed_at: FxHashSet<Span>,
 }
@@ -94,6 +97,16 @@ impl Unknowns {
         let mark = mark_for((name, question, span.start));
         self.causes.insert(mark.clone(), question.into());
         self.named(mark, name, span)
+    }
+
+    /// Tells whether the text is empty or plain flags, whichever way the branches went.
+    pub fn is_flags(&self, text: &TracedText) -> bool {
+        let is_plain = |known: &str| known.is_empty() || known.trim_start().starts_with("--");
+        text.known().is_some_and(is_plain) || self.flag_choices.contains(text.as_str())
+    }
+
+    pub fn note_choice_of_flags(&mut self, mark: &TracedText) {
+        self.flag_choices.insert(mark.as_str().into());
     }
 
     /// Gives `default` in the place of a value that is empty, or that nothing in sight sets.
@@ -180,6 +193,20 @@ impl Unknowns {
         text.parts().map(part).collect()
     }
 
+    /// Tells whether the assumptions give some variable another value than its default.
+    pub fn leaves_default(&self, assumptions: &Assumptions) -> bool {
+        assumptions.iter().any(|(variable, answer)| {
+            let default = self.defaults.get(variable);
+            default.is_some_and(|default| *answer != Answer::Is(default.clone()))
+        })
+    }
+
+    /// Lists the variables whose defaults are a part of the text.
+    pub fn defaults_in<'a>(&'a self, text: &'a TracedText) -> impl Iterator<Item = &'a String> {
+        text.parts()
+            .filter_map(|(_, span)| self.defaulted.get(&span))
+    }
+
     pub fn holds_assumed(&self, text: &TracedText) -> bool {
         text.parts()
             .any(|(_, span)| self.assumed_at.contains(&span))
@@ -187,17 +214,6 @@ impl Unknowns {
 
     pub fn name_of(&self, mark: &str) -> &str {
         self.names.get(mark).map_or("", String::as_str)
-    }
-
-    /// Writes the text for a reader, with `?` for each unknown part.
-    pub fn display(text: &str) -> String {
-        let mut shown = String::new();
-        let mut copied = 0;
-        for mark in marks_in(text) {
-            shown.extend([&text[copied..mark.start], "?"]);
-            copied = mark.end;
-        }
-        shown + &text[copied..]
     }
 
     /// Lists the values that are assumed for variables.

@@ -14,9 +14,10 @@ use super::invocation::Invocation;
 use super::places::TOP;
 use super::shell::{Context, Shell};
 use super::unknowns::{Answer, Assumptions, Unknowns};
-use crate::deploy::sources::traced_text::{TracedText, marks_in};
+use crate::deploy::sources::traced_text::TracedText;
 use crate::load::Headers;
 use crate::render::Unrendered;
+use crate::render::helm::marks_in;
 use crate::source::{FileId, Span, paths};
 
 /// What a reading costs in steps, besides its statements.
@@ -121,7 +122,10 @@ impl Search<'_, '_> {
             let (fits, is_complete) = self.fitting_values(&reading.unknowns, invocation);
             let question = first_question(&reading.unknowns, invocation);
             let mut refinements: Vec<(Assumptions, bool)> = Vec::new();
-            refinements.extend(fits.into_iter().map(|fit| (fit, has_option)));
+            for fit in fits {
+                let fit = without_other_defaults(&reading.unknowns, invocation, fit);
+                refinements.push((fit, has_option));
+            }
             if let Some(question) = question.filter(|_| is_complete) {
                 let answers = reading.unknowns.answers(question);
                 let is_option = answers.len() == 2;
@@ -271,4 +275,30 @@ fn first_question<'u>(unknowns: &'u Unknowns, invocation: &Invocation) -> Option
     let texts = [&invocation.directory].into_iter().chain(arguments);
     let mut texts = texts.chain(invocation.written.values());
     texts.find_map(|text: &TracedText| unknowns.cause_of(text))
+}
+
+/// A script's defaults belong together, such as the stage `dev` and the namespace `shop-dev`. Whoever
+/// names another stage may name another namespace and other settings too, so those become unknown.
+fn without_other_defaults(
+    unknowns: &Unknowns,
+    invocation: &Invocation,
+    mut fit: Assumptions,
+) -> Assumptions {
+    if !unknowns.leaves_default(&fit) {
+        return fit;
+    }
+    let command = &invocation.command;
+    let paths = command.chart.iter().chain(&command.values_files);
+    let in_paths: FxHashSet<_> = paths
+        .flat_map(|path| unknowns.defaults_in(&path.text))
+        .collect();
+    let settings = command.settings.iter().map(|(_, setting)| setting);
+    for argument in settings.chain(&command.namespace) {
+        for variable in unknowns.defaults_in(&argument.text) {
+            if !in_paths.contains(variable) {
+                fit.entry(variable.clone()).or_insert(Answer::Other);
+            }
+        }
+    }
+    fit
 }

@@ -32,7 +32,8 @@ impl Source for Guesses {
         if !repository.takes_declared_releases() {
             return;
         }
-        let deployed = deployed_charts(declarations);
+        let deployed = deployed_charts(declarations, false);
+        let scripted = deployed_charts(declarations, true);
         let charts = repository.charts.installable.par_iter();
         let undeclared: Vec<_> = charts
             .filter(|local| !deployed.contains(&local.chart.metadata.span.file))
@@ -59,21 +60,31 @@ impl Source for Guesses {
                 unread.extend(pins::uninstalled(chart, &installed));
                 continue;
             }
+            let count = files.len();
             files.retain(|&id| !given.contains(store.path(id)));
-            guesses.extend(guessed_releases(repository, chart, &files));
+            let releases = guessed_releases(repository, chart, &files);
+            if !scripted.contains(&chart.metadata.span.file) {
+                guesses.extend(releases);
+            } else if files.len() == count {
+                // A script that uses none of the chart's values files, such as one for a laptop, says
+                // nothing about them. It only takes the place of the guess with the defaults.
+                guesses.extend(releases.into_iter().skip(1));
+            }
         }
         declarations.releases.append(&mut guesses);
         declarations.unread.append(&mut unread);
     }
 }
 
-/// Gives the `Chart.yaml` of each chart that needs no guess, and those of its subcharts.
-fn deployed_charts(declarations: &Declarations) -> FxHashSet<FileId> {
+/// Gives the `Chart.yaml` of each chart that a script deploys, or else of each that something else
+/// deploys, and those of their subcharts.
+fn deployed_charts(declarations: &Declarations, by_script: bool) -> FxHashSet<FileId> {
     // A release with hidden values shows little, so the chart's own values files are still tried. A
     // guess must also stay where the chart declares itself, or nothing would be left to declare it.
     let replaces_guess = |deployed: &&DeployedRelease| {
         let own_chart = deployed.release.chart.metadata.span.file;
-        !deployed.release.has_hidden_values()
+        deployed.is_scripted == by_script
+            && !deployed.release.has_hidden_values()
             && !deployed
                 .guesses
                 .iter()
@@ -84,8 +95,9 @@ fn deployed_charts(declarations: &Declarations) -> FxHashSet<FileId> {
         .iter()
         .filter(replaces_guess)
         .map(|deployed| &deployed.release);
+    let embedded = declarations.embedded_releases.iter().filter(|_| !by_script);
     let charts = releases
-        .chain(&declarations.embedded_releases)
+        .chain(embedded)
         .flat_map(|release| release.chart.tree());
     charts.map(|chart| chart.metadata.span.file).collect()
 }
@@ -138,6 +150,7 @@ fn has_defaults(store: &Store, chart: &Chart) -> bool {
     defaults.is_some_and(|values| values.entries().next().is_some())
 }
 
+/// Gives the guess with the defaults, and then one for each file.
 fn guessed_releases(
     repository: &Repository,
     chart: &Arc<Chart>,

@@ -11,7 +11,7 @@ mod value;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use hcl_edit::structure::Block;
+use hcl_edit::structure::{Attribute, Block};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -27,12 +27,23 @@ use module::{Module, is_module_file};
 /// The kinds of block that make a release, each with its type.
 const RELEASES: [(&str, &str); 2] = [("resource", "helm_release"), ("data", "helm_template")];
 
+/// The arguments by which the common modules take a chart.
+const CHART_ARGUMENTS: [&str; 6] = [
+    "chart",
+    "chart_name",
+    "charts",
+    "helm_chart",
+    "helm_release",
+    "helm_releases",
+];
+
 pub struct Terraform;
 
 impl Source for Terraform {
     fn reads(&self, path: &Path, text: &str) -> bool {
         FileType::of(path) == Some(FileType::Program(Language::Terraform))
-            && RELEASES.iter().any(|(_, name)| text.contains(name))
+            && (RELEASES.iter().any(|(_, name)| text.contains(name))
+                || (text.contains("module \"") && text.contains("chart")))
     }
 
     fn declare_from_files(&self, repository: &Repository, declarations: &mut Declarations) {
@@ -82,6 +93,13 @@ fn read_module(
             }
             continue;
         };
+        for attribute in body
+            .get_blocks("module")
+            .filter_map(charts_for_remote_module)
+        {
+            let why = "a module from elsewhere installs it";
+            outcomes.push(Err(not_followed(module.span(&attribute.key), why)));
+        }
         for block in body.blocks().filter(|block| makes_release(block)) {
             outcomes.extend(resource::installations(&mut module, block));
             if std::mem::take(&mut module.is_past_bound) {
@@ -99,4 +117,14 @@ fn makes_release(block: &Block) -> bool {
     let is_kind =
         |(kind, name): &(&str, &str)| block.has_ident(kind) && block.labels[0].as_str() == *name;
     block.labels.len() == 2 && RELEASES.iter().any(is_kind)
+}
+
+/// Finds the argument that tells a module from a registry or from git which charts to install. A
+/// local module is read itself.
+fn charts_for_remote_module(block: &Block) -> Option<&Attribute> {
+    let source = block.body.get_attribute("source")?.value.as_str()?;
+    let mut arguments = block.body.attributes();
+    arguments
+        .find(|argument| CHART_ARGUMENTS.contains(&argument.key.as_str()))
+        .filter(|_| !source.starts_with('.'))
 }

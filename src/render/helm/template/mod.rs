@@ -32,5 +32,6 @@ pub use json_writer::{JsonStyle, to_json};
 pub use origins::{FieldId, ValueOrigin, ValueOrigins};
 pub use parse::{Parsed, SyntaxError, action_span};
 pub use text::{Origin, Source, Text, TextBuilder, UNKNOWN_MARK};
+pub use unknown::{marks_in, without_marks};
 pub use value::{Data, IntType, Map, MapType, Object, Value};
 pub use yaml_reader::Documents;

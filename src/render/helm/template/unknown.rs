@@ -5,6 +5,7 @@
 
 use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 
 use gotmpl::parse::SmolStr;
 use rustc_hash::{FxHashMap, FxHasher};
@@ -14,6 +15,36 @@ use crate::source::{FileId, Span};
 /// The prefix of the text that stands for an unknown value. YAML reads that text as a plain scalar,
 /// and vpalint takes it for a placeholder.
 pub const UNKNOWN_MARK: &str = "__unknown_";
+
+/// A mark is the prefix, eight digits and two underscores.
+const MARK_BYTES: usize = UNKNOWN_MARK.len() + 10;
+
+/// Gives the place of each mark in the text.
+pub fn marks_in(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices(UNKNOWN_MARK)
+        .map(|(start, _)| start..start + MARK_BYTES)
+        .filter(|range| {
+            text.get(range.clone())
+                .is_some_and(|mark| mark.ends_with("__"))
+        })
+        .scan(0, |end, range| {
+            let overlaps = range.start < *end;
+            *end = range.end;
+            Some((!overlaps).then_some(range))
+        })
+        .flatten()
+}
+
+/// Writes the text for a reader, with `<unknown>` in the place of each mark.
+pub fn without_marks(text: &str) -> String {
+    let mut shown = String::new();
+    let mut copied = 0;
+    for mark in marks_in(text) {
+        shown.extend([&text[copied..mark.start], "<unknown>"]);
+        copied = mark.end;
+    }
+    shown + &text[copied..]
+}
 
 /// Makes the names for one release.
 #[derive(Default)]

@@ -233,6 +233,9 @@ impl<'a> Shell<'a> {
                     Slot::Output => "",
                 };
                 let merged = self.unknowns.depending_on(&question, name, span);
+                if self.holds_flags(&taken, &slot) && self.holds_flags(&self.state, &slot) {
+                    self.unknowns.note_choice_of_flags(&merged);
+                }
                 self.set(slot, vec![merged]);
             }
         }
@@ -252,6 +255,13 @@ impl<'a> Shell<'a> {
 
     pub fn absolute(&mut self, path: &str) -> String {
         absolute(self.variable("PWD", self.context.span).as_str(), path)
+    }
+
+    /// Tells whether a variable holds nothing or only plain flags in that state.
+    pub(super) fn holds_flags(&self, state: &State, slot: &Slot) -> bool {
+        let items = state.slots.get(slot);
+        matches!(slot, Slot::Variable(_))
+            && items.is_some_and(|items| items.iter().all(|item| self.unknowns.is_flags(item)))
     }
 
     pub(super) fn snapshot(&self) -> State {

@@ -362,6 +362,10 @@ impl Shell<'_> {
         self.run_all(body);
         self.state.flow = before.flow;
         for slot in self.changed_since(&before) {
+            // An option that only adds a flag leads to one variant with it, and one without.
+            if self.holds_flags(&before, &slot) && self.holds_flags(&self.state, &slot) {
+                continue;
+            }
             let value = match (&slot, before.slots.get(&slot).map(|items| &items[..])) {
                 (Slot::Variable(name), Some([earlier]))
                     if earlier.words().len() == 1
