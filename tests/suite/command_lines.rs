@@ -739,7 +739,7 @@ fn a_bare_install_says_nothing_about_the_values_files_of_its_chart() {
 #[test]
 fn an_unknown_name_is_shown_without_its_mark() {
     let repo = repo_with(&[("deploy.sh", "helm install $NAME charts/web --set hpa.min=9")]);
-    for arguments in ["--min-severity info --output text .", "inventory ."] {
+    for arguments in ["--min-severity info .", "inventory ."] {
         let shown = repo.run(arguments).stdout;
         assert!(
             shown.contains("<unknown>") && !shown.contains("__unknown"),
