@@ -112,7 +112,8 @@ def fields(objects: list[dict[str, Any]]) -> dict[str, Any]:
     """Gives each scalar under its object and path, except for kinds that may be generated."""
     found: dict[str, Any] = {}
     for manifest in objects:
-        if manifest.get("apiVersion") and manifest.get("kind") not in ("ConfigMap", "Secret"):
+        # The config of a built-in transformer is no object for a cluster.
+        if manifest.get("apiVersion") not in (None, "", "builtin") and manifest.get("kind") not in ("ConfigMap", "Secret"):
             metadata = manifest.get("metadata") or {}
             title = f"{manifest['apiVersion']} {manifest.get('kind')} {metadata.get('namespace') or ''}/"
             found.update(leaves(manifest, f"{title}{metadata.get('name')} "))

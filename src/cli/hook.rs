@@ -4,14 +4,15 @@
 //! So the whole repository is compared with its state before the commit.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::arguments::Lint;
 use super::job::Job;
 use super::new_since::EarlierCheck;
 use crate::check::TextOverrides;
 use crate::config::{Config, Error};
-use crate::source::{Disk, FileSystem, GitRepository, Origin};
+use crate::deploy::is_read_by_source;
+use crate::source::{Disk, FileSystem, FileType, GitRepository, Origin};
 
 /// pre-commit sets this variable when it checks a range of commits, as it does before a push.
 const RANGE_START: &str = "PRE_COMMIT_FROM_REF";
@@ -57,5 +58,15 @@ pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
             }
         }
     }
+    paths.retain(|path| !is_unrelated_program(path));
     Ok(paths.into_iter().collect())
+}
+
+/// Most scripts have nothing to do with a cluster, and a line about each would be noise in every
+/// commit. Where one has changed a release all the same, the comparison has found that.
+fn is_unrelated_program(path: &Path) -> bool {
+    matches!(FileType::of(path), Some(FileType::Program(_)))
+        && Disk
+            .read_text(path)
+            .is_ok_and(|text| !is_read_by_source(path, &text))
 }

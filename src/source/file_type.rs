@@ -103,11 +103,12 @@ impl Language {
 /// `bin/deploy` counts as a script. A bare name may lie in any folder.
 fn is_deploy_script(path: &Path) -> bool {
     let folder = paths::name_of(paths::directory_of(path));
-    memchr::memmem::find(paths::name_of(path), b"deploy").is_some()
-        && matches!(
-            folder,
-            b"" | b"bin" | b"ci" | b"hack" | b"script" | b"scripts"
-        )
+    let name = paths::name_of(path);
+    let is_folder_of_scripts = matches!(
+        folder,
+        b"" | b"bin" | b"ci" | b"hack" | b"script" | b"scripts"
+    );
+    name == b"deploy" || (is_folder_of_scripts && memchr::memmem::find(name, b"deploy").is_some())
 }
 
 /// Tells whether a walk reads a file of this name.

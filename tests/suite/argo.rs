@@ -328,3 +328,27 @@ spec:
     write_chart(&repo, "charts/web", 1);
     assert_eq!(repo.found("."), ["hpa-invalid@envs/prod.yaml:4"]);
 }
+
+#[test]
+fn a_fix_reaches_the_values_in_an_application_and_render_shows_no_login() {
+    let application = crate::support::application("web", "{valuesObject: {mode: Auto}}")
+        .replace("https://", "https://user:hunter2@");
+    let repo = Repo::new(&[
+        ("app.yaml", &application),
+        (
+            "charts/web/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        ),
+        (
+            "charts/web/templates/vpa.yaml",
+            &crate::support::vpa("{{ .Values.mode }}"),
+        ),
+    ]);
+    let rendered = repo.run("render .").stdout;
+    assert!(rendered.contains("https://example.com") && !rendered.contains("hunter2"));
+    repo.run("--fix .");
+    assert_eq!(
+        repo.read("app.yaml"),
+        application.replace("Auto", "Recreate")
+    );
+}

@@ -747,3 +747,32 @@ fn an_unknown_name_is_shown_without_its_mark() {
         );
     }
 }
+
+#[test]
+fn what_the_caller_or_an_unread_file_may_set_gives_no_error() {
+    let sourcing = "MAX=4\nsource .env\nINSTALL --set hpa.min=6,hpa.max=$MAX";
+    let makefile = "ARGS ?=\nup:\n\tINSTALL --set hpa.min=6 $(ARGS)";
+    for (name, text) in [("deploy.sh", sourcing), ("Makefile", makefile)] {
+        assert_eq!(repo_with(&[(name, text)]).found("."), NOTHING, "{name}");
+        let known = text.replace("source .env", "").replace("?=", "=");
+        assert_eq!(repo_with(&[(name, &known)]).found(".").len(), 1, "{name}");
+    }
+}
+
+#[test]
+fn an_excerpt_of_a_command_shows_no_password() {
+    let script = "INSTALL --password hunter2 --set hpa.max=0 --description 'https://a.example/?token=hunter2'";
+    let shown = repo_with(&[("deploy", script)]).run(".").stdout;
+    assert!(
+        shown.contains("hpa.max=0") && !shown.contains("hunter2"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn the_named_values_of_a_chart_that_is_not_fetched_are_not_checked() {
+    let script = "helm install web oci://registry.example/web -f stages/live.yaml";
+    let repo = repo_with(&[("deploy.sh", script)]);
+    assert_eq!(repo.not_checked("stages/live.yaml"), ["deploy.sh:1"]);
+    assert_eq!(repo.not_checked("stages/dev.yaml"), NOTHING);
+}

@@ -42,6 +42,8 @@ fn placeholders_give_a_release_for_each_set_of_files_that_fits() {
             .iter()
             .any(|unit| unit.contains("env=prod, name=till"))
     );
+    // `services/till/test` has no file in `commons`.
+    assert_eq!(repo.not_checked("."), [".vpalint.yaml:2"]);
     assert_eq!(repo.found("services/cart"), NOTHING);
     assert_eq!(repo.found("services/till/prod/values.yaml").len(), 1);
 }
@@ -249,4 +251,11 @@ fn an_umbrella_chart_may_forget_the_switch_of_its_subchart() {
         "releases: [{chart: .}, {chart: ., values: [on.yaml]}]",
     );
     assert_eq!(repo.found("."), NOTHING);
+}
+
+#[test]
+fn a_folder_of_values_may_lie_beside_the_folder_of_charts() {
+    let repo = Repo::new(&[("values/live.yaml", TOO_HIGH)]);
+    write_chart(&repo, "charts/web", 1);
+    assert_eq!(repo.found("."), ["hpa-invalid@values/live.yaml:1"]);
 }

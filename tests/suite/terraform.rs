@@ -210,3 +210,26 @@ fn the_charts_of_a_remote_module_are_not_checked() {
     repo.write("main.tf", module("./addons"));
     assert_eq!(repo.not_checked("."), NOTHING);
 }
+
+#[test]
+fn no_excerpt_shows_a_sensitive_value() {
+    let body = r#"set = [{ name = "hpa.min", value = 9 }]
+set_sensitive = [{ name = "password", value = "hunter2" }]
+values = ["hpa: {max: 3}"]"#;
+    let shown = repo_with(&[("infra/main.tf", &resource(body))])
+        .run(".")
+        .stdout;
+    assert!(
+        shown.contains("set_sensitive") && !shown.contains("hunter2"),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_release_that_an_override_file_changes_is_not_checked() {
+    let repo = repo_with(&[("infra/main.tf", &resource(r#"values = ["hpa: {max: 0}"]"#))]);
+    assert_ne!(repo.found("."), NOTHING);
+    repo.write("infra/override.tf", resource("values = []"));
+    assert_eq!(repo.found("."), NOTHING);
+    assert_eq!(repo.not_checked(".").len(), 2);
+}

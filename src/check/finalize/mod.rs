@@ -2,6 +2,7 @@
 
 mod findings;
 mod merge;
+mod passwords;
 mod secret_values;
 mod secrets;
 mod summary;

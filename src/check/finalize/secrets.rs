@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::passwords::password_ranges;
 use super::secret_values::{secret_layer_files, secret_layers, secret_words};
 use crate::deploy::Unit;
 use crate::finding::{Finding, Location, ResourceId};
@@ -17,7 +18,9 @@ use crate::load::{File, Store, for_each_scalar, secret_text};
 use crate::model::{Kind, Object};
 use crate::render::helm::ValueOrigin;
 use crate::render::kustomize;
-use crate::source::{FileId, SourceFile, Span, credential_ranges, is_kustomization, paths};
+use crate::source::{
+    FileId, SourceFile, Span, credential_ranges, is_kustomization, paths, without_credentials,
+};
 use crate::yaml::Node;
 
 const STAND_IN: &str = "<secret>";
@@ -125,8 +128,8 @@ impl<'a> Secrets<'a> {
             let file = self.store.file(id);
             let mut found = secret_text::ranges_in(file);
             found.extend(self.rendered.remove(&id).unwrap_or_default());
-            // An excerpt hides the credentials of a URL too, but a finding at one keeps its details.
-            let mut hidden = credential_ranges(&file.source.text);
+            // An excerpt hides other passwords too, but a finding at one keeps its details.
+            let mut hidden = password_ranges(&file.source);
             if hidden.is_empty() {
                 return SecretFile::new(&file.source, found);
             }
@@ -226,7 +229,8 @@ impl<'a> Secrets<'a> {
         redact(&mut id.namespace, &words);
     }
 
-    /// Gives the object with `<secret>` in place of each value that a Secret holds or has supplied.
+    /// Gives the object with `<secret>` in place of each value that a Secret holds or has supplied,
+    /// and with no login in any URL.
     pub fn hidden<'o>(&mut self, unit: &Unit, object: &'o Object) -> Cow<'o, Object> {
         let mut own = Vec::new();
         for values in secret_text::values_of(&object.node) {
@@ -242,7 +246,13 @@ impl<'a> Secrets<'a> {
                 || scalar
                     .scalar_text()
                     .is_some_and(|text| words.iter().any(|word| text.contains(word)));
-            is_secret.then(|| Node::string(STAND_IN, scalar.span))
+            if is_secret {
+                return Some(Node::string(STAND_IN, scalar.span));
+            }
+            let with_login = scalar
+                .text()
+                .filter(|text| !credential_ranges(text).is_empty())?;
+            Some(Node::string(without_credentials(with_login), scalar.span))
         };
         match object.node.rewrite(hide) {
             Some(node) => Cow::Owned(Object {

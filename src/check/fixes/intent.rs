@@ -8,6 +8,7 @@ use crate::check::hits::{Hit, ObjectHits};
 use crate::deploy::{Unit, UnitKind};
 use crate::finding::Severity;
 use crate::model::Object;
+use crate::source::Span;
 use crate::yaml::Step;
 
 /// The finding that a fix is for, in one unit.
@@ -74,6 +75,7 @@ impl<'h> Intent<'h> {
                 }
             }
         }
+        intent.add_declarations(readers);
         let mut holders: FxHashMap<usize, Vec<(&Unit, &Object)>> = FxHashMap::default();
         if holds_in.is_empty() {
             return intent;
@@ -97,6 +99,22 @@ impl<'h> Intent<'h> {
                 .extend(meant.map(|(_, object)| object.node.address()));
         }
         intent
+    }
+
+    /// A value that is written in a HelmRelease or an Application is a part of that object, so a fix
+    /// for its release is meant to change that object too.
+    fn add_declarations(&mut self, readers: &[&Unit]) {
+        let fixed: FxHashSet<usize> = self.purposes.keys().map(|(unit, _)| *unit).collect();
+        let declarations: FxHashSet<Span> = readers
+            .iter()
+            .filter(|unit| fixed.contains(&unit.position))
+            .filter_map(|unit| Some(unit.release()?.declared_by.as_ref()?.origin()))
+            .collect();
+        for object in readers.iter().flat_map(|unit| unit.objects()) {
+            if declarations.contains(&object.origin()) {
+                self.other_objects.insert(object.node.address());
+            }
+        }
     }
 }
 

@@ -206,7 +206,8 @@ impl Unreached {
             );
             if is_exploring {
                 still_off.extend(dormant);
-            } else if !dormant.is_empty() {
+            } else if !dormant.is_empty() && !store.is_fetched(chart.metadata.span.file) {
+                // A third party's template that nobody switches on is not the user's to check.
                 self.dormant_charts += 1;
             }
         }

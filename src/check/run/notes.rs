@@ -49,6 +49,7 @@ pub fn passed_over_lines(context: &Context, input: &InputView) -> Vec<String> {
             .iter()
             .map(|unrendered| unrendered.span.file),
     );
+    in_use.extend(workspace.values_of_unseen_charts.keys());
     in_use.extend(&workspace.files_with_cluster_settings);
     let passed_over: FxHashMap<Span, &str> = rendered()
         .flat_map(Unit::passed_over)

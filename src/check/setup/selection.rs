@@ -146,7 +146,7 @@ impl<'a> Selection<'a> {
 }
 
 /// Gives the named files, and the `Chart.yaml` of each chart that may read one of them through
-/// `.Files`.
+/// `.Files`. If one gives values to a chart that is out of sight, the file that says so is added too.
 fn with_reading_charts(
     store: &Store,
     workspace: &Workspace,
@@ -158,6 +158,11 @@ fn with_reading_charts(
     let files = named.iter().map(|&id| store.file(id)).filter(is_data);
     let unused = files.filter(|file| workspace.releases_reading(file.id).is_empty());
     let mut with_charts = named.clone();
+    for id in named.iter() {
+        if let Some(&declaring) = workspace.values_of_unseen_charts.get(id) {
+            Arc::make_mut(&mut with_charts).insert(declaring);
+        }
+    }
     for directory in unused.flat_map(|file| file.source.path.ancestors().skip(1)) {
         let Some(chart) = store.find(&directory.join("Chart.yaml")) else {
             continue;

@@ -3,6 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+
 use super::declarations::Declarations;
 use super::path_pattern::{PathMatch, PathPattern, Piece, TooManyMatches, find_matches};
 use super::source::{Repository, Source};
@@ -70,6 +72,21 @@ fn declare_entry(repository: &Repository, entry: &ChartRelease, declarations: &m
         let unrendered = Unrendered::new(Cause::Missing, declared_at).because(why);
         declarations.unread.push(unrendered);
     }
+    // The last values file is the most specific one, so each that fits is meant to be a release.
+    if let Some(last) = entry.values.len().checked_sub(1)
+        && !matches.is_empty()
+    {
+        let taken: FxHashSet<_> = matches.iter().map(|found| &found.paths[last]).collect();
+        let alone = find_matches(store, config_path, &patterns[last..=last]).unwrap_or_default();
+        for path in alone.iter().flat_map(|found| &found.paths) {
+            if path.starts_with(root) && !taken.contains(path) {
+                let name = paths::display(path, root);
+                let why = format!("`{name}` fits this release, and lacks one of the other paths");
+                let unrendered = Unrendered::new(Cause::Missing, declared_at).because(why);
+                declarations.unread.push(unrendered);
+            }
+        }
+    }
     // `--new-since` applies today's config to the earlier revision too. The version is read from
     // that revision's own file, or an upgrade of the chart would change nothing.
     let version = match written {
@@ -133,7 +150,8 @@ fn declare_match(
     let fill = |text: &Option<String>| found.fill(&pieces(text.as_deref()?));
     let name = fill(&entry.name).unwrap_or(DEFAULT_NAME.into());
     let title = title(&name, files, found);
-    declarations.add_installed(declared_at, &title, || {
+    let values: Vec<_> = layers.iter().map(Layer::file).collect();
+    declarations.add_installed(declared_at, &title, &values, || {
         let mut release = finder.release(chart?, name, fill(&entry.namespace).as_deref());
         release.layers = layers;
         let mut deployed = DeployedRelease::new(release, title.clone());

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::place::Place;
 use crate::deploy::units::{DeployedRelease, GitOpsRoot, RootSettings, Unit, UnitKind};
@@ -35,9 +35,9 @@ pub struct Declarations {
     /// The files that a tool reads as its settings, as values or as patches. They are no manifests,
     /// whatever they hold. Only `declare_from_files` adds to this.
     pub files_of_tools: FxHashSet<FileId>,
-    /// The files that give values to a chart that is out of sight. Only `declare_from_files` adds
-    /// to this.
-    pub values_of_unseen_charts: FxHashSet<FileId>,
+    /// The files that give values to a chart that is out of sight, each with a file that declares
+    /// such a release. Only `declare_from_files` adds to this.
+    pub values_of_unseen_charts: FxHashMap<FileId, FileId>,
     /// Why a declaration gives no unit.
     pub unread: Vec<Unrendered>,
     /// The paths that the user named and that cannot be read, each with the reason.
@@ -102,11 +102,12 @@ impl Declarations {
     }
 
     /// Adds the release that the text at `declared_at` installs, in a file that is no Kubernetes
-    /// object, or the reason why it cannot be made.
+    /// object, or the reason why it cannot be made. `values` are the files that give it values.
     pub fn add_installed(
         &mut self,
         declared_at: Span,
         name: &str,
+        values: &[FileId],
         make: impl FnOnce() -> Result<DeployedRelease, Unrendered>,
     ) {
         if self.is_past_bound(declared_at) {
@@ -120,6 +121,12 @@ impl Declarations {
             Err(unrendered) => {
                 if unrendered.cause == Cause::RemoteChart {
                     self.remote_releases.insert((declared_at, name.into()));
+                }
+                // Values that are written in the declaring file belong to one release each.
+                for &id in values.iter().filter(|id| **id != declared_at.file) {
+                    self.values_of_unseen_charts
+                        .entry(id)
+                        .or_insert(declared_at.file);
                 }
                 self.unread.push(unrendered);
             }

@@ -55,7 +55,8 @@ impl Installation {
         if let Ok(Located::Remote(remote)) = &located {
             declarations.installed_charts.insert(remote.name().into());
         }
-        declarations.add_installed(self.declared_at, &self.title.clone(), || {
+        let values: Vec<_> = self.layers.iter().map(Layer::file).collect();
+        declarations.add_installed(self.declared_at, &self.title.clone(), &values, || {
             let chart = match located? {
                 Located::Local(chart) => chart,
                 Located::Remote(remote) => repository.finder.remote(&remote, self.chart.span)?,

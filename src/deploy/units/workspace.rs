@@ -29,8 +29,9 @@ pub struct Workspace {
     /// The files that a tool such as helmfile reads as its settings, as values or as patches. They
     /// are no manifests, whatever they hold.
     pub files_of_tools: FxHashSet<FileId>,
-    /// The files that give values to a chart that is not in sight.
-    pub values_of_unseen_charts: FxHashSet<FileId>,
+    /// The files that give values to a chart that is not in sight, each with a file that declares
+    /// such a release.
+    pub values_of_unseen_charts: FxHashMap<FileId, FileId>,
     /// The charts that the user names and that could not be rendered, each with the reason.
     pub failures: BTreeMap<PathBuf, String>,
     /// The files whose words may state a setting of the cluster, whether they hold an object or

@@ -106,7 +106,7 @@ fn serves_another(view: &UnitView, release: &Release, block: &SwitchedOff) -> bo
     block.bounds.iter().any(|(_, bound)| {
         let others = view.workspace.releases_reading(bound.span.file);
         let unseen = &view.workspace.values_of_unseen_charts;
-        unseen.contains(&bound.span.file)
+        unseen.contains_key(&bound.span.file)
             || others
                 .iter()
                 .any(|other| block.may_serve(view.store, &other.release, &release.chart))
@@ -141,7 +141,7 @@ fn describe_switched_off(block: &SwitchedOff) -> Draft {
 /// Tells whether a release of another chart reads the file that `entry` is written in.
 fn is_read_by_another_chart(view: &UnitView, release: &Release, entry: &Node) -> bool {
     let unseen = &view.workspace.values_of_unseen_charts;
-    unseen.contains(&entry.span.file)
+    unseen.contains_key(&entry.span.file)
         || view
             .workspace
             .releases_reading(entry.span.file)

@@ -27,8 +27,14 @@ pub fn files_by_chart(repository: &Repository) -> FxHashMap<FileId, Vec<FileId>>
     let mut by_parent: BTreeMap<&Path, Vec<&Chart>> = BTreeMap::new();
     for local in &repository.charts.installable {
         let parent = paths::directory_of(&local.chart.files.directory);
-        if parent.starts_with(&repository.tree.root) {
-            by_parent.entry(parent).or_default().push(&local.chart);
+        // A folder of charts often has a folder of values beside it.
+        let above = parent
+            .ends_with("charts")
+            .then(|| paths::directory_of(parent));
+        for folder in [parent].into_iter().chain(above) {
+            if folder.starts_with(&repository.tree.root) {
+                by_parent.entry(folder).or_default().push(&local.chart);
+            }
         }
     }
     let mut found: FxHashMap<_, Vec<_>> = FxHashMap::default();

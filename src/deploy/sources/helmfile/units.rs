@@ -70,7 +70,9 @@ impl Entry<'_> {
             declarations.installed_charts.insert(chart.name().into());
         }
         let mut is_rendered = false;
-        declarations.add_installed(planned.at, &qualified_name(&planned), || {
+        let files = planned.files.iter().copied();
+        let shared: Vec<_> = files.filter(|id| *id != planned.helmfile).collect();
+        declarations.add_installed(planned.at, &qualified_name(&planned), &shared, || {
             let deployed = self.release(&planned, self.chart(&planned)?);
             // A value that a template lacks matters only to a chart that can have an autoscaler.
             if !deployed.mentions(store).contains(Mentions::AUTOSCALER) {
@@ -80,9 +82,6 @@ impl Entry<'_> {
             Ok(deployed)
         });
         if !is_rendered {
-            // Values that are written in the helmfile itself belong to one release each.
-            let shared = planned.files.iter().filter(|id| **id != planned.helmfile);
-            declarations.values_of_unseen_charts.extend(shared);
             // A broken values file fails the release, whichever chart it has.
             unread.retain(Unrendered::is_broken);
             for layer in planned.layers {

@@ -83,6 +83,7 @@ fn read_module(
 ) -> Vec<Result<Installation, Unrendered>> {
     let mut module = Module::new(store, directory, files[0]);
     let mut outcomes = Vec::new();
+    let overridden = overridden_names(store, files);
     for &id in files {
         module.file = id;
         let text = &store.file(id).source.text;
@@ -101,6 +102,11 @@ fn read_module(
             outcomes.push(Err(not_followed(module.span(&attribute.key), why)));
         }
         for block in body.blocks().filter(|block| makes_release(block)) {
+            if overridden.contains(block.labels[1].as_str()) {
+                let why = "an override file changes it";
+                outcomes.push(Err(not_followed(module.span(&block.labels[1]), why)));
+                continue;
+            }
             outcomes.extend(resource::installations(&mut module, block));
             if std::mem::take(&mut module.is_past_bound) {
                 let why = Unrendered::new(Cause::PastBound, module.span(&block.labels[1]));
@@ -111,6 +117,26 @@ fn read_module(
         }
     }
     outcomes
+}
+
+/// Gives the names of the releases whose arguments a file such as `override.tf` replaces.
+fn overridden_names(store: &Store, files: &[FileId]) -> FxHashSet<String> {
+    let mut names = FxHashSet::default();
+    for &id in files {
+        let source = &store.file(id).source;
+        let stem = source
+            .path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
+        if (stem == "override" || stem.ends_with("_override"))
+            && let Some(body) = module::parse(&source.text)
+        {
+            let releases = body.blocks().filter(|block| makes_release(block));
+            names.extend(releases.map(|block| block.labels[1].as_str().into()));
+        }
+    }
+    names
 }
 
 fn makes_release(block: &Block) -> bool {

@@ -133,7 +133,10 @@ fn use_action(shell: &mut Shell, scope: &Scope, step: &Node, uses: &Node) {
         inputs.any(|input| input.key.to_lowercase().contains(word))
     };
     let is_bake = action.starts_with("azure/k8s-bake");
-    if has_input("chart") && (is_bake || (action.contains("helm") && has_input("namespace"))) {
+    let is_install = ["namespace", "release", "value"].into_iter().any(has_input)
+        && action.contains("helm")
+        && !action.contains("releaser");
+    if has_input("chart") && (is_bake || is_install) {
         shell
             .unread
             .push(not_followed(uses.span, "an action installs it"));

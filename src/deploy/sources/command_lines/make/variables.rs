@@ -122,6 +122,10 @@ impl Variables {
             Value::Default(text) => {
                 let default = self.expand(shell, text);
                 let given = shell.unknowns.outside(name, span);
+                // `ARGS ?=` is there only for the caller to fill in.
+                if default.is_empty() {
+                    return given;
+                }
                 shell.unknowns.or_default(given, default)
             }
             Value::Appended(first, added) => {

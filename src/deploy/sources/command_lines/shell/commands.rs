@@ -171,7 +171,7 @@ impl Shell<'_> {
             .then(|| self.context.places.load(&absolute))
             .flatten()
         else {
-            return;
+            return self.forget_numbers(span);
         };
         if self.callers.contains(&span) {
             return;

@@ -257,6 +257,20 @@ impl<'a> Shell<'a> {
         absolute(self.variable("PWD", self.context.span).as_str(), path)
     }
 
+    /// Makes each variable unknown that holds a number, since a file that is not read may set it
+    /// anew. Names and paths are kept, or no chart would be found.
+    pub(super) fn forget_numbers(&mut self, span: Span) {
+        for (slot, items) in self.snapshot().slots {
+            if let (Slot::Variable(name), [item]) = (&slot, &items[..])
+                && name != "@"
+                && item.as_str().parse::<u64>().is_ok()
+            {
+                let unknown = self.unknowns.outside(name, span);
+                self.set_variable(name, unknown);
+            }
+        }
+    }
+
     /// Tells whether a variable holds nothing or only plain flags in that state.
     pub(super) fn holds_flags(&self, state: &State, slot: &Slot) -> bool {
         let items = state.slots.get(slot);
@@ -270,6 +284,7 @@ impl<'a> Shell<'a> {
     }
 
     pub(super) fn changed_since(&self, earlier: &State) -> BTreeSet<Slot> {
+        self.context.spend(self.state.slots.len());
         let is_same = |slot: &Slot| match (earlier.slots.get(slot), self.state.slots.get(slot)) {
             (Some(old), Some(new)) => {
                 let texts = new.iter().map(TracedText::as_str);
