@@ -36,12 +36,7 @@ impl EarlierCheck {
         base: &Path,
         groups: &mut [(Settings, Vec<Input>)],
     ) -> Result<EarlierCheck, Error> {
-        let failed = |why: String| Error::about(format!("--new-since {name}"), why);
-        let given = groups
-            .iter()
-            .map(|(settings, inputs)| given_paths(&settings.config, inputs, base));
-        let given: Vec<Vec<PathBuf>> = given.collect::<Result<_, _>>().map_err(failed)?;
-        let mut revision = open(name, base, &given).map_err(failed)?;
+        let (mut revision, given) = open_for(name, base, groups)?;
         let lists_all = groups
             .iter()
             .any(|(settings, _)| settings.config.verbose || settings.config.list_all_resources);
@@ -70,7 +65,7 @@ impl EarlierCheck {
             revision
                 .verify_reads()
                 .and(checked.map_err(|error| error.0))
-                .map_err(failed)
+                .map_err(|why| Error::about(format!("--new-since {name}"), why))
         };
         let checked = groups
             .iter()
@@ -263,18 +258,27 @@ fn deleted_outside(given: &[Vec<PathBuf>], revision: &Revision) -> Vec<PathBuf> 
         .collect()
 }
 
+/// Opens the revision, and gives it with the given paths of each group.
+fn open_for(
+    name: &str,
+    base: &Path,
+    groups: &[(Settings, Vec<Input>)],
+) -> Result<(Revision, Vec<Vec<PathBuf>>), Error> {
+    let failed = |why: String| Error::about(format!("--new-since {name}"), why);
+    let given = groups
+        .iter()
+        .map(|(settings, inputs)| given_paths(&settings.config, inputs, base));
+    let given: Vec<Vec<PathBuf>> = given.collect::<Result<_, _>>().map_err(failed)?;
+    Ok((open(name, base, &given).map_err(failed)?, given))
+}
+
 /// Loads the inputs as a revision has them, for `fetch` to learn what that revision refers to.
 pub fn load_revision(
     name: &str,
     base: &Path,
     groups: &[(Settings, Vec<Input>)],
 ) -> Result<Vec<Checker>, Error> {
-    let failed = |why: String| Error::about(format!("--new-since {name}"), why);
-    let given = groups
-        .iter()
-        .map(|(settings, inputs)| given_paths(&settings.config, inputs, base));
-    let given: Vec<Vec<PathBuf>> = given.collect::<Result<_, _>>().map_err(failed)?;
-    let mut revision = open(name, base, &given).map_err(failed)?;
+    let (mut revision, given) = open_for(name, base, groups)?;
     for path in groups
         .iter()
         .flat_map(|(settings, _)| cluster_files(&settings.config))

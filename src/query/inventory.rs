@@ -16,6 +16,9 @@ use crate::yaml::Node;
 #[derive(Debug, Default, Serialize)]
 pub struct InventoryRow {
     pub unit: String,
+    /// The unit's position, which tells apart the units that have one title.
+    #[serde(skip)]
+    position: usize,
     pub namespace: String,
     pub kind: String,
     pub name: String,
@@ -78,13 +81,29 @@ fn rows(pass: &Pass) -> Vec<InventoryRow> {
     for row in seen.into_iter().flatten().flatten() {
         let key = (
             row.unit.clone(),
+            row.position,
             row.namespace.clone(),
             row.name.clone(),
             row.kind.to_lowercase(),
         );
         rows.entry(key).or_insert(row);
     }
-    rows.into_values().collect()
+    let mut rows: Vec<_> = rows.into_values().collect();
+    number_repeated_titles(&mut rows);
+    rows
+}
+
+/// One release can be declared for several clusters, so a title that another unit has gets a number.
+/// The rows must be sorted by title and position.
+fn number_repeated_titles(rows: &mut [InventoryRow]) {
+    for same_title in rows.chunk_by_mut(|one, other| one.unit == other.unit) {
+        let units = same_title.chunk_by_mut(|one, other| one.position == other.position);
+        for (index, unit) in units.enumerate().skip(1) {
+            for row in unit {
+                row.unit += &format!(" #{}", index + 1);
+            }
+        }
+    }
 }
 
 /// Builds the row of the workload that an autoscaler scales. Every autoscaler of a workload would
@@ -141,6 +160,7 @@ fn row_seen_from(
     let scalers = || shown.iter().filter_map(|object| Scaler::of(object));
     Some(InventoryRow {
         unit: neighbours.placed.unit.title(&context.base),
+        position: neighbours.placed.unit.position,
         namespace: without_marks(
             shown
                 .iter()
@@ -192,6 +212,7 @@ fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<InventoryRow> {
     }
     Some(InventoryRow {
         unit: placed.unit.title(&pass.context.base),
+        position: placed.unit.position,
         namespace: without_marks(object.namespace().unwrap_or_default()),
         kind: object.kind_name().into(),
         name: without_marks(object.name()),

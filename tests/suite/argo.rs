@@ -352,3 +352,43 @@ fn a_fix_reaches_the_values_in_an_application_and_render_shows_no_login() {
         application.replace("Auto", "Recreate")
     );
 }
+
+#[test]
+fn values_below_a_folder_that_the_cluster_names_are_found() {
+    let set = "apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: web}
+spec:
+  generators: [{clusters: {}}]
+  template:
+    metadata: {name: 'web-{{name}}'}
+    spec:
+      destination: {name: '{{name}}', namespace: web}
+      sources:
+        - {repoURL: '{{metadata.annotations.repo}}', ref: values}
+        - repoURL: https://charts.example.com
+          chart: web
+          targetRevision: 1.0.0
+          helm:
+            releaseName: web
+            ignoreMissingValueFiles: true
+            valueFiles:
+              - $values/{{metadata.annotations.base}}addons/web.yaml
+              - $values/{{metadata.annotations.base}}clusters/{{name}}/web.yaml
+";
+    let repo = Repo::new(&[
+        ("repo/.git/HEAD", ""),
+        ("repo/set.yaml", set),
+        ("repo/gitops/addons/web.yaml", "hpa: {min: 9, max: 7}"),
+    ]);
+    write_chart(&repo, "supplied/web", 1);
+    let arguments = "--chart-dir supplied repo";
+    assert_eq!(
+        repo.found(arguments),
+        ["hpa-invalid@repo/gitops/addons/web.yaml:1"]
+    );
+    // Some cluster may mend the bounds, and nothing says whether there is another.
+    repo.write("repo/gitops/clusters/eu/web.yaml", "hpa: {max: 20}");
+    assert_eq!(repo.found(arguments), NOTHING);
+    assert_eq!(repo.not_checked(arguments), ["repo/set.yaml:20"]);
+}

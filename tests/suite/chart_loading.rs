@@ -611,3 +611,22 @@ proptest! {
         prop_assert!(run.stdout.contains("hpa-invalid") || run.stdout.contains("yaml-syntax"), "{}", run.stdout);
     }
 }
+
+#[test]
+fn a_keyword_beside_a_reference_counts_only_under_a_named_draft() {
+    let mut schema = json!({
+        "additionalProperties": false,
+        "$ref": "#/$defs/values",
+        "$defs": {"values": {"properties": {"given": {"type": "integer"}}}},
+    });
+    let found = |schema: &Value, values| {
+        with_schema(schema.clone(), values).found("--helm-values given.yaml web")
+    };
+    assert_eq!(found(&schema, "given: 1"), NOTHING);
+    assert_eq!(
+        found(&schema, "given: a"),
+        ["chart-render-failed@given.yaml:1"]
+    );
+    schema["$schema"] = json!("https://json-schema.org/draft/2020-12/schema");
+    assert_ne!(found(&schema, "given: 1"), NOTHING);
+}

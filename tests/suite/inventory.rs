@@ -41,3 +41,17 @@ spec: {maxReplicaCount: 5, triggers: [{type: cron, metadata: {}}]}";
         "{table}"
     );
 }
+
+#[test]
+fn a_release_has_a_row_in_each_cluster() {
+    let repo = Repo::new(&[]);
+    crate::support::write_chart(&repo, "charts/web", 1);
+    for (cluster, maximum) in [("eu", 7), ("us", 9)] {
+        let helm = format!("{{valuesObject: {{hpa: {{max: {maximum}}}}}}}");
+        let application = crate::support::application("web", &helm).replace("in-cluster", cluster);
+        repo.write(format!("{cluster}/app.yaml"), application);
+    }
+    let table = repo.run("inventory --output json .").stdout;
+    assert!(table.contains("web) #2"), "{table}");
+    assert_eq!(table.matches("HorizontalPodAutoscaler").count(), 2);
+}

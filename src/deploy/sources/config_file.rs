@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::declarations::Declarations;
-use super::path_pattern::{PathMatch, PathPattern, Piece, TooManyMatches, find_matches};
+use super::path_pattern::{PathMatch, PathPattern, Piece, TooManyMatches, find_matches, pieces_of};
 use super::source::{Repository, Source};
 use crate::config::{ChartRelease, has_placeholder, placeholders};
 use crate::deploy::units::DeployedRelease;
@@ -170,7 +170,7 @@ fn declare_match(
 fn title(name: &str, files: &[PathBuf], found: &PathMatch) -> String {
     let mut parts = Vec::new();
     for (variable, value) in &found.variables {
-        parts.push(format!("{variable}={value}"));
+        parts.push(format!("{}={value}", variable.trim_matches(['{', '}'])));
     }
     if parts.is_empty() {
         if name != DEFAULT_NAME {
@@ -234,15 +234,7 @@ fn pattern(store: &Store, path: &Path) -> PathPattern {
 }
 
 fn pieces(text: &str) -> Vec<Piece> {
-    let mut pieces = Vec::new();
-    let mut end = 0;
-    for range in placeholders(text) {
-        pieces.push(Piece::Text(text[end..range.start].into()));
-        pieces.push(Piece::Variable(text[range.start + 1..range.end - 1].into()));
-        end = range.end;
-    }
-    pieces.push(Piece::Text(text[end..].into()));
-    pieces
+    pieces_of(text, placeholders(text))
 }
 
 fn load_values(

@@ -4,6 +4,7 @@
 //! that are matched together.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
@@ -41,6 +42,19 @@ pub struct PathMatch {
 
 /// The search was given up, because the patterns can be matched in too many ways.
 pub struct TooManyMatches;
+
+/// Splits a text at its variables, which are at the given ranges. Each is named by its own text.
+pub fn pieces_of(text: &str, variables: impl Iterator<Item = Range<usize>>) -> Vec<Piece> {
+    let mut pieces = Vec::new();
+    let mut end = 0;
+    for range in variables {
+        pieces.push(Piece::Text(text[end..range.start].into()));
+        end = range.end;
+        pieces.push(Piece::Variable(text[range].into()));
+    }
+    pieces.push(Piece::Text(text[end..].into()));
+    pieces
+}
 
 impl PathPattern {
     pub fn new(base: &Path, pieces: &[Piece]) -> PathPattern {

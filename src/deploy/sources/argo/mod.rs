@@ -11,6 +11,7 @@ mod git_generator;
 mod kustomize_options;
 mod parameters;
 mod release;
+mod unknown_path;
 mod value_files;
 
 use std::cell::LazyCell;

@@ -7,10 +7,11 @@ use rustc_hash::FxHashSet;
 
 use super::environment::BuildEnvironment;
 use super::file_search::{PatternKind, matching};
+use super::unknown_path;
 use crate::deploy::sources::chart_finder::{ChartFinder, is_missing};
 use crate::deploy::sources::place::located_chart::LocatedChart;
 use crate::model::argo_application;
-use crate::render::helm::Layer;
+use crate::render::helm::{Layer, marks_in};
 use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, FileSystem, paths};
 use crate::yaml::{Node, is_placeholder};
@@ -25,6 +26,8 @@ pub struct ValueFiles<'a> {
 struct ResolvedEntry<'a> {
     layers: Vec<Layer>,
     is_pattern: bool,
+    /// The path holds a value that only the cluster knows.
+    is_unknown: bool,
     /// The source whose repository the path counts from, if that is not the chart's.
     referenced: Option<&'a Node>,
 }
@@ -44,7 +47,7 @@ impl<'a> ValueFiles<'a> {
         for entry in &entries {
             for id in entry.layers.iter().filter_map(file_of) {
                 named.extend((!entry.is_pattern).then_some(id));
-                in_sight.extend(entry.referenced.and_then(|other| other.str_at("repoURL")));
+                in_sight.extend(entry.referenced.and_then(repository_of));
             }
         }
         in_sight.extend(self.own_repository());
@@ -52,18 +55,22 @@ impl<'a> ValueFiles<'a> {
         let mut seen = FxHashSet::default();
         let mut layers = Vec::new();
         for entry in entries {
-            let is_in_sight = entry.referenced.is_none_or(|other| {
-                let url = other.str_at("repoURL");
-                url.is_some_and(|url| in_sight.contains(url))
-            });
+            let is_in_sight = entry
+                .referenced
+                .is_none_or(|other| repository_of(other).is_some_and(|url| in_sight.contains(url)));
             let may_be_absent = is_in_sight && helm.is_true_at("ignoreMissingValueFiles");
             for layer in entry.layers {
                 let is_kept = match file_of(&layer) {
                     Some(id) => !(entry.is_pattern && named.contains(&id)) && seen.insert(id),
                     None => !(may_be_absent && is_missing(&layer)),
                 };
-                if is_kept {
-                    layers.push(layer);
+                match layer {
+                    _ if !is_kept => {}
+                    // The unknown value may stand for more folders than were searched.
+                    Layer::Hidden(why) if entry.is_unknown && why.cause == Cause::Missing => {
+                        layers.push(Layer::hidden(Cause::Placeholder, why.span));
+                    }
+                    _ => layers.push(layer),
                 }
             }
         }
@@ -81,7 +88,17 @@ impl<'a> ValueFiles<'a> {
         let path = named_at.text().unwrap_or_default();
         let is_pattern =
             !named_at.unknown && !path.contains("://") && path.contains(['*', '?', '[']);
+        let is_unknown = marks_in(path).next().is_some();
         let layers = match referenced {
+            Some(_) if is_unknown => {
+                let tops = self.finder.tops(self.environment.application);
+                vec![unknown_path::values_file(
+                    self.finder.store,
+                    &tops,
+                    path,
+                    entry.span,
+                )]
+            }
             Some(_) => self.in_referenced_source(path, is_pattern, &named_at),
             // The name may be that of a source which something out of sight adds.
             None if path.starts_with('/')
@@ -95,6 +112,7 @@ impl<'a> ValueFiles<'a> {
         ResolvedEntry {
             layers,
             is_pattern,
+            is_unknown,
             referenced,
         }
     }
@@ -191,4 +209,9 @@ fn file_of(layer: &Layer) -> Option<FileId> {
         Layer::File(id) => Some(*id),
         _ => None,
     }
+}
+
+/// An unknown URL counts too, since the same text is the same repository.
+fn repository_of(source: &Node) -> Option<&str> {
+    source.get("repoURL")?.text()
 }

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::deploy::sources::path_pattern::{PathPattern, Piece, find_matches};
+use crate::deploy::sources::path_pattern::{PathPattern, find_matches, pieces_of};
 use crate::deploy::sources::traced_text::TracedText;
 use crate::load::Store;
 use crate::render::helm::UNKNOWN_MARK;
@@ -100,15 +100,7 @@ impl<'a> Places<'a> {
             let Some((base, rest)) = self.split(path, start) else {
                 break;
             };
-            let mut pieces = Vec::new();
-            let mut copied = 0;
-            for mark in marks_in(rest) {
-                pieces.push(Piece::Text(rest[copied..mark.start].into()));
-                copied = mark.end;
-                pieces.push(Piece::Variable(rest[mark].into()));
-            }
-            pieces.push(Piece::Text(rest[copied..].into()));
-            let pattern = PathPattern::new(base, &pieces);
+            let pattern = PathPattern::new(base, &pieces_of(rest, marks_in(rest)));
             // If the search is given up, the path stays unknown, and its release says so.
             let matches = find_matches(self.store, self.file, &[pattern]).unwrap_or_default();
             let mut fits = Vec::new();

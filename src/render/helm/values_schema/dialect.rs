@@ -57,6 +57,14 @@ impl Dialect {
     }
 }
 
+/// Tells whether `$schema` names one draft. If not, Helm 4 applies the keywords beside a `$ref`, and
+/// Helm 3.17 ignores them. Some much used charts refuse their own defaults by such a keyword, so
+/// those who install them must run the older Helm.
+pub fn names_draft(schema: &Node) -> bool {
+    let url = schema.entry("$schema").and_then(Node::text);
+    url.is_some_and(|url| url.contains("draft"))
+}
+
 /// Gives the schemas that stand directly under a keyword.
 pub fn subschemas(keyword: &Node) -> &[Node] {
     match keyword.key.as_str() {

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::assertions::{self, Answer};
 use super::chart_value::{ChartValue, Content, number_of};
 use super::dialect::Dialect;
+use super::dialect::names_draft;
 use super::schema::ValuesSchema;
 use crate::source::Span;
 use crate::suggest::nearest;
@@ -113,8 +114,16 @@ impl Validator<'_> {
         let first_evaluated = self.evaluated.len();
         let earlier_doubts = self.doubts;
         let mut verdict = Verdict::Holds;
+        let has_doubtful_siblings =
+            schema.entry("$ref").is_some() && !names_draft(&self.schema.root);
         for keyword in dialect.keywords(schema) {
-            verdict = verdict.min(self.apply_keyword(schema, keyword, value));
+            let earlier_violations = self.found.violations.len();
+            let mut own = self.apply_keyword(schema, keyword, value);
+            if has_doubtful_siblings && keyword.key != "$ref" && own == Verdict::Fails {
+                self.found.violations.truncate(earlier_violations);
+                own = Verdict::Undecided;
+            }
+            verdict = verdict.min(own);
         }
         let of_rest = match value.content {
             Content::Map(_) => "unevaluatedProperties",
