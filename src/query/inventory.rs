@@ -18,7 +18,7 @@ pub struct InventoryRow {
     pub unit: String,
     /// The unit's position, which tells apart the units that have one title.
     #[serde(skip)]
-    position: usize,
+    pub position: usize,
     pub namespace: String,
     pub kind: String,
     pub name: String,

@@ -401,7 +401,8 @@ fn the_draft_decides_on_formats_and_on_the_neighbours_of_a_reference() {
     let properties =
         json!({"a": {"format": "ipv4"}, "b": {"$ref": "#/properties/a", "minimum": 2}});
     let values = "a: nowhere\nb: 1\n";
-    let newest = with_schema(json!({"properties": properties}), values);
+    let draft = "https://json-schema.org/draft/2020-12/schema";
+    let newest = with_schema(json!({"$schema": draft, "properties": properties}), values);
     assert_eq!(failures(&newest, DECLARED), ["error given.yaml:2"]);
     let seventh =
         json!({"$schema": "http://json-schema.org/draft-07/schema#", "properties": properties});
