@@ -374,6 +374,7 @@ spec:
             ignoreMissingValueFiles: true
             valueFiles:
               - $values/{{metadata.annotations.base}}addons/web.yaml
+              - $values/{{metadata.annotations.base}}{{metadata.labels.stage}}/web.yaml
               - $values/{{metadata.annotations.base}}clusters/{{name}}/web.yaml
 ";
     let repo = Repo::new(&[
@@ -390,5 +391,5 @@ spec:
     // Some cluster may mend the bounds, and nothing says whether there is another.
     repo.write("repo/gitops/clusters/eu/web.yaml", "hpa: {max: 20}");
     assert_eq!(repo.found(arguments), NOTHING);
-    assert_eq!(repo.not_checked(arguments), ["repo/set.yaml:20"]);
+    assert_eq!(repo.not_checked(arguments), ["repo/set.yaml:21"]);
 }

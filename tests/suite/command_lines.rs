@@ -708,7 +708,7 @@ fn the_defaults_of_one_stage_do_not_hold_for_another() {
 
 #[test]
 fn a_setting_that_no_template_reads_is_reported() {
-    let script = "INSTALL --set hpa.max=7 \\\n  --set hpa.maximum=8 --set image.tag=1";
+    let script = "INSTALL --set hpa.max=7 \\\n  --set hpa.maximum=8 --set image.tag=1 \\\n  --set hpa.minimum=2";
     let repo = repo_with(&[("deploy.sh", script)]);
     assert_eq!(repo.found("."), ["chart-value-unused@deploy.sh:2"]);
     repo.write(

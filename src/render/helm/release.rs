@@ -79,17 +79,18 @@ impl Release {
         }
     }
 
-    /// Copies the release with a map in the place of each `--set`, so that its keys can be searched
-    /// like those of a values file. A path with an index stays as it is.
-    pub fn with_settings_as_maps(&self) -> Release {
-        let mut copy = self.clone();
-        for layer in &mut copy.layers {
-            if let Layer::Set(path, value) = layer
-                && let Some(map) = nested(path, value)
-            {
-                *layer = Layer::Values(map);
+    /// Copies the release with its `--set` values in one map, as a last layer, so that their keys can
+    /// be searched like those of a values file. A path with an index is left out.
+    pub fn with_settings_as_map(&self) -> Release {
+        let mut settings: Option<Node> = None;
+        for layer in &self.layers {
+            if let Layer::Set(path, value) = layer {
+                let map = settings.get_or_insert_with(|| Node::empty_map(value.span));
+                set_at(map, path, value);
             }
         }
+        let mut copy = self.clone();
+        copy.layers.extend(settings.map(Layer::Values));
         copy
     }
 
@@ -141,18 +142,18 @@ impl Release {
     }
 }
 
-fn nested(path: &[Step], value: &Node) -> Option<Node> {
-    let mut node = value.clone();
-    for step in path.iter().rev() {
-        let Step::Key(key) = step else {
-            return None;
-        };
-        let mut map = Node::empty_map(value.span);
-        map.set(Node {
+fn set_at(map: &mut Node, path: &[Step], value: &Node) {
+    match path {
+        _ if !map.is_map() => {}
+        [Step::Key(key)] => map.set(Node {
             key_span: value.span,
-            ..node.under(key)
-        });
-        node = map;
+            ..value.clone().under(key)
+        }),
+        [Step::Key(key), rest @ ..] => {
+            if let Some(inner) = map.map_under(key, value.span) {
+                set_at(inner, rest, value);
+            }
+        }
+        _ => {}
     }
-    Some(node)
 }

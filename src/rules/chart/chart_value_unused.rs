@@ -43,7 +43,7 @@ fn check(view: &UnitView, out: &mut Drafts) {
         // A key may be unread only because a template stopped early. That template has a finding of
         // its own.
         if !report.is_unread && report.faults.iter().all(|fault| !fault.is_in_autoscaler) {
-            for block in unused_values(view.store, &release.with_settings_as_maps()) {
+            for block in unused_values(view.store, &release.with_settings_as_map()) {
                 if !is_read_by_another_chart(view, release, block.entries[0]) {
                     out.push(describe_unused(release, &block));
                 }
@@ -162,7 +162,7 @@ fn is_read_by_another_chart(view: &UnitView, release: &Release, entry: &Node) ->
 /// Tells whether the release gets this very value, as through a variable of a script.
 fn is_given_to(view: &UnitView, release: &Release, entry: &Node) -> bool {
     let mut is_given = false;
-    for layer in &release.with_settings_as_maps().layers {
+    for layer in &release.with_settings_as_map().layers {
         for map in layer.maps(view.store) {
             map.visit(&mut Vec::new(), &mut |node, _| {
                 is_given |= node.span == entry.span

@@ -10,11 +10,17 @@ use crate::deploy::sources::path_pattern::{PathPattern, Piece, find_matches, pie
 use crate::load::Store;
 use crate::render::Cause;
 use crate::render::helm::{Layer, marks_in};
-use crate::source::Span;
+use crate::source::{FileId, Span};
 
 /// Gives the one file that fits if only the start of the path is unknown, and a missing file if none
 /// fits. Otherwise the cluster decides, and the values are out of sight.
-pub fn values_file(store: &Store, tops: &[PathBuf], path: &str, named_at: Span) -> Layer {
+pub fn values_file(
+    store: &Store,
+    tops: &[PathBuf],
+    path: &str,
+    named_at: Span,
+    earlier: &[FileId],
+) -> Layer {
     let start = marks_in(path).next().filter(|mark| mark.start == 0);
     let rest = start.as_ref().map_or(path, |mark| &path[mark.end..]);
     let at_top = pieces_of(rest, marks_in(rest));
@@ -36,6 +42,8 @@ pub fn values_file(store: &Store, tops: &[PathBuf], path: &str, named_at: Span) 
             Err(_) => return Layer::hidden(Cause::Placeholder, named_at),
         }
     }
+    // Argo CD reads a file only where it is first named.
+    fitting.retain(|path| !store.find(path).is_some_and(|id| earlier.contains(&id)));
     match &fitting[..] {
         [] => Layer::hidden(Cause::Missing, named_at),
         [only] if marks_in(rest).next().is_none() => Layer::of_path(store, only, named_at),

@@ -36,11 +36,13 @@ impl<'a> ValueFiles<'a> {
     /// Gives one layer for each file. A file counts where it is first named, and a pattern leaves
     /// out the files that an entry of their own names.
     pub fn layers(&self, helm: &Node) -> Vec<Layer> {
-        let entries: Vec<ResolvedEntry> = helm
-            .items_at("valueFiles")
-            .iter()
-            .map(|entry| self.resolve(entry))
-            .collect();
+        let mut entries: Vec<ResolvedEntry> = Vec::new();
+        let mut earlier = Vec::new();
+        for entry in helm.items_at("valueFiles") {
+            let resolved = self.resolve(entry, &earlier);
+            earlier.extend(resolved.layers.iter().filter_map(file_of));
+            entries.push(resolved);
+        }
         let mut named = FxHashSet::default();
         // A missing file is known to be missing only in a repository that is in sight.
         let mut in_sight = FxHashSet::default();
@@ -83,7 +85,8 @@ impl<'a> ValueFiles<'a> {
         url.filter(|_| self.located.is_local())
     }
 
-    fn resolve(&self, entry: &Node) -> ResolvedEntry<'a> {
+    /// `earlier` are the files that the entries before this one name.
+    fn resolve(&self, entry: &Node, earlier: &[FileId]) -> ResolvedEntry<'a> {
         let (referenced, named_at) = read_entry(self.environment, entry);
         let path = named_at.text().unwrap_or_default();
         let is_pattern =
@@ -97,6 +100,7 @@ impl<'a> ValueFiles<'a> {
                     &tops,
                     path,
                     entry.span,
+                    earlier,
                 )]
             }
             Some(_) => self.in_referenced_source(path, is_pattern, &named_at),
