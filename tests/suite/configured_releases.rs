@@ -258,4 +258,6 @@ fn a_folder_of_values_may_lie_beside_the_folder_of_charts() {
     let repo = Repo::new(&[("values/live.yaml", TOO_HIGH)]);
     write_chart(&repo, "charts/web", 1);
     assert_eq!(repo.found("."), ["hpa-invalid@values/live.yaml:1"]);
+    repo.write("values/live.yaml", "hpa:\n  min: a: b\n");
+    assert_eq!(repo.found("."), ["yaml-syntax@values/live.yaml:2"]);
 }

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 
 use super::values_files::{holds_values, is_folder_of_values};
 use crate::deploy::sources::source::Repository;
-use crate::load::Store;
+use crate::load::{File, Store};
+use crate::render::Unrendered;
 use crate::render::helm::Chart;
 use crate::source::{EntryKind, FileId, paths};
 use crate::yaml::Node;
@@ -46,9 +47,12 @@ pub fn files_by_chart(repository: &Repository) -> FxHashMap<FileId, Vec<FileId>>
             // The walk has already reported a file that cannot be opened.
             if let Ok(id) = store.load(&path, parent)
                 && holds_values(store, id)
-                && let Some(values) = store.file(id).root()
-                && let Some(chart) =
-                    only_fit(store, &charts, values, &paths::display(&path, parent))
+                && let Some(chart) = only_fit(
+                    store,
+                    &charts,
+                    store.file(id),
+                    &paths::display(&path, parent),
+                )
             {
                 found.entry(chart.metadata.span.file).or_default().push(id);
             }
@@ -80,7 +84,7 @@ fn list_candidates(store: &Store, directory: &Path, level: usize, found: &mut Ve
 fn only_fit<'a>(
     store: &Store,
     charts: &[&'a Chart],
-    values: &Node,
+    values: &File,
     path: &str,
 ) -> Option<&'a Chart> {
     let is_named = |chart: &&Chart| {
@@ -101,8 +105,12 @@ fn only_fit<'a>(
 }
 
 /// Tells whether the chart's defaults have most of the keys in the first two levels of the values.
-fn fits(store: &Store, chart: &Chart, values: &Node) -> bool {
+fn fits(store: &Store, chart: &Chart, file: &File) -> bool {
     let defaults = chart.values.and_then(|id| store.file(id).root());
+    let is_broken = Unrendered::of_file(file).is_some_and(|why| why.is_broken());
+    let Some(values) = file.root().filter(|_| !is_broken) else {
+        return defaults.is_some_and(|defaults| has_top_keys(defaults, &file.source.text));
+    };
     let mut known = 0;
     let mut all = 0;
     for entry in values.entries().filter(|entry| &*entry.key != "global") {
@@ -121,4 +129,20 @@ fn fits(store: &Store, chart: &Chart, values: &Node) -> bool {
         }
     }
     known > 0 && known * 100 >= all * KNOWN_PERCENT
+}
+
+/// Judges a file that does not parse by the keys that start its lines, so that its release reports
+/// the syntax error.
+fn has_top_keys(defaults: &Node, text: &str) -> bool {
+    let lines = text
+        .lines()
+        .filter(|line| line.starts_with(char::is_alphabetic));
+    let keys: Vec<&str> = lines
+        .filter_map(|line| Some(line.split_once(':')?.0))
+        .collect();
+    let known = keys
+        .iter()
+        .filter(|key| defaults.entry(key).is_some())
+        .count();
+    known > 0 && known * 100 >= keys.len() * KNOWN_PERCENT
 }
