@@ -3,6 +3,13 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
+    // The crate that reads host names has a debug assertion against a capital in a name that is not
+    // ASCII. A release build refuses such a name.
+    let text = if text.is_ascii() && !text.contains('%') {
+        text.into()
+    } else {
+        text.to_lowercase()
+    };
     let text = text.replace('\'', "''");
     let kustomization = format!(
         "resources: ['{text}', 'https://{text}', 'git@{text}', 'github.com/{text}']
