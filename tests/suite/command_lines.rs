@@ -776,3 +776,20 @@ fn the_named_values_of_a_chart_that_is_not_fetched_are_not_checked() {
     assert_eq!(repo.not_checked("stages/live.yaml"), ["deploy.sh:1"]);
     assert_eq!(repo.not_checked("stages/dev.yaml"), NOTHING);
 }
+
+#[test]
+fn a_command_can_skip_the_values_schema() {
+    let repo = repo_with(&[
+        ("deploy.sh", "INSTALL --set size=large"),
+        (
+            "charts/web/values.schema.json",
+            r#"{"properties": {"size": {"type": "integer"}}}"#,
+        ),
+    ]);
+    assert_eq!(repo.found("."), ["chart-render-failed@deploy.sh:1"]);
+    repo.write(
+        "deploy.sh",
+        format!("{INSTALL} --set size=large --skip-schema-validation"),
+    );
+    assert_eq!(repo.found("."), NOTHING);
+}

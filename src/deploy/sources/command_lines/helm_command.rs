@@ -77,6 +77,7 @@ pub struct HelmCommand {
     pub reused_values: Option<Span>,
     /// A word that may stand for any further flags.
     pub unknown_flags: Option<Span>,
+    pub skips_schema_validation: bool,
     /// The command only prints the objects.
     pub is_dry: bool,
     /// The command prints only some templates, so it may lack the values for the others.
@@ -173,6 +174,7 @@ impl HelmCommand {
                 self.reused_values = is_on.then_some(argument.span);
             }
             "-s" | "--show-only" => self.is_partial = value().is_some(),
+            "--skip-schema-validation" => self.skips_schema_validation = is_on,
             "--dry-run" => self.is_dry = is_on,
             _ if OTHER_FLAGS_WITH_VALUES.contains(&flag) => {
                 value();

@@ -79,6 +79,7 @@ pub fn installation(
         other_files: [&[file][..], &invocation.sources].concat(),
         variant: (!variant_parts.is_empty()).then(|| variant_parts.join(", ")),
         post_renderer: command.post_renderer.as_ref().map(|program| program.span),
+        skips_schema_validation: command.skips_schema_validation,
         is_preview: command.is_dry || command.is_partial || places.is_in_test(),
     })
 }

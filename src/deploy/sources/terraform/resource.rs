@@ -112,6 +112,7 @@ fn installation(
             .get_attribute("provider")
             .map(|provider| module.store.text(module.span(&provider.value)).into()),
         post_renderer,
+        skips_schema_validation: false,
         is_preview: block.has_ident("data"),
     })
 }
