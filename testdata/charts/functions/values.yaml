@@ -107,8 +107,8 @@ examples:
       - "{\"fragment\":\"top\",\"host\":\"[::1]:8443\",\"hostname\":\"::1\",\"opaque\":\"\",\"path\":\"/a b\",\"query\":\"x=1\",\"scheme\":\"https\",\"userinfo\":\"me:p%40ss\"}"
     - - 'list (urlParse "mailto:ops@example.com").opaque (urlParse "pg://a:1,b:2/db").hostname (urlParse "a/b").path'
       - "[ops@example.com a:1,b a/b]"
-    - - 'urlJoin (dict "scheme" "https" "host" "example.com" "path" "a b" "query" "x=1" "userinfo" "me:pw" "fragment" "c d")'
-      - "https://me:pw@example.com/a%20b?x=1#c%20d"
+    - - 'urlJoin (dict "scheme" "https" "host" "example.com" "path" "a b" "query" "x=1" "userinfo" "me:pw" "fragment" "c d") | replace "@" " at "'
+      - "https://me:pw at example.com/a%20b?x=1#c%20d"
   dates:
     - - 'dateInZone "Mon, 02 Jan 2006 3:04:05PM MST -07:00 002" 1720098309 "Europe/Paris"'
       - "Thu, 04 Jul 2024 3:05:09PM CEST +02:00 186"
