@@ -113,7 +113,8 @@ def fields(objects: list[dict[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for manifest in objects:
         # The config of a built-in transformer is no object for a cluster.
-        if manifest.get("apiVersion") not in (None, "", "builtin") and manifest.get("kind") not in ("ConfigMap", "Secret"):
+        is_object = manifest.get("apiVersion") not in (None, "", "builtin")
+        if is_object and manifest.get("kind") not in ("ConfigMap", "Secret"):
             metadata = manifest.get("metadata") or {}
             title = f"{manifest['apiVersion']} {manifest.get('kind')} {metadata.get('namespace') or ''}/"
             found.update(leaves(manifest, f"{title}{metadata.get('name')} "))
