@@ -793,3 +793,18 @@ fn a_command_can_skip_the_values_schema() {
     );
     assert_eq!(repo.found("."), NOTHING);
 }
+
+#[test]
+fn a_release_with_values_out_of_sight_keeps_no_template_from_being_explored() {
+    let repo = repo_with(&[("deploy.sh", r#"INSTALL "$@""#)]);
+    let template = "charts/web/templates/hpa.yaml";
+    repo.write(template, repo.read(template).replace("/v2", "/v2beta1"));
+    repo.write(
+        "charts/web/values.yaml",
+        "hpa: {enabled: false, min: 1, max: 5}",
+    );
+    assert_eq!(
+        repo.found("--explore-charts ."),
+        [format!("api-version-removed@{template}:2")]
+    );
+}

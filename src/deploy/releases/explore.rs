@@ -56,12 +56,13 @@ fn dormant_templates(
     if templates.is_empty() {
         return Vec::new();
     }
+    // With values out of sight, every template may be on, and none of them is checked.
+    let shows_chart =
+        |release: &Release| Arc::ptr_eq(&release.chart, chart) && !release.has_hidden_values();
     let deployed = deployed
         .iter()
-        .filter(|deployed| Arc::ptr_eq(&deployed.release.chart, chart));
-    let embedded = embedded
-        .iter()
-        .filter(|release| Arc::ptr_eq(&release.chart, chart));
+        .filter(|deployed| shows_chart(&deployed.release));
+    let embedded = embedded.iter().filter(|release| shows_chart(release));
     let outputs = deployed.clone().map(|deployed| deployed.render(store));
     for output in outputs.chain(embedded.clone().map(|release| release.render(store))) {
         templates.retain(|id| {
@@ -72,7 +73,7 @@ fn dormant_templates(
         });
     }
     let mut releases = deployed.map(|deployed| &deployed.release).chain(embedded);
-    let base = match releases.find(|release| !release.has_hidden_values()) {
+    let base = match releases.next() {
         Some(release) => release.clone(),
         None => Release::new(
             chart.clone(),
