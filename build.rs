@@ -1,7 +1,7 @@
 //! Embeds `schemas/` as a table sorted by path, and sets the stack size on Windows.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{env, fs, io};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -15,8 +15,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     collect(&root, "", &mut files)?;
     files.sort();
     let mut table = String::from("&[\n");
-    for (name, path) in files {
-        writeln!(table, "({name:?}, include_str!({path:?})),")?;
+    for name in files {
+        // The table holds no absolute path, since Cargo may reuse it for a checkout elsewhere.
+        let path = format!("concat!(env!(\"CARGO_MANIFEST_DIR\"), \"/schemas/{name}\")");
+        writeln!(table, "({name:?}, include_str!({path})),")?;
     }
     Ok(fs::write(
         Path::new(&env::var("OUT_DIR")?).join("schemas.rs"),
@@ -24,14 +26,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     )?)
 }
 
-fn collect(directory: &Path, prefix: &str, files: &mut Vec<(String, PathBuf)>) -> io::Result<()> {
+fn collect(directory: &Path, prefix: &str, files: &mut Vec<String>) -> io::Result<()> {
     for entry in fs::read_dir(directory)? {
         let entry = entry?;
         let name = format!("{prefix}{}", entry.file_name().to_string_lossy());
         if entry.file_type()?.is_dir() {
             collect(&entry.path(), &format!("{name}/"), files)?;
         } else if name.ends_with(".json") {
-            files.push((name, entry.path()));
+            files.push(name);
         }
     }
     Ok(())
