@@ -4,7 +4,7 @@
 
 use crate::finding::{Refuser, Severity};
 use crate::load::Store;
-use crate::model::Object;
+use crate::model::{Cluster, Object, Releases};
 use crate::source::Span;
 use crate::yaml::{Node, Step, Style, resolve_plain};
 
@@ -140,6 +140,19 @@ impl Draft {
             refuser: Some(refuser),
             ..self
         }
+    }
+
+    /// Limits the finding to some Kubernetes releases. Gives `None` if the cluster runs none of
+    /// them, and a warning that names them if it may run another.
+    pub fn only_in(self, releases: Releases, cluster: &Cluster) -> Option<Draft> {
+        let possible = cluster.kubernetes_releases();
+        let affected = possible.shared_with(releases)?;
+        if affected == possible {
+            return Some(self);
+        }
+        let message = format!("{} (on Kubernetes {affected})", self.message);
+        let draft = Draft { message, ..self }.severity(Severity::Warning);
+        Some(draft.with_common_remedy("state the cluster's release with `--kubernetes-version`"))
     }
 
     pub fn lacking_quotes_if(self, lacks_quotes: bool) -> Draft {

@@ -3,6 +3,7 @@
 mod api_lifetime;
 mod built_in;
 mod kind;
+mod releases;
 
 pub use api_lifetime::{ApiLifetime, ApiOwner, SERVED_APIS};
 pub use built_in::BuiltIn;
@@ -10,3 +11,4 @@ pub use kind::{
     KNOWN_KINDS, Kind, KindRole, KnownKind, autoscaler_kinds, built_in_workloads, group_of,
     is_built_in_group, kinds_with_schemas, misspelt_kind, validated_kinds,
 };
+pub use releases::Releases;

@@ -8,7 +8,7 @@ use super::feature::{Gate, SCALE_TO_ZERO_GATE, parse_gates};
 use super::install::Install;
 use crate::config::{Config, Version};
 use crate::go::parse_bool;
-use crate::model::kinds::{ApiLifetime, ApiOwner};
+use crate::model::kinds::{ApiLifetime, ApiOwner, Releases};
 
 /// The Kubernetes release whose built-in kinds are bundled.
 pub const KUBERNETES: Version = Version::new(1, 34);
@@ -150,6 +150,11 @@ impl Cluster {
             .removed_in()
             .zip(release)
             .is_some_and(|(removed_in, release)| release < removed_in)
+    }
+
+    /// Gives the Kubernetes releases that the cluster may run.
+    pub fn kubernetes_releases(&self) -> Releases {
+        self.kubernetes.map_or(Releases::CURRENT, Releases::only)
     }
 
     /// Gives the VPA release to validate against.

@@ -1,0 +1,52 @@
+//! Defines [`Releases`], a range of Kubernetes releases.
+
+use std::fmt;
+
+use crate::config::Version;
+
+/// Consecutive releases of Kubernetes 1, by their minor numbers. Both ends belong to the range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Releases {
+    pub first: u32,
+    pub last: u32,
+}
+
+impl Releases {
+    /// The releases whose fields and validation vpalint knows.
+    pub const KNOWN: Releases = Releases::between(29, 37);
+    /// The releases that a cluster is taken to run if nothing states its own.
+    pub const CURRENT: Releases = Releases::between(34, 37);
+
+    pub const fn between(first: u32, last: u32) -> Releases {
+        Releases { first, last }
+    }
+
+    pub const fn since(first: u32) -> Releases {
+        Releases::between(first, u32::MAX)
+    }
+
+    pub const fn through(last: u32) -> Releases {
+        Releases::between(0, last)
+    }
+
+    pub const fn only(version: Version) -> Releases {
+        Releases::between(version.minor, version.minor)
+    }
+
+    /// Gives the releases that are in both ranges, if there are any.
+    pub fn shared_with(self, other: Releases) -> Option<Releases> {
+        let shared = Releases::between(self.first.max(other.first), self.last.min(other.last));
+        (shared.first <= shared.last).then_some(shared)
+    }
+}
+
+impl fmt::Display for Releases {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Releases { first, last } = *self;
+        match last - first {
+            0 => write!(out, "1.{first}"),
+            1 => write!(out, "1.{first} and 1.{last}"),
+            _ => write!(out, "1.{first} to 1.{last}"),
+        }
+    }
+}
