@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
 use super::fetch::Fetch;
+use super::rightsize::Rightsize;
 use crate::config_file::Options;
 use crate::finding::Severity;
 use crate::report::Format;
@@ -128,6 +129,9 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// Work with VerticalPodAutoscalers
+    #[command(subcommand)]
+    Vpa(VpaCommand),
     /// Download the remote charts, bases and schemas that the checks need
     Fetch(Fetch),
     /// Work with schema files
@@ -156,6 +160,12 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
+}
+
+#[derive(Subcommand)]
+pub enum VpaCommand {
+    /// Set the requests in the files to what the live VPAs recommend
+    Rightsize(Rightsize),
 }
 
 #[derive(Subcommand)]

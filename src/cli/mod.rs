@@ -12,6 +12,7 @@ mod job;
 mod lint;
 mod new_since;
 mod render;
+mod rightsize;
 mod terminal;
 mod threads;
 
@@ -19,7 +20,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use arguments::{Arguments, Command, RulesFormat};
+use arguments::{Arguments, Command, RulesFormat, VpaCommand};
 use clap::{CommandFactory, Parser};
 use job::Job;
 use terminal::{Exit, print, print_error, print_text};
@@ -88,6 +89,7 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
             options,
         } => inventory::run(&Job::new(&paths, None, &options)?, output),
         Command::Render { paths, options } => render::run(Job::new(&paths, None, &options)?),
+        Command::Vpa(VpaCommand::Rightsize(request)) => rightsize::run(&request),
         Command::Fetch(request) => fetch::run(&request),
         Command::Schema(arguments::SchemaCommand::Generate(request)) => generate::run(&request),
         Command::Lsp { options, .. } => {

@@ -13,8 +13,9 @@ mod settings;
 mod workload;
 
 pub use autoscalers::{
-    Authentication, Bound, ContainerPolicy, Metric, Parameter, Resource, Scaler, ScalerType,
-    Target, Trigger, UpdateMode, ValueType, Vpa, is_resource_trigger, newest_keda,
+    Authentication, Bound, ContainerPolicy, Metric, Parameter, Recommendation, Resource, Scaler,
+    ScalerType, Target, Trigger, UpdateMode, ValueType, Vpa, VpaCondition, VpaStatus,
+    is_resource_trigger, newest_keda,
 };
 pub use crd::Crd;
 pub use kinds::{

@@ -6,6 +6,7 @@ mod scaler;
 mod target;
 mod trigger;
 mod vpa;
+mod vpa_status;
 
 pub use authentication::Authentication;
 pub use keda_scalers::{Parameter, ScalerType, ValueType, newest_keda};
@@ -13,3 +14,4 @@ pub use scaler::{Metric, Scaler, is_resource_trigger};
 pub use target::Target;
 pub use trigger::Trigger;
 pub use vpa::{Bound, ContainerPolicy, Resource, UpdateMode, Vpa};
+pub use vpa_status::{Recommendation, VpaCondition, VpaStatus};
