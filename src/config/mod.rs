@@ -1,12 +1,14 @@
 //! Defines the inputs and the settings of a run: what to check, and for which cluster.
 
 mod baseline;
+mod cluster;
 mod error;
 mod patterns;
 mod release;
 mod version;
 
 pub use baseline::Baseline;
+pub(crate) use cluster::NamedCluster;
 pub use error::Error;
 pub use patterns::PathPatterns;
 pub use release::ChartRelease;
@@ -56,6 +58,8 @@ pub struct Config {
 
     /// Each entry lists the paths that one cluster deploys.
     pub clusters: Vec<Vec<PathBuf>>,
+    /// The clusters that have a name, and may have settings of their own.
+    pub(crate) named_clusters: Vec<NamedCluster>,
     pub exclude: Vec<PathPatterns>,
     /// Regular expressions. A file is excluded if its name in the report matches one of them.
     pub ignore_filename_patterns: Vec<String>,
@@ -119,6 +123,13 @@ impl Config {
             directory: self.cache_directory.as_ref().map(|path| base.join(path)),
             settled: self.settled_remotes.clone(),
         }
+    }
+
+    /// Gives the paths of each cluster. The named clusters come first, so that a position in this
+    /// list is also one in `named_clusters`.
+    pub(crate) fn cluster_paths(&self) -> impl Iterator<Item = &Vec<PathBuf>> {
+        let named = self.named_clusters.iter().map(|cluster| &cluster.paths);
+        named.chain(&self.clusters)
     }
 
     /// Gives the working directory as an absolute path.

@@ -9,13 +9,14 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde::Deserialize;
 
-use super::assign::{Assign, GivenIn};
+use super::assign::{Assign, GivenIn, ToSetting};
+use super::clusters::{ClusterEntry, verify_clusters};
 use super::settings::Settings;
 use super::values::{
     FormatVersion, Gates, KubernetesVersion, Levels, Override, Parsed, Pattern, SchemaLocation,
     VpaVersion,
 };
-use crate::config::{ChartRelease, Error, Version};
+use crate::config::{ChartRelease, Config, Error, NamedCluster, Version};
 use crate::finding::Severity;
 use crate::source::{Disk, FileSystem, leaves_repository, paths};
 use crate::suggest::nearest;
@@ -26,9 +27,12 @@ const CLUSTER: &str = "The cluster";
 const SCHEMAS: &str = "Schemas";
 
 /// Declares [`Options`], and assigns each option to the setting after its `=>`. `#[arg(skip)]`
-/// marks a key without a flag, and `#[serde(skip)]` marks a flag without a key.
+/// marks a key without a flag, and `#[serde(skip)]` marks a flag without a key. The options within
+/// `@each_cluster` are also the keys of [`ClusterOptions`].
 macro_rules! options {
-    ($($(#[$attribute:meta])* $name:ident: $outer:ident $(<$inner:ty>)? $(=> $($setting:ident).+)?,)*) => {
+    (
+        $($(#[$attribute:meta])* $name:ident: $outer:ident $(<$inner:ty>)? $(=> $($setting:ident).+)?,)*
+    ) => {
         #[derive(Args, Default, Deserialize)]
         #[cfg_attr(test, derive(schemars::JsonSchema), schemars(title = ".vpalint.yaml"))]
         #[serde(default, deny_unknown_fields, rename_all = "kebab-case", expecting = "a map of settings")]
@@ -43,9 +47,55 @@ macro_rules! options {
             }
         }
     };
+    (
+        {$($before:tt)*}
+        @each_cluster {
+            $(
+                $(#[doc = $help:literal])* #[arg $flag:tt] $(#[$attribute:meta])*
+                $name:ident: $outer:ident <$inner:ty> => config.$setting:ident,
+            )*
+        }
+        {$($after:tt)*}
+    ) => {
+        options! {
+            $($before)*
+            $(
+                $(#[doc = $help])* #[arg $flag] $(#[$attribute])*
+                $name: $outer<$inner> => config.$setting,
+            )*
+            $($after)*
+        }
+
+        /// A cluster with a name, and with settings that replace those at the top of the file
+        #[derive(Deserialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
+        #[serde(deny_unknown_fields, rename_all = "kebab-case")]
+        struct ClusterOptions {
+            /// The name that findings give the cluster
+            name: String,
+            /// The paths that the cluster deploys
+            paths: Vec<PathBuf>,
+            $($(#[doc = $help])* #[serde(default)] $(#[$attribute])* $name: $outer<$inner>,)*
+        }
+
+        impl ClusterOptions {
+            fn assign_to(&self, cluster: &mut Config, given: GivenIn) -> Result<(), Error> {
+                $(self.$name.assign(&mut cluster.$setting, given)?;)*
+                Ok(())
+            }
+        }
+
+        impl Options {
+            /// Assigns only the options that describe a cluster.
+            fn assign_to_cluster(&self, cluster: &mut Config, given: GivenIn) -> Result<(), Error> {
+                $(self.$name.assign(&mut cluster.$setting, given)?;)*
+                Ok(())
+            }
+        }
+    };
 }
 
-options! {
+options! {{
     /// The format of this file
     #[arg(skip)]
     #[serde(rename = "version")]
@@ -76,9 +126,9 @@ options! {
     /// Paths to leave out, in .gitignore syntax
     #[arg(skip)]
     exclude: Vec<Parsed<Pattern>> => config.exclude,
-    /// For each cluster, the paths that it deploys
+    /// The clusters, each with the paths that it deploys
     #[arg(skip)]
-    clusters: Vec<Vec<PathBuf>> => config.clusters,
+    clusters: Vec<ClusterEntry<ClusterOptions>>,
 
     /// Whether charts are rendered
     #[arg(skip)]
@@ -104,7 +154,7 @@ options! {
     /// Releases that nothing in the repository declares
     #[arg(skip)]
     releases: Vec<ChartRelease> => config.releases,
-
+} @each_cluster {
     /// The VPA release, 1.0 to 1.7 [default: that of an install in the input, else the newest]
     #[arg(long, value_name = "1.N", help_heading = CLUSTER)]
     vpa_version: Option<Parsed<VpaVersion>> => config.vpa_version,
@@ -131,7 +181,7 @@ options! {
     /// Sidecars that a webhook adds
     #[arg(skip)]
     injected_containers: Vec<String> => config.injected_containers,
-
+} {
     /// A local directory, a path template, or default for the built-in kinds. Widens the run to every
     /// kind; may be repeated
     #[arg(long = "schema-location", value_name = "LOCATION", help_heading = SCHEMAS)]
@@ -165,7 +215,7 @@ options! {
     /// The least severity that is shown
     #[arg(skip)]
     min_severity: Option<Severity> => min_severity,
-}
+}}
 
 impl Options {
     /// Finds the config file that holds for a directory. The search ends at the top of the
@@ -202,6 +252,9 @@ impl Options {
         self.assign_to(&mut settings, GivenIn::default())?;
         settings.baseline = settings.baseline.map(|path| Disk.locate(base, &path));
         let config = &mut settings.config;
+        for cluster in &mut config.named_clusters {
+            self.assign_to_cluster(&mut cluster.settings, GivenIn::default())?;
+        }
         config.no_charts &= !(self.helm || self.explore_charts) && self.helm_values.is_empty();
         config.working_directory = Some(base.into());
         // A list such as `-skip "A, B,"` is common in kubeconform's command lines.
@@ -214,6 +267,27 @@ impl Options {
         }
         Ok(settings)
     }
+
+    /// Adds the file's clusters to the config. A named one starts from the settings at the top of
+    /// the file.
+    fn add_clusters(&self, config: &mut Config, given: GivenIn) -> Result<(), Error> {
+        for entry in &self.clusters {
+            match entry {
+                ClusterEntry::Paths(paths) => config.clusters.push(paths.to_setting(given)),
+                ClusterEntry::Named(own) => {
+                    let mut settings = Config::default();
+                    self.assign_to_cluster(&mut settings, given)?;
+                    own.assign_to(&mut settings, given)?;
+                    config.named_clusters.push(NamedCluster {
+                        name: own.name.clone(),
+                        paths: own.paths.to_setting(given),
+                        settings,
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 fn read(path: &Path, base: &Path) -> Result<Settings, Error> {
@@ -223,27 +297,16 @@ fn read(path: &Path, base: &Path) -> Result<Settings, Error> {
     let keys: Option<Options> =
         serde_yaml::from_str(&text).map_err(|error| explain_yaml_error(&name, &error))?;
     let mut settings = Settings::default();
-    keys.unwrap_or_default()
-        .assign_to(
-            &mut settings,
-            GivenIn {
-                root: Some(root),
-                file: Some(path),
-            },
-        )
+    let keys = keys.unwrap_or_default();
+    let given = GivenIn {
+        root: Some(root),
+        file: Some(path),
+    };
+    keys.assign_to(&mut settings, given)
+        .and_then(|()| keys.add_clusters(&mut settings.config, given))
         .map_err(|error| Error::about(&name, error))?;
-    if let Some(missing) = settings
-        .config
-        .clusters
-        .iter()
-        .flatten()
-        .find(|path| !Disk.exists(path))
-    {
-        return Err(Error(format!(
-            "{name}: clusters: `{}` does not exist",
-            paths::display(missing, root)
-        )));
-    }
+    verify_clusters(&settings.config, root)
+        .map_err(|error| Error::about(format!("{name}: clusters"), error))?;
     Ok(settings)
 }
 

@@ -236,7 +236,7 @@ impl<'a> Navigator<'a> {
         Nearby {
             store: self.store(),
             workspace,
-            clusters: &self.context.config.clusters,
+            config: &self.context.config,
         }
         .find(&from, sought, matches)
     }

@@ -218,7 +218,7 @@ impl<'a> Pass<'a> {
         let lookup = ObjectLookup::new(
             &self.context.store,
             self.input.workspace,
-            &self.context.config.clusters,
+            &self.context.config,
             &subjects,
         );
         let add_ons = AddOns::new(&self.context.store, self.input.workspace);

@@ -18,18 +18,21 @@ pub struct Clusters<'a> {
 
 impl<'a> Clusters<'a> {
     pub fn new(store: &'a Store, workspace: &'a Workspace, config: &'a Config) -> Self {
-        let paths = ClusterPaths::new(store, &config.clusters);
+        let paths = ClusterPaths::new(store, config);
         let installs = vpa_installs(store, workspace);
         let keda = keda_version(store, workspace);
         let scales_to_zero = enables_scale_to_zero(store, workspace).then_some(true);
-        let settings = |installs: &Vec<&Install>| {
-            let mut cluster = Cluster::new(config, installs);
+        let settings = |(position, installs): (usize, &Vec<&Install>)| {
+            let named = config.named_clusters.get(position);
+            let stated = named.map_or(config, |cluster| &cluster.settings);
+            let mut cluster = Cluster::new(stated, installs);
             cluster.keda = cluster.keda.or(keda);
             cluster.scales_to_zero = cluster.scales_to_zero.or(scales_to_zero);
             cluster
         };
-        let settings = installs_by_cluster(&installs, &paths, config.clusters.len())
+        let settings = installs_by_cluster(&installs, &paths, config.cluster_paths().count())
             .iter()
+            .enumerate()
             .map(settings)
             .collect();
         Clusters {

@@ -37,6 +37,9 @@ impl Context {
             chart_directories: located(&config.chart_directories),
             ..config.clone()
         };
+        for cluster in &mut config.named_clusters {
+            cluster.paths = located(&cluster.paths);
+        }
         for release in &mut config.releases {
             if let Some(fault) = release.fault() {
                 return Err(Error(format!("releases: {fault}")));

@@ -4,8 +4,6 @@
 //! units are rendered only for the kinds that a checked object needs and does not find in its own
 //! unit.
 
-use std::path::PathBuf;
-
 use rayon::prelude::*;
 
 use super::bounds::CutSearches;
@@ -16,6 +14,7 @@ use super::neighbourhood::Neighbourhood;
 use super::object_lookup::ObjectLookup;
 use super::partition::SHORT_LIST;
 use super::variants::Variants;
+use crate::config::Config;
 use crate::deploy::units::{Unit, UnitObject, Workspace};
 use crate::load::{Mentions, Store};
 use crate::model::{Kind, Selector, Target, Trigger, Workload};
@@ -70,7 +69,7 @@ impl<'a> ObjectLookup<'a> {
     pub fn new(
         store: &'a Store,
         workspace: &'a Workspace,
-        clusters: &'a [Vec<PathBuf>],
+        config: &'a Config,
         subjects: &[UnitObject<'a>],
     ) -> Self {
         let mut others = OtherUnits {
@@ -95,7 +94,7 @@ impl<'a> ObjectLookup<'a> {
             objects.extend(others.take(Mentions::CONSTRAINT | Mentions::CRD | Mentions::STACK));
         }
         let mut lookup = ObjectLookup {
-            objects: Neighbourhood::new(Variants::new(store, workspace, clusters)),
+            objects: Neighbourhood::new(Variants::new(store, workspace, config)),
             cut_searches: CutSearches::default(),
             has_budgets: objects
                 .iter()

@@ -4,14 +4,13 @@
 //! that may share a namespace with the given objects are rendered, and only the objects that match
 //! are filed.
 
-use std::path::PathBuf;
-
 use memchr::memmem::Finder;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::neighbourhood::Neighbourhood;
 use super::variants::Variants;
+use crate::config::Config;
 use crate::deploy::units::{IndexScope, Unit, UnitKind, UnitObject, Workspace};
 use crate::load::{File, Mentions, Store};
 use crate::model::Object;
@@ -23,7 +22,7 @@ const MOST_PER_SCOPE: usize = 16;
 pub struct Nearby<'a> {
     pub store: &'a Store,
     pub workspace: &'a Workspace,
-    pub clusters: &'a [Vec<PathBuf>],
+    pub config: &'a Config,
 }
 
 /// What kind of object a search is for, which decides the units to render.
@@ -99,7 +98,7 @@ impl<'a> Nearby<'a> {
             }
         }
         let mut neighbourhood =
-            Neighbourhood::new(Variants::new(self.store, self.workspace, self.clusters));
+            Neighbourhood::new(Variants::new(self.store, self.workspace, self.config));
         neighbourhood.index.add(entries);
         // The index also borrows from `from`, so the result is taken from `matched`, which borrows
         // only the workspace.

@@ -5,11 +5,12 @@
 //! directory tree is taken.
 
 use std::cell::{OnceCell, RefCell};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::index::Index;
+use crate::config::Config;
 use crate::deploy::units::{ClusterPaths, IndexScope, Unit, UnitKind, UnitObject, Workspace};
 use crate::load::{Mentions, Store};
 use crate::model::Object;
@@ -46,12 +47,12 @@ impl<'a> References<'a> {
         store: &'a Store,
         workspace: &'a Workspace,
         declaring: &'a [&'a Unit],
-        clusters: &'a [Vec<PathBuf>],
+        config: &'a Config,
     ) -> Self {
         References {
             store,
             workspace,
-            clusters: ClusterPaths::new(store, clusters),
+            clusters: ClusterPaths::new(store, config),
             declaring,
             in_declaring_units: OnceCell::new(),
             chart_sources: OnceCell::new(),

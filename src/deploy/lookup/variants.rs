@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 
+use crate::config::Config;
 use crate::deploy::units::{ClusterPaths, Unit, Workspace};
 use crate::load::Store;
 use crate::model::Object;
@@ -37,9 +38,9 @@ pub struct Variants<'a> {
 }
 
 impl<'a> Variants<'a> {
-    pub fn new(store: &'a Store, workspace: &'a Workspace, clusters: &'a [Vec<PathBuf>]) -> Self {
+    pub fn new(store: &'a Store, workspace: &'a Workspace, config: &'a Config) -> Self {
         let identities_by_unit = workspace.units.iter().map(|_| OnceLock::new()).collect();
-        let clusters = ClusterPaths::new(store, clusters);
+        let clusters = ClusterPaths::new(store, config);
         Self {
             store,
             workspace,

@@ -157,7 +157,7 @@ impl Planner<'_> {
             repository: self.repository,
             kustomizations: &self.workspace.graph,
             units: &units,
-            references: References::new(store, &self.workspace, &units, &config.clusters),
+            references: References::new(store, &self.workspace, &units, config),
         };
         for source in SOURCES {
             source.declare_from_objects(&round, &mut declarations);

@@ -1,28 +1,42 @@
 //! Finds the clusters that a unit is in, where the config file's `clusters` lists the paths of
 //! each.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
 use super::unit::{Unit, UnitKind};
+use crate::config::{Config, NamedCluster};
 use crate::load::Store;
 
 pub struct ClusterPaths<'a> {
     store: &'a Store,
+    named: &'a [NamedCluster],
     /// The positions of the clusters that list each path.
     clusters: FxHashMap<&'a Path, Vec<usize>>,
 }
 
 impl<'a> ClusterPaths<'a> {
-    pub fn new(store: &'a Store, configured: &'a [Vec<PathBuf>]) -> Self {
+    pub fn new(store: &'a Store, config: &'a Config) -> Self {
         let mut clusters: FxHashMap<&Path, Vec<usize>> = FxHashMap::default();
-        for (position, paths) in configured.iter().enumerate() {
+        for (position, paths) in config.cluster_paths().enumerate() {
             for path in paths {
                 clusters.entry(path).or_default().push(position);
             }
         }
-        ClusterPaths { store, clusters }
+        ClusterPaths {
+            store,
+            named: &config.named_clusters,
+            clusters,
+        }
+    }
+
+    /// Gives the names of the unit's clusters, in the order of the config file. A cluster that is
+    /// only a list of paths has none.
+    pub fn names_of(&self, unit: &Unit) -> Vec<&'a str> {
+        let positions = self.clusters_of(unit).into_iter();
+        let named = positions.filter_map(|position| self.named.get(position));
+        named.map(|cluster| cluster.name.as_str()).collect()
     }
 
     /// Gives the positions of the clusters whose paths hold the unit, the object that deploys it,
