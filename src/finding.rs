@@ -157,6 +157,9 @@ pub struct Finding {
     /// holds.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub roots: Vec<String>,
+    /// The names of the config file's clusters in which the finding holds, sorted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub clusters: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,
     /// The object as its own file names it, whichever overlays rename it.

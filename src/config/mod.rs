@@ -113,6 +113,8 @@ pub struct Config {
     pub(crate) keeps_whole_objects: bool,
     /// Findings of severity `info` are only counted, since nothing will show or fix them.
     pub(crate) only_counts_info: bool,
+    /// `--upgrade-to` takes the VPA to be of this release, whatever the config and the installs say.
+    pub(crate) assumed_vpa: Option<Version>,
     /// This is set for `vpalint fetch`, and holds what it has dealt with so far.
     pub(crate) settled_remotes: Option<Arc<BTreeSet<Remote>>>,
 }
@@ -130,6 +132,12 @@ impl Config {
     pub(crate) fn cluster_paths(&self) -> impl Iterator<Item = &Vec<PathBuf>> {
         let named = self.named_clusters.iter().map(|cluster| &cluster.paths);
         named.chain(&self.clusters)
+    }
+
+    /// Gives the config whose cluster settings hold at a position of `cluster_paths`.
+    pub(crate) fn settings_of(&self, cluster: usize) -> &Config {
+        let named = self.named_clusters.get(cluster);
+        named.map_or(self, |cluster| &cluster.settings)
     }
 
     /// Gives the working directory as an absolute path.

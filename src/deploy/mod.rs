@@ -8,7 +8,9 @@ mod releases;
 mod sources;
 mod units;
 
-pub use installs::{AddOns, ReplicaDrift, enables_scale_to_zero, keda_version, vpa_installs};
+pub use installs::{
+    AddOns, ReplicaDrift, files_enabling_scale_to_zero, keda_installs, vpa_installs,
+};
 pub use lookup::{CutSearch, Nearby, ObjectLookup, Search, Sought, is_custom_resource};
 pub use releases::plan_workspace;
 pub use sources::is_read_by_source;

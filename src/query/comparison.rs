@@ -151,8 +151,8 @@ fn identity(resource: &Resource) -> [&str; 4] {
     ]
 }
 
-/// Tells whether a finding is graver than it was, has another wrong number, or has reached one of
-/// the `earlier_roots` that was free of it.
+/// Tells whether a finding is graver than it was, has another wrong number, or has reached a cluster
+/// or one of the `earlier_roots` that was free of it.
 pub fn has_worsened(earlier: &Finding, today: &Finding, earlier_roots: &BTreeSet<String>) -> bool {
     let was_free =
         |root: &String| earlier_roots.contains(root) && earlier.roots.binary_search(root).is_err();
@@ -163,7 +163,15 @@ pub fn has_worsened(earlier: &Finding, today: &Finding, earlier_roots: &BTreeSet
             .numbers
             .iter()
             .all(|number| unmatched.any(|earlier| earlier == number));
-    today.severity > earlier.severity || has_new_number || today.roots.iter().any(was_free)
+    // A root that is added on top of an old mistake brings it to that root's clusters.
+    let is_added = |root: &String| !earlier_roots.contains(root);
+    let is_new_cluster = |name: &String| earlier.clusters.binary_search(name).is_err();
+    let has_reached_cluster =
+        today.clusters.iter().any(is_new_cluster) && !today.roots.iter().any(is_added);
+    today.severity > earlier.severity
+        || has_new_number
+        || has_reached_cluster
+        || today.roots.iter().any(was_free)
 }
 
 /// Keeps the findings whose entry in `is_kept` is true, and counts the resources anew. The report

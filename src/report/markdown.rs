@@ -124,22 +124,26 @@ fn finding_item(finding: &Finding) -> String {
         );
     }
     if !finding.roots.is_empty() {
-        let mut roots: Vec<String> = finding
-            .roots
-            .iter()
-            .take(MOST_DETAILS)
-            .map(|root| code(root))
-            .collect();
-        let others = finding.roots.len() - roots.len();
-        if others > 0 {
-            roots.push(format!("{others} more"));
-        }
-        item += &format!("  - in {}\n", roots.join(", "));
+        item += &format!("  - in {}\n", first_names(&finding.roots));
+    }
+    if !finding.clusters.is_empty() {
+        item += &format!("  - clusters: {}\n", first_names(&finding.clusters));
     }
     if !finding.help.is_empty() {
         item += &format!("  - help: {}\n", code(&finding.help));
     }
     item
+}
+
+/// Lists the first of the roots or the clusters, and counts the others.
+fn first_names(names: &[String]) -> String {
+    let first = names.iter().take(MOST_DETAILS);
+    let mut listed: Vec<String> = first.map(|name| code(name)).collect();
+    let others = names.len() - listed.len();
+    if others > 0 {
+        listed.push(format!("{others} more"));
+    }
+    listed.join(", ")
 }
 
 /// Puts the text in a code span on one line, between more backticks than the text has in a row.

@@ -12,7 +12,8 @@ use super::summary::gap_lines;
 use super::{View, summary, visible};
 use crate::finding::{Finding, Severity};
 
-const MOST_ROOTS: usize = 5;
+/// The most roots or clusters that a note names.
+const MOST_NAMES: usize = 5;
 
 pub fn write(view: &View, mut out: &mut dyn WriteColor) -> io::Result<()> {
     let config = term::Config::default();
@@ -66,6 +67,7 @@ fn diagnostic(finding: &Finding, excerpts: &mut Excerpts) -> Diagnostic<usize> {
             .rejected_by
             .map(|refuser| format!("note: {refuser} refuses this")),
         roots_note(finding),
+        clusters_note(finding),
         (!finding.help.is_empty()).then(|| format!("help: {}", finding.help)),
     ];
     let severity = match finding.severity {
@@ -140,11 +142,23 @@ fn roots_note(finding: &Finding) -> Option<String> {
         {
             None
         }
-        all if all.len() <= MOST_ROOTS => Some(format!("note: holds in {}", all.join(", "))),
-        all => Some(format!(
-            "note: holds in {} and {} more",
-            all[..MOST_ROOTS].join(", "),
-            all.len() - MOST_ROOTS
-        )),
+        all => Some(format!("note: holds in {}", first_names(all))),
+    }
+}
+
+fn clusters_note(finding: &Finding) -> Option<String> {
+    match finding.clusters.as_slice() {
+        [] => None,
+        [only] => Some(format!("note: in the cluster {only}")),
+        all => Some(format!("note: in the clusters {}", first_names(all))),
+    }
+}
+
+fn first_names(names: &[String]) -> String {
+    match names.split_at_checked(MOST_NAMES) {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
     }
 }

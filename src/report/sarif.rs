@@ -73,6 +73,11 @@ fn result((finding, fingerprint): (&Finding, String)) -> Value {
     let related = finding.related.iter().enumerate().map(|(id, related)| {
         json!({"id": id, "physicalLocation": physical_location(&related.location), "message": message(&related.message)})
     });
+    let mut properties =
+        json!({"rejected": finding.rejected, "path": finding.path, "roots": finding.roots});
+    if !finding.clusters.is_empty() {
+        properties["clusters"] = json!(finding.clusters);
+    }
     json!({
         "ruleId": finding.rule,
         "ruleIndex": rules::all().position(|rule| rule.id == finding.rule),
@@ -81,7 +86,7 @@ fn result((finding, fingerprint): (&Finding, String)) -> Value {
         "locations": [{"physicalLocation": physical_location(&finding.location)}],
         "relatedLocations": related.collect::<Value>(),
         "partialFingerprints": {"vpalint/v1": fingerprint},
-        "properties": {"rejected": finding.rejected, "path": finding.path, "roots": finding.roots},
+        "properties": properties,
     })
 }
 

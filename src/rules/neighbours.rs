@@ -281,7 +281,7 @@ impl<'a> Neighbours<'a> {
         ["istio-proxy", "linkerd-proxy", "daprd", "vault-agent"].contains(&name)
             || self
                 .subject
-                .config
+                .cluster
                 .injected_containers
                 .iter()
                 .any(|injected| injected == name)

@@ -142,6 +142,7 @@ impl<'a> Silences<'a> {
                     unit: None,
                     object: group[0].1,
                     hits: group.iter().map(hit).collect(),
+                    clusters: Vec::new(),
                 }
             });
         hits.collect()

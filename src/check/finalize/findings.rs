@@ -49,6 +49,8 @@ struct MergedHits<'c, 'a> {
     numbers: FxHashSet<Span>,
     severity: Severity,
     roots: Vec<&'a Unit>,
+    /// The positions of the named clusters.
+    clusters: Vec<usize>,
     objects: Vec<&'a Object>,
 }
 
@@ -148,6 +150,7 @@ fn merge_hits<'c, 'a: 'c>(
             numbers: FxHashSet::default(),
             severity,
             roots: Vec::new(),
+            clusters: Vec::new(),
             objects: Vec::new(),
         };
         let merged = all.entry(key).or_insert_with(fresh);
@@ -158,6 +161,7 @@ fn merge_hits<'c, 'a: 'c>(
             merged
                 .roots
                 .extend(group.unit.filter(|unit| unit.is_root()));
+            merged.clusters.extend(&group.clusters);
             merged.objects.extend(group.object);
             if severity == Severity::Error {
                 merged.numbers.extend(
@@ -234,6 +238,11 @@ fn build_finding<'a>(context: &Context, merged: &MergedHits<'_, 'a>) -> FinalFin
         .iter()
         .map(|unit| unit.title(&context.base))
         .collect();
+    let clusters: BTreeSet<&String> = merged
+        .clusters
+        .iter()
+        .map(|&position| &context.config.named_clusters[position].name)
+        .collect();
     let mut numbers: Vec<String> = merged
         .numbers
         .iter()
@@ -255,6 +264,7 @@ fn build_finding<'a>(context: &Context, merged: &MergedHits<'_, 'a>) -> FinalFin
         resource: object.map(Object::id),
         related: related.collect(),
         roots: roots.into_iter().collect(),
+        clusters: clusters.into_iter().cloned().collect(),
         fix: repair.map(|repair| Fix {
             title: repair.title.clone(),
             safe: repair.is_safe,

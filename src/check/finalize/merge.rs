@@ -54,6 +54,9 @@ fn merge_findings(findings: &mut Vec<Finding>) -> Vec<usize> {
                 kept.roots.extend(finding.roots);
                 kept.roots.sort();
                 kept.roots.dedup();
+                kept.clusters.extend(finding.clusters);
+                kept.clusters.sort();
+                kept.clusters.dedup();
                 if kept.numbers != finding.numbers {
                     kept.numbers.extend(finding.numbers);
                     kept.numbers.sort_unstable();

@@ -45,7 +45,10 @@ impl<'h> Intent<'h> {
         // For each fix that may change an object other than that of its finding, this lists the
         // units in which the finding holds.
         let mut holds_in: FxHashMap<usize, FxHashSet<usize>> = FxHashMap::default();
-        for ObjectHits { unit, object, hits } in earlier_hits {
+        for ObjectHits {
+            unit, object, hits, ..
+        } in earlier_hits
+        {
             let Some((unit, object)) = unit.zip(*object) else {
                 continue;
             };

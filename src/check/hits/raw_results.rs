@@ -30,4 +30,6 @@ pub struct ObjectHits<'a> {
     pub unit: Option<&'a Unit>,
     pub object: Option<&'a Object>,
     pub hits: Vec<Hit>,
+    /// The positions of the named clusters in which the hits hold.
+    pub clusters: Vec<usize>,
 }

@@ -30,6 +30,7 @@ pub struct Pass<'a> {
     pub(super) input: InputView<'a>,
     pub selection: Selection<'a>,
     pub(super) clusters: Clusters<'a>,
+    add_ons: AddOns<'a>,
 }
 
 /// An object of a selected unit.
@@ -62,6 +63,7 @@ impl<'a> Pass<'a> {
         Pass {
             context,
             selection: Selection::new(&context.store, &context.scope, &input),
+            add_ons: AddOns::new(&context.store, input.workspace),
             input,
             clusters,
         }
@@ -88,18 +90,19 @@ impl<'a> Pass<'a> {
         origins
     }
 
+    /// Gives the selected units of the clusters that are being checked.
+    pub(super) fn units_in_focus(&self) -> impl Iterator<Item = &'a Unit> {
+        let units = self.selection.units.iter().copied();
+        units.filter(|unit| self.clusters.is_in_focus(unit))
+    }
+
     /// Takes every object through the stages that need no other object.
     pub fn members(&self) -> Vec<Member<'a>> {
         let given = crds_by_kind(self.context.schemas.given_crds());
-        let mut members = Vec::with_capacity(
-            self.selection
-                .units
-                .iter()
-                .map(|unit| unit.objects().len())
-                .sum(),
-        );
+        let mut members =
+            Vec::with_capacity(self.units_in_focus().map(|unit| unit.objects().len()).sum());
         let only_deleted = self.only_deleted();
-        for outer in &self.selection.units {
+        for outer in self.units_in_focus() {
             let deleted = outer.deleted().into_iter().flat_map(UnitObject::all_in);
             let deleted = deleted.filter(|placed| only_deleted.contains(&placed.object.origin()));
             let own = crds_by_kind(outer.objects().iter().filter_map(Crd::of));
@@ -220,8 +223,8 @@ impl<'a> Pass<'a> {
             self.input.workspace,
             &self.context.config,
             &subjects,
+            |unit| self.clusters.is_elsewhere(unit),
         );
-        let add_ons = AddOns::new(&self.context.store, self.input.workspace);
         let visit_member = |(member, &placed): (&Member, &UnitObject)| {
             if member.level == ValidationLevel::Skipped || !has_neighbour_checks(placed.object.kind)
             {
@@ -229,7 +232,10 @@ impl<'a> Pass<'a> {
             }
             let subject = self.subject(member, placed.object);
             catch_unwind(AssertUnwindSafe(|| {
-                visit(member, &Neighbours::new(subject, placed, &lookup, &add_ons))
+                visit(
+                    member,
+                    &Neighbours::new(subject, placed, &lookup, &self.add_ons),
+                )
             }))
         };
         let results = members

@@ -14,7 +14,7 @@ use crate::check::adjust::are_only_counted;
 use crate::check::hits::{
     Hit, HitKey, ObjectHits, RawResults, charts, drop_duplicates, find_paths, keys_of, variables,
 };
-use crate::check::setup::Context;
+use crate::check::setup::{Context, Focus};
 use crate::check::unread::{answers, gaps, unrecognised};
 use crate::deploy::{CutSearch, Unit, UnitObject};
 use crate::finding::Severity;
@@ -26,13 +26,15 @@ use crate::source::{Span, paths};
 
 impl<'a> Pass<'a> {
     /// Runs every rule, and adds the hits and the notes to `results`.
-    pub fn record(self, results: &mut RawResults<'a>) {
+    pub fn record(mut self, results: &mut RawResults<'a>) {
         let first_new = results.hits.len();
-        let examined = self.record_objects(results);
+        let examined = self
+            .in_each_cluster(|pass| pass.record_objects(results))
+            .concat();
         texts::record(self.context, self.input.workspace, &self.selection, results);
         self.leave_fetched_texts(results, first_new);
         self.record_units(results);
-        self.record_installs(results);
+        self.in_each_cluster(|pass| pass.record_installs(results));
         self.record_unread(results, first_new);
         results
             .passed_over
@@ -48,6 +50,17 @@ impl<'a> Pass<'a> {
                 .notes
                 .extend(notes::unit_notes(self.context, &units));
         }
+    }
+
+    /// Calls `run` with each named cluster in focus, and then with the rest.
+    fn in_each_cluster<T>(&mut self, mut run: impl FnMut(&Self) -> T) -> Vec<T> {
+        let mut outcomes = Vec::new();
+        for focus in self.clusters.every_focus() {
+            self.clusters.focus = focus;
+            outcomes.push(run(self));
+        }
+        self.clusters.focus = Focus::Every;
+        outcomes
     }
 
     /// Moves the hits in the text of fetched files to the repository. A third party's comments
@@ -145,6 +158,9 @@ impl<'a> Pass<'a> {
 
     /// Runs the rules on every object, and gives the units that hold a checked object.
     fn record_objects(&self, results: &mut RawResults<'a>) -> Vec<&'a Unit> {
+        if self.units_in_focus().next().is_none() {
+            return Vec::new();
+        }
         let members = self.members();
         let checked = members
             .iter()
@@ -287,7 +303,13 @@ impl<'a> Pass<'a> {
                 .reports(unit, hit.spans().map(|span| span.file))
         });
         if !hits.is_empty() {
-            results.hits.push(ObjectHits { unit, object, hits });
+            let clusters = unit.map(|unit| self.clusters.named_in_focus(unit));
+            results.hits.push(ObjectHits {
+                unit,
+                object,
+                hits,
+                clusters: clusters.unwrap_or_default(),
+            });
         }
     }
 }

@@ -64,6 +64,7 @@ pub fn record<'a>(
                     unit: None,
                     object,
                     hits: vec![hit],
+                    clusters: Vec::new(),
                 }),
             }
         }

@@ -8,7 +8,7 @@ mod inputs;
 mod selection;
 mod severities;
 
-pub use clusters::Clusters;
+pub use clusters::{Clusters, Focus};
 pub use context::Context;
 pub use inputs::{InputView, LoadedInput, Loader, TextOverrides};
 pub use selection::Selection;

@@ -3,10 +3,11 @@
 use crate::deploy::units::Workspace;
 use crate::load::Store;
 use crate::model::SCALE_TO_ZERO_GATE;
+use crate::source::FileId;
 
-/// Tells whether any file switches on the gate `HPAScaleToZero`. Talos, kubeadm, kind, k3s and
+/// Gives the files that switch on the gate `HPAScaleToZero`. Talos, kubeadm, kind, k3s and
 /// scripts each set gates in a format of their own, so this reads lines of text.
-pub fn enables_scale_to_zero(store: &Store, workspace: &Workspace) -> bool {
+pub fn files_enabling_scale_to_zero(store: &Store, workspace: &Workspace) -> Vec<FileId> {
     let enables = |line: &str| {
         let is_comment = ["//", "{{/*", "{{- /*"]
             .iter()
@@ -21,5 +22,7 @@ pub fn enables_scale_to_zero(store: &Store, workspace: &Workspace) -> bool {
     workspace
         .files_with_cluster_settings
         .iter()
-        .any(|&id| store.file(id).source.text.lines().any(enables))
+        .copied()
+        .filter(|&id| store.file(id).source.text.lines().any(enables))
+        .collect()
 }

@@ -2,21 +2,22 @@
 //! itself.
 
 use crate::config::Version;
-use crate::deploy::units::{UnitKind, Workspace};
+use crate::deploy::units::{Unit, UnitKind, Workspace};
 use crate::load::Store;
 use crate::model::{Kind, Object, Workload, argo_application};
 use crate::yaml::Node;
 
-/// Gives the release that all installs agree on. It is `None` if there is no install, if two
-/// differ, or if one states only a range.
-pub fn keda_version(store: &Store, workspace: &Workspace) -> Option<Version> {
-    let units = workspace.units_with_installs(store);
-    let mut tags: Vec<Option<&str>> = Vec::new();
-    for unit in units
-        .iter()
-        .filter(|unit| unit.is_deployed() || unit.is_stream())
-    {
-        tags.extend(unit.objects().iter().flat_map(tags_in));
+/// Gives the release of each install, with the unit that holds it. The release is `None` if the
+/// install states none, or only a range.
+pub fn keda_installs<'a>(
+    store: &Store,
+    workspace: &'a Workspace,
+) -> Vec<(&'a Unit, Option<Version>)> {
+    let mut installs = Vec::new();
+    for unit in workspace.units_with_installs(store) {
+        if !(unit.is_deployed() || unit.is_stream()) {
+            continue;
+        }
         let dependencies = match unit.kind {
             UnitKind::Chart(id) => store
                 .file(id)
@@ -24,24 +25,19 @@ pub fn keda_version(store: &Store, workspace: &Workspace) -> Option<Version> {
                 .map_or(&[][..], |chart| chart.items_at("dependencies")),
             _ => &[],
         };
-        tags.extend(
-            unit.helm_charts()
-                .iter()
-                .chain(dependencies)
-                .filter_map(|entry| tag_of(entry, "name", "version")),
-        );
+        let charts = unit.helm_charts().iter().chain(dependencies);
+        let of_charts = charts.filter_map(|entry| tag_of(entry, "name", "version"));
+        for tag in unit.objects().iter().flat_map(tags_in).chain(of_charts) {
+            installs.push((unit, tag.and_then(release_of)));
+        }
     }
-    let mut versions = tags.into_iter().map(|tag| {
-        let (major_and_minor, _) = tag?.split(['-', '@']).next()?.rsplit_once('.')?;
-        major_and_minor
-            .parse::<Version>()
-            .ok()
-            .filter(|version| *version >= Version::new(2, 0) && *version < Version::new(3, 0))
-    });
-    let first = versions.next()??;
-    versions
-        .all(|version| version == Some(first))
-        .then_some(first)
+    installs
+}
+
+fn release_of(tag: &str) -> Option<Version> {
+    let (major_and_minor, _) = tag.split(['-', '@']).next()?.rsplit_once('.')?;
+    let version: Version = major_and_minor.parse().ok()?;
+    (version.major == 2).then_some(version)
 }
 
 /// Gives `None` unless the field `name` holds a chart name or an address that ends in `keda`. Then

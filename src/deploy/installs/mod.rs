@@ -10,7 +10,7 @@ mod vpa;
 mod vpa_release;
 
 pub use add_ons::AddOns;
-pub use api_server::enables_scale_to_zero;
-pub use keda::keda_version;
+pub use api_server::files_enabling_scale_to_zero;
+pub use keda::keda_installs;
 pub use replica_drift::ReplicaDrift;
 pub use vpa::vpa_installs;

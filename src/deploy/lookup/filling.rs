@@ -27,6 +27,8 @@ struct OtherUnits<'a> {
     store: &'a Store,
     workspace: &'a Workspace,
     is_taken: Vec<bool>,
+    /// Tells for each unit whether only other clusters than the checked one deploy it.
+    is_elsewhere: Vec<bool>,
 }
 
 impl<'a> OtherUnits<'a> {
@@ -57,6 +59,7 @@ impl<'a> OtherUnits<'a> {
             self.workspace
                 .units
                 .iter()
+                .filter(|unit| !self.is_elsewhere[unit.position])
                 .flat_map(|unit| UnitObject::deferred_in(unit, self.store)),
         );
         objects
@@ -65,17 +68,20 @@ impl<'a> OtherUnits<'a> {
 
 impl<'a> ObjectLookup<'a> {
     /// `subjects` are the objects that are being checked. They stand in for all objects of their
-    /// units.
+    /// units. The units for which `is_elsewhere` holds are left out.
     pub fn new(
         store: &'a Store,
         workspace: &'a Workspace,
         config: &'a Config,
         subjects: &[UnitObject<'a>],
+        is_elsewhere: impl Fn(&Unit) -> bool,
     ) -> Self {
+        let is_elsewhere: Vec<bool> = workspace.units.iter().map(is_elsewhere).collect();
         let mut others = OtherUnits {
             store,
             workspace,
-            is_taken: vec![false; workspace.units.len()],
+            is_taken: is_elsewhere.clone(),
+            is_elsewhere,
         };
         for subject in subjects {
             others.is_taken[subject.unit.position] = true;

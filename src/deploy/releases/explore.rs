@@ -23,7 +23,7 @@ pub fn explored_releases(
     repository: &Repository,
     deployed: &[Arc<DeployedRelease>],
     embedded: &[Release],
-) -> Vec<Arc<DeployedRelease>> {
+) -> Vec<DeployedRelease> {
     let store = repository.store;
     let charts = repository.charts.installable.par_iter();
     let dormant: Vec<_> = charts
@@ -34,7 +34,7 @@ pub fn explored_releases(
             ReleaseBasis::Explored { switches, .. } => format!("with {switches}"),
             _ => String::new(),
         };
-        Arc::new(DeployedRelease::new(release, title))
+        DeployedRelease::new(release, title)
     };
     dormant
         .par_iter()

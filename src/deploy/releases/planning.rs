@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::cache::ReleaseCache;
+use super::clusters::Fleet;
 use super::explore::explored_releases;
 use super::layout;
 use crate::config::Config;
@@ -57,6 +58,7 @@ pub fn plan_workspace(
     let mut planner = Planner {
         repository: &repository,
         scope,
+        fleet: Fleet::of(store, config),
         fixtures: fixtures(store, tree, &workspace),
         workspace,
         roots: Vec::new(),
@@ -72,6 +74,7 @@ pub fn plan_workspace(
 struct Planner<'a> {
     repository: &'a Repository<'a>,
     scope: &'a CheckScope,
+    fleet: Option<Fleet<'a>>,
     workspace: Workspace,
     /// The files of test cases, which are not deployed with the files beside them.
     fixtures: FxHashSet<FileId>,
@@ -136,7 +139,7 @@ impl Planner<'_> {
         } = *self.repository;
         let apart = &self.left_out_by_scans | &self.fixtures;
         let releases = (!config.no_charts).then_some(self.releases.as_slice());
-        self.workspace.units = layout::units(
+        let units = layout::units(
             store,
             self.scope,
             tree,
@@ -145,6 +148,10 @@ impl Planner<'_> {
             &apart,
             releases,
         );
+        self.workspace.units = match &self.fleet {
+            Some(fleet) => fleet.place_units(units, &mut self.workspace.graph),
+            None => units,
+        };
     }
 
     fn ask_sources(&self, mut declarations: Declarations) -> Declarations {
@@ -161,6 +168,10 @@ impl Planner<'_> {
         };
         for source in SOURCES {
             source.declare_from_objects(&round, &mut declarations);
+        }
+        if let Some(fleet) = &self.fleet {
+            declarations.roots = Fleet::join_roots(declarations.roots);
+            declarations.releases = fleet.place_releases(declarations.releases);
         }
         declarations
     }
@@ -212,13 +223,16 @@ impl Planner<'_> {
             ref charts,
             ..
         } = *self.repository;
-        let explored = explored_releases(
+        let mut explored = explored_releases(
             self.repository,
             &self.releases,
             &declarations.embedded_releases,
         );
+        if let Some(fleet) = &self.fleet {
+            explored = fleet.place_releases(explored);
+        }
         if !explored.is_empty() {
-            self.releases.extend(explored);
+            self.releases.extend(explored.into_iter().map(Arc::new));
             self.lay_out_units();
         }
         let mut workspace = self.workspace;

@@ -72,6 +72,7 @@ impl Declarations {
             directory: place.directory,
             top: place.top,
             destination: declaring.unit.destination_of(declaring.object),
+            clusters: declaring.unit.clusters_handed_to(declaring.object),
             settings,
         });
     }
@@ -151,6 +152,7 @@ impl Declarations {
             deployed.release.basis = parent.release.basis.clone();
         }
         deployed.destination = declaring.unit.destination_of(declaring.object);
+        deployed.clusters = declaring.unit.clusters_handed_to(declaring.object);
         deployed.declaring_files.extend(declaring.generated_from);
         deployed.directory = declaring.unit.directory.clone();
         deployed.declared_at = Some(declaring.object.name_node().head());

@@ -1,10 +1,11 @@
 //! Finds the clusters that a unit is in, where the config file's `clusters` lists the paths of
-//! each.
+//! each. A cluster is known by its position in [`Config::cluster_paths`].
 
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
+use super::release::DeployedRelease;
 use super::unit::{Unit, UnitKind};
 use crate::config::{Config, NamedCluster};
 use crate::load::Store;
@@ -39,29 +40,31 @@ impl<'a> ClusterPaths<'a> {
         named.map(|cluster| cluster.name.as_str()).collect()
     }
 
-    /// Gives the positions of the clusters whose paths hold the unit, the object that deploys it,
-    /// or its values. They are sorted.
+    /// Gives the positions of the unit's clusters, sorted. Unless planning has placed the unit,
+    /// they are those whose paths hold the unit, the object that deploys it, or its values.
     pub fn clusters_of(&self, unit: &Unit) -> Vec<usize> {
-        if self.clusters.is_empty() {
-            return Vec::new();
+        if self.clusters.is_empty() || !unit.clusters.is_empty() {
+            return unit.clusters.clone();
         }
-        let values = unit
-            .release()
-            .into_iter()
-            .flat_map(|deployed| &deployed.release.layers)
-            .map(|layer| layer.file());
-        let declaration = if let UnitKind::GitOps(root) = &unit.kind {
-            Some(root.span().file)
-        } else {
-            None
-        };
-        let paths = values
-            .chain(declaration)
-            .map(|id| self.store.path(id))
-            .chain([unit.directory.as_path()]);
-        let listed = paths
-            .flat_map(Path::ancestors)
-            .filter_map(|path| self.clusters.get(path));
+        let directory = unit.directory.as_path();
+        match &unit.kind {
+            UnitKind::Release(release) => self.listing_release(release),
+            UnitKind::GitOps(root) => self.listing([self.store.path(root.span().file), directory]),
+            _ => self.listing([directory]),
+        }
+    }
+
+    /// Gives the clusters whose paths hold the release's directory or its values.
+    pub fn listing_release(&self, deployed: &DeployedRelease) -> Vec<usize> {
+        let layers = deployed.release.layers.iter();
+        let values = layers.map(|layer| self.store.path(layer.file()));
+        self.listing(values.chain([deployed.directory.as_path()]))
+    }
+
+    /// Gives the clusters whose paths hold one of these, sorted.
+    pub fn listing<'p>(&self, paths: impl IntoIterator<Item = &'p Path>) -> Vec<usize> {
+        let ancestors = paths.into_iter().flat_map(Path::ancestors);
+        let listed = ancestors.filter_map(|path| self.clusters.get(path));
         let mut positions: Vec<usize> = listed.flatten().copied().collect();
         positions.sort_unstable();
         positions.dedup();

@@ -17,6 +17,15 @@ impl Unit {
         }
     }
 
+    /// Gives the unit's clusters if one of its objects deploys to the cluster that it is itself in.
+    pub fn clusters_handed_to(&self, declaration: &Object) -> Vec<usize> {
+        let own = self.destination().unwrap_or(IN_CLUSTER);
+        if self.clusters.is_empty() || self.destination_of(declaration).as_deref() != Some(own) {
+            return Vec::new();
+        }
+        self.clusters.clone()
+    }
+
     /// Gives the cluster that one of the unit's objects deploys to. An object that deploys "in
     /// cluster" means the cluster that this unit goes to.
     pub fn destination_of(&self, declaration: &Object) -> Option<String> {

@@ -23,6 +23,8 @@ pub struct GitOpsRoot {
     /// The top directory of the repository that holds it.
     pub top: PathBuf,
     pub destination: Option<String>,
+    /// The configured clusters in which it is declared, by position.
+    pub clusters: Vec<usize>,
     pub settings: RootSettings,
 }
 
@@ -37,6 +39,7 @@ pub struct RootKey {
     variables: Option<String>,
     source_position: Option<usize>,
     destination: Option<String>,
+    clusters: Vec<usize>,
 }
 
 /// What a Flux Kustomization or an Argo CD Application asks for, besides the directory.
@@ -108,6 +111,7 @@ impl GitOpsRoot {
             variables: self.settings.variables.as_ref().map(Variables::key),
             source_position: self.settings.source_position,
             destination: self.destination.clone(),
+            clusters: self.clusters.clone(),
         }
     }
 

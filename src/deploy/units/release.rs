@@ -32,6 +32,9 @@ pub struct DeployedRelease {
     pub directory: PathBuf,
     /// The cluster that its declaration names.
     pub destination: Option<String>,
+    /// The configured clusters that it goes to, by position. A source gives those in which it is
+    /// declared, and planning settles them.
+    pub clusters: Vec<usize>,
     /// The guesses that the release rests on. Each is a chart's `Chart.yaml` with the values file
     /// that was guessed for it.
     pub guesses: Vec<(FileId, Option<FileId>)>,
@@ -60,6 +63,7 @@ pub struct ReleaseKey {
     title: String,
     directory: PathBuf,
     destination: Option<String>,
+    clusters: Vec<usize>,
     guesses: Vec<(FileId, Option<FileId>)>,
     declaring_files: Vec<FileId>,
 }
@@ -86,6 +90,7 @@ impl DeployedRelease {
             is_scripted: false,
             declaring_files: Vec::new(),
             destination: None,
+            clusters: Vec::new(),
             guesses: Vec::new(),
             post_renderers: Vec::new(),
             common_metadata: None,
@@ -93,6 +98,17 @@ impl DeployedRelease {
             helm_output: None,
             rendered: OnceLock::new(),
         }
+    }
+
+    /// Copies the release for clusters that all run one release of Kubernetes.
+    pub fn in_clusters(&self, clusters: Vec<usize>, kubernetes: Option<Version>) -> Self {
+        let mut copy = self.clone();
+        copy.clusters = clusters;
+        if copy.release.kubernetes != kubernetes {
+            copy.release.kubernetes = kubernetes;
+            copy.rendered = OnceLock::new();
+        }
+        copy
     }
 
     pub fn key(&self) -> ReleaseKey {
@@ -122,6 +138,7 @@ impl DeployedRelease {
             title: self.title.clone(),
             directory: self.directory.clone(),
             destination: self.destination.clone(),
+            clusters: self.clusters.clone(),
             guesses: self.guesses.clone(),
             declaring_files: self.declaring_files.clone(),
         }

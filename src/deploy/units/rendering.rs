@@ -119,6 +119,7 @@ impl Unit {
         .into();
         Unit {
             position: self.position,
+            clusters: self.clusters.clone(),
             output,
             ..Unit::new(&self.directory, kind, input, self.mentions)
         }

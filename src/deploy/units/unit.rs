@@ -24,10 +24,14 @@ pub struct Unit {
     pub mentions: Mentions,
     /// The unit's index among the workspace's units, which are sorted by directory.
     pub position: usize,
+    /// The sorted positions of the unit's clusters. Planning fills them in only if the config names
+    /// a cluster, so [`ClusterPaths`](super::ClusterPaths) is the one to ask.
+    pub clusters: Vec<usize>,
     pub input: UnitInput,
     pub(super) output: OnceLock<Output>,
 }
 
+#[derive(Clone)]
 pub enum UnitKind {
     /// A kustomization that no other includes.
     Root,
@@ -77,6 +81,7 @@ impl Unit {
             kind,
             mentions,
             position: 0,
+            clusters: Vec::new(),
             input,
             output: OnceLock::new(),
         }

@@ -38,6 +38,8 @@ pub struct Cluster {
     /// Every install has its updater off, so nothing is evicted.
     pub lacks_updater: bool,
     pub recommenders: Option<Vec<String>>,
+    /// Sidecars that a webhook adds, besides the well-known ones.
+    pub injected_containers: Vec<String>,
     pub keda: Option<Version>,
     pub kubernetes: Option<Version>,
     /// The API server's feature gate that allows `minReplicas: 0` in an HPA.
@@ -101,7 +103,8 @@ impl Cluster {
             .collect();
         Self {
             vpa: config
-                .vpa_version
+                .assumed_vpa
+                .or(config.vpa_version)
                 .map(Version::without_patch)
                 .or(installed_version),
             stated_gates: config.feature_gates.clone(),
@@ -130,6 +133,7 @@ impl Cluster {
                 .recommenders
                 .clone()
                 .or(names.filter(|names| !names.is_empty())),
+            injected_containers: config.injected_containers.clone(),
             keda: config.keda_version.map(Version::without_patch),
             kubernetes: config.kubernetes_version.map(Version::without_patch),
             scales_to_zero: config.feature_gates.get(SCALE_TO_ZERO_GATE).copied(),

@@ -3,6 +3,7 @@
 
 use super::component::{Component, ComponentRole, Flag, version_of_tag};
 use super::vpa_chart::{VpaChart, VpaRelease};
+use crate::config::Version;
 use crate::model::kinds::Kind;
 use crate::model::{Object, Workload};
 use crate::yaml::Node;
@@ -23,6 +24,15 @@ impl Install {
         self.components
             .iter()
             .find(|component| component.role == role)
+    }
+
+    /// Gives the install as it would be with the same flags on another release of the VPA.
+    pub fn on_release(&self, version: Version) -> Install {
+        let mut install = self.clone();
+        for component in &mut install.components {
+            component.version = Some(version.without_patch());
+        }
+        install
     }
 
     /// Gives the components that may be running, which are all but those known to be off.

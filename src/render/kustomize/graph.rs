@@ -36,6 +36,8 @@ pub struct KustomizationGraph {
     extents: Vec<Extent>,
     /// The kustomizations, ordered so that each comes after all that it includes.
     bottom_up: Vec<usize>,
+    /// The answers of `on_kubernetes`.
+    by_kubernetes: FxHashMap<(usize, Option<Version>), usize>,
 }
 
 /// How deep and how large a kustomization is, with all that it includes.
@@ -246,6 +248,35 @@ impl KustomizationGraph {
             bytes: size,
         };
         self.extents[index]
+    }
+
+    /// Gives the index of a kustomization that builds the same as the one at `index`, but renders
+    /// its charts for this release of Kubernetes. Without a chart, that is `index` itself.
+    pub fn on_kubernetes(&mut self, index: usize, kubernetes: Option<Version>) -> usize {
+        let charts = self.charts.as_ref();
+        if charts.is_none_or(|(_, usual)| *usual == kubernetes) {
+            return index;
+        }
+        if let Some(&known) = self.by_kubernetes.get(&(index, kubernetes)) {
+            return known;
+        }
+        let mut copy = self.all[index].on_kubernetes(kubernetes);
+        let mut has_chart = copy.releases.iter().any(Result::is_ok);
+        for entry in copy.entries_mut() {
+            if let ListedPath::Kustomization(base, _) = entry {
+                let base_copy = self.on_kubernetes(*base, kubernetes);
+                has_chart |= base_copy != *base;
+                *base = base_copy;
+            }
+        }
+        let answer = if has_chart { self.all.len() } else { index };
+        if has_chart {
+            self.all.push(copy);
+            self.extents.push(self.extents[index]);
+            self.bottom_up.push(answer);
+        }
+        self.by_kubernetes.insert((index, kubernetes), answer);
+        answer
     }
 
     /// Gives the release of every `helmCharts` entry whose chart was found.

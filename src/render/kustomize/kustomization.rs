@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use super::accumulation::Accumulation;
 use super::step::Step;
 use super::{generator, keys, shape};
+use crate::config::Version;
 use crate::load::{Mentions, Store};
 use crate::render::build_error::{BuildError, BuildProblem};
 use crate::render::helm::Release;
@@ -39,6 +40,7 @@ pub struct Kustomization {
 }
 
 /// What a path in `resources`, `components` or a list of plugins refers to.
+#[derive(Clone)]
 pub(super) enum ListedPath {
     File(FileId),
     Kustomization(usize, Span),
@@ -219,6 +221,26 @@ impl Kustomization {
             releases: Vec::new(),
             steps: OnceLock::new(),
             accumulated: OnceLock::new(),
+        }
+    }
+
+    /// Copies the kustomization, with its own charts set to render for a release of Kubernetes.
+    pub(super) fn on_kubernetes(&self, kubernetes: Option<Version>) -> Kustomization {
+        let mut releases = self.releases.clone();
+        for release in releases.iter_mut().flatten() {
+            release.kubernetes = kubernetes;
+        }
+        Kustomization {
+            directory: self.directory.clone(),
+            node: self.node.clone(),
+            resources: self.resources.clone(),
+            components: self.components.clone(),
+            plugins: self.plugins.clone(),
+            instructions: self.instructions.clone(),
+            releases,
+            steps: OnceLock::new(),
+            accumulated: OnceLock::new(),
+            ..*self
         }
     }
 

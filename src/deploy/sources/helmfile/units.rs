@@ -181,6 +181,7 @@ impl Entry<'_> {
             directory: directory.into(),
             top: tree.root.clone(),
             destination: self.destination(planned),
+            clusters: Vec::new(),
             settings: RootSettings {
                 kustomization: fields.children().to_vec(),
                 scan: Scan::Argo {
