@@ -1,5 +1,7 @@
 //! Provides wording that many messages share, such as "did you mean" and lists of choices.
 
+pub mod words;
+
 /// The longest text that is compared. Longer text is not a mistyped name, and comparing it would
 /// take quadratic time.
 const LONGEST_NAME: usize = 253;

@@ -12,7 +12,7 @@ use super::dialect::Dialect;
 use super::fault::{Fault, Hint, MOST_FAULTS, Problem, joined};
 use super::instance::Tree;
 use super::shape::Shapes;
-use super::{formats, structure, translate, validations};
+use super::{formats, hint, structure, translate, validations};
 use crate::go::GoPattern;
 use crate::suggest::counted;
 use crate::yaml::{Node, Step, Value, path_text};
@@ -70,6 +70,9 @@ impl Schema {
                     .flat_map(|error| self.faults_of(&error, root))
                     .take(MOST_FAULTS),
             );
+            for fault in &mut faults {
+                hint::explain(&self.shapes, root, fault);
+            }
             let explained: FxHashSet<String> = faults
                 .iter()
                 .flat_map(|fault| &fault.implied)

@@ -15,6 +15,8 @@ pub struct Fault {
     /// The fields that are absent only because of this fault, so that their absence is no further
     /// mistake.
     pub implied: Vec<Vec<Step>>,
+    /// What to write in place of a wrong value, if the schema shows what was meant.
+    pub advice: Option<String>,
     /// The schema is one of those inside the binary.
     pub is_bundled: bool,
 }
@@ -59,8 +61,8 @@ pub enum Hint {
         parent: Node,
         keys: Vec<String>,
     },
-    /// The field belongs under the parent at this path.
-    Under(String),
+    /// The key is meant for a field at another depth or with a like name. The text says what to do.
+    Advice(String),
     /// Nothing better is known than the fields that the parent has.
     Among(Vec<String>),
 }
@@ -72,6 +74,7 @@ impl Fault {
             node: node.clone(),
             problem,
             implied: Vec::new(),
+            advice: None,
             is_bundled: false,
         }
     }

@@ -174,7 +174,7 @@ fn describe_fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
                 ),
             )
             .help(help)
-            .lacking_quotes_if(wanted == "a string")
+            .lacking_quotes_if(wanted == "a string" && fault.advice.is_none())
         }
         Problem::Enum(options) => {
             let options: Vec<&str> = options.iter().map(String::as_str).collect();
@@ -210,6 +210,10 @@ fn describe_fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
             return Some(draft.help("simplify the schema's pattern").severity(Info));
         }
         _ => return None,
+    };
+    let draft = match &fault.advice {
+        Some(advice) => draft.help(advice),
+        None => draft,
     };
     if let Some((installed, since)) = subject
         .cluster

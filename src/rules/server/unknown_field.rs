@@ -38,6 +38,12 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
     )
     .refused_by(ApiServer);
     let draft = match hint {
+        _ if is_left_by_earlier_object(subject, fault) => {
+            draft.help("it belongs to the object above this one; put `---` between the two")
+        }
+        Hint::Typo(meant) if fault.implied.is_empty() => draft.help(format!(
+            "did you mean `{meant}`? That is set already, so merge the two"
+        )),
         Hint::Typo(meant) => {
             let parent = subject
                 .object
@@ -47,9 +53,7 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
                 .into_iter()
                 .flat_map(Node::entries)
                 .filter(|sibling| sibling.key.eq_ignore_ascii_case(meant));
-            let can_rename = !fault.implied.is_empty()
-                && meant.eq_ignore_ascii_case(key)
-                && spellings.count() == 1;
+            let can_rename = meant.eq_ignore_ascii_case(key) && spellings.count() == 1;
             let repair = Repair::rename(subject.store, &fault.node, meant).filter(|_| can_rename);
             draft
                 .help(format!("did you mean `{meant}`?"))
@@ -65,10 +69,7 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
                 .related_to(parent, "this is empty")
                 .help(format!("indent {them} under `{}`", parent.key))
         }
-        Hint::Under(parent) if parent.is_empty() => {
-            draft.help("it belongs at the top of the object")
-        }
-        Hint::Under(parent) => draft.help(format!("it belongs under `{parent}`")),
+        Hint::Advice(advice) => draft.help(advice),
         Hint::Among(known) if (1..=MOST_LISTED).contains(&known.len()) => draft.help(format!(
             "remove it; the fields here are {}",
             listed(known, "and")
@@ -87,4 +88,21 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
         return Some(draft.severity(Warning).help(help));
     }
     Some(draft)
+}
+
+/// Tells whether the key is all that remains of an earlier object, which this one has overwritten
+/// for lack of a `---`.
+fn is_left_by_earlier_object(subject: &Subject, fault: &Fault) -> bool {
+    let key = fault.node.key_span;
+    let Some(kind) = subject.object.node.entry("kind") else {
+        return false;
+    };
+    if fault.path.len() != 1 || subject.object.is_from_chart || key.file != kind.key_span.file {
+        return false;
+    }
+    let repeated_keys = &subject.store.file(key.file).parsed().repeated_keys;
+    key.start < kind.key_span.start
+        && repeated_keys
+            .iter()
+            .any(|(_, repeat)| *repeat == kind.key_span)
 }
