@@ -299,12 +299,22 @@ pub struct Summary {
     pub silenced: usize,
     /// Findings removed by the baseline.
     pub baselined: usize,
-    /// With `--new-since`: findings removed because the revision has them too.
+    /// With `--new-since` or `--upgrade-to`: findings removed because they were there before.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub old: Option<usize>,
-    /// With `--new-since`: the revision's findings that are gone.
+    /// With `--new-since` or `--upgrade-to`: the earlier findings that are gone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mended: Option<usize>,
+    /// The releases that `--upgrade-to` names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) upgrade_to: Vec<TargetRelease>,
+}
+
+/// A release to upgrade to, such as that of Kubernetes 1.35.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct TargetRelease {
+    pub product: &'static str,
+    pub release: String,
 }
 
 fn is_zero(count: &usize) -> bool {

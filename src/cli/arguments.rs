@@ -7,6 +7,7 @@ use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
 use super::fetch::Fetch;
 use super::rightsize::Rightsize;
+use super::upgrade::Targets;
 use crate::config_file::Options;
 use crate::finding::Severity;
 use crate::report::Format;
@@ -54,6 +55,13 @@ pub struct Lint {
     /// Report and fail only on the findings that this git revision does not have
     #[arg(long, value_name = "REV", conflicts_with_all = ["write_baseline", "helm"])]
     pub new_since: Option<String>,
+    /// Report and fail only on what is new under these releases; any of the three may be left out
+    #[arg(
+        long,
+        value_name = "kubernetes=1.N,keda=2.N,vpa=1.N",
+        conflicts_with = "write_baseline"
+    )]
+    pub upgrade_to: Vec<Targets>,
     /// The paths are the files of a commit, perhaps none; also check what it causes in other files
     #[arg(long, conflicts_with_all = ["write_baseline", "stdin_filename"])]
     pub hook: bool,

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 
 use super::arguments::Lint;
 use super::job::Job;
-use super::new_since::EarlierCheck;
 use crate::check::TextOverrides;
 use crate::config::{Config, Error};
 use crate::deploy::is_read_by_source;
@@ -45,7 +44,7 @@ pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
             // The real helm cannot read a revision.
             settings.config.helm = false;
         }
-        job.earlier = Some(EarlierCheck::check(&start, &job.base, &mut job.groups)?);
+        job.compare_with_revision(&start)?;
         let (report, _) = job.check(&TextOverrides::new())?;
         for finding in &report.findings {
             let labels = std::iter::once(&finding.location)

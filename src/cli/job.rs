@@ -8,7 +8,9 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::new_since::EarlierCheck;
+use super::subtraction::Subtraction;
 use super::threads;
+use super::upgrade::{self, Targets, Upgrade};
 use crate::check::{Checker, TextOverrides, merge_reports};
 use crate::config::{Config, Error, Input};
 use crate::config_file::{Options, Settings};
@@ -26,7 +28,10 @@ pub struct Job {
     /// together.
     pub groups: Vec<(Settings, Vec<Input>)>,
     /// The check of the revision that `--new-since` names.
-    pub earlier: Option<EarlierCheck>,
+    revision: Option<EarlierCheck>,
+    upgrade: Option<Upgrade>,
+    /// This is set if only new findings are reported.
+    subtraction: Option<Subtraction>,
 }
 
 impl Job {
@@ -88,8 +93,40 @@ impl Job {
         Ok(Job {
             groups,
             base,
-            earlier: None,
+            revision: None,
+            upgrade: None,
+            subtraction: None,
         })
+    }
+
+    /// Makes the job report only the findings that the git revision does not have.
+    pub fn compare_with_revision(&mut self, name: &str) -> Result<(), Error> {
+        self.prepare_subtraction()?;
+        self.revision = Some(EarlierCheck::check(name, &self.base, &self.groups)?);
+        Ok(())
+    }
+
+    /// Makes the job check under the target releases, and report only what is new under them. A
+    /// revision that is compared with afterwards is checked under them too.
+    pub fn compare_with_current_releases(&mut self, targets: Targets) -> Result<(), Error> {
+        self.prepare_subtraction()?;
+        for (settings, inputs) in &mut self.groups {
+            upgrade::widen(&targets, &mut settings.config, inputs)?;
+        }
+        let checkers = if targets.may_be_installed() {
+            self.load(&TextOverrides::new())?
+        } else {
+            Vec::new()
+        };
+        self.upgrade = Some(Upgrade::plan(targets, &mut self.groups, &checkers));
+        Ok(())
+    }
+
+    fn prepare_subtraction(&mut self) -> Result<(), Error> {
+        if self.subtraction.is_none() {
+            self.subtraction = Some(Subtraction::prepare(&mut self.groups)?);
+        }
+        Ok(())
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &Input> {
@@ -97,28 +134,14 @@ impl Job {
     }
 
     pub fn load(&self, texts: &TextOverrides) -> Result<Vec<Checker>, Error> {
-        self.load_with(texts, &threads::note_input)
-    }
-
-    fn load_with(
-        &self,
-        texts: &TextOverrides,
-        on_read: ProgressCallback,
-    ) -> Result<Vec<Checker>, Error> {
-        let load = |(settings, inputs): &(Settings, Vec<Input>)| {
-            let mut config = settings.clone().into_config()?;
-            // Merging several reports counts the resources anew, so each report must list them all.
-            config.list_all_resources |= self.groups.len() > 1;
-            Checker::load(&config, inputs, texts, on_read)
-        };
-        self.groups.iter().map(load).collect()
+        load_groups(&self.groups, texts, &threads::note_input)
     }
 
     /// Checks every group. The checkers are returned too, so that the caller may exit without
     /// freeing them.
     pub fn check(&self, texts: &TextOverrides) -> Result<(Report, Vec<Checker>), Error> {
         with_progress(|on_read| {
-            let checkers = self.load_with(texts, on_read)?;
+            let checkers = load_groups(&self.groups, texts, on_read)?;
             let lists_all = self
                 .groups
                 .iter()
@@ -127,12 +150,46 @@ impl Job {
                 [only] => only.report(),
                 several => merge_reports(several.iter().map(Checker::report).collect(), lists_all),
             };
-            if let Some(earlier) = &self.earlier {
-                earlier.subtract_from(&mut report);
-            }
+            self.keep_new_findings(&mut report, texts)?;
             Ok((report, checkers))
         })
     }
+
+    fn keep_new_findings(&self, report: &mut Report, texts: &TextOverrides) -> Result<(), Error> {
+        let Some(subtraction) = &self.subtraction else {
+            return Ok(());
+        };
+        // A fix changes the files before the upgrade too, so that side is checked each time.
+        let mut before_upgrade = None;
+        if let Some(upgrade) = &self.upgrade {
+            let checkers = load_groups(&upgrade.groups_before, texts, &|_, _| {})?;
+            before_upgrade = Some(upgrade.report_before(&checkers));
+        }
+        let at_revision = self.revision.iter().map(|revision| &revision.earlier);
+        let states: Vec<_> = before_upgrade.iter().chain(at_revision).collect();
+        subtraction.apply(report, &states);
+        if let Some((upgrade, before)) = self.upgrade.as_ref().zip(before_upgrade.as_ref()) {
+            upgrade.explain(before, report);
+        }
+        if let Some(revision) = &self.revision {
+            revision.explain(report);
+        }
+        Ok(())
+    }
+}
+
+fn load_groups(
+    groups: &[(Settings, Vec<Input>)],
+    texts: &TextOverrides,
+    on_read: ProgressCallback,
+) -> Result<Vec<Checker>, Error> {
+    let load = |(settings, inputs): &(Settings, Vec<Input>)| {
+        let mut config = settings.clone().into_config()?;
+        // Merging several reports counts the resources anew, so each report must list them all.
+        config.list_all_resources |= groups.len() > 1;
+        Checker::load(&config, inputs, texts, on_read)
+    };
+    groups.iter().map(load).collect()
 }
 
 /// Runs `work`, and shows a spinner if it takes long and standard error is a terminal.

@@ -3,8 +3,8 @@
 use super::arguments::Lint;
 use super::fixing;
 use super::job::Job;
-use super::new_since::EarlierCheck;
 use super::terminal::{Exit, print_in, report_failures, say};
+use super::upgrade::Targets;
 use crate::check::TextOverrides;
 use crate::config::{Baseline, Error, Input};
 use crate::config_file::Settings;
@@ -32,7 +32,8 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
         || lint.diff
         || lint.exit_on_error
         || lint.write_baseline.is_some()
-        || lint.new_since.is_some();
+        || lint.new_since.is_some()
+        || !lint.upgrade_to.is_empty();
     for (settings, _) in &mut job.groups {
         settings.fail_on = lint.fail_on.or(settings.fail_on);
         settings.min_severity = lint.min_severity.or(settings.min_severity);
@@ -45,9 +46,16 @@ pub fn run(lint: &Lint) -> Result<Exit, Error> {
             settings.baseline = None;
         }
     }
+    if let Some(targets) = Targets::joined(&lint.upgrade_to) {
+        job.compare_with_current_releases(targets)?;
+        // What becomes deprecated is info, and is a part of the answer.
+        for (settings, _) in &mut job.groups {
+            settings.min_severity = lint.min_severity.or(Some(Severity::Info));
+        }
+    }
     if let Some(revision) = &lint.new_since {
         super::threads::start();
-        job.earlier = Some(EarlierCheck::check(revision, &job.base, &mut job.groups)?);
+        job.compare_with_revision(revision)?;
     }
     let (mut report, checkers) = job.check(&TextOverrides::new())?;
     // Freeing every tree would take a tenth of the run.

@@ -13,8 +13,10 @@ mod lint;
 mod new_since;
 mod render;
 mod rightsize;
+mod subtraction;
 mod terminal;
 mod threads;
+mod upgrade;
 
 use std::io::Write;
 use std::path::PathBuf;

@@ -1,59 +1,32 @@
-//! Implements `--new-since`: checks a git revision with today's settings, and takes its findings
-//! out of today's report.
+//! Implements `--new-since`: checks a git revision with today's settings, so that its findings
+//! can be taken out of today's report.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::subtraction::{EarlierReport, is_stream, require_files};
 use crate::check::{Checker, TextOverrides, merge_reports};
-use crate::config::{Baseline, Config, Error, Input, has_placeholder};
+use crate::config::{Config, Error, Input, has_placeholder};
 use crate::config_file::Settings;
-use crate::finding::{Finding, Report, Severity, Status};
-use crate::query::{Snapshot, has_worsened, keep_findings, pair_findings};
+use crate::finding::{Finding, Report};
 use crate::source::{Disk, FileSystem, Revision, is_input, paths};
 
 /// The result of checking the earlier revision.
 pub struct EarlierCheck {
     revision: Arc<Revision>,
-    report: Report,
-    /// Tells for each finding whether it is in the given paths. The others are in deleted files,
-    /// whose content may have moved into those paths.
-    is_given: Vec<bool>,
-    roots: BTreeSet<String>,
-    /// The baselines apply after the comparison, since a finding that they hide must not count as
-    /// mended.
-    baselines: Vec<Baseline>,
-    lists_all: bool,
-    /// The summary counts only what a run without the option would show.
-    least_shown: Severity,
+    pub earlier: EarlierReport,
 }
 
 impl EarlierCheck {
-    /// Checks the revision `name`. It also changes the settings in `groups`, so that today's report
-    /// can be compared with the result.
+    /// Checks the revision `name` with the settings of `groups`, which must be prepared for a
+    /// subtraction.
     pub fn check(
         name: &str,
         base: &Path,
-        groups: &mut [(Settings, Vec<Input>)],
+        groups: &[(Settings, Vec<Input>)],
     ) -> Result<EarlierCheck, Error> {
-        let (mut revision, given) = open_for(name, base, groups)?;
-        let lists_all = groups
-            .iter()
-            .any(|(settings, _)| settings.config.verbose || settings.config.list_all_resources);
-        let least_shown = groups
-            .iter()
-            .map(|(settings, _)| settings.least_shown())
-            .fold(Severity::Error, Ord::min);
-        let mut baselines = Vec::new();
-        for (settings, _) in groups.iter_mut() {
-            settings.config.list_all_resources = true;
-            if let Some(path) = settings.baseline.take() {
-                baselines.push(Baseline::read(&path)?);
-            }
-            for path in cluster_files(&settings.config) {
-                revision.borrow_from_disk(&Disk.locate(base, path));
-            }
-        }
+        let (revision, given) = open_for(name, base, groups)?;
         let deleted = deleted_outside(&given, &revision);
         let revision = Arc::new(revision);
         let check = |config: &Config, paths: Vec<PathBuf>| {
@@ -84,96 +57,35 @@ impl EarlierCheck {
             reports.push(check(&settings.config, deleted)?.0);
         }
         let report = merge_reports(reports, true);
-        let is_given = report
+        // The other findings are in deleted files, whose content may have moved into the given paths.
+        let may_be_mended = report
             .findings
             .iter()
             .map(|finding| in_given.contains(&identity(finding)))
             .collect();
-        let roots = roots.into_iter().flatten().collect();
-        Ok(EarlierCheck {
-            revision,
+        let earlier = EarlierReport {
             report,
-            is_given,
-            roots,
-            baselines,
-            lists_all,
-            least_shown,
-        })
+            files: revision.clone(),
+            may_be_mended,
+            roots: roots.into_iter().flatten().collect(),
+        };
+        Ok(EarlierCheck { revision, earlier })
     }
 
-    /// Leaves only the new findings in the report, and counts the rest in its summary.
-    pub fn subtract_from(&self, report: &mut Report) {
-        if count_unfetched(&self.report) > count_unfetched(report) {
+    /// Adds a note to today's report if the revision could be checked less fully.
+    pub fn explain(&self, report: &mut Report) {
+        if count_unfetched(&self.earlier.report) > count_unfetched(report) {
             let name = self.revision.name();
             report.passed_over.push(format!(
                 "{name} refers to something that is not in the cache, so old findings may count as new; \
                  run `vpalint fetch --new-since {name}`"
             ));
         }
-        let earlier = &self.report.findings;
-        let pairs = pair_findings(
-            &Snapshot {
-                report: &self.report,
-                files: &*self.revision,
-            },
-            &Snapshot {
-                report,
-                files: &Disk,
-            },
-        );
-        let mut is_mended = self.is_given.clone();
-        for &index in pairs.iter().flatten() {
-            is_mended[index] = false;
-        }
-        let is_new = |(finding, pair): (&Finding, &Option<usize>)| {
-            pair.is_none_or(|index| has_worsened(&earlier[index], finding, &self.roots))
-        };
-        let mut is_kept: Vec<bool> = report.findings.iter().zip(&pairs).map(is_new).collect();
-        let is_shown = |finding: &Finding| finding.severity >= self.least_shown;
-        let mut old = 0;
-        let mut baselines = self.baselines.clone();
-        // Old findings use up the baseline's entries first.
-        let mut order: Vec<usize> = (0..is_kept.len()).collect();
-        order.sort_by_key(|&index| is_kept[index]);
-        for index in order {
-            let is_baselined = baselines
-                .iter_mut()
-                .any(|baseline| baseline.take(&report.findings[index]));
-            if is_baselined {
-                report.summary.baselined += 1;
-                is_kept[index] = false;
-            } else if !is_kept[index] && is_shown(&report.findings[index]) {
-                old += 1;
-            }
-        }
-        keep_findings(report, &is_kept);
-        report
-            .resources
-            .retain(|resource| self.lists_all || resource.status > Status::Valid);
-        report.summary.old = Some(old);
-        report.summary.mended = Some(
-            earlier
-                .iter()
-                .zip(is_mended)
-                .filter(|(finding, is_mended)| *is_mended && is_shown(finding))
-                .count(),
-        );
     }
 }
 
 fn given_paths(config: &Config, inputs: &[Input], base: &Path) -> Result<Vec<PathBuf>, String> {
-    let is_stream = |path: &PathBuf| path == Path::new("-") || paths::is_descriptor(path);
-    if let Some(stream) = config
-        .crds
-        .iter()
-        .chain(&config.helm_values)
-        .find(|path| is_stream(path))
-    {
-        return Err(format!(
-            "`{}` can be read only once, and there are two checks; name a file",
-            stream.display()
-        ));
-    }
+    require_files(config)?;
     let path_of = |input: &Input| match input {
         Input::Path(path) | Input::Buffer { path, .. } if !is_stream(path) => {
             Ok(Disk.locate(base, path))
@@ -269,7 +181,13 @@ fn open_for(
         .iter()
         .map(|(settings, inputs)| given_paths(&settings.config, inputs, base));
     let given: Vec<Vec<PathBuf>> = given.collect::<Result<_, _>>().map_err(failed)?;
-    Ok((open(name, base, &given).map_err(failed)?, given))
+    let mut revision = open(name, base, &given).map_err(failed)?;
+    for (settings, _) in groups {
+        for path in cluster_files(&settings.config) {
+            revision.borrow_from_disk(&Disk.locate(base, path));
+        }
+    }
+    Ok((revision, given))
 }
 
 /// Loads the inputs as a revision has them, for `fetch` to learn what that revision refers to.
@@ -278,13 +196,7 @@ pub fn load_revision(
     base: &Path,
     groups: &[(Settings, Vec<Input>)],
 ) -> Result<Vec<Checker>, Error> {
-    let (mut revision, given) = open_for(name, base, groups)?;
-    for path in groups
-        .iter()
-        .flat_map(|(settings, _)| cluster_files(&settings.config))
-    {
-        revision.borrow_from_disk(&Disk.locate(base, path));
-    }
+    let (revision, given) = open_for(name, base, groups)?;
     let revision = Arc::new(revision);
     let load = |((settings, _), paths): (&(Settings, _), _)| {
         load_at(&revision, &settings.config, paths, base)

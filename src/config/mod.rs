@@ -115,6 +115,8 @@ pub struct Config {
     pub(crate) only_counts_info: bool,
     /// `--upgrade-to` takes the VPA to be of this release, whatever the config and the installs say.
     pub(crate) assumed_vpa: Option<Version>,
+    /// This is set for `--upgrade-to`, which lists what becomes deprecated.
+    pub(crate) reports_deprecations: bool,
     /// This is set for `vpalint fetch`, and holds what it has dealt with so far.
     pub(crate) settled_remotes: Option<Arc<BTreeSet<Remote>>>,
 }
@@ -138,6 +140,14 @@ impl Config {
     pub(crate) fn settings_of(&self, cluster: usize) -> &Config {
         let named = self.named_clusters.get(cluster);
         named.map_or(self, |cluster| &cluster.settings)
+    }
+
+    pub(crate) fn settings_of_mut(&mut self, cluster: usize) -> &mut Config {
+        if cluster < self.named_clusters.len() {
+            &mut self.named_clusters[cluster].settings
+        } else {
+            self
+        }
     }
 
     /// Gives the working directory as an absolute path.

@@ -58,7 +58,11 @@ pub fn summary(view: &View) -> String {
         None => Some(format!("no {new}problems")),
     };
     let mut text = match &verdict {
-        Some(verdict) => format!("Checked {}: {verdict}", counted(checked, "resource")),
+        Some(verdict) => format!(
+            "Checked {}{}: {verdict}",
+            counted(checked, "resource"),
+            target_releases(totals)
+        ),
         None => no_autoscaler(view.report).into(),
     };
     if let Some(aside) = join_nonzero(&aside) {
@@ -72,6 +76,20 @@ pub fn summary(view: &View) -> String {
         text += &note;
     }
     text + &unreached_note(view.report)
+}
+
+/// Names the releases of `--upgrade-to`, as in ` for Kubernetes 1.35 and KEDA 2.20`.
+fn target_releases(totals: &Summary) -> String {
+    let mut text = String::new();
+    for (index, target) in totals.upgrade_to.iter().enumerate() {
+        let joint = match index {
+            0 => " for",
+            _ if index + 1 == totals.upgrade_to.len() => " and",
+            _ => ",",
+        };
+        text += &format!("{joint} {} {}", target.product, target.release);
+    }
+    text
 }
 
 /// Writes the note that closes a run in the formats that have no summary line.
