@@ -1,14 +1,12 @@
 //! Defines the inputs and the settings of a run: what to check, and for which cluster.
 
 mod baseline;
-mod cluster;
 mod error;
 mod patterns;
 mod release;
 mod version;
 
 pub use baseline::Baseline;
-pub(crate) use cluster::NamedCluster;
 pub use error::Error;
 pub use patterns::PathPatterns;
 pub use release::ChartRelease;
@@ -157,6 +155,17 @@ impl Config {
             .map_err(|error| Error::about("the working directory", error))?;
         Ok(Disk.locate(&base, ".".as_ref()))
     }
+}
+
+/// An entry of the config file's `clusters` that has a name, and settings of its own.
+#[derive(Clone, Debug)]
+pub(crate) struct NamedCluster {
+    pub name: String,
+    /// The paths that the cluster deploys.
+    pub paths: Vec<PathBuf>,
+    /// The settings that hold in the cluster, wherever they were stated. Only those that describe
+    /// a cluster are set, such as `kubernetes_version`.
+    pub settings: Config,
 }
 
 /// Gives one rule another severity.

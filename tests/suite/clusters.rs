@@ -157,10 +157,14 @@ fn a_cluster_adds_its_gates_to_those_at_the_top() {
 
 #[test]
 fn each_cluster_has_its_own_sidecars_and_minimum_of_replicas() {
-    let repo = two_clusters("injected-containers: [mesh], min-replicas: 1", "min-replicas: 2");
-    let policy = "  resourcePolicy: {containerPolicies: [{containerName: mesh, mode: 'Off'}]}\n";
+    let repo = two_clusters(
+        "injected-containers: [apps], min-replicas: 1",
+        "min-replicas: 2",
+    );
+    let policy =
+        "  resourcePolicy: {containerPolicies: [{containerName: apps, minAllowed: {cpu: 10m}}]}\n";
     repo.write("shared/vpa.yaml", format!("{VPA}{policy}"));
-    repo.write("shared/web.yaml", DEPLOYMENT);
+    repo.write("shared/web.yaml", format!("{DEPLOYMENT}  replicas: 1\n"));
     let mut found = by_cluster(&repo.report("."));
     found.sort();
     assert_eq!(
@@ -235,7 +239,11 @@ fn a_chart_is_rendered_for_the_kubernetes_of_each_cluster() {
         for (prod, staging, expected) in [
             (OLD, NEW, vec!["hpa-invalid in staging"]),
             (NEW, OLD, vec!["hpa-invalid in prod"]),
-            (NEW, "kubernetes-version: 1.33", vec!["hpa-invalid in prod+staging"]),
+            (
+                NEW,
+                "kubernetes-version: 1.33",
+                vec!["hpa-invalid in prod+staging"],
+            ),
             (OLD, OLD, vec![]),
         ] {
             let repo = two_clusters(prod, staging);
@@ -289,9 +297,15 @@ fn a_listed_folder_is_checked_although_only_another_cluster_declares_it() {
 fn an_application_goes_to_the_cluster_that_its_destination_names() {
     let repo = two_clusters(OLD, NEW);
     write_branching_chart(&repo, "charts/web");
-    for (destination, expected) in [("prod", vec![]), ("staging", vec!["hpa-invalid in staging"])] {
+    for (destination, expected) in [
+        ("prod", vec![]),
+        ("staging", vec!["hpa-invalid in staging"]),
+    ] {
         let application = crate::support::application("web", "{}");
-        repo.write("shared/web.yaml", application.replace("in-cluster", destination));
+        repo.write(
+            "shared/web.yaml",
+            application.replace("in-cluster", destination),
+        );
         assert_eq!(by_cluster(&repo.report(".")), expected);
     }
 }
@@ -349,12 +363,18 @@ fn an_old_finding_is_new_once_it_reaches_another_cluster() {
 #[test]
 fn a_bad_entry_is_refused_with_its_cause() {
     for (entries, cause) in [
-        ("{name: a, paths: [.]}, {name: a, paths: [.]}", "two clusters are named `a`"),
+        (
+            "{name: a, paths: [.]}, {name: a, paths: [.]}",
+            "two clusters are named `a`",
+        ),
         (
             "{name: a, paths: [.], keda-verison: 2.20}",
             ":1:34: clusters[0]: unknown field `keda-verison`; did you mean `keda-version`?",
         ),
-        ("{name: a, paths: [.], fail-on: info}", "unknown field `fail-on`"),
+        (
+            "{name: a, paths: [.], fail-on: info}",
+            "unknown field `fail-on`",
+        ),
         ("{name: a, paths: [.], vpa-version: 1.10}", "and not 1.10"),
         ("{paths: [.]}", "missing field `name`"),
         ("{name: '', paths: [.]}", "`name` is empty"),

@@ -20,7 +20,10 @@ fn failing(repo: &Repo, arguments: &str) -> Vec<String> {
 
 #[test]
 fn a_removed_api_of_any_kind_is_new_and_an_old_mistake_is_not() {
-    let repo = Repo::new(&[("flow.yaml", FLOW_SCHEMA), ("hpa.yaml", &hpa_with_minimum(20))]);
+    let repo = Repo::new(&[
+        ("flow.yaml", FLOW_SCHEMA),
+        ("hpa.yaml", &hpa_with_minimum(20)),
+    ]);
     let report = repo.report(&format!("{TO_1_33} ."));
     assert_eq!(places(&report), ["api-version-removed@flow.yaml:1"]);
     assert_eq!(
@@ -32,7 +35,9 @@ fn a_removed_api_of_any_kind_is_new_and_an_old_mistake_is_not() {
     let summary = "for Kubernetes 1.33, KEDA 2.20 and VPA 1.7: 1 new error (1 old finding";
     assert!(run.stdout.contains(summary), "{run:?}");
     for (from, to) in [("1.30", "1.31"), ("1.32", "1.35")] {
-        let run = repo.run(&format!("--kubernetes-version {from} --upgrade-to kubernetes={to} ."));
+        let run = repo.run(&format!(
+            "--kubernetes-version {from} --upgrade-to kubernetes={to} ."
+        ));
         assert_eq!(run.status, 0, "{run:?}");
     }
 }
@@ -41,15 +46,27 @@ fn a_removed_api_of_any_kind_is_new_and_an_old_mistake_is_not() {
 fn a_chart_is_rendered_for_both_releases() {
     let repo = Repo::new(&[]);
     write_branching_chart(&repo, "web");
-    assert_eq!(by_cluster(&repo.report(&format!("{TO_1_33} ."))), ["hpa-invalid in "]);
-    assert_eq!(repo.found("--kubernetes-version 1.33 --upgrade-to kubernetes=1.34 ."), NOTHING);
+    assert_eq!(
+        by_cluster(&repo.report(&format!("{TO_1_33} ."))),
+        ["hpa-invalid in "]
+    );
+    assert_eq!(
+        repo.found("--kubernetes-version 1.33 --upgrade-to kubernetes=1.34 ."),
+        NOTHING
+    );
 }
 
 #[test]
 fn a_chart_without_autoscalers_may_refuse_the_release() {
     let repo = Repo::new(&[
-        ("web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\nkubeVersion: <1.33.0\n"),
-        ("web/templates/map.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n"),
+        (
+            "web/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\nkubeVersion: <1.33.0\n",
+        ),
+        (
+            "web/templates/map.yaml",
+            "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: web}\n",
+        ),
     ]);
     assert_eq!(
         failing(&repo, &format!("{TO_1_33} .")),
@@ -63,7 +80,10 @@ fn the_current_keda_is_the_one_that_the_repository_installs() {
         ("2.18.1", vec!["keda-trigger-invalid@scaler.yaml:7"]),
         ("2.19.0", vec![]),
     ] {
-        let repo = Repo::new(&[("scaler.yaml", STAN), ("keda.yaml", &keda_install(installed))]);
+        let repo = Repo::new(&[
+            ("scaler.yaml", STAN),
+            ("keda.yaml", &keda_install(installed)),
+        ]);
         assert_eq!(failing(&repo, "--upgrade-to keda=2.20 ."), expected);
     }
 }
@@ -92,7 +112,10 @@ spec:
 #[test]
 fn a_warning_that_becomes_an_error_is_new() {
     let repo = Repo::new(&[("vpa.yaml", &beta_vpa())]);
-    assert_eq!(repo.found("--vpa-version 1.1 --upgrade-to vpa=1.2 ."), NOTHING);
+    assert_eq!(
+        repo.found("--vpa-version 1.1 --upgrade-to vpa=1.2 ."),
+        NOTHING
+    );
     let report = repo.report("--vpa-version 1.2 --upgrade-to vpa=1.3 .");
     assert_eq!(places(&report), ["api-version-removed@vpa.yaml:1"]);
     assert_eq!(findings(&report)[0]["severity"], "error");
@@ -125,7 +148,10 @@ fn without_a_current_release_every_change_counts() {
         ]
     );
     let notes = repo.run(arguments).stderr;
-    assert!(notes.contains("Nothing states the Kubernetes release"), "{notes}");
+    assert!(
+        notes.contains("Nothing states the Kubernetes release"),
+        "{notes}"
+    );
     assert!(notes.contains("since 2.12 counts as new"), "{notes}");
 }
 
@@ -145,10 +171,17 @@ fn a_cluster_that_is_ahead_stays_unless_all_go_back() {
     repo.write("staging/vpa.yaml", vpa("InPlaceOrRecreate"));
     let run = repo.run("--upgrade-to vpa=1.3 .");
     assert_eq!(run.status, 0, "{run:?}");
-    assert!(run.stderr.contains("runs in `staging`, and is taken to stay"), "{run:?}");
+    assert!(
+        run.stderr
+            .contains("runs in `staging`, and is taken to stay"),
+        "{run:?}"
+    );
     let run = repo.run("--upgrade-to vpa=1.1 .");
     assert_eq!(run.status, 1, "{run:?}");
-    assert!(run.stderr.contains("a downgrade for `prod` and `staging`"), "{run:?}");
+    assert!(
+        run.stderr.contains("a downgrade for `prod` and `staging`"),
+        "{run:?}"
+    );
 }
 
 #[test]
@@ -165,9 +198,12 @@ fn with_a_revision_only_what_the_change_adds_to_the_upgrade_is_new() {
 fn a_baseline_hides_a_new_finding() {
     let repo = Repo::new(&[("vpa.yaml", &beta_vpa())]);
     repo.run("--vpa-version 1.3 --write-baseline known.json .");
-    let report = repo.report("--vpa-version 1.2 --upgrade-to vpa=1.3 --baseline known.json .");
-    assert_eq!(places(&report), NOTHING);
-    assert_eq!(report["summary"]["baselined"], 1);
+    let upgrade = "--vpa-version 1.2 --upgrade-to vpa=1.3 .";
+    assert_eq!(repo.found(upgrade).len(), 1);
+    assert_eq!(
+        repo.found(&format!("--baseline known.json {upgrade}")),
+        NOTHING
+    );
 }
 
 #[test]
@@ -176,16 +212,25 @@ fn only_new_findings_are_fixed() {
     let repo = Repo::new(&[("new.yaml", &beta_vpa()), ("old.yaml", &old)]);
     let run = repo.run("--vpa-version 1.2 --upgrade-to vpa=1.3 --fix .");
     assert_eq!(run.status, 0, "{run:?}");
-    assert_eq!((repo.read("new.yaml"), repo.read("old.yaml")), (VPA.into(), old));
+    assert_eq!(
+        (repo.read("new.yaml"), repo.read("old.yaml")),
+        (VPA.into(), old)
+    );
 }
 
 #[test]
 fn standard_input_is_checked_under_both_releases() {
     let repo = Repo::new(&[]);
     let stream = format!("{FLOW_SCHEMA}---\n{}", hpa_with_minimum(20));
-    let paths: &[&str] = if cfg!(unix) { &["-", "/dev/stdin"] } else { &["-"] };
+    let paths: &[&str] = if cfg!(unix) {
+        &["-", "/dev/stdin"]
+    } else {
+        &["-"]
+    };
     for path in paths {
-        let report = repo.pipe(&format!("{TO_1_33} --output json {path}"), &stream).json();
+        let report = repo
+            .pipe(&format!("{TO_1_33} --output json {path}"), &stream)
+            .json();
         assert_eq!(by_cluster(&report), ["api-version-removed in "]);
         assert_eq!(report["summary"]["old"], 1);
     }
@@ -213,6 +258,7 @@ fn a_wrong_target_is_refused() {
         ("vpa=1.6,vpa=1.7", "`vpa` is given twice"),
         ("vpa=1.7 --write-baseline known.json", "cannot be used with"),
     ] {
-        repo.run(&format!("--upgrade-to {value} .")).assert_exits_with_2(cause);
+        repo.run(&format!("--upgrade-to {value} ."))
+            .assert_exits_with_2(cause);
     }
 }

@@ -145,7 +145,10 @@ impl Upgrade {
         let relevant: Vec<&CurrentRelease> = all.filter(matters).collect();
         let clusters_where = |holds: &dyn Fn(&CurrentRelease) -> bool| {
             let clusters = relevant.iter().filter(|current| holds(current));
-            describe(clusters.map(|current| current.cluster.as_deref()).collect(), has_names)
+            describe(
+                clusters.map(|current| current.cluster.as_deref()).collect(),
+                has_names,
+            )
         };
         let mut notes = Vec::new();
         if let Some(clusters) = clusters_where(&|current| current.release.is_none()) {
@@ -163,7 +166,8 @@ impl Upgrade {
                 "A later release than {title} {target} runs in {clusters}, and is taken to stay."
             ));
         }
-        let goes_back = |current: &CurrentRelease| current.release > Some(minor) && !current.is_ahead;
+        let goes_back =
+            |current: &CurrentRelease| current.release > Some(minor) && !current.is_ahead;
         if let Some(clusters) = clusters_where(&goes_back) {
             notes.push(format!("{title} {target} is a downgrade for {clusters}."));
         }

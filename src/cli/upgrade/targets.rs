@@ -121,7 +121,10 @@ impl FromStr for Targets {
                 let help = suggest_or_list(key, &Product::ALL.map(Product::key));
                 return Err(Error(format!("there is no product `{key}`; {help}")));
             };
-            if targets.insert(product, product.parse_release(release)?).is_some() {
+            if targets
+                .insert(product, product.parse_release(release)?)
+                .is_some()
+            {
                 return Err(Error(format!("`{key}` is given twice")));
             }
         }
