@@ -8,7 +8,10 @@ inputs:
     description: Further options, separated by spaces, such as --fail-on warning
     default: ""
   new-since:
-    description: A git revision in the checkout. Only the findings that it does not have are reported
+    description: A git revision in the checkout. Only the findings that it does not have are reported, with a table of how scaling has changed
+    default: ""
+  scaling-args:
+    description: Options for vpalint inventory, which makes that table, separated by spaces, such as --all
     default: ""
   fetch:
     description: Whether remote charts, bases and schemas are downloaded first. They are cached between runs
@@ -101,6 +104,7 @@ runs:
         CACHE: ${{ steps.fetch.outputs.cache }}
         PATHS: ${{ inputs.paths }}
         ARGS: ${{ inputs.args }}
+        SCALING_ARGS: ${{ inputs.scaling-args }}
         NEW_SINCE: ${{ inputs.new-since }}
         SUMMARY: ${{ inputs.summary }}
       run: |
@@ -110,6 +114,15 @@ runs:
         # The first run has decided, and has said why it could not check.
         report=$(mktemp "$RUNNER_TEMP/vpalint-report.XXXXXX")
         "${vpalint[@]}" "${words[@]}" --output markdown >"$report" 2>/dev/null || true
+        if [[ $NEW_SINCE ]]; then
+          read -rd '' -a words <<<"$SCALING_ARGS $PATHS" || true
+          scaling=$("${vpalint[0]}" inventory "${vpalint[@]:1}" "${words[@]}" --output markdown) || true
+          # A comment takes 65,536 characters, and the findings come first.
+          if (($(wc -c <"$report") + ${#scaling} < 65536)); then
+            echo "$scaling" >>"$report"
+            scaling=
+          fi
+        fi
         echo "report=$report" >>"$GITHUB_OUTPUT"
-        [[ $SUMMARY != true ]] || cat "$report" >>"$GITHUB_STEP_SUMMARY"
+        [[ $SUMMARY != true ]] || cat "$report" - <<<"${scaling:-}" >>"$GITHUB_STEP_SUMMARY"
         exit "$((FETCH_STATUS > status ? FETCH_STATUS : status))"

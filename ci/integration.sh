@@ -182,6 +182,7 @@ gates() {
   expect 1 '::warning file=apps/web/prod/resize.yaml,line=7' action OWNER/vpalint paths=apps/web args='--fail-on warning'
   expect 0 'Installed vpalint-v' action OWNER/vpalint new-since=HEAD
   expect 0 'no new problems (2 old findings)' cat "$work/runner/summary"
+  expect 0 'No change to scaling.' cat "$work/runner/summary"
   expect 2 'git knows no such commit' action OWNER/vpalint new-since=nowhere
   expect 0 'Installed vpalint-v' action '' releases-url="$url" paths=apps/web
   (fetching_gates)
@@ -196,6 +197,7 @@ gates() {
   sed -i 's/Recreate/Never/' apps/web/prod/resize.yaml
   CI_MERGE_REQUEST_DIFF_BASE_SHA=HEAD expect 1 '1 new error' gitlab 1
   expect 0 '- **error** at line 7' cat vpalint.md
+  expect 0 'VPA mode' cat vpalint.md
   expect 0 'min-exceeds-max' cat code-quality.json
   expect 0 'Installing vpalint' gitlab 2
   expect 0 'validation done' check-jsonschema --builtin-schema github-actions "$project/action.yml"

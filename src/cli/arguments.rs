@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
 use super::fetch::Fetch;
+use super::inventory::Inventory;
 use super::rightsize::Rightsize;
 use super::upgrade::Targets;
+use super::vpa_generate::VpaGenerate;
 use crate::config_file::Options;
 use crate::finding::Severity;
 use crate::report::Format;
@@ -127,17 +129,8 @@ pub enum Command {
         rule: String,
     },
     /// Show what scales what
-    Inventory {
-        /// Files and directories; - is standard input [default: piped input, else .]
-        #[arg(value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// The inventory's format
-        #[arg(long, short, value_name = "FORMAT", default_value = "table")]
-        output: InventoryFormat,
-        #[command(flatten)]
-        options: Options,
-    },
-    /// Work with VerticalPodAutoscalers
+    Inventory(Inventory),
+    /// Generate VPAs, and bring their recommendations back to git
     #[command(subcommand)]
     Vpa(VpaCommand),
     /// Download the remote charts, bases and schemas that the checks need
@@ -172,6 +165,8 @@ pub enum Command {
 
 #[derive(Subcommand)]
 pub enum VpaCommand {
+    /// Print a VPA for each workload that has none
+    Generate(VpaGenerate),
     /// Set the requests in the files to what the live VPAs recommend
     Rightsize(Rightsize),
 }
@@ -203,11 +198,4 @@ pub enum RulesFormat {
     Text,
     Json,
     Markdown,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum InventoryFormat {
-    #[value(aliases = ["pretty", "text"])]
-    Table,
-    Json,
 }

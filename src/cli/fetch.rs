@@ -9,7 +9,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::job::Job;
-use super::new_since::load_revision;
+use super::new_since::read_revision;
 use super::terminal::{Exit, print_error, print_text, report_failures};
 use crate::check::{Checker, TextOverrides};
 use crate::config::Error;
@@ -131,8 +131,8 @@ fn places_of_wanted(
         places.entry(remote).or_insert(place);
     }
     if let Some(revision) = &request.new_since {
-        let earlier = load_revision(revision, &job.base, &job.groups)?;
-        for (remote, place) in earlier.iter().flat_map(Checker::wanted) {
+        let wanted = |earlier: &[Checker]| Vec::from_iter(earlier.iter().flat_map(Checker::wanted));
+        for (remote, place) in read_revision(revision, &job.base, &job.groups, wanted)? {
             places
                 .entry(remote)
                 .or_insert(format!("{revision}:{place}"));

@@ -17,6 +17,7 @@ mod subtraction;
 mod terminal;
 mod threads;
 mod upgrade;
+mod vpa_generate;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -85,12 +86,9 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
         Command::Explain { rule } => {
             print_text(&reference::explanation(rules::named(&rule).map_err(Error)?))
         }
-        Command::Inventory {
-            paths,
-            output,
-            options,
-        } => inventory::run(&Job::new(&paths, None, &options)?, output),
+        Command::Inventory(request) => inventory::run(&request),
         Command::Render { paths, options } => render::run(Job::new(&paths, None, &options)?),
+        Command::Vpa(VpaCommand::Generate(request)) => vpa_generate::run(&request),
         Command::Vpa(VpaCommand::Rightsize(request)) => rightsize::run(&request),
         Command::Fetch(request) => fetch::run(&request),
         Command::Schema(arguments::SchemaCommand::Generate(request)) => generate::run(&request),

@@ -190,18 +190,24 @@ fn open_for(
     Ok((revision, given))
 }
 
-/// Loads the inputs as a revision has them, for `fetch` to learn what that revision refers to.
-pub fn load_revision(
+/// Loads the inputs as a revision has them, and gives what `read` makes of them.
+pub fn read_revision<T>(
     name: &str,
     base: &Path,
     groups: &[(Settings, Vec<Input>)],
-) -> Result<Vec<Checker>, Error> {
+    read: impl FnOnce(&[Checker]) -> T,
+) -> Result<T, Error> {
     let (revision, given) = open_for(name, base, groups)?;
     let revision = Arc::new(revision);
     let load = |((settings, _), paths): (&(Settings, _), _)| {
         load_at(&revision, &settings.config, paths, base)
     };
-    groups.iter().zip(given).map(load).collect()
+    let checkers: Result<Vec<Checker>, Error> = groups.iter().zip(given).map(load).collect();
+    let result = checkers.map(|checkers| read(&checkers));
+    revision
+        .verify_reads()
+        .map_err(|why| Error::about(format!("--new-since {name}"), why))?;
+    result
 }
 
 /// Loads those of the paths that the revision has.

@@ -14,4 +14,4 @@ pub use installs::{
 pub use lookup::{CutSearch, Nearby, ObjectLookup, Search, Sought, is_custom_resource};
 pub use releases::plan_workspace;
 pub use sources::is_read_by_source;
-pub use units::{Applier, ClusterPaths, Unit, UnitKind, UnitObject, Workspace};
+pub use units::{Applier, ClusterPaths, ObjectId, Unit, UnitKind, UnitObject, Workspace};

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use save::{save, write_atomically};
+pub use save::{create, save, write_atomically};
 
 use crate::check::TextOverrides;
 use crate::config::Error;

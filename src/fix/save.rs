@@ -26,6 +26,11 @@ pub fn save(original: &SourceFile, text: &str) -> io::Result<()> {
     }
 }
 
+/// Writes a new file. Fails if anything is at the path, even a broken link.
+pub fn create(path: &Path, text: &str) -> io::Result<()> {
+    fs::File::create_new(path)?.write_all(text.as_bytes())
+}
+
 /// Encodes the text in the encoding of `old`, and with its byte order mark.
 fn encoded_like(old: &[u8], text: &str) -> Vec<u8> {
     let (encoding, mark_length) = Encoding::for_bom(old).unwrap_or((UTF_8, 0));

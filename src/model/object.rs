@@ -264,6 +264,12 @@ impl Object {
         self.node.at("metadata.name").unwrap_or(&self.node)
     }
 
+    /// Gives the entry of `ownerReferences` that names the object's controller.
+    pub fn controller(&self) -> Option<&Node> {
+        let owners = self.node.items_at("metadata.ownerReferences");
+        owners.iter().find(|owner| owner.is_true_at("controller"))
+    }
+
     pub fn annotation(&self, key: &str) -> Option<&Node> {
         self.node.at("metadata.annotations")?.get(key)
     }

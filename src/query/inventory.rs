@@ -1,24 +1,23 @@
-//! Lists what scales what: each autoscaled workload with its vertical and horizontal autoscalers.
-
-use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+//! Lists what scales what: each workload with its vertical and horizontal autoscalers.
 
 use serde::Serialize;
 
-use crate::check::{Checker, Context, Pass, Secrets};
-use crate::deploy::UnitObject;
-use crate::model::{Bound, ContainerPolicy, Kind, Resource, Scaler, Target, Trigger, Vpa};
+use super::scaling::{Scaling, cluster_names, exact_quantity, replica_range, workload_title};
+use super::survey::{Coverage, survey};
+use crate::check::{Checker, Context};
+use crate::deploy::ClusterPaths;
+use crate::model::{Bound, ContainerPolicy, Object, Resource, Scaler, Trigger, Vpa};
 use crate::render::helm::without_marks;
-use crate::rules::{Neighbours, colliding_resources};
-use crate::yaml::Node;
+use crate::yaml::{Node, Value};
 
-/// One autoscaled workload of one unit.
+/// One workload of one unit.
 #[derive(Debug, Default, Serialize)]
 pub struct InventoryRow {
     pub unit: String,
     /// The unit's position, which tells apart the units that have one title.
     #[serde(skip)]
     pub position: usize,
+    pub clusters: Vec<String>,
     pub namespace: String,
     pub kind: String,
     pub name: String,
@@ -27,6 +26,37 @@ pub struct InventoryRow {
     pub collides: bool,
     /// The resources that a VPA sets and a horizontal scaler measures against.
     pub collides_on: Vec<&'static str>,
+    /// The count in the workload's own manifest.
+    pub replicas: Option<i64>,
+    pub requests: Requests,
+}
+
+/// What one pod requests. An amount that is not known is `None`.
+#[derive(Debug, Default, Serialize)]
+pub struct Requests {
+    pub cpu: Option<String>,
+    pub memory: Option<String>,
+}
+
+/// How many of the listed workloads have an autoscaler.
+#[derive(Serialize)]
+pub struct CoverageCounts {
+    pub workloads: usize,
+    pub autoscaled: usize,
+    pub vertical: usize,
+    pub horizontal: usize,
+}
+
+impl CoverageCounts {
+    pub fn of(rows: &[InventoryRow]) -> CoverageCounts {
+        let count = |holds: fn(&&InventoryRow) -> bool| rows.iter().filter(holds).count();
+        CoverageCounts {
+            workloads: rows.len(),
+            autoscaled: count(|row| !row.vertical.is_empty() || !row.horizontal.is_empty()),
+            vertical: count(|row| !row.vertical.is_empty()),
+            horizontal: count(|row| !row.horizontal.is_empty()),
+        }
+    }
 }
 
 /// A VerticalPodAutoscaler of a workload.
@@ -61,36 +91,35 @@ pub struct Horizontal {
     pub metrics: Vec<String>,
 }
 
-/// Lists each autoscaled workload of every input, by unit.
-pub fn inventory(checker: &Checker) -> Vec<InventoryRow> {
-    checker
-        .inputs
-        .iter()
-        .flat_map(|input| rows(&Pass::new(&checker.context, input.view())))
-        .collect()
+/// Lists the workloads of every input, by unit.
+pub fn inventory(checker: &Checker, coverage: Coverage) -> Vec<InventoryRow> {
+    let context = &checker.context;
+    let clusters = ClusterPaths::new(&context.store, &context.config);
+    let mut all = Vec::new();
+    for survey in survey(checker, coverage) {
+        let row = |scaling| row_of(context, &clusters, scaling);
+        let mut rows: Vec<InventoryRow> = survey.workloads.iter().map(row).collect();
+        rows.sort_by(|one, other| one.order().cmp(&other.order()));
+        number_repeated_titles(&mut rows);
+        all.append(&mut rows);
+    }
+    all
 }
 
-fn rows(pass: &Pass) -> Vec<InventoryRow> {
-    let mut members = pass.members();
-    members.retain(|member| !member.placed.unit.is_explored());
-    let secrets = Mutex::new(Secrets::new(&pass.context.store));
-    let (seen, _) = pass.map_neighbours(&members, |_, neighbours| {
-        row_seen_from(pass, &secrets, neighbours)
-    });
-    let mut rows: BTreeMap<_, InventoryRow> = BTreeMap::new();
-    for row in seen.into_iter().flatten().flatten() {
-        let key = (
-            row.unit.clone(),
-            row.position,
-            row.namespace.clone(),
-            row.name.clone(),
-            row.kind.to_lowercase(),
-        );
-        rows.entry(key).or_insert(row);
+impl InventoryRow {
+    pub fn title(&self) -> String {
+        workload_title(&self.kind, &self.namespace, &self.name)
     }
-    let mut rows: Vec<_> = rows.into_values().collect();
-    number_repeated_titles(&mut rows);
-    rows
+
+    fn order(&self) -> impl Ord {
+        (
+            &self.unit,
+            self.position,
+            &self.namespace,
+            &self.name,
+            &self.kind,
+        )
+    }
 }
 
 /// One release can be declared for several clusters, so a title that another unit has gets a number.
@@ -106,130 +135,52 @@ fn number_repeated_titles(rows: &mut [InventoryRow]) {
     }
 }
 
-/// Builds the row of the workload that an autoscaler scales. Every autoscaler of a workload would
-/// build the same row, so all but the first give `None`.
-fn row_seen_from(
-    pass: &Pass,
-    secrets: &Mutex<Secrets>,
-    neighbours: &Neighbours,
-) -> Option<InventoryRow> {
-    if neighbours.placed.object.kind == Kind::ScaledJob {
-        let placed = neighbours.placed;
-        let shown = lock(secrets).hidden(placed.unit, placed.object);
-        return row_of_scaled_job(
-            pass,
-            UnitObject {
-                object: &shown,
-                ..placed
-            },
-        );
+fn row_of(context: &Context, clusters: &ClusterPaths, scaling: &Scaling) -> InventoryRow {
+    let [cpu, memory] = Resource::ALL
+        .map(|resource| Some(exact_quantity(resource, scaling.pod_request(resource)?)));
+    let vpas = scaling.vpas().map(|vpa| vertical(context, &vpa, scaling));
+    let scalers = scaling
+        .horizontal()
+        .map(|scaler| horizontal(context, scaler));
+    InventoryRow {
+        unit: scaling.unit.title(&context.base),
+        position: scaling.unit.position,
+        clusters: cluster_names(clusters, scaling.unit),
+        namespace: scaling.namespace.clone(),
+        kind: scaling.kind.clone(),
+        name: scaling.name.clone(),
+        vertical: vpas.collect(),
+        horizontal: scalers.collect(),
+        collides: !scaling.collides_on.is_empty(),
+        collides_on: scaling
+            .collides_on
+            .iter()
+            .map(|resource| resource.name())
+            .collect(),
+        replicas: scaling.stated_replicas(),
+        requests: Requests { cpu, memory },
     }
-    let context = pass.context;
-    let target = neighbours.target?;
-    let mut autoscalers: Vec<_> = neighbours
-        .partners
-        .iter()
-        .copied()
-        .chain([neighbours.placed])
-        .collect();
-    autoscalers.sort_by_key(|placed| {
-        (
-            placed.object.kind != Kind::Vpa,
-            placed.unit.position,
-            placed.order,
-        )
-    });
-    let is_reported = pass.selection.reports(
-        Some(neighbours.placed.unit),
-        autoscalers.iter().map(|placed| placed.object.origin().file),
-    );
-    if !is_reported || !autoscalers[0].is(&neighbours.placed) {
-        return None;
-    }
-    let vpas = autoscalers
-        .iter()
-        .filter_map(|placed| Vpa::of(placed.object));
-    let collisions: Vec<Resource> = vpas
-        .flat_map(|vpa| colliding_resources(&vpa, neighbours))
-        .collect();
-    let shown: Vec<_> = autoscalers
-        .iter()
-        .map(|placed| lock(secrets).hidden(placed.unit, placed.object))
-        .collect();
-    let vpas = || shown.iter().filter_map(|object| Vpa::of(object));
-    let scalers = || shown.iter().filter_map(|object| Scaler::of(object));
-    Some(InventoryRow {
-        unit: neighbours.placed.unit.title(&context.base),
-        position: neighbours.placed.unit.position,
-        namespace: without_marks(
-            shown
-                .iter()
-                .find_map(|object| object.namespace())
-                .unwrap_or_default(),
-        ),
-        kind: target.kind.into(),
-        name: without_marks(Target::of(&shown[0]).unwrap_or(target).name),
-        vertical: vpas()
-            .map(|vpa| vertical(context, &vpa, neighbours))
-            .collect(),
-        horizontal: scalers()
-            .map(|scaler| horizontal(context, &scaler))
-            .collect(),
-        collides: !collisions.is_empty(),
-        collides_on: Resource::ALL
-            .into_iter()
-            .filter(|resource| collisions.contains(resource))
-            .map(Resource::name)
-            .collect(),
-    })
 }
 
-fn lock<'m, 's>(secrets: &'m Mutex<Secrets<'s>>) -> MutexGuard<'m, Secrets<'s>> {
-    secrets.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Builds the row of a ScaledJob. It makes its own Jobs, and so is the only autoscaler of its row.
-fn row_of_scaled_job(pass: &Pass, placed: UnitObject) -> Option<InventoryRow> {
-    let object = placed.object;
-    let location = pass.context.locate(object.origin());
-    let count = |path, default| object.node.at(path).map_or(Some(default), Node::as_int);
-    let scaler = Horizontal {
-        kind: object.kind_name().into(),
-        name: without_marks(object.name()),
-        file: location.file,
-        line: location.line,
-        min_replicas: count("spec.minReplicaCount", 0),
-        max_replicas: count("spec.maxReplicaCount", 100),
-        metrics: Trigger::all_in(object)
-            .map(|trigger| trigger.type_name().unwrap_or("?").into())
-            .collect(),
-    };
-    if !pass
-        .selection
-        .reports(Some(placed.unit), [object.origin().file].into_iter())
-    {
-        return None;
+/// Gives a value as the user wrote it. YAML reads a bare `Off` as a boolean, which keeps its
+/// spelling here.
+pub(super) fn written(node: &Node) -> String {
+    match &node.value {
+        Value::Bool(_, spelling) => spelling.to_string(),
+        _ => node
+            .scalar_text()
+            .map_or("?".into(), |text| without_marks(&text)),
     }
-    Some(InventoryRow {
-        unit: placed.unit.title(&pass.context.base),
-        position: placed.unit.position,
-        namespace: without_marks(object.namespace().unwrap_or_default()),
-        kind: object.kind_name().into(),
-        name: without_marks(object.name()),
-        horizontal: vec![scaler],
-        ..InventoryRow::default()
-    })
 }
 
-fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours) -> Vertical {
-    // A value with an error is unknown to the rules, but its text can still be shown.
-    let shown = move |node: &Node| {
-        node.scalar_text()
-            .map_or_else(|| context.store.text(node.span).into(), String::from)
-    };
-    let mut policies: Vec<ContainerPolicy> = neighbours
-        .containers_with_policies(vpa)
-        .map(|(_, policy)| policy)
+pub(super) fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, scaling: &Scaling) -> Vertical {
+    let table = vpa.policy_table();
+    let containers = scaling
+        .workload()
+        .into_iter()
+        .flat_map(|workload| workload.containers());
+    let mut policies: Vec<ContainerPolicy> = containers
+        .map(|container| table.policy_for(container.name_node()))
         .collect();
     if policies.is_empty() {
         policies = vpa.possible_policies();
@@ -238,9 +189,14 @@ fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours) -> Ve
         |resource: &Resource| policies.iter().any(|policy| policy.controls(*resource));
     let bounds_of = |policy: ContainerPolicy<'a>| {
         Resource::ALL.into_iter().filter_map(move |resource| {
-            let [min, max] = [Bound::Min, Bound::Max]
-                .map(|bound| policy.0.get(bound.field())?.get(resource.name()).map(shown));
-            let container = shown(policy.name_node()?);
+            let [min, max] = [Bound::Min, Bound::Max].map(|bound| {
+                policy
+                    .0
+                    .get(bound.field())?
+                    .get(resource.name())
+                    .map(written)
+            });
+            let container = written(policy.name_node()?);
             (min.is_some() || max.is_some()).then(|| Bounds {
                 container,
                 resource: resource.name(),
@@ -254,7 +210,7 @@ fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours) -> Ve
         name: without_marks(vpa.object.name()),
         file: location.file,
         line: location.line,
-        mode: vpa.mode_node().map_or("Recreate".into(), shown),
+        mode: vpa.mode_node().map_or("Recreate".into(), written),
         controlled_resources: Resource::ALL
             .into_iter()
             .filter(is_controlled)
@@ -264,18 +220,25 @@ fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, neighbours: &Neighbours) -> Ve
     }
 }
 
-fn horizontal(context: &Context, scaler: &Scaler) -> Horizontal {
-    let location = context.locate(scaler.object.origin());
+fn horizontal(context: &Context, object: &Object) -> Horizontal {
+    let location = context.locate(object.origin());
+    let [min_replicas, max_replicas] = replica_range(object);
+    let metrics: Vec<Option<&str>> = match Scaler::of(object) {
+        Some(scaler) => scaler.metric_names().collect(),
+        None => Trigger::all_in(object)
+            .map(|trigger| trigger.type_name())
+            .collect(),
+    };
     Horizontal {
-        kind: scaler.object.kind_name().into(),
-        name: without_marks(scaler.object.name()),
+        kind: object.kind_name().into(),
+        name: without_marks(object.name()),
         file: location.file,
         line: location.line,
-        min_replicas: scaler.idle_replicas(),
-        max_replicas: scaler.max_replicas(),
-        metrics: scaler
-            .metric_names()
-            .map(|name| name.unwrap_or("?").into())
+        min_replicas,
+        max_replicas,
+        metrics: metrics
+            .iter()
+            .map(|name| without_marks(name.unwrap_or("?")))
             .collect(),
     }
 }

@@ -1,12 +1,19 @@
 //! Answers the questions other than a check: what scales what, what a unit renders, and what a
 //! change made worse.
 
+mod changes;
 mod comparison;
+mod generate;
 mod inventory;
 mod navigation;
 mod rendered;
+mod scaling;
+mod survey;
 
+pub use changes::{Change, ChangeKind, ChangedField, Changes, Profiles, scaling_changes};
 pub use comparison::{Snapshot, has_worsened, keep_findings, pair_findings};
-pub use inventory::{Horizontal, InventoryRow, Vertical, inventory};
+pub use generate::{GeneratedFiles, Mode, Skipped, generate_files, generate_manifests};
+pub use inventory::{CoverageCounts, Horizontal, InventoryRow, Vertical, inventory};
 pub use navigation::{DocumentInstance, Navigator};
 pub use rendered::rendered_units;
+pub use survey::Coverage;

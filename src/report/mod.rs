@@ -1,6 +1,8 @@
 //! Writes a report in each of the output formats. Every format has its own file.
 
 mod causes;
+pub mod changes;
+mod csv;
 mod excerpt;
 mod fingerprint;
 mod github;
@@ -9,11 +11,13 @@ pub mod inventory;
 mod json;
 mod junit;
 mod markdown;
+mod markdown_table;
 mod outcome;
 mod pretty;
 pub mod reference;
 mod sarif;
 mod summary;
+mod table;
 mod tap;
 mod text;
 mod view;

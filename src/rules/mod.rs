@@ -91,6 +91,7 @@ registry! {
         update_mode_auto,
         update_mode_implicit,
         unknown_recommender,
+        vpa_status,
     }
     workload "A VPA with its workload" {
         target_not_topmost,

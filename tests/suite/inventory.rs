@@ -1,6 +1,6 @@
 //! Tests `vpalint inventory`, which lists the autoscalers of each workload.
 
-use crate::support::{HPA, Repo, VPA};
+use crate::support::{DEPLOYMENT, HPA, Repo, VPA};
 
 #[test]
 fn it_says_what_scales_what_in_each_unit() {
@@ -54,4 +54,58 @@ fn a_release_has_a_row_in_each_cluster() {
     let table = repo.run("inventory --output json .").stdout;
     assert!(table.contains("web) #2"), "{table}");
     assert_eq!(table.matches("HorizontalPodAutoscaler").count(), 2);
+}
+
+#[test]
+fn all_adds_the_workloads_without_an_autoscaler() {
+    let worker = DEPLOYMENT
+        .replace("web", "worker")
+        .replace("{cpu: 100m}", "{cpu: '0.5', memory: 1024Mi}");
+    let replica_set = DEPLOYMENT.replace("kind: Deployment", "kind: ReplicaSet").replace(
+        "{name: web,",
+        "{name: web-1, ownerReferences: [{apiVersion: apps/v1, kind: Deployment, name: web, controller: true}],",
+    );
+    let patch =
+        "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: other}\nspec: {replicas: 2}";
+    let repo = Repo::new(&[
+        ("a/web.yaml", DEPLOYMENT),
+        ("a/replica-set.yaml", &replica_set),
+        ("b/hpa.yaml", HPA),
+        ("c/worker.yaml", &worker),
+        ("d/patch.yaml", patch),
+    ]);
+    insta::assert_snapshot!("all", repo.run("inventory --all .").stdout);
+    let report = repo.run("inventory --all -o json .").json();
+    assert_eq!(
+        report["workloads"][1]["requests"],
+        serde_json::json!({"cpu": "500m", "memory": "1Gi"})
+    );
+    assert_eq!(report["coverage"]["workloads"], 2);
+    assert_eq!(report["coverage"]["autoscaled"], 1);
+}
+
+#[test]
+fn a_piped_table_is_narrow_and_keeps_each_name_whole() {
+    let unit =
+        "clusters/production/europe-west/tenants/checkout/apps/payments-gateway/overlays/blue";
+    let name = "payments-gateway-settlement-worker";
+    let repo = Repo::new(&[(
+        &format!("{unit}/all.yaml"),
+        &format!("{HPA}---\n{VPA}").replace("web", name),
+    )]);
+    let table = repo.run("inventory .").stdout;
+    assert!(table.lines().all(|line| line.len() <= 120), "{table}");
+    assert!(table.contains(unit) && table.contains(name), "{table}");
+}
+
+#[test]
+fn text_never_becomes_a_formula() {
+    let hpa = HPA.replace("name: web}", "name: '=1+1;@SUM(A1)'}");
+    let table = Repo::new(&[("-a/hpa.yaml", &hpa)])
+        .run("inventory -o csv .")
+        .stdout;
+    assert_eq!(
+        table.lines().nth(1),
+        Some("'-a,,shop,Deployment,'=1+1;'@SUM(A1),,,,HorizontalPodAutoscaler,1,10,cpu,,,,")
+    );
 }

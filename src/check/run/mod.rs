@@ -3,6 +3,7 @@
 mod fetched;
 pub mod notes;
 mod pass;
+mod proposed;
 mod record;
 mod stages;
 mod texts;

@@ -43,7 +43,17 @@ pub struct Member<'a> {
     pub(super) has_crashed: bool,
 }
 
-impl Member<'_> {
+impl<'a> Member<'a> {
+    pub(super) fn new(placed: UnitObject<'a>, crd: Option<Crd<'a>>) -> Self {
+        Member {
+            placed,
+            crd,
+            level: ValidationLevel::Context,
+            examined: Examined::default(),
+            has_crashed: false,
+        }
+    }
+
     /// Gives the status that the object has without findings.
     pub(super) fn status(&self) -> Option<Status> {
         match self.level {
@@ -108,13 +118,7 @@ impl<'a> Pass<'a> {
             let own = crds_by_kind(outer.objects().iter().filter_map(Crd::of));
             let objects = outer.with_templated().flat_map(UnitObject::all_in);
             for placed in objects.chain(deleted) {
-                members.push(Member {
-                    placed,
-                    crd: crd_for(placed.object, &own, &given),
-                    level: ValidationLevel::Context,
-                    examined: Examined::default(),
-                    has_crashed: false,
-                });
+                members.push(Member::new(placed, crd_for(placed.object, &own, &given)));
             }
         }
         // The members are ordered by kind. While one thread compiles the schema of a kind, the
@@ -131,7 +135,7 @@ impl<'a> Pass<'a> {
         members
     }
 
-    fn examine(&self, member: &mut Member) {
+    pub(super) fn examine(&self, member: &mut Member) {
         let UnitObject { object, unit, .. } = member.placed;
         member.level = self
             .context

@@ -26,6 +26,11 @@ impl Unit {
         self.clusters.clone()
     }
 
+    /// Gives the destination, unless it is the cluster in which the deploying tool runs.
+    pub fn remote_destination(&self) -> Option<&str> {
+        self.destination().filter(|name| *name != IN_CLUSTER)
+    }
+
     /// Gives the cluster that one of the unit's objects deploys to. An object that deploys "in
     /// cluster" means the cluster that this unit goes to.
     pub fn destination_of(&self, declaration: &Object) -> Option<String> {

@@ -21,5 +21,5 @@ pub use gitops_root::{GitOpsRoot, RootKey, RootSettings};
 pub use release::{DeployedRelease, ReleaseKey};
 pub use scan::Scan;
 pub use unit::{Unit, UnitInput, UnitKind};
-pub use unit_object::{IndexScope, UnitObject};
+pub use unit_object::{IndexScope, ObjectId, UnitObject};
 pub use workspace::Workspace;

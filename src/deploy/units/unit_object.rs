@@ -14,6 +14,10 @@ pub struct UnitObject<'a> {
     pub order: usize,
 }
 
+/// Identifies an object without borrowing it, by the address of its unit and its index there.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ObjectId(usize, usize);
+
 /// The part of the workspace that a search covers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum IndexScope<'a> {
@@ -46,6 +50,10 @@ impl<'a> UnitObject<'a> {
                 unit,
                 order,
             })
+    }
+
+    pub fn id(&self) -> ObjectId {
+        ObjectId(std::ptr::from_ref(self.unit).addr(), self.order)
     }
 
     pub fn is_in_unit_of(&self, other: &UnitObject) -> bool {

@@ -36,13 +36,7 @@ fn draft(neighbours: &Neighbours, verb: &str, kind: &str, name: &str) -> Option<
 }
 
 fn owned_by_a_controller(neighbours: &Neighbours) -> Option<Draft> {
-    let owner = neighbours
-        .found?
-        .object
-        .node
-        .items_at("metadata.ownerReferences")
-        .iter()
-        .find(|reference| reference.is_true_at("controller"))?;
+    let owner = neighbours.found?.object.controller()?;
     let kind = owner.str_at("kind")?;
     let group = group_of(owner.str_at("apiVersion")?);
     let is_scalable = built_in_workloads().any(|built_in| built_in.name == kind)
