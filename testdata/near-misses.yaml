@@ -220,6 +220,14 @@ karpenter-duration:
   - [error, 30d, 1.5h]
 karpenter-node-class:
   - [quiet, generall, graphics]
+karpenter-pod-label:
+  - [quiet, "kind: Deployment", "kind: DaemonSet"]
+  - [quiet, karpenter.sh/provisioner-name, karpenter.sh/capacity-type]
+  - [quiet, karpenter.sh/provisioner-name, karpenter.k8s.aws/something-newer]
+  - [warning, karpenter.sh/provisioner-name, karpenter.k8s.aws/instance-familly]
+  - [quiet, $, "---\napiVersion: karpenter.sh/v1alpha5\nkind: Provisioner\nmetadata: {name: general}"]
+  - [warning, &selector "nodeSelector:\n        karpenter.sh/provisioner-name: general", &affinity "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: karpenter.sh/initialized, operator: Exists}]}]}}}"]
+  - [quiet, *selector, *affinity, "operator: Exists", "operator: DoesNotExist"]
 kro-unknown-reference:
   - [quiet, spec.name, "schema.spec.names.map(it, it)[0]"]
   - [quiet, spec.name, "string(size(schema.spec.name))"]

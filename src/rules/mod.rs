@@ -13,6 +13,7 @@ mod shared {
     pub mod budgets;
     pub mod conflict;
     pub mod crd_fields;
+    pub mod karpenter_labels;
     pub mod keda_triggers;
     pub mod replicas;
     pub mod sidecars;
@@ -151,6 +152,7 @@ registry! {
         karpenter_duration,
         karpenter_node_class,
         karpenter_invalid,
+        karpenter_pod_label,
         kro_unknown_reference,
         kro_owns_namespace,
     }

@@ -27,6 +27,7 @@ mod hooks;
 mod hostile;
 mod hostile_charts;
 mod inventory;
+mod karpenter;
 mod kustomize_steps;
 mod layers;
 mod lsp_client;

@@ -70,10 +70,12 @@ impl<'a> Member<'a> {
 impl<'a> Pass<'a> {
     pub fn new(context: &'a Context, input: InputView<'a>) -> Self {
         let clusters = Clusters::new(&context.store, input.workspace, &context.config);
+        let selection = Selection::new(&context.store, &context.scope, &input);
+        let units = &selection.units;
         Pass {
             context,
-            selection: Selection::new(&context.store, &context.scope, &input),
-            add_ons: AddOns::new(&context.store, input.workspace),
+            add_ons: AddOns::new(&context.store, input.workspace, &context.config, units),
+            selection,
             input,
             clusters,
         }

@@ -3,6 +3,7 @@
 mod add_ons;
 mod api_server;
 mod argo_settings;
+mod karpenter;
 mod keda;
 mod linkerd;
 mod replica_drift;

@@ -23,3 +23,4 @@ pub use keys::is_custom_resource;
 pub use nearby::{Nearby, Sought};
 pub use object_lookup::ObjectLookup;
 pub use references::References;
+pub use variants::Variants;

@@ -25,8 +25,10 @@ mod traced_values;
 
 use std::path::Path;
 
+pub use argo::value_layers as argo_value_layers;
 pub use chart_finder::ChartFinder;
 pub use declarations::Declarations;
+pub use flux::value_layers as flux_value_layers;
 pub use local_charts::LocalCharts;
 pub use source::{Repository, Round, Source};
 

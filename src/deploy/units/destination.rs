@@ -19,8 +19,7 @@ impl Unit {
 
     /// Gives the unit's clusters if one of its objects deploys to the cluster that it is itself in.
     pub fn clusters_handed_to(&self, declaration: &Object) -> Vec<usize> {
-        let own = self.destination().unwrap_or(IN_CLUSTER);
-        if self.clusters.is_empty() || self.destination_of(declaration).as_deref() != Some(own) {
+        if self.clusters.is_empty() || !self.deploys_to_own_cluster(declaration) {
             return Vec::new();
         }
         self.clusters.clone()
@@ -29,6 +28,11 @@ impl Unit {
     /// Gives the destination, unless it is the cluster in which the deploying tool runs.
     pub fn remote_destination(&self) -> Option<&str> {
         self.destination().filter(|name| *name != IN_CLUSTER)
+    }
+
+    pub fn deploys_to_own_cluster(&self, declaration: &Object) -> bool {
+        let own = self.destination().unwrap_or(IN_CLUSTER);
+        self.destination_of(declaration).as_deref() == Some(own)
     }
 
     /// Gives the cluster that one of the unit's objects deploys to. An object that deploys "in

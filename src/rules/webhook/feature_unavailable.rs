@@ -1,4 +1,4 @@
-//! Reports a VPA field that needs a newer VPA, or a feature gate that is off.
+//! Reports a field that needs a newer VPA, or a feature gate of the VPA or Karpenter that is off.
 
 use crate::model::{ComponentRole, Feature, Setting};
 use crate::rules::prelude::*;
@@ -11,7 +11,9 @@ pub static RULE: Rule = Rule {
           off by default. This is an error if the VPA's version or gates are known, from a flag, \
           the config file or an install in the input, and a warning if they are not. It is info if \
           the input has an install whose flags cannot be seen. The updater and the recommender \
-          have gates of their own, and each ignores a feature whose gate it lacks.",
+          have gates of their own, and each ignores a feature whose gate it lacks. \
+          Likewise, Karpenter ignores a NodePool with `replicas` unless its `StaticCapacity` gate is \
+          on. That is reported only if the input installs Karpenter, with all its values in sight.",
     example: &[
         VPA,
         "
@@ -19,8 +21,25 @@ pub static RULE: Rule = Rule {
 -    updateMode: InPlace
 +    updateMode: InPlaceOrRecreate",
     ],
-    checks: &[Check::Identity(check)],
+    checks: &[Check::Identity(check), Check::WithNeighbours(&[Kind::NodePool], check_static_pool)],
 };
+
+fn check_static_pool(neighbours: &Neighbours, out: &mut Drafts) {
+    let pool = neighbours.placed;
+    if let Some(replicas) = pool.object.node.at("spec.replicas")
+        && replicas.as_int().is_some()
+        && let Some(install) = neighbours.add_ons.static_capacity_off(pool.unit)
+    {
+        let message = "`replicas` needs Karpenter's feature gate StaticCapacity, which is off, so \
+                       this pool launches no node";
+        let enable = "set `settings.featureGates.staticCapacity: true` in Karpenter's chart, from 1.8 on";
+        let mut draft = Draft::at_key(replicas, message)
+            .help(format!("{enable}, or remove `replicas`"))
+            .with_common_remedy(enable);
+        draft.related.push((install, "this leaves the gate off".into()));
+        out.push(draft);
+    }
+}
 
 fn check(subject: &Subject, out: &mut Drafts) {
     if subject.object.kind != Kind::Vpa {

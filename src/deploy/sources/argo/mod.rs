@@ -14,6 +14,8 @@ mod release;
 mod unknown_path;
 mod value_files;
 
+pub use release::value_layers;
+
 use std::cell::LazyCell;
 
 use environment::BuildEnvironment;

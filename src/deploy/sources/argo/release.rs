@@ -107,6 +107,28 @@ fn release(
     Ok(Some(deployed))
 }
 
+/// Gives the values of a source whose chart is out of sight. Its values files count as hidden,
+/// since they may lie in that chart.
+pub fn value_layers(
+    finder: ChartFinder,
+    unit: &Unit,
+    application: &Object,
+    source: &Node,
+) -> Vec<Layer> {
+    let Some(helm) = source.get("helm") else {
+        return Vec::new();
+    };
+    let hidden = |file: &Node| Layer::hidden(Cause::HiddenValues, file.head());
+    let mut layers: Vec<Layer> = helm.items_at("valueFiles").iter().map(hidden).collect();
+    let environment = BuildEnvironment {
+        application,
+        source,
+    };
+    layers.extend(inline_layers(finder, unit, helm));
+    layers.extend(parameter_layers(environment, helm));
+    layers
+}
+
 fn set_options(helm: &Node, release: &mut Release) {
     release.skips_schema_validation = helm.is_true_at("skipSchemaValidation");
     // A vendor's suffix, as in `v1.30.2-eks`, is dropped.

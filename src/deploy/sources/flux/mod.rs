@@ -11,6 +11,7 @@ mod values;
 use std::cell::LazyCell;
 
 use substitute_from::VariableHolders;
+pub use values::value_layers;
 
 use super::declarations::{Declarations, DeclaringObject};
 use super::place::{locate, why_absent};

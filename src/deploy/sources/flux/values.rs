@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use base64::Engine;
 
+use crate::deploy::lookup::References;
 use crate::deploy::sources::chart_finder::ChartFinder;
 use crate::deploy::sources::source::Round;
 use crate::deploy::units::Unit;
@@ -21,21 +22,46 @@ struct ReferencedLayer {
 }
 
 /// Adds the layers of `valuesFrom` and `values` to the release.
-///
+pub fn add_layers(round: &Round, unit: &Unit, helm_release: &Object, release: &mut Release) {
+    let finder = round.repository.finder;
+    for referenced in ordered_layers(finder, &round.references, unit, helm_release) {
+        if referenced.is_secret {
+            release.secret_layers.push(release.layers.len());
+        }
+        release.layers.push(referenced.layer);
+    }
+}
+
+/// Gives the values of a HelmRelease, whose chart may be out of sight.
+pub fn value_layers(
+    finder: ChartFinder,
+    references: &References,
+    unit: &Unit,
+    helm_release: &Object,
+) -> Vec<Layer> {
+    let ordered = ordered_layers(finder, references, unit, helm_release);
+    ordered.into_iter().map(|referenced| referenced.layer).collect()
+}
+
 /// Flux merges the inline values last. But a `targetPath` can write into the inline values
 /// themselves, and then it wins.
-pub fn add_layers(round: &Round, unit: &Unit, helm_release: &Object, release: &mut Release) {
+fn ordered_layers(
+    finder: ChartFinder,
+    references: &References,
+    unit: &Unit,
+    helm_release: &Object,
+) -> Vec<ReferencedLayer> {
     let inline = helm_release.node.at("spec.values");
     let mut below_inline: Vec<ReferencedLayer> = Vec::new();
     let mut above_inline = Vec::new();
     let mut is_first_target = true;
     for reference in helm_release.node.items_at("spec.valuesFrom") {
         let is_secret = reference.str_at("kind") == Some("Secret");
-        for mut layer in referenced_layers(round, unit, helm_release, reference) {
+        for mut layer in referenced_layers(finder, references, unit, helm_release, reference) {
             let mut wins = Some(false);
             if let (Layer::Set(path, _), Some(inline)) = (&layer, inline) {
                 let earlier = is_first_target.then_some(&below_inline[..]);
-                wins = writes_into_inline(round.repository.finder, path, inline, earlier);
+                wins = writes_into_inline(finder, path, inline, earlier);
                 is_first_target = false;
             }
             if let (Layer::Set(_, value), None) = (&mut layer, wins) {
@@ -53,12 +79,7 @@ pub fn add_layers(round: &Round, unit: &Unit, helm_release: &Object, release: &m
         layer: Layer::of_values(values.clone()),
         is_secret: false,
     });
-    for referenced in below_inline.into_iter().chain(inline).chain(above_inline) {
-        if referenced.is_secret {
-            release.secret_layers.push(release.layers.len());
-        }
-        release.layers.push(referenced.layer);
-    }
+    below_inline.into_iter().chain(inline).chain(above_inline).collect()
 }
 
 /// Tells whether setting `path` changes the inline values in place. Gives `None` if that depends on
@@ -103,12 +124,12 @@ fn writes_into_inline(
 /// Gives the values that an entry of `valuesFrom` refers to. They are hidden if its ConfigMap or
 /// Secret is out of sight or encrypted.
 fn referenced_layers(
-    round: &Round,
+    finder: ChartFinder,
+    references: &References,
     unit: &Unit,
     helm_release: &Object,
     reference: &Node,
 ) -> Vec<Layer> {
-    let finder = round.repository.finder;
     let named_at = reference.get("name").unwrap_or(reference).head();
     let has_placeholder = |key| reference.get(key).is_some_and(|node| node.unknown);
     if has_placeholder("targetPath") {
@@ -121,9 +142,7 @@ fn referenced_layers(
     let kind = text("kind").unwrap_or_default();
     let name = text("name").unwrap_or_default();
     let key = values_key(reference);
-    let holder = round
-        .references
-        .find(unit, helm_release.namespace(), kind, name)
+    let holder = references.find(unit, helm_release.namespace(), kind, name)
         .filter(|holder| !holder.uncertain);
     if reference.is_true_at("optional")
         && !has_placeholder("valuesKey")
