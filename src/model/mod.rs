@@ -25,9 +25,9 @@ pub use kinds::{
 };
 pub use limit_range::container_limits;
 pub use names::{
-    LABEL_SYNTAX, LETTERED_LABEL_SYNTAX, MOST_ANNOTATION_BYTES, SUBDOMAIN_SYNTAX, VALUE_SYNTAX, is_dns_label,
-    is_dns_subdomain, is_label_value, is_lettered_label, is_name_prefix, is_path_segment,
-    is_qualified_name,
+    LABEL_SYNTAX, LETTERED_LABEL_SYNTAX, MOST_ANNOTATION_BYTES, SUBDOMAIN_SYNTAX, VALUE_SYNTAX,
+    is_dns_label, is_dns_subdomain, is_label_value, is_lettered_label, is_name_prefix,
+    is_path_segment, is_qualified_name,
 };
 pub use object::{Affix, Object};
 pub use quantity::Quantity;

@@ -12,6 +12,7 @@ mod json;
 mod junit;
 mod markdown;
 mod markdown_table;
+mod missing_schemas;
 mod outcome;
 mod pretty;
 pub mod reference;
@@ -56,6 +57,15 @@ pub enum Format {
 
 impl View<'_> {
     pub fn write(&self, format: Format, out: &mut dyn WriteColor) -> io::Result<()> {
+        // These formats have a test for each resource, which must name its own place.
+        if matches!(format, Format::Junit | Format::Tap) {
+            return self.write_findings(format, out);
+        }
+        let report = &missing_schemas::one_for_each_kind(self.report);
+        View { report, ..*self }.write_findings(format, out)
+    }
+
+    fn write_findings(&self, format: Format, out: &mut dyn WriteColor) -> io::Result<()> {
         match format {
             Format::Pretty => pretty::write(self, out),
             Format::Text => text::write(self, out),

@@ -29,7 +29,12 @@ pub struct AddOns<'a> {
 }
 
 impl<'a> AddOns<'a> {
-    pub fn new(store: &'a Store, workspace: &'a Workspace, config: &Config, checked: &[&Unit]) -> Self {
+    pub fn new(
+        store: &'a Store,
+        workspace: &'a Workspace,
+        config: &Config,
+        checked: &[&Unit],
+    ) -> Self {
         AddOns {
             store,
             workspace,

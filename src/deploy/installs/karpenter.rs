@@ -38,8 +38,9 @@ pub fn static_capacity_off(
     config: &Config,
     checked: &[&Unit],
 ) -> FxHashMap<usize, Span> {
-    let is_static_pool =
-        |object: &Object| object.kind == Kind::NodePool && object.node.at("spec.replicas").is_some();
+    let is_static_pool = |object: &Object| {
+        object.kind == Kind::NodePool && object.node.at("spec.replicas").is_some()
+    };
     let has_static_pool = |unit: &&Unit| {
         unit.mentions.contains(Mentions::STACK)
             && (unit.is_deployed() || unit.is_stream())
@@ -75,7 +76,8 @@ fn installs<'a>(
     config: &Config,
 ) -> Vec<(&'a Unit, StaticCapacity)> {
     let units = workspace.render_where(store, |unit| {
-        unit.mentions.intersects(Mentions::GITOPS | Mentions::WORKLOAD)
+        unit.mentions
+            .intersects(Mentions::GITOPS | Mentions::WORKLOAD)
             && (unit.is_deployed() || unit.is_stream())
     });
     let references = References::new(store, workspace, &units, config);
@@ -94,7 +96,11 @@ fn installs<'a>(
                 _ => continue,
             };
             for gate in gates {
-                let known = if object.uncertain { StaticCapacity::OnOrUnknown } else { gate };
+                let known = if object.uncertain {
+                    StaticCapacity::OnOrUnknown
+                } else {
+                    gate
+                };
                 found.push((unit, known));
             }
         }
@@ -108,15 +114,22 @@ fn of_controller(workload: &Object) -> Vec<StaticCapacity> {
         let Some(image) = container.0.get("image") else {
             continue;
         };
-        let Some((_, tag)) = image.as_str().and_then(|text| text.split_once("karpenter/controller")) else {
+        let Some((_, tag)) = image
+            .as_str()
+            .and_then(|text| text.split_once("karpenter/controller"))
+        else {
             continue;
         };
         let mut variables = container.0.items_at("env").iter();
         let variable = variables.rfind(|variable| variable.str_at("name") == Some("FEATURE_GATES"));
         let value = variable.and_then(|variable| variable.get("value"));
-        let stated = value.and_then(Node::as_str).and_then(|text| parse_gates(text).ok());
+        let stated = value
+            .and_then(Node::as_str)
+            .and_then(|text| parse_gates(text).ok());
         // A flag wins over the variable.
-        let has_flags = ["args", "command"].iter().any(|key| container.0.get(key).is_some());
+        let has_flags = ["args", "command"]
+            .iter()
+            .any(|key| container.0.get(key).is_some());
         gates.push(match value.zip(stated).filter(|_| !has_flags) {
             Some((value, stated)) => match stated.get(GATE) {
                 Some(true) => StaticCapacity::OnOrUnknown,
@@ -140,9 +153,12 @@ fn of_flux(
         Some(reference) => {
             let namespace = reference.str_at("namespace").or(release.namespace());
             let name = reference.get("name")?;
-            let source = references.find(unit, namespace, reference.str_at("kind")?, name.as_str()?)?;
+            let source =
+                references.find(unit, namespace, reference.str_at("kind")?, name.as_str()?)?;
             let spec = source.node.get("spec")?;
-            spec.get("url").or(spec.get("chart")).filter(|chart| is_karpenter(chart))?;
+            spec.get("url")
+                .or(spec.get("chart"))
+                .filter(|chart| is_karpenter(chart))?;
             let version = spec.str_at("ref.tag").or(spec.str_at("version"));
             (name.head(), version.map(String::from))
         }
@@ -155,7 +171,11 @@ fn of_flux(
     let changes_more = ["spec.postRenderers", "spec.chart.spec.valuesFiles"];
     let is_in_git = release.node.str_at("spec.chart.spec.sourceRef.kind") == Some("GitRepository");
     // A chart in git may be a wrapper or a copy, with values and defaults of its own.
-    if is_in_git || changes_more.iter().any(|path| !release.node.items_at(path).is_empty()) {
+    if is_in_git
+        || changes_more
+            .iter()
+            .any(|path| !release.node.items_at(path).is_empty())
+    {
         return Some(StaticCapacity::OnOrUnknown);
     }
     let layers = flux_value_layers(finder, references, unit, release);
@@ -204,15 +224,19 @@ fn of_values(store: &Store, layers: &[Layer]) -> Option<StaticCapacity> {
                 let path = path_text(steps);
                 if path == GATE_VALUE {
                     value = Some(set);
-                } else if GATE_VALUE.starts_with(&format!("{path}.")) || path.starts_with(ENV_VALUE) {
+                } else if GATE_VALUE.starts_with(&format!("{path}.")) || path.starts_with(ENV_VALUE)
+                {
                     return Some(StaticCapacity::OnOrUnknown);
                 }
             }
             Layer::File(_) | Layer::Values(_) => {}
         }
         for values in layer.maps(store) {
-            let may_set_gates =
-                |variable: &Node| variable.str_at("name").is_none_or(|name| name == "FEATURE_GATES");
+            let may_set_gates = |variable: &Node| {
+                variable
+                    .str_at("name")
+                    .is_none_or(|name| name == "FEATURE_GATES")
+            };
             if values.items_at(ENV_VALUE).iter().any(may_set_gates) {
                 return Some(StaticCapacity::OnOrUnknown);
             }

@@ -114,6 +114,8 @@ fn help_for(key: &str) -> String {
 
 /// Tells whether the input is for a Karpenter from before NodePools.
 fn has_provisioner(store: &Store) -> bool {
-    let mut files = store.files().filter(|file| file.mentions().contains(Mentions::STACK));
+    let mut files = store
+        .files()
+        .filter(|file| file.mentions().contains(Mentions::STACK));
     files.any(|file| file.source.text.contains("karpenter.sh/v1alpha5"))
 }

@@ -21,7 +21,10 @@ pub static RULE: Rule = Rule {
 -    updateMode: InPlace
 +    updateMode: InPlaceOrRecreate",
     ],
-    checks: &[Check::Identity(check), Check::WithNeighbours(&[Kind::NodePool], check_static_pool)],
+    checks: &[
+        Check::Identity(check),
+        Check::WithNeighbours(&[Kind::NodePool], check_static_pool),
+    ],
 };
 
 fn check_static_pool(neighbours: &Neighbours, out: &mut Drafts) {
@@ -32,11 +35,14 @@ fn check_static_pool(neighbours: &Neighbours, out: &mut Drafts) {
     {
         let message = "`replicas` needs Karpenter's feature gate StaticCapacity, which is off, so \
                        this pool launches no node";
-        let enable = "set `settings.featureGates.staticCapacity: true` in Karpenter's chart, from 1.8 on";
+        let enable =
+            "set `settings.featureGates.staticCapacity: true` in Karpenter's chart, from 1.8 on";
         let mut draft = Draft::at_key(replicas, message)
             .help(format!("{enable}, or remove `replicas`"))
             .with_common_remedy(enable);
-        draft.related.push((install, "this leaves the gate off".into()));
+        draft
+            .related
+            .push((install, "this leaves the gate off".into()));
         out.push(draft);
     }
 }

@@ -40,7 +40,10 @@ pub fn value_layers(
     helm_release: &Object,
 ) -> Vec<Layer> {
     let ordered = ordered_layers(finder, references, unit, helm_release);
-    ordered.into_iter().map(|referenced| referenced.layer).collect()
+    ordered
+        .into_iter()
+        .map(|referenced| referenced.layer)
+        .collect()
 }
 
 /// Flux merges the inline values last. But a `targetPath` can write into the inline values
@@ -79,7 +82,11 @@ fn ordered_layers(
         layer: Layer::of_values(values.clone()),
         is_secret: false,
     });
-    below_inline.into_iter().chain(inline).chain(above_inline).collect()
+    below_inline
+        .into_iter()
+        .chain(inline)
+        .chain(above_inline)
+        .collect()
 }
 
 /// Tells whether setting `path` changes the inline values in place. Gives `None` if that depends on
@@ -142,7 +149,8 @@ fn referenced_layers(
     let kind = text("kind").unwrap_or_default();
     let name = text("name").unwrap_or_default();
     let key = values_key(reference);
-    let holder = references.find(unit, helm_release.namespace(), kind, name)
+    let holder = references
+        .find(unit, helm_release.namespace(), kind, name)
         .filter(|holder| !holder.uncertain);
     if reference.is_true_at("optional")
         && !has_placeholder("valuesKey")

@@ -33,10 +33,17 @@ pub fn check(kubelet: &Node, validator: &mut Validator) {
     }
     if let Some(high) = kubelet.get("imageGCHighThresholdPercent")
         && let Some(low) = kubelet.get("imageGCLowThresholdPercent")
-        && high.as_int().zip(low.as_int()).is_some_and(|(high, low)| high <= low)
+        && high
+            .as_int()
+            .zip(low.as_int())
+            .is_some_and(|(high, low)| high <= low)
     {
         let draft = Draft::at(high, format!("`{}` must be above `{}`", high.key, low.key));
-        validator.push(draft.related_to(low, "the low threshold").help("raise it, or lower the other"));
+        validator.push(
+            draft
+                .related_to(low, "the low threshold")
+                .help("raise it, or lower the other"),
+        );
     }
 }
 
@@ -58,8 +65,15 @@ fn check_paired(kubelet: &Node, field: &str, other: &str, validator: &mut Valida
         return;
     }
     for entry in kubelet.entries_at(field).filter(|entry| is_signal(entry)) {
-        if kubelet.get(other).and_then(|signals| signals.get(&entry.key)).is_none() {
-            let message = format!("`{}` is in `{field}`, so it must be in `{other}` too", entry.key);
+        if kubelet
+            .get(other)
+            .and_then(|signals| signals.get(&entry.key))
+            .is_none()
+        {
+            let message = format!(
+                "`{}` is in `{field}`, so it must be in `{other}` too",
+                entry.key
+            );
             validator.push(Draft::at_key(entry, message).help("add it there, or remove it here"));
         }
     }

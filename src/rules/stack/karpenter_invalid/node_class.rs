@@ -42,11 +42,16 @@ pub fn check(spec: &Node, validator: &mut Validator) {
     }
     for key in ["role", "instanceProfile"] {
         if let Some(empty) = spec.get(key).filter(|name| name.as_str() == Some("")) {
-            validator.refuse(empty, format!("`{key}` must not be empty"), "write its name");
+            validator.refuse(
+                empty,
+                format!("`{key}` must not be empty"),
+                "write its name",
+            );
         }
     }
     if let Some(tag) = spec.entries_at("tags").find(|tag| tag.key.is_empty()) {
-        validator.push(Draft::at_key(tag, "a tag needs a key").help("write one, or remove the tag"));
+        validator
+            .push(Draft::at_key(tag, "a tag needs a key").help("write one, or remove the tag"));
     }
     let is_reserved =
         |key: &str| RESERVED_TAGS.contains(&key) || key.starts_with("kubernetes.io/cluster");
@@ -72,11 +77,17 @@ pub fn check(spec: &Node, validator: &mut Validator) {
 fn check_volumes(spec: &Node, validator: &mut Validator) {
     let mut root_volume = None;
     for mapping in spec.items_at("blockDeviceMappings") {
-        if let Some(flag) = mapping.get("rootVolume").filter(|flag| flag.as_bool() == Some(true))
+        if let Some(flag) = mapping
+            .get("rootVolume")
+            .filter(|flag| flag.as_bool() == Some(true))
             && let Some(earlier) = root_volume.replace(flag)
         {
             let draft = Draft::at(flag, "only one device can be the root volume");
-            validator.push(draft.related_to(earlier, "this one is too").help("remove one"));
+            validator.push(
+                draft
+                    .related_to(earlier, "this one is too")
+                    .help("remove one"),
+            );
         }
         let Some(ebs) = mapping.get("ebs") else {
             continue;
@@ -85,13 +96,21 @@ fn check_volumes(spec: &Node, validator: &mut Validator) {
         let rate = ebs.get("volumeInitializationRate");
         if rate.is_some_and(|rate| !rate.unknown) && ebs.is_blank_at("snapshotID") {
             let message = "`volumeInitializationRate` needs a `snapshotID`";
-            validator.lacking(ebs, "snapshotID", message, "name the snapshot, or remove the rate");
+            validator.lacking(
+                ebs,
+                "snapshotID",
+                message,
+                "name the snapshot, or remove the rate",
+            );
         }
     }
 }
 
 fn check_interfaces(spec: &Node, validator: &mut Validator) {
-    let Some(list) = spec.get("networkInterfaces").filter(|list| !list.holds_unknown()) else {
+    let Some(list) = spec
+        .get("networkInterfaces")
+        .filter(|list| !list.holds_unknown())
+    else {
         return;
     };
     let mut devices = FxHashMap::default();
@@ -107,8 +126,15 @@ fn check_interfaces(spec: &Node, validator: &mut Validator) {
         };
         has_primary |= (card, device, kind) == (0, 0, "interface");
         if let Some(earlier) = devices.insert((card, device), interface) {
-            let draft = Draft::at(interface, format!("network card {card} has device {device} twice"));
-            validator.push(draft.related_to(earlier, "also here").help("change one `deviceIndex`"));
+            let draft = Draft::at(
+                interface,
+                format!("network card {card} has device {device} twice"),
+            );
+            validator.push(
+                draft
+                    .related_to(earlier, "also here")
+                    .help("change one `deviceIndex`"),
+            );
         } else if kind == "efa-only"
             && let Some(earlier) = efa_cards.insert(card, interface)
         {
@@ -119,7 +145,11 @@ fn check_interfaces(spec: &Node, validator: &mut Validator) {
     }
     if !has_primary && !list.items().is_empty() && !validator.is_partial {
         let help = "add `{networkCardIndex: 0, deviceIndex: 0, interfaceType: interface}`";
-        validator.refuse(list, "`networkInterfaces` lacks the primary interface", help);
+        validator.refuse(
+            list,
+            "`networkInterfaces` lacks the primary interface",
+            help,
+        );
     }
 }
 

@@ -19,7 +19,9 @@ pub fn check_pool(spec: &Node, validator: &mut Validator) {
     if spec.int_at("replicas").is_some() {
         // The CRD's scale subresource counts replicas in 32 bits.
         validator.within(spec.get("replicas"), 0..=i32::MAX.into());
-        let limits = spec.entries_at("limits").filter(|limit| limit.key != "nodes");
+        let limits = spec
+            .entries_at("limits")
+            .filter(|limit| limit.key != "nodes");
         for node in limits.chain(spec.get("weight")) {
             let message = format!("a pool with `replicas` takes no `{}`", node.key);
             validator.refuse(node, message, "remove it");
@@ -46,7 +48,11 @@ fn reserved_label(draft: Draft, key: &str) -> Draft {
         None => "use a label in a domain of your own".into(),
     };
     let message = format!("Karpenter reserves the label `{key}`");
-    Draft { message, help, ..draft }
+    Draft {
+        message,
+        help,
+        ..draft
+    }
 }
 
 fn check_requirement(

@@ -8,13 +8,20 @@ use crate::rules::prelude::*;
 use crate::rules::shared::karpenter_labels::CAPACITY_TYPE_LABEL;
 
 /// The providers that are known to add no capacity type of their own, by their node class's group.
-const KNOWN_PROVIDERS: [&str; 3] = ["karpenter.k8s.aws", "eks.amazonaws.com", "karpenter.azure.com"];
+const KNOWN_PROVIDERS: [&str; 3] = [
+    "karpenter.k8s.aws",
+    "eks.amazonaws.com",
+    "karpenter.azure.com",
+];
 
 pub fn check(spec: &Node, out: &mut Drafts) {
     for label in spec.entries_at("template.metadata.labels") {
         let key = label.key.as_str();
         if !is_qualified_name(key) && !crate::yaml::is_placeholder(key) {
-            out.push(Draft::at_key(label, never_ready(&format!("`{key}` is no label"))).help(VALUE_SYNTAX));
+            out.push(
+                Draft::at_key(label, never_ready(&format!("`{key}` is no label")))
+                    .help(VALUE_SYNTAX),
+            );
         }
     }
     let Some(template) = spec.at("template.spec") else {
@@ -43,13 +50,19 @@ fn check_syntax(node: Option<&Node>, what: &str, is_good: fn(&str) -> bool, out:
     if let Some(node) = node
         && let Some(text) = node.as_str().filter(|text| !is_good(text))
     {
-        out.push(Draft::at(node, never_ready(&format!("`{text}` is no {what}"))).help(VALUE_SYNTAX));
+        out.push(
+            Draft::at(node, never_ready(&format!("`{text}` is no {what}"))).help(VALUE_SYNTAX),
+        );
     }
 }
 
 fn check_taints(template: &Node, out: &mut Drafts) {
     let mut seen = FxHashMap::default();
-    for taint in template.items_at("taints").iter().chain(template.items_at("startupTaints")) {
+    for taint in template
+        .items_at("taints")
+        .iter()
+        .chain(template.items_at("startupTaints"))
+    {
         check_syntax(taint.get("key"), "taint key", is_qualified_name, out);
         let is_value = |text: &str| text.is_empty() || is_qualified_name(text);
         check_syntax(taint.get("value"), "taint value", is_value, out);
@@ -59,7 +72,11 @@ fn check_taints(template: &Node, out: &mut Drafts) {
         {
             let message = never_ready(&format!("the taint `{key}:{effect}` is given twice"));
             let help = "keep one; `taints` and `startupTaints` count as one list";
-            out.push(Draft::at(node, message).related_to(earlier, "also here").help(help));
+            out.push(
+                Draft::at(node, message)
+                    .related_to(earlier, "also here")
+                    .help(help),
+            );
         }
     }
 }
@@ -85,7 +102,8 @@ fn check_known_values(requirement: &Node, out: &mut Drafts) {
         let draft = if left < needed {
             Draft::at(value, never_ready(&cause))
         } else {
-            Draft::at(value, format!("{cause}, so Karpenter uses only the others")).severity(Warning)
+            Draft::at(value, format!("{cause}, so Karpenter uses only the others"))
+                .severity(Warning)
         };
         out.push(draft.help(suggest_or_list(text, known)));
     }

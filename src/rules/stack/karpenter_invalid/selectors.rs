@@ -61,7 +61,12 @@ pub fn check(spec: &Node, validator: &mut Validator) {
         check_exclusions(selector, list.items(), validator);
     }
     if let Some(group) = spec.get("placementGroupSelector") {
-        require_one(group, &["name", "id"], "`placementGroupSelector`", validator);
+        require_one(
+            group,
+            &["name", "id"],
+            "`placementGroupSelector`",
+            validator,
+        );
         if let Some(mixed) = mixed_keys(group, "id", &["name"]) {
             refuse_mixed(mixed, validator);
         }
@@ -78,7 +83,10 @@ pub fn require_one(map: &Node, keys: &[&str], what: &str, validator: &mut Valida
 
 fn check_exclusions(selector: &Selector, terms: &[Node], validator: &mut Validator) {
     for (key, others) in selector.exclusions {
-        let mixed: Vec<_> = terms.iter().filter_map(|term| mixed_keys(term, key, others)).collect();
+        let mixed: Vec<_> = terms
+            .iter()
+            .filter_map(|term| mixed_keys(term, key, others))
+            .collect();
         if !mixed.is_empty() && (mixed.len() == terms.len() || !selector.tolerates_some_mixed) {
             for pair in mixed {
                 refuse_mixed(pair, validator);
