@@ -1,23 +1,17 @@
 //! Implements `--fix`, which writes the fixes to the files, and `--diff`, which prints them.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::{IsTerminal, Write};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use similar::TextDiff;
-
 use super::job::Job;
+use super::patch::{patch_of, real_path, write_patch};
 use super::terminal::{print, say};
 use crate::check::TextOverrides;
 use crate::config::{Error, Input};
 use crate::finding::Report;
 use crate::fix::{self, FixPolicy, FixedFiles};
-use crate::report::visible;
-use crate::source::{Disk, FileSystem, paths};
+use crate::source::{Disk, FileSystem};
 use crate::suggest::counted;
-
-const CONTEXT_LINES: usize = 3;
-const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Writes the fixes, and gives the report on the files as they are afterwards.
 pub fn apply(job: &Job, report: Report, takes_unsafe: bool) -> Result<Report, Error> {
@@ -77,91 +71,13 @@ fn without_declined(mut report: Report, takes_unsafe: bool) -> Report {
 
 pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), Error> {
     let mended = mend(job, report, takes_unsafe)?;
-    print(|out| {
-        // A patch names the target of a symbolic link, and names it only once.
-        let changes: BTreeMap<_, _> = mended
-            .changes()
-            .map(|(_, old, new)| (real_path(&old.path), (old, new)))
-            .collect();
-        for (path, (original, new)) in changes {
-            let name = visible(&paths::display(&path, &job.base));
-            let [from, to] = ["a", "b"].map(|side| {
-                format!(
-                    "{side}/{}{}",
-                    name.trim_start_matches('/'),
-                    if name.contains(' ') { "\t" } else { "" }
-                )
-            });
-            let has_byte_order_mark = Disk
-                .read(&path)
-                .is_ok_and(|bytes| bytes.starts_with(BYTE_ORDER_MARK.as_bytes()));
-            let prefix = if has_byte_order_mark {
-                BYTE_ORDER_MARK
-            } else {
-                ""
-            };
-            let [old, shown, new] =
-                [&original.text, mended.shown(original), new].map(|text| [prefix, text].concat());
-            let diff = unified_diff(&old, &shown, &new, [&from, &to]);
-            // `patch` needs the exact text, but a terminal must not get raw control characters.
-            if std::io::stdout().is_terminal() {
-                for line in diff.lines() {
-                    writeln!(out, "{}", visible(line))?;
-                }
-            } else {
-                out.write_all(diff.as_bytes())?;
-            }
-        }
-        Ok(())
-    })?;
+    print(|out| write_patch(&patch_of(&mended, &job.base), out))?;
     say(&format!(
         "Would fix {} in {}.",
         counted(mended.count, "finding"),
         counted(mended.texts.len(), "file")
     ));
     Ok(())
-}
-
-/// Writes the diff of one file. `shown` is `old` with the values of its Secrets masked. A patch
-/// cannot mask a line, so it gets fewer lines of context where they would hold such a value.
-fn unified_diff(old: &str, shown: &str, new: &str, [from, to]: [&str; 2]) -> String {
-    // The lines are split here because `patch` ends a line only at a line feed. The diff library
-    // would end one at a lone carriage return too.
-    let [old, shown, new] =
-        [old, shown, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
-    let diff = TextDiff::from_slices(&old, &new);
-    let shows_no_secret = |radius: &usize| {
-        let mut lines = diff
-            .grouped_ops(*radius)
-            .into_iter()
-            .flatten()
-            .flat_map(|operation| operation.old_range());
-        lines.all(|line| shown.get(line).is_none_or(|shown| *shown == old[line]))
-    };
-    let Some(radius) = (0..=CONTEXT_LINES).rev().find(shows_no_secret) else {
-        say(&format!(
-            "The changes to {} are left out, as they share a line with a Secret's value.",
-            to.trim_end()
-        ));
-        return String::new();
-    };
-    let mut out = format!("--- {from}\n+++ {to}\n");
-    for hunk in diff.unified_diff().context_radius(radius).iter_hunks() {
-        out += &format!("{}\n", hunk.header());
-        for change in hunk.iter_changes() {
-            let ending = if change.value().ends_with('\n') {
-                ""
-            } else {
-                "\n\\ No newline at end of file\n"
-            };
-            out += &format!("{}{}{ending}", change.tag(), change.value());
-        }
-    }
-    out
-}
-
-fn real_path(path: &Path) -> PathBuf {
-    Disk.real_path(path).unwrap_or_else(|| path.into())
 }
 
 /// Works out the fixed texts. Only files within the given paths are edited, wherever a link or a

@@ -11,6 +11,7 @@ mod inventory;
 mod job;
 mod lint;
 mod new_since;
+mod patch;
 mod render;
 mod rightsize;
 mod subtraction;

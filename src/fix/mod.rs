@@ -11,7 +11,7 @@ pub use save::{create, save, write_atomically};
 
 use crate::check::TextOverrides;
 use crate::config::Error;
-use crate::finding::{Edit, Report};
+use crate::finding::{Edit, Location, Report};
 use crate::source::{Origin, SourceFile};
 
 /// The most rounds of fixing and checking again. One fix can bring the next mistake to light: once
@@ -19,6 +19,7 @@ use crate::source::{Origin, SourceFile};
 const MOST_ROUNDS: usize = 10;
 
 /// What the fixes would make of the files. Nothing is written yet.
+#[derive(Default)]
 pub struct FixedFiles {
     /// The edited files as they were read, each with its name in the report.
     originals: BTreeMap<PathBuf, (String, Arc<SourceFile>)>,
@@ -45,12 +46,7 @@ pub fn mend(
     policy: &FixPolicy,
     recheck: impl Fn(&TextOverrides) -> Result<Report, Error>,
 ) -> Result<FixedFiles, Error> {
-    let mut mended = FixedFiles {
-        originals: BTreeMap::new(),
-        masked: BTreeMap::new(),
-        texts: TextOverrides::new(),
-        count: 0,
-    };
+    let mut mended = FixedFiles::default();
     let mut latest_report = None;
     for _ in 0..MOST_ROUNDS {
         if !mended.apply(latest_report.as_ref().unwrap_or(report), policy) {
@@ -62,6 +58,36 @@ pub fn mend(
 }
 
 impl FixedFiles {
+    /// Applies edits that do not overlap. Two insertions at one offset keep their order.
+    pub fn of_edits(edits: &[Edit]) -> FixedFiles {
+        let mut edited = FixedFiles::default();
+        let mut by_file: BTreeMap<&PathBuf, Vec<&Edit>> = BTreeMap::new();
+        for edit in edits {
+            edited.keep_original(&edit.location);
+            let own = by_file.entry(&edit.location.source.path).or_default();
+            own.push(edit);
+        }
+        for (path, mut own) in by_file {
+            own.sort_by_key(|edit| edit.location.range.start);
+            let replacements = own
+                .iter()
+                .map(|edit| (edit.location.range.clone(), edit.text.as_str()));
+            let text = apply_edits(&own[0].location.source.text, replacements);
+            edited.texts.insert(path.clone(), text);
+        }
+        edited
+    }
+
+    /// Remembers the file of an edit as it was first read.
+    fn keep_original(&mut self, location: &Location) {
+        let path = &location.source.path;
+        let original = || (location.file.clone(), location.source.clone());
+        self.originals.entry(path.clone()).or_insert_with(original);
+        if let Some(masked) = &location.masked {
+            self.masked.entry(path.clone()).or_insert(masked.clone());
+        }
+    }
+
     /// Applies one round of fixes, and tells whether there was any to apply. A fix that touches
     /// another one waits for the next round.
     fn apply(&mut self, report: &Report, policy: &FixPolicy) -> bool {
@@ -91,15 +117,7 @@ impl FixedFiles {
             }
             self.count += 1;
             for Edit { location, text } in &fix.edits {
-                let original = || (location.file.clone(), location.source.clone());
-                self.originals
-                    .entry(location.source.path.clone())
-                    .or_insert_with(original);
-                if let Some(masked) = &location.masked {
-                    self.masked
-                        .entry(location.source.path.clone())
-                        .or_insert(masked.clone());
-                }
+                self.keep_original(location);
                 let (_, edits) = round
                     .entry(&location.source.path)
                     .or_insert((&location.source, FileEdits::new()));
@@ -107,8 +125,11 @@ impl FixedFiles {
             }
         }
         for (&path, (source, edits)) in &round {
+            let replacements = edits
+                .iter()
+                .map(|(&start, &(end, text))| (start..end, text));
             self.texts
-                .insert(path.clone(), apply_edits(&source.text, edits));
+                .insert(path.clone(), apply_edits(&source.text, replacements));
         }
         !round.is_empty()
     }
@@ -135,10 +156,11 @@ fn touches(edits: &FileEdits, range: &Range<usize>) -> bool {
         .is_some_and(|(_, &(end, _))| end >= range.start)
 }
 
-fn apply_edits(text: &str, edits: &FileEdits) -> String {
+/// Replaces each range of the text. The ranges must be in order.
+fn apply_edits<'a>(text: &str, edits: impl Iterator<Item = (Range<usize>, &'a str)>) -> String {
     let mut result = String::with_capacity(text.len());
     let mut copied = 0;
-    for (&start, &(end, replacement)) in edits {
+    for (Range { start, end }, replacement) in edits {
         result.extend([&text[copied..start], replacement]);
         copied = end;
     }

@@ -7,6 +7,7 @@ mod generate;
 mod inventory;
 mod navigation;
 mod rendered;
+mod rightsize;
 mod scaling;
 mod survey;
 
@@ -16,4 +17,7 @@ pub use generate::{GeneratedFiles, Mode, Skipped, generate_files, generate_manif
 pub use inventory::{CoverageCounts, Horizontal, InventoryRow, Vertical, inventory};
 pub use navigation::{DocumentInstance, Navigator};
 pub use rendered::rendered_units;
+pub use rightsize::{
+    Dump, DumpScope, Margins, Percent, RequestRow, Rightsizing, RowStatus, rightsize,
+};
 pub use survey::Coverage;

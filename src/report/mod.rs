@@ -16,6 +16,7 @@ mod missing_schemas;
 mod outcome;
 mod pretty;
 pub mod reference;
+pub mod rightsize;
 mod sarif;
 mod summary;
 mod table;

@@ -36,6 +36,7 @@ mod new_since;
 mod project;
 mod promises;
 mod properties;
+mod rightsize;
 mod rules;
 mod sabotage;
 mod saved_forms;

@@ -141,6 +141,11 @@ impl<'a> Secrets<'a> {
         })
     }
 
+    /// Gives the file with its secret text masked, or `None` if it has no such text.
+    pub fn masked(&mut self, id: FileId) -> Option<Arc<SourceFile>> {
+        self.file(id).masked.clone()
+    }
+
     /// Tells whether the span overlaps secret text.
     fn touches(&mut self, span: Span) -> bool {
         if span.is_nowhere() {
@@ -219,7 +224,7 @@ impl<'a> Secrets<'a> {
             .chain(edits)
             .collect();
         for (location, span) in locations.into_iter().zip(spans) {
-            location.masked = self.file(span.file).masked.clone();
+            location.masked = self.masked(span.file);
         }
     }
 

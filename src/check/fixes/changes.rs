@@ -91,7 +91,12 @@ fn unintended_change(
 }
 
 /// Adds to `found` the path of each value that differs between the two nodes.
-fn add_differences(before: &Node, after: &Node, path: &mut Vec<Step>, found: &mut Vec<Vec<Step>>) {
+pub fn add_differences(
+    before: &Node,
+    after: &Node,
+    path: &mut Vec<Step>,
+    found: &mut Vec<Vec<Step>>,
+) {
     if before.is_map() && after.is_map() {
         let mut later: FxHashMap<_, &Node> =
             after.entries().map(|entry| (entry.key, entry)).collect();

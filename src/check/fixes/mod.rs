@@ -5,3 +5,7 @@ mod edits;
 mod intent;
 pub mod proof;
 mod trial;
+
+pub use changes::{add_differences, breaks_values_schema, stops_helm};
+pub use edits::Links;
+pub use trial::Harm;

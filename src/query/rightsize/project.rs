@@ -1,0 +1,174 @@
+//! Loads and renders the whole repository, whichever part of it is named.
+//!
+//! An overlay that lies beside the given paths, or that the config excludes, may be fed by the same
+//! line. So an edit can be proven only against all units.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::check::{Context, Secrets};
+use crate::config::{Config, Error};
+use crate::deploy::{Unit, UnitKind, UnitObject, Workspace, is_read_by_source, plan_workspace};
+use crate::load::{FileTree, Store};
+use crate::render::helm::without_marks;
+use crate::source::{FileId, FileSystem, Origin, paths};
+
+pub struct Project {
+    pub context: Context,
+    pub tree: FileTree,
+    pub workspace: Workspace,
+    /// The paths that the user gave, made absolute.
+    pub paths: Vec<PathBuf>,
+}
+
+impl Project {
+    /// The file at `dump` is left out, since the workloads in it are not the repository's.
+    pub fn load(
+        files: Arc<dyn FileSystem>,
+        config: &Config,
+        given: &[PathBuf],
+        dump: &Path,
+    ) -> Result<Project, Error> {
+        // The real helm would read the disk and not the edited text, and it keeps no positions.
+        let config = Config {
+            helm: false,
+            keeps_whole_objects: true,
+            ..config.clone()
+        };
+        let mut context = Context::new(files.clone(), &config)?;
+        let mut paths = Vec::new();
+        for path in given {
+            let located = files.locate(&context.base, path);
+            files
+                .kind(&located)
+                .map_err(|error| Error::about(path.display(), error))?;
+            paths.push(located);
+        }
+        let root = root_of(&*files, &paths)?;
+        context.add_checkout_of(&root);
+        context.store.confine(&root);
+        context.store.admit(&root);
+        let tree = walk(&context, &root, &paths, &files.locate(&context.base, dump))?;
+        let workspace = plan_workspace(&context.store, &context.scope, &tree, &context.config);
+        workspace.render_where(&context.store, |unit| {
+            unit.is_deployed() || unit.is_left_out()
+        });
+        Ok(Project {
+            context,
+            tree,
+            workspace,
+            paths,
+        })
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.context.store
+    }
+
+    /// Lists the units that go to some cluster. The values in a chart's `ci` folder are only for
+    /// testing the chart, so a release that is guessed from them goes to none.
+    pub fn deployed_units(&self) -> impl Iterator<Item = &Unit> {
+        let is_for_tests = |values: FileId| {
+            let folder = paths::directory_of(self.store().path(values));
+            folder.ends_with("ci")
+        };
+        self.workspace.units.iter().filter(move |unit| {
+            let mut guesses = unit.release().into_iter().flat_map(|own| &own.guesses);
+            unit.is_deployed() && !guesses.any(|(_, values)| values.is_some_and(is_for_tests))
+        })
+    }
+
+    /// Tells whether the file is the repository's own, and no copy of something remote.
+    pub fn may_edit(&self, file: FileId) -> bool {
+        let store = self.store();
+        let stand_ins = &self.context.config.chart_directories;
+        let is_own = |path: PathBuf| {
+            path.starts_with(&self.tree.root)
+                && !stand_ins.iter().any(|folder| path.starts_with(folder))
+        };
+        store.file(file).source.origin == Origin::Repository
+            && !store.is_fetched(file)
+            && store
+                .file_system()
+                .real_path(store.path(file))
+                .is_some_and(is_own)
+    }
+
+    pub fn file_name(&self, file: FileId) -> String {
+        paths::display(self.store().path(file), &self.context.base)
+    }
+
+    /// Names a unit. A release goes by the directory that declares it, since that is what tells the
+    /// overlays of one HelmRelease apart.
+    pub fn unit_name(&self, unit: &Unit) -> String {
+        match &unit.kind {
+            UnitKind::Release(release) if !release.title.is_empty() => {
+                let directory = paths::display(&unit.directory, &self.context.base);
+                format!("{directory} ({})", without_marks(&release.title))
+            }
+            _ => unit.title(&self.context.base),
+        }
+    }
+
+    /// Names an object with its unit, such as `Deployment shop/web in apps/staging`.
+    pub fn describe(&self, placed: UnitObject) -> String {
+        let mut id = placed.object.id();
+        Secrets::new(self.store()).conceal_id(&mut id, placed.unit);
+        let slash = if id.namespace.is_empty() { "" } else { "/" };
+        let name = without_marks(&format!("{}{slash}{}", id.namespace, id.name));
+        format!("{} {name} in {}", id.kind, self.unit_name(placed.unit))
+    }
+}
+
+/// Finds the top of the repository that holds all paths. Outside a repository, it is the deepest
+/// directory that holds them.
+fn root_of(files: &dyn FileSystem, given: &[PathBuf]) -> Result<PathBuf, Error> {
+    let mut common = given.first().cloned().unwrap_or_default();
+    while !(files.has_directory(&common) && given.iter().all(|path| path.starts_with(&common)))
+        && common.pop()
+    {}
+    let checkout = files.checkout_root(&common);
+    if given
+        .iter()
+        .any(|path| files.checkout_root(path) != checkout)
+    {
+        return Err(Error(
+            "the paths lie in several repositories; run the command once for each".into(),
+        ));
+    }
+    let root = checkout.or(files.project_root(&common));
+    Ok(root.unwrap_or(&common).into())
+}
+
+fn walk(context: &Context, root: &Path, given: &[PathBuf], dump: &Path) -> Result<FileTree, Error> {
+    let store = &context.store;
+    let files = store.file_system();
+    let walk_from = |directory: &Path| {
+        FileTree::walk(
+            store,
+            directory,
+            !context.config.no_ignore,
+            &|path, _| path == dump,
+            is_read_by_source,
+            &|_, _| {},
+        )
+    };
+    let mut tree = walk_from(root);
+    // The given paths may be ones that git ignores.
+    for path in given.iter().filter(|path| *path != root) {
+        if files.has_directory(path) {
+            for id in walk_from(path).files() {
+                tree.include(store, id);
+            }
+        } else if let Ok(id) = store.load_admitted(path) {
+            tree.include(store, id);
+        }
+    }
+    // A file that cannot be read may be an overlay, so no edit could be proven.
+    for (path, why) in &tree.failures {
+        if !context.exclusion.covers(path, files.has_directory(path)) {
+            return Err(Error::about(paths::display(path, &context.base), why));
+        }
+    }
+    Ok(tree)
+}
