@@ -1,125 +1,239 @@
 #!/usr/bin/env python3
 """Rewrites schemas/keda-triggers.tsv for a KEDA release.
 
-  generate_keda_triggers.py KEDA_CLONE TAG [SCALERS_SCHEMA]
+  generate_keda_triggers.py KEDA_CLONE TAG
 
-KEDA's scaler schema gives each trigger's parameters, and is read from the tag unless a file is named. It
-calls every value a string and splits aliases, so types and aliases come from the struct tags at that tag.
-The earlier tags say which release added or removed a trigger type. The tables below correct the rest.
+The `keda:` tags of each scaler's struct give its parameters, and the earlier tags of the clone give their history.
+
+A scaler type's line has its name, and the releases that added, deprecated and removed it. Each indented row below it
+is one parameter:
+
+  names       the name, and then its aliases
+  sources     where KEDA looks, in order: m (metadata), e (a variable, through NAMEFromEnv), a (the authentication)
+  need        `required`, `target` (the value that the HPA scales toward), or both
+  type        integer, number, boolean or duration
+  default
+  allowed     the values of an enum
+  added       the first release that reads it
+  settled     the first release whose tag says what this row says
+  deprecated  the first release that calls it deprecated
+  fatal       the first release that fails if it is set
+
+A `-` stands for none, or for a release before the oldest one that is compared.
 """
 
-import json
+import io
 import re
 import subprocess
 import sys
-from dataclasses import dataclass
+import tarfile
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 OLDEST_MINOR = 8
-SOURCES = {"m": "metadataVariableReadable", "e": "envVariableReadable", "a": "triggerAuthenticationVariableReadable"}
+SOURCES = {"triggerMetadata": "m", "resolvedEnv": "e", "authParams": "a"}
 GO_TYPES = {"int": "integer", "uint": "integer", "float": "number", "bool": "boolean", "time.Duration": "duration"}
-# The schema loses that Redis's connection struct is optional as a whole.
-REQUIRED_ONLY = {"redis": {"listName", "stream"}}
-AUTHENTICATION = "authModes authMode apiKey method keyParamName"
-AWS = "identityOwner awsAccessKeyID awsAccessKeyIDFromEnv awsSecretAccessKeyFromEnv awsRoleArn awsEndpoint"
-GCP = "credentialsFromEnv credentialsFromEnvFile"
-# Keys that are read outside the scaler's own struct, by a pattern for the trigger type. `*` ends a prefix.
-UNLISTED = {
-    "prometheus|loki|metrics-api|pulsar|arangodb|predictkube": AUTHENTICATION,
-    "azure-eventhub": "connectionFromEnv storageConnectionFromEnv consumerGroup storageAccountName blobContainer "
-    "eventHubNamespace eventHubNamespaceFromEnv eventHubName eventHubNameFromEnv checkpointStrategy "
-    "storageEndpointSuffix",
-    "azure-.*": "cloud endpointSuffix activeDirectoryEndpoint",
-    "prometheus": f"cloud azureManagedPrometheusResourceURL {AWS} {GCP}",
+# These scalers choose their target among several parameters.
+CHOOSING_TARGET = "rabbitmq|solace-.*"
+AWS = (
+    "identityOwner:m awsEndpoint:m awsRoleArn:a awsAccessKeyID:ame awsAccessKeyId:a awsSecretAccessKey:ae "
+    "awsSessionToken:a"
+)
+GCP = "GoogleApplicationCredentials:a credentialsFromEnv:m credentialsFromEnvFile:m"
+# The parameters that code reads without a tag, with their sources, by a pattern for the type. `*` ends a prefix.
+UNTAGGED = {
+    "azure-eventhub": "storageEndpointSuffix:m",
+    "azure-.*": "cloud:m endpointSuffix:m activeDirectoryEndpoint:m",
+    "prometheus": f"cloud:m azureManagedPrometheusResourceURL:m {AWS} {GCP}",
     "aws-.*|kafka|apache-kafka": AWS,
     "gcp-.*": GCP,
-    "datadog": "type",
-    "sumologic": "query.*",
-    "pulsar": "oauthTokenURI scope clientID EndpointParams",
-    "external|external-push|external-mock": "*",
+    "datadog": "type:m",
+    "openstack-metric": "authURL:a userID:a password:a appCredentialSecret:a",
+    "pulsar": "oauthTokenURI:m scope:m clientID:m EndpointParams:m",
+    "external|external-push|external-mock": "*:m",
 }
 
 
 @dataclass
-class Field:
+class Parameter:
     names: list[str]
-    kind: str
-    is_metadata: bool
+    sources: str
+    is_required: bool = False
+    value_type: str = "-"
+    allowed: str = "-"
+    default: str = field(default="-", compare=False)
+    go_field: str = field(default="", compare=False)
+    is_deprecated: bool = field(default=False, compare=False)
+    is_fatal: bool = field(default=False, compare=False)
 
 
-def show(clone: str, tag: str, path: str) -> str:
-    run = subprocess.run(["git", "-C", clone, "show", f"{tag}:{path}"], capture_output=True, text=True, check=False)
-    return run.stdout
+class Release:
+    """The source of the scalers at one tag."""
+
+    def __init__(self, clone: str, tag: str) -> None:
+        command = ["git", "-C", clone, "archive", tag, "pkg/scalers", "pkg/scaling"]
+        archive = subprocess.run(command, capture_output=True, check=True).stdout
+        self.files: dict[str, str] = {}
+        with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+            for member in tar:
+                if re.search(r"(?<!_test)\.go$", member.name) and (content := tar.extractfile(member)):
+                    self.files[member.name] = content.read().decode()
+        everything = "\n".join(self.files.values())
+        self.constructors = dict(re.findall(r'case "([\w-]+)":\s*(?://.*\s*)*return scalers\.(\w+)', everything))
+        self.constants = re.findall(r'^\s*(?:const )?(\w+)\s*(?:\w+\s*)?= "(\w+)"', everything, re.MULTILINE)
+
+    def source(self, scaler: str) -> str:
+        """The file that holds the scaler's constructor."""
+        if scaler not in self.constructors:
+            return ""
+        return next(text for text in self.files.values() if f"\nfunc {self.constructors[scaler]}(" in text)
+
+    def package(self, name: str) -> str:
+        folder = Path("pkg/scalers") / name
+        return "\n".join(text for path, text in self.files.items() if Path(path).parent == folder)
 
 
-def constructors(clone: str, tag: str) -> dict[str, str]:
-    """The function that builds each trigger type."""
-    text = show(clone, tag, "pkg/scaling/scalers_builder.go") or show(clone, tag, "pkg/scaling/scale_handler.go")
-    return dict(re.findall(r'case "([\w-]+)":\s*(?://.*\s*)*return scalers\.(\w+)', text))
+def structs(source: str) -> dict[str, str]:
+    return dict(re.findall(r"^type (\w+) struct \{(.*?)^\}", source, re.MULTILINE | re.DOTALL))
 
 
-def fields(source: str) -> list[Field]:
-    found = []
-    for go_type, tag in re.findall(r'^\s*\w+\s+\*?([\w.\[\]]+)\s+`[^`]*keda:"([^"]*)"', source, re.MULTILINE):
-        if names := re.search(r"name=([\w;]+)", tag):
-            kind = GO_TYPES.get(go_type.rstrip("0123456789"), "-")
-            found.append(Field(names[1].split(";"), kind, "triggerMetadata" in tag))
-    return found
+def read_struct(release: Release, package: str, name: str, is_optional: bool) -> list[Parameter]:
+    """The parameters of a struct, and then those of the structs in it."""
+    own: list[Parameter] = []
+    nested: list[Parameter] = []
+    body = structs_of(release, package).get(name, "")
+    for declaration, tag in re.findall(r'^\t([^`\n/]+)`[^`]*keda:"([^"]*)"', body, re.MULTILINE):
+        go_field, go_type = declaration.split()[0], declaration.split()[-1].lstrip("*")
+        options = {key.strip(): value.strip() for key, _, value in (part.partition("=") for part in tag.split(","))}
+        may_be_absent = is_optional or "optional" in options
+        if "name" not in options:
+            other_package, _, struct = go_type.rpartition(".")
+            nested += read_struct(release, other_package or package, struct, may_be_absent)
+            continue
+        announced = options.get("deprecatedAnnounce", "")
+        parameter = Parameter(
+            names=options["name"].split(";"),
+            sources="".join(SOURCES[source.strip()] for source in options.get("order", "").split(";") if source),
+            is_required=not (may_be_absent or options.get("default") or "deprecated" in options),
+            value_type=GO_TYPES.get(go_type.rstrip("0123456789"), "-"),
+            allowed=options.get("enum", "-").replace(";", "|"),
+            default=options.get("default") or "-",
+            go_field=go_field,
+            is_deprecated="deprecated" in options or (announced != "" and not announced.startswith("This scaler")),
+            is_fatal="deprecated" in options,
+        )
+        own.append(parameter)
+    return own + nested
 
 
-def removed_in(clone: str, tags: dict[int, str], path: str, name: str) -> str:
-    """The first release that fails on a parameter."""
-    pattern = re.compile(rf'name={name}\b[^"]*\bdeprecated\b')
-    return next(f"2.{minor}" for minor, tag in tags.items() if pattern.search(show(clone, tag, path)))
+@cache
+def structs_of(release: Release, package: str) -> dict[str, str]:
+    return structs(release.package(package))
+
+
+@cache
+def tagged_parameters(release: Release, scaler: str) -> list[Parameter]:
+    tagged = {name: body for name, body in structs(release.source(scaler)).items() if 'keda:"' in body}
+    outermost = [name for name in tagged if not any(re.search(rf"\b{name}\b", body) for body in tagged.values())]
+    return [parameter for name in outermost for parameter in read_struct(release, "", name, False)]
+
+
+@cache
+def words(release: Release, scaler: str) -> set[str]:
+    """Every name that the scaler may read, by a tag or in code. A helper package's names all count."""
+    source = release.source(scaler)
+    identifiers = set(re.findall(r"\w+", source))
+    for package in re.findall(r'keda/v2/pkg/scalers/(\w+)"', source):
+        source += release.package(package)
+    for family in ("redis", "aws", "gcp"):
+        if scaler.startswith(family):
+            source += "".join(text for path, text in release.files.items() if path.startswith(f"pkg/scalers/{family}_"))
+    found = set(re.findall(r'"(\w+?)(?:FromEnv)?"', source)) | set(re.findall(r'"(\w+)"', source))
+    found |= {value for constant, value in release.constants if constant in identifiers}
+    return found | {name for parameter in tagged_parameters(release, scaler) for name in parameter.names}
+
+
+def all_parameters(release: Release, scaler: str) -> list[Parameter]:
+    parameters = list(tagged_parameters(release, scaler))
+    for pattern, entries in UNTAGGED.items():
+        for entry in entries.split() if re.fullmatch(pattern, scaler) else []:
+            name, sources = entry.split(":")
+            known = next((parameter for parameter in parameters if name in parameter.names), None)
+            if known is None:
+                parameters.append(Parameter([name], sources))
+            elif sources not in known.sources:
+                known.sources += sources
+    return parameters
+
+
+def since(releases: dict[int, Release], holds: Callable[[Release], bool]) -> str:
+    """The release from which something holds without a break until the last one."""
+    start = "-"
+    for minor in sorted(releases, reverse=True):
+        if not holds(releases[minor]):
+            break
+        start = f"2.{minor}"
+    return start
+
+
+def parameter_row(releases: dict[int, Release], scaler: str, parameter: Parameter) -> list[str]:
+    name = parameter.names[0]
+    source = releases[max(releases)].source(scaler)
+    is_target = re.search(rf"GetMetricTarget\w*\(.*s\.metadata\.{parameter.go_field}\)", source) is not None
+    needs = ["required"] * parameter.is_required + ["target"] * (is_target and not re.match(CHOOSING_TARGET, scaler))
+
+    def namesakes(release: Release) -> list[Parameter]:
+        tagged = tagged_parameters(release, scaler)
+        return [other for other in tagged if other.names[0] == name and other.sources == parameter.sources]
+
+    def is_deprecated(release: Release) -> bool:
+        in_a_log = re.search(rf"\b{re.escape(name)}( field)? is deprecated", release.source(scaler))
+        return in_a_log is not None or any(other.is_deprecated for other in namesakes(release))
+
+    added = since(releases, lambda release: any(alias in words(release, scaler) for alias in parameter.names))
+    return [
+        "",
+        "|".join(parameter.names),
+        parameter.sources,
+        "|".join(needs) or "-",
+        parameter.value_type,
+        parameter.default,
+        parameter.allowed,
+        "-" if added == f"2.{min(releases)}" else added,
+        since(releases, lambda release: parameter in tagged_parameters(release, scaler)),
+        next((f"2.{minor}" for minor, release in releases.items() if is_deprecated(release)), "-"),
+        since(releases, lambda release: any(other.is_fatal for other in namesakes(release))),
+    ]
+
+
+def scaler_rows(all_releases: dict[int, Release], scaler: str) -> list[list[str]]:
+    releases = {minor: release for minor, release in all_releases.items() if scaler in release.constructors}
+    is_removed = max(releases) < max(all_releases)
+    announcement = re.compile(r"This scaler is deprecated|The \w+ scaler .*is DEPRECATED")
+    heading = [
+        scaler,
+        f"2.{min(releases)}" if min(releases) > OLDEST_MINOR else "-",
+        since(releases, lambda release: announcement.search(release.source(scaler)) is not None),
+        f"2.{max(releases) + 1}" if is_removed else "-",
+    ]
+    parameters = [] if is_removed else all_parameters(releases[max(releases)], scaler)
+    return [heading, *(parameter_row(releases, scaler, parameter) for parameter in parameters)]
 
 
 def main() -> int:
-    if len(sys.argv) not in (3, 4):
+    if len(sys.argv) != 3:
         sys.exit(__doc__)
-    clone, tag = sys.argv[1:3]
-    schema = Path(sys.argv[3]).read_text() if sys.argv[3:] else show(clone, tag, "schema/generated/scalers-schema.json")
-    parameters = {scaler["type"]: scaler["parameters"] or [] for scaler in json.loads(schema)["scalers"]}
+    clone, tag = sys.argv[1:]
     newest = int(tag.split(".")[1])
     tags = {minor: f"v2.{minor}.0" for minor in range(OLDEST_MINOR, newest)} | {newest: tag}
-    types = {minor: constructors(clone, it) for minor, it in tags.items()}
-    if not all(types.values()):
-        sys.exit(f"{clone} lacks one of the tags {', '.join(tags.values())}")
-
-    rows = []
-    for name in sorted({name for known in types.values() for name in known}):
-        minors = [minor for minor, known in types.items() if name in known]
-        since = f"2.{minors[0]}" if minors[0] > OLDEST_MINOR else "-"
-        rows.append([name, since, f"2.{minors[-1] + 1}" if minors[-1] < newest else "-"])
-        if name not in types[newest]:
-            continue
-        search = ["git", "-C", clone, "grep", "-l", f"^func {types[newest][name]}(", tag, "--", "pkg/scalers"]
-        path = subprocess.run(search, capture_output=True, text=True, check=True).stdout.split(":")[1].strip()
-        family = name.split("-")[0]
-        shared = show(clone, tag, "pkg/scalers/redis_scaler.go") if family == "redis" else ""
-        tagged = fields(show(clone, tag, path) + shared)
-        # The schema lists the parameters of one struct under only the first type that uses it.
-        twin = "redis-streams" if name.endswith("streams") else "redis"
-        for parameter in parameters.get(name) or (parameters[twin] if family == "redis" else []):
-            key = parameter["name"]
-            sources = "".join(letter for letter, flag in SOURCES.items() if parameter.get(flag))
-            own = [it for it in tagged if key in it.names and it.is_metadata == ("m" in sources)]
-            kinds = {it.kind for it in own}
-            is_required = not parameter.get("optional") and "default" not in parameter
-            state = "required" if is_required and key in REQUIRED_ONLY.get(family, {key}) else "-"
-            row = [
-                "",
-                "|".join(own[0].names if own else [key]),
-                sources,
-                removed_in(clone, tags, path, key) if parameter.get("deprecated") else state,
-                kinds.pop() if len(kinds) == 1 else "-",
-                "|".join(parameter.get("allowedValue", ["-"])),
-            ]
-            if row not in rows[max(at for at, it in enumerate(rows) if it[0]) :]:
-                rows.append(row)
-        for pattern, keys in UNLISTED.items():
-            rows += [["", key, "m", "-", "-", "-"] for key in keys.split() if re.fullmatch(pattern, name)]
+    releases = {minor: Release(clone, name) for minor, name in tags.items()}
+    rows = [[f"# KEDA 2.{newest}"]]
+    for scaler in sorted({name for release in releases.values() for name in release.constructors}):
+        rows += scaler_rows(releases, scaler)
     output = Path(__file__).resolve().parent.parent / "schemas/keda-triggers.tsv"
-    output.write_text("".join("\t".join(row) + "\n" for row in [[f"# KEDA 2.{newest}"], *rows]))
+    output.write_text("".join("\t".join(row) + "\n" for row in rows))
     return 0
 
 

@@ -13,7 +13,7 @@ mod settings;
 mod workload;
 
 pub use autoscalers::{
-    Authentication, Bound, ContainerPolicy, Metric, Parameter, Recommendation, Resource, Scaler,
+    Authentication, Bound, ContainerPolicy, Metric, Parameter, ParameterSource, Supplier, Recommendation, Resource, Scaler,
     ScalerType, Target, Trigger, UpdateMode, ValueType, Vpa, VpaCondition, VpaStatus,
     is_resource_trigger, newest_keda,
 };

@@ -15,6 +15,7 @@ mod shared {
     pub mod crd_fields;
     pub mod karpenter_labels;
     pub mod keda_triggers;
+    pub mod like_names;
     pub mod replicas;
     pub mod sidecars;
     pub mod validator;

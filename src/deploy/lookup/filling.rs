@@ -13,6 +13,7 @@ use super::name_uses::NameUses;
 use super::neighbourhood::Neighbourhood;
 use super::object_lookup::ObjectLookup;
 use super::partition::SHORT_LIST;
+use super::value_holders::ValueHolders;
 use super::variants::Variants;
 use crate::config::Config;
 use crate::deploy::units::{Unit, UnitObject, Workspace};
@@ -111,6 +112,7 @@ impl<'a> ObjectLookup<'a> {
                     .any(|subject| subject.object.kind == Kind::ResourceGraph),
             ),
             name_uses: NameUses::default(),
+            value_holders: ValueHolders::default(),
         };
         lookup.add(&objects);
         lookup.add_targets(subjects, &objects, &mut others);

@@ -16,6 +16,7 @@ mod neighbourhood;
 mod object_lookup;
 mod partition;
 mod references;
+mod value_holders;
 mod variants;
 
 pub use bounds::{CutSearch, Search};

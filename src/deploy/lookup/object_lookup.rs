@@ -6,6 +6,7 @@ use super::custom_kinds::CustomKinds;
 use super::keys::{IndexKey, hpa_key, labels};
 use super::name_uses::NameUses;
 use super::neighbourhood::Neighbourhood;
+use super::value_holders::ValueHolders;
 use crate::deploy::units::{IndexScope, UnitObject};
 use crate::model::{Kind, Scaler, Selector, Workload};
 use crate::yaml::{Node, is_placeholder};
@@ -18,6 +19,7 @@ pub struct ObjectLookup<'a> {
     pub(super) has_budgets: bool,
     pub custom_kinds: CustomKinds<'a>,
     pub name_uses: NameUses,
+    pub value_holders: ValueHolders,
 }
 
 impl<'a> ObjectLookup<'a> {

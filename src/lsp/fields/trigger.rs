@@ -44,6 +44,9 @@ fn describe_type(scaler: &ScalerType) -> String {
     if let Some(release) = scaler.since {
         sentences.push(format!("KEDA {release} added it."));
     }
+    if let Some(release) = scaler.deprecated_in {
+        sentences.push(format!("KEDA {release} deprecated it."));
+    }
     if let Some(release) = scaler.removed_in {
         sentences.push(format!("KEDA {release} removed it."));
     }
@@ -73,11 +76,14 @@ fn describe_key(scaler: &ScalerType, parameter: &Parameter, key: &str) -> String
     if let Some(values) = takes {
         sentences.push(format!("It takes {values}."));
     }
-    if parameter.may_come_from_environment && !is_variable {
+    if parameter.may_come_from_environment() && !is_variable {
         sentences.push(format!("`{name}FromEnv` reads it from a variable."));
     }
-    if parameter.may_come_from_authentication {
+    if parameter.may_come_from_authentication() {
         sentences.push("An authentication can supply it.".into());
+    }
+    if parameter.deprecated_in.is_some() {
+        sentences.push("It is deprecated.".into());
     }
     if let Some(release) = parameter.fatal_since {
         sentences.push(format!(

@@ -6,7 +6,21 @@ use crate::yaml::Node;
 #[derive(Clone, Copy)]
 pub struct Authentication<'a>(pub &'a Object);
 
-/// Each item of these lists supplies one `parameter`.
+/// What gives one parameter of an authentication its value.
+#[derive(Clone, Copy)]
+pub enum Supplier<'a> {
+    /// An item of `env`.
+    Variable(&'a Node),
+    /// An item of `configMapTargetRef` or `secretTargetRef`, with the kind that it names.
+    Key(&'static str, &'a Node),
+    /// A vault, a token or the OAuth settings.
+    Other(&'a Node),
+    /// The authentication may or may not supply the parameter.
+    Unknown,
+}
+
+/// Each item of these lists supplies one `parameter`. KEDA reads them in this order, and the last
+/// item for a parameter wins.
 const PARAMETER_LISTS: [&str; 8] = [
     "spec.env",
     "spec.configMapTargetRef",
@@ -39,14 +53,33 @@ impl<'a> Authentication<'a> {
             .filter_map(|item| item.get("parameter"))
     }
 
-    pub fn may_supply(&self, name: &str) -> bool {
+    /// Gives what supplies a parameter, or `None` if it is certain that nothing does.
+    pub fn supplier_of(&self, name: &str) -> Option<Supplier<'a>> {
         let root = &self.0.node;
-        self.0.uncertain
-            || !root.is_blank_at("spec.filePath")
-            || (root.at("spec.oauth2").is_some() && OAUTH_PARAMETERS.contains(&name))
-            || self
-                .parameters()
-                .any(|parameter| parameter.as_str().is_none_or(|listed| listed == name))
+        if self.0.uncertain || !root.is_blank_at("spec.filePath") {
+            return Some(Supplier::Unknown);
+        }
+        if OAUTH_PARAMETERS.contains(&name)
+            && let Some(settings) = root.at("spec.oauth2")
+        {
+            return Some(Supplier::Other(settings));
+        }
+        for path in PARAMETER_LISTS.into_iter().rev() {
+            for item in root.items_at(path).iter().rev() {
+                match item.str_at("parameter") {
+                    None => return Some(Supplier::Unknown),
+                    Some(listed) if listed != name => continue,
+                    Some(_) => {}
+                }
+                return Some(match path {
+                    "spec.env" => Supplier::Variable(item),
+                    "spec.configMapTargetRef" => Supplier::Key("ConfigMap", item),
+                    "spec.secretTargetRef" => Supplier::Key("Secret", item),
+                    _ => Supplier::Other(item),
+                });
+            }
+        }
+        None
     }
 
     /// Gives the provider of the pod identity, if there is one. With a pod identity, a scaler may
@@ -55,7 +88,7 @@ impl<'a> Authentication<'a> {
         self.0
             .node
             .at("spec.podIdentity.provider")
-            .filter(|provider| provider.as_str() != Some("none"))
+            .filter(|provider| !matches!(provider.as_str(), Some("" | "none")))
     }
 
     /// Gives the names of the Secrets that the authentication reads parameters from.

@@ -14,6 +14,8 @@ pub struct ScalerType {
     pub name: &'static str,
     /// The KEDA release that added the scaler type.
     pub since: Option<Version>,
+    /// The KEDA release that first called the scaler type deprecated.
+    pub deprecated_in: Option<Version>,
     /// The KEDA release that removed the scaler type.
     pub removed_in: Option<Version>,
     rows: &'static str,
@@ -23,16 +25,31 @@ pub struct ScalerType {
 pub struct Parameter {
     /// The parameter's name comes first, and then its aliases. A final `*` stands for any ending.
     pub names: Vec<&'static str>,
-    pub is_in_metadata: bool,
-    /// The key `<name>FromEnv` may name a variable of the target's container.
-    pub may_come_from_environment: bool,
-    pub may_come_from_authentication: bool,
+    /// The places where KEDA looks for the parameter, in its order.
+    pub sources: Vec<ParameterSource>,
     pub is_required: bool,
+    /// The parameter holds the value that the HPA scales toward.
+    pub is_target: bool,
+    pub default: Option<&'static str>,
+    /// The first KEDA release that reads the parameter.
+    pub since: Option<Version>,
+    /// The first KEDA release that is known to read the parameter as it is described here.
+    pub settled_in: Option<Version>,
+    /// The KEDA release that first called the parameter deprecated.
+    pub deprecated_in: Option<Version>,
     /// From this KEDA release on, setting the parameter makes the scaler fail.
     pub fatal_since: Option<Version>,
     pub value_type: ValueType,
     /// The values that the parameter may have. The list is empty if any value is allowed.
     pub allowed: Vec<&'static str>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ParameterSource {
+    Metadata,
+    /// A variable of the target's container, which the key `<name>FromEnv` names.
+    Environment,
+    Authentication,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,10 +72,12 @@ static TYPES: LazyLock<Vec<ScalerType>> = LazyLock::new(|| {
         let mut cells = head.trim_end().split('\t');
         let name = cells.next()?;
         let since = parse_release(cells.next()?);
+        let deprecated_in = parse_release(cells.next()?);
         let removed_in = parse_release(cells.next()?);
         Some(ScalerType {
             name,
             since,
+            deprecated_in,
             removed_in,
             rows,
             parameters: OnceLock::new(),
@@ -110,18 +129,28 @@ impl ScalerType {
 
 impl Parameter {
     fn of_row(row: &'static str) -> Option<Parameter> {
-        let [_, names, sources, need, value_type, allowed] =
-            row.split('\t').collect::<Vec<_>>()[..]
-        else {
+        let cells: Vec<&str> = row.split('\t').collect();
+        let [_, names, sources, need, value_type, default, allowed, ref releases @ ..] = cells[..] else {
             return None;
+        };
+        let [since, settled_in, deprecated_in, fatal_since] = releases else {
+            return None;
+        };
+        let source_of = |letter| match letter {
+            'm' => ParameterSource::Metadata,
+            'e' => ParameterSource::Environment,
+            _ => ParameterSource::Authentication,
         };
         Some(Parameter {
             names: names.split('|').collect(),
-            is_in_metadata: sources.contains('m'),
-            may_come_from_environment: sources.contains('e'),
-            may_come_from_authentication: sources.contains('a'),
-            is_required: need == "required",
-            fatal_since: parse_release(need),
+            sources: sources.chars().map(source_of).collect(),
+            is_required: need.contains("required"),
+            is_target: need.contains("target"),
+            default: (default != "-").then_some(default),
+            since: parse_release(since),
+            settled_in: parse_release(settled_in),
+            deprecated_in: parse_release(deprecated_in),
+            fatal_since: parse_release(fatal_since),
             value_type: match value_type {
                 "integer" => ValueType::Integer,
                 "number" => ValueType::Number,
@@ -137,6 +166,18 @@ impl Parameter {
         self.names[0]
     }
 
+    pub fn is_in_metadata(&self) -> bool {
+        self.sources.contains(&ParameterSource::Metadata)
+    }
+
+    pub fn may_come_from_environment(&self) -> bool {
+        self.sources.contains(&ParameterSource::Environment)
+    }
+
+    pub fn may_come_from_authentication(&self) -> bool {
+        self.sources.contains(&ParameterSource::Authentication)
+    }
+
     /// Tells whether this key of a trigger's `metadata` gives the parameter a value.
     pub fn reads(&self, key: &str) -> bool {
         let is_named = |key: &str| {
@@ -145,15 +186,15 @@ impl Parameter {
                 None => *name == key,
             })
         };
-        (self.is_in_metadata && is_named(key))
-            || (self.may_come_from_environment && key.strip_suffix("FromEnv").is_some_and(is_named))
+        (self.is_in_metadata() && is_named(key))
+            || (self.may_come_from_environment() && key.strip_suffix("FromEnv").is_some_and(is_named))
     }
 
     /// Gives the keys of a trigger's `metadata` that give the parameter a value.
     pub fn keys(&self) -> impl Iterator<Item = String> {
         let endings = [
-            ("", self.is_in_metadata),
-            ("FromEnv", self.may_come_from_environment),
+            ("", self.is_in_metadata()),
+            ("FromEnv", self.may_come_from_environment()),
         ];
         let endings = endings.into_iter().filter(|(_, is_read)| *is_read);
         endings.flat_map(|(ending, _)| self.names.iter().map(move |name| format!("{name}{ending}")))

@@ -8,8 +8,8 @@ mod trigger;
 mod vpa;
 mod vpa_status;
 
-pub use authentication::Authentication;
-pub use keda_scalers::{Parameter, ScalerType, ValueType, newest_keda};
+pub use authentication::{Authentication, Supplier};
+pub use keda_scalers::{Parameter, ParameterSource, ScalerType, ValueType, newest_keda};
 pub use scaler::{Metric, Scaler, is_resource_trigger};
 pub use target::Target;
 pub use trigger::Trigger;

@@ -52,7 +52,7 @@ impl<'a> Trigger<'a> {
 
     /// Gives the parameter's value, if `metadata` holds it.
     pub fn value_of(&self, parameter: &Parameter) -> Option<&'a Node> {
-        if !parameter.is_in_metadata {
+        if !parameter.is_in_metadata() {
             return None;
         }
         parameter.names.iter().find_map(|name| self.setting(name))
@@ -60,7 +60,7 @@ impl<'a> Trigger<'a> {
 
     /// Gives the name of the environment variable that holds the parameter.
     pub fn variable_of(&self, parameter: &Parameter) -> Option<&'a Node> {
-        if !parameter.may_come_from_environment {
+        if !parameter.may_come_from_environment() {
             return None;
         }
         parameter

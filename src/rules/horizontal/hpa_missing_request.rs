@@ -15,7 +15,8 @@ pub static RULE: Rule = Rule {
           pod-level request or a VPA can each supply the request. An injected sidecar is reported only \
           where it is known to have no request. That holds for Dapr's sidecar, for Linkerd's if the \
           repository installs Linkerd with its defaults, and for Istio's once an annotation replaces its \
-          defaults.",
+          defaults. Where KEDA's webhook refuses a trigger for the missing request, `keda-invalid` reports \
+          it instead.",
     example: &[
         HPA,
         NEXT,
@@ -115,10 +116,16 @@ fn check_metric<'a>(
     if has_pod_request || neighbours.has_default_request(resource) {
         return None;
     }
+    // KEDA's webhook refuses such a trigger, and `keda-invalid` reports that.
+    let is_bare = |container: &Container| is_counted(container) && container.request(resource).is_none();
+    if neighbours.placed.object.kind == Kind::ScaledObject
+        && neighbours.target.is_some_and(|target| target.is_inspected_by_keda())
+        && workload.containers().any(|container| is_bare(&container))
+    {
+        return None;
+    }
     let bare = workload.running_containers().find(|container| {
-        is_counted(container)
-            && container.request(resource).is_none()
-            && !gets_one_from_a_vpa(container)
+        is_bare(container) && !gets_one_from_a_vpa(container)
     });
     let Some(container) = bare else {
         let sidecar = sidecars::without_request(neighbours, workload, resource)

@@ -11,11 +11,12 @@ pub static RULE: Rule = Rule {
     id: "keda-auth-mismatch",
     severity: Warning,
     summary: "An authentication or its Secret is not there, and one very like it is",
-    why: "When an authentication or a Secret is missing, KEDA only logs it, and the scaler goes on without \
-          credentials. KEDA looks for each in one namespace and under one kind, so a reference to a \
-          TriggerAuthentication does not find a ClusterTriggerAuthentication of the same name. If \
-          kustomize renames the object, it does not update either kind of reference. The rule is quiet if \
-          anything in the repository, such as an ExternalSecret, may create the object.",
+    why: "When an authentication or a Secret is missing, KEDA only logs it, and builds the scaler without \
+          those parameters. The scaler then fails if it needs one, and else connects with no login. KEDA \
+          looks for each in one namespace and under one kind, so a reference to a TriggerAuthentication does \
+          not find a ClusterTriggerAuthentication of the same name. If kustomize renames the object, it does \
+          not update either kind of reference. The rule is quiet if anything in the repository, such as an \
+          ExternalSecret, may create the object.",
     example: &[
         SCALED_OBJECT,
         "

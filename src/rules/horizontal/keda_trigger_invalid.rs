@@ -1,28 +1,41 @@
 //! Finds KEDA triggers that cannot work.
 //!
-//! This file checks a trigger's type. The submodules check its parameters, their values, and the
-//! triggers on cpu and memory.
+//! This file checks a trigger's type, and `resource.rs` the triggers on cpu and memory. For the
+//! rest, `parameters.rs` is the place to start: it finds each parameter's value as KEDA would, and
+//! holds the values to the table of scalers and to the checks in `scalers/`.
 
+mod case;
+mod environment;
+mod forms;
+mod inputs;
+mod needs;
 mod parameters;
+mod query;
 mod resource;
+mod scalers;
+mod stored;
 mod values;
 
 use crate::model::{ScalerType, Trigger, newest_keda};
 use crate::rules::prelude::*;
-use crate::rules::shared::keda_triggers::{is_other_release, usable_type};
+use crate::rules::shared::keda_triggers::usable_type;
 use crate::suggest::differs_by_affix;
 
 pub static RULE: Rule = Rule {
     id: "keda-trigger-invalid",
     severity: Error,
     summary: "A trigger cannot work",
-    why: "No webhook reads a trigger's `metadata`, and one bad trigger stops all the scalers of its \
-          object. The rule checks the trigger's type, required parameters, numbers, enums, cron schedules \
-          and time zones. A parameter may also come from a container's variable or from an authentication. \
-          A cpu or memory trigger needs a `metricType`. If there is no trigger of another type, the object \
-          also needs a `minReplicaCount`. A finding that depends on KEDA's release, such as a removed \
-          scaler, is a warning until you set `keda-version`. If you set a release other than the bundled \
-          one, findings that rest on the bundled release's scalers are warnings too.",
+    why: "No webhook reads a trigger's `metadata`, so the object is accepted and fails later. If KEDA cannot \
+          build one trigger, it builds none of the object's scalers. That happens with an unknown type, a \
+          missing or malformed parameter, two settings that conflict, or a login that lacks a part. The \
+          API server refuses the HPA for a target of 0 or less. A wrong time zone or a query whose brackets \
+          do not pair fails only its own trigger: the others can still add pods, but the HPA removes none. \
+          A parameter may come from a container's variable or from an authentication, and the rule reads \
+          the Secrets and ConfigMaps beside them. It never prints such a value, and concludes nothing from \
+          an authentication that is out of sight. A cpu or memory trigger needs a `metricType`. If there \
+          is no trigger of another type, the object also needs a `minReplicaCount`. A finding is a warning \
+          if it rests on an empty or unseen value, on a KEDA release that you have not stated, or on a check \
+          that the stated release is not known to make.",
     example: &[
         SCALED_OBJECT,
         r#"
@@ -46,7 +59,7 @@ pub static RULE: Rule = Rule {
 /// These scalers never look at `metricType`.
 const IGNORING_METRIC_TYPE: [&str; 3] = ["pulsar", "splunk-observability", "external-mock"];
 
-/// Checks the type and the values of each trigger that is not on cpu or memory.
+/// Checks the `type` and the `metricType` of each trigger that is not on cpu or memory.
 fn check_other_triggers(subject: &Subject, out: &mut Drafts) {
     if subject.schema_version().is_none() {
         return;
@@ -56,10 +69,6 @@ fn check_other_triggers(subject: &Subject, out: &mut Drafts) {
             out.extend(unusable_type(subject, trigger));
             continue;
         };
-        for draft in values::check(subject, trigger, scaler) {
-            let is_unsure = draft.severity.is_none() && is_other_release(subject);
-            out.push(draft.severity_if(is_unsure, Warning));
-        }
         if subject.object.kind == Kind::ScaledObject
             && let Some(node) = trigger.0.get("metricType")
             && let Some(written) = node

@@ -2,7 +2,7 @@
 
 use crate::model::{ScalerType, Trigger, newest_keda};
 use crate::rules::prelude::*;
-use crate::rules::shared::keda_triggers::meant_key;
+use crate::rules::shared::keda_triggers::{like_key, meant_key};
 
 pub static RULE: Rule = Rule {
     id: "keda-trigger-unknown-key",
@@ -11,7 +11,8 @@ pub static RULE: Rule = Rule {
     why: "KEDA silently ignores such a key, and uses the default. The finding is a warning if the key is a \
           misspelling of one that the scaler reads, or if it belongs on the trigger or in `spec`, as \
           `pollingInterval` does. Any other key is info, since old examples are full of keys that KEDA has \
-          dropped. An external scaler takes every key.",
+          dropped. Where the scaler reads the setting under a like name, as `metricStat` for `statistic`, \
+          the help gives that name. An external scaler takes every key.",
     example: &[
         SCALED_OBJECT,
         r#"
@@ -96,15 +97,7 @@ fn report_unread_key(
         return Some(draft.severity_if(is_set(Some(trigger.0)) || is_default, Info));
     }
     let Some(meant) = meant_key(trigger, scaler, key) else {
-        let is_secret = scaler.parameters().iter().any(|parameter| {
-            parameter.may_come_from_authentication && parameter.names.contains(&key)
-        });
-        let help = if is_secret {
-            "supply it through `authenticationRef`"
-        } else {
-            "remove it"
-        };
-        return Some(draft.help(help).severity(Info));
+        return Some(draft.help(advice(trigger, scaler, key)).severity(Info));
     };
     let is_newer_release = subject
         .cluster
@@ -116,4 +109,30 @@ fn report_unread_key(
         .repair(repair)
         .severity_if(is_newer_release, Info);
     Some(draft)
+}
+
+/// Says where the setting under an unread key belongs. Removing the key is the last resort,
+/// because the scaler would go on with a default that the author did not want.
+fn advice(trigger: Trigger, scaler: &ScalerType, key: &str) -> String {
+    let stem = key.strip_suffix("FromEnv").unwrap_or(key);
+    if let Some(parameter) = scaler.parameter(stem) {
+        return if trigger.value_of(parameter).is_some() || trigger.variable_of(parameter).is_some() {
+            "remove it".into()
+        } else if parameter.may_come_from_authentication() {
+            "supply it through `authenticationRef`".into()
+        } else if parameter.is_in_metadata() {
+            format!("write the value itself under `{stem}`")
+        } else {
+            format!("name a variable that holds it in `{stem}FromEnv`")
+        };
+    }
+    if let Some(like) = like_key(trigger, scaler, key) {
+        return format!("rename it to `{like}`");
+    }
+    match key {
+        "minReplicas" | "minReplica" => "write it as `spec.minReplicaCount`".into(),
+        "maxReplicas" | "maxReplica" => "write it as `spec.maxReplicaCount`".into(),
+        "cooldown" => "write it as `spec.cooldownPeriod`".into(),
+        _ => "remove it".into(),
+    }
 }

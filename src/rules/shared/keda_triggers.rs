@@ -1,16 +1,9 @@
 //! Answers what the rules on KEDA triggers ask about scalers and their parameters.
 
-use crate::model::{ScalerType, Trigger, newest_keda};
+use super::like_names::like_parameter;
+use crate::model::{Parameter, ScalerType, Trigger, newest_keda};
 use crate::rules::prelude::*;
 use crate::suggest::is_typo;
-
-/// Tells whether the stated release of KEDA differs from the one that the bundled facts describe.
-pub fn is_other_release(subject: &Subject) -> bool {
-    subject
-        .cluster
-        .keda
-        .is_some_and(|keda| keda != newest_keda())
-}
 
 /// Gives the trigger's scaler if the stated release of KEDA has it. Where no release is stated,
 /// the newest bundled one counts.
@@ -22,18 +15,33 @@ pub fn usable_type(subject: &Subject, trigger: Trigger) -> Option<&'static Scale
     })
 }
 
+/// Gives the parameters that the trigger's `metadata` could still set.
+fn unset_parameters<'s>(trigger: Trigger, scaler: &'s ScalerType) -> Vec<&'s Parameter> {
+    let is_unset = |parameter: &&Parameter| {
+        parameter.fatal_since.is_none()
+            && trigger.value_of(parameter).is_none()
+            && trigger.variable_of(parameter).is_none()
+    };
+    scaler.parameters().iter().filter(is_unset).collect()
+}
+
+/// Gives the key under which the scaler reads what `key` seems to say, such as `metricStat` for
+/// `statistic`. Parameters that the trigger already sets are not suggested.
+pub fn like_key(trigger: Trigger, scaler: &ScalerType, key: &str) -> Option<String> {
+    let mut unset = unset_parameters(trigger, scaler);
+    let Some(stem) = key.strip_suffix("FromEnv") else {
+        unset.retain(|parameter| parameter.is_in_metadata());
+        return Some(like_parameter(key, &unset)?.name().into());
+    };
+    unset.retain(|parameter| parameter.may_come_from_environment());
+    Some(format!("{}FromEnv", like_parameter(stem, &unset)?.name()))
+}
+
 /// Gives the key of which `key` is probably a misspelling. Parameters that the trigger already
 /// sets are not suggested.
 pub fn meant_key(trigger: Trigger, scaler: &ScalerType, key: &str) -> Option<String> {
-    let unset = scaler.parameters().iter().filter(|parameter| {
-        let stated = || {
-            trigger
-                .value_of(parameter)
-                .or(trigger.variable_of(parameter))
-        };
-        parameter.fatal_since.is_none() && stated().is_none()
-    });
-    let keys: Vec<String> = unset.flat_map(|parameter| parameter.keys()).collect();
+    let unset = unset_parameters(trigger, scaler);
+    let keys: Vec<String> = unset.into_iter().flat_map(Parameter::keys).collect();
     let meant = nearest(key, keys.iter().map(String::as_str))?;
     // The long suffix makes `hostFromEnv` look like a typo of `portFromEnv`, so two such keys are
     // also compared without it.

@@ -1,161 +1,91 @@
-//! Checks that KEDA can parse the values in a trigger's `metadata`.
+//! Holds the demands on the value of a parameter. None of them applies to a parameter that is not
+//! set, or whose value is out of sight.
 
-use crate::go::{is_cron_schedule, parse_bool, parse_duration};
-use crate::model::{Parameter, ScalerType, Trigger, ValueType};
+use super::case::Case;
+use super::forms::Form;
+use super::inputs::{Origin, Value};
 use crate::rules::prelude::*;
 
-pub fn check(subject: &Subject, trigger: Trigger, scaler: &ScalerType) -> Drafts {
-    let of_parameter = |parameter: &Parameter| {
-        let node = trigger.value_of(parameter)?;
-        let text = node.as_str()?.trim();
-        match parameter.fatal_since {
-            Some(release) => check_removed(subject, node, release),
-            None => check_type(node, text, parameter)
-                .or_else(|| check_allowed(node, text, &parameter.allowed)),
+/// KEDA rounds a target to thousandths, so one below this becomes 0.
+const LEAST_TARGET: f64 = 0.0005;
+
+impl<'a> Case<'a> {
+    pub fn written(&self, name: &str) -> Option<(Origin<'a>, &'a str)> {
+        match self.value(name) {
+            Value::Set(origin, Some(text)) if self.applies() => Some((*origin, text)),
+            _ => None,
         }
-    };
-    let mut drafts: Drafts = scaler
-        .parameters()
-        .iter()
-        .filter_map(of_parameter)
-        .collect();
-    match scaler.name {
-        "cron" => drafts.extend(check_cron(trigger)),
-        "rabbitmq" => drafts.extend(check_rabbitmq(trigger)),
-        _ => {}
     }
-    drafts
-}
 
-/// Reports a parameter that makes a trigger fail from the KEDA release `release` on.
-fn check_removed(subject: &Subject, node: &Node, release: Version) -> Option<Draft> {
-    let help = match node.key.as_str() {
-        "subscriptionSize" => "write `mode: SubscriptionSize` and `value`",
-        "minMetricValue" => "write `activationTargetMetricValue`",
-        _ => "supply it from the environment or an authentication",
-    };
-    let draft = Draft::at_key(
-        node,
-        format!(
-            "from KEDA {release} on, a trigger with `{}` fails",
-            node.key
-        ),
-    );
-    let keda = subject.cluster.keda;
-    if keda.is_some_and(|keda| keda < release) {
-        return None;
+    /// Reports that a value is not `what` it must be. The value is not quoted, as it may hold a
+    /// login.
+    fn report_value(&self, name: &str, origin: Origin, what: &str, help: String) {
+        let subject = if origin.is_quotable() { "" } else { "the supplied " };
+        let message = format!("{subject}`{name}` must be {what}{}", self.clause());
+        self.report(origin.draft(message).help(help), &[name]);
     }
-    Some(draft.help(help).severity_if(keda.is_none(), Warning))
-}
 
-fn check_type(node: &Node, text: &str, parameter: &Parameter) -> Option<Draft> {
-    let is_integer =
-        || serde_json::from_str::<i64>(text).is_ok() || serde_json::from_str::<u64>(text).is_ok();
-    let (is_good, what, example) = match parameter.value_type {
-        ValueType::Text => return None,
-        ValueType::Integer => (is_integer(), "a whole number", "10"),
-        ValueType::Number => (
-            serde_json::from_str::<f64>(text).is_ok(),
-            "a plain number",
-            "0.5",
-        ),
-        ValueType::Boolean => (parse_bool(text).is_some(), "a boolean", "true"),
-        ValueType::Duration => {
-            let seconds = parse_duration(text).or(text.parse::<i32>().ok().map(f64::from));
-            (
-                seconds.is_some_and(|seconds| seconds >= 0.0),
-                "a duration",
-                "30s",
-            )
+    pub fn has_form(&self, name: &str, form: Form) {
+        if let Some((origin, text)) = self.written(name)
+            && !(form.accepts)(text)
+        {
+            let help = format!("write a value such as `{}`", form.example);
+            self.report_value(name, origin, form.what, help);
         }
-    };
-    if is_good {
-        return None;
     }
-    let message = format!("KEDA cannot read `{text}`, as `{}` is {what}", node.key);
-    Some(Draft::at(node, message).help(format!("write a value such as \"{example}\"")))
-}
 
-/// Reports the first of the comma-separated values that is not allowed. An empty `allowed` allows
-/// every value.
-fn check_allowed(node: &Node, text: &str, allowed: &[&str]) -> Option<Draft> {
-    let wrong = text
-        .split(',')
-        .map(str::trim)
-        .find(|value| !allowed.is_empty() && !allowed.contains(value))?;
-    Some(
-        Draft::at(node, format!("`{wrong}` is not a value of `{}`", node.key))
-            .help(suggest_or_list(wrong, allowed)),
-    )
-}
+    pub fn at_least(&self, name: &str, least: u32) {
+        if let Some((origin, _)) = self.written(name)
+            && self.number(name).is_some_and(|number| number < f64::from(least))
+        {
+            self.report_value(name, origin, &format!("{least} or more"), "raise the value".into());
+        }
+    }
 
-fn check_cron(trigger: Trigger) -> Drafts {
-    let mut drafts = Drafts::new();
-    let [start, end] = ["start", "end"].map(|key| trigger.text(key));
-    for (node, text) in start.into_iter().chain(end) {
-        let has_zone = text.starts_with("TZ=") || text.starts_with("CRON_TZ=");
-        let schedule = match text.split_once(' ') {
-            Some((_, rest)) if has_zone => rest,
-            _ => text,
+    pub fn one_of(&self, name: &str, allowed: &[&str]) {
+        if let Some((origin, text)) = self.written(name)
+            && !allowed.contains(&text)
+        {
+            self.report_not_allowed(name, origin, text, allowed);
+        }
+    }
+
+    pub fn one_of_in_any_case(&self, name: &str, allowed: &[&str]) {
+        let text = self.text(name).unwrap_or_default();
+        let is_allowed = allowed.iter().any(|value| value.eq_ignore_ascii_case(text));
+        self.only_if(!is_allowed).one_of(name, allowed);
+    }
+
+    pub fn report_not_allowed(&self, name: &str, origin: Origin, wrong: &str, allowed: &[&str]) {
+        if origin.is_quotable() {
+            let draft = origin.draft(format!("`{wrong}` is not a value of `{name}`"));
+            self.report(draft.help(suggest_or_list(wrong, allowed)), &[name]);
+        } else {
+            let help = "correct the value where it is stored".into();
+            self.report_value(name, origin, &listed(allowed, "or"), help);
+        }
+    }
+
+    /// Demands two lists of one length.
+    pub fn same_count(&self, one: &str, other: &str, separator: char) {
+        let count = |name| self.text(name).map(|text| text.split(separator).count());
+        let differs = count(one).zip(count(other)).is_some_and(|(first, second)| first != second);
+        self.when_set(one)
+            .when(other, differs, "has another number of items")
+            .fails(&format!("give both the same number of items, separated by `{separator}`"));
+    }
+
+    /// Demands that the value which the scaler scales toward is above 0. Under a formula, the
+    /// formula's target replaces it.
+    pub fn is_target(&self, name: &str) {
+        let Some((origin, _)) = self.written(name) else {
+            return;
         };
-        if !is_cron_schedule(schedule) {
-            let draft = Draft::at(node, format!("KEDA cannot parse the schedule `{text}`"));
-            drafts.push(draft.help(
-                "write minute, hour (0-23), day, month and weekday (0-6), with no `L`, `W` or `#`",
-            ));
+        if self.inputs.has_formula || self.number(name).is_none_or(|number| number >= LEAST_TARGET) {
+            return;
         }
+        let effect = if self.inputs.is_of_job { "this trigger starts no job" } else { "the object gets no HPA" };
+        let draft = origin.draft(format!("the target `{name}` is not above 0, so {effect}"));
+        self.report(draft.help("write how much of the metric one pod should handle"), &[name]);
     }
-    if let Some((first, start_text)) = start
-        && let Some((node, end_text)) = end
-        && start_text == end_text
-        && drafts.is_empty()
-    {
-        let draft = Draft::at(node, "a cron window cannot end when it starts")
-            .related_to(first, "the start");
-        drafts.push(draft.help("for a count that always holds, set `minReplicaCount`"));
-    }
-    if let Some((node, _)) = trigger
-        .text("desiredReplicas")
-        .filter(|(_, text)| *text == "0")
-    {
-        let help =
-            "set `minReplicaCount: 0`, and give a window to the hours in which pods should run";
-        drafts.push(Draft::at(node, "a cron window cannot ask for no pods").help(help));
-    }
-    let is_zone = |name: &str| name == "Local" || crate::go::is_time_zone(name);
-    if let Some((node, name)) = trigger.text("timezone").filter(|(_, name)| !is_zone(name)) {
-        let help = match nearest(name, chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name())) {
-            Some(meant) if name.len() > 4 => format!("did you mean `{meant}`?"),
-            _ => "write a name of the IANA database, such as `Europe/Berlin`".into(),
-        };
-        drafts.push(Draft::at(node, format!("`{name}` is not a time zone")).help(help));
-    }
-    drafts
-}
-
-fn check_rabbitmq(trigger: Trigger) -> Option<Draft> {
-    const MODES: [&str; 5] = [
-        "QueueLength",
-        "MessageRate",
-        "DeliverGetRate",
-        "PublishedToDeliveredRatio",
-        "ExpectedQueueConsumptionTime",
-    ];
-    let legacy = trigger.text("queueLength").filter(|(_, text)| *text != "0");
-    if let Some(((legacy, _), (other, _))) =
-        legacy.zip(trigger.text("mode").or(trigger.text("value")))
-    {
-        let draft = Draft::at_key(
-            legacy,
-            "`queueLength` cannot stand beside `mode` or `value`",
-        );
-        return Some(
-            draft
-                .related_to(other, "its replacement")
-                .help("remove `queueLength`, and set both of the others"),
-        );
-    }
-    trigger
-        .text("mode")
-        .and_then(|(node, text)| check_allowed(node, text, &MODES))
 }
