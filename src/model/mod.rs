@@ -13,9 +13,9 @@ mod settings;
 mod workload;
 
 pub use autoscalers::{
-    Authentication, Bound, ContainerPolicy, Metric, Parameter, ParameterSource, Supplier, Recommendation, Resource, Scaler,
-    ScalerType, Target, Trigger, UpdateMode, ValueType, Vpa, VpaCondition, VpaStatus,
-    is_resource_trigger, newest_keda,
+    Authentication, Bound, ContainerPolicy, Metric, Parameter, ParameterSource, Recommendation,
+    Resource, Scaler, ScalerType, Supplier, Target, Trigger, UpdateMode, ValueType, Vpa,
+    VpaCondition, VpaStatus, is_resource_trigger, newest_keda,
 };
 pub use crd::Crd;
 pub use kinds::{

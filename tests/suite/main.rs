@@ -49,6 +49,7 @@ mod support;
 mod template_functions;
 mod template_language;
 mod terraform;
+mod trigger_parameters;
 mod triggers;
 mod unread;
 mod upgrades;

@@ -130,7 +130,17 @@ impl ScalerType {
 impl Parameter {
     fn of_row(row: &'static str) -> Option<Parameter> {
         let cells: Vec<&str> = row.split('\t').collect();
-        let [_, names, sources, need, value_type, default, allowed, ref releases @ ..] = cells[..] else {
+        let [
+            _,
+            names,
+            sources,
+            need,
+            value_type,
+            default,
+            allowed,
+            ref releases @ ..,
+        ] = cells[..]
+        else {
             return None;
         };
         let [since, settled_in, deprecated_in, fatal_since] = releases else {
@@ -187,7 +197,8 @@ impl Parameter {
             })
         };
         (self.is_in_metadata() && is_named(key))
-            || (self.may_come_from_environment() && key.strip_suffix("FromEnv").is_some_and(is_named))
+            || (self.may_come_from_environment()
+                && key.strip_suffix("FromEnv").is_some_and(is_named))
     }
 
     /// Gives the keys of a trigger's `metadata` that give the parameter a value.

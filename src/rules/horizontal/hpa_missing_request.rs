@@ -117,16 +117,19 @@ fn check_metric<'a>(
         return None;
     }
     // KEDA's webhook refuses such a trigger, and `keda-invalid` reports that.
-    let is_bare = |container: &Container| is_counted(container) && container.request(resource).is_none();
+    let is_bare =
+        |container: &Container| is_counted(container) && container.request(resource).is_none();
     if neighbours.placed.object.kind == Kind::ScaledObject
-        && neighbours.target.is_some_and(|target| target.is_inspected_by_keda())
+        && neighbours
+            .target
+            .is_some_and(|target| target.is_inspected_by_keda())
         && workload.containers().any(|container| is_bare(&container))
     {
         return None;
     }
-    let bare = workload.running_containers().find(|container| {
-        is_bare(container) && !gets_one_from_a_vpa(container)
-    });
+    let bare = workload
+        .running_containers()
+        .find(|container| is_bare(container) && !gets_one_from_a_vpa(container));
     let Some(container) = bare else {
         let sidecar = sidecars::without_request(neighbours, workload, resource)
             .filter(|_| metric.container.is_none())?;

@@ -116,7 +116,8 @@ fn report_unread_key(
 fn advice(trigger: Trigger, scaler: &ScalerType, key: &str) -> String {
     let stem = key.strip_suffix("FromEnv").unwrap_or(key);
     if let Some(parameter) = scaler.parameter(stem) {
-        return if trigger.value_of(parameter).is_some() || trigger.variable_of(parameter).is_some() {
+        return if trigger.value_of(parameter).is_some() || trigger.variable_of(parameter).is_some()
+        {
             "remove it".into()
         } else if parameter.may_come_from_authentication() {
             "supply it through `authenticationRef`".into()

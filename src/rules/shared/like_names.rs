@@ -10,7 +10,17 @@ use crate::model::{Parameter, ScalerType};
 const SYNONYMS: [&[&str]; 12] = [
     &["threshold", "target", "targetvalue", "value"],
     &["statistic", "stat", "metricstat"],
-    &["url", "uri", "address", "server", "endpoint", "host", "hostname", "serveraddress", "serverurl"],
+    &[
+        "url",
+        "uri",
+        "address",
+        "server",
+        "endpoint",
+        "host",
+        "hostname",
+        "serveraddress",
+        "serverurl",
+    ],
     &["brokers", "brokerlist", "servers", "bootstrapservers"],
     &["groupid", "consumergroupid", "consumergroup"],
     &["user", "username"],
@@ -19,7 +29,12 @@ const SYNONYMS: [&[&str]; 12] = [
     &["queue", "queueurl", "list"],
     &["expr", "expression", "promql", "query", "nrql"],
     &["tz", "timezone"],
-    &["insecure", "insecureskipverify", "skiptlsverify", "unsafessl"],
+    &[
+        "insecure",
+        "insecureskipverify",
+        "skiptlsverify",
+        "unsafessl",
+    ],
 ];
 
 /// Gives the one candidate that `name` stands for, if there is exactly one.
@@ -38,7 +53,9 @@ pub fn like_parameter<'p>(name: &str, candidates: &[&'p Parameter]) -> Option<&'
         let mut names = parameter.names.iter();
         names.any(|own| plain_names.contains(&words(own).concat().as_str()))
     };
-    let synonyms = SYNONYMS.into_iter().find(|row| row.contains(&plain.as_str()));
+    let synonyms = SYNONYMS
+        .into_iter()
+        .find(|row| row.contains(&plain.as_str()));
     only(&|parameter| is_among(parameter, &[plain.as_str()]))
         .or_else(|| only(&|parameter| parameter.is_target).filter(|_| names_a_target(name)))
         .or_else(|| only(&|parameter| is_among(parameter, synonyms.unwrap_or_default())))
@@ -50,7 +67,8 @@ pub fn like_parameter<'p>(name: &str, candidates: &[&'p Parameter]) -> Option<&'
 /// Tells whether some scaler has its target under this name.
 fn names_a_target(name: &str) -> bool {
     let mut parameters = ScalerType::all().iter().flat_map(ScalerType::parameters);
-    name == "target" || parameters.any(|parameter| parameter.is_target && parameter.names.contains(&name))
+    name == "target"
+        || parameters.any(|parameter| parameter.is_target && parameter.names.contains(&name))
 }
 
 /// Tells whether two names end in the same word, and one has all the words of the other, as with

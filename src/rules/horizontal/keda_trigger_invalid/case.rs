@@ -60,7 +60,12 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(inputs: &'a Inputs<'a>, history: History, found: &'a RefCell<Found>) -> Self {
-        Case { inputs, history, found, reasons: Some(Vec::new()) }
+        Case {
+            inputs,
+            history,
+            found,
+            reasons: Some(Vec::new()),
+        }
     }
 
     pub fn applies(&self) -> bool {
@@ -112,7 +117,10 @@ impl<'a> Case<'a> {
     /// Gives the case for a check that is known to hold in the stated release, even if the rest of
     /// the scaler's code was not compared.
     pub fn in_every_release(&self) -> Self {
-        Case { history: History::Compared { lenient: &[] }, ..self.clone() }
+        Case {
+            history: History::Compared { lenient: &[] },
+            ..self.clone()
+        }
     }
 
     /// Adds a condition that findings do not mention.
@@ -129,6 +137,11 @@ impl<'a> Case<'a> {
     /// Limits the case to the releases before KEDA 2.`minor`.
     pub fn before(&self, minor: u32) -> Self {
         self.only_if(self.inputs.release < Version::new(2, minor))
+    }
+
+    /// Leaves out a trigger that has a key which only the releases before KEDA 2.`minor` read.
+    pub fn unless_old_key(&self, key: &str, minor: u32) -> Self {
+        self.only_if(self.inputs.trigger.setting(key).is_none() || self.since(minor).applies())
     }
 
     fn with_reason(&self, holds: bool, reason: impl FnOnce() -> Reason<'a>) -> Self {
@@ -202,7 +215,11 @@ impl<'a> Case<'a> {
         let written = self.inputs.trigger.text(name).map(|(node, _)| node);
         self.with_reason(supplier.is_some() && written.is_some(), || Reason {
             words: format!("both the trigger and its authentication set `{name}`"),
-            origin: written.map(|node| Origin { source: ParameterSource::Metadata, node, supplier }),
+            origin: written.map(|node| Origin {
+                source: ParameterSource::Metadata,
+                node,
+                supplier,
+            }),
             is_unsure: false,
         })
     }
@@ -229,7 +246,9 @@ impl<'a> Case<'a> {
     pub fn without_identity(&self, cloud: &str) -> Self {
         let holds = match self.inputs.identity {
             Identity::None => true,
-            Identity::Provider(provider) => provider.as_str().is_some_and(|name| !name.starts_with(cloud)),
+            Identity::Provider(provider) => provider
+                .as_str()
+                .is_some_and(|name| !name.starts_with(cloud)),
             Identity::Unknown => false,
         };
         self.with_reason(holds, || Reason {
@@ -244,16 +263,20 @@ impl<'a> Case<'a> {
         let Some(reasons) = &self.reasons else {
             return;
         };
-        let message = format!("the {} scaler fails{}", self.inputs.scaler.name, self.clause());
+        let message = format!(
+            "the {} scaler fails{}",
+            self.inputs.scaler.name,
+            self.clause()
+        );
         let mut origins = reasons.iter().rev().filter_map(|reason| reason.origin);
         let draft = match origins.next() {
             Some(last) => last.draft(message),
-            None => Draft::at(self.metadata(), message),
+            None => Draft::at(self.metadata_node(), message),
         };
         self.report(draft.help(help), &[]);
     }
 
-    pub fn metadata(&self) -> &'a Node {
+    pub fn metadata_node(&self) -> &'a Node {
         let trigger = self.inputs.trigger.0;
         trigger.get("metadata").unwrap_or(trigger)
     }
@@ -286,7 +309,9 @@ impl<'a> Case<'a> {
         for reason in reasons {
             if let Some(origin) = reason.origin {
                 let node = origin.supplier.unwrap_or(origin.node);
-                let is_shown = |span| draft.span == span || draft.related.iter().any(|(other, _)| *other == span);
+                let is_shown = |span| {
+                    draft.span == span || draft.related.iter().any(|(other, _)| *other == span)
+                };
                 if !is_shown(node.head()) {
                     draft = draft.related_to(node, reason.words.as_str());
                 }

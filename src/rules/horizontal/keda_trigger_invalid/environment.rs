@@ -17,9 +17,15 @@ impl<'a> Environment<'a> {
     pub fn of(neighbours: &Neighbours<'a>) -> Option<Self> {
         let placed = neighbours.placed;
         if placed.object.kind == Kind::ScaledJob {
-            let items = placed.object.node.items_at("spec.jobTargetRef.template.spec.containers");
+            let items = placed
+                .object
+                .node
+                .items_at("spec.jobTargetRef.template.spec.containers");
             let containers = items.iter().map(Container).collect();
-            return (!placed.object.uncertain).then_some(Environment { owner: placed, containers });
+            return (!placed.object.uncertain).then_some(Environment {
+                owner: placed,
+                containers,
+            });
         }
         // KEDA reads the target itself, and not the Deployment that a Rollout borrows from.
         let workload = neighbours
@@ -45,7 +51,9 @@ impl<'a> Environment<'a> {
     pub fn check_container_name(&self, node: &Node) -> Option<Draft> {
         let names: Option<Vec<&str>> = self.containers.iter().map(Container::name).collect();
         let names = names.filter(|names| !names.is_empty())?;
-        let name = node.as_str().filter(|name| !name.is_empty() && !names.contains(name))?;
+        let name = node
+            .as_str()
+            .filter(|name| !name.is_empty() && !names.contains(name))?;
         let message = format!("the target has no container `{name}`, so KEDA builds no scaler");
         Some(Draft::at(node, message).help(suggest_or_list(name, &names)))
     }
@@ -61,7 +69,10 @@ impl<'a> Environment<'a> {
             return Content::OutOfSight;
         };
         let gap = |problem: &str, help: &str, is_blank| Gap {
-            cause: format!("container `{}` has {problem} variable `{name}`", container.title()),
+            cause: format!(
+                "container `{}` has {problem} variable `{name}`",
+                container.title()
+            ),
             help: help.into(),
             holder: container.name_node(),
             label: "KEDA reads this container",
@@ -73,7 +84,9 @@ impl<'a> Environment<'a> {
                 None => return Content::OutOfSight,
                 Some(defined) if defined != name => {}
                 Some(_) => {
-                    return self.read(neighbours, entry, || gap("an empty", "give it a value", true));
+                    return self.read(neighbours, entry, || {
+                        gap("an empty", "give it a value", true)
+                    });
                 }
             }
         }
@@ -82,7 +95,8 @@ impl<'a> Environment<'a> {
                 return content;
             }
         }
-        let help = "define the variable there, or name another container in `envSourceContainerName`";
+        let help =
+            "define the variable there, or name another container in `envSourceContainerName`";
         Content::Missing(gap("no", help, false))
     }
 
@@ -94,12 +108,15 @@ impl<'a> Environment<'a> {
         blank: impl FnOnce() -> Gap<'a>,
     ) -> Content<'a> {
         if !entry.is_blank_at("value") || entry.get("valueFrom").is_none() {
-            return match entry.get("value").map_or(Some(""), Node::as_str) {
+            return match entry.str_at("value") {
                 Some(text) => stored::content_of(text, self.owner.object, blank),
                 None => Content::OutOfSight,
             };
         }
-        for (kind, path) in [("Secret", "valueFrom.secretKeyRef"), ("ConfigMap", "valueFrom.configMapKeyRef")] {
+        for (kind, path) in [
+            ("Secret", "valueFrom.secretKeyRef"),
+            ("ConfigMap", "valueFrom.configMapKeyRef"),
+        ] {
             if let Some(reference) = entry.at(path) {
                 return stored::follow(neighbours, self.owner, kind, reference);
             }
@@ -108,10 +125,17 @@ impl<'a> Environment<'a> {
     }
 
     /// Reads a variable from an item of `envFrom`. Gives `None` if that does not define it.
-    fn import(&self, neighbours: &Neighbours<'a>, source: &Node, name: &str) -> Option<Content<'a>> {
+    fn import(
+        &self,
+        neighbours: &Neighbours<'a>,
+        source: &Node,
+        name: &str,
+    ) -> Option<Content<'a>> {
         let holder = [("ConfigMap", "configMapRef"), ("Secret", "secretRef")]
             .into_iter()
-            .find_map(|(kind, field)| stored::holder(neighbours, self.owner, kind, source.get(field)?));
+            .find_map(|(kind, field)| {
+                stored::holder(neighbours, self.owner, kind, source.get(field)?)
+            });
         match holder.zip(source.get("prefix").map_or(Some(""), Node::as_str)) {
             Some((holder, prefix)) => stored::read(holder, name.strip_prefix(prefix)?),
             None => Some(Content::OutOfSight),

@@ -11,6 +11,7 @@ use crate::model::{
     Authentication, Parameter, ParameterSource, ScalerType, Supplier, Trigger, newest_keda,
 };
 use crate::rules::prelude::*;
+use crate::suggest::is_typo;
 
 pub enum Value<'a> {
     /// Nothing supplies the parameter. There may be a reference that fails to.
@@ -58,6 +59,7 @@ struct Sources<'s, 'a> {
     neighbours: &'s Neighbours<'a>,
     environment: Option<&'s Environment<'a>>,
     trigger: Trigger<'a>,
+    has_reference: bool,
     authentication: Option<UnitObject<'a>>,
 }
 
@@ -65,6 +67,33 @@ pub fn container_name(object: &Object) -> Option<&Node> {
     let root = &object.node;
     root.at("spec.scaleTargetRef.envSourceContainerName")
         .or(root.at("spec.envSourceContainerName"))
+}
+
+/// Finds the trigger's authentication. Two of one name in a directory are alternatives, and it is
+/// unknown which of them is applied.
+fn find_authentication<'a>(
+    neighbours: &Neighbours<'a>,
+    trigger: Trigger<'a>,
+) -> Option<UnitObject<'a>> {
+    let (kind, name) = trigger.authentication()?;
+    let lookup = neighbours.lookup;
+    let found = lookup.authentication(neighbours.placed, kind, name)?;
+    let second = lookup
+        .referenced(neighbours.placed, Kind::TriggerAuthentication, name)
+        .nth(1);
+    second
+        .is_none_or(|other| !other.is_in_unit_of(&found))
+        .then_some(found)
+}
+
+/// Tells whether an `authenticationRef` is misspelt or at the wrong depth. Another rule reports
+/// that, and the login that it would supply is unknown.
+fn has_stray_reference(object: &Object, trigger: Trigger) -> bool {
+    let mut nearby = trigger
+        .entries()
+        .chain(trigger.0.entries())
+        .chain(object.node.entries_at("spec"));
+    nearby.any(|entry| entry.is_masked() && is_typo(&entry.key, "authenticationRef"))
 }
 
 impl<'a> Inputs<'a> {
@@ -76,14 +105,20 @@ impl<'a> Inputs<'a> {
     ) -> Self {
         let object = neighbours.placed.object;
         let release = neighbours.subject.cluster.keda.unwrap_or(newest_keda());
-        let placed = trigger
-            .authentication()
-            .and_then(|(kind, name)| neighbours.lookup.authentication(neighbours.placed, kind, name));
-        let sources = Sources { neighbours, environment, trigger, authentication: placed };
+        let placed = find_authentication(neighbours, trigger);
+        let has_reference =
+            trigger.authentication_ref().is_some() || has_stray_reference(object, trigger);
+        let sources = Sources {
+            neighbours,
+            environment,
+            trigger,
+            has_reference,
+            authentication: placed,
+        };
         let authentication = placed.map(|placed| Authentication(placed.object));
         let identity = match authentication {
             _ if object.uncertain => Identity::Unknown,
-            None if trigger.authentication_ref().is_none() => Identity::None,
+            None if !has_reference => Identity::None,
             Some(known) if !known.0.uncertain => match known.pod_identity() {
                 None => Identity::None,
                 Some(provider) if provider.unknown => Identity::Unknown,
@@ -91,7 +126,10 @@ impl<'a> Inputs<'a> {
             },
             _ => Identity::Unknown,
         };
-        let values = scaler.parameters().iter().map(|parameter| sources.value(parameter, release));
+        let values = scaler
+            .parameters()
+            .iter()
+            .map(|parameter| sources.value(parameter, release));
         Inputs {
             trigger,
             scaler,
@@ -99,7 +137,8 @@ impl<'a> Inputs<'a> {
             authentication,
             identity,
             values: values.collect(),
-            has_formula: object.uncertain || object.node.at("spec.advanced.scalingModifiers").is_some(),
+            has_formula: object.uncertain
+                || object.node.at("spec.advanced.scalingModifiers").is_some(),
             is_of_job: object.kind == Kind::ScaledJob,
         }
     }
@@ -119,8 +158,12 @@ impl<'a> Sources<'_, 'a> {
         }
         let is_read = parameter.since.is_none_or(|added| added <= release);
         // Older releases try the sources in other orders.
-        let has_known_order = parameter.settled_in.is_none_or(|settled| settled <= release);
-        let set = supplied.iter().filter(|value| matches!(value, Value::Set(..)));
+        let has_known_order = parameter
+            .settled_in
+            .is_none_or(|settled| settled <= release);
+        let set = supplied
+            .iter()
+            .filter(|value| matches!(value, Value::Set(..)));
         let is_ambiguous = set.count() > 1 && !has_known_order;
         match supplied.into_iter().next() {
             None if self.neighbours.placed.object.uncertain => Value::Unknown,
@@ -132,8 +175,18 @@ impl<'a> Sources<'_, 'a> {
 
     fn value_in(&self, source: ParameterSource, name: &str) -> Value<'a> {
         let node = match source {
-            ParameterSource::Metadata => self.trigger.setting(name),
+            ParameterSource::Metadata => {
+                // Another rule reports a key that stands beside `metadata` and belongs in it.
+                let stray = || self.trigger.0.get(name).filter(|node| node.is_masked());
+                self.trigger.setting(name).or_else(stray)
+            }
             ParameterSource::Environment => self.trigger.setting(&format!("{name}FromEnv")),
+            // An authentication that is not in the repository may well be in the cluster.
+            ParameterSource::Authentication
+                if self.has_reference && self.authentication.is_none() =>
+            {
+                return Value::Unknown;
+            }
             ParameterSource::Authentication => self.trigger.0.at("authenticationRef.name"),
         };
         let Some(node) = node else {
@@ -142,7 +195,11 @@ impl<'a> Sources<'_, 'a> {
         let Some(text) = node.as_str() else {
             return Value::Unknown;
         };
-        let origin = Origin { source, node, supplier: None };
+        let origin = Origin {
+            source,
+            node,
+            supplier: None,
+        };
         match source {
             ParameterSource::Metadata => Value::Set(origin, Some(text.trim().into())),
             ParameterSource::Environment => {
@@ -153,19 +210,18 @@ impl<'a> Sources<'_, 'a> {
         }
     }
 
-    /// Reads a parameter from the authentication. One that is not in the repository may well be in
-    /// the cluster, so it makes every parameter unknown.
     fn supplied_value(&self, origin: Origin<'a>, name: &str) -> Value<'a> {
         let Some(placed) = self.authentication else {
-            return Value::Unknown;
+            return Value::Absent(None);
         };
         let authentication = Authentication(placed.object);
         let (item, content) = match authentication.supplier_of(name) {
             None => return Value::Absent(None),
             Some(Supplier::Unknown) => return Value::Unknown,
-            Some(Supplier::Variable(item)) => {
-                (item, self.variable(item.get("containerName"), item.str_at("name")))
-            }
+            Some(Supplier::Variable(item)) => (
+                item,
+                self.variable(item.get("containerName"), item.str_at("name")),
+            ),
             // A cluster-wide authentication reads from KEDA's own namespace, which is unknown.
             Some(Supplier::Key(kind, item)) if !authentication.is_cluster_wide() => {
                 (item, stored::follow(self.neighbours, placed, kind, item))

@@ -27,16 +27,23 @@ impl Case<'_> {
         if !self.applies() || gaps.iter().any(Vec::is_empty) {
             return;
         }
-        let is_attempted = |name: &&str| {
-            matches!(self.value(name), Value::Set(..) | Value::Absent(Some(_)))
-        };
+        let is_attempted =
+            |name: &&str| matches!(self.value(name), Value::Set(..) | Value::Absent(Some(_)));
         if let Some(begun) = sets.iter().position(|set| set.iter().any(is_attempted)) {
             return self.report_missing(&gaps[begun], &listed(&gaps[begun], "and"), other_way);
         }
-        let is_misnamed = |gap: &&Vec<&str>| gap.iter().any(|name| self.misnamed_key(name).is_some());
+        let renames = self.renames();
+        let is_misnamed = |gap: &&Vec<&str>| {
+            gap.iter()
+                .any(|name| self.misnamed_key(&renames, name).is_some())
+        };
         let closest = gaps.iter().find(is_misnamed).unwrap_or(&gaps[0]);
         let choices: Vec<String> = sets.iter().map(|set| listed(*set, "and")).collect();
-        self.report_missing(closest, &choices.join(", or else "), other_way);
+        let mut wanted = choices.join(", or else ");
+        if choices.len() > 1 && !self.clause().is_empty() {
+            wanted.push(',');
+        }
+        self.report_missing(closest, &wanted, other_way);
     }
 
     /// Demands either all of the parameters or none.
@@ -47,7 +54,11 @@ impl Case<'_> {
     }
 
     fn missing<'n>(&self, names: &[&'n str]) -> Vec<&'n str> {
-        names.iter().copied().filter(|name| self.is_absent(name)).collect()
+        names
+            .iter()
+            .copied()
+            .filter(|name| self.is_absent(name))
+            .collect()
     }
 
     /// Writes one finding for all the missing parameters. It points at the text that comes closest
@@ -58,7 +69,11 @@ impl Case<'_> {
             return;
         }
         let draft = self.broken_reference(missing).unwrap_or_else(|| {
-            let message = format!("the {} scaler needs {wanted}{}", self.inputs.scaler.name, self.clause());
+            let message = format!(
+                "the {} scaler needs {wanted}{}",
+                self.inputs.scaler.name,
+                self.clause()
+            );
             let mut draft = self.describe(missing, message);
             if !other_way.is_empty() && !draft.help.ends_with('?') {
                 draft.help += &format!("; or {other_way}");
@@ -67,7 +82,10 @@ impl Case<'_> {
         });
         self.report(draft, missing);
         let mut found = self.found.borrow_mut();
-        found.is_incomplete = found.drafts.last().is_some_and(|draft| draft.severity.is_none());
+        found.is_incomplete = found
+            .drafts
+            .last()
+            .is_some_and(|draft| draft.severity.is_none());
     }
 
     /// Reports the variable or the key that was meant to supply a missing parameter.
@@ -77,25 +95,38 @@ impl Case<'_> {
             _ => None,
         });
         let (name, origin, gap) = references.min_by_key(|(_, _, gap)| gap.is_blank)?;
-        let message = format!("{}, so the {} scaler lacks `{name}`", gap.cause, self.inputs.scaler.name);
+        let message = format!(
+            "{}, so the {} scaler lacks `{name}`",
+            gap.cause, self.inputs.scaler.name
+        );
         let draft = origin.draft(message).related_to(gap.holder, gap.label);
-        Some(draft.help(gap.help.as_str()).severity_if(gap.is_blank, Warning))
+        Some(
+            draft
+                .help(gap.help.as_str())
+                .severity_if(gap.is_blank, Warning),
+        )
     }
 
     fn describe(&self, missing: &[&str], message: String) -> Draft {
         let renames = self.renames();
-        let misnamed = missing.iter().find_map(|name| self.misnamed_key(name));
+        let misnamed = missing
+            .iter()
+            .find_map(|name| self.misnamed_key(&renames, name));
         let mut steps = Vec::new();
         if !renames.is_empty() {
-            let pairs: Vec<String> =
-                renames.iter().map(|(entry, meant)| format!("`{}` to `{meant}`", entry.key)).collect();
+            let pairs: Vec<String> = renames
+                .iter()
+                .map(|(entry, meant)| format!("`{}` to `{meant}`", entry.key))
+                .collect();
             steps.push(format!("rename {}", pairs.join(", ")));
         }
-        let mut unsupplied = missing.iter().filter(|name| self.misnamed_key(name).is_none());
+        let mut unsupplied = missing
+            .iter()
+            .filter(|name| self.misnamed_key(&renames, name).is_none());
         let other = unsupplied.next().and_then(|name| self.parameter(name));
         let mut draft = match misnamed {
             Some(entry) => Draft::at_key(entry, message),
-            None => Draft::lacking(self.metadata(), missing[0], message),
+            None => Draft::lacking(self.metadata_node(), missing[0], message),
         };
         let Some(parameter) = other else {
             return match &renames[..] {
@@ -105,7 +136,10 @@ impl Case<'_> {
         };
         if let Some(listed) = self.misnamed_parameter(parameter) {
             draft = draft.related_to(listed, "the scaler does not read this parameter");
-            steps.push(format!("rename the authentication's parameter to `{}`", parameter.name()));
+            steps.push(format!(
+                "rename the authentication's parameter to `{}`",
+                parameter.name()
+            ));
         } else {
             if let Some(authentication) = self.inputs.authentication
                 && parameter.may_come_from_authentication()
@@ -124,8 +158,11 @@ impl Case<'_> {
         let scaler = self.inputs.scaler;
         let mut renames = Vec::new();
         for entry in trigger.entries().filter(|entry| !scaler.reads(&entry.key)) {
-            let meant = meant_key(trigger, scaler, &entry.key).or_else(|| like_key(trigger, scaler, &entry.key));
-            if let Some(meant) = meant.filter(|meant| renames.iter().all(|(_, taken)| taken != meant)) {
+            let meant = meant_key(trigger, scaler, &entry.key)
+                .or_else(|| like_key(trigger, scaler, &entry.key));
+            if let Some(meant) =
+                meant.filter(|meant| renames.iter().all(|(_, taken)| taken != meant))
+            {
                 renames.push((entry, meant));
             }
         }
@@ -133,10 +170,12 @@ impl Case<'_> {
     }
 
     /// Finds the key of `metadata` that was meant to set a parameter.
-    fn misnamed_key(&self, name: &str) -> Option<&Node> {
+    fn misnamed_key<'n>(&self, renames: &[(&'n Node, String)], name: &str) -> Option<&'n Node> {
         let parameter = self.parameter(name)?;
-        let mut renames = self.renames().into_iter();
-        renames.find(|(_, meant)| parameter.reads(meant)).map(|(entry, _)| entry)
+        renames
+            .iter()
+            .find(|(_, meant)| parameter.reads(meant))
+            .map(|(entry, _)| *entry)
     }
 
     /// Finds the parameter of the authentication that was meant to be this one.
@@ -146,8 +185,13 @@ impl Case<'_> {
                 && (nearest(name, parameter.names.iter().copied()).is_some()
                     || like_parameter(name, &[parameter]).is_some())
         };
-        let authentication = self.inputs.authentication.filter(|_| parameter.may_come_from_authentication())?;
-        authentication.parameters().find(|listed| listed.as_str().is_some_and(is_meant))
+        let authentication = self
+            .inputs
+            .authentication
+            .filter(|_| parameter.may_come_from_authentication())?;
+        authentication
+            .parameters()
+            .find(|listed| listed.as_str().is_some_and(is_meant))
     }
 }
 

@@ -22,7 +22,10 @@ pub fn check(neighbours: &Neighbours, out: &mut Drafts) {
         out.extend(environment.check_container_name(name));
     }
     for trigger in Trigger::all_in(object) {
-        let has_metadata = trigger.0.get("metadata").is_some_and(|metadata| !metadata.unknown);
+        let has_metadata = trigger
+            .0
+            .get("metadata")
+            .is_some_and(|metadata| !metadata.unknown);
         let Some(scaler) = usable_type(subject, trigger).filter(|_| has_metadata) else {
             continue;
         };
@@ -55,24 +58,39 @@ fn check_removed(subject: &Subject, trigger: Trigger, parameter: &Parameter) -> 
         "minMetricValue" => "write `activationTargetMetricValue`",
         _ => "supply it from the environment or an authentication",
     };
-    let message = format!("from KEDA {release} on, a trigger with `{}` fails", node.key);
-    Some(Draft::at_key(node, message).help(help).severity_if(keda.is_none(), Warning))
+    let message = format!(
+        "from KEDA {release} on, a trigger with `{}` fails",
+        node.key
+    );
+    Some(
+        Draft::at_key(node, message)
+            .help(help)
+            .severity_if(keda.is_none(), Warning),
+    )
 }
 
 fn is_settled(case: &Case, parameter: &Parameter) -> bool {
-    parameter.settled_in.is_some_and(|settled| settled <= case.inputs.release)
+    parameter
+        .settled_in
+        .is_some_and(|settled| settled <= case.inputs.release)
 }
 
 /// Gives the case in which to check what the table says. The table knows some older releases even
 /// of a scaler whose code was not compared.
 fn by_the_table<'a>(case: &Case<'a>, is_settled: bool) -> Case<'a> {
-    if is_settled { case.in_every_release() } else { case.clone() }
+    if is_settled {
+        case.in_every_release()
+    } else {
+        case.clone()
+    }
 }
 
 fn check_required(case: &Case) {
     let inputs = case.inputs;
     let is_needed = |parameter: &&Parameter| {
-        let has_default = parameter.default.is_some_and(|text| text.parse().is_ok_and(|number: f64| number > 0.0));
+        let has_default = parameter
+            .default
+            .is_some_and(|text| text.parse().is_ok_and(|number: f64| number > 0.0));
         if parameter.since.is_some_and(|added| added > inputs.release) {
             false
         } else if parameter.is_target && inputs.has_formula {
@@ -82,9 +100,17 @@ fn check_required(case: &Case) {
             parameter.is_required || (parameter.is_target && !has_default)
         }
     };
-    let needed: Vec<&Parameter> = inputs.scaler.parameters().iter().filter(is_needed).collect();
+    let needed: Vec<&Parameter> = inputs
+        .scaler
+        .parameters()
+        .iter()
+        .filter(is_needed)
+        .collect();
     let is_missing = |parameter: &&&Parameter| case.is_absent(parameter.name());
-    let are_settled = needed.iter().filter(is_missing).all(|parameter| is_settled(case, parameter));
+    let are_settled = needed
+        .iter()
+        .filter(is_missing)
+        .all(|parameter| is_settled(case, parameter));
     let names: Vec<&str> = needed.into_iter().map(Parameter::name).collect();
     by_the_table(case, are_settled).needs(&names);
 }
@@ -92,7 +118,9 @@ fn check_required(case: &Case) {
 fn check_value(case: &Case, parameter: &Parameter) {
     let name = parameter.name();
     let has_rule = parameter.value_type != ValueType::Text || !parameter.allowed.is_empty();
-    let is_read = parameter.since.is_none_or(|added| added <= case.inputs.release);
+    let is_read = parameter
+        .since
+        .is_none_or(|added| added <= case.inputs.release);
     if !has_rule || !is_read || parameter.fatal_since.is_some() {
         return;
     }
@@ -105,7 +133,8 @@ fn check_value(case: &Case, parameter: &Parameter) {
         case.history = History::Unread;
     }
     let mut items = text.split(',').map(str::trim);
-    let wrong = items.find(|item| !parameter.allowed.is_empty() && !parameter.allowed.contains(item));
+    let wrong =
+        items.find(|item| !parameter.allowed.is_empty() && !parameter.allowed.contains(item));
     if let Some(wrong) = wrong {
         return case.report_not_allowed(name, origin, wrong, &parameter.allowed);
     }
@@ -119,7 +148,10 @@ fn check_value(case: &Case, parameter: &Parameter) {
     };
     match form.filter(|form| !(form.accepts)(text)) {
         Some(form) if origin.is_quotable() => {
-            let message = format!("KEDA cannot read `{text}`, as `{}` is {}", origin.node.key, form.what);
+            let message = format!(
+                "KEDA cannot read `{text}`, as `{}` is {}",
+                origin.node.key, form.what
+            );
             let help = format!("write a value such as \"{}\"", form.example);
             case.report(origin.draft(message).help(help), &[name]);
         }
@@ -133,6 +165,10 @@ fn check_value(case: &Case, parameter: &Parameter) {
 /// is out of sight may come first.
 fn in_metadata<'a>(case: &Case<'a>, parameter: &Parameter) -> Option<(Origin<'a>, &'a str)> {
     let node = case.inputs.trigger.value_of(parameter)?;
-    let origin = Origin { source: ParameterSource::Metadata, node, supplier: None };
+    let origin = Origin {
+        source: ParameterSource::Metadata,
+        node,
+        supplier: None,
+    };
     Some((origin, node.as_str()?.trim()))
 }

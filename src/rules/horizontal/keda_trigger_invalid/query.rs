@@ -25,13 +25,16 @@ pub fn fault_in(query: &str) -> Option<String> {
             '(' | '[' | '{' => open.push(character),
             ')' | ']' | '}' => match (open.pop(), character) {
                 (Some('('), ')') | (Some('['), ']') | (Some('{'), '}') => {}
-                (Some(opener), _) => return Some(format!("a `{opener}` that a `{character}` closes")),
+                (Some(opener), _) => {
+                    return Some(format!("a `{opener}` that a `{character}` closes"));
+                }
                 (None, _) => return Some(format!("a `{character}` that closes nothing")),
             },
             _ => {}
         }
     }
-    open.pop().map(|opener| format!("a `{opener}` that is never closed"))
+    open.pop()
+        .map(|opener| format!("a `{opener}` that is never closed"))
 }
 
 /// Passes over the rest of a string, and tells whether it has an end. Backquotes know no escapes.

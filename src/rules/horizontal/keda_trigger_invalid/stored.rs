@@ -30,7 +30,15 @@ pub struct Gap<'a> {
 
 /// A value with one of these words is an example that the user replaces.
 const EXAMPLE_WORDS: [&str; 9] = [
-    "changeme", "change_me", "change-me", "replace", "placeholder", "your-", "your_", "todo", "xxx",
+    "changeme",
+    "change_me",
+    "change-me",
+    "replace",
+    "placeholder",
+    "your-",
+    "your_",
+    "todo",
+    "xxx",
 ];
 
 /// Finds the Secret or the ConfigMap that `reference` names, if it is in the unit of `from` and
@@ -42,7 +50,12 @@ pub fn holder<'a>(
     reference: &Node,
 ) -> Option<&'a Object> {
     let holders = &neighbours.lookup.value_holders;
-    let holder = holders.find(neighbours.subject.store, from, kind, reference.str_at("name")?)?;
+    let holder = holders.find(
+        neighbours.subject.store,
+        from,
+        kind,
+        reference.str_at("name")?,
+    )?;
     // A controller or a person fills in an object that is written without any value.
     let has_value = entries(holder).any(|entry| entry.as_str() != Some(""));
     let is_whole = !holder.uncertain && !entries(holder).any(|entry| is_placeholder(&entry.key));
@@ -69,6 +82,8 @@ pub fn follow<'a>(
     read(holder, key).unwrap_or_else(|| {
         let help = match nearest(key, entries(holder).map(|entry| entry.key.as_str())) {
             Some(meant) => format!("did you mean the key `{meant}`?"),
+            // A chart often writes a key only once it is given a value for it.
+            None if holder.is_from_chart => return Content::OutOfSight,
             None => format!("add the key to the {kind}, or name another"),
         };
         Content::Missing(Gap {
@@ -95,7 +110,11 @@ pub fn read<'a>(holder: &'a Object, key: &str) -> Option<Content<'a>> {
         return Some(Content::OutOfSight);
     };
     let blank = || Gap {
-        cause: format!("the key `{key}` of the {} `{}` is empty", holder.kind_name(), holder.name()),
+        cause: format!(
+            "the key `{key}` of the {} `{}` is empty",
+            holder.kind_name(),
+            holder.name()
+        ),
         help: "give it a value".into(),
         holder: holder.name_node(),
         label: "KEDA reads this",
@@ -113,7 +132,8 @@ fn decode(encoded: &str) -> Option<String> {
 pub fn content_of<'a>(text: &str, owner: &Object, blank: impl FnOnce() -> Gap<'a>) -> Content<'a> {
     let text = text.trim();
     let lowered = text.to_lowercase();
-    let is_example = is_placeholder(text) || EXAMPLE_WORDS.iter().any(|word| lowered.contains(word));
+    let is_example =
+        is_placeholder(text) || EXAMPLE_WORDS.iter().any(|word| lowered.contains(word));
     // A chart leaves a login empty until it is installed with one.
     if is_example || (text.is_empty() && owner.is_from_chart) {
         Content::OutOfSight

@@ -20,7 +20,11 @@ impl<'a> Case<'a> {
     /// Reports that a value is not `what` it must be. The value is not quoted, as it may hold a
     /// login.
     fn report_value(&self, name: &str, origin: Origin, what: &str, help: String) {
-        let subject = if origin.is_quotable() { "" } else { "the supplied " };
+        let subject = if origin.is_quotable() {
+            ""
+        } else {
+            "the supplied "
+        };
         let message = format!("{subject}`{name}` must be {what}{}", self.clause());
         self.report(origin.draft(message).help(help), &[name]);
     }
@@ -36,9 +40,16 @@ impl<'a> Case<'a> {
 
     pub fn at_least(&self, name: &str, least: u32) {
         if let Some((origin, _)) = self.written(name)
-            && self.number(name).is_some_and(|number| number < f64::from(least))
+            && self
+                .number(name)
+                .is_some_and(|number| number < f64::from(least))
         {
-            self.report_value(name, origin, &format!("{least} or more"), "raise the value".into());
+            self.report_value(
+                name,
+                origin,
+                &format!("{least} or more"),
+                "raise the value".into(),
+            );
         }
     }
 
@@ -69,10 +80,14 @@ impl<'a> Case<'a> {
     /// Demands two lists of one length.
     pub fn same_count(&self, one: &str, other: &str, separator: char) {
         let count = |name| self.text(name).map(|text| text.split(separator).count());
-        let differs = count(one).zip(count(other)).is_some_and(|(first, second)| first != second);
+        let differs = count(one)
+            .zip(count(other))
+            .is_some_and(|(first, second)| first != second);
         self.when_set(one)
             .when(other, differs, "has another number of items")
-            .fails(&format!("give both the same number of items, separated by `{separator}`"));
+            .fails(&format!(
+                "give both the same number of items, separated by `{separator}`"
+            ));
     }
 
     /// Demands that the value which the scaler scales toward is above 0. Under a formula, the
@@ -81,11 +96,22 @@ impl<'a> Case<'a> {
         let Some((origin, _)) = self.written(name) else {
             return;
         };
-        if self.inputs.has_formula || self.number(name).is_none_or(|number| number >= LEAST_TARGET) {
+        if self.inputs.has_formula
+            || self
+                .number(name)
+                .is_none_or(|number| number >= LEAST_TARGET)
+        {
             return;
         }
-        let effect = if self.inputs.is_of_job { "this trigger starts no job" } else { "the object gets no HPA" };
+        let effect = if self.inputs.is_of_job {
+            "this trigger starts no job"
+        } else {
+            "the object gets no HPA"
+        };
         let draft = origin.draft(format!("the target `{name}` is not above 0, so {effect}"));
-        self.report(draft.help("write how much of the metric one pod should handle"), &[name]);
+        self.report(
+            draft.help("write how much of the metric one pod should handle"),
+            &[name],
+        );
     }
 }

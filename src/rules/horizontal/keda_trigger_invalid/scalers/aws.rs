@@ -2,34 +2,45 @@
 
 use serde_json::Value as Json;
 
-use crate::rules::horizontal::keda_trigger_invalid::case::Case;
-use crate::rules::horizontal::keda_trigger_invalid::forms::{Form, json_object};
 use crate::go::is_request_uri;
 use crate::go::url::Url;
 use crate::model::ParameterSource;
+use crate::rules::horizontal::keda_trigger_invalid::case::Case;
+use crate::rules::horizontal::keda_trigger_invalid::forms::{Form, json_object};
 
 pub fn login(trigger: &Case) {
-    let is_owned_by_pod = trigger.is_absent("identityOwner") || trigger.text("identityOwner") == Some("pod");
+    let is_owned_by_pod =
+        trigger.is_absent("identityOwner") || trigger.text("identityOwner") == Some("pod");
     let trigger = &trigger.only_if(is_owned_by_pod).without_identity("aws");
-    trigger.only_if(trigger.is_absent("awsAccessKeyId")).needs_one_of_or(
-        &[&["awsAccessKeyID", "awsSecretAccessKey"], &["awsRoleArn"]],
-        "use an authentication with `podIdentity: {provider: aws}`",
-    );
+    trigger
+        .only_if(trigger.is_absent("awsAccessKeyId"))
+        .needs_one_of_or(
+            &[&["awsAccessKeyID", "awsSecretAccessKey"], &["awsRoleArn"]],
+            "use an authentication with `podIdentity: {provider: aws}`",
+        );
     let by_keys = trigger.only_if(trigger.is_absent("awsRoleArn"));
-    by_keys.when_set("awsAccessKeyId").needs(&["awsSecretAccessKey"]);
+    by_keys
+        .when_set("awsAccessKeyId")
+        .needs(&["awsSecretAccessKey"]);
+    keys_from_one_place(&by_keys.only_if(trigger.is_absent("awsAccessKeyId")));
+}
 
-    // KEDA takes both keys from the authentication, or neither.
-    let is_supplied = |name| trigger.origin(name).map(|origin| origin.source == ParameterSource::Authentication);
-    let has_id_twice = trigger.inputs.trigger.entries().any(|entry| entry.key.starts_with("awsAccessKeyID"))
-        && is_supplied("awsAccessKeyID") == Some(true);
+/// KEDA takes both keys from the authentication, or both from the trigger.
+fn keys_from_one_place(trigger: &Case) {
+    let is_written = |key| trigger.inputs.trigger.setting(key).is_some();
+    let has_id = is_written("awsAccessKeyID") || is_written("awsAccessKeyIDFromEnv");
+    let are_both_written = has_id && is_written("awsSecretAccessKeyFromEnv");
+    let is_supplied = |name| Some(trigger.origin(name)?.source == ParameterSource::Authentication);
     let are_apart = is_supplied("awsAccessKeyID")
         .zip(is_supplied("awsSecretAccessKey"))
         .is_some_and(|(id, secret)| id != secret);
-    let has_secret_twice = trigger.inputs.trigger.setting("awsSecretAccessKeyFromEnv").is_some()
-        && is_supplied("awsSecretAccessKey") == Some(true);
-    by_keys
-        .only_if(trigger.is_absent("awsAccessKeyId") && !has_id_twice && !has_secret_twice)
-        .when("awsSecretAccessKey", are_apart, "does not come from where `awsAccessKeyID` does")
+    trigger
+        .only_if(!are_both_written)
+        .when(
+            "awsSecretAccessKey",
+            are_apart,
+            "does not come from where `awsAccessKeyID` does",
+        )
         .fails("supply both through the authentication, or both through `FromEnv` keys");
 }
 
@@ -68,26 +79,47 @@ pub fn cloudwatch(trigger: &Case) {
     by_name.needs(&["namespace", "metricName", "dimensionName", "dimensionValue"]);
     // KEDA 2.15 alone splits the dimensions at commas.
     for case in [trigger.before(15), trigger.since(16)] {
-        case.only_if(trigger.is_absent("expression")).same_count("dimensionName", "dimensionValue", ';');
+        case.only_if(trigger.is_absent("expression")).same_count(
+            "dimensionName",
+            "dimensionValue",
+            ';',
+        );
     }
     by_name.has_form("metricUnit", UNIT);
     trigger.has_form("metricStatPeriod", PERIOD);
     trigger.at_least("metricCollectionTime", 0);
-    let times = trigger.number("metricCollectionTime").zip(trigger.number("metricStatPeriod"));
+    let times = trigger
+        .number("metricCollectionTime")
+        .zip(trigger.number("metricStatPeriod"));
     let is_uneven = times.is_some_and(|(time, period)| time % period != 0.0);
     trigger
-        .when("metricStatPeriod", is_uneven, "does not divide `metricCollectionTime`")
+        .when(
+            "metricStatPeriod",
+            is_uneven,
+            "does not divide `metricCollectionTime`",
+        )
         .fails("make `metricCollectionTime`, which defaults to 300, a multiple of the period");
     login(trigger);
 }
 
 fn is_unit(text: &str) -> bool {
     const AMOUNTS: [&str; 11] = [
-        "Bytes", "Kilobytes", "Megabytes", "Gigabytes", "Terabytes", "Bits", "Kilobits", "Megabits",
-        "Gigabits", "Terabits", "Count",
+        "Bytes",
+        "Kilobytes",
+        "Megabytes",
+        "Gigabytes",
+        "Terabytes",
+        "Bits",
+        "Kilobits",
+        "Megabits",
+        "Gigabits",
+        "Terabits",
+        "Count",
     ];
-    matches!(text, "Seconds" | "Microseconds" | "Milliseconds" | "Percent" | "None")
-        || AMOUNTS.contains(&text.strip_suffix("/Second").unwrap_or(text))
+    matches!(
+        text,
+        "Seconds" | "Microseconds" | "Milliseconds" | "Percent" | "None"
+    ) || AMOUNTS.contains(&text.strip_suffix("/Second").unwrap_or(text))
 }
 
 pub fn dynamodb(trigger: &Case) {
@@ -113,5 +145,7 @@ fn is_attribute(value: &Json) -> bool {
         ("M", Json::Object(entries)) => entries.values().all(is_attribute),
         _ => false,
     };
-    value.as_object().is_some_and(|tagged| tagged.iter().all(is_typed))
+    value
+        .as_object()
+        .is_some_and(|tagged| tagged.iter().all(is_typed))
 }

@@ -20,7 +20,10 @@ pub fn monitor(trigger: &Case) {
     };
     trigger.has_form("resourceURI", RESOURCE);
     trigger.has_form("metricAggregationInterval", INTERVAL);
-    trigger.one_of("metricAggregationType", &["Average", "Count", "Maximum", "Minimum", "None", "Total"]);
+    trigger.one_of(
+        "metricAggregationType",
+        &["Average", "Count", "Maximum", "Minimum", "None", "Total"],
+    );
     monitored_cloud(trigger, "azureResourceManagerEndpoint");
     login(trigger, &DIRECTORY_CLIENT, &[]);
 }
@@ -44,7 +47,11 @@ pub fn log_analytics(trigger: &Case) {
 
 pub fn data_explorer(trigger: &Case) {
     cloud(trigger, "activeDirectoryEndpoint");
-    login(trigger, &CLIENT, &[]);
+    login(
+        &trigger.unless_old_key("clientSecretFromEnv", 20),
+        &CLIENT,
+        &[],
+    );
 }
 
 fn monitored_cloud(trigger: &Case, address: &str) {

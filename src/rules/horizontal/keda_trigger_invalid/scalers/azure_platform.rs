@@ -3,9 +3,18 @@
 use crate::rules::horizontal::keda_trigger_invalid::case::Case;
 
 /// Only these clouds have Azure's monitoring services.
-pub const MONITORED_CLOUDS: [&str; 4] =
-    ["AzurePublicCloud", "AzureUSGovernmentCloud", "AzureChinaCloud", "Private"];
-const OTHER_CLOUDS: [&str; 4] = ["AzureCloud", "AzureUSGovernment", "AzureGermanCloud", "AzureStackCloud"];
+pub const MONITORED_CLOUDS: [&str; 4] = [
+    "AzurePublicCloud",
+    "AzureUSGovernmentCloud",
+    "AzureChinaCloud",
+    "Private",
+];
+const OTHER_CLOUDS: [&str; 4] = [
+    "AzureCloud",
+    "AzureUSGovernment",
+    "AzureGermanCloud",
+    "AzureStackCloud",
+];
 
 pub fn is_azure(provider: &str) -> bool {
     provider.starts_with("azure")
@@ -20,11 +29,16 @@ pub fn refuse_other_identities(trigger: &Case) {
 /// Demands one set of parameters for a login with a secret, and another with a pod identity.
 pub fn login(trigger: &Case, with_secret: &[&str], with_identity: &[&str]) {
     refuse_other_identities(trigger);
-    let has_other_identity = trigger.when_identity(|provider| !is_azure(provider)).applies();
-    trigger.only_if(!has_other_identity).without_identity("azure").needs_one_of_or(
-        &[with_secret],
-        "use an authentication with `podIdentity: {provider: azure-workload}`",
-    );
+    let has_other_identity = trigger
+        .when_identity(|provider| !is_azure(provider))
+        .applies();
+    trigger
+        .only_if(!has_other_identity)
+        .without_identity("azure")
+        .needs_one_of_or(
+            &[with_secret],
+            "use an authentication with `podIdentity: {provider: azure-workload}`",
+        );
     trigger.when_identity(is_azure).needs(with_identity);
 }
 
@@ -32,6 +46,10 @@ pub fn login(trigger: &Case, with_secret: &[&str], with_identity: &[&str]) {
 pub fn cloud(trigger: &Case, address: &str) {
     trigger.one_of_in_any_case("cloud", &[MONITORED_CLOUDS, OTHER_CLOUDS].concat());
     trigger
-        .when_text("cloud", |name| name.eq_ignore_ascii_case("Private"), "is `Private`")
+        .when_text(
+            "cloud",
+            |name| name.eq_ignore_ascii_case("Private"),
+            "is `Private`",
+        )
         .needs(&[address]);
 }

@@ -10,7 +10,10 @@ pub fn activemq(trigger: &Case) {
         example: "http://broker:8161/api/jolokia/read/org.apache.activemq:type=Broker,brokerName=main,destinationType=Queue,destinationName=orders/QueueSize",
         accepts: |text| names_bean(text, &["brokerName", "destinationName"]),
     };
-    trigger.needs_one_of(&[&["managementEndpoint", "destinationName", "brokerName"], &["restAPITemplate"]]);
+    trigger.needs_one_of(&[
+        &["managementEndpoint", "destinationName", "brokerName"],
+        &["restAPITemplate"],
+    ]);
     trigger.has_form("restAPITemplate", TEMPLATE);
 }
 
@@ -21,7 +24,12 @@ pub fn artemis(trigger: &Case) {
         accepts: |text| names_bean(text, &["broker", "address", "queue"]),
     };
     trigger.needs_one_of(&[
-        &["managementEndpoint", "queueName", "brokerName", "brokerAddress"],
+        &[
+            "managementEndpoint",
+            "queueName",
+            "brokerName",
+            "brokerAddress",
+        ],
         &["restApiTemplate"],
     ]);
     trigger.has_form("restApiTemplate", TEMPLATE);
@@ -31,7 +39,9 @@ pub fn artemis(trigger: &Case) {
 /// Tells whether a Jolokia URL gives a value to each of the keys.
 fn names_bean(url: &str, keys: &[&str]) -> bool {
     let has_value = |key: &&str| {
-        let mut pairs = url.split([',', ':', '/']).filter_map(|pair| pair.split_once('='));
+        let mut pairs = url
+            .split([',', ':', '/'])
+            .filter_map(|pair| pair.split_once('='));
         pairs.any(|(name, value)| name == *key && !value.trim_matches('"').is_empty())
     };
     (URL.accepts)(url) && keys.iter().all(has_value)
@@ -52,19 +62,31 @@ pub fn nsq(trigger: &Case) {
 }
 
 pub fn pulsar(trigger: &Case) {
-    trigger.when_is("tls", &["enable"]).together(&["cert", "key"]);
+    trigger
+        .when_is("tls", &["enable"])
+        .together(&["cert", "key"]);
     http_login::check(trigger);
 }
 
 pub fn solace_queue(trigger: &Case) {
-    needs_a_target(trigger, &["messageCountTarget", "messageSpoolUsageTarget", "messageReceiveRateTarget"]);
+    needs_a_target(
+        trigger,
+        &[
+            "messageCountTarget",
+            "messageSpoolUsageTarget",
+            "messageReceiveRateTarget",
+        ],
+    );
 }
 
 pub fn solace_direct(trigger: &Case) {
     const ADDRESSES: Form = Form {
         what: "URLs that start with `http` or `https`, separated by commas",
         example: "https://broker:943",
-        accepts: |text| text.split(',').all(|url| url.contains("http://") || url.contains("https://")),
+        accepts: |text| {
+            text.split(',')
+                .all(|url| url.contains("http://") || url.contains("https://"))
+        },
     };
     const CLIENT_NAME: Form = Form {
         what: "a part of a name, with no `*`",
@@ -74,7 +96,10 @@ pub fn solace_direct(trigger: &Case) {
     const FACTOR: Form = Form {
         what: "between 1 and 100",
         example: "3",
-        accepts: |text| text.parse().is_ok_and(|factor: u8| (1..=100).contains(&factor)),
+        accepts: |text| {
+            text.parse()
+                .is_ok_and(|factor: u8| (1..=100).contains(&factor))
+        },
     };
     trigger.has_form("solaceSempBaseURL", ADDRESSES);
     trigger.has_form("clientNamePattern", CLIENT_NAME);
@@ -94,7 +119,8 @@ pub fn solace_direct(trigger: &Case) {
 fn needs_a_target(trigger: &Case, names: &[&str]) {
     let mut without = trigger.clone();
     for name in names {
-        let is_low = trigger.is_absent(name) || trigger.number(name).is_some_and(|number| number < 1.0);
+        let is_low =
+            trigger.is_absent(name) || trigger.number(name).is_some_and(|number| number < 1.0);
         without = without.when(name, is_low, "is not above 0");
     }
     without.fails("set one of these targets");

@@ -1,7 +1,7 @@
 //! Checks the scaler that follows a schedule.
 
-use crate::rules::horizontal::keda_trigger_invalid::case::Case;
 use crate::go::{is_cron_schedule, is_time_zone};
+use crate::rules::horizontal::keda_trigger_invalid::case::Case;
 use crate::suggest::nearest;
 
 pub fn check(trigger: &Case) {
@@ -13,11 +13,15 @@ pub fn check(trigger: &Case) {
     {
         let draft = end.draft("a cron window cannot end when it starts".into());
         let help = "for a count that always holds, set `minReplicaCount`";
-        trigger.report(draft.related_to(start.node, "the start").help(help), &["end"]);
+        trigger.report(
+            draft.related_to(start.node, "the start").help(help),
+            &["end"],
+        );
     }
     if let Some((origin, "0")) = trigger.since(16).written("desiredReplicas") {
         let draft = origin.draft("a cron window cannot ask for no pods".into());
-        let help = "set `minReplicaCount: 0`, and give a window to the hours in which pods should run";
+        let help =
+            "set `minReplicaCount: 0`, and give a window to the hours in which pods should run";
         trigger.report(draft.help(help), &["desiredReplicas"]);
     }
     time_zone(trigger);
@@ -34,7 +38,8 @@ fn schedule(trigger: &Case, name: &str) {
     };
     if !is_cron_schedule(schedule) {
         let draft = origin.draft(format!("KEDA cannot parse the schedule `{text}`"));
-        let help = "write minute, hour (0-23), day, month and weekday (0-6), with no `L`, `W` or `#`";
+        let help =
+            "write minute, hour (0-23), day, month and weekday (0-6), with no `L`, `W` or `#`";
         trigger.report(draft.help(help), &[name]);
     }
 }
@@ -49,7 +54,9 @@ fn time_zone(trigger: &Case) {
             Some(meant) if name.len() > 4 => format!("did you mean `{meant}`?"),
             _ => "write a name of the IANA database, such as `Europe/Berlin`".into(),
         };
-        let draft = origin.draft(format!("`{name}` is not a time zone, so this window never opens"));
+        let draft = origin.draft(format!(
+            "`{name}` is not a time zone, so this window never opens"
+        ));
         trigger.report(draft.help(help), &["timezone"]);
     }
 }

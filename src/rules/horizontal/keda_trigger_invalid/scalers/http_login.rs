@@ -10,10 +10,14 @@ pub fn with_modes<'a>(trigger: &Case<'a>) -> Case<'a> {
         "metrics-api" => "authMode",
         _ => "authModes",
     };
-    let is_under_old_key = trigger
-        .origin("authModes")
-        .is_some_and(|origin| origin.source == ParameterSource::Metadata && origin.node.key == old_key);
-    if is_under_old_key { trigger.clone() } else { trigger.since(18) }
+    let is_under_old_key = trigger.origin("authModes").is_some_and(|origin| {
+        origin.source == ParameterSource::Metadata && origin.node.key == old_key
+    });
+    if is_under_old_key {
+        trigger.clone()
+    } else {
+        trigger.since(18)
+    }
 }
 
 pub fn when_mode<'a>(trigger: &Case<'a>, mode: &str) -> Case<'a> {
@@ -28,10 +32,17 @@ pub fn when_mode<'a>(trigger: &Case<'a>, mode: &str) -> Case<'a> {
 pub fn check(trigger: &Case) {
     let has_rivals = |modes: &str| {
         let items = modes.split(',').map(str::trim);
-        items.filter(|mode| matches!(*mode, "bearer" | "basic" | "oauth")).count() > 1
+        items
+            .filter(|mode| matches!(*mode, "bearer" | "basic" | "oauth"))
+            .count()
+            > 1
     };
     with_modes(trigger)
-        .when_text("authModes", has_rivals, "has more than one of `bearer`, `basic` and `oauth`")
+        .when_text(
+            "authModes",
+            has_rivals,
+            "has more than one of `bearer`, `basic` and `oauth`",
+        )
         .fails("keep one of them");
     // The mode that is meant is unknown, and so is the login that it needs.
     let trigger = &trigger.only_if(!trigger.text("authModes").is_some_and(has_rivals));
@@ -40,7 +51,10 @@ pub fn check(trigger: &Case) {
     when_mode(trigger, "tls").needs(&["cert", "key"]);
     when_mode(trigger, "custom").needs(&["customAuthHeader", "customAuthValue"]);
     when_mode(trigger, "apiKey").since(18).needs(&["apiKey"]);
-    let oauth = when_mode(trigger, "oauth").since(15);
+    let oauth = when_mode(trigger, "oauth").since(18);
     oauth.needs(&["oauthTokenURI", "clientID"]);
-    oauth.before(20).needs(&["clientSecret"]);
+    oauth
+        .before(20)
+        .only_if(trigger.inputs.scaler.name != "pulsar")
+        .needs(&["clientSecret"]);
 }

@@ -1,8 +1,8 @@
 //! Checks the scalers that read Kubernetes' own objects.
 
+use crate::model::{is_label_value, is_qualified_name};
 use crate::rules::horizontal::keda_trigger_invalid::case::Case;
 use crate::rules::horizontal::keda_trigger_invalid::forms::Form;
-use crate::model::{is_label_value, is_qualified_name};
 
 pub fn workload(trigger: &Case) {
     const SELECTOR: Form = Form {
@@ -11,7 +11,9 @@ pub fn workload(trigger: &Case) {
         // The operators are not parsed, as a wrong selector nearly always has a wrong word, such
         // as the `app:` of YAML.
         accepts: |text| {
-            let mut words = text.split([',', '(', ')', '=', '!', '<', '>']).flat_map(str::split_whitespace);
+            let mut words = text
+                .split([',', '(', ')', '=', '!', '<', '>'])
+                .flat_map(str::split_whitespace);
             words.all(|word| is_qualified_name(word) || is_label_value(word))
         },
     };
@@ -19,7 +21,9 @@ pub fn workload(trigger: &Case) {
 }
 
 pub fn resource(trigger: &Case) {
-    trigger.when_is("format", &["json", "yaml"]).needs(&["valueLocation"]);
+    trigger
+        .when_is("format", &["json", "yaml"])
+        .needs(&["valueLocation"]);
     trigger
         .when_is("format", &["number"])
         .when_set("valueLocation")

@@ -75,7 +75,9 @@ pub fn check(trigger: &Case) {
         "pulsar" => brokers::pulsar(trigger),
         "rabbitmq" => rabbitmq::check(trigger),
         "redis" | "redis-cluster" | "redis-sentinel" => redis::connection(trigger),
-        "redis-streams" | "redis-cluster-streams" | "redis-sentinel-streams" => redis::streams(trigger),
+        "redis-streams" | "redis-cluster-streams" | "redis-sentinel-streams" => {
+            redis::streams(trigger)
+        }
         "selenium-grid" => runners::selenium(trigger),
         "solace-direct-messaging" => brokers::solace_direct(trigger),
         "solace-event-queue" => brokers::solace_queue(trigger),
@@ -90,16 +92,35 @@ pub fn check(trigger: &Case) {
 /// Tells whether a scaler's code was compared with that of the older releases.
 pub fn history(scaler: &str) -> History {
     let lenient: &[&str] = match scaler {
-        "aws-cloudwatch" | "azure-pipelines" | "cpu" | "cron" | "kubernetes-workload" | "memory" => &[],
+        "aws-cloudwatch"
+        | "azure-pipelines"
+        | "cpu"
+        | "cron"
+        | "kubernetes-workload"
+        | "memory" => &[],
         "mongodb" | "nats-jetstream" | "postgresql" | "rabbitmq" => &[],
-        "aws-sqs-queue" => &["queueLength", "activationQueueLength", "scaleOnInFlight", "scaleOnDelayed"],
+        "aws-sqs-queue" => &[
+            "queueLength",
+            "activationQueueLength",
+            "scaleOnInFlight",
+            "scaleOnDelayed",
+        ],
         "azure-queue" => &["queueLengthStrategy"],
         "azure-servicebus" => &["messageCount", "operation"],
-        "datadog" => &["queryAggregator", "activationQueryValue", "activationTargetValue"],
+        "datadog" => &[
+            "queryAggregator",
+            "activationQueryValue",
+            "activationTargetValue",
+        ],
         "gcp-pubsub" => &["timeHorizon"],
         "kafka" => &["unsafeSsl", "kerberosDisableFAST", "saslTokenProvider"],
         "metrics-api" | "prometheus" => &["authModes", "method"],
-        redis if redis.starts_with("redis") => &["lagCount", "activationLagCount", "pendingEntriesCount", "streamLength"],
+        redis if redis.starts_with("redis") => &[
+            "lagCount",
+            "activationLagCount",
+            "pendingEntriesCount",
+            "streamLength",
+        ],
         _ => return History::Unread,
     };
     History::Compared { lenient }

@@ -10,5 +10,8 @@ pub fn metric(trigger: &Case) {
 
 pub fn swift(trigger: &Case) {
     trigger.when_set("userID").needs(&["password", "projectID"]);
-    trigger.needs_one_of(&[&["userID", "password", "projectID"], &["appCredentialID", "appCredentialSecret"]]);
+    trigger.needs_one_of(&[
+        &["userID", "password", "projectID"],
+        &["appCredentialID", "appCredentialSecret"],
+    ]);
 }

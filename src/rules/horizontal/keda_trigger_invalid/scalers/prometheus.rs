@@ -1,19 +1,19 @@
 //! Checks the scalers that send a query to Prometheus or Loki.
 
 use super::{azure_platform, http_login};
+use crate::go::parse_duration;
 use crate::rules::horizontal::keda_trigger_invalid::case::Case;
 use crate::rules::horizontal::keda_trigger_invalid::forms::{Form, PAIRS, URL};
 use crate::rules::horizontal::keda_trigger_invalid::query::fault_in;
-use crate::go::parse_duration;
 
 pub fn prometheus(trigger: &Case) {
     trigger.has_form("customHeaders", PAIRS);
     trigger.has_form("queryParameters", PAIRS);
-    http_login::with_modes(trigger)
+    let two_logins = http_login::with_modes(trigger)
         .when_set("authModes")
-        .when_identity(|_| true)
-        .fails("remove `authModes` or the pod identity");
-    http_login::check(trigger);
+        .when_identity(|_| true);
+    two_logins.fails("remove `authModes` or the pod identity");
+    http_login::check(&trigger.only_if(!two_logins.applies()));
     let managed = trigger.when_identity(azure_platform::is_azure);
     azure_platform::cloud(&managed, "azureManagedPrometheusResourceURL");
     query(trigger);
@@ -49,7 +49,11 @@ fn query(trigger: &Case) {
     if let Some((origin, text)) = trigger.written("query")
         && let Some(fault) = fault_in(text)
     {
-        let draft = origin.draft(format!("the query has {fault}, so this trigger never gets a value"));
-        trigger.in_every_release().report(draft.help("pair each bracket and quote"), &["query"]);
+        let draft = origin.draft(format!(
+            "the query has {fault}, so this trigger never gets a value"
+        ));
+        trigger
+            .in_every_release()
+            .report(draft.help("pair each bracket and quote"), &["query"]);
     }
 }

@@ -23,7 +23,11 @@ pub fn azure_pipelines(trigger: &Case) {
     let without_token = trigger.only_if(trigger.is_absent("personalAccessToken"));
     azure_platform::login(&without_token, &["personalAccessToken"], &[]);
     for name in ["fetchUnfinishedJobsOnly", "parent"] {
-        trigger.since(18).when_set(name).when_set("jobsToFetch").fails("remove `jobsToFetch`");
+        trigger
+            .since(18)
+            .when_set(name)
+            .when_set("jobsToFetch")
+            .fails("remove `jobsToFetch`");
     }
 }
 
@@ -32,7 +36,11 @@ pub fn selenium(trigger: &Case) {
 }
 
 pub fn temporal(trigger: &Case) {
-    for name in ["targetQueueSize", "activationTargetQueueSize", "minConnectTimeout"] {
+    for name in [
+        "targetQueueSize",
+        "activationTargetQueueSize",
+        "minConnectTimeout",
+    ] {
         trigger.at_least(name, 0);
     }
     trigger.together(&["cert", "key"]);
