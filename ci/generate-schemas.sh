@@ -3,8 +3,9 @@
 #
 #   ci/generate-schemas.sh DIR
 #
-# DIR holds vpa-1.N.crds.yaml for each VPA release, keda-*.crds.yaml, karpenter-*.crds.yaml,
-# api-versions.txt and kubernetes-*-openapi/*.json. schemas/README.md says where each comes from.
+# DIR holds vpa-1.N.crds.yaml, keda-2.N.P.crds.yaml and kubernetes-1.N-openapi/*.json for each release,
+# karpenter-*.crds.yaml and api-versions.txt. schemas/README.md says where each comes from.
+# VPALINT may name a binary to use in place of `cargo run`.
 set -euo pipefail
 upstream=$(cd "${1:?usage: ci/generate-schemas.sh DIR}" && pwd)
 cd "$(dirname "$0")/.."
@@ -12,10 +13,20 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
 generate() {
-  cargo run --quiet --locked -- schema generate --facts-only --out "$@"
+  ${VPALINT:-cargo run --quiet --locked --} schema generate --facts-only --out "$@"
 }
 
-generate "$work/all" "$upstream"/{keda,karpenter}-*.crds.yaml "$upstream"/kubernetes-*-openapi
+generate "$work/all" "$upstream"/karpenter-*.crds.yaml
+
+for crds in "$upstream"/keda-2.*.crds.yaml; do
+  generate "$work/$(basename "$crds" .crds.yaml)" "$crds"
+done
+ci/merge_schemas.py "$work/all" "$work"/keda-2.*
+
+for documents in "$upstream"/kubernetes-1.*-openapi; do
+  generate "$work/$(basename "$documents" -openapi)" "$documents"
+done
+ci/merge_schemas.py "$work/all" "$work"/kubernetes-1.*
 
 # From the newest release down. A file that differs from the next newer one goes to until-1.N/.
 vpa=$work/all/autoscaling.k8s.io

@@ -3,6 +3,7 @@
 pub mod argo_application;
 mod autoscalers;
 mod crd;
+mod deprecations;
 mod kinds;
 mod limit_range;
 pub mod names;
@@ -18,10 +19,11 @@ pub use autoscalers::{
     VpaCondition, VpaStatus, is_resource_trigger, newest_keda,
 };
 pub use crd::Crd;
+pub use deprecations::deprecations_in;
 pub use kinds::{
     ApiLifetime, ApiOwner, BuiltIn, KNOWN_KINDS, Kind, KindRole, KnownKind, Releases, SERVED_APIS,
     autoscaler_kinds, built_in_workloads, group_of, is_built_in_group, kinds_with_schemas,
-    validated_kinds,
+    served_kinds, validated_kinds,
 };
 pub use limit_range::container_limits;
 pub use names::{

@@ -145,12 +145,21 @@ impl Draft {
     /// Limits the finding to some Kubernetes releases. Gives `None` if the cluster runs none of
     /// them, and a warning that names them if it may run another.
     pub fn only_in(self, releases: Releases, cluster: &Cluster) -> Option<Draft> {
-        let possible = cluster.kubernetes_releases();
-        let affected = possible.shared_with(releases)?;
-        if affected == possible {
+        let affected = cluster.kubernetes_releases().shared_with(releases)?;
+        self.only_in_ranges(&[affected], cluster)
+    }
+
+    /// Limits the finding to the Kubernetes releases other than these, as [`Draft::only_in`] does.
+    pub fn only_outside(self, releases: Releases, cluster: &Cluster) -> Option<Draft> {
+        self.only_in_ranges(&cluster.kubernetes_releases().without(releases), cluster)
+    }
+
+    fn only_in_ranges(self, affected: &[Releases], cluster: &Cluster) -> Option<Draft> {
+        if *affected.first()? == cluster.kubernetes_releases() {
             return Some(self);
         }
-        let message = format!("{} (on Kubernetes {affected})", self.message);
+        let names: Vec<String> = affected.iter().map(Releases::to_string).collect();
+        let message = format!("{} (on Kubernetes {})", self.message, names.join(", "));
         let draft = Draft { message, ..self }.severity(Severity::Warning);
         Some(draft.with_common_remedy("state the cluster's release with `--kubernetes-version`"))
     }

@@ -16,6 +16,7 @@ mod shared {
     pub mod karpenter_labels;
     pub mod keda_triggers;
     pub mod like_names;
+    pub mod release_scope;
     pub mod replicas;
     pub mod sidecars;
     pub mod validator;

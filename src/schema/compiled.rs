@@ -11,9 +11,12 @@ use serde_json::Value as Json;
 use super::dialect::Dialect;
 use super::fault::{Fault, Hint, MOST_FAULTS, Problem, joined};
 use super::instance::Tree;
+use super::release_faults::{self, Running};
 use super::shape::Shapes;
+use super::structure::Walked;
 use super::{formats, hint, structure, translate, validations};
 use crate::go::GoPattern;
+use crate::model::Cluster;
 use crate::suggest::counted;
 use crate::yaml::{Node, Step, Value, path_text};
 
@@ -55,19 +58,30 @@ impl Schema {
     }
 
     /// Fills in the schema's defaults, and validates the result. Each value gets at most one fault.
-    pub fn validate(&self, written: &Node) -> Vec<Fault> {
+    pub fn validate(&self, written: &Node, cluster: &Cluster) -> Vec<Fault> {
         let defaulted = self.shapes.with_defaults(written);
-        self.validate_without_defaults(defaulted.as_ref().unwrap_or(written))
+        self.faults_in(defaulted.as_ref().unwrap_or(written), cluster)
     }
 
-    /// Validates a value without filling in defaults.
+    /// Validates a value without filling in defaults, and gives the faults that every release finds.
     pub fn validate_without_defaults(&self, root: &Node) -> Vec<Fault> {
-        let (mut faults, rule_sites) = structure::check(&self.shapes, root);
+        let mut faults = self.faults_in(root, &Cluster::default());
+        faults.retain(|fault| fault.scope.is_none());
+        faults
+    }
+
+    fn faults_in(&self, root: &Node, cluster: &Cluster) -> Vec<Fault> {
+        let running = Running::new(cluster, self.shapes.dialect);
+        let Walked {
+            mut faults,
+            by_release,
+            rule_sites,
+        } = structure::check(&self.shapes, root, running);
         if !self.validator.is_valid(root) {
             faults.extend(
                 self.validator
                     .iter_errors(root)
-                    .flat_map(|error| self.faults_of(&error, root))
+                    .flat_map(|error| self.faults_of(&error, root, running))
                     .take(MOST_FAULTS),
             );
             for fault in &mut faults {
@@ -102,6 +116,7 @@ impl Schema {
             });
         }
         validations::check(&self.shapes, rule_sites, &mut faults);
+        release_faults::merge(&mut faults, by_release, running);
         let mut unchecked = UNCHECKED.take();
         if !unchecked.is_empty() {
             root.visit(&mut Vec::new(), &mut |node, path| {
@@ -119,7 +134,7 @@ impl Schema {
         faults
     }
 
-    fn faults_of(&self, error: &ValidationError, root: &Node) -> Vec<Fault> {
+    fn faults_of(&self, error: &ValidationError, root: &Node, running: Running) -> Vec<Fault> {
         let mut node = root;
         let mut path = Vec::new();
         for token in error.instance_path().as_str().split('/').skip(1) {
@@ -173,11 +188,9 @@ impl Schema {
                 .filter_map(unknown)
                 .collect();
         }
-        vec![Fault::new(
-            &path,
-            node,
-            self.problem(error.kind(), node, &path),
-        )]
+        let fault = Fault::new(&path, node, self.problem(error.kind(), node, &path));
+        let keyword = error.kind().keyword();
+        Vec::from_iter(release_faults::limit(fault, keyword, &self.shapes, running))
     }
 
     fn problem(&self, kind: &Kind, node: &Node, path: &[Step]) -> Problem {

@@ -1,5 +1,6 @@
 //! Defines a fault: one way in which an object breaks its schema.
 
+use crate::model::{ApiOwner, Releases};
 use crate::source::Span;
 use crate::yaml::{Node, Step};
 
@@ -19,10 +20,34 @@ pub struct Fault {
     pub advice: Option<String>,
     /// The schema is one of those inside the binary.
     pub is_bundled: bool,
+    /// This is set if the fault depends on the release of Kubernetes or KEDA.
+    pub scope: Option<ReleaseScope>,
+}
+
+/// The releases that decide whether something is a fault.
+#[derive(Clone, Copy)]
+pub struct ReleaseScope {
+    pub owner: ApiOwner,
+    pub cause: ReleaseCause,
+    pub releases: Releases,
+}
+
+#[derive(Clone, Copy)]
+pub enum ReleaseCause {
+    /// Only these releases have the field or the enum value, and the others refuse it.
+    ExistsIn,
+    /// Only these releases have the constraint that the value breaks.
+    HoldsIn,
 }
 
 pub enum Problem {
     UnknownField(Hint),
+    /// The API server accepts the field and then drops it, because this feature gate is off by
+    /// default up to this minor release.
+    Dropped {
+        gate: String,
+        off_through: u32,
+    },
     /// The value must have one of these types. Each has its article, as in `a string` or
     /// `an integer`.
     Type(Vec<&'static str>),
@@ -76,6 +101,7 @@ impl Fault {
             implied: Vec::new(),
             advice: None,
             is_bundled: false,
+            scope: None,
         }
     }
 

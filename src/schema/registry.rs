@@ -13,9 +13,9 @@ use super::compiled::Schema;
 use super::dialect::Dialect;
 use super::fetched::{FetchedSchemas, Offer, is_url};
 use super::location::{self, Location};
-use super::{bundle, references, required};
+use super::{bundle, history, references, required};
 use crate::config::{Config, Error, Version};
-use crate::model::{BuiltIn, Crd, Kind, Object};
+use crate::model::{BuiltIn, Cluster, Crd, Kind, Object};
 use crate::source::{FileSystem, Remote, paths};
 use crate::yaml::Node;
 
@@ -73,8 +73,8 @@ pub struct Found {
 }
 
 impl Found {
-    pub fn validate(&self, object: &Object) -> Vec<super::fault::Fault> {
-        let mut faults = self.schema.validate(&object.node);
+    pub fn validate(&self, object: &Object, cluster: &Cluster) -> Vec<super::fault::Fault> {
+        let mut faults = self.schema.validate(&object.node, cluster);
         for fault in &mut faults {
             fault.is_bundled = self.is_bundled;
         }
@@ -156,7 +156,11 @@ impl Schemas {
                     Offer::Schema(json, _) => json.ok(),
                     Offer::Nothing | Offer::Unfetched => None,
                 },
-                Location::Bundled => bundled(api_version, kind, vpa),
+                Location::Bundled => {
+                    let mut json = bundled(api_version, kind, vpa)?;
+                    history::keep_newest(&mut json);
+                    Some(json)
+                }
             })
     }
 

@@ -2,7 +2,7 @@
 
 use super::bundle::is_native;
 use crate::config::Version;
-use crate::model::{ApiLifetime, ApiOwner, Object, SERVED_APIS, group_of, is_built_in_group};
+use crate::model::{ApiLifetime, ApiOwner, Object, Releases, group_of, is_built_in_group, served_kinds};
 use crate::suggest::nearest;
 
 /// Gives the first release of Kubernetes that no longer serves the object's kind under its
@@ -18,10 +18,9 @@ pub fn removed_in(object: &Object) -> Option<Version> {
         .filter(|_| lifetime.owner == ApiOwner::Kubernetes)
 }
 
-/// Lists each pair of `apiVersion` and kind, for the groups that no CRD can add to.
+/// Lists each pair of `apiVersion` and kind that the newest release serves.
 fn served() -> impl Iterator<Item = (&'static str, &'static str)> + Clone {
-    let pairs = SERVED_APIS.lines().filter_map(|line| line.rsplit_once('/'));
-    pairs.filter(|(_, kind)| kind.starts_with(char::is_uppercase))
+    served_kinds(Releases::NEWEST).map(|served| (served.api_version, served.kind))
 }
 
 /// Gives the `apiVersion` to write for a built-in kind. Where two groups have the kind, the group

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value as Json;
 
 use super::dialect::Dialect;
+use super::history::{self, History};
 use super::translate::QUANTITY_PATTERN;
 use crate::cel::Rule as CelRule;
 use crate::yaml::{MapKey, Node, Step};
@@ -41,6 +42,8 @@ pub struct Shape {
     /// and its items are compared whole.
     pub unique_by: Option<Vec<String>>,
     pub rules: Vec<CelRule>,
+    /// The parts of the schema that only some releases have.
+    pub history: Option<Box<History>>,
     /// The default that replaces a null item of the list.
     item_default: Option<Json>,
     /// The properties that have a default.
@@ -172,6 +175,7 @@ impl Shapes {
                 "x-kubernetes-list-type" => {
                     is_unique = is_custom && (*value == "set" || *value == "map")
                 }
+                history::KEYWORD => shape.history = History::read(value).map(Box::new),
                 "x-kubernetes-list-map-keys" => list_keys = value,
                 "x-kubernetes-validations" => {
                     shape.rules = value

@@ -3,24 +3,40 @@
 
 use rustc_hash::FxHashMap;
 
-use super::fault::{Fault, Problem};
+use super::fault::{Fault, MOST_FAULTS, Problem};
 use super::hint;
+use super::release_faults::{self, Running};
 use super::shape::{Shape, Shapes};
 use crate::model::Quantity;
 use crate::suggest::listed;
 use crate::yaml::{Node, Step, Value};
 
-/// Walks an object and gives its faults, and also the values that have CEL rules.
-pub fn check<'a>(shapes: &'a Shapes, root: &'a Node) -> (Vec<Fault>, Vec<RuleSite<'a>>) {
+const LIST_TYPE: &str = "x-kubernetes-list-type";
+
+/// What a walk of an object finds.
+pub struct Walked<'a> {
+    pub faults: Vec<Fault>,
+    /// The faults that only some releases find. A field comes before the fields inside it.
+    pub by_release: Vec<Fault>,
+    pub rule_sites: Vec<RuleSite<'a>>,
+}
+
+pub fn check<'a>(shapes: &'a Shapes, root: &'a Node, running: Running) -> Walked<'a> {
     let mut walk = StructureWalk {
         shapes,
         root,
+        running,
         trail: Vec::with_capacity(16),
         faults: Vec::new(),
+        by_release: Vec::new(),
         sites: Vec::new(),
     };
     walk.visit(root, shapes.root());
-    (walk.faults, walk.sites)
+    Walked {
+        faults: walk.faults,
+        by_release: walk.by_release,
+        rule_sites: walk.sites,
+    }
 }
 
 /// A value that has CEL rules.
@@ -33,9 +49,11 @@ pub struct RuleSite<'a> {
 struct StructureWalk<'a> {
     shapes: &'a Shapes,
     root: &'a Node,
+    running: Running,
     /// Each node from the root down to the current one, with its index if it is in a list.
     trail: Vec<(&'a Node, Option<usize>)>,
     faults: Vec<Fault>,
+    by_release: Vec<Fault>,
     sites: Vec<RuleSite<'a>>,
 }
 
@@ -96,11 +114,29 @@ impl<'a> StructureWalk<'a> {
             {
                 self.report(node, Problem::Undecodable("have a whole exponent".into()));
             }
-            _ => {}
+            _ => self.visit_scalar(node, shape),
+        }
+    }
+
+    fn visit_scalar(&mut self, node: &Node, shape: &Shape) {
+        let found = release_faults::check_scalar(node, shape, self.shapes.dialect, self.running);
+        if let Some((problem, scope)) = found
+            && self.is_validated()
+            && self.by_release.len() < MOST_FAULTS
+        {
+            let fault = Fault::new(&self.path(), node, problem);
+            self.by_release.push(Fault { scope, ..fault });
         }
     }
 
     fn visit_map(&mut self, node: &'a Node, shape: &'a Shape) {
+        if let Some(history) = &shape.history
+            && self.by_release.len() < MOST_FAULTS
+        {
+            let mut found = Vec::new();
+            release_faults::check_fields(node, history, self.running, || self.path(), &mut found);
+            self.by_release.append(&mut found);
+        }
         if shape.is_embedded && self.is_validated() {
             super::embedded::check(node, &self.path(), &mut self.faults);
         }
@@ -133,7 +169,7 @@ impl<'a> StructureWalk<'a> {
             self.trail.push((entry, None));
             match self.shapes.child(shape, entry.key) {
                 Some(inner) => self.visit(entry, inner),
-                None if self.faults.len() >= super::fault::MOST_FAULTS => {}
+                None if self.faults.len() >= MOST_FAULTS => {}
                 None if shape.is_closed && !entry.is_masked() && !self.is_exempt_at(entry, 1) => {
                     self.faults.push(hint::unknown_field(
                         self.shapes,
@@ -179,7 +215,9 @@ impl<'a> StructureWalk<'a> {
                     } else {
                         format!(" in {}", listed(keys, "or"))
                     };
-                    self.report(item, Problem::Repeat { by, earlier });
+                    let fault = Fault::new(&self.path(), item, Problem::Repeat { by, earlier });
+                    let scope = release_faults::limit_scope(shape, LIST_TYPE, self.running);
+                    self.faults.push(Fault { scope, ..fault });
                 }
             }
             if let Some(items) = shape.items {

@@ -1,10 +1,11 @@
-//! Defines [`Releases`], a range of Kubernetes releases.
+//! Defines [`Releases`], a range of releases.
 
 use std::fmt;
 
 use crate::config::Version;
 
-/// Consecutive releases of Kubernetes 1, by their minor numbers. Both ends belong to the range.
+/// Consecutive releases by their minor numbers. Both ends belong to the range. They are releases of
+/// Kubernetes, unless an owner is named beside them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Releases {
     pub first: u32,
@@ -14,6 +15,7 @@ pub struct Releases {
 impl Releases {
     /// The releases whose fields and validation vpalint knows.
     pub const KNOWN: Releases = Releases::between(29, 37);
+    pub const NEWEST: Releases = Releases::between(Releases::KNOWN.last, Releases::KNOWN.last);
     /// The releases that a cluster is taken to run if nothing states its own.
     pub const CURRENT: Releases = Releases::between(34, 37);
 
@@ -31,6 +33,19 @@ impl Releases {
 
     pub const fn only(version: Version) -> Releases {
         Releases::between(version.minor, version.minor)
+    }
+
+    /// Tells whether every release of `other` is in this range.
+    pub fn covers(self, other: Releases) -> bool {
+        self.first <= other.first && other.last <= self.last
+    }
+
+    /// Gives the parts of this range that lie before `other` and after it.
+    pub fn without(self, other: Releases) -> Vec<Releases> {
+        let before = other.first.checked_sub(1).map(Releases::through);
+        let after = other.last.checked_add(1).map(Releases::since);
+        let outside = [before, after].into_iter().flatten();
+        outside.filter_map(|part| self.shared_with(part)).collect()
     }
 
     /// Gives the releases that are in both ranges, if there are any.

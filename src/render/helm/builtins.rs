@@ -1,11 +1,11 @@
 //! Builds the objects that Helm gives to every template: `.Release`, `.Capabilities` and `.Chart`.
 
+use super::capabilities::ASSUMED_KUBERNETES;
 use super::helm_version::HelmVersion;
 use super::instance::Instance;
 use super::release::Release;
 use super::subcharts::import_paths;
 use super::template::{Data, Heap, Map, MapType, Object, Outcome, Value};
-use crate::model::KUBERNETES;
 use crate::yaml::{Node, is_placeholder};
 
 /// The text fields of `.Chart`, each with its key in `Chart.yaml`.
@@ -56,7 +56,7 @@ pub fn capabilities<'a>(
     helm: HelmVersion,
 ) -> Outcome<Value<'a>> {
     let stated = release.stated_kube_version.or(release.kubernetes);
-    let version = stated.unwrap_or(KUBERNETES);
+    let version = stated.unwrap_or(ASSUMED_KUBERNETES);
     let text = |text: String| heap.str(&text).map(Value::from);
     let full = text(format!("v{version}.{}", version.patch))?;
     let numbers = [

@@ -1,22 +1,14 @@
 //! Lists the APIs that templates see in `.Capabilities.APIVersions`.
 //!
-//! They are those of the bundled Kubernetes release, with those of the VPA and KEDA added.
+//! They are those that the cluster's release of Kubernetes serves by default, with those of the VPA
+//! and KEDA added.
 
 use super::release::Release;
 use crate::config::Version;
-use crate::model::{ApiLifetime, KUBERNETES, SERVED_APIS};
+use crate::model::{Releases, SERVED_APIS, served_kinds};
 
-/// The APIs that charts choose between. They are listed only if the configured release of
-/// Kubernetes serves them.
-const CHOSEN_BY_CHARTS: [&str; 7] = [
-    "autoscaling/v2/HorizontalPodAutoscaler",
-    "autoscaling/v2beta1/HorizontalPodAutoscaler",
-    "autoscaling/v2beta2/HorizontalPodAutoscaler",
-    "policy/v1/PodDisruptionBudget",
-    "policy/v1beta1/PodDisruptionBudget",
-    "batch/v1beta1/CronJob",
-    "networking.k8s.io/v1beta1/Ingress",
-];
+/// The release that a chart is rendered for if nothing states one.
+pub const ASSUMED_KUBERNETES: Version = Version::new(1, Releases::CURRENT.first);
 
 pub fn api_versions(release: &Release) -> Vec<&str> {
     if release.stated_api_versions.is_empty() {
@@ -35,17 +27,15 @@ pub fn api_versions(release: &Release) -> Vec<&str> {
 }
 
 fn served_by(kubernetes: Option<Version>) -> Vec<&'static str> {
-    let release = kubernetes.unwrap_or(KUBERNETES);
-    let mut served: Vec<&str> = SERVED_APIS.lines().collect();
-    for with_kind in CHOSEN_BY_CHARTS {
-        let Some((api_version, kind)) = with_kind.rsplit_once('/') else {
-            continue;
-        };
-        served.retain(|api| ![api_version, with_kind].contains(api));
-        if ApiLifetime::of(api_version, kind).is_some_and(|lifetime| lifetime.is_served_by(release))
-        {
-            served.extend([api_version, with_kind]);
+    let release = Releases::only(kubernetes.unwrap_or(ASSUMED_KUBERNETES));
+    let mut listed = Vec::new();
+    let mut last_version = "";
+    for served in served_kinds(release) {
+        if served.api_version != last_version {
+            last_version = served.api_version;
+            listed.push(served.api_version);
         }
+        listed.push(served.with_kind.as_str());
     }
-    served
+    listed
 }

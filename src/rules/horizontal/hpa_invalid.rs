@@ -2,7 +2,7 @@
 //! ScaledObject.
 
 use crate::model::{
-    LABEL_SYNTAX, SCALE_TO_ZERO_GATE, is_dns_label, is_path_segment, is_qualified_name,
+    LABEL_SYNTAX, Releases, SCALE_TO_ZERO_GATE, is_dns_label, is_path_segment, is_qualified_name,
 };
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
@@ -15,8 +15,9 @@ pub static RULE: Rule = Rule {
           `behavior`. It also checks that each metric has the one source and the one value that its type \
           needs: a metric of type `Pods`, for example, needs `pods` and an `averageValue`. KEDA copies a \
           ScaledObject's `behavior` into the HPA that it builds, so a mistake in it gets that HPA refused. \
-          `minReplicas: 0` needs a feature gate, and is only a warning if you state neither that gate nor \
-          `kubernetes-version`.",
+          Before Kubernetes 1.37 `minReplicas: 0` needs a feature gate, and is only a warning if you state \
+          neither that gate nor `kubernetes-version`. Before 1.34 the server accepts a target without an API \
+          group, which the HPA then cannot find, so that is a warning there.",
     example: &[
         HPA,
         "
@@ -28,6 +29,13 @@ pub static RULE: Rule = Rule {
         Check::Alone(&[Kind::ScaledObject], check_hpa_built_by_keda),
     ],
 };
+
+/// The releases in which the gate for `minReplicas: 0` is off by default.
+const NEEDS_GATE_FOR_ZERO: Releases = Releases::through(36);
+/// The releases that validate the `apiVersion` of a reference.
+const CHECKS_API_VERSION: Releases = Releases::since(34);
+/// The releases that keep `tolerance`, and so validate it.
+const KEEPS_TOLERANCE: Releases = Releases::since(35);
 
 /// Checks `minReplicas: 0`. It needs an Object or External metric, because only a metric that does
 /// not come from the pods can bring a workload back from zero.
@@ -45,21 +53,18 @@ fn check_scale_to_zero(subject: &Subject, spec: &Node, zero: &Node, validator: &
         let help = format!(
             "write 1, or pass `--feature-gates {SCALE_TO_ZERO_GATE}=true` if the API server has it on"
         );
-        let is_known = subject.cluster.scales_to_zero.is_some()
-            || (subject.cluster.kubernetes.is_some() && !subject.is_newer_than_bundled_schemas());
-        let draft = Draft::at(
-            zero,
-            format!("`minReplicas: 0` needs the feature gate {SCALE_TO_ZERO_GATE}"),
-        );
+        let message = format!("`minReplicas: 0` needs the feature gate {SCALE_TO_ZERO_GATE}");
+        let draft = Draft::at(zero, message).help(help);
+        let draft = match subject.cluster.scales_to_zero {
+            Some(_) => Some(draft),
+            None => draft.only_in(NEEDS_GATE_FOR_ZERO, subject.cluster),
+        };
         let remedy = format!(
             "turn the gate on, and set `feature-gates: {{{SCALE_TO_ZERO_GATE}: true}}` in .vpalint.yaml"
         );
-        validator.push(
-            draft
-                .help(help)
-                .with_common_remedy(remedy)
-                .severity_if(!is_known, Warning),
-        );
+        if let Some(draft) = draft {
+            validator.push(draft.with_common_remedy(remedy));
+        }
     }
 }
 
@@ -98,29 +103,11 @@ fn check(subject: &Subject, out: &mut Drafts) {
     }
     if let Some(target) = validator.required(spec, "scaleTargetRef") {
         check_reference(validator, target);
-        let has_group = target.get("apiVersion").is_some_and(|api_version| {
-            api_version
-                .as_str()
-                .is_none_or(|text| text.contains('/') && !text.starts_with('/'))
-        });
-        if !has_group
-            && target.get("kind").is_some_and(|kind_node| {
-                kind_node
-                    .as_str()
-                    .is_some_and(|kind| kind != "ReplicationController")
-            })
-        {
-            validator.lacking(
-                target,
-                "apiVersion",
-                "the target's `apiVersion` must name its API group",
-                "write `apiVersion: apps/v1`, or the group and version of its kind",
-            );
-        }
+        check_target_group(subject, target, validator);
     }
     validator.within(spec.get("targetCPUUtilizationPercentage"), POSITIVE);
     for item in spec.items_at("metrics") {
-        check_metric(validator, item);
+        check_metric(subject, validator, item);
     }
     for direction in spec
         .entries_at("behavior")
@@ -138,7 +125,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
                 "remove it to get the defaults",
             );
         }
-        check_scaling_rules(validator, direction);
+        check_scaling_rules(subject, validator, direction);
     }
 }
 
@@ -151,7 +138,7 @@ fn check_hpa_built_by_keda(subject: &Subject, out: &mut Drafts) {
         .node
         .entries_at("spec.advanced.horizontalPodAutoscalerConfig.behavior");
     for direction in directions.filter(|direction| direction.is_map()) {
-        check_scaling_rules(validator, direction);
+        check_scaling_rules(subject, validator, direction);
     }
     // The ScaledObject itself is accepted, so these findings name no refuser.
     out.extend(refused.into_iter().map(|draft| Draft {
@@ -178,6 +165,9 @@ fn require_path_segment(validator: &mut Validator, parent: &Node, key: &str) {
 fn check_reference(validator: &mut Validator, reference: &Node) {
     require_path_segment(validator, reference, "kind");
     require_path_segment(validator, reference, "name");
+}
+
+fn check_api_version(validator: &mut Validator, reference: &Node) {
     validator.check_syntax(
         reference.get("apiVersion"),
         "a group and a version",
@@ -186,7 +176,42 @@ fn check_reference(validator: &mut Validator, reference: &Node) {
     );
 }
 
-fn check_metric(validator: &mut Validator, metric: &Node) {
+/// Checks the `apiVersion` of the HPA's target. A server that accepts a wrong one leaves the HPA
+/// unable to find its target, so the finding is a warning there.
+fn check_target_group(subject: &Subject, target: &Node, validator: &mut Validator) {
+    let findings_before = validator.out.len();
+    check_api_version(validator, target);
+    let has_group = target.get("apiVersion").is_some_and(|api_version| {
+        api_version
+            .as_str()
+            .is_none_or(|text| text.contains('/') && !text.starts_with('/'))
+    });
+    let needs_group = target
+        .str_at("kind")
+        .is_some_and(|kind| kind != "ReplicationController");
+    if needs_group && !has_group {
+        validator.lacking(
+            target,
+            "apiVersion",
+            "the target's `apiVersion` must name its API group",
+            "write `apiVersion: apps/v1`, or the group and version of its kind",
+        );
+    }
+    let running = subject.cluster.kubernetes_releases();
+    if CHECKS_API_VERSION.covers(running) {
+        return;
+    }
+    for draft in validator.out.split_off(findings_before) {
+        let message = format!(
+            "{}; Kubernetes {running} accepts the HPA, which then cannot find its target",
+            draft.message
+        );
+        let draft = Draft { message, ..draft };
+        validator.out.push(draft.severity(Warning).discards_value());
+    }
+}
+
+fn check_metric(subject: &Subject, validator: &mut Validator, metric: &Node) {
     let stated = validator.required(metric, "type");
     validator.among(stated, &SOURCES.map(|(name, _)| name));
     let Some((name, key)) = SOURCES
@@ -234,6 +259,9 @@ fn check_metric(validator: &mut Validator, metric: &Node) {
         && let Some(object) = validator.required(source, "describedObject")
     {
         check_reference(validator, object);
+        if CHECKS_API_VERSION.covers(subject.cluster.kubernetes_releases()) {
+            check_api_version(validator, object);
+        }
     }
     if let Some(node) = validator.required(source, "target") {
         check_target(validator, node, key);
@@ -288,7 +316,15 @@ fn check_target(validator: &mut Validator, target: &Node, source: &str) {
     }
 }
 
-fn check_scaling_rules(validator: &mut Validator, rules: &Node) {
+fn check_scaling_rules(subject: &Subject, validator: &mut Validator, rules: &Node) {
+    if let Some(tolerance) = rules.get("tolerance")
+        && Quantity::of(tolerance).is_some_and(|quantity| quantity.is_negative())
+        && let Some(draft) = Draft::at(tolerance, "`tolerance` may not be negative")
+            .help("write a share of the target, such as `50m` for 5%")
+            .only_in(KEEPS_TOLERANCE, subject.cluster)
+    {
+        validator.push(draft);
+    }
     validator.within(rules.get("stabilizationWindowSeconds"), 0..=3600);
     validator.among(rules.get("selectPolicy"), &["Max", "Min", "Disabled"]);
     for policy in rules.items_at("policies") {

@@ -1,7 +1,8 @@
 //! Reports an `apiVersion` under which the cluster does not serve the object's kind.
 
-use crate::model::ApiLifetime;
+use crate::model::{ApiLifetime, ApiOwner, Releases, group_of, served_kinds};
 use crate::rules::prelude::*;
+use crate::rules::shared::release_scope::{availability, lacking_in_cluster};
 use crate::schema::{KindMistake, Lookup, current_version, kind_mistake, removed_in};
 
 pub static RULE: Rule = Rule {
@@ -12,8 +13,8 @@ pub static RULE: Rule = Rule {
           betas, and Karpenter 1.1 stopped serving its v1beta1. If the configured release is old \
           enough to serve the version, this is a warning. A kind of the same name in another \
           vendor's API group counts as a different kind. When every kind is validated, the rule \
-          also covers the other kinds of Kubernetes, but does not report those if the release in \
-          `--kubernetes-version` still serves them.",
+          also covers the other kinds of Kubernetes: a version that the release in \
+          `--kubernetes-version` has removed, does not have yet, or leaves off by default.",
     example: &[r#"
 -apiVersion: autoscaling.k8s.io/v1beta2
 +apiVersion: autoscaling.k8s.io/v1
@@ -24,9 +25,10 @@ pub static RULE: Rule = Rule {
    updatePolicy: {updateMode: "Off"}"#],
     checks: &[
         Check::Identity(check),
-        Check::Identity(check_built_in_kind),
+        Check::Identity(check_lifetime),
         Check::Lookup(check_versions_of_crd),
         Check::Lookup(check_never_served),
+        Check::Lookup(check_opt_in),
     ],
 };
 
@@ -90,35 +92,93 @@ fn check(subject: &Subject, out: &mut Drafts) {
     );
 }
 
-/// Reports a version of a built-in kind that Kubernetes has removed.
-fn check_built_in_kind(subject: &Subject, out: &mut Drafts) {
+/// Reports a version that the cluster's release of Kubernetes or KEDA has removed, or does not have
+/// yet.
+fn check_lifetime(subject: &Subject, out: &mut Drafts) {
+    if subject.is_validated() && !subject.has_crd {
+        out.extend(outside_lifetime(subject));
+    }
+}
+
+fn outside_lifetime(subject: &Subject) -> Option<Draft> {
     let object = subject.object;
-    let is_gone = |release: &Version| {
-        subject
-            .cluster
-            .kubernetes
-            .is_none_or(|running| running >= *release)
-    };
-    let Some(release) = removed_in(object)
-        .filter(is_gone)
-        .filter(|_| subject.is_validated())
-    else {
-        return;
-    };
-    let Some(node) = object.node.get("apiVersion") else {
-        return;
-    };
     let written = object.api_version();
     let kind = object.kind_name();
-    let help = match current_version(kind, written) {
-        Some(current) => format!("use `{current}`, whose fields may differ"),
-        None => "remove it, and label the namespace for Pod Security Admission instead".into(),
+    let lifetime = ApiLifetime::of(written, kind)?;
+    let node = object.node.get("apiVersion")?;
+    let releases = lifetime.releases();
+    let running = subject.cluster.kubernetes_releases();
+    let draft = match lifetime.owner {
+        // `check` reports the old versions of these kinds.
+        _ if object.kind.is_validated() && lifetime.removed_in().is_some() => return None,
+        ApiOwner::Vpa | ApiOwner::Karpenter => return None,
+        ApiOwner::Kubernetes if running.first > releases.last => {
+            let release = lifetime.removing_release()?;
+            let help = match current_version(kind, written) {
+                Some(current) => format!("use `{current}`, whose fields may differ"),
+                None if kind == "PodSecurityPolicy" => {
+                    "remove it, and label the namespace for Pod Security Admission instead".into()
+                }
+                None => "remove it".into(),
+            };
+            let message = format!("{written} {kind} is not served from {release} on");
+            Draft::at(node, message).help(help)
+        }
+        // `check_opt_in` reports this, which says more than that some releases lack it.
+        ApiOwner::Kubernetes if lifetime.is_opt_in && running.last >= releases.first => return None,
+        ApiOwner::Kubernetes if releases.covers(running) => return None,
+        owner @ (ApiOwner::Kubernetes | ApiOwner::Keda) => {
+            let mut help = availability(owner, Releases::since(releases.first));
+            if let Some(older) = served_version(subject).filter(|older| *older != written) {
+                help += &format!("; until then use `{older}`, whose fields may differ");
+            }
+            let draft = Draft::at(node, format!("{written} {kind} is not served yet")).help(help);
+            lacking_in_cluster(draft, owner, releases, subject.cluster)?
+        }
     };
-    let draft = Draft::at(
-        node,
-        format!("{written} {kind} is not served from Kubernetes {release} on"),
-    );
-    out.push(draft.help(help).refused_by(ApiServer).keeps_value());
+    Some(draft.refused_by(ApiServer).keeps_value())
+}
+
+/// Finds a version of the object's group that serves its kind in every release that the cluster may
+/// run.
+fn served_version(subject: &Subject) -> Option<&'static str> {
+    let object = subject.object;
+    served_kinds(subject.cluster.kubernetes_releases())
+        .filter(|served| served.kind == object.kind_name())
+        .map(|served| served.api_version)
+        .filter(|version| group_of(version) == object.group())
+        .last()
+}
+
+/// Reports an alpha or a beta version that the API server serves only if it is told to. A schema for
+/// it under `--schema-location` says that it is.
+fn check_opt_in(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
+    let object = subject.object;
+    let written = object.api_version();
+    let kind = object.kind_name();
+    let lifetime = ApiLifetime::of(written, kind).filter(|lifetime| lifetime.is_opt_in)?;
+    let cluster = subject.cluster;
+    cluster.kubernetes_releases().shared_with(lifetime.releases())?;
+    let may_skip = subject.config.ignore_missing_schemas;
+    if !matches!(lookup, Lookup::Missing) || (may_skip && cluster.kubernetes.is_none()) {
+        return None;
+    }
+    let if_enabled = format!("give its schema with `--schema-location`, or add `--skip {kind}`");
+    let help = match served_version(subject) {
+        Some(served) => format!("use `{served}`; if the cluster turns this version on, {if_enabled}"),
+        None => format!("if the cluster turns it on, {if_enabled}"),
+    };
+    let message =
+        format!("{written} {kind} is not served unless the API server's `--runtime-config` turns it on");
+    let draft = Draft::at(object.node.get("apiVersion")?, message)
+        .help(help)
+        .severity_if(may_skip, Warning)
+        .keeps_value();
+    // As with a feature gate, stating the release makes its defaults count as known.
+    Some(match cluster.kubernetes {
+        Some(_) => draft.refused_by(ApiServer),
+        None => draft,
+    })
 }
 
 /// Reports a built-in kind under a version in which it is not known ever to have been served.

@@ -1,8 +1,8 @@
 //! Reports `metadata` that the API server refuses: names, namespaces, labels, annotations,
 //! finalizers and owner references.
 
-use crate::model::BuiltIn;
 use crate::model::names::*;
+use crate::model::{BuiltIn, Releases};
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 use crate::schema::{current_version, is_native};
@@ -201,6 +201,28 @@ fn check_name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
             is_prefix,
             help,
         );
+        check_service_name(subject, metadata, validator);
+    }
+}
+
+/// The releases in which the name of a Service must start with a letter.
+const NEEDS_LETTERED_SERVICE: Releases = Releases::through(35);
+
+/// Reports a Service's name that only some of the cluster's possible releases refuse.
+fn check_service_name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
+    let object = subject.object;
+    if object.kind_name() == "Service"
+        && object.api_version() == "v1"
+        && !NEEDS_LETTERED_SERVICE.covers(subject.cluster.kubernetes_releases())
+        && let Some(name) = metadata.get("name")
+        && name
+            .as_str()
+            .is_some_and(|name| is_dns_label(name) && !is_lettered_label(name))
+        && let Some(draft) = Draft::at(name, "the name of a Service must start with a letter")
+            .help(LETTERED_LABEL_SYNTAX)
+            .only_in(NEEDS_LETTERED_SERVICE, subject.cluster)
+    {
+        validator.push(draft);
     }
 }
 
@@ -209,7 +231,10 @@ fn name_syntax(subject: &Subject) -> (fn(&str) -> bool, &'static str) {
     let object = subject.object;
     let loosest = (is_path_segment as fn(&str) -> bool, "leave out `/` and `%`");
     match object.kind_name() {
-        "Service" if object.api_version() == "v1" && !subject.is_newer_than_bundled_schemas() => {
+        "Service"
+            if object.api_version() == "v1"
+                && NEEDS_LETTERED_SERVICE.covers(subject.cluster.kubernetes_releases()) =>
+        {
             (is_lettered_label, LETTERED_LABEL_SYNTAX)
         }
         "Service" | "Namespace" if object.api_version() == "v1" => (is_dns_label, LABEL_SYNTAX),

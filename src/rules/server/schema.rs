@@ -4,8 +4,9 @@
 use crate::deploy::UnitKind;
 use crate::model::KnownKind;
 use crate::rules::prelude::*;
+use crate::rules::shared::release_scope::for_releases;
 use crate::rules::shared::validator::Validator;
-use crate::schema::{Fault, Problem, keda_limit_since};
+use crate::schema::{Fault, Problem};
 
 pub static RULE: Rule = Rule {
     id: "schema",
@@ -13,7 +14,9 @@ pub static RULE: Rule = Rule {
     summary: "A value has the wrong type or form, or a required field is missing",
     why: "The API server validates each object against the schema of its kind. This rule also \
           covers input that kubectl cannot send at all: an object whose `kind` or `apiVersion` is \
-          missing or misspelt, a list inside a list, and piped input that holds no object.",
+          missing or misspelt, a list inside a list, and piped input that holds no object. The schema \
+          is that of the release in `--kubernetes-version` or `--keda-version`. If the installed \
+          KEDA is older than a constraint of its CRDs, breaking that constraint is a warning.",
     example: &[
         VPA,
         "
@@ -215,22 +218,10 @@ fn describe_fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
         Some(advice) => draft.help(advice),
         None => draft,
     };
-    if let Some((installed, since)) = subject
-        .cluster
-        .keda
-        .zip(keda_limit_since(subject.object.kind, fault))
-        && installed < since
-    {
-        let message = format!(
-            "{}; KEDA {installed} accepts it, and {since} will not",
-            draft.message
-        );
-        return Some(
-            Draft { message, ..draft }
-                .severity(Warning)
-                .discards_value(),
-        );
-    }
+    let draft = match fault.scope {
+        Some(scope) => for_releases(draft, scope, subject.cluster)?,
+        None => draft,
+    };
     // The API server drops `status` without reading it, but a webhook still decodes it.
     let is_in_status =
         matches!(fault.path.first(), Some(crate::yaml::Step::Key(key)) if key == "status");

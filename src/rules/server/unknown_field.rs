@@ -1,7 +1,8 @@
 //! Reports a key that the kind's schema does not have, and suggests what was meant.
 
-use crate::model::KUBERNETES;
+use crate::model::{ApiOwner, Releases, newest_keda};
 use crate::rules::prelude::*;
+use crate::rules::shared::release_scope::for_releases;
 use crate::schema::{Fault, Hint, Problem, is_native};
 
 pub static RULE: Rule = Rule {
@@ -10,8 +11,10 @@ pub static RULE: Rule = Rule {
     summary: "A key is not in the kind's schema",
     why: "kubectl asks for strict validation, so the API server refuses the object. With other \
           clients the field is dropped, and the setting silently has no effect. A top-level `sops` \
-          block is not reported. If `--kubernetes-version` is newer than the bundled release, an \
-          unknown field of a built-in kind is only a warning.",
+          block is not reported. The fields are those of the release in `--kubernetes-version` or \
+          `--keda-version`. If that is newer than any that vpalint knows, an unknown field is only \
+          a warning, unless it is a near miss of a known one. A field that the API server knows, \
+          and drops because its feature gate is off by default, is info.",
     example: &[
         VPA,
         r#"
@@ -21,7 +24,10 @@ pub static RULE: Rule = Rule {
 +      - containerName: "*"
 +        controlledResources: [memory]"#,
     ],
-    checks: &[Check::Schema(Claim::Problem, check)],
+    checks: &[
+        Check::Schema(Claim::Problem, check),
+        Check::Schema(Claim::Problem, check_dropped),
+    ],
 };
 
 /// The most fields that the help lists. A longer list would be no help.
@@ -37,6 +43,9 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
         format!("{} has no field `{key}` here", subject.object.kind_name()),
     )
     .refused_by(ApiServer);
+    if let Some(scope) = fault.scope {
+        return for_releases(draft, scope, subject.cluster);
+    }
     let draft = match hint {
         _ if is_left_by_earlier_object(subject, fault) => {
             draft.help("it belongs to the object above this one; put `---` between the two")
@@ -76,13 +85,13 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
         )),
         Hint::Among(_) => draft.help("remove it"),
     };
-    if subject.is_newer_than_bundled_schemas()
-        && fault.is_bundled
-        && is_native(subject.object.api_version())
+    let is_near_miss = matches!(hint, Hint::Typo(_) | Hint::Indent { .. });
+    if fault.is_bundled
+        && !is_near_miss
+        && let Some((owner, newest)) = outgrown_release(subject)
     {
         let help = format!(
-            "{} (the schema is that of Kubernetes {KUBERNETES}, and a later release may have added the \
-             field)",
+            "{} (the schema is that of {owner} {newest}, and a later release may have added the field)",
             draft.help
         );
         return Some(draft.severity(Warning).help(help));
@@ -105,4 +114,39 @@ fn is_left_by_earlier_object(subject: &Subject, fault: &Fault) -> bool {
         && repeated_keys
             .iter()
             .any(|(_, repeat)| *repeat == kind.key_span)
+}
+
+/// Gives the newest release that the object's bundled schema describes, if the cluster runs a later
+/// one.
+fn outgrown_release(subject: &Subject) -> Option<(ApiOwner, Version)> {
+    let object = subject.object;
+    let (owner, running, newest) = if is_native(object.api_version()) {
+        let newest = ApiOwner::Kubernetes.release(Releases::KNOWN.last);
+        (ApiOwner::Kubernetes, subject.cluster.kubernetes?, newest)
+    } else if object.group().ends_with("keda.sh") {
+        (ApiOwner::Keda, subject.cluster.keda?, newest_keda())
+    } else {
+        return None;
+    };
+    (running > newest).then_some((owner, newest))
+}
+
+/// Reports a field that has no effect under the default feature gates. It is only info, because
+/// nothing tells vpalint which gates the cluster turns on.
+fn check_dropped(subject: &Subject, fault: &Fault) -> Option<Draft> {
+    let Problem::Dropped { gate, off_through } = &fault.problem else {
+        return None;
+    };
+    let message = format!(
+        "Kubernetes {} drops `{}` unless the feature gate {gate} is on",
+        subject.cluster.kubernetes_releases(),
+        fault.field()
+    );
+    let help = if *off_through < Releases::KNOWN.last {
+        format!("turn the gate on, or upgrade to 1.{}", off_through + 1)
+    } else {
+        "turn the gate on, or remove the field".into()
+    };
+    let draft = Draft::at_key(&fault.node, message).help(help);
+    Some(draft.severity(Info).keeps_value())
 }
