@@ -87,7 +87,12 @@ pub fn check_scalar(
 ) -> Option<(Problem, Option<ReleaseScope>)> {
     let requirement = match &node.value {
         Value::Str(text) if !dialect.drops_enums => {
-            let lifetime = shape.history.as_ref()?.values.get(text.as_str())?.releases();
+            let history = shape.history.as_ref()?;
+            let lifetime = history.values.get(text.as_str())?.releases();
+            // A release whose CRD has no enum at all takes any value.
+            if let Some(with_enum) = history.limits.get("enum") {
+                with_enum.releases().shared_with(running.of_owner)?;
+            }
             let scope = running.scope(ReleaseCause::ExistsIn, lifetime);
             return (!lifetime.covers(running.of_owner)).then(|| (Problem::Enum(Vec::new()), scope));
         }

@@ -38,6 +38,7 @@ fn every_recorded_verdict_is_matched() {
         };
         let mut config = Config::default();
         config.vpa_version = Some("1.7".parse().unwrap());
+        config.kubernetes_version = Some("1.34.3".parse().unwrap());
         config.feature_gates = gates
             .split(',')
             .filter(|gate| *gate != "-")

@@ -37,6 +37,7 @@ mod project;
 mod promises;
 mod properties;
 mod rightsize;
+mod releases;
 mod rules;
 mod sabotage;
 mod saved_forms;
