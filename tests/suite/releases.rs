@@ -360,3 +360,31 @@ fn a_keda_requirement_holds_in_the_releases_that_have_it() {
     assert_eq!(graded(&repeated, "--keda-version 2.15"), ["warning schema"]);
     assert_eq!(graded(&repeated, "--keda-version 2.16"), ["rejected schema"]);
 }
+
+#[test]
+fn each_keda_release_refuses_what_its_own_webhooks_do() {
+    let on_each = |manifest: &str, releases: [&str; 3]| {
+        releases.map(|release| graded(manifest, &format!("--keda-version {release}")).join(", "))
+    };
+    let out_of_order = scaled_object("minReplicaCount: 5, maxReplicaCount: 2");
+    assert_eq!(
+        on_each(&out_of_order, ["2.12", "2.19", "2.20"]),
+        ["error keda-invalid", "error keda-invalid", "rejected keda-invalid"]
+    );
+    let negative = scaled_object("fallback: {failureThreshold: 1, replicas: -1}");
+    assert_eq!(
+        on_each(&negative, ["2.16", "2.17", "2.20"]),
+        ["warning schema", "rejected keda-invalid", "rejected schema"]
+    );
+    let spec = "spec: {scaleTargetRef: {name: a}, triggers: []}";
+    assert_eq!(
+        on_each(&object("keda.sh/v1alpha1", "ScaledObject", spec), ["2.13", "2.14", "2.20"]),
+        ["warning schema", "rejected keda-invalid", "rejected schema"]
+    );
+    let modifiers = "advanced: {scalingModifiers: {formula: '1', target: '1', metricType: Value}}";
+    let fallback = "fallback: {failureThreshold: 1, replicas: 1}";
+    assert_eq!(
+        on_each(&scaled_object(&format!("{modifiers}, {fallback}")), ["2.16", "2.17", "2.18"]),
+        ["", "rejected keda-invalid", ""]
+    );
+}

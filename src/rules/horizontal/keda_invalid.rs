@@ -3,7 +3,9 @@
 
 mod authentication;
 mod formula;
+mod older_limits;
 
+use crate::finding::Refuser;
 use crate::go::parse_bool;
 use crate::model::{Scaler, Target, built_in_workloads, is_resource_trigger};
 use crate::rules::prelude::*;
@@ -18,7 +20,8 @@ pub static RULE: Rule = Rule {
           its formula, trigger names, pod identities and OAuth settings. They also check that a cpu or \
           memory trigger has a request to measure against. A formula is reported only if it is certain to \
           be refused. The webhooks refuse a bad fallback from KEDA 2.17 on, and a name that is too long \
-          from 2.20 on. They accept a pause annotation that KEDA cannot read, such as \
+          from 2.20 on. Before 2.20 they accept replica counts that are out of order, and the operator \
+          then builds no HPA. They accept a pause annotation that KEDA cannot read, such as \
           `autoscaling.keda.sh/paused-replicas: none`, which then stops all scaling.",
     example: &[
         SCALED_OBJECT,
@@ -29,6 +32,7 @@ pub static RULE: Rule = Rule {
      - {type: rabbitmq, metadata: {queueName: orders, hostFromEnv: BROKER_URL}}"#,
     ],
     checks: &[
+        Check::Schema(Claim::Field, older_limits::check),
         Check::Admission(&[Kind::ScaledObject], check_scaled_object),
         Check::Admission(&[Kind::ScaledObject, Kind::ScaledJob], check_triggers),
         Check::Admission(&[Kind::TriggerAuthentication], authentication::check),
@@ -47,13 +51,13 @@ fn check_scaled_object(subject: &Subject, out: &mut Drafts) {
         return;
     };
     let validator = &mut Validator::new(subject, KedaWebhook, out);
-    check_replica_counts(&scaler, spec, validator);
+    check_replica_counts(subject, &scaler, spec, validator);
     check_custom_target(subject, validator);
     check_name_lengths(subject, &scaler, validator);
     let modifiers = spec.at("advanced.scalingModifiers").filter(|modifiers| {
         modifiers.unknown || modifiers.entries().any(|field| field.as_str() != Some(""))
     });
-    check_fallback(subject, spec, modifiers.is_some(), validator);
+    check_fallback(subject, spec, modifiers, validator);
     if let Some(modifiers) = modifiers {
         formula::check(modifiers, spec.items_at("triggers"), validator);
     }
@@ -67,6 +71,16 @@ fn is_since(subject: &Subject, minor: u32) -> bool {
         .is_none_or(|keda| keda >= Version::new(2, minor))
 }
 
+/// Records who refuses the object from KEDA 2.`minor` on. An older release admits it, and its
+/// operator then fails on it.
+fn refused_since(subject: &Subject, minor: u32, refuser: Refuser, draft: Draft) -> Draft {
+    if is_since(subject, minor) {
+        draft.refused_by(refuser)
+    } else {
+        draft
+    }
+}
+
 fn check_name_lengths(subject: &Subject, scaler: &Scaler, validator: &mut Validator) {
     let name = subject.object.name_node();
     let own_hpa_name = scaler.configured_hpa_name();
@@ -75,11 +89,8 @@ fn check_name_lengths(subject: &Subject, scaler: &Scaler, validator: &mut Valida
         // a label.
         let draft = Draft::at(name, "a ScaledObject's name may have at most 63 characters")
             .help("shorten it");
-        if is_since(subject, 20) {
-            validator.push(draft)
-        } else {
-            validator.out.push(draft)
-        }
+        let draft = refused_since(subject, 20, KedaWebhook, draft);
+        validator.out.push(draft);
     } else if scaler.hpa_name().len() > LONGEST_NAME && is_since(subject, 20) {
         let message = format!(
             "the name of its HPA, `{}`, has more than 63 characters",
@@ -93,11 +104,18 @@ fn check_name_lengths(subject: &Subject, scaler: &Scaler, validator: &mut Valida
     }
 }
 
-fn check_fallback(subject: &Subject, spec: &Node, has_modifiers: bool, validator: &mut Validator) {
+fn check_fallback(subject: &Subject, spec: &Node, modifiers: Option<&Node>, validator: &mut Validator) {
     let Some(fallback) = spec.get("fallback") else {
         return;
     };
-    if validator.is_partial || !is_since(subject, 17) || has_modifiers {
+    if validator.is_partial || !is_since(subject, 17) {
+        return;
+    }
+    if let Some(modifiers) = modifiers {
+        if !is_since(subject, 18) && modifiers.str_at("metricType") == Some("Value") {
+            let message = "in KEDA 2.17, a fallback needs a formula of type AverageValue";
+            validator.refuse(fallback, message, "remove `fallback`");
+        }
         return;
     }
     let triggers = spec.items_at("triggers");
@@ -185,7 +203,7 @@ fn check_pause_annotations(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-fn check_replica_counts(scaler: &Scaler, spec: &Node, validator: &mut Validator) {
+fn check_replica_counts(subject: &Subject, scaler: &Scaler, spec: &Node, validator: &mut Validator) {
     let min = spec.get("minReplicaCount");
     if let Some(min) = min
         && let Some(min_count) = min.as_int()
@@ -202,11 +220,9 @@ fn check_replica_counts(scaler: &Scaler, spec: &Node, validator: &mut Validator)
         );
         // A CEL rule in the CRD checks this, so the API server refuses the object before the
         // webhook sees it.
-        validator.out.push(
-            draft
-                .help("lower it, or raise `maxReplicaCount`")
-                .refused_by(ApiServer),
-        );
+        let draft = draft.help("lower it, or raise `maxReplicaCount`");
+        let draft = refused_since(subject, 20, ApiServer, draft);
+        validator.out.push(draft);
     }
     let floor = if min.is_none() && !validator.is_partial {
         Some(0)
@@ -217,15 +233,18 @@ fn check_replica_counts(scaler: &Scaler, spec: &Node, validator: &mut Validator)
         && let Some(idle_count) = idle.as_int()
         && floor.is_some_and(|floor| idle_count >= floor)
     {
-        validator.refuse(
-            idle,
-            "`idleReplicaCount` must be below `minReplicaCount`",
-            "raise `minReplicaCount`, or remove `idleReplicaCount`",
-        );
+        let draft = Draft::at(idle, "`idleReplicaCount` must be below `minReplicaCount`")
+            .help("raise `minReplicaCount`, or remove `idleReplicaCount`");
+        let draft = refused_since(subject, 20, KedaWebhook, draft);
+        validator.out.push(draft);
     }
 }
 
 fn check_triggers(subject: &Subject, out: &mut Drafts) {
+    // KEDA 2.14 added the webhook for ScaledJobs.
+    if subject.object.kind == Kind::ScaledJob && !is_since(subject, 14) {
+        return;
+    }
     let validator = &mut Validator::new(subject, KedaWebhook, out);
     let triggers = subject.object.node.items_at("spec.triggers");
     validator.distinct(
@@ -319,11 +338,9 @@ fn check_shared_hpa_name(neighbours: &Neighbours, out: &mut Drafts) {
             own.configured_hpa_name().unwrap_or(own.object.name_node()),
             message,
         );
-        out.push(
-            draft
-                .related_to(other.object.name_node(), "the other one")
-                .help("give each HPA its own name")
-                .refused_by(KedaWebhook),
-        );
+        let draft = draft
+            .related_to(other.object.name_node(), "the other one")
+            .help("give each HPA its own name");
+        out.push(refused_since(&neighbours.subject, 16, KedaWebhook, draft));
     }
 }
