@@ -206,7 +206,7 @@ impl Examined {
             object: self.object(subject.object),
             ..subject
         };
-        let faults = schema.validate(current.object);
+        let faults = schema.validate(current.object, subject.cluster);
         let mut hits: Vec<Hit> = faults
             .iter()
             .filter_map(|fault| hit_for_fault(&current, fault))
