@@ -1,7 +1,7 @@
 //! Lists the deprecated API versions, fields and values that an object uses.
 
 use super::autoscalers::Trigger;
-use super::kinds::{ApiLifetime, ApiOwner, Kind, Releases, served_kinds};
+use super::kinds::{ApiLifetime, Software, Kind, Releases, served_kinds};
 use super::object::Object;
 use super::workload::Workload;
 use crate::config::Version;
@@ -12,7 +12,7 @@ pub struct Deprecation<'a> {
     pub node: &'a Node,
     /// The deprecated thing, worded to stand before "is deprecated".
     pub what: String,
-    pub owner: ApiOwner,
+    pub owner: Software,
     /// The owner's release that deprecated it.
     pub since: Version,
     /// The owner's release that removed it, or is planned to.
@@ -141,13 +141,13 @@ const TRIGGERS: &[(&str, Row)] = &[
 pub fn deprecations_in(object: &Object) -> Vec<Deprecation<'_>> {
     let mut found = Vec::from_iter(deprecated_api(object));
     let (owner, rows) = match (object.group(), object.kind_name()) {
-        ("", "Pod") => (ApiOwner::Kubernetes, POD),
-        ("", "Service") => (ApiOwner::Kubernetes, SERVICE),
-        ("", "ServiceAccount") => (ApiOwner::Kubernetes, SERVICE_ACCOUNT),
-        ("", "PersistentVolume") => (ApiOwner::Kubernetes, PERSISTENT_VOLUME),
-        _ if object.kind == Kind::ScaledJob => (ApiOwner::Keda, SCALED_JOB),
-        _ if object.kind == Kind::TriggerAuthentication => (ApiOwner::Keda, AUTHENTICATION),
-        _ => (ApiOwner::Kubernetes, &[][..]),
+        ("", "Pod") => (Software::Kubernetes, POD),
+        ("", "Service") => (Software::Kubernetes, SERVICE),
+        ("", "ServiceAccount") => (Software::Kubernetes, SERVICE_ACCOUNT),
+        ("", "PersistentVolume") => (Software::Kubernetes, PERSISTENT_VOLUME),
+        _ if object.kind == Kind::ScaledJob => (Software::Keda, SCALED_JOB),
+        _ if object.kind == Kind::TriggerAuthentication => (Software::Keda, AUTHENTICATION),
+        _ => (Software::Kubernetes, &[][..]),
     };
     for row in rows {
         collect(&object.node, row.keys, row, owner, &mut found);
@@ -158,14 +158,14 @@ pub fn deprecations_in(object: &Object) -> Vec<Deprecation<'_>> {
     };
     if let Some(template) = template {
         for row in POD {
-            collect(template, row.keys, row, ApiOwner::Kubernetes, &mut found);
+            collect(template, row.keys, row, Software::Kubernetes, &mut found);
         }
     }
     if matches!(object.kind, Kind::ScaledObject | Kind::ScaledJob) {
         for trigger in Trigger::all_in(object) {
             for (scaler, row) in TRIGGERS {
                 if trigger.type_name() == Some(*scaler) {
-                    collect(trigger.0, row.keys, row, ApiOwner::Keda, &mut found);
+                    collect(trigger.0, row.keys, row, Software::Keda, &mut found);
                 }
             }
         }
@@ -189,7 +189,7 @@ fn deprecated_api(object: &Object) -> Option<Deprecation<'_>> {
     Some(Deprecation {
         node: object.node.get("apiVersion")?,
         what: format!("{api_version} {kind}"),
-        owner: lifetime.owner,
+        owner: lifetime.software,
         since,
         removed_in: lifetime.removed_in(),
         advice,
@@ -201,7 +201,7 @@ fn collect<'a>(
     node: &'a Node,
     keys: &[&str],
     row: &Row,
-    owner: ApiOwner,
+    owner: Software,
     found: &mut Vec<Deprecation<'a>>,
 ) {
     if let Some((key, rest)) = keys.split_first() {

@@ -1,6 +1,6 @@
 //! Defines a fault: one way in which an object breaks its schema.
 
-use crate::model::{ApiOwner, Releases};
+use crate::model::{Software, Releases};
 use crate::source::Span;
 use crate::yaml::{Node, Step};
 
@@ -27,7 +27,7 @@ pub struct Fault {
 /// The releases that decide whether something is a fault.
 #[derive(Clone, Copy)]
 pub struct ReleaseScope {
-    pub owner: ApiOwner,
+    pub owner: Software,
     pub cause: ReleaseCause,
     pub releases: Releases,
 }

@@ -8,7 +8,7 @@ use super::dialect::Dialect;
 use super::fault::{Fault, Hint, Problem, ReleaseCause, ReleaseScope, joined};
 use super::history::History;
 use super::shape::{Shape, Shapes};
-use crate::model::{ApiOwner, Cluster, Releases, newest_keda};
+use crate::model::{Software, Cluster, Releases, newest_keda};
 use crate::yaml::{MapKey, Node, Step, Value};
 
 /// The releases in which the API server holds a custom resource's numbers to their `format`.
@@ -19,7 +19,7 @@ const CHECKS_NUMBER_FORMATS: Releases = Releases::since(36);
 pub struct Running {
     kubernetes: Releases,
     /// The software whose releases the schema's history counts.
-    owner: ApiOwner,
+    owner: Software,
     of_owner: Releases,
 }
 
@@ -29,9 +29,9 @@ impl Running {
         // KEDA's are the only CRDs whose bundled schemas have a history.
         let (owner, of_owner) = if dialect.is_custom {
             let keda = cluster.keda.unwrap_or_else(newest_keda);
-            (ApiOwner::Keda, Releases::only(keda.min(newest_keda())))
+            (Software::Keda, Releases::only(keda.min(newest_keda())))
         } else {
-            (ApiOwner::Kubernetes, kubernetes)
+            (Software::Kubernetes, kubernetes)
         };
         Running {
             kubernetes,
@@ -110,7 +110,7 @@ pub fn check_scalar(
     }
     running.kubernetes.shared_with(CHECKS_NUMBER_FORMATS)?;
     let scope = ReleaseScope {
-        owner: ApiOwner::Kubernetes,
+        owner: Software::Kubernetes,
         cause: ReleaseCause::HoldsIn,
         releases: CHECKS_NUMBER_FORMATS,
     };
@@ -153,7 +153,7 @@ pub fn limit(mut fault: Fault, keyword: &str, shapes: &Shapes, running: Running)
         return Some(fault);
     };
     // A limit that KEDA added later is worth a warning, as the value never made sense to KEDA.
-    let is_coming = running.owner == ApiOwner::Keda && holds_in.first > running.of_owner.last;
+    let is_coming = running.owner == Software::Keda && holds_in.first > running.of_owner.last;
     if !is_coming {
         running.of_owner.shared_with(holds_in)?;
     }

@@ -2,7 +2,7 @@
 
 use super::bundle::is_native;
 use crate::config::Version;
-use crate::model::{ApiLifetime, ApiOwner, Object, Releases, group_of, is_built_in_group, served_kinds};
+use crate::model::{ApiLifetime, Software, Object, Releases, group_of, is_built_in_group, served_kinds};
 use crate::suggest::nearest;
 
 /// Gives the first release of Kubernetes that no longer serves the object's kind under its
@@ -15,7 +15,7 @@ pub fn removed_in(object: &Object) -> Option<Version> {
     let lifetime = ApiLifetime::of(object.api_version(), object.kind_name())?;
     lifetime
         .removed_in()
-        .filter(|_| lifetime.owner == ApiOwner::Kubernetes)
+        .filter(|_| lifetime.software == Software::Kubernetes)
 }
 
 /// Lists each pair of `apiVersion` and kind that the newest release serves.

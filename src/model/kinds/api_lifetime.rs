@@ -11,32 +11,40 @@ use crate::config::Version;
 /// releases differ.
 pub const SERVED_APIS: &str = include_str!("../../../schemas/api-versions.txt");
 
-/// The software whose release decides whether an API is served.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Names the setting of the cluster that decides whether a removed API is still served.
+#[derive(Clone, Copy)]
 pub enum ApiOwner {
+    Kubernetes,
+    Vpa,
+    Karpenter,
+}
+
+/// The software whose release decides whether an API, a field or a value exists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Software {
     Kubernetes,
     Vpa,
     Keda,
     Karpenter,
 }
 
-impl ApiOwner {
+impl Software {
     /// Gives the owner's release with this minor number.
     pub const fn release(self, minor: u32) -> Version {
         match self {
-            ApiOwner::Keda => Version::new(2, minor),
-            ApiOwner::Kubernetes | ApiOwner::Vpa | ApiOwner::Karpenter => Version::new(1, minor),
+            Software::Keda => Version::new(2, minor),
+            Software::Kubernetes | Software::Vpa | Software::Karpenter => Version::new(1, minor),
         }
     }
 }
 
-impl fmt::Display for ApiOwner {
+impl fmt::Display for Software {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
-            ApiOwner::Kubernetes => "Kubernetes",
-            ApiOwner::Vpa => "VPA",
-            ApiOwner::Keda => "KEDA",
-            ApiOwner::Karpenter => "Karpenter",
+            Software::Kubernetes => "Kubernetes",
+            Software::Vpa => "VPA",
+            Software::Keda => "KEDA",
+            Software::Karpenter => "Karpenter",
         })
     }
 }
@@ -45,6 +53,7 @@ impl fmt::Display for ApiOwner {
 pub struct ApiLifetime {
     pub api_version: &'static str,
     kinds: &'static [&'static str],
+    pub software: Software,
     pub owner: ApiOwner,
     /// The first release that serves the API, or 0 if that is before any that still runs.
     added_in: u32,
@@ -59,6 +68,7 @@ const fn api(api_version: &'static str, kinds: &'static [&'static str]) -> ApiLi
     ApiLifetime {
         api_version,
         kinds,
+        software: Software::Kubernetes,
         owner: ApiOwner::Kubernetes,
         added_in: 0,
         deprecated_in: None,
@@ -89,11 +99,11 @@ const DEVICES: &[&str] = &[
 
 #[rustfmt::skip]
 const LIFETIMES: &[ApiLifetime] = &[
-    api("autoscaling.k8s.io/v1beta2", &["VerticalPodAutoscaler", "VerticalPodAutoscalerCheckpoint"]).owned_by(ApiOwner::Vpa).removed(3),
-    api("karpenter.sh/v1beta1", &["NodePool", "NodeClaim"]).owned_by(ApiOwner::Karpenter).removed(1),
-    api("karpenter.k8s.aws/v1beta1", &["EC2NodeClass"]).owned_by(ApiOwner::Karpenter).removed(1),
-    api("eventing.keda.sh/v1alpha1", &["CloudEventSource"]).owned_by(ApiOwner::Keda).added(13),
-    api("eventing.keda.sh/v1alpha1", &["ClusterCloudEventSource"]).owned_by(ApiOwner::Keda).added(16),
+    api("autoscaling.k8s.io/v1beta2", &["VerticalPodAutoscaler", "VerticalPodAutoscalerCheckpoint"]).owned_by(Software::Vpa).removed(3),
+    api("karpenter.sh/v1beta1", &["NodePool", "NodeClaim"]).owned_by(Software::Karpenter).removed(1),
+    api("karpenter.k8s.aws/v1beta1", &["EC2NodeClass"]).owned_by(Software::Karpenter).removed(1),
+    api("eventing.keda.sh/v1alpha1", &["CloudEventSource"]).owned_by(Software::Keda).added(13),
+    api("eventing.keda.sh/v1alpha1", &["ClusterCloudEventSource"]).owned_by(Software::Keda).added(16),
 
     api("v1", &["ComponentStatus"]).deprecated(19),
     api("v1", &["Endpoints"]).deprecated(33),
@@ -174,8 +184,13 @@ const LIFETIMES: &[ApiLifetime] = &[
 ];
 
 impl ApiLifetime {
-    const fn owned_by(self, owner: ApiOwner) -> Self {
-        Self { owner, ..self }
+    const fn owned_by(self, software: Software) -> Self {
+        let owner = match software {
+            Software::Vpa => ApiOwner::Vpa,
+            Software::Karpenter => ApiOwner::Karpenter,
+            Software::Kubernetes | Software::Keda => ApiOwner::Kubernetes,
+        };
+        Self { software, owner, ..self }
     }
 
     const fn added(self, added_in: u32) -> Self {
@@ -219,16 +234,16 @@ impl ApiLifetime {
     }
 
     pub fn deprecated_in(&self) -> Option<Version> {
-        self.deprecated_in.map(|minor| self.owner.release(minor))
+        self.deprecated_in.map(|minor| self.software.release(minor))
     }
 
     pub fn removed_in(&self) -> Option<Version> {
-        self.removed_in.map(|minor| self.owner.release(minor))
+        self.removed_in.map(|minor| self.software.release(minor))
     }
 
     /// Names the release that removed the API, such as `Kubernetes 1.25`.
     pub fn removing_release(&self) -> Option<String> {
-        Some(format!("{} {}", self.owner, self.removed_in()?))
+        Some(format!("{} {}", self.software, self.removed_in()?))
     }
 }
 
@@ -247,7 +262,7 @@ static SERVED_KINDS: LazyLock<Vec<ServedKind>> = LazyLock::new(|| {
         .filter_map(|line| line.rsplit_once('/'))
         .filter(|(_, kind)| kind.starts_with(char::is_uppercase))
         .collect();
-    let is_default = |api: &&ApiLifetime| api.owner == ApiOwner::Kubernetes && !api.is_opt_in;
+    let is_default = |api: &&ApiLifetime| api.software == Software::Kubernetes && !api.is_opt_in;
     for api in LIFETIMES.iter().filter(is_default) {
         pairs.extend(api.kinds.iter().map(|kind| (api.api_version, *kind)));
     }

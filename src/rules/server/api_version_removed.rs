@@ -1,6 +1,6 @@
 //! Reports an `apiVersion` under which the cluster does not serve the object's kind.
 
-use crate::model::{ApiLifetime, ApiOwner, Releases, group_of, served_kinds};
+use crate::model::{ApiLifetime, Software, Releases, group_of, served_kinds};
 use crate::rules::prelude::*;
 use crate::rules::shared::release_scope::{availability, lacking_in_cluster};
 use crate::schema::{KindMistake, Lookup, current_version, kind_mistake, removed_in};
@@ -108,11 +108,11 @@ fn outside_lifetime(subject: &Subject) -> Option<Draft> {
     let node = object.node.get("apiVersion")?;
     let releases = lifetime.releases();
     let running = subject.cluster.kubernetes_releases();
-    let draft = match lifetime.owner {
+    let draft = match lifetime.software {
         // `check` reports the old versions of these kinds.
         _ if object.kind.is_validated() && lifetime.removed_in().is_some() => return None,
-        ApiOwner::Vpa | ApiOwner::Karpenter => return None,
-        ApiOwner::Kubernetes if running.first > releases.last => {
+        Software::Vpa | Software::Karpenter => return None,
+        Software::Kubernetes if running.first > releases.last => {
             let release = lifetime.removing_release()?;
             let help = match current_version(kind, written) {
                 Some(current) => format!("use `{current}`, whose fields may differ"),
@@ -125,9 +125,9 @@ fn outside_lifetime(subject: &Subject) -> Option<Draft> {
             Draft::at(node, message).help(help)
         }
         // `check_opt_in` reports this, which says more than that some releases lack it.
-        ApiOwner::Kubernetes if lifetime.is_opt_in && running.last >= releases.first => return None,
-        ApiOwner::Kubernetes if releases.covers(running) => return None,
-        owner @ (ApiOwner::Kubernetes | ApiOwner::Keda) => {
+        Software::Kubernetes if lifetime.is_opt_in && running.last >= releases.first => return None,
+        Software::Kubernetes if releases.covers(running) => return None,
+        owner @ (Software::Kubernetes | Software::Keda) => {
             let mut help = availability(owner, Releases::since(releases.first));
             if let Some(older) = served_version(subject).filter(|older| *older != written) {
                 help += &format!("; until then use `{older}`, whose fields may differ");

@@ -1,6 +1,6 @@
 //! Reports a key that the kind's schema does not have, and suggests what was meant.
 
-use crate::model::{ApiOwner, Releases, newest_keda};
+use crate::model::{Software, Releases, newest_keda};
 use crate::rules::prelude::*;
 use crate::rules::shared::release_scope::for_releases;
 use crate::schema::{Fault, Hint, Problem, is_native};
@@ -118,13 +118,13 @@ fn is_left_by_earlier_object(subject: &Subject, fault: &Fault) -> bool {
 
 /// Gives the newest release that the object's bundled schema describes, if the cluster runs a later
 /// one.
-fn outgrown_release(subject: &Subject) -> Option<(ApiOwner, Version)> {
+fn outgrown_release(subject: &Subject) -> Option<(Software, Version)> {
     let object = subject.object;
     let (owner, running, newest) = if is_native(object.api_version()) {
-        let newest = ApiOwner::Kubernetes.release(Releases::KNOWN.last);
-        (ApiOwner::Kubernetes, subject.cluster.kubernetes?, newest)
+        let newest = Software::Kubernetes.release(Releases::KNOWN.last);
+        (Software::Kubernetes, subject.cluster.kubernetes?, newest)
     } else if object.group().ends_with("keda.sh") {
-        (ApiOwner::Keda, subject.cluster.keda?, newest_keda())
+        (Software::Keda, subject.cluster.keda?, newest_keda())
     } else {
         return None;
     };

@@ -1,6 +1,6 @@
 //! Words a finding about something that only some releases of Kubernetes or KEDA take.
 
-use crate::model::{ApiOwner, Cluster, Releases, newest_keda};
+use crate::model::{Software, Cluster, Releases, newest_keda};
 use crate::rules::prelude::*;
 use crate::schema::{ReleaseCause, ReleaseScope};
 
@@ -17,7 +17,7 @@ pub fn for_releases(draft: Draft, scope: ReleaseScope, cluster: &Cluster) -> Opt
             let draft = draft.help(availability(owner, releases));
             lacking_in_cluster(draft, owner, releases, cluster)
         }
-        (ReleaseCause::HoldsIn, ApiOwner::Kubernetes) => draft.only_in(releases, cluster),
+        (ReleaseCause::HoldsIn, Software::Kubernetes) => draft.only_in(releases, cluster),
         (ReleaseCause::HoldsIn, _) => match cluster.keda {
             Some(installed) if installed < owner.release(releases.first) => {
                 let message = format!(
@@ -37,12 +37,12 @@ pub fn for_releases(draft: Draft, scope: ReleaseScope, cluster: &Cluster) -> Opt
 /// `None` if none lacks it.
 pub fn lacking_in_cluster(
     draft: Draft,
-    owner: ApiOwner,
+    owner: Software,
     releases: Releases,
     cluster: &Cluster,
 ) -> Option<Draft> {
     let running = match owner {
-        ApiOwner::Keda => cluster.keda.unwrap_or_else(newest_keda),
+        Software::Keda => cluster.keda.unwrap_or_else(newest_keda),
         _ => match cluster.kubernetes {
             Some(stated) => stated,
             None => return draft.only_outside(releases, cluster),
@@ -56,7 +56,7 @@ pub fn lacking_in_cluster(
 }
 
 /// Says which releases have something, as the help of a finding about its use in another.
-pub fn availability(owner: ApiOwner, releases: Releases) -> String {
+pub fn availability(owner: Software, releases: Releases) -> String {
     let first = owner.release(releases.first);
     let last = owner.release(releases.last);
     if releases.last == u32::MAX {
