@@ -1,7 +1,7 @@
 //! Lists the deprecated API versions, fields and values that an object uses.
 
 use super::autoscalers::Trigger;
-use super::kinds::{ApiLifetime, Software, Kind, Releases, served_kinds};
+use super::kinds::{ApiLifetime, Kind, Releases, Software, served_kinds};
 use super::object::Object;
 use super::workload::Workload;
 use crate::config::Version;
@@ -180,7 +180,12 @@ fn deprecated_api(object: &Object) -> Option<Deprecation<'_>> {
     let since = lifetime.deprecated_in()?;
     let successor = served_kinds(Releases::NEWEST)
         .filter(|served| served.kind == kind && served.api_version != api_version)
-        .max_by_key(|served| (served.api_version.starts_with(object.group()), served.api_version));
+        .max_by_key(|served| {
+            (
+                served.api_version.starts_with(object.group()),
+                served.api_version,
+            )
+        });
     let advice = match successor {
         Some(served) => format!("use `{}`", served.api_version),
         None if kind == "Endpoints" => "use an EndpointSlice of `discovery.k8s.io/v1`".into(),

@@ -21,7 +21,7 @@ pub use autoscalers::{
 pub use crd::Crd;
 pub use deprecations::deprecations_in;
 pub use kinds::{
-    ApiLifetime, Software, BuiltIn, KNOWN_KINDS, Kind, KindRole, KnownKind, Releases, SERVED_APIS,
+    ApiLifetime, BuiltIn, KNOWN_KINDS, Kind, KindRole, KnownKind, Releases, SERVED_APIS, Software,
     autoscaler_kinds, built_in_workloads, group_of, is_built_in_group, kinds_with_schemas,
     served_kinds, validated_kinds,
 };

@@ -65,6 +65,10 @@ pub fn is_native(api_version: &str) -> bool {
     !group.contains('.')
         || (!matches!(
             group,
-            "autoscaling.k8s.io" | "keda.sh" | "eventing.keda.sh" | "karpenter.sh" | "karpenter.k8s.aws"
+            "autoscaling.k8s.io"
+                | "keda.sh"
+                | "eventing.keda.sh"
+                | "karpenter.sh"
+                | "karpenter.k8s.aws"
         ) && is_bundled())
 }

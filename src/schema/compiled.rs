@@ -59,8 +59,17 @@ impl Schema {
 
     /// Fills in the schema's defaults, and validates the result. Each value gets at most one fault.
     pub fn validate(&self, written: &Node, cluster: &Cluster) -> Vec<Fault> {
-        let defaulted = self.shapes.with_defaults(written);
-        self.faults_in(defaulted.as_ref().unwrap_or(written), cluster)
+        let Some(defaulted) = self.shapes.with_defaults(written) else {
+            return self.faults_in(written, cluster);
+        };
+        let mut faults = self.faults_in(&defaulted, cluster);
+        // A release that lacks a field does not fill in that field's default.
+        faults.retain(|fault| {
+            !matches!(fault.problem, Problem::UnknownField(_))
+                || fault.scope.is_none()
+                || written.descend(&fault.path).is_some()
+        });
+        faults
     }
 
     /// Validates a value without filling in defaults, and gives the faults that every release finds.

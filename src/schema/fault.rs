@@ -1,6 +1,6 @@
 //! Defines a fault: one way in which an object breaks its schema.
 
-use crate::model::{Software, Releases};
+use crate::model::{Releases, Software};
 use crate::source::Span;
 use crate::yaml::{Node, Step};
 

@@ -72,7 +72,9 @@ pub fn keep_newest(schema: &mut Json) {
             let is_gone = |name: &str| lifetimes.get(name).is_some_and(|life| life.has_ended());
             match keywords.get_mut(keyword) {
                 Some(Json::Object(named)) => named.retain(|name, _| !is_gone(name)),
-                Some(Json::Array(names)) => names.retain(|name| !name.as_str().is_some_and(is_gone)),
+                Some(Json::Array(names)) => {
+                    names.retain(|name| !name.as_str().is_some_and(is_gone))
+                }
                 _ => {}
             }
         }

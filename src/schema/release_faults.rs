@@ -8,7 +8,7 @@ use super::dialect::Dialect;
 use super::fault::{Fault, Hint, Problem, ReleaseCause, ReleaseScope, joined};
 use super::history::History;
 use super::shape::{Shape, Shapes};
-use crate::model::{Software, Cluster, Releases, newest_keda};
+use crate::model::{Cluster, Releases, Software, newest_keda};
 use crate::yaml::{MapKey, Node, Step, Value};
 
 /// The releases in which the API server holds a custom resource's numbers to their `format`.
@@ -94,14 +94,18 @@ pub fn check_scalar(
                 with_enum.releases().shared_with(running.of_owner)?;
             }
             let scope = running.scope(ReleaseCause::ExistsIn, lifetime);
-            return (!lifetime.covers(running.of_owner)).then(|| (Problem::Enum(Vec::new()), scope));
+            return (!lifetime.covers(running.of_owner))
+                .then(|| (Problem::Enum(Vec::new()), scope));
         }
         Value::Int(number) if shape.format == "int32" && shape.type_name == "integer" => {
-            i32::try_from(*number).is_err().then_some("fit in 32 bits")?
+            i32::try_from(*number)
+                .is_err()
+                .then_some("fit in 32 bits")?
         }
-        Value::Float(number) if shape.format == "float" && shape.type_name == "number" => {
-            (*number as f32).is_infinite().then_some("fit in a 32-bit float")?
-        }
+        Value::Float(number) if shape.format == "float" && shape.type_name == "number" => (*number
+            as f32)
+            .is_infinite()
+            .then_some("fit in a 32-bit float")?,
         _ => return None,
     };
     // Where the object is decoded into Go types, every release refuses the number.
@@ -181,7 +185,10 @@ fn releases_that_keep(shapes: &Shapes, path: &[Step]) -> Option<Releases> {
 pub fn merge(faults: &mut Vec<Fault>, by_release: Vec<Fault>, running: Running) {
     let mut unknown_fields: Vec<Vec<Step>> = Vec::new();
     for fault in by_release {
-        if unknown_fields.iter().any(|field| fault.path.starts_with(field)) {
+        if unknown_fields
+            .iter()
+            .any(|field| fault.path.starts_with(field))
+        {
             continue;
         }
         let is_unknown_to_all = matches!(fault.problem, Problem::UnknownField(_))

@@ -2,7 +2,9 @@
 
 use super::bundle::is_native;
 use crate::config::Version;
-use crate::model::{ApiLifetime, Software, Object, Releases, group_of, is_built_in_group, served_kinds};
+use crate::model::{
+    ApiLifetime, Object, Releases, Software, group_of, is_built_in_group, served_kinds,
+};
 use crate::suggest::nearest;
 
 /// Gives the first release of Kubernetes that no longer serves the object's kind under its

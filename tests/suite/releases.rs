@@ -66,8 +66,10 @@ fn a_field_is_refused_before_its_first_release_and_after_its_last() {
     let policy = pod("securityContext: {seLinuxChangePolicy: Recursive}");
     assert_eq!(
         told(&policy, &on("1.31")),
-        ["rejected unknown-field: Pod has no field `seLinuxChangePolicy` here (on Kubernetes 1.31); \
-          it needs Kubernetes 1.32 or later"]
+        [
+            "rejected unknown-field: Pod has no field `seLinuxChangePolicy` here (on Kubernetes 1.31); \
+          it needs Kubernetes 1.32 or later"
+        ]
     );
     assert_eq!(told(&policy, &on("1.32")), NOTHING);
     assert_eq!(told(&policy, ""), NOTHING);
@@ -82,10 +84,16 @@ fn a_field_is_refused_before_its_first_release_and_after_its_last() {
 fn a_field_that_only_some_current_releases_have_is_a_warning_that_names_the_others() {
     assert_eq!(
         told(&pod("workloadRef: {name: a, podGroup: a}"), ""),
-        ["warning unknown-field: Pod has no field `workloadRef` here \
-          (on Kubernetes 1.34, 1.36 and 1.37); replace it; only Kubernetes 1.35 has it"]
+        [
+            "warning unknown-field: Pod has no field `workloadRef` here \
+          (on Kubernetes 1.34, 1.36 and 1.37); replace it; only Kubernetes 1.35 has it"
+        ]
     );
-    let mode = |value| pod(&format!("volumes: [{{name: a, emptyDir: {{mode: {value}}}}}]"));
+    let mode = |value| {
+        pod(&format!(
+            "volumes: [{{name: a, emptyDir: {{mode: {value}}}}}]"
+        ))
+    };
     assert!(told(&mode("448"), "")[0].contains("(on Kubernetes 1.34 to 1.36)"));
     // No release takes this, whether it knows the field or not.
     assert_eq!(graded(&mode("private"), ""), ["rejected schema"]);
@@ -101,7 +109,10 @@ fn nothing_inside_a_field_that_the_release_lacks_is_reported() {
 #[test]
 fn a_dropped_field_is_decoded_and_not_validated() {
     let tolerance = |value| {
-        hpa(DEPLOYMENT, &format!("behavior: {{scaleUp: {{tolerance: {value}}}}}"))
+        hpa(
+            DEPLOYMENT,
+            &format!("behavior: {{scaleUp: {{tolerance: {value}}}}}"),
+        )
     };
     let negative = tolerance("-50m");
     assert_eq!(graded(&negative, &on("1.32")), ["rejected unknown-field"]);
@@ -111,8 +122,12 @@ fn a_dropped_field_is_decoded_and_not_validated() {
     assert_eq!(graded(&tolerance("soon"), &on("1.34")), ["rejected schema"]);
 
     let is_called_dropped = |arguments: &str| {
-        let all = told(&tolerance("50m"), &format!("--min-severity info {arguments}"));
-        all.iter().any(|line| line.starts_with("info unknown-field: Kubernetes 1.34 drops"))
+        let all = told(
+            &tolerance("50m"),
+            &format!("--min-severity info {arguments}"),
+        );
+        all.iter()
+            .any(|line| line.starts_with("info unknown-field: Kubernetes 1.34 drops"))
     };
     assert!(is_called_dropped(&on("1.34")));
     assert!(!is_called_dropped(&on("1.35")));
@@ -125,10 +140,19 @@ fn a_release_outside_the_known_ones_is_held_to_the_nearest() {
     assert_eq!(graded(&policy, &on("1.24")), ["rejected unknown-field"]);
     assert_eq!(graded(&pod("hostname: a"), &on("1.24")), NOTHING);
     assert_eq!(graded(&policy, &on("1.45")), NOTHING);
-    assert_eq!(graded(&pod("novelty: 1"), &on("1.37")), ["rejected unknown-field"]);
-    assert_eq!(graded(&pod("novelty: 1"), &on("1.38")), ["warning unknown-field"]);
+    assert_eq!(
+        graded(&pod("novelty: 1"), &on("1.37")),
+        ["rejected unknown-field"]
+    );
+    assert_eq!(
+        graded(&pod("novelty: 1"), &on("1.38")),
+        ["warning unknown-field"]
+    );
     for mistake in ["hostnmae: a", "workloadRef: {name: a, podGroup: a}"] {
-        assert_eq!(graded(&pod(mistake), &on("1.45")), ["rejected unknown-field"]);
+        assert_eq!(
+            graded(&pod(mistake), &on("1.45")),
+            ["rejected unknown-field"]
+        );
     }
 }
 
@@ -143,7 +167,10 @@ fn an_api_is_served_from_its_first_release_to_its_last() {
     let misspelt = flow_schema.replace("spec: {", "spec: {rule: [], ");
     assert_eq!(graded(&misspelt, &on("1.31")), ["rejected unknown-field"]);
     for arguments in [on("1.25"), on("1.32"), String::new()] {
-        assert_eq!(graded(&flow_schema, &arguments), ["rejected api-version-removed"]);
+        assert_eq!(
+            graded(&flow_schema, &arguments),
+            ["rejected api-version-removed"]
+        );
     }
 
     let binding = object(
@@ -151,13 +178,19 @@ fn an_api_is_served_from_its_first_release_to_its_last() {
         "MutatingAdmissionPolicyBinding",
         "spec: {policyName: a}",
     );
-    assert_eq!(graded(&binding, &on("1.35")), ["rejected api-version-removed"]);
+    assert_eq!(
+        graded(&binding, &on("1.35")),
+        ["rejected api-version-removed"]
+    );
     assert_eq!(graded(&binding, &on("1.36")), NOTHING);
     let unstated = told(&binding, "");
     assert!(unstated[0].starts_with("warning") && unstated[0].contains("1.34 and 1.35"));
 
     let early = told(&hpa(DEPLOYMENT, "minReplicas: 1"), &on("1.22"));
-    assert!(early[0].contains("until then use `autoscaling/v2beta2`"), "{early:?}");
+    assert!(
+        early[0].contains("until then use `autoscaling/v2beta2`"),
+        "{early:?}"
+    );
 }
 
 #[test]
@@ -165,14 +198,20 @@ fn a_version_that_is_off_by_default_names_the_setting() {
     let class = object("resource.k8s.io/v1beta1", "DeviceClass", "spec: {}");
     let skipping = format!("--ignore-missing-schemas {}", on("1.33"));
     assert!(told(&class, &on("1.33"))[0].contains("`--runtime-config`"));
-    assert_eq!(graded(&class, &on("1.33")), ["rejected api-version-removed"]);
+    assert_eq!(
+        graded(&class, &on("1.33")),
+        ["rejected api-version-removed"]
+    );
     assert_eq!(graded(&class, ""), ["error api-version-removed"]);
     assert_eq!(graded(&class, &skipping), ["warning api-version-removed"]);
     assert_eq!(graded(&class, "--ignore-missing-schemas"), NOTHING);
 
     let schema = ("s/resource.k8s.io/deviceclass_v1beta1.json", "{}");
     let repo = Repo::new(&[("a.yaml", &class), schema]);
-    assert_eq!(repo.found("--schema-location s --kubernetes-version 1.33 a.yaml"), NOTHING);
+    assert_eq!(
+        repo.found("--schema-location s --kubernetes-version 1.33 a.yaml"),
+        NOTHING
+    );
 }
 
 /// Gives the `apiVersion`, the kind and the history of each bundled schema of a built-in kind.
@@ -216,7 +255,11 @@ fn charts_see_each_kind_in_the_releases_whose_openapi_has_it() {
             let last = history["served"][1].as_u64().unwrap_or(37);
             let api = format!("{api_version}/{kind}");
             let is_listed = listed.split(' ').any(|name| name == api);
-            assert_eq!(is_listed, (first..=last).contains(&minor), "{api} on 1.{minor}");
+            assert_eq!(
+                is_listed,
+                (first..=last).contains(&minor),
+                "{api} on 1.{minor}"
+            );
         }
     }
 }
@@ -234,7 +277,11 @@ fn charts_see_a_group_version_while_any_of_its_kinds_is_served() {
         ("keda.sh/v1alpha1", on("1.20"), true),
     ] {
         let template = format!("{{{{ .Capabilities.APIVersions.Has `{api}` }}}}");
-        assert_eq!(printed(&template, &arguments), is_served.to_string(), "{api} {arguments}");
+        assert_eq!(
+            printed(&template, &arguments),
+            is_served.to_string(),
+            "{api} {arguments}"
+        );
     }
 }
 
@@ -263,7 +310,8 @@ fn an_hpa_scales_to_zero_by_default_from_1_37() {
 
 #[test]
 fn a_service_name_may_start_with_a_digit_from_1_36() {
-    let service = object("v1", "Service", "spec: {ports: [{port: 80}]}").replace("name: a", "name: 1a");
+    let service =
+        object("v1", "Service", "spec: {ports: [{port: 80}]}").replace("name: a", "name: 1a");
     assert_eq!(graded(&service, &on("1.35")), ["rejected invalid-metadata"]);
     assert_eq!(graded(&service, &on("1.36")), NOTHING);
     assert_eq!(graded(&service, ""), ["warning invalid-metadata"]);
@@ -307,11 +355,20 @@ fn a_keda_field_or_value_that_the_release_lacks_is_refused() {
     let cooldown = scaled_object("initialCooldownPeriod: 5");
     assert_eq!(
         told(&cooldown, "--keda-version 2.13"),
-        ["rejected unknown-field: ScaledObject has no field `initialCooldownPeriod` here \
-          (on KEDA 2.13); it needs KEDA 2.14 or later"]
+        [
+            "rejected unknown-field: ScaledObject has no field `initialCooldownPeriod` here \
+          (on KEDA 2.13); it needs KEDA 2.14 or later"
+        ]
     );
-    assert_eq!(graded(&cooldown, "--keda-version 2.9"), ["rejected unknown-field"]);
-    for arguments in ["--keda-version 2.14", "--keda-version 3.0", "--kubernetes-version 1.29"] {
+    assert_eq!(
+        graded(&cooldown, "--keda-version 2.9"),
+        ["rejected unknown-field"]
+    );
+    for arguments in [
+        "--keda-version 2.14",
+        "--keda-version 3.0",
+        "--kubernetes-version 1.29",
+    ] {
         assert_eq!(told(&cooldown, arguments), NOTHING);
     }
 
@@ -320,9 +377,15 @@ fn a_keda_field_or_value_that_the_release_lacks_is_refused() {
         object("keda.sh/v1alpha1", "TriggerAuthentication", &spec)
     };
     assert_eq!(graded(&provider("azure"), "--keda-version 2.14"), NOTHING);
-    assert_eq!(graded(&provider("azure"), "--keda-version 2.15"), ["rejected schema"]);
+    assert_eq!(
+        graded(&provider("azure"), "--keda-version 2.15"),
+        ["rejected schema"]
+    );
     assert_eq!(graded(&provider("azure"), ""), ["rejected schema"]);
-    assert_eq!(graded(&provider("none"), "--keda-version 2.13"), ["rejected schema"]);
+    assert_eq!(
+        graded(&provider("none"), "--keda-version 2.13"),
+        ["rejected schema"]
+    );
     // This release's CRD takes any provider.
     assert_eq!(graded(&provider("none"), "--keda-version 2.12"), NOTHING);
     assert!(!told(&provider("kiam"), "")[0].contains("aws-kiam"));
@@ -332,15 +395,24 @@ fn a_keda_field_or_value_that_the_release_lacks_is_refused() {
         "ClusterCloudEventSource",
         "spec: {destination: {http: {uri: a}}}",
     );
-    assert_eq!(graded(&source, "--keda-version 2.15"), ["rejected api-version-removed"]);
+    assert_eq!(
+        graded(&source, "--keda-version 2.15"),
+        ["rejected api-version-removed"]
+    );
     assert_eq!(graded(&source, "--keda-version 2.16"), NOTHING);
 }
 
 #[test]
 fn a_keda_newer_than_the_bundle_may_have_more_fields() {
     let newer = "--keda-version 2.99";
-    assert_eq!(graded(&scaled_object("novelty: 1"), newer), ["warning unknown-field"]);
-    assert_eq!(graded(&scaled_object("cooldownPeriode: 1"), newer), ["rejected unknown-field"]);
+    assert_eq!(
+        graded(&scaled_object("novelty: 1"), newer),
+        ["warning unknown-field"]
+    );
+    assert_eq!(
+        graded(&scaled_object("cooldownPeriode: 1"), newer),
+        ["rejected unknown-field"]
+    );
 }
 
 #[test]
@@ -348,17 +420,25 @@ fn a_keda_requirement_holds_in_the_releases_that_have_it() {
     let job = |field: &str, pod_field: &str| {
         let template = format!("{{spec: {{containers: [{{name: a}}], {pod_field}}}}}");
         let trigger = "{type: external, metadata: {scalerAddress: a}}";
-        let spec = format!("spec: {{jobTargetRef: {{template: {template}, {field}}}, triggers: [{trigger}]}}");
+        let spec = format!(
+            "spec: {{jobTargetRef: {{template: {template}, {field}}}, triggers: [{trigger}]}}"
+        );
         object("keda.sh/v1alpha1", "ScaledJob", &spec)
     };
     let policy = "podFailurePolicy: {rules: [{action: Ignore, onPodConditions: [{type: A}]}]}";
     let without_status = job(policy, "restartPolicy: Never");
-    assert_eq!(graded(&without_status, "--keda-version 2.19"), ["rejected schema"]);
+    assert_eq!(
+        graded(&without_status, "--keda-version 2.19"),
+        ["rejected schema"]
+    );
     assert_eq!(graded(&without_status, "--keda-version 2.20"), NOTHING);
 
     let repeated = job("parallelism: 1", "imagePullSecrets: [{name: a}, {name: a}]");
     assert_eq!(graded(&repeated, "--keda-version 2.15"), ["warning schema"]);
-    assert_eq!(graded(&repeated, "--keda-version 2.16"), ["rejected schema"]);
+    assert_eq!(
+        graded(&repeated, "--keda-version 2.16"),
+        ["rejected schema"]
+    );
 }
 
 #[test]
@@ -369,7 +449,11 @@ fn each_keda_release_refuses_what_its_own_webhooks_do() {
     let out_of_order = scaled_object("minReplicaCount: 5, maxReplicaCount: 2");
     assert_eq!(
         on_each(&out_of_order, ["2.12", "2.19", "2.20"]),
-        ["error keda-invalid", "error keda-invalid", "rejected keda-invalid"]
+        [
+            "error keda-invalid",
+            "error keda-invalid",
+            "rejected keda-invalid"
+        ]
     );
     let negative = scaled_object("fallback: {failureThreshold: 1, replicas: -1}");
     assert_eq!(
@@ -378,13 +462,19 @@ fn each_keda_release_refuses_what_its_own_webhooks_do() {
     );
     let spec = "spec: {scaleTargetRef: {name: a}, triggers: []}";
     assert_eq!(
-        on_each(&object("keda.sh/v1alpha1", "ScaledObject", spec), ["2.13", "2.14", "2.20"]),
+        on_each(
+            &object("keda.sh/v1alpha1", "ScaledObject", spec),
+            ["2.13", "2.14", "2.20"]
+        ),
         ["warning schema", "rejected keda-invalid", "rejected schema"]
     );
     let modifiers = "advanced: {scalingModifiers: {formula: '1', target: '1', metricType: Value}}";
     let fallback = "fallback: {failureThreshold: 1, replicas: 1}";
     assert_eq!(
-        on_each(&scaled_object(&format!("{modifiers}, {fallback}")), ["2.16", "2.17", "2.18"]),
+        on_each(
+            &scaled_object(&format!("{modifiers}, {fallback}")),
+            ["2.16", "2.17", "2.18"]
+        ),
         ["", "rejected keda-invalid", ""]
     );
 }

@@ -190,7 +190,11 @@ impl ApiLifetime {
             Software::Karpenter => ApiOwner::Karpenter,
             Software::Kubernetes | Software::Keda => ApiOwner::Kubernetes,
         };
-        Self { software, owner, ..self }
+        Self {
+            software,
+            owner,
+            ..self
+        }
     }
 
     const fn added(self, added_in: u32) -> Self {

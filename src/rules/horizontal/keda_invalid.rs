@@ -104,7 +104,12 @@ fn check_name_lengths(subject: &Subject, scaler: &Scaler, validator: &mut Valida
     }
 }
 
-fn check_fallback(subject: &Subject, spec: &Node, modifiers: Option<&Node>, validator: &mut Validator) {
+fn check_fallback(
+    subject: &Subject,
+    spec: &Node,
+    modifiers: Option<&Node>,
+    validator: &mut Validator,
+) {
     let Some(fallback) = spec.get("fallback") else {
         return;
     };
@@ -203,7 +208,12 @@ fn check_pause_annotations(subject: &Subject, out: &mut Drafts) {
     }
 }
 
-fn check_replica_counts(subject: &Subject, scaler: &Scaler, spec: &Node, validator: &mut Validator) {
+fn check_replica_counts(
+    subject: &Subject,
+    scaler: &Scaler,
+    spec: &Node,
+    validator: &mut Validator,
+) {
     let min = spec.get("minReplicaCount");
     if let Some(min) = min
         && let Some(min_count) = min.as_int()

@@ -1,6 +1,6 @@
 //! Reports an `apiVersion` under which the cluster does not serve the object's kind.
 
-use crate::model::{ApiLifetime, Software, Releases, group_of, served_kinds};
+use crate::model::{ApiLifetime, Releases, Software, group_of, served_kinds};
 use crate::rules::prelude::*;
 use crate::rules::shared::release_scope::{availability, lacking_in_cluster};
 use crate::schema::{KindMistake, Lookup, current_version, kind_mistake, removed_in};
@@ -125,7 +125,9 @@ fn outside_lifetime(subject: &Subject) -> Option<Draft> {
             Draft::at(node, message).help(help)
         }
         // `check_opt_in` reports this, which says more than that some releases lack it.
-        Software::Kubernetes if lifetime.is_opt_in && running.last >= releases.first => return None,
+        Software::Kubernetes if lifetime.is_opt_in && running.last >= releases.first => {
+            return None;
+        }
         Software::Kubernetes if releases.covers(running) => return None,
         owner @ (Software::Kubernetes | Software::Keda) => {
             let mut help = availability(owner, Releases::since(releases.first));
@@ -158,18 +160,23 @@ fn check_opt_in(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let kind = object.kind_name();
     let lifetime = ApiLifetime::of(written, kind).filter(|lifetime| lifetime.is_opt_in)?;
     let cluster = subject.cluster;
-    cluster.kubernetes_releases().shared_with(lifetime.releases())?;
+    cluster
+        .kubernetes_releases()
+        .shared_with(lifetime.releases())?;
     let may_skip = subject.config.ignore_missing_schemas;
     if !matches!(lookup, Lookup::Missing) || (may_skip && cluster.kubernetes.is_none()) {
         return None;
     }
     let if_enabled = format!("give its schema with `--schema-location`, or add `--skip {kind}`");
     let help = match served_version(subject) {
-        Some(served) => format!("use `{served}`; if the cluster turns this version on, {if_enabled}"),
+        Some(served) => {
+            format!("use `{served}`; if the cluster turns this version on, {if_enabled}")
+        }
         None => format!("if the cluster turns it on, {if_enabled}"),
     };
-    let message =
-        format!("{written} {kind} is not served unless the API server's `--runtime-config` turns it on");
+    let message = format!(
+        "{written} {kind} is not served unless the API server's `--runtime-config` turns it on"
+    );
     let draft = Draft::at(object.node.get("apiVersion")?, message)
         .help(help)
         .severity_if(may_skip, Warning)

@@ -1,6 +1,6 @@
 //! Reports a key that the kind's schema does not have, and suggests what was meant.
 
-use crate::model::{Software, Releases, newest_keda};
+use crate::model::{Releases, Software, newest_keda};
 use crate::rules::prelude::*;
 use crate::rules::shared::release_scope::for_releases;
 use crate::schema::{Fault, Hint, Problem, is_native};

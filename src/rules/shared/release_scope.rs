@@ -1,6 +1,6 @@
 //! Words a finding about something that only some releases of Kubernetes or KEDA take.
 
-use crate::model::{Software, Cluster, Releases, newest_keda};
+use crate::model::{Cluster, Releases, Software, newest_keda};
 use crate::rules::prelude::*;
 use crate::schema::{ReleaseCause, ReleaseScope};
 
