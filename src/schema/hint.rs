@@ -94,12 +94,15 @@ pub fn unknown_field(
         let implied = Vec::from_iter(is_absent.then_some(meant_path));
         return fault(Hint::Typo(meant.into()), implied);
     }
-    let mut homes = known_slips::homes(shapes, parent, &home::keys_of(parent_path), entry);
-    if homes.is_empty() {
-        homes = search::find_homes(shapes, root, path, entry);
+    let known = known_slips::homes(shapes, parent, &home::keys_of(parent_path), entry);
+    if let Some(advice) = home::advice(path, &known) {
+        return fault(Hint::Advice(advice), home::absent_places(root, &known));
     }
-    if let Some(advice) = home::advice(path, &homes) {
-        return fault(Hint::Advice(advice), home::absent_places(root, &homes));
+    let mut found = search::find_homes(shapes, root, path, entry);
+    if let Some(advice) = home::advice(path, &found) {
+        // A like name is only a guess, so a required field of that name still counts as missing.
+        found.retain(|home| home.field == key);
+        return fault(Hint::Advice(advice), home::absent_places(root, &found));
     }
     names.sort_unstable();
     let names = names.into_iter().map(String::from).collect();

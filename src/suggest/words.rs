@@ -61,7 +61,10 @@ impl Words {
     /// Tells whether one of the words is `word`, or abbreviates it, or is abbreviated by it.
     pub fn has(&self, word: &str) -> bool {
         self.0.iter().any(|own| {
-            let may_abbreviate = own.len().min(word.len()) >= SHORTEST_ABBREVIATION;
+            // `name` is a word of its own, and does not stand for `namespace`.
+            let may_abbreviate = [own.as_str(), word]
+                .iter()
+                .all(|text| text.len() >= SHORTEST_ABBREVIATION && *text != "name");
             own == word || (may_abbreviate && (own.starts_with(word) || word.starts_with(own)))
         })
     }

@@ -1,6 +1,7 @@
 //! Reports a resource name in a VPA that is neither `cpu` nor `memory`.
 
 use crate::rules::prelude::*;
+use crate::suggest::words::Words;
 
 pub static RULE: Rule = Rule {
     id: "unsupported-resource",
@@ -41,10 +42,7 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
         } else {
             Draft::at(node, message)
         };
-        let draft = draft.help(meant.map_or(
-            "it scales only `cpu` and `memory`; remove this".into(),
-            |meant| format!("did you mean `{meant}`?"),
-        ));
+        let draft = draft.help(advice(name, meant));
         let repair = meant
             .filter(|meant| meant.eq_ignore_ascii_case(name))
             .and_then(|meant| fix(subject.store, node, meant))
@@ -94,5 +92,23 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
         if let Some(name) = item.as_str().filter(is_unsupported) {
             report(item, name, false, Warning);
         }
+    }
+}
+
+/// Says what to write for `name`, which may be a typo of `meant`, or hold one or both of the
+/// resources, as `mem`, `requests.cpu` and `cpu, memory` do.
+fn advice(name: &str, meant: Option<&str>) -> String {
+    if matches!(name, "RequestsOnly" | "RequestsAndLimits") {
+        return format!("write it as `controlledValues: {name}`");
+    }
+    let words = Words::of(name);
+    // A name with a domain, such as `example.com/gpu-memory`, is that of another resource.
+    let has = |word| words.has(word) && !name.contains('/');
+    match (meant, has("cpu"), has("memory") || has("ram")) {
+        (Some(meant), _, _) => format!("did you mean `{meant}`?"),
+        (None, true, true) => "write `cpu` and `memory` as two entries".into(),
+        (None, true, false) => "did you mean `cpu`?".into(),
+        (None, false, true) => "did you mean `memory`?".into(),
+        (None, false, false) => "it scales only `cpu` and `memory`; remove this".into(),
     }
 }

@@ -1,5 +1,5 @@
-//! Knows the stray keys for which a search of the schema finds nothing, or the wrong field. Most of
-//! them are right in another kind of autoscaler or in another `apiVersion`.
+//! Knows what certain stray keys mean, where a search of the schema could only guess. Most of them
+//! are right in another kind of autoscaler or in another `apiVersion`.
 
 use super::fit::field_of;
 use super::home::Home;
@@ -17,10 +17,19 @@ enum Remedy {
 type Slip = (&'static [&'static str], &'static [&'static str], Remedy);
 
 const VPA_SPEC: &[&str] = &["targetRef", "updatePolicy"];
+const CONTAINER_POLICY: &[&str] = &["containerName", "mode"];
 const HPA_SPEC: &[&str] = &["scaleTargetRef", "metrics"];
 const SCALED_OBJECT_SPEC: &[&str] = &["scaleTargetRef", "triggers"];
 
-const SLIPS: [Slip; 13] = [
+static SLIPS: &[Slip] = &[
+    (&["scaleTargetRef"], VPA_SPEC, Remedy::Field(&["targetRef"])),
+    (&["targetRef"], &["scaleTargetRef"], Remedy::Field(&["scaleTargetRef"])),
+    (&["deploymentName"], &["name"], Remedy::Field(&["name"])),
+    (&["name"], &["containerName"], Remedy::Field(&["containerName"])),
+    (&["minReplicas"], &["minReplicaCount"], Remedy::Field(&["minReplicaCount"])),
+    (&["maxReplicas"], &["maxReplicaCount"], Remedy::Field(&["maxReplicaCount"])),
+    (&["maxReplicaCount"], HPA_SPEC, Remedy::Field(&["maxReplicas"])),
+    (&["mode"], &["updateMode"], Remedy::Field(&["updateMode"])),
     (
         &["mode"],
         VPA_SPEC,
@@ -35,7 +44,7 @@ const SLIPS: [Slip; 13] = [
     ),
     (
         &["updateMode"],
-        &["containerName", "mode"],
+        CONTAINER_POLICY,
         Remedy::Advice(
             "move it under `spec.updatePolicy`, or write `mode: \"Off\"` to leave out this container",
         ),
@@ -95,6 +104,34 @@ const SLIPS: [Slip; 13] = [
             "this reference takes no namespace; remove it, and keep both objects in one namespace",
         ),
     ),
+    (&["minPods"], HPA_SPEC, Remedy::Field(&["minReplicas"])),
+    (&["maxPods"], HPA_SPEC, Remedy::Field(&["maxReplicas"])),
+    (&["limits"], CONTAINER_POLICY, Remedy::Field(&["maxAllowed"])),
+    (&["requests"], CONTAINER_POLICY, Remedy::Field(&["minAllowed"])),
+    (&["deploymentName"], &["scaleTargetRef"], Remedy::Field(&["scaleTargetRef", "name"])),
+    (&["triggerAuthentication"], &["authenticationRef"], Remedy::Field(&["authenticationRef"])),
+    (
+        &["enabled", "disabled"],
+        &["selectPolicy"],
+        Remedy::Advice("remove it; `selectPolicy: Disabled` switches off scaling in this direction"),
+    ),
+    (
+        &["selector"],
+        HPA_SPEC,
+        Remedy::Advice("remove it; an HPA finds the pods by the selector of its target"),
+    ),
+    (
+        &["scaleTargetRef"],
+        &["jobTargetRef"],
+        Remedy::Advice(
+            "a ScaledJob starts the Jobs of `jobTargetRef`; to scale a workload, write `kind: ScaledObject`",
+        ),
+    ),
+    (
+        &["minReplicas", "maxReplicas"],
+        &["replicas", "template"],
+        Remedy::Advice("move it to a HorizontalPodAutoscaler that targets this workload"),
+    ),
 ];
 
 /// The maps that hold an amount of cpu or memory, by their path from a policy or a container.
@@ -109,8 +146,7 @@ const AMOUNTS: [&[&str]; 6] = [
 
 fn remedy(shapes: &Shapes, parent: &Shape, key: &str) -> Option<&'static Remedy> {
     let has = |name: &&str| field_of(shapes, parent, name).is_some();
-    let slips: &'static [Slip] = &SLIPS;
-    let (_, _, remedy) = slips
+    let (_, _, remedy) = SLIPS
         .iter()
         .find(|(keys, marks, _)| keys.contains(&key) && marks.iter().all(has))?;
     Some(remedy)

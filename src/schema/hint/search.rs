@@ -217,6 +217,10 @@ impl<'a> Search<'a> {
         {
             return None;
         }
+        // A trigger's `namespace` is a parameter of its scaler, and not the object's own.
+        if self.is_in_trigger && parent.keys == ["metadata"] {
+            return None;
+        }
         let mut cost = parent.cost + usize::from(parent.child(&self.entry.key).is_some());
         if !fits(self.shapes, field, self.entry) {
             cost += WRONG_TYPE;

@@ -19,6 +19,15 @@ const MOST_LISTED: usize = 8;
 
 /// Adds advice to the fault if its value stands at the wrong depth or has the wrong form.
 pub fn explain(shapes: &Shapes, root: &Node, fault: &mut Fault) {
+    if matches!(fault.problem, Problem::Enum(_))
+        && keys_of(&fault.path).ends_with(&["containerPolicies", "[]", "mode"])
+        && let Some(mode @ ("Initial" | "Recreate" | "InPlaceOrRecreate" | "InPlace")) =
+            fault.node.as_str()
+    {
+        let text = format!("write it as `updateMode: {mode}` under `spec.updatePolicy`");
+        fault.advice = Some(text);
+        return;
+    }
     let is_type = matches!(fault.problem, Problem::Type(_));
     if !is_type && !matches!(fault.problem, Problem::Must(_)) {
         return;
