@@ -17,8 +17,9 @@ use super::file_tree::{FileTree, Folder};
 use super::mentions::Mentions;
 use super::store::Store;
 use super::test_definitions::{TestDefinitions, TestUse};
-use crate::model::{Kind, Object, Workload};
+use crate::model::{ApiLifetime, Kind, Object, SERVED_APIS, Workload, group_of, is_built_in_group};
 use crate::source::{FileId, KUSTOMIZATION_NAMES, Span, paths};
+use crate::suggest::is_typo;
 use crate::yaml::Node;
 
 /// These words suggest a partial object, when one is in the name of a file or is the whole name of
@@ -41,6 +42,12 @@ const DEPLOYED_FOLDERS: [&str; 7] = [
     "stages",
     "apps",
 ];
+
+const IDENTITY_KEYS: [&str; 3] = ["apiVersion", "kind", "metadata"];
+/// Beside its `metadata`, an object of Kubernetes has nothing, or at least one of these keys.
+const BODY_KEYS: &str = "addressType aggregationRule automountServiceAccountToken binaryData data
+    endpoints handler imagePullSecrets immutable items provisioner roleRef rules secrets spec status
+    stringData subjects subsets template type value webhooks";
 
 /// A document that is not meant for a cluster.
 pub struct PassedOver {
@@ -146,6 +153,8 @@ impl Evidence {
                 && root.get("status").is_some());
         let (purpose, proof) = if is_assertion && object.is_manifest() {
             ("what a test expects", Proof::Text)
+        } else if has_no_api(object) || borrows_metadata(object) {
+            ("a tool's config", Proof::Text)
         } else if root.entry("$patch").is_some() {
             ("a part of an object", Proof::Text)
         } else {
@@ -227,6 +236,55 @@ impl Evidence {
     }
 }
 
+/// Tells whether no cluster can serve the document's `apiVersion`, such as a bare `v1alpha1` or
+/// `skaffold/v4`. Only Kubernetes' own groups have no dot. If the kind is one of Kubernetes, the
+/// `apiVersion` is a mistake instead.
+fn has_no_api(object: &Object) -> bool {
+    let api_version = object.api_version();
+    let group = object.group();
+    let version = object.version().trim_start_matches('v');
+    if object.kind != Kind::Other
+        || api_version == "v1"
+        || group.contains('.')
+        || !version.starts_with(|first: char| first.is_ascii_digit())
+        || !object.is_manifest()
+    {
+        return false;
+    }
+    let is_related = |api: &str| {
+        (!group.is_empty() && group_of(api) == group)
+            || api
+                .rsplit_once('/')
+                .is_some_and(|(_, kind)| is_typo(object.kind_name(), kind))
+    };
+    !SERVED_APIS.lines().any(is_related)
+        && ApiLifetime::of(api_version, object.kind_name()).is_none()
+        && object.near_miss().is_none()
+}
+
+/// Tells whether the document only borrows `metadata` and one of `apiVersion` and `kind`, as the
+/// config of OpenShift's installer does. An object that has lost its `kind` still has an object's
+/// body.
+fn borrows_metadata(object: &Object) -> bool {
+    let root = &object.node;
+    if object.kind != Kind::Other
+        || object.api_version().is_empty() == object.kind_name().is_empty()
+        || root.get("metadata").is_none()
+        || object.near_miss().is_some()
+    {
+        return false;
+    }
+    let is_of_object = |key: &str| {
+        let mut keys = BODY_KEYS.split_whitespace().chain(IDENTITY_KEYS);
+        keys.any(|known| is_typo(key, known))
+    };
+    let mut body = root
+        .entries()
+        .filter(|entry| !IDENTITY_KEYS.contains(&entry.key.as_str()))
+        .peekable();
+    body.peek().is_some() && !body.any(|entry| is_of_object(&entry.key))
+}
+
 fn is_one_of(name: &[u8], words: &[&str]) -> bool {
     words
         .iter()
@@ -273,7 +331,7 @@ fn body_size(root: &Node) -> usize {
         }
     }
     root.entries()
-        .filter(|entry| !matches!(entry.key.as_str(), "apiVersion" | "kind" | "metadata"))
+        .filter(|entry| !IDENTITY_KEYS.contains(&entry.key.as_str()))
         .map(size)
         .sum()
 }
@@ -300,7 +358,7 @@ fn missing_essential_field(object: &Object) -> Option<&'static str> {
             .iter()
             .all(lacks)
             .then_some("spec.names"),
-        Kind::Workload if object.kind_name() != "Rollout" => {
+        Kind::Workload if is_built_in_group(object.group()) => {
             let workload = Workload::new(object);
             let template = if workload.kind() == "CronJob" {
                 "spec.jobTemplate"

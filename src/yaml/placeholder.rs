@@ -2,7 +2,17 @@
 //! a cluster.
 
 /// Every placeholder has one of these bytes, so other text is ruled out quickly.
-static IS_MARK: [bool; 256] = byte_set(b"${<[_%@");
+static IS_MARK: [bool; 256] = byte_set(b"${<[_%@+E");
+/// A word in capitals that starts or ends with one of these asks to be replaced.
+const REQUESTS_TO_REPLACE: [&str; 7] = [
+    "PLACEHOLDER",
+    "CHANGEME",
+    "CHANGE_ME",
+    "REPLACEME",
+    "REPLACE_ME",
+    "REPLACE_WITH",
+    "TO_BE_REPLACED",
+];
 
 #[inline]
 pub fn is_placeholder(text: &str) -> bool {
@@ -49,6 +59,8 @@ fn has_known_form(text: &str) -> bool {
     };
     bytes.windows(2).any(is_opener)
         || text.starts_with("ENC[")
+        || has_secret_reference(text)
+        || has_word_to_replace(text)
         || enclosed("<path:", ">")
         || (text.starts_with('(') && text.ends_with(')') && text.contains('$'))
         || ['%', '@'].into_iter().any(is_variable_between)
@@ -59,6 +71,35 @@ fn has_known_form(text: &str) -> bool {
             .strip_prefix('<')
             .and_then(|rest| rest.strip_suffix('>'))
             .is_some_and(is_phrase)
+}
+
+/// Tells whether the text has a reference such as `ref+vault://path#/key`, which vals replaces.
+fn has_secret_reference(text: &str) -> bool {
+    text.match_indices('+').any(|(at, _)| {
+        let after = &text[at + 1..];
+        let after_store = after.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric());
+        text[..at].ends_with("ref")
+            && after_store.len() < after.len()
+            && after_store.starts_with("://")
+    })
+}
+
+/// Tells whether the text has a word in capitals such as `IMAGE_PLACEHOLDER`.
+fn has_word_to_replace(text: &str) -> bool {
+    let asks_for_it = |word: &str| {
+        let is_bounded_by = |request: &&str| {
+            word.strip_prefix(request)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
+                || word.ends_with(request)
+        };
+        !word.bytes().any(|byte| byte.is_ascii_lowercase())
+            && REQUESTS_TO_REPLACE.iter().any(is_bounded_by)
+    };
+    // Splitting a long text costs more than these searches.
+    ["PLACE", "CHANGE"].iter().any(|stem| text.contains(stem))
+        && text
+            .split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+            .any(asks_for_it)
 }
 
 pub const fn byte_set(mut members: &[u8]) -> [bool; 256] {

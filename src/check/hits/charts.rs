@@ -6,6 +6,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::guessed::lower_unfilled;
 use super::hit::Hit;
 use crate::deploy::{Unit, UnitKind};
 use crate::load::Store;
@@ -63,6 +64,9 @@ pub fn adjust(store: &Store, unit: &Unit, object: Option<&Object>, hits: &mut Ve
                 (origin, _) => add_origin(store, hit, origin),
             }
         }
+    }
+    if let Some((deployed, object)) = unit.release().zip(object) {
+        lower_unfilled(store, &deployed.release, object, hits);
     }
     if let UnitKind::Release(deployed) = &unit.kind
         && let ReleaseBasis::Explored { template, switches } = &deployed.release.basis

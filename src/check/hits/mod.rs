@@ -1,6 +1,7 @@
 //! Defines the hit: what one rule found in one unit, before silences and severities apply.
 
 pub mod charts;
+mod guessed;
 mod hit;
 pub mod overlay;
 mod raw_results;
