@@ -13,6 +13,7 @@ mod selector;
 mod settings;
 mod workload;
 
+pub use autoscalers::HttpScaler;
 pub use autoscalers::{
     Authentication, Bound, ContainerPolicy, Metric, Parameter, ParameterSource, Recommendation,
     Resource, Scaler, ScalerType, Supplier, Target, Trigger, UpdateMode, ValueType, Vpa,

@@ -69,6 +69,7 @@ impl Renderer for Release {
                 release: self.clone(),
                 report: output.report,
                 schema_report: OnceLock::new(),
+                disabled_workloads: OnceLock::new(),
             })],
             ..Rendered::default()
         }

@@ -13,9 +13,11 @@ mod shared {
     pub mod budgets;
     pub mod conflict;
     pub mod crd_fields;
+    pub mod http_scalers;
     pub mod karpenter_labels;
     pub mod keda_triggers;
     pub mod like_names;
+    pub mod limit_ranges;
     pub mod release_scope;
     pub mod replicas;
     pub mod sidecars;

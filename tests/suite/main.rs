@@ -1,5 +1,6 @@
 //! Gathers the tests of the whole product. They share one binary, because linking is slow.
 
+mod advice;
 mod argo;
 mod baseline;
 mod builds;
@@ -47,6 +48,7 @@ mod secrets;
 mod settings;
 mod silences;
 mod support;
+mod surroundings;
 mod template_functions;
 mod template_language;
 mod terraform;

@@ -54,7 +54,8 @@ pub fn lower_unfilled(store: &Store, release: &Release, object: &Object, hits: &
         let is_stray_key = hit.rule.id == "unknown-field";
         if !is_stray_key && (lacks_value || hit.spans().any(is_unfilled_default)) {
             hit.draft.severity = Some(Severity::Info);
-            hit.draft.help += " (the release is a guess, and may lack the value that fills this in)";
+            hit.draft.help +=
+                " (the release is a guess, and may lack the value that fills this in)";
         }
     }
 }
@@ -94,7 +95,9 @@ fn is_unfilled(written: &str) -> bool {
 /// Gives the template's text from the node's key on.
 fn text_from<'a>(store: &'a Store, node: &Node) -> &'a str {
     let source = &store.file(node.key_span.file).source.text;
-    source.get(node.key_span.start as usize..).unwrap_or_default()
+    source
+        .get(node.key_span.start as usize..)
+        .unwrap_or_default()
 }
 
 /// Tells whether an action follows the node's key, and so would print its value.

@@ -3,13 +3,15 @@
 use rustc_hash::FxHashSet;
 
 use crate::deploy::units::{IndexScope, UnitObject};
-use crate::model::{Authentication, Kind, Object, Scaler, Target, Workload, is_built_in_group};
+use crate::model::{
+    Authentication, HttpScaler, Kind, Object, Scaler, Target, Workload, is_built_in_group,
+};
 use crate::yaml::Node;
 
 /// Each variant says which objects are filed under it, and by what.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum IndexKey<'a> {
-    /// Autoscalers, by the name of their target.
+    /// Autoscalers and HTTPScaledObjects, by the name of their target.
     AutoscalerOf(&'a str),
     /// Horizontal scalers whose target is a placeholder, or has an error.
     ScalerOfUnknownTarget,
@@ -93,7 +95,11 @@ pub fn keys_of(object: &Object, with_labels: bool) -> Vec<IndexKey<'_>> {
                 keys.push(IndexKey::Referenced(object.kind, object.name()));
             }
         }
-        _ if is_custom_resource(object) => add_names(object, &mut keys),
+        _ if is_custom_resource(object) => {
+            add_names(object, &mut keys);
+            let target = HttpScaler::of(object).and_then(|scaler| scaler.target_name.text());
+            keys.extend(target.map(IndexKey::AutoscalerOf));
+        }
         _ => {}
     }
     keys

@@ -14,7 +14,7 @@ pub enum Kind {
     ScaledJob,
     TriggerAuthentication,
     Crd,
-    /// One of the built-in controllers, or an Argo Rollout.
+    /// One of the built-in controllers, an Argo Rollout or Kruise's CloneSet.
     Workload,
     DisruptionBudget,
     LimitRange,
@@ -114,6 +114,7 @@ pub static KNOWN_KINDS: &[KnownKind] = {
         row(Kind::Workload, "batch/v1", "Job", Workload, &[]),
         row(Kind::Workload, "batch/v1", "CronJob", Workload, &[]),
         row(Kind::Workload, "argoproj.io/v1alpha1", "Rollout", Workload, &[]),
+        row(Kind::Workload, "apps.kruise.io/v1alpha1", "CloneSet", Workload, &[]),
         row(Kind::DisruptionBudget, "policy/v1", "PodDisruptionBudget", Constraint, &[]),
         row(Kind::LimitRange, "v1", "LimitRange", Constraint, &[]),
         row(Kind::Quota, "v1", "ResourceQuota", Constraint, &[]),

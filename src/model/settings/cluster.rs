@@ -38,6 +38,9 @@ pub struct Cluster {
     /// Every install has its updater off, so nothing is evicted.
     pub lacks_updater: bool,
     pub recommenders: Option<Vec<String>>,
+    /// The input installs the whole VPA, and each of its recommenders has a name of its own. A lone
+    /// recommender proves nothing, since it often stands beside the VPA of a managed cluster.
+    pub lacks_default_recommender: bool,
     /// Sidecars that a webhook adds, besides the well-known ones.
     pub injected_containers: Vec<String>,
     pub keda: Option<Version>,
@@ -129,6 +132,13 @@ impl Cluster {
             },
             lacks_updater: all(ComponentRole::Updater).next().is_some()
                 && running(ComponentRole::Updater).next().is_none(),
+            lacks_default_recommender: ComponentRole::ALL
+                .into_iter()
+                .all(|role| running(role).next().is_some())
+                && names.as_ref().is_some_and(|names| {
+                    let mut all = names.iter().chain(config.recommenders.iter().flatten());
+                    all.all(|name| name != "default")
+                }),
             recommenders: config
                 .recommenders
                 .clone()

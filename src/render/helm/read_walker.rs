@@ -1,13 +1,19 @@
 //! Works out which values a chart's templates can read, on any branch, without running them.
 //!
 //! When in doubt, a value counts as read, so that it is not wrongly reported as unused.
+//!
+//! Some charts have a helper that splits a dotted path and follows it through the values. To see
+//! which path that is, a second walk keeps track of the strings that are certain.
+
+mod functions;
 
 use std::rc::Rc;
 
-use gotmpl::parse::{Expr, ListNode, Node as Syntax, PipeNode, SmolStr};
+use gotmpl::parse::{BranchNode, Expr, ListNode, Node as Syntax, PipeNode, SmolStr};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chart::Chart;
+use super::read_shape::{Shape, Shapes, size, without_texts};
 use super::reads::{ANY, Reads};
 use crate::load::Store;
 
@@ -17,27 +23,27 @@ const MOST_LEVELS: usize = 96;
 /// If an expression may give more shapes than this, all the values in them count as read.
 const MOST_SHAPES: usize = 64;
 
-/// One thing that an expression may evaluate to. Only things that lead to values are tracked.
-#[derive(Clone, PartialEq, Eq, Hash)]
-enum Shape<'a> {
-    /// The context of the chart whose values lie at this path.
-    Context(Rc<[&'a str]>),
-    Subcharts(Rc<[&'a str]>),
-    Values(Rc<[&'a str]>),
-    /// A dict or a list that a template made.
-    Made(Rc<[(&'a str, Shapes<'a>)]>),
+struct Variable<'a> {
+    name: &'a str,
+    shapes: Shapes<'a>,
+    /// The number of open branches at its declaration.
+    branches: usize,
 }
-
-type Shapes<'a> = Vec<Shape<'a>>;
 
 struct Walker<'a> {
     reads: Reads,
     helpers: FxHashMap<&'a str, &'a ListNode>,
     /// Each helper with the arguments that it was already walked with.
     seen: FxHashSet<(&'a str, Shapes<'a>)>,
-    variables: Vec<(&'a str, Shapes<'a>)>,
+    variables: Vec<Variable<'a>>,
     steps: usize,
     level: usize,
+    /// The number of blocks around the current node that may or may not run.
+    branches: usize,
+    tracks_texts: bool,
+    /// The innermost loop is being walked once for each of its items.
+    is_unrolling: bool,
+    splits_text: bool,
 }
 
 pub fn find_reads(store: &Store, chart: &Chart) -> Reads {
@@ -50,21 +56,37 @@ pub fn find_reads(store: &Store, chart: &Chart) -> Reads {
     let Some(parsed) = parsed.collect::<Option<Vec<_>>>() else {
         return Reads::everything();
     };
-    let helpers = parsed
-        .iter()
-        .flat_map(|file| &file.definitions)
-        .map(|helper| (helper.name.as_str(), &helper.body))
-        .collect();
-    let mut walker = Walker {
-        reads: Reads::default(),
-        helpers,
-        seen: FxHashSet::default(),
-        variables: Vec::new(),
-        steps: 0,
-        level: 0,
+    let walk = |tracks_texts| {
+        let helpers = parsed
+            .iter()
+            .flat_map(|file| &file.definitions)
+            .map(|helper| (helper.name.as_str(), &helper.body))
+            .collect();
+        let mut walker = Walker {
+            reads: Reads::default(),
+            helpers,
+            seen: FxHashSet::default(),
+            variables: Vec::new(),
+            steps: 0,
+            level: 0,
+            branches: 0,
+            tracks_texts,
+            is_unrolling: false,
+            splits_text: false,
+        };
+        walker.walk_chart(store, chart, &[]);
+        (walker.reads, walker.splits_text)
     };
-    walker.walk_chart(store, chart, &[]);
-    walker.reads
+    let (reads, splits_text) = walk(false);
+    if !splits_text {
+        return reads;
+    }
+    let (closer_reads, _) = walk(true);
+    if closer_reads.is_whole {
+        reads
+    } else {
+        closer_reads
+    }
 }
 
 impl<'a> Walker<'a> {
@@ -110,7 +132,8 @@ impl<'a> Walker<'a> {
     }
 
     fn walk_template(&mut self, body: &'a ListNode, dot: Shapes<'a>) {
-        let outer = std::mem::replace(&mut self.variables, vec![("$", dot.clone())]);
+        let outer = std::mem::take(&mut self.variables);
+        self.declare("$", dot.clone());
         self.walk_block(body, &dot);
         self.variables = outer;
     }
@@ -137,33 +160,68 @@ impl<'a> Walker<'a> {
                         .unwrap_or_default();
                     self.include(Some(&call.name), argument);
                 }
-                Syntax::If(branch) | Syntax::With(branch) | Syntax::Range(branch) => {
+                Syntax::Range(branch) => self.walk_loop(branch, dot),
+                Syntax::If(branch) => {
                     let value = self.pipeline(&branch.pipe, dot);
-                    let outer = self.variables.len();
-                    let value = if matches!(node, Syntax::Range(_)) {
-                        self.field(&value, ANY)
-                    } else {
-                        value
-                    };
-                    self.bind(&branch.pipe, &value);
-                    self.walk_block(
-                        &branch.body,
-                        if matches!(node, Syntax::If(_)) {
-                            dot
-                        } else {
-                            &value
-                        },
-                    );
-                    if let Some(else_body) = &branch.else_body {
-                        self.walk_block(else_body, dot);
-                    }
-                    self.variables.truncate(outer);
+                    self.walk_branch(branch, &value, dot, dot);
                 }
+                Syntax::With(branch) => {
+                    let value = self.pipeline(&branch.pipe, dot);
+                    self.walk_branch(branch, &value, &value, dot);
+                }
+                // The path may end at any of its keys, so this walk gives up.
+                Syntax::Break(_) | Syntax::Continue(_) => self.reads.is_whole |= self.is_unrolling,
                 _ => {}
             }
         }
         self.level -= 1;
         self.variables.truncate(outer);
+    }
+
+    /// Walks both sides of an `if`, a `with` or a `range`, whose variable gets `value`.
+    fn walk_branch(
+        &mut self,
+        branch: &'a BranchNode,
+        value: &Shapes<'a>,
+        dot_in_body: &Shapes<'a>,
+        dot: &Shapes<'a>,
+    ) {
+        let outer = self.variables.len();
+        self.branches += 1;
+        self.bind(&branch.pipe, value);
+        self.walk_block(&branch.body, dot_in_body);
+        if let Some(else_body) = &branch.else_body {
+            self.walk_block(else_body, dot);
+        }
+        self.branches -= 1;
+        self.variables.truncate(outer);
+    }
+
+    /// Walks a `range` once for each item if its items are certain, and otherwise once for all.
+    fn walk_loop(&mut self, branch: &'a BranchNode, dot: &Shapes<'a>) {
+        let list = self.pipeline(&branch.pipe, dot);
+        let was_unrolling = self.is_unrolling;
+        if let [Shape::Texts(items)] = &list[..] {
+            self.is_unrolling = true;
+            let outer = self.variables.len();
+            for &item in items.iter() {
+                let item = vec![Shape::Text(item)];
+                self.bind(&branch.pipe, &item);
+                self.walk_block(&branch.body, &item);
+                self.variables.truncate(outer);
+            }
+        } else {
+            self.is_unrolling = false;
+            if self.tracks_texts {
+                // An earlier turn of the loop may have given a variable another string.
+                for variable in self.variables.iter_mut().skip(1) {
+                    variable.shapes = without_texts(&variable.shapes);
+                }
+            }
+            let item = self.field(&list, ANY);
+            self.walk_branch(branch, &item, &item, dot);
+        }
+        self.is_unrolling = was_unrolling;
     }
 
     fn bind(&mut self, pipe: &'a PipeNode, value: &Shapes<'a>) {
@@ -174,23 +232,35 @@ impl<'a> Walker<'a> {
                 Vec::new()
             };
             if pipe.is_assign {
-                self.widen(name, value)
+                self.assign(name, value)
             } else {
-                self.variables.push((name, value))
+                self.declare(name, value)
             }
         }
     }
 
-    /// Adds to what a variable may hold. It keeps the old shapes, since the assignment may be on a
-    /// branch that is not taken.
-    fn widen(&mut self, variable: &str, more: Shapes<'a>) {
-        if let Some(index) = self
-            .variables
-            .iter()
-            .rposition(|(declared, _)| *declared == variable)
-        {
-            self.variables[index].1 = self.union([self.variables[index].1.clone(), more]);
-        }
+    fn declare(&mut self, name: &'a str, shapes: Shapes<'a>) {
+        self.variables.push(Variable {
+            name,
+            shapes,
+            branches: self.branches,
+        });
+    }
+
+    /// Changes what a variable may hold. It keeps its old shapes too if the assignment is on a
+    /// branch that may not be taken.
+    fn assign(&mut self, name: &str, shapes: Shapes<'a>) {
+        let mut variables = self.variables.iter();
+        let Some(index) = variables.rposition(|variable| variable.name == name) else {
+            return;
+        };
+        let variable = &self.variables[index];
+        let new = if self.tracks_texts && variable.branches == self.branches {
+            shapes
+        } else {
+            self.union([without_texts(&variable.shapes), without_texts(&shapes)])
+        };
+        self.variables[index].shapes = new;
     }
 
     fn union(&mut self, all: impl IntoIterator<Item = Shapes<'a>>) -> Shapes<'a> {
@@ -212,6 +282,7 @@ impl<'a> Walker<'a> {
                 Shape::Context(path) | Shape::Subcharts(path) | Shape::Values(path) => {
                     self.reads.at(path).is_whole = true
                 }
+                Shape::Text(_) | Shape::Texts(_) => {}
                 Shape::Made(entries) => {
                     for (_, inner) in entries.iter() {
                         self.read_whole(inner);
@@ -230,7 +301,7 @@ impl<'a> Walker<'a> {
                     vec![Shape::Values(path.clone())]
                 }
                 Shape::Context(path) if key == "Subcharts" => vec![Shape::Subcharts(path.clone())],
-                Shape::Context(_) => Vec::new(),
+                Shape::Context(_) | Shape::Text(_) | Shape::Texts(_) => Vec::new(),
                 Shape::Subcharts(path) => vec![Shape::Context(below(path))],
                 Shape::Values(_) if key == "AsMap" => vec![shape.clone()],
                 // These methods may read any value below the map.
@@ -249,7 +320,13 @@ impl<'a> Walker<'a> {
                 Shape::Made(entries) => entries
                     .iter()
                     .filter(|(entry_key, _)| key == ANY || [key, ANY].contains(entry_key))
-                    .flat_map(|(_, inner)| inner.clone())
+                    .flat_map(|(entry_key, inner)| {
+                        if key == ANY || *entry_key == ANY {
+                            without_texts(inner)
+                        } else {
+                            inner.clone()
+                        }
+                    })
                     .collect(),
             });
         }
@@ -282,108 +359,19 @@ impl<'a> Walker<'a> {
             Expr::Variable(_, name, fields) => (
                 self.variables
                     .iter()
-                    .rfind(|(declared, _)| declared == name)
-                    .map(|variable| variable.1.clone())
+                    .rfind(|variable| variable.name == name.as_str())
+                    .map(|variable| variable.shapes.clone())
                     .unwrap_or_default(),
                 fields,
             ),
             Expr::Pipe(_, pipe) => (self.pipeline(pipe, dot), &[]),
             Expr::Chain(_, inner, fields) => (self.expression(inner, dot), fields),
+            Expr::String(_, text) if self.tracks_texts => return vec![Shape::Text(text)],
             _ => return Vec::new(),
         };
         fields
             .iter()
             .fold(start, |value, key| self.field(&value, key))
-    }
-
-    fn call(
-        &mut self,
-        name: &str,
-        written: &'a [Expr],
-        mut arguments: Vec<Shapes<'a>>,
-    ) -> Shapes<'a> {
-        let literal = |index: usize| {
-            if let Some(Expr::String(_, text)) = written.get(index) {
-                Some(&**text)
-            } else {
-                None
-            }
-        };
-        let key = |index| literal(index).unwrap_or(ANY);
-        let count = arguments.len();
-        let made = |entries: Vec<(&'a str, Shapes<'a>)>| {
-            vec![Shape::Made(
-                entries
-                    .into_iter()
-                    .filter(|(_, inner)| !inner.is_empty())
-                    .collect(),
-            )]
-        };
-        let result = match name {
-            "include" if count == 2 => {
-                self.include(literal(0), arguments.remove(1));
-                Vec::new()
-            }
-            // This walk does not follow a string from the values. `unused` searches the text of
-            // such strings instead.
-            "tpl" if count == 2 => {
-                self.read_whole(&arguments[0]);
-                arguments[1]
-                    .retain(|shape| !matches!(shape, Shape::Context(_)) || literal(0).is_some());
-                self.read_whole(&arguments[1]);
-                Vec::new()
-            }
-            "not" | "empty" | "eq" | "ne" | "len" | "kindIs" | "kindOf" | "typeIs" | "typeOf"
-            | "typeIsLike" => Vec::new(),
-            "and" | "or" | "default" | "coalesce" | "ternary" | "required" | "deepCopy"
-            | "mustDeepCopy" | "omit" | "unset" | "concat" | "compact" => arguments.concat(),
-            "index" | "get" | "hasKey" if count > 0 => {
-                let found = (1..count).fold(arguments.remove(0), |value, index| {
-                    self.field(&value, key(index))
-                });
-                if name == "hasKey" { Vec::new() } else { found }
-            }
-            "dig" if count > 2 => [
-                (0..count - 2).fold(arguments.remove(count - 1), |value, index| {
-                    self.field(&value, key(index))
-                }),
-                arguments.remove(count - 2),
-            ]
-            .concat(),
-            "first" | "last" if count == 1 => self.field(&arguments[0], ANY),
-            "dict" => made(
-                arguments
-                    .into_iter()
-                    .enumerate()
-                    .skip(1)
-                    .step_by(2)
-                    .map(|(index, inner)| (key(index - 1), inner))
-                    .collect(),
-            ),
-            "list" | "tuple" => made(arguments.into_iter().map(|inner| (ANY, inner)).collect()),
-            "set" | "merge" | "mergeOverwrite" | "mustMerge" | "mustMergeOverwrite"
-                if count > 1 =>
-            {
-                let added = if name == "set" {
-                    made(vec![(key(1), arguments.remove(count - 1))])
-                } else {
-                    arguments[1..].concat()
-                };
-                // The first argument changes in place, and whatever else holds it can then read the
-                // others.
-                if !matches!(written.first(), Some(Expr::Pipe(..) | Expr::Identifier(..))) {
-                    self.read_whole(&added);
-                }
-                [arguments.remove(0), added].concat()
-            }
-            _ => {
-                for argument in &arguments {
-                    self.read_whole(argument);
-                }
-                Vec::new()
-            }
-        };
-        self.union([result])
     }
 
     /// Walks the helper that an `include` names. `name` is `None` if it is computed, and it may
@@ -409,17 +397,4 @@ impl<'a> Walker<'a> {
             None => self.read_whole(&dot),
         }
     }
-}
-
-fn size(shapes: &Shapes) -> usize {
-    shapes
-        .iter()
-        .map(|shape| {
-            if let Shape::Made(entries) = shape {
-                1 + entries.iter().map(|(_, inner)| size(inner)).sum::<usize>()
-            } else {
-                1
-            }
-        })
-        .sum()
 }

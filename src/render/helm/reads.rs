@@ -35,15 +35,18 @@ impl Reads {
 
     /// Gives the keys that templates name directly below `path`.
     pub fn keys_at(&self, path: &[&str]) -> Vec<&str> {
-        let reads = path
-            .iter()
-            .try_fold(self, |reads, key| reads.keys.get(*key));
-        reads
+        self.below(path)
             .into_iter()
             .flat_map(|below| below.keys.keys())
             .map(String::as_str)
             .filter(|key| *key != ANY)
             .collect()
+    }
+
+    /// Gives what is read below `path`, if templates name that path.
+    pub fn below(&self, path: &[&str]) -> Option<&Reads> {
+        path.iter()
+            .try_fold(self, |reads, key| reads.keys.get(*key))
     }
 
     /// Gives the shortest path at which templates name `key`.

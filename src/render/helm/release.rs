@@ -8,8 +8,9 @@ use super::refusal::SchemaReport;
 use super::report::ChartReport;
 use crate::config::Version;
 use crate::load::{Mentions, Store};
+use crate::model::Object;
 use crate::render::Unrendered;
-use crate::source::FileId;
+use crate::source::{FileId, Span};
 use crate::yaml::{Node, Step};
 
 #[derive(Clone)]
@@ -57,6 +58,17 @@ pub struct RenderedRelease {
     pub report: ChartReport,
     /// The values are held against the schemas only if a rule asks.
     pub schema_report: OnceLock<SchemaReport>,
+    pub disabled_workloads: OnceLock<Vec<DisabledWorkload>>,
+}
+
+/// A workload that a subchart would make if the release did not switch that subchart off.
+pub struct DisabledWorkload {
+    pub workload: Object,
+    pub subchart: String,
+    /// The dotted path of the value that switches the subchart on.
+    pub switch: String,
+    /// The place in `Chart.yaml` that names the switch.
+    pub condition: Span,
 }
 
 impl Release {

@@ -10,6 +10,7 @@ use super::reads::Reads;
 use super::release::Release;
 use super::template::ChartFile;
 use crate::load::Store;
+use crate::suggest::words::{Words, are_opposites};
 use crate::suggest::{is_typo, nearest};
 use crate::yaml::{MapKey, Node, Step};
 
@@ -97,12 +98,13 @@ impl<'a> UnusedSearch<'_, 'a> {
         if let Some(first) = unread.first() {
             let reads = (self.reads)();
             let read_here = reads.keys_at(path);
-            let misspelt = nearest(&first.key, read_here.iter().copied())
-                .map(|key| [&path[..], &[key]].concat());
+            let spellings = read_here.iter().copied();
+            let spellings = spellings.filter(|key| !are_opposites(&first.key, key));
+            let misspelt = nearest(&first.key, spellings).map(|key| [&path[..], &[key]].concat());
             let meant = misspelt
                 .or_else(|| {
                     if is_in_block {
-                        return None;
+                        return meant_in_block(reads, path, &first.key);
                     }
                     self.paths_by_key
                         .entry(first.key)
@@ -187,6 +189,32 @@ impl<'a> UnusedSearch<'_, 'a> {
         }
         words
     }
+}
+
+/// Finds the path that a key in the autoscaling block at `path` was meant to have. That is the same
+/// key at another depth of the block, or else a like name beside it.
+fn meant_in_block<'a>(reads: &'a Reads, path: &[&'a str], key: &str) -> Option<Vec<&'a str>> {
+    let top = path.iter().position(|key| is_about_autoscaling(key))?;
+    for length in (top + 1..=path.len()).rev() {
+        let block = &path[..length];
+        if let Some(rest) = reads
+            .below(block)
+            .and_then(|below| below.shortest_path_to(key))
+        {
+            return Some([block, &rest].concat());
+        }
+    }
+    let words = Words::of(key);
+    let extra_words = |name: &str| {
+        words
+            .difference(&Words::of(name), &Words::default())?
+            .extra_words()
+    };
+    let names = reads.keys_at(path).into_iter();
+    let (_, name) = names
+        .filter_map(|name| Some((extra_words(name)?, name)))
+        .min()?;
+    Some([path, &[name]].concat())
 }
 
 /// Tells whether the value asks for nothing: it is null, false or empty, or holds only such values.

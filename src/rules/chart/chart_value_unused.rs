@@ -184,6 +184,10 @@ fn describe_unused(release: &Release, block: &UnusedValues) -> Draft {
         listed(paths, "or")
     );
     let help = match &block.meant {
+        Some(meant) if block.entries.len() > 1 => format!(
+            "did you mean `{meant}` for `{}`? Check the others in the same way",
+            block.entries[0].key
+        ),
         Some(meant) => format!("did you mean `{meant}`?"),
         None if !block.parent.is_empty() && (1..=MOST_LISTED).contains(&block.read_here.len()) => {
             format!(

@@ -109,7 +109,7 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         draft = draft.related_to(applier.0.name_node(), "this applies the workload");
     }
     let help = format!(
-        "leave `{}` out while the scaler is on, knowing that the next apply then drops to one pod once{alternative}",
+        "leave `{}` out while the scaler is on, knowing that the next apply may drop to one pod once{alternative}",
         replicas.key
     );
     let is_routine = matches!(
@@ -144,7 +144,7 @@ fn removal(store: &Store, workload: &Workload, replicas: &Node) -> Option<Repair
         return None;
     }
     Some(Repair {
-        title: "Remove `replicas`; the next apply drops to one pod once".into(),
+        title: "Remove `replicas`; the next apply may drop to one pod once".into(),
         is_safe: false,
         edits: vec![(Span::new(key.file, line.start..end), String::new())],
     })

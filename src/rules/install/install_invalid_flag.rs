@@ -1,6 +1,8 @@
 //! Checks the command-line flags of each VPA component: their names, their values and the feature
 //! gates that they set.
 
+mod klog;
+
 use crate::go::{parse_bool, parse_duration};
 use crate::model::{
     Component, Flag, GATES, Install, NEWEST_VPA, OLDEST_VPA, flag_added_in, flags_of, gates_of,
@@ -156,9 +158,32 @@ fn check_gates(flag: &Flag, component: &Component) -> Option<Draft> {
 fn check_value(flag: &Flag) -> Option<Draft> {
     let name = flag.name.as_str();
     let text = flag.value.as_deref()?;
+    let (is_valid, wanted) =
+        klog::check_logging_flag(name, text).or_else(|| check_own_flag(name, text))?;
+    let has_exponent = flag.node.as_int().is_some() && text.contains('e');
+    let help = if has_exponent {
+        "quote it; Helm prints a large number with an exponent"
+    } else {
+        "correct the value"
+    };
+    (!is_valid).then(|| {
+        Draft::at(
+            &flag.node,
+            format!("`--{name}` must be {wanted}, and gets `{text}`"),
+        )
+        .help(help)
+    })
+}
+
+/// Tells whether one of the VPA's own flags takes the value, and what the flag wants.
+fn check_own_flag(name: &str, text: &str) -> Option<(bool, &'static str)> {
     let number = text.parse::<f64>().ok();
     let ends_with = |suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix));
-    let (is_valid, wanted) = match name {
+    Some(match name {
+        _ if name.contains("max-allowed-") => (
+            Quantity::parse(text).is_some(),
+            "a quantity, such as `500m` or `2Gi`",
+        ),
         "storage" => (
             matches!(text, "" | "checkpoint" | "prometheus"),
             "`checkpoint` or `prometheus`",
@@ -175,11 +200,9 @@ fn check_value(flag: &Flag) -> Option<Draft> {
             number.is_some_and(|percentile| percentile > 0.0 && percentile <= 1.0),
             "above 0 and at most 1, such as 0.9",
         ),
-        "v"
-        | "port"
+        "port"
         | "min-replicas"
         | "eviction-rate-burst"
-        | "log-file-max-size"
         | "min-checkpoints"
         | "webhook-timeout-seconds" => (text.parse::<i64>().is_ok(), WHOLE_NUMBER),
         _ if name.starts_with("round-") || ends_with(&["-count"]) => {
@@ -210,19 +233,6 @@ fn check_value(flag: &Flag) -> Option<Draft> {
         }
         _ if is_switch(name) => (parse_bool(text).is_some(), "`true` or `false`"),
         _ => return None,
-    };
-    let has_exponent = flag.node.as_int().is_some() && text.contains('e');
-    let help = if has_exponent {
-        "quote it; Helm prints a large number with an exponent"
-    } else {
-        "correct the value"
-    };
-    (!is_valid).then(|| {
-        Draft::at(
-            &flag.node,
-            format!("`--{name}` must be {wanted}, and gets `{text}`"),
-        )
-        .help(help)
     })
 }
 

@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     severity: Warning,
     summary: "The install has its recommender off",
     why: "The recommender computes the requests that the updater and the admission controller \
-          apply. Without a recommender, no VPA does anything. Nothing is reported if another \
+          apply. Without a recommender, no VPA gets a new recommendation. Nothing is reported if another \
           install in the input runs one.",
     example: &[
         RELEASE,

@@ -7,9 +7,9 @@ pub static RULE: Rule = Rule {
     id: "install-prometheus-address",
     severity: Warning,
     summary: "The recommender reads history from Prometheus, at no stated address",
-    why: "Without `prometheus-address`, the recommender asks `prometheus.monitoring.svc`. That \
-          address is rarely right, and the recommender then starts with no history after each \
-          restart.",
+    why: "Without `prometheus-address`, the recommender asks `prometheus.monitoring.svc`, or before \
+          VPA 1.3 has no address at all. Unless Prometheus answers there, the recommender starts \
+          with no history after each restart.",
     example: &[
         RELEASE,
         "

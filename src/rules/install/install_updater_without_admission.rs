@@ -8,8 +8,8 @@ pub static RULE: Rule = Rule {
     severity: Warning,
     summary: "The install runs the updater without the admission controller",
     why: "Only the admission controller gives a new pod its recommended requests. Without it, the \
-          updater waits and does nothing. If the updater is told not to wait, it evicts pods that \
-          then come back unchanged.",
+          updater waits and does nothing. If the updater is told not to wait, the pods that it \
+          evicts come back unchanged.",
     example: &[
         RELEASE,
         "

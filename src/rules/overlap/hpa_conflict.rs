@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     severity: Warning,
     summary: "A VPA and an HPA react to the same resource of one workload",
     why: "The HPA divides usage by the request, and the VPA moves the request toward the usage. \
-          Each undoes the other's work, so the replica count swings or gets stuck. `updateMode: \
+          Each undoes the other's work, so the replica count can swing or get stuck. `updateMode: \
           Initial` conflicts too, because every new replica gets new requests, and so does \
           `controlledValues: RequestsOnly`. An HPA with no metrics scales on cpu.",
     example: &[

@@ -1,5 +1,6 @@
 //! Works out how many pods a VPA's target can have, and how many the updater needs before it acts.
 
+use super::http_scalers::http_scalers;
 use crate::model::Setting;
 use crate::render::{Cause, Unrendered};
 use crate::rules::prelude::*;
@@ -39,7 +40,7 @@ pub fn max_replicas<'a>(neighbours: &Neighbours<'a>) -> Option<MaxReplicas<'a>> 
         return highest;
     }
     let workload = neighbours.workload?;
-    if may_hide_a_scaler(neighbours) {
+    if may_hide_a_scaler(neighbours) || !http_scalers(neighbours).is_empty() {
         return None;
     }
     Some(match workload.replicas() {

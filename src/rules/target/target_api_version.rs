@@ -9,7 +9,8 @@ pub static RULE: Rule = Rule {
     severity: Error,
     summary: "The target's `apiVersion` does not lead to the target's kind",
     why: "A custom kind is looked up through its API group, so a missing or wrong group leaves the \
-          autoscaler without a target. The version after the group is never read. For a built-in \
+          autoscaler without a target. A VPA and an HPA never read the version after the group, but \
+          KEDA needs one that the cluster serves, except for a Deployment or a StatefulSet. For a built-in \
           kind, a VPA ignores the whole field, so a stale value is only info. An HPA or a \
           ScaledObject needs the right group even for a built-in kind: it finds a Deployment under \
           `apps/v1beta2`, but not under `extensions/v1beta1`.",

@@ -5,8 +5,9 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashSet;
 
 use crate::deploy::{Search, UnitKind, UnitObject};
-use crate::model::Target;
+use crate::model::{Target, is_built_in_group};
 use crate::render::Unrendered;
+use crate::render::helm::disabled_workloads;
 use crate::rules::prelude::*;
 use crate::suggest::{differs_by_affix, is_typo};
 
@@ -15,9 +16,10 @@ pub static RULE: Rule = Rule {
     severity: Warning,
     summary: "The target is not there, and a workload very like it is",
     why: "The cluster accepts an autoscaler whose target does not exist, and the autoscaler then \
-          does nothing. This is reported in three cases. First, a workload has the same name but \
-          another kind or namespace, or has nearly the same name. Second, kustomize renamed the \
-          workload but not the reference to it. Third, a Rollout has taken over the target \
+          does nothing. This is reported in four cases. First, a workload has the same name but \
+          another kind, API group or namespace, or has nearly the same name. Second, kustomize \
+          renamed the workload but not the reference to it. Third, the release switches off the \
+          subchart that makes the workload. Fourth, a Rollout has taken over the target \
           Deployment. Nothing is reported if a chart or an unread file may hold the target.",
     example: &[
         "
@@ -131,6 +133,9 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     if namesakes.len() > bound {
         return too_many();
     }
+    if let Some(draft) = in_another_group(neighbours, target) {
+        return Some(draft);
+    }
     if lookup
         .bounded(
             placed,
@@ -140,6 +145,9 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
         .any(is_elsewhere)
     {
         return None;
+    }
+    if let Some(draft) = in_disabled_subchart(neighbours, target) {
+        return Some(draft);
     }
     let mut candidates: Vec<&Object> = namesakes
         .iter()
@@ -200,6 +208,84 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     candidates
         .iter()
         .find_map(|candidate| describe_near_miss(neighbours, target, candidate))
+}
+
+/// Reports a built-in kind of which another vendor has a twin, as Kruise has of the StatefulSet, if
+/// the reference names the one and every workload of that name is the other.
+fn in_another_group(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
+    let lookup = neighbours.lookup;
+    let placed = neighbours.placed;
+    let written = target.node.get("apiVersion");
+    if target.built_in().is_none() || written.is_some_and(|node| node.unknown) {
+        return None;
+    }
+    let is_vpa = placed.object.kind == Kind::Vpa;
+    let group = target.group().filter(|group| !is_built_in_group(group));
+    // `target-kind-unsupported` reports a VPA that names the twin.
+    if is_vpa && group.is_some() {
+        return None;
+    }
+    let has_named_group = |namesake: &UnitObject| match group {
+        Some(group) => namesake.object.group() == group,
+        None => is_built_in_group(namesake.object.group()),
+    };
+    let anywhere = lookup.named_anywhere(target.kind, target.name).iter();
+    if lookup
+        .bounded(placed, Search::SimilarNames, anywhere)
+        .any(has_named_group)
+    {
+        return None;
+    }
+    let twin = lookup
+        .named(placed, target.name)
+        .map(|namesake| namesake.object)
+        .find(|namesake| namesake.kind_name() == target.kind && !namesake.uncertain)?;
+    let message = format!(
+        "there is no {} in `{}`, so this {} does nothing",
+        neighbours.target_title(),
+        target.api_version().or(target.built_in())?,
+        neighbours.noun()
+    );
+    let help = if is_vpa {
+        format!(
+            "a VPA finds only the built-in {}, whatever its `apiVersion` says; size this one by hand",
+            target.kind
+        )
+    } else {
+        format!("write `apiVersion: {}`", twin.api_version())
+    };
+    let label = format!("this one is in `{}`", twin.api_version());
+    let draft = Draft::at(written.unwrap_or(kind_node(target)), message);
+    Some(draft.related_to(twin.name_node(), label).help(help))
+}
+
+fn in_disabled_subchart(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
+    let unit = neighbours.placed.unit;
+    // Exploring switches on only the autoscaler, whose user would switch on the subchart too.
+    if unit.is_explored() {
+        return None;
+    }
+    let store = neighbours.subject.store;
+    let releases = unit.releases().iter();
+    let disabled = releases
+        .flat_map(|rendered| disabled_workloads(store, rendered))
+        .find(|disabled| {
+            target.has_kind(disabled.workload.kind_name())
+                && disabled.workload.name() == target.name
+        })?;
+    let noun = neighbours.noun();
+    let message = format!(
+        "the release switches off the subchart `{}`, which makes {}, so this {noun} does nothing",
+        disabled.subchart,
+        neighbours.target_title()
+    );
+    let mut draft = Draft::at(target.name_node, message);
+    let label = "this switches the subchart off".into();
+    draft.related.push((disabled.condition, label));
+    Some(draft.help(format!(
+        "set `{}: true`, or render the {noun} only when that is set",
+        disabled.switch
+    )))
 }
 
 /// Gives the node of the target's kind. A ScaledObject may leave the kind out, and then this gives

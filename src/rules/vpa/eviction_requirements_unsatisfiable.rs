@@ -65,7 +65,7 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     if !policies.is_empty() && !policies.iter().any(|policy| can_hold(list.items(), policy)) {
         let draft = Draft::at(
             list,
-            "no recommendation can meet these requirements, so no pod is ever updated",
+            "no recommendation can meet these requirements, so the updater never changes a running pod",
         );
         out.push(draft.help(
             "remove the requirement that contradicts another, or that names only an uncontrolled resource",

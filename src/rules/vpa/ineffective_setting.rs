@@ -8,7 +8,7 @@ pub static RULE: Rule = Rule {
     summary: "A setting has no effect in this autoscaler",
     why: "A bound has no effect on a resource that its policy does not control. `minReplicas`, \
           `evictionRequirements` and `evictAfterOOMSeconds` are read only by the updater, which \
-          ignores a VPA whose mode is Off or Initial. An HPA does nothing while its target has \
+          evicts no pod of a VPA whose mode is Off or Initial. An HPA does nothing while its target has \
           `replicas: 0`.",
     example: &[
         VPA,

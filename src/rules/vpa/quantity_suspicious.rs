@@ -10,8 +10,8 @@ pub static RULE: Rule = Rule {
     why: "`512` and `2000m` of memory are only a few bytes, and `100` of cpu is a hundred cores, \
           yet the webhook accepts them all. A `maxAllowed` of 0 means no cap. The finding is an \
           error if a VPA that applies its recommendations would cap a container at less than 1Mi, \
-          or below zero. The same mistakes in an `averageValue` keep an HPA or a ScaledObject at \
-          its maximum or its minimum replica count.",
+          or below zero. The same mistakes in an `averageValue` hold an HPA or a ScaledObject at \
+          its maximum, or keep that metric from ever adding a pod.",
     example: &[
         VPA,
         r#"
@@ -98,26 +98,23 @@ fn check_average_values(subject: &Subject, out: &mut Drafts) {
         };
         let written = node.scalar_text().unwrap_or_default();
         let (number, suffix) = Quantity::split(&written);
-        let (meaning, unit, bound) = match metric.resource {
+        let (meaning, unit, effect) = match metric.resource {
             _ if !quantity.is_positive() => continue,
             Resource::Memory if quantity < Quantity::from(1 << 20) => (
                 counted(quantity.scaled(0).unwrap_or(0) as usize, "byte"),
                 "Mi",
-                "maximum",
+                format!("holds {} at its maximum", scaler.describe()),
             ),
             // Such a number is as likely to be a percentage in the wrong field as millicores
             // without their unit.
             Resource::Cpu if quantity >= Quantity::from(50) => (
                 counted(quantity.scaled(0).unwrap_or(0) as usize, "core"),
                 "m",
-                "minimum",
+                format!("is too high to make {} add one", scaler.describe()),
             ),
             _ => continue,
         };
-        let message = format!(
-            "a target of `{written}` is {meaning} for each pod, which holds {} at its {bound}",
-            scaler.describe()
-        );
+        let message = format!("a target of `{written}` is {meaning} for each pod, which {effect}");
         let field = if scaler.is_keda() {
             "metricType: Utilization"
         } else {

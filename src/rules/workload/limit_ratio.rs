@@ -1,6 +1,9 @@
 //! Reports a limit that is at least four times its request, if the VPA scales the two together.
 
+use std::cell::LazyCell;
+
 use crate::rules::prelude::*;
+use crate::rules::shared::limit_ranges::LimitRanges;
 
 pub static RULE: Rule = Rule {
     id: "limit-ratio",
@@ -27,16 +30,17 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+    let ranges = LazyCell::new(|| LimitRanges::of(neighbours));
     for (container, policy) in neighbours
         .containers_with_policies(vpa)
         .filter(|(_, policy)| vpa.mode.applies() && policy.scales_limits())
     {
         for (resource, node) in policy
             .controlled()
-            .filter_map(|resource| Some((resource, container.limit(resource)?)))
+            .filter_map(|resource| Some((resource, ranges.limit(container, resource)?)))
         {
-            let Some((request, limit)) = container
-                .request_and_limit(resource)
+            let Some((request, limit)) = ranges
+                .request_and_limit(container, resource)
                 .filter(|(request, limit)| limit / request >= 4)
             else {
                 continue;

@@ -1,8 +1,8 @@
 //! Reports a VPA bound that forces a container's request or limit outside a LimitRange.
 
-use crate::deploy::Search;
-use crate::model::{Container, container_limits};
+use crate::model::Container;
 use crate::rules::prelude::*;
+use crate::rules::shared::limit_ranges::LimitRanges;
 
 pub static RULE: Rule = Rule {
     id: "limitrange-conflict",
@@ -35,25 +35,10 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     if !vpa.mode.applies() || neighbours.target.is_none() {
         return;
     }
-    let is_certain = |limit_range: &crate::deploy::UnitObject| {
-        let namespace = limit_range.object.namespace();
-        !limit_range.object.uncertain
-            && namespace == vpa.object.namespace()
-            && (namespace.is_some() || limit_range.is_in_unit_of(&neighbours.placed))
-    };
-    let ranges = neighbours
-        .lookup
-        .of_kind(neighbours.placed, Kind::LimitRange, is_certain);
-    let mut ranges = neighbours
-        .lookup
-        .bounded(neighbours.placed, Search::Constraints, ranges)
-        .peekable();
-    if ranges.peek().is_none() {
+    let ranges = LimitRanges::of(neighbours);
+    if ranges.entries.is_empty() {
         return;
     }
-    let entries: Vec<&Node> = ranges
-        .flat_map(|limit_range| container_limits(limit_range.object))
-        .collect();
     let mut governed: Vec<(Option<Container>, ContainerPolicy)> = neighbours
         .containers_with_policies(vpa)
         .map(|(container, policy)| (Some(container), policy))
@@ -68,8 +53,9 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
     for (container, policy) in governed {
         for resource in policy.controlled() {
             let values =
-                container.and_then(|container| with_defaults(container, &entries, resource));
-            let Some(draft) = entries
+                container.and_then(|container| ranges.request_and_limit(container, resource));
+            let Some(draft) = ranges
+                .entries
                 .iter()
                 .find_map(|entry| find_conflict(entry, values, policy, resource))
             else {
@@ -83,32 +69,6 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
             }
         }
     }
-}
-
-/// Gives the container's request and limit, in thousandths, as the VPA's webhook sees them. By then
-/// the API server has filled in the defaults of a LimitRange.
-fn with_defaults(
-    container: Container,
-    entries: &[&Node],
-    resource: Resource,
-) -> Option<(i128, i128)> {
-    // If several LimitRanges have a default, it is not defined which one applies, so none is used.
-    let default = |fields: &[&str]| {
-        let mut values = entries.iter().filter_map(|entry| {
-            fields
-                .iter()
-                .find_map(|field| entry.get(field)?.get(resource.name()))
-        });
-        values.next().filter(|_| values.next().is_none())
-    };
-    let limit = container
-        .limit(resource)
-        .or_else(|| default(&["default", "max"]));
-    let request = container
-        .request(resource)
-        .or_else(|| default(&["defaultRequest", "default", "max"]));
-    let millis = |node: Option<&Node>| Quantity::of(node?)?.millis().filter(|&millis| millis > 0);
-    millis(request).zip(millis(limit))
 }
 
 /// Compares the policy's bounds with one entry of a LimitRange. `values` are the container's

@@ -1,6 +1,9 @@
 //! Reports a bound that a container's limit overrules under `controlledValues: RequestsOnly`.
 
+use std::cell::LazyCell;
+
 use crate::rules::prelude::*;
+use crate::rules::shared::limit_ranges::LimitRanges;
 
 pub static RULE: Rule = Rule {
     id: "requests-only-capped",
@@ -8,7 +11,8 @@ pub static RULE: Rule = Rule {
     summary: "Under `RequestsOnly`, the container's limit overrules a bound",
     why: "With `RequestsOnly` the limit stays as it is, and the request may not exceed it. If \
           `minAllowed` is at or above the limit, the request is pinned at the limit. If \
-          `maxAllowed` is above the limit, it can merely never be reached, which is info.",
+          `maxAllowed` is above the limit, it can merely never be reached, which is info. A \
+          limit that a LimitRange fills in counts as a written one does.",
     example: &[
         VPA,
         "
@@ -27,13 +31,14 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
+    let ranges = LazyCell::new(|| LimitRanges::of(neighbours));
     for (container, policy) in neighbours
         .containers_with_policies(vpa)
         .filter(|(_, policy)| vpa.mode.applies() && policy.is_requests_only())
     {
         for (resource, node) in policy
             .controlled()
-            .filter_map(|resource| Some((resource, container.limit(resource)?)))
+            .filter_map(|resource| Some((resource, ranges.limit(container, resource)?)))
         {
             let Some(limit) = Quantity::of(node).filter(Quantity::is_positive) else {
                 continue;
@@ -54,10 +59,15 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
                 .severity(Info),
                 _ => continue,
             };
+            let help = if container.limit(resource).is_some() {
+                "raise or remove the limit, or lower the bound"
+            } else {
+                "give the container a higher limit than the LimitRange's default, or lower the bound"
+            };
             out.push(
                 draft
                     .related_to(node, "`RequestsOnly` leaves this limit as it is")
-                    .help("raise or remove the limit, or lower the bound"),
+                    .help(help),
             );
         }
     }

@@ -23,12 +23,32 @@ const SCALED_OBJECT_SPEC: &[&str] = &["scaleTargetRef", "triggers"];
 
 static SLIPS: &[Slip] = &[
     (&["scaleTargetRef"], VPA_SPEC, Remedy::Field(&["targetRef"])),
-    (&["targetRef"], &["scaleTargetRef"], Remedy::Field(&["scaleTargetRef"])),
+    (
+        &["targetRef"],
+        &["scaleTargetRef"],
+        Remedy::Field(&["scaleTargetRef"]),
+    ),
     (&["deploymentName"], &["name"], Remedy::Field(&["name"])),
-    (&["name"], &["containerName"], Remedy::Field(&["containerName"])),
-    (&["minReplicas"], &["minReplicaCount"], Remedy::Field(&["minReplicaCount"])),
-    (&["maxReplicas"], &["maxReplicaCount"], Remedy::Field(&["maxReplicaCount"])),
-    (&["maxReplicaCount"], HPA_SPEC, Remedy::Field(&["maxReplicas"])),
+    (
+        &["name"],
+        &["containerName"],
+        Remedy::Field(&["containerName"]),
+    ),
+    (
+        &["minReplicas"],
+        &["minReplicaCount"],
+        Remedy::Field(&["minReplicaCount"]),
+    ),
+    (
+        &["maxReplicas"],
+        &["maxReplicaCount"],
+        Remedy::Field(&["maxReplicaCount"]),
+    ),
+    (
+        &["maxReplicaCount"],
+        HPA_SPEC,
+        Remedy::Field(&["maxReplicas"]),
+    ),
     (&["mode"], &["updateMode"], Remedy::Field(&["updateMode"])),
     (
         &["mode"],
@@ -106,14 +126,32 @@ static SLIPS: &[Slip] = &[
     ),
     (&["minPods"], HPA_SPEC, Remedy::Field(&["minReplicas"])),
     (&["maxPods"], HPA_SPEC, Remedy::Field(&["maxReplicas"])),
-    (&["limits"], CONTAINER_POLICY, Remedy::Field(&["maxAllowed"])),
-    (&["requests"], CONTAINER_POLICY, Remedy::Field(&["minAllowed"])),
-    (&["deploymentName"], &["scaleTargetRef"], Remedy::Field(&["scaleTargetRef", "name"])),
-    (&["triggerAuthentication"], &["authenticationRef"], Remedy::Field(&["authenticationRef"])),
+    (
+        &["limits"],
+        CONTAINER_POLICY,
+        Remedy::Field(&["maxAllowed"]),
+    ),
+    (
+        &["requests"],
+        CONTAINER_POLICY,
+        Remedy::Field(&["minAllowed"]),
+    ),
+    (
+        &["deploymentName"],
+        &["scaleTargetRef"],
+        Remedy::Field(&["scaleTargetRef", "name"]),
+    ),
+    (
+        &["triggerAuthentication"],
+        &["authenticationRef"],
+        Remedy::Field(&["authenticationRef"]),
+    ),
     (
         &["enabled", "disabled"],
         &["selectPolicy"],
-        Remedy::Advice("remove it; `selectPolicy: Disabled` switches off scaling in this direction"),
+        Remedy::Advice(
+            "remove it; `selectPolicy: Disabled` switches off scaling in this direction",
+        ),
     ),
     (
         &["selector"],
