@@ -11,6 +11,7 @@ mod subject;
 /// Holds the code that several rules have in common.
 mod shared {
     pub mod budgets;
+    pub mod cel_functions;
     pub mod conflict;
     pub mod crd_fields;
     pub mod http_scalers;
@@ -22,6 +23,7 @@ mod shared {
     pub mod replicas;
     pub mod sidecars;
     pub mod validator;
+    pub mod webhook_client;
 }
 
 pub use draft::{Draft, Masking, Repair};

@@ -5,6 +5,7 @@
 
 mod conversion;
 mod extensions;
+mod releases;
 mod structural;
 mod versions;
 
@@ -93,11 +94,12 @@ fn check(subject: &Subject, out: &mut Drafts) {
         );
     }
     if let Some(list) = validator.required(spec, "versions") {
-        versions::check(list, validator);
+        versions::check(list, subject.cluster, validator);
     }
-    if let Some(node) = spec.get("conversion") {
-        conversion::check(node, validator);
-    }
+    validator.check_fields(subject, |root| {
+        conversion::check(root.at("spec.conversion"));
+        releases::check(root.at("spec.versions"));
+    });
 }
 
 /// Tells whether the group is reserved for the Kubernetes project, so that it needs an approval.

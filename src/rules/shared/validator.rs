@@ -13,6 +13,7 @@
 mod constraints;
 mod field;
 mod field_checks;
+mod field_releases;
 mod field_reports;
 mod node_checks;
 mod reports;

@@ -100,7 +100,7 @@ fn is_json_object(text: &str) -> bool {
         .is_ok_and(|json| json.is_object() || json.is_null())
 }
 
-fn decode(entry: Field) -> Option<Vec<u8>> {
+pub fn decode(entry: Field) -> Option<Vec<u8>> {
     BASE64.decode(entry.text()?.replace(['\r', '\n'], "")).ok()
 }
 

@@ -1,8 +1,8 @@
 //! Checks a pod's containers: their names, images, ports and policies.
 
 use super::pod_parts::Pod;
-use super::syntax::{DNS_LABEL, PORT_NAME, PORTS, PROTOCOLS};
-use super::{env, probes, resources, security, volumes};
+use super::syntax::{DNS_LABEL, PORT_NAME, PORTS, PROTOCOLS, PULL_POLICIES};
+use super::{env, probes, resources, restarts, security, volumes};
 use crate::rules::shared::validator::{Field, Syntax, distinct, distinct_by, syntax};
 
 const TRIMMED_IMAGE: Syntax = syntax(
@@ -29,7 +29,7 @@ pub fn check(pod: &Pod) {
     for init in pod.spec.get("initContainers").items() {
         // Init containers run one after the other, so they may share a host port.
         check_host_ports(pod, std::iter::once(init));
-        if init.get("restartPolicy").is_absent() || init.get("restartPolicy").is_not("Always") {
+        if restarts::runs_to_completion(init) {
             for key in [
                 "lifecycle",
                 "livenessProbe",
@@ -49,10 +49,11 @@ fn check_container<'a>(pod: &Pod<'a>, container: Field<'a>) {
     if pod.is_standalone {
         image.check_syntax(&TRIMMED_IMAGE);
     }
+    restarts::check_restart_policy(container);
     for field in container.fields() {
         match field.key() {
             "imagePullPolicy" => {
-                field.optional().among(&["Always", "IfNotPresent", "Never"]);
+                field.optional().among(PULL_POLICIES);
             }
             "terminationMessagePolicy" => {
                 field.optional().among(&["File", "FallbackToLogsOnError"]);
@@ -60,7 +61,7 @@ fn check_container<'a>(pod: &Pod<'a>, container: Field<'a>) {
             "ports" => check_ports(field),
             "env" => {
                 for variable in field.items() {
-                    env::check_variable(variable);
+                    env::check_variable(pod, variable);
                 }
             }
             "envFrom" => {
@@ -71,7 +72,7 @@ fn check_container<'a>(pod: &Pod<'a>, container: Field<'a>) {
             "livenessProbe" | "readinessProbe" | "startupProbe" => probes::check_probe(field),
             "lifecycle" => probes::check_lifecycle(pod, field),
             "resources" => resources::check_container(pod, field),
-            "resizePolicy" => check_resize_policies(pod, field),
+            "resizePolicy" => restarts::check_resize_policies(pod, container),
             "volumeMounts" => volumes::check_mounts(pod, container),
             "volumeDevices" => volumes::check_devices(pod, container),
             "securityContext" => security::check_container(pod, field),
@@ -126,24 +127,5 @@ fn check_host_network_port(port: Field) {
             message,
             format!("write {wanted}, or remove it"),
         );
-    }
-}
-
-fn check_resize_policies(pod: &Pod, policies: Field) {
-    distinct(policies.each("resourceName"), "resource");
-    for policy in policies.items() {
-        policy
-            .get("resourceName")
-            .required()
-            .among(&["cpu", "memory"]);
-        let restart = policy.get("restartPolicy").required();
-        if restart.among(&["NotRequired", "RestartContainer"]) == Some("RestartContainer")
-            && pod.spec.get("restartPolicy").is("Never")
-        {
-            restart.refuse(
-                "a resize cannot restart a container of a pod that never restarts",
-                "write `NotRequired`",
-            );
-        }
     }
 }

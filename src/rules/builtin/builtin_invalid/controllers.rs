@@ -80,7 +80,7 @@ fn refuse_stuck_rollout<'a>(unavailable: Field<'a>, surge: Field<'a>) {
 }
 
 pub fn check_stateful_set(spec: Field) {
-    let claims = spec.get("volumeClaimTemplates");
+    let claims = spec.get("volumeClaimTemplates").tolerated_through(33);
     check_selector(spec);
     check_long_running_pods(spec, Some(claims));
     for claim in claims.items() {
@@ -90,7 +90,8 @@ pub fn check_stateful_set(spec: Field) {
             .check_syntax(&DNS_LABEL);
         storage::check_claim_template(claim.get("spec"));
     }
-    spec.get("serviceName").optional().check_syntax(&DNS_LABEL);
+    let service = spec.get("serviceName").optional();
+    service.tolerated_through(32).check_syntax(&DNS_LABEL);
     spec.at("ordinals.start").at_least(0);
     spec.get("podManagementPolicy")
         .optional()
@@ -109,6 +110,14 @@ pub fn check_stateful_set(spec: Field) {
     {
         Some("OnDelete") => rolling.forbid("with `type: OnDelete`"),
         _ => rolling.get("partition").at_least(0),
+    }
+    // The field is dropped before 1.37, except by the first patch releases of 1.35.
+    let unavailable = rolling.get("maxUnavailable").since(37);
+    if check_share(unavailable) == Some(0) {
+        unavailable.refuse(
+            "with `maxUnavailable` zero, no pod could be replaced",
+            "raise it",
+        );
     }
 }
 

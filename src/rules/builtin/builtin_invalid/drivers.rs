@@ -1,16 +1,51 @@
-//! Checks the volume sources that name a storage system, such as `nfs` and `csi`.
-//!
-//! `volumes.rs` checks that their required fields are there. This file checks everything else.
+//! Checks the sources of volumes, such as `nfs` and `csi`, as far as a pod's volumes and
+//! PersistentVolumes have the same rules.
 
-use super::syntax::{ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, INNER_PATH, is_digits};
-use crate::model::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
+use super::syntax::{ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, DRIVER_NAME, FORWARD_PATH, INNER_PATH, is_digits};
 use crate::rules::shared::validator::{Field, Syntax, syntax};
 
-const CSI_DRIVER: Syntax = syntax(
-    "a driver name of at most 63 characters",
-    |name| name.len() <= 63 && is_dns_subdomain(&name.to_lowercase()),
-    SUBDOMAIN_SYNTAX,
-);
+/// Lists each source of a pod's volume with the fields that it requires.
+pub const SOURCES: [(&str, &[&str]); 29] = [
+    ("awsElasticBlockStore", &["volumeID"]),
+    ("azureDisk", &["diskName", "diskURI"]),
+    ("azureFile", &["secretName", "shareName"]),
+    ("cephfs", &["monitors"]),
+    ("cinder", &["volumeID"]),
+    ("configMap", &["name"]),
+    ("csi", &["driver"]),
+    ("downwardAPI", &[]),
+    ("emptyDir", &[]),
+    ("ephemeral", &["volumeClaimTemplate"]),
+    ("fc", &[]),
+    ("flexVolume", &["driver"]),
+    ("flocker", &[]),
+    ("gcePersistentDisk", &["pdName"]),
+    ("gitRepo", &["repository"]),
+    ("glusterfs", &["endpoints", "path"]),
+    ("hostPath", &["path"]),
+    ("iscsi", &["targetPortal", "iqn"]),
+    ("nfs", &["server", "path"]),
+    ("persistentVolumeClaim", &["claimName"]),
+    ("photonPersistentDisk", &["pdID"]),
+    ("portworxVolume", &["volumeID"]),
+    ("projected", &[]),
+    ("quobyte", &["registry", "volume"]),
+    ("rbd", &["monitors", "image"]),
+    ("scaleIO", &["gateway", "system", "volumeName"]),
+    ("secret", &["secretName"]),
+    ("storageos", &["volumeName"]),
+    ("vsphereVolume", &["volumePath"]),
+];
+const HOST_PATH_TYPES: &[&str] = &[
+    "Directory",
+    "DirectoryOrCreate",
+    "File",
+    "FileOrCreate",
+    "Socket",
+    "CharDevice",
+    "BlockDevice",
+];
+
 const ISCSI_NAME: Syntax = syntax(
     "an iSCSI name",
     |name| {
@@ -46,7 +81,19 @@ const OPTION: Syntax = syntax(
 );
 
 pub fn check(source: Field) {
+    let required = SOURCES
+        .iter()
+        .filter(|(name, _)| *name == source.key())
+        .flat_map(|(_, keys)| *keys);
+    for key in required {
+        source.get(key).required();
+    }
     match source.key() {
+        "hostPath" => {
+            source.get("path").check_syntax(&FORWARD_PATH);
+            source.get("type").optional().among(HOST_PATH_TYPES);
+        }
+        "local" => source.get("path").required().check_syntax(&FORWARD_PATH),
         "nfs" => source.get("path").optional().check_syntax(&ABSOLUTE_PATH),
         "gitRepo" => source.get("directory").check_syntax(&INNER_PATH),
         "awsElasticBlockStore" | "gcePersistentDisk" => source.get("partition").within(0..=255),
@@ -60,7 +107,7 @@ pub fn check(source: Field) {
             required_secret_name(source.get("secretRef"));
         }
         "csi" => {
-            source.get("driver").optional().check_syntax(&CSI_DRIVER);
+            source.get("driver").optional().check_syntax(&DRIVER_NAME);
             required_secret_name(source.get("nodePublishSecretRef")).check_syntax(&DNS_NAME);
         }
         "storageos" => {

@@ -1,6 +1,7 @@
 //! Checks environment variables, and the downward API references that volumes use too.
 
-use super::syntax::{DATA_KEY, DNS_NAME};
+use super::pod_parts::Pod;
+use super::syntax::{DATA_KEY, DNS_NAME, FORWARD_PATH};
 use crate::model::{
     Quantity, SUBDOMAIN_SYNTAX, is_dns_subdomain, is_name_prefix, is_qualified_name,
 };
@@ -13,6 +14,17 @@ const VARIABLE_NAME: Syntax = syntax(
             .all(|byte| matches!(byte, b' '..=b'~') && byte != b'=')
     },
     "use printable ASCII characters other than `=`",
+);
+const OLD_VARIABLE_NAME: Syntax = syntax(
+    "a variable name before Kubernetes 1.32",
+    |name| {
+        name.bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+            && !name.starts_with(|first: char| first.is_ascii_digit())
+            && name != "."
+            && !name.starts_with("..")
+    },
+    "use letters, digits, `-`, `_` and `.`, and do not start with a digit",
 );
 /// The server checks the name in `envFrom` as a prefix, as if more characters were to follow it.
 const SOURCE_NAME: Syntax = syntax(
@@ -44,21 +56,27 @@ const BYTE_DIVISORS: &[&str] = &[
     "1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei",
 ];
 
-pub fn check_variable(variable: Field) {
-    variable.get("name").required().check_syntax(&VARIABLE_NAME);
+fn check_name(name: Field) {
+    name.through(31).check_syntax(&OLD_VARIABLE_NAME);
+    name.since(32).check_syntax(&VARIABLE_NAME);
+}
+
+pub fn check_variable<'a>(pod: &Pod<'a>, variable: Field<'a>) {
+    check_name(variable.get("name").required());
     let Some(from) = variable.get("valueFrom").set() else {
         return;
     };
     from.refuse_beside(variable.get("value").optional());
-    // A feature gate decides whether the server reads `fileKeyRef` or drops it.
     let sources = [
         "fieldRef",
         "resourceFieldRef",
         "configMapKeyRef",
         "secretKeyRef",
     ];
-    let source = if from.get("fileKeyRef").is_set() {
-        from.at_most_one_of(&sources)
+    let source = if let Some(file) = from.get("fileKeyRef").set() {
+        let other = from.at_most_one_of(&sources);
+        check_file_reference(pod, file, other);
+        other
     } else {
         from.one_of(&sources)
     };
@@ -75,9 +93,34 @@ pub fn check_variable(variable: Field) {
     }
 }
 
+/// Checks a `fileKeyRef`. `other` is another source of the same variable.
+fn check_file_reference<'a>(pod: &Pod<'a>, file: Field<'a>, other: Option<Field<'a>>) {
+    match other {
+        Some(other) => file.since(35).refuse_beside(other),
+        None => file.through(34).refuse_key(
+            "the server drops `fileKeyRef`, which leaves the variable without a source",
+            "use another source, or Kubernetes 1.35 or later",
+        ),
+    }
+    let file = file.since(35);
+    file.get("key").required().check_syntax(&VARIABLE_NAME);
+    file.get("path").required().check_syntax(&FORWARD_PATH);
+    let name = file.get("volumeName").required();
+    // A volume with nothing but a name is an `emptyDir`.
+    if let Some(volume) = pod.volumes.resolve(name, "volume", "volumes")
+        && volume.get("emptyDir").is_absent()
+        && volume.fields().count() > 1
+    {
+        name.refuse(
+            "a variable can be read only from an `emptyDir` volume",
+            "name such a volume",
+        );
+    }
+}
+
 /// Checks one entry of `envFrom`.
 pub fn check_source(source: Field) {
-    source.get("prefix").optional().check_syntax(&VARIABLE_NAME);
+    check_name(source.get("prefix").optional());
     if let Some(reference) = source.one_of(&["configMapRef", "secretRef"]) {
         reference.get("name").required().check_syntax(&SOURCE_NAME);
     }

@@ -1,7 +1,9 @@
-//! Checks Ingresses: their class, hosts, paths and backends.
+//! Checks IngressClasses, and Ingresses with their class, hosts, paths and backends.
 
-use super::syntax::{ABSOLUTE_PATH, DNS_NAME, PATH_SEGMENT, PORT_NAME, PORTS, parse_ip};
-use crate::model::{LETTERED_LABEL_SYNTAX, is_dns_subdomain, is_lettered_label};
+use super::addresses::parse_ip;
+use super::service::check_service_name;
+use super::syntax::{ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, PATH_SEGMENT, PORT_NAME, PORTS, is_domain_and_path};
+use crate::model::is_dns_subdomain;
 use crate::rules::shared::validator::{Field, Syntax, syntax};
 
 const HOST: Syntax = syntax(
@@ -9,7 +11,11 @@ const HOST: Syntax = syntax(
     |host| host.len() <= 253 && is_dns_subdomain(host.strip_prefix("*.").unwrap_or(host)),
     "write a lower-case DNS name with no port or scheme; only its first label may be `*`",
 );
-const SERVICE_NAME: Syntax = syntax("a Service's name", is_lettered_label, LETTERED_LABEL_SYNTAX);
+const CONTROLLER: Syntax = syntax(
+    "a controller's name",
+    |name| name.len() <= 250 && is_domain_and_path(name),
+    "write a domain and a path in at most 250 characters, such as `example.com/ingress`",
+);
 const PLAIN_PATH: Syntax = syntax(
     "a path to match requests by",
     |path| {
@@ -85,13 +91,12 @@ fn check_backend(backend: Field) {
         return;
     };
     if target.key() == "resource" {
-        target.get("apiGroup").check_syntax(&DNS_NAME);
-        for key in ["kind", "name"] {
-            target.get(key).required().check_syntax(&PATH_SEGMENT);
-        }
+        check_object_reference(target);
         return;
     }
-    target.get("name").required().check_syntax(&SERVICE_NAME);
+    let service = target.get("name").required();
+    service.check_syntax(&DNS_LABEL);
+    check_service_name(service);
     let port = target.get("port");
     let name = port.get("name");
     let number = port.get("number");
@@ -103,5 +108,28 @@ fn check_backend(backend: Field) {
             "the backend names no port of its Service",
             "give `port` a `number` or a `name`",
         );
+    }
+}
+
+fn check_object_reference(reference: Field) {
+    reference.get("apiGroup").check_syntax(&DNS_NAME);
+    for key in ["kind", "name"] {
+        reference.get(key).required().check_syntax(&PATH_SEGMENT);
+    }
+}
+
+pub fn check_ingress_class(spec: Field) {
+    spec.get("controller").required().check_syntax(&CONTROLLER);
+    let Some(parameters) = spec.get("parameters").set() else {
+        return;
+    };
+    check_object_reference(parameters);
+    let scope = parameters.get("scope");
+    let namespace = parameters.get("namespace");
+    if scope.among(&["Cluster", "Namespace"]) == Some("Namespace") {
+        let namespace = namespace.required_when("with `scope: Namespace`");
+        namespace.check_syntax(&DNS_LABEL);
+    } else if scope.is_absent() || scope.is("Cluster") {
+        namespace.forbid("without `scope: Namespace`");
     }
 }

@@ -1,9 +1,9 @@
 //! Checks Jobs and CronJobs.
 
 use super::pod_parts::containers_by_name;
-use super::syntax::{QUALIFIED_NAME, is_digits};
+use super::syntax::{QUALIFIED_NAME, is_digits, is_domain_and_path};
 use super::{cron, labels, pod};
-use crate::model::{is_dns_label, is_dns_subdomain};
+use crate::model::is_dns_label;
 use crate::rules::shared::validator::{Field, Syntax, distinct_by, syntax};
 
 const NAME_LABELS: [&str; 2] = ["job-name", "batch.kubernetes.io/job-name"];
@@ -13,14 +13,7 @@ const MOST_RULES: usize = 20;
 
 const MANAGER: Syntax = syntax(
     "a controller's name",
-    |name| {
-        let is_path_byte =
-            |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte);
-        let is_named = |(domain, path): (&str, &str)| {
-            is_dns_subdomain(domain) && !path.is_empty() && path.bytes().all(is_path_byte)
-        };
-        name.len() <= 63 && name.split_once('/').is_some_and(is_named)
-    },
+    |name| name.len() <= 63 && is_domain_and_path(name),
     "write a domain and a path in at most 63 characters, such as `example.com/queue`",
 );
 
@@ -157,7 +150,7 @@ fn check_job_spec(spec: Field, completions: Option<i64>) {
     ] {
         spec.get(key).at_least(0);
     }
-    spec.get("managedBy").check_syntax(&MANAGER);
+    spec.get("managedBy").since(32).check_syntax(&MANAGER);
     pod::check_template(spec.get("template"), None);
     let restart = spec.at("template.spec.restartPolicy");
     if restart.text_or("Always") == Some("Always") && spec.at("template.spec").is_set() {
@@ -170,8 +163,13 @@ fn check_job_spec(spec: Field, completions: Option<i64>) {
     if mode.among(&["NonIndexed", "Indexed"]) == Some("Indexed") {
         check_indexed(spec, completions);
     } else if mode.is_absent() || mode.is("NonIndexed") {
-        for key in ["backoffLimitPerIndex", "maxFailedIndexes", "successPolicy"] {
-            spec.get(key).forbid("without `completionMode: Indexed`");
+        let for_indexed = [
+            spec.get("backoffLimitPerIndex"),
+            spec.get("maxFailedIndexes"),
+            spec.get("successPolicy").since(31),
+        ];
+        for field in for_indexed {
+            field.forbid("without `completionMode: Indexed`");
         }
     }
     let replacement = spec.get("podReplacementPolicy");
@@ -211,7 +209,7 @@ fn check_indexed(spec: Field, completions: Option<i64>) {
     if per_index.is_absent() {
         most_failed.forbid("without `backoffLimitPerIndex`");
     }
-    let Some(policy) = spec.get("successPolicy").set() else {
+    let Some(policy) = spec.get("successPolicy").since(31).set() else {
         return;
     };
     let rules = policy.get("rules").required();

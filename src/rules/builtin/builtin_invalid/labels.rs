@@ -29,6 +29,16 @@ pub fn check_template_metadata(metadata: Field) {
     }
 }
 
+/// Checks the metadata of a template of claims, which may have only labels and annotations.
+pub fn check_claim_metadata(metadata: Field) {
+    check_template_metadata(metadata);
+    for field in metadata.entries() {
+        if !matches!(field.key(), "labels" | "annotations") && field.int() != Some(0) {
+            field.optional().forbid("in the template of a claim");
+        }
+    }
+}
+
 pub fn check_selector(selector: Field) {
     check_labels(selector.get("matchLabels"));
     for expression in selector.get("matchExpressions").items() {

@@ -1,7 +1,8 @@
 //! Checks the ports and peers of NetworkPolicies.
 
+use super::addresses::{check_cidr, parse_cidr};
 use super::labels;
-use super::syntax::{CIDR, PORTS, PROTOCOLS, check_port_or_name, parse_cidr};
+use super::syntax::{PORTS, PROTOCOLS, check_port_or_name};
 use crate::rules::shared::validator::Field;
 
 pub fn check_network_policy(spec: Field) {
@@ -52,9 +53,9 @@ fn check_peer(peer: Field) {
     }
     let Some(block) = block.set() else { return };
     let range = block.get("cidr").required();
-    range.check_syntax(&CIDR);
+    check_cidr(range);
     for exception in block.get("except").items() {
-        exception.check_syntax(&CIDR);
+        check_cidr(exception);
         let [outer, inner] = [range, exception].map(|cidr| cidr.text().and_then(parse_cidr));
         if outer.zip(inner).is_some_and(|(outer, inner)| {
             !outer.contains(&inner) || outer.prefix_len() == inner.prefix_len()

@@ -1,12 +1,14 @@
 //! Checks a pod, whether it is a Pod object or the template of a controller.
 
+use super::addresses::check_ip;
 use super::pod_parts::Pod;
-use super::syntax::{DNS_LABEL, DNS_NAME, IP, QUALIFIED_NAME};
+use super::syntax::{DNS_LABEL, DNS_NAME, QUALIFIED_NAME};
 use super::{containers, labels, resources, scheduling, security, volumes};
 use crate::model::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
 use crate::rules::shared::validator::{Field, Syntax, distinct, syntax};
 
 pub fn check_pod(root: Field) {
+    check_restart_policy(root);
     check_spec(&Pod {
         is_standalone: true,
         ..Pod::new(root, None)
@@ -15,9 +17,21 @@ pub fn check_pod(root: Field) {
 
 pub fn check_template<'a>(template: Field<'a>, claim_templates: Option<Field<'a>>) {
     labels::check_template_metadata(template.get("metadata"));
+    check_restart_policy(template);
     check_spec(&Pod::new(template, claim_templates));
 }
 
+/// This check stands apart because every release makes it, even on the template of a StatefulSet.
+fn check_restart_policy(holder: Field) {
+    let policy = holder.at("spec.restartPolicy").optional();
+    policy.among(&["Always", "OnFailure", "Never"]);
+}
+
+const OLD_SEARCH_DOMAIN: Syntax = syntax(
+    "a search domain before Kubernetes 1.33",
+    |domain| is_dns_subdomain(domain.strip_suffix('.').unwrap_or(domain)),
+    SUBDOMAIN_SYNTAX,
+);
 const SEARCH_DOMAIN: Syntax = syntax(
     "a search domain",
     |domain| {
@@ -50,9 +64,6 @@ fn check_spec(pod: &Pod) {
     // A pod sets few of its forty fields, so this loop visits only those that are written.
     for field in spec.fields() {
         match field.key() {
-            "restartPolicy" => {
-                field.optional().among(&["Always", "OnFailure", "Never"]);
-            }
             "preemptionPolicy" => {
                 field.among(&["PreemptLowerPriority", "Never"]);
             }
@@ -91,8 +102,9 @@ fn check_spec(pod: &Pod) {
                 }
             }
             "topologySpreadConstraints" => scheduling::check_spread_constraints(pod, field),
-            "resourceClaims" => check_resource_claims(field),
-            "resources" => resources::check_pod(pod, field),
+            "resourceClaims" => check_resource_claims(field.since(34)),
+            "resources" => resources::check_pod(pod, field.since(34)),
+            "hostnameOverride" => check_hostname_override(spec, field.since(35)),
             "overhead" => resources::check_overhead(field),
             _ => {}
         }
@@ -103,6 +115,16 @@ fn check_spec(pod: &Pod) {
         .check_syntax(&DELETION_COST);
     if annotations.get("kubernetes.io/config.mirror").is_set() {
         spec.get("nodeName").required_when("in a mirror pod");
+    }
+}
+
+fn check_hostname_override<'a>(spec: Field<'a>, name: Field<'a>) {
+    name.check_syntax(&DNS_NAME);
+    name.at_most_bytes(64);
+    for flag in ["hostNetwork", "setHostnameAsFQDN"].map(|key| spec.get(key)) {
+        if flag.is_true() {
+            name.refuse_beside(flag);
+        }
     }
 }
 
@@ -120,11 +142,12 @@ fn check_dns_config(config: Field) {
     let searches = config.get("searches");
     servers.at_most_items(3);
     for server in servers.items() {
-        server.check_syntax(&IP);
+        check_ip(server);
     }
     searches.at_most_items(32);
     for domain in searches.items() {
-        domain.check_syntax(&SEARCH_DOMAIN);
+        domain.through(32).check_syntax(&OLD_SEARCH_DOMAIN);
+        domain.since(33).check_syntax(&SEARCH_DOMAIN);
     }
     // The limit counts a space between each two domains. This sum has one after the last too.
     let length: usize = searches
@@ -144,7 +167,7 @@ fn check_dns_config(config: Field) {
 }
 
 fn check_host_alias(alias: Field) {
-    alias.get("ip").required().check_syntax(&IP);
+    check_ip(alias.get("ip").required());
     for host_name in alias.get("hostnames").items() {
         host_name.check_syntax(&DNS_NAME);
     }

@@ -18,7 +18,11 @@ impl<'a> Pod<'a> {
     /// Reads the Pod or template in `holder`. `claim_templates` are those of a StatefulSet, and
     /// each of them is a volume of its pods.
     pub fn new(holder: Field<'a>, claim_templates: Option<Field<'a>>) -> Self {
-        let spec = holder.get("spec");
+        let spec = match claim_templates {
+            // Older servers leave a StatefulSet's pods to be refused when they are created.
+            Some(_) => holder.get("spec").tolerated_through(33),
+            None => holder.get("spec"),
+        };
         let own = (spec.get("volumes"), "name");
         Pod {
             metadata: holder.get("metadata"),

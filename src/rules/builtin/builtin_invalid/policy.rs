@@ -212,6 +212,9 @@ fn check_scopes<'a>(hard: Field<'a>, scopes: impl Iterator<Item = Field<'a>>) {
         let Some(name) = scope.among(SCOPES).filter(|name| !seen.contains(name)) else {
             continue;
         };
+        if name == "VolumeAttributesClass" {
+            scope.value_added_in(33);
+        }
         let covers = |resource: &str| match name {
             "BestEffort" => resource == "pods",
             "VolumeAttributesClass" => {

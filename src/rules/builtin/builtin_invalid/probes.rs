@@ -42,15 +42,26 @@ pub fn check_lifecycle<'a>(pod: &Pod<'a>, lifecycle: Field<'a>) {
         .filter_map(|key| lifecycle.get(key).set())
     {
         match hook.one_of(&["exec", "httpGet", "tcpSocket", "sleep"]) {
-            Some(handler) if handler.key() == "sleep" => check_sleep(pod, handler.get("seconds")),
+            Some(handler) if handler.key() == "sleep" => check_sleep(pod, handler),
             Some(handler) => check_action(handler),
             None => {}
         }
     }
 }
 
-fn check_sleep<'a>(pod: &Pod<'a>, seconds: Field<'a>) {
+fn check_sleep<'a>(pod: &Pod<'a>, sleep: Field<'a>) {
+    sleep.through(29).refuse_key(
+        "the server drops `sleep`, which leaves the hook without an action",
+        "run `sleep` with `exec`, or use Kubernetes 1.30 or later",
+    );
+    let seconds = sleep.get("seconds").since(30);
     seconds.at_least(0);
+    if seconds.int_or(0) == Some(0) {
+        seconds.through(32).refuse(
+            "a hook must sleep for at least one second",
+            "set `seconds` to 1 or more, or remove the hook",
+        );
+    }
     let grace = pod.spec.get("terminationGracePeriodSeconds");
     // In a Pod object, the server turns a negative grace period into one second.
     let period = grace.int_or(30).map(|period| {

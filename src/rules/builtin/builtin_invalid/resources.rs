@@ -43,7 +43,7 @@ fn is_native(name: &str) -> bool {
 
 /// Tells whether the name is that of an extended resource, such as a GPU. It must stay valid with
 /// `requests.` before it, so that a quota can name it.
-fn is_extended(name: &str) -> bool {
+pub fn is_extended(name: &str) -> bool {
     !is_native(name)
         && !name.starts_with("requests.")
         && is_qualified_name(&format!("requests.{name}"))
@@ -86,7 +86,7 @@ pub fn check_container<'a>(pod: &Pod<'a>, resources: Field<'a>) {
     // This maps each claim to those of its requests that the container has named so far. An empty
     // name stands for all the requests of the claim.
     let mut used = FxHashMap::<&str, Vec<(Field, &str)>>::default();
-    for claim in resources.get("claims").items() {
+    for claim in resources.get("claims").since(34).items() {
         let name = claim.get("name").required();
         let request = claim.get("request");
         pod.resource_claims

@@ -6,6 +6,7 @@ use super::pod_parts::Pod;
 use super::syntax::{DNS_LABEL, DNS_NAME, LABEL_KEY, LABEL_VALUE, QUALIFIED_NAME};
 use crate::rules::shared::validator::{Field, distinct, distinct_by};
 
+pub const TAINT_EFFECTS: &[&str] = &["NoSchedule", "PreferNoSchedule", "NoExecute"];
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
@@ -25,17 +26,7 @@ pub fn check_gates(pod: &Pod, gates: Field) {
 pub fn check_affinity(pod: &Pod, affinity: Field) {
     let of_node = affinity.get("nodeAffinity");
     if let Some(selector) = of_node.get(REQUIRED).set() {
-        for term in selector.get("nodeSelectorTerms").required().items() {
-            check_node_term(term);
-            // The server checks the values only in a required term. A preferred term may have any.
-            let values = term
-                .get("matchExpressions")
-                .each("values")
-                .flat_map(Field::items);
-            for value in values {
-                value.check_syntax(&LABEL_VALUE);
-            }
-        }
+        check_node_selector(selector);
     }
     for term in of_node.get(PREFERRED).items() {
         check_node_term(check_weight(term).get("preference"));
@@ -46,6 +37,19 @@ pub fn check_affinity(pod: &Pod, affinity: Field) {
         }
         for term in of_pods.get(PREFERRED).items() {
             check_pod_term(pod, check_weight(term).get("podAffinityTerm"));
+        }
+    }
+}
+
+/// Checks the terms that a node must meet. Unlike those of a preferred term, their values must be
+/// label values.
+pub fn check_node_selector(selector: Field) {
+    for term in selector.get("nodeSelectorTerms").required().items() {
+        check_node_term(term);
+        for values in term.get("matchExpressions").each("values") {
+            for value in values.since(33).items() {
+                value.check_syntax(&LABEL_VALUE);
+            }
         }
     }
 }
@@ -81,6 +85,7 @@ fn check_pod_term(pod: &Pod, term: Field) {
     for namespace in term.get("namespaces").items() {
         namespace.check_syntax(&DNS_LABEL);
     }
+    let term = term.since(31);
     let same = check_matched_keys(pod, term);
     let different = check_label_keys(term, "mismatchLabelKeys");
     let different: rustc_hash::FxHashSet<_> = different.items().filter_map(Field::text).collect();
@@ -120,21 +125,25 @@ fn check_matched_keys<'a>(pod: &Pod, holder: Field<'a>) -> Field<'a> {
                 .get("labels")
                 .entries()
                 .any(|label| label.key() == text);
-        let expressions = selector
-            .get("matchExpressions")
-            .each("key")
-            .filter(|key| key.is(text))
-            .count();
-        let is_matched = selector.get("matchLabels").get(text).is_set();
-        let tests = usize::from(is_added) + usize::from(is_matched) + expressions;
-        if tests > 1 {
-            key.refuse(
-                format!("the `labelSelector` already tests `{text}`"),
-                "keep it in one of the two",
-            );
+        if usize::from(is_added) + count_tests(selector, text) > 1 {
+            refuse_tested_key(key);
         }
     }
     keys
+}
+
+/// Counts the requirements of a selector that are about one label.
+fn count_tests<'a>(selector: Field<'a>, label: &'a str) -> usize {
+    let keys = selector.get("matchExpressions").each("key");
+    let is_matched = selector.get("matchLabels").get(label).is_set();
+    usize::from(is_matched) + keys.filter(|key| key.is(label)).count()
+}
+
+fn refuse_tested_key(key: Field) {
+    key.refuse(
+        format!("the `labelSelector` already tests `{}`", key.written()),
+        "keep it in one of the two",
+    );
 }
 
 pub fn check_toleration(toleration: Field) {
@@ -152,7 +161,7 @@ pub fn check_toleration(toleration: Field) {
     }
     effect
         .optional()
-        .among(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);
+        .among(TAINT_EFFECTS);
     if effect.is_not("NoExecute") {
         toleration
             .get("tolerationSeconds")
@@ -184,6 +193,19 @@ pub fn check_spread_constraints(pod: &Pod, constraints: Field) {
             constraint.get(key).among(&["Honor", "Ignore"]);
         }
         labels::check_selector(constraint.get("labelSelector"));
-        check_matched_keys(pod, constraint);
+        check_matched_keys(pod, constraint.since(34));
+        check_unmerged_keys(constraint.through(33));
+    }
+}
+
+/// Checks the `matchLabelKeys` of a spread constraint for the releases that do not add them to the
+/// selector. There the selector may not test them at all.
+fn check_unmerged_keys(constraint: Field) {
+    for key in check_label_keys(constraint, "matchLabelKeys").items() {
+        if let Some(text) = key.text()
+            && count_tests(constraint.get("labelSelector"), text) > 0
+        {
+            refuse_tested_key(key);
+        }
     }
 }

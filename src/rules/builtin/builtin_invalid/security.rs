@@ -64,10 +64,19 @@ const APP_ARMOR_ANNOTATION: Syntax = syntax(
     PROFILE_SYNTAX,
 );
 
+/// Limits the checks on a field to the releases that keep it. Older ones drop it unread.
+fn limit_to_kept(field: Field) -> Field {
+    match field.key() {
+        "hostUsers" | "seLinuxChangePolicy" | "supplementalGroupsPolicy" => field.since(33),
+        "resources" => field.since(34),
+        _ => field,
+    }
+}
+
 pub fn check_pod(pod: &Pod) {
     let spec = pod.spec;
     let context = pod.spec.get("securityContext");
-    for field in context.fields() {
+    for field in context.fields().map(limit_to_kept) {
         match field.key() {
             "fsGroup" => field.within(IDS),
             "supplementalGroups" => {
@@ -81,9 +90,10 @@ pub fn check_pod(pod: &Pod) {
             "supplementalGroupsPolicy" => {
                 field.among(&["Merge", "Strict"]);
             }
-            // `MountOption` depends on a feature gate.
             "seLinuxChangePolicy" => {
-                field.among(&["Recursive", "MountOption"]);
+                if field.among(&["Recursive", "MountOption"]) == Some("MountOption") {
+                    field.value_added_in(37);
+                }
             }
             "sysctls" => check_sysctls(spec, field),
             _ => check_common_field(field),
@@ -93,14 +103,14 @@ pub fn check_pod(pod: &Pod) {
         spec.get("shareProcessNamespace")
             .refuse_beside(spec.get("hostPID"));
     }
-    if spec.get("hostUsers").bool_or(true) == Some(false) {
+    if limit_to_kept(spec.get("hostUsers")).bool_or(true) == Some(false) {
         let shared = ["hostNetwork", "hostPID", "hostIPC"]
             .into_iter()
             .map(|key| spec.get(key))
             .filter(|flag| flag.is_true());
         let devices = pod
             .containers()
-            .map(|container| container.get("volumeDevices").optional());
+            .map(|container| container.get("volumeDevices").since(34).optional());
         for field in shared.chain(devices) {
             field.forbid("with `hostUsers: false`");
         }
@@ -116,7 +126,7 @@ pub fn check_container(pod: &Pod, context: Field) {
     for field in context.fields() {
         check_common_field(field);
     }
-    let mount = context.get("procMount");
+    let mount = context.get("procMount").since(33);
     if mount.among(&["Default", "Unmasked"]) == Some("Unmasked")
         && pod.spec.get("hostUsers").bool_or(true) == Some(true)
     {
@@ -226,7 +236,8 @@ fn check_operating_system(pod: &Pod, name: Field) {
                 .flat_map(Field::entries)
                 .filter(is_for_linux)
                 .chain(own)
-                .chain(shared);
+                .chain(shared)
+                .map(limit_to_kept);
             for field in fields {
                 field.forbid("on a Windows pod");
             }

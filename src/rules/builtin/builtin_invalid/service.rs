@@ -3,49 +3,18 @@
 //! Only the cluster knows which addresses and node ports are free and which IP families exist, so
 //! those are not checked.
 
-use std::net::IpAddr;
-
+use super::addresses::{check_cidr_text, check_ip, check_one_of_each_family, check_reachable_ip, ip_family};
 use super::labels;
 use super::syntax::*;
-use crate::model::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
+use crate::model::{SUBDOMAIN_SYNTAX, is_dns_label, is_dns_subdomain, is_lettered_label};
 use crate::rules::shared::validator::{Field, Syntax, distinct, distinct_by, syntax};
+
+const KUBELET_PORT: i64 = 10250;
 
 const EXTERNAL_NAME: Syntax = syntax(
     "a host name",
     |name| is_dns_subdomain(name.strip_suffix('.').unwrap_or(name)),
     SUBDOMAIN_SYNTAX,
-);
-const CLUSTER_IP: Syntax = syntax(
-    "a cluster IP",
-    |address| address == "None" || parse_ip(address).is_some(),
-    "write an IP address or `None`, or remove it",
-);
-const EXTERNAL_IP: Syntax = syntax(
-    "an address that can be reached from outside",
-    |address| {
-        parse_ip(address)
-            .map(|ip| ip.to_canonical())
-            .is_some_and(|ip| {
-                let is_link_local = match ip {
-                    IpAddr::V4(ip) => ip.is_link_local() || ip.octets()[..3] == [224, 0, 0],
-                    IpAddr::V6(ip) => {
-                        ip.is_unicast_link_local() || ip.segments()[0] & 0xff0f == 0xff02
-                    }
-                };
-                !ip.is_unspecified() && !ip.is_loopback() && !is_link_local
-            })
-    },
-    "write an IP address that is not loopback, link-local or all zeros",
-);
-const SOURCE_RANGE: Syntax = syntax(
-    "an address range",
-    |range| parse_cidr(range.trim()).is_some(),
-    CIDR_SYNTAX,
-);
-const SOURCE_RANGES: Syntax = syntax(
-    "a list of address ranges",
-    |ranges| ranges.trim().is_empty() || ranges.split(',').all(SOURCE_RANGE.accepts),
-    CIDR_SYNTAX,
 );
 
 pub fn check_service(root: Field) {
@@ -54,6 +23,7 @@ pub fn check_service(root: Field) {
     let ranges = spec.get("loadBalancerSourceRanges");
     let annotated_ranges =
         annotations.get("service.beta.kubernetes.io/load-balancer-source-ranges");
+    check_service_name(root.at("metadata.name"));
     check_ports(spec.get("ports"));
     for field in spec.fields() {
         match field.key() {
@@ -63,7 +33,7 @@ pub fn check_service(root: Field) {
                     .optional()
                     .among(&["ClusterIP", "NodePort", "LoadBalancer", "ExternalName"]);
             }
-            "clusterIP" => field.optional().check_syntax(&CLUSTER_IP),
+            "clusterIP" if field.is_not("None") => check_ip(field.optional()),
             "clusterIPs" => check_cluster_ips(spec, field),
             "ipFamilies" => check_ip_families(spec, field),
             "ipFamilyPolicy" => {
@@ -71,7 +41,7 @@ pub fn check_service(root: Field) {
             }
             "externalIPs" => {
                 for address in field.items() {
-                    address.check_syntax(&EXTERNAL_IP);
+                    check_reachable_ip(address);
                 }
             }
             "externalTrafficPolicy" => {
@@ -81,13 +51,16 @@ pub fn check_service(root: Field) {
                 field.among(&["Cluster", "Local"]);
             }
             "trafficDistribution" => {
-                field.among(&["PreferClose", "PreferSameZone", "PreferSameNode"]);
+                let options = ["PreferClose", "PreferSameZone", "PreferSameNode"];
+                if field.since(31).among(&options).is_some_and(|option| option != "PreferClose") {
+                    field.value_added_in(34);
+                }
             }
             "healthCheckNodePort" => field.nonzero().within(PORTS),
             "loadBalancerClass" => field.check_syntax(&QUALIFIED_NAME),
             "loadBalancerSourceRanges" => {
                 for range in field.items() {
-                    range.check_syntax(&SOURCE_RANGE);
+                    check_source_ranges(range, range.text().into_iter());
                 }
             }
             // The server drops `sessionAffinityConfig` unless the affinity is `ClientIP`.
@@ -100,8 +73,10 @@ pub fn check_service(root: Field) {
             _ => {}
         }
     }
-    if ranges.is_blank() {
-        annotated_ranges.check_syntax(&SOURCE_RANGES);
+    if ranges.is_blank()
+        && let Some(text) = annotated_ranges.text().filter(|text| !text.trim().is_empty())
+    {
+        check_source_ranges(annotated_ranges, text.split(','));
     }
     let [mode, hints] = [
         "service.kubernetes.io/topology-mode",
@@ -139,6 +114,25 @@ pub fn check_service(root: Field) {
     }
 }
 
+/// Refuses a Service's name that starts with a digit, in the releases that do.
+pub fn check_service_name(name: Field) {
+    if let Some(text) = name.text()
+        && is_dns_label(text)
+        && !is_lettered_label(text)
+    {
+        name.through(35).refuse(
+            format!("a Service cannot be named `{text}`, which starts with a digit"),
+            "start the name with a letter",
+        );
+    }
+}
+
+fn check_source_ranges<'a>(field: Field, ranges: impl Iterator<Item = &'a str>) {
+    for range in ranges {
+        check_cidr_text(field, range.trim());
+    }
+}
+
 /// Checks the fields that the Service's `type` requires or forbids.
 fn check_by_type(spec: Field, kind: &str) {
     let ports = spec.get("ports");
@@ -167,6 +161,12 @@ fn check_by_type(spec: Field, kind: &str) {
                     format!("a Service of type {kind} cannot be headless"),
                     "remove `clusterIP`",
                 );
+            }
+            for port in ports.each("port") {
+                if kind == "LoadBalancer" && port.int() == Some(KUBELET_PORT) {
+                    let message = "a load balancer cannot expose the kubelet's port";
+                    port.through(32).refuse(message, "choose another port");
+                }
             }
             if kind == "LoadBalancer" && traffic.is_not("Local") {
                 spec.get("healthCheckNodePort")
@@ -222,11 +222,6 @@ fn check_ports(ports: Field) {
     }
 }
 
-fn ip_family(address: Field) -> Option<&'static str> {
-    let ip = parse_ip(address.text()?)?.to_canonical();
-    Some(if ip.is_ipv4() { "IPv4" } else { "IPv6" })
-}
-
 fn check_cluster_ips<'a>(spec: Field<'a>, addresses: Field<'a>) {
     let Some(first) = addresses.items().next() else {
         return;
@@ -240,19 +235,13 @@ fn check_cluster_ips<'a>(spec: Field<'a>, addresses: Field<'a>) {
             "write the same in both",
         );
     }
-    addresses.at_most_items(if first.is("None") { 1 } else { 2 });
-    for address in addresses.items().skip(1) {
-        address.check_syntax(&IP);
+    if first.is("None") {
+        addresses.at_most_items(1);
+    } else {
+        check_one_of_each_family(addresses);
     }
-    if let Some(second) = addresses
-        .items()
-        .nth(1)
-        .filter(|address| ip_family(*address).is_some() && ip_family(*address) == ip_family(first))
-    {
-        second.refuse(
-            "the two cluster IPs are of one family",
-            "write one IPv4 and one IPv6 address",
-        );
+    for address in addresses.items().skip(1) {
+        check_ip(address);
     }
     check_dual_stack(spec, addresses);
 }

@@ -1,4 +1,4 @@
-//! Checks PersistentVolumeClaims and StorageClasses.
+//! Checks PersistentVolumeClaims, StorageClasses and VolumeAttributesClasses.
 
 use super::labels;
 use super::syntax::{CASELESS_NAME, DNS_NAME, LABEL_KEY};
@@ -21,8 +21,8 @@ pub fn check_claim_template(spec: Field) {
     check_claim_spec(spec, Some(spec.get("dataSource")));
 }
 
-fn check_claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
-    let modes = spec.get("accessModes").required();
+pub fn check_access_modes(modes: Field) {
+    let modes = modes.required();
     let known = [
         "ReadWriteOnce",
         "ReadOnlyMany",
@@ -43,23 +43,30 @@ fn check_claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
             "keep one of them",
         );
     }
-    let size = spec.at("resources.requests.storage").required();
+}
+
+pub fn check_size(size: Field) {
     if size
         .quantity()
         .is_some_and(|quantity| !quantity.is_positive())
     {
         size.refuse(
-            "a claim must ask for more than nothing",
+            "a volume's size must be more than nothing",
             "write a size such as `1Gi`",
         );
     }
+}
+
+fn check_claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
+    check_access_modes(spec.get("accessModes"));
+    check_size(spec.at("resources.requests.storage").required());
     labels::check_selector(spec.get("selector"));
     spec.get("volumeMode").among(&["Filesystem", "Block"]);
     spec.get("storageClassName")
         .optional()
         .check_syntax(&DNS_NAME);
     spec.get("volumeAttributesClassName")
-        .optional()
+.since(34)        .optional()
         .check_syntax(&DNS_NAME);
     let reference = spec.get("dataSourceRef");
     // A feature gate decides whether the server reads a reference to another namespace or drops it.
@@ -112,20 +119,7 @@ pub fn check_storage_class(root: Field) {
         .among(&["Delete", "Retain"]);
     root.get("volumeBindingMode")
         .among(&["Immediate", "WaitForFirstConsumer"]);
-    let parameters = root.get("parameters");
-    let size: usize = parameters
-        .entries()
-        .map(|parameter| parameter.key().len() + parameter.text().map_or(0, str::len))
-        .sum();
-    if size > 256 << 10 || parameters.entries().count() > 512 {
-        parameters.refuse(
-            "a class takes at most 512 parameters, of 256 KiB together",
-            "remove some",
-        );
-    }
-    if let Some(nameless) = parameters.get("").set() {
-        nameless.refuse_key("a parameter needs a name", "name it, or remove it");
-    }
+    check_parameters(root.get("parameters"));
     let mut terms = Vec::new();
     for term in root.get("allowedTopologies").items() {
         let expressions = term.get("matchLabelExpressions").required();
@@ -143,4 +137,30 @@ pub fn check_storage_class(root: Field) {
         }
     }
     distinct_by(terms.into_iter(), "topology");
+}
+
+pub fn check_attributes_class(root: Field) {
+    let driver = root.get("driverName").required();
+    driver.check_syntax(&CASELESS_NAME);
+    let parameters = root.get("parameters").required();
+    check_parameters(parameters);
+    for parameter in parameters.entries() {
+        parameter.required();
+    }
+}
+
+fn check_parameters(parameters: Field) {
+    let size: usize = parameters
+        .entries()
+        .map(|parameter| parameter.key().len() + parameter.text().map_or(0, str::len))
+        .sum();
+    if size > 256 << 10 || parameters.entries().count() > 512 {
+        parameters.refuse(
+            "a class takes at most 512 parameters, of 256 KiB together",
+            "remove some",
+        );
+    }
+    if let Some(nameless) = parameters.get("").set() {
+        nameless.refuse_key("a parameter needs a name", "name it, or remove it");
+    }
 }

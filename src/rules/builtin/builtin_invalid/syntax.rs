@@ -1,8 +1,4 @@
-//! Defines the forms that strings must have: names, paths, ports, addresses and percentages.
-
-use std::net::{IpAddr, Ipv4Addr};
-
-use ipnet::IpNet;
+//! Defines the forms that strings must have: names, paths, ports and percentages.
 
 use crate::model::names::*;
 use crate::rules::shared::validator::{Field, Syntax, syntax};
@@ -69,17 +65,12 @@ pub const ABSOLUTE_PATH: Syntax = syntax(
     |path| path.starts_with('/'),
     "start it with `/`",
 );
-pub const IP: Syntax = syntax(
-    "an IP address",
-    |text| parse_ip(text).is_some(),
-    "write one such as `192.0.2.1`",
+pub const DRIVER_NAME: Syntax = syntax(
+    "a driver name of at most 63 characters",
+    |name| name.len() <= 63 && is_dns_subdomain(&name.to_lowercase()),
+    SUBDOMAIN_SYNTAX,
 );
-pub const CIDR: Syntax = syntax(
-    "an address range",
-    |text| parse_cidr(text).is_some(),
-    CIDR_SYNTAX,
-);
-pub const CIDR_SYNTAX: &str = "write an address and a prefix length, such as `192.0.2.0/24`";
+pub const API_VERSION_NAME: Syntax = syntax("a version", is_lettered_label, LETTERED_LABEL_SYNTAX);
 const PERCENTAGE: Syntax = syntax(
     "a percentage",
     |text| text.strip_suffix('%').is_some_and(is_digits),
@@ -87,10 +78,28 @@ const PERCENTAGE: Syntax = syntax(
 );
 
 pub const PROTOCOLS: &[&str] = &["TCP", "UDP", "SCTP"];
+pub const PULL_POLICIES: &[&str] = &["Always", "IfNotPresent", "Never"];
 pub const PORTS: std::ops::RangeInclusive<i64> = 1..=65535;
 
 pub fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Tells whether the text is an identifier as C and CEL have them.
+pub fn is_identifier(text: &str) -> bool {
+    text.starts_with(|first: char| !first.is_ascii_digit())
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+/// Tells whether the text has the form `example.com/some/path`, as the name of a controller does.
+pub fn is_domain_and_path(text: &str) -> bool {
+    let is_path_byte =
+        |byte: u8| byte.is_ascii_alphanumeric() || b"/-._~%!$&'()*+,;=:".contains(&byte);
+    text.split_once('/').is_some_and(|(domain, path)| {
+        is_dns_subdomain(domain) && !path.is_empty() && path.bytes().all(is_path_byte)
+    })
 }
 
 fn has_no_backstep(path: &str) -> bool {
@@ -99,25 +108,6 @@ fn has_no_backstep(path: &str) -> bool {
 
 pub fn is_inner_path(path: &str) -> bool {
     !path.starts_with('/') && has_no_backstep(path)
-}
-
-/// Parses an IP address. It accepts leading zeros, as Kubernetes still does in these fields.
-pub fn parse_ip(text: &str) -> Option<IpAddr> {
-    let padded = || {
-        let octets = text
-            .split('.')
-            .map(|part| part.parse().ok().filter(|_| is_digits(part)));
-        let octets: [u8; 4] = octets.collect::<Option<Vec<_>>>()?.try_into().ok()?;
-        Some(Ipv4Addr::from(octets).into())
-    };
-    text.parse().ok().or_else(padded)
-}
-
-pub fn parse_cidr(text: &str) -> Option<IpNet> {
-    let (address, length) = text
-        .split_once('/')
-        .filter(|(_, length)| is_digits(length))?;
-    IpNet::new(parse_ip(address)?, length.parse().ok()?).ok()
 }
 
 pub fn check_port_or_name(port: Field) {

@@ -2,51 +2,10 @@
 
 use super::named_items::NamedItems;
 use super::pod_parts::Pod;
-use super::syntax::{DNS_LABEL, FILE_PATH, FORWARD_PATH, INNER_PATH};
-use super::{drivers, env, labels, storage};
+use super::syntax::{DNS_LABEL, FILE_PATH, FORWARD_PATH, INNER_PATH, PULL_POLICIES};
+use super::{certificates, drivers, env, labels, storage};
 use crate::rules::shared::validator::{Field, distinct};
 
-/// Lists each volume source with the fields that it requires.
-const SOURCES: [(&str, &[&str]); 29] = [
-    ("awsElasticBlockStore", &["volumeID"]),
-    ("azureDisk", &["diskName", "diskURI"]),
-    ("azureFile", &["secretName", "shareName"]),
-    ("cephfs", &["monitors"]),
-    ("cinder", &["volumeID"]),
-    ("configMap", &["name"]),
-    ("csi", &["driver"]),
-    ("downwardAPI", &[]),
-    ("emptyDir", &[]),
-    ("ephemeral", &["volumeClaimTemplate"]),
-    ("fc", &[]),
-    ("flexVolume", &["driver"]),
-    ("flocker", &[]),
-    ("gcePersistentDisk", &["pdName"]),
-    ("gitRepo", &["repository"]),
-    ("glusterfs", &["endpoints", "path"]),
-    ("hostPath", &["path"]),
-    ("iscsi", &["targetPortal", "iqn"]),
-    ("nfs", &["server", "path"]),
-    ("persistentVolumeClaim", &["claimName"]),
-    ("photonPersistentDisk", &["pdID"]),
-    ("portworxVolume", &["volumeID"]),
-    ("projected", &[]),
-    ("quobyte", &["registry", "volume"]),
-    ("rbd", &["monitors", "image"]),
-    ("scaleIO", &["gateway", "system", "volumeName"]),
-    ("secret", &["secretName"]),
-    ("storageos", &["volumeName"]),
-    ("vsphereVolume", &["volumePath"]),
-];
-const HOST_PATH_TYPES: &[&str] = &[
-    "Directory",
-    "DirectoryOrCreate",
-    "File",
-    "FileOrCreate",
-    "Socket",
-    "CharDevice",
-    "BlockDevice",
-];
 const POD_FIELDS: &[&str] = &[
     "metadata.name",
     "metadata.namespace",
@@ -70,7 +29,7 @@ pub fn check(pod: &Pod) {
         .get("volumes")
         .items()
         .filter(is_kept)
-        .filter(|volume| !is_gated(*volume));
+        .map(|volume| limit_to_image_releases(volume, Some(volume)));
     distinct(
         volumes.clone().map(|volume| volume.get("name")),
         "volume name",
@@ -78,26 +37,37 @@ pub fn check(pod: &Pod) {
     for volume in volumes {
         volume.get("name").required().check_syntax(&DNS_LABEL);
         // A volume without a source is an `emptyDir`.
-        if let Some(stated) = volume.at_most_one_of(&SOURCES.map(|(name, _)| name)) {
+        if let Some(stated) = volume.at_most_one_of(&drivers::SOURCES.map(|(name, _)| name)) {
             check_source(stated);
+            volume.get("image").refuse_beside(stated);
+        } else if let Some(image) = volume.get("image").set() {
+            check_image(pod, image);
         }
     }
 }
 
-/// Tells whether this is an `image` volume. Without its feature gate, the server drops such a
-/// volume and its mounts without validating them.
-fn is_gated(volume: Field) -> bool {
-    volume.get("image").is_set()
+/// Limits the checks on a volume, or on a mount of it, to the releases that keep the volume. Before
+/// 1.35 the server drops an `image` volume and its mounts without validating them.
+fn limit_to_image_releases<'a>(field: Field<'a>, volume: Option<Field>) -> Field<'a> {
+    if volume.is_some_and(|volume| volume.get("image").is_set()) {
+        field.since(35)
+    } else {
+        field
+    }
+}
+
+fn check_image(pod: &Pod, image: Field) {
+    let reference = image.get("reference");
+    if pod.is_standalone {
+        reference.required();
+    } else {
+        reference.tolerated_through(36).required();
+    }
+    image.get("pullPolicy").optional().among(PULL_POLICIES);
 }
 
 fn check_source(source: Field) {
-    let required = SOURCES
-        .iter()
-        .filter(|(name, _)| *name == source.key())
-        .flat_map(|(_, keys)| *keys);
-    for key in required {
-        source.get(key).required();
-    }
+    drivers::check(source);
     check_file_mode(source.get("defaultMode"));
     match source.key() {
         "configMap" | "secret" | "downwardAPI" => check_files(source),
@@ -113,33 +83,14 @@ fn check_source(source: Field) {
                 "write a size, or remove it",
             )
         }
-        "hostPath" => {
-            source.get("path").check_syntax(&FORWARD_PATH);
-            source.get("type").optional().among(HOST_PATH_TYPES);
-        }
         "ephemeral" => {
             if let Some(template) = source.get("volumeClaimTemplate").filled() {
-                check_claim_template(template);
+                labels::check_claim_metadata(template.get("metadata"));
+                storage::check_claim_template(template.get("spec"));
             }
         }
-        _ => drivers::check(source),
+        _ => {}
     }
-}
-
-fn check_claim_template(template: Field) {
-    let metadata = template.get("metadata");
-    labels::check_template_metadata(metadata);
-    for field in metadata
-        .entries()
-        .filter(|field| !matches!(field.key(), "labels" | "annotations"))
-    {
-        if field.int() != Some(0) {
-            field
-                .optional()
-                .forbid("on the claim of an ephemeral volume");
-        }
-    }
-    storage::check_claim_template(template.get("spec"));
 }
 
 /// Checks a file mode. If the digits make a valid octal mode, the help suggests that one.
@@ -177,33 +128,44 @@ fn check_files(source: Field) {
 fn check_projected(sources: Field) {
     let kinds = ["configMap", "secret", "downwardAPI", "serviceAccountToken"];
     let mut paths = Vec::new();
-    for source in sources
-        .items()
-        .filter_map(|projection| projection.at_most_one_of(&kinds))
-    {
-        if source.key() == "serviceAccountToken" {
-            source.get("path").required().check_syntax(&FILE_PATH);
-            source.get("expirationSeconds").within(600..=1 << 32);
-            continue;
+    for projection in sources.items() {
+        let source = projection.at_most_one_of(&kinds);
+        match source {
+            Some(token) if token.key() == "serviceAccountToken" => {
+                let path = token.get("path").required();
+                path.tolerated_through(29).check_syntax(&FILE_PATH);
+                token.get("expirationSeconds").within(600..=1 << 32);
+            }
+            Some(source) => {
+                if source.key() != "downwardAPI" {
+                    source.get("name").required();
+                }
+                check_files(source);
+                paths.extend(source.get("items").each("path"));
+            }
+            None => {}
         }
-        if source.key() != "downwardAPI" {
-            source.get("name").required();
+        let bundle = projection.get("clusterTrustBundle").since(37);
+        let certificate = projection.get("podCertificate").since(37);
+        if bundle.is_set() {
+            paths.push(certificates::check_bundle_projection(bundle));
         }
-        check_files(source);
-        paths.extend(source.get("items").each("path"));
+        if certificate.is_set() {
+            paths.extend(certificates::check_certificate_projection(certificate));
+        }
+        certificate.refuse_beside(source.unwrap_or(bundle));
+        if let Some(source) = source {
+            bundle.refuse_beside(source);
+        }
     }
     distinct(paths.into_iter(), "path");
 }
 
 pub fn check_mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
-    let is_kept = |mount: &Field| {
-        !mount
-            .get("name")
-            .text()
-            .and_then(|name| pod.volumes.get(name))
-            .is_some_and(is_gated)
-    };
-    let mounts = container.get("volumeMounts").items().filter(is_kept);
+    let mounts = container.get("volumeMounts").items().map(|mount| {
+        let name = mount.get("name").text();
+        limit_to_image_releases(mount, name.and_then(|name| pod.volumes.get(name)))
+    });
     let devices = container.get("volumeDevices").each("devicePath");
     distinct(
         mounts
@@ -230,7 +192,7 @@ pub fn check_mounts<'a>(pod: &Pod<'a>, container: Field<'a>) {
                 help,
             );
         }
-        let recursive = mount.get("recursiveReadOnly");
+        let recursive = mount.get("recursiveReadOnly").since(31);
         if recursive
             .among(&["Disabled", "IfPossible", "Enabled"])
             .is_some_and(|setting| setting != "Disabled")

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 
 use super::reports::Validator;
 use crate::deploy::UnitKind;
+use crate::model::Releases;
 use crate::rules::prelude::*;
 use crate::yaml::is_placeholder;
 
@@ -22,6 +23,8 @@ impl Validator<'_> {
             node: &subject.object.node,
             key: "",
             state: State::Set,
+            releases: Some(subject.cluster.kubernetes_releases()),
+            refused_since: 0,
         });
         for draft in findings.drafts.into_inner() {
             self.push(draft);
@@ -43,6 +46,10 @@ pub struct Field<'a> {
     /// The field's key. A list item has the key of its list.
     pub(super) key: &'a str,
     pub(super) state: State<'a>,
+    /// Those of the cluster's possible releases in which the checks on this field hold, if any.
+    pub(super) releases: Option<Releases>,
+    /// The minor number of the first release that refuses the object for a fault in this field.
+    pub(super) refused_since: u32,
 }
 
 #[derive(Clone, Copy)]

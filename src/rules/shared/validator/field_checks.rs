@@ -120,6 +120,33 @@ impl<'a> Field<'a> {
         }
     }
 
+    pub fn at_most_bytes(self, most: usize) {
+        if self.text().is_some_and(|text| text.len() > most) {
+            self.refuse(
+                format!("`{}` may be at most {most} bytes long", self.key),
+                "shorten it",
+            );
+        }
+    }
+
+    /// Checks a map in which the value of `tag` says which one of several fields is set. `members`
+    /// pairs each value with the key of its field. Gives the chosen field.
+    pub fn check_union(self, tag: &'a str, members: &[(&str, &'a str)]) -> Self {
+        let values: Vec<&str> = members.iter().map(|(value, _)| *value).collect();
+        let mut chosen = self.unknown();
+        if let Some(stated) = self.get(tag).required().among(&values) {
+            let when = format!("with `{tag}: {stated}`");
+            for &(value, key) in members {
+                if value == stated {
+                    chosen = self.get(key).required_when(&when);
+                } else {
+                    self.get(key).forbid(&when);
+                }
+            }
+        }
+        chosen
+    }
+
     /// Refuses a map that has two of these keys. Gives the first of them that is set.
     pub fn at_most_one_of(self, keys: &[&str]) -> Option<Self> {
         let mut stated = self

@@ -2,7 +2,7 @@
 
 use super::constraints::Violation;
 use super::field::{Field, State};
-use crate::model::KUBERNETES;
+use crate::model::{KUBERNETES, Releases};
 use crate::rules::prelude::*;
 
 impl Field<'_> {
@@ -18,7 +18,26 @@ impl Field<'_> {
     /// Records a finding, and leaves the value readable. Other rules then report the same whether
     /// this finding's rule runs or not.
     fn push(self, draft: Draft) {
-        self.findings.drafts.borrow_mut().push(draft.keeps_value());
+        self.record(draft.keeps_value());
+    }
+
+    /// Records a finding for the releases in which it holds.
+    fn record(self, draft: Draft) {
+        let Some(releases) = self.releases else {
+            return;
+        };
+        let cluster = self.findings.subject.cluster;
+        let draft = match releases.shared_with(Releases::since(self.refused_since)) {
+            Some(refusing) => draft.only_in(refusing, cluster),
+            None => {
+                let message = format!(
+                    "{}; Kubernetes {releases} stores the object, but it cannot work",
+                    draft.message
+                );
+                Some(Draft { message, ..draft }.severity(Warning))
+            }
+        };
+        self.findings.drafts.borrow_mut().extend(draft);
     }
 
     #[cold]
@@ -72,6 +91,6 @@ impl Field<'_> {
             draft.help(help)
         };
         // What a misspelt value means is unknown, so this does not keep the value as `push` does.
-        self.findings.drafts.borrow_mut().push(draft);
+        self.record(draft);
     }
 }

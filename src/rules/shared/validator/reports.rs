@@ -1,6 +1,7 @@
 //! Collects the findings about one object, and records who refuses the object because of them.
 
 use crate::finding::Refuser;
+use crate::model::{Cluster, Releases};
 use crate::rules::prelude::*;
 
 pub struct Validator<'a> {
@@ -21,6 +22,15 @@ impl<'a> Validator<'a> {
 
     pub fn push(&mut self, draft: Draft) {
         self.out.push(draft.refused_by(self.refuser));
+    }
+
+    /// Runs checks that only these Kubernetes releases make.
+    pub fn only_in(&mut self, releases: Releases, cluster: &Cluster, check: impl FnOnce(&mut Self)) {
+        let before = self.out.len();
+        check(self);
+        for draft in self.out.split_off(before) {
+            self.out.extend(draft.only_in(releases, cluster));
+        }
     }
 
     /// Reports a node, unless its value is unknown.
