@@ -18,15 +18,11 @@ from plain_yaml import Loader
 
 import yaml
 
-MUTATED_KINDS = """Pod PodTemplate ReplicationController Deployment StatefulSet DaemonSet ReplicaSet Job CronJob Service
-Ingress NetworkPolicy ConfigMap Secret PersistentVolumeClaim StorageClass PodDisruptionBudget LimitRange ResourceQuota
-PriorityClass ServiceAccount Namespace Role ClusterRole RoleBinding ClusterRoleBinding"""
 # Refusals that another cluster would not give: its ranges, its IP families, and the objects that it holds.
 OF_THE_CLUSTER = re.compile(
     "is forbidden: |failed to allocate|not in the valid range|already allocated|not configured|resourceVersion should"
 )
-# Fields and values that a feature gate lets in. The server drops or refuses them by default.
-GATED = re.compile(r'"fileKeyRef"|"image": \{|"MountOption"')
+OF_OTHER_AREAS = ("CustomResourceDefinition", "HorizontalPodAutoscaler")
 NOT_SERVED = "not served"
 BATCH = 250
 
@@ -38,6 +34,8 @@ class Server:
         context = ssl.create_default_context(cafile=os.environ["APISERVER_CA"])
         self.link = http.client.HTTPSConnection(os.environ["APISERVER_URL"].removeprefix("https://"), context=context)
         self.resources: dict[str, dict[str, Any]] = {}
+        version = self.call("GET", "/version")[1]
+        self.release = f"{version['major']}.{version['minor']}"
         self.groups = {"", "extensions", *(it["name"] for it in self.call("GET", "/apis")[1]["groups"])}
         # No controller runs to make it, and a Pod needs it.
         self.call("POST", "/api/v1/namespaces/default/serviceaccounts", {"metadata": {"name": "default"}})
@@ -90,9 +88,9 @@ def kubectl_refusal(manifest: Manifest) -> str:
     return run.stderr.strip() if run.returncode else ""
 
 
-def our_refusals(vpalint: str, batch: list[Manifest]) -> dict[int, str]:
+def our_refusals(vpalint: str, release: str, batch: list[Manifest]) -> dict[int, str]:
     """By index. Each object is one line of the input."""
-    command = [vpalint, "-o", "json", "--schema-location", "default", "-"]
+    command = [vpalint, "-o", "json", "--kubernetes-version", release, "--schema-location", "default", "-"]
     run = subprocess.run(command, input="\n".join(map(json.dumps, batch)), capture_output=True, text=True, check=False)
     if run.returncode > 1:
         sys.exit(run.stderr)
@@ -118,11 +116,11 @@ def documents(paths: list[Path], server: Server) -> Iterator[Manifest]:
                 yield found
 
 
-def compare(vpalint: str, judged: list[tuple[Manifest, str]]) -> Counter[str]:
+def compare(vpalint: str, release: str, judged: list[tuple[Manifest, str]]) -> Counter[str]:
     tally = Counter[str]()
     for start in range(0, len(judged), BATCH):
         batch = judged[start : start + BATCH]
-        refusals = our_refusals(vpalint, [manifest for manifest, _ in batch])
+        refusals = our_refusals(vpalint, release, [manifest for manifest, _ in batch])
         for index, (manifest, theirs) in enumerate(batch):
             ours, text = refusals.get(index, ""), json.dumps(manifest)
             if theirs and not ours and ("sops" in manifest or theirs == NOT_SERVED):
@@ -135,8 +133,6 @@ def compare(vpalint: str, judged: list[tuple[Manifest, str]]) -> Counter[str]:
                 tally["refused by both" if ours else "accepted by both"] += 1
             elif OF_THE_CLUSTER.search(theirs):
                 tally["left to the cluster"] += 1
-            elif theirs and GATED.search(text):
-                tally["left to a feature gate"] += 1
             else:
                 tally["wrongly refused" if ours else "missed"] += 1
                 print(f"vpalint: {ours}" if ours else f"server: {theirs[-400:]}", f"\n  {text}", flush=True)
@@ -146,7 +142,7 @@ def compare(vpalint: str, judged: list[tuple[Manifest, str]]) -> Counter[str]:
 def mutants(samples: list[Manifest], server: Server, count: int, seed: int) -> Iterator[tuple[Manifest, str]]:
     pools: dict[str, list[Manifest]] = {}
     for sample in samples:
-        if sample["kind"] in MUTATED_KINDS.split() and not server.refusal(sample):
+        if sample["kind"] not in OF_OTHER_AREAS and not server.refusal(sample):
             pools.setdefault(sample["kind"], []).append(sample)
     rng = random.Random(seed)
     mutator = Mutator([it for pool in pools.values() for it in pool], rng)
@@ -166,7 +162,7 @@ def run(vpalint: str, paths: list[Path], count: int, seed: int) -> int:
     server = Server()
     samples = list(documents(paths, server))
     judged = list(mutants(samples, server, count, seed)) if count else [(it, server.refusal(it)) for it in samples]
-    tally = compare(vpalint, judged)
+    tally = compare(vpalint, server.release, judged)
     outcomes = ", ".join(f"{number} {outcome}" for outcome, number in sorted(tally.items()))
-    print(f"{len(judged)} {'mutants' if count else 'documents'}: {outcomes}")
+    print(f"{len(judged)} {'mutants' if count else 'documents'} on {server.release}: {outcomes}")
     return int(tally["wrongly refused"] + tally["missed"] > 0)

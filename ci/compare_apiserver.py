@@ -3,13 +3,15 @@
 
   ci/with-apiserver.sh ci/compare_apiserver.py VPALINT VPA_CRDS KEDA_CRDS [--count N] [--seed N]
   ci/with-apiserver.sh ci/compare_apiserver.py VPALINT --areas builtin [--samples DIR] [--count N] [--seed N]
+  ci/with-apiserver.sh ci/compare_apiserver.py VPALINT --areas edges
 
 The manifests are the accepted cases of testdata/conformance, and those under each --samples, whose
-CRDs lie under --crds. The verdicts must agree. No webhook runs, so a mutant that vpalint says only a
-webhook refuses is counted apart. Needs PyYAML.
+CRDs lie under --crds. vpalint is given the server's release, and the verdicts must agree. No webhook
+runs, so a mutant that vpalint says only a webhook refuses is counted apart. Needs PyYAML.
 
 Built-in kinds have a run of their own. There `--count 0` sends the documents under --samples as they
-are, and a refusal that depends on the cluster or on a feature gate is counted apart.
+are, and a refusal that depends on the cluster is counted apart. `--areas edges` holds the server to the
+verdicts that testdata/builtin-edges.tsv records for its release.
 """
 
 import argparse
@@ -27,6 +29,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import builtin_edges
 import builtin_verdicts
 from plain_yaml import Loader
 
@@ -122,7 +125,7 @@ def kubectl(arguments: str, documents: list[Manifest]) -> subprocess.CompletedPr
     return subprocess.run(["kubectl", *arguments.split()], input=text, capture_output=True, text=True, check=False)
 
 
-def refusals(vpalint: str, mutant: Manifest, crds: list[Manifest]) -> list[dict[str, Any]]:
+def refusals(vpalint: str, release: str, mutant: Manifest, crds: list[Manifest]) -> list[dict[str, Any]]:
     with tempfile.NamedTemporaryFile("w", suffix=".json") as file:
         file.write("\n".join(json.dumps(it) for it in crds))
         file.flush()
@@ -133,7 +136,7 @@ def refusals(vpalint: str, mutant: Manifest, crds: list[Manifest]) -> list[dict[
             "--vpa-version",
             "1.7",
             "--kubernetes-version",
-            "1.34",
+            release,
             "--feature-gates",
             GATES,
             *["--crds", file.name] * bool(crds),
@@ -158,16 +161,23 @@ def main() -> int:
     if options.areas == "builtin":
         recorded = [CONFORMANCE / "builtin", CONFORMANCE.parent / "mutation-seeds.yaml"] if options.count else []
         return builtin_verdicts.run(options.vpalint, recorded + options.samples, options.count, options.seed)
+    if options.areas == "edges":
+        return builtin_edges.run(CONFORMANCE.parent)
     if len(options.bundled) != 2:
         parser.error("give the CRDs of the VPA and of KEDA")
 
-    areas: dict[str, list[Sample]] = {}
-    for sample in [*recorded_samples(options.areas.split(",")), *given_samples(options.samples, options.crds)]:
-        areas.setdefault(sample.area, []).append(sample)
-    crds = [it for path in options.bundled for it in manifests(path)]
-    crds += {it["metadata"]["name"]: it for area in areas.values() for sample in area for it in sample.crds}.values()
-    kubectl("create -f -", crds).check_returncode()
+    release = builtin_verdicts.Server().release
+    samples = [*recorded_samples(options.areas.split(",")), *given_samples(options.samples, options.crds)]
+    kubectl("create -f -", [it for path in options.bundled for it in manifests(path)]).check_returncode()
+    # An older server refuses the CRDs that use newer features, and their samples are left out.
+    crds = {it["metadata"]["name"]: it for sample in samples for it in sample.crds}
+    created = kubectl("create -o name -f -", list(crds.values())).stdout
+    names = {line.split("/")[-1] for line in created.splitlines()}
     kubectl("wait --for condition=established crd --all", []).check_returncode()
+    areas: dict[str, list[Sample]] = {}
+    for sample in samples:
+        if all(it["metadata"]["name"] in names for it in sample.crds):
+            areas.setdefault(sample.area, []).append(sample)
 
     rng, tally = random.Random(options.seed), Counter[str]()
     for _ in range(options.count):
@@ -176,7 +186,7 @@ def main() -> int:
         donor = rng.choice([it for it in area if it.manifest["kind"] == sample.manifest["kind"]])
         mutant = mutate(sample.manifest, donor.manifest, rng)
         theirs = kubectl("apply --dry-run=server --validate=strict -f -", [mutant])
-        ours = refusals(options.vpalint, mutant, sample.crds)
+        ours = refusals(options.vpalint, release, mutant, sample.crds)
         by_server = [it for it in ours if not it["rejected_by"].endswith("webhook")]
         if ours and not by_server:
             # A webhook runs before the server validates, so either may be the one to refuse.
@@ -187,7 +197,8 @@ def main() -> int:
             tally["disagree"] += 1
             said = f"vpalint: {by_server[0]['message']}" if by_server else f"server: {theirs.stderr.strip()[-400:]}"
             print(f"{said}\n  {json.dumps(mutant)}", flush=True)
-    print(f"{options.count} mutants: " + ", ".join(f"{count} {outcome}" for outcome, count in sorted(tally.items())))
+    outcomes = ", ".join(f"{count} {outcome}" for outcome, count in sorted(tally.items()))
+    print(f"{options.count} mutants on {release}: {outcomes}")
     return int(tally["disagree"] > 0)
 
 

@@ -4,6 +4,7 @@ mod advice;
 mod argo;
 mod baseline;
 mod builds;
+mod built_in_kinds;
 mod cases;
 mod chart_loading;
 mod charts;

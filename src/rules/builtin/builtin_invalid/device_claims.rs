@@ -82,7 +82,7 @@ fn check_request(request: Field) {
     } else {
         count.at_least(1);
     }
-    for toleration in request.get("tolerations").since(36).items() {
+    for toleration in request.get("tolerations").items() {
         toleration.get("key").optional().check_syntax(&LABEL_KEY);
         toleration.get("effect").optional().among(EFFECTS);
         let value = toleration.get("value").optional();
@@ -102,11 +102,7 @@ fn check_constraint(constraint: Field) {
     if different.is_absent() {
         same.required();
     } else if same.is_absent() {
-        different.through(35).refuse_key(
-            "the server drops `distinctAttribute`, which leaves the constraint empty",
-            "remove the constraint, or use Kubernetes 1.36 or later",
-        );
-        different.since(36).check_syntax(&FULL_ATTRIBUTE);
+        different.check_syntax(&FULL_ATTRIBUTE);
     }
 }
 

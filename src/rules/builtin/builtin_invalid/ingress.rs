@@ -1,9 +1,8 @@
 //! Checks IngressClasses, and Ingresses with their class, hosts, paths and backends.
 
 use super::addresses::parse_ip;
-use super::service::check_service_name;
 use super::syntax::{ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, PATH_SEGMENT, PORT_NAME, PORTS, is_domain_and_path};
-use crate::model::is_dns_subdomain;
+use crate::model::{is_dns_label, is_dns_subdomain, is_lettered_label};
 use crate::rules::shared::validator::{Field, Syntax, syntax};
 
 const HOST: Syntax = syntax(
@@ -94,9 +93,7 @@ fn check_backend(backend: Field) {
         check_object_reference(target);
         return;
     }
-    let service = target.get("name").required();
-    service.check_syntax(&DNS_LABEL);
-    check_service_name(service);
+    check_service_name(target.get("name").required());
     let port = target.get("port");
     let name = port.get("name");
     let number = port.get("number");
@@ -107,6 +104,19 @@ fn check_backend(backend: Field) {
         port.refuse(
             "the backend names no port of its Service",
             "give `port` a `number` or a `name`",
+        );
+    }
+}
+
+fn check_service_name(name: Field) {
+    name.check_syntax(&DNS_LABEL);
+    if let Some(text) = name.text()
+        && is_dns_label(text)
+        && !is_lettered_label(text)
+    {
+        name.through(35).refuse(
+            format!("a Service cannot be named `{text}`, which starts with a digit"),
+            "start the name with a letter",
         );
     }
 }

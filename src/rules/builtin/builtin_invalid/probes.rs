@@ -41,19 +41,25 @@ pub fn check_lifecycle<'a>(pod: &Pod<'a>, lifecycle: Field<'a>) {
         .into_iter()
         .filter_map(|key| lifecycle.get(key).set())
     {
-        match hook.one_of(&["exec", "httpGet", "tcpSocket", "sleep"]) {
-            Some(handler) if handler.key() == "sleep" => check_sleep(pod, handler),
-            Some(handler) => check_action(handler),
-            None => {}
+        let sleep = hook.get("sleep");
+        if !sleep.is_set() {
+            if let Some(action) = hook.one_of(&["exec", "httpGet", "tcpSocket", "sleep"]) {
+                check_action(action);
+            }
+        } else if let Some(action) = hook.at_most_one_of(&["exec", "httpGet", "tcpSocket"]) {
+            check_action(action);
+            sleep.since(30).refuse_beside(action);
+        } else {
+            sleep.through(29).refuse_key(
+                "the server drops `sleep`, which leaves the hook without an action",
+                "run `sleep` with `exec`, or use Kubernetes 1.30 or later",
+            );
+            check_sleep(pod, sleep);
         }
     }
 }
 
 fn check_sleep<'a>(pod: &Pod<'a>, sleep: Field<'a>) {
-    sleep.through(29).refuse_key(
-        "the server drops `sleep`, which leaves the hook without an action",
-        "run `sleep` with `exec`, or use Kubernetes 1.30 or later",
-    );
     let seconds = sleep.get("seconds").since(30);
     seconds.at_least(0);
     if seconds.int_or(0) == Some(0) {

@@ -6,7 +6,7 @@
 use super::addresses::{check_cidr_text, check_ip, check_one_of_each_family, check_reachable_ip, ip_family};
 use super::labels;
 use super::syntax::*;
-use crate::model::{SUBDOMAIN_SYNTAX, is_dns_label, is_dns_subdomain, is_lettered_label};
+use crate::model::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
 use crate::rules::shared::validator::{Field, Syntax, distinct, distinct_by, syntax};
 
 const KUBELET_PORT: i64 = 10250;
@@ -23,7 +23,6 @@ pub fn check_service(root: Field) {
     let ranges = spec.get("loadBalancerSourceRanges");
     let annotated_ranges =
         annotations.get("service.beta.kubernetes.io/load-balancer-source-ranges");
-    check_service_name(root.at("metadata.name"));
     check_ports(spec.get("ports"));
     for field in spec.fields() {
         match field.key() {
@@ -111,19 +110,6 @@ pub fn check_service(root: Field) {
         for field in own.into_iter().chain(others) {
             field.forbid("without `type: LoadBalancer`");
         }
-    }
-}
-
-/// Refuses a Service's name that starts with a digit, in the releases that do.
-pub fn check_service_name(name: Field) {
-    if let Some(text) = name.text()
-        && is_dns_label(text)
-        && !is_lettered_label(text)
-    {
-        name.through(35).refuse(
-            format!("a Service cannot be named `{text}`, which starts with a digit"),
-            "start the name with a letter",
-        );
     }
 }
 

@@ -142,11 +142,7 @@ pub fn check_storage_class(root: Field) {
 pub fn check_attributes_class(root: Field) {
     let driver = root.get("driverName").required();
     driver.check_syntax(&CASELESS_NAME);
-    let parameters = root.get("parameters").required();
-    check_parameters(parameters);
-    for parameter in parameters.entries() {
-        parameter.required();
-    }
+    check_parameters(root.get("parameters").required());
 }
 
 fn check_parameters(parameters: Field) {

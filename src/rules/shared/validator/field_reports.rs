@@ -2,7 +2,7 @@
 
 use super::constraints::Violation;
 use super::field::{Field, State};
-use crate::model::{KUBERNETES, Releases};
+use crate::model::Releases;
 use crate::rules::prelude::*;
 
 impl Field<'_> {
@@ -81,11 +81,12 @@ impl Field<'_> {
             .and_then(|meant| Repair::respell(subject.store, self.node, meant));
         let draft = Draft::at(self.node, violation.message).repair(repair);
         let help = violation.help;
-        let may_be_newer = subject.is_newer_than_bundled_schemas()
+        let newest = Releases::KNOWN.last;
+        let may_be_newer = subject.cluster.kubernetes_releases().first > newest
             && nearest(text, options.iter().copied()).is_none();
         let draft = if may_be_newer {
             draft.severity(Warning).help(format!(
-                "{help}, unless a release after {KUBERNETES} added it"
+                "{help}, unless a release after 1.{newest} added it"
             ))
         } else {
             draft.help(help)
