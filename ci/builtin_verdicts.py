@@ -57,7 +57,12 @@ class Server:
         if not (resource := self.resources[version].get(manifest["kind"])):
             return NOT_SERVED
         path = f"{base}{'/namespaces/default' * resource['namespaced']}/{resource['name']}"
-        status, answer = self.call("POST", f"{path}?dryRun=All&fieldValidation=Strict", without_nulls(sent))
+        try:
+            status, answer = self.call("POST", f"{path}?dryRun=All&fieldValidation=Strict", without_nulls(sent))
+        except http.client.RemoteDisconnected:
+            # The server closes the connection when its validation panics.
+            self.link.close()
+            return "the server gave no answer"
         # A name is found to be taken only after validation.
         return "" if status < 300 or answer.get("reason") == "AlreadyExists" else str(answer.get("message", status))
 

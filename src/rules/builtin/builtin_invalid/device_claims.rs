@@ -154,8 +154,6 @@ fn check_configurations(configurations: Field) {
     configurations.at_most_items(MOST_ITEMS);
     for opaque in configurations.each("opaque").map(Field::required) {
         opaque.get("driver").required().check_syntax(&DRIVER_NAME);
-        if opaque.get("parameters").is_absent() {
-            opaque.get("parameters").required();
-        }
+        opaque.get("parameters").required_map();
     }
 }

@@ -19,9 +19,7 @@ pub fn check_lease(spec: Field) {
 }
 
 pub fn check_controller_revision(root: Field) {
-    if root.get("data").is_absent() {
-        root.get("data").required();
-    }
+    root.get("data").required_map();
     root.get("revision").at_least(0);
 }
 

@@ -120,6 +120,15 @@ impl<'a> Field<'a> {
         }
     }
 
+    /// Refuses a field of free-form content that is absent or is not a map. An empty map passes.
+    pub fn required_map(self) {
+        if self.is_absent() {
+            self.required();
+        } else if self.node().is_some_and(|node| !node.is_map()) {
+            self.refuse(format!("`{}` must be a map", self.key), "write keys and values");
+        }
+    }
+
     pub fn at_most_bytes(self, most: usize) {
         if self.text().is_some_and(|text| text.len() > most) {
             self.refuse(
