@@ -12,10 +12,24 @@ use super::ast::operands;
 const ADDED_IN: &[(u32, &[&str])] = &[
     (30, &["sets.contains", "sets.equivalent", "sets.intersects"]),
     (31, &["ip", "isIP", "cidr", "isCIDR", "isCanonical"]),
-    (32, &["validate", "format.named", "fieldSelector", "labelSelector"]),
+    (
+        32,
+        &["validate", "format.named", "fieldSelector", "labelSelector"],
+    ),
     (33, &["transformList", "transformMap", "transformMapEntry"]),
     (34, &["semver", "isSemver"]),
-    (35, &["distinct", "flatten", "reverse", "slice", "sort", "sortBy", "lists.range"]),
+    (
+        35,
+        &[
+            "distinct",
+            "flatten",
+            "reverse",
+            "slice",
+            "sort",
+            "sortBy",
+            "lists.range",
+        ],
+    ),
 ];
 /// The first release in which `all` and `exists` take an index or a key beside the value.
 const TWO_VARIABLES: u32 = 33;

@@ -17,7 +17,6 @@ mod location;
 mod references;
 mod registry;
 mod release_faults;
-mod required;
 mod served;
 mod shape;
 mod structure;

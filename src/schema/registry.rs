@@ -13,7 +13,7 @@ use super::compiled::Schema;
 use super::dialect::Dialect;
 use super::fetched::{FetchedSchemas, Offer, is_url};
 use super::location::{self, Location};
-use super::{bundle, history, references, required};
+use super::{bundle, history, references};
 use crate::config::{Config, Error, Version};
 use crate::model::{BuiltIn, Cluster, Crd, Kind, Object};
 use crate::source::{FileSystem, Remote, paths};
@@ -306,9 +306,6 @@ impl Schemas {
                     let drops_enums = BuiltIn::of(api_version, kind).is_some();
                     let drops_required =
                         (drops_enums || matches!(known, Kind::Hpa | Kind::Crd)) && !in_list;
-                    if !dialect.is_custom && !in_list {
-                        required::relax(&mut json, kind);
-                    }
                     let dialect = Dialect {
                         prunes_bare_objects: dialect.is_custom,
                         drops_required,

@@ -43,7 +43,13 @@ fn said(flags: &str, input: &str) -> Vec<String> {
     findings(&report(flags, input))
         .iter()
         .filter(|finding| finding["rule"] == "builtin-invalid")
-        .map(|finding| format!("{}: {}", text(&finding["severity"]), text(&finding["message"])))
+        .map(|finding| {
+            format!(
+                "{}: {}",
+                text(&finding["severity"]),
+                text(&finding["message"])
+            )
+        })
         .collect()
 }
 
@@ -58,7 +64,10 @@ fn each_release_gives_its_own_verdict_on_the_edges() {
         .collect();
     let mut wrong = Vec::new();
     for (column, minor) in (29..=37).enumerate() {
-        let report = report(&format!("--kubernetes-version 1.{minor}"), &objects.join("\n"));
+        let report = report(
+            &format!("--kubernetes-version 1.{minor}"),
+            &objects.join("\n"),
+        );
         let refused_lines: BTreeSet<u64> = findings(&report)
             .iter()
             .filter(|finding| finding["rejected"] == true)
@@ -78,8 +87,14 @@ fn what_only_some_current_releases_refuse_is_a_warning_that_names_them() {
     let path = "spec/egress/0/to/0/ipBlock/cidr";
     let policy = edited(&seeds()["NetworkPolicy/plain"], path, json!("192.0.2.1/24"));
     let message = "`192.0.2.1/24` has bits set after its prefix";
-    assert_eq!(said("", &policy), [format!("warning: {message} (on Kubernetes 1.36 and 1.37)")]);
-    assert_eq!(said("--kubernetes-version 1.36", &policy), [format!("error: {message}")]);
+    assert_eq!(
+        said("", &policy),
+        [format!("warning: {message} (on Kubernetes 1.36 and 1.37)")]
+    );
+    assert_eq!(
+        said("--kubernetes-version 1.36", &policy),
+        [format!("error: {message}")]
+    );
     assert_eq!(said("--kubernetes-version 1.35", &policy), NOTHING);
 }
 
@@ -90,15 +105,24 @@ fn what_an_old_server_stores_and_cannot_work_is_a_warning() {
     assert_eq!(said("", &set), ["error: `image` is required here"]);
     assert_eq!(
         said("--kubernetes-version 1.33", &set),
-        ["warning: `image` is required here; Kubernetes 1.33 stores the object, but it cannot work"]
+        [
+            "warning: `image` is required here; Kubernetes 1.33 stores the object, but it cannot work"
+        ]
     );
 }
 
 #[test]
 fn a_webhooks_url_is_not_printed() {
     let seed = &seeds()["MutatingWebhookConfiguration/guard"];
-    let webhook = edited(seed, "webhooks/0/clientConfig/url", json!("https://me:hunter2@a"));
-    assert_eq!(said("", &webhook), ["error: the webhook's URL cannot hold a user or a password"]);
+    let webhook = edited(
+        seed,
+        "webhooks/0/clientConfig/url",
+        json!("https://me:hunter2@a"),
+    );
+    assert_eq!(
+        said("", &webhook),
+        ["error: the webhook's URL cannot hold a user or a password"]
+    );
     assert!(!report("", &webhook).to_string().contains("hunter2"));
 }
 
@@ -124,7 +148,10 @@ fn a_placeholder_in_place_of_any_string_is_not_refused() {
     for seed in seeds().values() {
         let mut paths = Vec::new();
         string_paths(seed, "", &mut paths);
-        for path in paths.iter().filter(|path| !matches!(path.as_str(), "apiVersion" | "kind")) {
+        for path in paths
+            .iter()
+            .filter(|path| !matches!(path.as_str(), "apiVersion" | "kind"))
+        {
             documents.push(edited(seed, path, json!("${VALUE}")));
         }
     }
@@ -154,7 +181,9 @@ fn a_crd_may_use_only_the_cel_functions_of_its_release() {
     });
     let rules = |minor| {
         let report = report(&format!("--kubernetes-version 1.{minor}"), &crd.to_string());
-        let rules = findings(&report).iter().map(|finding| text(&finding["rule"]).to_string());
+        let rules = findings(&report)
+            .iter()
+            .map(|finding| text(&finding["rule"]).to_string());
         rules.collect::<Vec<_>>()
     };
     assert_eq!(rules(30), ["crd-invalid"]);

@@ -2,6 +2,7 @@
 
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 const FLOW_CONTROL: &str = "flowcontrol.apiserver.k8s.io/v1";
+const FLOW_CONTROL_BETA: &str = "flowcontrol.apiserver.k8s.io/v1beta3";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BuiltIn {
@@ -67,8 +68,8 @@ pub enum BuiltIn {
 }
 
 impl BuiltIn {
-    /// Recognizes a kind only under the version that is served today, because older versions had
-    /// other fields and rules.
+    /// Recognizes a kind only under the versions that the known releases serve, because older ones
+    /// had other fields and rules.
     pub fn of(api_version: &str, kind: &str) -> Option<BuiltIn> {
         use BuiltIn::*;
         Some(match (api_version, kind) {
@@ -124,8 +125,10 @@ impl BuiltIn {
             ("apiregistration.k8s.io/v1", "APIService") => ApiService,
             ("certificates.k8s.io/v1", "CertificateSigningRequest") => CertificateSigningRequest,
             ("certificates.k8s.io/v1", "ClusterTrustBundle") => ClusterTrustBundle,
-            (FLOW_CONTROL, "FlowSchema") => FlowSchema,
-            (FLOW_CONTROL, "PriorityLevelConfiguration") => PriorityLevelConfiguration,
+            (FLOW_CONTROL | FLOW_CONTROL_BETA, "FlowSchema") => FlowSchema,
+            (FLOW_CONTROL | FLOW_CONTROL_BETA, "PriorityLevelConfiguration") => {
+                PriorityLevelConfiguration
+            }
             ("resource.k8s.io/v1", "DeviceClass") => DeviceClass,
             ("resource.k8s.io/v1", "ResourceClaim") => ResourceClaim,
             ("resource.k8s.io/v1", "ResourceClaimTemplate") => ResourceClaimTemplate,
@@ -135,9 +138,49 @@ impl BuiltIn {
         })
     }
 
+    pub fn is_namespaced(self) -> bool {
+        use BuiltIn::*;
+        matches!(
+            self,
+            ConfigMap
+                | ControllerRevision
+                | CoreEvent
+                | CronJob
+                | CsiStorageCapacity
+                | DaemonSet
+                | Deployment
+                | EndpointSlice
+                | Endpoints
+                | Event
+                | Ingress
+                | Job
+                | Lease
+                | LimitRange
+                | NetworkPolicy
+                | PersistentVolumeClaim
+                | Pod
+                | PodDisruptionBudget
+                | PodTemplate
+                | ReplicaSet
+                | ReplicationController
+                | ResourceClaim
+                | ResourceClaimTemplate
+                | ResourceQuota
+                | Role
+                | RoleBinding
+                | Secret
+                | Service
+                | ServiceAccount
+                | StatefulSet
+        )
+    }
+
     /// Tells whether such an object is usually created once under a `generateName`, and not applied.
     pub fn is_short_lived(self) -> bool {
         use BuiltIn::*;
-        matches!(self, Pod | Job | CertificateSigningRequest | CoreEvent | Event)
+        matches!(
+            self,
+            Pod | Job | CertificateSigningRequest | CoreEvent | Event
+        )
     }
 }

@@ -128,7 +128,9 @@ fn check_object(root: Field, kind: BuiltIn) {
         BuiltIn::ValidatingWebhookConfiguration => webhooks::check_configuration(root),
         BuiltIn::MutatingWebhookConfiguration => webhooks::check_configuration(root),
         BuiltIn::ValidatingAdmissionPolicy => admission_policies::check_validating_policy(spec),
-        BuiltIn::ValidatingAdmissionPolicyBinding => admission_policies::check_validating_binding(spec),
+        BuiltIn::ValidatingAdmissionPolicyBinding => {
+            admission_policies::check_validating_binding(spec)
+        }
         BuiltIn::MutatingAdmissionPolicy => admission_policies::check_mutating_policy(spec),
         BuiltIn::MutatingAdmissionPolicyBinding => admission_policies::check_mutating_binding(spec),
         BuiltIn::ApiService => webhooks::check_api_service(root),

@@ -65,14 +65,24 @@ fn check(subject: &Subject, out: &mut Drafts) {
         return;
     }
     let is_namespace = |namespace: &str| namespace.is_empty() || is_dns_label(namespace);
-    let namespace = metadata.get("namespace").filter(|_| {
-        object.kind.is_autoscaler()
-            || !(object.is_cluster_scoped() || object.kind_name().starts_with("Cluster"))
-    });
+    let namespace = metadata
+        .get("namespace")
+        .filter(|_| keeps_namespace(object));
     validator.check_syntax(namespace, "a namespace name", is_namespace, LABEL_SYNTAX);
     check_labels_and_annotations(metadata, &mut validator);
     check_finalizers(metadata, &mut validator);
     check_owners(metadata, &mut validator);
+}
+
+/// Tells whether the server reads the object's namespace. It clears that of a cluster-wide object.
+fn keeps_namespace(object: &Object) -> bool {
+    match BuiltIn::of(object.api_version(), object.kind_name()) {
+        Some(kind) => kind.is_namespaced(),
+        None => {
+            object.kind.is_autoscaler()
+                || !(object.is_cluster_scoped() || object.kind_name().starts_with("Cluster"))
+        }
+    }
 }
 
 fn check_labels_and_annotations(metadata: &Node, validator: &mut Validator) {
@@ -173,8 +183,8 @@ fn check_name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
         // that runs once, such as a Job, but not for a long-lived one.
         let built_in = BuiltIn::of(object.api_version(), object.kind_name())
             .filter(|_| subject.is_validated());
-        let is_long_lived = object.kind.is_validated()
-            || built_in.is_some_and(|kind| !matches!(kind, BuiltIn::Job | BuiltIn::Pod));
+        let is_long_lived =
+            object.kind.is_validated() || built_in.is_some_and(|kind| !kind.is_short_lived());
         if (metadata.is_blank_at("generateName") || is_long_lived)
             && !(is_misspelt && subject.is_validated())
         {
@@ -238,17 +248,17 @@ fn name_syntax(subject: &Subject) -> (fn(&str) -> bool, &'static str) {
             (is_lettered_label, LETTERED_LABEL_SYNTAX)
         }
         "Service" | "Namespace" if object.api_version() == "v1" => (is_dns_label, LABEL_SYNTAX),
+        "Event" if object.api_version() == "v1" => loosest,
         "StatefulSet" if object.api_version() == "apps/v1" => (is_dns_label, LABEL_SYNTAX),
         "Role"
         | "ClusterRole"
         | "RoleBinding"
         | "ClusterRoleBinding"
         | "PodDisruptionBudget"
-        | "Event"
         | "CertificateSigningRequest"
         | "APIService"
         | "IPAddress"
-        | "CSIDriver"
+        | "ClusterTrustBundle"
             if is_native(object.api_version()) =>
         {
             loosest

@@ -1,9 +1,9 @@
 //! Checks validating and mutating admission policies, and their bindings.
 
 use super::expressions::{Inputs, check_expression, check_match_conditions};
+use super::labels;
 use super::request_rules::{self, OPERATIONS};
 use super::syntax::{DNS_NAME, PATH_SEGMENT, is_identifier};
-use super::labels;
 use crate::cel::RESERVED;
 use crate::model::names::{VALUE_SYNTAX, is_dns_subdomain, is_label_value, is_lettered_label};
 use crate::rules::shared::validator::{Field, Syntax, distinct, syntax};

@@ -22,10 +22,28 @@ const SIGNER: Syntax = syntax(
 );
 
 const USAGES: &[&str] = &[
-    "any", "cert sign", "client auth", "code signing", "content commitment", "crl sign",
-    "data encipherment", "decipher only", "digital signature", "email protection", "encipher only",
-    "ipsec end system", "ipsec tunnel", "ipsec user", "key agreement", "key encipherment",
-    "microsoft sgc", "netscape sgc", "ocsp signing", "s/mime", "server auth", "signing",
+    "any",
+    "cert sign",
+    "client auth",
+    "code signing",
+    "content commitment",
+    "crl sign",
+    "data encipherment",
+    "decipher only",
+    "digital signature",
+    "email protection",
+    "encipher only",
+    "ipsec end system",
+    "ipsec tunnel",
+    "ipsec user",
+    "key agreement",
+    "key encipherment",
+    "microsoft sgc",
+    "netscape sgc",
+    "ocsp signing",
+    "s/mime",
+    "server auth",
+    "signing",
     "timestamping",
 ];
 const KEY_TYPES: &[&str] = &[
@@ -125,7 +143,8 @@ pub fn check_certificate_projection(source: Field) -> [Field; 3] {
     let most_days = if is_own { 1 } else { 91 };
     let lifetime = source.get("maxExpirationSeconds");
     lifetime.within(3600..=most_days * DAY_SECONDS);
-    let paths = ["credentialBundlePath", "keyPath", "certificateChainPath"].map(|key| source.get(key));
+    let paths =
+        ["credentialBundlePath", "keyPath", "certificateChainPath"].map(|key| source.get(key));
     if paths.iter().all(|path| path.is_blank()) {
         paths[0].required_when("without `keyPath` or `certificateChainPath`");
     }

@@ -1,7 +1,9 @@
 //! Checks the sources of volumes, such as `nfs` and `csi`, as far as a pod's volumes and
 //! PersistentVolumes have the same rules.
 
-use super::syntax::{ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, DRIVER_NAME, FORWARD_PATH, INNER_PATH, is_digits};
+use super::syntax::{
+    ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, DRIVER_NAME, FORWARD_PATH, INNER_PATH, is_digits,
+};
 use crate::rules::shared::validator::{Field, Syntax, syntax};
 
 /// Lists each source of a pod's volume with the fields that it requires.

@@ -13,9 +13,30 @@ use crate::suggest::suggest_or_list;
 
 /// The names that look like variables, and are CEL's types or the namespaces of its functions.
 const PREDECLARED: &[&str] = &[
-    "bool", "bytes", "double", "dyn", "int", "list", "map", "null_type", "optional_type", "string",
-    "type", "uint", "format", "google", "ip", "jsonpatch", "kubernetes", "lists", "net",
-    "optional", "sets", "strings", "JSONPatch", "Object",
+    "bool",
+    "bytes",
+    "double",
+    "dyn",
+    "int",
+    "list",
+    "map",
+    "null_type",
+    "optional_type",
+    "string",
+    "type",
+    "uint",
+    "format",
+    "google",
+    "ip",
+    "jsonpatch",
+    "kubernetes",
+    "lists",
+    "net",
+    "optional",
+    "sets",
+    "strings",
+    "JSONPatch",
+    "Object",
 ];
 
 /// What an expression may read.
@@ -29,14 +50,26 @@ pub struct Inputs<'a> {
 impl Inputs<'_> {
     /// Gives the inputs of an expression about an admission request.
     pub fn of_request(has_params: bool) -> Self {
-        let mut names = vec!["object", "oldObject", "request", "namespaceObject", "authorizer"];
+        let mut names = vec![
+            "object",
+            "oldObject",
+            "request",
+            "namespaceObject",
+            "authorizer",
+        ];
         names.extend(has_params.then_some("params"));
-        Inputs { names, variables: None }
+        Inputs {
+            names,
+            variables: None,
+        }
     }
 
     pub fn of_device() -> Self {
         // Only device selectors have the macro `cel.bind`.
-        Inputs { names: vec!["device", "cel"], variables: None }
+        Inputs {
+            names: vec!["device", "cel"],
+            variables: None,
+        }
     }
 }
 

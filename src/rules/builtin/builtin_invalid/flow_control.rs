@@ -142,7 +142,8 @@ fn check_shares(level: Field) {
 fn check_limited(limited: Field) {
     check_shares(limited);
     let shares = limited.get("nominalConcurrencyShares");
-    if shares.int() == Some(0) {
+    // In `v1beta3`, zero stands for the default.
+    if shares.int() == Some(0) && limited.object().api_version().ends_with("/v1") {
         shares.value_added_in(30);
     }
     limited.get("borrowingLimitPercent").at_least(0);
@@ -180,7 +181,9 @@ fn check_queuing(queuing: Field) {
     } else if (queue_count as f64).log2() * hand_size as f64 > 60.0 {
         // The server deals a flow its queues from 60 bits of a hash.
         blamed.refuse(
-            format!("the server cannot deal a `handSize` of {hand_size} from {queue_count} `queues`"),
+            format!(
+                "the server cannot deal a `handSize` of {hand_size} from {queue_count} `queues`"
+            ),
             "lower one of them",
         );
     }

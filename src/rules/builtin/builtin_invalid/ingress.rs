@@ -1,7 +1,9 @@
 //! Checks IngressClasses, and Ingresses with their class, hosts, paths and backends.
 
 use super::addresses::parse_ip;
-use super::syntax::{ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, PATH_SEGMENT, PORT_NAME, PORTS, is_domain_and_path};
+use super::syntax::{
+    ABSOLUTE_PATH, DNS_LABEL, DNS_NAME, PATH_SEGMENT, PORT_NAME, PORTS, is_domain_and_path,
+};
 use crate::model::{is_dns_label, is_dns_subdomain, is_lettered_label};
 use crate::rules::shared::validator::{Field, Syntax, syntax};
 

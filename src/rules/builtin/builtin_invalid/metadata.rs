@@ -18,15 +18,48 @@ pub fn check(metadata: Field, kind: BuiltIn) {
 /// Tells whether a finalizer needs no domain.
 fn takes_any_finalizer(kind: BuiltIn) -> bool {
     is_of_admission(kind)
-        || matches!(kind, ApiService | CoreEvent | Lease | PodDisruptionBudget | RuntimeClass)
+        || matches!(
+            kind,
+            ApiService | CoreEvent | Lease | PodDisruptionBudget | RuntimeClass
+        )
 }
 
 /// Tells whether the server overwrites the `generation` of a new object.
 fn counts_generations(kind: BuiltIn) -> bool {
     is_of_admission(kind)
-        || matches!(kind, CronJob | DaemonSet | Deployment | DeviceClass | DeviceTaintRule | EndpointSlice | FlowSchema | Ingress | IngressClass | Job | NetworkPolicy | Pod | PodDisruptionBudget | PodTemplate | PriorityClass | PriorityLevelConfiguration | ReplicaSet | ReplicationController | ResourceSlice | StatefulSet)
+        || matches!(
+            kind,
+            CronJob
+                | DaemonSet
+                | Deployment
+                | DeviceClass
+                | DeviceTaintRule
+                | EndpointSlice
+                | FlowSchema
+                | Ingress
+                | IngressClass
+                | Job
+                | NetworkPolicy
+                | Pod
+                | PodDisruptionBudget
+                | PodTemplate
+                | PriorityClass
+                | PriorityLevelConfiguration
+                | ReplicaSet
+                | ReplicationController
+                | ResourceSlice
+                | StatefulSet
+        )
 }
 
 fn is_of_admission(kind: BuiltIn) -> bool {
-    matches!(kind, MutatingAdmissionPolicy | MutatingAdmissionPolicyBinding | MutatingWebhookConfiguration | ValidatingAdmissionPolicy | ValidatingAdmissionPolicyBinding | ValidatingWebhookConfiguration)
+    matches!(
+        kind,
+        MutatingAdmissionPolicy
+            | MutatingAdmissionPolicyBinding
+            | MutatingWebhookConfiguration
+            | ValidatingAdmissionPolicy
+            | ValidatingAdmissionPolicyBinding
+            | ValidatingWebhookConfiguration
+    )
 }

@@ -49,7 +49,8 @@ pub fn check_runtime_class(root: Field) {
     for toleration in root.at("scheduling.tolerations").items() {
         scheduling::check_toleration(toleration);
         if toleration.is_complete() {
-            let parts = ["key", "operator", "value", "effect"].map(|key| toleration.get(key).text());
+            let parts =
+                ["key", "operator", "value", "effect"].map(|key| toleration.get(key).text());
             identities.push((toleration, parts));
         }
     }

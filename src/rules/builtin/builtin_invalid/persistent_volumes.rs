@@ -32,12 +32,12 @@ pub fn check_persistent_volume(root: Field) {
     if let Some(affinity) = spec.get("nodeAffinity").set() {
         scheduling::check_node_selector(affinity.get("required").required());
     } else if spec.get("local").is_set() {
-        spec.get("nodeAffinity").required_when("for a `local` volume");
+        spec.get("nodeAffinity")
+            .required_when("for a `local` volume");
     }
     let reclaim = spec.get("persistentVolumeReclaimPolicy").optional();
-    let is_root = |path: &str| {
-        path.starts_with('/') && path.split('/').all(|part| matches!(part, "" | "."))
-    };
+    let is_root =
+        |path: &str| path.starts_with('/') && path.split('/').all(|part| matches!(part, "" | "."));
     if reclaim.among(&["Retain", "Delete", "Recycle"]) == Some("Recycle")
         && spec.at("hostPath.path").text().is_some_and(is_root)
     {
@@ -128,7 +128,11 @@ pub fn check_attachment(spec: Field) {
 }
 
 fn check_inline_volume(spec: Field) {
-    if spec.get("csi").required_when("in an inline volume").is_set() {
+    if spec
+        .get("csi")
+        .required_when("in an inline volume")
+        .is_set()
+    {
         check_volume(spec);
     }
     let forbidden = [

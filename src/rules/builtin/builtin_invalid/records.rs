@@ -31,7 +31,10 @@ pub fn check_core_event(root: Field) {
     } else if root.get("eventTime").is_absent() {
         let own = root.at("metadata.namespace").optional();
         let involved = root.at("involvedObject.namespace");
-        if involved.text_or("default").is_some_and(|other| own.is_not(other)) {
+        if involved
+            .text_or("default")
+            .is_some_and(|other| own.is_not(other))
+        {
             own.refuse_with(
                 involved,
                 "the object's namespace",
@@ -71,7 +74,9 @@ fn check_event_times(root: Field) {
 
 /// The two groups of Events have different keys for the reporter and for the text.
 fn check_event_details<'a>(root: Field<'a>, reporter_key: &'a str, text_key: &'a str) {
-    root.get(reporter_key).required().check_syntax(&QUALIFIED_NAME);
+    root.get(reporter_key)
+        .required()
+        .check_syntax(&QUALIFIED_NAME);
     for key in ["reportingInstance", "action", "reason"] {
         root.get(key).required().at_most_bytes(128);
     }

@@ -159,9 +159,7 @@ pub fn check_toleration(toleration: Field) {
         }
         _ => {}
     }
-    effect
-        .optional()
-        .among(TAINT_EFFECTS);
+    effect.optional().among(TAINT_EFFECTS);
     if effect.is_not("NoExecute") {
         toleration
             .get("tolerationSeconds")

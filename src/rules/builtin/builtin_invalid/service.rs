@@ -3,7 +3,9 @@
 //! Only the cluster knows which addresses and node ports are free and which IP families exist, so
 //! those are not checked.
 
-use super::addresses::{check_cidr_text, check_ip, check_one_of_each_family, check_reachable_ip, ip_family};
+use super::addresses::{
+    check_cidr_text, check_ip, check_one_of_each_family, check_reachable_ip, ip_family,
+};
 use super::labels;
 use super::syntax::*;
 use crate::model::{SUBDOMAIN_SYNTAX, is_dns_subdomain};
@@ -51,7 +53,11 @@ pub fn check_service(root: Field) {
             }
             "trafficDistribution" => {
                 let options = ["PreferClose", "PreferSameZone", "PreferSameNode"];
-                if field.since(31).among(&options).is_some_and(|option| option != "PreferClose") {
+                if field
+                    .since(31)
+                    .among(&options)
+                    .is_some_and(|option| option != "PreferClose")
+                {
                     field.value_added_in(34);
                 }
             }
@@ -73,7 +79,9 @@ pub fn check_service(root: Field) {
         }
     }
     if ranges.is_blank()
-        && let Some(text) = annotated_ranges.text().filter(|text| !text.trim().is_empty())
+        && let Some(text) = annotated_ranges
+            .text()
+            .filter(|text| !text.trim().is_empty())
     {
         check_source_ranges(annotated_ranges, text.split(','));
     }

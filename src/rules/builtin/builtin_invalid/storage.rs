@@ -66,7 +66,8 @@ fn check_claim_spec<'a>(spec: Field<'a>, source: Option<Field<'a>>) {
         .optional()
         .check_syntax(&DNS_NAME);
     spec.get("volumeAttributesClassName")
-.since(34)        .optional()
+        .since(34)
+        .optional()
         .check_syntax(&DNS_NAME);
     let reference = spec.get("dataSourceRef");
     // A feature gate decides whether the server reads a reference to another namespace or drops it.

@@ -125,7 +125,10 @@ impl<'a> Field<'a> {
         if self.is_absent() {
             self.required();
         } else if self.node().is_some_and(|node| !node.is_map()) {
-            self.refuse(format!("`{}` must be a map", self.key), "write keys and values");
+            self.refuse(
+                format!("`{}` must be a map", self.key),
+                "write keys and values",
+            );
         }
     }
 

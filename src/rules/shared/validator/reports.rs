@@ -25,7 +25,12 @@ impl<'a> Validator<'a> {
     }
 
     /// Runs checks that only these Kubernetes releases make.
-    pub fn only_in(&mut self, releases: Releases, cluster: &Cluster, check: impl FnOnce(&mut Self)) {
+    pub fn only_in(
+        &mut self,
+        releases: Releases,
+        cluster: &Cluster,
+        check: impl FnOnce(&mut Self),
+    ) {
         let before = self.out.len();
         check(self);
         for draft in self.out.split_off(before) {
