@@ -169,7 +169,7 @@ impl ToSetting<String> for Parsed<SchemaLocation> {
         let text = &self.0.0;
         let root = given
             .root
-            .filter(|_| text != "default" && !text.contains("://"));
+            .filter(|_| !matches!(text.as_str(), "default" | "modeline") && !text.contains("://"));
         root.map_or_else(
             || text.clone(),
             |root| root.join(text).to_string_lossy().into(),

@@ -182,8 +182,8 @@ options! {{
     #[arg(skip)]
     injected_containers: Vec<String> => config.injected_containers,
 } {
-    /// A local directory, a path template, or default for the built-in kinds. Widens the run to every
-    /// kind; may be repeated
+    /// A directory, a template of a path or a URL, default for the built-in kinds, or modeline for a
+    /// file's own comment. Widens the run to every kind; may be repeated
     #[arg(long = "schema-location", value_name = "LOCATION", help_heading = SCHEMAS)]
     schema_locations: Vec<Parsed<SchemaLocation>> => config.schema_locations,
     /// Validate custom resources against the CRDs in this file or directory; may be repeated

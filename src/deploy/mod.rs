@@ -11,7 +11,10 @@ mod units;
 pub use installs::{
     AddOns, ReplicaDrift, files_enabling_scale_to_zero, keda_installs, vpa_installs,
 };
-pub use lookup::{CutSearch, Nearby, ObjectLookup, Search, Sought, is_custom_resource};
+pub use lookup::{
+    CutSearch, DeployedCrd, DeployedCrds, GroupAndKind, Nearby, ObjectLookup, Search, Sought,
+    is_custom_resource,
+};
 pub use releases::plan_workspace;
 pub use sources::is_read_by_source;
 pub use units::{Applier, ClusterPaths, ObjectId, Unit, UnitKind, UnitObject, Workspace};

@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use serde_json::Value;
-use url::Url;
 
 use super::references;
 use crate::config::Error;
@@ -67,11 +66,12 @@ impl FetchedSchemas {
         found
     }
 
-    /// Gives the schema at the first of the URLs that has one.
-    pub fn offer(&self, files: &dyn FileSystem, urls: Vec<String>) -> Offer {
-        for url in urls {
-            match self.find(Remote::Schema(url.clone())) {
-                Cached::At(path) => return self.load(files, &url, &path),
+    /// Gives the schema at the first of the URLs that has one. A URL may end in a JSON pointer.
+    pub fn offer(&self, files: &dyn FileSystem, urls: &[String]) -> Offer {
+        for written in urls {
+            let (url, pointer) = written.split_once('#').unwrap_or((written, ""));
+            match self.find(Remote::Schema(url.into())) {
+                Cached::At(_) => return self.load(files, url, pointer),
                 Cached::Absent => {}
                 Cached::Unknown => return Offer::Unfetched,
             }
@@ -79,33 +79,30 @@ impl FetchedSchemas {
         Offer::Nothing
     }
 
-    /// Loads a schema with those that it refers to. A `$ref` to a path stays on the same server,
-    /// and never leads to the disk.
-    fn load(&self, files: &dyn FileSystem, url: &str, copy: &Path) -> Offer {
-        let name = printable_url(url);
-        let Ok(url) = Url::parse(url) else {
-            return Offer::Schema(Err("it is no URL".into()), name);
-        };
-        let own_path = Path::new(url.path());
+    /// Loads a schema with those that it refers to, which may be on other servers.
+    fn load(&self, files: &dyn FileSystem, url: &str, pointer: &str) -> Offer {
+        let own_origin = references::as_url(Path::new(url)).map(|url| url.origin());
         let mut is_unfetched = false;
-        let schema = references::load_with(own_path, |path| {
-            if path == own_path {
-                return references::read_document(files, copy);
+        let schema = references::load_with(Path::new(url), pointer, |document| {
+            let is_followed = references::as_url(document).is_some_and(|other| {
+                other.scheme() == "https" || Some(other.origin()) == own_origin
+            });
+            if !is_followed {
+                return Err("only an https URL is followed".into());
             }
-            let mut other = url.clone();
-            other.set_path(&path.to_string_lossy().replace('\\', "/"));
-            match self.find(Remote::Schema(other.into())) {
-                Cached::At(copy) => references::read_document(files, &copy),
-                found => {
-                    is_unfetched = matches!(found, Cached::Unknown);
-                    Err("the server has no such file".into())
+            match self.find(Remote::Schema(document.to_string_lossy().into())) {
+                Cached::At(copy) => references::read_document(files, &copy).map(Some),
+                Cached::Absent => Err("the server has no such file".into()),
+                Cached::Unknown => {
+                    is_unfetched = true;
+                    Ok(None)
                 }
             }
         });
         if is_unfetched {
             Offer::Unfetched
         } else {
-            Offer::Schema(schema, name)
+            Offer::Schema(schema, printable_url(url))
         }
     }
 }

@@ -12,6 +12,8 @@ const GENERATED_LAYOUT: &str = "{{ .Group }}/{{ .ResourceKind }}_{{ .ResourceAPI
 
 pub enum Location {
     Bundled,
+    /// The schema that a comment in the object's file names.
+    Modeline,
     Template(String),
 }
 
@@ -19,6 +21,9 @@ impl Location {
     pub fn parse(files: &dyn FileSystem, text: &str, base: &Path) -> Result<Vec<Location>, Error> {
         if text == "default" {
             return Ok(vec![Location::Bundled]);
+        }
+        if text == "modeline" {
+            return Ok(vec![Location::Modeline]);
         }
         let path = text.strip_prefix("file://").unwrap_or(text);
         let is_template = path.ends_with("json");

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use url::Url;
 
 use super::keywords::{self, Keywords};
-use crate::source::{FileSystem, paths};
+use crate::source::{FileSystem, paths, printable_url};
 
 pub const DEFINITIONS: &str = "#/definitions/";
 
@@ -15,37 +16,78 @@ pub fn read_document(files: &dyn FileSystem, path: &Path) -> Result<Value, Strin
     serde_json::from_str(&text).map_err(|error| format!("invalid JSON: {error}"))
 }
 
-/// Loads a schema file, with the local files that it refers to.
-pub fn load(files: &dyn FileSystem, path: &Path) -> Result<Value, String> {
-    load_with(path, |file| {
-        if files.has_file(file) {
-            read_document(files, file)
+/// Loads the schema at a JSON pointer in a file, with the local files that it refers to. `may_read`
+/// says which files those may be.
+pub fn load(
+    files: &dyn FileSystem,
+    path: &Path,
+    pointer: &str,
+    may_read: impl Fn(&Path) -> bool,
+) -> Result<Value, String> {
+    load_with(path, pointer, |file| {
+        if as_url(file).is_some() {
+            Err("vpalint opens no connection; save that schema beside this one".into())
+        } else if !may_read(file) {
+            Err("it lies outside the repository".into())
+        } else if files.has_file(file) {
+            read_document(files, file).map(Some)
         } else {
             Err("no such file".into())
         }
     })
 }
 
-/// Loads a schema as [`load`] does. `read` gives the document at a path.
+/// Loads a schema as [`load`] does. `read` gives the document at a path or a URL, or `None` if it
+/// has yet to be fetched. Loading then goes on, so that one pass names all that is missing.
 pub fn load_with(
     path: &Path,
-    mut read: impl FnMut(&Path) -> Result<Value, String>,
+    pointer: &str,
+    mut read: impl FnMut(&Path) -> Result<Option<Value>, String>,
 ) -> Result<Value, String> {
+    let part_of = |document: &Option<Value>, pointer: &str| match document {
+        Some(document) => document.pointer(pointer).cloned(),
+        None => Some(Value::Bool(true)),
+    };
     let document = read(path)?;
-    let mut documents: BTreeMap<PathBuf, Value> = BTreeMap::new();
-    standalone(document, path, |file, pointer| {
+    let root = part_of(&document, pointer).ok_or(format!("it has no `#{pointer}`"))?;
+    let mut documents = BTreeMap::from([(path.to_path_buf(), document)]);
+    standalone(root, path, |file, pointer| {
         if !documents.contains_key(file) {
-            let document = read(file);
-            documents.insert(
-                file.into(),
-                document.map_err(|why| format!("`$ref` to {}: {why}", file.display()))?,
-            );
+            let name = printable_url(&file.to_string_lossy());
+            let document = read(file).map_err(|why| format!("`$ref` to {name}: {why}"))?;
+            documents.insert(file.into(), document);
         }
-        documents[file]
-            .pointer(pointer)
-            .cloned()
+        part_of(&documents[file], pointer)
             .ok_or(format!("`$ref` to `#{pointer}`, which does not exist"))
     })
+}
+
+/// Gives the URL that stands in the place of a document's path, if one does.
+pub fn as_url(file: &Path) -> Option<Url> {
+    Url::parse(file.to_str().filter(|text| text.contains("://"))?).ok()
+}
+
+/// Finds the document that a `$ref` in `file` names. A path in a fetched schema stays on its
+/// server, and so never leads to the disk.
+fn referenced_document(file: &Path, written: &str) -> Result<PathBuf, String> {
+    let written = written.strip_prefix("file://").unwrap_or(written);
+    if written.is_empty() {
+        return Ok(file.into());
+    }
+    if written.contains("://") {
+        return Ok(written.into());
+    }
+    let Some(base) = as_url(file) else {
+        return Ok(paths::resolve(paths::directory_of(file), written));
+    };
+    let mut url = base
+        .join(written)
+        .map_err(|error| format!("`$ref` to {written}: {error}"))?;
+    // The query may choose a branch or hold a token, and is meant for no other server.
+    if url.query().is_none() && url.origin() == base.origin() {
+        url.set_query(base.query());
+    }
+    Ok(String::from(url).into())
 }
 
 /// Copies every schema that `root` refers to into its `definitions`. `fetch` gives the schema at a
@@ -97,19 +139,12 @@ impl DefinitionCollector {
                 return;
             };
             let (other, pointer) = reference.split_once('#').unwrap_or((reference, ""));
-            let other = other.strip_prefix("file://").unwrap_or(other);
-            if other.contains("://") {
-                outcome = Err(format!(
-                    "`$ref` to {other}: vpalint opens no connection; save that schema beside this one"
-                ));
-                return;
+            match referenced_document(file, other) {
+                Ok(target) => {
+                    *reference = format!("{DEFINITIONS}{}", self.name_of(target, pointer.into()));
+                }
+                Err(why) => outcome = Err(why),
             }
-            let target = if other.is_empty() {
-                file.into()
-            } else {
-                paths::resolve(paths::directory_of(file), other)
-            };
-            *reference = format!("{DEFINITIONS}{}", self.name_of(target, pointer.into()));
         });
         outcome
     }

@@ -12,10 +12,15 @@ use serde_json::Value;
 use super::compiled::Schema;
 use super::dialect::Dialect;
 use super::fetched::{FetchedSchemas, Offer, is_url};
+use super::found::{Found, SchemaOrigin};
 use super::location::{self, Location};
+use super::modeline::Modeline;
+use super::pins::{self, Fit};
+use super::scale::ScaleFields;
 use super::{bundle, history, references};
 use crate::config::{Config, Error, Version};
-use crate::model::{BuiltIn, Cluster, Crd, Kind, Object};
+use crate::load::Store;
+use crate::model::{BuiltIn, Crd, Kind, Object};
 use crate::source::{FileSystem, Remote, paths};
 use crate::yaml::Node;
 
@@ -40,6 +45,7 @@ enum SchemaKey {
         vpa: Version,
         in_list: bool,
         has_status: bool,
+        modeline: Option<Modeline>,
     },
     /// The address of a CRD version's fields, which overlays share unless they patch it.
     Defined(usize),
@@ -65,21 +71,6 @@ pub enum Lookup {
     /// A location is a URL, and the cache does not know what it has. The run reports that once.
     Unfetched,
     Missing,
-}
-
-pub struct Found {
-    schema: Box<Schema>,
-    is_bundled: bool,
-}
-
-impl Found {
-    pub fn validate(&self, object: &Object, cluster: &Cluster) -> Vec<super::fault::Fault> {
-        let mut faults = self.schema.validate(&object.node, cluster);
-        for fault in &mut faults {
-            fault.is_bundled = self.is_bundled;
-        }
-        faults
-    }
 }
 
 impl Schemas {
@@ -121,6 +112,7 @@ impl Schemas {
     /// does.
     pub fn find(
         &self,
+        store: &Store,
         object: &Object,
         api_version: &str,
         crd: Option<Crd>,
@@ -131,15 +123,34 @@ impl Schemas {
             return self.defined_by(crd, object);
         }
         let has_status = object.node.get("status").is_some();
+        let reads_modelines = self
+            .locations
+            .iter()
+            .any(|location| matches!(location, Location::Modeline));
+        let modeline = reads_modelines
+            .then(|| Modeline::of(store, object, &self.base))
+            .flatten();
         let key = SchemaKey::Named {
             api_version: api_version.into(),
             kind: kind.into(),
             vpa,
             in_list: object.in_list,
             has_status,
+            modeline: modeline.clone(),
+        };
+        let of_modeline = || match &modeline {
+            Some(modeline) => self.offer_of_modeline(store, object, modeline),
+            None => Offer::Nothing,
         };
         self.cached(key, None, || {
-            self.compile_from_locations(api_version, kind, object.in_list, has_status, vpa)
+            self.compile_from_locations(
+                api_version,
+                kind,
+                object.in_list,
+                has_status,
+                vpa,
+                of_modeline,
+            )
         })
     }
 
@@ -153,9 +164,12 @@ impl Schemas {
             .chain(last)
             .find_map(|location| match location {
                 Location::Template(template) => match self.offer(template, api_version, kind) {
-                    Offer::Schema(json, _) => json.ok(),
+                    Offer::Schema(json, _) => json
+                        .ok()
+                        .filter(|json| pins::fit(json, api_version, kind) == Fit::Meant),
                     Offer::Nothing | Offer::Unfetched => None,
                 },
+                Location::Modeline => None,
                 Location::Bundled => {
                     let mut json = bundled(api_version, kind, vpa)?;
                     history::keep_newest(&mut json);
@@ -169,18 +183,42 @@ impl Schemas {
         let files = &*self.files;
         let candidates = location::candidates(template, api_version, kind, &self.config);
         if is_url(template) {
-            return self.fetched.offer(files, candidates);
+            return self.fetched.offer(files, &candidates);
         }
         let mut candidates = candidates
             .iter()
             .map(|path| paths::resolve(&self.base, path));
         match candidates.find(|path| files.has_file(path)) {
             Some(path) => Offer::Schema(
-                references::load(files, &path),
-                paths::display(&path, &self.base),
+                references::load(files, &path, "", |_| true),
+                self.name_of(&path),
             ),
             None => Offer::Nothing,
         }
+    }
+
+    /// The repository's text chooses this schema, so it may read no more than any other reference.
+    fn offer_of_modeline(&self, store: &Store, object: &Object, modeline: &Modeline) -> Offer {
+        let files = &*self.files;
+        let (path, pointer) = match modeline {
+            Modeline::Url(url) => return self.fetched.offer(files, std::slice::from_ref(url)),
+            Modeline::File { path, pointer } => (path, pointer),
+        };
+        // A stream has no path of its own, so it counts as a file of the working directory.
+        let commented = self.base.join(store.path(object.origin().file));
+        let may_read = |file: &Path| store.may_read(file, &commented);
+        if may_read(path) && !files.has_file(path) {
+            return Offer::Nothing;
+        }
+        Offer::Schema(
+            references::load(files, path, pointer, may_read),
+            self.name_of(path),
+        )
+    }
+
+    /// Gives a file's name as reports show it.
+    pub fn name_of(&self, path: &Path) -> String {
+        paths::display(path, &self.base)
     }
 
     fn cached(
@@ -212,7 +250,8 @@ impl Schemas {
         self.entries[position].lookup.get_or_init(compile)
     }
 
-    fn defined_by(&self, crd: Crd, object: &Object) -> &Lookup {
+    /// Finds the schema that a CRD has for the object's version.
+    pub fn defined_by(&self, crd: Crd, object: &Object) -> &Lookup {
         let Some(version) = crd
             .served_versions()
             .find(|version| version.str_at("name") == Some(object.version()))
@@ -258,10 +297,10 @@ impl Schemas {
             .as_ptr_range()
             .contains(&std::ptr::from_ref(crd.object));
         match Schema::compile(schema.to_json(), dialect) {
-            Ok(schema) => Lookup::Found(Found {
-                schema: schema.into(),
-                is_bundled: false,
-            }),
+            Ok(schema) => Lookup::Found(Found::new(
+                schema,
+                SchemaOrigin::Crd(ScaleFields::of(version)),
+            )),
             Err(why) if is_given => Lookup::Broken(format!("its CRD: {why}")),
             Err(_) => Lookup::Undefined,
         }
@@ -276,55 +315,76 @@ impl Schemas {
         in_list: bool,
         has_status: bool,
         vpa: Version,
+        of_modeline: impl Fn() -> Offer,
     ) -> Lookup {
-        let known = Kind::of(api_version, kind);
         let dialect = dialect_of(api_version, kind, in_list);
-        let last = known
+        let last = Kind::of(api_version, kind)
             .is_validated_as(api_version)
             .then_some(&Location::Bundled);
+        let mut of_other_version = None;
         for location in self.locations.iter().chain(last) {
-            let (compiled, name) = match location {
-                Location::Template(template) => match self.offer(template, api_version, kind) {
-                    Offer::Schema(json, name) => {
-                        (json.and_then(|json| Schema::compile(json, dialect)), name)
+            let offer = match location {
+                Location::Template(template) => self.offer(template, api_version, kind),
+                Location::Modeline => of_modeline(),
+                Location::Bundled => match bundled(api_version, kind, vpa) {
+                    Some(json) => {
+                        return compile_bundled(json, api_version, kind, in_list, has_status);
                     }
-                    Offer::Nothing => continue,
-                    Offer::Unfetched => return Lookup::Unfetched,
+                    None => continue,
                 },
-                Location::Bundled => {
-                    let Some(mut json) = bundled(api_version, kind, vpa) else {
-                        continue;
-                    };
-                    // Few manifests have a status, and it makes up a third of a schema, so it is
-                    // compiled only when needed.
-                    if !has_status && let Some(status) = json.pointer_mut("/properties/status") {
-                        *status = Value::Object(Default::default());
-                    }
-                    // For these kinds a rule repeats the server's own validation, which OpenAPI
-                    // only approximates. kubectl holds the items of a list to OpenAPI's `required`
-                    // all the same.
-                    let drops_enums = BuiltIn::of(api_version, kind).is_some();
-                    let drops_required =
-                        (drops_enums || matches!(known, Kind::Hpa | Kind::Crd)) && !in_list;
-                    let dialect = Dialect {
-                        prunes_bare_objects: dialect.is_custom,
-                        drops_required,
-                        drops_enums,
-                        ..dialect
-                    };
-                    (Schema::compile(json, dialect), "the bundled schema".into())
-                }
             };
-            let is_bundled = matches!(location, Location::Bundled);
-            return match compiled {
-                Ok(schema) => Lookup::Found(Found {
-                    schema: schema.into(),
-                    is_bundled,
-                }),
-                Err(why) => Lookup::Broken(format!("{name}: {why}")),
-            };
+            match offer {
+                Offer::Schema(Ok(json), name) => match pins::fit(&json, api_version, kind) {
+                    Fit::Meant => return compile_file(json, name, dialect),
+                    Fit::OtherVersion => of_other_version = of_other_version.or(Some((json, name))),
+                    Fit::OtherKind => {}
+                },
+                Offer::Schema(Err(why), name) => return Lookup::Broken(format!("{name}: {why}")),
+                Offer::Nothing => {}
+                Offer::Unfetched => return Lookup::Unfetched,
+            }
         }
-        Lookup::Missing
+        // That schema reports the object's `apiVersion`, which says more than that there is none.
+        match of_other_version {
+            Some((json, name)) => compile_file(json, name, dialect),
+            None => Lookup::Missing,
+        }
+    }
+}
+
+fn compile_file(json: Value, name: String, dialect: Dialect) -> Lookup {
+    match Schema::compile(json, dialect) {
+        Ok(schema) => Lookup::Found(Found::new(schema, SchemaOrigin::File(name))),
+        Err(why) => Lookup::Broken(format!("{name}: {why}")),
+    }
+}
+
+fn compile_bundled(
+    mut json: Value,
+    api_version: &str,
+    kind: &str,
+    in_list: bool,
+    has_status: bool,
+) -> Lookup {
+    let dialect = dialect_of(api_version, kind, in_list);
+    // Few manifests have a status, and it makes up a third of a schema, so it is compiled only when
+    // needed.
+    if !has_status && let Some(status) = json.pointer_mut("/properties/status") {
+        *status = Value::Object(Default::default());
+    }
+    // For these kinds a rule repeats the server's own validation, which OpenAPI only approximates.
+    // kubectl holds the items of a list to OpenAPI's `required` all the same.
+    let drops_enums = BuiltIn::of(api_version, kind).is_some();
+    let has_own_rule = drops_enums || matches!(Kind::of(api_version, kind), Kind::Hpa | Kind::Crd);
+    let dialect = Dialect {
+        prunes_bare_objects: dialect.is_custom,
+        drops_required: has_own_rule && !in_list,
+        drops_enums,
+        ..dialect
+    };
+    match Schema::compile(json, dialect) {
+        Ok(schema) => Lookup::Found(Found::new(schema, SchemaOrigin::Bundled)),
+        Err(why) => Lookup::Broken(format!("the bundled schema: {why}")),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Runs the rules over the objects and the files of one input.
 
+mod crd_choice;
 mod fetched;
 pub mod notes;
 mod pass;

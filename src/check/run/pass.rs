@@ -7,18 +7,20 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::crd_choice::{CrdChoice, deployed_crds};
 use super::stages::{self, Examined, has_neighbour_checks};
 use crate::check::hits::{Hit, overlay};
 use crate::check::setup::{Clusters, Context, InputView, Selection};
 use crate::check::unread::gaps;
-use crate::deploy::{AddOns, CutSearch, ObjectLookup, Unit, UnitObject};
+use crate::deploy::{AddOns, CutSearch, DeployedCrds, ObjectLookup, Unit, UnitObject};
 use crate::finding::{Refuser, Status};
 use crate::load::{Proof, ValidationLevel};
 use crate::model::{Crd, Kind, Object};
 use crate::rules::input::not_checked;
-use crate::rules::server::unknown_field;
+use crate::rules::server::{schema, unknown_field};
 use crate::rules::{Neighbours, Subject};
-use crate::source::Span;
+use crate::schema::Schemas;
+use crate::source::{FileId, Span};
 use crate::yaml::path_text;
 
 /// Smaller batches are not worth handing to another thread.
@@ -31,12 +33,15 @@ pub struct Pass<'a> {
     pub selection: Selection<'a>,
     pub(super) clusters: Clusters<'a>,
     add_ons: AddOns<'a>,
+    deployed_crds: Option<DeployedCrds<'a>>,
 }
 
 /// An object of a selected unit.
 pub struct Member<'a> {
     pub placed: UnitObject<'a>,
     crd: Option<Crd<'a>>,
+    /// The file of the CRD, if another unit or a chart's `crds` folder brings it.
+    crd_file: Option<FileId>,
     pub(super) level: ValidationLevel,
     pub(super) examined: Examined,
     /// This is set if a rule panicked on the object.
@@ -48,9 +53,20 @@ impl<'a> Member<'a> {
         Member {
             placed,
             crd,
+            crd_file: None,
             level: ValidationLevel::Context,
             examined: Examined::default(),
             has_crashed: false,
+        }
+    }
+
+    /// Takes a CRD of the object's cluster, if the object has none yet.
+    fn take_deployed_crd(&mut self, choice: &CrdChoice<'a>, schemas: &Schemas) {
+        if self.crd.is_none()
+            && let Some(deployed) = choice.for_object(schemas, self.placed)
+        {
+            self.crd = Some(deployed.crd);
+            self.crd_file = Some(deployed.file);
         }
     }
 
@@ -75,6 +91,7 @@ impl<'a> Pass<'a> {
         Pass {
             context,
             add_ons: AddOns::new(&context.store, input.workspace, &context.config, units),
+            deployed_crds: deployed_crds(context, input.workspace, units),
             selection,
             input,
             clusters,
@@ -123,6 +140,12 @@ impl<'a> Pass<'a> {
                 members.push(Member::new(placed, crd_for(placed.object, &own, &given)));
             }
         }
+        let without_crd = members.iter().filter(|member| member.crd.is_none());
+        let choice = CrdChoice::new(
+            self.deployed_crds.as_ref(),
+            &self.clusters,
+            without_crd.map(|member| member.placed),
+        );
         // The members are ordered by kind. While one thread compiles the schema of a kind, the
         // other threads then work on other kinds.
         let mut by_kind: [Vec<&mut Member>; Kind::COUNT] = Default::default();
@@ -133,7 +156,10 @@ impl<'a> Pass<'a> {
         by_kind
             .into_par_iter()
             .with_min_len(OBJECTS_PER_JOB)
-            .for_each(|member| self.examine(member));
+            .for_each(|member| {
+                member.take_deployed_crd(&choice, &self.context.schemas);
+                self.examine(member);
+            });
         members
     }
 
@@ -154,6 +180,7 @@ impl<'a> Pass<'a> {
             stages::examine(
                 Subject { object, ..subject },
                 member.crd,
+                member.crd_file,
                 &self.context.schemas,
             )
         };
@@ -194,7 +221,8 @@ impl<'a> Pass<'a> {
         hits: &[Hit],
     ) -> Option<Proof> {
         let lacks_essential = |hit: &&Hit| {
-            hit.draft.refuser == Some(Refuser::ApiServer)
+            (hit.draft.refuser == Some(Refuser::ApiServer)
+                || (hit.draft.refuser.is_none() && hit.rule.id == schema::RULE.id))
                 && (1..=2).contains(&hit.path.len())
                 && object.node.descend(&hit.path).is_none()
         };

@@ -9,6 +9,7 @@ use crate::model::{BuiltIn, Crd, Kind, Object, Vpa};
 use crate::rules::input::not_checked;
 use crate::rules::{Check, Claim, Draft, Neighbours, Stage, Subject};
 use crate::schema::{Fault, Lookup, MOST_FAULTS, Schemas, is_native};
+use crate::source::FileId;
 use crate::yaml::Step;
 
 /// The most faulty values that are made unknown one by one. Past this many, the whole field around
@@ -27,7 +28,15 @@ pub struct Examined {
 
 /// Runs the stages that need no other object. Each stage makes the values with an error unknown to
 /// the later stages, so that one cause gives one finding.
-pub fn examine(subject: Subject, crd: Option<Crd>, schemas: &Schemas) -> Examined {
+///
+/// `crd_file` is given if the CRD is not among the objects of the subject's unit. The findings then
+/// name it.
+pub fn examine(
+    subject: Subject,
+    crd: Option<Crd>,
+    crd_file: Option<FileId>,
+    schemas: &Schemas,
+) -> Examined {
     let start = Progress {
         subject,
         examined: Examined::default(),
@@ -35,7 +44,7 @@ pub fn examine(subject: Subject, crd: Option<Crd>, schemas: &Schemas) -> Examine
     };
     start
         .check_identity()
-        .check_schema(crd, schemas)
+        .check_schema(crd, crd_file, schemas)
         .check_admission()
         .check_alone()
 }
@@ -82,17 +91,24 @@ impl<'a> Progress<'a, Identity> {
 }
 
 impl<'a> Progress<'a, Schema<'a>> {
-    fn check_schema(mut self, crd: Option<Crd>, schemas: &Schemas) -> Progress<'a, Admission> {
+    fn check_schema(
+        mut self,
+        crd: Option<Crd>,
+        crd_file: Option<FileId>,
+        schemas: &Schemas,
+    ) -> Progress<'a, Admission> {
         let subject = self.subject;
         let Schema(version) = &self.next;
         if let Some(version) = version {
             let lookup = schemas.find(
+                subject.store,
                 subject.object,
                 version,
                 crd,
                 subject.cluster.vpa_or_newest(),
             );
-            self.examined.validate(subject, lookup);
+            let crd_name = crd_file.map(|file| schemas.name_of(subject.store.path(file)));
+            self.examined.validate(subject, lookup, crd_name);
         }
         let applies = version.is_some();
         self.advance_to(Admission { applies })
@@ -184,7 +200,7 @@ impl Examined {
         self.add(subject.object, hits);
     }
 
-    fn validate(&mut self, subject: Subject, lookup: &Lookup) {
+    fn validate(&mut self, subject: Subject, lookup: &Lookup, crd_name: Option<String>) {
         let Lookup::Found(schema) = lookup else {
             self.lacks_schema = true;
             // Nothing deploys the object and no API is known to have its kind, so it may be the
@@ -211,6 +227,15 @@ impl Examined {
             .iter()
             .filter_map(|fault| hit_for_fault(&current, fault))
             .collect();
+        for hit in &mut hits {
+            if let Some(name) = schema.file_name() {
+                // A schema file may be stricter than the cluster, or made for another release.
+                hit.draft.refuser = None;
+                hit.draft.message += &format!(" (by the schema {name})");
+            } else if let Some(name) = &crd_name {
+                hit.draft.message += &format!(" (by the CRD in {name})");
+            }
+        }
         if faults.len() >= MOST_FAULTS {
             hits.push(Hit::new(
                 &not_checked::RULE,

@@ -7,6 +7,7 @@
 
 mod bounds;
 mod custom_kinds;
+mod deployed_crds;
 mod filling;
 mod index;
 mod keys;
@@ -20,6 +21,7 @@ mod value_holders;
 mod variants;
 
 pub use bounds::{CutSearch, Search};
+pub use deployed_crds::{DeployedCrd, DeployedCrds, GroupAndKind};
 pub use keys::is_custom_resource;
 pub use nearby::{Nearby, Sought};
 pub use object_lookup::ObjectLookup;

@@ -27,6 +27,7 @@ pub struct Installation {
     /// The text that names a program which changes the rendered objects.
     pub post_renderer: Option<Span>,
     pub skips_schema_validation: bool,
+    pub skips_crds: bool,
     /// The release is only printed, so it may lack values that a real one has.
     pub is_preview: bool,
 }
@@ -80,6 +81,7 @@ impl Installation {
         let mut release = finder.release(chart, self.name, self.namespace.as_deref());
         release.layers = self.layers;
         release.skips_schema_validation = self.skips_schema_validation;
+        release.skips_crds = self.skips_crds;
         let mut deployed = DeployedRelease::new(release, self.title);
         deployed.declared_at = Some(self.declared_at);
         deployed.is_scripted = true;

@@ -13,6 +13,7 @@ mod chart_files;
 mod chart_reader;
 mod coalesce;
 pub mod command;
+mod crds;
 mod disabled_subcharts;
 mod engine;
 mod explore;

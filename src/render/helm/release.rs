@@ -26,6 +26,8 @@ pub struct Release {
     /// The values are not checked against `values.schema.json`, as with Helm's
     /// `--skip-schema-validation`.
     pub skips_schema_validation: bool,
+    /// The files in the `crds` folders are not installed, as with Helm's `--skip-crds`.
+    pub skips_crds: bool,
     /// The positions of the layers that come from a Secret.
     pub secret_layers: Vec<usize>,
     pub basis: ReleaseBasis,
@@ -83,6 +85,7 @@ impl Release {
             layers: Vec::new(),
             ignores_defaults: false,
             skips_schema_validation: false,
+            skips_crds: false,
             secret_layers: Vec::new(),
             basis,
             kubernetes,

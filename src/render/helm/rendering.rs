@@ -112,7 +112,7 @@ impl ReleaseRendering<'_> {
             );
         }
         let resolved = values::resolve(&heap, store, release, HelmVersion::Four)?;
-        self.note_missing(&resolved.root);
+        self.note_charts(&resolved.root);
         if let Some((subchart, values)) = resolved.mismatch {
             self.report_mismatch(subchart, values);
         }
@@ -267,7 +267,8 @@ impl ReleaseRendering<'_> {
         of_chart.or_else(|| values.find_map(|id| why_no_values(self.store, id)))
     }
 
-    fn note_missing(&mut self, instance: &Instance) {
+    /// Records which charts of the tree are switched on, and which are missing or in doubt.
+    fn note_charts(&mut self, instance: &Instance) {
         for dependency in &instance.missing {
             self.unrendered.extend(dependency.why_missing.clone());
         }
@@ -276,9 +277,12 @@ impl ReleaseRendering<'_> {
                 Cause::UnknownSubchart,
                 instance.chart.metadata.head(),
             ));
+        } else {
+            let chart_file = instance.chart.metadata.span.file;
+            self.report.enabled_charts.push(chart_file);
         }
         for subchart in &instance.subcharts {
-            self.note_missing(subchart);
+            self.note_charts(subchart);
         }
     }
 

@@ -23,6 +23,8 @@ pub struct ChartReport {
     /// The templates that rendered an autoscaler. It also holds those that may have been about to,
     /// but stopped or met an unknown value.
     pub active_templates: FxHashSet<FileId>,
+    /// The `Chart.yaml` of the chart, and of each subchart that is certainly switched on.
+    pub enabled_charts: Vec<FileId>,
     /// Some template or value of the release names an autoscaler.
     pub names_autoscaler: bool,
     /// No template ran, since the chart's metadata or its values could not be read.

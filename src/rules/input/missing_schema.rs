@@ -10,7 +10,8 @@ pub static RULE: Rule = Rule {
     severity: Error,
     summary: "No schema location has a usable schema for the kind",
     why: "With `--schema-location`, every kind must be validated, which is impossible for a kind \
-          that has no schema. `--ignore-missing-schemas` skips such kinds instead, but a misspelt \
+          that has no schema and no CRD in its cluster. The report has one entry for each such kind, \
+          with the number of its objects. `--ignore-missing-schemas` skips such kinds instead, but a misspelt \
           built-in kind is still reported. If `--kubernetes-version` is newer than the bundled \
           release, a built-in kind without a schema is only a warning.",
     example: &["
@@ -89,10 +90,9 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
             } else if is_built_in && !bundled.is_empty() {
                 draft.help("add `--schema-location default` for the built-in kinds")
             } else {
-                let help = "pass its CRD with `--crds`, or skip it with `--skip` or \
-                            `--ignore-missing-schemas`";
-                draft.help(help).with_common_remedy(format!(
-                    "pass the CRD of {kind} with `--crds`, or add `--skip {kind}`"
+                draft.help(format!(
+                    "run `vpalint fetch` if a remote chart or base installs its CRD, pass the CRD \
+                     with `--crds`, add a catalogue with `--schema-location`, or add `--skip {kind}`"
                 ))
             }
         }

@@ -1,6 +1,7 @@
 //! Tests schema locations that are URLs.
 
 use super::site::Site;
+use crate::deployed_crds::{cache, crd};
 use crate::support::{HPA, NOTHING};
 
 const CONFIG: (&str, &str) = (
@@ -65,4 +66,45 @@ fn a_fetched_schema_cannot_refer_to_the_disk() {
         .write("schemas.example/shop.example/widget.json", schema);
     site.fetch("");
     assert_eq!(site.found("."), ["missing-schema@widget.yaml:2"]);
+}
+
+#[test]
+fn a_modeline_is_fetched_with_what_it_refers_to_on_other_servers() {
+    let modeline = "# yaml-language-server: $schema=https://schemas.example/widget.json\n";
+    let site = Site::new(&[
+        (".vpalint.yaml", "schema-locations: [modeline]"),
+        ("widget.yaml", &format!("{modeline}{WIDGET}")),
+        (
+            "gone.yaml",
+            &format!("{modeline}{WIDGET}").replace("idget", "one"),
+        ),
+    ]);
+    let schema = r#"{"properties": {"spec": {"$ref": "https://parts.example/v1/spec.json"}}}"#;
+    site.served.write("schemas.example/widget.json", schema);
+    site.served.write(
+        "parts.example/v1/spec.json",
+        r#"{"properties": {"size": {"$ref": "size.json"}}}"#,
+    );
+    site.served
+        .write("parts.example/v1/size.json", r#"{"type": "integer"}"#);
+    site.run(".").assert_exits_with_2("vpalint fetch");
+    site.fetch("");
+    assert_eq!(
+        site.found("."),
+        ["missing-schema@gone.yaml:3", "schema@widget.yaml:5"]
+    );
+}
+
+#[test]
+fn a_fetched_chart_brings_its_crds() {
+    let site = Site::with_chart("{}", &[("crds/cache.yaml", &crd("integer"))]);
+    site.repo.write("shop/cache.yaml", cache("big"));
+    let arguments = "--schema-location default --skip Application .";
+    assert_eq!(site.found(arguments), ["missing-schema@shop/cache.yaml:2"]);
+    site.fetch("");
+    let report = site.report(arguments);
+    let message =
+        "`size` must be an integer, and this is a string (by the CRD in web@1.0.0/crds/cache.yaml)";
+    assert_eq!(report["findings"][0]["message"], message);
+    assert_eq!(site.found("."), NOTHING);
 }

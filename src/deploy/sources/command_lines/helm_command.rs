@@ -78,6 +78,7 @@ pub struct HelmCommand {
     /// A word that may stand for any further flags.
     pub unknown_flags: Option<Span>,
     pub skips_schema_validation: bool,
+    pub skips_crds: bool,
     /// The command only prints the objects.
     pub is_dry: bool,
     /// The command prints only some templates, so it may lack the values for the others.
@@ -175,6 +176,7 @@ impl HelmCommand {
             }
             "-s" | "--show-only" => self.is_partial = value().is_some(),
             "--skip-schema-validation" => self.skips_schema_validation = is_on,
+            "--skip-crds" => self.skips_crds = is_on,
             "--dry-run" => self.is_dry = is_on,
             _ if OTHER_FLAGS_WITH_VALUES.contains(&flag) => {
                 value();

@@ -80,6 +80,7 @@ pub fn installation(
         variant: (!variant_parts.is_empty()).then(|| variant_parts.join(", ")),
         post_renderer: command.post_renderer.as_ref().map(|program| program.span),
         skips_schema_validation: command.skips_schema_validation,
+        skips_crds: command.skips_crds,
         is_preview: command.is_dry || command.is_partial || places.is_in_test(),
     })
 }

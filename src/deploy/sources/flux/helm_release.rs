@@ -39,6 +39,7 @@ pub fn release(round: &Round, unit: &Unit, object: &Object) -> Result<DeployedRe
     // Whether the next action is an install or an upgrade is not known.
     release.skips_schema_validation = spec.is_true_at("install.disableSchemaValidation")
         || spec.is_true_at("upgrade.disableSchemaValidation");
+    release.skips_crds = skips_crds(spec);
     if let Some(chart_spec) = &source.chart_spec {
         add_values_files(finder, &source.located, chart_spec, &mut release);
     }
@@ -61,6 +62,17 @@ pub fn release(round: &Round, unit: &Unit, object: &Object) -> Result<DeployedRe
         .cloned()
         .collect();
     Ok(deployed)
+}
+
+/// Tells whether neither an install nor an upgrade applies the chart's `crds` folder.
+fn skips_crds(spec: &Node) -> bool {
+    let skips_on_install =
+        spec.str_at("install.crds") == Some("Skip") || spec.is_true_at("install.skipCRDs");
+    skips_on_install
+        && !matches!(
+            spec.str_at("upgrade.crds"),
+            Some("Create" | "CreateReplace")
+        )
 }
 
 /// Cuts a name that is too long for Helm, and ends it with a hash of the whole name.

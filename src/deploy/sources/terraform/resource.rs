@@ -113,6 +113,9 @@ fn installation(
             .map(|provider| module.store.text(module.span(&provider.value)).into()),
         post_renderer,
         skips_schema_validation: false,
+        skips_crds: body
+            .get_attribute("skip_crds")
+            .is_some_and(|flag| flag.value.as_bool() != Some(false)),
         is_preview: block.has_ident("data"),
     })
 }
