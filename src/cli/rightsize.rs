@@ -33,6 +33,9 @@ pub struct Rightsize {
     /// The dump's cluster: a name under `clusters` in the config, or a Flux or Argo CD destination
     #[arg(long, value_name = "NAME")]
     cluster: Option<String>,
+    /// A path that no cluster deploys, such as an archive, whose overlays then do not count
+    #[arg(long, value_name = "PATH")]
+    undeployed: Vec<PathBuf>,
     /// Add this much to each recommendation
     #[arg(long, value_name = "PERCENT", default_value = "0")]
     headroom: Percent,
@@ -71,6 +74,7 @@ pub fn run(request: &Rightsize) -> Result<Exit, Error> {
     let scope = DumpScope {
         paths: &request.paths,
         cluster: request.cluster.as_deref(),
+        undeployed: &request.undeployed,
         dump_file: &request.from,
     };
     let margins = Margins {

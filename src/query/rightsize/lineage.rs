@@ -11,7 +11,6 @@ use super::project::Project;
 use crate::deploy::{Applier, Unit, UnitObject};
 use crate::model::{Kind, KindRole, Object};
 use crate::source::Span;
-use crate::yaml::Node;
 
 pub struct Lineage<'a> {
     /// The rendered objects that declare each unit, by the position of that unit.
@@ -24,7 +23,7 @@ struct DeclarationKey<'a> {
     origin: Span,
     /// The directory of the declaring unit, which only a release remembers.
     directory: Option<&'a Path>,
-    /// The name and the `spec`. An ApplicationSet has none, since it differs from its Applications.
+    /// An ApplicationSet has none, since it differs from its Applications.
     content: Option<String>,
 }
 
@@ -40,7 +39,7 @@ impl<'a> Lineage<'a> {
                 let key = DeclarationKey {
                     origin: placed.object.origin(),
                     directory,
-                    content: (!is_set).then(|| content_of(placed.object)),
+                    content: (!is_set).then(|| content_of(placed.object, directory.is_some())),
                 };
                 by_key.entry(key).or_default().push(placed);
             }
@@ -50,7 +49,10 @@ impl<'a> Lineage<'a> {
             let Some(Applier(declaration)) = Applier::of(unit) else {
                 continue;
             };
-            for content in [Some(content_of(declaration)), None] {
+            for content in [
+                Some(content_of(declaration, unit.release().is_some())),
+                None,
+            ] {
                 let key = DeclarationKey {
                     origin: declaration.origin(),
                     directory: unit.release().map(|_| unit.directory.as_path()),
@@ -112,9 +114,19 @@ impl<'a> Lineage<'a> {
     }
 }
 
-fn content_of(declaration: &Object) -> String {
-    let spec = declaration.node.get("spec").map(Node::to_json);
-    format!("{} {}", declaration.name(), spec.unwrap_or_default())
+/// Writes the name of a declaration with the fields that shape its unit. Declarations that differ
+/// in nothing else share one release, which remembers only the first of them.
+fn content_of(declaration: &Object, is_release: bool) -> String {
+    let paths: &[&str] = if is_release {
+        &["spec.values", "spec.source.helm", "spec.sources"]
+    } else {
+        &["spec"]
+    };
+    let mut content = declaration.name().to_string();
+    for field in paths.iter().filter_map(|path| declaration.node.at(path)) {
+        content += &field.to_json().to_string();
+    }
+    content
 }
 
 /// Tells whether the declaration deploys to the unit's cluster. Its text alone does not say, since

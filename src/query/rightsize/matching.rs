@@ -3,7 +3,7 @@
 //! The VPA itself need not be in the repository, since a tool such as Goldilocks may have made it.
 //! So only its namespace and its `targetRef` count.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choice::Choice;
 use super::dump::LiveTarget;
@@ -37,6 +37,8 @@ pub struct Workloads<'a> {
     by_key: FxHashMap<WorkloadKey<'a>, Vec<UnitObject<'a>>>,
     /// The releases whose workloads carry a guessed name, by the name of each container.
     guessed: FxHashMap<&'a str, &'a Unit>,
+    /// A workload of each kind and name among those that are not taken in.
+    elsewhere: FxHashMap<(&'a str, &'a str), UnitObject<'a>>,
     has_unfetched: bool,
 }
 
@@ -45,12 +47,18 @@ impl<'a> Workloads<'a> {
         let workspace = &project.workspace;
         let mut by_key: FxHashMap<_, Vec<_>> = FxHashMap::default();
         let mut guessed = FxHashMap::default();
+        let mut elsewhere = FxHashMap::default();
         for placed in workspace.units.iter().flat_map(UnitObject::all_in) {
             let object = placed.object;
             let workload = Workload::new(object);
             let has_pods = object.kind == Kind::Workload || workload.template.is_some();
             let path = project.store().path(object.origin().file);
-            if !has_pods || !choice.takes(placed) || project.context.exclusion.covers(path, false) {
+            if !has_pods || placed.unit.is_explored() {
+                continue;
+            }
+            if !choice.takes(placed) || project.context.exclusion.covers(path, false) {
+                let key = (object.kind_name(), object.name());
+                elsewhere.entry(key).or_insert(placed);
                 continue;
             }
             let key = (object.kind_name(), object.name(), stated_namespace(placed));
@@ -74,6 +82,7 @@ impl<'a> Workloads<'a> {
             choice,
             by_key,
             guessed,
+            elsewhere,
             has_unfetched,
         }
     }
@@ -129,30 +138,33 @@ impl<'a> Workloads<'a> {
         if let [only] = left[..] {
             return Ok(only);
         }
+        let mut names: Vec<String> = left.iter().map(|own| self.project.place_of(*own)).collect();
+        // Two clusters may deploy one directory under the same name.
+        if FxHashSet::from_iter(&names).len() < names.len() {
+            for (name, placed) in names.iter_mut().zip(&left) {
+                if let Some(declaration) = self.lineage.declarations_of(placed.unit).first() {
+                    *name += &format!(" of {}", self.project.place_of(*declaration));
+                }
+            }
+        }
         Err(Mismatch::Ambiguous(format!(
             "it is ambiguous, since {} each have it; choose one with a path or --cluster",
-            some_of(left.iter().map(|placed| self.place_of(*placed)))
+            some_of(names.into_iter())
         )))
-    }
-
-    /// Names a variant by what the user can choose it with.
-    fn place_of(&self, placed: UnitObject<'a>) -> String {
-        let project = self.project;
-        if !placed.unit.is_root() {
-            return project.file_name(placed.object.origin().file);
-        }
-        let name = project.unit_name(placed.unit);
-        match self.lineage.declarations_of(placed.unit) {
-            [parent, ..] if placed.unit.release().is_none() || parent.unit.release().is_some() => {
-                format!("{name} of {}", project.unit_name(parent.unit))
-            }
-            _ => name,
-        }
     }
 
     fn why_absent(&self, target: &LiveTarget) -> String {
         if target.kind == "VerticalPodAutoscaler" {
             return "it has no `targetRef`".into();
+        }
+        if let Some(placed) = self.elsewhere.get(&(target.kind, target.name)) {
+            let why = if placed.unit.is_left_out() {
+                "which nothing in sight deploys; give that file as a path"
+            } else {
+                "which the paths, --cluster or `exclude` leave out"
+            };
+            let place = self.project.place_of(*placed);
+            return format!("no such workload was found, but for one in {place}, {why}");
         }
         let statuses = target.vpas.iter().filter_map(Vpa::status);
         let guessed = statuses

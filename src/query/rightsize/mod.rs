@@ -23,7 +23,7 @@ mod values_keys;
 mod ways;
 mod writes;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use choice::Choice;
@@ -32,6 +32,7 @@ pub use dump::Dump;
 pub use figures::{Margins, Percent};
 use lineage::Lineage;
 use matching::{Mismatch, Workloads};
+pub use project::DumpScope;
 use project::Project;
 pub use row::{RequestRow, RowStatus, Total};
 use sizing::Sizer;
@@ -44,14 +45,6 @@ use crate::config::{Config, Error};
 use crate::finding::Edit;
 use crate::model::Resource;
 use crate::source::FileSystem;
-
-/// Says which part of the repository the dump is of.
-pub struct DumpScope<'a> {
-    pub paths: &'a [PathBuf],
-    pub cluster: Option<&'a str>,
-    /// The dump's own file, which may lie in the repository and is no part of it.
-    pub dump_file: &'a Path,
-}
 
 /// What the recommendations make of the repository. Nothing is written yet.
 pub struct Rightsizing {
@@ -78,7 +71,7 @@ pub fn rightsize(
     scope: &DumpScope,
     margins: Margins,
 ) -> Result<Rightsizing, Error> {
-    let project = Project::load(files, config, scope.paths, scope.dump_file)?;
+    let project = Project::load(files, config, scope)?;
     let lineage = Lineage::new(&project);
     let choice = Choice::new(&project, &lineage, scope.cluster)?;
     let constraints = Constraints::new(&project, dump);

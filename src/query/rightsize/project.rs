@@ -13,6 +13,16 @@ use crate::load::{FileTree, Store};
 use crate::render::helm::without_marks;
 use crate::source::{FileId, FileSystem, Origin, paths};
 
+/// Says which part of the repository the dump is of.
+pub struct DumpScope<'a> {
+    pub paths: &'a [PathBuf],
+    pub cluster: Option<&'a str>,
+    /// The paths that no cluster deploys, such as an archive. They are not read at all.
+    pub undeployed: &'a [PathBuf],
+    /// The dump's own file, which may lie in the repository and is no part of it.
+    pub dump_file: &'a Path,
+}
+
 pub struct Project {
     pub context: Context,
     pub tree: FileTree,
@@ -22,12 +32,10 @@ pub struct Project {
 }
 
 impl Project {
-    /// The file at `dump` is left out, since the workloads in it are not the repository's.
     pub fn load(
         files: Arc<dyn FileSystem>,
         config: &Config,
-        given: &[PathBuf],
-        dump: &Path,
+        scope: &DumpScope,
     ) -> Result<Project, Error> {
         // The real helm would read the disk and not the edited text, and it keeps no positions.
         let config = Config {
@@ -36,19 +44,14 @@ impl Project {
             ..config.clone()
         };
         let mut context = Context::new(files.clone(), &config)?;
-        let mut paths = Vec::new();
-        for path in given {
-            let located = files.locate(&context.base, path);
-            files
-                .kind(&located)
-                .map_err(|error| Error::about(path.display(), error))?;
-            paths.push(located);
-        }
+        let paths = locate_all(&context, scope.paths)?;
+        let mut left_out = locate_all(&context, scope.undeployed)?;
+        left_out.push(files.locate(&context.base, scope.dump_file));
         let root = root_of(&*files, &paths)?;
         context.add_checkout_of(&root);
         context.store.confine(&root);
         context.store.admit(&root);
-        let tree = walk(&context, &root, &paths, &files.locate(&context.base, dump))?;
+        let tree = walk(&context, &root, &paths, &left_out)?;
         let workspace = plan_workspace(&context.store, &context.scope, &tree, &context.config);
         workspace.render_where(&context.store, |unit| {
             unit.is_deployed() || unit.is_left_out()
@@ -110,14 +113,37 @@ impl Project {
         }
     }
 
-    /// Names an object with its unit, such as `Deployment shop/web in apps/staging`.
+    /// Names the unit of an object or, among loose manifests, its file.
+    pub fn place_of(&self, placed: UnitObject) -> String {
+        if placed.unit.is_root() {
+            self.unit_name(placed.unit)
+        } else {
+            self.file_name(placed.object.origin().file)
+        }
+    }
+
+    /// Names an object with its place, such as `Deployment shop/web in apps/staging`.
     pub fn describe(&self, placed: UnitObject) -> String {
         let mut id = placed.object.id();
         Secrets::new(self.store()).conceal_id(&mut id, placed.unit);
         let slash = if id.namespace.is_empty() { "" } else { "/" };
         let name = without_marks(&format!("{}{slash}{}", id.namespace, id.name));
-        format!("{} {name} in {}", id.kind, self.unit_name(placed.unit))
+        format!("{} {name} in {}", id.kind, self.place_of(placed))
     }
+}
+
+/// Makes the paths absolute. Fails if one does not exist.
+fn locate_all(context: &Context, given: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
+    let files = context.store.file_system();
+    let mut paths = Vec::new();
+    for path in given {
+        let located = files.locate(&context.base, path);
+        if let Err(error) = files.kind(&located) {
+            return Err(Error::about(path.display(), error));
+        }
+        paths.push(located);
+    }
+    Ok(paths)
 }
 
 /// Finds the top of the repository that holds all paths. Outside a repository, it is the deepest
@@ -140,7 +166,12 @@ fn root_of(files: &dyn FileSystem, given: &[PathBuf]) -> Result<PathBuf, Error> 
     Ok(root.unwrap_or(&common).into())
 }
 
-fn walk(context: &Context, root: &Path, given: &[PathBuf], dump: &Path) -> Result<FileTree, Error> {
+fn walk(
+    context: &Context,
+    root: &Path,
+    given: &[PathBuf],
+    left_out: &[PathBuf],
+) -> Result<FileTree, Error> {
     let store = &context.store;
     let files = store.file_system();
     let walk_from = |directory: &Path| {
@@ -148,7 +179,7 @@ fn walk(context: &Context, root: &Path, given: &[PathBuf], dump: &Path) -> Resul
             store,
             directory,
             !context.config.no_ignore,
-            &|path, _| path == dump,
+            &|path, _| left_out.iter().any(|own| path.starts_with(own)),
             is_read_by_source,
             &|_, _| {},
         )

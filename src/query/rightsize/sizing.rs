@@ -71,7 +71,7 @@ impl<'a> Sizer<'a> {
             surroundings: self.constraints.around(target, matched),
         };
         let blank = RequestRow {
-            unit: Some(self.project.unit_name(placed.unit)),
+            unit: Some(self.project.place_of(placed)),
             replicas: pod.surroundings.replicas(&workload),
             ..row_of(target)
         };
@@ -140,6 +140,7 @@ impl<'a> Sizer<'a> {
             _ => "?".into(),
         });
         if let Ok(recommended) = recommended {
+            let recommended = barely_rounded_up(resource, recommended);
             row.recommendation = Some(written(resource, recommended));
             if let Some(amount) = row.amount {
                 row.difference = Some(written_difference(resource, amount, recommended));

@@ -13,9 +13,10 @@ use super::project::Project;
 use super::text_edits::{TextEdit, text_edits};
 use super::unseen::Unseen;
 use super::writes::Write;
-use crate::check::{Harm, add_differences, breaks_values_schema, stops_helm};
+use crate::check::{Harm, add_differences, stops_helm};
 use crate::deploy::{Unit, UnitObject, plan_workspace};
 use crate::load::{Store, for_each_scalar};
+use crate::render::helm::schema_report;
 use crate::source::FileId;
 use crate::yaml::{Node, Step, path_text};
 
@@ -86,9 +87,10 @@ impl<'a> Trial<'a> {
                 Some("it would add or remove an object".into())
             } else if later.build_errors().len() > unit.build_errors().len() {
                 Some("it would break the build".into())
+            } else if schema_refusals(&edited.store, later) > schema_refusals(store, unit) {
+                Some("it would break values.schema.json".into())
             } else {
                 stops_helm(unit, later)
-                    .or_else(|| breaks_values_schema((store, unit), (&edited.store, later)))
             };
             if let Some(fault) = fault {
                 harms.push(Harm {
@@ -228,6 +230,15 @@ impl Batch<'_> {
         });
         owners
     }
+}
+
+/// Counts the values that Helm would refuse. A schema that cannot be read does not stop an edit,
+/// which only puts a quantity where the chart expects one.
+fn schema_refusals(store: &Store, unit: &Unit) -> usize {
+    let releases = unit.releases().iter();
+    releases
+        .map(|rendered| schema_report(store, rendered).refusals.len())
+        .sum()
 }
 
 fn key_of(placed: &UnitObject) -> (usize, usize) {

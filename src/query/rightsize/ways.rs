@@ -55,15 +55,20 @@ impl<'a> WayFinder<'a> {
 
     pub fn plan(&mut self, change: &'a Change<'a>) -> Plan<'a> {
         let unit = change.placed.unit;
+        let owner = if unit.is_root() {
+            self.project.unit_name(unit)
+        } else {
+            "the container".into()
+        };
         let mut plan = Plan {
             change,
             ways: Vec::new(),
             obstacle: self.why_unwritable(change),
-            advice: format!("{} needs a value of its own", self.project.unit_name(unit)),
+            advice: format!("{owner} needs a value of its own"),
         };
         if let Some(reason) = self.why_shared(unit) {
             plan.obstacle = reason;
-            plan.advice = "each cluster needs a value of its own".into();
+            plan.advice = "each needs a value of its own, unless one is --undeployed".into();
             return plan;
         }
         let mut by_section = Vec::new();
@@ -71,7 +76,7 @@ impl<'a> WayFinder<'a> {
             let mut writes = match self.release_and_key(change, section) {
                 Some((release, key)) => {
                     if let Some(key) = key.as_ref().filter(|_| by_section.is_empty()) {
-                        plan.advice = self.advice_for_values(change, release, key);
+                        plan.advice += &self.example_for_values(change, release, key);
                     }
                     self.writes_in_release(change, section, release, key.as_deref())
                 }
@@ -290,16 +295,16 @@ impl<'a> WayFinder<'a> {
             && (write.keys.is_empty() || !self.project.store().file(file).content().is_template)
     }
 
-    fn advice_for_values(&self, change: &Change, release: &Release, key: &[Step]) -> String {
-        let unit = self.project.unit_name(change.placed.unit);
+    /// Words the setting that would do, with the last of the release's own values files.
+    fn example_for_values(&self, change: &Change, release: &Release, key: &[Step]) -> String {
         let setting = format!("`{}: {}`", path_text(key), change.figure());
         let mut files = own_layers(release).filter(|layer| matches!(layer, Layer::File(_)));
         match files.next().map(Layer::file) {
             Some(file) if self.project.may_edit(file) => {
                 let file = self.project.file_name(file);
-                format!("{unit} needs a value of its own, such as {setting} in {file}")
+                format!(", such as {setting} in {file}")
             }
-            _ => format!("{unit} needs a value of its own, such as {setting}"),
+            _ => format!(", such as {setting}"),
         }
     }
 }

@@ -109,15 +109,22 @@ pub fn additions(store: &Store, root: &Node, path: &[Step], figure: &str) -> Vec
         // The last key of a file is the map's own, where an earlier one may be merged in with `<<`.
         let mut entries: Vec<&Node> = map.children().iter().filter(|_| map.is_map()).collect();
         entries.sort_by_key(|entry| std::cmp::Reverse(entry.key_span.start));
-        let beside = entries.iter().map(|entry| spot_beside(store, map, entry));
-        for spot in beside.chain([spot_within_empty(store, map)]).flatten() {
-            if seen.insert(spot.span.file) {
-                writes.push(Write {
-                    spot,
-                    keys: keys.clone(),
-                    text: figure.into(),
-                });
+        let mut spots = Vec::new();
+        for entry in entries {
+            if !seen.contains(&entry.key_span.file)
+                && let Some(spot) = spot_beside(store, map, entry)
+            {
+                seen.insert(spot.span.file);
+                spots.push(spot);
             }
+        }
+        spots.extend(spot_within_empty(store, map).filter(|spot| seen.insert(spot.span.file)));
+        for spot in spots {
+            writes.push(Write {
+                spot,
+                keys: keys.clone(),
+                text: figure.into(),
+            });
         }
     }
     writes

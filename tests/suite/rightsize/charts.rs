@@ -1,6 +1,8 @@
 //! Tests where the request of a chart's workload is written.
 
-use super::{CPU_TARGET, TARGET, assert_mentions, deployment, refusal, web_dump, written};
+use super::{
+    CPU_TARGET, TARGET, assert_mentions, deployment, flux_kustomization, refusal, web_dump, written,
+};
 use crate::support::{Repo, application, helm_release};
 
 const DEFAULTS: &str = "resources:\n  requests:\n    cpu: 500m\n";
@@ -200,4 +202,76 @@ stringData:\n  values.yaml: |\n    resources: {requests: {cpu: 777m}}\n";
     assert_mentions(&refusal(&repo, &web_dump(CPU_TARGET), ""), &["Secret"]);
     let run = super::rightsize(&repo, &web_dump(CPU_TARGET), "");
     assert!(!run.stdout.contains("777"), "{}", run.stdout);
+}
+
+#[test]
+fn a_release_that_flux_patches_is_edited_in_the_patch_of_its_cluster() {
+    let sync = |field: &str| {
+        flux_kustomization("apps")
+            + &format!(
+                "  patches:
+    - target: {{kind: HelmRelease}}
+      patch: |
+        apiVersion: helm.toolkit.fluxcd.io/v2
+        kind: HelmRelease
+        metadata: {{name: web}}
+        spec: {{{field}}}\n"
+            )
+    };
+    let own = |cpu| {
+        sync(&format!(
+            "values: {{resources: {{requests: {{cpu: {cpu}}}}}}}"
+        ))
+    };
+    let repo = chart(FROM_VALUES, DEFAULTS);
+    let release = release_with("  values: {resources: {requests: {cpu: 900m}}}\n");
+    repo.write("apps/web.yaml", &release);
+    repo.write("clusters/prod/apps.yaml", own("700m"));
+    repo.write("clusters/lab/apps.yaml", sync("timeout: 5m"));
+    written(&repo, &web_dump(CPU_TARGET), "clusters/prod");
+    assert_eq!(repo.read("clusters/prod/apps.yaml"), own("250m"));
+    written(&repo, &web_dump("{cpu: 50m}"), "clusters/lab");
+    assert_eq!(repo.read("apps/web.yaml"), release.replace("900m", "50m"));
+}
+
+#[test]
+fn a_container_that_the_values_define_gets_its_request_there() {
+    let repo = chart("", "containers: {}\n");
+    let template = deployment("")
+        .split("        - name: app")
+        .next()
+        .unwrap()
+        .to_string()
+        + "        {{- range $name, $own := .Values.containers }}
+        - name: {{ $name }}
+          image: {{ $own.image }}
+          resources: {{ toJson $own.resources }}
+        {{- end }}\n";
+    repo.write("charts/web/templates/web.yaml", template);
+    let remote_schema = r#"{"$ref": "https://example.com/values.schema.json"}"#;
+    repo.write("charts/web/values.schema.json", remote_schema);
+    let release = release_with("  values:\n    containers:\n      app:\n        image: app\n");
+    repo.write("apps/web.yaml", &release);
+    written(&repo, &web_dump(CPU_TARGET), "");
+    let added = "        resources:\n          requests:\n            cpu: 250m\n";
+    assert_eq!(repo.read("apps/web.yaml"), release + added);
+}
+
+#[test]
+fn a_chart_that_kustomize_renders_gets_the_key_in_its_inline_values() {
+    let repo = chart(FROM_VALUES, DEFAULTS);
+    let kustomization = "namePrefix: eu-
+helmCharts:
+  - name: web
+    releaseName: web
+    valuesInline:
+      replicas: 2\n";
+    repo.write("kustomization.yaml", kustomization);
+    let dump = web_dump(CPU_TARGET).replace("name: web}", "name: eu-web}");
+    written(&repo, &dump, "");
+    let added = "      resources:\n        requests:\n          cpu: 250m\n";
+    assert_eq!(
+        repo.read("kustomization.yaml"),
+        [kustomization, added].concat()
+    );
 }

@@ -20,9 +20,9 @@ fn the_table_has_the_differences_the_totals_and_the_patch() {
     let repo = web(REQUESTS);
     let run = rightsize(&repo, &web_dump(TARGET), "");
     let expected = "  CONTAINER  RESOURCE  REQUEST  RECOMMENDED  DIFFERENCE     NEW REQUEST
-Deployment shop/web in ., 3 replicas
+Deployment shop/web in web.yaml, 3 replicas
   app        cpu       500m     237m         -263m (-52%)   250m
-  app        memory    1Gi      363Mi        -662Mi (-64%)  384Mi
+  app        memory    1Gi      363Mi        -661Mi (-64%)  384Mi
 
 Total over replicas
   cpu     1500m -> 750m (-750m)
@@ -48,7 +48,7 @@ Total over replicas
 fn json_has_the_same_facts() {
     let report = written(&web(REQUESTS), &web_dump(TARGET), "");
     let cpu = json!({
-        "unit": ".", "namespace": "shop", "kind": "Deployment", "name": "web", "container": "app",
+        "unit": "web.yaml", "namespace": "shop", "kind": "Deployment", "name": "web", "container": "app",
         "resource": "cpu", "replicas": 3, "request": "500m", "recommendation": "237m",
         "difference": "-263m", "difference_percent": -52, "new_request": "250m",
         "changes_limit": false, "status": "changed", "reason": null, "file": "web.yaml", "line": 17,

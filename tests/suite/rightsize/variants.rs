@@ -70,6 +70,8 @@ fn a_base_is_edited_only_if_no_other_overlay_shows_it() {
             &["shop/web in staging", "prod needs a value of its own"],
         );
     }
+    let report = written(&shared, &dump, "--undeployed staging");
+    assert_eq!(report["summary"]["changed"], 1);
     let overridden = overlays(OVERLAY, PATCHED);
     written(&overridden, &dump, "prod");
     assert_mentions(&overridden.read("base/web.yaml"), &["cpu: 250m"]);
@@ -185,4 +187,15 @@ fn a_link_from_another_cluster_counts_as_sharing() {
     ]);
     std::os::unix::fs::symlink("../prod/web.yaml", repo.path.join("lab/web.yaml")).unwrap();
     assert_mentions(&refusal(&repo, &web_dump(CPU_TARGET), "prod"), &["in lab"]);
+}
+
+#[test]
+fn a_file_that_its_kustomization_leaves_out_is_edited_once_it_is_named() {
+    let repo = Repo::new(&[
+        ("kustomization.yaml", "resources: []\n"),
+        ("web.yaml", &deployment(REQUESTS)),
+    ]);
+    let dump = web_dump(CPU_TARGET);
+    assert_mentions(&refusal(&repo, &dump, ""), &["web.yaml, which nothing"]);
+    assert_eq!(written(&repo, &dump, "web.yaml")["summary"]["changed"], 1);
 }
