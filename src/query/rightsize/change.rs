@@ -24,6 +24,10 @@ impl<'a> Change<'a> {
         written(self.resource, self.amount)
     }
 
+    pub fn moves_limit(&self) -> bool {
+        self.sections.contains(&"limits")
+    }
+
     /// Gives the value that a section has before the change.
     pub fn old_value(&self, section: &str) -> Option<&'a Node> {
         self.container.0.descend(&self.keys(section))

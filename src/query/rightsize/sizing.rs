@@ -155,7 +155,7 @@ impl<'a> Sizer<'a> {
                 row.status = RowStatus::Changed;
                 row.new_amount = Some(amount);
                 row.new_request = Some(written(resource, amount));
-                row.changes_limit = change.sections.contains(&"limits");
+                row.changes_limit = change.moves_limit();
                 self.changes.push(Change { amount, ..change });
             }
             Err(reason) => row.skip(reason),
@@ -191,7 +191,7 @@ impl<'a> Sizer<'a> {
         }
         let limit = read("limit", visible.limit(resource))?;
         let obstacle = |amount: i128| {
-            let limit = limit.map(|old| if Some(old) == request { amount } else { old });
+            let limit = limit.map(|old| if change.moves_limit() { amount } else { old });
             match limit {
                 Some(limit) if amount > limit => Some(format!(
                     "{} would pass its limit of {}",
@@ -252,13 +252,18 @@ fn containers_with_paths<'a>(placed: UnitObject<'a>) -> Vec<(Container<'a>, Vec<
     found
 }
 
-/// A request that equals its limit keeps that, since the pod's QoS class rests on it. So does a
-/// missing request, which Kubernetes copies from the limit.
+/// A request that equals its limit keeps that, since the pod's QoS class may rest on it. Kubernetes
+/// copies a missing request from the limit, but such a limit is mostly meant as a ceiling. So it
+/// moves only if the container would otherwise lose the class `Guaranteed`.
 fn sections_of(container: Container, resource: Resource) -> &'static [&'static str] {
     let requests = container.0.at("resources.requests");
     let request = requests.and_then(|requests| requests.get(resource.name()));
+    let is_guaranteed = Resource::ALL.into_iter().all(|each| {
+        let amounts = container.request_and_limit(each);
+        amounts.is_some_and(|(request, limit)| request == limit)
+    });
     match (request, container.limit(resource)) {
-        (None, Some(_)) => &["limits"],
+        (None, Some(_)) if is_guaranteed => &["limits"],
         (Some(request), Some(limit)) if amount_of(request) == amount_of(limit) => {
             &["requests", "limits"]
         }
@@ -287,7 +292,7 @@ fn pod_bound_against(pod: &Pod, changes: &[Change], resource: Resource) -> Optio
         let old = change.container.request(resource).and_then(amount_of);
         let growth = change.amount - old.unwrap_or(0);
         requests += growth;
-        if change.sections.contains(&"limits") {
+        if change.moves_limit() {
             limits += growth;
         }
     }

@@ -208,7 +208,7 @@ fn a_request_that_equals_its_limit_keeps_that() {
     for old in [
         "resources: {requests: {cpu: 500m}, limits: {cpu: 500m}}",
         "resources: {requests: &same {cpu: 500m}, limits: *same}",
-        "resources: {limits: {cpu: 500m}}",
+        "resources: {limits: {cpu: 500m, memory: 1Gi}}",
     ] {
         let repo = web(old);
         let report = written(&repo, &web_dump(CPU_TARGET), "");
@@ -221,6 +221,15 @@ fn a_request_that_equals_its_limit_keeps_that() {
     let repo = web("resources: {requests: {cpu: 500m}, limits: {cpu: 1}}");
     written(&repo, &web_dump(CPU_TARGET), "");
     assert_mentions(&repo.read("web.yaml"), &["{cpu: 250m}, limits: {cpu: 1}"]);
+}
+
+#[test]
+fn a_limit_that_is_only_a_ceiling_stays_and_gets_a_request() {
+    let repo = web("resources:\n  limits:\n    cpu: 500m");
+    assert_mentions(&refusal(&repo, &web_dump("{cpu: 1}"), ""), &["its limit"]);
+    written(&repo, &web_dump(CPU_TARGET), "");
+    let new = "resources:\n  limits:\n    cpu: 500m\n  requests:\n    cpu: 250m";
+    assert_eq!(repo.read("web.yaml"), deployment(new));
 }
 
 #[test]
