@@ -17,6 +17,6 @@ mod wanted;
 
 pub use checker::{Checker, check};
 pub use finalize::{Secrets, merge_reports, recount, status_for};
-pub use fixes::{Harm, Links, add_differences,  stops_helm};
+pub use fixes::{Harm, Links, add_differences, stops_helm};
 pub use run::{Pass, notes};
 pub use setup::{Clusters, Context, TextOverrides};

@@ -6,6 +6,6 @@ mod intent;
 pub mod proof;
 mod trial;
 
-pub use changes::{add_differences,  stops_helm};
+pub use changes::{add_differences, stops_helm};
 pub use edits::Links;
 pub use trial::Harm;

@@ -8,8 +8,9 @@ use super::figures::{amount_of, written};
 use super::project::Project;
 use crate::config::Version;
 use crate::deploy::{ObjectLookup, UnitObject};
+use crate::load::{Mentions, Store};
 use crate::model::{Kind, Object, Resource, Scaler, Target, Workload};
-use crate::render::Cause;
+use crate::render::{Cause, Unrendered};
 use crate::yaml::{Node, is_placeholder};
 
 /// The objects under one key matter to the same workloads.
@@ -23,6 +24,7 @@ enum Concern<'a> {
 }
 
 pub struct Constraints<'a> {
+    store: &'a Store,
     lookup: ObjectLookup<'a>,
     keda: Option<Version>,
     /// The repository's objects, by the position of their unit.
@@ -38,7 +40,7 @@ pub struct Constraints<'a> {
 pub struct Surroundings<'a> {
     keda: Option<Version>,
     scalers: Vec<Scaler<'a>>,
-    /// A template that may hold a scaler could not be rendered.
+    /// A file or a template that may hold a scaler could not be rendered.
     may_hide_scaler: bool,
     limit_ranges: Vec<&'a Object>,
     live: Option<Workload<'a>>,
@@ -48,6 +50,7 @@ impl<'a> Constraints<'a> {
     pub fn new(project: &'a Project, dump: &'a Dump) -> Self {
         let config = &project.context.config;
         let mut constraints = Constraints {
+            store: project.store(),
             lookup: ObjectLookup::new(project.store(), &project.workspace, config, &[], |_| false),
             keda: config.keda_version,
             in_unit: FxHashMap::default(),
@@ -94,9 +97,18 @@ impl<'a> Constraints<'a> {
             keda: self.keda,
             scalers,
             may_hide_scaler: !self.dump_lists_scalers
-                && unrendered.any(|part| part.cause == Cause::UnknownAutoscaler),
+                && unrendered.any(|part| self.may_hold_scaler(part)),
             limit_ranges: self.near(Concern::LimitRange, target, placed),
             live: self.live.get(&itself).map(|live| Workload::new(live[0])),
+        }
+    }
+
+    fn may_hold_scaler(&self, part: &Unrendered) -> bool {
+        let mentions = || self.store.file(part.span.file).mentions();
+        match part.cause {
+            Cause::UnknownAutoscaler => true,
+            Cause::Malformed | Cause::Template => mentions().contains(Mentions::AUTOSCALER),
+            _ => false,
         }
     }
 
@@ -200,9 +212,7 @@ impl Surroundings<'_> {
             ));
         }
         self.may_hide_scaler.then(|| {
-            "its chart may render an HPA from values that are out of sight; dump `vpa,hpa` to \
-             settle that"
-                .into()
+            "a file that cannot be rendered may hold its HPA; dump `vpa,hpa` to settle that".into()
         })
     }
 

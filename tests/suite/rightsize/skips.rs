@@ -181,3 +181,15 @@ fn a_placeholder_stays() {
         assert_mentions(&refusal(&repo, &web_dump(CPU_TARGET), ""), &["placeholder"]);
     }
 }
+
+#[test]
+fn a_scaler_that_cannot_be_read_stops_the_edit_unless_the_dump_lists_the_scalers() {
+    let repo = Repo::new(&[
+        ("web.yaml", &deployment(REQUESTS)),
+        ("hpa.yaml", &format!("{HPA}  behavior: [\n")),
+    ]);
+    let dump = web_dump(CPU_TARGET);
+    assert_mentions(&refusal(&repo, &dump, ""), &["may hold its HPA"]);
+    let with_scalers = format!("{}---\n{dump}", HPA.replace("web", "api"));
+    assert_eq!(written(&repo, &with_scalers, "")["summary"]["changed"], 1);
+}
