@@ -1,14 +1,11 @@
 //! Evaluates one entry of a schema's `x-kubernetes-validations`.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use cel::objects::OptionalValue;
-use cel::{ExecutionError, IdedExpr, Value};
-
-use super::syntax::{compile, escape, free_names};
-use super::{budget, library};
-use crate::yaml::Node;
+use super::evaluator::Evaluator;
+use super::expression::{Expression, free_names};
+use super::parse::compile;
+use super::value::{Stop, Value};
 
 /// Why a rule did not pass.
 pub enum Objection {
@@ -25,7 +22,7 @@ pub struct Rule {
     has_optional_old_self: bool,
     /// The expression is compiled on first use. It is `None` for a rule that only applies to
     /// updates.
-    expression: OnceLock<Result<Option<IdedExpr>, String>>,
+    expression: OnceLock<Result<Option<Expression>, String>>,
 }
 
 impl Rule {
@@ -45,67 +42,38 @@ impl Rule {
         self.text.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
-    /// Evaluates the rule on `node`, and gives `None` if there is no objection. `value` gives
-    /// `node` as CEL sees it.
-    pub fn evaluate(&self, value: impl FnOnce() -> Value, node: &Node) -> Option<Objection> {
-        let skipped = |why: String| Some(Objection::Skipped(why));
-        let failed = |message| Some(Objection::Failed(message));
+    /// Evaluates the rule on the value that `value` gives, as for a new object. Gives `None` if
+    /// there is no objection.
+    pub fn evaluate(
+        &self,
+        evaluator: &mut Evaluator,
+        value: impl FnOnce() -> Value,
+    ) -> Option<Objection> {
         let expression = match self.expression.get_or_init(|| self.prepare()) {
             Ok(expression) => expression.as_ref()?,
-            Err(why) => return skipped(why.clone()),
+            Err(why) => return Some(Objection::Skipped(why.clone())),
         };
-        let outcome = catch_unwind(AssertUnwindSafe(|| {
-            let mut context = library::CONTEXT.new_inner_scope();
-            context.add_variable_from_value("self", value());
-            context
-                .add_variable_from_value("oldSelf", Value::Opaque(Arc::new(OptionalValue::none())));
-            context.resolve(expression)
-        }));
-        match outcome {
-            _ if budget::is_spent() => skipped("it costs too much".into()),
-            Ok(Ok(Value::Bool(true))) => None,
-            _ if reads_unknown(node, &self.text) => {
-                skipped("it reads a value that is not known yet".into())
+        evaluator.bind("self", &value());
+        evaluator.bind("oldSelf", &Value::Optional(None));
+        Some(match evaluator.evaluate(expression).result {
+            Ok(Value::Bool(true)) => return None,
+            Ok(Value::Bool(false)) => Objection::Failed(self.message.clone()),
+            Ok(_) => Objection::Skipped("it gives no boolean".into()),
+            Err(Stop::Error(why)) => {
+                Objection::Failed(Some(format!("the rule ends in an error: {why}")))
             }
-            Ok(Ok(Value::Bool(false))) => failed(self.message.clone()),
-            // The server refuses an object on which a rule ends in one of these.
-            Ok(Err(ExecutionError::NoSuchKey(key))) => {
-                failed(Some(format!("the rule needs `{key}`, which is not set")))
+            Err(Stop::Unknown) => {
+                Objection::Skipped("it reads a value that is not known yet".into())
             }
-            Ok(Err(
-                error @ (ExecutionError::DivisionByZero(_)
-                | ExecutionError::RemainderByZero(_)
-                | ExecutionError::IndexOutOfBounds(_)),
-            )) => failed(Some(error.to_string())),
-            Ok(Err(ExecutionError::FunctionError { function, message }))
-                if function == library::REFUSAL =>
-            {
-                failed(Some(message))
-            }
-            Ok(Err(error)) => skipped(error.to_string()),
-            Ok(Ok(_)) | Err(_) => skipped("it gives no boolean".into()),
-        }
+            Err(Stop::Unsupported(why)) => Objection::Skipped(why),
+            Err(Stop::TooCostly) => Objection::Skipped("it costs too much".into()),
+        })
     }
 
-    fn prepare(&self) -> Result<Option<IdedExpr>, String> {
-        let mut expression = compile(&self.text)?;
-        if !self.has_optional_old_self && free_names(&expression).contains(&"oldSelf") {
-            return Ok(None);
-        }
-        budget::meter(&mut expression);
-        library::redirect(&mut expression);
-        Ok(Some(expression))
-    }
-}
-
-/// Tells whether `node` holds a placeholder under a field that the rule names.
-fn reads_unknown(node: &Node, rule: &str) -> bool {
-    let is_named =
-        |entry: &&Node| rule.contains(escape(&entry.key).as_str()) || !rule.contains("self.");
-    if node.is_map() {
-        node.entries().filter(is_named).any(Node::holds_unknown)
-            || rule.contains("self[") && node.holds_unknown()
-    } else {
-        node.holds_unknown()
+    fn prepare(&self) -> Result<Option<Expression>, String> {
+        let expression = compile(&self.text)?;
+        let is_for_updates =
+            !self.has_optional_old_self && free_names(&expression).contains(&"oldSelf");
+        Ok((!is_for_updates).then_some(expression))
     }
 }

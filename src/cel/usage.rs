@@ -1,38 +1,12 @@
 //! Finds what an expression uses: the fields of a variable, and functions that older API servers
 //! lack.
 
-use cel::IdedExpr;
-use cel::common::ast::Expr;
+use super::expression::{Expression, MacroKind};
+use super::library::{self, LISTS_RELEASE};
+use crate::model::Releases;
 
-use super::ast::operands;
-
-/// Functions by the minor number of the first Kubernetes release that takes them in a new
-/// expression. That is one release after their library was added, so that a cluster can roll back.
-/// A function that only the result of one of these has needs no row.
-const ADDED_IN: &[(u32, &[&str])] = &[
-    (30, &["sets.contains", "sets.equivalent", "sets.intersects"]),
-    (31, &["ip", "isIP", "cidr", "isCIDR", "isCanonical"]),
-    (
-        32,
-        &["validate", "format.named", "fieldSelector", "labelSelector"],
-    ),
-    (33, &["transformList", "transformMap", "transformMapEntry"]),
-    (34, &["semver", "isSemver"]),
-    (
-        35,
-        &[
-            "distinct",
-            "flatten",
-            "reverse",
-            "slice",
-            "sort",
-            "sortBy",
-            "lists.range",
-        ],
-    ),
-];
-/// The first release in which `all` and `exists` take an index or a key beside the value.
-const TWO_VARIABLES: u32 = 33;
+/// The first release whose new expressions may use a macro with two variables.
+const TWO_VARIABLES_RELEASE: u32 = 33;
 
 /// A function that not every supported release has.
 pub struct Addition {
@@ -41,50 +15,51 @@ pub struct Addition {
 }
 
 /// Gives the function in the expression that Kubernetes added last.
-pub fn newest_addition(expression: &IdedExpr) -> Option<Addition> {
-    operands(expression)
+pub fn newest_addition(expression: &Expression) -> Option<Addition> {
+    let inner = expression
+        .operands()
         .into_iter()
-        .filter_map(newest_addition)
+        .filter_map(newest_addition);
+    inner
         .chain(own_addition(expression))
         .max_by_key(|addition| addition.minor)
 }
 
-fn own_addition(expression: &IdedExpr) -> Option<Addition> {
-    let Expr::Call(call) = &expression.expr else {
-        return None;
-    };
-    let name = call.func_name.as_str();
-    if matches!(name, "all" | "exists" | "existsOne" | "exists_one") && call.args.len() == 3 {
-        return Some(Addition {
-            function: format!("{name}(key, value, test)"),
-            minor: TWO_VARIABLES,
-        });
-    }
-    let qualified = match call.target.as_ref().map(|target| &target.expr) {
-        Some(Expr::Ident(namespace)) => format!("{namespace}.{name}"),
-        _ => String::new(),
-    };
-    for &(minor, functions) in ADDED_IN {
-        if let Some(function) = functions
-            .iter()
-            .find(|function| **function == name || **function == qualified)
-        {
-            let function = function.to_string();
-            return Some(Addition { function, minor });
+fn own_addition(expression: &Expression) -> Option<Addition> {
+    let (function, minor) = match expression {
+        Expression::Call { function, .. } => (function.clone(), library::first_release(function)?),
+        Expression::Macro(call) if call.kind == MacroKind::SortBy => {
+            (call.name.clone(), LISTS_RELEASE)
         }
+        Expression::Macro(call) if call.variables.len() == 2 => (
+            format!("{}(key, value, ...)", call.name),
+            TWO_VARIABLES_RELEASE,
+        ),
+        _ => return None,
+    };
+    (minor > Releases::KNOWN.first).then_some(Addition { function, minor })
+}
+
+/// Gives a function in the expression that no known release has.
+pub fn unknown_function(expression: &Expression) -> Option<&str> {
+    match expression {
+        Expression::Call { function, .. } if library::first_release(function).is_none() => {
+            Some(function)
+        }
+        Expression::Macro(call) if call.kind == MacroKind::Bind => Some(&call.name),
+        _ => expression.operands().into_iter().find_map(unknown_function),
     }
-    None
 }
 
 /// Gives each field that the expression selects from a variable, as `most` in `variables.most`.
-pub fn fields_read<'a>(expression: &'a IdedExpr, variable: &str) -> Vec<&'a str> {
-    if let Expr::Select(select) = &expression.expr
-        && matches!(&select.operand.expr, Expr::Ident(name) if name == variable)
+pub fn fields_read<'a>(expression: &'a Expression, variable: &str) -> Vec<&'a str> {
+    if let Some((Expression::Name(name), field)) = expression.as_field()
+        && &**name == variable
     {
-        return vec![&select.field];
+        return vec![field];
     }
-    operands(expression)
-        .into_iter()
+    let operands = expression.operands().into_iter();
+    operands
         .flat_map(|operand| fields_read(operand, variable))
         .collect()
 }

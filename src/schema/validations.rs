@@ -6,14 +6,14 @@ use super::cel_value;
 use super::fault::{Fault, Problem};
 use super::shape::Shapes;
 use super::structure::RuleSite;
-use crate::cel::{Objection, refill_budget};
+use crate::cel::{Evaluator, Objection};
 use crate::yaml::Step;
 
 /// Adds a fault for each CEL rule that fails or is skipped. As on the server, the rules of a value
 /// that breaks its schema are not run.
 pub(super) fn check(shapes: &Shapes, sites: Vec<RuleSite>, faults: &mut Vec<Fault>) {
     let mut found = Vec::new();
-    refill_budget();
+    let mut evaluator = Evaluator::default();
     for site in sites.iter().filter(|site| {
         !faults
             .iter()
@@ -26,7 +26,7 @@ pub(super) fn check(shapes: &Shapes, sites: Vec<RuleSite>, faults: &mut Vec<Faul
                     .get_or_init(|| cel_value::of(site.node, Some(site.shape), shapes))
                     .clone()
             };
-            let Some(objection) = rule.evaluate(cel_input, site.node) else {
+            let Some(objection) = rule.evaluate(&mut evaluator, cel_input) else {
                 continue;
             };
             let problem = match objection {

@@ -6,6 +6,7 @@ mod baseline;
 mod builds;
 mod built_in_kinds;
 mod cases;
+mod cel;
 mod chart_loading;
 mod charts;
 mod clusters;

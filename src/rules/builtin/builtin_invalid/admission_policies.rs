@@ -4,7 +4,7 @@ use super::expressions::{Inputs, check_expression, check_match_conditions};
 use super::labels;
 use super::request_rules::{self, OPERATIONS};
 use super::syntax::{DNS_NAME, PATH_SEGMENT, is_identifier};
-use crate::cel::RESERVED;
+use crate::cel::is_reserved;
 use crate::model::names::{VALUE_SYNTAX, is_dns_subdomain, is_label_value, is_lettered_label};
 use crate::rules::shared::validator::{Field, Syntax, distinct, syntax};
 
@@ -26,7 +26,7 @@ const KIND: Syntax = syntax(
 );
 const VARIABLE_NAME: Syntax = syntax(
     "a name for a CEL variable",
-    |name| is_identifier(name) && !RESERVED.contains(&name),
+    |name| is_identifier(name) && !is_reserved(name),
     "use letters, digits and `_`, and no word that CEL reserves",
 );
 const MESSAGE: Syntax = syntax(
