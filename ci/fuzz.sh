@@ -8,7 +8,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(archives documents quantities patches placeholders silences templates values scanner remotes helmfiles command_lines terraform)
+((${#targets[@]})) || targets=(archives documents quantities expressions patches placeholders silences templates values scanner remotes helmfiles command_lines terraform)
 
 # The same versions as the product.
 cp Cargo.lock fuzz/

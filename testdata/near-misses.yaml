@@ -297,3 +297,8 @@ karpenter-invalid:
   - [quiet, "values: []}", "values: [spot]}", $, *class, "role: a", "role: a, amiFamily: Custom, tags: {karpenter.sh/discovery: a}"]
   - [error, "values: []}", "values: [spot]}", $, *class, "alias: al2023@v1", "name: a"]
   - [error, "values: []}", "values: [spot]}", $, *class, "al2023@v1", "windows2022@v1"]
+admission-policy:
+  - [warning, "[Deny]", "[Warn]"]
+  - [quiet, "policyName: two-replicas", "policyName: another"]
+  - [quiet, "[CREATE, UPDATE]", "[UPDATE]"]
+  - [quiet, "minReplicas >= 2", "minReplicas >= 1"]

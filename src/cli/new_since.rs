@@ -131,6 +131,7 @@ fn cluster_files(config: &Config) -> impl Iterator<Item = &Path> {
     config
         .crds
         .iter()
+        .chain(&config.policies)
         .chain(&config.chart_directories)
         .map(PathBuf::as_path)
         .chain(schemas)

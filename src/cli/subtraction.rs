@@ -115,7 +115,11 @@ pub fn is_stream(path: &Path) -> bool {
 
 /// Fails if an option names a pipe, which the second check would find empty.
 pub fn require_files(config: &Config) -> Result<(), String> {
-    let mut given = config.crds.iter().chain(&config.helm_values);
+    let mut given = config
+        .crds
+        .iter()
+        .chain(&config.helm_values)
+        .chain(&config.policies);
     match given.find(|path: &&PathBuf| is_stream(path)) {
         Some(stream) => Err(format!(
             "`{}` can be read only once, and there are two checks; name a file",

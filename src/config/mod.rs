@@ -87,6 +87,9 @@ pub struct Config {
     pub schema_locations: Vec<String>,
     /// Files or directories of CustomResourceDefinitions.
     pub crds: Vec<PathBuf>,
+    /// Files or directories of admission policies that every cluster has, with their bindings and
+    /// what they refer to.
+    pub policies: Vec<PathBuf>,
     /// Skip the kinds that have no schema.
     pub ignore_missing_schemas: bool,
     /// Try `-strict` first for `{{ .StrictSuffix }}`. It changes nothing else, since validation is

@@ -189,6 +189,9 @@ options! {{
     /// Validate custom resources against the CRDs in this file or directory; may be repeated
     #[arg(long, value_name = "PATH", help_heading = SCHEMAS)]
     crds: Vec<PathBuf> => config.crds,
+    /// Apply the ValidatingAdmissionPolicies in this file or directory; may be repeated
+    #[arg(long, value_name = "PATH", help_heading = SCHEMAS)]
+    policies: Vec<PathBuf> => config.policies,
     /// Skip the kinds that have no schema
     #[arg(long, help_heading = SCHEMAS)]
     ignore_missing_schemas: bool => config.ignore_missing_schemas,

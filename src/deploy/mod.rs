@@ -12,8 +12,8 @@ pub use installs::{
     AddOns, ReplicaDrift, files_enabling_scale_to_zero, keda_installs, vpa_installs,
 };
 pub use lookup::{
-    CutSearch, DeployedCrd, DeployedCrds, GroupAndKind, Nearby, ObjectLookup, Search, Sought,
-    is_custom_resource,
+    ClusterObjects, CutSearch, DeployedCrd, DeployedCrds, GroupAndKind, Namesake, Nearby,
+    ObjectLookup, Search, Sought, Wanted, is_custom_resource,
 };
 pub use releases::plan_workspace;
 pub use sources::is_read_by_source;

@@ -39,6 +39,8 @@ bitflags::bitflags! {
         const SWITCH = 1 << 12;
         /// A part that is broken or cannot be read, so that no word tells what it holds.
         const UNREAD = 1 << 13;
+        /// An admission policy or its binding.
+        const POLICY = 1 << 15;
 
         /// Every mention that can be found from words.
         const ANY_WORD = !(Self::ALWAYS_CHECKED.bits() | Self::UNREAD.bits());
@@ -80,6 +82,7 @@ static WORDS: LazyLock<WordSearcher> = LazyLock::new(|| {
         ("!!binary", Mentions::ANY_WORD),
         ("kedacore/keda:", Mentions::INSTALL),
         ("hpascaletozero", Mentions::INSTALL),
+        ("admissionpolicy", Mentions::POLICY),
     ];
     let listed: Vec<_> = of_kinds.chain(others).collect();
     let meaning = |word: &str| {

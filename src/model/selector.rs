@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::yaml::Node;
+use crate::yaml::{Node, is_placeholder};
 
 #[derive(Default)]
 pub struct Selector<'a> {
@@ -96,21 +96,37 @@ impl<'a> Selector<'a> {
     pub fn matches(&self, labels: Option<&Node>) -> bool {
         self.requirements.iter().all(|requirement| {
             let label = labels.and_then(|labels| labels.get(requirement.key));
-            let is_listed = |values: &Vec<Cow<str>>| {
-                label
-                    .and_then(Node::scalar_text)
-                    .is_some_and(|value| values.contains(&value))
-            };
-            let holds = requirement
-                .values
-                .as_ref()
-                .map_or(label.is_some(), is_listed);
-            if requirement.negated {
-                !holds && label.is_none_or(|label| !label.unknown)
-            } else {
-                holds
-            }
+            requirement.is_met_by(label)
+                && !(requirement.negated && label.is_some_and(|label| label.unknown))
         })
+    }
+
+    /// Tells whether the selector matches the labels, or gives `None` if that depends on a label
+    /// that is not known. A key that is a placeholder may stand for any label.
+    pub fn verdict(&self, labels: Option<&Node>) -> Option<bool> {
+        let mut entries = labels.into_iter().flat_map(Node::entries);
+        let may_have_more = entries.any(|label| is_placeholder(&label.key));
+        let mut verdict = Some(true);
+        for requirement in &self.requirements {
+            let label = labels.and_then(|labels| labels.get(requirement.key));
+            if label.map_or(may_have_more, |label| label.unknown) {
+                verdict = None;
+            } else if !requirement.is_met_by(label) {
+                return Some(false);
+            }
+        }
+        verdict
+    }
+}
+
+impl Requirement<'_> {
+    fn is_met_by(&self, label: Option<&Node>) -> bool {
+        let is_listed = |values: &Vec<Cow<str>>| {
+            label
+                .and_then(Node::scalar_text)
+                .is_some_and(|value| values.contains(&value))
+        };
+        self.values.as_ref().map_or(label.is_some(), is_listed) != self.negated
     }
 }
 

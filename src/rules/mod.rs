@@ -61,6 +61,7 @@ registry! {
         api_version_removed,
         invalid_metadata,
         cel,
+        admission_policy,
     }
     builtin "Built-in kinds" {
         builtin_invalid,

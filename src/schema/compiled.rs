@@ -72,6 +72,12 @@ impl Schema {
         faults
     }
 
+    /// Gives the value with the schema's defaults filled in.
+    pub fn with_defaults(&self, written: &Node) -> Node {
+        let defaulted = self.shapes.with_defaults(written);
+        defaulted.unwrap_or_else(|| written.clone())
+    }
+
     /// Validates a value without filling in defaults, and gives the faults that every release finds.
     pub fn validate_without_defaults(&self, root: &Node) -> Vec<Fault> {
         let mut faults = self.faults_in(root, &Cluster::default());

@@ -4,6 +4,7 @@ use super::compiled::Schema;
 use super::fault::{Fault, Problem};
 use super::scale::ScaleFields;
 use crate::model::{Cluster, Object};
+use crate::yaml::Node;
 
 pub struct Found {
     schema: Box<Schema>,
@@ -23,6 +24,10 @@ impl Found {
             schema: schema.into(),
             origin,
         }
+    }
+
+    pub fn with_defaults(&self, object: &Object) -> Node {
+        self.schema.with_defaults(&object.node)
     }
 
     pub fn validate(&self, object: &Object, cluster: &Cluster) -> Vec<Fault> {

@@ -1,5 +1,6 @@
 //! Finds and compiles schemas, and validates objects against them as the API server does.
 
+pub mod admitted;
 mod bundle;
 mod cel_value;
 mod compiled;

@@ -37,6 +37,7 @@ mod layers;
 mod lsp_client;
 mod markdown;
 mod new_since;
+mod policies;
 mod project;
 mod promises;
 mod properties;

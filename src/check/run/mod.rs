@@ -4,6 +4,7 @@ mod crd_choice;
 mod fetched;
 pub mod notes;
 mod pass;
+mod policies;
 mod proposed;
 mod record;
 mod stages;

@@ -39,7 +39,7 @@ pub struct Pass<'a> {
 /// An object of a selected unit.
 pub struct Member<'a> {
     pub placed: UnitObject<'a>,
-    crd: Option<Crd<'a>>,
+    pub(super) crd: Option<Crd<'a>>,
     /// The file of the CRD, if another unit or a chart's `crds` folder brings it.
     crd_file: Option<FileId>,
     pub(super) level: ValidationLevel,

@@ -161,7 +161,9 @@ impl<'a> Pass<'a> {
         if self.units_in_focus().next().is_none() {
             return Vec::new();
         }
-        let members = self.members();
+        let mut members = self.members();
+        self.apply_policies(&mut members);
+        self.record_hits(results, None, None, self.broken_policies());
         let checked = members
             .iter()
             .filter(|member| member.level != ValidationLevel::Context);

@@ -24,6 +24,8 @@ pub struct Context {
     pub severities: Arc<Severities>,
     pub schemas: Arc<Schemas>,
     pub store: Store,
+    /// The files under `--policies`. They are read after the inputs.
+    pub policy_files: Vec<FileId>,
 }
 
 impl Context {
@@ -87,6 +89,7 @@ impl Context {
             exclusion,
             severities,
             schemas,
+            policy_files: Vec::new(),
         })
     }
 
@@ -101,6 +104,7 @@ impl Context {
             severities: self.severities.clone(),
             schemas: self.schemas.clone(),
             store: self.store.with_texts(text_of),
+            policy_files: self.policy_files.clone(),
         }
     }
 

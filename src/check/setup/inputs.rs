@@ -8,6 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::context::Context;
+use super::given_policies;
 use crate::config::Input;
 use crate::deploy::{Workspace, is_read_by_source, plan_workspace};
 use crate::load::FileTree;
@@ -108,6 +109,7 @@ impl Loader<'_> {
         for (project, named) in groups.files {
             inputs.push(self.load_named_files(project, named));
         }
+        given_policies::load(self.context, self.failures);
         inputs
     }
 

@@ -4,6 +4,7 @@ mod clusters;
 mod context;
 mod exclusion;
 mod given_crds;
+mod given_policies;
 mod inputs;
 mod selection;
 mod severities;

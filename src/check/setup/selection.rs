@@ -47,7 +47,12 @@ impl<'a> Selection<'a> {
                 .iter()
                 .any(|unrendered| unrendered.is_broken())
         };
-        if readers.iter().any(is_broken) {
+        // The same holds for the objects that an admission policy refuses.
+        let names_policy = |&id: &FileId| {
+            let text = &store.file(id).source.text;
+            text.contains("ValidatingAdmissionPolicy")
+        };
+        if readers.iter().any(is_broken) || named.iter().any(names_policy) {
             let units = workspace.render_where(store, |unit| {
                 reads_named[unit.position] || scope.may_report_on(unit.mentions)
             });

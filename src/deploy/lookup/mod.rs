@@ -6,6 +6,7 @@
 //! render.
 
 mod bounds;
+mod cluster_objects;
 mod custom_kinds;
 mod deployed_crds;
 mod filling;
@@ -21,6 +22,7 @@ mod value_holders;
 mod variants;
 
 pub use bounds::{CutSearch, Search};
+pub use cluster_objects::{ClusterObjects, Namesake, Wanted};
 pub use deployed_crds::{DeployedCrd, DeployedCrds, GroupAndKind};
 pub use keys::is_custom_resource;
 pub use nearby::{Nearby, Sought};
