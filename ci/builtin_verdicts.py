@@ -125,7 +125,7 @@ def compare(vpalint: str, release: str, judged: list[tuple[Manifest, str]]) -> C
     tally = Counter[str]()
     for start in range(0, len(judged), BATCH):
         batch = judged[start : start + BATCH]
-        refusals = our_refusals(vpalint, release, [manifest for manifest, _ in batch])
+        refusals = our_refusals(vpalint, release, [in_default_namespace(manifest) for manifest, _ in batch])
         for index, (manifest, theirs) in enumerate(batch):
             ours, text = refusals.get(index, ""), json.dumps(manifest)
             if theirs and not ours and ("sops" in manifest or theirs == NOT_SERVED):

@@ -491,3 +491,13 @@ action: Start
 reason: Started
 reportingController: example.com/web
 reportingInstance: a
+---
+apiVersion: batch/v1
+kind: CronJob
+metadata: {name: plain}
+spec:
+  schedule: "@daily"
+  jobTemplate:
+    spec:
+      template:
+        spec: {restartPolicy: Never, containers: [{name: work, image: work}]}

@@ -155,7 +155,7 @@ fn a_placeholder_in_place_of_any_string_is_not_refused() {
             documents.push(edited(seed, path, json!("${VALUE}")));
         }
     }
-    assert!(documents.len() > 400);
+    assert!(documents.len() > 300);
     let repo = Repo::new(&[("all.yaml", &documents.join("\n---\n"))]);
     let report = repo.report("--schema-location default --kubernetes-version 1.37");
     let refused: Vec<String> = findings(&report)

@@ -372,7 +372,7 @@ fn openapi_requires_more_than_the_server_does() {
     let class = "apiVersion: node.k8s.io/v1\nkind: RuntimeClass\nmetadata: {name: a}";
     assert_eq!(
         Repo::new(&[("a.yaml", class)]).found(EVERY_KIND),
-        ["schema@a.yaml:1"]
+        ["builtin-invalid@a.yaml:1"]
     );
 }
 

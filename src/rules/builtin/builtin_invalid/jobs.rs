@@ -75,6 +75,12 @@ pub fn check_cron_job(root: Field) {
     }
     let job = spec.at("jobTemplate.spec");
     check_job_spec(job, stated_completions(job));
+    // Older servers give a condition its default status only in a Job itself.
+    for rule in job.at("podFailurePolicy.rules").through(33).items() {
+        for status in rule.get("onPodConditions").each("status") {
+            status.required_when("in a CronJob");
+        }
+    }
     job.get("selector")
         .forbid("in a CronJob, whose Jobs each get their own");
     if job.get("manualSelector").is_true() {

@@ -19,7 +19,12 @@ pub fn check_lease(spec: Field) {
 }
 
 pub fn check_controller_revision(root: Field) {
-    root.get("data").required_map();
+    let data = root.get("data");
+    if data.is_absent() {
+        data.required();
+    } else {
+        data.since(31).required_map();
+    }
     root.get("revision").at_least(0);
 }
 
