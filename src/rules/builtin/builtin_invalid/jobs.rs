@@ -144,6 +144,16 @@ fn check_generated_selector<'a>(spec: Field<'a>, name: Field<'a>) {
     }
 }
 
+/// Limits the checks on a field that a Job drops before Kubernetes 1.`minor`. A CronJob keeps such a
+/// field in its template, and validates it.
+fn kept_since(field: Field, minor: u32) -> Field {
+    if field.object().kind_name() == "Job" {
+        field.since(minor)
+    } else {
+        field
+    }
+}
+
 fn check_job_spec(spec: Field, completions: Option<i64>) {
     for key in [
         "parallelism",
@@ -156,7 +166,7 @@ fn check_job_spec(spec: Field, completions: Option<i64>) {
     ] {
         spec.get(key).at_least(0);
     }
-    spec.get("managedBy").since(32).check_syntax(&MANAGER);
+    kept_since(spec.get("managedBy"), 32).check_syntax(&MANAGER);
     pod::check_template(spec.get("template"), None);
     let restart = spec.at("template.spec.restartPolicy");
     if restart.text_or("Always") == Some("Always") && spec.at("template.spec").is_set() {
@@ -172,7 +182,7 @@ fn check_job_spec(spec: Field, completions: Option<i64>) {
         let for_indexed = [
             spec.get("backoffLimitPerIndex"),
             spec.get("maxFailedIndexes"),
-            spec.get("successPolicy").since(31),
+            kept_since(spec.get("successPolicy"), 31),
         ];
         for field in for_indexed {
             field.forbid("without `completionMode: Indexed`");
@@ -215,7 +225,7 @@ fn check_indexed(spec: Field, completions: Option<i64>) {
     if per_index.is_absent() {
         most_failed.forbid("without `backoffLimitPerIndex`");
     }
-    let Some(policy) = spec.get("successPolicy").since(31).set() else {
+    let Some(policy) = kept_since(spec.get("successPolicy"), 31).set() else {
         return;
     };
     let rules = policy.get("rules").required();
