@@ -302,3 +302,7 @@ admission-policy:
   - [quiet, "policyName: two-replicas", "policyName: another"]
   - [quiet, "[CREATE, UPDATE]", "[UPDATE]"]
   - [quiet, "minReplicas >= 2", "minReplicas >= 1"]
+deprecated:
+  - [quiet, "deprecations: true", "deprecations: false"]
+  - [quiet, '"2.17"', '"2.18"']
+  - [info, '"2.17"', '"2.12"']

@@ -116,7 +116,7 @@ pub struct Config {
     pub(crate) only_counts_info: bool,
     /// `--upgrade-to` takes the VPA to be of this release, whatever the config and the installs say.
     pub(crate) assumed_vpa: Option<Version>,
-    /// This is set for `--upgrade-to`, which lists what becomes deprecated.
+    /// List what the releases of the cluster deprecate.
     pub(crate) reports_deprecations: bool,
     /// This is set for `vpalint fetch`, and holds what it has dealt with so far.
     pub(crate) settled_remotes: Option<Arc<BTreeSet<Remote>>>,

@@ -182,6 +182,10 @@ options! {{
     #[arg(skip)]
     injected_containers: Vec<String> => config.injected_containers,
 } {
+    /// Also list, as info, what the cluster's releases deprecate
+    #[arg(long, help_heading = CLUSTER)]
+    deprecations: bool => config.reports_deprecations,
+
     /// A directory, a template of a path or a URL, default for the built-in kinds, or modeline for a
     /// file's own comment. Widens the run to every kind; may be repeated
     #[arg(long = "schema-location", value_name = "LOCATION", help_heading = SCHEMAS)]

@@ -59,6 +59,7 @@ registry! {
         yaml_boolean_mode,
         quantity_unquoted_float,
         api_version_removed,
+        deprecated,
         invalid_metadata,
         cel,
         admission_policy,

@@ -262,3 +262,48 @@ fn a_wrong_target_is_refused() {
             .assert_exits_with_2(cause);
     }
 }
+
+#[test]
+fn what_becomes_deprecated_is_shown_and_does_not_fail() {
+    let service = "apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec:
+  ports: [{port: 80}]
+  externalIPs: [192.0.2.1]
+";
+    let repo = Repo::new(&[
+        (".vpalint.yaml", "min-severity: warning"),
+        ("scaler.yaml", STAN),
+        ("service.yaml", service),
+    ]);
+    let arguments = "--kubernetes-version 1.35 --keda-version 2.16 --upgrade-to kubernetes=1.36,keda=2.17 .";
+    assert_eq!(
+        repo.found(arguments),
+        ["deprecated@scaler.yaml:7", "deprecated@service.yaml:6"]
+    );
+    assert_eq!(repo.run(arguments).status, 0);
+    assert_eq!(repo.run(&format!("--fail-on info {arguments}")).status, 1);
+    assert_eq!(failing(&repo, arguments), NOTHING);
+    for (from, to) in [("1.34", "1.35"), ("1.36", "1.37")] {
+        let arguments = format!("--kubernetes-version {from} --upgrade-to kubernetes={to} .");
+        assert_eq!(repo.found(&arguments), NOTHING);
+    }
+}
+
+#[test]
+fn a_field_that_is_accepted_and_stops_working_is_a_warning() {
+    let pod = "apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers: [{name: app, image: app}]
+  volumes: [{name: data, cephfs: {monitors: [ceph]}}]
+";
+    let repo = Repo::new(&[("pod.yaml", pod)]);
+    assert_eq!(repo.found("--kubernetes-version 1.29 --upgrade-to kubernetes=1.30 ."), NOTHING);
+    assert_eq!(
+        failing(&repo, "--kubernetes-version 1.30 --upgrade-to kubernetes=1.31 ."),
+        ["deprecated@pod.yaml:6"]
+    );
+}
