@@ -387,3 +387,34 @@ fn a_bad_entry_is_refused_with_its_cause() {
             .assert_exits_with_2(cause);
     }
 }
+
+#[test]
+fn verbose_lists_the_clusters_of_a_unit() {
+    let repo = two_clusters("", "");
+    repo.write("shared/vpa.yaml", VPA);
+    let notes = repo.run("--verbose .").stderr;
+    assert!(notes.contains("  in `prod` and `staging`\n"), "{notes}");
+}
+
+#[test]
+fn a_chart_source_in_no_cluster_serves_every_cluster() {
+    let repo = two_clusters("", "");
+    write_branching_chart(&repo, "copies/keda");
+    repo.write("copies/keda/Chart.yaml", "apiVersion: v2\nname: keda\nversion: 2.20.0\n");
+    let source = "apiVersion: source.toolkit.fluxcd.io/v1
+kind: OCIRepository
+metadata: {name: keda, namespace: keda}
+spec: {url: 'oci://example.com/keda', ref: {tag: 2.20.0}}
+";
+    let release = "apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: keda, namespace: keda}
+spec: {chartRef: {kind: OCIRepository, name: keda}}
+";
+    repo.write("bootstrap/source.yaml", source);
+    repo.write("prod/release.yaml", release);
+    assert_eq!(
+        by_cluster(&repo.report("--chart-dir copies .")),
+        ["hpa-invalid in prod"]
+    );
+}

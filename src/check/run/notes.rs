@@ -7,12 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::check::setup::{Context, InputView};
 use crate::check::unread::gaps;
-use crate::deploy::{Unit, UnitKind};
+use crate::deploy::{ClusterPaths, Unit, UnitKind};
 use crate::load::{File, Headers};
 use crate::render::Cause;
 use crate::render::helm::ReleaseBasis;
 use crate::source::{FileId, FileType, Span, paths};
-use crate::suggest::counted;
+use crate::suggest::{counted, listed};
 
 /// The most file names in one line. A git hook may name hundreds of files.
 const MOST_NAMES: usize = 5;
@@ -118,6 +118,7 @@ pub fn passed_over_line(names: &BTreeSet<String>, reason: &str) -> String {
 
 /// Describes each unit for `--verbose`: what it is, and which of its parts were not rendered.
 pub fn unit_notes(context: &Context, units: &[&Unit]) -> Vec<String> {
+    let clusters = ClusterPaths::new(&context.store, &context.config);
     let mut notes = Vec::new();
     for unit in units {
         let kind = match unit.kind {
@@ -145,6 +146,10 @@ pub fn unit_notes(context: &Context, units: &[&Unit]) -> Vec<String> {
             "unit {title}: {kind}, {}",
             counted(autoscalers, "autoscaler")
         ));
+        let names = clusters.names_of(unit);
+        if !names.is_empty() {
+            notes.push(format!("  in {}", listed(names, "and")));
+        }
         let unrendered = unit.unrendered().iter().map(|unrendered| {
             let cause = match unrendered.cause {
                 Cause::BesideChart | Cause::InstallsChart => "a Helm chart is deployed with it",

@@ -87,16 +87,20 @@ impl<'a> References<'a> {
             self.chart_sources.get_or_init(|| self.index_sources())
         };
         let in_cluster = |cluster| {
-            let listed = |namespace| {
+            let listed = |cluster, namespace| {
                 index.get(
                     Some(IndexScope::Workspace),
                     (cluster, namespace, (kind, name)),
                 )
             };
-            let mut candidates = listed(namespace);
+            let mut candidates = listed(cluster, namespace);
             // A source that names no namespace gets one from whatever applies it.
             if candidates.is_empty() && !is_values {
-                candidates = listed(None);
+                candidates = listed(cluster, None);
+            }
+            // A unit can be in a cluster without being listed, and its source applied by hand.
+            if candidates.is_empty() && !is_values && !unit.clusters.is_empty() {
+                candidates = listed(None, namespace);
             }
             self.agreed(nearest(unit, candidates))
         };
