@@ -1,6 +1,6 @@
 //! Lists the API versions, fields and values that the cluster's releases deprecate.
 
-use crate::model::{ApiOwner, Cluster, Trigger, deprecations_in, newest_keda};
+use crate::model::{Cluster, Software, Trigger, deprecations_in, newest_keda};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -58,19 +58,19 @@ fn check(subject: &Subject, out: &mut Drafts) {
 }
 
 /// Where nothing states the release of Kubernetes, the oldest that the cluster may run counts.
-fn release_of(owner: ApiOwner, cluster: &Cluster) -> Option<Version> {
+fn release_of(owner: Software, cluster: &Cluster) -> Option<Version> {
     match owner {
-        ApiOwner::Kubernetes => Some(owner.release(cluster.kubernetes_releases().first)),
-        ApiOwner::Keda => Some(cluster.keda.unwrap_or(newest_keda())),
-        ApiOwner::Vpa => Some(cluster.vpa_or_newest()),
-        ApiOwner::Karpenter => None,
+        Software::Kubernetes => Some(owner.release(cluster.kubernetes_releases().first)),
+        Software::Keda => Some(cluster.keda.unwrap_or(newest_keda())),
+        Software::Vpa => Some(cluster.vpa_or_newest()),
+        Software::Karpenter => None,
     }
 }
 
 /// Tells whether another rule reports the node once its support has been removed. Kubernetes goes
 /// on accepting a field, and KEDA ignores a trigger's parameter unless it is known to fail on it.
-fn is_refused_once_removed(object: &Object, owner: ApiOwner, node: &Node) -> bool {
-    if owner != ApiOwner::Keda {
+fn is_refused_once_removed(object: &Object, owner: Software, node: &Node) -> bool {
+    if owner != Software::Keda {
         return node.key == "apiVersion";
     }
     let has_node = |trigger: &Trigger| trigger.entries().any(|entry| std::ptr::eq(entry, node));
