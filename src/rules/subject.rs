@@ -134,12 +134,4 @@ impl<'a> Subject<'a> {
             _ => Some(validated.api_version),
         }
     }
-
-    /// Tells whether the stated Kubernetes release is newer than the bundled schemas, which may
-    /// then lack what that release added.
-    pub fn is_newer_than_bundled_schemas(&self) -> bool {
-        self.cluster
-            .kubernetes
-            .is_some_and(|version| version > crate::model::KUBERNETES)
-    }
 }

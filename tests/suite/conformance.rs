@@ -84,6 +84,28 @@ fn each_vpa_release_gives_its_own_verdict() {
 }
 
 #[test]
+fn each_kubernetes_release_gives_its_own_verdict() {
+    let rows = table("conformance/kubernetes-versions.tsv");
+    let wrong = rows[1..].par_iter().flat_map_iter(|row| {
+        let is_wrong = |(version, wanted): &(&String, &String)| {
+            let mut config = Config::default();
+            config.kubernetes_version = Some(version.parse().unwrap());
+            config.schema_locations = vec!["default".into()];
+            // A dash stands where no verdict is recorded.
+            *wanted != "-" && verdict(&config, stream(&row[0])) != *wanted
+        };
+        rows[0]
+            .iter()
+            .zip(row)
+            .skip(1)
+            .filter(is_wrong)
+            .map(|(version, _)| format!("{} on {version}", row[0]))
+    });
+    assert!(rows.len() > 70);
+    assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);
+}
+
+#[test]
 fn the_seeds_of_the_mutants_are_accepted() {
     let mut config = Config::default();
     config.schema_locations = vec!["default".into()];

@@ -157,6 +157,14 @@ fn a_release_outside_the_known_ones_is_held_to_the_nearest() {
 }
 
 #[test]
+fn a_later_release_may_have_more_kinds_but_no_misspelt_ones() {
+    let found = |api_version, kind| graded(&object(api_version, kind, "spec: {}"), &on("1.45"));
+    assert_eq!(found("apps/v1", "Novelty"), ["warning missing-schema"]);
+    assert_eq!(found("apps/v2", "DaemonSet"), ["warning missing-schema"]);
+    assert_eq!(found("v1", "Configmap"), ["rejected missing-schema"]);
+}
+
+#[test]
 fn an_api_is_served_from_its_first_release_to_its_last() {
     let flow_schema = object(
         "flowcontrol.apiserver.k8s.io/v1beta3",

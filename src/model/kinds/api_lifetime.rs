@@ -11,14 +11,6 @@ use crate::config::Version;
 /// releases differ.
 pub const SERVED_APIS: &str = include_str!("../../../schemas/api-versions.txt");
 
-/// Names the setting of the cluster that decides whether a removed API is still served.
-#[derive(Clone, Copy)]
-pub enum ApiOwner {
-    Kubernetes,
-    Vpa,
-    Karpenter,
-}
-
 /// The software whose release decides whether an API, a field or a value exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Software {
@@ -29,7 +21,7 @@ pub enum Software {
 }
 
 impl Software {
-    /// Gives the owner's release with this minor number.
+    /// Gives the software's release with this minor number.
     pub const fn release(self, minor: u32) -> Version {
         match self {
             Software::Keda => Version::new(2, minor),
@@ -54,7 +46,6 @@ pub struct ApiLifetime {
     pub api_version: &'static str,
     kinds: &'static [&'static str],
     pub software: Software,
-    pub owner: ApiOwner,
     /// The first release that serves the API, or 0 if that is before any that still runs.
     added_in: u32,
     deprecated_in: Option<u32>,
@@ -69,7 +60,6 @@ const fn api(api_version: &'static str, kinds: &'static [&'static str]) -> ApiLi
         api_version,
         kinds,
         software: Software::Kubernetes,
-        owner: ApiOwner::Kubernetes,
         added_in: 0,
         deprecated_in: None,
         removed_in: None,
@@ -185,16 +175,7 @@ const LIFETIMES: &[ApiLifetime] = &[
 
 impl ApiLifetime {
     const fn owned_by(self, software: Software) -> Self {
-        let owner = match software {
-            Software::Vpa => ApiOwner::Vpa,
-            Software::Karpenter => ApiOwner::Karpenter,
-            Software::Kubernetes | Software::Keda => ApiOwner::Kubernetes,
-        };
-        Self {
-            software,
-            owner,
-            ..self
-        }
+        Self { software, ..self }
     }
 
     const fn added(self, added_in: u32) -> Self {
@@ -231,7 +212,7 @@ impl ApiLifetime {
             .find(|lifetime| lifetime.api_version == api_version && lifetime.kinds.contains(&kind))
     }
 
-    /// Gives the releases of the API's owner that have the API, whether it is on by default or not.
+    /// Gives the releases of the API's software that have the API, whether it is on by default or not.
     pub fn releases(&self) -> Releases {
         let last = self.removed_in.map_or(u32::MAX, |minor| minor - 1);
         Releases::between(self.added_in, last)

@@ -5,7 +5,7 @@ mod built_in;
 mod kind;
 mod releases;
 
-pub use api_lifetime::{ApiLifetime, ApiOwner, SERVED_APIS, Software, served_kinds};
+pub use api_lifetime::{ApiLifetime, SERVED_APIS, Software, served_kinds};
 pub use built_in::BuiltIn;
 pub use kind::{
     KNOWN_KINDS, Kind, KindRole, KnownKind, autoscaler_kinds, built_in_workloads, group_of,

@@ -8,10 +8,8 @@ use super::feature::{Gate, SCALE_TO_ZERO_GATE, parse_gates};
 use super::install::Install;
 use crate::config::{Config, Version};
 use crate::go::parse_bool;
-use crate::model::kinds::{ApiLifetime, ApiOwner, Releases};
+use crate::model::kinds::{ApiLifetime, Releases, Software};
 
-/// The Kubernetes release whose built-in kinds are bundled.
-pub const KUBERNETES: Version = Version::new(1, 34);
 pub const OLDEST_VPA: Version = Version::new(1, 0);
 pub const NEWEST_VPA: Version = Version::new(1, 7);
 
@@ -155,10 +153,11 @@ impl Cluster {
         let Some(lifetime) = ApiLifetime::of(api_version, kind) else {
             return false;
         };
-        let release = match lifetime.owner {
-            ApiOwner::Kubernetes => self.kubernetes,
-            ApiOwner::Vpa => self.vpa,
-            ApiOwner::Karpenter => None,
+        let release = match lifetime.software {
+            Software::Kubernetes => self.kubernetes,
+            Software::Vpa => self.vpa,
+            Software::Keda => self.keda,
+            Software::Karpenter => None,
         };
         lifetime
             .removed_in()
@@ -169,6 +168,12 @@ impl Cluster {
     /// Gives the Kubernetes releases that the cluster may run.
     pub fn kubernetes_releases(&self) -> Releases {
         self.kubernetes.map_or(Releases::CURRENT, Releases::only)
+    }
+
+    /// Tells whether the stated Kubernetes release is later than the known ones, so that it may have
+    /// kinds and fields that vpalint lacks.
+    pub fn is_past_known_releases(&self) -> bool {
+        self.kubernetes_releases().first > Releases::KNOWN.last
     }
 
     /// Gives the VPA release to validate against.

@@ -7,7 +7,7 @@ mod flags;
 mod install;
 mod vpa_chart;
 
-pub use cluster::{Cluster, KUBERNETES, NEWEST_VPA, OLDEST_VPA, Setting};
+pub use cluster::{Cluster, NEWEST_VPA, OLDEST_VPA, Setting};
 pub use component::{Component, ComponentRole, Flag, is_switch};
 pub use feature::{Feature, GATES, Gate, SCALE_TO_ZERO_GATE, gates_of, parse_gates};
 pub use flags::{flag_added_in, flags_of};

@@ -1,7 +1,7 @@
 //! Reports an object that should be validated, but whose kind has no usable schema.
 
 use crate::deploy::UnitKind;
-use crate::model::{KUBERNETES, is_built_in_group};
+use crate::model::{Releases, is_built_in_group};
 use crate::rules::prelude::*;
 use crate::schema::{KindMistake, Lookup, bundled_versions, kind_mistake, removed_in};
 
@@ -32,10 +32,11 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let kind = object.kind_name();
     let node = object.node.get("kind")?;
     if matches!(lookup, Lookup::Missing) {
-        match kind_mistake(object).filter(|_| !subject.is_newer_than_bundled_schemas()) {
+        match kind_mistake(object) {
             // `api-version-removed` decides about these objects, even if it decides to report
             // nothing.
             _ if removed_in(object).is_some() => return None,
+            Some(KindMistake::Version(_)) if subject.cluster.is_past_known_releases() => {}
             Some(KindMistake::Version(_)) => return None,
             Some(KindMistake::Kind(meant)) => {
                 let draft = Draft::at(node, format!("{api_version} has no kind `{kind}`"));
@@ -76,15 +77,16 @@ fn check(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
                 .iter()
                 .any(|location| location == "default");
             let bundled = bundled_versions(kind);
+            let known = Releases::KNOWN;
             let is_built_in = is_built_in_group(object.group());
-            if is_built_in && has_bundle && subject.is_newer_than_bundled_schemas() {
+            if is_built_in && has_bundle && subject.cluster.is_past_known_releases() {
                 draft.severity(Warning).help(format!(
-                    "the bundled schemas are those of Kubernetes {KUBERNETES}, and a later release \
+                    "the bundled schemas are those of Kubernetes {known}, and a later release \
                      may have added it"
                 ))
             } else if is_built_in && has_bundle && !bundled.is_empty() {
                 draft.help(format!(
-                    "Kubernetes {KUBERNETES} serves it as {}",
+                    "the bundled schemas have it as {}",
                     listed(bundled, "and")
                 ))
             } else if is_built_in && !bundled.is_empty() {

@@ -192,7 +192,7 @@ fn check_opt_in(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
 fn check_never_served(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let object = subject.object;
     if !matches!(lookup, Lookup::Missing)
-        || subject.is_newer_than_bundled_schemas()
+        || subject.cluster.is_past_known_releases()
         || removed_in(object).is_some()
     {
         return None;
