@@ -36,8 +36,8 @@ pub use object::{Affix, Object};
 pub use quantity::Quantity;
 pub use selector::Selector;
 pub use settings::{
-    Cluster, Component, ComponentRole, Feature, Flag, GATES, Gate, Install, NEWEST_VPA,
-    OLDEST_VPA, SCALE_TO_ZERO_GATE, Setting, VpaChart, VpaRelease, flag_added_in, flags_of,
-    gates_of, is_switch, parse_gates,
+    Cluster, Component, ComponentRole, Feature, Flag, GATES, Gate, Install, NEWEST_VPA, OLDEST_VPA,
+    SCALE_TO_ZERO_GATE, Setting, VpaChart, VpaRelease, flag_added_in, flags_of, gates_of,
+    is_switch, parse_gates,
 };
 pub use workload::{Container, Workload};

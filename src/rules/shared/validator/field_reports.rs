@@ -82,7 +82,7 @@ impl Field<'_> {
         let draft = Draft::at(self.node, violation.message).repair(repair);
         let help = violation.help;
         let newest = Releases::KNOWN.last;
-        let may_be_newer = subject.cluster.kubernetes_releases().first > newest
+        let may_be_newer = subject.cluster.is_past_known_releases()
             && nearest(text, options.iter().copied()).is_none();
         let draft = if may_be_newer {
             draft.severity(Warning).help(format!(
