@@ -27,5 +27,5 @@ pub use names::{escape, is_reserved};
 pub use parse::compile;
 pub use rule::{Objection, Rule};
 pub use static_check::static_error;
-pub use usage::{fields_read, newest_addition};
+pub use usage::{fields_read, newest_addition, unknown_function};
 pub use value::{List, ListType, Map, Stop, Value};

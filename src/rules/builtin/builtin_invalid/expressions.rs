@@ -65,9 +65,8 @@ impl Inputs<'_> {
     }
 
     pub fn of_device() -> Self {
-        // Only device selectors have the macro `cel.bind`.
         Inputs {
-            names: vec!["device", "cel"],
+            names: vec!["device"],
             variables: None,
         }
     }
@@ -111,6 +110,13 @@ pub fn check_expression(field: Field, inputs: &Inputs) {
             "declare it under `variables`, before any variable that reads it",
         );
     }
+    // Only device selectors have this macro.
+    if !inputs.names.contains(&"device") && cel::unknown_function(&expression) == Some("cel.bind") {
+        field.refuse(
+            "the API server has no `cel.bind` here",
+            "write the value out, or put it under a policy's `variables`",
+        );
+    }
     check_functions(field, &expression);
 }
 
@@ -123,7 +129,6 @@ fn advice_on_variable(name: &str, declared: &[&str]) -> String {
         "oldSelf" => "write `oldObject`; `oldSelf` is for the rules of a CRD".into(),
         "params" => "only a policy with a `paramKind` has parameters".into(),
         "variables" => "write the value out; a match condition cannot read `variables`".into(),
-        "cel" => "`cel.bind` is not available; use a policy's `variables`".into(),
         _ => suggest_or_list(name, declared),
     }
 }
