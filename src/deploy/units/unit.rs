@@ -300,6 +300,18 @@ impl Unit {
         )
     }
 
+    /// Names the unit by where it is declared. Unlike its title, this tells the overlays of one
+    /// HelmRelease apart, and stays the same when a fetched chart's version changes.
+    pub fn place(&self, base: &Path) -> String {
+        match self.release() {
+            Some(deployed) if !deployed.title.is_empty() => {
+                let directory = paths::display(&self.directory, base);
+                format!("{directory} ({})", without_marks(&deployed.title))
+            }
+            _ => self.title(base),
+        }
+    }
+
     pub fn title(&self, base: &Path) -> String {
         let directory = paths::display(&self.directory, base);
         match &self.kind {

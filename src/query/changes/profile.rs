@@ -6,11 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::fields::{self, Fields, Totals};
 use crate::check::{Checker, Context};
-use crate::deploy::{ClusterPaths, Unit, UnitKind};
+use crate::deploy::{ClusterPaths, Unit};
 use crate::query::scaling::{Scaling, cluster_names};
 use crate::query::survey::{Coverage, survey};
-use crate::render::helm::without_marks;
-use crate::source::paths;
 
 /// How one workload of one unit scales.
 pub struct Profile {
@@ -26,8 +24,7 @@ pub struct Profile {
     pub totals: Totals,
 }
 
-/// Names a unit in a way that holds across revisions. The path of a release's chart does not, since
-/// a fetched chart has its version in it.
+/// Names a unit in a way that holds across revisions.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Place {
     pub name: String,
@@ -64,7 +61,7 @@ impl Profiles {
                         .push(profile_of(context, &clusters, scaling));
                 }
                 for unit in survey.workspace.units.iter().filter(|unit| is_broken(unit)) {
-                    profiles.broken_units.insert(name_of(context, unit));
+                    profiles.broken_units.insert(unit.place(&context.base));
                 }
                 for &file in &survey.workspace.remote_releases {
                     let path = context.store.path(file).into();
@@ -106,16 +103,6 @@ fn profile_of(context: &Context, clusters: &ClusterPaths, scaling: &Scaling) -> 
     }
 }
 
-fn name_of(context: &Context, unit: &Unit) -> String {
-    match &unit.kind {
-        UnitKind::Release(deployed) if deployed.declared_at.is_some() => {
-            let directory = paths::display(&unit.directory, &context.base);
-            format!("{directory} ({})", without_marks(&deployed.title))
-        }
-        _ => unit.title(&context.base),
-    }
-}
-
 fn place_of(context: &Context, clusters: &ClusterPaths, unit: &Unit) -> Place {
     let store = &context.store;
     let fetched = unit.release().filter(|deployed| {
@@ -123,7 +110,7 @@ fn place_of(context: &Context, clusters: &ClusterPaths, unit: &Unit) -> Place {
         files.next().is_some_and(|file| store.is_fetched(file))
     });
     Place {
-        name: name_of(context, unit),
+        name: unit.place(&context.base),
         clusters: cluster_names(clusters, unit),
         fetched_for: fetched
             .and_then(|deployed| Some(store.path(deployed.declared_at?.file).into())),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::check::{Context, Secrets};
 use crate::config::{Config, Error};
-use crate::deploy::{Unit, UnitKind, UnitObject, Workspace, is_read_by_source, plan_workspace};
+use crate::deploy::{Unit, UnitObject, Workspace, is_read_by_source, plan_workspace};
 use crate::load::{FileTree, Store};
 use crate::render::helm::without_marks;
 use crate::source::{FileId, FileSystem, Origin, paths};
@@ -101,16 +101,8 @@ impl Project {
         paths::display(self.store().path(file), &self.context.base)
     }
 
-    /// Names a unit. A release goes by the directory that declares it, since that is what tells the
-    /// overlays of one HelmRelease apart.
     pub fn unit_name(&self, unit: &Unit) -> String {
-        match &unit.kind {
-            UnitKind::Release(release) if !release.title.is_empty() => {
-                let directory = paths::display(&unit.directory, &self.context.base);
-                format!("{directory} ({})", without_marks(&release.title))
-            }
-            _ => unit.title(&self.context.base),
-        }
+        unit.place(&self.context.base)
     }
 
     /// Names the unit of an object or, among loose manifests, its file.
