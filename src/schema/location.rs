@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::fetched::is_url;
-use crate::config::{Config, Error};
+use crate::config::{Error, Version};
 use crate::source::{FileSystem, without_credentials};
 
 const DIRECTORY_LAYOUT: &str = "{{ .NormalizedKubernetesVersion }}-standalone{{ .StrictSuffix }}/{{ \
@@ -55,7 +55,13 @@ impl Location {
 }
 
 /// Gives the paths or the URLs that a template names for a kind, in the order to try them.
-pub fn candidates(template: &str, api_version: &str, kind: &str, config: &Config) -> Vec<String> {
+pub fn candidates(
+    template: &str,
+    api_version: &str,
+    kind: &str,
+    kubernetes: Option<Version>,
+    prefers_strict: bool,
+) -> Vec<String> {
     // The kind and the `apiVersion` come from a manifest, which must not be able to steer the path.
     let is_name = |text: &str| {
         !text.is_empty()
@@ -67,12 +73,10 @@ pub fn candidates(template: &str, api_version: &str, kind: &str, config: &Config
     if !is_name(kind) || !api_version.splitn(2, '/').all(is_name) {
         return Vec::new();
     }
-    let release = config
-        .kubernetes_version
-        .map_or("master".into(), |version| {
-            format!("v{version}.{}", version.patch)
-        });
-    let suffixes = if config.strict {
+    let release = kubernetes.map_or("master".into(), |version| {
+        format!("v{version}.{}", version.patch)
+    });
+    let suffixes = if prefers_strict {
         ["-strict", ""]
     } else {
         ["", "-strict"]

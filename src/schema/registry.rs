@@ -20,7 +20,7 @@ use super::scale::ScaleFields;
 use super::{bundle, history, references};
 use crate::config::{Config, Error, Version};
 use crate::load::Store;
-use crate::model::{BuiltIn, Crd, Kind, Object};
+use crate::model::{BuiltIn, Cluster, Crd, Kind, Object};
 use crate::source::{FileSystem, Remote, paths};
 use crate::yaml::Node;
 
@@ -39,18 +39,23 @@ pub struct Schemas {
 
 #[derive(PartialEq, Eq, Hash)]
 enum SchemaKey {
-    Named {
-        api_version: CompactString,
-        kind: CompactString,
-        vpa: Version,
-        in_list: bool,
-        has_status: bool,
-        modeline: Option<Modeline>,
-    },
+    Named(NamedSchema, Option<Modeline>),
     /// The address of a CRD version's fields, which overlays share unless they patch it.
     Defined(usize),
     /// The versions that a CRD serves, for an object that has none of them.
     NotServed(Vec<String>),
+}
+
+/// All that decides which schema the locations give for a kind, and how it is compiled.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct NamedSchema {
+    api_version: CompactString,
+    kind: CompactString,
+    vpa: Version,
+    /// The release that a location's template may name.
+    kubernetes: Option<Version>,
+    in_list: bool,
+    has_status: bool,
 }
 
 struct CacheEntry {
@@ -116,13 +121,11 @@ impl Schemas {
         object: &Object,
         api_version: &str,
         crd: Option<Crd>,
-        vpa: Version,
+        cluster: &Cluster,
     ) -> &Lookup {
-        let kind = object.kind_name();
         if let Some(crd) = crd {
             return self.defined_by(crd, object);
         }
-        let has_status = object.node.get("status").is_some();
         let reads_modelines = self
             .locations
             .iter()
@@ -130,27 +133,21 @@ impl Schemas {
         let modeline = reads_modelines
             .then(|| Modeline::of(store, object, &self.base))
             .flatten();
-        let key = SchemaKey::Named {
+        let named = NamedSchema {
             api_version: api_version.into(),
-            kind: kind.into(),
-            vpa,
+            kind: object.kind_name().into(),
+            vpa: cluster.vpa_or_newest(),
+            kubernetes: cluster.kubernetes_with_patch,
             in_list: object.in_list,
-            has_status,
-            modeline: modeline.clone(),
+            has_status: object.node.get("status").is_some(),
         };
+        let key = SchemaKey::Named(named.clone(), modeline.clone());
         let of_modeline = || match &modeline {
             Some(modeline) => self.offer_of_modeline(store, object, modeline),
             None => Offer::Nothing,
         };
         self.cached(key, None, || {
-            self.compile_from_locations(
-                api_version,
-                kind,
-                object.in_list,
-                has_status,
-                vpa,
-                of_modeline,
-            )
+            self.compile_from_locations(&named, of_modeline)
         })
     }
 
@@ -159,11 +156,13 @@ impl Schemas {
         let last = Kind::of(api_version, kind)
             .is_validated_as(api_version)
             .then_some(&Location::Bundled);
+        let offer =
+            |template| self.offer(template, api_version, kind, self.config.kubernetes_version);
         self.locations
             .iter()
             .chain(last)
             .find_map(|location| match location {
-                Location::Template(template) => match self.offer(template, api_version, kind) {
+                Location::Template(template) => match offer(template) {
                     Offer::Schema(json, _) => json
                         .ok()
                         .filter(|json| pins::fit(json, api_version, kind) == Fit::Meant),
@@ -179,9 +178,16 @@ impl Schemas {
     }
 
     /// Tells what the location with this template has for a kind.
-    fn offer(&self, template: &str, api_version: &str, kind: &str) -> Offer {
+    fn offer(
+        &self,
+        template: &str,
+        api_version: &str,
+        kind: &str,
+        kubernetes: Option<Version>,
+    ) -> Offer {
         let files = &*self.files;
-        let candidates = location::candidates(template, api_version, kind, &self.config);
+        let candidates =
+            location::candidates(template, api_version, kind, kubernetes, self.config.strict);
         if is_url(template) {
             return self.fetched.offer(files, &candidates);
         }
@@ -310,13 +316,17 @@ impl Schemas {
     /// cache's key holds, so that no object changes the schema of another.
     fn compile_from_locations(
         &self,
-        api_version: &str,
-        kind: &str,
-        in_list: bool,
-        has_status: bool,
-        vpa: Version,
+        named: &NamedSchema,
         of_modeline: impl Fn() -> Offer,
     ) -> Lookup {
+        let NamedSchema {
+            ref api_version,
+            ref kind,
+            vpa,
+            kubernetes,
+            in_list,
+            has_status,
+        } = *named;
         let dialect = dialect_of(api_version, kind, in_list);
         let last = Kind::of(api_version, kind)
             .is_validated_as(api_version)
@@ -324,7 +334,7 @@ impl Schemas {
         let mut of_other_version = None;
         for location in self.locations.iter().chain(last) {
             let offer = match location {
-                Location::Template(template) => self.offer(template, api_version, kind),
+                Location::Template(template) => self.offer(template, api_version, kind, kubernetes),
                 Location::Modeline => of_modeline(),
                 Location::Bundled => match bundled(api_version, kind, vpa) {
                     Some(json) => {

@@ -431,3 +431,27 @@ fn a_pattern_that_cannot_be_checked_is_said() {
         "{run:?}"
     );
 }
+
+#[test]
+fn each_cluster_takes_the_schema_files_of_its_own_release() {
+    let cache = "apiVersion: example.com/v1\nkind: Cache\nmetadata: {name: a}\nspec: {}";
+    let config = "version: 1
+clusters:
+  - {name: old, paths: [old], kubernetes-version: 1.31.2}
+  - {name: new, paths: [new], kubernetes-version: 1.34.0}";
+    let repo = Repo::new(&[
+        (".vpalint.yaml", config),
+        ("old/cache.yaml", cache),
+        ("new/cache.yaml", cache),
+        ("schemas/v1.31.2/cache.json", "{}"),
+        (
+            "schemas/v1.34.0/cache.json",
+            r#"{"properties": {"spec": {"type": "string"}}}"#,
+        ),
+    ]);
+    let location = "schemas/{{.NormalizedKubernetesVersion}}/{{.ResourceKind}}.json";
+    assert_eq!(
+        repo.found(&format!("--schema-location {location} .")),
+        ["schema@new/cache.yaml:4"]
+    );
+}

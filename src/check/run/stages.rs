@@ -100,13 +100,7 @@ impl<'a> Progress<'a, Schema<'a>> {
         let subject = self.subject;
         let Schema(version) = &self.next;
         if let Some(version) = version {
-            let lookup = schemas.find(
-                subject.store,
-                subject.object,
-                version,
-                crd,
-                subject.cluster.vpa_or_newest(),
-            );
+            let lookup = schemas.find(subject.store, subject.object, version, crd, subject.cluster);
             let crd_name = crd_file.map(|file| schemas.name_of(subject.store.path(file)));
             self.examined.validate(subject, lookup, crd_name);
         }

@@ -43,6 +43,8 @@ pub struct Cluster {
     pub injected_containers: Vec<String>,
     pub keda: Option<Version>,
     pub kubernetes: Option<Version>,
+    /// The release as it is stated, since the path of a schema may hold its patch number.
+    pub kubernetes_with_patch: Option<Version>,
     /// The API server's feature gate that allows `minReplicas: 0` in an HPA.
     pub scales_to_zero: Option<bool>,
 }
@@ -144,6 +146,7 @@ impl Cluster {
             injected_containers: config.injected_containers.clone(),
             keda: config.keda_version.map(Version::without_patch),
             kubernetes: config.kubernetes_version.map(Version::without_patch),
+            kubernetes_with_patch: config.kubernetes_version,
             scales_to_zero: config.feature_gates.get(SCALE_TO_ZERO_GATE).copied(),
         }
     }

@@ -113,7 +113,8 @@ fn failed_condition(vpa: &Vpa, status: VpaStatus, neighbours: &Neighbours) -> Op
         return None;
     }
     let provided = status.condition("RecommendationProvided");
-    if provided.is_some_and(|condition| condition.holds() == Some(true)) {
+    if status.0.holds_unknown() || provided.is_some_and(|condition| condition.holds() == Some(true))
+    {
         return None;
     }
     let draft = Draft::at(

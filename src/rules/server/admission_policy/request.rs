@@ -139,8 +139,7 @@ impl<'c, 'a> Request<'c, 'a> {
             return admitted::built_in(object, self.cluster.kubernetes_releases());
         }
         let Catalog { schemas, store, .. } = self.catalog;
-        let vpa = self.cluster.vpa_or_newest();
-        let defaulted = match schemas.find(store, object, object.api_version(), crd, vpa) {
+        let defaulted = match schemas.find(store, object, object.api_version(), crd, self.cluster) {
             Lookup::Found(schema) => Some(schema.with_defaults(object)),
             _ => None,
         };
