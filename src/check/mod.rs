@@ -15,6 +15,7 @@ mod setup;
 mod unread;
 mod wanted;
 
+pub use adjust::ANNOTATION as SILENCE_ANNOTATION;
 pub use checker::{Checker, check};
 pub use finalize::{Secrets, merge_reports, recount, status_for};
 pub use fixes::{Harm, Links, add_differences, stops_helm};

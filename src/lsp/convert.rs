@@ -3,13 +3,21 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use gen_lsp_types as lsp;
 
-use crate::finding::{Finding, Fix, Location, Severity};
+use crate::finding::{Finding, Location, Severity};
 use crate::source::SourceFile;
 
 pub type UriOf<'a> = &'a dyn Fn(&Path) -> Option<lsp::Uri>;
+
+/// Text to put in place of some bytes of a file.
+pub struct Replacement {
+    pub source: Arc<SourceFile>,
+    pub range: std::ops::Range<usize>,
+    pub text: String,
+}
 
 pub fn range(source: &SourceFile, bytes: &std::ops::Range<usize>) -> lsp::Range {
     let position = |offset| {
@@ -115,28 +123,29 @@ fn message_with_help(finding: &Finding) -> String {
     }
 }
 
-pub fn quick_fix(fix: &Fix, diagnostic: lsp::Diagnostic, uri_of: UriOf) -> Option<lsp::CodeAction> {
+pub fn quick_fix(
+    title: String,
+    edits: &[Replacement],
+    is_preferred: bool,
+    diagnostic: lsp::Diagnostic,
+    uri_of: UriOf,
+) -> Option<lsp::CodeAction> {
     let mut changes: HashMap<lsp::Uri, Vec<lsp::TextEdit>> = HashMap::new();
-    for edit in &fix.edits {
-        let at = &edit.location;
+    for edit in edits {
         let change = lsp::TextEdit {
-            range: range(&at.source, &at.range),
+            range: range(&edit.source, &edit.range),
             new_text: edit.text.clone(),
         };
         changes
-            .entry(uri_of(&at.source.path)?)
+            .entry(uri_of(&edit.source.path)?)
             .or_default()
             .push(change);
     }
     Some(lsp::CodeAction {
-        title: if fix.safe {
-            fix.title.clone()
-        } else {
-            format!("{} (changes what the cluster does)", fix.title)
-        },
+        title,
         kind: Some(lsp::CodeActionKind::QuickFix),
         diagnostics: Some(vec![diagnostic]),
-        is_preferred: Some(fix.safe),
+        is_preferred: Some(is_preferred),
         edit: Some(lsp::WorkspaceEdit {
             changes: Some(changes),
             ..Default::default()

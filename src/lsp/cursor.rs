@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use super::outline;
+use super::patch::{Patch, PatchPart};
 use crate::model::{Object, kinds_with_schemas};
+use crate::query::{DocumentInstance, Navigator};
 use crate::source::FileId;
-use crate::yaml::{Node, Style};
+use crate::yaml::{Node, Step, Style};
 
 pub struct Cursor {
     /// The object, as far as it is written. A known kind has its usual `apiVersion` until another
@@ -13,6 +15,10 @@ pub struct Cursor {
     pub object: Object,
     /// The nodes from the object's root down to the entry or the item under the cursor.
     pub nodes: Vec<Node>,
+    /// The nodes of the document above the object.
+    pub outer: Vec<Node>,
+    /// The inline patch that the cursor is in. The object is then the one that it describes.
+    pub patch: Option<Patch>,
     pub is_on_key: bool,
     /// The bytes of the word under the cursor, with its quotes.
     pub range: Range<usize>,
@@ -30,28 +36,91 @@ impl Cursor {
         Cursor::find(&outline::read(file, text, offset, true), offset)
     }
 
+    /// Places a cursor on a field of a rendered object. It stands for the word at `range`, which
+    /// ends up in that field.
+    pub fn in_rendered(
+        object: Object,
+        path: &[Step],
+        is_on_key: bool,
+        range: Range<usize>,
+    ) -> Option<Cursor> {
+        let mut nodes = vec![object.node.clone()];
+        for step in path {
+            let child = nodes.last()?.child(step)?.clone();
+            nodes.push(child);
+        }
+        Some(Cursor {
+            object,
+            nodes,
+            outer: Vec::new(),
+            patch: None,
+            is_on_key,
+            range,
+            is_json: false,
+        })
+    }
+
     fn find(root: &Node, offset: usize) -> Option<Cursor> {
         let mut nodes = vec![root];
         let is_on_key = descend(&mut nodes, offset)?;
-        let (last, ancestors) = nodes.split_last()?;
+        let last = nodes.last()?;
         let range = if is_on_key { last.key_span } else { last.span }.range();
-        // A list, a kro graph, a patch or a chart's values can hold whole objects.
-        let is_object = |node: &&Node| {
+        let mut nodes: Vec<Node> = nodes.into_iter().cloned().collect();
+        let patch = Patch::enter(&mut nodes, is_on_key);
+        // A list, a kro graph or a chart's values can hold whole objects.
+        let is_object = |node: &Node| {
             node.get("kind").is_some()
                 && ["metadata", "spec"]
                     .iter()
                     .any(|key| node.entry(key).is_some())
         };
+        let (_, ancestors) = nodes.split_last()?;
         let start = ancestors.iter().rposition(is_object).unwrap_or(0);
-        let nodes: Vec<Node> = nodes[start..].iter().copied().cloned().collect();
-        let is_json = root.style == Style::Delimited;
+        let outer = nodes.drain(..start).collect();
+        let mut object = nodes[0].clone();
+        let mut is_in_pointer = false;
+        if let Some(patch) = &patch {
+            patch.add_type(&mut object);
+            is_in_pointer = matches!(patch.part, PatchPart::Pointer(_));
+        }
         Some(Cursor {
-            object: with_default_api_version(nodes[0].clone()),
+            object: with_default_api_version(object),
             nodes,
-            is_on_key,
+            outer,
+            patch,
+            is_on_key: is_on_key || is_in_pointer,
             range,
-            is_json,
+            is_json: root.style == Style::Delimited,
         })
+    }
+
+    /// Gives what each unit makes of the object. In a patch with a target, these are the objects
+    /// that the target selects.
+    pub fn instances<'a>(&self, navigator: &Navigator<'a>) -> Vec<DocumentInstance<'a>> {
+        if let Some(target) = self.patch.as_ref().and_then(|patch| patch.target.as_ref()) {
+            let mut selected = navigator.selected(target);
+            selected.retain(|instance| instance.object.kind_name() == self.object.kind_name());
+            if !selected.is_empty() {
+                return selected;
+            }
+        }
+        navigator.instances(&self.object)
+    }
+
+    /// Tells whether a key may be typed here. After a dash, a word may be a value or the first key.
+    pub fn may_be_on_key(&self) -> bool {
+        self.is_on_key || (self.ancestor(1).is_list() && self.ancestor(1).style == Style::Plain)
+    }
+
+    /// Tells whether the word is an item of a list, or a key of such an item.
+    pub fn is_in_item(&self) -> bool {
+        self.ancestor(usize::from(self.is_on_key)).key.is_empty()
+    }
+
+    /// Tells whether another entry of the cursor's map has this key.
+    pub fn has_sibling(&self, key: &str) -> bool {
+        let mut entries = self.ancestor(1).children().iter();
+        entries.any(|entry| entry.key == key && entry.key_span != self.node().key_span)
     }
 
     pub fn node(&self) -> &Node {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::chart::ValueAtCursor;
 use super::cursor::Cursor;
 use super::outline;
 use crate::deploy::UnitObject;
@@ -75,7 +76,7 @@ impl<'a> LinkAtCursor<'a> {
         } else {
             cursor.node()
         };
-        let instances = navigator.instances(&cursor.object);
+        let instances = cursor.instances(navigator);
         // If a template or a patch renders the field, the rendered value counts. Otherwise the
         // written value does.
         let is_wanted = |node: &Node| {
@@ -181,12 +182,22 @@ impl<'a> LinkAtCursor<'a> {
     }
 }
 
-pub fn definitions(navigator: &Navigator, cursor: &Cursor) -> Vec<Span> {
-    distinct(
-        LinkAtCursor::under(navigator, cursor)
-            .map(|linked| linked.definitions(navigator))
-            .unwrap_or_default(),
-    )
+/// Finds what the word at `offset` names. Gives `None` if no word is there.
+pub fn definitions(navigator: &Navigator, offset: usize) -> Option<Vec<Span>> {
+    let text = &navigator.source().text;
+    if let Some(value) = ValueAtCursor::in_template(navigator, text, offset) {
+        return Some(distinct(value.definitions()));
+    }
+    let cursor = Cursor::on_word(navigator.file, text, offset)?;
+    let linked = LinkAtCursor::under(navigator, &cursor);
+    let mut spans = linked.map_or_else(Vec::new, |linked| linked.definitions(navigator));
+    // Among a chart's values, a key leads into the chart, and a name to what it names.
+    if (cursor.is_on_key || spans.is_empty())
+        && let Some(value) = ValueAtCursor::under(navigator, &cursor)
+    {
+        spans = value.definitions();
+    }
+    Some(distinct(spans))
 }
 
 /// For a workload or a target, finds the target's `name` in each autoscaler of that workload. For
@@ -207,7 +218,7 @@ pub fn references(navigator: &Navigator, cursor: &Cursor, with_declaration: bool
             ..
         }) => instances,
         None if !cursor.object.kind.is_autoscaler() && cursor.object.is_manifest() => {
-            navigator.instances(&cursor.object)
+            cursor.instances(navigator)
         }
         _ => return Vec::new(),
     };

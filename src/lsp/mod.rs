@@ -1,13 +1,18 @@
 //! Serves an editor over the Language Server Protocol. This file holds the message loop.
 
+mod actions;
+mod chart;
 mod completion;
 mod convert;
 mod cursor;
 mod fields;
 mod hover;
 mod links;
+mod nesting;
 mod outline;
+mod patch;
 mod project;
+mod schema_field;
 mod server;
 mod transport;
 
@@ -92,7 +97,7 @@ fn initialize_result() -> Value {
             "textDocumentSync": {"openClose": true, "change": 1, "save": true},
             "codeActionProvider": {"codeActionKinds": ["quickfix"]},
             "hoverProvider": true,
-            "completionProvider": {"triggerCharacters": ["\""]},
+            "completionProvider": {"triggerCharacters": ["\"", "."]},
             "definitionProvider": true,
             "referencesProvider": true,
         },

@@ -10,9 +10,9 @@ use serde_json::{Value, from_value, json};
 
 use super::cursor::Cursor;
 use super::project::{Configure, Project};
-use super::{completion, convert, hover, links};
+use super::{actions, chart, completion, convert, hover, links};
 use crate::query::Navigator;
-use crate::source::{Disk, FileId, FileSystem, Origin, SourceFile, Span, paths};
+use crate::source::{Disk, FileSystem, Origin, SourceFile, Span, paths};
 
 const INTERNAL_ERROR: &str = "vpalint: internal error; please report it";
 
@@ -83,20 +83,22 @@ impl<'a> Server<'a> {
     /// Computes the result of a request. Gives `None` if the method is not supported.
     fn dispatch(&mut self, method: &str, params: Value) -> Option<serde_json::Result<Value>> {
         let with_declaration = params["context"]["includeDeclaration"] == true;
+        let is_after_dot = params["context"]["triggerCharacter"] == ".";
         Some(match method {
             "textDocument/codeAction" => {
                 from_value(params).map(|params| json!(self.quick_fixes(&params)))
             }
             "textDocument/completion" => {
-                from_value(params).map(|place| json!(self.completions(&place)))
+                from_value(params).map(|place| json!(self.completions(&place, is_after_dot)))
             }
             "textDocument/hover" => from_value(params).map(|place| json!(self.hover(&place))),
             "textDocument/definition" => {
                 from_value(params).map(|place| json!(self.locations(&place, links::definitions)))
             }
             "textDocument/references" => from_value(params).map(|place| {
-                let find = |navigator: &Navigator, cursor: &Cursor| {
-                    links::references(navigator, cursor, with_declaration)
+                let find = |navigator: &Navigator, offset: usize| {
+                    let cursor = Cursor::on_word(navigator.file, &navigator.source().text, offset)?;
+                    Some(links::references(navigator, &cursor, with_declaration))
                 };
                 json!(self.locations(&place, find))
             }),
@@ -256,49 +258,50 @@ impl<'a> Server<'a> {
         Some((path, project))
     }
 
-    fn completions(&mut self, place: &DocumentPosition) -> Option<Vec<lsp::CompletionItem>> {
+    fn completions(
+        &mut self,
+        place: &DocumentPosition,
+        is_after_dot: bool,
+    ) -> Option<Vec<lsp::CompletionItem>> {
         let path = path_of(&place.text_document.uri)?;
         let root = &self.open_files.get(&path)?.1;
         let project = self.projects.get_mut(root)?;
+        let text = SourceFile::decode(project.text(&path)?.as_bytes()).ok()?;
+        let source = SourceFile::new(path.clone(), text, Origin::Repository);
+        let offset = convert::offset(&source, place.position);
+        // Only in a template's action does a dot start a new word.
+        if is_after_dot && chart::open_action(&source.text, offset).is_none() {
+            return None;
+        }
+        let mended = completion::without_unfinished_key(&source.text, offset);
+        let stand_in = mended.map(|text| (path.as_path(), text));
         // An error is not shown here, since the check that follows shows it.
-        project.load(|| (self.configure)(root)).ok()?;
-        let navigator = project.navigator(&path)?;
-        Some(completion::at(
-            &navigator,
-            convert::offset(navigator.source(), place.position),
-        ))
+        project.load(stand_in, || (self.configure)(root)).ok()?;
+        Some(completion::at(&project.navigator(&path)?, &source, offset))
     }
 
     fn hover(&self, place: &DocumentPosition) -> Option<lsp::Hover> {
         let (path, project) = self.project_of(&place.text_document.uri)?;
         let navigator = project.navigator(&path);
-        let (file, source) = match &navigator {
-            Some(navigator) => (navigator.file, navigator.source().clone()),
+        let source = match &navigator {
+            Some(navigator) => navigator.source().clone(),
             None => {
                 let text = project.text(&path)?.into();
-                (
-                    FileId::default(),
-                    SourceFile::new(path, text, Origin::Repository).into(),
-                )
+                SourceFile::new(path, text, Origin::Repository).into()
             }
         };
-        let cursor = Cursor::on_word(file, &source.text, convert::offset(&source, place.position))?;
-        hover::at(navigator.as_ref(), &source, &cursor)
+        let offset = convert::offset(&source, place.position);
+        hover::at(navigator.as_ref(), &source, offset)
     }
 
     fn locations(
         &self,
         place: &DocumentPosition,
-        find: impl Fn(&Navigator, &Cursor) -> Vec<Span>,
+        find: impl Fn(&Navigator, usize) -> Option<Vec<Span>>,
     ) -> Option<Vec<lsp::Location>> {
         let (path, project) = self.project_of(&place.text_document.uri)?;
         let navigator = project.navigator(&path)?;
-        let source = navigator.source();
-        let cursor = Cursor::on_word(
-            navigator.file,
-            &source.text,
-            convert::offset(source, place.position),
-        )?;
+        let offset = convert::offset(navigator.source(), place.position);
         let location = |span: Span| {
             let store = navigator.store();
             let source = &store.file(span.file).source;
@@ -312,7 +315,7 @@ impl<'a> Server<'a> {
             })
         };
         Some(
-            find(&navigator, &cursor)
+            find(&navigator, offset)?
                 .into_iter()
                 .filter_map(location)
                 .collect(),
@@ -337,14 +340,16 @@ impl<'a> Server<'a> {
                 && diagnostic.range.start.line <= params.range.end.line
                 && params.range.start.line <= diagnostic.range.end.line
         };
-        let actions = project.findings().filter_map(|finding| {
-            let fix = finding.fix.as_ref()?;
-            let (_, diagnostic) = convert::diagnostics(finding, &uri_of)
-                .into_iter()
-                .find(is_on_lines)?;
-            convert::quick_fix(fix, diagnostic, &uri_of)
-        });
-        actions.collect()
+        let mut findings = Vec::new();
+        for finding in project.findings() {
+            let mut diagnostics = convert::diagnostics(finding, &uri_of).into_iter();
+            if let Some((_, diagnostic)) = diagnostics.find(is_on_lines) {
+                findings.push((finding, diagnostic));
+            }
+        }
+        project.store().map_or_else(Vec::new, |store| {
+            actions::of_findings(store, &findings, &uri_of)
+        })
     }
 }
 

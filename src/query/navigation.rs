@@ -7,10 +7,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use crate::check::{Checker, Clusters, Context};
+use super::chart_values::ChartValues;
+use crate::check::{Checker, Clusters, Context, Secrets};
 use crate::deploy::{Nearby, Sought, Unit, UnitKind, UnitObject, Workspace};
 use crate::load::{Mentions, Store};
 use crate::model::{Cluster, Container, Crd, Kind, Object, Target, Trigger, Workload};
+use crate::render::kustomize::Selection;
 use crate::source::{FileId, KUSTOMIZATION_NAMES, SourceFile};
 use crate::yaml::Node;
 
@@ -146,6 +148,40 @@ impl<'a> Navigator<'a> {
                 .iter()
                 .any(|template| template.file == self.file)
         })
+    }
+
+    /// Lists the values of each chart and subchart in the releases that read the file.
+    pub fn chart_values(&self) -> Vec<ChartValues<'a>> {
+        let of_unit = |&unit: &&'a Unit| ChartValues::all_in(self.store(), unit);
+        self.units.iter().flat_map(of_unit).collect()
+    }
+
+    /// Lists the values that the file sees in each release, if it is a chart's template.
+    pub fn template_values(&self) -> Vec<ChartValues<'a>> {
+        let mut all = self.chart_values();
+        all.retain(|values| {
+            let mut templates = values.chart.templates.iter();
+            templates.any(|template| template.file == self.file)
+        });
+        all
+    }
+
+    /// Gives the text that may not be shown, as far as the rendered units put it into Secrets.
+    pub fn secrets(&self) -> Secrets<'a> {
+        let units = self.workspace.into_iter().flat_map(|all| &all.units);
+        Secrets::of_units(self.store(), units)
+    }
+
+    /// Lists the objects that the `target` of a patch selects.
+    pub fn selected(&self, target: &Node) -> Vec<DocumentInstance<'a>> {
+        let selection = Selection::read(target);
+        self.objects()
+            .filter(|found| selection.matches(found.object))
+            .map(|found| DocumentInstance {
+                unit: found.unit,
+                object: found.object.clone(),
+            })
+            .collect()
     }
 
     /// Lists the objects of the units that read the file.

@@ -400,7 +400,10 @@ fn verbose_lists_the_clusters_of_a_unit() {
 fn a_chart_source_in_no_cluster_serves_every_cluster() {
     let repo = two_clusters("", "");
     write_branching_chart(&repo, "copies/keda");
-    repo.write("copies/keda/Chart.yaml", "apiVersion: v2\nname: keda\nversion: 2.20.0\n");
+    repo.write(
+        "copies/keda/Chart.yaml",
+        "apiVersion: v2\nname: keda\nversion: 2.20.0\n",
+    );
     let source = "apiVersion: source.toolkit.fluxcd.io/v1
 kind: OCIRepository
 metadata: {name: keda, namespace: keda}

@@ -2,7 +2,7 @@
 //!
 //! In the text of a document, `‸` marks the cursor.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::lsp_client::Editor;
 use crate::support::{HPA, NOTHING, Repo, VPA, text};
@@ -35,49 +35,6 @@ fn authentication(kind: &str, name: &str, namespace: &str) -> String {
     format!(
         "apiVersion: keda.sh/v1alpha1\nkind: {kind}\nmetadata: {{name: {name}, namespace: {namespace}}}\nspec: {{}}\n"
     )
-}
-
-impl Editor {
-    /// Gives the text that each completion would insert, in the order of the list.
-    fn offered(&mut self, name: &str, marked: &str) -> Vec<String> {
-        let items = self.ask_at("completion", name, marked);
-        items
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|item| text(&item["textEdit"]["newText"]).into())
-            .collect()
-    }
-
-    /// Sends a request at the cursor, and gives each location in the answer as `file:line:column`.
-    /// Lines and columns count from 1.
-    fn places(&mut self, request: &str, name: &str, marked: &str) -> Vec<String> {
-        let found = self.ask_at(request, name, marked);
-        let root = self.uri("") + "/";
-        let place = |location: &Value| {
-            let [line, column] = ["line", "character"]
-                .map(|key| location["range"]["start"][key].as_u64().unwrap() + 1);
-            format!(
-                "{}:{line}:{column}",
-                text(&location["uri"]).strip_prefix(&root).unwrap()
-            )
-        };
-        found.as_array().unwrap().iter().map(place).collect()
-    }
-
-    fn hovered(&mut self, name: &str, marked: &str) -> String {
-        self.ask_at("hover", name, marked)["contents"]["value"]
-            .as_str()
-            .unwrap_or_default()
-            .into()
-    }
-
-    /// Gives the text of a saved file, with the cursor after the first occurrence of `before`.
-    fn marked(&self, name: &str, before: &str) -> String {
-        self.repo
-            .read(name)
-            .replacen(before, &format!("{before}‸"), 1)
-    }
 }
 
 #[test]

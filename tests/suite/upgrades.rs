@@ -277,7 +277,8 @@ spec:
         ("scaler.yaml", STAN),
         ("service.yaml", service),
     ]);
-    let arguments = "--kubernetes-version 1.35 --keda-version 2.16 --upgrade-to kubernetes=1.36,keda=2.17 .";
+    let arguments =
+        "--kubernetes-version 1.35 --keda-version 2.16 --upgrade-to kubernetes=1.36,keda=2.17 .";
     assert_eq!(
         repo.found(arguments),
         ["deprecated@scaler.yaml:7", "deprecated@service.yaml:6"]
@@ -301,9 +302,15 @@ spec:
   volumes: [{name: data, cephfs: {monitors: [ceph]}}]
 ";
     let repo = Repo::new(&[("pod.yaml", pod)]);
-    assert_eq!(repo.found("--kubernetes-version 1.29 --upgrade-to kubernetes=1.30 ."), NOTHING);
     assert_eq!(
-        failing(&repo, "--kubernetes-version 1.30 --upgrade-to kubernetes=1.31 ."),
+        repo.found("--kubernetes-version 1.29 --upgrade-to kubernetes=1.30 ."),
+        NOTHING
+    );
+    assert_eq!(
+        failing(
+            &repo,
+            "--kubernetes-version 1.30 --upgrade-to kubernetes=1.31 ."
+        ),
         ["deprecated@pod.yaml:6"]
     );
 }

@@ -4,4 +4,4 @@ mod counted;
 mod silence;
 
 pub use counted::are_only_counted;
-pub use silence::Silences;
+pub use silence::{ANNOTATION, Silences};

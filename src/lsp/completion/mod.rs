@@ -1,56 +1,98 @@
 //! Lists what may be typed at the cursor. The modules below supply the offers, and this file ranks
 //! them and spells them as YAML or JSON.
 
+mod chart_values;
+mod json_patch;
 mod keda;
+mod manifest;
 mod offer;
 mod repository;
 mod schema;
 mod values;
 
+use std::ops::Range;
+
 use gen_lsp_types as lsp;
 use rustc_hash::FxHashSet;
 
+use super::chart::ValueAtCursor;
+use super::convert;
 use super::cursor::Cursor;
-use super::{convert, fields};
+use super::patch::PatchPart;
 use crate::query::Navigator;
-use crate::yaml::{Style, resolve_plain};
+use crate::source::{FileId, SourceFile};
+use crate::yaml::{self, Style, resolve_plain};
 use offer::{Offer, Role};
-use schema::Field;
 
-pub fn at(navigator: &Navigator, offset: usize) -> Vec<lsp::CompletionItem> {
-    let source = navigator.source();
+/// Takes the text as it is typed. The navigator may have it as [`without_unfinished_key`] gives it.
+pub fn at(navigator: &Navigator, source: &SourceFile, offset: usize) -> Vec<lsp::CompletionItem> {
+    if let Some(value) = ValueAtCursor::in_template(navigator, &source.text, offset) {
+        let as_it_is = |offer: &Offer| (offer.text.clone(), offer.text.clone());
+        let offers = chart_values::in_expression(&value);
+        return items(offers, source, &value.range, as_it_is);
+    }
     let Some(cursor) = Cursor::typing(navigator.file, &source.text, offset) else {
         return Vec::new();
     };
     if source.text[cursor.range.clone()].contains("{{") {
         return Vec::new();
     }
+    let offers = match cursor.patch.as_ref().map(|patch| &patch.part) {
+        Some(PatchPart::Operation) => json_patch::operations(&cursor),
+        Some(PatchPart::Pointer(parent)) => json_patch::pointers(navigator, &cursor, parent),
+        Some(PatchPart::Field) | None => match ValueAtCursor::under(navigator, &cursor) {
+            Some(value) => chart_values::in_values(navigator, &cursor, &value),
+            None => manifest::offers(navigator, &cursor),
+        },
+    };
+    items(offers, source, &cursor.range, |offer| {
+        spelled(offer, &cursor, &source.text)
+    })
+}
+
+/// Gives the text with spaces in place of a key that has no colon yet, if it then parses. Such a
+/// key breaks the values or the declaration of a release, and its offers come from that release.
+pub fn without_unfinished_key(text: &str, offset: usize) -> Option<String> {
+    let cursor = Cursor::typing(FileId::default(), text, offset)?;
+    let is_unfinished = cursor.is_on_key
+        && !cursor.range.is_empty()
+        && !text[cursor.range.end..].trim_start().starts_with(':');
+    let is_pointer =
+        matches!(&cursor.patch, Some(patch) if matches!(patch.part, PatchPart::Pointer(_)));
+    // The keys of an autoscaler come from its schema, which needs no second loading.
+    if !is_unfinished || is_pointer || cursor.object.kind.is_validated() {
+        return None;
+    }
+    let mut mended = text.to_string();
+    mended.replace_range(cursor.range.clone(), &" ".repeat(cursor.range.len()));
+    let errors = yaml::parse(FileId::default(), &mended, true).errors;
+    errors.is_empty().then_some(mended)
+}
+
+/// Turns the offers, of which the best come first, into items that replace the word at `range`.
+fn items(
+    offers: Vec<Offer>,
+    source: &SourceFile,
+    range: &Range<usize>,
+    spell: impl Fn(&Offer) -> (String, String),
+) -> Vec<lsp::CompletionItem> {
     let mut seen = FxHashSet::default();
-    let offers = offers(navigator, &cursor)
+    let offers = offers
         .into_iter()
         .filter(|offer| seen.insert(offer.text.clone()));
-    let range = convert::range(source, &cursor.range);
+    let range = convert::range(source, range);
     let item = |(rank, offer): (usize, Offer)| {
-        let (new_text, filter_text) = spelled(&offer, &cursor, &source.text);
+        let (new_text, filter_text) = spell(&offer);
         let edit = lsp::TextEdit { range, new_text };
-        let path = || {
-            [parent_keys(&cursor).as_slice(), &[&offer.text]]
-                .concat()
-                .join(".")
-        };
-        let described = offer
-            .role
-            .is_key()
-            .then(|| fields::describe(cursor.object.kind, &path()))
-            .flatten();
         lsp::CompletionItem {
             kind: Some(match offer.role {
                 Role::Key { .. } => lsp::CompletionItemKind::Property,
                 Role::Value | Role::Literal => lsp::CompletionItemKind::EnumMember,
                 Role::Name => lsp::CompletionItemKind::Reference,
             }),
-            documentation: described
-                .map(|text| lsp::Documentation::MarkupContent(convert::markdown(text.into()))),
+            documentation: Some(offer.documentation)
+                .filter(|text| !text.is_empty())
+                .map(|text| lsp::Documentation::MarkupContent(convert::markdown(text))),
             sort_text: Some(format!("{rank:05}")),
             filter_text: Some(filter_text),
             text_edit: Some(edit.into()),
@@ -62,65 +104,6 @@ pub fn at(navigator: &Navigator, offset: usize) -> Vec<lsp::CompletionItem> {
     offers.enumerate().map(item).collect()
 }
 
-/// Collects the offers for the cursor's place. The best come first.
-fn offers(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
-    let keys = cursor.keys();
-    if !cursor.is_on_key && matches!(keys[..], ["apiVersion" | "kind"]) {
-        return values::api_versions_or_kinds(cursor);
-    }
-    let Some(document) = navigator.schema(&cursor.object) else {
-        return values::first_keys(cursor);
-    };
-    let field = Field::at(&document, &parent_keys(cursor));
-    // After a dash, a word may be a value or the first key.
-    let is_after_dash = !cursor.is_on_key
-        && cursor.ancestor(1).is_list()
-        && cursor.ancestor(1).style == Style::Plain;
-    let mut offers = Vec::new();
-    if cursor.is_on_key || is_after_dash {
-        let path = parent_keys(cursor);
-        offers.extend(keda::keys(cursor, &path));
-        offers.extend(field.iter().flat_map(Field::keys));
-        offers.extend(values::keys(cursor.object.kind, &path));
-        let others = cursor
-            .ancestor(1)
-            .children()
-            .iter()
-            .filter(|sibling| sibling.key_span != cursor.node().key_span);
-        let present: FxHashSet<&str> = others.map(|sibling| sibling.key.as_str()).collect();
-        offers.retain(|offer| {
-            !(present.contains(offer.text.as_str()) || (path.is_empty() && offer.text == "status"))
-        });
-    }
-    if !cursor.is_on_key {
-        offers.extend(repository::names(navigator, cursor));
-        offers.extend(keda::values(navigator, cursor));
-        offers.extend(field.iter().flat_map(Field::values));
-        offers.extend(values::of_field(cursor.object.kind, &keys));
-    }
-    // A single word cannot follow the key of a list, so the offer must bring the dash or the
-    // brackets with it.
-    let is_in_item = cursor
-        .ancestor(usize::from(cursor.is_on_key))
-        .key
-        .is_empty();
-    if field.is_some_and(|field| field.is_list) && !is_in_item {
-        for offer in &mut offers {
-            offer.starts_list = true;
-        }
-    }
-    offers
-}
-
-/// Gives the path of keys to the field that holds what is being typed.
-fn parent_keys(cursor: &Cursor) -> Vec<&str> {
-    let mut keys = cursor.keys();
-    if cursor.is_on_key && !cursor.node().key.is_empty() {
-        keys.pop();
-    }
-    keys
-}
-
 /// Gives the text to insert, and the text that the editor matches against what is typed.
 fn spelled(offer: &Offer, cursor: &Cursor, text: &str) -> (String, String) {
     let before = &text[..cursor.range.start];
@@ -129,7 +112,7 @@ fn spelled(offer: &Offer, cursor: &Cursor, text: &str) -> (String, String) {
         .chars()
         .next()
         .filter(|character| matches!(character, '"' | '\''));
-    let is_plain = offer.text.starts_with(char::is_alphanumeric)
+    let is_plain = (offer.text.starts_with(char::is_alphanumeric) || offer.text.starts_with('/'))
         && resolve_plain(&offer.text).is_none()
         && !offer
             .text

@@ -5,6 +5,8 @@ pub struct Offer {
     pub role: Role,
     /// A few words that the editor shows beside the offer.
     pub detail: String,
+    /// What the key is for, in Markdown. It may be empty.
+    pub documentation: String,
     /// The offer is the first item of a list that has no dash or bracket yet.
     pub starts_list: bool,
 }
@@ -29,6 +31,7 @@ impl Offer {
             text: text.into(),
             role,
             detail: detail.into(),
+            documentation: String::new(),
             starts_list: false,
         }
     }

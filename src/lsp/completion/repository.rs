@@ -16,7 +16,7 @@ pub fn names(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
     let Some(link) = Link::at(cursor.object.kind, &cursor.keys()) else {
         return Vec::new();
     };
-    let instances = navigator.instances(&cursor.object);
+    let instances = cursor.instances(navigator);
     let spellings = |(_, found): (usize, UnitObject)| spellings(navigator, cursor, found);
     match (link, cursor.node().key.as_str()) {
         (Link::Container, _) => containers(navigator, cursor, &instances),

@@ -7,7 +7,14 @@ mod keda;
 pub mod trigger;
 mod vpa;
 
+use super::cursor::Cursor;
 use crate::model::Kind;
+
+/// Gives the description of the field under the cursor.
+pub fn describe_at(cursor: &Cursor) -> Option<String> {
+    let of_field = || describe(cursor.object.kind, &cursor.path()).map(String::from);
+    trigger::describe(cursor).or_else(of_field)
+}
 
 /// Gives the description of the field at `path`, whose keys are joined by dots.
 pub fn describe(kind: Kind, path: &str) -> Option<&'static str> {

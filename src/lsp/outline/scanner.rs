@@ -93,6 +93,13 @@ impl<'a> Scanner<'a> {
         if self.rest().starts_with("{{") && !is_after_dash {
             return self.skip_action();
         }
+        // A block scalar in this list is a patch, whose lines are read as those of the item.
+        if is_after_dash
+            && self.rest().starts_with(['|', '>'])
+            && matches!(&self.open[..], [.., list, _] if list.node.key == "patchesStrategicMerge")
+        {
+            return;
+        }
         let column = self.at - line_start;
         let Some(first) = self.value(column.saturating_sub(2), false) else {
             return;
@@ -109,12 +116,12 @@ impl<'a> Scanner<'a> {
             return;
         }
         let entry = entry_of(&first);
-        // A kustomization's inline patch is a document of its own.
-        let is_patch = entry.key == "patch";
+        // An inline patch, and a chart's values in a string, are documents of their own.
+        let holds_yaml = matches!(entry.key.as_str(), "patch" | "values" | "values.yaml");
         self.push(Some(column), false, entry);
         self.skip_spaces();
         if has_colon && self.rest().starts_with(['|', '>']) {
-            while !is_patch
+            while !holds_yaml
                 && self
                     .next_indentation()
                     .is_some_and(|indentation| indentation > column)

@@ -50,3 +50,4 @@ pub use graph::KustomizationGraph;
 pub use kustomization::{Kustomization, read_kustomization};
 pub use merge::merged;
 pub use names::set_namespace;
+pub use selection::Selection;

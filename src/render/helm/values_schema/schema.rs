@@ -12,7 +12,7 @@ use crate::source::Span;
 use crate::yaml::Node;
 
 pub struct ValuesSchema {
-    pub(super) root: Node,
+    pub root: Node,
     pub(super) dialect: Dialect,
     pub(super) targets: Targets,
 }

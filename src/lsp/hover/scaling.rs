@@ -1,54 +1,23 @@
-//! Writes the hover text: what the field under the cursor does, and what scales the workload that
-//! it names.
+//! Says what scales the workload that the cursor names.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use gen_lsp_types as lsp;
-
-use super::convert;
-use super::cursor::Cursor;
-use super::fields::{self, trigger};
-use super::links::{Link, LinkAtCursor};
+use super::list::{RootsByLine, shortened, titled};
 use crate::check::Secrets;
+use crate::lsp::cursor::Cursor;
+use crate::lsp::links::{Link, LinkAtCursor};
 use crate::model::{Kind, Object, Resource, Scaler, Vpa};
 use crate::query::{DocumentInstance, Navigator};
 use crate::report::code;
-use crate::source::{SourceFile, paths};
+use crate::source::paths;
 use crate::yaml::Node;
 
-/// The most items that one list shows. A base may have hundreds of overlays.
-const MOST_LISTED: usize = 8;
-
-/// Gives the hover for the cursor's place. Without a navigator, as under a bad config, only the
-/// field is described.
-pub fn at(
-    navigator: Option<&Navigator>,
-    source: &SourceFile,
-    cursor: &Cursor,
-) -> Option<lsp::Hover> {
-    let of_field = || fields::describe(cursor.object.kind, &cursor.path()).map(String::from);
-    let field = trigger::describe(cursor).or_else(of_field);
-    let field = field
-        .zip(cursor.keys().pop())
-        .map(|(text, key)| format!("**{}**\n\n{text}", code(key)));
-    let parts: Vec<String> = field
-        .into_iter()
-        .chain(navigator.and_then(|navigator| describe_scaling(navigator, cursor)))
-        .collect();
-    (!parts.is_empty()).then(|| lsp::Hover {
-        contents: lsp::Contents::MarkupContent(convert::markdown(parts.join("\n\n---\n\n"))),
-        range: Some(convert::range(source, &cursor.range)),
-    })
-}
-
-fn describe_scaling(navigator: &Navigator, cursor: &Cursor) -> Option<String> {
+pub fn describe(navigator: &Navigator, cursor: &Cursor) -> Option<String> {
     let is_on_identity = matches!(
         cursor.keys()[..],
         ["kind"] | ["metadata", "name"] | ["spec", "replicas"]
     );
     let instances: Vec<DocumentInstance> = match cursor.object.kind {
         Kind::Workload | Kind::Other if is_on_identity && cursor.object.is_manifest() => {
-            navigator.instances(&cursor.object)
+            cursor.instances(navigator)
         }
         _ => {
             LinkAtCursor::under(navigator, cursor)
@@ -68,7 +37,7 @@ fn describe_scaling(navigator: &Navigator, cursor: &Cursor) -> Option<String> {
             .filter(|instance| instance.object.kind.is_autoscaler())
             .map(|instance| (&instance.object, instance.unit)),
     );
-    let mut roots_by_line: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    let mut roots_by_line = RootsByLine::new();
     let mut secrets = Secrets::new(navigator.store());
     for (object, unit) in found {
         let object = &secrets.hidden(unit, object);
@@ -82,17 +51,7 @@ fn describe_scaling(navigator: &Navigator, cursor: &Cursor) -> Option<String> {
         return (cursor.object.kind == Kind::Workload)
             .then(|| "No autoscaler in this repository scales it.".into());
     }
-    let lines = roots_by_line.into_iter().map(|(line, roots)| {
-        if roots.is_empty() {
-            line
-        } else {
-            format!("{line}, in {}", shortened(roots.into_iter()).join(", "))
-        }
-    });
-    Some(format!(
-        "**Scaled by**\n\n- {}",
-        shortened(lines).join("\n- ")
-    ))
+    Some(titled("Scaled by", roots_by_line))
 }
 
 /// Describes an autoscaler in one line, such as ``HPA `web` (`base/hpa.yaml`): 2 to 10 replicas``,
@@ -140,14 +99,4 @@ fn describe_autoscaler(navigator: &Navigator, object: &Object) -> Option<String>
         code(object.name()),
         code(&file)
     ))
-}
-
-/// Keeps the first [`MOST_LISTED`] items, and adds one that counts the rest.
-fn shortened(mut all: impl Iterator<Item = String>) -> Vec<String> {
-    let mut first: Vec<String> = all.by_ref().take(MOST_LISTED).collect();
-    let rest = all.count();
-    if rest > 0 {
-        first.push(format!("{rest} more"));
-    }
-    first
 }

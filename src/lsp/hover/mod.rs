@@ -1,0 +1,47 @@
+//! Writes the hover text: what the field or the value under the cursor does, what it renders to,
+//! and what scales the workload that it names.
+
+mod chart_value;
+mod list;
+mod rendering;
+mod scaling;
+
+use gen_lsp_types as lsp;
+
+use super::chart::ValueAtCursor;
+use super::cursor::Cursor;
+use super::{convert, fields};
+use crate::query::Navigator;
+use crate::report::code;
+use crate::source::{FileId, SourceFile};
+
+/// Gives the hover at `offset`. Without a navigator, as under a bad config, only the field is
+/// described.
+pub fn at(navigator: Option<&Navigator>, source: &SourceFile, offset: usize) -> Option<lsp::Hover> {
+    let file = navigator.map_or(FileId::default(), |navigator| navigator.file);
+    let cursor = Cursor::on_word(file, &source.text, offset);
+    let value = navigator.and_then(|navigator| {
+        ValueAtCursor::in_template(navigator, &source.text, offset)
+            .or_else(|| ValueAtCursor::under(navigator, cursor.as_ref()?))
+    });
+    let mut parts = Vec::new();
+    let range = if let Some((navigator, value)) = navigator.zip(value) {
+        parts.extend(chart_value::describe(navigator, &value));
+        parts.extend(rendering::of_value(navigator, &value));
+        value.range
+    } else {
+        let cursor = cursor.as_ref()?;
+        if let Some((text, key)) = fields::describe_at(cursor).zip(cursor.keys().pop()) {
+            parts.push(format!("**{}**\n\n{text}", code(key)));
+        }
+        parts.extend(navigator.and_then(|navigator| rendering::of_template(navigator, cursor)));
+        cursor.range.clone()
+    };
+    if let Some((navigator, cursor)) = navigator.zip(cursor.as_ref()) {
+        parts.extend(scaling::describe(navigator, cursor));
+    }
+    (!parts.is_empty()).then(|| lsp::Hover {
+        contents: lsp::Contents::MarkupContent(convert::markdown(parts.join("\n\n---\n\n"))),
+        range: Some(convert::range(source, &range)),
+    })
+}

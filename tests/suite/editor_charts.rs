@@ -1,0 +1,378 @@
+//! Tests completion, hover and definitions in a chart's values and templates.
+//!
+//! In the text of a document, `‸` marks the cursor.
+
+use crate::lsp_client::Editor;
+use crate::support::{NOTHING, Repo, application, helm_release, text};
+
+const DEFAULTS: &str = "hpa:
+  enabled: true
+  # -- The ceiling that the database can bear
+  max: 5
+  behavior: {}
+vpa:
+  enabled: false
+  mode: Initial # How pods get their size
+  container: app
+keda:
+  enabled: false
+  triggers: []
+password: hunter2-default
+host: db
+";
+const SCHEMA: &str = r#"{"properties": {
+  "tier": {"description": "Who pays for it", "enum": ["free", "paid"]}
+}}"#;
+const HPA: &str = "{{- if .Values.hpa.enabled }}
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: {{ .Release.Name }}-hpa
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  minReplicas: {{ .Values.hpa.min | default 1 }}
+  maxReplicas: {{ .Values.hpa.max | int }}
+  {{- with .Values.hpa.behavior }}
+  behavior: {{- toYaml . | nindent 4 }}
+  {{- end }}
+{{- end }}
+";
+const VPA: &str = "{{- if .Values.vpa.enabled }}
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata: {name: web}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  updatePolicy:
+    updateMode: {{ .Values.vpa.mode | quote }}
+  resourcePolicy:
+    containerPolicies:
+      - containerName: {{ .Values.vpa.container }}
+{{- end }}
+";
+const SCALED_OBJECT: &str = "{{- if .Values.keda.enabled }}
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: web}
+spec:
+  scaleTargetRef: {name: web}
+  triggers: {{- toYaml .Values.keda.triggers | nindent 4 }}
+{{- end }}
+";
+const DEPLOYMENT: &str = "apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  template:
+    spec:
+      containers:
+        - name: app
+          env:
+            - name: URL
+              value: {{ .Values.host }}/{{ .Values.password }}
+        - name: logs
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: web}
+stringData:
+  password: {{ .Values.password }}
+";
+const VALUES: &str = "charts/web/values.yaml";
+const PROD: &str = "charts/web/values-prod.yaml";
+const HPA_TEMPLATE: &str = "charts/web/templates/hpa.yaml";
+
+fn chart() -> Repo {
+    Repo::new(&[
+        (
+            "charts/web/Chart.yaml",
+            "apiVersion: v2\nname: web\nversion: 1.0.0\n",
+        ),
+        (VALUES, DEFAULTS),
+        ("charts/web/values.schema.json", SCHEMA),
+        (PROD, "hpa:\n  max: 9\n"),
+        (HPA_TEMPLATE, HPA),
+        ("charts/web/templates/vpa.yaml", VPA),
+        ("charts/web/templates/keda.yaml", SCALED_OBJECT),
+        ("charts/web/templates/deployment.yaml", DEPLOYMENT),
+    ])
+}
+
+fn flux_release(values: &str) -> String {
+    let release = helm_release("Secret");
+    let (start, _) = release.split_once("  valuesFrom").unwrap();
+    format!("{start}  values:\n{values}")
+}
+
+#[track_caller]
+fn assert_has(offered: &[String], wanted: &[&str]) {
+    for text in wanted {
+        assert!(offered.iter().any(|own| own == text), "{text}: {offered:?}");
+    }
+}
+
+#[track_caller]
+fn assert_says(hover: &str, wanted: &[&str]) {
+    for text in wanted {
+        assert!(hover.contains(text), "{text}: {hover}");
+    }
+}
+
+#[test]
+fn keys_come_from_the_defaults_the_schema_and_the_templates() {
+    let mut editor = Editor::of(chart());
+    for typed in ["", "mi"] {
+        assert_eq!(
+            editor.offered(PROD, &format!("hpa:\n  max: 9\n  {typed}‸\n")),
+            ["enabled: ", "behavior:", "min: "]
+        );
+    }
+    assert_eq!(editor.rules(PROD), "yaml-syntax");
+    editor.change(PROD, "h");
+    editor.shown(PROD);
+    assert_eq!(
+        editor.offered(PROD, "h‸"),
+        ["hpa:", "vpa:", "keda:", "password: ", "host: ", "tier: "]
+    );
+    assert_eq!(editor.offered(PROD, "tier: ‸"), ["free", "paid"]);
+    assert_eq!(editor.offered(PROD, "hpa: {enabled: ‸}"), ["true", "false"]);
+    assert_eq!(editor.offered(PROD, "password: ‸"), NOTHING);
+    let items = editor.ask_at("completion", PROD, "hpa:\n  ‸");
+    assert_eq!(
+        text(&items[1]["documentation"]["value"]).trim(),
+        "The ceiling that the database can bear"
+    );
+    assert_eq!(
+        editor.offered(VALUES, &DEFAULTS.replace("  behavior", "  mi‸\n  behavior")),
+        ["min: "]
+    );
+}
+
+#[test]
+fn a_value_gets_the_offers_of_its_field_even_while_that_is_switched_off() {
+    let mut editor = Editor::of(chart());
+    assert_has(
+        &editor.offered(PROD, "vpa:\n  mode: ‸"),
+        &["\"Off\"", "Initial", "Recreate"],
+    );
+    assert_eq!(
+        editor.offered(PROD, "vpa:\n  container: ‸"),
+        ["app", "logs", "\"*\""]
+    );
+    assert_eq!(
+        editor.offered(PROD, "hpa:\n  behavior:\n    scaleUp: {}\n    sc‸"),
+        ["scaleDown:"]
+    );
+    assert_eq!(
+        editor.offered(PROD, "hpa: {behavior: {scaleUp: {selectPolicy: ‸}}}"),
+        ["Max", "Min", "Disabled"]
+    );
+    assert_has(
+        &editor.offered(PROD, "keda:\n  triggers:\n    ‸"),
+        &["- type: "],
+    );
+    assert_has(
+        &editor.offered(PROD, "keda:\n  triggers:\n    - ‸"),
+        &["type: "],
+    );
+    let trigger =
+        "keda:\n  triggers:\n    - type: cron\n      metadata:\n        start: x\n        ‸";
+    let offered = editor.offered(PROD, trigger);
+    assert_has(&offered, &["timezone: ", "end: "]);
+    assert!(!offered.contains(&"start: ".into()), "{offered:?}");
+}
+
+#[test]
+fn inline_values_are_those_of_their_chart() {
+    let in_application = |key: &str| {
+        application("web", "{}").replace(
+            "{repoURL: https://example.com/shop.git, path: charts/web, helm: {}}",
+            &format!("\n    path: charts/web\n    helm:\n      {key}\n        hpa:\n          max: 7\n          mi‸"),
+        )
+    };
+    let documents = [
+        flux_release("    hpa:\n      max: 7\n      mi‸\n"),
+        in_application("valuesObject:"),
+        in_application("values: |"),
+    ];
+    for marked in documents {
+        let mut editor = Editor::of(chart());
+        assert_eq!(
+            editor.offered("apps/web.yaml", &marked),
+            ["enabled: ", "behavior:", "min: "],
+            "{marked}"
+        );
+        let on_key = marked.replace("mi‸", "").replace("max", "m‸ax");
+        assert_eq!(
+            editor.places("definition", "apps/web.yaml", &on_key),
+            [format!("{VALUES}:4:3")]
+        );
+        assert_says(
+            &editor.hovered("apps/web.yaml", &on_key),
+            &["`spec.maxReplicas: 7` of HPA `web-hpa`"],
+        );
+    }
+    let mut editor = Editor::of(chart());
+    assert_has(
+        &editor.offered("apps/web.yaml", &flux_release("    ‸\n")),
+        &["hpa:", "tier: "],
+    );
+    let outside = flux_release("    hpa: {}\n  ‸\n");
+    assert_eq!(editor.offered("apps/web.yaml", &outside), NOTHING);
+    let unseen = flux_release("    ‸\n").replace("charts/web", "charts/other");
+    assert_eq!(editor.offered("apps/web.yaml", &unseen), NOTHING);
+}
+
+#[test]
+fn a_patch_of_a_release_sets_its_values() {
+    let repo = chart();
+    repo.write("base/release.yaml", flux_release("    hpa: {max: 7}\n"));
+    repo.write("base/kustomization.yaml", "resources: [release.yaml]");
+    let mut editor = Editor::of(repo);
+    let start = "resources: [../base]\npatches:\n  - target: {kind: HelmRelease}\n    patch: |\n";
+    let operation = "      - op: add\n        path: /spec/values/tier\n        value: ‸\n";
+    assert_eq!(
+        editor.offered("prod/kustomization.yaml", &format!("{start}{operation}")),
+        ["free", "paid"]
+    );
+}
+
+#[test]
+fn a_subchart_is_set_under_its_alias() {
+    let repo = chart();
+    repo.write(
+        "shop/Chart.yaml",
+        "apiVersion: v2\nname: shop\nversion: 1.0.0\ndependencies:\n  - {name: web, alias: front, version: 1.0.0, repository: file://../charts/web}\n",
+    );
+    let mut editor = Editor::of(repo);
+    let values = "shop/values.yaml";
+    assert_has(&editor.offered(values, "‸"), &["front: "]);
+    assert_has(
+        &editor.offered(values, "front:\n  vpa:\n    mode: ‸"),
+        &["Recreate"],
+    );
+    editor.open(values, "front: {hpa: {max: 3}}");
+    let on_value = editor.marked(HPA_TEMPLATE, ".hpa.ma");
+    assert_has(
+        &editor.places("definition", HPA_TEMPLATE, &on_value),
+        &["shop/values.yaml:1:15", "charts/web/values.yaml:4:3"],
+    );
+}
+
+#[test]
+fn hover_shows_what_a_value_renders_to_in_each_release() {
+    let mut editor = Editor::of(chart());
+    let in_each = [
+        "The ceiling that the database can bear",
+        "It sets `spec.maxReplicas` of the HPA.",
+        "The most replicas",
+        "`spec.maxReplicas: 5` of HPA `release-name-hpa`",
+        "`spec.maxReplicas: 9` of HPA `release-name-hpa` (set in `charts/web/values-prod.yaml`), in `charts/web (values-prod.yaml)`",
+    ];
+    let on_default = editor.marked(VALUES, "  ma");
+    assert_says(&editor.hovered(VALUES, &on_default), &in_each);
+    let on_expression = editor.marked(HPA_TEMPLATE, ".hpa.ma");
+    assert_says(&editor.hovered(HPA_TEMPLATE, &on_expression), &in_each);
+    let on_name = editor.marked(HPA_TEMPLATE, "{{ .Rel");
+    assert_says(
+        &editor.hovered(HPA_TEMPLATE, &on_name),
+        &["`metadata.name: release-name-hpa`"],
+    );
+    let hover = editor.hovered(PROD, "hpa: {max: ‸8}");
+    assert_says(&hover, &["The default is `5`.", "`spec.maxReplicas: 8`"]);
+    assert!(!hover.contains("maxReplicas: 5"), "{hover}");
+    assert_says(
+        &editor.hovered(PROD, "vpa: {mo‸de: Initial}"),
+        &["How pods get their size", "only recommend"],
+    );
+    assert_says(
+        &editor.hovered(PROD, "ti‸er: free"),
+        &["Who pays for it", "`\"paid\"`"],
+    );
+    assert_eq!(editor.hovered(PROD, "oth‸er: 1"), "");
+}
+
+#[test]
+fn hover_shows_no_value_of_a_secret() {
+    let mut editor = Editor::of(chart());
+    let template = "charts/web/templates/deployment.yaml";
+    for (name, before) in [
+        (VALUES, "\npass"),
+        (VALUES, "\nho"),
+        (template, "password: {{ .Values.pass"),
+        (template, "  val"),
+    ] {
+        let marked = editor.marked(name, before);
+        let hover = editor.hovered(name, &marked);
+        assert_says(&hover, &["Renders to"]);
+        assert!(!hover.contains("hunter2"), "{hover}");
+    }
+
+    let repo = chart();
+    let secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: values, namespace: shop}\nstringData:\n  values.yaml: |\n    hpa: {max: 731}\n";
+    repo.write("apps/secret.yaml", secret);
+    repo.write("apps/web.yaml", helm_release("Secret"));
+    let mut editor = Editor::of(repo);
+    let marked = editor.marked(VALUES, "  ma");
+    let hover = editor.hovered(VALUES, &marked);
+    assert_says(&hover, &["`spec.maxReplicas: <secret>`"]);
+    assert!(!hover.contains("731"), "{hover}");
+}
+
+#[test]
+fn an_expression_is_completed_through_blocks_and_variables() {
+    let mut editor = Editor::of(chart());
+    let mut offered = |rest: &str| editor.offered(HPA_TEMPLATE, &format!("{HPA}{rest}"));
+    for typed in [
+        "{{ .Values.hpa.‸",
+        "a: {{ $.Values.hpa.m‸ }}",
+        "{{ with .Values.hpa }}{{ if .enabled }}{{ .‸ }}",
+        "{{- $scaling := .Values.hpa | default dict -}}\n{{ $scaling.‸",
+        "{{ with $own := .Values.hpa }}{{ with .behavior }}{{ end }}{{ $own.‸",
+    ] {
+        assert_eq!(offered(typed), ["enabled", "max", "behavior"], "{typed}");
+    }
+    assert_has(&offered("{{ .Values.‸ }}"), &["hpa", "tier"]);
+    for typed in [
+        "{{ .Release.‸ }}",
+        "{{ with .Values.hpa }}{{ else }}{{ .‸ }}",
+        "{{ with .Values.hpa }}{{ end }}{{ .‸ }}",
+        "{{ with .Values.hpa }}{{ (lookup).‸ }}",
+        "# .Values.‸",
+    ] {
+        assert_eq!(offered(typed), NOTHING, "{typed}");
+    }
+    assert_eq!(editor.offered("other.yaml", "a: {{ .Values.‸ }}"), NOTHING);
+}
+
+#[test]
+fn values_and_expressions_lead_to_each_other() {
+    let mut editor = Editor::of(chart());
+    let on_expression = editor.marked(HPA_TEMPLATE, ".hpa.ma");
+    assert_eq!(
+        editor.places("definition", HPA_TEMPLATE, &on_expression),
+        [format!("{VALUES}:4:3"), format!("{PROD}:2:3")]
+    );
+    let on_default = editor.marked(VALUES, "  ma");
+    assert_eq!(
+        editor.places("definition", VALUES, &on_default),
+        [format!("{HPA_TEMPLATE}:9:16")]
+    );
+}
+
+#[test]
+fn every_request_in_a_chart_is_answered_at_every_keystroke() {
+    let values = "keda:\n  triggers:\n  - {é: [1]}\n";
+    let template = "{{ range $é := .Values.a }}{{ $é.b }}";
+    for (name, typed) in [(PROD, values), (HPA_TEMPLATE, template)] {
+        let mut editor = Editor::of(chart());
+        for (end, _) in typed.char_indices() {
+            let marked = format!("{}‸", &typed[..end]);
+            for request in ["completion", "hover", "definition"] {
+                let answer = editor.ask_at(request, name, &marked);
+                assert!(!answer.is_number(), "{request} failed at {marked}");
+            }
+        }
+        assert_eq!(editor.complaints, NOTHING);
+    }
+}
