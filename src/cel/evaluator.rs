@@ -209,6 +209,12 @@ impl Evaluator {
                 Ok(truth) if truth == decisive => {
                     return Evaluated::new(Ok(truth.into()), operand.read.or(range));
                 }
+                // In `exempt || rule`, the last operand is the one that the object must meet.
+                Ok(_)
+                    if decisive && operand.read.as_ref().is_some_and(|place| place.is_content) =>
+                {
+                    read = operand.read;
+                }
                 Ok(_) => read = more_telling(read, operand.read),
                 Err(Stop::TooCostly) => return Evaluated::failed(Stop::TooCostly),
                 Err(stop) => {

@@ -19,7 +19,7 @@ pub struct Place {
     parent: Option<(Arc<Place>, Key)>,
     depth: usize,
     /// The field says what the object does, unlike `kind` and `metadata`, which say what it is.
-    is_content: bool,
+    pub is_content: bool,
 }
 
 /// The field that had most to do with a result, if any was read.

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::check::finalize::{Secrets, finalize_findings, summarize};
 use crate::check::fixes::proof;
+use crate::check::given_policies;
 use crate::check::hits::RawResults;
 use crate::check::run::{Pass, notes};
 use crate::check::setup::{Context, LoadedInput, Loader, TextOverrides};
@@ -99,6 +100,7 @@ impl Checker {
             excluded: &mut excluded,
         };
         let inputs = loader.load(inputs, texts);
+        failures.extend(given_policies::refused_files(&context, check));
         Checker {
             context,
             inputs,
@@ -147,6 +149,7 @@ impl Checker {
         if !self.excluded.is_empty() {
             passed_over.push(notes::passed_over_line(&self.excluded, "it is excluded"));
         }
+        passed_over.extend(given_policies::notes(context));
         if context.config.verbose {
             notes.extend(notes::skipped_template_notes(context, &results.files));
         }

@@ -7,6 +7,7 @@ mod adjust;
 mod checker;
 mod finalize;
 mod fixes;
+mod given_policies;
 mod hits;
 #[cfg(test)]
 mod prefilter_test;

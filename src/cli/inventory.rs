@@ -11,11 +11,12 @@ use super::job::Job;
 use super::new_since::read_revision;
 use super::terminal::{self, Exit, print, report_failures, say};
 use crate::check::{Checker, TextOverrides};
-use crate::config::Error;
+use crate::config::{Error, Input};
 use crate::config_file::Options;
 use crate::finding::{Finding, Report, Severity};
-use crate::query::{Coverage, CoverageCounts, Profiles, inventory, scaling_changes};
+use crate::query::{Changes, Coverage, CoverageCounts, Profiles, inventory, scaling_changes};
 use crate::report::{self, write_json};
+use crate::source::{Disk, FileSystem};
 use crate::suggest::counted;
 
 #[derive(Args)]
@@ -51,17 +52,21 @@ pub fn run(request: &Inventory) -> Result<Exit, Error> {
         Some(_) if request.paths.is_empty() => &[".".into()],
         _ => &request.paths[..],
     };
-    let job = Job::new(paths, None, &request.options)?;
+    let mut job = Job::new(paths, None, &request.options)?;
     let coverage = if request.all {
         Coverage::All
     } else {
         Coverage::Autoscaled
     };
+    let before = match &request.new_since {
+        Some(revision) => Some(read_earlier(revision, &mut job)?),
+        None => None,
+    };
     let (report, checkers) = job.check(&TextOverrides::new())?;
-    match &request.new_since {
-        Some(revision) => {
-            let before = read_revision(revision, &job.base, &job.groups, Profiles::of)?;
-            print_changes(&before, &checkers, coverage, request.output)?
+    match &before {
+        Some(before) => {
+            let changes = scaling_changes(before, &Profiles::of(&checkers), coverage);
+            print_changes(&changes, &report, request.output)?
         }
         None => print_rows(&checkers, coverage, request.output)?,
     };
@@ -88,27 +93,48 @@ fn print_rows(checkers: &[Checker], coverage: Coverage, format: Format) -> Resul
     })
 }
 
-fn print_changes(
-    before: &Profiles,
-    checkers: &[Checker],
-    coverage: Coverage,
-    format: Format,
-) -> Result<Exit, Error> {
-    let after = Profiles::of(checkers);
-    let changes = scaling_changes(before, &after, coverage);
+/// Surveys the earlier revision. It also takes the paths that were deleted since out of the job,
+/// since their absence is a change and no mistake.
+fn read_earlier(revision: &str, job: &mut Job) -> Result<Profiles, Error> {
+    let mut deleted = Vec::new();
+    let profiles = read_revision(revision, &job.base, &job.groups, |earlier| {
+        for (checker, (_, inputs)) in earlier.iter().zip(&job.groups) {
+            for input in inputs {
+                let Input::Path(given) = input else { continue };
+                let path = Disk.locate(&job.base, given);
+                if !Disk.exists(&path) && checker.context.store.file_system().exists(&path) {
+                    deleted.push(given.clone());
+                }
+            }
+        }
+        Profiles::of(earlier)
+    })?;
+    for (_, inputs) in &mut job.groups {
+        inputs.retain(|input| !matches!(input, Input::Path(path) if deleted.contains(path)));
+    }
+    Ok(profiles)
+}
+
+fn print_changes(changes: &Changes, report: &Report, format: Format) -> Result<Exit, Error> {
     print(|out| match format {
-        Format::Table => report::changes::write_table(&changes, terminal::width(), out),
-        Format::Markdown => report::changes::write_markdown(&changes, out),
-        Format::Csv => report::changes::write_csv(&changes, out),
-        Format::Json => write_json(&changes, out),
+        Format::Table => report::changes::write_table(changes, terminal::width(), out),
+        Format::Markdown => report::changes::write_markdown(changes, out),
+        Format::Csv => report::changes::write_csv(changes, out),
+        Format::Json => {
+            let mut json = json!(changes);
+            json["not_checked"] = report.summary.not_checked.into();
+            write_json(&json, out)
+        }
     })
 }
 
 /// Says what may hide a workload, and gives the exit status for that. Text that yields no object
 /// fails the run.
 pub fn report_unread(report: &Report) -> Exit {
-    let is_unread =
-        |finding: &&Finding| finding.severity == Severity::Error && finding.resource.is_none();
+    let is_unread = |finding: &&Finding| {
+        let resource = finding.resource.as_ref();
+        finding.severity == Severity::Error && resource.is_none_or(|id| id.kind.is_empty())
+    };
     let mut exit = Exit::Passed;
     for finding in report.findings.iter().filter(is_unread) {
         say(&report::line(finding));
@@ -122,5 +148,7 @@ pub fn report_unread(report: &Report) -> Exit {
 
 fn not_checked_note(report: &Report) -> String {
     let places = counted(report.summary.not_checked, "place");
-    format!("{places} not checked, so rows may be missing; `vpalint` says which.")
+    format!(
+        "{places} not checked, so workloads or autoscalers may be missing; `vpalint` says which."
+    )
 }

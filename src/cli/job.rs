@@ -163,7 +163,8 @@ impl Job {
         let mut before_upgrade = None;
         if let Some(upgrade) = &self.upgrade {
             let checkers = load_groups(&upgrade.groups_before, texts, &|_, _| {})?;
-            before_upgrade = Some(upgrade.report_before(&checkers));
+            let as_given = load_groups(&upgrade.groups_as_given, texts, &|_, _| {})?;
+            before_upgrade = Some(upgrade.report_before(&checkers, &as_given));
         }
         let at_revision = self.revision.iter().map(|revision| &revision.earlier);
         let states: Vec<_> = before_upgrade.iter().chain(at_revision).collect();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::inventory::report_unread;
 use super::job::Job;
@@ -53,7 +53,9 @@ pub fn run(request: &VpaGenerate) -> Result<Exit, Error> {
     }
     // Text that cannot be read may hold a workload's VPA or its HPA.
     if let exit @ (Exit::Failed | Exit::Trouble) = report_unread(&report) {
-        say("Nothing was written, since some input could not be read.");
+        say(
+            "Nothing was written, since some input could not be read. Correct it, or name other paths.",
+        );
         return Ok(exit);
     }
     let mut count = 0;
@@ -142,7 +144,7 @@ fn save(generated: &GeneratedFiles, base: &Path) -> Result<(), (String, String)>
 }
 
 fn say_skipped(skipped: &[Skipped]) {
-    let mut units_by_line: IndexMap<_, Vec<&str>> = IndexMap::new();
+    let mut units_by_line: IndexMap<_, IndexSet<&str>> = IndexMap::new();
     for Skipped {
         workload,
         unit,
@@ -152,11 +154,11 @@ fn say_skipped(skipped: &[Skipped]) {
         units_by_line
             .entry((workload, reason))
             .or_default()
-            .push(unit);
+            .insert(unit);
     }
     units_by_line.sort_keys();
     for ((workload, reason), units) in units_by_line {
-        let mut names = units[..units.len().min(MOST_UNITS)].join(", ");
+        let mut names = Vec::from_iter(units.iter().copied().take(MOST_UNITS)).join(", ");
         if units.len() > MOST_UNITS {
             names += &format!(" and {} more", units.len() - MOST_UNITS);
         }

@@ -92,7 +92,9 @@ impl FromStr for KubernetesVersion {
         if text == "master" {
             return Ok(KubernetesVersion(None));
         }
-        Ok(KubernetesVersion(Some(text.parse()?)))
+        // A managed cluster adds its own build, as in `v1.31.4-eks-a737599` or `v1.31.4+k3s1`.
+        let release = text.split(['-', '+']).next().unwrap_or(text);
+        Ok(KubernetesVersion(Some(release.parse()?)))
     }
 }
 

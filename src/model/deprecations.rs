@@ -129,7 +129,7 @@ const TRIGGERS: &[(&str, Row)] = &[
     ("influxdb", field(&["metadata", "authToken"], 18, "use `authTokenFromEnv`, or a TriggerAuthentication").removed(20)),
     ("memory", field(&["metadata", "type"], 7, USE_METRIC_TYPE).removed(18)),
     ("prometheus", field(&["metadata", "cortexOrgID"], 10, "use `customHeaders`").removed(15)),
-    ("pulsar", field(&["metadata", "msgBacklog"], 12, "use `msgBacklogThreshold`").removed(16)),
+    ("pulsar", field(&["metadata", "msgBacklog"], 11, "use `msgBacklogThreshold`").removed(16)),
     ("stan", field(&["type"], 17, "use the `nats-jetstream` scaler").set_to("stan").removed(19)),
     ("temporal", field(&["metadata", "buildId"], 20, USE_DEPLOYMENT).removed(21)),
     ("temporal", field(&["metadata", "selectAllActive"], 20, USE_DEPLOYMENT).removed(21)),

@@ -16,8 +16,8 @@ mod workload;
 pub use autoscalers::HttpScaler;
 pub use autoscalers::{
     Authentication, Bound, ContainerPolicy, Metric, Parameter, ParameterSource, Recommendation,
-    Resource, Scaler, ScalerType, Supplier, Target, Trigger, UpdateMode, ValueType, Vpa, VpaStatus,
-    is_resource_trigger, newest_keda,
+    Resource, Scaler, ScalerType, Supplier, Target, Trigger, UpdateMode, ValueType, Vpa,
+    VpaCondition, VpaStatus, is_resource_trigger, newest_keda,
 };
 pub use crd::Crd;
 pub use deprecations::deprecations_in;

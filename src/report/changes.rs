@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use indexmap::IndexSet;
 use serde_json::Value;
 
 use super::csv;
@@ -10,8 +11,6 @@ use super::table::Table;
 use crate::query::{Change, ChangeKind, ChangedField, Changes};
 use crate::suggest::counted;
 
-/// The most titles of one workload that a table lists. The units' names tell the others.
-const MOST_TITLES: usize = 3;
 /// The most units that a row of Markdown lists. It must fit in a comment.
 const MOST_UNITS: usize = 100;
 
@@ -20,14 +19,24 @@ pub fn write_table(
     terminal_width: Option<usize>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut table = Table::new(
+    let mut table = Table::unwrapped_in_pipe(
         &["WORKLOAD", "IN", "FIELD", "BEFORE", "AFTER"],
         terminal_width,
     );
     for change in &changes.changes {
-        let mut titles = listed(&change.workloads, MOST_TITLES, str::to_string);
+        let mut titles = Vec::new();
+        let mut places = Vec::new();
+        let mut last_title = None;
+        for (title, unit) in &change.instances {
+            let is_repeated = last_title.replace(title) == Some(title);
+            titles.push(if is_repeated {
+                String::new()
+            } else {
+                title.clone()
+            });
+            places.push(unit.clone());
+        }
         titles.extend(existence(change));
-        let mut places = change.units.clone();
         places.extend(change.clusters.iter().map(|name| format!("cluster {name}")));
         for index in 0..titles.len().max(places.len()).max(change.fields.len()) {
             let [title, place] =
@@ -52,9 +61,15 @@ pub fn write_markdown(changes: &Changes, out: &mut dyn Write) -> io::Result<()> 
         return Ok(());
     }
     let row = |change: &Change| {
-        let mut titles = listed(&change.workloads, MOST_TITLES, cell);
+        // The units are in the order of the titles, so that the first of each belong together.
+        let units: IndexSet<&String> = change.instances.iter().map(|(_, unit)| unit).collect();
+        let mut titles = listed(&change.workloads, 1, cell);
         titles.extend(existence(change));
-        let mut places = listed(&change.units, MOST_UNITS, cell);
+        let mut places = listed(
+            &Vec::from_iter(units.into_iter().cloned()),
+            MOST_UNITS,
+            cell,
+        );
         places.extend(listed(&change.clusters, MOST_UNITS, |name| {
             format!("cluster {}", cell(name))
         }));

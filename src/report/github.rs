@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::view::message_with_clusters;
 use super::{View, visible};
 use crate::finding::{Location, Severity};
 
@@ -31,7 +32,11 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
             escape_property(file)
         );
         // The job's log shows only the message, so the message names the place too.
-        let mut lines = vec![format!("{}: {}", finding.location, finding.message)];
+        let mut lines = vec![format!(
+            "{}: {}",
+            finding.location,
+            message_with_clusters(finding)
+        )];
         lines.extend(
             finding
                 .related

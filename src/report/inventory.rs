@@ -97,8 +97,7 @@ pub fn write_table(
 fn narrow_table(rows: &[InventoryRow], columns: &[Column], terminal_width: Option<usize>) -> Table {
     let mut columns = columns.to_vec();
     columns.retain(|(_, cell)| rows.iter().any(|row| !cell(row).is_empty()));
-    // In a pipe no cell wraps, so that a search finds the whole row.
-    let mut table = Table::new(&headings(&columns), terminal_width.or(Some(usize::MAX)));
+    let mut table = Table::unwrapped_in_pipe(&headings(&columns), terminal_width);
     for unit in rows.chunk_by(|one, other| one.unit == other.unit) {
         table.push_heading(&unit[0].unit);
         for row in unit {

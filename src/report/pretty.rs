@@ -9,11 +9,9 @@ use codespan_reporting::term::{self, termcolor::WriteColor};
 use super::causes::{self, SharedCause};
 use super::excerpt::Excerpts;
 use super::summary::gap_lines;
+use super::view::{clusters_phrase, first_names};
 use super::{View, summary, visible};
 use crate::finding::{Finding, Severity};
-
-/// The most roots or clusters that a note names.
-const MOST_NAMES: usize = 5;
 
 pub fn write(view: &View, mut out: &mut dyn WriteColor) -> io::Result<()> {
     let config = term::Config::default();
@@ -67,7 +65,7 @@ fn diagnostic(finding: &Finding, excerpts: &mut Excerpts) -> Diagnostic<usize> {
             .rejected_by
             .map(|refuser| format!("note: {refuser} refuses this")),
         roots_note(finding),
-        clusters_note(finding),
+        clusters_phrase(finding).map(|clusters| format!("note: {clusters}")),
         (!finding.help.is_empty()).then(|| format!("help: {}", finding.help)),
     ];
     let severity = match finding.severity {
@@ -143,22 +141,5 @@ fn roots_note(finding: &Finding) -> Option<String> {
             None
         }
         all => Some(format!("note: holds in {}", first_names(all))),
-    }
-}
-
-fn clusters_note(finding: &Finding) -> Option<String> {
-    match finding.clusters.as_slice() {
-        [] => None,
-        [only] => Some(format!("note: in the cluster {only}")),
-        all => Some(format!("note: in the clusters {}", first_names(all))),
-    }
-}
-
-fn first_names(names: &[String]) -> String {
-    match names.split_at_checked(MOST_NAMES) {
-        Some((first, rest)) if !rest.is_empty() => {
-            format!("{} and {} more", first.join(", "), rest.len())
-        }
-        _ => names.join(", "),
     }
 }

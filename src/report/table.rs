@@ -34,6 +34,11 @@ impl Table {
         }
     }
 
+    /// Makes a table whose rows stay on one line in a pipe, so that a search finds a whole row.
+    pub fn unwrapped_in_pipe(headings: &[&str], terminal_width: Option<usize>) -> Table {
+        Table::new(headings, terminal_width.or(Some(usize::MAX)))
+    }
+
     /// Adds a row. An empty cell stays empty.
     pub fn push(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
         let cells = cells

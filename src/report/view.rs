@@ -5,6 +5,9 @@ use std::io;
 use super::visible;
 use crate::finding::{Finding, Report, Severity};
 
+/// The most roots or clusters that one finding names.
+const MOST_NAMES: usize = 5;
+
 /// A report, and how much of it to show.
 pub struct View<'a> {
     pub report: &'a Report,
@@ -39,12 +42,38 @@ impl<'a> View<'a> {
     }
 }
 
+pub fn clusters_phrase(finding: &Finding) -> Option<String> {
+    match finding.clusters.as_slice() {
+        [] => None,
+        [only] => Some(format!("in the cluster {only}")),
+        all => Some(format!("in the clusters {}", first_names(all))),
+    }
+}
+
+pub fn first_names(names: &[String]) -> String {
+    match names.split_at_checked(MOST_NAMES) {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
+}
+
+/// Gives the message with the clusters in which it holds, if the config names any.
+pub fn message_with_clusters(finding: &Finding) -> String {
+    match clusters_phrase(finding) {
+        Some(clusters) => format!("{} ({clusters})", finding.message),
+        None => finding.message.clone(),
+    }
+}
+
 /// Gives `message; help`, or only the message if the finding has no help.
 pub fn message_with_help(finding: &Finding) -> String {
+    let message = message_with_clusters(finding);
     if finding.help.is_empty() {
-        finding.message.clone()
+        message
     } else {
-        format!("{}; {}", finding.message, finding.help)
+        format!("{message}; {}", finding.help)
     }
 }
 

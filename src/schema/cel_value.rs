@@ -16,6 +16,8 @@ pub fn of(node: &Node, shape: Option<&Shape>, shapes: &Shapes) -> Value {
         (Some(Value::String(text)), Some(shape)) => {
             formatted(&text, &shape.format).unwrap_or(Value::Unknown)
         }
+        // A placeholder may be replaced by a null, which a rule takes for absent.
+        (Some(Value::Unknown), Some(shape)) if shape.is_nullable => Value::Gap,
         (Some(scalar), _) => scalar,
         (None, _) if node.is_list() => list(node, shape, shapes),
         (None, _) => map(node, shape, shapes),

@@ -36,6 +36,7 @@ pub struct Shape {
     /// A key that is not among `properties` is an unknown field.
     pub is_closed: bool,
     pub is_quantity: bool,
+    pub is_nullable: bool,
     /// The value is a whole Kubernetes object.
     pub is_embedded: bool,
     /// If a list's items must be unique, these fields tell them apart. A set has no such fields,
@@ -152,6 +153,7 @@ impl Shapes {
             match keyword.as_str() {
                 "type" => shape.type_name = type_name(value).into(),
                 "format" => shape.format = value.as_str().unwrap_or_default().into(),
+                "nullable" => shape.is_nullable = *value == true,
                 "pattern" => shape.is_quantity = *value == QUANTITY_PATTERN,
                 "properties" => {
                     let fields = value.as_object().into_iter().flatten();

@@ -421,3 +421,15 @@ spec: {chartRef: {kind: OCIRepository, name: keda}}
         ["hpa-invalid in prod"]
     );
 }
+
+#[test]
+fn every_format_names_the_cluster() {
+    let config = "clusters: [{name: europe, paths: [.], kubernetes-version: v1.33.4-eks-a737599}]";
+    let repo = Repo::new(&[(".vpalint.yaml", config), ("vpa.yaml", &vpa("Never"))]);
+    for format in [
+        "pretty", "text", "json", "sarif", "junit", "tap", "github", "gitlab", "markdown",
+    ] {
+        let run = repo.run(&format!("--output {format} ."));
+        assert!(run.stdout.contains("europe"), "{run:?}");
+    }
+}

@@ -177,6 +177,10 @@ fn the_finding_points_at_the_field_that_decided() {
             "object.spec.metrics.exists(m, m.type == 'Pods')",
             "spec.metrics",
         ),
+        (
+            "object.spec.scaleTargetRef.kind != 'Deployment' || object.spec.minReplicas >= 2",
+            "spec.minReplicas",
+        ),
         ("has(object.spec.behavior)", "spec.behavior"),
         (
             "object.spec.behavior.scaleUp.selectPolicy == 'Max'",
@@ -413,11 +417,18 @@ fn unusable_given_policies_fail_the_run() {
         ("app/a.yaml", HPA),
         ("broken.yaml", "kind: [\n"),
         ("empty/a.txt", ""),
+        (
+            "typo.yaml",
+            &bound(FLOOR).replace("validations:", "validation:"),
+        ),
+        ("syntax.yaml", &bound("object.spec.(")),
     ]);
     for (path, cause) in [
         ("nowhere", "nowhere"),
         ("broken.yaml", "broken.yaml:"),
         ("empty", "no manifest"),
+        ("typo.yaml", "typo.yaml: --policies: line"),
+        ("syntax.yaml", "syntax.yaml: --policies: line"),
     ] {
         let run = repo.run(&format!("--policies {path} app"));
         assert_eq!(run.status, 2, "{run:?}");
@@ -452,4 +463,35 @@ data: {word: c3dvcmRmaXNo}
             assert!(!run.stdout.contains("dvcmRmaXNo"), "{run:?}");
         }
     }
+}
+
+#[test]
+fn a_given_policy_that_does_less_than_it_seems_is_named() {
+    let narrow = bound(FLOOR).replace("resources: ['*']", "resources: [horizontalpodautoscalers]");
+    let repo = Repo::new(&[
+        ("app/a.yaml", HPA),
+        ("narrow.yaml", &narrow),
+        (
+            "unbound.yaml",
+            &narrow.replace("policyName: house", "policyName: mouse"),
+        ),
+        ("wide.yaml", &bound(FLOOR)),
+    ]);
+    let notes = |file: &str| repo.run(&format!("--policies {file} app")).stderr;
+    assert_eq!(notes("narrow.yaml"), "");
+    assert!(notes("unbound.yaml").contains("`house` and `mouse`"));
+    assert!(notes("wide.yaml").contains("`--schema-location default`"));
+}
+
+#[test]
+fn a_policy_among_the_examples_holds_only_there() {
+    let repo = Repo::new(&[
+        ("app/a.yaml", HPA),
+        ("docs/examples/a.yaml", &HPA.replace("web", "demo")),
+        ("docs/examples/p.yaml", &bound(FLOOR)),
+    ]);
+    assert_eq!(
+        outcomes(&repo, "."),
+        ["error@docs/examples/a.yaml:spec.minReplicas"]
+    );
 }

@@ -207,3 +207,30 @@ fn text_stays_text_in_markdown() {
     assert_eq!(codes[0], "Deployment shop/a|b`<img>@me");
     assert_eq!(tags, NOTHING);
 }
+
+#[test]
+fn a_given_path_may_have_been_deleted() {
+    let repo = scaled_app();
+    std::fs::remove_dir_all(repo.path.join("app")).unwrap();
+    let run = repo.run("inventory --new-since HEAD -o json app");
+    assert_eq!(run.status, 0, "{run:?}");
+    assert_eq!(run.json()["changes"][0]["change"], "removed");
+    assert_eq!(repo.run("inventory --new-since HEAD typo").status, 2);
+}
+
+#[test]
+fn each_name_stands_beside_its_own_overlay() {
+    let repo = Repo::new(&[
+        ("base/all.yaml", HPA),
+        ("base/kustomization.yaml", "resources: [all.yaml]"),
+        ("a/kustomization.yaml", "resources: [../base]\nnamespace: z"),
+        ("z/kustomization.yaml", "resources: [../base]\nnamespace: a"),
+    ])
+    .committed();
+    repo.write("base/all.yaml", HPA.replace(": 10", ": 25"));
+    let table = repo.run("inventory --new-since HEAD").stdout;
+    assert!(
+        table.contains("a/web  z") && table.contains("z/web  a"),
+        "{table}"
+    );
+}

@@ -243,3 +243,15 @@ fn the_real_helm_is_not_given_a_chart_with_a_link_out() {
     repo.run("--helm .")
         .assert_exits_with_2("leaves the repository");
 }
+
+#[test]
+fn an_address_without_a_scheme_keeps_its_password() {
+    let scaler = "apiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: web}\nspec:
+  scaleTargetRef: {name: web}
+  triggers: [{type: rabbitmq, metadata: {queueName: a, host: 'guest:hunter2@rabbit:5672'}}]";
+    let run = Repo::new(&[("scaler.yaml", scaler)]).run(".");
+    assert!(
+        run.stdout.contains("keda-trigger-invalid") && !run.stdout.contains("hunter2"),
+        "{run:?}"
+    );
+}

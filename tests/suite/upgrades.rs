@@ -314,3 +314,14 @@ spec:
         ["deprecated@pod.yaml:6"]
     );
 }
+
+#[test]
+fn without_a_current_release_a_field_that_the_target_lacks_is_new() {
+    let hpa = hpa_with_minimum(1) + "  behavior: {scaleUp: {tolerance: 50m}}\n";
+    let repo = Repo::new(&[("hpa.yaml", &hpa)]);
+    assert_eq!(
+        failing(&repo, "--upgrade-to kubernetes=1.32 ."),
+        ["unknown-field@hpa.yaml:13"]
+    );
+    assert_eq!(failing(&repo, "--upgrade-to kubernetes=1.35 ."), NOTHING);
+}

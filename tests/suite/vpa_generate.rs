@@ -279,3 +279,30 @@ fn nothing_is_written_beside_a_broken_autoscaler() {
     repo.pipe("vpa generate --write -", DEPLOYMENT)
         .assert_exits_with_2("standard input");
 }
+
+#[test]
+fn a_vpa_that_would_break_the_build_costs_no_other_its_place() {
+    let only_workloads = "apiVersion: builtin\nkind: SuffixTransformer\nmetadata: {name: mirror}
+suffix: -mirror\nfieldSpecs: [{path: metadata/name, kind: Deployment}]";
+    let mirror = "resources: [../base]\ntransformers: [suffix.yaml]\ncommonLabels: {app: mirror}";
+    let repo = Repo::new(&[
+        ("base/web.yaml", DEPLOYMENT),
+        ("base/kustomization.yaml", "resources: [web.yaml]"),
+        ("mirror/suffix.yaml", only_workloads),
+        ("mirror/kustomization.yaml", mirror),
+        ("worker/worker.yaml", &DEPLOYMENT.replace("web", "worker")),
+        ("worker/kustomization.yaml", "resources: [worker.yaml]"),
+        (
+            "all/kustomization.yaml",
+            "resources: [../base, ../mirror, ../worker]",
+        ),
+    ]);
+    assert!(write(&repo, ".").contains("Wrote 3 VPAs"));
+    assert!(repo.files().contains(&"worker/worker-vpa.yaml".to_string()));
+}
+
+#[test]
+fn a_dump_that_is_cut_short_fails() {
+    let cut = "apiVersion: v1\nitems:\n- apiVersion: apps/v1\n  kind: Deployment\n  metadata:\n    name: web\n";
+    assert_eq!(Repo::new(&[]).pipe("vpa generate", cut).status, 1);
+}

@@ -1,6 +1,6 @@
 //! Tests the rule `vpa-status` on VPAs as `kubectl get` prints them.
 
-use crate::support::{DEPLOYMENT, NOTHING, Repo, findings, text, vpa};
+use crate::support::{DEPLOYMENT, HPA, NOTHING, Repo, findings, text, vpa};
 
 fn messages(input: &str) -> Vec<String> {
     let report = Repo::new(&[]).pipe("--output json", input).json();
@@ -24,17 +24,17 @@ fn the_first_cause_is_the_one_finding() {
     );
     assert_eq!(
         messages(&with_conditions(&unsupported)),
-        ["the recommender cannot use this VPA: Cannot read targetRef"]
+        ["the recommender cannot use VPA shop/web: Cannot read targetRef"]
     );
     assert_eq!(
         messages(&with_conditions(NO_PODS)),
-        ["the recommender finds no pods for this VPA"]
+        ["the recommender finds no pods for VPA shop/web"]
     );
     assert_eq!(
         messages(&with_conditions(
             "{type: RecommendationProvided, status: 'False'}"
         )),
-        ["the recommender has no recommendation for this VPA"]
+        ["the recommender has no recommendation for VPA shop/web"]
     );
 }
 
@@ -77,8 +77,22 @@ status: {{recommendation: {{containerRecommendations: [{{containerName: app, tar
     assert_eq!(
         recommending("{cpu: 4, memory: 262144k}"),
         [
-            "container `app` needs 4000m of cpu, and `maxAllowed` holds it at 1000m",
-            "container `app` needs 250Mi of memory, and `minAllowed` holds it at 1024Mi"
+            "container `app` needs 4000m of cpu, and the `maxAllowed` of VPA shop/web holds it at 1000m",
+            "container `app` needs 250Mi of memory, and the `minAllowed` of VPA shop/web holds it at 1024Mi"
         ]
     );
+}
+
+#[test]
+fn a_live_workload_always_has_a_replica_count() {
+    let workload = DEPLOYMENT.replace("spec:\n  selector", "spec:\n  replicas: 3\n  selector");
+    let live = workload.replace("{name: web,", "{name: web, resourceVersion: '7',");
+    for (workload, is_reported) in [(workload, true), (live, false)] {
+        let run = Repo::new(&[]).pipe("--min-severity info", format!("{HPA}---\n{workload}"));
+        assert_eq!(
+            run.stdout.contains("replicas-with-scaler"),
+            is_reported,
+            "{run:?}"
+        );
+    }
 }

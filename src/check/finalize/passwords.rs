@@ -23,14 +23,23 @@ static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// The first group is the password of an address that lacks its scheme, which is a common slip in a
+/// KEDA trigger.
+static BARE_LOGIN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?:host|[aA]ddress): *["']?[A-Za-z0-9._%-]+:([^ \r\n"'/]+)@"#)
+        .expect("the pattern is valid")
+});
+
 pub fn password_ranges(source: &SourceFile) -> Vec<Range<usize>> {
     let text = &source.text;
     let mut ranges = credential_ranges(text);
-    if TELLING_WORDS.iter().any(|word| text.contains(word)) {
-        let values = PASSWORD
-            .captures_iter(text)
-            .filter_map(|found| found.get(1));
-        ranges.extend(values.map(|value| value.range()));
+    let has_password = TELLING_WORDS.iter().any(|word| text.contains(word));
+    let has_login = text.contains('@') && text.contains("triggers");
+    for (pattern, may_match) in [(&PASSWORD, has_password), (&BARE_LOGIN, has_login)] {
+        if may_match {
+            let values = pattern.captures_iter(text).filter_map(|found| found.get(1));
+            ranges.extend(values.map(|value| value.range()));
+        }
     }
     if FileType::of(&source.path) == Some(FileType::Program(Language::Terraform)) {
         for name in ["set_sensitive", "set_wo"] {

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::deploy::{Unit, Workspace};
 use crate::load::{CheckScope, File, Headers, Mentions, Store};
-use crate::model::{KNOWN_KINDS, Kind, KindRole, Object, Target};
+use crate::model::{HttpScaler, KNOWN_KINDS, Kind, KindRole, Object, Target};
 use crate::render::Unrendered;
 use crate::render::kustomize::names_autoscaler;
 use crate::source::{FileId, is_kustomization};
@@ -129,6 +129,9 @@ impl<'a> Relevance<'a> {
     fn declares_related_kind(&self, file: &File) -> bool {
         let text = &file.source.text;
         let headers = Headers::of(text);
+        if headers.has_kind(HttpScaler::KIND) {
+            return true;
+        }
         let interests = || {
             self.interests
                 .get_or_init(|| Interests::of(self.checked_units))

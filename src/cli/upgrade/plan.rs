@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::targets::{Product, Targets};
 use crate::check::{Checker, Clusters, merge_reports};
 use crate::cli::subtraction::{EarlierReport, require_files};
-use crate::config::{Config, Error, Input, Version};
+use crate::config::{Config, Error, Input, SeverityOverride, Version};
 use crate::config_file::Settings;
 use crate::finding::{Finding, Report, Severity, TargetRelease};
 use crate::model::Cluster;
 use crate::query::keep_findings;
 use crate::rules::chart::chart_render_failed;
-use crate::rules::input::{input_limit, kustomize_broken, yaml_syntax};
+use crate::rules::input::{input_limit, kustomize_broken, unused_silence, yaml_syntax};
 use crate::rules::server::api_version_removed;
 use crate::source::{Disk, paths};
 use crate::suggest::{counted, listed};
@@ -22,6 +22,8 @@ pub struct Upgrade {
     targets: Targets,
     /// The groups of the job, with the releases from before the upgrade.
     pub groups_before: Vec<(Settings, Vec<Input>)>,
+    /// The groups with no release assumed. There are none if every release is stated.
+    pub groups_as_given: Vec<(Settings, Vec<Input>)>,
     /// For each group, the release of each product in each cluster.
     current: Vec<Vec<CurrentRelease>>,
 }
@@ -55,6 +57,12 @@ pub fn widen(targets: &Targets, config: &mut Config, inputs: &mut [Input]) -> Re
         config.ignore_missing_schemas = true;
     }
     config.reports_deprecations = true;
+    // Today's release may still need a silence that the next one does not.
+    config.severities.push(SeverityOverride {
+        rule: unused_silence::RULE.id.into(),
+        severity: None,
+        paths: None,
+    });
     Ok(())
 }
 
@@ -67,6 +75,7 @@ impl Upgrade {
         checkers: &[Checker],
     ) -> Upgrade {
         let mut groups_before = groups.to_vec();
+        let mut groups_as_given = groups.to_vec();
         let mut current = Vec::new();
         for (index, (settings, _)) in groups.iter_mut().enumerate() {
             let before = &mut groups_before[index].0.config;
@@ -88,18 +97,26 @@ impl Upgrade {
             }
             current.push(of_group);
         }
+        let is_stated = |current: &CurrentRelease| current.release.is_some();
+        if current.iter().flatten().all(is_stated) {
+            groups_as_given.clear();
+        }
         Upgrade {
             targets,
             groups_before,
+            groups_as_given,
             current,
         }
     }
 
-    /// Makes the report to compare with. `checkers` are loaded from `groups_before`.
-    pub fn report_before(&self, checkers: &[Checker]) -> EarlierReport {
+    /// Makes the report to compare with, from the loaded `groups_before` and `groups_as_given`.
+    pub fn report_before(&self, checkers: &[Checker], as_given: &[Checker]) -> EarlierReport {
         let mut reports = Vec::new();
-        for (checker, current) in checkers.iter().zip(&self.current) {
+        for (index, (checker, current)) in checkers.iter().zip(&self.current).enumerate() {
             let mut report = checker.report();
+            if let Some(as_given) = as_given.get(index) {
+                forget_assumed_findings(&mut report, &as_given.report());
+            }
             forget_removed_apis(&mut report, current);
             reports.push(report);
         }
@@ -229,6 +246,18 @@ fn current_releases(
         current.is_ahead = is_past(current) && !is_downgrade;
     }
     releases
+}
+
+/// The oldest release lacks fields that the cluster may well have, and that a plain run takes. So a
+/// finding is old only if that run has it too.
+fn forget_assumed_findings(report: &mut Report, as_given: &Report) {
+    let key = |finding: &Finding| (finding.rule, finding.location.to_string());
+    let seen: BTreeSet<_> = as_given.findings.iter().map(key).collect();
+    let findings = report.findings.iter();
+    let is_kept: Vec<bool> = findings
+        .map(|finding| seen.contains(&key(finding)))
+        .collect();
+    keep_findings(report, &is_kept);
 }
 
 /// A cluster whose release of Kubernetes nothing states may be older than the assumed one, and

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::neighbourhood::Neighbourhood;
+use super::samples::is_sample_for;
 use super::variants::Variants;
 use crate::config::Config;
 use crate::deploy::units::{IndexScope, Unit, UnitObject, Workspace};
@@ -121,6 +122,7 @@ impl<'a> ClusterObjects<'a> {
         let others = self
             .deployed
             .candidates(from, shared, wanted)
+            .filter(|other| !is_sample_for(other.unit, from.unit))
             .filter(|other| self.deployed.meets_across_units(from, *other));
         let from_nearest: [Vec<Namesake>; 3] = [
             given

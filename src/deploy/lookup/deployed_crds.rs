@@ -8,17 +8,13 @@ use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::samples::is_sample_for;
 use super::variants::Variants;
 use crate::config::Config;
 use crate::deploy::units::{Unit, UnitInput, UnitKind, Workspace};
 use crate::load::{Mentions, Store};
 use crate::model::{Crd, Object};
 use crate::source::{FileId, paths};
-
-/// Tests often install a cut-down or outdated copy of a CRD from a folder with one of these names.
-const TEST_FOLDERS: [&str; 8] = [
-    "test", "tests", "testdata", "e2e", "fixture", "fixtures", "kuttl", "chainsaw",
-];
 
 pub type GroupAndKind<'a> = (&'a str, &'a str);
 
@@ -118,7 +114,7 @@ impl<'a> DeployedCrds<'a> {
         }
         let is_together = |other: &Unit| {
             is_in_cluster(other)
-                && !is_test_fixture_for(other, unit)
+                && !is_sample_for(other, unit)
                 && self.variants.share_cluster(unit, other)
         };
         if let Some(folder) = self.declaring_folder(unit)
@@ -206,18 +202,6 @@ fn of_unit<'l, 'a>(all: &'l [DeployedCrd<'a>], unit: &Unit) -> &'l [DeployedCrd<
 fn below<'l, 'a>(all: &'l [DeployedCrd<'a>], directory: &Path) -> &'l [DeployedCrd<'a>] {
     let rest = &all[all.partition_point(|crd| crd.unit.directory.as_path() < directory)..];
     &rest[..rest.partition_point(|crd| crd.unit.directory.starts_with(directory))]
-}
-
-/// Tells whether `holder` lies in a folder of tests that `user` is outside of, and no tool is told
-/// to deploy it.
-fn is_test_fixture_for(holder: &Unit, user: &Unit) -> bool {
-    let is_declared = matches!(holder.kind, UnitKind::GitOps(_))
-        || holder
-            .release()
-            .is_some_and(|release| release.declared_by.is_some());
-    let ancestors = holder.directory.ancestors();
-    let mut own_folders = ancestors.take_while(|folder| !user.directory.starts_with(folder));
-    !is_declared && own_folders.any(|folder| TEST_FOLDERS.iter().any(|name| folder.ends_with(name)))
 }
 
 fn units_with_crds<'a>(store: &Store, workspace: &'a Workspace) -> Vec<&'a Unit> {

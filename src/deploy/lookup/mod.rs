@@ -18,6 +18,7 @@ mod neighbourhood;
 mod object_lookup;
 mod partition;
 mod references;
+mod samples;
 mod value_holders;
 mod variants;
 

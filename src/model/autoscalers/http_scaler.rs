@@ -14,6 +14,7 @@ pub struct HttpScaler<'a> {
 }
 
 impl<'a> HttpScaler<'a> {
+    pub const KIND: &'static str = "HTTPScaledObject";
     /// With this annotation the add-on makes no ScaledObject, so that the user can write one.
     pub const SKIP_ANNOTATION: &'static str = "httpscaledobject.keda.sh/skip-scaledobject-creation";
     /// With this annotation the add-on lets go of its ScaledObject, and makes no other.
@@ -21,7 +22,7 @@ impl<'a> HttpScaler<'a> {
 
     pub fn of(object: &'a Object) -> Option<Self> {
         if object.kind != Kind::Other
-            || object.kind_name() != "HTTPScaledObject"
+            || object.kind_name() != Self::KIND
             || object.group() != "http.keda.sh"
         {
             return None;

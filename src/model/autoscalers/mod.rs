@@ -16,4 +16,4 @@ pub use scaler::{Metric, Scaler, is_resource_trigger};
 pub use target::Target;
 pub use trigger::Trigger;
 pub use vpa::{Bound, ContainerPolicy, Resource, UpdateMode, Vpa};
-pub use vpa_status::{Recommendation, VpaStatus};
+pub use vpa_status::{Recommendation, VpaCondition, VpaStatus};

@@ -3,7 +3,7 @@
 mod fields;
 mod profile;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::Hash;
 
 use indexmap::{IndexMap, IndexSet};
@@ -35,6 +35,9 @@ pub struct Change {
     pub units: Vec<String>,
     pub clusters: Vec<String>,
     pub fields: Vec<ChangedField>,
+    /// Each title of the workload, with a unit in which it has that title.
+    #[serde(skip)]
+    pub instances: BTreeSet<(String, String)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -131,6 +134,9 @@ pub fn scaling_changes(before: &Profiles, after: &Profiles, coverage: Coverage) 
         let newest = || pairs.iter().filter_map(|pair| pair.sides().next());
         changes.push(Change {
             workloads: sorted_set(newest().map(|profile| &profile.workload)),
+            instances: newest()
+                .map(|profile| (profile.workload.clone(), profile.unit.name.clone()))
+                .collect(),
             change: kind,
             units: sorted_set(newest().map(|profile| &profile.unit.name)),
             clusters: sorted_set(newest().flat_map(|profile| &profile.unit.clusters)),
@@ -147,7 +153,7 @@ pub fn scaling_changes(before: &Profiles, after: &Profiles, coverage: Coverage) 
 }
 
 fn sorted_set<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let names: std::collections::BTreeSet<&String> = names.collect();
+    let names: BTreeSet<&String> = names.collect();
     names.into_iter().cloned().collect()
 }
 

@@ -95,18 +95,25 @@ pub fn generate_files(
         let (texts, vpa_paths) = placer.texts(&additions);
         let after = Outcome::of(&reload(&texts)?);
         let faults = after.faults_since(&before, &vpa_paths);
-        let mut has_failed = false;
-        for (placement, path) in placements.into_iter().zip(&vpa_paths) {
-            match faults.of(path, &meant_to_reach(checker, &placement), &after) {
-                Some(reason) => {
-                    has_failed = true;
-                    pending.extend(next_site(
-                        checker,
-                        placement,
-                        reason,
-                        &mut generated.skipped,
-                    ));
-                }
+        let meant: Vec<_> = placements
+            .iter()
+            .map(|placement| meant_to_reach(checker, placement))
+            .collect();
+        let own_fault = |(path, meant): (&PathBuf, _)| faults.of_file(path, meant, &after);
+        let mut reasons: Vec<_> = vpa_paths.iter().zip(&meant).map(own_fault).collect();
+        // One VPA can break a whole unit. The others there are suspected only once it is gone.
+        if reasons.iter().all(Option::is_none) {
+            reasons = meant.iter().map(|meant| faults.of_units(meant)).collect();
+        }
+        let has_failed = reasons.iter().any(Option::is_some);
+        for (placement, reason) in placements.into_iter().zip(reasons) {
+            match reason {
+                Some(reason) => pending.extend(next_site(
+                    checker,
+                    placement,
+                    reason,
+                    &mut generated.skipped,
+                )),
                 None => pending.push(placement),
             }
         }
@@ -285,14 +292,19 @@ impl Outcome {
 }
 
 impl Faults {
-    /// Gives the reason that the VPA at `path` must not be written, if there is one.
-    fn of(&self, path: &Path, meant: &BTreeSet<Reached>, after: &Outcome) -> Option<String> {
-        if after.reach.get(path) != Some(meant) {
-            return Some(
-                "no file could be placed so that its VPA reaches it, and nothing else".into(),
-            );
+    /// Gives what the VPA at `path` itself does wrong.
+    fn of_file(&self, path: &Path, meant: &BTreeSet<Reached>, after: &Outcome) -> Option<String> {
+        if after.reach.get(path) == Some(meant) {
+            return self.by_file.get(path).cloned();
         }
-        let in_units = || meant.iter().find_map(|(unit, _)| self.by_unit.get(unit));
-        self.by_file.get(path).or_else(in_units).cloned()
+        let reason = "a VPA in its directory would go to another namespace or cluster, or would not be deployed";
+        Some(reason.into())
+    }
+
+    fn of_units(&self, meant: &BTreeSet<Reached>) -> Option<String> {
+        meant
+            .iter()
+            .find_map(|(unit, _)| self.by_unit.get(unit))
+            .cloned()
     }
 }

@@ -51,7 +51,14 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         scaler.pause().is_some() || (count == Some(0) && scaler.idle_replicas() != Some(0));
     let is_agreed =
         scaler.is_pinned() && scaler.idle_replicas() != Some(0) && count == scaler.max_replicas();
-    if is_left_alone || is_agreed {
+    // The count of a workload that was read from a cluster is the one that the scaler chose.
+    let is_live = neighbours.subject.is_in_stream()
+        && workload
+            .object
+            .node
+            .at("metadata.resourceVersion")
+            .is_some();
+    if is_left_alone || is_agreed || is_live {
         return None;
     }
     let applier = Applier::of(neighbours.found?.unit);

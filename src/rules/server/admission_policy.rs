@@ -15,6 +15,7 @@ mod wording;
 
 pub use bindings::{BoundPolicy, bound_policies};
 pub use catalog::Catalog;
+pub use kinds::plural_of;
 pub use request::Request;
 pub use wording::broken_file;
 

@@ -1,6 +1,6 @@
 //! Reports a live VPA whose status says that it does not work.
 
-use crate::model::{Recommendation, VpaStatus};
+use crate::model::{Recommendation, VpaCondition, VpaStatus};
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -62,10 +62,19 @@ fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
         let policy = policies.policy_for(name);
         for resource in policy.controlled() {
             for bound in [Bound::Min, Bound::Max] {
-                out.extend(far_outside(recommendation, policy, bound, resource));
+                out.extend(far_outside(vpa, recommendation, policy, bound, resource));
             }
         }
     }
+}
+
+/// Names the VPA, since piped input has no file in which to look it up.
+fn title(vpa: &Vpa) -> String {
+    format!("VPA {}", vpa.object.qualified_name())
+}
+
+fn type_of(condition: VpaCondition<'_>) -> &Node {
+    condition.0.get("type").unwrap_or(condition.0)
 }
 
 /// Reports a VPA that a cluster has stored, and to which no recommender has written.
@@ -73,7 +82,7 @@ fn never_read(vpa: &Vpa) -> Option<Draft> {
     vpa.object.node.at("metadata.resourceVersion")?;
     let draft = Draft::at(
         vpa.object.name_node(),
-        "no recommender has given this VPA a status",
+        format!("no recommender has given {} a status", title(vpa)),
     );
     let help = "unless it is less than a minute old, check that its recommender runs";
     Some(draft.help(help).severity(Info))
@@ -87,12 +96,12 @@ fn failed_condition(vpa: &Vpa, status: VpaStatus, neighbours: &Neighbours) -> Op
             .filter(|condition| condition.holds() == Some(true))
     };
     if let Some(condition) = holding("ConfigUnsupported") {
-        let mut message = "the recommender cannot use this VPA".to_string();
+        let mut message = format!("the recommender cannot use {}", title(vpa));
         if let Some(reason) = condition.message() {
             message += &format!(": {reason}");
         }
         let help = "point `targetRef` at the topmost controller of the pods, with its `apiVersion`";
-        return Some(Draft::at(condition.0, message).help(help));
+        return Some(Draft::at(type_of(condition), message).help(help));
     }
     if let Some(condition) = holding("NoPodsMatched") {
         let is_idle = neighbours
@@ -102,8 +111,11 @@ fn failed_condition(vpa: &Vpa, status: VpaStatus, neighbours: &Neighbours) -> Op
                 .workload
                 .and_then(|workload| workload.replicas()?.as_int())
                 == Some(0);
-        let draft = Draft::at(condition.0, "the recommender finds no pods for this VPA")
-            .help("check that the target exists, and that it has pods");
+        let draft = Draft::at(
+            type_of(condition),
+            format!("the recommender finds no pods for {}", title(vpa)),
+        )
+        .help("check that the target exists, and that it has pods");
         return Some(draft.severity_if(is_idle, Info));
     }
     // A VPA whose containers are all Off is meant to recommend nothing.
@@ -118,13 +130,14 @@ fn failed_condition(vpa: &Vpa, status: VpaStatus, neighbours: &Neighbours) -> Op
         return None;
     }
     let draft = Draft::at(
-        provided.map_or(status.0, |condition| condition.0),
-        "the recommender has no recommendation for this VPA",
+        provided.map_or(status.0, type_of),
+        format!("the recommender has no recommendation for {}", title(vpa)),
     );
     Some(draft.help("unless the pods have only just started, check that `kubectl top pods` works"))
 }
 
 fn far_outside(
+    vpa: &Vpa,
     recommendation: Recommendation,
     policy: ContainerPolicy,
     bound: Bound,
@@ -153,10 +166,11 @@ fn far_outside(
         return None;
     }
     let message = format!(
-        "container `{}` needs {} of {resource}, and `{}` holds it at {}",
+        "container `{}` needs {} of {resource}, and the `{}` of {} holds it at {}",
         recommendation.container_name()?,
         resource.amount(wanted),
         bound.field(),
+        title(vpa),
         resource.amount(allowed),
     );
     let draft = Draft::at(wanted_node, message).related_to(allowed_node, "the bound");

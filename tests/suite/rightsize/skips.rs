@@ -1,8 +1,7 @@
 //! Tests the reasons for which a request is left as it is.
 
 use super::{
-    CPU_TARGET, REQUESTS, TARGET, assert_mentions, deployment, list, live_vpa, refusal, web_dump,
-    written,
+    CPU_TARGET, REQUESTS, TARGET, assert_mentions, deployment, live_vpa, refusal, web_dump, written,
 };
 use crate::support::{HPA, Repo, text};
 
