@@ -160,7 +160,14 @@ fn the_json_schema_and_the_reader_know_the_same_keys() {
     known.retain(|key| !released.contains_key(*key));
     assert_eq!(
         known,
-        ["chart-dirs", "charts", "explore-charts", "releases"]
+        [
+            "chart-dirs",
+            "charts",
+            "deprecations",
+            "explore-charts",
+            "policies",
+            "releases"
+        ]
     );
 }
 
