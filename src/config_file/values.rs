@@ -253,7 +253,7 @@ mod json_schemas {
         Parsed<FormatVersion> => {"const": 1},
         Parsed<Version> => {"type": ["string", "number"], "pattern": RELEASE},
         Parsed<VpaVersion> => {"type": ["string", "number"], "pattern": RELEASE},
-        Parsed<KubernetesVersion> => {"type": ["string", "number"], "pattern": format!("^master$|{RELEASE}")},
+        Parsed<KubernetesVersion> => {"type": ["string", "number"], "pattern": r"^master$|^v?[0-9]+\.[0-9]+(\.[0-9]+)?([-+].*)?$"},
         Gates => {"type": "object", "propertyNames": {"enum": gate_names()}, "additionalProperties": {"type": "boolean"}},
         Parsed<SchemaLocation> => {"type": "string"},
         Parsed<Pattern> => {"type": "string"},
