@@ -260,4 +260,6 @@ fn a_folder_of_values_may_lie_beside_the_folder_of_charts() {
     assert_eq!(repo.found("."), ["hpa-invalid@values/live.yaml:1"]);
     repo.write("values/live.yaml", "hpa:\n  min: a: b\n");
     assert_eq!(repo.found("."), ["yaml-syntax@values/live.yaml:2"]);
+    repo.write("values/live.yaml", "hpa:\nnote: see: above\n  min: 2\n");
+    assert_eq!(repo.found("."), ["yaml-syntax@values/live.yaml:2"]);
 }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
+use super::file_search::FileSearch;
 use super::generator::Generator;
 use super::parameters::{Parameters, overlaid};
 use crate::deploy::sources::chart_finder::ChartFinder;
@@ -22,6 +23,7 @@ pub struct GeneratedApplication {
 /// Gives the Applications, and the reason for each that may be missing.
 pub fn applications(
     finder: ChartFinder,
+    files: &FileSearch,
     set: &Object,
     has_new_globbing: &dyn Fn() -> bool,
 ) -> (Vec<GeneratedApplication>, Vec<Unrendered>) {
@@ -34,6 +36,7 @@ pub fn applications(
     };
     let generator = Generator {
         finder,
+        files,
         set,
         uses_go_template: set.node.is_true_at("spec.goTemplate"),
         has_new_globbing,

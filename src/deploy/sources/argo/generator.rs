@@ -3,6 +3,7 @@
 
 use std::cell::RefCell;
 
+use super::file_search::FileSearch;
 use super::parameters::{Parameters, flattened};
 use crate::deploy::sources::chart_finder::ChartFinder;
 use crate::model::Object;
@@ -16,6 +17,7 @@ const MOST_APPLICATIONS: usize = 20_000;
 
 pub struct Generator<'a> {
     pub finder: ChartFinder<'a>,
+    pub files: &'a FileSearch<'a>,
     pub set: &'a Object,
     pub uses_go_template: bool,
     /// Tells whether Argo CD is set to read the patterns of files with `**`.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::file_search::{PatternKind, matching};
+use super::file_search::PatternKind;
 use super::generator::Generator;
 use super::parameters::Parameters;
 use crate::load::Store;
@@ -93,12 +93,13 @@ impl Generator<'_> {
         } else {
             PatternKind::GitFiles
         };
-        let system = self.finder.store.file_system();
-        matching(system, top, pattern, kind).unwrap_or_else(|why| {
-            let named_at = self.set.name_node().head();
-            self.report(Unrendered::new(Cause::Unreadable, named_at).because(why));
-            Vec::new()
-        })
+        self.files
+            .matching(top, pattern, kind)
+            .unwrap_or_else(|why| {
+                let named_at = self.set.name_node().head();
+                self.report(Unrendered::new(Cause::Unreadable, named_at).because(why));
+                Vec::new()
+            })
     }
 
     /// Reads a file that holds one map of parameters, or a list of them.

@@ -19,6 +19,7 @@ pub use release::value_layers;
 use std::cell::LazyCell;
 
 use environment::BuildEnvironment;
+use file_search::FileSearch;
 
 use super::declarations::{Declarations, DeclaringObject};
 use super::place::{locate, why_absent};
@@ -33,6 +34,7 @@ impl Source for ArgoCd {
         let repository = round.repository;
         let has_new_globbing =
             LazyCell::new(|| git_generator::enables_new_globbing(repository.store));
+        let files = FileSearch::new(repository.store.file_system());
         for &unit in round.units {
             for object in unit
                 .objects()
@@ -55,7 +57,9 @@ impl Source for ArgoCd {
                 .filter(|object| object.kind == Kind::ArgoApplicationSet)
             {
                 let (applications, unread) =
-                    application_set::applications(repository.finder, set, &|| *has_new_globbing);
+                    application_set::applications(repository.finder, &files, set, &|| {
+                        *has_new_globbing
+                    });
                 declarations.unread.extend(unread);
                 for application in &applications {
                     let declaring = DeclaringObject {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::environment::BuildEnvironment;
-use super::file_search::{PatternKind, matching};
+use super::file_search::{FileSearch, PatternKind};
 use super::unknown_path;
 use crate::deploy::sources::chart_finder::{ChartFinder, is_missing};
 use crate::deploy::sources::place::located_chart::LocatedChart;
@@ -198,7 +198,7 @@ fn matched(
     named_at: &Node,
     load: impl Fn(&str) -> Layer,
 ) -> Vec<Layer> {
-    match matching(system, top, pattern, PatternKind::DoubleStarFiles) {
+    match FileSearch::new(system).matching(top, pattern, PatternKind::DoubleStarFiles) {
         Ok(names) if names.is_empty() => vec![Layer::hidden(Cause::Missing, named_at.span)],
         Ok(names) => names.iter().map(|name| load(name)).collect(),
         Err(why) => {

@@ -109,7 +109,7 @@ fn fits(store: &Store, chart: &Chart, file: &File) -> bool {
     let defaults = chart.values.and_then(|id| store.file(id).root());
     let is_broken = Unrendered::of_file(file).is_some_and(|why| why.is_broken());
     let Some(values) = file.root().filter(|_| !is_broken) else {
-        return defaults.is_some_and(|defaults| has_top_keys(defaults, &file.source.text));
+        return defaults.is_some_and(|defaults| has_top_keys(defaults, file));
     };
     let mut known = 0;
     let mut all = 0;
@@ -132,17 +132,22 @@ fn fits(store: &Store, chart: &Chart, file: &File) -> bool {
 }
 
 /// Judges a file that does not parse by the keys that start its lines, so that its release reports
-/// the syntax error.
-fn has_top_keys(defaults: &Node, text: &str) -> bool {
-    let lines = text
-        .lines()
-        .filter(|line| line.starts_with(char::is_alphabetic));
-    let keys: Vec<&str> = lines
-        .filter_map(|line| Some(line.split_once(':')?.0))
-        .collect();
-    let known = keys
-        .iter()
-        .filter(|key| defaults.entry(key).is_some())
-        .count();
-    known > 0 && known * 100 >= keys.len() * KNOWN_PERCENT
+/// the syntax error. The line with the error may hold anything, so it counts only in the file's favour.
+fn has_top_keys(defaults: &Node, file: &File) -> bool {
+    let source = &file.source;
+    let error = file.parsed().errors.first();
+    let broken_line = error.map(|error| source.line_index(error.span.start as usize));
+    let mut known = 0;
+    let mut all = 0;
+    for (index, line) in source.text.lines().enumerate() {
+        let Some((key, _)) = line.split_once(':') else {
+            continue;
+        };
+        if key.starts_with(char::is_alphabetic) {
+            let is_known = defaults.entry(key).is_some();
+            known += usize::from(is_known);
+            all += usize::from(is_known || Some(index) != broken_line);
+        }
+    }
+    known > 0 && known * 100 >= all * KNOWN_PERCENT
 }
