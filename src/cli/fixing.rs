@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::given_paths::{is_within, real_path};
 use super::job::Job;
-use super::patch::{patch_of, real_path, write_patch};
+use super::patch::{patch_of, write_patch};
 use super::terminal::{print, say};
 use crate::check::TextOverrides;
 use crate::config::{Error, Input};
@@ -98,11 +99,7 @@ fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<FixedFiles, Er
         Input::Stream { .. } => None,
     });
     let given: BTreeSet<PathBuf> = given.collect();
-    let may_edit = |path: &Path| {
-        real_path(path)
-            .ancestors()
-            .any(|ancestor| given.contains(ancestor))
-    };
+    let may_edit = |path: &Path| is_within(&given, path);
     fix::mend(
         report,
         &FixPolicy {

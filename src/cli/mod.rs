@@ -5,6 +5,7 @@ mod arguments;
 mod fetch;
 mod fixing;
 mod generate;
+mod given_paths;
 mod go_flags;
 mod hook;
 mod inventory;

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::subtraction::{EarlierReport, is_stream, require_files};
+use super::given_paths::is_stream;
+use super::subtraction::{EarlierReport, require_files};
 use crate::check::{Checker, TextOverrides, merge_reports};
 use crate::config::{Config, Error, Input, has_placeholder};
 use crate::config_file::Settings;

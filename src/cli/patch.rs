@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use similar::TextDiff;
 
+use super::given_paths::real_path;
 use super::terminal::say;
 use crate::fix::FixedFiles;
 use crate::report::visible;
@@ -93,8 +94,4 @@ fn unified_diff(old: &str, shown: &str, new: &str, [from, to]: [&str; 2]) -> Str
         }
     }
     out
-}
-
-pub fn real_path(path: &Path) -> PathBuf {
-    Disk.real_path(path).unwrap_or_else(|| path.into())
 }

@@ -2,14 +2,15 @@
 //! supply such a state.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::given_paths::is_stream;
 use crate::config::{Baseline, Config, Error, Input};
 use crate::config_file::Settings;
 use crate::finding::{Finding, Report, Severity, Status};
 use crate::query::{Snapshot, has_worsened, keep_findings, pair_findings};
-use crate::source::{Disk, FileSystem, paths};
+use crate::source::{Disk, FileSystem};
 
 /// The result of checking an earlier state.
 pub struct EarlierReport {
@@ -107,10 +108,6 @@ impl Subtraction {
     fn is_counted(&self, finding: &Finding) -> bool {
         finding.severity >= self.least_shown
     }
-}
-
-pub fn is_stream(path: &Path) -> bool {
-    path == Path::new("-") || paths::is_descriptor(path)
 }
 
 /// Fails if an option names a pipe, which the second check would find empty.

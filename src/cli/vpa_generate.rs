@@ -8,6 +8,7 @@ use std::sync::Arc;
 use clap::Args;
 use indexmap::{IndexMap, IndexSet};
 
+use super::given_paths::{is_within, real_path};
 use super::inventory::report_unread;
 use super::job::Job;
 use super::terminal::{Exit, print_text, report_failures, say};
@@ -78,7 +79,6 @@ fn plan(
     inputs: &[Input],
     mode: Mode,
 ) -> Result<GeneratedFiles, Error> {
-    let real_path = |path: &Path| Disk.real_path(path).unwrap_or_else(|| path.into());
     let mut given = BTreeSet::new();
     let mut beside_given_files = BTreeSet::new();
     let mut projects = BTreeSet::new();
@@ -103,11 +103,7 @@ fn plan(
         );
         given.insert(real_path(&path));
     }
-    let is_given = |path: &Path| {
-        real_path(path)
-            .ancestors()
-            .any(|above| given.contains(above))
-    };
+    let is_given = |path: &Path| is_within(&given, path);
     let may_write_in = |directory: &Path| {
         is_given(directory) || beside_given_files.contains(&real_path(directory))
     };
