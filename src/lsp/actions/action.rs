@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use crate::finding::{Finding, Fix};
 use crate::lsp::convert::Replacement;
-use crate::source::SourceFile;
 
 pub struct Action {
     pub title: String,
@@ -51,14 +50,5 @@ impl Action {
             edits: changes.into_iter().map(edit).collect(),
             is_preferred: false,
         }
-    }
-}
-
-/// Gives the line end that a new line of the file should have.
-pub fn line_end(source: &SourceFile) -> &'static str {
-    if source.text.contains("\r\n") {
-        "\r\n"
-    } else {
-        "\n"
     }
 }

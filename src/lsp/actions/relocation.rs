@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::action::{Action, line_end};
+use super::action::Action;
 use crate::finding::Finding;
 use crate::lsp::cursor::Cursor;
+use crate::query::line_end;
 use crate::source::SourceFile;
 use crate::yaml::{Node, Style};
 
@@ -30,7 +31,7 @@ pub fn action(finding: &Finding, cursor: &Cursor, meant: &str) -> Option<Action>
     }
 
     let (start, mut column) = line_and_column(source, home.children().first()?)?;
-    let line_end = line_end(source);
+    let line_end = line_end(&source.text);
     let mut moved = String::new();
     for map in new_maps {
         moved += &format!("{}{map}:{line_end}", " ".repeat(column));

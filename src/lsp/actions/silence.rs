@@ -4,13 +4,14 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::action::{Action, line_end};
+use super::action::Action;
 use crate::check::SILENCE_ANNOTATION;
 use crate::finding::Finding;
 use crate::load::{Store, for_each_scalar};
 use crate::lsp::chart::open_action;
 use crate::lsp::cursor::Cursor;
 use crate::lsp::outline;
+use crate::query::line_end;
 use crate::source::{FileId, SourceFile};
 use crate::yaml::{self, Node, Style};
 
@@ -56,7 +57,7 @@ fn comment(store: &Store, finding: &Finding) -> Option<Change> {
     let end = line.start + written.len();
     let on_line_above = |comment: String| {
         let indentation = &written[..written.len() - content.len()];
-        let text = format!("{indentation}{comment}{}", line_end(source));
+        let text = format!("{indentation}{comment}{}", line_end(&source.text));
         (line.start..line.start, text)
     };
     // In a template, an action that trims its line break would join its output to a `#` comment.

@@ -4,15 +4,11 @@ use std::collections::BTreeMap;
 
 use super::manifest::scalar;
 use crate::load::File;
+use crate::query::line_ends::line_end;
 use crate::yaml::{Node, Style};
 
 /// The paths to add to a kustomization, under the key of each list.
 pub type NewEntries = BTreeMap<&'static str, Vec<String>>;
-
-/// Gives the line end that a text uses.
-pub fn line_end(text: &str) -> &'static str {
-    if text.contains("\r\n") { "\r\n" } else { "\n" }
-}
 
 /// Gives the kustomization's text with the entries. Gives `None` if a list is written in a way that
 /// cannot be extended.

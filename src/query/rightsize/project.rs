@@ -10,6 +10,7 @@ use crate::check::{Context, Secrets};
 use crate::config::{Config, Error};
 use crate::deploy::{Unit, UnitObject, Workspace, is_read_by_source, plan_workspace};
 use crate::load::{FileTree, Store};
+use crate::query::scaling::workload_title;
 use crate::render::helm::without_marks;
 use crate::source::{FileId, FileSystem, Origin, paths};
 
@@ -118,9 +119,8 @@ impl Project {
     pub fn describe(&self, placed: UnitObject) -> String {
         let mut id = placed.object.id();
         Secrets::new(self.store()).conceal_id(&mut id, placed.unit);
-        let slash = if id.namespace.is_empty() { "" } else { "/" };
-        let name = without_marks(&format!("{}{slash}{}", id.namespace, id.name));
-        format!("{} {name} in {}", id.kind, self.place_of(placed))
+        let title = workload_title(&id.kind, &id.namespace, &id.name);
+        format!("{} in {}", without_marks(&title), self.place_of(placed))
     }
 }
 
