@@ -17,7 +17,8 @@ use crate::suggest::listed;
 const POLICY: &str = "ValidatingAdmissionPolicy";
 const BINDING: &str = "ValidatingAdmissionPolicyBinding";
 
-/// Gives each given file whose policy or binding the API server would refuse, with the first reason.
+/// Gives each given file whose policy or binding the API server would refuse, with the first
+/// reason.
 pub fn refused_files(
     context: &Context,
     check: impl Fn(&Config, &[Input]) -> Result<Report, Error>,

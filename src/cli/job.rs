@@ -83,12 +83,12 @@ impl Job {
                 .or_default()
                 .push(input);
         }
-        let files_with_cluster_settings = |(path, inputs): (Option<PathBuf>, _)| {
+        let with_settings = |(path, inputs): (Option<PathBuf>, _)| {
             Ok((options.settings(path.as_deref(), &base)?, inputs))
         };
         let groups = groups
             .into_iter()
-            .map(files_with_cluster_settings)
+            .map(with_settings)
             .collect::<Result<_, Error>>()?;
         Ok(Job {
             groups,

@@ -58,7 +58,8 @@ impl EarlierCheck {
             reports.push(check(&settings.config, deleted)?.0);
         }
         let report = merge_reports(reports, true);
-        // The other findings are in deleted files, whose content may have moved into the given paths.
+        // The other findings are in deleted files, whose content may have moved into the given
+        // paths.
         let may_be_mended = report
             .findings
             .iter()

@@ -105,7 +105,8 @@ impl<'a> ChartValues<'a> {
         charts
     }
 
-    /// Lists the `values.yaml` of each chart along the path, with the path that the value has there.
+    /// Lists the `values.yaml` of each chart along the path, with the path that the value has
+    /// there.
     pub fn default_trees(&self, path: &[Step]) -> Vec<(&'a Node, Vec<Step>)> {
         let mut trees = Vec::new();
         for (chart, own_path) in self.charts_along(path) {

@@ -151,8 +151,8 @@ fn identity(resource: &Resource) -> [&str; 4] {
     ]
 }
 
-/// Tells whether a finding is graver than it was, has another wrong number, or has reached a cluster
-/// or one of the `earlier_roots` that was free of it.
+/// Tells whether a finding is graver than it was, has another wrong number, or has reached a
+/// cluster or one of the `earlier_roots` that was free of it.
 pub fn has_worsened(earlier: &Finding, today: &Finding, earlier_roots: &BTreeSet<String>) -> bool {
     let was_free =
         |root: &String| earlier_roots.contains(root) && earlier.roots.binary_search(root).is_err();

@@ -100,7 +100,8 @@ impl<'a> DeployedCrds<'a> {
     }
 
     /// Gives the CRDs that are most surely in the unit's cluster: its own, or else those that Flux
-    /// or Argo CD is told to deploy from the same folder, or else the nearest in the directory tree.
+    /// or Argo CD is told to deploy from the same folder, or else the nearest in the directory
+    /// tree.
     fn nearest(
         &self,
         definitions: &Definitions<'a>,

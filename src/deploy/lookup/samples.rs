@@ -1,4 +1,5 @@
-//! Tells whether a CRD or a policy is only a sample, which the rest of the repository is not held to.
+//! Tells whether a CRD or a policy is only a sample, which the rest of the repository is not held
+//! to.
 //!
 //! Tests install cut-down or outdated copies of a CRD, and a manual shows policies that no cluster
 //! has.
@@ -11,8 +12,8 @@ const SAMPLE_FOLDERS: [&str; 13] = [
     "docs", "example", "examples", "sample", "samples",
 ];
 
-/// Tells whether `holder` lies in a folder of samples that `user` is outside of, and no tool is told
-/// to deploy it.
+/// Tells whether `holder` lies in a folder of samples that `user` is outside of, and no tool is
+/// told to deploy it.
 pub fn is_sample_for(holder: &Unit, user: &Unit) -> bool {
     let is_declared = matches!(holder.kind, UnitKind::GitOps(_))
         || holder

@@ -85,8 +85,8 @@ impl<'a> ValueAtCursor<'a> {
         charts
     }
 
-    /// Gives a cursor on the autoscaler's field that the value ends in. With `is_key`, the cursor is
-    /// on a new key of the map that the value is in.
+    /// Gives a cursor on the autoscaler's field that the value ends in. With `is_key`, the cursor
+    /// is on a new key of the map that the value is in.
     pub fn field(&self, is_key: bool) -> Option<Cursor> {
         let span = Span {
             start: self.range.start as u32,

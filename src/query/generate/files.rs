@@ -297,7 +297,8 @@ impl Faults {
         if after.reach.get(path) == Some(meant) {
             return self.by_file.get(path).cloned();
         }
-        let reason = "a VPA in its directory would go to another namespace or cluster, or would not be deployed";
+        let reason = "a VPA in its directory would go to another namespace or cluster, or \
+                      would not be deployed";
         Some(reason.into())
     }
 

@@ -237,9 +237,10 @@ impl<'s> Proposer<'s> {
             .get(name)
             .is_some_and(|targets| targets.iter().any(|target| *target != (kind, name)));
         Ok(NewVpa {
-            name: match is_taken {
-                true => format!("{name}-{}", kind.to_lowercase()),
-                false => name.into(),
+            name: if is_taken {
+                format!("{name}-{}", kind.to_lowercase())
+            } else {
+                name.into()
             },
             namespace,
             target_api_version: api_version.into(),
@@ -266,7 +267,8 @@ impl<'s> Proposer<'s> {
             Some(true) => Ok([api_version, kind, name]),
             Some(false) => Ok(own),
             None => Err(format!(
-                "it belongs to {kind} `{name}`, and only that kind's CRD tells which of them a VPA must target"
+                "it belongs to {kind} `{name}`, and only that kind's CRD tells which of \
+                 them a VPA must target"
             )),
         }
     }

@@ -87,8 +87,8 @@ impl<'a> Workloads<'a> {
         }
     }
 
-    /// Pairs each target with its workload. A manifest without a namespace may be in any, so it fits
-    /// only while one target is left for it.
+    /// Pairs each target with its workload. A manifest without a namespace may be in any, so it
+    /// fits only while one target is left for it.
     pub fn match_all(
         &self,
         targets: Vec<LiveTarget<'a>>,

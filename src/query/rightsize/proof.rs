@@ -84,12 +84,11 @@ fn run_round<'a>(trial: &Trial<'a>, attempts: &mut [Attempt<'a>]) -> Option<Vec<
         is_settled = false;
         for &index in &group {
             let other = if index == group[0] {
-                group.len() - 1
+                group[group.len() - 1]
             } else {
-                0
+                group[0]
             };
-            let other = attempts[group[other]].plan.change;
-            let name = trial.project.describe(other.placed);
+            let name = trial.project.describe(attempts[other].plan.change.placed);
             attempts[index].fail(&format!(
                 "its line also feeds a container of {name}, and their recommendations differ"
             ));

@@ -44,7 +44,8 @@ struct Batch<'b> {
     /// The changes to each object, by its unit's position and its own. Each comes with the position
     /// of its proposal.
     wanted: FxHashMap<(usize, usize), Vec<(usize, &'b Change<'b>)>>,
-    /// The HelmReleases and Applications that deploy the changed workloads, and may hold the values.
+    /// The HelmReleases and Applications that deploy the changed workloads, and may hold the
+    /// values.
     declarations: FxHashSet<(usize, usize)>,
 }
 
@@ -160,7 +161,8 @@ impl<'a> Trial<'a> {
         }
         let mut paths = Vec::new();
         add_differences(&expected, after, &mut Vec::new(), &mut paths);
-        // A chart may stamp its pods with a hash of the values, and new requests restart them anyway.
+        // A chart may stamp its pods with a hash of the values, and new requests restart them
+        // anyway.
         paths.retain(|path| wanted.is_none() || !is_checksum(path));
         if paths.is_empty() {
             return;

@@ -55,7 +55,8 @@ impl<'a> Unseen<'a> {
         }
         let sources = argo_application::sources(placed.object);
         for entry in sources.flat_map(|source| source.items_at("helm.valueFiles")) {
-            // Only a path such as `$values/common.yaml` leads from a remote chart to this repository.
+            // Only a path such as `$values/common.yaml` leads from a remote chart to this
+            // repository.
             if let Some(reference) = entry.as_str().and_then(|text| text.strip_prefix('$'))
                 && let Some((_, path)) = reference.split_once('/')
                 && let Some(file) = project
