@@ -22,8 +22,8 @@ pub struct Deprecation<'a> {
 
 /// A deprecated field or value.
 struct Row {
-    /// The keys that lead to the field. `[]` stands for each item of a list, and a final `*` for any
-    /// ending of a key.
+    /// The keys that lead to the field. `[]` stands for each item of a list, and a final `*` for
+    /// any ending of a key.
     keys: &'static [&'static str],
     /// The deprecated value, if the field itself is not deprecated.
     value: Option<&'static str>,

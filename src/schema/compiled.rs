@@ -78,7 +78,8 @@ impl Schema {
         defaulted.unwrap_or_else(|| written.clone())
     }
 
-    /// Validates a value without filling in defaults, and gives the faults that every release finds.
+    /// Validates a value without filling in defaults, and gives the faults that every release
+    /// finds.
     pub fn validate_without_defaults(&self, root: &Node) -> Vec<Fault> {
         let mut faults = self.faults_in(root, &Cluster::default());
         faults.retain(|fault| fault.scope.is_none());

@@ -1,4 +1,5 @@
-//! Implements the functions on optional values, but for `or` and `orValue`, which the evaluator has.
+//! Implements the functions on optional values, but for `or` and `orValue`, which the evaluator
+//! has.
 
 use crate::cel::value::{ListType, Stop, Value, error};
 

@@ -212,7 +212,8 @@ impl ApiLifetime {
             .find(|lifetime| lifetime.api_version == api_version && lifetime.kinds.contains(&kind))
     }
 
-    /// Gives the releases of the API's software that have the API, whether it is on by default or not.
+    /// Gives the releases of the API's software that have the API, whether it is on by default or
+    /// not.
     pub fn releases(&self) -> Releases {
         let last = self.removed_in.map_or(u32::MAX, |minor| minor - 1);
         Releases::between(self.added_in, last)

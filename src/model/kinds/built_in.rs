@@ -175,7 +175,8 @@ impl BuiltIn {
         )
     }
 
-    /// Tells whether such an object is usually created once under a `generateName`, and not applied.
+    /// Tells whether such an object is usually created once under a `generateName`, and not
+    /// applied.
     pub fn is_short_lived(self) -> bool {
         use BuiltIn::*;
         matches!(

@@ -173,8 +173,8 @@ impl Cluster {
         self.kubernetes.map_or(Releases::CURRENT, Releases::only)
     }
 
-    /// Tells whether the stated Kubernetes release is later than the known ones, so that it may have
-    /// kinds and fields that vpalint lacks.
+    /// Tells whether the stated Kubernetes release is later than the known ones, so that it may
+    /// have kinds and fields that vpalint lacks.
     pub fn is_past_known_releases(&self) -> bool {
         self.kubernetes_releases().first > Releases::KNOWN.last
     }

@@ -152,8 +152,8 @@ fn served_version(subject: &Subject) -> Option<&'static str> {
         .last()
 }
 
-/// Reports an alpha or a beta version that the API server serves only if it is told to. A schema for
-/// it under `--schema-location` says that it is.
+/// Reports an alpha or a beta version that the API server serves only if it is told to. A schema
+/// for it under `--schema-location` says that it is.
 fn check_opt_in(subject: &Subject, lookup: &Lookup) -> Option<Draft> {
     let object = subject.object;
     let written = object.api_version();

@@ -1,4 +1,5 @@
-//! Checks how devices such as GPUs are asked for: DeviceClasses, ResourceClaims and their templates.
+//! Checks how devices such as GPUs are asked for: DeviceClasses, ResourceClaims and their
+//! templates.
 
 use rustc_hash::FxHashSet;
 

@@ -144,8 +144,8 @@ fn check_generated_selector<'a>(spec: Field<'a>, name: Field<'a>) {
     }
 }
 
-/// Limits the checks on a field that a Job drops before Kubernetes 1.`minor`. A CronJob keeps such a
-/// field in its template, and validates it.
+/// Limits the checks on a field that a Job drops before Kubernetes 1.`minor`. A CronJob keeps such
+/// a field in its template, and validates it.
 fn kept_since(field: Field, minor: u32) -> Field {
     if field.object().kind_name() == "Job" {
         field.since(minor)

@@ -115,7 +115,8 @@ impl<'c, 'a> Request<'c, 'a> {
             let unit = Some(self.placed.unit);
             add_marks_of_tools(&mut applied, Namesake { object, unit });
             let mut forms = vec![Form::new(written), Form::new(applied.clone())];
-            // The VPA's webhook gives an absent `updatePolicy` a mode, which depends on its release.
+            // The VPA's webhook gives an absent `updatePolicy` a mode, which depends on its
+            // release.
             if object.kind == Kind::Vpa && object.node.at("spec.updatePolicy").is_none() {
                 for mode in ["Recreate", "Auto"] {
                     let mut mutated = applied.clone();

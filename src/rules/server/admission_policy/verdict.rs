@@ -35,7 +35,8 @@ impl Verdict {
         self.doubt = self.doubt.take().or(other.doubt);
     }
 
-    /// Withdraws the refusals if the policy may not apply. An object that passes does so either way.
+    /// Withdraws the refusals if the policy may not apply. An object that passes does so either
+    /// way.
     pub fn doubted_if(mut self, is_doubtful: bool, place: &Node, why: &str) -> Verdict {
         if is_doubtful && !self.refusals.is_empty() {
             self.refusals.clear();

@@ -24,7 +24,8 @@ const BROKEN: Gap = Gap {
     remedy: "correct its syntax",
 };
 
-/// Gives the draft for `not-checked`, if the file declares a policy or a binding and does not parse.
+/// Gives the draft for `not-checked`, if the file declares a policy or a binding and does not
+/// parse.
 pub fn broken_file(file: &File) -> Option<Draft> {
     let headers = Headers::of(&file.source.text);
     if !headers.has_kind(POLICY) && !headers.has_kind(BINDING) {
