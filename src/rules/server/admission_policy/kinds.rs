@@ -5,8 +5,8 @@ use crate::rules::prelude::*;
 use crate::schema::is_native;
 
 /// The kinds without a namespace that `Object::is_cluster_scoped` does not list.
-const FURTHER_CLUSTER_KINDS: &str = "CSINode ClusterTrustBundle DeviceClass IPAddress \
-    MutatingAdmissionPolicy MutatingAdmissionPolicyBinding ResourceSlice ServiceCIDR \
+const FURTHER_CLUSTER_KINDS: &str = "CSINode ClusterTrustBundle DeviceClass DeviceTaintRule \
+    IPAddress MutatingAdmissionPolicy MutatingAdmissionPolicyBinding ResourceSlice ServiceCIDR \
     VolumeAttachment VolumeAttributesClass";
 
 /// Tells whether the object's kind has namespaces, if anything says so.
