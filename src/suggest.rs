@@ -80,6 +80,16 @@ pub fn suggest_or_list(written: &str, candidates: &[&str]) -> String {
     }
 }
 
+/// Joins up to `most` names and counts the rest, as in `a, b and 3 more`.
+pub fn first_names(names: &[impl std::borrow::Borrow<str>], most: usize) -> String {
+    match names.split_at_checked(most) {
+        Some((first, rest)) if !rest.is_empty() => {
+            format!("{} and {} more", first.join(", "), rest.len())
+        }
+        _ => names.join(", "),
+    }
+}
+
 /// Writes a count with its noun, as in `1 file` or `2 files`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

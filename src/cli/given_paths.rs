@@ -3,12 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::source::{Disk, FileSystem, paths};
-
-/// Tells whether the path names standard input or a pipe, which can be read only once.
-pub fn is_stream(path: &Path) -> bool {
-    path == Path::new("-") || paths::is_descriptor(path)
-}
+use crate::source::{Disk, FileSystem};
 
 /// Follows symbolic links. A path that does not exist stays as it is.
 pub fn real_path(path: &Path) -> PathBuf {

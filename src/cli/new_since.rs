@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::given_paths::is_stream;
 use super::subtraction::{EarlierReport, require_files};
 use crate::check::{Checker, TextOverrides, merge_reports};
 use crate::config::{Config, Error, Input, has_placeholder};
@@ -89,7 +88,7 @@ impl EarlierCheck {
 fn given_paths(config: &Config, inputs: &[Input], base: &Path) -> Result<Vec<PathBuf>, String> {
     require_files(config)?;
     let path_of = |input: &Input| match input {
-        Input::Path(path) | Input::Buffer { path, .. } if !is_stream(path) => {
+        Input::Path(path) | Input::Buffer { path, .. } if !paths::is_stream(path) => {
             Ok(Disk.locate(base, path))
         }
         _ => Err("standard input has no history; name a path, such as `.`".to_string()),

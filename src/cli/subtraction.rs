@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::given_paths::is_stream;
 use crate::config::{Baseline, Config, Error, Input};
 use crate::config_file::Settings;
 use crate::finding::{Finding, Report, Severity, Status};
 use crate::query::{Snapshot, has_worsened, keep_findings, pair_findings};
-use crate::source::{Disk, FileSystem};
+use crate::source::{Disk, FileSystem, paths};
 
 /// The result of checking an earlier state.
 pub struct EarlierReport {
@@ -117,7 +116,7 @@ pub fn require_files(config: &Config) -> Result<(), String> {
         .iter()
         .chain(&config.helm_values)
         .chain(&config.policies);
-    match given.find(|path: &&PathBuf| is_stream(path)) {
+    match given.find(|path: &&PathBuf| paths::is_stream(path)) {
         Some(stream) => Err(format!(
             "`{}` can be read only once, and there are two checks; name a file",
             stream.display()

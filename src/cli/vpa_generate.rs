@@ -18,7 +18,7 @@ use crate::config_file::{Options, Settings};
 use crate::fix;
 use crate::query::{GeneratedFiles, Mode, Skipped, generate_files, generate_manifests};
 use crate::source::{Disk, FileSystem, WithUnsaved, paths};
-use crate::suggest::counted;
+use crate::suggest::{counted, first_names};
 
 /// The most units that one line about a skipped workload names.
 const MOST_UNITS: usize = 3;
@@ -154,10 +154,7 @@ fn say_skipped(skipped: &[Skipped]) {
     }
     units_by_line.sort_keys();
     for ((workload, reason), units) in units_by_line {
-        let mut names = Vec::from_iter(units.iter().copied().take(MOST_UNITS)).join(", ");
-        if units.len() > MOST_UNITS {
-            names += &format!(" and {} more", units.len() - MOST_UNITS);
-        }
+        let names = first_names(&Vec::from_iter(units), MOST_UNITS);
         say(&format!("Skipped {workload} in {names}: {reason}"));
     }
 }

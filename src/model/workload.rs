@@ -85,10 +85,8 @@ impl<'a> Workload<'a> {
 
     /// Gives the containers that run for the pod's whole life, which includes native sidecars.
     pub fn running_containers(&self) -> impl Iterator<Item = Container<'a>> + Clone + use<'a> {
-        self.containers().chain(
-            self.init_containers()
-                .filter(|container| container.0.str_at("restartPolicy") == Some("Always")),
-        )
+        self.containers()
+            .chain(self.init_containers().filter(Container::is_sidecar))
     }
 
     /// Tells whether the pod template is known, and so is the name of every container in it.
@@ -175,6 +173,11 @@ impl<'a> Container<'a> {
     /// Gives the container's name for a message. If the name is a placeholder, this is its text.
     pub fn title(&self) -> &'a str {
         self.name_node().text().unwrap_or("?")
+    }
+
+    /// Tells whether an init container keeps running beside the others.
+    pub fn is_sidecar(&self) -> bool {
+        self.0.str_at("restartPolicy") == Some("Always")
     }
 
     pub fn limit(&self, resource: Resource) -> Option<&'a Node> {

@@ -9,9 +9,10 @@ use codespan_reporting::term::{self, termcolor::WriteColor};
 use super::causes::{self, SharedCause};
 use super::excerpt::Excerpts;
 use super::summary::gap_lines;
-use super::view::{clusters_phrase, first_names};
+use super::view::{MOST_NAMES, clusters_phrase};
 use super::{View, summary, visible};
 use crate::finding::{Finding, Severity};
+use crate::suggest::first_names;
 
 pub fn write(view: &View, mut out: &mut dyn WriteColor) -> io::Result<()> {
     let config = term::Config::default();
@@ -140,6 +141,6 @@ fn roots_note(finding: &Finding) -> Option<String> {
         {
             None
         }
-        all => Some(format!("note: holds in {}", first_names(all))),
+        all => Some(format!("note: holds in {}", first_names(all, MOST_NAMES))),
     }
 }

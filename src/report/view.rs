@@ -4,9 +4,10 @@ use std::io;
 
 use super::visible;
 use crate::finding::{Finding, Report, Severity};
+use crate::suggest::first_names;
 
 /// The most roots or clusters that one finding names.
-const MOST_NAMES: usize = 5;
+pub const MOST_NAMES: usize = 5;
 
 /// A report, and how much of it to show.
 pub struct View<'a> {
@@ -46,16 +47,7 @@ pub fn clusters_phrase(finding: &Finding) -> Option<String> {
     match finding.clusters.as_slice() {
         [] => None,
         [only] => Some(format!("in the cluster {only}")),
-        all => Some(format!("in the clusters {}", first_names(all))),
-    }
-}
-
-pub fn first_names(names: &[String]) -> String {
-    match names.split_at_checked(MOST_NAMES) {
-        Some((first, rest)) if !rest.is_empty() => {
-            format!("{} and {} more", first.join(", "), rest.len())
-        }
-        _ => names.join(", "),
+        all => Some(format!("in the clusters {}", first_names(all, MOST_NAMES))),
     }
 }
 

@@ -89,6 +89,11 @@ pub fn cache_entry_of(path: &Path) -> Option<&Path> {
     path.ancestors().filter(is_entry).last()
 }
 
+/// Tells whether the path names standard input or a pipe, which can be read only once.
+pub fn is_stream(path: &Path) -> bool {
+    path == Path::new("-") || is_descriptor(path)
+}
+
 /// Tells whether the path names an open stream, as a shell's `<(...)` does.
 pub fn is_descriptor(path: &Path) -> bool {
     ["/dev/null", "/dev/stdin", "/dev/fd", "/proc/self/fd"]

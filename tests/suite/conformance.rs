@@ -5,7 +5,7 @@
 use std::fs;
 
 use rayon::prelude::*;
-use vpalint::{Config, Input, check};
+use vpalint::{Config, Input, Version, check};
 
 use crate::support::{NOTHING, root, table};
 
@@ -63,34 +63,13 @@ fn every_recorded_verdict_is_matched() {
     );
 }
 
-#[test]
-fn each_vpa_release_gives_its_own_verdict() {
-    let rows = table("conformance/vpa-versions.tsv");
+/// Replays a table that has a row for each manifest and a column for each release, and names the
+/// cells that get another verdict.
+fn wrong_verdicts(rows: &[Vec<String>], set_release: fn(&mut Config, Version)) -> Vec<String> {
     let wrong = rows[1..].par_iter().flat_map_iter(|row| {
-        let is_wrong = |(version, wanted): &(&String, &String)| {
+        let is_wrong = move |(version, wanted): &(&String, &String)| {
             let mut config = Config::default();
-            config.vpa_version = Some(version.parse().unwrap());
-            verdict(&config, stream(&row[0])) != *wanted
-        };
-        rows[0]
-            .iter()
-            .zip(row)
-            .skip(1)
-            .filter(is_wrong)
-            .map(|(version, _)| format!("{} on {version}", row[0]))
-    });
-    assert!(rows.len() > 160);
-    assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);
-}
-
-#[test]
-fn each_kubernetes_release_gives_its_own_verdict() {
-    let rows = table("conformance/kubernetes-versions.tsv");
-    let wrong = rows[1..].par_iter().flat_map_iter(|row| {
-        let is_wrong = |(version, wanted): &(&String, &String)| {
-            let mut config = Config::default();
-            config.kubernetes_version = Some(version.parse().unwrap());
-            config.schema_locations = vec!["default".into()];
+            set_release(&mut config, version.parse().unwrap());
             // A dash stands where no verdict is recorded.
             *wanted != "-" && verdict(&config, stream(&row[0])) != *wanted
         };
@@ -101,8 +80,26 @@ fn each_kubernetes_release_gives_its_own_verdict() {
             .filter(is_wrong)
             .map(|(version, _)| format!("{} on {version}", row[0]))
     });
+    wrong.collect()
+}
+
+#[test]
+fn each_vpa_release_gives_its_own_verdict() {
+    let rows = table("conformance/vpa-versions.tsv");
+    let wrong = wrong_verdicts(&rows, |config, version| config.vpa_version = Some(version));
+    assert!(rows.len() > 160);
+    assert_eq!(wrong, NOTHING);
+}
+
+#[test]
+fn each_kubernetes_release_gives_its_own_verdict() {
+    let rows = table("conformance/kubernetes-versions.tsv");
+    let wrong = wrong_verdicts(&rows, |config, version| {
+        config.kubernetes_version = Some(version);
+        config.schema_locations = vec!["default".into()];
+    });
     assert!(rows.len() > 70);
-    assert_eq!(wrong.collect::<Vec<_>>(), NOTHING);
+    assert_eq!(wrong, NOTHING);
 }
 
 #[test]

@@ -36,7 +36,7 @@ pub fn read(
                 .flat_map(|folder| folder.files)
                 .collect()
         } else {
-            let text = if given == Path::new("-") || paths::is_descriptor(given) {
+            let text = if paths::is_stream(given) {
                 Disk::read_given_text(given)
             } else {
                 files.read_text(&path)

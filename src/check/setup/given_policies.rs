@@ -37,7 +37,7 @@ fn files_at(context: &Context, given: &Path, path: &Path) -> Result<Vec<FileId>,
             None => Ok(tree.files().collect()),
         };
     }
-    if given == Path::new("-") || paths::is_descriptor(given) {
+    if paths::is_stream(given) {
         let text = Disk::read_given_text(given).map_err(|error| error.to_string())?;
         return Ok(vec![store.add_stream(
             path.into(),

@@ -89,7 +89,7 @@ impl<'a> Sizer<'a> {
             .collect();
         for (container, path) in containers_with_paths(placed) {
             let name = container.title();
-            let is_sidecar = container.0.str_at("restartPolicy") == Some("Always");
+            let is_sidecar = container.is_sidecar();
             if !is_sidecar && path.contains(&Step::Key("initContainers".into())) {
                 if let Some(reason) = unlisted.get_mut(name) {
                     *reason = "it is an init container, which the VPA does not size";
