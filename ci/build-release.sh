@@ -11,7 +11,7 @@ project=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-options=(--release --target "$target" --out "$work")
+options=(--profile dist --target "$target" --out "$work")
 [[ $target == *-apple-* ]] || export RUSTFLAGS='-C target-feature=+crt-static'
 [[ $target != *-linux-* ]] || options+=(--compatibility manylinux2014)
 (cd "$project" && maturin build "${options[@]}")

@@ -13,7 +13,7 @@ export PATH=$work/git/bin:$tools/python/bin:$PATH:$tools/conda/bin
 
 # The builds share their dependencies and skip optimisation: packaging is under test, not speed.
 export CARGO_TARGET_DIR=$project/target/integration CARGO_PROFILE_RELEASE_OPT_LEVEL=0 \
-  CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16
+  CARGO_PROFILE_{RELEASE,DIST}_LTO=off CARGO_PROFILE_{RELEASE,DIST}_CODEGEN_UNITS=16
 export VPALINT_CACHE_DIR=$work/cache
 export PRE_COMMIT_HOME=$work/pre-commit GIT_{AUTHOR,COMMITTER}_NAME=test GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.com
 

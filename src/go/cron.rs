@@ -1,4 +1,4 @@
-//! Checks schedules and time zones as Kubernetes, Karpenter and KEDA read them.
+//! Checks schedules as Kubernetes, Karpenter and KEDA read them.
 //!
 //! All three use the same Go parser. It accepts less than Rust's crates do: it has no `L`, `W` or
 //! `#`, no Sunday as 7, and no range that wraps around.
@@ -54,12 +54,6 @@ pub fn is_cron_schedule(text: &str) -> bool {
             .iter()
             .zip(&CRON_COLUMNS)
             .all(|(field, column)| column.accepts(field))
-}
-
-/// Tells whether `name` is in the time zone database. `Factory` is in it too, though it is not the
-/// zone of any place.
-pub fn is_time_zone(name: &str) -> bool {
-    name.parse::<chrono_tz::Tz>().is_ok() || name == "Factory"
 }
 
 impl Column {

@@ -14,7 +14,8 @@ pub mod time;
 pub mod unicode;
 pub mod url;
 
-pub use cron::{CRON_COLUMNS, is_cron_schedule, is_time_zone};
+pub use cron::{CRON_COLUMNS, is_cron_schedule};
 pub use duration::parse_duration;
 pub use pattern::GoPattern;
 pub use syntax::{is_request_uri, parse_bool};
+pub use time::is_time_zone;

@@ -1,10 +1,10 @@
 //! Implements the functions that take a timestamp or a duration apart.
 
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDateTime, TimeDelta, Timelike};
-use chrono_tz::Tz;
 
 use crate::cel::value::{Stop, Value, error};
 use crate::go::duration::{HOUR, MINUTE, SECOND};
+use crate::go::time::zone_rule;
 
 pub fn call(function: &str, arguments: &[Value]) -> Result<Option<Value>, Stop> {
     let part = match arguments {
@@ -53,7 +53,8 @@ fn in_zone(time: &DateTime<FixedOffset>, zone: &str) -> Option<NaiveDateTime> {
         return Some(time.naive_utc());
     }
     let Some((hours, minutes)) = zone.split_once(':') else {
-        return Some(time.with_timezone(&zone.parse::<Tz>().ok()?).naive_local());
+        let rule = zone_rule(zone, time.timestamp())?;
+        return Some(time.with_timezone(&rule.offset).naive_local());
     };
     let hours = i64::from(hours.parse::<i32>().ok()?);
     let minutes = i64::from(minutes.parse::<i32>().ok()?);

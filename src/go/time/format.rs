@@ -1,8 +1,9 @@
 //! Holds a time with its zone, and writes it in a layout.
 
-use chrono::{DateTime, Datelike, FixedOffset, Offset, Timelike};
+use chrono::{DateTime, Datelike, FixedOffset, Timelike};
 
 use super::layout::{MONTHS, WEEKDAYS, split_at_field};
+use super::zone::zone_rule;
 
 /// The start of the year 1, in seconds from 1970.
 const ZERO_TIME: i64 = -62_135_596_800;
@@ -37,13 +38,12 @@ impl Time<'_> {
 
     /// Formats the time as it is in a zone such as `Europe/Paris`. Any other name means UTC.
     pub fn format_in(&self, layout: &str, zone: &str) -> String {
-        let local = self
-            .at
-            .with_timezone(&zone.parse().unwrap_or(chrono_tz::Tz::UTC));
-        let abbreviation = local.offset().to_string();
+        let Some(rule) = zone_rule(zone, self.at.timestamp()) else {
+            return self.in_utc().format(layout);
+        };
         let time = Time {
-            at: self.at.with_timezone(&local.offset().fix()),
-            zone: &abbreviation,
+            at: self.at.with_timezone(&rule.offset),
+            zone: &rule.abbreviation,
         };
         time.format(layout)
     }

@@ -5,6 +5,8 @@
 mod format;
 mod layout;
 mod parse;
+mod zone;
 
 pub use format::Time;
 pub use parse::parse;
+pub use zone::{is_time_zone, time_zone_names, zone_rule};

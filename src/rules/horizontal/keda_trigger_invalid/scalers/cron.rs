@@ -1,5 +1,6 @@
 //! Checks the scaler that follows a schedule.
 
+use crate::go::time::time_zone_names;
 use crate::go::{is_cron_schedule, is_time_zone};
 use crate::rules::horizontal::keda_trigger_invalid::case::Case;
 use crate::suggest::nearest;
@@ -50,7 +51,7 @@ fn time_zone(trigger: &Case) {
         && name != "Local"
         && !is_time_zone(name)
     {
-        let help = match nearest(name, chrono_tz::TZ_VARIANTS.iter().map(|zone| zone.name())) {
+        let help = match nearest(name, time_zone_names()) {
             Some(meant) if name.len() > 4 => format!("did you mean `{meant}`?"),
             _ => "write a name of the IANA database, such as `Europe/Berlin`".into(),
         };
