@@ -1,0 +1,2 @@
+hpa: {min: 2, max: 5}
+vpa: {enabled: false}

@@ -1,0 +1,2 @@
+namespace: search
+resources: [search.yaml]

@@ -1,0 +1,1 @@
+rules: {target-not-found: "off"}
