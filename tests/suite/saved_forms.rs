@@ -1,25 +1,155 @@
 //! Tests that the way a file is saved, such as its line ends or its encoding, does not change its
-//! findings.
+//! findings, and that a command which edits the file keeps that form.
+
+use std::collections::BTreeMap;
+use std::fs;
 
 use crate::support::{HPA, Repo, Save, places, vpa};
 
+const FORMS: [(&str, Save); 6] = [
+    ("CRLF", &|text| text.replace('\n', "\r\n").into()),
+    ("a byte order mark", &|text| {
+        format!("\u{feff}{text}").into()
+    }),
+    ("big-endian UTF-16", &|text| utf16(text, u16::to_be_bytes)),
+    ("UTF-16 with CRLF", &|text| {
+        utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes)
+    }),
+    ("no final newline", &|text| text.trim_end().into()),
+    ("blank last lines", &|text| format!("{text}\n\n").into()),
+];
+
+/// These are the findings in `testdata/every-input`. Each kind of input file has a part in at least
+/// one, or keeps one away.
+const OF_EVERY_INPUT: [&str; 18] = [
+    "update-mode-auto@.circleci/config.yml:5",
+    "update-mode-auto@.github/workflows/deploy.yml:8",
+    "update-mode-auto@.gitlab-ci.yml:4",
+    "update-mode-auto@Makefile:1",
+    "update-mode-auto@Taskfile.yml:5",
+    "hpa-invalid@app/minimum.json:2",
+    "hpa-missing-request@app/sizes.env:1",
+    "update-mode-auto@argo/values.yaml:1",
+    "update-mode-auto@deploy.sh:5",
+    "chart-render-failed@flux/release.yaml:8",
+    "update-mode-auto@flux/release.yaml:15",
+    "update-mode-auto@helmfile/live.yaml:1",
+    "schema@loose/custom.yaml:5",
+    "schema@loose/custom.yaml:10",
+    "cel@loose/custom.yaml:15",
+    "admission-policy@loose/custom.yaml:20",
+    "update-mode-auto@terraform/main.tf:5",
+    "update-mode-auto@terraform/values.tftpl:4",
+];
+
+fn utf16(text: &str, unit_to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    let marked = format!("\u{feff}{text}");
+    marked.encode_utf16().flat_map(unit_to_bytes).collect()
+}
+
+fn every_input(save: Save) -> Repo {
+    let repo = Repo::of_testdata("every-input");
+    for name in repo.files() {
+        repo.write(&name, save(&repo.read(&name)));
+    }
+    repo
+}
+
+/// Runs each command that edits files, and gives the files that were changed or created.
+fn edited(repo: &Repo) -> BTreeMap<String, Vec<u8>> {
+    let contents = || {
+        let mut contents = BTreeMap::new();
+        for name in repo.files() {
+            let bytes = fs::read(repo.path.join(&name)).unwrap();
+            contents.insert(name, bytes);
+        }
+        contents
+    };
+    let before = contents();
+    repo.run("--fix .");
+    repo.run("vpa rightsize --from given/dump.yaml --write .");
+    repo.run("vpa generate --write app");
+    let mut after = contents();
+    after.retain(|name, bytes| before.get(name) != Some(bytes));
+    after
+}
+
+#[test]
+fn every_kind_of_input_gives_its_findings_in_each_form() {
+    let plain = Repo::of_testdata("every-input").report(".");
+    assert_eq!(places(&plain), OF_EVERY_INPUT);
+    for (form, save) in FORMS {
+        assert_eq!(every_input(save).report("."), plain, "{form}");
+    }
+}
+
+#[test]
+fn an_edit_keeps_the_form_of_each_kind_of_file() {
+    let plain = Repo::of_testdata("every-input");
+    let names = Vec::from_iter(edited(&plain).into_keys());
+    assert_eq!(
+        names,
+        [
+            "app/api-vpa.yaml",
+            "app/api.yaml",
+            "app/kustomization.yaml",
+            "argo/values.yaml",
+            "deploy.sh",
+            "helmfile/live.yaml",
+            "terraform/main.tf",
+            "terraform/values.tftpl",
+        ]
+    );
+    let (created, changed) = names.split_first().unwrap();
+    for (form, save) in FORMS {
+        let repo = every_input(save);
+        let files = edited(&repo);
+        assert!(files.keys().eq(&names), "{form}: {:?}", files.keys());
+        for name in changed {
+            assert_eq!(files[name], save(&plain.read(name)), "{form}: {name}");
+        }
+        // A new file is UTF-8, and takes its line ends from the workload's file.
+        let line_end = if form.contains("CRLF") { "\r\n" } else { "\n" };
+        let wanted = plain.read(created).replace('\n', line_end);
+        assert_eq!(repo.read(created), wanted, "{form}");
+    }
+}
+
+#[test]
+fn a_file_may_have_any_name_that_its_tool_takes() {
+    let repo = Repo::of_testdata("every-input");
+    let mut wanted = OF_EVERY_INPUT.map(String::from);
+    for (old, new) in [
+        ("deploy.sh", "Déploy it.SH"),
+        ("minimum.json", "MINIMUM.JSON"),
+        ("hpa.json", "HPA.Json"),
+        ("live.yaml", "Live é.YAML"),
+        ("values.tftpl", "my values.YAML.TFTPL"),
+        ("main.tf", "main [1].tf"),
+        ("release.yaml", "Release.Yml"),
+        ("application.yaml", "APP.YAML"),
+        ("policy.yaml", "POLICY.YAML"),
+        ("crd.yaml", "my crd.YML"),
+        ("baseline.json", "BASELINE.JSON"),
+    ] {
+        for name in repo.files() {
+            let text = repo.read(&name).replace(old, new);
+            fs::remove_file(repo.path.join(&name)).unwrap();
+            repo.write(name.replace(old, new), text);
+        }
+        wanted = wanted.map(|place| place.replace(old, new));
+    }
+    let mut found = repo.found(".");
+    found.sort();
+    wanted.sort();
+    assert_eq!(found, wanted);
+}
+
 #[test]
 fn line_ends_marks_encodings_and_names_change_nothing() {
-    let utf16 = |text: &str| {
-        format!("\u{feff}{text}")
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect()
-    };
-    let forms: [Save; 6] = [
-        &|text| text.replace('\n', "\r\n").into(),
-        &|text| format!("\u{feff}{text}").into(),
-        &|text| utf16(text),
-        &|text| utf16(&text.replace('\n', "\r\n")),
-        &|text| text.replace('\n', "  \n").into(),
-        &|text| text.trim_end().into(),
-    ];
-    for save in forms {
+    let with_trailing_spaces: Save = &|text| text.replace('\n', "  \n").into();
+    let forms = FORMS.map(|(_, save)| save);
+    for save in forms.into_iter().chain([with_trailing_spaces]) {
         let repo = Repo::new(&[]);
         repo.write(".vpalint.yaml", save("rules:\n  update-mode-auto: off\n"));
         repo.write(

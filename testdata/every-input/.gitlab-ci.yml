@@ -1,0 +1,4 @@
+deploy:
+  script:
+    - helm upgrade --install gitlab ./chart
+      --set mode=Auto

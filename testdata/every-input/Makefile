@@ -1,0 +1,5 @@
+MODE := Auto
+
+deploy:
+	helm upgrade --install make ./chart \
+		--set mode=$(MODE)

@@ -1,0 +1,4 @@
+mode: Initial
+resources:
+  requests:
+    cpu: 500m
