@@ -109,7 +109,7 @@ impl Baseline {
             *count -= 1;
             return true;
         }
-        self.holds_for_base(finding) || self.take_for_template(finding, key)
+        self.holds_for_base(finding) || self.take_for_chart(finding, &key)
     }
 
     /// Tells whether an entry names the finding's place in a kustomize base. Such an entry stands
@@ -124,36 +124,38 @@ impl Baseline {
         })
     }
 
-    /// Uses up an entry that was recorded with `--helm` or from a pipe. Such an entry names the
-    /// template, and names the object as `helm template` does.
-    fn take_for_template(&mut self, finding: &Finding, key: BaselineKey) -> bool {
-        let Some(file) = finding
-            .template
-            .as_ref()
-            .map(|path| paths::display(path, &self.root))
-        else {
+    /// Uses up an entry that knew less of a chart's release than the finding does. One that was
+    /// recorded with `--helm` or from a pipe names the template, and may lack the namespace. Such
+    /// an entry, and one for a guessed release, may also call the release `release-name`.
+    fn take_for_chart(&mut self, finding: &Finding, key: &BaselineKey) -> bool {
+        let Some(template) = &finding.template else {
             return false;
         };
+        let template = paths::display(template, &self.root);
+        let is_of_unnamed_release = |resource: &str| resource.contains("release-name");
+        let name = key.resource.rsplit('/').next();
+        let may_be_same =
+            |resource: &str| is_of_unnamed_release(resource) || resource.rsplit('/').next() == name;
+        self.take_similar(key, &template, may_be_same)
+            || self.take_similar(key, &key.file, is_of_unnamed_release)
+    }
+
+    /// Uses up an entry in `file` that has the rule, the kind and the field of `key`, and whose
+    /// `resource` fits.
+    fn take_similar(&mut self, key: &BaselineKey, file: &str, fits: impl Fn(&str) -> bool) -> bool {
         let first = BaselineKey {
-            file,
+            file: file.into(),
             rule: key.rule.clone(),
             resource: String::new(),
             path: String::new(),
         };
-        let is_same = |entry: &BaselineKey| {
-            let is_named_so = entry.resource == key.resource
-                || entry.resource.contains("release-name")
-                || entry.resource.rsplit('/').next() == key.resource.rsplit('/').next();
-            entry.path == key.path
-                && entry.resource.split('/').next() == key.resource.split('/').next()
-                && is_named_so
-        };
-        let entries = self
-            .counts
-            .range_mut(first.clone()..)
-            .take_while(|(entry, _)| entry.file == first.file && entry.rule == first.rule);
-        for (entry, count) in entries {
-            if *count > 0 && is_same(entry) {
+        let kind = key.resource.split('/').next();
+        for (entry, count) in self.counts.range_mut(first..) {
+            if entry.file != file || entry.rule != key.rule {
+                break;
+            }
+            let is_same_field = entry.path == key.path && entry.resource.split('/').next() == kind;
+            if *count > 0 && is_same_field && fits(&entry.resource) {
                 *count -= 1;
                 return true;
             }

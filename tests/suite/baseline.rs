@@ -1,7 +1,7 @@
 //! Tests `--baseline` and `--write-baseline`, which hide the findings that a repository already
 //! has.
 
-use crate::support::{HPA, NOTHING, Repo, Run, VPA, vpa};
+use crate::support::{HPA, NOTHING, Repo, Run, VPA, vpa, write_chart};
 
 #[test]
 fn entries_survive_moved_lines_and_let_new_findings_through() {
@@ -75,4 +75,22 @@ fn a_file_that_is_no_baseline_is_not_replaced() {
     for _ in 0..2 {
         assert_eq!(repo.run("--write-baseline empty.json .").status, 0);
     }
+}
+
+#[test]
+fn an_entry_for_a_guessed_release_holds_once_the_release_is_declared() {
+    let repo = Repo::new(&[]);
+    write_chart(&repo, "chart", 9);
+    repo.run("--write-baseline baseline.json .");
+    repo.write("deploy.sh", "helm install web ./chart --namespace shop\n");
+    assert_eq!(repo.found("."), ["hpa-invalid@chart/values.yaml:4"]);
+    assert_eq!(repo.found("--baseline baseline.json ."), NOTHING);
+
+    // An entry for a declared release does not pass to another release.
+    repo.run("--write-baseline baseline.json .");
+    repo.write("deploy.sh", "helm install api ./chart --namespace shop\n");
+    assert_eq!(
+        repo.found("--baseline baseline.json ."),
+        ["hpa-invalid@chart/values.yaml:4"]
+    );
 }
