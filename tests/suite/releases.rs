@@ -140,6 +140,7 @@ fn a_release_outside_the_known_ones_is_held_to_the_nearest() {
     assert_eq!(graded(&policy, &on("1.24")), ["rejected unknown-field"]);
     assert_eq!(graded(&pod("hostname: a"), &on("1.24")), NOTHING);
     assert_eq!(graded(&policy, &on("1.45")), NOTHING);
+    assert_eq!(graded(&policy, &on("2.0")), NOTHING);
     assert_eq!(
         graded(&pod("novelty: 1"), &on("1.37")),
         ["rejected unknown-field"]

@@ -35,6 +35,16 @@ impl Releases {
         Releases::between(version.minor, version.minor)
     }
 
+    /// Gives the place of a Kubernetes version among the releases of major version 1. A later major
+    /// version comes after all the known ones, whatever its minor number is.
+    pub fn of_kubernetes(version: Version) -> Releases {
+        Releases::only(if version.major > 1 {
+            Version::new(1, Releases::KNOWN.last + 1)
+        } else {
+            version
+        })
+    }
+
     /// Tells whether every release of `other` is in this range.
     pub fn covers(self, other: Releases) -> bool {
         self.first <= other.first && other.last <= self.last

@@ -27,7 +27,7 @@ pub fn api_versions(release: &Release) -> Vec<&str> {
 }
 
 fn served_by(kubernetes: Option<Version>) -> Vec<&'static str> {
-    let release = Releases::only(kubernetes.unwrap_or(ASSUMED_KUBERNETES));
+    let release = Releases::of_kubernetes(kubernetes.unwrap_or(ASSUMED_KUBERNETES));
     let mut listed = Vec::new();
     let mut last_version = "";
     for served in served_kinds(release) {
