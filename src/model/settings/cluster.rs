@@ -170,7 +170,8 @@ impl Cluster {
 
     /// Gives the Kubernetes releases that the cluster may run.
     pub fn kubernetes_releases(&self) -> Releases {
-        self.kubernetes.map_or(Releases::CURRENT, Releases::of_kubernetes)
+        self.kubernetes
+            .map_or(Releases::CURRENT, Releases::of_kubernetes)
     }
 
     /// Tells whether the stated Kubernetes release is later than the known ones, so that it may

@@ -52,12 +52,13 @@ pub static RULE: Rule = Rule {
     id: "builtin-invalid",
     severity: Error,
     summary: "The API server's own validation refuses a built-in object",
-    why: "A schema gives only types and field names. The server also checks that a selector matches its \
-          pods, that a mount names a volume, that a request is within its limit, and some hundreds of \
-          other things. The rule runs when `--schema-location` widens the run to every kind. It follows \
-          `--kubernetes-version`, with that release's default feature gates. What an older server stores \
-          and that still cannot work is a warning. It does not report values that vpalint cannot know, \
-          the types or the cost of a CEL expression, or anything that depends on the live cluster.",
+    why: "A schema gives only types and field names. The API server also checks that a selector \
+          matches its pods, that a mount names a volume, that a request is within its limit, and \
+          some hundreds of other things. The rule runs when `--schema-location` widens the run to \
+          every kind. It follows `--kubernetes-version`, with that release's default feature \
+          gates. If that release accepts an object that cannot work, and a later one refuses it, \
+          the finding is a warning. The rule does not check unknown values, the types or the cost \
+          of a CEL expression, or anything that depends on the live cluster.",
     example: &[
         "
  # file: .vpalint.yaml

@@ -17,10 +17,12 @@ pub static RULE: Rule = Rule {
     id: "crd-invalid",
     severity: Error,
     summary: "The API server refuses the CustomResourceDefinition",
-    why: "The API server checks a CRD's names, versions and conversion. It also checks that each schema is \
-          structural: every field has a type, defaults are valid, and markers such as \
-          `x-kubernetes-list-type` fit the field that they are on. This rule does not check the types or \
-          the estimated cost of CEL rules.",
+    why: "The API server checks a CRD's names, versions and conversion. It also checks that each \
+          schema is structural: every field has a type, defaults are valid, and markers such as \
+          `x-kubernetes-list-type` fit the field that they are on. A CEL rule must parse, and may \
+          use only the fields that the schema declares and the functions that the Kubernetes \
+          release has. vpalint does not estimate a rule's cost, and finds only a few of its type \
+          errors.",
     example: &[
         CRD,
         "

@@ -11,13 +11,14 @@ pub static RULE: Rule = Rule {
     id: "hpa-invalid",
     severity: Error,
     summary: "The API server's own validation refuses the HPA",
-    why: "Beyond the schema, the server checks the replica range, the target and the ranges under \
-          `behavior`. It also checks that each metric has the one source and the one value that its type \
-          needs: a metric of type `Pods`, for example, needs `pods` and an `averageValue`. KEDA copies a \
-          ScaledObject's `behavior` into the HPA that it builds, so a mistake in it gets that HPA refused. \
-          Before Kubernetes 1.37 `minReplicas: 0` needs a feature gate, and is only a warning if you state \
-          neither that gate nor `kubernetes-version`. Before 1.34 the server accepts a target without an API \
-          group, which the HPA then cannot find, so that is a warning there.",
+    why: "Beyond the schema, the API server checks the replica range, the target and the ranges \
+          under `behavior`. Each metric must have the one source and the one value that its type \
+          needs: a metric of type `Pods`, for example, needs `pods` and an `averageValue`. The \
+          rule also checks a ScaledObject's `behavior`, which KEDA copies into the HPA that it \
+          builds. Before Kubernetes 1.37, `minReplicas: 0` needs the feature gate HPAScaleToZero. \
+          That finding is a warning if nothing states the gate or the Kubernetes release. Before \
+          1.34 the server accepts a target without an API group, but the HPA cannot find that \
+          target, so the finding is a warning there.",
     example: &[
         HPA,
         "

@@ -15,14 +15,16 @@ use crate::schema::bundled_versions;
 pub static RULE: Rule = Rule {
     id: "keda-invalid",
     severity: Error,
-    summary: "KEDA's webhooks refuse the object",
-    why: "KEDA's webhooks check the replica counts, the length of names, fallbacks, `scalingModifiers` and \
-          its formula, trigger names, pod identities and OAuth settings. They also check that a cpu or \
-          memory trigger has a request to measure against. A formula is reported only if it is certain to \
-          be refused. The webhooks refuse a bad fallback from KEDA 2.17 on, and a name that is too long \
-          from 2.20 on. Before 2.20 they accept replica counts that are out of order, and the operator \
-          then builds no HPA. They accept a pause annotation that KEDA cannot read, such as \
-          `autoscaling.keda.sh/paused-replicas: none`, which then stops all scaling.",
+    summary: "KEDA's webhooks or its operator refuse the object",
+    why: "KEDA's webhooks check the replica counts, the length of names, fallbacks, \
+          `scalingModifiers` and its formula, trigger names, pod identities and OAuth settings. \
+          They also check that a cpu or memory trigger has a request to measure against, and that \
+          a target of a custom kind has an `apiVersion`. A formula is reported only if it is \
+          certain to be refused, and a fallback only from KEDA 2.17 on. Some mistakes pass the \
+          webhooks and then stop the operator. Before 2.20 that holds for replica counts that are \
+          out of order, and for a name of more than 63 characters. In every release it holds for a \
+          count that KEDA cannot read, as in `autoscaling.keda.sh/paused-replicas: none`. KEDA \
+          takes a `paused` annotation that is no boolean for true, which is a warning.",
     example: &[
         SCALED_OBJECT,
         r#"

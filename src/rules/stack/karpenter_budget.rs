@@ -9,10 +9,11 @@ pub static RULE: Rule = Rule {
     id: "karpenter-budget",
     severity: Error,
     summary: "A NodePool's disruption budget is malformed",
-    why: "`nodes` is a count or a percentage, written in quotes. `schedule` and `duration` must be set \
-          together. The schedule is a cron expression of five fields, and the duration is in hours and \
-          minutes, such as `1h30m`. The API server only counts a schedule's fields, so it accepts `0 24 * \
-          * *`. Karpenter cannot parse that, and then blocks all disruption of the pool.",
+    why: "`nodes` is a count or a percentage, written in quotes. `schedule` and `duration` must be \
+          set together. The schedule is a cron expression of five fields, or a word such as \
+          `@daily`. The duration is in hours and minutes, such as `1h30m`. The API server only \
+          counts a schedule's fields, so it accepts an hour of 24. Karpenter cannot parse such a \
+          schedule, and then blocks all disruption of the pool.",
     example: &[
         NODE_POOL,
         r#"

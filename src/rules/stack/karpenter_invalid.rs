@@ -14,12 +14,14 @@ pub static RULE: Rule = Rule {
     id: "karpenter-invalid",
     severity: Error,
     summary: "Karpenter's CRDs or its controller refuse the object",
-    why: "The CEL rules of Karpenter's CRDs bound a requirement's values, reserve labels and tags, and \
-          keep `limits` and `weight` from a static pool (one that sets `replicas`). In a node class they \
-          cover the role, the AMI, the selectors, the volumes, the network interfaces and the kubelet. \
-          If Karpenter's own CRDs are in sight, their rules apply instead. The API server accepts a \
-          pool with a repeated taint, a malformed label or no real capacity type, but Karpenter never \
-          makes it ready. A wrong capacity type beside a real one is a warning.",
+    why: "Karpenter's CRDs have CEL rules. They check the values of each requirement, and reserve \
+          some labels and tags. In a pool that sets `replicas`, they forbid `weight` and any limit \
+          but `nodes`. In a node class they check the role, the AMI, the selectors, the volumes, \
+          the network interfaces and the kubelet's settings. If the input has its own copy of \
+          those CRDs, that copy's rules apply instead. The API server accepts a pool with a \
+          repeated taint, a malformed label or only capacity types that do not exist, but \
+          Karpenter never makes that pool ready. A wrong capacity type beside a real one is a \
+          warning.",
     example: &["
  apiVersion: karpenter.sh/v1
  kind: NodePool

@@ -7,10 +7,12 @@ use crate::suggest::{differs_by_affix, is_typo};
 pub static RULE: Rule = Rule {
     id: "karpenter-node-class",
     severity: Warning,
-    summary: "`nodeClassRef` is incomplete, or misses the EC2NodeClass beside it",
-    why: "A NodePool whose node class is not found never becomes ready, and launches no node. The class \
-          may be created outside the repository. A name is therefore reported only if a class with a very \
-          similar name, such as `generall` for `general`, is deployed with the pool.",
+    summary: "`nodeClassRef` is incomplete, or misspells the name of an EC2NodeClass",
+    why: "The API server refuses a `nodeClassRef` that lacks its `group`, `kind` or `name`, so \
+          that is an error. A NodePool whose node class is not found never becomes ready, and \
+          launches no node. The class may be created outside the repository. A name is therefore \
+          reported only if a class with a very similar name, such as `generall` for `general`, is \
+          deployed with the pool.",
     example: &[
         NODE_POOL,
         NEXT,
