@@ -23,8 +23,8 @@ pub use crd::Crd;
 pub use deprecations::deprecations_in;
 pub use kinds::{
     ApiLifetime, BuiltIn, KNOWN_KINDS, Kind, KindRole, KnownKind, Releases, SERVED_APIS, Software,
-    autoscaler_kinds, built_in_workloads, group_of, is_built_in_group, kinds_with_schemas,
-    served_kinds, validated_kinds,
+    autoscaler_kinds, built_in_workloads, group_of, has_cluster_prefix, is_built_in_group,
+    kinds_with_schemas, served_kinds, validated_kinds,
 };
 pub use limit_range::container_limits;
 pub use names::{

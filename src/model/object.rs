@@ -6,7 +6,9 @@ use compact_str::CompactString;
 use thin_vec::ThinVec;
 
 use crate::finding::ResourceId;
-use crate::model::kinds::{Kind, KnownKind, group_of, misspelt_kind, validated_kinds};
+use crate::model::kinds::{
+    Kind, KnownKind, group_of, is_cluster_scoped, misspelt_kind, validated_kinds,
+};
 use crate::source::Span;
 use crate::yaml::{MapKey, Node};
 
@@ -60,29 +62,6 @@ pub enum Affix {
     Prefix(Arc<str>),
     Suffix(Arc<str>),
 }
-
-const CLUSTER_SCOPED_KINDS: [&str; 20] = [
-    "APIService",
-    "CSIDriver",
-    "CertificateSigningRequest",
-    "CustomResourceDefinition",
-    "FlowSchema",
-    "IngressClass",
-    "MutatingWebhookConfiguration",
-    "Namespace",
-    "Node",
-    "PersistentVolume",
-    "PodSecurityPolicy",
-    "PriorityClass",
-    "PriorityLevelConfiguration",
-    "RuntimeClass",
-    "StorageClass",
-    "ValidatingAdmissionPolicy",
-    "ValidatingAdmissionPolicyBinding",
-    "ValidatingWebhookConfiguration",
-    "ClusterRole",
-    "ClusterRoleBinding",
-];
 
 impl Object {
     pub fn new(node: Node) -> Self {
@@ -291,8 +270,9 @@ impl Object {
         })
     }
 
+    /// Tells whether the object is of a built-in kind that has no namespace.
     pub fn is_cluster_scoped(&self) -> bool {
-        CLUSTER_SCOPED_KINDS.contains(&self.kind_name())
+        is_cluster_scoped(self.group(), self.kind_name())
     }
 
     /// Gives a name such as `shop/web`, or `web` if the object has no namespace.

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 use crate::config::Config;
 use crate::deploy::units::{ClusterPaths, Unit, Workspace};
 use crate::load::Store;
-use crate::model::Object;
+use crate::model::{Object, has_cluster_prefix};
 
 /// What tells one object of a cluster from all others. Two units that both render one identity
 /// would overwrite each other, so they must go to different clusters.
@@ -175,13 +175,9 @@ impl<'a> Variants<'a> {
         self.identities_by_unit[unit.position].get_or_init(|| {
             self.workspace.render(self.store, unit);
             let is_namespaced = |object: &&Object| {
-                // By convention, a kind such as ClusterIssuer is cluster-scoped. A database's
-                // `Cluster` is not.
-                let is_named_so = object
-                    .kind_name()
-                    .strip_prefix("Cluster")
-                    .is_some_and(|rest| !rest.is_empty());
-                !object.name().is_empty() && !object.is_cluster_scoped() && !is_named_so
+                !object.name().is_empty()
+                    && !object.is_cluster_scoped()
+                    && !has_cluster_prefix(object.kind_name())
             };
             let identity = |object: &Object| Identity {
                 name: object.name().into(),

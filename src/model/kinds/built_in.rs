@@ -138,43 +138,6 @@ impl BuiltIn {
         })
     }
 
-    pub fn is_namespaced(self) -> bool {
-        use BuiltIn::*;
-        matches!(
-            self,
-            ConfigMap
-                | ControllerRevision
-                | CoreEvent
-                | CronJob
-                | CsiStorageCapacity
-                | DaemonSet
-                | Deployment
-                | EndpointSlice
-                | Endpoints
-                | Event
-                | Ingress
-                | Job
-                | Lease
-                | LimitRange
-                | NetworkPolicy
-                | PersistentVolumeClaim
-                | Pod
-                | PodDisruptionBudget
-                | PodTemplate
-                | ReplicaSet
-                | ReplicationController
-                | ResourceClaim
-                | ResourceClaimTemplate
-                | ResourceQuota
-                | Role
-                | RoleBinding
-                | Secret
-                | Service
-                | ServiceAccount
-                | StatefulSet
-        )
-    }
-
     /// Tells whether such an object is usually created once under a `generateName`, and not
     /// applied.
     pub fn is_short_lived(self) -> bool {

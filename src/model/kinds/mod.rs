@@ -4,6 +4,7 @@ mod api_lifetime;
 mod built_in;
 mod kind;
 mod releases;
+mod scope;
 
 pub use api_lifetime::{ApiLifetime, SERVED_APIS, Software, served_kinds};
 pub use built_in::BuiltIn;
@@ -12,3 +13,4 @@ pub use kind::{
     is_built_in_group, kinds_with_schemas, misspelt_kind, validated_kinds,
 };
 pub use releases::Releases;
+pub use scope::{has_cluster_prefix, is_cluster_scoped};

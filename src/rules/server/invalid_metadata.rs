@@ -2,7 +2,7 @@
 //! finalizers and owner references.
 
 use crate::model::names::*;
-use crate::model::{BuiltIn, Releases};
+use crate::model::{BuiltIn, KindRole, Releases, has_cluster_prefix};
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 use crate::schema::{current_version, is_native};
@@ -76,13 +76,8 @@ fn check(subject: &Subject, out: &mut Drafts) {
 
 /// Tells whether the server reads the object's namespace. It clears that of a cluster-wide object.
 fn keeps_namespace(object: &Object) -> bool {
-    match BuiltIn::of(object.api_version(), object.kind_name()) {
-        Some(kind) => kind.is_namespaced(),
-        None => {
-            object.kind.is_autoscaler()
-                || !(object.is_cluster_scoped() || object.kind_name().starts_with("Cluster"))
-        }
-    }
+    let is_stack = object.kind.role().is_some_and(KindRole::is_stack);
+    !(object.is_cluster_scoped() || is_stack || has_cluster_prefix(object.kind_name()))
 }
 
 fn check_labels_and_annotations(metadata: &Node, validator: &mut Validator) {

@@ -1,28 +1,18 @@
 //! Tells how the API names a kind, and whether it has namespaces.
 
-use crate::model::Crd;
+use crate::model::{Crd, has_cluster_prefix};
 use crate::rules::prelude::*;
 use crate::schema::is_native;
-
-/// The kinds without a namespace that `Object::is_cluster_scoped` does not list.
-const FURTHER_CLUSTER_KINDS: &str = "CSINode ClusterTrustBundle DeviceClass DeviceTaintRule \
-    IPAddress MutatingAdmissionPolicy MutatingAdmissionPolicyBinding ResourceSlice ServiceCIDR \
-    VolumeAttachment VolumeAttributesClass";
 
 /// Tells whether the object's kind has namespaces, if anything says so.
 pub fn is_namespaced(object: &Object, crd: Option<Crd>) -> Option<bool> {
     if let Some(crd) = crd {
         return Some(crd.object.node.str_at("spec.scope")? == "Namespaced");
     }
-    let kind = object.kind_name();
     if is_native(object.api_version()) {
-        let is_listed = FURTHER_CLUSTER_KINDS
-            .split(' ')
-            .any(|listed| listed == kind);
-        return Some(!object.is_cluster_scoped() && !is_listed);
+        return Some(!object.is_cluster_scoped());
     }
-    // By convention, a kind such as ClusterIssuer has no namespace. A database's `Cluster` has one.
-    let is_named_so = kind.starts_with("Cluster") && kind != "Cluster";
+    let is_named_so = has_cluster_prefix(object.kind_name());
     match object.kind {
         Kind::NodePool | Kind::NodeClaim | Kind::NodeClass | Kind::ResourceGraph => Some(false),
         Kind::Other if is_named_so || object.namespace().is_none() => None,
