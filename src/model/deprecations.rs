@@ -122,14 +122,15 @@ const TRIGGERS: &[(&str, Row)] = &[
     ("datadog", field(&["metadata", "type"], 7, USE_METRIC_TYPE)),
     ("gcp-cloudtasks", field(&["type"], 18, USE_PROMETHEUS).set_to("gcp-cloudtasks")),
     ("gcp-pubsub", field(&["type"], 18, USE_PROMETHEUS).set_to("gcp-pubsub")),
-    ("gcp-pubsub", field(&["metadata", "subscriptionSize"], 18, "use `mode` and `value`").removed(20)),
+    ("gcp-pubsub", field(&["metadata", "subscriptionSize"], 5, "use `mode` and `value`").removed(20)),
     ("gcp-stackdriver", field(&["type"], 18, USE_PROMETHEUS).set_to("gcp-stackdriver")),
-    ("huawei-cloudeye", field(&["metadata", "minMetricValue"], 18, "use `activationTargetMetricValue`").removed(20)),
+    ("huawei-cloudeye", field(&["metadata", "minMetricValue"], 8, "use `activationTargetMetricValue`").removed(20)),
     ("ibmmq", field(&["metadata", "tls"], 16, "use `unsafeSsl`").removed(18)),
     ("influxdb", field(&["metadata", "authToken"], 18, "use `authTokenFromEnv`, or a TriggerAuthentication").removed(20)),
     ("memory", field(&["metadata", "type"], 7, USE_METRIC_TYPE).removed(18)),
     ("prometheus", field(&["metadata", "cortexOrgID"], 10, "use `customHeaders`").removed(15)),
     ("pulsar", field(&["metadata", "msgBacklog"], 11, "use `msgBacklogThreshold`").removed(16)),
+    ("rabbitmq", field(&["metadata", "queueLength"], 2, "use `mode: QueueLength` and `value`")),
     ("stan", field(&["type"], 17, "use the `nats-jetstream` scaler").set_to("stan").removed(19)),
     ("temporal", field(&["metadata", "buildId"], 20, USE_DEPLOYMENT).removed(21)),
     ("temporal", field(&["metadata", "selectAllActive"], 20, USE_DEPLOYMENT).removed(21)),
@@ -236,4 +237,34 @@ fn collect<'a>(
         removed_in: row.removed_in.map(|minor| owner.release(minor)),
         advice: row.advice.into(),
     });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::ScalerType;
+
+    /// The generated table of KEDA's parameters compares no release before this one.
+    const OLDEST_COMPARED: u32 = 8;
+
+    #[test]
+    fn the_triggers_agree_with_the_table_that_is_generated_from_kedas_source() {
+        let since = |scaler: &str, keys: &[&str]| {
+            let (_, row) = TRIGGERS
+                .iter()
+                .find(|(name, row)| *name == scaler && row.keys == keys)?;
+            Some(Software::Keda.release(row.since.max(OLDEST_COMPARED)))
+        };
+        for scaler in ScalerType::all() {
+            let name = scaler.name;
+            assert_eq!(since(name, &["type"]), scaler.deprecated_in, "{name}");
+            for parameter in scaler.parameters() {
+                if parameter.deprecated_in.is_some() {
+                    let key = parameter.name();
+                    let listed = since(name, &["metadata", key]);
+                    assert_eq!(listed, parameter.deprecated_in, "{name} {key}");
+                }
+            }
+        }
+    }
 }
