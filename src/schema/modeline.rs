@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::fetched::is_url;
 use crate::load::Store;
 use crate::model::Object;
-use crate::source::paths;
+use crate::source::{SourceFile, paths};
 
 /// The most lines above an object that are searched. Each object of a file may ask about the first
 /// one, so without a bound a long header would take quadratic time.
@@ -31,8 +31,7 @@ impl Modeline {
         if store.is_fetched(file.id) {
             return None;
         }
-        let above =
-            |object: &Object| named_above(&file.source.text, object.origin().start as usize);
+        let above = |object: &Object| named_above(&file.source, object.origin().start as usize);
         let of_first_document = || {
             // A chart's template is no YAML, so it has no first document.
             let first = (!object.is_from_chart).then(|| file.parsed().objects.first())??;
@@ -59,12 +58,10 @@ impl Modeline {
 
 /// Searches the comments before the line at `start`. People write a modeline on either side of the
 /// `---` that opens its document.
-fn named_above(text: &str, start: usize) -> Option<&str> {
-    let before = text.get(..start)?;
-    let line_start = before.rfind('\n')?;
+fn named_above(source: &SourceFile, start: usize) -> Option<&str> {
     let mut has_passed_separator = false;
-    for line in before[..line_start].rsplit('\n').take(MOST_LINES) {
-        let mut line = line.trim();
+    for index in (0..source.line_index(start)).rev().take(MOST_LINES) {
+        let mut line = source.text[source.line_range(index)].trim();
         if let Some(rest) = line.strip_prefix("---") {
             if has_passed_separator {
                 return None;
