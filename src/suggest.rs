@@ -2,6 +2,8 @@
 
 pub mod words;
 
+use std::fmt::Display;
+
 /// The longest text that is compared. Longer text is not a mistyped name, and comparing it would
 /// take quadratic time.
 const LONGEST_NAME: usize = 253;
@@ -59,16 +61,21 @@ pub fn nearest<'a>(
         .map(|(_, candidate)| candidate)
 }
 
-/// Quotes the words and joins them, as in `` `a`, `b` or `c` ``.
-pub fn listed<T: std::fmt::Display>(
-    words: impl IntoIterator<Item = T>,
-    conjunction: &str,
-) -> String {
-    let mut quoted: Vec<String> = words.into_iter().map(|word| format!("`{word}`")).collect();
-    match quoted.pop() {
-        Some(last) if !quoted.is_empty() => format!("{} {conjunction} {last}", quoted.join(", ")),
+/// Joins the words, as in `a, b or c`.
+pub fn joined(words: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
+    let mut words: Vec<String> = words.into_iter().map(|word| word.to_string()).collect();
+    match words.pop() {
+        Some(last) if !words.is_empty() => format!("{} {conjunction} {last}", words.join(", ")),
         last => last.unwrap_or_default(),
     }
+}
+
+/// Quotes the words and joins them, as in `` `a`, `b` or `c` ``.
+pub fn listed(words: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
+    joined(
+        words.into_iter().map(|word| format!("`{word}`")),
+        conjunction,
+    )
 }
 
 /// Asks "did you mean" if `written` is a typo of a candidate, and otherwise lists all the
@@ -80,13 +87,25 @@ pub fn suggest_or_list(written: &str, candidates: &[&str]) -> String {
     }
 }
 
+/// Keeps the first `most` items, and adds one that counts the rest, such as `3 more`.
+pub fn shortened(items: impl IntoIterator<Item = impl Display>, most: usize) -> Vec<String> {
+    let mut items = items.into_iter();
+    let first = items.by_ref().take(most);
+    let mut kept: Vec<String> = first.map(|item| item.to_string()).collect();
+    let rest = items.count();
+    if rest > 0 {
+        kept.push(format!("{rest} more"));
+    }
+    kept
+}
+
 /// Joins up to `most` names and counts the rest, as in `a, b and 3 more`.
-pub fn first_names(names: &[impl std::borrow::Borrow<str>], most: usize) -> String {
-    match names.split_at_checked(most) {
-        Some((first, rest)) if !rest.is_empty() => {
-            format!("{} and {} more", first.join(", "), rest.len())
-        }
-        _ => names.join(", "),
+pub fn first_names(names: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    let names = shortened(names, most);
+    if names.len() > most {
+        joined(names, "and")
+    } else {
+        names.join(", ")
     }
 }
 

@@ -60,8 +60,8 @@ pub fn run(request: &VpaGenerate) -> Result<Exit, Error> {
         return Ok(exit);
     }
     let mut count = 0;
-    for (settings, inputs) in &job.groups {
-        let generated = plan(&job.base, settings, inputs, request.mode)?;
+    for ((settings, inputs), checker) in job.groups.iter().zip(checkers) {
+        let generated = plan(&job.base, settings, inputs, checker, request.mode)?;
         say_skipped(&generated.skipped);
         if let Err(failure) = save(&generated, &job.base) {
             return Ok(report_failures([failure]).unwrap_or(Exit::Trouble));
@@ -72,16 +72,19 @@ pub fn run(request: &VpaGenerate) -> Result<Exit, Error> {
     Ok(Exit::Passed)
 }
 
-/// Plans the files for the given paths, within the whole projects that hold them.
+/// Plans the files for the given paths, within the whole projects that hold them. `checker`
+/// has loaded only the given paths.
 fn plan(
     base: &Path,
     settings: &Settings,
     inputs: &[Input],
+    checker: Checker,
     mode: Mode,
 ) -> Result<GeneratedFiles, Error> {
     let mut given = BTreeSet::new();
     let mut beside_given_files = BTreeSet::new();
     let mut projects = BTreeSet::new();
+    let mut are_whole_projects = true;
     for input in inputs {
         let path = match input {
             Input::Path(path) if !paths::is_descriptor(path) => Disk.locate(base, path),
@@ -96,11 +99,9 @@ fn plan(
             directory = paths::directory_of(&path);
             beside_given_files.insert(real_path(directory));
         }
-        projects.insert(
-            Disk.project_root(directory)
-                .unwrap_or(directory)
-                .to_path_buf(),
-        );
+        let project = Disk.project_root(directory).unwrap_or(directory);
+        are_whole_projects &= project == path;
+        projects.insert(project.to_path_buf());
         given.insert(real_path(&path));
     }
     let is_given = |path: &Path| is_within(&given, path);
@@ -112,13 +113,12 @@ fn plan(
     let load = |texts: &TextOverrides| {
         Checker::load_from(Arc::new(WithUnsaved::new(texts)), &config, &projects, texts)
     };
-    generate_files(
-        &load(&TextOverrides::new())?,
-        mode,
-        &is_given,
-        &may_write_in,
-        &load,
-    )
+    let checker = if are_whole_projects && projects.len() == inputs.len() {
+        checker
+    } else {
+        load(&TextOverrides::new())?
+    };
+    generate_files(&checker, mode, &is_given, &may_write_in, &load)
 }
 
 /// Writes the new files, and then lists them. Gives the first file that fails, with the reason.
@@ -154,7 +154,7 @@ fn say_skipped(skipped: &[Skipped]) {
     }
     units_by_line.sort_keys();
     for ((workload, reason), units) in units_by_line {
-        let names = first_names(&Vec::from_iter(units), MOST_UNITS);
+        let names = first_names(units, MOST_UNITS);
         say(&format!("Skipped {workload} in {names}: {reason}"));
     }
 }

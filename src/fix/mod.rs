@@ -12,7 +12,7 @@ pub use save::{create, save, write_atomically};
 use crate::check::TextOverrides;
 use crate::config::Error;
 use crate::finding::{Edit, Location, Report};
-use crate::source::{Origin, SourceFile};
+use crate::source::{Origin, SourceFile, apply_edits};
 
 /// The most rounds of fixing and checking again. One fix can bring the next mistake to light: once
 /// a field's name is right, its value is checked.
@@ -154,15 +154,4 @@ fn touches(edits: &FileEdits, range: &Range<usize>) -> bool {
         .range(..=range.end)
         .next_back()
         .is_some_and(|(_, &(end, _))| end >= range.start)
-}
-
-/// Replaces each range of the text. The ranges must be in order.
-fn apply_edits<'a>(text: &str, edits: impl Iterator<Item = (Range<usize>, &'a str)>) -> String {
-    let mut result = String::with_capacity(text.len());
-    let mut copied = 0;
-    for (Range { start, end }, replacement) in edits {
-        result.extend([&text[copied..start], replacement]);
-        copied = end;
-    }
-    result + &text[copied..]
 }

@@ -107,13 +107,14 @@ pub fn cluster_names(clusters: &ClusterPaths, unit: &Unit) -> Vec<String> {
 /// Names a workload, such as `Deployment shop/web`.
 pub fn workload_title(kind: &str, namespace: &str, name: &str) -> String {
     let slash = if namespace.is_empty() { "" } else { "/" };
+    let name = if name.is_empty() { "<unnamed>" } else { name };
     format!("{kind} {namespace}{slash}{name}")
 }
 
 /// Gives the fewest and the most replicas of an HPA, a ScaledObject or a ScaledJob.
 pub fn replica_range(object: &Object) -> [Option<i64>; 2] {
     if let Some(scaler) = Scaler::of(object) {
-        return [scaler.idle_replicas(), scaler.max_replicas()];
+        return [scaler.stated_min_replicas(), scaler.max_replicas()];
     }
     let count = |path, default| object.node.at(path).map_or(Some(default), Node::as_int);
     [

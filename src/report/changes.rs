@@ -9,7 +9,7 @@ use super::csv;
 use super::markdown_table::{self, cell};
 use super::table::Table;
 use crate::query::{Change, ChangeKind, ChangedField, Changes};
-use crate::suggest::counted;
+use crate::suggest::{counted, first_names, shortened};
 
 /// The most units that a row of Markdown lists. It must fit in a comment.
 const MOST_UNITS: usize = 100;
@@ -63,16 +63,13 @@ pub fn write_markdown(changes: &Changes, out: &mut dyn Write) -> io::Result<()> 
     let row = |change: &Change| {
         // The units are in the order of the titles, so that the first of each belong together.
         let units: IndexSet<&String> = change.instances.iter().map(|(_, unit)| unit).collect();
-        let mut titles = listed(&change.workloads, 1, cell);
+        let workloads = change.workloads.iter().map(|title| cell(title));
+        let mut titles = vec![first_names(workloads, 1)];
         titles.extend(existence(change));
-        let mut places = listed(
-            &Vec::from_iter(units.into_iter().cloned()),
-            MOST_UNITS,
-            cell,
-        );
-        places.extend(listed(&change.clusters, MOST_UNITS, |name| {
-            format!("cluster {}", cell(name))
-        }));
+        let mut places = shortened(units.into_iter().map(|unit| cell(unit)), MOST_UNITS);
+        let clusters = change.clusters.iter();
+        let clusters = clusters.map(|name| format!("cluster {}", cell(name)));
+        places.extend(shortened(clusters, MOST_UNITS));
         let fields = change.fields.iter().map(|field| {
             let [name, before, after] = field_cells(field, "").map(|text| match text.as_str() {
                 "" => "none".into(),
@@ -114,14 +111,6 @@ fn existence(change: &Change) -> Option<String> {
         ChangeKind::Removed => Some("(removed)".into()),
         ChangeKind::Changed => None,
     }
-}
-
-fn listed(names: &[String], most: usize, write: impl Fn(&str) -> String) -> Vec<String> {
-    let mut lines: Vec<String> = names.iter().take(most).map(|name| write(name)).collect();
-    if names.len() > most {
-        lines.push(format!("and {} more", names.len() - most));
-    }
-    lines
 }
 
 fn field_cells(field: &ChangedField, absent: &str) -> [String; 3] {

@@ -7,9 +7,6 @@ use super::{csv, markdown_table};
 use crate::query::{Coverage, CoverageCounts, Horizontal, InventoryRow, Vertical};
 use crate::suggest::counted;
 
-/// The most characters of a cell, in a pipe, if the table is too wide. CSV and JSON have them all.
-const LONGEST_PIPED_CELL: usize = 30;
-
 /// A column's heading, and what it shows of a row.
 type Column = (&'static str, fn(&InventoryRow) -> String);
 
@@ -102,26 +99,14 @@ fn narrow_table(rows: &[InventoryRow], columns: &[Column], terminal_width: Optio
         table.push_heading(&unit[0].unit);
         for row in unit {
             let mut cells = with_dashes(cells(&columns, row));
-            if terminal_width.is_none() {
-                for cell in &mut cells[1..] {
-                    shorten(cell);
-                }
-            }
             cells[0].insert_str(0, "  ");
             table.push(cells);
         }
     }
-    table
-}
-
-fn shorten(cell: &mut String) {
-    if cell.chars().count() > LONGEST_PIPED_CELL {
-        *cell = cell
-            .chars()
-            .take(LONGEST_PIPED_CELL - 1)
-            .chain(['…'])
-            .collect();
+    if terminal_width.is_none() {
+        table.cut_to_fit();
     }
+    table
 }
 
 fn with_dashes(mut cells: Vec<String>) -> Vec<String> {

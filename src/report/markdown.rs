@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use super::summary::gap_lines;
 use super::{View, summary, visible};
 use crate::finding::{Finding, Location};
-use crate::suggest::counted;
+use crate::suggest::{counted, first_names};
 
 /// The most bytes before the closing line. GitHub takes 65,536 characters in a comment, and the
 /// rest is room for that line.
@@ -44,7 +44,7 @@ pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
             line.text(&code(&format!("{file}:{number}")))
         );
     }
-    let mut room = MOST_BYTES - opening.len();
+    let mut room = MOST_BYTES.saturating_sub(opening.len());
     let mut fits = |text: &String| {
         let Some(left) = room.checked_sub(text.len()) else {
             return false;
@@ -124,10 +124,10 @@ fn finding_item(finding: &Finding) -> String {
         );
     }
     if !finding.roots.is_empty() {
-        item += &format!("  - in {}\n", first_names(&finding.roots));
+        item += &format!("  - in {}\n", names_as_code(&finding.roots));
     }
     if !finding.clusters.is_empty() {
-        item += &format!("  - clusters: {}\n", first_names(&finding.clusters));
+        item += &format!("  - clusters: {}\n", names_as_code(&finding.clusters));
     }
     if !finding.help.is_empty() {
         item += &format!("  - help: {}\n", code(&finding.help));
@@ -135,15 +135,8 @@ fn finding_item(finding: &Finding) -> String {
     item
 }
 
-/// Lists the first of the roots or the clusters, and counts the others.
-fn first_names(names: &[String]) -> String {
-    let first = names.iter().take(MOST_DETAILS);
-    let mut listed: Vec<String> = first.map(|name| code(name)).collect();
-    let others = names.len() - listed.len();
-    if others > 0 {
-        listed.push(format!("{others} more"));
-    }
-    listed.join(", ")
+fn names_as_code(names: &[String]) -> String {
+    first_names(names.iter().map(|name| code(name)), MOST_DETAILS)
 }
 
 /// Puts the text in a code span on one line, between more backticks than the text has in a row.

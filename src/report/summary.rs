@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::View;
 use crate::finding::{Finding, Report, Severity, Summary};
-use crate::suggest::counted;
+use crate::suggest::{counted, joined};
 
 /// Writes the summary line, such as `Checked 4 resources: 1 error, 2 warnings (1 hidden by
 /// --min-severity).`
@@ -80,16 +80,12 @@ pub fn summary(view: &View) -> String {
 
 /// Names the releases of `--upgrade-to`, as in ` for Kubernetes 1.35 and KEDA 2.20`.
 fn target_releases(totals: &Summary) -> String {
-    let mut text = String::new();
-    for (index, target) in totals.upgrade_to.iter().enumerate() {
-        let joint = match index {
-            0 => " for",
-            _ if index + 1 == totals.upgrade_to.len() => " and",
-            _ => ",",
-        };
-        text += &format!("{joint} {} {}", target.product, target.release);
+    if totals.upgrade_to.is_empty() {
+        return String::new();
     }
-    text
+    let targets = totals.upgrade_to.iter();
+    let names = targets.map(|target| format!("{} {}", target.product, target.release));
+    format!(" for {}", joined(names, "and"))
 }
 
 /// Writes the note that closes a run in the formats that have no summary line.

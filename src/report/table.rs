@@ -11,6 +11,8 @@ use super::visible::visible_at_line_start;
 const PIPE_WIDTH: usize = 120;
 /// No column is narrowed below this width, however small the terminal is.
 const NARROWEST_COLUMN: usize = 8;
+/// No cell is cut below this width, which holds `cpu,memory` and `KEDA 10..100`.
+const SHORTEST_CUT: usize = 12;
 const COLUMN_GAP: usize = 2;
 
 enum Row {
@@ -23,6 +25,7 @@ pub struct Table {
     rows: Vec<Row>,
     /// The width of the terminal, or `None` for a pipe.
     terminal_width: Option<usize>,
+    wraps: bool,
 }
 
 impl Table {
@@ -31,12 +34,16 @@ impl Table {
         Table {
             rows: vec![Row::Cells(headings)],
             terminal_width,
+            wraps: true,
         }
     }
 
     /// Makes a table whose rows stay on one line in a pipe, so that a search finds a whole row.
     pub fn unwrapped_in_pipe(headings: &[&str], terminal_width: Option<usize>) -> Table {
-        Table::new(headings, terminal_width.or(Some(usize::MAX)))
+        Table {
+            wraps: terminal_width.is_some(),
+            ..Table::new(headings, terminal_width)
+        }
     }
 
     /// Adds a row. An empty cell stays empty.
@@ -54,6 +61,29 @@ impl Table {
     /// Tells whether each row fits on one line.
     pub fn fits(&self) -> bool {
         self.has_room_for(&self.widest(display_width))
+    }
+
+    /// Cuts the longest cells until each row fits on one line. The first column stays whole, since
+    /// it names the row.
+    pub fn cut_to_fit(&mut self) {
+        let widths = self.widest(display_width);
+        let fits_with = |longest: &usize| {
+            let mut cut = widths.clone();
+            for width in &mut cut[1..] {
+                *width = (*width).min(*longest);
+            }
+            self.has_room_for(&cut)
+        };
+        let longest = (SHORTEST_CUT..=PIPE_WIDTH).rfind(fits_with);
+        let longest = longest.unwrap_or(SHORTEST_CUT);
+        for row in &mut self.rows {
+            let Row::Cells(cells) = row else { continue };
+            for cell in &mut cells[1..] {
+                if cell.chars().count() > longest {
+                    *cell = cell.chars().take(longest - 1).chain(['…']).collect();
+                }
+            }
+        }
     }
 
     fn has_room_for(&self, widths: &[usize]) -> bool {
@@ -77,6 +107,9 @@ impl Table {
     /// Narrows the widest columns until the table fits. Only a terminal may break a word, so that a
     /// search of piped output finds every name.
     fn fitted_widths(&self) -> Vec<usize> {
+        if !self.wraps {
+            return self.widest(display_width);
+        }
         let room = self.terminal_width.unwrap_or(PIPE_WIDTH);
         let longest_word = |cell: &str| {
             let indent = cell.len() - cell.trim_start().len();
@@ -137,6 +170,19 @@ fn write_cells(cells: &[String], widths: &[usize], out: &mut dyn Write) -> io::R
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pipe_cuts_only_what_does_not_fit_and_never_the_first_cell() {
+        let name = "n".repeat(60);
+        let mut table = Table::unwrapped_in_pipe(&["WORKLOAD", "BOUNDS", "METRICS"], None);
+        table.push([&name, &"b".repeat(90), "cpu,memory"]);
+        table.cut_to_fit();
+        let mut out = Vec::new();
+        table.write(&mut out).unwrap();
+        let text = String::from_utf8(out).unwrap();
+        let row = format!("{name}  {}…  cpu,memory", "b".repeat(45));
+        assert_eq!(text.lines().nth(1), Some(row.as_str()));
+    }
 
     #[test]
     fn a_narrow_terminal_wraps_cells_and_loses_nothing() {

@@ -18,6 +18,8 @@ pub struct Draft {
     pub refuser: Option<Refuser>,
     pub related: Vec<(Span, String)>,
     pub repair: Option<Repair>,
+    /// Why the rule's fix cannot be made in this text.
+    pub fix_obstacle: Option<&'static str>,
     /// Where the other object is written, if the finding is about a pair of objects. Each pair has
     /// a finding of its own.
     pub partner: Option<Span>,
@@ -61,6 +63,8 @@ pub struct Repair {
     pub title: String,
     pub is_safe: bool,
     pub edits: Vec<(Span, String)>,
+    /// Why the fix cannot be made in this text, in which case it has no edits.
+    pub obstacle: Option<&'static str>,
 }
 
 impl Draft {
@@ -202,61 +206,85 @@ impl Draft {
         }
     }
 
-    pub fn repair(self, repair: Option<Repair>) -> Draft {
-        Draft { repair, ..self }
+    pub fn repair(self, repair: impl Into<Option<Repair>>) -> Draft {
+        let repair = repair.into();
+        Draft {
+            fix_obstacle: repair.as_ref().and_then(|repair| repair.obstacle),
+            repair: repair.filter(Repair::is_possible),
+            ..self
+        }
     }
 }
 
 impl Repair {
+    pub fn new(title: impl Into<String>, edits: Vec<(Span, String)>) -> Repair {
+        Repair {
+            title: title.into(),
+            is_safe: true,
+            edits,
+            obstacle: None,
+        }
+    }
+
+    /// `obstacle` is a clause that follows "--fix leaves it, as".
+    fn impossible(obstacle: &'static str) -> Repair {
+        Repair {
+            obstacle: Some(obstacle),
+            ..Repair::new("", Vec::new())
+        }
+    }
+
     /// Replaces a scalar with another string, in the same quotes.
     ///
-    /// Gives `None` unless the source text is exactly that value. An anchor has other uses, and a
-    /// computed value has no text of its own.
-    pub fn respell(store: &Store, node: &Node, new: &str) -> Option<Repair> {
-        let old = node
-            .scalar_text()
-            .filter(|_| node.style != Style::Derived)?;
-        Repair::replace_keeping_quotes(store, node.span, &old, new)
+    /// That is possible only if the source text is exactly that value. An anchor has other uses,
+    /// and a computed value has no text of its own.
+    pub fn respell(store: &Store, node: &Node, new: &str) -> Repair {
+        match node.scalar_text().filter(|_| node.style != Style::Derived) {
+            Some(old) => Repair::replace_keeping_quotes(store, node.span, &old, new),
+            None => Repair::impossible(
+                "the value is computed, or comes from an argument such as `--set`",
+            ),
+        }
     }
 
     /// Replaces the key under which `node` is written.
-    pub fn rename(store: &Store, node: &Node, new: &str) -> Option<Repair> {
+    pub fn rename(store: &Store, node: &Node, new: &str) -> Repair {
         Repair::replace_keeping_quotes(store, node.key_span, &node.key, new)
     }
 
-    fn replace_keeping_quotes(store: &Store, span: Span, old: &str, new: &str) -> Option<Repair> {
+    fn replace_keeping_quotes(store: &Store, span: Span, old: &str, new: &str) -> Repair {
         let written = store.text(span);
-        let quote = ["", "\"", "'"]
-            .into_iter()
-            .find(|quote| written == [quote, old, quote].concat())?;
+        let is_around = |quote: &&str| written == [quote, old, quote].concat();
+        let Some(quote) = ["", "\"", "'"].into_iter().find(is_around) else {
+            return Repair::impossible(
+                "it edits only a plain or a quoted word, without an anchor or a tag",
+            );
+        };
         // Without quotes, YAML would read a word such as `Off` as something other than a string.
         let quote = if quote.is_empty() && resolve_plain(new).is_some() {
             "\""
         } else {
             quote
         };
-        Some(Repair::replace(span, [quote, new, quote].concat()))
+        Repair::replace(span, [quote, new, quote].concat())
     }
 
     pub fn replace(span: Span, text: String) -> Repair {
-        Repair {
-            title: format!("Write `{text}`"),
-            is_safe: true,
-            edits: vec![(span, text)],
-        }
+        Repair::new(format!("Write `{text}`"), vec![(span, text)])
     }
 
-    /// Adds `lines` to a map, before the entry `next`. Gives `None` unless that entry starts its
-    /// own line or list item.
-    pub fn insert(store: &Store, next: &Node, lines: &[&str]) -> Option<Repair> {
+    /// Adds `lines` to a map, before the entry `next`. That is possible only if that entry starts
+    /// its own line or list item.
+    pub fn insert(store: &Store, next: &Node, lines: &[&str]) -> Repair {
         let source = &store.file(next.key_span.file).source;
         let line = source.line_range(source.line_index(next.key_span.start as usize));
-        let lead = source.text.get(line.start..next.key_span.start as usize)?;
-        if store.text(next.key_span) != next.key.as_str()
-            || !lead.bytes().all(|byte| b" -".contains(&byte))
-        {
-            return None;
-        }
+        let lead = source.text.get(line.start..next.key_span.start as usize);
+        let Some(lead) = lead.filter(|lead| {
+            store.text(next.key_span) == next.key.as_str()
+                && lead.bytes().all(|byte| b" -".contains(&byte))
+        }) else {
+            return Repair::impossible("it adds no line to JSON or to a `{...}` map");
+        };
         let is_crlf = source.text[..line.start].ends_with("\r\n");
         let line_end = if is_crlf { "\r\n" } else { "\n" };
         let separator = format!("{line_end}{}", " ".repeat(lead.len()));
@@ -267,12 +295,12 @@ impl Repair {
             },
             lines.join(&separator) + &separator,
         );
-        let title = format!("Add `{}`", lines.last()?.trim());
-        Some(Repair {
-            title,
-            is_safe: true,
-            edits: vec![edit],
-        })
+        let innermost = lines.last().map_or("", |line| line.trim());
+        Repair::new(format!("Add `{innermost}`"), vec![edit])
+    }
+
+    pub fn is_possible(&self) -> bool {
+        self.obstacle.is_none()
     }
 
     /// Marks the repair as unsafe, because it changes what the cluster does.

@@ -17,8 +17,29 @@ pub struct Difference {
     pub only_meant: usize,
 }
 
+/// Splits a name such as `targetCPUValue` or `max_replicas` into its words, in lower case. A name
+/// that no field could have gives none.
+pub fn split(name: &str) -> Vec<String> {
+    let mut words = Vec::new();
+    if name.len() > LONGEST_NAME || !name.is_ascii() {
+        return words;
+    }
+    for part in name.split(['-', '_', '.', ' ', ',']) {
+        let bytes = part.as_bytes();
+        let mut start = 0;
+        for at in 1..=bytes.len() {
+            let is_beside_lower_case = bytes[at - 1].is_ascii_lowercase()
+                || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+            if at == bytes.len() || (bytes[at].is_ascii_uppercase() && is_beside_lower_case) {
+                words.push(part[start..at].to_ascii_lowercase());
+                start = at;
+            }
+        }
+    }
+    words
+}
+
 impl Words {
-    /// Splits a name such as `targetCPUValue` or `max_replicas`.
     pub fn of(name: &str) -> Words {
         let mut words = Words::default();
         words.add(name);
@@ -27,34 +48,15 @@ impl Words {
 
     /// Adds the words of another name.
     pub fn add(&mut self, name: &str) {
-        if name.len() > LONGEST_NAME || !name.is_ascii() {
-            return;
-        }
-        for part in name.split(['-', '_', '.', ' ', ',']) {
-            let bytes = part.as_bytes();
-            let mut start = 0;
-            for at in 1..bytes.len() {
-                let is_before_lower_case = bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase);
-                if bytes[at].is_ascii_uppercase()
-                    && (bytes[at - 1].is_ascii_lowercase() || is_before_lower_case)
-                {
-                    self.push(&part[start..at]);
-                    start = at;
-                }
+        for word in split(name) {
+            let singular = match word.strip_suffix("ies") {
+                Some(stem) => format!("{stem}y"),
+                None => word.trim_end_matches('s').into(),
+            };
+            // `replicaCount` says the same as `replicas`.
+            if !singular.is_empty() && singular != "count" {
+                self.0.push(singular);
             }
-            self.push(&part[start..]);
-        }
-    }
-
-    fn push(&mut self, word: &str) {
-        let word = word.to_ascii_lowercase();
-        let singular = match word.strip_suffix("ies") {
-            Some(stem) => format!("{stem}y"),
-            None => word.trim_end_matches('s').into(),
-        };
-        // `replicaCount` says the same as `replicas`.
-        if !singular.is_empty() && singular != "count" {
-            self.0.push(singular);
         }
     }
 

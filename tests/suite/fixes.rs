@@ -232,3 +232,23 @@ fn names_that_differ_only_in_bytes_that_are_no_text_are_both_fixed() {
     }
     assert_eq!((repo.run(".").status, repo.run("--fix .").status), (1, 0));
 }
+
+#[test]
+fn a_fix_that_the_text_does_not_allow_is_explained() {
+    let template = vpa("{{ .Values.mode | quote }}").replace("web", "api");
+    let repo = Repo::new(&[
+        ("anchored.yaml", &vpa("&mode Auto")),
+        (
+            "api/Chart.yaml",
+            "apiVersion: v2\nname: api\nversion: 1.0.0\n",
+        ),
+        ("api/values.yaml", "mode: Initial\n"),
+        ("api/templates/vpa.yaml", &template),
+        ("deploy.sh", "helm install api ./api --set mode=Auto\n"),
+    ]);
+    let fixed = repo.run("--fix .").stdout;
+    for obstacle in ["without an anchor or a tag)", "such as `--set`)"] {
+        assert!(fixed.contains(obstacle), "{fixed}");
+    }
+    assert!(!repo.run(".").stdout.contains("--fix leaves it"));
+}

@@ -379,3 +379,20 @@ fn a_vpa_needs_a_default_recommender_only_if_the_whole_install_is_in_sight() {
     ]);
     assert_eq!(stated.found("."), NOTHING);
 }
+
+#[test]
+fn no_replicas_stop_an_hpa_and_do_not_stop_keda() {
+    let stopped = DEPLOYMENT.replacen("spec:\n", "spec:\n  replicas: 0\n", 1);
+    let keda = "apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: web, namespace: shop}
+spec:
+  scaleTargetRef: {name: web}
+  minReplicaCount: 2
+  triggers: [{type: cpu, metricType: Utilization, metadata: {value: '70'}}]
+";
+    for (scaler, rule) in [(HPA, "ineffective-setting"), (keda, "replicas-with-scaler")] {
+        let repo = Repo::new(&[("web.yaml", &stopped), ("scaler.yaml", scaler)]);
+        assert_eq!(rules(&repo, "--min-severity info ."), [rule]);
+    }
+}

@@ -91,7 +91,7 @@ spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: app, image: ap
     for reason in [
         "`cronjob-no-pod-labels`",
         "`replicas-below-min`",
-        "not known until",
+        "is a placeholder",
     ] {
         assert!(run.stderr.contains(reason), "{run:?}");
     }
@@ -305,4 +305,12 @@ suffix: -mirror\nfieldSpecs: [{path: metadata/name, kind: Deployment}]";
 fn a_dump_that_is_cut_short_fails() {
     let cut = "apiVersion: v1\nitems:\n- apiVersion: apps/v1\n  kind: Deployment\n  metadata:\n    name: web\n";
     assert_eq!(Repo::new(&[]).pipe("vpa generate", cut).status, 1);
+}
+
+#[test]
+fn a_workload_without_a_name_is_skipped_as_such() {
+    let unnamed = DEPLOYMENT.replace("{name: web,", "{generateName: web-,");
+    let said = Repo::of_text(&unnamed).run("vpa generate .").stderr;
+    let line = "Skipped Deployment shop/<unnamed> in .: it has no `metadata.name`";
+    assert!(said.contains(line), "{said}");
 }

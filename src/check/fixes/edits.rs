@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::load::Store;
 use crate::model::Object;
-use crate::source::{FileId, Span};
+use crate::source::{self, FileId, Span};
 
 /// The edits of one fix: each is a span with the text that replaces it.
 pub type Edits = Vec<(Span, String)>;
@@ -46,16 +46,10 @@ pub fn edits_in<'e>(object: &Object, by_file: &'e EditsByFile) -> &'e [BatchEdit
 }
 
 pub fn apply_edits(text: &str, edits: &[BatchEdit]) -> String {
-    let mut result = String::with_capacity(text.len());
-    let mut copied = 0;
-    for BatchEdit {
-        span, replacement, ..
-    } in edits
-    {
-        result.extend([&text[copied..span.start as usize], replacement]);
-        copied = span.end as usize;
-    }
-    result + &text[copied..]
+    let replacements = edits
+        .iter()
+        .map(|edit| (edit.span.range(), edit.replacement));
+    source::apply_edits(text, replacements)
 }
 
 /// All the names of each edited file that the store has under several names, as with symbolic

@@ -13,6 +13,7 @@ use crate::check::setup::{Context, LoadedInput};
 use crate::deploy::{Unit, Workspace, is_read_by_source, plan_workspace};
 use crate::finding::Severity;
 use crate::load::FileTree;
+use crate::rules::Draft;
 use crate::source::FileId;
 
 /// The most trials for one input. Each trial plans and renders again, so their number is bounded.
@@ -33,6 +34,10 @@ pub fn withhold_unproven(context: &Context, input: &LoadedInput, hits: &mut [Obj
         }
         if let Some(repair) = &hit.draft.repair {
             fixes.push(repair.edits.clone());
+        } else if let Some(why) = hit.draft.fix_obstacle
+            && context.config.applies_fixes
+        {
+            leave_unfixed(&mut hit.draft, why);
         }
     }
     if fixes.is_empty() {
@@ -53,10 +58,14 @@ pub fn withhold_unproven(context: &Context, input: &LoadedInput, hits: &mut [Obj
         if let Some(repair) = &hit.draft.repair
             && let Some(why) = refusals.get(&repair.edits)
         {
-            hit.draft.help += &format!(" (--fix leaves it, as {why})");
-            hit.draft.repair = None;
+            leave_unfixed(&mut hit.draft, why);
         }
     }
+}
+
+fn leave_unfixed(draft: &mut Draft, why: &str) {
+    draft.help += &format!(" (--fix leaves it, as {why})");
+    draft.repair = None;
 }
 
 /// Walks the whole project if files are about to be written and the input is only a part of it. An

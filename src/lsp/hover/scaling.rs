@@ -82,7 +82,7 @@ fn describe_autoscaler(navigator: &Navigator, object: &Object) -> Option<String>
                     .or_else(|| node?.text()?.parse().ok())
                     .map_or("?".into(), |number| number.to_string())
             };
-            let least = count(scaler.idle_replicas(), scaler.min_replicas_node());
+            let least = count(scaler.stated_min_replicas(), scaler.min_replicas_node());
             let most = count(scaler.max_replicas(), scaler.max_replicas_node());
             let metrics = shortened(scaler.metric_names().map(|name| code(name.unwrap_or("?"))));
             let metrics = (!metrics.is_empty()).then(|| format!(" on {}", metrics.join(", ")));

@@ -80,10 +80,22 @@ impl<'a> Scaler<'a> {
             .map_or(Some(1), |node| node.as_int().map(|count| count.max(1)))
     }
 
-    /// Gives the fewest replicas that the scaler leaves the workload. For KEDA, that may be zero.
-    pub fn idle_replicas(&self) -> Option<i64> {
+    /// Gives the minimum as it is written, or its default. For KEDA, that is zero.
+    pub fn stated_min_replicas(&self) -> Option<i64> {
         self.min_replicas_node()
             .map_or(Some(i64::from(!self.is_keda())), Node::as_int)
+    }
+
+    /// Tells whether the scaler takes an idle workload down to no pods.
+    pub fn scales_to_zero(&self) -> bool {
+        self.stated_min_replicas() == Some(0)
+            || self.object.node.int_at("spec.idleReplicaCount") == Some(0)
+    }
+
+    /// Tells whether `replicas: 0` switches the scaler off. That is how an HPA is stopped, but KEDA
+    /// scales such a workload up again.
+    pub fn is_stopped_by_zero(&self) -> bool {
+        !self.is_keda() && !self.scales_to_zero()
     }
 
     /// Gives the name of what each trigger or metric measures, or `None` where that is unknown.

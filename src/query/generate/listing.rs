@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::manifest::scalar;
 use crate::load::File;
-use crate::query::line_ends::line_end;
+use crate::query::new_text::{line_end, quoted, scalar};
+use crate::source::apply_edits;
 use crate::yaml::{Node, Style};
 
 /// The paths to add to a kustomization, under the key of each list.
@@ -24,13 +24,10 @@ pub fn with_entries(kustomization: &File, entries: &NewEntries) -> Option<String
     }
     // A list may end where a new one starts, and its own items then come first.
     insertions.sort_by_key(|insertion| (insertion.offset, insertion.is_new_list));
-    let mut extended = String::new();
-    let mut copied = 0;
-    for insertion in &insertions {
-        extended.extend([&text[copied..insertion.offset], &insertion.text]);
-        copied = insertion.offset;
-    }
-    Some(extended + &text[copied..])
+    let edits = insertions
+        .iter()
+        .map(|new| (new.offset..new.offset, new.text.as_str()));
+    Some(apply_edits(text, edits))
 }
 
 struct Insertion {
@@ -58,10 +55,8 @@ fn end_of_line(text: &str, offset: usize) -> usize {
 
 /// Writes the paths for a list in brackets. They are quoted, since the file may be JSON.
 fn in_brackets(paths: &[String]) -> String {
-    let quoted = paths
-        .iter()
-        .map(|path| serde_json::Value::from(path.as_str()).to_string());
-    quoted.collect::<Vec<_>>().join(", ")
+    let entries: Vec<String> = paths.iter().map(|path| quoted(path)).collect();
+    entries.join(", ")
 }
 
 fn on_lines(lead: &str, paths: &[String], line_end: &str) -> String {

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use crate::model::{Object, Resource};
+use crate::query::new_text::scalar;
 use crate::source::Span;
-use crate::yaml::{Node, resolve_plain};
+use crate::yaml::Node;
 
 /// An `updateMode`, spelled as in a manifest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -82,17 +83,5 @@ impl NewVpa {
     pub fn to_object(&self, span: Span) -> Object {
         let json: Value = serde_yaml::from_str(&self.to_yaml()).unwrap_or_default();
         Object::new(Node::from_json(&json, span))
-    }
-}
-
-/// Writes a string so that YAML reads it back as that string. A bare `Off` would be a boolean.
-pub fn scalar(text: &str) -> String {
-    let is_word = |character: char| character.is_ascii_alphanumeric() || "-./_".contains(character);
-    let starts_plainly =
-        text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '.');
-    if starts_plainly && text.chars().all(is_word) && resolve_plain(text).is_none() {
-        text.into()
-    } else {
-        Value::from(text).to_string()
     }
 }

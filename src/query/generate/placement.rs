@@ -10,12 +10,12 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::listing::{NewEntries, with_entries};
-use super::manifest::{NewVpa, scalar};
+use super::manifest::NewVpa;
 use super::proposals::Proposal;
 use crate::check::TextOverrides;
 use crate::load::Store;
 use crate::model::{Kind, Object};
-use crate::query::line_ends::line_end;
+use crate::query::new_text::{line_end, scalar};
 use crate::source::{FileId, KUSTOMIZATION_NAMES, is_kustomization, paths};
 
 /// The longest part of a file's name that is taken from a workload's.

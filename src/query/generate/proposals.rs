@@ -277,10 +277,13 @@ impl<'s> Proposer<'s> {
 /// Gives the namespace for the workload's VPA. Fails if the namespace or the name is not known.
 fn known_namespace(workload: UnitObject, scaling: &Scaling) -> Result<Option<String>, String> {
     let namespace = workload.object.namespace();
+    if scaling.name.is_empty() {
+        return Err("it has no `metadata.name` that a VPA could target".into());
+    }
     let is_known = is_dns_subdomain(&scaling.name)
         && namespace.is_none_or(|name| is_dns_label(name) && is_dns_label(&scaling.namespace));
     if !is_known {
-        return Err("its name or its namespace is not known until it is deployed".into());
+        return Err("its name or its namespace is a placeholder, or comes from a Secret".into());
     }
     let Some(deployed) = workload
         .unit

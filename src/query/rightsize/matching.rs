@@ -3,6 +3,8 @@
 //! The VPA itself need not be in the repository, since a tool such as Goldilocks may have made it.
 //! So only its namespace and its `targetRef` count.
 
+use std::fmt::Display;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::choice::Choice;
@@ -12,7 +14,7 @@ use super::project::Project;
 use crate::deploy::{Unit, UnitObject};
 use crate::model::{Kind, Vpa, Workload};
 use crate::render::Cause;
-use crate::suggest::listed;
+use crate::suggest::{joined, shortened};
 
 /// The most workloads or namespaces that a reason names.
 const MOST_NAMES: usize = 6;
@@ -114,7 +116,7 @@ impl<'a> Workloads<'a> {
                     several => Err(Mismatch::Ambiguous(format!(
                         "its manifest states no namespace, and the dump has it in {}; dump one \
                          namespace",
-                        some_of(several.iter().map(ToString::to_string))
+                        some_of(several)
                     ))),
                 },
                 (None, None) => Err(Mismatch::Absent(self.why_absent(&target))),
@@ -149,7 +151,7 @@ impl<'a> Workloads<'a> {
         }
         Err(Mismatch::Ambiguous(format!(
             "it is ambiguous, since {} each have it; choose one with a path or --cluster",
-            some_of(names.into_iter())
+            some_of(names)
         )))
     }
 
@@ -195,12 +197,7 @@ fn stated_namespace<'a>(placed: UnitObject<'a>) -> Option<&'a str> {
 }
 
 /// Lists the first names, and counts the others.
-pub fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
-    let others = names.len().saturating_sub(MOST_NAMES);
-    let first = names.take(MOST_NAMES);
-    if others == 0 {
-        return listed(first, "and");
-    }
-    let quoted: Vec<String> = first.map(|name| format!("`{name}`")).collect();
-    format!("{} and {others} more", quoted.join(", "))
+pub fn some_of(names: impl IntoIterator<Item = impl Display>) -> String {
+    let quoted = names.into_iter().map(|name| format!("`{name}`"));
+    joined(shortened(quoted, MOST_NAMES), "and")
 }

@@ -9,8 +9,8 @@ use indexmap::IndexMap;
 use super::writes::{INDENT, Spot, Syntax, Write};
 use crate::check::Links;
 use crate::load::Store;
+use crate::query::new_text::{line_end, quoted, scalar};
 use crate::source::Span;
-use crate::yaml::resolve_plain;
 
 pub struct TextEdit {
     pub span: Span,
@@ -74,12 +74,7 @@ fn text_for(store: &Store, spot: &Spot, tree: &KeyTree) -> String {
         Syntax::Braces { is_json } => format!("{{{}}}", tree.in_one_line(is_json)),
         Syntax::Lines(column) => {
             let old = &store.file(spot.span.file).source.text;
-            let first_line = old.split_inclusive('\n').next().unwrap_or_default();
-            let line_end = if first_line.ends_with("\r\n") {
-                "\r\n"
-            } else {
-                "\n"
-            };
+            let line_end = line_end(old);
             let mut lines = Vec::new();
             tree.add_lines(column, &mut lines);
             // Only an empty file has no line to follow.
@@ -93,9 +88,9 @@ fn text_for(store: &Store, spot: &Spot, tree: &KeyTree) -> String {
 impl KeyTree<'_> {
     fn add_lines(&self, column: usize, lines: &mut Vec<String>) {
         for (key, below) in &self.entries {
-            let start = format!("{}{}:", " ".repeat(column), scalar(key, false));
+            let start = format!("{}{}:", " ".repeat(column), scalar(key));
             if below.entries.is_empty() {
-                lines.push(format!("{start} {}", scalar(below.figure, false)));
+                lines.push(format!("{start} {}", scalar(below.figure)));
             } else {
                 lines.push(start);
                 below.add_lines(column + INDENT, lines);
@@ -104,28 +99,16 @@ impl KeyTree<'_> {
     }
 
     fn in_one_line(&self, is_json: bool) -> String {
+        let write = if is_json { quoted } else { scalar };
         let mut entries = Vec::new();
         for (key, below) in &self.entries {
             let value = if below.entries.is_empty() {
-                scalar(below.figure, is_json)
+                write(below.figure)
             } else {
                 format!("{{{}}}", below.in_one_line(is_json))
             };
-            entries.push(format!("{}: {value}", scalar(key, is_json)));
+            entries.push(format!("{}: {value}", write(key)));
         }
         entries.join(", ")
-    }
-}
-
-/// Writes a string, in quotes unless YAML reads it as the same string without them.
-fn scalar(text: &str, is_json: bool) -> String {
-    let is_word = text.starts_with(char::is_alphanumeric)
-        && text
-            .chars()
-            .all(|letter| letter.is_alphanumeric() || "-_.".contains(letter));
-    if is_word && !is_json && resolve_plain(text).is_none() {
-        text.into()
-    } else {
-        serde_json::Value::from(text).to_string()
     }
 }

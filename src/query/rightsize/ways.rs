@@ -125,10 +125,7 @@ impl<'a> WayFinder<'a> {
                 None => name,
             });
         }
-        Some(format!(
-            "{} deploy the same lines",
-            some_of(names.into_iter())
-        ))
+        Some(format!("{} deploy the same lines", some_of(names)))
     }
 
     fn why_unwritable(&self, change: &Change) -> String {

@@ -45,9 +45,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
                 schema.key.as_str(),
                 "values" | "valuesFrom" | "postRenderers"
             );
-            let repair = Repair::insert(subject.store, type_node, &[&format!("{FLAG}: true")])
-                .filter(|_| is_free_form)
-                .map(Repair::risky);
+            let line = format!("{FLAG}: true");
+            let repair =
+                is_free_form.then(|| Repair::insert(subject.store, type_node, &[&line]).risky());
             let draft = Draft::at_key(
                 schema,
                 format!("whatever is written under `{}` is pruned", schema.key),

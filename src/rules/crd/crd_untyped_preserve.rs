@@ -32,7 +32,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
                 schema,
                 format!("`{}` has no `type`, so it takes any value", schema.key),
             );
-            let repair = Repair::insert(subject.store, flag, &["type: object"]).map(Repair::risky);
+            let repair = Repair::insert(subject.store, flag, &["type: object"]).risky();
             out.push(
                 draft
                     .help("add `type: object` if it only ever holds a map")

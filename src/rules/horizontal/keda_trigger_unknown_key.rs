@@ -103,7 +103,7 @@ fn report_unread_key(
         .cluster
         .keda
         .is_some_and(|keda| keda > newest_keda());
-    let repair = Repair::rename(subject.store, entry, &meant).map(Repair::risky);
+    let repair = Repair::rename(subject.store, entry, &meant).risky();
     let draft = draft
         .help(format!("did you mean `{meant}`?"))
         .repair(repair)

@@ -46,11 +46,10 @@ fn check(neighbours: &Neighbours) -> Option<Draft> {
         .replicas()
         .filter(|replicas| !replicas.is_masked() && !replicas.is_collection())?;
     let count = replicas.as_int();
-    // An HPA leaves a workload with no replicas alone.
     let is_left_alone =
-        scaler.pause().is_some() || (count == Some(0) && scaler.idle_replicas() != Some(0));
+        scaler.pause().is_some() || (count == Some(0) && scaler.is_stopped_by_zero());
     let is_agreed =
-        scaler.is_pinned() && scaler.idle_replicas() != Some(0) && count == scaler.max_replicas();
+        scaler.is_pinned() && !scaler.scales_to_zero() && count == scaler.max_replicas();
     // The count of a workload that was read from a cluster is the one that the scaler chose.
     let is_live = neighbours.subject.is_in_stream()
         && workload
@@ -150,9 +149,7 @@ fn removal(store: &Store, workload: &Workload, replicas: &Node) -> Option<Repair
     if !is_whole_line || !is_own || !has_siblings || workload.replicas_path != "spec.replicas" {
         return None;
     }
-    Some(Repair {
-        title: "Remove `replicas`; the next apply may drop to one pod once".into(),
-        is_safe: false,
-        edits: vec![(Span::new(key.file, line.start..end), String::new())],
-    })
+    let title = "Remove `replicas`; the next apply may drop to one pod once";
+    let edit = (Span::new(key.file, line.start..end), String::new());
+    Some(Repair::new(title, vec![edit]).risky())
 }

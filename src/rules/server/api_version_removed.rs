@@ -80,7 +80,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
     } else {
         ", whose fields differ"
     };
-    let repair = Repair::respell(subject.store, node, &current).filter(|_| is_vpa_beta);
+    let repair = is_vpa_beta.then(|| Repair::respell(subject.store, node, &current));
     let draft = Draft::at(node, message)
         .help(format!("use `{current}`{caveat}"))
         .repair(repair);

@@ -124,8 +124,10 @@ fn check_spelling(subject: &Subject, meant: &KnownKind, validator: &mut Validato
                 object.kind_name()
             ),
         );
-        let repair = Repair::respell(subject.store, kind, meant.name)
-            .filter(|_| meant.name.eq_ignore_ascii_case(object.kind_name()));
+        let repair = meant
+            .name
+            .eq_ignore_ascii_case(object.kind_name())
+            .then(|| Repair::respell(subject.store, kind, meant.name));
         validator.push(
             draft
                 .help(format!("did you mean `{}`?", meant.name))
@@ -186,7 +188,7 @@ fn describe_fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
                 .find(|option| option.eq_ignore_ascii_case(&written));
             let draft = Draft::at(node, format!("`{written}` is not a value of `{field}`"))
                 .help(suggest_or_list(&written, &options));
-            draft.repair(same.and_then(|meant| Repair::respell(subject.store, node, meant)))
+            draft.repair(same.map(|meant| Repair::respell(subject.store, node, meant)))
         }
         Problem::Missing(key) if !subject.object.uncertain => {
             let place = if fault.path.is_empty() {

@@ -63,7 +63,7 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
                 .flat_map(Node::entries)
                 .filter(|sibling| sibling.key.eq_ignore_ascii_case(meant));
             let can_rename = meant.eq_ignore_ascii_case(key) && spellings.count() == 1;
-            let repair = Repair::rename(subject.store, &fault.node, meant).filter(|_| can_rename);
+            let repair = can_rename.then(|| Repair::rename(subject.store, &fault.node, meant));
             draft
                 .help(format!("did you mean `{meant}`?"))
                 .repair(repair)

@@ -58,7 +58,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
             (true, "mode") => "write `Auto`",
             (true, _) => "write a mode such as `Recreate`",
         };
-        let repair = Repair::respell(subject.store, node, "Off").filter(|_| !truth);
+        let repair = (!truth).then(|| Repair::respell(subject.store, node, "Off"));
         let repair = if word.eq_ignore_ascii_case("off") {
             repair
         } else {

@@ -5,6 +5,7 @@ use crate::load::Store;
 use crate::model::{Metric, Scaler};
 use crate::rules::prelude::*;
 use crate::source::Span;
+use crate::suggest::joined;
 
 /// A scaler's metric on a resource that the VPA sets, with the container policies under which the
 /// VPA sets it.
@@ -94,11 +95,7 @@ pub fn colliding_resources<'a>(vpa: &Vpa<'a>, neighbours: &Neighbours<'a>) -> Ve
 
 /// Names the resources for a message, such as `cpu and memory`.
 pub fn resource_names(resources: &[Resource]) -> String {
-    resources
-        .iter()
-        .map(|resource| resource.name())
-        .collect::<Vec<_>>()
-        .join(" and ")
+    joined(resources, "and")
 }
 
 /// Gives the finding for a VPA and a scaler that share a utilization metric.
@@ -180,15 +177,14 @@ fn leave_out(
             add_wildcard_policy(store, vpa, &setting)
         } else {
             narrow_policy(store, policy, taken, &setting)
-        };
-        edits.extend(repair?.edits);
+        }?;
+        if !repair.is_possible() {
+            return Some(repair);
+        }
+        edits.extend(repair.edits);
     }
     let title = format!("Leave {taken} out of `controlledResources`");
-    Some(Repair {
-        title,
-        is_safe: false,
-        edits,
-    })
+    Some(Repair::new(title, edits).risky())
 }
 
 /// Adds a `resourcePolicy` whose `*` policy has `setting`. Gives `None` if the VPA already has a
@@ -206,7 +202,7 @@ fn add_wildcard_policy(store: &Store, vpa: &Vpa, setting: &str) -> Option<Repair
         "    - containerName: \"*\"",
         &indented,
     ];
-    Repair::insert(store, next, &lines)
+    Some(Repair::insert(store, next, &lines))
 }
 
 /// Removes `taken` from the policy's `controlledResources`, or adds `setting` if the policy has no
@@ -222,7 +218,7 @@ fn narrow_policy(
             return None;
         }
         let next = policy.0.children().get(1).or(policy.name_node())?;
-        return Repair::insert(store, next, &[setting]);
+        return Some(Repair::insert(store, next, &[setting]));
     };
     let [first, second] = list.items() else {
         return None;
@@ -238,7 +234,7 @@ fn narrow_policy(
         && list.span.start <= span.start
         && span.start < span.end
         && !store.text(list.span).contains(['#', '&', '*'])
-        && Repair::respell(store, kept, "").is_some();
+        && Repair::respell(store, kept, "").is_possible();
     (is_plain && policy.controls(taken.other()))
         .then(|| Repair::replace(span, store.text(kept.span).into()))
 }

@@ -5,6 +5,7 @@
 //! them.
 
 use crate::model::{Parameter, ScalerType};
+use crate::suggest::words::split;
 
 /// The names in one row mean the same. Each is what `words` gives, without spaces.
 const SYNONYMS: [&[&str]; 12] = [
@@ -83,16 +84,9 @@ fn overlap(one: &str, other: &str) -> bool {
 /// Splits a name into its words, in lower case. A final `Name` is left out, as it adds nothing to
 /// `topicName`.
 fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut follows_lower_case = false;
-    for letter in name.chars() {
-        if letter.is_uppercase() && follows_lower_case {
-            spaced.push(' ');
-        }
-        follows_lower_case = letter.is_lowercase();
-        spaced.push(letter.to_ascii_lowercase());
+    let mut words = split(name);
+    if words.len() > 1 {
+        words.pop_if(|last| last == "name");
     }
-    let spaced = spaced.replace(['_', '-', '.'], " ");
-    let stem = spaced.strip_suffix(" name").unwrap_or(&spaced);
-    stem.split_whitespace().map(String::from).collect()
+    words
 }

@@ -50,7 +50,7 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
             let repair = target
                 .node
                 .get("apiVersion")
-                .and_then(|node| Repair::respell(neighbours.subject.store, node, current));
+                .map(|node| Repair::respell(neighbours.subject.store, node, current));
             out.push(
                 draft(message)
                     .help(format!("write `{current}`"))

@@ -47,7 +47,7 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
         ),
     )
     .help(format!("write `{meant}`"));
-    let repair = Repair::respell(neighbours.subject.store, node, meant).map(Repair::risky);
+    let repair = Repair::respell(neighbours.subject.store, node, meant).risky();
     let draft = draft.repair(repair).severity_if(
         resolves && vpa.is_some_and(|vpa| vpa.mode == UpdateMode::Off),
         Warning,

@@ -70,7 +70,8 @@ fn stopped_target(neighbours: &Neighbours) -> Option<Draft> {
         .workload?
         .replicas()
         .filter(|replicas| replicas.as_int() == Some(0))?;
-    if neighbours.first_scaler()?.idle_replicas()? <= 0 {
+    let scaler = neighbours.first_scaler()?;
+    if !scaler.is_stopped_by_zero() || scaler.min_replicas().is_none() {
         return None;
     }
     let message = format!(

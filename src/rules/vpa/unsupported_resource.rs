@@ -45,8 +45,7 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
         let draft = draft.help(advice(name, meant));
         let repair = meant
             .filter(|meant| meant.eq_ignore_ascii_case(name))
-            .and_then(|meant| fix(subject.store, node, meant))
-            .map(Repair::risky);
+            .map(|meant| fix(subject.store, node, meant).risky());
         out.push(
             draft
                 .repair(repair)

@@ -78,7 +78,7 @@ impl Field<'_> {
         let repair = options
             .iter()
             .find(|option| option.eq_ignore_ascii_case(text))
-            .and_then(|meant| Repair::respell(subject.store, self.node, meant));
+            .map(|meant| Repair::respell(subject.store, self.node, meant));
         let draft = Draft::at(self.node, violation.message).repair(repair);
         let help = violation.help;
         let newest = Releases::KNOWN.last;
