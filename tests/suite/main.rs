@@ -29,6 +29,7 @@ mod fixes;
 mod fleets;
 mod flux;
 mod formats;
+mod growth;
 mod helmfile;
 mod hooks;
 mod hostile;

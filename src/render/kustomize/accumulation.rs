@@ -9,6 +9,8 @@ use super::BuildError;
 use super::configurations::Configurations;
 use super::field_spec::FieldSpec;
 use super::object_index::{ObjectIndex, SearchKey};
+use super::open_objects::OpenObjects;
+use super::scalars::stringify_metadata;
 use crate::model::Object;
 use crate::render::Unrendered;
 use crate::render::helm::RenderedRelease;
@@ -28,6 +30,8 @@ pub struct Accumulation {
     pub generators: Vec<Node>,
     pub releases: Vec<Arc<RenderedRelease>>,
     pub index: ObjectIndex,
+    /// Anything but a patch calls `close_objects` before it reads more than an object's id.
+    pub open: OpenObjects,
     /// The positions of deleted objects. The objects stay in place until `settle`, so that the
     /// index stays right.
     pub deleted: FxHashSet<usize>,
@@ -76,9 +80,31 @@ impl Accumulation {
         result
     }
 
+    /// Brings the object at `position` up to date with its patches.
+    pub fn close_object(&mut self, position: usize) {
+        if let Some(content) = self.open.close(position) {
+            self.set_content(position, content);
+        }
+    }
+
+    pub fn close_objects(&mut self) {
+        for (position, content) in self.open.close_all() {
+            self.set_content(position, content);
+        }
+    }
+
+    fn set_content(&mut self, position: usize, content: Node) {
+        self.edit(position, |object| {
+            object.node = content;
+            stringify_metadata(&mut object.node, "annotations");
+            object.identify();
+        });
+    }
+
     /// Removes the deleted objects, and drops the index. Call this before changing objects in any
     /// way other than through `edit`.
     pub fn settle(&mut self) {
+        self.close_objects();
         let deleted = std::mem::take(&mut self.deleted);
         if !deleted.is_empty() {
             let mut positions = 0..;

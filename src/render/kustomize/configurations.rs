@@ -6,6 +6,8 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
+
 use super::field_spec::FieldSpec;
 use super::{BuildError, step_fields};
 use crate::yaml::Node;
@@ -13,6 +15,9 @@ use crate::yaml::Node;
 #[derive(Clone, Default)]
 pub struct Configurations {
     files: Vec<Node>,
+    /// The content of each file, as JSON. Every app of a repository may bring a copy of one
+    /// configuration, and a copy adds no spec.
+    contents: FxHashSet<String>,
     /// How many of the files have been copied into an empty set. This is `None` while the set is
     /// still empty, and so lacks even the built-in specs.
     copied: Option<usize>,
@@ -29,7 +34,9 @@ impl Configurations {
         for file in files {
             if self.files.iter().all(|known| known.span != file.span) {
                 errors.extend(self.conflicts(file, |added, known| added.conflict_with(known)));
-                self.files.push(file.clone());
+                if self.contents.insert(file.to_json().to_string()) {
+                    self.files.push(file.clone());
+                }
             }
         }
         if self.copied.is_none() {

@@ -1,25 +1,37 @@
 //! Applies a JSON 6902 patch to a tree, and keeps each value's place in the source.
 
 use super::field_spec::MAX_CREATED_LEVELS;
-use crate::yaml::{Node, Value};
+use super::open_node::{OpenNode, list_index};
+use crate::yaml::{MapKey, Node, Value};
 
 /// A `copy` can double an object, so a value with more nodes than this is copied as unknown.
 const LARGEST_COPY: usize = 10_000;
 
 /// Applies the operations in order. Like kustomize, it stops at the first one that fails, which it
 /// gives as the error.
-pub fn apply<'a>(root: &mut Node, operations: &'a Node) -> Result<(), &'a Node> {
-    // A collection is copied when it grows, so additions to one are made together.
-    let together = |one: &Node, next: &Node| {
-        extended_path(one).is_some_and(|path| extended_path(next) == Some(path))
-    };
-    for run in operations.items().chunk_by(together) {
-        match run {
-            [operation] => apply_one(root, operation).ok_or(operation)?,
-            additions => add_all(root, additions).map_err(|failed| &additions[failed])?,
-        }
+pub fn apply<'a>(root: &mut OpenNode, operations: &'a Node) -> Result<(), &'a Node> {
+    for operation in operations.items() {
+        apply_one(root, operation).ok_or(operation)?;
     }
     Ok(())
+}
+
+/// Tells whether the operation neither reads nor changes any of these fields of the object.
+pub fn spares(operation: &Node, fields: &[&str]) -> bool {
+    let is_elsewhere = |path: &Node| {
+        let first = path.text().and_then(|text| text.split('/').nth(1));
+        first.is_some_and(|field| !fields.contains(&field))
+    };
+    operation.get("path").is_some_and(is_elsewhere)
+        && operation.get("from").is_none_or(is_elsewhere)
+}
+
+/// Tells whether the operation sets one of the object's annotations to a string.
+pub fn adds_annotation(operation: &Node) -> bool {
+    let path = operation.str_at("path").unwrap_or_default();
+    operation.str_at("op") == Some("add")
+        && operation.str_at("value").is_some()
+        && path.starts_with("/metadata/annotations/")
 }
 
 /// Tells whether an operation that failed on `root` might succeed once unknown values are known.
@@ -54,28 +66,6 @@ pub fn removed_key(operation: &Node) -> Option<(String, &Node)> {
     Some((pointer(path)?.pop()?, path))
 }
 
-/// Gives the path of the collection that an `add` operation adds to.
-fn extended_path(operation: &Node) -> Option<&str> {
-    let path = operation
-        .str_at("path")
-        .filter(|_| operation.str_at("op") == Some("add"))?;
-    Some(path.rsplit_once('/')?.0)
-}
-
-/// Applies `add` operations that extend one collection. The error is the index of the one that
-/// fails.
-fn add_all(root: &mut Node, additions: &[Node]) -> Result<(), usize> {
-    let mut parents = Vec::new();
-    let mut entries = Vec::new();
-    for (index, operation) in additions.iter().enumerate() {
-        let path = operation.get("path").ok_or(index)?;
-        parents = pointer(path).ok_or(index)?;
-        let key = parents.pop().ok_or(index)?;
-        entries.push(value_of(operation, path).under(&key));
-    }
-    put_all(root, &parents, entries)
-}
-
 /// Gives the operation's value, which is null if it has none.
 fn value_of(operation: &Node, path: &Node) -> Node {
     match operation.entry("value") {
@@ -84,7 +74,7 @@ fn value_of(operation: &Node, path: &Node) -> Node {
     }
 }
 
-fn apply_one(root: &mut Node, operation: &Node) -> Option<()> {
+fn apply_one(root: &mut OpenNode, operation: &Node) -> Option<()> {
     let path = operation.get("path")?;
     let target = pointer(path)?;
     let is_root = path.text() == Some("");
@@ -93,7 +83,7 @@ fn apply_one(root: &mut Node, operation: &Node) -> Option<()> {
     match operation.str_at("op")? {
         "add" => put(root, &target, value()),
         // The object keeps its place in the source, which tells it from other objects.
-        "replace" if is_root => value().is_map().then(|| root.value = value().value),
+        "replace" if is_root => value().is_map().then(|| root.set_value(value().value)),
         "replace" => replace(root, &target, value()),
         "remove" => {
             take(root, &target)?;
@@ -109,22 +99,23 @@ fn apply_one(root: &mut Node, operation: &Node) -> Option<()> {
             }
             put(root, &target, named_by_path(&copied, path))
         }
-        "test" if is_root => (root.to_json() == value().to_json()).then_some(()),
+        "test" if is_root => (root.clone().close().to_json() == value().to_json()).then_some(()),
         "test" => (read(root, &target)?.to_json() == value().to_json()).then_some(()),
         _ => None,
     }
 }
 
 /// Gives the value at `tokens`. A key that a map lacks gives null.
-fn read(root: &mut Node, tokens: &[String]) -> Option<Node> {
+fn read(root: &mut OpenNode, tokens: &[String]) -> Option<Node> {
     let (last, parents) = tokens.split_last()?;
     let parent = find(root, parents)?;
-    match child_position(parent, last) {
-        Some(position) => Some(parent.children()[position].clone()),
-        None => parent
-            .is_map()
-            .then(|| Node::derived(Value::Null, parent.head())),
+    if let Some(child) = parent.child(last) {
+        return Some(child.clone().close());
     }
+    let parent = parent.unopened();
+    parent
+        .is_map()
+        .then(|| Node::derived(Value::Null, parent.head()))
 }
 
 /// Gives a copy of `value` whose key span is the operation's `path`, since that is the text that
@@ -152,20 +143,9 @@ fn pointer(path: &Node) -> Option<Vec<String>> {
     (tokens.len() <= MAX_CREATED_LEVELS).then_some(tokens)
 }
 
-/// Reads `token` as an index into a list of `length` items. A negative index counts from the end.
-fn index(token: &str, length: usize) -> Option<usize> {
-    let number: isize = token.parse().ok()?;
-    let index = if number < 0 {
-        length.checked_add_signed(number)?
-    } else {
-        number as usize
-    };
-    (index < length).then_some(index)
-}
-
 fn child_position(parent: &Node, token: &str) -> Option<usize> {
     if parent.is_list() {
-        index(token, parent.children().len())
+        list_index(token, parent.children().len())
     } else {
         parent
             .children()
@@ -174,64 +154,47 @@ fn child_position(parent: &Node, token: &str) -> Option<usize> {
     }
 }
 
-fn find<'a>(root: &'a mut Node, tokens: &[String]) -> Option<&'a mut Node> {
-    tokens.iter().try_fold(root, |node, token| {
-        let at = child_position(node, token)?;
-        node.children_mut().get_mut(at)
-    })
+fn find<'a>(root: &'a mut OpenNode, tokens: &[String]) -> Option<&'a mut OpenNode> {
+    tokens
+        .iter()
+        .try_fold(root, |node, token| node.child(token))
 }
 
-fn take(root: &mut Node, tokens: &[String]) -> Option<Node> {
+fn take(root: &mut OpenNode, tokens: &[String]) -> Option<Node> {
     let (last, parents) = tokens.split_last()?;
     let parent = find(root, parents)?;
-    let at = child_position(parent, last)?;
-    let mut taken = None;
-    parent.edit_children(|children| taken = Some(children.remove(at)));
-    taken
-}
-
-fn put(root: &mut Node, tokens: &[String], value: Node) -> Option<()> {
-    let (last, parents) = tokens.split_last()?;
-    put_all(root, parents, vec![value.under(last)]).ok()
-}
-
-/// Adds `entries` to the collection at `parents`. Each entry's key is the last token of its path.
-/// The error is the index of the entry that cannot be added.
-fn put_all(root: &mut Node, parents: &[String], entries: Vec<Node>) -> Result<(), usize> {
-    let Some(parent) = find(root, parents).filter(|parent| parent.is_collection()) else {
-        return Err(0);
+    let taken = match parent.items() {
+        Some(items) => items.remove(list_index(last, items.len())?),
+        None => parent.entries()?.shift_remove(&MapKey::from(last.as_str())),
     };
-    if parent.is_map() {
-        parent.set_all(&entries);
-        return Ok(());
-    }
-    let mut outcome = Ok(());
-    parent.edit_children(|items| outcome = insert_all(items, entries));
-    outcome
+    taken.map(OpenNode::close)
 }
 
-/// Inserts each entry at the index that its key gives, where `-` is the end of the list.
-fn insert_all(items: &mut Vec<Node>, entries: Vec<Node>) -> Result<(), usize> {
-    for (number, entry) in entries.into_iter().enumerate() {
-        let at = if entry.key == "-" {
-            items.len()
-        } else {
-            index(&entry.key, items.len() + 1).ok_or(number)?
-        };
-        items.insert(at, entry.under(""));
+/// Adds `value` at `tokens`. In a list, the token `-` stands for the end.
+fn put(root: &mut OpenNode, tokens: &[String], value: Node) -> Option<()> {
+    let (last, parents) = tokens.split_last()?;
+    let parent = find(root, parents)?;
+    if let Some(entries) = parent.entries() {
+        let entry = value.under(last);
+        entries.insert(entry.key, OpenNode::new(entry));
+        return Some(());
     }
-    Ok(())
+    let item = OpenNode::new(value.under(""));
+    if last == "-" {
+        return parent.push(item);
+    }
+    let items = parent.items()?;
+    items.insert(list_index(last, items.len() + 1)?, item);
+    Some(())
 }
 
 /// Replaces the value at `tokens`. In a map, a missing key is added.
-fn replace(root: &mut Node, tokens: &[String], value: Node) -> Option<()> {
+fn replace(root: &mut OpenNode, tokens: &[String], value: Node) -> Option<()> {
     let (last, parents) = tokens.split_last()?;
-    let parent = find(root, parents).filter(|parent| parent.is_collection())?;
-    if parent.is_map() {
-        parent.set(value.under(last));
-    } else {
-        let at = index(last, parent.children().len())?;
-        parent.children_mut()[at] = value.under("");
+    let parent = find(root, parents)?;
+    if parent.unopened().is_map() {
+        return put(parent, std::slice::from_ref(last), value);
     }
+    *parent.child(last)? = OpenNode::new(value.under(""));
     Some(())
 }

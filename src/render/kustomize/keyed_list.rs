@@ -23,7 +23,7 @@ pub fn directive(node: &Node) -> Option<&str> {
 }
 
 /// Gives the text of an item's key, or `None` if the item lacks that field.
-fn key_text<'a>(item: &'a Node, key: &str) -> Option<Cow<'a, str>> {
+pub fn key_text<'a>(item: &'a Node, key: &str) -> Option<Cow<'a, str>> {
     Some(item.entry(key)?.scalar_text().unwrap_or_default())
 }
 

@@ -90,11 +90,7 @@ impl Merger {
         let keys_of = |field: &Node| merge_keys(place, &field.key).filter(|_| with_keys);
         for entry in kept.map_or(&[][..], Node::children) {
             entries.extend(match (unused.remove(&entry.key), keys_of(entry)) {
-                (Some(change), Some(keys)) if change.is_list() => {
-                    let old = Some(entry).filter(|entry| self.has_type_of(entry, change));
-                    self.list(old, change, keys, old.is_some())
-                }
-                (Some(change), _) => self.value(Some(entry), change, with_keys),
+                (Some(change), keys) => self.field(Some(entry), change, keys, with_keys),
                 (None, keys) if with_keys => self.unpatched(entry, keys),
                 (None, _) => Some(entry.clone()),
             });
@@ -113,6 +109,21 @@ impl Merger {
             value: Value::Map(entries.into()),
             ..place.clone()
         })
+    }
+
+    /// Merges one field of a patch into a map that exists. `keys` are the field's merge keys.
+    pub fn field(
+        &mut self,
+        entry: Option<&Node>,
+        change: &Node,
+        keys: Option<&[&str]>,
+        with_keys: bool,
+    ) -> Option<Node> {
+        let Some(keys) = keys.filter(|_| change.is_list()) else {
+            return self.value(entry, change, with_keys);
+        };
+        let old = entry.filter(|entry| self.has_type_of(entry, change));
+        self.list(old, change, keys, old.is_some())
     }
 
     fn checked_directive<'a>(&mut self, patch: &'a Node) -> Option<&'a str> {

@@ -8,6 +8,8 @@ use super::keyed_list::directive;
 use super::merge::Merger;
 use super::merge_keys::{has_schema, is_in_schema};
 use super::object_index::SearchKey;
+use super::open_merge::OpenMerger;
+use super::open_node::OpenNode;
 use super::scalars::{Quotes, stringify_metadata};
 use super::selection::Selection;
 use super::{BuildError, BuildProblem, identity, json_patch};
@@ -41,6 +43,13 @@ pub struct Patch {
 impl Patch {
     pub fn apply(&self, all: &mut Accumulation) {
         all.errors.extend_from_slice(&self.errors);
+        if self
+            .target
+            .as_ref()
+            .is_some_and(Selection::reads_annotations)
+        {
+            all.close_objects();
+        }
         for document in &self.documents {
             let selected = match &self.target {
                 Some(target) => all.select(|| target.search_key(), |object| target.matches(object)),
@@ -67,6 +76,10 @@ impl Patch {
         if directive(fragment) == Some("replace") {
             return;
         }
+        if self.merge_while_open(all, position, fragment) {
+            return;
+        }
+        all.close_object(position);
         let object = &all.objects[position];
         let mut merger = Merger::new(Some(Quotes::of(object)));
         // Where kustomize has no schema for the object's kind, it tries the kind of the patch.
@@ -81,6 +94,24 @@ impl Patch {
                 all.deleted.insert(position);
             }
         }
+    }
+
+    /// Gives false, and changes nothing, if the object is not to be open for this patch.
+    fn merge_while_open(&self, all: &mut Accumulation, position: usize, fragment: &Node) -> bool {
+        let object = &all.objects[position];
+        if self.may_rename || self.may_change_kind || self.has_own_schema {
+            return false;
+        }
+        let Some(open) = all.open.for_patch(position, object, fragment) else {
+            return false;
+        };
+        let OpenMerger { merger, is_indexed } = open.merge(object, fragment);
+        all.errors
+            .extend(merger.error.filter(|_| !object.uncertain));
+        if !is_indexed {
+            all.close_object(position);
+        }
+        true
     }
 
     /// Gives `object` the content `merged`, except for the parts of its id that may not change.
@@ -115,16 +146,23 @@ impl Patch {
 
     /// Applies JSON 6902 operations to the object at `position`. Gives false if an operation fails.
     fn apply_operations(&self, all: &mut Accumulation, position: usize, operations: &Node) -> bool {
-        let outcome = all.edit(position, |object| {
-            // After a rename under `patchesJson6902`, nothing finds the object by its old name.
-            if self.form != Form::Json6902 {
-                object.remember_id(operations.head(), None);
+        let object = &mut all.objects[position];
+        // After a rename under `patchesJson6902`, nothing finds the object by its old name.
+        if self.form != Form::Json6902 {
+            object.remember_id(operations.head(), None);
+        }
+        object.is_reformatted = true;
+        let outcome = match all.open.for_patch(position, object, operations) {
+            Some(open) => json_patch::apply(&mut open.content, operations),
+            None => {
+                all.close_object(position);
+                all.edit(position, |object| with_own_annotations(object, operations))
             }
-            with_own_annotations(object, operations)
-        });
+        };
         let Err(failed) = outcome else {
             return true;
         };
+        all.close_object(position);
         let object = &mut all.objects[position];
         if !object.uncertain && !json_patch::rests_on_unknown(&object.node, failed) {
             let path = failed.get("path").unwrap_or(failed);
@@ -150,14 +188,15 @@ fn with_own_annotations<'a>(object: &mut Object, operations: &'a Node) -> Result
     {
         metadata.map_under("annotations", operations.head());
     }
-    let outcome = json_patch::apply(&mut object.node, operations);
+    let mut content = OpenNode::new(object.node.clone());
+    let outcome = json_patch::apply(&mut content, operations);
+    object.node = content.close();
     if object.node.at("metadata.annotations").is_some_and(is_blank)
         && let Some(metadata) = object.node.entry_mut("metadata")
     {
         metadata.remove("annotations");
     }
     stringify_metadata(&mut object.node, "annotations");
-    object.is_reformatted = true;
     object.identify();
     outcome
 }

@@ -207,6 +207,10 @@ impl Selection {
             })
     }
 
+    pub fn reads_annotations(&self) -> bool {
+        self.annotations.is_some()
+    }
+
     pub fn matches_metadata(&self, object: &Object) -> bool {
         let holds = |text: &Option<String>, field| {
             text.as_ref().is_none_or(|text| {

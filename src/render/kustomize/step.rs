@@ -35,6 +35,9 @@ pub enum Step {
 
 impl Step {
     pub fn apply(&self, all: &mut Accumulation) {
+        if !matches!(self, Step::Patch(_)) {
+            all.close_objects();
+        }
         if matches!(
             self,
             Step::Namespace(_) | Step::Affix(..) | Step::Labels(..)

@@ -55,6 +55,7 @@ pub fn run(steps: &[Step], all: &mut Accumulation) {
     for step in steps {
         step.apply(all);
     }
+    all.close_objects();
     // If nothing was deleted, the index is kept for the next Component.
     if !all.deleted.is_empty() {
         all.settle();
