@@ -28,6 +28,9 @@ type NamespacedReference<'a> = (Option<&'a str>, KindAndName<'a>);
 /// A reference with the configured cluster and the namespace in which it holds.
 type PlacedReference<'a> = (Option<usize>, Option<&'a str>, KindAndName<'a>);
 
+/// The positions of a unit's generators, by the name that they generate.
+type GeneratorsByName = FxHashMap<String, Vec<usize>>;
+
 pub struct References<'a> {
     store: &'a Store,
     workspace: &'a Workspace,
@@ -40,6 +43,8 @@ pub struct References<'a> {
     /// The answers of `agreed`, by the address and the length of a list of candidates. Thousands of
     /// releases can name one source.
     agreements: RefCell<FxHashMap<(usize, usize), bool>>,
+    /// The generators of each unit, by the unit's address.
+    generators: RefCell<FxHashMap<usize, GeneratorsByName>>,
 }
 
 impl<'a> References<'a> {
@@ -58,6 +63,7 @@ impl<'a> References<'a> {
             chart_sources: OnceCell::new(),
             value_holders: OnceCell::new(),
             agreements: RefCell::default(),
+            generators: RefCell::default(),
         }
     }
 
@@ -110,6 +116,21 @@ impl<'a> References<'a> {
         found
             .all(|other| other.is_some_and(|other| says_the_same(first, other)))
             .then(|| first.clone())
+    }
+
+    /// Gives the entries of `configMapGenerator` or `secretGenerator` that make the object in
+    /// `unit`, in the order in which they run.
+    pub fn generators<'u>(&self, unit: &'u Unit, kind: &str, name: &str) -> Vec<&'u Node> {
+        let all = unit.generators();
+        let mut by_unit = self.generators.borrow_mut();
+        let by_name = by_unit.entry(std::ptr::from_ref(unit).addr());
+        let by_name = by_name.or_insert_with(|| generators_by_name(all));
+        let key = format!("{kind}Generator");
+        let positions = by_name.get(name).into_iter().flatten();
+        positions
+            .map(|&position| &all[position])
+            .filter(|generator| generator.key.eq_ignore_ascii_case(&key))
+            .collect()
     }
 
     /// Renders and gives the units that Flux or Argo CD deploys from one of these directories,
@@ -197,6 +218,16 @@ impl<'a> References<'a> {
         index.add(entries);
         index
     }
+}
+
+fn generators_by_name(generators: &[Node]) -> GeneratorsByName {
+    let mut by_name = GeneratorsByName::default();
+    for (position, generator) in generators.iter().enumerate() {
+        if let Some(name) = generator.str_at("name") {
+            by_name.entry(name.into()).or_default().push(position);
+        }
+    }
+    by_name
 }
 
 fn is_chart_source(object: &Object) -> bool {

@@ -105,7 +105,8 @@ fn declare_releases(round: &Round, declarations: &mut Declarations) {
         let name = name.or(object.node.str_at("spec.chartRef.name"));
         declarations.installed_charts.extend(name.map(String::from));
         for reference in object.node.items_at("spec.valuesFrom") {
-            let file = values::generated_file(round.repository.store, unit, reference);
+            let store = round.repository.store;
+            let file = values::generated_file(store, &round.references, unit, reference);
             declarations.given_values.extend(file.map(|(path, _)| path));
         }
         let declaring = DeclaringObject {

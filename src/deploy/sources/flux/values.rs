@@ -159,9 +159,8 @@ fn referenced_layers(
         return Vec::new();
     }
     let literal = || {
-        let generators = unit.generators().iter();
+        let generators = references.generators(unit, kind, name).into_iter();
         generators
-            .filter(|generator| generates(generator, kind, name))
             .flat_map(kustomize::literals)
             .filter(|literal| literal.key == key)
             .last()
@@ -177,7 +176,7 @@ fn referenced_layers(
         (None, Some(text)) if !text.text().is_some_and(|text| text.starts_with("ENC[")) => {
             finder.inline_values(&text)
         }
-        (None, _) => match generated_file(finder.store, unit, reference) {
+        (None, _) => match generated_file(finder.store, references, unit, reference) {
             Some((path, listed_at)) => vec![Layer::of_path(finder.store, &path, listed_at)],
             None => vec![Layer::hidden(Cause::HiddenValues, named_at)],
         },
@@ -230,22 +229,19 @@ fn single_value(path: &str, value: &Node, is_literal: bool) -> Layer {
     Layer::set(path, &unquoted, false)
 }
 
-fn generates(generator: &Node, kind: &str, name: &str) -> bool {
-    generator
-        .key
-        .eq_ignore_ascii_case(&format!("{kind}Generator"))
-        && generator.str_at("name") == Some(name)
-}
-
 /// Finds the file from which one of the unit's kustomizations generates what an entry of
 /// `valuesFrom` refers to. Also gives the place that names the file.
-pub fn generated_file(store: &Store, unit: &Unit, reference: &Node) -> Option<(PathBuf, Span)> {
+pub fn generated_file(
+    store: &Store,
+    references: &References,
+    unit: &Unit,
+    reference: &Node,
+) -> Option<(PathBuf, Span)> {
     let kind = reference.str_at("kind")?;
     let name = reference.str_at("name")?;
     let key = values_key(reference);
-    let generators = unit.generators().iter();
-    let named = generators.filter(|generator| generates(generator, kind, name));
-    let mut files = named
+    let generators = references.generators(unit, kind, name).into_iter();
+    let mut files = generators
         .flat_map(|generator| generator.items_at("files"))
         .rev();
     files.find_map(|entry| {

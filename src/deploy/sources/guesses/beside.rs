@@ -43,6 +43,10 @@ pub fn files_by_chart(repository: &Repository) -> FxHashMap<FileId, Vec<FileId>>
         let mut candidates = Vec::new();
         list_candidates(store, parent, 0, &mut candidates);
         candidates.sort();
+        let by_name = charts.iter().enumerate();
+        let by_name = by_name
+            .map(|(position, chart)| (chart.name(), position))
+            .collect();
         for path in candidates {
             // The walk has already reported a file that cannot be opened.
             if let Ok(id) = store.load(&path, parent)
@@ -51,7 +55,7 @@ pub fn files_by_chart(repository: &Repository) -> FxHashMap<FileId, Vec<FileId>>
                     store,
                     &charts,
                     store.file(id),
-                    &paths::display(&path, parent),
+                    named_in(&paths::display(&path, parent), &by_name),
                 )
             {
                 found.entry(chart.metadata.span.file).or_default().push(id);
@@ -80,23 +84,33 @@ fn list_candidates(store: &Store, directory: &Path, level: usize, found: &mut Ve
     }
 }
 
-/// Gives the one chart that the values are for. Among several that fit, the file's path decides.
+/// Gives the position of the chart whose name is in the path. Of several, it is the one with the
+/// longest name, so that `web-api` names that chart and not also the chart `web`.
+fn named_in(path: &str, by_name: &FxHashMap<&str, usize>) -> Option<usize> {
+    let mut starts = vec![0];
+    let mut named = Vec::new();
+    for (end, letter) in path.char_indices().chain([(path.len(), '/')]) {
+        if letter.is_alphanumeric() {
+            continue;
+        }
+        for &start in &starts {
+            let position = by_name.get(&path[start..end]);
+            named.extend(position.map(|&position| (end - start, position)));
+        }
+        starts.push(end + letter.len_utf8());
+    }
+    named.into_iter().max().map(|(_, position)| position)
+}
+
+/// Gives the one chart that the values are for. `named` is the position of the chart that the file's
+/// path names, and then no other is tried.
 fn only_fit<'a>(
     store: &Store,
     charts: &[&'a Chart],
     values: &File,
-    path: &str,
+    named: Option<usize>,
 ) -> Option<&'a Chart> {
-    let is_named = |chart: &&Chart| {
-        let is_boundary = |letter: Option<char>| !letter.is_some_and(char::is_alphanumeric);
-        path.match_indices(chart.name()).any(|(start, name)| {
-            is_boundary(path[..start].chars().next_back())
-                && is_boundary(path[start + name.len()..].chars().next())
-        })
-    };
-    // `web-api` in a path names that chart, and not also the chart `web`.
-    let named = charts.iter().copied().filter(is_named);
-    if let Some(chart) = named.max_by_key(|chart| chart.name().len()) {
+    if let Some(chart) = named.map(|position| charts[position]) {
         return fits(store, chart, values).then_some(chart);
     }
     let mut fitting = charts.iter().filter(|chart| fits(store, chart, values));
