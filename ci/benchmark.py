@@ -6,10 +6,11 @@
   same-work  10,000 files; both tools validate each against the same schemas
   gate       10,000 files in kustomize apps, one app in ten autoscaled; autoscalers only
   one-file   a single VPA
-  growth     vpalint alone, on each shape in shapes.py and on a tenth of it; a shape can also be named
+  growth     vpalint alone, on each shape in shapes/ and on a tenth of it; a shape or its file can also be named
   editor     findings, completion, hover and navigation among 10,000 files, against a full run
 
-Each tool must find exactly the planted mistakes. Exits 0 when every target is reached.
+Only the first three run KUBECONFORM. Each tool must find exactly the planted mistakes.
+Exits 0 when every target is reached.
 """
 
 import os
@@ -20,6 +21,7 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import editing
@@ -33,26 +35,45 @@ MOST_EDIT_MS, MOST_EDIT_SHARE = 50, 0.05
 Result = tuple[bool, str]
 
 
-def verified(command: list[str], planted: int) -> list[str]:
+@dataclass(frozen=True)
+class Command:
+    words: list[str]
+    piped: Path | None = None
+
+    def start(self, stdout: int) -> subprocess.Popen[str]:
+        with open(self.piped or os.devnull) as stdin:
+            return subprocess.Popen(self.words, stdin=stdin, stdout=stdout, stderr=subprocess.STDOUT, text=True)
+
+
+def verified(command: list[str], planted: int) -> Command:
     # A child inherits this process's peak memory, so no report is held here.
     checking = [command[0], "--output", "text", "--summary", *command[1:]]
-    if "--diff" in checking:
-        # A diff takes the place of the summary.
-        checking.remove("--diff")
     with subprocess.Popen(checking, stdout=subprocess.PIPE, text=True) as run:
         summary = "".join(deque(run.stdout or [], maxlen=1))
     if f"Invalid: {planted}, Errors: 0," not in summary:
         sys.exit(f"{command[0]} found {summary}, and {planted} mistakes were planted")
-    return command
+    return Command(command)
 
 
-def measure(commands: list[list[str]], runs: int) -> list[tuple[float, float]]:
+def verified_shape(vpalint: str, shape: shapes.Shape, root: Path, size: int) -> Command:
+    run = shape(root, size)
+    found = dict.fromkeys(run.expected, 0)
+    with Command([vpalint, *run.arguments, *run.showing], run.piped).start(subprocess.PIPE) as child:
+        for line in child.stdout or []:
+            for text in found:
+                found[text] += text in line
+    if found != run.expected:
+        sys.exit(f"{shape.__name__} of {size:,} printed {found}, and not {run.expected}")
+    return Command([vpalint, *run.arguments], run.piped)
+
+
+def measure(commands: list[Command], runs: int) -> list[tuple[float, float]]:
     """The median milliseconds and the peak MiB of each command."""
     samples: list[list[tuple[float, float]]] = [[] for _ in commands]
     for _ in range(runs):
         for command, own in zip(commands, samples, strict=True):
             start = time.perf_counter()
-            child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            child = command.start(subprocess.DEVNULL)
             usage = os.wait4(child.pid, 0)[2]
             own.append(((time.perf_counter() - start) * 1e3, usage.ru_maxrss / 1024))
     return [(statistics.median(ms for ms, _ in own), max(mib for _, mib in own)) for own in samples]
@@ -76,13 +97,17 @@ def race(name: str, vpalint: str, kubeconform: str, work: Path) -> Result:
     return ratio >= RACES[name], f"{name}: {ratio:.1f}x kubeconform ({our_ms:.1f} ms against {their_ms:.1f} ms)"
 
 
+def names_of(shape: shapes.Shape) -> set[str]:
+    return {"growth", shape.__module__.removeprefix("shapes.") + ".py", shape.__name__}
+
+
 def growth(vpalint: str, name: str) -> Iterator[Result]:
     for shape, size in shapes.SIZES.items():
-        if name not in ("growth", shape.__name__):
+        if name not in names_of(shape):
             continue
         with tempfile.TemporaryDirectory() as work:
-            made = [shape(Path(work, str(count)), count) for count in (size // 10, size)]
-            (small, _), (large, mib) = measure([verified([vpalint, *given], planted) for given, planted in made], 5)
+            made = [verified_shape(vpalint, shape, Path(work, str(count)), count) for count in (size // 10, size)]
+            (small, _), (large, mib) = measure(made, 5)
         cost = f"{large:.0f} ms, {mib:.0f} MiB"
         line = f"growth, {shape.__name__} of {size:,}: {large / small:.1f}x the time of a tenth ({cost})"
         yield large / small <= MOST_GROWTH and mib <= MOST_MIB, line
@@ -113,7 +138,7 @@ def results(name: str, vpalint: str, kubeconform: str) -> Iterator[Result]:
 
 def main() -> int:
     names = [*RACES, "growth", "editor"]
-    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= {*names, *(it.__name__ for it in shapes.SIZES)}:
+    if len(sys.argv) < 3 or not set(sys.argv[3:]) <= set(names).union(*map(names_of, shapes.SIZES)):
         sys.exit(__doc__)
     missed = 0
     for name in sys.argv[3:] or names:

@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Generates kustomizations, and compares what vpalint and the real kustomize make of them.
 
-  compare_generated_kustomize.py VPALINT [--seed N] [--count N] [--keep DIRECTORY]
+  compare_generated_kustomize.py VPALINT [--seed N] [--count N] [--long] [--keep DIRECTORY]
 
 Each root is an overlay on one or two copies of a base, with a few random steps at each level.
 vpalint must give kustomize's objects, kustomize's failure, or unknown. --keep leaves the roots in
-a new directory, each under its number. Needs `kustomize` on PATH, and PyYAML.
+a new directory, each under its number. --long starts each root with a long series of patches, which
+vpalint applies in another way than a short one. Needs `kustomize` on PATH, and PyYAML.
 """
 
 import argparse
@@ -195,7 +196,18 @@ def add_step(random: Random, recipe: dict[str, Any]) -> None:
         recipe.setdefault("transformers", []).append(f"{{apiVersion: builtin, {metadata}, {pick(TRANSFORMERS)}}}")
 
 
-def write_root(random: Random, top: Path) -> Path:
+def long_series(random: Random) -> list[dict[str, Any]]:
+    """Gives patches that annotate every object many times, and then a few random ones."""
+    fragments = [f"{{kind: Any, metadata: {{name: any, annotations: {{step{step}: done}}}}}}" for step in range(9)]
+    series: list[dict[str, Any]] = [{"patch": fragment, "target": {"name": ".*"}} for fragment in fragments]
+    while len(series) < 11:
+        recipe: dict[str, Any] = {}
+        add_step(random, recipe)
+        series += recipe.get("patches", [])
+    return series
+
+
+def write_root(random: Random, top: Path, is_long: bool) -> Path:
     def write(name: str, recipe: dict[str, Any], steps: int) -> None:
         for _ in range(steps):
             add_step(random, recipe)
@@ -218,6 +230,8 @@ def write_root(random: Random, top: Path) -> Path:
     if random.random() < 0.2:
         write("part", {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component"}, 1)
         root["components"] = ["../part"]
+    if is_long:
+        root["patches"] = long_series(random)
     write("root", root, random.choice([1, 2, 2, 3]))
     return top / "root"
 
@@ -227,13 +241,15 @@ def main() -> int:
     parser.add_argument("vpalint", type=os.path.abspath)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--count", type=int, default=300)
+    parser.add_argument("--long", action="store_true")
     parser.add_argument("--keep", type=Path)
     options = parser.parse_args()
     outcomes: Counter[str] = Counter()
     refused = 0
     with tempfile.TemporaryDirectory() as scratch:
         for number in range(options.count):
-            root = write_root(Random(f"{options.seed}/{number}"), (options.keep or Path(scratch)) / str(number))
+            top = (options.keep or Path(scratch)) / str(number)
+            root = write_root(Random(f"{options.seed}/{number}"), top, options.long)
             theirs = built(root)
             verdict = None if theirs is None else compare(options.vpalint, root, theirs)
             if verdict is None:
