@@ -228,6 +228,9 @@ karpenter-pod-label:
   - [quiet, $, "---\napiVersion: karpenter.sh/v1alpha5\nkind: Provisioner\nmetadata: {name: general}"]
   - [warning, &selector "nodeSelector:\n        karpenter.sh/provisioner-name: general", &affinity "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: karpenter.sh/initialized, operator: Exists}]}]}}}"]
   - [quiet, *selector, *affinity, "operator: Exists", "operator: DoesNotExist"]
+  - [quiet, karpenter.sh/provisioner-name, karpenter.sh/controller]
+  - [quiet, *selector, *affinity, "operator: Exists}", "operator: Exists}, {key: karpenter.sh/nodepool, operator: DoesNotExist}"]
+  - [warning, *selector, *affinity, "operator: Exists}", "operator: Exists}]}, {matchExpressions: [{key: karpenter.sh/nodepool, operator: DoesNotExist}"]
 kro-unknown-reference:
   - [quiet, spec.name, "schema.spec.names.map(it, it)[0]"]
   - [quiet, spec.name, "string(size(schema.spec.name))"]

@@ -17,7 +17,9 @@ pub static RULE: Rule = Rule {
           label, even in one of several terms, so it launches no node for it. The usual cause is \
           `karpenter.sh/provisioner-name`, which went away with the Provisioner. A preference, \
           `DoesNotExist` and `NotIn` are not reported. Nor is a DaemonSet, for which Karpenter \
-          never launches a node, or the old label in an input that still has a Provisioner.",
+          never launches a node, or the old label in an input that still has a Provisioner. Nor is \
+          a pod that is meant for other nodes, as Karpenter's own is: one that requires \
+          `karpenter.sh/nodepool` not to exist, or that selects `karpenter.sh/controller`.",
     example: &[
         DEPLOYMENT,
         "
@@ -29,6 +31,8 @@ pub static RULE: Rule = Rule {
 };
 
 const PROVISIONER_LABEL: &str = "karpenter.sh/provisioner-name";
+/// By custom, the node group that runs Karpenter itself is given this label.
+const CONTROLLER_LABEL: &str = "karpenter.sh/controller";
 const REQUIRED_TERMS: &str =
     "affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms";
 
@@ -41,6 +45,9 @@ fn check(view: &UnitView, out: &mut Drafts) {
         let Some(pod) = pod_spec(object).filter(|_| !view.scope.skips(object)) else {
             continue;
         };
+        if avoids_node_pools(pod) {
+            continue;
+        }
         for (key, draft) in required_labels(pod) {
             if !is_unknown_to_karpenter(key) || (key == PROVISIONER_LABEL && *has_provisioner) {
                 continue;
@@ -67,6 +74,18 @@ fn pod_spec(object: &Object) -> Option<&Node> {
         (_, "Pod") if object.api_version() == "v1" => object.node.get("spec"),
         _ => None,
     }
+}
+
+/// Tells whether the pod refuses every node that Karpenter launches, and so wants none launched.
+fn avoids_node_pools(pod: &Node) -> bool {
+    let refuses_pools = |term: &Node| {
+        term.items_at("matchExpressions").iter().any(|expression| {
+            expression.str_at("key") == Some(NODE_POOL_LABEL)
+                && expression.str_at("operator") == Some("DoesNotExist")
+        })
+    };
+    let terms = pod.items_at(REQUIRED_TERMS);
+    !terms.is_empty() && terms.iter().all(refuses_pools)
 }
 
 /// Gives each label that a node must have, with a draft that points at it.
@@ -96,7 +115,10 @@ fn is_unknown_to_karpenter(key: &str) -> bool {
     let is_reserved = domain == DOMAIN
         || domain.ends_with(".karpenter.sh")
         || (domain == AWS_DOMAIN && meant_label(key).is_some());
-    is_reserved && !is_well_known(key) && crate::model::is_qualified_name(key)
+    is_reserved
+        && key != CONTROLLER_LABEL
+        && !is_well_known(key)
+        && crate::model::is_qualified_name(key)
 }
 
 fn help_for(key: &str) -> String {
