@@ -17,4 +17,6 @@ pub use lookup::{
 };
 pub use releases::plan_workspace;
 pub use sources::is_read_by_source;
-pub use units::{Applier, ClusterPaths, ObjectId, Unit, UnitKind, UnitObject, Workspace};
+pub use units::{
+    Applier, ClusterPaths, ObjectId, Unit, UnitInput, UnitKind, UnitObject, Workspace,
+};

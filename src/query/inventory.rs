@@ -1,13 +1,15 @@
 //! Lists what scales what: each workload with its vertical and horizontal autoscalers.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::scaling::{Scaling, cluster_names, exact_quantity, replica_range, workload_title};
 use super::survey::{Coverage, survey};
 use crate::check::{Checker, Context};
-use crate::deploy::ClusterPaths;
+use crate::deploy::{ClusterPaths, Unit, UnitInput};
 use crate::model::{Bound, ContainerPolicy, Object, Resource, Scaler, Trigger, Vpa};
-use crate::render::helm::without_marks;
+use crate::render::helm::{Layer, without_marks};
+use crate::source::paths;
 use crate::yaml::{Node, Value};
 
 /// One workload of one unit.
@@ -17,6 +19,9 @@ pub struct InventoryRow {
     /// The unit's position, which tells apart the units that have one title.
     #[serde(skip)]
     pub position: usize,
+    /// The name of a file that may tell the unit from the others with its title.
+    #[serde(skip)]
+    pub own_file: Option<String>,
     pub clusters: Vec<String>,
     pub namespace: String,
     pub kind: String,
@@ -100,7 +105,7 @@ pub fn inventory(checker: &Checker, coverage: Coverage) -> Vec<InventoryRow> {
         let row = |scaling| row_of(context, &clusters, scaling);
         let mut rows: Vec<InventoryRow> = survey.workloads.iter().map(row).collect();
         rows.sort_by(|one, other| one.order().cmp(&other.order()));
-        number_repeated_titles(&mut rows);
+        tell_titles_apart(&mut rows);
         all.append(&mut rows);
     }
     all
@@ -122,17 +127,42 @@ impl InventoryRow {
     }
 }
 
-/// One release can be declared for several clusters, so a title that another unit has gets a number.
-/// The rows must be sorted by title and position.
-fn number_repeated_titles(rows: &mut [InventoryRow]) {
+/// One release can be declared for several clusters. Units that share a title get the names of
+/// their own files if those all differ, and else numbers. The rows must be sorted by title and
+/// position.
+fn tell_titles_apart(rows: &mut [InventoryRow]) {
     for same_title in rows.chunk_by_mut(|one, other| one.unit == other.unit) {
-        let units = same_title.chunk_by_mut(|one, other| one.position == other.position);
-        for (index, unit) in units.enumerate().skip(1) {
+        let units: Vec<_> = same_title
+            .chunk_by_mut(|one, other| one.position == other.position)
+            .collect();
+        let files: FxHashSet<_> = units.iter().flat_map(|unit| &unit[0].own_file).collect();
+        let uses_files = units.len() > 1 && files.len() == units.len();
+        for (index, unit) in units.into_iter().enumerate() {
             for row in unit {
-                row.unit += &format!(" #{}", index + 1);
+                match &row.own_file {
+                    Some(file) if uses_files => row.unit += &format!(" with {file}"),
+                    _ if index > 0 => row.unit += &format!(" #{}", index + 1),
+                    _ => {}
+                }
             }
         }
     }
+}
+
+/// Gives the name of a release's last values file, or of the only file of a unit.
+fn own_file(context: &Context, unit: &Unit) -> Option<String> {
+    let file = match &unit.input {
+        UnitInput::Release(deployed) => {
+            let mut layers = deployed.release.layers.iter();
+            layers
+                .rfind(|layer| matches!(layer, Layer::File(_)))?
+                .file()
+        }
+        UnitInput::Files(plain) if plain.files.len() == 1 => plain.files[0],
+        _ => return None,
+    };
+    let name = paths::name_of(context.store.path(file));
+    Some(String::from_utf8_lossy(name).into_owned())
 }
 
 fn row_of(context: &Context, clusters: &ClusterPaths, scaling: &Scaling) -> InventoryRow {
@@ -145,6 +175,7 @@ fn row_of(context: &Context, clusters: &ClusterPaths, scaling: &Scaling) -> Inve
     InventoryRow {
         unit: scaling.unit.title(&context.base),
         position: scaling.unit.position,
+        own_file: own_file(context, scaling.unit),
         clusters: cluster_names(clusters, scaling.unit),
         namespace: scaling.namespace.clone(),
         kind: scaling.kind.clone(),
@@ -205,6 +236,16 @@ pub(super) fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, scaling: &Scaling) 
             })
         })
     };
+    // Of several policies for one container, the VPA ignores all but one.
+    let wildcard = vpa.wildcard();
+    let is_in_effect = |policy: &ContainerPolicy| {
+        let used = match policy.name() {
+            Some("*") => wildcard,
+            Some(name) => table.named(name),
+            None => None,
+        };
+        used.is_none_or(|used| used.0.address() == policy.0.address())
+    };
     let location = context.locate(vpa.object.origin());
     Vertical {
         name: without_marks(vpa.object.name()),
@@ -216,7 +257,11 @@ pub(super) fn vertical<'a>(context: &Context, vpa: &Vpa<'a>, scaling: &Scaling) 
             .filter(is_controlled)
             .map(Resource::name)
             .collect(),
-        bounds: vpa.policies().flat_map(bounds_of).collect(),
+        bounds: vpa
+            .policies()
+            .filter(is_in_effect)
+            .flat_map(bounds_of)
+            .collect(),
     }
 }
 

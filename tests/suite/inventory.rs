@@ -109,3 +109,38 @@ fn text_never_becomes_a_formula() {
         Some("'-a,,shop,Deployment,'=1+1;'@SUM(A1),,,,HorizontalPodAutoscaler,1,10,cpu,,,,")
     );
 }
+
+#[test]
+fn releases_with_one_title_are_told_apart_by_their_values_files() {
+    let repo = Repo::new(&[]);
+    crate::support::write_chart(&repo, "charts/web", 1);
+    for cluster in ["eu", "us"] {
+        repo.write(format!("charts/web/{cluster}.yaml"), "hpa: {max: 7}\n");
+        let helm = format!("{{valueFiles: [values.yaml, {cluster}.yaml]}}");
+        let application = crate::support::application("web", &helm).replace("in-cluster", cluster);
+        repo.write(format!("{cluster}/app.yaml"), application);
+    }
+    let table = repo.run("inventory .").stdout;
+    assert!(
+        table.contains("web) with eu.yaml") && table.contains("web) with us.yaml"),
+        "{table}"
+    );
+}
+
+#[test]
+fn the_bounds_of_an_ignored_policy_are_not_listed() {
+    let policies = "  resourcePolicy:
+    containerPolicies:
+      - {containerName: app, maxAllowed: {memory: 1Gi}}
+      - {containerName: app, maxAllowed: {cpu: 111m}}
+      - {containerName: '*', maxAllowed: {cpu: 222m}}
+      - {containerName: '*', maxAllowed: {cpu: 333m}}
+";
+    let vpa = format!("{}{policies}", crate::support::VPA);
+    let repo = Repo::new(&[("vpa.yaml", &vpa)]);
+    let rows = repo.run("inventory --output json .").stdout;
+    assert_eq!(
+        ["1Gi", "111m", "222m", "333m"].map(|bound| rows.contains(bound)),
+        [true, false, false, true]
+    );
+}
