@@ -1,6 +1,10 @@
 //! Looks up the schemas that are bundled in the binary. A schema stays unparsed text until an
 //! object of its kind is checked.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+
 use crate::config::Version;
 use crate::model::{NEWEST_VPA, group_of};
 
@@ -54,14 +58,14 @@ pub fn bundled_versions(kind: &str) -> Vec<String> {
         .collect()
 }
 
+static BUNDLED_GROUPS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
+    let groups = FILES.iter().filter_map(|(path, _)| path.split('/').next());
+    groups.collect()
+});
+
 /// Tells whether the group's kinds are defined by Go code in the API server, and not by CRDs.
 pub fn is_native(api_version: &str) -> bool {
     let group = group_of(api_version);
-    let is_bundled = || {
-        FILES
-            .iter()
-            .any(|(path, _)| path.split('/').next() == Some(group))
-    };
     !group.contains('.')
         || (!matches!(
             group,
@@ -70,5 +74,5 @@ pub fn is_native(api_version: &str) -> bool {
                 | "eventing.keda.sh"
                 | "karpenter.sh"
                 | "karpenter.k8s.aws"
-        ) && is_bundled())
+        ) && BUNDLED_GROUPS.contains(group))
 }

@@ -15,7 +15,7 @@ use super::boundary::Boundary;
 use super::cache::{Cache, Cached};
 use super::referrers::Referrers;
 use super::remote::Remote;
-use super::{Directory, FileId, FileSystem, Origin, ReadError, SourceFile, Span};
+use super::{Directory, FileId, FileSystem, Origin, ReadError, SourceFile, Span, paths};
 
 /// The number of shards in the map of paths. Without a stated number, the map would read the CPU
 /// limits again at every start.
@@ -31,6 +31,8 @@ pub struct FileStore<A> {
     files: boxcar::Vec<StoredFile<A>>,
     by_path: DashMap<PathKey, FileId, FxBuildHasher>,
     boundary: Boundary,
+    /// The answers of `tops_above`, by directory. An ApplicationSet asks for each Application.
+    tops: DashMap<PathBuf, Vec<PathBuf>, FxBuildHasher>,
     /// Without a cache, nothing remote is found.
     cache: Option<Cache>,
     referrers: Referrers,
@@ -106,9 +108,28 @@ impl<A: Send + Sync> FileStore<A> {
             files: boxcar::Vec::new(),
             by_path,
             boundary: Boundary::default(),
+            tops: DashMap::with_hasher_and_shard_amount(FxBuildHasher, PATH_SHARDS),
             cache: None,
             referrers: Referrers::new(),
         }
+    }
+
+    /// Lists the directories that may be the top of the repository that holds the file, the
+    /// outermost first. None lies above the file's checkout.
+    pub fn tops_above(&self, file: &Path) -> Vec<PathBuf> {
+        let start = paths::directory_of(file);
+        if let Some(tops) = self.tops.get(start) {
+            return tops.clone();
+        }
+        let checkout = self.file_system.checkout_root(start);
+        let mut tops: Vec<_> = start
+            .ancestors()
+            .take_while(|ancestor| checkout.is_none_or(|top| ancestor.starts_with(top)))
+            .map(PathBuf::from)
+            .collect();
+        tops.reverse();
+        self.tops.insert(start.into(), tops.clone());
+        tops
     }
 
     /// Makes a copy of the store in which some files have another text. Every file keeps its id, so

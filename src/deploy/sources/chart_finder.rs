@@ -28,15 +28,7 @@ impl ChartFinder<'_> {
             .store
             .referrer_in_repository(origin, &[])
             .unwrap_or(origin);
-        let start = paths::directory_of(self.store.path(origin.file));
-        let checkout = self.store.file_system().checkout_root(start);
-        let mut tops: Vec<_> = start
-            .ancestors()
-            .take_while(|ancestor| checkout.is_none_or(|top| ancestor.starts_with(top)))
-            .map(PathBuf::from)
-            .collect();
-        tops.reverse();
-        tops
+        self.store.tops_above(self.store.path(origin.file))
     }
 
     /// Loads the chart at a path from the top of the repository, and gives it with that top. Gives

@@ -84,23 +84,13 @@ pub fn why_absent(
 /// be the outermost ancestor of the declaring file, within its checkout, below which the path
 /// exists.
 pub fn locate(store: &Store, tree: &FileTree, declaring_file: &Path, path: &str) -> Option<Place> {
-    let start = paths::directory_of(declaring_file);
-    let top = store.file_system().checkout_root(start);
-    let depth = top.map_or(usize::MAX, |top| {
-        start
-            .ancestors()
-            .take_while(|ancestor| ancestor.starts_with(top))
-            .count()
-    });
-    let place = |top: &Path| Place {
-        directory: paths::resolve(top, path.trim_start_matches('/')),
-        top: top.into(),
+    let place = |top: PathBuf| Place {
+        directory: paths::resolve(&top, path.trim_start_matches('/')),
+        top,
     };
-    let candidates = start.ancestors().take(depth).map(place);
-    candidates
-        .filter(|candidate| {
-            candidate.directory.starts_with(&tree.root)
-                && !tree.subtree(&candidate.directory).is_empty()
-        })
-        .last()
+    let mut candidates = store.tops_above(declaring_file).into_iter().map(place);
+    candidates.find(|candidate| {
+        paths::below(&candidate.directory, &tree.root).is_some()
+            && !tree.subtree(&candidate.directory).is_empty()
+    })
 }
