@@ -1,8 +1,8 @@
 //! Decides whether a document that nothing deploys is meant for a cluster.
 //!
-//! A whole object is meant for a cluster, unless a test only compares with it. An object that lacks
-//! an essential field is a mistake, unless something shows that it is partial on purpose, as a
-//! patch or a test's expectation is.
+//! A whole object is meant for a cluster, unless a test only compares with it or replays it. An
+//! object that lacks an essential field is a mistake, unless something shows that it is partial on
+//! purpose, as a patch or a test's expectation is.
 //!
 //! A file's name proves nothing. Where the name is the only sign that an object is partial, the
 //! object is not checked, but it is not passed over in silence either.
@@ -31,6 +31,15 @@ const PART_WORDS: [&str; 9] = [
 /// names an environment.
 const TEST_FOLDERS: [&str; 7] = [
     "tests", "testdata", "e2e", "fixture", "fixtures", "kuttl", "chainsaw",
+];
+/// Files that a script copies to another place are kept in folders with exactly these names.
+const SCAFFOLD_FOLDERS: [&str; 6] = [
+    "template",
+    "templates",
+    "skeleton",
+    "skeletons",
+    "scaffold",
+    "scaffolds",
 ];
 /// Each folder inside one of these is an environment or an application, whatever it is called.
 const DEPLOYED_FOLDERS: [&str; 7] = [
@@ -67,6 +76,9 @@ pub enum Proof {
     Text,
     /// Only the document's path suggests it.
     Name,
+    /// The text shows that a cluster printed the document, and its path suggests that a test only
+    /// replays it.
+    Recording,
 }
 
 /// Holds the objects of each kind and name, each with the size of its body. The largest is first.
@@ -104,7 +116,7 @@ impl Evidence {
     /// Tells whether the folder holds the inputs of tests. Each test applies its own inputs, so
     /// they are not deployed together.
     pub fn holds_fixtures(&self, store: &Store, folder: &Folder) -> bool {
-        self.is_in_test_folder(&folder.path)
+        self.is_in_folder_named(&folder.path, &TEST_FOLDERS)
             || folder
                 .files
                 .iter()
@@ -125,16 +137,20 @@ impl Evidence {
             && (tests.directories.contains(directory()) || tests.is_in_suite(directory()))
     }
 
-    fn is_in_test_folder(&self, directory: &Path) -> bool {
+    /// Tells whether the directory's path suggests that its files are only a pattern for others.
+    pub fn is_scaffold(&self, directory: &Path) -> bool {
+        self.is_in_folder_named(directory, &SCAFFOLD_FOLDERS)
+    }
+
+    fn is_in_folder_named(&self, directory: &Path, folders: &[&str]) -> bool {
         let Some(below) = paths::below(directory, &self.top).filter(|_| self.top.is_absolute())
         else {
             return false;
         };
         let names = || below.split(|&byte| std::path::is_separator(byte.into()));
         let mut with_parents = std::iter::once(&b""[..]).chain(names()).zip(names());
-        with_parents.any(|(parent, name)| {
-            is_one_of(name, &TEST_FOLDERS) && !is_one_of(parent, &DEPLOYED_FOLDERS)
-        })
+        with_parents
+            .any(|(parent, name)| is_one_of(name, folders) && !is_one_of(parent, &DEPLOYED_FOLDERS))
     }
 
     /// Tells why a document is not meant for a cluster. Gives `None` if it is meant for one.
@@ -155,6 +171,8 @@ impl Evidence {
             ("what a test expects", Proof::Text)
         } else if has_no_api(object) || borrows_metadata(object) {
             ("a tool's config", Proof::Text)
+        } else if self.is_recording(store, object) {
+            ("what a test has recorded from a cluster", Proof::Recording)
         } else if root.entry("$patch").is_some() {
             ("a part of an object", Proof::Text)
         } else {
@@ -170,6 +188,17 @@ impl Evidence {
             purpose,
             proof,
         })
+    }
+
+    /// Tells whether the object is the API server's answer, kept as the data of a test. Only the
+    /// server writes these two fields. A file that a test's definition names is applied after all.
+    fn is_recording(&self, store: &Store, object: &Object) -> bool {
+        let file = object.origin().file;
+        ["metadata.uid", "metadata.resourceVersion"]
+            .iter()
+            .all(|path| !object.node.is_blank_at(path))
+            && self.is_in_folder_named(paths::directory_of(store.path(file)), &TEST_FOLDERS)
+            && !self.tests(store).uses.contains_key(&file)
     }
 
     /// Gives what shows that the object lacks the field at `path` on purpose. `is_left_out` says
@@ -337,7 +366,7 @@ fn body_size(root: &Node) -> usize {
 }
 
 /// Gives the path of an essential field that the object lacks. Only the kinds that rules read have
-/// such fields.
+/// such fields, and those of a removed API, for which no schema can tell.
 fn missing_essential_field(object: &Object) -> Option<&'static str> {
     let lacks = |path: &&str| object.node.at(path).is_none();
     match object.kind {
@@ -380,6 +409,14 @@ fn missing_essential_field(object: &Object) -> Option<&'static str> {
                 None
             }
         }
-        _ => None,
+        _ => {
+            let is_identity = |entry: &Node| IDENTITY_KEYS.contains(&entry.key.as_str());
+            let is_removed = || {
+                ApiLifetime::of(object.api_version(), object.kind_name())
+                    .is_some_and(|lifetime| lifetime.removed_in().is_some())
+            };
+            let is_bare = !object.is_abridged && object.node.entries().all(is_identity);
+            (is_bare && is_removed()).then_some("spec")
+        }
     }
 }

@@ -77,6 +77,7 @@ static WORDS: LazyLock<WordSearcher> = LazyLock::new(|| {
     // A `!!binary` scalar can spell any word.
     let others = [
         ("hpa:", Mentions::SWITCH),
+        ("hpaspec", Mentions::AUTOSCALER),
         ("vpa:", Mentions::SWITCH),
         ("vpalint:", Mentions::SILENCE),
         ("!!binary", Mentions::ANY_WORD),

@@ -11,7 +11,7 @@ mod headers;
 mod mentions;
 mod scope;
 pub mod secret_text;
-mod stand_in;
+pub mod stand_in;
 mod store;
 mod template;
 mod test_definitions;

@@ -3,7 +3,7 @@
 //!
 //! Such a word is valid in many places, such as the name of a variable. So it counts as a
 //! placeholder only in an object that is named after it, because no cluster would accept that
-//! object as it is.
+//! object as it is. Elsewhere it only excuses an error in the very field that it fills.
 
 use crate::model::Object;
 use crate::yaml::Node;
@@ -22,6 +22,23 @@ const GENERIC_WORDS: [&str; 10] = [
     "CHANGEME",
     "PLACEHOLDER",
 ];
+
+/// A stand-in for a number has one of these words as a part.
+const WORDS_FOR_NUMBERS: [&str; 6] = ["PORT", "CAPACITY", "SIZE", "COUNT", "REPLICAS", "AMOUNT"];
+
+/// Tells whether the whole value is a word in capitals that says what belongs in its field, such
+/// as `PORT` or `ACCOUNT_NAME`.
+pub fn fills_field(value: &Node) -> bool {
+    // Under `name`, such a word is more likely the name of a variable, written in the wrong place.
+    let Some(text) = value.as_str().filter(|_| value.key != "name") else {
+        return false;
+    };
+    let is_generic =
+        |part: &str| GENERIC_WORDS.contains(&part) || WORDS_FOR_NUMBERS.contains(&part);
+    text.bytes()
+        .all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+        && text.split('_').any(is_generic)
+}
 
 /// Marks as unknown each value that holds a stand-in from the object's name or namespace.
 pub fn mark(object: &mut Object) {

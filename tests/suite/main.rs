@@ -39,6 +39,7 @@ mod karpenter;
 mod kustomize_steps;
 mod layers;
 mod lsp_client;
+mod made_elsewhere;
 mod markdown;
 mod new_since;
 mod policies;

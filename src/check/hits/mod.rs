@@ -5,6 +5,7 @@ mod guessed;
 mod hit;
 pub mod overlay;
 mod raw_results;
+pub mod stand_ins;
 pub mod variables;
 
 pub use hit::{Hit, HitKey, checks, drop_duplicates, find_paths, keys_of};

@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::crd_choice::{CrdChoice, deployed_crds};
 use super::stages::{self, Examined, has_neighbour_checks};
-use crate::check::hits::{Hit, overlay};
+use crate::check::hits::{Hit, overlay, stand_ins};
 use crate::check::setup::{Clusters, Context, InputView, Selection};
 use crate::check::unread::gaps;
 use crate::deploy::{AddOns, CutSearch, DeployedCrds, ObjectLookup, Unit, UnitObject};
@@ -193,6 +193,7 @@ impl<'a> Pass<'a> {
                 &mut examined.hits,
                 |written| examine(written).hits,
             );
+            stand_ins::lower(unit, object, &mut examined.hits);
             examined
         }));
         let Ok(examined) = outcome else {

@@ -14,6 +14,11 @@ pub const FRAGMENT: Gap = Gap {
     remedy: "complete it, or list the file under `exclude` in .vpalint.yaml",
 };
 
+pub const RECORDING: Gap = Gap {
+    cause: "an autoscaler was read back from a cluster, and its path suggests a test's data",
+    remedy: "to check it, pipe the file to vpalint; else list it under `exclude` in .vpalint.yaml",
+};
+
 pub const PASSED_OVER: Gap = Gap {
     cause: "a named file holds an autoscaler that is not meant for a cluster",
     remedy: "to check it as it is, pipe the file to vpalint",
@@ -27,6 +32,11 @@ pub const BROKEN_NEIGHBOUR: Gap = Gap {
 pub const UNKNOWN_SETTING: Gap = Gap {
     cause: "a chart gives an autoscaler a value that is known only when it is deployed",
     remedy: SUPPLY_VALUES,
+};
+
+pub const MADE_BY_OPERATOR: Gap = Gap {
+    cause: "an operator makes an autoscaler from the settings of a custom resource",
+    remedy: "read that autoscaler back with `kubectl get -o yaml`, and pipe it to vpalint",
 };
 
 pub const NOT_SWITCHED_ON: Gap = Gap {

@@ -3,5 +3,6 @@
 pub mod answers;
 mod fetchable;
 pub mod gaps;
+mod operators;
 mod relevance;
 pub mod unrecognised;

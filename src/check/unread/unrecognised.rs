@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::gaps;
+use super::{gaps, operators};
 use crate::check::hits::Hit;
 use crate::deploy::{Unit, Workspace};
 use crate::load::{Mentions, Proof, Store, declarations};
@@ -30,6 +30,8 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
         {
             if passed.proof == Proof::Name {
                 report_gap(Some(gaps::FRAGMENT), passed.kind, None);
+            } else if passed.proof == Proof::Recording {
+                report_gap(Some(gaps::RECORDING), passed.kind, None);
             } else if store.file(passed.origin.file).is_named {
                 report_gap(
                     Some(gaps::PASSED_OVER),
@@ -57,6 +59,9 @@ pub fn find<'a>(store: &Store, workspace: &Workspace, units: &[&'a Unit]) -> Vec
             let mentions = store.file(object.origin().file).mentions();
             if !mentions.intersects(Mentions::AUTOSCALER | Mentions::STACK) {
                 continue;
+            }
+            for key in operators::autoscaler_settings(object) {
+                report_gap(Some(gaps::MADE_BY_OPERATOR), key, None);
             }
             if let Some(api_version) = unknown_api_version(unit, object) {
                 report_gap(gaps::of(Cause::Placeholder), api_version, None);

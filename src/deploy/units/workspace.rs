@@ -130,6 +130,11 @@ impl Workspace {
             .fragment_proof(store, object, unit.is_left_out(), path)
     }
 
+    /// Tells whether the unit seems to be a pattern, which a script copies to where it is built.
+    pub fn may_be_scaffold(&self, unit: &Unit) -> bool {
+        matches!(unit.kind, UnitKind::Root) && self.evidence.is_scaffold(&unit.directory)
+    }
+
     /// Tells whether a test only compares its results with the file, and never applies it.
     pub fn is_expectation(&self, store: &Store, file: FileId) -> bool {
         self.evidence.is_expectation(store, file)

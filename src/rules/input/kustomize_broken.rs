@@ -4,8 +4,8 @@ use std::path::Path;
 
 use crate::deploy::UnitKind;
 use crate::load::Store;
-use crate::render::Cause;
 use crate::render::kustomize::{BuildError, BuildProblem, names_autoscaler};
+use crate::render::{Cause, Unrendered};
 use crate::rules::prelude::*;
 use crate::source::paths;
 
@@ -19,8 +19,10 @@ pub static RULE: Rule = Rule {
           finding is an error. When every kind is validated, it is always an error, and roots \
           without an autoscaler are reported too. Nothing is reported for a path that git ignores \
           or that lies in a submodule, or if a remote base, a chart or a plugin may supply the \
-          target of a patch. A Flux variable that has neither a value nor a default is an error if \
-          the repository installs a Flux that substitutes strictly, and info if it states no version.",
+          target of a patch. A missing `../` path is only `not-checked` if nothing deploys the root \
+          and it lies in a folder such as `templates`, from which a script may copy it. A Flux \
+          variable that has neither a value nor a default is an error if the repository installs \
+          a Flux that substitutes strictly, and info if it states no version.",
     example: &[
         "
  # file: kustomization.yaml
@@ -68,7 +70,18 @@ fn check(view: &UnitView, out: &mut Drafts) {
             .objects()
             .iter()
             .all(|object| !object.name_node().unknown);
+    // A scaffold's paths count from the place that it is copied to, so some lead out to nothing.
+    let is_missing_outside = |error: &BuildError| matches!(&error.problem, BuildProblem::Missing(path) if !path.starts_with(&unit.directory));
+    let is_scaffold =
+        workspace.may_be_scaffold(unit) && unit.build_errors().iter().any(is_missing_outside);
     for error in unit.build_errors() {
+        let is_mentioned = |unrendered: &Unrendered| unrendered.span == error.span;
+        if is_scaffold
+            && matches!(error.problem, BuildProblem::Missing(_))
+            && unit.unrendered().iter().any(is_mentioned)
+        {
+            continue;
+        }
         if matches!(error.problem, BuildProblem::UndefinedVariable { .. }) {
             out.push(describe(store, error));
             continue;
