@@ -1,8 +1,6 @@
 //! Parses YAML and JSON into trees as kubectl does, and keeps each value's place in the source.
 
 mod block;
-#[cfg(test)]
-mod block_test;
 mod builder;
 mod edit;
 mod embedded;

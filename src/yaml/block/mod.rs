@@ -2,12 +2,13 @@
 //!
 //! The scanner either gives the same tree and spans as libyaml, or gives up by returning `None`.
 //! libyaml then reads the document, and is the only source of syntax errors. Anchors, tags, tabs,
-//! escapes, scalars that span lines, and keys that are repeated, merged or not strings are all left
-//! to libyaml.
+//! rare escapes, and keys that are repeated, merged or not strings are all left to libyaml.
+
+mod long_scalars;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
-
-use compact_str::CompactString;
 
 use super::builder::{MAX_DEPTH, repeats_key};
 use super::placeholder::byte_set;
@@ -141,6 +142,13 @@ impl<'a> Scanner<'a> {
         self.byte(self.at) == b'-' && is_blank(self.byte(self.at + 1))
     }
 
+    /// Moves over the `:` after a key.
+    #[inline]
+    fn skip_colon(&mut self) -> Option<()> {
+        self.at += 1;
+        (self.byte(self.at - 1) == b':' && is_blank(self.byte(self.at))).then_some(())
+    }
+
     fn collection(&mut self, indent: usize) -> Option<()> {
         if self.is_at_item() {
             return self.list(indent);
@@ -190,10 +198,7 @@ impl<'a> Scanner<'a> {
         let first = self.open()?;
         let start = key.range.start;
         loop {
-            if self.byte(self.at) != b':' || !is_blank(self.byte(self.at + 1)) {
-                return None;
-            }
-            self.at += 1;
+            self.skip_colon()?;
             self.value(indent, None)?;
             self.name_last(&key)?;
             match self.indent {
@@ -221,36 +226,50 @@ impl<'a> Scanner<'a> {
 
     /// Reads what follows a `:` or a `-`. `line_start` is given for a list item, since a collection
     /// may start on the item's own line.
-    fn value(&mut self, indent: usize, line_start: Option<usize>) -> Option<()> {
+    fn value(&mut self, indent: usize, mut line_start: Option<usize>) -> Option<()> {
         if self.is_at_line_end() {
             let end = self.at;
             self.next_line()?;
-            return match self.indent {
-                Some(next) if next > indent => self.collection(next),
-                Some(next) if next == indent && line_start.is_none() && self.is_at_item() => {
-                    self.list(indent)
+            let is_item = self.indent.is_some() && self.is_at_item();
+            match self.indent {
+                Some(next) if next > indent && is_item => return self.list(next),
+                Some(next) if next > indent => line_start = Some(self.at - next),
+                Some(next) if next == indent && line_start.is_none() && is_item => {
+                    return self.list(indent);
                 }
-                _ => self.push(Value::Null, Style::Plain, end..end, false),
-            };
-        }
-        self.at = self.after_spaces(self.at);
-        match self.byte(self.at) {
-            b'|' => return self.literal(indent),
-            b'[' | b'{' => self.flow()?,
-            _ => {
-                let scalar = self.scalar(false)?;
-                match line_start {
-                    Some(start) if self.byte(self.at) == b':' => {
-                        return self.map(scalar.range.start - start, scalar);
-                    }
-                    _ => self.add(&scalar)?,
-                }
+                _ => return self.push(Value::Null, Style::Plain, end..end, false),
             }
+        }
+        let start = self.after_spaces(self.at);
+        self.at = start;
+        match self.byte(start) {
+            b'|' | b'>' => return self.block_scalar(indent),
+            b'[' | b'{' => self.flow()?,
+            first => match (self.scalar(false), line_start) {
+                (Some(key), Some(line_start)) if self.byte(self.at) == b':' => {
+                    return self.map(start - line_start, key);
+                }
+                (Some(scalar), _) => {
+                    self.add(&scalar)?;
+                    self.next_line()?;
+                    if scalar.is_quoted || self.indent <= Some(indent) {
+                        return Some(());
+                    }
+                    // The next line is indented further, so this was only the scalar's first line.
+                    self.nodes.pop();
+                    self.folded_plain(scalar.range, indent)?;
+                }
+                (None, _) if matches!(first, b'"' | b'\'') => {
+                    self.at = start;
+                    self.quoted()?;
+                }
+                (None, _) => return None,
+            },
         }
         self.next_line()
     }
 
-    /// Reads a scalar on one line, and leaves `at` at its end.
+    /// Reads a scalar on one line and without escapes, and leaves `at` at its end.
     #[inline(always)]
     fn scalar(&mut self, in_flow: bool) -> Option<Scalar> {
         let start = self.at;
@@ -260,7 +279,8 @@ impl<'a> Scanner<'a> {
                 let length =
                     memchr::memchr3(quote, stop, b'\n', &self.text.as_bytes()[start + 1..])?;
                 self.at = start + length + 2;
-                return (self.byte(self.at - 1) == quote).then_some(Scalar {
+                let is_closed = self.byte(self.at - 1) == quote && self.byte(self.at) != quote;
+                return is_closed.then_some(Scalar {
                     range: start..self.at,
                     is_quoted: true,
                 });
@@ -271,6 +291,16 @@ impl<'a> Scanner<'a> {
             | b'!' | b'|' | b'>' | b'%' | b'@' | b'`' | b'\n' | b'\r' => return None,
             _ => {}
         }
+        self.at = self.plain_end(start, in_flow)?;
+        Some(Scalar {
+            range: start..self.at,
+            is_quoted: false,
+        })
+    }
+
+    /// Finds where unquoted text ends on its line.
+    #[inline(always)]
+    fn plain_end(&self, start: usize, in_flow: bool) -> Option<usize> {
         let mut end = start;
         loop {
             let rest = self.text.as_bytes().get(end..).unwrap_or_default();
@@ -283,18 +313,15 @@ impl<'a> Scanner<'a> {
                 b':' if is_blank(self.byte(end + 1)) => break,
                 b'#' if self.byte(end - 1) == b' ' => break,
                 b',' | b']' | b'}' if in_flow => break,
-                b':' | b'?' | b'[' | b'{' if in_flow => return None,
+                b':' if in_flow && b",]}".contains(&self.byte(end + 1)) => return None,
+                b'?' | b'[' | b'{' if in_flow => return None,
                 _ => end += 1,
             }
         }
         while end > start && self.byte(end - 1) == b' ' {
             end -= 1;
         }
-        self.at = end;
-        Some(Scalar {
-            range: start..self.at,
-            is_quoted: false,
-        })
+        Some(end)
     }
 
     #[inline(always)]
@@ -360,13 +387,24 @@ impl<'a> Scanner<'a> {
         Some(())
     }
 
-    /// Reads a collection in brackets, which must be on one line.
+    /// Moves over the spaces, line ends and comments between the parts of a collection in brackets.
+    fn skip_in_flow(&mut self) -> Option<()> {
+        if self.is_at_line_end() {
+            self.next_line()?;
+            self.indent?;
+        }
+        self.at = self.after_spaces(self.at);
+        Some(())
+    }
+
+    /// Reads a collection in brackets.
     fn flow(&mut self) -> Option<()> {
         let is_map = self.byte(self.at) == b'{';
         let closer = if is_map { b'}' } else { b']' };
         let first = self.open()?;
         let start = self.at;
-        self.at = self.after_spaces(self.at + 1);
+        self.at += 1;
+        self.skip_in_flow()?;
         while self.byte(self.at) != closer {
             let key = if is_map {
                 Some(self.scalar(true)?)
@@ -374,57 +412,30 @@ impl<'a> Scanner<'a> {
                 None
             };
             if is_map {
-                self.at = self.text[self.at..]
-                    .starts_with(": ")
-                    .then(|| self.after_spaces(self.at + 1))?;
+                self.skip_colon()?;
+                self.skip_in_flow()?;
             }
-            if matches!(self.byte(self.at), b'[' | b'{') {
-                self.flow()?
-            } else {
-                let scalar = self.scalar(true)?;
-                self.add(&scalar)?
+            match self.byte(self.at) {
+                b'[' | b'{' => self.flow()?,
+                b'"' | b'\'' => self.quoted()?,
+                _ => {
+                    let scalar = self.scalar(true)?;
+                    self.add(&scalar)?;
+                }
             }
             if let Some(key) = &key {
                 self.name_last(key)?;
             }
-            self.at = self.after_spaces(self.at);
-            match self.byte(self.at) {
-                b',' => self.at = self.after_spaces(self.at + 1),
-                byte if byte == closer => {}
-                _ => return None,
+            self.skip_in_flow()?;
+            if self.byte(self.at) == b',' {
+                self.at += 1;
+                self.skip_in_flow()?;
+            } else if self.byte(self.at) != closer {
+                return None;
             }
         }
         self.at += 1;
         self.close(first, is_map, Style::Delimited, start)
-    }
-
-    /// Reads a `|` or `|-` block, which must have text on its first line.
-    fn literal(&mut self, parent: usize) -> Option<()> {
-        let start = self.at;
-        let strips = self.byte(self.at + 1) == b'-';
-        self.at += 1 + usize::from(strips);
-        self.at = self.is_at_line_end().then(|| self.after_line(self.at))?;
-        let indent = self.after_spaces(self.at) - self.at;
-        if indent <= parent || is_blank(self.byte(self.at + indent)) {
-            return None;
-        }
-        let mut value = CompactString::default();
-        while self.at < self.text.len() {
-            let content = self.after_spaces(self.at);
-            let end = self.after_line(self.at);
-            if content - self.at >= indent {
-                value.push_str(self.text[self.at + indent..end].trim_end_matches(['\r', '\n']));
-            } else if !is_blank(self.byte(content)) {
-                break;
-            }
-            value.push('\n');
-            self.at = end;
-        }
-        value.truncate(value.trim_end_matches('\n').len() + usize::from(!strips));
-        let unknown = self.placeholders && is_placeholder(&value);
-        self.push(Value::Str(value), Style::Literal, start..self.at, unknown)?;
-        self.skip_blank_lines();
-        Some(())
     }
 }
 

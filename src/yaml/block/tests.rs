@@ -1,4 +1,4 @@
-//! Checks that the fast scanner in `block.rs` either agrees with libyaml or gives up.
+//! Checks that the fast scanner either agrees with libyaml or gives up.
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -110,10 +110,58 @@ fn documents() -> impl Strategy<Value = String> {
     prop::collection::vec(line, 1..6).prop_map(text)
 }
 
+/// Gives documents with one value that spans lines, which random lines seldom make.
+fn long_values() -> impl Strategy<Value = String> {
+    let starts = ["a: ", "- ", "a:\n  ", "a:\n  b: ", "a:\n- ", "- a: "];
+    let marks = [
+        ("", ""),
+        ("x", ""),
+        ("1", ""),
+        ("\"", "\""),
+        ("'", "'"),
+        ("|\n", ""),
+        ("|+\n", ""),
+        (">\n", ""),
+        (">- # c\n", ""),
+        (">+", ""),
+        ("[", "]"),
+        ("{k: ", "}"),
+    ];
+    let parts = [
+        "x", "x", "y z", " ", "  ", "\n", "\n", "\n ", "\n  ", "\n   ", "\n   ", "\n     ", "\r\n",
+        "\r\n   ", "#", " # c", ":", ": ", ",", ", l: ", "- ", "''", "'", "\"", "\\", "\\n",
+        "\\\"", "\\/", "...", "---", "[]", "?", "&", "%", "é", "${A}",
+    ];
+    let value = (
+        select(starts.to_vec()),
+        select(marks.to_vec()),
+        prop::collection::vec(select(parts.to_vec()), 0..8),
+        select(vec!["", "\n", "\nz: 1", "\n  z: 1\n", "\n- z"]),
+    );
+    value.prop_map(|(start, (opener, closer), parts, end)| {
+        [start, opener, &parts.concat(), closer, end].concat()
+    })
+}
+
+#[test]
+fn it_takes_the_long_values_that_people_and_tools_write() {
+    for text in [
+        "description: one\n  two\n\n  three\nkind: A\n",
+        "a:\n  starts below\n  its key\n",
+        "a: 'it''s\n  long'\n",
+        "a: \"one\\n\\\n  \\ \\\"two\\\"\"\n",
+        "a: >-\n  one\n  two\n\n    three\n",
+        "a: |+\n\n  one\n\nb: |\n",
+        "a: [\n  http://one, # c\n  {b: 'two'},\n]\n",
+    ] {
+        assert!(agrees(text), "{text}");
+    }
+}
+
 proptest! {
-    #![proptest_config(crate::seeded(std::env::var("YAML_CASES").map_or(20_000, |cases| cases.parse().unwrap())))]
+    #![proptest_config(crate::seeded(std::env::var("YAML_CASES").map_or(40_000, |cases| cases.parse().unwrap())))]
     #[test]
-    fn it_agrees_with_libyaml_or_gives_up(text in documents()) {
+    fn it_agrees_with_libyaml_or_gives_up(text in prop_oneof![documents(), long_values()]) {
         agrees(&text);
     }
 }
