@@ -41,6 +41,14 @@ const OTHER_FLAGS_WITH_VALUES: [&str; 33] = [
     "--username",
 ];
 
+/// The subcommands that are followed by a further word, such as a name or a chart.
+#[rustfmt::skip]
+const SUBCOMMANDS: [&str; 25] = [
+    "create", "del", "delete", "dep", "dependency", "diff", "get", "history", "install", "lint",
+    "package", "plugin", "pull", "push", "registry", "repo", "rollback", "search", "show",
+    "status", "template", "test", "uninstall", "unittest", "upgrade",
+];
+
 /// An argument after the shell has expanded it.
 #[derive(Clone)]
 pub struct Argument {
@@ -112,6 +120,15 @@ impl HelmCommand {
         if command.subcommand() == "secrets" {
             command.operands.remove(0);
         }
+        // Unknown words before the subcommand hold global flags, as in `helm $CONTEXT upgrade`.
+        let is_known = |operand: &Argument| !operand.text.is_mark();
+        if let Some(position) = command.operands.iter().position(is_known)
+            && position > 0
+            && SUBCOMMANDS.contains(&command.operands[position].as_str())
+        {
+            command.unknown_flags = Some(command.operands[0].span);
+            command.operands.drain(..position);
+        }
         if command.makes_release() {
             command.is_dry |= command.subcommand() == "template";
             command.find_name_and_chart();
@@ -120,7 +137,18 @@ impl HelmCommand {
     }
 
     pub fn makes_release(&self) -> bool {
+        // Few other subcommands take values, or both a name and a chart. `"$@"` is one word in the
+        // script, however many operands it stands for.
+        let words = self.operands.chunk_by(|one, next| one.span == next.span);
+        let has_parts_of_release =
+            !self.values_files.is_empty() || !self.settings.is_empty() || words.count() > 2;
         matches!(self.subcommand(), "install" | "upgrade" | "template")
+            || (self.has_unknown_subcommand() && has_parts_of_release)
+    }
+
+    pub fn has_unknown_subcommand(&self) -> bool {
+        let first = self.operands.first();
+        first.is_some_and(|operand| operand.text.is_mark())
     }
 
     /// Gives the name and the URL if the command is `helm repo add`.

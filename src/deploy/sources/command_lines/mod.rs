@@ -10,6 +10,7 @@ mod github;
 mod gitlab;
 mod helm_command;
 mod invocation;
+mod longer_patterns;
 mod make;
 mod matrix;
 mod mentions;

@@ -81,7 +81,10 @@ pub fn installation(
         post_renderer: command.post_renderer.as_ref().map(|program| program.span),
         skips_schema_validation: command.skips_schema_validation,
         skips_crds: command.skips_crds,
-        is_preview: command.is_dry || command.is_partial || places.is_in_test(),
+        is_preview: command.is_dry
+            || command.is_partial
+            || command.has_unknown_subcommand()
+            || places.is_in_test(),
     })
 }
 

@@ -63,6 +63,8 @@ pub struct Unknowns {
     /// The variable that each default stands in for, by the place of the default.
     defaulted: FxHashMap<Span, String>,
     defaults: FxHashMap<String, String>,
+    /// The only values that some variables can have.
+    choices: FxHashMap<String, Vec<String>>,
     /// The marks that stand for an empty text or for plain flags, such as `--debug`, by a branch.
     flag_choices: FxHashSet<String>,
     /// The places at which an assumed value was put in.
@@ -107,6 +109,15 @@ impl Unknowns {
 
     pub fn note_choice_of_flags(&mut self, mark: &TracedText) {
         self.flag_choices.insert(mark.as_str().into());
+    }
+
+    pub fn limit_to(&mut self, variable: &TracedText, choices: Vec<String>) {
+        self.choices.insert(variable.as_str().into(), choices);
+    }
+
+    pub fn may_have(&self, variable: &str, value: &String) -> bool {
+        let choices = self.choices.get(variable);
+        choices.is_none_or(|choices| choices.contains(value))
     }
 
     /// Gives `default` in the place of a value that is empty, or that nothing in sight sets.

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::helm_command::Argument;
 use super::invocation::Invocation;
+use super::longer_patterns::without_longer_patterns;
 use super::places::TOP;
 use super::shell::{Context, Shell};
 use super::unknowns::{Answer, Assumptions, Unknowns};
@@ -263,8 +264,15 @@ impl Search<'_, '_> {
             }
         }
         let assumed = |(mark, value)| (mark, Answer::Is(value));
-        let fits = places.fits(&pattern, is_wanted).into_iter();
-        fits.map(|fit| fit.values.into_iter().map(assumed).collect())
+        let mut fits = places.fits(&pattern, is_wanted);
+        fits.retain(|fit| {
+            let mut values = fit.values.iter();
+            values.all(|(variable, value)| unknowns.may_have(variable, value))
+        });
+        let script = &store.file(invocation.span.file).source.text;
+        without_longer_patterns(fits, &written, script)
+            .into_iter()
+            .map(|fit| fit.values.into_iter().map(assumed).collect())
             .collect()
     }
 }

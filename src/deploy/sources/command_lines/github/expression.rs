@@ -13,6 +13,7 @@ const BRACES: [&str; 2] = ["${{", "}}"];
 
 /// What the expressions of one job can refer to.
 pub struct Scope<'a> {
+    workflow: &'a Node,
     declared_inputs: Vec<&'a Node>,
     row: &'a [Node],
     /// The inputs that a caller gives. Without a caller, a person may give any.
@@ -20,8 +21,9 @@ pub struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(declared_inputs: Vec<&'a Node>, row: &'a [Node]) -> Scope<'a> {
+    pub fn new(workflow: &'a Node, declared_inputs: Vec<&'a Node>, row: &'a [Node]) -> Scope<'a> {
         Scope {
+            workflow,
             declared_inputs,
             row,
             given: None,
@@ -173,6 +175,7 @@ impl<'a> Scope<'a> {
             ("env", name) => Some(shell.variable(name, span)),
             ("inputs", name) => Some(self.input(shell, name, span)),
             ("matrix", path) => self.matrix_value(shell, path),
+            ("needs", path) => self.job_output(shell, path),
             ("github", "workspace") => Some(shell.variable("GITHUB_WORKSPACE", span)),
             ("github", "action_path") => Some(shell.variable("GITHUB_ACTION_PATH", span)),
             _ => None,
@@ -218,20 +221,41 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// Gives an output of another job, such as `setup.outputs.stage`, if it is written out.
+    fn job_output(&self, shell: &Shell, path: &str) -> Option<TracedText> {
+        let (job, name) = path.split_once(".outputs.")?;
+        let output = self
+            .workflow
+            .get("jobs")?
+            .get(job)?
+            .get("outputs")?
+            .get(name)?;
+        let written = TracedText::of_scalar(shell.context.store, output);
+        (!output.is_collection() && !written.as_str().contains(BRACES[0])).then_some(written)
+    }
+
     fn input(&self, shell: &mut Shell, name: &str, span: Span) -> TracedText {
         if let Some(value) = self.given.as_ref().and_then(|given| given.get(name)) {
             return value.clone();
         }
-        let mut declared = self
+        let declared = self
             .declared_inputs
             .iter()
             .filter(|input| input.key == name);
-        let default = declared.find_map(|input| input.get("default"));
+        let default = declared.clone().find_map(|input| input.get("default"));
         let default = default.map(|default| self.text(shell, default));
         if self.given.is_some() {
             return default.unwrap_or_default();
         }
         let value = shell.unknowns.outside(&format!("inputs.{name}"), span);
+        let options = declared.flat_map(|input| input.items_at("options"));
+        let choices: Vec<String> = options
+            .filter_map(Node::scalar_text)
+            .map(String::from)
+            .collect();
+        if value.is_mark() && !choices.is_empty() {
+            shell.unknowns.limit_to(&value, choices);
+        }
         match default {
             Some(default) => shell.unknowns.or_default(value, default),
             None => value,

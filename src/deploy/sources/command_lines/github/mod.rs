@@ -56,10 +56,10 @@ fn run_job(shell: &mut Shell, workflow: &Node, job: &Node, row: &Row, call: Opti
         "GITHUB_ACTION_PATH",
         shell.context.places.text_of(folder, span),
     );
-    let mut scope = Scope::new(declared_inputs(workflow), row);
+    let mut scope = Scope::new(workflow, declared_inputs(workflow), row);
     if let Some(call) = call {
         shell.sources.push(call.user.span.file);
-        let outer = Scope::new(declared_inputs(call.workflow), &call.row);
+        let outer = Scope::new(call.workflow, declared_inputs(call.workflow), &call.row);
         // An action sees the variables of its caller, and a reusable workflow does not.
         if job.key == "runs" {
             set_environment(shell, &outer, &[call.workflow, call.job, call.user]);
