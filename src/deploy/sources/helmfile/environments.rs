@@ -1,7 +1,8 @@
 //! Finds the environments of a helmfile, and reads it once under each name.
 //!
 //! The names are known only once the helmfile and its bases are read, so the first reading is that
-//! of `default`, which helmfile always accepts.
+//! of `default`, which helmfile always accepts. A template may define the others only when it is
+//! asked for one, so a made-up name is tried as well.
 
 use std::cell::Cell;
 use std::path::Path;
@@ -49,7 +50,7 @@ pub fn read_all(store: &Store, entry: FileId) -> Deployment {
     search.read(entry, DEFAULT_ENVIRONMENT);
     let mut default_releases = std::mem::take(&mut search.deployment.releases);
     let default_unread = std::mem::take(&mut search.deployment.unread);
-    search.add_names_from_paths(entry);
+    search.probe(entry);
     // Reading one environment can bring up further names, so the map grows while it is visited.
     let mut index = 0;
     while let Some((name, helmfiles)) = search.definitions.get_index(index) {
@@ -98,26 +99,19 @@ impl Search<'_> {
         let mut reader = Reader::new(self.store, name, &self.steps_left);
         let releases = releases_of(&mut reader, helmfile);
         let is_defined = releases.is_some();
+        add_definitions(&mut self.definitions, &reader);
         if let Some(releases) = releases {
             self.deployment.releases.extend(releases);
             self.deployment.unread.extend(reader.unread);
         }
         self.deployment.files.extend(reader.all_files);
-        for (defined, helmfile) in reader.environments {
-            if defined.contains(UNKNOWN_MARK) {
-                continue;
-            }
-            let helmfiles = self.definitions.entry(defined).or_default();
-            if !helmfiles.contains(&helmfile) {
-                helmfiles.push(helmfile);
-            }
-        }
         is_defined
     }
 
-    /// Finds the names for a helmfile that accepts any environment, and reads a file such as
-    /// `envs/{{ .Environment.Name }}.yaml`. Each file that fits is an environment.
-    fn add_names_from_paths(&mut self, entry: FileId) {
+    /// Finds the names that a helmfile shows only under another name than `default`. It may define
+    /// them then. Or it accepts any name and reads a file such as
+    /// `envs/{{ .Environment.Name }}.yaml`, and each file that fits is an environment.
+    fn probe(&mut self, entry: FileId) {
         let uses_name = |id: &FileId| {
             let text = &self.store.file(*id).source.text;
             text.contains(".Environment.Name")
@@ -126,7 +120,9 @@ impl Search<'_> {
             return;
         }
         let mut reader = Reader::new(self.store, PROBE, &self.steps_left);
-        if releases_of(&mut reader, entry).is_none() {
+        let accepts_any_name = releases_of(&mut reader, entry).is_some();
+        add_definitions(&mut self.definitions, &reader);
+        if !accepts_any_name {
             return;
         }
         let mut fitting = reader
@@ -140,6 +136,18 @@ impl Search<'_> {
         self.definitions.shift_remove(DEFAULT_ENVIRONMENT);
         for name in names {
             self.definitions.entry(name).or_insert_with(|| vec![entry]);
+        }
+    }
+}
+
+fn add_definitions(definitions: &mut IndexMap<String, Vec<FileId>>, reader: &Reader) {
+    for (name, helmfile) in &reader.environments {
+        if name.contains(UNKNOWN_MARK) || name.contains(PROBE) {
+            continue;
+        }
+        let helmfiles = definitions.entry(name.clone()).or_default();
+        if !helmfiles.contains(helmfile) {
+            helmfiles.push(*helmfile);
         }
     }
 }
