@@ -1,7 +1,7 @@
 //! Finds the rules of a CRD that the API server certainly cannot compile. A full type check is left
 //! to the server.
 
-use super::expression::Expression;
+use super::expression::{Access, Expression};
 use super::names::escape;
 use super::parse::compile;
 use super::usage::unknown_function;
@@ -39,6 +39,12 @@ fn type_error(expression: &Expression, root: &Node, is_root: bool) -> Option<Str
 fn schema_of<'n>(expression: &Expression, root: &'n Node) -> Option<&'n Node> {
     if let Expression::Name(name) = expression {
         return matches!(&**name, "self" | "oldSelf").then_some(root);
+    }
+    // `has(self.a)` gives a boolean, whatever the field holds.
+    if let Expression::Member { access, .. } = expression
+        && *access == Access::Presence
+    {
+        return None;
     }
     let (operand, field) = expression.as_field()?;
     property(schema_of(operand, root)?, field).filter(|_| field != "metadata")

@@ -65,6 +65,7 @@ mod terraform;
 mod trigger_parameters;
 mod triggers;
 mod unread;
+mod unstated_releases;
 mod upgrades;
 mod vpa_generate;
 mod vpa_status;

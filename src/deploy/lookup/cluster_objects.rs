@@ -13,6 +13,7 @@ use crate::config::Config;
 use crate::deploy::units::{IndexScope, Unit, UnitObject, Workspace};
 use crate::load::{File, Store};
 use crate::model::{Crd, Object};
+use crate::render::helm::ReleaseBasis;
 
 /// What a search asks for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -123,6 +124,7 @@ impl<'a> ClusterObjects<'a> {
             .deployed
             .candidates(from, shared, wanted)
             .filter(|other| !is_sample_for(other.unit, from.unit))
+            .filter(|other| !is_alternative_to(other.unit, from))
             .filter(|other| self.deployed.meets_across_units(from, *other));
         let from_nearest: [Vec<Namesake>; 3] = [
             given
@@ -143,6 +145,19 @@ impl<'a> ClusterObjects<'a> {
         }
         by_name
     }
+}
+
+/// Tells whether `holder` is a guessed release with its own copy of a cluster-wide object. Helm
+/// gives an object to one release only, so the two charts are alternatives, as two that ship the
+/// same CRD are.
+fn is_alternative_to(holder: &Unit, from: UnitObject) -> bool {
+    let is_guess = holder
+        .release()
+        .is_some_and(|deployed| !matches!(deployed.release.basis, ReleaseBasis::Declared));
+    let is_copy = |object: &Object| {
+        object.name() == from.object.name() && object.kind_name() == from.object.kind_name()
+    };
+    is_guess && from.object.is_cluster_scoped() && holder.objects().iter().any(is_copy)
 }
 
 /// Gives the searches that find the object: one with its name, and one without.

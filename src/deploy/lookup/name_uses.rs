@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use compact_str::CompactString;
 use dashmap::DashMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keys::is_custom_resource;
 use crate::deploy::units::Unit;
@@ -21,6 +21,8 @@ pub struct NameUses {
     words: OnceLock<FxHashMap<CompactString, Word>>,
     /// The answers of `is_referred_to`, by the unit's position and the object's origin and name.
     referred_to: OnceLock<DashMap<(usize, Span, CompactString), bool>>,
+    /// The names that operators may give their workloads, by the unit's position.
+    operators_names: OnceLock<DashMap<usize, FxHashSet<String>>>,
 }
 
 #[derive(Default)]
@@ -57,6 +59,24 @@ impl NameUses {
             .get_or_init(DashMap::new)
             .entry(key)
             .or_insert_with(|| unit.objects().iter().any(refers))
+    }
+
+    /// Tells whether the name joins the kind and the name of a custom resource in the unit, in
+    /// either order. That is how operators name the workloads that they make.
+    pub fn is_operators_name(&self, store: &Store, unit: &Unit, name: &str) -> bool {
+        let by_unit = self.operators_names.get_or_init(DashMap::new);
+        if !by_unit.contains_key(&unit.position) {
+            let mut names = FxHashSet::default();
+            let objects = unit.objects().iter().chain(unit.deferred_objects(store));
+            for resource in objects.filter(|object| is_custom_resource(object)) {
+                let kind = resource.kind_name().to_lowercase();
+                let own = resource.name().replace('-', "");
+                names.extend([format!("{kind}{own}"), format!("{own}{kind}")]);
+            }
+            by_unit.insert(unit.position, names);
+        }
+        let names = by_unit.get(&unit.position);
+        names.is_some_and(|names| names.contains(&name.replace('-', "")))
     }
 }
 

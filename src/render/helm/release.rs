@@ -74,10 +74,12 @@ pub struct DisabledWorkload {
 }
 
 impl Release {
-    /// Makes a release with no layers. It is named `release-name`, as `helm template` names one by
-    /// default.
+    /// `helm template` gives this name to a release that has none.
+    pub const DEFAULT_NAME: &str = "release-name";
+
+    /// Makes a release with no layers, and with the default name.
     pub fn new(chart: Arc<Chart>, basis: ReleaseBasis, kubernetes: Option<Version>) -> Release {
-        let name = "release-name".into();
+        let name = Release::DEFAULT_NAME.into();
         Release {
             chart,
             name,

@@ -48,7 +48,7 @@ fn check(view: &UnitView, out: &mut Drafts) {
             ),
             FaultKind::Unreadable => (
                 fault.message.clone(),
-                "pack the chart again with `helm package`",
+                "put a whole chart in its place, or remove it",
                 Error,
             ),
             FaultKind::Outside => (

@@ -171,7 +171,13 @@ fn missing_separator(lost: &str, opening_key: &str, first: Span, repeat: Span) -
 }
 
 fn draft(key: &str, first: Span, repeat: Span) -> Draft {
-    let mut draft = Draft::in_text(repeat, format!("the key `{key}` appears twice in one map"));
+    // A key that a template computes has the place of the action that prints it.
+    let message = if key.starts_with("{{") {
+        "a key that this action prints appears twice in one map".into()
+    } else {
+        format!("the key `{key}` appears twice in one map")
+    };
+    let mut draft = Draft::in_text(repeat, message);
     draft.related.push((first, "this value is dropped".into()));
     draft
         .label("this one wins")

@@ -20,7 +20,8 @@ pub static RULE: Rule = Rule {
           another kind, API group or namespace, or has nearly the same name. Second, kustomize \
           renamed the workload but not the reference to it. Third, the release switches off the \
           subchart that makes the workload. Fourth, a Rollout has taken over the target \
-          Deployment. Nothing is reported if a chart or an unread file may hold the target.",
+          Deployment. Nothing is reported if a chart or an unread file may hold the target, or if \
+          it is named after a custom resource, as `prometheus-main` is after Prometheus `main`.",
     example: &[
         "
  apiVersion: autoscaling.k8s.io/v1
@@ -208,6 +209,11 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     candidates
         .iter()
         .find_map(|candidate| describe_near_miss(neighbours, target, candidate))
+        .filter(|_| {
+            !lookup
+                .name_uses
+                .is_operators_name(store, placed.unit, target.name)
+        })
 }
 
 /// Reports a built-in kind of which another vendor has a twin, as Kruise has of the StatefulSet, if
