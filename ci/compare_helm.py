@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compare what vpalint renders from Helm charts with what the real helm renders.
 
-  ci/compare_helm.py VPALINT DIRECTORY... [--at-least PERCENT] [--faster RATIO]
+  ci/compare_helm.py VPALINT DIRECTORY... [--at-least PERCENT] [--faster RATIO] [--rounds N]
 
 Each chart below the directories is rendered with its defaults, with each ci/*.yaml, and with its
 autoscaling switches on. Both tools get the same copy, in which dependencies are taken by name from
@@ -9,12 +9,16 @@ the other charts, or dropped. `vpalint render CHART --helm-values FILE` runs wit
 
 A render agrees when both give the same autoscalers, workloads and budgets, field for field.
 "<unknown>" passes only for an annotation, or where two runs of helm differ. Needs helm and PyYAML.
+
+Only the processes are timed, and the ratio is that of the sums over all renders. With --rounds, all
+are timed several times, and the middle ratio is given with the range.
 """
 
 import argparse
 import json
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -106,24 +110,46 @@ def fields(objects: list[Any]) -> Fields:
     return {path: value for path, value in found.items() if not path.endswith(".metadata.namespace")}
 
 
-def helm(chart: Path, values: Path) -> Fields | None:
-    command = ["helm", "template", str(chart), "--values", str(values), "--skip-schema-validation"]
-    run = subprocess.run(
-        [*command, "--kube-version=1.34.0", "--api-versions", ",".join(SERVED)], capture_output=True, check=False
-    )
+def helm_command(chart: Path) -> list[str]:
+    capabilities = ["--kube-version=1.34.0", "--api-versions", ",".join(SERVED)]
+    return ["helm", "template", str(chart), "--skip-schema-validation", *capabilities]
+
+
+def vpalint_command(binary: Path, path: Path) -> list[str]:
+    return [str(binary.resolve()), "render", str(path), "--kubernetes-version", "1.34.0"]
+
+
+def helm(command: list[str]) -> Fields | None:
+    run = subprocess.run(command, capture_output=True, check=False)
     try:
         return None if run.returncode else fields(list(yaml.load_all(run.stdout, Loader)))
     except yaml.YAMLError:
         return None
 
 
-def vpalint(binary: str, chart: Path, values: Path) -> Fields:
-    command = [binary, "render", str(chart), "--helm-values", str(values), "--kubernetes-version", "1.34.0"]
+def vpalint(command: list[str]) -> Fields:
     try:
         run = subprocess.run(command, capture_output=True, check=False, env={"PATH": ""}, timeout=20)
         return fields([item for unit in json.loads(run.stdout).values() for item in unit])
     except (subprocess.TimeoutExpired, ValueError) as error:
         return {"(no usable output)": repr(error)}
+
+
+def seconds(command: list[str]) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)
+    return time.perf_counter() - start
+
+
+def with_range(ratios: list[float]) -> str:
+    return f"{statistics.median(ratios):.1f}x" + (f" ({min(ratios):.1f} to {max(ratios):.1f})" if ratios[1:] else "")
+
+
+def top_charts(directory: Path) -> tuple[list[Path], dict[str, Path]]:
+    """The charts that lie in no other chart, and all charts by their names."""
+    charts = sorted(path.parent for path in directory.rglob("Chart.yaml"))
+    by_name = {str(read(chart / "Chart.yaml").get("name")): chart for chart in charts}
+    return [chart for chart in charts if not set(chart.parents) & set(charts)], by_name
 
 
 def differences(ours: Fields, theirs: Fields, again: Fields) -> Iterator[str]:
@@ -142,38 +168,37 @@ def main() -> int:
     parser.add_argument("directories", nargs="+", type=Path)
     parser.add_argument("--at-least", type=float, default=100, metavar="PERCENT")
     parser.add_argument("--faster", type=float, default=0, metavar="RATIO")
+    parser.add_argument("--rounds", type=int, default=1, metavar="N")
     args = parser.parse_args()
 
     renders = agreed = autoscaled = 0
-    seconds = {"helm": 0.0, "vpalint": 0.0}
+    their_seconds, our_seconds = [0.0] * args.rounds, [0.0] * args.rounds
     for directory in args.directories:
-        charts = sorted(path.parent for path in directory.rglob("Chart.yaml"))
-        by_name = {str(read(chart / "Chart.yaml").get("name")): chart for chart in charts}
-        for chart in (chart for chart in charts if not set(chart.parents) & set(charts)):
+        charts, by_name = top_charts(directory)
+        for chart in charts:
             with tempfile.TemporaryDirectory() as work:
                 copy = Path(work, "chart")
                 prepare(chart, copy, by_name)
                 for values in value_files(copy, Path(work)):
-                    if not (theirs := helm(copy, values)):
+                    their_command = [*helm_command(copy), "--values", str(values)]
+                    our_command = [*vpalint_command(args.binary, copy), "--helm-values", str(values)]
+                    if not (theirs := helm(their_command)):
                         continue
-                    start = time.perf_counter()
-                    again = helm(copy, values) or {}
-                    middle = time.perf_counter()
-                    ours = vpalint(str(args.binary.resolve()), copy, values)
-                    seconds["helm"] += middle - start
-                    seconds["vpalint"] += time.perf_counter() - middle
-                    difference = next(differences(ours, theirs, again), None)
+                    difference = next(differences(vpalint(our_command), theirs, helm(their_command) or {}), None)
+                    for index in range(args.rounds):
+                        their_seconds[index] += seconds(their_command)
+                        our_seconds[index] += seconds(our_command)
                     if difference:
                         print(f"{chart} with {values.name}: {difference}", flush=True)
                     renders, agreed = renders + 1, agreed + (difference is None)
                     autoscaled += any(path.split("/")[0] in AUTOSCALERS for path in theirs)
     if not renders:
         parser.error("helm rendered no chart")
-    share, ratio = 100 * agreed / renders, seconds["helm"] / seconds["vpalint"]
-    print(
-        f"{agreed}/{renders} renders agree ({share:.1f}%; {autoscaled} hold an autoscaler), {ratio:.1f}x helm's speed"
-    )
-    return int(share < args.at_least or ratio < args.faster)
+    share = 100 * agreed / renders
+    ratios = [slow / fast for slow, fast in zip(their_seconds, our_seconds, strict=True)]
+    agreement = f"{agreed}/{renders} renders agree ({share:.1f}%; {autoscaled} hold an autoscaler)"
+    print(f"{agreement}, {with_range(ratios)} helm's speed")
+    return int(share < args.at_least or statistics.median(ratios) < args.faster)
 
 
 if __name__ == "__main__":
