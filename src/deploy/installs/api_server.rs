@@ -23,6 +23,9 @@ pub fn files_enabling_scale_to_zero(store: &Store, workspace: &Workspace) -> Vec
         .files_with_cluster_settings
         .iter()
         .copied()
-        .filter(|&id| store.file(id).source.text.lines().any(enables))
+        .filter(|&id| {
+            let text = &store.file(id).source.text;
+            text.contains(SCALE_TO_ZERO_GATE) && text.lines().any(enables)
+        })
         .collect()
 }

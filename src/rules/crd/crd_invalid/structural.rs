@@ -175,7 +175,10 @@ fn check_field(schema: &Node, is_root: bool, has_history: bool, validator: &mut 
     }
     extensions::check_markers(schema, validator);
     // Defaults and CEL rules are checked only if the schema is fully known and has no other error.
-    if validator.out.len() == before && !schema.holds_unknown() {
+    let has_either = ["default", "x-kubernetes-validations"]
+        .iter()
+        .any(|key| schema.get(key).is_some());
+    if has_either && validator.out.len() == before && !schema.holds_unknown() {
         extensions::check_default(schema, validator);
         extensions::check_cel_rules(schema, is_root, has_history, validator);
     }
@@ -241,13 +244,16 @@ fn branches_of(schema: &Node) -> impl Iterator<Item = &Node> {
 /// Checks that the branches only check values. An `anyOf` of just the types integer and string is
 /// exempt.
 fn check_branches(schema: &Node, validator: &mut Validator) {
+    let mut pending: Vec<&Node> = branches_of(schema).collect();
+    if pending.is_empty() {
+        return;
+    }
     let int_or_string = serde_json::json!([{"type": "integer"}, {"type": "string"}]);
     let exempt = [Some(schema), schema.items_at("allOf").first()].map(|holder| {
         holder?
             .get("anyOf")
             .filter(|any_of| any_of.holds_unknown() || any_of.to_json() == int_or_string)
     });
-    let mut pending: Vec<&Node> = branches_of(schema).collect();
     while let Some(branch) = pending.pop() {
         if exempt
             .iter()
