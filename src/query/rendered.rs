@@ -2,14 +2,16 @@
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
+
 use crate::check::{Checker, Secrets, notes};
 use crate::deploy::Unit;
+use crate::load::Store;
 use crate::model::Object;
 
 /// Gives each unit's title with its objects. The values of Secrets are hidden in them.
 pub fn rendered_units(checker: &Checker) -> Vec<(String, Vec<Cow<'_, Object>>)> {
     let store = &checker.context.store;
-    let mut secrets = Secrets::new(store);
     let mut units = Vec::new();
     for input in &checker.inputs {
         // A user who names a chart wants its releases, and not its values files as loose manifests.
@@ -28,18 +30,32 @@ pub fn rendered_units(checker: &Checker) -> Vec<(String, Vec<Cow<'_, Object>>)> 
                     .as_ref()
                     .is_none_or(|readers| readers[unit.position])
         };
-        for unit in input.workspace.render_where(store, is_wanted) {
-            let objects: Vec<_> = unit
-                .objects()
-                .iter()
-                .chain(unit.deferred_objects(store))
-                .filter(|object| object.is_manifest())
-                .map(|object| secrets.hidden(unit, object))
-                .collect();
+        let wanted = input.workspace.render_where(store, is_wanted);
+        let objects_by_unit: Vec<_> = wanted
+            .par_iter()
+            .map_init(
+                || Secrets::new(store),
+                |secrets, unit| shown_objects(store, secrets, unit),
+            )
+            .collect();
+        for (unit, objects) in wanted.into_iter().zip(objects_by_unit) {
             if unit.is_root() || !objects.is_empty() {
                 units.push((notes::title(&checker.context, unit), objects));
             }
         }
     }
     units
+}
+
+fn shown_objects<'a>(
+    store: &'a Store,
+    secrets: &mut Secrets,
+    unit: &'a Unit,
+) -> Vec<Cow<'a, Object>> {
+    unit.objects()
+        .iter()
+        .chain(unit.deferred_objects(store))
+        .filter(|object| object.is_manifest())
+        .map(|object| secrets.hidden(unit, object))
+        .collect()
 }

@@ -16,6 +16,7 @@ mod missing_schemas;
 mod outcome;
 mod pretty;
 pub mod reference;
+mod rendered;
 pub mod rightsize;
 mod sarif;
 mod summary;
@@ -29,6 +30,7 @@ use std::io;
 
 use codespan_reporting::term::termcolor::WriteColor;
 pub use markdown::code;
+pub use rendered::write_rendered;
 pub use summary::{closing_note, summary};
 pub use text::line;
 pub use view::{View, write_json};

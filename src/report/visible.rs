@@ -21,15 +21,24 @@ pub fn visible(text: &str) -> String {
 /// escapes. Such characters occur only inside strings.
 pub fn escaped_json(json: &str) -> String {
     let mut shown = String::with_capacity(json.len());
-    for character in json.chars() {
-        if character != '\n' && is_active(character, &shown) {
-            write!(shown, "\\u{:04x}", u32::from(character))
-                .expect("writing to a String cannot fail");
-        } else {
-            shown.push(character);
+    let mut copied = 0;
+    // JSON has already escaped the control characters below the space.
+    let may_start_active = |&(_, byte): &(usize, u8)| matches!(byte, b'[' | 0x7f | 0xc0..);
+    for (at, _) in json.bytes().enumerate().filter(may_start_active) {
+        if let Some(character) = json[at..].chars().next()
+            && is_active(character, &json[..at])
+        {
+            write!(
+                shown,
+                "{}\\u{:04x}",
+                &json[copied..at],
+                u32::from(character)
+            )
+            .expect("writing to a String cannot fail");
+            copied = at + character.len_utf8();
         }
     }
-    shown
+    shown + &json[copied..]
 }
 
 /// Tells whether a terminal or a CI log would act on the character when it follows `before`.

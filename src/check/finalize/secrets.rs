@@ -29,18 +29,12 @@ pub struct Secrets<'a> {
     store: &'a Store,
     /// The text that rendering has put into a Secret, wherever it is written.
     rendered: FxHashMap<FileId, Vec<Range<usize>>>,
-    files: FxHashMap<FileId, SecretFile>,
+    /// The byte ranges of each file's secret text. They are sorted, and no two of them touch.
+    ranges: FxHashMap<FileId, Vec<Range<usize>>>,
+    /// Each file with an asterisk for each byte of secret text, or `None` if it has no such text.
+    masked: FxHashMap<FileId, Option<Arc<SourceFile>>>,
     /// The strings that each unit takes from Secrets, by the address of the unit.
     words: FxHashMap<usize, Arc<[String]>>,
-}
-
-#[derive(Default)]
-struct SecretFile {
-    /// The byte ranges of the secret text. They are sorted, and no two of them touch.
-    ranges: Vec<Range<usize>>,
-    /// The file with an asterisk for each byte of secret text. This is `None` if the file has no
-    /// such text.
-    masked: Option<Arc<SourceFile>>,
 }
 
 impl<'a> Secrets<'a> {
@@ -49,7 +43,8 @@ impl<'a> Secrets<'a> {
         Secrets {
             store,
             rendered: FxHashMap::default(),
-            files: FxHashMap::default(),
+            ranges: FxHashMap::default(),
+            masked: FxHashMap::default(),
             words: FxHashMap::default(),
         }
     }
@@ -123,27 +118,28 @@ impl<'a> Secrets<'a> {
         }
     }
 
-    fn file(&mut self, id: FileId) -> &SecretFile {
-        self.files.entry(id).or_insert_with(|| {
+    fn ranges_in(&mut self, id: FileId) -> &[Range<usize>] {
+        self.ranges.entry(id).or_insert_with(|| {
             let file = self.store.file(id);
             let mut found = secret_text::ranges_in(file);
             found.extend(self.rendered.remove(&id).unwrap_or_default());
-            // An excerpt hides other passwords too, but a finding at one keeps its details.
-            let mut hidden = password_ranges(&file.source);
-            if hidden.is_empty() {
-                return SecretFile::new(&file.source, found);
-            }
-            hidden.extend_from_slice(&found);
-            SecretFile {
-                masked: SecretFile::new(&file.source, hidden).masked,
-                ..SecretFile::new(&file.source, found)
-            }
+            joined(&file.source.text, found)
         })
     }
 
     /// Gives the file with its secret text masked, or `None` if it has no such text.
     pub fn masked(&mut self, id: FileId) -> Option<Arc<SourceFile>> {
-        self.file(id).masked.clone()
+        if let Some(known) = self.masked.get(&id) {
+            return known.clone();
+        }
+        let source = &self.store.file(id).source;
+        // An excerpt hides other passwords too, but a finding at one keeps its details.
+        let mut hidden = password_ranges(source);
+        hidden.extend_from_slice(self.ranges_in(id));
+        let hidden = joined(&source.text, hidden);
+        let masked = (!hidden.is_empty()).then(|| Arc::new(with_asterisks(source, &hidden)));
+        self.masked.insert(id, masked.clone());
+        masked
     }
 
     /// Tells whether the span overlaps secret text.
@@ -151,7 +147,7 @@ impl<'a> Secrets<'a> {
         if span.is_nowhere() {
             return false;
         }
-        let ranges = &self.file(span.file).ranges;
+        let ranges = self.ranges_in(span.file);
         let next = ranges.get(ranges.partition_point(|range| range.end <= span.start as usize));
         next.is_some_and(|range| range.start < (span.end as usize).max(span.start as usize + 1))
     }
@@ -256,7 +252,7 @@ impl<'a> Secrets<'a> {
             }
             let with_login = scalar
                 .text()
-                .filter(|text| !credential_ranges(text).is_empty())?;
+                .filter(|text| text.contains('@') && !credential_ranges(text).is_empty())?;
             Some(Node::string(without_credentials(with_login), scalar.span))
         };
         match object.node.rewrite(hide) {
@@ -269,43 +265,36 @@ impl<'a> Secrets<'a> {
     }
 }
 
-impl SecretFile {
-    fn new(source: &SourceFile, mut found: Vec<Range<usize>>) -> SecretFile {
-        found.retain(|range| !range.is_empty() && source.text.get(range.clone()).is_some());
-        if found.is_empty() {
-            return SecretFile::default();
-        }
-        found.sort_by_key(|range| range.start);
-        let mut ranges: Vec<Range<usize>> = Vec::new();
-        for range in found {
-            match ranges.last_mut().filter(|last| last.end >= range.start) {
-                Some(last) => last.end = last.end.max(range.end),
-                None => ranges.push(range),
-            }
-        }
-        // The mask keeps every offset and every line where it was.
-        let mut text = String::with_capacity(source.text.len());
-        for range in &ranges {
-            text += &source.text[text.len()..range.start];
-            let mask = |byte: u8| {
-                if byte.is_ascii_whitespace() {
-                    char::from(byte)
-                } else {
-                    '*'
-                }
-            };
-            text.extend(source.text[range.clone()].bytes().map(mask));
-        }
-        text += &source.text[text.len()..];
-        SecretFile {
-            ranges,
-            masked: Some(Arc::new(SourceFile::new(
-                source.path.clone(),
-                text,
-                source.origin,
-            ))),
+/// Sorts the ranges of a text, and joins those that touch.
+fn joined(text: &str, mut found: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    found.retain(|range| !range.is_empty() && text.get(range.clone()).is_some());
+    found.sort_by_key(|range| range.start);
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    for range in found {
+        match ranges.last_mut().filter(|last| last.end >= range.start) {
+            Some(last) => last.end = last.end.max(range.end),
+            None => ranges.push(range),
         }
     }
+    ranges
+}
+
+/// Masks the ranges, and keeps every offset and every line where it was.
+fn with_asterisks(source: &SourceFile, ranges: &[Range<usize>]) -> SourceFile {
+    let mask = |byte: u8| {
+        if byte.is_ascii_whitespace() {
+            char::from(byte)
+        } else {
+            '*'
+        }
+    };
+    let mut text = String::with_capacity(source.text.len());
+    for range in ranges {
+        text += &source.text[text.len()..range.start];
+        text.extend(source.text[range.clone()].bytes().map(mask));
+    }
+    text += &source.text[text.len()..];
+    SourceFile::new(source.path.clone(), text, source.origin)
 }
 
 /// Gives the span of the value from which a template computed the scalar.
