@@ -66,8 +66,12 @@ impl Templates<'_> {
         range: Range<usize>,
         observed: &mut Observed,
     ) -> Result<Output, Unrendered> {
-        // Empty lines in place of the earlier text keep every offset.
-        let text = "\n".repeat(range.start) + &self.store.file(file).source.text[range.clone()];
+        // A comment in place of the earlier text keeps every offset, and gives no output to read.
+        let padding = match range.start.checked_sub("{{/**/}}".len()) {
+            Some(length) => ["{{/*", &" ".repeat(length), "*/}}"].concat(),
+            None => "\n".repeat(range.start),
+        };
+        let text = padding + &self.store.file(file).source.text[range.clone()];
         let at = Span::new(file, range.start..range.start);
         let template = TemplateText {
             text: &text,

@@ -11,9 +11,9 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::nested::releases_of;
+use super::parts::{DEFAULT_ENVIRONMENT, Parts};
 use super::reader::{MOST_STEPS, Reader};
 use super::release::PlannedRelease;
-use super::state::DEFAULT_ENVIRONMENT;
 use crate::load::Store;
 use crate::render::helm::UNKNOWN_MARK;
 use crate::render::{Cause, Unrendered};
@@ -35,6 +35,7 @@ pub struct Deployment {
 struct Search<'a> {
     store: &'a Store,
     steps_left: Cell<usize>,
+    parts: Parts,
     /// Each name, with the helmfiles that define it.
     definitions: IndexMap<String, Vec<FileId>>,
     deployment: Deployment,
@@ -44,6 +45,7 @@ pub fn read_all(store: &Store, entry: FileId) -> Deployment {
     let mut search = Search {
         store,
         steps_left: Cell::new(MOST_STEPS),
+        parts: Parts::default(),
         definitions: IndexMap::new(),
         deployment: Deployment::default(),
     };
@@ -85,7 +87,12 @@ pub fn read_all(store: &Store, entry: FileId) -> Deployment {
         deployment
             .unread
             .retain(|why| why.cause != Cause::PastBound);
-        let reader = Reader::new(store, DEFAULT_ENVIRONMENT, &search.steps_left);
+        let reader = Reader::new(
+            store,
+            DEFAULT_ENVIRONMENT,
+            &search.steps_left,
+            &search.parts,
+        );
         let exhausted = reader.spend(0, Span::new(entry, 0..0));
         deployment.unread.extend(exhausted.err());
     }
@@ -96,7 +103,7 @@ pub fn read_all(store: &Store, entry: FileId) -> Deployment {
 impl Search<'_> {
     /// Adds what a helmfile deploys in one environment. Gives false if it lacks the environment.
     fn read(&mut self, helmfile: FileId, name: &str) -> bool {
-        let mut reader = Reader::new(self.store, name, &self.steps_left);
+        let mut reader = Reader::new(self.store, name, &self.steps_left, &self.parts);
         let releases = releases_of(&mut reader, helmfile);
         let is_defined = releases.is_some();
         add_definitions(&mut self.definitions, &reader);
@@ -119,7 +126,7 @@ impl Search<'_> {
         if !self.deployment.files.iter().any(uses_name) {
             return;
         }
-        let mut reader = Reader::new(self.store, PROBE, &self.steps_left);
+        let mut reader = Reader::new(self.store, PROBE, &self.steps_left, &self.parts);
         let accepts_any_name = releases_of(&mut reader, entry).is_some();
         add_definitions(&mut self.definitions, &reader);
         if !accepts_any_name {

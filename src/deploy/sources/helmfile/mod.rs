@@ -11,6 +11,7 @@ mod environments;
 mod fields;
 mod merge;
 mod nested;
+mod parts;
 mod patches;
 mod reader;
 mod release;

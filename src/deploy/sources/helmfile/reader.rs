@@ -9,6 +9,7 @@ use globset::Glob;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use super::parts::Parts;
 use crate::load::Store;
 use crate::render::helmfile::{Observed, Output, TemplateData, Templates};
 use crate::render::{Cause, Unrendered, find_fetched_file, load_file};
@@ -28,6 +29,7 @@ pub struct Reader<'a> {
     pub store: &'a Store,
     pub environment_name: &'a str,
     steps_left: &'a Cell<usize>,
+    pub parts: &'a Parts,
     pub unread: Vec<Unrendered>,
     /// The files that shape what is being read. Whoever finishes a helmfile or a release takes its
     /// files off again.
@@ -40,11 +42,17 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(store: &'a Store, environment_name: &'a str, steps_left: &'a Cell<usize>) -> Self {
+    pub fn new(
+        store: &'a Store,
+        environment_name: &'a str,
+        steps_left: &'a Cell<usize>,
+        parts: &'a Parts,
+    ) -> Self {
         Reader {
             store,
             environment_name,
             steps_left,
+            parts,
             unread: Vec::new(),
             shaping_files: IndexSet::default(),
             all_files: FxHashSet::default(),

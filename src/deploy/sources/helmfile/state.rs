@@ -8,13 +8,13 @@ use std::path::Path;
 
 use super::environment::Environment;
 use super::fields::{joined, list_of, map_of};
+use super::parts::DEFAULT_ENVIRONMENT;
 use super::reader::{Reader, is_template};
 use crate::render::helmfile::{is_open, with_words_as_strings};
 use crate::render::{Cause, Unrendered};
 use crate::source::{FileId, Span};
 use crate::yaml::Node;
 
-pub const DEFAULT_ENVIRONMENT: &str = "default";
 /// How deep bases may have bases. This also ends a cycle of them.
 const MOST_BASE_LEVELS: usize = 4;
 
@@ -65,7 +65,7 @@ fn read_parts(
     let mut spec = Node::empty_map(Span::new(file, 0..0));
     let inherited = setting.inherited.cloned();
     let mut environment = inherited.unwrap_or_else(|| Environment::new(name));
-    let parts = split_parts(&reader.store.file(file).source.text);
+    let parts = reader.parts.ranges(reader.store, file);
     for (index, range) in parts.iter().enumerate() {
         let context = environment.with_values(setting.overrides);
         let own = read_part_twice(reader, file, range, setting, &context, level)?;
@@ -98,21 +98,6 @@ fn lacks_environment(spec: &Node, name: &str) -> bool {
         && !spec.get("environments").is_some_and(may_define)
 }
 
-fn split_parts(text: &str) -> Vec<Range<usize>> {
-    let mut parts = Vec::new();
-    let mut start = 0;
-    let mut offset = 0;
-    for line in text.split_inclusive('\n') {
-        if offset > start && matches!(line, "---\n" | "---\r\n") {
-            parts.push(start..offset);
-            start = offset + line.len();
-        }
-        offset += line.len();
-    }
-    parts.push(start..text.len());
-    parts
-}
-
 /// Reads a part. Before version 1, helmfile rendered each part twice, so that it could use the
 /// values that it defines itself. A part that lacks a value is read that way.
 fn read_part_twice(
@@ -124,7 +109,7 @@ fn read_part_twice(
     level: usize,
 ) -> Result<Node, Unrendered> {
     let earlier = reader.unread.len();
-    let first = read_part(reader, file, range.clone(), setting.directory, context)?;
+    let first = read_part(reader, file, range.clone(), setting, context)?;
     let lacks_value = |why: &Unrendered| why.cause == Cause::HelmfileStops;
     if !reader.unread[earlier..].iter().any(lacks_value) {
         return Ok(first);
@@ -133,7 +118,7 @@ fn read_part_twice(
     let own_context = context.after(reader, &part, setting.directory);
     reader.unread.truncate(earlier);
     let own_context = own_context.with_values(setting.overrides);
-    read_part(reader, file, range.clone(), setting.directory, &own_context)
+    read_part(reader, file, range.clone(), setting, &own_context)
 }
 
 /// Gives the top-level map of one part.
@@ -141,18 +126,24 @@ fn read_part(
     reader: &mut Reader,
     id: FileId,
     range: Range<usize>,
-    directory: &Path,
+    setting: Setting,
     context: &Environment,
 ) -> Result<Node, Unrendered> {
     let start = Span::new(id, range.start..range.start);
     reader.spend(1, start)?;
+    let key = (setting.helmfile, start);
+    if let Some(spec) = reader.parts.kept(key, reader.environment_name) {
+        return Ok(spec);
+    }
     let file = reader.store.file(id);
     let is_named_as_template = is_template(&file.source.path);
     // HELMFILE_RENDER_YAML makes a template of every helmfile, as all were before version 1. A file
     // that is no YAML as it stands, or that escapes an action, relies on that.
     let needs_rendering = || file.content().is_template || file.source.text.contains("{{`{{");
-    let documents = if is_named_as_template || needs_rendering() {
-        let output = reader.render(id, range, directory, &context.template_data());
+    let is_rendered = is_named_as_template || needs_rendering();
+    let is_fixed = !is_rendered || !file.source.text[range.clone()].contains("{{");
+    let documents = if is_rendered {
+        let output = reader.render(id, range, setting.directory, &context.template_data());
         let output = output.map_err(|why| match why.is_broken() && !is_named_as_template {
             // The file may be a template of some other tool.
             true => Unrendered::new(Cause::Template, why.span),
@@ -172,6 +163,9 @@ fn read_part(
     for root in documents.iter().filter(|root| !root.is_null()) {
         check_shape(root)?;
         add_spec(&mut spec, &with_words_as_strings(root), Lists::Append);
+    }
+    if is_fixed {
+        reader.parts.keep(key, &spec);
     }
     Ok(spec)
 }
