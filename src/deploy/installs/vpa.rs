@@ -1,7 +1,7 @@
 //! Finds where the repository installs the VPA. An install tells which release runs, and with which
 //! flags and feature gates.
 
-use super::vpa_release::{of_argo, of_flux, of_kustomize, of_umbrella};
+use super::vpa_release::{ChartSources, of_argo, of_flux, of_kustomize, of_umbrella};
 use crate::deploy::units::{Unit, UnitKind, Workspace};
 use crate::load::Store;
 use crate::model::{Install, Kind, Object, VpaChart, VpaRelease, argo_application};
@@ -11,11 +11,15 @@ use crate::render::Cause;
 pub fn vpa_installs<'a>(store: &Store, workspace: &'a Workspace) -> Vec<(&'a Unit, Install)> {
     let units = &workspace.units_with_installs(store);
     let is_source = |object: &&Object| object.group() == "source.toolkit.fluxcd.io";
-    let sources: Vec<&Object> = units
+    let mut sources = ChartSources::default();
+    for source in units
         .iter()
         .flat_map(|unit| unit.objects())
         .filter(is_source)
-        .collect();
+    {
+        let id = (source.kind_name(), source.name());
+        sources.entry(id).or_insert(&source.node);
+    }
     let mut found = Vec::new();
     // The values of an umbrella chart, a HelmRelease or an Application say more than the
     // Deployments that they render.

@@ -2,6 +2,8 @@
 //!
 //! The chart itself is usually remote, so its values are all that tells how the VPA is configured.
 
+use rustc_hash::FxHashMap;
+
 use crate::load::Store;
 use crate::model::{Object, VpaChart, VpaRelease};
 use crate::render::load_parsed_file;
@@ -23,17 +25,17 @@ fn identify_release(
     Some(VpaRelease::new(chart, version, name.span))
 }
 
-/// Reads a HelmRelease. `sources` are the Flux objects that may say where its chart comes from.
-pub fn of_flux(object: &Object, sources: &[&Object]) -> Option<VpaRelease> {
+/// The Flux objects that may say where a chart comes from, by their kind and name.
+pub type ChartSources<'a> = FxHashMap<(&'a str, &'a str), &'a Node>;
+
+/// Reads a HelmRelease.
+pub fn of_flux<'a>(object: &'a Object, sources: &ChartSources<'a>) -> Option<VpaRelease> {
     let spec = object.node.get("spec")?;
-    let source = |reference: &Node| {
-        let is_named = |source: &&&Object| {
-            reference.str_at("kind") == Some(source.kind_name())
-                && reference.str_at("name") == Some(source.name())
-        };
-        sources.iter().find(is_named).map(|source| &source.node)
+    let source = |reference: &'a Node| {
+        let id = (reference.str_at("kind")?, reference.str_at("name")?);
+        sources.get(&id).copied()
     };
-    let of_chart = |chart: &Node| {
+    let of_chart = |chart: &'a Node| {
         let reference = chart.get("sourceRef");
         // Where the repository is out of sight, its name often tells the publisher.
         let named = reference

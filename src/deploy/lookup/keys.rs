@@ -13,6 +13,8 @@ use crate::yaml::Node;
 pub enum IndexKey<'a> {
     /// Autoscalers and HTTPScaledObjects, by the name of their target.
     AutoscalerOf(&'a str),
+    /// HTTPScaledObjects, by the name of their target.
+    HttpScalerOf(&'a str),
     /// Horizontal scalers whose target is a placeholder, or has an error.
     ScalerOfUnknownTarget,
     /// Workloads whose name is a placeholder.
@@ -99,6 +101,7 @@ pub fn keys_of(object: &Object, with_labels: bool) -> Vec<IndexKey<'_>> {
             add_names(object, &mut keys);
             let target = HttpScaler::of(object).and_then(|scaler| scaler.target_name.text());
             keys.extend(target.map(IndexKey::AutoscalerOf));
+            keys.extend(target.map(IndexKey::HttpScalerOf));
         }
         _ => {}
     }

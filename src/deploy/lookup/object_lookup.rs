@@ -47,12 +47,13 @@ impl<'a> ObjectLookup<'a> {
         is_wanted: impl Fn(&UnitObject<'a>) -> bool + Copy,
     ) -> impl Iterator<Item = UnitObject<'a>> {
         // The same placeholder stands for the same name only within one unit.
-        let is_literal = !matches!(key, IndexKey::AutoscalerOf(name) | IndexKey::Named(name) if is_placeholder(name));
+        let is_literal = !matches!(key, IndexKey::AutoscalerOf(name) | IndexKey::HttpScalerOf(name) | IndexKey::Named(name) if is_placeholder(name));
         let candidates =
             self.objects
                 .candidates(from, from.shared_scope().filter(|_| is_literal), key);
         let in_other_units = self
             .bounded(from, Search::Related, candidates)
+            .filter(move |other| other.object.origin() != from.object.origin())
             .filter(move |other| is_wanted(other) && self.objects.meets_across_units(from, *other));
         self.objects
             .in_unit(from, key)
@@ -87,6 +88,16 @@ impl<'a> ObjectLookup<'a> {
         is_wanted: impl Fn(&UnitObject<'a>) -> bool + Copy,
     ) -> impl Iterator<Item = UnitObject<'a>> {
         self.deployed_with(from, IndexKey::AutoscalerOf(name), is_wanted)
+    }
+
+    /// Finds the HTTPScaledObjects whose target has this name.
+    pub fn http_scalers_of(
+        &self,
+        from: UnitObject<'a>,
+        name: &'a str,
+        is_wanted: impl Fn(&UnitObject<'a>) -> bool + Copy,
+    ) -> impl Iterator<Item = UnitObject<'a>> {
+        self.deployed_with(from, IndexKey::HttpScalerOf(name), is_wanted)
     }
 
     /// Tells whether the unit of `from` has a horizontal scaler whose target is not known.

@@ -13,7 +13,7 @@ pub fn http_scalers<'a>(neighbours: &Neighbours<'a>) -> Vec<HttpScaler<'a>> {
         HttpScaler::of(other.object).is_some_and(|scaler| scaler.scales(&target))
     };
     let lookup = neighbours.lookup;
-    let found = lookup.autoscalers_of(neighbours.placed, target.name, has_target);
+    let found = lookup.http_scalers_of(neighbours.placed, target.name, has_target);
     lookup
         .bounded(neighbours.placed, Search::Partners, found)
         .filter_map(|other| HttpScaler::of(other.object))

@@ -59,6 +59,7 @@ pub fn read<'a>(context: &'a Context<'a>, id: FileId, found: &mut Found) {
         make.variables
             .set("MAKE", TracedText::computed("make", context.span));
         make.read_file(shell, id);
+        make.variables.share();
         make.run_all(shell);
     });
 }

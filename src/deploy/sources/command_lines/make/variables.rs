@@ -25,8 +25,10 @@ enum Value {
 #[derive(Clone, Default)]
 pub struct Variables {
     values: BTreeMap<String, Rc<Value>>,
+    /// These lie below `values`. Each target gets a copy of the variables, and all share these.
+    shared: Rc<BTreeMap<String, Rc<Value>>>,
     /// The variables that recipes get in their environment. An empty name stands for all.
-    exported: BTreeSet<String>,
+    exported: Rc<BTreeSet<String>>,
     /// The variables that are being expanded, and so cannot be used.
     expanding: Vec<String>,
 }
@@ -37,6 +39,15 @@ impl Variables {
         self.clone()
     }
 
+    /// Makes copies cheap. Call it once, after the last branch of the Makefile.
+    pub fn share(&mut self) {
+        self.shared = std::mem::take(&mut self.values).into();
+    }
+
+    fn get(&self, name: &str) -> Option<&Rc<Value>> {
+        self.values.get(name).or_else(|| self.shared.get(name))
+    }
+
     pub fn set(&mut self, name: &str, value: TracedText) {
         self.values
             .insert(name.into(), Rc::new(Value::Expanded(value)));
@@ -45,9 +56,9 @@ impl Variables {
     pub fn assign(&mut self, shell: &mut Shell, assignment: &Assignment) {
         let Assignment { name, value, .. } = assignment;
         if assignment.is_exported {
-            self.exported.insert(name.clone());
+            Rc::make_mut(&mut self.exported).insert(name.clone());
         }
-        let earlier = self.values.get(name).cloned();
+        let earlier = self.get(name).cloned();
         let value = match assignment.operator.as_str() {
             "" => return,
             "?=" if earlier.is_some() => return,
@@ -85,7 +96,7 @@ impl Variables {
                 self.set(&name, shell.unknowns.depending_on(question, &name, span));
             }
         }
-        self.exported.extend(other.exported);
+        Rc::make_mut(&mut self.exported).extend(other.exported.iter().cloned());
     }
 
     /// Gives the shell those exported variables that `script` names.
@@ -95,7 +106,7 @@ impl Variables {
             .as_str()
             .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
         {
-            if self.values.contains_key(name) && (exports_all || self.exported.contains(name)) {
+            if self.get(name).is_some() && (exports_all || self.exported.contains(name)) {
                 let value = self.value(shell, name, script.span().unwrap_or(shell.context.span));
                 shell.set_variable(name, value);
             }
@@ -103,7 +114,7 @@ impl Variables {
     }
 
     pub fn value(&mut self, shell: &mut Shell, name: &str, span: Span) -> TracedText {
-        let value = self.values.get(name).cloned();
+        let value = self.get(name).cloned();
         let Some(value) = value.filter(|_| !self.expanding.iter().any(|outer| outer == name))
         else {
             return shell.variable(name, span);
