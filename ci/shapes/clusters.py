@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from workloads import DEPLOYMENT, HPA, write
+from workloads import DEPLOYMENT, HPA, VPA, write
 
 from shapes.parts import AUTO_VPA, FIGHTING_VPA, each, flow, joined, one_file, repository_with_chart, write_each
 from shapes.run import Run, check, shape
@@ -98,3 +98,12 @@ def apps_in_named_clusters(root: Path, size: int) -> Run:
     name_clusters(root, 5, "apps")
     write_each(root, {"apps/@/all.yaml": joined([DEPLOYMENT, HPA, AUTO_VPA])}, size)
     return check(root, 2 * size, update_mode_auto=size)
+
+
+@shape(1_000)
+def named_clusters_with_installs(root: Path, size: int) -> Run:
+    name_clusters(root, size, "clusters/c@")
+    updater = DEPLOYMENT.replace("registry.invalid/NAME", "registry.invalid/vpa-updater")
+    updater = updater.replace('["serve", "--port=8080"]', "[]")
+    write_each(root, {"clusters/c@/all.yaml": joined([updater, VPA], "web")}, size)
+    return check(root, 2 * size, install_replicas_without_leader=size)

@@ -90,3 +90,22 @@ def policy_in_each_overlay(root: Path, size: int) -> Run:
     }
     write_each(root, files, size)
     return check(root, size, admission_policy=size)
+
+
+@shape(2_000)
+def binding_for_each_app(root: Path, size: int) -> Run:
+    selecting = "matchResources: {objectSelector: {matchLabels: {app: app-@}}}"
+    hpa = joined([HPA.replace("metadata:\n", "metadata:\n  labels: {app: NAME}\n")])
+    one_file(root, policy("few", FEW_REPLICAS) + each(binding("app-@", "few", selecting) + hpa, size))
+    return check(root, size, admission_policy=size)
+
+
+@shape(1_000)
+def policy_in_each_named_cluster(root: Path, size: int) -> Run:
+    files = {
+        "clusters/c@/policy/all.yaml": policy("few", FEW_REPLICAS) + binding("few", "few"),
+        "clusters/c@/apps/all.yaml": joined([HPA], "web"),
+    }
+    write_each(root, files, size)
+    write(root, {".vpalint.yaml": "clusters:\n" + each("- {name: c@, paths: [clusters/c@]}\n", size)})
+    return check(root, size, admission_policy=size)
