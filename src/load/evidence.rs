@@ -171,6 +171,8 @@ impl Evidence {
             ("what a test expects", Proof::Text)
         } else if has_no_api(object) || borrows_metadata(object) {
             ("a tool's config", Proof::Text)
+        } else if is_data_of_chart(store, object) {
+            ("a chart's data", Proof::Text)
         } else if self.is_recording(store, object) {
             ("what a test has recorded from a cluster", Proof::Recording)
         } else if root.entry("$patch").is_some() {
@@ -312,6 +314,21 @@ fn borrows_metadata(object: &Object) -> bool {
         .filter(|entry| !IDENTITY_KEYS.contains(&entry.key.as_str()))
         .peekable();
     body.peek().is_some() && !body.any(|entry| is_of_object(&entry.key))
+}
+
+/// Tells whether the document has no `apiVersion`, has a kind that Kubernetes does not know, and
+/// lies in a chart. Templates read such files with `.Files`, as they do a dashboard of Perses.
+fn is_data_of_chart(store: &Store, object: &Object) -> bool {
+    let has_kind = |api: &str| {
+        api.rsplit_once('/')
+            .is_some_and(|(_, kind)| is_typo(object.kind_name(), kind))
+    };
+    let mut folders = store.path(object.origin().file).ancestors().skip(1);
+    object.api_version().is_empty()
+        && object.kind == Kind::Other
+        && object.near_miss().is_none()
+        && !SERVED_APIS.lines().any(has_kind)
+        && folders.any(|folder| store.find(&folder.join("Chart.yaml")).is_some())
 }
 
 fn is_one_of(name: &[u8], words: &[&str]) -> bool {

@@ -323,3 +323,16 @@ fn a_repeated_key_that_an_action_prints_is_not_named_after_the_action() {
         "a key that this action prints appears twice in one map"
     );
 }
+
+#[test]
+fn a_chart_may_keep_data_that_has_a_kind() {
+    let found_at = |path: &str, kind: &str| {
+        let repo = chart(&config_map("boards"), "");
+        let document = format!("kind: {kind}\nmetadata: {{name: web}}\nspec: {{title: Web}}\n");
+        repo.write(path, document);
+        rules_found(&repo, EVERY_KIND)
+    };
+    assert_eq!(found_at("web/boards/web.yaml", "Dashboard"), NOTHING);
+    assert_eq!(found_at("manifests/web.yaml", "Dashboard"), ["schema"]);
+    assert_eq!(found_at("web/extra/web.yaml", "Service"), ["schema"]);
+}
