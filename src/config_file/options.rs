@@ -256,6 +256,7 @@ impl Options {
             .map(|path| read(path, base))
             .transpose()?
             .unwrap_or_default();
+        settings.file = config_path.map(PathBuf::from);
         self.assign_to(&mut settings, GivenIn::default())?;
         settings.baseline = settings.baseline.map(|path| Disk.locate(base, &path));
         let config = &mut settings.config;

@@ -8,6 +8,8 @@ use crate::finding::Severity;
 #[derive(Clone, Default)]
 pub struct Settings {
     pub config: Config,
+    /// The config file that was read, if any.
+    pub file: Option<PathBuf>,
     pub baseline: Option<PathBuf>,
     pub fail_on: Option<Severity>,
     pub min_severity: Option<Severity>,

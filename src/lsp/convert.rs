@@ -1,11 +1,12 @@
 //! Converts findings and positions to the protocol's types. The protocol's columns count UTF-16
 //! units.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use gen_lsp_types as lsp;
+use serde_json::{Value, json};
 
 use crate::finding::{Finding, Location, Severity};
 use crate::source::SourceFile;
@@ -123,33 +124,23 @@ fn message_with_help(finding: &Finding) -> String {
     }
 }
 
-pub fn quick_fix(
-    title: String,
-    edits: &[Replacement],
-    is_preferred: bool,
-    diagnostic: lsp::Diagnostic,
-    uri_of: UriOf,
-) -> Option<lsp::CodeAction> {
-    let mut changes: HashMap<lsp::Uri, Vec<lsp::TextEdit>> = HashMap::new();
+/// Writes the edits as the protocol does. With `creates_file`, they are all in one new file.
+pub fn workspace_edit(edits: &[Replacement], creates_file: bool, uri_of: UriOf) -> Option<Value> {
+    let mut changes: BTreeMap<String, Vec<lsp::TextEdit>> = BTreeMap::new();
     for edit in edits {
         let change = lsp::TextEdit {
             range: range(&edit.source, &edit.range),
             new_text: edit.text.clone(),
         };
-        changes
-            .entry(uri_of(&edit.source.path)?)
-            .or_default()
-            .push(change);
+        let uri = uri_of(&edit.source.path)?.to_string();
+        changes.entry(uri).or_default().push(change);
     }
-    Some(lsp::CodeAction {
-        title,
-        kind: Some(lsp::CodeActionKind::QuickFix),
-        diagnostics: Some(vec![diagnostic]),
-        is_preferred: Some(is_preferred),
-        edit: Some(lsp::WorkspaceEdit {
-            changes: Some(changes),
-            ..Default::default()
-        }),
-        ..Default::default()
-    })
+    if !creates_file {
+        return Some(json!({"changes": changes}));
+    }
+    let (uri, edits) = changes.pop_first()?;
+    Some(json!({"documentChanges": [
+        {"kind": "create", "uri": uri, "options": {"ignoreIfExists": true}},
+        {"textDocument": {"uri": uri, "version": null}, "edits": edits},
+    ]}))
 }

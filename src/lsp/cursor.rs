@@ -17,7 +17,7 @@ pub struct Cursor {
     pub nodes: Vec<Node>,
     /// The nodes of the document above the object.
     pub outer: Vec<Node>,
-    /// The inline patch that the cursor is in. The object is then the one that it describes.
+    /// The patch that the cursor is in. The object is then the one that it describes.
     pub patch: Option<Patch>,
     pub is_on_key: bool,
     /// The bytes of the word under the cursor, with its quotes.
@@ -27,13 +27,26 @@ pub struct Cursor {
 
 impl Cursor {
     /// Places a cursor on the word at `offset`. Gives `None` if no word is there.
-    pub fn on_word(file: FileId, text: &str, offset: usize) -> Option<Cursor> {
-        Cursor::find(&outline::read(file, text, offset, false), offset)
+    pub fn on_word(navigator: Option<&Navigator>, text: &str, offset: usize) -> Option<Cursor> {
+        Cursor::read(navigator, text, offset, false)
     }
 
     /// Places a cursor on the word that is being typed, which may still be empty.
-    pub fn typing(file: FileId, text: &str, offset: usize) -> Option<Cursor> {
-        Cursor::find(&outline::read(file, text, offset, true), offset)
+    pub fn typing(navigator: Option<&Navigator>, text: &str, offset: usize) -> Option<Cursor> {
+        Cursor::read(navigator, text, offset, true)
+    }
+
+    fn read(
+        navigator: Option<&Navigator>,
+        text: &str,
+        offset: usize,
+        is_typing: bool,
+    ) -> Option<Cursor> {
+        let file = navigator.map_or(FileId::default(), |navigator| navigator.file);
+        let root = outline::read(file, text, offset, is_typing);
+        // Only the kustomization that lists a JSON patch says what the patch is for.
+        let of_list = navigator.filter(|_| root.is_list());
+        Cursor::in_outline(&root, offset, of_list.and_then(Navigator::patch_target))
     }
 
     /// Places a cursor on a field of a rendered object. It stands for the word at `range`, which
@@ -50,7 +63,10 @@ impl Cursor {
             nodes.push(child);
         }
         Some(Cursor {
-            object,
+            object: match object.node.str_at("apiVersion") {
+                Some(_) => object,
+                None => with_default_api_version(object.node),
+            },
             nodes,
             outer: Vec::new(),
             patch: None,
@@ -60,13 +76,18 @@ impl Cursor {
         })
     }
 
-    fn find(root: &Node, offset: usize) -> Option<Cursor> {
+    /// Places a cursor in a document that is read already. With a `target`, the whole document is
+    /// a JSON patch.
+    pub fn in_outline(root: &Node, offset: usize, target: Option<Node>) -> Option<Cursor> {
         let mut nodes = vec![root];
         let is_on_key = descend(&mut nodes, offset)?;
         let last = nodes.last()?;
         let range = if is_on_key { last.key_span } else { last.span }.range();
         let mut nodes: Vec<Node> = nodes.into_iter().cloned().collect();
-        let patch = Patch::enter(&mut nodes, is_on_key);
+        let patch = match target {
+            Some(_) => Some(Patch::of(target, &mut nodes, is_on_key)),
+            None => Patch::enter(&mut nodes, is_on_key),
+        };
         // A list, a kro graph or a chart's values can hold whole objects.
         let is_object = |node: &Node| {
             node.get("kind").is_some()
@@ -105,6 +126,19 @@ impl Cursor {
             }
         }
         navigator.instances(&self.object)
+    }
+
+    /// Gives the `target` of a patch, if the cursor is on one of its entries.
+    pub fn patch_target(&self) -> Option<&Node> {
+        let is_inside = matches!(
+            self.keys()[..],
+            [.., "patches" | "patchesJson6902", "target", _]
+        ) || (self.node().key.is_empty()
+            && matches!(
+                self.keys()[..],
+                [.., "patches" | "patchesJson6902", "target"]
+            ));
+        is_inside.then(|| self.ancestor(1))
     }
 
     /// Tells whether a key may be typed here. After a dash, a word may be a value or the first key.

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::chart::ValueAtCursor;
 use super::cursor::Cursor;
-use super::outline;
+use super::{outline, patched};
 use crate::deploy::UnitObject;
 use crate::model::{Kind, Object, Target, Trigger};
 use crate::query::{DocumentInstance, Navigator};
@@ -141,11 +141,20 @@ impl<'a> LinkAtCursor<'a> {
 
     fn definitions(&self, navigator: &Navigator<'a>) -> Vec<Span> {
         match self.link {
-            Link::Target => navigator
-                .targets(&self.instances)
-                .iter()
-                .map(|(_, target)| name_span(navigator, target.object))
-                .collect(),
+            Link::Target => {
+                // Where a template is switched off, the action in its target could name anything.
+                let is_rendered = |instance: &DocumentInstance| {
+                    Target::of(&instance.object).is_some_and(|target| !target.name.contains("{{"))
+                };
+                let mut instances = self.instances.clone();
+                if instances.iter().any(is_rendered) {
+                    instances.retain(is_rendered);
+                }
+                let targets = navigator.targets(&instances).into_iter();
+                targets
+                    .map(|(_, target)| name_span(navigator, target.object))
+                    .collect()
+            }
             Link::Container => {
                 let containers = navigator.containers(&self.instances).into_iter();
                 let named = containers.filter(|(index, _, container)| {
@@ -188,14 +197,18 @@ pub fn definitions(navigator: &Navigator, offset: usize) -> Option<Vec<Span>> {
     if let Some(value) = ValueAtCursor::in_template(navigator, text, offset) {
         return Some(distinct(value.definitions()));
     }
-    let cursor = Cursor::on_word(navigator.file, text, offset)?;
+    let cursor = Cursor::on_word(Some(navigator), text, offset)?;
     let linked = LinkAtCursor::under(navigator, &cursor);
     let mut spans = linked.map_or_else(Vec::new, |linked| linked.definitions(navigator));
     // Among a chart's values, a key leads into the chart, and a name to what it names.
     if (cursor.is_on_key || spans.is_empty())
-        && let Some(value) = ValueAtCursor::under(navigator, &cursor)
+        && let Some(value) = ValueAtCursor::under(navigator, &cursor, offset)
     {
         spans = value.definitions();
+    }
+    let is_name_of_link = Link::at(cursor.object.kind, &cursor.keys()).is_some();
+    if spans.is_empty() && !is_name_of_link {
+        spans = patched::definitions(navigator, &cursor);
     }
     Some(distinct(spans))
 }

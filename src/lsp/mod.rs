@@ -3,6 +3,7 @@
 mod actions;
 mod chart;
 mod completion;
+mod config_mistake;
 mod convert;
 mod cursor;
 mod fields;
@@ -11,9 +12,11 @@ mod links;
 mod nesting;
 mod outline;
 mod patch;
+mod patched;
 mod project;
 mod schema_field;
 mod server;
+mod stand_in;
 mod transport;
 
 use std::io;

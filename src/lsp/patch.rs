@@ -1,10 +1,10 @@
-//! Reads an inline patch as the object that it changes, so that its fields get the same help as
+//! Reads a patch as the object that it changes, so that its fields get the same help as
 //! those of a manifest. Kustomizations and Flux's objects write their patches alike.
 
 use super::nesting::{MOST_STEPS, nodes_down_to};
 use crate::yaml::{Node, Step};
 
-/// The inline patch that a cursor is in.
+/// The patch that a cursor is in.
 pub struct Patch {
     pub target: Option<Node>,
     pub part: PatchPart,
@@ -20,18 +20,23 @@ pub enum PatchPart {
 }
 
 impl Patch {
-    /// Finds the patch that the nodes lead into, and makes them start at the patched object.
+    /// Finds the inline patch that the nodes lead into, and makes them start at the patched object.
     pub fn enter(nodes: &mut Vec<Node>, is_on_key: bool) -> Option<Patch> {
         let ancestors = &nodes[..nodes.len() - 1];
         let start = (1..ancestors.len()).rfind(|&depth| ends_in_patch(&ancestors[..=depth]))?;
         let target = nodes[start - 1].get("target").cloned();
         nodes.drain(..start);
+        Some(Patch::of(target, nodes, is_on_key))
+    }
+
+    /// Takes the nodes from the top of a patch, and makes them start at the patched object.
+    pub fn of(target: Option<Node>, nodes: &mut Vec<Node>, is_on_key: bool) -> Patch {
         let part = if nodes[0].is_list() {
             enter_operation(nodes, is_on_key).unwrap_or(PatchPart::Operation)
         } else {
             PatchPart::Field
         };
-        Some(Patch { target, part })
+        Patch { target, part }
     }
 
     /// Gives the patch the `kind` and the `apiVersion` of its target, unless it states its own.

@@ -8,9 +8,10 @@ use gen_lsp_types as lsp;
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, from_value, json};
 
+use super::config_mistake::ConfigMistake;
 use super::cursor::Cursor;
 use super::project::{Configure, Project};
-use super::{actions, chart, completion, convert, hover, links};
+use super::{actions, chart, completion, convert, hover, links, stand_in};
 use crate::query::Navigator;
 use crate::source::{Disk, FileSystem, Origin, SourceFile, Span, paths};
 
@@ -30,6 +31,8 @@ pub struct Server<'a> {
     touched: Vec<PathBuf>,
     /// The error of the latest check, which is kept so that the same error is not shown again.
     last_error_message: String,
+    /// The mistake in each project's config file, by the project's root.
+    config_mistakes: BTreeMap<PathBuf, ConfigMistake>,
 }
 
 impl<'a> Server<'a> {
@@ -42,6 +45,7 @@ impl<'a> Server<'a> {
             published: BTreeMap::new(),
             touched: Vec::new(),
             last_error_message: String::new(),
+            config_mistakes: BTreeMap::new(),
         }
     }
 
@@ -84,6 +88,11 @@ impl<'a> Server<'a> {
     fn dispatch(&mut self, method: &str, params: Value) -> Option<serde_json::Result<Value>> {
         let with_declaration = params["context"]["includeDeclaration"] == true;
         let is_after_dot = params["context"]["triggerCharacter"] == ".";
+        if matches!(method, "textDocument/hover" | "textDocument/definition")
+            && let Ok(place) = from_value(params.clone())
+        {
+            self.load_stand_in(&place);
+        }
         Some(match method {
             "textDocument/codeAction" => {
                 from_value(params).map(|params| json!(self.quick_fixes(&params)))
@@ -97,7 +106,8 @@ impl<'a> Server<'a> {
             }
             "textDocument/references" => from_value(params).map(|place| {
                 let find = |navigator: &Navigator, offset: usize| {
-                    let cursor = Cursor::on_word(navigator.file, &navigator.source().text, offset)?;
+                    let cursor =
+                        Cursor::on_word(Some(navigator), &navigator.source().text, offset)?;
                     Some(links::references(navigator, &cursor, with_declaration))
                 };
                 json!(self.locations(&place, find))
@@ -202,6 +212,12 @@ impl<'a> Server<'a> {
             let outcome = catch_unwind(AssertUnwindSafe(|| {
                 project.check(|| (self.configure)(root))
             }));
+            self.config_mistakes.remove(root);
+            if let Ok(Err(error)) = &outcome
+                && let Some(mistake) = ConfigMistake::of(error, |path| project.text(path))
+            {
+                self.config_mistakes.insert(root.clone(), mistake);
+            }
             let error_message = match outcome {
                 Ok(Ok(())) => String::new(),
                 Ok(Err(error)) => format!("vpalint: {error}"),
@@ -224,6 +240,9 @@ impl<'a> Server<'a> {
             for (path, diagnostic) in convert::diagnostics(finding, &|path| self.uri_of(path)) {
                 current.entry(path.into()).or_default().push(diagnostic);
             }
+        }
+        for mistake in self.config_mistakes.values() {
+            current.insert(mistake.source.path.clone(), vec![mistake.diagnostic()]);
         }
         for path in &self.touched {
             self.published.remove(path);
@@ -273,11 +292,23 @@ impl<'a> Server<'a> {
         if is_after_dot && chart::open_action(&source.text, offset).is_none() {
             return None;
         }
-        let mended = completion::without_unfinished_key(&source.text, offset);
+        let mended = stand_in::for_request(&source, offset, true);
         let stand_in = mended.map(|text| (path.as_path(), text));
         // An error is not shown here, since the check that follows shows it.
         project.load(stand_in, || (self.configure)(root)).ok()?;
         Some(completion::at(&project.navigator(&path)?, &source, offset))
+    }
+
+    /// Loads the file without its syntax errors, if it has any.
+    fn load_stand_in(&mut self, place: &DocumentPosition) -> Option<()> {
+        let path = path_of(&place.text_document.uri)?;
+        let root = &self.open_files.get(&path)?.1;
+        let project = self.projects.get_mut(root)?;
+        let source = project.navigator(&path)?.source().clone();
+        let offset = convert::offset(&source, place.position);
+        let mended = stand_in::for_request(&source, offset, false)?;
+        let settings = || (self.configure)(root);
+        project.load(Some((&path, mended)), settings).ok()
     }
 
     fn hover(&self, place: &DocumentPosition) -> Option<lsp::Hover> {
@@ -322,7 +353,7 @@ impl<'a> Server<'a> {
         )
     }
 
-    fn quick_fixes(&self, params: &lsp::CodeActionParams) -> Vec<lsp::CodeAction> {
+    fn quick_fixes(&self, params: &lsp::CodeActionParams) -> Vec<Value> {
         let Some((path, project)) = self.project_of(&params.text_document.uri) else {
             return Vec::new();
         };
@@ -340,6 +371,11 @@ impl<'a> Server<'a> {
                 && diagnostic.range.start.line <= params.range.end.line
                 && params.range.start.line <= diagnostic.range.end.line
         };
+        for mistake in self.config_mistakes.values() {
+            if is_on_lines(&(&mistake.source.path, mistake.diagnostic())) {
+                return Vec::from_iter(mistake.action(&uri_of));
+            }
+        }
         let mut findings = Vec::new();
         for finding in project.findings() {
             let mut diagnostics = convert::diagnostics(finding, &uri_of).into_iter();
@@ -347,9 +383,23 @@ impl<'a> Server<'a> {
                 findings.push((finding, diagnostic));
             }
         }
-        project.store().map_or_else(Vec::new, |store| {
-            actions::of_findings(store, &findings, &uri_of)
-        })
+        match project.store() {
+            Some(store) if !findings.is_empty() => {
+                let config = self.config_file(&self.open_files[&path].1, project);
+                actions::of_findings(store, &path, &config, &findings, &uri_of)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Gives the project's config file with its unsaved changes, or an empty one at the root.
+    fn config_file(&self, root: &Path, project: &Project) -> actions::ConfigFile {
+        let settings = (self.configure)(root).ok();
+        let path = settings.and_then(|settings| settings.file);
+        let path = path.unwrap_or_else(|| root.join(paths::CONFIG_FILE));
+        let unsaved = project.text(&path).map(String::from);
+        let text = unsaved.or_else(|| project.store()?.file_system().read_text(&path).ok());
+        actions::ConfigFile::new(path, text)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 
+use super::chart_schema;
 use crate::deploy::Unit;
 use crate::load::Store;
 use crate::model::Object;
@@ -85,7 +86,7 @@ impl<'a> ChartValues<'a> {
 
     /// Lists the charts that may describe the value, each with the path that the value has there.
     /// A chart comes before its subchart, whose defaults it overrides.
-    fn charts_along(&self, path: &[Step]) -> Vec<(&'a Chart, Vec<Step>)> {
+    pub fn charts_along(&self, path: &[Step]) -> Vec<(&'a Chart, Vec<Step>)> {
         let mut chart: &'a Chart = &self.release().chart;
         let whole = self.in_release(path);
         let mut charts = vec![(chart, whole.clone())];
@@ -167,8 +168,8 @@ impl<'a> ChartValues<'a> {
     pub fn schemas(&self, path: &[Step]) -> Vec<(Json, Vec<Step>)> {
         let mut schemas = Vec::new();
         for (chart, own_path) in self.charts_along(path) {
-            if let Some(Ok(schema)) = chart.schema(self.store) {
-                schemas.push((schema.root.to_json(), own_path));
+            if let Some(schema) = chart_schema::of_chart(self.store, chart) {
+                schemas.push((schema, own_path));
             }
         }
         schemas

@@ -9,11 +9,12 @@ use serde_json::Value;
 
 use super::chart_values::ChartValues;
 use crate::check::{Checker, Clusters, Context, Secrets};
-use crate::deploy::{Nearby, Sought, Unit, UnitKind, UnitObject, Workspace};
+use crate::deploy::{DeployedCrds, Nearby, Sought, Unit, UnitKind, UnitObject, Workspace};
 use crate::load::{Mentions, Store};
 use crate::model::{Cluster, Container, Crd, Kind, Object, Target, Trigger, Workload};
-use crate::render::kustomize::Selection;
-use crate::source::{FileId, KUSTOMIZATION_NAMES, SourceFile};
+use crate::render::kustomize::{Selection, read_kustomization};
+use crate::schema::is_native;
+use crate::source::{FileId, KUSTOMIZATION_NAMES, SourceFile, is_kustomization, paths};
 use crate::yaml::Node;
 
 /// Looks up the objects and the settings around one file.
@@ -113,20 +114,49 @@ impl<'a> Navigator<'a> {
             .filter_map(|placed| Crd::of(placed.object));
         let mut crds = own.chain(self.context.schemas.given_crds());
         match crds.find(|crd| crd.group() == object.group() && crd.kind() == object.kind_name()) {
-            Some(crd) => {
-                let version = crd
-                    .versions()
-                    .iter()
-                    .find(|version| version.str_at("name") == Some(object.version()))?;
-                Crd::schema_of(version).map(Node::to_json)
-            }
-            None => {
+            Some(crd) => schema_in(crd, object),
+            None => self.schema_of_another_unit(object).or_else(|| {
                 let vpa = self.cluster(Cluster::vpa_or_newest);
-                self.context
-                    .schemas
-                    .written(object.api_version(), object.kind_name(), vpa)
-            }
+                self.context.schemas.written(self.store(), object, vpa)
+            }),
         }
+    }
+
+    /// Looks for the CRD of a custom resource in all that is deployed to the file's cluster.
+    fn schema_of_another_unit(&self, object: &Object) -> Option<Value> {
+        let is_custom = object.group().contains('.') && !is_native(object.api_version());
+        if !is_custom || object.kind.is_validated() {
+            return None;
+        }
+        let kind = (object.group(), object.kind_name());
+        let wanted = FxHashSet::from_iter([kind]);
+        let config = &self.context.config;
+        let deployed = DeployedCrds::new(self.store(), self.workspace?, config, &wanted);
+        let by_cluster = deployed.by_cluster(self.units.first()?, kind, |_| true);
+        let mut candidates = by_cluster.into_iter().flatten();
+        candidates.find_map(|candidate| schema_in(candidate.crd, object))
+    }
+
+    /// Gives the `target` that a kustomization has for the file, if it lists the file as a patch.
+    pub fn patch_target(&self) -> Option<Node> {
+        let store = self.store();
+        let own = store.path(self.file);
+        let name = own.file_name()?.to_str()?;
+        let mut listing: Vec<_> = store
+            .files()
+            .filter(|file| is_kustomization(&file.source.path) && file.source.text.contains(name))
+            .collect();
+        listing.sort_by(|one, other| one.source.path.cmp(&other.source.path));
+        listing.into_iter().find_map(|file| {
+            let directory = paths::directory_of(&file.source.path);
+            let kustomization = read_kustomization(store, file.id);
+            let lists = ["patches", "patchesJson6902"].map(|key| kustomization.items_at(key));
+            let entry = lists.into_iter().flatten().find(|entry| {
+                let path = entry.str_at("path");
+                path.is_some_and(|path| paths::resolve(directory, path) == own)
+            })?;
+            entry.get("target").cloned()
+        })
     }
 
     /// Tells whether the unit reads the file.
@@ -430,6 +460,12 @@ impl<'a> Navigator<'a> {
             },
         )
     }
+}
+
+fn schema_in(crd: Crd, object: &Object) -> Option<Value> {
+    let mut versions = crd.versions().iter();
+    let version = versions.find(|version| version.str_at("name") == Some(object.version()))?;
+    Crd::schema_of(version).map(Node::to_json)
 }
 
 fn sought_for(kind: Option<&str>) -> Sought {

@@ -1,4 +1,4 @@
-//! Finds the field of an autoscaler that a chart's value ends in, even if nothing sets it yet.
+//! Finds the field that a chart's value ends in, even if nothing sets it yet.
 //!
 //! The release is rendered with a made-up word, the probe, in the place of the value. The field
 //! that then holds the word is the answer.
@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use super::chart_values::{ChartValues, RenderedField};
 use crate::load::Store;
-use crate::model::Object;
+use crate::model::{Object, kinds_with_schemas};
 use crate::render::helm::{
     Chart, Layer, Release, ReleaseOutput, autoscaler_templates, declares_autoscaler,
     release_with_template_enabled, render_release,
@@ -31,11 +31,17 @@ pub struct Probe {
 impl Probe {
     pub const WORD: &str = "vpalintprobe";
 
-    /// Gives the rendered object that the probe ends in, with the path of the field.
+    /// Gives the rendered object that the probe ends in, with the path of the field. An autoscaler
+    /// comes before any other object.
     pub fn field_in(&self, chart: &ChartValues) -> Option<(Object, Vec<Step>)> {
         let release = self.added_to(chart);
         let output = render_release(chart.store, &release);
-        if let Some(found) = self.find(&output) {
+        // The `apiVersion` is unknown if it comes from a library chart that is not vendored.
+        let is_validated = |object: &Object| match object.node.str_at("apiVersion") {
+            Some(_) => object.kind.is_validated(),
+            None => kinds_with_schemas().any(|known| known.name == object.kind_name()),
+        };
+        if let Some(found) = self.find(&output, is_validated) {
             return Some(found);
         }
         // An autoscaler's values are often written before it is switched on.
@@ -43,10 +49,11 @@ impl Probe {
         dormant.retain(|template| !output.report.active_templates.contains(template));
         dormant.sort_by_key(|&template| Reverse(self.keys_named_in(chart, template)));
         dormant.truncate(MOST_SWITCHED_ON);
-        dormant.into_iter().find_map(|template| {
+        let when_enabled = dormant.into_iter().find_map(|template| {
             let enabled = release_with_template_enabled(chart.store, &release, template)?;
-            self.find(&render_release(chart.store, &enabled))
-        })
+            self.find(&render_release(chart.store, &enabled), is_validated)
+        });
+        when_enabled.or_else(|| self.find(&output, |_| true))
     }
 
     /// Copies the release with the probe as its last layer. A layer that cannot be read is left
@@ -76,10 +83,14 @@ impl Probe {
         self.path.iter().filter(is_named).count()
     }
 
-    fn find(&self, output: &ReleaseOutput) -> Option<(Object, Vec<Step>)> {
+    fn find(
+        &self,
+        output: &ReleaseOutput,
+        is_wanted: fn(&Object) -> bool,
+    ) -> Option<(Object, Vec<Step>)> {
         let fields = RenderedField::all_in(&output.objects, &output.report);
         let found = fields.into_iter().find(|field| {
-            field.object.kind.is_validated()
+            is_wanted(field.object)
                 && field.path.first() == Some(&Step::Key("spec".into()))
                 && self.is_in(field)
         })?;

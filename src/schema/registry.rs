@@ -151,24 +151,30 @@ impl Schemas {
         })
     }
 
-    /// Gives the JSON of the schema that `find` would compile for a kind without a CRD.
-    pub fn written(&self, api_version: &str, kind: &str, vpa: Version) -> Option<Value> {
-        let last = Kind::of(api_version, kind)
-            .is_validated_as(api_version)
-            .then_some(&Location::Bundled);
+    /// Gives the JSON of the schema that `find` would compile for an object without a CRD. What a
+    /// chart renders gets the bundled schema of any kind, since nothing else describes its values.
+    pub fn written(&self, store: &Store, object: &Object, vpa: Version) -> Option<Value> {
+        let api_version = object.api_version();
+        let kind = object.kind_name();
+        let is_validated = Kind::of(api_version, kind).is_validated_as(api_version);
+        let last = (is_validated || object.is_from_chart).then_some(&Location::Bundled);
+        let meant = |offer: Offer| match offer {
+            Offer::Schema(json, _) => json
+                .ok()
+                .filter(|json| pins::fit(json, api_version, kind) == Fit::Meant),
+            Offer::Nothing | Offer::Unfetched => None,
+        };
         let offer =
             |template| self.offer(template, api_version, kind, self.config.kubernetes_version);
         self.locations
             .iter()
             .chain(last)
             .find_map(|location| match location {
-                Location::Template(template) => match offer(template) {
-                    Offer::Schema(json, _) => json
-                        .ok()
-                        .filter(|json| pins::fit(json, api_version, kind) == Fit::Meant),
-                    Offer::Nothing | Offer::Unfetched => None,
-                },
-                Location::Modeline => None,
+                Location::Template(template) => meant(offer(template)),
+                Location::Modeline => {
+                    let modeline = Modeline::of(store, object, &self.base)?;
+                    meant(self.offer_of_modeline(store, object, &modeline))
+                }
                 Location::Bundled => {
                     let mut json = bundled(api_version, kind, vpa)?;
                     history::keep_newest(&mut json);

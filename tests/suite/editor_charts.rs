@@ -78,11 +78,11 @@ metadata: {name: web}
 stringData:
   password: {{ .Values.password }}
 ";
-const VALUES: &str = "charts/web/values.yaml";
-const PROD: &str = "charts/web/values-prod.yaml";
+pub const VALUES: &str = "charts/web/values.yaml";
+pub const PROD: &str = "charts/web/values-prod.yaml";
 const HPA_TEMPLATE: &str = "charts/web/templates/hpa.yaml";
 
-fn chart() -> Repo {
+pub fn chart() -> Repo {
     Repo::new(&[
         (
             "charts/web/Chart.yaml",
@@ -98,21 +98,21 @@ fn chart() -> Repo {
     ])
 }
 
-fn flux_release(values: &str) -> String {
+pub fn flux_release(values: &str) -> String {
     let release = helm_release("Secret");
     let (start, _) = release.split_once("  valuesFrom").unwrap();
     format!("{start}  values:\n{values}")
 }
 
 #[track_caller]
-fn assert_has(offered: &[String], wanted: &[&str]) {
+pub fn assert_has(offered: &[String], wanted: &[&str]) {
     for text in wanted {
         assert!(offered.iter().any(|own| own == text), "{text}: {offered:?}");
     }
 }
 
 #[track_caller]
-fn assert_says(hover: &str, wanted: &[&str]) {
+pub fn assert_says(hover: &str, wanted: &[&str]) {
     for text in wanted {
         assert!(hover.contains(text), "{text}: {hover}");
     }
@@ -328,6 +328,14 @@ fn an_expression_is_completed_through_blocks_and_variables() {
         "a: {{ $.Values.hpa.m‸ }}",
         "{{ with .Values.hpa }}{{ if .enabled }}{{ .‸ }}",
         "{{- $scaling := .Values.hpa | default dict -}}\n{{ $scaling.‸",
+        "{{ (.Values.hpa).‸ }}",
+        "{{ (default (dict) $.Values.hpa).m‸ }}",
+        "{{ (index .Values \"hpa\").‸ }}",
+        "{{ index .Values.hpa \"‸\" }}",
+        "{{ get .Values.hpa \"m‸ }}",
+        "{{ dig \"hpa\" \"‸\" 1 .Values }}",
+        "{{ include \"a\" .Values.hpa }}{{ define \"a\" }}{{ .‸ }}{{ end }}",
+        "{{ include \"a\" (dict \"own\" .Values.hpa \"all\" $) }}{{ define \"a\" }}{{ $.own.‸ }}",
         "{{ with $own := .Values.hpa }}{{ with .behavior }}{{ end }}{{ $own.‸",
     ] {
         assert_eq!(offered(typed), ["enabled", "max", "behavior"], "{typed}");
@@ -338,6 +346,9 @@ fn an_expression_is_completed_through_blocks_and_variables() {
         "{{ with .Values.hpa }}{{ else }}{{ .‸ }}",
         "{{ with .Values.hpa }}{{ end }}{{ .‸ }}",
         "{{ with .Values.hpa }}{{ (lookup).‸ }}",
+        "{{ with .Values.hpa }}{{ define \"a\" }}{{ .‸ }}",
+        "{{ printf \".Values.hpa.‸\" }}",
+        "{{/* .Values.hpa.‸ */}}",
         "# .Values.‸",
     ] {
         assert_eq!(offered(typed), NOTHING, "{typed}");
@@ -361,9 +372,162 @@ fn values_and_expressions_lead_to_each_other() {
 }
 
 #[test]
+fn a_value_that_is_only_tested_or_joined_shows_its_effect() {
+    let repo = chart();
+    let workload = "apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  {{- if not .Values.hpa.enabled }}
+  replicas: 1
+  {{- end }}
+  template:
+    spec:
+      containers:
+        - name: app
+          image: {{ printf \"%s/web:%s\" .Values.host .Values.tag }}
+";
+    repo.write("charts/web/templates/deployment.yaml", workload);
+    let mut editor = Editor::of(repo);
+    assert_says(
+        &editor.hovered(PROD, "hpa: {ena‸bled: true}"),
+        &[
+            "all of HPA `release-name-hpa`",
+            "no `spec.replicas` of Deployment `web`",
+        ],
+    );
+    assert_says(
+        &editor.hovered(PROD, "hpa: {ena‸bled: false}"),
+        &[
+            "no HPA `release-name-hpa`",
+            "`spec.replicas: 1` of Deployment `web`",
+        ],
+    );
+    let hover = editor.hovered(PROD, "t‸ag: v2");
+    assert_says(
+        &hover,
+        &["`spec.template.spec.containers[0].image: db/web:v2`"],
+    );
+    assert!(
+        !hover.contains("HPA") && !hover.contains("probe"),
+        "{hover}"
+    );
+    let on_switch = editor.marked(VALUES, "keda:\n  ena");
+    assert_eq!(
+        editor.places("definition", VALUES, &on_switch),
+        ["charts/web/templates/keda.yaml:1:21"]
+    );
+}
+
+#[test]
+fn a_block_that_a_workload_takes_has_the_keys_of_kubernetes() {
+    let repo = chart();
+    let workload = DEPLOYMENT.replace(
+        "      containers:",
+        "      securityContext: {{- toYaml .Values.security | nindent 8 }}\n      containers:",
+    );
+    repo.write("charts/web/templates/deployment.yaml", workload);
+    let mut editor = Editor::of(repo);
+    assert_has(
+        &editor.offered(PROD, "security:\n  run‸"),
+        &["runAsUser: ", "fsGroup: "],
+    );
+}
+
+#[test]
+fn a_chart_that_may_read_any_value_still_names_its_keys() {
+    let repo = chart();
+    repo.write(
+        "charts/web/templates/extra.yaml",
+        "{{ tpl (.Values.extra | default \"\") $ }}{{ toYaml $ | sha256sum | trunc 0 }}",
+    );
+    let defaults = "## @param hpa.min The floor\n## @param hpa.max The roof\n##\nhpa:\n  enabled: true\n  max: 5\n";
+    repo.write(VALUES, defaults);
+    let mut editor = Editor::of(repo);
+    assert_has(&editor.offered(PROD, "hpa:\n  ‸"), &["min: ", "behavior: "]);
+    let hover = editor.hovered(PROD, "hpa: {m‸ax: 3}");
+    assert!(
+        hover.contains("The roof") && !hover.contains("floor"),
+        "{hover}"
+    );
+}
+
+#[test]
+fn a_loop_over_a_map_has_the_keys_of_its_first_entry() {
+    let repo = chart();
+    repo.write(
+        VALUES,
+        format!("{DEFAULTS}workers:\n  mail: {{queue: a, max: 2}}\n"),
+    );
+    let typed = "{{ range $name, $worker := .Values.workers }}{{ $worker.‸ }}{{ end }}";
+    assert_eq!(
+        Editor::of(repo).offered(HPA_TEMPLATE, typed),
+        ["queue", "max"]
+    );
+}
+
+#[test]
+fn a_dot_starts_completion_only_in_an_action() {
+    let mut editor = Editor::of(chart());
+    let mut after_dot = |name: &str, line: &str| {
+        editor.open(name, line);
+        let params = serde_json::json!({
+            "textDocument": {"uri": editor.uri(name)},
+            "position": {"line": 0, "character": line.len()},
+            "context": {"triggerKind": 2, "triggerCharacter": "."},
+        });
+        editor.ask("textDocument/completion", params)
+    };
+    assert_eq!(
+        after_dot(HPA_TEMPLATE, "{{ .Values.hpa.")[0]["label"],
+        "enabled"
+    );
+    assert!(after_dot(PROD, "tier: a.").is_null());
+}
+
+#[test]
+fn a_syntax_error_elsewhere_takes_no_help_away() {
+    let mut editor = Editor::of(chart());
+    for broken in [
+        "host db",
+        "host: [db",
+        "host: db\n   more: 1",
+        "host: \"db",
+        "a: *b\nc\nd: 1",
+    ] {
+        let in_release = broken.replace('\n', "\n    ");
+        for (name, marked) in [
+            (PROD, format!("{broken}\nhpa:\n  max: 7\n  mi‸\n")),
+            (
+                PROD,
+                format!("hpa:\n  mi‸\n  max: 7\n{broken}\ntier: free\n"),
+            ),
+            (
+                "apps/web.yaml",
+                flux_release(&format!(
+                    "    {in_release}\n    hpa:\n      max: 7\n      mi‸\n"
+                )),
+            ),
+        ] {
+            let offered = editor.offered(name, &marked);
+            assert_eq!(offered, ["enabled: ", "behavior:", "min: "], "{marked}");
+            let on_key = marked.replace("mi‸", "").replace("max", "m‸ax");
+            assert_says(&editor.hovered(name, &on_key), &["`spec.maxReplicas: 7`"]);
+            assert!(editor.rules(name).contains("yaml-syntax"), "{marked}");
+            editor.change(name, "");
+        }
+        editor = Editor::of(chart());
+    }
+    assert_has(
+        &editor.offered(PROD, "hp‸\n  max: 7\ntier: free\n"),
+        &["hpa:"],
+    );
+}
+
+#[test]
 fn every_request_in_a_chart_is_answered_at_every_keystroke() {
     let values = "keda:\n  triggers:\n  - {é: [1]}\n";
-    let template = "{{ range $é := .Values.a }}{{ $é.b }}";
+    let template = "{{ range $é := .Values.a }}{{ (index $é \"é\").b }}";
     for (name, typed) in [(PROD, values), (HPA_TEMPLATE, template)] {
         let mut editor = Editor::of(chart());
         for (end, _) in typed.char_indices() {
@@ -375,4 +539,60 @@ fn every_request_in_a_chart_is_answered_at_every_keystroke() {
         }
         assert_eq!(editor.complaints, NOTHING);
     }
+}
+
+#[test]
+fn an_autoscaler_is_known_though_its_api_version_is_out_of_sight() {
+    let repo = chart();
+    let library =
+        "dependencies: [{name: common, version: 1.0.0, repository: 'oci://charts.example'}]\n";
+    let manifest = "charts/web/Chart.yaml";
+    repo.write(manifest, repo.read(manifest) + library);
+    let template = VPA.replace("autoscaling.k8s.io/v1", "{{ include \"common.vpa\" . }}");
+    repo.write("charts/web/templates/vpa.yaml", template);
+    let mut editor = Editor::of(repo);
+    for switch in ["true", "false"] {
+        let values = format!("vpa:\n  enabled: {switch}\n  mode: ‸");
+        assert_has(&editor.offered(PROD, &values), &["Initial", "Recreate"]);
+    }
+}
+
+#[test]
+fn the_example_of_the_value_above_is_no_part_of_a_comment() {
+    let defaults = "limits: {}\n# cpu: 200m\n# Note: the floor.\n# unit: cores\nfl‸oor: 1\n";
+    let hover = Editor::of(chart()).hovered(VALUES, defaults);
+    assert_says(&hover, &["Note: the floor.", "unit: cores"]);
+    assert!(!hover.contains("200m"), "{hover}");
+}
+
+#[test]
+fn a_printed_value_is_shown_for_each_of_many_releases() {
+    let repo = chart();
+    for most in 11..17 {
+        let name = format!("charts/web/values-{most}.yaml");
+        repo.write(name, format!("hpa: {{max: {most}}}\n"));
+    }
+    let on_key = DEFAULTS.replace("max", "m‸ax");
+    let hover = Editor::of(repo).hovered(VALUES, &on_key);
+    for most in 11..17 {
+        assert_says(&hover, &[&format!("`spec.maxReplicas: {most}`")]);
+    }
+}
+
+#[test]
+fn a_value_is_followed_through_a_merge_and_a_second_helper() {
+    let repo = chart();
+    let call = "{{ include \"outer\" (merge (dict \"scaling\" .Values.hpa) $) }}";
+    repo.write("charts/web/templates/call.yaml", call);
+    let helpers = "{{ define \"inner\" }}{{ .m‸ax }}{{ end }}\n{{ define \"outer\" }}# {{ include \"inner\" .scaling }}{{ end }}";
+    let name = "charts/web/templates/_helpers.tpl";
+    repo.write(name, helpers.replace('‸', ""));
+    let definitions = Editor::of(repo).places("definition", name, helpers);
+    assert_has(&definitions, &[&format!("{VALUES}:4:3")]);
+}
+
+#[test]
+fn hover_says_that_a_setting_reaches_no_field() {
+    let hover = Editor::of(chart()).hovered(PROD, "hpa: {enabled: false, m‸ax: 9}");
+    assert_says(&hover, &["no field that vpalint can trace"]);
 }

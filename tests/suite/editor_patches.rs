@@ -113,3 +113,113 @@ fn a_flux_kustomization_has_the_same_patches() {
         ["worker", "\"*\""]
     );
 }
+
+#[test]
+fn a_json_patch_in_its_own_file_has_the_target_that_lists_it() {
+    let mut editor = editor();
+    let entry = "{path: size.yaml, target: {kind: VerticalPodAutoscaler, name: queue}}";
+    let kustomization = format!("resources: [../base]\npatches: [{entry}]\n");
+    editor.repo.write(OVERLAY, kustomization);
+    let operation =
+        "- op: add\n  path: /spec/resourcePolicy/containerPolicies/0/containerName\n  value: ‸";
+    assert_eq!(
+        editor.offered("prod/size.yaml", operation),
+        ["worker", "\"*\""]
+    );
+    let on_pointer = "- op: remove\n  path: /spec/updatePolicy/upd‸ateMode\n";
+    let hover = editor.hovered("prod/size.yaml", on_pointer);
+    assert!(hover.contains("only recommend"), "{hover}");
+    assert_eq!(editor.offered("other/size.yaml", operation), NOTHING);
+}
+
+#[test]
+fn a_custom_resource_has_the_fields_of_another_units_crd_or_of_its_modeline() {
+    let crd = "apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: queues.shop.example}
+spec:
+  group: shop.example
+  scope: Namespaced
+  names: {kind: Queue, plural: queues}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      schema: {openAPIV3Schema: {type: object, properties: {spec: {type: object, properties: {depth: {type: integer}}}}}}
+";
+    let schema = r#"{"properties": {"spec": {"properties": {"shards": {"type": "integer"}}}}}"#;
+    let mut editor = Editor::new(&[
+        ("platform/crd.yaml", crd),
+        ("topic.json", schema),
+        (".vpalint.yaml", "schema-locations: [modeline]"),
+    ]);
+    let queue = "apiVersion: shop.example/v1\nkind: Queue\nmetadata: {name: a}\nspec:\n  ‸";
+    assert_eq!(editor.offered("apps/queue.yaml", queue), ["depth: "]);
+    let topic = queue.replace("Queue", "Topic");
+    assert_eq!(editor.offered("apps/topic.yaml", &topic), NOTHING);
+    let commented = format!("---\n# yaml-language-server: $schema=../topic.json\n{topic}");
+    assert_eq!(editor.offered("apps/topic.yaml", &commented), ["shards: "]);
+}
+
+#[test]
+fn a_field_of_a_patch_leads_to_the_field_that_it_changes() {
+    let mut editor = editor();
+    let base = editor.repo.read("base/queue.yaml");
+    let place = |key: &str| {
+        let mut lines = base.lines().zip(1..);
+        let (line, number) = lines.find(|(line, _)| line.contains(key)).unwrap();
+        format!("base/queue.yaml:{number}:{}", line.find(key).unwrap() + 1)
+    };
+    for (patch, key) in [
+        (
+            "- {op: add, path: /spec/updatePolicy/updateM‸ode, value: Initial}",
+            "updateMode",
+        ),
+        (
+            "- {op: add, path: /spec/updatePolicy/minRe‸plicas, value: 1}",
+            "updatePolicy",
+        ),
+        (
+            "kind: VerticalPodAutoscaler\nmetadata: {name: any}\nspec: {updatePolicy: {upd‸ateMode: Initial}}",
+            "updateMode",
+        ),
+    ] {
+        assert_eq!(
+            editor.places("definition", OVERLAY, &overlay(patch)),
+            [place(key)],
+            "{patch}"
+        );
+    }
+    let on_target = overlay("[]").replace("name: q", "name: q‸");
+    assert_eq!(
+        editor.places("definition", OVERLAY, &on_target),
+        [place("kind: Vertical")]
+    );
+    let in_base = base.replace("updateMode", "upd‸ateMode");
+    assert_eq!(
+        editor.places("definition", "base/queue.yaml", &in_base),
+        NOTHING
+    );
+}
+
+#[test]
+fn a_target_is_completed_from_the_objects_of_the_base() {
+    let mut editor = editor();
+    let mut offered = |target: &str| {
+        let text = format!(
+            "resources: [../base]\nnamePrefix: shop-\npatches:\n  - patch: '[]'\n    target:\n      {target}"
+        );
+        editor.offered(OVERLAY, &text)
+    };
+    assert_eq!(offered("kind: ‸"), ["Deployment", "VerticalPodAutoscaler"]);
+    assert_eq!(offered("kind: Deployment\n      name: ‸"), ["web", "queue"]);
+    assert_eq!(offered("kind: Deployment\n      ‸")[0], "name: ");
+}
+
+#[test]
+fn a_patch_may_be_json_between_single_quotes() {
+    let patch = r#"'[{"op": "add", "path": "/spec/updatePolicy/updateMode", "value": "‸"}]'"#;
+    let text = overlay("").replace("|-", patch);
+    let offered = editor().offered(OVERLAY, &text);
+    assert!(offered.contains(&"\"Initial\"".into()), "{offered:?}");
+}

@@ -8,13 +8,13 @@ use regex::Regex;
 use crate::support::{NOTHING, root};
 
 /// Holds the code of each module by its path, such as `render::kustomize::graph`.
-type Modules = BTreeMap<String, String>;
+pub type Modules = BTreeMap<String, String>;
 
 /// Holds what each module or folder uses.
 type Graph = BTreeMap<String, BTreeSet<String>>;
 
 /// Reads every module of the crate, without its tests and its comment lines.
-fn modules() -> Modules {
+pub fn modules() -> Modules {
     let source = root().join("src");
     let mut modules = Modules::new();
     for entry in ignore::Walk::new(&source)

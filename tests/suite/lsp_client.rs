@@ -159,6 +159,67 @@ impl Editor {
     }
 }
 
+impl Editor {
+    /// Opens the file, and gives the actions for all its findings.
+    pub fn actions(&mut self, name: &str, written: &str) -> Vec<Value> {
+        self.open(name, written);
+        let range =
+            json!({"start": {"line": 0, "character": 0}, "end": {"line": 999, "character": 0}});
+        let document = json!({"uri": self.uri(name)});
+        let params =
+            json!({"textDocument": document, "range": range, "context": {"diagnostics": []}});
+        serde_json::from_value(self.ask("textDocument/codeAction", params)).unwrap()
+    }
+
+    /// Gives the text that an action makes of the file's text, which must be ASCII.
+    pub fn edited(&self, action: &Value, name: &str, written: &str) -> String {
+        let edit = &action["edit"];
+        let uri = self.uri(name);
+        let edits = match edit["documentChanges"].as_array().map(Vec::as_slice) {
+            Some([creation, change]) if creation["kind"] == "create" && creation["uri"] == *uri => {
+                &change["edits"]
+            }
+            _ => &edit["changes"][&uri],
+        };
+        let offset = |position: &Value| {
+            let [line, column] =
+                ["line", "character"].map(|key| position[key].as_u64().unwrap() as usize);
+            let before = written.split_inclusive('\n').take(line);
+            before.map(str::len).sum::<usize>() + column
+        };
+        let mut edits = edits.as_array().expect(name).clone();
+        edits.sort_by_key(|edit| offset(&edit["range"]["start"]));
+        let mut changed = written.to_string();
+        let mut untouched = written.len();
+        for edit in edits.iter().rev() {
+            let range = offset(&edit["range"]["start"])..offset(&edit["range"]["end"]);
+            assert!(range.end <= untouched, "the edits overlap: {action}");
+            untouched = range.start;
+            changed.replace_range(range, text(&edit["newText"]));
+        }
+        changed
+    }
+
+    /// Opens the file, and applies the first action whose title starts with `title`. Gives the new
+    /// text, or `None` if there is no such action.
+    pub fn applied(&mut self, name: &str, written: &str, title: &str) -> Option<String> {
+        let actions = self.actions(name, written);
+        let mut actions = actions.iter();
+        let action = actions.find(|action| text(&action["title"]).starts_with(title))?;
+        let changed = self.edited(action, name, written);
+        self.change(name, &changed);
+        Some(changed)
+    }
+}
+
+/// Makes a repository as `Repo::of_text` does, in which the editor shows findings of any severity.
+pub fn showing_info(files: &str) -> Repo {
+    let repo = Repo::of_text(files);
+    let config = std::fs::read_to_string(repo.path.join(".vpalint.yaml")).unwrap_or_default();
+    repo.write(".vpalint.yaml", format!("{config}min-severity: info\n"));
+    repo
+}
+
 impl Drop for Editor {
     fn drop(&mut self) {
         let _ = self.server.kill();

@@ -21,6 +21,8 @@ mod editor;
 mod editor_actions;
 mod editor_charts;
 mod editor_patches;
+mod editor_releases;
+mod editor_silences;
 mod editor_writing;
 mod evidence;
 mod fetch;

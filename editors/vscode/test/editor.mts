@@ -39,6 +39,7 @@ function quieten(): void {
     'workbench.secondarySideBar.defaultVisibility': 'hidden',
     'window.title': '${activeEditorShort}',
     'editor.minimap.enabled': false,
+    'explorer.autoReveal': false,
     'explorer.compactFolders': false,
     'files.autoSave': 'off',
     'git.enabled': false,
@@ -51,9 +52,41 @@ function quieten(): void {
   });
 }
 
+/** Writes a chart whose VPA takes its mode from a value, and a HelmRelease that misspells another. */
+function writeRelease(): void {
+  const chart = `${shop}/charts/queue`;
+  mkdirSync(`${chart}/templates`, { recursive: true });
+  writeFileSync(`${chart}/Chart.yaml`, 'apiVersion: v2\nname: queue\nversion: 1.0.0\n');
+  writeFileSync(`${chart}/values.yaml`, 'vpa:\n  # -- How pods get their size\n  mode: Initial\n  minReplicas: 1\n');
+  writeFileSync(
+    `${chart}/templates/sizing.yaml`,
+    `apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata: {name: queue}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: queue}
+  updatePolicy:
+    updateMode: {{ .Values.vpa.mode | quote }}
+    minReplicas: {{ .Values.vpa.minReplicas }}
+`,
+  );
+  writeFileSync(
+    `${shop}/release.yaml`,
+    `apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: queue, namespace: jobs}
+spec:
+  chart: {spec: {chart: charts/queue, sourceRef: {kind: GitRepository, name: flux-system}}}
+  values:
+    vpa:
+      minReplica: 2
+      mo`,
+  );
+}
+
 function prepare(program: string): void {
   cpSync('../../testdata/example', shop, { recursive: true });
-  writeFileSync(`${shop}/.vpalint.yaml`, '');
+  mkdirSync(`${shop}/.git`);
   const patch = `${shop}/apps/web/prod/resize.yaml`;
   writeFileSync(patch, readFileSync(patch, 'utf8').replace('Recreate', 'Auto'));
   appendFileSync(patch, '  resourcePolicy:\n    containerPolicies:\n      - containerName: ');
@@ -63,6 +96,17 @@ function prepare(program: string): void {
   const vpa = readFileSync(`${shop}/apps/web/base/vpa.yaml`, 'utf8').replace('updateMode', 'updateMood');
   writeFileSync(`${shop}/chart/templates/_helpers.tpl`, `{{ define "vpa" }}\n${vpa}{{ end }}\n`);
   writeFileSync(`${shop}/hpa.json`, '{"apiVersion": "autoscaling/v2beta1", "kind": "HorizontalPodAutoscaler"}');
+  writeFileSync(
+    `${shop}/apps/web/staging/kustomization.yaml`,
+    `resources: [../base]
+patches:
+  - target: {kind: HorizontalPodAutoscaler}
+    patch: |
+      - op: replace
+        value: 10
+        path: /spec/maxR`,
+  );
+  writeRelease();
   quieten();
   configure('Machine', {});
   execFileSync(process.execPath, ['build.mts', '--binary', program, '--out', vsix]);
@@ -94,9 +138,17 @@ async function use(page: Page, program: string): Promise<void> {
   // Through the explorer, since a search by name may never answer while the editor is starting.
   const open = async (file: string, place = '1') => {
     const row = (name: string) => page.locator(`.explorer-folders-view [role=treeitem][aria-label="${name}"]`);
+    // Several folders have files of the same name.
+    await pick('F1', 'Collapse Folders in Explorer', 'Collapse Folders');
+    await page.locator('.explorer-folders-view [aria-expanded=true]').first().waitFor({ state: 'detached' });
     for (const folder of file.split('/').slice(0, -1).map(row)) {
+      // An only child may open by itself just before the click, which then closes it.
       if ((await folder.getAttribute('aria-expanded')) === 'false') {
         await folder.click();
+        await page.waitForTimeout(500);
+      }
+      if ((await folder.getAttribute('aria-expanded')) === 'false') {
+        await page.keyboard.press('ArrowRight');
       }
     }
     await row(path.basename(file)).dblclick();
@@ -130,13 +182,61 @@ async function use(page: Page, program: string): Promise<void> {
   await pick('F1', 'Show or Focus Hover', 'Show or Focus Hover');
   await see('hover says what scales the workload', '.monaco-hover', '2 to 10 replicas');
 
-  await open('hpa.json');
+  const [offer, action] = ['.suggest-widget .monaco-list-row', '.action-widget .monaco-list-row'];
+  const choose = async (what: string, title: string) => {
+    await ask('Control+.', what, action, title);
+    // The list takes clicks only after the mouse has moved over it.
+    await page.locator(action, { hasText: title }).first().hover({ force: true });
+    await page.locator(action, { hasText: title }).first().click();
+  };
+  const gone = async (what: string, rule: string) => {
+    await page.locator(problem, { hasText: rule }).first().waitFor({ state: 'detached' });
+    console.log(`ok: ${what}`);
+  };
+  await open('release.yaml', '9:9');
+  await ask('Control+Space', "a key of the chart is offered in a HelmRelease's values", offer, 'mode');
+  await page.keyboard.press('Enter');
+  await see('the key is completed', line, /mode:\s$/);
+  await ask('Control+Space', 'the modes of the field that it ends in are offered', offer, 'Recreate');
+  await page.locator(offer, { hasText: 'Auto' }).first().click();
+  await see('a value that is typed is checked', problem, 'update-mode-auto');
+  await pick('Control+g', '9:8', 'line');
+  await pick('F1', 'Show or Focus Hover', 'Show or Focus Hover');
+  await see("hover has the chart's comment", '.monaco-hover', 'How pods get their size');
+  await see('hover says what the value renders to', '.monaco-hover', 'updateMode: Auto of VPA queue');
+  await page.keyboard.press('Escape');
+
+  await choose('a silence is offered', 'Silence `update-mode-auto`');
+  await see('the comment is added', line, /vpalint:\signore\[update-mode-auto\]/);
+  await gone('the finding is silenced', 'update-mode-auto');
+  await see('a misspelt value is shown', problem, 'chart-value-unused');
+  await pick('Control+g', '8:9', 'line');
+  await choose('its suggestion is offered', 'Change `minReplica` to `minReplicas`');
+  await gone('the suggestion mends it', 'chart-value-unused');
+  await page.keyboard.press('F12');
+  await see("a value leads to the chart's default", '.tab.active', 'values.yaml');
+
+  await open('charts/queue/templates/sizing.yaml', '7:33');
+  await ask('Control+Space', 'the keys of .Values are offered in a template', offer, 'mode');
+  await page.keyboard.press('Escape');
+
+  await open('apps/web/staging/kustomization.yaml');
+  await page.keyboard.press('Control+End');
+  await ask('Control+Space', 'a pointer is offered in an inline patch', offer, '/spec/maxReplicas');
+  await page.keyboard.press('Enter');
+  await page.keyboard.press('F12');
+  await see('the pointer leads to the field of the base', '.tab.active', 'hpa.yaml');
+
+  await open('hpa.json', '1:18');
   await see('JSON is checked', problem, 'api-version-removed');
+  await choose('turning a rule off is offered', 'Turn `api-version-removed` off');
+  await gone('the new config file turns it off', 'api-version-removed');
   await open('chart/templates/_helpers.tpl');
   await see('a Helm helper is checked', problem, 'updateMood');
 
   if (values.beside) {
     await open('.vpalint.yaml');
+    await page.keyboard.press('Control+End');
     await ask('Control+Space', 'the YAML extension completes the config file', '.suggest-widget .monaco-list-row', 'baseline');
   }
 

@@ -15,6 +15,8 @@ use crate::source::{FileId, SourceFile, Span};
 
 /// Smaller batches are not worth handing to another thread.
 const SEARCHES_PER_JOB: usize = 256;
+/// The most lines of one command that a comment covers. Each finding in it looks at those above.
+const MOST_CONTINUED_LINES: usize = 1000;
 pub const ANNOTATION: &str = "vpalint/ignore";
 static COMMENT_MARK: LazyLock<Finder> = LazyLock::new(|| Finder::new("vpalint:"));
 
@@ -63,12 +65,10 @@ impl<'a> Silences<'a> {
                 .entry(file)
                 .or_insert_with(|| silences_in_comments(file, source));
             if !comments.is_empty() {
-                candidates.extend(
-                    comments
-                        .get(&source.line_index(start as usize))
-                        .into_iter()
-                        .flatten(),
-                );
+                let line = source.line_index(start as usize);
+                for index in start_of_command(source, line)..=line {
+                    candidates.extend(comments.get(&index).into_iter().flatten());
+                }
             }
         }
         let mut is_covered = false;
@@ -197,6 +197,14 @@ pub fn silences_in_comments(file: FileId, source: &SourceFile) -> SilencesByLine
             }));
     }
     comments
+}
+
+/// Gives the first of the lines that backslashes join to this one. No comment can stand between
+/// them, so the one above the first covers them all.
+fn start_of_command(source: &SourceFile, line: usize) -> usize {
+    let is_continued = |&index: &usize| source.text[source.line_range(index)].ends_with('\\');
+    let above = (0..line).rev().take(MOST_CONTINUED_LINES);
+    above.take_while(is_continued).last().unwrap_or(line)
 }
 
 fn is_blank_or_comment(source: &SourceFile, index: usize) -> bool {

@@ -1,54 +1,65 @@
 //! Lists the quick fixes of findings: their own fixes, their suggestions, and ways to silence them.
 
 mod action;
+mod entry;
+mod files;
+mod mistake;
 mod relocation;
 mod silence;
 mod suggestion;
+mod turn_off;
+
+use std::path::Path;
 
 use gen_lsp_types as lsp;
+use rustc_hash::FxHashSet;
+use serde_json::{Value, json};
 
 use super::convert::{self, UriOf};
 use crate::finding::Finding;
 use crate::load::Store;
-use crate::source::Origin;
 use action::Action;
+use files::Files;
 
-/// Takes each finding with its diagnostic. The actions that mend come before those that silence.
+pub use turn_off::ConfigFile;
+
+/// Takes each finding with its diagnostic in `file`. The actions that mend come before those that silence.
 pub fn of_findings(
     store: &Store,
+    file: &Path,
+    config: &ConfigFile,
     findings: &[(&Finding, lsp::Diagnostic)],
     uri_of: UriOf,
-) -> Vec<lsp::CodeAction> {
+) -> Vec<Value> {
+    let files = Files::new(store);
     let mut fixes = Vec::new();
     let mut suggestions = Vec::new();
     let mut silences = Vec::new();
+    let mut overrides = Vec::new();
     for (finding, diagnostic) in findings {
-        let converted = |action: Action| {
-            convert::quick_fix(
-                action.title,
-                &action.edits,
-                action.is_preferred,
-                diagnostic.clone(),
-                uri_of,
-            )
-        };
-        fixes.extend(finding.fix.as_ref().map(Action::of_fix).and_then(converted));
-        // An editor cannot change a file in a chart's archive.
-        let source = &finding.location.source;
-        if source.origin == Origin::Repository && store.file_system().has_file(&source.path) {
-            suggestions.extend(
-                suggestion::actions(finding)
-                    .into_iter()
-                    .filter_map(converted),
-            );
-            silences.extend(silence::action(store, finding).and_then(converted));
+        let answering = |action: Action| (action, diagnostic);
+        fixes.extend(finding.fix.as_ref().map(Action::of_fix).map(answering));
+        if files.is_editable(&finding.location) {
+            let suggested = suggestion::actions(&files, finding);
+            suggestions.extend(suggested.into_iter().map(answering));
+            silences.extend(silence::action(&files, finding).map(answering));
+        }
+        overrides.extend(config.action(finding).map(answering));
+    }
+    let mut seen = FxHashSet::default();
+    let mut listed = Vec::new();
+    for (action, diagnostic) in [fixes, suggestions, silences, overrides].iter().flatten() {
+        if let Some(edit) = convert::workspace_edit(&action.edits, action.creates_file, uri_of)
+            && seen.insert(edit.to_string())
+        {
+            listed.push(json!({
+                "title": action.title_in(file),
+                "kind": "quickfix",
+                "diagnostics": [diagnostic],
+                "isPreferred": action.is_preferred,
+                "edit": edit,
+            }));
         }
     }
-    let mut actions: Vec<lsp::CodeAction> = Vec::new();
-    for action in fixes.into_iter().chain(suggestions).chain(silences) {
-        if actions.iter().all(|listed| listed.edit != action.edit) {
-            actions.push(action);
-        }
-    }
-    actions
+    listed
 }

@@ -1,19 +1,19 @@
-//! Turns the "did you mean" of any finding into an edit, by reading it as a user would.
+//! Turns the advice of any finding into an edit, by reading it as a user would. That advice is a
+//! "did you mean", or the place where a key belongs.
 //!
 //! A suggestion is a guess, so unlike a finding's own fix it is only offered, and `--fix` never
 //! applies it.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::action::Action;
-use super::relocation;
+use super::action::{Action, Change};
+use super::files::{Files, has_extension};
+use super::mistake::{Mistake, without_quotes};
+use super::relocation::{ANY, Stray};
 use crate::finding::Finding;
 use crate::lsp::cursor::Cursor;
-use crate::source::FileId;
-use crate::suggest::nearest;
 use crate::yaml::resolve_plain;
 
 /// Matches the question, with the kind that may stand before a name, and the quoted choices.
@@ -22,110 +22,175 @@ static QUESTION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-pub fn actions(finding: &Finding) -> Vec<Action> {
-    let asked = QUESTION
+/// Matches the advice of `schema/hint/home.rs`, with the key's new name and its possible parents.
+static HOME: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"^(?:write it as `(?<key>[^`]+)`|it belongs|move it(?: up,)?) (?:under (?<parents>`[^`]+`(?:(?:, | or )`[^`]+`)*)|(?:at|to) the top)";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// A finding, with a cursor on the word that it points at.
+struct Advised<'a> {
+    files: &'a Files<'a>,
+    finding: &'a Finding,
+    cursor: Option<Cursor>,
+}
+
+pub fn actions<'a>(files: &'a Files<'a>, finding: &'a Finding) -> Vec<Action> {
+    let question = QUESTION
         .captures(&finding.help)
         .or_else(|| QUESTION.captures(&finding.message));
-    let Some(question) = asked else {
+    let home = HOME.captures(&finding.help);
+    // The mistake of a fetched chart or base is not in the text that deploys it.
+    let is_elsewhere = finding.label.starts_with("this deploys ");
+    if is_elsewhere || (question.is_none() && home.is_none()) {
         return Vec::new();
+    }
+    let advised = Advised {
+        files,
+        finding,
+        cursor: files.cursor(&finding.location),
     };
-    let at = &finding.location;
-    let cursor = Cursor::on_word(FileId::default(), &at.source.text, at.range.start);
-    let kind = question.name("kind").map(|kind| kind.as_str());
-    let choices = question["choices"].split('`').skip(1).step_by(2);
-    choices
-        .filter_map(|meant| action(finding, cursor.as_ref(), kind, meant))
-        .collect()
-}
-
-fn action(
-    finding: &Finding,
-    cursor: Option<&Cursor>,
-    kind: Option<&str>,
-    meant: &str,
-) -> Option<Action> {
-    let text = &finding.location.source.text;
-    let meant = match cursor {
-        Some(cursor) if finding.rule == "chart-value-unused" => {
-            match key_in_same_map(cursor, meant) {
-                Some(key) if cursor.node().key != key => key,
-                _ => return relocation::action(finding, cursor, meant),
-            }
+    let mut actions = Vec::new();
+    if let Some(question) = question {
+        let kind = question.name("kind").map(|kind| kind.as_str());
+        for meant in quoted(&question["choices"]) {
+            actions.extend(advised.answers(meant, kind));
         }
-        _ => meant,
-    };
-    let mistake = mistaken_text(finding, meant)?;
-    let mut own_edits = finding.fix.iter().flat_map(|fix| &fix.edits);
-    if own_edits.any(|edit| edit.text.contains(meant)) {
-        return None;
+    } else if let Some(home) = home {
+        let key = home.name("key").map(|key| key.as_str());
+        let parents = home.name("parents").map_or("``", |found| found.as_str());
+        for parent in quoted(parents) {
+            actions.extend(advised.moves(parent, key));
+        }
     }
-    let title = format!("Change `{}` to `{meant}`", &text[mistake.clone()]);
-    let Some(cursor) = cursor else {
-        return Some(Action::in_file_of(
-            finding,
-            title,
-            vec![(mistake, meant.into())],
-        ));
-    };
-    // The key would be there twice, and only the user can merge the two.
-    if cursor.is_on_key && cursor.has_sibling(meant) {
-        return None;
-    }
-    let is_unquoted_word = cursor.range == mistake;
-    let spelled = if is_unquoted_word && (cursor.is_json || resolve_plain(meant).is_some()) {
-        serde_json::Value::from(meant).to_string()
-    } else {
-        meant.into()
-    };
-    let mut changes = vec![(mistake, spelled)];
-    if let Some((kind, written)) = kind.zip(cursor.ancestor(1).get("kind"))
-        && !written.text()?.contains("{{")
-    {
-        changes.push((without_quotes(text, written.span.range()), kind.into()));
-    }
-    Some(Action::in_file_of(finding, title, changes))
+    actions
 }
 
-/// Gives the last key of a dotted path of values, if the cursor's key is in the map that the path
-/// leads to.
-fn key_in_same_map<'a>(cursor: &Cursor, path: &'a str) -> Option<&'a str> {
-    let mut keys: Vec<&str> = path.split('.').collect();
-    let last = keys.pop()?;
-    let mut written = cursor.keys();
-    written.pop();
-    written.ends_with(&keys).then_some(last)
+fn quoted(text: &str) -> impl Iterator<Item = &str> {
+    text.split('`').skip(1).step_by(2)
 }
 
-/// Finds the text that `meant` stands for. A finding may point at more than that, such as a whole
-/// flag, path or action.
-fn mistaken_text(finding: &Finding, meant: &str) -> Option<Range<usize>> {
-    let text = &finding.location.source.text;
-    let range = without_quotes(text, finding.location.range.clone());
-    let written = &text[range.clone()];
-    let is_separator = |letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter);
-    let words = written.split(is_separator);
-    let mut candidates: Vec<&str> = words.map(|word| word.trim_start_matches('-')).collect();
-    let is_template = written.contains("{{");
-    if is_template {
-        // The mistake may be in what the action prints, and then none of its words is at fault.
-        candidates.retain(|word| finding.message.contains(&format!("`{word}`")));
-    } else {
-        candidates.push(written);
+impl Advised<'_> {
+    fn answers(&self, meant: &str, kind: Option<&str>) -> Vec<Action> {
+        let finding = self.finding;
+        let mut own_edits = finding.fix.iter().flat_map(|fix| &fix.edits);
+        if own_edits.any(|edit| edit.text.contains(meant)) {
+            return Vec::new();
+        }
+        if finding.rule == "chart-value-unused" {
+            return self.to_value(meant);
+        }
+        if let Some(cursor) = &self.cursor
+            && cursor.is_on_key
+            && cursor.has_sibling(meant)
+        {
+            return self.relocated(&[cursor.node().key.as_str()], &[meant]);
+        }
+        let action = match Mistake::find(self.files, finding, meant) {
+            Some(mistake) => Some(self.respelled(&mistake, meant, kind)),
+            None => self.in_place_of_action(meant, kind),
+        };
+        Vec::from_iter(action)
     }
-    candidates.retain(|word| !word.is_empty() && *word != meant);
-    if let Some(word) = nearest(meant, candidates) {
-        let start = word.as_ptr().addr() - text.as_ptr().addr();
-        return Some(start..start + word.len());
-    }
-    // A word that is unlike the suggestion, as `mem` is unlike `memory`, must be the one that the
-    // finding speaks of.
-    let is_named = !written.is_empty() && finding.message.contains(written);
-    (is_named && !is_template && written != meant).then_some(range)
-}
 
-fn without_quotes(text: &str, range: Range<usize>) -> Range<usize> {
-    match text[range.clone()].as_bytes() {
-        [b'"', .., b'"'] | [b'\'', .., b'\''] => range.start + 1..range.end - 1,
-        _ => range,
+    /// Brings a chart's value to the dotted path at which the chart reads it.
+    fn to_value(&self, meant: &str) -> Vec<Action> {
+        let at = &self.finding.location;
+        let (_, paths) = self.finding.message.split_once(" reads ").unzip();
+        let Some(written) = paths.and_then(|paths| quoted(paths).next()) else {
+            return Vec::new();
+        };
+        let (old_parent, old_key) = written.rsplit_once('.').unwrap_or(("", written));
+        let (new_parent, new_key) = meant.rsplit_once('.').unwrap_or(("", meant));
+        let is_on_key = |cursor: &&Cursor| cursor.is_on_key && cursor.node().key == old_key;
+        let cursor = self.cursor.as_ref().filter(is_on_key);
+        // A `--set` and its like spell the whole path.
+        if cursor.is_none()
+            && let Some(mistake) = Mistake::near(at, written)
+        {
+            return vec![self.respelled(&mistake, meant, None)];
+        }
+        if old_parent == new_parent && !cursor.is_some_and(|cursor| cursor.has_sibling(new_key)) {
+            let mistake = Mistake::near(at, old_key);
+            return Vec::from_iter(mistake.map(|found| self.respelled(&found, new_key, None)));
+        }
+        let written: Vec<&str> = written.split('.').collect();
+        self.relocated(&written, &Vec::from_iter(meant.split('.')))
+    }
+
+    /// Moves the finding's key under a parent such as `spec.triggers[]`, and may rename it.
+    fn moves(&self, parent: &str, key: Option<&str>) -> Vec<Action> {
+        let segments = self.finding.pointer.split('/').skip(1);
+        let written: Vec<&str> = segments
+            .map(|segment| segment.parse::<usize>().map_or(segment, |_| ANY))
+            .collect();
+        let parent = parent.replace("[]", &format!(".{ANY}"));
+        let mut meant: Vec<&str> = parent.split_terminator('.').collect();
+        meant.extend(key.or(written.last().copied()));
+        self.relocated(&written, &meant)
+    }
+
+    fn relocated(&self, written: &[&str], meant: &[&str]) -> Vec<Action> {
+        let source = &self.finding.location.source;
+        let cursor = self.cursor.as_ref();
+        let stray = cursor.and_then(|cursor| Stray::new(source, cursor, written));
+        stray.map_or_else(Vec::new, |stray| stray.actions(meant))
+    }
+
+    fn respelled(&self, mistake: &Mistake, meant: &str, kind: Option<&str>) -> Action {
+        let is_in_own_file = mistake.source.path == self.finding.location.source.path;
+        let cursor = self.cursor.as_ref().filter(|_| is_in_own_file);
+        let is_unquoted_word = cursor.is_some_and(|cursor| cursor.range == mistake.ranges[0]);
+        let needs_quotes =
+            has_extension(&mistake.source.path, "json") || resolve_plain(meant).is_some();
+        let spelled = if is_unquoted_word && needs_quotes {
+            serde_json::Value::from(meant).to_string()
+        } else {
+            meant.into()
+        };
+        let ranges = mistake.ranges.iter();
+        let mut changes: Vec<Change> = ranges
+            .map(|range| (range.clone(), spelled.clone()))
+            .collect();
+        changes.extend(self.kind_change(kind).filter(|_| is_in_own_file));
+        let title = format!("Change `{}` to `{meant}`", mistake.text());
+        Action::in_file(mistake.source, title, changes)
+    }
+
+    /// Rewrites a value that a template computes. If it names an object of the same chart, only the
+    /// expression of that object's name is right in every release.
+    fn in_place_of_action(&self, meant: &str, kind: Option<&str>) -> Option<Action> {
+        let source = &self.finding.location.source;
+        let cursor = self.cursor.as_ref().filter(|cursor| !cursor.is_on_key)?;
+        let written = &source.text[cursor.range.clone()];
+        let expression = self.finding.related.iter().find_map(|related| {
+            let at = &related.location;
+            let name = self.files.cursor(at)?;
+            let text = &at.source.text[name.range.clone()];
+            let is_name = name.node().key == "name" && !name.is_on_key;
+            (is_name && text.contains("{{") && text != written).then_some(text)
+        });
+        // A guessed release has a made-up name.
+        let is_made_up = expression.is_none() && meant.contains("release-name");
+        if is_made_up || !self.files.is_template(&source.path) || !written.contains("{{") {
+            return None;
+        }
+        let spelled = match expression {
+            Some(expression) => expression.into(),
+            None if resolve_plain(meant).is_some() => format!("\"{meant}\""),
+            None => meant.to_string(),
+        };
+        let title = format!("Change `{written}` to `{spelled}`");
+        let mut changes = vec![(cursor.range.clone(), spelled)];
+        changes.extend(self.kind_change(kind));
+        Some(Action::in_file(source, title, changes))
+    }
+
+    /// Sets the `kind` beside a name, if the suggestion has one.
+    fn kind_change(&self, kind: Option<&str>) -> Option<Change> {
+        let kind = kind?;
+        let written = self.cursor.as_ref()?.ancestor(1).get("kind")?;
+        let range = without_quotes(&self.finding.location.source.text, written.span.range());
+        (!written.text()?.contains("{{")).then(|| (range, kind.into()))
     }
 }

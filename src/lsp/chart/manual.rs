@@ -101,12 +101,26 @@ fn comment_at(source: &SourceFile, entry: &Node) -> Option<String> {
         lines.push(comment);
     }
     lines.reverse();
+    let above = index.checked_sub(lines.len() + 1);
+    let above = above.map_or("", |above| &source.text[source.line_range(above)]);
+    // Charts show in a comment what an empty map or list right above it could hold.
+    if above.ends_with("{}") || above.ends_with("[]") {
+        let examples = lines.iter().take_while(|line| is_example(line)).count();
+        lines.drain(..examples);
+    }
     if lines.is_empty() {
         let after = source.text.get(entry.head().range().end..line.end)?;
         lines.extend(comment_text(after.trim_start_matches([':', ' '])));
     }
     lines.retain(|line| !line.starts_with('@') && !line.starts_with("vpalint:"));
     Some(lines.join("\n").trim().to_string()).filter(|text| !text.is_empty())
+}
+
+/// Tells whether a comment's line looks like YAML, and not like a sentence.
+fn is_example(line: &str) -> bool {
+    let first_word = line.split(' ').next().unwrap_or_default();
+    matches!(first_word, "" | "-")
+        || (first_word.ends_with(':') && first_word.starts_with(char::is_lowercase))
 }
 
 fn comment_text(text: &str) -> Option<&str> {

@@ -1,9 +1,11 @@
 //! Works out which value of which chart the cursor is on, and what the chart says about it.
 
+mod action;
+mod declaration;
 mod manual;
 mod reference;
 mod value;
 
+pub use action::open_action;
 pub use manual::Manual;
-pub use reference::open_action;
-pub use value::ValueAtCursor;
+pub use value::{Usage, ValueAtCursor, named_in_templates};

@@ -1,99 +1,133 @@
-//! Reads an expression such as `.Values.hpa.max` in a template that may be half typed.
+//! Finds the expressions, such as `.Values.hpa.max`, by which a template names its chart's values.
 //!
-//! It follows `with`, `range` and variables, as long as each is given a plain path.
+//! It follows `with`, `range`, variables, brackets, the functions that look up a key, and what an
+//! `include` passes to a helper. The template may be half typed, so nothing here rests on its parse.
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
+use super::action::{Token, TokenKind, actions};
+use crate::load::Store;
 use crate::lsp::nesting::MOST_STEPS;
+use crate::render::helm::Chart;
 use crate::yaml::Step;
 
-/// An expression that names a value, up to the key under the cursor.
+/// The deepest brackets that are followed.
+const MOST_LEVELS: usize = 32;
+/// The longest chain of helpers through which a value is followed.
+const MOST_CALLS: usize = 3;
+
+/// One key of an expression that names a value.
 pub struct Reference {
     /// The path from `.Values`. Its last key is empty right after a dot.
     pub path: Vec<Step>,
     /// The bytes of the last key.
     pub range: Range<usize>,
+    /// The key is a string, and so may have any letters.
+    pub is_quoted: bool,
 }
 
-/// The path of the value that the dot or a variable holds. It is `None` for anything else.
-type Held = Option<Vec<Step>>;
-
-/// What the names mean at one place of a template.
-#[derive(Default)]
-struct Scope<'a> {
-    /// For each open block, its dot and the number of variables that were declared before it.
-    blocks: Vec<(Held, usize)>,
-    variables: Vec<(&'a str, Held)>,
+/// What an expression gives.
+#[derive(Clone, Default)]
+enum Held<'a> {
+    #[default]
+    Unknown,
+    Value(Vec<Step>),
+    /// A map that the template makes, with those of its entries that are values.
+    Dict(Vec<(&'a str, Vec<Step>)>),
+    Literal(Token<'a>),
 }
 
-/// Gives the start of the action that `offset` is in.
-pub fn open_action(text: &str, offset: usize) -> Option<usize> {
-    let start = text[..offset].rfind("{{")?;
-    (!text[start..offset].contains("}}")).then_some(start)
+/// What each helper is given, by its name. The first call that passes a value counts.
+type Arguments<'a> = FxHashMap<&'a str, Held<'a>>;
+
+/// Finds the references in the templates of one chart.
+pub struct ReferenceFinder<'a> {
+    arguments: Arguments<'a>,
 }
 
-pub fn at(text: &str, offset: usize) -> Option<Reference> {
-    let action = open_action(text, offset)?;
-    let is_in_key = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let before = text[..offset]
-        .trim_end_matches(|letter: char| is_in_key(letter) || matches!(letter, '.' | '$'));
-    // After a bracket, the keys count from the result of some other expression.
-    if before.ends_with(')') {
-        return None;
-    }
-    let end = text.len() - text[offset..].trim_start_matches(is_in_key).len();
-    let (parent, key) = text[before.len()..end].rsplit_once('.')?;
-    let mut path = Scope::after(&text[..action]).resolve(parent)?;
-    path.push(Step::Key(key.into()));
-    Some(Reference {
-        path,
-        range: end - key.len()..end,
-    })
-}
-
-impl<'a> Scope<'a> {
-    fn after(text: &'a str) -> Scope<'a> {
-        let mut scope = Scope::default();
-        for piece in text.split("{{").skip(1) {
-            let action = piece.split("}}").next().unwrap_or_default();
-            let words: Vec<&str> = action.trim_matches('-').split_whitespace().collect();
-            match words.as_slice() {
-                ["end"] => scope.close(),
-                ["else", rest @ ..] => {
-                    scope.close();
-                    scope.open(rest);
+impl<'a> ReferenceFinder<'a> {
+    pub fn new(store: &'a Store, chart: &Chart) -> Self {
+        let mut arguments = Arguments::default();
+        for round in 0..MOST_CALLS {
+            for template in &chart.templates {
+                let text = template.text(store);
+                // Only what a helper passes on depends on the earlier rounds.
+                if round == 0 || text.contains("define") {
+                    for (name, held) in Reader::read(text, &arguments).calls {
+                        arguments.entry(name).or_insert(held);
+                    }
                 }
-                ["if" | "with" | "range" | "define" | "block", ..] => scope.open(&words),
-                [name, ":=" | "=", pipeline @ ..] => {
-                    let held = scope.evaluate(pipeline);
-                    scope.variables.push((*name, held));
-                }
-                _ => {}
             }
         }
-        scope
+        ReferenceFinder { arguments }
     }
 
-    /// Opens the block of an action. Without words, it is that of a plain `else`.
-    fn open(&mut self, words: &[&'a str]) {
-        let (keyword, rest) = words.split_first().unwrap_or((&"if", words));
-        let declaration = rest.iter().position(|word| *word == ":=");
-        let names = &rest[..declaration.unwrap_or(0)];
-        let mut held = self.evaluate(&rest[declaration.map_or(0, |at| at + 1)..]);
-        if *keyword == "range"
-            && let Some(path) = &mut held
-        {
-            path.push(Step::Index(0));
+    pub fn all_in(&self, text: &'a str) -> Vec<Reference> {
+        Reader::read(text, &self.arguments).references
+    }
+}
+
+/// Goes through a template from its start, and keeps what the names mean at each place.
+struct Reader<'r, 'a> {
+    arguments: &'r Arguments<'a>,
+    /// For each open block, its dot and the number of variables that were declared before it.
+    blocks: Vec<(Held<'a>, usize)>,
+    variables: Vec<(&'a str, Held<'a>)>,
+    references: Vec<Reference>,
+    calls: Vec<(&'a str, Held<'a>)>,
+}
+
+impl<'r, 'a> Reader<'r, 'a> {
+    fn read(text: &'a str, arguments: &'r Arguments<'a>) -> Self {
+        let mut reader = Reader {
+            arguments,
+            blocks: Vec::new(),
+            variables: Vec::new(),
+            references: Vec::new(),
+            calls: Vec::new(),
+        };
+        for tokens in actions(text) {
+            match tokens.first().map(|token| token.text) {
+                Some("end") => reader.close(),
+                Some("else") => {
+                    reader.close();
+                    reader.open(&tokens[1..]);
+                }
+                Some("if" | "with" | "range" | "define" | "block") => reader.open(&tokens),
+                _ => {
+                    let (name, mut pipeline) = declared_name(&tokens);
+                    let held = reader.pipeline(&mut pipeline, 0);
+                    reader.variables.extend(name.zip(Some(held)));
+                }
+            }
         }
-        let dot = match *keyword {
-            "if" => self.dot(),
-            "with" | "range" => held.clone(),
-            _ => None,
+        reader
+    }
+
+    /// Opens the block of an action. Without tokens, it is that of a plain `else`.
+    fn open(&mut self, tokens: &[Token<'a>]) {
+        let keyword = tokens.first().map_or("if", |token| token.text);
+        let (name, mut pipeline) = declared_name(tokens.get(1..).unwrap_or_default());
+        let mut held = self.pipeline(&mut pipeline, 0);
+        match (keyword, &mut held) {
+            ("range", Held::Value(path)) => path.push(Step::Index(0)),
+            ("define", Held::Literal(helper)) => {
+                let argument = self.arguments.get(helper.text);
+                held = argument.cloned().unwrap_or_default();
+            }
+            ("range" | "define" | "block", _) => held = Held::Unknown,
+            _ => {}
+        }
+        let dot = if keyword == "if" {
+            self.dot()
+        } else {
+            held.clone()
         };
         self.blocks.push((dot, self.variables.len()));
-        if let Some(&name) = names.last() {
-            self.variables.push((name, held));
-        }
+        let name = if keyword == "define" { Some("$") } else { name };
+        self.variables.extend(name.zip(Some(held)));
     }
 
     fn close(&mut self) {
@@ -102,36 +136,170 @@ impl<'a> Scope<'a> {
         }
     }
 
-    fn dot(&self) -> Held {
-        self.blocks.last()?.0.clone()
+    fn dot(&self) -> Held<'a> {
+        let dot = self.blocks.last().map(|(dot, _)| dot.clone());
+        dot.unwrap_or_default()
     }
 
-    fn evaluate(&self, pipeline: &[&str]) -> Held {
-        match pipeline {
-            ["."] => self.dot(),
-            [expression] | [expression, "|", "default", _] => self.resolve(expression),
-            _ => None,
+    /// Takes tokens up to a closing bracket, and gives what their commands result in.
+    fn pipeline(&mut self, tokens: &mut &[Token<'a>], level: usize) -> Held<'a> {
+        let mut piped = None;
+        let mut operands = Vec::new();
+        let mut bracket_end = None;
+        while let Some(&token) = tokens.split_off_first() {
+            let is_chained = bracket_end.take() == Some(token.start);
+            let operand = match (token.kind, token.text) {
+                (TokenKind::Sign, ")") => break,
+                (TokenKind::Sign, "|") => {
+                    piped = Some(self.command(std::mem::take(&mut operands), piped));
+                    continue;
+                }
+                (TokenKind::Sign, "(") if level < MOST_LEVELS => {
+                    let before = *tokens;
+                    let inner = self.pipeline(tokens, level + 1);
+                    let taken = &before[..before.len() - tokens.len()];
+                    bracket_end = taken.last().map(|bracket| bracket.range().end);
+                    inner
+                }
+                (TokenKind::Word, word) if word.starts_with(['.', '$']) => {
+                    let start = match word.split('.').next().unwrap_or_default() {
+                        "" if is_chained => operands.pop().unwrap_or_default(),
+                        "" => self.dot(),
+                        name => self.variable(name),
+                    };
+                    self.chain(start, token)
+                }
+                _ => Held::Literal(token),
+            };
+            operands.push(operand);
+        }
+        self.command(operands, piped)
+    }
+
+    fn variable(&self, name: &str) -> Held<'a> {
+        let found = self.variables.iter().rfind(|(own, _)| *own == name);
+        found.map(|(_, held)| held.clone()).unwrap_or_default()
+    }
+
+    /// Follows the keys of a word such as `$hpa.behavior.scaleUp`.
+    fn chain(&mut self, start: Held<'a>, word: Token<'a>) -> Held<'a> {
+        // These are the values of another chart.
+        if word.text.contains(".Subcharts.") {
+            return Held::Unknown;
+        }
+        let mut held = start.clone();
+        for key in word.text.split('.').skip(1) {
+            let offset = key.as_ptr().addr() - word.text.as_ptr().addr();
+            let key = Token {
+                text: key,
+                start: word.start + offset,
+                ..word
+            };
+            held = self.entry(held, key);
+        }
+        if word.text == "." { start } else { held }
+    }
+
+    /// Looks up a key, and notes the reference.
+    fn entry(&mut self, map: Held<'a>, key: Token<'a>) -> Held<'a> {
+        match map {
+            // A chart passes its context around under any name, so only this key tells it.
+            _ if key.text == "Values" => Held::Value(Vec::new()),
+            Held::Value(mut path) if path.len() < MOST_STEPS => {
+                path.push(Step::Key(key.text.into()));
+                self.references.push(Reference {
+                    path: path.clone(),
+                    range: key.range(),
+                    is_quoted: key.kind == TokenKind::Text,
+                });
+                Held::Value(path)
+            }
+            Held::Dict(entries) => {
+                let found = entries.into_iter().find(|(own, _)| *own == key.text);
+                found.map_or(Held::Unknown, |(_, path)| Held::Value(path))
+            }
+            _ => Held::Unknown,
         }
     }
 
-    /// Follows an expression such as `$.Values.hpa` or `$hpa.max`. An empty one is the dot.
-    fn resolve(&self, expression: &str) -> Held {
-        let pieces: Vec<&str> = expression.split('.').collect();
-        let (&start, mut keys) = pieces.split_first()?;
-        let mut path = match keys.iter().position(|key| *key == "Values") {
-            // These are the values of another chart.
-            Some(_) if keys.contains(&"Subcharts") => return None,
-            Some(at) => {
-                keys = &keys[at + 1..];
-                Vec::new()
-            }
-            None if start.is_empty() => self.dot()?,
-            None => {
-                let (_, held) = self.variables.iter().rfind(|(name, _)| *name == start)?;
-                held.clone()?
-            }
+    /// Looks up each key in turn. A number or a variable stands for an item.
+    fn entries(&mut self, map: &Held<'a>, keys: &[Held<'a>]) -> Held<'a> {
+        let mut held = map.clone();
+        for key in keys {
+            held = match (key, held) {
+                (Held::Literal(key), map) if key.kind == TokenKind::Text => self.entry(map, *key),
+                (_, Held::Value(mut path)) if path.len() < MOST_STEPS => {
+                    let number = match key {
+                        Held::Literal(number) => number.text.parse().ok(),
+                        _ => None,
+                    };
+                    path.push(Step::Index(number.unwrap_or(0)));
+                    Held::Value(path)
+                }
+                _ => Held::Unknown,
+            };
+        }
+        held
+    }
+
+    fn command(&mut self, mut operands: Vec<Held<'a>>, piped: Option<Held<'a>>) -> Held<'a> {
+        operands.extend(piped);
+        let (function, arguments) = match operands.as_slice() {
+            [only] => return only.clone(),
+            [Held::Literal(function), arguments @ ..] => (function.text, arguments),
+            _ => return Held::Unknown,
         };
-        path.extend(keys.iter().map(|&key| Step::Key(key.into())));
-        (path.len() < MOST_STEPS).then_some(path)
+        match (function, arguments) {
+            ("index" | "get", [map, keys @ ..]) => self.entries(map, keys),
+            ("dig", [keys @ .., _, map]) => self.entries(map, keys),
+            ("hasKey", [map, keys @ ..]) => {
+                self.entries(map, keys);
+                Held::Unknown
+            }
+            ("default" | "required" | "deepCopy" | "mustDeepCopy", [.., last]) => last.clone(),
+            ("coalesce" | "or" | "omit" | "pick", [first, ..]) => first.clone(),
+            ("merge" | "mustMerge" | "mergeOverwrite" | "mustMergeOverwrite", maps) => merged(maps),
+            ("dict", _) => Held::Dict(arguments.chunks(2).filter_map(dict_entry).collect()),
+            ("include" | "template", [Held::Literal(helper), argument]) => {
+                let has_entries = matches!(argument, Held::Dict(entries) if !entries.is_empty());
+                if has_entries || matches!(argument, Held::Value(_)) {
+                    self.calls.push((helper.text, argument.clone()));
+                }
+                Held::Unknown
+            }
+            _ => Held::Unknown,
+        }
+    }
+}
+
+/// Joins the entries of the maps that a template makes. If there are none, the first value stands
+/// for all.
+fn merged<'a>(maps: &[Held<'a>]) -> Held<'a> {
+    let mut entries = Vec::new();
+    for map in maps {
+        if let Held::Dict(own) = map {
+            entries.extend(own.iter().cloned());
+        }
+    }
+    entries.truncate(MOST_STEPS);
+    match maps.iter().find(|map| matches!(map, Held::Value(_))) {
+        Some(value) if entries.is_empty() => value.clone(),
+        _ => Held::Dict(entries),
+    }
+}
+
+fn dict_entry<'a>(pair: &[Held<'a>]) -> Option<(&'a str, Vec<Step>)> {
+    match pair {
+        [Held::Literal(key), Held::Value(path)] => Some((key.text, path.clone())),
+        _ => None,
+    }
+}
+
+/// Splits off the variable that an action sets. Of a loop's two variables, that is the item.
+fn declared_name<'t, 'a>(tokens: &'t [Token<'a>]) -> (Option<&'a str>, &'t [Token<'a>]) {
+    let is_assignment = |token: &Token| token.is_sign(":=") || token.is_sign("=");
+    match tokens.iter().position(is_assignment) {
+        Some(at) => (tokens[..at].last().map(|name| name.text), &tokens[at + 1..]),
+        None => (None, tokens),
     }
 }

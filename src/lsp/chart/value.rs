@@ -3,11 +3,12 @@
 
 use std::ops::Range;
 
-use super::reference;
+use super::action::open_action;
+use super::declaration::{Declaration, DeclarationPart, top_of_layer};
+use super::reference::ReferenceFinder;
 use crate::lsp::cursor::Cursor;
-use crate::lsp::nesting::{nodes_down_to, path_through};
+use crate::lsp::nesting::{MOST_STEPS, nodes_down_to, path_through};
 use crate::query::{ChartValues, Navigator, Probe};
-use crate::render::helm::Layer;
 use crate::source::Span;
 use crate::yaml::{Node, Step, Style, resolve_plain};
 
@@ -17,56 +18,121 @@ pub struct ValueAtCursor<'a> {
     pub path: Vec<Step>,
     /// The bytes of the word under the cursor.
     pub range: Range<usize>,
-    /// The cursor is in a template, which reads the value and does not set it.
-    pub is_reference: bool,
+    pub usage: Usage,
     /// The nodes from the top of the values down to the cursor.
     nodes: Vec<Node>,
+}
+
+/// What the text under the cursor does with the value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Usage {
+    Setting,
+    /// It is a key of the dotted path that a parameter sets.
+    Parameter,
+    /// It is a key after a dot in a template.
+    Expression,
+    /// It is a key that a template gives to a function such as `index`.
+    Lookup,
 }
 
 impl<'a> ValueAtCursor<'a> {
     /// Finds the value that an expression at `offset` names, if the file is a chart's template.
     pub fn in_template(navigator: &Navigator<'a>, text: &str, offset: usize) -> Option<Self> {
-        let reference = reference::at(text, offset)?;
+        open_action(text, offset)?;
         let releases = navigator.template_values();
-        let span = Span::new(navigator.file, reference.range.clone());
-        (!releases.is_empty()).then(|| ValueAtCursor {
+        let first = releases.first()?;
+        let references = ReferenceFinder::new(first.store, first.chart).all_in(text);
+        let reference = references
+            .into_iter()
+            .find(|reference| (reference.range.start..=reference.range.end).contains(&offset))?;
+        let usage = if reference.is_quoted {
+            Usage::Lookup
+        } else {
+            Usage::Expression
+        };
+        let path = with_first_keys(first, reference.path);
+        let span = Span::new(navigator.file, reference.range);
+        Some(ValueAtCursor::named(releases, path, span, usage))
+    }
+
+    fn named(releases: Vec<ChartValues<'a>>, path: Vec<Step>, span: Span, usage: Usage) -> Self {
+        ValueAtCursor {
             releases,
-            nodes: nodes_down_to(Node::string("", span), &reference.path, span),
-            path: reference.path,
-            range: reference.range,
-            is_reference: true,
-        })
+            nodes: nodes_down_to(Node::string("", span), &path, span),
+            path,
+            range: span.range(),
+            usage,
+        }
     }
 
     /// Finds the value that is set at the cursor. A whole autoscaler among the values counts as a
     /// manifest.
-    pub fn under(navigator: &Navigator<'a>, cursor: &Cursor) -> Option<Self> {
+    pub fn under(navigator: &Navigator<'a>, cursor: &Cursor, offset: usize) -> Option<Self> {
         if cursor.object.kind.is_validated() {
             return None;
         }
         let nodes = [cursor.outer.as_slice(), cursor.nodes.as_slice()].concat();
         let declaration = Declaration::around(navigator, cursor);
-        let mut top = None;
+        let mut part = None;
         let mut releases = Vec::new();
         for values in navigator.chart_values() {
-            let own_top = match &declaration {
-                Some(declaration) if declaration.declares(&values) => Some(declaration.top),
+            let own_part = match &declaration {
+                Some(declaration) if declaration.declares(&values) => Some(declaration.part),
                 _ if cursor.patch.is_some() => None,
-                _ => top_of_values(navigator, &values, &nodes),
+                _ => top_of_layer(navigator, &values, &nodes).map(DeclarationPart::Values),
             };
-            top = top.or(own_top);
-            if own_top.is_some() && own_top == top {
+            // An app of apps hands a block of its values on to another chart. That one is meant.
+            if own_part > part {
+                part = own_part;
+                releases.clear();
+            }
+            if own_part.is_some() && own_part == part {
                 releases.push(values);
             }
         }
-        let nodes = nodes[top?..].to_vec();
+        let DeclarationPart::Values(top) = part? else {
+            return ValueAtCursor::in_parameter(releases, cursor, offset);
+        };
+        let nodes = nodes[top..].to_vec();
         nodes[0].is_map().then(|| ValueAtCursor {
             releases,
             path: path_through(&nodes),
             range: cursor.range.clone(),
-            is_reference: false,
+            usage: Usage::Setting,
             nodes,
         })
+    }
+
+    /// Takes a cursor in an item such as `{name: hpa.max, value: 9}`.
+    fn in_parameter(
+        releases: Vec<ChartValues<'a>>,
+        cursor: &Cursor,
+        offset: usize,
+    ) -> Option<Self> {
+        let name = cursor
+            .ancestor(1)
+            .get("name")
+            .filter(|_| !cursor.is_on_key)?;
+        let dotted = name.text()?;
+        if cursor.node().key == "value" {
+            let mut value = ValueAtCursor::named(
+                releases,
+                steps_of(dotted),
+                cursor.node().span,
+                Usage::Setting,
+            );
+            value.range = cursor.range.clone();
+            return Some(value);
+        }
+        let start = cursor.range.start + usize::from(name.style == Style::Delimited);
+        let typed = dotted.get(..offset.checked_sub(start)?)?;
+        let key_start = typed.rfind('.').map_or(0, |dot| dot + 1);
+        let key_length = dotted[key_start..].find(['.', '[']);
+        let key_end = key_length.map_or(dotted.len(), |length| key_start + length);
+        let span = Span::new(name.span.file, start + key_start..start + key_end);
+        let path = steps_of(&dotted[..key_end]);
+        (cursor.node().key == "name")
+            .then(|| ValueAtCursor::named(releases, path, span, Usage::Parameter))
     }
 
     pub fn node(&self) -> &Node {
@@ -135,7 +201,7 @@ impl<'a> ValueAtCursor<'a> {
     }
 
     /// Finds where the value comes from. From an expression, that is the chart's default and each
-    /// release's setting. From a setting it is the default, or else the actions that print it.
+    /// release's setting. From a setting it is the default, or else the templates' uses of it.
     pub fn definitions(&self) -> Vec<Span> {
         let mut spans = Vec::new();
         for values in &self.releases {
@@ -144,102 +210,89 @@ impl<'a> ValueAtCursor<'a> {
         }
         spans.retain(|span| *span != self.node().key_span);
         let has_default = !spans.is_empty();
+        let is_in_template = matches!(self.usage, Usage::Expression | Usage::Lookup);
         for values in &self.releases {
-            if self.is_reference && !values.unit.is_explored() {
+            if is_in_template && !values.unit.is_explored() {
                 let overrides = values.overrides(&self.path);
                 spans.extend(overrides.iter().map(|node| node.key_span));
-            } else if !self.is_reference && !has_default {
+            } else if !is_in_template && !has_default {
                 let mut fields = values.rendered_fields();
                 fields.retain(|field| field.is_fed_by(self.node().span));
                 spans.extend(fields.iter().map(|field| field.action()));
             }
         }
         spans.retain(|span| !span.is_nowhere());
+        if spans.is_empty() && !is_in_template {
+            for values in self.charts() {
+                spans.extend(nearest_uses(values, &self.path));
+            }
+        }
         spans
     }
 }
 
-/// The HelmRelease or the Application in whose inline values the cursor is, or a patch of one.
-struct Declaration {
-    /// The text of the object, and of each object that it patches.
-    texts: Vec<Span>,
-    /// The depth of the values among the cursor's nodes, the outer ones included.
-    top: usize,
-    /// The position of the source that has the values, if the sources are a list.
-    source: Option<usize>,
+/// Lists the places where templates name the value at `path` or one below it. Each comes with the
+/// steps that lead on from `path`.
+pub fn named_in_templates(values: &ChartValues, path: &[Step]) -> Vec<(Vec<Step>, Span)> {
+    let mut found = Vec::new();
+    for (chart, own_path) in values.charts_along(path) {
+        let finder = ReferenceFinder::new(values.store, chart);
+        for template in &chart.templates {
+            for reference in finder.all_in(template.text(values.store)) {
+                // A loop's item stands for any item of a list, and any key of a map.
+                let mut pairs = reference.path.iter().zip(&own_path);
+                if let Some(below) = reference.path.get(own_path.len()..)
+                    && pairs.all(|(named, own)| named == own || matches!(named, Step::Index(_)))
+                {
+                    found.push((below.to_vec(), Span::new(template.file, reference.range)));
+                }
+            }
+        }
+    }
+    found
 }
 
-impl Declaration {
-    fn around(navigator: &Navigator, cursor: &Cursor) -> Option<Declaration> {
-        let ancestors = &cursor.nodes[..cursor.nodes.len() - 1];
-        let holder = ancestors.windows(2).position(|pair| {
-            matches!(
-                (pair[0].key.as_str(), pair[1].key.as_str()),
-                ("spec", "values") | ("helm", "values" | "valuesObject")
-            )
-        })?;
-        let source = match path_through(&ancestors[..holder]).last() {
-            Some(Step::Index(position)) => Some(*position),
-            _ => None,
-        };
-        let instances = cursor.instances(navigator);
-        let mut texts = vec![cursor.object.origin()];
-        texts.extend(instances.iter().map(|instance| instance.object.origin()));
-        Some(Declaration {
-            texts,
-            top: cursor.outer.len() + holder + 1,
-            source,
-        })
+/// Finds the expressions that name the value. If there are none, a template may take a whole block
+/// that holds it, and then the expressions for that block are given.
+fn nearest_uses(values: &ChartValues, path: &[Step]) -> Vec<Span> {
+    for length in (1..=path.len()).rev() {
+        let named = named_in_templates(values, &path[..length]);
+        let mut uses = Vec::new();
+        for (position, (below, span)) in named.iter().enumerate() {
+            let next = named.get(position + 1);
+            let leads_on = next.is_some_and(|(_, next)| next.start == span.end + 1);
+            if below.is_empty() && (length == path.len() || !leads_on) {
+                uses.push(*span);
+            }
+        }
+        if !uses.is_empty() {
+            return uses;
+        }
     }
-
-    fn declares(&self, values: &ChartValues) -> bool {
-        let Some(deployed) = values.unit.release() else {
-            return false;
-        };
-        let Some(origin) = deployed.declared_by.as_ref().map(|object| object.origin()) else {
-            return false;
-        };
-        let holds = |text: &Span| {
-            text.file == origin.file && (text.start..=text.end).contains(&origin.start)
-        };
-        !values.is_of_subchart()
-            && self.texts.iter().any(holds)
-            && (deployed.source_position.is_none() || deployed.source_position == self.source)
-    }
+    Vec::new()
 }
 
-/// Tells at which of the nodes the chart's values start, if they are written in this file.
-fn top_of_values(navigator: &Navigator, values: &ChartValues, nodes: &[Node]) -> Option<usize> {
-    let file = navigator.file;
-    if values.chart.values == Some(file) {
-        return Some(0);
+/// A loop's item stands for the first item of a list. In a map, this makes it the first key.
+fn with_first_keys(values: &ChartValues, mut path: Vec<Step>) -> Vec<Step> {
+    for depth in 0..path.len() {
+        if matches!(path[depth], Step::Index(_))
+            && let Some(looped) = values.effective(&path[..depth])
+            && let Some(first) = looped.entries().next()
+        {
+            path[depth] = Step::Key(first.key);
+        }
     }
-    if values.is_of_subchart() {
-        return None;
-    }
-    let ancestors = &nodes[..nodes.len() - 1];
-    values
-        .release()
-        .layers
-        .iter()
-        .find_map(|layer| match layer {
-            Layer::File(id) => (*id == file).then_some(0),
-            // A values file that does not parse is known only as the reason why a layer is hidden.
-            Layer::Hidden(why) => {
-                let is_broken = why.span.file == file
-                    && nodes[0].get("kind").is_none()
-                    && !values.store.file(file).content().errors.is_empty();
-                is_broken.then_some(0)
-            }
-            Layer::Values(inline) => {
-                let first = inline.children().first()?.key_span;
-                ancestors.iter().position(|ancestor| {
-                    let mut entries = ancestor.children().iter();
-                    ancestor.is_map() && entries.any(|entry| entry.key_span == first)
-                })
-            }
-            Layer::Set(..) => None,
-        })
+    path
+}
+
+/// Splits a path such as `triggers[0].type`.
+fn steps_of(dotted: &str) -> Vec<Step> {
+    let step = |piece: &str| match piece.strip_suffix(']').map(str::parse) {
+        Some(Ok(index)) => Step::Index(index),
+        _ => Step::Key(piece.into()),
+    };
+    let pieces = dotted.split(['.', '[']);
+    pieces.take(MOST_STEPS).map(step).collect()
 }
 
 /// Gives a scalar of the outline, which is always a string, the type that YAML gives it.

@@ -3,7 +3,7 @@
 
 use super::manifest;
 use super::offer::{Offer, Role};
-use crate::lsp::chart::{Manual, ValueAtCursor};
+use crate::lsp::chart::{Manual, Usage, ValueAtCursor, named_in_templates};
 use crate::lsp::cursor::Cursor;
 use crate::query::{ChartValues, Navigator};
 use crate::render::helm::ReleaseBasis;
@@ -37,18 +37,19 @@ pub fn in_values(navigator: &Navigator, cursor: &Cursor, value: &ValueAtCursor) 
     offers
 }
 
-/// Gives the keys that may follow the last dot of an expression.
-pub fn in_expression(value: &ValueAtCursor) -> Vec<Offer> {
+/// Gives the keys that may follow the last dot of an expression, or of a parameter's name.
+pub fn in_path(value: &ValueAtCursor) -> Vec<Offer> {
     let path = &value.path[..value.path.len() - 1];
-    let mut set_by_releases = Vec::new();
-    for values in &value.releases {
-        for map in values.overrides(path) {
-            set_by_releases.extend(map.entries().map(|entry| entry.key.to_string()));
-        }
-    }
     let mut offers = Vec::new();
     for values in value.charts() {
-        offers.extend(keys(&Manual::of(values, path), set_by_releases.clone()));
+        let others = match value.usage {
+            Usage::Parameter => names_in_templates(values, path),
+            _ => keys_set(value, path),
+        };
+        offers.extend(keys(&Manual::of(values, path), others));
+    }
+    if value.usage != Usage::Expression {
+        return offers;
     }
     // A template reaches any other key only through `index`.
     offers.retain(|offer| {
@@ -62,9 +63,28 @@ pub fn in_expression(value: &ValueAtCursor) -> Vec<Offer> {
     offers
 }
 
+/// Lists the keys that the releases set below `path`.
+fn keys_set(value: &ValueAtCursor, path: &[Step]) -> Vec<String> {
+    let mut keys = Vec::new();
+    for values in &value.releases {
+        for map in values.overrides(path) {
+            keys.extend(map.entries().map(|entry| entry.key.to_string()));
+        }
+    }
+    keys
+}
+
 /// Lists the keys that the templates read, and at the top the names of the subcharts.
 fn names_in_templates(values: &ChartValues, path: &[Step]) -> Vec<String> {
     let mut names = values.keys_read(path);
+    // Once a template may read any value, as through `tpl`, the reads name no keys.
+    for (below, _) in named_in_templates(values, path) {
+        if let [Step::Key(key)] = below[..]
+            && !key.is_empty()
+        {
+            names.push(key.to_string());
+        }
+    }
     if path.is_empty() {
         let dependencies = values.chart.dependencies.iter();
         names.extend(dependencies.map(|dependency| dependency.key.clone()));

@@ -13,7 +13,14 @@ pub fn offers(navigator: &Navigator, cursor: &Cursor) -> Vec<Offer> {
     if !cursor.is_on_key && matches!(keys[..], ["apiVersion" | "kind"]) {
         return values::api_versions_or_kinds(cursor);
     }
-    let Some(document) = navigator.schema(&cursor.object) else {
+    // A modeline stands above the first key, and an outline starts with its comments.
+    let mut object = cursor.object.clone();
+    if let Some(first) = cursor.nodes[0].children().first()
+        && !object.is_from_chart
+    {
+        object.node.span.start = first.key_span.start;
+    }
+    let Some(document) = navigator.schema(&object) else {
         return values::first_keys(cursor);
     };
     let path = parent_keys(cursor);

@@ -6,6 +6,7 @@ mod json_patch;
 mod keda;
 mod manifest;
 mod offer;
+mod patch_target;
 mod repository;
 mod schema;
 mod values;
@@ -15,23 +16,25 @@ use std::ops::Range;
 use gen_lsp_types as lsp;
 use rustc_hash::FxHashSet;
 
-use super::chart::ValueAtCursor;
+use super::chart::{Usage, ValueAtCursor};
 use super::convert;
 use super::cursor::Cursor;
 use super::patch::PatchPart;
 use crate::query::Navigator;
-use crate::source::{FileId, SourceFile};
-use crate::yaml::{self, Style, resolve_plain};
+use crate::source::SourceFile;
+use crate::yaml::{Style, resolve_plain};
 use offer::{Offer, Role};
 
-/// Takes the text as it is typed. The navigator may have it as [`without_unfinished_key`] gives it.
+/// Takes the text as it is typed. The navigator may have a stand-in for it.
 pub fn at(navigator: &Navigator, source: &SourceFile, offset: usize) -> Vec<lsp::CompletionItem> {
-    if let Some(value) = ValueAtCursor::in_template(navigator, &source.text, offset) {
+    let in_path = |value: &ValueAtCursor| {
         let as_it_is = |offer: &Offer| (offer.text.clone(), offer.text.clone());
-        let offers = chart_values::in_expression(&value);
-        return items(offers, source, &value.range, as_it_is);
+        items(chart_values::in_path(value), source, &value.range, as_it_is)
+    };
+    if let Some(value) = ValueAtCursor::in_template(navigator, &source.text, offset) {
+        return in_path(&value);
     }
-    let Some(cursor) = Cursor::typing(navigator.file, &source.text, offset) else {
+    let Some(cursor) = Cursor::typing(Some(navigator), &source.text, offset) else {
         return Vec::new();
     };
     if source.text[cursor.range.clone()].contains("{{") {
@@ -40,33 +43,18 @@ pub fn at(navigator: &Navigator, source: &SourceFile, offset: usize) -> Vec<lsp:
     let offers = match cursor.patch.as_ref().map(|patch| &patch.part) {
         Some(PatchPart::Operation) => json_patch::operations(&cursor),
         Some(PatchPart::Pointer(parent)) => json_patch::pointers(navigator, &cursor, parent),
-        Some(PatchPart::Field) | None => match ValueAtCursor::under(navigator, &cursor) {
+        Some(PatchPart::Field) | None => match ValueAtCursor::under(navigator, &cursor, offset) {
+            Some(value) if value.usage != Usage::Setting => return in_path(&value),
             Some(value) => chart_values::in_values(navigator, &cursor, &value),
-            None => manifest::offers(navigator, &cursor),
+            None => match cursor.patch_target() {
+                Some(target) => patch_target::offers(navigator, &cursor, target),
+                None => manifest::offers(navigator, &cursor),
+            },
         },
     };
     items(offers, source, &cursor.range, |offer| {
         spelled(offer, &cursor, &source.text)
     })
-}
-
-/// Gives the text with spaces in place of a key that has no colon yet, if it then parses. Such a
-/// key breaks the values or the declaration of a release, and its offers come from that release.
-pub fn without_unfinished_key(text: &str, offset: usize) -> Option<String> {
-    let cursor = Cursor::typing(FileId::default(), text, offset)?;
-    let is_unfinished = cursor.is_on_key
-        && !cursor.range.is_empty()
-        && !text[cursor.range.end..].trim_start().starts_with(':');
-    let is_pointer =
-        matches!(&cursor.patch, Some(patch) if matches!(patch.part, PatchPart::Pointer(_)));
-    // The keys of an autoscaler come from its schema, which needs no second loading.
-    if !is_unfinished || is_pointer || cursor.object.kind.is_validated() {
-        return None;
-    }
-    let mut mended = text.to_string();
-    mended.replace_range(cursor.range.clone(), &" ".repeat(cursor.range.len()));
-    let errors = yaml::parse(FileId::default(), &mended, true).errors;
-    errors.is_empty().then_some(mended)
 }
 
 /// Turns the offers, of which the best come first, into items that replace the word at `range`.

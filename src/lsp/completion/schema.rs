@@ -22,7 +22,7 @@ impl<'a> Field<'a> {
             .filter_map(|part| part["properties"].as_object())
             .flatten();
         let offer = |(name, schema): (&String, &'a Value)| {
-            let field = Field::new(self.document, schema);
+            let field = Field::new(self.document, &[schema]);
             let type_name = if field.is_list {
                 "list"
             } else {

@@ -13,16 +13,15 @@ use super::cursor::Cursor;
 use super::{convert, fields};
 use crate::query::Navigator;
 use crate::report::code;
-use crate::source::{FileId, SourceFile};
+use crate::source::SourceFile;
 
 /// Gives the hover at `offset`. Without a navigator, as under a bad config, only the field is
 /// described.
 pub fn at(navigator: Option<&Navigator>, source: &SourceFile, offset: usize) -> Option<lsp::Hover> {
-    let file = navigator.map_or(FileId::default(), |navigator| navigator.file);
-    let cursor = Cursor::on_word(file, &source.text, offset);
+    let cursor = Cursor::on_word(navigator, &source.text, offset);
     let value = navigator.and_then(|navigator| {
         ValueAtCursor::in_template(navigator, &source.text, offset)
-            .or_else(|| ValueAtCursor::under(navigator, cursor.as_ref()?))
+            .or_else(|| ValueAtCursor::under(navigator, cursor.as_ref()?, offset))
     });
     let mut parts = Vec::new();
     let range = if let Some((navigator, value)) = navigator.zip(value) {

@@ -3,6 +3,7 @@
 //! Unlike the YAML parser, this reader never fails. Every scalar is a string, and a word without
 //! its colon is a key without a value.
 
+mod lines;
 mod scanner;
 
 use std::ops::Range;
@@ -10,6 +11,8 @@ use std::ops::Range;
 use crate::source::{FileId, Span};
 use crate::yaml::Node;
 use scanner::{CURSOR_MARK, Scanner};
+
+pub use lines::{block_at, column_of, lines_of};
 
 /// Reads the document that contains `offset`. With `is_typing`, an empty word starts at the offset
 /// if no word is there.

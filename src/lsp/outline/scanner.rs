@@ -118,8 +118,17 @@ impl<'a> Scanner<'a> {
         let entry = entry_of(&first);
         // An inline patch, and a chart's values in a string, are documents of their own.
         let holds_yaml = matches!(entry.key.as_str(), "patch" | "values" | "values.yaml");
+        let is_patch = entry.key == "patch";
         self.push(Some(column), false, entry);
         self.skip_spaces();
+        // A patch on one line is JSON between single quotes.
+        if is_patch
+            && ["'[", "'{\""]
+                .iter()
+                .any(|start| self.rest().starts_with(start))
+        {
+            self.at += 1;
+        }
         if has_colon && self.rest().starts_with(['|', '>']) {
             while !holds_yaml
                 && self

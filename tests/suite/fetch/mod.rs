@@ -5,6 +5,7 @@
 
 mod bases;
 mod charts;
+mod editor;
 mod findings;
 mod refusals;
 mod schemas;
