@@ -59,9 +59,12 @@ pub fn autoscalers_in_program(text: &str, language: Language) -> Vec<Range<usize
         Language::Dhall => &["PodAutoscaler::"],
         Language::Kcl | Language::Pkl => &["PodAutoscaler {"],
         Language::Nix => &["PodAutoscalers."],
-        Language::Jenkins | Language::Just | Language::Make | Language::Shell => {
-            &["kubectl autoscale "]
-        }
+        Language::Batch
+        | Language::PowerShell
+        | Language::Jenkins
+        | Language::Just
+        | Language::Make
+        | Language::Shell => &["kubectl autoscale "],
         Language::Starlark => &[],
     };
     let mut found = autoscalers(text);

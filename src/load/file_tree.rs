@@ -122,7 +122,8 @@ impl FileTree {
                 if is_tool_file.get() || store.file(id).is_named {
                     lock().tool_files.push(id);
                 }
-                let is_program = matches!(FileType::of(path), Some(FileType::Program(_)));
+                let file_type = FileType::of_file(path, &store.file(id).source.text);
+                let is_program = matches!(file_type, Some(FileType::Program(_)));
                 // A file that the user names belongs to its folder, whatever words it has.
                 if is_program || !(is_manifest.get() || store.file(id).is_named) {
                     lock().others.push(id);
@@ -171,7 +172,8 @@ impl FileTree {
         if let Err(place) = self.tool_files.binary_search_by(by_path) {
             self.tool_files.insert(place, id);
         }
-        if let Some(FileType::Program(_)) = FileType::of(store.path(id)) {
+        let source = &store.file(id).source;
+        if let Some(FileType::Program(_)) = FileType::of_file(&source.path, &source.text) {
             self.others.push(id);
             return;
         }
@@ -219,7 +221,7 @@ impl FileTree {
 }
 
 fn may_hold_manifest(path: &Path, text: &str) -> bool {
-    match FileType::of(path) {
+    match FileType::of_file(path, text) {
         Some(FileType::Manifest) => {
             CheckScope::may_hold_manifest(text)
                 || is_kustomization(path)

@@ -43,6 +43,11 @@ pub trait FileSystem: Send + Sync {
         SourceFile::decode(&self.read(path)?)
     }
 
+    /// Reads at least the start of a regular file, which may be a large binary.
+    fn read_start(&self, path: &Path) -> Option<Vec<u8>> {
+        self.read(path).ok()
+    }
+
     fn exists(&self, path: &Path) -> bool {
         self.kind(path).is_ok()
     }
@@ -141,6 +146,13 @@ impl FileSystem for Disk {
 
     fn is_disk(&self) -> bool {
         true
+    }
+
+    fn read_start(&self, path: &Path) -> Option<Vec<u8>> {
+        let mut start = vec![0; 64];
+        let length = File::open(path).ok()?.read(&mut start).ok()?;
+        start.truncate(length);
+        Some(start)
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {

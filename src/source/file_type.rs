@@ -17,6 +17,7 @@ pub enum FileType {
 /// A language that can make manifests or install releases, and that vpalint does not run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
+    Batch,
     Jsonnet,
     Cue,
     Dhall,
@@ -26,21 +27,35 @@ pub enum Language {
     Make,
     Nix,
     Pkl,
+    PowerShell,
     Shell,
     Starlark,
     Terraform,
 }
 
 impl FileType {
+    /// Tells the type from the name, and for a script without an extension from the first line.
+    pub fn of_file(path: &Path, text: &str) -> Option<FileType> {
+        let is_script = || path.extension().is_none() && starts_shell(text.as_bytes());
+        FileType::of(path).or_else(|| is_script().then_some(FileType::Program(Language::Shell)))
+    }
+
     pub fn of(path: &Path) -> Option<FileType> {
+        let jenkins = || is_jenkins(path).then_some(FileType::Program(Language::Jenkins));
+        FileType::of_name(path).or_else(jenkins)
+    }
+
+    fn of_name(path: &Path) -> Option<FileType> {
         let name = paths::name_of(path);
         match name {
             b"Kustomization" => return Some(FileType::Manifest),
             b"Makefile" | b"makefile" | b"GNUmakefile" => {
                 return Some(FileType::Program(Language::Make));
             }
-            b"Justfile" | b"justfile" => return Some(FileType::Program(Language::Just)),
-            b"Jenkinsfile" => return Some(FileType::Program(Language::Jenkins)),
+            b"Justfile" | b"justfile" | b".justfile" => {
+                return Some(FileType::Program(Language::Just));
+            }
+            b"terragrunt.hcl" => return Some(FileType::Program(Language::Terraform)),
             b"Tiltfile" => return Some(FileType::Program(Language::Starlark)),
             _ => {}
         }
@@ -66,15 +81,18 @@ impl FileType {
                 FileType::Template
             }
             b"jsonnet" | b"libsonnet" => FileType::Program(Language::Jsonnet),
+            b"bat" | b"cmd" => FileType::Program(Language::Batch),
             b"cue" => FileType::Program(Language::Cue),
             b"dhall" => FileType::Program(Language::Dhall),
+            b"just" => FileType::Program(Language::Just),
             b"k" => FileType::Program(Language::Kcl),
             b"mk" => FileType::Program(Language::Make),
             b"nix" => FileType::Program(Language::Nix),
             b"pkl" => FileType::Program(Language::Pkl),
-            b"sh" | b"bash" => FileType::Program(Language::Shell),
+            b"ps1" | b"psm1" => FileType::Program(Language::PowerShell),
+            b"sh" | b"bash" | b"zsh" => FileType::Program(Language::Shell),
             b"star" => FileType::Program(Language::Starlark),
-            b"tf" | b"tofu" => FileType::Program(Language::Terraform),
+            b"tf" | b"tofu" | b"tfvars" => FileType::Program(Language::Terraform),
             _ => return None,
         })
     }
@@ -83,6 +101,7 @@ impl FileType {
 impl Language {
     pub fn name(self) -> &'static str {
         match self {
+            Language::Batch => "a batch file",
             Language::Jsonnet => "jsonnet",
             Language::Cue => "CUE",
             Language::Dhall => "Dhall",
@@ -92,6 +111,7 @@ impl Language {
             Language::Make => "Make",
             Language::Nix => "Nix",
             Language::Pkl => "Pkl",
+            Language::PowerShell => "PowerShell",
             Language::Shell => "shell",
             Language::Starlark => "Starlark",
             Language::Terraform => "Terraform",
@@ -99,16 +119,42 @@ impl Language {
     }
 }
 
-/// Reading every file without an extension would slow the walk down, so only one such as
-/// `bin/deploy` counts as a script. A bare name may lie in any folder.
-fn is_deploy_script(path: &Path) -> bool {
-    let folder = paths::name_of(paths::directory_of(path));
+/// Tells whether the file is a pipeline, such as `Jenkinsfile.live`, or is Groovy in the folders
+/// that pipelines and their shared libraries use. A bare name of Groovy may lie in any folder.
+fn is_jenkins(path: &Path) -> bool {
     let name = paths::name_of(path);
-    let is_folder_of_scripts = matches!(
-        folder,
-        b"" | b"bin" | b"ci" | b"hack" | b"script" | b"scripts"
-    );
-    name == b"deploy" || (is_folder_of_scripts && memchr::memmem::find(name, b"deploy").is_some())
+    if name.ends_with(b".groovy") {
+        let folder = paths::name_of(paths::directory_of(path));
+        return matches!(folder, b"" | b"vars" | b"ci" | b"jenkins" | b"pipelines")
+            || name.starts_with(b"Jenkinsfile");
+    }
+    (name.starts_with(b"Jenkinsfile") && !name.ends_with(b".md")) || name.ends_with(b"enkinsfile")
+}
+
+/// A file such as `bin/deploy` is a script whatever its first line. A bare name may lie in any
+/// folder.
+fn is_deploy_script(path: &Path) -> bool {
+    let folder = paths::directory_of(path);
+    let name = paths::name_of(path);
+    let may_hold_scripts = paths::name_of(folder).is_empty() || is_folder_of_scripts(folder);
+    name == b"deploy" || (may_hold_scripts && memchr::memmem::find(name, b"deploy").is_some())
+}
+
+pub fn is_folder_of_scripts(folder: &Path) -> bool {
+    matches!(
+        paths::name_of(folder),
+        b"bin" | b"ci" | b"hack" | b"script" | b"scripts"
+    )
+}
+
+/// Tells whether the first line names a shell, as `#!/usr/bin/env bash` does.
+pub fn starts_shell(start: &[u8]) -> bool {
+    let Some(rest) = start.strip_prefix(b"#!") else {
+        return false;
+    };
+    let line = rest.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let mut words = line.split(|&byte| byte == b'/' || byte.is_ascii_whitespace());
+    words.any(|word| matches!(word, b"sh" | b"bash" | b"dash" | b"zsh"))
 }
 
 /// Tells whether a walk reads a file of this name.

@@ -3,6 +3,7 @@
 //! The walk opens a `.gitignore` only where the listing shows one. Probing every directory for
 //! ignore files, as general walkers do, would take a large share of a run that parses little.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -11,7 +12,7 @@ use rustc_hash::FxHashSet;
 
 use super::directory::Directory;
 use super::file_system::{EntryKind, FileSystem};
-use super::file_type::FileType;
+use super::file_type::{FileType, is_folder_of_scripts, starts_shell};
 use super::gitignore::{IgnoreStack, inherited_ignores, is_ignored, read_gitignore};
 use super::paths;
 
@@ -77,6 +78,13 @@ impl Walk<'_> {
         });
     }
 
+    /// Tells whether the file has no extension, and starts as a shell script does.
+    fn is_script(&self, directory: &Path, name: &OsStr) -> bool {
+        let start = || self.file_system.read_start(&directory.join(name));
+        !name.as_encoded_bytes().contains(&b'.')
+            && start().is_some_and(|start| starts_shell(&start))
+    }
+
     /// Visits one directory, and spawns a job for each directory in it. `is_in_ignored` says that
     /// the walk entered an ignored directory for the sake of a committed file.
     fn descend<'s>(
@@ -106,9 +114,17 @@ impl Walk<'_> {
             linked_files: Vec::new(),
             linked_directories: Vec::new(),
         };
+        // Opening every file without an extension would slow the walk down.
+        let may_hold_scripts =
+            is_folder_of_scripts(&directory) || entries.iter().any(|(name, _)| name == ".git");
         for (name, kind) in entries {
             let is_directory = kind == EntryKind::Directory;
-            let is_input = FileType::of(name.as_ref()).is_some();
+            let is_input = match FileType::of(name.as_ref()) {
+                Some(FileType::Program(_)) => FileType::of(&directory.join(&name)).is_some(),
+                known => known.is_some(),
+            } || (may_hold_scripts
+                && kind == EntryKind::File
+                && self.is_script(&directory, &name));
             let is_wanted = match kind {
                 EntryKind::Directory => name != ".git" && name != paths::CACHE_FOLDER,
                 EntryKind::File => is_input,

@@ -56,6 +56,7 @@ mod saved_forms;
 mod scaling_changes;
 mod schema_files;
 mod schemas;
+mod script_stages;
 mod secrets;
 mod settings;
 mod silences;

@@ -66,7 +66,9 @@ pub fn passed_over_lines(context: &Context, input: &InputView) -> Vec<String> {
         });
         if paths::name_of(&file.source.path) == paths::CONFIG_FILE.as_bytes() {
             None
-        } else if let Some(FileType::Program(language)) = FileType::of(&file.source.path) {
+        } else if let Some(FileType::Program(language)) =
+            FileType::of_file(&file.source.path, &file.source.text)
+        {
             Some(format!(
                 "it is {} and declares no autoscaler",
                 language.name()

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::context::Context;
-use super::given_policies;
+use super::{given_policies, values_folder};
 use crate::config::Input;
 use crate::deploy::{Workspace, is_read_by_source, plan_workspace};
 use crate::load::FileTree;
@@ -101,7 +101,18 @@ impl Loader<'_> {
         for directory in groups.directories {
             let mut tree = self.walk(&directory);
             self.failures.append(&mut tree.failures);
-            inputs.push(self.plan_input(tree, None));
+            let input = self.plan_input(tree, None);
+            let tree = input.tree.as_ref();
+            match tree.and_then(|tree| {
+                values_folder::project_and_files(self.context, tree, &input.workspace)
+            }) {
+                Some((project, files)) => groups
+                    .files
+                    .entry(Some(project.into()))
+                    .or_default()
+                    .extend(files),
+                None => inputs.push(input),
+            }
         }
         for archive in groups.archives {
             inputs.push(self.plan_input(FileTree::of_archive(archive), None));

@@ -8,6 +8,7 @@ mod given_policies;
 mod inputs;
 mod selection;
 mod severities;
+mod values_folder;
 
 pub use clusters::{Clusters, Focus};
 pub use context::Context;

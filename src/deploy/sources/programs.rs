@@ -33,7 +33,7 @@ pub struct Programs;
 
 impl Source for Programs {
     fn reads(&self, path: &Path, text: &str) -> bool {
-        let Some(FileType::Program(language)) = FileType::of(path) else {
+        let Some(FileType::Program(language)) = FileType::of_file(path, text) else {
             return false;
         };
         TELLING_WORDS.iter().any(|word| text.contains(word))
@@ -43,7 +43,8 @@ impl Source for Programs {
     fn declare_from_files(&self, repository: &Repository, declarations: &mut Declarations) {
         for &id in &repository.tree.tool_files {
             let source = &repository.store.file(id).source;
-            let Some(FileType::Program(language)) = FileType::of(&source.path) else {
+            let Some(FileType::Program(language)) = FileType::of_file(&source.path, &source.text)
+            else {
                 continue;
             };
             for range in autoscalers_in_program(&source.text, language) {

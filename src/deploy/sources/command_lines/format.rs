@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::mentions::{may_call_helm, names_helm};
+use memchr::memmem;
+
+use super::lone_commands::HELM_STEPS;
+use super::mentions::{installing_lines, may_call_helm, names_helm};
 use super::places::Places;
 use crate::source::{FileType, Language, paths};
 
@@ -15,25 +18,47 @@ pub enum Format {
     GitHub,
     GitLab,
     CircleCi,
-    /// The commands of this tool are only reported.
-    Unsupported(&'static str),
+    PackageJson,
+    /// A program in this language, of which only the calls of Helm are read.
+    Program(&'static str),
+    /// A pipeline of this tool, of which only the calls of Helm are read.
+    Pipeline(&'static str),
+    /// Any other YAML, such as a Tekton Task or a playbook, in which only a key tells a script.
+    OtherYaml,
 }
 
 impl Format {
     /// Gives `None` if the text cannot hold a call of Helm.
     pub fn of_file(path: &Path, text: &str) -> Option<Format> {
-        Format::of(path).filter(|format| match format {
-            Format::Script => may_call_helm(text),
+        Format::of(path, text).filter(|format| match format {
+            Format::Script | Format::PackageJson => may_call_helm(text),
+            // Terraform runs a command only in a provisioner. Its outputs often show one.
+            Format::Program(tool) if *tool == Language::Terraform.name() => {
+                text.contains("-exec\"") && names_helm(text)
+            }
+            Format::Pipeline(_) | Format::OtherYaml => {
+                let has_step = |word: &&str| text.contains(word);
+                memmem::find(text.as_bytes(), b"elm").is_some()
+                    && (!installing_lines(text).is_empty() || HELM_STEPS.iter().any(has_step))
+            }
             _ => names_helm(text),
         })
     }
 
-    fn of(path: &Path) -> Option<Format> {
-        match FileType::of(path)? {
+    fn of(path: &Path, text: &str) -> Option<Format> {
+        match FileType::of_file(path, text)? {
             FileType::Program(Language::Shell) => Some(Format::Script),
             FileType::Program(Language::Make) => Some(Format::Makefile),
-            FileType::Program(tool @ (Language::Just | Language::Jenkins | Language::Starlark)) => {
-                Some(Format::Unsupported(tool.name()))
+            FileType::Program(
+                tool @ (Language::Batch
+                | Language::Jenkins
+                | Language::Just
+                | Language::PowerShell
+                | Language::Starlark
+                | Language::Terraform),
+            ) => Some(Format::Program(tool.name())),
+            FileType::Manifest if paths::name_of(path) == b"package.json" => {
+                Some(Format::PackageJson)
             }
             FileType::Manifest => Format::of_yaml(path),
             FileType::Program(_) | FileType::Template => None,
@@ -57,13 +82,13 @@ impl Format {
             }
             [b'T' | b't', rest @ ..] if rest.starts_with(b"askfile") => Format::Taskfile,
             _ if is_below(".taskfiles") => Format::Taskfile,
-            _ if stem.starts_with(b"azure-pipeline") => Format::Unsupported("Azure Pipelines"),
-            _ if stem.starts_with(b"buildspec") => Format::Unsupported("CodeBuild"),
-            _ if stem.starts_with(b"cloudbuild") => Format::Unsupported("Cloud Build"),
-            b"bitbucket-pipelines" => Format::Unsupported("Bitbucket Pipelines"),
-            b".drone" => Format::Unsupported("Drone"),
-            b".travis" => Format::Unsupported("Travis CI"),
-            _ => return None,
+            _ if stem.starts_with(b"azure-pipeline") => Format::Pipeline("Azure Pipelines"),
+            _ if stem.starts_with(b"buildspec") => Format::Pipeline("CodeBuild"),
+            _ if stem.starts_with(b"cloudbuild") => Format::Pipeline("Cloud Build"),
+            b"bitbucket-pipelines" => Format::Pipeline("Bitbucket Pipelines"),
+            b".drone" => Format::Pipeline("Drone"),
+            b".travis" => Format::Pipeline("Travis CI"),
+            _ => Format::OtherYaml,
         })
     }
 

@@ -161,6 +161,37 @@ impl HelmCommand {
         }
     }
 
+    /// Lists all that decides which release the command makes. A flag such as `--wait` does not.
+    pub fn essentials(&self) -> Vec<String> {
+        let named = [
+            &self.name,
+            &self.chart,
+            &self.namespace,
+            &self.repository,
+            &self.version,
+            &self.context,
+            &self.post_renderer,
+        ];
+        let mut parts = Vec::new();
+        for argument in named {
+            parts.push(argument.as_ref().map_or("", Argument::as_str).into());
+        }
+        parts.extend(self.values_files.iter().map(|file| file.as_str().into()));
+        for (flag, setting) in &self.settings {
+            parts.push(format!("{flag} {}", setting.as_str()));
+        }
+        let switches = [
+            self.reused_values.is_some(),
+            self.unknown_flags.is_some(),
+            self.skips_schema_validation,
+            self.skips_crds,
+            self.is_dry,
+            self.is_partial,
+        ];
+        parts.extend(switches.map(|is_on| is_on.to_string()));
+        parts
+    }
+
     fn subcommand(&self) -> &str {
         self.operands.first().map_or("", Argument::as_str)
     }

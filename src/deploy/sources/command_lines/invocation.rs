@@ -28,6 +28,9 @@ pub struct Invocation {
     pub sources: Vec<FileId>,
     /// The command is in a function or a job that nothing in its own file calls.
     pub is_uncalled: bool,
+    /// The variable for the stage, if that decides whether the command runs. A fallback for a stage
+    /// without a values file may run for no stage at all.
+    pub open_stage: Option<String>,
 }
 
 impl Invocation {

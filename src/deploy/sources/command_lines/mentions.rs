@@ -33,23 +33,64 @@ pub fn may_call_helm(text: &str) -> bool {
     starts.any(is_call)
 }
 
-/// Gives the place of each `helm install` and `helm upgrade` that is in no comment or message. It
-/// is for text that is not followed as a script.
+/// A line with one of these before the command only shows it to someone.
+#[rustfmt::skip]
+const MESSAGE_WORDS: [&str; 10] = [
+    "echo ", "echo(", "printf ", "println", "Write-", "REM ", "rem ", ":: ", "name:", "Name:",
+];
+/// How far from the word `helm` its subcommand, or the start of its message, is looked for.
+const NEARBY_BYTES: usize = 200;
+/// How far back the start of PowerShell's block comment is looked for.
+const LONGEST_COMMENT: usize = 8192;
+
+/// Gives the place of each `helm install` and `helm upgrade` that is in no comment or message, and
+/// of each `helm template` that is piped to `kubectl`. It is for text that is not followed as a
+/// script.
 pub fn installing_lines(text: &str) -> Vec<Range<usize>> {
-    let is_message = |found: &Range<usize>| {
-        let before = &text[text.floor_char_boundary(found.start.saturating_sub(200))..found.start];
-        let command = before
-            .rsplit(['\n', ';', '&', '|'])
-            .next()
-            .unwrap_or_default();
-        ["echo ", "printf ", "name:", "Name:"]
-            .iter()
-            .any(|word| command.contains(word))
-    };
-    let commands = ["helm install ", "helm upgrade "].into_iter();
-    let found = commands.flat_map(|command| uncommented(text, command));
-    found
-        .filter(|found| !is_message(found))
-        .map(|found| found.start..found.end - 1)
-        .collect()
+    let before =
+        |start: usize, reach| &text[text.floor_char_boundary(start.saturating_sub(reach))..start];
+    let mut lines = Vec::new();
+    // Many files name Helm on every page, so the costlier search for comments comes second.
+    let mut starts = memmem::find_iter(text.as_bytes(), "helm");
+    if !starts.any(|start| end_of_subcommand(text, start).is_some()) {
+        return lines;
+    }
+    for Range { start, .. } in uncommented(text, "helm") {
+        let Some(end) = end_of_subcommand(text, start) else {
+            continue;
+        };
+        let mut commands = before(start, NEARBY_BYTES).rsplit(['\n', ';', '&', '|']);
+        let command = commands.next().unwrap_or_default();
+        let earlier = before(start, LONGEST_COMMENT);
+        let is_in_comment = earlier.rfind("<#") > earlier.rfind("#>");
+        if !is_in_comment && !MESSAGE_WORDS.iter().any(|word| command.contains(word)) {
+            lines.push(start..end);
+        }
+    }
+    lines
+}
+
+/// Finds the subcommand that installs, after the `helm` at `start` and any flags.
+fn end_of_subcommand(text: &str, start: usize) -> Option<usize> {
+    let after = &text[start + 4..text.floor_char_boundary(start + NEARBY_BYTES)];
+    let after = after.strip_prefix(".exe").unwrap_or(after);
+    let arguments = after.trim_start_matches(['3', '4']).strip_prefix(' ')?;
+    let line = arguments.lines().next()?;
+    let mut is_value = false;
+    for word in line.split_whitespace() {
+        if matches!(word, "install" | "upgrade")
+            || (word == "template" && line.contains("| kubectl"))
+        {
+            let offset = word.as_ptr().addr() - text.as_ptr().addr();
+            // Prose may end with these words, and a command has its arguments after them.
+            return text[offset + word.len()..]
+                .starts_with(' ')
+                .then_some(offset + word.len());
+        }
+        if !is_value && !word.starts_with('-') && word != "secrets" {
+            return None;
+        }
+        is_value = word.starts_with('-') && !word.contains('=');
+    }
+    None
 }

@@ -1,5 +1,5 @@
 //! Declares the releases that `helm install`, `helm upgrade` and `helm template` make in shell
-//! scripts, Makefiles, Taskfiles and the files of CI systems. Nothing is run.
+//! scripts, Makefiles, Taskfiles, `package.json` and the files of CI systems. Nothing is run.
 //!
 //! The reader of each format hands the scripts of a job to `shell/`. `variants.rs` repeats that for
 //! each value that matters, and `release.rs` makes a release of each call that was found.
@@ -10,10 +10,12 @@ mod github;
 mod gitlab;
 mod helm_command;
 mod invocation;
+mod lone_commands;
 mod longer_patterns;
 mod make;
 mod matrix;
 mod mentions;
+mod package_json;
 mod places;
 mod release;
 mod shell;
@@ -110,6 +112,17 @@ impl Source for CommandLines {
                     Err(why) => unread.push(why),
                 }
             }
+            for variant in &found.guesses {
+                // The call is `not-checked` already, so only a chart in sight adds to that.
+                if let Ok(mut guess) =
+                    release::installation(repository.store, &places, *id, variant, &url_of)
+                    && let Some(chart) = &guess.chart.path
+                    && places.has(&chart.join("Chart.yaml"))
+                {
+                    guess.is_preview = true;
+                    guess.declare(repository, declarations);
+                }
+            }
             unread.retain(|why| reported.insert(why.clone()));
             declarations.unread.extend(unread);
         }
@@ -159,12 +172,28 @@ fn read_file(repository: &Repository, id: FileId, format: Format) -> Found {
     match format {
         Format::Script => found.add_job(&context, &[], &|shell| shell.run_file(id)),
         Format::Makefile => make::read(&context, id, &mut found),
-        Format::Unsupported(tool) => report_lines(tool),
+        Format::Program(tool) => {
+            lone_commands::read_text(&context, &context.whole_file(id), tool, &mut found);
+        }
+        // A test's commands, as in a step of Chainsaw, install nothing that stays.
+        Format::OtherYaml if context.places.is_in_test() => {}
+        Format::OtherYaml => {
+            lone_commands::report_ready_made_steps(&context, &mut found);
+            for document in &file.content().objects {
+                let tool = "a command in a YAML file";
+                lone_commands::read_yaml(&context, &document.node, false, tool, &mut found);
+            }
+        }
         _ => match (format, root()) {
             (_, None) => report_lines("the file that holds it does not parse"),
             (Format::GitHub, Some(root)) => github::read(&context, root, &mut found),
             (Format::CircleCi, Some(root)) => circleci::read(&context, root, &mut found),
             (Format::Taskfile, Some(root)) => taskfile::read(&context, root, &mut found),
+            (Format::PackageJson, Some(root)) => package_json::read(&context, root, &mut found),
+            (Format::Pipeline(tool), Some(root)) => {
+                lone_commands::report_ready_made_steps(&context, &mut found);
+                lone_commands::read_yaml(&context, root, true, tool, &mut found);
+            }
             (_, Some(_)) => gitlab::read(&context, id, &mut found),
         },
     }

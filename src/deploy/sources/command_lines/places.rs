@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use crate::deploy::sources::path_pattern::{PathPattern, find_matches, pieces_of};
 use crate::deploy::sources::traced_text::TracedText;
-use crate::load::Store;
+use crate::load::{Headers, Store};
 use crate::render::helm::UNKNOWN_MARK;
 use crate::render::helm::marks_in;
 use crate::source::{FileId, Span, paths};
@@ -88,6 +88,16 @@ impl<'a> Places<'a> {
 
     pub fn has(&self, path: &Path) -> bool {
         self.store.file_system().exists(path) && self.store.may_read(path, self.file)
+    }
+
+    /// Tells whether the file may be given with `-f`. A chart's own files and a manifest are not.
+    pub fn holds_values(&self, path: &Path) -> bool {
+        let is_values = |id| !Headers::of(&self.store.file(id).source.text).is_manifest();
+        let is_default =
+            paths::name_of(path) == b"values.yaml" && self.has(&path.with_file_name("Chart.yaml"));
+        !is_default
+            && !path.ends_with("Chart.yaml")
+            && self.store.load(path, self.file).is_ok_and(is_values)
     }
 
     pub fn load(&self, path: &str) -> Option<FileId> {

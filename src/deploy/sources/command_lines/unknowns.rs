@@ -65,6 +65,8 @@ pub struct Unknowns {
     defaults: FxHashMap<String, String>,
     /// The only values that some variables can have.
     choices: FxHashMap<String, Vec<String>>,
+    /// The variables that pick a values file whose presence the script tests.
+    stages: FxHashSet<String>,
     /// The marks that stand for an empty text or for plain flags, such as `--debug`, by a branch.
     flag_choices: FxHashSet<String>,
     /// The places at which an assumed value was put in.
@@ -202,6 +204,47 @@ impl Unknowns {
             None => &text.as_str()[range],
         };
         text.parts().map(part).collect()
+    }
+
+    /// Gives the last variable in a path that nothing has decided yet, and the path with that
+    /// variable's mark in the place of its default.
+    pub fn last_variable_in(&self, path: &TracedText) -> Option<(String, String)> {
+        let text = path.as_str();
+        let defaults = path.parts().filter_map(|(range, span)| {
+            let variable = self.defaulted.get(&span)?;
+            Some((range, variable.as_str()))
+        });
+        let marks = marks_in(text).map(|range| (range.clone(), &text[range]));
+        let (range, variable) = defaults.chain(marks).max_by_key(|(range, _)| range.start)?;
+        let is_open = !self.assumptions.contains_key(variable) && self.cause_of(path).is_none();
+        let pattern = [&text[..range.start], variable, &text[range.end..]].concat();
+        is_open.then(|| (variable.into(), pattern))
+    }
+
+    /// Adds the stages that have a file to the answers for a variable. Tells whether it is worth
+    /// asking about, which a variable without a default is only if the script names its values.
+    pub fn add_stages(&mut self, variable: &str, stages: &[String]) -> bool {
+        let default = self.defaults.get(variable);
+        let compared = self.compared.entry(variable.into()).or_default();
+        let is_other = |value: &String| !value.is_empty() && Some(value) != default;
+        if !compared.iter().any(is_other) && (default.is_none() || !stages.iter().any(is_other)) {
+            return false;
+        }
+        for stage in stages {
+            if !compared.contains(stage) {
+                compared.push(stage.clone());
+            }
+        }
+        self.stages.insert(variable.into());
+        true
+    }
+
+    pub fn is_stage(&self, variable: &str) -> bool {
+        self.stages.contains(variable)
+    }
+
+    pub fn default_of(&self, variable: &str) -> Option<&str> {
+        self.defaults.get(variable).map(String::as_str)
     }
 
     /// Tells whether the assumptions give some variable another value than its default.

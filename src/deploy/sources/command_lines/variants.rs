@@ -16,7 +16,6 @@ use super::places::TOP;
 use super::shell::{Context, Shell};
 use super::unknowns::{Answer, Assumptions, Unknowns};
 use crate::deploy::sources::traced_text::TracedText;
-use crate::load::Headers;
 use crate::render::Unrendered;
 use crate::render::helm::marks_in;
 use crate::source::{FileId, Span, paths};
@@ -39,6 +38,8 @@ pub struct Variant {
 #[derive(Default)]
 pub struct Found {
     pub variants: Vec<Variant>,
+    /// The calls that were read without the program around them.
+    pub guesses: Vec<Variant>,
     pub repositories: Vec<(String, String)>,
     pub unread: Vec<Unrendered>,
     /// The other files that were read as a part of this one.
@@ -59,7 +60,10 @@ impl Found {
         };
         let first = search.reading(&Assumptions::new());
         for invocation in &first.invocations {
-            if !search.refine(&Assumptions::new(), invocation, false) {
+            let question = first_question(&first.unknowns, invocation);
+            // A command that only the stage decides on, and that no stage reaches, never runs.
+            let needs_stage = question.is_some() && question == invocation.open_stage.as_deref();
+            if !search.refine(&Assumptions::new(), invocation, false) && !needs_stage {
                 search.add(&first, invocation);
             }
         }
@@ -133,7 +137,11 @@ impl Search<'_, '_> {
                 for (index, answer) in answers.into_iter().enumerate() {
                     let switches_on = is_option && index > 0;
                     if !(switches_on && has_option) {
-                        let assumed = Assumptions::from([(question.into(), answer)]);
+                        let mut assumed = Assumptions::from([(question.into(), answer)]);
+                        if reading.unknowns.is_stage(question) {
+                            assumed =
+                                without_other_defaults(&reading.unknowns, invocation, assumed);
+                        }
                         refinements.push((assumed, has_option || switches_on));
                     }
                 }
@@ -157,11 +165,10 @@ impl Search<'_, '_> {
     }
 
     fn add(&mut self, reading: &Reading, invocation: &Invocation) {
-        let arguments = invocation.arguments.iter().map(|argument| &argument.text);
-        let texts = arguments
-            .chain([&invocation.directory])
-            .chain(invocation.written.values());
-        let texts = texts.map(|text| text.as_str().to_string()).collect();
+        let mut texts = invocation.command.essentials();
+        for text in invocation.written.values().chain([&invocation.directory]) {
+            texts.push(text.as_str().into());
+        }
         if self.found.seen.insert((invocation.span, texts)) {
             let assumed = reading.unknowns.assumed_values();
             let assumed = assumed.filter(|value| !value.starts_with(TOP) && *value != ".");
@@ -226,25 +233,24 @@ impl Search<'_, '_> {
         argument: &Argument,
         is_chart: bool,
     ) -> Vec<Assumptions> {
-        let Context { store, places, .. } = self.context;
+        let places = &self.context.places;
         let written = unknowns.without_defaults(&argument.text);
         let pattern = invocation.absolute(&written);
         let first_mark = marks_in(&written).next();
         let last_name = written.rsplit('/').next().unwrap_or_default();
         let is_any_name = marks_in(last_name).next() == Some(0..last_name.len());
         let is_any_path = is_any_name && (!is_chart || last_name == written);
-        if marks_in(&pattern).next().is_none() || is_any_path || !self.context.spend(50) {
+        if marks_in(&pattern).next().is_none() || !self.context.spend(50) {
             return Vec::new();
+        }
+        if is_any_path {
+            return self.beside_default(unknowns, invocation, argument, last_name);
         }
         let is_wanted = |path: &Path| {
             if is_chart {
                 return places.has(&path.join("Chart.yaml"));
             }
-            let loaded = store.load(path, store.path(invocation.span.file));
-            let is_values = |id| !Headers::of(&store.file(id).source.text).is_manifest();
-            let is_default = paths::name_of(path) == b"values.yaml"
-                && places.has(&path.with_file_name("Chart.yaml"));
-            !is_default && !path.ends_with("Chart.yaml") && loaded.is_ok_and(is_values)
+            places.holds_values(path)
         };
         // A variable at the start may stand for the whole way to the repository.
         if let Some(mark) = first_mark.filter(|mark| mark.start == 0)
@@ -269,20 +275,52 @@ impl Search<'_, '_> {
             let mut values = fit.values.iter();
             values.all(|(variable, value)| unknowns.may_have(variable, value))
         });
-        let script = &store.file(invocation.span.file).source.text;
+        let script = &self.context.store.file(invocation.span.file).source.text;
         without_longer_patterns(fits, &written, script)
             .into_iter()
             .map(|fit| fit.values.into_iter().map(assumed).collect())
             .collect()
     }
+
+    /// Gives the other values for a `variable` that names a whole file. If its default is one of
+    /// the chart's own, such as `values-dev.yaml`, the others are meant to take its place.
+    fn beside_default(
+        &self,
+        unknowns: &Unknowns,
+        invocation: &Invocation,
+        argument: &Argument,
+        variable: &str,
+    ) -> Vec<Assumptions> {
+        let places = &self.context.places;
+        let (Some(default), Some(chart)) =
+            (unknowns.default_of(variable), &invocation.command.chart)
+        else {
+            return Vec::new();
+        };
+        let stem = format!("{}/values", invocation.absolute(chart.as_str()));
+        if !invocation.absolute(argument.as_str()).starts_with(&stem) {
+            return Vec::new();
+        }
+        let folder = &default[..default.rfind('/').map_or(0, |slash| slash + 1)];
+        let mut others = Vec::new();
+        for fit in places.fits(&format!("{stem}{variable}.yaml"), |path| {
+            places.holds_values(path)
+        }) {
+            let name = String::from_utf8_lossy(paths::name_of(&fit.path));
+            let answer = Answer::Is(format!("{folder}{name}"));
+            others.push(Assumptions::from([(variable.into(), answer)]));
+        }
+        others
+    }
 }
 
 /// Gives the first question on which the command depends.
-fn first_question<'u>(unknowns: &'u Unknowns, invocation: &Invocation) -> Option<&'u str> {
+fn first_question<'u>(unknowns: &'u Unknowns, invocation: &'u Invocation) -> Option<&'u str> {
     let arguments = invocation.arguments.iter().map(|argument| &argument.text);
     let texts = [&invocation.directory].into_iter().chain(arguments);
     let mut texts = texts.chain(invocation.written.values());
-    texts.find_map(|text: &TracedText| unknowns.cause_of(text))
+    let cause = texts.find_map(|text: &TracedText| unknowns.cause_of(text));
+    cause.or(invocation.open_stage.as_deref())
 }
 
 /// A script's defaults belong together, such as the stage `dev` and the namespace `shop-dev`. Whoever

@@ -288,6 +288,7 @@ impl Shell<'_> {
             changed_defaults: Vec::new(),
             sources: self.sources.clone(),
             is_uncalled: self.is_uncalled,
+            open_stage: self.open_stage.clone(),
         };
         for file in &invocation.command.values_files {
             let path = invocation.absolute(file.as_str());

@@ -137,10 +137,31 @@ impl Shell<'_> {
         }
     }
 
+    /// Gives the variable that picks the values file at `path`, if it has other known values than
+    /// its default. The test for the file then has an outcome for each of them.
+    fn stage_in(&mut self, path: &TracedText) -> Option<String> {
+        let (variable, pattern) = self.unknowns.last_variable_in(path)?;
+        let pattern = self.absolute(&pattern);
+        let places = &self.context.places;
+        let mut stages = Vec::new();
+        if !pattern.ends_with(&variable) && self.context.spend(STEPS_PER_PATTERN) {
+            for mut fit in places.fits(&pattern, |file| places.holds_values(file)) {
+                stages.extend(fit.values.remove(&variable));
+            }
+        }
+        self.unknowns
+            .add_stages(&variable, &stages)
+            .then_some(variable)
+    }
+
     /// A values file that the repository lacks is taken to be absent. Any other path may be made
     /// before the script runs.
     fn exists(&mut self, path: &TracedText) -> Truth {
         let absolute = self.absolute(path.as_str());
+        let is_yaml = absolute.ends_with(".yaml") || absolute.ends_with(".yml");
+        if is_yaml && let Some(stage) = self.stage_in(path) {
+            return Truth::Open(stage);
+        }
         let places = &self.context.places;
         let is_written = self.state.slots.contains_key(&Slot::File(absolute.clone()));
         if is_written || places.existing(&absolute).is_some() {
@@ -153,7 +174,6 @@ impl Shell<'_> {
                 None => Truth::Known(true),
             };
         }
-        let is_yaml = absolute.ends_with(".yaml") || absolute.ends_with(".yml");
         let is_ignorable = ["secret", "local", "private"]
             .iter()
             .any(|word| absolute.contains(word));

@@ -5,6 +5,7 @@
 
 mod commands;
 mod conditions;
+mod loops;
 mod output;
 mod parameters;
 mod state;

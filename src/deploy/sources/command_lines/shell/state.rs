@@ -106,6 +106,9 @@ pub(super) struct State {
     pub flow: Flow,
 }
 
+/// The variables to which one arm of a branch gives fixed values.
+pub(super) type Settings = Vec<(Slot, Rc<[TracedText]>)>;
+
 #[derive(Clone)]
 pub(super) struct Function {
     pub body: Rc<Stmt>,
@@ -142,6 +145,10 @@ pub struct Shell<'a> {
     pub(super) is_condition: bool,
     /// After `set +e`, the script expects some command to fail.
     pub(super) is_lenient: bool,
+    /// What each arm so far has set, while a loop that may read options is followed.
+    pub(super) options: Option<Vec<Settings>>,
+    /// The variable for the stage, while a branch that depends on it is followed.
+    pub(super) open_stage: Option<String>,
     depth: usize,
 }
 
@@ -167,6 +174,8 @@ impl<'a> Shell<'a> {
             input: None,
             is_condition: false,
             is_lenient: false,
+            options: None,
+            open_stage: None,
             depth: 0,
         };
         shell.set_variable("PWD", TracedText::computed(START, context.span));
@@ -220,9 +229,19 @@ impl<'a> Shell<'a> {
             Truth::Open(question) => question,
         };
         let before = self.snapshot();
+        let earlier_calls = self.invocations.len();
+        let outer_stage = self.open_stage.clone();
+        if self.unknowns.is_stage(&question) {
+            self.open_stage = Some(question.clone());
+        }
         arm(self, true);
+        self.note_option(&before);
         let taken = std::mem::replace(&mut self.state, before);
         arm(self, false);
+        // If one arm installs and then leaves, the rest of the script is the other arm.
+        if taken.flow == self.state.flow || self.invocations.len() == earlier_calls {
+            self.open_stage = outer_stage;
+        }
         // The statements that follow are reached only through the arm that goes on.
         if taken.flow < self.state.flow {
             self.state = taken;
@@ -239,6 +258,22 @@ impl<'a> Shell<'a> {
                 self.set(slot, vec![merged]);
             }
         }
+    }
+
+    /// Remembers the fixed values that an arm within a loop has set.
+    fn note_option(&mut self, before: &State) {
+        if self.options.is_none() || self.state.flow > Flow::Break {
+            return;
+        }
+        let mut settings = Settings::new();
+        for slot in self.changed_since(before) {
+            if let (Slot::Variable(_), Some(items)) = (&slot, self.state.slots.get(&slot))
+                && items.iter().all(|item| item.known().is_some())
+            {
+                settings.push((slot, items.clone()));
+            }
+        }
+        self.options.get_or_insert_default().push(settings);
     }
 
     /// Runs `body` one level deeper. Gives `None` if the reading has reached a bound.
@@ -260,8 +295,14 @@ impl<'a> Shell<'a> {
     /// Makes each variable unknown that holds a number, since a file that is not read may set it
     /// anew. Names and paths are kept, or no chart would be found.
     pub(super) fn forget_numbers(&mut self, span: Span) {
-        for (slot, items) in self.snapshot().slots {
-            if let (Slot::Variable(name), [item]) = (&slot, &items[..])
+        let slots = self.snapshot().slots.into_keys().collect();
+        self.forget_numbers_in(&slots, span);
+    }
+
+    pub(super) fn forget_numbers_in(&mut self, slots: &BTreeSet<Slot>, span: Span) {
+        for slot in slots {
+            let items = self.state.slots.get(slot).map(|items| &items[..]);
+            if let (Slot::Variable(name), Some([item])) = (slot, items)
                 && name != "@"
                 && item.as_str().parse::<u64>().is_ok()
             {

@@ -182,7 +182,7 @@ impl Shell<'_> {
     }
 
     /// Runs `body` as something whose failure the script expects.
-    fn as_condition(&mut self, body: impl FnOnce(&mut Self) -> Truth) -> Truth {
+    pub(super) fn as_condition(&mut self, body: impl FnOnce(&mut Self) -> Truth) -> Truth {
         let before = (self.is_condition, self.is_examined);
         (self.is_condition, self.is_examined) = (true, true);
         let truth = body(self);
@@ -348,38 +348,6 @@ impl Shell<'_> {
             if flow >= Flow::Break {
                 break;
             }
-        }
-    }
-
-    /// Follows a loop with an unknown number of rounds once. Whatever it changes is unknown after
-    /// it. Such a loop often reads options, so a plain earlier value counts as a default.
-    fn run_loop(&mut self, test: Option<&StmtSeq>, body: &StmtSeq) {
-        let span = self.span(body.span);
-        let before = self.snapshot();
-        if let Some(test) = test {
-            self.as_condition(|shell| shell.run_all(test));
-        }
-        self.run_all(body);
-        self.state.flow = before.flow;
-        for slot in self.changed_since(&before) {
-            // An option that only adds a flag leads to one variant with it, and one without.
-            if self.holds_flags(&before, &slot) && self.holds_flags(&self.state, &slot) {
-                continue;
-            }
-            let value = match (&slot, before.slots.get(&slot).map(|items| &items[..])) {
-                (Slot::Variable(name), Some([earlier]))
-                    if earlier.words().len() == 1
-                        && earlier.known().is_some_and(|text| !text.starts_with('-')) =>
-                {
-                    let given = self.unknowns.outside(name, span);
-                    self.unknowns.or_default(given, earlier.clone())
-                }
-                (Slot::Variable(name) | Slot::Environment(name), _) => {
-                    self.unknowns.outside(name, span)
-                }
-                (Slot::File(_) | Slot::Output, _) => self.unknown_result(body.span),
-            };
-            self.set(slot, vec![value]);
         }
     }
 
