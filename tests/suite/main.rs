@@ -65,6 +65,7 @@ mod surroundings;
 mod template_functions;
 mod template_language;
 mod terraform;
+mod terraform_modules;
 mod trigger_parameters;
 mod triggers;
 mod unread;

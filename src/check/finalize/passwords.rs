@@ -30,18 +30,28 @@ static BARE_LOGIN: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// The first group is the value of a variable in Terraform whose name says that it is secret.
+static SECRET_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?:password|secret|token|_key) *= *("[^"\n]*")"#).expect("the pattern is valid")
+});
+
 pub fn password_ranges(source: &SourceFile) -> Vec<Range<usize>> {
     let text = &source.text;
     let mut ranges = credential_ranges(text);
     let has_password = TELLING_WORDS.iter().any(|word| text.contains(word));
     let has_login = text.contains('@') && text.contains("triggers");
-    for (pattern, may_match) in [(&PASSWORD, has_password), (&BARE_LOGIN, has_login)] {
+    let is_terraform = FileType::of(&source.path) == Some(FileType::Program(Language::Terraform));
+    for (pattern, may_match) in [
+        (&PASSWORD, has_password),
+        (&BARE_LOGIN, has_login),
+        (&SECRET_VARIABLE, is_terraform),
+    ] {
         if may_match {
             let values = pattern.captures_iter(text).filter_map(|found| found.get(1));
             ranges.extend(values.map(|value| value.range()));
         }
     }
-    if FileType::of(&source.path) == Some(FileType::Program(Language::Terraform)) {
+    if is_terraform {
         for name in ["set_sensitive", "set_wo"] {
             let mut end = 0;
             for (at, _) in text.match_indices(name) {

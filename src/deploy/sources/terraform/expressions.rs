@@ -1,6 +1,7 @@
-//! Evaluates Terraform's expressions. A variable, a resource and a data source are unknown.
+//! Evaluates Terraform's expressions. A resource, a data source and a module's output are unknown.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use hcl_edit::expr::{
     BinaryOp, BinaryOperator, Expression, ForExpr, Object, ObjectKey, Traversal, TraversalOperator,
@@ -9,6 +10,7 @@ use hcl_edit::expr::{
 use hcl_edit::{Decorated, Ident};
 
 use super::module::Module;
+use super::types::converted;
 use super::value::{Kind, Value};
 use crate::deploy::sources::traced_text::TracedText;
 use crate::source::Span;
@@ -81,12 +83,39 @@ impl Module<'_> {
         if let Some(value) = self.local_values.get(name) {
             return Some(value.clone());
         }
-        let (file, expression) = self.definition_of(name)?;
+        let (file, expression) = self.folder.local(self.store, name)?;
         // A local that refers to itself finds this.
         self.local_values.insert(name.into(), Value::unknown(span));
-        let value = shared(&self.in_file(file, Vec::new(), |module| module.evaluate(&expression)));
+        let value = shared(&self.in_file(*file, Vec::new(), |module| module.evaluate(expression)));
         self.local_values.insert(name.into(), value.clone());
         Some(value)
+    }
+
+    /// Gives the value of one of the module's variables. A root module's default does not count,
+    /// since the command line or the environment may replace it.
+    fn input(&mut self, name: &str) -> Option<Value> {
+        self.variables_read.insert(name.into());
+        let given = self.inputs.get(name).cloned();
+        if given.is_none() && self.address.is_empty() {
+            return None;
+        }
+        let (file, declaration) = self.folder.variable(self.store, name)?;
+        let setting = |key: &str| Some(&declaration.get_attribute(key)?.value);
+        // No finding may show a sensitive value.
+        if setting("sensitive").is_some_and(|flag| flag.as_bool() != Some(false)) {
+            return None;
+        }
+        let takes_null = setting("nullable").and_then(Expression::as_bool) != Some(false);
+        let given = given.filter(|value| takes_null || !value.is_null());
+        self.in_file(*file, Vec::new(), |module| {
+            let value = given.or_else(|| Some(module.evaluate(setting("default")?)))?;
+            module.note_read(value.span.file);
+            module.spend(value.size / 16).then_some(())?;
+            Some(match setting("type") {
+                Some(wanted) => converted(value, wanted, &mut |default| module.evaluate(default)),
+                None => value,
+            })
+        })
     }
 
     fn object(&mut self, object: &Object) -> Option<Kind> {
@@ -118,7 +147,11 @@ impl Module<'_> {
             {
                 let start = match root.as_str() {
                     "local" => self.local(name.as_str(), span)?,
-                    // Paths are resolved from the module, which is taken to be the root module.
+                    "var" => shared(&self.input(name.as_str())?),
+                    "path" if name.as_str() == "module" => {
+                        let path = way_between(self.root, &self.folder.directory);
+                        Value::new(Kind::string(&path, span), span)
+                    }
                     "path" => Value::new(Kind::string(".", span), span),
                     _ => return None,
                 };
@@ -244,6 +277,21 @@ impl Module<'_> {
             |(key, items): (String, Vec<Value>)| (key, Value::new(Kind::List(items.into()), span));
         Some(Kind::map(groups.into_iter().map(list)))
     }
+}
+
+/// Writes the relative path from one directory to another.
+fn way_between(from: &Path, to: &Path) -> String {
+    let mut way = String::from(".");
+    for above in from.ancestors() {
+        if let Ok(rest) = to.strip_prefix(above) {
+            for name in rest {
+                way += &format!("/{}", name.to_string_lossy());
+            }
+            break;
+        }
+        way += "/..";
+    }
+    way
 }
 
 /// Marks text that is reached through a name, since other expressions may use it too.

@@ -71,7 +71,7 @@ impl Module<'_> {
     }
 
     pub fn path_of(&self, path: &Value) -> Option<PathBuf> {
-        Some(paths::resolve(self.directory, path.known_text()?))
+        Some(paths::resolve(self.root, path.known_text()?))
     }
 
     fn decode(&mut self, text: &Value) -> Option<Value> {
@@ -110,6 +110,12 @@ impl Module<'_> {
                     .into_iter()
                     .collect();
                 Kind::text(self.in_file(id, scope, |module| module.fill(&template)))
+            }
+            // Only Terragrunt has these two.
+            ("get_terragrunt_dir", []) => Kind::string(self.root.to_str()?, span),
+            ("get_repo_root" | "get_path_to_repo_root", []) => {
+                let top = self.store.file_system().checkout_root(self.root)?;
+                Kind::string(top.to_str()?, span)
             }
             ("yamlencode", [value]) => Kind::Yaml(Rc::new(value.clone())),
             ("jsonencode", [value]) => Kind::Json(Rc::new(value.clone())),
@@ -222,18 +228,7 @@ fn collection_function(name: &str, arguments: &[Value]) -> Option<Kind> {
             Kind::List(flat.into())
         }
         ("tolist", [list]) => Kind::List(list.items()?.into()),
-        ("toset", [list]) => {
-            let keyed = list
-                .items()?
-                .iter()
-                .map(|item| Some((item.known_text()?, item.clone())));
-            Kind::Set(
-                keyed
-                    .collect::<Option<BTreeMap<_, _>>>()?
-                    .into_values()
-                    .collect(),
-            )
-        }
+        ("toset", [list]) => Kind::set(list.items()?)?,
         ("keys", [map]) => Kind::List(map.pairs()?.into_iter().map(|(key, _)| key).collect()),
         ("values", [map]) => Kind::List(map.entries()?.values().cloned().collect()),
         ("zipmap", [keys, values]) => {

@@ -1,29 +1,39 @@
-//! Holds what the expressions of one module can refer to: its files, its locals, and the variables
-//! of the loops around them.
+//! Holds what the expressions of one instance of a module can refer to: its inputs, its locals, and
+//! the variables of the loops around them.
 
-use std::panic::catch_unwind;
+use std::collections::BTreeMap;
 use std::path::Path;
-use std::rc::Rc;
 
-use hcl_edit::expr::Expression;
-use hcl_edit::structure::Body;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::folder::Folder;
 use super::value::Value;
 use crate::load::Store;
 use crate::source::{FileId, Span};
 
-/// The most work for one module. An expression is one step, and a large value is more.
+/// The most work for a root module with all that it calls. An expression is one step, and a large
+/// value is more.
 const MOST_STEPS: usize = 5_000_000;
-/// How deep expressions, locals and templates may nest.
+/// What an instance of a module costs in steps, besides its expressions.
+const STEPS_PER_CALL: usize = 500;
+/// How deep expressions, locals, templates and calls of modules may nest.
 const MOST_DEPTH: usize = 150;
 
-/// The file and the expression of each local. One that two files define has none.
-type Locals = FxHashMap<String, Option<(FileId, Rc<Expression>)>>;
+/// The values that are given for a module's variables.
+pub type Inputs = BTreeMap<String, Value>;
 
 pub struct Module<'a> {
     pub store: &'a Store,
-    pub directory: &'a Path,
+    pub folder: &'a Folder,
+    /// The directory of the root module, from which paths count.
+    pub root: &'a Path,
+    /// The calls that lead to this instance, such as `module.web[live].`. A root module has none.
+    pub address: String,
+    /// The configuration of the Helm provider that the callers hand down, such as `helm.east`.
+    pub provider: Option<String>,
+    pub inputs: Inputs,
+    /// The variables that some expression has asked for.
+    pub variables_read: FxHashSet<String>,
     /// The file that the expression at hand is in.
     pub file: FileId,
     /// The variables in scope, the innermost last.
@@ -31,27 +41,56 @@ pub struct Module<'a> {
     /// The files whose text some value has been made from.
     pub files_read: Vec<FileId>,
     pub is_past_bound: bool,
-    /// The other files of the module are parsed only once a local is used.
-    locals: Option<Locals>,
     pub local_values: FxHashMap<String, Value>,
     steps: usize,
     depth: usize,
 }
 
 impl<'a> Module<'a> {
-    pub fn new(store: &'a Store, directory: &'a Path, file: FileId) -> Module<'a> {
+    /// Makes a root module.
+    pub fn new(store: &'a Store, folder: &'a Folder, inputs: Inputs) -> Module<'a> {
         Module {
             store,
-            directory,
-            file,
+            folder,
+            root: &folder.directory,
+            address: String::new(),
+            provider: None,
+            inputs,
+            variables_read: FxHashSet::default(),
+            file: folder.files[0].0,
             scope: Vec::new(),
             files_read: Vec::new(),
             is_past_bound: false,
-            locals: None,
             local_values: FxHashMap::default(),
             steps: 0,
             depth: 0,
         }
+    }
+
+    /// Runs `body` on an instance of the module in `folder`, which the block at hand calls.
+    pub fn in_callee(
+        &mut self,
+        folder: &'a Folder,
+        address: &str,
+        inputs: Inputs,
+        body: impl FnOnce(&mut Module<'a>),
+    ) {
+        self.nested(|caller| {
+            caller.spend(STEPS_PER_CALL).then_some(())?;
+            let mut callee = Module {
+                root: caller.root,
+                address: format!("{}{address}.", caller.address),
+                provider: caller.provider.clone(),
+                files_read: caller.files_read.clone(),
+                steps: caller.steps,
+                depth: caller.depth,
+                ..Module::new(caller.store, folder, inputs)
+            };
+            callee.note_read(caller.file);
+            body(&mut callee);
+            caller.steps = callee.steps;
+            Some(())
+        });
     }
 
     pub fn span(&self, syntax: &impl hcl_edit::Span) -> Span {
@@ -114,63 +153,9 @@ impl<'a> Module<'a> {
             .then_some(id)
     }
 
-    pub fn definition_of(&mut self, local: &str) -> Option<(FileId, Rc<Expression>)> {
-        if self.locals.is_none() {
-            self.locals = Some(self.find_locals());
-        }
-        self.locals.as_ref()?.get(local)?.clone()
-    }
-
-    fn note_read(&mut self, file: FileId) {
+    pub fn note_read(&mut self, file: FileId) {
         if !self.files_read.contains(&file) {
             self.files_read.push(file);
         }
     }
-
-    fn find_locals(&self) -> Locals {
-        let mut locals = Locals::default();
-        let entries = self
-            .store
-            .file_system()
-            .list(self.directory)
-            .unwrap_or_default();
-        for path in entries
-            .into_iter()
-            .map(|(name, _)| self.directory.join(name))
-        {
-            if !is_module_file(self.store, &path) {
-                continue;
-            }
-            let Ok(id) = self.store.load(&path, self.store.path(self.file)) else {
-                continue;
-            };
-            let text = &self.store.file(id).source.text;
-            let Some(body) = text.contains("locals").then(|| parse(text)).flatten() else {
-                continue;
-            };
-            for local in body
-                .get_blocks("locals")
-                .flat_map(|block| block.body.attributes())
-            {
-                let entry = locals.entry(local.key.as_str().into());
-                entry
-                    .and_modify(|definition| *definition = None)
-                    .or_insert_with(|| Some((id, Rc::new(local.value.clone()))));
-            }
-        }
-        locals
-    }
-}
-
-/// OpenTofu reads `main.tofu` in the place of `main.tf`.
-pub fn is_module_file(store: &Store, path: &Path) -> bool {
-    path.extension().is_some_and(|extension| {
-        extension == "tofu"
-            || (extension == "tf" && !store.file_system().has_file(&path.with_extension("tofu")))
-    })
-}
-
-/// The parser bounds the depth of nesting itself.
-pub fn parse(text: &str) -> Option<Body> {
-    catch_unwind(|| hcl_edit::parser::parse_body(text).ok()).ok()?
 }

@@ -3,6 +3,7 @@
 use hcl_edit::expr::Expression;
 use hcl_edit::structure::{Block, Body};
 
+use super::folder::address_of;
 use super::module::Module;
 use super::value::{Kind, Value};
 use crate::deploy::sources::installation::{ChartReference, Installation, not_followed};
@@ -13,14 +14,19 @@ use crate::render::{Cause, Unrendered};
 use crate::source::{Span, paths};
 use crate::yaml::{Node, Step};
 
-/// The most releases of one resource.
+/// The most instances of one block.
 const MOST_INSTANCES: usize = 2000;
 /// The provider applies these in this order, after `values`.
 const SETTINGS: [&str; 4] = ["set", "set_list", "set_sensitive", "set_wo"];
 
-/// Gives one release for each instance. If their number is unknown, one stands for them all.
-pub fn installations(module: &mut Module, block: &Block) -> Vec<Result<Installation, Unrendered>> {
-    let declared_at = module.span(&block.labels[1]);
+/// Calls `visit` on each instance of a resource or of a module's call, with its address, and with
+/// `count` and `each` in scope. If their number is unknown, one stands for them all.
+pub fn visit_instances<'a>(
+    module: &mut Module<'a>,
+    block: &Block,
+    mut visit: impl FnMut(&mut Module<'a>, String),
+) {
+    let declared_at = name_span(module, block);
     let pairs = match (
         attribute(module, &block.body, "for_each"),
         attribute(module, &block.body, "count"),
@@ -40,19 +46,23 @@ pub fn installations(module: &mut Module, block: &Block) -> Vec<Result<Installat
         Value::unknown(declared_at),
     )]);
     module.is_past_bound |= pairs.len() > MOST_INSTANCES;
-    let mut installations = Vec::new();
     for (key, value) in pairs.into_iter().take(MOST_INSTANCES) {
-        let mut title = format!("{}.{}", block.labels[0].as_str(), block.labels[1].as_str());
+        let mut address = address_of(block);
         if let Some(key) = key.known_text() {
-            title += &format!("[{key}]");
+            address += &format!("[{key}]");
         }
         let count = Value::new(Kind::map([("index".into(), key.clone())]), declared_at);
         let variables = vec![("count".into(), count), iterator("each", key, value)];
-        installations.push(module.with(variables, |module| {
-            installation(module, block, title, declared_at)
-        }));
+        module.with(variables, |module| visit(module, address));
     }
-    installations
+}
+
+/// Gives the place of the block's last label, which is its name.
+pub fn name_span(module: &Module, block: &Block) -> Span {
+    match block.labels.last() {
+        Some(label) => module.span(label),
+        None => module.span(&block.ident),
+    }
 }
 
 fn iterator(name: &str, key: Value, value: Value) -> (String, Value) {
@@ -66,12 +76,13 @@ fn attribute(module: &mut Module, body: &Body, name: &str) -> Option<Value> {
     Some(module.evaluate(&body.get_attribute(name)?.value)).filter(|value| !value.is_null())
 }
 
-fn installation(
+/// Makes the release of the instance at hand.
+pub fn installation(
     module: &mut Module,
     block: &Block,
-    title: String,
-    declared_at: Span,
+    address: &str,
 ) -> Result<Installation, Unrendered> {
+    let declared_at = name_span(module, block);
     let body = &block.body;
     let mut text = |name: &str| {
         let value = attribute(module, body, name)?;
@@ -96,12 +107,12 @@ fn installation(
         .map(|entry| entry.key_span);
     Ok(Installation {
         declared_at,
-        title,
+        title: format!("{}{address}", module.address),
         name: name.unwrap_or_else(|| module.text_of(&Value::unknown(declared_at)).as_str().into()),
         namespace: namespace.or(Some("default".into())),
         chart: ChartReference {
             span: module.span(&written.value),
-            path: Some(paths::resolve(module.directory, &chart)),
+            path: Some(paths::resolve(module.root, &chart)),
             text: chart,
             repository,
             version,
@@ -110,7 +121,8 @@ fn installation(
         other_files: module.files_read.clone(),
         variant: body
             .get_attribute("provider")
-            .map(|provider| module.store.text(module.span(&provider.value)).into()),
+            .map(|provider| module.store.text(module.span(&provider.value)).into())
+            .or(module.provider.clone()),
         post_renderer,
         skips_schema_validation: false,
         skips_crds: body
@@ -248,7 +260,8 @@ fn setting_layers(
             text
         }
         Some(value) => module.text_of(value),
-        None => TracedText::default(),
+        // The provider's versions differ in what they make of a null.
+        None => module.text_of(&Value::unknown(span)),
     };
     let flag = match field("type").map(Value::known_text) {
         Some(Some(stated)) if stated == "string" => "--set-string",

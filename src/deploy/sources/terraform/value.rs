@@ -183,6 +183,15 @@ impl Kind {
         Kind::text(TracedText::computed(text, cause))
     }
 
+    /// Sorts the items, and drops those that repeat. Gives `None` unless each is a known scalar.
+    pub fn set(items: &[Value]) -> Option<Kind> {
+        let mut by_text = BTreeMap::new();
+        for item in items {
+            by_text.insert(item.known_text()?, item.clone());
+        }
+        Some(Kind::Set(by_text.into_values().collect()))
+    }
+
     pub fn map(entries: impl IntoIterator<Item = (String, Value)>) -> Kind {
         Kind::Map(Rc::new(entries.into_iter().collect()))
     }
