@@ -13,7 +13,7 @@ pub use installs::{
 };
 pub use lookup::{
     ClusterObjects, CutSearch, DeployedCrd, DeployedCrds, GroupAndKind, Namesake, Nearby,
-    ObjectLookup, Search, Sought, Wanted, is_custom_resource,
+    ObjectLookup, Search, Sought, Wanted, is_custom_resource, is_folder_of_samples,
 };
 pub use releases::plan_workspace;
 pub use sources::is_read_by_source;

@@ -1,6 +1,7 @@
 //! Lists every rule. Each rule has one file in the folder of its family, and one line in the
 //! registry below.
 
+mod alternatives;
 mod draft;
 mod example;
 mod neighbours;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashSet;
 
-use super::Subject;
+use super::{Subject, alternatives};
 use crate::deploy::{AddOns, ObjectLookup, Search, UnitObject};
 use crate::model::{
     Container, ContainerPolicy, Kind, Resource, Scaler, Target, Vpa, Workload, built_in_workloads,
@@ -59,6 +59,7 @@ impl<'a> Neighbours<'a> {
         }
         neighbours.find_target(target);
         neighbours.partners = neighbours.partners_near(placed, target);
+        alternatives::drop_from(&mut neighbours.partners, placed, target, lookup);
         neighbours
     }
 

@@ -1,6 +1,7 @@
 //! Gathers the tests of the whole product. They share one binary, because linking is slow.
 
 mod advice;
+mod alternatives;
 mod argo;
 mod baseline;
 mod builds;

@@ -29,4 +29,5 @@ pub use keys::is_custom_resource;
 pub use nearby::{Nearby, Sought};
 pub use object_lookup::ObjectLookup;
 pub use references::References;
+pub use samples::is_folder_of_samples;
 pub use variants::Variants;

@@ -4,6 +4,8 @@
 //! Tests install cut-down or outdated copies of a CRD, and a manual shows policies that no cluster
 //! has.
 
+use std::path::Path;
+
 use crate::deploy::units::{Unit, UnitKind};
 
 #[rustfmt::skip]
@@ -21,6 +23,9 @@ pub fn is_sample_for(holder: &Unit, user: &Unit) -> bool {
             .is_some_and(|release| release.declared_by.is_some());
     let ancestors = holder.directory.ancestors();
     let mut own_folders = ancestors.take_while(|folder| !user.directory.starts_with(folder));
-    !is_declared
-        && own_folders.any(|folder| SAMPLE_FOLDERS.iter().any(|name| folder.ends_with(name)))
+    !is_declared && own_folders.any(is_folder_of_samples)
+}
+
+pub fn is_folder_of_samples(folder: &Path) -> bool {
+    SAMPLE_FOLDERS.iter().any(|name| folder.ends_with(name))
 }
