@@ -31,6 +31,8 @@ pub struct Rendered {
     pub releases: Vec<Arc<RenderedRelease>>,
     /// The entries of `configMapGenerator` and `secretGenerator`, each under that key.
     pub generators: Vec<Node>,
+    /// The objects that those entries make. They are not among `objects`.
+    pub generated: Vec<Object>,
     /// The `helmCharts` entries of the kustomizations.
     pub helm_charts: Vec<Node>,
     /// Files whose parse is put off, because their words name no kind that a rule usually reads.

@@ -45,6 +45,7 @@ mod lsp_client;
 mod made_elsewhere;
 mod markdown;
 mod new_since;
+mod out_of_sight;
 mod policies;
 mod project;
 mod promises;

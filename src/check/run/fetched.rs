@@ -37,6 +37,8 @@ const CAUSED_BY_A_SWITCH: [&str; 7] = [
     "selector-overlap",
 ];
 
+const FETCHED_COPY: &str = "in the fetched copy";
+
 /// Where some hits were found.
 #[derive(Clone, Copy)]
 pub struct FoundIn<'a> {
@@ -71,7 +73,7 @@ impl FoundIn<'_> {
         let mut related = hit.draft.related.iter();
         if let Some(index) = related.position(|(span, _)| !self.is_fetched(*span)) {
             let (span, label) = hit.draft.related.remove(index);
-            return point_at(hit, span, label);
+            return point_at(hit, span, label, FETCHED_COPY);
         }
         let Some(place) = self.deploying_text(hit.draft.span) else {
             return;
@@ -82,7 +84,7 @@ impl FoundIn<'_> {
         let path = self.store.path(hit.draft.span.file);
         let entry = paths::cache_entry_of(path).unwrap_or(path);
         let name = String::from_utf8_lossy(paths::name_of(entry));
-        point_at(hit, place, format!("this deploys {name}"));
+        point_at(hit, place, format!("this deploys {name}"), FETCHED_COPY);
     }
 
     /// Finds the declaration of the release, or else the text that names the chart or the base.
@@ -137,13 +139,14 @@ impl FoundIn<'_> {
     }
 }
 
-/// Points the hit at `span`, and makes its old place the first related label.
-fn point_at(hit: &mut Hit, span: Span, label: String) {
+/// Points the hit at `span`, and makes its old place the first related label. That gets the text
+/// `copy` if it has none.
+pub(super) fn point_at(hit: &mut Hit, span: Span, label: String, copy: &str) {
     let draft = &mut hit.draft;
     let old_span = std::mem::replace(&mut draft.span, span);
     let mut old_label = std::mem::replace(&mut draft.label, label);
     if old_label.is_empty() {
-        old_label = "in the fetched copy".into();
+        old_label = copy.into();
     }
     draft.related.insert(0, (old_span, old_label));
     hit.moved_from = Some(old_span);

@@ -2,12 +2,14 @@
 
 mod crd_choice;
 mod fetched;
+mod hidden_policies;
 pub mod notes;
 mod pass;
 mod policies;
 mod proposed;
 mod record;
 mod stages;
+mod supplied_charts;
 mod texts;
 
 pub use pass::Pass;

@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rayon::prelude::*;
 
+use super::hidden_policies;
 use super::pass::{Member, Pass};
 use crate::check::hits::{Hit, find_paths};
 use crate::check::setup::Context;
@@ -28,7 +29,7 @@ impl Pass<'_> {
     }
 
     /// Gives a `not-checked` hit for each file with a policy that does not parse, unless the syntax
-    /// error is reported itself.
+    /// error is reported itself, and for each template with a policy that was not rendered.
     pub(super) fn broken_policies(&self) -> Vec<Hit> {
         let Context { store, scope, .. } = self.context;
         let workspace = self.input.workspace;
@@ -37,7 +38,7 @@ impl Pass<'_> {
             .iter()
             .filter(|unit| mentions_policy(unit))
             .collect();
-        let mut hits = Vec::new();
+        let mut hits = hidden_policies::hits(store, workspace, &units);
         for id in workspace.files_of(store, &units) {
             let file = store.file(id);
             if file.mentions().contains(Mentions::POLICY)

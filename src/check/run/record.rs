@@ -9,6 +9,7 @@ use thin_vec::ThinVec;
 use super::fetched::FoundIn;
 use super::pass::{Member, Pass};
 use super::stages::hits_with_neighbours;
+use super::supplied_charts;
 use super::{notes, texts};
 use crate::check::adjust::are_only_counted;
 use crate::check::hits::{
@@ -300,6 +301,9 @@ impl<'a> Pass<'a> {
             variables::explain(&self.context.store, unit, object, &mut hits);
         }
         self.found_in(unit, object).move_to_repository(&mut hits);
+        if let Some(unit) = unit {
+            supplied_charts::move_to_repository(self.context, unit, &mut hits);
+        }
         hits.retain(|hit| {
             self.selection
                 .reports(unit, hit.spans().map(|span| span.file))

@@ -18,6 +18,8 @@ use crate::source::FileId;
 enum Place {
     /// The object is the unit's own with this index.
     Rendered(usize),
+    /// The object has this index among those that the unit's generators make.
+    Generated(usize),
     /// The object has this index in a file that the prefilter put off.
     Deferred(FileId, usize),
 }
@@ -47,6 +49,7 @@ impl ValueHolders {
         let places = by_unit.get(&from.unit.position)?.get(name)?.clone();
         let objects = places.into_iter().map(|place| match place {
             Place::Rendered(index) => &from.unit.objects()[index],
+            Place::Generated(index) => &from.unit.generated()[index],
             Place::Deferred(file, index) => &store.file(file).content().objects[index],
         });
         let mut matching = objects.filter(|object| {
@@ -67,6 +70,9 @@ fn index(store: &Store, unit: &Unit) -> PlacesByName {
     };
     for (index, object) in unit.objects().iter().enumerate() {
         add(object, Place::Rendered(index));
+    }
+    for (index, object) in unit.generated().iter().enumerate() {
+        add(object, Place::Generated(index));
     }
     for object in unit.deferred_objects(store) {
         let file = object.origin().file;

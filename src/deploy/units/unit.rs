@@ -187,6 +187,11 @@ impl Unit {
         self.rendered().map_or(&[], |rendered| &rendered.generators)
     }
 
+    /// Gives the ConfigMaps and the Secrets that those entries make.
+    pub fn generated(&self) -> &[Object] {
+        self.rendered().map_or(&[], |rendered| &rendered.generated)
+    }
+
     pub fn release(&self) -> Option<&DeployedRelease> {
         if let UnitKind::Release(release) = &self.kind {
             Some(release)

@@ -69,8 +69,8 @@ struct TemplateRun<'a> {
     /// These have the form of `ChartReport::replaced_zeros`.
     replaced_zeros: Vec<(Span, Span, String)>,
     is_in_autoscaler: bool,
-    /// The template found an API missing that the cluster may serve after all.
-    assumes_missing_api: bool,
+    /// The template was told of an API or of Kubernetes' release what the cluster may not bear out.
+    rests_on_assumption: bool,
 }
 
 impl ReleaseRendering<'_> {
@@ -137,7 +137,7 @@ impl ReleaseRendering<'_> {
                     }
                 }
                 Err(failure) => {
-                    let is_certain = !run.assumes_missing_api && other.is_none();
+                    let is_certain = !run.rests_on_assumption && other.is_none();
                     self.report_failure(run, failure, is_certain, lacks_values);
                 }
             }
@@ -180,13 +180,15 @@ impl ReleaseRendering<'_> {
                     zero.replacement,
                 ))
             });
+            let stated = self.release.stated_kube_version.or(self.release.kubernetes);
             runs.push(TemplateRun {
                 name: engine.jobs[index].name,
                 template,
                 output,
                 replaced_zeros: zeros.collect(),
                 is_in_autoscaler,
-                assumes_missing_api: observed.assumes_missing_api,
+                rests_on_assumption: observed.assumes_missing_api
+                    || (observed.assumes_old_release && stated.is_none()),
             });
         }
         runs

@@ -57,8 +57,9 @@ impl KustomizationGraph {
     fn build(&self, store: &Store, index: usize) -> Rendered {
         let mut all = Accumulation::default();
         self.accumulate(store, &self[index], &mut all);
+        let mut generated = Vec::new();
         if !self[index].is_plain {
-            output::finish(&self[index].node, &mut all);
+            generated = output::finish(&self[index].node, &mut all);
         }
         all.objects.retain(|object| !output::is_local(object));
         Rendered {
@@ -68,6 +69,7 @@ impl KustomizationGraph {
             build_errors: all.errors,
             helm_charts: all.helm_charts,
             generators: all.generators,
+            generated,
             releases: all.releases,
             ..Rendered::default()
         }

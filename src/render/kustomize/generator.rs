@@ -3,6 +3,8 @@
 
 use std::path::Path;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use rustc_hash::FxHashSet;
 use serde_json::json;
 
@@ -196,11 +198,11 @@ fn why_not_run(entry: &Node, configs: Result<Vec<Node>, Unrendered>) -> Unrender
     }
 }
 
-/// Gives the `data` of the generated object. The content of `files` is unknown, and so is all the
-/// data of a Secret, whose files are never opened.
+/// Gives the `data` of the generated object. The content of `files` is unknown. So is all the data
+/// of a Secret that has an env file, since a Secret's files are never opened.
 fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Accumulation) -> Node {
     let mut entries = Vec::new();
-    let mut is_known = kind == "ConfigMap";
+    let mut is_known = kind == "ConfigMap" || env_files(entry).next().is_none();
     let mut existing = |path: &str, named_at: &Node| {
         let path = paths::resolve(directory, path);
         let error = if !store.may_read(&path, directory) {
@@ -236,7 +238,12 @@ fn data(store: &Store, directory: &Path, kind: &str, entry: &Node, all: &mut Acc
             None => is_known = false,
         }
     }
-    entries.extend(literals(entry));
+    for literal in literals(entry) {
+        entries.push(match literal.as_str().filter(|_| kind == "Secret") {
+            Some(text) => Node::string(STANDARD.encode(text), literal.span).under(&literal.key),
+            None => literal,
+        });
+    }
     for named in entry.items_at("files") {
         let Some((key, path)) = file_source(named) else {
             continue;

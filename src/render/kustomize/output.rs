@@ -5,9 +5,9 @@ use super::{BuildError, keys, name_hash, name_reference, repeats, vars};
 use crate::model::Object;
 use crate::yaml::{Node, Step};
 
-/// Turns what the kustomization `root` has gathered into what `kustomize build` prints, but without
-/// the generated objects, since not all of their content is read.
-pub fn finish(root: &Node, all: &mut Accumulation) {
+/// Turns what the kustomization `root` has gathered into what `kustomize build` prints. The
+/// generated objects are taken out and given back, since not all of their content is read.
+pub fn finish(root: &Node, all: &mut Accumulation) -> Vec<Object> {
     all.settle();
     all.errors.extend(keys::sort_error(root));
     for object in all.objects.iter_mut().filter(|object| object.needs_hash) {
@@ -18,10 +18,12 @@ pub fn finish(root: &Node, all: &mut Accumulation) {
         .extend(all.objects.iter().filter_map(subject_error));
     name_reference::follow_renames(all);
     vars::resolve(all);
-    all.objects.retain(|object| !object.is_generated);
+    let generated = all.objects.extract_if(.., |object| object.is_generated);
+    let generated = generated.collect();
     for option in root.items_at("buildMetadata") {
         add_build_metadata(option, &mut all.objects);
     }
+    generated
 }
 
 /// Finds a subject of a RoleBinding whose `namespace` is null, at which kustomize stops when it

@@ -17,7 +17,7 @@ pub use bindings::{BoundPolicy, bound_policies};
 pub use catalog::Catalog;
 pub use kinds::plural_of;
 pub use request::Request;
-pub use wording::broken_file;
+pub use wording::{broken_file, declares_policy, not_rendered};
 
 use crate::rules::prelude::*;
 use evaluation::Trial;

@@ -50,7 +50,8 @@ impl<'a> VariableHolders<'a> {
             data: FxHashMap::default(),
         };
         for unit in units {
-            for object in unit.objects().iter().chain(unit.deferred_objects(store)) {
+            let rendered = unit.objects().iter().chain(unit.generated());
+            for object in rendered.chain(unit.deferred_objects(store)) {
                 if matches!(object.kind_name(), "ConfigMap" | "Secret")
                     && names.contains(object.name())
                 {
@@ -106,7 +107,10 @@ fn folders_that_name<'a>(store: &'a Store, names: &FxHashSet<&str>) -> FxHashSet
     };
     for file in store.files() {
         let text = file.source.text.as_str();
-        if (text.contains("data:") || text.contains("stringData:")) && searcher.is_match(text) {
+        let has_data = ["data:", "stringData:", "Generator:"]
+            .iter()
+            .any(|key| text.contains(key));
+        if has_data && searcher.is_match(text) {
             folders.extend(file.source.path.ancestors());
         }
     }

@@ -5,7 +5,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use crate::deploy::UnitObject;
+use crate::deploy::{UnitObject, is_custom_resource};
 use crate::rules::prelude::*;
 use crate::yaml::is_placeholder;
 
@@ -58,7 +58,10 @@ pub fn holder<'a>(
     )?;
     // A controller or a person fills in an object that is written without any value.
     let has_value = entries(holder).any(|entry| entry.as_str() != Some(""));
-    let is_whole = !holder.uncertain && !entries(holder).any(|entry| is_placeholder(&entry.key));
+    let is_unknown = |field| holder.node.get(field).is_some_and(|values| values.unknown);
+    let is_whole = !holder.uncertain
+        && !["data", "stringData"].into_iter().any(is_unknown)
+        && !entries(holder).any(|entry| is_placeholder(&entry.key));
     let is_token = holder.node.str_at("type") == Some("kubernetes.io/service-account-token");
     (has_value && is_whole && !is_token).then_some(holder)
 }
@@ -79,7 +82,11 @@ pub fn follow<'a>(
     let Some((holder, key)) = found else {
         return Content::OutOfSight;
     };
-    read(holder, key).unwrap_or_else(|| {
+    let content = read(holder, key);
+    if matches!(content, None | Some(Content::Missing(_))) && may_be_filled(neighbours, holder) {
+        return Content::OutOfSight;
+    }
+    content.unwrap_or_else(|| {
         let help = match nearest(key, entries(holder).map(|entry| entry.key.as_str())) {
             Some(meant) => format!("did you mean the key `{meant}`?"),
             // A chart often writes a key only once it is given a value for it.
@@ -94,6 +101,20 @@ pub fn follow<'a>(
             is_blank: false,
         })
     })
+}
+
+/// Tells whether a controller may add keys to the object, as it does for an ExternalSecret with
+/// `creationPolicy: Merge`.
+fn may_be_filled(neighbours: &Neighbours, holder: &Object) -> bool {
+    let store = neighbours.subject.store;
+    let is_filler = |object: &Object| {
+        let namespaces = object.namespace().zip(holder.namespace());
+        is_custom_resource(object)
+            && object.kind_name().contains(holder.kind_name())
+            && namespaces.is_none_or(|(one, other)| one == other)
+    };
+    let makers = neighbours.lookup.name_uses.makers(store, holder.name());
+    makers.is_some_and(|makers| makers.objects(store).any(is_filler))
 }
 
 /// Reads one key. Gives `None` if the object does not have it.

@@ -6,6 +6,7 @@ use super::verdict::Doubt;
 use crate::load::{File, Headers};
 use crate::rules::input::not_checked::Gap;
 use crate::rules::prelude::*;
+use crate::source::Span;
 use crate::yaml::{Step, Style, path_text};
 
 pub const READS_UNKNOWN: &str = "it reads something that is not known before the object is applied";
@@ -24,11 +25,25 @@ const BROKEN: Gap = Gap {
     remedy: "correct its syntax",
 };
 
+const NOT_RENDERED: Gap = Gap {
+    cause: "an admission policy is not rendered",
+    remedy: "mend its chart or its values, or give the policy with `--policies`",
+};
+
+pub fn declares_policy(file: &File) -> bool {
+    let headers = Headers::of(&file.source.text);
+    headers.has_kind(POLICY) || headers.has_kind(BINDING)
+}
+
+/// Gives the draft for `not-checked` at the text that keeps a policy from being rendered.
+pub fn not_rendered(cause: Span, why: Option<&str>) -> Draft {
+    NOT_RENDERED.draft(cause, why)
+}
+
 /// Gives the draft for `not-checked`, if the file declares a policy or a binding and does not
 /// parse.
 pub fn broken_file(file: &File) -> Option<Draft> {
-    let headers = Headers::of(&file.source.text);
-    if !headers.has_kind(POLICY) && !headers.has_kind(BINDING) {
+    if !declares_policy(file) {
         return None;
     }
     let error = file.parsed().errors.first()?;

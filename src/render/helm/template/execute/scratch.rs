@@ -97,6 +97,7 @@ impl<'a> Executor<'a> {
             replaced_zeros,
             outside_paths,
             assumes_missing_api,
+            assumes_old_release,
             derived_passwords,
             switches: _,
             patterns: _,
@@ -104,6 +105,7 @@ impl<'a> Executor<'a> {
         self.observed.replaced_zeros.extend(replaced_zeros);
         self.observed.outside_paths.extend(outside_paths);
         self.observed.assumes_missing_api |= assumes_missing_api;
+        self.observed.assumes_old_release |= assumes_old_release;
         self.observed.derived_passwords = derived_passwords;
     }
 }

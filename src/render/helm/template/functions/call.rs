@@ -63,6 +63,9 @@ pub struct Observations<'a> {
     /// The template asked for an API that is not Kubernetes' own, and was told that the cluster
     /// lacks it.
     pub assumes_missing_api: bool,
+    /// The template compared the assumed release of Kubernetes, and a later one would give another
+    /// answer.
+    pub assumes_old_release: bool,
     /// How often the template called `derivePassword`.
     pub derived_passwords: usize,
     /// The regular expressions that the template compiled.

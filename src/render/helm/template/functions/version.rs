@@ -7,6 +7,7 @@ use semver::{BuildMetadata, Prerelease, Version};
 use super::call::Call;
 use super::function::Function;
 use super::function::Parameter::Str;
+use crate::model::Releases;
 use crate::render::helm::template::failure::{Outcome, mistake};
 use crate::render::helm::template::go_types::IntType;
 use crate::render::helm::template::value::{Data, Object, Value, VersionText};
@@ -17,13 +18,29 @@ pub const FUNCTIONS: &[Function] = &[
         let constraint = call.str(0)?;
         let version = call.str(1)?;
         match satisfies(version, constraint) {
-            Some(holds) => Ok(holds.into()),
+            Some(holds) => {
+                call.observed.assumes_old_release |= differs_later(version, constraint, holds);
+                Ok(holds.into())
+            }
             None => mistake(format!(
                 "`{version}` is no version, or `{constraint}` no constraint"
             )),
         }
     }),
 ];
+
+/// Tells whether `version` is the release of Kubernetes that vpalint assumes, and another current
+/// release would give another answer than `holds`.
+fn differs_later(version: &str, constraint: &str, holds: bool) -> bool {
+    let Releases { first, last } = Releases::CURRENT;
+    let minor = version
+        .split('.')
+        .nth(1)
+        .and_then(|minor| minor.parse().ok());
+    minor == Some(first)
+        && (first + 1..=last)
+            .any(|later| satisfies(&format!("1.{later}.0"), constraint) != Some(holds))
+}
 
 /// An operator comes before any other that it starts with.
 const OPERATORS: [&str; 12] = [
