@@ -631,3 +631,43 @@ fn a_keyword_beside_a_reference_counts_only_under_a_named_draft() {
     schema["$schema"] = json!("https://json-schema.org/draft/2020-12/schema");
     assert_ne!(found(&schema, "given: 1"), NOTHING);
 }
+
+#[test]
+fn each_copy_of_a_template_has_its_own_findings() {
+    let template = format!("{HPA}  minReplicas: {{{{ add .Values.spare 1 }}}}\n");
+    let repo = Repo::new(&[]);
+    for (name, spare) in [("a", 20), ("b", 0), ("c", 30)] {
+        repo.write(format!("{name}/Chart.yaml"), CHART.replace("web", name));
+        repo.write(format!("{name}/values.yaml"), format!("spare: {spare}\n"));
+        repo.write(format!("{name}/templates/hpa.yaml"), &template);
+    }
+    let report = repo.report(".");
+    let mut charts: Vec<&str> = findings(&report)
+        .iter()
+        .filter(|finding| finding["rule"] == "hpa-invalid")
+        .map(|finding| &text(&finding["file"])[..1])
+        .collect();
+    charts.dedup();
+    assert_eq!(charts, ["a", "c"]);
+}
+
+#[test]
+fn render_prints_sorted_json_that_no_terminal_acts_on() {
+    let template = r#"apiVersion: v1
+kind: ConfigMap
+metadata: {name: web}
+z: [[], {}, [1, 0.5, true, {b: "", a: "é \" \\ \n [x]"}]]
+a: "\e[2J \x7f \u009b \u202e ##[error]"
+"#;
+    let run = chart(&[("web/templates/map.yaml", template)]).run("render web");
+    let expected = format!("{:#}\n", run.json())
+        .replace('\x7f', r"\u007f")
+        .replace('\u{9b}', r"\u009b")
+        .replace('\u{202e}', r"\u202e")
+        .replace("##[", r"##\u005b");
+    assert_eq!(run.stdout, expected);
+    let map = &run.json()["web"][1];
+    assert_eq!(map["a"], "\x1b[2J \x7f \u{9b} \u{202e} ##[error]");
+    let inner = json!({"a": "é \" \\ \n [x]", "b": ""});
+    assert_eq!(map["z"], json!([[], {}, [1, 0.5, true, inner]]));
+}

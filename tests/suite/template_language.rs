@@ -109,6 +109,18 @@ fn what_go_takes_gives_the_output_of_go() {
             "a",
         ),
         (r#"{{ tpl "a<no value>b" . }}"#, "ab"),
+        (
+            "{{ range 4 }}{{ if eq . 0 }}a{{ else if eq . 1 }}b{{ else if eq . 2 }}c{{ else }}d{{ end }}-{{ end }}",
+            "a-b-c-d-",
+        ),
+        (
+            r#"a{{ block "\x74" 1 }}{{ . }}{{ end }}{{ template "t" 2 }}"#,
+            "a12",
+        ),
+        (
+            r#"{{ with dict "a" (dict "a" 1) }}{{ list (.a).a (.a) .a.a }}{{ end }}"#,
+            "[1 map[a:1] 1]",
+        ),
     ] {
         assert_eq!(output(template), expected, "{template}");
     }

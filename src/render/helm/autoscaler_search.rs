@@ -1,10 +1,10 @@
 //! Tells which templates can write an autoscaler, by reading their syntax without running them.
 
-use gotmpl::parse::{Expr, ListNode, Node as Syntax, PipeNode};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chart::{Chart, Template, declares_autoscaler};
 use super::template::Executor;
+use super::template::tree::{Expr, ListNode, Node as Syntax, PipeNode};
 use crate::load::{Mentions, Store};
 use crate::source::FileId;
 
@@ -56,12 +56,12 @@ impl<'r, 'a> AutoscalerSearch<'r, 'a> {
 
     fn in_pipeline(&mut self, pipe: &'a PipeNode, level: usize) -> bool {
         pipe.commands.iter().any(|command| match &command.args[..] {
-            [Expr::Identifier(_, function), Expr::String(_, name), ..] if function == "include" => {
+            [Expr::Identifier(_, function), Expr::String(name), ..] if function == "include" => {
                 self.in_helper(name, level)
             }
-            arguments => arguments
-                .iter()
-                .any(|argument| matches!(argument, Expr::Pipe(_, inner) if self.in_pipeline(inner, level))),
+            arguments => arguments.iter().any(
+                |argument| matches!(argument, Expr::Pipe(inner) if self.in_pipeline(inner, level)),
+            ),
         })
     }
 

@@ -3,8 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use super::chart_files::ChartFiles;
+use super::parse_cache::SharedText;
+use super::reads::Reads;
 use super::report::ChartFault;
-use super::template::{FunctionSet, Parsed, SyntaxError, satisfies};
+use super::template::{Parsed, SyntaxError, satisfies};
 use super::values_schema::{SchemaError, ValuesSchema};
 use crate::load::{Mentions, Store};
 use crate::model::autoscaler_kinds;
@@ -30,14 +32,24 @@ pub struct Chart {
     pub unread: Option<Unrendered>,
     /// `values.schema.json` is read when a release first needs it, and all releases share it.
     pub(super) schema: OnceLock<Option<Result<ValuesSchema, SchemaError>>>,
+    pub(super) traits: ChartTraits,
+}
+
+/// What the templates of a chart and its subcharts show, whatever the values. Each answer is worked
+/// out when a release first needs it.
+#[derive(Default)]
+pub(super) struct ChartTraits {
+    pub reads: OnceLock<Reads>,
+    pub asks_for_helm_version: OnceLock<bool>,
+    pub may_lack_templates: OnceLock<bool>,
 }
 
 pub struct Template {
     /// The path within the chart, such as `templates/hpa.yaml`.
     pub name: String,
     pub file: FileId,
-    /// The template is parsed once, and all releases share the result.
-    parsed: OnceLock<Result<Parsed, SyntaxError>>,
+    /// All releases and all copies of the template share one parse.
+    shared: OnceLock<Arc<SharedText>>,
 }
 
 pub struct Dependency {
@@ -168,7 +180,7 @@ impl Template {
         Template {
             name,
             file,
-            parsed: OnceLock::new(),
+            shared: OnceLock::new(),
         }
     }
 
@@ -177,8 +189,9 @@ impl Template {
     }
 
     pub fn parsed(&self, store: &Store) -> &Result<Parsed, SyntaxError> {
-        self.parsed
-            .get_or_init(|| FunctionSet::helm().parse(self.text(store)))
+        self.shared
+            .get_or_init(|| SharedText::of(&store.file(self.file).source))
+            .parsed()
     }
 
     /// Tells whether the file only defines helpers, which a leading `_` in its name says.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::OnceLock;
 
-use super::chart::{Chart, Template};
+use super::chart::{Chart, ChartTraits, Template};
 use super::chart_files::ChartFiles;
 use super::layer::why_no_map;
 use super::report::{ChartFault, FaultKind};
@@ -124,6 +124,7 @@ pub fn read_own_files(store: &Store, mut files: ChartFiles) -> Result<Chart, Unu
         faults,
         unread,
         schema: OnceLock::new(),
+        traits: ChartTraits::default(),
     })
 }
 

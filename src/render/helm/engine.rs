@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use super::builtins::{capabilities, chart_object, release_object};
 use super::capabilities::api_versions;
-use super::chart::{Chart, Template};
+use super::chart::{Chart, Dependency, Template};
 use super::helm_version::HelmVersion;
 use super::instance::Instance;
 use super::release::{Release, ReleaseBasis};
@@ -24,7 +24,6 @@ pub struct ReleaseHost<'a> {
     store: Option<&'a Store>,
     charts: Vec<&'a Chart>,
     api_versions: Vec<&'a str>,
-    may_lack_templates: bool,
     is_exploring: bool,
 }
 
@@ -64,7 +63,14 @@ impl<'a> Host<'a> for ReleaseHost<'a> {
     }
 
     fn may_lack_templates(&self) -> bool {
-        self.may_lack_templates
+        let Some(top) = self.charts.first() else {
+            return false;
+        };
+        *top.traits.may_lack_templates.get_or_init(|| {
+            self.charts
+                .iter()
+                .any(|chart| is_incomplete(self.store(), chart))
+        })
     }
 
     fn is_exploring(&self) -> bool {
@@ -78,25 +84,24 @@ impl<'a> Host<'a> for ReleaseHost<'a> {
 
 impl<'a> ReleaseHost<'a> {
     pub fn new(store: &'a Store, release: &'a Release) -> Self {
-        let charts = release.chart.tree();
-        let is_incomplete = |chart: &&Chart| {
-            !chart.faults.is_empty()
-                || chart
-                    .dependencies
-                    .iter()
-                    .any(|dependency| dependency.chart.is_none())
-                || chart.templates.iter().any(|template| {
-                    template.text(store).contains("define") && template.parsed(store).is_err()
-                })
-        };
         ReleaseHost {
             store: Some(store),
-            may_lack_templates: charts.iter().any(is_incomplete),
-            charts,
+            charts: release.chart.tree(),
             api_versions: api_versions(release),
             is_exploring: matches!(release.basis, ReleaseBasis::Explored { .. }),
         }
     }
+}
+
+/// Tells whether a part of the chart that may define helpers is missing or does not parse.
+fn is_incomplete(store: &Store, chart: &Chart) -> bool {
+    let is_missing = |dependency: &Dependency| dependency.chart.is_none();
+    let has_lost_helpers = |template: &Template| {
+        template.text(store).contains("define") && template.parsed(store).is_err()
+    };
+    !chart.faults.is_empty()
+        || chart.dependencies.iter().any(is_missing)
+        || chart.templates.iter().any(has_lost_helpers)
 }
 
 impl<'a> Engine<'a> {
@@ -138,8 +143,7 @@ impl<'a> Engine<'a> {
                 Definition::in_file(heap, &parsed.body, file, text),
             );
             for helper in &parsed.definitions {
-                if !(helper.body.is_empty_tree() && definitions.contains_key(helper.name.as_str()))
-                {
+                if !(helper.body.is_blank() && definitions.contains_key(helper.name.as_str())) {
                     definitions.insert(
                         &helper.name,
                         Definition::in_file(heap, &helper.body, file, text),

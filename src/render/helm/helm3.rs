@@ -32,11 +32,13 @@ const TELLTALES: [&str; 6] = [
 pub type Helm4Outputs<'a> = FxHashMap<&'a str, Option<&'a str>>;
 
 pub fn asks_for_version(store: &Store, chart: &Chart) -> bool {
-    let mut templates = chart.tree().into_iter().flat_map(|chart| &chart.templates);
-    templates.any(|template| {
-        TELLTALES
-            .iter()
-            .any(|word| template.text(store).contains(word))
+    *chart.traits.asks_for_helm_version.get_or_init(|| {
+        let mut templates = chart.tree().into_iter().flat_map(|chart| &chart.templates);
+        templates.any(|template| {
+            TELLTALES
+                .iter()
+                .any(|word| template.text(store).contains(word))
+        })
     })
 }
 

@@ -26,6 +26,7 @@ mod library;
 mod manifests;
 mod merger;
 pub mod output;
+mod parse_cache;
 mod read_shape;
 mod read_walker;
 mod reads;

@@ -9,12 +9,13 @@ mod functions;
 
 use std::rc::Rc;
 
-use gotmpl::parse::{BranchNode, Expr, ListNode, Node as Syntax, PipeNode, SmolStr};
+use compact_str::CompactString;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chart::Chart;
 use super::read_shape::{Shape, Shapes, size, without_texts};
 use super::reads::{ANY, Reads};
+use super::template::tree::{BranchNode, Expr, ListNode, Node as Syntax, PipeNode};
 use crate::load::Store;
 
 /// Past this many steps, or `MOST_LEVELS` nested blocks, every value counts as read.
@@ -46,7 +47,11 @@ struct Walker<'a> {
     splits_text: bool,
 }
 
-pub fn find_reads(store: &Store, chart: &Chart) -> Reads {
+pub fn find_reads<'a>(store: &Store, chart: &'a Chart) -> &'a Reads {
+    chart.traits.reads.get_or_init(|| walk_tree(store, chart))
+}
+
+fn walk_tree(store: &Store, chart: &Chart) -> Reads {
     let parsed = chart
         .tree()
         .into_iter()
@@ -146,7 +151,7 @@ impl<'a> Walker<'a> {
                 _ if self.step_and_check_limits() => break,
                 Syntax::Action(action) => {
                     let value = self.pipeline(&action.pipe, dot);
-                    if action.pipe.decl.is_empty() {
+                    if action.pipe.variables.is_empty() {
                         self.read_whole(&value)
                     } else {
                         self.bind(&action.pipe, &value)
@@ -170,7 +175,7 @@ impl<'a> Walker<'a> {
                     self.walk_branch(branch, &value, &value, dot);
                 }
                 // The path may end at any of its keys, so this walk gives up.
-                Syntax::Break(_) | Syntax::Continue(_) => self.reads.is_whole |= self.is_unrolling,
+                Syntax::Break | Syntax::Continue => self.reads.is_whole |= self.is_unrolling,
                 _ => {}
             }
         }
@@ -225,8 +230,8 @@ impl<'a> Walker<'a> {
     }
 
     fn bind(&mut self, pipe: &'a PipeNode, value: &Shapes<'a>) {
-        for (index, name) in pipe.decl.iter().enumerate() {
-            let value = if index + 1 == pipe.decl.len() {
+        for (index, name) in pipe.variables.iter().enumerate() {
+            let value = if index + 1 == pipe.variables.len() {
                 value.clone()
             } else {
                 Vec::new()
@@ -293,7 +298,8 @@ impl<'a> Walker<'a> {
     }
 
     fn field(&mut self, value: &Shapes<'a>, key: &'a str) -> Shapes<'a> {
-        let below = |path: &[&'a str]| Rc::from([path, &[key]].concat());
+        let below =
+            |path: &[&'a str]| -> Rc<[&'a str]> { path.iter().copied().chain([key]).collect() };
         let mut found = Vec::new();
         for shape in value {
             found.push(match shape {
@@ -314,8 +320,9 @@ impl<'a> Walker<'a> {
                     Vec::new()
                 }
                 Shape::Values(path) => {
-                    self.reads.at(&below(path));
-                    vec![Shape::Values(below(path))]
+                    let path = below(path);
+                    self.reads.at(&path);
+                    vec![Shape::Values(path)]
                 }
                 Shape::Made(entries) => entries
                     .iter()
@@ -353,10 +360,10 @@ impl<'a> Walker<'a> {
     }
 
     fn expression(&mut self, expression: &'a Expr, dot: &Shapes<'a>) -> Shapes<'a> {
-        let (start, fields): (_, &[SmolStr]) = match expression {
-            Expr::Dot(_) => (dot.clone(), &[]),
-            Expr::Field(_, fields) => (dot.clone(), fields),
-            Expr::Variable(_, name, fields) => (
+        let (start, fields): (_, &[CompactString]) = match expression {
+            Expr::Dot => (dot.clone(), &[]),
+            Expr::Field(fields) => (dot.clone(), fields),
+            Expr::Variable(name, fields) => (
                 self.variables
                     .iter()
                     .rfind(|variable| variable.name == name.as_str())
@@ -364,9 +371,9 @@ impl<'a> Walker<'a> {
                     .unwrap_or_default(),
                 fields,
             ),
-            Expr::Pipe(_, pipe) => (self.pipeline(pipe, dot), &[]),
-            Expr::Chain(_, inner, fields) => (self.expression(inner, dot), fields),
-            Expr::String(_, text) if self.tracks_texts => return vec![Shape::Text(text)],
+            Expr::Pipe(pipe) => (self.pipeline(pipe, dot), &[]),
+            Expr::Chain(inner, fields) => (self.expression(inner, dot), fields),
+            Expr::String(text) if self.tracks_texts => return vec![Shape::Text(text)],
             _ => return Vec::new(),
         };
         fields

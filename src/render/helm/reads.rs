@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use compact_str::CompactString;
+
 /// This key in a path stands for any key of a map or any item of a list.
 pub const ANY: &str = "*";
 
 /// The keys that are read below one value.
 #[derive(Default)]
 pub struct Reads {
-    keys: BTreeMap<String, Reads>,
+    keys: BTreeMap<CompactString, Reads>,
     /// All of the value is printed, or passed to something that may read any part of it.
     pub is_whole: bool,
 }
@@ -38,7 +40,7 @@ impl Reads {
         self.below(path)
             .into_iter()
             .flat_map(|below| below.keys.keys())
-            .map(String::as_str)
+            .map(CompactString::as_str)
             .filter(|key| *key != ANY)
             .collect()
     }
@@ -52,7 +54,7 @@ impl Reads {
     /// Gives the shortest path at which templates name `key`.
     pub fn shortest_path_to(&self, key: &str) -> Option<Vec<&str>> {
         let below = self.keys.iter().filter_map(|(name, reads)| {
-            let rest = if name == key {
+            let rest = if name.as_str() == key {
                 Vec::new()
             } else {
                 reads.shortest_path_to(key)?
@@ -65,7 +67,7 @@ impl Reads {
     /// Marks the path as read, and gives its node.
     pub fn at(&mut self, path: &[&str]) -> &mut Reads {
         path.iter().fold(self, |reads, key| {
-            reads.keys.entry(key.to_string()).or_default()
+            reads.keys.entry((*key).into()).or_default()
         })
     }
 }

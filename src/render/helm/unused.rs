@@ -1,6 +1,6 @@
 //! Finds the values of a release that are meant for autoscaling, but that no template can read.
 
-use std::cell::{LazyCell, OnceCell};
+use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -45,13 +45,10 @@ pub fn unused_values<'a>(store: &'a Store, release: &'a Release) -> Vec<UnusedVa
         .into_iter()
         .chain(release.layers.iter().flat_map(|layer| layer.maps(store)))
         .collect();
-    let reads = LazyCell::new(|| find_reads(store, &release.chart));
-
     let mut search = UnusedSearch {
         store,
         release,
         layers: &layers,
-        reads: &|| &*reads,
         words_in_actions: OnceCell::new(),
         paths_by_key: FxHashMap::default(),
         found: Vec::new(),
@@ -66,13 +63,16 @@ struct UnusedSearch<'s, 'a> {
     store: &'a Store,
     release: &'a Release,
     layers: &'s [&'a Node],
-    reads: &'s dyn Fn() -> &'s Reads,
     words_in_actions: OnceCell<FxHashSet<String>>,
-    paths_by_key: FxHashMap<MapKey, Option<Vec<&'s str>>>,
+    paths_by_key: FxHashMap<MapKey, Option<Vec<&'a str>>>,
     found: Vec<UnusedValues<'a>>,
 }
 
 impl<'a> UnusedSearch<'_, 'a> {
+    fn reads(&self) -> &'a Reads {
+        find_reads(self.store, &self.release.chart)
+    }
+
     /// Looks for unread keys in `map`, which lies at `path`. `is_in_block` says that a key above it
     /// is about autoscaling.
     fn visit(&mut self, map: &'a Node, path: &mut Vec<&'a str>, is_in_block: bool) {
@@ -85,7 +85,7 @@ impl<'a> UnusedSearch<'_, 'a> {
             path.push(&entry.key);
             let is_meant = is_in_block || is_about_autoscaling(&entry.key);
             if !(is_meant && (is_blank(entry) || self.is_off(path))) {
-                if is_meant && !(self.reads)().covers(path) {
+                if is_meant && !self.reads().covers(path) {
                     if !self.is_named_in_text(path) {
                         unread.push(entry);
                     }
@@ -96,7 +96,7 @@ impl<'a> UnusedSearch<'_, 'a> {
             path.pop();
         }
         if let Some(first) = unread.first() {
-            let reads = (self.reads)();
+            let reads = self.reads();
             let read_here = reads.keys_at(path);
             let spellings = read_here.iter().copied();
             let spellings = spellings.filter(|key| !are_opposites(&first.key, key));

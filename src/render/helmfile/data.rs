@@ -53,7 +53,7 @@ pub(super) fn to_value<'a>(heap: &'a Heap, node: &Node) -> Outcome<Value<'a>> {
         Yaml::Map(entries) => {
             let mut pairs = Vec::with_capacity(entries.len());
             for entry in entries.iter().filter(|entry| !has_unknown_key(entry)) {
-                pairs.push((heap.str(&entry.key)?, to_value(heap, entry)?));
+                pairs.push((entry.key.as_str(), to_value(heap, entry)?));
             }
             let map = Map::of(heap, pairs)?;
             map.is_open.set(is_open(node));

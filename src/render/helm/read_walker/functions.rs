@@ -1,10 +1,9 @@
 //! Knows which values each template function reads, and which it passes on.
 
-use gotmpl::parse::Expr;
-
 use super::Walker;
 use crate::render::helm::read_shape::{Shape, Shapes, text_of, without_texts};
 use crate::render::helm::reads::ANY;
+use crate::render::helm::template::tree::Expr;
 
 impl<'a> Walker<'a> {
     pub(super) fn call(
@@ -14,7 +13,7 @@ impl<'a> Walker<'a> {
         mut arguments: Vec<Shapes<'a>>,
     ) -> Shapes<'a> {
         let literal = |index: usize| {
-            if let Some(Expr::String(_, text)) = written.get(index) {
+            if let Some(Expr::String(text)) = written.get(index) {
                 Some(&**text)
             } else {
                 None

@@ -37,7 +37,7 @@ pub fn from_node<'a>(
         }
         Yaml::Map(entries) => {
             let entry =
-                |child: &Node| Ok((heap.str(&child.key)?, from_node(heap, child, is_unknown)?));
+                |child: &Node| Ok((child.key.as_str(), from_node(heap, child, is_unknown)?));
             Data::Map(Map::of(
                 heap,
                 entries.iter().map(entry).collect::<Outcome<Vec<_>>>()?,

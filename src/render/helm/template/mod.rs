@@ -20,6 +20,7 @@ mod transfer;
 mod unknown;
 mod value;
 mod yaml_reader;
+mod yaml_scalar;
 mod yaml_writer;
 
 pub use execute::{Definition, Executor};
@@ -30,7 +31,7 @@ pub use functions::{Call, ChartFile, Function, FunctionSet, Host, Parameter};
 pub use heap::Heap;
 pub use json_writer::{JsonStyle, to_json};
 pub use origins::{FieldId, ValueOrigin, ValueOrigins};
-pub use parse::{Parsed, SyntaxError, action_span};
+pub use parse::{Parsed, SyntaxError, action_span, tree};
 pub use text::{Origin, Source, Text, TextBuilder, UNKNOWN_MARK};
 pub use unknown::{marks_in, without_marks};
 pub use value::{Data, IntType, Map, MapType, Object, Value};

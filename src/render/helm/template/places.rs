@@ -3,9 +3,7 @@
 use std::ops::Range;
 
 use super::origins::ValueOrigin;
-use super::parse::action_span;
-use super::text::{Source, Text};
-use crate::load::Store;
+use super::text::{Actions, Source, Text};
 use crate::source::Span;
 use crate::yaml::Style;
 
@@ -17,7 +15,7 @@ pub struct Place {
     pub style: Option<Style>,
     pub is_literal: bool,
     pub second: Option<ValueOrigin>,
-    pub actions: Vec<Span>,
+    pub actions: Actions,
     pub is_unknown: bool,
     /// This is `Some` if the stretch starts under an unknown condition. It holds true if the other
     /// branch has output too.
@@ -25,14 +23,13 @@ pub struct Place {
 }
 
 /// Looks up where parts of one template's output came from.
-pub struct PlaceFinder<'r, 'a> {
-    pub store: &'r Store,
+pub struct PlaceFinder<'a> {
     pub output: Text<'a>,
     /// The span to use for text that has no place of its own.
     pub fallback: Span,
 }
 
-impl PlaceFinder<'_, '_> {
+impl PlaceFinder<'_> {
     /// Finds where a key came from. A key belongs to the innermost template that writes it.
     pub fn key_place(&self, key: Span) -> Place {
         self.place_of(key.range(), None)
@@ -50,7 +47,7 @@ impl PlaceFinder<'_, '_> {
             ..Place::default()
         };
         // These are the first and the last leaf that count. The last is `None` if only one does.
-        let mut ends: [Option<(Source, Vec<Span>)>; 2] = [None, None];
+        let mut ends: [Option<(Source, Actions)>; 2] = [None, None];
         let mut input = None;
         self.output.visit(range.clone(), &mut |leaf| {
             place.is_unknown |= leaf.guard.is_some() || matches!(leaf.source, Source::Unknown);
@@ -63,7 +60,9 @@ impl PlaceFinder<'_, '_> {
                 .get(range.start + leaf.range.start..range.start + leaf.range.end)
                 .unwrap_or_default();
             let is_syntax = matches!(leaf.source, Source::Syntax)
-                || text.bytes().all(|byte| b"\"' \n".contains(&byte));
+                || text
+                    .bytes()
+                    .all(|byte| matches!(byte, b'"' | b'\'' | b' ' | b'\n'));
             if let Source::Value(origin)
             | Source::Encoded(origin)
             | Source::Computed(Some(origin)) = leaf.source
@@ -74,7 +73,8 @@ impl PlaceFinder<'_, '_> {
                 || leaf.range.len() == range.len()
                 || (leaf.range.end == range.len() && ends[0].is_none())
             {
-                ends[usize::from(ends[0].is_some())] = Some((leaf.source, leaf.actions.to_vec()));
+                ends[usize::from(ends[0].is_some())] =
+                    Some((leaf.source, Actions::from_slice(leaf.actions)));
             }
         });
         let [Some((first, actions)), last] = ends else {
@@ -93,9 +93,7 @@ impl PlaceFinder<'_, '_> {
         );
         let at_depth = |source: Source, actions: &[Span]| match (actions.get(depth), source) {
             (None, Source::Literal(span)) => span,
-            (action, _) => action
-                .or(actions.last())
-                .map_or(self.fallback, |&at| self.action(at)),
+            (action, _) => *action.or(actions.last()).unwrap_or(&self.fallback),
         };
         place.span = at_depth(first, &actions);
         let action = place.span;
@@ -130,11 +128,6 @@ impl PlaceFinder<'_, '_> {
             }
         }
         Place { actions, ..place }
-    }
-
-    /// Widens a position inside an action to the whole action.
-    pub fn action(&self, inside: Span) -> Span {
-        action_span(&self.store.file(inside.file).source.text, inside)
     }
 }
 

@@ -3,6 +3,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::failure::Outcome;
 use super::heap::Heap;
 pub use super::unknown::UNKNOWN_MARK;
@@ -58,7 +60,7 @@ pub enum Source<'a> {
     /// Indentation, quotes or punctuation that a function added.
     Syntax,
     Unknown,
-    /// The output of the action at this position.
+    /// The output of the action that has this span.
     Action(Span, &'a Source<'a>),
     /// Output under a condition that is unknown. The flag says that the other branch has output
     /// too.
@@ -141,7 +143,7 @@ impl<'a> Text<'a> {
     }
 
     /// Calls `visitor` on each leaf that overlaps `range`, in order.
-    pub fn visit(&self, range: Range<usize>, visitor: &mut dyn FnMut(Leaf<'_, 'a>)) {
+    pub fn visit(&self, range: Range<usize>, visitor: &mut impl FnMut(Leaf<'_, 'a>)) {
         self.visit_within(range, MOST_VISITS, Source::Computed(None), visitor);
     }
 
@@ -151,79 +153,130 @@ impl<'a> Text<'a> {
         range: Range<usize>,
         mut budget: usize,
         unreached: Source<'a>,
-        visitor: &mut dyn FnMut(Leaf<'_, 'a>),
+        visitor: &mut impl FnMut(Leaf<'_, 'a>),
     ) {
-        // A loop can nest a string in itself without limit, so the walk keeps its own stack.
-        let mut pending = vec![(self.source, range, 0, 0, None)];
-        let mut actions = Vec::new();
-        while let Some((source, range, position, depth, guard)) = pending.pop() {
-            actions.truncate(depth);
+        // A loop can nest a string in itself without limit, so the walk keeps its own stack. Most
+        // ranges lie in one leaf, and put nothing on it.
+        let mut pending = Vec::new();
+        let mut actions = Actions::new();
+        let mut stretch = Stretch {
+            source: self.source,
+            range,
+            position: 0,
+            depth: 0,
+            guard: None,
+        };
+        loop {
             budget = budget.saturating_sub(1);
-            let source = match *source {
-                _ if budget == 0 => unreached,
+            let source = match *stretch.source {
+                _ if budget == 0 => Some(unreached),
                 Source::Action(at, inner) => {
                     actions.push(at);
-                    pending.push((inner, range, position, depth + 1, guard));
+                    stretch.source = inner;
+                    stretch.depth += 1;
                     continue;
                 }
                 Source::Guarded(inner, has_other) => {
-                    pending.push((inner, range, position, depth, guard.max(Some(has_other))));
+                    stretch.source = inner;
+                    stretch.guard = stretch.guard.max(Some(has_other));
                     continue;
                 }
                 Source::Part(inner, offset) => {
-                    pending.push((
-                        inner,
-                        range.start + offset as usize..range.end + offset as usize,
-                        position,
-                        depth,
-                        guard,
-                    ));
+                    stretch.source = inner;
+                    stretch.range.start += offset as usize;
+                    stretch.range.end += offset as usize;
                     continue;
                 }
                 Source::Joined(parts) => {
-                    let first = parts
-                        .partition_point(|(start, _)| *start as usize <= range.start)
-                        .saturating_sub(1);
-                    let past_last = parts
-                        .partition_point(|(start, _)| (*start as usize) < range.end)
-                        .max(first)
-                        // The last part that is taken stands for all the rest.
-                        .min(first + budget + 1);
-                    let mut end = range.end;
-                    for (start, inner) in parts[first..past_last].iter().rev() {
-                        let start = *start as usize;
-                        let from = range.start.max(start);
-                        pending.push((
-                            inner,
-                            from - start..end - start,
-                            position + from - range.start,
-                            depth,
-                            guard,
-                        ));
-                        end = from;
+                    if let Some(first) = stretch.split(parts, budget, &mut pending) {
+                        stretch = first;
+                        continue;
                     }
-                    continue;
+                    None
                 }
-                Source::Literal(at) => Source::Literal(Span::new(
-                    at.file,
-                    at.start as usize + range.start..at.start as usize + range.end,
-                )),
-                Source::Value(origin)
-                | Source::Encoded(origin)
-                | Source::Computed(Some(origin))
-                    if origin.value.is_nowhere() =>
-                {
-                    Source::Computed(None)
-                }
-                Source::Key(origin) if origin.key.is_nowhere() => Source::Computed(None),
-                leaf => leaf,
+                _ => Some(stretch.leaf_source()),
             };
-            visitor(Leaf {
+            if let Some(source) = source {
+                visitor(Leaf {
+                    source,
+                    actions: &actions,
+                    guard: stretch.guard,
+                    range: stretch.position..stretch.position + stretch.range.len(),
+                });
+            }
+            let Some(next) = pending.pop() else { return };
+            stretch = next;
+            actions.truncate(stretch.depth);
+        }
+    }
+}
+
+/// The actions that some text came through, the outermost first.
+pub type Actions = SmallVec<[Span; 4]>;
+
+/// A range of one source, on the way from a text down to its leaves.
+struct Stretch<'a> {
+    source: &'a Source<'a>,
+    range: Range<usize>,
+    /// Where the stretch starts, counted from the start of the range that is visited.
+    position: usize,
+    /// How many actions it came through.
+    depth: usize,
+    guard: Option<bool>,
+}
+
+impl<'a> Stretch<'a> {
+    /// Divides the stretch among the parts that it overlaps. Gives the first piece, and puts at
+    /// most `budget` later ones on the stack.
+    fn split(
+        &self,
+        parts: &'a [(u32, Source<'a>)],
+        budget: usize,
+        pending: &mut Vec<Stretch<'a>>,
+    ) -> Option<Stretch<'a>> {
+        let range = &self.range;
+        let first = parts
+            .partition_point(|(start, _)| *start as usize <= range.start)
+            .saturating_sub(1);
+        let count = parts[first..]
+            .iter()
+            // The last part that is taken stands for all the rest.
+            .take(budget + 1)
+            .take_while(|(start, _)| (*start as usize) < range.end)
+            .count();
+        let mut end = range.end;
+        let mut piece = None;
+        for (start, source) in parts[first..first + count].iter().rev() {
+            let start = *start as usize;
+            let from = range.start.max(start);
+            pending.extend(piece.replace(Stretch {
                 source,
-                actions: &actions,
-                guard,
-                range: position..position + range.len(),
-            });
+                range: from - start..end - start,
+                position: self.position + from - range.start,
+                ..*self
+            }));
+            end = from;
+        }
+        piece
+    }
+
+    /// Gives the source as a [`Leaf`] holds it.
+    fn leaf_source(&self) -> Source<'a> {
+        match *self.source {
+            Source::Literal(at) => {
+                let start = at.start as usize;
+                Source::Literal(Span::new(
+                    at.file,
+                    start + self.range.start..start + self.range.end,
+                ))
+            }
+            Source::Value(origin) | Source::Encoded(origin) | Source::Computed(Some(origin))
+                if origin.value.is_nowhere() =>
+            {
+                Source::Computed(None)
+            }
+            Source::Key(origin) if origin.key.is_nowhere() => Source::Computed(None),
+            leaf => leaf,
         }
     }
 }
@@ -244,8 +297,8 @@ impl<'a> TextBuilder<'a> {
     pub fn new(heap: &'a Heap) -> Self {
         TextBuilder {
             heap,
-            text: String::new(),
-            parts: Vec::new(),
+            text: String::with_capacity(128),
+            parts: Vec::with_capacity(8),
             has_unknown: false,
         }
     }

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use gotmpl::parse::SmolStr;
+use compact_str::CompactString;
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::source::{FileId, Span};
@@ -98,7 +98,7 @@ macro_rules! hashed_as_they_are {
     };
 }
 
-hashed_as_they_are!(str, String, SmolStr, char, bool, usize, i64);
+hashed_as_they_are!(str, String, CompactString, char, bool, usize, i64);
 
 impl<T: UnknownInput + ?Sized> UnknownInput for &T {
     fn feed(&self, names: &UnknownNames, hasher: &mut FxHasher) {

@@ -111,9 +111,11 @@ impl<'a> Deref for Map<'a> {
     }
 }
 
+type Entries<'a> = bumpalo::collections::Vec<'a, (&'a str, Value<'a>)>;
+
 pub struct MapContent<'a> {
     /// The entries are sorted by key, which is the order in which `range` visits them.
-    entries: RefCell<bumpalo::collections::Vec<'a, (&'a str, Value<'a>)>>,
+    entries: RefCell<Entries<'a>>,
     /// Values that vpalint cannot see may add keys to an open map, so a key that it lacks is
     /// unknown rather than nil.
     pub is_open: Cell<bool>,
@@ -131,11 +133,17 @@ impl<'a> Map<'a> {
         heap: &'a Heap,
         entries: impl IntoIterator<Item = (&'a str, Value<'a>)>,
     ) -> Outcome<&'a Map<'a>> {
-        let mut entries = bumpalo::collections::Vec::from_iter_in(entries, &heap.arena);
-        heap.spend_bytes(size_of::<MapContent>() + size_of_val(&entries[..]))?;
+        let mut entries = Entries::from_iter_in(entries, &heap.arena);
         entries.reverse();
         entries.sort_by_key(|(key, _)| *key);
         entries.dedup_by_key(|(key, _)| *key);
+        Map::of_sorted(heap, entries)
+    }
+
+    fn of_sorted(heap: &'a Heap, entries: Entries<'a>) -> Outcome<&'a Map<'a>> {
+        heap.spend_bytes(
+            size_of::<MapContent>() + entries.capacity() * size_of::<(&str, Value)>(),
+        )?;
         let content = heap.keep(MapContent {
             entries: entries.into(),
             is_open: false.into(),
@@ -401,7 +409,9 @@ impl<'a> Value<'a> {
                 })
             }
             Data::Map(map) => {
-                let copy = Map::of(heap, map.entries())?;
+                let mut entries = Entries::with_capacity_in(map.len(), &heap.arena);
+                entries.extend_from_slice_copy(&map.entries.borrow());
+                let copy = Map::of_sorted(heap, entries)?;
                 copy.is_open.set(map.is_open.get());
                 copy.printed.set(map.printed.get());
                 for (_, value) in copy.entries.borrow_mut().iter_mut() {

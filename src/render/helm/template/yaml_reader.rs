@@ -1,6 +1,8 @@
 //! Reads a template's output as YAML, and moves each node's span from the output to the template
 //! text or the value that made it.
 
+use std::borrow::Cow;
+use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::origins::{FieldId, ValueOrigin, ValueOrigins};
@@ -33,10 +35,13 @@ pub struct RenderedDocument {
 }
 
 struct Reader<'r, 'a> {
-    places: PlaceFinder<'r, 'a>,
+    store: &'r Store,
+    places: PlaceFinder<'a>,
     output: Text<'a>,
     /// The text that was parsed, which is the output with its lines of unknown text blanked.
-    parsed: SourceFile,
+    text: &'r str,
+    /// The same text with its lines, which only errors and embedded documents need.
+    file: OnceCell<SourceFile>,
 }
 
 impl Documents {
@@ -44,7 +49,7 @@ impl Documents {
     pub fn of_template(store: &Store, output: Text, fallback: Span) -> Documents {
         let (text, unknown_lines) = without_unknown_lines(output);
         let parsed = yaml::parse(FileId::default(), &text, true);
-        Documents::read(store, output, fallback, text, unknown_lines, parsed)
+        Documents::read(store, output, fallback, &text, unknown_lines, parsed)
     }
 
     /// Reads the argument of `fromYaml`. If a document ends early, `fromYaml` takes the part before
@@ -58,25 +63,23 @@ impl Documents {
         if let Some(last) = parsed.documents.last_mut() {
             drop_added_line_break(&mut last.root, &text);
         }
-        Documents::read(store, output, Span::NOWHERE, text, unknown_lines, parsed)
+        Documents::read(store, output, Span::NOWHERE, &text, unknown_lines, parsed)
     }
 
     fn read(
         store: &Store,
         output: Text,
         fallback: Span,
-        text: String,
+        text: &str,
         unknown_lines: Vec<Range<usize>>,
         parsed: yaml::Parsed,
     ) -> Documents {
         let reader = Reader {
-            places: PlaceFinder {
-                store,
-                output,
-                fallback,
-            },
+            store,
+            places: PlaceFinder { output, fallback },
             output,
-            parsed: SourceFile::new(Default::default(), text, FileOrigin::Stream),
+            text,
+            file: OnceCell::new(),
         };
         let mut result = Documents::default();
         for error in parsed.errors {
@@ -142,12 +145,12 @@ fn drop_added_line_break(root: &mut Node, text: &str) {
 
 /// Blanks each line that is only unknown text, and gives the new text with the ranges of those
 /// lines. Such a line may stand for entries of a map or items of a list, so it cannot be parsed.
-fn without_unknown_lines(output: Text) -> (String, Vec<Range<usize>>) {
-    let mut text = String::with_capacity(output.str.len());
+fn without_unknown_lines(output: Text<'_>) -> (Cow<'_, str>, Vec<Range<usize>>) {
     let mut lines = Vec::new();
     if !output.has_unknown {
-        return (text + output.str, lines);
+        return (output.str.into(), lines);
     }
+    let mut text = String::with_capacity(output.str.len());
     for line in output.str.split_inclusive('\n') {
         let content = line.trim();
         let is_name = |suffix: &str| suffix.len() == "00000000__".len() && suffix.ends_with("__");
@@ -163,10 +166,16 @@ fn without_unknown_lines(output: Text) -> (String, Vec<Range<usize>>) {
             text += line;
         }
     }
-    (text, lines)
+    (text.into(), lines)
 }
 
 impl Reader<'_, '_> {
+    fn file(&self) -> &SourceFile {
+        self.file.get_or_init(|| {
+            SourceFile::new(Default::default(), self.text.into(), FileOrigin::Stream)
+        })
+    }
+
     fn column(&self, offset: usize) -> usize {
         offset - self.output.str[..offset].rfind('\n').map_or(0, |at| at + 1)
     }
@@ -191,7 +200,7 @@ impl Reader<'_, '_> {
         // after an `end`. The last text before it is nearer to the mistake.
         let last = self.output.str.trim_end().len().saturating_sub(1);
         let at = (error.span.start as usize).min(last);
-        let line = self.parsed.line_range(self.parsed.line_index(at));
+        let line = self.file().line_range(self.file().line_index(at));
         let end = self.output.str.ceil_char_boundary(at + 1);
         let place = self
             .places
@@ -200,10 +209,7 @@ impl Reader<'_, '_> {
             Some(ValueOrigin::RenderedAt { action, .. }) => action,
             Some(ValueOrigin::MadeFrom(_)) | None => place.span,
         };
-        (
-            ParseError { span, ..error },
-            self.parsed.text[line].trim().into(),
-        )
+        (ParseError { span, ..error }, self.text[line].trim().into())
     }
 
     /// Marks as unknown the value to which an unknown line belongs. Gives false if that would lose
@@ -277,10 +283,7 @@ impl Reader<'_, '_> {
         self.relocate(&mut root, FieldId::default(), None, &[], &mut document);
         // The root points at the template that renders the document, even if a helper writes the
         // text. That is what tells this document from others.
-        root.span = start
-            .actions
-            .first()
-            .map_or(root.key_span, |&at| self.places.action(at));
+        root.span = start.actions.first().copied().unwrap_or(root.key_span);
         Some(RenderedDocument { root, ..document })
     }
 
@@ -298,7 +301,7 @@ impl Reader<'_, '_> {
         let actions = if node.key.is_empty() && !node.is_map() {
             outer
         } else {
-            &start.actions
+            &start.actions[..]
         };
         // An item of a list has no key, so its start is a part of its value.
         if let Some(origin) = start
@@ -312,7 +315,7 @@ impl Reader<'_, '_> {
             return node.assign(Node::unknown_at(start.span));
         }
         if node.key == "values" && node.style == Style::Literal {
-            let mut roots = yaml::parse_embedded(node, &self.parsed).unwrap_or_default();
+            let mut roots = yaml::parse_embedded(node, self.file()).unwrap_or_default();
             for root in &mut roots {
                 self.relocate(root, field, None, actions, document);
             }
@@ -356,11 +359,13 @@ impl Reader<'_, '_> {
                 is_bare,
                 identity,
             } => {
-                let is_boolean = yaml::resolve_plain(self.places.store.text(place.span))
-                    .is_some_and(|scalar| matches!(scalar, Yaml::Bool(..)));
+                let is_boolean = || {
+                    yaml::resolve_plain(self.store.text(place.span))
+                        .is_some_and(|scalar| matches!(scalar, Yaml::Bool(..)))
+                };
                 ValueOrigin::RenderedAt {
                     action,
-                    is_bare: is_bare && node.style == Style::Plain && !is_boolean,
+                    is_bare: is_bare && node.style == Style::Plain && !is_boolean(),
                     identity,
                 }
             }

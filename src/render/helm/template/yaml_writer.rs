@@ -1,22 +1,18 @@
 //! Implements `toYaml` and `toYamlPretty`.
 //!
-//! Go's YAML emitter and the one used here are both ports of libyaml's. The text is therefore the
-//! same as Helm's to the byte, and so is any checksum that a chart takes of it.
+//! The text is the same as Helm's to the byte, and so is any checksum that a chart takes of it. No
+//! YAML library writes it, because none tells which part of its text came from which value.
 
 use std::cmp::Ordering;
-use std::ops::Range;
 
-use libyaml_safer::{Emitter, Encoding, Event, MappingStyle, ScalarStyle, SequenceStyle};
-
-use super::failure::{Outcome, mistake};
+use super::failure::Outcome;
 use super::heap::Heap;
 use super::json_writer::{json_number, object_text};
 use super::print::to_text;
 use super::text::{Source, Text, TextBuilder};
-use super::value::{Data, Object, Value};
+use super::value::{Data, Map, Object, Value};
+use super::yaml_scalar::{ScalarWriter, is_simple_key};
 use crate::go::number::format_float;
-use crate::source::Span;
-use crate::yaml::{self, Node, resolve_plain};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum YamlStyle {
@@ -26,199 +22,125 @@ pub enum YamlStyle {
     Pretty,
 }
 
-struct EventWriter<'a> {
+struct YamlWriter<'a> {
     heap: &'a Heap,
     style: YamlStyle,
-    /// How many of the open lists are to be indented. The emitter cannot do that itself.
-    indented_lists: usize,
-    /// Some string went through [`with_stand_ins`].
-    has_stand_ins: bool,
-    events: Vec<Event>,
-    /// The source of each key, scalar and empty collection, in the order of the text, with the
-    /// number of indented lists around it.
-    sources: Vec<(Source<'a>, usize)>,
+    out: TextBuilder<'a>,
+    /// The text that is not yet in `out`. Between two scalars, it holds their punctuation and
+    /// indentation.
+    pending: String,
+    column: usize,
+}
+
+/// What a value follows. The number is the indentation of the collection that holds the value.
+#[derive(Clone, Copy)]
+enum Slot {
+    Root,
+    Key(usize),
+    /// A `-`, or the `?` or the `:` of a long key. A collection starts on the same line.
+    Indicator(usize),
+}
+
+impl Slot {
+    /// Gives the indentation of a map in this slot.
+    fn indent(self) -> usize {
+        match self {
+            Slot::Root => 0,
+            Slot::Key(outer) | Slot::Indicator(outer) => outer + 2,
+        }
+    }
 }
 
 pub fn to_yaml<'a>(heap: &'a Heap, value: Value<'a>, style: YamlStyle) -> Outcome<Text<'a>> {
-    let start = vec![
-        Event::stream_start(Encoding::Utf8),
-        Event::document_start(None, &[], true),
-    ];
-    let mut writer = EventWriter {
+    let mut writer = YamlWriter {
         heap,
         style,
-        indented_lists: 0,
-        has_stand_ins: false,
-        events: start,
-        sources: Vec::new(),
+        out: TextBuilder::new(heap),
+        pending: String::new(),
+        column: 0,
     };
-    writer.value(value, 0)?;
-    let bytes = emit(writer.events, style)?;
-    let mut written = String::from_utf8_lossy(&bytes);
-    if writer.has_stand_ins {
-        written = written.replace(r"\x1C", r"\U00").into();
-    }
-    let text = written
-        .strip_suffix("\n...\n")
-        .or(written.strip_suffix('\n'))
-        .unwrap_or(&written);
-
-    // The emitter reports no positions, so they are found by parsing its text again.
-    let mut spans = Vec::new();
-    match &writer.sources[..] {
-        [(_, 0)] => spans.push(Span::new(Default::default(), 0..text.len())),
-        _ => {
-            // The parser would merge what is under the key `<<`, so it gets another key as long.
-            let unmerged = text.replace("<<:", "<_:");
-            for document in &yaml::parse(Default::default(), &unmerged, false).documents {
-                collect_leaf_spans(&document.root, &mut spans);
-            }
-        }
-    }
-    let mut out = TextBuilder::new(heap);
-    let mut copied = 0;
-    for (span, (source, levels)) in spans.into_iter().zip(writer.sources) {
-        let start = (span.start as usize).clamp(copied, text.len());
-        let end = (span.end as usize).clamp(start, text.len());
-        push_indented(&mut out, text, copied..start, Source::Syntax, levels)?;
-        push_indented(&mut out, text, start..end, source, levels)?;
-        copied = end;
-    }
-    out.push_syntax(&text[copied..])?;
-    Ok(out.finish())
+    writer.value(value, Slot::Root, 0)?;
+    Ok(writer.out.finish())
 }
 
-/// Copies a range of the text, and indents each line that starts in it and is not empty.
-fn push_indented<'a>(
-    out: &mut TextBuilder<'a>,
-    text: &str,
-    range: Range<usize>,
-    source: Source<'a>,
-    levels: usize,
-) -> Outcome<()> {
-    if levels == 0 {
-        return out.push_from(&text[range], source);
-    }
-    let mut starts_line = text[..range.start].ends_with('\n');
-    for line in text[range].split_inclusive('\n') {
-        if starts_line && line != "\n" {
-            out.push_syntax(&"  ".repeat(levels))?;
-        }
-        out.push_from(line, source)?;
-        starts_line = true;
-    }
-    Ok(())
-}
-
-fn emit(events: Vec<Event>, style: YamlStyle) -> Outcome<Vec<u8>> {
-    let mut bytes = Vec::new();
-    // The emitter borrows `bytes` until the end of this block.
-    {
-        let mut emitter = Emitter::new();
-        emitter.set_output_string(&mut bytes);
-        emitter.set_unicode(true);
-        if style == YamlStyle::Pretty {
-            emitter.set_width(-1);
-        }
-        for event in events.into_iter().chain([Event::document_end(true)]) {
-            emitter
-                .emit(event)
-                .or_else(|error| mistake(error.to_string()))?;
-        }
-    }
-    Ok(bytes)
-}
-
-fn collect_leaf_spans(node: &Node, spans: &mut Vec<Span>) {
-    if node.children().is_empty() {
-        spans.push(node.span);
-    }
-    for child in node.children() {
-        if node.is_map() {
-            spans.push(child.key_span);
-        }
-        collect_leaf_spans(child, spans);
-    }
-}
-
-impl<'a> EventWriter<'a> {
-    fn value(&mut self, value: Value<'a>, depth: usize) -> Outcome<()> {
+impl<'a> YamlWriter<'a> {
+    fn value(&mut self, value: Value<'a>, slot: Slot, depth: usize) -> Outcome<()> {
         let depth = self.heap.descend(depth)?;
         let source = value.origin.map_or(Source::Computed(None), Source::Encoded);
-        self.heap.spend_bytes(size_of::<Event>() + 2 * depth)?;
         match value.data {
-            Data::Nil => self.scalar("null", ScalarStyle::Plain, source),
-            Data::Bool(truth) => self.scalar(&truth.to_string(), ScalarStyle::Plain, source),
-            Data::Int(number, _) => self.scalar(&number.to_string(), ScalarStyle::Plain, source),
-            Data::Float(number) => self.scalar(&self.float(number)?, ScalarStyle::Plain, source),
+            Data::Nil => self.word("null", source),
+            Data::Bool(truth) => self.word(&truth.to_string(), source),
+            Data::Int(number, _) => self.word(&number.to_string(), source),
+            Data::Float(number) => self.word(&self.float(number)?, source),
             _ if value.is_nil_collection() && self.style == YamlStyle::Compact => {
-                self.scalar("null", ScalarStyle::Plain, source)
+                self.word("null", source)
             }
-            Data::Text(text) if !text.has_unknown => self.string(text.str, source, depth),
-            Data::List(items) => {
-                if items.is_empty() {
-                    self.sources.push((source, self.indented_lists));
-                }
-                self.events.push(Event::sequence_start(
-                    None,
-                    None,
-                    true,
-                    SequenceStyle::Block,
-                ));
-                for item in items {
-                    self.value(*item, depth)?;
-                }
-                self.events.push(Event::sequence_end());
-                Ok(())
-            }
-            Data::Map(map) if !map.is_open.get() => {
-                let mut entries = map.entries();
-                // This is an insertion sort, because `sort_by` needs a total order and Go's is not
-                // one. The keys start out nearly sorted.
-                for end in 1..entries.len() {
-                    let shift = entries[..end]
-                        .iter()
-                        .rev()
-                        .take_while(|earlier| {
-                            natural_order(earlier.0, entries[end].0, self.style).is_gt()
-                        })
-                        .count();
-                    self.heap.spend_steps(shift)?;
-                    entries[end - shift..=end].rotate_right(1);
-                }
-                if entries.is_empty() {
-                    self.sources.push((source, self.indented_lists));
-                }
-                self.events
-                    .push(Event::mapping_start(None, None, true, MappingStyle::Block));
-                for (key, item) in entries {
-                    self.string(
-                        key,
-                        item.origin.map_or(Source::Computed(None), Source::Key),
-                        depth,
-                    )?;
-                    let is_indented = self.style == YamlStyle::Pretty && !item.items().is_empty();
-                    self.indented_lists += usize::from(is_indented);
-                    self.value(item, depth)?;
-                    self.indented_lists -= usize::from(is_indented);
-                }
-                self.events.push(Event::mapping_end());
-                Ok(())
-            }
+            Data::Text(text) if !text.has_unknown => self.string(text.str, source, slot),
+            Data::List(items) if items.is_empty() => self.word("[]", source),
+            Data::List(items) => self.list(items.items, slot, depth),
+            Data::Map(map) if !map.is_open.get() && map.len() == 0 => self.word("{}", source),
+            Data::Map(map) if !map.is_open.get() => self.map(map, slot, depth),
             Data::Object(Object::Bytes(_)) if self.style == YamlStyle::Pretty => {
                 let unknown = Text::unknown(self.heap, to_text(self.heap, value)?.str);
-                self.string(unknown.str, Source::Unknown, depth)
+                self.string(unknown.str, Source::Unknown, slot)
             }
             Data::Object(object) if let Some(text) = object_text(object) => {
                 match (object, self.style) {
-                    (Object::Time(_), YamlStyle::Pretty) => {
-                        self.scalar(&text, ScalarStyle::Plain, source)
-                    }
-                    _ => self.string(&text, source, depth),
+                    (Object::Time(_), YamlStyle::Pretty) => self.word(&text, source),
+                    _ => self.string(&text, source, slot),
                 }
             }
-            _ => self.string(to_text(self.heap, value)?.str, Source::Unknown, depth),
+            _ => self.string(to_text(self.heap, value)?.str, Source::Unknown, slot),
         }
+    }
+
+    fn list(&mut self, items: &[Value<'a>], slot: Slot, depth: usize) -> Outcome<()> {
+        let indent = match slot {
+            Slot::Key(outer) if self.style == YamlStyle::Compact => outer,
+            _ => slot.indent(),
+        };
+        for (index, item) in items.iter().enumerate() {
+            self.move_to(indent, index > 0 || matches!(slot, Slot::Key(_)));
+            self.indicator('-');
+            self.value(*item, Slot::Indicator(indent), depth)?;
+        }
+        Ok(())
+    }
+
+    fn map(&mut self, map: &Map<'a>, slot: Slot, depth: usize) -> Outcome<()> {
+        let indent = slot.indent();
+        for (index, (key, item)) in self.sorted_entries(map)?.into_iter().enumerate() {
+            let source = item.origin.map_or(Source::Computed(None), Source::Key);
+            self.move_to(indent, index > 0 || matches!(slot, Slot::Key(_)));
+            let item_slot = if is_simple_key(key) {
+                self.scalar(key, source, indent, false)?;
+                Slot::Key(indent)
+            } else {
+                self.indicator('?');
+                self.string(key, source, Slot::Indicator(indent))?;
+                self.move_to(indent, true);
+                Slot::Indicator(indent)
+            };
+            self.indicator(':');
+            self.value(item, item_slot, depth)?;
+        }
+        Ok(())
+    }
+
+    /// This is an insertion sort, because `sort_by` needs a total order and Go's is not one. The
+    /// keys start out nearly sorted.
+    fn sorted_entries(&self, map: &Map<'a>) -> Outcome<Vec<(&'a str, Value<'a>)>> {
+        let mut entries = map.entries();
+        for end in 1..entries.len() {
+            let shift = entries[..end]
+                .iter()
+                .rev()
+                .take_while(|earlier| natural_order(earlier.0, entries[end].0, self.style).is_gt())
+                .count();
+            self.heap.spend_steps(shift)?;
+            entries[end - shift..=end].rotate_right(1);
+        }
+        Ok(entries)
     }
 
     fn float(&self, number: f64) -> Outcome<String> {
@@ -240,62 +162,73 @@ impl<'a> EventWriter<'a> {
         })
     }
 
-    fn string(&mut self, text: &str, source: Source<'a>, depth: usize) -> Outcome<()> {
-        // Each line is indented, and a long one may be folded at each space.
-        self.heap
-            .spend_bytes(2 * depth * memchr::memchr2_iter(b'\n', b' ', text.as_bytes()).count())?;
-        let style = match text {
-            _ if text.contains('\n') => ScalarStyle::Literal,
-            _ if resolve_plain(text).is_some() || yaml::is_timestamp(text) || is_base_60(text) => {
-                ScalarStyle::DoubleQuoted
-            }
-            _ => ScalarStyle::Plain,
-        };
-        if !text.bytes().any(|byte| byte >= 0xf0) {
-            return self.scalar(text, style, source);
+    fn move_to(&mut self, indent: usize, needs_new_line: bool) {
+        if needs_new_line && self.column > 0 {
+            self.pending.push('\n');
+            self.column = 0;
         }
-        self.has_stand_ins = true;
-        self.scalar(&with_stand_ins(text), style, source)
+        self.pending
+            .extend(std::iter::repeat_n(' ', indent - self.column));
+        self.column = indent;
     }
 
-    fn scalar(&mut self, text: &str, style: ScalarStyle, source: Source<'a>) -> Outcome<()> {
-        self.heap.spend_bytes(text.len())?;
-        self.events
-            .push(Event::scalar(None, None, text, true, true, style));
-        self.sources.push((source, self.indented_lists));
+    fn indicator(&mut self, indicator: char) {
+        self.pending.push(indicator);
+        self.column += 1;
+    }
+
+    /// Writes the space that follows an indicator. The root follows nothing.
+    fn separate(&mut self) {
+        if self.column > 0 {
+            self.indicator(' ');
+        }
+    }
+
+    fn write_pending(&mut self) -> Outcome<()> {
+        self.out.push_syntax(&self.pending)?;
+        self.pending.clear();
         Ok(())
     }
-}
 
-/// Go escapes each character of four bytes, such as an emoji, and the emitter here does not. This
-/// replaces each by a control character and its number. The emitter escapes that to the same width
-/// as Go's escape, so it also folds the line where Go does.
-fn with_stand_ins(text: &str) -> String {
-    let mut replaced = String::new();
-    for character in text.chars() {
-        match character.len_utf8() {
-            4 => replaced += &format!("\x1c{:06X}", u32::from(character)),
-            _ => replaced.push(character),
-        }
+    /// Writes a value that is no string, and so needs no quotes.
+    fn word(&mut self, word: &str, source: Source<'a>) -> Outcome<()> {
+        self.separate();
+        self.write_pending()?;
+        self.column += word.len();
+        self.out.push_from(word, source)
     }
-    replaced
-}
 
-/// Tells whether the text is like `12:30`, which YAML 1.1 reads as a number in base 60.
-fn is_base_60(text: &str) -> bool {
-    let mut parts = text
-        .trim_start_matches(['+', '-'])
-        .split('.')
-        .next()
-        .unwrap_or(text)
-        .split(':');
-    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
-    let is_minutes =
-        |part: &str| is_number(part) && (part.len() == 1 || (part.len() == 2 && part < "60"));
-    text.contains(':')
-        && parts.next().is_some_and(is_number)
-        && parts.clone().next().is_some()
-        && parts.all(is_minutes)
+    fn string(&mut self, text: &str, source: Source<'a>, slot: Slot) -> Outcome<()> {
+        let indent = slot.indent().max(2);
+        // Each line is indented, and a long one may be folded at each space.
+        let most_lines = memchr::memchr2_iter(b'\n', b' ', text.as_bytes()).count();
+        self.heap.spend_bytes(indent * most_lines)?;
+        self.separate();
+        self.scalar(text, source, indent, self.style == YamlStyle::Compact)
+    }
+
+    fn scalar(
+        &mut self,
+        text: &str,
+        source: Source<'a>,
+        indent: usize,
+        may_fold: bool,
+    ) -> Outcome<()> {
+        self.write_pending()?;
+        let mut scalar = ScalarWriter {
+            out: &mut self.pending,
+            column: self.column,
+            indent,
+            may_fold,
+        };
+        scalar.write(text);
+        self.column = scalar.column;
+        // Helm trims the last line break of the whole text, so one is written only if more follows.
+        let length = self.pending.len() - usize::from(self.pending.ends_with('\n'));
+        self.out.push_from(&self.pending[..length], source)?;
+        self.pending.drain(..length);
+        Ok(())
+    }
 }
 
 /// Orders keys as Go's YAML library does. Runs of digits compare by their number, and anything that
@@ -328,4 +261,130 @@ fn natural_order(left: &str, right: &str, style: YamlStyle) -> Ordering {
         (digits.parse::<u128>().unwrap_or(0), digits.len())
     };
     (number(left), left_char).cmp(&(number(right), right_char))
+}
+
+#[cfg(test)]
+mod tests {
+    use libyaml_safer::{Emitter, Encoding, Event, MappingStyle, ScalarStyle, SequenceStyle};
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use super::*;
+    use crate::yaml::resolve_plain;
+
+    #[derive(Clone, Debug)]
+    enum Sample {
+        Text(String),
+        List(Vec<Sample>),
+        Map(Vec<(String, Sample)>),
+    }
+
+    fn texts() -> impl Strategy<Value = String> {
+        const PIECES: &[&str] = &[
+            "a", "a", "word", "é", " ", " ", "  ", "\n", "\n", ":", "#", "-", "---", "?", "'",
+            "\"", "\\", "{", "|", "true", "\t", "\r", "\0", "\x1b", "\x7f", "\u{85}", "\u{a0}",
+            "\u{2028}", "\u{feff}",
+        ];
+        let pieces = prop_oneof![
+            4 => select(PIECES),
+            1 => Just("a sentence that is long enough to take a line past its width"),
+        ];
+        prop::collection::vec(pieces, 0..7).prop_map(|pieces| pieces.concat())
+    }
+
+    fn samples() -> impl Strategy<Value = Sample> {
+        texts()
+            .prop_map(Sample::Text)
+            .prop_recursive(4, 12, 3, |inner| {
+                prop_oneof![
+                    prop::collection::vec(inner.clone(), 0..3).prop_map(Sample::List),
+                    prop::collection::vec((texts(), inner), 0..3).prop_map(Sample::Map),
+                ]
+            })
+    }
+
+    fn to_value<'a>(heap: &'a Heap, sample: &Sample) -> Outcome<Value<'a>> {
+        Ok(match sample {
+            Sample::Text(text) => heap.str(text)?.into(),
+            Sample::List(items) => {
+                let mut values = Vec::new();
+                for item in items {
+                    values.push(to_value(heap, item)?);
+                }
+                heap.slice::<Value>(&values)?.into()
+            }
+            Sample::Map(entries) => {
+                let map = Map::new(heap)?;
+                for (key, item) in entries {
+                    map.set(heap, heap.str(key)?, to_value(heap, item)?)?;
+                }
+                map.into()
+            }
+        })
+    }
+
+    fn add_events(value: Value, events: &mut Vec<Event>) {
+        match value.data {
+            Data::List(items) => {
+                let style = SequenceStyle::Block;
+                events.push(Event::sequence_start(None, None, true, style));
+                for item in items {
+                    add_events(*item, events);
+                }
+                events.push(Event::sequence_end());
+            }
+            Data::Map(map) => {
+                events.push(Event::mapping_start(None, None, true, MappingStyle::Block));
+                let mut entries = map.entries();
+                entries.sort_by(|left, right| natural_order(left.0, right.0, YamlStyle::Compact));
+                for (key, item) in entries {
+                    add_events(key.into(), events);
+                    add_events(item, events);
+                }
+                events.push(Event::mapping_end());
+            }
+            _ => {
+                let text = value.as_str().unwrap();
+                let style = match text {
+                    _ if text.contains('\n') => ScalarStyle::Literal,
+                    _ if resolve_plain(text).is_some() => ScalarStyle::DoubleQuoted,
+                    _ => ScalarStyle::Plain,
+                };
+                events.push(Event::scalar(None, None, text, true, true, style));
+            }
+        }
+    }
+
+    fn by_libyaml(value: Value) -> String {
+        let mut events = vec![
+            Event::stream_start(Encoding::Utf8),
+            Event::document_start(None, &[], true),
+        ];
+        add_events(value, &mut events);
+        events.push(Event::document_end(true));
+        let mut bytes = Vec::new();
+        // The emitter borrows `bytes` until the end of this block.
+        {
+            let mut emitter = Emitter::new();
+            emitter.set_output_string(&mut bytes);
+            emitter.set_unicode(true);
+            for event in events {
+                emitter.emit(event).unwrap();
+            }
+        }
+        let text = String::from_utf8(bytes).unwrap();
+        text.strip_suffix('\n').unwrap_or(&text).into()
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(5000))]
+        /// Go's emitter is a port of libyaml's too.
+        #[test]
+        fn it_writes_what_libyaml_writes(sample in samples()) {
+            let heap = Heap::default();
+            let value = to_value(&heap, &sample).ok().unwrap();
+            let written = to_yaml(&heap, value, YamlStyle::Compact).ok().unwrap();
+            prop_assert_eq!(written.str, by_libyaml(value));
+        }
+    }
 }

@@ -2,15 +2,13 @@
 
 use std::slice::Iter;
 
-use gotmpl::parse::{ListNode, Node, Pos};
-
 use super::definition::Definition;
 use super::executor::{Executor, Flow, Frame, add_to_stack};
 use crate::render::helm::template::failure::Outcome;
 use crate::render::helm::template::functions::Observations;
-use crate::render::helm::template::parse::SPACES;
 use crate::render::helm::template::print::to_text;
 use crate::render::helm::template::text::{Source, Text, TextBuilder};
+use crate::render::helm::template::tree::{ListNode, Node};
 use crate::render::helm::template::value::Value;
 use crate::source::Span;
 
@@ -48,7 +46,7 @@ impl<'a> Executor<'a> {
         let mut flow = self.run_nodes(frame, &mut nodes, out);
         if let Ok(earlier @ (Flow::MayContinue | Flow::MayBreak)) = flow {
             flow = self
-                .run_uncertain_nodes(frame, list.pos, nodes, out)
+                .run_uncertain_nodes(frame, list.offset, nodes, out)
                 .map(|later| later.max(earlier));
         }
         self.depth -= 1;
@@ -76,11 +74,11 @@ impl<'a> Executor<'a> {
     fn run_uncertain_nodes(
         &mut self,
         frame: Frame<'a>,
-        pos: Pos,
+        offset: usize,
         mut nodes: Iter<'a, Node>,
         out: &mut TextBuilder<'a>,
     ) -> Outcome<Flow> {
-        self.run_guarded(frame, pos, out, |executor, out| {
+        self.run_guarded(frame, offset, out, |executor, out| {
             let mut strongest = Flow::Next;
             while nodes.len() > 0 {
                 let flow = executor.run_nodes(frame, &mut nodes, out)?;
@@ -102,35 +100,20 @@ impl<'a> Executor<'a> {
         let template = frame.template;
         match node {
             Node::Text(literal) => {
-                // The node's position is where its text began before `-}}` trimmed it.
-                let rest = template
-                    .text
-                    .str
-                    .get(literal.pos.offset..)
-                    .unwrap_or_default();
-                let rest = if rest.starts_with(&*literal.text) {
-                    rest
-                } else {
-                    rest.trim_start_matches(SPACES)
-                };
-                out.push(
-                    template
-                        .text
-                        .part(self.heap, rest.get(..literal.text.len()).unwrap_or(rest)),
-                )?;
+                let text = &template.text.str[literal.offset..][..literal.text.len()];
+                out.push(template.text.part(self.heap, text))?;
             }
             Node::Action(action) => {
                 let value = self.evaluate_pipeline(frame, &action.pipe)?;
-                if action.pipe.decl.is_empty() {
+                if action.pipe.variables.is_empty() {
                     let text = if value.is_nil() {
                         Ok(Text::computed(NO_VALUE))
                     } else {
                         to_text(self.heap, value)
                     };
-                    let written =
-                        text.and_then(|text| self.write(template.position(action.pos), text, out));
-                    written
-                        .map_err(|failure| add_to_stack(failure, template.position(action.pos)))?;
+                    let span = template.span(action.range.clone());
+                    text.and_then(|text| self.write(span, text, out))
+                        .map_err(|failure| add_to_stack(failure, span))?;
                 }
             }
             Node::Template(call) => {
@@ -140,7 +123,7 @@ impl<'a> Executor<'a> {
                     .map(|pipe| self.evaluate_pipeline(frame, pipe))
                     .transpose()?
                     .unwrap_or_default();
-                let position = template.position(call.pos);
+                let position = template.span(call.range.clone());
                 let text = self
                     .include(&call.name, dot)
                     .map_err(|failure| add_to_stack(failure, position))?;
@@ -155,16 +138,14 @@ impl<'a> Executor<'a> {
                 self.variables.truncate(outer);
                 return flow.map_err(|failure| {
                     if failure.stack.is_empty() {
-                        add_to_stack(failure, template.position(branch.pos))
+                        add_to_stack(failure, template.position(branch.offset))
                     } else {
                         failure
                     }
                 });
             }
-            Node::List(list) => return self.run_block(frame, list, out),
-            Node::Define(_) => {}
-            Node::Break(_) => return Ok(Flow::Break),
-            Node::Continue(_) => return Ok(Flow::Continue),
+            Node::Break => return Ok(Flow::Break),
+            Node::Continue => return Ok(Flow::Continue),
         }
         Ok(Flow::Next)
     }

@@ -3,12 +3,11 @@
 //! If a condition is unknown, both branches are run, and the output is marked as guarded: the
 //! cluster may or may not get it.
 
-use gotmpl::parse::{BranchNode, Node};
-
 use super::executor::{Executor, Flow, Frame};
 use super::guards::Alternatives;
 use crate::render::helm::template::failure::Outcome;
 use crate::render::helm::template::text::TextBuilder;
+use crate::render::helm::template::tree::{BranchNode, Node};
 
 impl<'a> Executor<'a> {
     /// Runs an `if` or a `with`. Only `with` moves the dot to the value of its condition.
@@ -43,8 +42,8 @@ impl<'a> Executor<'a> {
             // An `else if` parses as a block inside a block. Following it in this loop keeps a long
             // chain off the stack.
             branch = match &else_body.nodes[..] {
-                [Node::If(next)] if !moves_dot => next,
-                [Node::With(next)] if moves_dot => next,
+                [Node::If(next)] if !moves_dot => next.as_ref(),
+                [Node::With(next)] if moves_dot => next.as_ref(),
                 _ => return self.run_block(frame, else_body, out),
             };
         }
@@ -58,11 +57,11 @@ impl<'a> Executor<'a> {
         out: &mut TextBuilder<'a>,
     ) -> Outcome<Flow> {
         let mut alternatives = Alternatives::default();
-        self.run_alternative(outer, branch.pos, &mut alternatives, |executor, out| {
+        self.run_alternative(outer, branch.offset, &mut alternatives, |executor, out| {
             executor.run_block(inner, &branch.body, out)
         })?;
         if let Some(else_body) = &branch.else_body {
-            self.run_alternative(outer, branch.pos, &mut alternatives, |executor, out| {
+            self.run_alternative(outer, branch.offset, &mut alternatives, |executor, out| {
                 executor.run_block(outer, else_body, out)
             })?;
         }

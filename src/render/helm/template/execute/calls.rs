@@ -3,7 +3,6 @@
 //! `and`, `or`, `include` and `tpl` are implemented here, because they evaluate template code
 //! themselves. All others are passed on to `functions`.
 
-use gotmpl::parse::Expr;
 use smallvec::SmallVec;
 
 use super::definition::Definition;
@@ -13,6 +12,7 @@ use crate::render::helm::template::functions::{Call, Written};
 use crate::render::helm::template::parse::SyntaxError;
 use crate::render::helm::template::print::to_text;
 use crate::render::helm::template::text::Text;
+use crate::render::helm::template::tree::Expr;
 use crate::render::helm::template::value::{Data, Map, Value};
 
 impl<'a> Executor<'a> {
@@ -103,9 +103,9 @@ impl<'a> Executor<'a> {
         let is_field = match expression {
             Expr::Number(..) => return Written::Constant,
             _ if !value.is_nil() => false,
-            Expr::Dot(_) => frame.is_dot_item,
+            Expr::Dot => frame.is_dot_item,
             Expr::Field(..) => !frame.dot.is_nil(),
-            Expr::Variable(_, name, _) => {
+            Expr::Variable(name, _) => {
                 variable(name).is_some_and(|variable| variable.is_item || !variable.value.is_nil())
             }
             _ => false,
@@ -195,7 +195,7 @@ impl<'a> Executor<'a> {
         // The helpers that the string defines hide those of the chart only while it runs.
         let mut replaced = Vec::with_capacity(parsed.definitions.len());
         for helper in &parsed.definitions {
-            if helper.body.is_empty_tree() && self.definitions.contains_key(helper.name.as_str()) {
+            if helper.body.is_blank() && self.definitions.contains_key(helper.name.as_str()) {
                 continue;
             }
             let outer = self

@@ -1,9 +1,10 @@
 //! Describes a template that can be run: a file of a chart, a named helper, or a string for `tpl`.
 
-use gotmpl::parse::{ListNode, Pos};
+use std::ops::Range;
 
 use crate::render::helm::template::heap::Heap;
 use crate::render::helm::template::text::{Source, Text};
+use crate::render::helm::template::tree::ListNode;
 use crate::source::{FileId, Span};
 
 /// A template that can be included.
@@ -38,8 +39,11 @@ impl<'a> Definition<'a> {
         }
     }
 
-    pub(super) fn position(&self, pos: Pos) -> Option<Span> {
-        self.file
-            .map(|file| Span::new(file, pos.offset..pos.offset))
+    pub(super) fn position(&self, offset: usize) -> Option<Span> {
+        self.span(offset..offset)
+    }
+
+    pub(super) fn span(&self, range: Range<usize>) -> Option<Span> {
+        self.file.map(|file| Span::new(file, range))
     }
 }

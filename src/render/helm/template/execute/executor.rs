@@ -1,12 +1,12 @@
 //! Holds the state of the running templates, which all parts of the interpreter share.
 
-use gotmpl::parse::ListNode;
 use rustc_hash::FxHashMap;
 
 use super::definition::Definition;
 use crate::render::helm::template::failure::{Failure, FailureKind, Outcome};
 use crate::render::helm::template::functions::{FunctionSet, Host, Observations, Switch};
 use crate::render::helm::template::heap::Heap;
+use crate::render::helm::template::tree::ListNode;
 use crate::render::helm::template::value::Value;
 use crate::source::Span;
 

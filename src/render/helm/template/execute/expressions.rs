@@ -1,12 +1,12 @@
 //! Evaluates pipelines, and the literals, variables and fields in them.
 
-use gotmpl::parse::{Expr, Number, PipeNode, SmolStr};
+use compact_str::CompactString;
 
 use super::executor::{Executor, Frame, add_to_stack};
 use crate::render::helm::template::failure::{Failure, FailureKind, Outcome, mistake};
 use crate::render::helm::template::functions;
-use crate::render::helm::template::parse::UNKNOWN_CONSTANT;
 use crate::render::helm::template::print::to_text;
+use crate::render::helm::template::tree::{Expr, Number, PipeNode};
 use crate::render::helm::template::value::{Data, Value};
 
 impl<'a> Executor<'a> {
@@ -17,7 +17,7 @@ impl<'a> Executor<'a> {
         frame: Frame<'a>,
         pipe: &'a PipeNode,
     ) -> Outcome<Value<'a>> {
-        let position = frame.template.position(pipe.pos);
+        let position = frame.template.position(pipe.offset);
         let earlier_zeros = self.observed.replaced_zeros.len();
         let value = self.evaluate_commands(frame, pipe);
         for zero in &mut self.observed.replaced_zeros[earlier_zeros..] {
@@ -35,7 +35,7 @@ impl<'a> Executor<'a> {
             let Some((first, rest)) = command.args.split_first() else {
                 continue;
             };
-            if matches!(first, Expr::Nil(_)) {
+            if matches!(first, Expr::Nil) {
                 return mistake("`nil` can only be the argument of a function");
             }
             piped = Some(self.evaluate(frame, first, rest, piped)?);
@@ -54,37 +54,37 @@ impl<'a> Executor<'a> {
     ) -> Outcome<Value<'a>> {
         self.heap.spend_steps(1)?;
         let mut is_item = false;
-        let (receiver, fields): (_, &[SmolStr]) = match expression {
+        let (receiver, fields): (_, &[CompactString]) = match expression {
             Expr::Identifier(_, name) => return self.call(frame, name, arguments, piped),
-            Expr::Dot(_) => (frame.dot, &[]),
-            Expr::Field(_, fields) => {
+            Expr::Dot => (frame.dot, &[]),
+            Expr::Field(fields) => {
                 is_item = frame.is_dot_item;
                 (frame.dot, fields)
             }
-            Expr::Variable(pos, name, _) if name == UNKNOWN_CONSTANT => (
-                Value::unknown(self.heap, frame.template.position(*pos)),
+            Expr::Unknown(offset) => (
+                Value::unknown(self.heap, frame.template.position(*offset)),
                 &[],
             ),
-            Expr::Variable(_, name, fields) => {
+            Expr::Variable(name, fields) => {
                 let variable = self.variables[self.variable_index(frame, name)?];
                 is_item = variable.is_item;
                 (variable.value, fields)
             }
-            Expr::Chain(_, inner, fields) => (self.evaluate(frame, inner, &[], None)?, fields),
-            Expr::Pipe(_, pipe) => {
+            Expr::Chain(inner, fields) => (self.evaluate(frame, inner, &[], None)?, fields),
+            Expr::Pipe(pipe) => {
                 self.descend()?;
                 let value = self.evaluate_commands(frame, pipe);
                 self.depth -= 1;
                 (value?, &[])
             }
-            Expr::String(_, text) => ((&**text).into(), &[]),
-            Expr::Number(_, Number::Int(number)) => ((*number).into(), &[]),
-            Expr::Number(_, Number::Uint(number)) => {
+            Expr::String(text) => (text.as_str().into(), &[]),
+            Expr::Number(Number::Int(number)) => ((*number).into(), &[]),
+            Expr::Number(Number::Uint(number)) => {
                 return mistake(format!("{number} is too large for an integer"));
             }
-            Expr::Number(_, Number::Float(number)) => ((*number).into(), &[]),
-            Expr::Bool(_, truth) => ((*truth).into(), &[]),
-            Expr::Nil(_) => (Value::default(), &[]),
+            Expr::Number(Number::Float(number)) => ((*number).into(), &[]),
+            Expr::Bool(truth) => ((*truth).into(), &[]),
+            Expr::Nil => (Value::default(), &[]),
         };
         let Some(field) = fields.first() else {
             if !arguments.is_empty() || piped.is_some() {
@@ -109,11 +109,12 @@ impl<'a> Executor<'a> {
         written: &'a [Expr],
         piped: Option<Value<'a>>,
     ) -> Outcome<Vec<Value<'a>>> {
-        written
-            .iter()
-            .map(|argument| self.evaluate(frame, argument, &[], None))
-            .chain(piped.map(Ok))
-            .collect()
+        let mut arguments = Vec::with_capacity(written.len() + usize::from(piped.is_some()));
+        for argument in written {
+            arguments.push(self.evaluate(frame, argument, &[], None)?);
+        }
+        arguments.extend(piped);
+        Ok(arguments)
     }
 
     /// Follows a chain of fields such as `.a.b.c`. The value that it starts from is not nil, and a
@@ -121,7 +122,7 @@ impl<'a> Executor<'a> {
     fn follow_fields(
         &mut self,
         mut value: Value<'a>,
-        fields: &'a [SmolStr],
+        fields: &'a [CompactString],
         arguments: &[Value<'a>],
     ) -> Outcome<Value<'a>> {
         for (index, field) in fields.iter().enumerate() {

@@ -2,8 +2,6 @@
 //!
 //! Such code runs under a guard. Its output is marked as guarded, and what it assigns is unknown.
 
-use gotmpl::parse::Pos;
-
 use super::executor::{Executor, Flow, Frame};
 use crate::render::helm::template::failure::{FailureKind, Outcome};
 use crate::render::helm::template::text::{Source, Text, TextBuilder};
@@ -37,11 +35,11 @@ impl<'a> Alternatives<'a> {
 }
 
 impl<'a> Executor<'a> {
-    /// Runs one alternative of the choice that is made at `pos`.
+    /// Runs one alternative of the choice that is made at `offset`.
     pub(super) fn run_alternative(
         &mut self,
         frame: Frame<'a>,
-        pos: Pos,
+        offset: usize,
         alternatives: &mut Alternatives<'a>,
         run: impl FnOnce(&mut Self, &mut TextBuilder<'a>) -> Outcome<Flow>,
     ) -> Outcome<()> {
@@ -55,7 +53,7 @@ impl<'a> Executor<'a> {
             // The cluster may never take a branch that stops on purpose.
             Err(failure) if failure.kind == FailureKind::Deliberate => {}
             Err(_) => {
-                let unknown = Text::unknown(self.heap, frame.template.position(pos));
+                let unknown = Text::unknown(self.heap, frame.template.position(offset));
                 alternatives.outputs.push(unknown);
             }
             Ok(flow) => {
@@ -70,12 +68,12 @@ impl<'a> Executor<'a> {
     pub(super) fn run_guarded(
         &mut self,
         frame: Frame<'a>,
-        pos: Pos,
+        offset: usize,
         out: &mut TextBuilder<'a>,
         run: impl FnOnce(&mut Self, &mut TextBuilder<'a>) -> Outcome<Flow>,
     ) -> Outcome<Flow> {
         let mut alternatives = Alternatives::default();
-        self.run_alternative(frame, pos, &mut alternatives, run)?;
+        self.run_alternative(frame, offset, &mut alternatives, run)?;
         alternatives.write(self, out)
     }
 }

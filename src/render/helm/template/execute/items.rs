@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use gotmpl::parse::BranchNode;
-
 use super::executor::Executor;
 use crate::render::helm::template::failure::{Outcome, mistake};
 use crate::render::helm::template::functions;
 use crate::render::helm::template::text::{Source, Text, UNKNOWN_MARK};
+use crate::render::helm::template::tree::BranchNode;
 use crate::render::helm::template::value::{Data, IntType, Object, Value};
 
 /// The keys and the items that a loop has not reached yet.
@@ -49,7 +48,7 @@ impl<'a> Executor<'a> {
                 .into_iter()
                 .map(|(key, item)| (self.key_as_value(key, item), item))
                 .collect(),
-            Data::Int(..) if branch.pipe.decl.len() > 1 => {
+            Data::Int(..) if branch.pipe.variables.len() > 1 => {
                 return mistake("`range` over a number takes one variable, and is given two");
             }
             Data::Int(count, int_type) => return Ok(Items::Numbers(0..count, int_type)),

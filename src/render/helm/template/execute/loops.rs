@@ -1,12 +1,11 @@
 //! Runs `range`.
 
-use gotmpl::parse::BranchNode;
-
 use super::executor::{Executor, Flow, Frame};
 use super::guards::Alternatives;
 use super::items::Items;
 use crate::render::helm::template::failure::Outcome;
 use crate::render::helm::template::text::TextBuilder;
+use crate::render::helm::template::tree::BranchNode;
 use crate::render::helm::template::value::Value;
 
 /// A loop that has used this much memory goes on in scratch heaps of about this size.
@@ -24,7 +23,7 @@ impl<'a> Executor<'a> {
         let else_body = branch.else_body.as_ref().filter(|_| items.is_empty());
         let mut flow = self.run_items(frame, branch, &mut items, out)?;
         if flow == Flow::MayBreak {
-            self.run_guarded(frame, branch.pos, out, |executor, out| {
+            self.run_guarded(frame, branch.offset, out, |executor, out| {
                 while !items.is_empty() && flow != Flow::Break {
                     flow = executor.run_items(frame, branch, &mut items, out)?;
                 }
@@ -38,14 +37,14 @@ impl<'a> Executor<'a> {
                 self.run_block(frame, list, out).map(Flow::without_break)
             });
         }
-        let item = Value::unknown(self.heap, frame.template.position(branch.pos));
+        let item = Value::unknown(self.heap, frame.template.position(branch.offset));
         let mut alternatives = Alternatives::default();
-        self.run_alternative(frame, branch.pos, &mut alternatives, |executor, out| {
+        self.run_alternative(frame, branch.offset, &mut alternatives, |executor, out| {
             executor.run_item(frame, branch, (item, item), out)?;
             Ok(Flow::Next)
         })?;
         if let Some(list) = else_body {
-            self.run_alternative(frame, branch.pos, &mut alternatives, |executor, out| {
+            self.run_alternative(frame, branch.offset, &mut alternatives, |executor, out| {
                 executor
                     .run_block(frame, list, out)
                     .map(Flow::without_break)

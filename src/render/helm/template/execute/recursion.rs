@@ -18,7 +18,7 @@ impl<'a> Executor<'a> {
         template: Definition<'a>,
         dot: Value<'a>,
     ) -> Outcome<Text<'a>> {
-        let identity = (template.text.str.as_ptr().addr(), template.body.pos.offset);
+        let identity = (template.text.str.as_ptr().addr(), template.body.offset);
         self.heap.spend_steps(self.running.len() >> 6)?;
         let unknown_rounds = self
             .running
@@ -55,14 +55,14 @@ impl<'a> Executor<'a> {
             }
             // This last round stands for all further ones. Under a guard, it leaves unknown
             // whatever they would set.
-            self.run_guarded(frame, template.body.pos, &mut out, |executor, out| {
+            self.run_guarded(frame, template.body.offset, &mut out, |executor, out| {
                 executor.run_body(frame, running, out)
             })?;
         }
         let scalar = dot.as_str();
         Ok(Text::unknown(
             self.heap,
-            (template.position(template.body.pos), scalar),
+            (template.position(template.body.offset), scalar),
         ))
     }
 

@@ -4,8 +4,6 @@
 //! would run out of memory. Here, all that the loop can reach is copied into a scratch heap. After
 //! the stretch, its output and what it changed are copied back. Short loops never get here.
 
-use gotmpl::parse::BranchNode;
-
 use super::executor::{Executor, Flow, Frame, Variable};
 use super::items::Items;
 use crate::render::helm::template::failure::Outcome;
@@ -13,6 +11,7 @@ use crate::render::helm::template::functions::Observations;
 use crate::render::helm::template::heap::Heap;
 use crate::render::helm::template::text::TextBuilder;
 use crate::render::helm::template::transfer::Transfer;
+use crate::render::helm::template::tree::BranchNode;
 use crate::render::helm::template::value::Value;
 
 impl<'a> Executor<'a> {

@@ -3,10 +3,9 @@
 //! A variable becomes unknown if it is assigned under an unknown condition that it was declared
 //! outside of.
 
-use gotmpl::parse::PipeNode;
-
 use super::executor::{Executor, Frame, Variable};
 use crate::render::helm::template::failure::{Outcome, mistake};
+use crate::render::helm::template::tree::PipeNode;
 use crate::render::helm::template::value::Value;
 
 impl<'a> Executor<'a> {
@@ -17,7 +16,7 @@ impl<'a> Executor<'a> {
         pipe: &'a PipeNode,
         value: Value<'a>,
     ) -> Outcome<()> {
-        for name in &pipe.decl {
+        for name in &pipe.variables {
             let variable = Variable::new(name, value);
             if pipe.is_assign {
                 self.assign(frame, pipe, variable)?;
@@ -37,8 +36,8 @@ impl<'a> Executor<'a> {
         key: Value<'a>,
         item: Value<'a>,
     ) -> Outcome<()> {
-        let values = &[key, item][2 - pipe.decl.len()..];
-        for (name, &value) in pipe.decl.iter().zip(values) {
+        let values = &[key, item][2 - pipe.variables.len()..];
+        for (name, &value) in pipe.variables.iter().zip(values) {
             let variable = Variable {
                 name,
                 value,
@@ -63,7 +62,10 @@ impl<'a> Executor<'a> {
         let index = self.variable_index(frame, variable.name)?;
         if self.guards.last().is_some_and(|&outside| index < outside) {
             // The new text is part of the name, so that the rounds of a loop get different names.
-            let inputs = (frame.template.position(pipe.pos), variable.value.as_str());
+            let inputs = (
+                frame.template.position(pipe.offset),
+                variable.value.as_str(),
+            );
             variable.value = Value::unknown(self.heap, inputs);
         }
         self.variables[index] = variable;

@@ -1,7 +1,5 @@
 //! Describes one call of a template function, and converts its arguments as Go would.
 
-use gotmpl::parse::ListNode;
-
 use crate::load::Store;
 use crate::model::group_of;
 use crate::render::helm::template::failure::{Failure, FailureKind, Outcome, mistake};
@@ -9,6 +7,7 @@ use crate::render::helm::template::go_types::{IntType, ListType};
 use crate::render::helm::template::heap::Heap;
 use crate::render::helm::template::print::to_text;
 use crate::render::helm::template::text::{Origin, Source, Text};
+use crate::render::helm::template::tree::ListNode;
 use crate::render::helm::template::value::{Data, List, Map, Object, Value};
 use crate::source::Span;
 

@@ -1,12 +1,12 @@
 //! Holds the functions that a tool gives to its templates, by name.
 
-use gotmpl::parse::{Expr, ListNode, Node, PipeNode};
 use rustc_hash::FxHashMap;
 
 use super::call::Call;
 use super::function::Function;
 use crate::render::helm::template::failure::{Outcome, mistake};
 use crate::render::helm::template::parse::{Parsed, SyntaxError};
+use crate::render::helm::template::tree::{Expr, ListNode, Node, PipeNode};
 use crate::render::helm::template::value::Value;
 use crate::suggest::is_typo;
 
@@ -63,7 +63,6 @@ impl FunctionSet {
                         self.check_block(else_body)?;
                     }
                 }
-                Node::List(inner) => self.check_block(inner)?,
                 _ => {}
             }
         }
@@ -79,11 +78,11 @@ impl FunctionSet {
 
     fn check_expression(&self, expression: &Expr) -> Result<(), SyntaxError> {
         match expression {
-            Expr::Identifier(position, name) if !self.by_name.contains_key(name.as_str()) => Err(
-                SyntaxError::new(position.offset, self.describe_undefined(name)),
-            ),
-            Expr::Pipe(_, pipe) => self.check_pipeline(pipe),
-            Expr::Chain(_, receiver, _) => self.check_expression(receiver),
+            Expr::Identifier(offset, name) if !self.by_name.contains_key(name.as_str()) => {
+                Err(SyntaxError::new(*offset, self.describe_undefined(name)))
+            }
+            Expr::Pipe(pipe) => self.check_pipeline(pipe),
+            Expr::Chain(receiver, _) => self.check_expression(receiver),
             _ => Ok(()),
         }
     }

@@ -1,11 +1,40 @@
 //! Reads the strings, characters and numbers that a template spells out, by Go's rules.
 
-use gotmpl::parse::Number;
-
+use super::lexer::{Token, TokenKind};
+use super::tree::{Expr, Number};
 use crate::go::number::{parse_float, parse_int};
 
-/// Gives the bytes of a quoted or raw string, or `None` if it has an escape that Go lacks.
-pub fn string(quoted: &str) -> Option<Vec<u8>> {
+/// Reads a string, a character or a number. The error says why Go refuses it.
+pub fn constant(token: &Token) -> Result<Expr, String> {
+    let text = token.text;
+    let value = match token.kind {
+        TokenKind::String if !text.bytes().any(|byte| matches!(byte, b'\\' | b'\r')) => {
+            return Ok(Expr::String(text[1..text.len() - 1].into()));
+        }
+        TokenKind::String => {
+            return Ok(match String::from_utf8(string(text)?) {
+                Ok(string) => Expr::String(string.into()),
+                Err(_) => Expr::Unknown(token.start),
+            });
+        }
+        TokenKind::Character => character(text),
+        _ => number(text),
+    };
+    match value {
+        Some(value) => Ok(Expr::Number(value)),
+        None if is_complex(text) => Ok(Expr::Unknown(token.start)),
+        None => Err(format!("`{text}` is not a valid constant")),
+    }
+}
+
+/// Gives the bytes of a quoted or raw string.
+pub fn string(quoted: &str) -> Result<Vec<u8>, String> {
+    unquoted(quoted)
+        .ok_or_else(|| "a string has an unknown escape; write `\\\\` for a backslash".into())
+}
+
+/// Gives `None` if the string has an escape that Go lacks.
+fn unquoted(quoted: &str) -> Option<Vec<u8>> {
     let mut rest = &quoted[1..quoted.len() - 1];
     if quoted.starts_with('`') {
         return Some(rest.replace('\r', "").into_bytes());
@@ -26,7 +55,7 @@ pub fn string(quoted: &str) -> Option<Vec<u8>> {
 }
 
 /// Gives the code of a character such as `'a'`.
-pub fn character(quoted: &str) -> Option<Number> {
+fn character(quoted: &str) -> Option<Number> {
     let inside = &quoted[1..quoted.len() - 1];
     let code = match inside.strip_prefix('\\') {
         Some(escaped) => {
@@ -60,7 +89,7 @@ fn escape(escaped: &str, quote: u8) -> Option<(u32, usize)> {
 }
 
 /// Reads an integer or a float. The spelling decides which, so `1e3` is a float.
-pub fn number(text: &str) -> Option<Number> {
+fn number(text: &str) -> Option<Number> {
     let lower = text.to_ascii_lowercase();
     let hexadecimal = lower.strip_prefix("0x");
     if lower.contains(['.', 'p']) || (lower.contains('e') && hexadecimal.is_none()) {
@@ -81,7 +110,7 @@ pub fn number(text: &str) -> Option<Number> {
 }
 
 /// Tells whether the text is a complex number, such as `2i` or `1+2i`.
-pub fn is_complex(text: &str) -> bool {
+fn is_complex(text: &str) -> bool {
     let Some(parts) = text.strip_suffix('i') else {
         return false;
     };

@@ -1,17 +1,17 @@
-//! Checks each action of a template against Go's grammar, which is stricter than `gotmpl`'s.
+//! Checks each action of a template against Go's grammar.
 //!
 //! Go refuses a whole template for one mistake, even in a branch that is never taken.
 
 use rustc_hash::FxHashSet;
 
 use super::error::SyntaxError;
-use super::lexer::{Delimiters, Token, TokenKind, read_action};
-use super::workarounds::Workarounds;
+use super::lexer::{Token, TokenKind};
 
-/// How deep `gotmpl` lets blocks and parentheses lie inside each other.
+/// How deep blocks and parentheses may lie inside each other. Every walk of the tree recurses for
+/// each level.
 const MOST_LEVELS: usize = 99;
-/// The most `else if` and `else with` branches that may be open at once. `gotmpl` recurses for
-/// each, with no limit of its own.
+/// The most `else if` and `else with` branches that may be open at once. Each is one more level of
+/// the tree.
 const MOST_CHAINED: usize = 1000;
 
 type Checked<T = ()> = Result<T, SyntaxError>;
@@ -29,8 +29,8 @@ struct OpenBlock<'t> {
     has_else: bool,
 }
 
-struct Checker<'t> {
-    workarounds: Workarounds<'t>,
+#[derive(Default)]
+pub struct Checker<'t> {
     /// The offset of the action that is being checked.
     start: usize,
     blocks: Vec<OpenBlock<'t>>,
@@ -41,43 +41,23 @@ struct Checker<'t> {
     declared: Vec<&'t str>,
 }
 
-/// Checks a template. Gives what `gotmpl` needs in order to read it as Go does.
-pub fn check(text: &str) -> Checked<Workarounds<'_>> {
-    let mut checker = Checker {
-        workarounds: Workarounds::new(text),
-        start: 0,
-        blocks: Vec::new(),
-        variables: FxHashSet::default(),
-        declared: Vec::new(),
-    };
-    let opening = memchr::memmem::Finder::new("{{");
-    let mut tokens = Vec::new();
-    let mut previous = Delimiters::default();
-    while let Some(distance) = opening.find(&text.as_bytes()[previous.end..]) {
-        let start = previous.end + distance;
-        checker.start = start;
-        tokens.clear();
-        let action =
-            read_action(text, start, &mut tokens).map_err(|why| SyntaxError::new(start, why))?;
-        checker
-            .workarounds
-            .add_text(previous, start, action.trims_before);
-        if !action.is_comment {
-            checker.check_action(&tokens)?;
-        }
-        previous = action;
-    }
-    checker.workarounds.add_text(previous, text.len(), false);
-    match checker.blocks.last() {
-        Some(OpenBlock { keyword, start, .. }) => Err(SyntaxError::new(
-            *start,
-            format!("this `{keyword}` has no `end`"),
-        )),
-        None => Ok(checker.workarounds),
-    }
-}
-
 impl<'t> Checker<'t> {
+    /// Checks the next action, whose `{{` is at `start`.
+    pub fn check(&mut self, start: usize, tokens: &[Token<'t>]) -> Checked {
+        self.start = start;
+        self.check_action(tokens)
+    }
+
+    pub fn finish(&self) -> Checked {
+        match self.blocks.last() {
+            Some(OpenBlock { keyword, start, .. }) => Err(SyntaxError::new(
+                *start,
+                format!("this `{keyword}` has no `end`"),
+            )),
+            None => Ok(()),
+        }
+    }
+
     fn refuse<T>(&self, message: impl Into<String>) -> Checked<T> {
         Err(SyntaxError::new(self.start, message))
     }
@@ -124,16 +104,13 @@ impl<'t> Checker<'t> {
     /// Checks an action whose keyword is followed by the name of a template.
     fn check_named(&mut self, keyword: &'t str, tokens: &[Token<'t>]) -> Checked {
         let rest = match tokens {
-            [name, rest @ ..] if name.kind == TokenKind::String => {
-                self.check_constant(*name)?;
-                rest
-            }
+            [name, rest @ ..] if name.kind == TokenKind::String => rest,
             _ => return self.refuse(format!("`{keyword}` needs a name in quotes")),
         };
         match keyword {
             "define" => self.expect_nothing(rest)?,
             "template" if rest.is_empty() => {}
-            _ => self.check_pipeline(rest, "template")?,
+            _ => self.check_pipeline(rest, keyword)?,
         }
         if keyword == "template" {
             return Ok(());
@@ -216,42 +193,22 @@ impl<'t> Checker<'t> {
         }
     }
 
-    /// Checks the declaration that a pipeline may start with, and gives the tokens after it.
-    /// `opener` is the keyword or the parenthesis before the pipeline.
-    fn check_declaration<'s>(&mut self, tokens: &'s [Token<'t>], opener: &str) -> &'s [Token<'t>] {
-        let is_variable = |token: &Token| token.kind == TokenKind::Variable;
-        let binds = |token: &Token| matches!(token.kind, TokenKind::Declare | TokenKind::Assign);
-        let is_range_comma = |token: &Token| token.kind == TokenKind::Comma && opener == "range";
-        match tokens {
-            [key, comma, item, operator, ..]
-                if is_variable(key)
-                    && is_range_comma(comma)
-                    && is_variable(item)
-                    && binds(operator) =>
-            {
-                self.declare(key);
-                self.declare(item);
-                &tokens[4..]
-            }
-            // Go reads `range $item, $list` as `range $item := $list`.
-            [variable, operator, value, ..]
-                if is_variable(variable)
-                    && (binds(operator) || (is_range_comma(operator) && is_variable(value))) =>
-            {
-                self.declare(variable);
-                if matches!(opener, "(" | "template") || !binds(operator) {
-                    self.workarounds
-                        .add_declaration(*variable, *operator, *value);
-                }
-                &tokens[2..]
-            }
-            _ => tokens,
+    /// Takes the declaration that a pipeline may start with, and gives the tokens after it.
+    fn check_declaration<'s>(
+        &mut self,
+        tokens: &'s [Token<'t>],
+        is_range: bool,
+    ) -> &'s [Token<'t>] {
+        let (declaration, rest) = tokens.split_at(declaration_length(tokens, is_range));
+        for variable in declaration.iter().step_by(2) {
+            self.declare(variable);
         }
+        rest
     }
 
     /// Checks a pipeline with all the pipelines in its parentheses.
     fn check_pipeline(&mut self, tokens: &[Token<'t>], keyword: &str) -> Checked {
-        let mut rest = self.check_declaration(tokens, keyword);
+        let mut rest = self.check_declaration(tokens, keyword == "range");
         let mut depth = 0;
         // This is `None` at the start of a pipeline.
         let mut previous: Option<Token> = None;
@@ -269,7 +226,7 @@ impl<'t> Checker<'t> {
             if token.kind == TokenKind::Open {
                 depth += 1;
                 self.check_depth(depth)?;
-                rest = self.check_declaration(rest, "(");
+                rest = self.check_declaration(rest, false);
                 previous = None;
             }
         }
@@ -279,21 +236,16 @@ impl<'t> Checker<'t> {
         self.check_pipeline_end(previous)
     }
 
-    fn check_pipeline_end(&mut self, last: Option<Token>) -> Checked {
-        let Some(last) = last else {
-            return self.refuse("a value is missing");
-        };
-        if last.kind == TokenKind::Pipe {
-            self.workarounds.add_trailing_pipe(last);
+    fn check_pipeline_end(&self, last: Option<Token>) -> Checked {
+        match last {
+            Some(_) => Ok(()),
+            None => self.refuse("a value is missing"),
         }
-        Ok(())
     }
 
-    fn check_operand(&mut self, token: Token<'t>, previous: Option<Token>) -> Checked {
+    fn check_operand(&self, token: Token<'t>, previous: Option<Token>) -> Checked {
         match (token.kind, token.text) {
-            (TokenKind::String | TokenKind::Character | TokenKind::Number, _) => {
-                self.check_constant(token)?;
-            }
+            (TokenKind::String | TokenKind::Character | TokenKind::Number, _) => {}
             (TokenKind::Variable, name) if name != "$" && !self.variables.contains(name) => {
                 return self.refuse(format!("the variable `{name}` is not defined"));
             }
@@ -319,10 +271,31 @@ impl<'t> Checker<'t> {
             _ => Ok(()),
         }
     }
+}
 
-    fn check_constant(&mut self, token: Token) -> Checked {
-        let added = self.workarounds.add_constant(token);
-        added.or_else(|why| self.refuse(why))
+/// Counts the tokens of the declaration that a pipeline starts with. Every other one of them is a
+/// variable.
+pub fn declaration_length(tokens: &[Token], is_range: bool) -> usize {
+    let is_variable = |token: &Token| token.kind == TokenKind::Variable;
+    let binds = |token: &Token| matches!(token.kind, TokenKind::Declare | TokenKind::Assign);
+    let is_range_comma = |token: &Token| token.kind == TokenKind::Comma && is_range;
+    match tokens {
+        [key, comma, item, operator, ..]
+            if is_variable(key)
+                && is_range_comma(comma)
+                && is_variable(item)
+                && binds(operator) =>
+        {
+            4
+        }
+        // Go reads `range $item, $list` as `range $item := $list`.
+        [variable, operator, value, ..]
+            if is_variable(variable)
+                && (binds(operator) || (is_range_comma(operator) && is_variable(value))) =>
+        {
+            2
+        }
+        _ => 0,
     }
 }
 

@@ -1,45 +1,69 @@
-//! Parses template text into a syntax tree with the `gotmpl` crate.
+//! Parses template text into a syntax tree, by Go's rules.
 //!
-//! That crate takes much that Go refuses, and misreads a little that Go takes. So `grammar` first
-//! checks the text by Go's rules, and `workarounds` makes up for the rest.
+//! The `lexer` reads one action at a time, `grammar` checks it, and the `builder` adds it to the
+//! tree.
 
+mod builder;
 mod constants;
 mod error;
 mod grammar;
 mod lexer;
-mod workarounds;
+pub mod tree;
 
-use gotmpl::parse::{DefineNode, ListNode, Parser};
+use builder::TreeBuilder;
+use grammar::Checker;
+use lexer::{Delimiters, SPACES, read_action};
 use rustc_hash::FxHashSet;
 
 pub use error::SyntaxError;
-pub use lexer::SPACES;
-pub use workarounds::UNKNOWN_CONSTANT;
+pub use tree::Parsed;
 
 use crate::source::Span;
 
-pub struct Parsed {
-    pub body: ListNode,
-    pub definitions: Vec<DefineNode>,
-}
-
 impl Parsed {
     pub fn new(text: &str) -> Result<Parsed, SyntaxError> {
-        let workarounds = grammar::check(text)?;
-        // The text is sound by Go's rules, so an error here is no fault of the template.
-        let (mut body, mut definitions) = Parser::new(&workarounds.adapted, "{{", "}}")
-            .and_then(Parser::parse)
-            .map_err(|error| SyntaxError::limit(0, &error.to_string()))?;
-        workarounds.restore(&mut body);
+        let mut checker = Checker::default();
+        let mut builder = TreeBuilder::default();
+        let opening = memchr::memmem::Finder::new("{{");
+        let mut tokens = Vec::new();
+        let mut previous = Delimiters::default();
+        loop {
+            let mut rest = &text[previous.end..];
+            if previous.trims_after {
+                rest = rest.trim_start_matches(SPACES);
+            }
+            let offset = text.len() - rest.len();
+            let Some(length) = opening.find(rest.as_bytes()) else {
+                builder.add_text(offset, rest);
+                break;
+            };
+            let start = offset + length;
+            let at_action = |why: String| SyntaxError::new(start, why);
+            tokens.clear();
+            let action = read_action(text, start, &mut tokens).map_err(at_action)?;
+            let mut literal = &rest[..length];
+            if action.trims_before {
+                literal = literal.trim_end_matches(SPACES);
+            }
+            builder.add_text(offset, literal);
+            if !action.is_comment {
+                checker.check(start, &tokens)?;
+                builder
+                    .add_action(start..action.end, &tokens)
+                    .map_err(at_action)?;
+            }
+            previous = action;
+        }
+        checker.finish()?;
+        let parsed = builder.finish();
         let mut names = FxHashSet::default();
-        for helper in &mut definitions {
-            workarounds.restore(&mut helper.body);
-            if !helper.body.is_empty_tree() && !names.insert(helper.name.clone()) {
+        for helper in &parsed.definitions {
+            if !helper.body.is_blank() && !names.insert(helper.name.clone()) {
                 let message = format!("`{}` is defined twice in this file", helper.name);
-                return Err(SyntaxError::new(helper.pos.offset, message));
+                return Err(SyntaxError::new(helper.offset, message));
             }
         }
-        Ok(Parsed { body, definitions })
+        Ok(parsed)
     }
 }
 
