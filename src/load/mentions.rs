@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::sync::LazyLock;
 
-use aho_corasick::{AhoCorasick, Input, MatchKind};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use memchr::memmem::Finder;
 
 use crate::model::{ComponentRole, KNOWN_KINDS, KindRole, KnownKind};
@@ -104,6 +104,8 @@ static WORDS: LazyLock<WordSearcher> = LazyLock::new(|| {
     // Where several words start at one place, the searcher finds the first in the list, which is
     // the longest.
     let searcher = AhoCorasick::builder()
+        // This kind is the quickest to build, and its prefilter does nearly all of the search.
+        .kind(Some(AhoCorasickKind::NoncontiguousNFA))
         .match_kind(MatchKind::LeftmostFirst)
         .build(all.iter().map(|(word, _)| word));
     WordSearcher {

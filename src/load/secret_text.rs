@@ -1,9 +1,6 @@
 //! Finds the places where a file's text holds the values of a Secret.
 
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::declarations::split_indentation;
 use super::store::File;
@@ -18,10 +15,14 @@ const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const PUBLIC_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
 /// Text without one of these words holds no Secret, and need not be parsed whole for them. A mere
-/// reference, such as `secretKeyRef`, does not match.
-static SECRET_WORDS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)secret\b|secretGenerator|stringData").expect("the pattern is valid")
-});
+/// reference, such as `secretKeyRef`, does not count.
+fn has_secret_word(text: &str) -> bool {
+    let text = text.to_ascii_lowercase();
+    let mut after_secret = text.split("secret").skip(1);
+    let goes_on = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    text.contains("stringdata")
+        || after_secret.any(|rest| !rest.starts_with(goes_on) || rest.starts_with("generator"))
+}
 
 /// Gives the nodes that hold the values of a Secret. Each is a scalar, or a collection of scalars.
 /// Of any other document, it gives only `stringData`.
@@ -64,7 +65,7 @@ pub fn for_each_scalar<'a>(node: &'a Node, visit: &mut impl FnMut(&'a Node)) {
 /// depth, as in a chart's values or an inline patch.
 pub fn ranges_in(file: &File) -> Vec<Range<usize>> {
     let text = &file.source.text;
-    if !SECRET_WORDS.is_match(text) {
+    if !has_secret_word(text) {
         return Vec::new();
     }
     let content = file.content();

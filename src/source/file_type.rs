@@ -41,6 +41,10 @@ impl FileType {
     }
 
     pub fn of(path: &Path) -> Option<FileType> {
+        // Most files are named so, and each is asked about several times.
+        if path.as_os_str().as_encoded_bytes().ends_with(b".yaml") {
+            return Some(FileType::Manifest);
+        }
         let jenkins = || is_jenkins(path).then_some(FileType::Program(Language::Jenkins));
         FileType::of_name(path).or_else(jenkins)
     }

@@ -149,6 +149,7 @@ impl<'a> Pass<'a> {
         let mut hits = hits_with_neighbours(neighbours);
         let is_alone = member.examined.hits.is_empty() && self.input.named.is_none();
         if hits.is_empty() || !is_alone || !are_only_counted(self.context, member.placed, &hits) {
+            find_paths(&neighbours.placed.object.node, &mut hits);
             return (hits, ThinVec::new());
         }
         drop_duplicates(&mut hits);

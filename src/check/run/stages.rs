@@ -312,6 +312,7 @@ pub fn has_neighbour_checks(kind: Kind) -> bool {
     !checks(Stage::WithNeighbours, kind).is_empty()
 }
 
+/// Gives the hits without their paths, since one that is only counted needs none.
 pub fn hits_with_neighbours(neighbours: &Neighbours) -> Vec<Hit> {
     let mut variants = neighbours.by_variant().peekable();
     if variants.peek().is_none() {
@@ -340,13 +341,11 @@ pub fn hits_with_neighbours(neighbours: &Neighbours) -> Vec<Hit> {
 fn run_neighbour_checks(neighbours: &Neighbours) -> Vec<Hit> {
     let object = neighbours.placed.object;
     let vpa = Vpa::of(object);
-    let mut hits = Hit::gather(Stage::WithNeighbours, object.kind, |check, out| {
+    Hit::gather(Stage::WithNeighbours, object.kind, |check, out| {
         match (check, &vpa) {
             (Check::WithNeighbours(_, run), _) => run(neighbours, out),
             (Check::VpaWithNeighbours(run), Some(vpa)) => run(vpa, neighbours, out),
             _ => {}
         }
-    });
-    find_paths(&object.node, &mut hits);
-    hits
+    })
 }

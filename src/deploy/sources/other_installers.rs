@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use memchr::memmem;
-
 use super::declarations::Declarations;
 use super::installation::not_followed;
 use super::source::{Repository, Source};
@@ -66,7 +64,7 @@ impl Source for OtherInstallers {
 
 fn tool_of(path: &Path, text: &str) -> Option<&'static str> {
     let name = paths::name_of(path);
-    let has = |word: &str| memmem::find(text.as_bytes(), word.as_bytes()).is_some();
+    let has = |word: &str| text.contains(word);
     match name {
         _ if !has("helm") => None,
         b"Tiltfile" => Some(TILT),

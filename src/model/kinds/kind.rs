@@ -173,6 +173,9 @@ pub fn built_in_workloads() -> impl Iterator<Item = &'static KnownKind> {
 /// Gives the validated kind that a misspelt `kind` may stand for. Any unknown kind in the group of
 /// a validated kind counts as misspelt.
 pub fn misspelt_kind(api_version: &str, kind: &str) -> Option<&'static KnownKind> {
+    if super::BuiltIn::of(api_version, kind).is_some() {
+        return None;
+    }
     let by_name =
         validated_kinds().find(|known| is_typo(kind, known.name) && known.is_related(api_version));
     let is_provisioning = |known: &&KnownKind| {

@@ -45,8 +45,10 @@ fn node_class_ref(object: &Object) -> Option<&Node> {
 /// Reports the missing keys of the reference, before the schema check runs. Each key gets its own
 /// draft so that later stages pass over each, and the equal drafts are merged into one finding.
 fn check_complete(subject: &Subject, out: &mut Drafts) {
-    let has_reference = matches!(subject.object.kind, Kind::NodePool | Kind::NodeClaim);
-    let Some(reference) = node_class_ref(subject.object).filter(|_| has_reference) else {
+    if !matches!(subject.object.kind, Kind::NodePool | Kind::NodeClaim) {
+        return;
+    }
+    let Some(reference) = node_class_ref(subject.object) else {
         return;
     };
     let missing: Vec<&str> = ["group", "kind", "name"]

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use memchr::memmem;
-
 use super::lone_commands::HELM_STEPS;
 use super::mentions::{installing_lines, may_call_helm, names_helm};
 use super::places::Places;
@@ -30,6 +28,10 @@ pub enum Format {
 impl Format {
     /// Gives `None` if the text cannot hold a call of Helm.
     pub fn of_file(path: &Path, text: &str) -> Option<Format> {
+        // Every file of the input is tested, and this search costs less than a look at its path.
+        if !text.contains("elm") && !text.contains("HELM") {
+            return None;
+        }
         Format::of(path, text).filter(|format| match format {
             Format::Script | Format::PackageJson => may_call_helm(text),
             // Terraform runs a command only in a provisioner. Its outputs often show one.
@@ -38,8 +40,7 @@ impl Format {
             }
             Format::Pipeline(_) | Format::OtherYaml => {
                 let has_step = |word: &&str| text.contains(word);
-                memmem::find(text.as_bytes(), b"elm").is_some()
-                    && (!installing_lines(text).is_empty() || HELM_STEPS.iter().any(has_step))
+                !installing_lines(text).is_empty() || HELM_STEPS.iter().any(has_step)
             }
             _ => names_helm(text),
         })
@@ -69,13 +70,10 @@ impl Format {
         let name = paths::name_of(path);
         let stem = name.strip_suffix(b".yml").or(name.strip_suffix(b".yaml"))?;
         let directory = paths::directory_of(path);
-        // Every file of the input is tested, and most have no hidden folder in their path.
-        let has_hidden_folder = directory.as_os_str().as_encoded_bytes().contains(&b'.');
-        let is_below =
-            |folder: &str| has_hidden_folder && directory.iter().any(|name| name == folder);
+        let is_below = |folder: &str| directory.iter().any(|name| name == folder);
         Some(match stem {
             b"action" => Format::GitHub,
-            _ if has_hidden_folder && directory.ends_with(".github/workflows") => Format::GitHub,
+            _ if directory.ends_with(".github/workflows") => Format::GitHub,
             _ if is_below(".circleci") => Format::CircleCi,
             _ if stem.ends_with(b"gitlab-ci") || is_below(".gitlab") || is_below(".gitlab-ci") => {
                 Format::GitLab

@@ -8,9 +8,7 @@ use crate::load::declarations::uncommented;
 
 /// Tells whether the text may call Helm. No file is parsed without this word.
 pub fn names_helm(text: &str) -> bool {
-    ["helm", "HELM"]
-        .iter()
-        .any(|word| memmem::find(text.as_bytes(), word.as_bytes()).is_some())
+    text.contains("helm") || text.contains("HELM")
 }
 
 /// Tells whether a shell script may install a release or add a repository. Many scripts name Helm

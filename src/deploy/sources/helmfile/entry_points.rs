@@ -15,7 +15,7 @@ pub fn is_helmfile(path: &Path, text: &str) -> bool {
     let bytes = path.as_os_str().as_encoded_bytes();
     let is_template = bytes.ends_with(b".gotmpl");
     let is_yaml = bytes.ends_with(b".yaml") || bytes.ends_with(b".yml");
-    if !(is_template || is_yaml && memchr::memmem::find(bytes, b"helmfile").is_some()) {
+    if !(is_template || is_yaml && path.to_string_lossy().contains("helmfile")) {
         return false;
     }
     if is_found_by_default(path) {
@@ -58,7 +58,8 @@ fn has_top_level_key(text: &str, key: &str) -> bool {
 pub fn candidates(repository: &Repository) -> Vec<FileId> {
     let store = repository.store;
     let is_candidate = |&id: &FileId| is_helmfile(store.path(id), &store.file(id).source.text);
-    let mut found: Vec<FileId> = repository.tree.files().filter(is_candidate).collect();
+    let tool_files = repository.tree.tool_files.iter().copied();
+    let mut found: Vec<FileId> = tool_files.filter(is_candidate).collect();
     found.sort_by_key(|&id| {
         let path = store.path(id);
         (!is_found_by_default(path), path.components().count(), path)
