@@ -36,9 +36,9 @@ pub fn hits(store: &Store, workspace: &Workspace, units: &[&Unit]) -> Vec<Hit> {
                     .any(|object| object.origin().file == id)
             };
             if file.mentions().contains(Mentions::POLICY)
-                && declares_policy(file)
                 && !(rendered.contains(&id) && (is_guess || !unit.is_applied() || is_own()))
                 && let Some(why) = cause_in(store, unit, id)
+                && declares_policy(file)
                 && reported.insert(why.span)
             {
                 let draft = not_rendered(why.span, why.detail.as_deref());

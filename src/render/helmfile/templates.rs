@@ -1,5 +1,6 @@
 //! Renders a file, a part of one, or a single string as helmfile does.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -80,7 +81,7 @@ impl Templates<'_> {
         };
         let read = self.run(template, observed, &|output| {
             let mut read = Documents::of_template(self.store, output, at);
-            move_booleans_to_actions(self.store, output, &mut read);
+            move_booleans_to_actions(output, &mut read);
             read
         })?;
         if let Some((error, _)) = read.errors.first() {
@@ -250,9 +251,8 @@ fn printed_value(output: Text) -> Option<Span> {
     place
 }
 
-/// Moves each `Off` or `yes` that an action prints without quotes to that action. It is a string
-/// where it is written, so only the action makes a boolean of it.
-fn move_booleans_to_actions(store: &Store, output: Text, read: &mut Documents) {
+/// Gives the action that prints each value that reads as a boolean, by the span of that value.
+fn actions_printing_booleans(output: Text) -> FxHashMap<Span, Span> {
     let mut actions = FxHashMap::default();
     let mut start = 0;
     for word in output.str.split([' ', '\n', '\r', ',', '}', ']']) {
@@ -265,10 +265,19 @@ fn move_booleans_to_actions(store: &Store, output: Text, read: &mut Documents) {
         }
         start += word.len() + 1;
     }
+    actions
+}
+
+/// Moves each `Off` or `yes` that an action prints without quotes to that action. It is a string
+/// where it is written, so only the action makes a boolean of it.
+fn move_booleans_to_actions(output: Text, read: &mut Documents) {
+    let actions = LazyCell::new(|| actions_printing_booleans(output));
     let mut at_action = |node: &Node| {
-        let inside = *actions.get(&node.span).filter(|_| is_boolean_word(node))?;
+        if !is_boolean_word(node) {
+            return None;
+        }
         Some(Node {
-            span: action_span(&store.file(inside.file).source.text, inside),
+            span: *actions.get(&node.span)?,
             style: Style::Delimited,
             ..node.clone()
         })

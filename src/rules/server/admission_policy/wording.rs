@@ -43,11 +43,8 @@ pub fn not_rendered(cause: Span, why: Option<&str>) -> Draft {
 /// Gives the draft for `not-checked`, if the file declares a policy or a binding and does not
 /// parse.
 pub fn broken_file(file: &File) -> Option<Draft> {
-    if !declares_policy(file) {
-        return None;
-    }
     let error = file.parsed().errors.first()?;
-    Some(BROKEN.draft(error.span, None))
+    declares_policy(file).then(|| BROKEN.draft(error.span, None))
 }
 
 pub fn gap(request: &Request, doubt: Doubt) -> Draft {
