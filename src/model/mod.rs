@@ -4,6 +4,7 @@ pub mod argo_application;
 mod autoscalers;
 mod crd;
 mod deprecations;
+pub mod formats;
 mod kinds;
 mod limit_range;
 pub mod names;

@@ -205,8 +205,12 @@ impl Schema {
                 .collect();
         }
         let fault = Fault::new(&path, node, self.problem(error.kind(), node, &path));
-        let keyword = error.kind().keyword();
-        Vec::from_iter(release_faults::limit(fault, keyword, &self.shapes, running))
+        Vec::from_iter(release_faults::limit(
+            fault,
+            error.kind(),
+            &self.shapes,
+            running,
+        ))
     }
 
     fn problem(&self, kind: &Kind, node: &Node, path: &[Step]) -> Problem {

@@ -4,15 +4,20 @@
 //! that a release lacks. It also has the requirements of every release, so this takes away the
 //! faults that none of the cluster's releases would find.
 
+use jsonschema::error::ValidationErrorKind;
+
 use super::dialect::Dialect;
 use super::fault::{Fault, Hint, Problem, ReleaseCause, ReleaseScope, joined};
 use super::history::History;
 use super::shape::{Shape, Shapes};
+use super::translate::PATTERN_FORMAT;
 use crate::model::{Cluster, Releases, Software, newest_keda};
 use crate::yaml::{MapKey, Node, Step, Value};
 
 /// The releases in which the API server holds a custom resource's numbers to their `format`.
 const CHECKS_NUMBER_FORMATS: Releases = Releases::since(36);
+/// The releases in which it holds a string to `k8s-short-name` and `k8s-long-name`.
+const CHECKS_NAME_FORMATS: Releases = Releases::since(35);
 
 /// The releases that an object is validated against.
 #[derive(Clone, Copy)]
@@ -127,17 +132,34 @@ pub fn limit_scope(shape: &Shape, keyword: &str, running: Running) -> Option<Rel
     running.scope(ReleaseCause::HoldsIn, lifetime.releases())
 }
 
-/// Notes on a fault against the schema's `keyword` in which releases it holds. Gives `None` if the
+/// Notes on a fault against one of the schema's keywords in which releases it holds. Gives `None` if the
 /// cluster's releases do not care.
-pub fn limit(mut fault: Fault, keyword: &str, shapes: &Shapes, running: Running) -> Option<Fault> {
-    let history = shapes
-        .at(&fault.path)
-        .and_then(|shape| shape.history.as_deref());
+pub fn limit(
+    mut fault: Fault,
+    error: &ValidationErrorKind,
+    shapes: &Shapes,
+    running: Running,
+) -> Option<Fault> {
+    // A `pattern` is compiled as a format too, and holds in every release.
+    let is_named_format = matches!(error, ValidationErrorKind::Format { format } if !format.starts_with(PATTERN_FORMAT));
+    let shape = shapes.at(&fault.path);
+    let is_name_format =
+        |shape: &Shape| matches!(shape.format.as_str(), "k8s-short-name" | "k8s-long-name");
+    if is_named_format && shape.is_some_and(is_name_format) {
+        running.kubernetes.shared_with(CHECKS_NAME_FORMATS)?;
+        fault.scope = Some(ReleaseScope {
+            owner: Software::Kubernetes,
+            cause: ReleaseCause::HoldsIn,
+            releases: CHECKS_NAME_FORMATS,
+        });
+        return Some(fault);
+    }
+    let history = shape.and_then(|shape| shape.history.as_deref());
     let mut holds_in = None;
     if let Some(history) = history {
         let lifetime = match &fault.problem {
             Problem::Missing(field) => history.required.get(field),
-            _ => history.limits.get(keyword),
+            _ => history.limits.get(error.keyword()),
         };
         holds_in = lifetime.map(|lifetime| lifetime.releases());
         if let Problem::Enum(options) = &mut fault.problem {

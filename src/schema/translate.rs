@@ -27,7 +27,7 @@ fn metadata() -> Value {
     };
     let integer = json!({"type": "integer"});
     let boolean = json!({"type": "boolean"});
-    let time = json!({"type": "string", "format": "date-time"});
+    let time = json!({"type": "string", "format": "go-time"});
     let strings = json!({"type": "object", "additionalProperties": {"type": "string"}});
     let owner = object(
         &["apiVersion", "kind", "name", "uid"],
@@ -135,7 +135,7 @@ pub fn to_json_schema(schema: &mut Value, dialect: Dialect) -> FxHashMap<String,
             return;
         }
         translate_types(keywords, dialect);
-        translate_text_checks(keywords, &mut patterns);
+        translate_text_checks(keywords, dialect, &mut patterns);
         for (flag, bound) in [
             ("exclusiveMinimum", "minimum"),
             ("exclusiveMaximum", "maximum"),
@@ -267,7 +267,11 @@ fn translate_types(keywords: &mut Keywords, dialect: Dialect) {
     }
 }
 
-fn translate_text_checks(keywords: &mut Keywords, patterns: &mut FxHashMap<String, String>) {
+fn translate_text_checks(
+    keywords: &mut Keywords,
+    dialect: Dialect,
+    patterns: &mut FxHashMap<String, String>,
+) {
     let is_pattern = keywords
         .get("format")
         .and_then(Value::as_str)
@@ -275,7 +279,7 @@ fn translate_text_checks(keywords: &mut Keywords, patterns: &mut FxHashMap<Strin
     if !is_pattern
         && let Some(format) = keywords
             .remove("format")
-            .and_then(|name| formats::named(name.as_str()?))
+            .and_then(|name| formats::named(name.as_str()?, dialect))
     {
         keywords.insert("format".into(), format.id().into());
     }

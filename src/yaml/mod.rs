@@ -19,7 +19,7 @@ pub use error::{ParseError, ParseProblem};
 pub use key::MapKey;
 pub use node::{Node, Step, Style, Value, json_pointer, path_text};
 pub use placeholder::is_placeholder;
-pub use scalar::{BASE64, is_timestamp, resolve_plain};
+pub use scalar::{BASE64, decode_base64, is_timestamp, resolve_plain};
 #[cfg(any(test, fuzzing))]
 pub use stream::compare_parsers;
 pub use stream::{Parsed, Threads, parse, parse_in_parts};

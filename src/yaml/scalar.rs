@@ -14,6 +14,11 @@ pub const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true),
 );
 
+/// Decodes base64 as Go does, which passes over line breaks. The `base64` program writes those.
+pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    BASE64.decode(text.replace(['\r', '\n'], "")).ok()
+}
+
 const TRUE: [&str; 11] = [
     "true", "True", "TRUE", "y", "Y", "yes", "Yes", "YES", "on", "On", "ON",
 ];
@@ -58,9 +63,7 @@ pub fn resolve_tagged(tag: &str, text: &str) -> Result<Option<Value>, String> {
     };
     match (name, resolve_plain(text)) {
         ("binary", _) => {
-            let bytes = BASE64
-                .decode(text.replace(['\r', '\n'], ""))
-                .map_err(|_| "a !!binary value must be base64")?;
+            let bytes = decode_base64(text).ok_or("a !!binary value must be base64")?;
             return Ok(Some(Value::Str(String::from_utf8_lossy(&bytes).into())));
         }
         ("timestamp", _) if is_timestamp(text) => return Ok(None),

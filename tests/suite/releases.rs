@@ -348,6 +348,7 @@ spec:
             large: {type: integer, format: int64}
             share: {type: number, format: float}
             exact: {type: number, format: double}
+            owner: {type: string, format: k8s-short-name, pattern: '^[^_]*$'}
 ";
     let tank = |fields| format!("{crd}---\n{}", object("example.com/v1", "Tank", fields));
     for fields in ["small: 2147483648", "small: -2147483649", "share: 1.0e+39"] {
@@ -355,6 +356,15 @@ spec:
         assert_eq!(graded(&tank(fields), &on("1.36")), ["rejected schema"]);
         assert_eq!(graded(&tank(fields), ""), ["warning schema"]);
     }
+    assert_eq!(graded(&tank("owner: Shop"), &on("1.34")), NOTHING);
+    assert_eq!(
+        graded(&tank("owner: Shop"), &on("1.35")),
+        ["rejected schema"]
+    );
+    assert_eq!(
+        graded(&tank("owner: a_b"), &on("1.34")),
+        ["rejected schema"]
+    );
     let fitting = tank("small: 2147483647, large: 2147483648, share: 0.1, exact: 1.0e+39");
     assert_eq!(graded(&fitting, &on("1.36")), NOTHING);
 }

@@ -42,6 +42,8 @@ fn a_value_from_a_secret_is_checked_and_not_shown() {
     for body in [
         encoded("hpa: {min: hunter2}"),
         encoded("hpa: {min: *hunter2}"),
+        // The `base64` program wraps its output.
+        "data:\n  values.yaml: |\n    aHBhOiB7bWluOiBo\n    dW50ZXIyfQ==\n".into(),
         "stringData:\n  values.yaml: |\n    hpa:\n      min: 9\n      password: hunter2\n      max: 3\n"
             .into(),
         "stringData: {values.yaml: 'hpa: {max: hunter2}'}\n".into(),

@@ -1,9 +1,8 @@
 //! Implements Kubernetes' `format` library, which checks strings such as names and dates.
 
-use chrono::NaiveDate;
-
 use crate::cel::value::{Stop, Value};
-use crate::go::{GoPattern, is_request_uri};
+use crate::go::is_request_uri;
+use crate::model::formats::{is_base64, is_date, is_date_time, is_uuid};
 use crate::model::names::{
     is_dns_label, is_dns_subdomain, is_label_value, is_lettered_label, is_qualified_name,
 };
@@ -24,15 +23,11 @@ const FORMATS: [(&str, Accepts); 13] = [
     ("qualifiedName", is_qualified_name),
     ("labelValue", is_label_value),
     ("uri", is_request_uri),
-    ("uuid", |text| matches(UUID, text)),
-    ("byte", |text| !text.is_empty() && matches(BASE64, text)),
+    ("uuid", |text| is_uuid(text, None)),
+    ("byte", is_base64),
     ("date", is_date),
     ("datetime", is_date_time),
 ];
-
-const UUID: &str = "^[[:xdigit:]]{8}(-?[[:xdigit:]]{4}){3}-?[[:xdigit:]]{12}$";
-const BASE64: &str = "^([[:alnum:]+/]{4})*([[:alnum:]+/]{2}[[:alnum:]+/=]=)?$";
-const TIME: &str = r"^([01]\d|2[0-3])(:[0-5]\d){2}(.\d+)?([zZ]|[+-]\d\d:\d\d)$";
 
 pub fn call(function: &str, arguments: &[Value]) -> Result<Option<Value>, Stop> {
     let find = |name: &str| FORMATS.into_iter().find(|(own, _)| *own == name);
@@ -59,17 +54,4 @@ fn completed(prefix: &str) -> String {
         name.push('a');
     }
     name
-}
-
-fn matches(pattern: &str, text: &str) -> bool {
-    GoPattern::of(pattern).is_ok_and(|pattern| pattern.is_match(text) == Some(true))
-}
-
-fn is_date(text: &str) -> bool {
-    matches(r"^\d{4}-\d\d-\d\d$", text) && NaiveDate::parse_from_str(text, "%Y-%m-%d").is_ok()
-}
-
-fn is_date_time(text: &str) -> bool {
-    text.split_once(['T', 't'])
-        .is_some_and(|(date, time)| is_date(date) && matches(TIME, time))
 }

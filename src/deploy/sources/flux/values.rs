@@ -2,8 +2,6 @@
 
 use std::path::PathBuf;
 
-use base64::Engine;
-
 use crate::deploy::lookup::References;
 use crate::deploy::sources::chart_finder::ChartFinder;
 use crate::deploy::sources::source::Round;
@@ -13,7 +11,7 @@ use crate::model::Object;
 use crate::render::helm::{Layer, Release};
 use crate::render::{Cause, kustomize};
 use crate::source::{Span, paths};
-use crate::yaml::{BASE64, Node, Step, Style, Value};
+use crate::yaml::{Node, Step, Style, Value, decode_base64};
 
 /// A layer of values, and whether it comes from a Secret.
 struct ReferencedLayer {
@@ -200,7 +198,7 @@ fn held_value(holder: &Object, key: &str) -> Option<Node> {
         return Some(plain.clone());
     }
     let encoded = under("data")?;
-    let bytes = BASE64.decode(encoded.as_str()?).ok()?;
+    let bytes = decode_base64(encoded.as_str()?)?;
     Some(Node::string(String::from_utf8(bytes).ok()?, encoded.span))
 }
 

@@ -1,11 +1,10 @@
 //! Checks ConfigMaps and Secrets. No message quotes a value, because the value may be secret.
 
-use base64::Engine;
 use rustc_hash::FxHashMap;
 
 use super::syntax::DATA_KEY;
 use crate::rules::shared::validator::Field;
-use crate::yaml::BASE64;
+use crate::yaml::decode_base64;
 
 const MOST_BYTES: usize = 1 << 20;
 
@@ -101,7 +100,7 @@ fn is_json_object(text: &str) -> bool {
 }
 
 pub fn decode(entry: Field) -> Option<Vec<u8>> {
-    BASE64.decode(entry.text()?.replace(['\r', '\n'], "")).ok()
+    decode_base64(entry.text()?)
 }
 
 /// Checks the keys, the base64 encoding and the total size of the values.
