@@ -396,3 +396,21 @@ spec:
         assert_eq!(rules(&repo, "--min-severity info ."), [rule]);
     }
 }
+
+#[test]
+fn an_overlay_that_keeps_the_name_does_not_hide_a_rename_in_another() {
+    let workload = DEPLOYMENT.replacen("spec:\n", "spec:\n  replicas: 3\n", 1);
+    let repo = Repo::new(&[
+        ("base/all.yaml", &format!("{workload}---\n{VPA}")),
+        ("base/kustomization.yaml", "resources: [all.yaml]\n"),
+        ("prod/kustomization.yaml", "resources: [../base]\n"),
+        (
+            "staging/kustomization.yaml",
+            "resources: [../base]\nnamePrefix: staging-\n",
+        ),
+    ]);
+    assert_eq!(rules(&repo, "prod"), NOTHING);
+    for path in ["staging", "."] {
+        assert_eq!(rules(&repo, path), ["target-mismatch"], "{path}");
+    }
+}

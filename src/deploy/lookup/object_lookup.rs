@@ -120,13 +120,21 @@ impl<'a> ObjectLookup<'a> {
         self.objects.are_together(one, other)
     }
 
-    /// Finds the workloads and custom resources of this name that are deployed with `from`.
+    /// Finds the workloads and custom resources of this name that are deployed with `from`. If its
+    /// unit renames a workload, another overlay's copy under the old name does not count.
     pub fn named(
         &self,
         from: UnitObject<'a>,
         name: &'a str,
     ) -> impl Iterator<Item = UnitObject<'a>> {
-        self.deployed_with(from, IndexKey::Named(name), |_| true)
+        let is_renamed_here = move |other: &UnitObject| {
+            self.renamed_from(from, name).any(|own| {
+                own.object.origin() == other.object.origin() && own.object.name() != name
+            })
+        };
+        self.deployed_with(from, IndexKey::Named(name), move |other| {
+            other.is_in_unit_of(&from) || !is_renamed_here(other)
+        })
     }
 
     /// Finds the workloads or custom resources of this kind and name in every unit.
