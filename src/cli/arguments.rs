@@ -8,6 +8,7 @@ use clap::{ArgAction, Args, ColorChoice, Parser, Subcommand, ValueEnum};
 use super::fetch::Fetch;
 use super::inventory::Inventory;
 use super::rightsize::Rightsize;
+use super::schema_generate::SchemaGenerate;
 use super::upgrade::Targets;
 use super::vpa_generate::VpaGenerate;
 use crate::config_file::Options;
@@ -174,23 +175,7 @@ pub enum VpaCommand {
 #[derive(Subcommand)]
 pub enum SchemaCommand {
     /// Write JSON Schemas as DIR/group/kind_version.json
-    Generate(Generate),
-}
-
-#[derive(Args)]
-pub struct Generate {
-    /// CRD files, OpenAPI v3 documents or directories of them; - or none is standard input
-    #[arg(value_name = "CRD_OR_OPENAPI")]
-    pub inputs: Vec<PathBuf>,
-    /// Where the schemas go
-    #[arg(long, value_name = "DIR")]
-    pub out: PathBuf,
-    /// Write nothing, and fail if a file in DIR is missing or stale
-    #[arg(long)]
-    pub check: bool,
-    /// Write compact JSON without CEL rules and examples, as in the bundled schemas
-    #[arg(long)]
-    pub facts_only: bool,
+    Generate(SchemaGenerate),
 }
 
 #[derive(Clone, Copy, ValueEnum)]

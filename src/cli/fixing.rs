@@ -24,12 +24,12 @@ pub fn apply(job: &Job, report: Report, takes_unsafe: bool) -> Result<Report, Er
             "--fix cannot change standard input; --diff prints the changes".into(),
         ));
     }
-    let mended = mend(job, &report, takes_unsafe)?;
-    if mended.count == 0 {
+    let fixed = fixed_files(job, &report, takes_unsafe)?;
+    if fixed.count == 0 {
         return Ok(without_declined(report, takes_unsafe));
     }
     let mut failures: Vec<(String, String)> = Vec::new();
-    for (name, original, text) in mended.changes() {
+    for (name, original, text) in fixed.changes() {
         if let Err(error) = fix::save(original, text) {
             failures.push((name.into(), format!("not fixed: {error}")));
         }
@@ -37,8 +37,8 @@ pub fn apply(job: &Job, report: Report, takes_unsafe: bool) -> Result<Report, Er
     if failures.is_empty() {
         say(&format!(
             "Fixed {} in {}.",
-            counted(mended.count, "finding"),
-            counted(mended.texts.len(), "file")
+            counted(fixed.count, "finding"),
+            counted(fixed.texts.len(), "file")
         ));
     }
     let (mut report, _) = job.check(&TextOverrides::new())?;
@@ -71,19 +71,19 @@ fn without_declined(mut report: Report, takes_unsafe: bool) -> Report {
 }
 
 pub fn print_diff(job: &Job, report: &Report, takes_unsafe: bool) -> Result<(), Error> {
-    let mended = mend(job, report, takes_unsafe)?;
-    print(|out| write_patch(&patch_of(&mended, &job.base), out))?;
+    let fixed = fixed_files(job, report, takes_unsafe)?;
+    print(|out| write_patch(&patch_of(&fixed, &job.base), out))?;
     say(&format!(
         "Would fix {} in {}.",
-        counted(mended.count, "finding"),
-        counted(mended.texts.len(), "file")
+        counted(fixed.count, "finding"),
+        counted(fixed.texts.len(), "file")
     ));
     Ok(())
 }
 
 /// Works out the fixed texts. Only files within the given paths are edited, wherever a link or a
 /// kustomization leads.
-fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<FixedFiles, Error> {
+fn fixed_files(job: &Job, report: &Report, takes_unsafe: bool) -> Result<FixedFiles, Error> {
     if job
         .inputs()
         .any(|input| matches!(input, Input::Stream { .. }))
@@ -100,7 +100,7 @@ fn mend(job: &Job, report: &Report, takes_unsafe: bool) -> Result<FixedFiles, Er
     });
     let given: BTreeSet<PathBuf> = given.collect();
     let may_edit = |path: &Path| is_within(&given, path);
-    fix::mend(
+    fix::fixed_files(
         report,
         &FixPolicy {
             takes_unsafe,

@@ -16,3 +16,12 @@ pub fn is_within(given: &BTreeSet<PathBuf>, path: &Path) -> bool {
         .ancestors()
         .any(|ancestor| given.contains(ancestor))
 }
+
+/// Names a given path in a message.
+pub fn name_of_input(path: &Path) -> String {
+    if path == Path::new("-") {
+        "standard input".into()
+    } else {
+        path.display().to_string()
+    }
+}

@@ -1,14 +1,12 @@
 //! Describes what one call checks: its inputs, grouped by the config file that holds for them.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-use indicatif::{ProgressBar, ProgressStyle};
 
 use super::new_since::EarlierCheck;
+use super::progress::with_progress;
 use super::subtraction::Subtraction;
+use super::terminal::say;
 use super::threads;
 use super::upgrade::{self, Targets, Upgrade};
 use crate::check::{Checker, TextOverrides, merge_reports};
@@ -16,9 +14,6 @@ use crate::config::{Config, Error, Input};
 use crate::config_file::{Options, Settings};
 use crate::finding::Report;
 use crate::source::{Disk, FileSystem, ProgressCallback, paths};
-
-/// A run shows its progress only once it has taken this long.
-const PROGRESS_DELAY: Duration = Duration::from_millis(500);
 
 /// One invocation of vpalint.
 pub struct Job {
@@ -78,10 +73,11 @@ impl Job {
                 }
                 _ => base.clone(),
             };
-            groups
-                .entry(options.config_path(&place, &base))
-                .or_default()
-                .push(input);
+            let config_path = options.config_path(&place, &base);
+            if config_path.is_none() && !groups.contains_key(&None) {
+                note_misnamed_config(&place, &base);
+            }
+            groups.entry(config_path).or_default().push(input);
         }
         let with_settings = |(path, inputs): (Option<PathBuf>, _)| {
             Ok((options.settings(path.as_deref(), &base)?, inputs))
@@ -179,6 +175,19 @@ impl Job {
     }
 }
 
+/// A config file that is ignored without a word would look like one that has no effect.
+fn note_misnamed_config(place: &Path, base: &Path) {
+    let project = Disk.project_root(place).unwrap_or(place);
+    let misnamed = project.join(paths::CONFIG_FILE).with_extension("yml");
+    if Disk.has_file(&misnamed) {
+        let name = paths::display(&misnamed, base);
+        say(&format!(
+            "{name} is not read; rename it to {}.",
+            paths::CONFIG_FILE
+        ));
+    }
+}
+
 fn load_groups(
     groups: &[(Settings, Vec<Input>)],
     texts: &TextOverrides,
@@ -191,38 +200,4 @@ fn load_groups(
         Checker::load(&config, inputs, texts, on_read)
     };
     groups.iter().map(load).collect()
-}
-
-/// Runs `work`, and shows a spinner if it takes long and standard error is a terminal.
-fn with_progress<T>(work: impl FnOnce(ProgressCallback) -> T) -> T {
-    if !io::IsTerminal::is_terminal(&io::stderr()) {
-        return work(&threads::note_input);
-    }
-    let bar = ProgressBar::hidden();
-    let (finished, wait) = std::sync::mpsc::channel::<()>();
-    std::thread::scope(|scope| {
-        let bar = &bar;
-        scope.spawn(move || {
-            if wait.recv_timeout(PROGRESS_DELAY) == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
-            {
-                let style = ProgressStyle::with_template(
-                    "{spinner} checking {human_pos} files ({elapsed})",
-                );
-                if let Ok(style) = style {
-                    bar.set_style(style);
-                }
-                bar.set_draw_target(indicatif::ProgressDrawTarget::stderr());
-                bar.enable_steady_tick(Duration::from_millis(100));
-                // Nothing is ever sent, so this returns when `finished` is dropped.
-                wait.recv().ok();
-                bar.finish_and_clear();
-            }
-        });
-        let result = work(&|files, bytes| {
-            threads::note_input(files, bytes);
-            bar.inc(files as u64);
-        });
-        drop(finished);
-        result
-    })
 }

@@ -4,7 +4,6 @@
 mod arguments;
 mod fetch;
 mod fixing;
-mod generate;
 mod given_paths;
 mod go_flags;
 mod hook;
@@ -13,8 +12,10 @@ mod job;
 mod lint;
 mod new_since;
 mod patch;
+mod progress;
 mod render;
 mod rightsize;
+mod schema_generate;
 mod subtraction;
 mod terminal;
 mod threads;
@@ -22,7 +23,6 @@ mod upgrade;
 mod vpa_generate;
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use arguments::{Arguments, Command, RulesFormat, VpaCommand};
@@ -33,6 +33,7 @@ use terminal::{Exit, print, print_error, print_text};
 use crate::config::Error;
 use crate::report::{reference, write_json};
 use crate::source::{Disk, FileSystem};
+use crate::suggest::nearest;
 use crate::{lsp, rules};
 
 pub fn main() -> ExitCode {
@@ -58,18 +59,13 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<Exit, Error> {
     threads::prepare(arguments.lint.threads.map_or(0, usize::from))?;
-    let is_command = |path: &&PathBuf| Arguments::command().find_subcommand(path).is_some();
-    if let Some(misplaced_command) = arguments
+    if let Some(word) = arguments
         .lint
         .paths
         .first()
         .filter(|path| !Disk.exists(path))
-        .filter(is_command)
     {
-        return Err(Error(format!(
-            "options go after the command: `vpalint {} [OPTIONS]`",
-            misplaced_command.display()
-        )));
+        check_for_command(&word.to_string_lossy())?;
     }
     let Some(command) = arguments.command else {
         return lint::run(&arguments.lint);
@@ -93,7 +89,9 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
         Command::Vpa(VpaCommand::Generate(request)) => vpa_generate::run(&request),
         Command::Vpa(VpaCommand::Rightsize(request)) => rightsize::run(&request),
         Command::Fetch(request) => fetch::run(&request),
-        Command::Schema(arguments::SchemaCommand::Generate(request)) => generate::run(&request),
+        Command::Schema(arguments::SchemaCommand::Generate(request)) => {
+            schema_generate::run(&request)
+        }
         Command::Lsp { options, .. } => {
             let base = crate::Config::default().base()?;
             let configure = |directory: &_| {
@@ -112,4 +110,28 @@ fn run(arguments: Arguments) -> Result<Exit, Error> {
         }
         Command::Man => print(|out| clap_mangen::Man::new(Arguments::command()).render(out)),
     }
+}
+
+/// Looks at a first argument that is no path, and says which command may have been meant.
+fn check_for_command(word: &str) -> Result<(), Error> {
+    let program = Arguments::command();
+    let commands = program.get_subcommands().map(clap::Command::get_name);
+    let meant = match word {
+        "check" | "lint" | "validate" => "PATH".into(),
+        "generate" | "rightsize" => format!("vpa {word}"),
+        "version" => "--version".into(),
+        _ => match nearest(word, commands) {
+            Some(command) if command == word => {
+                return Err(Error(format!(
+                    "options go after the command: `vpalint {word} [OPTIONS]`"
+                )));
+            }
+            Some(command) => command.into(),
+            None => return Ok(()),
+        },
+    };
+    print_error(&format!(
+        "`{word}` is no command; did you mean `vpalint {meant}`?"
+    ));
+    Ok(())
 }

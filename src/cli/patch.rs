@@ -16,9 +16,9 @@ const CONTEXT_LINES: usize = 3;
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// Gives the patch, with the names of the files counted from `base`.
-pub fn patch_of(mended: &FixedFiles, base: &Path) -> String {
+pub fn patch_of(fixed: &FixedFiles, base: &Path) -> String {
     // A patch names the target of a symbolic link, and names it only once.
-    let changes: BTreeMap<_, _> = mended
+    let changes: BTreeMap<_, _> = fixed
         .changes()
         .map(|(_, old, new)| (real_path(&old.path), (old, new)))
         .collect();
@@ -41,8 +41,13 @@ pub fn patch_of(mended: &FixedFiles, base: &Path) -> String {
             ""
         };
         let [old, shown, new] =
-            [&original.text, mended.shown(original), new].map(|text| [prefix, text].concat());
-        patch += &unified_diff(&old, &shown, &new, [&from, &to]);
+            [&original.text, fixed.shown(original), new].map(|text| [prefix, text].concat());
+        match unified_diff(&old, &shown, &new, [&from, &to]) {
+            Some(diff) => patch += &diff,
+            None => say(&format!(
+                "The changes to {name} are left out, as they share a line with a Secret's value."
+            )),
+        }
     }
     patch
 }
@@ -60,7 +65,8 @@ pub fn write_patch(patch: &str, out: &mut dyn Write) -> io::Result<()> {
 
 /// Writes the diff of one file. `shown` is `old` with the values of its Secrets masked. A patch
 /// cannot mask a line, so it gets fewer lines of context where they would hold such a value.
-fn unified_diff(old: &str, shown: &str, new: &str, [from, to]: [&str; 2]) -> String {
+/// Gives `None` if a changed line holds one.
+fn unified_diff(old: &str, shown: &str, new: &str, [from, to]: [&str; 2]) -> Option<String> {
     // The lines are split here because `patch` ends a line only at a line feed. The diff library
     // would end one at a lone carriage return too.
     let [old, shown, new] =
@@ -74,13 +80,7 @@ fn unified_diff(old: &str, shown: &str, new: &str, [from, to]: [&str; 2]) -> Str
             .flat_map(|operation| operation.old_range());
         lines.all(|line| shown.get(line).is_none_or(|shown| *shown == old[line]))
     };
-    let Some(radius) = (0..=CONTEXT_LINES).rev().find(shows_no_secret) else {
-        say(&format!(
-            "The changes to {} are left out, as they share a line with a Secret's value.",
-            to.trim_end()
-        ));
-        return String::new();
-    };
+    let radius = (0..=CONTEXT_LINES).rev().find(shows_no_secret)?;
     let mut out = format!("--- {from}\n+++ {to}\n");
     for hunk in diff.unified_diff().context_radius(radius).iter_hunks() {
         out += &format!("{}\n", hunk.header());
@@ -93,5 +93,5 @@ fn unified_diff(old: &str, shown: &str, new: &str, [from, to]: [&str; 2]) -> Str
             out += &format!("{}{}{ending}", change.tag(), change.value());
         }
     }
-    out
+    Some(out)
 }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 
+use super::given_paths::name_of_input;
 use super::job::Job;
 use super::patch::{patch_of, write_patch};
 use super::terminal::{self, Exit, print, report_failures, say};
@@ -125,11 +126,7 @@ pub fn run(request: &Rightsize) -> Result<Exit, Error> {
 }
 
 fn read_dump(path: &Path) -> Result<Dump, Error> {
-    let name = if path == Path::new("-") {
-        "standard input".into()
-    } else {
-        path.display().to_string()
-    };
+    let name = name_of_input(path);
     let text = Disk::read_given_text(path).map_err(|error| Error::about(&name, error))?;
     Dump::parse(&name, text)
 }

@@ -62,7 +62,9 @@ impl Baseline {
                 format!("it has format version {version}, and this vpalint reads {FORMAT_VERSION}");
             return Err(invalid(&why));
         }
-        let stored = Stored::<Vec<Entry>>::deserialize(json).map_err(|error| invalid(&error))?;
+        let stored = Stored::<Vec<Entry>>::deserialize(json).map_err(|error| {
+            invalid(&format!("it is not as --write-baseline writes it: {error}"))
+        })?;
         let mut baseline = Baseline::of(path, &[]);
         for Entry { key, count } in stored.findings {
             let total = baseline.counts.entry(key).or_default();

@@ -41,20 +41,20 @@ pub struct FixPolicy<'a> {
 type FileEdits<'a> = BTreeMap<usize, (usize, &'a str)>;
 
 /// Applies the fixes and checks again, until no fix is left or `MOST_ROUNDS` is reached.
-pub fn mend(
+pub fn fixed_files(
     report: &Report,
     policy: &FixPolicy,
     recheck: impl Fn(&TextOverrides) -> Result<Report, Error>,
 ) -> Result<FixedFiles, Error> {
-    let mut mended = FixedFiles::default();
+    let mut fixed = FixedFiles::default();
     let mut latest_report = None;
     for _ in 0..MOST_ROUNDS {
-        if !mended.apply(latest_report.as_ref().unwrap_or(report), policy) {
+        if !fixed.apply(latest_report.as_ref().unwrap_or(report), policy) {
             break;
         }
-        latest_report = Some(recheck(&mended.texts)?);
+        latest_report = Some(recheck(&fixed.texts)?);
     }
-    Ok(mended)
+    Ok(fixed)
 }
 
 impl FixedFiles {

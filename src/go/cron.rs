@@ -3,6 +3,17 @@
 //! All three use the same Go parser. It accepts less than Rust's crates do: it has no `L`, `W` or
 //! `#`, no Sunday as 7, and no range that wraps around.
 
+/// The words that stand for a whole schedule.
+pub const CRON_NICKNAMES: &[&str] = &[
+    "@yearly",
+    "@annually",
+    "@monthly",
+    "@weekly",
+    "@daily",
+    "@midnight",
+    "@hourly",
+];
+
 /// One of the five fields of a cron schedule.
 pub struct Column {
     pub what: &'static str,

@@ -14,7 +14,7 @@ pub mod time;
 pub mod unicode;
 pub mod url;
 
-pub use cron::{CRON_COLUMNS, is_cron_schedule};
+pub use cron::{CRON_COLUMNS, CRON_NICKNAMES, is_cron_schedule};
 pub use duration::parse_duration;
 pub use pattern::GoPattern;
 pub use syntax::{is_request_uri, parse_bool};

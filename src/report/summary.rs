@@ -205,28 +205,3 @@ fn fixable_note(view: &View) -> Option<String> {
         )),
     }
 }
-
-/// Writes kubeconform's summary line. It must match word for word, since scripts read it.
-pub fn kubeconform_summary(view: &View) -> String {
-    let Summary {
-        valid,
-        invalid,
-        errors,
-        skipped,
-        files,
-        ..
-    } = view.report.summary;
-    let total = valid + invalid + errors + skipped;
-    let plural = |count| if count > 1 { "s" } else { "" };
-    let place = if view.is_stdin {
-        "parsing stdin".into()
-    } else {
-        format!("in {files} file{}", plural(files))
-    };
-    let counts =
-        format!("Valid: {valid}, Invalid: {invalid}, Errors: {errors}, Skipped: {skipped}");
-    format!(
-        "Summary: {total} resource{} found {place} - {counts}",
-        plural(total)
-    )
-}

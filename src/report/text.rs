@@ -3,10 +3,9 @@
 use std::io::{self, Write};
 
 use super::View;
-use super::summary::kubeconform_summary;
 use super::view::message_with_help;
 use super::visible::visible_at_line_start;
-use crate::finding::{Finding, ResourceId, Status};
+use crate::finding::{Finding, ResourceId, Status, Summary};
 
 pub fn write(view: &View, out: &mut dyn Write) -> io::Result<()> {
     for finding in view.shown() {
@@ -49,4 +48,29 @@ pub fn line(finding: &Finding) -> String {
         "{location}: {severity}[{rule}]: {}",
         message_with_help(finding)
     ))
+}
+
+/// Writes kubeconform's summary line. It must match word for word, since scripts read it.
+fn kubeconform_summary(view: &View) -> String {
+    let Summary {
+        valid,
+        invalid,
+        errors,
+        skipped,
+        files,
+        ..
+    } = view.report.summary;
+    let total = valid + invalid + errors + skipped;
+    let plural = |count| if count > 1 { "s" } else { "" };
+    let place = if view.is_stdin {
+        "parsing stdin".into()
+    } else {
+        format!("in {files} file{}", plural(files))
+    };
+    let counts =
+        format!("Valid: {valid}, Invalid: {invalid}, Errors: {errors}, Skipped: {skipped}");
+    format!(
+        "Summary: {total} resource{} found {place} - {counts}",
+        plural(total)
+    )
 }

@@ -6,6 +6,7 @@ mod draft;
 mod example;
 mod neighbours;
 mod prelude;
+mod repair;
 mod rule;
 mod subject;
 
@@ -27,8 +28,9 @@ mod shared {
     pub mod webhook_client;
 }
 
-pub use draft::{Draft, Masking, Repair};
+pub use draft::{Draft, Masking};
 pub use neighbours::Neighbours;
+pub use repair::Repair;
 pub use rule::{Check, Claim, Family, Rule, Side, Stage};
 pub use shared::conflict::colliding_resources;
 pub use subject::{Subject, Text, UnitView};

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::keywords::{self, Keywords};
 use super::{bundle, references};
-use crate::model::{Crd, Object};
+use crate::model::{Crd, Object, is_dns_subdomain};
 use crate::source::FileId;
 use crate::yaml;
 
@@ -102,8 +102,7 @@ fn to_file(
     facts_only: bool,
 ) -> Result<(String, String), String> {
     let (directory, name) = bundle::file_name(api_version, kind);
-    if !crate::model::is_dns_subdomain(&directory) || name.contains(['/', '\\']) || kind.is_empty()
-    {
+    if !is_dns_subdomain(&directory) || name.contains(['/', '\\']) || kind.is_empty() {
         return Err(format!("`{api_version}` and `{kind}` make no file name"));
     }
     let is_native = bundle::is_native(api_version);

@@ -9,7 +9,7 @@ use super::release_faults::{self, Running};
 use super::shape::{Shape, Shapes};
 use crate::model::Quantity;
 use crate::suggest::listed;
-use crate::yaml::{Node, Step, Value};
+use crate::yaml::{Node, Step, Value, is_placeholder};
 
 const LIST_TYPE: &str = "x-kubernetes-list-type";
 
@@ -191,7 +191,7 @@ impl<'a> StructureWalk<'a> {
         let is_identity = matches!(entry.key.as_str(), "apiVersion" | "kind" | "metadata")
             && self.root.get("kind").is_some();
         let is_top = self.trail.len() == top_depth;
-        (is_top && (entry.key == "sops" || is_identity)) || crate::yaml::is_placeholder(&entry.key)
+        (is_top && (entry.key == "sops" || is_identity)) || is_placeholder(&entry.key)
     }
 
     fn visit_list(&mut self, node: &'a Node, shape: &'a Shape) {

@@ -165,3 +165,22 @@ fn what_is_hidden_is_counted_as_it_would_be_listed() {
         assert_eq!(hidden["summary"]["valid"], listed["summary"]["valid"]);
     }
 }
+
+#[test]
+fn a_word_that_is_neither_a_path_nor_a_command_gets_a_suggestion() {
+    let repo = Repo::new(&[("rule/vpa.yaml", VPA)]);
+    for (word, meant) in [
+        ("inventroy", "inventory"),
+        ("rightsize", "vpa rightsize"),
+        ("check .", "PATH"),
+    ] {
+        let run = repo.run(word);
+        assert_eq!(run.status, 2);
+        assert!(
+            run.stderr
+                .contains(&format!("did you mean `vpalint {meant}`?")),
+            "{run:?}"
+        );
+    }
+    assert!(!repo.run("rule").stderr.contains("did you mean"));
+}

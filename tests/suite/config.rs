@@ -197,3 +197,12 @@ fn a_base_under_two_configs_keeps_the_graver_severity_and_counts_once() {
         assert_eq!(repo.run("a b").status, 1);
     }
 }
+
+#[test]
+fn a_config_file_with_the_short_extension_is_pointed_out() {
+    let repo = Repo::new(&[(".vpalint.yml", "rules: {}\n"), ("vpa.yaml", VPA)]);
+    let note = ".vpalint.yml is not read; rename it to .vpalint.yaml.\n";
+    assert_eq!(repo.run(".").stderr, note);
+    repo.write(".vpalint.yaml", "rules: {}\n");
+    assert_eq!(repo.run(".").stderr, "");
+}

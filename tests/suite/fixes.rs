@@ -252,3 +252,30 @@ fn a_fix_that_the_text_does_not_allow_is_explained() {
     }
     assert!(!repo.run(".").stdout.contains("--fix leaves it"));
 }
+
+#[test]
+fn no_fix_writes_a_key_twice() {
+    let bounds = "  resourcePolicy:
+    containerPolicies:
+      - containerName: '*'
+        minAllowed: {CPU: 1, cpu: 2}
+        maxAllowed: {Memory: 1Gi, MEMORY: 2Gi}
+";
+    let scaler = "apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata: {name: api}
+spec:
+  scaleTargetRef: {name: api}
+  triggers:
+    - type: prometheus
+      metadata: {serverAddress: 'http://a', query: up, treshold: '1', threshhold: '2'}
+";
+    let sized = format!("{VPA}{bounds}");
+    let repo = Repo::new(&[("vpa.yaml", &sized), ("scaler.yaml", scaler)]);
+    repo.run("--fix --unsafe-fixes .");
+    assert_eq!(repo.read("vpa.yaml"), sized);
+    assert_eq!(
+        repo.read("scaler.yaml"),
+        scaler.replace("treshold", "threshold")
+    );
+}

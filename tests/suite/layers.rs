@@ -249,7 +249,7 @@ fn only_source_reads_the_disk() {
     // The first three write files, and the editor's protocol runs over standard input.
     let may_touch_disk = |module: &str| {
         module.starts_with("source::")
-            || ["fetch::entries", "fix::save", "cli::generate", "lsp"].contains(&module)
+            || ["fetch::entries", "fix::save", "cli::schema_generate", "lsp"].contains(&module)
     };
     // These must read through the store's file system, which may be a git revision or an editor's
     // buffers.

@@ -1,6 +1,7 @@
 //! Implements `--upgrade-to`: checks the inputs under today's releases and under the given ones, so
 //! that only what the upgrade brings is reported.
 
+mod notes;
 mod plan;
 mod targets;
 

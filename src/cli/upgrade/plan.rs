@@ -1,5 +1,4 @@
-//! Decides which release each cluster has before and after the upgrade, and tells the user what had
-//! to be assumed.
+//! Decides which release each cluster has before and after the upgrade.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -9,34 +8,32 @@ use crate::check::{Checker, Clusters, merge_reports};
 use crate::cli::subtraction::{EarlierReport, require_files};
 use crate::config::{Config, Error, Input, SeverityOverride, Version};
 use crate::config_file::Settings;
-use crate::finding::{Finding, Report, Severity, TargetRelease};
+use crate::finding::{Finding, Report};
 use crate::model::Cluster;
 use crate::query::keep_findings;
-use crate::rules::chart::chart_render_failed;
-use crate::rules::input::{input_limit, kustomize_broken, unused_silence, yaml_syntax};
+use crate::rules::input::unused_silence;
 use crate::rules::server::api_version_removed;
 use crate::source::{Disk, paths};
-use crate::suggest::{counted, listed};
 
 pub struct Upgrade {
-    targets: Targets,
+    pub(super) targets: Targets,
     /// The groups of the job, with the releases from before the upgrade.
     pub groups_before: Vec<(Settings, Vec<Input>)>,
     /// The groups with no release assumed. There are none if every release is stated.
     pub groups_as_given: Vec<(Settings, Vec<Input>)>,
     /// For each group, the release of each product in each cluster.
-    current: Vec<Vec<CurrentRelease>>,
+    pub(super) current: Vec<Vec<CurrentRelease>>,
 }
 
 /// What one cluster runs of one product before the upgrade.
-struct CurrentRelease {
-    product: Product,
+pub(super) struct CurrentRelease {
+    pub(super) product: Product,
     /// The cluster's name, or `None` for all that is in no named cluster.
-    cluster: Option<String>,
+    pub(super) cluster: Option<String>,
     /// This is `None` if nothing states it.
-    release: Option<Version>,
+    pub(super) release: Option<Version>,
     /// The cluster is past the target while others have yet to reach it, so it stays as it is.
-    is_ahead: bool,
+    pub(super) is_ahead: bool,
 }
 
 /// Widens a group to all that an upgrade may break, and lets it be checked more than once.
@@ -133,73 +130,11 @@ impl Upgrade {
             roots: checkers.iter().flat_map(Checker::roots).collect(),
         }
     }
-
-    /// Adds the target releases and the notes to the report of the new findings.
-    pub fn explain(&self, before: &EarlierReport, report: &mut Report) {
-        for (&product, &target) in &self.targets.0 {
-            report.summary.upgrade_to.push(TargetRelease {
-                product: product.title(),
-                release: target.to_string(),
-            });
-            let notes = self.notes_on(product, target, report);
-            report.passed_over.extend(notes);
-        }
-        report.passed_over.extend(unread_note(&before.report));
-    }
-
-    fn notes_on(&self, product: Product, target: Version, report: &Report) -> Vec<String> {
-        let title = product.title();
-        let key = product.key();
-        let oldest = product.oldest();
-        let minor = target.without_patch();
-        let all = self.current.iter().flatten();
-        let has_names = all.clone().any(|current| current.cluster.is_some());
-        // Beside named clusters, the rest is worth a note only if it has a finding.
-        let matters = |current: &&CurrentRelease| {
-            let has_finding = || report.findings.iter().any(|found| current.is_about(found));
-            current.product == product && (current.cluster.is_some() || !has_names || has_finding())
-        };
-        let relevant: Vec<&CurrentRelease> = all.filter(matters).collect();
-        let clusters_where = |holds: &dyn Fn(&CurrentRelease) -> bool| {
-            let clusters = relevant.iter().filter(|current| holds(current));
-            describe(
-                clusters.map(|current| current.cluster.as_deref()).collect(),
-                has_names,
-            )
-        };
-        let mut notes = Vec::new();
-        if let Some(clusters) = clusters_where(&|current| current.release.is_none()) {
-            notes.push(format!(
-                "Nothing states the {title} release of {clusters}, so all that changed since \
-                 {} counts as new; state it with `{key}-version`.",
-                oldest.min(minor)
-            ));
-        }
-        if let Some(clusters) = clusters_where(&|current| current.release == Some(minor)) {
-            notes.push(format!("{title} {target} already runs in {clusters}."));
-        }
-        if let Some(clusters) = clusters_where(&|current| current.is_ahead) {
-            notes.push(format!(
-                "A later release than {title} {target} runs in {clusters}, and is taken to stay."
-            ));
-        }
-        let goes_back =
-            |current: &CurrentRelease| current.release > Some(minor) && !current.is_ahead;
-        if let Some(clusters) = clusters_where(&goes_back) {
-            notes.push(format!("{title} {target} is a downgrade for {clusters}."));
-        }
-        if minor < oldest {
-            notes.push(format!(
-                "Of {title} before {oldest}, vpalint knows only which APIs it serves."
-            ));
-        }
-        notes
-    }
 }
 
 impl CurrentRelease {
     /// Tells whether the finding holds in this cluster.
-    fn is_about(&self, finding: &Finding) -> bool {
+    pub(super) fn is_about(&self, finding: &Finding) -> bool {
         match &self.cluster {
             Some(name) => finding.clusters.contains(name),
             None => finding.clusters.is_empty(),
@@ -273,40 +208,4 @@ fn forget_removed_apis(report: &mut Report, current: &[CurrentRelease]) {
     };
     let is_kept: Vec<bool> = report.findings.iter().map(is_kept).collect();
     keep_findings(report, &is_kept);
-}
-
-/// Names clusters in a sentence. `None` stands for all that is in no named cluster.
-fn describe(clusters: BTreeSet<Option<&str>>, has_names: bool) -> Option<String> {
-    let names = listed(clusters.iter().flatten(), "and");
-    let rest = match (clusters.contains(&None), has_names) {
-        (false, _) => return (!names.is_empty()).then_some(names),
-        (true, false) => "the cluster",
-        (true, true) => "the paths outside the named clusters",
-    };
-    if names.is_empty() {
-        Some(rest.into())
-    } else {
-        Some(format!("{names}, and {rest}"))
-    }
-}
-
-/// Input that is broken already is no new finding, and yet hides what the upgrade does to it.
-fn unread_note(before: &Report) -> Option<String> {
-    let rules = [
-        &yaml_syntax::RULE,
-        &input_limit::RULE,
-        &kustomize_broken::RULE,
-        &chart_render_failed::RULE,
-    ];
-    let hides_input = |finding: &&Finding| {
-        finding.severity > Severity::Info && rules.iter().any(|rule| rule.id == finding.rule)
-    };
-    let mut broken = before.findings.iter().filter(hides_input);
-    let first = broken.next()?;
-    Some(format!(
-        "The input is already broken in {}, which may hide more; the first is {} ({}).",
-        counted(broken.count() + 1, "place"),
-        first.location,
-        first.rule
-    ))
 }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::suggest;
+
 /// The most items that one list shows. A base may have hundreds of overlays.
 const MOST_LISTED: usize = 8;
 
@@ -20,11 +22,6 @@ pub fn titled(title: &str, roots_by_line: RootsByLine) -> String {
 }
 
 /// Keeps the first [`MOST_LISTED`] items, and adds one that counts the rest.
-pub fn shortened(mut all: impl Iterator<Item = String>) -> Vec<String> {
-    let mut first: Vec<String> = all.by_ref().take(MOST_LISTED).collect();
-    let rest = all.count();
-    if rest > 0 {
-        first.push(format!("{rest} more"));
-    }
-    first
+pub fn shortened(all: impl Iterator<Item = String>) -> Vec<String> {
+    suggest::shortened(all, MOST_LISTED)
 }

@@ -1,8 +1,11 @@
 //! Finds keys in a trigger's `metadata` that its scaler never reads.
 
+use rustc_hash::FxHashSet;
+
 use crate::model::{ScalerType, Trigger, newest_keda};
 use crate::rules::prelude::*;
 use crate::rules::shared::keda_triggers::{like_key, meant_key};
+use crate::yaml::is_placeholder;
 
 pub static RULE: Rule = Rule {
     id: "keda-trigger-unknown-key",
@@ -52,24 +55,29 @@ fn check(subject: &Subject, out: &mut Drafts) {
             continue;
         };
         let is_unread = |entry: &&Node| {
-            !scaler.reads(&entry.key)
-                && !entry.is_masked()
-                && !crate::yaml::is_placeholder(&entry.key)
+            !scaler.reads(&entry.key) && !entry.is_masked() && !is_placeholder(&entry.key)
         };
-        out.extend(
-            trigger
-                .entries()
-                .filter(is_unread)
-                .filter_map(|entry| report_unread_key(subject, trigger, scaler, entry)),
-        );
+        let mut new_keys = FxHashSet::default();
+        for entry in trigger.entries().filter(is_unread) {
+            out.extend(report_unread_key(
+                subject,
+                trigger,
+                scaler,
+                entry,
+                &mut new_keys,
+            ));
+        }
     }
 }
 
+/// `new_keys` holds the keys that earlier fixes write into this trigger, so that none is written
+/// twice.
 fn report_unread_key(
     subject: &Subject,
     trigger: Trigger,
     scaler: &ScalerType,
     entry: &Node,
+    new_keys: &mut FxHashSet<String>,
 ) -> Option<Draft> {
     let key = entry.key.as_str();
     let draft = Draft::at_key(
@@ -103,7 +111,10 @@ fn report_unread_key(
         .cluster
         .keda
         .is_some_and(|keda| keda > newest_keda());
-    let repair = Repair::rename(subject.store, entry, &meant).risky();
+    let metadata = trigger.0.get("metadata")?;
+    let repair = new_keys
+        .insert(meant.to_string())
+        .then(|| Repair::rename(subject.store, metadata, entry, &meant).risky());
     let draft = draft
         .help(format!("did you mean `{meant}`?"))
         .repair(repair)

@@ -5,8 +5,8 @@ mod klog;
 
 use crate::go::{parse_bool, parse_duration};
 use crate::model::{
-    Component, Flag, GATES, Install, NEWEST_VPA, OLDEST_VPA, flag_added_in, flags_of, gates_of,
-    is_switch, parse_gates,
+    Component, Flag, GATES, Gate, Install, NEWEST_VPA, OLDEST_VPA, flag_added_in, flags_of,
+    gates_of, is_switch, parse_gates,
 };
 use crate::rules::prelude::*;
 
@@ -128,7 +128,7 @@ fn check_gates(flag: &Flag, component: &Component) -> Option<Draft> {
     };
     let version = component.version.filter(|version| *version <= NEWEST_VPA);
     let known = gates_of(version);
-    let is_locked_on = |gate: &&crate::model::Gate| {
+    let is_locked_on = |gate: &&Gate| {
         known.contains(&gate.name) && version.is_some_and(|version| gate.is_locked_in(version))
     };
     if let Some((gate, version)) = GATES

@@ -6,6 +6,7 @@ use crate::model::{BuiltIn, KindRole, Releases, has_cluster_prefix};
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 use crate::schema::{current_version, is_native};
+use crate::suggest::is_typo;
 use crate::yaml::is_placeholder;
 
 pub static RULE: Rule = Rule {
@@ -46,7 +47,7 @@ fn check(subject: &Subject, out: &mut Drafts) {
             && !object
                 .node
                 .entries()
-                .any(|entry| crate::suggest::is_typo(&entry.key, "metadata"))
+                .any(|entry| is_typo(&entry.key, "metadata"))
         {
             validator.lacking(
                 &object.node,
@@ -173,7 +174,7 @@ fn check_name(subject: &Subject, metadata: &Node, validator: &mut Validator) {
     if metadata.is_blank_at("name") {
         let is_misspelt = metadata
             .entries()
-            .any(|entry| entry.key != "name" && crate::suggest::is_typo(&entry.key, "name"));
+            .any(|entry| entry.key != "name" && is_typo(&entry.key, "name"));
         // `kubectl create` accepts `generateName` in place of a name. That is usual for an object
         // that runs once, such as a Job, but not for a long-lived one.
         let built_in = BuiltIn::of(object.api_version(), object.kind_name())

@@ -7,6 +7,7 @@ use crate::rules::prelude::*;
 use crate::rules::shared::release_scope::for_releases;
 use crate::rules::shared::validator::Validator;
 use crate::schema::{Fault, Problem};
+use crate::yaml::Step;
 
 pub static RULE: Rule = Rule {
     id: "schema",
@@ -94,7 +95,7 @@ fn check_identity(subject: &Subject, out: &mut Drafts) {
             (None, Some(miscased)) => {
                 let draft = Draft::at_key(miscased, format!("the object has no `{key}`"))
                     .help(format!("did you mean `{key}`?"));
-                validator.push(draft.repair(Repair::rename(subject.store, miscased, key)));
+                validator.push(draft.repair(Repair::rename(subject.store, root, miscased, key)));
             }
             (None, None) => {
                 validator.lacking(root, key, format!("the object has no `{key}`"), help())
@@ -225,8 +226,7 @@ fn describe_fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
         None => draft,
     };
     // The API server drops `status` without reading it, but a webhook still decodes it.
-    let is_in_status =
-        matches!(fault.path.first(), Some(crate::yaml::Step::Key(key)) if key == "status");
+    let is_in_status = matches!(fault.path.first(), Some(Step::Key(key)) if key == "status");
     let is_decoded_late = matches!(fault.problem, Problem::Undecodable(_))
         || (is_in_status && !subject.object.in_list);
     Some(draft.refused_by(match subject.object.kind {

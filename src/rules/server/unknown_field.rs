@@ -58,12 +58,9 @@ fn check(subject: &Subject, fault: &Fault) -> Option<Draft> {
                 .object
                 .node
                 .descend(&fault.path[..fault.path.len() - 1]);
-            let spellings = parent
-                .into_iter()
-                .flat_map(Node::entries)
-                .filter(|sibling| sibling.key.eq_ignore_ascii_case(meant));
-            let can_rename = meant.eq_ignore_ascii_case(key) && spellings.count() == 1;
-            let repair = can_rename.then(|| Repair::rename(subject.store, &fault.node, meant));
+            let repair = parent
+                .filter(|_| meant.eq_ignore_ascii_case(key))
+                .map(|parent| Repair::rename(subject.store, parent, &fault.node, meant));
             draft
                 .help(format!("did you mean `{meant}`?"))
                 .repair(repair)

@@ -1,7 +1,7 @@
 //! Checks the disruption budgets of a Karpenter NodePool.
 
 use super::karpenter_duration::units;
-use crate::go::is_cron_schedule;
+use crate::go::{CRON_NICKNAMES, is_cron_schedule};
 use crate::rules::prelude::*;
 use crate::rules::shared::validator::Validator;
 
@@ -26,16 +26,6 @@ pub static RULE: Rule = Rule {
     // This runs before the schema check, which would report the same mistakes less clearly.
     checks: &[Check::Identity(check)],
 };
-
-const NICKNAMES: [&str; 7] = [
-    "@annually",
-    "@yearly",
-    "@monthly",
-    "@weekly",
-    "@daily",
-    "@midnight",
-    "@hourly",
-];
 
 fn check(subject: &Subject, out: &mut Drafts) {
     if subject.object.kind != Kind::NodePool {
@@ -93,7 +83,9 @@ fn check(subject: &Subject, out: &mut Drafts) {
                  `@daily`",
             );
             let passes_pattern = text.matches(char::is_whitespace).count() >= 4
-                || NICKNAMES.iter().any(|nickname| text.starts_with(nickname));
+                || CRON_NICKNAMES
+                    .iter()
+                    .any(|nickname| text.starts_with(nickname));
             // The API server accepts a schedule that passes the CRD's pattern, so that finding
             // names no refuser.
             if passes_pattern {
@@ -114,5 +106,5 @@ fn is_share(text: &str) -> bool {
 }
 
 fn is_schedule(text: &str) -> bool {
-    NICKNAMES.contains(&text.trim()) || is_cron_schedule(text)
+    CRON_NICKNAMES.contains(&text.trim()) || is_cron_schedule(text)
 }

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use crate::load::{Mentions, Store};
-use crate::model::Workload;
+use crate::model::{Workload, is_qualified_name};
 use crate::rules::prelude::*;
 use crate::rules::shared::karpenter_labels::{
     AWS_DOMAIN, CAPACITY_TYPE_LABEL, DOMAIN, NODE_POOL_LABEL, is_well_known, meant_label,
@@ -115,10 +115,7 @@ fn is_unknown_to_karpenter(key: &str) -> bool {
     let is_reserved = domain == DOMAIN
         || domain.ends_with(".karpenter.sh")
         || (domain == AWS_DOMAIN && meant_label(key).is_some());
-    is_reserved
-        && key != CONTROLLER_LABEL
-        && !is_well_known(key)
-        && crate::model::is_qualified_name(key)
+    is_reserved && key != CONTROLLER_LABEL && !is_well_known(key) && is_qualified_name(key)
 }
 
 fn help_for(key: &str) -> String {

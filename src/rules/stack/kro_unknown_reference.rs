@@ -5,6 +5,7 @@ use crate::cel;
 use crate::deploy::UnitKind;
 use crate::render::kro;
 use crate::rules::prelude::*;
+use crate::source::Span;
 
 pub static RULE: Rule = Rule {
     id: "kro-unknown-reference",
@@ -91,7 +92,7 @@ fn unknown_name(subject: &Subject, node: &Node, expression: &str, names: &[&str]
         .help(suggest_or_list(name, names));
     if let Some(offset) = subject.store.text(node.span).find(expression) {
         let start = node.span.range().start + offset;
-        draft.span = crate::source::Span::new(node.span.file, start..start + expression.len());
+        draft.span = Span::new(node.span.file, start..start + expression.len());
     }
     Some(draft.keeps_value())
 }

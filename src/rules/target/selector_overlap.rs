@@ -1,6 +1,6 @@
 //! Reports a target whose selector also matches the pods of another workload.
 
-use crate::deploy::Search;
+use crate::deploy::{Search, UnitObject};
 use crate::model::{Scaler, Target, Workload};
 use crate::rules::prelude::*;
 
@@ -120,7 +120,7 @@ fn most_harmful_to_scaler<'a>(
 ) -> Option<(Workload<'a>, String)> {
     let scaler = neighbours.first_scaler()?;
     let effect = |other: &Workload<'a>| {
-        let scales_other = |autoscaler: &crate::deploy::UnitObject| {
+        let scales_other = |autoscaler: &UnitObject| {
             Scaler::of(autoscaler.object).is_some()
                 && Target::of(autoscaler.object).is_some_and(|target| target.has_kind(other.kind()))
         };

@@ -1,6 +1,7 @@
 //! Reports an autoscaler whose target is not in the input, unless `target-mismatch` explains why.
 
 use super::target_mismatch::find_mismatch;
+use crate::model::Target;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -32,7 +33,7 @@ fn check(neighbours: &Neighbours, out: &mut Drafts) {
     {
         return;
     }
-    let is_absent = |target: &crate::model::Target| {
+    let is_absent = |target: &Target| {
         !neighbours.finds_target && target.is_literal() && neighbours.miscased(target).is_none()
     };
     if let Some(target) = neighbours

@@ -2,6 +2,7 @@
 
 use crate::rules::prelude::*;
 use crate::suggest::words::Words;
+use crate::yaml::is_placeholder;
 
 pub static RULE: Rule = Rule {
     id: "unsupported-resource",
@@ -27,25 +28,23 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
         .recommenders()
         .iter()
         .any(|recommender| recommender.str_at("name") != Some("default"));
-    let is_unsupported =
-        |name: &&str| Resource::named(name).is_none() && !crate::yaml::is_placeholder(name);
-    let mut report = |node: &Node, name: &str, is_key: bool, severity| {
+    let is_unsupported = |name: &&str| Resource::named(name).is_none() && !is_placeholder(name);
+    // `bounds` is the map that has the name as a key. It is `None` for an item of a list.
+    let mut report = |node: &Node, name: &str, bounds: Option<&Node>, severity| {
         let message = format!("the VPA ignores the resource `{name}`");
         let meant = nearest(name, ["cpu", "memory"]);
-        let fix = if is_key {
-            Repair::rename
-        } else {
-            Repair::respell
+        let fix = |meant| match bounds {
+            Some(bounds) => Repair::rename(subject.store, bounds, node, meant),
+            None => Repair::respell(subject.store, node, meant),
         };
-        let draft = if is_key {
-            Draft::at_key(node, message)
-        } else {
-            Draft::at(node, message)
+        let draft = match bounds {
+            Some(_) => Draft::at_key(node, message),
+            None => Draft::at(node, message),
         };
         let draft = draft.help(advice(name, meant));
         let repair = meant
             .filter(|meant| meant.eq_ignore_ascii_case(name))
-            .map(|meant| fix(subject.store, node, meant).risky());
+            .map(|meant| fix(meant).risky());
         out.push(
             draft
                 .repair(repair)
@@ -72,13 +71,13 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
             .iter()
             .filter_map(|item| Some((item, item.as_str().filter(is_unsupported)?)))
         {
-            report(item, name, false, severity);
+            report(item, name, None, severity);
         }
-        for (_, entry) in policy
+        for (bound, entry) in policy
             .bounds()
             .filter(|(_, entry)| is_unsupported(&entry.key.as_str()) && !entry.is_masked())
         {
-            report(entry, &entry.key, true, Warning);
+            report(entry, &entry.key, policy.0.get(bound.field()), Warning);
         }
     }
     let requirements = vpa
@@ -89,7 +88,7 @@ fn check(vpa: &Vpa, subject: &Subject, out: &mut Drafts) {
         .flat_map(|requirement| requirement.items_at("resources"))
     {
         if let Some(name) = item.as_str().filter(is_unsupported) {
-            report(item, name, false, Warning);
+            report(item, name, None, Warning);
         }
     }
 }

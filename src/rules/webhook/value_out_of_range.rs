@@ -1,6 +1,7 @@
 //! Reports a VPA tuning value that is below its minimum.
 
 use crate::rules::prelude::*;
+use crate::schema::{Fault, Problem};
 
 pub static RULE: Rule = Rule {
     id: "value-out-of-range",
@@ -53,9 +54,8 @@ fn too_low(node: &Node) -> Option<Draft> {
 }
 
 /// The CRD states some of the same minimums. For those, the API server refuses the value.
-fn check_schema_fault(subject: &Subject, fault: &crate::schema::Fault) -> Option<Draft> {
-    let is_bound = subject.object.kind == Kind::Vpa
-        && matches!(fault.problem, crate::schema::Problem::Must(_));
+fn check_schema_fault(subject: &Subject, fault: &Fault) -> Option<Draft> {
+    let is_bound = subject.object.kind == Kind::Vpa && matches!(fault.problem, Problem::Must(_));
     too_low(&fault.node)
         .filter(|_| is_bound && fault.node.as_int().is_some())
         .map(|draft| draft.refused_by(ApiServer))

@@ -1,5 +1,6 @@
 //! Reports a VPA whose in-place resize would change the QoS class of the target's pods.
 
+use crate::model::Workload;
 use crate::rules::prelude::*;
 
 pub static RULE: Rule = Rule {
@@ -23,7 +24,7 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(vpa: &Vpa, neighbours: &Neighbours, out: &mut Drafts) {
-    let can_be_judged = |workload: &crate::model::Workload| {
+    let can_be_judged = |workload: &Workload| {
         vpa.mode.resizes_in_place()
             && workload.template.is_some()
             && workload.pod_field("resources").is_none()

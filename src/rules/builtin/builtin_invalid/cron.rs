@@ -1,6 +1,6 @@
 //! Checks a CronJob's schedule and time zone.
 
-use crate::go::{CRON_COLUMNS, is_time_zone, parse_duration};
+use crate::go::{CRON_COLUMNS, CRON_NICKNAMES, is_time_zone, parse_duration};
 use crate::rules::shared::validator::{Field, Syntax, syntax};
 use crate::suggest::suggest_or_list;
 
@@ -9,16 +9,6 @@ pub const TIME_ZONE: Syntax = syntax(
     is_time_zone,
     "write a name from the tz database, such as `Etc/UTC` or `America/New_York`",
 );
-
-const NICKNAMES: &[&str] = &[
-    "@yearly",
-    "@annually",
-    "@monthly",
-    "@weekly",
-    "@daily",
-    "@midnight",
-    "@hourly",
-];
 
 pub fn check_schedule(schedule: Field) {
     let Some(text) = schedule.text() else { return };
@@ -29,7 +19,7 @@ pub fn check_schedule(schedule: Field) {
             "move the zone to `timeZone`",
         );
     } else if text.starts_with('@') {
-        if !NICKNAMES.contains(&text)
+        if !CRON_NICKNAMES.contains(&text)
             && text
                 .strip_prefix("@every ")
                 .and_then(parse_duration)
@@ -37,7 +27,7 @@ pub fn check_schedule(schedule: Field) {
         {
             schedule.refuse(
                 format!("`{text}` is not a schedule"),
-                suggest_or_list(text, NICKNAMES),
+                suggest_or_list(text, CRON_NICKNAMES),
             );
         }
     } else if parts.len() != CRON_COLUMNS.len() {

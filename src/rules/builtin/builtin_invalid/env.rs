@@ -6,6 +6,7 @@ use crate::model::{
     Quantity, SUBDOMAIN_SYNTAX, is_dns_subdomain, is_name_prefix, is_qualified_name,
 };
 use crate::rules::shared::validator::{Field, Syntax, syntax};
+use crate::suggest::listed;
 
 const VARIABLE_NAME: Syntax = syntax(
     "a variable name",
@@ -169,7 +170,7 @@ pub fn check_resource_reference(reference: Field) {
         .quantity()
         .is_some_and(|size| !size.is_zero() && !is_unit(&size))
     {
-        let help = format!("use {}", crate::suggest::listed(units, "or"));
+        let help = format!("use {}", listed(units, "or"));
         divisor.refuse(
             format!("`{}` is not a divisor for `{name}`", divisor.written()),
             help,

@@ -5,6 +5,7 @@ use crate::rules::shared::karpenter_labels::{
     AWS_DOMAIN, DOMAIN, NODE_POOL_LABEL, is_well_known, meant_label,
 };
 use crate::rules::shared::validator::Validator;
+use crate::yaml::is_placeholder;
 
 pub fn check_pool(spec: &Node, validator: &mut Validator) {
     let is_reserved_in_pool = |key: &str| is_reserved(key) || key == NODE_POOL_LABEL;
@@ -12,7 +13,7 @@ pub fn check_pool(spec: &Node, validator: &mut Validator) {
         check_requirement(requirement, is_reserved_in_pool, validator);
     }
     for label in spec.entries_at("template.metadata.labels") {
-        if is_reserved_in_pool(&label.key) && !crate::yaml::is_placeholder(&label.key) {
+        if is_reserved_in_pool(&label.key) && !is_placeholder(&label.key) {
             validator.push(reserved_label(Draft::at_key(label, ""), &label.key));
         }
     }

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use crate::model::{VALUE_SYNTAX, is_label_value, is_qualified_name};
 use crate::rules::prelude::*;
 use crate::rules::shared::karpenter_labels::CAPACITY_TYPE_LABEL;
+use crate::yaml::is_placeholder;
 
 /// The providers that are known to add no capacity type of their own, by their node class's group.
 const KNOWN_PROVIDERS: [&str; 3] = [
@@ -17,7 +18,7 @@ const KNOWN_PROVIDERS: [&str; 3] = [
 pub fn check(spec: &Node, out: &mut Drafts) {
     for label in spec.entries_at("template.metadata.labels") {
         let key = label.key.as_str();
-        if !is_qualified_name(key) && !crate::yaml::is_placeholder(key) {
+        if !is_qualified_name(key) && !is_placeholder(key) {
             out.push(
                 Draft::at_key(label, never_ready(&format!("`{key}` is no label")))
                     .help(VALUE_SYNTAX),

@@ -1,11 +1,13 @@
-//! Runs `vpalint schema generate`, which writes JSON Schemas from CRDs and OpenAPI documents.
+//! Runs `vpalint schema generate`, which writes JSON Schemas from CRDs and OpenAPI documents. The
+//! doc comments of the options are the `--help` text.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use super::arguments::Generate;
+use clap::Args;
 
+use super::given_paths::name_of_input;
 use super::terminal::{Exit, say};
 use crate::config::Error;
 use crate::fix::write_atomically;
@@ -13,7 +15,23 @@ use crate::schema::generate::{self, Files};
 use crate::source::{Disk, FileSystem, Listing, Walk, paths};
 use crate::suggest::counted;
 
-pub fn run(request: &Generate) -> Result<Exit, Error> {
+#[derive(Args)]
+pub struct SchemaGenerate {
+    /// CRD files, OpenAPI v3 documents or directories of them; - or none is standard input
+    #[arg(value_name = "CRD_OR_OPENAPI")]
+    inputs: Vec<PathBuf>,
+    /// Where the schemas go
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Write nothing, and fail if a file in DIR is missing or stale
+    #[arg(long)]
+    check: bool,
+    /// Write compact JSON without CEL rules and examples, as in the bundled schemas
+    #[arg(long)]
+    facts_only: bool,
+}
+
+pub fn run(request: &SchemaGenerate) -> Result<Exit, Error> {
     let stdin = [PathBuf::from("-")];
     let mut files = Files::new();
     let inputs = if request.inputs.is_empty() {
@@ -25,13 +43,13 @@ pub fn run(request: &Generate) -> Result<Exit, Error> {
         let mut found = Files::new();
         for path in files_in(input)? {
             let text = Disk::read_given_text(&path)
-                .map_err(|error| Error::about(path.display(), error))?;
+                .map_err(|error| Error::about(name_of_input(&path), error))?;
             let schemas = generate::from_text(&text, request.facts_only);
-            found.extend(schemas.map_err(|why| Error::about(path.display(), why))?);
+            found.extend(schemas.map_err(|why| Error::about(name_of_input(&path), why))?);
         }
         if found.is_empty() {
             let why = "it holds no apiextensions.k8s.io/v1 CustomResourceDefinition and no OpenAPI v3 kind";
-            return Err(Error::about(input.display(), why));
+            return Err(Error::about(name_of_input(input), why));
         }
         files.extend(found);
     }
