@@ -3,25 +3,20 @@
 
 use super::expression::{Access, Expression};
 use super::names::escape;
-use super::parse::compile;
 use super::usage::unknown_function;
 use crate::yaml::Node;
 
 /// Tells why no release compiles a rule on this schema, if there is such a reason.
-pub fn static_error(text: &str, schema: &Node, is_root: bool) -> Option<String> {
-    let expression = match compile(text) {
-        Ok(expression) => expression,
-        Err(why) => return Some(why),
-    };
-    if let Expression::Call { function, .. } = &expression
+pub fn static_error(expression: &Expression, schema: &Node, is_root: bool) -> Option<String> {
+    if let Expression::Call { function, .. } = expression
         && ["+", "-", "*", "/", "%", "size"].contains(&function.as_str())
     {
         return Some("it gives no boolean".into());
     }
-    if let Some(function) = unknown_function(&expression) {
+    if let Some(function) = unknown_function(expression) {
         return Some(format!("Kubernetes has no function `{function}`"));
     }
-    type_error(&expression, schema, is_root)
+    type_error(expression, schema, is_root)
 }
 
 fn type_error(expression: &Expression, root: &Node, is_root: bool) -> Option<String> {

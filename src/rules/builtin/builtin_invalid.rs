@@ -75,7 +75,8 @@ pub static RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject, kind: BuiltIn, out: &mut Drafts) {
-    Validator::new(subject, ApiServer, out).check_fields(subject, |root| check_object(root, kind));
+    Validator::new(subject, ApiServer, out)
+        .check_fields(&subject.object.node, |root| check_object(root, kind));
 }
 
 fn check_object(root: Field, kind: BuiltIn) {

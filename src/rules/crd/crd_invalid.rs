@@ -3,9 +3,9 @@
 //! This file checks the group and the names. The submodules check the versions, their schemas and
 //! the conversion.
 
+mod cel_rules;
 mod conversion;
 mod extensions;
-mod releases;
 mod structural;
 mod versions;
 
@@ -96,11 +96,10 @@ fn check(subject: &Subject, out: &mut Drafts) {
         );
     }
     if let Some(list) = validator.required(spec, "versions") {
-        versions::check(list, subject.cluster, validator);
+        versions::check(list, validator);
     }
-    validator.check_fields(subject, |root| {
-        conversion::check(root.at("spec.conversion"));
-        releases::check(root.at("spec.versions"));
+    validator.check_fields(&object.node, |root| {
+        conversion::check(root.at("spec.conversion"))
     });
 }
 

@@ -51,11 +51,8 @@ fn check_empty_stream(UnitView { unit, .. }: &UnitView, out: &mut Drafts) {
 fn check_identity(subject: &Subject, out: &mut Drafts) {
     let object = subject.object;
     let root = &object.node;
-    let mut validator = Validator {
-        out,
-        refuser: Kubectl,
-        is_partial: false,
-    };
+    let mut validator = Validator::new(subject, Kubectl, out);
+    validator.is_partial = false;
     if !root.is_map() {
         return validator.refuse(
             root,

@@ -1,8 +1,6 @@
 //! Checks the defaults and the `x-kubernetes-` keywords in a CRD's schema.
 
-use crate::cel;
 use crate::rules::prelude::*;
-use crate::rules::shared::crd_fields::at_path;
 use crate::rules::shared::validator::Validator;
 use crate::schema::{Problem, Schema};
 use crate::yaml::path_text;
@@ -10,7 +8,7 @@ use crate::yaml::path_text;
 pub const PRESERVE: &str = "x-kubernetes-preserve-unknown-fields";
 pub const INT_OR_STRING: &str = "x-kubernetes-int-or-string";
 pub const EMBEDDED: &str = "x-kubernetes-embedded-resource";
-const LIST_TYPE: &str = "x-kubernetes-list-type";
+pub const LIST_TYPE: &str = "x-kubernetes-list-type";
 const MAP_TYPE: &str = "x-kubernetes-map-type";
 const MAP_KEYS: &str = "x-kubernetes-list-map-keys";
 
@@ -197,64 +195,4 @@ fn is_plainly_valid(schema: &Node, default: &Node) -> bool {
         && schema
             .entries()
             .all(|keyword| matches!(keyword.key.as_str(), "type" | "default" | "description"))
-}
-
-/// Checks the CEL rules in `x-kubernetes-validations`. `has_history` tells whether a rule here may
-/// read `oldSelf`.
-pub fn check_cel_rules(schema: &Node, is_root: bool, has_history: bool, validator: &mut Validator) {
-    for entry in schema.items_at("x-kubernetes-validations") {
-        validator.among(
-            entry.get("reason"),
-            &[
-                "FieldValueInvalid",
-                "FieldValueForbidden",
-                "FieldValueRequired",
-                "FieldValueDuplicate",
-            ],
-        );
-        let message = entry
-            .get("message")
-            .filter(|message| message.as_str() != Some(""));
-        validator.check_syntax(
-            message,
-            "one line of text",
-            |text| !text.trim().is_empty() && !text.trim().contains(['\n', '\r']),
-            "put the message on one line",
-        );
-        let is_field =
-            |path: &str| path.is_empty() || path.contains('[') || at_path(schema, path).is_some();
-        validator.check_syntax(
-            entry.get("fieldPath"),
-            "a field of this schema",
-            is_field,
-            "write a path such as `.replicas`",
-        );
-        let Some((node, text)) = validator
-            .required(entry, "rule")
-            .and_then(|node| Some((node, node.as_str()?)))
-        else {
-            continue;
-        };
-        let reads_old = || {
-            cel::compile(text)
-                .is_ok_and(|expression| cel::free_names(&expression).contains(&"oldSelf"))
-        };
-        if schema.is_blank_at("type") && !schema.is_true_at(INT_OR_STRING) {
-            validator.refuse(node, "a rule needs a schema with a `type`", "add the type");
-        } else if let Some(why) = cel::static_error(text, schema, is_root) {
-            validator.refuse(
-                node,
-                format!("the rule does not compile: {why}"),
-                "correct the CEL expression",
-            );
-        } else if message.is_none() && text.trim().contains(['\n', '\r']) {
-            validator.refuse(node, "a rule of several lines needs a `message`", "add one");
-        } else if !has_history && text.contains("oldSelf") && reads_old() {
-            validator.refuse(
-                node,
-                "`oldSelf` cannot be used inside a list whose items have no keys",
-                format!("give the list `{LIST_TYPE}: map`"),
-            );
-        }
-    }
 }

@@ -3,6 +3,7 @@
 //! In a structural schema every field has a type, and the branches of `allOf`, `anyOf`, `oneOf` and
 //! `not` only check values.
 
+use super::cel_rules;
 use super::extensions::{self, EMBEDDED, INT_OR_STRING, PRESERVE};
 use crate::go::regexp;
 use crate::rules::prelude::*;
@@ -180,7 +181,7 @@ fn check_field(schema: &Node, is_root: bool, has_history: bool, validator: &mut 
         .any(|key| schema.get(key).is_some());
     if has_either && validator.out.len() == before && !schema.holds_unknown() {
         extensions::check_default(schema, validator);
-        extensions::check_cel_rules(schema, is_root, has_history, validator);
+        cel_rules::check(schema, is_root, has_history, validator);
     }
 }
 

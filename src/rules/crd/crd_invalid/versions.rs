@@ -1,14 +1,14 @@
 //! Checks a CRD's `spec.versions`. The schema of each version is handed to `structural.rs`.
 
 use super::structural;
-use crate::model::{Cluster, LETTERED_LABEL_SYNTAX, Releases, is_lettered_label};
+use crate::model::{LETTERED_LABEL_SYNTAX, Releases, is_lettered_label};
 use crate::rules::prelude::*;
 use crate::rules::shared::crd_fields::at_path;
 use crate::rules::shared::validator::Validator;
 
 const MOST_SELECTABLE_FIELDS: usize = 8;
 
-pub fn check(list: &Node, cluster: &Cluster, validator: &mut Validator) {
+pub fn check(list: &Node, validator: &mut Validator) {
     let versions = list.items();
     validator.distinct(
         versions.iter().filter_map(|version| version.get("name")),
@@ -28,11 +28,11 @@ pub fn check(list: &Node, cluster: &Cluster, validator: &mut Validator) {
         );
     }
     for entry in versions {
-        check_version(entry, cluster, validator);
+        check_version(entry, validator);
     }
 }
 
-fn check_version(version: &Node, cluster: &Cluster, validator: &mut Validator) {
+fn check_version(version: &Node, validator: &mut Validator) {
     let name = validator.required(version, "name");
     validator.check_syntax(name, "a version", is_lettered_label, LETTERED_LABEL_SYNTAX);
     if let Some(warning) = version.get("deprecationWarning") {
@@ -66,7 +66,7 @@ fn check_version(version: &Node, cluster: &Cluster, validator: &mut Validator) {
     {
         structural::check(root, version.at("subresources.status").is_some(), validator);
         // Kubernetes 1.30 knows the field and drops it.
-        validator.only_in(Releases::since(31), cluster, |validator| {
+        validator.only_in(Releases::since(31), |validator| {
             check_selectable_fields(version.items_at("selectableFields"), root, validator);
         });
     }

@@ -12,15 +12,16 @@ use crate::rules::prelude::*;
 use crate::yaml::is_placeholder;
 
 impl Validator<'_> {
-    /// Calls `check` with the root field of the object, and reports what it refuses.
-    pub fn check_fields(&mut self, subject: &Subject, check: impl FnOnce(Field)) {
+    /// Calls `check` with a node of the object as a field, and reports what it refuses.
+    pub fn check_fields(&mut self, node: &Node, check: impl FnOnce(Field)) {
+        let subject = self.subject;
         let findings = FieldFindings {
             subject,
             drafts: RefCell::default(),
         };
         check(Field {
             findings: &findings,
-            node: &subject.object.node,
+            node,
             key: "",
             state: State::Set,
             releases: Some(subject.cluster.kubernetes_releases()),

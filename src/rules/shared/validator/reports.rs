@@ -1,10 +1,11 @@
 //! Collects the findings about one object, and records who refuses the object because of them.
 
 use crate::finding::Refuser;
-use crate::model::{Cluster, Releases};
+use crate::model::Releases;
 use crate::rules::prelude::*;
 
 pub struct Validator<'a> {
+    pub(super) subject: &'a Subject<'a>,
     pub out: &'a mut Drafts,
     pub refuser: Refuser,
     /// Something that vpalint cannot see may supply a field that the object lacks.
@@ -12,8 +13,9 @@ pub struct Validator<'a> {
 }
 
 impl<'a> Validator<'a> {
-    pub fn new(subject: &Subject, refuser: Refuser, out: &'a mut Drafts) -> Self {
+    pub fn new(subject: &'a Subject<'a>, refuser: Refuser, out: &'a mut Drafts) -> Self {
         Validator {
+            subject,
             out,
             refuser,
             is_partial: subject.object.uncertain,
@@ -25,16 +27,12 @@ impl<'a> Validator<'a> {
     }
 
     /// Runs checks that only these Kubernetes releases make.
-    pub fn only_in(
-        &mut self,
-        releases: Releases,
-        cluster: &Cluster,
-        check: impl FnOnce(&mut Self),
-    ) {
+    pub fn only_in(&mut self, releases: Releases, check: impl FnOnce(&mut Self)) {
         let before = self.out.len();
         check(self);
         for draft in self.out.split_off(before) {
-            self.out.extend(draft.only_in(releases, cluster));
+            self.out
+                .extend(draft.only_in(releases, self.subject.cluster));
         }
     }
 
