@@ -268,7 +268,7 @@ spec:
   scaleTargetRef: {name: api}
   triggers:
     - type: prometheus
-      metadata: {serverAddress: 'http://a', query: up, treshold: '1', threshhold: '2'}
+      metadata: {serverAddress: 'http://a', query: up, threshold: '1', activationTreshold: '1', activationThreshhold: '2'}
 ";
     let sized = format!("{VPA}{bounds}");
     let repo = Repo::new(&[("vpa.yaml", &sized), ("scaler.yaml", scaler)]);
@@ -276,6 +276,6 @@ spec:
     assert_eq!(repo.read("vpa.yaml"), sized);
     assert_eq!(
         repo.read("scaler.yaml"),
-        scaler.replace("treshold", "threshold")
+        scaler.replace("Treshold", "Threshold")
     );
 }

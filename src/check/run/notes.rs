@@ -12,7 +12,7 @@ use crate::load::{File, Headers};
 use crate::render::Cause;
 use crate::render::helm::ReleaseBasis;
 use crate::source::{FileId, FileType, Span, paths};
-use crate::suggest::{counted, listed};
+use crate::suggest::{counted, first_names, listed};
 
 /// The most file names in one line. A git hook may name hundreds of files.
 const MOST_NAMES: usize = 5;
@@ -110,12 +110,9 @@ pub fn passed_over_lines(context: &Context, input: &InputView) -> Vec<String> {
 
 /// Writes a line such as `Passed over a.yaml: it holds no Kubernetes object.`
 pub fn passed_over_line(names: &BTreeSet<String>, reason: &str) -> String {
-    let mut shown: Vec<String> = names.iter().take(MOST_NAMES).cloned().collect();
-    if names.len() > MOST_NAMES {
-        shown.push(format!("{} more", names.len() - MOST_NAMES));
-    }
+    let shown = first_names(names, MOST_NAMES);
     let each = if names.len() > 1 { "each of " } else { "" };
-    format!("Passed over {each}{}: {reason}.", shown.join(", "))
+    format!("Passed over {each}{shown}: {reason}.")
 }
 
 /// Describes each unit for `--verbose`: what it is, and which of its parts were not rendered.
