@@ -14,6 +14,7 @@ use crate::config::Config;
 use crate::deploy::units::{ClusterPaths, Unit, Workspace};
 use crate::load::Store;
 use crate::model::{Object, has_cluster_prefix};
+use crate::source::paths;
 
 /// What tells one object of a cluster from all others. Two units that both render one identity
 /// would overwrite each other, so they must go to different clusters.
@@ -112,14 +113,11 @@ impl<'a> Variants<'a> {
     }
 
     fn subtree(&self, directory: &Path) -> Range<usize> {
-        let start = self
-            .workspace
-            .units
-            .partition_point(|unit| unit.directory.as_path() < directory);
-        start
-            ..start
-                + self.workspace.units[start..]
-                    .partition_point(|unit| unit.directory.starts_with(directory))
+        let units = &self.workspace.units;
+        let is_before = |unit: &Unit| paths::compare(&unit.directory, directory).is_lt();
+        let is_inside = |unit: &Unit| paths::below(&unit.directory, directory).is_some();
+        let start = units.partition_point(is_before);
+        start..start + units[start..].partition_point(is_inside)
     }
 
     fn identity_index(&self, units: &Range<usize>) -> Arc<OnceLock<IdentityIndex>> {
