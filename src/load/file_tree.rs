@@ -210,13 +210,13 @@ impl FileTree {
 
     fn position(&self, directory: &Path) -> Result<usize, usize> {
         self.folders
-            .binary_search_by(|folder| folder.path.as_path().cmp(directory))
+            .binary_search_by(|folder| paths::compare(&folder.path, directory))
     }
 
     /// Gives the folders at and below `directory`.
     pub fn subtree(&self, directory: &Path) -> &[Folder] {
         let rest = &self.folders[self.position(directory).unwrap_or_else(|index| index)..];
-        &rest[..rest.partition_point(|folder| folder.path.starts_with(directory))]
+        &rest[..rest.partition_point(|folder| paths::below(&folder.path, directory).is_some())]
     }
 }
 

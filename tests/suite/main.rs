@@ -8,6 +8,7 @@ mod builds;
 mod built_in_kinds;
 mod cases;
 mod cel;
+mod chart_generators;
 mod chart_loading;
 mod charts;
 mod clusters;

@@ -99,7 +99,10 @@ impl Workspace {
         {
             return false;
         }
-        if self.files_of_tools.contains(&file) || self.evidence.depends_on(store, file) {
+        if self.files_of_tools.contains(&file)
+            || self.evidence.depends_on(store, file)
+            || self.graph.has_generator(store, file)
+        {
             return false;
         }
         self.graph.forget(&files);

@@ -224,9 +224,8 @@ impl KustomizationGraph {
 /// Renders the charts that `kustomization` lists. A chart that cannot be rendered is recorded with
 /// the reason.
 fn add_helm_charts(store: &Store, kustomization: &Kustomization, all: &mut Accumulation) {
-    let charts = ["helmCharts", "helmChartInflationGenerator"]
-        .iter()
-        .flat_map(|key| kustomization.node.items_at(key));
+    let in_old_form = kustomization.node.items_at("helmChartInflationGenerator");
+    let charts = kustomization.charts.iter().chain(in_old_form);
     for (index, chart) in charts.enumerate() {
         let why = match kustomization.releases.get(index) {
             Some(Ok(release)) => {

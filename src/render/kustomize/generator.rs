@@ -11,7 +11,7 @@ use serde_json::json;
 use super::accumulation::Accumulation;
 use super::documents::documents_at;
 use super::object_index::SearchKey;
-use super::{BuildError, identity};
+use super::{BuildError, helm_chart, identity};
 use crate::load::Store;
 use crate::model::Object;
 use crate::render::build_error::BuildProblem;
@@ -151,7 +151,11 @@ const DATA_GENERATORS: [&str; 4] = [
 /// Runs an entry of `generators` if it is the long form of the built-in generators. Otherwise it
 /// records why the entry gives no objects.
 pub fn run_configs(store: &Store, directory: &Path, entry: &Node, all: &mut Accumulation) {
-    let configs = documents_at(store, directory, entry);
+    let mut configs = documents_at(store, directory, entry);
+    // A chart is rendered with those of `helmCharts`.
+    if let Ok(configs) = &mut configs {
+        configs.retain(|config| !helm_chart::is_long_form(config));
+    }
     let built_in = |config| Some((built_in_kind(config)?, config));
     let generators = configs
         .as_ref()

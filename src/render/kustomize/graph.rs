@@ -112,7 +112,7 @@ impl KustomizationGraph {
             let node = &kustomization.node;
             let release =
                 |entry| helm_chart::release(store, library, directory, node, entry, *kubernetes);
-            kustomization.releases = node.items_at("helmCharts").iter().map(release).collect();
+            kustomization.releases = kustomization.charts.iter().map(release).collect();
             kustomization.mentions |= kustomization
                 .releases
                 .iter()
@@ -279,7 +279,18 @@ impl KustomizationGraph {
         answer
     }
 
-    /// Gives the release of every `helmCharts` entry whose chart was found.
+    /// Tells whether a kustomization lists the file under `generators`. Such a file may describe a
+    /// release, which is worked out only once.
+    pub fn has_generator(&self, store: &Store, file: FileId) -> bool {
+        self.all.iter().any(|kustomization| {
+            let generators = kustomization.node.items_at("generators").iter();
+            generators
+                .filter_map(|generator| generator.as_str())
+                .any(|path| paths::resolve(&kustomization.directory, path) == store.path(file))
+        })
+    }
+
+    /// Gives the release of every chart that a kustomization lists, if that chart was found.
     pub fn releases(&self) -> impl Iterator<Item = &Release> {
         self.all
             .iter()

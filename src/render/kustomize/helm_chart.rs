@@ -1,7 +1,10 @@
 //! Turns an entry of `helmCharts` into a Helm release.
+//!
+//! Such an entry also has a long form: a `HelmChartInflationGenerator` under `generators`.
 
 use std::path::Path;
 
+use super::documents::documents_at;
 use crate::config::Version;
 use crate::load::Store;
 use crate::render::helm::{ChartLibrary, Layer, Release, ReleaseBasis};
@@ -9,8 +12,24 @@ use crate::render::{Cause, Unrendered};
 use crate::source::{RemoteChart, paths};
 use crate::yaml::Node;
 
-/// Gives the release that `entry` describes. The chart is looked for in the kustomization's
-/// `chartHome`, and then as any remote chart is.
+/// Gives the entries of the kustomization's `helmCharts`, and then those in the long form.
+pub fn entries(store: &Store, directory: &Path, kustomization: &Node) -> Vec<Node> {
+    let mut entries = kustomization.items_at("helmCharts").to_vec();
+    for generator in kustomization.items_at("generators") {
+        // A generator that cannot be read is reported when it is run.
+        let configs = documents_at(store, directory, generator).unwrap_or_default();
+        entries.extend(configs.into_iter().filter(is_long_form));
+    }
+    entries
+}
+
+pub fn is_long_form(config: &Node) -> bool {
+    config.str_at("apiVersion") == Some("builtin")
+        && config.str_at("kind") == Some("HelmChartInflationGenerator")
+}
+
+/// Gives the release that `entry` describes. The chart is looked for in the `chartHome`, and then
+/// as any remote chart is.
 pub fn release(
     store: &Store,
     library: &ChartLibrary,
@@ -24,12 +43,16 @@ pub fn release(
         .str_at("name")
         .ok_or(Unrendered::new(Cause::Placeholder, named_at))?;
     let version = entry.get("version");
-    let home = paths::resolve(
-        directory,
-        kustomization
-            .str_at("helmGlobals.chartHome")
-            .unwrap_or("charts"),
-    );
+    // The long form has its own `chartHome`, and takes no setting from the kustomization.
+    let (home, usual_namespace) = if is_long_form(entry) {
+        (entry.str_at("chartHome"), None)
+    } else {
+        (
+            kustomization.str_at("helmGlobals.chartHome"),
+            kustomization.str_at("namespace"),
+        )
+    };
+    let home = paths::resolve(directory, home.unwrap_or("charts"));
     // kustomize keeps a chart that it has pulled in a directory that is named after the chart and
     // its version.
     let pulled = version
@@ -51,7 +74,7 @@ pub fn release(
         .map_or(release.name, String::from);
     release.namespace = entry
         .str_at("namespace")
-        .or(kustomization.str_at("namespace"))
+        .or(usual_namespace)
         .map(String::from);
     release.skips_crds = !entry.is_true_at("includeCRDs");
     let file = |path: &Node| match path.as_str() {

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use super::accumulation::Accumulation;
 use super::step::Step;
-use super::{generator, keys, shape};
+use super::{generator, helm_chart, keys, shape};
 use crate::config::Version;
 use crate::load::{Mentions, Store};
 use crate::render::build_error::{BuildError, BuildProblem};
@@ -33,7 +33,9 @@ pub struct Kustomization {
     is_as_written: bool,
     /// The files that say how to build: the kustomization's own file, its patches and the like.
     pub instructions: Vec<FileId>,
-    /// Holds one release for each entry of `helmCharts`. It is empty if charts are not rendered.
+    /// The entries of `helmCharts`, and the generators that inflate a chart.
+    pub(super) charts: Vec<Node>,
+    /// Holds one release for each of `charts`. It is empty if charts are not rendered.
     pub(super) releases: Vec<Result<Release, Unrendered>>,
     pub(super) steps: OnceLock<Vec<Step>>,
     pub(super) accumulated: OnceLock<Box<Accumulation>>,
@@ -170,16 +172,6 @@ impl Kustomization {
                         instructions.extend(patches.filter_map(load).chain([id]));
                     }
                 }
-                "helmCharts" => {
-                    mentions |= Mentions::INSTALL;
-                    let values = items.flat_map(|chart| {
-                        chart
-                            .get("valuesFile")
-                            .into_iter()
-                            .chain(chart.items_at("additionalValuesFiles"))
-                    });
-                    instructions.extend(values.filter_map(load));
-                }
                 // A manifest that is packed into a ConfigMap is only text.
                 "configMapGenerator" | "secretGenerator" => {
                     let files = items
@@ -198,6 +190,13 @@ impl Kustomization {
                 }
                 _ => {}
             }
+        }
+        let charts = helm_chart::entries(store, &directory, &node);
+        for chart in &charts {
+            mentions |= Mentions::INSTALL;
+            let main = chart.get("valuesFile").into_iter();
+            let values = main.chain(chart.items_at("additionalValuesFiles"));
+            instructions.extend(values.filter_map(load));
         }
         let is_faulty = has_fault(&node);
         let has_unread_part = ["generators", "helmChartInflationGenerator"]
@@ -218,6 +217,7 @@ impl Kustomization {
             file,
             is_as_written: false,
             instructions,
+            charts,
             releases: Vec::new(),
             steps: OnceLock::new(),
             accumulated: OnceLock::new(),
@@ -237,6 +237,7 @@ impl Kustomization {
             components: self.components.clone(),
             plugins: self.plugins.clone(),
             instructions: self.instructions.clone(),
+            charts: self.charts.clone(),
             releases,
             steps: OnceLock::new(),
             accumulated: OnceLock::new(),
