@@ -224,8 +224,16 @@ impl<'a> RenderedField<'a> {
 
     /// Tells whether the field holds the value that is written at `value`, or is computed from it.
     pub fn is_fed_by(&self, value: Span) -> bool {
-        self.node.span == value
-            || matches!(self.origin, Some(ValueOrigin::MadeFrom(input)) if input == value)
+        self.inputs().any(|input| input == value)
+    }
+
+    /// Lists the places of the value that the field holds, and of the one that it is computed from.
+    pub fn inputs(&self) -> impl Iterator<Item = Span> {
+        let source = match self.origin {
+            Some(ValueOrigin::MadeFrom(input)) => Some(input),
+            _ => None,
+        };
+        source.into_iter().chain([self.node.span])
     }
 
     /// Gives the text of the template that prints the field's value.

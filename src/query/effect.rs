@@ -1,7 +1,7 @@
 //! Finds what a chart's value does in a release, by rendering the release with another value.
 //!
-//! A rendered field remembers only the first value that it prints. The comparison also shows a value
-//! that a template only tests, or joins to others.
+//! A rendered field remembers only the first value that it prints. The comparison also shows a
+//! value that a template only tests, or joins to others.
 
 use super::chart_values::{ChartValues, entry_at};
 use super::probe::Probe;

@@ -27,12 +27,6 @@ const SUGGESTING_MODULES: [(&str, Option<&str>); 10] = [
     ("schema::hint", Some("unknown-field")),
 ];
 
-fn editor_with_chart() -> Editor {
-    let repo = Repo::new(&[]);
-    write_chart(&repo, "web", 2);
-    Editor::of(repo)
-}
-
 /// Applies the first action for the mistake that «a|b» marks in one of the files. Says what is
 /// wrong, unless that gives the right text and the finding is gone.
 fn fault_of_suggestion(files: &str, line_end: &str) -> Option<String> {
@@ -166,7 +160,7 @@ fn a_suggestion_may_change_the_kind_of_a_target_too() {
 
 #[test]
 fn a_name_that_a_template_computes_becomes_the_expression_of_its_workload() {
-    let mut editor = editor_with_chart();
+    let mut editor = Editor::with_chart();
     let expression = "{{ .Release.Name }}-api";
     let workload = DEPLOYMENT.replace(
         "metadata: {name: web, namespace: shop}",
@@ -187,7 +181,7 @@ fn a_name_that_a_template_computes_becomes_the_expression_of_its_workload() {
 
 #[test]
 fn a_key_is_not_moved_out_of_a_condition() {
-    let mut editor = editor_with_chart();
+    let mut editor = Editor::with_chart();
     let template = VPA.replace(
         "  updatePolicy:\n    updateMode: Recreate\n",
         "  {{- if .Values.hpa.enabled }}\n  updateMode: Initial\n  {{- end }}\n",
@@ -211,7 +205,7 @@ fn a_suggestion_mends_a_path_a_function_and_a_key_of_values() {
         "resources: [../base/vpa.yaml, ../base/web.yaml]"
     );
 
-    let mut editor = editor_with_chart();
+    let mut editor = Editor::with_chart();
     let name = "web/values-prod.yaml";
     let changed = editor.applied(name, "hpa: {mxa: 9}", "Change `");
     assert_eq!(changed.unwrap(), "hpa: {max: 9}");

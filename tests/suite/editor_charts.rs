@@ -596,3 +596,35 @@ fn hover_says_that_a_setting_reaches_no_field() {
     let hover = Editor::of(chart()).hovered(PROD, "hpa: {enabled: false, m‸ax: 9}");
     assert_says(&hover, &["no field that vpalint can trace"]);
 }
+
+#[test]
+fn hover_on_a_block_shows_what_each_layer_puts_into_it() {
+    let mut editor = Editor::of(chart());
+    let hover = editor.hovered(PROD, "h‸pa: {min: 2}\nhost: other");
+    assert_says(&hover, &["`spec.minReplicas: 2`", "`spec.maxReplicas: 5`"]);
+    assert!(!hover.contains("Deployment"), "{hover}");
+}
+
+#[test]
+fn hover_in_a_loop_shows_every_item() {
+    let repo = chart();
+    repo.write(
+        PROD,
+        "workers: [{name: a, most: 11}, {name: b, most: 12}]\n",
+    );
+    let template = "{{- range .Values.workers }}
+---
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata:
+  name: {{ .name }}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  maxReplicas: {{ .mo‸st }}
+{{- end }}
+";
+    assert_says(
+        &Editor::of(repo).hovered(HPA_TEMPLATE, template),
+        &["`spec.maxReplicas: 11`", "`spec.maxReplicas: 12`"],
+    );
+}

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::lsp_client::{Editor, showing_info};
 use crate::rules::catalogue;
-use crate::support::{HPA, NOTHING, Repo, VPA, text, vpa, write_chart};
+use crate::support::{HPA, NOTHING, Repo, VPA, text, vpa};
 
 const CONFIG: &str = ".vpalint.yaml";
 
@@ -34,12 +34,6 @@ impl Editor {
     fn count(&mut self, name: &str, rule: &str) -> usize {
         self.rules(name).split(' ').filter(|id| *id == rule).count()
     }
-}
-
-fn editor_with_chart() -> Editor {
-    let repo = Repo::new(&[]);
-    write_chart(&repo, "web", 2);
-    Editor::of(repo)
 }
 
 /// Silences the rule's finding in its failing example, first in its file and then in the config.
@@ -142,7 +136,7 @@ fn a_rule_is_turned_off_everywhere_for_a_chart_outside_the_repository() {
 fn a_comment_above_a_continued_command_covers_its_lines_and_no_more() {
     let command = "helm install web ./web \\\n  --set hpa.max=1 \\\n  --wait\n";
     let comment = "# vpalint: ignore[hpa-invalid]\n";
-    let mut editor = editor_with_chart();
+    let mut editor = Editor::with_chart();
     assert_eq!(
         editor.silenced("deploy.sh", command),
         format!("{comment}{command}")
@@ -152,7 +146,7 @@ fn a_comment_above_a_continued_command_covers_its_lines_and_no_more() {
     assert_eq!(editor.rules("deploy.sh"), "hpa-invalid");
 
     let recipe = format!("deploy:\n\t{}", command.replace("\n  ", "\n\t  "));
-    editor_with_chart().silenced("Makefile", &recipe);
+    Editor::with_chart().silenced("Makefile", &recipe);
 }
 
 #[test]
@@ -203,7 +197,7 @@ fn a_finding_is_silenced_wherever_a_release_is_declared() {
                 continue;
             }
             let written = format!("{start}{rest}").replace('\n', line_end);
-            let mut editor = editor_with_chart();
+            let mut editor = Editor::with_chart();
             editor.repo.write(name, &written);
             let changed = editor.silenced(name, &written);
             // A release's title has its line, which the comment may move.
@@ -228,7 +222,7 @@ fn a_string_of_several_lines_gets_no_comment() {
         (".github/workflows/deploy.yaml", workflow),
         ("deploy.sh", script),
     ] {
-        let mut editor = editor_with_chart();
+        let mut editor = Editor::with_chart();
         editor.repo.write(name, written);
         assert_eq!(editor.applied(name, written, "Silence"), None);
         editor.turned_off(name, "hpa-invalid");
@@ -236,13 +230,13 @@ fn a_string_of_several_lines_gets_no_comment() {
     }
     let closed =
         "helm list # It's empty.\necho \"\\\"\" '\\'\nhelm install web ./web --set hpa.max=1\n";
-    editor_with_chart().silenced("deploy.sh", closed);
+    Editor::with_chart().silenced("deploy.sh", closed);
 }
 
 #[test]
 fn an_action_names_the_other_file_that_it_changes() {
     let actions =
-        editor_with_chart().actions("deploy.sh", "helm install web ./web --set hpa.min=9");
+        Editor::with_chart().actions("deploy.sh", "helm install web ./web --set hpa.min=9");
     assert_eq!(
         actions[0]["title"],
         "Silence `hpa-invalid` with a comment, in values.yaml"
@@ -267,7 +261,7 @@ fn a_comment_silences_a_finding_in_yaml() {
 
 #[test]
 fn a_comment_in_a_template_leaves_its_output_alone() {
-    let mut editor = editor_with_chart();
+    let mut editor = Editor::with_chart();
     let name = "web/templates/vpa.yaml";
     assert_eq!(
         editor.silenced(name, &vpa("Auto")),

@@ -6,7 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
 
-use crate::support::{Repo, text};
+use crate::support::{Repo, text, write_chart};
 
 pub struct Editor {
     pub repo: Repo,
@@ -20,6 +20,12 @@ pub struct Editor {
 impl Editor {
     pub fn new(files: &[(&str, &str)]) -> Editor {
         Editor::of(Repo::new(files))
+    }
+
+    pub fn with_chart() -> Editor {
+        let repo = Repo::new(&[]);
+        write_chart(&repo, "web", 2);
+        Editor::of(repo)
     }
 
     pub fn of(repo: Repo) -> Editor {

@@ -23,7 +23,8 @@ use files::Files;
 
 pub use turn_off::ConfigFile;
 
-/// Takes each finding with its diagnostic in `file`. The actions that mend come before those that silence.
+/// Takes each finding with its diagnostic in `file`. The actions that mend come before those that
+/// silence.
 pub fn of_findings(
     store: &Store,
     file: &Path,

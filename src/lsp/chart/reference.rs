@@ -1,7 +1,7 @@
 //! Finds the expressions, such as `.Values.hpa.max`, by which a template names its chart's values.
 //!
 //! It follows `with`, `range`, variables, brackets, the functions that look up a key, and what an
-//! `include` passes to a helper. The template may be half typed, so nothing here rests on its parse.
+//! `include` passes to a helper. The template may be half typed, so nothing rests on its parse.
 
 use std::ops::Range;
 

@@ -19,6 +19,8 @@ pub struct ValueAtCursor<'a> {
     /// The bytes of the word under the cursor.
     pub range: Range<usize>,
     pub usage: Usage,
+    /// The expression names a value in each item of a loop, and `path` leads to that of the first.
+    pub is_in_loop: bool,
     /// The nodes from the top of the values down to the cursor.
     nodes: Vec<Node>,
 }
@@ -50,9 +52,13 @@ impl<'a> ValueAtCursor<'a> {
         } else {
             Usage::Expression
         };
+        let is_in_loop = reference.path.contains(&Step::Index(0));
         let path = with_first_keys(first, reference.path);
         let span = Span::new(navigator.file, reference.range);
-        Some(ValueAtCursor::named(releases, path, span, usage))
+        Some(ValueAtCursor {
+            is_in_loop,
+            ..ValueAtCursor::named(releases, path, span, usage)
+        })
     }
 
     fn named(releases: Vec<ChartValues<'a>>, path: Vec<Step>, span: Span, usage: Usage) -> Self {
@@ -62,6 +68,7 @@ impl<'a> ValueAtCursor<'a> {
             path,
             range: span.range(),
             usage,
+            is_in_loop: false,
         }
     }
 
@@ -99,6 +106,7 @@ impl<'a> ValueAtCursor<'a> {
             path: path_through(&nodes),
             range: cursor.range.clone(),
             usage: Usage::Setting,
+            is_in_loop: false,
             nodes,
         })
     }

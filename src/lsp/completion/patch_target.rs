@@ -1,4 +1,4 @@
-//! Offers the keys of a patch's `target`, and the kinds and names of the objects that it can select.
+//! Offers the keys of a patch's `target`, and the kinds and names of the objects to select.
 
 use super::offer::{Offer, Role};
 use crate::lsp::cursor::Cursor;

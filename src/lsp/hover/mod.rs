@@ -26,7 +26,10 @@ pub fn at(navigator: Option<&Navigator>, source: &SourceFile, offset: usize) -> 
     let mut parts = Vec::new();
     let range = if let Some((navigator, value)) = navigator.zip(value) {
         parts.extend(chart_value::describe(navigator, &value));
-        parts.extend(rendering::of_value(navigator, &value));
+        // The field shows what becomes of every item of a loop, and the value only of the first.
+        let field = cursor.as_ref().filter(|_| value.is_in_loop);
+        let of_field = field.and_then(|field| rendering::of_template(navigator, field));
+        parts.extend(of_field.or_else(|| rendering::of_value(navigator, &value)));
         value.range
     } else {
         let cursor = cursor.as_ref()?;

@@ -1,6 +1,7 @@
 //! Lists what a value, or a line of a template, renders to in each release.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::list::{RootsByLine, titled};
 use crate::check::Secrets;
@@ -12,8 +13,8 @@ use crate::query::{
 };
 use crate::render::helm::{ValueOrigin, without_marks};
 use crate::report::code;
-use crate::source::paths;
-use crate::yaml::path_text;
+use crate::source::{Span, paths};
+use crate::yaml::{Node, Step, path_text};
 
 /// The most characters of a value that are shown.
 const LONGEST_VALUE: usize = 80;
@@ -28,7 +29,10 @@ const MOST_COMPARED_IF_PRINTED: usize = 4;
 pub fn of_value(navigator: &Navigator, value: &ValueAtCursor) -> Option<String> {
     let mut list = RenderingList::new(navigator);
     // Whoever sets one of the chart's values wants to know if it does nothing.
-    let has_default = |values: &ChartValues| !values.defaults(&value.path).is_empty();
+    let has_default = |values: &ChartValues| {
+        let defaults = values.defaults(&value.path);
+        defaults.iter().any(|default| !default.is_collection())
+    };
     list.is_of_interest = value.usage == Usage::Setting
         && value.node().text().is_some()
         && value.releases.iter().any(has_default);
@@ -38,18 +42,20 @@ pub fn of_value(navigator: &Navigator, value: &ValueAtCursor) -> Option<String> 
             list.add(values, Vec::new());
             continue;
         };
+        let is_block = effective.is_some_and(Node::is_collection);
+        let inputs = scalars_of(values, &value.path);
         let mut lines = Vec::new();
         for field in values.rendered_fields() {
             let count = effects.len();
             effects.retain(|effect| !is_about(effect, &field));
-            if field.is_fed_by(span) || effects.len() < count {
+            if field.inputs().any(|input| inputs.contains(&input)) || effects.len() < count {
                 lines.push(list.describe(values, &field));
             }
         }
         for effect in &effects {
             lines.push(list.describe_effect(values, effect));
         }
-        if span.file != navigator.file && !span.is_nowhere() {
+        if !is_block && span.file != navigator.file && !span.is_nowhere() {
             let file = paths::display(navigator.store().path(span.file), navigator.base());
             for line in &mut lines {
                 *line += &format!(" (set in {})", code(&file));
@@ -58,6 +64,22 @@ pub fn of_value(navigator: &Navigator, value: &ValueAtCursor) -> Option<String> 
         list.add(values, lines);
     }
     list.finish()
+}
+
+/// Gives the places of the scalars that the value consists of. Helm merges a map from all layers.
+fn scalars_of(values: &ChartValues, path: &[Step]) -> FxHashSet<Span> {
+    let mut settings = Vec::from_iter(values.effective(path));
+    if settings.iter().any(|setting| setting.is_map()) {
+        settings.extend(values.overrides(path));
+        settings.extend(values.defaults(path));
+    }
+    let mut spans = FxHashSet::default();
+    for setting in settings {
+        setting.visit(&mut Vec::new(), &mut |node, _| {
+            spans.insert(node.span);
+        });
+    }
+    spans
 }
 
 fn effects_by_release(value: &ValueAtCursor) -> Vec<Vec<Effect>> {
