@@ -3,6 +3,7 @@
 //! `check/run/policies.rs` calls [`review`] for each validated object, if the input or `--policies`
 //! has a binding.
 
+mod binding_index;
 mod bindings;
 mod catalog;
 mod evaluation;
@@ -77,7 +78,8 @@ pub fn review<'a>(request: &Request<'_, 'a>, policies: &[BoundPolicy<'a>]) -> Re
     if request.is_exempt() {
         return review;
     }
-    for bound in policies {
+    let selective = bindings::selective_policies(request);
+    for bound in policies.iter().chain(&selective) {
         let verdict = verdict_of_alternatives(request, bound);
         for refusal in verdict.refusals {
             review.refusals.push(refusal.draft);

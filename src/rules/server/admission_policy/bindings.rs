@@ -2,8 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
+use super::binding_index::Labelled;
 use super::catalog::{BINDING, Catalog, GROUP, POLICY, all_of};
-use crate::deploy::{Namesake, UnitObject};
+use super::request::Request;
+use crate::deploy::{Namesake, UnitObject, Wanted};
 use crate::rules::prelude::*;
 
 /// A policy with one of its bindings. Overlays may give several different objects each name, with
@@ -15,27 +17,55 @@ pub struct BoundPolicy<'a> {
     pub(super) is_certain: bool,
 }
 
-/// Lists the policies that are in force in the cluster of `from`.
+/// Lists the policies that are in force in the cluster of `from`, and that require no label.
 pub fn bound_policies<'a>(catalog: &Catalog<'a>, from: UnitObject<'a>) -> Vec<BoundPolicy<'a>> {
-    let policies_by_name = catalog.objects.find(from, all_of(POLICY));
-    let policy_name = |binding: &Namesake<'a>| binding.object.node.at("spec.policyName")?.text();
-    let mut bound = Vec::new();
-    for bindings in catalog.objects.find(from, all_of(BINDING)).values() {
-        let name = policy_name(&bindings[0]);
-        let Some(policies) = name.and_then(|name| policies_by_name.get(name)) else {
-            continue;
-        };
-        let candidate = BoundPolicy {
-            policies: distinct(policies),
-            bindings: distinct(bindings),
-            is_certain: bindings.iter().all(|binding| policy_name(binding) == name)
-                && binds_every_variant(policies, bindings),
-        };
-        if !candidate.policies.is_empty() && !candidate.bindings.is_empty() {
-            bound.push(candidate);
+    let names = catalog.bindings.general.iter();
+    names
+        .filter_map(|name| bound_by(catalog, from, name))
+        .collect()
+}
+
+/// Lists the other policies, as far as the labels of the request may fit them.
+pub(super) fn selective_policies<'a>(request: &Request<'_, 'a>) -> Vec<BoundPolicy<'a>> {
+    let labels_of = |labelled| match labelled {
+        Labelled::Namespace => request.namespace_labels(),
+        // The second form has every label that a tool may add.
+        Labelled::Object => {
+            let applied = &request.forms(request.placed.object.version())[1];
+            Some(applied.node.at("metadata.labels"))
         }
-    }
-    bound
+    };
+    let names = request.catalog.bindings.selective(labels_of).into_iter();
+    names
+        .filter_map(|name| bound_by(request.catalog, request.placed, name))
+        .collect()
+}
+
+fn bound_by<'a>(
+    catalog: &Catalog<'a>,
+    from: UnitObject<'a>,
+    binding_name: &'a str,
+) -> Option<BoundPolicy<'a>> {
+    let named = |kind, name| {
+        let wanted = Wanted {
+            name: Some(name),
+            ..all_of(kind)
+        };
+        catalog.objects.find(from, wanted).into_values().next()
+    };
+    let policy_name = |binding: &Namesake<'a>| binding.object.node.at("spec.policyName")?.text();
+    let bindings = named(BINDING, binding_name)?;
+    let name = policy_name(&bindings[0])?;
+    let policies = named(POLICY, name)?;
+    let bound = BoundPolicy {
+        policies: distinct(&policies),
+        bindings: distinct(&bindings),
+        is_certain: bindings
+            .iter()
+            .all(|binding| policy_name(binding) == Some(name))
+            && binds_every_variant(&policies, &bindings),
+    };
+    (!bound.policies.is_empty() && !bound.bindings.is_empty()).then_some(bound)
 }
 
 /// Tells whether the binding holds with each of the policies. It does not if, say, the overlays for

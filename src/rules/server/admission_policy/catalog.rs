@@ -7,6 +7,7 @@ use std::sync::Arc;
 use dashmap::DashMap;
 use rustc_hash::FxHashSet;
 
+use super::binding_index::BindingIndex;
 use crate::cel::{Expression, compile};
 use crate::deploy::{ClusterObjects, Namesake, Unit, UnitObject, Wanted};
 use crate::load::{Store, for_each_scalar, secret_text};
@@ -32,6 +33,7 @@ pub fn all_of(kind: &str) -> Wanted<'_> {
 
 pub struct Catalog<'a> {
     pub objects: ClusterObjects<'a>,
+    pub(super) bindings: BindingIndex<'a>,
     pub schemas: &'a Schemas,
     pub store: &'a Store,
     /// Each expression by its text, or else the reason why it does not parse.
@@ -51,11 +53,13 @@ impl<'a> Catalog<'a> {
     ) -> Option<Catalog<'a>> {
         let policy_kinds = FxHashSet::from_iter([POLICY, BINDING, MUTATING_POLICY]);
         objects.add(&policy_kinds, &is_near);
-        if objects.anywhere(all_of(BINDING)).is_empty() {
+        let bindings = objects.anywhere(all_of(BINDING));
+        if bindings.is_empty() {
             return None;
         }
         let mut kinds = FxHashSet::from_iter(["Namespace", "LimitRange"]);
-        for policy in objects.anywhere(all_of(POLICY)) {
+        let policies = objects.anywhere(all_of(POLICY));
+        for policy in &policies {
             let kind = policy.node.str_at("spec.paramKind.kind");
             if let Some(kind) = kind.filter(|kind| !policy_kinds.contains(kind)) {
                 kinds.extend([kind, CRD_KIND]);
@@ -64,6 +68,7 @@ impl<'a> Catalog<'a> {
         objects.add(&kinds, &is_near);
         Some(Catalog {
             objects,
+            bindings: BindingIndex::new(&policies, &bindings),
             schemas,
             store,
             expressions: DashMap::new(),

@@ -102,16 +102,12 @@ pub fn select<'a>(
 }
 
 fn by_namespace<'a>(request: &Request, selectors: [Option<&'a Node>; 2]) -> Match<'a> {
-    let object = request.placed.object;
-    if (object.api_version(), object.kind_name()) == ("v1", "Namespace") {
-        return by_labels(selectors, || {
-            request.forms("v1")[0].node.at("metadata.labels")
-        });
+    if selectors.iter().all(Option::is_none) {
+        return Match::Yes;
     }
-    let labels = || request.namespace().node.at("metadata.labels");
-    match request.is_namespaced {
-        Some(false) => Match::Yes,
-        Some(true) | None => by_labels(selectors, labels),
+    match request.namespace_labels() {
+        Some(labels) => by_labels(selectors, || labels),
+        None => Match::Yes,
     }
 }
 

@@ -231,6 +231,20 @@ impl<'c, 'a> Request<'c, 'a> {
         })
     }
 
+    /// Gives the field that a `namespaceSelector` reads, if there is one. Gives `None` for an
+    /// object that every such selector matches.
+    pub(super) fn namespace_labels(&self) -> Option<Option<&Node>> {
+        let object = self.placed.object;
+        let form = match self.is_namespaced {
+            _ if (object.api_version(), object.kind_name()) == ("v1", "Namespace") => {
+                &self.forms("v1")[0]
+            }
+            Some(false) => return None,
+            Some(true) | None => self.namespace(),
+        };
+        Some(form.node.at("metadata.labels"))
+    }
+
     /// Gives what expressions see as `request`, for a policy that is written for `version`.
     pub(super) fn value(&self, version: &str) -> Value {
         let object = self.placed.object;
