@@ -13,7 +13,7 @@ use crate::check::hits::RawResults;
 use crate::check::run::{Pass, notes};
 use crate::check::setup::{Context, LoadedInput, Loader, TextOverrides};
 use crate::config::{Config, Error, Input};
-use crate::deploy::{Unit, plan_workspace};
+use crate::deploy::{Unit, plan_with_memory};
 use crate::finding::{Report, ResourceId};
 use crate::source::{Disk, FileSystem, ProgressCallback, is_kustomization, paths};
 
@@ -123,10 +123,13 @@ impl Checker {
         let keeps_units =
             is_loaded && store.file(id).mentions() == mentions && !is_kustomization(path);
         for input in &mut self.inputs {
-            if let Some(tree) = &input.tree
-                && !(keeps_units && input.workspace.forget(store, id))
-            {
-                input.workspace = plan_workspace(store, scope, tree, config);
+            let Some(tree) = &input.tree else { continue };
+            let keeps_plan = keeps_units
+                && !input.memory.depends_on(store, id)
+                && input.workspace.forget(store, id);
+            if !keeps_plan {
+                input.memory.forget(store, id);
+                input.workspace = plan_with_memory(store, scope, tree, config, &mut input.memory);
             }
         }
     }

@@ -10,6 +10,8 @@ mod fixes;
 mod given_policies;
 mod hits;
 #[cfg(test)]
+mod narrowing_test;
+#[cfg(test)]
 mod prefilter_test;
 mod run;
 mod setup;

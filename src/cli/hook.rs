@@ -43,6 +43,7 @@ pub fn paths(lint: &Lint) -> Result<Vec<PathBuf>, Error> {
         for (settings, _) in &mut job.groups {
             // The real helm cannot read a revision.
             settings.config.helm = false;
+            settings.config.drops_fixes = true;
         }
         job.compare_with_revision(&start)?;
         let (report, _) = job.check(&TextOverrides::new())?;

@@ -224,7 +224,8 @@ fn load_at(
         .filter(|path| revision.exists(path))
         .map(Input::Path)
         .collect();
-    let config = without_added_files(config, revision, base);
+    let mut config = without_added_files(config, revision, base);
+    config.drops_fixes = true;
     Checker::load_from(revision.clone(), &config, &inputs, &TextOverrides::new())
 }
 

@@ -114,6 +114,8 @@ pub struct Config {
     pub(crate) keeps_whole_objects: bool,
     /// Findings of severity `info` are only counted, since nothing will show or fix them.
     pub(crate) only_counts_info: bool,
+    /// The findings are only compared with others, so their fixes are dropped and need no proof.
+    pub(crate) drops_fixes: bool,
     /// `--upgrade-to` takes the VPA to be of this release, whatever the config and the installs
     /// say.
     pub(crate) assumed_vpa: Option<Version>,

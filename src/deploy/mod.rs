@@ -13,9 +13,9 @@ pub use installs::{
 };
 pub use lookup::{
     ClusterObjects, CutSearch, DeployedCrd, DeployedCrds, GroupAndKind, Namesake, Nearby,
-    ObjectLookup, Search, Sought, Wanted, is_custom_resource, is_folder_of_samples,
+    ObjectLookup, Search, Sought, Vicinity, Wanted, is_custom_resource, is_folder_of_samples,
 };
-pub use releases::plan_workspace;
+pub use releases::{PlanningMemory, has_same_values, plan_with_memory, plan_workspace};
 pub use sources::is_read_by_source;
 pub use units::{
     Applier, ClusterPaths, ObjectId, Unit, UnitInput, UnitKind, UnitObject, Workspace,

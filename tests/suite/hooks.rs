@@ -2,7 +2,7 @@
 //!
 //! Such a run must report everything that a run on the whole repository says about those files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -66,6 +66,50 @@ fn naming_a_file_loses_no_finding_with_a_label_in_it() {
         .into_par_iter()
         .flat_map(|rule| lost_by_naming(&Repo::of_text(text(&rule["failing"]))));
     assert_eq!(of_rules.collect::<Vec<_>>(), NOTHING);
+}
+
+/// Lists the files in which a run on the file alone has other errors or warnings than a run on the
+/// whole repository.
+fn changed_by_naming(repo: &Repo) -> Vec<String> {
+    let in_file = |report: &Value, file: &str| -> Vec<String> {
+        // A named template that is off in every release is switched on, and checked too.
+        let is_compared = |finding: &&Value| {
+            finding["file"] == file && !text(&finding["help"]).contains("switches it on")
+        };
+        let compared = findings(report).iter().filter(is_compared);
+        compared
+            .map(|finding| {
+                format!(
+                    "{} {} {}",
+                    finding["line"], finding["rule"], finding["message"]
+                )
+            })
+            .collect()
+    };
+    let whole = repo.report(".");
+    let mut files = repo.files();
+    files.retain(|file| !file.starts_with(".git/") && !file.ends_with(".tgz"));
+    let difference = |file: &String| {
+        let alone = in_file(&repo.report(file), file);
+        let expected = in_file(&whole, file);
+        (alone != expected).then(|| format!("{file} has {alone:?}, and not {expected:?}"))
+    };
+    files.par_iter().filter_map(difference).collect()
+}
+
+#[test]
+fn naming_any_file_gives_just_the_findings_that_a_whole_run_has_in_it() {
+    let cases = table("cases/expected.tsv");
+    let of_cases = cases[1..].iter().map(|row| format!("cases/{}", row[0]));
+    let others = ["example", "kustomize", "charts", "helmfile", "every-input"].map(String::from);
+    let names: BTreeSet<String> = of_cases.chain(others).collect();
+    let changed = names.par_iter().flat_map_iter(|name| {
+        let changed = changed_by_naming(&Repo::of_testdata(name));
+        changed
+            .into_iter()
+            .map(move |file| format!("{name}/{file}"))
+    });
+    assert_eq!(changed.collect::<Vec<_>>(), NOTHING);
 }
 
 #[test]

@@ -26,10 +26,10 @@ pub fn withhold_unproven(context: &Context, input: &LoadedInput, hits: &mut [Obj
     let mut fixes = Vec::new();
     for hit in hits.iter_mut().flat_map(|group| &mut group.hits) {
         // Nothing shows or applies the fix of a finding that is only counted.
-        if context.config.only_counts_info
+        let is_only_counted = context.config.only_counts_info
             && hit.severity() == Severity::Info
-            && !context.severities.mentions(hit.rule.id)
-        {
+            && !context.severities.mentions(hit.rule.id);
+        if is_only_counted || context.config.drops_fixes {
             hit.draft.repair = None;
         }
         if let Some(repair) = &hit.draft.repair {

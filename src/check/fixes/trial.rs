@@ -11,7 +11,7 @@ use super::intent::{Intent, is_revealed};
 use crate::check::hits::{Hit, ObjectHits, RawResults};
 use crate::check::run::Pass;
 use crate::check::setup::{Context, InputView};
-use crate::deploy::{Unit, Workspace, plan_workspace};
+use crate::deploy::{Unit, Workspace, has_same_values, plan_workspace};
 use crate::finding::Severity;
 use crate::load::FileTree;
 use crate::model::Object;
@@ -49,7 +49,7 @@ impl<'a> Trial<'a> {
             .iter()
             .flat_map(|edits| edits.iter().map(|(span, _)| span.file))
             .collect();
-        let hits = hits_of_readers(context, workspace, &edited_files);
+        let hits = hits_of_readers(context, workspace, &edited_files, FxHashSet::default());
         Trial {
             links,
             context,
@@ -89,10 +89,11 @@ impl<'a> Trial<'a> {
         let is_reader = self
             .workspace
             .readers(&by_file.keys().copied().collect(), false);
-        let readers = self
-            .workspace
-            .render_where(store, |unit| is_reader[unit.position]);
-        let later_hits = hits_of_readers(&fixed, &workspace, &self.edited_files);
+        let unaffected = self.with_same_values(&workspace, &by_file);
+        let readers = self.workspace.render_where(store, |unit| {
+            is_reader[unit.position] && !unaffected.contains(&unit.position)
+        });
+        let later_hits = hits_of_readers(&fixed, &workspace, &self.edited_files, unaffected);
         let intent = Intent::new(&self.hits, self.links, batch, &readers, &by_file);
         let mut reasons = self.new_findings(&later_hits, &intent);
         let mut harms = Vec::new();
@@ -138,6 +139,22 @@ impl<'a> Trial<'a> {
             )));
         }
         harms
+    }
+
+    /// Gives the positions of the releases that get the same chart and values after the edits. One
+    /// file of a helmfile's environment shapes all releases, and a value in it reaches few.
+    fn with_same_values(&self, later: &Workspace, by_file: &EditsByFile) -> FxHashSet<usize> {
+        let store = &self.context.store;
+        let edited: Vec<FileId> = by_file.keys().copied().collect();
+        let is_same = |(before, after): &(&Unit, &Unit)| {
+            let releases = before.release().zip(after.release());
+            releases.is_some_and(|(before, after)| has_same_values(store, before, after, &edited))
+        };
+        let pairs = self.workspace.units.iter().zip(&later.units);
+        pairs
+            .filter(is_same)
+            .map(|(unit, _)| unit.position)
+            .collect()
     }
 
     /// Gives the positions in the batch of the fixes that edit a file of the unit.
@@ -212,11 +229,12 @@ impl<'a> Trial<'a> {
     }
 }
 
-/// Runs the rules on the units that read one of the files.
+/// Runs the rules on the units that read one of the files, apart from the `unaffected` ones.
 fn hits_of_readers<'a>(
     context: &'a Context,
     workspace: &'a Workspace,
     files: &FxHashSet<FileId>,
+    unaffected: FxHashSet<usize>,
 ) -> Vec<ObjectHits<'a>> {
     let mut results = RawResults::default();
     Pass::new(
@@ -225,6 +243,7 @@ fn hits_of_readers<'a>(
             workspace,
             named: Some(files.clone().into()),
             reports_whole_readers: true,
+            unaffected,
         },
     )
     .record(&mut results);

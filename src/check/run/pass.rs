@@ -165,6 +165,10 @@ impl<'a> Pass<'a> {
 
     pub(super) fn examine(&self, member: &mut Member) {
         let UnitObject { object, unit, .. } = member.placed;
+        // A CRD is large, and its own faults change no finding on another object.
+        if object.kind == Kind::Crd && !self.selection.may_show(&member.placed) {
+            return;
+        }
         member.level = self
             .context
             .scope
@@ -259,6 +263,7 @@ impl<'a> Pass<'a> {
             &self.context.config,
             &subjects,
             |unit| self.clusters.is_elsewhere(unit),
+            self.selection.readers(),
         );
         let visit_member = |(member, &placed): (&Member, &UnitObject)| {
             if member.level == ValidationLevel::Skipped || !has_neighbour_checks(placed.object.kind)

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::context::Context;
 use super::{given_policies, values_folder};
 use crate::config::Input;
-use crate::deploy::{Workspace, is_read_by_source, plan_workspace};
+use crate::deploy::{PlanningMemory, Workspace, is_read_by_source, plan_with_memory};
 use crate::load::FileTree;
 use crate::source::{Disk, EntryKind, FileId, ProgressCallback, paths};
 
@@ -27,6 +27,8 @@ pub struct LoadedInput {
     pub tree: Option<FileTree>,
     /// The files to report on. `None` stands for all files.
     pub named: Option<FxHashSet<FileId>>,
+    /// What planning the tree again can build on, after an edit.
+    pub memory: PlanningMemory,
 }
 
 /// The part of an input that one pass checks.
@@ -37,6 +39,8 @@ pub struct InputView<'a> {
     /// If set, every finding of a unit that reads a named file is reported, wherever its labels
     /// are.
     pub reports_whole_readers: bool,
+    /// The positions of the units that count as reading no named file, although they do.
+    pub unaffected: FxHashSet<usize>,
 }
 
 impl LoadedInput {
@@ -45,6 +49,7 @@ impl LoadedInput {
             workspace: &self.workspace,
             named: self.named.clone().map(Arc::new),
             reports_whole_readers: false,
+            unaffected: FxHashSet::default(),
         }
     }
 }
@@ -96,6 +101,7 @@ impl Loader<'_> {
             workspace,
             tree: None,
             named: None,
+            memory: PlanningMemory::new(&self.context.config),
         });
         let mut inputs: Vec<LoadedInput> = streams.collect();
         for directory in groups.directories {
@@ -228,15 +234,18 @@ impl Loader<'_> {
     }
 
     fn plan_input(&self, tree: FileTree, named: Option<FxHashSet<FileId>>) -> LoadedInput {
+        let mut memory = PlanningMemory::new(&self.context.config);
         LoadedInput {
-            workspace: plan_workspace(
+            workspace: plan_with_memory(
                 &self.context.store,
                 &self.context.scope,
                 &tree,
                 &self.context.config,
+                &mut memory,
             ),
             tree: Some(tree),
             named,
+            memory,
         }
     }
 }

@@ -6,6 +6,7 @@ mod exclusion;
 mod given_crds;
 mod given_policies;
 mod inputs;
+mod reach;
 mod selection;
 mod severities;
 mod values_folder;

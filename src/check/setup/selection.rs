@@ -2,20 +2,17 @@
 
 use std::sync::Arc;
 
-use memchr::memmem::Finder;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::inputs::InputView;
-use crate::deploy::{Unit, UnitKind, Workspace};
-use crate::load::{CheckScope, File, Mentions, Store};
-use crate::model::{Kind, KindRole, Object, Target, Trigger};
+use super::reach::Reach;
+use crate::deploy::{Unit, UnitKind, UnitObject, Workspace};
+use crate::load::{CheckScope, File, Store};
+use crate::model::Object;
 use crate::render::Cause;
 use crate::source::FileId;
 
-/// The most names and namespaces that all files are searched for. More would make the search slow.
-const MOST_SEARCHED_NAMES: usize = 32;
-
+#[derive(Default)]
 pub struct Selection<'a> {
     /// The units to examine, rendered and in the workspace's order.
     pub units: Vec<&'a Unit>,
@@ -23,23 +20,32 @@ pub struct Selection<'a> {
     /// For each unit of the workspace, this tells whether a named file is one of its kustomizations
     /// or patches.
     is_instructed: Vec<bool>,
+    /// For each unit of the workspace, this tells whether it reads a named file in any way.
+    is_reader: Vec<bool>,
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(store: &Store, scope: &CheckScope, input: &InputView<'a>) -> Self {
+    pub fn new(store: &'a Store, scope: &CheckScope, input: &InputView<'a>) -> Self {
         let workspace = input.workspace;
         let Some(named) = &input.named else {
             let units = workspace.render_where(store, |unit| scope.may_report_on(unit.mentions));
             return Selection {
                 units,
-                named: None,
-                is_instructed: Vec::new(),
+                ..Selection::default()
             };
         };
         let named = &with_reading_charts(store, workspace, named);
-        let reads_named = workspace.readers(named, false);
-        let is_instructed = workspace.readers(named, !input.reports_whole_readers);
-        let readers = workspace.render_where(store, |unit| reads_named[unit.position]);
+        let mut selection = Selection {
+            units: Vec::new(),
+            named: Some(named.clone()),
+            is_reader: workspace.readers(named, false),
+            is_instructed: workspace.readers(named, !input.reports_whole_readers),
+        };
+        for &position in &input.unaffected {
+            selection.is_reader[position] = false;
+            selection.is_instructed[position] = false;
+        }
+        let readers = workspace.render_where(store, |unit| selection.is_reader[unit.position]);
         // Nothing tells which autoscalers a broken file has to do with, so all units that may be
         // reported on are examined.
         let is_broken = |unit: &&Unit| {
@@ -53,48 +59,33 @@ impl<'a> Selection<'a> {
             text.contains("ValidatingAdmissionPolicy")
         };
         if readers.iter().any(is_broken) || named.iter().any(names_policy) {
-            let units = workspace.render_where(store, |unit| {
-                reads_named[unit.position] || scope.may_report_on(unit.mentions)
+            selection.units = workspace.render_where(store, |unit| {
+                selection.is_reader[unit.position] || scope.may_report_on(unit.mentions)
             });
-            return Selection {
-                units,
-                named: Some(named.clone()),
-                is_instructed,
-            };
+            return selection;
         }
-        let is_only_charts = readers.iter().all(|unit| {
-            matches!(unit.kind, UnitKind::Release(_))
-                || !unit.objects().iter().any(Object::is_manifest)
+        let reach = Reach::of(store, &readers, |placed| selection.may_show(placed));
+        let is_reader = &selection.is_reader;
+        let is_candidate = reach.candidates(store, scope, workspace, is_reader);
+        let mut units = workspace.render_where(store, |unit| {
+            is_reader[unit.position] || is_candidate[unit.position]
         });
-        let reach = Reach::of(&readers);
-        let mentions_names = reach
-            .files_that_mention_names(store)
-            .filter(|_| scope.uses_prefilter)
-            .map(|files| workspace.readers(&files, false));
-        let may_matter = |unit: &Unit| {
-            let is_unrelated = mentions_names
-                .as_ref()
-                .is_some_and(|is_reader| !is_reader[unit.position]);
-            // Flux and a chart can make names that are in no file, so a search cannot rule them
-            // out. A chart that nothing places has names of its own.
-            let is_declared = match &unit.kind {
-                UnitKind::Release(release) if release.is_unplaced() && is_only_charts => {
-                    return false;
-                }
-                UnitKind::Release(release) => !release.is_unplaced(),
-                kind => matches!(kind, UnitKind::GitOps(_)),
-            };
-            let is_far = is_unrelated && !reach.is_beside(unit) && !is_declared;
-            reach.is_relevant && unit.mentions.intersects(Mentions::REPORTED) && !is_far
-        };
-        let mut units =
-            workspace.render_where(store, |unit| reads_named[unit.position] || may_matter(unit));
-        units.retain(|unit| reads_named[unit.position] || reach.touches(unit));
-        Selection {
-            units,
-            named: Some(named.clone()),
-            is_instructed,
-        }
+        units.retain(|unit| is_reader[unit.position] || reach.touches(unit));
+        selection.units = units;
+        selection
+    }
+
+    /// Tells for each unit whether it reads a named file. Gives `None` if all files are checked.
+    pub fn readers(&self) -> Option<&[bool]> {
+        self.named.as_ref().map(|_| self.is_reader.as_slice())
+    }
+
+    /// Tells whether a finding may be reported because it has a label on the object.
+    pub fn may_show(&self, placed: &UnitObject) -> bool {
+        let UnitObject { object, unit, .. } = *placed;
+        // Only in a loose file is all of an object written where it starts.
+        self.reports(Some(unit), [object.origin().file].into_iter())
+            || (self.is_reader[unit.position] && !matches!(unit.kind, UnitKind::Loose))
     }
 
     /// Gives the units in `examined`, and those with an unrendered part that might hold an
@@ -182,86 +173,4 @@ fn with_reading_charts(
         }
     }
     with_charts
-}
-
-/// The names, namespaces and directories of the units that read a named file. Another unit must
-/// share one of them to have a finding with a label in that file.
-struct Reach<'a> {
-    is_relevant: bool,
-    has_stack: bool,
-    namespaces: FxHashSet<Option<&'a str>>,
-    names: FxHashSet<&'a str>,
-    directories: FxHashSet<&'a std::ffi::OsStr>,
-}
-
-impl<'a> Reach<'a> {
-    fn of(units: &[&'a Unit]) -> Self {
-        let objects = || {
-            units
-                .iter()
-                .flat_map(|unit| unit.objects())
-                .filter(|object| object.is_manifest())
-        };
-        Reach {
-            is_relevant: objects().next().is_some(),
-            has_stack: objects().any(|object| {
-                object.kind == Kind::Crd
-                    || object.kind.role().is_some_and(KindRole::is_stack)
-                    || object.group() == "kro.run"
-            }),
-            namespaces: objects().map(Object::namespace).collect(),
-            names: objects().map(Object::name).collect(),
-            directories: units
-                .iter()
-                .map(|unit| unit.directory.as_os_str())
-                .collect(),
-        }
-    }
-
-    /// Finds the files that contain one of the names or namespaces, so that the other files need
-    /// not be parsed. Gives `None` if no search can tell, or if the search would be slow.
-    fn files_that_mention_names(&self, store: &Store) -> Option<FxHashSet<FileId>> {
-        let words = self
-            .namespaces
-            .iter()
-            .copied()
-            .chain(self.names.iter().map(|&name| Some(name)));
-        let finders: Vec<Finder> = words
-            .map(|word| word.map(Finder::new))
-            .collect::<Option<_>>()?;
-        let mentions_one = |file: &&File| {
-            finders
-                .iter()
-                .any(|finder| finder.find(file.source.text.as_bytes()).is_some())
-        };
-        if finders.len() > MOST_SEARCHED_NAMES {
-            return None;
-        }
-        let files = store.par_files().filter(mentions_one);
-        Some(files.map(|file| file.id).collect())
-    }
-
-    fn is_beside(&self, unit: &Unit) -> bool {
-        (self.has_stack && unit.mentions.contains(Mentions::STACK))
-            || self.directories.contains(unit.directory.as_os_str())
-    }
-
-    /// Tells whether a rendered unit may have a finding with a label in a named file.
-    fn touches(&self, unit: &Unit) -> bool {
-        let is_near = |autoscaler: &Object| {
-            self.namespaces.contains(&autoscaler.namespace())
-                || Target::of(autoscaler).is_some_and(|target| self.names.contains(target.name))
-                || Trigger::all_in(autoscaler).any(|trigger| {
-                    trigger
-                        .authentication()
-                        .is_some_and(|(_, name)| self.names.contains(name))
-                })
-        };
-        self.is_beside(unit)
-            || unit
-                .objects()
-                .iter()
-                .filter(|object| object.kind.is_autoscaler())
-                .any(is_near)
-    }
 }

@@ -10,6 +10,7 @@ use super::bounds::CutSearches;
 use super::custom_kinds::CustomKinds;
 use super::keys::{IndexKey, keys_of, scopes_of};
 use super::name_uses::NameUses;
+use super::needs::Needs;
 use super::neighbourhood::Neighbourhood;
 use super::object_lookup::ObjectLookup;
 use super::partition::SHORT_LIST;
@@ -69,13 +70,15 @@ impl<'a> OtherUnits<'a> {
 
 impl<'a> ObjectLookup<'a> {
     /// `subjects` are the objects that are being checked. They stand in for all objects of their
-    /// units. The units for which `is_elsewhere` holds are left out.
+    /// units. The units for which `is_elsewhere` holds are left out. In a check of named files,
+    /// `is_reader` tells for each unit whether it reads one.
     pub fn new(
         store: &'a Store,
         workspace: &'a Workspace,
         config: &'a Config,
         subjects: &[UnitObject<'a>],
         is_elsewhere: impl Fn(&Unit) -> bool,
+        is_reader: Option<&[bool]>,
     ) -> Self {
         let is_elsewhere: Vec<bool> = workspace.units.iter().map(is_elsewhere).collect();
         let mut others = OtherUnits {
@@ -94,7 +97,11 @@ impl<'a> ObjectLookup<'a> {
                 Kind::Other | Kind::Workload | Kind::Secret | Kind::Claim
             )
         };
-        if !subjects
+        let needs = is_reader.map(|is_reader| Needs::of(store, workspace, is_reader, subjects));
+        if let Some(needs) = &needs {
+            let is_needed = needs.context(&others.is_taken);
+            objects.extend(others.take_where(|unit| is_needed[unit.position]));
+        } else if !subjects
             .iter()
             .all(|subject| is_only_context(subject.object.kind))
         {
@@ -115,7 +122,7 @@ impl<'a> ObjectLookup<'a> {
             value_holders: ValueHolders::default(),
         };
         lookup.add(&objects);
-        lookup.add_targets(subjects, &objects, &mut others);
+        lookup.add_targets(subjects, &objects, needs.as_ref(), &mut others);
         let referenced = subjects
             .par_iter()
             .with_min_len(OBJECTS_PER_JOB)
@@ -133,6 +140,7 @@ impl<'a> ObjectLookup<'a> {
         &mut self,
         subjects: &[UnitObject<'a>],
         added: &[UnitObject<'a>],
+        needs: Option<&Needs<'a>>,
         others: &mut OtherUnits<'a>,
     ) {
         let is_absent = |from: UnitObject<'a>, target: Target<'a>| {
@@ -165,9 +173,13 @@ impl<'a> ObjectLookup<'a> {
         };
         if self.custom_kinds.lists_resources() || lacks_custom_target {
             self.add(&others.take_all());
-        } else if !sought_elsewhere.is_empty()
-            || (added.iter().any(counts_pods) && has_autoscaler())
-        {
+        } else if !sought_elsewhere.is_empty() {
+            self.add(&others.take(Mentions::WORKLOAD));
+        } else if let Some(needs) = needs {
+            let budgets: Vec<UnitObject> = added.iter().copied().filter(counts_pods).collect();
+            let is_selected = needs.selected_with_targets(&budgets, &others.is_taken);
+            self.add(&others.take_where(|unit| is_selected[unit.position]));
+        } else if added.iter().any(counts_pods) && has_autoscaler() {
             self.add(&others.take(Mentions::WORKLOAD));
         }
     }

@@ -1,4 +1,6 @@
 //! Keeps each release from one round of planning to the next, so that it is rendered only once.
+//!
+//! In an editor it also lasts from one edit to the next.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -8,19 +10,45 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::reuse::renders_the_same;
 use crate::deploy::sources::Repository;
 use crate::deploy::units::{DeployedRelease, ReleaseKey};
 use crate::load::Store;
 use crate::render::helm::command;
+use crate::source::FileId;
 
 #[derive(Default)]
 pub struct ReleaseCache {
     releases: FxHashMap<ReleaseKey, Arc<DeployedRelease>>,
+    /// The file that was edited, and the releases as they were before that.
+    before_edit: Option<(FileId, FxHashMap<ReleaseKey, Arc<DeployedRelease>>)>,
     /// The directories of the charts that the `helm` program failed on, each with its error.
-    pub helm_failures: BTreeMap<PathBuf, String>,
+    helm_failures: BTreeMap<PathBuf, String>,
 }
 
 impl ReleaseCache {
+    /// Starts the cache for the planning that follows an edit.
+    pub fn after_edit(self, edited: FileId) -> ReleaseCache {
+        ReleaseCache {
+            before_edit: Some((edited, self.releases)),
+            ..ReleaseCache::default()
+        }
+    }
+
+    /// Tells whether a release takes values from the file, even one of an early round that is no
+    /// unit in the end.
+    pub fn has_layer_from(&self, file: FileId) -> bool {
+        let releases = self.releases.values();
+        let mut layers = releases.flat_map(|deployed| &deployed.release.layers);
+        layers.any(|layer| layer.file() == file)
+    }
+
+    /// Ends a planning, and gives the failures of `helm`.
+    pub fn finish(&mut self) -> BTreeMap<PathBuf, String> {
+        self.before_edit = None;
+        std::mem::take(&mut self.helm_failures)
+    }
+
     /// Gives the declared releases without repeats. One that an earlier round declared is the same
     /// `Arc` as then.
     pub fn share(
@@ -39,11 +67,17 @@ impl ReleaseCache {
             let new = new.map(|(_, release)| release).collect();
             self.run_helm(repository.store, new);
         }
-        let share = |(key, release)| {
-            self.releases
-                .entry(key)
-                .or_insert_with(|| Arc::new(release))
-                .clone()
+        let share = |(key, mut release): (ReleaseKey, DeployedRelease)| {
+            let entry = self.releases.entry(key).or_insert_with_key(|key| {
+                if let Some((edited, earlier)) = &self.before_edit
+                    && let Some(before) = earlier.get(key)
+                    && renders_the_same(before, &release, *edited)
+                {
+                    release.take_output_of(before);
+                }
+                Arc::new(release)
+            });
+            entry.clone()
         };
         distinct.into_iter().map(share).collect()
     }

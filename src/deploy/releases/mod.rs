@@ -5,5 +5,7 @@ mod clusters;
 mod explore;
 mod layout;
 mod planning;
+mod reuse;
 
-pub use planning::plan_workspace;
+pub use planning::{PlanningMemory, plan_with_memory, plan_workspace};
+pub use reuse::has_same_values;

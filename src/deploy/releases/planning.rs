@@ -16,7 +16,9 @@ use super::explore::explored_releases;
 use super::layout;
 use crate::config::Config;
 use crate::deploy::lookup::References;
-use crate::deploy::sources::{ChartFinder, Declarations, LocalCharts, Repository, Round, SOURCES};
+use crate::deploy::sources::{
+    ChartFinder, Declarations, LocalCharts, Repository, Round, SOURCES, SourceMemory,
+};
 use crate::deploy::units::{DeployedRelease, GitOpsRoot, RootKey, Workspace};
 use crate::load::{CheckScope, FileTree, Mentions, Store};
 use crate::model::Object;
@@ -29,13 +31,55 @@ const MOST_ROUNDS: usize = 16;
 /// A smaller batch of folders is not worth handing to another thread.
 const FOLDERS_PER_JOB: usize = 256;
 
+/// What one planning of a tree has loaded and rendered, for the next one to build on.
+pub struct PlanningMemory {
+    library: Arc<ChartLibrary>,
+    sources: SourceMemory,
+    releases: ReleaseCache,
+}
+
+impl PlanningMemory {
+    pub fn new(config: &Config) -> Self {
+        PlanningMemory {
+            library: Arc::new(ChartLibrary::new(config.chart_directories.clone())),
+            sources: SourceMemory::default(),
+            releases: ReleaseCache::default(),
+        }
+    }
+
+    /// Tells whether something that is remembered may have been made from the file.
+    pub fn depends_on(&self, store: &Store, file: FileId) -> bool {
+        self.library.has_read(store.path(file))
+            || self.sources.depends_on(store, file)
+            || self.releases.has_layer_from(file)
+    }
+
+    /// Drops all that was made from a file whose text has changed. The tree must then be planned
+    /// again, before the next call.
+    pub fn forget(&mut self, store: &Store, file: FileId) {
+        self.library.forget(store.path(file));
+        self.sources.forget(store, file);
+        self.releases = std::mem::take(&mut self.releases).after_edit(file);
+    }
+}
+
 pub fn plan_workspace(
     store: &Store,
     scope: &CheckScope,
     tree: &FileTree,
     config: &Config,
 ) -> Workspace {
-    let library = Arc::new(ChartLibrary::new(config.chart_directories.clone()));
+    plan_with_memory(store, scope, tree, config, &mut PlanningMemory::new(config))
+}
+
+pub fn plan_with_memory(
+    store: &Store,
+    scope: &CheckScope,
+    tree: &FileTree,
+    config: &Config,
+    memory: &mut PlanningMemory,
+) -> Workspace {
+    let library = memory.library.clone();
     let finder = ChartFinder {
         store,
         library: &library,
@@ -52,6 +96,7 @@ pub fn plan_workspace(
         config,
         finder,
         charts,
+        memory: &memory.sources,
     };
     let chart_settings = (!config.no_charts).then(|| (library.clone(), config.kubernetes_version));
     let workspace = Workspace::without_units(store, tree, chart_settings);
@@ -65,7 +110,7 @@ pub fn plan_workspace(
         root_keys: Vec::new(),
         left_out_by_scans: FxHashSet::default(),
         releases: Vec::new(),
-        cache: ReleaseCache::default(),
+        cache: &mut memory.releases,
     };
     let declarations = planner.run_rounds();
     planner.finish(declarations)
@@ -84,7 +129,7 @@ struct Planner<'a> {
     /// The files in those directories that Flux or Argo CD is told to ignore.
     left_out_by_scans: FxHashSet<FileId>,
     releases: Vec<Arc<DeployedRelease>>,
-    cache: ReleaseCache,
+    cache: &'a mut ReleaseCache,
 }
 
 impl Planner<'_> {
@@ -249,7 +294,7 @@ impl Planner<'_> {
             .into_iter()
             .map(|(span, _)| span.file)
             .collect();
-        workspace.failures = self.cache.helm_failures;
+        workspace.failures = self.cache.finish();
         workspace.failures.extend(charts.failures.clone());
         workspace.failures.extend(declarations.failures);
         workspace

@@ -14,6 +14,7 @@ mod helm_charts;
 mod helmfile;
 mod installation;
 mod local_charts;
+mod memory;
 mod other_installers;
 mod path_pattern;
 mod place;
@@ -30,6 +31,7 @@ pub use chart_finder::ChartFinder;
 pub use declarations::Declarations;
 pub use flux::value_layers as flux_value_layers;
 pub use local_charts::LocalCharts;
+pub use memory::SourceMemory;
 pub use source::{Repository, Round, Source};
 
 /// Every source, in the order in which they are asked. The guesses come last, because they cover

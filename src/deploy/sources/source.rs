@@ -5,6 +5,7 @@ use std::path::Path;
 use super::chart_finder::ChartFinder;
 use super::declarations::Declarations;
 use super::local_charts::LocalCharts;
+use super::memory::SourceMemory;
 use crate::config::Config;
 use crate::deploy::lookup::References;
 use crate::deploy::units::Unit;
@@ -37,6 +38,7 @@ pub struct Repository<'a> {
     pub config: &'a Config,
     pub finder: ChartFinder<'a>,
     pub charts: LocalCharts,
+    pub memory: &'a SourceMemory,
 }
 
 impl Repository<'_> {

@@ -17,6 +17,14 @@ impl Unit {
         }
     }
 
+    /// Tells whether the declarations of two units show that they never go to one cluster.
+    pub fn is_apart_from(&self, other: &Unit) -> bool {
+        let releases = self.release().zip(other.release());
+        let destinations = self.destination().zip(other.destination());
+        releases.is_some_and(|(own, theirs)| own.excludes(theirs))
+            || destinations.is_some_and(|(own, theirs)| own != theirs)
+    }
+
     /// Gives the unit's clusters if one of its objects deploys to the cluster that it is itself in.
     pub fn clusters_handed_to(&self, declaration: &Object) -> Vec<usize> {
         if self.clusters.is_empty() || !self.deploys_to_own_cluster(declaration) {

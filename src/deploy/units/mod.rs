@@ -5,6 +5,7 @@ mod applier;
 mod cluster_paths;
 mod destination;
 mod gitops_root;
+mod gitops_words;
 mod hidden;
 mod later_sources;
 mod readers;

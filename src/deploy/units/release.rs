@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::gitops_root::add_common_metadata;
+use super::gitops_words::may_render_gitops;
 use crate::config::Version;
 use crate::load::{Mentions, Store};
 use crate::model::Object;
-use crate::render::helm::{Layer, Release, ReleaseBasis};
+use crate::render::helm::{Layer, Release, ReleaseBasis, preview};
 use crate::render::{FilesRead, Rendered, Renderer, kustomize};
 use crate::source::{FileId, Span};
 use crate::yaml::{Node, is_placeholder};
@@ -48,6 +49,7 @@ pub struct DeployedRelease {
     pub helm_output: Option<Vec<FileId>>,
     /// The output is kept here, because units are made anew in each round of planning.
     rendered: OnceLock<Rendered>,
+    preview: OnceLock<Option<Vec<Object>>>,
 }
 
 /// Two releases with equal keys render the same objects, and are deployed with the same others.
@@ -97,6 +99,7 @@ impl DeployedRelease {
             source_position: None,
             helm_output: None,
             rendered: OnceLock::new(),
+            preview: OnceLock::new(),
         }
     }
 
@@ -107,6 +110,7 @@ impl DeployedRelease {
         if copy.release.kubernetes != kubernetes {
             copy.release.kubernetes = kubernetes;
             copy.rendered = OnceLock::new();
+            copy.preview = OnceLock::new();
         }
         copy
     }
@@ -190,7 +194,40 @@ impl DeployedRelease {
             .chain(self.declaring_files.iter().copied())
             .map(|id| store.file(id).mentions())
             .collect::<Mentions>();
-        self.release.mentions(store) | (declaration - Mentions::GITOPS)
+        let mut mentions = self.release.mentions(store) | declaration;
+        mentions.set(Mentions::GITOPS, may_render_gitops(store, &self.release));
+        mentions
+    }
+
+    /// Tells whether the release's objects are just what our own run of its templates gives.
+    pub fn is_plain(&self) -> bool {
+        self.post_renderers.is_empty() && self.helm_output.is_none()
+    }
+
+    /// Gives at least the autoscalers and the constraints of a plain release, for less than it
+    /// takes to render it. Gives `None` if the release is broken.
+    pub fn preview(&self, store: &Store) -> Option<&[Object]> {
+        let wanted = Mentions::AUTOSCALER | Mentions::CONSTRAINT;
+        let objects = self
+            .preview
+            .get_or_init(|| preview(store, &self.release, wanted));
+        objects.as_deref()
+    }
+
+    /// Tells whether the release is rendered, and a template has stopped or given no YAML.
+    pub fn has_faults(&self) -> bool {
+        let mut releases = self
+            .rendered
+            .get()
+            .into_iter()
+            .flat_map(|own| &own.releases);
+        releases.any(|rendered| !rendered.report.faults.is_empty())
+    }
+
+    /// Takes the output of a release that renders the same.
+    pub fn take_output_of(&mut self, other: &DeployedRelease) {
+        self.rendered = other.rendered.clone();
+        self.preview = other.preview.clone();
     }
 
     /// Runs Flux's post-renderers. They get the text that Helm rendered, in which an object has a

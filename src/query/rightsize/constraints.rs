@@ -51,7 +51,14 @@ impl<'a> Constraints<'a> {
         let config = &project.context.config;
         let mut constraints = Constraints {
             store: project.store(),
-            lookup: ObjectLookup::new(project.store(), &project.workspace, config, &[], |_| false),
+            lookup: ObjectLookup::new(
+                project.store(),
+                &project.workspace,
+                config,
+                &[],
+                |_| false,
+                None,
+            ),
             keda: config.keda_version,
             in_unit: FxHashMap::default(),
             in_namespace: FxHashMap::default(),

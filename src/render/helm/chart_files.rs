@@ -3,7 +3,9 @@
 //! It honours `.helmignore`, and refuses links that lead out of the repository.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rustc_hash::FxHashSet;
 
 use super::helm_ignore::IgnoreRules;
 use super::template::ChartFile;
@@ -27,6 +29,8 @@ pub struct ChartFiles {
     pub shows_requirements: bool,
     names: OnceLock<Vec<String>>,
     has_any: OnceLock<bool>,
+    /// The paths that templates have asked `.Files` for.
+    requested: Arc<Mutex<FxHashSet<PathBuf>>>,
 }
 
 #[derive(Default)]
@@ -67,6 +71,7 @@ impl ChartFiles {
             shows_requirements: false,
             names: OnceLock::new(),
             has_any: OnceLock::new(),
+            requested: Arc::default(),
         }
     }
 
@@ -200,6 +205,7 @@ impl ChartFiles {
         {
             return ChartFile::Missing;
         }
+        self.requested().insert(path.clone());
         match system.real_path(&path) {
             None => ChartFile::Missing,
             Some(_) if !self.may_read(store, &path) => ChartFile::Outside,
@@ -216,6 +222,23 @@ impl ChartFiles {
                 Err(_) => ChartFile::Missing,
             },
         }
+    }
+
+    /// Tells whether the file is one that Helm reads as a part of this chart, or one that a template
+    /// has asked for. Other files in its folder, such as `ci/ha-values.yaml`, are not.
+    pub fn has_read(&self, path: &Path) -> bool {
+        if !path.starts_with(&self.directory) {
+            return false;
+        }
+        let name = paths::display(path, &self.directory);
+        !self.is_in_files(&name)
+            || name.starts_with("requirements.")
+            || self.requested().contains(path)
+    }
+
+    fn requested(&self) -> MutexGuard<'_, FxHashSet<PathBuf>> {
+        let requested = self.requested.lock();
+        requested.unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Tells whether templates can see a file of this name in `.Files`.

@@ -104,6 +104,18 @@ impl ChartLibrary {
         }
     }
 
+    /// Tells whether a loaded chart, or the output of one, may depend on the text of a file.
+    pub fn has_read(&self, path: &Path) -> bool {
+        let mut entries = self.loaded.iter();
+        entries.any(|entry| has_read(&entry.key().0, entry.value(), path))
+    }
+
+    /// Drops the charts that have read a file, so that they are loaded anew.
+    pub fn forget(&self, path: &Path) {
+        self.loaded
+            .retain(|(directory, _), loaded| !has_read(directory, loaded, path));
+    }
+
     /// Loads the chart at a path that the user names. The error says why there is none.
     pub fn load_named(&self, store: &Store, path: &Path) -> Result<Arc<Chart>, String> {
         self.load_cached(&mut LoadState::new(store), path)
@@ -398,6 +410,21 @@ impl ChartLibrary {
             self.load_cached(loading, &path)
         };
         chart_or_fault(chart, written, at, faults)
+    }
+}
+
+fn has_read(directory: &Path, loaded: &Result<Arc<Chart>, Unusable>, path: &Path) -> bool {
+    // An edit to some other `Chart.yaml` may make it the dependency that is missing.
+    let may_gain = |chart: &Chart| {
+        let mut dependencies = chart.dependencies.iter();
+        path.ends_with("Chart.yaml") && dependencies.any(|dependency| dependency.chart.is_none())
+    };
+    match loaded {
+        Ok(chart) => chart
+            .tree()
+            .iter()
+            .any(|chart| chart.files.has_read(path) || may_gain(chart)),
+        Err(_) => path.starts_with(directory),
     }
 }
 

@@ -5,6 +5,7 @@
 //! bases, `nested` follows its `helmfiles`, and `release` works out each release.
 
 mod chart;
+mod dependence;
 mod entry_points;
 mod environment;
 mod environments;
@@ -21,6 +22,7 @@ mod units;
 mod values;
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::declarations::Declarations;
 use super::source::{Repository, Source};
@@ -37,19 +39,20 @@ impl Source for Helmfile {
         if !repository.takes_declared_releases() {
             return;
         }
-        let mut entries: Vec<(FileId, environments::Deployment)> = Vec::new();
+        let mut entries: Vec<(FileId, Arc<environments::Deployment>)> = Vec::new();
         for id in entry_points::candidates(repository) {
             // A file that another helmfile reads gets its values from there, so it does not stand
             // alone.
             if entries.iter().any(|(_, other)| other.files.contains(&id)) {
                 continue;
             }
-            let deployment = environments::read_all(repository.store, id);
+            let read = || environments::read_all(repository.store, id);
+            let deployment = repository.memory.get_or_read(id, read);
             entries.retain(|(earlier, _)| !deployment.files.contains(earlier));
             entries.push((id, deployment));
         }
         for (id, deployment) in entries {
-            units::declare(repository, id, deployment, declarations);
+            units::declare(repository, id, &deployment, declarations);
         }
     }
 }

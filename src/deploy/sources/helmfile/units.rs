@@ -31,7 +31,7 @@ struct Entry<'a> {
 pub fn declare(
     repository: &Repository,
     helmfile: FileId,
-    deployment: Deployment,
+    deployment: &Deployment,
     declarations: &mut Declarations,
 ) {
     let entry = Entry {
@@ -39,27 +39,27 @@ pub fn declare(
         path: repository.store.path(helmfile),
         has_environments: deployment.has_environments,
     };
-    declarations.unread.extend(deployment.unread);
+    declarations.unread.extend_from_slice(&deployment.unread);
     for &id in &deployment.files {
         declarations
             .given_values
             .push(repository.store.path(id).into());
     }
-    declarations.files_of_tools.extend(deployment.files);
-    for planned in deployment.releases {
+    declarations.files_of_tools.extend(&deployment.files);
+    for planned in &deployment.releases {
         entry.declare(planned, declarations);
     }
 }
 
 impl Entry<'_> {
-    fn declare(&self, mut planned: PlannedRelease, declarations: &mut Declarations) {
+    fn declare(&self, planned: &PlannedRelease, declarations: &mut Declarations) {
         let store = self.repository.store;
-        let mut unread = std::mem::take(&mut planned.unread);
+        let mut unread = planned.unread.clone();
         if let Ok(ChartSource::Local(path)) = &planned.chart
             && store.file_system().has_directory(path)
             && !store.file_system().exists(&path.join("Chart.yaml"))
         {
-            match self.root(&planned, path) {
+            match self.root(planned, path) {
                 Ok(root) => declarations.roots.push(root),
                 Err(why) => unread.push(why),
             }
@@ -72,8 +72,8 @@ impl Entry<'_> {
         let mut is_rendered = false;
         let files = planned.files.iter().copied();
         let shared: Vec<_> = files.filter(|id| *id != planned.helmfile).collect();
-        declarations.add_installed(planned.at, &qualified_name(&planned), &shared, || {
-            let deployed = self.release(&planned, self.chart(&planned)?);
+        declarations.add_installed(planned.at, &qualified_name(planned), &shared, || {
+            let deployed = self.release(planned, self.chart(planned)?);
             // A value that a template lacks matters only to a chart that can have an autoscaler.
             if !deployed.mentions(store).contains(Mentions::AUTOSCALER) {
                 unread.retain(|why| why.cause != Cause::HelmfileStops);
@@ -84,11 +84,11 @@ impl Entry<'_> {
         if !is_rendered {
             // A broken values file fails the release, whichever chart it has.
             unread.retain(Unrendered::is_broken);
-            for layer in planned.layers {
+            for layer in &planned.layers {
                 if let Layer::Hidden(why) = layer
                     && why.is_broken()
                 {
-                    unread.push(why);
+                    unread.push(why.clone());
                 }
             }
         }
