@@ -32,5 +32,7 @@ pub use bundle::{bundled_versions, is_native};
 pub use compiled::Schema;
 pub use fault::{Fault, Hint, MOST_FAULTS, Problem, ReleaseCause, ReleaseScope};
 pub use references::load_with as load_with_references;
+#[cfg(test)]
+pub use registry::newest_bundled;
 pub use registry::{Lookup, Schemas};
 pub use served::{KindMistake, current_version, kind_mistake, removed_in};

@@ -175,11 +175,7 @@ impl Schemas {
                     let modeline = Modeline::of(store, object, &self.base)?;
                     meant(self.offer_of_modeline(store, object, &modeline))
                 }
-                Location::Bundled => {
-                    let mut json = bundled(api_version, kind, vpa)?;
-                    history::keep_newest(&mut json);
-                    Some(json)
-                }
+                Location::Bundled => newest_bundled(api_version, kind, vpa),
             })
     }
 
@@ -437,4 +433,11 @@ fn dialect_of(api_version: &str, kind: &str, in_list: bool) -> Dialect {
         drops_required: false,
         drops_enums: false,
     }
+}
+
+/// Gives a bundled schema as the newest release of its API has it.
+pub fn newest_bundled(api_version: &str, kind: &str, vpa: Version) -> Option<Value> {
+    let mut json = bundled(api_version, kind, vpa)?;
+    history::keep_newest(&mut json);
+    Some(json)
 }

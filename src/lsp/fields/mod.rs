@@ -62,11 +62,10 @@ fn whole_field(path: &str) -> &str {
 mod tests {
     use serde_json::Value;
 
-    use crate::config::Config;
     use crate::model::Kind;
     use crate::model::NEWEST_VPA;
     use crate::model::kinds_with_schemas;
-    use crate::schema::Schemas;
+    use crate::schema::newest_bundled;
 
     fn fields(document: &Value, schema: &Value, path: &str, found: &mut Vec<String>) {
         let schema = schema.get("items").unwrap_or(schema);
@@ -84,15 +83,11 @@ mod tests {
 
     #[test]
     fn every_field_of_the_newest_specs_is_described() {
-        let disk = std::sync::Arc::new(crate::source::Disk);
-        let schemas = Schemas::new(disk, &Config::default(), "".as_ref(), Vec::new()).unwrap();
         let described = kinds_with_schemas().filter(|known| {
             known.kind.is_autoscaler() || known.kind == Kind::TriggerAuthentication
         });
         for known in described {
-            let schema = schemas
-                .written(known.api_version, known.name, NEWEST_VPA)
-                .unwrap();
+            let schema = newest_bundled(known.api_version, known.name, NEWEST_VPA).unwrap();
             let mut found = Vec::new();
             fields(&schema, &schema["properties"]["spec"], "spec", &mut found);
             assert!(found.len() > 30, "{}", known.name);
