@@ -1,5 +1,7 @@
 //! Parses YAML and JSON into trees as kubectl does, and keeps each value's place in the source.
 
+#[cfg(test)]
+mod agreement_test;
 mod block;
 mod builder;
 mod edit;

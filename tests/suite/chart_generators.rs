@@ -14,7 +14,7 @@ fn repo_with(generator: &str) -> Repo {
     let repo = Repo::new(&[
         ("app/kustomization.yaml", "generators: [charts.yaml]\n"),
         ("app/charts.yaml", generator),
-        ("app/large.yaml", "hpa: {min: 9}\n"),
+        ("app/none.yaml", "hpa: {max: 0}\n"),
     ]);
     write_chart(&repo, "app/charts/web", 1);
     repo
@@ -24,8 +24,8 @@ fn repo_with(generator: &str) -> Repo {
 fn the_values_of_a_generator_are_checked_where_they_are_written() {
     assert_eq!(repo_with(GENERATOR).not_checked("."), NOTHING);
     for (values, place) in [
-        ("valuesInline: {hpa: {min: 9}}", "app/charts.yaml:6"),
-        ("additionalValuesFiles: [large.yaml]", "app/large.yaml:1"),
+        ("valuesInline: {hpa: {max: 0}}", "app/charts.yaml:6"),
+        ("additionalValuesFiles: [none.yaml]", "app/none.yaml:1"),
     ] {
         let repo = repo_with(&format!("{GENERATOR}{values}\n"));
         let expected = [format!("hpa-invalid@{place}")];
@@ -71,7 +71,7 @@ fn the_editor_follows_an_edit_to_a_generator() {
     let mut editor = Editor::of(repo_with(GENERATOR));
     editor.open("app/charts.yaml", GENERATOR);
     assert!(!editor.rules("app/charts.yaml").contains("hpa-invalid"));
-    let edited = format!("{GENERATOR}valuesInline: {{hpa: {{min: 9}}}}\n");
+    let edited = format!("{GENERATOR}valuesInline: {{hpa: {{max: 0}}}}\n");
     editor.change("app/charts.yaml", &edited);
     assert!(editor.rules("app/charts.yaml").contains("hpa-invalid"));
 }

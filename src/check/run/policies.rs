@@ -97,7 +97,7 @@ impl Pass<'_> {
             None => Vec::new(),
         };
         let outcome_of = |member: &'m Member| {
-            if policies.is_empty() || !self.is_admitted(member) {
+            if !self.is_admitted(member) {
                 return Ok(Vec::new());
             }
             catch_unwind(AssertUnwindSafe(|| self.review(catalog, &policies, member)))

@@ -5,8 +5,6 @@
 //! rare escapes, and keys that are repeated, merged or not strings are all left to libyaml.
 
 mod long_scalars;
-#[cfg(test)]
-mod tests;
 
 use std::ops::Range;
 

@@ -48,23 +48,24 @@ fn a_mistake_of_a_fetched_chart_is_silenced_and_never_mended() {
 
 #[test]
 fn a_finding_in_a_packed_chart_is_turned_off_for_its_archive() {
-    let repo = Repo::new(&[(".vpalint.yaml", "chart-dirs: [copies]\n")]);
+    let chart = "apiVersion: v2\nname: shop\nversion: 1.0.0\ndependencies: [{name: web}]\n";
+    let values = "web: {start: Aut}\n";
+    let config = "version: 1\n";
+    let repo = Repo::new(&[
+        (".vpalint.yaml", config),
+        ("Chart.yaml", chart),
+        ("values.yaml", values),
+    ]);
     let template = VPA.replace("Recreate", "{{ .Values.start }}o");
     let archive = packed_chart("1.0.0", 5, &[("templates/vpa.yaml", &template)]);
-    repo.write("copies/web-1.0.0.tgz", archive);
-    let written = release("{start: Aut}");
-    repo.write("app.yaml", &written);
+    repo.write("charts/web-1.0.0.tgz", archive);
     let has_finding = |repo: &Repo| repo.found(".").concat().contains("update-mode-auto");
     assert!(has_finding(&repo));
     let mut editor = Editor::of(repo);
-    let actions = editor.actions("app.yaml", &written);
+    let actions = editor.actions("values.yaml", values);
     let title = "Turn `update-mode-auto` off for `web-1.0.0.tgz`, in .vpalint.yaml";
     let action = actions.iter().find(|action| action["title"] == title);
-    let config = editor.edited(
-        action.expect(title),
-        ".vpalint.yaml",
-        "chart-dirs: [copies]\n",
-    );
-    editor.repo.write(".vpalint.yaml", config);
+    let edited = editor.edited(action.expect(title), ".vpalint.yaml", config);
+    editor.repo.write(".vpalint.yaml", edited);
     assert!(!has_finding(&editor.repo));
 }
