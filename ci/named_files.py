@@ -3,8 +3,9 @@
 
   named_files.py VPALINT REPOSITORY... [--files COUNT] [--at-most PERCENT]
 
-It takes a seeded sample of the YAML files and templates that speak of scaling. Each is named once, and edited
-once in `vpalint lsp`, with a whole run in between. A share is the median over the files, with their range.
+It takes a seeded sample of the YAML files and templates that speak of scaling. Each is named once, given to
+`--hook` once, and edited once in `vpalint lsp`, with a whole run in between. A share is the median over the files,
+with their range. Each repository must be a git clone.
 
 A named file must have the errors and warnings that the whole run has in it, and an edit must give the
 diagnostics that a fresh start gives. A repository whose whole run takes under 100 ms is not held to the target.
@@ -27,9 +28,9 @@ SCALING = re.compile(rb"autoscal|ScaledObject|replicas|replicaCount", re.IGNOREC
 FAST_ENOUGH_SECONDS = 0.1
 
 
-def check(vpalint: str, repository: Path, path: str) -> tuple[float, list[Any]]:
+def check(vpalint: str, repository: Path, *arguments: str) -> tuple[float, list[Any]]:
     start = time.perf_counter()
-    run = subprocess.run([vpalint, "--output", "json", path], cwd=repository, capture_output=True, check=False)
+    run = subprocess.run([vpalint, "--output", "json", *arguments], cwd=repository, capture_output=True, check=False)
     return time.perf_counter() - start, json.loads(run.stdout)["findings"]
 
 
@@ -68,7 +69,7 @@ def summary(seconds: list[float], whole: float) -> str:
 def measure(vpalint: str, repository: Path, count: int) -> tuple[float, float]:
     """Prints the figures of one repository. Gives the median seconds of a whole run and of a named file."""
     files = sorted(path for path in repository.rglob("*.y*ml") if path.is_file() and SCALING.search(path.read_bytes()))
-    whole, named, edited = [], [], []
+    whole, named, hooked, edited = [], [], [], []
     for file in random.Random(1).sample(files, min(count, len(files))):
         name = file.relative_to(repository).as_posix()
         whole_seconds, every = check(vpalint, repository, ".")
@@ -77,10 +78,12 @@ def measure(vpalint: str, repository: Path, count: int) -> tuple[float, float]:
             sys.exit(f"naming {file} changes {sorted(differences)}")
         whole.append(whole_seconds)
         named.append(named_seconds)
+        hooked.append(check(vpalint, repository, "--hook", name)[0])
         edited.append(edit(vpalint, file))
     middle = statistics.median(whole)
     print(f"{repository}: a whole run takes {middle * 1e3:.0f} ms ({min(whole) * 1e3:.0f} to {max(whole) * 1e3:.0f})")
     print(f"  a named file  {summary(named, middle)}")
+    print(f"  with --hook   {summary(hooked, middle)}")
     print(f"  an edit       {summary(edited, middle)}")
     return middle, statistics.median(named)
 

@@ -200,6 +200,25 @@ fn a_commit_that_only_deletes_a_file_is_checked() {
 }
 
 #[test]
+fn a_commit_is_not_blamed_for_old_findings_in_other_files() {
+    let vpa = VPA.replace("Recreate", "Auto");
+    for inner_config in ["README.md", "scaling/.vpalint.yaml"] {
+        let repo = Repo::new(&[
+            ("app/web.yaml", DEPLOYMENT),
+            ("app/hpa.yaml", HPA),
+            ("scaling/vpa.yaml", &vpa),
+            (inner_config, "version: 1\n"),
+            ("other/api.yaml", &DEPLOYMENT.replace("web", "api")),
+        ])
+        .committed();
+        assert!(repo.found(".").concat().contains("hpa-conflict"));
+        repo.write("other/api.yaml", DEPLOYMENT.replace("web", "search"));
+        let run = repo.run("--hook --fail-on warning --output text other/api.yaml");
+        assert_eq!((run.status, run.stdout.as_str()), (0, ""), "{inner_config}");
+    }
+}
+
+#[test]
 fn a_named_file_that_is_passed_over_says_why() {
     let repo = Repo::new(&[
         (".vpalint.yaml", "exclude: [vendor/]"),
