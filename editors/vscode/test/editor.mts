@@ -155,6 +155,10 @@ async function use(page: Page, program: string): Promise<void> {
     await page.locator(`.editor-instance .monaco-editor.focused[data-uri$="/${file}"]`).waitFor();
     await pick('Control+g', place, 'line');
   };
+  const hover = async (what: string, hasText: string) => {
+    await pick('F1', 'Show or Focus Hover', 'Show or Focus Hover');
+    await see(what, '.monaco-hover:visible', hasText);
+  };
   const [problem, line] = ['.markers-panel .monaco-list-row', '.editor-instance .view-line'];
 
   await page.locator('.explorer-folders-view .monaco-list-row', { hasText: 'apps' }).waitFor();
@@ -179,8 +183,7 @@ async function use(page: Page, program: string): Promise<void> {
   await page.keyboard.press('F12');
   await see('the definition is opened', '.tab.active', 'deployment.yaml');
   await open('apps/web/base/deployment.yaml', '4:10');
-  await pick('F1', 'Show or Focus Hover', 'Show or Focus Hover');
-  await see('hover says what scales the workload', '.monaco-hover', '2 to 10 replicas');
+  await hover('hover says what scales the workload', '2 to 10 replicas');
 
   const [offer, action] = ['.suggest-widget .monaco-list-row', '.action-widget .monaco-list-row'];
   const choose = async (what: string, title: string) => {
@@ -201,8 +204,7 @@ async function use(page: Page, program: string): Promise<void> {
   await page.locator(offer, { hasText: 'Auto' }).first().click();
   await see('a value that is typed is checked', problem, 'update-mode-auto');
   await pick('Control+g', '9:8', 'line');
-  await pick('F1', 'Show or Focus Hover', 'Show or Focus Hover');
-  await see("hover has the chart's comment", '.monaco-hover', 'How pods get their size');
+  await hover("hover has the chart's comment", 'How pods get their size');
   await see('hover says what the value renders to', '.monaco-hover', 'updateMode: Auto of VPA queue');
   await page.keyboard.press('Escape');
 
@@ -216,14 +218,30 @@ async function use(page: Page, program: string): Promise<void> {
   await page.keyboard.press('F12');
   await see("a value leads to the chart's default", '.tab.active', 'values.yaml');
 
+  await open('charts/queue/values.yaml', '3:9');
+  await ask('Control+Space', "the modes are offered in the chart's own values", offer, 'Recreate');
+  await page.keyboard.press('Escape');
+  await pick('Control+g', '3:4', 'line');
+  await hover('hover on a default names the release that replaces it', 'release.yaml');
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('F12');
+  await see('a default leads to the template that uses it', '.tab.active', 'sizing.yaml');
+
   await open('charts/queue/templates/sizing.yaml', '7:33');
   await ask('Control+Space', 'the keys of .Values are offered in a template', offer, 'mode');
+  await page.keyboard.press('Escape');
+  await hover("hover in a template has the value's comment", 'How pods get their size');
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('F12');
+  await see("a template leads to the release's setting", '.peekview-widget .monaco-list-row', 'release.yaml');
   await page.keyboard.press('Escape');
 
   await open('apps/web/staging/kustomization.yaml');
   await page.keyboard.press('Control+End');
   await ask('Control+Space', 'a pointer is offered in an inline patch', offer, '/spec/maxReplicas');
   await page.keyboard.press('Enter');
+  await hover('hover explains the field of a pointer', 'replicas');
+  await page.keyboard.press('Escape');
   await page.keyboard.press('F12');
   await see('the pointer leads to the field of the base', '.tab.active', 'hpa.yaml');
 
