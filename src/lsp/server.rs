@@ -54,8 +54,8 @@ impl<'a> Server<'a> {
             "id": "manifests",
             "method": "workspace/didChangeWatchedFiles",
             "registerOptions": {"watchers": [
-                {"globPattern": "**/*.{yaml,yml,json,tpl,txt,gotmpl,tgz,sh,bash,mk,tf,tofu,tftpl,YAML,YML,JSON}"},
-                {"globPattern": "**/{Makefile,makefile,GNUmakefile}"},
+                {"globPattern": "**/*.{yaml,yml,json,tpl,txt,gotmpl,tgz,sh,bash,zsh,ps1,bat,cmd,mk,tf,tofu,tftpl,tfvars,YAML,YML,JSON}"},
+                {"globPattern": "**/{Makefile,makefile,GNUmakefile,Justfile,justfile,Jenkinsfile,terragrunt.hcl}"},
             ]},
         });
         (self.send)(

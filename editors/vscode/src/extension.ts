@@ -12,9 +12,9 @@ const DOCUMENTS = [
   { scheme: 'file', pattern: '**/templates/**/*.{tpl,txt,gotmpl}' },
   { scheme: 'file', pattern: '**/Kustomization' },
   // These may install a chart, or give it values.
-  { scheme: 'file', pattern: '**/*.{gotmpl,sh,bash,mk,tf,tofu,tftpl}' },
-  { scheme: 'file', pattern: '**/{Makefile,makefile,GNUmakefile}' },
-  { scheme: 'file', language: 'github-actions-workflow' },
+  { scheme: 'file', pattern: '**/*.{gotmpl,sh,bash,zsh,ps1,bat,cmd,mk,tf,tofu,tftpl,tfvars}' },
+  { scheme: 'file', pattern: '**/{Makefile,makefile,GNUmakefile,Justfile,justfile,Jenkinsfile,terragrunt.hcl}' },
+  ...['shellscript', 'github-actions-workflow'].map((language) => ({ scheme: 'file', language })),
 ];
 
 let client: LanguageClient | undefined;

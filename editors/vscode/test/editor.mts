@@ -84,6 +84,22 @@ spec:
   );
 }
 
+/** Writes a module that installs the chart, with a mode from its file of variables. */
+function writeModule(): void {
+  mkdirSync(`${shop}/infra`);
+  writeFileSync(`${shop}/infra/terraform.tfvars`, 'mode = "Initial"\n');
+  writeFileSync(
+    `${shop}/infra/main.tf`,
+    `variable "mode" {}
+resource "helm_release" "other" {
+  name   = "other"
+  chart  = "../charts/queue"
+  values = [yamlencode({ vpa = { mode = var.mode } })]
+}
+`,
+  );
+}
+
 function prepare(program: string): void {
   cpSync('../../testdata/example', shop, { recursive: true });
   mkdirSync(`${shop}/.git`);
@@ -107,6 +123,7 @@ patches:
         path: /spec/maxR`,
   );
   writeRelease();
+  writeModule();
   quieten();
   configure('Machine', {});
   execFileSync(process.execPath, ['build.mts', '--binary', program, '--out', vsix]);
@@ -263,6 +280,10 @@ async function use(page: Page, program: string): Promise<void> {
   await page.locator(problem, { hasText: 'updateMood' }).first().waitFor({ state: 'detached' });
   configure('Machine', { 'vpalint.path': path.resolve(program) });
   await see('the program of the setting takes over', problem, 'updateMood');
+
+  await open('infra/terraform.tfvars', '1:9');
+  await page.keyboard.type('Not');
+  await see("Terraform's variables are checked as they are typed", '.editor-instance .squiggly-error', '');
 }
 
 prepare(binary);
