@@ -181,17 +181,18 @@ impl GitRepository {
     /// Gives the files of a commit that the working tree lacks. A renamed file counts under its old
     /// name.
     pub fn deleted_since(&self, commit: &str) -> Result<Vec<PathBuf>, String> {
-        let listing = run(
-            &self.root,
-            &[
-                "diff-index",
-                "-z",
-                "--name-only",
-                "--diff-filter=D",
-                commit,
-                "--",
-            ],
-        )?;
+        self.differing(&["--diff-filter=D", commit])
+    }
+
+    /// Gives the files that may differ between a commit and the working tree. One that was only
+    /// touched is among them until git next refreshes its index.
+    pub fn changed_since(&self, commit: &str) -> Result<Vec<PathBuf>, String> {
+        self.differing(&[commit])
+    }
+
+    fn differing(&self, arguments: &[&str]) -> Result<Vec<PathBuf>, String> {
+        let arguments = [&["diff-index", "-z", "--name-only"], arguments, &["--"]].concat();
+        let listing = run(&self.root, &arguments)?;
         let names = listing
             .split(|&byte| byte == 0)
             .filter(|name| !name.is_empty());

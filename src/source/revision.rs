@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::ReadError;
 use super::file_system::{Disk, EntryKind, FileSystem};
@@ -17,19 +17,51 @@ use super::paths;
 
 /// The most symbolic links that are followed for one path. Linux has the same limit.
 const MOST_LINKS: usize = 40;
+/// How a file starts in a commit if git-crypt has encrypted it, or if Git LFS keeps it elsewhere.
+const FILTERED_STARTS: [&[u8]; 2] = [b"\0GITCRYPT\0", b"version https://git-lfs.github.com/spec/"];
 
 pub struct Revision {
     name: String,
-    /// The repository comes first, and then its submodules.
-    repositories: Vec<GitRepository>,
+    /// The repository's commit comes first, and then those of its submodules.
+    commits: Vec<Commit>,
     entries: FxHashMap<PathBuf, RevisionEntry>,
     /// The first file that was asked for and whose content the clone lacks.
     missing: OnceLock<PathBuf>,
 }
 
+struct Commit {
+    repository: GitRepository,
+    id: String,
+    /// The files that differ in the working tree, or `None` if git cannot tell.
+    changed: OnceLock<Option<FxHashSet<PathBuf>>>,
+}
+
+impl Commit {
+    /// Reads the file at `path`, whose content has this `id`. The commit lacks the plain text of a
+    /// file that a filter stores, but the working tree has it as long as the file is unchanged.
+    fn read(&self, path: &Path, id: &str) -> Result<Vec<u8>, ReadError> {
+        let stored = self.repository.read(id)?;
+        let is_filtered = FILTERED_STARTS
+            .iter()
+            .any(|start| stored.starts_with(start));
+        if is_filtered && self.is_unchanged(path) {
+            return Ok(Disk.read(path).unwrap_or(stored));
+        }
+        Ok(stored)
+    }
+
+    fn is_unchanged(&self, path: &Path) -> bool {
+        let changed = self.changed.get_or_init(|| {
+            let paths = self.repository.changed_since(&self.id).ok()?;
+            Some(paths.into_iter().collect())
+        });
+        changed.as_ref().is_some_and(|paths| !paths.contains(path))
+    }
+}
+
 enum RevisionEntry {
     File {
-        repository: usize,
+        commit: usize,
         id: String,
     },
     Directory(Vec<(OsString, EntryKind)>),
@@ -63,7 +95,7 @@ impl Revision {
         )]);
         let mut revision = Revision {
             name: name.into(),
-            repositories: Vec::new(),
+            commits: Vec::new(),
             entries,
             missing: OnceLock::new(),
         };
@@ -77,7 +109,7 @@ impl Revision {
     }
 
     pub fn root(&self) -> &Path {
-        &self.repositories[0].root
+        &self.commits[0].repository.root
     }
 
     /// Gives the commit's regular files, in any order.
@@ -155,8 +187,12 @@ impl Revision {
             Vec::new()
         };
         ignored.push(top.join(".git"));
-        let index = self.repositories.len();
-        self.repositories.push(repository);
+        let index = self.commits.len();
+        self.commits.push(Commit {
+            repository,
+            id: commit.into(),
+            changed: OnceLock::new(),
+        });
         // A sparse checkout of the commit would leave the same files out.
         for TreeEntry { path, mode, id } in tree
             .into_iter()
@@ -166,13 +202,11 @@ impl Revision {
                 TreeEntryMode::File => self.insert(
                     path,
                     EntryKind::File,
-                    RevisionEntry::File {
-                        repository: index,
-                        id,
-                    },
+                    RevisionEntry::File { commit: index, id },
                 ),
                 TreeEntryMode::Link => {
-                    let target = self.repositories[index]
+                    let target = self.commits[index]
+                        .repository
                         .read(&id)
                         .map_err(|_| self.missing_content_message(&path))?;
                     self.insert(path, EntryKind::Link, RevisionEntry::Link(path_of(&target)));
@@ -321,8 +355,8 @@ impl FileSystem for Revision {
     fn read(&self, path: &Path) -> Result<Vec<u8>, ReadError> {
         match self.resolve(path)? {
             (path, None) => Disk.read(&path),
-            (path, Some(RevisionEntry::File { repository, id })) => {
-                let read = self.repositories[*repository].read(id);
+            (path, Some(RevisionEntry::File { commit, id })) => {
+                let read = self.commits[*commit].read(&path, id);
                 if let Err(ReadError::Io(_)) = read {
                     self.missing.get_or_init(|| path);
                 }

@@ -73,6 +73,29 @@ fn named(name: &str, mode: &str) -> String {
     vpa(mode).replace("web", name)
 }
 
+#[cfg(unix)]
+#[test]
+fn a_finding_is_old_in_an_unchanged_file_that_a_filter_stores() {
+    for start in [
+        r"\000GITCRYPT\000",
+        "version https://git-lfs.github.com/spec/v1",
+    ] {
+        let repo = Repo::new(&[
+            (".gitattributes", "*.yaml filter=store\n"),
+            ("store", &format!("printf '{start}'; cksum\n")),
+            ("a.yaml", &named("a", "Off")),
+            ("b.yaml", &named("b", "Initial")),
+        ]);
+        repo.git("init");
+        let filter = "[filter \"store\"]\nclean = sh store\n";
+        repo.write(".git/config", repo.read(".git/config") + filter);
+        let repo = repo.committed();
+        repo.assert_since(".", &NOTHING, [1, 0]);
+        repo.write("b.yaml", named("b", "Off"));
+        repo.assert_since(".", &["yaml-boolean-mode@b.yaml:9"], [1, 0]);
+    }
+}
+
 #[test]
 fn only_what_is_new_is_reported_and_fails() {
     let repo = Repo::new(&[
