@@ -63,6 +63,7 @@ mod script_stages;
 mod secrets;
 mod settings;
 mod silences;
+mod stated_capabilities;
 mod support;
 mod surroundings;
 mod template_functions;

@@ -28,6 +28,8 @@ pub struct Installation {
     pub post_renderer: Option<Span>,
     pub skips_schema_validation: bool,
     pub skips_crds: bool,
+    pub kube_version: Option<String>,
+    pub api_versions: Vec<String>,
     /// The release is only printed, so it may lack values that a real one has.
     pub is_preview: bool,
 }
@@ -82,6 +84,13 @@ impl Installation {
         release.layers = self.layers;
         release.skips_schema_validation = self.skips_schema_validation;
         release.skips_crds = self.skips_crds;
+        if let Some(version) = &self.kube_version {
+            release.state_kube_version(version);
+        }
+        // A list that is partly unknown may name the VPA, so the cluster's own list stays.
+        if !self.api_versions.concat().contains(UNKNOWN_MARK) {
+            release.stated_api_versions = self.api_versions;
+        }
         let mut deployed = DeployedRelease::new(release, self.title);
         deployed.declared_at = Some(self.declared_at);
         deployed.is_scripted = true;

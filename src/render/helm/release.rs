@@ -96,6 +96,21 @@ impl Release {
         }
     }
 
+    /// Reads `kubeVersion` and `apiVersions`, which Argo CD and kustomize both hand to Helm.
+    pub fn read_capabilities(&mut self, options: &Node) {
+        if let Some(version) = options.get("kubeVersion").and_then(Node::scalar_text) {
+            self.state_kube_version(&version);
+        }
+        let apis = options.items_at("apiVersions").iter();
+        self.stated_api_versions = apis.filter_map(Node::as_str).map(String::from).collect();
+    }
+
+    /// Drops a vendor's suffix, as in `v1.30.2-eks`.
+    pub fn state_kube_version(&mut self, text: &str) {
+        let version = text.split(['-', '+']).next().unwrap_or_default();
+        self.stated_kube_version = version.parse().ok();
+    }
+
     /// Copies the release with its `--set` values in one map, as a last layer, so that their keys can
     /// be searched like those of a values file. A path with an index is left out.
     pub fn with_settings_as_map(&self) -> Release {

@@ -77,6 +77,7 @@ pub fn release(
         .or(usual_namespace)
         .map(String::from);
     release.skips_crds = !entry.is_true_at("includeCRDs");
+    release.read_capabilities(entry);
     let file = |path: &Node| match path.as_str() {
         Some(url) if url.contains("://") => Layer::of_url(store, url, path.span),
         Some(written) => Layer::of_path(store, &paths::resolve(directory, written), path.span),

@@ -132,12 +132,7 @@ pub fn value_layers(
 fn set_options(helm: &Node, release: &mut Release) {
     release.skips_schema_validation = helm.is_true_at("skipSchemaValidation");
     release.skips_crds = helm.is_true_at("skipCrds");
-    // A vendor's suffix, as in `v1.30.2-eks`, is dropped.
-    let version = helm.get("kubeVersion").and_then(Node::scalar_text);
-    release.stated_kube_version =
-        version.and_then(|text| text.split(['-', '+']).next()?.parse().ok());
-    let apis = helm.items_at("apiVersions").iter();
-    release.stated_api_versions = apis.filter_map(Node::as_str).map(String::from).collect();
+    release.read_capabilities(helm);
 }
 
 /// Reads `valuesObject`, or else `values`. Argo CD never merges the two.

@@ -5,11 +5,9 @@ use crate::render::helm::Layer;
 use crate::source::Span;
 
 /// The flags that take a value and that change nothing in the rendered objects.
-const OTHER_FLAGS_WITH_VALUES: [&str; 33] = [
-    "-a",
+const OTHER_FLAGS_WITH_VALUES: [&str; 30] = [
     "-l",
     "-o",
-    "--api-versions",
     "--burst-limit",
     "--ca-file",
     "--cert-file",
@@ -26,7 +24,6 @@ const OTHER_FLAGS_WITH_VALUES: [&str; 33] = [
     "--kube-ca-file",
     "--kube-tls-server-name",
     "--kube-token",
-    "--kube-version",
     "--kubeconfig",
     "--labels",
     "--output",
@@ -79,6 +76,8 @@ pub struct HelmCommand {
     pub version: Option<Argument>,
     pub context: Option<Argument>,
     pub post_renderer: Option<Argument>,
+    pub kube_version: Option<Argument>,
+    pub api_versions: Vec<String>,
     pub values_files: Vec<Argument>,
     pub settings: Vec<(&'static str, Argument)>,
     /// The flag that keeps the values which the release has in the cluster.
@@ -171,12 +170,14 @@ impl HelmCommand {
             &self.version,
             &self.context,
             &self.post_renderer,
+            &self.kube_version,
         ];
         let mut parts = Vec::new();
         for argument in named {
             parts.push(argument.as_ref().map_or("", Argument::as_str).into());
         }
         parts.extend(self.values_files.iter().map(|file| file.as_str().into()));
+        parts.push(self.api_versions.join(","));
         for (flag, setting) in &self.settings {
             parts.push(format!("{flag} {}", setting.as_str()));
         }
@@ -229,6 +230,13 @@ impl HelmCommand {
             "--repo" => self.repository = value(),
             "--version" => self.version = value(),
             "--kube-context" => self.context = value(),
+            "--kube-version" => self.kube_version = value(),
+            "-a" | "--api-versions" => {
+                if let Some(list) = value() {
+                    self.api_versions
+                        .extend(list.as_str().split(',').map(String::from));
+                }
+            }
             "--post-renderer" => self.post_renderer = value(),
             "--reuse-values" | "--reset-then-reuse-values" => {
                 self.reused_values = is_on.then_some(argument.span);

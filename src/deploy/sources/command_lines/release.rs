@@ -81,6 +81,8 @@ pub fn installation(
         post_renderer: command.post_renderer.as_ref().map(|program| program.span),
         skips_schema_validation: command.skips_schema_validation,
         skips_crds: command.skips_crds,
+        kube_version: text_of(&command.kube_version),
+        api_versions: command.api_versions.clone(),
         is_preview: command.is_dry
             || command.is_partial
             || command.has_unknown_subcommand()

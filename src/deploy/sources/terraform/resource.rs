@@ -90,6 +90,7 @@ pub fn installation(
     };
     let [name, namespace, chart, mut repository, version] =
         ["name", "namespace", "chart", "repository", "version"].map(&mut text);
+    let kube_version = text("kube_version");
     let (Some(mut chart), Some(written)) = (chart, body.get_attribute("chart")) else {
         return Err(not_followed(declared_at, "its chart is not known"));
     };
@@ -128,8 +129,17 @@ pub fn installation(
         skips_crds: body
             .get_attribute("skip_crds")
             .is_some_and(|flag| flag.value.as_bool() != Some(false)),
+        kube_version,
+        api_versions: api_versions(module, body),
         is_preview: block.has_ident("data"),
     })
+}
+
+fn api_versions(module: &mut Module, body: &Body) -> Vec<String> {
+    let list = attribute(module, body, "api_versions");
+    let items = list.as_ref().and_then(Value::items).unwrap_or_default();
+    let texts = items.iter().map(|item| module.text_of(item));
+    texts.map(|text| text.as_str().into()).collect()
 }
 
 fn hidden(span: Span) -> Vec<Layer> {
