@@ -36,7 +36,7 @@ pub enum Language {
 impl FileType {
     /// Tells the type from the name, and for a script without an extension from the first line.
     pub fn of_file(path: &Path, text: &str) -> Option<FileType> {
-        let is_script = || path.extension().is_none() && starts_shell(text.as_bytes());
+        let is_script = || path.extension().is_none() && starts_shell(text);
         FileType::of(path).or_else(|| is_script().then_some(FileType::Program(Language::Shell)))
     }
 
@@ -152,13 +152,13 @@ pub fn is_folder_of_scripts(folder: &Path) -> bool {
 }
 
 /// Tells whether the first line names a shell, as `#!/usr/bin/env bash` does.
-pub fn starts_shell(start: &[u8]) -> bool {
-    let Some(rest) = start.strip_prefix(b"#!") else {
+pub fn starts_shell(start: &str) -> bool {
+    let Some(rest) = start.strip_prefix("#!") else {
         return false;
     };
-    let line = rest.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    let mut words = line.split(|&byte| byte == b'/' || byte.is_ascii_whitespace());
-    words.any(|word| matches!(word, b"sh" | b"bash" | b"dash" | b"zsh"))
+    let line = rest.lines().next().unwrap_or_default();
+    let mut words = line.split(['/', ' ', '\t', '\r']);
+    words.any(|word| matches!(word, "sh" | "bash" | "dash" | "zsh"))
 }
 
 /// Tells whether a walk reads a file of this name.

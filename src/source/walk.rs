@@ -11,6 +11,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 use super::directory::Directory;
+use super::file::SourceFile;
 use super::file_system::{EntryKind, FileSystem};
 use super::file_type::{FileType, is_folder_of_scripts, starts_shell};
 use super::gitignore::{IgnoreStack, inherited_ignores, is_ignored, read_gitignore};
@@ -80,7 +81,10 @@ impl Walk<'_> {
 
     /// Tells whether the file has no extension, and starts as a shell script does.
     fn is_script(&self, directory: &Path, name: &OsStr) -> bool {
-        let start = || self.file_system.read_start(&directory.join(name));
+        let start = || {
+            let bytes = self.file_system.read_start(&directory.join(name))?;
+            SourceFile::decode(&bytes).ok()
+        };
         !name.as_encoded_bytes().contains(&b'.')
             && start().is_some_and(|start| starts_shell(&start))
     }

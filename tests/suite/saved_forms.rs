@@ -21,25 +21,34 @@ const FORMS: [(&str, Save); 6] = [
 
 /// These are the findings in `testdata/every-input`. Each kind of input file has a part in at least
 /// one, or keeps one away.
-const OF_EVERY_INPUT: [&str; 18] = [
+const OF_EVERY_INPUT: [&str; 27] = [
     "update-mode-auto@.circleci/config.yml:5",
     "update-mode-auto@.github/workflows/deploy.yml:8",
     "update-mode-auto@.gitlab-ci.yml:4",
+    "update-mode-auto@Jenkinsfile:4",
     "update-mode-auto@Makefile:1",
     "update-mode-auto@Taskfile.yml:5",
     "hpa-invalid@app/minimum.json:2",
     "hpa-missing-request@app/sizes.env:1",
     "update-mode-auto@argo/values.yaml:1",
+    "update-mode-auto@bin/release:3",
+    "update-mode-auto@deploy.cmd:3",
+    "update-mode-auto@deploy.ps1:3",
     "update-mode-auto@deploy.sh:5",
     "chart-render-failed@flux/release.yaml:8",
     "update-mode-auto@flux/release.yaml:15",
     "update-mode-auto@helmfile/live.yaml:1",
+    "update-mode-auto@justfile:3",
     "schema@loose/custom.yaml:5",
     "schema@loose/custom.yaml:10",
     "cel@loose/custom.yaml:15",
     "admission-policy@loose/custom.yaml:20",
+    "update-mode-auto@package.json:2",
+    "update-mode-auto@terraform/envs/live.tfvars.json:2",
     "update-mode-auto@terraform/main.tf:5",
+    "update-mode-auto@terraform/terraform.tfvars:1",
     "update-mode-auto@terraform/values.tftpl:4",
+    "update-mode-auto@terragrunt/live/terragrunt.hcl:6",
 ];
 
 fn utf16(text: &str, unit_to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -121,6 +130,8 @@ fn a_file_may_have_any_name_that_its_tool_takes() {
     let mut wanted = OF_EVERY_INPUT.map(String::from);
     for (old, new) in [
         ("deploy.sh", "Déploy it.SH"),
+        ("deploy.ps1", "Deploy.PS1"),
+        ("deploy.cmd", "DEPLOY.CMD"),
         ("minimum.json", "MINIMUM.JSON"),
         ("hpa.json", "HPA.Json"),
         ("live.yaml", "Live é.YAML"),

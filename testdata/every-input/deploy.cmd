@@ -1,0 +1,3 @@
+@echo off
+helm upgrade --install batch ./chart ^
+  --set mode=Auto

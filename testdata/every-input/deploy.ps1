@@ -1,0 +1,3 @@
+$ErrorActionPreference = "Stop"
+helm upgrade --install windows ./chart `
+  --set mode=Auto

@@ -1,0 +1,6 @@
+variable "mode" {}
+
+module "sized" {
+  source = "./sized"
+  mode   = var.mode
+}

@@ -1,0 +1,7 @@
+terraform {
+  source = "../../terraform//sized"
+}
+
+inputs = {
+  mode = "Auto"
+}
