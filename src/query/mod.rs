@@ -23,7 +23,6 @@ pub use effect::{Effect, EffectKind, effects_of};
 pub use generate::{GeneratedFiles, Mode, Skipped, generate_files, generate_manifests};
 pub use inventory::{CoverageCounts, Horizontal, InventoryRow, Vertical, inventory};
 pub use navigation::{DocumentInstance, Navigator};
-pub use new_text::line_end;
 pub use probe::Probe;
 pub use rendered::rendered_units;
 pub use rightsize::{

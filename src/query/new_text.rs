@@ -2,16 +2,6 @@
 
 use crate::yaml::resolve_plain;
 
-/// Gives the line end that a text uses, going by its first line.
-pub fn line_end(text: &str) -> &'static str {
-    let first_line = text.split_inclusive('\n').next().unwrap_or_default();
-    if first_line.ends_with("\r\n") {
-        "\r\n"
-    } else {
-        "\n"
-    }
-}
-
 /// Writes a string in quotes that both YAML and JSON take.
 pub fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()

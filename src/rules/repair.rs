@@ -1,7 +1,7 @@
 //! Defines [`Repair`], the automatic fix that a rule may give with a finding.
 
 use crate::load::Store;
-use crate::source::Span;
+use crate::source::{Span, line_end};
 use crate::yaml::{Node, Style, resolve_plain};
 
 /// An automatic fix. Each edit replaces the text of a span.
@@ -87,9 +87,7 @@ impl Repair {
         }) else {
             return Repair::impossible("it adds no line to JSON or to a `{...}` map");
         };
-        let is_crlf = source.text[..line.start].ends_with("\r\n");
-        let line_end = if is_crlf { "\r\n" } else { "\n" };
-        let separator = format!("{line_end}{}", " ".repeat(lead.len()));
+        let separator = format!("{}{}", line_end(&source.text), " ".repeat(lead.len()));
         let edit = (
             Span {
                 end: next.key_span.start,

@@ -8,7 +8,7 @@ use chrono::FixedOffset;
 /// What the clocks of a time zone show at one moment.
 pub struct ZoneRule {
     pub offset: FixedOffset,
-    /// A name such as `CEST`.
+    /// The short name that is in use at that time, such as `CEST`.
     pub abbreviation: String,
 }
 

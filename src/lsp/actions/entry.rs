@@ -6,8 +6,7 @@ use std::ops::Range;
 use super::action::Change;
 use super::files::has_extension;
 use crate::lsp::outline::{column_of, lines_of};
-use crate::query::line_end;
-use crate::source::SourceFile;
+use crate::source::{SourceFile, line_end};
 use crate::yaml::{Node, Style};
 
 /// A key with its value, spelled for both kinds of map.

@@ -9,8 +9,7 @@ use crate::check::SILENCE_ANNOTATION;
 use crate::finding::Finding;
 use crate::load::for_each_scalar;
 use crate::lsp::chart::open_action;
-use crate::query::line_end;
-use crate::source::SourceFile;
+use crate::source::{SourceFile, line_end};
 use crate::yaml::Style;
 
 pub fn action(files: &Files, finding: &Finding) -> Option<Action> {

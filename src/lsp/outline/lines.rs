@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::source::line_start;
 use crate::yaml::Node;
 
 /// Gives the column of an entry's key, or of an item's dash.
@@ -42,8 +43,4 @@ pub fn block_at(text: &str, offset: usize) -> Range<usize> {
         end = read;
     }
     start..end
-}
-
-fn line_start(text: &str, offset: usize) -> usize {
-    text[..offset].rfind('\n').map_or(0, |at| at + 1)
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::load::File;
-use crate::query::new_text::{line_end, quoted, scalar};
-use crate::source::apply_edits;
+use crate::query::new_text::{quoted, scalar};
+use crate::source::{apply_edits, line_end};
 use crate::yaml::{Node, Style};
 
 /// The paths to add to a kustomization, under the key of each list.

@@ -15,8 +15,8 @@ use super::proposals::Proposal;
 use crate::check::TextOverrides;
 use crate::load::Store;
 use crate::model::{Kind, Object};
-use crate::query::new_text::{line_end, scalar};
-use crate::source::{FileId, KUSTOMIZATION_NAMES, is_kustomization, paths};
+use crate::query::new_text::scalar;
+use crate::source::{FileId, KUSTOMIZATION_NAMES, is_kustomization, line_end, paths};
 
 /// The longest part of a file's name that is taken from a workload's.
 const LONGEST_STEM: usize = 100;

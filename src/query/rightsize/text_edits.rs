@@ -9,8 +9,8 @@ use indexmap::IndexMap;
 use super::writes::{INDENT, Spot, Syntax, Write};
 use crate::check::Links;
 use crate::load::Store;
-use crate::query::new_text::{line_end, quoted, scalar};
-use crate::source::Span;
+use crate::query::new_text::{quoted, scalar};
+use crate::source::{Span, line_end};
 
 pub struct TextEdit {
     pub span: Span,

@@ -10,7 +10,7 @@ use super::places::{Place, PlaceFinder};
 use super::text::Text;
 use super::unknown::{UNKNOWN_MARK, unknown_name};
 use crate::load::Store;
-use crate::source::{FileId, Origin as FileOrigin, SourceFile, Span};
+use crate::source::{FileId, Origin as FileOrigin, SourceFile, Span, line_start};
 use crate::yaml::{self, Node, ParseError, ParseProblem, Step, Style, Value as Yaml};
 
 #[derive(Default)]
@@ -177,7 +177,7 @@ impl Reader<'_, '_> {
     }
 
     fn column(&self, offset: usize) -> usize {
-        offset - self.output.str[..offset].rfind('\n').map_or(0, |at| at + 1)
+        offset - line_start(self.output.str, offset)
     }
 
     /// Gives the range between the `---` separators around `offset`. Gives `None` if the output

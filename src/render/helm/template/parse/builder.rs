@@ -30,7 +30,7 @@ pub struct TreeBuilder {
 struct OpenBlock {
     owner: Owner,
     offset: usize,
-    /// Where its nodes start on the stack.
+    /// The position on the stack at which the nodes of this branch start.
     first_node: usize,
 }
 
