@@ -30,6 +30,7 @@ fn kustomize_a_command_line_and_terraform_may_state_them() {
             "main.tf",
             r#"data "helm_template" "web" {
   chart        = "./charts/web"
+  values       = ["team: shop"]
   kube_version = "1.30"
   api_versions = ["shop.example/v1"]
 }
