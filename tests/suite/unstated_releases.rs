@@ -336,3 +336,12 @@ fn a_chart_may_keep_data_that_has_a_kind() {
     assert_eq!(found_at("manifests/web.yaml", "Dashboard"), ["schema"]);
     assert_eq!(found_at("web/extra/web.yaml", "Service"), ["schema"]);
 }
+
+#[test]
+fn a_folder_named_value_holds_values_and_one_that_only_starts_so_does_not() {
+    let repo = chart(&config_map("{{ .Values.team }}"), "team: shop\n");
+    repo.write("web/value-objects/dev.yaml", "team: Shop\n");
+    assert_eq!(repo.found(EVERY_KIND), NOTHING);
+    repo.write("web/value/dev.yaml", "team: Shop\n");
+    assert_eq!(rules_found(&repo, EVERY_KIND), ["invalid-metadata"]);
+}

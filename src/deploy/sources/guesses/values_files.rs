@@ -52,5 +52,5 @@ pub fn holds_values(store: &Store, id: FileId) -> bool {
 }
 
 pub fn is_folder_of_values(name: &str) -> bool {
-    name == "values" || name.starts_with("env")
+    matches!(name, "values" | "value") || name.starts_with("env")
 }
