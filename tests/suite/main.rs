@@ -45,6 +45,7 @@ mod layers;
 mod lsp_client;
 mod made_elsewhere;
 mod markdown;
+mod mutating_webhooks;
 mod new_since;
 mod out_of_sight;
 mod policies;

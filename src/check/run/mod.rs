@@ -3,6 +3,7 @@
 mod crd_choice;
 mod fetched;
 mod hidden_policies;
+mod mutating_webhooks;
 pub mod notes;
 mod pass;
 mod policies;

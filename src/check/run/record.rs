@@ -164,6 +164,7 @@ impl<'a> Pass<'a> {
             return Vec::new();
         }
         let mut members = self.members();
+        self.defer_to_mutating_webhooks(&mut members);
         self.apply_policies(&mut members);
         self.record_hits(results, None, None, self.broken_policies());
         let checked = members
