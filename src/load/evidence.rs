@@ -10,12 +10,13 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustc_hash::FxHashMap;
 
 use super::file_tree::{FileTree, Folder};
 use super::mentions::Mentions;
-use super::store::Store;
+use super::store::{File, Store};
 use super::test_definitions::{TestDefinitions, TestUse};
 use crate::model::{ApiLifetime, Kind, Object, SERVED_APIS, Workload, group_of, is_built_in_group};
 use crate::source::{FileId, KUSTOMIZATION_NAMES, Span, paths};
@@ -51,6 +52,10 @@ const DEPLOYED_FOLDERS: [&str; 7] = [
     "stages",
     "apps",
 ];
+
+/// For this many objects, only the files with their names are parsed to find a namesake. After
+/// that, an index of all objects is cheaper.
+const MOST_SEARCHES: usize = 16;
 
 const IDENTITY_KEYS: [&str; 3] = ["apiVersion", "kind", "metadata"];
 /// Beside its `metadata`, an object of Kubernetes has nothing, or at least one of these keys.
@@ -91,6 +96,8 @@ pub struct Evidence {
     top: PathBuf,
     files: Vec<FileId>,
     tests: OnceLock<TestDefinitions>,
+    /// How often an object's namesakes were asked for.
+    searches: AtomicUsize,
     by_kind_and_name: OnceLock<SizedObjects>,
 }
 
@@ -109,7 +116,7 @@ impl Evidence {
 
     /// Tells whether an answer about another file may have depended on the text of this one.
     pub fn depends_on(&self, store: &Store, file: FileId) -> bool {
-        self.by_kind_and_name.get().is_some()
+        self.searches.load(Ordering::Relaxed) > 0
             || store.file(file).mentions().contains(Mentions::TEST)
     }
 
@@ -234,23 +241,18 @@ impl Evidence {
     /// twice as large. A patch is much smaller than its object, but a copy with a mistake in it is
     /// not.
     fn has_whole_namesake(&self, store: &Store, object: &Object, path: &str) -> bool {
-        let all = self.by_kind_and_name.get_or_init(|| {
-            let mut all: FxHashMap<_, Vec<_>> = FxHashMap::default();
-            for object in self
-                .files
-                .iter()
-                .flat_map(|&id| &store.file(id).content().objects)
-            {
-                let namesakes = all
-                    .entry((object.kind_name().into(), object.name().into()))
-                    .or_default();
-                namesakes.push((body_size(&object.node), object.node.clone()));
-            }
-            for namesakes in all.values_mut() {
-                namesakes.sort_by_key(|(size, _)| Reverse(*size));
-            }
-            all
-        });
+        let files = self.files.iter().map(|&id| store.file(id));
+        let searched;
+        let all = if self.searches.fetch_add(1, Ordering::Relaxed) < MOST_SEARCHES {
+            let may_have_namesake = |file: &&File| {
+                let text = &file.source.text;
+                text.contains(object.name()) && text.contains(object.kind_name())
+            };
+            searched = sized_objects(files.filter(may_have_namesake));
+            &searched
+        } else {
+            self.by_kind_and_name.get_or_init(|| sized_objects(files))
+        };
         let least_size = 2 * body_size(&object.node);
         let namesakes = all
             .get(&(object.kind_name().into(), object.name().into()))
@@ -265,6 +267,20 @@ impl Evidence {
         self.tests
             .get_or_init(|| TestDefinitions::read(store, &self.files))
     }
+}
+
+fn sized_objects<'a>(files: impl Iterator<Item = &'a File>) -> SizedObjects {
+    let mut all = SizedObjects::default();
+    for object in files.flat_map(|file| &file.content().objects) {
+        let namesakes = all
+            .entry((object.kind_name().into(), object.name().into()))
+            .or_default();
+        namesakes.push((body_size(&object.node), object.node.clone()));
+    }
+    for namesakes in all.values_mut() {
+        namesakes.sort_by_key(|(size, _)| Reverse(*size));
+    }
+    all
 }
 
 /// Tells whether no cluster can serve the document's `apiVersion`, such as a bare `v1alpha1` or

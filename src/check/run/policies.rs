@@ -11,7 +11,7 @@ use crate::check::setup::Context;
 use crate::deploy::{ClusterObjects, Unit, UnitKind, UnitObject};
 use crate::load::{Mentions, ValidationLevel};
 use crate::rules::input::not_checked;
-use crate::rules::server::admission_policy::{self, BoundPolicy, Catalog, Request, bound_policies};
+use crate::rules::server::admission_policy::{self, Catalog, PoliciesInForce, Request};
 
 /// The hits on one member. An `Err` stands for a panic.
 type Outcome = std::thread::Result<Vec<Hit>>;
@@ -92,15 +92,13 @@ impl Pass<'_> {
     }
 
     fn unit_outcomes<'m>(&self, catalog: &Catalog<'m>, members: &'m [Member]) -> Vec<Outcome> {
-        let policies = match members.iter().find(|member| self.is_admitted(member)) {
-            Some(member) => bound_policies(catalog, member.placed),
-            None => Vec::new(),
-        };
+        let first = members.iter().find(|member| self.is_admitted(member));
+        let policies = first.map(|member| PoliciesInForce::new(catalog, member.placed));
         let outcome_of = |member: &'m Member| {
-            if !self.is_admitted(member) {
+            let Some(policies) = policies.as_ref().filter(|_| self.is_admitted(member)) else {
                 return Ok(Vec::new());
-            }
-            catch_unwind(AssertUnwindSafe(|| self.review(catalog, &policies, member)))
+            };
+            catch_unwind(AssertUnwindSafe(|| self.review(catalog, policies, member)))
         };
         members.par_iter().map(outcome_of).collect()
     }
@@ -108,7 +106,7 @@ impl Pass<'_> {
     fn review<'m>(
         &self,
         catalog: &Catalog<'m>,
-        policies: &[BoundPolicy<'m>],
+        policies: &PoliciesInForce<'m>,
         member: &'m Member,
     ) -> Vec<Hit> {
         let placed = UnitObject {

@@ -8,7 +8,7 @@ use crate::load::Store;
 use crate::model::Object;
 use crate::render::helm::{Chart, ChartLibrary, Layer, Release, ReleaseBasis, UNKNOWN_MARK};
 use crate::render::{Cause, Unrendered};
-use crate::source::{RemoteChart, Span, paths};
+use crate::source::{EntryKind, RemoteChart, Span, paths};
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
@@ -41,15 +41,14 @@ impl ChartFinder<'_> {
         let Some(path) = written.as_str() else {
             return Ok(None);
         };
-        let system = self.store.file_system();
         let declared_in = self.store.path(declaration.origin().file);
         for top in self.tops(declaration) {
             let found = paths::resolve(&top, path.trim_start_matches('/'));
             // Every repository has a top, so a chart that declares `.` means another repository.
             let means_other = found == top && declared_in.starts_with(found.join("templates"));
-            let is_chart = system.has_file(&found.join("Chart.yaml")) || path.ends_with(".tgz");
-            if found.starts_with(&top)
-                && is_chart
+            let manifest = self.library.probe(self.store, found.join("Chart.yaml"));
+            if (manifest == Some(EntryKind::File) || path.ends_with(".tgz"))
+                && found.starts_with(&top)
                 && !means_other
                 && let Some(chart) = self.library.load(self.store, &found, written.span)?
             {

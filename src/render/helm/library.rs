@@ -5,11 +5,13 @@
 mod remote;
 mod stand_ins;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use dashmap::DashMap;
 use remote::{dependency_reference, version_text};
+use rustc_hash::FxBuildHasher;
 use stand_ins::StandIns;
 
 use super::chart::{Chart, Dependency};
@@ -36,6 +38,8 @@ const MOST_OPENED: usize = 4096;
 pub struct ChartLibrary {
     stand_ins: StandIns,
     loaded: DashMap<ChartKey, Result<Arc<Chart>, Unusable>>,
+    /// What lies at each path where a chart was looked for.
+    probed: DashMap<OsString, Option<EntryKind>, FxBuildHasher>,
 }
 
 /// A chart's real path, with the `.helmignore` rules that it takes from the chart above it.
@@ -66,7 +70,19 @@ impl ChartLibrary {
         ChartLibrary {
             stand_ins: StandIns::new(directories),
             loaded: DashMap::with_shard_amount(4),
+            probed: DashMap::with_hasher_and_shard_amount(FxBuildHasher, 4),
         }
+    }
+
+    /// Tells what lies at a path where a chart may be. The answer is kept, since an ApplicationSet
+    /// names one path for each of its clusters, in each round of planning.
+    pub fn probe(&self, store: &Store, path: PathBuf) -> Option<EntryKind> {
+        if let Some(kind) = self.probed.get(path.as_os_str()) {
+            return *kind;
+        }
+        let kind = store.file_system().kind(&path).ok();
+        self.probed.insert(path.into(), kind);
+        kind
     }
 
     /// Loads the chart in the folder or the archive that the text at `named_at` refers to. Gives

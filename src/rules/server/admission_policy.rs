@@ -14,7 +14,8 @@ mod request;
 mod verdict;
 mod wording;
 
-pub use bindings::{BoundPolicy, bound_policies};
+use bindings::BoundPolicy;
+pub use bindings::PoliciesInForce;
 pub use catalog::Catalog;
 pub use kinds::plural_of;
 pub use request::Request;
@@ -73,13 +74,12 @@ pub struct Review {
     pub gaps: Drafts,
 }
 
-pub fn review<'a>(request: &Request<'_, 'a>, policies: &[BoundPolicy<'a>]) -> Review {
+pub fn review<'a>(request: &Request<'_, 'a>, policies: &PoliciesInForce<'a>) -> Review {
     let mut review = Review::default();
     if request.is_exempt() {
         return review;
     }
-    let selective = bindings::selective_policies(request);
-    for bound in policies.iter().chain(&selective) {
+    for bound in &policies.candidates(request) {
         let verdict = verdict_of_alternatives(request, bound);
         for refusal in verdict.refusals {
             review.refusals.push(refusal.draft);

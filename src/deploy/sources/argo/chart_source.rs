@@ -73,9 +73,10 @@ pub fn may_be_remote_chart(finder: ChartFinder, application: &Object, source: &N
     let Some(path) = directory::path(source).filter(|_| !has_other_tool(source)) else {
         return false;
     };
-    let system = finder.store.file_system();
-    let has_path =
-        |top: &PathBuf| system.exists(&paths::resolve(top, path.trim_start_matches('/')));
+    let has_path = |top: &PathBuf| {
+        let directory = paths::resolve(top, path.trim_start_matches('/'));
+        finder.library.probe(finder.store, directory).is_some()
+    };
     !finder.tops(application).iter().any(has_path)
 }
 

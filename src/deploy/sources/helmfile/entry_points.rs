@@ -5,6 +5,8 @@
 
 use std::path::Path;
 
+use memchr::memmem;
+
 use crate::deploy::sources::source::Repository;
 use crate::source::{FileId, is_kustomization, paths};
 
@@ -49,9 +51,10 @@ pub fn is_found_by_default(path: &Path) -> bool {
 }
 
 fn has_top_level_key(text: &str, key: &str) -> bool {
-    text.lines()
-        .filter_map(|line| line.strip_prefix(key))
-        .any(|rest| rest.trim_start().starts_with(':'))
+    memmem::find_iter(text.as_bytes(), key)
+        .filter(|&at| at == 0 || text[..at].ends_with('\n'))
+        .map(|at| text[at + key.len()..].trim_start_matches([' ', '\t']))
+        .any(|rest| rest.starts_with(':'))
 }
 
 /// Lists the helmfiles of the input. Those that most likely include others come first.

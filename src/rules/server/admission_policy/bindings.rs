@@ -1,6 +1,9 @@
 //! Pairs the policies of a unit's cluster with their bindings.
 
-use rustc_hash::FxHashSet;
+use std::sync::Arc;
+
+use dashmap::DashMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::binding_index::Labelled;
 use super::catalog::{BINDING, Catalog, GROUP, POLICY, all_of};
@@ -17,35 +20,54 @@ pub struct BoundPolicy<'a> {
     pub(super) is_certain: bool,
 }
 
-/// Lists the policies that are in force in the cluster of `from`, and that require no label.
-pub fn bound_policies<'a>(catalog: &Catalog<'a>, from: UnitObject<'a>) -> Vec<BoundPolicy<'a>> {
-    let names = catalog.bindings.general.iter();
-    names
-        .filter_map(|name| bound_by(catalog, from, name))
-        .collect()
+/// The policies that are in force in the cluster of one unit.
+pub struct PoliciesInForce<'a> {
+    /// These require no label.
+    general: Vec<Arc<BoundPolicy<'a>>>,
+    /// The others by the name of their binding, each looked up when an object first may fit it.
+    selective: DashMap<&'a str, Option<Arc<BoundPolicy<'a>>>, FxBuildHasher>,
 }
 
-/// Lists the other policies, as far as the labels of the request may fit them.
-pub(super) fn selective_policies<'a>(request: &Request<'_, 'a>) -> Vec<BoundPolicy<'a>> {
-    let labels_of = |labelled| match labelled {
-        Labelled::Namespace => request.namespace_labels(),
-        // The second form has every label that a tool may add.
-        Labelled::Object => {
-            let applied = &request.forms(request.placed.object.version())[1];
-            Some(applied.node.at("metadata.labels"))
+impl<'a> PoliciesInForce<'a> {
+    pub fn new(catalog: &Catalog<'a>, from: UnitObject<'a>) -> Self {
+        let names = catalog.bindings.general.iter();
+        PoliciesInForce {
+            general: names
+                .filter_map(|name| bound_by(catalog, from, name))
+                .collect(),
+            selective: DashMap::with_hasher_and_shard_amount(FxBuildHasher, 4),
         }
-    };
-    let names = request.catalog.bindings.selective(labels_of).into_iter();
-    names
-        .filter_map(|name| bound_by(request.catalog, request.placed, name))
-        .collect()
+    }
+
+    /// Lists the policies that the labels of the request do not rule out.
+    pub(super) fn candidates(&self, request: &Request<'_, 'a>) -> Vec<Arc<BoundPolicy<'a>>> {
+        let labels_of = |labelled| match labelled {
+            Labelled::Namespace => request.namespace_labels(),
+            // The second form has every label that a tool may add.
+            Labelled::Object => {
+                let applied = &request.forms(request.placed.object.version())[1];
+                Some(applied.node.at("metadata.labels"))
+            }
+        };
+        let mut candidates = self.general.clone();
+        for name in request.catalog.bindings.selective(labels_of) {
+            // A lookup may hand work to other threads, so no lock is held during it.
+            let known = self.selective.get(name).map(|bound| bound.clone());
+            candidates.extend(known.unwrap_or_else(|| {
+                let bound = bound_by(request.catalog, request.placed, name);
+                self.selective.insert(name, bound.clone());
+                bound
+            }));
+        }
+        candidates
+    }
 }
 
 fn bound_by<'a>(
     catalog: &Catalog<'a>,
     from: UnitObject<'a>,
     binding_name: &'a str,
-) -> Option<BoundPolicy<'a>> {
+) -> Option<Arc<BoundPolicy<'a>>> {
     let named = |kind, name| {
         let wanted = Wanted {
             name: Some(name),
@@ -65,7 +87,7 @@ fn bound_by<'a>(
             .all(|binding| policy_name(binding) == Some(name))
             && binds_every_variant(&policies, &bindings),
     };
-    (!bound.policies.is_empty() && !bound.bindings.is_empty()).then_some(bound)
+    (!bound.policies.is_empty() && !bound.bindings.is_empty()).then(|| Arc::new(bound))
 }
 
 /// Tells whether the binding holds with each of the policies. It does not if, say, the overlays for
