@@ -18,5 +18,6 @@ pub use lookup::{
 pub use releases::{PlanningMemory, has_same_values, plan_with_memory, plan_workspace};
 pub use sources::is_read_by_source;
 pub use units::{
-    Applier, ClusterPaths, ObjectId, Unit, UnitInput, UnitKind, UnitObject, Workspace,
+    Applier, ClusterPaths, DeployedRelease, ObjectId, Unit, UnitInput, UnitKind, UnitObject,
+    Workspace,
 };

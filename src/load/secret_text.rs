@@ -17,11 +17,14 @@ const PUBLIC_KEYS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immut
 /// Text without one of these words holds no Secret, and need not be parsed whole for them. A mere
 /// reference, such as `secretKeyRef`, does not count.
 fn has_secret_word(text: &str) -> bool {
-    let text = text.to_ascii_lowercase();
-    let mut after_secret = text.split("secret").skip(1);
     let goes_on = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    text.contains("stringdata")
-        || after_secret.any(|rest| !rest.starts_with(goes_on) || rest.starts_with("generator"))
+    // A copy of a whole stream would be a sixth of the memory that its check takes.
+    text.split("\n---").any(|document| {
+        let lowered = document.to_ascii_lowercase();
+        let mut after_secret = lowered.split("secret").skip(1);
+        lowered.contains("stringdata")
+            || after_secret.any(|rest| !rest.starts_with(goes_on) || rest.starts_with("generator"))
+    })
 }
 
 /// Gives the nodes that hold the values of a Secret. Each is a scalar, or a collection of scalars.

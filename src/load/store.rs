@@ -3,6 +3,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use thin_vec::ThinVec;
+
 use super::mentions::Mentions;
 use super::{abridge, stand_in, template};
 use crate::model::Object;
@@ -36,9 +38,9 @@ pub enum Detail {
 pub struct Content {
     /// Every document, whether it is a manifest or not.
     pub objects: Box<[Object]>,
-    pub errors: Box<[ParseError]>,
+    pub errors: ThinVec<ParseError>,
     /// Each pair has the place of a key that was overwritten, and the place where it is repeated.
-    pub repeated_keys: Box<[(Span, Span)]>,
+    pub repeated_keys: ThinVec<(Span, Span)>,
     /// Some document does not parse because a tool has yet to fill it in. The file then has no
     /// errors, and only its whole documents are among `objects`.
     pub is_template: bool,

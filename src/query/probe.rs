@@ -10,7 +10,7 @@ use crate::load::Store;
 use crate::model::{Object, kinds_with_schemas};
 use crate::render::helm::{
     Chart, Layer, Release, ReleaseOutput, autoscaler_templates, declares_autoscaler,
-    release_with_template_enabled, render_release,
+    releases_with_templates_enabled, render_release,
 };
 use crate::source::{FileId, Span};
 use crate::yaml::{Node, Step};
@@ -50,7 +50,8 @@ impl Probe {
         dormant.sort_by_key(|&template| Reverse(self.keys_named_in(chart, template)));
         dormant.truncate(MOST_SWITCHED_ON);
         let when_enabled = dormant.into_iter().find_map(|template| {
-            let enabled = release_with_template_enabled(chart.store, &release, template)?;
+            let enabled =
+                releases_with_templates_enabled(chart.store, &release, &[template]).pop()?;
             self.find(&render_release(chart.store, &enabled), is_validated)
         });
         when_enabled.or_else(|| self.find(&output, |_| true))

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{NOTHING, Repo, findings, root, text};
+use crate::support::{DEPLOYMENT, HPA, NOTHING, Repo, VPA, findings, root, text};
 
 const VALUES: &str = "shop/values.yaml";
 
@@ -157,6 +157,67 @@ fn a_dormant_autoscaler_is_counted_and_explored() {
 }
 
 #[test]
+fn many_dormant_autoscalers_give_the_findings_that_each_gives_alone() {
+    let behind = |test: &str, text: &str| format!("{{{{- if {test} }}}}\n{text}\n{{{{- end }}}}\n");
+    let misspelt = VPA.replace("updatePolicy", "updatePolicies");
+    let workload = DEPLOYMENT.replace("kind: Deployment", "kind: {{ .Values.kind }}");
+    let for_stateful_set = HPA.replace("Deployment", "StatefulSet");
+    let templates = [
+        ("web", workload),
+        ("hpa", behind(".Values.hpa.enabled", HPA)),
+        // This has the name of the first HPA, and nobody would switch on both.
+        (
+            "hpa-old",
+            behind(
+                ".Values.autoscaling.enabled",
+                &HPA.replace("maxReplicas: ", "maxReplicas: 1"),
+            ),
+        ),
+        // Its switch would take the Deployment away from the other autoscalers.
+        (
+            "hpa-stateful",
+            behind("eq .Values.kind \"StatefulSet\"", &for_stateful_set),
+        ),
+        (
+            "vpa",
+            behind(
+                "and .Values.vpa.enabled (not .Values.hpa.enabled)",
+                &misspelt,
+            ),
+        ),
+    ];
+    let repo = Repo::new(&[("Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")]);
+    for (name, text) in templates {
+        repo.write(format!("templates/{name}.yaml"), text);
+    }
+    let mut values = "kind: Deployment\n".to_string();
+    for key in ["hpa", "vpa", "autoscaling"] {
+        values += &format!("{key}: {{enabled: false}}\n");
+    }
+    repo.write("values.yaml", &values);
+    let explore = || repo.run("--explore-charts --output text .").stdout;
+    let alone = explore();
+    assert!(alone.contains("updatePolicies") && alone.lines().count() == 1);
+    for number in 0..40 {
+        let name = format!("app{number}");
+        let switch = format!(".Values.{name}.hpa.enabled");
+        let hpa = behind(&switch, &HPA.replace("web", &name));
+        repo.write(format!("templates/{name}-hpa.yaml"), hpa);
+        repo.write(
+            format!("templates/{name}.yaml"),
+            DEPLOYMENT.replace("web", &name),
+        );
+        values += &format!("{name}: {{hpa: {{enabled: false}}}}\n");
+    }
+    repo.write("values.yaml", &values);
+    assert_eq!(explore(), alone);
+    let report = repo.report("--explore-charts .");
+    assert_eq!(report["summary"]["not_checked"], 0);
+    let help = report["findings"][0]["help"].as_str().unwrap();
+    assert!(help.contains("`--set vpa.enabled=true` switches"), "{help}");
+}
+
+#[test]
 fn a_configured_release_meets_the_plain_objects_of_its_namespace() {
     let repo = Repo::of_testdata("charts");
     repo.write(
@@ -166,7 +227,7 @@ fn a_configured_release_meets_the_plain_objects_of_its_namespace() {
     repo.write("prod.yaml", "autoscaling: {enabled: true}");
     repo.write(
         "plain/vpa.yaml",
-        crate::support::VPA.replace("name: web}", "name: prod-shop}"),
+        VPA.replace("name: web}", "name: prod-shop}"),
     );
     assert_eq!(repo.found("."), ["hpa-conflict@plain/vpa.yaml:9"]);
     let rows = repo.run("inventory -o json .").json();

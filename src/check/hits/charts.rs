@@ -4,17 +4,15 @@
 //! template that was switched on by exploring runs with made-up values, so it reports only the
 //! faults of the template itself.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::guessed::lower_unfilled;
 use super::hit::Hit;
-use crate::deploy::{Unit, UnitKind};
+use crate::deploy::{DeployedRelease, Unit};
 use crate::load::Store;
 use crate::model::Object;
 use crate::render::Cause;
-use crate::render::helm::{
-    ChartReport, FieldId, ReleaseBasis, ValueOrigin, ValueOrigins, autoscaler_templates,
-};
+use crate::render::helm::{ChartReport, FieldId, ValueOrigin, ValueOrigins, autoscaler_templates};
 use crate::rules::{Draft, Repair};
 use crate::source::{FileId, Span};
 
@@ -68,24 +66,35 @@ pub fn adjust(store: &Store, unit: &Unit, object: Option<&Object>, hits: &mut Ve
     if let Some((deployed, object)) = unit.release().zip(object) {
         lower_unfilled(store, &deployed.release, object, hits);
     }
-    if let UnitKind::Release(deployed) = &unit.kind
-        && let ReleaseBasis::Explored { template, switches } = &deployed.release.basis
-    {
-        let is_in_values =
-            |hit: &Hit| hit.draft.rendered_at.is_some() && hit.rule.id != "yaml-boolean-mode";
-        let is_in_template = |hit: &Hit| {
-            object.map_or(hit.draft.span.file, |object| object.origin().file) == *template
-        };
-        hits.retain(|hit| {
-            FAULTS_OF_A_TEMPLATE.contains(&hit.rule.id) && is_in_template(hit) && !is_in_values(hit)
-        });
-        if !switches.is_empty() {
-            for hit in hits.iter_mut() {
-                hit.draft.help +=
-                    &format!(" (it is off in every release; `--set {switches}` switches it on)");
-            }
-        }
+    if let Some(templates) = unit.release().and_then(DeployedRelease::explored_templates) {
+        hits.retain_mut(|hit| keep_fault_of_template(templates, object, hit));
     }
+}
+
+/// Tells whether the hit is a fault of an explored template, and if so names its switches.
+fn keep_fault_of_template(
+    templates: &FxHashMap<FileId, String>,
+    object: Option<&Object>,
+    hit: &mut Hit,
+) -> bool {
+    let file = object.map_or(hit.draft.span.file, |object| object.origin().file);
+    let Some(switches) = templates.get(&file) else {
+        return false;
+    };
+    let is_in_values = hit.draft.rendered_at.is_some() && hit.rule.id != "yaml-boolean-mode";
+    // Two templates that share a made-up release need never be on together.
+    let is_explored_too = |other: Span| other.file != file && templates.contains_key(&other.file);
+    if !FAULTS_OF_A_TEMPLATE.contains(&hit.rule.id)
+        || is_in_values
+        || hit.draft.other_object.is_some_and(is_explored_too)
+    {
+        return false;
+    }
+    if !switches.is_empty() {
+        hit.draft.help +=
+            &format!(" (it is off in every release; `--set {switches}` switches it on)");
+    }
+    true
 }
 
 /// Gives the printings among which to look for the other half of a finding about a repeat. Such a

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keys::is_custom_resource;
 use crate::deploy::units::Unit;
-use crate::load::{File, Store};
+use crate::load::{File, Store, for_each_scalar};
 use crate::model::Object;
 use crate::source::{FileId, Span};
 use crate::yaml::Node;
@@ -19,11 +19,15 @@ use crate::yaml::Node;
 #[derive(Default)]
 pub struct NameUses {
     words: OnceLock<FxHashMap<CompactString, Word>>,
+    /// The answers of `names_made_by`, by file.
+    made_in_files: OnceLock<DashMap<FileId, PositionsByName>>,
     /// The answers of `is_referred_to`, by the unit's position and the object's origin and name.
     referred_to: OnceLock<DashMap<(usize, Span, CompactString), bool>>,
     /// The names that operators may give their workloads, by the unit's position.
     operators_names: OnceLock<DashMap<usize, FxHashSet<String>>>,
 }
+
+type PositionsByName = FxHashMap<CompactString, Vec<usize>>;
 
 #[derive(Default)]
 struct Word {
@@ -44,8 +48,27 @@ impl NameUses {
         let word = self.words.get_or_init(|| words_in(store)).get(name)?;
         Some(
             word.makers
-                .get_or_init(|| Makers::among(store, &word.files, name).into()),
+                .get_or_init(|| self.makers_among(store, &word.files, name).into()),
         )
+    }
+
+    fn makers_among(&self, store: &Store, files: &[FileId], name: &str) -> Makers {
+        let by_file = self.made_in_files.get_or_init(DashMap::new);
+        let mut makers = Makers::default();
+        for &id in files {
+            let content = store.file(id).content();
+            if content.is_template {
+                makers.templates.push(id);
+            }
+            let made = by_file
+                .entry(id)
+                .or_insert_with(|| names_made_by(&content.objects));
+            let positions = made.get(name).into_iter().flatten();
+            makers
+                .objects
+                .extend(positions.map(|&position| (id, position)));
+        }
+        makers
     }
 
     /// Tells whether another object of the unit has this object's name among its values.
@@ -81,34 +104,6 @@ impl NameUses {
 }
 
 impl Makers {
-    fn among(store: &Store, files: &[FileId], name: &str) -> Makers {
-        let may_make = |object: &Object| {
-            object.name() == name
-                || (is_custom_resource(object) && refers_to(object, name))
-                || object
-                    .node
-                    .items_at("secretGenerator")
-                    .iter()
-                    .any(|generator| generator.str_at("name") == Some(name))
-        };
-        let mut makers = Makers::default();
-        for &id in files {
-            let content = store.file(id).content();
-            if content.is_template {
-                makers.templates.push(id);
-            }
-            let found = content
-                .objects
-                .iter()
-                .enumerate()
-                .filter(|(_, object)| may_make(object));
-            makers
-                .objects
-                .extend(found.map(|(position, _)| (id, position)));
-        }
-        makers
-    }
-
     /// Gives the files that hold the name and that some tool has yet to fill in.
     pub fn templates<'a>(&self, store: &'a Store) -> impl Iterator<Item = &'a File> {
         self.templates.iter().map(|&id| store.file(id))
@@ -121,6 +116,26 @@ impl Makers {
             .iter()
             .map(|&(id, position)| &store.file(id).content().objects[position])
     }
+}
+
+/// Gives for each name the positions of the objects that have it, of the custom resources that hold
+/// it, and of the kustomizations that generate such a Secret.
+fn names_made_by(objects: &[Object]) -> PositionsByName {
+    let mut by_name = PositionsByName::default();
+    for (position, object) in objects.iter().enumerate() {
+        let mut names = FxHashSet::from_iter([object.name()]);
+        let generators = object.node.items_at("secretGenerator").iter();
+        names.extend(generators.filter_map(|generator| generator.str_at("name")));
+        if is_custom_resource(object) {
+            for entry in object.node.entries().filter(|own| own.key != "metadata") {
+                for_each_scalar(entry, &mut |scalar| names.extend(scalar.text()));
+            }
+        }
+        for name in names {
+            by_name.entry(name.into()).or_default().push(position);
+        }
+    }
+    by_name
 }
 
 fn words_in(store: &Store) -> FxHashMap<CompactString, Word> {

@@ -13,44 +13,45 @@ use crate::deploy::units::DeployedRelease;
 use crate::load::{Mentions, Store};
 use crate::render::Renderer;
 use crate::render::helm::{
-    Chart, Release, ReleaseBasis, autoscaler_templates, release_with_template_enabled,
+    Chart, Release, ReleaseBasis, autoscaler_templates, releases_with_templates_enabled,
 };
 use crate::source::FileId;
 
-/// Gives one release for each template that is to be explored, and that none of the given releases
+/// Gives releases for the templates that are to be explored, and that none of the given releases
 /// renders.
 pub fn explored_releases(
     repository: &Repository,
     deployed: &[Arc<DeployedRelease>],
     embedded: &[Release],
 ) -> Vec<DeployedRelease> {
-    let store = repository.store;
     let charts = repository.charts.installable.par_iter();
-    let dormant: Vec<_> = charts
-        .flat_map_iter(|local| dormant_templates(repository, &local.chart, deployed, embedded))
-        .collect();
-    let with_title = |release: Release| {
-        let title = match &release.basis {
-            ReleaseBasis::Explored { switches, .. } => format!("with {switches}"),
-            _ => String::new(),
-        };
-        DeployedRelease::new(release, title)
-    };
-    dormant
-        .par_iter()
-        .filter_map(|(base, template)| release_with_template_enabled(store, base, *template))
+    charts
+        .flat_map_iter(|local| explore_chart(repository, &local.chart, deployed, embedded))
         .map(with_title)
         .collect()
 }
 
-/// Gives each template of the chart that no release renders, with the release whose values the
-/// search starts from.
-fn dormant_templates(
+fn with_title(release: Release) -> DeployedRelease {
+    let title = match &release.basis {
+        ReleaseBasis::Explored { switches } if switches.len() == 1 => {
+            format!("with {}", String::from_iter(switches.values().cloned()))
+        }
+        ReleaseBasis::Explored { switches } => {
+            format!("with {} templates switched on", switches.len())
+        }
+        ReleaseBasis::Declared | ReleaseBasis::Guessed { .. } => String::new(),
+    };
+    DeployedRelease::new(release, title)
+}
+
+/// Switches on the templates of the chart that no release renders, starting from the values of its
+/// first release.
+fn explore_chart(
     repository: &Repository,
     chart: &Arc<Chart>,
     deployed: &[Arc<DeployedRelease>],
     embedded: &[Release],
-) -> Vec<(Release, FileId)> {
+) -> Vec<Release> {
     let store = repository.store;
     let mut templates = templates_to_explore(store, repository.config, chart);
     if templates.is_empty() {
@@ -81,10 +82,7 @@ fn dormant_templates(
             repository.finder.kubernetes,
         ),
     };
-    templates
-        .into_iter()
-        .map(|template| (base.clone(), template))
-        .collect()
+    releases_with_templates_enabled(store, &base, &templates)
 }
 
 /// `--explore-charts` asks for every autoscaler template. Without it, only those that the user

@@ -1,49 +1,57 @@
 //! Finds the clusters that a unit is in, where the config file's `clusters` lists the paths of
 //! each. A cluster is known by its position in [`Config::cluster_paths`].
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
 use super::release::DeployedRelease;
 use super::unit::{Unit, UnitKind};
-use crate::config::{Config, NamedCluster};
+use crate::config::Config;
 use crate::load::Store;
 
 pub struct ClusterPaths<'a> {
     store: &'a Store,
-    named: &'a [NamedCluster],
-    /// The positions of the clusters that list each path.
-    clusters: FxHashMap<&'a Path, Vec<usize>>,
+    config: &'a Config,
+    /// The positions of the clusters that list each path. Each named cluster has a pass of its own,
+    /// whose units are placed already, so this is filled only if it is needed.
+    by_path: OnceLock<FxHashMap<PathBuf, Vec<usize>>>,
 }
 
 impl<'a> ClusterPaths<'a> {
     pub fn new(store: &'a Store, config: &'a Config) -> Self {
-        let mut clusters: FxHashMap<&Path, Vec<usize>> = FxHashMap::default();
-        for (position, paths) in config.cluster_paths().enumerate() {
-            for path in paths {
-                clusters.entry(path).or_default().push(position);
-            }
-        }
         ClusterPaths {
             store,
-            named: &config.named_clusters,
-            clusters,
+            config,
+            by_path: OnceLock::new(),
         }
+    }
+
+    fn by_path(&self) -> &FxHashMap<PathBuf, Vec<usize>> {
+        self.by_path.get_or_init(|| {
+            let mut by_path: FxHashMap<PathBuf, Vec<usize>> = FxHashMap::default();
+            for (position, paths) in self.config.cluster_paths().enumerate() {
+                for path in paths {
+                    by_path.entry(path.clone()).or_default().push(position);
+                }
+            }
+            by_path
+        })
     }
 
     /// Gives the names of the unit's clusters, in the order of the config file. A cluster that is
     /// only a list of paths has none.
     pub fn names_of(&self, unit: &Unit) -> Vec<&'a str> {
         let positions = self.clusters_of(unit).into_iter();
-        let named = positions.filter_map(|position| self.named.get(position));
+        let named = positions.filter_map(|position| self.config.named_clusters.get(position));
         named.map(|cluster| cluster.name.as_str()).collect()
     }
 
     /// Gives the positions of the unit's clusters, sorted. Unless planning has placed the unit,
     /// they are those whose paths hold the unit, the object that deploys it, or its values.
     pub fn clusters_of(&self, unit: &Unit) -> Vec<usize> {
-        if self.clusters.is_empty() || !unit.clusters.is_empty() {
+        if !unit.clusters.is_empty() || self.by_path().is_empty() {
             return unit.clusters.clone();
         }
         let directory = unit.directory.as_path();
@@ -64,7 +72,7 @@ impl<'a> ClusterPaths<'a> {
     /// Gives the clusters whose paths hold one of these, sorted.
     pub fn listing<'p>(&self, paths: impl IntoIterator<Item = &'p Path>) -> Vec<usize> {
         let ancestors = paths.into_iter().flat_map(Path::ancestors);
-        let listed = ancestors.filter_map(|path| self.clusters.get(path));
+        let listed = ancestors.filter_map(|path| self.by_path().get(path));
         let mut positions: Vec<usize> = listed.flatten().copied().collect();
         positions.sort_unstable();
         positions.dedup();

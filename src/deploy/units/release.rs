@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashMap;
+
 use super::gitops_root::add_common_metadata;
 use super::gitops_words::may_render_gitops;
 use crate::config::Version;
@@ -148,12 +150,12 @@ impl DeployedRelease {
         }
     }
 
-    /// Gives the template that this release was made up to switch on, or `None` for a real release.
-    pub fn explored_template(&self) -> Option<FileId> {
-        if let ReleaseBasis::Explored { template, .. } = self.release.basis {
-            Some(template)
-        } else {
-            None
+    /// Gives the templates that this release was made up to switch on, each with its switches.
+    /// Gives `None` for a real release.
+    pub fn explored_templates(&self) -> Option<&FxHashMap<FileId, String>> {
+        match &self.release.basis {
+            ReleaseBasis::Explored { switches } => Some(switches),
+            ReleaseBasis::Declared | ReleaseBasis::Guessed { .. } => None,
         }
     }
 

@@ -210,7 +210,7 @@ impl Unit {
     /// Tells whether the unit was made up to check a template that no real release renders.
     pub fn is_explored(&self) -> bool {
         self.release()
-            .is_some_and(|release| release.explored_template().is_some())
+            .is_some_and(|release| release.explored_templates().is_some())
     }
 
     /// Tells whether the unit's text comes out of a pipe or out of `helm`, so that all of it is
@@ -240,8 +240,8 @@ impl Unit {
             is_in_stream: self.is_stream(),
             is_background: self
                 .release()
-                .and_then(DeployedRelease::explored_template)
-                .is_some_and(|template| template != object.origin().file),
+                .and_then(DeployedRelease::explored_templates)
+                .is_some_and(|templates| !templates.contains_key(&object.origin().file)),
             is_in_unused_component: matches!(self.kind, UnitKind::Component),
             has_crd,
         }

@@ -9,7 +9,7 @@ use crate::load::Store;
 use crate::model::{Kind, Target};
 use crate::render::Renderer;
 use crate::render::helm::{
-    Release, ReleaseBasis, autoscaler_templates, release_with_template_enabled,
+    Release, ReleaseBasis, autoscaler_templates, releases_with_templates_enabled,
 };
 
 /// The settings that switch on a VPA, by the kind and the name of its target.
@@ -43,18 +43,20 @@ fn switches_of(store: &Store, release: &Release) -> SwitchesByTarget {
     if !release.chart.file_ids().any(names_vpa) {
         return by_target;
     }
-    for template in autoscaler_templates(store, &release.chart) {
-        let Some(explored) = release_with_template_enabled(store, release, template) else {
-            continue;
-        };
-        let ReleaseBasis::Explored { switches, .. } = &explored.basis else {
+    let templates = autoscaler_templates(store, &release.chart);
+    for explored in releases_with_templates_enabled(store, release, &templates) {
+        let ReleaseBasis::Explored { switches } = &explored.basis else {
             continue;
         };
         let objects = explored.render(store).objects;
-        let vpas = objects.iter().filter(|object| object.kind == Kind::Vpa);
-        for target in vpas.filter_map(Target::of).filter(|_| !switches.is_empty()) {
-            let key = (target.kind.into(), target.name.into());
-            by_target.entry(key).or_insert(switches.clone());
+        for vpa in objects.iter().filter(|object| object.kind == Kind::Vpa) {
+            if let Some(target) = Target::of(vpa)
+                && let Some(own) = switches.get(&vpa.origin().file)
+                && !own.is_empty()
+            {
+                let key = (target.kind.into(), target.name.into());
+                by_target.entry(key).or_insert(own.clone());
+            }
         }
     }
     by_target

@@ -4,17 +4,19 @@
 //! exploring, runs the template and flips a value that made it skip the autoscaler, until the
 //! autoscaler is rendered.
 
-use super::autoscaler_search::AutoscalerSearch;
-use super::chart::{Chart, declares_autoscaler};
-use super::engine::{Engine, ReleaseHost};
-use super::helm_version::HelmVersion;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::chart::Chart;
+use super::explore_trial::{Attempt, Setting, Trial, run_trials};
 use super::layer::Layer;
 use super::release::{Release, ReleaseBasis};
-use super::template::{Data, Heap, Origin, Value};
-use super::values;
+use super::unused::is_about_autoscaling;
 use crate::load::Store;
-use crate::source::{FileId, Span};
-use crate::yaml::{Node, Step, Value as Yaml};
+use crate::source::FileId;
+use crate::yaml::{Step, Value as Yaml, path_text};
 
 /// The most renderings that are tried for one template.
 const MOST_TRIES: usize = 48;
@@ -22,182 +24,156 @@ const MOST_TRIES: usize = 48;
 const MOST_SWITCHES: usize = 8;
 /// How deep the search follows subcharts.
 const MOST_LEVELS: usize = 16;
+/// The most templates of a chart that each get a release of their own. Every release renders all
+/// workloads, so more would take quadratic time.
+const MOST_APART: usize = 32;
 
-/// A path in the values and what to set there, as `--set` takes them.
-type Setting = (Vec<Step>, Node);
-
-enum Trial {
-    /// The template wrote an autoscaler, or stopped on the way. The settings turn on those
-    /// `enabled` flags that are off and lie above the flipped values.
-    Reached(Vec<Setting>),
-    /// The template wrote no autoscaler. Any one of these settings may get it further.
-    Blocked(Vec<Setting>),
+/// The search for the settings of one template.
+struct Search {
+    current: Attempt,
+    /// How many of the first settings only switch on the template's subchart.
+    conditions: usize,
+    /// The settings to try later, with the next at the end.
+    alternatives: Vec<Vec<Setting>>,
+    tries: usize,
 }
 
-/// Gives a copy of `base` that renders `template`, with the fewest changes to its values that the
-/// search found.
-pub fn release_with_template_enabled(
+impl Search {
+    /// Moves on after a trial that got no further than `flips`. Gives `None` if nothing is left to
+    /// try.
+    fn advance(mut self, flips: Vec<Setting>) -> Option<Search> {
+        let settings = &self.current.settings;
+        for flip in flips {
+            if settings.len() < MOST_SWITCHES && !settings.iter().any(|own| own.path == flip.path) {
+                self.alternatives.push([&settings[..], &[flip]].concat());
+            }
+        }
+        self.current.settings = self.alternatives.pop()?;
+        self.tries += 1;
+        (self.tries < MOST_TRIES).then_some(self)
+    }
+
+    /// Tells whether a setting may change a workload that another template scales, as one that
+    /// chooses its kind does.
+    fn may_change_workloads(&self) -> bool {
+        let mut flipped = self.current.settings[self.conditions..].iter();
+        flipped.any(|setting| !setting.keys().into_iter().any(is_about_autoscaling))
+    }
+}
+
+/// Gives copies of `base` that render the templates, each with the fewest changes to its values
+/// that the search found. A template that could not be switched on is in none of them.
+pub fn releases_with_templates_enabled(
     store: &Store,
     base: &Release,
-    template: FileId,
-) -> Option<Release> {
-    let release_with = |settings: &[Setting]| {
-        let shown = |(path, value): &Setting| {
-            format!(
-                "{}={}",
-                crate::yaml::path_text(path),
-                value.scalar_text().unwrap_or_default()
-            )
-        };
-        let switches = settings.iter().map(shown).collect::<Vec<_>>().join(",");
-        let layers = base.layers.iter().cloned().chain(
-            settings
-                .iter()
-                .cloned()
-                .map(|(path, value)| Layer::Set(path, value)),
-        );
-        Release {
-            layers: layers.collect(),
-            basis: ReleaseBasis::Explored { template, switches },
-            ..base.clone()
+    templates: &[FileId],
+) -> Vec<Release> {
+    let mut conditions = FxHashMap::default();
+    let chart = &base.chart;
+    find_subchart_conditions(chart, &[], &[], &mut FxHashSet::default(), &mut conditions);
+    let start = |&template: &FileId| {
+        let settings: Vec<Setting> = conditions.get(&template).cloned().unwrap_or_default();
+        Search {
+            conditions: settings.len(),
+            current: Attempt { template, settings },
+            alternatives: Vec::new(),
+            tries: 0,
         }
     };
-    let mut pending = vec![subchart_conditions(&base.chart, template, 0).unwrap_or_default()];
-    for _ in 0..MOST_TRIES {
-        let settings = pending.pop()?;
-        match try_render(store, &release_with(&settings), template, &settings)? {
-            Trial::Reached(components) => {
-                return Some(release_with(&[components, settings].concat()));
-            }
-            Trial::Blocked(next) if settings.len() < MOST_SWITCHES => {
-                let is_new =
-                    |(path, _): &Setting| !settings.iter().any(|(applied, _)| applied == path);
-                pending.extend(
-                    next.into_iter()
-                        .filter(is_new)
-                        .map(|setting| [&settings[..], &[setting]].concat()),
-                );
-            }
-            Trial::Blocked(_) => {}
-        }
+    if templates.len() > MOST_APART {
+        return explore_together(store, base, templates.iter().map(start).collect());
     }
-    None
+    let apart = templates.par_iter();
+    apart
+        .flat_map_iter(|template| explore_together(store, base, vec![start(template)]))
+        .collect()
 }
 
-/// Gives the settings that switch on each subchart on the way to a template. Gives `None` if the
-/// chart does not hold the template.
-fn subchart_conditions(chart: &Chart, template: FileId, level: usize) -> Option<Vec<Setting>> {
-    if chart.templates.iter().any(|own| own.file == template) {
-        return Some(Vec::new());
-    }
-    let holds =
-        |subchart: &&Chart| level < MOST_LEVELS && subchart.file_ids().any(|id| id == template);
-    let (dependency, subchart) = chart
-        .dependencies
-        .iter()
-        .find_map(|dependency| Some((dependency, dependency.chart.as_deref().filter(holds)?)))?;
-    let mut settings = subchart_conditions(subchart, template, level + 1)?;
-    for (path, _) in &mut settings {
-        path.insert(0, Step::Key(dependency.key.as_str().into()));
-    }
-    let condition = dependency.entry.get("condition").and_then(|condition| {
-        Some((
-            condition.as_str()?.split(',').next()?.trim(),
-            condition.span,
-        ))
-    });
-    if let Some((path, at)) = condition {
-        let keys: Vec<&str> = path.split('.').collect();
-        settings.push(setting(&keys, Yaml::boolean(true), at));
-    }
-    Some(settings)
-}
-
-fn setting(path: &[&str], value: Yaml, at: Span) -> Setting {
-    (
-        path.iter().map(|&key| Step::Key(key.into())).collect(),
-        Node::derived(value, at),
-    )
-}
-
-fn try_render(
-    store: &Store,
-    release: &Release,
-    template: FileId,
-    settings: &[Setting],
-) -> Option<Trial> {
-    let heap = Heap::default();
-    let resolved = values::resolve(&heap, store, release, HelmVersion::Four).ok()?;
-    let values = resolved.values;
-    let host = ReleaseHost::new(store, release);
-    let mut engine = Engine::new(&heap, &host, release, &resolved).ok()?;
-    let job_index = engine
-        .jobs
-        .iter()
-        .position(|job| job.template.file == template)?;
-    let output = engine.run(job_index)?;
-    let current = |path: &[&str]| {
-        path.iter()
-            .try_fold(values, |value, key| value.as_map()?.get(key))
-            .unwrap_or_default()
-    };
-    let place = |origin: Option<&Origin>| {
-        origin
-            .map(|origin| origin.value)
-            .filter(|span| !span.is_nowhere())
-            .unwrap_or(Span::new(template, 0..0))
-    };
-    if output.map_or(true, |text| declares_autoscaler(text.str)) {
-        // A user who scales a component also runs it.
-        let mut components = Vec::new();
-        for (path, _) in settings {
-            let keys: Vec<&str> = path
-                .iter()
-                .filter_map(|step| {
-                    if let Step::Key(key) = step {
-                        Some(key.as_str())
+/// Lets the searches share their trials, and those that end in one trial share a release. A search
+/// that another one disturbs goes on without it.
+fn explore_together(store: &Store, base: &Release, searches: Vec<Search>) -> Vec<Release> {
+    let mut releases = Vec::new();
+    let mut batches = vec![searches];
+    while let Some(batch) = batches.pop() {
+        let attempts: Vec<Attempt> = batch.iter().map(|search| search.current.clone()).collect();
+        let trials = run_trials(store, &release_with(base, &attempts), &attempts);
+        let mut reached = Vec::new();
+        let mut blocked = Vec::new();
+        let mut void = Vec::new();
+        for (mut search, trial) in batch.into_iter().zip(trials) {
+            match trial {
+                Trial::Reached(components) => {
+                    let stands_alone = search.may_change_workloads();
+                    search.current.settings.splice(..0, components);
+                    if stands_alone {
+                        releases.push(release_with(base, &[search.current]));
                     } else {
-                        None
+                        reached.push(search.current);
                     }
-                })
-                .collect();
-            let above = (1..keys.len().saturating_sub(1))
-                .map(|length| [&keys[..length], &["enabled"]].concat());
-            let off = above.filter(|flag| {
-                matches!(current(flag).data, Data::Bool(false))
-                    && !super::unused::is_about_autoscaling(flag[flag.len() - 2])
-            });
-            components.extend(
-                off.map(|flag| setting(&flag, Yaml::boolean(true), place(current(&flag).origin))),
-            );
+                }
+                Trial::Blocked(flips) => blocked.extend(search.advance(flips)),
+                Trial::Void if attempts.len() > 1 => void.push(search),
+                Trial::Void => {}
+            }
         }
-        return Some(Trial::Reached(components));
+        if !reached.is_empty() {
+            releases.push(release_with(base, &reached));
+        }
+        // The same batch would be void again.
+        if void.len() == attempts.len() {
+            batches.push(void.split_off(void.len() / 2));
+        }
+        batches.extend([void, blocked].into_iter().filter(|next| !next.is_empty()));
     }
-    let leading = engine.executor.observed.switches.iter().filter(|switch| {
-        switch
-            .skipped
-            .is_some_and(|list| AutoscalerSearch::new(&engine.executor).in_block(list, 0))
-    });
-    let flipped = leading.filter_map(|switch| {
-        let path = switch.origin.path?;
-        Some(setting(
-            path,
-            opposite(current(path), path.last()?, switch.origin.compared_with)?,
-            place(Some(switch.origin)),
-        ))
-    });
-    Some(Trial::Blocked(flipped.collect()))
+    releases
 }
 
-/// Gives the value that makes a condition go the other way, if that can be told without making one
-/// up.
-fn opposite(value: Value, key: &str, compared_with: Option<&str>) -> Option<Yaml> {
-    let is_flag = ["enable", "create"]
-        .iter()
-        .any(|word| key.to_lowercase().contains(word));
-    match (value.data, compared_with) {
-        (_, Some(wanted)) => Some(Yaml::Str(wanted.into())),
-        (Data::Bool(truth), _) => Some(Yaml::boolean(!truth)),
-        _ => (is_flag && value.truth() == Some(false)).then(|| Yaml::boolean(true)),
+fn release_with(base: &Release, attempts: &[Attempt]) -> Release {
+    let mut release = base.clone();
+    let mut switches = FxHashMap::default();
+    for attempt in attempts {
+        let mut shown = Vec::new();
+        for Setting { path, value } in &attempt.settings {
+            let text = value.scalar_text().unwrap_or_default();
+            shown.push(format!("{}={text}", path_text(path)));
+            release.layers.push(Layer::Set(path.clone(), value.clone()));
+        }
+        switches.insert(attempt.template, shown.join(","));
+    }
+    release.basis = ReleaseBasis::Explored {
+        switches: Arc::new(switches),
+    };
+    release
+}
+
+/// Records for each template of the chart the settings that switch on the subcharts on the way to
+/// it. The chart's values lie at `prefix`, and `outer` switches on the chart itself.
+fn find_subchart_conditions(
+    chart: &Chart,
+    prefix: &[Step],
+    outer: &[Setting],
+    seen: &mut FxHashSet<*const Chart>,
+    by_template: &mut FxHashMap<FileId, Vec<Setting>>,
+) {
+    if prefix.len() > MOST_LEVELS || !seen.insert(chart) {
+        return;
+    }
+    for template in chart.templates.iter().filter(|_| !outer.is_empty()) {
+        by_template.entry(template.file).or_insert(outer.to_vec());
+    }
+    for dependency in &chart.dependencies {
+        let Some(subchart) = dependency.chart.as_deref() else {
+            continue;
+        };
+        let own = dependency.entry.get("condition").and_then(|condition| {
+            let first = condition.as_str()?.split(',').next()?.trim();
+            let keys: Vec<&str> = first.split('.').collect();
+            let mut setting = Setting::new(&keys, Yaml::boolean(true), condition.span);
+            setting.path.splice(..0, prefix.iter().cloned());
+            Some(setting)
+        });
+        let settings: Vec<Setting> = own.into_iter().chain(outer.iter().cloned()).collect();
+        let inner = [prefix, &[Step::Key(dependency.key.as_str().into())]].concat();
+        find_subchart_conditions(subchart, &inner, &settings, seen, by_template);
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
+
 use super::chart::Chart;
 use super::layer::Layer;
 use super::refusal::SchemaReport;
@@ -47,10 +49,10 @@ pub enum ReleaseBasis {
     Guessed {
         other_files: Arc<[FileId]>,
     },
-    /// No release renders this template, so it was switched on with these values.
+    /// No release renders some templates, so they were switched on.
     Explored {
-        template: FileId,
-        switches: String,
+        /// Each of those templates, with the values that switch it on, as `--set` takes them.
+        switches: Arc<FxHashMap<FileId, String>>,
     },
 }
 

@@ -234,15 +234,15 @@ impl ReleaseRendering<'_> {
             .push(ChartFault::new(FaultKind::Stops, span, message));
     }
 
-    /// Tells whether the template has to run. An explored release needs only the template that it
+    /// Tells whether the template has to run. An explored release needs only the templates that it
     /// switches on, and the workloads.
     fn should_run(&self, template: &Template) -> bool {
-        match self.release.basis {
+        match &self.release.basis {
             _ if template.is_partial() => false,
             ReleaseBasis::Declared | ReleaseBasis::Guessed { .. } => true,
-            ReleaseBasis::Explored {
-                template: explored, ..
-            } => template.file == explored || self.may_hold_workload(template),
+            ReleaseBasis::Explored { switches } => {
+                switches.contains_key(&template.file) || self.may_hold_workload(template)
+            }
         }
     }
 

@@ -44,6 +44,7 @@ pub fn post_render(store: &Store, kustomization: &Node, rendered: Rendered) -> R
         &steps::of(store, "".as_ref(), kustomization, &|_| None),
         &mut all,
     );
+    all.close_objects();
     let deleted = [rendered.deleted, all.deleted_autoscalers].concat();
     Rendered {
         objects: all.objects,
@@ -57,6 +58,7 @@ impl KustomizationGraph {
     fn build(&self, store: &Store, index: usize) -> Rendered {
         let mut all = Accumulation::default();
         self.accumulate(store, &self[index], &mut all);
+        all.close_objects();
         let mut generated = Vec::new();
         if !self[index].is_plain {
             generated = output::finish(&self[index].node, &mut all);
@@ -79,18 +81,23 @@ impl KustomizationGraph {
     /// include it.
     fn base(&self, store: &Store, index: usize) -> &Accumulation {
         self[index].accumulated.get_or_init(|| {
-            let mut all = Box::default();
+            let mut all = Box::<Accumulation>::default();
             self.accumulate(store, &self[index], &mut all);
+            all.close_objects();
             all
         })
     }
 
     /// Adds the objects of `kustomization` to `all`, and runs its steps. A Component works on what
-    /// its parent has gathered, so `all` need not start empty.
+    /// its parent has gathered, so `all` need not start empty. Objects stay open from one
+    /// Component's patches to those of the next.
     fn accumulate(&self, store: &Store, kustomization: &Kustomization, all: &mut Accumulation) {
         all.errors.extend(kustomization.errors(store));
         if let Some(unrendered) = kustomization.why_unread(store) {
             return all.unrendered.push(unrendered);
+        }
+        if !kustomization.has_only_patches() {
+            all.close_objects();
         }
         self.gather(store, kustomization, all);
         add_configurations(store, kustomization, all);
@@ -150,6 +157,7 @@ impl KustomizationGraph {
         };
         steps::run(kustomization.steps.get_or_init(steps), all);
         for definition in kustomization.node.items_at("vars") {
+            all.close_objects();
             vars::define(all, definition);
         }
     }

@@ -332,6 +332,13 @@ impl Kustomization {
             .collect()
     }
 
+    pub(super) fn has_only_patches(&self) -> bool {
+        self.node.entries().all(|entry| {
+            ["apiVersion", "kind", "metadata"].contains(&entry.key.as_str())
+                || entry.key.starts_with("patches")
+        })
+    }
+
     pub fn is_component(&self) -> bool {
         self.node.str_at("kind") == Some("Component")
     }

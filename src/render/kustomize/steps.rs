@@ -51,11 +51,11 @@ pub fn of(store: &Store, directory: &Path, node: &Node, configs_at: ConfigsAt) -
     reader.steps
 }
 
+/// Objects with many patches stay open afterwards.
 pub fn run(steps: &[Step], all: &mut Accumulation) {
     for step in steps {
         step.apply(all);
     }
-    all.close_objects();
     // If nothing was deleted, the index is kept for the next Component.
     if !all.deleted.is_empty() {
         all.settle();

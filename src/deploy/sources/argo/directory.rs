@@ -85,8 +85,14 @@ pub fn override_files(
             error,
         ))),
     };
+    // These files are rare, and loading would resolve every link on the way to one that is missing.
+    let exists = |name: &&String| {
+        let path = directory.join(name);
+        store.find(&path).is_some() || store.file_system().exists(&path)
+    };
     override_names(application)
         .iter()
+        .filter(exists)
         .filter_map(load)
         .collect()
 }
