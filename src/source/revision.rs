@@ -17,8 +17,6 @@ use super::paths;
 
 /// The most symbolic links that are followed for one path. Linux has the same limit.
 const MOST_LINKS: usize = 40;
-/// How a file starts in a commit if git-crypt has encrypted it, or if Git LFS keeps it elsewhere.
-const FILTERED_STARTS: [&[u8]; 2] = [b"\0GITCRYPT\0", b"version https://git-lfs.github.com/spec/"];
 
 pub struct Revision {
     name: String,
@@ -31,31 +29,23 @@ pub struct Revision {
 
 struct Commit {
     repository: GitRepository,
-    id: String,
-    /// The files that differ in the working tree, or `None` if git cannot tell.
-    changed: OnceLock<Option<FxHashSet<PathBuf>>>,
+    /// The files that differ in the working tree, or `None` if git cannot tell, as in a submodule
+    /// that has moved.
+    changed: Option<FxHashSet<PathBuf>>,
 }
 
 impl Commit {
-    /// Reads the file at `path`, whose content has this `id`. The commit lacks the plain text of a
-    /// file that a filter stores, but the working tree has it as long as the file is unchanged.
+    /// Reads the file at `path`, whose content has this `id`. An unchanged file is read from the
+    /// working tree. That is faster, and the commit lacks the plain text of a file that git-crypt
+    /// or Git LFS stores.
     fn read(&self, path: &Path, id: &str) -> Result<Vec<u8>, ReadError> {
-        let stored = self.repository.read(id)?;
-        let is_filtered = FILTERED_STARTS
-            .iter()
-            .any(|start| stored.starts_with(start));
-        if is_filtered && self.is_unchanged(path) {
-            return Ok(Disk.read(path).unwrap_or(stored));
+        if let Some(changed) = &self.changed
+            && !changed.contains(path)
+            && let Ok(bytes) = Disk.read(path)
+        {
+            return Ok(bytes);
         }
-        Ok(stored)
-    }
-
-    fn is_unchanged(&self, path: &Path) -> bool {
-        let changed = self.changed.get_or_init(|| {
-            let paths = self.repository.changed_since(&self.id).ok()?;
-            Some(paths.into_iter().collect())
-        });
-        changed.as_ref().is_some_and(|paths| !paths.contains(path))
+        self.repository.read(id)
     }
 }
 
@@ -188,10 +178,12 @@ impl Revision {
         };
         ignored.push(top.join(".git"));
         let index = self.commits.len();
+        let changed = (top == repository.root)
+            .then(|| repository.changed_since(commit).ok())
+            .flatten();
         self.commits.push(Commit {
             repository,
-            id: commit.into(),
-            changed: OnceLock::new(),
+            changed: changed.map(FxHashSet::from_iter),
         });
         // A sparse checkout of the commit would leave the same files out.
         for TreeEntry { path, mode, id } in tree

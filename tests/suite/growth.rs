@@ -120,6 +120,22 @@ fn one_by_one(patches: &[Value]) -> Repo {
     repo
 }
 
+/// Each patch is in a Component of its own, and every tenth Component does more than patch.
+fn in_components(patches: &[Value]) -> Repo {
+    let names: Vec<String> = (0..patches.len()).map(|at| format!("c{at}")).collect();
+    let root = json!({"resources": ["0/all.yaml"], "components": names});
+    let repo = Repo::new(&[("kustomization.yaml", &root.to_string())]);
+    for (number, patch) in patches.iter().enumerate() {
+        let mut component = json!({"kind": "Component", "patches": [patch]});
+        if number % 10 == 9 {
+            component["images"] = json!([{"name": "unused", "newTag": "v2"}]);
+        }
+        let path = format!("c{number}/kustomization.yaml");
+        repo.write(path, component.to_string());
+    }
+    repo
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 64,
@@ -131,7 +147,9 @@ proptest! {
 
     #[test]
     fn a_long_series_of_patches_gives_what_they_give_one_by_one(patches in patch_series()) {
-        prop_assert_eq!(outcome(&in_one_series(&patches)), outcome(&one_by_one(&patches)));
+        let wanted = outcome(&one_by_one(&patches));
+        prop_assert_eq!(&outcome(&in_one_series(&patches)), &wanted);
+        prop_assert_eq!(&outcome(&in_components(&patches)), &wanted);
     }
 }
 

@@ -242,7 +242,7 @@ impl<'a> ObjectLookup<'a> {
                         .map(move |key| (key, placed))
                 })
             });
-        self.file(keyed);
+        self.file(objects.len(), keyed);
         for placed in objects {
             self.custom_kinds.add(placed.object);
         }
@@ -265,12 +265,13 @@ impl<'a> ObjectLookup<'a> {
                 selector.and_then(|selector| self.rarest(budget, selector.required_labels()));
             keyed.push((IndexKey::BudgetRequiring(label), budget));
         }
-        self.file(keyed.into_iter());
+        self.file(keyed.len(), keyed.into_iter());
     }
 
-    fn file(&mut self, keyed: impl Iterator<Item = (IndexKey<'a>, UnitObject<'a>)>) {
-        self.objects.index.add(keyed.flat_map(|(key, placed)| {
+    fn file(&mut self, count: usize, keyed: impl Iterator<Item = (IndexKey<'a>, UnitObject<'a>)>) {
+        let entries = keyed.flat_map(|(key, placed)| {
             scopes_of(placed, key).map(move |scope| (scope, key, placed))
-        }));
+        });
+        self.objects.index.add_many(count, entries);
     }
 }

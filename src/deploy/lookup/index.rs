@@ -14,6 +14,9 @@ use super::partition::{Partition, SHORT_LIST};
 use super::variants::Variants;
 use crate::deploy::units::{IndexScope, UnitObject};
 
+/// How many lists a typical object is in.
+const LISTS_PER_OBJECT: usize = 4;
+
 /// Identifies a list by the numbers of its scope and its key.
 type ListId = (u32, u32);
 
@@ -54,9 +57,20 @@ impl<'a, Key: Copy + Eq + Hash> Index<'a, Key> {
         &mut self,
         entries: impl IntoIterator<Item = (IndexScope<'a>, Key, UnitObject<'a>)>,
     ) {
-        let mut added: Vec<UnitObject<'a>> = Vec::new();
+        self.add_many(0, entries);
+    }
+
+    /// Does what `add` does, for about `count` objects. Lists that grow step by step would leave
+    /// their earlier copies behind, at the moment when a run needs the most memory.
+    pub fn add_many(
+        &mut self,
+        count: usize,
+        entries: impl IntoIterator<Item = (IndexScope<'a>, Key, UnitObject<'a>)>,
+    ) {
+        self.keys.reserve(count);
+        let mut added: Vec<UnitObject<'a>> = Vec::with_capacity(count);
         // Each pair is a list and a position in `added`.
-        let mut pairs: Vec<(ListId, u32)> = Vec::new();
+        let mut pairs: Vec<(ListId, u32)> = Vec::with_capacity(count * LISTS_PER_OBJECT);
         for (scope, key, placed) in entries {
             let (scope, _) = self.scopes.insert_full(scope);
             let (key, _) = self.keys.insert_full(key);
