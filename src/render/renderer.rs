@@ -4,6 +4,7 @@
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashSet;
+use thin_vec::ThinVec;
 
 use super::Unrendered;
 use super::build_error::BuildError;
@@ -20,21 +21,22 @@ pub trait Renderer {
     fn add_files(&self, store: &Store, files: &mut FilesRead);
 }
 
+/// Every unit holds one of these, so the lists that are mostly empty take only a pointer each.
 #[derive(Clone, Default)]
 pub struct Rendered {
     pub objects: Vec<Object>,
     /// The autoscalers that a patch deleted, as they were just before.
-    pub deleted: Vec<Object>,
+    pub deleted: ThinVec<Object>,
     pub unrendered: Vec<Unrendered>,
-    pub build_errors: Vec<BuildError>,
+    pub build_errors: ThinVec<BuildError>,
     /// The charts that were rendered.
     pub releases: Vec<Arc<RenderedRelease>>,
     /// The entries of `configMapGenerator` and `secretGenerator`, each under that key.
-    pub generators: Vec<Node>,
+    pub generators: ThinVec<Node>,
     /// The objects that those entries make. They are not among `objects`.
-    pub generated: Vec<Object>,
+    pub generated: ThinVec<Object>,
     /// The `helmCharts` entries of the kustomizations.
-    pub helm_charts: Vec<Node>,
+    pub helm_charts: ThinVec<Node>,
     /// Files whose parse is put off, because their words name no kind that a rule usually reads.
     pub deferred: Vec<FileId>,
 }

@@ -4,6 +4,8 @@
 //! units are rendered only for the kinds that a checked object needs and does not find in its own
 //! unit.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
 use super::bounds::CutSearches;
@@ -90,7 +92,7 @@ impl<'a> ObjectLookup<'a> {
         for subject in subjects {
             others.is_taken[subject.unit.position] = true;
         }
-        let mut objects = subjects.to_vec();
+        let mut context = Vec::new();
         let is_only_context = |kind| {
             matches!(
                 kind,
@@ -100,13 +102,18 @@ impl<'a> ObjectLookup<'a> {
         let needs = is_reader.map(|is_reader| Needs::of(store, workspace, is_reader, subjects));
         if let Some(needs) = &needs {
             let is_needed = needs.context(&others.is_taken);
-            objects.extend(others.take_where(|unit| is_needed[unit.position]));
+            context.extend(others.take_where(|unit| is_needed[unit.position]));
         } else if !subjects
             .iter()
             .all(|subject| is_only_context(subject.object.kind))
         {
-            objects.extend(others.take(Mentions::CONSTRAINT | Mentions::CRD | Mentions::STACK));
+            context.extend(others.take(Mentions::CONSTRAINT | Mentions::CRD | Mentions::STACK));
         }
+        let objects: Cow<[UnitObject]> = if context.is_empty() {
+            subjects.into()
+        } else {
+            [subjects, &context].concat().into()
+        };
         let mut lookup = ObjectLookup {
             objects: Neighbourhood::new(Variants::new(store, workspace, config)),
             cut_searches: CutSearches::default(),

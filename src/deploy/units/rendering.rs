@@ -56,11 +56,11 @@ impl Unit {
                 templated.push(self.part(UnitKind::Graph, kro::Graph(object).render(store)));
             }
         }
-        let deleted = self.of_deleted(std::mem::take(&mut rendered.deleted));
+        let deleted = self.of_deleted(std::mem::take(&mut rendered.deleted).into());
         Output {
             rendered,
-            passed_over,
-            templated,
+            passed_over: passed_over.into(),
+            templated: templated.into(),
             deleted,
         }
     }

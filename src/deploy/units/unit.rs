@@ -6,6 +6,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use thin_vec::ThinVec;
+
 use super::gitops_root::GitOpsRoot;
 use super::release::DeployedRelease;
 use crate::load::{CheckScope, Detail, Mentions, PassedOver, Placement, Store};
@@ -67,9 +69,9 @@ pub enum UnitInput {
 #[derive(Default)]
 pub(super) struct Output {
     pub rendered: Rendered,
-    pub passed_over: Vec<PassedOver>,
+    pub passed_over: ThinVec<PassedOver>,
     /// One unit for each object that holds the templates of further objects, as a kro graph does.
-    pub templated: Vec<Unit>,
+    pub templated: ThinVec<Unit>,
     /// The autoscalers that a patch deleted, as a unit of their own.
     pub deleted: Option<Box<Unit>>,
 }

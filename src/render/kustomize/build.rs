@@ -45,7 +45,9 @@ pub fn post_render(store: &Store, kustomization: &Node, rendered: Rendered) -> R
         &mut all,
     );
     all.close_objects();
-    let deleted = [rendered.deleted, all.deleted_autoscalers].concat();
+    let deleted = [&rendered.deleted[..], &all.deleted_autoscalers]
+        .concat()
+        .into();
     Rendered {
         objects: all.objects,
         unrendered: all.unrendered,
@@ -66,12 +68,12 @@ impl KustomizationGraph {
         all.objects.retain(|object| !output::is_local(object));
         Rendered {
             objects: all.objects,
-            deleted: all.deleted_autoscalers,
+            deleted: all.deleted_autoscalers.into(),
             unrendered: all.unrendered,
-            build_errors: all.errors,
-            helm_charts: all.helm_charts,
-            generators: all.generators,
-            generated,
+            build_errors: all.errors.into(),
+            helm_charts: all.helm_charts.into(),
+            generators: all.generators.into(),
+            generated: generated.into(),
             releases: all.releases,
             ..Rendered::default()
         }
