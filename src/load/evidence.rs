@@ -241,6 +241,10 @@ impl Evidence {
     /// twice as large. A patch is much smaller than its object, but a copy with a mistake in it is
     /// not.
     fn has_whole_namesake(&self, store: &Store, object: &Object, path: &str) -> bool {
+        // A chart's values may have a `kind` and no name, and every file contains the empty name.
+        if object.name().is_empty() {
+            return false;
+        }
         let files = self.files.iter().map(|&id| store.file(id));
         let searched;
         let all = if self.searches.fetch_add(1, Ordering::Relaxed) < MOST_SEARCHES {

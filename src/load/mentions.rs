@@ -191,6 +191,13 @@ impl Mentions {
         if has_colon && value.starts_with("{{") {
             return Mentions::WORKLOAD | Mentions::CONSTRAINT | Mentions::CLAIM | Mentions::SECRET;
         }
+        // A map is no name. Many CRDs have `kind: {group: ...}` in a description.
+        let after_first_key = value
+            .strip_prefix('{')
+            .map(|inside| inside.trim_start_matches(char::is_alphabetic));
+        if after_first_key.is_some_and(|rest| rest.starts_with(':')) {
+            return Mentions::empty();
+        }
         // An alias, a tag, a block scalar or a placeholder may stand for any name.
         if has_colon && value.starts_with(['*', '&', '!', '|', '>', '#', '$', '{', '<']) {
             return Mentions::ANY_WORD;

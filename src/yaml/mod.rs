@@ -4,6 +4,7 @@
 mod agreement_test;
 mod block;
 mod builder;
+mod content;
 mod edit;
 mod embedded;
 mod error;
@@ -16,6 +17,7 @@ mod scalar;
 mod stream;
 
 pub use builder::Document;
+pub use content::ContentKey;
 pub use embedded::parse_embedded;
 pub use error::{ParseError, ParseProblem};
 pub use key::MapKey;

@@ -552,6 +552,24 @@ mode: initial
 }
 
 #[test]
+fn each_of_many_environments_keeps_its_own_values() {
+    let environment = |max| format!("  stage-{max}: {{values: [{{max: {max}}}]}}\n");
+    let environments: String = (1..=9).map(environment).collect();
+    let repo = repo(&format!(
+        "# file: helmfile.yaml.gotmpl
+environments:
+{environments}---
+releases:
+  - {{name: web, chart: ./charts/web, values: [web.yaml.gotmpl]}}
+# file: web.yaml.gotmpl
+hpa: {{max: {{{{ .Values.max }}}} }}
+"
+    ));
+    let expected: Value = (1..=9).map(|max| json!([1, max])).collect();
+    assert_eq!(bounds(&repo), expected);
+}
+
+#[test]
 fn helmfiles_that_multiply_end_at_a_bound() {
     let repo = Repo::new(&[("helmfile.yaml", "helmfiles: [level-0.yaml]")]);
     for level in 0..12 {

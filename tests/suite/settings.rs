@@ -1,6 +1,7 @@
 //! Tests how vpalint reads the cluster's settings from a repository, and how it groups the findings
 //! that one setting causes.
 
+use crate::clusters::STAN;
 use crate::support::{HPA, NOTHING, Repo, vpa};
 
 fn component(role: &str, version: &str, arguments: &str) -> String {
@@ -66,6 +67,32 @@ fn the_release_of_keda_is_that_of_its_chart() {
         ["2.16.1", "2.x", "2.18.0"].map(status),
         [(0, 0), (1, 0), (1, 1)]
     );
+}
+
+#[test]
+fn a_kustomization_installs_keda_by_its_chart_or_by_a_subchart() {
+    let stack = "helmCharts: [{name: stack}]
+# file: keda/charts/stack/Chart.yaml
+{apiVersion: v2, name: stack, version: 1.0.0}
+# file: keda/charts/stack/charts/keda/Chart.yaml
+{apiVersion: v2, name: keda, version: 1.0.0}
+# file: keda/charts/stack/charts/keda/values.yaml
+{repository: kedacore/keda, tag: VERSION}
+# file: keda/charts/stack/charts/keda/templates/operator.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: operator}
+spec: {template: {spec: {containers: [{name: a, image: '{{ .Values.repository }}:{{ .Values.tag }}'}]}}}
+";
+    let remote = "helmCharts: [{name: keda, repo: 'https://example.com', version: VERSION}]";
+    for install in [stack, remote] {
+        let status = |version: &str| {
+            let install = install.replace("VERSION", version);
+            let files = format!("{STAN}# file: keda/kustomization.yaml\n{install}");
+            Repo::of_text(&files).run(".").status
+        };
+        assert_eq!(["2.18.0", "2.19.0"].map(status), [0, 1], "{install}");
+    }
 }
 
 #[test]

@@ -43,9 +43,11 @@ impl Pass<'_> {
             &self.context.config,
             std::iter::empty(),
         );
-        objects.add(&FxHashSet::from_iter([CONFIGURATIONS.kind]), |unit| {
-            !self.clusters.is_elsewhere(unit)
-        });
+        objects.add(
+            &FxHashSet::from_iter([CONFIGURATIONS.kind]),
+            &self.kind_holders,
+            |unit| !self.clusters.is_elsewhere(unit),
+        );
         for member in incomplete {
             let object = member.placed.object;
             let Some(crd) = member.crd else { continue };

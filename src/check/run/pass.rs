@@ -12,7 +12,7 @@ use super::stages::{self, Examined, has_neighbour_checks};
 use crate::check::hits::{Hit, overlay, stand_ins};
 use crate::check::setup::{Clusters, Context, InputView, Selection};
 use crate::check::unread::gaps;
-use crate::deploy::{AddOns, CutSearch, DeployedCrds, ObjectLookup, Unit, UnitObject};
+use crate::deploy::{AddOns, CutSearch, DeployedCrds, KindHolders, ObjectLookup, Unit, UnitObject};
 use crate::finding::{Refuser, Status};
 use crate::load::{Proof, ValidationLevel};
 use crate::model::{Crd, Kind, Object};
@@ -32,6 +32,7 @@ pub struct Pass<'a> {
     pub(super) input: InputView<'a>,
     pub selection: Selection<'a>,
     pub(super) clusters: Clusters<'a>,
+    pub(super) kind_holders: KindHolders<'a>,
     add_ons: AddOns<'a>,
     deployed_crds: Option<DeployedCrds<'a>>,
 }
@@ -90,6 +91,7 @@ impl<'a> Pass<'a> {
         let units = &selection.units;
         Pass {
             context,
+            kind_holders: KindHolders::new(&context.store, input.workspace),
             add_ons: AddOns::new(&context.store, input.workspace, &context.config, units),
             deployed_crds: deployed_crds(context, input.workspace, units),
             selection,

@@ -76,9 +76,13 @@ impl Pass<'_> {
             .map(|&id| context.store.file(id));
         let given = files.flat_map(|file| file.content().objects.iter());
         let objects = ClusterObjects::new(&context.store, workspace, &context.config, given);
-        Catalog::new(objects, &context.schemas, &context.store, |unit| {
-            !self.clusters.is_elsewhere(unit)
-        })
+        Catalog::new(
+            objects,
+            &self.kind_holders,
+            &context.schemas,
+            &context.store,
+            |unit| !self.clusters.is_elsewhere(unit),
+        )
     }
 
     /// Tells whether the member is validated, and reaches the API server as it is. One that an

@@ -32,6 +32,9 @@ impl<'a> Pass<'a> {
         let examined = self
             .in_each_cluster(|pass| pass.record_objects(results))
             .concat();
+        if !self.selection.units.is_empty() {
+            self.record_hits(results, None, None, self.broken_policies());
+        }
         texts::record(self.context, self.input.workspace, &self.selection, results);
         self.leave_fetched_texts(results, first_new);
         self.record_units(results);
@@ -166,7 +169,6 @@ impl<'a> Pass<'a> {
         let mut members = self.members();
         self.defer_to_mutating_webhooks(&mut members);
         self.apply_policies(&mut members);
-        self.record_hits(results, None, None, self.broken_policies());
         let checked = members
             .iter()
             .filter(|member| member.level != ValidationLevel::Context);

@@ -1,17 +1,18 @@
 //! Finds objects that hold for a whole cluster, such as admission policies and Namespaces, from
 //! whichever unit deploys them there.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
-use memchr::memmem::Finder;
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::kind_holders::KindHolders;
 use super::neighbourhood::Neighbourhood;
 use super::samples::is_sample_for;
 use super::variants::Variants;
 use crate::config::Config;
 use crate::deploy::units::{IndexScope, Unit, UnitObject, Workspace};
-use crate::load::{File, Store};
+use crate::load::Store;
 use crate::model::{Crd, Object};
 use crate::render::helm::ReleaseBasis;
 
@@ -36,6 +37,8 @@ pub struct Namesake<'a> {
 pub struct ClusterObjects<'a> {
     store: &'a Store,
     workspace: &'a Workspace,
+    /// The positions of the units that objects were added from.
+    sources: BTreeSet<usize>,
     deployed: Neighbourhood<'a, Wanted<'a>>,
     given: FxHashMap<Wanted<'a>, Vec<&'a Object>>,
 }
@@ -57,6 +60,7 @@ impl<'a> ClusterObjects<'a> {
         ClusterObjects {
             store,
             workspace,
+            sources: BTreeSet::new(),
             deployed: Neighbourhood::new(Variants::new(store, workspace, config)),
             given: by_search,
         }
@@ -65,18 +69,16 @@ impl<'a> ClusterObjects<'a> {
     /// Adds the objects of these kinds from the units for which `is_near` holds.
     /// Only the units with a file that names one of the kinds are rendered. It must not be called
     /// from a parallel loop.
-    pub fn add(&mut self, kinds: &FxHashSet<&str>, is_near: impl Fn(&Unit) -> bool) {
+    pub fn add(
+        &mut self,
+        kinds: &FxHashSet<&str>,
+        holders: &KindHolders<'a>,
+        is_near: impl Fn(&Unit) -> bool,
+    ) {
         let store = self.store;
-        let finders: Vec<Finder> = kinds.iter().map(|kind| Finder::new(*kind)).collect();
-        let names_kind = |file: &&File| {
-            let text = file.source.text.as_bytes();
-            finders.iter().any(|finder| finder.find(text).is_some())
-        };
-        let files = store.par_files().filter(names_kind).map(|file| file.id);
-        let is_reader = self.workspace.readers(&files.collect(), false);
-        let units = self
-            .workspace
-            .render_where(store, |unit| is_reader[unit.position] && is_near(unit));
+        let units = holders.of(kinds.iter().copied(), is_near);
+        self.workspace.render_all(store, &units);
+        self.sources.extend(units.iter().map(|unit| unit.position));
         let mut entries = Vec::new();
         for unit in units {
             for placed in UnitObject::all_in(unit).chain(UnitObject::deferred_in(unit, store)) {
@@ -97,7 +99,8 @@ impl<'a> ClusterObjects<'a> {
     /// Gives the wanted objects of every cluster.
     pub fn anywhere(&self, wanted: Wanted<'a>) -> Vec<&'a Object> {
         let mut objects = self.given.get(&wanted).cloned().unwrap_or_default();
-        for unit in &self.workspace.units {
+        for &position in &self.sources {
+            let unit = &self.workspace.units[position];
             let scope = IndexScope::Unit(std::ptr::from_ref(unit).addr());
             let found = self.deployed.index.get(Some(scope), wanted);
             objects.extend(found.iter().map(|placed| placed.object));

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cache::ReleaseCache;
 use super::clusters::Fleet;
@@ -17,9 +17,10 @@ use super::layout;
 use crate::config::Config;
 use crate::deploy::lookup::References;
 use crate::deploy::sources::{
-    ChartFinder, Declarations, LocalCharts, Repository, Round, SOURCES, SourceMemory,
+    ChartFinder, Declarations, DeclaredByUnit, LocalCharts, Repository, Round, SOURCES,
+    SourceMemory,
 };
-use crate::deploy::units::{DeployedRelease, GitOpsRoot, RootKey, Workspace};
+use crate::deploy::units::{DeployedRelease, GitOpsRoot, RootKey, Unit, UnitInput, Workspace};
 use crate::load::{CheckScope, FileTree, Mentions, Store};
 use crate::model::Object;
 use crate::render::helm::ChartLibrary;
@@ -108,7 +109,9 @@ pub fn plan_with_memory(
         workspace,
         roots: Vec::new(),
         root_keys: Vec::new(),
+        made_roots: FxHashMap::default(),
         left_out_by_scans: FxHashSet::default(),
+        argo_declarations: DeclaredByUnit::default(),
         releases: Vec::new(),
         cache: &mut memory.releases,
     };
@@ -128,8 +131,17 @@ struct Planner<'a> {
     root_keys: Vec<RootKey>,
     /// The files in those directories that Flux or Argo CD is told to ignore.
     left_out_by_scans: FxHashSet<FileId>,
+    /// The kustomizations of all rounds, by the key, the title and the place of their root.
+    made_roots: FxHashMap<(RootKey, String, Span), MadeRoot>,
+    argo_declarations: DeclaredByUnit,
     releases: Vec<Arc<DeployedRelease>>,
     cache: &'a mut ReleaseCache,
+}
+
+/// The kustomization that was made for a declared directory.
+struct MadeRoot {
+    index: usize,
+    left_out: Vec<FileId>,
 }
 
 impl Planner<'_> {
@@ -193,10 +205,12 @@ impl Planner<'_> {
             &apart,
             releases,
         );
-        self.workspace.units = match &self.fleet {
+        let mut units = match &self.fleet {
             Some(fleet) => fleet.place_units(units, &mut self.workspace.graph),
             None => units,
         };
+        keep_outputs(std::mem::take(&mut self.workspace.units), &mut units);
+        self.workspace.units = units;
     }
 
     fn ask_sources(&self, mut declarations: Declarations) -> Declarations {
@@ -210,6 +224,7 @@ impl Planner<'_> {
             kustomizations: &self.workspace.graph,
             units: &units,
             references: References::new(store, &self.workspace, &units, config),
+            argo_declarations: &self.argo_declarations,
         };
         for source in SOURCES {
             source.declare_from_objects(&round, &mut declarations);
@@ -223,15 +238,27 @@ impl Planner<'_> {
 
     fn set_roots(&mut self, roots: Vec<GitOpsRoot>) {
         let Repository { store, tree, .. } = *self.repository;
-        let mut kustomizations = Vec::new();
-        self.left_out_by_scans.clear();
-        for root in &roots {
-            let (kustomization, left_out) = root.kustomization(store, tree);
-            kustomizations.push(kustomization);
-            self.left_out_by_scans.extend(left_out);
-        }
+        let key_of = |root: &GitOpsRoot| (root.key(), root.title.clone(), root.span());
+        let new = roots
+            .iter()
+            .filter(|root| !self.made_roots.contains_key(&key_of(root)));
+        let new: Vec<&GitOpsRoot> = new.collect();
+        let (kustomizations, left_out): (Vec<_>, Vec<_>) = new
+            .iter()
+            .map(|root| root.kustomization(store, tree))
+            .unzip();
         let indices = self.workspace.graph.add(store, kustomizations);
-        self.roots = roots.into_iter().map(Arc::new).zip(indices).collect();
+        for ((root, index), left_out) in new.into_iter().zip(indices).zip(left_out) {
+            self.made_roots
+                .insert(key_of(root), MadeRoot { index, left_out });
+        }
+        self.left_out_by_scans.clear();
+        self.roots.clear();
+        for root in roots {
+            let made = &self.made_roots[&key_of(&root)];
+            self.left_out_by_scans.extend(&made.left_out);
+            self.roots.push((Arc::new(root), made.index));
+        }
     }
 
     /// Reports the declarations that the last round found for the first time, since they get no
@@ -298,6 +325,20 @@ impl Planner<'_> {
         workspace.failures.extend(charts.failures.clone());
         workspace.failures.extend(declarations.failures);
         workspace
+    }
+}
+
+/// Hands the output of each kustomization that an earlier round rendered to the unit that has it now.
+fn keep_outputs(earlier: Vec<Unit>, units: &mut [Unit]) {
+    let is_built = |unit: &Unit| matches!(unit.input, UnitInput::Kustomization(_));
+    let rendered = earlier
+        .into_iter()
+        .filter(|unit| is_built(unit) && unit.is_rendered());
+    let mut rendered: FxHashMap<_, _> = rendered.map(|unit| (unit.key(), unit)).collect();
+    for unit in units.iter_mut().filter(|unit| is_built(unit)) {
+        if let Some(same) = rendered.remove(&unit.key()) {
+            unit.take_output_of(same);
+        }
     }
 }
 

@@ -1,7 +1,6 @@
 //! Tells whether a release renders the same after an edit as before, so that neither an editor
 //! nor the trial of a fix need render it again.
 
-use std::mem::discriminant;
 use std::sync::Arc;
 
 use crate::deploy::units::DeployedRelease;
@@ -34,9 +33,9 @@ pub fn has_same_values(
 ) -> bool {
     let is_same_layer = |(before, after): (&Layer, &Layer)| match (before, after) {
         (Layer::File(before), Layer::File(after)) => before == after && !edited.contains(before),
-        (Layer::Values(before), Layer::Values(after)) => is_equal(before, after),
+        (Layer::Values(before), Layer::Values(after)) => before.has_content_of(after),
         (Layer::Set(old_path, before), Layer::Set(path, after)) => {
-            old_path == path && is_equal(before, after)
+            old_path == path && before.has_content_of(after)
         }
         (Layer::Hidden(before), Layer::Hidden(after)) => before.cause == after.cause,
         _ => false,
@@ -59,21 +58,6 @@ pub fn has_same_values(
         && old.layers.len() == new.layers.len()
         && old.layers.iter().zip(&new.layers).all(is_same_layer)
         && !edited.iter().any(is_in_chart)
-}
-
-fn is_equal(before: &Node, after: &Node) -> bool {
-    let content = |node: &Node| {
-        (
-            node.key,
-            node.unknown,
-            discriminant(&node.value),
-            node.children().len(),
-        )
-    };
-    let mut pairs = before.children().iter().zip(after.children());
-    content(before) == content(after)
-        && before.scalar_text() == after.scalar_text()
-        && pairs.all(|(before, after)| is_equal(before, after))
 }
 
 fn has_same_inputs(before: &Release, after: &Release, edited: FileId) -> bool {

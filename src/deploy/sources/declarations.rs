@@ -42,6 +42,8 @@ pub struct Declarations {
     pub unread: Vec<Unrendered>,
     /// The paths that the user named and that cannot be read, each with the reason.
     pub failures: BTreeMap<PathBuf, String>,
+    /// How many releases the declarations have that these continue. They count towards the bound.
+    earlier_releases: usize,
 }
 
 /// A Kubernetes object that deploys something, such as a HelmRelease.
@@ -55,6 +57,30 @@ pub struct DeclaringObject<'a> {
 }
 
 impl Declarations {
+    /// Starts the declarations of one unit's objects, which are then given to [`Self::append`].
+    pub fn continuation(&self) -> Declarations {
+        Declarations {
+            earlier_releases: self.releases.len(),
+            ..Declarations::default()
+        }
+    }
+
+    /// Adds what one unit's objects declare.
+    pub fn append(&mut self, later: &Declarations) {
+        self.roots.extend_from_slice(&later.roots);
+        for release in &later.releases {
+            if !release.declared_at.is_some_and(|at| self.is_past_bound(at)) {
+                self.releases.push(release.clone());
+            }
+        }
+        self.remote_releases
+            .extend(later.remote_releases.iter().cloned());
+        self.given_values.extend_from_slice(&later.given_values);
+        self.installed_charts
+            .extend(later.installed_charts.iter().cloned());
+        self.unread.extend_from_slice(&later.unread);
+    }
+
     /// Adds a directory that an object deploys. `tool` starts its title, as in `Flux Kustomization
     /// flux-system/web`.
     pub fn add_root(
@@ -136,7 +162,7 @@ impl Declarations {
 
     /// Tells whether no further release is taken. If so, it reports the one at `declared_at`.
     fn is_past_bound(&mut self, declared_at: Span) -> bool {
-        let is_past = self.releases.len() >= MOST_RELEASES;
+        let is_past = self.earlier_releases + self.releases.len() >= MOST_RELEASES;
         if is_past {
             let unrendered = Unrendered::new(Cause::PastBound, declared_at);
             self.unread

@@ -4,6 +4,7 @@
 //! [`SOURCES`].
 
 mod argo;
+mod by_unit;
 mod chart_finder;
 mod command_lines;
 mod config_file;
@@ -27,6 +28,7 @@ mod traced_values;
 use std::path::Path;
 
 pub use argo::value_layers as argo_value_layers;
+pub use by_unit::DeclaredByUnit;
 pub use chart_finder::ChartFinder;
 pub use declarations::Declarations;
 pub use flux::value_layers as flux_value_layers;

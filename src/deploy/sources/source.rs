@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::by_unit::DeclaredByUnit;
 use super::chart_finder::ChartFinder;
 use super::declarations::Declarations;
 use super::local_charts::LocalCharts;
@@ -56,6 +57,8 @@ pub struct Round<'a> {
     /// The deployed units that may hold a Flux or Argo CD object. They are rendered.
     pub units: &'a [&'a Unit],
     pub references: References<'a>,
+    /// The roots and the releases that the Argo CD objects of each unit declare.
+    pub argo_declarations: &'a DeclaredByUnit,
 }
 
 impl<'a> Round<'a> {

@@ -12,7 +12,7 @@ use crate::render::kustomize::{self, Kustomization};
 use crate::render::substitute::{self, Variables};
 use crate::render::{Rendered, Unrendered};
 use crate::source::{FileId, Span, paths};
-use crate::yaml::Node;
+use crate::yaml::{ContentKey, Node};
 
 #[derive(Clone)]
 pub struct GitOpsRoot {
@@ -33,8 +33,8 @@ pub struct GitOpsRoot {
 pub struct RootKey {
     directory: PathBuf,
     declared_in: FileId,
-    /// The declaring object's `spec`, as JSON.
-    spec: String,
+    /// The declaring object's `spec`.
+    spec: Option<ContentKey>,
     overrides: Vec<FileId>,
     variables: Option<String>,
     source_position: Option<usize>,
@@ -100,13 +100,7 @@ impl GitOpsRoot {
         RootKey {
             directory: self.directory.clone(),
             declared_in: self.span().file,
-            spec: self
-                .declared_by
-                .node
-                .get("spec")
-                .map(Node::to_json)
-                .unwrap_or_default()
-                .to_string(),
+            spec: self.declared_by.node.get("spec").cloned().map(ContentKey),
             overrides: self.settings.overrides.clone(),
             variables: self.settings.variables.as_ref().map(Variables::key),
             source_position: self.settings.source_position,

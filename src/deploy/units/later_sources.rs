@@ -7,6 +7,7 @@ use super::applier::Applier;
 use super::workspace::Workspace;
 use crate::load::{CheckScope, Mentions, Store};
 use crate::model::Object;
+use crate::yaml::ContentKey;
 
 impl Workspace {
     /// Keeps only the last copy of an object that several sources of one Application render.
@@ -47,7 +48,7 @@ impl Workspace {
                 && let Some(Applier(application)) = Applier::of(unit)
             {
                 // Overlays and ApplicationSets make several Applications of one text.
-                let key = (application.origin(), application.node.to_json().to_string());
+                let key = (application.origin(), ContentKey(application.node.clone()));
                 applications.entry(key).or_default().push(unit.position);
             }
         }

@@ -6,14 +6,13 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 
 use super::gitops_root::add_common_metadata;
-use super::gitops_words::may_render_gitops;
 use crate::config::Version;
 use crate::load::{Mentions, Store};
 use crate::model::Object;
 use crate::render::helm::{Layer, Release, ReleaseBasis, preview};
 use crate::render::{FilesRead, Rendered, Renderer, kustomize};
 use crate::source::{FileId, Span};
-use crate::yaml::{Node, is_placeholder};
+use crate::yaml::{ContentKey, Node, Step, is_placeholder, json_pointer};
 
 #[derive(Clone)]
 pub struct DeployedRelease {
@@ -79,7 +78,9 @@ enum InputKey {
     /// Overlays can patch one text in different ways, so the position alone would not do.
     Inline {
         span: Span,
-        json: String,
+        content: ContentKey,
+        /// The keys that a `--set` puts the value under.
+        path: String,
     },
 }
 
@@ -118,12 +119,15 @@ impl DeployedRelease {
     }
 
     pub fn key(&self) -> ReleaseKey {
-        let of_node = |node: &Node| InputKey::Inline {
+        let at_path = |path: &[Step], node: &Node| InputKey::Inline {
             span: node.span,
-            json: node.to_json().to_string(),
+            content: ContentKey(node.clone()),
+            path: json_pointer(path),
         };
+        let of_node = |node: &Node| at_path(&[], node);
         let of_layer = |layer: &Layer| match layer {
-            Layer::Values(node) | Layer::Set(_, node) => of_node(node),
+            Layer::Values(node) => of_node(node),
+            Layer::Set(path, node) => at_path(path, node),
             _ => InputKey::File(layer.file()),
         };
         let layers = self.release.layers.iter().map(of_layer);
@@ -196,9 +200,7 @@ impl DeployedRelease {
             .chain(self.declaring_files.iter().copied())
             .map(|id| store.file(id).mentions())
             .collect::<Mentions>();
-        let mut mentions = self.release.mentions(store) | declaration;
-        mentions.set(Mentions::GITOPS, may_render_gitops(store, &self.release));
-        mentions
+        self.release.mentions(store) | (declaration - Mentions::GITOPS)
     }
 
     /// Tells whether the release's objects are just what our own run of its templates gives.

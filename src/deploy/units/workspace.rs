@@ -144,7 +144,13 @@ impl Workspace {
     /// parallel loop.
     pub fn render_where(&self, store: &Store, is_wanted: impl Fn(&Unit) -> bool) -> Vec<&Unit> {
         let wanted: Vec<&Unit> = self.units.iter().filter(|unit| is_wanted(unit)).collect();
-        let pending: Vec<&Unit> = wanted
+        self.render_all(store, &wanted);
+        wanted
+    }
+
+    /// Renders the units on all threads. It must not be called from a parallel loop.
+    pub fn render_all(&self, store: &Store, units: &[&Unit]) {
+        let pending: Vec<&Unit> = units
             .iter()
             .copied()
             .filter(|unit| !unit.is_rendered())
@@ -175,7 +181,6 @@ impl Workspace {
             .par_iter()
             .with_min_len(if are_cheap { 4 } else { 1 })
             .for_each(|unit| self.render(store, unit));
-        wanted
     }
 
     /// Lists each file that rendering these units reads, once.

@@ -18,6 +18,7 @@ mod disabled_subcharts;
 mod engine;
 mod explore;
 mod explore_trial;
+mod gitops_words;
 mod helm3;
 mod helm_ignore;
 mod helm_version;

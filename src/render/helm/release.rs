@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::chart::Chart;
+use super::gitops_words::may_render_gitops;
 use super::layer::Layer;
 use super::refusal::SchemaReport;
 use super::report::ChartReport;
@@ -172,7 +173,10 @@ impl Release {
         } else {
             Mentions::empty()
         };
-        of_values | of_hidden | self.chart.mentions(store)
+        let mut mentions = of_values | of_hidden | self.chart.mentions(store);
+        let has_gitops = may_render_gitops(store, &self.chart, &self.layers);
+        mentions.set(Mentions::GITOPS, has_gitops);
+        mentions
     }
 }
 

@@ -9,4 +9,4 @@ mod host;
 mod templates;
 
 pub use data::{TemplateData, is_open, open_map, with_words_as_strings};
-pub use templates::{Observed, Output, Templates};
+pub use templates::{Observed, Output, ParsedTemplates, Templates};

@@ -3,10 +3,11 @@
 use std::cell::LazyCell;
 use std::ops::Range;
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
+use dashmap::DashMap;
 use regex::Regex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::data::{TemplateData, is_boolean_word, open_map};
 use super::functions::FUNCTIONS;
@@ -26,8 +27,14 @@ static PRINTS_ONLY_NAMES: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// The syntax trees of files and their parts, by their start and their end. Each environment runs the same
+/// templates, and each release the same helpers.
+#[derive(Default)]
+pub struct ParsedTemplates(DashMap<(Span, usize), Arc<Parsed>, FxBuildHasher>);
+
 pub struct Templates<'a> {
     pub store: &'a Store,
+    pub parsed: &'a ParsedTemplates,
     /// Paths in a template start here, and its `_*.tpl` helpers lie here.
     pub directory: &'a Path,
     pub data: &'a TemplateData,
@@ -177,7 +184,17 @@ impl Templates<'_> {
         result.map_err(|failure| self.why_stopped(&failure, template.at))
     }
 
-    fn parse(&self, template: TemplateText) -> Result<Parsed, Unrendered> {
+    fn parse(&self, template: TemplateText) -> Result<Arc<Parsed>, Unrendered> {
+        // One string of a helmfile may have another text in each release.
+        if !template.is_file {
+            return self.parse_anew(template).map(Arc::new);
+        }
+        let entry = self.parsed.0.entry((template.at, template.text.len()));
+        let parsed = entry.or_try_insert_with(|| self.parse_anew(template).map(Arc::new))?;
+        Ok(parsed.clone())
+    }
+
+    fn parse_anew(&self, template: TemplateText) -> Result<Parsed, Unrendered> {
         FUNCTIONS.parse(template.text).map_err(|error| {
             let offset = error.offset;
             let span = match template.is_file {
@@ -193,7 +210,7 @@ impl Templates<'_> {
     }
 
     /// Parses the `_*.tpl` files of the directory, if the template can call a helper.
-    fn helpers(&self, template: TemplateText) -> Result<Vec<(FileId, Parsed)>, Unrendered> {
+    fn helpers(&self, template: TemplateText) -> Result<Vec<(FileId, Arc<Parsed>)>, Unrendered> {
         let mut helpers = Vec::new();
         let may_call = |word: &&str| template.text.contains(*word);
         if !["include", "template", "tpl"].iter().any(may_call) {

@@ -117,7 +117,7 @@ impl KustomizationGraph {
                 .releases
                 .iter()
                 .flatten()
-                .map(|release| release.mentions(store))
+                .map(|release| helm_chart::mentions(store, release))
                 .collect();
             if kustomization.releases.iter().any(Result::is_err) {
                 kustomization.mentions |= Mentions::UNREAD;

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use super::documents::documents_at;
 use crate::config::Version;
-use crate::load::Store;
+use crate::load::{Mentions, Store};
+use crate::model::VpaChart;
 use crate::render::helm::{ChartLibrary, Layer, Release, ReleaseBasis};
 use crate::render::{Cause, Unrendered};
 use crate::source::{RemoteChart, paths};
@@ -21,6 +22,23 @@ pub fn entries(store: &Store, directory: &Path, kustomization: &Node) -> Vec<Nod
         entries.extend(configs.into_iter().filter(is_long_form));
     }
     entries
+}
+
+/// Tells from a chart's name whether it installs the VPA or KEDA. Every check renders such a chart,
+/// since it tells which release of them runs.
+pub fn installs_autoscaler(chart: &str) -> bool {
+    let name = chart.rsplit('/').next().unwrap_or(chart);
+    name == "keda" || VpaChart::identify(name, None, None).is_some()
+}
+
+/// Tells what the words of a release, and the names of its charts, say that it may hold.
+pub fn mentions(store: &Store, release: &Release) -> Mentions {
+    let mut mentions = release.mentions(store);
+    let charts = release.chart.tree();
+    if charts.iter().any(|chart| installs_autoscaler(chart.name())) {
+        mentions |= Mentions::INSTALL;
+    }
+    mentions
 }
 
 pub fn is_long_form(config: &Node) -> bool {

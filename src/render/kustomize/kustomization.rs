@@ -193,7 +193,12 @@ impl Kustomization {
         }
         let charts = helm_chart::entries(store, &directory, &node);
         for chart in &charts {
-            mentions |= Mentions::INSTALL;
+            if chart
+                .str_at("name")
+                .is_some_and(helm_chart::installs_autoscaler)
+            {
+                mentions |= Mentions::INSTALL;
+            }
             let main = chart.get("valuesFile").into_iter();
             let values = main.chain(chart.items_at("additionalValuesFiles"));
             instructions.extend(values.filter_map(load));

@@ -1,11 +1,11 @@
 //! Lists the files or the directories that a pattern matches. Argo CD has three kinds of pattern.
 
-use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
 
+use dashmap::DashMap;
 use globset::{GlobBuilder, GlobMatcher};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use crate::source::{EntryKind, FileSystem, LoadError, paths};
 
@@ -29,14 +29,14 @@ pub struct FileSearch<'a> {
     system: &'a dyn FileSystem,
     /// All files below a directory, by the top that their paths start from and that directory. They
     /// are sorted by their endings.
-    trees: RefCell<FxHashMap<(PathBuf, PathBuf), Found>>,
+    trees: DashMap<(PathBuf, PathBuf), Found, FxBuildHasher>,
 }
 
 impl<'a> FileSearch<'a> {
     pub fn new(system: &'a dyn FileSystem) -> Self {
         FileSearch {
             system,
-            trees: RefCell::default(),
+            trees: DashMap::default(),
         }
     }
 
@@ -86,12 +86,14 @@ impl<'a> FileSearch<'a> {
     }
 
     fn files_ending_in(&self, top: &Path, start: PathBuf, ending: &str) -> Found {
-        let mut trees = self.trees.borrow_mut();
-        let files = trees.entry((top.into(), start.clone())).or_insert_with(|| {
-            let mut files = self.walk(top, start, false, |_| true)?;
-            files.sort_by(|one, other| compare_endings(one, other));
-            Ok(files)
-        });
+        let files = self
+            .trees
+            .entry((top.into(), start.clone()))
+            .or_insert_with(|| {
+                let mut files = self.walk(top, start, false, |_| true)?;
+                files.sort_by(|one, other| compare_endings(one, other));
+                Ok(files)
+            });
         let files = files.as_ref().map_err(String::clone)?;
         let rest = &files[files.partition_point(|file| compare_endings(file, ending).is_lt())..];
         Ok(rest[..rest.partition_point(|file| file.ends_with(ending))].to_vec())

@@ -16,7 +16,7 @@ mod value_files;
 
 pub use release::value_layers;
 
-use std::cell::LazyCell;
+use std::sync::LazyLock;
 
 use environment::BuildEnvironment;
 use file_search::FileSearch;
@@ -24,6 +24,7 @@ use file_search::FileSearch;
 use super::declarations::{Declarations, DeclaringObject};
 use super::place::{locate, why_absent};
 use super::source::{Repository, Round, Source};
+use crate::deploy::units::Unit;
 use crate::model::{Kind, argo_application};
 use crate::render::{Cause, Unrendered};
 
@@ -33,43 +34,54 @@ impl Source for ArgoCd {
     fn declare_from_objects(&self, round: &Round, declarations: &mut Declarations) {
         let repository = round.repository;
         let has_new_globbing =
-            LazyCell::new(|| git_generator::enables_new_globbing(repository.store));
+            LazyLock::new(|| git_generator::enables_new_globbing(repository.store));
         let files = FileSearch::new(repository.store.file_system());
-        for &unit in round.units {
-            for object in unit
-                .objects()
-                .iter()
-                .filter(|object| object.kind == Kind::ArgoApplication)
-            {
-                declare_application(
-                    repository,
-                    DeclaringObject {
-                        unit,
-                        object,
-                        generated_from: &[],
-                    },
-                    declarations,
-                );
-            }
-            for set in unit
-                .objects()
-                .iter()
-                .filter(|object| object.kind == Kind::ArgoApplicationSet)
-            {
-                let (applications, unread) =
-                    application_set::applications(repository.finder, &files, set, &|| {
-                        *has_new_globbing
-                    });
-                declarations.unread.extend(unread);
-                for application in &applications {
-                    let declaring = DeclaringObject {
-                        unit,
-                        object: &application.object,
-                        generated_from: &application.files,
-                    };
-                    declare_application(repository, declaring, declarations);
-                }
-            }
+        let declare = |unit: &Unit, declarations: &mut Declarations| {
+            declare_unit(
+                repository,
+                unit,
+                &files,
+                &|| *has_new_globbing,
+                declarations,
+            );
+        };
+        round
+            .argo_declarations
+            .add_all(round.units, declarations, declare);
+    }
+}
+
+fn declare_unit(
+    repository: &Repository,
+    unit: &Unit,
+    files: &FileSearch,
+    has_new_globbing: &dyn Fn() -> bool,
+    declarations: &mut Declarations,
+) {
+    let of_kind = |kind| {
+        unit.objects()
+            .iter()
+            .filter(move |object| object.kind == kind)
+    };
+    for object in of_kind(Kind::ArgoApplication) {
+        let declaring = DeclaringObject {
+            unit,
+            object,
+            generated_from: &[],
+        };
+        declare_application(repository, declaring, declarations);
+    }
+    for set in of_kind(Kind::ArgoApplicationSet) {
+        let (applications, unread) =
+            application_set::applications(repository.finder, files, set, has_new_globbing);
+        declarations.unread.extend(unread);
+        for application in &applications {
+            let declaring = DeclaringObject {
+                unit,
+                object: &application.object,
+                generated_from: &application.files,
+            };
+            declare_application(repository, declaring, declarations);
         }
     }
 }

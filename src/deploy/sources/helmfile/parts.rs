@@ -3,15 +3,15 @@
 //! A helmfile is read once for each environment. Reading the list of all environments each time
 //! would take quadratic time.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use dashmap::DashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::load::Store;
-use crate::render::helmfile::is_open;
+use crate::render::helmfile::{ParsedTemplates, is_open};
 use crate::source::{FileId, Span};
 use crate::yaml::{Node, Value};
 
@@ -20,11 +20,17 @@ pub const DEFAULT_ENVIRONMENT: &str = "default";
 /// The helmfile that is being put together, and the start of a part in it or in one of its bases.
 pub type PartKey = (FileId, Span);
 
+/// What the readings of all environments share.
 #[derive(Default)]
 pub struct Parts {
-    ranges: RefCell<FxHashMap<FileId, Rc<[Range<usize>]>>>,
-    fixed: RefCell<FxHashMap<PartKey, FixedPart>>,
+    ranges: DashMap<FileId, Arc<[Range<usize>]>, FxBuildHasher>,
+    pub parsed: ParsedTemplates,
+    /// This grows only between readings, so that none depends on the speed of another thread.
+    pub fixed: FixedParts,
 }
+
+#[derive(Default)]
+pub struct FixedParts(FxHashMap<PartKey, FixedPart>);
 
 struct FixedPart {
     spec: Node,
@@ -33,14 +39,19 @@ struct FixedPart {
 }
 
 impl Parts {
-    pub fn ranges(&self, store: &Store, file: FileId) -> Rc<[Range<usize>]> {
-        let mut ranges = self.ranges.borrow_mut();
+    pub fn ranges(&self, store: &Store, file: FileId) -> Arc<[Range<usize>]> {
         let split = || split(&store.file(file).source.text).into();
-        ranges.entry(file).or_insert_with(split).clone()
+        self.ranges.entry(file).or_insert_with(split).clone()
+    }
+}
+
+impl FixedParts {
+    pub fn extend(&mut self, more: FixedParts) {
+        self.0.extend(more.0);
     }
 
     /// Keeps a part that no template changes. The caller takes note of all its environments.
-    pub fn keep(&self, key: PartKey, spec: &Node) {
+    pub fn keep(&mut self, key: PartKey, spec: &Node) {
         let environments = spec.entry("environments");
         if environments.is_some_and(|all| all.unknown || is_open(all)) {
             return;
@@ -50,14 +61,13 @@ impl Parts {
             spec: spec.clone(),
             positions: names.map(|entry| entry.key.to_string()).zip(0..).collect(),
         };
-        self.fixed.borrow_mut().insert(key, part);
+        self.0.insert(key, part);
     }
 
     /// Gives a part that was kept. Of its environments, only the named one and `default` are left,
     /// and the first, which shows that it has some.
     pub fn kept(&self, key: PartKey, environment: &str) -> Option<Node> {
-        let fixed = self.fixed.borrow();
-        let FixedPart { spec, positions } = fixed.get(&key)?;
+        let FixedPart { spec, positions } = self.0.get(&key)?;
         let mut spec = spec.clone();
         if let Some(all) = spec.entry_mut("environments")
             && !positions.is_empty()

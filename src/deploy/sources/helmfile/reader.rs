@@ -9,7 +9,7 @@ use globset::Glob;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::parts::Parts;
+use super::parts::{FixedParts, Parts};
 use crate::load::Store;
 use crate::render::helmfile::{Observed, Output, TemplateData, Templates};
 use crate::render::{Cause, Unrendered, find_fetched_file, load_file};
@@ -28,8 +28,10 @@ const BYTES_PER_STEP: usize = 16 << 10;
 pub struct Reader<'a> {
     pub store: &'a Store,
     pub environment_name: &'a str,
-    steps_left: &'a Cell<usize>,
+    pub steps_left: Cell<usize>,
     pub parts: &'a Parts,
+    /// The fixed parts that this reading has found, and that are not yet among `parts`.
+    pub new_parts: FixedParts,
     pub unread: Vec<Unrendered>,
     /// The files that shape what is being read. Whoever finishes a helmfile or a release takes its
     /// files off again.
@@ -45,14 +47,15 @@ impl<'a> Reader<'a> {
     pub fn new(
         store: &'a Store,
         environment_name: &'a str,
-        steps_left: &'a Cell<usize>,
+        steps_left: usize,
         parts: &'a Parts,
     ) -> Self {
         Reader {
             store,
             environment_name,
-            steps_left,
+            steps_left: Cell::new(steps_left),
             parts,
+            new_parts: FixedParts::default(),
             unread: Vec::new(),
             shaping_files: IndexSet::default(),
             all_files: FxHashSet::default(),
@@ -233,6 +236,7 @@ impl<'a> Reader<'a> {
     ) -> Result<T, Unrendered> {
         let templates = Templates {
             store: self.store,
+            parsed: &self.parts.parsed,
             directory,
             data,
         };

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use super::environment::Environment;
 use super::fields::{joined, list_of, map_of};
-use super::parts::DEFAULT_ENVIRONMENT;
+use super::parts::{DEFAULT_ENVIRONMENT, FixedParts};
 use super::reader::{Reader, is_template};
 use crate::render::helmfile::{is_open, with_words_as_strings};
 use crate::render::{Cause, Unrendered};
@@ -132,7 +132,8 @@ fn read_part(
     let start = Span::new(id, range.start..range.start);
     reader.spend(1, start)?;
     let key = (setting.helmfile, start);
-    if let Some(spec) = reader.parts.kept(key, reader.environment_name) {
+    let kept = |parts: &FixedParts| parts.kept(key, reader.environment_name);
+    if let Some(spec) = kept(&reader.parts.fixed).or_else(|| kept(&reader.new_parts)) {
         return Ok(spec);
     }
     let file = reader.store.file(id);
@@ -165,7 +166,7 @@ fn read_part(
         add_spec(&mut spec, &with_words_as_strings(root), Lists::Append);
     }
     if is_fixed {
-        reader.parts.keep(key, &spec);
+        reader.new_parts.keep(key, &spec);
     }
     Ok(spec)
 }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use super::binding_index::BindingIndex;
 use crate::cel::{Expression, compile};
-use crate::deploy::{ClusterObjects, Namesake, Unit, UnitObject, Wanted};
+use crate::deploy::{ClusterObjects, KindHolders, Namesake, Unit, UnitObject, Wanted};
 use crate::load::{Store, for_each_scalar, secret_text};
 use crate::model::{Crd, group_of};
 use crate::rules::prelude::*;
@@ -47,12 +47,13 @@ impl<'a> Catalog<'a> {
     /// `None` if there is no binding.
     pub fn new(
         mut objects: ClusterObjects<'a>,
+        holders: &KindHolders<'a>,
         schemas: &'a Schemas,
         store: &'a Store,
         is_near: impl Fn(&Unit) -> bool,
     ) -> Option<Catalog<'a>> {
         let policy_kinds = FxHashSet::from_iter([POLICY, BINDING, MUTATING_POLICY]);
-        objects.add(&policy_kinds, &is_near);
+        objects.add(&policy_kinds, holders, &is_near);
         let bindings = objects.anywhere(all_of(BINDING));
         if bindings.is_empty() {
             return None;
@@ -65,7 +66,7 @@ impl<'a> Catalog<'a> {
                 kinds.extend([kind, CRD_KIND]);
             }
         }
-        objects.add(&kinds, &is_near);
+        objects.add(&kinds, holders, &is_near);
         Some(Catalog {
             objects,
             bindings: BindingIndex::new(&policies, &bindings),
