@@ -377,7 +377,11 @@ fn an_ignore_rule_counts_only_if_all_its_conditions_hold() {
     assert!(!is_reported(
         "{labelSelector: kustomize.toolkit.fluxcd.io/name=app}"
     ));
+    for pattern in ["webs?", "db|web", "we.", "webx*"] {
+        assert!(!is_reported(&format!("{{name: '{pattern}'}}")), "{pattern}");
+    }
     for other in [
+        "{name: 'web-.*'}",
         "{group: batch}",
         "{version: v2}",
         "{namespace: bank}",

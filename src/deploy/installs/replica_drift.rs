@@ -130,20 +130,32 @@ fn is_literal(pattern: &str) -> bool {
         .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
 }
 
+/// Gives text with which every match of a regular expression starts. It rules most names out.
+fn literal_start(pattern: &str) -> &str {
+    if pattern.contains('|') {
+        return "";
+    }
+    let rest =
+        pattern.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '-');
+    // What follows may make the last letter optional.
+    &pattern[..(pattern.len() - rest.len()).saturating_sub(1)]
+}
+
 /// Tells whether one of Flux's `ignore` rules covers the workload's replica count, or may do so.
 fn flux_ignores_replicas(rule: &Node, workload: &Object) -> bool {
-    let condition = |key: &str| {
-        let written = rule.get("target")?.str_at(key);
-        written.filter(|text| !text.is_empty())
-    };
+    let target = rule.get("target");
+    let condition = |key: &str| target?.str_at(key).filter(|text| !text.is_empty());
     let matches = |key: &str, actual: Option<&str>| {
-        let actual = actual.filter(|text| !is_placeholder(text));
         condition(key).zip(actual).is_none_or(|(pattern, actual)| {
-            if is_literal(pattern) {
-                return pattern == actual;
-            }
-            GoPattern::of(&format!("^(?:{pattern})$"))
-                .is_ok_and(|regex| regex.is_match(actual) != Some(false))
+            let fits_expression = || {
+                GoPattern::of(&format!("^(?:{pattern})$"))
+                    .is_ok_and(|regex| regex.is_match(actual) != Some(false))
+            };
+            let fits = match is_literal(pattern) {
+                true => pattern == actual,
+                false => actual.starts_with(literal_start(pattern)) && fits_expression(),
+            };
+            fits || is_placeholder(actual)
         })
     };
     let selects = |key: &str, path: &str| {
@@ -155,11 +167,12 @@ fn flux_ignores_replicas(rule: &Node, workload: &Object) -> bool {
         let selector = condition(key).filter(is_decided).and_then(Selector::parse);
         selector.is_none_or(|selector| selector.matches(map))
     };
-    rule.items_at("paths").iter().any(covers_replicas)
+    // The name comes first, since it tells most rules apart.
+    matches("name", Some(workload.name()))
+        && rule.items_at("paths").iter().any(covers_replicas)
         && matches("group", Some(workload.group()))
         && matches("version", Some(workload.version()))
         && matches("kind", Some(workload.kind_name()))
-        && matches("name", Some(workload.name()))
         && matches("namespace", workload.namespace())
         && selects("labelSelector", "metadata.labels")
         && selects("annotationSelector", "metadata.annotations")

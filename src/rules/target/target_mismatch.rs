@@ -117,7 +117,8 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
     });
     let is_elsewhere = |namesake: &UnitObject| {
         // A target in another release of the same chart does not help this release.
-        (namesake.is_in_unit_of(&placed) || !namesake.unit.has_chart_of(placed.unit))
+        !namesake.is_in_unit_of(&placed)
+            && !namesake.unit.has_chart_of(placed.unit)
             && !own_origins.contains(&namesake.object.origin())
     };
     let too_many = || {
@@ -196,18 +197,23 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
                 .map(|workload| workload.object),
         );
     }
-    candidates.retain(|candidate| {
+    let is_usable = |candidate: &&&Object| {
         candidate.kind == Kind::Workload && !candidate.uncertain && !candidate.name_node().unknown
-    });
-    // Candidates with the target's name are tried first, and then those of its kind.
-    candidates.sort_by_key(|candidate| {
+    };
+    let likeness = |candidate: &Object| {
         (
-            candidate.name() != target.name,
-            candidate.kind_name() != target.kind,
+            candidate.name() == target.name,
+            candidate.kind_name() == target.kind,
         )
-    });
-    candidates
-        .iter()
+    };
+    // Candidates with the target's name are tried first, and then those of its kind. The first
+    // usually fits, so the others are not sorted.
+    [(true, true), (true, false), (false, true), (false, false)]
+        .into_iter()
+        .flat_map(|wanted| {
+            let usable = candidates.iter().filter(is_usable);
+            usable.filter(move |candidate| likeness(candidate) == wanted)
+        })
         .find_map(|candidate| describe_near_miss(neighbours, target, candidate))
         .filter(|_| {
             !lookup
