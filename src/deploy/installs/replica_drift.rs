@@ -123,11 +123,13 @@ fn covers_replicas(pointer: &Node) -> bool {
         .is_none_or(|text| matches!(text, "/spec/replicas" | "/spec" | ""))
 }
 
+fn is_plain(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '-'
+}
+
 /// Nearly all patterns are plain names, which need no compiling.
 fn is_literal(pattern: &str) -> bool {
-    pattern
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+    pattern.chars().all(is_plain)
 }
 
 /// Gives text with which every match of a regular expression starts. It rules most names out.
@@ -135,8 +137,7 @@ fn literal_start(pattern: &str) -> &str {
     if pattern.contains('|') {
         return "";
     }
-    let rest =
-        pattern.trim_start_matches(|letter: char| letter.is_ascii_alphanumeric() || letter == '-');
+    let rest = pattern.trim_start_matches(is_plain);
     // What follows may make the last letter optional.
     &pattern[..(pattern.len() - rest.len()).saturating_sub(1)]
 }

@@ -180,8 +180,7 @@ impl Planner<'_> {
             }
             self.releases = releases;
             if !has_same_roots {
-                self.root_keys = root_keys;
-                self.set_roots(roots);
+                self.set_roots(root_keys, roots);
             }
             round += 1;
         }
@@ -236,29 +235,27 @@ impl Planner<'_> {
         declarations
     }
 
-    fn set_roots(&mut self, roots: Vec<GitOpsRoot>) {
+    /// `keys` are those of `roots`, in the same order.
+    fn set_roots(&mut self, keys: Vec<RootKey>, roots: Vec<GitOpsRoot>) {
         let Repository { store, tree, .. } = *self.repository;
-        let key_of = |root: &GitOpsRoot| (root.key(), root.title.clone(), root.span());
-        let new = roots
-            .iter()
-            .filter(|root| !self.made_roots.contains_key(&key_of(root)));
-        let new: Vec<&GitOpsRoot> = new.collect();
-        let (kustomizations, left_out): (Vec<_>, Vec<_>) = new
-            .iter()
-            .map(|root| root.kustomization(store, tree))
-            .unzip();
-        let indices = self.workspace.graph.add(store, kustomizations);
-        for ((root, index), left_out) in new.into_iter().zip(indices).zip(left_out) {
-            self.made_roots
-                .insert(key_of(root), MadeRoot { index, left_out });
-        }
+        let mut new_kustomizations = Vec::new();
         self.left_out_by_scans.clear();
         self.roots.clear();
-        for root in roots {
-            let made = &self.made_roots[&key_of(&root)];
+        for (key, root) in keys.iter().zip(roots) {
+            let entry = self
+                .made_roots
+                .entry((key.clone(), root.title.clone(), root.span()));
+            let made = entry.or_insert_with(|| {
+                let (kustomization, left_out) = root.kustomization(store, tree);
+                let index = self.workspace.graph.next_index() + new_kustomizations.len();
+                new_kustomizations.push(kustomization);
+                MadeRoot { index, left_out }
+            });
             self.left_out_by_scans.extend(&made.left_out);
             self.roots.push((Arc::new(root), made.index));
         }
+        self.workspace.graph.add(store, new_kustomizations);
+        self.root_keys = keys;
     }
 
     /// Reports the declarations that the last round found for the first time, since they get no

@@ -35,7 +35,7 @@ impl DeclaredByUnit {
             };
             known.par_extend(new.into_par_iter().map(ask));
             for unit in batch {
-                declarations.append(&known[&unit.key()]);
+                declarations.append(known[&unit.key()].clone());
             }
         }
     }

@@ -42,7 +42,7 @@ pub struct Declarations {
     pub unread: Vec<Unrendered>,
     /// The paths that the user named and that cannot be read, each with the reason.
     pub failures: BTreeMap<PathBuf, String>,
-    /// How many releases the declarations have that these continue. They count towards the bound.
+    /// How many releases were declared before these. They count towards the bound.
     earlier_releases: usize,
 }
 
@@ -66,19 +66,35 @@ impl Declarations {
     }
 
     /// Adds what one unit's objects declare.
-    pub fn append(&mut self, later: &Declarations) {
-        self.roots.extend_from_slice(&later.roots);
-        for release in &later.releases {
+    pub fn append(&mut self, later: Declarations) {
+        // Every field is named, so that a new one cannot be lost here.
+        let Declarations {
+            roots,
+            releases,
+            embedded_releases,
+            remote_releases,
+            given_values,
+            installed_charts,
+            files_of_tools,
+            values_of_unseen_charts,
+            unread,
+            failures,
+            earlier_releases: _,
+        } = later;
+        self.roots.extend(roots);
+        for release in releases {
             if !release.declared_at.is_some_and(|at| self.is_past_bound(at)) {
-                self.releases.push(release.clone());
+                self.releases.push(release);
             }
         }
-        self.remote_releases
-            .extend(later.remote_releases.iter().cloned());
-        self.given_values.extend_from_slice(&later.given_values);
-        self.installed_charts
-            .extend(later.installed_charts.iter().cloned());
-        self.unread.extend_from_slice(&later.unread);
+        self.embedded_releases.extend(embedded_releases);
+        self.remote_releases.extend(remote_releases);
+        self.given_values.extend(given_values);
+        self.installed_charts.extend(installed_charts);
+        self.files_of_tools.extend(files_of_tools);
+        self.values_of_unseen_charts.extend(values_of_unseen_charts);
+        self.unread.extend(unread);
+        self.failures.extend(failures);
     }
 
     /// Adds a directory that an object deploys. `tool` starts its title, as in `Flux Kustomization

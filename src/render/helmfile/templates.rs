@@ -27,8 +27,8 @@ static PRINTS_ONLY_NAMES: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// The syntax trees of files and their parts, by their start and their end. Each environment runs the same
-/// templates, and each release the same helpers.
+/// The syntax trees of files and their parts, by their start and their end. Each environment runs
+/// the same templates, and each release the same helpers.
 #[derive(Default)]
 pub struct ParsedTemplates(DashMap<(Span, usize), Arc<Parsed>, FxBuildHasher>);
 

@@ -4,7 +4,7 @@
 //! ends.
 
 use std::ffi::OsString;
-use std::ops::{Index, Range};
+use std::ops::Index;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -83,25 +83,29 @@ impl KustomizationGraph {
         graph
     }
 
-    /// Adds kustomizations and gives their indices. It also loads the bases that they include from
-    /// outside the walked directory.
-    pub fn add(&mut self, store: &Store, drafts: Vec<Kustomization>) -> Range<usize> {
-        let added = self.all.len()..self.all.len() + drafts.len();
+    /// Gives the index that the next added kustomization will have.
+    pub fn next_index(&self) -> usize {
+        self.all.len()
+    }
+
+    /// Adds kustomizations, which get the next indices in their order. It also loads the bases that
+    /// they include from outside the walked directory.
+    pub fn add(&mut self, store: &Store, drafts: Vec<Kustomization>) {
+        let first_new = self.next_index();
         if self.all.is_empty() {
             self.all = drafts
         } else {
             self.all.extend(drafts)
         }
-        let mut next = added.start;
+        let mut next = first_new;
         while next < self.all.len() {
             self.link(store, next);
             next += 1;
         }
         self.extents.resize(self.all.len(), Extent::Unmeasured);
-        for index in added.start..self.all.len() {
+        for index in first_new..self.all.len() {
             self.measure(store, index);
         }
-        added
     }
 
     /// Finds the charts, files and kustomizations that the kustomization at `index` names.

@@ -116,7 +116,8 @@ fn near_miss(neighbours: &Neighbours, target: &Target) -> Option<Draft> {
             .collect::<FxHashSet<_>>()
     });
     let is_elsewhere = |namesake: &UnitObject| {
-        // A target in another release of the same chart does not help this release.
+        // One in this unit is among `namesakes`, and one in another release of the same chart does
+        // not help this release.
         !namesake.is_in_unit_of(&placed)
             && !namesake.unit.has_chart_of(placed.unit)
             && !own_origins.contains(&namesake.object.origin())

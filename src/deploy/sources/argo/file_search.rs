@@ -36,7 +36,7 @@ impl<'a> FileSearch<'a> {
     pub fn new(system: &'a dyn FileSystem) -> Self {
         FileSearch {
             system,
-            trees: DashMap::default(),
+            trees: DashMap::with_hasher_and_shard_amount(FxBuildHasher, 4),
         }
     }
 
